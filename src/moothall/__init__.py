@@ -1,0 +1,65 @@
+"""Agents that work as a team, where no answer is delivered until someone else has checked it.
+
+The names in `__all__`, `moothall.checks` and `moothall.testing` are public. All else is internal.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from moothall import checks
+    from moothall.agents.function import agent
+    from moothall.agents.model import Agent
+    from moothall.client.work import Draft, Work
+    from moothall.errors import MoothallError
+    from moothall.protocol.content import Artifact, Completion
+    from moothall.protocol.events import Event
+    from moothall.protocol.moves import Conclude, Say
+    from moothall.protocol.results import Result
+    from moothall.protocol.verdicts import Verdict
+    from moothall.teams.team import Team
+
+__all__ = [
+    "Agent",
+    "Artifact",
+    "Completion",
+    "Conclude",
+    "Draft",
+    "Event",
+    "MoothallError",
+    "Result",
+    "Say",
+    "Team",
+    "Verdict",
+    "Work",
+    "agent",
+    "checks",
+]
+
+# Imported on first use, so that `moothall --help` pays for none of them.
+_HOMES = {
+    "agents.function": ["agent"],
+    "agents.model": ["Agent"],
+    "client.work": ["Draft", "Work"],
+    "errors": ["MoothallError"],
+    "protocol.content": ["Artifact", "Completion"],
+    "protocol.events": ["Event"],
+    "protocol.moves": ["Conclude", "Say"],
+    "protocol.results": ["Result"],
+    "protocol.verdicts": ["Verdict"],
+    "teams.team": ["Team"],
+}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        if name in ("checks", "testing"):
+            return import_module(f"moothall.{name}")
+        for home, names in _HOMES.items():
+            if name in names:
+                return getattr(import_module(f"moothall.{home}"), name)
+        raise AttributeError(f"module 'moothall' has no attribute '{name}'")
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,3 @@
+from moothall.cli import main
+
+main()

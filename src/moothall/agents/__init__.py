@@ -1,0 +1,1 @@
+"""Agents that run here: a function, or a model with instructions."""

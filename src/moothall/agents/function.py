@@ -1,0 +1,65 @@
+"""A function as an agent."""
+
+import inspect
+from collections.abc import Callable, Sequence
+from typing import Any, overload
+
+from moothall.client.kit import Kit
+from moothall.client.work import Work
+from moothall.protocol.cards import Card, handle_for
+from moothall.reading.symbols import source_digest
+from moothall.threads import call
+
+Function = Callable[[Work], Any]
+
+
+class FunctionAgent:
+    def __init__(
+        self, function: Function, name: str = "", description: str = "", skills: Sequence[str] = ()
+    ) -> None:
+        self.function = function
+        self.name = name or str(getattr(function, "__name__", type(function).__name__))
+        description = description or inspect.cleandoc(function.__doc__ or "")
+        self.card = Card(
+            handle=handle_for(self.name),
+            name=self.name,
+            description=description,
+            skills=tuple(skills),
+        )
+
+    def __call__(self, work: Work) -> Any:
+        return self.function(work)
+
+    def fingerprint(self) -> object:
+        return source_digest(self.function)
+
+    async def prepare(self, kit: Kit) -> None:
+        pass
+
+    async def perform(self, work: Work) -> object:
+        return await call(self.function, work)
+
+
+@overload
+def agent(function: Function, /) -> FunctionAgent: ...
+@overload
+def agent(
+    *, name: str = "", description: str = "", skills: Sequence[str] = ()
+) -> Callable[[Function], FunctionAgent]: ...
+def agent(
+    function: Function | None = None,
+    /,
+    *,
+    name: str = "",
+    description: str = "",
+    skills: Sequence[str] = (),
+) -> FunctionAgent | Callable[[Function], FunctionAgent]:
+    """Make an agent of a sync or async function that takes a Work.
+
+    Its name and description default to the function's name and docstring.
+    """
+
+    def decorate(function: Function) -> FunctionAgent:
+        return FunctionAgent(function, name, description, skills)
+
+    return decorate(function) if function else decorate

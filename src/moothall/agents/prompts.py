@@ -1,0 +1,75 @@
+"""What a model is shown. What stays the same between attempts comes first, for prefix caches."""
+
+from collections.abc import Iterator
+
+from moothall.client import passages
+from moothall.client.work import Work
+from moothall.models.prompt import Passage, Prompt
+from moothall.protocol.cards import Card
+from moothall.protocol.values import JsonObject
+
+
+def role(card: Card) -> str:
+    return f"You are {card.name}. {card.description}".strip()
+
+
+def task(work: Work, role: str) -> Prompt:
+    return Prompt(
+        system=f"{role}\n{work.instruction}".strip(),
+        passages=(
+            *passages.history(work, work.prompt),
+            Passage(work.prompt, whole=True),
+            *passages.materials(work),
+            *_second_thoughts(work),
+            *passages.last_error(work),
+        ),
+        attachments=tuple(artifact for artifact in work.artifacts if artifact.is_media),
+        schema=work.brief.output,
+        vary=bool(work.feedback),
+    )
+
+
+def _second_thoughts(work: Work) -> Iterator[Passage]:
+    """Repairs and fresh samples take turns, since a model shown its draft tends to repeat it."""
+    if not work.brief.rejections:
+        return
+    last = work.brief.rejections[-1]
+    if work.attempt % 2 == 0 and not last.repeated:
+        yield Passage(last.content.text, role="assistant")
+        yield Passage(f"That was rejected.\n{last.feedback}")
+        yield Passage("Reply with the whole answer again, corrected.")
+    else:
+        yield Passage(f"An earlier answer was rejected.\n{last.feedback}")
+        yield Passage("Write a new answer, with a different approach.")
+
+
+def turn(work: Work, role: str) -> Prompt:
+    # A small model picks well only among the moves that make sense.
+    answered = bool(work.history) and work.history[-1].kind == "answer"
+    schema: JsonObject = {
+        "type": "object",
+        "properties": {
+            "move": {"type": "string", "enum": ["ask", "conclude"] if answered else ["ask"]},
+            "prompt": {"type": "string", "description": "Your request, or empty to conclude"},
+            "instruction": {"type": "string", "description": "How to answer it"},
+        },
+        "required": ["move", "prompt"],
+        "additionalProperties": False,
+    }
+    return Prompt(
+        system=f"{role}\n{work.instruction}",
+        passages=(
+            Passage(f"The goal:\n{work.goal}", whole=True),
+            *passages.materials(work),
+            *passages.history(work, work.goal),
+            *(
+                [Passage(f"Your last move was turned down.\n{work.feedback}")]
+                if work.feedback
+                else []
+            ),
+            Passage("What is your next move?"),
+        ),
+        attachments=tuple(artifact for artifact in work.artifacts if artifact.is_media),
+        schema=schema,
+        vary=bool(work.feedback),
+    )

@@ -1,0 +1,22 @@
+"""The checks that a gate can hold. A team runs them cheapest first."""
+
+from moothall.checks.check import Check
+from moothall.checks.command import Command
+from moothall.checks.function import Python
+from moothall.checks.opinions import Agent, Judge
+from moothall.checks.python_tests import PythonTests
+from moothall.checks.shape import JsonSchema
+from moothall.checks.wording import Contains, MaxWords, Regex
+
+__all__ = [
+    "Agent",
+    "Check",
+    "Command",
+    "Contains",
+    "JsonSchema",
+    "Judge",
+    "MaxWords",
+    "Python",
+    "PythonTests",
+    "Regex",
+]

@@ -1,0 +1,60 @@
+"""What every check has in common. To the hub, a check is one more agent."""
+
+from collections.abc import Mapping
+from dataclasses import KW_ONLY, fields
+from typing import Any, ClassVar, dataclass_transform
+
+from pydantic import ConfigDict
+from pydantic.dataclasses import dataclass
+
+from moothall.client.kit import Kit
+from moothall.client.work import Draft, Work
+from moothall.protocol.verdicts import EvidenceKind, Verdict
+
+_CONFIG = ConfigDict(
+    extra="forbid", arbitrary_types_allowed=True, coerce_numbers_to_str=True, defer_build=True
+)
+
+
+@dataclass_transform(frozen_default=True)
+def options(cls: type[Any]) -> Any:
+    """Make a check's fields its validated arguments, in Python and in a team file alike."""
+    return dataclass(frozen=True, config=_CONFIG)(cls)
+
+
+@options
+class Check:
+    key: ClassVar[str]
+    """Its name in a team file, where the value sets its first field of its own."""
+    kind: ClassVar[EvidenceKind] = "rule"
+
+    _: KW_ONLY
+    name: str | None = None
+    hidden: bool = False
+    """The author learns that this check rejected a draft, and nothing more."""
+
+    @property
+    def label(self) -> str:
+        return self.name or self.key
+
+    def fingerprint(self) -> object:
+        """JSON that changes when what is checked changes."""
+        return [self.key, *(repr(getattr(self, field.name)) for field in fields(self))]
+
+    @property
+    def reads(self) -> str | None:
+        """The input that it works from. Where an optional one is left out, so is the check."""
+        return None
+
+    def vet(self, inputs: Mapping[str, str]) -> None:
+        """Raise a SetupError, before the room opens, if it cannot work with these inputs."""
+
+    async def prepare(self, kit: Kit) -> None:
+        """Get ready, or raise a SetupError, before any room opens."""
+
+    async def perform(self, work: Work) -> object:
+        assert work.draft is not None
+        return await self.examine(work.draft, work)
+
+    async def examine(self, draft: Draft, work: Work) -> Verdict | bool:
+        raise NotImplementedError

@@ -1,0 +1,63 @@
+"""A compiler, linter or simulator as a check."""
+
+import sys
+from collections.abc import Mapping
+from dataclasses import KW_ONLY
+from typing import Annotated, ClassVar
+
+from pydantic import Field, field_validator
+
+from moothall.checks.check import options
+from moothall.checks.execution import EVIDENCE_LIMIT, SOLUTION, Execution
+from moothall.client.work import Draft
+from moothall.protocol.content import is_file_name
+from moothall.protocol.verdicts import Outcome, Verdict
+from moothall.reading.text import shorten
+from moothall.sandbox.choice import Isolation
+from moothall.sandbox.launcher import NOT_STARTED
+from moothall.sandbox.program import Program
+from moothall.sandbox.run import run
+
+_SHELL = ("cmd", "/c") if sys.platform == "win32" else ("sh", "-c")
+_NOT_RUN = (NOT_STARTED, 126, 127)  # the last two are the shell's: not executable, not found
+
+
+@options
+class Command(Execution):
+    """A command exits with 0. The draft is in its working folder, and its text is on stdin."""
+
+    key: ClassVar[str] = "command"
+    run: Annotated[str | tuple[str, ...], Field(min_length=1)]
+    """A line for the shell, or a list of words."""
+    _: KW_ONLY
+    save_as: str = SOLUTION
+
+    @field_validator("save_as")
+    @classmethod
+    def _stays_inside(cls, name: str) -> str:
+        if not is_file_name(name):
+            raise ValueError(f"{name!r} is not a plain relative file name, such as main.c")
+        return name
+
+    @property
+    def main_file(self) -> str:
+        return self.save_as
+
+    async def execute(
+        self, files: Mapping[str, bytes], draft: Draft, isolation: Isolation
+    ) -> Verdict:
+        words = (*_SHELL, self.run) if isinstance(self.run, str) else self.run
+        stdin = draft.text.encode()
+        ended = await run(
+            Program(words, files, self.given, stdin, self.interpreter, self.limits), isolation
+        )
+        output = shorten(ended.output.strip(), EVIDENCE_LIMIT)
+        if ended.exceeded:
+            return Verdict("reject", f"It exceeded the limit of {ended.exceeded}.", evidence=output)
+        if ended.code in _NOT_RUN:
+            reason = (
+                f"The command could not be run ({output:.200}). Install it, or list it in `files`."
+            )
+            return Verdict("inconclusive", reason)
+        outcome: Outcome = "reject" if ended.code else "pass"
+        return Verdict(outcome, f"The command exited with {ended.code}.", evidence=output)

@@ -1,0 +1,43 @@
+"""The user's own function as a check."""
+
+from collections.abc import Callable
+from typing import Any, ClassVar
+
+from pydantic import ValidationInfo, field_validator
+
+from moothall.checks.check import Check, options
+from moothall.client.work import Draft, Work
+from moothall.protocol.verdicts import Verdict
+from moothall.reading.paths import folder_of
+from moothall.reading.symbols import load_symbol, source_digest
+from moothall.threads import call
+
+
+@options
+class Python(Check):
+    """A function, or `FILE.py:NAME`, that takes a Draft and returns a bool or a Verdict."""
+
+    key: ClassVar[str] = "python"
+    function: Callable[[Draft], Any]
+
+    @field_validator("function", mode="before")
+    @classmethod
+    def _loaded(cls, function: Any, info: ValidationInfo) -> Any:
+        return load_symbol(function, folder_of(info)) if isinstance(function, str) else function
+
+    @property
+    def label(self) -> str:
+        own = getattr(self.function, "__name__", "")
+        return self.name or (own if own.isidentifier() else self.key)
+
+    def fingerprint(self) -> object:
+        return [self.label, self.hidden, source_digest(self.function)]
+
+    async def examine(self, draft: Draft, work: Work) -> Verdict | bool:
+        value = await call(self.function, draft)
+        if isinstance(value, Verdict):
+            return value
+        if type(value).__name__ in ("bool", "bool_"):  # NumPy has its own
+            return bool(value)
+        returned = type(value).__name__
+        return Verdict("inconclusive", f"It returned a {returned}. Return a bool or a Verdict.")

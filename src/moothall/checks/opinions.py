@@ -1,0 +1,68 @@
+"""Checks that ask for an opinion: of a model, of a panel of models, or of another agent."""
+
+from dataclasses import KW_ONLY
+from typing import Any, ClassVar, Literal
+
+from moothall.checks.check import Check, options
+from moothall.client import passages
+from moothall.client.kit import Kit
+from moothall.client.work import Draft, Work
+from moothall.models.spec import Ladder, ModelSpec
+from moothall.protocol.verdicts import OPINION_SCHEMA, VERDICT, EvidenceKind, Verdict
+from moothall.reading.replies import extract_json
+
+
+async def opinion(work: Work, model: ModelSpec, instructions: str, purpose: str) -> Verdict:
+    reply = await work.meter.ask(model, passages.review(work, instructions), purpose)
+    return VERDICT.validate_python(extract_json(reply, OPINION_SCHEMA))
+
+
+@options
+class Judge(Check):
+    """A model compares the draft with the request, by a rubric if there is one."""
+
+    key: ClassVar[str] = "judge"
+    kind: ClassVar[EvidenceKind] = "judged"
+    rubric: str = ""
+    _: KW_ONLY
+    model: Ladder | None = None
+    """A list is a panel. By default, the last and strongest of the team's models."""
+    agree: Literal["majority", "all"] = "majority"
+
+    async def prepare(self, kit: Kit) -> None:
+        for model in self._panel(kit):
+            await kit.model(model)
+
+    async def examine(self, draft: Draft, work: Work) -> Verdict:
+        panel = self._panel(work.meter.kit)
+        needed = len(panel) if self.agree == "all" else len(panel) // 2 + 1
+        rubric = self.rubric and f"Pass it only if it meets this rubric: {self.rubric}"
+        votes: dict[str, list[Verdict]] = {"pass": [], "reject": []}
+        # Judges are asked in turn, and only until the rest could not change the outcome.
+        while len(votes["pass"]) < needed and len(votes["reject"]) <= len(panel) - needed:
+            seat = len(votes["pass"]) + len(votes["reject"])
+            vote = await opinion(work, panel[seat], rubric, f"judge {seat + 1}")
+            votes[vote.outcome].append(vote)
+        winners = votes["pass" if len(votes["pass"]) >= needed else "reject"]
+        tally = f"{len(votes['pass'])} for and {len(votes['reject'])} against"
+        return Verdict(
+            winners[0].outcome,
+            " ".join(vote.reason for vote in winners),
+            evidence=f"Of a panel of {len(panel)}, {tally}." if len(panel) > 1 else "",
+            suggestion=" ".join(vote.suggestion for vote in winners).strip(),
+        )
+
+    def _panel(self, kit: Kit) -> tuple[ModelSpec, ...]:
+        return self.model or kit.models[-1:]
+
+
+@options
+class Agent(Check):
+    """An agent, or the name of a member, is the validator. It does the checking itself."""
+
+    key: ClassVar[str] = "agent"
+    kind: ClassVar[EvidenceKind] = "judged"
+    validator: Any
+
+    def fingerprint(self) -> object:
+        return [self.key, self.name, self.hidden, getattr(self.validator, "name", None)]

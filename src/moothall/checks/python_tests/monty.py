@@ -1,0 +1,108 @@
+"""Run tests in Monty, where no real sandbox is to be had.
+
+Monty is a subset of Python with no modules of its own, so the draft and the tests share one
+namespace. An error that a gap in Monty could explain is `inconclusive`.
+"""
+
+import ast
+import builtins
+from collections.abc import Mapping
+
+import pydantic_monty as monty
+
+from moothall.checks.execution import EVIDENCE_LIMIT, SOLUTION
+from moothall.checks.python_tests.suite import Suite
+from moothall.protocol.verdicts import Verdict
+from moothall.reading.code import parse_python
+from moothall.reading.text import shorten
+from moothall.sandbox.program import MB, Limits
+
+_AS_MAIN = "__name__ = '__main__'; __passed__ = []"
+_DRAFTS_FAULT = (
+    *(AssertionError, ArithmeticError, LookupError, ValueError, RecursionError),
+    *(MemoryError, TimeoutError, SystemExit),
+)
+
+
+async def run_in_monty(suite: Suite, files: Mapping[str, bytes], limits: Limits) -> Verdict:
+    if set(files) != {SOLUTION}:
+        return _unsupported("a draft of several files")
+    code = files[SOLUTION].decode(errors="replace")
+    if (draft := parse_python(code)) is None:
+        return Verdict("reject", "The draft is not valid Python.")
+    flattened = _Flatten()
+    tests = flattened.visit(ast.parse(suite.source))
+    plain = [n.name for n in tests.body if isinstance(n, ast.FunctionDef) and not n.args.args]
+    if not set(suite.tests) <= set(plain):
+        return _unsupported("test classes, async tests or fixtures")
+    if shadowed := _defined(draft) & _used(tests) & vars(builtins).keys():
+        return _unsupported(f"a draft that redefines {min(shadowed)}")
+
+    resources: monty.ResourceLimits = {
+        "max_feed_duration_secs": limits.seconds,
+        "max_total_sleep_secs": limits.seconds,
+        "max_memory": limits.memory_mb * MB,
+    }
+    output = monty.CollectString(int(limits.output_mb * MB))
+    pieces = [*flattened.imported, ast.unparse(tests), *(f"{test}()" for test in suite.tests)]
+    try:
+        async with monty.AsyncMonty() as pool, pool.checkout(limits=resources) as session:
+            for piece in ("__name__ = 'solution'", code, _AS_MAIN, *pieces):
+                await session.feed_run(piece, print_callback=output)
+            passed = len(suite.tests) or await session.feed_run("len(__passed__)")
+    except monty.MontyError as error:
+        cause = error.exception()
+        undefined = isinstance(cause, NameError) and not any(
+            f"'{name}'" in str(cause) for name in vars(builtins)
+        )
+        if not (undefined or isinstance(cause, _DRAFTS_FAULT)):
+            return _unsupported(f"this ({error})")
+        return Verdict("reject", "The tests failed.", evidence=shorten(str(error), EVIDENCE_LIMIT))
+    if not passed:
+        return Verdict("reject", "None of the tests ran.")
+    return Verdict("pass", f"Tests passed: {passed}.")
+
+
+def _unsupported(what: str) -> Verdict:
+    return Verdict(
+        "inconclusive",
+        f"Monty, the sandbox in use, may not support {what}. Run this on Linux, or set "
+        "`sandbox: none` if you trust the model.",
+    )
+
+
+def _defined(tree: ast.Module) -> set[str]:
+    names = {node.name for node in tree.body if isinstance(node, ast.FunctionDef | ast.ClassDef)}
+    for statement in tree.body:
+        if isinstance(statement, ast.Assign):
+            names.update(*map(_used, statement.targets))
+    return names
+
+
+def _used(tree: ast.AST) -> set[str]:
+    return {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}
+
+
+class _Flatten(ast.NodeTransformer):
+    """Rewrite the tests' uses of the module `solution` as uses of plain names."""
+
+    def __init__(self) -> None:
+        self.imported: list[str] = []
+
+    def visit_ImportFrom(self, node: ast.ImportFrom) -> ast.stmt:
+        if node.module != "solution":
+            return node
+        self.imported += [f"{a.asname or a.name} = {a.name}" for a in node.names if a.name != "*"]
+        return ast.Pass()
+
+    def visit_Import(self, node: ast.Import) -> ast.stmt:
+        node.names = [alias for alias in node.names if alias.name != "solution" or alias.asname]
+        return node if node.names else ast.Pass()
+
+    def visit_Assert(self, node: ast.Assert) -> list[ast.AST]:
+        return [self.generic_visit(node), ast.parse("__passed__.append(1)").body[0]]
+
+    def visit_Attribute(self, node: ast.Attribute) -> ast.AST:
+        if isinstance(node.value, ast.Name) and node.value.id == "solution":
+            return ast.Name(node.attr, node.ctx)
+        return self.generic_visit(node)

@@ -1,0 +1,62 @@
+"""Checks on a draft's data."""
+
+import json
+from pathlib import Path
+from typing import Any, ClassVar
+
+from pydantic import TypeAdapter, ValidationError, ValidationInfo, field_validator
+
+from moothall.checks.check import Check, options
+from moothall.client.work import Draft, Work
+from moothall.protocol.verdicts import Verdict
+from moothall.reading.documents import Document
+from moothall.reading.paths import folder_of
+from moothall.reading.replies import extract_json, misfit, require_schema
+
+
+@options
+class JsonSchema(Check):
+    """The draft's data, or else the JSON in its text, fits a schema or a file that holds one."""
+
+    key: ClassVar[str] = "json_schema"
+    schema: Any
+
+    @field_validator("schema")
+    @classmethod
+    def _is_a_schema(cls, schema: Any, info: ValidationInfo) -> Any:
+        if isinstance(schema, str | Path):
+            schema = Document(folder_of(info) / schema).data
+        return require_schema(schema)
+
+    async def examine(self, draft: Draft, work: Work) -> Verdict:
+        try:
+            data = extract_json(draft.text, self.schema) if draft.data is None else draft.data
+            problem = misfit(data, self.schema)
+        except ValueError as error:
+            problem = str(error)
+        if problem is None:
+            return Verdict("pass")
+        return Verdict("reject", f"The draft does not fit the schema: {problem:.500}.")
+
+
+@options
+class Output(Check):
+    """The draft's data is a valid value of the team's `output` type."""
+
+    key: ClassVar[str] = "output"
+    adapter: TypeAdapter[Any]
+
+    def fingerprint(self) -> object:
+        return self.adapter.json_schema()
+
+    async def examine(self, draft: Draft, work: Work) -> Verdict:
+        try:
+            if draft.data is None:
+                extract_json(draft.text, self.adapter.json_schema())
+            self.adapter.validate_json(json.dumps(draft.data))
+        except ValidationError as error:
+            problems = (f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors()[:5])
+            return Verdict("reject", f"The draft's data is not valid. {'; '.join(problems)}")
+        except ValueError as error:
+            return Verdict("reject", f"The draft does not fit the schema: {error!s:.500}.")
+        return Verdict("pass")

@@ -1,0 +1,73 @@
+"""Checks on a draft's text."""
+
+from typing import Annotated, ClassVar
+
+import regex
+from pydantic import Field, PositiveInt, field_validator
+
+from moothall.checks.check import Check, options
+from moothall.client.work import Draft, Work
+from moothall.protocol.verdicts import Verdict
+from moothall.threads import in_thread
+
+_SEARCH_SECONDS = 5
+
+# Chinese and Japanese put no spaces between words, so each of their characters counts as one.
+_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}"
+_WORD = regex.compile(rf"[{_UNSPACED}]|[^\s{_UNSPACED}]+")
+
+
+@options
+class Contains(Check):
+    """The draft contains this text."""
+
+    key: ClassVar[str] = "contains"
+    text: Annotated[str, Field(min_length=1)]
+
+    async def examine(self, draft: Draft, work: Work) -> Verdict:
+        if self.text in draft.text:
+            return Verdict("pass")
+        return Verdict("reject", f"The draft must contain {self.text!r}.")
+
+
+@options
+class Regex(Check):
+    """This regular expression matches somewhere in the draft."""
+
+    key: ClassVar[str] = "regex"
+    pattern: Annotated[str, Field(min_length=1)]
+
+    @field_validator("pattern")
+    @classmethod
+    def _compiles(cls, pattern: str) -> str:
+        try:
+            regex.compile(pattern)
+        except regex.error as error:
+            raise ValueError(f"{pattern!r} is not a regular expression: {error}. Mend it") from None
+        return pattern
+
+    async def examine(self, draft: Draft, work: Work) -> Verdict:
+        def search() -> object:
+            return regex.search(self.pattern, draft.text, timeout=_SEARCH_SECONDS, concurrent=True)
+
+        try:
+            found = await in_thread(search)
+        except TimeoutError:
+            return Verdict("inconclusive", "The search took too long. Simplify the expression.")
+        if found:
+            return Verdict("pass")
+        return Verdict("reject", f"The draft must match the regular expression {self.pattern}")
+
+
+@options
+class MaxWords(Check):
+    """The draft has at most this many words."""
+
+    key: ClassVar[str] = "max_words"
+    limit: PositiveInt
+
+    async def examine(self, draft: Draft, work: Work) -> Verdict:
+        count = sum(any(map(str.isalnum, word)) for word in _WORD.findall(draft.text))
+        if count <= self.limit:
+            return Verdict("pass")
+        return Verdict("reject", f"The draft has {count} words, and may have {self.limit}.")

@@ -1,0 +1,74 @@
+"""The `moothall` command. Commands import what they need when they run, so that help is quick."""
+
+import errno
+import io
+import logging
+import os
+import sys
+from typing import Annotated
+
+import typer
+
+from moothall.cli import exports, machine, rooms, running
+from moothall.errors import MoothallError
+
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+for command in (
+    *(running.run, running.resume, machine.new),
+    *(rooms.rooms, rooms.show, rooms.cancel),
+    *(exports.export, exports.verify, machine.doctor),
+):
+    app.command()(command)
+
+
+def _version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(version("moothall"))
+        raise typer.Exit
+
+
+@app.callback()
+def _(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_version, help="Print the version.")
+    ] = False,
+) -> None:
+    """Agents that work as a team, where no answer is delivered until someone else has checked it.
+
+    Exit status: 0 delivered, 1 not delivered, 2 bad call or input.
+    """
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="replace")
+    log = logging.getLogger("moothall")
+    log.addHandler(logging.StreamHandler())
+    log.setLevel(logging.DEBUG if os.environ.get("MOOTHALL_DEBUG") else logging.INFO)
+    log.propagate = False
+    try:
+        try:
+            app(prog_name="moothall")
+        finally:
+            sys.stdout.flush()
+    except (MoothallError, OSError) as error:
+        from moothall.cli.output import inert
+
+        print(inert(f"error: {_explained(error)}"), file=sys.stderr)
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # or Python would try to flush it again
+        sys.exit(2)
+
+
+def _explained(error: Exception) -> str:
+    if not isinstance(error, OSError):
+        return str(error)
+    remedy = "Free some space" if error.errno == errno.ENOSPC else "Check the path and its rights"
+    return f"{error.filename or 'Cannot write'}: {error.strerror}. {remedy}, and try again."

@@ -1,0 +1,40 @@
+"""Arguments that several commands take."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from moothall.errors import SetupError
+
+Room = Annotated[str, typer.Argument(metavar="ROOM", help="As `moothall rooms` lists it.")]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+Model = Annotated[
+    str | None, typer.Option(help="local, local:SOURCE or PROVIDER:NAME, in place of the team's.")
+]
+Out = Annotated[
+    Path | None, typer.Option(metavar="DIR", help="Save the answer, its files and its receipt.")
+]
+Limits = Annotated[
+    list[str] | None,
+    typer.Option(metavar="NAME=LIMIT", help="A total for turns, tokens, usd or seconds."),
+]
+
+
+def pairs(given: list[str] | None, flag: str) -> dict[str, str]:
+    values: dict[str, str] = {}
+    for pair in given or ():
+        name, equals, value = pair.partition("=")
+        if not (name and equals):
+            raise SetupError(f"Cannot read `{flag} {pair}`. Write it as {flag} NAME=VALUE.")
+        if name in values:
+            raise SetupError(f"`{flag} {name}` is given twice. Keep one.")
+        values[name] = value
+    return values
+
+
+def value_or_file(value: str) -> str | Path:
+    """`@FILE` is a file, and `@@` stands for a leading `@`."""
+    if value.startswith("@") and not value.startswith("@@"):
+        return Path(value[1:]).expanduser()
+    return value.removeprefix("@")

@@ -1,0 +1,58 @@
+"""`export` and `verify`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from moothall.cli import output
+from moothall.cli.arguments import AsJson, Room
+from moothall.cli.requests import ask
+
+
+def export(room: Room) -> None:
+    """Print a room's whole log and files, signed.
+
+    \b
+    moothall export ROOM > room.jsonl
+    """
+    from moothall.protocol.link import Export
+
+    print(*ask(Export(room=room)), sep="\n")
+
+
+def verify(
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="An export.")],
+    key: Annotated[
+        str | None,
+        typer.Option(metavar="PUBLIC_KEY", help="The hub's key, as `moothall doctor` prints it."),
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Check offline that an export is whole and unchanged."""
+    from moothall.protocol.verify import verify
+    from moothall.reading.text import read_text
+
+    found = verify(read_text(file), key)
+    if as_json:
+        output.print_json(found)
+    elif not found.intact:
+        print(output.inert(f"NOT VERIFIED: {found.problem}."))
+    else:
+        withheld = f", {found.withheld} of them withheld from its reader" if found.withheld else ""
+        print(output.inert(f"Intact: room {found.room}, {found.events} events{withheld}."))
+        for vouch in found.receipt.verdicts if found.receipt else ():
+            how = filter(
+                None, (vouch.kind, vouch.model, vouch.sandbox and f"sandbox {vouch.sandbox}")
+            )
+            line = f"The answer passed {vouch.check} ({', '.join(how)}, {vouch.independence})."
+            print(" ".join(output.inert(line).split()))
+        if not found.receipt:
+            print("It holds no receipt: no checked answer was delivered.")
+        print(
+            "It is signed by the key that you gave."
+            if found.trusted
+            else "No trusted key was given, so anyone could have made and signed this file. "
+            f"It names the key {found.key}; pass the hub's own with --key."
+        )
+    raise typer.Exit(0 if found.intact else 1)

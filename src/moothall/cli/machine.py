@@ -1,0 +1,85 @@
+"""`new` and `doctor`."""
+
+import os
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from moothall.cli import output
+from moothall.cli.arguments import AsJson
+from moothall.errors import MoothallError
+
+
+def new(
+    template: Annotated[str, typer.Argument(metavar="TEMPLATE")],
+    folder: Annotated[Path, typer.Argument(metavar="DIR")],
+) -> None:
+    """Copy a template into a folder, to make it your own.
+
+    \b
+    moothall new code my-team
+    """
+    from moothall.teams.catalogue import copy_template
+
+    print(f"Wrote {copy_template(template, folder)}. Its first lines say how to run it.")
+
+
+def doctor(as_json: AsJson = False) -> None:
+    """Say what works on this machine, and print the hub's public key."""
+    findings, well = {"python": sys.version.split()[0]}, True
+    for name, probe in {
+        "store": _store,
+        "public_key": _public_key,
+        "sandbox": _sandbox,
+        "local_model": _local_model,
+        "api_keys": _api_keys,
+    }.items():
+        try:
+            findings[name] = probe()
+        except MoothallError as error:
+            findings[name], well = f"PROBLEM: {error}", False
+    if as_json:
+        output.print_json(findings)
+    else:
+        for name, finding in findings.items():
+            print(f"{name.replace('_', ' '):12} {finding}")
+    raise typer.Exit(0 if well else 1)
+
+
+def _store() -> str:
+    from moothall.cli.requests import ask
+    from moothall.protocol.link import ListRooms
+    from moothall.settings import Settings
+
+    ask(ListRooms(limit=1))
+    return str(Settings().home)
+
+
+def _public_key() -> str:
+    from moothall.settings import Settings
+    from moothall.store.keys import load_signer
+
+    return load_signer(Settings().home).public_key
+
+
+def _sandbox() -> str:
+    from moothall.sandbox.choice import BEST_FIRST, choose, obstacle
+
+    chosen = choose("auto")
+    better = BEST_FIRST[: BEST_FIRST.index(chosen)]
+    return "; ".join([chosen, *(f"not {other}: {obstacle(other)}" for other in better)])
+
+
+def _local_model() -> str:
+    from moothall.models.local import process, weights
+
+    process.require_runtime()
+    path = weights.cached_at(weights.DEFAULT)
+    return str(path) if path.exists() else "downloads on first use (1 GB, or 3.4 GB to convert)"
+
+
+def _api_keys() -> str:
+    names = ("OPENAI_API_KEY", "ANTHROPIC_API_KEY", "GOOGLE_API_KEY", "OPENROUTER_API_KEY")
+    return ", ".join(name for name in names if os.environ.get(name)) or "none set"

@@ -1,0 +1,60 @@
+"""Writing to the terminal and to `--out`."""
+
+import json
+import re
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from moothall.protocol.results import Result
+    from moothall.protocol.spending import Usage
+
+
+def inert(text: str) -> str:
+    """Text that cannot move the cursor, and so cannot paint a verdict of its own."""
+    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "\ufffd", text.replace("\r\n", "\n"))
+
+
+def print_json(value: object) -> None:
+    from pydantic_core import to_jsonable_python
+
+    print(json.dumps(to_jsonable_python(value), indent=2))
+
+
+def print_answer(answer: str) -> None:
+    print(inert(answer) if sys.stdout.isatty() else answer)
+
+
+def print_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
+    """Plain columns, one line a row, for people and for `cut` alike."""
+    table = [header, *([" ".join(inert(cell).split()) for cell in row] for row in rows)]
+    widths = [max(len(row[column]) for row in table) for column in range(len(header))]
+    for row in table:
+        print("  ".join(map(str.ljust, row, widths)).rstrip())
+
+
+def cost(usage: "Usage") -> str:
+    tokens = f"{'about ' if usage.estimated else ''}{usage.tokens:,} tokens"
+    if usage.unpriced:
+        return f"{tokens}, price unknown"
+    return f"{tokens}, ${usage.usd:.4f}" if usage.usd else tokens
+
+
+def save(result: "Result", folder: Path) -> list[str]:
+    """Write what was delivered, and return the names."""
+    files = {artifact.name: artifact.content for artifact in result.artifacts}
+    ours = {"answer.txt": result.answer, "receipt.json": None}
+    if result.receipt:
+        ours["receipt.json"] = result.receipt.model_dump_json(indent=2)
+    for name, text in ours.items():
+        # An artifact must not pass for the receipt.
+        if name == "receipt.json" and name in files:
+            files[f"artifact-{name}"] = files.pop(name)
+        if text:
+            files.setdefault(name, text.encode())
+    for name, content in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(content)
+    return list(files)

@@ -1,0 +1,54 @@
+"""`rooms`, `show` and `cancel`."""
+
+from datetime import datetime
+from typing import Annotated
+
+import typer
+
+from moothall.cli import output
+from moothall.cli.arguments import AsJson, Room
+from moothall.cli.requests import ask
+
+
+def rooms(
+    limit: Annotated[int, typer.Option(min=1, max=1000)] = 50, as_json: AsJson = False
+) -> None:
+    """List rooms, newest first."""
+    from moothall.protocol.link import ListRooms
+
+    listed = ask(ListRooms(limit=limit))
+    if as_json:
+        output.print_json(listed)
+        return
+    rows = [
+        (
+            *(room.room, f"{datetime.fromtimestamp(room.opened / 1000):%Y-%m-%d %H:%M}"),
+            *(room.status, room.team, output.cost(room.usage), room.goal[:60]),
+        )
+        for room in listed
+    ]
+    output.print_table(("ROOM", "OPENED", "STATUS", "TEAM", "SPENT", "GOAL"), rows)
+
+
+def show(room: Room, as_json: AsJson = False) -> None:
+    """Print a room's conversation, verdicts and cost."""
+    from moothall.cli.transcript import Transcript
+    from moothall.protocol.link import ReadEvents
+    from moothall.rules.report import result_of
+
+    events = ask(ReadEvents(room=room))
+    if as_json:
+        output.print_json(result_of(events))
+        return
+    transcript = Transcript(stderr=False)
+    for event in events:
+        transcript.add(event)
+    transcript.conclude(result_of(events))
+
+
+def cancel(room: Room) -> None:
+    """Stop a room for good, also while another process runs it."""
+    from moothall.protocol.link import Cancel
+
+    ask(Cancel(room=room))
+    print(f"Room {room} is cancelled.")

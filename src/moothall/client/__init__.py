@@ -1,0 +1,1 @@
+"""The agent's and the asker's end of the link."""

@@ -1,0 +1,41 @@
+"""What the agents and checks of one run share: its models and its sandbox."""
+
+from contextlib import AsyncExitStack
+from typing import TYPE_CHECKING
+
+from moothall.errors import SetupError
+from moothall.models.spec import ModelSpec
+from moothall.sandbox.choice import Isolation, Sandbox, choose
+
+if TYPE_CHECKING:
+    from moothall.models.model import Model
+
+
+class Kit(AsyncExitStack):
+    def __init__(
+        self, models: tuple[ModelSpec, ...], sandbox: Sandbox = "auto", *, need_prices: bool = False
+    ) -> None:
+        super().__init__()
+        self.models = models
+        """For whoever names none."""
+        self._sandbox, self._need_prices = sandbox, need_prices
+        self._open: list[tuple[ModelSpec, Model]] = []
+
+    @property
+    def isolation(self) -> Isolation:
+        return choose(self._sandbox)
+
+    async def model(self, spec: ModelSpec) -> "Model":
+        from moothall.models.model import open_model
+
+        for known, model in self._open:
+            if known.backend is spec.backend and known == spec:
+                return model
+        model = await self.enter_async_context(open_model(spec))
+        if self._need_prices and not model.priced:
+            raise SetupError(
+                f"The price of {spec.name} is unknown, so a budget in usd cannot be kept. Give the "
+                "model `price: {input: …, output: …}` in dollars for a million tokens."
+            )
+        self._open.append((spec, model))
+        return model

@@ -1,0 +1,52 @@
+"""Model calls for one piece of work: each is recorded, and a recorded one is never made again."""
+
+import secrets
+
+from moothall.client.kit import Kit
+from moothall.errors import ModelError
+from moothall.models.prompt import Prompt
+from moothall.models.spec import ModelSpec
+from moothall.protocol import link
+from moothall.protocol.spending import Call, Usage
+from moothall.protocol.work import Brief, Lease
+from moothall.reading.replies import extract_json
+
+
+class Meter:
+    def __init__(self, hub: link.Link, lease: Lease, brief: Brief, kit: Kit) -> None:
+        self.kit = kit
+        self.allowance = brief.allowance
+        self._hub, self._lease = hub, lease
+        self._replies = {call.purpose: call.reply for call in brief.calls if call.reply}
+
+    async def ask(
+        self, spec: ModelSpec, prompt: Prompt, purpose: str, *, live: bool = False
+    ) -> str:
+        """The model's reply, which holds JSON that fits the prompt's schema if there is one.
+
+        `purpose` tells this call from the work's other calls. `live` shows it as it is written.
+        """
+        if recorded := self._replies.get(purpose):
+            return recorded
+        model = await self.kit.model(spec)
+        reply = await model.complete(prompt, self.allowance, self._stream if live else None)
+        problem = reply.problem
+        if prompt.schema and not problem:
+            try:
+                extract_json(reply.text, prompt.schema)
+            except ValueError as error:
+                problem = ModelError(f"The reply of {spec.name} was unreadable: {error!s:.300}.")
+        await self.record(purpose, model.spec.name, reply.usage, None if problem else reply.text)
+        if problem:
+            raise problem
+        return reply.text
+
+    async def record(
+        self, purpose: str, model: str, usage: Usage, reply: str | None = None
+    ) -> None:
+        call = Call(id=secrets.token_hex(8), purpose=purpose, model=model, usage=usage, reply=reply)
+        self.allowance = self.allowance.after(usage)
+        await self._hub.request(link.Report(lease=self._lease, call=call))
+
+    async def _stream(self, text: str) -> None:
+        await self._hub.request(link.Stream(lease=self._lease, text=text))

@@ -1,0 +1,59 @@
+"""Every error that Moothall raises on purpose. A message is one line: the cause, then the remedy.
+
+MoothallError
+├── SetupError      something that the user gave, or must install, is wrong or missing
+├── Refusal         the hub's rules forbid a request
+├── StoreError      the store cannot be read or written
+├── ModelError      a model call gave nothing usable, and another try may help
+└── BudgetSpent     what is left of the room's budget does not cover a model call
+"""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+from typing import Literal
+
+RefusalCode = Literal["invalid", "forbidden", "unknown", "conflict", "stale"]
+
+
+class MoothallError(Exception):
+    """The base of all of Moothall's errors."""
+
+
+class SetupError(MoothallError, ValueError):
+    """Something that the user gave, or must install, is wrong or missing."""
+
+
+class Refusal(MoothallError):
+    """The hub's rules forbid a request. Nothing was recorded."""
+
+    def __init__(self, code: RefusalCode, message: str) -> None:
+        super().__init__(message)
+        self.code = code
+
+
+class StoreError(MoothallError):
+    """The store cannot be read or written. What it had acknowledged is still there."""
+
+
+class ModelError(MoothallError):
+    """A model call gave nothing usable, and another try may help."""
+
+
+class BudgetSpent(MoothallError):
+    """What is left of the room's budget does not cover a model call."""
+
+
+def choices(given: str, known: Iterable[str]) -> str:
+    """The remedy for a name that is not known: the nearest one, or else all of them."""
+    names = list(known)
+    if nearest := get_close_matches(given, names, n=1):
+        return f"Did you mean '{nearest[0]}'?"
+    return f"Choose from: {', '.join(names)}." if names else "Leave it out."
+
+
+def describe(error: BaseException) -> str:
+    """Any error as one line. Foreign errors keep their type, which is often all that they say."""
+    text = " ".join(str(error).split()).encode(errors="replace").decode()
+    if isinstance(error, MoothallError):
+        return text
+    return f"{type(error).__name__}: {text}" if text else type(error).__name__

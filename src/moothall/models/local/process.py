@@ -1,0 +1,97 @@
+"""Start the embedded model's server, once for each model in a process."""
+
+import atexit
+import json
+import os
+import secrets
+import subprocess
+import sys
+import tempfile
+import threading
+from dataclasses import dataclass
+from pathlib import Path
+
+import psutil
+
+from moothall.errors import SetupError
+from moothall.models.local import weights
+from moothall.models.spec import ModelSpec
+from moothall.threads import in_thread
+
+_CONTEXT = 4096
+
+
+@dataclass(frozen=True)
+class Server:
+    name: str
+    context: int
+    url: str
+    key: str
+    process: "subprocess.Popen[str]"
+
+
+_servers: dict[tuple[str, int], Server] = {}
+_starting = threading.Lock()
+
+
+async def serve(spec: ModelSpec) -> Server:
+    source = spec.name.partition(":")[2] or weights.DEFAULT
+    return await in_thread(_running, source, spec.context or _CONTEXT)
+
+
+def _running(source: str, context: int) -> Server:
+    with _starting:
+        server = _servers.get((source, context))
+        if server is None or server.process.poll() is not None:
+            require_runtime()
+            server = _servers[source, context] = _start(weights.obtain(source), context)
+        return server
+
+
+def _start(path: Path, context: int) -> Server:
+    key = secrets.token_hex(16)
+    settings = {"path": str(path), "context": context, "threads": _cores(), "key": key}
+    with tempfile.TemporaryFile() as log:
+        process = subprocess.Popen(
+            [sys.executable, "-P", str(Path(__file__).with_name("server.py"))],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=log,
+            text=True,
+            # Threads that spin while they wait crawl on a busy machine.
+            env={"OMP_WAIT_POLICY": "passive", **os.environ},
+            start_new_session=True,
+        )
+        assert process.stdin
+        assert process.stdout
+        print(json.dumps(settings), file=process.stdin, flush=True)
+        for line in process.stdout:
+            if line.startswith("http"):
+                atexit.register(process.communicate)
+                name = path.stem.rpartition("--")[2]
+                return Server(name, context, f"{line.strip()}/v1", key, process)
+        process.communicate()
+        log.seek(0)
+        raise _failure(path, log.read().decode(errors="replace"))
+
+
+def require_runtime() -> None:
+    """Find out before a long download, and in a process of its own, that llama.cpp can load."""
+    tried = subprocess.run([sys.executable, "-P", "-c", "import xllamacpp"], capture_output=True)
+    if tried.returncode:
+        why = tried.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+        remedy = "libgomp1 (Debian, Ubuntu) or libgomp" if "libgomp" in why else "xllamacpp"
+        raise SetupError(f"The local model cannot run ({why}). Install {remedy}, or name another.")
+
+
+def _failure(path: Path, log: str) -> SetupError:
+    last = log.strip().rpartition("\n")[2] or "the process was killed"
+    return SetupError(
+        f"Cannot load {path} ({last:.200}). Check that it is a whole GGUF file and fits in memory."
+    )
+
+
+def _cores() -> int:
+    allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    # Hyperthreads gain nothing on a large machine, but a two-thread one needs both.
+    return min(allowed or 1, max(psutil.cpu_count(logical=False) or 1, 2))

@@ -1,0 +1,29 @@
+"""The child process: llama.cpp's server on loopback. It ends when its parent does.
+
+It reads one line of settings from stdin, and answers with its address on stdout.
+"""
+
+import json
+import os
+import sys
+
+
+def main() -> None:
+    import xllamacpp
+
+    settings = json.loads(sys.stdin.readline())
+    params = xllamacpp.CommonParams()
+    params.model.path = settings["path"]
+    params.n_ctx, params.n_parallel = settings["context"], 1
+    params.cpuparams.n_threads = params.cpuparams_batch.n_threads = settings["threads"]
+    params.hostnames, params.port, params.api_keys = ["127.0.0.1"], 0, [settings["key"]]
+    params.ui, params.warmup, params.verbosity = False, False, 1
+    params.cache_ram_mib = 1024
+    server = xllamacpp.Server(params)
+    print(server.listening_address, flush=True)
+    sys.stdin.read()
+    os._exit(0)  # the server's own shutdown would wait for a reply that is still being written
+
+
+if __name__ == "__main__":
+    main()

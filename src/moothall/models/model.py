@@ -1,0 +1,216 @@
+"""One call to one model."""
+
+import asyncio
+import json
+import logging
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager
+from dataclasses import dataclass, replace
+from itertools import groupby
+from typing import Any, cast
+
+import genai_prices
+from pydantic_ai import messages as ai
+from pydantic_ai.direct import model_request_stream
+from pydantic_ai.models import Model as Backend
+from pydantic_ai.models import ModelRequestParameters
+from pydantic_ai.output import OutputObjectDefinition
+from pydantic_ai.settings import ModelSettings
+from pydantic_ai.usage import RequestUsage
+
+from moothall.errors import BudgetSpent, ModelError, MoothallError
+from moothall.models import providers
+from moothall.models.prompt import Prompt, estimate_tokens, fit
+from moothall.models.spec import ModelSpec, Price
+from moothall.protocol.spending import Allowance, Usage
+
+log = logging.getLogger("moothall")
+
+_FREE = Price(input=0, output=0)
+_USUAL_REPLY = 4096
+"""Tokens. Every provider accepts an output limit this low; some refuse a higher one."""
+_SHORTEST_REPLY = 16
+_LONGEST_WAIT = 60
+
+
+@dataclass(frozen=True)
+class Reply:
+    text: str
+    usage: Usage
+    problem: MoothallError | None = None
+    """Why the text cannot be used. The call has been paid for all the same."""
+
+
+class Model:
+    def __init__(self, spec: ModelSpec, backend: Backend) -> None:
+        self.spec, self._backend = spec, backend
+        runs_here = spec.is_local or backend.system in ("function", "test")
+        self._price = spec.price or (_FREE if runs_here else None)
+
+    @property
+    def priced(self) -> bool:
+        return self._cost(RequestUsage(input_tokens=1)) is not None
+
+    async def complete(
+        self, prompt: Prompt, allowance: Allowance, on_text: Callable[[str], Awaitable[None]] | None
+    ) -> Reply:
+        settings: dict[str, Any] = {"timeout": 300, **self.spec.settings}
+        if self.spec.is_local:
+            settings = {"temperature": 0.8 if prompt.vary else 0, **settings}
+        prompt = self._fitted(prompt, settings.get("max_tokens"))
+        affordable = self._affordable(prompt, allowance)
+        if rationed := affordable < settings.get("max_tokens", _USUAL_REPLY):
+            settings["max_tokens"] = affordable
+
+        response, problem = await self._stream(prompt, cast(ModelSettings, settings), on_text)
+        text = "".join(p.content for p in response.parts if isinstance(p, ai.TextPart))
+        if problem is None and response.finish_reason == "length":
+            problem = ModelError(
+                f"The reply of {self.spec.name} was cut off at its output limit. Ask for less, "
+                "or raise `max_tokens` in its settings."
+            )
+            if rationed:
+                problem = BudgetSpent(f"The budget ran out during a reply of {self.spec.name}.")
+        elif problem is None and not text.strip():
+            problem = ModelError(f"The reply of {self.spec.name} was empty.")
+        return Reply(text.encode(errors="replace").decode(), self._usage(prompt, response), problem)
+
+    async def _stream(
+        self,
+        prompt: Prompt,
+        settings: ModelSettings,
+        on_text: Callable[[str], Awaitable[None]] | None,
+    ) -> tuple[ai.ModelResponse, MoothallError | None]:
+        # The provider's SDK retries by itself, with backoff and as Retry-After says.
+        stream = None
+        try:
+            async with model_request_stream(
+                self._backend,
+                _messages(prompt),
+                model_settings=settings,
+                model_request_parameters=self._parameters(prompt),
+            ) as stream:
+                async for event in stream:
+                    if on_text and (text := _text_of(event)):
+                        await on_text(text)
+            return stream.get(), None
+        except MoothallError:
+            raise
+        except Exception as error:
+            problem = providers.explain(error, self.spec, self._backend)
+            if stream is not None:
+                return stream.get(), problem
+            if isinstance(problem, ModelError):  # the hub will offer the work again at once
+                await asyncio.sleep(min(getattr(error, "retry_after", 0) or 0, _LONGEST_WAIT))
+            raise problem from None
+
+    def _fitted(self, prompt: Prompt, max_tokens: int | None) -> Prompt:
+        if prompt.schema:
+            wish = f"Reply with JSON only, following this schema: {json.dumps(prompt.schema)}"
+            prompt = replace(prompt, system=f"{prompt.system}\n{wish}".strip())
+        if window := self.spec.context or self._backend.context_window:
+            kept = min(max_tokens or _USUAL_REPLY, window // 4)
+            return fit(prompt, window - kept, self.spec.name)
+        return prompt
+
+    def _affordable(self, prompt: Prompt, allowance: Allowance) -> int:
+        tokens, limit = allowance.tokens - prompt.tokens, "tokens"
+        if for_thousand := self._cost(RequestUsage(output_tokens=1000)):
+            left = allowance.usd - (self._cost(RequestUsage(input_tokens=prompt.tokens)) or 0)
+            tokens, limit = min((tokens, limit), (int(left / for_thousand * 1000), "dollars"))
+        if tokens < _SHORTEST_REPLY:
+            raise BudgetSpent(
+                f"The budget has too few {limit} left for a call to {self.spec.name}."
+            )
+        return tokens
+
+    def _parameters(self, prompt: Prompt) -> ModelRequestParameters:
+        native = self._backend.profile.get("supports_json_schema_output")
+        if not (native and prompt.schema and prompt.schema.get("type") == "object"):
+            return ModelRequestParameters()
+        return ModelRequestParameters(
+            output_mode="native",
+            output_object=OutputObjectDefinition(dict(prompt.schema), name="reply"),
+            prompted_output_template=False,
+        )
+
+    def _usage(self, prompt: Prompt, response: ai.ModelResponse) -> Usage:
+        used = response.usage
+        estimated = not (used.input_tokens and used.output_tokens)
+        if estimated:
+            written = estimate_tokens(len((response.text or "").encode(errors="replace")))
+            used = RequestUsage(
+                input_tokens=used.input_tokens or prompt.tokens,
+                output_tokens=used.output_tokens or written,
+            )
+        if prompt.tokens > 1000 and used.input_tokens < prompt.tokens / 2:
+            log.warning(
+                "%s read %d tokens of a prompt of about %d, so its server may have cut the prompt. "
+                "Set the model's `context` to the server's window.",
+                *(self.spec.name, used.input_tokens, prompt.tokens),
+            )
+        usd = self._cost(used)
+        return Usage(
+            calls=1,
+            input_tokens=used.input_tokens,
+            output_tokens=used.output_tokens,
+            usd=usd or 0,
+            estimated=estimated,
+            unpriced=usd is None,
+        )
+
+    def _cost(self, used: RequestUsage) -> float | None:
+        if price := self._price:
+            return (used.input_tokens * price.input + used.output_tokens * price.output) / 1e6
+        name, url = self._backend.model_name, self._backend.base_url
+        for where in ({"provider_api_url": url}, {"provider_id": self._backend.system}):
+            try:
+                return float(genai_prices.calc_price(used, name, **cast(Any, where)).total_price)
+            except LookupError:
+                continue
+        return None
+
+
+@asynccontextmanager
+async def open_model(spec: ModelSpec) -> AsyncIterator[Model]:
+    reached, key = spec, None
+    if spec.is_local:
+        from moothall.models.local.process import serve
+
+        server = await serve(spec)
+        settings = {"max_tokens": server.context // 4, **spec.settings}
+        name = f"local:{server.name}"
+        spec = spec.model_copy(
+            update={"name": name, "context": server.context, "settings": settings}
+        )
+        reached, key = spec.model_copy(update={"base_url": server.url}), server.key
+    async with providers.connect(reached, key) as backend:
+        yield Model(spec, backend)
+
+
+def _messages(prompt: Prompt) -> list[ai.ModelMessage]:
+    """One leading system message, then turns that alternate, as the strictest providers demand."""
+    messages: list[ai.ModelMessage] = []
+    for role, passages in groupby(prompt.passages, lambda passage: passage.role):
+        text = "\n\n".join(passage.text for passage in passages)
+        if role == "assistant":
+            messages.append(ai.ModelResponse([ai.TextPart(text)]))
+        elif messages:
+            messages.append(ai.ModelRequest([ai.UserPromptPart(text)]))
+        else:
+            files = [
+                ai.BinaryContent(a.content, media_type=a.media_type) for a in prompt.attachments
+            ]
+            system = [ai.SystemPromptPart(prompt.system)] if prompt.system else []
+            opening = ai.UserPromptPart([text, *files] if files else text)
+            messages.append(ai.ModelRequest([*system, opening]))
+    return messages
+
+
+def _text_of(event: ai.ModelResponseStreamEvent) -> str:
+    match event:
+        case ai.PartStartEvent(part=ai.TextPart(content=text)):
+            return text
+        case ai.PartDeltaEvent(delta=ai.TextPartDelta(content_delta=text)):
+            return text
+    return ""

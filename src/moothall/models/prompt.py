@@ -1,0 +1,60 @@
+"""A prompt, and making it fit a model's window."""
+
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from moothall.errors import SetupError
+from moothall.protocol.content import Artifact
+from moothall.protocol.values import JsonObject
+from moothall.reading.text import shorten
+
+_SHORTEST = 200
+
+
+@dataclass(frozen=True)
+class Passage:
+    text: str
+    role: Literal["user", "assistant"] = "user"
+    whole: bool = False
+    """Never cut."""
+
+
+@dataclass(frozen=True)
+class Prompt:
+    system: str
+    passages: tuple[Passage, ...]
+    attachments: tuple[Artifact, ...] = ()
+    """Images and documents that the model reads itself."""
+    schema: JsonObject | None = None
+    vary: bool = False
+    """A different reply from last time is wanted."""
+
+    @property
+    def size(self) -> int:
+        """In bytes of UTF-8, which track tokens across scripts better than characters do."""
+        return sum(len(text.encode()) for text in (self.system, *(p.text for p in self.passages)))
+
+    @property
+    def tokens(self) -> int:
+        return estimate_tokens(self.size)
+
+
+def estimate_tokens(size: int) -> int:
+    return size // 4 + 1
+
+
+def fit(prompt: Prompt, tokens: int, model: str) -> Prompt:
+    """Cut the middle out of the longest passages until the prompt fits."""
+    room = tokens * 3  # bytes; code takes more tokens than prose
+    fitted, limit = prompt, min(room, max(len(p.text) for p in prompt.passages))
+    while fitted.size > room:
+        if limit < _SHORTEST:
+            raise SetupError(
+                f"The request does not fit the window of {model}, which has room for about "
+                f"{tokens} tokens. Shorten it, or raise the model's `context`."
+            )
+        passages = (
+            p if p.whole else replace(p, text=shorten(p.text, limit)) for p in prompt.passages
+        )
+        fitted, limit = replace(prompt, passages=tuple(passages)), limit * 4 // 5
+    return fitted

@@ -1,0 +1,109 @@
+"""How a user names a model."""
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Annotated, Any
+from urllib.parse import urlsplit
+
+from pydantic import (
+    BeforeValidator,
+    Field,
+    NonNegativeFloat,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
+
+from moothall.reading.options import Options, listed
+from moothall.reading.paths import folder_of
+from moothall.reading.problems import refuse_unknown_keys
+
+if TYPE_CHECKING:
+    from pydantic_ai.models import Model as Backend
+
+
+class Price(Options):
+    """Dollars for a million tokens."""
+
+    input: NonNegativeFloat
+    output: NonNegativeFloat
+
+
+class ModelSpec(Options):
+    name: str
+    """`local`, `local:SOURCE`, `PROVIDER:NAME`, or any name that the server at `base_url` knows."""
+    base_url: str | None = None
+    api_key_env: str | None = None
+    context: Annotated[int, Field(ge=256)] | None = None
+    """The window in tokens, where the model's own is unknown or the server's is smaller."""
+    price: Price | None = None
+    settings: dict[str, Any] = {}
+    """pydantic-ai's model settings, such as `max_tokens`, `thinking` and `cache`."""
+    backend: Any = Field(None, exclude=True, repr=False)
+    """A ready pydantic-ai model."""
+
+    @property
+    def is_local(self) -> bool:
+        return not (self.base_url or self.backend) and self.name.partition(":")[0] == "local"
+
+    @field_validator("name")
+    @classmethod
+    def _finds_its_file(cls, name: str, info: ValidationInfo) -> str:
+        kind, _, source = name.strip().partition(":")
+        if kind == "local" and source and (path := folder_of(info) / source).is_file():
+            return f"local:{path.absolute()}"
+        return name.strip()
+
+    @field_validator("base_url")
+    @classmethod
+    def _is_an_address(cls, url: str | None) -> str | None:
+        if url is not None and (urlsplit(url).scheme not in ("http", "https")):
+            raise ValueError(f"'{url}' is not an address. Write it as http://localhost:11434/v1")
+        return url
+
+    @field_validator("settings")
+    @classmethod
+    def _are_known(cls, settings: dict[str, Any]) -> dict[str, Any]:
+        from pydantic_ai.settings import ModelSettings
+
+        from moothall.models.providers import is_provider
+
+        # A provider's own settings begin with its name.
+        common = {key: None for key in settings if not is_provider(key.partition("_")[0])}
+        refuse_unknown_keys(common, ModelSettings.__annotations__)
+        return settings
+
+    @model_validator(mode="after")
+    def _names_a_provider(self) -> "ModelSpec":
+        if self.base_url or self.backend or self.is_local:
+            return self
+        from moothall.models.providers import is_provider
+
+        provider, _, name = self.name.partition(":")
+        if not (name and is_provider(provider)):
+            raise ValueError(
+                f"Unknown model '{self.name}'. Write local, or PROVIDER:NAME with a provider such "
+                "as openai, anthropic or google, or give the base_url of a server."
+            )
+        return self
+
+
+def _spelt_out(given: Any) -> Any:
+    if isinstance(given, str):
+        return {"name": given}
+    if hasattr(given, "request_stream"):
+        return {"name": given.model_name, "backend": given}
+    return given
+
+
+Ladder = Annotated[
+    tuple[Annotated[ModelSpec, BeforeValidator(_spelt_out)], ...],
+    BeforeValidator(listed),
+    Field(min_length=1),
+]
+"""One model or several, cheapest first."""
+
+if TYPE_CHECKING:
+    _One = str | Mapping[str, Any] | ModelSpec | Backend
+    ModelChoice = _One | Sequence[_One]
+else:
+    ModelChoice = Any

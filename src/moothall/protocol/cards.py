@@ -1,0 +1,37 @@
+"""Who an agent is."""
+
+import re
+import unicodedata
+from collections.abc import Container
+from typing import Annotated
+
+from pydantic import StringConstraints
+
+from moothall.protocol.values import Value, sha256
+
+HUB = "hub"
+"""The actor of events that the rules themselves cause. No agent can have this handle."""
+
+Handle = Annotated[str, StringConstraints(pattern=r"^[a-z0-9][a-z0-9_-]{0,63}$")]
+
+
+class Card(Value):
+    handle: Handle
+    name: Annotated[str, StringConstraints(min_length=1, max_length=200)]
+    description: Annotated[str, StringConstraints(max_length=10_000)] = ""
+    skills: tuple[str, ...] = ()
+
+
+def handle_for(name: str, taken: Container[str] = ()) -> str:
+    """A handle that every provider accepts, for a display name in any script."""
+    letters = "".join(
+        c for c in unicodedata.normalize("NFKD", name).casefold() if not unicodedata.combining(c)
+    )
+    stem = re.sub(r"[^a-z0-9_]+", "-", letters)[:48].strip("-_")
+    if not stem or any(c.isalnum() and not c.isascii() for c in letters):
+        stem = f"{stem or 'agent'}-{sha256(name.encode())[:6]}"
+    handle, count = stem, 1
+    while handle in taken or handle == HUB:
+        count += 1
+        handle = f"{stem}-{count}"
+    return handle

@@ -1,0 +1,107 @@
+"""What prompts and completions carry: text, JSON data and artifacts."""
+
+import mimetypes
+import re
+from dataclasses import field
+from os import PathLike
+from pathlib import Path
+from typing import Literal, Self
+
+from pydantic import NonNegativeInt, PrivateAttr, field_validator
+from pydantic.dataclasses import dataclass
+
+from moothall.errors import MoothallError, SetupError
+from moothall.protocol.values import STRICT, Digest, Json, Value, digest_of, sha256
+
+_MEDIA = ("image/png", "image/jpeg", "image/gif", "image/webp", "application/pdf")
+
+
+def is_file_name(name: str) -> bool:
+    """Whether `name` stays inside whichever folder it is written to, on any platform."""
+    return len(name.encode(errors="replace")) <= 255 and all(
+        part.strip(". ") and not re.search(r"[\x00-\x1f\x7f\\:]", part) for part in name.split("/")
+    )
+
+
+class Artifact(Value):
+    """A file. Events name it by its hash, and its bytes travel beside them."""
+
+    name: str
+    digest: Digest
+    size: NonNegativeInt
+    media_type: str
+    _content: bytes | None = PrivateAttr(None)
+
+    @field_validator("name")
+    @classmethod
+    def _stays_inside(cls, name: str) -> str:
+        if not is_file_name(name):
+            raise ValueError(f"{name!r} is not a plain relative file name, such as 'src/app.py'")
+        return name
+
+    @classmethod
+    def of(cls, name: str, content: bytes | str, media_type: str | None = None) -> Self:
+        """An artifact with this name and content."""
+        data = content.encode() if isinstance(content, str) else content
+        media_type = media_type or mimetypes.guess_type(name)[0] or "application/octet-stream"
+        return cls(name=name, digest=sha256(data), size=len(data), media_type=media_type).holding(
+            data
+        )
+
+    @classmethod
+    def read(cls, path: str | PathLike[str]) -> Self:
+        """An artifact with the name and content of the file at `path`."""
+        try:
+            content = Path(path).read_bytes()
+        except OSError as error:
+            raise SetupError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
+        return cls.of(Path(path).name.replace(":", "_").replace("\\", "_"), content)
+
+    @property
+    def content(self) -> bytes:
+        if self._content is None:
+            raise MoothallError(
+                f"This only names {self.name}. Its content comes with a Work, a Draft or the "
+                "Result that delivers it."
+            )
+        return self._content
+
+    @property
+    def is_media(self) -> bool:
+        """Whether this is a picture or document that a model can be shown as it is."""
+        return self.media_type in _MEDIA
+
+    def holding(self, content: bytes) -> Self:
+        copy = self.model_copy()
+        copy._content = content
+        return copy
+
+
+@dataclass(frozen=True, config=STRICT)
+class Completion:
+    """What an agent hands back for a task."""
+
+    text: str = ""
+    data: Json = None
+    artifacts: tuple[Artifact, ...] = ()
+    type: Literal["completion"] = field(default="completion", repr=False, kw_only=True)
+
+    def __post_init__(self) -> None:
+        if len({artifact.name for artifact in self.artifacts}) < len(self.artifacts):
+            raise ValueError("two artifacts have the same name")
+
+    @property
+    def blank(self) -> bool:
+        return not self.text.strip() and self.data is None and not self.artifacts
+
+    @property
+    def digest(self) -> str:
+        return digest_of([self.text, self.data, sorted((a.name, a.digest) for a in self.artifacts)])
+
+
+class Message(Value):
+    """One entry in the history of a room, as its members see it."""
+
+    speaker: str
+    text: str
+    kind: Literal["goal", "say", "answer"]

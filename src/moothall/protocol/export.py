@@ -1,0 +1,41 @@
+"""A room as one file that can be verified offline.
+
+It is JSON Lines: a header, each event, each artifact, and a seal in which the hub signs the head.
+"""
+
+import base64
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Literal
+
+from moothall.protocol.events import Event
+from moothall.protocol.signing import Signer
+from moothall.protocol.values import JsonObject, Value
+
+FORMAT: Literal["moothall-export/1"] = "moothall-export/1"
+
+
+class Seal(Value):
+    format: Literal["moothall-export/1"] = FORMAT
+    room: str
+    events: int
+    head: str
+    withheld: list[int]
+    """The events whose bodies were not for this reader, so that no other can be blanked."""
+
+
+def export(events: Sequence[Event], blobs: Mapping[str, bytes], signer: Signer) -> Iterator[str]:
+    last = events[-1]
+    withheld = [event.seq for event in events if event.body is None]
+    seal = Seal(room=last.room, events=last.seq, head=last.hash, withheld=withheld)
+    yield _line({"format": FORMAT, "room": last.room})
+    for event in events:
+        yield _line(event.model_dump(mode="json"))
+    for digest, content in blobs.items():
+        yield _line({"artifact": digest, "base64": base64.b64encode(content).decode()})
+    yield _line({"seal": signer.sign(seal.model_dump(mode="json"))})
+
+
+def _line(value: JsonObject) -> str:
+    # ASCII, so that no shell's redirection can re-encode it into something else.
+    return json.dumps(value, ensure_ascii=True)

@@ -1,0 +1,49 @@
+"""The hub's signed statement of which checks an answer passed, and who ran them.
+
+It proves who vouched for what. It does not prove that the answer is true.
+"""
+
+from typing import Literal
+
+from moothall.protocol.content import Artifact
+from moothall.protocol.signing import Signer
+from moothall.protocol.values import Digest, Value
+from moothall.protocol.verdicts import EvidenceKind, Independence, Outcome
+
+
+class Vouch(Value):
+    """A verdict without its words, which may belong to a hidden check."""
+
+    check: str
+    outcome: Outcome
+    validator: str
+    owner: str
+    model: str | None
+    kind: EvidenceKind
+    independence: Independence
+    sandbox: str | None
+
+
+class Claim(Value):
+    format: Literal["moothall-receipt/1"] = "moothall-receipt/1"
+    room: str
+    head: Digest
+    """The hash of the event that passed the answer, and through it of the whole log before."""
+    time: int
+    goal: Digest
+    """SHA-256 of the goal's text."""
+    answer: Digest
+    """SHA-256 of the answer's text."""
+    data: Digest | None
+    """SHA-256 of the answer's data, as canonical JSON."""
+    artifacts: tuple[Artifact, ...]
+    author: str
+    verdicts: tuple[Vouch, ...]
+
+    def signed_by(self, signer: Signer) -> "Receipt":
+        return Receipt.model_validate(signer.sign(self.model_dump(mode="json")))
+
+
+class Receipt(Claim):
+    key: str
+    signature: str

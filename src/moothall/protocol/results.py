@@ -1,0 +1,52 @@
+"""What an asker is told about a room."""
+
+from typing import Any, Literal
+
+from moothall.protocol.content import Artifact
+from moothall.protocol.facts import Judged, Status
+from moothall.protocol.receipts import Receipt
+from moothall.protocol.spending import Usage
+from moothall.protocol.values import Json, Value
+from moothall.protocol.verdicts import EvidenceKind
+
+
+class DraftRecord(Value):
+    number: int
+    author: str
+    text: str
+    data: Json
+    artifacts: list[Artifact]
+    status: Literal["held", "passed", "rejected"] = "held"
+    feedback: str = ""
+
+
+class Result(Value):
+    """How a room stands. `answer`, `data` and `artifacts` are empty unless it is delivered."""
+
+    room: str
+    status: Status
+    reason: str = ""
+    """Why the room ended without an answer."""
+    answer: str | None = None
+    data: Any = None
+    assurance: list[EvidenceKind] = []
+    """The kinds of evidence behind the answer. Empty if it was not checked."""
+    attempts: int = 0
+    drafts: list[DraftRecord] = []
+    verdicts: list[Judged] = []
+    usage: Usage = Usage()
+    artifacts: list[Artifact] = []
+    receipt: Receipt | None = None
+
+
+class Summary(Value):
+    """One line in a list of rooms."""
+
+    room: str
+    status: Status
+    team: str
+    asker: str
+    goal: str
+    """Its first 200 characters."""
+    opened: int
+    usage: Usage

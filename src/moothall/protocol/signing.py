@@ -1,0 +1,28 @@
+"""Ed25519 signatures over canonical JSON. Keys and signatures are written in hex."""
+
+from nacl.exceptions import CryptoError
+from nacl.signing import SigningKey, VerifyKey
+
+from moothall.protocol.values import JsonObject, canonical
+
+
+class Signer:
+    def __init__(self, seed: bytes) -> None:
+        self._key = SigningKey(seed)
+        self.public_key = bytes(self._key.verify_key).hex()
+
+    def sign(self, statement: JsonObject) -> JsonObject:
+        """The statement with `key` and `signature` added. The signature covers all the rest."""
+        keyed = {**statement, "key": self.public_key}
+        return {**keyed, "signature": self._key.sign(canonical(keyed)).signature.hex()}
+
+
+def is_signed(statement: JsonObject) -> bool:
+    """Whether the statement's own key signed it. Whether to trust that key is another matter."""
+    signed = {name: value for name, value in statement.items() if name != "signature"}
+    try:
+        key = VerifyKey(bytes.fromhex(str(statement.get("key"))))
+        key.verify(canonical(signed), bytes.fromhex(str(statement.get("signature"))))
+    except (CryptoError, ValueError):
+        return False
+    return True

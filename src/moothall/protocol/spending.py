@@ -1,0 +1,66 @@
+"""What a room may spend, and what it has spent."""
+
+from typing import Annotated
+
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveInt
+
+from moothall.protocol.values import Value
+
+
+class Budget(Value):
+    """The most that a room may spend."""
+
+    turns: PositiveInt = 40
+    tokens: PositiveInt = 200_000
+    usd: NonNegativeFloat = 5.0
+    seconds: Annotated[float, Field(gt=0, le=1e9)] = 900
+
+
+class Usage(Value):
+    """Model calls, as agents reported them."""
+
+    calls: NonNegativeInt = 0
+    input_tokens: Annotated[int, Field(ge=0, le=2**48)] = 0
+    output_tokens: Annotated[int, Field(ge=0, le=2**48)] = 0
+    usd: Annotated[float, Field(ge=0, le=1e12)] = 0.0
+    estimated: bool = False
+    """A provider sent no token counts, so some are estimates."""
+    unpriced: bool = False
+    """A model had no known price, so `usd` leaves its calls out."""
+
+    @property
+    def tokens(self) -> int:
+        return self.input_tokens + self.output_tokens
+
+    def __add__(self, other: "Usage") -> "Usage":
+        return Usage.model_construct(
+            calls=self.calls + other.calls,
+            input_tokens=self.input_tokens + other.input_tokens,
+            output_tokens=self.output_tokens + other.output_tokens,
+            usd=round(self.usd + other.usd, 10),
+            estimated=self.estimated or other.estimated,
+            unpriced=self.unpriced or other.unpriced,
+        )
+
+
+class Allowance(Value):
+    """What one piece of work may still spend. Below zero, it has overspent."""
+
+    tokens: int
+    usd: float
+
+    def after(self, usage: Usage) -> "Allowance":
+        return Allowance(tokens=self.tokens - usage.tokens, usd=round(self.usd - usage.usd, 10))
+
+
+class Call(Value):
+    """One model call, recorded so that it is counted and never paid for twice."""
+
+    id: str
+    """Chosen by the agent. A call that is reported again counts once."""
+    purpose: str
+    """Names the call within its work, so that a later holder of the work finds the reply."""
+    model: str
+    usage: Usage
+    reply: str | None = None
+    """Absent if the reply could not be used."""

@@ -1,0 +1,39 @@
+"""The base of every value that is sent or stored, and the one way to hash such a value."""
+
+import hashlib
+import json
+from typing import Annotated
+
+from pydantic import BaseModel, ConfigDict, JsonValue, StringConstraints
+
+STRICT = ConfigDict(
+    extra="forbid",
+    allow_inf_nan=False,
+    defer_build=True,
+    ser_json_bytes="base64",
+    val_json_bytes="base64",
+    use_attribute_docstrings=True,
+)
+
+Json = JsonValue
+JsonObject = dict[str, JsonValue]
+Digest = Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{64}$")]
+
+
+class Value(BaseModel):
+    model_config = STRICT | ConfigDict(frozen=True)
+
+
+def canonical(value: object) -> bytes:
+    """JSON with sorted keys and no spaces, in UTF-8: the bytes that are hashed and signed."""
+    return json.dumps(
+        value, sort_keys=True, separators=(",", ":"), ensure_ascii=False, allow_nan=False
+    ).encode()
+
+
+def sha256(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
+
+
+def digest_of(value: object) -> str:
+    return sha256(canonical(value))

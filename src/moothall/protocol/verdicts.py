@@ -1,0 +1,42 @@
+"""The outcome of one check on one draft."""
+
+from dataclasses import KW_ONLY
+from typing import Literal
+
+from pydantic import TypeAdapter
+from pydantic.dataclasses import dataclass
+
+from moothall.protocol.values import STRICT, JsonObject
+
+Outcome = Literal["pass", "reject", "inconclusive"]
+EvidenceKind = Literal["executed", "rule", "grounded", "judged", "approved"]
+Independence = Literal["same_owner", "other_owner", "operator"]
+
+
+@dataclass(frozen=True, config=STRICT)
+class Verdict:
+    """`inconclusive` means that the check could not tell, through no fault of the draft."""
+
+    outcome: Outcome
+    reason: str = ""
+    _: KW_ONLY
+    evidence: str = ""
+    """What the check saw, such as the output of a test run."""
+    suggestion: str = ""
+    sandbox: str | None = None
+    """The isolation that the draft ran under, if it ran."""
+
+
+VERDICT = TypeAdapter(Verdict)
+
+# What a model is asked for. The reason comes first so that the outcome can follow from it.
+OPINION_SCHEMA: JsonObject = {
+    "type": "object",
+    "properties": {
+        "reason": {"type": "string"},
+        "outcome": {"type": "string", "enum": ["pass", "reject"]},
+        "suggestion": {"type": "string"},
+    },
+    "required": ["reason", "outcome"],
+    "additionalProperties": False,
+}

@@ -1,0 +1,70 @@
+"""Code and files in a reply that is written in Markdown."""
+
+import ast
+import re
+import warnings
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from markdown_it import MarkdownIt
+
+from moothall.protocol.content import is_file_name
+
+_NAME = r"(?P<name>[\w./-]*\w\.[A-Za-z]\w{0,9}|Makefile|Dockerfile)"
+_IN_FENCE = re.compile(rf"""(?:^|[\s:])(?:\w+=)?["']?{_NAME}["']?$""")
+_ABOVE_FENCE = re.compile(rf"(?i:file(?:name)?:)?[\s*`]*{_NAME}[\s*`:]*")
+_PROSE = {"text", "txt", "output", "console", "plaintext"}
+
+
+class _Block(NamedTuple):
+    language: str
+    name: str | None
+    code: str
+
+
+def named_files(text: str) -> dict[str, str]:
+    """Code blocks with a file name after the opening fence, or alone on the line above it."""
+    return {block.name: block.code for block in _blocks(text) if block.name}
+
+
+def main_code(text: str) -> str:
+    """The code that is not in a named file, without usage examples. Bare text counts as code."""
+    blocks = list(_blocks(text))
+    if not blocks:
+        return text
+    unnamed = [block for block in blocks if not block.name and block.language not in _PROSE]
+    if defining := [block.code for block in unnamed if _defines_something(block.code)]:
+        return "\n".join(defining)
+    if any(block.name for block in blocks):
+        return ""
+    return max((block.code for block in unnamed or blocks), key=len)
+
+
+def parse_python(source: str) -> ast.Module | None:
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return ast.parse(source)
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return None
+
+
+def _blocks(text: str) -> Iterator[_Block]:
+    if _defines_something(text):  # bare Python, whose fences are inside its strings
+        return
+    above = ""
+    for token in MarkdownIt().parse(text):
+        if token.type == "inline":
+            above = token.content.rpartition("\n")[2]
+        elif token.type == "fence":
+            info = token.info.strip()
+            label = _IN_FENCE.search(info[:300]) or _ABOVE_FENCE.fullmatch(above[:300])
+            name = label["name"].removeprefix("./") if label else ""
+            language = info.partition(" ")[0].lower()
+            yield _Block(language, name if is_file_name(name) else None, token.content)
+            above = ""
+
+
+def _defines_something(source: str) -> bool:
+    tree = parse_python(source)
+    definitions = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
+    return tree is not None and any(isinstance(node, definitions) for node in tree.body)

@@ -1,0 +1,80 @@
+"""YAML files, validated into typed values, with errors that name the file and the line."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ValidationError
+from ruamel.yaml import YAML, MappingNode, Node, SequenceNode
+from ruamel.yaml.error import MarkedYAMLError, YAMLError
+
+from moothall.errors import SetupError
+from moothall.reading.problems import Problem, first_problem
+from moothall.reading.text import read_text
+
+M = TypeVar("M", bound=BaseModel)
+
+MAX_CHARACTERS = 1_000_000
+MAX_VALUES = 100_000
+"""Counted with every alias written out."""
+
+
+class Document:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.text = read_text(path)
+        if len(self.text) > MAX_CHARACTERS:
+            raise SetupError(f"{path} is over {MAX_CHARACTERS} characters. Move text into files.")
+        try:
+            self._root: Node | None = YAML(typ="safe", pure=True).compose(self.text)
+            self._count_values()
+            self.data = YAML(typ="safe", pure=True).load(self.text)
+        except MarkedYAMLError as error:
+            raise SetupError(f"{path}:{error.problem_mark.line + 1}: {_advice(error)}") from None
+        except (YAMLError, ValueError, TypeError, RecursionError) as error:
+            raise SetupError(f"{path}: {str(error).splitlines()[0]}. Mend the YAML.") from None
+        if not isinstance(self.data, Mapping):
+            raise SetupError(f"{path}:1: Expected settings, written as `key: value` lines.")
+
+    def read_as(self, model: type[M]) -> M:
+        try:
+            return model.model_validate(self.data, context={"folder": self.path.parent})
+        except ValidationError as error:
+            raise self.error(first_problem(error)) from None
+
+    def error(self, problem: Problem) -> SetupError:
+        return SetupError(f"{self.path}:{self._line(problem.where)}: {problem.message}")
+
+    def _line(self, where: Sequence[str | int]) -> int:
+        node, line = self._root, 0
+        for step in where:
+            if isinstance(node, MappingNode):
+                for key, value in node.value:
+                    if key.value == str(step):
+                        node, line = value, key.start_mark.line
+            elif isinstance(node, SequenceNode) and isinstance(step, int):
+                node = node.value[step]
+                line = node.start_mark.line
+        return line + 1
+
+    def _count_values(self) -> None:
+        waiting: list[Any] = [self._root]
+        for _ in range(MAX_VALUES):
+            if not waiting:
+                return
+            if isinstance(node := waiting.pop(), MappingNode):
+                waiting += (part for pair in node.value for part in pair)
+            elif isinstance(node, SequenceNode):
+                waiting += node.value
+            if len(waiting) > MAX_VALUES:
+                break
+        raise SetupError(f"{self.path} expands to over {MAX_VALUES} values. Use fewer aliases.")
+
+
+def _advice(error: MarkedYAMLError) -> str:
+    problem = " ".join(str(error.problem).split())
+    if "'\\t'" in problem:
+        return "YAML does not allow a tab here. Indent with spaces."
+    if "duplicate key" in problem:
+        return f"{problem.partition(' with value')[0].capitalize()}. Keep one of the two."
+    return f"This is not valid YAML: {problem}. Check the indentation, and quote text with a colon."

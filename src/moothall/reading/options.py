@@ -1,0 +1,37 @@
+"""The base of settings that people write, in a file or in Python."""
+
+from typing import Any, Self
+
+from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+
+from moothall.errors import SetupError
+from moothall.reading.problems import first_problem, refuse_unknown_keys
+
+
+class Options(BaseModel):
+    model_config = ConfigDict(
+        frozen=True,
+        arbitrary_types_allowed=True,
+        coerce_numbers_to_str=True,
+        defer_build=True,
+        use_attribute_docstrings=True,
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _has_known_keys(cls, given: Any) -> Any:
+        refuse_unknown_keys(given, cls.model_fields)
+        return given
+
+    @classmethod
+    def checked(cls, **given: object) -> Self:
+        """Built from arguments, with a SetupError for the first that is wrong."""
+        try:
+            return cls.model_validate(given)
+        except ValidationError as error:
+            raise SetupError(first_problem(error).message) from None
+
+
+def listed(given: Any) -> Any:
+    """Lets a setting that takes a list take one item as it is."""
+    return given if isinstance(given, list | tuple) else [given]

@@ -1,0 +1,44 @@
+"""One clear line from pydantic's list of validation errors."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple
+
+from pydantic import ValidationError
+
+from moothall.errors import choices
+
+
+class Problem(NamedTuple):
+    where: tuple[str | int, ...]
+    message: str
+
+
+class Misplaced(ValueError):
+    """A problem that lies below the value being validated."""
+
+    def __init__(self, where: Iterable[str | int], message: str) -> None:
+        super().__init__(message)
+        self.where = tuple(where)
+
+
+def refuse_unknown_keys(given: object, known: Iterable[str]) -> None:
+    names = list(known)
+    for key in given if isinstance(given, Mapping) else ():
+        if key not in names:
+            raise Misplaced([str(key)], f"Unknown key '{key}'. {choices(str(key), names)}")
+
+
+def first_problem(error: ValidationError) -> Problem:
+    detail = error.errors(include_url=False)[0]
+    where = detail["loc"]
+    cause: Any = detail.get("ctx", {}).get("error")
+    if isinstance(cause, Misplaced):
+        where += cause.where
+    key = next((step for step in reversed(where) if isinstance(step, str)), "")
+    if isinstance(cause, Exception):
+        message = str(cause)
+    elif detail["type"].startswith("missing"):
+        message = f"'{key}' is missing. Add it."
+    else:
+        message = f"{key}: {detail['msg']}, not {detail['input']!r:.60}".removeprefix(": ")
+    return Problem(where, message if message.endswith((".", "?")) else f"{message}.")

@@ -1,0 +1,72 @@
+"""JSON from a model's reply, which may wrap it in a code fence or in prose."""
+
+import json
+import re
+from collections.abc import Iterator
+
+from moothall.protocol.values import Json, JsonObject, canonical
+
+_OPENING = re.compile(r"[{\[]")
+_MAX_FALSE_STARTS = 100
+
+
+def extract_json(text: str, schema: JsonObject) -> Json:
+    """The one value in the text that fits the schema. Raises a ValueError that says what is wrong.
+
+    Two different values that fit are an error too: one of them may be quoted from a draft.
+    """
+    found = list(_values_in(text))
+    if not found:
+        raise ValueError("it holds no valid JSON")
+    fitting = {canonical(value): value for value in found if not misfit(value, schema)}
+    if not fitting:
+        raise ValueError(misfit(max(found, key=lambda value: len(str(value))), schema))
+    if len(fitting) > 1:
+        raise ValueError("it holds several JSON values, and only one is wanted")
+    return fitting.popitem()[1]
+
+
+def misfit(value: Json, schema: JsonObject) -> str | None:
+    """How the value departs from the schema, if it does."""
+    from jsonschema import exceptions, validators
+    from referencing import Registry
+
+    # With an empty registry, a `$ref` to an address is an error and not a download.
+    validator = validators.validator_for(schema)(schema, registry=Registry())
+    error = exceptions.best_match(validator.iter_errors(value))
+    return f"at {error.json_path}, {error.message}" if error else None
+
+
+def require_schema(schema: object) -> JsonObject:
+    from jsonschema import SchemaError, validators
+
+    if not isinstance(schema, dict):
+        raise ValueError("A JSON Schema is a mapping, such as {type: object}")
+    try:
+        validators.validator_for(schema).check_schema(schema)
+        canonical(schema)
+    except (SchemaError, TypeError) as error:
+        raise ValueError(f"This is not a JSON Schema: {getattr(error, 'message', error)}") from None
+    return schema
+
+
+def _values_in(text: str) -> Iterator[Json]:
+    try:
+        yield _storable(json.loads(text))
+        return
+    except (ValueError, RecursionError):
+        pass
+    position, false_starts = 0, 0
+    while false_starts < _MAX_FALSE_STARTS and (start := _OPENING.search(text, position)):
+        try:
+            value, position = json.JSONDecoder().raw_decode(text, start.start())
+            yield _storable(value)
+        except (ValueError, RecursionError) as error:
+            # Go on from where it broke: a whole value inside a broken one is not the reply.
+            position = max(getattr(error, "pos", position), start.end())
+            false_starts += 1
+
+
+def _storable(value: Json) -> Json:
+    canonical(value)  # refuses NaN and lone surrogates
+    return value

@@ -1,0 +1,50 @@
+"""Text files as people save them."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from charset_normalizer import from_bytes
+
+from moothall.errors import SetupError
+from moothall.protocol.content import Artifact
+from moothall.protocol.facts import Given
+
+# Left to itself, the detector takes a short Western file for any of a dozen code pages.
+_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
+
+
+def decode(content: bytes) -> str | None:
+    """The text, with plain line ends and no byte order mark, or None if it is not text."""
+    matches = from_bytes(content, cp_isolation=_ENCODINGS, threshold=1.0, steps=1)
+    best = min(matches, key=lambda m: (not m.bom, m.encoding == "cp1252"), default=None)
+    if best is None or "\0" in (text := str(best)):
+        return None
+    return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def text_of(artifact: Artifact) -> str | None:
+    return None if artifact.is_media else decode(artifact.content)
+
+
+def texts_of(inputs: Iterable[Given]) -> dict[str, str]:
+    """The inputs that are text or text files, by name."""
+    texts = {i.name: text_of(i.artifact) if i.artifact else i.text for i in inputs}
+    return {name: text for name, text in texts.items() if text is not None}
+
+
+def read_text(path: Path) -> str:
+    try:
+        text = decode(path.read_bytes())
+    except OSError as error:
+        raise SetupError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
+    if text is None:
+        raise SetupError(f"{path} is not a text file. Save it as plain text, in UTF-8.")
+    return text
+
+
+def shorten(text: str, limit: int) -> str:
+    """About `limit` characters of the text's beginning and end, with the cut marked."""
+    if len(text) <= limit:
+        return text
+    half = max(limit // 2, 1)
+    return f"{text[:half]}\n[… {len(text) - 2 * half} characters cut …]\n{text[-half:]}"

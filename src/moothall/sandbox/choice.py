@@ -1,0 +1,50 @@
+"""Which sandbox to use on this machine."""
+
+import shutil
+import subprocess
+import sys
+from functools import cache
+from importlib.util import find_spec
+from typing import Literal
+
+from moothall.errors import SetupError
+from moothall.sandbox import bubblewrap, launcher
+
+Isolation = Literal["bubblewrap", "landlock", "monty", "none"]
+Sandbox = Literal["auto", Isolation]
+
+BEST_FIRST: tuple[Isolation, ...] = ("bubblewrap", "landlock", "monty")
+
+
+def choose(sandbox: Sandbox) -> Isolation:
+    """`none` is never chosen unless it is asked for."""
+    candidates = BEST_FIRST if sandbox == "auto" else (sandbox,)
+    for isolation in candidates:
+        if obstacle(isolation) is None:
+            return isolation
+    why = "; ".join(f"{isolation}: {obstacle(isolation)}" for isolation in candidates)
+    raise SetupError(
+        f"Code cannot be isolated here ({why}). Install bubblewrap, or set `sandbox: none` to run "
+        "drafts with all your own rights."
+    )
+
+
+@cache
+def obstacle(isolation: Isolation) -> str | None:
+    """Why this isolation does not work here, found by trying it."""
+    if isolation == "none":
+        return None
+    if isolation == "monty":
+        return None if find_spec("pydantic_monty") else "needs `pip install pydantic-monty`"
+    if sys.platform != "linux":
+        return "needs Linux"
+    if isolation == "landlock":
+        return _failure([sys.executable, "-I", "-S", launcher.__file__])
+    if not shutil.which("bwrap"):
+        return "not installed"
+    return _failure([*bubblewrap.arguments(launcher.SYSTEM, disk=4096), "true"])
+
+
+def _failure(command: list[str]) -> str | None:
+    tried = subprocess.run(command, capture_output=True, text=True, stdin=subprocess.DEVNULL)
+    return (tried.stderr.strip().rpartition("\n")[2] or "fails") if tried.returncode else None

@@ -1,0 +1,160 @@
+"""The first process in a Linux sandbox: it confines the program, starts it and outlives it.
+
+This runs as a script, with the standard library alone. With no arguments it only tries Landlock.
+"""
+
+import ctypes
+import errno
+import json
+import os
+import shutil
+import signal
+import struct
+import sys
+from pathlib import Path
+from typing import Any, NoReturn
+
+NOT_STARTED = 125
+"""The exit status when it is the sandbox that failed, and not the program."""
+
+SYSTEM = (
+    *("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/nix/store"),
+    *("/etc/ld.so.cache", "/etc/alternatives", "/etc/localtime", "/etc/mime.types"),
+)
+_DEVICES = ("/dev/null", "/dev/zero", "/dev/random", "/dev/urandom")
+
+# Landlock governs opening files. It leaves sockets, ownership, modes and much else open, so all
+# but these system calls fail.
+_ALLOWED = """
+    access alarm arch_prctl brk chdir clock_getres clock_gettime clock_nanosleep close close_range
+    copy_file_range creat dup dup2 dup3 epoll_create epoll_create1 epoll_ctl epoll_pwait epoll_wait
+    eventfd2 execve exit exit_group faccessat faccessat2 fadvise64 fchdir fcntl fdatasync flock fork
+    fstat fstatfs fsync ftruncate futex getcpu getcwd getdents getdents64 getegid geteuid getgid
+    getgroups getitimer getpeername getpgid getpgrp getpid getppid getpriority getrandom getresgid
+    getresuid getrlimit getrusage getsid getsockname getsockopt gettid gettimeofday getuid link
+    linkat lseek lstat madvise membarrier mkdir mkdirat mmap mprotect mremap msync munmap nanosleep
+    newfstatat pause pipe pipe2 poll ppoll pread64 preadv pselect6 pwrite64 pwritev read readlink
+    readlinkat readv recvfrom recvmsg rename renameat renameat2 restart_syscall rmdir rseq
+    rt_sigaction rt_sigpending rt_sigprocmask rt_sigreturn rt_sigsuspend rt_sigtimedwait
+    sched_getaffinity sched_yield select sendfile sendmsg sendto set_robust_list set_tid_address
+    setitimer setrlimit setsockopt shutdown sigaltstack stat statfs statx symlink symlinkat sysinfo
+    time timerfd_create timerfd_settime times umask uname unlink unlinkat vfork wait4 waitid write
+    writev
+"""
+# These would reach any file that has a name. They report success, so that copying a file works.
+_IGNORED = "chmod fchmod fchmodat chown fchown fchownat lchown utime utimes utimensat"
+
+
+def main(plan: dict[str, Any]) -> NoReturn:
+    shutil.copytree(plan["seed"], ".", symlinks=True, dirs_exist_ok=True)
+    links = {path: path.readlink() for path in Path().iterdir() if path.is_symlink()}
+    libc = ctypes.CDLL(None)
+    signal.signal(signal.SIGTERM, lambda *_: os.killpg(0, signal.SIGKILL))
+    libc.prctl(1, signal.SIGTERM, 0, 0, 0)  # PR_SET_PDEATHSIG: end it all if Moothall is killed
+    libc.prctl(36, 1, 0, 0, 0)  # PR_SET_CHILD_SUBREAPER: orphans stay where they are counted
+    if (child := os.fork()) == 0:
+        _become_program(plan)
+    while (ended := os.wait())[0] != child:
+        pass
+    for path, target in links.items():
+        if not path.is_symlink() or path.readlink() != target:
+            sys.exit(f"The draft replaced {path}, which it was given to read.")
+    code = os.waitstatus_to_exitcode(ended[1])
+    sys.exit(128 - code if code < 0 else code)
+
+
+def _become_program(plan: dict[str, Any]) -> NoReturn:
+    import resource
+
+    try:
+        for name, wanted in plan["rlimits"].items():
+            kind = getattr(resource, name)
+            ceiling = resource.getrlimit(kind)[1]
+            limit = wanted if ceiling == resource.RLIM_INFINITY else min(wanted, ceiling)
+            resource.setrlimit(kind, (limit, limit))
+        if plan["landlock"]:
+            _confine(plan["readable"], plan["writable"])
+        signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+        os.execvp(plan["command"][0], plan["command"])
+    except OSError as error:
+        print(f"The sandbox could not start {plan['command'][0]}: {error}", file=sys.stderr)
+    os._exit(NOT_STARTED)
+
+
+def _confine(readable: list[str], writable: list[str]) -> None:
+    libc = ctypes.CDLL(None, use_errno=True)
+    _checked(libc.prctl(38, 1, 0, 0, 0))  # PR_SET_NO_NEW_PRIVS
+    version = _restrict_files(libc, readable, writable)
+    _checked(libc.capset(struct.pack("Ii", 0x20080522, 0), bytes(24)))  # none, even for root
+    _restrict_calls(signals_are_scoped=version >= 6)
+
+
+def _restrict_files(libc: ctypes.CDLL, readable: list[str], writable: list[str]) -> int:
+    create_ruleset, add_rule, restrict_self = 444, 445, 446
+    execute, write, read, list_folder = 1, 2, 4, 8
+    make_device = 1 << 6 | 1 << 11
+
+    version = libc.syscall(create_ruleset, None, ctypes.c_size_t(0), 1)
+    if version < 1:
+        raise OSError("this kernel has no Landlock")
+    everything = (1 << {1: 13, 2: 14, 3: 15, 4: 15}.get(version, 16)) - 1
+    scopes = 0b11 if version >= 6 else 0  # abstract sockets and signals
+    attributes = struct.pack("QQQ", everything, 0, scopes)
+    ruleset = _checked(libc.syscall(create_ruleset, attributes, ctypes.c_size_t(24), 0))
+    for paths, rights in (
+        (readable, execute | read | list_folder),
+        (_DEVICES, read | write),
+        (writable, everything & ~make_device),
+    ):
+        for path in filter(Path.exists, map(Path, paths)):
+            granted = rights if path.is_dir() else rights & ~list_folder
+            rule = struct.pack("=Qi", granted, os.open(path, os.O_PATH))
+            _checked(libc.syscall(add_rule, ruleset, 1, rule, 0))
+    _checked(libc.syscall(restrict_self, ruleset, 0))
+    return int(version)
+
+
+def _restrict_calls(signals_are_scoped: bool) -> None:
+    seccomp = ctypes.CDLL("libseccomp.so.2")
+    seccomp.seccomp_init.restype = ctypes.c_void_p
+    allow, fail_with = 0x7FFF0000, 0x00050000
+    rules = ctypes.c_void_p(seccomp.seccomp_init(fail_with | errno.ENOSYS))
+
+    def add(action: int, name: str, *conditions: tuple[int, int, int]) -> None:
+        """A condition is (argument, mask, the value that the masked argument must have)."""
+        masked_equal = 7
+        packed = b"".join(struct.pack("IIQQ", a, masked_equal, m, v) for a, m, v in conditions)
+        number = seccomp.seccomp_syscall_resolve_name(name.encode())
+        if number >= 0 and seccomp.seccomp_rule_add_array(
+            rules, action, number, len(conditions), packed
+        ):
+            raise OSError(f"seccomp refused the rule for {name}")
+
+    for name in _ALLOWED.split() + (["kill", "tgkill"] if signals_are_scoped else []):
+        add(allow, name)
+    for name in _IGNORED.split():
+        add(fail_with | 0, name)
+    add(fail_with | errno.EPERM, "socket")
+    add(allow, "socketpair", (1, 0xF, 1))  # streams only: a datagram can go to any address
+    add(allow, "clone", (0, 0x7E020000, 0))  # no new namespaces
+    add(allow, "prlimit64", (0, 0xFFFFFFFF, 0))  # its own limits only
+    for request in (0x5401, 0x5413, 0x541B, 0x5421, 0x5450, 0x5451):  # isatty, FIONBIO and kin
+        add(allow, "ioctl", (1, 0xFFFFFFFF, request))
+    # Before its third version, Landlock lets a file that is opened for reading be truncated.
+    for name, flags in (("open", 1), ("openat", 2)):
+        for mask, value in ((os.O_TRUNC, 0), (3, os.O_WRONLY), (3, os.O_RDWR)):
+            add(allow, name, (flags, mask, value))
+    if seccomp.seccomp_load(rules):
+        raise OSError("this kernel has no seccomp")
+
+
+def _checked(result: int) -> int:
+    if result < 0:
+        raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
+    return result
+
+
+if __name__ == "__main__":
+    if sys.argv[1:]:
+        main(json.loads(sys.argv[1]))
+    _confine([], [])

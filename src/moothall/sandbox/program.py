@@ -1,0 +1,40 @@
+"""What to run in a sandbox, and what came of it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from pydantic import PositiveFloat, PositiveInt
+
+from moothall.reading.options import Options
+
+MB = 1_000_000
+
+
+class Limits(Options):
+    seconds: PositiveFloat = 30
+    memory_mb: PositiveInt = 2000
+    processes: PositiveInt = 64
+    disk_mb: PositiveInt = 200
+    output_mb: PositiveFloat = 2
+
+
+@dataclass(frozen=True)
+class Program:
+    command: Sequence[str]
+    files: Mapping[str, bytes] = field(default_factory=dict)
+    """Put into the working folder, where the program may change them."""
+    given: Mapping[str, bytes | Path] = field(default_factory=dict)
+    """Read-only, in a folder of their own, and linked to from the working folder."""
+    stdin: bytes = b""
+    interpreter: Path | None = None
+    """The Python that is `python` on the program's PATH; by default this one."""
+    limits: Limits = field(default_factory=Limits)
+
+
+@dataclass(frozen=True)
+class Exit:
+    code: int
+    output: str
+    exceeded: str | None = None
+    """The limit that the program was stopped for, such as "30 seconds"."""

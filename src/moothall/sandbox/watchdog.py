@@ -1,0 +1,108 @@
+"""Hold a running program and all its children to their limits.
+
+The kernel's own limits apply to each process and each file, and spare root some of them. The sums
+are kept here, by looking many times a second.
+"""
+
+import asyncio
+import os
+import signal
+import stat
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import accumulate
+from pathlib import Path
+from typing import IO
+
+import psutil
+
+from moothall.sandbox.program import MB, Limits
+
+_INTERVAL = 0.02
+_OUR_OWN = 3
+"""Processes: two of bubblewrap, and the launcher."""
+
+
+async def watch(
+    process: "subprocess.Popen[bytes]", folder: Path, output: IO[bytes], limits: Limits
+) -> str | None:
+    """Wait for the program, and name the limit that it exceeded. Nothing of it is left running."""
+    deadline = time.monotonic() + limits.seconds
+    try:
+        while True:
+            ended = process.poll() is not None
+            family = [] if ended else _family(process)
+            if os.fstat(output.fileno()).st_size > limits.output_mb * MB:
+                return f"{limits.output_mb:g} MB of output"
+            if ended:
+                return None
+            if time.monotonic() > deadline:
+                return f"{limits.seconds:g} seconds"
+            if len(family) > limits.processes + _OUR_OWN:
+                return f"{limits.processes} processes"
+            if sum(map(_memory, family)) > limits.memory_mb * MB:
+                return f"{limits.memory_mb} MB of memory"
+            if _disk_is_over(limits.disk_mb * MB, folder, family):
+                return f"{limits.disk_mb} MB of disk"
+            await asyncio.sleep(_INTERVAL)
+    finally:
+        _end(process)
+
+
+def _family(process: "subprocess.Popen[bytes]") -> list[psutil.Process]:
+    try:
+        first = psutil.Process(process.pid)
+        return [first, *first.children(recursive=True)]
+    except psutil.Error:
+        return []
+
+
+def _memory(process: psutil.Process) -> int:
+    try:
+        return process.memory_info().rss
+    except psutil.Error:
+        return 0
+
+
+def _disk_is_over(limit: int, folder: Path, family: list[psutil.Process]) -> bool:
+    unnamed = {file.st_ino: file.st_size for file in _unnamed_files(family)}
+    named = _sizes_under(folder, unreadable=limit + 1)
+    return any(total > limit for total in accumulate(named, initial=sum(unnamed.values())))
+
+
+def _sizes_under(folder: Path, unreadable: int) -> Iterator[int]:
+    folders = [str(folder)]
+    while folders:
+        try:
+            with os.scandir(folders.pop()) as entries:
+                for entry in entries:
+                    with suppress(FileNotFoundError):
+                        yield max(entry.stat(follow_symlinks=False).st_size, 4096)
+                    if entry.is_dir(follow_symlinks=False):
+                        folders.append(entry.path)
+        except (FileNotFoundError, NotADirectoryError):
+            continue
+        except OSError:  # a folder that cannot be measured could hold anything
+            yield unreadable
+
+
+def _unnamed_files(family: list[psutil.Process]) -> Iterator[os.stat_result]:
+    for process in family:
+        with suppress(OSError):
+            for descriptor in Path(f"/proc/{process.pid}/fd").iterdir():
+                if (file := descriptor.stat()).st_nlink == 0 and stat.S_ISREG(file.st_mode):
+                    yield file
+
+
+def _end(process: "subprocess.Popen[bytes]") -> None:
+    family = _family(process) if process.poll() is None else []
+    if sys.platform != "win32":
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(process.pid, signal.SIGKILL)
+    for member in family:
+        with suppress(psutil.Error):
+            member.kill()
+    process.wait()

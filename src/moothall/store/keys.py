@@ -1,0 +1,38 @@
+"""The hub's signing key. It has a file of its own, so that a copy of the store cannot sign."""
+
+import os
+import secrets
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+
+from moothall.errors import StoreError
+from moothall.protocol.signing import Signer
+
+
+def load_signer(home: Path) -> Signer:
+    path = home / "signing.key"
+    try:
+        if not path.exists():
+            _create(path)
+        return Signer(bytes.fromhex(path.read_text()))
+    except OSError as error:
+        raise StoreError(
+            f"Cannot use the signing key {path}: {error.strerror}. Check that its disk has room "
+            "and that the file is yours."
+        ) from None
+    except ValueError:
+        raise StoreError(
+            f"The signing key {path} is damaged. Restore it from a backup, or delete it to sign "
+            "with a new key from now on."
+        ) from None
+
+
+def _create(path: Path) -> None:
+    # Linking a finished file into place lets two first runs agree on one whole key.
+    with tempfile.NamedTemporaryFile(dir=path.parent) as draft:
+        draft.write(secrets.token_hex(32).encode())
+        draft.flush()
+        os.fsync(draft.fileno())
+        with suppress(FileExistsError):
+            os.link(draft.name, path)

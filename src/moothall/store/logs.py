@@ -1,0 +1,98 @@
+"""Rooms' logs and artifacts."""
+
+import json
+import sqlite3
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from moothall.errors import StoreError
+from moothall.protocol.events import Event
+from moothall.protocol.results import Summary
+from moothall.protocol.values import canonical, sha256
+from moothall.store.database import Database
+
+
+class Logs:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    async def append(
+        self, events: Sequence[Event], blobs: Mapping[str, bytes], summary: Summary | None = None
+    ) -> bool:
+        """Store all of it, or nothing and return False if the log has moved on in the meantime."""
+        room, first = events[0].room, events[0].seq
+        rows = [_row(event) for event in events]
+
+        def write(db: sqlite3.Connection) -> bool:
+            taken = "SELECT 1 FROM events WHERE room = ? AND seq >= ?"
+            if db.execute(taken, (room, first)).fetchone():
+                return False
+            db.executemany("INSERT INTO events VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
+            for digest, content in blobs.items():
+                db.execute(
+                    "INSERT OR IGNORE INTO artifacts VALUES (?, ?, ?)", (room, digest, content)
+                )
+            if summary:
+                db.execute(
+                    "INSERT INTO rooms (room, asker, status, summary) VALUES (?1, ?2, ?3, ?4) "
+                    "ON CONFLICT (room) DO UPDATE SET status = ?3, summary = ?4",
+                    (room, summary.asker, summary.status, summary.model_dump_json()),
+                )
+            return True
+
+        return await self._database.write(write)
+
+    async def read(self, room: str, after: int = 0, limit: int = -1) -> list[Event]:
+        rows = self._database.query(
+            "SELECT room, seq, time, actor, kind, audience, digest, prev, hash, CAST(body AS BLOB) "
+            "FROM events WHERE room = ? AND seq > ? ORDER BY seq LIMIT ?",
+            *(room, after, limit),
+        )
+        events: list[Event] = []
+        for seq, row in enumerate(rows, start=after + 1):
+            event = _event(row)
+            if not event or event.seq != seq or (events and event.prev != events[-1].hash):
+                raise self._damaged(f"Event {seq} of room {room}")
+            events.append(event)
+        return events
+
+    async def blob(self, room: str, digest: str) -> bytes:
+        rows = self._database.query(
+            "SELECT CAST(content AS BLOB) FROM artifacts WHERE room = ? AND digest = ?",
+            room,
+            digest,
+        )
+        if not rows or sha256(rows[0][0]) != digest:
+            raise self._damaged(f"Artifact {digest[:12]} of room {room}")
+        return bytes(rows[0][0])
+
+    async def rooms(self, limit: int) -> list[Summary]:
+        rows = self._database.query("SELECT summary FROM rooms ORDER BY number DESC LIMIT ?", limit)
+        return [Summary.model_validate_json(summary) for [summary] in rows]
+
+    async def changed(self) -> bool:
+        return self._database.changed()
+
+    def _damaged(self, what: str) -> StoreError:
+        return StoreError(
+            f"{what} is damaged, so that room cannot go on. Restore {self._database.path} from a "
+            "backup; other rooms are not affected."
+        )
+
+
+def _row(event: Event) -> tuple[object, ...]:
+    audience = None if event.audience is None else json.dumps(event.audience)
+    hashes = map(bytes.fromhex, (event.digest, event.prev, event.hash))
+    body = canonical(event.body).decode()
+    return (event.room, event.seq, event.time, event.actor, event.kind, audience, *hashes, body)
+
+
+def _event(row: Sequence[Any]) -> Event | None:
+    *plain, audience, digest, prev, hash_, body = row
+    try:
+        decoded = (audience and json.loads(audience), digest.hex(), prev.hex(), hash_.hex())
+        values = (*plain, *decoded, json.loads(body))
+        event = Event.model_validate(dict(zip(Event.model_fields, values, strict=True)))
+    except (ValueError, TypeError, AttributeError):
+        return None
+    return event if event.intact and event.body is not None else None

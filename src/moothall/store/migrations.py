@@ -1,0 +1,33 @@
+"""The store's format. Its version is the count of migrations applied. Never edit a released one."""
+
+MIGRATIONS: list[list[str]] = [
+    [
+        """CREATE TABLE events (
+            room TEXT NOT NULL,
+            seq INTEGER NOT NULL,
+            time INTEGER NOT NULL,
+            actor TEXT NOT NULL,
+            kind TEXT NOT NULL,
+            audience TEXT,
+            digest BLOB NOT NULL,
+            prev BLOB NOT NULL,
+            hash BLOB NOT NULL,
+            body TEXT,
+            PRIMARY KEY (room, seq)
+        )""",
+        """CREATE TABLE artifacts (
+            room TEXT NOT NULL,
+            digest TEXT NOT NULL,
+            content BLOB NOT NULL,
+            PRIMARY KEY (room, digest)
+        )""",
+        # An index for listing. The events say everything that it says.
+        """CREATE TABLE rooms (
+            number INTEGER PRIMARY KEY,
+            room TEXT NOT NULL UNIQUE,
+            asker TEXT NOT NULL,
+            status TEXT NOT NULL,
+            summary TEXT NOT NULL
+        )""",
+    ],
+]

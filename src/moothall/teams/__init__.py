@@ -1,0 +1,1 @@
+"""A team puts a hub, agents and checks together."""

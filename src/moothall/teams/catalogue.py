@@ -1,0 +1,45 @@
+"""The templates that ship with Moothall, and finding a team by path or by name."""
+
+import shutil
+from pathlib import Path
+
+from moothall.errors import SetupError, choices
+
+_TEMPLATES = Path(__file__).with_name("templates")
+TEAM_FILE = "team.yaml"
+
+
+def templates() -> list[str]:
+    return sorted(path.parent.name for path in _TEMPLATES.glob(f"*/{TEAM_FILE}"))
+
+
+def locate(team: str | Path) -> Path:
+    """The file for a path, a folder that holds team.yaml, or a template's name."""
+    path = Path(team).expanduser()
+    if path.is_file():
+        return path
+    if isinstance(team, str) and team in templates():
+        return _TEMPLATES / team / TEAM_FILE
+    if (path / TEAM_FILE).is_file():
+        return path / TEAM_FILE
+    raise SetupError(
+        f"There is no team file or template named {team}. Check the path. "
+        f"Templates: {', '.join(templates())}."
+    )
+
+
+def reference_to(file: Path) -> str:
+    """What `locate` finds the file by from any folder, and a template after an upgrade too."""
+    return file.parent.name if file.parent.parent == _TEMPLATES else str(file.absolute())
+
+
+def copy_template(name: str, folder: Path) -> Path:
+    if name not in templates():
+        raise SetupError(f"There is no template '{name}'. {choices(name, templates())}")
+    files = [path for path in (_TEMPLATES / name).iterdir() if path.is_file()]
+    if existing := [file.name for file in files if (folder / file.name).exists()]:
+        raise SetupError(f"{folder / existing[0]} exists already. Choose another folder.")
+    folder.mkdir(parents=True, exist_ok=True)
+    for file in files:
+        shutil.copyfile(file, folder / file.name)
+    return folder / TEAM_FILE

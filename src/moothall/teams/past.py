@@ -1,0 +1,31 @@
+"""What an earlier room's log gives to a run that resumes it or follows up on it."""
+
+from dataclasses import dataclass
+
+from moothall.client.crew import fetch, fetch_inputs
+from moothall.protocol import facts, link
+from moothall.protocol.events import Event
+from moothall.rules.briefing import messages_in
+from moothall.rules.fold import replay
+from moothall.rules.state import Room
+
+
+@dataclass(frozen=True)
+class Past:
+    events: list[Event]
+    state: Room
+    inputs: list[facts.Given]
+
+    @classmethod
+    async def read(cls, hub: link.Link, room: str) -> "Past":
+        events = await hub.request(link.ReadEvents(room=room))
+        state = replay(events)
+        return cls(events, state, await fetch_inputs(hub, room, state.inputs))
+
+    async def recall(self, hub: link.Link) -> tuple[facts.Recalled, list[facts.Given]]:
+        """Its conversation; and its inputs, together with the files that it delivered."""
+        room, passed = self.events[0].room, self.state.passed
+        messages = tuple(message for event in self.events for message in messages_in(event))
+        files = await fetch(hub, room, passed.content.artifacts if passed else ())
+        delivered = [facts.Given(name=file.name, artifact=file) for file in files]
+        return facts.Recalled(room=room, messages=messages), self.inputs + delivered

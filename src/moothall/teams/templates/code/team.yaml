@@ -1,0 +1,22 @@
+# Python code that passes your tests.
+#
+#   moothall run team.yaml "Write is_leap(year), true for leap years" -i tests=@test_leap.py
+name: code
+description: Writes Python code that passes your tests
+inputs:
+  tests: A pytest file or plain asserts, in which the code is the module `solution`
+  hidden_tests:
+    description: More tests, which the model never sees
+    required: false
+    hidden: true
+agents:
+  coder:
+    description: Writes Python
+    instructions: >-
+      You are an expert Python programmer. Reply with one block of code that solves the task and
+      passes the tests. Leave out the tests, examples and explanations.
+    writes: python
+checks:
+  - python_tests: {input: tests}
+  - python_tests: {input: hidden_tests, hidden: true, name: hidden_tests}
+attempts: 6

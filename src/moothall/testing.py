@@ -1,0 +1,36 @@
+"""For your own tests: a model that says what you tell it to, at no cost."""
+
+import json
+from collections.abc import AsyncIterator, Iterable
+from typing import Any
+
+from pydantic_ai.messages import ModelMessage
+from pydantic_ai.models.function import AgentInfo, FunctionModel
+
+from moothall.errors import SetupError
+
+__all__ = ["ScriptedModel"]
+
+
+class ScriptedModel(FunctionModel):
+    """Gives its replies in order. Use it wherever a model is named.
+
+    A reply is a text, a value to send as JSON, an exception to raise, or a function from the
+    prompt to one of those. `prompts` holds the text of each prompt so far.
+    """
+
+    def __init__(self, replies: Iterable[Any], *, name: str = "scripted") -> None:
+        super().__init__(stream_function=self._reply, model_name=name)
+        self._replies = iter([replies] if isinstance(replies, str) else replies)
+        self.prompts: list[str] = []
+
+    async def _reply(self, messages: list[ModelMessage], _: AgentInfo) -> AsyncIterator[str]:
+        contents = (getattr(part, "content", "") for message in messages for part in message.parts)
+        self.prompts.append("\n".join(c if isinstance(c, str) else str(c[0]) for c in contents))
+        spent = SetupError(f"The script of {self.model_name} has no reply left. Add one.")
+        reply = next(self._replies, spent)
+        if callable(reply):
+            reply = reply(self.prompts[-1])
+        if isinstance(reply, Exception):
+            raise reply
+        yield reply if isinstance(reply, str) else json.dumps(reply)

@@ -1,0 +1,36 @@
+"""Run blocking code beside the event loop."""
+
+import asyncio
+import contextvars
+import inspect
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+
+
+async def in_thread(function: Callable[..., T], *arguments: object) -> T:
+    """Like `asyncio.to_thread`, but a call that was cancelled does not keep the process alive."""
+    outcome: Future[T] = Future()
+    outcome.set_running_or_notify_cancel()
+
+    def run() -> None:
+        try:
+            outcome.set_result(function(*arguments))
+        except (SystemExit, StopIteration) as error:  # neither can travel through a future
+            outcome.set_exception(RuntimeError(f"it raised {error!r}"))
+        except BaseException as error:
+            outcome.set_exception(error)
+
+    threading.Thread(target=contextvars.copy_context().run, args=(run,), daemon=True).start()
+    return await asyncio.wrap_future(outcome)
+
+
+async def call(function: Callable[..., Any], *arguments: object) -> Any:
+    """Call a user's function, whether it is sync or async."""
+    if inspect.iscoroutinefunction(function):
+        return await function(*arguments)
+    result = await in_thread(function, *arguments)
+    return await result if inspect.isawaitable(result) else result
