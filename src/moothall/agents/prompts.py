@@ -1,7 +1,5 @@
 """What a model is shown. What stays the same between attempts comes first, for prefix caches."""
 
-from collections.abc import Iterator
-
 from moothall.client import passages
 from moothall.client.work import Work
 from moothall.models.prompt import Passage, Prompt
@@ -17,10 +15,9 @@ def task(work: Work, role: str) -> Prompt:
     return Prompt(
         system=f"{role}\n{work.instruction}".strip(),
         passages=(
-            *passages.history(work, work.prompt),
-            Passage(work.prompt, whole=True),
             *passages.materials(work),
-            *_second_thoughts(work),
+            *passages.history(work, work.prompt),
+            *_request(work),
             *passages.last_error(work),
         ),
         attachments=tuple(artifact for artifact in work.artifacts if artifact.is_media),
@@ -29,18 +26,23 @@ def task(work: Work, role: str) -> Prompt:
     )
 
 
-def _second_thoughts(work: Work) -> Iterator[Passage]:
-    """Repairs and fresh samples take turns, since a model shown its draft tends to repeat it."""
+def _request(work: Work) -> list[Passage]:
+    """The request comes last, since a small model imitates whatever it read last.
+
+    Repairs and fresh samples take turns, since a model that is shown its draft tends to repeat it.
+    """
+    request = Passage(work.prompt, whole=True)
     if not work.brief.rejections:
-        return
+        return [request]
     last = work.brief.rejections[-1]
-    if work.attempt % 2 == 0 and not last.repeated:
-        yield Passage(last.content.text, role="assistant")
-        yield Passage(f"That was rejected.\n{last.feedback}")
-        yield Passage("Reply with the whole answer again, corrected.")
-    else:
-        yield Passage(f"An earlier answer was rejected.\n{last.feedback}")
-        yield Passage("Write a new answer, with a different approach.")
+    if work.attempt % 2 or last.repeated:
+        return [Passage(f"An earlier answer was rejected, so take care.\n{last.feedback}"), request]
+    return [
+        request,
+        Passage(last.content.text, role="assistant"),
+        Passage(f"That was rejected.\n{last.feedback}"),
+        Passage("Find the cause, and reply with a corrected answer in full."),
+    ]
 
 
 def turn(work: Work, role: str) -> Prompt:

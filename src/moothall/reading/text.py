@@ -10,16 +10,18 @@ from moothall.protocol.content import Artifact
 from moothall.protocol.facts import Given
 
 # Left to itself, the detector takes a short Western file for any of a dozen code pages.
-_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_32", "cp1252"]
 
 
 def decode(content: bytes) -> str | None:
     """The text, with plain line ends and no byte order mark, or None if it is not text."""
     matches = from_bytes(content, cp_isolation=_ENCODINGS, threshold=1.0, steps=1)
-    best = min(matches, key=lambda m: (not m.bom, m.encoding == "cp1252"), default=None)
-    if best is None or "\0" in (text := str(best)):
-        return None
-    return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    for match in sorted(matches, key=lambda m: (not m.bom, _ENCODINGS.index(m.encoding))):
+        # Without a mark, any even number of bytes is UTF-16. Text has spaces or line ends.
+        plausible = match.encoding != "utf_16_le" or (b" \0" in content and not match.chaos)
+        if plausible and "\0" not in (text := str(match)):
+            return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    return None
 
 
 def text_of(artifact: Artifact) -> str | None:

@@ -83,10 +83,11 @@ def _become_program(plan: dict[str, Any]) -> NoReturn:
 
 def _confine(readable: list[str], writable: list[str]) -> None:
     libc = ctypes.CDLL(None, use_errno=True)
+    seccomp = ctypes.CDLL("libseccomp.so.2")
     _checked(libc.prctl(38, 1, 0, 0, 0))  # PR_SET_NO_NEW_PRIVS
     version = _restrict_files(libc, readable, writable)
     _checked(libc.capset(struct.pack("Ii", 0x20080522, 0), bytes(24)))  # none, even for root
-    _restrict_calls(signals_are_scoped=version >= 6)
+    _restrict_calls(seccomp, signals_are_scoped=version >= 6)
 
 
 def _restrict_files(libc: ctypes.CDLL, readable: list[str], writable: list[str]) -> int:
@@ -114,8 +115,7 @@ def _restrict_files(libc: ctypes.CDLL, readable: list[str], writable: list[str])
     return int(version)
 
 
-def _restrict_calls(signals_are_scoped: bool) -> None:
-    seccomp = ctypes.CDLL("libseccomp.so.2")
+def _restrict_calls(seccomp: ctypes.CDLL, signals_are_scoped: bool) -> None:
     seccomp.seccomp_init.restype = ctypes.c_void_p
     allow, fail_with = 0x7FFF0000, 0x00050000
     rules = ctypes.c_void_p(seccomp.seccomp_init(fail_with | errno.ENOSYS))
@@ -134,6 +134,8 @@ def _restrict_calls(signals_are_scoped: bool) -> None:
         add(allow, name)
     for name in _IGNORED.split():
         add(fail_with | 0, name)
+    for name in ("listxattr", "llistxattr", "flistxattr"):
+        add(fail_with | errno.ENOTSUP, name)
     add(fail_with | errno.EPERM, "socket")
     add(allow, "socketpair", (1, 0xF, 1))  # streams only: a datagram can go to any address
     add(allow, "clone", (0, 0x7E020000, 0))  # no new namespaces

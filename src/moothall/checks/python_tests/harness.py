@@ -12,6 +12,7 @@ import importlib.machinery
 import inspect
 import json
 import os
+import re
 import sys
 import traceback
 from pathlib import Path
@@ -67,7 +68,7 @@ class Runner:
         except BaseException as error:
             self.fail(error)
         if self.failures:
-            return "reject", "The tests failed.", "\n\n".join(self.failures[:3])
+            return "reject", "The tests failed.", "\n\n".join(self.failures[:2])
         if not self.passed:
             return "reject", "None of the tests ran.", ""
         return "pass", f"Tests passed: {self.passed}.", ""
@@ -110,6 +111,8 @@ class Runner:
             f"{Path(f.filename).name}:{f.lineno}: {f.line}" for f in frames[:1] + frames[1:][-1:]
         ]
         message = "".join(traceback.format_exception_only(type(error), error)).strip()
+        if isinstance(error, AssertionError):
+            message = re.split(r"\n\s*\n", message)[0]  # the values, without a diff of them
         if isinstance(error, ModuleNotFoundError) and len(frames) == 1:
             message += " (the draft's code is the module `solution`)"
         self.failures.append("\n".join([*lines, *message.splitlines()[:8]]))

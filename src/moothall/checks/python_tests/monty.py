@@ -17,7 +17,6 @@ from moothall.reading.code import parse_python
 from moothall.reading.text import shorten
 from moothall.sandbox.program import MB, Limits
 
-_AS_MAIN = "__name__ = '__main__'; __passed__ = []"
 _DRAFTS_FAULT = (
     *(AssertionError, ArithmeticError, LookupError, ValueError, RecursionError),
     *(MemoryError, TimeoutError, SystemExit),
@@ -47,7 +46,7 @@ async def run_in_monty(suite: Suite, files: Mapping[str, bytes], limits: Limits)
     pieces = [*flattened.imported, ast.unparse(tests), *(f"{test}()" for test in suite.tests)]
     try:
         async with monty.AsyncMonty() as pool, pool.checkout(limits=resources) as session:
-            for piece in ("__name__ = 'solution'", code, _AS_MAIN, *pieces):
+            for piece in (ast.unparse(_AsImported().visit(draft)), "__passed__ = []", *pieces):
                 await session.feed_run(piece, print_callback=output)
             passed = len(suite.tests) or await session.feed_run("len(__passed__)")
     except monty.MontyError as error:
@@ -81,6 +80,13 @@ def _defined(tree: ast.Module) -> set[str]:
 
 def _used(tree: ast.AST) -> set[str]:
     return {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}
+
+
+class _AsImported(ast.NodeTransformer):
+    """Keep the draft's `if __name__ == "__main__"` block from running."""
+
+    def visit_Name(self, node: ast.Name) -> ast.expr:
+        return ast.Constant("solution") if node.id == "__name__" else node
 
 
 class _Flatten(ast.NodeTransformer):

@@ -1,0 +1,45 @@
+import os
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+pytest.register_assert_rewrite("support")
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    """Every test has a store and a working folder of its own, and none of the user's keys."""
+    for name in list(os.environ):
+        if name.startswith(("MOOTHALL_", "OPENAI_", "ANTHROPIC_")) and name != "MOOTHALL_CACHE":
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("MOOTHALL_HOME", str(tmp_path / "home"))
+    (tmp_path / "cwd").mkdir()
+    monkeypatch.chdir(tmp_path / "cwd")
+    return tmp_path / "home"
+
+
+@pytest.fixture
+def provider():
+    from support.provider import Provider
+
+    with Provider() as server:
+        yield server
+
+
+@pytest.fixture
+def spawn():
+    """Start `moothall` in the background. Whatever is left of it is killed after the test."""
+    from support.commands import start
+
+    started = []
+
+    def spawn(*arguments, **options):
+        started.append(start(*arguments, **options))
+        return started[-1]
+
+    yield spawn
+    for process in started:
+        process.kill()
+        process.communicate()

@@ -1,0 +1,37 @@
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+
+def start(*arguments, env=None, prefix=()):
+    return subprocess.Popen(
+        [*prefix, sys.executable, "-m", "moothall", *map(str, arguments)],
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        encoding="utf-8",
+        env={**os.environ, **(env or {})},
+    )
+
+
+def finish(process):
+    stdout, stderr = process.communicate(timeout=240)
+    assert "Traceback" not in stderr
+    return subprocess.CompletedProcess(process.args, process.returncode, stdout, stderr)
+
+
+def moothall(*arguments, **options):
+    return finish(start(*arguments, **options))
+
+
+def moothall_json(*arguments, **options):
+    return json.loads(moothall(*arguments, "--json", **options).stdout)
+
+
+def write(name, text):
+    path = Path(name)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(text, encoding="utf-8")
+    return path

@@ -1,0 +1,18 @@
+import os
+import time
+
+import pytest
+
+
+def needs(obstacle):
+    """Skip where something is missing from a user's machine. CI must have everything."""
+    if obstacle:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(str(obstacle))
+
+
+def until(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "waited in vain"
+        time.sleep(0.02)
+    return value

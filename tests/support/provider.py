@@ -1,0 +1,141 @@
+"""A model server on loopback that speaks OpenAI's two wire formats and Anthropic's."""
+
+import json
+import threading
+import time
+from contextlib import suppress
+from dataclasses import dataclass, field
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+
+@dataclass
+class Answer:
+    text: str = ""
+    tokens: tuple[int, int] | None = (100, 20)
+    cut_off: bool = False
+    status: int = 200
+    headers: dict = field(default_factory=dict)
+    hang: bool = False
+
+
+@dataclass
+class Request:
+    path: str
+    headers: object
+    body: dict
+    time: float
+
+
+class Provider(ThreadingHTTPServer):
+    daemon_threads = True
+
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), Handler)
+        self.root = f"http://127.0.0.1:{self.server_port}"
+        self.url = f"{self.root}/v1"
+        self.requests = []
+        self.script = []
+        self.closing = threading.Event()
+
+    def will(self, *answers):
+        """Give these answers in turn, then the last again."""
+        self.script = [Answer(a) if isinstance(a, str) else a for a in answers]
+
+    def model(self, **options):
+        return {"name": "served", "base_url": self.url, **options}
+
+    def __enter__(self):
+        threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
+        return self
+
+    def __exit__(self, *_):
+        self.closing.set()
+        self.shutdown()
+        self.server_close()
+
+
+class Handler(BaseHTTPRequestHandler):
+    def do_POST(self):
+        body = json.loads(self.rfile.read(int(self.headers["content-length"])))
+        path, script = self.path.partition("?")[0], self.server.script
+        answer = script.pop(0) if len(script) > 1 else script[0]
+        self.server.requests.append(Request(path, self.headers, body, time.monotonic()))
+        if answer.hang:
+            self.server.closing.wait()
+            return
+        if answer.status == 200:
+            wire = {"completions": chat, "responses": responses, "messages": anthropic}
+            events = wire[path.rpartition("/")[2]](answer, body["model"])
+            kind, payload = "text/event-stream", "".join(map(framed, events))
+        else:
+            kind, payload = "application/json", json.dumps({"error": {"message": answer.text}})
+        with suppress(ConnectionError):
+            self.send_response(answer.status)
+            for name, value in {"content-type": kind, **answer.headers}.items():
+                self.send_header(name, value)
+            self.end_headers()
+            self.wfile.write(payload.encode())
+
+    def log_message(self, *_):
+        pass
+
+
+def framed(event):
+    name = f"event: {event['type']}\n" if "type" in event else ""
+    return f"{name}data: {json.dumps(event)}\n\n"
+
+
+def halves(text):
+    return text[: len(text) // 2], text[len(text) // 2 :]
+
+
+def chat(answer, model):
+    chunk = {"id": "c1", "object": "chat.completion.chunk", "created": 1, "model": model}
+    for piece in halves(answer.text):
+        yield {**chunk, "choices": [{"index": 0, "delta": {"role": "assistant", "content": piece}}]}
+    finish = "length" if answer.cut_off else "stop"
+    yield {**chunk, "choices": [{"index": 0, "delta": {}, "finish_reason": finish}]}
+    if answer.tokens:
+        read, written = answer.tokens
+        usage = {
+            "prompt_tokens": read,
+            "completion_tokens": written,
+            "total_tokens": read + written,
+        }
+        yield {**chunk, "choices": [], "usage": usage}
+
+
+def responses(answer, model):
+    read, written = answer.tokens
+    response = {"id": "resp_1", "object": "response", "created_at": 1, "model": model, "output": []}
+    item = {"id": "msg_1", "type": "message", "role": "assistant", "content": []}
+    where = {"item_id": "msg_1", "output_index": 0, "content_index": 0}
+    yield {"type": "response.created", "response": {**response, "status": "in_progress"}}
+    yield {"type": "response.output_item.added", "output_index": 0, "item": item}
+    for piece in halves(answer.text):
+        yield {"type": "response.output_text.delta", "delta": piece, **where}
+    usage = {
+        "input_tokens": read,
+        "input_tokens_details": {"cached_tokens": 0},
+        "output_tokens": written,
+        "output_tokens_details": {"reasoning_tokens": 0},
+        "total_tokens": read + written,
+    }
+    done = {**item, "content": [{"type": "output_text", "text": answer.text, "annotations": []}]}
+    completed = {**response, "status": "completed", "output": [done], "usage": usage}
+    yield {"type": "response.completed", "response": completed}
+
+
+def anthropic(answer, model):
+    read, written = answer.tokens
+    message = {"id": "msg_1", "type": "message", "role": "assistant", "model": model, "content": []}
+    usage = {"input_tokens": read, "output_tokens": 1}
+    yield {"type": "message_start", "message": {**message, "usage": usage}}
+    yield {"type": "content_block_start", "index": 0, "content_block": {"type": "text", "text": ""}}
+    for piece in halves(answer.text):
+        delta = {"type": "text_delta", "text": piece}
+        yield {"type": "content_block_delta", "index": 0, "delta": delta}
+    yield {"type": "content_block_stop", "index": 0}
+    stop = {"stop_reason": "max_tokens" if answer.cut_off else "end_turn"}
+    yield {"type": "message_delta", "delta": stop, "usage": {"output_tokens": written}}
+    yield {"type": "message_stop"}

@@ -1,0 +1,159 @@
+import asyncio
+import threading
+from datetime import date
+from pathlib import Path
+
+import pytest
+from pydantic import BaseModel, field_validator
+from support.provider import Answer
+from support.teams import ask, saying
+
+from moothall import Agent, Artifact, Completion, MoothallError, Team, checks
+from moothall.protocol import link
+from moothall.testing import ScriptedModel
+
+
+class Trip(BaseModel):
+    day: date
+    nights: int
+
+    @field_validator("nights")
+    @classmethod
+    def is_short(cls, nights):
+        if nights > 5:
+            raise ValueError("too long a trip")
+        return nights
+
+
+def test_typed_output_is_validated_by_the_type_itself():
+    model = ScriptedModel(
+        [
+            "Gladly!",
+            {"day": "2027-01-02", "nights": 9},
+            'So:\n```json\n{"day": "2027-01-02", "nights": 2}\n```\nDone.',
+        ]
+    )
+    result = Team("t", [Agent("a", model=model)], output=Trip, checks=[]).run_sync("Plan")
+    assert result.data == Trip(day=date(2027, 1, 2), nights=2)
+    assert "no valid JSON" in model.prompts[1]
+    assert "too long a trip" in model.prompts[2]
+    assert result.usage.calls == 3
+
+
+def test_a_function_may_return_the_typed_value():
+    trips = [Trip(day=date(2027, 1, 2), nights=2)]
+    assert Team("t", [saying(trips)], output=list[Trip], checks=[]).run_sync("Plan").data == trips
+
+
+def test_files_go_in_and_only_those_of_the_passing_draft_come_out():
+    Path("in.bin").write_bytes(b"\0\1\2")
+
+    def reverser(work):
+        content = work.artifacts[0].content
+        made = Artifact.of(f"out/{work.attempt}.bin", content[::-1] if work.feedback else content)
+        return Completion("Reversed", artifacts=[made])
+
+    team = Team("t", [reverser], checks=[lambda draft: draft.artifacts[0].content[0] == 2])
+    result = team.run_sync("Reverse", files=["in.bin"])
+    assert [(a.name, a.content) for a in result.artifacts] == [("out/2.bin", b"\2\1\0")]
+    assert [a.digest for a in result.receipt.artifacts] == [result.artifacts[0].digest]
+
+
+@pytest.mark.parametrize("name", ["../x", "/etc/x", "a/../../x", "C:x", "a\\b", "", "a//b", "a\nb"])
+def test_an_artifacts_name_stays_inside_its_folder(name):
+    with pytest.raises(ValueError, match="plain relative file name"):
+        Artifact.of(name, b"")
+
+
+def test_inputs_fill_in_the_goal_as_text():
+    author = saying("x")
+    inputs = {"who": "A name", "tone": {"default": "warm"}}
+    team = Team("t", [author], goal="Greet {who}, {tone}, {x}", inputs=inputs, checks=[])
+    team.run_sync(inputs={"who": "{tone}"})
+    assert author.seen[0].prompt == "Greet {tone}, warm, {x}"
+    with pytest.raises(MoothallError, match=r"'who' is missing \(A name\)"):
+        team.run_sync()
+    with pytest.raises(MoothallError, match="Did you mean 'tone'"):
+        team.run_sync(inputs={"who": "x", "tones": "y"})
+
+
+def test_a_follow_up_knows_the_earlier_conversation_inputs_and_files():
+    model = ScriptedModel(["```txt poem.txt\nRoses\n```", "Rosen"])
+    team = Team("t", [Agent("poet", model=model)], inputs={"style": "How"}, checks=[])
+    first = team.run_sync("Write a poem", inputs={"style": "terse"})
+    second = team.run_sync("Now in German", after=first.room)
+    assert second.room != first.room
+    for known in ("Write a poem", "poem.txt:\nRoses", "terse", "Now in German"):
+        assert known in model.prompts[1]
+
+
+async def test_a_stream_yields_the_log_in_order_and_drafts_as_they_are_written(provider):
+    provider.will("hello")
+    team = Team("t", [Agent("a", model=provider.model())], checks=[checks.Contains("h")])
+    stream = team.stream("Go", deltas=True)
+    items = [item async for item in stream]
+    events = [item for item in items if item.kind != "delta"]
+    assert [event.seq for event in events] == list(range(1, len(events) + 1))
+    assert [item.text for item in items if item.kind == "delta"] == ["he", "llo"]
+    assert (events[-1].kind, stream.result.answer) == ("ended", "hello")
+    assert "delta" not in [item.kind async for item in team.stream("Go")]
+
+
+async def test_run_sync_works_inside_a_running_loop():
+    assert Team("t", [saying("x")], checks=[]).run_sync("Go").answer == "x"
+
+
+async def test_rooms_run_side_by_side_on_one_store():
+    team = Team("t", [lambda work: work.prompt], checks=[checks.Regex(r"\d")])
+    results = await asyncio.gather(*(team.run(str(n)) for n in range(20)))
+    assert [result.answer for result in results] == [str(n) for n in range(20)]
+
+
+def test_the_seconds_budget_ends_a_room_whose_agent_blocks():
+    release = threading.Event()
+    team = Team("t", [lambda work: release.wait()], checks=[], budget={"seconds": 0.2})
+    result = team.run_sync("Go")
+    release.set()
+    assert (result.status, result.reason) == ("exhausted", "The budget of 0.2 seconds is spent.")
+
+
+async def test_cancel_stops_the_call_and_is_final():
+    stopped = asyncio.Event()
+
+    async def slow(work):
+        try:
+            await asyncio.shield(ask(link.Cancel(room=work.room)))
+            await asyncio.Event().wait()
+        finally:
+            stopped.set()
+
+    team = Team("t", [slow], checks=[])
+    result = await team.run("Go")
+    assert (result.status, stopped.is_set()) == ("cancelled", True)
+    assert (await team.resume(result.room)).status == "cancelled"
+
+
+async def test_an_interrupted_panel_is_resumed_without_asking_a_judge_twice(provider):
+    yes = '{"reason": "Fine.", "outcome": "pass"}'
+    provider.will("draft", yes, Answer(hang=True), yes)
+    panel = checks.Judge(model=[provider.model(), provider.model()])
+    team = Team("t", [Agent("a", model=provider.model())], checks=[panel])
+    events = []
+    running = asyncio.create_task(team.run("Go", on_event=events.append))
+    while len(provider.requests) < 3:
+        await asyncio.sleep(0.01)
+    running.cancel()
+    await asyncio.wait([running])
+
+    result = await team.resume(events[0].room)
+    assert (result.answer, result.usage.calls, len(provider.requests)) == ("draft", 3, 4)
+
+
+async def test_a_changed_team_is_refused_unless_forced_and_then_checks_afresh():
+    author = saying("one", "two")
+    before = Team("t", [author], checks=[checks.Contains("one"), checks.Python(lambda d: 1 / 0)])
+    room = (await before.run("Go")).room
+    after = Team("t", [author], checks=[checks.Contains("two")])
+    with pytest.raises(MoothallError, match="has changed"):
+        await after.resume(room)
+    assert (await after.resume(room, force=True)).answer == "two"
