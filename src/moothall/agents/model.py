@@ -73,7 +73,8 @@ class Agent:
             return await opinion(work, ladder[-1], role, "verdict")
         if work.kind == "turn":
             return await self._move(work, model, role)
-        reply = await work.meter.ask(model, prompts.task(work, role), "draft", live=True)
+        prompt = prompts.task(work, role, only_code=self._profile.writes == "python")
+        reply = await work.meter.ask(model, prompt, "draft", live=True)
         return self._completion(reply.strip())
 
     async def _move(self, work: Work, model: ModelSpec, role: str) -> Say | Conclude:

@@ -11,38 +11,35 @@ def role(card: Card) -> str:
     return f"You are {card.name}. {card.description}".strip()
 
 
-def task(work: Work, role: str) -> Prompt:
+def task(work: Work, role: str, *, only_code: bool) -> Prompt:
+    """The request comes last, since a small model imitates whatever it read last.
+
+    Repairs and fresh samples take turns, since a model that is shown its draft tends to repeat it.
+    """
+    last = work.brief.rejections[-1] if work.brief.rejections else None
+    fresh = last is not None and (last.repeated or work.attempt % 2 == 1)
+    request = [Passage(work.prompt, whole=True)]
+    if last and fresh:
+        request.insert(0, Passage(f"An earlier answer was rejected.\n{last.feedback}"))
+    elif last:
+        request += [
+            Passage(last.content.text, role="assistant"),
+            Passage(f"That was rejected.\n{last.feedback}"),
+            Passage("Find the cause, and reply with a corrected answer in full."),
+        ]
     return Prompt(
         system=f"{role}\n{work.instruction}".strip(),
         passages=(
             *passages.materials(work),
             *passages.history(work, work.prompt),
-            *_request(work),
+            *request,
             *passages.last_error(work),
         ),
         attachments=tuple(artifact for artifact in work.artifacts if artifact.is_media),
         schema=work.brief.output,
+        only_code=only_code,
         vary=bool(work.feedback),
     )
-
-
-def _request(work: Work) -> list[Passage]:
-    """The request comes last, since a small model imitates whatever it read last.
-
-    Repairs and fresh samples take turns, since a model that is shown its draft tends to repeat it.
-    """
-    request = Passage(work.prompt, whole=True)
-    if not work.brief.rejections:
-        return [request]
-    last = work.brief.rejections[-1]
-    if work.attempt % 2 or last.repeated:
-        return [Passage(f"An earlier answer was rejected, so take care.\n{last.feedback}"), request]
-    return [
-        request,
-        Passage(last.content.text, role="assistant"),
-        Passage(f"That was rejected.\n{last.feedback}"),
-        Passage("Find the cause, and reply with a corrected answer in full."),
-    ]
 
 
 def turn(work: Work, role: str) -> Prompt:

@@ -31,6 +31,8 @@ _USUAL_REPLY = 4096
 """Tokens. Every provider accepts an output limit this low; some refuse a higher one."""
 _SHORTEST_REPLY = 16
 _LONGEST_WAIT = 60
+# Left to itself, a small model spends most of its time on prose and on second versions.
+_ONE_BLOCK = r'root ::= "```python\n" ("`"? "`"? [^`])+ "```"'
 
 
 @dataclass(frozen=True)
@@ -57,6 +59,8 @@ class Model:
         settings: dict[str, Any] = {"timeout": 300, **self.spec.settings}
         if self.spec.is_local:
             settings = {"temperature": 0.8 if prompt.vary else 0, **settings}
+            if prompt.only_code and not prompt.schema:
+                settings.setdefault("extra_body", {"grammar": _ONE_BLOCK})
         prompt = self._fitted(prompt, settings.get("max_tokens"))
         affordable = self._affordable(prompt, allowance)
         if rationed := affordable < settings.get("max_tokens", _USUAL_REPLY):

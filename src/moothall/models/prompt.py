@@ -26,6 +26,8 @@ class Prompt:
     attachments: tuple[Artifact, ...] = ()
     """Images and documents that the model reads itself."""
     schema: JsonObject | None = None
+    only_code: bool = False
+    """The reply should be one block of Python. The local model is held to that."""
     vary: bool = False
     """A different reply from last time is wanted."""
 

@@ -67,4 +67,6 @@ def _blocks(text: str) -> Iterator[_Block]:
 def _defines_something(source: str) -> bool:
     tree = parse_python(source)
     definitions = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
-    return tree is not None and any(isinstance(node, definitions) for node in tree.body)
+    statements = tree.body if tree else []
+    only_imports = all(isinstance(node, ast.Import | ast.ImportFrom) for node in statements)
+    return any(only_imports or isinstance(node, definitions) for node in statements)

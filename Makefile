@@ -1,0 +1,34 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: help install demo test lint format constraints
+
+help:  ## List the targets
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "%-12s %s\n", $$1, $$2}' Makefile
+
+install: .venv/installed  ## Build .venv, with Moothall and the development tools
+
+.venv/installed: pyproject.toml constraints.txt
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Moothall needs Python 3.11 or later. Name one: make PYTHON=python3.12")'
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	@touch $@
+
+demo: install  ## A local model writes a function until it passes the tests
+	$(BIN)/moothall run code "Write median(numbers)." -i tests=@examples/test_median.py --out build/demo
+
+test: lint  ## Run every check and test
+	$(BIN)/pytest --numprocesses 2
+
+lint: install  ## Run ruff, mypy and import-linter
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-logo
+
+format: install  ## Format the code
+	$(BIN)/ruff check --fix-only
+	$(BIN)/ruff format
+
+constraints:  ## Pin the versions that are in .venv
+	$(BIN)/python -m pip list --format freeze --exclude moothall --exclude pip --exclude setuptools > constraints.txt

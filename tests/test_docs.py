@@ -1,0 +1,52 @@
+"""The examples in the README and the manual run, with a provider on loopback."""
+
+import re
+import runpy
+from pathlib import Path
+
+import pytest
+from support.commands import write
+
+from moothall import Team
+
+ROOT = Path(__file__).parent.parent
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+
+
+def examples(language):
+    return [
+        pytest.param(code, id=f"{page.name}-{number}")
+        for page in PAGES
+        for number, code in enumerate(
+            re.findall(rf"(?ms)^```{language}\n(.*?)^```", page.read_text("utf-8")), start=1
+        )
+    ]
+
+
+@pytest.fixture(autouse=True)
+def readers_folder(provider, monkeypatch):
+    write("test_slug.py", "from solution import slugify\nassert slugify('A b') == 'a-b'")
+    provider.will("def slugify(text): return '-'.join(text.lower().split())")
+    for name, address in (("OPENAI", provider.url), ("ANTHROPIC", provider.root)):
+        monkeypatch.setenv(f"{name}_API_KEY", "key")
+        monkeypatch.setenv(f"{name}_BASE_URL", address)
+
+
+@pytest.mark.parametrize("code", examples("python"))
+def test_a_python_example_delivers(code, capsys):
+    runpy.run_path(str(write("example.py", code)))
+    assert "assert" in code or "delivered" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("text", examples("yaml"))
+def test_a_team_file_loads(text):
+    assert Team.load(write("example.yaml", text)).name
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+        headings = re.findall(
+            r"(?m)^#+ (.*)", (page.parent / (file or page.name)).read_text("utf-8")
+        )
+        assert not anchor or anchor in [heading.lower().replace(" ", "-") for heading in headings]
