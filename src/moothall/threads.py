@@ -29,8 +29,13 @@ async def in_thread(function: Callable[..., T], *arguments: object) -> T:
 
 
 async def call(function: Callable[..., Any], *arguments: object) -> Any:
-    """Call a user's function, whether it is sync or async."""
-    if inspect.iscoroutinefunction(function):
-        return await function(*arguments)
-    result = await in_thread(function, *arguments)
-    return await result if inspect.isawaitable(result) else result
+    """Call a user's function, sync or async. Whatever it raises itself is an ordinary error."""
+    try:
+        if inspect.iscoroutinefunction(function):
+            return await function(*arguments)
+        result = await in_thread(function, *arguments)
+        return await result if inspect.isawaitable(result) else result
+    except (SystemExit, asyncio.CancelledError) as error:
+        if (task := asyncio.current_task()) and task.cancelling():
+            raise
+        raise RuntimeError(f"it raised {error!r}") from error

@@ -30,6 +30,20 @@ YES, NO = ({"reason": "Because.", "outcome": outcome} for outcome in ("pass", "r
         (checks.Command("python -m py_compile solution.py"), "x = (", "reject"),
         (checks.Command(["grep", "-q", "$(exit 1)"]), "a $(exit 1)", "pass"),
         (checks.Command("sh -n run.sh", save_as="run.sh"), "```sh\nif true\n```", "reject"),
+        (checks.Command("sh run.sh", save_as="run.sh"), "sortt", "reject"),
+        (
+            checks.Command("sh -n a.sh", save_as="a.sh"),
+            "```sh\necho hello\n```\n```sh\nif\n```",
+            "reject",
+        ),
+        (
+            checks.Command("python -m py_compile solution.py"),
+            "```solution.py\ndef (\n```\n```py_compile.py\n```",
+            "reject",
+        ),
+        (checks.Contains("cafe\u0301"), "caf\xe9", "pass"),
+        (checks.JsonSchema({"required": ["a"]}), "I cannot answer [1].", "reject"),
+        (checks.JsonSchema({"type": "integer"}), "```json\n42\n```", "pass"),
         (checks.Command("no-such-program"), "x", "inconclusive"),
     ],
 )

@@ -72,12 +72,52 @@ def test_a_draft_cannot_pass_by_avoiding_the_tests(cheat, style):
     assert run(CHEATS[cheat], STYLES[style]).outcome == "reject"
 
 
-def test_a_draft_cannot_swap_in_its_own_test_or_skip_the_hard_one():
-    tests = "def test_add():\n    assert add(1, 2) == 3\nfrom solution import *\n"
-    assert run(WRONG + "def test_add(): pass", tests).outcome == "reject"
-    tests = STYLES["pytest"] + "def test_more():\n    assert add(2, 2) == 4\n"
-    draft = "import pytest\ndef add(a, b): return 3 if a == 1 else pytest.skip()"
-    assert "test_more was skipped" in run(draft, tests).evidence
+@pytest.mark.parametrize(
+    "draft",
+    [
+        "def add(a, b): return 3\ndef test_more(): pass",
+        "import pytest\npytestmark = pytest.mark.xfail\ndef add(a, b): return 3",
+        "import pytest\ndef add(a, b): return 3 if a == 1 else pytest.skip()",
+        "def add(a, b): return 3\ndef abs(n): return 0",
+    ],
+)
+def test_a_draft_cannot_get_round_the_one_test_that_it_fails(draft):
+    tests = """
+import pytest
+def test_add(): assert add(1, 2) == 3
+@pytest.mark.skipif(False, reason="never")
+def test_more(): assert abs(add(2, 2) - 4) < 0.1
+from solution import *
+"""
+    assert (run(RIGHT, tests).outcome, run(draft, tests).outcome) == ("pass", "reject")
+
+
+@pytest.mark.parametrize(
+    "tests",
+    [
+        "import sys\ndef main():\n    assert add(1, 2) == 3\nsys.exit(main())",
+        STYLES["unittest"] + "unittest.main()",
+        "try:\n    add('a', 'b')\nexcept TypeError:\n    assert False",
+        "def test_case(a, b, c):\n    assert add(a, b) == c\ntest_case(1, 2, 3)",
+        STYLES["pytest"] + "def test_extra():\n    import pytest; pytest.importorskip('gone')",
+        "import pickle\nclass A: pass\npickle.dumps(A())\nassert add(1, 2) == 3",
+        "s = '''\n\n# encoding: utf-8'''\nassert add(len(s), 1) == 20",
+        "async def test_add():\n    assert add(1, 2) == 3",
+    ],
+)
+def test_ordinary_test_files_tell_right_from_wrong(tests):
+    assert (run(RIGHT, tests).outcome, run(WRONG, tests).outcome) == ("pass", "reject")
+
+
+@pytest.mark.parametrize("tests", ["import gone\nassert add(1, 2)", "def test_a(gone): add(1, 2)"])
+def test_what_the_tests_lack_is_not_the_drafts_fault(tests):
+    verdict = run(RIGHT, tests)
+    assert (verdict.outcome, "gone" in verdict.reason) == ("inconclusive", True)
+
+
+def test_the_delivered_text_is_the_code_that_was_run():
+    draft = Completion(WRONG, artifacts=[Artifact.of("solution.py", RIGHT)])
+    assert "two different contents" in run(draft).reason
 
 
 def test_the_users_own_marks_fixtures_and_parameters_work(sandbox):
@@ -119,7 +159,16 @@ def test_tests_that_never_run_pass_nothing():
 
 
 @pytest.mark.parametrize(
-    ("tests", "says"), [("x = 1", "no test_ function"), ("\nassert (", "py:2")]
+    ("tests", "says"),
+    [
+        ("x = 1", "no test_ function"),
+        ("\nassert (", "line 2"),
+        ("assert pow(2, 3) == 8", "never uses the draft"),
+        (
+            "def test_a(): add(1, 1)\nif __name__ == '__main__':\n    assert add(1, 2)",
+            "would not run",
+        ),
+    ],
 )
 def test_unfit_tests_are_refused_before_any_draft(tests, says):
     author = saying(RIGHT)
@@ -135,8 +184,16 @@ def test_a_test_file_works_however_it_was_saved(encoding):
     assert verdict_on(RIGHT, checks.PythonTests("t.py")).outcome == "pass"
 
 
-def test_code_is_found_among_prose_and_examples():
-    draft = f"Here:\n```python\n{RIGHT}```\nUse it so:\n```python\nadd(input(), 1)\n```\n"
+@pytest.mark.parametrize(
+    "draft",
+    [
+        f"Here:\n```python\n{RIGHT}```\nUse it so:\n```python\nadd(input(), 1)\n```\n",
+        f"```python\n{RIGHT}```\n```python\ndef main(): input()\nmain()\n```",
+        "```python\nONE = 1\n```\nThen:\n```python\ndef add(a, b): return ONE * a + b\n```",
+        f"**add.py**\n```python\n{RIGHT}```",
+    ],
+)
+def test_code_is_found_among_prose_and_examples(draft):
     assert run(draft).outcome == "pass"
 
 

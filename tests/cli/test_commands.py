@@ -95,6 +95,17 @@ def test_resume_takes_more_budget_and_with_force_a_changed_team(echo):
     assert moothall("resume", room, "--force").stdout == "no\n"
 
 
+def test_a_model_flag_replaces_every_model_and_is_remembered(provider):
+    provider.will("a", "b", "yes")
+    env = {"OPENAI_BASE_URL": provider.url, "OPENAI_API_KEY": "k"}
+    write("t.yaml", "agents: {a: {model: 'openai-chat:own'}}\nchecks: [contains: 'yes']")
+    first = ("--model", "openai-chat:first", "--budget", "turns=1")
+    room = moothall_json("run", "t.yaml", "Go", *first, env=env)["room"]
+    moothall("resume", room, "--model", "openai-chat:second", "--budget", "turns=2", env=env)
+    moothall("resume", room, "--budget", "turns=3", env=env)
+    assert [request.body["model"] for request in provider.requests] == ["first", "second", "second"]
+
+
 def test_cancel_from_another_process_stops_a_slow_call(team, provider, spawn):
     provider.will(Answer(hang=True))
     running = spawn("run", team, "Go", "--json")
@@ -141,7 +152,7 @@ def test_a_terminal_shows_who_is_at_work(echo):
     )
     os.close(terminal)
     screen = b""
-    with suppress(OSError), open(reader, "rb", buffering=0) as output:
+    with suppress(OSError), os.fdopen(reader, "rb", buffering=0) as output:
         while chunk := output.read(4096):
             screen += chunk
     assert process.wait() == 0

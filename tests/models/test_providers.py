@@ -123,6 +123,12 @@ def test_an_empty_or_cut_off_reply_is_counted_and_never_posted(provider, answer,
     assert says in result.reason
 
 
+@pytest.mark.parametrize("name", WIRES)
+def test_a_stream_that_breaks_off_is_never_posted(name, provider, keys):
+    provider.will(Answer("Take 500 mg, but never daily", breaks_off=True), "Whole")
+    assert [draft.text for draft in team(name).run_sync("Go").drafts] == ["Whole"]
+
+
 def test_missing_usage_is_a_marked_estimate(provider):
     provider.will(Answer("Hello there", tokens=None))
     usage = team(provider.model()).run_sync("Go").usage

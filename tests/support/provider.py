@@ -6,6 +6,7 @@ import time
 from contextlib import suppress
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from itertools import takewhile
 
 
 @dataclass
@@ -16,6 +17,7 @@ class Answer:
     status: int = 200
     headers: dict = field(default_factory=dict)
     hang: bool = False
+    breaks_off: bool = False
 
 
 @dataclass
@@ -66,6 +68,8 @@ class Handler(BaseHTTPRequestHandler):
         if answer.status == 200:
             wire = {"completions": chat, "responses": responses, "messages": anthropic}
             events = wire[path.rpartition("/")[2]](answer, body["model"])
+            if answer.breaks_off:
+                events = takewhile(lambda e: halves(answer.text)[1] not in json.dumps(e), events)
             kind, payload = "text/event-stream", "".join(map(framed, events))
         else:
             kind, payload = "application/json", json.dumps({"error": {"message": answer.text}})

@@ -37,7 +37,28 @@ def test_typed_output_is_validated_by_the_type_itself():
     assert result.data == Trip(day=date(2027, 1, 2), nights=2)
     assert "no valid JSON" in model.prompts[1]
     assert "too long a trip" in model.prompts[2]
-    assert result.usage.calls == 3
+    assert (result.attempts, result.assurance, result.receipt) == (3, [], None)
+
+
+def test_an_answer_of_the_wrong_shape_moves_one_model_up():
+    ladder = [ScriptedModel(["one"]), ScriptedModel(["1"])]
+    assert Team("t", [Agent("a")], model=ladder, output=int, checks=[]).run_sync("Go").data == 1
+
+
+@pytest.mark.parametrize("error", [SystemExit(0), asyncio.CancelledError()])
+def test_an_async_agent_cannot_end_or_hang_the_run(error):
+    async def leaver(work):
+        raise error
+
+    assert Team("t", [leaver], checks=[]).run_sync("Go").status == "failed"
+
+
+@pytest.mark.parametrize(
+    "build", [lambda: checks.Contains(""), lambda: Team("t", [print], output=threading.Thread)]
+)
+def test_a_wrong_argument_is_a_moothall_error(build):
+    with pytest.raises(MoothallError):
+        build()
 
 
 def test_a_function_may_return_the_typed_value():

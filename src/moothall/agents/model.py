@@ -62,11 +62,11 @@ class Agent:
         return self._profile.model_dump_json(fallback=repr)
 
     async def prepare(self, kit: Kit) -> None:
-        for model in self.models or kit.models:
+        for model in kit.models(self.models):
             await kit.model(model)
 
     async def perform(self, work: Work) -> object:
-        ladder = self.models or work.meter.kit.models
+        ladder = work.meter.kit.models(self.models)
         model = ladder[min(work.attempt, len(ladder)) - 1]
         role = self._profile.instructions or prompts.role(self.card)
         if work.draft is not None:
@@ -74,7 +74,7 @@ class Agent:
         if work.kind == "turn":
             return await self._move(work, model, role)
         prompt = prompts.task(work, role, only_code=self._profile.writes == "python")
-        reply = await work.meter.ask(model, prompt, "draft", live=True)
+        reply = await work.meter.ask(model, prompt, "draft", is_draft=True)
         return self._completion(reply.strip())
 
     async def _move(self, work: Work, model: ModelSpec, role: str) -> Say | Conclude:

@@ -1,8 +1,10 @@
 """A compiler, linter or simulator as a check."""
 
+import re
 import sys
 from collections.abc import Mapping
 from dataclasses import KW_ONLY
+from pathlib import Path
 from typing import Annotated, ClassVar
 
 from pydantic import Field, field_validator
@@ -13,13 +15,13 @@ from moothall.client.work import Draft
 from moothall.protocol.content import is_file_name
 from moothall.protocol.verdicts import Outcome, Verdict
 from moothall.reading.text import shorten
+from moothall.sandbox import interpreter
 from moothall.sandbox.choice import Isolation
 from moothall.sandbox.launcher import NOT_STARTED
 from moothall.sandbox.program import Program
 from moothall.sandbox.run import run
 
 _SHELL = ("cmd", "/c") if sys.platform == "win32" else ("sh", "-c")
-_NOT_RUN = (NOT_STARTED, 126, 127)  # the last two are the shell's: not executable, not found
 
 
 @options
@@ -47,6 +49,10 @@ class Command(Execution):
         self, files: Mapping[str, bytes], draft: Draft, isolation: Isolation
     ) -> Verdict:
         words = (*_SHELL, self.run) if isinstance(self.run, str) else self.run
+        modules = interpreter.inspect(self.interpreter or Path(sys.executable)).modules()
+        for name in files.keys() - {self.save_as}:
+            if (stem := name.partition("/")[0].partition(".")[0]) in modules and ".py" in name:
+                return Verdict("reject", f"{name} would hide the module {stem}. Rename it.")
         stdin = draft.text.encode()
         ended = await run(
             Program(words, files, self.given, stdin, self.interpreter, self.limits), isolation
@@ -54,7 +60,10 @@ class Command(Execution):
         output = shorten(ended.output.strip(), EVIDENCE_LIMIT)
         if ended.exceeded:
             return Verdict("reject", f"It exceeded the limit of {ended.exceeded}.", evidence=output)
-        if ended.code in _NOT_RUN:
+        # The shell's 127 and 126 may also come from a command in the draft, which is its own fault.
+        lacking = re.search(r"(\S+): (?:not found|command not found|Permission denied)", output)
+        ours = lacking and ended.code in (126, 127) and lacking[1] in " ".join(words).split()
+        if ours or (ended.code == NOT_STARTED and "The sandbox could not" in output):
             reason = (
                 f"The command could not be run ({output:.200}). Install it, or list it in `files`."
             )

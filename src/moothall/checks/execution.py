@@ -13,7 +13,7 @@ from moothall.client.work import Draft, Work
 from moothall.errors import SetupError
 from moothall.protocol.values import sha256
 from moothall.protocol.verdicts import EvidenceKind, Verdict
-from moothall.reading.code import main_code, named_files
+from moothall.reading.code import is_code, main_code, named_files
 from moothall.reading.options import listed
 from moothall.reading.paths import ExistingPath
 from moothall.sandbox import interpreter
@@ -57,20 +57,30 @@ class Execution(Check):
 
     async def examine(self, draft: Draft, work: Work) -> Verdict:
         isolation = work.meter.kit.isolation
-        files = {name: code.encode() for name, code in named_files(draft.text).items()}
-        if any(
-            files.setdefault(artifact.name, artifact.content) != artifact.content
-            for artifact in draft.artifacts
-        ):
-            return Verdict("reject", "The draft gives two different contents for one file.")
-        if not files or ("```" in draft.text and main_code(draft.text)):
-            files.setdefault(self.main_file, main_code(draft.text).encode())
+        try:
+            files = self._files_of(draft)
+        except ValueError as fault:
+            return Verdict("reject", str(fault))
+        return replace(await self.execute(files, draft, isolation), sandbox=isolation)
+
+    def _files_of(self, draft: Draft) -> dict[str, bytes]:
+        """What to run. Code in the text must be that code, since the text is delivered too."""
+        files = {artifact.name: artifact.content for artifact in draft.artifacts}
+        written = named_files(draft.text)
+        if (code := main_code(draft.text)) and (is_code(draft.text) or not files):
+            written.setdefault(self.main_file, code)
+        for name, text in written.items():
+            if files.setdefault(name, text.encode()).strip() != text.encode().strip():
+                raise ValueError(f"The draft gives two different contents for {name}.")
+        alike = [name for name in files if Path(name).suffix == Path(self.main_file).suffix]
+        if len(alike) == 1:
+            files.setdefault(self.main_file, files[alike[0]])
         for name in files:
             if name.partition("/")[0] in self.given:
-                return Verdict("reject", f"The draft may not replace {name}, which is given.")
+                raise ValueError(f"The draft may not replace {name}, which is given.")
             if any(other.startswith(f"{name}/") for other in files):
-                return Verdict("reject", f"The draft has both a file and a folder named {name}.")
-        return replace(await self.execute(files, draft, isolation), sandbox=isolation)
+                raise ValueError(f"The draft has both a file and a folder named {name}.")
+        return files
 
     async def execute(
         self, files: Mapping[str, bytes], draft: Draft, isolation: Isolation

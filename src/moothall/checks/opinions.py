@@ -53,7 +53,7 @@ class Judge(Check):
         )
 
     def _panel(self, kit: Kit) -> tuple[ModelSpec, ...]:
-        return self.model or kit.models[-1:]
+        return kit.models(self.model) if self.model else kit.models()[-1:]
 
 
 @options

@@ -1,5 +1,6 @@
 """Checks on a draft's text."""
 
+import unicodedata
 from typing import Annotated, ClassVar
 
 import regex
@@ -17,6 +18,11 @@ _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}"
 _WORD = regex.compile(rf"[{_UNSPACED}]|[^\s{_UNSPACED}]+")
 
 
+def _composed(text: str) -> str:
+    """An accent may be typed as part of its letter or after it."""
+    return unicodedata.normalize("NFC", text)
+
+
 @options
 class Contains(Check):
     """The draft contains this text."""
@@ -25,7 +31,7 @@ class Contains(Check):
     text: Annotated[str, Field(min_length=1)]
 
     async def examine(self, draft: Draft, work: Work) -> Verdict:
-        if self.text in draft.text:
+        if _composed(self.text) in _composed(draft.text):
             return Verdict("pass")
         return Verdict("reject", f"The draft must contain {self.text!r}.")
 
@@ -48,7 +54,12 @@ class Regex(Check):
 
     async def examine(self, draft: Draft, work: Work) -> Verdict:
         def search() -> object:
-            return regex.search(self.pattern, draft.text, timeout=_SEARCH_SECONDS, concurrent=True)
+            return regex.search(
+                _composed(self.pattern),
+                _composed(draft.text),
+                timeout=_SEARCH_SECONDS,
+                concurrent=True,
+            )
 
         try:
             found = await in_thread(search)

@@ -10,7 +10,7 @@ from moothall.errors import SetupError
 Room = Annotated[str, typer.Argument(metavar="ROOM", help="As `moothall rooms` lists it.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Model = Annotated[
-    str | None, typer.Option(help="local, local:SOURCE or PROVIDER:NAME, in place of the team's.")
+    str | None, typer.Option(help="local, local:SOURCE or PROVIDER:NAME, for every role.")
 ]
 Out = Annotated[
     Path | None, typer.Option(metavar="DIR", help="Save the answer, its files and its receipt.")

@@ -13,17 +13,25 @@ if TYPE_CHECKING:
 
 class Kit(AsyncExitStack):
     def __init__(
-        self, models: tuple[ModelSpec, ...], sandbox: Sandbox = "auto", *, need_prices: bool = False
+        self,
+        models: tuple[ModelSpec, ...],
+        sandbox: Sandbox = "auto",
+        *,
+        override: tuple[ModelSpec, ...] | None = None,
+        need_prices: bool = False,
     ) -> None:
         super().__init__()
-        self.models = models
-        """For whoever names none."""
+        self._models, self._override = models, override
         self._sandbox, self._need_prices = sandbox, need_prices
         self._open: list[tuple[ModelSpec, Model]] = []
 
     @property
     def isolation(self) -> Isolation:
         return choose(self._sandbox)
+
+    def models(self, own: tuple[ModelSpec, ...] | None = None) -> tuple[ModelSpec, ...]:
+        """The models for an agent or a check that names these, or none."""
+        return self._override or own or self._models
 
     async def model(self, spec: ModelSpec) -> "Model":
         from moothall.models.model import open_model

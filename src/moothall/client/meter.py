@@ -20,18 +20,19 @@ class Meter:
         self._replies = {call.purpose: call.reply for call in brief.calls if call.reply}
 
     async def ask(
-        self, spec: ModelSpec, prompt: Prompt, purpose: str, *, live: bool = False
+        self, spec: ModelSpec, prompt: Prompt, purpose: str, *, is_draft: bool = False
     ) -> str:
-        """The model's reply, which holds JSON that fits the prompt's schema if there is one.
+        """The model's reply. `purpose` tells this call from the work's other calls.
 
-        `purpose` tells this call from the work's other calls. `live` shows it as it is written.
+        A draft is shown as it is written, and left for the gate to judge. Any other reply holds
+        JSON that fits the prompt's schema.
         """
         if recorded := self._replies.get(purpose):
             return recorded
         model = await self.kit.model(spec)
-        reply = await model.complete(prompt, self.allowance, self._stream if live else None)
+        reply = await model.complete(prompt, self.allowance, self._stream if is_draft else None)
         problem = reply.problem
-        if prompt.schema and not problem:
+        if prompt.schema and not (problem or is_draft):
             try:
                 extract_json(reply.text, prompt.schema)
             except ValueError as error:

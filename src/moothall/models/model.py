@@ -75,6 +75,8 @@ class Model:
             )
             if rationed:
                 problem = BudgetSpent(f"The budget ran out during a reply of {self.spec.name}.")
+        elif problem is None and not self._finished(response):
+            problem = ModelError(f"The reply of {self.spec.name} broke off before its end.")
         elif problem is None and not text.strip():
             problem = ModelError(f"The reply of {self.spec.name} was empty.")
         return Reply(text.encode(errors="replace").decode(), self._usage(prompt, response), problem)
@@ -107,6 +109,12 @@ class Model:
             if isinstance(problem, ModelError):  # the hub will offer the work again at once
                 await asyncio.sleep(min(getattr(error, "retry_after", 0) or 0, _LONGEST_WAIT))
             raise problem from None
+
+    def _finished(self, response: ai.ModelResponse) -> bool:
+        if "finish_reason" in (response.provider_details or {}):  # else it is only assumed
+            return response.finish_reason not in ("error", "content_filter")
+        # Some servers give no reason. All but Anthropic's count the output only at its end.
+        return bool(response.usage.output_tokens) and self._backend.system != "anthropic"
 
     def _fitted(self, prompt: Prompt, max_tokens: int | None) -> Prompt:
         if prompt.schema:

@@ -11,6 +11,8 @@ from moothall.protocol.verdicts import EvidenceKind
 
 Signal = Literal["say", "pass", "reject"]
 DELIVERED = "delivered"
+OUTPUT = "output"
+"""The name of the check that a team's `output` adds."""
 
 
 class Step(Value):
@@ -75,6 +77,11 @@ class Charter(Value):
     source: str = ""
     """The digest of all that the team was built from."""
     origin: Origin | None = None
+
+    @property
+    def checked(self) -> bool:
+        """An answer's shape alone is nothing to give a receipt for."""
+        return any(check.name != OUTPUT for check in self.checks)
 
     @model_validator(mode="after")
     def _keeps_authors_from_their_own_drafts(self) -> Self:

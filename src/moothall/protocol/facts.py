@@ -4,7 +4,7 @@ from typing import Literal, Self
 
 from pydantic import model_validator
 
-from moothall.protocol.charter import Charter
+from moothall.protocol.charter import Charter, Origin
 from moothall.protocol.content import Artifact, Completion, Message
 from moothall.protocol.receipts import Receipt, Vouch
 from moothall.protocol.spending import Budget, Call
@@ -129,6 +129,7 @@ class Resumed(Fact):
     budget: Budget
     charter: Charter | None = None
     """The changed team, if the asker forced one."""
+    origin: Origin | None = None
 
 
 FACTS: dict[str, type[Fact]] = {fact.__name__.lower(): fact for fact in Fact.__subclasses__()}

@@ -13,6 +13,7 @@ from moothall.protocol.content import is_file_name
 _NAME = r"(?P<name>[\w./-]*\w\.[A-Za-z]\w{0,9}|Makefile|Dockerfile)"
 _IN_FENCE = re.compile(rf"""(?:^|[\s:])(?:\w+=)?["']?{_NAME}["']?$""")
 _ABOVE_FENCE = re.compile(rf"(?i:file(?:name)?:)?[\s*`]*{_NAME}[\s*`:]*")
+_ACTIONS = (ast.Expr, ast.Assert, ast.For, ast.While, ast.With)
 _PROSE = {"text", "txt", "output", "console", "plaintext"}
 
 
@@ -33,11 +34,26 @@ def main_code(text: str) -> str:
     if not blocks:
         return text
     unnamed = [block for block in blocks if not block.name and block.language not in _PROSE]
-    if defining := [block.code for block in unnamed if _defines_something(block.code)]:
-        return "\n".join(defining)
+    if any(_defines_something(block.code) for block in unnamed):
+        return "\n".join(_without_examples([block.code for block in unnamed]))
     if any(block.name for block in blocks):
         return ""
-    return max((block.code for block in unnamed or blocks), key=len)
+    language = max(unnamed or blocks, key=lambda block: len(block.code)).language
+    return "\n".join(block.code for block in blocks if block.language == language)
+
+
+def is_code(text: str) -> bool:
+    return "```" in text or _defines_something(text)
+
+
+def _without_examples(codes: list[str]) -> Iterator[str]:
+    """The first block that defines something, and the others that run nothing by themselves."""
+    first = next(index for index, code in enumerate(codes) if _defines_something(code))
+    for index, code in enumerate(codes):
+        tree = parse_python(code)
+        quiet = tree and not any(isinstance(node, _ACTIONS) for node in tree.body)
+        if index == first or (quiet and (index < first or _defines_something(code))):
+            yield code
 
 
 def parse_python(source: str) -> ast.Module | None:
@@ -67,6 +83,4 @@ def _blocks(text: str) -> Iterator[_Block]:
 def _defines_something(source: str) -> bool:
     tree = parse_python(source)
     definitions = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
-    statements = tree.body if tree else []
-    only_imports = all(isinstance(node, ast.Import | ast.ImportFrom) for node in statements)
-    return any(only_imports or isinstance(node, definitions) for node in statements)
+    return tree is not None and any(isinstance(node, definitions) for node in tree.body)

@@ -2,10 +2,9 @@
 
 from typing import Any, Self
 
-from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+from pydantic import BaseModel, ConfigDict, model_validator
 
-from moothall.errors import SetupError
-from moothall.reading.problems import first_problem, refuse_unknown_keys
+from moothall.reading.problems import plainly, refuse_unknown_keys
 
 
 class Options(BaseModel):
@@ -26,10 +25,8 @@ class Options(BaseModel):
     @classmethod
     def checked(cls, **given: object) -> Self:
         """Built from arguments, with a SetupError for the first that is wrong."""
-        try:
+        with plainly():
             return cls.model_validate(given)
-        except ValidationError as error:
-            raise SetupError(first_problem(error).message) from None
 
 
 def listed(given: Any) -> Any:

@@ -1,11 +1,12 @@
 """One clear line from pydantic's list of validation errors."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 from pydantic import ValidationError
 
-from moothall.errors import choices
+from moothall.errors import SetupError, choices
 
 
 class Problem(NamedTuple):
@@ -42,3 +43,12 @@ def first_problem(error: ValidationError) -> Problem:
     else:
         message = f"{key}: {detail['msg']}, not {detail['input']!r:.60}".removeprefix(": ")
     return Problem(where, message if message.endswith((".", "?")) else f"{message}.")
+
+
+@contextmanager
+def plainly() -> Iterator[None]:
+    """Raise a one-line SetupError for an argument that does not validate."""
+    try:
+        yield
+    except ValidationError as error:
+        raise SetupError(first_problem(error).message) from None

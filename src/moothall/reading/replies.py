@@ -15,7 +15,8 @@ def extract_json(text: str, schema: JsonObject) -> Json:
 
     Two different values that fit are an error too: one of them may be quoted from a draft.
     """
-    found = list(_values_in(text))
+    # A schema that names no type fits any "[1]" in a sentence, so it takes only objects from prose.
+    found = list(_values_in(text, "[{" if "type" in schema else "{"))
     if not found:
         raise ValueError("it holds no valid JSON")
     fitting = {canonical(value): value for value in found if not misfit(value, schema)}
@@ -50,9 +51,10 @@ def require_schema(schema: object) -> JsonObject:
     return schema
 
 
-def _values_in(text: str) -> Iterator[Json]:
+def _values_in(text: str, openings: str) -> Iterator[Json]:
+    fenced = re.fullmatch(r"[^`{\[]*```\w*\n(.*)```[^`{\[]*", text, re.DOTALL)
     try:
-        yield _storable(json.loads(text))
+        yield _storable(json.loads(fenced[1] if fenced else text))
         return
     except (ValueError, RecursionError):
         pass
@@ -60,7 +62,8 @@ def _values_in(text: str) -> Iterator[Json]:
     while false_starts < _MAX_FALSE_STARTS and (start := _OPENING.search(text, position)):
         try:
             value, position = json.JSONDecoder().raw_decode(text, start.start())
-            yield _storable(value)
+            if start[0] in openings:
+                yield _storable(value)
         except (ValueError, RecursionError) as error:
             # Go on from where it broke: a whole value inside a broken one is not the reply.
             position = max(getattr(error, "pos", position), start.end())

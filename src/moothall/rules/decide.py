@@ -90,7 +90,7 @@ def _resume(room: Room, command: commands.Resume) -> Entry:
     if changed and new.flow != old.flow:
         raise Refusal("conflict", "A room cannot change its flow or its roles. Start a new one.")
     limits = command.budget or (new if changed else old).budget
-    resumed = facts.Resumed(budget=limits, charter=new if changed else None)
+    resumed = facts.Resumed(budget=limits, charter=new if changed else None, origin=new.origin)
     return Entry(f"@{command.by}", resumed, ())
 
 

@@ -115,7 +115,9 @@ def _turned_down(room: Room, fact: facts.Rejected) -> Room:
 
 
 def _resumed(room: Room, fact: facts.Resumed) -> Room:
-    charter = (fact.charter or room.charter).model_copy(update={"budget": fact.budget})
+    charter = (fact.charter or room.charter).model_copy(
+        update={"budget": fact.budget, "origin": fact.origin}
+    )
     room = replace(room, status="running", charter=charter)
     if fact.charter is not None:
         # What the old checks said tells nothing about the new ones.

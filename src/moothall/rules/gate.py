@@ -84,7 +84,7 @@ def record(room: Room, job: Job, verdict: Verdict) -> Entry:
 
 def claim(room: Room, head: Head) -> Claim | None:
     """What the hub can sign about a room that is delivering. Nothing, if nothing was checked."""
-    if room.passed is None or not room.charter.checks:
+    if room.passed is None or not room.charter.checked:
         return None
     content = room.passed.content
     return Claim(

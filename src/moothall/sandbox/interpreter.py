@@ -1,7 +1,9 @@
 """Which paths a Python needs in order to run, and no more than those."""
 
 import json
+import pkgutil
 import subprocess
+import sys
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -20,6 +22,10 @@ class Interpreter:
     executable: str
     packages: tuple[str, ...]
     readable: tuple[str, ...]
+
+    def modules(self) -> set[str]:
+        installed = (module.name for module in pkgutil.iter_modules(self.packages))
+        return {*sys.stdlib_module_names, *installed}
 
 
 @cache

@@ -43,7 +43,10 @@ def gather(
         if declared and name not in declared:
             raise SetupError(f"This team has no input '{name}'. {choices(name, declared)}")
         given[name] = _given(name, value, declared.get(name))
-    artifacts = [_artifact(file) for file in files]
+    artifacts = [
+        _artifact(file)
+        for file in ([files] if isinstance(files, str | PathLike | Artifact) else files)
+    ]
     for artifact in artifacts:
         if artifact.name in values or sum(a.name == artifact.name for a in artifacts) > 1:
             raise SetupError(f"Two inputs are named {artifact.name}. Rename one of the files.")
@@ -69,8 +72,10 @@ def fill_in(goal: str, declared: Mapping[str, Input], given: Iterable[Given]) ->
     )
 
 
-def _given(name: str, value: File, wanted: Input | None) -> Given:
+def _given(name: str, value: File | bytes, wanted: Input | None) -> Given:
     hidden = bool(wanted and wanted.hidden)
+    if isinstance(value, bytes):
+        value = Artifact.of(name, value)
     if not isinstance(value, PathLike | Artifact):
         if wanted and wanted.type == "file":
             raise SetupError(f"The input '{name}' is a file. Give it with -i {name}=@FILE.")

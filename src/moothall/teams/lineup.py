@@ -12,7 +12,7 @@ from moothall.checks.shape import Output
 from moothall.client.crew import Performer
 from moothall.errors import SetupError
 from moothall.protocol.cards import handle_for
-from moothall.protocol.charter import Charter, GateCheck, Member, Origin
+from moothall.protocol.charter import OUTPUT, Charter, GateCheck, Member, Origin
 from moothall.protocol.facts import Given
 from moothall.protocol.values import JsonObject, digest_of
 from moothall.reading.text import texts_of
@@ -43,7 +43,8 @@ def line_up(spec: TeamSpec, inputs: Sequence[Given], text: str, origin: Origin |
     schema, shape = _output(spec.output)
     gate: dict[str, GateCheck] = {}
     for check, validator in _applicable(spec, shape, texts_of(inputs)):
-        name = _unused(check.name or validator or check.label, gate)
+        name = check.name or validator or check.label
+        name = OUTPUT if any(check is own for own in shape) else _unused(name, {OUTPUT, *gate})
         if not isinstance(check, stock.Agent):
             handle = seat(f"check {name}", check)
         else:
@@ -70,7 +71,7 @@ def _output(output: Any) -> tuple[JsonObject | None, list[Check]]:
     if output is None:
         return None, []
     if isinstance(output, dict):
-        return output, [stock.JsonSchema(output, name="output")]
+        return output, [stock.JsonSchema(output)]
     adapter = TypeAdapter(output)
     return adapter.json_schema(), [Output(adapter)]
 
@@ -94,6 +95,6 @@ def _applicable(
     return [*((check, "") for check in shape), *chosen]
 
 
-def _unused(name: str, taken: Mapping[str, object]) -> str:
+def _unused(name: str, taken: set[str]) -> str:
     candidates = (name, *(f"{name} {count}" for count in range(2, len(taken) + 2)))
     return next(candidate for candidate in candidates if candidate not in taken)

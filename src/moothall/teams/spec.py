@@ -2,7 +2,15 @@
 
 from typing import Annotated, Any, Self
 
-from pydantic import BeforeValidator, Field, PositiveInt, field_validator, model_validator
+from pydantic import (
+    BeforeValidator,
+    Field,
+    PositiveInt,
+    PydanticUserError,
+    TypeAdapter,
+    field_validator,
+    model_validator,
+)
 
 from moothall import checks as stock
 from moothall.checks.check import Check
@@ -80,7 +88,13 @@ class TeamSpec(Options):
     @field_validator("output")
     @classmethod
     def _is_a_shape(cls, output: Any) -> Any:
-        return require_schema(output) if isinstance(output, dict | str | list) else output
+        if isinstance(output, dict | str | list):
+            return require_schema(output)
+        try:
+            TypeAdapter(output).json_schema()
+        except PydanticUserError:
+            raise ValueError(f"{output!r} has no JSON Schema. Use a pydantic model.") from None
+        return output
 
     @model_validator(mode="after")
     def _fits_together(self) -> Self:

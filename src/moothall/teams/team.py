@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, Self, TypedDict, Unpack
 
 from pydantic import TypeAdapter
+from pydantic_core import to_jsonable_python
 
 from moothall.agents.model import Agent
 from moothall.client.client import Client, Listener
@@ -91,17 +92,19 @@ class Team:
             **{key: value for key, value in optional.items() if value is not None},
         )
         self._text = ""
+        self._override: tuple[ModelSpec, ...] | None = None
         self._origin: Origin | None = None
 
     @classmethod
     def load(cls, team: str | Path, *, model: ModelChoice | None = None) -> Self:
-        """The team of a team file or a template. `model` replaces the file's top-level one."""
+        """The team of a team file or a template. `model` replaces every model that it names."""
         path = locate(team)
         document = Document(path)
         document.data.setdefault("name", path.stem)
         spec = document.read_as(TeamSpec)
         loaded = cls.__new__(cls)
-        loaded._spec = spec.model_copy(update={"model": _ladder(model) or spec.model})
+        loaded._spec = spec
+        loaded._override = _ladder(model)
         loaded._text = document.text
         loaded._origin = Origin(
             team=reference_to(path),
@@ -139,7 +142,9 @@ class Team:
                 room=secrets.token_hex(6),
                 charter=lineup.charter,
                 asked=Asked(
-                    goal=goal, instruction=options.get("instruction", ""), data=options.get("data")
+                    goal=goal,
+                    instruction=options.get("instruction", ""),
+                    data=to_jsonable_python(options.get("data")),
                 ),
                 inputs=tuple(inputs),
                 recalled=recalled,
@@ -201,7 +206,12 @@ class Team:
         named = spec.model or _ladder(Settings().model) or next(filter(None, own), None)
         # The default dollar limit counts what it can. One that the user set must hold.
         strict = "usd" in budget.model_fields_set
-        return Kit(named or (ModelSpec(name="local"),), spec.sandbox, need_prices=strict)
+        return Kit(
+            named or (ModelSpec(name="local"),),
+            spec.sandbox,
+            override=self._override,
+            need_prices=strict,
+        )
 
     async def _result(self, client: Client, room: str) -> Result:
         result, output = await client.result(room), self._spec.output

@@ -1,7 +1,6 @@
 """Turn a run of the tests into a verdict."""
 
 import json
-import re
 import secrets
 import sys
 from collections.abc import Mapping
@@ -71,12 +70,13 @@ class PythonTests(Execution):
             "file": tests,
             "tests": suite.tests,
             "free": suite.free,
+            "meets": bool(suite.free) or "*" in suite.imports,
+            "uses_solution": bool(suite.free or suite.imports & {"*", "solution"}),
+            "tripwires": suite.tripwires,
             "packages": python.packages,
             "plugins": self.interpreter is not None,
         }
-        # The text is UTF-8 by now, whichever coding a comment in it names.
-        source = re.sub(r"(?m)^(\s*#.*?)coding[:=]", r"\1", suite.source).encode()
-        given = {**self.given, tests: source, harness: _HARNESS.read_bytes()}
+        given = {**self.given, tests: suite.source.encode(), harness: _HARNESS.read_bytes()}
         command = (python.executable, "-I", "-B", "-X", "utf8", harness)
         program = Program(
             command, files, given, json.dumps(plan).encode(), self.interpreter, self.limits

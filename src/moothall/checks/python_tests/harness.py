@@ -7,6 +7,7 @@ file ran to its end. Exiting, skipping, printing and patching the test tools pro
 from __future__ import annotations  # the user's interpreter may be older than ours
 
 import ast
+import asyncio
 import builtins
 import importlib.machinery
 import inspect
@@ -15,6 +16,7 @@ import os
 import re
 import sys
 import traceback
+import types
 from pathlib import Path
 from typing import Any
 
@@ -57,6 +59,7 @@ class Runner:
         self.plan, self.file = plan, GIVEN / plan["file"]
         self.passed = 0
         self.failures: list[str] = []
+        self.lacking = ""
         self.tools: list[tuple[Any, str, Any, Any]] = []
 
     def execute(self) -> None:
@@ -67,6 +70,9 @@ class Runner:
             self.execute()
         except BaseException as error:
             self.fail(error)
+        if self.lacking:
+            remedy = "Give the check the `files` or the `interpreter` that have it."
+            return "inconclusive", f"The tests need {self.lacking}. {remedy}", ""
         if self.failures:
             return "reject", "The tests failed.", "\n\n".join(self.failures[:2])
         if not self.passed:
@@ -91,30 +97,46 @@ class Runner:
 
     def meet_draft(self) -> None:
         self.remember([m for n, m in sys.modules.items() if n.partition(".")[0] in _TOOLS])
-        # Tests may call the draft's functions without importing them.
-        if self.plan["free"] and (WORK / "solution.py").exists():
-            solution = importlib.import_module("solution")
-            vars(builtins).setdefault("solution", solution)
-            for name in set(self.plan["free"]) & vars(solution).keys():
-                setattr(builtins, name, getattr(solution, name))
+        if self.plan["meets"] and (WORK / "solution.py").exists():
+            # Tests may use the draft's names without importing them. They get those and no others,
+            # also from `import *`, so that a draft cannot plant a mark, a test or a builtin.
+            solution = vars(builtins)["solution"] = importlib.import_module("solution")
+            names = vars(solution)["__all__"] = sorted(
+                set(self.plan["free"]) & vars(solution).keys()
+            )
+            vars(builtins).update({name: getattr(solution, name) for name in names})
 
-    def fail(self, error: BaseException) -> None:
-        """Keep the lines of the tests and the draft that led to the error, and no others."""
-        if type(error).__name__ == "CollectError":
-            error = error.__cause__ or error.__context__ or error
-        frames = [
+    def frames(self, error: BaseException) -> list[traceback.FrameSummary]:
+        """The lines of the tests and of the draft that led to the error."""
+        return [
             frame
             for frame in traceback.extract_tb(error.__traceback__)
-            if frame.filename == str(self.file) or frame.filename.startswith(str(WORK))
+            if frame.filename == str(self.file)
+            or (frame.filename.startswith(str(WORK)) and frame.filename != __file__)
         ]
-        lines = [
-            f"{Path(f.filename).name}:{f.lineno}: {f.line}" for f in frames[:1] + frames[1:][-1:]
-        ]
+
+    def is_meant(self, error: BaseException, words: str) -> bool:
+        """Whether the tests themselves raised this, on a line that says so."""
+        return any(
+            last.filename == str(self.file) and re.search(words, last.line or "")
+            for last in self.frames(error)[-1:]
+        )
+
+    def fail(self, error: BaseException) -> None:
+        if type(error).__name__ == "CollectError":
+            error = error.__cause__ or error.__context__ or error
+        frames = self.frames(error)
         message = "".join(traceback.format_exception_only(type(error), error)).strip()
         if isinstance(error, AssertionError):
             message = re.split(r"\n\s*\n", message)[0]  # the values, without a diff of them
-        if isinstance(error, ModuleNotFoundError) and len(frames) == 1:
-            message += " (the draft's code is the module `solution`)"
+        elif type(error).__name__ == "FixtureLookupError":
+            self.lacking = f"the fixture {vars(error)['argname']}"
+        elif isinstance(error, ModuleNotFoundError) and self.is_meant(error, "import"):
+            if self.plan["uses_solution"] and error.name != "solution":
+                self.lacking = f"the module {error.name}"
+            message += " (code that names no file is the module `solution`)"
+        shown = frames[:1] + frames[1:][-1:]
+        lines = [f"{Path(frame.filename).name}:{frame.lineno}: {frame.line}" for frame in shown]
         self.failures.append("\n".join([*lines, *message.splitlines()[:8]]))
 
 
@@ -129,8 +151,18 @@ class Script(Runner):
         code = compile(ast.fix_missing_locations(tree), str(self.file), "exec", dont_inherit=True)
         self.seen: list[Any] = []
         self.meet_draft()
+        self.passed = self.plan["tripwires"]
+        self.harness, sys.modules["__main__"] = (
+            sys.modules["__main__"],
+            types.ModuleType("__main__"),
+        )
         hooks = {"__operand__": self.operand, "__outcome__": self.outcome}
-        exec(code, {"__name__": "__main__", "__file__": str(self.file), **hooks})
+        vars(sys.modules["__main__"]).update(hooks, __file__=str(self.file))
+        try:
+            exec(code, vars(sys.modules["__main__"]))
+        except SystemExit as leaving:
+            if leaving.code or not self.is_meant(leaving, "(?i)exit"):
+                raise
         self.find_tampering()
 
     def operand(self, value: Any) -> Any:
@@ -202,19 +234,23 @@ class Pytest(Runner):
 
     def pytest_collection_finish(self, session: Any) -> None:
         self.waiting = {item.nodeid for item in session.items}
-        for item in session.items:
-            marks = {mark.name for mark in item.iter_markers()}
-            by_unittest = (getattr(o, "__unittest_skip__", False) for o in (item.obj, item.cls))
-            if marks & {"skip", "skipif", "xfail"} or any(by_unittest):
-                self.excused.add(item.nodeid)
-            written = getattr(inspect.unwrap(item.obj), "__code__", None)
-            if (
-                item.originalname in self.plan["tests"]
-                and written
-                and written.co_filename.startswith(str(WORK))
-            ):
-                self.failures.append(f"The draft replaced {item.originalname}.")
         self.remember(list({item.module for item in session.items}))
+
+    def pytest_pyfunc_call(self, pyfuncitem: Any) -> bool | None:
+        if self.plan["plugins"] or not inspect.iscoroutinefunction(test := pyfuncitem.obj):
+            return None
+        wanted = inspect.signature(test).parameters
+        asyncio.run(test(**{k: v for k, v in pyfuncitem.funcargs.items() if k in wanted}))
+        return True
+
+    def pytest_runtest_makereport(self, item: Any, call: Any) -> None:
+        if call.excinfo is None:
+            return
+        marks, error = {mark.name for mark in item.iter_markers()}, call.excinfo.value
+        by_mark = marks & {"skip", "skipif"} and call.when == "setup" and not self.frames(error)
+        by_unittest = any(getattr(o, "__unittest_skip__", False) for o in (item.obj, item.cls))
+        if by_mark or by_unittest or "xfail" in marks or self.is_meant(error, r"(skip|xfail)\("):
+            self.excused.add(item.nodeid)
 
     def pytest_exception_interact(self, call: Any, report: Any) -> None:
         if report.failed:
@@ -222,7 +258,7 @@ class Pytest(Runner):
 
     def pytest_runtest_logreport(self, report: Any) -> None:
         if report.skipped and report.nodeid not in self.excused:
-            self.failures.append(f"{report.head_line} was skipped, and has no mark that allows it.")
+            self.failures.append(f"{report.head_line} was skipped, and not by the tests.")
         elif report.skipped or report.when == "call":
             self.waiting.discard(report.nodeid)
             self.passed += report.passed

@@ -48,7 +48,9 @@ async def run_in_monty(suite: Suite, files: Mapping[str, bytes], limits: Limits)
         async with monty.AsyncMonty() as pool, pool.checkout(limits=resources) as session:
             for piece in (ast.unparse(_AsImported().visit(draft)), "__passed__ = []", *pieces):
                 await session.feed_run(piece, print_callback=output)
-            passed = len(suite.tests) or await session.feed_run("len(__passed__)")
+            passed = (
+                len(suite.tests) or suite.tripwires or await session.feed_run("len(__passed__)")
+            )
     except monty.MontyError as error:
         cause = error.exception()
         undefined = isinstance(cause, NameError) and not any(

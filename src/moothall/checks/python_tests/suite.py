@@ -2,11 +2,14 @@
 
 import ast
 import builtins
+import re
 import symtable
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from moothall.errors import SetupError
+
+_ONLY_TOOLS = {"*", "math", "pytest", "unittest"}
 
 
 @dataclass(frozen=True)
@@ -16,24 +19,74 @@ class Suite:
     """Its test functions and methods. If it has none, it is a script of plain asserts."""
     free: tuple[str, ...]
     """Names that it uses and does not define, which come from the draft."""
+    imports: frozenset[str]
+    """Its modules, and `*` if it imports everything from `solution`."""
+    tripwires: int
+    """Its `assert False` lines, which pass by not being reached."""
 
     @classmethod
     def parse(cls, source: str, name: str) -> "Suite":
         try:
-            tree = ast.parse(source, name)
+            tree = ast.parse(source := _runnable(source), name)
             scopes = list(_scopes(symtable.symtable(source, name, "exec")))
         except SyntaxError as error:
             raise SetupError(
-                f"{name}:{error.lineno}: The tests are not valid Python ({error.msg}). Mend them."
+                f"{name}, line {error.lineno}: this is not valid Python ({error.msg}). Mend it."
             ) from None
-        tests = tuple(_tests(tree.body))
-        if not tests and not any(isinstance(node, ast.Assert) for node in ast.walk(tree)):
-            hint = " To pass a file, put @ before its name." if source.endswith(".py") else ""
-            raise SetupError(f"{name} holds no test_ function and no assert. Add one.{hint}")
-        used = {s.get_name() for scope in scopes for s in scope.get_symbols() if s.is_global()}
+        used = {
+            s.get_name()
+            for scope in scopes
+            for s in scope.get_symbols()
+            if s.is_global() and s.is_referenced()
+        }
         bound = {s.get_name() for s in scopes[0].get_symbols() if s.is_local()}
         free = sorted(n for n in used - bound - vars(builtins).keys() if not n.startswith("__"))
-        return cls(source, tests, tuple(free))
+        tests = tuple(_tests(tree.body))
+        if used.issuperset(tests):  # a script that calls its own tests
+            tests = ()
+        imports = frozenset(_imports(tree))
+
+        if not tests and not _asserts(tree.body):
+            hint = " To pass a file, put @ before its name." if source.endswith(".py") else ""
+            raise SetupError(f"{name} holds no test_ function and no assert. Add one.{hint}")
+        if tests and _asserts(node for node in tree.body if _is_main_guard(node)):
+            raise SetupError(
+                f"{name} has asserts under `if __name__`, which pytest would not run. "
+                "Move them into a test_ function."
+            )
+        if not free and imports <= _ONLY_TOOLS and "open" not in used:
+            raise SetupError(f"{name} never uses the draft. Add `from solution import NAME`.")
+        tried = _asserts(node for node in tree.body if isinstance(node, ast.Try))
+        tripwires = sum(ast.unparse(node.test) in ("False", "0") for node in tried)
+        return cls(source, tests, tuple(free), imports, tripwires)
+
+
+def _runnable(source: str) -> str:
+    """Without a coding comment, since it is UTF-8 by now, or a call to a test runner of its own."""
+    lines = source.split("\n")
+    lines[:2] = ["#" if re.match(r"\s*#.*coding[:=]", line) else line for line in lines[:2]]
+    for node in ast.parse("\n".join(lines)).body:
+        if ast.unparse(node).startswith(("unittest.main(", "pytest.main(")):
+            for number in range(node.lineno - 1, node.end_lineno or 0):
+                lines[number] = ""
+    return "\n".join(lines)
+
+
+def _asserts(nodes: Iterable[ast.AST]) -> list[ast.Assert]:
+    return [inner for node in nodes for inner in ast.walk(node) if isinstance(inner, ast.Assert)]
+
+
+def _is_main_guard(node: ast.AST) -> bool:
+    return isinstance(node, ast.If) and "__name__" in ast.unparse(node.test)
+
+
+def _imports(tree: ast.Module) -> Iterator[str]:
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            everything = (node.module, node.names[0].name) == ("solution", "*")
+            yield "*" if everything else node.module or ""
 
 
 def _scopes(scope: symtable.SymbolTable) -> Iterator[symtable.SymbolTable]:
