@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: help install demo test lint format constraints
+.PHONY: help install demo test lint format schema constraints
 
 help:  ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "%-12s %s\n", $$1, $$2}' Makefile
@@ -29,6 +29,9 @@ lint: install  ## Run ruff, mypy and import-linter
 format: install  ## Format the code
 	$(BIN)/ruff check --fix-only
 	$(BIN)/ruff format
+
+schema: install  ## Write docs/protocol.schema.json from the types
+	$(BIN)/python -m moothall.protocol.schema > docs/protocol.schema.json
 
 constraints:  ## Pin the versions that are in .venv
 	$(BIN)/python -m pip list --format freeze --exclude moothall --exclude pip --exclude setuptools > constraints.txt

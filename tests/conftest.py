@@ -15,6 +15,7 @@ def home(tmp_path, monkeypatch):
         if name.startswith(("MOOTHALL_", "OPENAI_", "ANTHROPIC_")) and name != "MOOTHALL_CACHE":
             monkeypatch.delenv(name)
     monkeypatch.setenv("MOOTHALL_HOME", str(tmp_path / "home"))
+    monkeypatch.setenv("MOOTHALL_EMBEDDINGS", "none")
     (tmp_path / "cwd").mkdir()
     monkeypatch.chdir(tmp_path / "cwd")
     return tmp_path / "home"
@@ -43,3 +44,13 @@ def spawn():
     for process in started:
         process.kill()
         process.communicate()
+
+
+@pytest.fixture
+def serve(spawn, home):
+    """Start `moothall serve` with these arguments, on a store that no other command shares."""
+    from support.hub import RunningHub
+
+    return lambda *arguments, **options: RunningHub(
+        spawn, home.with_name("hub"), arguments, **options
+    )

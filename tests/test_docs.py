@@ -1,7 +1,10 @@
 """The examples in the README and the manual run, with a provider on loopback."""
 
+import json
 import re
 import runpy
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -49,4 +52,15 @@ def test_links_lead_somewhere(page):
         headings = re.findall(
             r"(?m)^#+ (.*)", (page.parent / (file or page.name)).read_text("utf-8")
         )
-        assert not anchor or anchor in [heading.lower().replace(" ", "-") for heading in headings]
+        assert not anchor or anchor in [
+            h.lower().replace(" ", "-").replace("'", "") for h in headings
+        ]
+
+
+def test_the_protocols_schema_is_fresh_and_its_page_names_every_message():
+    schema = subprocess.check_output([sys.executable, "-m", "moothall.protocol.schema"], text=True)
+    assert (ROOT / "docs" / "protocol.schema.json").read_text() == schema, "run `make schema`"
+    page = (ROOT / "docs" / "protocol.md").read_text("utf-8")
+    for direction in ("ToHub", "FromHub"):
+        for name in json.loads(schema)["$defs"][direction]["discriminator"]["mapping"]:
+            assert f"`{name}`" in page

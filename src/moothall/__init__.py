@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from moothall.protocol.moves import Conclude, Say
     from moothall.protocol.results import Result
     from moothall.protocol.verdicts import Verdict
+    from moothall.teams.joining import join
     from moothall.teams.team import Team
 
 __all__ = [
@@ -34,6 +35,7 @@ __all__ = [
     "Work",
     "agent",
     "checks",
+    "join",
 ]
 
 # Imported on first use, so that `moothall --help` pays for none of them.
@@ -47,6 +49,7 @@ _HOMES = {
     "protocol.moves": ["Conclude", "Say"],
     "protocol.results": ["Result"],
     "protocol.verdicts": ["Verdict"],
+    "teams.joining": ["join"],
     "teams.team": ["Team"],
 }
 

@@ -12,7 +12,9 @@ from collections.abc import Iterable
 from difflib import get_close_matches
 from typing import Literal
 
-RefusalCode = Literal["invalid", "forbidden", "unknown", "conflict", "stale"]
+RefusalCode = Literal[
+    "invalid", "unauthorized", "forbidden", "unknown", "conflict", "stale", "limit", "busy", "rate"
+]
 
 
 class MoothallError(Exception):

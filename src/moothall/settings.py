@@ -7,12 +7,28 @@ import platformdirs
 from pydantic import AfterValidator, Field
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
-Folder = Annotated[Path, AfterValidator(Path.expanduser)]
+from moothall.errors import SetupError
+
+Place = Annotated[Path, AfterValidator(Path.expanduser)]
 
 
 class Settings(BaseSettings):
     model_config = SettingsConfigDict(env_prefix="MOOTHALL_", env_ignore_empty=True)
 
-    home: Folder = Field(default_factory=lambda: platformdirs.user_data_path("moothall", False))
-    cache: Folder = Field(default_factory=lambda: platformdirs.user_cache_path("moothall", False))
+    home: Place = Field(default_factory=lambda: platformdirs.user_data_path("moothall", False))
+    cache: Place = Field(default_factory=lambda: platformdirs.user_cache_path("moothall", False))
     model: str | None = None
+    db: str | None = None
+    hub: str | None = None
+    token: str | None = None
+    ca_file: Place | None = None
+    embeddings: str = "Xenova/all-MiniLM-L6-v2"
+
+    @property
+    def store(self) -> Path:
+        if self.db is None:
+            return self.home / "moothall.db"
+        if "://" in (path := self.db.removeprefix("sqlite:///")):
+            kind = path.partition(":")[0]
+            raise SetupError(f"The store cannot be {kind}. Give a path, or sqlite:///PATH.")
+        return Path(path).expanduser()

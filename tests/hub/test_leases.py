@@ -4,6 +4,7 @@ import pytest
 
 from moothall import Artifact, Completion
 from moothall.errors import Refusal
+from moothall.hub.access import Principal
 from moothall.hub.hub import open_hub
 from moothall.hub.session import Session
 from moothall.protocol import link
@@ -11,72 +12,72 @@ from moothall.protocol.charter import Charter, Member
 from moothall.protocol.facts import Asked
 from moothall.protocol.spending import Budget, Call, Usage
 from moothall.rules.flows import qav
+from moothall.settings import Settings
 
 CHARTER = Charter(
     team="t", members={"a": Member(name="a")}, flow=qav(["a"]), checks=(), budget=Budget(tokens=100)
 )
-OPEN = link.Open(room="room0001", charter=CHARTER, asked=Asked(goal="Go"))
+OPEN = link.Open(key="key", charter=CHARTER, asked=Asked(goal="Go"))
+ME = Principal("me", "asker")
 
 
 @pytest.fixture
-async def sessions(home):
-    async with open_hub(home) as one, open_hub(home) as other:
-        yield Session(one, "me"), Session(other, "me")
+async def sessions():
+    async with open_hub(Settings()) as one, open_hub(Settings()) as other:
+        yield Session(one, ME), Session(other, ME)
 
 
-async def take(session):
-    await session.request(link.Host(room=OPEN.room))
+@pytest.fixture
+async def room(sessions):
+    return (await sessions[0].request(OPEN)).room
+
+
+async def take(session, room):
+    await session.request(link.Host(room=room))
     return (await session.receive()).lease
 
 
-async def test_a_resume_fences_out_the_earlier_holder(sessions):
+async def test_a_resume_fences_out_the_earlier_holder(sessions, room):
     first, second = sessions
-    await first.request(OPEN)
-    old = await take(first)
-    await second.request(link.Resume(room=OPEN.room, charter=CHARTER))
-    new = await take(second)
+    old = await take(first, room)
+    await second.request(link.Resume(room=room, charter=CHARTER))
+    new = await take(second, room)
     assert (new.work, new.fence) == (old.work, old.fence + 1)
     for lease in (old, new):
         with pytest.raises(Refusal, match="do not hold the lease"):
             await first.request(link.Complete(lease=lease, move=Completion("late")))
     await second.request(link.Complete(lease=new, move=Completion("on time")))
-    assert (await first.request(link.ReadResult(room=OPEN.room))).answer == "on time"
+    assert (await first.request(link.ReadResult(room=room))).answer == "on time"
 
 
-async def test_a_result_that_comes_after_cancel_is_refused(sessions):
+async def test_a_result_that_comes_after_cancel_is_refused(sessions, room):
     first, second = sessions
-    await first.request(OPEN)
-    lease = await take(first)
-    await second.request(link.Cancel(room=OPEN.room))
-    with pytest.raises(Refusal, match="cancelled"):
+    lease = await take(first, room)
+    await second.request(link.Cancel(room=room))
+    with pytest.raises(Refusal, match="do not hold"):
         await first.request(link.Complete(lease=lease, move=Completion("late")))
 
 
-async def test_opening_twice_opens_once_and_another_body_conflicts(sessions):
-    first, second = sessions
-    await first.request(OPEN)
-    await second.request(OPEN)
-    assert [e.kind for e in await second.request(link.ReadEvents(room=OPEN.room))].count(
-        "opened"
-    ) == 1
+async def test_opening_twice_opens_once_and_another_body_conflicts(sessions, room):
+    _, second = sessions
+    assert await second.request(OPEN) == link.Opening(room=room, new=False)
+    assert [e.kind for e in await second.request(link.ReadEvents(room=room))].count("opened") == 1
     with pytest.raises(Refusal, match="different room"):
         await second.request(OPEN.model_copy(update={"asked": Asked(goal="Other")}))
 
 
-async def test_a_call_counts_once_and_calls_beyond_the_budget_end_the_room(sessions):
+async def test_a_call_counts_once_and_calls_beyond_the_budget_end_the_room(sessions, room):
     session, _ = sessions
-    await session.request(OPEN)
-    lease = await take(session)
+    lease = await take(session, room)
     for name in ("one", "one", "two"):
         call = Call(id=name, purpose="p", model="m", usage=Usage(calls=1, input_tokens=150))
         await session.request(link.Report(lease=lease, call=call))
-    result = await session.request(link.ReadResult(room=OPEN.room))
+    result = await session.request(link.ReadResult(room=room))
     assert (result.status, result.usage.calls) == ("exhausted", 2)
 
 
-async def test_an_artifact_cannot_be_claimed_by_its_hash_alone(sessions):
+async def test_an_artifact_cannot_be_claimed_by_its_hash_alone(sessions, room):
     session, _ = sessions
-    await session.request(OPEN)
     move = Completion(artifacts=[Artifact.of("secret.txt", "guess")])
     with pytest.raises(Refusal, match="must be sent along"):
-        await session.request(link.Complete(lease=await take(session), move=move))
+        await session.request(link.Complete(lease=await take(session, room), move=move))

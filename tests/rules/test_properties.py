@@ -68,6 +68,7 @@ def any_command(rng, room):
         (commands.Drop(*lease, rng.choice(["error", "setup", "budget", "lost"]), "oh"), 3),
         (commands.Take(lease[0], "y"), 1),
         (commands.Tick(), 1),
+        (commands.Abandon(lease[0]), 1),
         (commands.Resume("me", room.charter), 2),
         (commands.Resume("me", charter(rng, str(rng.random())), force=rng.random() < 0.7), 1),
         (commands.Cancel("me"), 0.3),

@@ -178,3 +178,18 @@ async def test_a_changed_team_is_refused_unless_forced_and_then_checks_afresh():
     with pytest.raises(MoothallError, match="has changed"):
         await after.resume(room)
     assert (await after.resume(room, force=True)).answer == "two"
+
+
+def test_a_team_is_a_member_whose_usage_counts_in_the_outer_room():
+    model = ScriptedModel(["no", "yes", "yes!"])
+    inner = Team("inner", [Agent("a", model=model)], checks=[checks.Contains("yes")])
+    result = Team("outer", [inner], checks=[checks.Contains("!")]).run_sync("Go")
+    assert (result.answer, result.attempts, result.usage.calls) == ("yes!", 2, 3)
+    assert "must contain '!'" in model.prompts[2]
+
+
+async def test_the_same_key_gives_the_same_room():
+    author = saying("x")
+    team = Team("t", [author], checks=[])
+    first, again = await team.run("Go", key="order-1"), await team.run("Go", key="order-1")
+    assert (again, len(author.seen)) == (first, 1)

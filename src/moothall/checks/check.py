@@ -1,5 +1,6 @@
 """What every check has in common. To the hub, a check is one more agent."""
 
+import inspect
 from collections.abc import Mapping
 from dataclasses import KW_ONLY, fields
 from functools import wraps
@@ -10,6 +11,9 @@ from pydantic.dataclasses import dataclass
 
 from moothall.client.kit import Kit
 from moothall.client.work import Draft, Work
+from moothall.errors import SetupError
+from moothall.protocol.cards import Card, handle_for
+from moothall.protocol.terms import Terms
 from moothall.protocol.verdicts import EvidenceKind, Verdict
 from moothall.reading.problems import plainly
 
@@ -41,10 +45,25 @@ class Check:
     name: str | None = None
     hidden: bool = False
     """The author learns that this check rejected a draft, and nothing more."""
+    by: str | None = None
+    """A validator on the hub, such as its stock `validator`, to run this check in our place."""
 
     @property
     def label(self) -> str:
         return self.name or self.key
+
+    @property
+    def card(self) -> Card:
+        """For a check that joins a hub as a validator."""
+        about = inspect.cleandoc(type(self).__doc__ or "")
+        handle = handle_for(self.label)
+        return Card(
+            handle=handle, name=self.label, description=about, kind="validator", evidence=self.kind
+        )
+
+    def terms(self) -> Terms:
+        """The check, described for the validator that `by` names."""
+        raise SetupError(f"A {self.key} check runs only here. Remove `by`, or join it to the hub.")
 
     def fingerprint(self) -> object:
         """JSON that changes when what is checked changes."""

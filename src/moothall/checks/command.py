@@ -13,6 +13,7 @@ from moothall.checks.check import options
 from moothall.checks.execution import EVIDENCE_LIMIT, SOLUTION, Execution
 from moothall.client.work import Draft
 from moothall.protocol.content import is_file_name
+from moothall.protocol.terms import CommandTerms
 from moothall.protocol.verdicts import Outcome, Verdict
 from moothall.reading.text import shorten
 from moothall.sandbox import interpreter
@@ -44,6 +45,10 @@ class Command(Execution):
     @property
     def main_file(self) -> str:
         return self.save_as
+
+    def terms(self) -> CommandTerms:
+        self.require_portable()
+        return CommandTerms(check="command", run=self.run, save_as=self.save_as)
 
     async def execute(
         self, files: Mapping[str, bytes], draft: Draft, isolation: Isolation

@@ -39,6 +39,12 @@ class Execution(Check):
         contents = [sha256(path.read_bytes()) for path in self.files if path.is_file()]
         return [super().fingerprint(), contents]
 
+    def require_portable(self) -> None:
+        if self.files or self.interpreter or self.limits != Limits():
+            raise SetupError(
+                "With `by`, a check cannot set files, interpreter or limits. Remove one."
+            )
+
     async def prepare(self, kit: Kit) -> None:
         _ = kit.isolation
         if self.interpreter:

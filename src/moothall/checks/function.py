@@ -1,5 +1,6 @@
 """The user's own function as a check."""
 
+import inspect
 from collections.abc import Callable
 from typing import Any, ClassVar
 
@@ -7,6 +8,7 @@ from pydantic import ValidationInfo, field_validator
 
 from moothall.checks.check import Check, options
 from moothall.client.work import Draft, Work
+from moothall.protocol.cards import Card
 from moothall.protocol.verdicts import Verdict
 from moothall.reading.paths import folder_of
 from moothall.reading.symbols import load_symbol, source_digest
@@ -29,6 +31,11 @@ class Python(Check):
     def label(self) -> str:
         own = getattr(self.function, "__name__", "")
         return self.name or (own if own.isidentifier() else self.key)
+
+    @property
+    def card(self) -> Card:
+        about = inspect.cleandoc(self.function.__doc__ or "")
+        return super().card.model_copy(update={"description": about})
 
     def fingerprint(self) -> object:
         return [self.label, self.hidden, source_digest(self.function)]

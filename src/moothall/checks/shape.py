@@ -8,6 +8,7 @@ from pydantic import TypeAdapter, ValidationError, ValidationInfo, field_validat
 
 from moothall.checks.check import Check, options
 from moothall.client.work import Draft, Work
+from moothall.protocol.terms import JsonSchemaTerms
 from moothall.protocol.verdicts import Verdict
 from moothall.reading.documents import Document
 from moothall.reading.paths import folder_of
@@ -27,6 +28,9 @@ class JsonSchema(Check):
         if isinstance(schema, str | Path):
             schema = Document(folder_of(info) / schema).data
         return require_schema(schema)
+
+    def terms(self) -> JsonSchemaTerms:
+        return JsonSchemaTerms(check="json_schema", shape=self.schema)
 
     async def examine(self, draft: Draft, work: Work) -> Verdict:
         try:

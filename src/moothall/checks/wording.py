@@ -8,6 +8,7 @@ from pydantic import Field, PositiveInt, field_validator
 
 from moothall.checks.check import Check, options
 from moothall.client.work import Draft, Work
+from moothall.protocol.terms import ContainsTerms, MaxWordsTerms, RegexTerms
 from moothall.protocol.verdicts import Verdict
 from moothall.threads import in_thread
 
@@ -30,6 +31,9 @@ class Contains(Check):
     key: ClassVar[str] = "contains"
     text: Annotated[str, Field(min_length=1)]
 
+    def terms(self) -> ContainsTerms:
+        return ContainsTerms(check="contains", text=self.text)
+
     async def examine(self, draft: Draft, work: Work) -> Verdict:
         if _composed(self.text) in _composed(draft.text):
             return Verdict("pass")
@@ -51,6 +55,9 @@ class Regex(Check):
         except regex.error as error:
             raise ValueError(f"{pattern!r} is not a regular expression: {error}. Mend it") from None
         return pattern
+
+    def terms(self) -> RegexTerms:
+        return RegexTerms(check="regex", pattern=self.pattern)
 
     async def examine(self, draft: Draft, work: Work) -> Verdict:
         def search() -> object:
@@ -76,6 +83,9 @@ class MaxWords(Check):
 
     key: ClassVar[str] = "max_words"
     limit: PositiveInt
+
+    def terms(self) -> MaxWordsTerms:
+        return MaxWordsTerms(check="max_words", limit=self.limit)
 
     async def examine(self, draft: Draft, work: Work) -> Verdict:
         count = sum(any(map(str.isalnum, word)) for word in _WORD.findall(draft.text))

@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from moothall.cli import exports, machine, rooms, running
+from moothall.cli import exports, machine, network, rooms, running, tokens
 from moothall.errors import MoothallError
 
 app = typer.Typer(
@@ -21,9 +21,11 @@ app = typer.Typer(
 for command in (
     *(running.run, running.resume, machine.new),
     *(rooms.rooms, rooms.show, rooms.cancel),
+    *(network.serve, network.join, network.leave, network.agents),
     *(exports.export, exports.verify, machine.doctor),
 ):
     app.command()(command)
+app.add_typer(tokens.app, name="token")
 
 
 def _version(wanted: bool) -> None:

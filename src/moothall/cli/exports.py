@@ -6,11 +6,11 @@ from typing import Annotated
 import typer
 
 from moothall.cli import output
-from moothall.cli.arguments import AsJson, Room
+from moothall.cli.arguments import AsJson, Hub, Room
 from moothall.cli.requests import ask
 
 
-def export(room: Room) -> None:
+def export(room: Room, hub: Hub = None) -> None:
     """Print a room's whole log and files, signed.
 
     \b
@@ -18,7 +18,7 @@ def export(room: Room) -> None:
     """
     from moothall.protocol.link import Export
 
-    print(*ask(Export(room=room)), sep="\n")
+    print(*ask(Export(room=room), hub), sep="\n")
 
 
 def verify(

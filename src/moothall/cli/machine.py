@@ -49,12 +49,11 @@ def doctor(as_json: AsJson = False) -> None:
 
 
 def _store() -> str:
-    from moothall.cli.requests import ask
-    from moothall.protocol.link import ListRooms
     from moothall.settings import Settings
+    from moothall.store.database import Database
 
-    ask(ListRooms(limit=1))
-    return str(Settings().home)
+    Database(Settings().store).close()
+    return str(Settings().store)
 
 
 def _public_key() -> str:

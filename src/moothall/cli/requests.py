@@ -8,13 +8,14 @@ if TYPE_CHECKING:
 R = TypeVar("R")
 
 
-def ask(request: "Request[R]") -> R:
+def ask(request: "Request[R]", hub: str | None) -> R:
     import asyncio
 
+    from moothall.client.address import Address
     from moothall.teams.connect import connect
 
     async def once() -> R:
-        async with connect() as client:
+        async with connect(Address.find(hub)) as client:
             return await client.hub.request(request)
 
     return asyncio.run(once())

@@ -1,28 +1,29 @@
 """`rooms`, `show` and `cancel`."""
 
-from datetime import datetime
 from typing import Annotated
 
 import typer
 
 from moothall.cli import output
-from moothall.cli.arguments import AsJson, Room
+from moothall.cli.arguments import AsJson, Hub, Room
 from moothall.cli.requests import ask
 
 
 def rooms(
-    limit: Annotated[int, typer.Option(min=1, max=1000)] = 50, as_json: AsJson = False
+    limit: Annotated[int, typer.Option(min=1, max=1000)] = 50,
+    hub: Hub = None,
+    as_json: AsJson = False,
 ) -> None:
     """List rooms, newest first."""
     from moothall.protocol.link import ListRooms
 
-    listed = ask(ListRooms(limit=limit))
+    listed = ask(ListRooms(limit=limit), hub)
     if as_json:
         output.print_json(listed)
         return
     rows = [
         (
-            *(room.room, f"{datetime.fromtimestamp(room.opened / 1000):%Y-%m-%d %H:%M}"),
+            *(room.room, output.moment(room.opened)),
             *(room.status, room.team, output.cost(room.usage), room.goal[:60]),
         )
         for room in listed
@@ -30,13 +31,13 @@ def rooms(
     output.print_table(("ROOM", "OPENED", "STATUS", "TEAM", "SPENT", "GOAL"), rows)
 
 
-def show(room: Room, as_json: AsJson = False) -> None:
+def show(room: Room, hub: Hub = None, as_json: AsJson = False) -> None:
     """Print a room's conversation, verdicts and cost."""
     from moothall.cli.transcript import Transcript
     from moothall.protocol.link import ReadEvents
     from moothall.rules.report import result_of
 
-    events = ask(ReadEvents(room=room))
+    events = ask(ReadEvents(room=room), hub)
     if as_json:
         output.print_json(result_of(events))
         return
@@ -46,9 +47,9 @@ def show(room: Room, as_json: AsJson = False) -> None:
     transcript.conclude(result_of(events))
 
 
-def cancel(room: Room) -> None:
+def cancel(room: Room, hub: Hub = None) -> None:
     """Stop a room for good, also while another process runs it."""
     from moothall.protocol.link import Cancel
 
-    ask(Cancel(room=room))
+    ask(Cancel(room=room), hub)
     print(f"Room {room} is cancelled.")

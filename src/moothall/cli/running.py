@@ -1,22 +1,26 @@
 """`run` and `resume`."""
 
 from collections.abc import Callable, Coroutine
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, NoReturn
 
 import typer
 
 from moothall.cli import output
-from moothall.cli.arguments import AsJson, Limits, Model, Out, Room, pairs, value_or_file
+from moothall.cli.arguments import AsJson, Hub, Limits, Model, Out, Room, pairs, value_or_file
 from moothall.errors import SetupError
 
 if TYPE_CHECKING:
     from moothall.client.client import Listener
+    from moothall.protocol.charter import Charter
     from moothall.protocol.results import Result
 
 
 def run(
-    team: Annotated[str, typer.Argument(metavar="TEAM", help="A team file or a template.")],
+    team: Annotated[
+        str, typer.Argument(metavar="TEAM", help="A team file, a template, or a team on the hub.")
+    ],
     goal: Annotated[str, typer.Argument(metavar="[GOAL]", show_default=False)] = "",
     inputs: Annotated[
         list[str] | None,
@@ -25,6 +29,7 @@ def run(
     file: Annotated[list[Path] | None, typer.Option(help="A further file or image.")] = None,
     after: Annotated[str | None, typer.Option(metavar="ROOM", help="Follow up on a room.")] = None,
     model: Model = None,
+    hub: Hub = None,
     budget: Limits = None,
     out: Out = None,
     as_json: AsJson = False,
@@ -34,18 +39,22 @@ def run(
     \b
     moothall run code "Write slugify(text)" -i tests=@test_slug.py
     """
-    from moothall.teams.team import Team
+    from moothall.client.address import Address
+    from moothall.teams import catalogue, runs
+    from moothall.teams.blueprint import Blueprint
 
-    loaded = Team.load(team, model=model)
-    values = {name: value_or_file(value) for name, value in pairs(inputs, "-i").items()}
+    address = Address.find(hub)
     limits: dict[str, Any] = pairs(budget, "--budget")
-    _see_through(
-        lambda listener: loaded.run(
-            goal, inputs=values, files=file or (), after=after, budget=limits, on_event=listener
-        ),
-        out,
-        as_json,
-    )
+    values = {name: value_or_file(value) for name, value in pairs(inputs, "-i").items()}
+    options = runs.RunOptions(inputs=values, files=file or (), after=after, budget=limits)
+    if address and catalogue.is_hub_name(team):
+        if model or limits or after:
+            raise SetupError(f"{team} is the hub's team. Leave out --model, --budget and --after.")
+        _see_through(
+            partial(runs.start, team.removeprefix("@"), goal, options, address), out, as_json
+        )
+    blueprint = Blueprint.read(team, model)
+    _see_through(partial(runs.run, blueprint, goal, options, address), out, as_json)
 
 
 def resume(
@@ -53,6 +62,7 @@ def resume(
     budget: Limits = None,
     force: Annotated[bool, typer.Option("--force", help="Go on with a changed team.")] = False,
     model: Model = None,
+    hub: Hub = None,
     out: Out = None,
     as_json: AsJson = False,
 ) -> None:
@@ -61,25 +71,19 @@ def resume(
     \b
     moothall resume ROOM --budget tokens=100000
     """
-    from moothall.rules.decide import FINAL
-    from moothall.teams.connect import connect
-    from moothall.teams.past import Past
-    from moothall.teams.team import Team
+    from moothall.client.address import Address
+    from moothall.teams import runs
+    from moothall.teams.blueprint import Blueprint
 
-    limits: dict[str, Any] = pairs(budget, "--budget")
-
-    async def carry_on(listener: "Listener") -> "Result":
-        async with connect() as client:
-            state = (await Past.read(client.hub, room)).state
-            if state.status in FINAL:
-                return await client.result(room)
-        if (origin := state.charter.origin) is None:
+    def blueprint_for(charter: "Charter") -> Blueprint:
+        if (origin := charter.origin) is None:
             raise SetupError(
                 f"This room was run from Python. Resume it with team.resume('{room}')."
             )
-        team = Team.load(origin.team, model=model or origin.model)
-        return await team.resume(room, budget=limits, force=force, on_event=listener)
+        return Blueprint.read(origin.team, model or origin.model)
 
+    limits: dict[str, Any] = pairs(budget, "--budget")
+    carry_on = partial(runs.resume, blueprint_for, room, limits, force, Address.find(hub))
     _see_through(carry_on, out, as_json)
 
 

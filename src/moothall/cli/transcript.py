@@ -12,7 +12,7 @@ from rich.text import Text
 from moothall.cli.output import cost, inert
 from moothall.protocol import facts
 from moothall.protocol.events import Event
-from moothall.protocol.link import Delta
+from moothall.protocol.notices import Delta
 from moothall.protocol.results import Result
 
 _COLOURS = {"pass": "green", "reject": "red", "inconclusive": "yellow"}

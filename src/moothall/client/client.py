@@ -1,57 +1,82 @@
 """Ask things of a hub, follow its rooms, and serve its work, all over one link."""
 
 import asyncio
-from collections.abc import Callable
-from typing import Self
+from collections import deque
+from collections.abc import Awaitable, Callable, Iterable
+from contextlib import suppress
+from typing import NoReturn, Self
 
 from moothall.client.crew import Crew, fetch
-from moothall.errors import StoreError
-from moothall.protocol import link
+from moothall.errors import MoothallError, StoreError
+from moothall.protocol import link, notices
 from moothall.protocol.content import Message
 from moothall.protocol.events import Event
+from moothall.protocol.notices import Delta
 from moothall.protocol.results import Result
 from moothall.protocol.work import Lease
 
-Listener = Callable[[Event | link.Delta], object]
+Listener = Callable[[Event | Delta], object]
 
 
 class Client:
     def __init__(self, hub: link.Link) -> None:
         self.hub = hub
-        self._crews: dict[str, Crew] = {}
+        self._agents: dict[str, tuple[link.Register, Crew]] = {}
+        self._guests: dict[str, Crew] = {}
         self._histories: dict[str, list[Message]] = {}
         self._working: dict[Lease, asyncio.Task[None]] = {}
-        self._feeds: dict[str, asyncio.Queue[Event | link.Delta | Exception]] = {}
+        self._done: deque[Lease] = deque(maxlen=256)
+        self._feeds: dict[str, asyncio.Queue[Event | Delta | MoothallError]] = {}
 
     async def __aenter__(self) -> Self:
+        welcome = await self.hub.receive()
+        assert isinstance(welcome, notices.Welcome)
+        self.welcome = welcome
         self._listening = asyncio.create_task(self._listen())
         return self
 
     async def __aexit__(self, *_: object) -> None:
-        tasks = [self._listening, *self._working.values()]
+        # Take no more work and hand back what is in hand, so that no lease has to run out first.
+        await self._briefly(
+            self.hub.request(registration.model_copy(update={"capacity": 0}))
+            for registration, _ in self._agents.values()
+        )
+        leases, tasks = list(self._working), [self._listening, *self._working.values()]
         for task in tasks:
             task.cancel()
         await asyncio.gather(*tasks, return_exceptions=True)
+        if self._agents:
+            await self._briefly(self._hand_back(lease, "Its process stopped.") for lease in leases)
+
+    async def offer(self, registration: link.Register, crew: Crew) -> None:
+        """Put an agent on the hub, and do its work from now on."""
+        self._agents[registration.card.handle] = registration, crew
+        await self.hub.request(registration)
+
+    async def serve(self) -> NoReturn:
+        """Until the hub refuses this link for good."""
+        raise await asyncio.shield(self._listening)
 
     async def attend(
-        self, room: str, crew: Crew, after: int = 0, listener: Listener | None = None
+        self, room: str, crew: Crew | None, after: int = 0, listener: Listener | None = None
     ) -> None:
-        """Serve the members that you brought to a room until it ends."""
+        """Follow a room until it ends, serving the members that you brought to it."""
         feed = self._feeds[room] = asyncio.Queue()
-        self._crews[room] = crew
         try:
             await self.hub.request(link.Watch(room=room, after=after))
-            await self.hub.request(link.Host(room=room))
+            if crew:
+                self._guests[room] = crew
+                await self.hub.request(link.Host(room=room))
             while True:
-                if isinstance(item := await feed.get(), Exception):
+                if isinstance(item := await feed.get(), MoothallError):
                     raise item
                 if listener:
                     listener(item)
                 if item.kind == "ended":
                     return
         finally:
-            del self._feeds[room], self._crews[room]
-            self._histories.pop(room, None)
+            del self._feeds[room]
+            self._guests.pop(room, None)
 
     async def result(self, room: str) -> Result:
         """The room's result, with the content of the artifacts that it delivers."""
@@ -59,36 +84,64 @@ class Client:
         artifacts = await fetch(self.hub, room, result.artifacts)
         return result.model_copy(update={"artifacts": artifacts})
 
-    async def _listen(self) -> None:
-        while True:
-            match notice := await self.hub.receive():
-                case link.Assignment():
-                    self._begin(notice)
-                case link.Revoked() if task := self._working.get(notice.lease):
-                    task.cancel()
-                case link.Logged():
-                    self._feed(notice.event.room, notice.event)
-                case link.Delta():
-                    self._feed(notice.room, notice)
-                case link.Stalled():
-                    self._feed(notice.room, StoreError(notice.reason))
+    async def _listen(self) -> MoothallError:
+        try:
+            while True:
+                self._heed(await self.hub.receive())
+        except MoothallError as error:
+            for room in self._feeds:
+                self._feed(room, error)
+            return error
 
-    def _feed(self, room: str, item: Event | link.Delta | Exception) -> None:
+    def _heed(self, notice: notices.Notice) -> None:
+        match notice:
+            case notices.Welcome():  # a new connection, over which histories come afresh
+                self._histories.clear()
+            case notices.Assignment():
+                self._begin(notice)
+            case notices.Released() if task := self._working.get(notice.lease):
+                task.cancel()
+            case notices.Over():
+                self._histories.pop(notice.room, None)
+            case notices.Logged():
+                self._feed(notice.event.room, notice.event)
+            case Delta():
+                self._feed(notice.room, notice)
+            case notices.Stalled():
+                self._feed(notice.room, StoreError(notice.reason))
+
+    def _feed(self, room: str, item: Event | Delta | MoothallError) -> None:
         if feed := self._feeds.get(room):
             feed.put_nowait(item)
 
-    def _begin(self, assignment: link.Assignment) -> None:
-        lease = assignment.lease
-        if (crew := self._crews.get(lease.room)) is None:
-            return
+    def _begin(self, assignment: notices.Assignment) -> None:
+        lease, agent = assignment.lease, assignment.brief.agent
         history = self._histories.setdefault(lease.room, [])
         history[assignment.known :] = assignment.news
+        if lease in self._working or lease in self._done:  # sent again after a break
+            return
+        crew = self._agents[agent][1] if agent else self._guests.get(lease.room)
 
         async def work(history: tuple[Message, ...]) -> None:
             try:
-                await crew.do(self.hub, assignment, history)
+                if crew:
+                    await crew.do(self.hub, assignment, history)
+                else:
+                    await self._hand_back(lease, "Its process no longer serves it.")
             except StoreError as trouble:
                 self._feed(lease.room, trouble)
 
+        def finished(_: object) -> None:
+            del self._working[lease]
+            self._done.append(lease)
+
         self._working[lease] = asyncio.create_task(work(tuple(history)))
-        self._working[lease].add_done_callback(lambda _: self._working.pop(lease))
+        self._working[lease].add_done_callback(finished)
+
+    async def _briefly(self, requests: Iterable[Awaitable[None]]) -> None:
+        with suppress(TimeoutError):
+            await asyncio.wait_for(asyncio.gather(*requests, return_exceptions=True), 1)
+
+    async def _hand_back(self, lease: Lease, reason: str) -> None:
+        with suppress(MoothallError):
+            await self.hub.request(link.Drop(lease=lease, cause="lost", reason=reason))

@@ -14,9 +14,13 @@ from moothall.protocol import link
 from moothall.protocol.content import Artifact, Message
 from moothall.protocol.facts import Given
 from moothall.protocol.moves import Say
+from moothall.protocol.notices import Assignment
 from moothall.reading.text import texts_of
 
 log = logging.getLogger("moothall")
+
+WHOLE = ""
+"""In a crew, the registered agent itself, as opposed to a member of its team."""
 
 
 class Performer(Protocol):
@@ -52,12 +56,13 @@ class Crew:
         for performer in self._performers.values():
             await performer.prepare(self._kit)
 
-    async def do(self, hub: link.Link, task: link.Assignment, history: Sequence[Message]) -> None:
+    async def do(self, hub: link.Link, task: Assignment, history: Sequence[Message]) -> None:
         """Complete the work, or hand it back with the reason."""
         brief = task.brief
         try:
             work = await self._unpack(hub, task, history)
-            move = as_move(await self._performers[brief.member].perform(work), brief)
+            performer = self._performers[brief.part or WHOLE if brief.agent else brief.member]
+            move = as_move(await performer.perform(work), brief)
             blobs = () if isinstance(move, Say) else tuple(a.content for a in move.artifacts)
             await hub.request(link.Complete(lease=task.lease, move=move, blobs=blobs))
         except StoreError:
@@ -68,9 +73,7 @@ class Crew:
             with suppress(Refusal):  # the lease has gone, and the work with it
                 await hub.request(drop)
 
-    async def _unpack(
-        self, hub: link.Link, task: link.Assignment, history: Sequence[Message]
-    ) -> Work:
+    async def _unpack(self, hub: link.Link, task: Assignment, history: Sequence[Message]) -> Work:
         brief, room = task.brief, task.lease.room
         given = await fetch_inputs(hub, room, brief.inputs)
         inputs, files = texts_of(given), [i.artifact for i in given if i.artifact]

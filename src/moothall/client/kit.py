@@ -3,6 +3,7 @@
 from contextlib import AsyncExitStack
 from typing import TYPE_CHECKING
 
+from moothall.client.address import Address
 from moothall.errors import SetupError
 from moothall.models.spec import ModelSpec
 from moothall.sandbox.choice import Isolation, Sandbox, choose
@@ -14,14 +15,17 @@ if TYPE_CHECKING:
 class Kit(AsyncExitStack):
     def __init__(
         self,
-        models: tuple[ModelSpec, ...],
+        models: tuple[ModelSpec, ...] | None,
         sandbox: Sandbox = "auto",
         *,
         override: tuple[ModelSpec, ...] | None = None,
         need_prices: bool = False,
+        address: Address | None = None,
     ) -> None:
         super().__init__()
-        self._models, self._override = models, override
+        self.address = address
+        """The hub that the work comes from, unless that is in this process."""
+        self._models, self._override = models or (ModelSpec(name="local"),), override
         self._sandbox, self._need_prices = sandbox, need_prices
         self._open: list[tuple[ModelSpec, Model]] = []
 

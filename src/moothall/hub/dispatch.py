@@ -1,90 +1,272 @@
-"""Hand work to whoever serves each member, and take it back when it is no longer theirs."""
+"""Hand work to whoever serves each member, and take it back when they fall silent.
+
+All of this is derived from the rooms' states, so it is rebuilt after a restart. Work waits at an
+address: a registered agent's handle, or a room's own address for the members that its asker serves.
+"""
 
 import asyncio
-from collections.abc import Callable, Coroutine
-from contextlib import suppress
+import logging
+import time
+from collections import Counter, defaultdict
+from collections.abc import Callable, Coroutine, Iterable
 from dataclasses import dataclass, field
 
 from moothall.errors import Refusal, StoreError
 from moothall.hub.room import LiveRoom, now
-from moothall.protocol.link import Assignment, Notice, Revoked
+from moothall.protocol.notices import Assignment, Notice, Over, Released
 from moothall.protocol.work import Lease
 from moothall.rules import budget, commands
 from moothall.rules.briefing import brief
+from moothall.rules.state import Job
+
+log = logging.getLogger("moothall")
+
+_RETRY_SECONDS = 1
 
 
 @dataclass(eq=False)
 class Seat:
-    """One link, as a taker of work."""
+    """One link, as a taker of work. A process that reconnects is the same holder in a new seat."""
 
     holder: str
     send: Callable[[Notice], None]
-    cursors: dict[str, int] = field(default_factory=dict)
-    """For each room, how much of its history has been sent."""
+    hang_up: Callable[[], None]
+    capacity: dict[str, int] = field(default_factory=dict)
+    """For each address that it serves."""
+    closed: bool = False
+
+
+@dataclass(eq=False)
+class _Slot:
+    """One job at one fence."""
+
+    room: LiveRoom
+    work: int
+    fence: int
+    address: str
+    holder: str | None = None
+    heard: float = field(default_factory=time.monotonic)
+    """When its holder was last heard from; or, without one, when anyone last served its address."""
+
+    @property
+    def lease(self) -> Lease:
+        return Lease(room=self.room.id, work=self.work, fence=self.fence)
 
 
 @dataclass
-class _Hosted:
+class _Driven:
     room: LiveRoom
-    seat: Seat
-    leases: set[Lease] = field(default_factory=set)
+    slots: dict[int, _Slot] = field(default_factory=dict)
+    cursors: dict[Seat, int] = field(default_factory=dict)
+    """How much of the history each seat has been sent."""
+    busy: bool = False
+
+
+def room_address(room: str) -> str:
+    return f"room:{room}"
 
 
 class Dispatcher:
-    def __init__(self) -> None:
-        self._hosted: dict[str, _Hosted] = {}
+    def __init__(self, lease_seconds: float | None) -> None:
+        self.lease_seconds = lease_seconds
+        self.rooms_of: Counter[str] = Counter()
+        """How many running rooms each asker has."""
+        self._rooms: dict[str, _Driven] = {}
+        self._seats: dict[str, dict[str, Seat]] = {}
+        self._waiting: defaultdict[str, dict[_Slot, None]] = defaultdict(dict)
+        self._held: defaultdict[tuple[str, str], set[_Slot]] = defaultdict(set)
         self._tasks: set[asyncio.Task[None]] = set()
 
-    def host(self, room: LiveRoom, seat: Seat) -> None:
-        self._hosted[room.id] = _Hosted(room, seat)
-        room.on_change = self._review
-        self._review(room)
+    def drive(self, room: LiveRoom) -> None:
+        """See to the room's work and deadlines until it ends."""
+        if not self.drives(room) and room.state.status == "running":
+            self._rooms[room.id] = _Driven(room)
+            self.rooms_of[room.state.asker] += 1
+            room.on_change = self._review
+            self._review(room)
+
+    def drives(self, room: LiveRoom) -> bool:
+        return room.id in self._rooms
+
+    def online(self, address: str) -> bool:
+        return address in self._seats
+
+    def serve(self, seat: Seat, address: str, capacity: int) -> None:
+        if seat.closed:  # while its request was being recorded
+            return
+        if not capacity:
+            self._unseat(seat, address)
+            return
+        seat.capacity[address] = capacity
+        self._seats.setdefault(address, {})[seat.holder] = seat
+        # What was sent over a link that has since broken may never have arrived.
+        for slot in self._held.get((seat.holder, address), ()):
+            self._send(slot)
+        self._match(address)
+
+    def vacate(self, seat: Seat) -> None:
+        """The link has closed. Its leases run on, in case the process comes back."""
+        seat.closed = True
+        for address in list(seat.capacity):
+            self._unseat(seat, address)
+
+    def retire(self, address: str) -> None:
+        for seat in self._seats.pop(address, {}).values():
+            seat.capacity.pop(address, None)
+
+    def renew(self, seat: Seat, leases: Iterable[Lease]) -> None:
+        for lease in leases:
+            driven = self._rooms.get(lease.room)
+            slot = driven.slots.get(lease.work) if driven else None
+            if slot and (slot.fence, slot.holder) == (lease.fence, seat.holder):
+                slot.heard = time.monotonic()
+            else:
+                seat.send(Released(lease=lease))
 
     def tick(self) -> None:
-        for hosted in self._hosted.values():
-            if now() >= budget.deadline(hosted.room.state):
-                self._spawn(hosted.room, hosted.room.submit(commands.Tick()))
+        for driven in self._rooms.values():
+            if not driven.busy and (command := self._due(driven)):
+                driven.busy = True
+                self._spawn(self._enforce(driven, command))
 
     async def close(self) -> None:
+        self._rooms.clear()
         for task in self._tasks:
             task.cancel()
         await asyncio.gather(*self._tasks, return_exceptions=True)
 
-    def _review(self, room: LiveRoom) -> None:
-        if (hosted := self._hosted.get(room.id)) is None:
-            return
-        jobs = room.state.jobs.values() if room.state.status == "running" else ()
-        live = {Lease(room=room.id, work=j.work, fence=j.fence) for j in jobs if j.holder}
-        for lease in hosted.leases - live:
-            hosted.seat.send(Revoked(lease=lease))
-        hosted.leases &= live
-        for job in jobs:
-            if job.holder is None:
-                self._spawn(room, self._assign(hosted, job.work))
-        if room.state.status != "running":
-            del self._hosted[room.id]
+    def _unseat(self, seat: Seat, address: str) -> None:
+        seat.capacity.pop(address, None)
+        if (seats := self._seats.get(address, {})).get(seat.holder) is seat:
+            del seats[seat.holder]
+        if not seats:
+            self._seats.pop(address, None)
 
-    async def _assign(self, hosted: _Hosted, work: int) -> None:
-        room, seat = hosted.room, hosted.seat
-        await room.submit(commands.Take(work, seat.holder))
-        if room.state.status != "running":
+    def _due(self, driven: _Driven) -> commands.Command | None:
+        state, moment = driven.room.state, time.monotonic()
+        if now() >= budget.deadline(state):
+            return commands.Tick()
+        for slot in driven.slots.values():
+            silence = moment - slot.heard
+            if slot.holder:
+                if self.lease_seconds and silence > self.lease_seconds:
+                    # A frozen process would be given the work again. A live one dials back in.
+                    if seat := self._seat_of(slot):
+                        seat.hang_up()
+                    why = f"It sent no heartbeat for {self.lease_seconds:g} seconds."
+                    return commands.Drop(slot.work, slot.fence, slot.holder, "lost", why)
+            elif self.online(slot.address):
+                slot.heard = moment
+            elif silence > state.charter.patience:
+                return commands.Abandon(slot.work)
+        return None
+
+    async def _enforce(self, driven: _Driven, command: commands.Command) -> None:
+        await _submit(driven.room, command)
+        driven.busy = False
+
+    def _review(self, room: LiveRoom) -> None:
+        """Bring the slots into line with the room's jobs."""
+        if (driven := self._rooms.get(room.id)) is None:
             return
-        job = room.state.jobs[work]
-        lease = Lease(room=room.id, work=work, fence=job.fence)
-        hosted.leases.add(lease)
-        known, seat.cursors[room.id] = seat.cursors.get(room.id, 0), len(room.history)
+        jobs = room.state.jobs if room.state.status == "running" else {}
+        stirred = set()
+        for slot in list(driven.slots.values()):
+            job = jobs.get(slot.work)
+            if job is None or not _stands(slot, job):
+                self._clear(driven.slots.pop(slot.work))
+                stirred.add(slot.address)
+        for job in jobs.values():
+            if job.work not in driven.slots:
+                address = room.state.charter.members[job.member].agent or room_address(room.id)
+                fence = job.fence + (job.holder is None)
+                slot = driven.slots[job.work] = _Slot(room, job.work, fence, address)
+                self._place(slot, job.holder)
+                stirred.add(address)
+        if room.state.status != "running":
+            del self._rooms[room.id]
+            self.rooms_of[room.state.asker] -= 1
+            self.retire(room_address(room.id))
+            for seat in driven.cursors:
+                seat.send(Over(room=room.id))
+        for address in stirred:
+            self._match(address)
+
+    def _place(self, slot: _Slot, holder: str | None) -> None:
+        slot.holder, slot.heard = holder, time.monotonic()
+        if holder:
+            self._held[holder, slot.address].add(slot)
+        else:
+            self._waiting[slot.address][slot] = None
+
+    def _clear(self, slot: _Slot) -> None:
+        if slot.holder is None:
+            del self._waiting[slot.address][slot]
+            return
+        held = self._held[slot.holder, slot.address]
+        held.remove(slot)
+        if not held:
+            del self._held[slot.holder, slot.address]
+        if seat := self._seat_of(slot):
+            seat.send(Released(lease=slot.lease))
+
+    def _match(self, address: str) -> None:
+        def load(seat: Seat) -> float:
+            return len(self._held.get((seat.holder, address), ())) / seat.capacity[address]
+
+        waiting, seats = self._waiting[address], self._seats.get(address, {})
+        while waiting and seats and load(seat := min(seats.values(), key=load)) < 1:
+            del waiting[slot := next(iter(waiting))]
+            self._place(slot, seat.holder)
+            seats[seat.holder] = seats.pop(seat.holder)  # equally idle seats take turns
+            self._spawn(self._lease(slot, seat.holder))
+        if not waiting:
+            del self._waiting[address]
+
+    async def _lease(self, slot: _Slot, holder: str) -> None:
+        while self._is_current(slot):
+            if await _submit(slot.room, commands.Take(slot.work, holder)):
+                self._send(slot)
+                return
+
+    def _send(self, slot: _Slot) -> None:
+        room, seat = slot.room, self._seat_of(slot)
+        if not (seat and self._is_current(slot) and (job := room.state.jobs[slot.work]).holder):
+            return
+        cursors = self._rooms[room.id].cursors
+        known, cursors[seat] = cursors.get(seat, 0), len(room.history)
         news = tuple(room.history[known:])
+        lease = Lease(room=room.id, work=job.work, fence=job.fence)
         seat.send(Assignment(lease=lease, brief=brief(room.state, job), known=known, news=news))
 
-    def _spawn(self, room: LiveRoom, step: Coroutine[None, None, None]) -> None:
-        async def run() -> None:
-            try:
-                with suppress(Refusal):  # someone else got there first
-                    await step
-            except StoreError as trouble:
-                room.stall(trouble)
+    def _is_current(self, slot: _Slot) -> bool:
+        driven = self._rooms.get(slot.room.id)
+        return driven is not None and driven.slots.get(slot.work) is slot
 
-        task = asyncio.create_task(run())
-        self._tasks.add(task)
+    def _seat_of(self, slot: _Slot) -> Seat | None:
+        return self._seats.get(slot.address, {}).get(slot.holder or "")
+
+    def _spawn(self, step: Coroutine[None, None, None]) -> None:
+        self._tasks.add(task := asyncio.create_task(step))
         task.add_done_callback(self._tasks.discard)
-        task.add_done_callback(lambda _: step.close())
+
+
+def _stands(slot: _Slot, job: Job) -> bool:
+    """A slot stands for the job's lease, or for its next one if the job has none."""
+    if job.holder is None:
+        return slot.fence == job.fence + 1
+    return (slot.fence, slot.holder) == (job.fence, job.holder)
+
+
+async def _submit(room: LiveRoom, command: commands.Command) -> bool:
+    """False if the store failed, and the command is worth giving again."""
+    try:
+        await room.submit(command)
+    except Refusal:
+        pass  # someone else got there first
+    except StoreError as trouble:
+        log.debug("Room %s cannot move: %s", room.id, trouble)
+        room.stall(trouble)
+        await asyncio.sleep(_RETRY_SECONDS)
+        return False
+    return True

@@ -1,44 +1,96 @@
 """A hub over one store."""
 
 import asyncio
-from collections.abc import AsyncIterator
+import itertools
+import logging
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, closing, suppress
-from pathlib import Path
+from functools import cached_property
+from typing import TYPE_CHECKING
 from weakref import WeakValueDictionary
 
-from moothall.errors import StoreError
+from moothall.errors import Refusal, StoreError
+from moothall.hub.access import LOCAL, Principal
+from moothall.hub.directory import Directory
 from moothall.hub.dispatch import Dispatcher
-from moothall.hub.room import LiveRoom
-from moothall.protocol.signing import Signer
+from moothall.hub.quotas import Quotas
+from moothall.hub.room import LiveRoom, no_such_room
+from moothall.protocol.cards import HUB
+from moothall.protocol.limits import HubLimits
+from moothall.settings import Settings
 from moothall.store.database import Database
+from moothall.store.experience import Experiences
 from moothall.store.keys import load_signer
 from moothall.store.logs import Logs
+
+if TYPE_CHECKING:
+    from moothall.hub.discovery import Discovery
+
+log = logging.getLogger("moothall")
 
 PULSE = 0.1
 """Seconds between looks at the clock, and at what other processes have written."""
 
 
 class Hub:
-    def __init__(self, logs: Logs, signer: Signer) -> None:
-        self.logs, self.signer = logs, signer
-        self.dispatcher = Dispatcher()
+    def __init__(
+        self, database: Database, settings: Settings, limits: HubLimits, lease_seconds: float | None
+    ) -> None:
+        self.logs, self.signer = Logs(database), load_signer(settings.home)
+        self.limits, self.quotas = limits, Quotas(limits)
+        self.directory = Directory(self.logs)
+        self.dispatcher = Dispatcher(lease_seconds)
+        self.links: dict[Principal, set[Callable[[Refusal | None], None]]] = {}
+        """For each token in use, the ways to end its links."""
+        self._experiences, self._embeddings = Experiences(database), settings.embeddings
         # A room stays in memory only while something serves or follows it.
         self._rooms: WeakValueDictionary[str, LiveRoom] = WeakValueDictionary()
 
+    @cached_property
+    def discovery(self) -> "Discovery":
+        from moothall.hub.discovery import Discovery
+
+        return Discovery(
+            self.directory, self._experiences, self.dispatcher.online, self._embeddings
+        )
+
     def room(self, room_id: str) -> LiveRoom:
         """The room as far as this process has read it, which may be not at all."""
+        if room_id == HUB:
+            raise no_such_room(room_id)
         room = self._rooms.get(room_id)
         if room is None:
             room = self._rooms[room_id] = LiveRoom(room_id, self.logs, self.signer)
         return room
 
+    async def recover(self) -> None:
+        """Take up every room that was running. Those of `run` without a hub are its own affair."""
+        await self.directory.catch_up()
+        for room in map(self.room, await self.logs.running(but_for=LOCAL.name)):
+            try:
+                await room.catch_up()
+                self.dispatcher.drive(room)
+            except StoreError as trouble:
+                log.error("%s", trouble)
+
     async def keep_time(self) -> None:
-        while True:
+        for pulse in itertools.count():
             await asyncio.sleep(PULSE)
             with suppress(StoreError):  # the next write will report it to someone who can act
                 if await self.logs.changed():
                     await self._catch_up()
             self.dispatcher.tick()
+            if pulse % 10 == 0:
+                self._end_lapsed_links()
+
+    def end_links(self) -> None:
+        for end in [end for endings in self.links.values() for end in endings]:
+            end(None)
+
+    async def close(self) -> None:
+        if "discovery" in vars(self):
+            self.discovery.close()
+        await self.dispatcher.close()
 
     async def _catch_up(self) -> None:
         for room in list(self._rooms.values()):
@@ -46,15 +98,27 @@ class Hub:
                 await room.catch_up()
             except StoreError as trouble:
                 room.stall(trouble)
+        if any(principal.token for principal in self.links):
+            await self.directory.catch_up()
+
+    def _end_lapsed_links(self) -> None:
+        for principal, endings in list(self.links.items()):
+            try:
+                self.directory.require_valid(principal)
+            except Refusal as refusal:
+                for end in list(endings):
+                    end(refusal)
 
 
 @asynccontextmanager
-async def open_hub(home: Path) -> AsyncIterator[Hub]:
-    with closing(Database(home / "moothall.db")) as database:
-        hub = Hub(Logs(database), load_signer(home))
+async def open_hub(
+    settings: Settings, limits: HubLimits | None = None, lease_seconds: float | None = None
+) -> AsyncIterator[Hub]:
+    with closing(Database(settings.store)) as database:
+        hub = Hub(database, settings, limits or HubLimits(), lease_seconds)
         clock = asyncio.create_task(hub.keep_time())
         try:
             yield hub
         finally:
             clock.cancel()
-            await hub.dispatcher.close()
+            await hub.close()

@@ -10,7 +10,8 @@ from moothall.errors import Refusal, StoreError
 from moothall.protocol.content import Message
 from moothall.protocol.events import Entry, Event, Head, Reader, seal
 from moothall.protocol.facts import Ended, artifacts_in
-from moothall.protocol.link import Delta
+from moothall.protocol.notices import Delta
+from moothall.protocol.results import Experience
 from moothall.protocol.signing import Signer
 from moothall.protocol.values import sha256
 from moothall.rules import gate
@@ -18,7 +19,7 @@ from moothall.rules.briefing import messages_in
 from moothall.rules.commands import Command
 from moothall.rules.decide import decide
 from moothall.rules.fold import apply, replay
-from moothall.rules.report import summary_of
+from moothall.rules.report import experience_in, summary_of
 from moothall.rules.state import Room
 from moothall.store.logs import Logs
 
@@ -27,6 +28,11 @@ PAGE = 200
 
 def now() -> int:
     return time.time_ns() // 1_000_000
+
+
+def no_such_room(room: str) -> Refusal:
+    """Also the answer to those who may not see a room, so that they learn nothing of it."""
+    return Refusal("unknown", f"There is no room {room:.40} for you. `moothall rooms` lists yours.")
 
 
 class LiveRoom:
@@ -50,7 +56,7 @@ class LiveRoom:
     @property
     def state(self) -> Room:
         if self._state is None:
-            raise Refusal("unknown", f"There is no room {self.id}. `moothall rooms` lists them.")
+            raise no_such_room(self.id)
         return self._state
 
     async def submit(self, command: Command, blobs: Sequence[bytes] = ()) -> None:
@@ -103,18 +109,22 @@ class LiveRoom:
             raise
         if not entries:
             return not await self._read_on()
-        events, state = self._seal(entries, time)
+        events, state, experience = self._seal(entries, time)
         listed = any(event.kind in ("opened", "called", "ended", "resumed") for event in events)
         summary = summary_of(self.id, state) if listed else None
-        if not await self._logs.append(events, _contents(entries, blobs), summary):
+        if not await self._logs.append(events, _contents(entries, blobs), summary, experience):
             await self._read_on()
             return False
         self._absorb(events, state)
         return True
 
-    def _seal(self, entries: Sequence[Entry], time: int) -> tuple[list[Event], Room]:
+    def _seal(
+        self, entries: Sequence[Entry], time: int
+    ) -> tuple[list[Event], Room, list[Experience]]:
         events, head, state = [], self.head, self._state
+        experience: list[Experience] = []
         for entry in entries:
+            experience += experience_in(state, entry.fact) if state else ()
             delivers = isinstance(entry.fact, Ended) and entry.fact.status == "delivered"
             if delivers and state and (claim := gate.claim(state, head)):
                 signed = Ended(status="delivered", receipt=claim.signed_by(self._signer))
@@ -129,7 +139,7 @@ class LiveRoom:
             events.append(event)
             head, state = Head(self.id, event.seq, event.hash), apply(state, entry, time)
         assert state is not None
-        return events, state
+        return events, state, experience
 
     async def _read_on(self) -> bool:
         if events := await self._logs.read(self.id, self.head.seq):

@@ -3,23 +3,31 @@
 import re
 import unicodedata
 from collections.abc import Container
-from typing import Annotated
+from typing import Annotated, Literal
 
-from pydantic import StringConstraints
+from pydantic import Field, StringConstraints
 
 from moothall.protocol.values import Value, sha256
+from moothall.protocol.verdicts import EvidenceKind
 
 HUB = "hub"
 """The actor of events that the rules themselves cause. No agent can have this handle."""
 
 Handle = Annotated[str, StringConstraints(pattern=r"^[a-z0-9][a-z0-9_-]{0,63}$")]
+Name = Annotated[str, StringConstraints(min_length=1, max_length=200)]
+Kind = Literal["agent", "validator", "team"]
 
 
 class Card(Value):
     handle: Handle
-    name: Annotated[str, StringConstraints(min_length=1, max_length=200)]
+    name: Name
     description: Annotated[str, StringConstraints(max_length=10_000)] = ""
-    skills: tuple[str, ...] = ()
+    skills: Annotated[tuple[Name, ...], Field(max_length=100)] = ()
+    kind: Kind = "agent"
+    evidence: EvidenceKind = "judged"
+    """What its verdicts rest on, when it validates."""
+    takes_terms: bool = False
+    """It runs whichever stock check its work describes."""
 
 
 def handle_for(name: str, taken: Container[str] = ()) -> str:

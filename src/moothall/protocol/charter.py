@@ -1,11 +1,14 @@
 """The resolved team that a room runs under. The log holds it, so a room replays as it ran."""
 
-from typing import Literal, Self
+from collections.abc import Container
+from typing import Annotated, Literal, Self
 
-from pydantic import PositiveInt, model_validator
+from pydantic import Field, PositiveInt, model_validator
 
-from moothall.protocol.cards import HUB, Handle
+from moothall.errors import SetupError
+from moothall.protocol.cards import HUB, Handle, Name
 from moothall.protocol.spending import Budget
+from moothall.protocol.terms import Terms
 from moothall.protocol.values import JsonObject, Value
 from moothall.protocol.verdicts import EvidenceKind
 
@@ -43,18 +46,27 @@ class Flow(Value):
 
 
 class Member(Value):
-    name: str
+    name: Name
+    agent: Handle | None = None
+    """The registered agent that does its work. If absent, the room's asker does."""
+    part: Handle | None = None
+    """Which member of that agent, if it is a team. Set by the hub."""
     owner: str = ""
     """Set by the hub."""
+    operator: bool = False
+    """Whether the owner runs the hub. Set by the hub."""
 
 
 class GateCheck(Value):
-    """One check as the gate knows it. What it tests stays with its validator."""
+    """One check as the gate knows it. What it tests stays with its validator, or is in `terms`."""
 
     name: str
     validator: Handle
     kind: EvidenceKind
     hidden: bool = False
+    reads: str | None = None
+    """The input that it works from. A room without that input goes without the check."""
+    terms: Terms | None = None
 
 
 class Origin(Value):
@@ -72,11 +84,20 @@ class Charter(Value):
     """In the order in which they run. Empty only if the user opened the gate."""
     attempts: PositiveInt = 4
     budget: Budget = Budget()
+    patience: Annotated[float, Field(gt=0)] = 300
+    """Seconds that work waits for a member that is offline."""
+    depth: Annotated[int, Field(ge=0)] = 0
+    """How many rooms lie above this one, each with this one's team as a member."""
     output: JsonObject | None = None
     """The JSON Schema of a draft's data."""
     source: str = ""
     """The digest of all that the team was built from."""
     origin: Origin | None = None
+
+    @property
+    def served(self) -> bool:
+        """Whether this is a registered team, whose owner does the work."""
+        return any(member.part for member in self.members.values())
 
     @property
     def checked(self) -> bool:
@@ -93,6 +114,18 @@ class Charter(Value):
             raise ValueError(f"{min(strangers)} has a part to play but is not a member")
         if both := authors & validators:
             raise ValueError(f"{min(both)} would check its own drafts; name another validator")
+        serving = [(m.agent, m.part) for m in self.members.values() if m.agent]
+        if len(set(serving)) < len(serving):
+            raise ValueError("an agent is in the team twice, so it might check its own drafts")
         if len({check.name for check in self.checks}) < len(self.checks):
             raise ValueError("two checks have the same name")
         return self
+
+    def for_inputs(self, names: Container[str]) -> Self:
+        """Without the checks whose inputs were not given. This never opens the gate."""
+        kept = tuple(c for c in self.checks if c.reads is None or c.reads in names)
+        charter = self.model_copy(update={"checks": kept})
+        if self.checked and not charter.checked:
+            wanted = next(check.reads for check in self.checks if check.reads)
+            raise SetupError(f"Nothing would check the answer. Give the input '{wanted}'.")
+        return charter

@@ -1,6 +1,6 @@
 """The bodies of events. An event's kind is the name of its fact, in lower case."""
 
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 from pydantic import model_validator
 
@@ -13,13 +13,20 @@ from moothall.protocol.values import Json, Value
 Ending = Literal["delivered", "rejected", "inconclusive", "exhausted", "cancelled", "failed"]
 Status = Literal["running", "waiting", Ending]
 
-Cause = Literal["error", "setup", "budget", "lost", "refused"]
+Cause = Literal["error", "setup", "budget", "lost", "absent", "refused"]
 """Why work came back undone. The agent met an `error`, needs a person to mend its `setup`, or
-lacked `budget`; its lease was `lost`; or the rules `refused` what it returned."""
+lacked `budget`; its lease was `lost`; it stayed `absent`; or the rules `refused` its move."""
 
 
 class Fact(Value):
-    """Something that happened in a room."""
+    """Something that happened."""
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        FACTS[cls.__name__.lower()] = cls
+
+
+FACTS: dict[str, type[Fact]] = {}
 
 
 class Opened(Fact):
@@ -130,9 +137,6 @@ class Resumed(Fact):
     charter: Charter | None = None
     """The changed team, if the asker forced one."""
     origin: Origin | None = None
-
-
-FACTS: dict[str, type[Fact]] = {fact.__name__.lower(): fact for fact in Fact.__subclasses__()}
 
 
 def artifacts_in(fact: Fact | None) -> tuple[Artifact, ...]:

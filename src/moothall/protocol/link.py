@@ -1,32 +1,49 @@
-"""The link between a client and the hub: requests, their replies, and notices from the hub."""
+"""What a client can ask of the hub. Every request can safely be sent twice."""
 
-from typing import Annotated, Generic, Literal, Protocol, TypeVar
+from typing import Annotated, Any, Generic, Literal, Protocol, TypeVar
 
-from pydantic import Field, NonNegativeInt, StringConstraints
+from pydantic import Field, StringConstraints
 
+from moothall.protocol.cards import Card, Kind
 from moothall.protocol.charter import Charter
-from moothall.protocol.content import Message
+from moothall.protocol.directory import Found, Offer
 from moothall.protocol.events import Event
 from moothall.protocol.facts import Asked, Given, Recalled
 from moothall.protocol.moves import Move
+from moothall.protocol.notices import Notice
 from moothall.protocol.results import Result, Summary
 from moothall.protocol.spending import Budget, Call
 from moothall.protocol.values import Digest, Value
-from moothall.protocol.work import Brief, Lease
+from moothall.protocol.work import Lease
 
-RoomId = Annotated[str, StringConstraints(pattern=r"^[a-z0-9]{8,32}$")]
 R = TypeVar("R")
+Key = Annotated[str, StringConstraints(min_length=1, max_length=255)]
+Cursor = Annotated[int, Field(ge=0, le=10**15)]
+PageSize = Annotated[int, Field(ge=1, le=1000)]
 
 
 class Request(Value, Generic[R]):
     """Something that a client asks of the hub. `R` is the type of the reply."""
 
+    id: int | None = None
+    """Comes back on the reply. Without it, only a refusal is sent."""
 
-class Open(Request[None]):
-    """Open a room. The client picks its id, so sending this twice opens it once."""
+    @classmethod
+    def reply_type(cls) -> Any:
+        return cls.__mro__[1].__pydantic_generic_metadata__["args"][0]  # type: ignore[attr-defined]
+
+
+class Opening(Value):
+    room: str
+    new: bool
+    """False if this key had opened it before."""
+
+
+class Open(Request[Opening]):
+    """Open a room under your own charter. The same key gives the same room."""
 
     type: Literal["open"] = "open"
-    room: RoomId
+    key: Key
     charter: Charter
     asked: Asked
     inputs: tuple[Given, ...] = ()
@@ -35,12 +52,23 @@ class Open(Request[None]):
     """The content of each artifact among the inputs."""
 
 
+class Start(Request[Opening]):
+    """Open a room for a team that is registered on the hub. The same key gives the same room."""
+
+    type: Literal["start"] = "start"
+    key: Key
+    team: str
+    asked: Asked
+    inputs: tuple[Given, ...] = ()
+    blobs: tuple[bytes, ...] = ()
+
+
 class Resume(Request[None]):
     """Carry on a room that was interrupted, ran out of budget, failed or could not be checked."""
 
     type: Literal["resume"] = "resume"
     room: str
-    charter: Charter
+    charter: Charter | None = None
     budget: Budget | None = None
     force: bool = False
     """Go on under `charter` even though the team's source has changed."""
@@ -58,12 +86,42 @@ class Host(Request[None]):
     room: str
 
 
-class Watch(Request[None]):
-    """Receive the room's events after the given one, and its drafts as they are written."""
+class Register(Request[None]):
+    """Put a card on the hub or update it, and take that agent's work on this link."""
 
-    type: Literal["watch"] = "watch"
-    room: str
-    after: NonNegativeInt = 0
+    type: Literal["register"] = "register"
+    card: Card
+    capacity: Annotated[int, Field(ge=0, le=10_000)] = 1
+    """How much work this process takes at once. With 0, it takes no more."""
+    allow: tuple[str, ...] | None = None
+    """The names of those who may give it work, besides you. Everyone, if absent."""
+    offer: Offer | None = None
+
+
+class Leave(Request[None]):
+    """Take a card off the hub."""
+
+    type: Literal["leave"] = "leave"
+    handle: str
+
+
+class Search(Request[Found]):
+    """The agents that you may give work to, best match first."""
+
+    type: Literal["search"] = "search"
+    query: Annotated[str, StringConstraints(max_length=10_000)] = ""
+    skill: str | None = None
+    kind: Kind | None = None
+    online: bool | None = None
+    limit: PageSize = 20
+    offset: Cursor = 0
+
+
+class Heartbeat(Request[None]):
+    """Renew your leases. Any that has ended is answered with `released`."""
+
+    type: Literal["heartbeat"] = "heartbeat"
+    leases: tuple[Lease, ...]
 
 
 class Complete(Request[None]):
@@ -79,8 +137,8 @@ class Drop(Request[None]):
 
     type: Literal["drop"] = "drop"
     lease: Lease
-    cause: Literal["error", "setup", "budget"] = "error"
-    reason: str
+    cause: Literal["error", "setup", "budget", "lost"] = "error"
+    reason: Annotated[str, StringConstraints(max_length=10_000)]
 
 
 class Report(Request[None]):
@@ -96,7 +154,15 @@ class Stream(Request[None]):
 
     type: Literal["stream"] = "stream"
     lease: Lease
-    text: str
+    text: Annotated[str, StringConstraints(max_length=100_000)]
+
+
+class Watch(Request[None]):
+    """Receive the room's events after the given one, and its drafts as they are written."""
+
+    type: Literal["watch"] = "watch"
+    room: str
+    after: Cursor = 0
 
 
 class ReadResult(Request[Result]):
@@ -107,6 +173,8 @@ class ReadResult(Request[Result]):
 class ReadEvents(Request[list[Event]]):
     type: Literal["read_events"] = "read_events"
     room: str
+    after: Cursor = 0
+    limit: PageSize | None = None
 
 
 class ReadArtifact(Request[bytes]):
@@ -123,62 +191,28 @@ class Export(Request[list[str]]):
 
 
 class ListRooms(Request[list[Summary]]):
-    """Newest first."""
+    """The rooms that you asked for, newest first. Admins and auditors get everyone's."""
 
     type: Literal["list_rooms"] = "list_rooms"
-    limit: Annotated[int, Field(ge=1, le=1000)] = 50
+    limit: PageSize = 50
+    before: str | None = None
+    """The last room of the page before."""
 
 
-class Assignment(Value):
-    type: Literal["assignment"] = "assignment"
-    lease: Lease
-    brief: Brief
-    known: int
-    """How many messages of the room's history this link has been sent before."""
-    news: tuple[Message, ...]
-
-
-class Revoked(Value):
-    """Stop: this work has been cancelled or has passed to someone else."""
-
-    type: Literal["revoked"] = "revoked"
-    lease: Lease
-
-
-class Logged(Value):
-    type: Literal["logged"] = "logged"
-    event: Event
-
-
-class Delta(Value):
-    """More text of a draft that is being written. It has not been checked."""
-
-    type: Literal["delta"] = "delta"
-    room: str
-    actor: str
-    text: str
-
-    @property
-    def kind(self) -> str:
-        return self.type
-
-
-class Stalled(Value):
-    """The hub cannot read or write a room that you watch, and the watch has ended."""
-
-    type: Literal["stalled"] = "stalled"
-    room: str
-    reason: str
-
-
-Notice = Assignment | Revoked | Logged | Delta | Stalled
+ToHub = Annotated[
+    (Open | Start | Resume | Cancel | Host)
+    | (Register | Leave | Search)
+    | (Heartbeat | Complete | Drop | Report | Stream)
+    | (Watch | ReadResult | ReadEvents | ReadArtifact | Export | ListRooms),
+    Field(discriminator="type"),
+]
 
 
 class Link(Protocol):
-    """A client's end of the link."""
+    """A client's end of the link, in process or over a WebSocket."""
 
     async def request(self, request: Request[R]) -> R:
         """The hub's reply. Whatever the request recorded is durable by then."""
 
     async def receive(self) -> Notice:
-        """The next notice from the hub."""
+        """The next notice from the hub. Raises once the link has ended for good."""

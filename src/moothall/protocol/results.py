@@ -1,6 +1,6 @@
 """What an asker is told about a room."""
 
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from moothall.protocol.content import Artifact
 from moothall.protocol.facts import Judged, Status
@@ -50,3 +50,10 @@ class Summary(Value):
     """Its first 200 characters."""
     opened: int
     usage: Usage
+
+
+class Experience(NamedTuple):
+    """A task that a registered agent got past the gate."""
+
+    agent: str
+    task: str

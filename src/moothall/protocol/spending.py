@@ -2,17 +2,19 @@
 
 from typing import Annotated
 
-from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveInt
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, field_validator
 
 from moothall.protocol.values import Value
+
+Count = Annotated[int, Field(gt=0, le=10**15)]
 
 
 class Budget(Value):
     """The most that a room may spend."""
 
-    turns: PositiveInt = 40
-    tokens: PositiveInt = 200_000
-    usd: NonNegativeFloat = 5.0
+    turns: Count = 40
+    tokens: Count = 200_000
+    usd: Annotated[float, Field(ge=0, le=1e12)] = 5.0
     seconds: Annotated[float, Field(gt=0, le=1e9)] = 900
 
 
@@ -20,9 +22,9 @@ class Usage(Value):
     """Model calls, as agents reported them."""
 
     calls: NonNegativeInt = 0
-    input_tokens: Annotated[int, Field(ge=0, le=2**48)] = 0
-    output_tokens: Annotated[int, Field(ge=0, le=2**48)] = 0
-    usd: Annotated[float, Field(ge=0, le=1e12)] = 0.0
+    input_tokens: NonNegativeInt = 0
+    output_tokens: NonNegativeInt = 0
+    usd: NonNegativeFloat = 0.0
     estimated: bool = False
     """A provider sent no token counts, so some are estimates."""
     unpriced: bool = False
@@ -64,3 +66,10 @@ class Call(Value):
     usage: Usage
     reply: str | None = None
     """Absent if the reply could not be used."""
+
+    @field_validator("usage")
+    @classmethod
+    def _can_be_summed(cls, usage: Usage) -> Usage:
+        if max(usage.calls, usage.tokens, usage.usd) > 10**12:
+            raise ValueError("no call costs that much")
+        return usage

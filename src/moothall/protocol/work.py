@@ -5,6 +5,7 @@ from typing import Literal
 from moothall.protocol.content import Completion
 from moothall.protocol.facts import Given
 from moothall.protocol.spending import Allowance, Call
+from moothall.protocol.terms import Terms
 from moothall.protocol.values import JsonObject, Value
 
 
@@ -27,6 +28,11 @@ class Brief(Value):
     """All that a member needs to do a piece of work, apart from the room's history."""
 
     member: str
+    agent: str | None
+    """The registered agent that this work is for. If absent, it is for the room's asker."""
+    part: str | None
+    """Which member of that agent, if the room runs the agent's own team."""
+    depth: int
     kind: Literal["task", "turn"]
     goal: str
     instruction: str
@@ -38,6 +44,8 @@ class Brief(Value):
     """The JSON Schema that the completion's data should follow."""
     draft: Completion | None
     """For a validator: the draft that answers `prompt`. The completion's data is the verdict."""
+    terms: Terms | None
+    """For a validator that takes terms: the check to run."""
     rejections: tuple[Rejection, ...]
     """Why the gate turned down this member's earlier drafts for the same prompt."""
     error: str

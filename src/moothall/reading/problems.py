@@ -14,7 +14,7 @@ class Problem(NamedTuple):
     message: str
 
 
-class Misplaced(ValueError):
+class Misplaced(SetupError):
     """A problem that lies below the value being validated."""
 
     def __init__(self, where: Iterable[str | int], message: str) -> None:

@@ -21,11 +21,14 @@ def legal_moves(room: Room, job: Job) -> tuple[str, ...]:
 
 
 def brief(room: Room, job: Job) -> Brief:
-    step, check = room.floor, job.check
+    step, check, member = room.floor, job.check, room.charter.members[job.member]
     instruction = " ".join(filter(None, (step.instruction, room.instruction)))
     concluding = check and step.kind == "turn"
     return Brief(
         member=job.member,
+        agent=member.agent,
+        part=member.part,
+        depth=room.charter.depth,
         kind="task" if check else step.kind,
         goal=room.asked.goal,
         instruction=CHECK_INSTRUCTION if check else instruction,
@@ -34,6 +37,7 @@ def brief(room: Room, job: Job) -> Brief:
         moves=legal_moves(room, job),
         output=OPINION_SCHEMA if check else room.charter.output,
         draft=room.held.content if check and room.held else None,
+        terms=check.terms if check else None,
         rejections=() if check else room.rejections.get(room.step, ()),
         error=job.error if job.cause != "lost" else "",
         calls=job.calls,

@@ -21,7 +21,7 @@ class Open:
 @dataclass(frozen=True)
 class Resume:
     by: str
-    charter: Charter
+    charter: Charter | None
     budget: Budget | None = None
     force: bool = False
 
@@ -34,6 +34,13 @@ class Cancel:
 @dataclass(frozen=True)
 class Tick:
     """Time has passed."""
+
+
+@dataclass(frozen=True)
+class Abandon:
+    """The member that this work waits for has been offline for too long."""
+
+    work: int
 
 
 @dataclass(frozen=True)
@@ -67,4 +74,4 @@ class Drop(Leased):
     reason: str
 
 
-Command = Open | Resume | Cancel | Tick | Take | Report | Complete | Drop
+Command = Open | Resume | Cancel | Tick | Abandon | Take | Report | Complete | Drop

@@ -41,7 +41,12 @@ def _obey(room: Room | None, command: commands.Command) -> list[Entry]:
         case commands.Tick():
             return []
         case commands.Take():
-            return [_take(room, command)]
+            job = _open_job(room, command.work)
+            leased = facts.Leased(work=job.work, fence=job.fence + 1, holder=command.holder)
+            return [Entry(job.member, leased, (job.member,))]
+        case commands.Abandon():
+            reason = f"It was offline for {room.charter.patience:g} seconds. Start it, then resume."
+            return [_drop(room, _open_job(room, command.work), "absent", reason)]
         case commands.Report():
             return _report(room, held_job(room, command), command)
         case commands.Complete():
@@ -79,7 +84,7 @@ def _open(room: Room | None, command: commands.Open) -> list[Entry]:
 def _resume(room: Room, command: commands.Resume) -> Entry:
     if room.status in FINAL:
         raise Refusal("stale", f"The room is {room.status}, which is final. Start a new one.")
-    old, new = room.charter, command.charter
+    old, new = room.charter, command.charter or room.charter
     changed = new.source != old.source
     if changed and not command.force:
         raise Refusal(
@@ -103,12 +108,11 @@ def _cancel(room: Room, command: commands.Cancel) -> list[Entry]:
     return [Entry(f"@{command.by}", ended)]
 
 
-def _take(room: Room, command: commands.Take) -> Entry:
-    job = room.jobs.get(command.work)
+def _open_job(room: Room, work: int) -> Job:
+    job = room.jobs.get(work)
     if room.status != "running" or job is None or job.holder is not None:
-        raise Refusal("stale", f"Work {command.work} is not on offer.")
-    leased = facts.Leased(work=job.work, fence=job.fence + 1, holder=command.holder)
-    return Entry(job.member, leased, (job.member,))
+        raise Refusal("stale", f"Work {work} is not on offer.")
+    return job
 
 
 def _report(room: Room, job: Job, command: commands.Report) -> list[Entry]:
@@ -124,7 +128,7 @@ def _report(room: Room, job: Job, command: commands.Report) -> list[Entry]:
 def _drop(room: Room, job: Job, cause: facts.Cause, reason: str) -> Entry:
     if job.check and cause == "error":
         return gate.record(room, job, Verdict("inconclusive", reason))
-    actor = HUB if cause in ("lost", "refused") else job.member
+    actor = HUB if cause in ("lost", "absent", "refused") else job.member
     return Entry(actor, facts.Dropped(work=job.work, cause=cause, reason=reason), (job.member,))
 
 

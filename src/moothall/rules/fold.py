@@ -78,7 +78,8 @@ def _after(room: Room, fact: facts.Fact) -> Room:
         case facts.Rejected():
             return _turned_down(room, fact)
         case facts.Ended():
-            return replace(room, status=fact.status)
+            jobs = {work: replace(job, holder=None) for work, job in room.jobs.items()}
+            return replace(room, status=fact.status, jobs=jobs)
         case facts.Resumed():
             return _resumed(room, fact)
     return room
@@ -122,8 +123,8 @@ def _resumed(room: Room, fact: facts.Resumed) -> Room:
     if fact.charter is not None:
         # What the old checks said tells nothing about the new ones.
         return replace(room, jobs={}, verdicts=(), rejections={})
-    jobs = {
-        work: replace(job, holder=None, failures=0, cause=None, error="")
-        for work, job in room.jobs.items()
-    }
-    return replace(room, jobs=jobs)
+    for job in room.jobs.values():
+        # Whoever resumes takes over the asker's own members. Registered agents keep their leases.
+        holder = job.holder if charter.members[job.member].agent else None
+        room = _with(room, replace(job, holder=holder, failures=0, cause=None, error=""))
+    return room

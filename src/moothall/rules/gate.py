@@ -7,14 +7,14 @@ passes only when every check has passed it. `inconclusive` repeats the check, ne
 from pydantic import ValidationError
 
 from moothall.protocol.cards import HUB
-from moothall.protocol.charter import GateCheck
+from moothall.protocol.charter import GateCheck, Member
 from moothall.protocol.content import Completion
 from moothall.protocol.events import Entry, Head
 from moothall.protocol.facts import Drafted, Judged, Passed, Rejected
 from moothall.protocol.moves import Move
 from moothall.protocol.receipts import Claim, Vouch
 from moothall.protocol.values import digest_of, sha256
-from moothall.protocol.verdicts import VERDICT, Verdict
+from moothall.protocol.verdicts import VERDICT, Independence, Verdict
 from moothall.rules.state import Job, Room
 
 HIDDEN_FEEDBACK = "A hidden check rejected the draft. Its details are withheld."
@@ -74,12 +74,18 @@ def record(room: Room, job: Job, verdict: Verdict) -> Entry:
         kind=job.check.kind,
         validator=job.member,
         owner=validator.owner,
-        independence="same_owner" if author.owner == validator.owner else "other_owner",
+        independence=_independence(author, validator),
         model=", ".join(dict.fromkeys(call.model for call in job.calls)) or None,
         **VERDICT.dump_python(verdict),
     )
     audience = (job.member,) if job.check.hidden else (job.member, room.held.author)
     return Entry(job.member, judged, audience)
+
+
+def _independence(author: Member, validator: Member) -> Independence:
+    if validator.owner == author.owner:
+        return "same_owner"
+    return "operator" if validator.operator else "other_owner"
 
 
 def claim(room: Room, head: Head) -> Claim | None:

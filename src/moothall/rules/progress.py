@@ -34,12 +34,13 @@ def owed(room: Room, now: int) -> Entry | None:
 def _give_up(job: Job) -> Entry | None:
     if job.cause == "budget":
         return _end("exhausted", job.error)
-    if job.check and job.failures >= TRIES:
-        why = "It is hidden, so its verdicts say why." if job.check.hidden else job.error
-        return _end("inconclusive", f"The check {job.check.name} reached no verdict. {why}")
-    if not job.check and (job.failures >= TRIES or job.cause == "setup"):
+    hopeless = job.cause == "absent" or (job.cause == "setup" and not job.check)
+    if job.failures < TRIES and not hopeless:
+        return None
+    if job.check is None:
         return _end("failed", f"{job.member} failed. {job.error}")
-    return None
+    why = "It is hidden, so its verdicts say why." if job.check.hidden else job.error
+    return _end("inconclusive", f"The check {job.check.name} reached no verdict. {why}")
 
 
 def _offer_check(room: Room, check: GateCheck) -> Entry:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from moothall.protocol import facts
 from moothall.protocol.events import Event
-from moothall.protocol.results import DraftRecord, Result, Summary
+from moothall.protocol.results import DraftRecord, Experience, Result, Summary
 from moothall.protocol.spending import Usage
 from moothall.rules.state import Room
 
@@ -69,3 +69,11 @@ def summary_of(room_id: str, room: Room) -> Summary:
         opened=room.opened,
         usage=room.usage,
     )
+
+
+def experience_in(room: Room, fact: facts.Fact) -> list[Experience]:
+    """What the fact, about to be applied to the room, shows an agent to be good for."""
+    if not (isinstance(fact, facts.Passed) and room.charter.checked and room.floor.kind == "task"):
+        return []
+    agent = room.charter.members[fact.author].agent
+    return [Experience(agent, room.prompt.text[:1000])] if agent else []

@@ -29,6 +29,7 @@ def load_signer(home: Path) -> Signer:
 
 
 def _create(path: Path) -> None:
+    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     # Linking a finished file into place lets two first runs agree on one whole key.
     with tempfile.NamedTemporaryFile(dir=path.parent) as draft:
         draft.write(secrets.token_hex(32).encode())

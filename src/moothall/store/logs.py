@@ -7,7 +7,7 @@ from typing import Any
 
 from moothall.errors import StoreError
 from moothall.protocol.events import Event
-from moothall.protocol.results import Summary
+from moothall.protocol.results import Experience, Summary
 from moothall.protocol.values import canonical, sha256
 from moothall.store.database import Database
 
@@ -17,7 +17,11 @@ class Logs:
         self._database = database
 
     async def append(
-        self, events: Sequence[Event], blobs: Mapping[str, bytes], summary: Summary | None = None
+        self,
+        events: Sequence[Event],
+        blobs: Mapping[str, bytes] | None = None,
+        summary: Summary | None = None,
+        experience: Sequence[Experience] = (),
     ) -> bool:
         """Store all of it, or nothing and return False if the log has moved on in the meantime."""
         room, first = events[0].room, events[0].seq
@@ -28,7 +32,7 @@ class Logs:
             if db.execute(taken, (room, first)).fetchone():
                 return False
             db.executemany("INSERT INTO events VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
-            for digest, content in blobs.items():
+            for digest, content in (blobs or {}).items():
                 db.execute(
                     "INSERT OR IGNORE INTO artifacts VALUES (?, ?, ?)", (room, digest, content)
                 )
@@ -37,6 +41,10 @@ class Logs:
                     "INSERT INTO rooms (room, asker, status, summary) VALUES (?1, ?2, ?3, ?4) "
                     "ON CONFLICT (room) DO UPDATE SET status = ?3, summary = ?4",
                     (room, summary.asker, summary.status, summary.model_dump_json()),
+                )
+            for done in experience:
+                db.execute(
+                    "INSERT INTO experience VALUES (NULL, ?, ?, ?)", (done.agent, room, done.task)
                 )
             return True
 
@@ -66,9 +74,20 @@ class Logs:
             raise self._damaged(f"Artifact {digest[:12]} of room {room}")
         return bytes(rows[0][0])
 
-    async def rooms(self, limit: int) -> list[Summary]:
-        rows = self._database.query("SELECT summary FROM rooms ORDER BY number DESC LIMIT ?", limit)
+    async def rooms(self, limit: int, asker: str | None, before: str | None) -> list[Summary]:
+        """Newest first."""
+        mine = "asker = ?2" if asker else "?2 IS NULL"
+        older = "number < (SELECT number FROM rooms WHERE room = ?3)" if before else "?3 IS NULL"
+        rows = self._database.query(
+            f"SELECT summary FROM rooms WHERE {mine} AND {older} ORDER BY number DESC LIMIT ?1",
+            *(limit, asker or None, before or None),
+        )
         return [Summary.model_validate_json(summary) for [summary] in rows]
+
+    async def running(self, but_for: str) -> list[str]:
+        """The rooms that have not ended, other than those of one asker."""
+        sql = "SELECT room FROM rooms WHERE status = 'running' AND asker != ?"
+        return [room for [room] in self._database.query(sql, but_for)]
 
     async def changed(self) -> bool:
         return self._database.changed()

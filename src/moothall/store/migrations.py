@@ -30,4 +30,17 @@ MIGRATIONS: list[list[str]] = [
             summary TEXT NOT NULL
         )""",
     ],
+    [
+        "CREATE INDEX rooms_by_asker ON rooms (asker, number)",
+        "CREATE INDEX running_rooms ON rooms (asker) WHERE status = 'running'",
+        # Indexes for discovery: which tasks an agent got past the gate, and texts' embeddings.
+        """CREATE TABLE experience (
+            number INTEGER PRIMARY KEY,
+            agent TEXT NOT NULL,
+            room TEXT NOT NULL,
+            task TEXT NOT NULL
+        )""",
+        "CREATE INDEX experience_by_agent ON experience (agent, number)",
+        "CREATE TABLE vectors (digest TEXT PRIMARY KEY, vector BLOB NOT NULL)",
+    ],
 ]

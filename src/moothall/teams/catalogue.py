@@ -28,6 +28,13 @@ def locate(team: str | Path) -> Path:
     )
 
 
+def is_hub_name(team: str) -> bool:
+    """Whether this can only mean a team on a hub. `@NAME` always does."""
+    return team.startswith("@") or not (
+        Path(team).exists() or set(team) & set("./\\") or team in templates()
+    )
+
+
 def reference_to(file: Path) -> str:
     """What `locate` finds the file by from any folder, and a template after an upgrade too."""
     return file.parent.name if file.parent.parent == _TEMPLATES else str(file.absolute())

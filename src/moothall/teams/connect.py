@@ -1,17 +1,28 @@
-"""A client of the hub that runs in this process, on the data in MOOTHALL_HOME."""
+"""A client of a hub: the one at an address, or else one that runs in this process."""
 
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, closing
+from contextlib import asynccontextmanager
 
+from moothall.client.address import Address
 from moothall.client.client import Client
+from moothall.hub.access import LOCAL
 from moothall.hub.hub import open_hub
 from moothall.hub.session import Session
 from moothall.settings import Settings
 
 
 @asynccontextmanager
-async def connect() -> AsyncIterator[Client]:
-    async with open_hub(Settings().home) as hub:
-        with closing(Session(hub, "local")) as session:
-            async with Client(session) as client:
-                yield client
+async def connect(
+    address: Address | None = None, *, patient: bool = False
+) -> AsyncIterator[Client]:
+    if address is None:
+        async with open_hub(Settings()) as hub:
+            with Session(hub, LOCAL) as session:
+                async with Client(session) as client:
+                    yield client
+    else:
+        from moothall.client.apart import apart
+        from moothall.client.remote import RemoteLink
+
+        async with apart(RemoteLink(address, patient=patient)) as link, Client(link) as client:
+            yield client

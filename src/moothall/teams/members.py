@@ -1,17 +1,43 @@
 """A team's members, as they are given in Python or written in a team file."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, Protocol, runtime_checkable
 
 from pydantic import ValidationError, ValidationInfo
 
 from moothall.agents.function import FunctionAgent
 from moothall.agents.model import Agent, Profile
+from moothall.client.crew import Performer
+from moothall.errors import SetupError
+from moothall.protocol.cards import Card, Handle
+from moothall.reading.options import Options
 from moothall.reading.paths import folder_of
 from moothall.reading.problems import Misplaced, first_problem, refuse_unknown_keys
 from moothall.reading.symbols import load_symbol
 
-Teammate = Agent | FunctionAgent
+
+@runtime_checkable
+class Teammate(Performer, Protocol):
+    """An Agent, a function, a check or a Team."""
+
+    @property
+    def card(self) -> Card: ...
+
+    def fingerprint(self) -> object:
+        """JSON that changes when its behaviour does."""
+
+
+class OnHub(Options):
+    """An agent that is registered on the hub, and runs wherever its owner runs it."""
+
+    hub: Handle
+
+    @property
+    def card(self) -> Card:
+        return Card(handle=self.hub, name=self.hub)
+
+    def fingerprint(self) -> object:
+        return self.hub
 
 
 def as_teammate(given: object) -> Teammate:
@@ -19,18 +45,26 @@ def as_teammate(given: object) -> Teammate:
         return given
     if callable(given):
         return FunctionAgent(given)
-    raise ValueError(f"{given!r:.60} is not an agent. Give an Agent, or a function of a Work.")
+    raise SetupError(
+        f"{given!r:.60} is not an agent. Give an Agent, a Team, a check, or a function of a Work."
+    )
 
 
-def read_members(given: Any, info: ValidationInfo) -> dict[str, Teammate]:
+def as_member(given: object) -> Teammate | OnHub:
+    if isinstance(given, Mapping) and "hub" in given:
+        return OnHub.model_validate(given)
+    return given if isinstance(given, OnHub) else as_teammate(given)
+
+
+def read_members(given: Any, info: ValidationInfo) -> dict[str, Teammate | OnHub]:
     """The members by display name, in order."""
     if not given or not isinstance(given, Mapping | list | tuple):
         raise ValueError("A team needs agents. In a file, write each as `NAME: {description: …}`.")
-    members: dict[str, Teammate] = {}
+    members: dict[str, Teammate | OnHub] = {}
     if not isinstance(given, Mapping):
-        for member in map(as_teammate, given):
-            if members.setdefault(member.name, member) is not member:
-                raise ValueError(f"Two members are named {member.name}. Rename one.")
+        for member in map(as_member, given):
+            if members.setdefault(member.card.name, member) is not member:
+                raise ValueError(f"Two members are named {member.card.name}. Rename one.")
         return members
     for name, entry in given.items():
         try:
@@ -43,13 +77,13 @@ def read_members(given: Any, info: ValidationInfo) -> dict[str, Teammate]:
     return members
 
 
-def _read_member(name: str, entry: object, info: ValidationInfo) -> Teammate:
+def _read_member(name: str, entry: object, info: ValidationInfo) -> Teammate | OnHub:
     if isinstance(entry, str):
         entry = {"description": entry}
-    if not isinstance(entry, Mapping):
-        return as_teammate(entry)
+    if not isinstance(entry, Mapping) or "hub" in entry:
+        return as_member(entry)
     if "python" in entry:
         refuse_unknown_keys(entry, ["python"])
         return as_teammate(load_symbol(str(entry["python"]), folder_of(info)))
-    refuse_unknown_keys(entry, [*Profile.model_fields, "python"])
+    refuse_unknown_keys(entry, [*Profile.model_fields, "python", "hub"])
     return Agent(name, **dict(Profile.model_validate(entry, context=info.context)))

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Self
 from pydantic import (
     BeforeValidator,
     Field,
+    PositiveFloat,
     PositiveInt,
     PydanticUserError,
     TypeAdapter,
@@ -15,21 +16,28 @@ from pydantic import (
 from moothall import checks as stock
 from moothall.checks.check import Check
 from moothall.checks.registry import read_check
-from moothall.errors import choices
+from moothall.errors import SetupError, choices
 from moothall.models.spec import Ladder
+from moothall.protocol.directory import Input
 from moothall.protocol.spending import Budget
 from moothall.reading.options import Options
 from moothall.reading.problems import Misplaced, refuse_unknown_keys
 from moothall.reading.replies import require_schema
 from moothall.rules.flows import FLOWS
 from moothall.sandbox.choice import Sandbox
-from moothall.teams.inputs import Input
-from moothall.teams.members import Teammate, as_teammate, read_members
+from moothall.teams.members import OnHub, Teammate, as_member, read_members
 
 
 def _limits(given: Any) -> Any:
     refuse_unknown_keys(given, Budget.model_fields)
     return given or {}
+
+
+def _input(given: Any) -> Any:
+    refuse_unknown_keys(given, Input.model_fields)
+    if isinstance(given, dict) and isinstance(given.get("default"), int | float):
+        return {**given, "default": str(given["default"])}
+    return {"description": given} if isinstance(given, str) else given or {}
 
 
 Limits = Annotated[Budget, BeforeValidator(_limits)]
@@ -38,11 +46,12 @@ Limits = Annotated[Budget, BeforeValidator(_limits)]
 class TeamSpec(Options):
     name: Annotated[str, Field(min_length=1, max_length=200)]
     description: str = ""
+    skills: tuple[str, ...] = ()
     goal: str = ""
     """Used when a run names no goal. `{name}` stands for that input."""
-    inputs: dict[str, Input] = {}
+    inputs: dict[str, Annotated[Input, BeforeValidator(_input)]] = {}
     model: Ladder | None = None
-    agents: Annotated[dict[str, Teammate], BeforeValidator(read_members)]
+    agents: Annotated[dict[str, Teammate | OnHub], BeforeValidator(read_members)]
     flow: str = "qav"
     checks: tuple[Annotated[Check, BeforeValidator(read_check)], ...] = Field(
         default_factory=lambda: (stock.Judge(),)
@@ -51,6 +60,8 @@ class TeamSpec(Options):
     """A JSON Schema for the answer's data; in Python, also a pydantic model or any other type."""
     attempts: PositiveInt = 4
     budget: Limits = Budget()
+    patience: PositiveFloat = 300
+    """Seconds that work waits for a member that is offline."""
     sandbox: Sandbox = "auto"
 
     @property
@@ -59,7 +70,7 @@ class TeamSpec(Options):
         return {
             position: check.validator
             if isinstance(check.validator, str)
-            else self._name_of(as_teammate(check.validator))
+            else self._name_of(as_member(check.validator))
             for position, check in enumerate(self.checks)
             if isinstance(check, stock.Agent)
         }
@@ -68,8 +79,10 @@ class TeamSpec(Options):
     def speakers(self) -> list[str]:
         return [name for name in self.agents if name not in self.validators.values()]
 
-    def _name_of(self, agent: Teammate) -> str:
-        return next((name for name, member in self.agents.items() if member is agent), agent.name)
+    def _name_of(self, agent: Teammate | OnHub) -> str:
+        return next(
+            (name for name, member in self.agents.items() if member is agent), agent.card.name
+        )
 
     @field_validator("checks", mode="before")
     @classmethod
@@ -108,6 +121,12 @@ class TeamSpec(Options):
         return self
 
     def _misfit(self, check: Check) -> str | None:
+        if check.by:
+            try:
+                OnHub.checked(hub=check.by)
+                check.terms()
+            except SetupError as error:
+                return str(error)
         if isinstance(check, stock.Agent) and isinstance(name := check.validator, str):
             if name not in self.agents:
                 return f"No agent is named '{name}'. {choices(name, self.agents)}"

@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator, Callable, Coroutine
 from moothall.client.client import Listener
 from moothall.errors import MoothallError
 from moothall.protocol.events import Event
-from moothall.protocol.link import Delta
+from moothall.protocol.notices import Delta
 from moothall.protocol.results import Result
 
 

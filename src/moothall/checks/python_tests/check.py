@@ -12,6 +12,8 @@ from moothall.checks.check import options
 from moothall.checks.execution import EVIDENCE_LIMIT, Execution
 from moothall.checks.python_tests.suite import Suite
 from moothall.client.work import Draft
+from moothall.errors import SetupError
+from moothall.protocol.terms import PythonTestsTerms
 from moothall.protocol.verdicts import Verdict
 from moothall.reading.paths import ExistingPath
 from moothall.reading.text import read_text, shorten
@@ -32,10 +34,17 @@ class PythonTests(Execution):
     _: KW_ONLY
     input: str | None = None
     """The input that holds the tests, in place of a path."""
+    source: str | None = None
+    """The tests themselves, in place of a path."""
 
     def __post_init__(self) -> None:
-        if (self.path is None) == (self.input is None):
-            raise ValueError("python_tests needs either the path of a test file or an `input`")
+        if [self.path, self.input, self.source].count(None) != 2:
+            raise SetupError("python_tests needs one of: a test file's path, `input` or `source`.")
+
+    def terms(self) -> PythonTestsTerms:
+        self.require_portable()
+        source = read_text(self.path) if self.path else self.source
+        return PythonTestsTerms(check="python_tests", source=source, input=self.input)
 
     def fingerprint(self) -> object:
         return [super().fingerprint(), self.path and read_text(self.path)]
@@ -50,7 +59,11 @@ class PythonTests(Execution):
     def _suite(self, inputs: Mapping[str, str]) -> Suite:
         if self.path:
             return Suite.parse(read_text(self.path), str(self.path))
-        return Suite.parse(inputs[str(self.input)], f"The input '{self.input}'")
+        if self.source is not None:
+            return Suite.parse(self.source, "The tests' source")
+        if self.input is None or self.input not in inputs:
+            raise SetupError(f"The tests are missing. Give the input '{self.input}'.")
+        return Suite.parse(inputs[self.input], f"The input '{self.input}'")
 
     async def execute(
         self, files: Mapping[str, bytes], draft: Draft, isolation: Isolation

@@ -1,0 +1,152 @@
+"""How well and how fast a hub finds agents, beside BM25 alone and embeddings alone.
+
+    python benchmarks/discovery.py DATA
+
+DATA is a folder of ToolE data (see docs/figures.md): plugin_des.json, and history.csv and
+queries.csv with the columns Query and Tool. Everything goes through a real hub: cards are
+registered, and each past task is a room whose answer passes a check.
+"""
+
+import asyncio
+import csv
+import json
+import random
+import statistics
+import sys
+import tempfile
+import time
+from collections.abc import Awaitable, Callable
+from pathlib import Path
+
+import numpy as np
+
+from moothall import Completion, checks
+from moothall.client.client import Client
+from moothall.client.crew import WHOLE, Crew
+from moothall.client.kit import Kit
+from moothall.hub.access import LOCAL
+from moothall.hub.hub import Hub, open_hub
+from moothall.hub.session import Session
+from moothall.protocol import link
+from moothall.protocol.cards import Card, handle_for
+from moothall.protocol.facts import Asked
+from moothall.search.embedder import Embedder
+from moothall.search.index import Index
+from moothall.settings import Settings
+from moothall.teams.members import as_teammate
+from moothall.teams.team import Team
+
+CROWD = 10_000
+Rank = Callable[[str], Awaitable[list[str]]]
+
+
+def read_pairs(path: Path) -> list[tuple[str, str]]:
+    with path.open(encoding="utf-8", newline="") as file:
+        return [(row["Query"], row["Tool"]) for row in csv.DictReader(file)]
+
+
+async def score(title: str, rank: Rank, queries: list[tuple[str, str]]) -> None:
+    rankings = [(await rank(query), tool) for query, tool in queries]
+    tops = (statistics.mean(tool in names[:k] for names, tool in rankings) for k in (1, 3, 10))
+    print(f"{title:44}", *(f"{top:6.3f}" for top in tops), flush=True)
+
+
+async def peers(tools: dict[str, str], queries: list[tuple[str, str]], embedder: Embedder) -> None:
+    def vectors(texts: list[str]) -> np.ndarray:
+        return np.stack([np.frombuffer(vector, np.float32) for vector in embedder.embed(texts)])
+
+    words, names, meanings = Index(), list(tools), vectors(list(tools.values()))
+    for name, description in tools.items():
+        words.put(name, [f"{name}: {description}"])
+
+    async def by_words(query: str) -> list[str]:
+        return [name for name, _ in words.rank(query, None)]
+
+    async def by_meaning(query: str) -> list[str]:
+        return [names[n] for n in np.argsort(-(meanings @ vectors([query])[0]))]
+
+    await score("BM25 alone", by_words, queries)
+    await score("Embedding of the description alone", by_meaning, queries)
+
+
+async def enrol(client: Client, hub: Hub, cards: list[Card]) -> None:
+    crew = Crew({WHOLE: as_teammate(lambda work: Completion("Done"))}, Kit(None))
+    for card in cards:
+        await client.offer(link.Register(card=card), crew)
+    await hub.discovery.refresh(batches=len(cards))
+
+
+async def teach(client: Client, task: str, handle: str, key: str) -> None:
+    team = Team("past", [{"hub": handle}], checks=[checks.Contains("Done")])
+    lineup = team.blueprint.line_up(())
+    opening = link.Open(key=key, charter=lineup.charter, asked=Asked(goal=task))
+    room = (await client.hub.request(opening)).room
+    await client.attend(room, Crew(lineup.performers, Kit(None)))
+
+
+async def speed(rank: Rank, queries: list[str], embedder: Embedder) -> None:
+    """A task that wakes every millisecond stands for the hub's other rooms."""
+    stalls, beyond = [], []
+
+    async def other_room() -> None:
+        while True:
+            began = time.perf_counter()
+            await asyncio.sleep(0.001)
+            stalls.append(time.perf_counter() - began - 0.001)
+
+    watching = asyncio.create_task(other_room())
+    for query in queries:
+        began = time.perf_counter()
+        await asyncio.to_thread(embedder.embed, [query])
+        embedded = time.perf_counter()
+        await rank(query)
+        beyond.append(time.perf_counter() - embedded - (embedded - began))
+    watching.cancel()
+    for title, times in (("Search beyond embedding", beyond), ("Delay to other rooms", stalls)):
+        median, high, most = np.percentile(times, [50, 99, 100]) * 1000
+        print(f"{title:24} median {median:.1f} ms, 99th percentile {high:.1f}, most {most:.1f}")
+
+
+async def main(data: Path, settings: Settings) -> None:
+    tools = json.loads((data / "plugin_des.json").read_text("utf-8"))
+    queries, embedder = read_pairs(data / "queries.csv"), Embedder(settings.embeddings)
+    handles: dict[str, str] = {}
+    for name in tools:
+        handles[name] = handle_for(name, handles.values())
+    print(f"{f'{len(tools)} agents, {len(queries)} queries':44}  top 1  top 3 top 10")
+    await peers(tools, queries, embedder)
+
+    async with open_hub(settings) as hub:
+        with Session(hub, LOCAL) as session:
+            async with Client(session) as client:
+
+                async def rank(query: str) -> list[str]:
+                    found = await session.request(link.Search(query=query, limit=10))
+                    assert (found.method, found.note) == ("hybrid", ""), found.note
+                    return [agent.name for agent in found.agents]
+
+                await session.request(link.Search(query="wait for the model"))
+                cards = [Card(handle=handles[n], name=n, description=d) for n, d in tools.items()]
+                await enrol(client, hub, cards)
+                await score("Moothall, descriptions alone", rank, queries)
+
+                for number, (task, tool) in enumerate(read_pairs(data / "history.csv")):
+                    await teach(client, task, handles[tool], str(number))
+                await hub.discovery.refresh(batches=len(cards))
+                await score("Moothall, with past tasks", rank, queries)
+
+                words, rng = " ".join(tools.values()).split(), random.Random(1)
+                crowd = [
+                    Card(handle=f"n{n}", name=f"n{n}", description=" ".join(rng.sample(words, 15)))
+                    for n in range(CROWD - len(cards))
+                ]
+                await enrol(client, hub, crowd)
+                print(f"\nAmong {len(hub.directory.agents):,} cards")
+                await speed(rank, [query for query, _ in queries[::3]], embedder)
+
+
+if __name__ == "__main__":
+    if len(sys.argv) != 2:
+        sys.exit(__doc__)
+    with tempfile.TemporaryDirectory() as home:
+        asyncio.run(main(Path(sys.argv[1]), Settings(home=Path(home), db=None)))

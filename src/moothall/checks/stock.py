@@ -1,0 +1,48 @@
+"""The stock validator: it runs whichever rule or sandbox check its work describes."""
+
+from moothall import checks
+from moothall.client.kit import Kit
+from moothall.client.work import Work
+from moothall.errors import SetupError
+from moothall.protocol import terms
+from moothall.protocol.cards import Card
+
+
+class StockValidator:
+    name = "validator"
+    card = Card(
+        handle=name,
+        name=name,
+        description="Checks drafts by rule, or by running tests and commands in a sandbox",
+        skills=("contains", "regex", "max_words", "json_schema", "python_tests", "command"),
+        kind="validator",
+        takes_terms=True,
+    )
+
+    def fingerprint(self) -> object:
+        return self.name
+
+    async def prepare(self, kit: Kit) -> None:
+        pass
+
+    async def perform(self, work: Work) -> object:
+        return await _check_for(work.brief.terms).perform(work)
+
+
+def _check_for(wanted: terms.Terms | None) -> checks.Check:
+    # Spelt out, so that no client can reach an option that names a path or lifts a limit.
+    match wanted:
+        case terms.ContainsTerms():
+            return checks.Contains(wanted.text)
+        case terms.RegexTerms():
+            return checks.Regex(wanted.pattern)
+        case terms.MaxWordsTerms():
+            return checks.MaxWords(wanted.limit)
+        case terms.JsonSchemaTerms():
+            return checks.JsonSchema(wanted.shape)
+        case terms.PythonTestsTerms():
+            return checks.PythonTests(source=wanted.source, input=wanted.input)
+        case terms.CommandTerms():
+            return checks.Command(wanted.run, save_as=wanted.save_as)
+        case None:
+            raise SetupError("The stock validator takes no tasks. Add `by: validator` to a check.")

@@ -1,0 +1,79 @@
+"""`token create`, `token list` and `token revoke`. They work on the hub's own store."""
+
+import re
+from collections.abc import Awaitable, Callable
+from typing import TYPE_CHECKING, Annotated, Literal, TypeVar
+
+import typer
+
+from moothall.cli import output
+from moothall.cli.arguments import AsJson, Db
+from moothall.errors import SetupError
+
+if TYPE_CHECKING:
+    from moothall.hub.directory import Directory
+
+T = TypeVar("T")
+Name = Annotated[str, typer.Argument(metavar="NAME", help="Its owner.")]
+
+app = typer.Typer(no_args_is_help=True, help="Say who may use the hub. Run these on its machine.")
+
+_UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
+
+
+@app.command()
+def create(
+    name: Name,
+    role: Annotated[Literal["admin", "agent", "asker", "auditor"], typer.Option()],
+    expires: Annotated[str | None, typer.Option(metavar="TIME", help="Such as 12h or 90d.")] = None,
+    db: Db = None,
+) -> None:
+    """Print a new token. Only its hash is kept, so it cannot be shown again."""
+    from moothall.hub.access import LOCAL
+
+    seconds = None if expires is None else _seconds(expires)
+    print(_in_directory(db, lambda directory: directory.issue(LOCAL, name, role, seconds)))
+
+
+@app.command("list")
+def list_tokens(db: Db = None, as_json: AsJson = False) -> None:
+    """List the tokens that are not revoked."""
+
+    async def read(directory: "Directory") -> "Directory":
+        await directory.catch_up()
+        return directory
+
+    tokens = _in_directory(db, read).tokens.values()
+    if as_json:
+        output.print_json([token.model_dump(exclude={"digest"}) for token in tokens])
+        return
+    rows = [(t.name, t.role, output.moment(t.expires) if t.expires else "never") for t in tokens]
+    output.print_table(("NAME", "ROLE", "EXPIRES"), rows)
+
+
+@app.command()
+def revoke(name: Name, db: Db = None) -> None:
+    """Revoke every token of this name, and close their links."""
+    from moothall.hub.access import LOCAL
+
+    _in_directory(db, lambda directory: directory.withdraw(LOCAL, name))
+    print(f"The tokens of {name} are revoked.")
+
+
+def _seconds(time: str) -> float:
+    if match := re.fullmatch(r"(\d{1,5}(?:\.\d+)?)([smhd])", time.strip()):
+        return float(match[1]) * _UNITS[match[2]]
+    raise SetupError(f"Cannot read `--expires {time}`. Give a number and s, m, h or d, as in 90d.")
+
+
+def _in_directory(db: str | None, action: Callable[["Directory"], Awaitable[T]]) -> T:
+    import asyncio
+
+    from moothall.hub.hub import open_hub
+    from moothall.settings import Settings
+
+    async def once() -> T:
+        async with open_hub(Settings(db=db) if db else Settings()) as hub:
+            return await action(hub.directory)
+
+    return asyncio.run(once())

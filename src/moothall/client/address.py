@@ -1,0 +1,68 @@
+"""Where a hub is, and how to prove who we are to it."""
+
+import ipaddress
+import ssl
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Self
+from urllib.parse import urlsplit
+
+from moothall.errors import SetupError
+from moothall.settings import Settings
+
+
+@dataclass(frozen=True)
+class Address:
+    url: str
+    token: str = field(repr=False)
+    ca_file: Path | None = None
+    pinned: bool = False
+    """`ca_file` is the hub's own certificate, whichever name that was issued for."""
+
+    @classmethod
+    def find(cls, url: str | None = None, token: str | None = None) -> Self | None:
+        """From the arguments or else the settings. None if no hub is named."""
+        settings = Settings()
+        if not (url := url or settings.hub):
+            return None
+        try:
+            parts = urlsplit(url)
+            sound = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+        except ValueError:
+            sound = False
+        if not sound:
+            raise SetupError(f"'{url}' is not a hub's address. Write it as http://HOST:8470.")
+        token = (token or settings.token or "").strip()
+        if not (token.isascii() and token.isprintable() and token):
+            raise SetupError(
+                "The hub needs a token. Set MOOTHALL_TOKEN to one from `moothall token create` on "
+                "the hub's machine."
+            )
+        return cls(url.rstrip("/"), token, settings.ca_file)
+
+    @property
+    def link(self) -> str:
+        return f"ws{self.url[len('http') :]}/api/v1/link"
+
+    @property
+    def is_loopback(self) -> bool:
+        return is_loopback(urlsplit(self.url).hostname or "")
+
+    def tls(self) -> ssl.SSLContext | None:
+        if urlsplit(self.url).scheme != "https":
+            return None
+        try:
+            context = ssl.create_default_context(cafile=self.ca_file)
+        except OSError:
+            raise SetupError(f"Cannot read certificates from {self.ca_file}. Check it.") from None
+        if self.pinned:
+            context.check_hostname = False
+            context.verify_flags = ssl.VERIFY_X509_PARTIAL_CHAIN
+        return context
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"

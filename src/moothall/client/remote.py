@@ -1,0 +1,192 @@
+"""The link over WebSocket. It outlives its connections, and misses and repeats nothing.
+
+After a break it dials again, restores what it had registered, hosted and watched, and sends again
+each request that had no reply. That is safe because every request is idempotent.
+"""
+
+import asyncio
+import logging
+import random
+import secrets
+import ssl
+from contextlib import suppress
+from typing import Any, NoReturn, cast
+
+from pydantic import ValidationError
+from websockets import ConnectionClosed, InvalidHandshake, InvalidStatus
+from websockets.asyncio.client import connect
+
+from moothall.client.address import Address
+from moothall.client.connection import Broken, Connection
+from moothall.errors import MoothallError, Refusal, SetupError, StoreError, describe
+from moothall.protocol import link, notices
+from moothall.protocol.frames import UNAUTHORIZED
+from moothall.protocol.link import R
+from moothall.protocol.work import Lease
+
+log = logging.getLogger("moothall")
+
+_LONGEST_PAUSE = 5
+
+
+class RemoteLink:
+    def __init__(self, address: Address, *, patient: bool) -> None:
+        """A patient link also waits for a hub that has never been reached."""
+        self._address, self._patient = address, patient
+        self._instance = secrets.token_hex(16)
+        self._connection: Connection | None = None
+        self._changed = asyncio.Event()
+        self._ended: MoothallError | None = None
+        self._inbox: asyncio.Queue[notices.Notice | MoothallError] = asyncio.Queue()
+        self._standing: dict[tuple[str, str], link.Request[Any]] = {}
+        self._cursors: dict[str, int] = {}
+        self._leases: set[Lease] = set()
+
+    async def request(self, request: link.Request[R]) -> R:
+        if isinstance(request, link.Watch):
+            self._cursors[request.room] = request.after
+        while True:
+            if self._ended:
+                raise self._ended
+            if self._connection is not None:
+                with suppress(Broken):
+                    reply = await self._call(self._connection, request)
+                    self._remember(request)
+                    return reply
+            if isinstance(request, link.Stream):
+                return cast(R, None)
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._changed.wait(), 1)
+
+    async def receive(self) -> notices.Notice:
+        if isinstance(notice := await self._inbox.get(), MoothallError):
+            raise notice
+        return notice
+
+    async def run(self) -> None:
+        """Keep connected, until the hub refuses us for good."""
+        try:
+            await self._keep_dialling()
+        except Exception as error:
+            fault = MoothallError(f"The link to the hub failed. {describe(error)}")
+            self._ended = error if isinstance(error, MoothallError) else fault
+            self._inbox.put_nowait(self._ended)
+            self._use(None)
+
+    async def _keep_dialling(self) -> NoReturn:
+        url, pause = self._address.url, 0.0
+        while True:
+            try:
+                await self._converse(announce=pause > 0)
+            except (OSError, InvalidHandshake, ConnectionClosed, Broken, StoreError) as error:
+                self._raise_if_final(error)
+                if self._connection or not pause:
+                    log.warning("No link to %s (%s). Trying again.", url, describe(error))
+                pause = 0.2 if self._connection else min(2 * pause + 0.2, _LONGEST_PAUSE)
+                self._use(None)
+            await asyncio.sleep(random.uniform(pause / 2, pause))
+
+    async def _converse(self, announce: bool) -> None:
+        address = self._address
+        async with connect(
+            f"{address.link}?instance={self._instance}",
+            additional_headers={"Authorization": f"Bearer {address.token}"},
+            ssl=address.tls(),
+            proxy=None if address.is_loopback else True,
+            compression=None,  # it would triple the cost of a turn
+            max_size=None,
+            ping_interval=10,
+            ping_timeout=10,
+            close_timeout=1,
+        ) as socket:
+            try:
+                welcome = notices.Welcome.model_validate_json(await socket.recv())
+            except ValidationError:
+                raise SetupError(
+                    f"{address.url} speaks another protocol. Upgrade Moothall."
+                ) from None
+            self._patient = True
+            self._inbox.put_nowait(welcome)
+            connection = Connection(socket, welcome)
+            tasks = [
+                asyncio.create_task(connection.listen(self._notice)),
+                asyncio.create_task(self._keep_up(connection, announce)),
+            ]
+            try:
+                await asyncio.gather(*tasks)
+            finally:
+                for task in tasks:
+                    task.cancel()
+
+    async def _keep_up(self, connection: Connection, announce: bool) -> None:
+        with suppress(Broken):  # `listen` will say why
+            restored = [self._call(connection, request) for request in self._standing.values()]
+            await asyncio.gather(*restored)
+            self._use(connection)
+            if announce:
+                log.info("Linked to %s.", self._address.url)
+            while seconds := connection.welcome.lease_seconds:
+                if self._leases:
+                    await self._call(connection, link.Heartbeat(leases=tuple(self._leases)))
+                await asyncio.sleep(seconds / 4)
+
+    async def _call(self, connection: Connection, request: link.Request[R]) -> R:
+        while True:
+            if isinstance(request, link.Watch):
+                cursor = self._cursors.get(request.room, request.after)
+                request = cast(link.Request[R], request.model_copy(update={"after": cursor}))
+            try:
+                return await connection.call(request)
+            except Refusal as refusal:
+                if refusal.code != "rate":
+                    raise
+            except StoreError:
+                if not hasattr(request, "lease"):  # finished work is worth holding on to
+                    raise
+            await asyncio.sleep(random.uniform(0.1, 1))
+
+    def _remember(self, request: link.Request[Any]) -> None:
+        match request:
+            case link.Register():
+                self._standing["register", request.card.handle] = request
+            case link.Watch() | link.Host() if request.room in self._cursors:
+                self._standing[request.type, request.room] = request
+
+    def _notice(self, notice: notices.Notice) -> None:
+        match notice:
+            case notices.Assignment():
+                self._leases.add(notice.lease)
+            case notices.Released():
+                self._leases.discard(notice.lease)
+            case notices.Logged(event=event):
+                self._cursors[event.room] = event.seq
+            case notices.Watched() | notices.Stalled():
+                self._cursors.pop(notice.room, None)
+                self._standing.pop(("watch", notice.room), None)
+                self._standing.pop(("host", notice.room), None)
+        self._inbox.put_nowait(notice)
+
+    def _use(self, connection: Connection | None) -> None:
+        self._connection = connection
+        self._changed.set()
+        self._changed = asyncio.Event()
+
+    def _raise_if_final(self, error: Exception) -> None:
+        url = self._address.url
+        status = error.response.status_code if isinstance(error, InvalidStatus) else 0
+        closed = error.rcvd if isinstance(error, ConnectionClosed) else None
+        if status == 401 or (closed and closed.code == UNAUTHORIZED):
+            raise Refusal(
+                "unauthorized",
+                f"{url} refused the token: it is unknown, expired or revoked. Set MOOTHALL_TOKEN "
+                "to a new one from `moothall token create`.",
+            )
+        if isinstance(error, ssl.SSLCertVerificationError):
+            raise SetupError(
+                f"The certificate of {url} is not trusted ({error.verify_message}). If it is your "
+                "own, set MOOTHALL_CA_FILE."
+            )
+        if not self._patient:
+            said = bytes(error.response.body) if isinstance(error, InvalidStatus) else b""
+            why = said.decode(errors="replace")[:200] if status == 429 else describe(error)
+            raise SetupError(f"Cannot reach a hub at {url} ({why}). Check that `serve` runs there.")

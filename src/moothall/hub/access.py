@@ -1,0 +1,40 @@
+"""Who someone is, and what they may see."""
+
+from dataclasses import dataclass
+
+from moothall.hub.room import LiveRoom, no_such_room
+from moothall.protocol.directory import Registered, Role
+from moothall.protocol.events import Reader
+
+
+@dataclass(frozen=True)
+class Principal:
+    name: str
+    role: Role
+    token: str | None = None
+    """Its digest. Absent in process, where the store's own file rights decide."""
+
+    @property
+    def oversees(self) -> bool:
+        return self.role in ("admin", "auditor")
+
+    @property
+    def operator(self) -> bool:
+        return self.role == "admin" or self.name.startswith(STOCK)
+
+    def reader(self, room: LiveRoom) -> Reader:
+        if self.oversees or room.state.asker == self.name:
+            return Reader(sees_all=True)
+        members = room.state.charter.members
+        if handles := {handle for handle, member in members.items() if member.owner == self.name}:
+            return Reader(frozenset(handles))
+        raise no_such_room(room.id)
+
+
+LOCAL = Principal("local", "admin")
+STOCK = "serve:"
+"""Begins the names of the agents that `serve` starts. No issued token can have such a name."""
+
+
+def may_use(name: str, agent: Registered) -> bool:
+    return agent.allow is None or name == agent.owner or name in agent.allow

@@ -1,0 +1,77 @@
+"""Turn the charter that a client sent into one that the hub vouches for.
+
+Who owns each member, and what a registered validator's verdicts rest on, come from the directory
+and never from the client. Receipts repeat both.
+"""
+
+from collections.abc import Mapping
+
+from moothall.errors import Refusal
+from moothall.hub.access import Principal, may_use
+from moothall.protocol.charter import Charter, GateCheck, Member
+from moothall.protocol.directory import Registered
+
+Agents = Mapping[str, Registered]
+
+
+def find(agents: Agents, handle: str, user: str) -> Registered:
+    if (agent := agents.get(handle)) is None:
+        raise Refusal(
+            "unknown", f"The hub has no agent {handle:.64}. `moothall agents` lists those it has."
+        )
+    if not may_use(user, agent):
+        raise Refusal(
+            "forbidden", f"{handle} takes no work from {user}. Its owner can add `--allow {user}`."
+        )
+    return agent
+
+
+def admit(charter: Charter, asker: Principal, agents: Agents) -> Charter:
+    """For an asker's own team, whose other members the asker serves."""
+    guest = Member(name="guest", owner=asker.name, operator=asker.operator)
+    return _stamped(charter, guest, agents)
+
+
+def admit_team(team: Registered, agents: Agents) -> Charter:
+    """For a registered team. It uses other agents by its owner's rights, not the asker's."""
+    if team.offer is None:
+        raise Refusal(
+            "invalid",
+            f"{team.card.handle} is an agent, not a team, so nothing would check its answer. "
+            f"Name it in a team file as {{hub: {team.card.handle}}}.",
+        )
+    guest = Member(name="guest", agent=team.card.handle, owner=team.owner, operator=team.operator)
+    return _stamped(team.offer.charter, guest, agents).model_copy(update={"origin": None})
+
+
+def _stamped(charter: Charter, guest: Member, agents: Agents) -> Charter:
+    members: dict[str, Member] = {}
+    for handle, member in charter.members.items():
+        if member.agent is None:
+            part = handle if guest.agent else None
+            members[handle] = guest.model_copy(update={"name": member.name, "part": part})
+        elif member.agent == guest.agent or any(m.agent == member.agent for m in members.values()):
+            raise Refusal("invalid", f"{member.agent} would be in this team twice. Name it once.")
+        else:
+            agent = find(agents, member.agent, guest.owner)
+            members[handle] = Member(
+                name=member.name, agent=member.agent, owner=agent.owner, operator=agent.operator
+            )
+    checks = tuple(
+        _with_evidence(check, agents[registered])
+        if (registered := charter.members[check.validator].agent)
+        else check
+        for check in charter.checks
+    )
+    return charter.model_copy(update={"members": members, "checks": checks})
+
+
+def _with_evidence(check: GateCheck, validator: Registered) -> GateCheck:
+    card = validator.card
+    if card.takes_terms and not check.terms:
+        raise Refusal(
+            "invalid", f"{card.handle} runs stock checks. Add `by: {card.handle}` to one."
+        )
+    if check.terms and not card.takes_terms:
+        raise Refusal("invalid", f"{card.handle} runs no stock checks. Use an `agent:` check.")
+    return check.model_copy(update={"kind": check.terms.kind if check.terms else card.evidence})

@@ -1,0 +1,141 @@
+"""The hub's tokens and cards: the fold of its own log, which is chained like a room's."""
+
+import asyncio
+import re
+import secrets
+from collections import Counter
+from collections.abc import Callable
+
+from moothall.errors import Refusal, choices
+from moothall.hub.access import LOCAL, STOCK, Principal
+from moothall.hub.room import now
+from moothall.protocol.cards import HUB
+from moothall.protocol.directory import Issued, Left, Registered, Role, Withdrawn
+from moothall.protocol.events import Entry, Event, Head, seal
+from moothall.protocol.facts import Fact
+from moothall.protocol.limits import HubLimits
+from moothall.protocol.values import sha256
+from moothall.store.logs import Logs
+
+
+class Directory:
+    def __init__(self, logs: Logs) -> None:
+        self.tokens: dict[str, Issued] = {}
+        """Those that are not revoked, by digest."""
+        self.has_issued = False
+        self.agents: dict[str, Registered] = {}
+        self.on_card: Callable[[str], None] = lambda handle: None
+        self._owners: dict[str, str] = {}
+        self._owned: Counter[str] = Counter()
+        self._logs, self._head, self._lock = logs, Head(HUB), asyncio.Lock()
+
+    async def authenticate(self, token: str) -> Principal:
+        await self.catch_up()
+        digest = sha256(token.encode(errors="replace"))
+        if (issued := self.tokens.get(digest)) is None:
+            raise _not_valid()
+        self.require_valid(principal := Principal(issued.name, issued.role, digest))
+        return principal
+
+    def require_valid(self, principal: Principal) -> None:
+        if principal.token is None:
+            return
+        issued = self.tokens.get(principal.token)
+        if issued is None or (issued.expires is not None and issued.expires <= now()):
+            raise _not_valid()
+
+    async def issue(self, by: Principal, name: str, role: Role, seconds: float | None) -> str:
+        if name in (LOCAL.name, HUB) or not re.fullmatch(r"\w[\w.@+-]{0,63}", name):
+            raise Refusal(
+                "invalid", f"A token cannot be named {name!r}. Use letters, digits and . @ + - _"
+            )
+        token, issued = _mint(name, role, None if seconds is None else now() + int(seconds * 1000))
+        await self._record(by, lambda: issued)
+        return token
+
+    def lend(self, name: str) -> str:
+        """A token for an agent that `serve` starts. It is not stored, so it ends with the hub."""
+        token, issued = _mint(f"{STOCK}{name}", "agent", None)
+        self.tokens[issued.digest] = issued
+        return token
+
+    async def withdraw(self, by: Principal, name: str) -> None:
+        def decide() -> Fact:
+            if name not in (names := sorted({token.name for token in self.tokens.values()})):
+                raise Refusal("unknown", f"No token is named {name}. {choices(name, names)}")
+            return Withdrawn(name=name)
+
+        await self._record(by, decide)
+
+    async def register(self, by: Principal, agent: Registered, limits: HubLimits) -> None:
+        handle = agent.card.handle
+
+        def decide() -> Fact | None:
+            if handle == HUB or self._owners.get(handle, by.name) != by.name:
+                raise Refusal("forbidden", f"The handle {handle} is someone else's. Rename yours.")
+            if handle not in self._owners and self._owned[by.name] >= limits.agents:
+                raise limits.refusal("agents", "Reuse a handle.")
+            return None if self.agents.get(handle) == agent else agent
+
+        await self._record(by, decide)
+
+    async def remove(self, by: Principal, handle: str) -> None:
+        def decide() -> Fact | None:
+            if handle not in self._owners:
+                raise Refusal("unknown", f"No agent has the handle {handle:.64}.")
+            if self._owners[handle] != by.name and by.role != "admin":
+                raise Refusal("forbidden", f"The handle {handle} is someone else's.")
+            return Left(handle=handle) if handle in self.agents else None
+
+        await self._record(by, decide)
+
+    async def catch_up(self) -> None:
+        async with self._lock:
+            await self._read_on()
+
+    async def _record(self, by: Principal, decide: Callable[[], Fact | None]) -> None:
+        async with self._lock:
+            while True:
+                await self._read_on()
+                if (fact := decide()) is None:
+                    return
+                event = seal(
+                    Entry(f"@{by.name}", fact, ()), self._head, now(), secrets.token_hex(16)
+                )
+                if await self._logs.append([event]):
+                    self._apply(event)
+                    return
+
+    async def _read_on(self) -> None:
+        for event in await self._logs.read(HUB, self._head.seq):
+            self._apply(event)
+
+    def _apply(self, event: Event) -> None:
+        self._head = Head(HUB, event.seq, event.hash)
+        match fact := event.fact:
+            case Issued():
+                self.tokens[fact.digest], self.has_issued = fact, True
+            case Withdrawn():
+                self.tokens = {d: t for d, t in self.tokens.items() if t.name != fact.name}
+            case Registered():
+                handle = fact.card.handle
+                self._owned[fact.owner] += handle not in self._owners
+                self.agents[handle], self._owners[handle] = fact, fact.owner
+                self.on_card(handle)
+            case Left():
+                del self.agents[fact.handle]
+                self.on_card(fact.handle)
+
+
+def _mint(name: str, role: Role, expires: int | None) -> tuple[str, Issued]:
+    # Too random to guess, so a plain hash keeps it as well as a slow one would.
+    token = f"mh_{secrets.token_hex(24)}"
+    return token, Issued(name=name, role=role, digest=sha256(token.encode()), expires=expires)
+
+
+def _not_valid() -> Refusal:
+    return Refusal(
+        "unauthorized",
+        "The token is missing, unknown, expired or revoked. Set MOOTHALL_TOKEN to one from "
+        "`moothall token create` on the hub's machine.",
+    )

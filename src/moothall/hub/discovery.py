@@ -1,0 +1,151 @@
+"""Find agents by what their cards say and by what they have got past the gate."""
+
+import asyncio
+import logging
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from itertools import islice
+from typing import Literal, TypeVar
+
+from moothall.errors import SetupError, StoreError
+from moothall.hub.access import Principal, may_use
+from moothall.hub.directory import Directory
+from moothall.protocol.cards import Card
+from moothall.protocol.directory import Found, Listing, Registered
+from moothall.protocol.link import Search
+from moothall.search.embedder import Embedder
+from moothall.search.index import Index
+from moothall.store.experience import Experiences
+from moothall.threads import in_thread
+
+log = logging.getLogger("moothall")
+T = TypeVar("T")
+
+_RECENT_TASKS = 50
+_BATCH = 16
+"""Agents indexed at a time. A search waits for no more than a few batches."""
+_PATIENCE = 20
+"""Seconds that a search waits for the embedding model to load."""
+
+
+class Discovery:
+    def __init__(
+        self, directory: Directory, store: Experiences, online: Callable[[str], bool], model: str
+    ) -> None:
+        self._directory, self._store, self._online = directory, store, online
+        self._index = Index()
+        self._embedder: Embedder | None = None
+        self._note = "The embedding model is still loading."
+        # One thread owns the index, so ranking needs no lock and never holds up a room.
+        self._thread = ThreadPoolExecutor(1, "search")
+        self._indexing = asyncio.Lock()
+        self._stale = dict.fromkeys(directory.agents)
+        self._learned = 0
+        directory.on_card = lambda handle: self._stale.setdefault(handle)
+        self._loading = asyncio.create_task(self._load(model))
+        self._refreshing = asyncio.create_task(self._keep_fresh())
+
+    def close(self) -> None:
+        self._loading.cancel()
+        self._refreshing.cancel()
+        self._thread.shutdown(wait=False, cancel_futures=True)
+
+    async def search(self, request: Search, by: Principal) -> Found:
+        if not request.query.strip():
+            everyone = ((handle, 0.0) for handle in sorted(self._directory.agents))
+            return Found(agents=self._page(everyone, request, by), method="none")
+        await asyncio.wait([self._loading], timeout=_PATIENCE)
+        await self.refresh(batches=4)
+        embedder = self._embedder
+        vector = (await self._beside(embedder.embed, [request.query]))[0] if embedder else None
+        ranking = await self._beside(self._index.rank, request.query, vector)
+        method: Literal["hybrid", "lexical"] = "hybrid" if embedder else "lexical"
+        backlog = f" {len(self._stale)} cards are still being indexed." if self._stale else ""
+        note = f"{self._note}{backlog}".strip()
+        return Found(agents=self._page(ranking, request, by), method=method, note=note)
+
+    async def refresh(self, batches: int) -> None:
+        async with self._indexing:
+            self._learned, learners = await self._store.learners_since(self._learned)
+            self._stale.update(dict.fromkeys(learners))
+            for _ in range(batches):
+                # Newest first: whoever has just joined wants to be found.
+                if batch := list(islice(reversed(self._stale), _BATCH)):
+                    await self._index_agents(batch)
+
+    def _page(
+        self, ranking: Iterable[tuple[str, float]], request: Search, by: Principal
+    ) -> list[Listing]:
+        def matches() -> Iterator[tuple[Registered, float]]:
+            for handle, score in ranking:
+                agent = self._directory.agents.get(handle)
+                if (
+                    agent
+                    and (by.oversees or may_use(by.name, agent))
+                    and self._fits(agent.card, request)
+                ):
+                    yield agent, score
+
+        return [
+            Listing(
+                **dict(agent.card),
+                owner=agent.owner,
+                online=self._online(agent.card.handle),
+                score=round(score, 3),
+            )
+            for agent, score in islice(matches(), request.offset, request.offset + request.limit)
+        ]
+
+    def _fits(self, card: Card, request: Search) -> bool:
+        return (
+            request.kind in (None, card.kind)
+            and request.online in (None, self._online(card.handle))
+            and (not request.skill or request.skill.casefold() in map(str.casefold, card.skills))
+        )
+
+    async def _index_agents(self, handles: list[str]) -> None:
+        for handle in handles:
+            del self._stale[handle]
+        try:
+            for handle in handles:
+                if (agent := self._directory.agents.get(handle)) is None:
+                    await self._beside(self._index.remove, handle)
+                    continue
+                texts = [_describe(agent.card), *await self._store.tasks_of(handle, _RECENT_TASKS)]
+                await self._beside(self._index.put, handle, texts, await self._vectors(texts))
+        except BaseException:
+            self._stale.update(dict.fromkeys(handles))
+            raise
+
+    async def _vectors(self, texts: list[str]) -> list[bytes]:
+        if (embedder := self._embedder) is None:
+            return []
+        known = await self._store.vectors(embedder.name, texts)
+        if missing := [text for text in texts if text not in known]:
+            fresh = dict(zip(missing, await self._beside(embedder.embed, missing), strict=True))
+            with suppress(StoreError):  # it is only a cache
+                await self._store.keep_vectors(embedder.name, fresh)
+            known |= fresh
+        return [known[text] for text in texts]
+
+    async def _load(self, model: str) -> None:
+        try:
+            self._embedder, self._note = await in_thread(Embedder, model), ""
+            self._stale = dict.fromkeys(self._directory.agents) | self._stale
+        except SetupError as error:
+            self._note = str(error)
+            log.debug("Search is lexical. %s", error)
+
+    async def _keep_fresh(self) -> None:
+        while True:
+            with suppress(StoreError):
+                await self.refresh(batches=1)
+            await asyncio.sleep(0.01 if self._stale else 1)
+
+    async def _beside(self, function: Callable[..., T], *arguments: object) -> T:
+        return await asyncio.get_running_loop().run_in_executor(self._thread, function, *arguments)
+
+
+def _describe(card: Card) -> str:
+    return " ".join([f"{card.name}:", card.description, *card.skills])

@@ -1,0 +1,49 @@
+"""What the hub does with each request, and which roles may make it."""
+
+from collections.abc import Awaitable, Callable
+from typing import Any, cast, get_args
+
+from moothall.errors import Refusal
+from moothall.hub.handlers import asking, reading, registry, working
+from moothall.hub.handlers.caller import Caller
+from moothall.protocol import link
+from moothall.protocol.directory import Role
+from moothall.protocol.link import R
+
+__all__ = ["Caller", "handle"]
+
+_ANYONE = get_args(Role)
+_ACTORS = ("admin", "agent", "asker")
+_OWNERS = ("admin", "agent")
+
+# A role opens the door. Each handler then asks whose room, handle or lease it is.
+_HANDLERS: dict[type, tuple[tuple[str, ...], Callable[[Caller, Any], Awaitable[object]]]] = {
+    link.Open: (_ACTORS, asking.open_room),
+    link.Start: (_ACTORS, asking.start),
+    link.Resume: (_ACTORS, asking.resume),
+    link.Cancel: (_ACTORS, asking.cancel),
+    link.Host: (_ACTORS, asking.host),
+    link.Register: (_OWNERS, registry.register),
+    link.Leave: (_OWNERS, registry.leave),
+    link.Search: (_ANYONE, registry.search),
+    link.Heartbeat: (_ACTORS, working.heartbeat),
+    link.Complete: (_ACTORS, working.complete),
+    link.Drop: (_ACTORS, working.drop),
+    link.Report: (_ACTORS, working.report),
+    link.Stream: (_ACTORS, working.stream),
+    link.Watch: (_ANYONE, reading.watch),
+    link.ReadResult: (_ANYONE, reading.result),
+    link.ReadEvents: (_ANYONE, reading.events),
+    link.ReadArtifact: (_ANYONE, reading.artifact),
+    link.Export: (_ANYONE, reading.export_room),
+    link.ListRooms: (_ANYONE, reading.rooms),
+}
+
+
+async def handle(caller: Caller, request: link.Request[R]) -> R:
+    roles, handler = _HANDLERS[type(request)]
+    if (role := caller.principal.role) not in roles:
+        raise Refusal(
+            "forbidden", f"A token with the role {role} may not do this. Use {' or '.join(roles)}."
+        )
+    return cast(R, await handler(caller, request))

@@ -1,0 +1,132 @@
+"""What an asker does: open rooms, serve its own members, resume and cancel."""
+
+import asyncio
+
+from moothall.errors import Refusal, SetupError
+from moothall.hub import admission
+from moothall.hub.dispatch import room_address
+from moothall.hub.handlers.caller import Caller
+from moothall.hub.room import LiveRoom
+from moothall.protocol import link
+from moothall.protocol.charter import Charter
+from moothall.protocol.facts import Given
+from moothall.protocol.values import sha256
+from moothall.reading.inputs import fill_in, gather
+from moothall.rules import commands
+
+_UNLIMITED = 10_000
+
+
+async def open_room(caller: Caller, request: link.Open) -> link.Opening:
+    room, digest = await _room_for(caller, request)
+    if new := room.head.seq == 0:
+        charter = await _admitted(caller, request.charter)
+        inputs = tuple(_inputs(caller, request))
+        by = caller.principal.name
+        opening = commands.Open(by, digest, charter, request.asked, inputs, request.recalled)
+        await _set_going(caller, room, opening, request.blobs)
+    return link.Opening(room=room.id, new=new)
+
+
+async def start(caller: Caller, request: link.Start) -> link.Opening:
+    room, digest = await _room_for(caller, request)
+    if new := room.head.seq == 0:
+        await caller.hub.directory.catch_up()
+        agents, by = caller.hub.directory.agents, caller.principal.name
+        team = admission.find(agents, request.team, by)
+        charter = admission.admit_team(team, agents)
+        assert team.offer is not None
+        try:
+            # Which inputs are hidden is for the team to say.
+            given = [i.model_copy(update={"hidden": False}) for i in _inputs(caller, request)]
+            inputs = gather(team.offer.inputs, given)
+            charter = charter.for_inputs({given.name for given in inputs})
+        except SetupError as error:
+            raise Refusal("invalid", str(error)) from None
+        goal = request.asked.goal or fill_in(team.offer.goal, team.offer.inputs, inputs)
+        asked = request.asked.model_copy(update={"goal": goal})
+        opening = commands.Open(by, digest, charter, asked, tuple(inputs))
+        await _set_going(caller, room, opening, request.blobs)
+    return link.Opening(room=room.id, new=new)
+
+
+async def resume(caller: Caller, request: link.Resume) -> None:
+    room = await _own_room(caller, request.room)
+    if room.state.charter.served and (request.charter or request.budget):
+        raise Refusal("forbidden", "Only its owner can change this team or its budget.")
+    charter = request.charter and await _admitted(caller, request.charter)
+    command = commands.Resume(caller.principal.name, charter, request.budget, request.force)
+    await _set_going(caller, room, command)
+
+
+async def host(caller: Caller, request: link.Host) -> None:
+    room = await _own_room(caller, request.room)
+    if room.state.status == "running":
+        caller.hub.dispatcher.drive(room)
+        caller.hub.dispatcher.serve(caller.seat, room_address(room.id), _UNLIMITED)
+
+
+async def cancel(caller: Caller, request: link.Cancel) -> None:
+    room, _ = await caller.visit(request.room)
+    if caller.principal.role != "admin":
+        _require_asker(caller, room)
+    await room.submit(commands.Cancel(caller.principal.name))
+
+
+async def _room_for(caller: Caller, request: link.Open | link.Start) -> tuple[LiveRoom, str]:
+    """The room that this owner's key names, and the digest of the request."""
+    digest = sha256(ascii(request.model_dump(exclude={"id", "blobs"})).encode())
+    room = caller.hub.room(sha256(ascii((caller.principal.name, request.key)).encode())[:16])
+    await room.catch_up()
+    if room.head.seq and room.state.request != digest:
+        raise Refusal("conflict", "That key already opened a different room. Use a new key.")
+    return room, digest
+
+
+def _inputs(caller: Caller, request: link.Open | link.Start) -> list[Given]:
+    named = (given.artifact for given in request.inputs if given.artifact)
+    files = iter(caller.with_contents(named, request.blobs))
+    return [
+        i.model_copy(update={"artifact": next(files)}) if i.artifact else i for i in request.inputs
+    ]
+
+
+async def _admitted(caller: Caller, charter: Charter) -> Charter:
+    if charter.depth > caller.hub.limits.depth:
+        raise caller.hub.limits.refusal("depth", "Look for a team that contains itself.")
+    if any(member.agent for member in charter.members.values()):
+        await caller.hub.directory.catch_up()
+    return admission.admit(charter, caller.principal, caller.hub.directory.agents)
+
+
+async def _set_going(
+    caller: Caller, room: LiveRoom, command: commands.Command, blobs: tuple[bytes, ...] = ()
+) -> None:
+    dispatcher, limits, name = caller.hub.dispatcher, caller.hub.limits, caller.principal.name
+    if dispatcher.rooms_of[name] >= limits.rooms and not dispatcher.drives(room):
+        raise limits.refusal("rooms", "Wait for some to end, or cancel them.")
+
+    async def record_and_drive() -> None:
+        try:
+            await room.submit(command, blobs)
+            dispatcher.drive(room)
+        finally:
+            dispatcher.rooms_of[name] -= 1
+
+    # Counted at once, or a burst would pass the limit together. Shielded, or a caller that hung up
+    # during the commit would leave a room that nobody drives.
+    dispatcher.rooms_of[name] += 1
+    await asyncio.shield(record_and_drive())
+
+
+async def _own_room(caller: Caller, room_id: str) -> LiveRoom:
+    room, _ = await caller.visit(room_id)
+    _require_asker(caller, room)
+    return room
+
+
+def _require_asker(caller: Caller, room: LiveRoom) -> None:
+    if room.state.asker != caller.principal.name:
+        raise Refusal(
+            "forbidden", f"Only {room.state.asker}, who asked for this room, may do that."
+        )

@@ -1,0 +1,42 @@
+"""Who is asking. It comes from the connection, and never from a message."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+
+from moothall.errors import Refusal
+from moothall.hub.access import Principal
+from moothall.hub.dispatch import Seat
+from moothall.hub.hub import Hub
+from moothall.hub.room import LiveRoom
+from moothall.protocol.content import Artifact
+from moothall.protocol.events import Reader
+from moothall.protocol.limits import MB
+from moothall.protocol.values import sha256
+
+
+@dataclass(frozen=True)
+class Caller:
+    hub: Hub
+    principal: Principal
+    seat: Seat
+    watch: Callable[[LiveRoom, Reader, int], None]
+
+    async def visit(self, room_id: str) -> tuple[LiveRoom, Reader]:
+        """The room as it stands, and what the caller may see of it."""
+        room = self.hub.room(room_id)
+        await room.catch_up()
+        return room, self.principal.reader(room)
+
+    def with_contents(
+        self, artifacts: Iterable[Artifact], blobs: Sequence[bytes]
+    ) -> list[Artifact]:
+        # Naming a digest is not enough: that would let a member read a file by guessing its hash.
+        contents, limits = {sha256(blob): blob for blob in blobs}, self.hub.limits
+        whole = []
+        for artifact in artifacts:
+            if self.principal.token and artifact.size > limits.artifact_mb * MB:
+                raise limits.refusal("artifact_mb", f"Make {artifact.name} smaller.")
+            if (content := contents.get(artifact.digest)) is None or len(content) != artifact.size:
+                raise Refusal("invalid", f"The content of {artifact.name} must be sent along.")
+            whole.append(artifact.holding(content))
+        return whole

@@ -1,0 +1,30 @@
+"""Joining, leaving and being found."""
+
+from moothall.errors import Refusal
+from moothall.hub.handlers.caller import Caller
+from moothall.protocol import link
+from moothall.protocol.directory import Found, Registered
+
+
+async def register(caller: Caller, request: link.Register) -> None:
+    hub, by, card = caller.hub, caller.principal, request.card
+    if (card.kind == "team") != (request.offer is not None):
+        raise Refusal(
+            "invalid", "A card of the kind `team` comes with an offer, and no other does."
+        )
+    agent = Registered(
+        card=card, owner=by.name, operator=by.operator, allow=request.allow, offer=request.offer
+    )
+    if request.capacity:  # a process that is stopping must not bring back its older card
+        await hub.directory.register(by, agent, hub.limits)
+    hub.dispatcher.serve(caller.seat, card.handle, request.capacity)
+
+
+async def leave(caller: Caller, request: link.Leave) -> None:
+    await caller.hub.directory.remove(caller.principal, request.handle)
+    caller.hub.dispatcher.retire(request.handle)
+
+
+async def search(caller: Caller, request: link.Search) -> Found:
+    await caller.hub.directory.catch_up()
+    return await caller.hub.discovery.search(request, caller.principal)

@@ -1,0 +1,76 @@
+"""What outlives rooms: tokens and registered agents. These facts make up the hub's own log."""
+
+from typing import Literal
+
+from moothall.protocol.cards import Card
+from moothall.protocol.charter import Charter
+from moothall.protocol.facts import Fact
+from moothall.protocol.values import Digest, Value
+
+Role = Literal["admin", "agent", "asker", "auditor"]
+
+
+class Input(Value):
+    """Something that a team takes from its asker besides the goal."""
+
+    description: str = ""
+    type: Literal["text", "file"] = "text"
+    """`text` takes a value or a text file, and `file` takes a file of any kind."""
+    required: bool = True
+    default: str | None = None
+    hidden: bool = False
+    """Only hidden checks see it."""
+
+
+class Offer(Value):
+    """A team as its owner offers it. The hub opens rooms from this, and the owner serves them."""
+
+    charter: Charter
+    inputs: dict[str, Input] = {}
+    goal: str = ""
+
+
+class Issued(Fact):
+    """A token. Tokens of the same name are the same owner."""
+
+    name: str
+    role: Role
+    digest: Digest
+    """The SHA-256 of the token, which itself is never stored."""
+    expires: int | None = None
+
+
+class Withdrawn(Fact):
+    """Every token of this name, up to now, is revoked."""
+
+    name: str
+
+
+class Registered(Fact):
+    card: Card
+    owner: str
+    operator: bool
+    allow: tuple[str, ...] | None
+    """Who besides its owner may give it work. Everyone, if absent."""
+    offer: Offer | None
+
+
+class Left(Fact):
+    """The card is gone. The handle stays its owner's, so nobody else can answer in its name."""
+
+    handle: str
+
+
+class Listing(Card):
+    owner: str
+    online: bool
+    score: float
+    """Higher is a better match. Comparable only within one search."""
+
+
+class Found(Value):
+    agents: list[Listing]
+    method: Literal["hybrid", "lexical", "none"]
+    """`none` without a query, when agents come in the order of their handles."""
+    note: str = ""
+    """Why the search is only lexical."""

@@ -1,0 +1,36 @@
+"""What a hub takes from one token. Each is well above real use, and a refusal names it."""
+
+from pydantic import PositiveFloat, PositiveInt
+
+from moothall.errors import Refusal, RefusalCode
+from moothall.protocol.values import Value
+
+MB = 1_000_000
+_CODES: dict[str, RefusalCode] = {"rate": "rate", "connections": "busy", "rooms": "busy"}
+
+
+class HubLimits(Value):
+    message_mb: PositiveFloat = 32
+    """A frame or a request's body, with the files in it."""
+    artifact_mb: PositiveFloat = 16
+    nesting: PositiveInt = 64
+    """Levels of JSON in a message."""
+    depth: PositiveInt = 8
+    """Teams within teams."""
+    rate: PositiveFloat = 2000
+    """Requests a second, with bursts of five seconds' worth."""
+    connections: PositiveInt = 1000
+    """Links and event streams."""
+    rooms: PositiveInt = 1000
+    """Running at once."""
+    agents: PositiveInt = 20_000
+    stall_seconds: PositiveFloat = 30
+    """How long a reader may take nothing in before it is cut loose."""
+
+    def refusal(self, name: str, remedy: str) -> Refusal:
+        message = f"This is over the hub's limit {name}={getattr(self, name):g}. {remedy}"
+        return Refusal(_CODES.get(name, "limit"), message)
+
+    def require_size(self, size: int) -> None:
+        if size > self.message_mb * MB:
+            raise self.refusal("message_mb", "Send less at once.")

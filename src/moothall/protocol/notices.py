@@ -1,0 +1,101 @@
+"""What the hub sends over a link."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
+
+from moothall.errors import RefusalCode
+from moothall.protocol.content import Message
+from moothall.protocol.directory import Role
+from moothall.protocol.events import Event
+from moothall.protocol.limits import HubLimits
+from moothall.protocol.values import Value
+from moothall.protocol.work import Brief, Lease
+
+
+class Welcome(Value):
+    """The first message on every link."""
+
+    type: Literal["welcome"] = "welcome"
+    protocol: Literal[1] = 1
+    name: str
+    role: Role
+    public_key: str
+    lease_seconds: float | None
+    """A lease ends after this long without a heartbeat. In process, it never does."""
+    limits: HubLimits
+
+
+class Assignment(Value):
+    type: Literal["assignment"] = "assignment"
+    lease: Lease
+    brief: Brief
+    known: int
+    """How many messages of the room's history this link has been sent before."""
+    news: tuple[Message, ...]
+
+
+class Released(Value):
+    """This lease has ended: the work is complete, cancelled or someone else's. Stop it."""
+
+    type: Literal["released"] = "released"
+    lease: Lease
+
+
+class Over(Value):
+    """A room in which you have had work has ended, and its history can be forgotten."""
+
+    type: Literal["over"] = "over"
+    room: str
+
+
+class Logged(Value):
+    type: Literal["logged"] = "logged"
+    event: Event
+
+
+class Delta(Value):
+    """More text of a draft that is being written. It has not been checked."""
+
+    type: Literal["delta"] = "delta"
+    room: str
+    actor: str
+    text: str
+
+    @property
+    def kind(self) -> str:
+        return self.type
+
+
+class Watched(Value):
+    """The room has ended and you have been sent all its events, so the watch is over."""
+
+    type: Literal["watched"] = "watched"
+    room: str
+
+
+class Stalled(Value):
+    """The hub cannot read or write a room that you watch, and the watch has ended."""
+
+    type: Literal["stalled"] = "stalled"
+    room: str
+    reason: str
+
+
+class Reply(Value):
+    type: Literal["reply"] = "reply"
+    id: int
+    value: Any
+
+
+class Refused(Value):
+    """The request recorded nothing. After `rate` and `unavailable`, it is worth sending again."""
+
+    type: Literal["refused"] = "refused"
+    id: int | None = None
+    code: Literal[RefusalCode, "unavailable", "internal"]
+    message: str
+
+
+Notice = Welcome | Assignment | Released | Over | Logged | Delta | Watched | Stalled
+FromHub = Annotated[Notice | Reply | Refused, Field(discriminator="type")]

@@ -1,0 +1,57 @@
+"""A stock check, described so that another owner's validator can run it.
+
+Terms hold content only: no path, module or address can be named in them.
+"""
+
+from typing import Annotated, ClassVar, Literal
+
+from pydantic import Field
+
+from moothall.protocol.values import JsonObject, Value
+from moothall.protocol.verdicts import EvidenceKind
+
+
+class _Rule(Value):
+    kind: ClassVar[EvidenceKind] = "rule"
+
+
+class _Executed(Value):
+    kind: ClassVar[EvidenceKind] = "executed"
+
+
+class ContainsTerms(_Rule):
+    check: Literal["contains"]
+    text: str
+
+
+class RegexTerms(_Rule):
+    check: Literal["regex"]
+    pattern: str
+
+
+class MaxWordsTerms(_Rule):
+    check: Literal["max_words"]
+    limit: int
+
+
+class JsonSchemaTerms(_Rule):
+    check: Literal["json_schema"]
+    shape: JsonObject
+
+
+class PythonTestsTerms(_Executed):
+    check: Literal["python_tests"]
+    source: str | None = None
+    input: str | None = None
+
+
+class CommandTerms(_Executed):
+    check: Literal["command"]
+    run: str | tuple[str, ...]
+    save_as: str
+
+
+Terms = Annotated[
+    ContainsTerms | RegexTerms | MaxWordsTerms | JsonSchemaTerms | PythonTestsTerms | CommandTerms,
+    Field(discriminator="check"),
+]

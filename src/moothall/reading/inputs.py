@@ -1,0 +1,75 @@
+"""What a team takes from its asker besides the goal."""
+
+import re
+from collections.abc import Iterable, Mapping
+from os import PathLike
+
+from moothall.errors import SetupError, choices
+from moothall.protocol.content import Artifact
+from moothall.protocol.directory import Input
+from moothall.protocol.facts import Given
+from moothall.reading.text import text_of, texts_of
+
+File = str | PathLike[str] | Artifact
+
+
+def read_inputs(values: Mapping[str, File], files: Iterable[File]) -> list[Given]:
+    """A string among `values` is text; a path or an artifact is a file."""
+    artifacts = map(_artifact, [files] if isinstance(files, str | PathLike | Artifact) else files)
+    return [*map(_given, values, values.values()), *(_given(a.name, a) for a in artifacts)]
+
+
+def _given(name: str, value: File | bytes) -> Given:
+    if isinstance(value, bytes):
+        value = Artifact.of(name, value)
+    if isinstance(value, PathLike | Artifact):
+        return Given(name=name, artifact=_artifact(value))
+    return Given(name=name, text=str(value))
+
+
+def gather(
+    declared: Mapping[str, Input], inputs: Iterable[Given], inherited: Iterable[Given] = ()
+) -> list[Given]:
+    """The room's inputs, held to what its team declares."""
+    given: dict[str, Given] = {}
+    for new in inputs:
+        is_extra_file = new.artifact and new.artifact.name == new.name
+        if declared and new.name not in declared and not is_extra_file:
+            raise SetupError(f"This team has no input '{new.name}'. {choices(new.name, declared)}")
+        if given.setdefault(new.name, new) is not new:
+            raise SetupError(f"Two inputs are named {new.name}. Rename one of the files.")
+    given = {earlier.name: earlier for earlier in inherited} | given
+
+    for name, wanted in declared.items():
+        if name not in given and wanted.default is not None:
+            given[name] = Given(name=name, text=wanted.default)
+        if name in given:
+            given[name] = _as_declared(given[name], wanted)
+        elif wanted.required:
+            about = wanted.description and f" ({wanted.description.rstrip('.')})"
+            raise SetupError(
+                f"The input '{name}' is missing{about}. Give it with -i {name}=@FILE or "
+                f"-i {name}=TEXT (in Python, inputs=…)."
+            )
+    return list(given.values())
+
+
+def fill_in(goal: str, declared: Mapping[str, Input], given: Iterable[Given]) -> str:
+    """Replace each `{name}` of a declared input. What is put in is not looked at again."""
+    texts = texts_of(i for i in given if not i.hidden)
+    return re.sub(
+        r"\{([^{}]+)\}", lambda m: texts.get(m[1], "") if m[1] in declared else m[0], goal
+    )
+
+
+def _as_declared(given: Given, wanted: Input) -> Given:
+    name, file = given.name, given.artifact
+    if wanted.type == "file" and not file:
+        raise SetupError(f"The input '{name}' is a file. Give it with -i {name}=@FILE.")
+    if wanted.type == "text" and file and text_of(file) is None:
+        raise SetupError(f"The input '{name}' is text, and {file.name} is not. Save it as text.")
+    return given.model_copy(update={"hidden": wanted.hidden or given.hidden})
+
+
+def _artifact(file: File) -> Artifact:
+    return file if isinstance(file, Artifact) else Artifact.read(file)

@@ -1,0 +1,1 @@
+"""Ranking texts by their words and by their meaning."""

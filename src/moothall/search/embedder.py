@@ -1,0 +1,53 @@
+"""Sentence embeddings, on the CPU."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+
+import numpy as np
+
+from moothall.errors import SetupError, describe
+from moothall.settings import Settings
+
+_FILES = [
+    *("onnx/model.onnx", "config.json"),
+    *("tokenizer.json", "tokenizer_config.json", "special_tokens_map.json"),
+]
+
+
+class Embedder:
+    def __init__(self, name: str) -> None:
+        """`name` is a Hugging Face repository with a mean-pooled model in onnx/model.onnx."""
+        if name == "none":
+            raise SetupError("Embeddings are switched off by MOOTHALL_EMBEDDINGS.")
+        from fastembed import TextEmbedding
+        from fastembed.common.model_description import ModelSource, PoolingType
+
+        self.name = name
+        try:
+            folder = _fetch(name)
+            with suppress(ValueError):  # it has been added before
+                source = ModelSource(hf=name)
+                TextEmbedding.add_custom_model(name, PoolingType.MEAN, True, source, dim=384)
+            cache = str(Settings().cache)
+            self._model = TextEmbedding(name, cache, threads=1, specific_model_path=folder)
+        except Exception as error:
+            raise SetupError(
+                f"The embedding model {name} could not be had ({describe(error):.120}). "
+                "Check the network, and restart the hub."
+            ) from None
+
+    def embed(self, texts: Sequence[str]) -> list[bytes]:
+        """For each text, a vector of length one, as float32."""
+        vectors = self._model.embed(texts, batch_size=1)  # padding a batch costs more than it saves
+        return [np.asarray(vector, np.float32).tobytes() for vector in vectors]
+
+
+def _fetch(name: str) -> str:
+    from huggingface_hub import constants, hf_hub_download
+
+    constants.HF_HUB_DISABLE_TELEMETRY = True
+    folder = Settings().cache / "embeddings" / name.replace("/", "--")
+    for file in _FILES:
+        if not (folder / file).exists():  # a download appears only when it is whole
+            hf_hub_download(name, file, local_dir=folder)
+    return str(folder)

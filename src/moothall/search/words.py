@@ -1,0 +1,70 @@
+"""BM25 over documents that come and go."""
+
+import math
+from collections import Counter, defaultdict
+
+import numpy as np
+import regex
+from numpy.typing import NDArray
+from py_rust_stemmers import SnowballStemmer
+
+Scores = NDArray[np.float32]
+
+_K1, _B = 1.5, 0.75
+# Splits camelCase, and takes each character of the scripts that put no spaces between words.
+_WORD = regex.compile(
+    r"(?V1)[\p{Han}\p{Hiragana}\p{Katakana}]|\p{Lu}+(?!\p{Ll})|\p{N}+"
+    r"|\p{Lu}?[[\p{L}\p{M}]--[\p{Lu}\p{Han}\p{Hiragana}\p{Katakana}]]+"
+)
+_STOP = frozenset(
+    """a about an and any are as at be by can could do for from have help how i in is it me my need
+    of on or please some that the this to want what which with would you your""".split()  # noqa: SIM905
+)
+_STEMMER = SnowballStemmer("english")
+
+
+def terms(text: str) -> list[str]:
+    words = (word.casefold() for word in _WORD.findall(text))
+    return list(_STEMMER.stem_words([word for word in words if word not in _STOP]))
+
+
+class Bm25:
+    """Documents are numbered from 0. An empty one is as good as none."""
+
+    def __init__(self) -> None:
+        self._documents: list[Counter[str]] = []
+        self._postings: defaultdict[str, dict[int, int]] = defaultdict(dict)
+        self._arrays: dict[str, tuple[NDArray[np.intp], Scores]] = {}
+        self._lengths: list[int] = []
+
+    def put(self, number: int, counts: Counter[str]) -> None:
+        if number == len(self._documents):
+            self._documents.append(Counter())
+            self._lengths.append(0)
+        for term in self._documents[number]:
+            del self._postings[term][number]
+            self._arrays.pop(term, None)
+        for term, count in counts.items():
+            self._postings[term][number] = count
+            self._arrays.pop(term, None)
+        self._documents[number], self._lengths[number] = counts, counts.total()
+
+    def scores(self, query: str) -> Scores:
+        lengths = np.array(self._lengths, np.float32)
+        scores = np.zeros_like(lengths)
+        for term in set(terms(query)):
+            if self._postings.get(term):
+                numbers, counts = self._array(term)
+                rarity = math.log(1 + (len(lengths) - len(numbers) + 0.5) / (len(numbers) + 0.5))
+                damping = _K1 * (1 - _B + _B * lengths[numbers] / lengths.mean())
+                scores[numbers] += rarity * counts * (_K1 + 1) / (counts + damping)
+        return scores
+
+    def _array(self, term: str) -> tuple[NDArray[np.intp], Scores]:
+        if term not in self._arrays:
+            postings = self._postings[term]
+            self._arrays[term] = (
+                np.fromiter(postings, np.intp),
+                np.fromiter(postings.values(), np.float32),
+            )
+        return self._arrays[term]

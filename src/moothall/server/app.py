@@ -1,0 +1,46 @@
+"""The hub as an ASGI application."""
+
+from collections.abc import Callable
+from importlib.metadata import version
+
+from fastapi import Depends, FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
+from fastapi.security import HTTPBearer
+from pydantic import ValidationError
+from starlette.types import ASGIApp
+
+from moothall.errors import MoothallError, Refusal
+from moothall.hub.hub import Hub
+from moothall.protocol.notices import Refused
+from moothall.server.door import OPEN_TO_ALL, Door
+from moothall.server.link import serve_link
+from moothall.server.refusals import as_response
+from moothall.server.routes import router
+
+
+def create_app(hub: Hub, ready: Callable[[], bool]) -> ASGIApp:
+    # The interactive pages would load their scripts from another site.
+    app = FastAPI(title="Moothall", version=version("moothall"), docs_url=None, redoc_url=None)
+    app.state.hub = hub
+    # The door checks tokens. This only tells readers of the OpenAPI document that it does.
+    bearer = Depends(HTTPBearer(auto_error=False))
+    app.include_router(router, dependencies=[bearer], responses={"4XX": {"model": Refused}})
+    app.add_api_websocket_route(f"{router.prefix}/link", serve_link)
+    for error in (MoothallError, ValidationError, RequestValidationError):
+        app.add_exception_handler(error, _refuse)
+
+    @app.get(OPEN_TO_ALL)
+    async def health() -> Response:
+        """200 once the hub and the agents that it starts are ready, and 503 until then."""
+        return JSONResponse({"ready": ready()}, 200 if ready() else 503)
+
+    return Door(app, hub)
+
+
+async def _refuse(_: Request, error: Exception) -> Response:
+    if isinstance(error, RequestValidationError):
+        first = error.errors()[0]
+        where = ".".join(map(str, first["loc"]))
+        error = Refusal("invalid", f"{where}: {first['msg']}. /openapi.json describes the request.")
+    return as_response(error)

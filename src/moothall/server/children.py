@@ -1,0 +1,90 @@
+"""Keep the stock validator and the `--team` files running, each in a process of its own."""
+
+import asyncio
+import json
+import logging
+import os
+import sys
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import NoReturn
+
+from moothall.errors import SetupError
+from moothall.hub.directory import Directory
+
+log = logging.getLogger("moothall")
+
+
+class Children:
+    def __init__(
+        self, directory: Directory, url: str, certificate: Path | None, teams: Sequence[str]
+    ) -> None:
+        self._orders = [
+            {
+                "url": url,
+                "certificate": str(certificate) if certificate else None,
+                "token": directory.lend("teams" if team else "validator"),
+                "team": team,
+            }
+            for team in (None, *teams)
+        ]
+        self.handles: list[str] = []
+        self.ready = asyncio.Event()
+
+    async def run(self) -> None:
+        """Until cancelled. Raises if one cannot start at all; later deaths only restart it."""
+        keepers = [asyncio.create_task(self._keep(orders)) for orders in self._orders]
+        try:
+            await asyncio.gather(*keepers)
+        finally:
+            for keeper in keepers:
+                keeper.cancel()
+            await asyncio.wait(keepers)
+
+    async def _keep(self, orders: dict[str, str | None]) -> NoReturn:
+        name, pause, first = orders["team"] or "The stock validator", 0.5, True
+        while True:
+            process = await _start(orders)
+            assert process.stdout
+            try:
+                handle = (await process.stdout.readline()).decode().strip()
+                if first:
+                    self._joined(name, handle)
+                first, pause = False, 0.5 if handle else min(2 * pause, 30)
+                log.warning("%s ended with %d. Starting it again.", name, await process.wait())
+            finally:
+                await _stop(process)
+            await asyncio.sleep(pause)
+
+    def _joined(self, name: str, handle: str) -> None:
+        if not handle:
+            raise SetupError(f"{name} could not start, for the reason above. Mend it.")
+        if handle in self.handles:
+            raise SetupError(f"Two teams have the handle {handle}. Change the name in {name}.")
+        self.handles.append(handle)
+        if len(self.handles) == len(self._orders):
+            self.ready.set()
+
+
+async def _start(orders: dict[str, str | None]) -> asyncio.subprocess.Process:
+    process = await asyncio.create_subprocess_exec(
+        *(sys.executable, "-P", "-m", "moothall.server.child"),
+        stdin=asyncio.subprocess.PIPE,
+        stdout=asyncio.subprocess.PIPE,
+        env={name: value for name, value in os.environ.items() if name != "MOOTHALL_TOKEN"},
+        start_new_session=True,  # Ctrl-C is for the hub, which stops them in order
+    )
+    assert process.stdin
+    process.stdin.write(f"{json.dumps(orders)}\n".encode())
+    return process
+
+
+async def _stop(process: asyncio.subprocess.Process) -> None:
+    assert process.stdin
+    process.stdin.close()
+    try:
+        await asyncio.wait_for(process.wait(), 5)
+    except TimeoutError:
+        with suppress(ProcessLookupError):
+            process.kill()

@@ -1,0 +1,68 @@
+"""What every connection passes before a route sees it: the token first, then the limits."""
+
+import asyncio
+from contextlib import ExitStack, suppress
+
+from starlette.datastructures import Headers
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from moothall.errors import MoothallError
+from moothall.hub.hub import Hub
+from moothall.protocol.frames import require_fit
+from moothall.server.refusals import as_response
+
+OPEN_TO_ALL = "/healthz"
+
+
+class SlowReader(Exception):
+    """It is cut loose, and can catch up by its cursor."""
+
+
+class Door:
+    def __init__(self, app: ASGIApp, hub: Hub) -> None:
+        self._app, self._hub = app, hub
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] == "http" and scope["path"] == OPEN_TO_ALL:
+            await self._app(scope, receive, send)
+            return
+        hub, headers = self._hub, Headers(scope=scope)
+        scheme, _, token = headers.get("authorization", "").partition(" ")
+        token = token.strip() if scheme.lower() == "bearer" else ""
+
+        async def send_in_time(message: Message) -> None:
+            try:
+                async with asyncio.timeout(hub.limits.stall_seconds):
+                    await send(message)
+            except TimeoutError:
+                raise SlowReader from None
+
+        with ExitStack() as stack:
+            try:
+                principal = await hub.directory.authenticate(token)
+                hub.quotas.count_request(principal.name)
+                stack.enter_context(hub.quotas.connection(principal.name))
+                if scope["type"] == "http":
+                    receive = await self._buffered(headers, receive)
+            except MoothallError as error:
+                await as_response(error)(scope, receive, send)
+                return
+            with suppress(SlowReader):
+                await self._app({**scope, "user": principal}, receive, send_in_time)
+
+    async def _buffered(self, headers: Headers, receive: Receive) -> Receive:
+        """Read the body, but no further than the limit."""
+        limits, body, more = self._hub.limits, bytearray(), True
+        limits.require_size(int(headers.get("content-length", 0)))
+        while more:
+            message = await receive()
+            body += message.get("body", b"")
+            more = message.get("more_body", False)
+            limits.require_size(len(body))
+        require_fit(bytes(body), limits)
+        unread = [{"type": "http.request", "body": bytes(body)}]
+
+        async def replay() -> Message:
+            return unread.pop() if unread else await receive()
+
+        return replay

@@ -1,0 +1,54 @@
+"""How an error looks to a client, on a link and over HTTP."""
+
+import logging
+
+from fastapi import Response
+from pydantic import ValidationError
+
+from moothall.errors import Refusal, SetupError, StoreError
+from moothall.protocol.notices import Refused
+from moothall.reading.problems import first_problem
+
+log = logging.getLogger("moothall")
+
+_STATUS = {
+    "invalid": 422,
+    "unauthorized": 401,
+    "forbidden": 403,
+    "unknown": 404,
+    "conflict": 409,
+    "stale": 409,
+    "limit": 413,
+    "busy": 429,
+    "rate": 429,
+    "unavailable": 503,
+    "internal": 500,
+}
+_HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 429: {"Retry-After": "1"}}
+
+
+def refused(error: Exception, request_id: int | None = None) -> Refused:
+    match error:
+        case Refusal():
+            return Refused(id=request_id, code=error.code, message=_printable(error))
+        case ValidationError():
+            return Refused(
+                id=request_id, code="invalid", message=_printable(first_problem(error).message)
+            )
+        case SetupError():
+            return Refused(id=request_id, code="invalid", message=_printable(error))
+        case StoreError():
+            return Refused(id=request_id, code="unavailable", message=str(error))
+    log.error("A request failed.", exc_info=error)
+    return Refused(id=request_id, code="internal", message="The hub failed. Its log says why.")
+
+
+def as_response(error: Exception) -> Response:
+    refusal = refused(error)
+    status = _STATUS[refusal.code]
+    body = refusal.model_dump_json(include={"code", "message"})
+    return Response(body, status, _HEADERS.get(status), media_type="application/json")
+
+
+def _printable(message: object) -> str:
+    return str(message)[:1000].encode(errors="replace").decode()

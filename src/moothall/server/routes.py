@@ -1,0 +1,206 @@
+"""The HTTP API. Each route is a request on a session, as on a link, so access is decided once."""
+
+import asyncio
+import secrets
+from collections.abc import AsyncIterator
+from contextlib import suppress
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Depends, Header, Query, Request, Response
+from fastapi.responses import StreamingResponse
+from fastapi.sse import KEEPALIVE_COMMENT, format_sse_event
+
+from moothall.errors import MoothallError, Refusal
+from moothall.hub.session import Session
+from moothall.protocol import link, notices
+from moothall.protocol.cards import Kind
+from moothall.protocol.content import Artifact
+from moothall.protocol.directory import Found
+from moothall.protocol.events import Event
+from moothall.protocol.facts import Asked, Given
+from moothall.protocol.results import Result, Summary
+from moothall.protocol.values import Json, Value
+
+router = APIRouter(prefix="/api/v1")
+
+_KEEPALIVE_SECONDS = 15
+_PAST_EVERY_EVENT = 10**15
+
+
+async def _session(request: Request) -> AsyncIterator[Session]:
+    with Session(request.app.state.hub, request.user) as session:
+        yield session
+
+
+Hub = Annotated[Session, Depends(_session)]
+Limit = Annotated[int, Query(ge=1, le=1000)]
+Wait = Annotated[float, Query(ge=0, le=600, description="Seconds to wait for the room to end.")]
+
+
+class Upload(Value):
+    name: str
+    base64: bytes
+
+
+class NewRoom(Value):
+    goal: str = ""
+    team: str | None = None
+    """The handle of a team on this hub."""
+    instruction: str = ""
+    data: Json = None
+    inputs: dict[str, str | Upload] = {}
+    files: list[Upload] = []
+
+
+class Rooms(Value):
+    rooms: list[Summary]
+    next: str | None
+    """Pass it as `before` for the next page."""
+
+
+class Events(Value):
+    events: list[Event]
+    next: int
+    """Pass it as `after` for what follows."""
+
+
+@router.get("/hub")
+async def describe_hub(hub: Hub) -> notices.Welcome:
+    """The hub's public key and limits, and who your token says you are."""
+    welcome = await hub.receive()
+    assert isinstance(welcome, notices.Welcome)
+    return welcome
+
+
+@router.post("/rooms", status_code=201)
+async def open_room(
+    hub: Hub,
+    new: NewRoom,
+    response: Response,
+    idempotency_key: Annotated[str | None, Header()] = None,
+    wait: Wait = 0,
+) -> Result:
+    """Give a team a goal. The same `Idempotency-Key` gives the same room, with status 200."""
+    if new.team is None:
+        raise Refusal("invalid", "Name a `team`. GET /api/v1/agents?kind=team lists them.")
+    inputs = [
+        Given(name=name, text=value)
+        if isinstance(value, str)
+        else Given(name=name, artifact=Artifact.of(value.name, value.base64))
+        for name, value in [*new.inputs.items(), *((file.name, file) for file in new.files)]
+    ]
+    opening = await hub.request(
+        link.Start(
+            key=idempotency_key or secrets.token_hex(16),
+            team=new.team,
+            asked=Asked(goal=new.goal, instruction=new.instruction, data=new.data),
+            inputs=tuple(inputs),
+            blobs=tuple(given.artifact.content for given in inputs if given.artifact),
+        )
+    )
+    response.status_code = 201 if opening.new else 200
+    response.headers["Location"] = f"{router.prefix}/rooms/{opening.room}"
+    return await read_room(hub, opening.room, wait)
+
+
+@router.get("/rooms")
+async def list_rooms(hub: Hub, limit: Limit = 50, before: str | None = None) -> Rooms:
+    """The rooms that you asked for, newest first. Admins and auditors get everyone's."""
+    rooms = await hub.request(link.ListRooms(limit=limit, before=before))
+    return Rooms(rooms=rooms, next=rooms[-1].room if len(rooms) == limit else None)
+
+
+@router.get("/rooms/{room}")
+async def read_room(hub: Hub, room: str, wait: Wait = 0) -> Result:
+    if wait:
+        await hub.request(link.Watch(room=room, after=_PAST_EVERY_EVENT))
+        with suppress(TimeoutError, Refusal):
+            async with asyncio.timeout(wait):
+                while not isinstance(await hub.receive(), notices.Watched | notices.Stalled):
+                    pass
+    return await hub.request(link.ReadResult(room=room))
+
+
+@router.get(
+    "/rooms/{room}/events",
+    response_model=Events,
+    responses={200: {"content": {"text/event-stream": {}}}},
+)
+async def read_events(
+    hub: Hub,
+    room: str,
+    after: int = 0,
+    limit: Limit = 1000,
+    accept: Annotated[str, Header(include_in_schema=False)] = "",
+    last_event_id: Annotated[int | None, Header()] = None,
+) -> Any:
+    """A page of events; or, with `Accept: text/event-stream`, all of them until the room ends."""
+    if "text/event-stream" in accept:
+        await hub.request(link.Watch(room=room, after=last_event_id or after))
+        headers = {"Cache-Control": "no-cache", "X-Accel-Buffering": "no"}
+        return StreamingResponse(_stream(hub), media_type="text/event-stream", headers=headers)
+    events = await hub.request(link.ReadEvents(room=room, after=after, limit=limit))
+    return Events(events=events, next=events[-1].seq if events else after)
+
+
+async def _stream(hub: Session) -> AsyncIterator[bytes]:
+    while True:
+        try:
+            notice = await asyncio.wait_for(hub.receive(), _KEEPALIVE_SECONDS)
+        except TimeoutError:
+            yield KEEPALIVE_COMMENT
+            continue
+        except MoothallError:
+            return
+        match notice:
+            case notices.Logged(event=event):
+                yield format_sse_event(data_str=event.model_dump_json(), id=str(event.seq))
+            case notices.Watched() | notices.Stalled():
+                return
+
+
+@router.get("/rooms/{room}/artifacts/{digest}", response_class=Response)
+async def read_artifact(hub: Hub, room: str, digest: str) -> Response:
+    content = await hub.request(link.ReadArtifact(room=room, digest=digest))
+    # Never the type that an agent named: a browser would run its HTML as the hub's own.
+    headers = {"X-Content-Type-Options": "nosniff", "Content-Disposition": "attachment"}
+    return Response(content, media_type="application/octet-stream", headers=headers)
+
+
+@router.get("/rooms/{room}/export", response_class=Response)
+async def export_room(hub: Hub, room: str) -> Response:
+    """The signed export, for `moothall verify`."""
+    lines = await hub.request(link.Export(room=room))
+    return Response("".join(f"{line}\n" for line in lines), media_type="application/jsonl")
+
+
+@router.post("/rooms/{room}/cancel")
+async def cancel_room(hub: Hub, room: str) -> Result:
+    await hub.request(link.Cancel(room=room))
+    return await read_room(hub, room)
+
+
+@router.post("/rooms/{room}/resume")
+async def resume_room(hub: Hub, room: str, wait: Wait = 0) -> Result:
+    await hub.request(link.Resume(room=room))
+    return await read_room(hub, room, wait)
+
+
+@router.get("/agents")
+async def find_agents(
+    hub: Hub,
+    q: str = "",
+    skill: str | None = None,
+    kind: Kind | None = None,
+    online: bool | None = None,
+    limit: Limit = 20,
+    offset: int = 0,
+) -> Found:
+    """The agents that you may give work to, best match first."""
+    search = link.Search(query=q, skill=skill, kind=kind, online=online, limit=limit, offset=offset)
+    return await hub.request(search)
+
+
+@router.delete("/agents/{handle}", status_code=204)
+async def remove_agent(hub: Hub, handle: str) -> None:
+    await hub.request(link.Leave(handle=handle))

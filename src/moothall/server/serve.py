@@ -1,0 +1,149 @@
+"""`serve`, from binding its port to a clean shutdown."""
+
+import asyncio
+import logging
+import signal
+import socket
+import ssl
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import uvicorn
+
+from moothall.client.address import is_loopback
+from moothall.errors import SetupError
+from moothall.hub.access import LOCAL
+from moothall.hub.hub import Hub, open_hub
+from moothall.protocol.limits import MB, HubLimits
+from moothall.server.app import create_app
+from moothall.server.children import Children
+from moothall.settings import Settings
+
+log = logging.getLogger("moothall")
+
+
+@dataclass(frozen=True)
+class Serving:
+    host: str
+    port: int
+    teams: Sequence[str]
+    certificate: Path | None
+    private_key: Path | None
+    limits: HubLimits
+    lease_seconds: float
+
+    def url(self, listener: socket.socket) -> str:
+        host, port = listener.getsockname()[:2]
+        host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
+        scheme = "https" if self.certificate else "http"
+        return f"{scheme}://{f'[{host}]' if ':' in host else host}:{port}"
+
+
+class _Server(uvicorn.Server):
+    @contextmanager
+    def capture_signals(self) -> Iterator[None]:
+        yield  # the children must stop first, while they can still hand their work back
+
+
+def serve(serving: Serving, settings: Settings) -> None:
+    _check_certificate(serving)
+    with _listen(serving.host, serving.port) as listener:
+        if not (serving.certificate or is_loopback(listener.getsockname()[0])):
+            log.warning(
+                "Warning: beyond this machine, tokens and rooms travel as plain text. Pass "
+                "--tls-cert and --tls-key, or put the hub behind a proxy that has TLS."
+            )
+        loop = uvicorn.Config("", log_config=None).get_loop_factory()
+        with asyncio.Runner(loop_factory=loop) as runner:
+            runner.run(_serve(serving, settings, listener))
+
+
+async def _serve(serving: Serving, settings: Settings, listener: socket.socket) -> None:
+    stop, loop, url = asyncio.Event(), asyncio.get_running_loop(), serving.url(listener)
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: loop.call_soon_threadsafe(stop.set))
+
+    async with open_hub(settings, serving.limits, serving.lease_seconds) as hub:
+        await hub.recover()
+        await _greet(hub, url)
+        _ = hub.discovery  # so that its model loads now, and not because a client searched
+        children = Children(hub.directory, url, serving.certificate, serving.teams)
+        server = _Server(_configure(serving, hub, children))
+        web = asyncio.create_task(server.serve([listener]))
+        kept = asyncio.create_task(children.run())
+        told = asyncio.create_task(_announce(children, url))
+        stopped = asyncio.create_task(stop.wait())
+        done, _pending = await asyncio.wait(
+            [web, kept, stopped], return_when=asyncio.FIRST_COMPLETED
+        )
+
+        for task in (told, stopped, kept):
+            task.cancel()
+        await asyncio.wait([kept])
+        hub.end_links()
+        server.should_exit = True
+        await web
+        for ended in done:
+            ended.result()
+
+
+def _configure(serving: Serving, hub: Hub, children: Children) -> uvicorn.Config:
+    return uvicorn.Config(
+        create_app(hub, children.ready.is_set),
+        lifespan="off",
+        log_config=None,
+        access_log=False,
+        server_header=False,
+        ws_max_size=int(serving.limits.message_mb * MB),
+        ws_per_message_deflate=False,
+        timeout_graceful_shutdown=5,
+        ssl_certfile=serving.certificate,
+        ssl_keyfile=serving.private_key,
+    )
+
+
+async def _greet(hub: Hub, url: str) -> None:
+    if hub.directory.has_issued:
+        return
+    token = await hub.directory.issue(LOCAL, "admin", "admin", None)
+    log.info(
+        "This hub is new. Its admin token is shown only this once:\n\n"
+        "    export MOOTHALL_HUB=%s MOOTHALL_TOKEN=%s\n"
+        "    moothall agents\n\n"
+        "To join an agent, make it a token here, and then on its own machine:\n\n"
+        "    moothall token create NAME --role agent\n"
+        "    MOOTHALL_TOKEN=… moothall join app.py:agent --hub %s\n",
+        *(url, token, url),
+    )
+
+
+async def _announce(children: Children, url: str) -> None:
+    await children.ready.wait()
+    log.info("Serving on %s with %s.", url, ", ".join(sorted(children.handles)))
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        return socket.create_server((host, port), family=family, backlog=2048)
+    except OSError as error:
+        why = str(error.strerror).partition(" (while")[0]
+        raise SetupError(
+            f"Cannot listen on {host}:{port}: {why}. Change --host or --port."
+        ) from None
+
+
+def _check_certificate(serving: Serving) -> None:
+    if serving.private_key and not serving.certificate:
+        raise SetupError("--tls-key needs --tls-cert. Pass both.")
+    if serving.certificate:
+        try:
+            context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+            context.load_cert_chain(serving.certificate, serving.private_key, password="")
+        except OSError as error:
+            raise SetupError(
+                f"Cannot use {serving.certificate} ({error.strerror}). --tls-cert and --tls-key "
+                "take a matching pair of PEM files."
+            ) from None

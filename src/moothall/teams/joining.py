@@ -1,0 +1,87 @@
+"""Put agents on a hub, and do their work."""
+
+import logging
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import AsyncExitStack
+from typing import NoReturn
+
+from moothall.client.address import Address
+from moothall.client.crew import WHOLE, Crew
+from moothall.client.kit import Kit
+from moothall.errors import SetupError
+from moothall.models.spec import ModelChoice
+from moothall.protocol import link
+from moothall.protocol.directory import Offer
+from moothall.reading.options import listed
+from moothall.reading.problems import plainly
+from moothall.settings import Settings
+from moothall.teams.blueprint import ladder
+from moothall.teams.connect import connect
+from moothall.teams.members import Teammate, as_teammate
+from moothall.teams.team import Team
+
+log = logging.getLogger("moothall")
+
+
+async def join(
+    agents: object,
+    *,
+    hub: str | None = None,
+    token: str | None = None,
+    capacity: int = 4,
+    allow: Iterable[str] | None = None,
+    model: ModelChoice | None = None,
+) -> NoReturn:
+    """Serve a function, an Agent, a check, a Team or a list of these, until cancelled.
+
+    `capacity` is how much work each takes at once. `allow` names who may give them work besides
+    you; by default, everyone with a token may. Only a refusal from the hub raises.
+    """
+    if (address := Address.find(hub, token)) is None:
+        raise SetupError("Name the hub to join, with --hub or MOOTHALL_HUB (in Python, hub=…).")
+
+    def announce(handles: Sequence[str]) -> None:
+        log.info("Joined %s as %s.", address.url, ", ".join(handles))
+
+    allowed = None if allow is None else tuple([allow] if isinstance(allow, str) else allow)
+    await serve_agents(listed(agents), address, announce, capacity, allowed, model)
+
+
+async def serve_agents(
+    agents: Sequence[object],
+    address: Address,
+    on_joined: Callable[[Sequence[str]], None],
+    capacity: int,
+    allow: tuple[str, ...] | None = None,
+    model: ModelChoice | None = None,
+) -> NoReturn:
+    members = [as_teammate(agent) for agent in agents]
+    handles = [member.card.handle for member in members]
+    if not members or len(set(handles)) < len(handles):
+        raise SetupError("Give at least one agent to join, and each a name of its own.")
+    async with AsyncExitStack() as stack:
+        shared = Kit(ladder(Settings().model), override=ladder(model), address=address)
+        await stack.enter_async_context(shared)
+        ready = []
+        for member in members:
+            crew, offer = await _equip(member, shared, stack)
+            with plainly():
+                entry = link.Register(card=member.card, capacity=capacity, allow=allow, offer=offer)
+            await crew.prepare()
+            ready.append((entry, crew))
+        client = await stack.enter_async_context(connect(address, patient=True))
+        for entry, crew in ready:
+            await client.offer(entry, crew)
+        on_joined(handles)
+        await client.serve()
+
+
+async def _equip(member: Teammate, shared: Kit, stack: AsyncExitStack) -> tuple[Crew, Offer | None]:
+    if not isinstance(member, Team):
+        return Crew({WHOLE: member}, shared), None
+    blueprint = member.blueprint
+    lineup, spec = blueprint.line_up(None), blueprint.spec
+    kit = await stack.enter_async_context(blueprint.kit(shared.address))
+    charter = lineup.charter.model_copy(update={"origin": None})
+    offer = Offer(charter=charter, inputs=spec.inputs, goal=spec.goal)
+    return Crew({WHOLE: member, **lineup.performers}, kit), offer

@@ -1,0 +1,195 @@
+"""Every route and link message, with no token, a revoked one and another owner's."""
+
+import base64
+import json
+from types import SimpleNamespace
+from typing import get_args
+
+import httpx2
+import pytest
+from websockets import ConnectionClosed, InvalidStatus
+from websockets.sync.client import connect
+
+from moothall import Artifact
+from moothall.protocol.link import ToHub
+
+FILE = Artifact.of("plan.txt", "the plan")
+SECRET = Artifact.of("key.txt", "the key")
+
+
+def given(artifact, hidden=False):
+    return {"name": artifact.name, "artifact": artifact.model_dump(), "hidden": hidden}
+
+
+@pytest.fixture
+def scene(serve):
+    """Ann's room is running, and Bob's agent, which serves only her, holds its lease."""
+    hub = serve()
+    with hub.link("bob") as bob, hub.link("ann", "asker") as ann:
+        bob.register("writer", allow=["ann"], description="Writes")
+        blobs = [base64.b64encode(file.content).decode() for file in (FILE, SECRET)]
+        room = ann.open("writer", inputs=[given(FILE), given(SECRET, hidden=True)], blobs=blobs)
+        assignment = bob.notice("assignment")
+        yield SimpleNamespace(hub=hub, ann=ann, bob=bob, room=room["value"]["room"], **assignment)
+
+
+def routes(scene):
+    described = scene.hub.http().get(f"{scene.hub.url}/openapi.json").json()["paths"]
+    for path, methods in described.items():
+        for method in methods:
+            url = path.format(room=scene.room, digest=FILE.digest, handle="writer")
+            yield method.upper(), path, scene.hub.url + url
+
+
+def test_only_healthz_answers_without_a_valid_token(scene):
+    hub = scene.hub
+    revoked, expired = hub.token("gone", "admin"), hub.token("late", "admin", seconds=0.001)
+    hub.revoke("gone")
+    everything = [*routes(scene), *(("GET", p, hub.url + p) for p in ("/", "/openapi.json", "/x"))]
+    assert len(everything) > 12
+    for header in (
+        None,
+        "Bearer wrong",
+        f"Bearer {revoked}",
+        f"Bearer {expired}",
+        hub.token("ann"),
+    ):
+        headers = {"Authorization": header} if header else {}
+        for method, path, url in everything:
+            status = httpx2.request(method, url, headers=headers).status_code
+            assert status == (200 if path == "/healthz" else 401), (method, path)
+        with pytest.raises(InvalidStatus, match="401"):
+            connect(f"ws{hub.url[4:]}/api/v1/link", additional_headers=headers, proxy=None)
+
+
+def test_every_route_keeps_another_owner_out(scene):
+    before, eve = scene.hub.events(scene.room), scene.hub.http("eve", "agent")
+    for method, path, url in routes(scene):
+        for accept in ("application/json", "text/event-stream"):
+            body = {"goal": "Go", "team": "writer"} if method == "POST" else None
+            response = eve.request(method, url, json=body, headers={"Accept": accept})
+            if "{room}" in path:
+                assert response.status_code == 404, path
+            elif method != "GET":
+                assert response.status_code == 403, path
+            else:
+                assert scene.room not in response.text
+                assert "writer" not in response.text
+    assert scene.hub.events(scene.room) == before
+
+
+def messages(scene):
+    room, lease = {"room": scene.room}, {"lease": scene.lease}
+    opened = scene.hub.events(scene.room, "opened")[0]["body"]["charter"]
+    return {
+        "open": {"key": "k", "charter": opened, "asked": {"goal": "Go"}},
+        "start": {"key": "k", "team": "writer", "asked": {"goal": "Go"}},
+        "register": {"card": {"handle": "writer", "name": "Impostor"}},
+        "leave": {"handle": "writer"},
+        "complete": {**lease, "move": {"type": "completion", "text": "Forged"}},
+        "drop": {**lease, "reason": "Forged"},
+        "report": {**lease, "call": {"id": "1", "purpose": "p", "model": "m", "usage": {}}},
+        "stream": {**lease, "text": "Forged"},
+        "read_artifact": {**room, "digest": FILE.digest},
+        **dict.fromkeys(
+            ["resume", "cancel", "host", "watch", "read_result", "read_events", "export"], room
+        ),
+        "heartbeat": {"leases": [scene.lease]},
+        "search": {"query": "writes"},
+        "list_rooms": {},
+    }
+
+
+def test_every_link_message_keeps_another_owner_out(scene):
+    tried, before = messages(scene), scene.hub.events(scene.room)
+    assert tried.keys() == {r.model_fields["type"].default for r in get_args(get_args(ToHub)[0])}
+    with scene.hub.link("eve") as eve:
+        answers = {name: eve.ask(name, **fields) for name, fields in tried.items()}
+        assert eve.notice("released")["lease"] == scene.lease
+    assert answers.pop("heartbeat")["value"] is None
+    assert answers.pop("search")["value"]["agents"] == answers.pop("list_rooms")["value"] == []
+    assert {answer["code"] for answer in answers.values()} == {"forbidden", "unknown", "stale"}
+    assert scene.hub.events(scene.room) == before
+
+
+def test_a_link_whose_token_is_revoked_gets_nothing_done_and_is_closed(scene):
+    tried, before = messages(scene), scene.hub.events(scene.room)
+    for name, link in (("ann", scene.ann), ("bob", scene.bob)):
+        scene.hub.revoke(name)
+        scene.hub.http("audrey", "auditor").get("/hub")  # by now the hub knows
+        answers = []
+        with pytest.raises(ConnectionClosed, match="4401"):  # noqa: PT012
+            answers.extend(link.ask(name, **fields) for name, fields in tried.items())
+            link.notice("never")
+        assert {answer["code"] for answer in answers} <= {"unauthorized"}
+    assert scene.hub.events(scene.room) == before
+
+
+def test_expiry_closes_links_and_event_streams(scene):
+    scene.hub.token("brief", "auditor", seconds=2)
+    with scene.hub.link("brief") as link:
+        url, accept = f"/rooms/{scene.room}/events", {"Accept": "text/event-stream"}
+        assert "leased" in scene.hub.http("brief").get(url, headers=accept).text
+        with pytest.raises(ConnectionClosed, match="4401"):
+            link.receive()
+
+
+def test_an_auditor_reads_everything_and_changes_nothing(scene):
+    with scene.hub.link("audrey", "auditor") as auditor:
+        answers = {name: auditor.ask(name, **fields) for name, fields in messages(scene).items()}
+    assert {name for name, answer in answers.items() if answer["type"] == "reply"} == {
+        *("watch", "read_result", "read_events", "read_artifact", "export", "search", "list_rooms")
+    }
+
+
+def test_only_the_process_that_holds_a_lease_completes_it(scene):
+    move = {"type": "completion", "text": "Done"}
+    with scene.hub.link("bob") as twin:
+        twin.register("writer", allow=["ann"])
+        for other in (twin, scene.ann):
+            assert other.ask("complete", lease=scene.lease, move=move)["code"] == "stale"
+    assert (
+        scene.bob.ask("complete", lease=scene.lease, move=move, actor="@ann")["code"] == "invalid"
+    )
+    assert scene.bob.ask("complete", lease=scene.lease, move=move)["type"] == "reply"
+    assert scene.hub.events(scene.room, "drafted")[0]["actor"] == "a"
+
+
+def test_a_member_reads_its_room_without_what_is_hidden_and_cannot_steer_it(scene):
+    bob, room = scene.hub.http("bob"), f"/rooms/{scene.room}"
+    assert bob.get(f"{room}/artifacts/{FILE.digest}").content == b"the plan"
+    assert bob.get(f"{room}/artifacts/{SECRET.digest}").status_code == 404
+    for seen in (
+        bob.get(f"{room}/events").text,
+        bob.get(f"{room}/export").text,
+        json.dumps(scene.brief),
+    ):
+        assert ("plan.txt" in seen, "key.txt" in seen) == (True, False)
+    assert [bob.post(f"{room}/{verb}").status_code for verb in ("cancel", "resume")] == [403, 403]
+
+
+def test_a_client_cannot_dress_up_a_receipt_or_have_an_agent_check_itself(scene):
+    check = {"name": "c", "validator": "v", "kind": "executed"}
+    alias = {"v": {"name": "v", "agent": "writer", "part": "other"}}
+    assert scene.ann.open("writer", "k1", [check], alias)["code"] == "invalid"
+
+    scene.bob.register("critic")
+    dressed = {"v": {"name": "v", "agent": "critic", "owner": "root", "operator": True}}
+    room = scene.ann.open("writer", "k2", [check], dressed)["value"]["room"]
+    charter = scene.hub.events(room, "opened")[0]["body"]["charter"]
+    assert (charter["members"]["v"]["owner"], charter["members"]["v"]["operator"]) == ("bob", False)
+    assert charter["checks"][0]["kind"] == "judged"
+
+
+def test_terms_cannot_name_a_path_and_a_handle_stays_its_owners(scene):
+    terms = {"check": "python_tests", "path": "/etc/hostname"}
+    check = {"name": "c", "validator": "v", "kind": "executed", "terms": terms}
+    stock = {"v": {"name": "v", "agent": "validator"}}
+    assert scene.ann.open("writer", "k", [check], stock)["code"] == "invalid"
+
+    assert scene.hub.http("bob").delete("/agents/writer").status_code == 204
+    with scene.hub.link("eve") as eve:
+        assert {eve.register(handle)["code"] for handle in ("writer", "validator", "hub")} == {
+            "forbidden"
+        }
+    assert scene.hub.http("root", "admin").get("/rooms/hub/events").status_code == 404
