@@ -157,13 +157,13 @@ def test_each_role_may_have_its_own_model():
     assert "2+2?" in answers.prompts[0]
 
 
-def test_a_rejection_moves_one_model_up_and_repairs_alternate_with_fresh_samples():
+def test_a_rejection_moves_one_model_up_and_two_repairs_precede_a_fresh_sample():
     cheap, dear = ScriptedModel(["first"]), ScriptedModel(["second", "third", "yes"])
     team = Team("t", [Agent("a")], model=[cheap, dear], checks=[checks.Contains("yes")])
     assert team.run_sync("Go").answer == "yes"
-    repair, fresh, repair_again = dear.prompts
+    repair, repair_again, fresh = dear.prompts
     assert all("must contain 'yes'" in prompt for prompt in dear.prompts)
-    assert ("first" in repair, "second" in fresh, "third" in repair_again) == (True, False, True)
+    assert ("first" in repair, "second" in repair_again, "third" in fresh) == (True, True, False)
 
 
 def test_an_agent_cannot_be_its_own_validator():

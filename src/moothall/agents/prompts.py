@@ -14,10 +14,10 @@ def role(card: Card) -> str:
 def task(work: Work, role: str, *, only_code: bool) -> Prompt:
     """The request comes last, since a small model imitates whatever it read last.
 
-    Repairs and fresh samples take turns, since a model that is shown its draft tends to repeat it.
+    Two repairs are followed by a fresh sample, since a model can get stuck on its own draft.
     """
     last = work.brief.rejections[-1] if work.brief.rejections else None
-    fresh = last is not None and (last.repeated or work.attempt % 2 == 1)
+    fresh = work.attempt % 3 == 1
     request = [Passage(work.prompt, whole=True)]
     if last and fresh:
         request.insert(0, Passage(f"An earlier answer was rejected.\n{last.feedback}"))

@@ -137,6 +137,8 @@ class Runner:
             message += " (code that names no file is the module `solution`)"
         shown = frames[:1] + frames[1:][-1:]
         lines = [f"{Path(frame.filename).name}:{frame.lineno}: {frame.line}" for frame in shown]
+        if frames and frames[0].name.startswith("test"):  # its name often says what is wanted
+            lines[0] = f"{frames[0].name}: {frames[0].line}"
         self.failures.append("\n".join([*lines, *message.splitlines()[:8]]))
 
 

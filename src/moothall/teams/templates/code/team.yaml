@@ -19,4 +19,4 @@ agents:
 checks:
   - python_tests: {input: tests}
   - python_tests: {input: hidden_tests, hidden: true, name: hidden_tests}
-attempts: 6
+attempts: 8
