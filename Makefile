@@ -15,7 +15,7 @@ install: .venv/installed  ## Build .venv, with Moothall and the development tool
 	@touch $@
 
 demo: install  ## A local model writes a function until it passes the tests
-	$(BIN)/moothall run code "Write is_palindrome(text)." -i tests=@examples/test_palindrome.py --out build/demo
+	$(BIN)/moothall run code "Write average(numbers)." -i tests=@examples/test_average.py --out build/demo
 
 test: lint  ## Run every check and test
 	$(BIN)/pytest --numprocesses 2

@@ -31,8 +31,12 @@ _USUAL_REPLY = 4096
 """Tokens. Every provider accepts an output limit this low; some refuse a higher one."""
 _SHORTEST_REPLY = 16
 _LONGEST_WAIT = 60
-# Left to itself, a small model spends most of its time on prose and on second versions.
-_ONE_BLOCK = r'root ::= "```python\n" ("`"? "`"? [^`])+ "```"'
+# Left to itself, a small model adds prose, second versions, and copies of its tests and feedback.
+# This grammar allows one block, with only definitions, imports and constants at its top level.
+_ONE_BLOCK = r"""
+root ::= "```python\n" (start [^\n]* "\n" | "\n")+ "```"
+start ::= "def " | "async def " | "class " | "import " | "from " | [A-Z_]+ " = " | [ \t@#)}] | "]"
+"""
 
 
 @dataclass(frozen=True)
