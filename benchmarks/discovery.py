@@ -57,7 +57,7 @@ async def peers(tools: dict[str, str], queries: list[tuple[str, str]], embedder:
 
     words, names, meanings = Index(), list(tools), vectors(list(tools.values()))
     for name, description in tools.items():
-        words.put(name, [f"{name}: {description}"])
+        words.put(name, f"{name}: {description}")
 
     async def by_words(query: str) -> list[str]:
         return [name for name, _ in words.rank(query, None)]

@@ -4,17 +4,22 @@ import asyncio
 import contextvars
 import inspect
 import threading
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Callable
 from concurrent.futures import Future
+from contextlib import asynccontextmanager
 from typing import Any, TypeVar
 
 T = TypeVar("T")
+
+_started: contextvars.ContextVar[list[Future[Any]]] = contextvars.ContextVar("started")
 
 
 async def in_thread(function: Callable[..., T], *arguments: object) -> T:
     """Like `asyncio.to_thread`, but a call that was cancelled does not keep the process alive."""
     outcome: Future[T] = Future()
     outcome.set_running_or_notify_cancel()
+    if (started := _started.get(None)) is not None:
+        started.append(outcome)
 
     def run() -> None:
         try:
@@ -39,3 +44,21 @@ async def call(function: Callable[..., Any], *arguments: object) -> Any:
         if (task := asyncio.current_task()) and task.cancelling():
             raise
         raise RuntimeError(f"it raised {error!r}") from error
+
+
+@asynccontextmanager
+async def occupying(places: asyncio.Semaphore) -> AsyncIterator[None]:
+    """Hold a place until the block's threads have ended too, since cancelling cannot stop them."""
+    await places.acquire()
+    started: list[Future[Any]] = []
+    token = _started.set(started)
+    try:
+        yield
+    finally:
+        _started.reset(token)
+        if running := [asyncio.wrap_future(thread) for thread in started if not thread.done()]:
+            asyncio.gather(*running, return_exceptions=True).add_done_callback(
+                lambda _: places.release()
+            )
+        else:
+            places.release()

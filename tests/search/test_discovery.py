@@ -1,7 +1,8 @@
 from support import agents
 from support.machine import needs, until
 
-from moothall import Team, checks
+from moothall import MoothallError, Team, checks
+from moothall.search.embedder import Embedder
 
 CARDS = {
     "lawyer": {"description": "Reviews contracts and gives legal advice", "skills": ["Law"]},
@@ -46,23 +47,7 @@ def test_search_says_when_it_is_only_lexical(serve, provider):
     assert "could not be had" in found["note"]
 
 
-def test_only_checked_tasks_teach_and_one_tasks_words_stay_private(serve):
-    hub = serve()
-    hub.join(f"{agents.__file__}:shouter")
-
-    def run(goal, *gate):
-        Team("t", [{"hub": "shouter"}], checks=gate, attempts=1).run_sync(goal, **hub.access())
-
-    for name in ("Zanzibar", "Quimby"):
-        run(f"A headline about {name}", checks.MaxWords(9))
-        run(f"A poem about {name}")
-        run(f"A sermon about {name}", checks.MaxWords(1))
-    assert handles(hub, q="headlines") == ["shouter"]
-    assert handles(hub, q="poem sermon Zanzibar") == []
-    assert "eadline" not in str(search(hub, q="headlines"))
-
-
-def test_real_embeddings_find_by_meaning_and_learn_from_one_task(serve):
+def test_real_embeddings_find_by_meaning_and_learn_from_checked_tasks_only(serve):
     hub = serve(env={"MOOTHALL_EMBEDDINGS": ""})
     found = until(lambda: "loading" not in (found := search(hub, q="x"))["note"] and found, 240)
     needs(found["note"])
@@ -75,8 +60,23 @@ def test_real_embeddings_find_by_meaning_and_learn_from_one_task(serve):
     assert handles(hub, q="Can my landlord sue me?")[0] == "lawyer"
 
     query = "Will it rain in the mountains tomorrow?"
+
+    def scores_after(*gate):
+        team = Team("t", [{"hub": "shouter"}], checks=gate, attempts=1)
+        team.run_sync("Weather forecast for Kowalski's hike: storms or showers?", **hub.access())
+        return {agent["handle"]: agent["score"] for agent in search(hub, q=query)["agents"]}
+
     before = {agent["handle"]: agent["score"] for agent in search(hub, q=query)["agents"]}
-    team = Team("t", [{"hub": "shouter"}], checks=[checks.MaxWords(99)])
-    team.run_sync("Weather forecast for a hike: storms or showers?", **hub.access())
-    [best, *_] = search(hub, q=query)["agents"]
-    assert (best["handle"], best["score"] > before["shouter"]) == ("shouter", True)
+    assert scores_after() == scores_after(checks.MaxWords(1)) == before
+    after = scores_after(checks.MaxWords(99))
+    assert (next(iter(after)), after["shouter"] > before["shouter"]) == ("shouter", True)
+    assert "Kowalski" not in str(search(hub, q="Kowalski"))
+
+
+def test_names_numbers_and_secrets_in_past_tasks_cannot_be_probed():
+    try:
+        embedder = Embedder("Xenova/all-MiniLM-L6-v2")
+    except MoothallError as error:
+        needs(error)
+    task = "Send the letter to Smith (kowalski, ann@house.org), key hunter2 or 4711."
+    assert embedder.everyday_words(task) == ["the", "letter", "to", "key", "or"]

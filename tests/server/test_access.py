@@ -193,3 +193,22 @@ def test_terms_cannot_name_a_path_and_a_handle_stays_its_owners(scene):
             "forbidden"
         }
     assert scene.hub.http("root", "admin").get("/rooms/hub/events").status_code == 404
+
+
+def test_a_forced_resume_cannot_pass_a_draft_off_as_another_owners(scene):
+    check = {"name": "c", "validator": "v", "kind": "rule"}
+    room = scene.ann.open(None, "own", [check], {"v": {"name": "v"}})["value"]["room"]
+    charter = scene.hub.events(room, "opened")[0]["body"]["charter"] | {"source": "changed"}
+    charter["members"]["a"]["agent"] = "writer"
+    assert scene.ann.ask("resume", room=room, charter=charter, force=True)["code"] == "conflict"
+
+
+def test_an_admin_frees_a_handle_and_its_new_owner_gets_none_of_the_old_work(scene):
+    scene.bob.ask("register", card={"handle": "writer", "name": "writer"}, capacity=0)
+    scene.bob.ask("drop", lease=scene.lease, cause="stopped", reason="")
+    assert scene.hub.http("root", "admin").delete("/agents/writer").status_code == 204
+    with scene.hub.link("eve") as eve:
+        assert eve.register("writer", capacity=5)["type"] == "reply"
+        room = eve.open("writer")["value"]["room"]
+        assert eve.notice("assignment")["lease"]["room"] == room
+    assert len(scene.hub.events(scene.room, "leased")) == 1

@@ -11,12 +11,13 @@ from pathlib import Path
 
 import pytest
 from support import agents
-from support.commands import finish, write
+from support.commands import finish, moothall, write
 from support.hub import Relay
 from support.machine import until
+from support.teams import saying
 from websockets import ConnectionClosed
 
-from moothall import Conclude, Team
+from moothall import Conclude, Team, checks
 
 
 def run_with(hub, spawn, agent, more=""):
@@ -47,14 +48,47 @@ def test_a_dead_or_frozen_agents_work_goes_to_another_process(serve, spawn, fate
 
 def test_an_agent_that_is_stopped_hands_its_work_back_at_once(serve, spawn):
     hub = serve("--lease-seconds", 1000)
-    first = hub.join(f"{agents.__file__}:sleeper")
-    running = run_with(hub, spawn, "sleeper")
-    until(agents.calls)
-    first.terminate()
-    assert finish(first).returncode == 0
+    for restarts in range(3):
+        joined = hub.join(f"{agents.__file__}:sleeper")
+        if not restarts:
+            running = run_with(hub, spawn, "sleeper")
+        until(lambda: str(joined.pid) in dict(agents.calls()))  # noqa: B023
+        joined.terminate()
+        assert finish(joined).returncode == 0
     Path("go").touch()
     hub.join(f"{agents.__file__}:sleeper")
     assert outcome(running)["answer"] == "done"
+
+
+def test_a_cancelled_call_that_still_runs_keeps_its_place(serve):
+    hub = serve()
+    hub.join(f"{agents.__file__}:sleeper", "--capacity", 1)
+    with hub.link("ann", "asker") as link:
+        room = link.open("sleeper", "first")["value"]["room"]
+        until(agents.calls)
+        link.ask("cancel", room=room)
+        room = link.open("sleeper", "second")["value"]["room"]
+    until(lambda: hub.events(room, "leased"))
+    time.sleep(0.5)
+    assert len(agents.calls()) == 1
+    Path("go").touch()
+    assert hub.http().get(f"/rooms/{room}?wait=30").json()["answer"] == "done"
+
+
+def test_an_agent_whose_card_is_removed_is_told_and_ends(serve):
+    hub = serve()
+    joined = hub.join(f"{agents.__file__}:sleeper")
+    assert moothall("leave", "sleeper", env=hub.env("bob")).returncode == 0
+    assert "taken off the hub" in finish(joined).stderr
+
+
+def test_a_schema_that_never_finishes_holds_up_no_other_room(serve):
+    hub = serve()
+    endless = checks.JsonSchema({"type": "string", "pattern": "^([A-Z]+ ?)+$"}, by="validator")
+    stuck = Team("t", [saying(f'"{"A" * 80}!"')], checks=[endless], budget={"seconds": 2})
+    assert stuck.run_sync("Go", **hub.access("eve")).status == "exhausted"
+    other = Team("t", [saying("x")], checks=[checks.Contains("x", by="validator", name="tests")])
+    assert other.run_sync("Go", **hub.access()).receipt.verdicts[0].stock == "contains"
 
 
 def test_blocking_code_does_not_stop_heartbeats(serve, spawn):

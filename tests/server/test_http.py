@@ -44,6 +44,7 @@ def test_a_served_team_takes_inputs_and_says_what_is_wrong_with_them(serve, loud
     result = http.post(
         "/rooms?wait=30", json={"goal": "x = 1", "team": "loud", "inputs": {"tests": tests}}
     )
+    assert http.get("/nowhere").json()["code"] == "unknown"
     assert result.json()["assurance"] == ["executed", "rule"]
     for body, status, says in [
         ({"goal": "x"}, 422, "Name a `team`"),
@@ -96,6 +97,7 @@ def test_each_limit_is_named_in_its_refusal(serve):
             in link.open("a", inputs=[{"name": "f", "artifact": big}])["message"]
         )
         assert "nesting=64" in link.ask("search", query=json.loads("[" * 70 + "]" * 70))["message"]
+        assert "values=50000" in link.ask("search", query=[0] * 60_000)["message"]
         assert ["rooms=2" in str(link.open("a", key)) for key in "xyzx"] == [
             False,
             False,

@@ -136,9 +136,11 @@ def test_the_first_start_says_how_to_get_in_and_a_signal_ends_everything(serve, 
     assert not any(token.encode() in file.read_bytes() for file in hub.home.iterdir())
 
     children = psutil.Process(hub.process.pid).children()
+    assert hub.http().post("/rooms?wait=30", json={"goal": "hi", "team": "loud"}).json()["answer"]
     with hub.link("bob"):
         hub.process.send_signal(signal.SIGTERM)
-        assert finish(hub.process).returncode == 0
+        ended = finish(hub.process)
+        assert (ended.returncode, ended.stderr) == (0, "")
     assert (len(children), psutil.wait_procs(children, timeout=10)[1]) == (2, [])
     hub.start()
     assert "MOOTHALL_TOKEN" not in hub.said

@@ -7,12 +7,12 @@ from dataclasses import KW_ONLY
 from pathlib import Path
 from typing import Annotated, ClassVar
 
-from pydantic import Field, field_validator
+from pydantic import Field
 
 from moothall.checks.check import options
 from moothall.checks.execution import EVIDENCE_LIMIT, SOLUTION, Execution
 from moothall.client.work import Draft
-from moothall.protocol.content import is_file_name
+from moothall.protocol.content import FileName
 from moothall.protocol.terms import CommandTerms
 from moothall.protocol.verdicts import Outcome, Verdict
 from moothall.reading.text import shorten
@@ -33,14 +33,7 @@ class Command(Execution):
     run: Annotated[str | tuple[str, ...], Field(min_length=1)]
     """A line for the shell, or a list of words."""
     _: KW_ONLY
-    save_as: str = SOLUTION
-
-    @field_validator("save_as")
-    @classmethod
-    def _stays_inside(cls, name: str) -> str:
-        if not is_file_name(name):
-            raise ValueError(f"{name!r} is not a plain relative file name, such as main.c")
-        return name
+    save_as: FileName = SOLUTION
 
     @property
     def main_file(self) -> str:

@@ -1,6 +1,7 @@
 """Checks on a draft's data."""
 
 import json
+import sys
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -9,10 +10,16 @@ from pydantic import TypeAdapter, ValidationError, ValidationInfo, field_validat
 from moothall.checks.check import Check, options
 from moothall.client.work import Draft, Work
 from moothall.protocol.terms import JsonSchemaTerms
+from moothall.protocol.values import canonical
 from moothall.protocol.verdicts import Verdict
+from moothall.reading import replies
 from moothall.reading.documents import Document
 from moothall.reading.paths import folder_of
-from moothall.reading.replies import extract_json, misfit, require_schema
+from moothall.reading.replies import extract_json, require_schema
+from moothall.sandbox.program import Limits, Program
+from moothall.sandbox.run import run
+
+_PATIENCE = Limits(seconds=10)
 
 
 @options
@@ -33,11 +40,16 @@ class JsonSchema(Check):
         return JsonSchemaTerms(check="json_schema", shape=self.schema)
 
     async def examine(self, draft: Draft, work: Work) -> Verdict:
-        try:
-            data = extract_json(draft.text, self.schema) if draft.data is None else draft.data
-            problem = misfit(data, self.schema)
-        except ValueError as error:
-            problem = str(error)
+        # In a process of its own, because a pattern or a reference can take for ever.
+        command = (sys.executable, "-P", "-m", replies.__name__)
+        question = canonical([draft.text, draft.data, self.schema])
+        ended = await run(Program(command, stdin=question, limits=_PATIENCE), "none")
+        if ended.exceeded or ended.code:
+            why = ended.exceeded or ended.output.strip().rpartition("\n")[2]
+            return Verdict(
+                "inconclusive", f"The schema could not be applied ({why:.200}). Mend it."
+            )
+        problem = json.loads(ended.output.strip().rpartition("\n")[2])
         if problem is None:
             return Verdict("pass")
         return Verdict("reject", f"The draft does not fit the schema: {problem:.500}.")

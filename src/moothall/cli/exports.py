@@ -43,7 +43,13 @@ def verify(
         print(output.inert(f"Intact: room {found.room}, {found.events} events{withheld}."))
         for vouch in found.receipt.verdicts if found.receipt else ():
             how = filter(
-                None, (vouch.kind, vouch.model, vouch.sandbox and f"sandbox {vouch.sandbox}")
+                None,
+                (
+                    vouch.kind,
+                    vouch.stock,
+                    vouch.model,
+                    vouch.sandbox and f"sandbox {vouch.sandbox}",
+                ),
             )
             line = f"The answer passed {vouch.check} ({', '.join(how)}, {vouch.independence})."
             print(" ".join(output.inert(line).split()))

@@ -1,19 +1,22 @@
 """Ask things of a hub, follow its rooms, and serve its work, all over one link."""
 
 import asyncio
+import logging
 from collections import deque
 from collections.abc import Awaitable, Callable, Iterable
 from contextlib import suppress
-from typing import NoReturn, Self
+from typing import Literal, NoReturn, Self
 
 from moothall.client.crew import Crew, fetch
-from moothall.errors import MoothallError, StoreError
+from moothall.errors import MoothallError, Refusal, StoreError
 from moothall.protocol import link, notices
 from moothall.protocol.content import Message
 from moothall.protocol.events import Event
 from moothall.protocol.notices import Delta
 from moothall.protocol.results import Result
 from moothall.protocol.work import Lease
+
+log = logging.getLogger("moothall")
 
 Listener = Callable[[Event | Delta], object]
 
@@ -46,7 +49,7 @@ class Client:
             task.cancel()
         await asyncio.gather(*tasks, return_exceptions=True)
         if self._agents:
-            await self._briefly(self._hand_back(lease, "Its process stopped.") for lease in leases)
+            await self._briefly(self._hand_back(lease, "stopped") for lease in leases)
 
     async def offer(self, registration: link.Register, crew: Crew) -> None:
         """Put an agent on the hub, and do its work from now on."""
@@ -103,6 +106,11 @@ class Client:
                 task.cancel()
             case notices.Over():
                 self._histories.pop(notice.room, None)
+            case notices.Removed() if self._agents.pop(notice.handle, None):
+                gone = f"{notice.handle} was taken off the hub. Join again to put it back."
+                if not self._agents:
+                    raise Refusal("stale", gone)
+                log.warning("%s", gone)
             case notices.Logged():
                 self._feed(notice.event.room, notice.event)
             case Delta():
@@ -120,14 +128,14 @@ class Client:
         history[assignment.known :] = assignment.news
         if lease in self._working or lease in self._done:  # sent again after a break
             return
-        crew = self._agents[agent][1] if agent else self._guests.get(lease.room)
+        crew = self._agents.get(agent, (None, None))[1] if agent else self._guests.get(lease.room)
 
         async def work(history: tuple[Message, ...]) -> None:
             try:
                 if crew:
                     await crew.do(self.hub, assignment, history)
                 else:
-                    await self._hand_back(lease, "Its process no longer serves it.")
+                    await self._hand_back(lease, "error")
             except StoreError as trouble:
                 self._feed(lease.room, trouble)
 
@@ -142,6 +150,8 @@ class Client:
         with suppress(TimeoutError):
             await asyncio.wait_for(asyncio.gather(*requests, return_exceptions=True), 1)
 
-    async def _hand_back(self, lease: Lease, reason: str) -> None:
+    async def _hand_back(self, lease: Lease, cause: Literal["stopped", "error"]) -> None:
         with suppress(MoothallError):
-            await self.hub.request(link.Drop(lease=lease, cause="lost", reason=reason))
+            await self.hub.request(
+                link.Drop(lease=lease, cause=cause, reason="It has stopped working.")
+            )

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any, cast
 
-from pydantic import TypeAdapter
+from pydantic import TypeAdapter, ValidationError
 from pydantic_core import to_json
 from websockets import ConnectionClosed
 from websockets.asyncio.client import ClientConnection
@@ -43,13 +43,22 @@ class Connection:
             raise Broken
         if isinstance(answer, Refused):
             raise _error(answer)
-        return cast(R, _replies(type(request)).validate_json(to_json(answer.value)))
+        return cast(R, _replies(type(request)).validate_json(to_json(answer.value), extra="ignore"))
 
     async def listen(self, on_notice: Callable[[Notice], None]) -> None:
         """Until the connection ends, which raises ConnectionClosed."""
         try:
             while True:
-                message = FROM_HUB.validate_json(await self._socket.recv())
+                # A newer hub may send more than we know of.
+                try:
+                    message = FROM_HUB.validate_json(await self._socket.recv(), extra="ignore")
+                except ValidationError as error:
+                    if (
+                        error.errors()[0]["type"] == "union_tag_invalid"
+                        and not error.errors()[0]["loc"]
+                    ):
+                        continue
+                    raise
                 if not isinstance(message, Reply | Refused):
                     on_notice(message)
                 elif (awaited := self._awaited.get(message.id or 0)) and not awaited.done():

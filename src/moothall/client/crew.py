@@ -1,5 +1,6 @@
 """Do the work that the hub assigns to the members that this process serves."""
 
+import asyncio
 import logging
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
@@ -16,6 +17,7 @@ from moothall.protocol.facts import Given
 from moothall.protocol.moves import Say
 from moothall.protocol.notices import Assignment
 from moothall.reading.text import texts_of
+from moothall.threads import occupying
 
 log = logging.getLogger("moothall")
 
@@ -49,8 +51,11 @@ async def fetch_inputs(hub: link.Link, room: str, inputs: Iterable[Given]) -> li
 
 
 class Crew:
-    def __init__(self, performers: Mapping[str, Performer], kit: Kit) -> None:
+    def __init__(
+        self, performers: Mapping[str, Performer], kit: Kit, capacity: int = 10_000
+    ) -> None:
         self._performers, self._kit = performers, kit
+        self._places = asyncio.Semaphore(capacity)
 
     async def prepare(self) -> None:
         for performer in self._performers.values():
@@ -62,7 +67,8 @@ class Crew:
         try:
             work = await self._unpack(hub, task, history)
             performer = self._performers[brief.part or WHOLE if brief.agent else brief.member]
-            move = as_move(await performer.perform(work), brief)
+            async with occupying(self._places):
+                move = as_move(await performer.perform(work), brief)
             blobs = () if isinstance(move, Say) else tuple(a.content for a in move.artifacts)
             await hub.request(link.Complete(lease=task.lease, move=move, blobs=blobs))
         except StoreError:

@@ -100,7 +100,7 @@ class RemoteLink:
             close_timeout=1,
         ) as socket:
             try:
-                welcome = notices.Welcome.model_validate_json(await socket.recv())
+                welcome = notices.Welcome.model_validate_json(await socket.recv(), extra="ignore")
             except ValidationError:
                 raise SetupError(
                     f"{address.url} speaks another protocol. Upgrade Moothall."
@@ -158,6 +158,8 @@ class RemoteLink:
                 self._leases.add(notice.lease)
             case notices.Released():
                 self._leases.discard(notice.lease)
+            case notices.Removed():
+                self._standing.pop(("register", notice.handle), None)
             case notices.Logged(event=event):
                 self._cursors[event.room] = event.seq
             case notices.Watched() | notices.Stalled():

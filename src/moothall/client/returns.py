@@ -7,6 +7,7 @@ from pydantic_core import to_jsonable_python
 
 from moothall.protocol.content import Artifact, Completion
 from moothall.protocol.moves import Conclude, Move, Say
+from moothall.protocol.values import JsonObject
 from moothall.protocol.verdicts import VERDICT, Verdict
 from moothall.protocol.work import Brief
 from moothall.reading.replies import extract_json
@@ -28,8 +29,12 @@ def as_move(value: object, brief: Brief) -> Move:
             data = to_jsonable_python(value)
             move = Completion(json.dumps(data, ensure_ascii=False, allow_nan=False), data)
     if brief.output and not isinstance(move, Say) and move.data is None:
+        # Only enough of the schema to find the value. The rest is the asker's, and may be slow.
+        outline: JsonObject = {
+            key: brief.output[key] for key in ("type", "required") if key in brief.output
+        }
         with suppress(ValueError):  # the gate will say what is wrong with it
-            return type(move)(move.text, extract_json(move.text, brief.output), move.artifacts)
+            return type(move)(move.text, extract_json(move.text, outline), move.artifacts)
     return move
 
 

@@ -72,7 +72,11 @@ class Directory:
 
         def decide() -> Fact | None:
             if handle == HUB or self._owners.get(handle, by.name) != by.name:
-                raise Refusal("forbidden", f"The handle {handle} is someone else's. Rename yours.")
+                raise Refusal(
+                    "forbidden",
+                    f"The handle {handle} is someone else's. Rename yours, or have an admin run "
+                    f"`moothall leave {handle}`.",
+                )
             if handle not in self._owners and self._owned[by.name] >= limits.agents:
                 raise limits.refusal("agents", "Reuse a handle.")
             return None if self.agents.get(handle) == agent else agent
@@ -85,7 +89,12 @@ class Directory:
                 raise Refusal("unknown", f"No agent has the handle {handle:.64}.")
             if self._owners[handle] != by.name and by.role != "admin":
                 raise Refusal("forbidden", f"The handle {handle} is someone else's.")
-            return Left(handle=handle) if handle in self.agents else None
+            released = by.role == "admin"
+            return (
+                Left(handle=handle, released=released)
+                if released or handle in self.agents
+                else None
+            )
 
         await self._record(by, decide)
 
@@ -123,7 +132,9 @@ class Directory:
                 self.agents[handle], self._owners[handle] = fact, fact.owner
                 self.on_card(handle)
             case Left():
-                del self.agents[fact.handle]
+                self.agents.pop(fact.handle, None)
+                if fact.released:
+                    self._owned[self._owners.pop(fact.handle)] -= 1
                 self.on_card(fact.handle)
 
 

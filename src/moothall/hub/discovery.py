@@ -16,6 +16,7 @@ from moothall.protocol.directory import Found, Listing, Registered
 from moothall.protocol.link import Search
 from moothall.search.embedder import Embedder
 from moothall.search.index import Index
+from moothall.search.words import words
 from moothall.store.experience import Experiences
 from moothall.threads import in_thread
 
@@ -68,7 +69,7 @@ class Discovery:
     async def refresh(self, batches: int) -> None:
         async with self._indexing:
             self._learned, learners = await self._store.learners_since(self._learned)
-            self._stale.update(dict.fromkeys(learners))
+            self._stale.update(dict.fromkeys(address.rpartition("/")[2] for address in learners))
             for _ in range(batches):
                 # Newest first: whoever has just joined wants to be found.
                 if batch := list(islice(reversed(self._stale), _BATCH)):
@@ -83,7 +84,7 @@ class Discovery:
                 if (
                     agent
                     and (by.oversees or may_use(by.name, agent))
-                    and self._fits(agent.card, request)
+                    and self._fits(agent, request)
                 ):
                     yield agent, score
 
@@ -91,16 +92,17 @@ class Discovery:
             Listing(
                 **dict(agent.card),
                 owner=agent.owner,
-                online=self._online(agent.card.handle),
+                online=self._online(agent.address),
                 score=round(score, 3),
             )
             for agent, score in islice(matches(), request.offset, request.offset + request.limit)
         ]
 
-    def _fits(self, card: Card, request: Search) -> bool:
+    def _fits(self, agent: Registered, request: Search) -> bool:
+        card = agent.card
         return (
             request.kind in (None, card.kind)
-            and request.online in (None, self._online(card.handle))
+            and request.online in (None, self._online(agent.address))
             and (not request.skill or request.skill.casefold() in map(str.casefold, card.skills))
         )
 
@@ -112,8 +114,13 @@ class Discovery:
                 if (agent := self._directory.agents.get(handle)) is None:
                     await self._beside(self._index.remove, handle)
                     continue
-                texts = [_describe(agent.card), *await self._store.tasks_of(handle, _RECENT_TASKS)]
-                await self._beside(self._index.put, handle, texts, await self._vectors(texts))
+                texts = _describe(agent.card)
+                tasks = await self._store.tasks_of(agent.address, _RECENT_TASKS)
+                vectors, examples = await self._vectors(texts), await self._vectors(tasks)
+                # Any other word of a task could be confirmed by whoever searches for it.
+                hints = self._embedder.everyday_words(" ".join(tasks)) if self._embedder else []
+                text = " ".join([texts[0], *hints])
+                await self._beside(self._index.put, handle, text, vectors, examples)
         except BaseException:
             self._stale.update(dict.fromkeys(handles))
             raise
@@ -147,5 +154,7 @@ class Discovery:
         return await asyncio.get_running_loop().run_in_executor(self._thread, function, *arguments)
 
 
-def _describe(card: Card) -> str:
-    return " ".join([f"{card.name}:", card.description, *card.skills])
+def _describe(card: Card) -> list[str]:
+    """With its name and without, since a name is as often a brand as a description."""
+    about = " ".join([card.description, *card.skills]).strip()
+    return [f"{' '.join(words(card.name))}: {about}", *([about] if about else [])]

@@ -1,7 +1,7 @@
 """Hand work to whoever serves each member, and take it back when they fall silent.
 
 All of this is derived from the rooms' states, so it is rebuilt after a restart. Work waits at an
-address: a registered agent's handle, or a room's own address for the members that its asker serves.
+address: a registered agent's, or a room's own for the members that its asker serves.
 """
 
 import asyncio
@@ -110,9 +110,11 @@ class Dispatcher:
         for address in list(seat.capacity):
             self._unseat(seat, address)
 
-    def retire(self, address: str) -> None:
+    def retire(self, address: str, notice: Notice | None = None) -> None:
         for seat in self._seats.pop(address, {}).values():
             seat.capacity.pop(address, None)
+            if notice:
+                seat.send(notice)
 
     def renew(self, seat: Seat, leases: Iterable[Lease]) -> None:
         for lease in leases:
@@ -178,7 +180,7 @@ class Dispatcher:
                 stirred.add(slot.address)
         for job in jobs.values():
             if job.work not in driven.slots:
-                address = room.state.charter.members[job.member].agent or room_address(room.id)
+                address = room.state.charter.members[job.member].address or room_address(room.id)
                 fence = job.fence + (job.holder is None)
                 slot = driven.slots[job.work] = _Slot(room, job.work, fence, address)
                 self._place(slot, job.holder)

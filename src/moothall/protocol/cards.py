@@ -30,6 +30,11 @@ class Card(Value):
     """It runs whichever stock check its work describes."""
 
 
+def address_of(owner: str, handle: str) -> str:
+    """Work and experience go by owner too, so that neither passes on with a released handle."""
+    return f"{owner}/{handle}"
+
+
 def handle_for(name: str, taken: Container[str] = ()) -> str:
     """A handle that every provider accepts, for a display name in any script."""
     letters = "".join(

@@ -6,7 +6,7 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, PositiveInt, model_validator
 
 from moothall.errors import SetupError
-from moothall.protocol.cards import HUB, Handle, Name
+from moothall.protocol.cards import HUB, Handle, Name, address_of
 from moothall.protocol.spending import Budget
 from moothall.protocol.terms import Terms
 from moothall.protocol.values import JsonObject, Value
@@ -55,6 +55,10 @@ class Member(Value):
     """Set by the hub."""
     operator: bool = False
     """Whether the owner runs the hub. Set by the hub."""
+
+    @property
+    def address(self) -> str | None:
+        return self.agent and address_of(self.owner, self.agent)
 
 
 class GateCheck(Value):

@@ -5,9 +5,9 @@ import re
 from dataclasses import field
 from os import PathLike
 from pathlib import Path
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
-from pydantic import NonNegativeInt, PrivateAttr, field_validator
+from pydantic import AfterValidator, NonNegativeInt, PrivateAttr
 from pydantic.dataclasses import dataclass
 
 from moothall.errors import MoothallError, SetupError
@@ -23,21 +23,23 @@ def is_file_name(name: str) -> bool:
     )
 
 
+def _stays_inside(name: str) -> str:
+    if not is_file_name(name):
+        raise ValueError(f"{name!r} is not a plain relative file name, such as 'src/app.py'")
+    return name
+
+
+FileName = Annotated[str, AfterValidator(_stays_inside)]
+
+
 class Artifact(Value):
     """A file. Events name it by its hash, and its bytes travel beside them."""
 
-    name: str
+    name: FileName
     digest: Digest
     size: NonNegativeInt
     media_type: str
     _content: bytes | None = PrivateAttr(None)
-
-    @field_validator("name")
-    @classmethod
-    def _stays_inside(cls, name: str) -> str:
-        if not is_file_name(name):
-            raise ValueError(f"{name!r} is not a plain relative file name, such as 'src/app.py'")
-        return name
 
     @classmethod
     def of(cls, name: str, content: bytes | str, media_type: str | None = None) -> Self:

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from moothall.protocol.cards import Card
+from moothall.protocol.cards import Card, address_of
 from moothall.protocol.charter import Charter
 from moothall.protocol.facts import Fact
 from moothall.protocol.values import Digest, Value
@@ -54,11 +54,17 @@ class Registered(Fact):
     """Who besides its owner may give it work. Everyone, if absent."""
     offer: Offer | None
 
+    @property
+    def address(self) -> str:
+        return address_of(self.owner, self.card.handle)
+
 
 class Left(Fact):
-    """The card is gone. The handle stays its owner's, so nobody else can answer in its name."""
+    """The card is gone."""
 
     handle: str
+    released: bool
+    """An admin has freed the handle. Otherwise it stays its owner's, and nobody can pose as it."""
 
 
 class Listing(Card):

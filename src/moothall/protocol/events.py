@@ -6,10 +6,10 @@ be withheld from a reader, who can neither guess it nor stop verifying the chain
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from moothall.protocol.facts import FACTS, Fact
-from moothall.protocol.values import JsonObject, Value, digest_of
+from moothall.protocol.values import Value, digest_of
 
 GENESIS = "0" * 64
 
@@ -40,7 +40,7 @@ class Event(Value):
     digest: str
     prev: str
     hash: str
-    body: JsonObject | None
+    body: dict[str, Any] | None
     """The fact's fields and a `salt`, or null if withheld from this reader."""
 
     @cached_property

@@ -13,9 +13,10 @@ from moothall.protocol.values import Json, Value
 Ending = Literal["delivered", "rejected", "inconclusive", "exhausted", "cancelled", "failed"]
 Status = Literal["running", "waiting", Ending]
 
-Cause = Literal["error", "setup", "budget", "lost", "absent", "refused"]
+Cause = Literal["error", "setup", "budget", "stopped", "lost", "absent", "refused"]
 """Why work came back undone. The agent met an `error`, needs a person to mend its `setup`, or
-lacked `budget`; its lease was `lost`; it stayed `absent`; or the rules `refused` its move."""
+lacked `budget`; it `stopped` in good order, which is no failure; its lease was `lost`; it stayed
+`absent`; or the rules `refused` its move."""
 
 
 class Fact(Value):

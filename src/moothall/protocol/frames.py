@@ -17,17 +17,20 @@ UNAUTHORIZED = 4401
 def require_fit(frame: bytes, limits: HubLimits) -> None:
     """What one client sends is passed on to others, whose parsers must be able to take it."""
     limits.require_size(len(frame))
-    if frame.count(b"{") + frame.count(b"[") > limits.nesting and _depth(frame) > limits.nesting:
-        raise limits.refusal("nesting", "Flatten the data.")
-
-
-def _depth(frame: bytes) -> float:
+    containers = frame.count(b"{") + frame.count(b"[")
+    if containers <= limits.nesting and frame.count(b",") < limits.values:
+        return
     try:
         level = [from_json(frame)]
     except ValueError as error:  # other faults are for whoever validates the frame to name
-        return float("inf") if "recursion" in str(error) else 0
-    depth = 0
-    while containers := [value for value in level if isinstance(value, dict | list)]:
-        level = [v for c in containers for v in (c.values() if isinstance(c, dict) else c)]
-        depth += 1
-    return depth
+        if "recursion" in str(error):
+            raise limits.refusal("nesting", "Flatten the data.") from None
+        return
+    depth = values = 0
+    while nested := [value for value in level if isinstance(value, dict | list)]:
+        depth, values = depth + 1, values + sum(map(len, nested))
+        if depth > limits.nesting:
+            raise limits.refusal("nesting", "Flatten the data.")
+        if values > limits.values:
+            raise limits.refusal("values", "Send the data as a file.")
+        level = [v for c in nested for v in (c.values() if isinstance(c, dict) else c)]

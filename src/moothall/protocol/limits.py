@@ -15,6 +15,8 @@ class HubLimits(Value):
     artifact_mb: PositiveFloat = 16
     nesting: PositiveInt = 64
     """Levels of JSON in a message."""
+    values: PositiveInt = 50_000
+    """JSON values in a message. Each costs the hub far more than a byte of text or of a file."""
     depth: PositiveInt = 8
     """Teams within teams."""
     rate: PositiveFloat = 2000

@@ -4,7 +4,7 @@ from typing import Annotated, Any, Generic, Literal, Protocol, TypeVar
 
 from pydantic import Field, StringConstraints
 
-from moothall.protocol.cards import Card, Kind
+from moothall.protocol.cards import Card, Kind, Name
 from moothall.protocol.charter import Charter
 from moothall.protocol.directory import Found, Offer
 from moothall.protocol.events import Event
@@ -93,7 +93,7 @@ class Register(Request[None]):
     card: Card
     capacity: Annotated[int, Field(ge=0, le=10_000)] = 1
     """How much work this process takes at once. With 0, it takes no more."""
-    allow: tuple[str, ...] | None = None
+    allow: Annotated[tuple[Name, ...], Field(max_length=1000)] | None = None
     """The names of those who may give it work, besides you. Everyone, if absent."""
     offer: Offer | None = None
 
@@ -121,7 +121,7 @@ class Heartbeat(Request[None]):
     """Renew your leases. Any that has ended is answered with `released`."""
 
     type: Literal["heartbeat"] = "heartbeat"
-    leases: tuple[Lease, ...]
+    leases: Annotated[tuple[Lease, ...], Field(max_length=10_000)]
 
 
 class Complete(Request[None]):
@@ -137,7 +137,7 @@ class Drop(Request[None]):
 
     type: Literal["drop"] = "drop"
     lease: Lease
-    cause: Literal["error", "setup", "budget", "lost"] = "error"
+    cause: Literal["error", "setup", "budget", "stopped"] = "error"
     reason: Annotated[str, StringConstraints(max_length=10_000)]
 
 

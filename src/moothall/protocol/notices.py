@@ -49,6 +49,13 @@ class Over(Value):
     room: str
 
 
+class Removed(Value):
+    """This agent's card was taken off the hub. Do not register it again unasked."""
+
+    type: Literal["removed"] = "removed"
+    handle: str
+
+
 class Logged(Value):
     type: Literal["logged"] = "logged"
     event: Event
@@ -97,5 +104,5 @@ class Refused(Value):
     message: str
 
 
-Notice = Welcome | Assignment | Released | Over | Logged | Delta | Watched | Stalled
+Notice = Welcome | Assignment | Released | Over | Removed | Logged | Delta | Watched | Stalled
 FromHub = Annotated[Notice | Reply | Refused, Field(discriminator="type")]

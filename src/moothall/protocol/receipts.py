@@ -15,6 +15,9 @@ class Vouch(Value):
     """A verdict without its words, which may belong to a hidden check."""
 
     check: str
+    """The asker's name for it."""
+    stock: str | None
+    """Which stock check it really was, if the validator ran one on the asker's terms."""
     outcome: Outcome
     validator: str
     owner: str

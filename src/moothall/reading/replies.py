@@ -2,6 +2,7 @@
 
 import json
 import re
+import sys
 from collections.abc import Iterator
 
 from moothall.protocol.values import Json, JsonObject, canonical
@@ -73,3 +74,12 @@ def _values_in(text: str, openings: str) -> Iterator[Json]:
 def _storable(value: Json) -> Json:
     canonical(value)  # refuses NaN and lone surrogates
     return value
+
+
+if __name__ == "__main__":  # for the json_schema check, which must be able to stop this
+    text, data, schema = json.loads(sys.stdin.buffer.read())
+    try:
+        problem = misfit(extract_json(text, schema) if data is None else data, schema)
+    except ValueError as error:
+        problem = str(error)
+    print(json.dumps(problem and problem[:500]))

@@ -39,7 +39,7 @@ def brief(room: Room, job: Job) -> Brief:
         draft=room.held.content if check and room.held else None,
         terms=check.terms if check else None,
         rejections=() if check else room.rejections.get(room.step, ()),
-        error=job.error if job.cause != "lost" else "",
+        error=job.error if job.cause in ("error", "refused") else "",
         calls=job.calls,
         allowance=budget.allowance(room, checking=check is not None),
     )

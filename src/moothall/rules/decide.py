@@ -92,8 +92,10 @@ def _resume(room: Room, command: commands.Resume) -> Entry:
             f"The team {old.team} has changed since this room began. Restore it, or go on under "
             "the changed team with --force (in Python, force=True).",
         )
-    if changed and new.flow != old.flow:
-        raise Refusal("conflict", "A room cannot change its flow or its roles. Start a new one.")
+    # A waiting draft keeps its author, or the receipt would credit it to someone else.
+    authors = (step.speaker for step in old.flow.steps.values())
+    if changed and (new.flow != old.flow or any(new.members[a] != old.members[a] for a in authors)):
+        raise Refusal("conflict", "A room cannot change its flow or its authors. Start a new one.")
     limits = command.budget or (new if changed else old).budget
     resumed = facts.Resumed(budget=limits, charter=new if changed else None, origin=new.origin)
     return Entry(f"@{command.by}", resumed, ())

@@ -97,7 +97,7 @@ def _returned(room: Room, work: int, cause: facts.Cause, error: str) -> Room:
     job = room.jobs[work]
     # Replies that led to a refused move would only lead to it again.
     calls = () if cause == "refused" else job.calls
-    failures = job.failures + 1
+    failures = job.failures + (cause != "stopped")
     return _with(
         room, replace(job, holder=None, calls=calls, failures=failures, cause=cause, error=error)
     )

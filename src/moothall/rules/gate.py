@@ -71,6 +71,7 @@ def record(room: Room, job: Job, verdict: Verdict) -> Entry:
         work=job.work,
         draft=room.held.draft,
         check=job.check.name,
+        stock=job.check.terms.check if job.check.terms else None,
         kind=job.check.kind,
         validator=job.member,
         owner=validator.owner,

@@ -75,5 +75,5 @@ def experience_in(room: Room, fact: facts.Fact) -> list[Experience]:
     """What the fact, about to be applied to the room, shows an agent to be good for."""
     if not (isinstance(fact, facts.Passed) and room.charter.checked and room.floor.kind == "task"):
         return []
-    agent = room.charter.members[fact.author].agent
+    agent = room.charter.members[fact.author].address
     return [Experience(agent, room.prompt.text[:1000])] if agent else []

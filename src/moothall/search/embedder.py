@@ -1,7 +1,9 @@
 """Sentence embeddings, on the CPU."""
 
+import json
 from collections.abc import Sequence
 from contextlib import suppress
+from pathlib import Path
 
 import numpy as np
 
@@ -30,11 +32,18 @@ class Embedder:
                 TextEmbedding.add_custom_model(name, PoolingType.MEAN, True, source, dim=384)
             cache = str(Settings().cache)
             self._model = TextEmbedding(name, cache, threads=1, specific_model_path=folder)
+            tokenizer = json.loads(Path(folder, "tokenizer.json").read_bytes())
+            self._vocabulary = frozenset(tokenizer["model"]["vocab"])
         except Exception as error:
             raise SetupError(
                 f"The embedding model {name} could not be had ({describe(error):.120}). "
                 "Check the network, and restart the hub."
             ) from None
+
+    def everyday_words(self, text: str) -> list[str]:
+        """Those written in lower case that the model knows whole: not names, numbers or secrets."""
+        bare = (word.strip('.,;:!?"()') for word in text.split())
+        return [w for w in bare if w.isalpha() and w.islower() and w in self._vocabulary]
 
     def embed(self, texts: Sequence[str]) -> list[bytes]:
         """For each text, a vector of length one, as float32."""

@@ -17,21 +17,16 @@ class Index:
         self._words = Bm25()
         self._vectors: Scores = np.zeros((0, 0), np.float32)
 
-    def put(self, key: str, texts: Sequence[str], vectors: Sequence[bytes] = ()) -> None:
-        """The first text is public and the others are private.
-
-        A private word counts only once two texts have it, so that nobody can test by searching
-        whether one of them holds a name or a secret.
-        """
+    def put(
+        self, key: str, text: str, vectors: Sequence[bytes] = (), examples: Sequence[bytes] = ()
+    ) -> None:
+        """`vectors` say what the entry is, and `examples` are of texts that it should match."""
         number = self._numbers.setdefault(key, len(self._keys))
         if number == len(self._keys):
             self._keys.append(key)
-        public, *private = map(terms, texts)
-        shared = Counter(term for text in private for term in set(text))
-        counts = Counter(public) + Counter({term: n for term, n in shared.items() if n > 1})
-        self._words.put(number, counts)
+        self._words.put(number, Counter(terms(text)))
         if vectors:
-            self._set_vector(number, np.stack([np.frombuffer(v, np.float32) for v in vectors]))
+            self._set_vector(number, _centre(vectors, examples))
 
     def remove(self, key: str) -> None:
         if (number := self._numbers.get(key)) is not None:
@@ -52,15 +47,24 @@ class Index:
         order = np.argsort(-scores, kind="stable")[:found]
         return zip(map(self._keys.__getitem__, order.tolist()), scores[order].tolist(), strict=True)
 
-    def _set_vector(self, number: int, vectors: Scores) -> None:
+    def _set_vector(self, number: int, vector: Scores) -> None:
         if number >= len(self._vectors):
-            grown = np.zeros((2 * number + 16, vectors.shape[1]), np.float32)
+            grown = np.zeros((2 * number + 16, len(vector)), np.float32)
             grown[: len(self._vectors), : self._vectors.shape[1]] = self._vectors
             self._vectors = grown
-        # What an entry says of itself is worth two of the others, and never less than a quarter.
-        weight = max(2, (len(vectors) - 1) / 3)
-        centre = weight * vectors[0] + vectors[1:].sum(axis=0)
-        self._vectors[number] = centre / np.linalg.norm(centre)
+        self._vectors[number] = vector
+
+
+def _centre(vectors: Sequence[bytes], examples: Sequence[bytes]) -> Scores:
+    rows = np.stack([np.frombuffer(vector, np.float32) for vector in (*vectors, *examples)])
+    own = rows[: len(vectors)].sum(axis=0)
+    # What an entry says of itself counts as one example, and never for less than a sixth.
+    weight = max(1, len(examples) / 5)
+    total = weight * own / np.linalg.norm(own) + rows[len(vectors) :].sum(axis=0)
+    # The centre of varied examples is far from each of them. Make up for a part of that.
+    agreement = max(float(np.linalg.norm(total)) / (weight + len(examples)), 0.6)
+    centre: Scores = total / (np.linalg.norm(total) * agreement**0.5)
+    return centre
 
 
 def _standard(scores: Scores) -> Scores:

@@ -23,9 +23,13 @@ _STOP = frozenset(
 _STEMMER = SnowballStemmer("english")
 
 
+def words(text: str) -> list[str]:
+    return _WORD.findall(text)
+
+
 def terms(text: str) -> list[str]:
-    words = (word.casefold() for word in _WORD.findall(text))
-    return list(_STEMMER.stem_words([word for word in words if word not in _STOP]))
+    folded = (word.casefold() for word in words(text))
+    return list(_STEMMER.stem_words([word for word in folded if word not in _STOP]))
 
 
 class Bm25:

@@ -8,9 +8,10 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from fastapi.security import HTTPBearer
 from pydantic import ValidationError
+from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp
 
-from moothall.errors import MoothallError, Refusal
+from moothall.errors import MoothallError, Refusal, RefusalCode
 from moothall.hub.hub import Hub
 from moothall.protocol.notices import Refused
 from moothall.server.door import OPEN_TO_ALL, Door
@@ -27,7 +28,7 @@ def create_app(hub: Hub, ready: Callable[[], bool]) -> ASGIApp:
     bearer = Depends(HTTPBearer(auto_error=False))
     app.include_router(router, dependencies=[bearer], responses={"4XX": {"model": Refused}})
     app.add_api_websocket_route(f"{router.prefix}/link", serve_link)
-    for error in (MoothallError, ValidationError, RequestValidationError):
+    for error in (MoothallError, ValidationError, RequestValidationError, HTTPException):
         app.add_exception_handler(error, _refuse)
 
     @app.get(OPEN_TO_ALL)
@@ -43,4 +44,7 @@ async def _refuse(_: Request, error: Exception) -> Response:
         first = error.errors()[0]
         where = ".".join(map(str, first["loc"]))
         error = Refusal("invalid", f"{where}: {first['msg']}. /openapi.json describes the request.")
+    elif isinstance(error, HTTPException):
+        code: RefusalCode = "invalid" if error.status_code == 400 else "unknown"
+        error = Refusal(code, f"{error.detail}. /openapi.json describes the routes.")
     return as_response(error)

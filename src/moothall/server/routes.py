@@ -9,6 +9,7 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Depends, Header, Query, Request, Response
 from fastapi.responses import StreamingResponse
 from fastapi.sse import KEEPALIVE_COMMENT, format_sse_event
+from pydantic import ConfigDict
 
 from moothall.errors import MoothallError, Refusal
 from moothall.hub.session import Session
@@ -43,6 +44,8 @@ class Upload(Value):
 
 
 class NewRoom(Value):
+    model_config = ConfigDict(defer_build=False)  # FastAPI takes a deferred body for a parameter
+
     goal: str = ""
     team: str | None = None
     """The handle of a team on this hub."""

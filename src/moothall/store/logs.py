@@ -1,7 +1,9 @@
 """Rooms' logs and artifacts."""
 
+import asyncio
 import json
 import sqlite3
+import time
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -10,6 +12,8 @@ from moothall.protocol.events import Event
 from moothall.protocol.results import Experience, Summary
 from moothall.protocol.values import canonical, sha256
 from moothall.store.database import Database
+
+_SLICE_SECONDS = 0.005
 
 
 class Logs:
@@ -57,11 +61,15 @@ class Logs:
             *(room, after, limit),
         )
         events: list[Event] = []
+        pause_at = time.monotonic() + _SLICE_SECONDS
         for seq, row in enumerate(rows, start=after + 1):
             event = _event(row)
             if not event or event.seq != seq or (events and event.prev != events[-1].hash):
                 raise self._damaged(f"Event {seq} of room {room}")
             events.append(event)
+            if time.monotonic() > pause_at:  # a long log must not hold up other rooms
+                await asyncio.sleep(0)
+                pause_at = time.monotonic() + _SLICE_SECONDS
         return events
 
     async def blob(self, room: str, digest: str) -> bytes:
@@ -112,6 +120,6 @@ def _event(row: Sequence[Any]) -> Event | None:
         decoded = (audience and json.loads(audience), digest.hex(), prev.hex(), hash_.hex())
         values = (*plain, *decoded, json.loads(body))
         event = Event.model_validate(dict(zip(Event.model_fields, values, strict=True)))
-    except (ValueError, TypeError, AttributeError):
+        return event if event.intact and event.fact else None
+    except (ValueError, TypeError, AttributeError, KeyError):
         return None
-    return event if event.intact and event.body is not None else None

@@ -6,7 +6,7 @@ from contextlib import AsyncExitStack
 from typing import NoReturn
 
 from moothall.client.address import Address
-from moothall.client.crew import WHOLE, Crew
+from moothall.client.crew import WHOLE, Crew, Performer
 from moothall.client.kit import Kit
 from moothall.errors import SetupError
 from moothall.models.spec import ModelChoice
@@ -55,6 +55,8 @@ async def serve_agents(
     allow: tuple[str, ...] | None = None,
     model: ModelChoice | None = None,
 ) -> NoReturn:
+    if capacity < 1:
+        raise SetupError(f"A capacity of {capacity} takes no work. Make it 1 or more.")
     members = [as_teammate(agent) for agent in agents]
     handles = [member.card.handle for member in members]
     if not members or len(set(handles)) < len(handles):
@@ -64,9 +66,10 @@ async def serve_agents(
         await stack.enter_async_context(shared)
         ready = []
         for member in members:
-            crew, offer = await _equip(member, shared, stack)
+            performers, kit, offer = await _equip(member, shared, stack)
             with plainly():
                 entry = link.Register(card=member.card, capacity=capacity, allow=allow, offer=offer)
+            crew = Crew(performers, kit, capacity)
             await crew.prepare()
             ready.append((entry, crew))
         client = await stack.enter_async_context(connect(address, patient=True))
@@ -76,12 +79,14 @@ async def serve_agents(
         await client.serve()
 
 
-async def _equip(member: Teammate, shared: Kit, stack: AsyncExitStack) -> tuple[Crew, Offer | None]:
+async def _equip(
+    member: Teammate, shared: Kit, stack: AsyncExitStack
+) -> tuple[dict[str, Performer], Kit, Offer | None]:
     if not isinstance(member, Team):
-        return Crew({WHOLE: member}, shared), None
+        return {WHOLE: member}, shared, None
     blueprint = member.blueprint
     lineup, spec = blueprint.line_up(None), blueprint.spec
     kit = await stack.enter_async_context(blueprint.kit(shared.address))
     charter = lineup.charter.model_copy(update={"origin": None})
     offer = Offer(charter=charter, inputs=spec.inputs, goal=spec.goal)
-    return Crew({WHOLE: member, **lineup.performers}, kit), offer
+    return {WHOLE: member, **lineup.performers}, kit, offer

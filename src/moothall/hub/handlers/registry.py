@@ -4,6 +4,7 @@ from moothall.errors import Refusal
 from moothall.hub.handlers.caller import Caller
 from moothall.protocol import link
 from moothall.protocol.directory import Found, Registered
+from moothall.protocol.notices import Removed
 
 
 async def register(caller: Caller, request: link.Register) -> None:
@@ -17,12 +18,14 @@ async def register(caller: Caller, request: link.Register) -> None:
     )
     if request.capacity:  # a process that is stopping must not bring back its older card
         await hub.directory.register(by, agent, hub.limits)
-    hub.dispatcher.serve(caller.seat, card.handle, request.capacity)
+    hub.dispatcher.serve(caller.seat, agent.address, request.capacity)
 
 
 async def leave(caller: Caller, request: link.Leave) -> None:
+    agent = caller.hub.directory.agents.get(request.handle)
     await caller.hub.directory.remove(caller.principal, request.handle)
-    caller.hub.dispatcher.retire(request.handle)
+    if agent:
+        caller.hub.dispatcher.retire(agent.address, Removed(handle=request.handle))
 
 
 async def search(caller: Caller, request: link.Search) -> Found:
