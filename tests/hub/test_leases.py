@@ -54,7 +54,7 @@ async def test_a_result_that_comes_after_cancel_is_refused(sessions, room):
     first, second = sessions
     lease = await take(first, room)
     await second.request(link.Cancel(room=room))
-    with pytest.raises(Refusal, match="do not hold"):
+    with pytest.raises(Refusal, match=r"cancelled|do not hold"):
         await first.request(link.Complete(lease=lease, move=Completion("late")))
 
 

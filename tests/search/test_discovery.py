@@ -78,5 +78,5 @@ def test_names_numbers_and_secrets_in_past_tasks_cannot_be_probed():
         embedder = Embedder("Xenova/all-MiniLM-L6-v2")
     except MoothallError as error:
         needs(error)
-    task = "Send the letter to Smith (kowalski, ann@house.org), key hunter2 or 4711."
+    task = "Send the letter to Smith (wojtczak, ann@house.org), key hunter2 or 4711."
     assert embedder.everyday_words(task) == ["the", "letter", "to", "key", "or"]

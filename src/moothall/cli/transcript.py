@@ -6,6 +6,7 @@ from typing import Self
 
 from rich.console import Console, Group
 from rich.live import Live
+from rich.padding import Padding
 from rich.spinner import Spinner
 from rich.text import Text
 
@@ -100,6 +101,8 @@ class Transcript:
     def _say(self, title: str, style: str, body: str = "") -> None:
         # What agents wrote is always indented, so it cannot be taken for a line of ours.
         self._console.print(Text(" ".join(inert(title).split()), style), soft_wrap=True)
-        if body.strip():
-            indented = textwrap.indent(inert(body).strip("\n"), "    ")
-            self._console.print(Text(indented), soft_wrap=True)
+        text = inert(body).strip("\n")
+        if text and self._console.is_terminal:
+            self._console.print(Padding(Text(text), (0, 0, 0, 4), expand=False))
+        elif text:
+            self._console.print(Text(textwrap.indent(text, "    ")), soft_wrap=True)

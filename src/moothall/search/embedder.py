@@ -41,7 +41,7 @@ class Embedder:
             ) from None
 
     def everyday_words(self, text: str) -> list[str]:
-        """Those written in lower case that the model knows whole: not names, numbers or secrets."""
+        """Those written in lower case that the model knows whole, as few names or secrets are."""
         bare = (word.strip('.,;:!?"()') for word in text.split())
         return [w for w in bare if w.isalpha() and w.islower() and w in self._vocabulary]
 
