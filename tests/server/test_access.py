@@ -212,3 +212,10 @@ def test_an_admin_frees_a_handle_and_its_new_owner_gets_none_of_the_old_work(sce
         room = eve.open("writer")["value"]["room"]
         assert eve.notice("assignment")["lease"]["room"] == room
     assert len(scene.hub.events(scene.room, "leased")) == 1
+
+
+def test_a_room_that_does_not_exist_is_unknown_even_to_an_admin(scene):
+    with scene.hub.link("root", "admin") as admin:
+        for name, fields in messages(scene).items():
+            if "room" in fields:
+                assert admin.ask(name, **{**fields, "room": "nowhere"})["code"] == "unknown", name

@@ -23,7 +23,7 @@ class Principal:
         return self.role == "admin" or self.name.startswith(STOCK)
 
     def reader(self, room: LiveRoom) -> Reader:
-        if self.oversees or room.state.asker == self.name:
+        if room.state.asker == self.name or self.oversees:
             return Reader(sees_all=True)
         members = room.state.charter.members
         if handles := {handle for handle, member in members.items() if member.owner == self.name}:
