@@ -193,3 +193,11 @@ async def test_the_same_key_gives_the_same_room():
     team = Team("t", [author], checks=[])
     first, again = await team.run("Go", key="order-1"), await team.run("Go", key="order-1")
     assert (again, len(author.seen)) == (first, 1)
+
+
+def test_a_team_as_a_member_keeps_to_the_outer_rooms_dollars(provider):
+    provider.will(*"abcdefgh")
+    model = provider.model(price={"input": 1000, "output": 1000})
+    inner = Team("inner", [Agent("a", model=model)], checks=[checks.Contains("z")], attempts=8)
+    result = Team("outer", [inner], checks=[], budget={"usd": 0.2}).run_sync("Go")
+    assert (result.status, result.usage.usd, len(provider.requests)) == ("exhausted", 0.24, 2)

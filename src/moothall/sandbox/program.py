@@ -8,8 +8,6 @@ from pydantic import PositiveFloat, PositiveInt
 
 from moothall.reading.options import Options
 
-MB = 1_000_000
-
 
 class Limits(Options):
     seconds: PositiveFloat = 30

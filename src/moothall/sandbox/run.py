@@ -10,9 +10,10 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from moothall.errors import SetupError
+from moothall.protocol.limits import MB
 from moothall.sandbox import bubblewrap, interpreter, launcher
 from moothall.sandbox.choice import Isolation
-from moothall.sandbox.program import MB, Exit, Program
+from moothall.sandbox.program import Exit, Program
 from moothall.sandbox.watchdog import watch
 
 

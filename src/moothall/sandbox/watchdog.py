@@ -19,7 +19,8 @@ from typing import IO
 
 import psutil
 
-from moothall.sandbox.program import MB, Limits
+from moothall.protocol.limits import MB
+from moothall.sandbox.program import Limits
 
 _INTERVAL = 0.02
 _OUR_OWN = 3

@@ -4,7 +4,7 @@ import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 from pydantic import TypeAdapter
 
@@ -15,7 +15,7 @@ from moothall.models.spec import Ladder, ModelChoice, ModelSpec
 from moothall.protocol.charter import Origin
 from moothall.protocol.facts import Given
 from moothall.protocol.results import Result
-from moothall.protocol.spending import Budget
+from moothall.protocol.spending import Allowance, Budget
 from moothall.reading.documents import Document
 from moothall.reading.options import Options
 from moothall.settings import Settings
@@ -41,6 +41,14 @@ class Blueprint:
 
     def with_budget(self, limits: Mapping[str, float] | None) -> Self:
         budget = changed(self.spec.budget, limits)
+        return replace(self, spec=self.spec.model_copy(update={"budget": budget}))
+
+    def within(self, left: Allowance) -> Self:
+        """Held to what another room has left. That does not count as the user setting a limit."""
+        own = self.spec.budget
+        caps = {"tokens": min(own.tokens, left.tokens), "usd": min(own.usd, max(left.usd, 0.0))}
+        values: dict[str, Any] = dict(own) | caps
+        budget = Budget.model_construct(own.model_fields_set, **values)
         return replace(self, spec=self.spec.model_copy(update={"budget": budget}))
 
     def line_up(self, inputs: Sequence[Given] | None) -> Lineup:

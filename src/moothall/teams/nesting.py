@@ -15,9 +15,7 @@ async def answer(blueprint: Blueprint, work: Work) -> Completion:
     spec, left = blueprint.spec, work.meter.allowance
     if left.tokens < 1:
         raise BudgetSpent(f"The budget has no tokens left for the team {spec.name}.")
-    budget: dict[str, float] = {"tokens": min(spec.budget.tokens, left.tokens)}
-    if left.usd < spec.budget.usd and "usd" in spec.budget.model_fields_set:
-        budget["usd"] = max(left.usd, 0)
+    blueprint = blueprint.within(left)
 
     # The team gets the inputs that it declares, or all if it declares none, and every file.
     files = {artifact.digest: artifact for artifact in work.artifacts}
@@ -33,14 +31,16 @@ async def answer(blueprint: Blueprint, work: Work) -> Completion:
         "files": [file for file in files.values() if file not in inputs.values()],
         "instruction": f"{work.instruction}\n{rejected}".strip(),
         "data": work.data,
-        "budget": budget,
         # Work that is delivered again after a crash finds its room, and carries it on.
-        "key": digest_of([work.key, work.feedback, budget, blueprint.line_up(None).charter.source]),
+        "key": digest_of(
+            [work.key, work.feedback, dict(left), blueprint.line_up(None).charter.source]
+        ),
     }
     address, depth = work.meter.kit.address, work.brief.depth + 1
     result = await runs.run(blueprint, work.prompt, options, address, depth=depth)
     if result.usage.calls:
         await work.meter.record("team", f"team:{spec.name}", result.usage)
     if result.answer is None:
-        raise MoothallError(f"Its room {result.room} ended as {result.status}. {result.reason}")
+        error = BudgetSpent if result.status == "exhausted" else MoothallError
+        raise error(f"Its room {result.room} ended as {result.status}. {result.reason}")
     return Completion(result.answer, to_jsonable_python(result.data), tuple(result.artifacts))

@@ -12,10 +12,11 @@ import pydantic_monty as monty
 
 from moothall.checks.execution import EVIDENCE_LIMIT, SOLUTION
 from moothall.checks.python_tests.suite import Suite
+from moothall.protocol.limits import MB
 from moothall.protocol.verdicts import Verdict
 from moothall.reading.code import parse_python
 from moothall.reading.text import shorten
-from moothall.sandbox.program import MB, Limits
+from moothall.sandbox.program import Limits
 
 _DRAFTS_FAULT = (
     *(AssertionError, ArithmeticError, LookupError, ValueError, RecursionError),
