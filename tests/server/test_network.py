@@ -15,6 +15,7 @@ import trustme
 from support import agents
 from support.commands import finish, moothall, moothall_json, write
 from support.machine import needs, until
+from support.provider import Answer
 from support.teams import saying
 
 import moothall as mh
@@ -79,7 +80,8 @@ def test_a_whole_team_takes_goals_and_serves_as_a_member(serve, loud, how):
 
 async def test_the_python_twin_serves_a_model_whose_usage_reaches_the_room(serve, provider):
     hub = serve()
-    provider.will("Bonjour")
+    # The pause lets the asker begin to watch first, since streamed text is not stored.
+    provider.will(Answer(status=429, headers={"retry-after": "1"}), "Bonjour")
     agent = mh.Agent("Übersetzer", description="Translates", model=provider.model())
     joined = asyncio.create_task(mh.join(agent, hub=hub.url, token=hub.token("bob")))
     while not hub.http().get("/agents", params={"q": "translate"}).json()["agents"]:
