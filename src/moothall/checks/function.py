@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 from pydantic import ValidationInfo, field_validator
 
 from moothall.checks.check import Check, options
+from moothall.client.returns import is_bool
 from moothall.client.work import Draft, Work
 from moothall.protocol.cards import Card
 from moothall.protocol.verdicts import Verdict
@@ -44,7 +45,7 @@ class Python(Check):
         value = await call(self.function, draft)
         if isinstance(value, Verdict):
             return value
-        if type(value).__name__ in ("bool", "bool_"):  # NumPy has its own
+        if is_bool(value):
             return bool(value)
         returned = type(value).__name__
         return Verdict("inconclusive", f"It returned a {returned}. Return a bool or a Verdict.")

@@ -95,6 +95,7 @@ def _see_through(
     from contextlib import redirect_stdout
 
     from moothall.cli.transcript import Transcript
+    from moothall.rules.decide import FINAL
 
     if out:
         out.mkdir(parents=True, exist_ok=True)  # a bad path should fail before anything is spent
@@ -116,7 +117,7 @@ def _see_through(
         if out:
             transcript.note(f"saved in {out}: {', '.join(output.save(result, out))}")
         raise typer.Exit(0)
-    if result.status in ("exhausted", "failed", "inconclusive"):
+    if result.status not in FINAL:
         more = " --budget NAME=LIMIT" if result.status == "exhausted" else ""
         transcript.note(f"Carry on with: moothall resume {result.room}{more}")
     raise typer.Exit(2 if transcript.last_cause == "setup" else 1)

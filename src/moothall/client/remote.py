@@ -78,7 +78,7 @@ class RemoteLink:
         while True:
             try:
                 await self._converse(announce=pause > 0)
-            except (OSError, InvalidHandshake, ConnectionClosed, Broken, StoreError) as error:
+            except (OSError, InvalidHandshake, ConnectionClosed, StoreError) as error:
                 self._raise_if_final(error)
                 if self._connection or not pause:
                     log.warning("No link to %s (%s). Trying again.", url, describe(error))

@@ -38,8 +38,12 @@ def as_move(value: object, brief: Brief) -> Move:
     return move
 
 
+def is_bool(value: object) -> bool:
+    return type(value).__name__ in ("bool", "bool_")  # NumPy has its own
+
+
 def _as_verdict(value: object) -> Completion:
-    if type(value).__name__ in ("bool", "bool_"):  # NumPy has its own
+    if is_bool(value):
         value = Verdict("pass" if value else "reject")
     if isinstance(value, str):
         # Only text that is wholly a verdict: a validator may be quoting the draft.

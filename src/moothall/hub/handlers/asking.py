@@ -2,7 +2,7 @@
 
 import asyncio
 
-from moothall.errors import Refusal, SetupError
+from moothall.errors import Refusal
 from moothall.hub import admission
 from moothall.hub.dispatch import room_address
 from moothall.hub.handlers.caller import Caller
@@ -36,13 +36,10 @@ async def start(caller: Caller, request: link.Start) -> link.Opening:
         team = admission.find(agents, request.team, by)
         charter = admission.admit_team(team, agents)
         assert team.offer is not None
-        try:
-            # Which inputs are hidden is for the team to say.
-            given = [i.model_copy(update={"hidden": False}) for i in _inputs(caller, request)]
-            inputs = gather(team.offer.inputs, given)
-            charter = charter.for_inputs({given.name for given in inputs})
-        except SetupError as error:
-            raise Refusal("invalid", str(error)) from None
+        # Which inputs are hidden is for the team to say.
+        given = [i.model_copy(update={"hidden": False}) for i in _inputs(caller, request)]
+        inputs = gather(team.offer.inputs, given)
+        charter = charter.for_inputs({given.name for given in inputs})
         goal = request.asked.goal or fill_in(team.offer.goal, team.offer.inputs, inputs)
         asked = request.asked.model_copy(update={"goal": goal})
         opening = commands.Open(by, digest, charter, asked, tuple(inputs))
