@@ -14,8 +14,9 @@ install: .venv/installed  ## Build .venv, with Moothall and the development tool
 	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[dev]'
 	@touch $@
 
-demo: install  ## A local model writes a function until it passes the tests
-	$(BIN)/moothall run code "Write average(numbers)." -i tests=@examples/test_average.py --out build/demo
+demo: install  ## Search finds a coder, whose drafts are tested until one earns a receipt
+	$(BIN)/moothall ask "Write the Python function average(numbers)." --file examples/test_average.py \
+		--check python_tests=examples/test_average.py --out build/demo
 
 test: lint  ## Run every check and test
 	$(BIN)/pytest --numprocesses 2

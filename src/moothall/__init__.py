@@ -14,7 +14,17 @@ if TYPE_CHECKING:
     from moothall.errors import MoothallError
     from moothall.protocol.content import Artifact, Completion
     from moothall.protocol.events import Event
-    from moothall.protocol.moves import Conclude, Say
+    from moothall.protocol.moves import (
+        Assign,
+        Bid,
+        Conclude,
+        Decline,
+        Invite,
+        Say,
+        Task,
+        Vote,
+        Wait,
+    )
     from moothall.protocol.results import Result
     from moothall.protocol.verdicts import Verdict
     from moothall.teams.joining import join
@@ -23,15 +33,22 @@ if TYPE_CHECKING:
 __all__ = [
     "Agent",
     "Artifact",
+    "Assign",
+    "Bid",
     "Completion",
     "Conclude",
+    "Decline",
     "Draft",
     "Event",
+    "Invite",
     "MoothallError",
     "Result",
     "Say",
+    "Task",
     "Team",
     "Verdict",
+    "Vote",
+    "Wait",
     "Work",
     "agent",
     "checks",
@@ -46,7 +63,17 @@ _HOMES = {
     "errors": ["MoothallError"],
     "protocol.content": ["Artifact", "Completion"],
     "protocol.events": ["Event"],
-    "protocol.moves": ["Conclude", "Say"],
+    "protocol.moves": [
+        "Assign",
+        "Bid",
+        "Conclude",
+        "Decline",
+        "Invite",
+        "Say",
+        "Task",
+        "Vote",
+        "Wait",
+    ],
     "protocol.results": ["Result"],
     "protocol.verdicts": ["Verdict"],
     "teams.joining": ["join"],

@@ -1,25 +1,38 @@
-"""Run blocking code beside the event loop."""
+"""Run code beside the event loop, across loops, and past a cancellation."""
 
 import asyncio
 import contextvars
 import inspect
 import threading
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Coroutine
 from concurrent.futures import Future
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 T = TypeVar("T")
 
-_started: contextvars.ContextVar[list[Future[Any]]] = contextvars.ContextVar("started")
+
+@dataclass
+class _Place:
+    places: asyncio.Semaphore | None
+    threads: list[Future[Any]] = field(default_factory=list)
+
+    def leave(self, *_: object) -> None:
+        if self.places:
+            self.places.release()
+        self.places = None
+
+
+_place: contextvars.ContextVar[_Place] = contextvars.ContextVar("place")
 
 
 async def in_thread(function: Callable[..., T], *arguments: object) -> T:
     """Like `asyncio.to_thread`, but a call that was cancelled does not keep the process alive."""
     outcome: Future[T] = Future()
     outcome.set_running_or_notify_cancel()
-    if (started := _started.get(None)) is not None:
-        started.append(outcome)
+    if place := _place.get(None):
+        place.threads.append(outcome)
 
     def run() -> None:
         try:
@@ -50,15 +63,35 @@ async def call(function: Callable[..., Any], *arguments: object) -> Any:
 async def occupying(places: asyncio.Semaphore) -> AsyncIterator[None]:
     """Hold a place until the block's threads have ended too, since cancelling cannot stop them."""
     await places.acquire()
-    started: list[Future[Any]] = []
-    token = _started.set(started)
+    token = _place.set(place := _Place(places))
     try:
         yield
     finally:
-        _started.reset(token)
-        if running := [asyncio.wrap_future(thread) for thread in started if not thread.done()]:
-            asyncio.gather(*running, return_exceptions=True).add_done_callback(
-                lambda _: places.release()
-            )
+        _place.reset(token)
+        if running := [asyncio.wrap_future(t) for t in place.threads if not t.done()]:
+            asyncio.gather(*running, return_exceptions=True).add_done_callback(place.leave)
         else:
-            places.release()
+            place.leave()
+
+
+async def to_the_end(step: Coroutine[Any, Any, T]) -> T:
+    """Await it, and if we are cancelled let it finish with nobody to hear how."""
+    task = asyncio.ensure_future(step)
+    task.add_done_callback(lambda _: task.cancelled() or task.exception())
+    return await asyncio.shield(task)
+
+
+def give_up_place() -> None:
+    """For a block that from now on only waits for others, who may need its place."""
+    if place := _place.get(None):
+        place.leave()
+
+
+def run_on(loop: asyncio.AbstractEventLoop, step: Coroutine[Any, Any, T]) -> Any:
+    """Run it on that loop. Async code gets something to await, and other code the outcome."""
+    with suppress(RuntimeError):  # no loop is running here
+        here = asyncio.get_running_loop()
+        if here is loop:
+            return step
+        return asyncio.wrap_future(asyncio.run_coroutine_threadsafe(step, loop))
+    return asyncio.run_coroutine_threadsafe(step, loop).result()

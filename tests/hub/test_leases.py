@@ -11,11 +11,15 @@ from moothall.protocol import link
 from moothall.protocol.charter import Charter, Member
 from moothall.protocol.facts import Asked
 from moothall.protocol.spending import Budget, Call, Usage
-from moothall.rules.flows import qav
+from moothall.rules.flows import Cast, qav
 from moothall.settings import Settings
 
 CHARTER = Charter(
-    team="t", members={"a": Member(name="a")}, flow=qav(["a"]), checks=(), budget=Budget(tokens=100)
+    team="t",
+    members={"a": Member(name="a")},
+    flow=qav(Cast(["a"])),
+    checks=(),
+    budget=Budget(tokens=100),
 )
 OPEN = link.Open(key="key", charter=CHARTER, asked=Asked(goal="Go"))
 ME = Principal("me", "asker")

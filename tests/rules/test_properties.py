@@ -1,171 +1,190 @@
-"""Random commands, in any order and from anyone, against the pure rules."""
+"""What holds in every flow, whatever the members, the asker and strangers do."""
 
-from contextlib import suppress
 from itertools import pairwise
 from random import Random
+from typing import get_args
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from support.rooms import NAMES, any_charter, any_flow, play
 
-from moothall.errors import Refusal
 from moothall.protocol import facts
-from moothall.protocol.charter import Charter, GateCheck, Member
-from moothall.protocol.content import Completion
-from moothall.protocol.events import Event, Head, Reader, seal
-from moothall.protocol.moves import Conclude, Say
-from moothall.protocol.spending import Budget, Call, Usage
-from moothall.rules import commands
-from moothall.rules.decide import decide
-from moothall.rules.flows import qav
-from moothall.rules.fold import apply, replay
+from moothall.protocol.charter import Charter
+from moothall.protocol.events import Event, Head, seal
+from moothall.rules.fold import replay
 from moothall.rules.report import result_of
 
-VERDICTS = [Completion(data={"outcome": o}) for o in ("pass",) * 5 + ("reject", "inconclusive")]
-MOVES = [
-    *(Completion(text) for text in ("a", "b", "c", " ", "PASS", "TERMINATE")),
-    *(Say("more"), Say("more", to="nobody"), Conclude(), Conclude("done")),
-    Completion(data={"outcome": "PASS"}),
-]
+SEEDS = range(60)
+every_flow = pytest.mark.parametrize("flow", NAMES)
 
 
-def charter(rng, source="one"):
-    checks = tuple(
-        GateCheck(
-            name=f"c{n}", validator=f"v{n}", kind=rng.choice(["rule", "judged"]), hidden=n == 1
+def rooms(flow):
+    return [play(flow, seed, to_the_end=calm) for seed in SEEDS for calm in (False, True)]
+
+
+def sealed(log):
+    events, head = [], Head("room")
+    for entry, time in log:
+        events.append(event := seal(entry, head, time, "salt"))
+        head = Head("room", event.seq, event.hash)
+    return events
+
+
+@every_flow
+def test_every_room_ends_or_waits_for_a_person_within_its_budget(flow):
+    for seed in SEEDS:
+        played = play(flow, seed, to_the_end=True)
+        room, budget = played.room, played.room.charter.budget
+        assert room.status != "running", seed
+        assert room.status != "waiting" or room.open_questions, seed
+        turns = [f for f in played.facts if getattr(f, "duty", "") in ("turn", "task")]
+        tokens = [f.call.usage.tokens for f in played.facts if isinstance(f, facts.Called)]
+        assert len(turns) <= budget.turns, seed
+        assert sum(tokens) <= budget.tokens, seed
+
+
+@every_flow
+def test_an_answer_has_passed_each_of_the_teams_checks_by_another_member(flow):
+    for played in rooms(flow):
+        drafts, passes, answer = {}, set(), None
+        for entry, _ in played.log:
+            match fact := entry.fact:
+                case facts.Opened() | facts.Resumed(charter=Charter()):
+                    checks, passes = fact.charter.checks, set()
+                case facts.Drafted():
+                    drafts[fact.draft] = fact
+                case facts.Judged(outcome="pass"):
+                    draft = drafts[fact.draft]
+                    assert entry.actor != draft.author
+                    passes.add((fact.check, entry.actor, draft.author, draft.content.digest))
+                case facts.Passed():
+                    answer = fact
+                    assert fact.content == drafts[fact.draft].content
+                case facts.Ended(status="delivered"):
+                    assert (answer.task, answer.is_message) == ("", False)
+                    assert played.room.goal.result.content == answer.content
+                    for check in (check for check in checks if check.scope != "tasks"):
+                        given = (check.name, check.validator, answer.author, answer.content.digest)
+                        assert given in passes
+
+
+@every_flow
+def test_where_messages_are_checked_none_is_posted_before_it_has_passed(flow):
+    for played in rooms(flow):
+        duties, passed = {}, False
+        for entry, _ in played.log:
+            match fact := entry.fact:
+                case facts.Opened() | facts.Resumed(charter=Charter()):
+                    screened = fact.charter.screened
+                case facts.Offered():
+                    duties[fact.work] = fact.duty
+                case facts.Said() | facts.Assigned() if entry.actor != "hub":
+                    assert passed or not screened
+                    continue
+                case facts.Questioned() if duties[fact.work] != "check":
+                    assert passed or not screened
+            passed = isinstance(fact, facts.Passed) and fact.is_message
+
+
+@every_flow
+def test_a_running_room_has_work_on_offer_and_each_piece_is_completed_once(flow):
+    for played in rooms(flow):
+        assert all(room.active for room in played.settled if room.status == "running")
+        done = [
+            fact.work
+            for fact in played.facts
+            if isinstance(fact, facts.Said | facts.Voted)
+            or (isinstance(fact, facts.Drafted) and fact.work and not fact.message)
+            or (isinstance(fact, facts.Judged) and fact.outcome != "inconclusive")
+        ]
+        assert len(done) == len(set(done))
+
+
+@every_flow
+def test_only_seated_speakers_get_the_floor_and_a_task_starts_after_those_before_it(flow):
+    for played in rooms(flow):
+        seated, after, done = {"a", "b", "c"}, {}, set()
+        for fact in played.facts:
+            match fact:
+                case facts.Decided():
+                    seated.update(fact.chosen)
+                case facts.Assigned():
+                    after[fact.task] = set(fact.after)
+                case facts.Closed(status="done"):
+                    done.add(fact.task)
+                case facts.Offered(duty="turn" | "task"):
+                    assert fact.to in seated
+                    assert after.get(fact.task, set()) <= done
+        assert seated <= {"a", "b", "c", "spare", "far"}
+
+
+@every_flow
+def test_an_ended_room_records_nothing_until_it_is_resumed_or_cancelled(flow):
+    for played in rooms(flow):
+        for fact, following in pairwise(played.facts):
+            if isinstance(fact, facts.Ended):
+                assert fact.status not in facts.FINAL
+                assert isinstance(following, facts.Resumed) or following.status == "cancelled"
+
+
+@every_flow
+def test_unpassed_drafts_hidden_verdicts_and_rivals_results_stay_with_their_audience(flow):
+    for played in rooms(flow):
+        private = {f.task for f in played.facts if isinstance(f, facts.Assigned) and f.private}
+        for entry, _ in played.log:
+            speakers = set(entry.audience or "abc") & set("abc")
+            match fact := entry.fact:
+                case facts.Drafted():
+                    assert speakers <= {entry.actor, fact.author}
+                case facts.Judged(check="c1"):
+                    assert entry.audience == ("v1",)
+                case facts.Passed() if fact.task in private:
+                    assert speakers <= {fact.author}
+
+
+@every_flow
+def test_the_stored_log_replays_to_the_same_state_and_result(flow):
+    for played in rooms(flow)[:30]:
+        events = [Event.model_validate_json(e.model_dump_json()) for e in sealed(played.log)]
+        result = result_of(room := replay(events), events)
+        assert sealed(played.log) == events
+        assert (room.status, room.jobs.keys(), room.tally) == (
+            played.room.status,
+            played.room.jobs.keys(),
+            played.room.tally,
         )
-        for n in range(rng.randint(1, 3))
-    )
-    return Charter(
-        team="t",
-        members={handle: Member(name=handle) for handle in ("q", "a", "v0", "v1", "v2")},
-        flow=qav(rng.choice([["a"], ["q", "a"]])),
-        checks=checks,
-        attempts=rng.randint(1, 4),
-        budget=Budget(turns=rng.randint(1, 9), tokens=1000, seconds=100),
-        source=source,
-    )
+        assert (result.answer is not None) == (result.status == "delivered")
 
 
-def any_command(rng, room):
-    job = rng.choice(list(room.jobs.values())) if room.jobs else None
-    if job is None or rng.random() < 0.1:
-        lease = (rng.randint(1, room.offers + 1), rng.randint(0, 2), rng.choice("xy"))
-    elif job.holder is None:
-        return commands.Take(job.work, rng.choice("xy"))
-    else:
-        lease = (job.work, job.fence, job.holder)
-    fitting = VERDICTS if job and job.check and rng.random() < 0.9 else MOVES
-    usage = Usage(calls=1, input_tokens=rng.randint(1, 400))
-    options = [
-        (commands.Complete(*lease, rng.choice(fitting)), 30),
-        (
-            commands.Report(
-                *lease, Call(id=rng.choice("abc"), purpose="p", model="m", usage=usage)
-            ),
-            6,
-        ),
-        (commands.Drop(*lease, rng.choice(["error", "setup", "budget", "lost"]), "oh"), 3),
-        (commands.Take(lease[0], "y"), 1),
-        (commands.Tick(), 1),
-        (commands.Abandon(lease[0]), 1),
-        (commands.Resume("me", room.charter), 2),
-        (commands.Resume("me", charter(rng, str(rng.random())), force=rng.random() < 0.7), 1),
-        (commands.Cancel("me"), 0.3),
-    ]
-    return rng.choices(*zip(*options, strict=True))[0]
+def test_the_random_rooms_reach_every_status_and_each_flow_delivers():
+    reached = {flow: {r.status for played in rooms(flow) for r in played.settled} for flow in NAMES}
+    assert set.union(*reached.values()) == {"running", "waiting", *get_args(facts.Ending)}
+    assert all("delivered" in statuses for statuses in reached.values())
 
 
-def play(seed):
-    rng, now = Random(seed), 0
-    room, head, events = None, Head("room"), []
-    for _ in range(80):
-        opening = commands.Open("me", "r", charter(rng), facts.Asked(goal="Say APPROVED"))
-        command = any_command(rng, room) if room else opening
-        now += rng.choice([0, 1, 500, 5000])
-        with suppress(Refusal):
-            for entry in decide(room, command, now):
-                events.append(event := seal(entry, head, now, "salt"))
-                room, head = apply(room, entry, now), Head("room", event.seq, event.hash)
-    return room, events
+def test_the_random_rooms_record_every_kind_of_fact():
+    kinds = {type(f).__name__ for flow in NAMES for played in rooms(flow) for f in played.facts}
+    assert kinds >= {"Assigned", "Closed", "Voted", "Decided", "Replied", "Stored", "Charged"}
 
 
-def seeded(test):
-    return settings(max_examples=200)(given(st.integers(0, 2**32))(test))
-
-
-@seeded
-def test_no_draft_passes_without_a_pass_from_every_check_by_another_member(seed):
-    _, events = play(seed)
-    for event in events:
-        match fact := event.fact:
-            case facts.Opened() | facts.Resumed(charter=Charter()):
-                checks, heard = {c.name: c.validator for c in fact.charter.checks}, {}
-            case facts.Drafted():
-                draft, heard, passed = fact, {}, False
-            case facts.Judged() if fact.outcome != "inconclusive":
-                assert event.actor == checks[fact.check] != draft.author
-                assert fact.check not in heard
-                heard[fact.check] = fact.outcome
-            case facts.Passed():
-                assert heard == dict.fromkeys(checks, "pass")
-                assert fact.content == draft.content
-                passed = True
-            case facts.Ended(status="delivered"):
-                assert passed
-    result = result_of(events)
-    assert (result.answer is not None) == (result.status == "delivered")
-
-
-@seeded
-def test_replaying_the_stored_log_gives_the_same_state(seed):
-    room, events = play(seed)
-    assert replay([Event.model_validate_json(e.model_dump_json()) for e in events]) == room
-
-
-@seeded
-def test_work_is_completed_once_and_a_running_room_always_has_some(seed):
-    room, events = play(seed)
-    done = [
-        event.body["work"]
-        for event in events
-        if event.kind in ("said", "drafted", "judged")
-        and event.body.get("outcome") != "inconclusive"
-    ]
-    assert len(done) == len(set(done))
-    assert room.jobs or room.status != "running"
-
-
-@seeded
-def test_an_ended_room_records_nothing_until_it_is_resumed_or_cancelled(seed):
-    _, events = play(seed)
-    for event, following in pairwise(events):
-        if event.kind == "ended":
-            assert event.fact.status not in ("delivered", "rejected", "cancelled")
-            assert following.kind == "resumed" or following.body["status"] == "cancelled"
-
-
-@seeded
-def test_a_hidden_verdict_and_an_unpassed_draft_reach_nobody_they_should_not(seed):
-    _, events = play(seed)
-    for event in events:
-        if event.kind in ("judged", "dropped", "called") and event.actor == "v1":
-            assert Reader(frozenset({"a", "q"})).view(event).fact is None
-        if event.kind == "drafted" and event.actor == "a":
-            assert Reader(frozenset({"q"})).view(event).body is None
-
-
-def test_the_random_rooms_reach_every_ending():
-    endings = {e.body["status"] for n in range(100) for e in play(n)[1] if e.kind == "ended"}
-    assert endings == {"delivered", "rejected", "inconclusive", "exhausted", "cancelled", "failed"}
-
-
-def test_a_charter_cannot_route_round_the_gate_or_let_an_author_check_itself():
-    fields = charter(Random(1)).model_dump()
-    fields["flow"]["steps"]["answer"]["on"]["reject"] = "delivered"
-    with pytest.raises(ValueError, match="'reject' cannot lead"):
-        Charter.model_validate(fields)
-    fields = charter(Random(1)).model_dump()
-    fields["checks"][0]["validator"] = "a"
-    with pytest.raises(ValueError, match="its own drafts"):
+@pytest.mark.parametrize(
+    ("path", "value", "complaint"),
+    [
+        (["flow", "steps", "discuss", "on", "reject"], "done", "'reject' cannot lead"),
+        (["flow", "steps", "discuss", "on", "stall"], "done", "'stall' cannot lead"),
+        (["flow", "steps", "discuss", "choices"], ["done"], "'say' cannot lead"),
+        (["flow", "steps", "discuss", "on", "stall"], "discuss", "stall again"),
+        (["checks", 0, "validator"], "a", "its own drafts"),
+        (["members", "v0", "speaks"], True, "its own drafts"),
+        (["task_validator"], "spare", "its own drafts"),
+    ],
+)
+def test_a_charter_cannot_route_round_the_gate_or_let_an_author_check_itself(
+    path, value, complaint
+):
+    rng = Random(1)
+    fields = place = any_charter(rng, any_flow(rng, "autonomous")).model_dump()
+    for key in path[:-1]:
+        place = place[key]
+    place[path[-1]] = value
+    with pytest.raises(ValueError, match=complaint):
         Charter.model_validate(fields)

@@ -116,7 +116,7 @@ class RawLink:
         return self.ask("register", card=card, capacity=capacity, allow=allow)
 
     def open(self, agent, key="key", checks=(), members=None, goal="Go", **fields):
-        step = {"speaker": "a", "kind": "task", "on": {"pass": "delivered", "reject": "answer"}}
+        step = {"speakers": ["a"], "kind": "task", "on": {"pass": "done", "reject": "answer"}}
         charter = {
             "team": "t",
             "members": {"a": {"name": "a", "agent": agent}, **(members or {})},

@@ -1,3 +1,6 @@
+import asyncio
+import threading
+
 import moothall
 from moothall import Team
 from moothall.protocol import link
@@ -31,3 +34,46 @@ async def ask(request):
 
 async def events_of(room):
     return await ask(link.ReadEvents(room=room))
+
+
+def doing(function, name, **card):
+    """An agent that does its tasks with this function. `.seen` is its work."""
+
+    @moothall.agent(name=name, **card)
+    def agent(work):
+        agent.seen.append(work)
+        return function(work)
+
+    agent.seen = []
+    return agent
+
+
+def hanging(name):
+    """An agent that never finishes. `.started` and `.stopped` say how far it has got."""
+
+    @moothall.agent(name=name)
+    async def agent(work):
+        agent.started.set()
+        try:
+            await asyncio.Event().wait()
+        finally:
+            agent.stopped = True
+
+    agent.started, agent.stopped = threading.Event(), False
+    return agent
+
+
+def run(flow, *members, goal="Go", checks=(), **options):
+    """The result and the log."""
+    events = []
+    team = Team("t", members, flow=flow, checks=list(checks), **options)
+    return team.run_sync(goal, on_event=events.append), Log(events)
+
+
+class Log(list):
+    def of(self, kind):
+        return [item.fact for item in self if item.kind == kind and kind != "delta"]
+
+    @property
+    def speakers(self):
+        return [fact.to for fact in self.of("offered") if fact.duty == "turn"]

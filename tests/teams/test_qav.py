@@ -146,9 +146,7 @@ def test_a_questioner_that_never_concludes_runs_out_of_turns():
 
 
 def test_each_role_may_have_its_own_model():
-    asks = ScriptedModel(
-        [{"move": "ask", "prompt": "2+2?"}, {"move": "conclude", "prompt": ""}], name="m1"
-    )
+    asks = ScriptedModel([{"move": "say", "text": "2+2?"}, {"move": "conclude"}], name="m1")
     answers = ScriptedModel(["4"], name="m2")
     validates = ScriptedModel([{"reason": "Right.", "outcome": "pass"}] * 2, name="m3")
     members = [Agent("q", model=asks), Agent("a", model=answers), Agent("v", model=validates)]

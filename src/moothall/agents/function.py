@@ -4,6 +4,7 @@ import inspect
 from collections.abc import Callable, Sequence
 from typing import Any, overload
 
+from moothall.client.bidding import Bidder
 from moothall.client.kit import Kit
 from moothall.client.work import Work
 from moothall.protocol.cards import Card, handle_for
@@ -15,9 +16,14 @@ Function = Callable[[Work], Any]
 
 class FunctionAgent:
     def __init__(
-        self, function: Function, name: str = "", description: str = "", skills: Sequence[str] = ()
+        self,
+        function: Function,
+        name: str = "",
+        description: str = "",
+        skills: Sequence[str] = (),
+        bids: Bidder | None = None,
     ) -> None:
-        self.function = function
+        self.function, self.bids = function, bids
         self.name = name or str(getattr(function, "__name__", type(function).__name__))
         description = description or inspect.cleandoc(function.__doc__ or "")
         self.card = Card(
@@ -44,7 +50,7 @@ class FunctionAgent:
 def agent(function: Function, /) -> FunctionAgent: ...
 @overload
 def agent(
-    *, name: str = "", description: str = "", skills: Sequence[str] = ()
+    *, name: str = "", description: str = "", skills: Sequence[str] = (), bids: Bidder | None = None
 ) -> Callable[[Function], FunctionAgent]: ...
 def agent(
     function: Function | None = None,
@@ -53,13 +59,15 @@ def agent(
     name: str = "",
     description: str = "",
     skills: Sequence[str] = (),
+    bids: Bidder | None = None,
 ) -> FunctionAgent | Callable[[Function], FunctionAgent]:
     """Make an agent of a sync or async function that takes a Work.
 
-    Its name and description default to the function's name and docstring.
+    Its name and description default to the function's name and docstring. `bids` takes the Work of
+    an invitation or an announced task, and returns a confidence from 0, a no, to 1, a claim.
     """
 
     def decorate(function: Function) -> FunctionAgent:
-        return FunctionAgent(function, name, description, skills)
+        return FunctionAgent(function, name, description, skills, bids)
 
     return decorate(function) if function else decorate

@@ -1,25 +1,43 @@
 """What a model is shown. What stays the same between attempts comes first, for prefix caches."""
 
+from collections.abc import Iterable, Iterator, Sequence
+
 from moothall.client import passages
 from moothall.client.work import Work
-from moothall.models.prompt import Passage, Prompt
+from moothall.models.prompt import Form, Passage, Prompt
 from moothall.protocol.cards import Card
-from moothall.protocol.values import JsonObject
+from moothall.protocol.values import Json, JsonObject
+
+TEXT: JsonObject = {"type": "string"}
 
 
 def role(card: Card) -> str:
     return f"You are {card.name}. {card.description}".strip()
 
 
-def task(work: Work, role: str, *, only_code: bool) -> Prompt:
+def fields(required: Iterable[str] | None = None, /, **properties: Json) -> JsonObject:
+    """The schema of an object with these properties, all of them required unless some are named."""
+    return {
+        "type": "object",
+        "properties": properties,
+        "required": list(properties if required is None else required),
+        "additionalProperties": False,
+    }
+
+
+def one_of(options: Iterable[str]) -> JsonObject:
+    return {"type": "string", "enum": list(options)}
+
+
+def draft(work: Work, role: str, uses: Sequence[Passage] = (), *, form: Form) -> Prompt:
     """The request comes last, since a small model imitates whatever it read last.
 
     Two repairs are followed by a fresh sample, since a model can get stuck on its own draft.
     """
+    instruction, context, wanted = _setting(work)
     last = work.brief.rejections[-1] if work.brief.rejections else None
-    fresh = work.attempt % 3 == 1
-    request = [Passage(work.prompt, whole=True)]
-    if last and fresh:
+    request = [*_news(work), Passage(wanted, whole=True), *_effects(work), *uses]
+    if last and work.attempt % 3 == 1:
         request.insert(0, Passage(f"An earlier answer was rejected.\n{last.feedback}"))
     elif last:
         request += [
@@ -28,47 +46,68 @@ def task(work: Work, role: str, *, only_code: bool) -> Prompt:
             Passage("Find the cause, and reply with a corrected answer in full."),
         ]
     return Prompt(
-        system=f"{role}\n{work.instruction}".strip(),
-        passages=(
-            *passages.materials(work),
-            *passages.history(work, work.prompt),
-            *request,
-            *passages.last_error(work),
-        ),
-        attachments=tuple(artifact for artifact in work.artifacts if artifact.is_media),
+        system=f"{role}\n{instruction}".strip(),
+        passages=(*passages.materials(work), *context, *request, *passages.last_error(work)),
+        attachments=passages.attachments(work),
         schema=work.brief.output,
-        only_code=only_code,
-        vary=bool(work.feedback),
+        form=form,
+        vary=bool(last or work.brief.error),
     )
 
 
 def turn(work: Work, role: str) -> Prompt:
-    # A small model picks well only among the moves that make sense.
-    answered = bool(work.history) and work.history[-1].kind == "answer"
-    schema: JsonObject = {
-        "type": "object",
-        "properties": {
-            "move": {"type": "string", "enum": ["ask", "conclude"] if answered else ["ask"]},
-            "prompt": {"type": "string", "description": "Your request, or empty to conclude"},
-            "instruction": {"type": "string", "description": "How to answer it"},
-        },
-        "required": ["move", "prompt"],
-        "additionalProperties": False,
-    }
-    return Prompt(
-        system=f"{role}\n{work.instruction}",
-        passages=(
-            Passage(f"The goal:\n{work.goal}", whole=True),
-            *passages.materials(work),
-            *passages.history(work, work.goal),
-            *(
-                [Passage(f"Your last move was turned down.\n{work.feedback}")]
-                if work.feedback
-                else []
-            ),
-            Passage("What is your next move?"),
-        ),
-        attachments=tuple(artifact for artifact in work.artifacts if artifact.is_media),
-        schema=schema,
-        vary=bool(work.feedback),
+    """The room as a speaker sees it. What is asked about it is for the caller to add."""
+    others = (f"{h}: {about}" for h, about in work.members.items() if h != work.brief.member)
+    board = (f"{t.name} ({t.to or 'open to bids'}): {t.status}" for t in work.tasks.values())
+    rejected = (
+        Passage(f"You put forward:\n{last.content.text}\n\nThat was rejected.\n{last.feedback}")
+        for last in work.brief.rejections[-1:]
     )
+    return Prompt(
+        system=f"{role}\nYour handle is {work.brief.member}. {work.instruction}",
+        passages=(
+            *passages.materials(work),
+            Passage(f"The goal:\n{work.goal}", whole=True),
+            *_listing("The others", others),
+            *passages.history(work, work.goal),
+            *_listing("The tasks", board),
+            *_news(work),
+            *_effects(work),
+            *rejected,
+            *passages.last_error(work),
+        ),
+        attachments=passages.attachments(work),
+        vary=bool(work.brief.rejections or work.brief.error),
+    )
+
+
+def _setting(work: Work) -> tuple[str, list[Passage], str]:
+    """What goes with the role, what leads up to the request, and the request."""
+    if work.kind == "turn":
+        return "", list(passages.history(work, work.goal)), work.goal
+    own = work.tasks.get(work.brief.task)
+    if own and own.by:  # an assigned task needs what it comes after, and none of the talk
+        goal = [] if work.prompt == work.goal else [Passage(f"The team's goal:\n{work.goal}")]
+        earlier = (work.tasks[name] for name in own.after)
+        results = [Passage(f"The result of {task.name}:\n{task.answer}") for task in earlier]
+        return work.instruction, goal + results, work.prompt
+    if work.instruction and any(message.kind == "answer" for message in work.history[-1:]):
+        return "", list(passages.history(work, "")), work.instruction  # it builds on a result
+    return work.instruction, list(passages.history(work, work.prompt)), work.prompt
+
+
+def _news(work: Work) -> Iterator[Passage]:
+    if work.brief.news:
+        yield Passage(work.brief.news)
+
+
+def _effects(work: Work) -> Iterator[Passage]:
+    for name in work.brief.requires.artifacts:
+        yield Passage(f"Give the file {name} as a code block, with its name after the opening ```.")
+    for key in work.brief.requires.keys:
+        yield Passage(f"You must set the key {key} in the shared state.")
+
+
+def _listing(title: str, lines: Iterable[str]) -> Iterator[Passage]:
+    if text := "\n".join(lines):
+        yield Passage(f"{title}:\n{text}")

@@ -1,5 +1,6 @@
 """The checks that a gate can hold. A team runs them cheapest first."""
 
+from moothall.checks.approval import Approval
 from moothall.checks.check import Check
 from moothall.checks.command import Command
 from moothall.checks.function import Python
@@ -10,6 +11,7 @@ from moothall.checks.wording import Contains, MaxWords, Regex
 
 __all__ = [
     "Agent",
+    "Approval",
     "Check",
     "Command",
     "Contains",

@@ -13,6 +13,7 @@ from moothall.client.kit import Kit
 from moothall.client.work import Draft, Work
 from moothall.errors import SetupError
 from moothall.protocol.cards import Card, handle_for
+from moothall.protocol.charter import Scope
 from moothall.protocol.terms import Terms
 from moothall.protocol.verdicts import EvidenceKind, Verdict
 from moothall.reading.problems import plainly
@@ -45,6 +46,9 @@ class Check:
     name: str | None = None
     hidden: bool = False
     """The author learns that this check rejected a draft, and nothing more."""
+    scope: Scope = "answers"
+    """With `messages`, it also holds back all that agents say. With `tasks`, it checks only the
+    tasks that name it."""
     by: str | None = None
     """A validator on the hub, such as its stock `validator`, to run this check in our place."""
 

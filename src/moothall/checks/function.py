@@ -39,7 +39,7 @@ class Python(Check):
         return super().card.model_copy(update={"description": about})
 
     def fingerprint(self) -> object:
-        return [self.label, self.hidden, source_digest(self.function)]
+        return [self.label, self.hidden, self.scope, source_digest(self.function)]
 
     async def examine(self, draft: Draft, work: Work) -> Verdict | bool:
         value = await call(self.function, draft)

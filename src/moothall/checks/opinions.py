@@ -10,6 +10,7 @@ from moothall.client.work import Draft, Work
 from moothall.models.spec import Ladder, ModelSpec
 from moothall.protocol.verdicts import OPINION_SCHEMA, VERDICT, EvidenceKind, Verdict
 from moothall.reading.replies import extract_json
+from moothall.reading.symbols import source_digest
 
 
 async def opinion(work: Work, model: ModelSpec, instructions: str, purpose: str) -> Verdict:
@@ -65,4 +66,6 @@ class Agent(Check):
     validator: Any
 
     def fingerprint(self) -> object:
-        return [self.key, self.name, self.hidden, getattr(self.validator, "name", None)]
+        own = getattr(self.validator, "fingerprint", lambda: source_digest(self.validator))
+        who = self.validator if isinstance(self.validator, str | dict) else own()
+        return [self.key, self.name, self.hidden, self.scope, who]

@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping
 from dataclasses import fields
-from typing import Any
+from typing import Annotated, Any
 
-from pydantic import TypeAdapter, ValidationError, ValidationInfo
+from pydantic import BeforeValidator, TypeAdapter, ValidationError, ValidationInfo
 
 from moothall import checks
 from moothall.checks.check import Check
@@ -23,6 +23,7 @@ CHECKS: dict[str, type[Check]] = {
         checks.Command,
         checks.Judge,
         checks.Agent,
+        checks.Approval,
     )
 }
 
@@ -57,3 +58,14 @@ def read_check(given: Any, info: ValidationInfo) -> Check:
     except ValidationError as error:
         where, message = first_problem(error)
         raise Misplaced([key, *where], message) from None
+
+
+def _as_list(checks: Any) -> Any:
+    if not isinstance(checks, list | tuple):
+        raise ValueError("checks is a list, each item after a dash. `checks: []` means none.")
+    return checks
+
+
+Checks = Annotated[
+    tuple[Annotated[Check, BeforeValidator(read_check)], ...], BeforeValidator(_as_list)
+]

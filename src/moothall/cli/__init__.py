@@ -19,7 +19,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 for command in (
-    *(running.run, running.resume, machine.new),
+    *(running.ask, running.run, running.resume, running.reply, machine.new, machine.draw),
     *(rooms.rooms, rooms.show, rooms.cancel),
     *(network.serve, network.join, network.leave, network.agents),
     *(exports.export, exports.verify, machine.doctor),
@@ -44,7 +44,7 @@ def _(
 ) -> None:
     """Agents that work as a team, where no answer is delivered until someone else has checked it.
 
-    Exit status: 0 delivered, 1 not delivered, 2 bad call or input.
+    Exit status: 0 delivered, 1 not delivered, 2 bad call or input, 3 waiting for your reply.
     """
 
 

@@ -1,4 +1,4 @@
-"""`new` and `doctor`."""
+"""`new`, `draw` and `doctor`."""
 
 import os
 import sys
@@ -24,6 +24,17 @@ def new(
     from moothall.teams.catalogue import copy_template
 
     print(f"Wrote {copy_template(template, folder)}. Its first lines say how to run it.")
+
+
+def draw(team: Annotated[str, typer.Argument(metavar="TEAM")]) -> None:
+    """Print the flow of a team file or a template as a Mermaid flowchart.
+
+    \b
+    moothall draw counsel > counsel.mmd
+    """
+    from moothall.teams.team import Team
+
+    print(Team.load(team).mermaid())
 
 
 def doctor(as_json: AsJson = False) -> None:

@@ -15,6 +15,9 @@ def serve(
     port: Annotated[int, typer.Option(min=0, max=65535)] = 8470,
     db: Db = None,
     team: Annotated[list[str] | None, typer.Option(metavar="FILE", help="A team to offer.")] = None,
+    model: Annotated[
+        str | None, typer.Option(help="For a lead that forms a team when a goal names none.")
+    ] = None,
     tls_cert: Annotated[Path | None, typer.Option(metavar="FILE")] = None,
     tls_key: Annotated[Path | None, typer.Option(metavar="FILE")] = None,
     lease_seconds: Annotated[
@@ -37,7 +40,7 @@ def serve(
     with plainly():
         refuse_unknown_keys(given := pairs(limit, "--limit"), HubLimits.model_fields)
         limits = HubLimits.model_validate(given)
-    serving = Serving(host, port, team or (), tls_cert, tls_key, limits, lease_seconds)
+    serving = Serving(host, port, team or (), model, tls_cert, tls_key, limits, lease_seconds)
     serve(serving, Settings(db=db) if db else Settings())
 
 

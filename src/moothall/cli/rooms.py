@@ -34,17 +34,16 @@ def rooms(
 def show(room: Room, hub: Hub = None, as_json: AsJson = False) -> None:
     """Print a room's conversation, verdicts and cost."""
     from moothall.cli.transcript import Transcript
-    from moothall.protocol.link import ReadEvents
-    from moothall.rules.report import result_of
+    from moothall.protocol.link import ReadEvents, ReadResult
 
-    events = ask(ReadEvents(room=room), hub)
+    result = ask(ReadResult(room=room), hub)
     if as_json:
-        output.print_json(result_of(events))
+        output.print_json(result)
         return
     transcript = Transcript(stderr=False)
-    for event in events:
+    for event in ask(ReadEvents(room=room), hub):
         transcript.add(event)
-    transcript.conclude(result_of(events))
+    transcript.conclude(result)
 
 
 def cancel(room: Room, hub: Hub = None) -> None:

@@ -1,20 +1,48 @@
-"""`run` and `resume`."""
+"""`ask`, `run`, `resume` and `reply`."""
 
-from collections.abc import Callable, Coroutine
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, NoReturn
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from moothall.cli import output
 from moothall.cli.arguments import AsJson, Hub, Limits, Model, Out, Room, pairs, value_or_file
+from moothall.cli.outcome import see_through
 from moothall.errors import SetupError
 
 if TYPE_CHECKING:
-    from moothall.client.client import Listener
     from moothall.protocol.charter import Charter
-    from moothall.protocol.results import Result
+
+Files = Annotated[list[Path] | None, typer.Option("--file", help="A further file or image.")]
+
+
+def ask(
+    goal: Annotated[str, typer.Argument(metavar="GOAL")],
+    file: Files = None,
+    check: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME=VALUE", help="A check for the answer, in place of a judge."),
+    ] = None,
+    model: Model = None,
+    hub: Hub = None,
+    budget: Limits = None,
+    out: Out = None,
+    as_json: AsJson = False,
+) -> None:
+    """Give a goal and nothing else. A lead finds the agents for it, on the hub if there is one.
+
+    \b
+    moothall ask "Write a Python function slugify(text)" --check python_tests=test_slug.py
+    """
+    from moothall.client.address import Address
+    from moothall.teams import runs
+    from moothall.teams.forming import forming
+
+    address = Address.find(hub)
+    limits: dict[str, Any] = pairs(budget, "--budget")
+    blueprint = forming(model, check or (), Path(), on_hub=address is not None)
+    options = runs.RunOptions(files=file or (), budget=limits)
+    see_through(partial(runs.run, blueprint, goal, options, address), out, as_json)
 
 
 def run(
@@ -26,8 +54,9 @@ def run(
         list[str] | None,
         typer.Option("--input", "-i", metavar="NAME=VALUE|@FILE", help="One of the team's inputs."),
     ] = None,
-    file: Annotated[list[Path] | None, typer.Option(help="A further file or image.")] = None,
+    file: Files = None,
     after: Annotated[str | None, typer.Option(metavar="ROOM", help="Follow up on a room.")] = None,
+    sample: Annotated[bool, typer.Option("--sample", help="Use the team's sample input.")] = False,
     model: Model = None,
     hub: Hub = None,
     budget: Limits = None,
@@ -48,13 +77,19 @@ def run(
     values = {name: value_or_file(value) for name, value in pairs(inputs, "-i").items()}
     options = runs.RunOptions(inputs=values, files=file or (), after=after, budget=limits)
     if address and catalogue.is_hub_name(team):
-        if model or limits or after:
-            raise SetupError(f"{team} is the hub's team. Leave out --model, --budget and --after.")
-        _see_through(
+        if model or limits or after or sample:
+            raise SetupError(
+                f"{team} is the hub's team. Leave out --model, --budget, --after and --sample."
+            )
+        see_through(
             partial(runs.start, team.removeprefix("@"), goal, options, address), out, as_json
         )
     blueprint = Blueprint.read(team, model)
-    _see_through(partial(runs.run, blueprint, goal, options, address), out, as_json)
+    if sample:
+        if (shipped := blueprint.spec.sample) is None:
+            raise SetupError(f"{team} has no `sample`. Give it a goal and its inputs.")
+        goal, options["inputs"] = goal or shipped.goal, {**shipped.inputs, **values}
+    see_through(partial(runs.run, blueprint, goal, options, address), out, as_json)
 
 
 def resume(
@@ -71,53 +106,48 @@ def resume(
     \b
     moothall resume ROOM --budget tokens=100000
     """
+    _carry_on(room, pairs(budget, "--budget"), force, None, model, hub, out, as_json)
+
+
+def reply(
+    room: Room,
+    text: Annotated[str, typer.Argument(metavar="TEXT")],
+    hub: Hub = None,
+    out: Out = None,
+    as_json: AsJson = False,
+) -> None:
+    """Answer the question that a room is waiting on, and carry it on.
+
+    \b
+    moothall reply ROOM yes
+    """
+    _carry_on(room, {}, False, text, None, hub, out, as_json)
+
+
+def _carry_on(
+    room: str,
+    limits: dict[str, Any],
+    force: bool,
+    text: str | None,
+    model: str | None,
+    hub: str | None,
+    out: Path | None,
+    as_json: bool,
+) -> None:
     from moothall.client.address import Address
     from moothall.teams import runs
     from moothall.teams.blueprint import Blueprint
+    from moothall.teams.forming import blueprint_from
+
+    address = Address.find(hub)
 
     def blueprint_for(charter: "Charter") -> Blueprint:
-        if (origin := charter.origin) is None:
+        if charter.origin is None:
+            kept = "" if text is None else "Your reply is recorded. "
             raise SetupError(
-                f"This room was run from Python. Resume it with team.resume('{room}')."
+                f"{kept}This room was run from Python. Resume it with team.resume('{room}')."
             )
-        return Blueprint.read(origin.team, model or origin.model)
+        return blueprint_from(charter.origin, model, on_hub=address is not None)
 
-    limits: dict[str, Any] = pairs(budget, "--budget")
-    carry_on = partial(runs.resume, blueprint_for, room, limits, force, Address.find(hub))
-    _see_through(carry_on, out, as_json)
-
-
-def _see_through(
-    start: Callable[["Listener"], Coroutine[None, None, "Result"]], out: Path | None, as_json: bool
-) -> NoReturn:
-    import asyncio
-    import sys
-    from contextlib import redirect_stdout
-
-    from moothall.cli.transcript import Transcript
-    from moothall.rules.decide import FINAL
-
-    if out:
-        out.mkdir(parents=True, exist_ok=True)  # a bad path should fail before anything is spent
-    # Stdout is for the answer, whatever the team's own functions print.
-    with Transcript(stderr=True) as transcript, redirect_stdout(sys.stderr):
-        try:
-            result = asyncio.run(start(transcript.follow))
-        except KeyboardInterrupt:
-            if transcript.room:
-                transcript.note(f"Interrupted. Carry on with: moothall resume {transcript.room}")
-            raise typer.Exit(130) from None
-        transcript.conclude(result)
-
-    if as_json:
-        output.print_json(result)
-    elif result.answer is not None:
-        output.print_answer(result.answer)
-    if result.status == "delivered":
-        if out:
-            transcript.note(f"saved in {out}: {', '.join(output.save(result, out))}")
-        raise typer.Exit(0)
-    if result.status not in FINAL:
-        more = " --budget NAME=LIMIT" if result.status == "exhausted" else ""
-        transcript.note(f"Carry on with: moothall resume {result.room}{more}")
-    raise typer.Exit(2 if transcript.last_cause == "setup" else 1)
+    carry_on = partial(runs.resume, blueprint_for, room, limits, force, text, address)
+    see_through(carry_on, out, as_json)

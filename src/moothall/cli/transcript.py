@@ -1,6 +1,9 @@
 """A room's conversation in the terminal: live where that is one, and plain lines where not."""
 
+import os
+import sys
 import textwrap
+from collections.abc import Callable
 from types import TracebackType
 from typing import Self
 
@@ -10,13 +13,13 @@ from rich.padding import Padding
 from rich.spinner import Spinner
 from rich.text import Text
 
+from moothall.cli.narration import Line, narrate, narrate_screened
 from moothall.cli.output import cost, inert
 from moothall.protocol import facts
+from moothall.protocol.charter import Charter
 from moothall.protocol.events import Event
 from moothall.protocol.notices import Delta
-from moothall.protocol.results import Result
-
-_COLOURS = {"pass": "green", "reject": "red", "inconclusive": "yellow"}
+from moothall.protocol.results import Question, Result
 
 
 class Transcript:
@@ -24,7 +27,10 @@ class Transcript:
         self._console = Console(stderr=stderr, highlight=False)
         self._live = Live(console=self._console, transient=True, redirect_stdout=False)
         self._spinner = Spinner("dots")
-        self._writing = ""
+        self._writing: dict[str, str] = {}
+        self._typed: str | None = None
+        self._last_read = ""
+        self._live_words: Callable[[Event], Line | None] = narrate
         self.room: str | None = None
         self.last_cause: facts.Cause | None = None
 
@@ -34,58 +40,68 @@ class Transcript:
     def __exit__(self, *_: type[BaseException] | BaseException | TracebackType | None) -> None:
         self._live.stop()
 
+    def remind(self, charter: Charter) -> None:
+        """In a room that checks its messages, nothing is shown live before it has passed."""
+        self._live_words = narrate_screened if charter.screened else narrate
+
     def follow(self, item: Event | Delta) -> None:
         """Show an event as it happens."""
         if isinstance(item, Delta):
-            self._writing += item.text
+            self._writing[item.actor] = self._writing.get(item.actor, "") + item.text
         else:
-            self._writing = ""
-            if isinstance(item.fact, facts.Offered):
-                self._spinner.text = Text(f"{item.fact.to} is at work")
-            self.add(item)
+            self._writing.pop(item.actor, None)
+            match fact := item.fact:
+                case facts.Opened() | facts.Resumed() if fact.charter:
+                    self.remind(fact.charter)
+                case facts.Offered():
+                    self._spinner.text = Text(f"{fact.to} is at work")
+                case facts.Closed():
+                    self._writing.clear()
+            self.add(item, self._live_words)
         if self._console.is_interactive:
-            tail = inert(self._writing).splitlines()[-max(self._console.height - 4, 1) :]
+            text = inert(next(iter(self._writing.values()), ""))
+            tail = text.splitlines()[-max(self._console.height - 4, 1) :]
             lines = (Text(f"    {line}", "dim", no_wrap=True) for line in tail)
             self._live.update(Group(self._spinner, *lines))
             self._live.start()
 
-    def add(self, event: Event) -> None:
+    def add(self, event: Event, words: Callable[[Event], Line | None] = narrate) -> None:
         self.room = event.room
-        match fact := event.fact:
-            case facts.Opened():
-                checks = ", ".join(check.name for check in fact.charter.checks) or "none"
-                self._say(f"room {event.room} · team {fact.charter.team} · checks: {checks}", "dim")
-            case facts.Resumed():
-                self._say(f"room {event.room} resumed", "dim")
-            case facts.Asked():
-                self._say("goal", "bold", fact.goal)
-            case facts.Said():
-                self._say(f"{event.actor} asks", "bold cyan", f"{fact.instruction}\n{fact.text}")
-            case facts.Called():
-                self._say(
-                    f"{event.actor} called {fact.call.model} · {cost(fact.call.usage)}", "dim"
-                )
-            case facts.Drafted():
-                names = ", ".join(artifact.name for artifact in fact.content.artifacts)
-                title = f"{fact.author} · draft {fact.draft}{names and f' · {names}'}"
-                self._say(title, "bold cyan", fact.content.text)
-            case facts.Judged():
-                how = f"{fact.kind} in {fact.sandbox}" if fact.sandbox else fact.kind
-                detail = "\n".join(filter(None, (fact.reason, fact.evidence, fact.suggestion)))
-                self._say(f"{fact.check}: {fact.outcome} ({how})", _COLOURS[fact.outcome], detail)
-            case facts.Rejected():
-                why = f": it repeats draft {fact.repeats}" if fact.repeats else ""
-                self._say(f"draft {fact.draft} rejected{why}", "red")
-            case facts.Dropped():
-                self.last_cause = fact.cause
-                if fact.cause not in ("setup", "budget"):  # the ending will say it
-                    self._say(f"{(event.audience or ('',))[0]}: {fact.reason}", "yellow")
+        if isinstance(event.fact, facts.Dropped):
+            self.last_cause = event.fact.cause
+        if line := words(event):
+            # What the person has just typed or read is not worth showing again.
+            echo = isinstance(event.fact, facts.Replied | facts.Said | facts.Passed)
+            if not (echo and self._typed and line.body.strip() in (self._typed, self._last_read)):
+                self._say(*line)
+            if isinstance(event.fact, facts.Said | facts.Passed | facts.Drafted):
+                self._last_read = line.body.strip()
+
+    def prompt(self, question: Question) -> str | None:
+        """The person's reply; or None at the end of their input, which leaves the room waiting."""
+        self._live.stop()
+        self._ask(question)
+        while True:
+            self._console.print("> ", end="")
+            # Not `input`, whose lock on stdin would crash the exit after a Ctrl-C.
+            if not (line := os.read(sys.stdin.fileno(), 65536)):
+                return None
+            if reply := line.decode(errors="replace").strip():
+                self._typed = reply
+                return reply
 
     def conclude(self, result: Result) -> None:
         self._live.stop()
         calls = f"{result.usage.calls} model call{'s' * (result.usage.calls != 1)}"
         spent = f"{calls} · {cost(result.usage)}"
-        if result.status != "delivered":
+        if len(result.usage_by) > 1:
+            shares = (f"{purpose} {cost(usage)}" for purpose, usage in result.usage_by.items())
+            self.note(" · ".join(shares))
+        if result.status == "waiting":
+            for question in result.questions[:1]:
+                self._ask(question)
+            self._say(f"waiting · {spent}", "bold yellow")
+        elif result.status != "delivered":
             self._say(f"{result.status} · {spent}", "bold red", result.reason)
         elif result.receipt:
             self._say(
@@ -97,6 +113,10 @@ class Transcript:
 
     def note(self, line: str) -> None:
         self._say(line, "dim")
+
+    def _ask(self, question: Question) -> None:
+        text = question.text.removeprefix(self._last_read)
+        self._say(f"{question.member} · question {question.number}", "bold magenta", text)
 
     def _say(self, title: str, style: str, body: str = "") -> None:
         # What agents wrote is always indented, so it cannot be taken for a line of ours.

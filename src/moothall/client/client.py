@@ -62,8 +62,11 @@ class Client:
 
     async def attend(
         self, room: str, crew: Crew | None, after: int = 0, listener: Listener | None = None
-    ) -> None:
-        """Follow a room until it ends, serving the members that you brought to it."""
+    ) -> int:
+        """Follow a room until it ends or waits, serving the members that you brought to it.
+
+        Returns the number of its last event.
+        """
         feed = self._feeds[room] = asyncio.Queue()
         try:
             await self.hub.request(link.Watch(room=room, after=after))
@@ -75,8 +78,8 @@ class Client:
                     raise item
                 if listener:
                     listener(item)
-                if item.kind == "ended":
-                    return
+                if isinstance(item, Event) and item.kind in ("ended", "paused"):
+                    return item.seq
         finally:
             del self._feeds[room]
             self._guests.pop(room, None)
@@ -133,7 +136,7 @@ class Client:
         async def work(history: tuple[Message, ...]) -> None:
             try:
                 if crew:
-                    await crew.do(self.hub, assignment, history)
+                    await crew.do(self, assignment, history)
                 else:
                     await self._hand_back(lease, "error")
             except StoreError as trouble:

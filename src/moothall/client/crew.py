@@ -4,20 +4,26 @@ import asyncio
 import logging
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from typing import Literal, Protocol
+from typing import TYPE_CHECKING, Literal, Protocol
 
+from moothall.client.bidding import bid
 from moothall.client.kit import Kit
 from moothall.client.meter import Meter
 from moothall.client.returns import as_move
-from moothall.client.work import Draft, Work
+from moothall.client.state import State
+from moothall.client.work import Asking, Draft, Line, Work
 from moothall.errors import BudgetSpent, Refusal, SetupError, StoreError, describe
 from moothall.protocol import link
-from moothall.protocol.content import Artifact, Message
+from moothall.protocol.board import Poll, TaskRecord
+from moothall.protocol.content import Artifact, Completion, Message
 from moothall.protocol.facts import Given
-from moothall.protocol.moves import Say
+from moothall.protocol.moves import AnyMove, Ask, artifacts_of
 from moothall.protocol.notices import Assignment
-from moothall.reading.text import texts_of
+from moothall.reading.office import readable
 from moothall.threads import occupying
+
+if TYPE_CHECKING:
+    from moothall.client.client import Client
 
 log = logging.getLogger("moothall")
 
@@ -26,7 +32,10 @@ WHOLE = ""
 
 
 class Performer(Protocol):
-    """The one contract. Models, functions and checks all keep it."""
+    """The one contract. Models, functions, people, checks and teams all keep it.
+
+    One that has a `bids` attribute answers invitations and announced tasks with that function.
+    """
 
     async def prepare(self, kit: Kit) -> None:
         """Get ready, or raise a SetupError, before any room opens."""
@@ -61,15 +70,15 @@ class Crew:
         for performer in self._performers.values():
             await performer.prepare(self._kit)
 
-    async def do(self, hub: link.Link, task: Assignment, history: Sequence[Message]) -> None:
+    async def do(self, client: "Client", task: Assignment, history: Sequence[Message]) -> None:
         """Complete the work, or hand it back with the reason."""
-        brief = task.brief
+        hub, brief = client.hub, task.brief
         try:
-            work = await self._unpack(hub, task, history)
+            work = await self._unpack(client, task, history)
             performer = self._performers[brief.part or WHOLE if brief.agent else brief.member]
             async with occupying(self._places):
-                move = as_move(await performer.perform(work), brief)
-            blobs = () if isinstance(move, Say) else tuple(a.content for a in move.artifacts)
+                move = await _move(performer, work)
+            blobs = tuple(artifact.content for artifact in artifacts_of(move))
             await hub.request(link.Complete(lease=task.lease, move=move, blobs=blobs))
         except StoreError:
             raise
@@ -79,15 +88,24 @@ class Crew:
             with suppress(Refusal):  # the lease has gone, and the work with it
                 await hub.request(drop)
 
-    async def _unpack(self, hub: link.Link, task: Assignment, history: Sequence[Message]) -> Work:
-        brief, room = task.brief, task.lease.room
+    async def _unpack(self, client: "Client", task: Assignment, history: Sequence[Message]) -> Work:
+        hub, brief, lease, room = client.hub, task.brief, task.lease, task.lease.room
         given = await fetch_inputs(hub, room, brief.inputs)
-        inputs, files = texts_of(given), [i.artifact for i in given if i.artifact]
+        inputs, state = readable(given), State(hub, lease, "room")
+        tasks = {record.name: await _with_files(hub, room, record) for record in brief.board}
+        passed_on = [file for record in tasks.values() for file in record.artifacts]
+        passed_on += await fetch(hub, room, brief.prompt.artifacts)
+        files = [i.artifact for i in given if i.artifact]
+        files += {file.name: file for file in passed_on}.values()
+
+        poll = brief.poll and await _with_options(hub, room, brief.poll)
+        held = brief.draft and await _whole(hub, room, brief.draft)
+        held = poll.options[0] if poll and poll.about == "conclusion" else held
         prompt, draft = brief.prompt.text, None
-        if held := brief.draft:
-            artifacts = await fetch(hub, room, held.artifacts)
-            draft = Draft(held.text, held.data, artifacts, brief.goal, prompt, inputs)
+        if held:
+            draft = Draft(held.text, held.data, held.artifacts, brief.goal, prompt, inputs, state)
             prompt = f"Request:\n{prompt}\n\nDraft:\n{held.text}"
+        feedback = (brief.news, *(r.feedback for r in brief.rejections[-1:]), brief.error)
         return Work(
             kind=brief.kind,
             instruction=brief.instruction,
@@ -95,18 +113,45 @@ class Crew:
             data=brief.prompt.data,
             goal=brief.goal,
             attempt=len(brief.rejections) + 1,
-            feedback="\n".join(
-                filter(None, [*(r.feedback for r in brief.rejections[-1:]), brief.error])
-            ),
+            feedback="\n".join(filter(None, feedback)),
             history=history,
             inputs=inputs,
-            artifacts=files + await fetch(hub, room, brief.prompt.artifacts),
+            artifacts=files,
             draft=draft,
+            moves=brief.moves,
+            members={m.handle: m.description for m in brief.floor.members} if brief.floor else {},
+            tasks=tasks,
+            poll=poll,
             room=room,
-            key=f"{room}-{task.lease.work}",
+            key=f"{room}-{lease.work}",
+            state=state,
+            team_state=State(hub, lease, "team"),
             brief=brief,
-            meter=Meter(hub, task.lease, brief, self._kit),
+            meter=Meter(hub, lease, brief, self._kit),
+            line=Line(client, lease, asyncio.get_running_loop(), iter(brief.replies)),
         )
+
+
+async def _move(performer: Performer, work: Work) -> AnyMove:
+    try:
+        if work.poll and work.poll.takes_bids:
+            return await bid(getattr(performer, "bids", None), work)
+        return as_move(await performer.perform(work), work.brief)
+    except Asking as asking:
+        return Ask(asking.question)
+
+
+async def _whole(hub: link.Link, room: str, content: Completion) -> Completion:
+    return Completion(content.text, content.data, tuple(await fetch(hub, room, content.artifacts)))
+
+
+async def _with_options(hub: link.Link, room: str, poll: Poll) -> Poll:
+    options = [await _whole(hub, room, option) for option in poll.options]
+    return poll.model_copy(update={"options": tuple(options)})
+
+
+async def _with_files(hub: link.Link, room: str, record: TaskRecord) -> TaskRecord:
+    return record.model_copy(update={"artifacts": tuple(await fetch(hub, room, record.artifacts))})
 
 
 def _cause(error: Exception) -> Literal["error", "setup", "budget"]:

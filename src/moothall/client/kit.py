@@ -25,9 +25,13 @@ class Kit(AsyncExitStack):
         super().__init__()
         self.address = address
         """The hub that the work comes from, unless that is in this process."""
-        self._models, self._override = models or (ModelSpec(name="local"),), override
+        self._models, self.override = models or (ModelSpec(name="local"),), override
         self._sandbox, self._need_prices = sandbox, need_prices
         self._open: list[tuple[ModelSpec, Model]] = []
+
+    def handed_down(self, models: tuple[ModelSpec, ...] | None) -> tuple[ModelSpec, ...]:
+        """For a team that works in a child room, and names these models or none."""
+        return models or self._models
 
     @property
     def isolation(self) -> Isolation:
@@ -35,7 +39,7 @@ class Kit(AsyncExitStack):
 
     def models(self, own: tuple[ModelSpec, ...] | None = None) -> tuple[ModelSpec, ...]:
         """The models for an agent or a check that names these, or none."""
-        return self._override or own or self._models
+        return self.override or own or self._models
 
     async def model(self, spec: ModelSpec) -> "Model":
         from moothall.models.model import open_model

@@ -1,6 +1,7 @@
 """Model calls for one piece of work: each is recorded, and a recorded one is never made again."""
 
 import secrets
+from typing import Any, cast
 
 from moothall.client.kit import Kit
 from moothall.errors import ModelError
@@ -19,6 +20,9 @@ class Meter:
         self._hub, self._lease = hub, lease
         self._replies = {call.purpose: call.reply for call in brief.calls if call.reply}
 
+    def recorded(self, purpose: str) -> str | None:
+        return self._replies.get(purpose)
+
     async def ask(
         self, spec: ModelSpec, prompt: Prompt, purpose: str, *, is_draft: bool = False
     ) -> str:
@@ -27,7 +31,7 @@ class Meter:
         A draft is shown as it is written, and left for the gate to judge. Any other reply holds
         JSON that fits the prompt's schema.
         """
-        if recorded := self._replies.get(purpose):
+        if recorded := self.recorded(purpose):
             return recorded
         model = await self.kit.model(spec)
         reply = await model.complete(prompt, self.allowance, self._stream if is_draft else None)
@@ -41,6 +45,12 @@ class Meter:
         if problem:
             raise problem
         return reply.text
+
+    async def choose(self, spec: ModelSpec, prompt: Prompt, purpose: str) -> dict[str, Any]:
+        """The model's reply, as the object that the prompt's schema describes."""
+        assert prompt.schema is not None
+        reply = await self.ask(spec, prompt, purpose)
+        return cast(dict[str, Any], extract_json(reply, prompt.schema))
 
     async def record(
         self, purpose: str, model: str, usage: Usage, reply: str | None = None

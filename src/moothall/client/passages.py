@@ -2,31 +2,61 @@
 
 import json
 from collections.abc import Iterable, Iterator
+from itertools import takewhile
 
 from moothall.client.work import Work
 from moothall.models.prompt import Passage, Prompt
-from moothall.protocol.content import Artifact
+from moothall.protocol.content import Artifact, Message
+from moothall.protocol.verdicts import OPINION_SCHEMA
 from moothall.reading.text import decode
 
 
 def history(work: Work, prompt: str) -> Iterator[Passage]:
     """What was said before the prompt."""
     messages = list(work.history)
-    if messages and messages[-1].text == prompt:
+    if messages and messages[-1].text == prompt and not messages[-1].task:
         messages.pop()
     if messages:
-        lines = (f"[{message.speaker}] {message.text}" for message in messages)
-        yield Passage("The conversation so far:\n" + "\n".join(lines))
+        yield Passage("The conversation so far:\n" + "\n".join(map(line, messages)))
+
+
+def line(message: Message) -> str:
+    labels = {
+        "task": f"{message.speaker} gives {message.to or 'anyone'} the task {message.task}",
+        "answer": f"{message.speaker} has done {message.task}",
+        "notice": f"{message.task} failed",
+    }
+    speaker = labels[message.kind] if message.task else message.speaker
+    return f"[{'asker' if speaker.startswith('@') else speaker}] {message.text}"
 
 
 def materials(work: Work) -> Iterator[Passage]:
     """The asker's inputs, and the data and files that came with the prompt."""
     for name, text in work.inputs.items():
         yield Passage(f"{name}:\n{text.strip()}")
-    if work.data is not None:
+    if work.data is not None and not _repeats_results(work):
         yield Passage(f"Data:\n{json.dumps(work.data, ensure_ascii=False)}")
-    shown = {g.artifact.digest for g in work.brief.inputs if g.artifact and g.name in work.inputs}
-    yield from files(artifact for artifact in work.artifacts if artifact.digest not in shown)
+    # A file that an answer in this room spells out, as it does code, need not be shown twice.
+    since = takewhile(lambda message: message.kind != "goal", reversed(work.history))
+    said = [message.text.encode() for message in since if message.kind == "answer"]
+    yield from files(f for f in _unread(work) if not any(f.content.strip() in s for s in said))
+
+
+def attachments(work: Work) -> tuple[Artifact, ...]:
+    drafted = work.draft.artifacts if work.draft else ()
+    return tuple(file for file in (*_unread(work), *drafted) if file.is_media)
+
+
+def _unread(work: Work) -> list[Artifact]:
+    """The files that are not among the inputs' texts."""
+    read = {g.artifact.digest for g in work.brief.inputs if g.artifact and g.name in work.inputs}
+    return [artifact for artifact in work.artifacts if artifact.digest not in read]
+
+
+def _repeats_results(work: Work) -> bool:
+    """Tasks' results come as data too, for functions. A model has read them in the history."""
+    done = {message.task for message in work.history if message.kind == "answer"}
+    return isinstance(work.data, dict) and bool(work.data) and work.data.keys() <= done
 
 
 def files(artifacts: Iterable[Artifact], *, whole: bool = False) -> Iterator[Passage]:
@@ -61,7 +91,7 @@ def review(work: Work, instructions: str) -> Prompt:
     return Prompt(
         system=f"{work.instruction}\n{instructions}".strip(),
         passages=passages,
-        attachments=tuple(a for a in (*work.artifacts, *draft.artifacts) if a.is_media),
-        schema=work.brief.output,
+        attachments=attachments(work),
+        schema=OPINION_SCHEMA,
         vary=bool(work.brief.error),
     )

@@ -5,30 +5,24 @@ from contextlib import suppress
 
 from pydantic_core import to_jsonable_python
 
+from moothall.protocol.board import Poll
 from moothall.protocol.content import Artifact, Completion
-from moothall.protocol.moves import Conclude, Move, Say
+from moothall.protocol.moves import AnyMove, Ask, Conclude, Decline, Say, Vote
 from moothall.protocol.values import JsonObject
 from moothall.protocol.verdicts import VERDICT, Verdict
 from moothall.protocol.work import Brief
 from moothall.reading.replies import extract_json
 
 
-def as_move(value: object, brief: Brief) -> Move:
+def as_move(value: object, brief: Brief) -> AnyMove:
+    if isinstance(value, Ask | Decline):
+        return value
     if brief.draft is not None:
         return _as_verdict(value)
-    match value:
-        case Say() | Conclude() | Completion():
-            move = value
-        case str() if brief.kind == "turn":
-            move = Say(value)
-        case str() | None:
-            move = Completion(value or "")
-        case Artifact():
-            move = Completion(artifacts=(value,))
-        case _:
-            data = to_jsonable_python(value)
-            move = Completion(json.dumps(data, ensure_ascii=False, allow_nan=False), data)
-    if brief.output and not isinstance(move, Say) and move.data is None:
+    if brief.poll and not brief.poll.takes_bids:
+        return _as_vote(value, brief.poll)
+    move = value if isinstance(value, AnyMove) else _as_content(value, brief)
+    if brief.output and isinstance(move, Completion | Conclude) and move.data is None:
         # Only enough of the schema to find the value. The rest is the asker's, and may be slow.
         outline: JsonObject = {
             key: brief.output[key] for key in ("type", "required") if key in brief.output
@@ -42,6 +36,20 @@ def is_bool(value: object) -> bool:
     return type(value).__name__ in ("bool", "bool_")  # NumPy has its own
 
 
+def _as_content(value: object, brief: Brief) -> AnyMove:
+    match value:
+        case str() if "say" in brief.moves:
+            return Say(value)
+        case str() if brief.kind == "turn" and value.strip():
+            return Conclude(value)
+        case str() | None:
+            return Completion(value or "")
+        case Artifact():
+            return Completion(artifacts=(value,))
+    data = to_jsonable_python(value)
+    return Completion(json.dumps(data, ensure_ascii=False, allow_nan=False), data)
+
+
 def _as_verdict(value: object) -> Completion:
     if is_bool(value):
         value = Verdict("pass" if value else "reject")
@@ -52,3 +60,25 @@ def _as_verdict(value: object) -> Completion:
     if isinstance(value, Verdict | dict):
         return Completion(data=to_jsonable_python(value))
     return value if isinstance(value, Completion) else Completion()
+
+
+def _as_vote(value: object, poll: Poll) -> Vote | Decline:
+    """A member that would conclude with the same words votes for them."""
+    sole = poll.about == "conclusion"
+    match value:
+        case Vote():
+            return value
+        case Verdict():
+            return Vote() if sole and value.outcome == "pass" else Decline(value.reason[:2000])
+        case Conclude() if sole and value.completion.blank:
+            return Vote()
+        case Conclude() | Completion():
+            alike = (n for n, option in enumerate(poll.options, 1) if option.text == value.text)
+            return (
+                Vote(option) if (option := next(alike, 0)) else Decline("It concludes otherwise.")
+            )
+        case _ if is_bool(value):
+            return Vote() if sole and value else Decline()
+        case int() if value > 0:
+            return Vote(value)
+    return Decline(str(getattr(value, "text", value) or "")[:2000])

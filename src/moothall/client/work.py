@@ -1,12 +1,27 @@
 """What agents and checks receive."""
 
-from collections.abc import Mapping, Sequence
+import asyncio
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from moothall.client.meter import Meter
+from moothall.client.state import State
+from moothall.protocol import link
+from moothall.protocol.board import Poll, TaskRecord
 from moothall.protocol.content import Artifact, Message
-from moothall.protocol.work import Brief
+from moothall.protocol.work import Brief, Lease
+from moothall.threads import run_on
+
+if TYPE_CHECKING:
+    from moothall.client.client import Client
+
+
+class Asking(BaseException):
+    """Leaves an agent's code to wait for a reply. No `except Exception` stands in its way."""
+
+    def __init__(self, question: str) -> None:
+        self.question = question
 
 
 @dataclass(frozen=True)
@@ -18,9 +33,21 @@ class Draft:
     artifacts: Sequence[Artifact] = ()
     goal: str = ""
     question: str = ""
-    """What the draft answers: the goal, or a questioner's step towards it."""
+    """What the draft answers: the goal, a task, a step's instruction or the last message."""
     inputs: Mapping[str, str] = field(default_factory=dict)
     """The asker's inputs that are text, by name."""
+    state: State | None = field(default=None, repr=False, compare=False)
+    """The room's shared state."""
+
+
+@dataclass(frozen=True)
+class Line:
+    """The way back to the hub for one piece of work."""
+
+    client: "Client"
+    lease: Lease
+    loop: asyncio.AbstractEventLoop
+    replies: Iterator[str]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,22 +58,44 @@ class Work:
     instruction: str
     prompt: str
     data: Any
-    """JSON that came with the prompt."""
+    """JSON that came with the prompt. After a wait, each task's result by its name."""
     goal: str
     attempt: int
     """From 1. Each rejected draft adds one."""
     feedback: str
-    """Why the last try was turned down. Empty at first."""
+    """Why the last try was turned down, or which of your tasks failed. Empty at first."""
     history: Sequence[Message]
     inputs: Mapping[str, str]
     """The asker's inputs that are text, by name."""
     artifacts: Sequence[Artifact]
-    """The asker's files, and those that came with the prompt."""
+    """The asker's files, and those that came with the prompt or from tasks."""
     draft: Draft | None
-    """For a validator, the draft to check."""
+    """For a validator, the draft to check. In a quorum, the conclusion to back or not."""
+    moves: Sequence[str]
+    """The types of move that the flow allows now."""
+    members: Mapping[str, str]
+    """On a turn: the handles of those who speak and take tasks, with their descriptions."""
+    tasks: Mapping[str, TaskRecord]
+    """On a turn, the board. For a task: itself, and those that it comes after."""
+    poll: Poll | None
     room: str
     key: str
     """The same each time this work is delivered. Use it to make a side effect happen once."""
+    state: State = field(repr=False)
+    team_state: State = field(repr=False)
+    """Like `state`, but shared by all of the team's rooms."""
 
     brief: Brief = field(repr=False)
     meter: Meter = field(repr=False)
+    line: Line = field(repr=False)
+
+    def ask(self, question: str) -> str:
+        """The asker's reply. Until there is one, your function stops here; then it runs again."""
+        if (reply := next(self.line.replies, None)) is None:
+            raise Asking(question)
+        return reply
+
+    def search(self, skill: str) -> Any:
+        """The agents that could be invited for it, best first. In an async function, await it."""
+        request = link.Scout(lease=self.line.lease, query=skill[:10_000])
+        return run_on(self.line.loop, self.line.client.hub.request(request))

@@ -25,8 +25,8 @@ class Principal:
     def reader(self, room: LiveRoom) -> Reader:
         if room.state.asker == self.name or self.oversees:
             return Reader(sees_all=True)
-        members = room.state.charter.members
-        if handles := {handle for handle, member in members.items() if member.owner == self.name}:
+        members = room.state.charter.members.items()
+        if handles := {handle for handle, m in members if m.owner == self.name and m.seated}:
             return Reader(frozenset(handles))
         raise no_such_room(room.id)
 

@@ -8,6 +8,7 @@ from collections.abc import Mapping
 
 from moothall.errors import Refusal
 from moothall.hub.access import Principal, may_use
+from moothall.protocol.cards import ASK, Card
 from moothall.protocol.charter import Charter, GateCheck, Member
 from moothall.protocol.directory import Registered
 
@@ -24,6 +25,27 @@ def find(agents: Agents, handle: str, user: str) -> Registered:
             "forbidden", f"{handle} takes no work from {user}. Its owner can add `--allow {user}`."
         )
     return agent
+
+
+def lead(agents: Agents) -> Registered:
+    """Only the hub's own: goals that name no team must not go to whoever took the handle first."""
+    if (team := agents.get(ASK)) is None or not team.operator:
+        raise Refusal(
+            "invalid",
+            "This hub has no lead to form a team. Name a `team`, or have it started with --model.",
+        )
+    return team
+
+
+def as_member(agent: Registered) -> Member:
+    card = agent.card
+    return Member(
+        name=card.name,
+        description=card.about,
+        agent=card.handle,
+        owner=agent.owner,
+        operator=agent.operator,
+    )
 
 
 def admit(charter: Charter, asker: Principal, agents: Agents) -> Charter:
@@ -49,29 +71,34 @@ def _stamped(charter: Charter, guest: Member, agents: Agents) -> Charter:
     for handle, member in charter.members.items():
         if member.agent is None:
             part = handle if guest.agent else None
-            members[handle] = guest.model_copy(update={"name": member.name, "part": part})
+            stamp = {"agent": guest.agent, "owner": guest.owner, "operator": guest.operator}
+            members[handle] = member.model_copy(update={**stamp, "part": part})
         elif member.agent == guest.agent or any(m.agent == member.agent for m in members.values()):
             raise Refusal("invalid", f"{member.agent} would be in this team twice. Name it once.")
         else:
-            agent = find(agents, member.agent, guest.owner)
-            members[handle] = Member(
-                name=member.name, agent=member.agent, owner=agent.owner, operator=agent.operator
-            )
+            role = {"name": member.name, "speaks": member.speaks, "seated": member.seated}
+            agent = as_member(find(agents, member.agent, guest.owner))
+            members[handle] = agent.model_copy(update=role)
     checks = tuple(
         _with_evidence(check, agents[registered])
         if (registered := charter.members[check.validator].agent)
         else check
         for check in charter.checks
     )
-    return charter.model_copy(update={"members": members, "checks": checks})
+    if charter.task_validator and (clerk := charter.members[charter.task_validator].agent):
+        _require_terms(agents[clerk].card, wanted=True)
+    return charter.model_copy(update={"members": members, "checks": checks, "parent": None})
 
 
 def _with_evidence(check: GateCheck, validator: Registered) -> GateCheck:
-    card = validator.card
-    if card.takes_terms and not check.terms:
+    _require_terms(card := validator.card, wanted=check.terms is not None)
+    return check.model_copy(update={"kind": check.terms.kind if check.terms else card.evidence})
+
+
+def _require_terms(card: Card, *, wanted: bool) -> None:
+    if card.takes_terms and not wanted:
         raise Refusal(
             "invalid", f"{card.handle} runs stock checks. Add `by: {card.handle}` to one."
         )
-    if check.terms and not card.takes_terms:
+    if wanted and not card.takes_terms:
         raise Refusal("invalid", f"{card.handle} runs no stock checks. Use an `agent:` check.")
-    return check.model_copy(update={"kind": check.terms.kind if check.terms else card.evidence})

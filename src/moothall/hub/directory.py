@@ -1,6 +1,5 @@
-"""The hub's tokens and cards: the fold of its own log, which is chained like a room's."""
+"""The hub's tokens and cards: the fold of its own log."""
 
-import asyncio
 import re
 import secrets
 from collections import Counter
@@ -8,10 +7,10 @@ from collections.abc import Callable
 
 from moothall.errors import Refusal, choices
 from moothall.hub.access import LOCAL, STOCK, Principal
+from moothall.hub.journal import Journal
 from moothall.hub.room import now
 from moothall.protocol.cards import HUB
 from moothall.protocol.directory import Issued, Left, Registered, Role, Withdrawn
-from moothall.protocol.events import Entry, Event, Head, seal
 from moothall.protocol.facts import Fact
 from moothall.protocol.limits import HubLimits
 from moothall.protocol.values import sha256
@@ -27,7 +26,7 @@ class Directory:
         self.on_card: Callable[[str], None] = lambda handle: None
         self._owners: dict[str, str] = {}
         self._owned: Counter[str] = Counter()
-        self._logs, self._head, self._lock = logs, Head(HUB), asyncio.Lock()
+        self._journal = Journal(HUB, logs, self._apply)
 
     async def authenticate(self, token: str) -> Principal:
         await self.catch_up()
@@ -99,29 +98,13 @@ class Directory:
         await self._record(by, decide)
 
     async def catch_up(self) -> None:
-        async with self._lock:
-            await self._read_on()
+        await self._journal.catch_up()
 
     async def _record(self, by: Principal, decide: Callable[[], Fact | None]) -> None:
-        async with self._lock:
-            while True:
-                await self._read_on()
-                if (fact := decide()) is None:
-                    return
-                event = seal(
-                    Entry(f"@{by.name}", fact, ()), self._head, now(), secrets.token_hex(16)
-                )
-                if await self._logs.append([event]):
-                    self._apply(event)
-                    return
+        await self._journal.record(f"@{by.name}", decide)
 
-    async def _read_on(self) -> None:
-        for event in await self._logs.read(HUB, self._head.seq):
-            self._apply(event)
-
-    def _apply(self, event: Event) -> None:
-        self._head = Head(HUB, event.seq, event.hash)
-        match fact := event.fact:
+    def _apply(self, fact: Fact) -> None:
+        match fact:
             case Issued():
                 self.tokens[fact.digest], self.has_issued = fact, True
             case Withdrawn():

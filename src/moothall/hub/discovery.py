@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from itertools import islice
@@ -11,7 +11,8 @@ from typing import Literal, TypeVar
 from moothall.errors import SetupError, StoreError
 from moothall.hub.access import Principal, may_use
 from moothall.hub.directory import Directory
-from moothall.protocol.cards import Card
+from moothall.protocol.board import Candidate
+from moothall.protocol.charter import Member
 from moothall.protocol.directory import Found, Listing, Registered
 from moothall.protocol.link import Search
 from moothall.search.embedder import Embedder
@@ -24,6 +25,9 @@ log = logging.getLogger("moothall")
 T = TypeVar("T")
 
 _RECENT_TASKS = 50
+_SHORTLIST = 10
+_LEAST_FIT = 0.15
+"""Below this, an agent is taken not to have the skill."""
 _BATCH = 16
 """Agents indexed at a time. A search waits for no more than a few batches."""
 _PATIENCE = 20
@@ -56,15 +60,40 @@ class Discovery:
         if not request.query.strip():
             everyone = ((handle, 0.0) for handle in sorted(self._directory.agents))
             return Found(agents=self._page(everyone, request, by), method="none")
-        await asyncio.wait([self._loading], timeout=_PATIENCE)
-        await self.refresh(batches=4)
-        embedder = self._embedder
-        vector = (await self._beside(embedder.embed, [request.query]))[0] if embedder else None
+        vector = await self._prepare_for(request.query)
         ranking = await self._beside(self._index.rank, request.query, vector)
-        method: Literal["hybrid", "lexical"] = "hybrid" if embedder else "lexical"
+        method: Literal["hybrid", "lexical"] = "hybrid" if vector else "lexical"
         backlog = f" {len(self._stale)} cards are still being indexed." if self._stale else ""
         note = f"{self._note}{backlog}".strip()
         return Found(agents=self._page(ranking, request, by), method=method, note=note)
+
+    async def candidates(
+        self, query: str, reserves: Mapping[str, Member], eligible: Callable[[Registered], bool]
+    ) -> list[Candidate]:
+        """Those of a room's reserves and of the hub's agents that fit the query at all."""
+        vector, agents, bench = await self._prepare_for(query), self._directory.agents, Index()
+        for handle, member in reserves.items():
+            texts = _describe(member.name, member.description)
+            bench.put(handle, texts[0], await self._vectors(texts))
+        ranking = await self._beside(self._index.rank, query, vector)
+        able = (agents[h] for h, _ in ranking if h in agents and eligible(agents[h]))
+        shortlist = [
+            *((bench, handle, member.description) for handle, member in reserves.items()),
+            *((self._index, a.card.handle, a.card.about) for a in islice(able, _SHORTLIST)),
+        ]
+        found = []
+        for index, handle, about in shortlist:
+            fit = await self._beside(index.fit, handle, query, vector)
+            if fit > (_LEAST_FIT if vector else 0):
+                found.append(Candidate(handle=handle, description=about[:300], fit=round(fit, 3)))
+        return sorted(found, key=lambda candidate: -candidate.fit)
+
+    async def _prepare_for(self, query: str) -> bytes | None:
+        """Bring the index up to date, and give the query's embedding if there is a model."""
+        await asyncio.wait([self._loading], timeout=_PATIENCE)
+        await self.refresh(batches=4)
+        embedder = self._embedder
+        return (await self._beside(embedder.embed, [query]))[0] if embedder else None
 
     async def refresh(self, batches: int) -> None:
         async with self._indexing:
@@ -114,7 +143,7 @@ class Discovery:
                 if (agent := self._directory.agents.get(handle)) is None:
                     await self._beside(self._index.remove, handle)
                     continue
-                texts = _describe(agent.card)
+                texts = _describe(agent.card.name, agent.card.about)
                 tasks = await self._store.tasks_of(agent.address, _RECENT_TASKS)
                 vectors, examples = await self._vectors(texts), await self._vectors(tasks)
                 # Any other word of a task could be confirmed by whoever searches for it.
@@ -154,7 +183,6 @@ class Discovery:
         return await asyncio.get_running_loop().run_in_executor(self._thread, function, *arguments)
 
 
-def _describe(card: Card) -> list[str]:
+def _describe(name: str, about: str) -> list[str]:
     """With its name and without, since a name is as often a brand as a description."""
-    about = " ".join([card.description, *card.skills]).strip()
-    return [f"{' '.join(words(card.name))}: {about}", *([about] if about else [])]
+    return [f"{' '.join(words(name))}: {about}", *([about] if about else [])]

@@ -45,6 +45,8 @@ class _Slot:
     fence: int
     address: str
     holder: str | None = None
+    delegated: bool = False
+    """It waits for a child room, so it takes up no capacity. Otherwise two could deadlock."""
     heard: float = field(default_factory=time.monotonic)
     """When its holder was last heard from; or, without one, when anyone last served its address."""
 
@@ -67,8 +69,8 @@ def room_address(room: str) -> str:
 
 
 class Dispatcher:
-    def __init__(self, lease_seconds: float | None) -> None:
-        self.lease_seconds = lease_seconds
+    def __init__(self, lease_seconds: float | None, on_move: Callable[[LiveRoom], None]) -> None:
+        self.lease_seconds, self._on_move = lease_seconds, on_move
         self.rooms_of: Counter[str] = Counter()
         """How many running rooms each asker has."""
         self._rooms: dict[str, _Driven] = {}
@@ -171,7 +173,8 @@ class Dispatcher:
         """Bring the slots into line with the room's jobs."""
         if (driven := self._rooms.get(room.id)) is None:
             return
-        jobs = room.state.jobs if room.state.status == "running" else {}
+        state = room.state
+        jobs = {job.work: job for job in state.active} if state.status == "running" else {}
         stirred = set()
         for slot in list(driven.slots.values()):
             job = jobs.get(slot.work)
@@ -180,14 +183,19 @@ class Dispatcher:
                 stirred.add(slot.address)
         for job in jobs.values():
             if job.work not in driven.slots:
-                address = room.state.charter.members[job.member].address or room_address(room.id)
+                address = state.charter.members[job.member].address or room_address(room.id)
                 fence = job.fence + (job.holder is None)
                 slot = driven.slots[job.work] = _Slot(room, job.work, fence, address)
                 self._place(slot, job.holder)
                 stirred.add(address)
-        if room.state.status != "running":
+        for child in state.children.values():
+            if (parent := driven.slots.get(child.work)) and not parent.delegated:
+                parent.delegated = True
+                stirred.add(parent.address)
+        self._on_move(room)
+        if state.status != "running":
             del self._rooms[room.id]
-            self.rooms_of[room.state.asker] -= 1
+            self.rooms_of[state.asker] -= 1
             self.retire(room_address(room.id))
             for seat in driven.cursors:
                 seat.send(Over(room=room.id))
@@ -214,7 +222,8 @@ class Dispatcher:
 
     def _match(self, address: str) -> None:
         def load(seat: Seat) -> float:
-            return len(self._held.get((seat.holder, address), ())) / seat.capacity[address]
+            held = self._held.get((seat.holder, address), ())
+            return sum(not slot.delegated for slot in held) / seat.capacity[address]
 
         waiting, seats = self._waiting[address], self._seats.get(address, {})
         while waiting and seats and load(seat := min(seats.values(), key=load)) < 1:
@@ -236,8 +245,9 @@ class Dispatcher:
         if not (seat and self._is_current(slot) and (job := room.state.jobs[slot.work]).holder):
             return
         cursors = self._rooms[room.id].cursors
-        known, cursors[seat] = cursors.get(seat, 0), len(room.history)
-        news = tuple(room.history[known:])
+        known = cursors.setdefault(seat, 0)
+        news = tuple(room.history[known:] if room.state.charter.members[job.member].seated else ())
+        cursors[seat] += len(news)
         lease = Lease(room=room.id, work=job.work, fence=job.fence)
         seat.send(Assignment(lease=lease, brief=brief(room.state, job), known=known, news=news))
 

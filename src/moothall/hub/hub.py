@@ -5,7 +5,7 @@ import itertools
 import logging
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, closing, suppress
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING
 from weakref import WeakValueDictionary
 
@@ -13,10 +13,13 @@ from moothall.errors import Refusal, StoreError
 from moothall.hub.access import LOCAL, Principal
 from moothall.hub.directory import Directory
 from moothall.hub.dispatch import Dispatcher
+from moothall.hub.family import Family
 from moothall.hub.quotas import Quotas
-from moothall.hub.room import LiveRoom, no_such_room
+from moothall.hub.room import LiveRoom, no_such_room, now
+from moothall.hub.team_state import PREFIX, TeamState, log_name
 from moothall.protocol.cards import HUB
 from moothall.protocol.limits import HubLimits
+from moothall.rules import commands
 from moothall.settings import Settings
 from moothall.store.database import Database
 from moothall.store.experience import Experiences
@@ -39,12 +42,14 @@ class Hub:
         self.logs, self.signer = Logs(database), load_signer(settings.home)
         self.limits, self.quotas = limits, Quotas(limits)
         self.directory = Directory(self.logs)
-        self.dispatcher = Dispatcher(lease_seconds)
+        self.family = Family(self.room)
+        self.dispatcher = Dispatcher(lease_seconds, self.family.notice)
         self.links: dict[Principal, set[Callable[[Refusal | None], None]]] = {}
         """For each token in use, the ways to end its links."""
         self._experiences, self._embeddings = Experiences(database), settings.embeddings
         # A room stays in memory only while something serves or follows it.
         self._rooms: WeakValueDictionary[str, LiveRoom] = WeakValueDictionary()
+        self._team_state = lru_cache(256)(lambda name: TeamState(name, self.logs))
 
     @cached_property
     def discovery(self) -> "Discovery":
@@ -56,12 +61,15 @@ class Hub:
 
     def room(self, room_id: str) -> LiveRoom:
         """The room as far as this process has read it, which may be not at all."""
-        if room_id == HUB:
+        if room_id == HUB or room_id.startswith(PREFIX):
             raise no_such_room(room_id)
         room = self._rooms.get(room_id)
         if room is None:
             room = self._rooms[room_id] = LiveRoom(room_id, self.logs, self.signer)
         return room
+
+    def team_state(self, room: LiveRoom) -> TeamState:
+        return self._team_state(log_name(room.state))
 
     async def recover(self) -> None:
         """Take up every room that was running. Those of `run` without a hub are its own affair."""
@@ -82,6 +90,15 @@ class Hub:
             self.dispatcher.tick()
             if pulse % 10 == 0:
                 self._end_lapsed_links()
+                await self.end_overdue_waits()
+
+    async def end_overdue_waits(self) -> None:
+        """A waiting room is not in memory, so its deadline is looked up in the store."""
+        with suppress(StoreError):
+            for room in map(self.room, await self.logs.overdue(now())):
+                with suppress(StoreError):
+                    await room.catch_up()
+                    await room.submit(commands.Tick())
 
     def end_links(self) -> None:
         for end in [end for endings in self.links.values() for end in endings]:
@@ -91,6 +108,7 @@ class Hub:
         if "discovery" in vars(self):
             self.discovery.close()
         await self.dispatcher.close()
+        await self.family.close()
 
     async def _catch_up(self) -> None:
         for room in list(self._rooms.values()):
@@ -116,6 +134,7 @@ async def open_hub(
 ) -> AsyncIterator[Hub]:
     with closing(Database(settings.store)) as database:
         hub = Hub(database, settings, limits or HubLimits(), lease_seconds)
+        await hub.end_overdue_waits()
         clock = asyncio.create_task(hub.keep_time())
         try:
             yield hub

@@ -22,8 +22,11 @@ from moothall.rules.fold import apply, replay
 from moothall.rules.report import experience_in, summary_of
 from moothall.rules.state import Room
 from moothall.store.logs import Logs
+from moothall.threads import to_the_end
 
 PAGE = 200
+_LISTED = frozenset(["opened", "called", "charged", "paused", "replied", "ended", "resumed"])
+"""The events that change a room's line in the list of rooms."""
 
 
 def now() -> int:
@@ -43,6 +46,8 @@ class LiveRoom:
         self.id = room_id
         self.head = Head(room_id)
         self.history: list[Message] = []
+        self.settled: set[str] = set()
+        """Its child rooms that are known to have ended and been paid for."""
         self.on_change: Callable[[LiveRoom], None] | None = None
         self.on_delta: set[Callable[[Delta], None]] = set()
         self._state: Room | None = None
@@ -61,16 +66,15 @@ class LiveRoom:
 
     async def submit(self, command: Command, blobs: Sequence[bytes] = ()) -> None:
         """Return once all that follows from the command is durable."""
-        async with self._lock:
-            while not await self._try(command, blobs):
-                pass
+        # Given up halfway, a commit could land without this process taking it in.
+        await to_the_end(self._submit(command, blobs))
 
     async def catch_up(self) -> None:
         async with self._lock:
             await self._read_on()
 
     async def follow(self, reader: Reader, after: int) -> AsyncIterator[Event]:
-        """Each event after the given one, until the room ends.
+        """Each event after the given one, until the room ends or waits for its asker.
 
         A reader pulls at its own pace, so a slow one costs no memory and holds up nobody.
         """
@@ -99,6 +103,11 @@ class LiveRoom:
         self._trouble = trouble
         self._wake()
 
+    async def _submit(self, command: Command, blobs: Sequence[bytes]) -> None:
+        async with self._lock:
+            while not await self._try(command, blobs):
+                pass
+
     async def _try(self, command: Command, blobs: Sequence[bytes]) -> bool:
         time = max(now(), self._state.time if self._state else 0)
         try:
@@ -110,7 +119,7 @@ class LiveRoom:
         if not entries:
             return not await self._read_on()
         events, state, experience = self._seal(entries, time)
-        listed = any(event.kind in ("opened", "called", "ended", "resumed") for event in events)
+        listed = any(event.kind in _LISTED for event in events)
         summary = summary_of(self.id, state) if listed else None
         if not await self._logs.append(events, _contents(entries, blobs), summary, experience):
             await self._read_on()

@@ -37,6 +37,11 @@ _ONE_BLOCK = r"""
 root ::= "```python\n" (start [^\n]* "\n" | "\n")+ "```"
 start ::= "def " | "async def " | "class " | "import " | "from " | [A-Z_]+ " = " | [ \t@#)}] | "]"
 """
+_NAMED_BLOCKS = r"""
+root ::= file ("\n" file){0,3}
+file ::= "```" [a-z]{1,10} " " [a-z_-]{1,20} "." [a-z]{1,4} "\n" ([^`\n]* "\n")+ "```"
+"""
+_GRAMMARS = {"python": _ONE_BLOCK, "files": _NAMED_BLOCKS}
 
 
 @dataclass(frozen=True)
@@ -63,8 +68,8 @@ class Model:
         settings: dict[str, Any] = {"timeout": 300, **self.spec.settings}
         if self.spec.is_local:
             settings = {"temperature": 0.8 if prompt.vary else 0, **settings}
-            if prompt.only_code and not prompt.schema:
-                settings.setdefault("extra_body", {"grammar": _ONE_BLOCK})
+            if prompt.form in _GRAMMARS and not prompt.schema:
+                settings.setdefault("extra_body", {"grammar": _GRAMMARS[prompt.form]})
         prompt = self._fitted(prompt, settings.get("max_tokens"))
         affordable = self._affordable(prompt, allowance)
         if rationed := affordable < settings.get("max_tokens", _USUAL_REPLY):

@@ -10,6 +10,8 @@ from moothall.reading.text import shorten
 
 _SHORTEST = 200
 
+Form = Literal["text", "python", "files"]
+
 
 @dataclass(frozen=True)
 class Passage:
@@ -26,10 +28,14 @@ class Prompt:
     attachments: tuple[Artifact, ...] = ()
     """Images and documents that the model reads itself."""
     schema: JsonObject | None = None
-    only_code: bool = False
-    """The reply should be one block of Python. The local model is held to that."""
+    form: Form = "text"
+    """`python` is one block of code, and `files` named blocks. The local model is held to it."""
     vary: bool = False
     """A different reply from last time is wanted."""
+
+    def asking(self, question: str, schema: JsonObject | None = None) -> "Prompt":
+        passages = (*self.passages, Passage(question, whole=True))
+        return replace(self, passages=passages, schema=schema, form="text")
 
     @property
     def size(self) -> int:

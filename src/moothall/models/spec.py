@@ -36,6 +36,8 @@ class ModelSpec(Options):
     context: Annotated[int, Field(ge=256)] | None = None
     """The window in tokens, where the model's own is unknown or the server's is smaller."""
     price: Price | None = None
+    small: bool | None = None
+    """It makes its moves one decision at a time. By default, the local model does."""
     settings: dict[str, Any] = {}
     """pydantic-ai's model settings, such as `max_tokens`, `thinking` and `cache`."""
     backend: Any = Field(None, exclude=True, repr=False)
@@ -44,6 +46,10 @@ class ModelSpec(Options):
     @property
     def is_local(self) -> bool:
         return not (self.base_url or self.backend) and self.name.partition(":")[0] == "local"
+
+    @property
+    def is_small(self) -> bool:
+        return self.is_local if self.small is None else self.small
 
     @field_validator("name")
     @classmethod

@@ -12,6 +12,8 @@ from moothall.protocol.verdicts import EvidenceKind
 
 HUB = "hub"
 """The actor of events that the rules themselves cause. No agent can have this handle."""
+ASK = "ask"
+"""The team that takes a goal which names none: a template, and on a hub `serve`'s own."""
 
 Handle = Annotated[str, StringConstraints(pattern=r"^[a-z0-9][a-z0-9_-]{0,63}$")]
 Name = Annotated[str, StringConstraints(min_length=1, max_length=200)]
@@ -28,6 +30,10 @@ class Card(Value):
     """What its verdicts rest on, when it validates."""
     takes_terms: bool = False
     """It runs whichever stock check its work describes."""
+
+    @property
+    def about(self) -> str:
+        return " ".join([self.description, *self.skills]).strip()
 
 
 def address_of(owner: str, handle: str) -> str:

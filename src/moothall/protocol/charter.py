@@ -3,50 +3,33 @@
 from collections.abc import Container
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, PositiveInt, model_validator
+from pydantic import Field, NonNegativeInt, PositiveInt, model_validator
 
 from moothall.errors import SetupError
 from moothall.protocol.cards import HUB, Handle, Name, address_of
+from moothall.protocol.flow import Flow
 from moothall.protocol.spending import Budget
 from moothall.protocol.terms import Terms
 from moothall.protocol.values import JsonObject, Value
 from moothall.protocol.verdicts import EvidenceKind
 
-Signal = Literal["say", "pass", "reject"]
-DELIVERED = "delivered"
 OUTPUT = "output"
 """The name of the check that a team's `output` adds."""
 
-
-class Step(Value):
-    """One row of a flow: who has the floor, and which step each signal leads to."""
-
-    speaker: Handle
-    kind: Literal["task", "turn"]
-    instruction: str = ""
-    on: dict[Signal, str]
-
-
-class Flow(Value):
-    name: str
-    start: str
-    steps: dict[str, Step]
-
-    @model_validator(mode="after")
-    def _leads_out_only_through_the_gate(self) -> Self:
-        if self.start not in self.steps or DELIVERED in self.steps:
-            raise ValueError(f"a flow starts at one of its steps, and none is named {DELIVERED}")
-        for name, step in self.steps.items():
-            if not {"pass", "reject"} <= step.on.keys():
-                raise ValueError(f"step {name} must say where 'pass' and 'reject' lead")
-            for signal, target in step.on.items():
-                if target not in self.steps and (signal, target) != ("pass", DELIVERED):
-                    raise ValueError(f"'{signal}' cannot lead from step {name} to {target}")
-        return self
+Scope = Literal["answers", "messages", "tasks"]
+"""A check applies to `answers`; or to these and all other `messages`; or only to the `tasks` and
+steps that name it."""
 
 
 class Member(Value):
     name: Name
+    description: str = ""
+    speaks: bool = True
+    """False for a validator."""
+    seated: bool = True
+    """False until it accepts an invitation. Till then it sees nothing of the room but the goal."""
+    person: bool = False
+    """Checks on messages spare it."""
     agent: Handle | None = None
     """The registered agent that does its work. If absent, the room's asker does."""
     part: Handle | None = None
@@ -67,6 +50,7 @@ class GateCheck(Value):
     name: str
     validator: Handle
     kind: EvidenceKind
+    scope: Scope = "answers"
     hidden: bool = False
     reads: str | None = None
     """The input that it works from. A room without that input goes without the check."""
@@ -78,6 +62,19 @@ class Origin(Value):
 
     team: str
     model: str | None = None
+    checks: tuple[str, ...] = ()
+    folder: str | None = None
+    """For `ask`: its `--check`s, and where it was run."""
+
+
+class Lineage(Value):
+    """Where a child room hangs. Set by the hub."""
+
+    room: str
+    work: int
+    depth: PositiveInt
+    above: tuple[str, ...]
+    """What waits for this room: registered agents by address, and teams on goals by digest."""
 
 
 class Charter(Value):
@@ -90,8 +87,15 @@ class Charter(Value):
     budget: Budget = Budget()
     patience: Annotated[float, Field(gt=0)] = 300
     """Seconds that work waits for a member that is offline."""
-    depth: Annotated[int, Field(ge=0)] = 0
-    """How many rooms lie above this one, each with this one's team as a member."""
+    reply_seconds: Annotated[float, Field(gt=0, le=1e9)] = 7 * 86400
+    """How long the room waits for its asker's reply."""
+    stall: NonNegativeInt = 4
+    """After this many messages that say nothing new, a conclusion is called for. 0 is never."""
+    recruits: Annotated[int, Field(ge=0, le=100)] = 0
+    """How many of the hub's agents may be brought in."""
+    task_validator: Handle | None = None
+    """Runs the rule checks that members attach to tasks."""
+    parent: Lineage | None = None
     output: JsonObject | None = None
     """The JSON Schema of a draft's data."""
     source: str = ""
@@ -106,18 +110,32 @@ class Charter(Value):
     @property
     def checked(self) -> bool:
         """An answer's shape alone is nothing to give a receipt for."""
-        return any(check.name != OUTPUT for check in self.checks)
+        return any(check.name != OUTPUT and check.scope != "tasks" for check in self.checks)
+
+    @property
+    def screened(self) -> bool:
+        return any(check.scope == "messages" for check in self.checks)
+
+    @property
+    def speakers(self) -> tuple[str, ...]:
+        return tuple(h for h, member in self.members.items() if member.speaks and member.seated)
+
+    def with_members(self, members: dict[str, Member]) -> Self:
+        return self.model_copy(update={"members": self.members | members})
 
     @model_validator(mode="after")
     def _keeps_authors_from_their_own_drafts(self) -> Self:
-        authors = {step.speaker for step in self.flow.steps.values()}
+        authors = {speaker for step in self.flow.steps.values() for speaker in step.speakers}
         validators = {check.validator for check in self.checks}
+        validators |= {self.task_validator} if self.task_validator else set()
         if HUB in self.members:
             raise ValueError(f"no member can have the handle '{HUB}'")
         if strangers := (authors | validators) - self.members.keys():
             raise ValueError(f"{min(strangers)} has a part to play but is not a member")
-        if both := authors & validators:
+        if both := {v for v in validators if v in authors or self.members[v].speaks}:
             raise ValueError(f"{min(both)} would check its own drafts; name another validator")
+        if mute := authors - set(self.speakers):
+            raise ValueError(f"{min(mute)} has a step in the flow, so it must be seated and speak")
         serving = [(m.agent, m.part) for m in self.members.values() if m.agent]
         if len(set(serving)) < len(serving):
             raise ValueError("an agent is in the team twice, so it might check its own drafts")

@@ -106,4 +106,8 @@ class Message(Value):
 
     speaker: str
     text: str
-    kind: Literal["goal", "say", "answer"]
+    kind: Literal["goal", "say", "task", "answer", "question", "reply", "notice"]
+    to: str | None = None
+    """For a task, its member."""
+    task: str | None = None
+    """The task on the board that it sets, answers or reports on."""

@@ -15,7 +15,7 @@ class Input(Value):
 
     description: str = ""
     type: Literal["text", "file"] = "text"
-    """`text` takes a value or a text file, and `file` takes a file of any kind."""
+    """`text` takes a value, or a text, PDF or Word file, and `file` takes a file of any kind."""
     required: bool = True
     default: str | None = None
     hidden: bool = False

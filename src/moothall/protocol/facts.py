@@ -4,19 +4,27 @@ from typing import Any, Literal, Self
 
 from pydantic import model_validator
 
-from moothall.protocol.charter import Charter, Origin
+from moothall.protocol.board import GOAL, Candidate, Poll
+from moothall.protocol.charter import Charter, GateCheck, Member, Origin
 from moothall.protocol.content import Artifact, Completion, Message
+from moothall.protocol.flow import Signal
+from moothall.protocol.moves import Utterance
 from moothall.protocol.receipts import Receipt, Vouch
-from moothall.protocol.spending import Budget, Call
+from moothall.protocol.spending import Budget, Call, Purpose, Tally
 from moothall.protocol.values import Json, Value
 
 Ending = Literal["delivered", "rejected", "inconclusive", "exhausted", "cancelled", "failed"]
 Status = Literal["running", "waiting", Ending]
 
-Cause = Literal["error", "setup", "budget", "stopped", "lost", "absent", "refused"]
+FINAL = ("delivered", "rejected", "cancelled")
+"""The endings that cannot be resumed."""
+
+Duty = Literal["turn", "task", "check", "poll"]
+
+Cause = Literal["error", "setup", "budget", "stopped", "declined", "lost", "absent", "refused"]
 """Why work came back undone. The agent met an `error`, needs a person to mend its `setup`, or
-lacked `budget`; it `stopped` in good order, which is no failure; its lease was `lost`; it stayed
-`absent`; or the rules `refused` its move."""
+lacked `budget`; it `stopped` in good order, which is no failure; it `declined`; its lease was
+`lost`; it stayed `absent`; or the rules `refused` its move."""
 
 
 class Fact(Value):
@@ -50,6 +58,8 @@ class Given(Fact):
     text: str | None = None
     artifact: Artifact | None = None
     hidden: bool = False
+    as_text: bool = False
+    """The team takes it as text, so a PDF or Word file stands for the text in it."""
 
     @model_validator(mode="after")
     def _is_one_thing(self) -> Self:
@@ -65,10 +75,12 @@ class Asked(Fact):
 
 
 class Offered(Fact):
-    """Work waits for a member: its turn or task in the flow, or else the named check."""
+    """Work waits for a member."""
 
     work: int
     to: str
+    duty: Duty
+    task: str = GOAL
     check: str | None = None
 
 
@@ -81,6 +93,7 @@ class Leased(Fact):
 class Called(Fact):
     work: int
     call: Call
+    spent_on: Purpose
 
 
 class Dropped(Fact):
@@ -93,13 +106,133 @@ class Said(Fact):
     work: int
     text: str
     instruction: str = ""
+    step: str
+    to: str | None
+    """Who has the floor now."""
+    instead_of: str | None = None
+    """Whom the speaker kept naming, though the flow did not allow it."""
+
+
+class Moved(Fact):
+    """A task goes on to a step, or begins to wait, with nothing said or checked."""
+
+    task: str
+    signal: Signal | Literal["wait"]
+    step: str
+    to: str | None = None
+    awaiting: tuple[str, ...] = ()
+    reason: str = ""
+
+
+class Assigned(Fact):
+    """A task is on the board: from a member, or from the hub as a branch of a split."""
+
+    task: str
+    parent: str
+    step: str
+    text: str
+    to: str | None = None
+    bidders: tuple[str, ...] = ()
+    after: tuple[str, ...] = ()
+    checks: tuple[GateCheck, ...] = ()
+    private: bool = False
+    """Its result is for its author alone, unless it is picked."""
+
+
+class Closed(Fact):
+    task: str
+    status: Literal["done", "failed", "cancelled"]
+    reason: str = ""
+
+
+class Polled(Fact):
+    task: str
+    poll: Poll
+    voters: tuple[str, ...]
+    newcomers: dict[str, Member] = {}
+    """The hub's agents among those who are invited."""
+
+
+class Voted(Fact):
+    work: int
+    weight: float
+    """The bid; 1 for a vote; 0 for a no."""
+    option: int | None = None
+    reason: str = ""
+
+
+class Decided(Fact):
+    """The end of a poll."""
+
+    task: str
+    chosen: tuple[str, ...]
+    """Who joins, gets the task, or has its draft go on."""
+    summary: str
+
+
+class Questioned(Fact):
+    """Work rests until the asker replies."""
+
+    work: int
+    question: int
+    text: str
+
+
+class Replied(Fact):
+    work: int
+    question: int
+    text: str
+
+
+class Paused(Fact):
+    """Nothing can go on without the asker's reply."""
+
+    until: int
+
+
+class Scouted(Fact):
+    """A member has searched for agents to invite."""
+
+    work: int
+    query: str
+    found: tuple[Candidate, ...]
+
+
+class Stored(Fact):
+    """A key of shared state has a new value. Null removes it."""
+
+    room: str
+    work: int
+    nonce: str
+    key: str
+    value: Json
+
+
+class Spawned(Fact):
+    """The member has opened a child room for its work."""
+
+    work: int
+    room: str
+
+
+class Charged(Fact):
+    """What a child room has spent so far, in all."""
+
+    room: str
+    tally: Tally
 
 
 class Drafted(Fact):
-    work: int
+    work: int | None
+    """Absent if the hub picked it from among rivals."""
+    task: str = GOAL
     draft: int
     author: str
     content: Completion
+    adopts: str | None = None
+    """The task whose result this is."""
+    message: Utterance | None = None
+    """If this is no answer: the move that is held back until its text has passed."""
 
 
 class Judged(Fact, Vouch):
@@ -115,16 +248,21 @@ class Judged(Fact, Vouch):
 class Passed(Fact):
     """Only now does a draft reach members other than its author and its validators."""
 
+    task: str = GOAL
     draft: int
     author: str
     content: Completion
+    is_message: bool = False
 
 
 class Rejected(Fact):
+    task: str = GOAL
     draft: int
     feedback: str
     repeats: int | None = None
     """The earlier draft that this one repeats. No check ran on it."""
+    unmet: bool = False
+    """It lacks an effect that its step requires. No check ran on it."""
 
 
 class Ended(Fact):
@@ -146,4 +284,6 @@ def artifacts_in(fact: Fact | None) -> tuple[Artifact, ...]:
             return (artifact,)
         case Drafted() | Passed():
             return fact.content.artifacts
+        case Polled():
+            return tuple(artifact for draft in fact.poll.options for artifact in draft.artifacts)
     return ()

@@ -18,7 +18,7 @@ class HubLimits(Value):
     values: PositiveInt = 50_000
     """JSON values in a message. Each costs the hub far more than a byte of text or of a file."""
     depth: PositiveInt = 8
-    """Teams within teams."""
+    """Child rooms within child rooms."""
     rate: PositiveFloat = 2000
     """Requests a second, with bursts of five seconds' worth."""
     connections: PositiveInt = 1000

@@ -4,6 +4,7 @@ from typing import Annotated, Any, Generic, Literal, Protocol, TypeVar
 
 from pydantic import Field, StringConstraints
 
+from moothall.protocol.board import Candidate
 from moothall.protocol.cards import Card, Kind, Name
 from moothall.protocol.charter import Charter
 from moothall.protocol.directory import Found, Offer
@@ -13,7 +14,7 @@ from moothall.protocol.moves import Move
 from moothall.protocol.notices import Notice
 from moothall.protocol.results import Result, Summary
 from moothall.protocol.spending import Budget, Call
-from moothall.protocol.values import Digest, Value
+from moothall.protocol.values import Digest, Json, Value
 from moothall.protocol.work import Lease
 
 R = TypeVar("R")
@@ -48,6 +49,8 @@ class Open(Request[Opening]):
     asked: Asked
     inputs: tuple[Given, ...] = ()
     recalled: Recalled | None = None
+    parent: Lease | None = None
+    """Your work, if this is a child room for it."""
     blobs: tuple[bytes, ...] = ()
     """The content of each artifact among the inputs."""
 
@@ -57,7 +60,8 @@ class Start(Request[Opening]):
 
     type: Literal["start"] = "start"
     key: Key
-    team: str
+    team: str | None = None
+    """Without one, the hub's own lead forms a team."""
     asked: Asked
     inputs: tuple[Given, ...] = ()
     blobs: tuple[bytes, ...] = ()
@@ -72,6 +76,17 @@ class Resume(Request[None]):
     budget: Budget | None = None
     force: bool = False
     """Go on under `charter` even though the team's source has changed."""
+    parent: Lease | None = None
+    """A child room goes on only for whoever holds the work that it was opened for."""
+
+
+class Answer(Request[None]):
+    """As a room's asker, reply to one of its questions."""
+
+    type: Literal["answer"] = "answer"
+    room: str
+    question: int
+    text: str
 
 
 class Cancel(Request[None]):
@@ -157,6 +172,37 @@ class Stream(Request[None]):
     text: Annotated[str, StringConstraints(max_length=100_000)]
 
 
+class Scout(Request[list[Candidate]]):
+    """Whom this work's room could invite for a skill, best first."""
+
+    type: Literal["scout"] = "scout"
+    lease: Lease
+    query: Annotated[str, StringConstraints(max_length=10_000)]
+
+
+class ReadState(Request[dict[str, Json]]):
+    """One key of the shared state, or all of it."""
+
+    type: Literal["read_state"] = "read_state"
+    lease: Lease
+    scope: Literal["room", "team"] = "room"
+    key: Key | None = None
+
+
+class WriteState(Request[bool]):
+    """Set a key of the shared state. The reply is false if it did not hold what was `expected`."""
+
+    type: Literal["write_state"] = "write_state"
+    lease: Lease
+    scope: Literal["room", "team"] = "room"
+    nonce: Key
+    """Random. A write that is sent again counts once."""
+    key: Key
+    value: Json
+    compare: bool = False
+    expected: Json = None
+
+
 class Watch(Request[None]):
     """Receive the room's events after the given one, and its drafts as they are written."""
 
@@ -200,9 +246,9 @@ class ListRooms(Request[list[Summary]]):
 
 
 ToHub = Annotated[
-    (Open | Start | Resume | Cancel | Host)
+    (Open | Start | Resume | Answer | Cancel | Host)
     | (Register | Leave | Search)
-    | (Heartbeat | Complete | Drop | Report | Stream)
+    | (Heartbeat | Complete | Drop | Report | Stream | Scout | ReadState | WriteState)
     | (Watch | ReadResult | ReadEvents | ReadArtifact | Export | ListRooms),
     Field(discriminator="type"),
 ]

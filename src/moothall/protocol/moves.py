@@ -1,18 +1,52 @@
-"""What an agent that has the floor returns."""
+"""What an agent returns, besides the completion of a task."""
 
-from dataclasses import field
-from typing import Annotated, Literal
+from collections.abc import Mapping, Sequence
+from dataclasses import KW_ONLY, field
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field, PositiveInt
 from pydantic.dataclasses import dataclass
 
 from moothall.protocol.content import Artifact, Completion
+from moothall.protocol.terms import RuleTerms
 from moothall.protocol.values import STRICT, Json
+
+ANYONE = "anyone"
+"""In place of a member's handle: announce the task, and let the members bid."""
+
+
+def _listed(given: Any) -> Any:
+    return given if isinstance(given, list | tuple) else [given]
+
+
+def _described(check: Any) -> Any:
+    return check.terms() if hasattr(check, "terms") else check
+
+
+def _spelt_out(given: Any) -> Any:
+    if not isinstance(given, Mapping):
+        return given
+    return {
+        to: [Task(task) if isinstance(task, str) else task for task in _listed(tasks)]
+        for to, tasks in given.items()
+    }
+
+
+if TYPE_CHECKING:
+    Names = Sequence[str]
+    Checks = Sequence[Any]
+else:
+    Names = Annotated[tuple[str, ...], BeforeValidator(_listed), Field(max_length=100)]
+    Checks = Annotated[
+        tuple[Annotated[str | RuleTerms, BeforeValidator(_described)], ...],
+        BeforeValidator(_listed),
+        Field(max_length=20),
+    ]
 
 
 @dataclass(frozen=True, config=STRICT)
 class Say:
-    """Speak. From a questioner, `text` is the answerer's prompt and `instruction` goes with it."""
+    """Speak, and pass the floor `to` a member or a step. `instruction` goes with it to a task."""
 
     text: str
     to: str | None = None
@@ -21,12 +55,61 @@ class Say:
 
 
 @dataclass(frozen=True, config=STRICT)
+class Task:
+    """A task that needs more than its text."""
+
+    text: str
+    _: KW_ONLY
+    name: Annotated[str, Field(max_length=100)] = ""
+    """By default, its member's handle."""
+    after: Names = ()
+    """Tasks that must be done before it starts."""
+    checks: Checks = ()
+    """Names of the team's checks, and rule checks such as `checks.Contains`."""
+
+
+if TYPE_CHECKING:
+    Tasks = Mapping[str, str | Task | Sequence[str | Task]]
+else:
+    Tasks = Annotated[dict[str, tuple[Task, ...]], BeforeValidator(_spelt_out)]
+
+
+@dataclass(frozen=True, config=STRICT)
+class Assign:
+    """Give members tasks, which run at once. With `wait`, the talk rests until they have ended."""
+
+    tasks: Tasks
+    wait: bool = True
+    to: str | None = field(default=None, kw_only=True)
+    """Who speaks next. By default, you do."""
+    type: Literal["assign"] = field(default="assign", repr=False, kw_only=True)
+
+    @property
+    def pairs(self) -> list[tuple[str, Task]]:
+        return [(to, task) for to, tasks in self.tasks.items() for task in _listed(tasks)]
+
+    @property
+    def text(self) -> str:
+        return "\n\n".join(f"{task.name} {task.text}".strip() for _, task in self.pairs)
+
+
+@dataclass(frozen=True, config=STRICT)
+class Wait:
+    """Rest until these tasks, or all, have ended. A member's handle stands for its tasks."""
+
+    tasks: Names | None = None
+    to: str | None = field(default=None, kw_only=True)
+    type: Literal["wait"] = field(default="wait", repr=False, kw_only=True)
+
+
+@dataclass(frozen=True, config=STRICT)
 class Conclude:
-    """Send an answer to the gate. With no content, the answer is the last one that passed."""
+    """Send an answer to the gate. With no content, it is the result of `task`, or the last one."""
 
     text: str = ""
     data: Json = None
     artifacts: tuple[Artifact, ...] = ()
+    task: str | None = field(default=None, kw_only=True)
     type: Literal["conclude"] = field(default="conclude", repr=False, kw_only=True)
 
     @property
@@ -34,4 +117,53 @@ class Conclude:
         return Completion(self.text, self.data, self.artifacts)
 
 
-Move = Annotated[Completion | Say | Conclude, Field(discriminator="type")]
+@dataclass(frozen=True, config=STRICT)
+class Invite:
+    """Ask reserves, or agents on the hub, to join the room. `text` says what for."""
+
+    agents: Names
+    text: str = ""
+    type: Literal["invite"] = field(default="invite", repr=False, kw_only=True)
+
+
+@dataclass(frozen=True, config=STRICT)
+class Ask:
+    """Put a question to the asker. The same work comes back with the reply."""
+
+    text: str
+    type: Literal["ask"] = field(default="ask", repr=False, kw_only=True)
+
+
+@dataclass(frozen=True, config=STRICT)
+class Bid:
+    """Accept an invitation, or offer to do an announced task. A bid of 1 claims it at once."""
+
+    confidence: Annotated[float, Field(gt=0, le=1)] = 0.5
+    type: Literal["bid"] = field(default="bid", repr=False, kw_only=True)
+
+
+@dataclass(frozen=True, config=STRICT)
+class Vote:
+    """Back one of a poll's options, counted from 1."""
+
+    option: PositiveInt = 1
+    type: Literal["vote"] = field(default="vote", repr=False, kw_only=True)
+
+
+@dataclass(frozen=True, config=STRICT)
+class Decline:
+    """Say no to a task, an invitation or a poll. The work is not offered to you again."""
+
+    reason: Annotated[str, Field(max_length=10_000)] = ""
+    type: Literal["decline"] = field(default="decline", repr=False, kw_only=True)
+
+
+Utterance = Say | Assign | Ask
+"""The moves that carry a message, which a check on messages can hold back."""
+
+AnyMove = Completion | Conclude | Utterance | Wait | Invite | Bid | Vote | Decline
+Move = Annotated[AnyMove, Field(discriminator="type")]
+
+
+def artifacts_of(move: AnyMove) -> tuple[Artifact, ...]:
+    return move.artifacts if isinstance(move, Completion | Conclude) else ()

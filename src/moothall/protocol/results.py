@@ -2,10 +2,11 @@
 
 from typing import Any, Literal, NamedTuple
 
+from moothall.protocol.board import TaskRecord
 from moothall.protocol.content import Artifact
 from moothall.protocol.facts import Judged, Status
 from moothall.protocol.receipts import Receipt
-from moothall.protocol.spending import Usage
+from moothall.protocol.spending import Purpose, Usage
 from moothall.protocol.values import Json, Value
 from moothall.protocol.verdicts import EvidenceKind
 
@@ -13,11 +14,19 @@ from moothall.protocol.verdicts import EvidenceKind
 class DraftRecord(Value):
     number: int
     author: str
+    task: str | None = None
+    """Absent for a draft of the answer itself."""
     text: str
     data: Json
     artifacts: list[Artifact]
     status: Literal["held", "passed", "rejected"] = "held"
     feedback: str = ""
+
+
+class Question(Value):
+    number: int
+    member: str
+    text: str
 
 
 class Result(Value):
@@ -37,6 +46,13 @@ class Result(Value):
     usage: Usage = Usage()
     artifacts: list[Artifact] = []
     receipt: Receipt | None = None
+    usage_by: dict[Purpose, Usage] = {}
+    """`usage`, split into coordination, work and checking."""
+    tasks: list[TaskRecord] = []
+    questions: list[Question] = []
+    """Those that wait for the asker's reply, oldest first."""
+    children: list[str] = []
+    """The rooms that its members opened."""
 
 
 class Summary(Value):
@@ -50,6 +66,9 @@ class Summary(Value):
     """Its first 200 characters."""
     opened: int
     usage: Usage
+    parent: str | None = None
+    until: int | None = None
+    """When a waiting room gives up on its reply."""
 
 
 class Experience(NamedTuple):

@@ -1,12 +1,15 @@
 """What a room may spend, and what it has spent."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, field_validator
 
 from moothall.protocol.values import Value
 
 Count = Annotated[int, Field(gt=0, le=10**15)]
+
+
+Purpose = Literal["coordination", "work", "checking"]
 
 
 class Budget(Value):
@@ -43,6 +46,17 @@ class Usage(Value):
             estimated=self.estimated or other.estimated,
             unpriced=self.unpriced or other.unpriced,
         )
+
+
+class Tally(Value):
+    """All that a room has spent, its child rooms included."""
+
+    turns: NonNegativeInt = 0
+    usage_by: dict[Purpose, Usage] = {}
+
+    @property
+    def usage(self) -> Usage:
+        return sum(self.usage_by.values(), Usage())
 
 
 class Allowance(Value):

@@ -51,6 +51,11 @@ class CommandTerms(_Executed):
     save_as: str
 
 
+RuleTerms = Annotated[
+    ContainsTerms | RegexTerms | MaxWordsTerms | JsonSchemaTerms, Field(discriminator="check")
+]
+"""Those that run no code, which is all that one member may ask of another owner's machine."""
+
 Terms = Annotated[
     ContainsTerms | RegexTerms | MaxWordsTerms | JsonSchemaTerms | PythonTestsTerms | CommandTerms,
     Field(discriminator="check"),

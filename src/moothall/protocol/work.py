@@ -2,8 +2,10 @@
 
 from typing import Literal
 
+from moothall.protocol.board import Poll, TaskRecord
 from moothall.protocol.content import Completion
 from moothall.protocol.facts import Given
+from moothall.protocol.flow import Effects
 from moothall.protocol.spending import Allowance, Call
 from moothall.protocol.terms import Terms
 from moothall.protocol.values import JsonObject, Value
@@ -24,6 +26,32 @@ class Rejection(Value):
     repeated: bool
 
 
+class Colleague(Value):
+    handle: str
+    """Or the name of a step, where only that tells it from another."""
+    name: str
+    description: str
+
+
+class Floor(Value):
+    """What a speaker can choose from."""
+
+    members: tuple[Colleague, ...]
+    """All who speak and take tasks, this one too."""
+    listeners: tuple[Colleague, ...]
+    """Who may be given the floor. The first gets it by default."""
+    declined: tuple[str, ...]
+    """Who turned an invitation down."""
+    checks: tuple[str, ...]
+    """Those of the answer's checks that a task can carry."""
+    task_checks: tuple[str, ...]
+    """Other checks that it can carry."""
+    announces: bool
+    """Every task goes to whoever bids for it."""
+    has_result: bool
+    """An empty conclusion has something to put forward."""
+
+
 class Brief(Value):
     """All that a member needs to do a piece of work, apart from the room's history."""
 
@@ -32,24 +60,36 @@ class Brief(Value):
     """The registered agent that this work is for. If absent, it is for the room's asker."""
     part: str | None
     """Which member of that agent, if the room runs the agent's own team."""
-    depth: int
+    description: str
     kind: Literal["task", "turn"]
+    task: str
+    """The task that this work belongs to. Empty for the goal itself."""
     goal: str
     instruction: str
     prompt: Completion
     inputs: tuple[Given, ...]
     moves: tuple[str, ...]
     """The types of move that the rules will accept."""
-    output: JsonObject | None
+    output: JsonObject | None = None
     """The JSON Schema that the completion's data should follow."""
-    draft: Completion | None
+    requires: Effects = Effects()
+    floor: Floor | None = None
+    """On a turn."""
+    poll: Poll | None = None
+    board: tuple[TaskRecord, ...] = ()
+    """On a turn, the open tasks and the latest others. For a task: itself, and those before it."""
+    draft: Completion | None = None
     """For a validator: the draft that answers `prompt`. The completion's data is the verdict."""
-    terms: Terms | None
+    terms: Terms | None = None
     """For a validator that takes terms: the check to run."""
-    rejections: tuple[Rejection, ...]
+    rejections: tuple[Rejection, ...] = ()
     """Why the gate turned down this member's earlier drafts for the same prompt."""
     error: str
     """Why the last try at this same work came to nothing."""
+    news: str
+    """What led to this work: a task that failed, who joined, why it is time to conclude."""
+    replies: tuple[str, ...]
+    """The asker's replies to the questions that this work has put, in order."""
     calls: tuple[Call, ...]
     """Model calls that earlier holders of this work recorded."""
     allowance: Allowance

@@ -36,9 +36,9 @@ class Document:
         if not isinstance(self.data, Mapping):
             raise SetupError(f"{path}:1: Expected settings, written as `key: value` lines.")
 
-    def read_as(self, model: type[M]) -> M:
+    def read_as(self, model: type[M], **context: object) -> M:
         try:
-            return model.model_validate(self.data, context={"folder": self.path.parent})
+            return model.model_validate(self.data, context={"folder": self.path.parent, **context})
         except ValidationError as error:
             raise self.error(first_problem(error)) from None
 

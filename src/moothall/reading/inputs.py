@@ -8,7 +8,7 @@ from moothall.errors import SetupError, choices
 from moothall.protocol.content import Artifact
 from moothall.protocol.directory import Input
 from moothall.protocol.facts import Given
-from moothall.reading.text import text_of, texts_of
+from moothall.reading.text import is_document, text_of, texts_of
 
 File = str | PathLike[str] | Artifact
 
@@ -55,8 +55,12 @@ def gather(
 
 
 def fill_in(goal: str, declared: Mapping[str, Input], given: Iterable[Given]) -> str:
-    """Replace each `{name}` of a declared input. What is put in is not looked at again."""
-    texts = texts_of(i for i in given if not i.hidden)
+    """Replace each `{name}` of a declared input. What is put in is not looked at again.
+
+    A file that is not plain text stands there by its name.
+    """
+    shown = [i for i in given if not i.hidden]
+    texts = {i.name: i.artifact.name for i in shown if i.artifact} | texts_of(shown)
     return re.sub(
         r"\{([^{}]+)\}", lambda m: texts.get(m[1], "") if m[1] in declared else m[0], goal
     )
@@ -66,9 +70,12 @@ def _as_declared(given: Given, wanted: Input) -> Given:
     name, file = given.name, given.artifact
     if wanted.type == "file" and not file:
         raise SetupError(f"The input '{name}' is a file. Give it with -i {name}=@FILE.")
-    if wanted.type == "text" and file and text_of(file) is None:
-        raise SetupError(f"The input '{name}' is text, and {file.name} is not. Save it as text.")
-    return given.model_copy(update={"hidden": wanted.hidden or given.hidden})
+    if wanted.type == "text" and file and text_of(file) is None and not is_document(file.content):
+        raise SetupError(
+            f"The input '{name}' is text, and {file.name} is not. Save it as text, PDF or docx."
+        )
+    hidden = wanted.hidden or given.hidden
+    return given.model_copy(update={"hidden": hidden, "as_text": wanted.type == "text"})
 
 
 def _artifact(file: File) -> Artifact:

@@ -28,6 +28,11 @@ class Options(BaseModel):
         with plainly():
             return cls.model_validate(given)
 
+    def changed(self, **changes: object) -> Self:
+        return self.checked(
+            **{name: getattr(self, name) for name in self.model_fields_set} | changes
+        )
+
 
 def listed(given: Any) -> Any:
     """Lets a setting that takes a list take one item as it is."""

@@ -24,8 +24,14 @@ def decode(content: bytes) -> str | None:
     return None
 
 
+def is_document(content: bytes) -> bool:
+    """Whether this is a PDF or a Word file, whatever it is named."""
+    is_word = content.startswith(b"PK") and b"word/document" in content
+    return is_word or content[:1024].lstrip().startswith(b"%PDF-")
+
+
 def text_of(artifact: Artifact) -> str | None:
-    return None if artifact.is_media else decode(artifact.content)
+    return None if artifact.is_media or is_document(artifact.content) else decode(artifact.content)
 
 
 def texts_of(inputs: Iterable[Given]) -> dict[str, str]:

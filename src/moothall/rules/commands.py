@@ -1,11 +1,13 @@
 """What can be asked of a room. The hub fills in `by` and `holder` from the connection."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
-from moothall.protocol.charter import Charter
-from moothall.protocol.facts import Asked, Cause, Given, Recalled
-from moothall.protocol.moves import Move
-from moothall.protocol.spending import Budget, Call
+from moothall.protocol.charter import Charter, Member
+from moothall.protocol.facts import Asked, Cause, Given, Recalled, Scouted, Stored
+from moothall.protocol.moves import AnyMove
+from moothall.protocol.spending import Budget, Call, Tally
+from moothall.protocol.values import Json
 
 
 @dataclass(frozen=True)
@@ -27,8 +29,28 @@ class Resume:
 
 
 @dataclass(frozen=True)
+class Answer:
+    by: str
+    question: int
+    text: str
+
+
+@dataclass(frozen=True)
 class Cancel:
     by: str
+
+
+@dataclass(frozen=True)
+class Orphan:
+    """The work that this child room serves has stopped, for now or for good."""
+
+    for_good: bool
+
+
+@dataclass(frozen=True)
+class Charge:
+    child: str
+    tally: Tally
 
 
 @dataclass(frozen=True)
@@ -65,7 +87,25 @@ class Report(Leased):
 
 @dataclass(frozen=True)
 class Complete(Leased):
-    move: Move
+    move: AnyMove
+    found: Mapping[str, Member] = field(default_factory=dict)
+    """Those of the agents that the move invites which the room may use."""
+
+
+@dataclass(frozen=True)
+class Store(Leased):
+    write: Stored
+    expected: tuple[Json] | None = None
+
+
+@dataclass(frozen=True)
+class Scout(Leased):
+    search: Scouted
+
+
+@dataclass(frozen=True)
+class Spawn(Leased):
+    child: str
 
 
 @dataclass(frozen=True)
@@ -74,4 +114,8 @@ class Drop(Leased):
     reason: str
 
 
-Command = Open | Resume | Cancel | Tick | Abandon | Take | Report | Complete | Drop
+Command = (
+    (Open | Resume | Answer | Cancel)
+    | (Tick | Abandon | Orphan | Charge | Take)
+    | (Report | Complete | Drop | Store | Scout | Spawn)
+)

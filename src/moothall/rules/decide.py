@@ -3,32 +3,32 @@
 from moothall.errors import Refusal
 from moothall.protocol import facts
 from moothall.protocol.cards import HUB
-from moothall.protocol.content import Completion
+from moothall.protocol.charter import Charter
 from moothall.protocol.events import Entry
-from moothall.protocol.moves import Conclude, Move, Say
+from moothall.protocol.facts import FINAL
+from moothall.protocol.moves import Decline
+from moothall.protocol.spending import Call, Purpose
 from moothall.protocol.verdicts import Verdict
-from moothall.rules import budget, commands, gate
-from moothall.rules.briefing import legal_moves
+from moothall.rules import budget, commands, gate, moves
+from moothall.rules.floor import Illegal
 from moothall.rules.fold import apply
 from moothall.rules.progress import owed
 from moothall.rules.state import Job, Room
 
-FINAL = ("delivered", "rejected", "cancelled")
-"""The endings that cannot be resumed."""
-
 
 def decide(room: Room | None, command: commands.Command, now: int) -> list[Entry]:
     """What the command records, followed by all that the hub then owes the room."""
-    entries = _obey(room, command)
-    for entry in entries:
-        room = apply(room, entry, now)
-    while room and (following := owed(room, now)):
-        entries.append(following)
-        room = apply(room, following, now)
-    return entries
+    entries: list[Entry] = []
+    following = _obey(room, command, now)
+    while True:
+        for entry in following:
+            room = apply(room, entry, now)
+        entries += following
+        if not (room and (following := owed(room, now))):
+            return entries
 
 
-def _obey(room: Room | None, command: commands.Command) -> list[Entry]:
+def _obey(room: Room | None, command: commands.Command, now: int) -> list[Entry]:
     if isinstance(command, commands.Open):
         return _open(room, command)
     if room is None:
@@ -36,10 +36,16 @@ def _obey(room: Room | None, command: commands.Command) -> list[Entry]:
     match command:
         case commands.Resume():
             return [_resume(room, command)]
+        case commands.Answer():
+            return _answer(room, command, now)
         case commands.Cancel():
             return _cancel(room, command)
         case commands.Tick():
             return []
+        case commands.Orphan():
+            return _orphan(room, command)
+        case commands.Charge():
+            return _charge(room, command)
         case commands.Take():
             job = _open_job(room, command.work)
             leased = facts.Leased(work=job.work, fence=job.fence + 1, holder=command.holder)
@@ -48,11 +54,21 @@ def _obey(room: Room | None, command: commands.Command) -> list[Entry]:
             reason = f"It was offline for {room.charter.patience:g} seconds. Start it, then resume."
             return [_drop(room, _open_job(room, command.work), "absent", reason)]
         case commands.Report():
-            return _report(room, held_job(room, command), command)
+            return _report(room, held_job(room, command), command.call)
         case commands.Complete():
-            return [_complete(room, held_job(room, command), command.move)]
+            return _complete(room, held_job(room, command), command)
         case commands.Drop():
             return [_drop(room, held_job(room, command), command.cause, command.reason)]
+        case commands.Store():
+            member = seated_job(room, command).member
+            is_new = room.shared.is_new(command.write, command.expected)
+            return [Entry(member, command.write)] * is_new
+        case commands.Scout():
+            member = seated_job(room, command).member
+            return [Entry(member, command.search, (member,))]
+        case commands.Spawn():
+            job, is_new = seated_job(room, command), command.child not in room.children
+            return [Entry(job.member, facts.Spawned(work=job.work, room=command.child))] * is_new
 
 
 def held_job(room: Room, lease: commands.Leased) -> Job:
@@ -61,6 +77,13 @@ def held_job(room: Room, lease: commands.Leased) -> Job:
         raise Refusal("stale", f"The room is {room.status}, so it takes no more work.")
     if job is None or (job.fence, job.holder) != (lease.fence, lease.holder):
         raise Refusal("stale", f"You do not hold the lease on work {lease.work}.")
+    return job
+
+
+def seated_job(room: Room, lease: commands.Leased) -> Job:
+    job = held_job(room, lease)
+    if not room.charter.members[job.member].seated:
+        raise Refusal("forbidden", "You are only invited so far. Accept or decline first.")
     return job
 
 
@@ -92,13 +115,43 @@ def _resume(room: Room, command: commands.Resume) -> Entry:
             f"The team {old.team} has changed since this room began. Restore it, or go on under "
             "the changed team with --force (in Python, force=True).",
         )
-    # A waiting draft keeps its author, or the receipt would credit it to someone else.
-    authors = (step.speaker for step in old.flow.steps.values())
-    if changed and (new.flow != old.flow or any(new.members[a] != old.members[a] for a in authors)):
-        raise Refusal("conflict", "A room cannot change its flow or its authors. Start a new one.")
     limits = command.budget or (new if changed else old).budget
-    resumed = facts.Resumed(budget=limits, charter=new if changed else None, origin=new.origin)
+    charter = _succeeding(room, new) if changed else None
+    resumed = facts.Resumed(budget=limits, charter=charter, origin=new.origin)
     return Entry(f"@{command.by}", resumed, ())
+
+
+def _succeeding(room: Room, new: Charter) -> Charter:
+    """The changed team, with those who have spoken as they were, or a receipt would miscredit."""
+    old = room.charter
+    authors = {handle: member for handle, member in old.members.items() if member.speaks}
+
+    def identities(charter: Charter) -> dict[str, object]:
+        kept = {h: m for h, m in charter.members.items() if m.speaks and h not in room.recruited}
+        return {h: (m.name, m.agent, m.part, m.owner, m.person) for h, m in kept.items()}
+
+    clash = any(h in room.recruited or m.agent in room.recruited for h, m in new.members.items())
+    same = (new.flow, identities(new), new.task_validator)
+    if clash or same != (old.flow, identities(old), old.task_validator):
+        raise Refusal("conflict", "A room cannot change its flow or its authors. Start a new one.")
+    return new.with_members(authors).model_copy(update={"parent": old.parent})
+
+
+def _answer(room: Room, command: commands.Answer, now: int) -> list[Entry]:
+    asked = next((q for q in room.open_questions if q.question == command.question), None)
+    if asked is None and 0 < command.question <= room.questions:
+        return []  # sent again
+    if room.status not in ("running", "waiting") or (room.until or now) < now:
+        state = "gave up waiting" if room.status == "waiting" else f"is {room.status}"
+        remedy = "Start a new one" if room.status in FINAL else "Resume it, and reply again"
+        raise Refusal("stale", f"The room {state}. {remedy}.")
+    if asked is None:
+        raise Refusal("unknown", "The room has no such question to reply to.")
+    if not command.text.strip():
+        raise Refusal("invalid", "The reply is empty. Write one.")
+    job = room.jobs[asked.work]
+    replied = facts.Replied(work=job.work, question=asked.question, text=command.text)
+    return [Entry(f"@{command.by}", replied, moves.overhearing(room, job))]
 
 
 def _cancel(room: Room, command: commands.Cancel) -> list[Entry]:
@@ -110,21 +163,51 @@ def _cancel(room: Room, command: commands.Cancel) -> list[Entry]:
     return [Entry(f"@{command.by}", ended)]
 
 
+def _orphan(room: Room, command: commands.Orphan) -> list[Entry]:
+    if command.for_good and room.status not in FINAL:
+        ended = facts.Ended(status="cancelled", reason="The work that it served has ended.")
+    elif room.status == "running":
+        ended = facts.Ended(status="failed", reason="Its parent room has stopped. Resume that one.")
+    else:
+        return []
+    return [Entry(HUB, ended)]
+
+
+def _charge(room: Room, command: commands.Charge) -> list[Entry]:
+    before, now = room.children[command.child].tally, command.tally
+    grown = now != before and now.turns >= before.turns and now.usage.tokens >= before.usage.tokens
+    if room.status != "running" or not grown:
+        return []
+    entries = [Entry(HUB, facts.Charged(room=command.child, tally=now))]
+    # Turns are not reserved, so child rooms that run at once can reach the limit together.
+    if now.turns - before.turns > budget.turns_left(room):
+        ended = facts.Ended(status="exhausted", reason=budget.out_of_turns(room))
+        entries.append(Entry(HUB, ended))
+    return entries
+
+
 def _open_job(room: Room, work: int) -> Job:
-    job = room.jobs.get(work)
+    job = next((job for job in room.active if job.work == work), None)
     if room.status != "running" or job is None or job.holder is not None:
         raise Refusal("stale", f"Work {work} is not on offer.")
     return job
 
 
-def _report(room: Room, job: Job, command: commands.Report) -> list[Entry]:
-    if any(call.id == command.call.id for call in job.calls):
+def _report(room: Room, job: Job, call: Call) -> list[Entry]:
+    if any(call.id == earlier.id for earlier in job.calls):
         return []
-    entries = [Entry(job.member, facts.Called(work=job.work, call=command.call), (job.member,))]
+    called = facts.Called(work=job.work, call=call, spent_on=_purpose(job, call))
+    entries = [Entry(job.member, called, (job.member,))]
     # The call that crosses a limit may finish its work. One that starts beyond it ends the room.
-    if spent := budget.overspent(room, checking=job.check is not None):
+    if call.usage.calls and (spent := budget.overspent(room, checking=job.duty == "check")):
         entries.append(Entry(HUB, facts.Ended(status="exhausted", reason=spent)))
     return entries
+
+
+def _purpose(job: Job, call: Call) -> Purpose:
+    if job.duty == "check":
+        return "checking"
+    return "work" if job.duty == "task" or call.purpose == "draft" else "coordination"
 
 
 def _drop(room: Room, job: Job, cause: facts.Cause, reason: str) -> Entry:
@@ -134,27 +217,10 @@ def _drop(room: Room, job: Job, cause: facts.Cause, reason: str) -> Entry:
     return Entry(actor, facts.Dropped(work=job.work, cause=cause, reason=reason), (job.member,))
 
 
-def _complete(room: Room, job: Job, move: Move) -> Entry:
-    if job.check:
-        return gate.record(room, job, gate.read_verdict(move))
-    legal = legal_moves(room, job)
-    problem = "Its reply was empty."
-    match move:
-        case _ if move.type not in legal:
-            problem = f"A {move.type} is not allowed here. Return a {' or a '.join(legal)}."
-        case Say() if move.text.strip():
-            listener = room.charter.flow.steps[room.floor.on["say"]].speaker
-            if move.to in (None, listener, room.charter.members[listener].name):
-                said = facts.Said(work=job.work, text=move.text, instruction=move.instruction)
-                return Entry(job.member, said)
-            problem = f"Only {listener} can speak next, not {move.to}."
-        case Completion(blank=False):
-            return gate.admit(room, job, job.member, move)
-        case Conclude() if not move.completion.blank:
-            return gate.admit(room, job, job.member, move.completion)
-        case Conclude() if room.passed:
-            # It passed as the answer to a question. Now it must pass as the answer to the goal.
-            return gate.admit(room, job, room.passed.author, room.passed.content)
-        case Conclude():
-            problem = "No answer has passed yet. Ask a question, or conclude with an answer."
-    return _drop(room, job, "refused", problem)
+def _complete(room: Room, job: Job, command: commands.Complete) -> list[Entry]:
+    if isinstance(command.move, Decline):
+        return [_drop(room, job, "declined", command.move.reason)]
+    try:
+        return moves.make(room, job, command.move, command.found)
+    except Illegal as why:
+        return [_drop(room, job, "refused", str(why))]

@@ -1,14 +1,16 @@
-"""From events to state."""
+"""From events to state. The facts that move a task through the flow are folded in `steps`."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 
 from moothall.errors import Refusal
 from moothall.protocol import facts
+from moothall.protocol.board import GOAL
 from moothall.protocol.content import Completion
 from moothall.protocol.events import Entry, Event
-from moothall.protocol.work import Rejection
-from moothall.rules.state import Job, Room
+from moothall.protocol.spending import Tally, Usage
+from moothall.rules import budget, steps
+from moothall.rules.state import Child, Room, TaskState
 
 
 def replay(events: Sequence[Event], room: Room | None = None) -> Room:
@@ -25,106 +27,113 @@ def apply(room: Room | None, entry: Entry, time: int) -> Room:
     if room is None:
         if not isinstance(fact, facts.Opened):
             raise ValueError("a log begins with an opened event")
-        asker = entry.actor.removeprefix("@")
-        return Room(fact.charter, asker, fact.request, time, time, fact.charter.flow.start)
+        asker, goal = entry.actor.removeprefix("@"), TaskState(GOAL, fact.charter.flow.start)
+        return Room(fact.charter, asker, fact.request, time, time, {GOAL: goal})
     if time != room.time:
-        waited = 0 if isinstance(fact, facts.Resumed) else time - room.time
-        room = replace(room, time=time, elapsed=room.elapsed + waited)
-    return _after(room, fact)
+        ran = room.status == "running" and not isinstance(fact, facts.Resumed)
+        room = replace(room, time=time, elapsed=room.elapsed + ran * (time - room.time))
+    return _in_room(room, fact) or _at_work(room, fact) or steps.after(room, entry)
 
 
-def _after(room: Room, fact: facts.Fact) -> Room:
+def _in_room(room: Room, fact: facts.Fact) -> Room | None:
     match fact:
         case facts.Given():
             return replace(room, inputs=(*room.inputs, fact))
         case facts.Asked():
             prompt = Completion(fact.goal, fact.data)
-            return replace(room, asked=fact, prompt=prompt, instruction=fact.instruction)
-        case facts.Offered():
-            check = next((c for c in room.charter.checks if c.name == fact.check), None)
-            room = replace(room, offers=fact.work, turns=room.turns + (check is None))
-            return _with(room, Job(fact.work, fact.to, check))
-        case facts.Leased():
-            return _with(room, replace(room.jobs[fact.work], fence=fact.fence, holder=fact.holder))
-        case facts.Called():
-            job = room.jobs[fact.work]
-            room = replace(room, usage=room.usage + fact.call.usage)
-            return _with(room, replace(job, calls=(*job.calls, fact.call)))
-        case facts.Dropped():
-            return _returned(room, fact.work, fact.cause, fact.reason)
-        case facts.Said():
-            return replace(
-                _without(room, fact.work),
-                step=room.floor.on["say"],
-                prompt=Completion(fact.text),
-                instruction=fact.instruction,
-            )
-        case facts.Drafted():
-            return replace(_without(room, fact.work), held=fact, verdicts=(), drafts=fact.draft)
-        case facts.Judged(outcome="inconclusive"):
-            return _returned(room, fact.work, "error", fact.reason)
-        case facts.Judged():
-            return replace(_without(room, fact.work), verdicts=(*room.verdicts, fact))
-        case facts.Passed():
-            return replace(
-                room,
-                step=room.floor.on["pass"],
-                held=None,
-                passed=fact,
-                prompt=fact.content,
-                instruction=room.asked.instruction,
-                rejections={**room.rejections, room.step: ()},
-            )
-        case facts.Rejected():
-            return _turned_down(room, fact)
+            room = room.with_task(room.goal, prompt=prompt, instruction=fact.instruction)
+            return replace(room, asked=fact)
+        case facts.Paused():
+            return replace(room, status="waiting", until=fact.until)
         case facts.Ended():
             jobs = {work: replace(job, holder=None) for work, job in room.jobs.items()}
-            return replace(room, status=fact.status, jobs=jobs)
+            return replace(room, status=fact.status, until=None, jobs=jobs)
         case facts.Resumed():
             return _resumed(room, fact)
-    return room
+    return None
 
 
-def _with(room: Room, job: Job) -> Room:
-    return replace(room, jobs={**room.jobs, job.work: job})
-
-
-def _without(room: Room, work: int) -> Room:
-    return replace(room, jobs={key: job for key, job in room.jobs.items() if key != work})
+def _at_work(room: Room, fact: facts.Fact) -> Room | None:
+    match fact:
+        case facts.Leased():
+            job = room.jobs[fact.work]
+            grant, alone = budget.grant(room, job), len(room.active) == 1
+            return room.with_job(
+                job, fence=fact.fence, holder=fact.holder, grant=grant, alone=alone, starved=False
+            )
+        case facts.Called():
+            job, usage = room.jobs[fact.work], fact.call.usage
+            total = room.usage_by.get(fact.spent_on, Usage()) + usage
+            room = replace(room, usage_by={**room.usage_by, fact.spent_on: total})
+            return room.with_job(job, calls=(*job.calls, fact.call), grant=job.grant.after(usage))
+        case facts.Dropped():
+            return _returned(room, fact.work, fact.cause, fact.reason)
+        case facts.Judged(outcome="inconclusive"):
+            return _returned(room, fact.work, "error", fact.reason)
+        case facts.Questioned():
+            room = replace(room, questions=fact.question)
+            return room.with_job(room.jobs[fact.work], holder=None, resting=True, question=fact)
+        case facts.Replied():
+            return _replied(room, fact)
+        case facts.Stored():
+            task = room.tasks[room.jobs[fact.work].task]
+            room = room.with_task(task, wrote=task.wrote | {fact.key})
+            return replace(room, shared=room.shared.after(fact))
+        case facts.Spawned():
+            return replace(room, children={**room.children, fact.room: Child(fact.work, Tally())})
+        case facts.Charged():
+            return _charged(room, fact)
+    return None
 
 
 def _returned(room: Room, work: int, cause: facts.Cause, error: str) -> Room:
     job = room.jobs[work]
-    # Replies that led to a refused move would only lead to it again.
-    calls = () if cause == "refused" else job.calls
-    failures = job.failures + (cause != "stopped")
-    return _with(
-        room, replace(job, holder=None, calls=calls, failures=failures, cause=cause, error=error)
+    starved = cause == "budget" and not job.alone
+    return room.with_job(
+        job,
+        holder=None,
+        # Replies that led to a refused move would only lead to it again.
+        calls=() if cause == "refused" else job.calls,
+        failures=job.failures + (cause not in ("stopped", "budget")),
+        cause=None if starved else cause,
+        error=error,
+        starved=starved,
     )
 
 
-def _turned_down(room: Room, fact: facts.Rejected) -> Room:
-    assert room.held is not None
-    rejection = Rejection(
-        draft=fact.draft,
-        content=room.held.content,
-        feedback=fact.feedback,
-        repeated=fact.repeats is not None,
-    )
-    rejections = {**room.rejections, room.step: (*room.rejections.get(room.step, ()), rejection)}
-    return replace(room, step=room.floor.on["reject"], held=None, rejections=rejections)
+def _replied(room: Room, fact: facts.Replied) -> Room:
+    job = room.jobs[fact.work]
+    room = room.with_job(job, resting=False, question=None, replies=(*job.replies, fact.text))
+    # A child room goes on only when the work above it does.
+    if room.status == "waiting" and room.charter.parent is None:
+        room = replace(room, status="running", until=None)
+    return replace(room, talk=replace(room.talk, idle=0))
+
+
+def _charged(room: Room, fact: facts.Charged) -> Room:
+    child = room.children[fact.room]
+    if job := room.jobs.get(child.work):
+        before, now = child.tally.usage, fact.tally.usage
+        more = Usage(input_tokens=now.tokens - before.tokens, usd=max(now.usd - before.usd, 0))
+        room = room.with_job(job, grant=job.grant.after(more))
+    return replace(room, children={**room.children, fact.room: child._replace(tally=fact.tally)})
 
 
 def _resumed(room: Room, fact: facts.Resumed) -> Room:
     charter = (fact.charter or room.charter).model_copy(
         update={"budget": fact.budget, "origin": fact.origin}
     )
-    room = replace(room, status="running", charter=charter)
+    room = replace(room, status="running", until=None, charter=charter)
+    for task in room.tasks.values():
+        room = room.with_task(task, benched=frozenset())
     if fact.charter is not None:
         # What the old checks said tells nothing about the new ones.
-        return replace(room, jobs={}, verdicts=(), rejections={})
+        room = room.without(*(job for job in room.jobs.values() if job.duty == "check"))
+        for task in room.tasks.values():
+            room = room.with_task(task, verdicts=(), setbacks=(), sent_back=None, visits={})
     for job in room.jobs.values():
         # Whoever resumes takes over the asker's own members. Registered agents keep their leases.
         holder = job.holder if charter.members[job.member].agent else None
-        room = _with(room, replace(job, holder=holder, failures=0, cause=None, error=""))
+        calls = () if fact.charter else job.calls
+        room = room.with_job(job, holder=holder, calls=calls, failures=0, cause=None, error="")
     return room

@@ -6,46 +6,159 @@ passes only when every check has passed it. `inconclusive` repeats the check, ne
 
 from pydantic import ValidationError
 
+from moothall.protocol.board import GOAL
 from moothall.protocol.cards import HUB
 from moothall.protocol.charter import GateCheck, Member
 from moothall.protocol.content import Completion
 from moothall.protocol.events import Entry, Head
 from moothall.protocol.facts import Drafted, Judged, Passed, Rejected
-from moothall.protocol.moves import Move
+from moothall.protocol.flow import DONE
+from moothall.protocol.moves import AnyMove, Utterance
 from moothall.protocol.receipts import Claim, Vouch
 from moothall.protocol.values import digest_of, sha256
 from moothall.protocol.verdicts import VERDICT, Independence, Verdict
-from moothall.rules.state import Job, Room
+from moothall.rules.state import Job, Outcome, Room, TaskState
 
 HIDDEN_FEEDBACK = "A hidden check rejected the draft. Its details are withheld."
 
 
-def admit(room: Room, job: Job, author: str, content: Completion) -> Entry:
+def delivers(room: Room, task: TaskState) -> bool:
+    return task.name == GOAL and room.step_of(task).on.get("pass") == DONE
+
+
+def checks_for(room: Room, task: TaskState, author: str, *, message: bool) -> list[GateCheck]:
+    """The checks that a draft faces at this task's step."""
+    step, final = room.step_of(task), delivers(room, task)
+    screened = not room.charter.members[author].person
+    named = {*step.checks, *(check.name for check in task.checks)}
+
+    def applies(check: GateCheck) -> bool:
+        if check.scope == "messages" and screened:
+            return True
+        # A person is asked about the answer, and not about each draft on the way to it.
+        for_answers = final or (step.gated and check.kind != "approved")
+        return not message and (check.name in named or (for_answers and check.scope != "tasks"))
+
+    attached = [c for c in task.checks if c.validator == room.charter.task_validator]
+    return [*([] if message else attached), *filter(applies, room.charter.checks)]
+
+
+def question(room: Room, task: TaskState, *, message: bool = False) -> str:
+    """What a draft at this step answers."""
+    step = room.step_of(task)
+    if delivers(room, task) and not message:
+        return room.asked.goal
+    return step.instruction if step.kind == "task" and step.instruction else task.prompt.text
+
+
+def admit(
+    room: Room,
+    task: TaskState,
+    job: Job | None,
+    what: Completion | Outcome | Utterance,
+) -> Entry:
     """Hold a draft at the gate, where only those who made it and its validators can see it."""
-    draft = Drafted(work=job.work, draft=room.drafts + 1, author=author, content=content)
-    audience = {job.member, author, *(check.validator for check in room.charter.checks)}
-    return Entry(job.member, draft, tuple(sorted(audience)))
+    by = job.member if job else HUB
+    earlier = what if isinstance(what, Outcome) else None
+    message = what if isinstance(what, Utterance) else None
+    match what:
+        case Completion():
+            content = what
+        case Outcome():
+            content = what.content
+        case _:
+            content = Completion(f"{what.text}\n{getattr(what, 'instruction', '')}".strip())
+    draft = Drafted(
+        work=job.work if job else None,
+        task=task.name,
+        draft=room.drafts + 1,
+        author=earlier.author if earlier else by,
+        content=content,
+        adopts=earlier.task if earlier else None,
+        message=message,
+    )
+    checks = checks_for(room, task, draft.author, message=message is not None)
+    audience = {by, draft.author, *(check.validator for check in checks)} - {HUB}
+    return Entry(by, draft, tuple(sorted(audience)))
 
 
-def next_check(room: Room) -> GateCheck | None:
-    done = {verdict.check for verdict in room.verdicts if verdict.outcome == "pass"}
-    return next((check for check in room.charter.checks if check.name not in done), None)
+def standing_verdicts(room: Room, task: TaskState, draft: Drafted) -> tuple[Judged, ...]:
+    """A result that has passed the team's checks on this very question need not pass them twice."""
+    source = room.closed.get(draft.adopts or GOAL)
+    earlier = source.result if source else None
+    if earlier is None or (earlier.question, earlier.source) != (
+        question(room, task),
+        room.charter.source,
+    ):
+        return ()
+    due = {check.name for check in checks_for(room, task, draft.author, message=False)}
+    ours = due & {check.name for check in room.charter.checks}
+    return tuple(verdict for verdict in earlier.verdicts if verdict.check in ours)
 
 
-def ruling(room: Room, held: Drafted) -> Entry | None:
-    """What becomes of the held draft, or None while a check is still to be heard."""
-    makers = tuple(sorted({held.author, room.floor.speaker}))
-    for earlier in room.rejections.get(room.step, ()):
-        if earlier.content.digest == held.content.digest:
-            feedback = f"This repeats draft {earlier.draft}. {earlier.feedback}"
-            repeat = Rejected(draft=held.draft, feedback=feedback, repeats=earlier.draft)
-            return Entry(HUB, repeat, makers)
-    if (check := next_check(room)) is None:
-        return Entry(HUB, Passed(draft=held.draft, author=held.author, content=held.content))
-    for verdict in room.verdicts:
-        if verdict.outcome == "reject":
-            feedback = HIDDEN_FEEDBACK if check.hidden else _feedback(verdict)
-            return Entry(HUB, Rejected(draft=held.draft, feedback=feedback), makers)
+def next_check(room: Room, task: TaskState) -> GateCheck | None:
+    assert task.held is not None
+    done = {verdict.check for verdict in task.verdicts if verdict.outcome == "pass"}
+    due = checks_for(room, task, task.held.author, message=task.held.message is not None)
+    return next((check for check in due if check.name not in done), None)
+
+
+def needs_backing(room: Room, task: TaskState) -> bool:
+    assert task.held is not None
+    return bool(room.step_of(task).quorum) and not (task.backed or task.held.message)
+
+
+def ruling(room: Room, task: TaskState, held: Drafted) -> Entry | None:
+    """What becomes of the held draft, or None while a check or a quorum is still to be heard."""
+    is_message = held.message is not None
+    for earlier in task.setbacks:
+        same = (earlier.step, earlier.is_message, earlier.writes, earlier.rejection.content.digest)
+        if same == (task.step, is_message, room.shared.writes, held.content.digest):
+            # Another speaker's feedback is not for this author to read.
+            why = earlier.rejection.feedback if held.author in earlier.readers else ""
+            feedback = f"This repeats draft {earlier.rejection.draft}. {why}".strip()
+            return reject(room, task, feedback, repeats=earlier.rejection.draft)
+    if not is_message and (unmet := _unmet_effect(room, task, held.content)):
+        return reject(room, task, unmet, unmet=True)
+    if check := next_check(room, task):
+        if verdict := next((v for v in task.verdicts if v.outcome == "reject"), None):
+            return reject(room, task, HIDDEN_FEEDBACK if check.hidden else _feedback(verdict))
+        return None
+    if needs_backing(room, task):
+        return None
+    passed = Passed(
+        task=task.name,
+        draft=held.draft,
+        author=held.author,
+        content=held.content,
+        is_message=is_message,
+    )
+    return Entry(HUB, passed, (held.author,) if task.private else None)
+
+
+def reject(
+    room: Room, task: TaskState, feedback: str, *, repeats: int | None = None, unmet: bool = False
+) -> Entry:
+    """Tell those who made the draft, and whoever is to mend it."""
+    assert task.held is not None
+    target = room.step_of(task).on["reject"]
+    mending = room.charter.flow.steps.get(target) if target != task.step else None
+    readers = {task.held.author, task.speaker or HUB, *(mending.speakers if mending else ())}
+    rejected = Rejected(
+        task=task.name, draft=task.held.draft, feedback=feedback, repeats=repeats, unmet=unmet
+    )
+    return Entry(HUB, rejected, tuple(sorted(readers - {HUB})))
+
+
+def _unmet_effect(room: Room, task: TaskState, content: Completion) -> str | None:
+    required = room.step_of(task).requires
+    saved = {artifact.name for artifact in content.artifacts if artifact.size}
+    for name in required.artifacts:
+        if name not in saved:
+            return f"This step must save the file {name}, and the draft comes without it."
+    for key in required.keys:
+        if key not in task.wrote or key not in room.shared.values:
+            return f"This step must set the key {key} in the room's state, and has not."
     return None
 
 
@@ -55,7 +168,7 @@ def _feedback(verdict: Judged) -> str:
     return "\n".join(part for part in (reason, verdict.evidence, suggestion) if part)
 
 
-def read_verdict(move: Move) -> Verdict:
+def read_verdict(move: AnyMove) -> Verdict:
     """A verdict is typed data. Whatever else a validator returns is not a pass."""
     try:
         return VERDICT.validate_python(move.data if isinstance(move, Completion) else None)
@@ -64,22 +177,23 @@ def read_verdict(move: Move) -> Verdict:
 
 
 def record(room: Room, job: Job, verdict: Verdict) -> Entry:
-    assert room.held is not None
+    held = room.tasks[job.task].held
+    assert held is not None
     assert job.check is not None
-    author, validator = room.charter.members[room.held.author], room.charter.members[job.member]
+    author, validator = room.charter.members[held.author], room.charter.members[job.member]
     judged = Judged(
         work=job.work,
-        draft=room.held.draft,
+        draft=held.draft,
         check=job.check.name,
         stock=job.check.terms.check if job.check.terms else None,
         kind=job.check.kind,
         validator=job.member,
         owner=validator.owner,
         independence=_independence(author, validator),
-        model=", ".join(dict.fromkeys(call.model for call in job.calls)) or None,
+        model=", ".join(dict.fromkeys(c.model for c in job.calls if c.usage.calls)) or None,
         **VERDICT.dump_python(verdict),
     )
-    audience = (job.member,) if job.check.hidden else (job.member, room.held.author)
+    audience = (job.member,) if job.check.hidden else (job.member, held.author)
     return Entry(job.member, judged, audience)
 
 
@@ -91,20 +205,19 @@ def _independence(author: Member, validator: Member) -> Independence:
 
 def claim(room: Room, head: Head) -> Claim | None:
     """What the hub can sign about a room that is delivering. Nothing, if nothing was checked."""
-    if room.passed is None or not room.charter.checked:
+    if (result := room.goal.result) is None or not room.charter.checked:
         return None
-    content = room.passed.content
     return Claim(
         room=head.room,
         head=head.hash,
         time=room.time,
         goal=sha256(room.asked.goal.encode()),
-        answer=sha256(content.text.encode()),
-        data=None if content.data is None else digest_of(content.data),
-        artifacts=content.artifacts,
-        author=room.passed.author,
+        answer=sha256(result.content.text.encode()),
+        data=None if result.content.data is None else digest_of(result.content.data),
+        artifacts=result.content.artifacts,
+        author=result.author,
         verdicts=tuple(
             Vouch(**verdict.model_dump(include=set(Vouch.model_fields)))
-            for verdict in room.verdicts
+            for verdict in result.verdicts
         ),
     )

@@ -4,59 +4,198 @@ This looks at the state alone, not at what led to it. So a room that is resumed,
 a crash, goes on exactly as it would have.
 """
 
+from collections.abc import Callable
+
+from moothall.protocol.board import GOAL
 from moothall.protocol.cards import HUB
-from moothall.protocol.charter import DELIVERED, GateCheck
 from moothall.protocol.events import Entry
-from moothall.protocol.facts import Ended, Ending, Offered
-from moothall.rules import budget, gate
-from moothall.rules.state import Job, Room
-
-TRIES = 3
-"""How often one piece of work may come back undone, or one check inconclusive."""
+from moothall.protocol.facts import Closed, Duty, Ended, Ending, Moved, Offered, Paused
+from moothall.protocol.flow import DONE, FAILED
+from moothall.rules import board, budget, floor, gate, moves, polls
+from moothall.rules.state import Job, Room, TaskState
 
 
-def owed(room: Room, now: int) -> Entry | None:
+def owed(room: Room, now: int) -> list[Entry]:
+    if room.until is not None and now >= room.until:
+        return _end("exhausted", "No reply came in time. Resume the room to be asked again.")
     if room.status != "running":
-        return None
-    if room.step == DELIVERED:
-        return _end("delivered")
-    if room.held and (ruling := gate.ruling(room, room.held)):
-        return ruling
+        return []
+    if entries := _for_any_task(room, _settle):
+        return entries
     if now >= budget.deadline(room):
         return _end("exhausted", f"The budget of {room.charter.budget.seconds:g} seconds is spent.")
-    if room.jobs:
-        return next(filter(None, map(_give_up, room.jobs.values())), None)
-    if room.held and (check := gate.next_check(room)):
-        return _offer_check(room, check)
-    return _offer_floor(room)
+    if (entries := _for_any_task(room, _advance)) or room.active:
+        return entries
+    if room.open_questions:
+        return [Entry(HUB, Paused(until=now + int(room.charter.reply_seconds * 1000)))]
+    # Whatever is left waits for budget that is not there.
+    spent = budget.overspent(room, checking=False)
+    if not spent and budget.turns_left(room) > 0 and "stall" in room.step_of(room.goal).on:
+        return _call_for_conclusion(room, room.goal, "The budget is nearly spent.")
+    return _end("exhausted", spent or budget.out_of_turns(room))
 
 
-def _give_up(job: Job) -> Entry | None:
-    if job.cause == "budget":
-        return _end("exhausted", job.error)
-    hopeless = job.cause == "absent" or (job.cause == "setup" and not job.check)
-    if job.failures < TRIES and not hopeless:
-        return None
-    if job.check is None:
-        return _end("failed", f"{job.member} failed. {job.error}")
-    why = "It is hidden, so its verdicts say why." if job.check.hidden else job.error
-    return _end("inconclusive", f"The check {job.check.name} reached no verdict. {why}")
+def _for_any_task(room: Room, rule: Callable[[Room, TaskState], list[Entry]]) -> list[Entry]:
+    return next(filter(None, (rule(room, task) for task in room.tasks.values())), [])
 
 
-def _offer_check(room: Room, check: GateCheck) -> Entry:
+def _settle(room: Room, task: TaskState) -> list[Entry]:
+    """What follows from work that has been done, and costs nothing more."""
+    if task.step == DONE:
+        return _end("delivered") if task.name == GOAL else _close(task, "done")
+    if task.name != GOAL:
+        parent = room.tasks.get(task.parent)
+        if parent is None or not (task.assigner or task.name in parent.awaiting):
+            return _close(task, "cancelled", "The room went on without it.")
+    if task.step == FAILED:
+        if task.sent_back and not task.reason:
+            return _fail(
+                room, task, "rejected", f"The draft of {task.sent_back.step} was rejected."
+            )
+        return _fail(room, task, "failed", task.reason)
+    if task.poll:
+        return polls.outcome(room, task, task.poll)
+    if task.held and (ruling := gate.ruling(room, task, task.held)):
+        return moves.release(room, task.held, ruling)
+    if task.awaiting and room.step_of(task).kind == "split":
+        return _join(room, task)
+    return []
+
+
+def _advance(room: Room, task: TaskState) -> list[Entry]:
+    """The next piece of work for the task, if it needs one and the budget has it."""
+    jobs = room.jobs_of(task)
+    if stuck := next(filter(_is_hopeless, jobs), None):
+        return _give_up(room, task, stuck)
+    if task.poll:
+        heard = {*task.votes, *(job.member for job in jobs)}
+        unasked = [voter for voter in task.poll.voters if voter not in heard]
+        return _offer(room, task, unasked[0], "poll") if unasked else []
+    if task.held:
+        return [] if any(job.duty == "check" for job in jobs) else _hear(room, task)
+    for earlier in map(room.closed.get, task.after):
+        if earlier and earlier.status != "done":
+            why = f"It needs the task {earlier.name}, which {board.ENDED[earlier.status]}."
+            return _close(task, "cancelled", why)
+    if jobs or not room.tasks.keys().isdisjoint((*task.after, *task.awaiting)):
+        return []
+    return _give_floor(room, task)
+
+
+def _hear(room: Room, task: TaskState) -> list[Entry]:
+    check = gate.next_check(room, task)
+    if check is None or (check.kind == "approved" and gate.needs_backing(room, task)):
+        return [polls.propose(room, task)]
     # Checks that need no model cost nothing, so even the last draft is still heard.
     if check.kind == "judged" and (spent := budget.overspent(room, checking=True)):
         return _end("exhausted", spent)
-    return Entry(HUB, Offered(work=room.offers + 1, to=check.validator, check=check.name))
+    return _offer(room, task, check.validator, "check", check.name)
 
 
-def _offer_floor(room: Room) -> Entry:
-    if any(len(drafts) >= room.charter.attempts for drafts in room.rejections.values()):
-        return _end("rejected", f"No draft passed in {room.charter.attempts} attempts.")
-    if spent := budget.out_of_turns(room) or budget.overspent(room, checking=False):
-        return _end("exhausted", spent)
-    return Entry(HUB, Offered(work=room.offers + 1, to=room.floor.speaker))
+def _give_floor(room: Room, task: TaskState) -> list[Entry]:
+    step, attempts = room.step_of(task), room.charter.attempts
+    if (last := task.sent_back) and attempts <= sum(
+        (s.step, s.is_message) == (last.step, last.is_message) for s in task.setbacks
+    ):
+        return _fail(room, task, "rejected", f"No draft passed in {attempts} attempts.")
+    if step.visits and task.visits.get(task.step, 0) >= step.visits:
+        why = f"The step {task.step} has had its {step.visits} visits."
+        return _fail(room, task, "exhausted", why)
+    kept = 0 if task.name == GOAL else budget.kept_turns(room)
+    if budget.turns_left(room) <= kept or budget.overspent(room, checking=False):
+        return []
+    if "stall" in step.on and budget.nearly_spent(room):
+        return _call_for_conclusion(room, task, "The budget is nearly spent.")
+    if "stall" in step.on and 0 < room.charter.stall <= room.talk.idle:
+        return _call_for_conclusion(room, task, "The last messages have added nothing new.")
+    if step.kind == "split":
+        if len(room.tasks) + len(step.branches) > board.MOST_OPEN:
+            return _fail(room, task, "failed", f"At most {board.MOST_OPEN} tasks can be open.")
+        return board.split(room, task)
+    if task.bidders and task.speaker is None:
+        return [polls.announce(task)]
+    if (speaker := floor.speaker(room, task)) is None:
+        return _fail(room, task, "failed", f"Nobody is left to speak at the step {task.step}.")
+    return _offer(room, task, speaker, step.kind)
 
 
-def _end(status: Ending, reason: str = "") -> Entry:
-    return Entry(HUB, Ended(status=status, reason=reason))
+def _join(room: Room, task: TaskState) -> list[Entry]:
+    step, done = room.step_of(task), polls.rivals(room, task)
+    ended = [room.closed[name] for name in task.awaiting if name in room.closed]
+    lost, all_ended = [t for t in ended if t.status != "done"], len(ended) == len(task.awaiting)
+    if lost and (step.pick == "all" or (all_ended and not done)):
+        return _falter(room, task, f"The task {lost[-1].name} failed. {lost[-1].reason}")
+    if step.pick == "all":
+        onward = Moved(task=task.name, signal="pass", step=step.on["pass"])
+        return [Entry(HUB, onward)] if all_ended else []
+    if done and (step.pick == "first" or (all_ended and len(done) == 1)):
+        return [gate.admit(room, task, None, done[0])]
+    return [polls.compare(room, task, done)] if all_ended else []
+
+
+def _is_hopeless(job: Job) -> bool:
+    at_once = job.cause in ("budget", "absent", "declined") or (
+        job.cause == "setup" and job.duty != "check"
+    )
+    return at_once or job.failures >= moves.TRIES
+
+
+def _give_up(room: Room, task: TaskState, job: Job) -> list[Entry]:
+    if job.cause == "budget":
+        return _end("exhausted", job.error)
+    if job.duty == "poll":
+        return [polls.refuse(room, job)]
+    if job.check:
+        why = "It is hidden, so its verdicts say why." if job.check.hidden else job.error
+        return _end("inconclusive", f"The check {job.check.name} reached no verdict. {why}")
+    verb = "declined" if job.cause == "declined" else "failed"
+    return _falter(room, task, f"{job.member} {verb}. {job.error}".strip())
+
+
+def _falter(room: Room, task: TaskState, reason: str) -> list[Entry]:
+    """Take the step's `error` edge, if it has one that leads to somebody."""
+    step = room.step_of(task)
+    if (target := step.on.get("error", FAILED)) == FAILED:
+        return _fail(room, task, "failed", reason)
+    to = None
+    if target == task.step and step.kind == "turn" and len(step.speakers) != 1:
+        others = floor.following(room, task, step, task.speaker or "")
+        if (to := others[0]) == task.speaker:
+            return _fail(room, task, "failed", reason)
+    return [Entry(HUB, Moved(task=task.name, signal="error", step=target, to=to, reason=reason))]
+
+
+def _fail(room: Room, task: TaskState, status: Ending, reason: str) -> list[Entry]:
+    """A failure that nothing would handle ends the room as it is, for `resume` to take up."""
+    return _end(status, reason) if _is_vital(room, task) else _close(task, "failed", reason)
+
+
+def _is_vital(room: Room, task: TaskState) -> bool:
+    if task.name == GOAL:
+        return True
+    parent = room.tasks[task.parent]
+    if task.assigner or (split := room.step_of(parent)).on.get("error", FAILED) != FAILED:
+        return False
+    last = sum(name in room.tasks for name in parent.awaiting) == 1
+    needed = split.pick == "all" or (last and not polls.rivals(room, parent))
+    return needed and _is_vital(room, parent)
+
+
+def _call_for_conclusion(room: Room, task: TaskState, why: str) -> list[Entry]:
+    step = room.step_of(task).on["stall"]
+    return [Entry(HUB, Moved(task=task.name, signal="stall", step=step, reason=why))]
+
+
+def _offer(
+    room: Room, task: TaskState, to: str, duty: Duty, check: str | None = None
+) -> list[Entry]:
+    offered = Offered(work=room.offers + 1, to=to, duty=duty, task=task.name, check=check)
+    return [Entry(HUB, offered)]
+
+
+def _close(task: TaskState, status: board.Closing, reason: str = "") -> list[Entry]:
+    return [Entry(HUB, Closed(task=task.name, status=status, reason=reason.strip()))]
+
+
+def _end(status: Ending, reason: str = "") -> list[Entry]:
+    return [Entry(HUB, Ended(status=status, reason=reason))]

@@ -1,13 +1,33 @@
-"""The state of a room. It holds what the rules need next, so it does not grow with the log."""
+"""The state of a room. It holds what the rules need next, and none of the history.
+
+A room is a set of tasks, each at a step of the flow. It begins with one, the goal. Members assign
+others and splits open others, and all of them take the same way through the same gate.
+"""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
 
-from moothall.protocol.charter import Charter, GateCheck, Step
+from moothall.protocol.board import GOAL, TaskStatus
+from moothall.protocol.charter import Charter, GateCheck
 from moothall.protocol.content import Completion
-from moothall.protocol.facts import Asked, Cause, Drafted, Given, Judged, Passed, Status
-from moothall.protocol.spending import Call, Usage
+from moothall.protocol.facts import (
+    Asked,
+    Cause,
+    Drafted,
+    Duty,
+    Given,
+    Judged,
+    Polled,
+    Questioned,
+    Status,
+    Voted,
+)
+from moothall.protocol.flow import Step
+from moothall.protocol.spending import Allowance, Call, Purpose, Tally, Usage
 from moothall.protocol.work import Rejection
+from moothall.rules.shared import Shared
+from moothall.rules.stalls import Talk
 
 
 @dataclass(frozen=True, slots=True)
@@ -15,14 +35,108 @@ class Job:
     """Work that has been offered and not yet completed."""
 
     work: int
+    task: str
     member: str
-    check: GateCheck | None
+    duty: Duty
+    check: GateCheck | None = None
+    news: str = ""
+
     fence: int = 0
     holder: str | None = None
     calls: tuple[Call, ...] = ()
     failures: int = 0
     cause: Cause | None = None
     error: str = ""
+
+    grant: Allowance = field(default_factory=lambda: Allowance(tokens=0, usd=0))
+    """What is left of the budget that its lease reserved."""
+    alone: bool = True
+    """No other work had a share of the budget when it was leased."""
+    starved: bool = False
+    """Its share was too small, but all of the budget might do."""
+
+    resting: bool = False
+    """Its message is at the gate, or its question with the asker."""
+    question: Questioned | None = None
+    replies: tuple[str, ...] = ()
+
+    @property
+    def is_authors(self) -> bool:
+        return self.duty in ("turn", "task")
+
+
+class Outcome(NamedTuple):
+    """A draft that passed."""
+
+    task: str
+    author: str
+    content: Completion
+    question: str
+    verdicts: tuple[Judged, ...]
+    source: str
+    """Of the team whose checks gave those verdicts."""
+
+
+class Setback(NamedTuple):
+    """A draft that was turned down."""
+
+    rejection: Rejection
+    step: str
+    is_message: bool
+    readers: tuple[str, ...]
+    writes: int
+    """How often the room's state had been written. The same draft may do after another write."""
+
+
+@dataclass(frozen=True, slots=True)
+class TaskState:
+    name: str
+    step: str
+    text: str = ""
+    parent: str = GOAL
+    assigner: str | None = None
+    bidders: tuple[str, ...] = ()
+    after: tuple[str, ...] = ()
+    checks: tuple[GateCheck, ...] = ()
+    private: bool = False
+    status: TaskStatus = "open"
+    reason: str = ""
+
+    speaker: str | None = None
+    """Who has the floor, or is to have it next."""
+    prompt: Completion = field(default_factory=Completion)
+    instruction: str = ""
+    prompts: Mapping[str, Completion] = field(default_factory=dict)
+    """What each step was last given, for when a rejection leads back to it."""
+    visits: Mapping[str, int] = field(default_factory=dict)
+    benched: frozenset[str] = frozenset()
+    """Speakers who failed, and whom the floor now passes by."""
+    awaiting: tuple[str, ...] = ()
+    news: tuple[tuple[str | None, str], ...] = ()
+    """What a member, or whoever comes next, has yet to be told."""
+    wrote: frozenset[str] = frozenset()
+    """The keys that it has set at this step."""
+
+    poll: Polled | None = None
+    votes: Mapping[str, Voted] = field(default_factory=dict)
+
+    held: Drafted | None = None
+    """The draft at the gate."""
+    verdicts: tuple[Judged, ...] = ()
+    """The conclusive verdicts on it."""
+    backed: bool = False
+    """It has its quorum."""
+    setbacks: tuple[Setback, ...] = ()
+    """For each step, those since it last had a draft pass."""
+    sent_back: Setback | None = None
+    """The one that led to this step."""
+    result: Outcome | None = None
+    """Its last draft to pass, or the last result of a task that it assigned."""
+
+
+class Child(NamedTuple):
+    work: int
+    tally: Tally
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,31 +147,69 @@ class Room:
     opened: int
     time: int
     """Of the last event."""
-    step: str
+    tasks: Mapping[str, TaskState]
+    """Those that have not ended, the goal first."""
+    closed: dict[str, TaskState] = field(default_factory=dict)
+    jobs: Mapping[int, Job] = field(default_factory=dict)
+
     status: Status = "running"
+    until: int | None = None
+    """While it waits: when it gives up on a reply."""
     elapsed: int = 0
-    """Milliseconds spent running, which leaves out the wait before each resume."""
+    """Milliseconds spent running, which leaves out every wait for a reply or a resume."""
     asked: Asked = field(default_factory=lambda: Asked(goal=""))
     inputs: tuple[Given, ...] = ()
 
-    prompt: Completion = field(default_factory=Completion)
-    """What was last said to whoever has the floor."""
-    instruction: str = ""
-    jobs: Mapping[int, Job] = field(default_factory=dict)
-
-    held: Drafted | None = None
-    """The draft at the gate."""
-    verdicts: tuple[Judged, ...] = ()
-    """The conclusive verdicts on the latest draft."""
-    rejections: Mapping[str, tuple[Rejection, ...]] = field(default_factory=dict)
-    """For each step, its drafts that were turned down since it last had one pass."""
-    passed: Passed | None = None
+    recruited: frozenset[str] = frozenset()
+    """The members that came by an invitation to the hub's agents, whether or not they accepted."""
+    declined: frozenset[str] = frozenset()
+    talk: Talk = field(default_factory=Talk)
+    shared: Shared = field(default_factory=Shared)
+    children: Mapping[str, Child] = field(default_factory=dict)
 
     offers: int = 0
     drafts: int = 0
+    questions: int = 0
     turns: int = 0
-    usage: Usage = field(default_factory=Usage)
+    """Its own, without those of child rooms. So is `usage_by`."""
+    usage_by: Mapping[Purpose, Usage] = field(default_factory=dict)
 
     @property
-    def floor(self) -> Step:
-        return self.charter.flow.steps[self.step]
+    def goal(self) -> TaskState:
+        return self.tasks[GOAL]
+
+    def step_of(self, task: TaskState) -> Step:
+        return self.charter.flow.steps[task.step]
+
+    def jobs_of(self, task: TaskState) -> list[Job]:
+        return [job for job in self.jobs.values() if job.task == task.name]
+
+    @property
+    def active(self) -> list[Job]:
+        """The work to hand out. Starved work goes last and singly, when the others are done."""
+        awake = [job for job in self.jobs.values() if not job.resting]
+        return [job for job in awake if not job.starved] or awake[:1]
+
+    @property
+    def open_questions(self) -> list[Questioned]:
+        asked = (job.question for job in self.jobs.values() if job.question)
+        return sorted(asked, key=lambda question: question.question)
+
+    @property
+    def tally(self) -> Tally:
+        turns, usage_by = self.turns, dict(self.usage_by)
+        for child in self.children.values():
+            turns += child.tally.turns
+            for purpose, usage in child.tally.usage_by.items():
+                usage_by[purpose] = usage_by.get(purpose, Usage()) + usage
+        return Tally.model_construct(turns=turns, usage_by=usage_by)
+
+    def with_task(self, task: TaskState, **changes: Any) -> "Room":
+        return replace(self, tasks={**self.tasks, task.name: replace(task, **changes)})
+
+    def with_job(self, job: Job, **changes: Any) -> "Room":
+        return replace(self, jobs={**self.jobs, job.work: replace(job, **changes)})
+
+    def without(self, *jobs: Job) -> "Room":
+        gone = {job.work for job in jobs}
+        return replace(self, jobs={w: job for w, job in self.jobs.items() if w not in gone})

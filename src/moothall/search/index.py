@@ -47,6 +47,15 @@ class Index:
         order = np.argsort(-scores, kind="stable")[:found]
         return zip(map(self._keys.__getitem__, order.tolist()), scores[order].tolist(), strict=True)
 
+    def fit(self, key: str, query: str, vector: bytes | None) -> float:
+        """From 0 to 1. Unlike a rank's score, it says whether even the best entry is any good."""
+        number = self._numbers[key]
+        if not vector or number >= len(self._vectors):
+            return self._words.share(number, query)
+        cosine = float(np.dot(self._vectors[number], np.frombuffer(vector, np.float32)))
+        mixed = _LEXICAL_SHARE * self._words.share(number, query) + (1 - _LEXICAL_SHARE) * cosine
+        return min(max(mixed, 0), 1)
+
     def _set_vector(self, number: int, vector: Scores) -> None:
         if number >= len(self._vectors):
             grown = np.zeros((2 * number + 16, len(vector)), np.float32)

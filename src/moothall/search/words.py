@@ -64,6 +64,11 @@ class Bm25:
                 scores[numbers] += rarity * counts * (_K1 + 1) / (counts + damping)
         return scores
 
+    def share(self, number: int, query: str) -> float:
+        """How many of the query's terms the document has, from 0 to 1."""
+        wanted = set(terms(query))
+        return len(wanted & self._documents[number].keys()) / max(len(wanted), 1)
+
     def _array(self, term: str) -> tuple[NDArray[np.intp], Scores]:
         if term not in self._arrays:
             postings = self._postings[term]

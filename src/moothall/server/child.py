@@ -1,4 +1,4 @@
-"""A process that `serve` starts: the stock validator or one team, as an ordinary agent.
+"""A process that `serve` starts: the stock validator, the lead or one team, as an ordinary agent.
 
 It reads its orders from stdin, writes its handle to stdout once it has joined, and ends when stdin
 closes, which it does when the hub ends in any way.
@@ -17,6 +17,7 @@ from typing import Any
 from moothall.checks.stock import StockValidator
 from moothall.client.address import Address
 from moothall.errors import MoothallError
+from moothall.teams.forming import forming
 from moothall.teams.joining import serve_agents
 from moothall.teams.team import Team
 from moothall.threads import in_thread
@@ -33,8 +34,12 @@ async def main(orders: dict[str, Any]) -> None:
 
     certificate = Path(orders["certificate"]) if orders["certificate"] else None
     address = Address(orders["url"], orders["token"], certificate, pinned=True)
-    agent = Team.load(orders["team"]) if orders["team"] else StockValidator()
-    capacity = _TEAM_CAPACITY if orders["team"] else os.cpu_count() or 1
+    agent: Team | StockValidator = StockValidator()
+    if orders["team"]:
+        agent = Team.load(orders["team"])
+    elif orders["lead"]:
+        agent = Team.of(forming(orders["lead"], (), Path(), on_hub=True))
+    capacity = _TEAM_CAPACITY if isinstance(agent, Team) else os.cpu_count() or 1
     serving = asyncio.create_task(serve_agents([agent], address, joined, capacity))
     orphaned = asyncio.create_task(in_thread(os.read, 0, 1))
     await asyncio.wait([serving, orphaned], return_when=asyncio.FIRST_COMPLETED)

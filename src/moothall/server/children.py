@@ -1,4 +1,4 @@
-"""Keep the stock validator and the `--team` files running, each in a process of its own."""
+"""Keep the stock validator, the lead and each `--team` running, in processes of their own."""
 
 import asyncio
 import json
@@ -18,16 +18,24 @@ log = logging.getLogger("moothall")
 
 class Children:
     def __init__(
-        self, directory: Directory, url: str, certificate: Path | None, teams: Sequence[str]
+        self,
+        directory: Directory,
+        url: str,
+        certificate: Path | None,
+        teams: Sequence[str],
+        model: str | None,
     ) -> None:
+        """With a model, there is also a lead for goals that name no team."""
+        leads = [(None, model)] if model else []
         self._orders = [
             {
                 "url": url,
                 "certificate": str(certificate) if certificate else None,
-                "token": directory.lend("teams" if team else "validator"),
+                "token": directory.lend("teams" if team or lead else "validator"),
                 "team": team,
+                "lead": lead,
             }
-            for team in (None, *teams)
+            for team, lead in [(None, None), *((team, None) for team in teams), *leads]
         ]
         self.handles: list[str] = []
         self.ready = asyncio.Event()
@@ -43,7 +51,8 @@ class Children:
             await asyncio.wait(keepers)
 
     async def _keep(self, orders: dict[str, str | None]) -> NoReturn:
-        name, pause, first = orders["team"] or "The stock validator", 0.5, True
+        name = orders["team"] or ("The lead" if orders["lead"] else "The stock validator")
+        pause, first = 0.5, True
         while True:
             process = await _start(orders)
             assert process.stdout

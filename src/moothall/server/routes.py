@@ -48,11 +48,19 @@ class NewRoom(Value):
 
     goal: str = ""
     team: str | None = None
-    """The handle of a team on this hub."""
+    """The handle of a team on this hub. Without one, the hub's lead forms a team."""
     instruction: str = ""
     data: Json = None
     inputs: dict[str, str | Upload] = {}
     files: list[Upload] = []
+
+
+class NewReply(Value):
+    model_config = ConfigDict(defer_build=False)
+
+    text: str
+    question: int | None = None
+    """Its number, which makes the request safe to repeat. By default, the oldest."""
 
 
 class Rooms(Value):
@@ -84,8 +92,6 @@ async def open_room(
     wait: Wait = 0,
 ) -> Result:
     """Give a team a goal. The same `Idempotency-Key` gives the same room, with status 200."""
-    if new.team is None:
-        raise Refusal("invalid", "Name a `team`. GET /api/v1/agents?kind=team lists them.")
     inputs = [
         Given(name=name, text=value)
         if isinstance(value, str)
@@ -186,6 +192,15 @@ async def cancel_room(hub: Hub, room: str) -> Result:
 @router.post("/rooms/{room}/resume")
 async def resume_room(hub: Hub, room: str, wait: Wait = 0) -> Result:
     await hub.request(link.Resume(room=room))
+    return await read_room(hub, room, wait)
+
+
+@router.post("/rooms/{room}/reply")
+async def reply_to_room(hub: Hub, room: str, reply: NewReply, wait: Wait = 0) -> Result:
+    """Answer one of the room's `questions`."""
+    asked = (await hub.request(link.ReadResult(room=room))).questions
+    number = reply.question or (asked[0].number if asked else 0)
+    await hub.request(link.Answer(room=room, question=number, text=reply.text))
     return await read_room(hub, room, wait)
 
 

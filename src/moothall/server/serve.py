@@ -29,6 +29,7 @@ class Serving:
     host: str
     port: int
     teams: Sequence[str]
+    model: str | None
     certificate: Path | None
     private_key: Path | None
     limits: HubLimits
@@ -69,7 +70,7 @@ async def _serve(serving: Serving, settings: Settings, listener: socket.socket) 
         await hub.recover()
         await _greet(hub, url)
         _ = hub.discovery  # so that its model loads now, and not because a client searched
-        children = Children(hub.directory, url, serving.certificate, serving.teams)
+        children = Children(hub.directory, url, serving.certificate, serving.teams, serving.model)
         server = _Server(_configure(serving, hub, children))
         web = asyncio.create_task(server.serve([listener]))
         kept = asyncio.create_task(children.run())

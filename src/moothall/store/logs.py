@@ -97,6 +97,12 @@ class Logs:
         sql = "SELECT room FROM rooms WHERE status = 'running' AND asker != ?"
         return [room for [room] in self._database.query(sql, but_for)]
 
+    async def overdue(self, now: int) -> list[str]:
+        """The rooms that have waited too long for a reply."""
+        until = "json_extract(summary, '$.until')"
+        sql = f"SELECT room FROM rooms WHERE status = 'waiting' AND {until} <= ?"
+        return [room for [room] in self._database.query(sql, now)]
+
     async def changed(self) -> bool:
         return self._database.changed()
 

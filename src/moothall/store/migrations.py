@@ -43,4 +43,8 @@ MIGRATIONS: list[list[str]] = [
         "CREATE INDEX experience_by_agent ON experience (agent, number)",
         "CREATE TABLE vectors (digest TEXT PRIMARY KEY, vector BLOB NOT NULL)",
     ],
+    [
+        """CREATE INDEX waiting_rooms ON rooms (json_extract(summary, '$.until'))
+        WHERE status = 'waiting'"""
+    ],
 ]

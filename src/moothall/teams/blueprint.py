@@ -4,18 +4,19 @@ import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 from pydantic import TypeAdapter
 
 from moothall.agents.model import Agent
 from moothall.client.address import Address
 from moothall.client.kit import Kit
+from moothall.errors import SetupError
 from moothall.models.spec import Ladder, ModelChoice, ModelSpec
 from moothall.protocol.charter import Origin
 from moothall.protocol.facts import Given
 from moothall.protocol.results import Result
-from moothall.protocol.spending import Allowance, Budget
+from moothall.protocol.spending import Budget
 from moothall.reading.documents import Document
 from moothall.reading.options import Options
 from moothall.settings import Settings
@@ -33,23 +34,26 @@ class Blueprint:
     override: tuple[ModelSpec, ...] | None = None
 
     @classmethod
-    def read(cls, team: str | Path, model: ModelChoice | None) -> Self:
-        document = Document(path := locate(team))
+    def read(
+        cls, team: str | Path, model: ModelChoice | None, within: tuple[Path, ...] = ()
+    ) -> Self:
+        """`within` are the files that name this one as a member."""
+        if (path := locate(team)).resolve() in within:
+            raise SetupError(f"{path} has itself as a member. Remove the `team:` that leads back.")
+        document = Document(path)
         document.data.setdefault("name", path.stem)
         origin = Origin(team=reference_to(path), model=model if isinstance(model, str) else None)
-        return cls(document.read_as(TeamSpec), document.text, origin, ladder(model))
+        spec = document.read_as(TeamSpec, within=(*within, path.resolve()))
+        return cls(spec, document.text, origin, ladder(model))
 
     def with_budget(self, limits: Mapping[str, float] | None) -> Self:
         budget = changed(self.spec.budget, limits)
         return replace(self, spec=self.spec.model_copy(update={"budget": budget}))
 
-    def within(self, left: Allowance) -> Self:
-        """Held to what another room has left. That does not count as the user setting a limit."""
-        own = self.spec.budget
-        caps = {"tokens": min(own.tokens, left.tokens), "usd": min(own.usd, max(left.usd, 0.0))}
-        values: dict[str, Any] = dict(own) | caps
-        budget = Budget.model_construct(own.model_fields_set, **values)
-        return replace(self, spec=self.spec.model_copy(update={"budget": budget}))
+    def under(self, kit: Kit) -> Self:
+        """For a child room: with its parent's model where it names none, and its `--model`."""
+        spec = self.spec.model_copy(update={"model": kit.handed_down(self.spec.model)})
+        return replace(self, spec=spec, origin=None, override=kit.override or self.override)
 
     def line_up(self, inputs: Sequence[Given] | None) -> Lineup:
         return line_up(self.spec, inputs, self.text, self.origin)

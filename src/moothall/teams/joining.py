@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import AsyncExitStack
+from dataclasses import replace
 from typing import NoReturn
 
 from moothall.client.address import Address
@@ -84,7 +85,7 @@ async def _equip(
 ) -> tuple[dict[str, Performer], Kit, Offer | None]:
     if not isinstance(member, Team):
         return {WHOLE: member}, shared, None
-    blueprint = member.blueprint
+    blueprint = replace(member.blueprint, override=shared.override or member.blueprint.override)
     lineup, spec = blueprint.line_up(None), blueprint.spec
     kit = await stack.enter_async_context(blueprint.kit(shared.address))
     charter = lineup.charter.model_copy(update={"origin": None})

@@ -7,17 +7,18 @@ from typing import Any
 from pydantic import TypeAdapter
 
 from moothall import checks as stock
+from moothall.agents.person import Person
 from moothall.checks.check import Check
 from moothall.checks.shape import Output
+from moothall.checks.stock import StockValidator
 from moothall.client.crew import Performer
 from moothall.protocol.cards import handle_for
 from moothall.protocol.charter import OUTPUT, Charter, GateCheck, Member, Origin
 from moothall.protocol.facts import Given
 from moothall.protocol.values import JsonObject, digest_of
+from moothall.reading.office import readable
 from moothall.reading.problems import plainly
-from moothall.reading.text import texts_of
-from moothall.rules.flows import FLOWS
-from moothall.teams.members import OnHub, as_member
+from moothall.teams.members import OnHub, Teammate, as_member
 from moothall.teams.spec import TeamSpec
 
 _CHEAPEST_FIRST = ("rule", "executed", "grounded", "judged", "approved")
@@ -29,62 +30,85 @@ class Lineup:
     performers: Mapping[str, Performer]
 
 
+class _Seating:
+    def __init__(self) -> None:
+        self.members: dict[str, Member] = {}
+        self.performers: dict[str, Performer] = {}
+
+    def seat(
+        self, name: str, who: Teammate | OnHub, *, speaks: bool = False, seated: bool = True
+    ) -> str:
+        handle, member = handle_for(name, self.members), Member(name=name, speaks=speaks)
+        if isinstance(who, OnHub):
+            handle = next((h for h, m in self.members.items() if m.agent == who.hub), handle)
+            own: dict[str, object] = {"agent": who.hub}
+        else:
+            self.performers[handle] = who
+            own = {"description": who.card.about * speaks, "person": isinstance(who, Person)}
+        self.members.setdefault(handle, member.model_copy(update={**own, "seated": seated}))
+        return handle
+
+
 def line_up(
     spec: TeamSpec, inputs: Sequence[Given] | None, text: str, origin: Origin | None
 ) -> Lineup:
     """For a room with these inputs; or, given None, with every check that any room might need."""
-    members: dict[str, Member] = {}
-    performers: dict[str, Performer] = {}
+    seating, speakers, texts = _Seating(), spec.speakers, readable(inputs or ())
+    handles = {n: seating.seat(n, who, speaks=n in speakers) for n, who in spec.agents.items()}
+    for name, reserve in spec.reserves.items():
+        seating.seat(name, reserve, speaks=True, seated=False)
 
-    def seat(name: str, member: Performer | OnHub) -> str:
-        handle = handle_for(name, members)
-        if not isinstance(member, OnHub):
-            members[handle], performers[handle] = Member(name=name), member
-            return handle
-        handle = next((h for h, m in members.items() if m.agent == member.hub), handle)
-        members.setdefault(handle, Member(name=name, agent=member.hub))
-        return handle
-
-    handles = {name: seat(name, agent) for name, agent in spec.agents.items()}
     schema, shape = _output(spec.output)
     gate: dict[str, GateCheck] = {}
-    texts = texts_of(inputs or ())
-    for check, validator in _in_order(spec, shape):
-        name = check.name or validator or check.label
+    of_step: dict[str, list[str]] = {}
+    for step, check in [*((None, own) for own in shape), *spec.every_check]:
+        name = check.name or spec.validator_of(check) or check.label
         name = OUTPUT if any(check is own for own in shape) else _unused(name, {OUTPUT, *gate})
-        if isinstance(check, stock.Agent):
-            handle = handles.get(validator) or seat(validator, as_member(check.validator))
-        elif check.by:
-            handle = seat(check.by, OnHub(hub=check.by))
-        else:
-            handle = seat(f"check {name}", check)
+        validator = _validator(seating, handles, spec.validator_of(check), name, check)
         if check.reads is None or check.reads in texts:
             check.vet(texts)
         gate[name] = GateCheck(
             name=name,
-            validator=handle,
-            kind=check.kind,
+            validator=validator,
+            kind="approved" if seating.members[validator].person else check.kind,
+            scope="tasks" if step else check.scope,
             hidden=check.hidden,
             reads=check.reads,
             terms=check.terms() if check.by else None,
         )
+        of_step.setdefault(step or "", []).append(name)
 
-    parts = (*spec.agents.values(), *shape, *spec.checks)
-    source = [text, list(spec.agents), spec.flow, spec.attempts, [p.fingerprint() for p in parts]]
     with plainly():
+        flow = spec.table(handles, of_step)
+        assigns = any("assign" in step.on for step in flow.steps.values())
+        clerk = seating.seat("task checks", StockValidator()) if assigns else None
+        parts = (*spec.agents.values(), *spec.reserves.values(), *shape, *spec.every_check)
+        prints = [(part[1] if isinstance(part, tuple) else part).fingerprint() for part in parts]
         charter = Charter(
             team=spec.name,
-            members=members,
-            flow=FLOWS[spec.flow]([handles[name] for name in spec.speakers]),
-            checks=tuple(gate.values()),
-            attempts=spec.attempts,
-            budget=spec.budget,
-            patience=spec.patience,
+            members=seating.members,
+            flow=flow,
+            checks=tuple(sorted(gate.values(), key=_cost)),
+            task_validator=clerk,
             output=schema,
-            source=digest_of(source),
+            source=digest_of([text, [*seating.members], flow.model_dump(), spec.attempts, prints]),
             origin=origin,
+            **{name: getattr(spec, name) for name in _LIMITS},
         )
-    return Lineup(charter if inputs is None else charter.for_inputs(texts), performers)
+    return Lineup(charter if inputs is None else charter.for_inputs(texts), seating.performers)
+
+
+_LIMITS = ("attempts", "budget", "patience", "reply_seconds", "stall", "recruits")
+
+
+def _validator(
+    seating: _Seating, handles: Mapping[str, str], agent: str | None, name: str, check: Check
+) -> str:
+    if agent and isinstance(check, stock.Agent):
+        return handles.get(agent) or seating.seat(agent, as_member(check.validator))
+    if check.by:
+        return seating.seat(check.by, OnHub(hub=check.by))
+    return seating.seat(f"check {name}", check)
 
 
 def _output(output: Any) -> tuple[JsonObject | None, list[Check]]:
@@ -96,11 +120,8 @@ def _output(output: Any) -> tuple[JsonObject | None, list[Check]]:
     return adapter.json_schema(), [Output(adapter)]
 
 
-def _in_order(spec: TeamSpec, shape: Sequence[Check]) -> list[tuple[Check, str]]:
-    """The checks, cheapest first, each with the name of its validator if that is an agent."""
-    named = [(check, spec.validators.get(place, "")) for place, check in enumerate(spec.checks)]
-    named.sort(key=lambda pair: _CHEAPEST_FIRST.index(pair[0].kind))
-    return [*((check, "") for check in shape), *named]
+def _cost(check: GateCheck) -> int:
+    return _CHEAPEST_FIRST.index(check.kind)
 
 
 def _unused(name: str, taken: set[str]) -> str:

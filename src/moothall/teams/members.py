@@ -1,12 +1,14 @@
 """A team's members, as they are given in Python or written in a team file."""
 
 from collections.abc import Mapping
-from typing import Any, Protocol, runtime_checkable
+from typing import Any, Literal, Protocol, runtime_checkable
 
 from pydantic import ValidationError, ValidationInfo
 
 from moothall.agents.function import FunctionAgent
+from moothall.agents.lead import Lead
 from moothall.agents.model import Agent, Profile
+from moothall.agents.person import Person
 from moothall.client.crew import Performer
 from moothall.errors import SetupError
 from moothall.protocol.cards import Card, Handle
@@ -18,7 +20,7 @@ from moothall.reading.symbols import load_symbol
 
 @runtime_checkable
 class Teammate(Performer, Protocol):
-    """An Agent, a function, a check or a Team."""
+    """An Agent, a function, a person, a check or a Team."""
 
     @property
     def card(self) -> Card: ...
@@ -40,6 +42,18 @@ class OnHub(Options):
         return self.hub
 
 
+class _Human(Options):
+    human: Literal[True]
+    description: str = ""
+
+    def named(self, name: str) -> Person:
+        return Person(name, self.description)
+
+
+class _Modelled(Profile):
+    lead: bool = False
+
+
 def as_teammate(given: object) -> Teammate:
     if isinstance(given, Teammate):
         return given
@@ -53,6 +67,8 @@ def as_teammate(given: object) -> Teammate:
 def as_member(given: object) -> Teammate | OnHub:
     if isinstance(given, Mapping) and "hub" in given:
         return OnHub.model_validate(given)
+    if isinstance(given, Mapping) and "human" in given:
+        return _Human.model_validate(given).named("asker")
     return given if isinstance(given, OnHub) else as_teammate(given)
 
 
@@ -85,5 +101,13 @@ def _read_member(name: str, entry: object, info: ValidationInfo) -> Teammate | O
     if "python" in entry:
         refuse_unknown_keys(entry, ["python"])
         return as_teammate(load_symbol(str(entry["python"]), folder_of(info)))
-    refuse_unknown_keys(entry, [*Profile.model_fields, "python", "hub"])
-    return Agent(name, **dict(Profile.model_validate(entry, context=info.context)))
+    if "team" in entry or "agents" in entry:
+        from moothall.teams.team import Team  # a team's members can be teams
+
+        return Team.of_entry(name, entry, info)
+    if "human" in entry:
+        return _Human.model_validate(entry).named(name)
+    refuse_unknown_keys(entry, [*Profile.model_fields, "lead", "python", "hub", "team", "human"])
+    profile = _Modelled.model_validate(entry, context=info.context)
+    options = {key: getattr(profile, key) for key in Profile.model_fields}
+    return (Lead if profile.lead else Agent)(name, **options)

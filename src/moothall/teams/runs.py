@@ -7,17 +7,18 @@ from typing import TypedDict
 from pydantic_core import to_jsonable_python
 
 from moothall.client.address import Address
-from moothall.client.client import Client, Listener
+from moothall.client.client import Client
 from moothall.client.crew import Crew
 from moothall.client.kit import Kit
+from moothall.client.work import Work
 from moothall.errors import Refusal, SetupError
 from moothall.protocol import link
 from moothall.protocol.charter import Charter
-from moothall.protocol.facts import Asked, Given
+from moothall.protocol.facts import FINAL, Asked, Given, Replied
 from moothall.protocol.results import Result
 from moothall.protocol.values import Json
 from moothall.reading.inputs import File, fill_in, gather, read_inputs
-from moothall.rules.decide import FINAL
+from moothall.teams.attending import Attendant
 from moothall.teams.blueprint import Blueprint, changed
 from moothall.teams.connect import connect
 from moothall.teams.lineup import Lineup
@@ -47,12 +48,24 @@ async def run(
     goal: str,
     options: RunOptions,
     address: Address | None,
-    listener: Listener | None = None,
-    depth: int = 0,
+    attendant: Attendant,
+) -> Result:
+    async with connect(address) as client:
+        return await run_with(client, blueprint, goal, options, address, attendant)
+
+
+async def run_with(
+    client: Client,
+    blueprint: Blueprint,
+    goal: str,
+    options: RunOptions,
+    address: Address | None,
+    attendant: Attendant,
+    parent: Work | None = None,
 ) -> Result:
     blueprint = blueprint.with_budget(options.get("budget"))
-    spec = blueprint.spec
-    async with connect(address) as client, blueprint.kit(address) as kit:
+    spec, lease = blueprint.spec, parent.line.lease if parent else None
+    async with blueprint.kit(address) as kit:
         recalled, inherited = None, list[Given]()
         if after := options.get("after"):
             recalled, inherited = await (await Past.read(client.hub, after)).recall(client.hub)
@@ -64,23 +77,26 @@ async def run(
         opening = await client.hub.request(
             link.Open(
                 key=options.get("key") or secrets.token_hex(16),
-                charter=lineup.charter.model_copy(update={"depth": depth}),
+                charter=lineup.charter,
                 asked=asked,
                 inputs=tuple(inputs),
                 recalled=recalled,
+                parent=lease,
                 blobs=_blobs(inputs),
             )
         )
+        again = link.Resume(room=opening.room, parent=lease, budget=spec.budget if lease else None)
         if opening.new:
-            await client.attend(opening.room, crew, listener=listener)
-        else:
-            past = await Past.read(client.hub, opening.room)
-            await _carry_on(client, past, link.Resume(room=opening.room), crew, listener)
-        return blueprint.typed(await client.result(opening.room))
+            onward = again if parent else None
+            return blueprint.typed(await attendant.see_through(client, again.room, crew, 0, onward))
+        past = await Past.read(client.hub, opening.room)
+        if parent:
+            _skip_used_replies(parent, past)
+        return blueprint.typed(await attendant.carry_on(client, past, again, crew))
 
 
 async def start(
-    team: str, goal: str, options: RunOptions, address: Address, listener: Listener | None
+    team: str, goal: str, options: RunOptions, address: Address, attendant: Attendant
 ) -> Result:
     """Run a team that is registered on the hub. Its owner does the work."""
     inputs = tuple(_inputs(options))
@@ -93,8 +109,7 @@ async def start(
     )
     async with connect(address) as client:
         room = (await client.hub.request(request)).room
-        await client.attend(room, None, listener=listener)
-        return await client.result(room)
+        return await attendant.see_through(client, room, None)
 
 
 async def resume(
@@ -102,35 +117,47 @@ async def resume(
     room: str,
     limits: Mapping[str, float] | None,
     force: bool,
+    reply: str | None,
     address: Address | None,
-    listener: Listener | None,
+    attendant: Attendant,
 ) -> Result:
+    """A reply is recorded first, so it is kept even if the room cannot be carried on from here."""
     async with connect(address) as client:
         past = await Past.read(client.hub, room)
         charter = past.state.charter
         # Checked here as well as at the hub: a stranger's charter must not choose a file to load.
         if past.state.asker != client.welcome.name:
             raise Refusal("forbidden", f"Only {past.state.asker}, who asked for it, can resume it.")
+        if charter.parent and past.state.status not in FINAL:
+            raise SetupError(f"This is a child room. Go to its parent, {charter.parent.room}.")
+        if reply is not None:
+            await _reply(client, past, reply)
         if past.state.status in FINAL or charter.served:
             budget = changed(charter.budget, limits) if limits else None
-            await _carry_on(client, past, link.Resume(room=room, budget=budget), None, listener)
-            return await client.result(room)
+            request = link.Resume(room=room, budget=budget)
+            return await attendant.carry_on(client, past, request, None)
 
         blueprint = blueprint_for(charter).with_budget(limits)
         async with blueprint.kit(address) as kit:
             crew = await _muster(lineup := blueprint.line_up(past.inputs), kit)
             budget = changed((lineup.charter if force else charter).budget, limits)
             request = link.Resume(room=room, charter=lineup.charter, budget=budget, force=force)
-            await _carry_on(client, past, request, crew, listener)
-        return await client.result(room)
+            return await attendant.carry_on(client, past, request, crew)
 
 
-async def _carry_on(
-    client: Client, past: Past, request: link.Resume, crew: Crew | None, listener: Listener | None
-) -> None:
-    if past.state.status not in FINAL:
-        await client.hub.request(request)
-        await client.attend(request.room, crew, len(past.events), listener)
+async def _reply(client: Client, past: Past, text: str) -> None:
+    room, state = past.events[0].room, past.state
+    if state.status in FINAL or not state.open_questions:
+        raise SetupError(f"Room {room} is {state.status}, and has no question to reply to.")
+    number = state.open_questions[0].question
+    await client.hub.request(link.Answer(room=room, question=number, text=text))
+
+
+def _skip_used_replies(parent: Work, past: Past) -> None:
+    """The parent's work is handed all its replies again, and the child has had the first ones."""
+    for event in past.events:
+        if isinstance(event.fact, Replied):
+            next(parent.line.replies, None)
 
 
 async def _muster(lineup: Lineup, kit: Kit) -> Crew:

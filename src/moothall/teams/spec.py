@@ -1,31 +1,39 @@
 """A team's options. A team file and `Team(...)` are both validated by this one class."""
 
-from typing import Annotated, Any, Self
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
     BeforeValidator,
     Field,
+    NonNegativeInt,
     PositiveFloat,
     PositiveInt,
     PydanticUserError,
     TypeAdapter,
+    ValidationInfo,
     field_validator,
     model_validator,
 )
 
 from moothall import checks as stock
 from moothall.checks.check import Check
-from moothall.checks.registry import read_check
+from moothall.checks.registry import Checks
 from moothall.errors import SetupError, choices
 from moothall.models.spec import Ladder
 from moothall.protocol.directory import Input
+from moothall.protocol.flow import Flow
 from moothall.protocol.spending import Budget
 from moothall.reading.options import Options
+from moothall.reading.paths import ExistingPath
 from moothall.reading.problems import Misplaced, refuse_unknown_keys
 from moothall.reading.replies import require_schema
-from moothall.rules.flows import FLOWS
+from moothall.rules.flows import FLOWS, Cast
 from moothall.sandbox.choice import Sandbox
+from moothall.teams import graph
 from moothall.teams.members import OnHub, Teammate, as_member, read_members
+
+_OWN_OPTIONS = {"steps": "graph", "pick": "competitive", "quorum": "distributed"}
 
 
 def _limits(given: Any) -> Any:
@@ -40,7 +48,16 @@ def _input(given: Any) -> Any:
     return {"description": given} if isinstance(given, str) else given or {}
 
 
+def _reserves(given: Any, info: ValidationInfo) -> Any:
+    return read_members(given, info) if given else {}
+
+
 Limits = Annotated[Budget, BeforeValidator(_limits)]
+
+
+class Sample(Options):
+    goal: str = ""
+    inputs: dict[str, ExistingPath] = {}
 
 
 class TeamSpec(Options):
@@ -50,52 +67,70 @@ class TeamSpec(Options):
     goal: str = ""
     """Used when a run names no goal. `{name}` stands for that input."""
     inputs: dict[str, Annotated[Input, BeforeValidator(_input)]] = {}
+    sample: Sample | None = None
+    """What `run --sample` tries the team on."""
     model: Ladder | None = None
     agents: Annotated[dict[str, Teammate | OnHub], BeforeValidator(read_members)]
+    reserves: Annotated[dict[str, Teammate | OnHub], BeforeValidator(_reserves)] = {}
+    """Agents that join only if a member invites them."""
+    recruits: Annotated[int, Field(ge=0, le=100)] = 0
+    """How many of the hub's agents the members may invite."""
     flow: str = "qav"
-    checks: tuple[Annotated[Check, BeforeValidator(read_check)], ...] = Field(
-        default_factory=lambda: (stock.Judge(),)
-    )
+    steps: Annotated[dict[str, graph.StepSpec], Field(min_length=1, max_length=200)] = {}
+    pick: str = "first"
+    quorum: PositiveInt | Literal["majority"] = "majority"
+    checks: Checks = Field(default_factory=lambda: (stock.Judge(),))
     output: Any = None
     """A JSON Schema for the answer's data; in Python, also a pydantic model or any other type."""
     attempts: PositiveInt = 4
     budget: Limits = Budget()
     patience: PositiveFloat = 300
     """Seconds that work waits for a member that is offline."""
+    reply_seconds: Annotated[float, Field(gt=0, le=1e9)] = 7 * 86400
+    stall: NonNegativeInt = 4
     sandbox: Sandbox = "auto"
 
     @property
-    def validators(self) -> dict[int, str]:
-        """For the position of each `agent` check, the name of its validator."""
-        return {
-            position: check.validator
-            if isinstance(check.validator, str)
-            else self._name_of(as_member(check.validator))
-            for position, check in enumerate(self.checks)
-            if isinstance(check, stock.Agent)
-        }
+    def every_check(self) -> list[tuple[str | None, Check]]:
+        """Each with its step, if it is not the whole team's."""
+        steps = ((name, check) for name, step in self.steps.items() for check in step.checks)
+        return [*((None, check) for check in self.checks), *steps]
 
     @property
     def speakers(self) -> list[str]:
-        return [name for name in self.agents if name not in self.validators.values()]
+        validators = {self.validator_of(check) for _, check in self.every_check}
+        return [name for name in self.agents if name not in validators]
 
-    def _name_of(self, agent: Teammate | OnHub) -> str:
-        return next(
-            (name for name, member in self.agents.items() if member is agent), agent.card.name
-        )
+    def validator_of(self, check: Check) -> str | None:
+        """The name of an `agent` check's validator."""
+        if not isinstance(check, stock.Agent):
+            return None
+        if isinstance(check.validator, str):
+            return check.validator
+        agent = as_member(check.validator)
+        own = (name for name, member in self.agents.items() if member in (agent, check.validator))
+        return next(own, agent.card.name)
 
-    @field_validator("checks", mode="before")
+    def table(self, handles: Mapping[str, str], checks: Mapping[str, list[str]]) -> Flow:
+        """`checks` holds the names of each step's own."""
+        if self.steps:
+            return graph.table(self.steps, handles, checks)
+        speakers = [handles[name] for name in self.speakers]
+        if not speakers:
+            raise SetupError("Every agent is a validator. No agent can check its own drafts.")
+        ranker = None if self.pick in ("first", "vote") else handles[self.pick]
+        return FLOWS[self.flow](Cast(speakers, ranker or self.pick, self.quorum))
+
+    @model_validator(mode="before")
     @classmethod
-    def _is_a_list(cls, checks: Any) -> Any:
-        if not isinstance(checks, list | tuple):
-            raise ValueError("checks is a list, each item after a dash. `checks: []` means none.")
-        return checks
+    def _steps_are_a_graph(cls, given: Any) -> Any:
+        return {"flow": "graph", **given} if isinstance(given, dict) and "steps" in given else given
 
     @field_validator("flow")
     @classmethod
     def _is_known(cls, flow: str) -> str:
-        if flow not in FLOWS:
-            raise ValueError(f"Unknown flow '{flow}'. {choices(flow, FLOWS)}")
+        if flow not in (known := [*FLOWS, "graph"]):
+            raise ValueError(f"Unknown flow '{flow}'. {choices(flow, known)}")
         return flow
 
     @field_validator("output")
@@ -114,11 +149,44 @@ class TeamSpec(Options):
         for position, check in enumerate(self.checks):
             if problem := self._misfit(check):
                 raise Misplaced(["checks", position], problem)
+        for name, step in self.steps.items():
+            for position, check in enumerate(step.checks):
+                scoped = check.scope != "answers" and "A step's check takes no `scope`. Remove it."
+                if problem := scoped or self._misfit(check):
+                    raise Misplaced(["steps", name, "checks", position], problem)
+        if self.checks and all(check.scope == "tasks" for check in self.checks):
+            raise Misplaced(["checks"], "Nothing would check the answer. Add a check for it.")
+        self._require_fitting_options()
         try:
-            FLOWS[self.flow]([f"agent-{number}" for number, _ in enumerate(self.speakers)])
-        except ValueError as error:
+            if self.steps:
+                graph.vet(self.steps, self.speakers)
+            flow = self.table({name: f"agent-{n}" for n, name in enumerate(self.agents)}, {})
+        except Misplaced as error:
+            raise Misplaced(["steps", *error.where], str(error)) from None
+        except SetupError as error:
             raise Misplaced(["agents"], str(error)) from None
+        talks = any("say" in step.on and not step.speakers for step in flow.steps.values())
+        assigns = any("assign" in step.on for step in flow.steps.values())
+        if (self.reserves or self.recruits) and not (talks or assigns):
+            key = "reserves" if self.reserves else "recruits"
+            raise Misplaced(
+                [key], f"The {self.flow} flow has no part for newcomers. Remove `{key}`."
+            )
         return self
+
+    def _require_fitting_options(self) -> None:
+        for option, flow in _OWN_OPTIONS.items():
+            if option in self.model_fields_set and self.flow != flow:
+                raise Misplaced([option], f"`{option}` is for `flow: {flow}`. Change either.")
+        if self.flow == "graph" and not self.steps:
+            raise Misplaced(["flow"], "A graph needs `steps`. Add them.")
+        if self.pick not in (known := ["first", "vote", *self.speakers]):
+            raise Misplaced(["pick"], f"Cannot pick by '{self.pick}'. {choices(self.pick, known)}")
+        most = len(self.speakers) + len(self.reserves) + self.recruits
+        if isinstance(self.quorum, int) and self.quorum > most:
+            raise Misplaced(["quorum"], f"Only {most} could back a conclusion. Lower `quorum`.")
+        if twice := self.agents.keys() & self.reserves.keys():
+            raise Misplaced(["reserves", min(twice)], f"{min(twice)} is a member. Name it once.")
 
     def _misfit(self, check: Check) -> str | None:
         if check.by:

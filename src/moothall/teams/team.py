@@ -4,21 +4,29 @@ import asyncio
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Any, Self, Unpack
+from typing import Any, Literal, Self, Unpack, cast
+
+from pydantic import ValidationInfo
 
 from moothall.client.address import Address
 from moothall.client.client import Listener
 from moothall.client.kit import Kit
 from moothall.client.work import Work
+from moothall.errors import SetupError
 from moothall.models.spec import ModelChoice
 from moothall.protocol.cards import Card, handle_for
 from moothall.protocol.results import Result
+from moothall.reading.paths import folder_of
+from moothall.reading.problems import refuse_unknown_keys
+from moothall.rules.diagram import mermaid
 from moothall.sandbox.choice import Sandbox
 from moothall.teams import nesting, runs
+from moothall.teams.attending import Attendant, Replier
 from moothall.teams.blueprint import Blueprint
 from moothall.teams.runs import RunOptions
 from moothall.teams.spec import TeamSpec
 from moothall.teams.stream import Stream
+from moothall.threads import run_on
 
 
 class Team:
@@ -37,64 +45,117 @@ class Team:
         goal: str = "",
         inputs: Mapping[str, Any] | None = None,
         model: ModelChoice | None = None,
-        flow: str = "qav",
+        reserves: Sequence[Any] | Mapping[str, Any] = (),
+        recruits: int = 0,
+        flow: str | None = None,
+        steps: Mapping[str, Mapping[str, Any]] | None = None,
+        pick: str | None = None,
+        quorum: int | Literal["majority"] | None = None,
         checks: Sequence[Any] | None = None,
         output: Any = None,
         attempts: int = 4,
         budget: Mapping[str, float] | None = None,
         patience: float = 300,
+        reply_seconds: float = 7 * 86400,
+        stall: int = 4,
         sandbox: Sandbox = "auto",
     ) -> None:
-        optional = {"inputs": inputs, "checks": checks, "budget": budget}
+        optional: dict[str, object] = {"inputs": inputs, "checks": checks, "budget": budget}
+        optional |= {"flow": flow, "steps": steps, "pick": pick, "quorum": quorum}
         spec = TeamSpec.checked(
             name=name,
             agents=members,
             description=description,
+            skills=skills,
             goal=goal,
             model=model,
-            flow=flow,
+            reserves=reserves,
+            recruits=recruits,
             output=output,
             attempts=attempts,
-            skills=skills,
             patience=patience,
+            reply_seconds=reply_seconds,
+            stall=stall,
             sandbox=sandbox,
             **{key: value for key, value in optional.items() if value is not None},
         )
         self.blueprint = Blueprint(spec)
 
     @classmethod
+    def of(cls, blueprint: Blueprint) -> Self:
+        team = cls.__new__(cls)
+        team.blueprint = blueprint
+        return team
+
+    @classmethod
+    def of_entry(cls, name: str, entry: Mapping[str, Any], info: ValidationInfo) -> Self:
+        """A member that is written out as a team, or names a team's file or template."""
+        if "agents" in entry:
+            spec = TeamSpec.model_validate({"name": name, **entry}, context=info.context)
+            return cls.of(Blueprint(spec))
+        refuse_unknown_keys(entry, ["team"])
+        named, within = str(entry["team"]), (info.context or {}).get("within", ())
+        beside = folder_of(info) / named
+        return cls.of(Blueprint.read(beside if beside.exists() else named, None, within))
+
+    @classmethod
     def load(cls, team: str | Path, *, model: ModelChoice | None = None) -> Self:
         """The team of a team file or a template. `model` replaces every model that it names."""
-        loaded = cls.__new__(cls)
-        loaded.blueprint = Blueprint.read(team, model)
-        return loaded
+        return cls.of(Blueprint.read(team, model))
 
     @property
     def name(self) -> str:
         return self.blueprint.spec.name
 
+    def mermaid(self) -> str:
+        """Its flow as a Mermaid flowchart."""
+        return mermaid(self.blueprint.line_up(None).charter)
+
     async def run(
-        self, goal: str = "", *, on_event: Listener | None = None, **options: Unpack[RunOptions]
+        self,
+        goal: str = "",
+        *,
+        on_event: Listener | None = None,
+        on_question: Replier | None = None,
+        parent: Work | None = None,
+        **options: Unpack[RunOptions],
     ) -> Result:
-        """Open a room for the goal and see it to its end."""
+        """Open a room for the goal and see it to its end, or until it waits for a reply.
+
+        With `parent`, it is a child room: it spends from that work's budget and ends with it.
+        """
         if unknown := options.keys() - RunOptions.__annotations__.keys():
             raise TypeError(f"run() got an unexpected keyword argument '{min(unknown)}'")
+        if parent:
+            child = nesting.run(self.blueprint, goal, options, parent)
+            return cast(Result, await run_on(parent.line.loop, child))
         address = Address.find(options.get("hub"), options.get("token"))
-        return await runs.run(self.blueprint, goal, options, address, on_event)
+        attendant = Attendant(on_event, on_question)
+        return await runs.run(self.blueprint, goal, options, address, attendant)
 
     def run_sync(
-        self, goal: str = "", *, on_event: Listener | None = None, **options: Unpack[RunOptions]
+        self,
+        goal: str = "",
+        *,
+        on_event: Listener | None = None,
+        on_question: Replier | None = None,
+        parent: Work | None = None,
+        **options: Unpack[RunOptions],
     ) -> Result:
         """`run`, for code that is not async."""
-        running = self.run(goal, on_event=on_event, **options)
         try:
-            asyncio.get_running_loop()
+            here = asyncio.get_running_loop()
         except RuntimeError:
-            pass
-        else:  # as in a notebook
-            with ThreadPoolExecutor(1) as thread:
-                return thread.submit(asyncio.run, running).result()
-        return asyncio.run(running)
+            here = None
+        if parent and here is parent.line.loop:
+            raise SetupError("In an async function, open a child room with `await team.run(…)`.")
+        running = self.run(
+            goal, on_event=on_event, on_question=on_question, parent=parent, **options
+        )
+        if here is None:
+            return asyncio.run(running)
+        with ThreadPoolExecutor(1) as thread:  # as in a notebook
+            return thread.submit(asyncio.run, running).result()
 
     def stream(
         self, goal: str = "", *, deltas: bool = False, **options: Unpack[RunOptions]
@@ -106,19 +167,23 @@ class Team:
         self,
         room: str,
         *,
+        reply: str | None = None,
         budget: Mapping[str, float] | None = None,
         force: bool = False,
         hub: str | None = None,
         token: str | None = None,
         on_event: Listener | None = None,
+        on_question: Replier | None = None,
     ) -> Result:
         """Carry a room on, repeating no recorded model call. A finished one just gives its result.
 
-        `budget` sets new totals. `force` goes on although the team has changed.
+        `reply` answers its oldest question. `budget` sets new totals. `force` goes on although the
+        team has changed.
         """
-        address = Address.find(hub, token)
-        result = await runs.resume(lambda _: self.blueprint, room, budget, force, address, on_event)
-        return self.blueprint.typed(result)
+        address, attendant = Address.find(hub, token), Attendant(on_event, on_question)
+        own = self.blueprint
+        result = await runs.resume(lambda _: own, room, budget, force, reply, address, attendant)
+        return own.typed(result)
 
     # A team is also an agent.
 

@@ -1,18 +1,20 @@
-"""What an asker does: open rooms, serve its own members, resume and cancel."""
-
-import asyncio
+"""What an asker does: open rooms, serve its own members, reply, resume and cancel."""
 
 from moothall.errors import Refusal
-from moothall.hub import admission
+from moothall.hub import admission, family
 from moothall.hub.dispatch import room_address
 from moothall.hub.handlers.caller import Caller
 from moothall.hub.room import LiveRoom
 from moothall.protocol import link
 from moothall.protocol.charter import Charter
-from moothall.protocol.facts import Given
+from moothall.protocol.facts import Asked, Given
+from moothall.protocol.spending import Tally
 from moothall.protocol.values import sha256
+from moothall.protocol.work import Lease
 from moothall.reading.inputs import fill_in, gather
-from moothall.rules import commands
+from moothall.rules import budget, commands
+from moothall.rules.decide import seated_job
+from moothall.threads import to_the_end
 
 _UNLIMITED = 10_000
 
@@ -22,6 +24,8 @@ async def open_room(caller: Caller, request: link.Open) -> link.Opening:
     if new := room.head.seq == 0:
         charter = await _admitted(caller, request.charter)
         inputs = tuple(_inputs(caller, request))
+        if request.parent:
+            charter = await _as_child(caller, room, charter, request.asked, request.parent)
         by = caller.principal.name
         opening = commands.Open(by, digest, charter, request.asked, inputs, request.recalled)
         await _set_going(caller, room, opening, request.blobs)
@@ -33,7 +37,7 @@ async def start(caller: Caller, request: link.Start) -> link.Opening:
     if new := room.head.seq == 0:
         await caller.hub.directory.catch_up()
         agents, by = caller.hub.directory.agents, caller.principal.name
-        team = admission.find(agents, request.team, by)
+        team = admission.find(agents, request.team, by) if request.team else admission.lead(agents)
         charter = admission.admit_team(team, agents)
         assert team.offer is not None
         # Which inputs are hidden is for the team to say.
@@ -52,7 +56,24 @@ async def resume(caller: Caller, request: link.Resume) -> None:
     if room.state.charter.served and (request.charter or request.budget):
         raise Refusal("forbidden", "Only its owner can change this team or its budget.")
     charter = request.charter and await _admitted(caller, request.charter)
-    command = commands.Resume(caller.principal.name, charter, request.budget, request.force)
+    limits = request.budget
+    if lineage := room.state.charter.parent:
+        if not request.parent or (request.parent.room, request.parent.work) != (
+            lineage.room,
+            lineage.work,
+        ):
+            raise Refusal("forbidden", f"This is a child room. Resume its parent, {lineage.room}.")
+        parent, lease = caller.leased(request.parent)
+        await caller.hub.family.charge_for(parent, lineage.work)
+        job, wanted = seated_job(parent.state, commands.Leased(*lease)), room.state.charter.budget
+        limits = budget.for_child(parent.state, job, limits or wanted, room.state.tally)
+    command = commands.Resume(caller.principal.name, charter, limits, request.force)
+    await _set_going(caller, room, command)
+
+
+async def answer(caller: Caller, request: link.Answer) -> None:
+    room = await _own_room(caller, request.room)
+    command = commands.Answer(caller.principal.name, request.question, request.text)
     await _set_going(caller, room, command)
 
 
@@ -68,11 +89,12 @@ async def cancel(caller: Caller, request: link.Cancel) -> None:
     if caller.principal.role != "admin":
         _require_asker(caller, room)
     await room.submit(commands.Cancel(caller.principal.name))
+    await caller.hub.family.sync(room)
 
 
 async def _room_for(caller: Caller, request: link.Open | link.Start) -> tuple[LiveRoom, str]:
     """The room that this owner's key names, and the digest of the request."""
-    digest = sha256(ascii(request.model_dump(exclude={"id", "blobs"})).encode())
+    digest = sha256(ascii(request.model_dump(exclude={"id", "blobs", "parent"})).encode())
     room = caller.hub.room(sha256(ascii((caller.principal.name, request.key)).encode())[:16])
     await room.catch_up()
     if room.head.seq and room.state.request != digest:
@@ -89,11 +111,23 @@ def _inputs(caller: Caller, request: link.Open | link.Start) -> list[Given]:
 
 
 async def _admitted(caller: Caller, charter: Charter) -> Charter:
-    if charter.depth > caller.hub.limits.depth:
-        raise caller.hub.limits.refusal("depth", "Look for a team that contains itself.")
     if any(member.agent for member in charter.members.values()):
         await caller.hub.directory.catch_up()
     return admission.admit(charter, caller.principal, caller.hub.directory.agents)
+
+
+async def _as_child(
+    caller: Caller, room: LiveRoom, charter: Charter, asked: Asked, under: Lease
+) -> Charter:
+    """Enter the room in its parent's log, and hold it to what the parent's work has left."""
+    parent, lease = caller.leased(under)
+    await caller.hub.family.charge_for(parent, under.work)
+    job = seated_job(parent.state, commands.Leased(*lease))
+    limits = budget.for_child(parent.state, job, charter.budget, Tally())
+    child = charter.model_copy(update={"parent": family.lineage(parent, job), "budget": limits})
+    family.require_no_cycle(child, asked, caller.hub.limits)
+    await parent.submit(commands.Spawn(*lease, room.id))
+    return child
 
 
 async def _set_going(
@@ -113,7 +147,7 @@ async def _set_going(
     # Counted at once, or a burst would pass the limit together. Shielded, or a caller that hung up
     # during the commit would leave a room that nobody drives.
     dispatcher.rooms_of[name] += 1
-    await asyncio.shield(record_and_drive())
+    await to_the_end(record_and_drive())
 
 
 async def _own_room(caller: Caller, room_id: str) -> LiveRoom:

@@ -12,6 +12,7 @@ from moothall.protocol.content import Artifact
 from moothall.protocol.events import Reader
 from moothall.protocol.limits import MB
 from moothall.protocol.values import sha256
+from moothall.protocol.work import Lease
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,14 @@ class Caller:
         room = self.hub.room(room_id)
         await room.catch_up()
         return room, self.principal.reader(room)
+
+    def leased(self, lease: Lease) -> tuple[LiveRoom, tuple[int, int, str]]:
+        """The room, and the lease as the rules take it."""
+        room = self.hub.room(lease.room)
+        # A room with a live lease is in memory. Of any other, the caller learns nothing.
+        if not self.hub.dispatcher.drives(room):
+            raise Refusal("stale", f"You do not hold the lease on work {lease.work}.")
+        return room, (lease.work, lease.fence, self.seat.holder)
 
     def with_contents(
         self, artifacts: Iterable[Artifact], blobs: Sequence[bytes]

@@ -15,7 +15,8 @@ async def watch(caller: Caller, request: link.Watch) -> None:
 
 async def result(caller: Caller, request: link.ReadResult) -> Result:
     room, reader = await caller.visit(request.room)
-    return result_of(await room.events(reader))
+    state, last = room.state, room.head.seq  # the room may move on while its log is read
+    return result_of(state, await room.events(reader, limit=last))
 
 
 async def events(caller: Caller, request: link.ReadEvents) -> list[Event]:

@@ -1,14 +1,17 @@
 """What the holder of a lease does. The rules refuse anyone else."""
 
 from moothall.errors import Refusal
+from moothall.hub import scouting
 from moothall.hub.handlers.caller import Caller
-from moothall.hub.room import LiveRoom
 from moothall.protocol import link
-from moothall.protocol.moves import Say
+from moothall.protocol.board import Candidate
+from moothall.protocol.directory import Registered
+from moothall.protocol.facts import Scouted, Stored
+from moothall.protocol.moves import Invite, artifacts_of
 from moothall.protocol.notices import Delta
-from moothall.protocol.work import Lease
-from moothall.rules import commands
-from moothall.rules.decide import held_job
+from moothall.protocol.values import Json
+from moothall.rules import commands, floor
+from moothall.rules.decide import held_job, seated_job
 
 
 async def heartbeat(caller: Caller, request: link.Heartbeat) -> None:
@@ -16,32 +19,77 @@ async def heartbeat(caller: Caller, request: link.Heartbeat) -> None:
 
 
 async def complete(caller: Caller, request: link.Complete) -> None:
-    room, lease = _leased(caller, request.lease)
-    if not isinstance(request.move, Say):
-        caller.with_contents(request.move.artifacts, request.blobs)
-    await room.submit(commands.Complete(*lease, request.move), request.blobs)
+    room, lease = caller.leased(request.lease)
+    caller.with_contents(artifacts_of(move := request.move), request.blobs)
+    await caller.hub.family.charge_for(room, request.lease.work)
+    found = {}
+    if isinstance(move, Invite):
+        await caller.hub.directory.catch_up()
+        job = held_job(room.state, commands.Leased(*lease))
+        found = scouting.invitees(room.state, job, move.agents, caller.hub.directory.agents)
+    await room.submit(commands.Complete(*lease, move, found), request.blobs)
 
 
 async def drop(caller: Caller, request: link.Drop) -> None:
-    room, lease = _leased(caller, request.lease)
+    room, lease = caller.leased(request.lease)
+    await caller.hub.family.charge_for(room, request.lease.work)
     await room.submit(commands.Drop(*lease, request.cause, request.reason))
 
 
 async def report(caller: Caller, request: link.Report) -> None:
-    room, lease = _leased(caller, request.lease)
+    room, lease = caller.leased(request.lease)
     await room.submit(commands.Report(*lease, request.call))
+    await caller.hub.family.sync(room)
 
 
 async def stream(caller: Caller, request: link.Stream) -> None:
-    room, lease = _leased(caller, request.lease)
+    room, lease = caller.leased(request.lease)
     job = held_job(room.state, commands.Leased(*lease))
-    for listener in room.on_delta:
-        listener(Delta(room=room.id, actor=job.member, text=request.text))
+    if not room.state.charter.screened:
+        for listener in room.on_delta:
+            listener(Delta(room=room.id, actor=job.member, text=request.text))
 
 
-def _leased(caller: Caller, lease: Lease) -> tuple[LiveRoom, tuple[int, int, str]]:
-    room = caller.hub.room(lease.room)
-    # A room with a live lease is in memory. Of any other, the caller learns nothing.
-    if not caller.hub.dispatcher.drives(room):
-        raise Refusal("stale", f"You do not hold the lease on work {lease.work}.")
-    return room, (lease.work, lease.fence, caller.seat.holder)
+async def scout(caller: Caller, request: link.Scout) -> list[Candidate]:
+    room, lease = caller.leased(request.lease)
+    await caller.hub.directory.catch_up()
+    state, online = room.state, caller.hub.dispatcher.online
+    job, open_to_the_hub = seated_job(state, commands.Leased(*lease)), floor.vacancies(state) > 0
+
+    def eligible(agent: Registered) -> bool:
+        return open_to_the_hub and online(agent.address) and scouting.may_invite(state, job, agent)
+
+    reserves = {handle: state.charter.members[handle] for handle in floor.reserves(state)}
+    found = await caller.hub.discovery.candidates(request.query, reserves, eligible)
+    search = Scouted(work=job.work, query=request.query, found=tuple(found))
+    await room.submit(commands.Scout(*lease, search))
+    return found
+
+
+async def read_state(caller: Caller, request: link.ReadState) -> dict[str, Json]:
+    room, lease = caller.leased(request.lease)
+    seated_job(room.state, commands.Leased(*lease))
+    own = request.scope == "room"
+    values = (room.state.shared if own else await caller.hub.team_state(room).read()).values
+    if request.key is None:
+        return dict(values)
+    return {request.key: values[request.key]} if request.key in values else {}
+
+
+async def write_state(caller: Caller, request: link.WriteState) -> bool:
+    room, lease = caller.leased(request.lease)
+    job = seated_job(room.state, commands.Leased(*lease))
+    expected = (request.expected,) if request.compare else None
+    write = Stored(
+        room=room.id, work=job.work, nonce=request.nonce, key=request.key, value=request.value
+    )
+    try:
+        if request.scope == "room":
+            await room.submit(commands.Store(*lease, write, expected))
+        else:
+            await caller.hub.team_state(room).write(job.member, write, expected)
+    except Refusal as refusal:
+        if refusal.code != "conflict":
+            raise
+        return False
+    return True

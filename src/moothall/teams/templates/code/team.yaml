@@ -1,5 +1,6 @@
 # Python code that passes your tests.
 #
+#   moothall run team.yaml --sample
 #   moothall run team.yaml "Write is_leap(year), true for leap years" -i tests=@test_leap.py
 name: code
 description: Writes Python code that passes your tests
@@ -9,6 +10,9 @@ inputs:
     description: More tests, which the model never sees
     required: false
     hidden: true
+sample:
+  goal: Write is_leap(year), true for leap years
+  inputs: {tests: test_leap.py}
 agents:
   coder:
     description: Writes Python

@@ -1,0 +1,65 @@
+"""The stock lead, which forms a team for a goal and sees the goal through."""
+
+from moothall.agents import recruiting
+from moothall.agents.model import Agent
+from moothall.agents.prompts import TEXT, fields
+from moothall.agents.voice import Voice
+from moothall.client.kit import Kit
+from moothall.protocol.moves import AnyMove, Assign, Conclude, Decline, Task
+from moothall.protocol.work import Floor
+
+_WHICH_SKILLS = (
+    "Which skills does the goal need? Name as few as will do, each in a few plain words, as an "
+    "agent would describe itself. Planning and checking are taken care of."
+)
+
+
+class Lead(Agent):
+    """Where the next move is plain, it makes it without a model call."""
+
+    async def prepare(self, kit: Kit) -> None:
+        if not kit.models(self.models)[0].is_small:  # a small one may never be called
+            await super().prepare(kit)
+
+    async def take_turn(self, voice: Voice, floor: Floor) -> AnyMove:
+        work = voice.work
+        others = [member for member in work.members if member != work.brief.member]
+        if "assign" not in work.moves or "wait" in work.moves:
+            return await super().take_turn(voice, floor)
+        if not work.tasks:
+            plan = await (
+                recruiting.plan_anew(work, floor.declined)
+                if others or floor.declined
+                else self._plan(voice)
+            )
+            if plan.missing or not (plan.chosen or others):
+                why = f" {work.brief.news}" if floor.declined else ""
+                return Decline(f"{plan.shortfall}{why} Join one that has it, or reword the goal.")
+            if plan.chosen:
+                return await plan.invitation(work)
+            if len(others) == 1:
+                return Assign({others[0]: Task(work.goal, checks=floor.checks)})
+            if voice.model.is_small and (skills := await recruiting.planned(work)):
+                return _in_sequence(skills)
+        elif len(work.tasks) == 1 and (only := next(iter(work.tasks.values()))).text == work.goal:
+            if only.status == "done" and work.attempt == 1:
+                return Conclude()
+            if only.status != "done" and voice.model.is_small:
+                return Decline(f"{only.to} could not reach the goal. {only.reason}")
+        return await super().take_turn(voice, floor)
+
+    async def _plan(self, voice: Voice) -> recruiting.Plan:
+        if voice.model.is_small:
+            return await recruiting.plan_by_search(voice.work)
+        shape = fields(skills={"type": "array", "items": TEXT, "minItems": 1})
+        choice = await voice.decide("skills", _WHICH_SKILLS, shape)
+        return await recruiting.plan(voice.work, choice["skills"])
+
+
+def _in_sequence(clauses: dict[str, str]) -> Assign:
+    """Each clause of the goal for its agent, who builds on the one before."""
+    tasks: dict[str, list[Task]] = {}
+    for number, (clause, agent) in enumerate(clauses.items(), 1):
+        after = [f"part-{number - 1}"] if number > 1 else []
+        tasks.setdefault(agent, []).append(Task(clause, name=f"part-{number}", after=after))
+    return Assign(tasks)

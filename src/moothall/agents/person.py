@@ -1,0 +1,83 @@
+"""The asker as a member. All of its work is a question to them, so the hub has no case for it."""
+
+from moothall.checks.approval import is_yes, shown
+from moothall.client.kit import Kit
+from moothall.client.work import Work
+from moothall.protocol.board import Poll
+from moothall.protocol.cards import Card, handle_for
+from moothall.protocol.moves import AnyMove, Conclude, Decline, Say, Vote
+from moothall.protocol.verdicts import Verdict
+from moothall.protocol.work import Floor
+
+
+class Person:
+    def __init__(self, name: str, description: str = "") -> None:
+        self.card = Card(
+            handle=handle_for(name), name=name, description=description, evidence="approved"
+        )
+
+    def fingerprint(self) -> object:
+        return "person"
+
+    async def prepare(self, kit: Kit) -> None:
+        pass
+
+    async def perform(self, work: Work) -> object:
+        if work.draft:
+            reply = work.ask(f"{shown(work.draft)}\n\nIs this right? Reply yes, or say why not.")
+            return Verdict("pass" if is_yes(reply) else "reject", reply)
+        if work.poll:
+            return _vote(work, work.poll)
+        if work.brief.floor:
+            return _take_turn(work, work.brief.floor)
+        return work.ask(_joined(work.feedback, work.prompt, work.instruction))
+
+
+def _vote(work: Work, poll: Poll) -> Vote | Decline:
+    options = {
+        str(number): option.text
+        for number, (option, author) in enumerate(zip(poll.options, poll.authors, strict=True), 1)
+        if author != work.brief.member
+    }
+    listed = (f"{number}. {text}" for number, text in options.items())
+    reply = work.ask(_joined(*listed, "Which is best? Reply with its number.")).strip()
+    return Vote(int(reply)) if reply in options else Decline(reply)
+
+
+def _take_turn(work: Work, floor: Floor) -> AnyMove:
+    others = [one for one in floor.listeners if one.handle != work.brief.member]
+    may_conclude = "conclude" in work.moves
+    hints = [
+        *(
+            [f"Begin with @NAME to turn to: {', '.join(o.handle for o in others)}."]
+            * (len(others) > 1)
+        ),
+        *([f"/next moves on to {others[1].name}."] if len(others) > 1 else []),
+        *(["/done ends with the last answer."] * (may_conclude and floor.has_result)),
+        *(["/done TEXT ends with your own."] * (may_conclude and not floor.has_result)),
+    ]
+    question = _joined(work.feedback, work.prompt, " ".join(["Your turn.", *hints]))
+    while (move := _read(work.ask(question), work, floor)) is None:
+        question = " ".join(["That is not a move here.", *hints])
+    return move
+
+
+def _read(reply: str, work: Work, floor: Floor) -> AnyMove | None:
+    word, _, rest = (part.strip() for part in reply.strip().partition(" "))
+    others = [one for one in floor.listeners if one.handle != work.brief.member]
+    if word == "/done":
+        possible = "conclude" in work.moves and (rest or floor.has_result)
+        return Conclude(rest) if possible else None
+    if "say" not in work.moves:
+        return Conclude(reply)
+    if word == "/next":
+        return Say(rest or work.goal, others[1].handle) if len(others) > 1 else None
+    if word.startswith("@") and len(others) > 1:
+        named = handle_for(word[1:].rstrip(",:"))
+        to = next((o.handle for o in others if named in (o.handle, handle_for(o.name))), None)
+        return Say(rest or work.goal, to) if to else None
+    return Say(reply)
+
+
+def _joined(*parts: str) -> str:
+    return "\n\n".join(filter(None, parts))

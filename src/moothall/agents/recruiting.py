@@ -1,0 +1,77 @@
+"""From the skills that a goal needs to the smallest team that has them."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import product
+
+from moothall.client.work import Work
+from moothall.protocol.board import Candidate
+from moothall.protocol.moves import Invite
+
+PLAN = "recruits"
+"""The key of the room's state that says whom each skill was meant for."""
+
+_MOST_SKILLS = 6
+_MOST_CANDIDATES = 4
+_NEAR = 0.8
+"""An agent has a skill if it fits it at least this well, as a share of the best fit."""
+_CLAUSE_END = re.compile(r"(?<=[.;!?])\s+|,?\s+(?:and then|then)\s+|,\s+and\s+")
+
+
+@dataclass(frozen=True)
+class Plan:
+    chosen: Mapping[str, str]
+    """For each skill, an agent."""
+    missing: Sequence[str] = ()
+
+    @property
+    def shortfall(self) -> str:
+        skills = ", ".join(f"'{skill:.200}'" for skill in self.missing)
+        return f"No agent that is available has the skill {skills or 'for this goal'}."
+
+    async def invitation(self, work: Work) -> Invite:
+        await work.state.set(PLAN, {**await planned(work), **self.chosen})
+        return Invite(list(dict.fromkeys(self.chosen.values())), "\n".join(self.chosen))
+
+
+async def planned(work: Work) -> dict[str, str]:
+    stored = await work.state.get(PLAN)  # any member could have overwritten it
+    pairs = stored.items() if isinstance(stored, dict) else ()
+    return {skill: agent for skill, agent in pairs if isinstance(agent, str)}
+
+
+async def plan(work: Work, skills: Sequence[str]) -> Plan:
+    wanted = list(dict.fromkeys(filter(None, map(str.strip, skills))))[:_MOST_SKILLS]
+    return _smallest({skill: await work.search(skill) for skill in wanted})
+
+
+async def plan_by_search(work: Work) -> Plan:
+    """With no model: the goal is the skill, unless its clauses call for different agents."""
+    whole = {work.goal: await work.search(work.goal)}
+    best = whole[work.goal][0].fit if whole[work.goal] else 0
+    clauses = [c for c in _CLAUSE_END.split(work.goal) if len(c.split()) > 2][:_MOST_SKILLS]
+    parts = {clause: await work.search(clause) for clause in clauses if clause != work.goal}
+    clear = _smallest(
+        {c: found for c, found in parts.items() if found and found[0].fit > _NEAR * best}
+    )
+    return clear if len(set(clear.chosen.values())) > 1 else _smallest(whole)
+
+
+async def plan_anew(work: Work, declined: Sequence[str]) -> Plan:
+    """For the skills whose agents have turned their invitations down."""
+    return await plan(work, [s for s, agent in (await planned(work)).items() if agent in declined])
+
+
+def _smallest(found: Mapping[str, Sequence[Candidate]]) -> Plan:
+    able = {
+        skill: [c for c in candidates[:_MOST_CANDIDATES] if c.fit >= _NEAR * candidates[0].fit]
+        for skill, candidates in found.items()
+        if candidates
+    }
+    team = min(
+        product(*able.values()),
+        key=lambda picks: (len({pick.handle for pick in picks}), -sum(pick.fit for pick in picks)),
+    )
+    chosen = {skill: pick.handle for skill, pick in zip(able, team, strict=True)}
+    return Plan(chosen, [skill for skill in found if skill not in able])

@@ -1,0 +1,100 @@
+"""Events in words."""
+
+from typing import NamedTuple
+
+from moothall.cli.output import cost
+from moothall.protocol import facts
+from moothall.protocol.cards import HUB
+from moothall.protocol.events import Event
+
+_COLOURS = {"pass": "green", "reject": "red", "inconclusive": "yellow"}
+_SPEAKER = "bold cyan"
+
+
+class Line(NamedTuple):
+    title: str
+    style: str = "dim"
+    body: str = ""
+
+
+def narrate(event: Event) -> Line | None:
+    return _talk(event) or _gate(event) or _business(event)
+
+
+def narrate_screened(event: Event) -> Line | None:
+    """For a person who is to read no text until it has passed. A verdict may quote it."""
+    match fact := event.fact:
+        case facts.Drafted() | facts.Dropped():
+            return None
+        case facts.Judged():
+            return Line(f"{fact.check}: {fact.outcome}", _COLOURS[fact.outcome])
+        case facts.Passed(is_message=False):
+            return Line(fact.author, _SPEAKER, fact.content.text)
+    return narrate(event)
+
+
+def _talk(event: Event) -> Line | None:
+    by = event.actor
+    match fact := event.fact:
+        case facts.Asked():
+            return Line("goal", "bold", fact.goal)
+        case facts.Said():
+            instead = f" (not {fact.instead_of})" if fact.instead_of else ""
+            title = f"{by} to {fact.to or fact.step}{instead}"
+            return Line(title, _SPEAKER, f"{fact.instruction}\n{fact.text}")
+        case facts.Assigned() if by == HUB:
+            return Line(f"{fact.to} starts on {fact.task}")
+        case facts.Assigned():
+            after = f", after {', '.join(fact.after)}" if fact.after else ""
+            title = f"{by} gives {fact.to or 'the best bidder'} the task {fact.task}{after}"
+            return Line(title, _SPEAKER, fact.text)
+        case facts.Closed():
+            style = "yellow" if fact.status == "failed" else "dim"
+            return Line(f"task {fact.task}: {fact.status}", style, fact.reason)
+        case facts.Moved(signal="error" | "stall"):
+            return Line(f"{fact.signal}: on to the step {fact.step}", "yellow", fact.reason)
+        case facts.Polled() if fact.poll.about == "invitation":
+            return Line(f"{by} invites {', '.join(fact.voters)}", _SPEAKER)
+        case facts.Decided():
+            return Line(fact.summary, "cyan")
+        case facts.Replied():
+            return Line("reply", "bold", fact.text)
+    return None
+
+
+def _gate(event: Event) -> Line | None:
+    match fact := event.fact:
+        case facts.Drafted() if fact.adopts is not None and fact.task != fact.adopts:
+            return Line(f"draft {fact.draft} is the result of {fact.adopts}", "cyan")
+        case facts.Drafted():
+            names = ", ".join(artifact.name for artifact in fact.content.artifacts)
+            title = " · ".join(filter(None, (fact.author, f"draft {fact.draft}", names)))
+            return Line(title, _SPEAKER, fact.content.text)
+        case facts.Judged():
+            how = f"{fact.kind} in {fact.sandbox}" if fact.sandbox else fact.kind
+            detail = "\n".join(filter(None, (fact.reason, fact.evidence, fact.suggestion)))
+            return Line(f"{fact.check}: {fact.outcome} ({how})", _COLOURS[fact.outcome], detail)
+        case facts.Rejected():
+            why = f": it repeats draft {fact.repeats}" if fact.repeats else ""
+            return Line(f"draft {fact.draft} rejected{why}", "red", fact.feedback * fact.unmet)
+    return None
+
+
+def _business(event: Event) -> Line | None:
+    match fact := event.fact:
+        case facts.Opened():
+            checks = ", ".join(check.name for check in fact.charter.checks) or "none"
+            return Line(f"room {event.room} · team {fact.charter.team} · checks: {checks}")
+        case facts.Resumed():
+            return Line(f"room {event.room} resumed")
+        case facts.Called() if fact.call.usage.calls:
+            return Line(f"{event.actor} called {fact.call.model} · {cost(fact.call.usage)}")
+        case facts.Scouted():
+            found = ", ".join(f"{one.handle} {one.fit:.2f}" for one in fact.found) or "nobody"
+            return Line(f"{event.actor} searched for: {fact.query:.80}", "cyan", f"found {found}")
+        case facts.Spawned():
+            return Line(f"{event.actor} opened the child room {fact.room}")
+        # The ending will say why work lacked a setup or a budget, or was declined.
+        case facts.Dropped() if fact.cause not in ("setup", "budget", "declined"):
+            return Line(f"{(event.audience or ('',))[0]}: {fact.reason}", "yellow")
+    return None

@@ -1,0 +1,56 @@
+"""Follow a room in the terminal, and turn how it ends into output and an exit status."""
+
+import sys
+from collections.abc import Callable, Coroutine
+from pathlib import Path
+from typing import TYPE_CHECKING, NoReturn
+
+import typer
+
+from moothall.cli import output
+
+if TYPE_CHECKING:
+    from moothall.protocol.results import Result
+    from moothall.teams.attending import Attendant
+
+
+def see_through(
+    start: Callable[["Attendant"], Coroutine[None, None, "Result"]], out: Path | None, as_json: bool
+) -> NoReturn:
+    import asyncio
+    from contextlib import redirect_stdout
+
+    from moothall.cli.transcript import Transcript
+    from moothall.protocol.facts import FINAL
+    from moothall.teams.attending import Attendant
+
+    if out:
+        out.mkdir(parents=True, exist_ok=True)  # a bad path should fail before anything is spent
+    at_terminal = all(stream and stream.isatty() for stream in (sys.stdin, sys.stderr))
+    # Stdout is for the answer, whatever the team's own functions print.
+    with Transcript(stderr=True) as transcript, redirect_stdout(sys.stderr):
+        prompt = transcript.prompt if at_terminal else None
+        attendant = Attendant(transcript.follow, prompt, transcript.remind)
+        try:
+            result = asyncio.run(start(attendant))
+        except KeyboardInterrupt:
+            if transcript.room:
+                transcript.note(f"Interrupted. Carry on with: moothall resume {transcript.room}")
+            raise typer.Exit(130) from None
+        transcript.conclude(result)
+
+    if as_json:
+        output.print_json(result)
+    elif result.answer is not None:
+        output.print_answer(result.answer)
+    if result.status == "delivered":
+        if out:
+            transcript.note(f"saved in {out}: {', '.join(output.save(result, out))}")
+        raise typer.Exit(0)
+    if result.status == "waiting":
+        transcript.note(f"Reply with: moothall reply {result.room} TEXT")
+        raise typer.Exit(3)
+    if result.status not in FINAL:
+        more = " --budget NAME=LIMIT" if result.status == "exhausted" else ""
+        transcript.note(f"Carry on with: moothall resume {result.room}{more}")
+    raise typer.Exit(2 if transcript.last_cause == "setup" else 1)

@@ -1,0 +1,29 @@
+"""How an agent answers an invitation or an announced task. It costs no model call."""
+
+from collections.abc import Callable
+from typing import Any
+
+from moothall.client.returns import is_bool
+from moothall.client.work import Work
+from moothall.protocol.moves import Bid, Decline
+from moothall.threads import call
+
+Bidder = Callable[[Work], Any]
+"""Returns a confidence from 0 (no) to 1 (a claim), a bool, a Bid or a Decline."""
+
+
+async def bid(bidder: Bidder | None, work: Work) -> Bid | Decline:
+    value = await call(bidder, work) if bidder else _by_description(work)
+    if isinstance(value, Bid | Decline):
+        return value
+    if not value:
+        return Decline()
+    return Bid() if is_bool(value) else Bid(value)
+
+
+def _by_description(work: Work) -> float:
+    """Always willing, and the more so the more of its description the task echoes."""
+    from moothall.search.words import terms
+
+    own = set(terms(f"{work.brief.member} {work.brief.description}"))
+    return 0.1 + 0.8 * len(own.intersection(terms(work.prompt))) / max(len(own), 1)

@@ -1,0 +1,60 @@
+"""Shared state, as an agent sees it."""
+
+import asyncio
+import secrets
+from typing import Any, Literal
+
+from pydantic_core import to_jsonable_python
+
+from moothall.protocol import link
+from moothall.protocol.work import Lease
+from moothall.reading.problems import plainly
+from moothall.threads import run_on
+
+
+class State:
+    """Keys with JSON values, read exactly as they were written. `None` is no value.
+
+    In an async function, await each call.
+    """
+
+    def __init__(self, hub: link.Link, lease: Lease, scope: Literal["room", "team"]) -> None:
+        self._hub, self._lease, self._scope = hub, lease, scope
+        self._loop = asyncio.get_running_loop()
+
+    def get(self, key: str, default: Any = None) -> Any:
+        async def read() -> Any:
+            return (await self._read(key)).get(key, default)
+
+        return run_on(self._loop, read())
+
+    def all(self) -> Any:
+        """Every key with its value."""
+        return run_on(self._loop, self._read(None))
+
+    def set(self, key: str, value: Any) -> Any:
+        return run_on(self._loop, self._write(key, value))
+
+    def compare_and_set(self, key: str, expected: Any, value: Any) -> Any:
+        """Set the key if it still holds `expected`, and say whether it did."""
+        return run_on(self._loop, self._write(key, value, compare=True, expected=expected))
+
+    async def _read(self, key: str | None) -> dict[str, Any]:
+        with plainly():
+            request = link.ReadState(lease=self._lease, scope=self._scope, key=key)
+        return await self._hub.request(request)
+
+    async def _write(
+        self, key: str, value: Any, *, compare: bool = False, expected: Any = None
+    ) -> bool:
+        with plainly():
+            request = link.WriteState(
+                lease=self._lease,
+                scope=self._scope,
+                nonce=secrets.token_hex(8),
+                key=key,
+                value=to_jsonable_python(value),
+                compare=compare,
+                expected=to_jsonable_python(expected),
+            )
+        return await self._hub.request(request)

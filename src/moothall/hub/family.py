@@ -1,0 +1,109 @@
+"""Keep rooms and their child rooms in step: spending goes up, and endings come down.
+
+Each step looks only at how two rooms stand, and does no harm if it is taken twice. So whatever a
+crash left undone is done the next time that either room moves.
+"""
+
+import asyncio
+from collections.abc import Callable
+from contextlib import suppress
+
+from moothall.errors import Refusal, StoreError
+from moothall.hub.room import LiveRoom
+from moothall.protocol.charter import Charter, Lineage
+from moothall.protocol.facts import FINAL, Asked
+from moothall.protocol.limits import HubLimits
+from moothall.protocol.values import digest_of
+from moothall.rules import commands
+from moothall.rules.state import Job, Room
+
+
+def lineage(parent: LiveRoom, job: Job) -> Lineage:
+    room = parent.state
+    higher, member = room.charter.parent, room.charter.members[job.member]
+    waiting = (_errand(room.charter, room.asked), *([member.address] if member.address else []))
+    return Lineage(
+        room=parent.id,
+        work=job.work,
+        depth=higher.depth + 1 if higher else 1,
+        above=(*(higher.above if higher else ()), *waiting),
+    )
+
+
+def require_no_cycle(charter: Charter, asked: Asked, limits: HubLimits) -> None:
+    assert charter.parent is not None
+    above = charter.parent.above
+    if charter.parent.depth > limits.depth:
+        raise limits.refusal("depth", "Do this task without another child room.")
+    if _errand(charter, asked) in above:
+        raise Refusal(
+            "invalid", f"{charter.team} is already at this very goal in a room above. Narrow it."
+        )
+    for member in charter.members.values():
+        if member.address in above:
+            raise Refusal(
+                "invalid", f"{member.agent} waits for this room in a room above. Leave it out."
+            )
+
+
+def _errand(charter: Charter, asked: Asked) -> str:
+    return digest_of([charter.team, charter.source, asked.goal, asked.data])
+
+
+class Family:
+    def __init__(self, room: Callable[[str], LiveRoom]) -> None:
+        self._room = room
+        self._syncing: set[asyncio.Task[None]] = set()
+
+    def notice(self, room: LiveRoom) -> None:
+        """The room has moved."""
+
+        async def sync() -> None:
+            with suppress(StoreError):  # its next move brings another try
+                await self.sync(room)
+
+        if room.state.children or room.state.charter.parent:
+            self._syncing.add(task := asyncio.create_task(sync()))
+            task.add_done_callback(self._syncing.discard)
+
+    async def close(self) -> None:
+        while self._syncing:
+            await asyncio.wait(self._syncing)
+
+    async def sync(self, room: LiveRoom) -> None:
+        await self._down(room)
+        await self._up(room)
+
+    async def charge_for(self, room: LiveRoom, work: int) -> None:
+        """Bring in what this work's child rooms have spent, before the work ends."""
+        for name, child in room.state.children.items():
+            if child.work == work and (opened := await self._child(room, name)):
+                await room.submit(commands.Charge(name, opened.state.tally))
+
+    async def _up(self, room: LiveRoom) -> None:
+        if link := room.state.charter.parent:
+            await (parent := self._room(link.room)).catch_up()
+            await parent.submit(commands.Charge(room.id, room.state.tally))
+            await self._stop_if_orphaned(parent.state, room, link.work)
+            await self._up(parent)
+
+    async def _down(self, room: LiveRoom) -> None:
+        for name, child in room.state.children.items():
+            if name not in room.settled and (opened := await self._child(room, name)):
+                await self._stop_if_orphaned(room.state, opened, child.work)
+                await self._down(opened)
+                await room.submit(commands.Charge(name, opened.state.tally))
+                charged = room.state.children[name].tally == opened.state.tally
+                if opened.state.status in FINAL and charged:
+                    room.settled.add(name)
+
+    async def _stop_if_orphaned(self, parent: Room, child: LiveRoom, work: int) -> None:
+        for_good = parent.status in FINAL or work not in parent.jobs
+        if for_good or parent.status != "running":
+            await child.submit(commands.Orphan(for_good))
+
+    async def _child(self, parent: LiveRoom, name: str) -> LiveRoom | None:
+        """A crash can leave a name in the parent's log whose room was never opened under it."""
+        await (room := self._room(name)).catch_up()
+        link = room.state.charter.parent if room.head.seq else None
+        return room if link and link.room == parent.id else None

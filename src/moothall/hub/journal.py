@@ -1,0 +1,43 @@
+"""A log for what outlives rooms. It is chained and appended to like a room's."""
+
+import asyncio
+import secrets
+from collections.abc import Callable
+
+from moothall.hub.room import now
+from moothall.protocol.events import Entry, Event, Head, seal
+from moothall.protocol.facts import Fact
+from moothall.store.logs import Logs
+
+
+class Journal:
+    """`apply` is told of each fact once, in order, whichever process recorded it."""
+
+    def __init__(self, name: str, logs: Logs, apply: Callable[[Fact], None]) -> None:
+        self._logs, self._apply = logs, apply
+        self._head, self._lock = Head(name), asyncio.Lock()
+
+    async def catch_up(self) -> None:
+        async with self._lock:
+            await self._read_on()
+
+    async def record(self, actor: str, decide: Callable[[], Fact | None]) -> None:
+        """Record what is decided on the latest state, deciding again if another writer is first."""
+        async with self._lock:
+            while True:
+                await self._read_on()
+                if (fact := decide()) is None:
+                    return
+                event = seal(Entry(actor, fact, ()), self._head, now(), secrets.token_hex(16))
+                if await self._logs.append([event]):
+                    self._absorb(event)
+                    return
+
+    async def _read_on(self) -> None:
+        for event in await self._logs.read(self._head.room, self._head.seq):
+            self._absorb(event)
+
+    def _absorb(self, event: Event) -> None:
+        assert event.fact is not None
+        self._head = Head(event.room, event.seq, event.hash)
+        self._apply(event.fact)

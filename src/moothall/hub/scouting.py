@@ -1,0 +1,27 @@
+"""Whom a room may invite."""
+
+from collections.abc import Iterable
+
+from moothall.hub.access import may_use
+from moothall.hub.admission import Agents, as_member
+from moothall.protocol.charter import Member
+from moothall.protocol.directory import Registered
+from moothall.rules.state import Job, Room
+
+
+def may_invite(room: Room, job: Job, agent: Registered) -> bool:
+    """The agent must take work from the asker, whose goal it would see, and from the inviter."""
+    inviter, parent = room.charter.members[job.member], room.charter.parent
+    return (
+        agent.card.kind != "validator"
+        and may_use(room.asker, agent)
+        and (inviter.operator or may_use(inviter.owner, agent))
+        and agent.address not in (parent.above if parent else ())
+        and agent.card.handle not in room.charter.members
+        and all(member.agent != agent.card.handle for member in room.charter.members.values())
+    )
+
+
+def invitees(room: Room, job: Job, handles: Iterable[str], agents: Agents) -> dict[str, Member]:
+    found = (agent for handle in handles if (agent := agents.get(handle)))
+    return {a.card.handle: as_member(a) for a in found if may_invite(room, job, a)}

@@ -1,0 +1,117 @@
+"""Who has the floor, what they may do with it, and who may have it next."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from moothall.errors import Refusal
+from moothall.protocol.cards import handle_for
+from moothall.protocol.flow import Step
+from moothall.rules.state import Job, Room, TaskState
+
+
+class Illegal(Refusal):
+    """A move that the flow does not allow. The message tells its maker what would be."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__("invalid", message)
+
+
+class Place(NamedTuple):
+    step: str
+    speaker: str | None
+
+
+def pool(room: Room, task: TaskState, step: Step) -> list[str]:
+    return [s for s in step.speakers or room.charter.speakers if s not in task.benched]
+
+
+def speaker(room: Room, task: TaskState) -> str | None:
+    """Whoever was named, unless another must first be told that a task of theirs has failed."""
+    step = room.step_of(task)
+    able = pool(room, task, step)
+    to_tell = [member for member, _ in task.news] if "assign" in step.on else []
+    return next((s for s in (*to_tell, task.speaker, *able) if s in able), None)
+
+
+def following(room: Room, task: TaskState, step: Step, member: str) -> list[str]:
+    """The step's speakers, beginning with the one after this member."""
+    everyone, able = list(step.speakers or room.charter.speakers), pool(room, task, step)
+    start = everyone.index(member) + 1 if member in everyone else 0
+    return [s for s in everyone[start:] + everyone[:start] if s in able]
+
+
+def listeners(room: Room, task: TaskState, member: str) -> dict[str, Place]:
+    """Where the floor can go from this member, by name. The first is the default."""
+    here, places = room.step_of(task), dict[str, Place]()
+    for name in (here.on["say"], *here.choices) if "say" in here.on else ():
+        step = room.charter.flow.steps[name]
+        able = [] if step.kind == "split" else following(room, task, step, member)
+        if len(able) < 2:
+            only = able[0] if able else None
+            places[only if only and only not in places else name] = Place(name, only)
+        else:
+            for listener in able[:1] if step.in_turn else able:
+                places.setdefault(listener, Place(name, listener))
+    return places
+
+
+def place_for(room: Room, places: Mapping[str, Place], to: str) -> Place:
+    by_step = {place.step: place for place in reversed([*places.values()])}
+    if named := identify(room, to, places):
+        return places[named]
+    if named := identify(room, to, by_step):
+        return by_step[named]
+    raise Illegal(f"{to:.64} cannot speak next. Name one of: {', '.join(places)}.")
+
+
+def identify(room: Room, given: str, known: Mapping[str, object] | list[str]) -> str | None:
+    """The one handle or step that this means, however a model has dressed it up."""
+    if given in known:
+        return given
+    members, wanted = room.charter.members, _plain(given)
+    matches = [
+        name
+        for name in known
+        if wanted == _plain(name) or (name in members and wanted == _plain(members[name].name))
+    ]
+    return matches[0] if len(matches) == 1 else None
+
+
+def _plain(name: str) -> str:
+    return handle_for(name[:200].replace("\\", "").strip(" \t\n*_`'\"@[].:")).replace("_", "-")
+
+
+def may_invite(room: Room) -> bool:
+    return vacancies(room) > 0 or bool(reserves(room))
+
+
+def reserves(room: Room) -> list[str]:
+    return [
+        handle
+        for handle, member in room.charter.members.items()
+        if member.speaks and not member.seated and handle not in room.declined | room.recruited
+    ]
+
+
+def vacancies(room: Room) -> int:
+    return room.charter.recruits - len(room.recruited - room.declined)
+
+
+def legal_moves(room: Room, job: Job) -> tuple[str, ...]:
+    task, member = room.tasks[job.task], room.charter.members[job.member]
+    if job.duty == "poll":
+        assert task.poll is not None
+        # A voter's question has no way through the checks on messages.
+        asks = member.seated and (member.person or not room.charter.screened)
+        return ("bid" if task.poll.poll.takes_bids else "vote", "decline", *(["ask"] * asks))
+    if job.duty != "turn":
+        return ("completion", "ask", "decline")
+    on = room.step_of(task).on
+    allowed = {
+        "say": "say" in on,
+        "assign": "assign" in on,
+        "wait": "assign" in on and len(room.tasks) > 1,
+        "invite": "say" in on and may_invite(room),
+        "conclude": "pass" in on,
+    }
+    return (*(move for move, legal in allowed.items() if legal), "ask", "decline")

@@ -1,0 +1,66 @@
+"""Stay with a room until it ends, or waits for a reply that nobody here can give."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from moothall.client.client import Client, Listener
+from moothall.client.crew import Crew
+from moothall.errors import Refusal
+from moothall.protocol import link
+from moothall.protocol.charter import Charter
+from moothall.protocol.facts import FINAL
+from moothall.protocol.results import Question, Result
+from moothall.teams.past import Past
+from moothall.threads import call
+
+Replier = Callable[[Question], Any]
+"""Returns the reply, or None to leave the room waiting. It may be sync or async."""
+
+
+@dataclass(frozen=True)
+class Attendant:
+    listener: Listener | None = None
+    replier: Replier | None = None
+    remind: Callable[[Charter], None] = lambda charter: None
+    """Told of a resumed room's charter, whose opening the listener does not get again."""
+
+    async def see_through(
+        self,
+        client: Client,
+        room: str,
+        crew: Crew | None,
+        after: int = 0,
+        onward: link.Resume | None = None,
+    ) -> Result:
+        """`onward` follows each reply in a child room, which a reply alone does not set going."""
+        while True:
+            after = await client.attend(room, crew, after, self.listener)
+            if (result := await client.result(room)).status == "running":
+                continue  # someone else has replied already
+            if not (self.replier and result.questions):
+                return result
+            question = result.questions[0]
+            if (text := await call(self.replier, question)) is None:
+                return result
+            await client.hub.request(link.Answer(room=room, question=question.number, text=text))
+            if onward:
+                await client.hub.request(onward)
+
+    async def carry_on(
+        self, client: Client, past: Past, request: link.Resume, crew: Crew | None
+    ) -> Result:
+        try:
+            if past.state.status in FINAL:
+                return await client.result(request.room)
+            await client.hub.request(request)
+        except Refusal as refusal:
+            if (
+                refusal.code == "stale"
+                and (result := await client.result(request.room)).status in FINAL
+            ):
+                return result  # it has ended since we looked
+            raise
+        self.remind(past.state.charter)
+        onward = request if request.parent else None
+        return await self.see_through(client, request.room, crew, len(past.events), onward)

@@ -1,0 +1,43 @@
+"""The team that forms itself, for a goal that comes without one."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from pydantic import TypeAdapter
+
+from moothall.checks.registry import Checks
+from moothall.models.spec import ModelChoice
+from moothall.protocol.cards import ASK
+from moothall.protocol.charter import Origin
+from moothall.reading.problems import plainly
+from moothall.teams.blueprint import Blueprint
+
+
+def forming(
+    model: ModelChoice | None, checks: Sequence[str], folder: Path, *, on_hub: bool
+) -> Blueprint:
+    """On a hub it chooses among the hub's agents, and otherwise among the template's reserves.
+
+    Each check is `KIND=VALUE` or `KIND`, with paths from the folder.
+    """
+    blueprint = Blueprint.read(ASK, model)
+    changes: dict[str, object] = {"reserves": {}} if on_hub else {"recruits": 0}
+    if checks:
+        pairs = (check.partition("=") for check in checks)
+        written = [{kind: value if equals else None} for kind, equals, value in pairs]
+        with plainly():
+            changes["checks"] = TypeAdapter(Checks).validate_python(
+                written, context={"folder": folder}
+            )
+    assert blueprint.origin is not None
+    asked = {"checks": tuple(checks), "folder": str(folder.absolute())}
+    origin = blueprint.origin.model_copy(update=asked)
+    return replace(blueprint, spec=blueprint.spec.changed(**changes), origin=origin)
+
+
+def blueprint_from(origin: Origin, model: ModelChoice | None, *, on_hub: bool) -> Blueprint:
+    """The team of a room that was run from the command line."""
+    if origin.folder is None:
+        return Blueprint.read(origin.team, model or origin.model)
+    return forming(model or origin.model, origin.checks, Path(origin.folder), on_hub=on_hub)

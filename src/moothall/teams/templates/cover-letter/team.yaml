@@ -1,0 +1,33 @@
+# A cover letter from a job posting and a CV, each as text, PDF or docx.
+#
+#   moothall run team.yaml --sample --out letter
+#   moothall run team.yaml -i posting=@posting.pdf -i cv=@cv.docx --out letter
+#
+# The rules in rules.py are for English. The local model is a weak critic, so read what it passes.
+name: cover-letter
+description: Writes a cover letter that follows a job posting and stays true to a CV
+inputs:
+  posting: The job posting
+  cv: Your CV
+goal: >-
+  Write my cover letter for this posting, from my CV, in three short paragraphs. Follow any special
+  instruction in the posting.
+sample:
+  inputs: {posting: posting.txt, cv: cv.txt}
+agents:
+  writer:
+    instructions: >-
+      You write plain, specific cover letters in the first person. Begin with "Dear" and end with
+      "Sincerely," and the applicant's name. Claim only what the CV says. Reply with the letter alone.
+    saves: cover-letter.md
+  critic:
+    instructions: >-
+      You review cover letters. Reject a letter if it claims something that the CV does not support,
+      ignores an instruction in the posting, or does not sound like a person. Otherwise pass it.
+checks:
+  - python: rules.py:special_instructions
+  - python: rules.py:structure
+  - python: rules.py:voice
+  - python: rules.py:faithfulness
+  - agent: critic
+attempts: 6

@@ -1,0 +1,50 @@
+"""The arms, each told only of the panels that it reaches, and the simulator, which knows all."""
+
+import json
+from pathlib import Path
+
+from moothall import Agent, Draft, Verdict
+
+SCENE = json.loads(Path(__file__).with_name("scene.json").read_bytes())
+REACH, CUBES = SCENE["reach"], SCENE["cubes"]
+
+
+def arm(name: str) -> Agent:
+    seen = [
+        f"The {cube} cube is on panel {place['on']} and must end on panel {place['target']}."
+        for cube, place in CUBES.items()
+        if place["on"] in REACH[name]
+    ]
+    instructions = (
+        f"You are the robot arm {name}. You reach and see only the panels {REACH[name]}. "
+        f"{' '.join(seen)} An arm moves a cube only between panels that it reaches, so hand cubes "
+        "over on a shared panel. A panel holds one cube."
+    )
+    return Agent(name, description="A robot arm", instructions=instructions)
+
+
+left, right = arm("left"), arm("right")
+
+
+def simulator(draft: Draft) -> Verdict:
+    """Carries out the plan, move by move."""
+    panels = {cube: place["on"] for cube, place in CUBES.items()}
+    for number, move in enumerate(draft.data["moves"], 1):
+        if fault := _fault(panels, move["arm"], move["cube"], move["to"]):
+            return Verdict("reject", f"Move {number} is impossible: {fault}.")
+        panels[move["cube"]] = move["to"]
+    for cube, place in CUBES.items():
+        if panels[cube] != place["target"]:
+            return Verdict(
+                "reject", f"The {cube} cube ends on panel {panels[cube]}, off its target."
+            )
+    return Verdict("pass", "Every cube ends on its target.", evidence=json.dumps(panels))
+
+
+def _fault(panels: dict[str, int], arm: str, cube: str, to: int) -> str | None:
+    if cube not in panels:
+        return f"there is no cube '{cube}', only {' and '.join(panels)}"
+    for panel in (panels[cube], to):
+        if panel not in REACH[arm]:
+            return f"{arm} cannot reach panel {panel} to move {cube}"
+    return f"panel {to} is taken" if to in panels.values() else None

@@ -1,0 +1,94 @@
+import json
+
+from support.commands import moothall, moothall_json, write
+from support.teams import doing, run, saying
+
+from moothall import Assign, Conclude, Decline, Invite, Team
+from moothall.agents.lead import Lead
+from moothall.testing import ScriptedModel
+
+
+def expert(name, description, **options):
+    return doing(lambda work: f"{name}: {work.prompt}", name, description=description, **options)
+
+
+def ask(replies, *reserves, goal="Go", small=False):
+    model = ScriptedModel(replies)
+    lead = Lead("lead", model={"name": "m", "backend": model, "small": small})
+    return *run("centralized", lead, reserves=reserves, goal=goal), model
+
+
+def test_the_lead_invites_the_smallest_team_that_covers_the_skills():
+    reserves = (
+        expert("a", "French"),
+        expert("b", "Law"),
+        expert("both", "French law"),
+        expert("c", "Maps"),
+    )
+    tasks = [{"to": "both", "text": "Advise"}, {"to": "c", "text": "Draw"}]
+    skills = {"skills": ["French", "law", "maps"]}
+    replies = [skills, {"move": "assign", "tasks": tasks}, {"move": "conclude", "text": "All"}]
+    result, log, _ = ask(replies, *reserves)
+    assert (result.answer, log.of("polled")[0].voters) == ("All", ("both", "c"))
+    assert not (reserves[0].seen or reserves[1].seen)
+
+
+def test_an_invitee_that_declines_is_replaced_and_has_seen_only_the_goal():
+    invitations = []
+    busy = expert("busy", "Law", bids=lambda work: invitations.append(work) or Decline("Booked."))
+    result, log, model = ask([{"skills": ["law"]}], busy, expert("free", "Law and more"))
+    assert (result.answer, len(model.prompts)) == ("free: Go", 1)
+    assert log.of("decided")[0].summary == "busy declines. Booked."
+    assert (invitations[0].goal, invitations[0].inputs, busy.seen) == ("Go", {}, [])
+
+
+def test_when_nobody_fits_the_room_says_which_skill_is_missing():
+    result, _, _ = ask([{"skills": ["law", "protein folding"]}], expert("a", "Law"))
+    assert (result.status, "the skill 'protein folding'" in result.reason) == ("failed", True)
+
+
+def test_for_a_small_model_search_picks_the_team_with_no_call():
+    reserves = expert("poet", "Writes poems"), expert("linguist", "Translates into French")
+    result, _, model = ask([], *reserves, goal="Write a poem", small=True)
+    assert (result.answer, model.prompts) == ("poet: Write a poem", [])
+
+    goal = "Write a short poem, then translate it into French"
+    result, _, _ = ask(["Merged"], *reserves, goal=goal, small=True)
+    assert [(t.to, t.after) for t in result.tasks] == [("poet", ()), ("linguist", ("part-1",))]
+
+
+def test_any_member_can_recruit_later_and_a_reserve_takes_no_work_before_it_has_joined():
+    def recruiter(work):
+        if not work.feedback:
+            return Assign({"spare": "do"}) if not work.tasks else Conclude()
+        if "takes no tasks" in work.feedback:
+            return Invite([found.handle for found in work.search("spare parts")])
+        return Assign({"spare": "do"})
+
+    members = saying("You go", name="a"), doing(recruiter, "b")
+    result, _ = run("autonomous", *members, reserves=[expert("spare", "Spare parts")])
+    assert result.answer == "spare: do"
+
+
+def test_with_no_hub_ask_chooses_among_the_stock_agents_and_can_be_replied_to(
+    provider, monkeypatch
+):
+    provider.will(json.dumps({"skills": ["translation"]}), "Hallo", "Bonjour")
+    monkeypatch.setenv("OPENAI_BASE_URL", provider.model()["base_url"])
+    monkeypatch.setenv("OPENAI_API_KEY", "key")
+    checks = "--check", "contains=Bon", "--check", "approval"
+    waiting = moothall_json("ask", "Say hello in French", *checks, "--model", "openai-chat:m")
+    result = moothall_json("reply", waiting["room"], "yes")
+    assert (result["answer"], result["receipt"]["author"]) == ("Bonjour", "translator")
+    assert (result["attempts"], result["usage"]["calls"]) == (2, 3)
+
+
+def test_ask_names_a_check_that_it_cannot_use():
+    refused = moothall("ask", "Go", "--check", "contain=x")
+    assert (refused.returncode, "Did you mean 'contains'" in refused.stderr) == (2, True)
+
+
+def test_the_lead_can_be_a_member_that_forms_a_team_for_its_task():
+    model = ScriptedModel([{"skills": ["poem"]}, "Roses", {"reason": "", "outcome": "pass"}])
+    team = Team.load(write("t.yaml", "agents: {helper: {team: ask}}\nchecks: []\n"), model=model)
+    assert team.run_sync("Write a poem").answer == "Roses"

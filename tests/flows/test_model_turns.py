@@ -1,0 +1,92 @@
+from support.teams import doing, run, saying
+
+from moothall import Agent, Team, checks
+from moothall.testing import ScriptedModel
+
+
+def small(*replies):
+    model = ScriptedModel(replies)
+    return model, {"name": "small", "backend": model, "small": True}
+
+
+def test_a_capable_models_turn_is_one_call_and_waiting_is_none():
+    tasks = [
+        {"to": "**Finder**", "text": "Find", "name": "facts"},
+        {"to": "writer", "text": "Write", "after": ["facts"], "checks": ["contains"]},
+    ]
+    lead = ScriptedModel([{"move": "assign", "tasks": tasks}, {"move": "conclude"}])
+    writer, judge = ScriptedModel(["ok text"]), ScriptedModel([{"reason": "", "outcome": "pass"}])
+    members = (
+        Agent("lead", model=lead),
+        saying("a fact", name="finder"),
+        Agent("writer", model=writer),
+    )
+    result, _ = run(
+        "autonomous", *members, checks=[checks.Contains("ok"), checks.Judge(model=judge)]
+    )
+    assert result.answer == "ok text"
+    calls = {purpose: usage.calls for purpose, usage in result.usage_by.items()}
+    assert calls == {"coordination": 2, "work": 1, "checking": 1}
+    assert sum(usage.tokens for usage in result.usage_by.values()) == result.usage.tokens
+    assert (lead.prompts[1].count("a fact"), writer.prompts[0].count("a fact")) == (1, 1)
+
+
+def test_a_model_is_offered_only_the_legal_moves_and_told_why_one_was_refused():
+    first = ScriptedModel(
+        [{"move": "say", "text": "Hi", "to": "zed"}, {"move": "say", "text": "Hi"}]
+    )
+    second = ScriptedModel([{"move": "conclude", "text": "The end"}])
+    assert (
+        run("round_robin", Agent("a", model=first), Agent("b", model=second))[0].answer == "The end"
+    )
+    assert '"enum": ["say", "ask", "conclude"]' in first.prompts[0]
+    assert "zed cannot speak next" in first.prompts[1]
+
+
+def test_a_models_conclusion_brings_along_the_files_of_its_tasks():
+    assign = {"move": "assign", "tasks": [{"to": "coder", "text": "Code"}]}
+    lead = ScriptedModel([assign, {"move": "conclude", "text": "Here it is."}])
+    coder = Agent("coder", model=ScriptedModel(["def f(): pass"]), writes="python")
+    result, _ = run("centralized", Agent("lead", model=lead), coder)
+    assert [file.name for file in result.artifacts] == ["solution.py"]
+
+
+async def test_a_model_asks_the_asker_on_its_turn():
+    model = ScriptedModel(
+        [{"move": "ask", "text": "Where?"}, {"move": "conclude", "text": "Oslo!"}]
+    )
+    team = Team("t", [Agent("a", model=model)], flow="autonomous", checks=[])
+    assert (await team.resume((await team.run("Go")).room, reply="Oslo")).answer == "Oslo!"
+    assert "The reply: Oslo" in model.prompts[1]
+
+
+def test_a_small_model_makes_one_decision_in_each_call_and_code_makes_the_plain_ones():
+    script, model = small({"task": "Find it"}, {"task": "Draw it"}, "Both are done.")
+    broken, worker = saying(OSError("down"), name="b"), doing(lambda w: f"did {w.prompt}", "c")
+    result, _ = run("centralized", Agent("lead", model=model), broken, worker)
+    assert (result.answer, len(script.prompts)) == ("Both are done.", 3)
+    assert [work.prompt for work in worker.seen] == ["Draw it", "Find it"]
+    assert result.usage_by["work"].calls == 1
+
+
+def test_a_small_model_chooses_the_next_step_from_a_list():
+    script, model = small({"choice": "tech"}, "The screen is black.")
+    steps = {"route": {"agent": "router", "next": ["bills", "tech"]}}
+    steps |= {name: {"agent": name, "on_pass": "done"} for name in ("bills", "tech")}
+    ends = [saying(f"by {name}", name=name) for name in ("bills", "tech")]
+    assert run("graph", Agent("router", model=model), *ends, steps=steps)[0].answer == "by tech"
+    assert '"enum": ["bills", "tech"]' in script.prompts[0]
+
+
+def test_models_vote_among_the_others_drafts_and_back_a_conclusion():
+    def pick_the_best(prompt):
+        return {"best": prompt.partition(":\nbest\n")[0][-1] if ":\nbest\n" in prompt else "x"}
+
+    ranker = Agent("ranker", model=ScriptedModel([pick_the_best]))
+    rivals = saying("poor", name="a"), saying("best", name="b")
+    assert run("competitive", *rivals, ranker, pick="ranker")[0].answer == "best"
+
+    opener = Agent("a", model=ScriptedModel([{"move": "conclude", "text": t} for t in "xy"]))
+    opinions = [{"reason": "Too thin.", "outcome": "reject"}, {"reason": "", "outcome": "pass"}]
+    result, _ = run("distributed", opener, Agent("b", model=ScriptedModel(opinions)))
+    assert (result.answer, "Too thin." in result.drafts[0].feedback) == ("y", True)

@@ -1,0 +1,86 @@
+import asyncio
+
+import pytest
+from support.teams import doing, run, saying
+
+from moothall import Agent, Assign, Conclude, Team, checks
+from moothall.testing import ScriptedModel
+
+
+def count_up(state):
+    while not state.compare_and_set("n", n := state.get("n"), (n or 0) + 1):
+        pass
+    return "counted"
+
+
+@pytest.mark.parametrize(
+    "value", [0, False, "", 2**70, 0.1 + 0.2, "é\n\0 ", {"a": [1, None, {"b": "007"}]}]
+)
+def test_a_value_is_read_exactly_as_it_was_written(value):
+    async def writer(work):
+        await work.state.set("k", value)
+        return "written"
+
+    read = []
+    run("qav", writer, checks=[lambda draft: not read.append(draft.state.get("k", "none"))])
+    assert (read, type(read[0])) == ([value], type(value))
+
+
+def test_compare_and_set_tells_true_from_one_and_none_removes_a_key():
+    def act(work):
+        state = work.state
+        state.set("k", 1)
+        outcomes = [state.compare_and_set("k", old, None) for old in (True, None, 1, 1)]
+        return [*outcomes, state.all()]
+
+    assert run("qav", act)[0].data == [False, False, True, False, {}]
+
+
+def test_tasks_that_run_at_once_lose_no_update():
+    def lead(work):
+        return Conclude(str(work.state.get("n"))) if work.tasks else Assign({"w": list("abcdefgh")})
+
+    assert run("centralized", lead, doing(lambda work: count_up(work.state), "w"))[0].answer == "8"
+
+
+async def test_a_teams_state_outlives_its_rooms_and_is_its_own():
+    def act(work):
+        count_up(work.team_state)
+        return [work.team_state.get("n"), work.state.get("n")]
+
+    team, other = Team("one", [act], checks=[]), Team("two", [act], checks=[])
+    await asyncio.gather(*(team.run("Go") for _ in range(5)))
+    assert ((await team.run("Go")).data, (await other.run("Go")).data) == ([6, None], [1, None])
+
+
+def test_a_model_reads_and_writes_state_as_a_tool_and_is_told_of_bad_arguments():
+    model = ScriptedModel(
+        [
+            {"tool": "set_state", "arguments": {"value": 1}},
+            {"tool": "set_state", "arguments": {"key": "id", "value": "007"}},
+            {"tool": "get_state", "arguments": {"key": "id"}},
+            {"tool": "none"},
+            "Stored.",
+        ]
+    )
+    gate = [checks.Python(lambda draft: draft.state.get("id") == "007")]
+    result, _ = run("qav", Agent("a", model=model, tools=["state"]), checks=gate)
+    assert (result.answer, result.usage.calls) == ("Stored.", 5)
+    assert ("'key' is missing" in model.prompts[1], 'gave: "007"' in model.prompts[4]) == (
+        True,
+        True,
+    )
+
+
+async def test_a_model_that_asks_repeats_neither_its_calls_nor_its_writes():
+    swap = {"key": "k", "expected": None, "value": 1}
+    uses = [("compare_and_set", swap), ("ask_the_asker", {"question": "Where?"}), ("none", {})]
+    model = ScriptedModel([*({"tool": t, "arguments": a} for t, a in uses), "Done."])
+    team = Team(
+        "t",
+        [Agent("a", model=model, tools=["state", "ask"]), saying(True)],
+        checks=[{"agent": "author"}],
+    )
+    result = await team.resume((await team.run("Go")).room, reply="Oslo")
+    assert (result.answer, len(model.prompts)) == ("Done.", 4)
+    assert ("gave: true" in model.prompts[3], "Oslo" in model.prompts[3]) == (True, True)
