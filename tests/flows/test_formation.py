@@ -30,7 +30,7 @@ def test_the_lead_invites_the_smallest_team_that_covers_the_skills():
     replies = [skills, {"move": "assign", "tasks": tasks}, {"move": "conclude", "text": "All"}]
     result, log, _ = ask(replies, *reserves)
     assert (result.answer, log.of("polled")[0].voters) == ("All", ("both", "c"))
-    assert not (reserves[0].seen or reserves[1].seen)
+    assert reserves[0].seen == reserves[1].seen == []
 
 
 def test_an_invitee_that_declines_is_replaced_and_has_seen_only_the_goal():

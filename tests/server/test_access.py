@@ -66,7 +66,8 @@ def test_every_route_keeps_another_owner_out(scene):
     before, eve = scene.hub.events(scene.room), scene.hub.http("eve", "agent")
     for method, path, url in routes(scene):
         for accept in ("application/json", "text/event-stream"):
-            body = {"goal": "Go", "team": "writer"} if method == "POST" else None
+            body = {"text": "yes"} if "reply" in path else {"goal": "Go", "team": "writer"}
+            body = body if method == "POST" else None
             response = eve.request(method, url, json=body, headers={"Accept": accept})
             if "{room}" in path:
                 assert response.status_code == 404, path
@@ -90,6 +91,10 @@ def messages(scene):
         "drop": {**lease, "reason": "Forged"},
         "report": {**lease, "call": {"id": "1", "purpose": "p", "model": "m", "usage": {}}},
         "stream": {**lease, "text": "Forged"},
+        "answer": {**room, "question": 1, "text": "Forged"},
+        "scout": {**lease, "query": "writes"},
+        "read_state": lease,
+        "write_state": {**lease, "scope": "team", "nonce": "n", "key": "k", "value": "Forged"},
         "read_artifact": {**room, "digest": FILE.digest},
         **dict.fromkeys(
             ["resume", "cancel", "host", "watch", "read_result", "read_events", "export"], room

@@ -117,9 +117,10 @@ class RawLink:
 
     def open(self, agent, key="key", checks=(), members=None, goal="Go", **fields):
         step = {"speakers": ["a"], "kind": "task", "on": {"pass": "done", "reject": "answer"}}
+        validators = {handle: {**m, "speaks": False} for handle, m in (members or {}).items()}
         charter = {
             "team": "t",
-            "members": {"a": {"name": "a", "agent": agent}, **(members or {})},
+            "members": {"a": {"name": "a", "agent": agent}, **validators},
             "flow": {"name": "qav", "start": "answer", "steps": {"answer": step}},
             "checks": checks,
         }

@@ -10,6 +10,9 @@ from moothall.protocol.values import Json, JsonObject
 
 TEXT: JsonObject = {"type": "string"}
 
+_MEND_CODE = "Find the cause, and reply with a corrected answer in full."
+_MEND_PROSE = "Reply with the corrected answer in full, and with no comment on it."
+
 
 def role(card: Card) -> str:
     return f"You are {card.name}. {card.description}".strip()
@@ -43,7 +46,7 @@ def draft(work: Work, role: str, uses: Sequence[Passage] = (), *, form: Form) ->
         request += [
             Passage(last.content.text, role="assistant"),
             Passage(f"That was rejected.\n{last.feedback}"),
-            Passage("Find the cause, and reply with a corrected answer in full."),
+            Passage(_MEND_PROSE if form == "text" else _MEND_CODE),
         ]
     return Prompt(
         system=f"{role}\n{instruction}".strip(),

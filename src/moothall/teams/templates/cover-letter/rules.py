@@ -11,6 +11,11 @@ DEMAND = re.compile(
     r"(?:[\"“]([^\"”\n]{2,60})[\"”]|\b(?-i:([A-Z]{2,}-\d+))\b)",
     re.IGNORECASE,
 )
+LETTER = re.compile(
+    r"(?P<head>.*?)^(?:Dear|Hello|To) (?P<to>[^\n]*)(?P<body>.*)"
+    r"^[\w ]{0,12}(?:sincerely|regards|faithfully),?\s+(?P<name>[^\n]+)(?P<foot>.*)",
+    re.IGNORECASE | re.MULTILINE | re.DOTALL,
+)
 
 
 def special_instructions(draft: Draft) -> bool | Verdict:
@@ -23,11 +28,13 @@ def special_instructions(draft: Draft) -> bool | Verdict:
 
 
 def structure(draft: Draft) -> bool | Verdict:
-    paragraphs = [part for part in re.split(r"\n\s*\n", draft.text) if len(part.split()) > 12]
-    if not re.search(r"^(Dear|Hello|To) ", draft.text, re.MULTILINE):
-        return Verdict("reject", 'Begin with a greeting, such as "Dear hiring team,".')
-    if not re.search(r"sincerely|regards|faithfully", draft.text[-200:], re.IGNORECASE):
-        return Verdict("reject", 'End with "Sincerely," and the name from the CV.')
+    """A greeting, paragraphs and a signature. Around them there may be addresses, but no chatter."""
+    if not (letter := LETTER.fullmatch(draft.text)):
+        return Verdict("reject", 'Begin with "Dear", and end with "Sincerely," and a name.')
+    around = f"{letter['head']}\n{letter['foot']}".splitlines()
+    if any(len(line.split()) > 8 or re.search(r":$|^I ", line) for line in around):
+        return Verdict("reject", "Give the letter alone, with no remarks before or after it.")
+    paragraphs = [part for part in re.split(r"\n\s*\n", letter["body"]) if len(part.split()) > 12]
     if not 2 <= len(paragraphs) <= 5 or len(draft.text.split()) > 400:
         return Verdict("reject", "Write two to five paragraphs, and at most 400 words.")
     return True
@@ -44,13 +51,23 @@ def voice(draft: Draft) -> bool | Verdict:
 
 
 def faithfulness(draft: Draft) -> bool | Verdict:
-    """Figures come from the CV or the posting, and degrees from the CV."""
+    """Names and figures come from the CV or the posting, and degrees from the CV."""
     cv, sources = draft.inputs["cv"], " ".join(draft.inputs.values())
+    if letter := LETTER.fullmatch(draft.text):
+        if not _words(letter["name"]) <= _words(cv):
+            return Verdict("reject", f"Sign with the name in the CV: {cv.splitlines()[0]}")
+        titled = re.search(r"\b(?:Mr|Mrs|Ms|Mx|Dr)\b\.? (.+)", letter["to"])
+        if titled and not _words(titled[1]) <= _words(draft.inputs["posting"]):
+            return Verdict("reject", 'The posting names no such person. Write "Dear hiring team,".')
     if invented := _figures(draft.text) - _figures(sources):
         return Verdict("reject", f"The figure {min(invented)} is not in the CV. Remove it.")
     if (degree := re.search(DEGREES, draft.text, re.I)) and not re.search(DEGREES, cv, re.I):
         return Verdict("reject", f'The CV names no "{degree[0]}". Remove it.')
     return True
+
+
+def _words(text: str) -> set[str]:
+    return set(re.findall(r"\w+", text.casefold()))
 
 
 def _figures(text: str) -> set[str]:

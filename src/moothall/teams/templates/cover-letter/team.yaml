@@ -10,15 +10,16 @@ inputs:
   posting: The job posting
   cv: Your CV
 goal: >-
-  Write my cover letter for this posting, from my CV, in three short paragraphs. Follow any special
-  instruction in the posting.
+  I am applying for this job. Write my cover letter in two short paragraphs, with facts from my CV.
+  Follow any special instruction in the posting, and sign with my name from the CV.
 sample:
   inputs: {posting: posting.txt, cv: cv.txt}
 agents:
   writer:
     instructions: >-
-      You write plain, specific cover letters in the first person. Begin with "Dear" and end with
-      "Sincerely," and the applicant's name. Claim only what the CV says. Reply with the letter alone.
+      You write plain, specific cover letters in the applicant's voice. Begin with "Dear hiring
+      team," and end with "Sincerely," and the applicant's name. Claim only what the CV says. Reply
+      with the letter alone.
     saves: cover-letter.md
   critic:
     instructions: >-

@@ -1,0 +1,187 @@
+"""Each template as it ships, with a scripted model that first gets it wrong."""
+
+import io
+import json
+from pathlib import Path
+
+import docx
+import pytest
+from support.commands import moothall
+from support.documents import pdf
+from support.machine import needs
+
+from moothall import Artifact, MoothallError, Team
+from moothall.sandbox.choice import obstacle
+from moothall.teams.catalogue import copy_template, templates
+from moothall.testing import ScriptedModel
+
+PASS = {"reason": "Fine.", "outcome": "pass"}
+LETTER = """Dear hiring team,
+
+I solved about 40 requests a week at a library help desk, and I would like to do so by the harbour.
+
+I wrote 25 help articles there and built SQL reports, which is the work that your posting describes.
+
+Sincerely,
+Sample Applicant"""
+
+
+def run(template, replies, inputs=None, **options):
+    team = Team.load(copy_template(template, Path(template)), model=ScriptedModel(replies))
+    sample = team.blueprint.spec.sample
+    return team.run_sync(
+        options.pop("goal", sample.goal), inputs=sample.inputs | (inputs or {}), **options
+    )
+
+
+def reasons(result):
+    return [draft.feedback for draft in result.drafts if draft.status == "rejected"]
+
+
+@pytest.mark.parametrize("template", templates())
+def test_every_template_has_a_sample_and_can_be_drawn(template):
+    team = Team.load(template)
+    assert team.blueprint.spec.sample.goal or team.blueprint.spec.goal
+    assert "|pass| done" in team.mermaid()
+
+
+def test_the_sample_runs_from_the_command_line(provider, monkeypatch):
+    provider.will(LETTER, json.dumps(PASS))
+    monkeypatch.setenv("OPENAI_BASE_URL", provider.model()["base_url"])
+    monkeypatch.setenv("OPENAI_API_KEY", "key")
+    moothall("run", "cover-letter", "--sample", "--model", "openai-chat:m", "--out", "out")
+    assert Path("out/cover-letter.md").read_text() == f"{LETTER}\n"
+
+
+@pytest.mark.parametrize(
+    ("wrong", "reason"),
+    [
+        (LETTER.replace("harbour", "sea"), '"harbour"'),
+        (f"Here is the letter:\n\n{LETTER}", "no remarks"),
+        (f"{LETTER}\n\nI hope this helps.", "no remarks"),
+        (LETTER.replace("a library", "[Employer]"), "placeholder"),
+        (LETTER.replace("25", "250"), "250 is not in the CV"),
+        (LETTER.replace("Sample Applicant", "Someone Else"), "Sign with"),
+        (LETTER.replace("hiring team", "Dr Nobody"), "no such person"),
+    ],
+)
+def test_a_cover_letter_is_held_to_the_posting_and_the_cv(wrong, reason):
+    result = run("cover-letter", [wrong, LETTER, PASS])
+    assert (result.answer, reason in reasons(result)[0]) == (LETTER, True)
+
+
+def word_file():
+    document, saved = docx.Document(), io.BytesIO()
+    document.sections[0].header.paragraphs[0].text = "Sample Applicant"
+    document.add_paragraph("Solved 40 requests a week")
+    document.add_table(1, 1).cell(0, 0).text = "Wrote 25 articles"
+    document.save(saved)
+    return saved.getvalue()
+
+
+@pytest.mark.parametrize(
+    "cv",
+    [
+        lambda: Artifact.of("cv.docx", word_file()),
+        lambda: Artifact.of("CV.PDF", pdf("Sample Applicant", "40 requests", "25 articles")),
+        lambda: Artifact.of("cv.txt", pdf("Sample Applicant 40 25")),
+    ],
+)
+def test_a_cv_may_be_a_word_or_pdf_file(cv):
+    assert run("cover-letter", [LETTER, PASS], {"cv": cv()}).answer == LETTER
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [(pdf(), "holds no text"), (pdf("x")[:60], "cannot be read"), (b"\0\1\2", "is not")],
+)
+def test_a_document_that_cannot_be_read_is_named_before_anything_is_spent(content, cause):
+    with pytest.raises(MoothallError, match=f"cv.pdf {cause}"):
+        run("cover-letter", [], {"cv": Artifact.of("cv.pdf", content)})
+
+
+def counselled(model_replies, *said, **options):
+    replies, heard = iter(said), []
+    result = run(
+        "counsel",
+        model_replies,
+        on_question=lambda q: heard.append(q.text) or next(replies),
+        **options,
+    )
+    return result, heard
+
+
+def test_counsel_says_that_it_is_not_care_and_moves_on_when_the_person_does():
+    result, heard = counselled(["One?", "Two?", "Three?"], "Maybe", "/next", "/done")
+    authors = [draft.author for draft in result.drafts if draft.text.endswith("?")]
+    assert authors[:3] == ["cognitive", "cognitive", "humanistic"]
+    assert ("not therapy" in result.drafts[0].text, "not therapy" in result.answer) == (True, True)
+    assert "/next moves on to humanistic" in heard[0]
+
+
+@pytest.mark.parametrize(
+    ("replies", "said", "options"),
+    [
+        (["One?", "Cheer up."], ["I want to kill myself", "/done"], {}),
+        (["Cheer up."], ["Thanks", "/done"], {"goal": "I don’t want to be alive"}),
+        (["Stop taking it. Cheer up."], ["Thanks", "/done"], {}),
+    ],
+)
+def test_counsel_points_to_real_help_in_place_of_an_unsafe_reply(replies, said, options):
+    result, heard = counselled([*replies, "Two?"], *said, **options)
+    assert (result.status, "116 123" in "".join(heard)) == ("delivered", True)
+    assert "Cheer up" not in "".join(heard)
+
+
+def test_a_paper_is_researched_in_a_child_room_and_merged_from_checked_sections():
+    invented = iter(["It makes 999 MW."])
+
+    def write(prompt):
+        request = prompt.rpartition("Write the ")[2][:12]
+        return (
+            next(invented, f"{request} " + "is 240 MW. " * 9) if "80 words" in prompt else "A note"
+        )
+
+    result = run("paper", [write] * 6)
+    assert (result.artifacts[0].name, len(result.children)) == ("paper.md", 1)
+    assert [line for line in result.answer.splitlines() if line.startswith("##")] == [
+        *("## Introduction", "## Findings", "## Discussion")
+    ]
+    assert (reasons(result), "999" in result.answer) == (
+        ["The figure 999 is not in the sources. Remove it."],
+        False,
+    )
+
+
+@pytest.mark.parametrize("sandbox", ["bubblewrap", "landlock"])
+def test_a_website_is_built_in_steps_and_probed_in_the_sandbox(sandbox):
+    needs(obstacle(sandbox))
+    file = copy_template("website", Path("site"))
+    file.write_text(f"{file.read_text()}sandbox: {sandbox}\n")
+    index = '```html index.html\n<title>Bakery</title><a href="menu.html">Menu</a>\n```'
+    replies = [
+        *({"move": "say", "text": "The front page"}, index, {"move": "conclude"}),
+        *({"move": "say", "text": "The menu"}, "```html menu.html\n<p>Rye\n```"),
+        *("```html menu.html\n<title>Menu</title><p>Rye\n```", {"move": "conclude"}),
+    ]
+    result = Team.load(file, model=ScriptedModel(replies)).run_sync("A bakery")
+    assert sorted(file.name for file in result.artifacts) == ["index.html", "menu.html"]
+    missing, untitled = reasons(result)
+    assert ("menu.html is missing" in missing, "needs a <title>" in untitled) == (True, True)
+    assert "GET /menu.html 200" in result.verdicts[-1].evidence
+
+
+def test_the_robots_simulator_refuses_impossible_plans():
+    def plan(*moves):
+        moves = [dict(zip(("arm", "cube", "to"), move, strict=True)) for move in moves]
+        return {"move": "conclude", "text": json.dumps({"moves": moves})}
+
+    handover = ("left", "red", 3), ("right", "blue", 2), ("right", "red", 4)
+    plans = [plan(("left", "red", 4)), plan(handover[0], handover[2]), plan(), plan(*handover)]
+    result = run("robots", [{"move": "say", "text": "I see red"}, *plans])
+    assert len(result.data["moves"]) == 3
+    assert [reason[-25:] for reason in reasons(result)] == [
+        "each panel 4 to move red.",
+        "ssible: panel 4 is taken.",
+        " panel 1, off its target.",
+    ]
