@@ -21,6 +21,7 @@ class FunctionAgent:
         name: str = "",
         description: str = "",
         skills: Sequence[str] = (),
+        examples: Sequence[str] = (),
         bids: Bidder | None = None,
     ) -> None:
         self.function, self.bids = function, bids
@@ -31,6 +32,7 @@ class FunctionAgent:
             name=self.name,
             description=description,
             skills=tuple(skills),
+            examples=tuple(examples),
         )
 
     def __call__(self, work: Work) -> Any:
@@ -50,7 +52,12 @@ class FunctionAgent:
 def agent(function: Function, /) -> FunctionAgent: ...
 @overload
 def agent(
-    *, name: str = "", description: str = "", skills: Sequence[str] = (), bids: Bidder | None = None
+    *,
+    name: str = "",
+    description: str = "",
+    skills: Sequence[str] = (),
+    examples: Sequence[str] = (),
+    bids: Bidder | None = None,
 ) -> Callable[[Function], FunctionAgent]: ...
 def agent(
     function: Function | None = None,
@@ -59,6 +66,7 @@ def agent(
     name: str = "",
     description: str = "",
     skills: Sequence[str] = (),
+    examples: Sequence[str] = (),
     bids: Bidder | None = None,
 ) -> FunctionAgent | Callable[[Function], FunctionAgent]:
     """Make an agent of a sync or async function that takes a Work.
@@ -68,6 +76,6 @@ def agent(
     """
 
     def decorate(function: Function) -> FunctionAgent:
-        return FunctionAgent(function, name, description, skills, bids)
+        return FunctionAgent(function, name, description, skills, examples, bids)
 
     return decorate(function) if function else decorate

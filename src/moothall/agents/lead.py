@@ -6,6 +6,7 @@ from moothall.agents.prompts import TEXT, fields
 from moothall.agents.voice import Voice
 from moothall.client.kit import Kit
 from moothall.protocol.moves import AnyMove, Assign, Conclude, Decline, Task
+from moothall.protocol.values import JsonObject
 from moothall.protocol.work import Floor
 
 _WHICH_SKILLS = (
@@ -49,9 +50,11 @@ class Lead(Agent):
         return await super().take_turn(voice, floor)
 
     async def _plan(self, voice: Voice) -> recruiting.Plan:
-        if voice.model.is_small:
-            return await recruiting.plan_by_search(voice.work)
-        shape = fields(skills={"type": "array", "items": TEXT, "minItems": 1})
+        small = voice.model.is_small
+        if small and (plan := await recruiting.plan_by_search(voice.work)).chosen:
+            return plan
+        skills: JsonObject = {"type": "array", "items": TEXT, "minItems": 1}
+        shape = fields(skills=skills | {"maxItems": 1} if small else skills)
         choice = await voice.decide("skills", _WHICH_SKILLS, shape)
         return await recruiting.plan(voice.work, choice["skills"])
 

@@ -16,7 +16,7 @@ from moothall.errors import choices
 from moothall.models.prompt import Form, Passage, Prompt
 from moothall.models.spec import Ladder, ModelChoice, ModelSpec
 from moothall.protocol.board import Poll
-from moothall.protocol.cards import Card, handle_for
+from moothall.protocol.cards import Card, Examples, handle_for
 from moothall.protocol.content import FileName
 from moothall.protocol.moves import AnyMove, Vote
 from moothall.protocol.work import Floor
@@ -27,6 +27,7 @@ from moothall.tools import TOOLS
 class Profile(Options):
     description: str = ""
     skills: tuple[str, ...] = ()
+    examples: Examples = ()
     instructions: str = ""
     model: Ladder | None = None
     writes: Form = "text"
@@ -57,6 +58,7 @@ class Agent:
         *,
         description: str = "",
         skills: Sequence[str] = (),
+        examples: Sequence[str] = (),
         instructions: str = "",
         model: ModelChoice | None = None,
         writes: Form = "text",
@@ -68,6 +70,7 @@ class Agent:
         self._profile = profile = Profile.checked(
             description=description,
             skills=skills,
+            examples=examples,
             instructions=instructions,
             model=model,
             writes=writes,
@@ -75,7 +78,11 @@ class Agent:
             tools=tools,
         )
         self.card = Card(
-            handle=handle_for(name), name=name, description=description, skills=profile.skills
+            handle=handle_for(name),
+            name=name,
+            description=description,
+            skills=profile.skills,
+            examples=profile.examples,
         )
 
     @property

@@ -48,9 +48,14 @@ async def plan(work: Work, skills: Sequence[str]) -> Plan:
 
 async def plan_by_search(work: Work) -> Plan:
     """With no model: the goal is the skill, unless its clauses call for different agents."""
-    whole = {work.goal: await work.search(work.goal)}
+    coding = work.brief.floor and "python_tests" in work.brief.floor.checks
+    whole = {work.goal: await work.search(f"{work.goal} (Python code)" if coding else work.goal)}
     best = whole[work.goal][0].fit if whole[work.goal] else 0
-    clauses = [c for c in _CLAUSE_END.split(work.goal) if len(c.split()) > 2][:_MOST_SKILLS]
+    clauses = (
+        []
+        if coding
+        else [c for c in _CLAUSE_END.split(work.goal) if len(c.split()) > 2][:_MOST_SKILLS]
+    )
     parts = {clause: await work.search(clause) for clause in clauses if clause != work.goal}
     clear = _smallest(
         {c: found for c, found in parts.items() if found and found[0].fit > _NEAR * best}

@@ -26,7 +26,7 @@ T = TypeVar("T")
 
 _RECENT_TASKS = 50
 _SHORTLIST = 10
-_LEAST_FIT = 0.15
+_LEAST_FIT = 0.22
 """Below this, an agent is taken not to have the skill."""
 _BATCH = 16
 """Agents indexed at a time. A search waits for no more than a few batches."""
@@ -73,8 +73,7 @@ class Discovery:
         """Those of a room's reserves and of the hub's agents that fit the query at all."""
         vector, agents, bench = await self._prepare_for(query), self._directory.agents, Index()
         for handle, member in reserves.items():
-            texts = _describe(member.name, member.description)
-            bench.put(handle, texts[0], await self._vectors(texts))
+            await self._put(bench, handle, member.name, member.description, [*member.examples])
         ranking = await self._beside(self._index.rank, query, vector)
         able = (agents[h] for h, _ in ranking if h in agents and eligible(agents[h]))
         shortlist = [
@@ -143,16 +142,20 @@ class Discovery:
                 if (agent := self._directory.agents.get(handle)) is None:
                     await self._beside(self._index.remove, handle)
                     continue
-                texts = _describe(agent.card.name, agent.card.about)
-                tasks = await self._store.tasks_of(agent.address, _RECENT_TASKS)
-                vectors, examples = await self._vectors(texts), await self._vectors(tasks)
-                # Any other word of a task could be confirmed by whoever searches for it.
-                hints = self._embedder.everyday_words(" ".join(tasks)) if self._embedder else []
-                text = " ".join([texts[0], *hints])
-                await self._beside(self._index.put, handle, text, vectors, examples)
+                card, tasks = agent.card, await self._store.tasks_of(agent.address, _RECENT_TASKS)
+                await self._put(
+                    self._index, handle, card.name, card.about, [*card.examples, *tasks]
+                )
         except BaseException:
             self._stale.update(dict.fromkeys(handles))
             raise
+
+    async def _put(self, index: Index, key: str, name: str, about: str, tasks: list[str]) -> None:
+        texts = _describe(name, about)
+        vectors, examples = await self._vectors(texts), await self._vectors(tasks)
+        # Any other word of a task could be confirmed by whoever searches for it.
+        hints = self._embedder.everyday_words(" ".join(tasks)) if self._embedder else []
+        await self._beside(index.put, key, " ".join([texts[0], *hints]), vectors, examples)
 
     async def _vectors(self, texts: list[str]) -> list[bytes]:
         if (embedder := self._embedder) is None:

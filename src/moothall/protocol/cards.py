@@ -17,6 +17,9 @@ ASK = "ask"
 
 Handle = Annotated[str, StringConstraints(pattern=r"^[a-z0-9][a-z0-9_-]{0,63}$")]
 Name = Annotated[str, StringConstraints(min_length=1, max_length=200)]
+Examples = Annotated[
+    tuple[Annotated[str, StringConstraints(max_length=1000)], ...], Field(max_length=50)
+]
 Kind = Literal["agent", "validator", "team"]
 
 
@@ -25,6 +28,8 @@ class Card(Value):
     name: Name
     description: Annotated[str, StringConstraints(max_length=10_000)] = ""
     skills: Annotated[tuple[Name, ...], Field(max_length=100)] = ()
+    examples: Examples = ()
+    """Tasks that it is good for. Search learns from them as from those that it has done."""
     kind: Kind = "agent"
     evidence: EvidenceKind = "judged"
     """What its verdicts rest on, when it validates."""

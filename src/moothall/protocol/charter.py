@@ -6,7 +6,7 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, NonNegativeInt, PositiveInt, model_validator
 
 from moothall.errors import SetupError
-from moothall.protocol.cards import HUB, Handle, Name, address_of
+from moothall.protocol.cards import HUB, Examples, Handle, Name, address_of
 from moothall.protocol.flow import Flow
 from moothall.protocol.spending import Budget
 from moothall.protocol.terms import Terms
@@ -24,6 +24,8 @@ steps that name it."""
 class Member(Value):
     name: Name
     description: str = ""
+    examples: Examples = ()
+    """For finding a reserve."""
     speaks: bool = True
     """False for a validator."""
     seated: bool = True

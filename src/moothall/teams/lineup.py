@@ -45,6 +45,7 @@ class _Seating:
         else:
             self.performers[handle] = who
             own = {"description": who.card.about * speaks, "person": isinstance(who, Person)}
+            own["examples"] = () if seated else who.card.examples
         self.members.setdefault(handle, member.model_copy(update={**own, "seated": seated}))
         return handle
 
