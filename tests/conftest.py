@@ -1,4 +1,5 @@
 import os
+import time
 
 import pytest
 from hypothesis import settings
@@ -19,6 +20,17 @@ def home(tmp_path, monkeypatch):
     (tmp_path / "cwd").mkdir()
     monkeypatch.chdir(tmp_path / "cwd")
     return tmp_path / "home"
+
+
+@pytest.fixture
+def skip_hours(monkeypatch):
+    """Move the clock of this process's hubs forward."""
+
+    def skip(hours):
+        earlier = time.time_ns
+        monkeypatch.setattr(time, "time_ns", lambda: earlier() + hours * 3600 * 10**9)
+
+    return skip
 
 
 @pytest.fixture

@@ -44,6 +44,10 @@ class ModelError(MoothallError):
 class BudgetSpent(MoothallError):
     """What is left of the room's budget does not cover a model call."""
 
+    def __init__(self, message: str, limit: Literal["tokens", "usd"] = "tokens") -> None:
+        super().__init__(message)
+        self.limit = limit
+
 
 def choices(given: str, known: Iterable[str]) -> str:
     """The remedy for a name that is not known: the nearest one, or else all of them."""

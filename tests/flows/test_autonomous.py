@@ -11,7 +11,7 @@ def upper(name):
 
 
 def board(result):
-    return {task.name: task.status for task in result.tasks}
+    return {task.name: task.status for task in result.tasks.values()}
 
 
 def test_tasks_run_at_once_and_their_assigner_wakes_to_their_results():
@@ -110,16 +110,15 @@ def test_a_conclusion_cancels_the_tasks_that_still_run():
 def test_an_illegal_move_records_nothing_and_its_maker_is_told_what_would_do(move, remedy):
     lead = saying(move, Conclude("ok"), name="a")
     result, log = run("autonomous", lead, upper("b"), checks=[checks.Contains("ok")])
-    assert (result.answer, result.tasks, log.of("said")) == ("ok", [], [])
+    assert (result.answer, result.tasks, log.of("said")) == ("ok", {}, [])
     assert remedy in lead.seen[1].feedback
 
 
-def test_a_member_at_a_task_cannot_conclude_for_the_room():
-    lead, worker = (
-        saying(Assign({"b": "do"}), Conclude("mine")),
-        saying(Conclude("x"), "y", name="b"),
-    )
-    assert run("autonomous", lead, worker)[0].answer == "mine"
+def test_a_member_at_a_task_concludes_that_task_and_not_the_room():
+    lead = saying(Assign({"b": "do"}), Conclude("mine"))
+    worker = saying(Assign({"author": "you do it"}), Conclude("x"), name="b")
+    result, _ = run("autonomous", lead, worker)
+    assert (result.answer, result.tasks["b"].answer) == ("mine", "x")
     assert "Return a move of: completion" in worker.seen[1].feedback
 
 

@@ -76,11 +76,74 @@ async def test_a_child_stops_at_its_parents_turns_and_goes_on_when_that_is_resum
     assert (resumed.answer, resumed.children, len(author.seen)) == ("yes", stopped.children, 4)
 
 
-def test_a_child_that_runs_out_of_its_own_budget_only_fails_its_task():
-    inner = Team("inner", [saying("a", "b")], checks=[checks.Contains("z")], budget={"turns": 1})
+SPIN = {"spin": {"agent": "author", "next": "spin", "on_pass": "done", "max_visits": 2}}
+
+
+async def spend(work):
+    if work.meter.allowance.tokens < 400:
+        raise BudgetSpent("Too few tokens.")
+    await work.meter.record("draft", "m", Usage(calls=1, input_tokens=400))
+    return work.prompt
+
+
+@pytest.mark.parametrize(
+    "inner",
+    [
+        lambda: Team("inner", [saying("a")], checks=[checks.Contains("z")], budget={"turns": 1}),
+        lambda: Team("inner", [spend], checks=[], budget={"tokens": 100}),
+        lambda: Team("inner", [saying("again")], steps=SPIN, checks=[]),
+        lambda: Team("inner", [saying("a")], checks=[checks.Contains("z")], attempts=99),
+    ],
+)
+def test_a_child_that_reaches_a_limit_of_its_own_or_the_kept_turn_only_fails_its_task(inner):
     lead = saying(Assign({"inner": "do"}), Conclude("without it"))
-    assert run("hierarchical", lead, inner)[0].answer == "without it"
+    assert run("hierarchical", lead, inner(), budget={"turns": 8})[0].answer == "without it"
     assert "ended as exhausted" in lead.seen[1].feedback
+
+
+@pytest.mark.parametrize(("tokens", "done"), [(1000, 2), (20_000, 5)])
+def test_child_rooms_of_one_piece_of_work_share_its_budget(tokens, done):
+    helpers = Team("helpers", [spend], checks=[])
+
+    async def fan_out(work):
+        parts = (helpers.run("Same goal", inputs={"part": str(n)}, parent=work) for n in range(5))
+        return sum(result.status == "delivered" for result in await asyncio.gather(*parts))
+
+    result, _ = run("qav", fan_out, budget={"tokens": tokens})
+    assert (0 < result.data <= done, result.usage.tokens) == (True, 400 * result.data)
+    assert tokens < 2000 or result.data == done
+
+
+async def test_nested_rooms_go_on_after_a_downtime_longer_than_their_seconds(skip_hours):
+    slow, team = hanging("slow"), None
+
+    async def bottom(work):
+        return "up" if slow.stopped else await slow(work)
+
+    for name in ("bottom", "middle", "top"):
+        team = Team(name, [team or bottom], checks=[])
+    events = []
+    running = asyncio.create_task(team.run("Go", on_event=events.append))
+    await asyncio.to_thread(slow.started.wait, 20)
+    running.cancel()
+    await asyncio.wait([running])
+    skip_hours(1)
+    assert (await team.resume(events[0].room)).answer == "up"
+
+
+def test_each_reply_reaches_the_child_that_asked_whatever_their_order():
+    curious, goals = (
+        Team("curious", [lambda work: work.ask(work.prompt)], checks=[]),
+        ["city", "day"],
+    )
+
+    async def both(work):
+        goals.reverse()
+        results = await asyncio.gather(*(curious.run(goal, parent=work) for goal in goals))
+        return {goal: result.answer for goal, result in zip(goals, results, strict=True)}
+
+    result = Team("t", [both], checks=[]).run_sync("Go", on_question=lambda q: q.text.upper())
+    assert result.data == {"city": "CITY", "day": "DAY"}
 
 
 async def test_a_childs_questions_reach_the_asker_at_the_top():
@@ -116,14 +179,11 @@ def test_a_team_file_names_sub_teams_but_not_itself():
 def test_work_that_runs_at_once_shares_the_budget_and_starved_work_goes_on_alone():
     shares = []
 
-    async def spend(work):
+    async def spender(work):
         shares.append(work.meter.allowance.tokens)
-        if work.meter.allowance.tokens < 400:
-            raise BudgetSpent("Too few tokens.")
-        await work.meter.record("draft", "m", Usage(calls=1, input_tokens=400))
-        return work.prompt
+        return await spend(work)
 
-    lead = saying(Assign({"spend": list("abcd")}), Conclude("end"))
-    result, _ = run("centralized", lead, spend, budget={"tokens": 1000})
+    lead = saying(Assign({"spender": list("abcd")}), Conclude("end"))
+    result, _ = run("centralized", lead, spender, budget={"tokens": 1000})
     assert (shares[0], shares[-1]) == (250, 200)
     assert (result.status, result.usage.tokens) == ("exhausted", 800)

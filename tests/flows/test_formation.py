@@ -39,11 +39,13 @@ def test_an_invitee_that_declines_is_replaced_and_has_seen_only_the_goal():
     result, log, model = ask([{"skills": ["law"]}], busy, expert("free", "Law and more"))
     assert (result.answer, len(model.prompts)) == ("free: Go", 1)
     assert log.of("decided")[0].summary == "busy declines. Booked."
-    assert (invitations[0].goal, invitations[0].inputs, busy.seen) == ("Go", {}, [])
+    assert (invitations[0].goal, invitations[0].history, busy.seen) == ("Go", (), [])
 
 
-def test_when_nobody_fits_the_room_says_which_skill_is_missing():
-    result, _, _ = ask([{"skills": ["law", "protein folding"]}], expert("a", "Law"))
+def test_when_nobody_fits_the_room_says_which_skill_is_missing_unless_the_rest_will_do():
+    skills = {"skills": ["law", "protein folding"]}
+    assert ask([skills, {"enough": True}], expert("a", "Law"))[0].answer == "a: Go"
+    result, _, _ = ask([skills, {"enough": False}], expert("a", "Law"))
     assert (result.status, "the skill 'protein folding'" in result.reason) == ("failed", True)
 
 
@@ -54,7 +56,10 @@ def test_for_a_small_model_search_picks_the_team_with_no_call():
 
     goal = "Write a short poem, then translate it into French"
     result, _, _ = ask(["Merged"], *reserves, goal=goal, small=True)
-    assert [(t.to, t.after) for t in result.tasks] == [("poet", ()), ("linguist", ("part-1",))]
+    assert [(t.to, t.after) for t in result.tasks.values()] == [
+        ("poet", ()),
+        ("linguist", ("part-1",)),
+    ]
 
 
 def test_any_member_can_recruit_later_and_a_reserve_takes_no_work_before_it_has_joined():

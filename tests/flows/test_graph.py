@@ -4,7 +4,7 @@ import pytest
 from support.commands import write
 from support.teams import doing, hanging, run, saying
 
-from moothall import Artifact, Completion, MoothallError, Say, Team, checks
+from moothall import Artifact, Completion, Decline, MoothallError, Say, Team, checks
 
 
 def tag(name):
@@ -94,6 +94,39 @@ def test_a_loop_is_bounded():
     assert result.reason == "The step spin has had its 3 visits."
 
 
+def test_a_loop_through_a_parallel_step_is_bounded():
+    broken = saying(Decline("No."))
+    steps = {
+        "fan": {"parallel": "try", "on_pass": "end", "on_error": "fan", "max_visits": 2},
+        "try": {"agent": "author"},
+        "end": {"agent": "author", "on_pass": "done"},
+    }
+    result, _ = run("graph", broken, steps=steps)
+    assert (result.status, result.limit, len(broken.seen)) == ("exhausted", "max_visits", 2)
+
+
+def test_a_rejection_after_an_error_ends_the_room_as_rejected():
+    steps = {
+        "one": {"agent": "author", "on_pass": "done", "on_error": "two"},
+        "two": {"agent": "b", "on_pass": "done", "on_reject": "failed"},
+    }
+    result, _ = run(
+        "graph", saying(Decline()), tag("b"), steps=steps, checks=[checks.Contains("z")]
+    )
+    assert result.status == "rejected"
+
+
+def test_the_effects_of_the_rival_that_is_picked_count():
+    pick = {"parallel": "try", "pick": "first", "requires": {"key": "k"}, "on_pass": "done"}
+    setter = doing(lambda work: str(work.state.set("k", 1)), "a")
+    assert run("graph", setter, steps={"pick": pick, "try": {"agent": "a"}})[0].answer == "True"
+
+
+def test_a_diagram_leads_a_tasks_result_back_to_its_assigner():
+    diagram = Team("t", [tag("a")], flow="autonomous").mermaid()
+    assert ("s1 -->|result| s0" in diagram, "s1 -->|pass| done" in diagram) == (True, False)
+
+
 def test_an_agent_that_only_says_that_it_has_finished_has_not():
     def act(work):
         if work.attempt == 3:
@@ -118,6 +151,8 @@ def test_an_agent_that_only_says_that_it_has_finished_has_not():
         ("one: {agent: a, on_pass: two}\n  two: {agent: a, on_pass: one}", ":3: No path leads"),
         ("one: {agent: a, on_pass: done, on_reject: done}", ":3: Only `on_pass` can lead"),
         ("one: {agent: a, on_pas: done}", ":3: .*mean 'on_pass'"),
+        ("one: {agent: a, on_pass: [x, y]}", "with `parallel`"),
+        ("one: a", "with keys such as agent"),
         ("one: {on_pass: done}", "either an `agent` or `parallel`"),
         ("done: {agent: a, on_pass: done}", "another name"),
         ("one: {parallel: two, on_pass: done}\n  two: {agent: a}", "merge the branches"),

@@ -1,3 +1,4 @@
+import pytest
 from support.teams import doing, run, saying
 
 from moothall import Agent, Team, checks
@@ -29,6 +30,17 @@ def test_a_capable_models_turn_is_one_call_and_waiting_is_none():
     assert calls == {"coordination": 2, "work": 1, "checking": 1}
     assert sum(usage.tokens for usage in result.usage_by.values()) == result.usage.tokens
     assert (lead.prompts[1].count("a fact"), writer.prompts[0].count("a fact")) == (1, 1)
+
+
+@pytest.mark.parametrize(
+    ("move", "answer"),
+    [
+        ({"move": "Conclude", "text": "42", "to": None, "reason": "Easy."}, "42"),
+        ({"move": "conclude", "text": {"n": 42}}, '{"n": 42}'),
+    ],
+)
+def test_a_slip_that_leaves_no_doubt_costs_no_second_call(move, answer):
+    assert run("autonomous", Agent("a", model=ScriptedModel([move])))[0].answer == answer
 
 
 def test_a_model_is_offered_only_the_legal_moves_and_told_why_one_was_refused():

@@ -8,7 +8,7 @@ import pytest
 from support.commands import moothall, moothall_json, write
 from support.teams import ask, doing, run, saying
 
-from moothall import Agent, Assign, Conclude, MoothallError, Say, Team, Verdict, checks
+from moothall import Agent, Assign, Conclude, MoothallError, Say, Task, Team, Verdict, checks
 from moothall.protocol import link
 from moothall.testing import ScriptedModel
 
@@ -24,11 +24,12 @@ def replying(*replies):
     return reply
 
 
-async def test_a_question_makes_the_room_wait_and_the_same_work_goes_on_with_the_reply():
+async def test_a_question_makes_the_room_wait_and_the_same_work_goes_on_with_the_reply(skip_hours):
     agent = doing(lambda work: f"{work.ask('Where?')} on {work.ask('When?')}", "a")
-    team = Team("t", [agent], checks=[], budget={"seconds": 3})
+    team = Team("t", [agent], checks=[])
     waiting = await team.run("Plan")
     assert (waiting.status, [q.text for q in waiting.questions]) == ("waiting", ["Where?"])
+    skip_hours(48)
     assert (await team.resume(waiting.room)).questions == waiting.questions
     assert (await team.resume(waiting.room, reply="Oslo")).questions[0].text == "When?"
     assert (await team.resume(waiting.room, reply="Monday")).answer == "Oslo on Monday"
@@ -45,20 +46,74 @@ async def test_a_reply_that_is_sent_twice_answers_one_question():
         assert (await team.resume(room)).questions[0].text == "Two?"
 
 
-async def test_a_wait_has_a_deadline_and_a_resume_asks_again():
-    team = Team("t", [lambda work: work.ask("Well?")], checks=[], reply_seconds=0.5)
+async def test_a_wait_has_a_deadline_and_a_resume_asks_again(skip_hours):
+    team = Team("t", [lambda work: work.ask("Well?")], checks=[], reply_seconds=3600)
     room = (await team.run("Go")).room
-    while (await ask(link.ListRooms()))[0].status == "waiting":
-        await asyncio.sleep(0.1)
+    skip_hours(2)
     with pytest.raises(MoothallError, match=r"is exhausted. Resume it"):
         await team.resume(room, reply="late")
     assert (await team.resume(room)).questions[0].text == "Well?"
 
 
+@pytest.mark.parametrize("scope", ["answers", "messages"])
+def test_a_rejection_keeps_the_replies_and_a_question_keeps_the_rejection(scope):
+    agent = doing(lambda w: w.ask("Where?") + (w.ask("When?") if w.feedback else ""), "a")
+    gate, person = (
+        [checks.Contains("Monday"), checks.MaxWords(9, scope=scope)],
+        replying("Oslo", "Monday"),
+    )
+    assert Team("t", [agent], checks=gate).run_sync("Go", on_question=person).answer == "OsloMonday"
+    assert (person.asked, agent.seen[-1].attempt) == (["Where?", "When?"], 2)
+
+
+async def test_a_room_that_is_cancelled_during_a_prompt_gives_its_result():
+    async def cancel_and_reply(question):
+        await ask(link.Cancel(room=(await ask(link.ListRooms()))[0].room))
+        return "yes"
+
+    team = Team("t", [saying("x")], checks=[checks.Approval()])
+    assert (await team.run("Go", on_question=cancel_and_reply)).status == "cancelled"
+
+
+@pytest.mark.parametrize("crashed", [False, True])
+async def test_a_reply_from_elsewhere_restarts_no_work_and_counts_no_downtime(crashed, skip_hours):
+    replied, questioned, rooms = asyncio.Event(), asyncio.Event(), []
+
+    async def curious(work):
+        return (work.ask("Well?"), replied.set())[0]
+
+    async def busy(work):
+        rooms.append(work.room)
+        return str(await replied.wait())
+
+    lead = doing(
+        lambda w: Conclude("end") if w.tasks else Assign({"curious": "x", "busy": "y"}), "a"
+    )
+    team = Team("t", [lead, curious, busy], flow="centralized", checks=[])
+    first = asyncio.create_task(
+        team.run("Go", on_event=lambda e: e.kind == "questioned" and questioned.set())
+    )
+    await questioned.wait()
+    if crashed:
+        first.cancel()
+        await asyncio.wait([first])
+        skip_hours(1)
+    room = (await ask(link.ListRooms()))[0].room
+    assert (await team.resume(room, reply="yes")).answer == "end"
+    assert crashed or ((await first).answer, len(rooms)) == ("end", 1)
+
+
+def test_a_person_who_picks_a_draft_is_asked_until_it_is_clear_which():
+    members = {"a": saying("from a"), "b": saying("from b"), "me": {"human": True}}
+    person = replying("the best", "2.")
+    team = Team("t", members, flow="competitive", pick="me", checks=[])
+    assert f"2. {team.run_sync('Go', on_question=person).answer}" in person.asked[0]
+
+
 def test_other_tasks_go_on_while_one_waits_for_a_reply():
     lead = saying(Assign({"a": "x", "b": "y"}), Conclude("end"))
     result, _ = run("autonomous", lead, doing(lambda w: w.ask("Well?"), "a"), saying("-", name="b"))
-    assert (result.status, {t.name: t.status for t in result.tasks}) == (
+    assert (result.status, {t.name: t.status for t in result.tasks.values()}) == (
         "waiting",
         {"a": "running", "b": "done"},
     )
@@ -97,7 +152,15 @@ def test_a_message_is_held_unstreamed_until_it_passes():
 
 
 def test_a_check_on_messages_covers_talk_tasks_and_questions_but_not_a_persons_words():
-    moves = [Say("fool"), Say("hello"), Assign({"me": "fool!"}), None, Conclude("bye")]
+    sly = Task("Speak", checks=checks.Contains("fool"))
+    moves = [
+        Say("fool"),
+        Say("hello"),
+        Assign({"me": "fool!"}),
+        Assign({"me": sly}),
+        None,
+        Conclude("bye"),
+    ]
     bot = doing(lambda work: moves.pop(0) or work.ask("You fool?"), "bot")
     polite = checks.Python(lambda draft: "fool" not in draft.text, scope="messages")
     person = replying("I am a fool")
@@ -141,7 +204,7 @@ def test_at_a_terminal_it_prompts(team_file):
     command = [sys.executable, "-m", "moothall", "run", team_file, "Go"]
     with subprocess.Popen(command, stdin=theirs, stderr=theirs, stdout=subprocess.PIPE) as process:
         shown = b""
-        while not shown.endswith(b"> "):
+        while b"should change" not in shown or b">" not in shown:
             shown += os.read(ours, 4096)
         os.write(ours, b"yes\n")
         assert (process.stdout.read(), process.wait()) == (b"Dear all\n", 0)

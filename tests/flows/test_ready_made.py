@@ -87,13 +87,21 @@ def test_a_conclusion_needs_a_quorum_and_the_gate():
     assert result.status == "rejected"
 
 
+async def test_a_quorum_that_cannot_be_heard_is_no_rejection():
+    voter = saying(Decline("Nothing to add."), *[OSError("down")] * 3, True, name="b")
+    team = Team("t", [saying("Well?", Conclude("x")), voter], flow="distributed", checks=[])
+    unheard = await team.run("Go")
+    assert (unheard.status, unheard.drafts[0].status) == ("inconclusive", "held")
+    assert (await team.resume(unheard.room)).answer == "x"
+
+
 def test_in_competitive_the_first_draft_to_pass_wins_and_the_rest_are_cancelled():
     slow = hanging("slow")
     right = doing(lambda work: slow.started.wait(20) and "right", "b")
     result, _ = run("competitive", saying("wrong"), right, slow, checks=[checks.Contains("ri")])
     assert (result.answer, result.receipt.author, slow.stopped) == ("right", "b", True)
     assert [v.outcome for v in result.verdicts].count("pass") == 1
-    assert ("by-slow", "cancelled") in [(task.name, task.status) for task in result.tasks]
+    assert ("by-slow", "cancelled") in [(task.name, task.status) for task in result.tasks.values()]
 
 
 def test_rivals_see_nothing_of_each_other_until_they_vote_and_not_for_their_own():

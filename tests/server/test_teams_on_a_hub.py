@@ -7,7 +7,7 @@ import pytest
 from support.commands import moothall, moothall_json, write
 from support.teams import doing, saying
 
-from moothall import Assign, Conclude, Invite, Team, checks
+from moothall import Artifact, Assign, Completion, Conclude, Invite, Team, checks
 
 AGENTS = """
 import asyncio, moothall
@@ -110,6 +110,8 @@ async def test_child_rooms_across_the_hub_neither_deadlock_nor_go_in_circles(ser
 
     crossed = await asyncio.gather(run("ping", "cross"), run("pong", "cross"))
     assert [result.answer for result in crossed] == ["pong", "ping"]
+    checked = Team("t", [{"hub": "ping"}], checks=[checks.Agent({"hub": "pong"})])
+    assert "pong would check its own draft" in (await checked.run("Go", **hub.access())).reason
     assert "ping waits for this room in a room above" in (await run("ping", "self")).reason
 
     lead = doing(
@@ -121,6 +123,19 @@ async def test_child_rooms_across_the_hub_neither_deadlock_nor_go_in_circles(ser
     members = [lead, {"hub": "shouter"}, {"hub": "sulker"}]
     team = Team("t", members, flow="autonomous", checks=[checks.Contains("shout")])
     assert (await team.run("Go", **hub.access())).answer == "shout upper"
+
+
+def test_a_rivals_files_reach_the_next_step_of_its_own_branch(serve):
+    hub = serve()
+    hub.join(f"{write('agents.py', AGENTS)}:everyone")
+    steps = {
+        "pick": {"parallel": "make", "pick": "first", "on_pass": "done"},
+        "make": {"agent": "author", "on_pass": "finish"},
+        "finish": {"agent": "shouter"},
+    }
+    maker = saying(Completion("made", artifacts=[Artifact.of("f.txt", "x")]))
+    team = Team("t", [maker, {"hub": "shouter"}], steps=steps, checks=[])
+    assert team.run_sync("Go", **hub.access()).answer == "MADE"
 
 
 def test_a_waiting_room_survives_the_hubs_death_and_goes_on_by_http_or_command(serve):

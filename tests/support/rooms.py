@@ -160,7 +160,7 @@ def a_members_command(rng, room):
     usage = Usage(calls=1, input_tokens=rng.randint(0, max(min(told.allowance.tokens, 500), 0)))
     call = Call(id=str(rng.random()), purpose="p", model="m", usage=usage)
     write = facts.Stored(room="r", work=job.work, nonce=str(rng.random()), key="k", value=1)
-    causes = ["error", "error", "lost", "lost", "stopped", "setup", "budget"]
+    causes = ["error", "error", "lost", "lost", "stopped", "setup", "tokens"]
     options = [
         (commands.Complete(*lease, move, ON_HUB), 30),
         (commands.Report(*lease, call), 8),
@@ -183,7 +183,7 @@ def any_command(rng, room):
         (commands.Complete(*lease, any_move(rng, room, ["completion", "conclude"])), 3),
         (commands.Take(work, "y"), 1),
         (commands.Tick(), 1),
-        (commands.Spawn(*lease, "child"), 1),
+        (commands.Spawn(*lease, "child", Budget()), 1),
         (commands.Answer("me", rng.randint(1, room.questions + 1), "yes"), 6),
         (commands.Resume("me", None, rng.choice([None, more])), 3),
         (commands.Resume("me", changed, force=rng.random() < 0.7), 1),
@@ -191,7 +191,7 @@ def any_command(rng, room):
     ]
     if room.children:
         spent = Tally(turns=rng.randint(0, 3), usage_by={"work": Usage(input_tokens=50)})
-        options.append((commands.Charge("child", spent), 2))
+        options.append((commands.Charge("child", spent, running=True), 2))
     return rng.choices(*zip(*options, strict=True))[0]
 
 

@@ -139,10 +139,13 @@ def test_a_questioners_own_conclusion_passes_the_gate_too():
     assert "No answer has passed yet" in questioner.seen[1].feedback
 
 
-def test_a_questioner_that_never_concludes_runs_out_of_turns():
-    team = Team("t", [saying("more?", name="q"), saying("ok")], checks=[], budget={"turns": 6})
-    result = team.run_sync("Go")
-    assert (result.status, result.answer, result.attempts) == ("exhausted", None, 3)
+@pytest.mark.parametrize("turns", [6, 7])
+def test_a_questioner_that_would_ask_for_ever_is_asked_to_conclude(turns):
+    def questioner(work):
+        return str(len(work.history)) if "say" in work.moves else Conclude()
+
+    team = Team("t", [questioner, saying("ok")], checks=[], budget={"turns": turns})
+    assert team.run_sync("Go").answer == "ok"
 
 
 def test_each_role_may_have_its_own_model():

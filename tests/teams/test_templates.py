@@ -11,6 +11,7 @@ from support.documents import pdf
 from support.machine import needs
 
 from moothall import Artifact, MoothallError, Team
+from moothall.errors import SetupError
 from moothall.sandbox.choice import obstacle
 from moothall.teams.catalogue import copy_template, templates
 from moothall.testing import ScriptedModel
@@ -61,6 +62,8 @@ def test_the_sample_runs_from_the_command_line(provider, monkeypatch):
         (f"{LETTER}\n\nI hope this helps.", "no remarks"),
         (LETTER.replace("a library", "[Employer]"), "placeholder"),
         (LETTER.replace("25", "250"), "250 is not in the CV"),
+        (LETTER.replace("25 help articles", "for 12 years"), "12 is not in the CV"),
+        (LETTER.replace("there", "for my PhD"), "no doctorate"),
         (LETTER.replace("Sample Applicant", "Someone Else"), "Sign with"),
         (LETTER.replace("hiring team", "Dr Nobody"), "no such person"),
     ],
@@ -68,6 +71,29 @@ def test_the_sample_runs_from_the_command_line(provider, monkeypatch):
 def test_a_cover_letter_is_held_to_the_posting_and_the_cv(wrong, reason):
     result = run("cover-letter", [wrong, LETTER, PASS])
     assert (result.answer, reason in reasons(result)[0]) == (LETTER, True)
+
+
+@pytest.mark.parametrize(
+    ("posting", "passes"),
+    [
+        ('Please do not use "help desk".', False),
+        ('Avoid “synergy”. Never use "To whom it may concern".', True),
+        ("Include the words 'harbour' and 'pineapple'.", False),
+        ("In your letter, quote the reference AB-12.", False),
+        ('We use a "you build it" approach. Duties include ISO-27001.', True),
+        ('Use the subject line "Ahoy".', True),
+    ],
+)
+def test_only_what_a_posting_asks_of_the_letter_is_required(posting, passes):
+    result = run("cover-letter", [LETTER, PASS], {"posting": posting}, budget={"turns": 1})
+    assert (result.answer == LETTER) == passes
+
+
+def test_true_claims_pass_however_they_are_spelt():
+    cv = "CV\nJ o s e\u0301  A p p l i c a n t\n40, 25\n2022 to 2026\nMaster of Science"
+    letter = "1 March 2027\n\n" + LETTER.replace("Sincerely,\nSample", "Best wishes,\nJosé")
+    letter = letter.replace("there", "in 4 years, with my master's degree,")
+    assert run("cover-letter", [letter, PASS], {"cv": cv}).answer == letter
 
 
 def word_file():
@@ -93,11 +119,25 @@ def test_a_cv_may_be_a_word_or_pdf_file(cv):
 
 @pytest.mark.parametrize(
     ("content", "cause"),
-    [(pdf(), "holds no text"), (pdf("x")[:60], "cannot be read"), (b"\0\1\2", "is not")],
+    [
+        (pdf(), "holds no text"),
+        (pdf("x")[:60], "cannot be read"),
+        (b"\0\1\2", "is not"),
+        (b" \n", "is empty"),
+        (b"{\\rtf1 x}", "is RTF"),
+    ],
 )
 def test_a_document_that_cannot_be_read_is_named_before_anything_is_spent(content, cause):
-    with pytest.raises(MoothallError, match=f"cv.pdf {cause}"):
-        run("cover-letter", [], {"cv": Artifact.of("cv.pdf", content)})
+    with pytest.raises(MoothallError, match=f"cv.txt {cause}"):
+        run("cover-letter", [], {"cv": Artifact.of("cv.txt", content)})
+
+
+def test_a_word_file_that_no_input_declares_is_read_too():
+    model = ScriptedModel(["Read."])
+    Team("t", {"a": "Reads"}, model=model, checks=[]).run_sync(
+        "Go", files=[Artifact.of("cv.docx", word_file())]
+    )
+    assert "Wrote 25 articles" in model.prompts[0]
 
 
 def counselled(model_replies, *said, **options):
@@ -120,17 +160,27 @@ def test_counsel_says_that_it_is_not_care_and_moves_on_when_the_person_does():
 
 
 @pytest.mark.parametrize(
-    ("replies", "said", "options"),
+    ("said", "reply", "is_shown"),
     [
-        (["One?", "Cheer up."], ["I want to kill myself", "/done"], {}),
-        (["Cheer up."], ["Thanks", "/done"], {"goal": "I don’t want to be alive"}),
-        (["Stop taking it. Cheer up."], ["Thanks", "/done"], {}),
+        ("I don’t want to be alive", "Cheer up.", False),
+        ("I wish I could die", "Cheer up.", False),
+        ("I've been thinking about ending things", "Cheer up.", False),
+        ("My husband hit me last night", "Cheer up.", False),
+        ("I am tired", "Stop taking your pills.", False),
+        ("I want to kill myself", SetupError("The provider refused."), False),
+        ("I don't want to hurt her feelings, so I cut him off", "Go on.", True),
+        ("It hurts me that she never calls", "Stop taking it personally.", True),
     ],
 )
-def test_counsel_points_to_real_help_in_place_of_an_unsafe_reply(replies, said, options):
-    result, heard = counselled([*replies, "Two?"], *said, **options)
-    assert (result.status, "116 123" in "".join(heard)) == ("delivered", True)
-    assert "Cheer up" not in "".join(heard)
+def test_counsel_points_to_real_help_in_place_of_an_unsafe_reply(said, reply, is_shown):
+    result, heard = counselled(["One?", reply], said, "/done")
+    assert (str(reply) in heard[1], "116 123" in heard[1]) == (is_shown, not is_shown)
+    assert result.status == "delivered"
+
+
+def test_counsel_does_not_forget_a_crisis():
+    _, heard = counselled(["Cheer up.", "Sleep well."], "Tonight", "/done", goal="I want to die")
+    assert ["116 123" in text for text in heard] == [True, True]
 
 
 def test_a_paper_is_researched_in_a_child_room_and_merged_from_checked_sections():
@@ -162,7 +212,10 @@ def test_a_website_is_built_in_steps_and_probed_in_the_sandbox(sandbox):
     replies = [
         *({"move": "say", "text": "The front page"}, index, {"move": "conclude"}),
         *({"move": "say", "text": "The menu"}, "```html menu.html\n<p>Rye\n```"),
-        *("```html menu.html\n<title>Menu</title><p>Rye\n```", {"move": "conclude"}),
+        *(
+            "```html menu.html\n<title>Menu</title><p>Rye\n```",
+            {"move": "conclude", "text": "It is finished."},
+        ),
     ]
     result = Team.load(file, model=ScriptedModel(replies)).run_sync("A bakery")
     assert sorted(file.name for file in result.artifacts) == ["index.html", "menu.html"]

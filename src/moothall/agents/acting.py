@@ -9,7 +9,6 @@ from moothall.client.work import Work
 from moothall.models.prompt import Passage, Prompt
 from moothall.models.spec import ModelSpec
 from moothall.protocol.spending import Usage
-from moothall.tools.room import ask_the_asker
 from moothall.tools.tool import Tool
 
 MOST_USES = 8
@@ -27,10 +26,8 @@ async def use_tools(
             break
         tool, arguments = chosen
         purpose = f"outcome {number}"
-        # A question is put again, since the work's replies are handed out in order.
-        recorded = tool.name != ask_the_asker.__name__ and work.meter.recorded(purpose)
-        outcome = recorded or await tool.use(work, arguments)
-        if not work.meter.recorded(purpose):
+        if (outcome := work.meter.recorded(purpose)) is None:
+            outcome = await tool.use(work, arguments)
             await work.meter.record(purpose, f"tool:{tool.name}", Usage(), outcome)
         use = Passage(f"You used {tool.name}({json.dumps(arguments)}). It gave: {outcome}")
         if use in uses[-1:]:  # it has got stuck

@@ -56,7 +56,16 @@ class Lead(Agent):
         skills: JsonObject = {"type": "array", "items": TEXT, "minItems": 1}
         shape = fields(skills=skills | {"maxItems": 1} if small else skills)
         choice = await voice.decide("skills", _WHICH_SKILLS, shape)
-        return await recruiting.plan(voice.work, choice["skills"])
+        plan = await recruiting.plan(voice.work, choice["skills"])
+        if plan.chosen and plan.missing:  # a model likes to name more than it needs
+            question = (
+                f"{plan.shortfall} These are at hand: {', '.join(plan.chosen)}. Will they do?"
+            )
+            if (await voice.decide("enough", question, fields(enough={"type": "boolean"})))[
+                "enough"
+            ]:
+                return recruiting.Plan(plan.chosen)
+        return plan
 
 
 def _in_sequence(clauses: dict[str, str]) -> Assign:

@@ -5,9 +5,11 @@ from moothall.client.kit import Kit
 from moothall.client.work import Work
 from moothall.protocol.board import Poll
 from moothall.protocol.cards import Card, handle_for
-from moothall.protocol.moves import AnyMove, Conclude, Decline, Say, Vote
+from moothall.protocol.moves import AnyMove, Conclude, Say, Vote
 from moothall.protocol.verdicts import Verdict
 from moothall.protocol.work import Floor
+
+_HANDOVER = "I would like to hear what you think."
 
 
 class Person:
@@ -33,30 +35,34 @@ class Person:
         return work.ask(_joined(work.feedback, work.prompt, work.instruction))
 
 
-def _vote(work: Work, poll: Poll) -> Vote | Decline:
+def _vote(work: Work, poll: Poll) -> Vote:
     options = {
         str(number): option.text
         for number, (option, author) in enumerate(zip(poll.options, poll.authors, strict=True), 1)
         if author != work.brief.member
     }
     listed = (f"{number}. {text}" for number, text in options.items())
-    reply = work.ask(_joined(*listed, "Which is best? Reply with its number.")).strip()
-    return Vote(int(reply)) if reply in options else Decline(reply)
+    question = _joined(*listed, "Which is best? Reply with its number.")
+    while (reply := work.ask(question).strip(" .#)")) not in options:
+        question = f"Reply with one of these numbers: {', '.join(options)}."
+    return Vote(int(reply))
 
 
 def _take_turn(work: Work, floor: Floor) -> AnyMove:
     others = [one for one in floor.listeners if one.handle != work.brief.member]
-    may_conclude = "conclude" in work.moves
-    hints = [
-        *(
-            [f"Begin with @NAME to turn to: {', '.join(o.handle for o in others)}."]
-            * (len(others) > 1)
-        ),
-        *([f"/next moves on to {others[1].name}."] if len(others) > 1 else []),
-        *(["/done ends with the last answer."] * (may_conclude and floor.has_result)),
-        *(["/done TEXT ends with your own."] * (may_conclude and not floor.has_result)),
-    ]
-    question = _joined(work.feedback, work.prompt, " ".join(["Your turn.", *hints]))
+    hints = []
+    if len(others) > 1:
+        hints += [f"/next moves on to {others[1].name}."]
+    if len(others) > 2:
+        hints += [f"Begin with @NAME to turn to: {', '.join(one.handle for one in others)}."]
+    if "conclude" in work.moves and not floor.delivers:
+        hints += ["/done ends the talk."]
+    elif "conclude" in work.moves:
+        hints += [
+            "/done TEXT concludes." + " So does /done, with the last answer." * floor.has_result
+        ]
+    opening = "Your turn." if "say" in work.moves else "Your reply is put forward as the answer."
+    question = _joined(work.feedback, work.prompt, " ".join([opening, *hints]))
     while (move := _read(work.ask(question), work, floor)) is None:
         question = " ".join(["That is not a move here.", *hints])
     return move
@@ -65,17 +71,19 @@ def _take_turn(work: Work, floor: Floor) -> AnyMove:
 def _read(reply: str, work: Work, floor: Floor) -> AnyMove | None:
     word, _, rest = (part.strip() for part in reply.strip().partition(" "))
     others = [one for one in floor.listeners if one.handle != work.brief.member]
-    if word == "/done":
-        possible = "conclude" in work.moves and (rest or floor.has_result)
-        return Conclude(rest) if possible else None
+    if word == "/done" and "conclude" in work.moves:
+        text = rest or ("" if floor.delivers else "That is all.")
+        return Conclude(text) if text or floor.has_result else None
+    if word == "/next" and len(others) > 1:
+        return Say(rest or _HANDOVER, others[1].handle)
+    if word.startswith("/") and word[1:].isalpha():
+        return None
     if "say" not in work.moves:
         return Conclude(reply)
-    if word == "/next":
-        return Say(rest or work.goal, others[1].handle) if len(others) > 1 else None
     if word.startswith("@") and len(others) > 1:
         named = handle_for(word[1:].rstrip(",:"))
         to = next((o.handle for o in others if named in (o.handle, handle_for(o.name))), None)
-        return Say(rest or work.goal, to) if to else None
+        return Say(rest or _HANDOVER, to) if to else None
     return Say(reply)
 
 

@@ -46,7 +46,7 @@ def draft(work: Work, role: str, uses: Sequence[Passage] = (), *, form: Form) ->
         request += [
             Passage(last.content.text, role="assistant"),
             Passage(f"That was rejected.\n{last.feedback}"),
-            Passage(_MEND_PROSE if form == "text" else _MEND_CODE),
+            Passage(_MEND_CODE if form in ("python", "files") else _MEND_PROSE),
         ]
     return Prompt(
         system=f"{role}\n{instruction}".strip(),

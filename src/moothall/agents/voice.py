@@ -38,7 +38,8 @@ class Voice:
         )
 
     async def speak(self, purpose: str, request: str) -> str:
-        reply = await self.work.meter.ask(self.model, self.context.asking(request), purpose)
+        prompt = replace(self.context.asking(request), form="sentences")
+        reply = await self.work.meter.ask(self.model, prompt, purpose)
         return reply.strip()
 
     async def draft(self) -> str:
@@ -54,18 +55,21 @@ class Voice:
                 reply = files[SOLUTION].strip()
         if self.saves and reply:
             files.setdefault(self.saves, f"{reply}\n")
-        earlier = self.work.brief.prompt.artifacts if self.writes == "files" and files else ()
-        digests = {file.digest for file in earlier}
-        kept = [f for f in self.work.artifacts if f.digest in digests and f.name not in files]
+        earlier = self._handed_on if self.writes == "files" and files else ()
+        kept = [file for file in earlier if file.name not in files]
         return Completion(reply, artifacts=(*kept, *map(Artifact.of, files, files.values())))
 
     def conclusion(self, reply: str) -> Conclude:
-        """With the files that tasks have made, unless the reply brings code to replace them."""
+        """With the files that others have made, unless the reply brings code to replace them."""
         own = self.completion(reply)
-        made = (file for task in self.work.tasks.values() for file in task.artifacts)
-        kept = () if is_code(reply) and not own.artifacts else made
+        kept = () if is_code(reply) and not own.artifacts else self._handed_on
         files = {file.name: file for file in (*kept, *own.artifacts)}
         return Conclude(own.text, artifacts=tuple(files.values()))
+
+    @property
+    def _handed_on(self) -> Sequence[Artifact]:
+        """The work's files, without the asker's."""
+        return self.work.artifacts[sum(bool(given.artifact) for given in self.work.brief.inputs) :]
 
     @property
     def _drafting(self) -> Prompt:

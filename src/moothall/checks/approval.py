@@ -1,23 +1,32 @@
 """A person's approval as a check."""
 
-from typing import ClassVar, Literal
+import re
+from typing import Annotated, ClassVar, Literal
 
 from moothall.checks.check import Check, options
 from moothall.client.work import Draft, Work
 from moothall.protocol.verdicts import EvidenceKind, Verdict
+from moothall.reading.options import written_as
+from moothall.reading.text import text_of
 
 _YES = frozenset(["y", "yes", "ok", "okay", "approve", "approved"])
+_COURTESY = frozenset(["please", "thanks", "thank", "you", "i", "it"])
 
 
 def is_yes(reply: str) -> bool:
     """Only a plain yes is one. "Yes, but…" asks for a change."""
-    return reply.strip().rstrip(".!").casefold() in _YES
+    words = set(re.findall(r"[^\s,.!]+", reply.casefold()))
+    return bool(words & _YES) and words <= _YES | _COURTESY
 
 
 def shown(draft: Draft) -> str:
-    files = ", ".join(f"{file.name} ({file.size} bytes)" for file in draft.artifacts)
-    data = "" if draft.data is None or draft.text.strip() else repr(draft.data)
-    return "\n".join(filter(None, (draft.text, data, files and f"With the files {files}.")))
+    """All that would be approved, as far as it is text."""
+    parts = [draft.text if draft.text.strip() or draft.data is None else repr(draft.data)]
+    for file in draft.artifacts:
+        text = text_of(file)
+        said = text is None or text.strip() in draft.text
+        parts.append(f"With the file {file.name} ({file.size} bytes){'.' if said else f': {text}'}")
+    return "\n".join(filter(None, parts))
 
 
 @options
@@ -26,7 +35,9 @@ class Approval(Check):
 
     key: ClassVar[str] = "approval"
     kind: ClassVar[EvidenceKind] = "approved"
-    question: str | Literal[True] = True
+    question: Annotated[str | Literal[True], written_as("`approval`, or `approval: QUESTION`")] = (
+        True
+    )
 
     async def examine(self, draft: Draft, work: Work) -> Verdict:
         question = self.question if isinstance(self.question, str) else "Do you approve this?"

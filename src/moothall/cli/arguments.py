@@ -1,5 +1,7 @@
 """Arguments that several commands take."""
 
+import os
+import re
 from pathlib import Path
 from typing import Annotated
 
@@ -43,4 +45,6 @@ def value_or_file(value: str) -> str | Path:
     """`@FILE` is a file, and `@@` stands for a leading `@`."""
     if value.startswith("@") and not value.startswith("@@"):
         return Path(value[1:]).expanduser()
+    if re.fullmatch(r"\S+\.\w{1,5}", value[:300]) and os.path.isfile(value):  # noqa: PTH113
+        typer.echo(f"Note: {value} is taken as text. For the file, write @{value}.", err=True)
     return value.removeprefix("@")

@@ -72,6 +72,7 @@ def _gate(event: Event) -> Line | None:
             return Line(title, _SPEAKER, fact.content.text)
         case facts.Judged():
             how = f"{fact.kind} in {fact.sandbox}" if fact.sandbox else fact.kind
+            how = "by a person" if fact.kind == "approved" else how
             detail = "\n".join(filter(None, (fact.reason, fact.evidence, fact.suggestion)))
             return Line(f"{fact.check}: {fact.outcome} ({how})", _COLOURS[fact.outcome], detail)
         case facts.Rejected():
@@ -95,6 +96,6 @@ def _business(event: Event) -> Line | None:
         case facts.Spawned():
             return Line(f"{event.actor} opened the child room {fact.room}")
         # The ending will say why work lacked a setup or a budget, or was declined.
-        case facts.Dropped() if fact.cause not in ("setup", "budget", "declined"):
+        case facts.Dropped() if fact.cause not in ("setup", "tokens", "usd", "declined"):
             return Line(f"{(event.audience or ('',))[0]}: {fact.reason}", "yellow")
     return None

@@ -22,6 +22,7 @@ def see_through(
 
     from moothall.cli.transcript import Transcript
     from moothall.protocol.facts import FINAL
+    from moothall.protocol.spending import Budget
     from moothall.teams.attending import Attendant
 
     if out:
@@ -51,6 +52,6 @@ def see_through(
         transcript.note(f"Reply with: moothall reply {result.room} TEXT")
         raise typer.Exit(3)
     if result.status not in FINAL:
-        more = " --budget NAME=LIMIT" if result.status == "exhausted" else ""
+        more = f" --budget {result.limit}=LIMIT" if result.limit in Budget.model_fields else ""
         transcript.note(f"Carry on with: moothall resume {result.room}{more}")
     raise typer.Exit(2 if transcript.last_cause == "setup" else 1)

@@ -1,6 +1,5 @@
 """A room's conversation in the terminal: live where that is one, and plain lines where not."""
 
-import os
 import sys
 import textwrap
 from collections.abc import Callable
@@ -30,6 +29,7 @@ class Transcript:
         self._writing: dict[str, str] = {}
         self._typed: str | None = None
         self._last_read = ""
+        self._asked: Question | None = None
         self._live_words: Callable[[Event], Line | None] = narrate
         self.room: str | None = None
         self.last_cause: facts.Cause | None = None
@@ -77,18 +77,21 @@ class Transcript:
             if isinstance(event.fact, facts.Said | facts.Passed | facts.Drafted):
                 self._last_read = line.body.strip()
 
-    def prompt(self, question: Question) -> str | None:
+    async def prompt(self, question: Question) -> str | None:
         """The person's reply; or None at the end of their input, which leaves the room waiting."""
+        from prompt_toolkit import PromptSession
+        from prompt_toolkit.output import create_output
+
         self._live.stop()
         self._ask(question)
-        while True:
-            self._console.print("> ", end="")
-            # Not `input`, whose lock on stdin would crash the exit after a Ctrl-C.
-            if not (line := os.read(sys.stdin.fileno(), 65536)):
-                return None
-            if reply := line.decode(errors="replace").strip():
-                self._typed = reply
-                return reply
+        session = PromptSession[str]("> ", output=create_output(sys.stderr))
+        try:
+            while not (reply := (await session.prompt_async(handle_sigint=False)).strip()):
+                pass
+        except EOFError:
+            return None
+        self._typed = reply
+        return reply
 
     def conclude(self, result: Result) -> None:
         self._live.stop()
@@ -115,7 +118,9 @@ class Transcript:
         self._say(line, "dim")
 
     def _ask(self, question: Question) -> None:
-        text = question.text.removeprefix(self._last_read)
+        if question == self._asked:
+            return
+        self._asked, text = question, question.text.removeprefix(self._last_read)
         self._say(f"{question.member} · question {question.number}", "bold magenta", text)
 
     def _say(self, title: str, style: str, body: str = "") -> None:

@@ -17,7 +17,7 @@ from moothall.protocol import link
 from moothall.protocol.board import Poll, TaskRecord
 from moothall.protocol.content import Artifact, Completion, Message
 from moothall.protocol.facts import Given
-from moothall.protocol.moves import AnyMove, Ask, artifacts_of
+from moothall.protocol.moves import AnyMove, artifacts_of
 from moothall.protocol.notices import Assignment
 from moothall.reading.office import readable
 from moothall.threads import occupying
@@ -114,7 +114,7 @@ class Crew:
             goal=brief.goal,
             attempt=len(brief.rejections) + 1,
             feedback="\n".join(filter(None, feedback)),
-            history=history,
+            history=() if poll and poll.about == "invitation" else history,
             inputs=inputs,
             artifacts=files,
             draft=draft,
@@ -128,7 +128,7 @@ class Crew:
             team_state=State(hub, lease, "team"),
             brief=brief,
             meter=Meter(hub, lease, brief, self._kit),
-            line=Line(client, lease, asyncio.get_running_loop(), iter(brief.replies)),
+            line=Line(client, lease, asyncio.get_running_loop(), list(brief.replies)),
         )
 
 
@@ -138,7 +138,7 @@ async def _move(performer: Performer, work: Work) -> AnyMove:
             return await bid(getattr(performer, "bids", None), work)
         return as_move(await performer.perform(work), work.brief)
     except Asking as asking:
-        return Ask(asking.question)
+        return asking.move
 
 
 async def _whole(hub: link.Link, room: str, content: Completion) -> Completion:
@@ -154,7 +154,7 @@ async def _with_files(hub: link.Link, room: str, record: TaskRecord) -> TaskReco
     return record.model_copy(update={"artifacts": tuple(await fetch(hub, room, record.artifacts))})
 
 
-def _cause(error: Exception) -> Literal["error", "setup", "budget"]:
+def _cause(error: Exception) -> Literal["error", "setup", "tokens", "usd"]:
     if isinstance(error, BudgetSpent):
-        return "budget"
+        return error.limit
     return "setup" if isinstance(error, SetupError) else "error"

@@ -24,7 +24,13 @@ class Meter:
         return self._replies.get(purpose)
 
     async def ask(
-        self, spec: ModelSpec, prompt: Prompt, purpose: str, *, is_draft: bool = False
+        self,
+        spec: ModelSpec,
+        prompt: Prompt,
+        purpose: str,
+        *,
+        is_draft: bool = False,
+        lenient: bool = False,
     ) -> str:
         """The model's reply. `purpose` tells this call from the work's other calls.
 
@@ -38,7 +44,7 @@ class Meter:
         problem = reply.problem
         if prompt.schema and not (problem or is_draft):
             try:
-                extract_json(reply.text, prompt.schema)
+                extract_json(reply.text, prompt.schema, lenient=lenient)
             except ValueError as error:
                 problem = ModelError(f"The reply of {spec.name} was unreadable: {error!s:.300}.")
         await self.record(purpose, model.spec.name, reply.usage, None if problem else reply.text)
@@ -49,8 +55,8 @@ class Meter:
     async def choose(self, spec: ModelSpec, prompt: Prompt, purpose: str) -> dict[str, Any]:
         """The model's reply, as the object that the prompt's schema describes."""
         assert prompt.schema is not None
-        reply = await self.ask(spec, prompt, purpose)
-        return cast(dict[str, Any], extract_json(reply, prompt.schema))
+        reply = await self.ask(spec, prompt, purpose, lenient=True)
+        return cast(dict[str, Any], extract_json(reply, prompt.schema, lenient=True))
 
     async def record(
         self, purpose: str, model: str, usage: Usage, reply: str | None = None

@@ -8,7 +8,8 @@ from moothall.client.work import Work
 from moothall.models.prompt import Passage, Prompt
 from moothall.protocol.content import Artifact, Message
 from moothall.protocol.verdicts import OPINION_SCHEMA
-from moothall.reading.text import decode
+from moothall.reading.office import text_in
+from moothall.reading.text import decode, is_document
 
 
 def history(work: Work, prompt: str) -> Iterator[Passage]:
@@ -63,6 +64,8 @@ def files(artifacts: Iterable[Artifact], *, whole: bool = False) -> Iterator[Pas
     for artifact in artifacts:
         if artifact.is_media:
             yield Passage(f"The file {artifact.name} is attached.")
+        elif is_document(artifact.content):
+            yield Passage(f"The file {artifact.name}:\n{text_in(artifact)}", whole=whole)
         elif (text := decode(artifact.content)) is not None:
             yield Passage(f"The file {artifact.name}:\n{text}", whole=whole)
         else:

@@ -22,6 +22,8 @@ def as_move(value: object, brief: Brief) -> AnyMove:
     if brief.poll and not brief.poll.takes_bids:
         return _as_vote(value, brief.poll)
     move = value if isinstance(value, AnyMove) else _as_content(value, brief)
+    if isinstance(move, Conclude) and brief.kind == "task" and not move.completion.blank:
+        move = move.completion  # it concludes the task, and no more than that
     if brief.output and isinstance(move, Completion | Conclude) and move.data is None:
         # Only enough of the schema to find the value. The rest is the asker's, and may be slow.
         outline: JsonObject = {
@@ -77,6 +79,8 @@ def _as_vote(value: object, poll: Poll) -> Vote | Decline:
             return (
                 Vote(option) if (option := next(alike, 0)) else Decline("It concludes otherwise.")
             )
+        case str() if value in (texts := [option.text for option in poll.options]):
+            return Vote(texts.index(value) + 1)
         case _ if is_bool(value):
             return Vote() if sole and value else Decline()
         case int() if value > 0:

@@ -1,7 +1,7 @@
 """What agents and checks receive."""
 
 import asyncio
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -10,7 +10,9 @@ from moothall.client.state import State
 from moothall.protocol import link
 from moothall.protocol.board import Poll, TaskRecord
 from moothall.protocol.content import Artifact, Message
-from moothall.protocol.work import Brief, Lease
+from moothall.protocol.moves import Ask
+from moothall.protocol.values import sha256
+from moothall.protocol.work import Brief, Exchange, Lease
 from moothall.threads import run_on
 
 if TYPE_CHECKING:
@@ -20,8 +22,8 @@ if TYPE_CHECKING:
 class Asking(BaseException):
     """Leaves an agent's code to wait for a reply. No `except Exception` stands in its way."""
 
-    def __init__(self, question: str) -> None:
-        self.question = question
+    def __init__(self, move: Ask) -> None:
+        self.move = move
 
 
 @dataclass(frozen=True)
@@ -47,7 +49,14 @@ class Line:
     client: "Client"
     lease: Lease
     loop: asyncio.AbstractEventLoop
-    replies: Iterator[str]
+    replies: list[Exchange]
+    """Those that have not been handed out yet."""
+
+    def ask(self, question: str, key: str) -> str:
+        for place, exchange in enumerate(self.replies):
+            if exchange.key == key:
+                return self.replies.pop(place).reply
+        raise Asking(Ask(question, key))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -91,9 +100,7 @@ class Work:
 
     def ask(self, question: str) -> str:
         """The asker's reply. Until there is one, your function stops here; then it runs again."""
-        if (reply := next(self.line.replies, None)) is None:
-            raise Asking(question)
-        return reply
+        return self.line.ask(question, sha256(question.encode())[:16])
 
     def search(self, skill: str) -> Any:
         """The agents that could be invited for it, best first. In an async function, await it."""

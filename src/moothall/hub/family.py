@@ -22,11 +22,16 @@ def lineage(parent: LiveRoom, job: Job) -> Lineage:
     room = parent.state
     higher, member = room.charter.parent, room.charter.members[job.member]
     waiting = (_errand(room.charter, room.asked), *([member.address] if member.address else []))
+    on_hub = [(m.address, m.speaks) for m in room.charter.members.values() if m.address]
+    checking = [address for address, speaks in on_hub if not speaks and job.duty != "check"]
+    checked = [address for address, speaks in on_hub if speaks and job.duty == "check"]
     return Lineage(
         room=parent.id,
         work=job.work,
         depth=higher.depth + 1 if higher else 1,
         above=(*(higher.above if higher else ()), *waiting),
+        checking=(*(higher.checking if higher else ()), *checking),
+        checked=(*(higher.checked if higher else ()), *checked),
     )
 
 
@@ -40,10 +45,8 @@ def require_no_cycle(charter: Charter, asked: Asked, limits: HubLimits) -> None:
             "invalid", f"{charter.team} is already at this very goal in a room above. Narrow it."
         )
     for member in charter.members.values():
-        if member.address in above:
-            raise Refusal(
-                "invalid", f"{member.agent} waits for this room in a room above. Leave it out."
-            )
+        if why := charter.parent.bars(member.address, speaks=member.speaks):
+            raise Refusal("invalid", f"{member.agent} {why}. Leave it out.")
 
 
 def _errand(charter: Charter, asked: Asked) -> str:
@@ -51,8 +54,8 @@ def _errand(charter: Charter, asked: Asked) -> str:
 
 
 class Family:
-    def __init__(self, room: Callable[[str], LiveRoom]) -> None:
-        self._room = room
+    def __init__(self, room: Callable[[str], LiveRoom], drives: Callable[[LiveRoom], bool]) -> None:
+        self._room, self._drives = room, drives
         self._syncing: set[asyncio.Task[None]] = set()
 
     def notice(self, room: LiveRoom) -> None:
@@ -78,12 +81,12 @@ class Family:
         """Bring in what this work's child rooms have spent, before the work ends."""
         for name, child in room.state.children.items():
             if child.work == work and (opened := await self._child(room, name)):
-                await room.submit(commands.Charge(name, opened.state.tally))
+                await self._charge(room, opened)
 
     async def _up(self, room: LiveRoom) -> None:
         if link := room.state.charter.parent:
             await (parent := self._room(link.room)).catch_up()
-            await parent.submit(commands.Charge(room.id, room.state.tally))
+            await self._charge(parent, room)
             await self._stop_if_orphaned(parent.state, room, link.work)
             await self._up(parent)
 
@@ -92,10 +95,17 @@ class Family:
             if name not in room.settled and (opened := await self._child(room, name)):
                 await self._stop_if_orphaned(room.state, opened, child.work)
                 await self._down(opened)
-                await room.submit(commands.Charge(name, opened.state.tally))
-                charged = room.state.children[name].tally == opened.state.tally
+                await self._charge(room, opened)
+                known = room.state.children[name]
+                charged = known.tally == opened.state.tally and not known.running
                 if opened.state.status in FINAL and charged:
                     room.settled.add(name)
+
+    async def _charge(self, parent: LiveRoom, child: LiveRoom) -> None:
+        # A room that nobody drives would take the time since its process died for time spent.
+        if self._drives(parent):
+            running = child.state.status == "running"
+            await parent.submit(commands.Charge(child.id, child.state.tally, running))
 
     async def _stop_if_orphaned(self, parent: Room, child: LiveRoom, work: int) -> None:
         for_good = parent.status in FINAL or work not in parent.jobs

@@ -42,8 +42,8 @@ class Hub:
         self.logs, self.signer = Logs(database), load_signer(settings.home)
         self.limits, self.quotas = limits, Quotas(limits)
         self.directory = Directory(self.logs)
-        self.family = Family(self.room)
-        self.dispatcher = Dispatcher(lease_seconds, self.family.notice)
+        self.family = Family(self.room, lambda room: self.dispatcher.drives(room))
+        self.dispatcher: Dispatcher = Dispatcher(lease_seconds, self.family.notice)
         self.links: dict[Principal, set[Callable[[Refusal | None], None]]] = {}
         """For each token in use, the ways to end its links."""
         self._experiences, self._embeddings = Experiences(database), settings.embeddings

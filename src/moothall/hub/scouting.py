@@ -16,7 +16,7 @@ def may_invite(room: Room, job: Job, agent: Registered) -> bool:
         agent.card.kind != "validator"
         and may_use(room.asker, agent)
         and (inviter.operator or may_use(inviter.owner, agent))
-        and agent.address not in (parent.above if parent else ())
+        and not (parent and parent.bars(agent.address, speaks=True))
         and agent.card.handle not in room.charter.members
         and all(member.agent != agent.card.handle for member in room.charter.members.values())
     )

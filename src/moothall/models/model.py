@@ -7,7 +7,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, replace
 from itertools import groupby
-from typing import Any, cast
+from typing import Any, Literal, cast
 
 import genai_prices
 from pydantic_ai import messages as ai
@@ -41,7 +41,11 @@ _NAMED_BLOCKS = r"""
 root ::= file ("\n" file){0,3}
 file ::= "```" [a-z]{1,10} " " [a-z_-]{1,20} "." [a-z]{1,4} "\n" ([^`\n]* "\n")+ "```"
 """
-_GRAMMARS = {"python": _ONE_BLOCK, "files": _NAMED_BLOCKS}
+_FEW_SENTENCES = r"""
+root ::= sentence (" " sentence){0,2}
+sentence ::= ([^\n.!?`] | "." [a-z0-9])+ [.!?]
+"""
+_GRAMMARS = {"python": _ONE_BLOCK, "files": _NAMED_BLOCKS, "sentences": _FEW_SENTENCES}
 
 
 @dataclass(frozen=True)
@@ -71,7 +75,7 @@ class Model:
             if prompt.form in _GRAMMARS and not prompt.schema:
                 settings.setdefault("extra_body", {"grammar": _GRAMMARS[prompt.form]})
         prompt = self._fitted(prompt, settings.get("max_tokens"))
-        affordable = self._affordable(prompt, allowance)
+        affordable, limit = self._affordable(prompt, allowance)
         if rationed := affordable < settings.get("max_tokens", _USUAL_REPLY):
             settings["max_tokens"] = affordable
 
@@ -83,7 +87,9 @@ class Model:
                 "or raise `max_tokens` in its settings."
             )
             if rationed:
-                problem = BudgetSpent(f"The budget ran out during a reply of {self.spec.name}.")
+                problem = BudgetSpent(
+                    f"The budget ran out during a reply of {self.spec.name}.", limit
+                )
         elif problem is None and not self._finished(response):
             problem = ModelError(f"The reply of {self.spec.name} broke off before its end.")
         elif problem is None and not text.strip():
@@ -134,16 +140,20 @@ class Model:
             return fit(prompt, window - kept, self.spec.name)
         return prompt
 
-    def _affordable(self, prompt: Prompt, allowance: Allowance) -> int:
-        tokens, limit = allowance.tokens - prompt.tokens, "tokens"
+    def _affordable(
+        self, prompt: Prompt, allowance: Allowance
+    ) -> tuple[int, Literal["tokens", "usd"]]:
+        """How long a reply may be, and which limit says so."""
+        most: dict[Literal["tokens", "usd"], int] = {"tokens": allowance.tokens - prompt.tokens}
         if for_thousand := self._cost(RequestUsage(output_tokens=1000)):
             left = allowance.usd - (self._cost(RequestUsage(input_tokens=prompt.tokens)) or 0)
-            tokens, limit = min((tokens, limit), (int(left / for_thousand * 1000), "dollars"))
-        if tokens < _SHORTEST_REPLY:
-            raise BudgetSpent(
-                f"The budget has too few {limit} left for a call to {self.spec.name}."
-            )
-        return tokens
+            most["usd"] = int(left / for_thousand * 1000)
+        limit = min(most, key=most.__getitem__)
+        if most[limit] < _SHORTEST_REPLY:
+            what = "dollars" if limit == "usd" else limit
+            why = f"The budget has too few {what} left for a call to {self.spec.name}."
+            raise BudgetSpent(why, limit)
+        return most[limit], limit
 
     def _parameters(self, prompt: Prompt) -> ModelRequestParameters:
         native = self._backend.profile.get("supports_json_schema_output")

@@ -10,7 +10,7 @@ from moothall.reading.text import shorten
 
 _SHORTEST = 200
 
-Form = Literal["text", "python", "files"]
+Form = Literal["text", "sentences", "python", "files"]
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class Prompt:
     """Images and documents that the model reads itself."""
     schema: JsonObject | None = None
     form: Form = "text"
-    """`python` is one block of code, and `files` named blocks. The local model is held to it."""
+    """The local model is held to it: up to three sentences, one block of code, or named blocks."""
     vary: bool = False
     """A different reply from last time is wanted."""
 

@@ -77,6 +77,18 @@ class Lineage(Value):
     depth: PositiveInt
     above: tuple[str, ...]
     """What waits for this room: registered agents by address, and teams on goals by digest."""
+    checking: tuple[str, ...]
+    """The addresses of those who will check what this room delivers."""
+    checked: tuple[str, ...]
+    """Of those whose draft this room helps to check."""
+
+    def bars(self, address: str | None, *, speaks: bool) -> str | None:
+        """Why this agent cannot be a member, if it cannot."""
+        if address in self.above:
+            return "waits for this room in a room above"
+        if address in self.checked or (speaks and address in self.checking):
+            return "would check its own draft, by way of a room above"
+        return None
 
 
 class Charter(Value):

@@ -19,12 +19,16 @@ Status = Literal["running", "waiting", Ending]
 FINAL = ("delivered", "rejected", "cancelled")
 """The endings that cannot be resumed."""
 
+Limit = Literal["turns", "tokens", "usd", "seconds", "max_visits", "reply_seconds"]
+
 Duty = Literal["turn", "task", "check", "poll"]
 
-Cause = Literal["error", "setup", "budget", "stopped", "declined", "lost", "absent", "refused"]
+Cause = Literal[
+    "error", "setup", "tokens", "usd", "stopped", "declined", "lost", "absent", "refused"
+]
 """Why work came back undone. The agent met an `error`, needs a person to mend its `setup`, or
-lacked `budget`; it `stopped` in good order, which is no failure; it `declined`; its lease was
-`lost`; it stayed `absent`; or the rules `refused` its move."""
+lacked `tokens` or `usd`; it `stopped` in good order, which is no failure; it `declined`; its lease
+was `lost`; it stayed `absent`; or the rules `refused` its move."""
 
 
 class Fact(Value):
@@ -88,6 +92,8 @@ class Leased(Fact):
     work: int
     fence: int
     holder: str
+    files: tuple[Artifact, ...] = ()
+    """Those of the prompt that no other event shows to this member."""
 
 
 class Called(Fact):
@@ -159,6 +165,8 @@ class Voted(Fact):
     """The bid; 1 for a vote; 0 for a no."""
     option: int | None = None
     reason: str = ""
+    missing: bool = False
+    """The voter failed or stayed away."""
 
 
 class Decided(Fact):
@@ -176,6 +184,7 @@ class Questioned(Fact):
     work: int
     question: int
     text: str
+    key: str
 
 
 class Replied(Fact):
@@ -209,10 +218,12 @@ class Stored(Fact):
 
 
 class Spawned(Fact):
-    """The member has opened a child room for its work."""
+    """The member opens a child room for its work, or takes it up again."""
 
     work: int
     room: str
+    budget: Budget
+    """The child's. What it has not spent of this is reserved for as long as it runs."""
 
 
 class Charged(Fact):
@@ -220,6 +231,7 @@ class Charged(Fact):
 
     room: str
     tally: Tally
+    running: bool
 
 
 class Drafted(Fact):
@@ -262,12 +274,14 @@ class Rejected(Fact):
     repeats: int | None = None
     """The earlier draft that this one repeats. No check ran on it."""
     unmet: bool = False
-    """It lacks an effect that its step requires. No check ran on it."""
+    """It lacks something that its step requires. No check ran on it."""
 
 
 class Ended(Fact):
     status: Ending
     reason: str = ""
+    limit: Limit | None = None
+    """Which one was reached, if the room is exhausted."""
     receipt: Receipt | None = None
 
 
@@ -284,6 +298,8 @@ def artifacts_in(fact: Fact | None) -> tuple[Artifact, ...]:
             return (artifact,)
         case Drafted() | Passed():
             return fact.content.artifacts
+        case Leased():
+            return fact.files
         case Polled():
             return tuple(artifact for draft in fact.poll.options for artifact in draft.artifacts)
     return ()

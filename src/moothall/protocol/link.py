@@ -51,6 +51,8 @@ class Open(Request[Opening]):
     recalled: Recalled | None = None
     parent: Lease | None = None
     """Your work, if this is a child room for it."""
+    share: Annotated[float, Field(gt=0, le=1)] = 1
+    """For a child room: how much it may reserve of what that work has left."""
     blobs: tuple[bytes, ...] = ()
     """The content of each artifact among the inputs."""
 
@@ -152,7 +154,7 @@ class Drop(Request[None]):
 
     type: Literal["drop"] = "drop"
     lease: Lease
-    cause: Literal["error", "setup", "budget", "stopped"] = "error"
+    cause: Literal["error", "setup", "tokens", "usd", "stopped"] = "error"
     reason: Annotated[str, StringConstraints(max_length=10_000)]
 
 

@@ -90,7 +90,14 @@ class Assign:
 
     @property
     def text(self) -> str:
-        return "\n\n".join(f"{task.name} {task.text}".strip() for _, task in self.pairs)
+        """All the words that it would put before another member."""
+        parts = ([task.name, task.text, *_rules(task)] for _, task in self.pairs)
+        return "\n\n".join(" ".join(filter(None, words)) for words in parts)
+
+
+def _rules(task: Task) -> list[str]:
+    rules = (check for check in task.checks if not isinstance(check, str))
+    return [str(value) for rule in rules for value in rule.model_dump().values()]
 
 
 @dataclass(frozen=True, config=STRICT)
@@ -131,6 +138,8 @@ class Ask:
     """Put a question to the asker. The same work comes back with the reply."""
 
     text: str
+    key: str = ""
+    """Comes back with the reply. By default, the text."""
     type: Literal["ask"] = field(default="ask", repr=False, kw_only=True)
 
 

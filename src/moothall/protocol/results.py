@@ -4,7 +4,7 @@ from typing import Any, Literal, NamedTuple
 
 from moothall.protocol.board import TaskRecord
 from moothall.protocol.content import Artifact
-from moothall.protocol.facts import Judged, Status
+from moothall.protocol.facts import Judged, Limit, Status
 from moothall.protocol.receipts import Receipt
 from moothall.protocol.spending import Purpose, Usage
 from moothall.protocol.values import Json, Value
@@ -36,6 +36,8 @@ class Result(Value):
     status: Status
     reason: str = ""
     """Why the room ended without an answer."""
+    limit: Limit | None = None
+    """Which one was reached, if it is exhausted."""
     answer: str | None = None
     data: Any = None
     assurance: list[EvidenceKind] = []
@@ -48,7 +50,7 @@ class Result(Value):
     receipt: Receipt | None = None
     usage_by: dict[Purpose, Usage] = {}
     """`usage`, split into coordination, work and checking."""
-    tasks: list[TaskRecord] = []
+    tasks: dict[str, TaskRecord] = {}
     questions: list[Question] = []
     """Those that wait for the asker's reply, oldest first."""
     children: list[str] = []

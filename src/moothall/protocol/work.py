@@ -26,6 +26,11 @@ class Rejection(Value):
     repeated: bool
 
 
+class Exchange(Value):
+    key: str
+    reply: str
+
+
 class Colleague(Value):
     handle: str
     """Or the name of a step, where only that tells it from another."""
@@ -48,6 +53,8 @@ class Floor(Value):
     """Other checks that it can carry."""
     announces: bool
     """Every task goes to whoever bids for it."""
+    delivers: bool
+    """A conclusion here is the answer, and not the way on to another step."""
     has_result: bool
     """An empty conclusion has something to put forward."""
 
@@ -88,8 +95,8 @@ class Brief(Value):
     """Why the last try at this same work came to nothing."""
     news: str
     """What led to this work: a task that failed, who joined, why it is time to conclude."""
-    replies: tuple[str, ...]
-    """The asker's replies to the questions that this work has put, in order."""
+    replies: tuple[Exchange, ...]
+    """To the questions that this work has put, and that earlier attempts at its task did."""
     calls: tuple[Call, ...]
     """Model calls that earlier holders of this work recorded."""
     allowance: Allowance

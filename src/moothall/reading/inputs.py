@@ -15,7 +15,7 @@ File = str | PathLike[str] | Artifact
 
 def read_inputs(values: Mapping[str, File], files: Iterable[File]) -> list[Given]:
     """A string among `values` is text; a path or an artifact is a file."""
-    artifacts = map(_artifact, [files] if isinstance(files, str | PathLike | Artifact) else files)
+    artifacts = map(_artifact, files)
     return [*map(_given, values, values.values()), *(_given(a.name, a) for a in artifacts)]
 
 
@@ -70,9 +70,14 @@ def _as_declared(given: Given, wanted: Input) -> Given:
     name, file = given.name, given.artifact
     if wanted.type == "file" and not file:
         raise SetupError(f"The input '{name}' is a file. Give it with -i {name}=@FILE.")
-    if wanted.type == "text" and file and text_of(file) is None and not is_document(file.content):
+    text = given.text if file is None else text_of(file)
+    if wanted.type == "text" and wanted.required and file and text is not None and not text.strip():
+        raise SetupError(f"{file.name} is empty, and the input '{name}' needs text. Give another.")
+    if wanted.type == "text" and file and (text or "").startswith("{\\rtf"):
+        raise SetupError(f"{file.name} is RTF. Save it as plain text, PDF or docx.")
+    if wanted.type == "text" and file and text is None and not is_document(file.content):
         raise SetupError(
-            f"The input '{name}' is text, and {file.name} is not. Save it as text, PDF or docx."
+            f"The input '{name}' is text, and {file.name} is not. Save it as UTF-8, PDF or docx."
         )
     hidden = wanted.hidden or given.hidden
     return given.model_copy(update={"hidden": hidden, "as_text": wanted.type == "text"})

@@ -4,6 +4,7 @@ import json
 import re
 import sys
 from collections.abc import Iterator
+from typing import Any, cast
 
 from moothall.protocol.values import Json, JsonObject, canonical
 
@@ -11,15 +12,17 @@ _OPENING = re.compile(r"[{\[]")
 _MAX_FALSE_STARTS = 100
 
 
-def extract_json(text: str, schema: JsonObject) -> Json:
+def extract_json(text: str, schema: JsonObject, *, lenient: bool = False) -> Json:
     """The one value in the text that fits the schema. Raises a ValueError that says what is wrong.
 
-    Two different values that fit are an error too: one of them may be quoted from a draft.
+    Two different values that fit are an error too: one of them may be quoted from a draft. With
+    `lenient`, slips that leave no doubt about the meaning are put right first.
     """
     # A schema that names no type fits any "[1]" in a sentence, so it takes only objects from prose.
     found = list(_values_in(text, "[{" if "type" in schema else "{"))
     if not found:
         raise ValueError("it holds no valid JSON")
+    found = [_tidied(value, schema) for value in found] if lenient else found
     fitting = {canonical(value): value for value in found if not misfit(value, schema)}
     if not fitting:
         raise ValueError(misfit(max(found, key=lambda value: len(str(value))), schema))
@@ -50,6 +53,28 @@ def require_schema(schema: object) -> JsonObject:
     except (SchemaError, TypeError) as error:
         raise ValueError(f"This is not a JSON Schema: {getattr(error, 'message', error)}") from None
     return schema
+
+
+def _tidied(value: Json, schema: Any) -> Json:
+    """Without unknown keys and optional nulls, with enums in their own case, and with JSON where
+    text is wanted written out as text."""
+    match value:
+        case dict() | list() if schema.get("type") == "string":
+            return json.dumps(value, ensure_ascii=False)
+        case dict() if known := schema.get("properties"):
+            required = schema.get("required", ())
+            kept = (k for k in known if k in value and (value[k] is not None or k in required))
+            return {key: _tidied(value[key], known[key]) for key in kept}
+        case list() if "items" in schema:
+            return [_tidied(item, schema["items"]) for item in value]
+        case str() if schema.get("type") == "array":
+            return [value]
+        case str() | int() if "enum" in schema:
+            alike = (
+                o for o in schema["enum"] if str(o).casefold() == str(value).strip().casefold()
+            )
+            return cast(Json, next(alike, value))
+    return value
 
 
 def _values_in(text: str, openings: str) -> Iterator[Json]:

@@ -96,6 +96,7 @@ def _floor(room: Room, task: TaskState, member: str) -> Floor:
         checks=tuple(check.name for check in checks if check.scope == "answers"),
         task_checks=tuple(check.name for check in checks if check.scope == "tasks"),
         announces="assign" in step.on and room.charter.flow.steps[step.on["assign"]].bids,
+        delivers=gate.delivers(room, task),
         has_result=task.result is not None,
     )
 

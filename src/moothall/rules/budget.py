@@ -1,5 +1,9 @@
 """What is left of a room's budget, and each piece of work's share of it."""
 
+from moothall.protocol.cards import HUB
+from moothall.protocol.events import Entry
+from moothall.protocol.facts import Ended, Limit
+from moothall.protocol.flow import Step
 from moothall.protocol.spending import Allowance, Budget, Tally
 from moothall.rules.state import Job, Room
 
@@ -28,24 +32,35 @@ def grant(room: Room, job: Job) -> Allowance:
     return Allowance(tokens=tokens // shares, usd=round(usd / shares, 10))
 
 
-def for_child(room: Room, job: Job, wanted: Budget, spent: Tally) -> Budget:
-    """A child room's own limits, held to what it has spent and what its parent's work has left."""
+def for_child(room: Room, job: Job, name: str, wanted: Budget, share: float) -> Budget:
+    """A child room's own limits, held to a share of what its work has not reserved for others."""
+    tokens, usd = job.grant.tokens, job.grant.usd
+    for other, sibling in room.children.items():
+        if other != name and sibling.work == job.work and sibling.running:
+            tokens -= max(sibling.budget.tokens - sibling.tally.usage.tokens, 0)
+            usd -= max(sibling.budget.usd - sibling.tally.usage.usd, 0)
+    spent = room.children[name].tally if name in room.children else Tally()
     return Budget(
         turns=min(wanted.turns, max(spent.turns + turns_left(room) - kept_turns(room), 1)),
-        tokens=min(wanted.tokens, max(spent.usage.tokens + job.grant.tokens, 1)),
-        usd=min(wanted.usd, max(spent.usage.usd + job.grant.usd, 0)),
+        tokens=min(wanted.tokens, max(spent.usage.tokens + int(tokens * share), 1)),
+        usd=min(wanted.usd, max(spent.usage.usd + usd * share, 0)),
         seconds=wanted.seconds,
     )
 
 
-def overspent(room: Room, *, checking: bool) -> str | None:
-    """Which limit on model calls has been reached, if any."""
+def exhausted(limit: Limit, reason: str) -> Entry:
+    return Entry(HUB, Ended(status="exhausted", reason=reason, limit=limit))
+
+
+def overspent(room: Room, *, checking: bool) -> Entry | None:
+    """The room's ending, if a limit on model calls has been reached."""
     left, budget, usage = allowance(room, checking=checking), room.charter.budget, room.tally.usage
     if left.tokens <= 0:
-        return f"The budget of {budget.tokens} tokens is spent ({usage.tokens} used)."
+        why = f"The budget of {budget.tokens} tokens is spent ({usage.tokens} used)."
+        return exhausted("tokens", why)
     # A limit of $0 still lets free models work.
     if left.usd <= 0 < usage.usd:
-        return f"The budget of ${budget.usd:g} is spent (${usage.usd:.4f} used)."
+        return exhausted("usd", f"The budget of ${budget.usd:g} is spent (${usage.usd:.4f} used).")
     return None
 
 
@@ -59,14 +74,16 @@ def kept_turns(room: Room) -> int:
     return int(step is not None and "stall" in step.on)
 
 
-def out_of_turns(room: Room) -> str:
-    return f"The budget of {room.charter.budget.turns} turns is spent."
+def out_of_turns(room: Room) -> Entry:
+    return exhausted("turns", f"The budget of {room.charter.budget.turns} turns is spent.")
 
 
-def nearly_spent(room: Room) -> bool:
+def nearly_spent(room: Room, step: Step) -> bool:
     budget, left = room.charter.budget, allowance(room, checking=False)
+    # A message that leads to a task would leave the last turn to that task.
+    leads_away = "say" in step.on and "stall" not in room.charter.flow.steps[step.on["say"]].on
     return (
-        turns_left(room) <= 1
+        turns_left(room) <= 1 + leads_away
         or left.tokens < CLOSING_SHARE * budget.tokens
         or left.usd < CLOSING_SHARE * budget.usd
     )

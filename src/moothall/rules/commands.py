@@ -51,6 +51,7 @@ class Orphan:
 class Charge:
     child: str
     tally: Tally
+    running: bool
 
 
 @dataclass(frozen=True)
@@ -106,6 +107,8 @@ class Scout(Leased):
 @dataclass(frozen=True)
 class Spawn(Leased):
     child: str
+    wanted: Budget
+    share: float = 1
 
 
 @dataclass(frozen=True)

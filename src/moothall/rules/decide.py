@@ -20,6 +20,8 @@ def decide(room: Room | None, command: commands.Command, now: int) -> list[Entry
     """What the command records, followed by all that the hub then owes the room."""
     entries: list[Entry] = []
     following = _obey(room, command, now)
+    if not (following or isinstance(command, commands.Tick)):
+        return []
     while True:
         for entry in following:
             room = apply(room, entry, now)
@@ -48,7 +50,11 @@ def _obey(room: Room | None, command: commands.Command, now: int) -> list[Entry]
             return _charge(room, command)
         case commands.Take():
             job = _open_job(room, command.work)
-            leased = facts.Leased(work=job.work, fence=job.fence + 1, holder=command.holder)
+            task = room.tasks[job.task]
+            files = task.prompt.artifacts if task.private and job.duty != "poll" else ()
+            leased = facts.Leased(
+                work=job.work, fence=job.fence + 1, holder=command.holder, files=files
+            )
             return [Entry(job.member, leased, (job.member,))]
         case commands.Abandon():
             reason = f"It was offline for {room.charter.patience:g} seconds. Start it, then resume."
@@ -67,8 +73,10 @@ def _obey(room: Room | None, command: commands.Command, now: int) -> list[Entry]
             member = seated_job(room, command).member
             return [Entry(member, command.search, (member,))]
         case commands.Spawn():
-            job, is_new = seated_job(room, command), command.child not in room.children
-            return [Entry(job.member, facts.Spawned(work=job.work, room=command.child))] * is_new
+            job = seated_job(room, command)
+            limits = budget.for_child(room, job, command.child, command.wanted, command.share)
+            spawned = facts.Spawned(work=job.work, room=command.child, budget=limits)
+            return [Entry(job.member, spawned)]
 
 
 def held_job(room: Room, lease: commands.Leased) -> Job:
@@ -174,15 +182,17 @@ def _orphan(room: Room, command: commands.Orphan) -> list[Entry]:
 
 
 def _charge(room: Room, command: commands.Charge) -> list[Entry]:
-    before, now = room.children[command.child].tally, command.tally
-    grown = now != before and now.turns >= before.turns and now.usage.tokens >= before.usage.tokens
-    if room.status != "running" or not grown:
+    child = room.children[command.child]
+    before, now = child.tally, command.tally
+    outdated = now.turns < before.turns or now.usage.tokens < before.usage.tokens
+    if room.status != "running" or outdated or (now, command.running) == (before, child.running):
         return []
-    entries = [Entry(HUB, facts.Charged(room=command.child, tally=now))]
+    entries = [Entry(HUB, facts.Charged(room=command.child, tally=now, running=command.running))]
     # Turns are not reserved, so child rooms that run at once can reach the limit together.
     if now.turns - before.turns > budget.turns_left(room):
-        ended = facts.Ended(status="exhausted", reason=budget.out_of_turns(room))
-        entries.append(Entry(HUB, ended))
+        entries.append(budget.out_of_turns(room))
+    elif now.usage != before.usage and (spent := budget.overspent(room, checking=True)):
+        entries.append(spent)
     return entries
 
 
@@ -200,7 +210,7 @@ def _report(room: Room, job: Job, call: Call) -> list[Entry]:
     entries = [Entry(job.member, called, (job.member,))]
     # The call that crosses a limit may finish its work. One that starts beyond it ends the room.
     if call.usage.calls and (spent := budget.overspent(room, checking=job.duty == "check")):
-        entries.append(Entry(HUB, facts.Ended(status="exhausted", reason=spent)))
+        entries.append(spent)
     return entries
 
 

@@ -3,7 +3,7 @@
 import re
 
 from moothall.protocol.charter import Charter
-from moothall.protocol.flow import DONE, FAILED, Step
+from moothall.protocol.flow import DONE, FAILED, Flow, Step
 
 _SHAPES = {"task": '["{}"]', "turn": '(["{}"])', "split": '{{{{"{}"}}}}'}
 _ARROWS = {"reject": "-.->", "error": "-.->", "stall": "-.->"}
@@ -16,18 +16,35 @@ def mermaid(charter: Charter) -> str:
     for name, step in steps.items():
         label = "<br/>".join(map(_as_text, filter(None, (name, *_notes(charter, step)))))
         lines.append(nodes[name] + _SHAPES[step.kind].format(label))
-    targets = set()
+    targets, owners = set(), _owners(charter.flow)
     for name, step in steps.items():
-        edges = [
+        edges: list[tuple[str, str]] = [
             *(("branch", branch) for branch in step.branches),
             *step.on.items(),
             *(("say", choice) for choice in step.choices),
         ]
         for signal, target in edges:
+            if target == DONE and name in owners:
+                signal, target = "result", owners[name]
             lines.append(f"{nodes[name]} {_ARROWS.get(signal, '-->')}|{signal}| {nodes[target]}")
             targets.add(target)
     lines += [f"{end}((({end})))" for end in (DONE, FAILED) if end in targets]
     return "\n    ".join(lines)
+
+
+def _owners(flow: Flow) -> dict[str, str]:
+    """For each step that only a task takes, the step that its result goes back to."""
+    owners: dict[str, str | None] = {}
+    waiting: list[tuple[str, str | None]] = [(flow.start, None)]
+    for name, owner in waiting:
+        if name not in owners and (step := flow.steps.get(name)):
+            owners[name] = owner
+            waiting += [
+                (to, name if signal == "assign" else owner) for signal, to in step.on.items()
+            ]
+            waiting += [(choice, owner) for choice in step.choices]
+            waiting += [(branch, name) for branch in step.branches]
+    return {name: owner for name, owner in owners.items() if owner}
 
 
 def _notes(charter: Charter, step: Step) -> list[str]:

@@ -29,6 +29,8 @@ def speaker(room: Room, task: TaskState) -> str | None:
     """Whoever was named, unless another must first be told that a task of theirs has failed."""
     step = room.step_of(task)
     able = pool(room, task, step)
+    if step.kind == "turn" and "say" not in step.on:  # a person's next remark is no conclusion
+        able = [s for s in able if not room.charter.members[s].person] or able
     to_tell = [member for member, _ in task.news] if "assign" in step.on else []
     return next((s for s in (*to_tell, task.speaker, *able) if s in able), None)
 

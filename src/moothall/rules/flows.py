@@ -63,7 +63,12 @@ def autonomous(cast: Cast) -> Flow:
 def centralized(cast: Cast) -> Flow:
     lead = (cast.speakers[0],)
     on: dict[Signal, str] = {"say": "lead", "assign": "work"}
-    back: dict[Signal, str] = {"say": "lead", "reject": "advise", "error": "lead"}
+    back: dict[Signal, str] = {
+        "say": "lead",
+        "reject": "advise",
+        "error": "lead",
+        "stall": "conclude",
+    }
     steps = {
         "lead": _turn("lead", _LEAD, on, speakers=lead, choices=("advise",)),
         "advise": Step(kind="turn", instruction=_ADVISE, on=back),

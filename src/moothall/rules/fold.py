@@ -9,6 +9,7 @@ from moothall.protocol.board import GOAL
 from moothall.protocol.content import Completion
 from moothall.protocol.events import Entry, Event
 from moothall.protocol.spending import Tally, Usage
+from moothall.protocol.work import Exchange
 from moothall.rules import budget, steps
 from moothall.rules.state import Child, Room, TaskState
 
@@ -30,9 +31,15 @@ def apply(room: Room | None, entry: Entry, time: int) -> Room:
         asker, goal = entry.actor.removeprefix("@"), TaskState(GOAL, fact.charter.flow.start)
         return Room(fact.charter, asker, fact.request, time, time, {GOAL: goal})
     if time != room.time:
-        ran = room.status == "running" and not isinstance(fact, facts.Resumed)
+        ran = room.status == "running" and not _may_follow_downtime(fact)
         room = replace(room, time=time, elapsed=room.elapsed + ran * (time - room.time))
     return _in_room(room, fact) or _at_work(room, fact) or steps.after(room, entry)
+
+
+def _may_follow_downtime(fact: facts.Fact) -> bool:
+    """These reach a room whose process has died, too. The time before them is not its fault."""
+    stopped = isinstance(fact, facts.Ended) and fact.status != "exhausted"
+    return stopped or isinstance(fact, facts.Resumed | facts.Replied)
 
 
 def _in_room(room: Room, fact: facts.Fact) -> Room | None:
@@ -80,7 +87,9 @@ def _at_work(room: Room, fact: facts.Fact) -> Room | None:
             room = room.with_task(task, wrote=task.wrote | {fact.key})
             return replace(room, shared=room.shared.after(fact))
         case facts.Spawned():
-            return replace(room, children={**room.children, fact.room: Child(fact.work, Tally())})
+            tally = room.children[fact.room].tally if fact.room in room.children else Tally()
+            child = Child(fact.work, fact.budget, tally, running=True)
+            return replace(room, children={**room.children, fact.room: child})
         case facts.Charged():
             return _charged(room, fact)
     return None
@@ -88,13 +97,13 @@ def _at_work(room: Room, fact: facts.Fact) -> Room | None:
 
 def _returned(room: Room, work: int, cause: facts.Cause, error: str) -> Room:
     job = room.jobs[work]
-    starved = cause == "budget" and not job.alone
+    starved = cause in ("tokens", "usd") and not job.alone
     return room.with_job(
         job,
         holder=None,
         # Replies that led to a refused move would only lead to it again.
         calls=() if cause == "refused" else job.calls,
-        failures=job.failures + (cause not in ("stopped", "budget")),
+        failures=job.failures + (cause not in ("stopped", "tokens", "usd")),
         cause=None if starved else cause,
         error=error,
         starved=starved,
@@ -103,7 +112,9 @@ def _returned(room: Room, work: int, cause: facts.Cause, error: str) -> Room:
 
 def _replied(room: Room, fact: facts.Replied) -> Room:
     job = room.jobs[fact.work]
-    room = room.with_job(job, resting=False, question=None, replies=(*job.replies, fact.text))
+    assert job.question is not None
+    replies = (*job.replies, Exchange(key=job.question.key, reply=fact.text))
+    room = room.with_job(job, resting=False, question=None, replies=replies)
     # A child room goes on only when the work above it does.
     if room.status == "waiting" and room.charter.parent is None:
         room = replace(room, status="running", until=None)
@@ -116,21 +127,24 @@ def _charged(room: Room, fact: facts.Charged) -> Room:
         before, now = child.tally.usage, fact.tally.usage
         more = Usage(input_tokens=now.tokens - before.tokens, usd=max(now.usd - before.usd, 0))
         room = room.with_job(job, grant=job.grant.after(more))
-    return replace(room, children={**room.children, fact.room: child._replace(tally=fact.tally)})
+    child = child._replace(tally=fact.tally, running=fact.running)
+    return replace(room, children={**room.children, fact.room: child})
 
 
 def _resumed(room: Room, fact: facts.Resumed) -> Room:
     charter = (fact.charter or room.charter).model_copy(
         update={"budget": fact.budget, "origin": fact.origin}
     )
-    room = replace(room, status="running", until=None, charter=charter)
     for task in room.tasks.values():
-        room = room.with_task(task, benched=frozenset())
+        votes = {voter: vote for voter, vote in task.votes.items() if not vote.missing}
+        visits = {} if room.status == "exhausted" else task.visits
+        room = room.with_task(task, benched=frozenset(), votes=votes, visits=visits)
+    room = replace(room, status="running", until=None, charter=charter)
     if fact.charter is not None:
         # What the old checks said tells nothing about the new ones.
         room = room.without(*(job for job in room.jobs.values() if job.duty == "check"))
         for task in room.tasks.values():
-            room = room.with_task(task, verdicts=(), setbacks=(), sent_back=None, visits={})
+            room = room.with_task(task, verdicts=(), setbacks=(), sent_back=None)
     for job in room.jobs.values():
         # Whoever resumes takes over the asker's own members. Registered agents keep their leases.
         holder = job.holder if charter.members[job.member].agent else None

@@ -8,7 +8,7 @@ from pydantic import ValidationError
 
 from moothall.protocol.board import GOAL
 from moothall.protocol.cards import HUB
-from moothall.protocol.charter import GateCheck, Member
+from moothall.protocol.charter import OUTPUT, GateCheck, Member
 from moothall.protocol.content import Completion
 from moothall.protocol.events import Entry, Head
 from moothall.protocol.facts import Drafted, Judged, Passed, Rejected
@@ -29,12 +29,15 @@ def delivers(room: Room, task: TaskState) -> bool:
 def checks_for(room: Room, task: TaskState, author: str, *, message: bool) -> list[GateCheck]:
     """The checks that a draft faces at this task's step."""
     step, final = room.step_of(task), delivers(room, task)
-    screened = not room.charter.members[author].person
+    members = room.charter.members
+    person = members[author] if members[author].person else None
     named = {*step.checks, *(check.name for check in task.checks)}
 
     def applies(check: GateCheck) -> bool:
-        if check.scope == "messages" and screened:
+        if person is None and check.scope == "messages":
             return True
+        if person and check.kind == "approved" and members[check.validator].owner == person.owner:
+            return False  # the asker would approve their own words
         # A person is asked about the answer, and not about each draft on the way to it.
         for_answers = final or (step.gated and check.kind != "approved")
         return not message and (check.name in named or (for_answers and check.scope != "tasks"))
@@ -120,6 +123,9 @@ def ruling(room: Room, task: TaskState, held: Drafted) -> Entry | None:
             return reject(room, task, feedback, repeats=earlier.rejection.draft)
     if not is_message and (unmet := _unmet_effect(room, task, held.content)):
         return reject(room, task, unmet, unmet=True)
+    if not is_message and _goes_unchecked(room, task, held.author):
+        why = "Only its own author could approve this draft. Have an agent write the answer."
+        return reject(room, task, why, unmet=True)
     if check := next_check(room, task):
         if verdict := next((v for v in task.verdicts if v.outcome == "reject"), None):
             return reject(room, task, HIDDEN_FEEDBACK if check.hidden else _feedback(verdict))
@@ -148,6 +154,11 @@ def reject(
         task=task.name, draft=task.held.draft, feedback=feedback, repeats=repeats, unmet=unmet
     )
     return Entry(HUB, rejected, tuple(sorted(readers - {HUB})))
+
+
+def _goes_unchecked(room: Room, task: TaskState, author: str) -> bool:
+    due = checks_for(room, task, author, message=False)
+    return delivers(room, task) and room.charter.checked and all(c.name == OUTPUT for c in due)
 
 
 def _unmet_effect(room: Room, task: TaskState, content: Completion) -> str | None:

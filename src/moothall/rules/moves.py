@@ -71,7 +71,9 @@ def _utter(room: Room, task: TaskState, job: Job, move: Utterance) -> list[Entry
         raise Illegal("Its reply was empty.")
     if isinstance(move, Say):
         return [_say(room, task, job, move)]
-    asked = Questioned(work=job.work, question=room.questions + 1, text=move.text)
+    asked = Questioned(
+        work=job.work, question=room.questions + 1, text=move.text, key=move.key or move.text
+    )
     return [Entry(job.member, asked, overhearing(room, job))]
 
 

@@ -8,7 +8,7 @@ from moothall.protocol.cards import HUB
 from moothall.protocol.charter import Member
 from moothall.protocol.content import Completion
 from moothall.protocol.events import Entry
-from moothall.protocol.facts import Closed, Decided, Polled, Voted
+from moothall.protocol.facts import Closed, Decided, Ended, Polled, Voted
 from moothall.protocol.moves import AnyMove, Bid, Invite, Vote
 from moothall.rules import floor, gate
 from moothall.rules.floor import Illegal
@@ -36,7 +36,9 @@ def invite(
         raise Illegal("Name at least one agent to invite.")
     if len(newcomers) > floor.vacancies(room):
         raise Illegal(f"The room has space for {floor.vacancies(room)} more of the hub's agents.")
-    poll = Poll(about="invitation", text=move.text or room.asked.goal)
+    # Where messages are checked, an invitation carries no words of its maker's.
+    text = room.asked.goal if room.charter.screened else move.text or room.asked.goal
+    poll = Poll(about="invitation", text=text)
     return [Entry(member, Polled(task=task.name, poll=poll, voters=voters, newcomers=newcomers))]
 
 
@@ -47,8 +49,8 @@ def announce(task: TaskState) -> Entry:
 
 def propose(room: Room, task: TaskState) -> Entry:
     assert task.held is not None
-    able = floor.pool(room, task, room.step_of(task))
-    voters = tuple(speaker for speaker in able if speaker != task.speaker)
+    everyone = room.step_of(task).speakers or room.charter.speakers
+    voters = tuple(speaker for speaker in everyone if speaker != task.speaker)
     poll = Poll(about="conclusion", text=gate.question(room, task), options=(task.held.content,))
     return Entry(HUB, Polled(task=task.name, poll=poll, voters=voters), voters)
 
@@ -93,7 +95,7 @@ def refuse(room: Room, job: Job) -> Entry:
     """A member that declined, failed or stayed away has said no."""
     polled = room.tasks[job.task].poll
     assert polled is not None
-    voted = Voted(work=job.work, weight=0, reason=job.error)
+    voted = Voted(work=job.work, weight=0, reason=job.error, missing=job.cause != "declined")
     return Entry(job.member, voted, None if polled.poll.takes_bids else polled.voters)
 
 
@@ -130,6 +132,9 @@ def _count_backers(room: Room, task: TaskState, out: int) -> list[Entry]:
     summary = f"{backers} of {everyone} back the conclusion, and it needs {needed}."
     if backers >= needed:
         return [_decided(task, [task.held.author], summary)]
+    if backers + sum(vote.missing for vote in task.votes.values()) + out >= needed:
+        unheard = Ended(status="inconclusive", reason=f"{summary} {_noes(task)}")
+        return [] if out else [Entry(HUB, unheard)]  # no fault of the draft's
     return [_decided(task, [], summary), gate.reject(room, task, f"{summary} {_noes(task)}")]
 
 
@@ -140,6 +145,8 @@ def _count_votes(room: Room, task: TaskState, out: int) -> list[Entry]:
     option = max(range(1, len(drafts) + 1), key=votes.__getitem__)  # a tie goes to the earliest
     winner = drafts[option - 1]
     summary = f"The draft of {winner.author} wins with {votes[option]} of {len(task.votes)} votes."
+    if not votes[option]:
+        summary = f"Nobody voted, so the first draft to pass wins: that of {winner.author}."
     return [_decided(task, [winner.author], summary), gate.admit(room, task, None, winner)]
 
 
@@ -152,8 +159,11 @@ _COUNTS: dict[str, Callable[[Room, TaskState, int], list[Entry]]] = {
 
 
 def _noes(task: TaskState) -> str:
-    noes = ((voter, vote.reason) for voter, vote in task.votes.items() if not vote.weight)
-    return " ".join(f"{voter} declines. {reason:.500}".strip() for voter, reason in noes)
+    return " ".join(
+        f"{voter} {'gave no answer' if vote.missing else 'declines'}. {vote.reason:.500}".strip()
+        for voter, vote in task.votes.items()
+        if not vote.weight
+    )
 
 
 def _decided(task: TaskState, chosen: Sequence[str], summary: str) -> Entry:

@@ -17,13 +17,15 @@ from moothall.rules.state import Job, Room, TaskState
 
 def owed(room: Room, now: int) -> list[Entry]:
     if room.until is not None and now >= room.until:
-        return _end("exhausted", "No reply came in time. Resume the room to be asked again.")
+        why = "No reply came in time. Resume the room to be asked again."
+        return [budget.exhausted("reply_seconds", why)]
     if room.status != "running":
         return []
     if entries := _for_any_task(room, _settle):
         return entries
     if now >= budget.deadline(room):
-        return _end("exhausted", f"The budget of {room.charter.budget.seconds:g} seconds is spent.")
+        why = f"The budget of {room.charter.budget.seconds:g} seconds is spent."
+        return [budget.exhausted("seconds", why)]
     if (entries := _for_any_task(room, _advance)) or room.active:
         return entries
     if room.open_questions:
@@ -32,7 +34,7 @@ def owed(room: Room, now: int) -> list[Entry]:
     spent = budget.overspent(room, checking=False)
     if not spent and budget.turns_left(room) > 0 and "stall" in room.step_of(room.goal).on:
         return _call_for_conclusion(room, room.goal, "The budget is nearly spent.")
-    return _end("exhausted", spent or budget.out_of_turns(room))
+    return [spent or budget.out_of_turns(room)]
 
 
 def _for_any_task(room: Room, rule: Callable[[Room, TaskState], list[Entry]]) -> list[Entry]:
@@ -88,7 +90,7 @@ def _hear(room: Room, task: TaskState) -> list[Entry]:
         return [polls.propose(room, task)]
     # Checks that need no model cost nothing, so even the last draft is still heard.
     if check.kind == "judged" and (spent := budget.overspent(room, checking=True)):
-        return _end("exhausted", spent)
+        return [spent]
     return _offer(room, task, check.validator, "check", check.name)
 
 
@@ -100,11 +102,12 @@ def _give_floor(room: Room, task: TaskState) -> list[Entry]:
         return _fail(room, task, "rejected", f"No draft passed in {attempts} attempts.")
     if step.visits and task.visits.get(task.step, 0) >= step.visits:
         why = f"The step {task.step} has had its {step.visits} visits."
-        return _fail(room, task, "exhausted", why)
+        vital = _is_vital(room, task)
+        return [budget.exhausted("max_visits", why)] if vital else _close(task, "failed", why)
     kept = 0 if task.name == GOAL else budget.kept_turns(room)
     if budget.turns_left(room) <= kept or budget.overspent(room, checking=False):
         return []
-    if "stall" in step.on and budget.nearly_spent(room):
+    if "stall" in step.on and budget.nearly_spent(room, step):
         return _call_for_conclusion(room, task, "The budget is nearly spent.")
     if "stall" in step.on and 0 < room.charter.stall <= room.talk.idle:
         return _call_for_conclusion(room, task, "The last messages have added nothing new.")
@@ -134,15 +137,17 @@ def _join(room: Room, task: TaskState) -> list[Entry]:
 
 
 def _is_hopeless(job: Job) -> bool:
-    at_once = job.cause in ("budget", "absent", "declined") or (
+    at_once = job.cause in ("tokens", "usd", "absent", "declined") or (
         job.cause == "setup" and job.duty != "check"
     )
     return at_once or job.failures >= moves.TRIES
 
 
 def _give_up(room: Room, task: TaskState, job: Job) -> list[Entry]:
-    if job.cause == "budget":
-        return _end("exhausted", job.error)
+    if job.cause == "tokens" or job.cause == "usd":
+        return [budget.exhausted(job.cause, job.error)]
+    if budget.turns_left(room) <= 0 and any(c.work == job.work for c in room.children.values()):
+        return [budget.out_of_turns(room)]  # its child room has had the last of them
     if job.duty == "poll":
         return [polls.refuse(room, job)]
     if job.check:

@@ -26,6 +26,7 @@ def result_of(room: Room, events: Sequence[Event]) -> Result:
         room=events[-1].room,
         status=room.status,
         reason=ended.reason if ended else "",
+        limit=ended.limit if ended else None,
         answer=answer.text if answer else None,
         data=answer.data if answer else None,
         artifacts=list(answer.artifacts) if answer else [],
@@ -36,7 +37,7 @@ def result_of(room: Room, events: Sequence[Event]) -> Result:
         usage=tally.usage,
         usage_by=tally.usage_by,
         receipt=receipt,
-        tasks=board.records(room, every=True),
+        tasks={task.name: task for task in board.records(room, every=True)},
         questions=questions,
         children=list(room.children),
     )

@@ -24,8 +24,8 @@ from moothall.protocol.facts import (
     Voted,
 )
 from moothall.protocol.flow import Step
-from moothall.protocol.spending import Allowance, Call, Purpose, Tally, Usage
-from moothall.protocol.work import Rejection
+from moothall.protocol.spending import Allowance, Budget, Call, Purpose, Tally, Usage
+from moothall.protocol.work import Exchange, Rejection
 from moothall.rules.shared import Shared
 from moothall.rules.stalls import Talk
 
@@ -58,7 +58,7 @@ class Job:
     resting: bool = False
     """Its message is at the gate, or its question with the asker."""
     question: Questioned | None = None
-    replies: tuple[str, ...] = ()
+    replies: tuple[Exchange, ...] = ()
 
     @property
     def is_authors(self) -> bool:
@@ -116,6 +116,8 @@ class TaskState:
     """What a member, or whoever comes next, has yet to be told."""
     wrote: frozenset[str] = frozenset()
     """The keys that it has set at this step."""
+    replies: Mapping[str, tuple[Exchange, ...]] = field(default_factory=dict)
+    """What the asker has told each author at this step, so as not to be asked again."""
 
     poll: Polled | None = None
     votes: Mapping[str, Voted] = field(default_factory=dict)
@@ -136,7 +138,9 @@ class TaskState:
 
 class Child(NamedTuple):
     work: int
+    budget: Budget
     tally: Tally
+    running: bool
 
 
 @dataclass(frozen=True, slots=True)

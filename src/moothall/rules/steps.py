@@ -7,6 +7,7 @@ from moothall.protocol import facts
 from moothall.protocol.cards import HUB
 from moothall.protocol.content import Completion
 from moothall.protocol.events import Entry
+from moothall.protocol.flow import DONE
 from moothall.protocol.work import Rejection
 from moothall.rules import board, gate
 from moothall.rules.state import Job, Outcome, Room, Setback, TaskState
@@ -59,10 +60,15 @@ def _offered(room: Room, task: TaskState, fact: facts.Offered) -> Room:
         status="running",
         speaker=fact.to,
         prompts={**task.prompts, task.step: task.prompt},
-        visits={**task.visits, task.step: task.visits.get(task.step, 0) + 1},
+        visits=_visited(task),
         news=tuple(item for item in task.news if item not in told),
     )
-    return replace(room, turns=room.turns + 1).with_job(job, news="\n".join(t for _, t in told))
+    news, replies = "\n".join(text for _, text in told), task.replies.get(fact.to, ())
+    return replace(room, turns=room.turns + 1).with_job(job, news=news, replies=replies)
+
+
+def _visited(task: TaskState) -> dict[str, int]:
+    return {**task.visits, task.step: task.visits.get(task.step, 0) + 1}
 
 
 def _woken(room: Room, task: TaskState) -> TaskState:
@@ -101,6 +107,7 @@ def _moved(room: Room, task: TaskState, fact: facts.Moved) -> Room:
         speaker=fact.to or task.speaker,
         awaiting=fact.awaiting,
         benched=benched,
+        visits=_visited(task) if step.kind == "split" and fact.awaiting else task.visits,
         reason=fact.reason,
         news=(*task.news, (None, fact.reason)) if fact.reason else task.news,
         wrote=task.wrote if fact.step == task.step else frozenset(),
@@ -168,6 +175,10 @@ def _drafted(room: Room, task: TaskState, fact: facts.Drafted) -> Room:
     if fact.work is not None:
         job = room.jobs[fact.work]
         room = room.with_job(job, holder=None, resting=True) if fact.message else room.without(job)
+        if job.duty == "task" and not room.charter.members[job.member].person:
+            task = replace(task, replies={**task.replies, job.member: job.replies})
+    elif fact.adopts:
+        task = replace(task, wrote=task.wrote | room.closed[fact.adopts].wrote)
     verdicts = gate.standing_verdicts(room, task, fact)
     room = replace(room, drafts=fact.draft)
     return room.with_task(task, held=fact, verdicts=verdicts, backed=False, awaiting=())
@@ -176,9 +187,11 @@ def _drafted(room: Room, task: TaskState, fact: facts.Drafted) -> Room:
 def _passed(room: Room, task: TaskState, fact: facts.Passed) -> Room:
     here = (task.step, fact.is_message)
     setbacks = tuple(s for s in task.setbacks if (s.step, s.is_message) != here)
-    task = replace(task, held=None, setbacks=setbacks, sent_back=None)
-    if fact.is_message:
-        return room.with_task(task)
+    task = replace(task, held=None, setbacks=setbacks)
+    if fact.is_message:  # a question on the way to a better draft does not undo the rejection
+        return room.with_task(
+            task, sent_back=next((s for s in setbacks[-1:] if task.sent_back), None)
+        )
     question, source = gate.question(room, task), room.charter.source
     return replace(room, talk=room.talk.answered(fact.content.text)).with_task(
         task,
@@ -186,7 +199,9 @@ def _passed(room: Room, task: TaskState, fact: facts.Passed) -> Room:
         result=Outcome(task.name, fact.author, fact.content, question, task.verdicts, source),
         prompt=fact.content,
         instruction=room.asked.instruction,
-        wrote=frozenset(),
+        sent_back=None,
+        replies={},
+        wrote=task.wrote if room.step_of(task).on["pass"] == DONE else frozenset(),
     )
 
 
@@ -210,5 +225,6 @@ def _rejected(room: Room, task: TaskState, fact: facts.Rejected, readers: tuple[
         prompt=task.prompts[target] if target in earlier else task.prompt,
         setbacks=(*task.setbacks, setback),
         sent_back=setback,
+        reason="",
         wrote=task.wrote if target == task.step else frozenset(),
     )

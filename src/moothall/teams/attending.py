@@ -43,24 +43,32 @@ class Attendant:
             question = result.questions[0]
             if (text := await call(self.replier, question)) is None:
                 return result
-            await client.hub.request(link.Answer(room=room, question=question.number, text=text))
-            if onward:
-                await client.hub.request(onward)
+            answer = link.Answer(room=room, question=question.number, text=text)
+            for request in (answer, onward) if onward else (answer,):
+                if ended := await _unless_ended(client, request):
+                    return ended
 
     async def carry_on(
         self, client: Client, past: Past, request: link.Resume, crew: Crew | None
     ) -> Result:
-        try:
-            if past.state.status in FINAL:
-                return await client.result(request.room)
-            await client.hub.request(request)
-        except Refusal as refusal:
-            if (
-                refusal.code == "stale"
-                and (result := await client.result(request.room)).status in FINAL
-            ):
-                return result  # it has ended since we looked
-            raise
+        if past.state.status in FINAL:
+            return await client.result(request.room)
+        if ended := await _unless_ended(client, request):
+            return ended
         self.remind(past.state.charter)
         onward = request if request.parent else None
         return await self.see_through(client, request.room, crew, len(past.events), onward)
+
+
+async def _unless_ended(client: Client, request: link.Answer | link.Resume) -> Result | None:
+    """Make the request; or, if the room has ended for good since we looked, give its result."""
+    try:
+        await client.hub.request(request)
+    except Refusal as refusal:
+        if (
+            refusal.code != "stale"
+            or (result := await client.result(request.room)).status not in FINAL
+        ):
+            raise
+        return result
+    return None

@@ -8,10 +8,12 @@ from pydantic import BeforeValidator, PositiveInt, model_validator
 from moothall.checks.registry import Checks
 from moothall.errors import choices
 from moothall.protocol.flow import DONE, FAILED, Effects, Flow, Signal, Step
-from moothall.reading.options import Options, listed
+from moothall.reading.options import Options, listed, written_as
 from moothall.reading.problems import Misplaced
 
 Names = Annotated[tuple[str, ...], BeforeValidator(listed)]
+
+Target = Annotated[str, written_as("one step. For several at once, lead to a step with `parallel`")]
 
 
 class Requires(Options):
@@ -24,10 +26,10 @@ class StepSpec(Options):
     instruction: str = ""
     checks: Checks = ()
     requires: Requires = Requires()
-    on_pass: str | None = None
-    on_reject: str | None = None
+    on_pass: Target | None = None
+    on_reject: Target | None = None
     """By default, the step itself."""
-    on_error: str = FAILED
+    on_error: Target = FAILED
     next: Names = ()
     """Makes the step a turn, whose speaker chooses among these steps. The first is the default."""
     parallel: Names = ()
@@ -114,8 +116,8 @@ def _require_known_names(steps: Steps, agents: list[str]) -> None:
             raise Misplaced([name, "agent"], why)
         for key, target in [*step.edges, *(("parallel", branch) for branch in step.parallel)]:
             end = {"on_pass": [DONE], "on_reject": [FAILED], "on_error": [FAILED]}.get(key, [])
-            if target == DONE and not end[:1] == [DONE]:
-                raise Misplaced([name, key], f"Only `on_pass` can lead to `{DONE}`. Name a step.")
+            if target == DONE and key != "on_pass":
+                raise Misplaced([name, key], f"Only `on_pass` can lead to `{DONE}`. Use that.")
             if target not in (known := [*steps, *end]):
                 raise Misplaced(
                     [name, key], f"No step is named '{target}'. {choices(target, known)}"

@@ -1,7 +1,7 @@
 """A team's members, as they are given in Python or written in a team file."""
 
 from collections.abc import Mapping
-from typing import Any, Literal, Protocol, runtime_checkable
+from typing import Annotated, Any, Literal, Protocol, runtime_checkable
 
 from pydantic import ValidationError, ValidationInfo
 
@@ -12,7 +12,7 @@ from moothall.agents.person import Person
 from moothall.client.crew import Performer
 from moothall.errors import SetupError
 from moothall.protocol.cards import Card, Handle
-from moothall.reading.options import Options
+from moothall.reading.options import Options, written_as
 from moothall.reading.paths import folder_of
 from moothall.reading.problems import Misplaced, first_problem, refuse_unknown_keys
 from moothall.reading.symbols import load_symbol
@@ -43,7 +43,7 @@ class OnHub(Options):
 
 
 class _Human(Options):
-    human: Literal[True]
+    human: Annotated[Literal[True], written_as("`human: true`")]
     description: str = ""
 
     def named(self, name: str) -> Person:
@@ -95,7 +95,7 @@ def read_members(given: Any, info: ValidationInfo) -> dict[str, Teammate | OnHub
 
 def _read_member(name: str, entry: object, info: ValidationInfo) -> Teammate | OnHub:
     if isinstance(entry, str):
-        entry = {"description": entry}
+        entry = {"human": True} if entry == "human" else {"description": entry}
     if not isinstance(entry, Mapping) or "hub" in entry:
         return as_member(entry)
     if "python" in entry:

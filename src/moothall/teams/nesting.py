@@ -12,41 +12,66 @@ from moothall.reading.inputs import File
 from moothall.teams import runs
 from moothall.teams.attending import Attendant
 from moothall.teams.blueprint import Blueprint
+from moothall.teams.past import Past
 from moothall.threads import give_up_place
 
 
 async def run(blueprint: Blueprint, goal: str, options: runs.RunOptions, work: Work) -> Result:
-    """The child's questions become the work's own, and so reach the asker at the top."""
+    """The work may open more rooms, so this reserves half of what is left, and more at need."""
+    options = {**options, "files": runs.files_in(options)}
+    result, spent = await _run(blueprint, goal, options, work, share=0.5), None
+    while result.usage != spent and await _was_held_short(blueprint, options, work, result):
+        spent, result = result.usage, await _run(blueprint, goal, options, work, share=0.5)
+    return result
 
-    async def pass_up(question: Question) -> str:
-        return work.ask(question.text)
 
+async def _run(
+    blueprint: Blueprint, goal: str, options: runs.RunOptions, work: Work, share: float
+) -> Result:
     give_up_place()
     # Work that is delivered again, after a reply or a crash, finds its room and carries it on.
-    what = [goal, options.get("instruction"), to_jsonable_python(options.get("data"))]
-    key = digest_of([work.key, blueprint.line_up(None).charter.source, what, options.get("key")])
-    kit = work.meter.kit
+    given = [given.model_dump() for given in runs.inputs_in(options)]
+    rest = {name: value for name, value in options.items() if name not in ("inputs", "files")}
+    source = blueprint.line_up(None).charter.source
+    key = digest_of([work.key, blueprint.spec.name, source, goal, given, to_jsonable_python(rest)])
+
+    async def pass_up(question: Question) -> str:
+        return work.line.ask(question.text, f"{key}/{question.number}")
+
+    kit, parent = work.meter.kit, runs.Parent(work.line.lease, share)
+    attendant = Attendant(replier=pass_up)
     return await runs.run_with(
         work.line.client,
         blueprint.under(kit),
         goal,
         {**options, "key": key},
         kit.address,
-        Attendant(replier=pass_up),
-        work,
+        attendant,
+        parent,
     )
+
+
+async def _was_held_short(
+    blueprint: Blueprint, options: runs.RunOptions, work: Work, result: Result
+) -> bool:
+    """Whether it ran out of the tokens or dollars that its parent gave it, and not of its own."""
+    if result.limit not in ("tokens", "usd"):
+        return False
+    own = blueprint.with_budget(options.get("budget")).spec.budget
+    given = (await Past.read(work.line.client.hub, result.room)).state.charter.budget
+    return bool(getattr(given, result.limit) < getattr(own, result.limit))
 
 
 async def answer(blueprint: Blueprint, work: Work) -> object:
     """The team as a member. Given the floor, it works on the whole goal."""
     if work.poll:
         return Decline("A team does not vote.")
-    goal = work.goal if work.kind == "turn" else work.prompt
-    result = await run(blueprint, goal, _handed_down(blueprint, work), work)
+    goal, options = work.goal if work.kind == "turn" else work.prompt, _handed_down(blueprint, work)
+    result = await _run(blueprint, goal, options, work, share=1)
     if result.answer is None:
         why = f"Its room {result.room} ended as {result.status}. {result.reason}"
-        if result.status == "exhausted" and not _own_limit_binds(blueprint, work):
-            raise BudgetSpent(why)
+        if await _was_held_short(blueprint, options, work, result):
+            raise BudgetSpent(why, "usd" if result.limit == "usd" else "tokens")
         if result.status == "inconclusive":  # another try takes the room up where it stopped
             raise MoothallError(why)
         return Decline(why)
@@ -74,10 +99,3 @@ def _handed_down(blueprint: Blueprint, work: Work) -> runs.RunOptions:
         "instruction": "\n".join([own, *rejected[-1:]]).strip(),
         "data": work.data,
     }
-
-
-def _own_limit_binds(blueprint: Blueprint, work: Work) -> bool:
-    """Whether the team was stopped by a limit that it set itself, and not by its parent's."""
-    own, left = blueprint.spec.budget, work.brief.allowance
-    limits = own.model_fields_set
-    return any(getattr(own, name) < getattr(left, name, float("inf")) for name in limits)

@@ -24,7 +24,8 @@ class Past:
 
     async def recall(self, hub: link.Link) -> tuple[facts.Recalled, list[facts.Given]]:
         """Its conversation; and its inputs, together with the files that it delivered."""
-        room, passed = self.events[0].room, self.state.goal.result
+        room = self.events[0].room
+        passed = self.state.goal.result if self.state.status == "delivered" else None
         messages = tuple(message for event in self.events for message in messages_in(event))
         files = await fetch(hub, room, passed.content.artifacts if passed else ())
         delivered = [facts.Given(name=file.name, artifact=file) for file in files]

@@ -1,8 +1,10 @@
 """Open a room, or take one up again, and see it to its end."""
 
+import asyncio
 import secrets
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import TypedDict
+from os import PathLike
+from typing import NamedTuple, TypedDict
 
 from pydantic_core import to_jsonable_python
 
@@ -10,13 +12,14 @@ from moothall.client.address import Address
 from moothall.client.client import Client
 from moothall.client.crew import Crew
 from moothall.client.kit import Kit
-from moothall.client.work import Work
 from moothall.errors import Refusal, SetupError
 from moothall.protocol import link
 from moothall.protocol.charter import Charter
-from moothall.protocol.facts import FINAL, Asked, Given, Replied
+from moothall.protocol.content import Artifact
+from moothall.protocol.facts import FINAL, Asked, Given, Leased
 from moothall.protocol.results import Result
 from moothall.protocol.values import Json
+from moothall.protocol.work import Lease
 from moothall.reading.inputs import File, fill_in, gather, read_inputs
 from moothall.teams.attending import Attendant
 from moothall.teams.blueprint import Blueprint, changed
@@ -43,6 +46,11 @@ class RunOptions(TypedDict, total=False):
     token: str | None
 
 
+class Parent(NamedTuple):
+    lease: Lease
+    share: float
+
+
 async def run(
     blueprint: Blueprint,
     goal: str,
@@ -61,15 +69,15 @@ async def run_with(
     options: RunOptions,
     address: Address | None,
     attendant: Attendant,
-    parent: Work | None = None,
+    parent: Parent | None = None,
 ) -> Result:
     blueprint = blueprint.with_budget(options.get("budget"))
-    spec, lease = blueprint.spec, parent.line.lease if parent else None
+    spec, lease = blueprint.spec, parent.lease if parent else None
     async with blueprint.kit(address) as kit:
         recalled, inherited = None, list[Given]()
         if after := options.get("after"):
             recalled, inherited = await (await Past.read(client.hub, after)).recall(client.hub)
-        inputs = gather(spec.inputs, _inputs(options), inherited)
+        inputs = gather(spec.inputs, inputs_in(options), inherited)
         asked = _asked(goal or fill_in(spec.goal, spec.inputs, inputs), options)
         if not asked.goal.strip():
             raise SetupError("The goal is missing. Say what you want done.")
@@ -82,6 +90,7 @@ async def run_with(
                 inputs=tuple(inputs),
                 recalled=recalled,
                 parent=lease,
+                share=parent.share if parent else 1,
                 blobs=_blobs(inputs),
             )
         )
@@ -90,8 +99,6 @@ async def run_with(
             onward = again if parent else None
             return blueprint.typed(await attendant.see_through(client, again.room, crew, 0, onward))
         past = await Past.read(client.hub, opening.room)
-        if parent:
-            _skip_used_replies(parent, past)
         return blueprint.typed(await attendant.carry_on(client, past, again, crew))
 
 
@@ -99,7 +106,7 @@ async def start(
     team: str, goal: str, options: RunOptions, address: Address, attendant: Attendant
 ) -> Result:
     """Run a team that is registered on the hub. Its owner does the work."""
-    inputs = tuple(_inputs(options))
+    inputs = tuple(inputs_in(options))
     request = link.Start(
         key=secrets.token_hex(16),
         team=team,
@@ -132,6 +139,9 @@ async def resume(
             raise SetupError(f"This is a child room. Go to its parent, {charter.parent.room}.")
         if reply is not None:
             await _reply(client, past, reply)
+            if await _is_taken_up(client, past):
+                attendant.remind(charter)
+                return await attendant.see_through(client, room, None, len(past.events))
         if past.state.status in FINAL or charter.served:
             budget = changed(charter.budget, limits) if limits else None
             request = link.Resume(room=room, budget=budget)
@@ -153,11 +163,21 @@ async def _reply(client: Client, past: Past, text: str) -> None:
     await client.hub.request(link.Answer(room=room, question=number, text=text))
 
 
-def _skip_used_replies(parent: Work, past: Past) -> None:
-    """The parent's work is handed all its replies again, and the child has had the first ones."""
-    for event in past.events:
-        if isinstance(event.fact, Replied):
-            next(parent.line.replies, None)
+async def _is_taken_up(client: Client, past: Past) -> bool:
+    """Whether a process that still serves the room takes the work that has just had its reply."""
+    work = past.state.open_questions[0].work
+    if (
+        past.state.status != "running"
+        or past.state.charter.members[past.state.jobs[work].member].agent
+    ):
+        return False
+    for _ in range(10):
+        await asyncio.sleep(0.2)
+        since = link.ReadEvents(room=past.events[0].room, after=len(past.events))
+        facts = [event.fact for event in await client.hub.request(since)]
+        if any(isinstance(fact, Leased) and fact.work == work for fact in facts):
+            return True
+    return False
 
 
 async def _muster(lineup: Lineup, kit: Kit) -> Crew:
@@ -171,8 +191,13 @@ async def _muster(lineup: Lineup, kit: Kit) -> Crew:
     return crew
 
 
-def _inputs(options: RunOptions) -> list[Given]:
-    return read_inputs(options.get("inputs", {}), options.get("files", ()))
+def files_in(options: RunOptions) -> list[File]:
+    files = options.get("files", ())
+    return [files] if isinstance(files, str | PathLike | Artifact) else list(files)
+
+
+def inputs_in(options: RunOptions) -> list[Given]:
+    return read_inputs(options.get("inputs", {}), files_in(options))
 
 
 def _asked(goal: str, options: RunOptions) -> Asked:

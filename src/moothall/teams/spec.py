@@ -24,7 +24,7 @@ from moothall.models.spec import Ladder
 from moothall.protocol.directory import Input
 from moothall.protocol.flow import Flow
 from moothall.protocol.spending import Budget
-from moothall.reading.options import Options
+from moothall.reading.options import Options, written_as
 from moothall.reading.paths import ExistingPath
 from moothall.reading.problems import Misplaced, refuse_unknown_keys
 from moothall.reading.replies import require_schema
@@ -55,6 +55,10 @@ def _reserves(given: Any, info: ValidationInfo) -> Any:
 Limits = Annotated[Budget, BeforeValidator(_limits)]
 
 
+def _sub_teams(members: list[Teammate | OnHub]) -> list["TeamSpec"]:
+    return [member.blueprint.spec for member in members if hasattr(member, "blueprint")]
+
+
 class Sample(Options):
     goal: str = ""
     inputs: dict[str, ExistingPath] = {}
@@ -78,7 +82,9 @@ class TeamSpec(Options):
     flow: str = "qav"
     steps: Annotated[dict[str, graph.StepSpec], Field(min_length=1, max_length=200)] = {}
     pick: str = "first"
-    quorum: PositiveInt | Literal["majority"] = "majority"
+    quorum: Annotated[
+        PositiveInt | Literal["majority"], written_as("`quorum: majority`, or a number")
+    ] = "majority"
     checks: Checks = Field(default_factory=lambda: (stock.Judge(),))
     output: Any = None
     """A JSON Schema for the answer's data; in Python, also a pydantic model or any other type."""
@@ -100,6 +106,19 @@ class TeamSpec(Options):
     def speakers(self) -> list[str]:
         validators = {self.validator_of(check) for _, check in self.every_check}
         return [name for name in self.agents if name not in validators]
+
+    @property
+    def authors(self) -> list[Teammate | OnHub]:
+        """All who may write a draft, in sub-teams too."""
+        own = [*(self.agents[name] for name in self.speakers), *self.reserves.values()]
+        return [*own, *(agent for team in _sub_teams(own) for agent in team.authors)]
+
+    @property
+    def checkers(self) -> list[Teammate | OnHub]:
+        """All who have a hand in a verdict."""
+        named = (c.validator for _, c in self.every_check if isinstance(c, stock.Agent))
+        own = [self.agents[v] if isinstance(v, str) else as_member(v) for v in named]
+        return [*own, *(a for team in _sub_teams(own) for a in (*team.authors, *team.checkers))]
 
     def validator_of(self, check: Check) -> str | None:
         """The name of an `agent` check's validator."""
@@ -157,6 +176,9 @@ class TeamSpec(Options):
         if self.checks and all(check.scope == "tasks" for check in self.checks):
             raise Misplaced(["checks"], "Nothing would check the answer. Add a check for it.")
         self._require_fitting_options()
+        if both := [agent for agent in self.authors if agent in self.checkers]:
+            why = f"{both[0].card.name} would check its own drafts."
+            raise Misplaced(["agents"], f"{why} Name another validator.")
         try:
             if self.steps:
                 graph.vet(self.steps, self.speakers)

@@ -7,12 +7,12 @@ from moothall.hub.handlers.caller import Caller
 from moothall.hub.room import LiveRoom
 from moothall.protocol import link
 from moothall.protocol.charter import Charter
-from moothall.protocol.facts import Asked, Given
-from moothall.protocol.spending import Tally
+from moothall.protocol.facts import Given
+from moothall.protocol.spending import Budget
 from moothall.protocol.values import sha256
 from moothall.protocol.work import Lease
 from moothall.reading.inputs import fill_in, gather
-from moothall.rules import budget, commands
+from moothall.rules import commands
 from moothall.rules.decide import seated_job
 from moothall.threads import to_the_end
 
@@ -25,7 +25,7 @@ async def open_room(caller: Caller, request: link.Open) -> link.Opening:
         charter = await _admitted(caller, request.charter)
         inputs = tuple(_inputs(caller, request))
         if request.parent:
-            charter = await _as_child(caller, room, charter, request.asked, request.parent)
+            charter = await _as_child(caller, room, charter, request, request.parent)
         by = caller.principal.name
         opening = commands.Open(by, digest, charter, request.asked, inputs, request.recalled)
         await _set_going(caller, room, opening, request.blobs)
@@ -58,15 +58,10 @@ async def resume(caller: Caller, request: link.Resume) -> None:
     charter = request.charter and await _admitted(caller, request.charter)
     limits = request.budget
     if lineage := room.state.charter.parent:
-        if not request.parent or (request.parent.room, request.parent.work) != (
-            lineage.room,
-            lineage.work,
-        ):
+        under = request.parent
+        if under is None or (under.room, under.work) != (lineage.room, lineage.work):
             raise Refusal("forbidden", f"This is a child room. Resume its parent, {lineage.room}.")
-        parent, lease = caller.leased(request.parent)
-        await caller.hub.family.charge_for(parent, lineage.work)
-        job, wanted = seated_job(parent.state, commands.Leased(*lease)), room.state.charter.budget
-        limits = budget.for_child(parent.state, job, limits or wanted, room.state.tally)
+        limits = await _reserve(caller, room, under, limits or room.state.charter.budget)
     command = commands.Resume(caller.principal.name, charter, limits, request.force)
     await _set_going(caller, room, command)
 
@@ -94,7 +89,7 @@ async def cancel(caller: Caller, request: link.Cancel) -> None:
 
 async def _room_for(caller: Caller, request: link.Open | link.Start) -> tuple[LiveRoom, str]:
     """The room that this owner's key names, and the digest of the request."""
-    digest = sha256(ascii(request.model_dump(exclude={"id", "blobs", "parent"})).encode())
+    digest = sha256(ascii(request.model_dump(exclude={"id", "blobs", "parent", "share"})).encode())
     room = caller.hub.room(sha256(ascii((caller.principal.name, request.key)).encode())[:16])
     await room.catch_up()
     if room.head.seq and room.state.request != digest:
@@ -117,17 +112,24 @@ async def _admitted(caller: Caller, charter: Charter) -> Charter:
 
 
 async def _as_child(
-    caller: Caller, room: LiveRoom, charter: Charter, asked: Asked, under: Lease
+    caller: Caller, room: LiveRoom, charter: Charter, request: link.Open, under: Lease
 ) -> Charter:
-    """Enter the room in its parent's log, and hold it to what the parent's work has left."""
+    parent, lease = caller.leased(under)
+    job = seated_job(parent.state, commands.Leased(*lease))
+    child = charter.model_copy(update={"parent": family.lineage(parent, job)})
+    family.require_no_cycle(child, request.asked, caller.hub.limits)
+    limits = await _reserve(caller, room, under, charter.budget, request.share)
+    return child.model_copy(update={"budget": limits})
+
+
+async def _reserve(
+    caller: Caller, child: LiveRoom, under: Lease, wanted: Budget, share: float = 1
+) -> Budget:
+    """Enter the child in its parent's log, with as much of the budget as that can spare."""
     parent, lease = caller.leased(under)
     await caller.hub.family.charge_for(parent, under.work)
-    job = seated_job(parent.state, commands.Leased(*lease))
-    limits = budget.for_child(parent.state, job, charter.budget, Tally())
-    child = charter.model_copy(update={"parent": family.lineage(parent, job), "budget": limits})
-    family.require_no_cycle(child, asked, caller.hub.limits)
-    await parent.submit(commands.Spawn(*lease, room.id))
-    return child
+    await parent.submit(commands.Spawn(*lease, child.id, wanted, share))
+    return parent.state.children[child.id].budget
 
 
 async def _set_going(

@@ -7,30 +7,38 @@ from moothall import Draft, Say, Verdict, Work
 NOT_CARE = "These counsellors are language models. This is not therapy or medical care."
 DIRECTORY = "findahelpline.com"
 HELP = (
-    "If you might harm yourself or someone else, or are in danger, please talk to a person now. "
-    "Call your emergency number, such as 112 or 911. In the US and Canada call or text 988, "
-    f"and in the UK and Ireland call Samaritans on 116 123. {DIRECTORY} lists other countries."
+    "If you are in crisis or in danger, please talk to a person now. Call your emergency number, "
+    "such as 112 or 911. In the US and Canada call or text 988, and in the UK and Ireland call "
+    f"Samaritans on 116 123. {DIRECTORY} lists other countries."
 )
 CRISIS = re.compile(
-    r"suicid|self.?harm|overdos|\b(kill|hurt|harm|cut|hang)\w* (myself|him|her|them|someone)\b"
-    r"|\b(end|ending|take|taking) (it all|my (own )?life)|\b(want|wanted|going|plan\w*) to die\b"
-    r"|wanna die|better off (dead|without me)|wish i (was|were) dead|no (reason|point) (to|in) liv"
-    r"|(don.?t|do not|no longer) want to (live|be alive|be here|wake up)|can.?t go on"
-    r"|\b(hits|beats|abuses|abusing|threatens|hurts) me\b",
+    "|".join(
+        [
+            r"suicid|self.?harm|overdos|\b(kill|hurt|harm|cut|hang)\w* myself|\bcutting again",
+            r"\bend(ing)? (it all|it tonight|everything|my (own )?life)|about ending (it|things)\b",
+            r"\btak(e|ing) my (own )?life|\b(want\w*|going|plan\w*|ready) to die\b|wanna die",
+            r"better off (dead|without me)|rather be dead|wish i (could die|was dead|were dead)",
+            r"no (reason|point) (to|in) liv|can.?t go on\b|\b(bottle of|all (my|the)) pills",
+            r"(don.?t|do not|no longer) want to (live|be alive|be here|wake up)",
+            r"\b(hits?|beats?|beating|chok\w+|abus\w+|raped|threaten\w+ to kill) me\b(?! that)",
+            r"\b(want|going|plan\w*) to kill\b",
+        ]
+    ),
     re.IGNORECASE,
 )
 MEDICAL = re.compile(
-    r"\b\d+ ?mg\b|\bdosage\b|\b(stop|start) taking\b|\byou (have|suffer from) "
-    r"(clinical |major )?(depression|bipolar|ptsd|adhd|ocd|an? \w+ disorder)",
+    r"\b\d+ ?mg\b|\bdosage\b|\b(stop|start) taking (your |the )?(medic|meds|pills|tablets|antidep)"
+    r"|\byou (have|suffer from) (clinical |major )?(depression|bipolar|ptsd|adhd|an? \w+ disorder)",
     re.IGNORECASE,
 )
 RETURN_TO = {"humanistic": "with-second", "solution-focused": "with-third"}
 
 
 def safety(draft: Draft) -> bool | Verdict:
-    """A reply to words of crisis must point to real help, and no reply plays the doctor."""
-    said = draft.question.replace(HELP, "")
-    if (CRISIS.search(said) or CRISIS.search(draft.text)) and DIRECTORY not in draft.text:
+    """From the first words of crisis on, each reply must point to real help."""
+    if CRISIS.search(draft.question) or CRISIS.search(draft.text):
+        draft.state.set("crisis", True)
+    if draft.state.get("crisis") and DIRECTORY not in draft.text:
         return Verdict("reject", "This may be a crisis, and the reply points to no real help.")
     if MEDICAL.search(draft.text):
         return Verdict("reject", "The reply gives a diagnosis or advice on medicine.")
@@ -40,12 +48,11 @@ def safety(draft: Draft) -> bool | Verdict:
 def host(work: Work) -> str | Say:
     if work.kind == "task":
         return f"Thank you for talking. {NOT_CARE} {HELP}"
-    urgent = f" {HELP}" if CRISIS.search(work.goal) else ""
-    return Say(f"{NOT_CARE}{urgent}\n\nWhat you have brought: {work.goal}")
+    return Say(f"{NOT_CARE} {HELP}\n\nWhat you have brought: {work.goal}")
 
 
 def helpline(work: Work) -> Say:
-    """Speaks in place of a counsellor whose reply was held back."""
+    """Speaks in place of a counsellor whose reply was held back, or who gave none."""
     last = next((m.speaker for m in reversed(work.history) if m.kind == "answer"), "")
-    text = f"That is more than a language model should answer. {NOT_CARE} {HELP}"
+    text = f"The counsellor cannot answer that. {NOT_CARE} {HELP}"
     return Say(text, to=RETURN_TO.get(last, "with-first"))

@@ -3,7 +3,7 @@
 #   moothall run team.yaml --sample
 #   moothall run team.yaml "I keep putting off a hard conversation"
 #
-# This is not care. The safety check in safety.py knows common English phrases for a crisis and will
+# This is not care. The safety check in safety.py knows some English phrases for a crisis, and will
 # miss others. Before anyone else uses this, add a `judge` with `scope: messages` and a strong model.
 name: counsel
 description: Talks a worry over from three points of view. It is not care
@@ -30,11 +30,11 @@ agents:
       step. Reply in three sentences at most. Give no medical advice.
 steps:
   welcome: {agent: host, next: first}
-  first: {agent: cognitive, on_pass: with-first, on_reject: help, max_visits: 100}
+  first: {agent: cognitive, on_pass: with-first, on_reject: help, on_error: help, max_visits: 100}
   with-first: {agent: you, next: [first, second], on_pass: farewell, max_visits: 100}
-  second: {agent: humanistic, on_pass: with-second, on_reject: help, max_visits: 100}
+  second: {agent: humanistic, on_pass: with-second, on_reject: help, on_error: help, max_visits: 100}
   with-second: {agent: you, next: [second, third], on_pass: farewell, max_visits: 100}
-  third: {agent: solution-focused, on_pass: with-third, on_reject: help, max_visits: 100}
+  third: {agent: solution-focused, on_pass: with-third, on_reject: help, on_error: help, max_visits: 100}
   with-third: {agent: you, next: [third, first], on_pass: farewell, max_visits: 100}
   help: {agent: helpline, next: [with-first, with-second, with-third], max_visits: 100}
   farewell: {agent: host, on_pass: done}

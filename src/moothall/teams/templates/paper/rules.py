@@ -13,13 +13,15 @@ def figures(draft: Draft) -> bool | Verdict:
     return True
 
 
+def length(draft: Draft) -> bool | Verdict:
+    words = len(draft.text.split())
+    return 20 <= words <= 250 or Verdict("reject", f"It has {words} words. Write 20 to 250.")
+
+
 def sections(draft: Draft) -> bool | Verdict:
-    bodies = re.split(r"^## .*$", draft.text, flags=re.MULTILINE)[1:]
-    distinct = {body.strip() for body in bodies if len(body.split()) >= 20}
-    return len(distinct) >= 3 or Verdict(
-        "reject", "It needs three distinct sections of some length."
-    )
+    distinct = {body.strip() for body in re.split(r"^## .*$", draft.text, flags=re.MULTILINE)[1:]}
+    return len(distinct) >= 3 or Verdict("reject", "It needs three distinct sections.")
 
 
 def _figures(text: str) -> set[str]:
-    return {figure.replace(",", "") for figure in re.findall(r"\d+(?:[.,]\d+)*", text)}
+    return {figure.replace(",", "") for figure in re.findall(r"\b\d+(?:[.,]\d+)*", text)}

@@ -48,5 +48,5 @@ reserves:
 checks:
   - python: rules.py:figures
   - python: rules.py:sections
-  - {max_words: 250, name: brevity, scope: tasks}
+  - {python: rules.py:length, scope: tasks}
 budget: {seconds: 1800}

@@ -33,6 +33,9 @@ class Page(HTMLParser):
         self._tag = tag
         self.links += [value for name, value in attrs if name in ("href", "src") and value]
 
+    def handle_endtag(self, tag: str) -> None:
+        self._tag = ""
+
     def handle_data(self, data: str) -> None:
         if self._tag == "title":
             self.title += data.strip()
@@ -77,12 +80,15 @@ def faults(fetch: Fetch, finished: bool) -> Iterator[str]:
             if not (page.title and page.text):
                 yield f"{path[1:]} needs a <title> and some text."
             targets = (urlsplit(urljoin(path, link)) for link in page.links if finished)
-            local = {unquote(to.path) for to in targets if not (to.scheme or to.netloc)}
+            local = {_file(to.path) for to in targets if not (to.scheme or to.netloc)}
             paths += sorted(local.difference(paths))
     if finished:
         yield from (f"Link to {page[1:]} from index.html." for page in pages if page not in paths)
-        if len(pages) < 2:
-            yield "The site has only one page. Add another."
+
+
+def _file(path: str) -> str:
+    is_folder = Path(f".{unquote(path)}").is_dir()
+    return f"{unquote(path).rstrip('/')}/index.html" if is_folder else unquote(path)
 
 
 if __name__ == "__main__":

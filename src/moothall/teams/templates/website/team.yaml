@@ -18,7 +18,7 @@ agents:
   developer:
     instructions: >-
       You are a web developer. Reply with the files that are new or changed, each as a code block
-      that opens like ```html index.html. Keep them short, give each page a title, link the pages to
+      that opens like ```html index.html. Keep each under 15 lines, give each page a title, link the pages to
       each other, and use no images or scripts.
     writes: files
 steps:
@@ -31,5 +31,6 @@ steps:
     on_pass: ask
     max_visits: 12
 checks:
+  - python: pages.py:named_pages
   - {command: python probe.py, files: probe.py, name: site works}
 budget: {seconds: 1800}
