@@ -63,6 +63,12 @@ def test_a_models_conclusion_brings_along_the_files_of_its_tasks():
     assert [file.name for file in result.artifacts] == ["solution.py"]
 
 
+def test_a_questioner_that_concludes_in_words_keeps_the_answerers_files():
+    moves = ScriptedModel([{"move": "say", "text": "Code"}, {"move": "conclude", "text": "Done."}])
+    coder = Agent("coder", model=ScriptedModel(["def f(): pass"]), writes="python")
+    assert run("qav", Agent("q", model=moves), coder)[0].artifacts[0].name == "solution.py"
+
+
 async def test_a_model_asks_the_asker_on_its_turn():
     model = ScriptedModel(
         [{"move": "ask", "text": "Where?"}, {"move": "conclude", "text": "Oslo!"}]

@@ -208,19 +208,22 @@ def test_a_website_is_built_in_steps_and_probed_in_the_sandbox(sandbox):
     needs(obstacle(sandbox))
     file = copy_template("website", Path("site"))
     file.write_text(f"{file.read_text()}sandbox: {sandbox}\n")
-    index = '```html index.html\n<title>Bakery</title><a href="menu.html">Menu</a>\n```'
+    menu = "```html menu.html\n{}<p>Rye\n```"
+    index = "```html index.html\n<title>Bakery</title>Hello {}\n```"
     replies = [
-        *({"move": "say", "text": "The front page"}, index, {"move": "conclude"}),
-        *({"move": "say", "text": "The menu"}, "```html menu.html\n<p>Rye\n```"),
         *(
-            "```html menu.html\n<title>Menu</title><p>Rye\n```",
-            {"move": "conclude", "text": "It is finished."},
+            index.format('<img src="logo.png">'),
+            menu.format(""),
+            menu.format("<title>Menu</title>"),
         ),
+        *(index.format(""), index.format('<a href="menu.html">Menu</a>')),
     ]
-    result = Team.load(file, model=ScriptedModel(replies)).run_sync("A bakery")
+    model = ScriptedModel(replies)
+    result = Team.load(file, model=model).run_sync("A bakery, with menu.html")
     assert sorted(file.name for file in result.artifacts) == ["index.html", "menu.html"]
-    missing, untitled = reasons(result)
-    assert ("menu.html is missing" in missing, "needs a <title>" in untitled) == (True, True)
+    untitled, unlinked = reasons(result)
+    assert ("needs a <title>" in untitled, "Link to menu.html" in unlinked) == (True, True)
+    assert "There is no logo.png" in model.prompts[3]
     assert "GET /menu.html 200" in result.verdicts[-1].evidence
 
 

@@ -106,7 +106,7 @@ def _news(work: Work) -> Iterator[Passage]:
 
 def _effects(work: Work) -> Iterator[Passage]:
     for name in work.brief.requires.artifacts:
-        yield Passage(f"Give the file {name} as a code block, with its name after the opening ```.")
+        yield Passage(f"Give the file {name} as a code block, with its name on the line above.")
     for key in work.brief.requires.keys:
         yield Passage(f"You must set the key {key} in the shared state.")
 

@@ -64,8 +64,9 @@ def _talk(event: Event) -> Line | None:
 
 def _gate(event: Event) -> Line | None:
     match fact := event.fact:
-        case facts.Drafted() if fact.adopts is not None and fact.task != fact.adopts:
-            return Line(f"draft {fact.draft} is the result of {fact.adopts}", "cyan")
+        case facts.Drafted() if fact.adopts is not None:
+            whose = f"the result of {fact.adopts}" if fact.adopts else "the last result"
+            return Line(f"draft {fact.draft} is {whose}", "cyan")
         case facts.Drafted():
             names = ", ".join(artifact.name for artifact in fact.content.artifacts)
             title = " · ".join(filter(None, (fact.author, f"draft {fact.draft}", names)))

@@ -20,9 +20,12 @@ from pydantic_ai.usage import RequestUsage
 
 from moothall.errors import BudgetSpent, ModelError, MoothallError
 from moothall.models import providers
-from moothall.models.prompt import Prompt, estimate_tokens, fit
+from moothall.models.local.grammars import grammar_for
+from moothall.models.prompt import Passage, Prompt, estimate_tokens, fit
 from moothall.models.spec import ModelSpec, Price
 from moothall.protocol.spending import Allowance, Usage
+from moothall.reading.office import text_in
+from moothall.reading.text import is_document
 
 log = logging.getLogger("moothall")
 
@@ -31,21 +34,6 @@ _USUAL_REPLY = 4096
 """Tokens. Every provider accepts an output limit this low; some refuse a higher one."""
 _SHORTEST_REPLY = 16
 _LONGEST_WAIT = 60
-# Left to itself, a small model adds prose, second versions, and copies of its tests and feedback.
-# This grammar allows one block, with only definitions, imports and constants at its top level.
-_ONE_BLOCK = r"""
-root ::= "```python\n" (start [^\n]* "\n" | "\n")+ "```"
-start ::= "def " | "async def " | "class " | "import " | "from " | [A-Z_]+ " = " | [ \t@#)}] | "]"
-"""
-_NAMED_BLOCKS = r"""
-root ::= file ("\n" file){0,3}
-file ::= "```" [a-z]{1,10} " " [a-z_-]{1,20} "." [a-z]{1,4} "\n" ([^`\n]* "\n")+ "```"
-"""
-_FEW_SENTENCES = r"""
-root ::= sentence (" " sentence){0,2}
-sentence ::= ([^\n.!?`] | "." [a-z0-9])+ [.!?]
-"""
-_GRAMMARS = {"python": _ONE_BLOCK, "files": _NAMED_BLOCKS, "sentences": _FEW_SENTENCES}
 
 
 @dataclass(frozen=True)
@@ -72,8 +60,9 @@ class Model:
         settings: dict[str, Any] = {"timeout": 300, **self.spec.settings}
         if self.spec.is_local:
             settings = {"temperature": 0.8 if prompt.vary else 0, **settings}
-            if prompt.form in _GRAMMARS and not prompt.schema:
-                settings.setdefault("extra_body", {"grammar": _GRAMMARS[prompt.form]})
+            prompt = _with_documents_quoted(prompt)
+            if grammar := grammar_for(prompt):
+                settings.setdefault("extra_body", {"grammar": grammar})
         prompt = self._fitted(prompt, settings.get("max_tokens"))
         affordable, limit = self._affordable(prompt, allowance)
         if rationed := affordable < settings.get("max_tokens", _USUAL_REPLY):
@@ -217,6 +206,14 @@ async def open_model(spec: ModelSpec) -> AsyncIterator[Model]:
         reached, key = spec.model_copy(update={"base_url": server.url}), server.key
     async with providers.connect(reached, key) as backend:
         yield Model(spec, backend)
+
+
+def _with_documents_quoted(prompt: Prompt) -> Prompt:
+    """For a model that reads only text."""
+    documents = [file for file in prompt.attachments if is_document(file.content)]
+    quoted = (Passage(f"The file {file.name}:\n{text_in(file)}") for file in documents)
+    others = tuple(file for file in prompt.attachments if file not in documents)
+    return replace(prompt, passages=(*quoted, *prompt.passages), attachments=others)
 
 
 def _messages(prompt: Prompt) -> list[ai.ModelMessage]:

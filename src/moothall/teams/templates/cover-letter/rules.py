@@ -36,7 +36,7 @@ def special_instructions(draft: Draft) -> bool | Verdict:
             if request["ban"] is not None and words.casefold() in letter:
                 return Verdict("reject", f'The posting bans the words "{words}". Remove them.')
             if request["ban"] is None and words.casefold() not in letter:
-                return Verdict("reject", f'The letter must use the words "{words}". Work them in.')
+                return Verdict("reject", f'Add one sentence that says "{words}". Keep the rest.')
     return True
 
 
@@ -55,7 +55,7 @@ def structure(draft: Draft) -> bool | Verdict:
 
 def voice(draft: Draft) -> bool | Verdict:
     if gap := re.search(r"\[[^\]\n]+\]", draft.text):
-        return Verdict("reject", f"Fill in or remove the placeholder {gap[0]}.")
+        return Verdict("reject", f"Replace the placeholder {gap[0]} with what the CV says.")
     if not re.search(r"\bI\b", draft.text):
         return Verdict("reject", "Write as the applicant, in the first person.")
     if worn := [cliche for cliche in CLICHES if cliche in draft.text.casefold()]:

@@ -13,7 +13,7 @@ goal: >-
   I am applying for this job. Write my cover letter in two short paragraphs, with facts from my CV.
   Follow any special instruction in the posting, and sign with my name from the CV.
 sample:
-  inputs: {posting: posting.txt, cv: cv.txt}
+  inputs: {cv: cv.txt, posting: posting.txt}
 agents:
   writer:
     instructions: >-
@@ -31,4 +31,4 @@ checks:
   - python: rules.py:voice
   - python: rules.py:faithfulness
   - agent: critic
-attempts: 6
+attempts: 9

@@ -1,0 +1,39 @@
+"""The forms that the local model is held to, in llama.cpp's grammar.
+
+Left to itself, a small model adds prose, second versions and copies of its tests and feedback, and
+writes again the file that it last read.
+"""
+
+import json
+import re
+
+from moothall.models.prompt import Prompt
+
+# Only definitions, imports and constants stand at the top level.
+_ONE_BLOCK = r"""
+root ::= "```python\n" (start [^\n]* "\n" | "\n")+ "```"
+start ::= "def " | "async def " | "class " | "import " | "from " | [A-Z_]+ " = " | [ \t@#)}] | "]"
+"""
+_FEW_SENTENCES = r"""
+root ::= sentence (" " sentence){0,2}
+sentence ::= ([^\n.!?`] | "." [a-z0-9])+ [.!?]
+"""
+_BLOCK = r"""
+block ::= ":\n```" [a-z]{1,10} "\n" ([^`\n]* "\n")+ "```"
+"""
+_ANY_FILES = r"""
+root ::= name block ("\n\n" name block){0,3}
+name ::= [a-z] [a-z0-9_-]{0,20} "." [a-z]{1,4}
+"""
+_ASKED_FOR = re.compile(r"\bthe file ([\w./-]+\.\w+)", re.ASCII)
+
+
+def grammar_for(prompt: Prompt) -> str | None:
+    if prompt.schema:
+        return None
+    if prompt.form != "files":
+        return {"python": _ONE_BLOCK, "sentences": _FEW_SENTENCES}.get(prompt.form)
+    request = " ".join(passage.text for passage in prompt.passages if passage.whole)
+    if named := _ASKED_FOR.search(request):
+        return f"root ::= {json.dumps(named[1])} block{_BLOCK}"
+    return _ANY_FILES + _BLOCK
