@@ -3,7 +3,7 @@ import json
 from support.commands import moothall, moothall_json, write
 from support.teams import doing, run, saying
 
-from moothall import Assign, Conclude, Decline, Invite, Team
+from moothall import Assign, Conclude, Decline, Invite, Team, checks
 from moothall.agents.lead import Lead
 from moothall.testing import ScriptedModel
 
@@ -60,6 +60,17 @@ def test_for_a_small_model_search_picks_the_team_with_no_call():
         ("poet", ()),
         ("linguist", ("part-1",)),
     ]
+
+
+async def test_a_small_lead_tries_again_on_a_resume_but_not_after_the_gate_has_said_no():
+    lead = Lead("lead", model={"name": "m", "backend": ScriptedModel([]), "small": True})
+    poet = saying(*[OSError("down")] * 3, "Roses", name="poem")
+    team = Team(
+        "t", [lead], reserves=[poet], flow="centralized", checks=[checks.Contains("Violets")]
+    )
+    failed = await team.run("A poem")
+    assert (failed.status, "OSError: down" in failed.reason) == ("failed", True)
+    assert (await team.resume(failed.room)).status == "rejected"
 
 
 def test_any_member_can_recruit_later_and_a_reserve_takes_no_work_before_it_has_joined():

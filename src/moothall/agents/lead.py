@@ -23,49 +23,59 @@ class Lead(Agent):
             await super().prepare(kit)
 
     async def take_turn(self, voice: Voice, floor: Floor) -> AnyMove:
-        work = voice.work
-        others = [member for member in work.members if member != work.brief.member]
-        if "assign" not in work.moves or "wait" in work.moves:
-            return await super().take_turn(voice, floor)
-        if not work.tasks:
-            plan = await (
-                recruiting.plan_anew(work, floor.declined)
-                if others or floor.declined
-                else self._plan(voice)
-            )
-            if plan.missing or not (plan.chosen or others):
-                why = f" {work.brief.news}" if floor.declined else ""
-                return Decline(f"{plan.shortfall}{why} Join one that has it, or reword the goal.")
-            if plan.chosen:
-                return await plan.invitation(work)
-            if len(others) == 1:
-                return Assign({others[0]: Task(work.goal, checks=floor.checks)})
-            if voice.model.is_small and (skills := await recruiting.planned(work)):
-                return _in_sequence(skills)
-        elif len(work.tasks) == 1 and (only := next(iter(work.tasks.values()))).text == work.goal:
-            if only.status == "done" and work.attempt == 1:
-                return Conclude()
-            if only.status != "done" and voice.model.is_small:
-                return Decline(f"{only.to} could not reach the goal. {only.reason}")
-        return await super().take_turn(voice, floor)
+        work, move = voice.work, None
+        if "assign" in work.moves and "wait" not in work.moves:
+            move = await (_follow_up if work.tasks else _begin)(voice, floor)
+        return move or await super().take_turn(voice, floor)
 
-    async def _plan(self, voice: Voice) -> recruiting.Plan:
-        small = voice.model.is_small
-        if small and (plan := await recruiting.plan_by_search(voice.work)).chosen:
-            return plan
-        skills: JsonObject = {"type": "array", "items": TEXT, "minItems": 1}
-        shape = fields(skills=skills | {"maxItems": 1} if small else skills)
-        choice = await voice.decide("skills", _WHICH_SKILLS, shape)
-        plan = await recruiting.plan(voice.work, choice["skills"])
-        if plan.chosen and plan.missing:  # a model likes to name more than it needs
-            question = (
-                f"{plan.shortfall} These are at hand: {', '.join(plan.chosen)}. Will they do?"
-            )
-            if (await voice.decide("enough", question, fields(enough={"type": "boolean"})))[
-                "enough"
-            ]:
-                return recruiting.Plan(plan.chosen)
+
+async def _begin(voice: Voice, floor: Floor) -> AnyMove | None:
+    """Invite until every skill is in the room, and then hand out the goal."""
+    work = voice.work
+    others = [member for member in work.members if member != work.brief.member]
+    has_invited = others or floor.declined
+    plan = await (recruiting.plan_anew(work, floor.declined) if has_invited else _plan(voice))
+    if plan.missing or not (plan.chosen or others):
+        why = f" {work.brief.news}" if floor.declined else ""
+        return Decline(f"{plan.shortfall}{why} Join one that has it, or reword the goal.")
+    if plan.chosen:
+        return await plan.invitation(work)
+    if len(others) == 1:
+        return Assign({others[0]: Task(work.goal, checks=floor.checks)})
+    if voice.model.is_small and (clauses := await recruiting.planned(work)):
+        return _in_sequence(clauses)
+    return None
+
+
+async def _follow_up(voice: Voice, floor: Floor) -> AnyMove | None:
+    """Where one member was given the whole goal."""
+    work = voice.work
+    *_, last = work.tasks.values()
+    if last.text != work.goal or last.to is None:
+        return None
+    if last.status == "done":
+        return Conclude(task=last.name) if work.attempt == 1 else None
+    if not voice.model.is_small:
+        return None
+    if await work.state.compare_and_set(f"gave up on {last.name}", None, True):
+        return Decline(f"{last.to} could not reach the goal. {last.reason}")
+    return Assign({last.to: Task(work.goal, checks=floor.checks)})  # the room has been resumed
+
+
+async def _plan(voice: Voice) -> recruiting.Plan:
+    small = voice.model.is_small
+    if small and (plan := await recruiting.plan_by_search(voice.work)).chosen:
         return plan
+    skills: JsonObject = {"type": "array", "items": TEXT, "minItems": 1}
+    shape = fields(skills=skills | {"maxItems": 1} if small else skills)
+    choice = await voice.decide("skills", _WHICH_SKILLS, shape)
+    plan = await recruiting.plan(voice.work, choice["skills"])
+    if not (plan.chosen and plan.missing):
+        return plan
+    # A model likes to name more skills than it needs.
+    question = f"{plan.shortfall} These are at hand: {', '.join(plan.chosen)}. Will they do?"
+    choice = await voice.decide("enough", question, fields(enough={"type": "boolean"}))
+    return recruiting.Plan(plan.chosen) if choice["enough"] else plan
 
 
 def _in_sequence(clauses: dict[str, str]) -> Assign:

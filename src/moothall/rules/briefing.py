@@ -8,7 +8,7 @@ from moothall.protocol.content import Completion, Message
 from moothall.protocol.events import Event
 from moothall.protocol.flow import Effects
 from moothall.protocol.verdicts import OPINION_SCHEMA
-from moothall.protocol.work import Brief, Colleague, Floor, Rejection
+from moothall.protocol.work import Brief, Colleague, Floor
 from moothall.rules import board, floor, gate
 from moothall.rules.state import Job, Room, TaskState
 
@@ -75,7 +75,7 @@ def _for_author(room: Room, task: TaskState, job: Job) -> dict[str, object]:
         "requires": step.requires if "pass" in step.on else Effects(),
         "floor": _floor(room, task, job.member) if job.duty == "turn" else None,
         "board": tuple(board.records(room) if job.duty == "turn" else _lead_up(room, task)),
-        "rejections": _rejections(task, job.member),
+        "rejections": tuple(s.rejection for s in task.strikes if job.member in s.readers),
     }
 
 
@@ -105,14 +105,6 @@ def _lead_up(room: Room, task: TaskState) -> list[TaskRecord]:
     if task.name == GOAL:
         return []
     return [board.record_of(room, t) for t in (*(room.closed[n] for n in task.after), task)]
-
-
-def _rejections(task: TaskState, member: str) -> tuple[Rejection, ...]:
-    """Those of the step whose rejection led here."""
-    if (last := task.sent_back) is None:
-        return ()
-    alike = (s for s in task.setbacks if (s.step, s.is_message) == (last.step, last.is_message))
-    return tuple(setback.rejection for setback in alike if member in setback.readers)
 
 
 def messages_in(event: Event) -> tuple[Message, ...]:

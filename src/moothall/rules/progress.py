@@ -9,10 +9,10 @@ from collections.abc import Callable
 from moothall.protocol.board import GOAL
 from moothall.protocol.cards import HUB
 from moothall.protocol.events import Entry
-from moothall.protocol.facts import Closed, Duty, Ended, Ending, Moved, Offered, Paused
+from moothall.protocol.facts import Duty, Moved, Offered, Paused
 from moothall.protocol.flow import DONE, FAILED
-from moothall.rules import board, budget, floor, gate, moves, polls
-from moothall.rules.state import Job, Room, TaskState
+from moothall.rules import board, budget, endings, floor, gate, moves, polls
+from moothall.rules.state import Room, TaskState
 
 
 def owed(room: Room, now: int) -> list[Entry]:
@@ -44,17 +44,17 @@ def _for_any_task(room: Room, rule: Callable[[Room, TaskState], list[Entry]]) ->
 def _settle(room: Room, task: TaskState) -> list[Entry]:
     """What follows from work that has been done, and costs nothing more."""
     if task.step == DONE:
-        return _end("delivered") if task.name == GOAL else _close(task, "done")
+        return endings.end("delivered") if task.name == GOAL else endings.close(task, "done")
     if task.name != GOAL:
         parent = room.tasks.get(task.parent)
         if parent is None or not (task.assigner or task.name in parent.awaiting):
-            return _close(task, "cancelled", "The room went on without it.")
+            return endings.close(task, "cancelled", "The room went on without it.")
     if task.step == FAILED:
         if task.sent_back and not task.reason:
-            return _fail(
+            return endings.fail(
                 room, task, "rejected", f"The draft of {task.sent_back.step} was rejected."
             )
-        return _fail(room, task, "failed", task.reason)
+        return endings.fail(room, task, "failed", task.reason)
     if task.poll:
         return polls.outcome(room, task, task.poll)
     if task.held and (ruling := gate.ruling(room, task, task.held)):
@@ -67,8 +67,8 @@ def _settle(room: Room, task: TaskState) -> list[Entry]:
 def _advance(room: Room, task: TaskState) -> list[Entry]:
     """The next piece of work for the task, if it needs one and the budget has it."""
     jobs = room.jobs_of(task)
-    if stuck := next(filter(_is_hopeless, jobs), None):
-        return _give_up(room, task, stuck)
+    if stuck := next(filter(endings.is_hopeless, jobs), None):
+        return endings.give_up(room, task, stuck)
     if task.poll:
         heard = {*task.votes, *(job.member for job in jobs)}
         unasked = [voter for voter in task.poll.voters if voter not in heard]
@@ -78,7 +78,7 @@ def _advance(room: Room, task: TaskState) -> list[Entry]:
     for earlier in map(room.closed.get, task.after):
         if earlier and earlier.status != "done":
             why = f"It needs the task {earlier.name}, which {board.ENDED[earlier.status]}."
-            return _close(task, "cancelled", why)
+            return endings.close(task, "cancelled", why)
     if jobs or not room.tasks.keys().isdisjoint((*task.after, *task.awaiting)):
         return []
     return _give_floor(room, task)
@@ -95,15 +95,16 @@ def _hear(room: Room, task: TaskState) -> list[Entry]:
 
 
 def _give_floor(room: Room, task: TaskState) -> list[Entry]:
-    step, attempts = room.step_of(task), room.charter.attempts
-    if (last := task.sent_back) and attempts <= sum(
-        (s.step, s.is_message) == (last.step, last.is_message) for s in task.setbacks
-    ):
-        return _fail(room, task, "rejected", f"No draft passed in {attempts} attempts.")
+    step = room.step_of(task)
+    if endings.is_out_of_attempts(room, task):
+        why = f"No draft passed in {room.charter.attempts} attempts."
+        return endings.fail(room, task, "rejected", why)
     if step.visits and task.visits.get(task.step, 0) >= step.visits:
         why = f"The step {task.step} has had its {step.visits} visits."
-        vital = _is_vital(room, task)
-        return [budget.exhausted("max_visits", why)] if vital else _close(task, "failed", why)
+        vital = endings.is_vital(room, task)
+        return (
+            [budget.exhausted("max_visits", why)] if vital else endings.close(task, "failed", why)
+        )
     kept = 0 if task.name == GOAL else budget.kept_turns(room)
     if budget.turns_left(room) <= kept or budget.overspent(room, checking=False):
         return []
@@ -113,12 +114,16 @@ def _give_floor(room: Room, task: TaskState) -> list[Entry]:
         return _call_for_conclusion(room, task, "The last messages have added nothing new.")
     if step.kind == "split":
         if len(room.tasks) + len(step.branches) > board.MOST_OPEN:
-            return _fail(room, task, "failed", f"At most {board.MOST_OPEN} tasks can be open.")
+            return endings.fail(
+                room, task, "failed", f"At most {board.MOST_OPEN} tasks can be open."
+            )
         return board.split(room, task)
     if task.bidders and task.speaker is None:
         return [polls.announce(task)]
     if (speaker := floor.speaker(room, task)) is None:
-        return _fail(room, task, "failed", f"Nobody is left to speak at the step {task.step}.")
+        return endings.fail(
+            room, task, "failed", f"Nobody is left to speak at the step {task.step}."
+        )
     return _offer(room, task, speaker, step.kind)
 
 
@@ -127,63 +132,13 @@ def _join(room: Room, task: TaskState) -> list[Entry]:
     ended = [room.closed[name] for name in task.awaiting if name in room.closed]
     lost, all_ended = [t for t in ended if t.status != "done"], len(ended) == len(task.awaiting)
     if lost and (step.pick == "all" or (all_ended and not done)):
-        return _falter(room, task, f"The task {lost[-1].name} failed. {lost[-1].reason}")
+        return endings.falter(room, task, f"The task {lost[-1].name} failed. {lost[-1].reason}")
     if step.pick == "all":
         onward = Moved(task=task.name, signal="pass", step=step.on["pass"])
         return [Entry(HUB, onward)] if all_ended else []
     if done and (step.pick == "first" or (all_ended and len(done) == 1)):
         return [gate.admit(room, task, None, done[0])]
     return [polls.compare(room, task, done)] if all_ended else []
-
-
-def _is_hopeless(job: Job) -> bool:
-    at_once = job.cause in ("tokens", "usd", "absent", "declined") or (
-        job.cause == "setup" and job.duty != "check"
-    )
-    return at_once or job.failures >= moves.TRIES
-
-
-def _give_up(room: Room, task: TaskState, job: Job) -> list[Entry]:
-    if job.cause == "tokens" or job.cause == "usd":
-        return [budget.exhausted(job.cause, job.error)]
-    if budget.turns_left(room) <= 0 and any(c.work == job.work for c in room.children.values()):
-        return [budget.out_of_turns(room)]  # its child room has had the last of them
-    if job.duty == "poll":
-        return [polls.refuse(room, job)]
-    if job.check:
-        why = "It is hidden, so its verdicts say why." if job.check.hidden else job.error
-        return _end("inconclusive", f"The check {job.check.name} reached no verdict. {why}")
-    verb = "declined" if job.cause == "declined" else "failed"
-    return _falter(room, task, f"{job.member} {verb}. {job.error}".strip())
-
-
-def _falter(room: Room, task: TaskState, reason: str) -> list[Entry]:
-    """Take the step's `error` edge, if it has one that leads to somebody."""
-    step = room.step_of(task)
-    if (target := step.on.get("error", FAILED)) == FAILED:
-        return _fail(room, task, "failed", reason)
-    to = None
-    if target == task.step and step.kind == "turn" and len(step.speakers) != 1:
-        others = floor.following(room, task, step, task.speaker or "")
-        if (to := others[0]) == task.speaker:
-            return _fail(room, task, "failed", reason)
-    return [Entry(HUB, Moved(task=task.name, signal="error", step=target, to=to, reason=reason))]
-
-
-def _fail(room: Room, task: TaskState, status: Ending, reason: str) -> list[Entry]:
-    """A failure that nothing would handle ends the room as it is, for `resume` to take up."""
-    return _end(status, reason) if _is_vital(room, task) else _close(task, "failed", reason)
-
-
-def _is_vital(room: Room, task: TaskState) -> bool:
-    if task.name == GOAL:
-        return True
-    parent = room.tasks[task.parent]
-    if task.assigner or (split := room.step_of(parent)).on.get("error", FAILED) != FAILED:
-        return False
-    last = sum(name in room.tasks for name in parent.awaiting) == 1
-    needed = split.pick == "all" or (last and not polls.rivals(room, parent))
-    return needed and _is_vital(room, parent)
 
 
 def _call_for_conclusion(room: Room, task: TaskState, why: str) -> list[Entry]:
@@ -196,11 +151,3 @@ def _offer(
 ) -> list[Entry]:
     offered = Offered(work=room.offers + 1, to=to, duty=duty, task=task.name, check=check)
     return [Entry(HUB, offered)]
-
-
-def _close(task: TaskState, status: board.Closing, reason: str = "") -> list[Entry]:
-    return [Entry(HUB, Closed(task=task.name, status=status, reason=reason.strip()))]
-
-
-def _end(status: Ending, reason: str = "") -> list[Entry]:
-    return [Entry(HUB, Ended(status=status, reason=reason))]

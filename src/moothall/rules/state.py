@@ -135,6 +135,12 @@ class TaskState:
     result: Outcome | None = None
     """Its last draft to pass, or the last result of a task that it assigned."""
 
+    @property
+    def strikes(self) -> list[Setback]:
+        """The setbacks of the step whose rejection led here."""
+        last = self.sent_back and (self.sent_back.step, self.sent_back.is_message)
+        return [each for each in self.setbacks if (each.step, each.is_message) == last]
+
 
 class Child(NamedTuple):
     work: int

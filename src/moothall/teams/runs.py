@@ -165,11 +165,8 @@ async def _reply(client: Client, past: Past, text: str) -> None:
 
 async def _is_taken_up(client: Client, past: Past) -> bool:
     """Whether a process that still serves the room takes the work that has just had its reply."""
-    work = past.state.open_questions[0].work
-    if (
-        past.state.status != "running"
-        or past.state.charter.members[past.state.jobs[work].member].agent
-    ):
+    state, work = past.state, past.state.open_questions[0].work
+    if state.status != "running" or state.charter.members[state.jobs[work].member].agent:
         return False
     for _ in range(10):
         await asyncio.sleep(0.2)

@@ -1,0 +1,76 @@
+"""How tasks and rooms end, and how far a failure reaches."""
+
+from moothall.protocol.board import GOAL
+from moothall.protocol.cards import HUB
+from moothall.protocol.events import Entry
+from moothall.protocol.facts import Closed, Ended, Ending, Moved
+from moothall.protocol.flow import FAILED
+from moothall.rules import board, budget, floor, moves, polls
+from moothall.rules.state import Job, Room, TaskState
+
+
+def is_out_of_attempts(room: Room, task: TaskState) -> bool:
+    return len(task.strikes) >= room.charter.attempts
+
+
+def is_hopeless(job: Job) -> bool:
+    at_once = job.cause in ("tokens", "usd", "absent", "declined") or (
+        job.cause == "setup" and job.duty != "check"
+    )
+    return at_once or job.failures >= moves.TRIES
+
+
+def give_up(room: Room, task: TaskState, job: Job) -> list[Entry]:
+    if job.cause == "tokens" or job.cause == "usd":
+        return [budget.exhausted(job.cause, job.error)]
+    if budget.turns_left(room) <= 0 and any(c.work == job.work for c in room.children.values()):
+        return [budget.out_of_turns(room)]  # its child room has had the last of them
+    if job.duty == "poll":
+        return [polls.refuse(room, job)]
+    if job.check:
+        why = "It is hidden, so its verdicts say why." if job.check.hidden else job.error
+        return end("inconclusive", f"The check {job.check.name} reached no verdict. {why}")
+    if job.cause != "declined":
+        return falter(room, task, f"{job.member} failed. {job.error}")
+    # A lead that gives up because no draft of its task would pass has met the gate, not a fault.
+    last = next(reversed(room.closed.values()), None)
+    beaten = last and last.assigner == job.member and is_out_of_attempts(room, last)
+    reason = f"{job.member} declined. {job.error}".strip()
+    return falter(room, task, reason, "rejected" if beaten else "failed")
+
+
+def falter(room: Room, task: TaskState, reason: str, status: Ending = "failed") -> list[Entry]:
+    """Take the step's `error` edge, if it has one that leads to somebody."""
+    step = room.step_of(task)
+    if (target := step.on.get("error", FAILED)) == FAILED:
+        return fail(room, task, status, reason)
+    to = None
+    if target == task.step and step.kind == "turn" and len(step.speakers) != 1:
+        others = floor.following(room, task, step, task.speaker or "")
+        if (to := others[0]) == task.speaker:
+            return fail(room, task, "failed", reason)
+    return [Entry(HUB, Moved(task=task.name, signal="error", step=target, to=to, reason=reason))]
+
+
+def fail(room: Room, task: TaskState, status: Ending, reason: str) -> list[Entry]:
+    """A failure that nothing would handle ends the room as it is, for `resume` to take up."""
+    return end(status, reason) if is_vital(room, task) else close(task, "failed", reason)
+
+
+def is_vital(room: Room, task: TaskState) -> bool:
+    if task.name == GOAL:
+        return True
+    parent = room.tasks[task.parent]
+    if task.assigner or (split := room.step_of(parent)).on.get("error", FAILED) != FAILED:
+        return False
+    last = sum(name in room.tasks for name in parent.awaiting) == 1
+    needed = split.pick == "all" or (last and not polls.rivals(room, parent))
+    return needed and is_vital(room, parent)
+
+
+def close(task: TaskState, status: board.Closing, reason: str = "") -> list[Entry]:
+    return [Entry(HUB, Closed(task=task.name, status=status, reason=reason.strip()))]
+
+
+def end(status: Ending, reason: str = "") -> list[Entry]:
+    return [Entry(HUB, Ended(status=status, reason=reason))]
