@@ -8,6 +8,7 @@ from support.commands import moothall, moothall_json, write
 from support.teams import doing, saying
 
 from moothall import Artifact, Assign, Completion, Conclude, Invite, Team, checks
+from moothall.protocol.spending import Usage
 
 AGENTS = """
 import asyncio, moothall
@@ -136,6 +137,27 @@ def test_a_rivals_files_reach_the_next_step_of_its_own_branch(serve):
     maker = saying(Completion("made", artifacts=[Artifact.of("f.txt", "x")]))
     team = Team("t", [maker, {"hub": "shouter"}], steps=steps, checks=[])
     assert team.run_sync("Go", **hub.access()).answer == "MADE"
+
+
+async def test_tasks_and_a_child_room_go_on_when_the_hub_is_killed_under_them(serve):
+    hub, started, back = serve(), asyncio.Event(), asyncio.Event()
+
+    async def slow(work):
+        started.set()
+        await back.wait()
+        await work.meter.record("draft", "m", Usage(calls=1, input_tokens=5))
+        return await work.state.set("k", 1) and "slow"
+
+    lead = doing(lambda w: Conclude(w.prompt) if w.tasks else Assign({"sub": "x", "b": "y"}), "a")
+    members = [lead, Team("sub", [slow], checks=[]), saying("quick", name="b")]
+    team = Team("t", members, flow="hierarchical", checks=[checks.Contains("slow")])
+    running = asyncio.create_task(team.run("Go", **hub.access()))
+    await started.wait()
+    hub.kill()
+    await asyncio.to_thread(hub.start)
+    back.set()
+    result = await running
+    assert (result.answer, result.usage.tokens, len(result.children)) == ("slow\n\nquick", 5, 1)
 
 
 def test_a_waiting_room_survives_the_hubs_death_and_goes_on_by_http_or_command(serve):
