@@ -55,7 +55,7 @@ def test_for_a_small_model_search_picks_the_team_with_no_call():
     assert (result.answer, model.prompts) == ("poet: Write a poem", [])
 
     goal = "Write a short poem, then translate it into French"
-    result, _, _ = ask(["Merged"], *reserves, goal=goal, small=True)
+    result, _, _ = ask([], *reserves, goal=goal, small=True)
     assert [(t.to, t.after) for t in result.tasks.values()] == [
         ("poet", ()),
         ("linguist", ("part-1",)),

@@ -81,7 +81,10 @@ async def test_a_model_asks_the_asker_on_its_turn():
 def test_a_small_model_makes_one_decision_in_each_call_and_code_makes_the_plain_ones():
     script, model = small({"task": "Find it"}, {"task": "Draw it"}, "Both are done.")
     broken, worker = saying(OSError("down"), name="b"), doing(lambda w: f"did {w.prompt}", "c")
-    result, _ = run("centralized", Agent("lead", model=model), broken, worker)
+    result, _ = run(
+        "centralized", Agent("lead", model=model), broken, worker, checks=[checks.Contains("Both")]
+    )
+    assert result.drafts[-2].text == "did Draw it\n\ndid Find it"
     assert (result.answer, len(script.prompts)) == ("Both are done.", 3)
     assert [work.prompt for work in worker.seen] == ["Draw it", "Find it"]
     assert result.usage_by["work"].calls == 1

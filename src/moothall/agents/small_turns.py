@@ -85,8 +85,9 @@ def _reassign(work: Work, others: Sequence[str]) -> Assign | None:
 
 
 async def _conclude(voice: Voice, floor: Floor) -> Conclude:
+    """It would only spoil the results in retelling them, so it writes only when that is needed."""
     work = voice.work
-    done = sum(task.status == "done" for task in work.tasks.values())
-    if floor.has_result and done < 2 and work.attempt == 1:
-        return Conclude()
-    return voice.conclusion(await voice.draft())
+    results = [task.answer or "" for task in work.tasks.values() if task.status == "done"]
+    if work.attempt > 1 or not floor.has_result:
+        return voice.conclusion(await voice.draft())
+    return voice.conclusion("\n\n".join(results)) if len(results) > 1 else Conclude()
