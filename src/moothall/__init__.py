@@ -1,13 +1,14 @@
 """Agents that work as a team, where no answer is delivered until someone else has checked it.
 
-The names in `__all__`, `moothall.checks` and `moothall.testing` are public. All else is internal.
+The names in `__all__`, `moothall.checks`, `moothall.tools` and `moothall.testing` are public.
+All else is internal.
 """
 
 from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from moothall import checks
+    from moothall import checks, tools
     from moothall.agents.function import agent
     from moothall.agents.model import Agent
     from moothall.client.work import Draft, Work
@@ -53,6 +54,7 @@ __all__ = [
     "agent",
     "checks",
     "join",
+    "tools",
 ]
 
 # Imported on first use, so that `moothall --help` pays for none of them.
@@ -83,7 +85,7 @@ _HOMES = {
 if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> object:
-        if name in ("checks", "testing"):
+        if name in ("checks", "tools", "testing"):
             return import_module(f"moothall.{name}")
         for home, names in _HOMES.items():
             if name in names:

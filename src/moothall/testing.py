@@ -5,32 +5,48 @@ from collections.abc import AsyncIterator, Iterable
 from typing import Any
 
 from pydantic_ai.messages import ModelMessage
-from pydantic_ai.models.function import AgentInfo, FunctionModel
+from pydantic_ai.models.function import AgentInfo, DeltaToolCall, DeltaToolCalls, FunctionModel
 
 from moothall.errors import SetupError
 
-__all__ = ["ScriptedModel"]
+__all__ = ["ScriptedModel", "Use"]
+
+
+class Use:
+    """As a reply, or in a list as one: the model calls this tool."""
+
+    def __init__(self, tool: str, /, **arguments: Any) -> None:
+        self.call = DeltaToolCall(tool, json.dumps(arguments))
 
 
 class ScriptedModel(FunctionModel):
     """Gives its replies in order. Use it wherever a model is named.
 
-    A reply is a text, a value to send as JSON, an exception to raise, or a function from the
-    prompt to one of those. `prompts` holds the text of each prompt so far.
+    A reply is a text, a value to send as JSON, a `Use`, an exception to raise, or a function from
+    the prompt to one of those. `prompts` holds the text of each prompt so far, and `offered` the
+    names of the tools that came with it.
     """
 
     def __init__(self, replies: Iterable[Any], *, name: str = "scripted") -> None:
         super().__init__(stream_function=self._reply, model_name=name)
         self._replies = iter([replies] if isinstance(replies, str) else replies)
         self.prompts: list[str] = []
+        self.offered: list[list[str]] = []
 
-    async def _reply(self, messages: list[ModelMessage], _: AgentInfo) -> AsyncIterator[str]:
+    async def _reply(
+        self, messages: list[ModelMessage], info: AgentInfo
+    ) -> AsyncIterator[str | DeltaToolCalls]:
         contents = (getattr(part, "content", "") for message in messages for part in message.parts)
         self.prompts.append("\n".join(c if isinstance(c, str) else str(c[0]) for c in contents))
+        self.offered.append([tool.name for tool in info.function_tools])
         spent = SetupError(f"The script of {self.model_name} has no reply left. Add one.")
         reply = next(self._replies, spent)
         if callable(reply):
             reply = reply(self.prompts[-1])
         if isinstance(reply, Exception):
             raise reply
-        yield reply if isinstance(reply, str) else json.dumps(reply)
+        uses = reply if isinstance(reply, list) else [reply]
+        if uses and all(isinstance(use, Use) for use in uses):
+            yield {place: use.call for place, use in enumerate(uses)}
+        else:
+            yield reply if isinstance(reply, str) else json.dumps(reply)

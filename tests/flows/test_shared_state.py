@@ -1,10 +1,10 @@
 import asyncio
 
 import pytest
-from support.teams import doing, run, saying
+from support.teams import doing, run
 
 from moothall import Agent, Assign, Conclude, Team, checks
-from moothall.testing import ScriptedModel
+from moothall.testing import ScriptedModel, Use
 
 
 def count_up(state):
@@ -53,34 +53,19 @@ async def test_a_teams_state_outlives_its_rooms_and_is_its_own():
     assert ((await team.run("Go")).data, (await other.run("Go")).data) == ([6, None], [1, None])
 
 
-def test_a_model_reads_and_writes_state_as_a_tool_and_is_told_of_bad_arguments():
+def test_a_model_reads_and_writes_state_as_a_tool():
     model = ScriptedModel(
-        [
-            {"tool": "set_state", "arguments": {"value": 1}},
-            {"tool": "set_state", "arguments": {"key": "id", "value": "007"}},
-            {"tool": "get_state", "arguments": {"key": "id"}},
-            {"tool": "none"},
-            "Stored.",
-        ]
+        [Use("set_state", key="id", value="007"), Use("get_state", key="id"), "Done"]
     )
     gate = [checks.Python(lambda draft: draft.state.get("id") == "007")]
     result, _ = run("qav", Agent("a", model=model, tools=["state"]), checks=gate)
-    assert (result.answer, result.usage.calls) == ("Stored.", 5)
-    assert ("'key' is missing" in model.prompts[1], 'gave: "007"' in model.prompts[4]) == (
-        True,
-        True,
-    )
+    assert (result.answer, '{"id": "007"}' in model.prompts[2]) == ("Done", True)
 
 
 async def test_a_model_that_asks_repeats_neither_its_calls_nor_its_writes():
-    swap = {"key": "k", "expected": None, "value": 1}
-    uses = [("compare_and_set", swap), ("ask_the_asker", {"question": "Where?"}), ("none", {})]
-    model = ScriptedModel([*({"tool": t, "arguments": a} for t, a in uses), "Done."])
-    team = Team(
-        "t",
-        [Agent("a", model=model, tools=["state", "ask"]), saying(True)],
-        checks=[{"agent": "author"}],
-    )
+    swap = Use("compare_and_set", key="k", expected=None, value=1)
+    model = ScriptedModel([[swap, Use("ask_the_asker", question="Where?")], "Done."])
+    team = Team("t", [Agent("a", model=model, tools=["state", "ask"])], checks=[])
     result = await team.resume((await team.run("Go")).room, reply="Oslo")
-    assert (result.answer, len(model.prompts)) == ("Done.", 4)
-    assert ("gave: true" in model.prompts[3], "Oslo" in model.prompts[3]) == (True, True)
+    assert (result.answer, len(model.prompts)) == ("Done.", 2)
+    assert model.prompts[1].endswith("true\nOslo")

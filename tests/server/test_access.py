@@ -92,6 +92,8 @@ def messages(scene):
         "report": {**lease, "call": {"id": "1", "purpose": "p", "model": "m", "usage": {}}},
         "stream": {**lease, "text": "Forged"},
         "answer": {**room, "question": 1, "text": "Forged"},
+        "act": {**lease, "intent": {"key": "k", "tool": "t", "arguments": {}}},
+        "observe": {**lease, "observation": {"key": "k", "text": "Forged"}},
         "scout": {**lease, "query": "writes"},
         "read_state": lease,
         "write_state": {**lease, "scope": "team", "nonce": "n", "key": "k", "value": "Forged"},

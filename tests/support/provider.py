@@ -18,6 +18,9 @@ class Answer:
     headers: dict = field(default_factory=dict)
     hang: bool = False
     breaks_off: bool = False
+    calls: tuple = ()
+    """Tool calls, each a name and its arguments as they go on the wire."""
+    one_index: bool = False
 
 
 @dataclass
@@ -97,7 +100,15 @@ def chat(answer, model):
     chunk = {"id": "c1", "object": "chat.completion.chunk", "created": 1, "model": model}
     for piece in halves(answer.text):
         yield {**chunk, "choices": [{"index": 0, "delta": {"role": "assistant", "content": piece}}]}
-    finish = "length" if answer.cut_off else "stop"
+    for place, (name, arguments) in enumerate(answer.calls):
+        call = {
+            "index": 0 if answer.one_index else place,
+            "id": f"call_{place}",
+            "type": "function",
+        }
+        delta = {"tool_calls": [{**call, "function": {"name": name, "arguments": arguments}}]}
+        yield {**chunk, "choices": [{"index": 0, "delta": delta}]}
+    finish = "length" if answer.cut_off else "tool_calls" if answer.calls else "stop"
     yield {**chunk, "choices": [{"index": 0, "delta": {}, "finish_reason": finish}]}
     if answer.tokens:
         read, written = answer.tokens
@@ -140,6 +151,13 @@ def anthropic(answer, model):
         delta = {"type": "text_delta", "text": piece}
         yield {"type": "content_block_delta", "index": 0, "delta": delta}
     yield {"type": "content_block_stop", "index": 0}
-    stop = {"stop_reason": "max_tokens" if answer.cut_off else "end_turn"}
+    for index, (name, arguments) in enumerate(answer.calls, 1):
+        block = {"type": "tool_use", "id": f"toolu_{index}", "name": name, "input": {}}
+        yield {"type": "content_block_start", "index": index, "content_block": block}
+        delta = {"type": "input_json_delta", "partial_json": arguments}
+        yield {"type": "content_block_delta", "index": index, "delta": delta}
+        yield {"type": "content_block_stop", "index": index}
+    finish = "max_tokens" if answer.cut_off else "tool_use" if answer.calls else "end_turn"
+    stop = {"stop_reason": finish}
     yield {"type": "message_delta", "delta": stop, "usage": {"output_tokens": written}}
     yield {"type": "message_stop"}

@@ -2,9 +2,10 @@ import asyncio
 import threading
 
 import moothall
-from moothall import Team
+from moothall import Agent, Team
 from moothall.protocol import link
 from moothall.teams.connect import connect
+from moothall.testing import ScriptedModel
 
 
 def saying(*replies, name="author"):
@@ -77,3 +78,13 @@ class Log(list):
     @property
     def speakers(self):
         return [fact.to for fact in self.of("offered") if fact.duty == "turn"]
+
+
+def using(tool, *uses, files=(), **options):
+    """What came of each of these uses of the tool, and the room's result."""
+    agent = Agent("a", model=ScriptedModel([*uses, "Done"]), tools=[tool])
+    events = []
+    result = Team("t", [agent], checks=[], **options).run_sync(
+        "Go", files=files, on_event=events.append
+    )
+    return [fact.observation for fact in Log(events).of("observed")], result

@@ -1,18 +1,12 @@
 """A model with instructions as an agent. It can do tasks, take turns, vote and validate."""
 
 from collections.abc import Sequence
-from dataclasses import replace
-from typing import Annotated
 
-from pydantic import BeforeValidator, field_validator
-
-from moothall.agents import acting, prompts, recruiting, small_turns, turns
+from moothall.agents import prompts, recruiting, small_turns, turns
 from moothall.agents.voice import Voice
-from moothall.checks.opinions import opinion
 from moothall.client.bidding import Bidder
 from moothall.client.kit import Kit
 from moothall.client.work import Work
-from moothall.errors import choices
 from moothall.models.prompt import Form, Passage, Prompt
 from moothall.models.spec import Ladder, ModelChoice, ModelSpec
 from moothall.protocol.board import Poll
@@ -20,8 +14,8 @@ from moothall.protocol.cards import Card, Examples, handle_for
 from moothall.protocol.content import FileName
 from moothall.protocol.moves import AnyMove, Vote
 from moothall.protocol.work import Floor
-from moothall.reading.options import Options, listed
-from moothall.tools import TOOLS
+from moothall.reading.options import Options
+from moothall.tools.registry import Tools
 
 
 class Profile(Options):
@@ -32,15 +26,7 @@ class Profile(Options):
     model: Ladder | None = None
     writes: Form = "text"
     saves: FileName | None = None
-    tools: Annotated[tuple[str, ...], BeforeValidator(listed)] = ()
-
-    @field_validator("tools")
-    @classmethod
-    def _are_known(cls, tools: tuple[str, ...]) -> tuple[str, ...]:
-        for name in tools:
-            if name not in TOOLS:
-                raise ValueError(f"Unknown tool '{name}'. {choices(name, TOOLS)}")
-        return tools
+    tools: Tools = ()
 
 
 class Agent:
@@ -63,7 +49,7 @@ class Agent:
         model: ModelChoice | None = None,
         writes: Form = "text",
         saves: str | None = None,
-        tools: Sequence[str] = (),
+        tools: Sequence[object] = (),
         bids: Bidder | None = None,
     ) -> None:
         self.name, self.bids = name, bids
@@ -90,23 +76,26 @@ class Agent:
         return self._profile.model
 
     def fingerprint(self) -> object:
-        return self._profile.model_dump_json(fallback=repr)
+        tools = [tool.fingerprint() for tool in self._profile.tools]
+        return [self._profile.model_dump_json(exclude={"tools"}, fallback=repr), *tools]
 
     async def prepare(self, kit: Kit) -> None:
         for model in kit.models(self.models):
             await kit.model(model)
+        for tool in self._profile.tools:
+            await tool.prepare(kit)
 
     async def perform(self, work: Work) -> object:
         profile, ladder = self._profile, work.meter.kit.models(self.models)
         role = profile.instructions or prompts.role(self.card)
-        if work.draft is not None:
-            return await opinion(work, ladder[-1], role, "verdict")
-        if work.poll:
+        if work.poll and not work.draft:
             return await _vote(work, work.poll, ladder[-1], role)
-        model = ladder[min(work.attempt, len(ladder)) - 1]
+        model = ladder[-1 if work.draft else min(work.attempt, len(ladder)) - 1]
         voice = Voice(work, model, role, profile.writes, profile.saves)
-        if tools := {tool.name: tool for name in profile.tools for tool in TOOLS[name]}:
-            voice = replace(voice, uses=await acting.use_tools(work, model, voice.context, tools))
+        if profile.tools:
+            voice = await voice.equipped(profile.tools)
+        if work.draft:
+            return await voice.judge()
         if work.brief.floor:
             return await self.take_turn(voice, work.brief.floor)
         return voice.completion(await voice.draft())

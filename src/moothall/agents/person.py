@@ -1,6 +1,7 @@
 """The asker as a member. All of its work is a question to them, so the hub has no case for it."""
 
-from moothall.checks.approval import is_yes, shown
+from moothall.checks.approval import shown
+from moothall.client.approval import is_yes
 from moothall.client.kit import Kit
 from moothall.client.work import Work
 from moothall.protocol.board import Poll

@@ -1,22 +1,14 @@
 """A person's approval as a check."""
 
-import re
 from typing import Annotated, ClassVar, Literal
 
-from moothall.checks.check import Check, options
+from moothall.checks.check import Check
+from moothall.client.approval import is_yes
 from moothall.client.work import Draft, Work
 from moothall.protocol.verdicts import EvidenceKind, Verdict
+from moothall.reading.entries import options
 from moothall.reading.options import written_as
 from moothall.reading.text import text_of
-
-_YES = frozenset(["y", "yes", "ok", "okay", "approve", "approved"])
-_COURTESY = frozenset(["please", "thanks", "thank", "you", "i", "it"])
-
-
-def is_yes(reply: str) -> bool:
-    """Only a plain yes is one. "Yes, but…" asks for a change."""
-    words = set(re.findall(r"[^\s,.!]+", reply.casefold()))
-    return bool(words & _YES) and words <= _YES | _COURTESY
 
 
 def shown(draft: Draft) -> str:

@@ -3,11 +3,7 @@
 import inspect
 from collections.abc import Mapping
 from dataclasses import KW_ONLY, fields
-from functools import wraps
-from typing import Any, ClassVar, dataclass_transform
-
-from pydantic import ConfigDict
-from pydantic.dataclasses import dataclass
+from typing import ClassVar
 
 from moothall.client.kit import Kit
 from moothall.client.work import Draft, Work
@@ -16,24 +12,7 @@ from moothall.protocol.cards import Card, handle_for
 from moothall.protocol.charter import Scope
 from moothall.protocol.terms import Terms
 from moothall.protocol.verdicts import EvidenceKind, Verdict
-from moothall.reading.problems import plainly
-
-_CONFIG = ConfigDict(extra="forbid", arbitrary_types_allowed=True, coerce_numbers_to_str=True)
-
-
-@dataclass_transform(frozen_default=True)
-def options(cls: type[Any]) -> Any:
-    """Make a check's fields its validated arguments, in Python and in a team file alike."""
-    check: Any = dataclass(frozen=True, config=_CONFIG)(cls)
-    validate = check.__init__
-
-    @wraps(validate)
-    def init(self: Any, *values: object, **named: object) -> None:
-        with plainly():
-            validate(self, *values, **named)
-
-    check.__init__ = init
-    return check
+from moothall.reading.entries import options
 
 
 @options

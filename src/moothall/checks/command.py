@@ -9,12 +9,12 @@ from typing import Annotated, ClassVar
 
 from pydantic import Field
 
-from moothall.checks.check import options
 from moothall.checks.execution import EVIDENCE_LIMIT, SOLUTION, Execution
 from moothall.client.work import Draft
 from moothall.protocol.content import FileName
 from moothall.protocol.terms import CommandTerms
 from moothall.protocol.verdicts import Outcome, Verdict
+from moothall.reading.entries import options
 from moothall.reading.text import shorten
 from moothall.sandbox import interpreter
 from moothall.sandbox.choice import Isolation

@@ -7,13 +7,14 @@ from typing import Annotated, ClassVar
 
 from pydantic import BeforeValidator
 
-from moothall.checks.check import Check, options
+from moothall.checks.check import Check
 from moothall.client.kit import Kit
 from moothall.client.work import Draft, Work
 from moothall.errors import SetupError
 from moothall.protocol.values import sha256
 from moothall.protocol.verdicts import EvidenceKind, Verdict
 from moothall.reading.code import is_code, main_code, named_files
+from moothall.reading.entries import options
 from moothall.reading.options import listed
 from moothall.reading.paths import ExistingPath
 from moothall.sandbox import interpreter

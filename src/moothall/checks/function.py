@@ -6,11 +6,12 @@ from typing import Any, ClassVar
 
 from pydantic import ValidationInfo, field_validator
 
-from moothall.checks.check import Check, options
+from moothall.checks.check import Check
 from moothall.client.returns import is_bool
 from moothall.client.work import Draft, Work
 from moothall.protocol.cards import Card
 from moothall.protocol.verdicts import Verdict
+from moothall.reading.entries import options
 from moothall.reading.paths import folder_of
 from moothall.reading.symbols import load_symbol, source_digest
 from moothall.threads import call

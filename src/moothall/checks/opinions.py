@@ -3,12 +3,13 @@
 from dataclasses import KW_ONLY
 from typing import Any, ClassVar, Literal
 
-from moothall.checks.check import Check, options
+from moothall.checks.check import Check
 from moothall.client import passages
 from moothall.client.kit import Kit
 from moothall.client.work import Draft, Work
 from moothall.models.spec import Ladder, ModelSpec
 from moothall.protocol.verdicts import OPINION_SCHEMA, VERDICT, EvidenceKind, Verdict
+from moothall.reading.entries import options
 from moothall.reading.replies import extract_json
 from moothall.reading.symbols import source_digest
 

@@ -7,13 +7,14 @@ from typing import Any, ClassVar
 
 from pydantic import TypeAdapter, ValidationError, ValidationInfo, field_validator
 
-from moothall.checks.check import Check, options
+from moothall.checks.check import Check
 from moothall.client.work import Draft, Work
 from moothall.protocol.terms import JsonSchemaTerms
 from moothall.protocol.values import canonical
 from moothall.protocol.verdicts import Verdict
 from moothall.reading import replies
 from moothall.reading.documents import Document
+from moothall.reading.entries import options
 from moothall.reading.paths import folder_of
 from moothall.reading.replies import extract_json, require_schema
 from moothall.sandbox.program import Limits, Program
@@ -27,6 +28,7 @@ class JsonSchema(Check):
     """The draft's data, or else the JSON in its text, fits a schema or a file that holds one."""
 
     key: ClassVar[str] = "json_schema"
+    takes_a_mapping: ClassVar[bool] = True
     schema: Any
 
     @field_validator("schema")

@@ -6,10 +6,11 @@ from typing import Annotated, ClassVar
 import regex
 from pydantic import Field, PositiveInt, field_validator
 
-from moothall.checks.check import Check, options
+from moothall.checks.check import Check
 from moothall.client.work import Draft, Work
 from moothall.protocol.terms import ContainsTerms, MaxWordsTerms, RegexTerms
 from moothall.protocol.verdicts import Verdict
+from moothall.reading.entries import options
 from moothall.threads import in_thread
 
 _SEARCH_SECONDS = 5

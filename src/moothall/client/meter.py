@@ -20,9 +20,6 @@ class Meter:
         self._hub, self._lease = hub, lease
         self._replies = {call.purpose: call.reply for call in brief.calls if call.reply}
 
-    def recorded(self, purpose: str) -> str | None:
-        return self._replies.get(purpose)
-
     async def ask(
         self,
         spec: ModelSpec,
@@ -35,22 +32,23 @@ class Meter:
         """The model's reply. `purpose` tells this call from the work's other calls.
 
         A draft is shown as it is written, and left for the gate to judge. Any other reply holds
-        JSON that fits the prompt's schema.
+        JSON that fits the prompt's schema. If tools are offered, `calls.read` takes the reply.
         """
-        if recorded := self.recorded(purpose):
+        if recorded := self._replies.get(purpose):
             return recorded
         model = await self.kit.model(spec)
         reply = await model.complete(prompt, self.allowance, self._stream if is_draft else None)
         problem = reply.problem
-        if prompt.schema and not (problem or is_draft):
+        if prompt.schema and not (problem or is_draft or reply.calls_tools):
             try:
                 extract_json(reply.text, prompt.schema, lenient=lenient)
             except ValueError as error:
                 problem = ModelError(f"The reply of {spec.name} was unreadable: {error!s:.300}.")
-        await self.record(purpose, model.spec.name, reply.usage, None if problem else reply.text)
+        said = reply.whole or reply.text
+        await self.record(purpose, model.spec.name, reply.usage, None if problem else said)
         if problem:
             raise problem
-        return reply.text
+        return said
 
     async def choose(self, spec: ModelSpec, prompt: Prompt, purpose: str) -> dict[str, Any]:
         """The model's reply, as the object that the prompt's schema describes."""

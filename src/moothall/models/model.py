@@ -16,10 +16,11 @@ from pydantic_ai.models import Model as Backend
 from pydantic_ai.models import ModelRequestParameters
 from pydantic_ai.output import OutputObjectDefinition
 from pydantic_ai.settings import ModelSettings
+from pydantic_ai.tools import ToolDefinition
 from pydantic_ai.usage import RequestUsage
 
 from moothall.errors import BudgetSpent, ModelError, MoothallError
-from moothall.models import providers
+from moothall.models import calls, providers
 from moothall.models.local.grammars import grammar_for
 from moothall.models.prompt import Passage, Prompt, estimate_tokens, fit
 from moothall.models.spec import ModelSpec, Price
@@ -42,6 +43,9 @@ class Reply:
     usage: Usage
     problem: MoothallError | None = None
     """Why the text cannot be used. The call has been paid for all the same."""
+    whole: str | None = None
+    """If tools were offered: the reply with its calls, as `calls.read` takes it."""
+    calls_tools: bool = False
 
 
 class Model:
@@ -53,6 +57,13 @@ class Model:
     @property
     def priced(self) -> bool:
         return self._cost(RequestUsage(input_tokens=1)) is not None
+
+    @property
+    def calls_tools(self) -> bool:
+        """Whether it takes tools from its provider, and need not be shown them in the prompt."""
+        if self.spec.tool_calls is not None:
+            return self.spec.tool_calls
+        return not self.spec.is_small and self._backend.profile.get("supports_tools", True)
 
     async def complete(
         self, prompt: Prompt, allowance: Allowance, on_text: Callable[[str], Awaitable[None]] | None
@@ -69,6 +80,8 @@ class Model:
             settings["max_tokens"] = affordable
 
         response, problem = await self._stream(prompt, cast(ModelSettings, settings), on_text)
+        if prompt.tools:
+            response = calls.untangled(response, [tool.name for tool in prompt.tools])
         text = "".join(p.content for p in response.parts if isinstance(p, ai.TextPart))
         if problem is None and response.finish_reason == "length":
             problem = ModelError(
@@ -81,9 +94,11 @@ class Model:
                 )
         elif problem is None and not self._finished(response):
             problem = ModelError(f"The reply of {self.spec.name} broke off before its end.")
-        elif problem is None and not text.strip():
+        elif problem is None and not (text.strip() or response.tool_calls):
             problem = ModelError(f"The reply of {self.spec.name} was empty.")
-        return Reply(text.encode(errors="replace").decode(), self._usage(prompt, response), problem)
+        text, usage = text.encode(errors="replace").decode(), self._usage(prompt, response)
+        whole = calls.record(response) if prompt.tools and not problem else None
+        return Reply(text, usage, problem, whole, bool(response.tool_calls))
 
     async def _stream(
         self,
@@ -145,6 +160,12 @@ class Model:
         return most[limit], limit
 
     def _parameters(self, prompt: Prompt) -> ModelRequestParameters:
+        if prompt.tools:  # not every provider takes a schema beside them, so that is only asked for
+            tools = [
+                ToolDefinition(name=name, description=about, parameters_json_schema=dict(schema))
+                for name, about, schema in prompt.tools
+            ]
+            return ModelRequestParameters(function_tools=tools)
         native = self._backend.profile.get("supports_json_schema_output")
         if not (native and prompt.schema and prompt.schema.get("type") == "object"):
             return ModelRequestParameters()
@@ -158,12 +179,13 @@ class Model:
         used = response.usage
         estimated = not (used.input_tokens and used.output_tokens)
         if estimated:
-            written = estimate_tokens(len((response.text or "").encode(errors="replace")))
+            said = f"{response.text or ''}{[call.args for call in response.tool_calls] or ''}"
+            written = estimate_tokens(len(said.encode(errors="replace")))
             used = RequestUsage(
                 input_tokens=used.input_tokens or prompt.tokens,
                 output_tokens=used.output_tokens or written,
             )
-        if prompt.tokens > 1000 and used.input_tokens < prompt.tokens / 2:
+        if prompt.tokens > 1000 and not prompt.tools and used.input_tokens < prompt.tokens / 2:
             log.warning(
                 "%s read %d tokens of a prompt of about %d, so its server may have cut the prompt. "
                 "Set the model's `context` to the server's window.",
@@ -232,7 +254,7 @@ def _messages(prompt: Prompt) -> list[ai.ModelMessage]:
             system = [ai.SystemPromptPart(prompt.system)] if prompt.system else []
             opening = ai.UserPromptPart([text, *files] if files else text)
             messages.append(ai.ModelRequest([*system, opening]))
-    return messages
+    return messages + [message for round_ in prompt.rounds for message in calls.messages_of(round_)]
 
 
 def _text_of(event: ai.ModelResponseStreamEvent) -> str:

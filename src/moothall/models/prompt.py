@@ -1,7 +1,7 @@
 """A prompt, and making it fit a model's window."""
 
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from moothall.errors import SetupError
 from moothall.protocol.content import Artifact
@@ -21,6 +21,21 @@ class Passage:
     """Never cut."""
 
 
+class Offer(NamedTuple):
+    """A tool that the model may call."""
+
+    name: str
+    description: str
+    schema: JsonObject
+
+
+class Round(NamedTuple):
+    """A reply that called tools, with their outcomes. The two are never parted."""
+
+    reply: str
+    outcomes: tuple[str, ...]
+
+
 @dataclass(frozen=True)
 class Prompt:
     system: str
@@ -32,6 +47,9 @@ class Prompt:
     """The local model is held to it: up to three sentences, one block of code, or named blocks."""
     vary: bool = False
     """A different reply from last time is wanted."""
+    tools: tuple[Offer, ...] = ()
+    rounds: tuple[Round, ...] = ()
+    """They follow the passages."""
 
     def asking(self, question: str, schema: JsonObject | None = None) -> "Prompt":
         passages = (*self.passages, Passage(question, whole=True))
@@ -40,7 +58,10 @@ class Prompt:
     @property
     def size(self) -> int:
         """In bytes of UTF-8, which track tokens across scripts better than characters do."""
-        return sum(len(text.encode()) for text in (self.system, *(p.text for p in self.passages)))
+        offered = (f"{tool.description}{tool.schema}" for tool in self.tools)
+        used = (text for round_ in self.rounds for text in (round_.reply, *round_.outcomes))
+        texts = (self.system, *(passage.text for passage in self.passages), *offered, *used)
+        return sum(len(text.encode()) for text in texts)
 
     @property
     def tokens(self) -> int:
@@ -54,7 +75,7 @@ def estimate_tokens(size: int) -> int:
 def fit(prompt: Prompt, tokens: int, model: str) -> Prompt:
     """Cut the middle out of the longest passages until the prompt fits."""
     room = tokens * 3  # bytes; code takes more tokens than prose
-    fitted, limit = prompt, min(room, max(len(p.text) for p in prompt.passages))
+    fitted, limit = prompt, min(room, prompt.size)
     while fitted.size > room:
         if limit < _SHORTEST:
             raise SetupError(
@@ -64,5 +85,10 @@ def fit(prompt: Prompt, tokens: int, model: str) -> Prompt:
         passages = (
             p if p.whole else replace(p, text=shorten(p.text, limit)) for p in prompt.passages
         )
-        fitted, limit = replace(prompt, passages=tuple(passages)), limit * 4 // 5
+        rounds = (
+            Round(reply, tuple(shorten(text, limit) for text in outcomes))
+            for reply, outcomes in prompt.rounds
+        )
+        fitted = replace(prompt, passages=tuple(passages), rounds=tuple(rounds))
+        limit = limit * 4 // 5
     return fitted

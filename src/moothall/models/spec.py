@@ -38,6 +38,8 @@ class ModelSpec(Options):
     price: Price | None = None
     small: bool | None = None
     """It makes its moves one decision at a time. By default, the local model does."""
+    tool_calls: bool | None = None
+    """It has tool calls of its own. By default, all but a small model are taken to."""
     settings: dict[str, Any] = {}
     """pydantic-ai's model settings, such as `max_tokens`, `thinking` and `cache`."""
     backend: Any = Field(None, exclude=True, repr=False)

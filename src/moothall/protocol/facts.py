@@ -11,6 +11,7 @@ from moothall.protocol.flow import Signal
 from moothall.protocol.moves import Utterance
 from moothall.protocol.receipts import Receipt, Vouch
 from moothall.protocol.spending import Budget, Call, Purpose, Tally
+from moothall.protocol.uses import Intent, Observation
 from moothall.protocol.values import Json, Value
 
 Ending = Literal["delivered", "rejected", "inconclusive", "exhausted", "cancelled", "failed"]
@@ -100,6 +101,18 @@ class Called(Fact):
     work: int
     call: Call
     spent_on: Purpose
+
+
+class Acted(Fact):
+    """A member is about to use a tool."""
+
+    work: int
+    intent: Intent
+
+
+class Observed(Fact):
+    work: int
+    observation: Observation
 
 
 class Dropped(Fact):
@@ -298,6 +311,8 @@ def artifacts_in(fact: Fact | None) -> tuple[Artifact, ...]:
             return (artifact,)
         case Drafted() | Passed():
             return fact.content.artifacts
+        case Observed():
+            return fact.observation.artifacts
         case Leased():
             return fact.files
         case Polled():

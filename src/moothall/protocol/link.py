@@ -14,11 +14,11 @@ from moothall.protocol.moves import Move
 from moothall.protocol.notices import Notice
 from moothall.protocol.results import Result, Summary
 from moothall.protocol.spending import Budget, Call
+from moothall.protocol.uses import Intent, Key, Observation
 from moothall.protocol.values import Digest, Json, Value
 from moothall.protocol.work import Lease
 
 R = TypeVar("R")
-Key = Annotated[str, StringConstraints(min_length=1, max_length=255)]
 Cursor = Annotated[int, Field(ge=0, le=10**15)]
 PageSize = Annotated[int, Field(ge=1, le=1000)]
 
@@ -166,6 +166,23 @@ class Report(Request[None]):
     call: Call
 
 
+class Act(Request[None]):
+    """Record that you are about to use a tool."""
+
+    type: Literal["act"] = "act"
+    lease: Lease
+    intent: Intent
+
+
+class Observe(Request[None]):
+    """Record what came of it."""
+
+    type: Literal["observe"] = "observe"
+    lease: Lease
+    observation: Observation
+    blobs: tuple[bytes, ...] = ()
+
+
 class Stream(Request[None]):
     """Pass on more of a draft that is being written. Never stored."""
 
@@ -250,7 +267,8 @@ class ListRooms(Request[list[Summary]]):
 ToHub = Annotated[
     (Open | Start | Resume | Answer | Cancel | Host)
     | (Register | Leave | Search)
-    | (Heartbeat | Complete | Drop | Report | Stream | Scout | ReadState | WriteState)
+    | (Heartbeat | Complete | Drop | Report | Act | Observe | Stream)
+    | (Scout | ReadState | WriteState)
     | (Watch | ReadResult | ReadEvents | ReadArtifact | Export | ListRooms),
     Field(discriminator="type"),
 ]

@@ -8,6 +8,7 @@ from moothall.protocol.facts import Given
 from moothall.protocol.flow import Effects
 from moothall.protocol.spending import Allowance, Call
 from moothall.protocol.terms import Terms
+from moothall.protocol.uses import Use
 from moothall.protocol.values import JsonObject, Value
 
 
@@ -99,4 +100,6 @@ class Brief(Value):
     """To the questions that this work has put, and that earlier attempts at its task did."""
     calls: tuple[Call, ...]
     """Model calls that earlier holders of this work recorded."""
+    uses: tuple[Use, ...]
+    """And their uses of tools."""
     allowance: Allowance

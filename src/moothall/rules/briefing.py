@@ -43,6 +43,7 @@ def brief(room: Room, job: Job) -> Brief:
         news=job.news,
         replies=job.replies,
         calls=job.calls,
+        uses=tuple(job.uses.values()),
         allowance=job.grant,
     )
     if check:

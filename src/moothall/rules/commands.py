@@ -7,6 +7,7 @@ from moothall.protocol.charter import Charter, Member
 from moothall.protocol.facts import Asked, Cause, Given, Recalled, Scouted, Stored
 from moothall.protocol.moves import AnyMove
 from moothall.protocol.spending import Budget, Call, Tally
+from moothall.protocol.uses import Intent, Observation
 from moothall.protocol.values import Json
 
 
@@ -87,6 +88,11 @@ class Report(Leased):
 
 
 @dataclass(frozen=True)
+class Note(Leased):
+    step: Intent | Observation
+
+
+@dataclass(frozen=True)
 class Complete(Leased):
     move: AnyMove
     found: Mapping[str, Member] = field(default_factory=dict)
@@ -120,5 +126,5 @@ class Drop(Leased):
 Command = (
     (Open | Resume | Answer | Cancel)
     | (Tick | Abandon | Orphan | Charge | Take)
-    | (Report | Complete | Drop | Store | Scout | Spawn)
+    | (Report | Note | Complete | Drop | Store | Scout | Spawn)
 )

@@ -8,6 +8,7 @@ from moothall.protocol.events import Entry
 from moothall.protocol.facts import FINAL
 from moothall.protocol.moves import Decline
 from moothall.protocol.spending import Call, Purpose
+from moothall.protocol.uses import Intent, Observation
 from moothall.protocol.verdicts import Verdict
 from moothall.rules import budget, commands, gate, moves
 from moothall.rules.floor import Illegal
@@ -61,6 +62,8 @@ def _obey(room: Room | None, command: commands.Command, now: int) -> list[Entry]
             return [_drop(room, _open_job(room, command.work), "absent", reason)]
         case commands.Report():
             return _report(room, held_job(room, command), command.call)
+        case commands.Note():
+            return _note(seated_job(room, command), command.step)
         case commands.Complete():
             return _complete(room, held_job(room, command), command)
         case commands.Drop():
@@ -209,15 +212,27 @@ def _report(room: Room, job: Job, call: Call) -> list[Entry]:
     called = facts.Called(work=job.work, call=call, spent_on=_purpose(job, call))
     entries = [Entry(job.member, called, (job.member,))]
     # The call that crosses a limit may finish its work. One that starts beyond it ends the room.
-    if call.usage.calls and (spent := budget.overspent(room, checking=job.duty == "check")):
+    if spent := budget.overspent(room, checking=job.duty == "check"):
         entries.append(spent)
     return entries
+
+
+def _note(job: Job, step: Intent | Observation) -> list[Entry]:
+    """A use that has its outcome is over, so whatever is sent about it again changes nothing."""
+    use = job.uses.get(step.key)
+    if use and (use.observation or (isinstance(step, Intent) and step.tries <= use.intent.tries)):
+        return []
+    if isinstance(step, Intent):
+        return [Entry(job.member, facts.Acted(work=job.work, intent=step), (job.member,))]
+    if use is None:
+        raise Refusal("invalid", "No intent has that key. Record it with `act` first.")
+    return [Entry(job.member, facts.Observed(work=job.work, observation=step), (job.member,))]
 
 
 def _purpose(job: Job, call: Call) -> Purpose:
     if job.duty == "check":
         return "checking"
-    return "work" if job.duty == "task" or call.purpose == "draft" else "coordination"
+    return "work" if job.duty == "task" or call.purpose.startswith("draft") else "coordination"
 
 
 def _drop(room: Room, job: Job, cause: facts.Cause, reason: str) -> Entry:

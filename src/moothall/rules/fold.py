@@ -9,6 +9,7 @@ from moothall.protocol.board import GOAL
 from moothall.protocol.content import Completion
 from moothall.protocol.events import Entry, Event
 from moothall.protocol.spending import Tally, Usage
+from moothall.protocol.uses import Use
 from moothall.protocol.work import Exchange
 from moothall.rules import budget, steps
 from moothall.rules.state import Child, Room, TaskState
@@ -73,6 +74,13 @@ def _at_work(room: Room, fact: facts.Fact) -> Room | None:
             total = room.usage_by.get(fact.spent_on, Usage()) + usage
             room = replace(room, usage_by={**room.usage_by, fact.spent_on: total})
             return room.with_job(job, calls=(*job.calls, fact.call), grant=job.grant.after(usage))
+        case facts.Acted():
+            job = room.jobs[fact.work]
+            return room.with_job(job, uses={**job.uses, fact.intent.key: Use(intent=fact.intent)})
+        case facts.Observed():
+            job, key = room.jobs[fact.work], fact.observation.key
+            use = Use(intent=job.uses[key].intent, observation=fact.observation)
+            return room.with_job(job, uses={**job.uses, key: use})
         case facts.Dropped():
             return _returned(room, fact.work, fact.cause, fact.reason)
         case facts.Judged(outcome="inconclusive"):

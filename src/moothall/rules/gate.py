@@ -201,7 +201,7 @@ def record(room: Room, job: Job, verdict: Verdict) -> Entry:
         validator=job.member,
         owner=validator.owner,
         independence=_independence(author, validator),
-        model=", ".join(dict.fromkeys(c.model for c in job.calls if c.usage.calls)) or None,
+        model=", ".join(dict.fromkeys(c.model for c in job.calls)) or None,
         **VERDICT.dump_python(verdict),
     )
     audience = (job.member,) if job.check.hidden else (job.member, held.author)

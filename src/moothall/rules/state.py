@@ -25,6 +25,7 @@ from moothall.protocol.facts import (
 )
 from moothall.protocol.flow import Step
 from moothall.protocol.spending import Allowance, Budget, Call, Purpose, Tally, Usage
+from moothall.protocol.uses import Use
 from moothall.protocol.work import Exchange, Rejection
 from moothall.rules.shared import Shared
 from moothall.rules.stalls import Talk
@@ -44,6 +45,7 @@ class Job:
     fence: int = 0
     holder: str | None = None
     calls: tuple[Call, ...] = ()
+    uses: Mapping[str, Use] = field(default_factory=dict)
     failures: int = 0
     cause: Cause | None = None
     error: str = ""

@@ -1,9 +1,24 @@
-"""What a model can do besides writing."""
+"""What a model can do besides writing. Any typed function is a tool too."""
 
-from moothall.tools import room
+from moothall.tools.calculator import Calculator
+from moothall.tools.files import Files
+from moothall.tools.function import Function
+from moothall.tools.python import Python
+from moothall.tools.room import Ask, State
+from moothall.tools.sql import Sql
 from moothall.tools.tool import Tool
+from moothall.tools.web import Fetch, WebSearch, Wikipedia
 
-TOOLS: dict[str, tuple[Tool, ...]] = {
-    "state": (Tool(room.get_state), Tool(room.set_state), Tool(room.compare_and_set)),
-    "ask": (Tool(room.ask_the_asker),),
-}
+__all__ = [
+    "Ask",
+    "Calculator",
+    "Fetch",
+    "Files",
+    "Function",
+    "Python",
+    "Sql",
+    "State",
+    "Tool",
+    "WebSearch",
+    "Wikipedia",
+]

@@ -8,13 +8,13 @@ from dataclasses import KW_ONLY
 from pathlib import Path
 from typing import ClassVar
 
-from moothall.checks.check import options
 from moothall.checks.execution import EVIDENCE_LIMIT, Execution
 from moothall.checks.python_tests.suite import Suite
 from moothall.client.work import Draft
 from moothall.errors import SetupError
 from moothall.protocol.terms import PythonTestsTerms
 from moothall.protocol.verdicts import Verdict
+from moothall.reading.entries import options
 from moothall.reading.paths import ExistingPath
 from moothall.reading.text import read_text, shorten
 from moothall.sandbox import interpreter

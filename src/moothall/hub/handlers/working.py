@@ -42,6 +42,17 @@ async def report(caller: Caller, request: link.Report) -> None:
     await caller.hub.family.sync(room)
 
 
+async def act(caller: Caller, request: link.Act) -> None:
+    room, lease = caller.leased(request.lease)
+    await room.submit(commands.Note(*lease, request.intent))
+
+
+async def observe(caller: Caller, request: link.Observe) -> None:
+    room, lease = caller.leased(request.lease)
+    caller.with_contents(request.observation.artifacts, request.blobs)
+    await room.submit(commands.Note(*lease, request.observation), request.blobs)
+
+
 async def stream(caller: Caller, request: link.Stream) -> None:
     room, lease = caller.leased(request.lease)
     job = held_job(room.state, commands.Leased(*lease))

@@ -1,0 +1,29 @@
+"""Tools as they are written in a team file."""
+
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator, ValidationInfo
+
+from moothall import tools
+from moothall.reading.entries import read_entry
+from moothall.reading.options import listed
+from moothall.tools.tool import Tool
+
+TOOLS: dict[str, type[Tool]] = {
+    tool.key: tool
+    for tool in (
+        *(tools.Function, tools.Python, tools.Calculator, tools.Sql, tools.Files),
+        *(tools.Wikipedia, tools.WebSearch, tools.Fetch, tools.State, tools.Ask),
+    )
+}
+
+
+def _read_tool(given: Any, info: ValidationInfo) -> Tool:
+    if isinstance(given, Tool):
+        return given
+    if callable(given) or (isinstance(given, str) and ".py:" in given):
+        given = {tools.Function.key: given}
+    return read_entry(given, info, TOOLS, "tool")
+
+
+Tools = Annotated[tuple[Annotated[Tool, BeforeValidator(_read_tool)], ...], BeforeValidator(listed)]

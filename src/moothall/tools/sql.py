@@ -1,0 +1,156 @@
+"""Read-only SQL over SQLite, CSV and Excel files."""
+
+import csv
+import io
+import re
+import sqlite3
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from functools import lru_cache
+from pathlib import Path
+from typing import Annotated, ClassVar
+
+from pydantic import BeforeValidator
+
+from moothall.client.kit import Kit
+from moothall.client.work import Work
+from moothall.errors import SetupError
+from moothall.protocol.content import Artifact
+from moothall.reading.entries import options
+from moothall.reading.options import listed
+from moothall.reading.paths import ExistingPath
+from moothall.reading.tables import Table, read_tables
+from moothall.threads import in_thread
+from moothall.tools.tool import Action, Tool
+
+MOST_ROWS = 200
+SECONDS = 10
+
+_SQLITE = b"SQLite format 3\0"
+_TABULAR = (".csv", ".tsv", ".xlsx")
+_READING = (
+    sqlite3.SQLITE_SELECT,
+    sqlite3.SQLITE_READ,
+    sqlite3.SQLITE_FUNCTION,
+    sqlite3.SQLITE_RECURSIVE,
+)
+
+Source = Path | Artifact
+
+
+@options
+class Sql(Tool):
+    """Over these files, and the room's own that hold tables."""
+
+    key: ClassVar[str] = "sql"
+    files: Annotated[tuple[ExistingPath, ...], BeforeValidator(listed)] = ()
+
+    async def prepare(self, kit: Kit) -> None:
+        await in_thread(_describe, self.files)
+
+    async def actions(self, work: Work) -> Sequence[Action]:
+        sources: list[Source] = [*self.files, *filter(_holds_tables, work.artifacts)]
+
+        def sql(query: str) -> str:
+            """Run one SQLite SELECT. Dates are text, like 2027-01-31."""
+            return _query(sources, query)
+
+        return [Action(sql, idempotent=True, more=await in_thread(_describe, sources))]
+
+
+def _holds_tables(file: Artifact) -> bool:
+    return file.name.lower().endswith(_TABULAR) or file.content.startswith(_SQLITE)
+
+
+def _query(sources: Sequence[Source], query: str) -> str:
+    deadline, shown = time.monotonic() + SECONDS, io.StringIO()
+    with _database(sources) as db:
+        db.set_authorizer(
+            lambda verb, *_: sqlite3.SQLITE_OK if verb in _READING else sqlite3.SQLITE_DENY
+        )
+        db.set_progress_handler(lambda: time.monotonic() > deadline, 10_000)
+        db.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, 1_000_000)
+        try:
+            rows = (cursor := db.execute(query)).fetchmany(MOST_ROWS + 1)
+        except sqlite3.Error as error:
+            advice = {
+                "interrupted": f"The query took over {SECONDS} seconds. Simplify it.",
+                "not authorized": "The data is read-only. Use SELECT.",
+                "authorization denied": "The data is read-only. Use SELECT.",
+            }
+            raise ValueError(advice.get(str(error), str(error))) from None
+    header = [column[0] for column in cursor.description or ()]
+    csv.writer(shown, lineterminator="\n").writerows([header, *rows[:MOST_ROWS]])
+    return shown.getvalue() + f"[only the first {MOST_ROWS} rows]" * (len(rows) > MOST_ROWS)
+
+
+def _describe(sources: Sequence[Source]) -> str:
+    with _database(sources) as db:
+        listing = db.execute(
+            "SELECT schema, name FROM pragma_table_list WHERE name NOT LIKE 'sqlite%'"
+        )
+        tables = []
+        for schema, name in sorted(listing):
+            columns = db.execute("SELECT name, type FROM pragma_table_info(?, ?)", (name, schema))
+            typed = ", ".join(f"{_quoted(column)} {type_}".strip() for column, type_ in columns)
+            tables.append(f"{'' if schema == 'main' else f'{schema}.'}{_quoted(name)}({typed})")
+    return f"The tables are: {'; '.join(tables) or 'none'}."
+
+
+@contextmanager
+def _database(sources: Sequence[Source]) -> Iterator[sqlite3.Connection]:
+    with closing(sqlite3.connect(":memory:", uri=True, isolation_level=None)) as db:
+        for source in sources:
+            try:
+                _load(db, source)
+            except (sqlite3.Error, OSError) as error:
+                raise SetupError(
+                    f"Cannot load {source.name} ({error}). Mend or rename it."
+                ) from None
+        yield db
+
+
+def _load(db: sqlite3.Connection, source: Source) -> None:
+    schema = _identifier(Path(source.name).stem)
+    if isinstance(source, Path):
+        with source.open("rb") as file:
+            is_database = file.read(len(_SQLITE)) == _SQLITE
+        if is_database:
+            db.execute("ATTACH ? AS ?", (f"{source.as_uri()}?mode=ro", schema))
+            return
+    content = source.read_bytes() if isinstance(source, Path) else source.content
+    if content.startswith(_SQLITE):
+        db.execute("ATTACH ':memory:' AS ?", (schema,))
+        # Bytes 18 and 19 may say that it has a write-ahead log, which a copy in memory cannot.
+        db.deserialize(content[:18] + b"\1\1" + content[20:], name=schema)
+        db.execute(f"SELECT count(*) FROM {_quoted(schema)}.sqlite_schema")
+        return
+    for table in _tables(source.name, content):
+        name, types = (
+            _quoted(_identifier(table.name)),
+            map(_type, zip(table.columns, *table.rows, strict=True)),
+        )
+        columns = ", ".join(f"{_quoted(c)} {t}" for c, t in zip(table.columns, types, strict=True))
+        db.execute(f"CREATE TABLE {name} ({columns})")
+        db.executemany(
+            f"INSERT INTO {name} VALUES ({', '.join('?' * len(table.columns))})", table.rows
+        )
+
+
+@lru_cache(8)
+def _tables(name: str, content: bytes) -> list[Table]:
+    return read_tables(name, content)
+
+
+def _type(column: Sequence[object]) -> str:
+    kinds = {type(cell) for cell in column[1:]}
+    return "TEXT" if str in kinds else "REAL" if float in kinds else "INTEGER"
+
+
+def _identifier(name: str) -> str:
+    return re.sub(r"\W+", "_", name).strip("_") or "data"
+
+
+def _quoted(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'

@@ -1,0 +1,142 @@
+"""Tools that read the web. Only `fetch` goes where a model says."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import KW_ONLY
+from typing import Annotated, Any, ClassVar
+
+from pydantic import BeforeValidator, Field
+
+from moothall.client.kit import Kit
+from moothall.client.work import Work
+from moothall.errors import SetupError
+from moothall.protocol.content import Artifact
+from moothall.protocol.limits import MB
+from moothall.reading.entries import options
+from moothall.reading.office import text_in
+from moothall.reading.options import listed
+from moothall.reading.text import is_document
+from moothall.threads import in_thread
+from moothall.tools.tool import Action, Tool
+
+_RESULTS = 5
+_SECONDS = 30
+_HEADERS = {"User-Agent": "Moothall/1 (a self-hosted agent hub)"}
+
+Address = Annotated[str, Field(pattern=r"^https?://")]
+
+
+@options
+class Wikipedia(Tool):
+    key: ClassVar[str] = "wikipedia"
+    language: Annotated[str, Field(pattern=r"^[a-z-]{2,12}$")] = "en"
+    _: KW_ONLY
+    url: Address | None = None
+    """Another MediaWiki's api.php."""
+
+    async def actions(self, work: Work) -> Sequence[Action]:
+        return [Action(f, idempotent=True) for f in (self.search_wikipedia, self.read_wikipedia)]
+
+    async def search_wikipedia(self, query: str) -> str:
+        """Search Wikipedia, and read the openings of the best articles."""
+        pages = await self._pages(generator="search", gsrsearch=query, gsrlimit="3", exintro="1")
+        return "\n\n".join(pages) or "Nothing was found. Try other words."
+
+    async def read_wikipedia(self, title: str) -> str:
+        """Read a whole Wikipedia article."""
+        pages = await self._pages(titles=title.replace("|", " "), redirects="1")
+        return "\n\n".join(pages) or "There is no such article. Search for it."
+
+    async def _pages(self, **query: str) -> list[str]:
+        query |= {"action": "query", "prop": "extracts|info", "inprop": "url", "explaintext": "1"}
+        url = self.url or f"https://{self.language}.wikipedia.org/w/api.php"
+        reply = await _get(url, {**query, "format": "json", "formatversion": "2"})
+        if "error" in reply:
+            raise ValueError(f"Wikipedia says: {reply['error'].get('info')}")
+        pages = sorted(reply.get("query", {}).get("pages", ()), key=lambda p: p.get("index", 0))
+        return [f"{p['title']} ({p['fullurl']})\n{p['extract']}" for p in pages if "extract" in p]
+
+
+@options
+class WebSearch(Tool):
+    """Through a SearXNG instance; or, given `api_key_env`, through Brave's search API."""
+
+    key: ClassVar[str] = "web_search"
+    url: Address | None = None
+    _: KW_ONLY
+    api_key_env: str | None = None
+
+    def __post_init__(self) -> None:
+        if not (self.url or self.api_key_env):
+            raise ValueError("Give web_search a SearXNG address, or `api_key_env` for a Brave key.")
+
+    async def prepare(self, kit: Kit) -> None:
+        if self.api_key_env and not os.environ.get(self.api_key_env, "").strip():
+            raise SetupError(f"web_search needs a key. Set the variable {self.api_key_env}.")
+
+    async def actions(self, work: Work) -> Sequence[Action]:
+        return [Action(self.web_search, idempotent=True)]
+
+    async def web_search(self, query: str) -> str:
+        """Search the web, and see each result's title, address and summary."""
+        base = (self.url or "https://api.search.brave.com").rstrip("/").removesuffix("/search")
+        if self.api_key_env:
+            key = {"X-Subscription-Token": os.environ[self.api_key_env].strip()}
+            reply = (await _get(f"{base}/res/v1/web/search", {"q": query}, key)).get("web", {})
+        else:
+            reply = await _get(f"{base}/search", {"q": query, "format": "json"})
+        found = (
+            f"{r.get('title')} ({r.get('url')})\n{r.get('content') or r.get('description') or ''}"
+            for r in reply.get("results", [])[:_RESULTS]
+        )
+        return "\n\n".join(found) or "Nothing was found. Try other words."
+
+
+@options
+class Fetch(Tool):
+    """pydantic-ai's guard checks the address at every redirect, and connects to just that one."""
+
+    key: ClassVar[str] = "fetch"
+    domains: Annotated[tuple[str, ...], BeforeValidator(listed)] = ()
+    """If any are given, the only hosts that may be fetched."""
+    _: KW_ONLY
+    allow_private: bool = False
+    """Also loopback and private addresses. Cloud metadata addresses never are."""
+
+    async def actions(self, work: Work) -> Sequence[Action]:
+        return [Action(self.fetch, idempotent=True)]
+
+    async def fetch(self, url: str) -> str:
+        """Read a web page or a PDF."""
+        from pydantic_ai.common_tools.web_fetch import web_fetch_tool
+        from pydantic_ai.exceptions import ModelRetry
+
+        download: Any = web_fetch_tool(
+            max_content_length=None,
+            max_download_bytes=10 * MB,
+            allow_local_urls=self.allow_private,
+            allowed_domains=list(self.domains) or None,
+            headers=_HEADERS,
+            timeout=_SECONDS,
+        ).function
+        try:
+            page = await download(url)
+        except ModelRetry as refusal:
+            raise ValueError(refusal.message) from None
+        if isinstance(page, Mapping):
+            return f"{page['title']} ({page['url']})\n{page['content']}".strip()
+        if not is_document(page.data):
+            raise ValueError(f"That is {page.media_type}, which cannot be read as text.")
+        return await in_thread(text_in, Artifact.of("The document", page.data))
+
+
+async def _get(url: str, query: Mapping[str, str], headers: Mapping[str, str] | None = None) -> Any:
+    import httpx2
+
+    async with httpx2.AsyncClient(timeout=_SECONDS, headers=_HEADERS) as client:
+        response = await client.get(url, params=query, headers=headers)
+    if not response.is_success:
+        hint = " SearXNG must list json in `search.formats`." * (response.status_code == 403)
+        hint = hint if url.endswith("/search") and not headers else ""
+        raise ValueError(f"{response.url.host} answered with HTTP {response.status_code}.{hint}")
+    return response.json()

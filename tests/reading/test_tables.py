@@ -1,0 +1,73 @@
+import io
+from datetime import date
+
+import pytest
+from openpyxl import Workbook
+
+from moothall import MoothallError
+from moothall.reading.tables import read_tables
+
+CLEAN = "day,café,kcal,zip\n2026-01-31,Éa,1234.5,007\n2026-02-01,,2,010\n"
+ROWS = [("2026-01-31", "Éa", 1234.5, "007"), ("2026-02-01", None, 2, "010")]
+
+
+def workbook():
+    book, saved = Workbook(), io.BytesIO()
+    rows = [["Intake"], [], [None, "day", "café", "kcal", "zip"]]
+    for row in (*rows, *([None, date.fromisoformat(day), *rest] for day, *rest in ROWS)):
+        book.active.append(row)
+    book.create_sheet("empty")
+    book.save(saved)
+    return saved.getvalue()
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        *(CLEAN.encode(encoding) for encoding in ("utf-8", "utf-8-sig", "utf-16", "cp1252")),
+        CLEAN.replace(",", "\t").replace("\n", "\r\n").encode(),
+        f"Intake, by day,,\n,,,\n{CLEAN}".replace("007\n", "007\n\n").encode(),
+        f"sep=,\n{CLEAN}".replace(",", ", ").replace("sep=, ", "sep=,").encode(),
+        "Intake\nday;café;kcal;zip\n31.01.2026;Éa;1.234,5;007\n1.2.2026;;2;010\n".encode(),
+        'day,café,kcal,zip\n1/31/2026,Éa,"1,234.5",007\n2/1/2026,,2,010\n'.encode(),
+        'day,café,kcal,zip\n31/01/2026,Éa,"1234,5",007\n01/02/2026,,2,010\n'.encode(),
+        'day,café,kcal,zip\n31 Jan 2026,Éa,1 234.5,007\n"February 1, 2026",,2,010\n'.encode(),
+        workbook(),
+    ],
+    ids=range(12),
+)
+def test_a_table_reads_the_same_however_it_was_saved(content):
+    assert read_tables("intake.x", content) == [("intake", ["day", "café", "kcal", "zip"], ROWS)]
+
+
+@pytest.mark.parametrize(
+    ("text", "rows"),
+    [
+        ("a;b\n1,234;0,5\n", [(1.234, 0.5)]),
+        ("a,b\n1.234,n/a\n2,3\n", [(1.234, None), (2, 3)]),
+        ("price\n1,5\n2\n", [(1.5,), (2,)]),
+        (
+            "id,A,a\n12345678901234567890,NA,-\n1,EU,x\n",
+            [("12345678901234567890", "NA", "-"), ("1", "EU", "x")],
+        ),
+        ("a,b\n", []),
+    ],
+)
+def test_other_columns_settle_a_doubt_and_codes_stay_text(text, rows):
+    assert read_tables("t.csv", text.encode())[0].rows == rows
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (b"day,n\n01/02/2026,1\n", "'01/02/2026' in the column day could have day first or month"),
+        (b"a;b\n1.234;2\n", "'1.234' in the column a could have a decimal point or"),
+        (b"a,b\n1,2\nx,3,5\n4,5\n", "begins with 'x' has more cells"),
+        (b" \n", "holds no table"),
+        (b"PK broken", "cannot be read"),
+        (b"\xd0\xcf\x11\xe0\0\0\0", "neither text nor .xlsx"),
+    ],
+)
+def test_what_is_ambiguous_or_broken_is_named(content, cause):
+    with pytest.raises(MoothallError, match=cause):
+        read_tables("t.csv", content)

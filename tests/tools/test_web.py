@@ -1,0 +1,95 @@
+"""Against a server of our own, whose replies are shaped as each service's are."""
+
+import json
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import parse_qsl, urlsplit
+
+import pytest
+from pydantic_ai._ssrf import is_private_ip
+from support.documents import pdf
+from support.teams import using
+
+from moothall import tools
+from moothall.testing import Use
+
+
+class Handler(BaseHTTPRequestHandler):
+    def do_GET(self):
+        path, query = urlsplit(self.path)[2:4]
+        self.server.asked.append((path, dict(parse_qsl(query)), self.headers))
+        status, headers, body = self.server.pages[path]
+        self.send_response(status)
+        for name, value in headers.items():
+            self.send_header(name, value)
+        self.end_headers()
+        self.wfile.write(body if isinstance(body, bytes) else json.dumps(body).encode())
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture
+def web(monkeypatch):
+    monkeypatch.setenv("NO_PROXY", "*")
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.url, server.pages, server.asked = f"http://127.0.0.1:{server.server_port}", {}, []
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        yield server
+        server.shutdown()
+
+
+def test_wikipedia_gives_articles_in_order_with_their_addresses(web):
+    pages = [
+        {"pageid": 2, "title": "Moon", "index": 2, "fullurl": "u2", "extract": "It orbits."},
+        {"pageid": 1, "title": "Tide", "index": 1, "fullurl": "u1", "extract": "It turns."},
+        {"title": "Nothing", "missing": True, "fullurl": "u3"},
+    ]
+    web.pages["/api.php"] = 200, {}, {"batchcomplete": True, "query": {"pages": pages}}
+    uses = Use("search_wikipedia", query="a&b=c"), Use("read_wikipedia", title="Tide")
+    seen, _ = using(tools.Wikipedia(url=f"{web.url}/api.php"), *uses)
+    assert seen[0].text == "Tide (u1)\nIt turns.\n\nMoon (u2)\nIt orbits."
+    assert (web.asked[0][1]["gsrsearch"], web.asked[1][1]["titles"]) == ("a&b=c", "Tide")
+
+
+def test_web_search_speaks_to_searxng_and_to_brave(web, monkeypatch):
+    monkeypatch.setenv("SEARCH_KEY", "key")
+    hit, use = {"title": "Tide", "url": "u"}, Use("web_search", query="tides")
+    web.pages["/search"] = 200, {}, {"query": "tides", "results": [{**hit, "content": "Turns"}]}
+    web.pages["/res/v1/web/search"] = (
+        200,
+        {},
+        {"web": {"results": [{**hit, "description": "Turns"}]}},
+    )
+    for tool in (tools.WebSearch(web.url), tools.WebSearch(web.url, api_key_env="SEARCH_KEY")):
+        assert using(tool, use)[0][0].text == "Tide (u)\nTurns"
+    assert (web.asked[0][1]["format"], web.asked[1][2]["X-Subscription-Token"]) == ("json", "key")
+    web.pages["/search"] = 403, {}, b""
+    assert "search.formats" in using(tools.WebSearch(web.url), use)[0][0].text
+
+
+def test_fetch_reads_pages_and_pdfs_where_it_is_allowed_to(web):
+    html = b"<title>Tides</title><script>x()</script><h1>High</h1>"
+    web.pages["/page"] = 200, {"content-type": "text/html"}, html
+    web.pages["/paper"] = 200, {"content-type": "application/pdf"}, pdf("Low")
+    uses = [Use("fetch", url=f"{web.url}/{path}") for path in ("page", "paper")]
+    (page, paper), _ = using(tools.Fetch(allow_private=True), uses)
+    assert ("High" in page.text, "x()" in page.text, paper.text) == (True, False, "Low")
+
+
+def test_fetch_refuses_loopback_and_guards_each_redirect(web):
+    by_name = f"http://localhost:{web.server_port}/inner"
+    seen, _ = using("fetch", [Use("fetch", url=url) for url in (web.url, by_name)])
+    assert ([one.failed for one in seen], web.asked) == ([True, True], [])
+
+    web.pages["/outer"] = 302, {"location": by_name}, b""
+    [seen], _ = using(
+        tools.Fetch("127.0.0.1", allow_private=True), Use("fetch", url=f"{web.url}/outer")
+    )
+    assert (seen.failed, [path for path, *_ in web.asked]) == (True, ["/outer"])
+
+
+def test_the_guard_that_fetch_relies_on_knows_private_addresses():
+    private = ["127.0.0.2", "10.1.2.3", "172.16.0.1", "192.168.1.1", "0.0.0.0", "::1", "fd00::1"]
+    assert all(map(is_private_ip, [*private, "::ffff:10.0.0.1", "169.254.1.1", "100.64.0.1"]))
+    assert not any(map(is_private_ip, ["8.8.8.8", "2606:4700::1111"]))
