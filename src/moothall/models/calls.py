@@ -22,7 +22,8 @@ def untangled(response: ai.ModelResponse, tools: Sequence[str]) -> ai.ModelRespo
     """Some servers stream every call under index 0, so their names and arguments run together."""
     parts: list[ai.ModelResponsePart] = []
     for part in response.parts:
-        parts += (isinstance(part, ai.ToolCallPart) and _apart(part, tools)) or [part]
+        apart = _apart(part, tools) if isinstance(part, ai.ToolCallPart) else []
+        parts += apart if apart else (part,)
     return replace(response, parts=parts)
 
 
