@@ -11,10 +11,12 @@ CLEAN = "day,café,kcal,zip\n2026-01-31,Éa,1234.5,007\n2026-02-01,,2,010\n"
 ROWS = [("2026-01-31", "Éa", 1234.5, "007"), ("2026-02-01", None, 2, "010")]
 
 
-def workbook():
+def workbook(*more):
     book, saved = Workbook(), io.BytesIO()
     rows = [["Intake"], [], [None, "day", "café", "kcal", "zip"]]
     for row in (*rows, *([None, date.fromisoformat(day), *rest] for day, *rest in ROWS)):
+        book.active.append(row)
+    for row in more:
         book.active.append(row)
     book.create_sheet("empty")
     book.save(saved)
@@ -37,7 +39,8 @@ def workbook():
     ids=range(12),
 )
 def test_a_table_reads_the_same_however_it_was_saved(content):
-    assert read_tables("intake.x", content) == [("intake", ["day", "café", "kcal", "zip"], ROWS)]
+    [table] = read_tables("intake.x", content)
+    assert table[:3] == ("intake", ["day", "café", "kcal", "zip"], ROWS)
 
 
 @pytest.mark.parametrize(
@@ -51,6 +54,15 @@ def test_a_table_reads_the_same_however_it_was_saved(content):
             [("12345678901234567890", "NA", "-"), ("1", "EU", "x")],
         ),
         ("a,b\n", []),
+        (
+            'n,a\nx,"$1,200.50"\ny,(30.00)\nz,5-\nw,#DIV/0!\n',
+            [("x", 1200.5), ("y", -30), ("z", -5), ("w", None)],
+        ),
+        ("at,n\n1/15/2026 9:30,1\n", [("2026-01-15 09:30:00", 1)]),
+        (",amount\nx,1\ny,2\n", [("x", 1), ("y", 2)]),
+        ("Exported:,2026-01-05,\nPK,a,a\nx,1,2\ny,3,4\n", [("x", 1, 2), ("y", 3, 4)]),
+        ("Sales, 2026\nname,a\nx,1\ny,2\nTotal,3\nSource: a survey\n", [("x", 1), ("y", 2)]),
+        ("land,2025,2026\nx,1,2\n", [("x", 1, 2)]),
     ],
 )
 def test_other_columns_settle_a_doubt_and_codes_stay_text(text, rows):
@@ -63,11 +75,24 @@ def test_other_columns_settle_a_doubt_and_codes_stay_text(text, rows):
         (b"day,n\n01/02/2026,1\n", "'01/02/2026' in the column day could have day first or month"),
         (b"a;b\n1.234;2\n", "'1.234' in the column a could have a decimal point or"),
         (b"a,b\n1,2\nx,3,5\n4,5\n", "begins with 'x' has more cells"),
+        (b'name,a\n"x,1\ny,2\n', "stray quote"),
+        (workbook(["=1+1"]), "formula in A6 has no saved result"),
         (b" \n", "holds no table"),
-        (b"PK broken", "cannot be read"),
+        (b"PK\3\4 broken", "cannot be read"),
         (b"\xd0\xcf\x11\xe0\0\0\0", "neither text nor .xlsx"),
     ],
+    ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_what_is_ambiguous_or_broken_is_named(content, cause):
     with pytest.raises(MoothallError, match=cause):
         read_tables("t.csv", content)
+
+
+def test_what_was_left_out_assumed_or_kept_as_text_is_noted():
+    [table] = read_tables("t.csv", b"born,a,a,a_2\n15/03/55,1,1,1\n16/03/55,2,2,soon\nTotal,3,3,\n")
+    assert table.columns == ["born", "a", "a_2", "a_2_2"]
+    assert table.notes == [
+        "the line 'Total 3 3' was left out",
+        "in born, 15/03/55 was read as 2055-03-15",
+        "a_2_2 is text because of 'soon', so its sums and its order cannot be trusted",
+    ]

@@ -23,6 +23,7 @@ from moothall.tools.calculator import calculator
         ("1/3", "1/3, about 0.333333333333333333333333333333"),
         ("-2^2 + 7 % 4 × 10 // 4", "3"),
         ("sqrt(2.25) + 8^(1/3)", "3.5"),
+        ("round(1000 * (1 + 0.05/365)^(365*30), 2)", "about 4481.23"),
         ("sqrt(2)", "about 1.41421356237309504880168872421"),
         ("round(2.5) + round(-0.125, 2) + max(1, 1e2)", "102.87"),
         ("1.00000000000000000001 - 1", "0.00000000000000000001"),
@@ -86,6 +87,14 @@ def test_sql_joins_a_database_with_a_table_of_text(shop, in_room):
     query = 'SELECT name, sum("unit ""price""") AS total FROM items JOIN sales_2026 USING (id)'
     tool, files = (tools.Sql(), [shop, sales]) if in_room else (tools.Sql([shop, sales]), [])
     assert using(tool, Use("sql", query=query), files=files)[0][0].text == "name,total\nrye,3.75\n"
+
+
+def test_sql_names_a_misspelt_column_and_a_file_that_it_left_out():
+    files = [Artifact.of("a.csv", "amount\n1\n"), Artifact.of("b.csv", "day\n01/02/2026\n")]
+    queries = ['SELECT sum("amout") FROM a', "SELECT '\"x\"', value FROM json_each('[7]')"]
+    (misspelt, listed), _ = using("sql", [Use("sql", query=q) for q in queries], files=files)
+    assert (misspelt.text, listed.text[-10:]) == ("no such column: amout", '"""x""",7\n')
+    assert "could have day first" in sql._describe(files)
 
 
 def test_sql_changes_nothing_and_is_bounded(shop, monkeypatch):

@@ -4,8 +4,10 @@ import asyncio
 import json
 import threading
 from datetime import date
+from functools import partial
 
 import pytest
+from pydantic import Field
 from support.commands import write
 from support.provider import Answer
 from support.teams import run, saying, using
@@ -135,6 +137,40 @@ def test_many_tools_are_narrowed_and_the_rest_can_be_found():
     first, second, _ = model.offered
     assert (first[0], len(first), "look_up_owls" in first) == ("look_up_whales", 13, False)
     assert "look_up_owls" in second
+
+
+def test_a_partial_keeps_its_name_and_types_and_hides_what_is_fixed():
+    def pay(
+        account: str, day: "date", n: int = Field(5, le=10), work: Work | None = None
+    ) -> "Gone":  # noqa: F821
+        return [account, day.year, n, work.goal, b"\xff", range(2).__class__]
+
+    uses = [Use("pay", day="2027-01-01", **more) for more in ({}, {"account": "live"}, {"n": 11})]
+    seen, _ = using(partial(pay, account="sandbox"), uses)
+    assert json.loads(seen[0].text)[:4] == ["sandbox", 2027, 5, "Go"]
+    assert [one.failed for one in seen] == [False, True, True]
+
+
+def test_a_tool_may_ask_and_its_files_outlast_a_rejection():
+    def chart(work: Work) -> Artifact:
+        return Artifact.of("chart.png", work.ask("Colour?"))
+
+    agent = Agent("a", model=ScriptedModel([Use("chart"), "bad", "good"]), tools=[chart])
+    team = Team("t", [agent], checks=[checks.Contains("good")])
+    result = team.run_sync("Go", on_question=lambda q: "Red" if q.number == 1 else None)
+    assert [file.content for file in result.artifacts] == [b"Red"]
+
+
+def test_a_model_is_reminded_of_its_uses_and_a_refused_move_repeats_none():
+    tool, sent = sender()
+    mail, stranger = Use("send", to="ann"), {"move": "say", "text": "Hi", "to": "zed"}
+    moves = {"move": "ask", "text": "More?"}, {"move": "conclude", "text": "Done"}
+    model = ScriptedModel([[Use("add", a=1), mail], stranger, mail, *moves])
+    team = Team(
+        "t", [Agent("a", model=model, tools=[tool, add]), saying("-")], flow="autonomous", checks=[]
+    )
+    assert (team.run_sync("Go", on_question=lambda q: "No").answer, sent) == ("Done", ["ann"])
+    assert all('Earlier you used send({"to": "ann"})' in model.prompts[n] for n in (2, 4))
 
 
 def sender(**options):

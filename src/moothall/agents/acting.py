@@ -29,18 +29,18 @@ async def converse(
     """The model's first reply that calls no tool."""
     from moothall.models import calls
 
-    prompt = replace(prompt, system=f"{prompt.system}\n{_ONLY_DATA}")
+    prompt, passages = replace(prompt, system=f"{prompt.system}\n{_ONLY_DATA}"), prompt.passages
+    toolbox.in_view.clear()
     for number in range(1, MOST_ROUNDS + 3):
         offers = tuple(Offer(a.name, a.description, a.schema) for a in toolbox.offered)
         here = f"{purpose} round {number}"
-        prompt = replace(prompt, tools=offers)
+        prompt = replace(prompt, tools=offers, passages=(*map(Passage, toolbox.recap), *passages))
         reply = await meter.ask(model, prompt, here, is_draft=is_draft, lenient=True)
         text, wanted = calls.read(reply)
         if not wanted:
             return text
         outcomes = [
-            await toolbox.use(f"{here}.{place}", *call) if number <= MOST_ROUNDS else _ENOUGH
-            for place, call in enumerate(wanted)
+            await toolbox.use(*call) if number <= MOST_ROUNDS else _ENOUGH for call in wanted
         ]
         prompt = replace(prompt, rounds=(*prompt.rounds, Round(reply, tuple(outcomes))))
     raise ModelError(
@@ -53,18 +53,19 @@ async def use_by_schema(
 ) -> list[Passage]:
     """Each use with its outcome, until the model wants no more."""
     uses: list[Passage] = []
-    last = None
+    context, last = replace(context, system=f"{context.system}\n{_ONLY_DATA}"), None
     for number in range(1, MOST_ROUNDS + 1):
-        so_far = replace(context, passages=(*context.passages, *uses))
+        so_far = replace(context, passages=(*context.passages, *map(Passage, toolbox.recap), *uses))
         chosen = await _choose(meter, model, so_far, toolbox, f"use {number}")
         if chosen is None or chosen == last:  # it is done, or has got stuck
             break
         name, arguments = last = chosen
-        outcome = await toolbox.use(f"use {number}", name, arguments)
+        outcome = await toolbox.use(name, arguments)
         uses.append(
             Passage(f"You used {name}({json.dumps(arguments)}). It gave this data:\n{outcome}")
         )
-    return uses
+    known = [*map(Passage, toolbox.recap), *uses]
+    return [Passage(_ONLY_DATA), *known] if known else []
 
 
 async def _choose(
@@ -88,4 +89,7 @@ async def _choose(
     request = prompt.asking(
         f"Give the arguments for {action.name}. {action.description}", action.schema
     )
-    return action.name, await meter.choose(model, request, f"{purpose} arguments")
+    try:
+        return action.name, await meter.choose(model, request, f"{purpose} arguments")
+    except ModelError as error:  # they do not fit, which the use will tell the model
+        return action.name, str(error)

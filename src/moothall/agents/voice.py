@@ -36,8 +36,13 @@ class Voice:
 
     async def equipped(self, tools: Sequence[Tool]) -> "Voice":
         meter, most = self.work.meter, _MOST_TOOLS[self.model.is_small]
-        voice = replace(self, toolbox=(toolbox := await Toolbox.open(self.work, tools, most)))
-        if (await meter.kit.model(self.model)).calls_tools:
+        model = await meter.kit.model(self.model)
+        # In characters, of which there are three or four to a token.
+        toolbox = await Toolbox.open(
+            self.work, tools, most, most_shown=(model.window or 10**6) // 2
+        )
+        voice = replace(self, toolbox=toolbox)
+        if model.calls_tools:
             return voice
         uses = await acting.use_by_schema(meter, self.model, self._context, toolbox)
         return replace(voice, uses=uses)

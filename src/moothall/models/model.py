@@ -59,6 +59,10 @@ class Model:
         return self._cost(RequestUsage(input_tokens=1)) is not None
 
     @property
+    def window(self) -> int | None:
+        return self.spec.context or self._backend.context_window
+
+    @property
     def calls_tools(self) -> bool:
         """Whether it takes tools from its provider, and need not be shown them in the prompt."""
         if self.spec.tool_calls is not None:
@@ -139,7 +143,7 @@ class Model:
         if prompt.schema:
             wish = f"Reply with JSON only, following this schema: {json.dumps(prompt.schema)}"
             prompt = replace(prompt, system=f"{prompt.system}\n{wish}".strip())
-        if window := self.spec.context or self._backend.context_window:
+        if window := self.window:
             kept = min(max_tokens or _USUAL_REPLY, window // 4)
             return fit(prompt, window - kept, self.spec.name)
         return prompt

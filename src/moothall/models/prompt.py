@@ -77,6 +77,8 @@ def fit(prompt: Prompt, tokens: int, model: str) -> Prompt:
     room = tokens * 3  # bytes; code takes more tokens than prose
     fitted, limit = prompt, min(room, prompt.size)
     while fitted.size > room:
+        if limit < _SHORTEST and len(prompt.rounds) > 1:
+            return fit(replace(prompt, rounds=prompt.rounds[1:]), tokens, model)
         if limit < _SHORTEST:
             raise SetupError(
                 f"The request does not fit the window of {model}, which has room for about "

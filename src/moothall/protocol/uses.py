@@ -16,6 +16,8 @@ class Intent(Value):
     tool: str
     arguments: Json
     tries: PositiveInt = 1
+    paused: bool = False
+    """The tool has stopped in good order, to wait for a reply."""
 
 
 class Observation(Value):

@@ -2,12 +2,15 @@
 
 import re
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from datetime import datetime
 
 Cell = str | int | float | None
 Reading = Callable[[str], Cell]
 
-_MISSING = frozenset(["na", "n/a", "#n/a", "nan", "null", "-", "–"])
+_MISSING = re.compile(r"n/?a|nan|null|[-–:]|\.\.+|#[a-z/0]+[!?]?", re.IGNORECASE)
+_CURRENCY = re.compile(r"^([-−(]?)[$€£¥] ?| ?[$€£¥](?=[-)]?$)")
+_TIMES = ("%H:%M", "%H:%M:%S", "%I:%M %p", "%I:%M:%S %p")
 _DATES = {
     "day first": ("%d/%m/%Y", "%d-%m-%Y", "%d/%m/%y"),
     "month first": ("%m/%d/%Y", "%m-%d-%Y", "%m/%d/%y"),
@@ -20,9 +23,10 @@ _PLAIN_DATES = (
 
 def _number(point: str, group: str) -> Reading:
     whole = rf"0|[1-9]\d{{0,17}}|[1-9]\d{{0,2}}(?:[{group} \xa0\u202f']\d{{3}}){{1,5}}"
-    pattern = re.compile(rf"([-+−]?)({whole})?(?:[{point}](\d+))?([eE][-+]?\d{{1,2}})?", re.ASCII)
+    pattern = re.compile(rf"([-+−]?)({whole})?(?:[{point}](\d+))?([eE][-+]\d{{1,2}})?", re.ASCII)
 
     def read(text: str) -> Cell:
+        text = re.sub(r"^\((.*)\)$|^(.*\d)-$", r"-\1\2", _CURRENCY.sub(r"\1", text))
         # A leading zero, or more digits than a number holds, makes it a code.
         if not (match := pattern.fullmatch(text)) or not (match[2] or match[3]):
             return None
@@ -36,14 +40,21 @@ def _number(point: str, group: str) -> Reading:
 
 def _date(formats: Sequence[str]) -> Reading:
     def read(text: str) -> Cell:
-        for format_ in (*_PLAIN_DATES, *formats):
-            try:
-                return datetime.strptime(text, format_).date().isoformat()
-            except ValueError:
-                continue
-        return None
+        timed = re.fullmatch(r"(.{6,20})[ T](\d\d?:[\d:]+(?: [AP]M)?)", text)
+        day, time = timed.groups() if timed else (text, "")
+        when, clock = _parsed(day, (*formats, *_PLAIN_DATES)), _parsed(time or "0:0", _TIMES)
+        if when is None or clock is None:
+            return None
+        return f"{when.date()} {clock.time()}" if time else str(when.date())
 
     return read
+
+
+def _parsed(text: str, formats: Sequence[str]) -> datetime | None:
+    for format_ in formats:
+        with suppress(ValueError):
+            return datetime.strptime(text, format_)
+    return None
 
 
 CONVENTIONS: dict[str, Reading] = {
@@ -53,9 +64,16 @@ CONVENTIONS: dict[str, Reading] = {
 }
 
 
+def is_typed(cell: Cell) -> bool:
+    """Whether it is a number or a date under any convention."""
+    if not isinstance(cell, str):
+        return cell is not None
+    return any(read(cell) is not None for read in CONVENTIONS.values())
+
+
 def readings(column: Sequence[Cell]) -> dict[str, list[Cell]]:
     """The column under each convention that makes sense of all its text."""
-    texts = {c for c in column if isinstance(c, str) and c.casefold() not in _MISSING}
+    texts = {c for c in column if isinstance(c, str) and not _MISSING.fullmatch(c)}
     found = {}
     for name, read in CONVENTIONS.items():
         values: dict[Cell, Cell] = {}

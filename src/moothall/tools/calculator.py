@@ -63,7 +63,7 @@ def calculator(expression: str) -> str:
     except ZeroDivisionError:
         raise ValueError("That divides by zero.") from None
     shown = f"{_decimal(value).normalize(_DIGITS):f}"
-    if not sum_.exact:
+    if not sum_.exact or value.denominator > 10**40:
         return f"about {shown}"
     if value.denominator == 1:
         return str(value)
@@ -100,14 +100,19 @@ class _Sum:
         raise SyntaxError(f"{ast.unparse(node):.40} is not arithmetic")
 
     def _power(self, base: Fraction, exponent: Fraction) -> Fraction:
-        _require_size((_bits(base) - 1) * abs(exponent))
-        if exponent.denominator == 1 or base == 0:
+        long = _bits(base) * abs(exponent) > _MOST_BITS
+        if base == 0 or (exponent.denominator == 1 and not long):
             return base**exponent.numerator
-        if base < 0:
+        _require_size(abs(Fraction(_decimal(abs(base)).log10()) * exponent) * 4)
+        if base < 0 and exponent.denominator > 1:
             raise ValueError("A negative number has no such root.")
         root = Fraction(_DIGITS.power(_decimal(base), _decimal(exponent)))
         tidy = root.limit_denominator(10**9)
-        if exponent.denominator <= 12 and tidy**exponent.denominator == base**exponent.numerator:
+        if (
+            not long
+            and exponent.denominator <= 12
+            and tidy**exponent.denominator == base**exponent.numerator
+        ):
             return tidy
         self.exact = False
         return root

@@ -42,9 +42,11 @@ class Python(Tool):
         files = {file.name: file.content for file in work.artifacts}
 
         async def python(code: str) -> Completion:
-            """Run a Python script, with no network, and see what it prints. Each run starts afresh.
-            The files that it writes, such as charts, go with your answer."""
-            return await self._run(main_code(code) if "```" in code else code, files, work)
+            """Run a Python script, with no network, and see what it prints. Only the files that
+            it writes, such as charts, outlast a run, and they go with your answer."""
+            outcome = await self._run(main_code(code) if "```" in code else code, files, work)
+            files.update({file.name: file.content for file in outcome.artifacts})
+            return outcome
 
         given = f"Its folder holds: {', '.join(files)}." if files else ""
         return [Action(python, idempotent=True, more=given)]

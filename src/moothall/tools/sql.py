@@ -27,6 +27,7 @@ from moothall.tools.tool import Action, Tool
 MOST_ROWS = 200
 SECONDS = 10
 
+_QUOTED = re.compile(r"""'[^']*'|`[^`]*`|"((?:[^"]|"")*)\"""")
 _SQLITE = b"SQLite format 3\0"
 _TABULAR = (".csv", ".tsv", ".xlsx")
 _READING = (
@@ -50,7 +51,9 @@ class Sql(Tool):
         await in_thread(_describe, self.files)
 
     async def actions(self, work: Work) -> Sequence[Action]:
-        sources: list[Source] = [*self.files, *filter(_holds_tables, work.artifacts)]
+        named = {path.name for path in self.files}
+        theirs = (file for file in work.artifacts if _holds_tables(file) and file.name not in named)
+        sources: list[Source] = [*self.files, *theirs]
 
         def sql(query: str) -> str:
             """Run one SQLite SELECT. Dates are text, like 2027-01-31."""
@@ -64,8 +67,11 @@ def _holds_tables(file: Artifact) -> bool:
 
 
 def _query(sources: Sequence[Source], query: str) -> str:
-    deadline, shown = time.monotonic() + SECONDS, io.StringIO()
-    with _database(sources) as db:
+    # SQLite takes a misspelt "name" for a string, and would sum it to 0. Not so a `name`.
+    query = _QUOTED.sub(lambda m: m[0] if m[1] is None else _quoted(m[1].replace('""', '"')), query)
+    with _database(sources) as (db, _):
+        deadline, shown = time.monotonic() + SECONDS, io.StringIO()
+        db.execute("SELECT * FROM json_each('[]'), json_tree('[]')")  # their first use is a write
         db.set_authorizer(
             lambda verb, *_: sqlite3.SQLITE_OK if verb in _READING else sqlite3.SQLITE_DENY
         )
@@ -86,7 +92,7 @@ def _query(sources: Sequence[Source], query: str) -> str:
 
 
 def _describe(sources: Sequence[Source]) -> str:
-    with _database(sources) as db:
+    with _database(sources) as (db, notes):
         listing = db.execute(
             "SELECT schema, name FROM pragma_table_list WHERE name NOT LIKE 'sqlite%'"
         )
@@ -95,37 +101,41 @@ def _describe(sources: Sequence[Source]) -> str:
             columns = db.execute("SELECT name, type FROM pragma_table_info(?, ?)", (name, schema))
             typed = ", ".join(f"{_quoted(column)} {type_}".strip() for column, type_ in columns)
             tables.append(f"{'' if schema == 'main' else f'{schema}.'}{_quoted(name)}({typed})")
-    return f"The tables are: {'; '.join(tables) or 'none'}."
+    return f"The tables are: {'; '.join(tables) or 'none'}. {' '.join(notes)}".strip()
 
 
 @contextmanager
-def _database(sources: Sequence[Source]) -> Iterator[sqlite3.Connection]:
+def _database(sources: Sequence[Source]) -> Iterator[tuple[sqlite3.Connection, list[str]]]:
+    """A named file that will not load is an error. One of the room's is left out, with a note."""
+    notes: list[str] = []
     with closing(sqlite3.connect(":memory:", uri=True, isolation_level=None)) as db:
         for source in sources:
             try:
-                _load(db, source)
-            except (sqlite3.Error, OSError) as error:
-                raise SetupError(
-                    f"Cannot load {source.name} ({error}). Mend or rename it."
-                ) from None
-        yield db
+                notes += _load(db, source)
+            except (sqlite3.Error, OSError, SetupError) as error:
+                why = f"Cannot load {source.name} ({error}). Mend or rename it."
+                notes.append(str(error) if isinstance(error, SetupError) else why)
+                if isinstance(source, Path):
+                    raise SetupError(notes[-1]) from None
+        yield db, notes
 
 
-def _load(db: sqlite3.Connection, source: Source) -> None:
-    schema = _identifier(Path(source.name).stem)
+def _load(db: sqlite3.Connection, source: Source) -> list[str]:
+    """Returns what its reader should know."""
+    schema, notes = _identifier(Path(source.name).stem), list[str]()
     if isinstance(source, Path):
         with source.open("rb") as file:
             is_database = file.read(len(_SQLITE)) == _SQLITE
         if is_database:
             db.execute("ATTACH ? AS ?", (f"{source.as_uri()}?mode=ro", schema))
-            return
+            return notes
     content = source.read_bytes() if isinstance(source, Path) else source.content
     if content.startswith(_SQLITE):
         db.execute("ATTACH ':memory:' AS ?", (schema,))
         # Bytes 18 and 19 may say that it has a write-ahead log, which a copy in memory cannot.
         db.deserialize(content[:18] + b"\1\1" + content[20:], name=schema)
         db.execute(f"SELECT count(*) FROM {_quoted(schema)}.sqlite_schema")
-        return
+        return notes
     for table in _tables(source.name, content):
         name, types = (
             _quoted(_identifier(table.name)),
@@ -136,6 +146,8 @@ def _load(db: sqlite3.Connection, source: Source) -> None:
         db.executemany(
             f"INSERT INTO {name} VALUES ({', '.join('?' * len(table.columns))})", table.rows
         )
+        notes += [f"In {name}, {note}." for note in table.notes[:10]]
+    return notes
 
 
 @lru_cache(8)
@@ -153,4 +165,4 @@ def _identifier(name: str) -> str:
 
 
 def _quoted(name: str) -> str:
-    return '"' + name.replace('"', '""') + '"'
+    return f"`{name.replace('`', '``')}`"

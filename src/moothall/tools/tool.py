@@ -1,12 +1,14 @@
 """What every tool has in common. A tool offers a model one or more actions."""
 
+import builtins
 import inspect
 import json
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import KW_ONLY, fields
 from functools import partial
-from typing import Any, ClassVar, get_type_hints
+from types import SimpleNamespace
+from typing import Annotated, Any, ClassVar, get_type_hints
 
 from pydantic import BaseModel, ConfigDict, Field, PydanticUserError, ValidationError, create_model
 from pydantic_core import to_jsonable_python
@@ -27,16 +29,19 @@ class Action:
         self, function: Callable[..., Any], *, idempotent: bool, name: str = "", more: str = ""
     ) -> None:
         """An `idempotent` action does no harm if it is taken twice."""
-        own = name or getattr(function, "__name__", type(function).__name__)
+        own = name or getattr(_unbound(function), "__name__", type(function).__name__)
         self.name = re.sub(r"[^\w-]", "_", own, flags=re.ASCII)[:64]
-        self.description = f"{inspect.getdoc(function) or ''} {more}".strip()
+        self.description = f"{inspect.getdoc(_unbound(function)) or ''} {more}".strip()
         self.idempotent, self._function = idempotent, function
         try:
             self._wants_work, self._arguments = _parameters(function, self.name)
             self.schema = self._arguments.model_json_schema()
         except (PydanticUserError, NameError, TypeError, ValueError) as error:
             why = str(error).splitlines()[0]
-            raise SetupError(f"{own} cannot be a tool ({why:.100}). Give it JSON types.") from None
+            raise SetupError(
+                f"{own} cannot be a tool ({why:.100}). "
+                "Give it JSON types, defined at the top of their module."
+            ) from None
 
     def bind(self, work: Work, arguments: object) -> Callable[..., Any]:
         """Raises a ValueError that says what is wrong with the arguments."""
@@ -50,30 +55,49 @@ class Action:
 
 
 def _parameters(function: Callable[..., Any], name: str) -> tuple[list[str], type[BaseModel]]:
-    typed = function if inspect.isroutine(function) else type(function).__call__
-    hints, wants_work, declared = get_type_hints(typed, include_extras=True), [], dict[str, Any]()
+    fixed = function.keywords if isinstance(function, partial) else {}  # not the model's to see
+    wants_work, declared = [], dict[str, Any]()
     for place, parameter in enumerate(inspect.signature(function).parameters.values()):
-        if hints.get(parameter.name) is Work:
+        if parameter.name in fixed or parameter.kind.name.startswith("VAR_"):
+            continue
+        type_, default = _type_of(parameter, _unbound(function)), parameter.default
+        if type_ in (Work, Work | None):
             wants_work.append(parameter.name)
-        elif parameter.kind is parameter.POSITIONAL_ONLY:
+            continue
+        if parameter.kind is parameter.POSITIONAL_ONLY:
             raise TypeError(f"{parameter.name} cannot be given by name")
-        elif parameter.kind not in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD):
-            default = ... if parameter.default is parameter.empty else parameter.default
-            # By alias, since a model's own attributes may have the same names.
-            field = Field(default, alias=parameter.name)
-            declared[f"p{place}"] = (hints.get(parameter.name, Any), field)
+        # By alias, since a model's own attributes may have the same names.
+        named = Annotated[type_, Field(alias=parameter.name)]  # type: ignore[valid-type]
+        declared[f"p{place}"] = (named, ... if default is parameter.empty else default)
     return wants_work, create_model(name, __config__=ConfigDict(extra="forbid"), **declared)
 
 
+def _type_of(parameter: inspect.Parameter, function: Callable[..., Any]) -> Any:
+    """One at a time, so that a name which only the return type uses need not exist."""
+    if parameter.annotation is parameter.empty:
+        return Any
+    holder = SimpleNamespace(__annotations__={"it": parameter.annotation})
+    module = vars(inspect.getmodule(function) or builtins)
+    names = getattr(inspect.unwrap(function), "__globals__", module)
+    return get_type_hints(holder, names, include_extras=True)["it"]
+
+
+def _unbound(function: Callable[..., Any]) -> Callable[..., Any]:
+    return function.func if isinstance(function, partial) else function
+
+
 async def outcome_of(bound: Callable[..., Any]) -> Completion:
+    """The tool has had its effect by now, so no value is an error."""
     match value := await call(bound):
         case Completion():
-            return value
+            data = "" if value.data is None else json.dumps(value.data, ensure_ascii=False)
+            return Completion(f"{value.text}\n{data}".strip(), artifacts=value.artifacts)
         case Artifact():
             return Completion(artifacts=(value,))
         case str():
             return Completion(value)
-    return Completion(json.dumps(to_jsonable_python(value), ensure_ascii=False))
+    plain = to_jsonable_python(value, fallback=str, bytes_mode="base64")
+    return Completion(json.dumps(plain, ensure_ascii=False))
 
 
 @options

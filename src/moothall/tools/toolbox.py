@@ -2,16 +2,18 @@
 
 import json
 import logging
+from collections import Counter
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple, Self
 
 from moothall.client.approval import is_yes
 from moothall.client.crew import fetch
-from moothall.client.work import Work
+from moothall.client.work import Asking, Work
 from moothall.errors import BudgetSpent, Refusal, SetupError, StoreError, choices, describe
 from moothall.protocol import link
 from moothall.protocol.content import Artifact, Completion
-from moothall.protocol.uses import Intent, Observation
+from moothall.protocol.uses import Intent, Observation, Use
 from moothall.protocol.values import Json, digest_of
 from moothall.reading.text import shorten
 from moothall.threads import in_thread
@@ -29,22 +31,36 @@ class _Held(NamedTuple):
     approval: bool = False
 
 
+def _spelt(intent: Intent) -> str:
+    return f"{intent.tool}({json.dumps(intent.arguments, ensure_ascii=False)})"
+
+
 class Toolbox:
-    def __init__(self, work: Work, held: dict[str, _Held], most_offered: int) -> None:
-        self._work, self._held, self._most = work, held, most_offered
+    def __init__(
+        self, work: Work, held: dict[str, _Held], most_offered: int, most_shown: int
+    ) -> None:
+        self._work, self._held = work, held
+        self._most, self._most_shown = most_offered, min(most_shown, SHOWN)
         self._offered = list(held)
+        self._uses = {use.intent.key: use for use in work.brief.uses}
+        self._made: Counter[str] = Counter()
         self._long: list[str] = []
+        self.in_view: set[str] = set()
+        """The uses that the model's present conversation shows."""
         self.files: dict[str, Artifact] = {}
         """What the uses have made."""
 
     @classmethod
-    async def open(cls, work: Work, tools: Sequence[Tool], most_offered: int) -> Self:
+    async def open(
+        cls, work: Work, tools: Sequence[Tool], most_offered: int, most_shown: int
+    ) -> Self:
         held: dict[str, _Held] = {}
         for tool in tools:
             for action in await tool.actions(work):
                 if held.setdefault(action.name, _Held(action, tool.approval)).action is not action:
                     raise SetupError(f"Two tools are named {action.name}. Remove or rename one.")
-        toolbox = cls(work, held, most_offered)
+        toolbox = cls(work, held, most_offered, most_shown)
+        await toolbox._recover_files()
         if len(held) > most_offered:
             toolbox._offered = await toolbox._best_for(
                 f"{work.prompt:.1000} {work.instruction:.300}"
@@ -56,20 +72,30 @@ class Toolbox:
     def offered(self) -> list[Action]:
         return [self._held[name].action for name in self._offered]
 
-    async def use(self, place: str, name: str, arguments: Json) -> str:
-        """What the model is shown. `place` tells this use from the work's others."""
-        key = digest_of([self._work.key, place, name, arguments])[:24]
-        earlier = next((use for use in self._work.brief.uses if use.intent.key == key), None)
+    @property
+    def recap(self) -> list[str]:
+        """This work's uses that the model would otherwise not know of, and might make again."""
+        return [
+            f"Earlier you used {_spelt(use.intent):.500}. "
+            + (f"It gave this data:\n{seen.text:.1000}" if seen else "It was interrupted.")
+            for key, use in self._uses.items()
+            for seen in [use.observation]
+            if key not in self.in_view
+        ]
+
+    async def use(self, name: str, arguments: Json) -> str:
+        """What the model is shown. A use is known by what it is, and by how often it has come."""
+        self._made[what := digest_of([self._work.key, name, arguments])[:24]] += 1
+        self.in_view.add(key := f"{what}-{self._made[what]}")
+        earlier = self._uses.get(key)
         if earlier and earlier.observation and name != self.find_tools.__name__:
-            seen = earlier.observation
-            files = await fetch(self._work.line.client.hub, self._work.room, seen.artifacts)
-        else:
-            tries = earlier.intent.tries if earlier else 0
-            seen = await self._make(
-                Intent(key=key, tool=name, arguments=arguments, tries=tries + 1)
-            )
-            files = list(seen.artifacts)
-        self.files |= {file.name: file for file in files}
+            return self._shown(earlier.observation)
+        tries = earlier.intent.tries + 1 if earlier else 1
+        seen = await self._make(
+            intent := Intent(key=key, tool=name, arguments=arguments, tries=tries)
+        )
+        self._uses[key] = Use(intent=intent, observation=seen)
+        self.files |= {file.name: file for file in seen.artifacts}
         return self._shown(seen)
 
     async def find_tools(self, need: str) -> str:
@@ -82,7 +108,21 @@ class Toolbox:
         """Read on in an outcome that was cut, from the character `start`."""
         if not 0 < outcome <= len(self._long):
             raise ValueError(f"There is no outcome {outcome} that was cut.")
-        return self._long[outcome - 1][max(start, 0) :][:SHOWN]
+        return self._long[outcome - 1][max(start, 0) :][: self._most_shown]
+
+    async def _recover_files(self) -> None:
+        """Those of this work's earlier uses, and those that tools made for a rejected draft."""
+        work, last = self._work, self._work.brief.rejections[-1:]
+        for draft in (rejection.content for rejection in last):
+            with suppress(Refusal):  # it was another's draft
+                files = await fetch(work.line.client.hub, work.room, draft.artifacts)
+                self.files = {
+                    f.name: f for f in files if f.content.strip() not in draft.text.encode()
+                }
+        made = (
+            f for use in self._uses.values() if use.observation for f in use.observation.artifacts
+        )
+        self.files |= {f.name: f for f in await fetch(work.line.client.hub, work.room, made)}
 
     async def _make(self, intent: Intent) -> Observation:
         hub, lease = self._work.line.client.hub, self._work.line.lease
@@ -94,14 +134,17 @@ class Toolbox:
         try:
             if bound:
                 outcome, failed = await outcome_of(bound), False
+        except Asking:
+            paused = intent.model_copy(update={"tries": intent.tries + 1, "paused": True})
+            await hub.request(link.Act(lease=lease, intent=paused))
+            raise
         except (StoreError, Refusal, BudgetSpent):
             raise
         except Exception as error:
             log.debug("The tool %s failed", intent.tool, exc_info=True)
             plain = type(error) is ValueError
             outcome, failed = Completion(str(error) if plain else describe(error)), True
-        text = outcome.text or ("" if outcome.data is None else json.dumps(outcome.data))
-        text = shorten(text, _MOST_KEPT).encode(errors="replace").decode()
+        text = shorten(outcome.text, _MOST_KEPT).encode(errors="replace").decode()
         seen = Observation(key=intent.key, text=text, artifacts=outcome.artifacts, failed=failed)
         blobs = tuple(file.content for file in outcome.artifacts)
         await hub.request(link.Observe(lease=lease, observation=seen, blobs=blobs))
@@ -114,17 +157,20 @@ class Toolbox:
                 f"There is no tool {intent.tool:.64}. {choices(intent.tool, self._held)}"
             )
         if not isinstance(intent.arguments, dict):
-            raise ValueError("The arguments must be one JSON object.")
+            raise ValueError(
+                f"The arguments must be one JSON object, not: {intent.arguments!s:.400}"
+            )
         bound, ask = held.action.bind(self._work, intent.arguments), self._work.line.ask
-        use = f"{intent.tool}({json.dumps(intent.arguments, ensure_ascii=False)})"
         if held.approval:
-            question = f"May I use {use}? Reply yes, or say why not."
+            question = f"May I use {_spelt(intent)}? Reply yes, or say why not."
             if not is_yes(reply := ask(question, intent.key)):
                 raise ValueError(f"The asker did not approve, and said: {reply}")
-        if intent.tries > 1 and not held.action.idempotent:
+        unfinished = (use.intent for use in self._uses.values() if use.observation is None)
+        doubts = [i for i in unfinished if i.tool == intent.tool and not i.paused]
+        if doubts and not held.action.idempotent:
             question = (
-                f"I was interrupted during {use}, so it may or may not have taken effect. Reply "
-                "yes to have it run again, or else say what happened."
+                f"I was interrupted during {_spelt(doubts[-1])}, so it may or may not have taken "
+                f"effect. Reply yes to have {_spelt(intent)} run, or else say what happened."
             )
             if not is_yes(reply := ask(question, f"{intent.key}/{intent.tries}")):
                 raise ValueError(
@@ -133,13 +179,13 @@ class Toolbox:
         return bound
 
     def _shown(self, seen: Observation) -> str:
-        text = seen.text
-        if len(text) > SHOWN:
+        text, most = seen.text, self._most_shown
+        if len(text) > most:
             self._long.append(text)
             self._add(self.read_more)
             text = (
-                f"{text[:SHOWN]}\n[Cut here, of {len(text)} characters. For the rest, use "
-                f"read_more(outcome={len(self._long)}, start={SHOWN}).]"
+                f"{text[:most]}\n[Cut here, of {len(text)} characters. For the rest, use "
+                f"read_more(outcome={len(self._long)}, start={most}).]"
             )
         names = ", ".join(file.name for file in seen.artifacts)
         saved = names and f"It saved: {names}."
