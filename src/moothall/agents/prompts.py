@@ -54,7 +54,8 @@ def draft(work: Work, role: str, uses: Sequence[Passage] = (), *, form: Form) ->
         attachments=passages.attachments(work),
         schema=work.brief.output,
         form=form,
-        vary=bool(last or work.brief.error),
+        # A test's failure is news enough for a first repair, which sampling would only blur.
+        vary=work.attempt > (2 if form == "python" else 1) or bool(work.brief.error),
     )
 
 
