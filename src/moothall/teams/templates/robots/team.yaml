@@ -3,7 +3,7 @@
 #
 #   moothall run team.yaml --sample
 #
-# The table is in scene.json. This needs a model that can plan; the local one rarely can.
+# The table is in scene.json. This needs a model that can plan; the local one cannot.
 name: robots
 description: Plans how robot arms sort cubes, and proves the plan in a simulator
 goal: >-
