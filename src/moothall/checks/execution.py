@@ -11,11 +11,10 @@ from moothall.checks.check import Check
 from moothall.client.kit import Kit
 from moothall.client.work import Draft, Work
 from moothall.errors import SetupError
-from moothall.protocol.values import sha256
+from moothall.protocol.values import listed, sha256
 from moothall.protocol.verdicts import EvidenceKind, Verdict
 from moothall.reading.code import is_code, main_code, named_files
 from moothall.reading.entries import options
-from moothall.reading.options import listed
 from moothall.reading.paths import ExistingPath
 from moothall.sandbox import interpreter
 from moothall.sandbox.choice import Isolation

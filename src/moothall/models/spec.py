@@ -13,7 +13,8 @@ from pydantic import (
     model_validator,
 )
 
-from moothall.reading.options import Options, listed
+from moothall.protocol.values import listed
+from moothall.reading.options import Options
 from moothall.reading.paths import folder_of
 from moothall.reading.problems import refuse_unknown_keys
 

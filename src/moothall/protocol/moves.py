@@ -9,14 +9,10 @@ from pydantic.dataclasses import dataclass
 
 from moothall.protocol.content import Artifact, Completion
 from moothall.protocol.terms import RuleTerms
-from moothall.protocol.values import STRICT, Json
+from moothall.protocol.values import STRICT, Json, listed
 
 ANYONE = "anyone"
 """In place of a member's handle: announce the task, and let the members bid."""
-
-
-def _listed(given: Any) -> Any:
-    return given if isinstance(given, list | tuple) else [given]
 
 
 def _described(check: Any) -> Any:
@@ -27,7 +23,7 @@ def _spelt_out(given: Any) -> Any:
     if not isinstance(given, Mapping):
         return given
     return {
-        to: [Task(task) if isinstance(task, str) else task for task in _listed(tasks)]
+        to: [Task(task) if isinstance(task, str) else task for task in listed(tasks)]
         for to, tasks in given.items()
     }
 
@@ -36,10 +32,10 @@ if TYPE_CHECKING:
     Names = Sequence[str]
     Checks = Sequence[Any]
 else:
-    Names = Annotated[tuple[str, ...], BeforeValidator(_listed), Field(max_length=100)]
+    Names = Annotated[tuple[str, ...], BeforeValidator(listed), Field(max_length=100)]
     Checks = Annotated[
         tuple[Annotated[str | RuleTerms, BeforeValidator(_described)], ...],
-        BeforeValidator(_listed),
+        BeforeValidator(listed),
         Field(max_length=20),
     ]
 
@@ -86,7 +82,7 @@ class Assign:
 
     @property
     def pairs(self) -> list[tuple[str, Task]]:
-        return [(to, task) for to, tasks in self.tasks.items() for task in _listed(tasks)]
+        return [(to, task) for to, tasks in self.tasks.items() for task in listed(tasks)]
 
     @property
     def text(self) -> str:

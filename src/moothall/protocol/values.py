@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from typing import Annotated
+from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, JsonValue, StringConstraints
 
@@ -37,3 +37,8 @@ def sha256(content: bytes) -> str:
 
 def digest_of(value: object) -> str:
     return sha256(canonical(value))
+
+
+def listed(given: Any) -> Any:
+    """Lets a setting that takes a list take one item as it is."""
+    return given if isinstance(given, list | tuple) else [given]

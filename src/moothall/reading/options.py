@@ -57,8 +57,3 @@ def written_as(form: str) -> WrapValidator:
             raise ValueError(f"Cannot use {given!r:.60} here. Write {form}.") from None
 
     return WrapValidator(validate)
-
-
-def listed(given: Any) -> Any:
-    """Lets a setting that takes a list take one item as it is."""
-    return given if isinstance(given, list | tuple) else [given]

@@ -8,7 +8,8 @@ from pydantic import BeforeValidator, PositiveInt, model_validator
 from moothall.checks.registry import Checks
 from moothall.errors import choices
 from moothall.protocol.flow import DONE, FAILED, Effects, Flow, Signal, Step
-from moothall.reading.options import Options, listed, written_as
+from moothall.protocol.values import listed
+from moothall.reading.options import Options, written_as
 from moothall.reading.problems import Misplaced
 
 Names = Annotated[tuple[str, ...], BeforeValidator(listed)]

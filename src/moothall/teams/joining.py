@@ -13,7 +13,7 @@ from moothall.errors import SetupError
 from moothall.models.spec import ModelChoice
 from moothall.protocol import link
 from moothall.protocol.directory import Offer
-from moothall.reading.options import listed
+from moothall.protocol.values import listed
 from moothall.reading.problems import plainly
 from moothall.settings import Settings
 from moothall.teams.blueprint import ladder

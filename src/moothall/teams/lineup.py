@@ -62,7 +62,8 @@ def line_up(
     schema, shape = _output(spec.output)
     gate: dict[str, GateCheck] = {}
     of_step: dict[str, list[str]] = {}
-    for step, check in [*((None, own) for own in shape), *spec.every_check]:
+    checks = [*((None, own) for own in shape), *spec.every_check]
+    for step, check in checks:
         name = check.name or spec.validator_of(check) or check.label
         name = OUTPUT if any(check is own for own in shape) else _unused(name, {OUTPUT, *gate})
         validator = _validator(seating, handles, spec.validator_of(check), name, check)
@@ -83,8 +84,8 @@ def line_up(
         flow = spec.table(handles, of_step)
         assigns = any("assign" in step.on for step in flow.steps.values())
         clerk = seating.seat("task checks", StockValidator()) if assigns else None
-        parts = (*spec.agents.values(), *spec.reserves.values(), *shape, *spec.every_check)
-        prints = [(part[1] if isinstance(part, tuple) else part).fingerprint() for part in parts]
+        parts = (*spec.agents.values(), *spec.reserves.values(), *(check for _, check in checks))
+        prints = [part.fingerprint() for part in parts]
         charter = Charter(
             team=spec.name,
             members=seating.members,

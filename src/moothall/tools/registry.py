@@ -5,8 +5,8 @@ from typing import Annotated, Any
 from pydantic import BeforeValidator, ValidationInfo
 
 from moothall import tools
+from moothall.protocol.values import listed
 from moothall.reading.entries import read_entry
-from moothall.reading.options import listed
 from moothall.tools.tool import Tool
 
 TOOLS: dict[str, type[Tool]] = {

@@ -17,8 +17,8 @@ from moothall.client.kit import Kit
 from moothall.client.work import Work
 from moothall.errors import SetupError
 from moothall.protocol.content import Artifact
+from moothall.protocol.values import listed
 from moothall.reading.entries import options
-from moothall.reading.options import listed
 from moothall.reading.paths import ExistingPath
 from moothall.reading.tables import Table, read_tables
 from moothall.threads import in_thread

@@ -12,9 +12,9 @@ from moothall.client.work import Work
 from moothall.errors import SetupError
 from moothall.protocol.content import Artifact
 from moothall.protocol.limits import MB
+from moothall.protocol.values import listed
 from moothall.reading.entries import options
 from moothall.reading.office import text_in
-from moothall.reading.options import listed
 from moothall.reading.text import is_document
 from moothall.threads import in_thread
 from moothall.tools.tool import Action, Tool
