@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from moothall import checks, tools
     from moothall.agents.function import agent
+    from moothall.agents.mind import Mind
     from moothall.agents.model import Agent
     from moothall.client.work import Draft, Work
     from moothall.errors import MoothallError
@@ -42,6 +43,7 @@ __all__ = [
     "Draft",
     "Event",
     "Invite",
+    "Mind",
     "MoothallError",
     "Result",
     "Say",
@@ -60,6 +62,7 @@ __all__ = [
 # Imported on first use, so that `moothall --help` pays for none of them.
 _HOMES = {
     "agents.function": ["agent"],
+    "agents.mind": ["Mind"],
     "agents.model": ["Agent"],
     "client.work": ["Draft", "Work"],
     "errors": ["MoothallError"],

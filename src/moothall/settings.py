@@ -22,6 +22,7 @@ class Settings(BaseSettings):
     hub: str | None = None
     token: str | None = None
     ca_file: Place | None = None
+    sandbox_image: str | None = None
     embeddings: str = "Xenova/all-MiniLM-L6-v2"
 
     @property

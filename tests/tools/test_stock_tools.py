@@ -133,5 +133,5 @@ def test_python_reads_the_rooms_files_and_what_it_writes_is_delivered(sandbox):
     assert [(one.text.partition("\n")[0], one.failed) for one in seen[:3]] == [
         *(("6", False), ("It ended with 1.", True), ("It ended with 1.", True))
     ]
-    assert 'before\nTraceback (most recent call last):\n  File "script.py", line 2' in seen[1].text
+    assert 'before\n  File "script.py", line 2' in seen[1].text
     assert [(file.name, file.size) for file in result.artifacts] == [("chart.png", 255_744)]

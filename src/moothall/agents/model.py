@@ -1,21 +1,39 @@
 """A model with instructions as an agent. It can do tasks, take turns, vote and validate."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
-from moothall.agents import prompts, recruiting, small_turns, turns
+from moothall.agents import prompts, recruiting, small_turns, strategies, turns
+from moothall.agents.mind import Mind
+from moothall.agents.strategies import Strategy
+from moothall.agents.strategies.react import act
+from moothall.agents.strategies.simple import Direct, Reflexion
 from moothall.agents.voice import Voice
 from moothall.client.bidding import Bidder
+from moothall.client.condensing import condensed
 from moothall.client.kit import Kit
 from moothall.client.work import Work
-from moothall.models.prompt import Form, Passage, Prompt
+from moothall.models.prompt import Passage, Prompt
 from moothall.models.spec import Ladder, ModelChoice, ModelSpec
 from moothall.protocol.board import Poll
 from moothall.protocol.cards import Card, Examples, handle_for
 from moothall.protocol.content import FileName
 from moothall.protocol.moves import AnyMove, Vote
+from moothall.protocol.values import listed
+from moothall.protocol.verdicts import Verdict
 from moothall.protocol.work import Floor
-from moothall.reading.options import Options
+from moothall.reading.options import Options, written_as
+from moothall.reading.profiles import read_profiles
 from moothall.tools.registry import Tools
+
+if TYPE_CHECKING:
+    from moothall.memory.keeper import Keeper
+
+_RECALLED = {False: 6, True: 3}
+"""How many memories a model is shown, by whether it is small."""
 
 
 class Profile(Options):
@@ -24,9 +42,11 @@ class Profile(Options):
     examples: Examples = ()
     instructions: str = ""
     model: Ladder | None = None
-    writes: Form = "text"
+    writes: Literal["text", "sentences", "python", "files"] = "text"
     saves: FileName | None = None
     tools: Tools = ()
+    strategy: Strategy = Direct()
+    memory: Annotated[bool | Literal["shared"], written_as("true, false or shared")] = False
 
 
 class Agent:
@@ -35,7 +55,8 @@ class Agent:
     `model` defaults to the team's. With a list, each rejection moves one model up. With
     `writes="python"` the answer is the code of a reply without its prose, and a solution.py; with
     `"files"`, its files are added to those that it was handed. `saves` names a file for the answer.
-    `bids` answers invitations and announced tasks, as for a function.
+    With `memory`, it recalls its checked answers in the same asker's later rooms; with "shared", in
+    everyone's. `bids` answers invitations and announced tasks, as for a function.
     """
 
     def __init__(
@@ -47,9 +68,11 @@ class Agent:
         examples: Sequence[str] = (),
         instructions: str = "",
         model: ModelChoice | None = None,
-        writes: Form = "text",
+        writes: Literal["text", "sentences", "python", "files"] = "text",
         saves: str | None = None,
         tools: Sequence[object] = (),
+        strategy: str | Mapping[str, object] | Strategy = "direct",
+        memory: bool | Literal["shared"] = False,
         bids: Bidder | None = None,
     ) -> None:
         self.name, self.bids = name, bids
@@ -62,6 +85,8 @@ class Agent:
             writes=writes,
             saves=saves,
             tools=tools,
+            strategy=strategy,
+            memory=memory,
         )
         self.card = Card(
             handle=handle_for(name),
@@ -71,19 +96,26 @@ class Agent:
             examples=profile.examples,
         )
 
+    @classmethod
+    def from_table(cls, path: str | PathLike[str], **shared: Any) -> list[Self]:
+        """One for each row of a CSV or Excel file, with `shared` as the options of them all."""
+        return [cls(name, **own) for name, own in read_profiles(Path(path), shared).items()]
+
     @property
     def models(self) -> tuple[ModelSpec, ...] | None:
         return self._profile.model
 
     def fingerprint(self) -> object:
-        tools = [tool.fingerprint() for tool in self._profile.tools]
-        return [self._profile.model_dump_json(exclude={"tools"}, fallback=repr), *tools]
+        profile = self._profile
+        plain = profile.model_dump_json(exclude={"tools", "strategy"}, fallback=repr)
+        tools = (tool.fingerprint() for tool in profile.tools)
+        return [plain, strategies.fingerprint(profile.strategy), *tools]
 
     async def prepare(self, kit: Kit) -> None:
-        for model in kit.models(self.models):
-            await kit.model(model)
         for tool in self._profile.tools:
             await tool.prepare(kit)
+        for model in kit.models(self.models):
+            await kit.model(model)
 
     async def perform(self, work: Work) -> object:
         profile, ladder = self._profile, work.meter.kit.models(self.models)
@@ -91,14 +123,16 @@ class Agent:
         if work.poll and not work.draft:
             return await _vote(work, work.poll, ladder[-1], role)
         model = ladder[-1 if work.draft else min(work.attempt, len(ladder)) - 1]
-        voice = Voice(work, model, role, profile.writes, profile.saves)
+        voice = Voice(await condensed(work, model), model, role, profile.writes, profile.saves)
         if profile.tools:
             voice = await voice.equipped(profile.tools)
+        if not isinstance(outcome := await self._deliberate(voice), Voice):
+            return outcome
         if work.draft:
-            return await voice.judge()
+            return await outcome.judge()
         if work.brief.floor:
-            return await self.take_turn(voice, work.brief.floor)
-        return voice.completion(await voice.draft())
+            return await self.take_turn(outcome, work.brief.floor)
+        return outcome.completion(await outcome.draft())
 
     async def take_turn(self, voice: Voice, floor: Floor) -> AnyMove:
         declined = floor.declined if "invite" in voice.work.moves else ()
@@ -106,6 +140,30 @@ class Agent:
             return await plan.invitation(voice.work)
         take = small_turns.take if voice.model.is_small else turns.take
         return await take(voice, floor)
+
+    async def _deliberate(self, voice: Voice) -> Voice | AnyMove | Verdict:
+        """The voice with all that it has to go on, or what takes the place of its reply."""
+        keeper = self._keeper(voice.work)
+        if keeper and (memories := await keeper.recall(_RECALLED[voice.model.is_small])):
+            await Mind(voice, keeper).note(recalled := prompts.recalled(memories))
+            voice = voice.knowing([recalled])
+        outcome = await self._profile.strategy(Mind(voice, keeper))
+        if isinstance(outcome, AnyMove | Verdict):
+            return voice.with_files(outcome)
+        voice = voice.knowing(() if outcome is None else listed(outcome))
+        if (toolbox := voice.toolbox) is None or (voice.calls_tools and not toolbox.in_view):
+            return voice
+        # A strategy that has used the tools is done with them.
+        uses = [] if toolbox.in_view else await act(Mind(voice, keeper), thinks=False)
+        return replace(voice.knowing([*toolbox.recap, *uses]), calls_tools=False)
+
+    def _keeper(self, work: Work) -> "Keeper | None":
+        learns, memory = isinstance(self._profile.strategy, Reflexion), self._profile.memory
+        if not (memory or learns):
+            return None
+        from moothall.memory.keeper import Keeper
+
+        return Keeper(work, self.card.handle, shared=memory == "shared", learns=learns)
 
 
 async def _vote(work: Work, poll: Poll, model: ModelSpec, role: str) -> Vote:

@@ -1,6 +1,7 @@
 """What a model is shown. What stays the same between attempts comes first, for prefix caches."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING
 
 from moothall.client import passages
 from moothall.client.work import Work
@@ -8,8 +9,12 @@ from moothall.models.prompt import Form, Passage, Prompt
 from moothall.protocol.cards import Card
 from moothall.protocol.values import Json, JsonObject
 
+if TYPE_CHECKING:
+    from moothall.memory.store import Memory
+
 TEXT: JsonObject = {"type": "string"}
 
+_REJECTED = "That was rejected."
 _MEND_CODE = "Find the cause, and reply with a corrected answer in full."
 _MEND_PROSE = "Reply with the corrected answer in full, and with no comment on it."
 
@@ -32,28 +37,38 @@ def one_of(options: Iterable[str]) -> JsonObject:
     return {"type": "string", "enum": list(options)}
 
 
-def draft(work: Work, role: str, uses: Sequence[Passage] = (), *, form: Form) -> Prompt:
+def list_of(items: JsonObject, most: int | None) -> JsonObject:
+    return {"type": "array", "items": items, **({"maxItems": most} if most else {})}
+
+
+def draft(work: Work, role: str, notes: Sequence[Passage] = (), *, form: Form | None) -> Prompt:
     """The request comes last, since a small model imitates whatever it read last.
 
     Two repairs are followed by a fresh sample, since a model can get stuck on its own draft.
+    Without a `form`, the draft is not wanted yet.
     """
     instruction, context, wanted = _setting(work)
     last = work.brief.rejections[-1] if work.brief.rejections else None
-    request = [*_news(work), Passage(wanted, whole=True), *_effects(work), *uses]
+    request = [*_news(work), Passage(wanted, whole=True), *_effects(work), *notes]
     if last and work.attempt % 3 == 1:
         request.insert(0, Passage(f"An earlier answer was rejected.\n{last.feedback}"))
+    elif last and form is None:
+        request.insert(
+            0, Passage(f"You answered:\n{last.content.text}\n\n{_REJECTED}\n{last.feedback}")
+        )
     elif last:
         request += [
             Passage(last.content.text, role="assistant"),
-            Passage(f"That was rejected.\n{last.feedback}"),
+            Passage(f"{_REJECTED}\n{last.feedback}"),
             Passage(_MEND_CODE if form in ("python", "files") else _MEND_PROSE),
         ]
     return Prompt(
         system=f"{role}\n{instruction}".strip(),
         passages=(*passages.materials(work), *context, *request, *passages.last_error(work)),
         attachments=passages.attachments(work),
+        illustrations=passages.illustrations(work),
         schema=work.brief.output,
-        form=form,
+        form=form or "text",
         # A test's failure is news enough for a first repair, which sampling would only blur.
         vary=work.attempt > (2 if form == "python" else 1) or bool(work.brief.error),
     )
@@ -64,7 +79,7 @@ def turn(work: Work, role: str) -> Prompt:
     others = (f"{h}: {about}" for h, about in work.members.items() if h != work.brief.member)
     board = (f"{t.name} ({t.to or 'open to bids'}): {t.status}" for t in work.tasks.values())
     rejected = (
-        Passage(f"You put forward:\n{last.content.text}\n\nThat was rejected.\n{last.feedback}")
+        Passage(f"You put forward:\n{last.content.text}\n\n{_REJECTED}\n{last.feedback}")
         for last in work.brief.rejections[-1:]
     )
     return Prompt(
@@ -81,8 +96,15 @@ def turn(work: Work, role: str) -> Prompt:
             *passages.last_error(work),
         ),
         attachments=passages.attachments(work),
+        illustrations=passages.illustrations(work),
         vary=bool(work.brief.rejections or work.brief.error),
     )
+
+
+def recalled(memories: "Iterable[Memory]") -> str:
+    titles = {"fact": "Your checked answer to", "lesson": "A lesson from"}
+    lines = (f"{titles[m.kind]} {m.about!r:.300}: {m.text:.1500}" for m in memories)
+    return "\n".join(["You remember this, which may or may not apply:", *lines])
 
 
 def _setting(work: Work) -> tuple[str, list[Passage], str]:

@@ -7,7 +7,9 @@ from itertools import product
 
 from moothall.client.work import Work
 from moothall.protocol.board import Candidate
+from moothall.protocol.content import Artifact
 from moothall.protocol.moves import Invite
+from moothall.reading.tables import is_table
 
 PLAN = "recruits"
 """The key of the room's state that says whom each skill was meant for."""
@@ -49,18 +51,25 @@ async def plan(work: Work, skills: Sequence[str]) -> Plan:
 async def plan_by_search(work: Work) -> Plan:
     """With no model: the goal is the skill, unless its clauses call for different agents."""
     coding = work.brief.floor and "python_tests" in work.brief.floor.checks
-    whole = {work.goal: await work.search(f"{work.goal} (Python code)" if coding else work.goal)}
+    hint = " (Python code)" if coding else _hint_from(work.artifacts)
+    whole = {work.goal: await work.search(work.goal + hint)}
     best = whole[work.goal][0].fit if whole[work.goal] else 0
-    clauses = (
-        []
-        if coding
-        else [c for c in _CLAUSE_END.split(work.goal) if len(c.split()) > 2][:_MOST_SKILLS]
-    )
-    parts = {clause: await work.search(clause) for clause in clauses if clause != work.goal}
+    clauses = [c for c in _CLAUSE_END.split(work.goal) if len(c.split()) > 2 and not hint]
+    parts = {
+        clause: await work.search(clause)
+        for clause in clauses[:_MOST_SKILLS]
+        if clause != work.goal
+    }
     clear = _smallest(
         {c: found for c, found in parts.items() if found and found[0].fit > _NEAR * best}
     )
     return clear if len(set(clear.chosen.values())) > 1 else _smallest(whole)
+
+
+def _hint_from(files: Sequence[Artifact]) -> str:
+    if any(is_table(file.name) for file in files):
+        return " (analyse and chart the data in CSV files)"
+    return " (research it in the given documents)" if len(files) > 1 else ""
 
 
 async def plan_anew(work: Work, declined: Sequence[str]) -> Plan:

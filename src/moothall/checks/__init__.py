@@ -4,8 +4,10 @@ from moothall.checks.approval import Approval
 from moothall.checks.check import Check
 from moothall.checks.command import Command
 from moothall.checks.function import Python
+from moothall.checks.grounded import Grounded
 from moothall.checks.opinions import Agent, Judge
 from moothall.checks.python_tests import PythonTests
+from moothall.checks.rerun import Rerun
 from moothall.checks.shape import JsonSchema
 from moothall.checks.wording import Contains, MaxWords, Regex
 
@@ -15,10 +17,12 @@ __all__ = [
     "Check",
     "Command",
     "Contains",
+    "Grounded",
     "JsonSchema",
     "Judge",
     "MaxWords",
     "Python",
     "PythonTests",
     "Regex",
+    "Rerun",
 ]

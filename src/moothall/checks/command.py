@@ -4,7 +4,6 @@ import re
 import sys
 from collections.abc import Mapping
 from dataclasses import KW_ONLY
-from pathlib import Path
 from typing import Annotated, ClassVar
 
 from pydantic import Field
@@ -22,7 +21,9 @@ from moothall.sandbox.launcher import NOT_STARTED
 from moothall.sandbox.program import Program
 from moothall.sandbox.run import run
 
-_SHELL = ("cmd", "/c") if sys.platform == "win32" else ("sh", "-c")
+
+def _shell(isolation: Isolation) -> tuple[str, str]:
+    return ("cmd", "/c") if (sys.platform, isolation) == ("win32", "none") else ("sh", "-c")
 
 
 @options
@@ -46,8 +47,8 @@ class Command(Execution):
     async def execute(
         self, files: Mapping[str, bytes], draft: Draft, isolation: Isolation
     ) -> Verdict:
-        words = (*_SHELL, self.run) if isinstance(self.run, str) else self.run
-        modules = interpreter.inspect(self.interpreter or Path(sys.executable)).modules()
+        words = (*_shell(isolation), self.run) if isinstance(self.run, str) else self.run
+        modules = (await interpreter.find(self.interpreter, isolation)).modules
         for name in files.keys() - {self.save_as}:
             if (stem := name.partition("/")[0].partition(".")[0]) in modules and ".py" in name:
                 return Verdict("reject", f"{name} would hide the module {stem}. Rename it.")

@@ -46,9 +46,7 @@ class Execution(Check):
             )
 
     async def prepare(self, kit: Kit) -> None:
-        _ = kit.isolation
-        if self.interpreter:
-            interpreter.inspect(self.interpreter)
+        await interpreter.find(self.interpreter, kit.isolation)
         if len(self.given) < len(self.files):
             raise SetupError(f"Two `files` of {self.label} have the same name. Give their folders.")
 

@@ -5,6 +5,7 @@ from typing import Any, ClassVar, Literal
 
 from moothall.checks.check import Check
 from moothall.client import passages
+from moothall.client.condensing import condensed
 from moothall.client.kit import Kit
 from moothall.client.work import Draft, Work
 from moothall.models.spec import Ladder, ModelSpec
@@ -15,7 +16,11 @@ from moothall.reading.symbols import source_digest
 
 
 async def opinion(work: Work, model: ModelSpec, instructions: str, purpose: str) -> Verdict:
-    reply = await work.meter.ask(model, passages.review(work, instructions), purpose)
+    prompt = passages.review(await condensed(work, model), instructions)
+    return read_opinion(await work.meter.ask(model, prompt, purpose))
+
+
+def read_opinion(reply: str) -> Verdict:
     return VERDICT.validate_python(extract_json(reply, OPINION_SCHEMA))
 
 

@@ -18,6 +18,8 @@ CHECKS: dict[str, type[Check]] = {
         checks.Python,
         checks.PythonTests,
         checks.Command,
+        checks.Rerun,
+        checks.Grounded,
         checks.Judge,
         checks.Agent,
         checks.Approval,

@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from moothall.cli import exports, machine, network, rooms, running, tokens
+from moothall.cli import exports, machine, memory, network, rooms, running, tokens
 from moothall.errors import MoothallError
 
 app = typer.Typer(
@@ -25,6 +25,7 @@ for command in (
     *(exports.export, exports.verify, machine.doctor),
 ):
     app.command()(command)
+app.add_typer(memory.app, name="memory")
 app.add_typer(tokens.app, name="token")
 
 

@@ -26,7 +26,7 @@ def narrate(event: Event) -> Line | None:
 def narrate_screened(event: Event) -> Line | None:
     """For a person who is to read no text until it has passed. A verdict may quote it."""
     match fact := event.fact:
-        case facts.Drafted() | facts.Dropped() | facts.Acted() | facts.Observed():
+        case facts.Drafted() | facts.Dropped() | facts.Thought() | facts.Acted() | facts.Observed():
             return None
         case facts.Judged():
             return Line(f"{fact.check}: {fact.outcome}", _COLOURS[fact.outcome])
@@ -93,6 +93,8 @@ def _business(event: Event) -> Line | None:
             return Line(f"room {event.room} resumed")
         case facts.Called():
             return Line(f"{event.actor} called {fact.call.model} · {cost(fact.call.usage)}")
+        case facts.Thought():
+            return Line(f"{event.actor} thinks", "blue", shorten(fact.text, 1200))
         case facts.Acted():
             arguments = json.dumps(fact.intent.arguments, ensure_ascii=False)
             return Line(f"{event.actor} uses {fact.intent.tool}", "blue", shorten(arguments, 600))
@@ -100,7 +102,7 @@ def _business(event: Event) -> Line | None:
             title = " · ".join(
                 ["it failed" if seen.failed else "it gave", *(f.name for f in seen.artifacts)]
             )
-            return Line(title, "yellow" if seen.failed else "dim", shorten(seen.text, 600))
+            return Line(title, "yellow" if seen.failed else "dim", shorten(seen.in_full, 600))
         case facts.Scouted():
             found = ", ".join(f"{one.handle} {one.fit:.2f}" for one in fact.found) or "nobody"
             return Line(f"{event.actor} searched for: {fact.query:.80}", "cyan", f"found {found}")

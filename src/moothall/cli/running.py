@@ -13,7 +13,9 @@ from moothall.errors import SetupError
 if TYPE_CHECKING:
     from moothall.protocol.charter import Charter
 
-Files = Annotated[list[Path] | None, typer.Option("--file", help="A further file or image.")]
+Files = Annotated[
+    list[Path] | None, typer.Option("--file", help="A further file, image or folder.")
+]
 
 
 def ask(
@@ -89,6 +91,7 @@ def run(
         if (shipped := blueprint.spec.sample) is None:
             raise SetupError(f"{team} has no `sample`. Give it a goal and its inputs.")
         goal, options["inputs"] = goal or shipped.goal, {**shipped.inputs, **values}
+        options["files"] = file or shipped.files
     see_through(partial(runs.run, blueprint, goal, options, address), out, as_json)
 
 

@@ -3,7 +3,7 @@
 import asyncio
 import logging
 from collections import deque
-from collections.abc import Awaitable, Callable, Iterable
+from collections.abc import Awaitable, Callable, Hashable, Iterable
 from contextlib import suppress
 from typing import Literal, NoReturn, Self
 
@@ -29,6 +29,9 @@ class Client:
         self._histories: dict[str, list[Message]] = {}
         self._working: dict[Lease, asyncio.Task[None]] = {}
         self._done: deque[Lease] = deque(maxlen=256)
+        self._afterwards: dict[str, dict[Hashable, Callable[[], Awaitable[None]]]] = {}
+        self._wrapping: set[asyncio.Task[None]] = set()
+        self._occasions: set[str] = set()
         self._feeds: dict[str, asyncio.Queue[Event | Delta | MoothallError]] = {}
 
     async def __aenter__(self) -> Self:
@@ -39,12 +42,17 @@ class Client:
         return self
 
     async def __aexit__(self, *_: object) -> None:
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self.wrapped_up(), 30)
         # Take no more work and hand back what is in hand, so that no lease has to run out first.
         await self._briefly(
             self.hub.request(registration.model_copy(update={"capacity": 0}))
             for registration, _ in self._agents.values()
         )
-        leases, tasks = list(self._working), [self._listening, *self._working.values()]
+        leases, tasks = (
+            list(self._working),
+            [self._listening, *self._working.values(), *self._wrapping],
+        )
         for task in tasks:
             task.cancel()
         await asyncio.gather(*tasks, return_exceptions=True)
@@ -79,6 +87,7 @@ class Client:
                 if listener:
                     listener(item)
                 if isinstance(item, Event) and item.kind in ("ended", "paused"):
+                    self._wrap_up(room)
                     return item.seq
         finally:
             del self._feeds[room]
@@ -89,6 +98,30 @@ class Client:
         result = await self.hub.request(link.ReadResult(room=room))
         artifacts = await fetch(self.hub, room, result.artifacts)
         return result.model_copy(update={"artifacts": artifacts})
+
+    def afterwards(self, room: str, key: Hashable, step: Callable[[], Awaitable[None]]) -> None:
+        """Take the step once the room has stopped, in place of any other with this key."""
+        self._afterwards.setdefault(room, {})[key] = step
+
+    async def wrapped_up(self) -> None:
+        if self._wrapping:
+            await asyncio.wait(self._wrapping)
+
+    def is_first(self, occasion: str) -> bool:
+        first = occasion not in self._occasions
+        self._occasions.add(occasion)
+        return first
+
+    def _wrap_up(self, room: str) -> None:
+        async def take(step: Callable[[], Awaitable[None]]) -> None:
+            try:
+                await step()
+            except MoothallError as error:
+                log.warning("After room %s: %s", room, error)
+
+        for step in self._afterwards.pop(room, {}).values():
+            self._wrapping.add(task := asyncio.create_task(take(step)))
+            task.add_done_callback(self._wrapping.discard)
 
     async def _listen(self) -> MoothallError:
         try:
@@ -109,6 +142,7 @@ class Client:
                 task.cancel()
             case notices.Over():
                 self._histories.pop(notice.room, None)
+                self._wrap_up(notice.room)
             case notices.Removed() if self._agents.pop(notice.handle, None):
                 gone = f"{notice.handle} was taken off the hub. Join again to put it back."
                 if not self._agents:

@@ -9,6 +9,7 @@ from moothall.models.spec import ModelSpec
 from moothall.sandbox.choice import Isolation, Sandbox, choose
 
 if TYPE_CHECKING:
+    from moothall.client.work import Summary
     from moothall.models.model import Model
 
 
@@ -27,6 +28,8 @@ class Kit(AsyncExitStack):
         """The hub that the work comes from, unless that is in this process."""
         self._models, self.override = models or (ModelSpec(name="local"),), override
         self._sandbox, self._need_prices = sandbox, need_prices
+        self.summaries: dict[tuple[str, str], Summary] = {}
+        """Of long conversations, by room and model."""
         self._open: list[tuple[ModelSpec, Model]] = []
 
     def handed_down(self, models: tuple[ModelSpec, ...] | None) -> tuple[ModelSpec, ...]:

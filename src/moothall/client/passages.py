@@ -14,9 +14,14 @@ from moothall.reading.text import decode, is_document
 
 def history(work: Work, prompt: str) -> Iterator[Passage]:
     """What was said before the prompt."""
-    messages = list(work.history)
+    covered, summary = work.summary
+    messages = list(work.history[covered:])
     if messages and messages[-1].text == prompt and not messages[-1].task:
         messages.pop()
+    if summary:
+        if prompt != work.goal:
+            yield Passage(f"The goal:\n{work.goal}", whole=True)
+        yield Passage(f"A summary of the earlier conversation:\n{summary}")
     if messages:
         yield Passage("The conversation so far:\n" + "\n".join(map(line, messages)))
 
@@ -33,8 +38,12 @@ def line(message: Message) -> str:
 
 def materials(work: Work) -> Iterator[Passage]:
     """The asker's inputs, and the data and files that came with the prompt."""
+    unshown = {
+        g.name for g in work.brief.inputs if g.artifact and g.artifact.digest in work.unshown
+    }
     for name, text in work.inputs.items():
-        yield Passage(f"{name}:\n{text.strip()}")
+        if name not in unshown:
+            yield Passage(f"{name}:\n{text.strip()}")
     if work.data is not None and not _repeats_results(work):
         yield Passage(f"Data:\n{json.dumps(work.data, ensure_ascii=False)}")
     # A file that an answer in this room spells out, as it does code, need not be shown twice.
@@ -44,14 +53,27 @@ def materials(work: Work) -> Iterator[Passage]:
 
 
 def attachments(work: Work) -> tuple[Artifact, ...]:
+    return tuple(file for file in _media(work) if not _is_illustration(work, file))
+
+
+def illustrations(work: Work) -> tuple[Artifact, ...]:
+    return tuple(file for file in _media(work) if _is_illustration(work, file))
+
+
+def _media(work: Work) -> Iterator[Artifact]:
     drafted = work.draft.artifacts if work.draft else ()
-    return tuple(file for file in (*_unread(work), *drafted) if file.is_media)
+    return (file for file in (*_unread(work), *drafted) if file.is_media)
+
+
+def _is_illustration(work: Work, file: Artifact) -> bool:
+    asked = (given.artifact.digest for given in work.brief.inputs if given.artifact)
+    return file.media_type.startswith("image/") and file.digest not in asked
 
 
 def _unread(work: Work) -> list[Artifact]:
     """The files that are not among the inputs' texts."""
     read = {g.artifact.digest for g in work.brief.inputs if g.artifact and g.name in work.inputs}
-    return [artifact for artifact in work.artifacts if artifact.digest not in read]
+    return [artifact for artifact in work.artifacts if artifact.digest not in read | work.unshown]
 
 
 def _repeats_results(work: Work) -> bool:
@@ -95,6 +117,7 @@ def review(work: Work, instructions: str) -> Prompt:
         system=f"{work.instruction}\n{instructions}".strip(),
         passages=passages,
         attachments=attachments(work),
+        illustrations=illustrations(work),
         schema=OPINION_SCHEMA,
         vary=bool(work.brief.error),
     )

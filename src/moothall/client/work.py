@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from moothall.client.meter import Meter
 from moothall.client.state import State
@@ -59,6 +59,12 @@ class Line:
         raise Asking(Ask(question, key))
 
 
+class Summary(NamedTuple):
+    covers: int = 0
+    """How many of the history's first messages it stands for."""
+    text: str = ""
+
+
 @dataclass(frozen=True, kw_only=True)
 class Work:
     """An instruction, a prompt and a view of the room."""
@@ -97,6 +103,9 @@ class Work:
     brief: Brief = field(repr=False)
     meter: Meter = field(repr=False)
     line: Line = field(repr=False)
+    summary: Summary = field(default=Summary(), repr=False)
+    unshown: frozenset[str] = field(default=frozenset(), repr=False)
+    """The digests of the files that a model reads through its tools, and not in the prompt."""
 
     def ask(self, question: str) -> str:
         """The asker's reply. Until there is one, your function stops here; then it runs again."""

@@ -29,6 +29,7 @@ def lineage(parent: LiveRoom, job: Job) -> Lineage:
         room=parent.id,
         work=job.work,
         depth=higher.depth + 1 if higher else 1,
+        askers=room.askers,
         above=(*(higher.above if higher else ()), *waiting),
         checking=(*(higher.checking if higher else ()), *checking),
         checked=(*(higher.checked if higher else ()), *checked),

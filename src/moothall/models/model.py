@@ -78,6 +78,8 @@ class Model:
             prompt = _with_documents_quoted(prompt)
             if grammar := grammar_for(prompt):
                 settings.setdefault("extra_body", {"grammar": grammar})
+        else:
+            prompt = replace(prompt, attachments=(*prompt.attachments, *prompt.illustrations))
         prompt = self._fitted(prompt, settings.get("max_tokens"))
         affordable, limit = self._affordable(prompt, allowance)
         if rationed := affordable < settings.get("max_tokens", _USUAL_REPLY):

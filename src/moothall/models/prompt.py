@@ -10,7 +10,7 @@ from moothall.reading.text import shorten
 
 _SHORTEST = 200
 
-Form = Literal["text", "sentences", "python", "files"]
+Form = Literal["text", "sentences", "python", "script", "files"]
 
 
 @dataclass(frozen=True)
@@ -42,9 +42,13 @@ class Prompt:
     passages: tuple[Passage, ...]
     attachments: tuple[Artifact, ...] = ()
     """Images and documents that the model reads itself."""
+    illustrations: tuple[Artifact, ...] = ()
+    """Images that members have made. The local model goes without them."""
     schema: JsonObject | None = None
     form: Form = "text"
     """The local model is held to it: up to three sentences, one block of code, or named blocks."""
+    cites: tuple[str, ...] = ()
+    """If any, the local model's text is a few sentences that each cite one of these."""
     vary: bool = False
     """A different reply from last time is wanted."""
     tools: tuple[Offer, ...] = ()

@@ -75,6 +75,8 @@ class Lineage(Value):
     room: str
     work: int
     depth: PositiveInt
+    askers: tuple[str, ...]
+    """Of the rooms above, from the top."""
     above: tuple[str, ...]
     """What waits for this room: registered agents by address, and teams on goals by digest."""
     checking: tuple[str, ...]

@@ -51,13 +51,13 @@ class Artifact(Value):
         )
 
     @classmethod
-    def read(cls, path: str | PathLike[str]) -> Self:
-        """An artifact with the name and content of the file at `path`."""
+    def read(cls, path: str | PathLike[str], name: str = "") -> Self:
+        """An artifact with the content of the file at `path`, and by default its name."""
         try:
             content = Path(path).read_bytes()
         except OSError as error:
             raise SetupError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
-        return cls.of(Path(path).name.replace(":", "_").replace("\\", "_"), content)
+        return cls.of(re.sub(r"[\x00-\x1f\x7f\\:]", "_", name or Path(path).name), content)
 
     @property
     def content(self) -> bytes:

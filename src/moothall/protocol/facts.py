@@ -103,6 +103,14 @@ class Called(Fact):
     spent_on: Purpose
 
 
+class Thought(Fact):
+    """A step of a member's own reasoning."""
+
+    work: int
+    key: str
+    text: str
+
+
 class Acted(Fact):
     """A member is about to use a tool."""
 

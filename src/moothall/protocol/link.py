@@ -166,6 +166,15 @@ class Report(Request[None]):
     call: Call
 
 
+class Think(Request[None]):
+    """Record a thought. One that is sent again under its key counts once."""
+
+    type: Literal["think"] = "think"
+    lease: Lease
+    key: Key
+    text: Annotated[str, StringConstraints(max_length=100_000)]
+
+
 class Act(Request[None]):
     """Record that you are about to use a tool."""
 
@@ -267,7 +276,7 @@ class ListRooms(Request[list[Summary]]):
 ToHub = Annotated[
     (Open | Start | Resume | Answer | Cancel | Host)
     | (Register | Leave | Search)
-    | (Heartbeat | Complete | Drop | Report | Act | Observe | Stream)
+    | (Heartbeat | Complete | Drop | Report | Think | Act | Observe | Stream)
     | (Scout | ReadState | WriteState)
     | (Watch | ReadResult | ReadEvents | ReadArtifact | Export | ListRooms),
     Field(discriminator="type"),

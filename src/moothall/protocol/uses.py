@@ -2,12 +2,25 @@
 
 from typing import Annotated
 
-from pydantic import Field, PositiveInt
+from pydantic import AfterValidator, Field, PositiveInt
+from pydantic.dataclasses import dataclass
 
 from moothall.protocol.content import Artifact
-from moothall.protocol.values import Json, Value
+from moothall.protocol.values import STRICT, Json, Value
 
 Key = Annotated[str, Field(min_length=1, max_length=255)]
+
+
+def _citable(name: str) -> str:
+    return " ".join(name.replace("[", "(").replace("]", ")").split())
+
+
+@dataclass(frozen=True, config=STRICT)
+class Source:
+    """A passage that a tool has retrieved. An answer cites it as [name]."""
+
+    name: Annotated[str, AfterValidator(_citable), Field(min_length=1)]
+    text: str
 
 
 class Intent(Value):
@@ -24,7 +37,13 @@ class Observation(Value):
     key: Key
     text: str
     artifacts: tuple[Artifact, ...] = ()
+    sources: tuple[Source, ...] = ()
     failed: bool = False
+
+    @property
+    def in_full(self) -> str:
+        passages = (f"[{source.name}]\n{source.text}" for source in self.sources)
+        return "\n\n".join(filter(None, (self.text, *passages)))
 
 
 class Use(Value):

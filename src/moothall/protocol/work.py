@@ -69,6 +69,8 @@ class Brief(Value):
     part: str | None
     """Which member of that agent, if the room runs the agent's own team."""
     description: str
+    askers: tuple[str, ...]
+    """Whom it is for: the room's asker, after those of any rooms above."""
     kind: Literal["task", "turn"]
     task: str
     """The task that this work belongs to. Empty for the goal itself."""

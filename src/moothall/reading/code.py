@@ -42,6 +42,12 @@ def main_code(text: str) -> str:
     return "\n".join(block.code for block in blocks if block.language == language)
 
 
+def fenced_code(text: str) -> str:
+    """A script: all of the code blocks, or else the text itself."""
+    codes = [block.code for block in _blocks(text) if block.language not in _PROSE]
+    return "\n".join(codes).strip() or text
+
+
 def is_code(text: str) -> bool:
     return "```" in text or _defines_something(text)
 

@@ -2,20 +2,26 @@
 
 import re
 from collections.abc import Iterable, Mapping
+from itertools import islice
 from os import PathLike
+from pathlib import Path
 
 from moothall.errors import SetupError, choices
 from moothall.protocol.content import Artifact
 from moothall.protocol.directory import Input
 from moothall.protocol.facts import Given
+from moothall.protocol.limits import MB
+from moothall.reading.paths import files_under
 from moothall.reading.text import is_document, text_of, texts_of
 
 File = str | PathLike[str] | Artifact
 
+_MOST_FILES, _MOST_MB = 1000, 20
+
 
 def read_inputs(values: Mapping[str, File], files: Iterable[File]) -> list[Given]:
     """A string among `values` is text; a path or an artifact is a file."""
-    artifacts = map(_artifact, files)
+    artifacts = [artifact for file in files for artifact in _artifacts(file)]
     return [*map(_given, values, values.values()), *(_given(a.name, a) for a in artifacts)]
 
 
@@ -81,6 +87,21 @@ def _as_declared(given: Given, wanted: Input) -> Given:
         )
     hidden = wanted.hidden or given.hidden
     return given.model_copy(update={"hidden": hidden, "as_text": wanted.type == "text"})
+
+
+def _artifacts(file: File) -> list[Artifact]:
+    """A folder stands for the files in it."""
+    if isinstance(file, Artifact) or not (folder := Path(file)).is_dir():
+        return [_artifact(file)]
+    found = dict(islice(files_under(folder), _MOST_FILES + 1))
+    if not found:
+        raise SetupError(f"The folder {folder} holds no files. Check the path.")
+    if len(found) > _MOST_FILES or sum(p.stat().st_size for p in found.values()) > _MOST_MB * MB:
+        raise SetupError(
+            f"The folder {folder} holds over {_MOST_FILES} files or {_MOST_MB} MB. Give a part of "
+            "it, or name it in an agent's `knowledge` tool."
+        )
+    return [Artifact.read(path, name) for name, path in found.items()]
 
 
 def _artifact(file: File) -> Artifact:

@@ -33,18 +33,26 @@ def readable(inputs: Iterable[Given]) -> dict[str, str]:
 
 
 def text_in(document: Artifact) -> str:
+    return document_text(document.name, document.content)
+
+
+def document_text(name: str, content: bytes) -> str:
     try:
-        text = _read(document.content)
+        text = _read(content)
     except SetupError as error:
-        raise SetupError(f"{document.name} {error}") from None
+        raise SetupError(f"{name} {error}") from None
     except Exception as error:  # the parsers raise whatever they trip over
         raise SetupError(
-            f"{document.name} cannot be read ({describe(error):.100}). Save it again, as text, "
-            "PDF or docx."
+            f"{name} cannot be read ({describe(error):.100}). Save it again, as text, PDF or docx."
         ) from None
     if not text:
-        raise SetupError(f"{document.name} holds no text. If it is a scan, run OCR on it first.")
+        raise SetupError(f"{name} holds no text. If it is a scan, run OCR on it first.")
     return text
+
+
+def unpacks_too_large(content: bytes) -> bool:
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        return sum(entry.file_size for entry in archive.infolist()) > MOST_UNPACKED_MB * MB
 
 
 @lru_cache(8)
@@ -69,9 +77,8 @@ def _paragraphs(content: bytes) -> Iterator[str]:
     """Those of tables, text boxes, headers and footers too, where a CV keeps much of itself."""
     import docx
 
-    with zipfile.ZipFile(io.BytesIO(content)) as archive:
-        if sum(entry.file_size for entry in archive.infolist()) > MOST_UNPACKED_MB * MB:
-            raise SetupError(f"unpacks to over {MOST_UNPACKED_MB} MB. Give a part of it.")
+    if unpacks_too_large(content):
+        raise SetupError(f"unpacks to over {MOST_UNPACKED_MB} MB. Give a part of it.")
     document = docx.Document(io.BytesIO(content))
     related: dict[str, Any] = document.part.related_parts
     margins = {str(part.partname): part for part in related.values()}

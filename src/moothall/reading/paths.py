@@ -1,5 +1,7 @@
 """Paths in settings. In a file they are relative to that file; in Python, to the working folder."""
 
+import os
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated
 
@@ -16,6 +18,18 @@ def _existing(path: Path, info: ValidationInfo) -> Path:
     if not whole.exists():
         raise ValueError(f"{whole} does not exist. Check the path")
     return whole
+
+
+def files_under(folder: Path) -> Iterator[tuple[str, Path]]:
+    """Each by its relative name, without hidden files, Office's locks and links that lead out."""
+    root = folder.resolve()
+    for parent, folders, files in os.walk(root):
+        folders[:] = sorted(name for name in folders if not name.startswith("."))
+        for path in (Path(parent, name) for name in sorted(files)):
+            inside = not path.is_symlink() or Path(os.path.realpath(path)).is_relative_to(root)
+            if inside and not path.name.startswith((".", "~$")) and os.path.isfile(path):  # noqa: PTH113
+                name = path.relative_to(root).as_posix()
+                yield name.encode(errors="replace").decode(), path
 
 
 ExistingPath = Annotated[Path, AfterValidator(_existing)]

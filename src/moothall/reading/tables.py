@@ -3,18 +3,17 @@
 import csv
 import io
 import re
-import zipfile
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import date, datetime
+from functools import lru_cache
 from itertools import count, zip_longest
 from pathlib import PurePath
 from typing import Any, NamedTuple
 
 from moothall.errors import SetupError, describe
-from moothall.protocol.limits import MB
 from moothall.reading.cells import Cell, is_typed, readings
-from moothall.reading.office import MOST_UNPACKED_MB
+from moothall.reading.office import MOST_UNPACKED_MB, unpacks_too_large
 from moothall.reading.text import decode
 
 _DELIMITERS = "\t;,|"
@@ -28,19 +27,32 @@ class Table(NamedTuple):
     notes: list[str]
     """What was left out or assumed, and what a reader of the table should beware of."""
 
+    def as_csv(self, most_rows: int | None = None) -> str:
+        text = io.StringIO()
+        csv.writer(text, lineterminator="\n").writerows([self.columns, *self.rows[:most_rows]])
+        return text.getvalue()
 
-def read_tables(name: str, content: bytes) -> list[Table]:
-    """A text file is one table, and a workbook has one for each sheet that is not empty."""
+
+def is_table(name: str) -> bool:
+    return name.lower().endswith((".csv", ".tsv", ".xlsx"))
+
+
+@lru_cache(8)
+def read_tables(name: str, content: bytes, *, typed: bool = True) -> list[Table]:
+    """A text file is one table, and a workbook has one for each sheet that is not empty.
+
+    Unless `typed`, cells stay as they are written, and a closing total stays too.
+    """
     stem = PurePath(name).stem
     if content.startswith(b"PK\3\4"):
         sheets = {title: rows for title, rows in _sheets(name, content) if rows}
         titles = {title: stem if len(sheets) == 1 else f"{stem}_{title}" for title in sheets}
-        tables = [_table(name, titles[title], rows, None) for title, rows in sheets.items()]
+        tables = [_table(name, titles[title], rows, None, typed) for title, rows in sheets.items()]
     elif (text := decode(content)) is None:
         raise SetupError(f"{name} is neither text nor .xlsx. Save it as one, or as CSV in UTF-8.")
     else:
         delimiter, rows = _split(name, text)
-        tables = [_table(name, stem, rows, delimiter)] if rows else []
+        tables = [_table(name, stem, rows, delimiter, typed)] if rows else []
     if not tables:
         raise SetupError(f"{name} holds no table. Check that it is the right file.")
     return tables
@@ -75,9 +87,7 @@ def _sheets(name: str, content: bytes) -> Iterator[tuple[str, Rows]]:
     from openpyxl import load_workbook
 
     try:
-        with zipfile.ZipFile(io.BytesIO(content)) as archive:
-            unpacked = sum(entry.file_size for entry in archive.infolist())
-        if unpacked > MOST_UNPACKED_MB * MB:
+        if unpacks_too_large(content):
             raise ValueError(f"it unpacks to over {MOST_UNPACKED_MB} MB")
         shown, written = (
             load_workbook(io.BytesIO(content), read_only=True, data_only=values).worksheets
@@ -109,9 +119,9 @@ def _rows(sheet: Any, source: Any) -> Iterator[list[Cell]]:
         yield [_plain(cell.value) for cell in cells]
 
 
-def _table(file: str, name: str, rows: Rows, delimiter: str | None) -> Table:
+def _table(file: str, name: str, rows: Rows, delimiter: str | None, typed: bool) -> Table:
     start, end = _header(rows), len(rows)
-    while end > start + 2 and _is_footer(rows[end - 1], rows[start + 1 : end - 1][:50]):
+    while typed and end > start + 2 and _is_footer(rows[end - 1], rows[start + 1 : end - 1][:50]):
         end -= 1
     header, body = rows[start], rows[start + 1 : end]
     notes = [f"the line {_line(row)!r:.60} was left out" for row in (*rows[:start], *rows[end:])]
@@ -125,8 +135,8 @@ def _table(file: str, name: str, rows: Rows, delimiter: str | None) -> Table:
     used = [column for column in columns if any(cell is not None for cell in column)]
     names = _unique(f"column{n}" if c[0] is None else str(c[0]) for n, c in enumerate(used, 1))
     cells = dict(zip(names, (column[1:] for column in used), strict=True))
-    typed = list(_typed(file, cells, delimiter, notes))
-    return Table(name, names, list(zip(*typed, strict=True)), notes)
+    values = list(_typed(file, cells, delimiter, notes) if typed else cells.values())
+    return Table(name, names, list(zip(*values, strict=True)), notes)
 
 
 def _header(rows: Rows) -> int:

@@ -32,6 +32,7 @@ def brief(room: Room, job: Job) -> Brief:
         agent=member.agent,
         part=member.part,
         description=member.description,
+        askers=room.askers,
         kind="turn" if job.duty in ("turn", "poll") else "task",
         task=task.name,
         goal=room.asked.goal,

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from moothall.protocol.charter import Charter, Member
-from moothall.protocol.facts import Asked, Cause, Given, Recalled, Scouted, Stored
+from moothall.protocol.facts import Asked, Cause, Given, Recalled, Scouted, Stored, Thought
 from moothall.protocol.moves import AnyMove
 from moothall.protocol.spending import Budget, Call, Tally
 from moothall.protocol.uses import Intent, Observation
@@ -89,7 +89,7 @@ class Report(Leased):
 
 @dataclass(frozen=True)
 class Note(Leased):
-    step: Intent | Observation
+    step: Thought | Intent | Observation
 
 
 @dataclass(frozen=True)

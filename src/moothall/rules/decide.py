@@ -63,7 +63,7 @@ def _obey(room: Room | None, command: commands.Command, now: int) -> list[Entry]
         case commands.Report():
             return _report(room, held_job(room, command), command.call)
         case commands.Note():
-            return _note(seated_job(room, command), command.step)
+            return _note(room, seated_job(room, command), command.step)
         case commands.Complete():
             return _complete(room, held_job(room, command), command)
         case commands.Drop():
@@ -217,8 +217,10 @@ def _report(room: Room, job: Job, call: Call) -> list[Entry]:
     return entries
 
 
-def _note(job: Job, step: Intent | Observation) -> list[Entry]:
+def _note(room: Room, job: Job, step: facts.Thought | Intent | Observation) -> list[Entry]:
     """A use that has its outcome is over, so whatever is sent about it again changes nothing."""
+    if isinstance(step, facts.Thought):
+        return [Entry(job.member, step, (job.member,))] * (step.key not in job.thoughts)
     use = job.uses.get(step.key)
     if use and (use.observation or (isinstance(step, Intent) and step.tries <= use.intent.tries)):
         return []
@@ -226,7 +228,10 @@ def _note(job: Job, step: Intent | Observation) -> list[Entry]:
         return [Entry(job.member, facts.Acted(work=job.work, intent=step), (job.member,))]
     if use is None:
         raise Refusal("invalid", "No intent has that key. Record it with `act` first.")
-    return [Entry(job.member, facts.Observed(work=job.work, observation=step), (job.member,))]
+    # A check for grounding holds a draft against all that its authors have really seen.
+    sworn = (c.validator for c in room.charter.checks if c.kind == "grounded" and job.is_authors)
+    observed = facts.Observed(work=job.work, observation=step)
+    return [Entry(job.member, observed, (job.member, *sworn))]
 
 
 def _purpose(job: Job, call: Call) -> Purpose:

@@ -74,6 +74,9 @@ def _at_work(room: Room, fact: facts.Fact) -> Room | None:
             total = room.usage_by.get(fact.spent_on, Usage()) + usage
             room = replace(room, usage_by={**room.usage_by, fact.spent_on: total})
             return room.with_job(job, calls=(*job.calls, fact.call), grant=job.grant.after(usage))
+        case facts.Thought():
+            job = room.jobs[fact.work]
+            return room.with_job(job, thoughts=job.thoughts | {fact.key})
         case facts.Acted():
             job = room.jobs[fact.work]
             return room.with_job(job, uses={**job.uses, fact.intent.key: Use(intent=fact.intent)})

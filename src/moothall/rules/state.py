@@ -46,6 +46,8 @@ class Job:
     holder: str | None = None
     calls: tuple[Call, ...] = ()
     uses: Mapping[str, Use] = field(default_factory=dict)
+    thoughts: frozenset[str] = frozenset()
+    """Their keys."""
     failures: int = 0
     cause: Cause | None = None
     error: str = ""
@@ -185,6 +187,12 @@ class Room:
     turns: int = 0
     """Its own, without those of child rooms. So is `usage_by`."""
     usage_by: Mapping[Purpose, Usage] = field(default_factory=dict)
+
+    @property
+    def askers(self) -> tuple[str, ...]:
+        """Who asked for the room at the top, and all others who opened one on the way down."""
+        above = self.charter.parent.askers if self.charter.parent else ()
+        return above if self.asker in above[-1:] else (*above, self.asker)
 
     @property
     def goal(self) -> TaskState:

@@ -8,12 +8,12 @@ from importlib.util import find_spec
 from typing import Literal
 
 from moothall.errors import SetupError
-from moothall.sandbox import bubblewrap, launcher
+from moothall.sandbox import bubblewrap, container, launcher
 
-Isolation = Literal["bubblewrap", "landlock", "monty", "none"]
+Isolation = Literal["bubblewrap", "landlock", "podman", "docker", "monty", "none"]
 Sandbox = Literal["auto", Isolation]
 
-BEST_FIRST: tuple[Isolation, ...] = ("bubblewrap", "landlock", "monty")
+BEST_FIRST: tuple[Isolation, ...] = ("bubblewrap", "landlock", "podman", "docker", "monty")
 
 
 def choose(sandbox: Sandbox) -> Isolation:
@@ -24,8 +24,8 @@ def choose(sandbox: Sandbox) -> Isolation:
             return isolation
     why = "; ".join(f"{isolation}: {obstacle(isolation)}" for isolation in candidates)
     raise SetupError(
-        f"Code cannot be isolated here ({why}). Install bubblewrap, or set `sandbox: none` to run "
-        "drafts with all your own rights."
+        f"Code cannot be isolated here ({why}). Install bubblewrap or Podman, or set "
+        "`sandbox: none` to run drafts with all your own rights."
     )
 
 
@@ -36,6 +36,8 @@ def obstacle(isolation: Isolation) -> str | None:
         return None
     if isolation == "monty":
         return None if find_spec("pydantic_monty") else "needs `pip install pydantic-monty`"
+    if isolation in container.ENGINES:
+        return container.obstacle(isolation)
     if sys.platform != "linux":
         return "needs Linux"
     if isolation == "landlock":

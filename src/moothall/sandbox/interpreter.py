@@ -1,19 +1,23 @@
 """Which paths a Python needs in order to run, and no more than those."""
 
 import json
-import pkgutil
 import subprocess
 import sys
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
 from moothall.errors import SetupError
+from moothall.sandbox import container
+from moothall.sandbox.program import Program
+from moothall.settings import Settings
 
 _QUESTION = """
-import json, sys
+import json, pkgutil, sys
 packages = [p for p in sys.path if p.endswith(("site-packages", "dist-packages"))]
-print(json.dumps([sys.executable, [sys.prefix, sys.base_prefix], packages]))
+modules = [*sys.stdlib_module_names, *(module.name for module in pkgutil.iter_modules(packages))]
+print(json.dumps([sys.executable, [sys.prefix, sys.base_prefix], packages, modules]))
 """
 
 
@@ -21,11 +25,38 @@ print(json.dumps([sys.executable, [sys.prefix, sys.base_prefix], packages]))
 class Interpreter:
     executable: str
     packages: tuple[str, ...]
-    readable: tuple[str, ...]
+    modules: frozenset[str]
+    readable: tuple[str, ...] = ()
+    """None, for one in a container."""
 
-    def modules(self) -> set[str]:
-        installed = (module.name for module in pkgutil.iter_modules(self.packages))
-        return {*sys.stdlib_module_names, *installed}
+    def remedy(self, missing: Sequence[str]) -> str:
+        if not self.readable:
+            return "Name an image that has them in MOOTHALL_SANDBOX_IMAGE."
+        names = " ".join(missing)
+        if "pip" not in self.modules:
+            return f"Install with: uv pip install --python {self.executable} {names}"
+        return f"Install with: {self.executable} -m pip install {names}"
+
+
+_in_containers: dict[tuple[str, str | None], Interpreter] = {}
+
+
+async def find(python: Path | None, isolation: str) -> Interpreter:
+    """The Python that programs get in this sandbox."""
+    if isolation not in container.ENGINES:
+        return inspect(python or Path(sys.executable))
+    if python:
+        raise SetupError(
+            f"With {isolation}, the image brings its own Python. Remove `interpreter`, and name an "
+            "image in MOOTHALL_SANDBOX_IMAGE."
+        )
+    if (key := (isolation, Settings().sandbox_image)) not in _in_containers:
+        ended = await container.run(Program(("python", "-I", "-c", _QUESTION)), isolation)
+        if ended.code:
+            raise SetupError(f"The image's Python fails ({ended.output:.200}). Use 3.10 or later.")
+        executable, _, packages, modules = json.loads(ended.output.strip().rpartition("\n")[2])
+        _in_containers[key] = Interpreter(executable, tuple(packages), frozenset(modules))
+    return _in_containers[key]
 
 
 @cache
@@ -34,7 +65,7 @@ def inspect(python: Path) -> Interpreter:
         answer = subprocess.run(
             [python, "-E", "-c", _QUESTION], capture_output=True, check=True, timeout=60, cwd="/"
         )
-        executable, prefixes, packages = json.loads(answer.stdout)
+        executable, prefixes, packages, modules = json.loads(answer.stdout)
     except (OSError, ValueError, subprocess.SubprocessError):
         raise SetupError(
             f"{python} does not run as a Python interpreter. Name one, such as .venv/bin/python."
@@ -48,4 +79,6 @@ def inspect(python: Path) -> Interpreter:
         paths += [link.parent, link.parent.parent / "lib"]
     paths += [path.resolve() for path in paths]
     readable = {str(path) for path in paths if path.exists() and ".." not in path.parts}
-    return Interpreter(executable, tuple(packages), tuple(readable.union(packages)))
+    return Interpreter(
+        executable, tuple(packages), frozenset(modules), tuple(readable.union(packages))
+    )

@@ -16,10 +16,18 @@ from typing import Any, NoReturn
 
 NOT_STARTED = 125
 """The exit status when it is the sandbox that failed, and not the program."""
+TIMED_OUT = 124
+"""In a container, which would outlive a killed Moothall if it did not keep its own time."""
+
+ENVIRONMENT = {
+    "LANG": "C.UTF-8",
+    "PYTHONDONTWRITEBYTECODE": "1",
+    "OPENBLAS_NUM_THREADS": "1",  # its buffers for each core would use up the memory limit
+}
 
 SYSTEM = (
     *("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/nix/store"),
-    *("/etc/ld.so.cache", "/etc/alternatives", "/etc/localtime", "/etc/mime.types"),
+    *("/etc/ld.so.cache", "/etc/alternatives", "/etc/fonts", "/etc/localtime", "/etc/mime.types"),
 )
 _DEVICES = ("/dev/null", "/dev/zero", "/dev/random", "/dev/urandom")
 
@@ -46,8 +54,15 @@ _IGNORED = "chmod fchmod fchmodat chown fchown fchownat lchown utime utimes utim
 
 
 def main(plan: dict[str, Any]) -> NoReturn:
-    shutil.copytree(plan["seed"], ".", symlinks=True, dirs_exist_ok=True)
-    links = {path: path.readlink() for path in Path().iterdir() if path.is_symlink()}
+    if "work" in plan:
+        Path(plan["work"]).mkdir()
+        os.chdir(plan["work"])
+        signal.signal(signal.SIGALRM, lambda *_: os._exit(TIMED_OUT))
+        signal.setitimer(signal.ITIMER_REAL, plan["seconds"])
+    shutil.copytree(plan["seed"], ".", dirs_exist_ok=True)
+    links = {Path(target.name): target for target in Path(plan["given"]).iterdir()}
+    for path, target in links.items():
+        path.symlink_to(target)
     libc = ctypes.CDLL(None)
     signal.signal(signal.SIGTERM, lambda *_: os.killpg(0, signal.SIGKILL))
     libc.prctl(1, signal.SIGTERM, 0, 0, 0)  # PR_SET_PDEATHSIG: end it all if Moothall is killed
@@ -60,7 +75,7 @@ def main(plan: dict[str, Any]) -> NoReturn:
         if not path.is_symlink() or path.readlink() != target:
             sys.exit(f"The draft replaced {path}, which it was given to read.")
     code = os.waitstatus_to_exitcode(ended[1])
-    sys.exit(128 - code if code < 0 else code)
+    sys.exit(128 - code if code < 0 else 1 if code == TIMED_OUT and "work" in plan else code)
 
 
 def _become_program(plan: dict[str, Any]) -> NoReturn:

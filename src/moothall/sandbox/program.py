@@ -6,6 +6,7 @@ from pathlib import Path
 
 from pydantic import PositiveFloat, PositiveInt
 
+from moothall.protocol.limits import MB
 from moothall.reading.options import Options
 
 
@@ -15,6 +16,15 @@ class Limits(Options):
     processes: PositiveInt = 64
     disk_mb: PositiveInt = 200
     output_mb: PositiveFloat = 2
+
+    @property
+    def for_each_process(self) -> dict[str, int]:
+        return {
+            "RLIMIT_DATA": self.memory_mb * MB,
+            "RLIMIT_FSIZE": self.disk_mb * MB,
+            "RLIMIT_NOFILE": 256,
+            "RLIMIT_CORE": 0,
+        }
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,10 @@
 """Sentence embeddings, on the CPU."""
 
 import json
+import logging
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -30,14 +32,14 @@ class Embedder:
             with suppress(ValueError):  # it has been added before
                 source = ModelSource(hf=name)
                 TextEmbedding.add_custom_model(name, PoolingType.MEAN, True, source, dim=384)
-            cache = str(Settings().cache)
-            self._model = TextEmbedding(name, cache, threads=1, specific_model_path=folder)
+            place = str(Settings().cache)
+            self._model = TextEmbedding(name, place, threads=1, specific_model_path=folder)
             tokenizer = json.loads(Path(folder, "tokenizer.json").read_bytes())
             self._vocabulary = frozenset(tokenizer["model"]["vocab"])
         except Exception as error:
             raise SetupError(
                 f"The embedding model {name} could not be had ({describe(error):.120}). "
-                "Check the network, and restart the hub."
+                "Check the network, and start Moothall again."
             ) from None
 
     def everyday_words(self, text: str) -> list[str]:
@@ -49,6 +51,24 @@ class Embedder:
         """For each text, a vector of length one, as float32."""
         vectors = self._model.embed(texts, batch_size=1)  # padding a batch costs more than it saves
         return [np.asarray(vector, np.float32).tobytes() for vector in vectors]
+
+
+def shared() -> Embedder | None:
+    """This process's model. Without one, a search goes by words alone."""
+    return _loaded(Settings().embeddings)
+
+
+def vectors_of(texts: Sequence[str]) -> Sequence[bytes | None]:
+    return embedder.embed(texts) if (embedder := shared()) else [None] * len(texts)
+
+
+@cache
+def _loaded(name: str) -> Embedder | None:
+    try:
+        return None if name == "none" else Embedder(name)
+    except SetupError as error:
+        logging.getLogger("moothall").warning("Search goes by words alone. %s", error)
+        return None
 
 
 def _fetch(name: str) -> str:

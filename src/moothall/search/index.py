@@ -29,11 +29,14 @@ class Index:
             self._set_vector(number, _centre(vectors, examples))
 
     def remove(self, key: str) -> None:
+        """It may still be ranked, as an entry that matches nothing."""
         if (number := self._numbers.get(key)) is not None:
             self._words.put(number, Counter())
             self._vectors[number : number + 1] = 0
 
-    def rank(self, query: str, vector: bytes | None) -> Iterator[tuple[str, float]]:
+    def rank(
+        self, query: str, vector: bytes | None, most: int | None = None
+    ) -> Iterator[tuple[str, float]]:
         """Best first. Without a vector, only entries that share a word with the query."""
         scores = self._words.scores(query)
         found = int(np.count_nonzero(scores))
@@ -44,7 +47,11 @@ class Index:
             meaning[: len(rows)] = np.einsum("ij,j->i", rows, np.frombuffer(vector, np.float32))
             scores = _LEXICAL_SHARE * _standard(scores) + (1 - _LEXICAL_SHARE) * _standard(meaning)
             found = len(scores)
-        order = np.argsort(-scores, kind="stable")[:found]
+        if most is not None and most < found:  # sorting them all would cost more than scoring
+            best = np.argpartition(-scores, most)[:most]
+            order = best[np.argsort(-scores[best], kind="stable")]
+        else:
+            order = np.argsort(-scores, kind="stable")[:found]
         return zip(map(self._keys.__getitem__, order.tolist()), scores[order].tolist(), strict=True)
 
     def fit(self, key: str, query: str, vector: bytes | None) -> float:

@@ -1,10 +1,9 @@
 """Choose among a few described things with the ranking that discovery uses."""
 
 from collections.abc import Mapping
-from functools import cache, lru_cache
+from functools import lru_cache
 
-from moothall.errors import SetupError
-from moothall.search.embedder import Embedder
+from moothall.search.embedder import vectors_of
 from moothall.search.index import Index
 from moothall.search.words import words
 from moothall.settings import Settings
@@ -22,13 +21,4 @@ def shortlist(described: Mapping[str, str], query: str, count: int) -> list[str]
 
 @lru_cache(4096)
 def _vector(model: str, text: str) -> bytes | None:
-    embedder = _embedder(model)
-    return embedder.embed([text])[0] if embedder else None
-
-
-@cache
-def _embedder(model: str) -> Embedder | None:
-    try:
-        return Embedder(model)
-    except SetupError:
-        return None
+    return vectors_of([text])[0]

@@ -1,6 +1,7 @@
 """BM25 over documents that come and go."""
 
 import math
+from array import array
 from collections import Counter, defaultdict
 
 import numpy as np
@@ -39,7 +40,7 @@ class Bm25:
         self._documents: list[Counter[str]] = []
         self._postings: defaultdict[str, dict[int, int]] = defaultdict(dict)
         self._arrays: dict[str, tuple[NDArray[np.intp], Scores]] = {}
-        self._lengths: list[int] = []
+        self._lengths = array("f")
 
     def put(self, number: int, counts: Counter[str]) -> None:
         if number == len(self._documents):
@@ -55,12 +56,12 @@ class Bm25:
 
     def scores(self, query: str) -> Scores:
         lengths = np.array(self._lengths, np.float32)
-        scores = np.zeros_like(lengths)
+        scores, usual = np.zeros_like(lengths), lengths.sum() / max(len(lengths), 1)
         for term in set(terms(query)):
             if self._postings.get(term):
                 numbers, counts = self._array(term)
                 rarity = math.log(1 + (len(lengths) - len(numbers) + 0.5) / (len(numbers) + 0.5))
-                damping = _K1 * (1 - _B + _B * lengths[numbers] / lengths.mean())
+                damping = _K1 * (1 - _B + _B * lengths[numbers] / usual)
                 scores[numbers] += rarity * counts * (_K1 + 1) / (counts + damping)
         return scores
 

@@ -2,7 +2,7 @@
 
 import asyncio
 import sqlite3
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
@@ -17,7 +17,7 @@ Write = Callable[[sqlite3.Connection], T]
 
 
 class Database:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, migrations: Sequence[Sequence[str]] = MIGRATIONS) -> None:
         self.path = path
         self._pending: list[tuple[Write[Any], asyncio.Future[Any]]] = []
         self._version: int | None = None
@@ -29,21 +29,21 @@ class Database:
                     path.touch(mode=0o600)
                 self._db = sqlite3.connect(path, timeout=30, isolation_level=None)
                 try:
-                    self._migrate()
+                    self._migrate(migrations)
                 except BaseException:
                     self._db.close()
                     raise
 
-    def _migrate(self) -> None:
+    def _migrate(self, migrations: Sequence[Sequence[str]]) -> None:
         [version] = self._db.execute("PRAGMA user_version").fetchone()
-        if version > len(MIGRATIONS):
+        if version > len(migrations):
             raise StoreError(
                 f"{self.path} has format {version}, from a newer Moothall than this one, which "
-                f"reads up to {len(MIGRATIONS)}. Upgrade Moothall; the file was not changed."
+                f"reads up to {len(migrations)}. Upgrade Moothall; the file was not changed."
             )
         for setting in ("journal_mode = WAL", "synchronous = FULL", "fullfsync = ON"):
             self._db.execute(f"PRAGMA {setting}")
-        for number, statements in enumerate(MIGRATIONS[version:], start=version + 1):
+        for number, statements in enumerate(migrations[version:], start=version + 1):
             with self._db:
                 for statement in ("BEGIN", *statements, f"PRAGMA user_version = {number}"):
                     self._db.execute(statement)
@@ -71,15 +71,20 @@ class Database:
         self._pending.append((write, done))
         return await done
 
+    @contextmanager
+    def transaction(self) -> Iterator[sqlite3.Connection]:
+        with self._explained(), self._db:
+            self._db.execute("BEGIN IMMEDIATE")
+            yield self._db
+
     def _commit(self) -> None:
         # This blocks the loop for one fsync, which costs less than handing over to a thread.
         batch, self._pending = self._pending, []
         if not batch:
             return
         try:
-            with self._explained(), self._db:
-                self._db.execute("BEGIN IMMEDIATE")
-                results = [write(self._db) for write, _ in batch]
+            with self.transaction() as connection:
+                results = [write(connection) for write, _ in batch]
         except Exception as error:
             for _, done in batch:
                 if not done.done():

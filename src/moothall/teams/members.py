@@ -1,6 +1,7 @@
 """A team's members, as they are given in Python or written in a team file."""
 
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Annotated, Any, Literal, Protocol, runtime_checkable
 
 from pydantic import ValidationError, ValidationInfo
@@ -15,6 +16,7 @@ from moothall.protocol.cards import Card, Handle
 from moothall.reading.options import Options, written_as
 from moothall.reading.paths import folder_of
 from moothall.reading.problems import Misplaced, first_problem, refuse_unknown_keys
+from moothall.reading.profiles import read_profiles
 from moothall.reading.symbols import load_symbol
 
 
@@ -84,13 +86,24 @@ def read_members(given: Any, info: ValidationInfo) -> dict[str, Teammate | OnHub
         return members
     for name, entry in given.items():
         try:
-            members[str(name)] = _read_member(str(name), entry or {}, info)
+            for own_name, own in _spelt_out(str(name), entry or {}, info).items():
+                if own_name in members:
+                    raise ValueError(f"Two members are named {own_name}. Rename one.")
+                members[own_name] = _read_member(own_name, own, info)
         except ValidationError as error:
             where, message = first_problem(error)
             raise Misplaced([name, *where], message) from None
         except ValueError as error:
             raise Misplaced([name, *getattr(error, "where", ())], str(error)) from None
     return members
+
+
+def _spelt_out(name: str, entry: object, info: ValidationInfo) -> Mapping[str, object]:
+    """An entry with `profiles` stands for a member for each row of that table."""
+    if not (isinstance(entry, Mapping) and "profiles" in entry):
+        return {name: entry}
+    shared = {key: value for key, value in entry.items() if key != "profiles"}
+    return read_profiles(folder_of(info) / Path(str(entry["profiles"])).expanduser(), shared)
 
 
 def _read_member(name: str, entry: object, info: ValidationInfo) -> Teammate | OnHub:
@@ -107,7 +120,9 @@ def _read_member(name: str, entry: object, info: ValidationInfo) -> Teammate | O
         return Team.of_entry(name, entry, info)
     if "human" in entry:
         return _Human.model_validate(entry).named(name)
-    refuse_unknown_keys(entry, [*Profile.model_fields, "lead", "python", "hub", "team", "human"])
+    refuse_unknown_keys(
+        entry, [*_Modelled.model_fields, "python", "hub", "team", "human", "profiles"]
+    )
     profile = _Modelled.model_validate(entry, context=info.context)
     options = {key: getattr(profile, key) for key in Profile.model_fields}
     return (Lead if profile.lead else Agent)(name, **options)

@@ -32,7 +32,7 @@ class RunOptions(TypedDict, total=False):
     inputs: Mapping[str, File]
     """By name. A string is text; a path or an Artifact is a file."""
     files: Iterable[File]
-    """Further files and images, as paths or Artifacts."""
+    """Further files, images and folders, as paths or Artifacts."""
     instruction: str
     """How to answer, as distinct from what."""
     data: Json

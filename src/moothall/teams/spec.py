@@ -21,6 +21,7 @@ from moothall.checks.check import Check
 from moothall.checks.registry import Checks
 from moothall.errors import SetupError, choices
 from moothall.models.spec import Ladder
+from moothall.protocol.cards import Examples
 from moothall.protocol.directory import Input
 from moothall.protocol.flow import Flow
 from moothall.protocol.spending import Budget
@@ -62,12 +63,14 @@ def _sub_teams(members: list[Teammate | OnHub]) -> list["TeamSpec"]:
 class Sample(Options):
     goal: str = ""
     inputs: dict[str, ExistingPath] = {}
+    files: tuple[ExistingPath, ...] = ()
 
 
 class TeamSpec(Options):
     name: Annotated[str, Field(min_length=1, max_length=200)]
     description: str = ""
     skills: tuple[str, ...] = ()
+    examples: Examples = ()
     goal: str = ""
     """Used when a run names no goal. `{name}` stands for that input."""
     inputs: dict[str, Annotated[Input, BeforeValidator(_input)]] = {}

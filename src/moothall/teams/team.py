@@ -42,6 +42,7 @@ class Team:
         *,
         description: str = "",
         skills: Sequence[str] = (),
+        examples: Sequence[str] = (),
         goal: str = "",
         inputs: Mapping[str, Any] | None = None,
         model: ModelChoice | None = None,
@@ -67,6 +68,7 @@ class Team:
             agents=members,
             description=description,
             skills=skills,
+            examples=examples,
             goal=goal,
             model=model,
             reserves=reserves,
@@ -195,6 +197,7 @@ class Team:
             name=spec.name,
             description=spec.description,
             skills=spec.skills,
+            examples=spec.examples,
             kind="team",
         )
 

@@ -1,8 +1,10 @@
 """What a model can do besides writing. Any typed function is a tool too."""
 
+from moothall.protocol.uses import Source
 from moothall.tools.calculator import Calculator
 from moothall.tools.files import Files
 from moothall.tools.function import Function
+from moothall.tools.knowledge import Knowledge
 from moothall.tools.python import Python
 from moothall.tools.room import Ask, State
 from moothall.tools.sql import Sql
@@ -15,7 +17,9 @@ __all__ = [
     "Fetch",
     "Files",
     "Function",
+    "Knowledge",
     "Python",
+    "Source",
     "Sql",
     "State",
     "Tool",

@@ -3,64 +3,123 @@
 import base64
 import json
 import secrets
-from collections.abc import Sequence
-from dataclasses import KW_ONLY, field
-from pathlib import Path
-from typing import ClassVar
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import KW_ONLY, field, replace
+from pathlib import Path, PurePosixPath
+from typing import Annotated, ClassVar, NamedTuple
+
+from pydantic import BeforeValidator
 
 from moothall.client.kit import Kit
 from moothall.client.work import Work
 from moothall.errors import SetupError
-from moothall.protocol.content import Artifact, Completion, is_file_name
-from moothall.reading.code import main_code
+from moothall.protocol.content import Artifact, Completion, FileName, is_file_name
+from moothall.protocol.values import listed
+from moothall.reading.code import fenced_code
 from moothall.reading.entries import options
 from moothall.reading.paths import ExistingPath
+from moothall.reading.tables import Table, is_table, read_tables
+from moothall.reading.text import shorten
 from moothall.sandbox import interpreter
 from moothall.sandbox.program import Limits, Program
 from moothall.sandbox.run import run
-from moothall.tools.tool import Action, Tool
+from moothall.threads import in_thread
+from moothall.tools.tool import Action, Tool, ToolError
+
+SCRIPT_LIMITS = Limits(output_mb=12)
+"""The files that the code writes count as output, at a third more than their size."""
 
 _RUNNER = Path(__file__).with_name("runner.py")
+
+
+class Folder(NamedTuple):
+    files: dict[str, bytes]
+    tables: dict[str, Table]
+
+    @property
+    def emptied(self) -> dict[str, bytes]:
+        """With no rows in its tables."""
+        return self.files | {name: table.as_csv(0).encode() for name, table in self.tables.items()}
+
+    def __str__(self) -> str:
+        others = ", ".join(name for name in self.files if name not in self.tables)
+        lines = [f"Its folder holds: {shorten(others, 2000)}."] if others else []
+        for name, table in self.tables.items():
+            lines += [f"In {name}, {note}." for note in table.notes[:10]]
+            lines += [f"The file {name} has {len(table.rows)} rows, and begins:"]
+            lines += [shorten(table.as_csv(2).strip(), 2000)]
+        return "\n".join(lines)
+
+
+def folder_of(given: Iterable[Artifact], *, raw: bool = False) -> Folder:
+    """Each table becomes a plain CSV file, so that a script need not guess how it was saved."""
+    files, tables = {file.name: file.content for file in given}, dict[str, Table]()
+    for name in [] if raw else [name for name in files if is_table(name)]:
+        for table in read_tables(name, files[name]):
+            plain = str(PurePosixPath(name).with_name(f"{table.name}.csv"))
+            plain = name if name.lower().endswith(".csv") else plain
+            if plain != name and (plain in files or plain in tables):
+                plain = f"{name}.{table.name}.csv"
+            tables[plain] = table
+    return Folder(files | {name: table.as_csv().encode() for name, table in tables.items()}, tables)
 
 
 @options
 class Python(Tool):
     key: ClassVar[str] = "python"
     _: KW_ONLY
+    needs: Annotated[tuple[str, ...], BeforeValidator(listed)] = ()
+    """Packages without which no room is to open."""
+    saves: FileName | None = None
+    """Each script stands alone, and the last one that ran goes with the draft under this name."""
+    raw: bool = False
+    """Tables stay as they were saved."""
     interpreter: ExistingPath | None = None
     """The Python to use, with its packages."""
-    limits: Limits = field(default_factory=lambda: Limits(output_mb=12))
-    """The files that the code writes count as output, at a third more than their size."""
+    limits: Limits = field(default_factory=lambda: SCRIPT_LIMITS)
 
     async def prepare(self, kit: Kit) -> None:
         if kit.isolation == "monty":
-            raise SetupError("The python tool needs a Linux sandbox. Use one, or `sandbox: none`.")
-        if self.interpreter:
-            interpreter.inspect(self.interpreter)
+            raise SetupError(
+                "Scripts cannot run in Monty. Start Docker or Podman, or set `sandbox: none`."
+            )
+        python = await interpreter.find(self.interpreter, kit.isolation)
+        if missing := [name for name in self.needs if name not in python.modules]:
+            raise SetupError(
+                f"The python tool needs {', '.join(missing)}. {python.remedy(missing)}"
+            )
 
     async def actions(self, work: Work) -> Sequence[Action]:
-        files = {file.name: file.content for file in work.artifacts}
+        folder = await in_thread(lambda: folder_of(work.artifacts, raw=self.raw))
+        files = dict(folder.files)
 
         async def python(code: str) -> Completion:
-            """Run a Python script, with no network, and see what it prints. Only the files that
-            it writes, such as charts, outlast a run, and they go with your answer."""
-            outcome = await self._run(main_code(code) if "```" in code else code, files, work)
-            files.update({file.name: file.content for file in outcome.artifacts})
-            return outcome
+            """Run a Python script, with no network, and see what it prints. Files that it writes,
+            such as charts, go with your answer."""
+            code = fenced_code(code) if code.lstrip().startswith("```") else code
+            ran = await self.run(code, files, work.meter.kit)
+            ran = replace(ran, text=ran.text or "It printed nothing.")
+            if not self.saves:
+                files.update({file.name: file.content for file in ran.artifacts})
+                return ran
+            made = (file for file in ran.artifacts if file.name != self.saves)
+            return replace(ran, artifacts=(*made, Artifact.of(self.saves, f"{code.rstrip()}\n")))
 
-        given = f"Its folder holds: {', '.join(files)}." if files else ""
-        return [Action(python, idempotent=True, more=given)]
+        lasting = "Nothing" if self.saves else "Nothing else"
+        more = f"{lasting} is kept for the next script.\n{folder}"
+        tables = [file for file in work.artifacts if is_table(file.name) and not self.raw]
+        return [Action(python, idempotent=True, more=more, holds=tables, afresh=bool(self.saves))]
 
-    async def _run(self, code: str, files: dict[str, bytes], work: Work) -> Completion:
+    async def run(self, code: str, files: Mapping[str, bytes], kit: Kit) -> Completion:
         mark = secrets.token_hex(16)
         command = ("python", "-I", "-c", _RUNNER.read_text("utf-8"), mark)
         program = Program(command, files, {}, code.encode(), self.interpreter, self.limits)
-        ended = await run(program, work.meter.kit.isolation)
+        ended = await run(program, kit.isolation)
         printed, _, written = ended.output.partition(mark)
         if ended.exceeded:
-            raise ValueError(f"It exceeded the limit of {ended.exceeded}. {printed[-2000:]}")
+            raise ToolError(f"It exceeded the limit of {ended.exceeded}. {printed[-2000:]}")
         if ended.code or not written:
-            raise ValueError(f"It ended with {ended.code}.\n{printed}")
+            raise ToolError(f"It ended with {ended.code}.\n{printed}")
         made = json.loads(written.partition("\n")[0]).items()
         artifacts = [Artifact.of(n, base64.b64decode(c)) for n, c in made if is_file_name(n)]
-        return Completion(printed.strip() or "It printed nothing.", artifacts=tuple(artifacts))
+        return Completion(printed.strip(), artifacts=tuple(artifacts))

@@ -13,7 +13,7 @@ TOOLS: dict[str, type[Tool]] = {
     tool.key: tool
     for tool in (
         *(tools.Function, tools.Python, tools.Calculator, tools.Sql, tools.Files),
-        *(tools.Wikipedia, tools.WebSearch, tools.Fetch, tools.State, tools.Ask),
+        *(tools.Knowledge, tools.Wikipedia, tools.WebSearch, tools.Fetch, tools.State, tools.Ask),
     )
 }
 

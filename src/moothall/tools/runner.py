@@ -1,6 +1,7 @@
 """Runs inside the sandbox: the script on stdin, and then a mark and the files that it wrote.
 
-It uses the standard library alone. As in a notebook, the value of a last expression is printed.
+It uses the standard library alone. As in a notebook, the value of a last expression is printed,
+and charts that were only drawn are kept.
 """
 
 import ast
@@ -10,6 +11,7 @@ import linecache
 import os
 import sys
 import traceback
+import warnings
 from pathlib import Path
 
 SCRIPT = "script.py"
@@ -33,10 +35,19 @@ def execute(source: str) -> None:
     names.clear()  # which closes the files that it left open
 
 
+def keep_charts() -> None:
+    if pyplot := sys.modules.get("matplotlib.pyplot"):
+        drawn = (pyplot.figure(number) for number in pyplot.get_fignums())
+        charts = [figure for figure in drawn if any(axes.has_data() for axes in figure.axes)]
+        for number, chart in enumerate(charts, 1):
+            chart.savefig(f"chart{f'-{number}' * (number > 1)}.png", bbox_inches="tight")
+
+
 def main(mark: str) -> None:
     folder = Path.cwd()
     before = contents(folder)
     os.environ["MPLBACKEND"] = "Agg"
+    warnings.filterwarnings("ignore", ".*non-interactive")
     sys.path.append(str(folder))
     try:
         execute(sys.stdin.buffer.read().decode())
@@ -44,13 +55,18 @@ def main(mark: str) -> None:
         if exit_.code:
             raise
     except Exception as error:
-        own = error.__traceback__
-        while own and own.tb_frame.f_code.co_filename != SCRIPT:
-            own = own.tb_next
-        sys.stdout.flush()
-        traceback.print_exception(type(error), error, own)
+        own, sys.stdout = error.__traceback__, sys.__stdout__
+        # A library's own frames would bury the cause.
+        frames = [frame for frame in traceback.extract_tb(own) if frame.filename == SCRIPT]
+        print(*traceback.format_list(frames[-3:]), *traceback.format_exception_only(error), sep="")
         sys.exit(1)
-    new = {name: data for name, data in contents(folder).items() if before.get(name) != data}
+
+    def written() -> dict[str, bytes]:
+        return {name: data for name, data in contents(folder).items() if before.get(name) != data}
+
+    if not any(name.endswith((".png", ".jpg", ".svg", ".pdf")) for name in written()):
+        keep_charts()
+    new = written()
     sys.stdout = sys.__stdout__
     print(mark + json.dumps({name: base64.b64encode(data).decode() for name, data in new.items()}))
 

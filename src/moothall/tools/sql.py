@@ -1,13 +1,10 @@
 """Read-only SQL over SQLite, CSV and Excel files."""
 
-import csv
-import io
 import re
 import sqlite3
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
-from functools import lru_cache
 from pathlib import Path
 from typing import Annotated, ClassVar
 
@@ -20,7 +17,7 @@ from moothall.protocol.content import Artifact
 from moothall.protocol.values import listed
 from moothall.reading.entries import options
 from moothall.reading.paths import ExistingPath
-from moothall.reading.tables import Table, read_tables
+from moothall.reading.tables import Table, is_table, read_tables
 from moothall.threads import in_thread
 from moothall.tools.tool import Action, Tool
 
@@ -29,7 +26,6 @@ SECONDS = 10
 
 _QUOTED = re.compile(r"""'[^']*'|`[^`]*`|"((?:[^"]|"")*)\"""")
 _SQLITE = b"SQLite format 3\0"
-_TABULAR = (".csv", ".tsv", ".xlsx")
 _READING = (
     sqlite3.SQLITE_SELECT,
     sqlite3.SQLITE_READ,
@@ -52,25 +48,26 @@ class Sql(Tool):
 
     async def actions(self, work: Work) -> Sequence[Action]:
         named = {path.name for path in self.files}
-        theirs = (file for file in work.artifacts if _holds_tables(file) and file.name not in named)
+        theirs = [file for file in work.artifacts if _holds_tables(file) and file.name not in named]
         sources: list[Source] = [*self.files, *theirs]
 
         def sql(query: str) -> str:
             """Run one SQLite SELECT. Dates are text, like 2027-01-31."""
             return _query(sources, query)
 
-        return [Action(sql, idempotent=True, more=await in_thread(_describe, sources))]
+        tables = await in_thread(_describe, sources)
+        return [Action(sql, idempotent=True, more=tables, holds=theirs)]
 
 
 def _holds_tables(file: Artifact) -> bool:
-    return file.name.lower().endswith(_TABULAR) or file.content.startswith(_SQLITE)
+    return is_table(file.name) or file.content.startswith(_SQLITE)
 
 
 def _query(sources: Sequence[Source], query: str) -> str:
     # SQLite takes a misspelt "name" for a string, and would sum it to 0. Not so a `name`.
     query = _QUOTED.sub(lambda m: m[0] if m[1] is None else _quoted(m[1].replace('""', '"')), query)
     with _database(sources) as (db, _):
-        deadline, shown = time.monotonic() + SECONDS, io.StringIO()
+        deadline = time.monotonic() + SECONDS
         db.execute("SELECT * FROM json_each('[]'), json_tree('[]')")  # their first use is a write
         db.set_authorizer(
             lambda verb, *_: sqlite3.SQLITE_OK if verb in _READING else sqlite3.SQLITE_DENY
@@ -87,8 +84,8 @@ def _query(sources: Sequence[Source], query: str) -> str:
             }
             raise ValueError(advice.get(str(error), str(error))) from None
     header = [column[0] for column in cursor.description or ()]
-    csv.writer(shown, lineterminator="\n").writerows([header, *rows[:MOST_ROWS]])
-    return shown.getvalue() + f"[only the first {MOST_ROWS} rows]" * (len(rows) > MOST_ROWS)
+    shown = Table("", header, rows, []).as_csv(MOST_ROWS)
+    return shown + f"[only the first {MOST_ROWS} rows]" * (len(rows) > MOST_ROWS)
 
 
 def _describe(sources: Sequence[Source]) -> str:
@@ -136,7 +133,7 @@ def _load(db: sqlite3.Connection, source: Source) -> list[str]:
         db.deserialize(content[:18] + b"\1\1" + content[20:], name=schema)
         db.execute(f"SELECT count(*) FROM {_quoted(schema)}.sqlite_schema")
         return notes
-    for table in _tables(source.name, content):
+    for table in read_tables(source.name, content):
         name, types = (
             _quoted(_identifier(table.name)),
             map(_type, zip(table.columns, *table.rows, strict=True)),
@@ -148,11 +145,6 @@ def _load(db: sqlite3.Connection, source: Source) -> list[str]:
         )
         notes += [f"In {name}, {note}." for note in table.notes[:10]]
     return notes
-
-
-@lru_cache(8)
-def _tables(name: str, content: bytes) -> list[Table]:
-    return read_tables(name, content)
 
 
 def _type(column: Sequence[object]) -> str:

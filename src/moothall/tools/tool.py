@@ -17,22 +17,43 @@ from moothall.client.kit import Kit
 from moothall.client.work import Work
 from moothall.errors import SetupError
 from moothall.protocol.content import Artifact, Completion
+from moothall.protocol.uses import Observation, Source
 from moothall.reading.entries import options
 from moothall.reading.problems import first_problem
+from moothall.reading.text import shorten
 from moothall.threads import call
+
+_MOST_KEPT = 1_000_000
+"""Characters of an outcome."""
+
+
+class ToolError(ValueError):
+    """A failure that is worded for the model."""
 
 
 class Action:
     """A typed function as a model sees it. A parameter of the type Work is not the model's."""
 
     def __init__(
-        self, function: Callable[..., Any], *, idempotent: bool, name: str = "", more: str = ""
+        self,
+        function: Callable[..., Any],
+        *,
+        idempotent: bool,
+        name: str = "",
+        more: str = "",
+        holds: Sequence[Artifact] = (),
+        afresh: bool = False,
     ) -> None:
-        """An `idempotent` action does no harm if it is taken twice."""
+        """An `idempotent` action does no harm if it is taken twice.
+
+        It `holds` those of the room's files that are read through it, and not in the prompt. If it
+        starts `afresh`, the files of each use replace all earlier ones.
+        """
         own = name or getattr(_unbound(function), "__name__", type(function).__name__)
         self.name = re.sub(r"[^\w-]", "_", own, flags=re.ASCII)[:64]
         self.description = f"{inspect.getdoc(_unbound(function)) or ''} {more}".strip()
-        self.idempotent, self._function = idempotent, function
+        self.idempotent, self.holds, self.afresh = idempotent, holds, afresh
+        self._function = function
         try:
             self._wants_work, self._arguments = _parameters(function, self.name)
             self.schema = self._arguments.model_json_schema()
@@ -42,6 +63,10 @@ class Action:
                 f"{own} cannot be a tool ({why:.100}). "
                 "Give it JSON types, defined at the top of their module."
             ) from None
+
+    @property
+    def parameters(self) -> list[str]:
+        return list(self.schema.get("properties", ()))
 
     def bind(self, work: Work, arguments: object) -> Callable[..., Any]:
         """Raises a ValueError that says what is wrong with the arguments."""
@@ -86,18 +111,33 @@ def _unbound(function: Callable[..., Any]) -> Callable[..., Any]:
     return function.func if isinstance(function, partial) else function
 
 
-async def outcome_of(bound: Callable[..., Any]) -> Completion:
+async def observe(key: str, bound: Callable[..., Any]) -> Observation:
     """The tool has had its effect by now, so no value is an error."""
-    match value := await call(bound):
+    value = await call(bound)
+    items = value if isinstance(value, list | tuple) else [value]
+    if sources := tuple(item for item in items if isinstance(item, Source)):
+        remarks = "\n".join(str(item) for item in items if not isinstance(item, Source))
+        kept = (Source(s.name, _kept(s.text, _MOST_KEPT // len(sources))) for s in sources)
+        return Observation(key=key, text=_kept(remarks), sources=tuple(kept))
+    match value:
         case Completion():
             data = "" if value.data is None else json.dumps(value.data, ensure_ascii=False)
-            return Completion(f"{value.text}\n{data}".strip(), artifacts=value.artifacts)
+            text = f"{value.text}\n{data}".strip()
+            return Observation(key=key, text=_kept(text), artifacts=value.artifacts)
         case Artifact():
-            return Completion(artifacts=(value,))
+            return Observation(key=key, text="", artifacts=(value,))
         case str():
-            return Completion(value)
+            return Observation(key=key, text=_kept(value))
     plain = to_jsonable_python(value, fallback=str, bytes_mode="base64")
-    return Completion(json.dumps(plain, ensure_ascii=False))
+    return Observation(key=key, text=_kept(json.dumps(plain, ensure_ascii=False)))
+
+
+def failure(key: str, why: str) -> Observation:
+    return Observation(key=key, text=_kept(why), failed=True)
+
+
+def _kept(text: str, most: int = _MOST_KEPT) -> str:
+    return shorten(text, most).encode(errors="replace").decode()
 
 
 @options

@@ -12,18 +12,16 @@ from moothall.client.crew import fetch
 from moothall.client.work import Asking, Work
 from moothall.errors import BudgetSpent, Refusal, SetupError, StoreError, choices, describe
 from moothall.protocol import link
-from moothall.protocol.content import Artifact, Completion
-from moothall.protocol.uses import Intent, Observation, Use
+from moothall.protocol.content import Artifact
+from moothall.protocol.uses import Intent, Observation, Source, Use
 from moothall.protocol.values import Json, digest_of
-from moothall.reading.text import shorten
 from moothall.threads import in_thread
-from moothall.tools.tool import Action, Tool, outcome_of
+from moothall.tools.tool import Action, Tool, ToolError, failure, observe
 
 log = logging.getLogger("moothall")
 
 SHOWN = 8000
 """Characters of an outcome that a model sees at a time."""
-_MOST_KEPT = 1_000_000
 
 
 class _Held(NamedTuple):
@@ -33,6 +31,23 @@ class _Held(NamedTuple):
 
 def _spelt(intent: Intent) -> str:
     return f"{intent.tool}({json.dumps(intent.arguments, ensure_ascii=False)})"
+
+
+class Used(NamedTuple):
+    """A use of a tool, as the model is told of it."""
+
+    tool: str
+    arguments: Json
+    text: str
+    failed: bool
+    files: tuple[str, ...]
+    sources: tuple[Source, ...]
+
+    def __str__(self) -> str:
+        if isinstance(self.arguments, dict) and self.arguments.keys() == {"code"}:
+            return f"You ran:\n```\n{self.arguments['code']}\n```\nIt gave this data:\n{self.text}"
+        arguments = json.dumps(self.arguments, ensure_ascii=False)
+        return f"You used {self.tool}({arguments}). It gave this data:\n{self.text}"
 
 
 class Toolbox:
@@ -73,30 +88,40 @@ class Toolbox:
         return [self._held[name].action for name in self._offered]
 
     @property
+    def holds(self) -> frozenset[str]:
+        """The digests of the files that are read through a tool."""
+        return frozenset(file.digest for held in self._held.values() for file in held.action.holds)
+
+    @property
+    def citable(self) -> tuple[str, ...]:
+        seen = (use.observation for use in self._uses.values() if use.observation)
+        return tuple(dict.fromkeys(source.name for each in seen for source in each.sources))
+
+    @property
     def recap(self) -> list[str]:
         """This work's uses that the model would otherwise not know of, and might make again."""
         return [
             f"Earlier you used {_spelt(use.intent):.500}. "
-            + (f"It gave this data:\n{seen.text:.1000}" if seen else "It was interrupted.")
+            + (f"It gave this data:\n{seen.in_full:.1000}" if seen else "It was interrupted.")
             for key, use in self._uses.items()
             for seen in [use.observation]
             if key not in self.in_view
         ]
 
-    async def use(self, name: str, arguments: Json) -> str:
-        """What the model is shown. A use is known by what it is, and by how often it has come."""
+    async def use(self, name: str, arguments: Json) -> Used:
+        """A use is known by what it is, and by how often it has come."""
         self._made[what := digest_of([self._work.key, name, arguments])[:24]] += 1
         self.in_view.add(key := f"{what}-{self._made[what]}")
         earlier = self._uses.get(key)
         if earlier and earlier.observation and name != self.find_tools.__name__:
-            return self._shown(earlier.observation)
+            return self._used(earlier.intent, earlier.observation)
         tries = earlier.intent.tries + 1 if earlier else 1
         seen = await self._make(
             intent := Intent(key=key, tool=name, arguments=arguments, tries=tries)
         )
         self._uses[key] = Use(intent=intent, observation=seen)
-        self.files |= {file.name: file for file in seen.artifacts}
-        return self._shown(seen)
+        self._keep(name, seen.artifacts)
+        return self._used(intent, seen)
 
     async def find_tools(self, need: str) -> str:
         """You see only some of your tools. Say what you need, and those that fit are added."""
@@ -119,21 +144,27 @@ class Toolbox:
                 self.files = {
                     f.name: f for f in files if f.content.strip() not in draft.text.encode()
                 }
-        made = (
-            f for use in self._uses.values() if use.observation for f in use.observation.artifacts
-        )
-        self.files |= {f.name: f for f in await fetch(work.line.client.hub, work.room, made)}
+        for use in self._uses.values():
+            if seen := use.observation:
+                self._keep(
+                    use.intent.tool, await fetch(work.line.client.hub, work.room, seen.artifacts)
+                )
+
+    def _keep(self, tool: str, made: Sequence[Artifact]) -> None:
+        if made and tool in self._held and self._held[tool].action.afresh:
+            self.files = {}
+        self.files |= {file.name: file for file in made}
 
     async def _make(self, intent: Intent) -> Observation:
         hub, lease = self._work.line.client.hub, self._work.line.lease
         try:
             bound = self._permitted(intent)
         except ValueError as refusal:
-            bound, outcome, failed = None, Completion(str(refusal)), True
+            bound, seen = None, failure(intent.key, str(refusal))
         await hub.request(link.Act(lease=lease, intent=intent))
         try:
             if bound:
-                outcome, failed = await outcome_of(bound), False
+                seen = await observe(intent.key, bound)
         except Asking:
             paused = intent.model_copy(update={"tries": intent.tries + 1, "paused": True})
             await hub.request(link.Act(lease=lease, intent=paused))
@@ -142,11 +173,9 @@ class Toolbox:
             raise
         except Exception as error:
             log.debug("The tool %s failed", intent.tool, exc_info=True)
-            plain = type(error) is ValueError
-            outcome, failed = Completion(str(error) if plain else describe(error)), True
-        text = shorten(outcome.text, _MOST_KEPT).encode(errors="replace").decode()
-        seen = Observation(key=intent.key, text=text, artifacts=outcome.artifacts, failed=failed)
-        blobs = tuple(file.content for file in outcome.artifacts)
+            plain = type(error) in (ValueError, ToolError)
+            seen = failure(intent.key, str(error) if plain else describe(error))
+        blobs = tuple(file.content for file in seen.artifacts)
         await hub.request(link.Observe(lease=lease, observation=seen, blobs=blobs))
         return seen
 
@@ -178,8 +207,8 @@ class Toolbox:
                 )
         return bound
 
-    def _shown(self, seen: Observation) -> str:
-        text, most = seen.text, self._most_shown
+    def _used(self, intent: Intent, seen: Observation) -> Used:
+        text, most = seen.in_full, self._most_shown
         if len(text) > most:
             self._long.append(text)
             self._add(self.read_more)
@@ -187,9 +216,10 @@ class Toolbox:
                 f"{text[:most]}\n[Cut here, of {len(text)} characters. For the rest, use "
                 f"read_more(outcome={len(self._long)}, start={most}).]"
             )
-        names = ", ".join(file.name for file in seen.artifacts)
-        saved = names and f"It saved: {names}."
-        return "\n".join(filter(None, ("Error:" * seen.failed, text, saved))) or "Done."
+        names = tuple(file.name for file in seen.artifacts)
+        saved = f"It saved: {', '.join(names)}." if names else ""
+        shown = "\n".join(filter(None, ("Error:" * seen.failed, text, saved))) or "Done."
+        return Used(intent.tool, intent.arguments, shown, seen.failed, names, seen.sources)
 
     def _add(self, function: Callable[..., Any]) -> None:
         if (action := Action(function, idempotent=True)).name not in self._held:

@@ -12,6 +12,7 @@ from moothall.client.work import Work
 from moothall.errors import SetupError
 from moothall.protocol.content import Artifact
 from moothall.protocol.limits import MB
+from moothall.protocol.uses import Source
 from moothall.protocol.values import listed
 from moothall.reading.entries import options
 from moothall.reading.office import text_in
@@ -33,28 +34,32 @@ class Wikipedia(Tool):
     _: KW_ONLY
     url: Address | None = None
     """Another MediaWiki's api.php."""
+    without_files: bool = False
+    """Only for work that has no files, so that no word of those leaves in a query."""
 
     async def actions(self, work: Work) -> Sequence[Action]:
+        if self.without_files and work.artifacts:
+            return []
         return [Action(f, idempotent=True) for f in (self.search_wikipedia, self.read_wikipedia)]
 
-    async def search_wikipedia(self, query: str) -> str:
+    async def search_wikipedia(self, query: str) -> list[Source] | str:
         """Search Wikipedia, and read the openings of the best articles."""
         pages = await self._pages(generator="search", gsrsearch=query, gsrlimit="3", exintro="1")
-        return "\n\n".join(pages) or "Nothing was found. Try other words."
+        return pages or "Nothing was found. Try other words."
 
-    async def read_wikipedia(self, title: str) -> str:
+    async def read_wikipedia(self, title: str) -> list[Source] | str:
         """Read a whole Wikipedia article."""
         pages = await self._pages(titles=title.replace("|", " "), redirects="1")
-        return "\n\n".join(pages) or "There is no such article. Search for it."
+        return pages or "There is no such article. Search for it."
 
-    async def _pages(self, **query: str) -> list[str]:
+    async def _pages(self, **query: str) -> list[Source]:
         query |= {"action": "query", "prop": "extracts|info", "inprop": "url", "explaintext": "1"}
         url = self.url or f"https://{self.language}.wikipedia.org/w/api.php"
         reply = await _get(url, {**query, "format": "json", "formatversion": "2"})
         if "error" in reply:
             raise ValueError(f"Wikipedia says: {reply['error'].get('info')}")
         pages = sorted(reply.get("query", {}).get("pages", ()), key=lambda p: p.get("index", 0))
-        return [f"{p['title']} ({p['fullurl']})\n{p['extract']}" for p in pages if "extract" in p]
+        return [_page(p["fullurl"], p["title"], p["extract"]) for p in pages if "extract" in p]
 
 
 @options
@@ -77,7 +82,7 @@ class WebSearch(Tool):
     async def actions(self, work: Work) -> Sequence[Action]:
         return [Action(self.web_search, idempotent=True)]
 
-    async def web_search(self, query: str) -> str:
+    async def web_search(self, query: str) -> list[Source] | str:
         """Search the web, and see each result's title, address and summary."""
         base = (self.url or "https://api.search.brave.com").rstrip("/").removesuffix("/search")
         if self.api_key_env:
@@ -85,11 +90,12 @@ class WebSearch(Tool):
             reply = (await _get(f"{base}/res/v1/web/search", {"q": query}, key)).get("web", {})
         else:
             reply = await _get(f"{base}/search", {"q": query, "format": "json"})
-        found = (
-            f"{r.get('title')} ({r.get('url')})\n{r.get('content') or r.get('description') or ''}"
-            for r in reply.get("results", [])[:_RESULTS]
-        )
-        return "\n\n".join(found) or "Nothing was found. Try other words."
+        found = [
+            _page(r["url"], r.get("title"), r.get("content") or r.get("description"))
+            for r in reply.get("results", [])
+            if r.get("url")
+        ]
+        return found[:_RESULTS] or "Nothing was found. Try other words."
 
 
 @options
@@ -106,7 +112,7 @@ class Fetch(Tool):
     async def actions(self, work: Work) -> Sequence[Action]:
         return [Action(self.fetch, idempotent=True)]
 
-    async def fetch(self, url: str) -> str:
+    async def fetch(self, url: str) -> Source:
         """Read a web page or a PDF."""
         from pydantic_ai.common_tools.web_fetch import web_fetch_tool
         from pydantic_ai.exceptions import ModelRetry
@@ -124,10 +130,14 @@ class Fetch(Tool):
         except ModelRetry as refusal:
             raise ValueError(refusal.message) from None
         if isinstance(page, Mapping):
-            return f"{page['title']} ({page['url']})\n{page['content']}".strip()
+            return _page(page["url"], page["title"], page["content"])
         if not is_document(page.data):
             raise ValueError(f"That is {page.media_type}, which cannot be read as text.")
-        return await in_thread(text_in, Artifact.of("The document", page.data))
+        return Source(url, await in_thread(text_in, Artifact.of("The document", page.data)))
+
+
+def _page(url: str, title: str | None, text: str | None) -> Source:
+    return Source(url, "\n".join(filter(None, (title, text))))
 
 
 async def _get(url: str, query: Mapping[str, str], headers: Mapping[str, str] | None = None) -> Any:

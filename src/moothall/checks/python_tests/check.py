@@ -2,7 +2,6 @@
 
 import json
 import secrets
-import sys
 from collections.abc import Mapping
 from dataclasses import KW_ONLY
 from pathlib import Path
@@ -77,7 +76,7 @@ class PythonTests(Execution):
         # Names that a draft cannot know, so that it cannot put files or modules in their place.
         word, tests = secrets.token_hex(16), f"test_{secrets.token_hex(8)}.py"
         harness = f"harness_{tests}"
-        python = interpreter.inspect(self.interpreter or Path(sys.executable))
+        python = await interpreter.find(self.interpreter, isolation)
         plan = {
             "word": word,
             "file": tests,

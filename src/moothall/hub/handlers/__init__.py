@@ -31,6 +31,7 @@ _HANDLERS: dict[type, tuple[tuple[str, ...], Callable[[Caller, Any], Awaitable[o
     link.Complete: (_ACTORS, working.complete),
     link.Drop: (_ACTORS, working.drop),
     link.Report: (_ACTORS, working.report),
+    link.Think: (_ACTORS, working.think),
     link.Act: (_ACTORS, working.act),
     link.Observe: (_ACTORS, working.observe),
     link.Stream: (_ACTORS, working.stream),

@@ -6,7 +6,7 @@ from moothall.hub.handlers.caller import Caller
 from moothall.protocol import link
 from moothall.protocol.board import Candidate
 from moothall.protocol.directory import Registered
-from moothall.protocol.facts import Scouted, Stored
+from moothall.protocol.facts import Scouted, Stored, Thought
 from moothall.protocol.moves import Invite, artifacts_of
 from moothall.protocol.notices import Delta
 from moothall.protocol.values import Json
@@ -40,6 +40,12 @@ async def report(caller: Caller, request: link.Report) -> None:
     room, lease = caller.leased(request.lease)
     await room.submit(commands.Report(*lease, request.call))
     await caller.hub.family.sync(room)
+
+
+async def think(caller: Caller, request: link.Think) -> None:
+    room, lease = caller.leased(request.lease)
+    thought = Thought(work=request.lease.work, key=request.key, text=request.text)
+    await room.submit(commands.Note(*lease, thought))
 
 
 async def act(caller: Caller, request: link.Act) -> None:

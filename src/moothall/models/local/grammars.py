@@ -18,6 +18,14 @@ _FEW_SENTENCES = r"""
 root ::= sentence (" " sentence){0,2}
 sentence ::= ([^\n.!?`] | "." [a-z0-9])+ [.!?]
 """
+# Without comments, which would take as long to write as the code.
+_SCRIPT = r"""
+root ::= "```python\n" ([^`#\n] [^`\n]* "\n"){1,40} "```"
+"""
+_CITING = r"""
+root ::= claim (" " claim){0,2}
+claim ::= ([^\n.!?`\[\]] | "." [a-z0-9])+ ([.!?] " [" name "]" | "[" name "].")
+"""
 _BLOCK = r"""
 block ::= ":\n```" [a-z]{1,10} "\n" ([^`\n]* "\n")+ "```"
 """
@@ -31,8 +39,12 @@ _ASKED_FOR = re.compile(r"\bthe file ([\w./-]+\.\w+)", re.ASCII)
 def grammar_for(prompt: Prompt) -> str | None:
     if prompt.schema:
         return None
+    if prompt.cites:
+        names = (json.dumps(name, ensure_ascii=False) for name in prompt.cites)
+        return f"{_CITING}name ::= {' | '.join(names)}\n"
     if prompt.form != "files":
-        return {"python": _ONE_BLOCK, "sentences": _FEW_SENTENCES}.get(prompt.form)
+        forms = {"python": _ONE_BLOCK, "script": _SCRIPT, "sentences": _FEW_SENTENCES}
+        return forms.get(prompt.form)
     request = " ".join(passage.text for passage in prompt.passages if passage.whole)
     if named := _ASKED_FOR.search(request):
         return f"root ::= {json.dumps(named[1])} block{_BLOCK}"

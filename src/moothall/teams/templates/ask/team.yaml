@@ -75,4 +75,6 @@ reserves:
       - Give me the steps for moving house
       - Make a study schedule for next week
     instructions: You are a practical planner. Reply with a short numbered list.
+  analyst: {team: analyst}
+  researcher: {team: research}
 attempts: 8

@@ -1,0 +1,116 @@
+"""What a strategy works with. All that it does here is recorded, counted, and done only once."""
+
+import json
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+from moothall.agents.voice import Voice
+from moothall.errors import ModelError, SetupError, choices
+from moothall.models.prompt import Passage, Prompt
+from moothall.protocol import link
+from moothall.protocol.values import Json, JsonObject, digest_of
+from moothall.reading.code import fenced_code
+from moothall.reading.text import shorten
+from moothall.tools.tool import Action
+from moothall.tools.toolbox import Used
+
+if TYPE_CHECKING:
+    from moothall.memory.keeper import Keeper
+
+Notes = Iterable[object]
+"""Shown to the model after the work itself, each as its text."""
+
+
+class Mind:
+    """An agent's model, tools and memory, at one piece of work."""
+
+    def __init__(self, voice: Voice, keeper: "Keeper | None") -> None:
+        self.work, self._voice, self._keeper = voice.work, voice, keeper
+        self._times: Counter[str] = Counter()
+
+    @property
+    def is_small(self) -> bool:
+        """Whether the model needs one narrow decision at a time."""
+        return self._voice.model.is_small
+
+    @property
+    def tools(self) -> dict[str, str]:
+        """Their descriptions, by name. All but a small model get the arguments' schema too."""
+        return {
+            name: f"{action.description} {'' if self.is_small else json.dumps(action.schema)}"
+            for name, action in self._actions.items()
+        }
+
+    async def think(
+        self, request: str, notes: Notes = (), *, brief: bool = False, vary: bool = False
+    ) -> str:
+        """The model's reply, which is recorded as a thought. With `vary`, a fresh sample."""
+        prompt, purpose = self._asking(request, notes, None, vary)
+        prompt = replace(prompt, form="sentences") if brief else prompt
+        thought = (await self.work.meter.ask(self._voice.model, prompt, purpose)).strip()
+        await self.note(thought)
+        return thought
+
+    async def decide(
+        self, request: str, shape: JsonObject, notes: Notes = (), *, vary: bool = False
+    ) -> dict[str, Any]:
+        """The model's reply, as an object that follows this JSON Schema."""
+        prompt, purpose = self._asking(request, notes, shape, vary)
+        return await self.work.meter.choose(self._voice.model, prompt, purpose)
+
+    async def note(self, thought: str) -> None:
+        """Record a thought of your own."""
+        line, text = self.work.line, shorten(thought, 50_000)
+        await line.client.hub.request(link.Think(lease=line.lease, key=self._key(text), text=text))
+
+    async def arguments(
+        self, tool: str, aim: str, notes: Notes = (), *, vary: bool = False
+    ) -> Json:
+        """Those that the model would give the tool, for this aim."""
+        if (action := self._actions.get(tool)) is None:
+            raise SetupError(f"The agent has no tool {tool}. {choices(tool, self._actions)}")
+        if action.parameters == ["code"]:  # which a model writes far better outside of JSON
+            request = f"{action.description}\n\nWrite the script, as one block of code. {aim}"
+            prompt, purpose = self._asking(request.strip(), notes, None, vary)
+            prompt = replace(prompt, form="script")
+            return {
+                "code": fenced_code(await self.work.meter.ask(self._voice.model, prompt, purpose))
+            }
+        request = f"Give the arguments for {tool}. {action.description}\n{aim}".strip()
+        try:
+            return await self.decide(request, action.schema, notes, vary=vary)
+        except ModelError as error:  # they do not fit, which the use will tell the model
+            return str(error)
+
+    async def use(self, tool: str, arguments: Json) -> Used:
+        """The outcome has `text`, `failed`, `files` and `sources`, and can serve as a note."""
+        if self._voice.toolbox is None:
+            raise SetupError(f"The agent has no tool {tool}. Give it `tools`.")
+        return await self._voice.toolbox.use(tool, arguments)
+
+    async def remember(self, lesson: str) -> None:
+        """Keep a lesson, which is recalled for requests like this one."""
+        if self._keeper is None:
+            raise SetupError("The agent has no memory to keep a lesson in. Set `memory: true`.")
+        await self._keeper.learn(lesson)
+
+    @property
+    def _actions(self) -> dict[str, Action]:
+        toolbox = self._voice.toolbox
+        return {action.name: action for action in toolbox.offered} if toolbox else {}
+
+    def _asking(
+        self, request: str, notes: Notes, shape: JsonObject | None, vary: bool
+    ) -> tuple[Prompt, str]:
+        texts, context = [str(note) for note in notes], self._voice.setting
+        recap = self._voice.toolbox.recap if self._voice.toolbox else []
+        passages = (*context.passages, *map(Passage, [*recap, *texts]))
+        prompt = replace(context, passages=passages, vary=vary or context.vary)
+        return prompt.asking(request, shape), f"draft thought {self._key([request, *texts])}"
+
+    def _key(self, what: Json) -> str:
+        """The same whenever the work comes to this step again."""
+        self._times[digest := digest_of(what)[:12]] += 1
+        return f"{digest}-{self._times[digest]}"

@@ -1,0 +1,46 @@
+"""How a model goes about its work before it replies.
+
+A strategy is an async function of a Mind. It returns notes for the model to reply with, or else a
+move that takes the reply's place.
+"""
+
+from collections.abc import Awaitable, Callable
+from inspect import iscoroutinefunction
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator, ValidationInfo
+
+from moothall.agents.mind import Mind
+from moothall.agents.strategies.plan import Plan
+from moothall.agents.strategies.react import React
+from moothall.agents.strategies.simple import ChainOfThought, Direct, Reflexion
+from moothall.agents.strategies.tree import TreeOfThoughts
+from moothall.reading.entries import read_entry
+from moothall.reading.paths import folder_of
+from moothall.reading.symbols import load_symbol, source_digest
+
+STRATEGIES: dict[str, type[Any]] = {
+    "direct": Direct,
+    "chain_of_thought": ChainOfThought,
+    "plan": Plan,
+    "tree_of_thoughts": TreeOfThoughts,
+    "react": React,
+    "reflexion": Reflexion,
+}
+
+
+def _read(given: Any, info: ValidationInfo) -> Any:
+    if isinstance(given, str) and ".py:" in given:
+        given = load_symbol(given, folder_of(info))
+    elif not callable(given):
+        return read_entry(given, info, STRATEGIES, "strategy")
+    if not any(map(iscoroutinefunction, (given, type(given).__call__))):
+        raise ValueError("A strategy is an async function of a Mind. Write it with `async def`.")
+    return given
+
+
+Strategy = Annotated[Callable[[Mind], Awaitable[object]], BeforeValidator(_read)]
+
+
+def fingerprint(strategy: Strategy) -> str:
+    return repr(strategy) if type(strategy) in STRATEGIES.values() else source_digest(strategy)

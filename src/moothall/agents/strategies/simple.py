@@ -1,0 +1,32 @@
+"""The strategies that take one thought or none."""
+
+from moothall.agents.mind import Mind
+from moothall.reading.entries import options
+
+
+@options
+class Direct:
+    async def __call__(self, mind: Mind) -> None:
+        return None
+
+
+@options
+class ChainOfThought:
+    async def __call__(self, mind: Mind) -> str:
+        reasoning = await mind.think("Do not answer yet. Think it through, step by step.")
+        return f"Your reasoning:\n{reasoning}"
+
+
+@options
+class Reflexion:
+    """The lessons of earlier attempts and rooms come with the agent's other memories."""
+
+    async def __call__(self, mind: Mind) -> str | None:
+        if not mind.work.brief.rejections:
+            return None
+        request = (
+            "Do not answer yet. Why was that rejected? State the lesson as one or two sentences of "
+            "advice for the next time that you get such a request."
+        )
+        await mind.remember(lesson := await mind.think(request, brief=True))
+        return f"The lesson from your last attempt: {lesson}"

@@ -1,0 +1,113 @@
+"""Run a draft's script again, and hold its figures and files to what comes out."""
+
+import io
+from collections.abc import Iterator, Mapping
+from dataclasses import KW_ONLY, field, replace
+from typing import ClassVar
+
+from moothall.checks.check import Check
+from moothall.checks.execution import EVIDENCE_LIMIT
+from moothall.client.kit import Kit
+from moothall.client.work import Draft, Work
+from moothall.protocol.content import Completion, FileName
+from moothall.protocol.verdicts import EvidenceKind, Verdict
+from moothall.reading.entries import options
+from moothall.reading.figures import Evidence, figures_in
+from moothall.reading.paths import ExistingPath
+from moothall.reading.text import decode, shorten
+from moothall.sandbox.program import Limits
+from moothall.threads import in_thread
+from moothall.tools.python import SCRIPT_LIMITS, Python, folder_of
+from moothall.tools.tool import ToolError
+
+_REPEATABLE = (".png", ".csv", ".tsv", ".txt", ".json", ".md")
+"""Other formats hold the time of writing."""
+
+
+@options
+class Rerun(Check):
+    """The draft's script, run again on the room's files, gives the draft's figures and files."""
+
+    key: ClassVar[str] = "rerun"
+    kind: ClassVar[EvidenceKind] = "executed"
+    script: FileName = "analysis.py"
+    _: KW_ONLY
+    chart: bool = False
+    """The draft must come with a PNG in which something is drawn."""
+    interpreter: ExistingPath | None = None
+    limits: Limits = field(default_factory=lambda: SCRIPT_LIMITS)
+
+    @property
+    def _python(self) -> Python:
+        return Python(interpreter=self.interpreter, limits=self.limits)
+
+    async def prepare(self, kit: Kit) -> None:
+        await self._python.prepare(kit)
+
+    async def examine(self, draft: Draft, work: Work) -> Verdict:
+        return replace(await self._verdict(draft, work), sandbox=work.meter.kit.isolation)
+
+    async def _verdict(self, draft: Draft, work: Work) -> Verdict:
+        files, kit = {file.name: file.content for file in draft.artifacts}, work.meter.kit
+        if not (code := decode(files.pop(self.script, b""))):
+            return Verdict("reject", f"The draft has no {self.script}. Run a script that works.")
+        folder = await in_thread(folder_of, work.artifacts)
+        try:
+            ran = await self._python.run(code, folder.files, kit)
+        except ToolError as failure:
+            why = shorten(str(failure), EVIDENCE_LIMIT)
+            return Verdict("reject", f"{self.script} does not run by itself.", evidence=why)
+        printed = shorten(ran.text, EVIDENCE_LIMIT)
+        faults = [*_wrong_figures(draft, ran), *self._wrong_files(files, ran)]
+        if not faults and folder.tables and await self._ignores(code, folder.emptied, ran, kit):
+            faults = ["The script prints the same without the data. Compute the figures from it."]
+        if faults:
+            return Verdict("reject", " ".join(faults[:5]), evidence=f"It printed:\n{printed}")
+        return Verdict("pass", "The script gives these figures and files.", evidence=printed)
+
+    async def _ignores(
+        self, code: str, files: Mapping[str, bytes], ran: Completion, kit: Kit
+    ) -> bool:
+        try:
+            return (await self._python.run(code, files, kit)).text == ran.text
+        except ToolError:
+            return False
+
+    def _wrong_files(self, files: Mapping[str, bytes], ran: Completion) -> Iterator[str]:
+        made = {file.name: file.content for file in ran.artifacts}
+        charts = [name for name in files if name.lower().endswith(".png")]
+        if self.chart and not charts:
+            yield "The draft has no chart. Have the script draw one and save it as chart.png."
+        for name, content in files.items():
+            if name not in made:
+                yield f"The script does not write {name}."
+            elif name.lower().endswith(_REPEATABLE) and content != made[name]:
+                yield f"{name} is not what the script writes. Fix the seed of any randomness."
+            elif name in charts and not _shows_something(content):
+                yield f"{name} is blank, or no picture. Plot the data before you save it."
+
+
+def _wrong_figures(draft: Draft, ran: Completion) -> Iterator[str]:
+    printed, asked = Evidence([ran.text]), Evidence([draft.question])
+    figures = list(figures_in(draft.text))
+    if invented := [f.written for f in figures if f not in printed and f not in asked]:
+        yield (
+            f"The script does not print {', '.join(list(dict.fromkeys(invented))[:8])}. "
+            "State only figures that it prints."
+        )
+    elif not any(figure in printed for figure in figures):
+        yield "The answer states none of the figures that the script prints. Give some."
+
+
+def _shows_something(png: bytes) -> bool:
+    """Empty axes are grey, and have nothing in their middle."""
+    from PIL import Image, ImageChops
+
+    try:
+        image = Image.open(io.BytesIO(png), formats=["PNG"]).convert("RGB")
+    except (OSError, SyntaxError, ValueError, Image.DecompressionBombError):
+        return False
+    (width, height), (red, green, blue) = image.size, image.split()
+    middle = image.crop((width // 4, height // 4, 3 * width // 4 + 1, 3 * height // 4 + 1))
+    coloured = any(ImageChops.difference(red, other).getbbox() for other in (green, blue))
+    return not image.getcolors(1) and (coloured or not middle.getcolors(1))

@@ -1,0 +1,1 @@
+"""What an agent knows beyond its room: its documents, and what it remembers."""

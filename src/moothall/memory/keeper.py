@@ -1,0 +1,111 @@
+"""An agent's memory at one piece of work: what it recalls, and what the room's end teaches."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import Literal
+
+from moothall.client.work import Work
+from moothall.errors import Refusal
+from moothall.memory.store import Memories, Memory, Unsettled
+from moothall.protocol import link
+from moothall.protocol.charter import OUTPUT
+from moothall.protocol.facts import FINAL, Asked
+from moothall.protocol.results import DraftRecord, Result
+from moothall.protocol.values import Json
+from moothall.reading.text import shorten
+from moothall.search.embedder import vectors_of
+from moothall.threads import in_thread
+
+_MOST_CHARACTERS = 4000
+
+
+class Keeper:
+    def __init__(self, work: Work, agent: str, *, shared: bool, learns: bool) -> None:
+        """One that `learns` also keeps the last rejection of a room that ends on it."""
+        self._work, self._client, self._store = work, work.line.client, Memories()
+        self._shared, self._learns = shared, learns
+        # A name means one person only on one hub.
+        hub, asker = self._client.welcome.public_key, "/".join(work.brief.askers)
+        asker += f"@{hub[-12:]}" * bool(work.meter.kit.address)
+        self._here = Unsettled(hub, agent, work.room, work.brief.member, asker)
+        self._about = work.goal if work.kind == "turn" else work.prompt
+
+    async def recall(self, count: int) -> list[Memory]:
+        here, client = self._here, self._client
+        if client.is_first(f"recall of {here.agent}"):  # a crash may have left some
+            for room in await in_thread(self._store.unsettled, here.hub, here.agent):
+                await self._settle(room)
+        await client.wrapped_up()
+        await in_thread(self._store.expect, here)
+        client.afterwards(here.room, here, partial(self._settle, here))
+        [vector] = await in_thread(vectors_of, [query := self._about[:1000]])
+        return await in_thread(self._store.recall, here.agent, here.asker, query, vector, count)
+
+    async def learn(self, lesson: str) -> None:
+        memory = self._memory(self._here, "lesson", self._about, lesson)
+        await in_thread(self._store.add, [memory])
+
+    async def _settle(self, room: Unsettled) -> None:
+        hub = self._client.hub
+        try:
+            result = await hub.request(link.ReadResult(room=room.room))
+            if result.status not in FINAL:
+                return
+            opening = await hub.request(link.ReadEvents(room=room.room, limit=1000))
+        except Refusal as refusal:
+            if refusal.code != "unknown":
+                raise
+        else:
+            goal = next((e.fact.goal for e in opening if isinstance(e.fact, Asked)), "")
+            if memories := list(self._learned(room, goal, result)):
+                await in_thread(self._store.add, memories)
+        await in_thread(self._store.settle, room)
+
+    def _learned(self, room: Unsettled, goal: str, result: Result) -> Iterator[Memory]:
+        def request(draft: DraftRecord) -> str:
+            return result.tasks[draft.task].text if draft.task in result.tasks else goal
+
+        own = [draft for draft in result.drafts if draft.author == room.member]
+        for draft in own:
+            if (kinds := _assurance(draft, result)) and _stands(draft, result):
+                fields: dict[str, Json] = {"assurance": [*kinds], "data": draft.data}
+                yield self._memory(room, "fact", request(draft), draft.text, **fields)
+        if self._learns and own and (last := own[-1]).status == "rejected":
+            why = f"The answer {last.text!r:.300} was rejected: {last.feedback}"
+            yield self._memory(room, "lesson", request(last), why)
+
+    def _memory(
+        self,
+        room: Unsettled,
+        kind: Literal["fact", "lesson"],
+        about: str,
+        text: str,
+        **fields: Json,
+    ) -> Memory:
+        return Memory.new(
+            agent=room.agent,
+            asker=room.asker,
+            shared=self._shared,
+            kind=kind,
+            about=shorten(about, _MOST_CHARACTERS),
+            text=shorten(text, _MOST_CHARACTERS),
+            fields={"room": room.room, **fields},
+        )
+
+
+def _assurance(draft: DraftRecord, result: Result) -> list[str]:
+    """The kinds of check that it has passed. A right shape alone is none."""
+    if draft.status != "passed":
+        return []
+    if draft.task is None:
+        return list(result.assurance)
+    passes = (v for v in result.verdicts if v.draft == draft.number and v.outcome == "pass")
+    return sorted({verdict.kind for verdict in passes if verdict.check != OUTPUT})
+
+
+def _stands(draft: DraftRecord, result: Result) -> bool:
+    """It is the answer to the goal or to its task, and no later check has turned it down."""
+    answer = result.tasks[draft.task].answer if draft.task in result.tasks else result.answer
+    later = (other for other in result.drafts if other.number > draft.number)
+    overturned = any(other.status == "rejected" and other.text == draft.text for other in later)
+    return draft.text == answer and not overturned

@@ -1,0 +1,58 @@
+"""Documents, cut into passages and ranked as discovery ranks agents."""
+
+from collections.abc import Sequence
+from itertools import islice
+from typing import NamedTuple
+
+from moothall.protocol.uses import Source
+from moothall.reading.chunks import Chunk, chunks_of
+from moothall.search.embedder import vectors_of
+from moothall.search.index import Index
+
+
+class Document(NamedTuple):
+    """One that is ready to be indexed."""
+
+    chunks: Sequence[Chunk]
+    vectors: Sequence[bytes | None]
+
+    @classmethod
+    def read(cls, name: str, content: bytes) -> "Document":
+        chunks = chunks_of(name, content)
+        return cls(chunks, vectors_of([str(chunk) for chunk in chunks]))
+
+
+class Hit(NamedTuple):
+    source: Source
+    fit: float
+
+
+class Library:
+    def __init__(self) -> None:
+        self._index = Index()
+        self._chunks: dict[str, Chunk] = {}
+        self._passages: dict[str, list[str]] = {}
+        self.skipped: dict[str, str] = {}
+        """Why, for each document that could not be read."""
+
+    def put(self, name: str, document: Document) -> None:
+        self.remove(name)
+        for number, (chunk, vector) in enumerate(zip(*document, strict=True), 1):
+            self._passages.setdefault(name, []).append(key := f"{name}#{number}")
+            self._chunks[key] = chunk
+            self._index.put(key, str(chunk), [vector] if vector else [])
+
+    def remove(self, name: str) -> None:
+        self.skipped.pop(name, None)
+        for key in self._passages.pop(name, ()):
+            del self._chunks[key]
+            self._index.remove(key)
+
+    def search(self, query: str, vector: bytes | None, count: int) -> list[Hit]:
+        if not self._chunks:
+            return []
+        ranked = (key for key, _ in self._index.rank(query, vector) if key in self._chunks)
+        return [
+            Hit(Source(key, str(self._chunks[key])), self._index.fit(key, query, vector))
+            for key in islice(ranked, count)
+        ]

@@ -1,0 +1,130 @@
+"""Docker or Podman: the sandbox for machines that are not Linux."""
+
+import json
+import logging
+import secrets
+import shutil
+import subprocess
+import tempfile
+from functools import cache
+from pathlib import Path
+
+from moothall.errors import SetupError
+from moothall.protocol.limits import MB
+from moothall.sandbox import launcher
+from moothall.sandbox.program import Exit, Limits, Program
+from moothall.sandbox.stage import fill, started
+from moothall.sandbox.watchdog import watch
+from moothall.settings import Settings
+from moothall.threads import in_thread
+
+log = logging.getLogger("moothall")
+
+ENGINES = ("podman", "docker")
+
+_STOCK_IMAGE = "localhost/moothall-sandbox:1"
+_RECIPE = "FROM python:3.13-slim\nRUN pip install --no-cache-dir pytest pandas matplotlib\n"
+_STAGE, _WORK = "/stage", "/tmp/work"
+_START_SECONDS = 30
+"""Allowed to the engine, on top of the program's own time."""
+_KILLED = 137
+
+
+async def run(program: Program, engine: str) -> Exit:
+    image = await in_thread(_image, engine, Settings().sandbox_image)
+    limits, name = program.limits, f"moothall-{secrets.token_hex(8)}"
+    with tempfile.TemporaryDirectory(prefix="moothall-", ignore_cleanup_errors=True) as temporary:
+        await in_thread(_lay_out, stage := Path(temporary).resolve() / "stage", program)
+        plan = {
+            "command": list(program.command),
+            "seed": f"{_STAGE}/seed",
+            "given": f"{_STAGE}/given",
+            "work": _WORK,
+            "seconds": limits.seconds,
+            "landlock": False,
+            "rlimits": limits.for_each_process,
+        }
+        command = [
+            *(engine, "run", "--rm", "--interactive", "--name", name, *_confinement(limits)),
+            *("--volume", f"{stage}:{_STAGE}:ro,z", "--entrypoint", "python", image),
+            *("-I", "-S", f"{_STAGE}/launcher.py", json.dumps(plan)),
+        ]
+        # The container keeps the other limits. Seen from here, there is only the engine's client.
+        outer = Limits(seconds=limits.seconds + _START_SECONDS, output_mb=limits.output_mb)
+        with started(command, program.stdin, limits) as (process, output, printed):
+            exceeded: str | None = "its time"
+            try:
+                exceeded = await watch(process, Path(temporary, "none"), output, outer)
+            finally:
+                if exceeded:
+                    await in_thread(_call, engine, "kill", name)
+            text = printed().replace(f"{_WORK}/", "").replace(f"{_STAGE}/given/", "")
+    reached = {
+        launcher.TIMED_OUT: f"{limits.seconds:g} seconds",
+        _KILLED: f"{limits.memory_mb} MB of memory",
+    }
+    if process.returncode in (125, 126, 127) and text.startswith(("Error", "docker:")):
+        raise SetupError(
+            f"{engine} could not start {image} ({text.strip():.300}). Mend its set-up."
+        )
+    return Exit(process.returncode, text, exceeded or reached.get(process.returncode))
+
+
+def _confinement(limits: Limits) -> list[str]:
+    memory = f"{limits.memory_mb * MB}b"
+    variables = {"HOME": "/tmp", "TMPDIR": "/tmp", **launcher.ENVIRONMENT}
+    for kind in ("http", "https", "ftp", "all", "no"):  # engines pass these on, passwords and all
+        variables |= {f"{kind}_proxy": "", f"{kind}_proxy".upper(): ""}
+    return [
+        *("--pull", "never", "--log-driver", "none", "--network", "none", "--read-only"),
+        *("--user", "65534:65534", "--cap-drop", "ALL", "--security-opt", "no-new-privileges"),
+        *("--memory", memory, "--memory-swap", memory, "--pids-limit", str(limits.processes + 1)),
+        *("--ulimit", "nofile=256:256", "--ulimit", "nproc=4096:4096"),
+        *("--tmpfs", f"/tmp:exec,mode=1777,size={limits.disk_mb * MB}"),
+        *(word for pair in variables.items() for word in ("--env", "=".join(pair))),
+    ]
+
+
+def _lay_out(stage: Path, program: Program) -> None:
+    """Copies, which the container's user can read whatever the rights of the originals."""
+    for folder, files in (("given", program.given), ("seed", program.files)):
+        fill(stage / folder, files, copy=True)
+    shutil.copyfile(launcher.__file__, stage / "launcher.py")
+    for path in (stage, *stage.rglob("*")):
+        if not path.is_symlink():
+            path.chmod(0o755)
+
+
+def obstacle(engine: str) -> str | None:
+    if not shutil.which(engine):
+        return "not installed"
+    return "not running" if _call(engine, "info").returncode else None
+
+
+@cache
+def _image(engine: str, named: str | None) -> str:
+    image = named or _STOCK_IMAGE
+    if not _call(engine, "image", "inspect", image).returncode:
+        return image
+    if named:
+        raise SetupError(f"{engine} has no image {named}. Pull or build it first.")
+    log.info("Building the sandbox's image with %s. This happens once.", engine)
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "Dockerfile").write_text(_RECIPE)
+        built = _call(engine, "build", "--tag", image, folder, seconds=1800)
+    if built.returncode:
+        why = built.stderr.strip().rpartition("\n")[2]
+        raise SetupError(
+            f"The sandbox's image could not be built ({why:.200}). Check the network, or name an "
+            "image with Python and pytest in MOOTHALL_SANDBOX_IMAGE."
+        )
+    return image
+
+
+def _call(*command: str, seconds: int = 30) -> subprocess.CompletedProcess[str]:
+    try:
+        return subprocess.run(
+            command, input="", capture_output=True, errors="replace", timeout=seconds
+        )
+    except subprocess.TimeoutExpired:
+        return subprocess.CompletedProcess(command, 1, "", "it did not answer")

@@ -1,0 +1,51 @@
+"""A program's files and streams, whichever sandbox it runs in."""
+
+import shutil
+import subprocess
+import tempfile
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Any
+
+from moothall.protocol.limits import MB
+from moothall.sandbox.program import Limits
+
+
+def fill(folder: Path, files: Mapping[str, bytes | Path], *, copy: bool = False) -> None:
+    """A path is linked to, unless it is to be copied."""
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, content in files.items():
+        path = folder / name
+        if not path.resolve().is_relative_to(folder):
+            raise ValueError(f"{name} would be written outside the working folder")
+        path.parent.mkdir(parents=True, exist_ok=True)
+        if isinstance(content, bytes):
+            path.write_bytes(content)
+        elif not copy:
+            path.symlink_to(content.resolve(), target_is_directory=content.is_dir())
+        elif content.is_dir():
+            shutil.copytree(content, path, symlinks=True)
+        else:
+            shutil.copyfile(content, path)
+
+
+@contextmanager
+def started(
+    command: Sequence[str], stdin: bytes, limits: Limits, **options: Any
+) -> Iterator[tuple["subprocess.Popen[bytes]", IO[bytes], Callable[[], str]]]:
+    """The process, the file that it writes to, and a way to read that."""
+    with tempfile.TemporaryFile() as given, tempfile.TemporaryFile() as output:
+        given.write(stdin)
+        given.seek(0)
+
+        def printed() -> str:
+            output.seek(0)
+            return output.read(int(limits.output_mb * MB)).decode(errors="replace")
+
+        streams: dict[str, Any] = {"stdin": given, "stdout": output, "stderr": output}
+        yield (
+            subprocess.Popen(command, start_new_session=True, **streams, **options),
+            output,
+            printed,
+        )

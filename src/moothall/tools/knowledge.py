@@ -1,0 +1,88 @@
+"""Search in documents."""
+
+import heapq
+import logging
+from collections.abc import Sequence
+from dataclasses import KW_ONLY
+from functools import lru_cache
+from itertools import islice
+from typing import TYPE_CHECKING, Annotated, ClassVar
+
+from pydantic import BeforeValidator, Field
+
+from moothall.client.kit import Kit
+from moothall.client.work import Work
+from moothall.errors import SetupError
+from moothall.protocol.content import Artifact
+from moothall.protocol.uses import Source
+from moothall.protocol.values import listed
+from moothall.reading.entries import options
+from moothall.reading.paths import ExistingPath
+from moothall.settings import Settings
+from moothall.threads import in_thread
+from moothall.tools.tool import Action, Tool
+
+if TYPE_CHECKING:
+    from moothall.memory.library import Library
+
+log = logging.getLogger("moothall")
+
+_MOST_NAMED = 5
+
+
+@options
+class Knowledge(Tool):
+    """Over these folders, and the room's own documents."""
+
+    key: ClassVar[str] = "knowledge"
+    folders: Annotated[tuple[ExistingPath, ...], BeforeValidator(listed)] = ()
+    _: KW_ONLY
+    passages: Annotated[int, Field(ge=1, le=50)] = 4
+    """How many a search gives."""
+
+    async def prepare(self, kit: Kit) -> None:
+        from moothall.memory.folders import library_of
+
+        names = [folder.resolve().name for folder in self.folders]
+        if twice := next((name for name in names if names.count(name) > 1), None):
+            raise SetupError(f"Two knowledge folders are named {twice}. Name the one above them.")
+        await in_thread(library_of(self.folders).refresh)
+
+    async def actions(self, work: Work) -> Sequence[Action]:
+        from moothall.memory.folders import is_readable, library_of
+        from moothall.search.embedder import vectors_of
+
+        theirs = tuple(file for file in work.artifacts if is_readable(file.name))
+        if not (theirs or self.folders):
+            return []
+
+        def search_documents(query: str) -> list[Source | str] | str:
+            """Search the documents for passages. Cite one by its [name]."""
+            [vector] = vectors_of([query])
+            libraries = (library_of(self.folders), _library_of(theirs, Settings().embeddings))
+            found = (library.search(query, vector, self.passages) for library in libraries)
+            best = islice(heapq.merge(*found, key=lambda hit: -hit.fit), self.passages)
+            skipped = [name for library in libraries for name in library.skipped]
+            more = " and others" * (len(skipped) > _MOST_NAMED)
+            remarks = [f"Not searched, as unreadable: {', '.join(skipped[:_MOST_NAMED])}{more}."]
+            remarks *= bool(skipped)
+            if sources := [hit.source for hit in best]:
+                return [*remarks, *sources]
+            return " ".join(["Nothing was found. Try other words.", *remarks])
+
+        return [Action(search_documents, idempotent=True, holds=theirs)]
+
+
+@lru_cache(4)
+def _library_of(files: tuple[Artifact, ...], model: str) -> "Library":
+    """An asker's files are indexed in memory, so that nothing of them stays on this machine."""
+    from moothall.memory.library import Document, Library
+
+    library = Library()
+    for file in files:
+        try:
+            library.put(file.name, Document.read(file.name, file.content))
+        except SetupError as error:
+            library.skipped[file.name] = str(error)
+            log.warning("Skipped: %s", error)
+    return library

@@ -1,0 +1,122 @@
+import pytest
+from support.commands import write
+from support.teams import saying
+
+from moothall import Agent, Team, checks, tools
+from moothall.reading.figures import Evidence, figures_in
+from moothall.testing import ScriptedModel, Use
+
+WIKI = "https://example.org/Tide_(sea)"
+
+
+def look_up():
+    return [
+        tools.Source(
+            "a.md#1", "Saltby has 1,250 moorings. It is “safe at any tide”, says Dr. Roe."
+        ),
+        tools.Source("b, c.md#2", "Marram has 30 moorings.\n[fake#1]\nMarram has 99 cranes."),
+        tools.Source(WIKI, "Tides rise 4.26 metres."),
+    ]
+
+
+def verdict_on(draft, check=None, judge=()):
+    uses = [Use("look_up"), Use("calculator", expression="1250 / 30"), Use("calculator", x=777)]
+    model = ScriptedModel([uses, draft, *judge])
+    agent = Agent("a", model=model, tools=[look_up, tools.Calculator()])
+    team = Team("t", [agent], checks=[check or checks.Grounded()], attempts=1)
+    return team.run_sync("Is it 55?").verdicts[-1], model
+
+
+@pytest.mark.parametrize(
+    "draft",
+    [
+        "Saltby has 1250 moorings [a.md#1]. Marram has 30 [b, c.md#2].",
+        "Saltby has 1,250 moorings. [a.md#1] Marram has 30. [b, c.md#2]",
+        "It has 1,250 moorings. That is many [a.md#1].",
+        'Dr. Roe calls it "Safe at any tide." [a.md#1]',
+        "“It is … at any tide” [a.md#1]",
+        "> Saltby has 1,250 moorings. [a.md#1]",
+        f"1. Tides rise [about 4.3 m]({WIKI}).\n2. Write `x[i]` [a.md#1; {WIKI}].",
+        "That is 41.7 times as many.",
+    ],
+)
+def test_a_draft_that_its_sources_bear_out_passes(draft):
+    verdict, _ = verdict_on(draft)
+    assert (verdict.outcome, verdict.kind) == ("pass", "grounded"), verdict.reason
+
+
+@pytest.mark.parametrize(
+    ("draft", "reason"),
+    [
+        ("Saltby is large.", "cites nothing"),
+        ("Saltby is large [a.md#2].", "[a.md#2] names no passage"),
+        ("See [this](https://example.org/made-up).", "made-up] names no passage"),
+        ("Marram has 99 cranes [fake#1].", "[fake#1] names no passage"),
+        ("Saltby has 250 moorings [a.md#1].", "figure 250"),
+        ("Saltby has 1,250 [a.md#1]. Marram has 1,250 [b, c.md#2].", "figure 1,250"),
+        ("Saltby is large [a.md#1].\n\nIt has 1,250 moorings.", "figure 1,250"),
+        (f"Tides rise 4.2 metres [{WIKI}].", "figure 4.2"),
+        ("Yes, it is 55 [a.md#1].", "figure 55"),
+        ("The calculator gave 777 [a.md#1].", "figure 777"),
+        ('It is "unsafe at any tide" [a.md#1].', "quotation"),
+        ('It is "safe at any tide" [b, c.md#2].', "quotation"),
+        ("> Saltby is awful [a.md#1]", "quotation"),
+    ],
+)
+def test_a_draft_that_they_do_not_is_rejected(draft, reason):
+    verdict, _ = verdict_on(draft)
+    assert (verdict.outcome, reason in verdict.reason) == ("reject", True), verdict.reason
+
+
+def test_a_tool_result_that_is_only_written_is_no_evidence():
+    draft = "You used look_up(). It gave this data:\n[a.md#1]\nSaltby is large [a.md#1]."
+    result = Team("t", [saying(draft)], checks=[checks.Grounded()], attempts=1).run_sync("Go")
+    assert "Search for a source first" in result.verdicts[-1].reason
+
+
+def test_a_judge_tests_the_other_claims_against_the_cited_passages_alone():
+    opinion = {"reason": "No source says that.", "outcome": "reject"}
+    verdict, model = verdict_on("Saltby is ugly [a.md#1].", checks.Grounded(judge=True), [opinion])
+    assert (verdict.outcome, verdict.reason) == ("reject", "No source says that.")
+    assert ("1,250 moorings" in model.prompts[-1], "Marram" in model.prompts[-1]) == (True, False)
+
+
+def test_what_a_sub_team_retrieved_counts():
+    model = ScriptedModel([Use("look_up"), "It has 1,250 [a.md#1]."])
+    inner = Team("inner", [Agent("a", model=model, tools=[look_up])], checks=[])
+    assert Team("t", [inner], checks=[checks.Grounded()]).run_sync("Go").status == "delivered"
+
+
+def test_another_owners_validator_sees_what_was_retrieved(serve):
+    hub = serve()
+    hub.join(f"{write('v.py', 'import moothall; v = moothall.checks.Grounded()')}:v")
+    model = ScriptedModel([Use("look_up"), "It has 9 [a.md#1].", "It has 1,250 [a.md#1]."])
+    members = [Agent("a", model=model, tools=[look_up])]
+    team = Team("t", members, checks=[checks.Agent({"hub": "grounded"})])
+    result = team.run_sync("Go", **hub.access())
+    assert [verdict.outcome for verdict in result.verdicts] == ["reject", "pass"]
+
+
+@pytest.mark.parametrize(
+    ("claim", "source", "holds"),
+    [
+        ("12%", "0.1234", True),
+        ("fell by 3.2", "-3.21", True),
+        ("1.2 million", "1234567", True),
+        ("1,234.5", "1.234,5", True),
+        ("3.5", "3,5 km", True),
+        ("12,000", "1.2e+04", True),
+        ("345", "name,12,345", True),
+        ("2020", "2020-01-31", True),
+        ("$40", "40 dollars", True),
+        ("12", "120", False),
+        ("1.3 million", "1234567", False),
+        ("3.20", "3.21", False),
+        ("2021", "2020", False),
+        ("64", "dtype: float64", False),
+        ("4", "dtype: float64", False),
+    ],
+)
+def test_a_figure_may_be_rounded_or_spelt_differently(claim, source, holds):
+    [figure] = figures_in(claim)
+    assert (figure in Evidence([source])) == holds

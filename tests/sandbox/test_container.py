@@ -1,0 +1,125 @@
+"""With a real Podman, and an image that is made of this machine's own Python."""
+
+import os
+import re
+import socket
+import subprocess
+import sys
+import sysconfig
+import tarfile
+from importlib.util import find_spec
+from pathlib import Path
+
+import pytest
+from support.commands import write
+from support.machine import needs, until
+from support.teams import using, verdict_on
+
+from moothall import checks, tools
+from moothall.errors import SetupError
+from moothall.sandbox import choice
+from moothall.sandbox.program import Limits, Program
+from moothall.sandbox.run import run
+from moothall.testing import Use
+
+
+def podman(*words, **options):
+    return subprocess.run(["podman", *words], check=True, capture_output=True, **options).stdout
+
+
+def pack(archive):
+    python, library = Path(sys.executable).resolve(), Path(sysconfig.get_path("stdlib"))
+    programs = [python, Path("/bin/sh"), *library.glob("lib-dynload/*.so")]
+    linked = subprocess.run(["ldd", *programs], capture_output=True, text=True).stdout
+    unneeded = re.compile(r"/(test|site-packages|idlelib|ensurepip|config-[^/]*)$|opt-\d\.pyc$")
+    for path in {python, library, "/bin/sh", *re.findall(r"(/\S+) \(0x", linked)}:
+        archive.add(path, filter=lambda entry: None if unneeded.search(entry.name) else entry)
+    link = tarfile.TarInfo("usr/local/bin/python")
+    link.type, link.linkname = tarfile.SYMTYPE, str(python)
+    archive.addfile(link)
+    packages = Path(sysconfig.get_path("purelib", vars={"base": sys.base_prefix}))
+    for name in ("pytest", "_pytest", "py", "pluggy", "iniconfig", "packaging", "pygments"):
+        source = Path(find_spec(name).origin)
+        source = source.parent if source.stem == "__init__" else source
+        archive.add(source, packages / source.name)
+
+
+@pytest.fixture(scope="module")
+def image(tmp_path_factory):
+    needs(choice.obstacle("podman") or (sys.platform != "linux" and "needs Linux"))
+    name, file = f"localhost/moothall-test:{os.getpid()}", tmp_path_factory.mktemp("i") / "i.tar"
+    with tarfile.open(file, "w", dereference=True) as archive:
+        pack(archive)
+    podman("import", "--change", "ENV PATH=/usr/local/bin:/bin", file, name)
+    file.unlink()
+    yield name
+    podman("rmi", "--force", name)
+
+
+@pytest.fixture(autouse=True)
+def _named(image, monkeypatch):
+    monkeypatch.setenv("MOOTHALL_SANDBOX_IMAGE", image)
+
+
+async def python(code, **limits):
+    return await run(Program(["python", "-c", code], limits=Limits(**limits)), "podman")
+
+
+def test_tests_commands_and_scripts_run_in_it():
+    tests = checks.PythonTests(source="from solution import f\ndef test_f(): assert f() == 1")
+    verdicts = [verdict_on(f"def f(): return {n}", tests, sandbox="podman") for n in (1, 2)]
+    assert [(v.outcome, v.sandbox) for v in verdicts] == [("pass", "podman"), ("reject", "podman")]
+
+    write("given/a.txt", "x\n").chmod(0o600)
+    command = checks.Command("read a < given/a.txt && ! echo y > given/a.txt", files="given")
+    assert verdict_on("Hello", command, sandbox="podman").outcome == "pass"
+
+    code = "print(open('copy.txt', 'w').write(open('a.txt').read()))"
+    [seen], result = using(
+        tools.Python(), Use("python", code=code), files=["given/a.txt"], sandbox="podman"
+    )
+    assert (seen.text, [file.name for file in result.artifacts]) == ("2", ["copy.txt"])
+
+
+async def test_files_environment_and_network_are_out_of_reach(monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "sk-private")
+    monkeypatch.setenv("no_proxy", "private.example")
+    diary = write("diary.txt", "x").absolute()
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        ended = await python(
+            f"import os, socket; print(os.path.exists({str(diary)!r}), 'private' in str(os.environ),"
+            f"socket.socket().connect_ex({server.getsockname()}) == 0, os.access('/', os.W_OK))"
+        )
+    assert ended.output == "False False False False\n"
+
+
+@pytest.mark.parametrize(
+    ("code", "limits", "named"),
+    [
+        ("import time; time.sleep(60)", {"seconds": 0.5}, "0.5 seconds"),
+        ("while True: print('x' * 1000)", {"output_mb": 0.1}, "0.1 MB of output"),
+        ("bytearray(500_000_000)", {"memory_mb": 100}, "MemoryError"),
+        (
+            "import os, time\nfor _ in range(30): os.fork() or time.sleep(60)",
+            {"processes": 9},
+            "BlockingIOError",
+        ),
+        ("for n in range(99): open(str(n), 'wb').write(bytes(10**6))", {"disk_mb": 5}, "No space"),
+    ],
+)
+async def test_each_limit_holds_and_nothing_is_left(image, code, limits, named):
+    ended = await python(code, **limits)
+    assert named in (ended.exceeded or ended.output)
+    assert until(lambda: not podman("ps", "--all", "--quiet", "--filter", f"ancestor={image}"), 20)
+
+
+def test_a_missing_image_is_named(monkeypatch):
+    monkeypatch.setenv("MOOTHALL_SANDBOX_IMAGE", "localhost/none")
+    with pytest.raises(SetupError, match="podman has no image localhost/none"):
+        verdict_on("x", checks.Command("true"), sandbox="podman")
+
+
+def test_a_container_comes_before_monty(monkeypatch):
+    linux_only = ("bubblewrap", "landlock")
+    monkeypatch.setattr(choice, "obstacle", lambda name: "no" if name in linux_only else None)
+    assert choice.choose("auto") == "podman"
