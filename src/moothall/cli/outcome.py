@@ -47,6 +47,8 @@ def see_through(
     if result.status == "delivered":
         if out:
             transcript.note(f"saved in {out}: {', '.join(output.save(result, out))}")
+        elif names := ", ".join(artifact.name for artifact in result.artifacts):
+            transcript.note(f"Save {names} with: moothall resume {result.room} --out DIR")
         raise typer.Exit(0)
     if result.status == "waiting":
         transcript.note(f"Reply with: moothall reply {result.room} TEXT")

@@ -72,6 +72,8 @@ class Index:
 
 
 def _centre(vectors: Sequence[bytes], examples: Sequence[bytes]) -> Scores:
+    if len(vectors) == 1 and not examples:
+        return np.frombuffer(vectors[0], np.float32)
     rows = np.stack([np.frombuffer(vector, np.float32) for vector in (*vectors, *examples)])
     own = rows[: len(vectors)].sum(axis=0)
     # What an entry says of itself counts as one example, and never for less than a sixth.
