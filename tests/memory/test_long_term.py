@@ -36,6 +36,11 @@ def test_a_checked_answer_is_recalled_by_its_agent_where_it_is_relevant():
     assert "4711" not in ask("?", memory=False)
 
 
+def test_a_fact_names_the_inputs_that_it_was_about():
+    ask("It is 4711", files=[write("q1.txt", "4711")])
+    assert "that room's own ['q1.txt']: It is 4711" in ask("?")
+
+
 def test_only_checked_answers_are_facts():
     ask("It is 4711", gate=[])
     ask("No idea")
@@ -115,6 +120,7 @@ def test_one_askers_memories_reach_anothers_room_only_once_shared(serve, provide
     assert is_recalled_for("ann", "It is 0001")
     assert not is_recalled_for("eve", "It is 0002")
     assert moothall("memory", "share", "--asker", "ann").stdout == "Shared: 2.\n"
+    assert is_recalled_for("ann", "It is 4711")
     assert is_recalled_for("eve", "It is 0003")
     moothall("memory", "share", "--undo", "--asker", "ann")
     assert not is_recalled_for("eve", "It is 0004")

@@ -96,3 +96,10 @@ def test_what_was_left_out_assumed_or_kept_as_text_is_noted():
         "in born, 15/03/55 was read as 2055-03-15",
         "a_2_2 is text because of 'soon', so its sums and its order cannot be trusted",
     ]
+
+
+@pytest.mark.parametrize("gap", ["", "n/a"])
+def test_a_header_of_years_stays_above_a_row_without_figures(gap):
+    text = f"Region,2019,2020\nNorth,{gap},{gap}\nSouth,3,4\nEast,5,6\nTotal (all),8,10"
+    [table] = read_tables("t.csv", text.encode())
+    assert (table.columns, len(table.rows)) == (["Region", "2019", "2020"], 3)

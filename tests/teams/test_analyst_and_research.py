@@ -29,11 +29,16 @@ def test_the_analyst_delivers_only_figures_that_it_computed_with_its_chart_and_s
     assert (files["chart.png"][1:4], files["analysis.py"].decode()) == (b"PNG", TOTAL + PLOT)
 
 
-def test_a_small_analyst_is_led_past_a_script_that_fails():
-    model = small("```python\nnope\n```", f"```python\n{TOTAL}{PLOT}```", "They are high.")
-    result = Team.load("analyst", model=model).run_sync("Total?", files=[write("s.csv", SALES)])
-    assert result.answer == "They are high.\n\n1299.75"
-    assert "NameError" in model["backend"].prompts[1]
+def test_a_small_analyst_only_chooses_what_to_measure():
+    files = [
+        write("a.csv", "year,it's kcal\n2020,2000\n2021,2100\n2022,2300"),
+        write("b.csv", "year;obese\n2020;20,5\n2021;21,5\n2022;23,5"),
+    ]
+    choice = {"measures": ["it's kcal", "obese"], "by": "year", "statistic": "mean"}
+    team = Team.load("analyst", model=small(choice, "Both rose."))
+    result = team.run_sync("How do they relate?", files=files)
+    assert result.answer.startswith("Both rose.")
+    assert result.answer.endswith("obese rose from 20.50 to 23.50\nCorrelation of the two: 1.00")
 
 
 def rerun(script, text="It is 1299.75.", files=(), **options):
@@ -45,7 +50,8 @@ def rerun(script, text="It is 1299.75.", files=(), **options):
 @pytest.mark.parametrize(
     ("draft", "reason"),
     [
-        ({"script": "open('s.csv').read(); print(1299.75)"}, "same without the data"),
+        ({"script": "open('s.csv').read(); print(1299 + 3 / 4)"}, "same without the data"),
+        ({"script": "print(len(open('s.csv').read()), 1299.75)"}, "written in the script"),
         ({"script": "open('gone.csv')"}, "does not run by itself"),
         ({"script": TOTAL, "text": "They are high."}, "none of the figures"),
         ({"script": TOTAL, "chart": True}, "has no chart"),
@@ -69,6 +75,11 @@ def rerun(script, text="It is 1299.75.", files=(), **options):
 def test_rerun_rejects_what_the_script_does_not_bear_out(draft, reason):
     verdict = rerun(**draft)
     assert (verdict.outcome, reason in verdict.reason) == ("reject", True), verdict.reason
+
+
+def test_years_in_the_data_and_the_names_of_files_are_no_claims():
+    text = "In 2026 it is 1,299.75. See Figure 1, and analysis.py."
+    assert rerun(TOTAL, text).outcome == "pass"
 
 
 def test_empty_axes_are_no_chart():
@@ -121,9 +132,9 @@ def test_a_missing_package_is_named_with_the_command_that_installs_it():
 def test_a_small_researcher_is_led_through_two_hops():
     write("d/ferries.txt", "The Curlew sails from Saltby.")
     write("d/harbours.txt", "Saltby has 85 moorings.")
-    model = small({"name": "Saltby"}, "It has 85 [harbours.txt#1].", PASS)
+    model = small({"name": "Saltby"}, "It has 85.", PASS)
     result = Team.load("research", model=model).run_sync("Curlew's port?", files=["d"])
-    assert (result.answer, result.assurance) == ("It has 85 [harbours.txt#1].", ["grounded"])
+    assert (result.answer, result.assurance) == ("It has 85. [harbours.txt#1]", ["grounded"])
 
 
 @pytest.mark.parametrize(

@@ -103,8 +103,12 @@ def turn(work: Work, role: str) -> Prompt:
 
 def recalled(memories: "Iterable[Memory]") -> str:
     titles = {"fact": "Your checked answer to", "lesson": "A lesson from"}
-    lines = (f"{titles[m.kind]} {m.about!r:.300}: {m.text:.1500}" for m in memories)
-    return "\n".join(["You remember this, which may or may not apply:", *lines])
+    lines = ["You remember this, which may or may not apply. Retrieve a source before you cite it."]
+    for memory in memories:
+        inputs = memory.fields.get("inputs")
+        given = f", with that room's own {inputs!s:.200}" if inputs else ""
+        lines.append(f"{titles[memory.kind]} {memory.about!r:.300}{given}: {memory.text:.1500}")
+    return "\n".join(lines)
 
 
 def _setting(work: Work) -> tuple[str, list[Passage], str]:

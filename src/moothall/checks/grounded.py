@@ -56,7 +56,7 @@ class Grounded(Check):
         for source in dict.fromkeys(source for each in seen for source in each.sources):
             retrieved[source.name].append(source.text)
         results = [each.text for each in seen if each.text and not each.sources]
-        sentences = list(sentences_of(draft.text, retrieved))
+        sentences = sentences_of(draft.text, retrieved)
         if faults := await in_thread(_faults, sentences, retrieved, results):
             return Verdict("reject", "\n".join(faults[:_MOST_FAULTS]))
 
@@ -110,6 +110,7 @@ def _faults(
 ) -> list[str]:
     computed = Evidence(results)
     figures = {name: Evidence(texts) for name, texts in retrieved.items()}
+    files = {*retrieved, *(name.rpartition("#")[0] or name for name in retrieved)}
     names = ", ".join(f"[{name}]" for name in list(retrieved)[:12])
     remedy = f"Cite these, exactly as written: {names}." if names else "Search for a source first."
 
@@ -117,16 +118,16 @@ def _faults(
         if unknown := [name for name in sentence.cites if name not in retrieved]:
             yield f"[{unknown[0]:.200}] names no passage that was retrieved. {remedy}"
             return
-        where = " or ".join(f"[{name}]" for name in sentence.cites) or "any passage that it cites"
+        where = " or ".join(f"[{name}]" for name in sentence.cites[:5]) or "a cited passage"
         texts = [text for name in sentence.cites for text in retrieved[name]] or results
         for quote in sentence.quotes:
             if not any(occurs(quote, text) for text in texts):
                 yield f'The quotation "{quote:.200}" is not in {where}. Quote it word for word.'
-        for figure in figures_in(sentence.text):
+        for figure in figures_in(sentence.text, files):
             if figure not in computed and not any(figure in figures[n] for n in sentence.cites):
                 yield (
-                    f"The figure {figure.written} is not in {where}, and no tool gave it. Cite or "
-                    "compute it, or leave it out."
+                    f"The figure {figure.written}, in {sentence.text!r:.100}, is not in {where}, "
+                    "and no tool gave it. Cite or compute it, or leave it out."
                 )
 
     if found := list(dict.fromkeys(fault for each in sentences for fault in faults_of(each))):

@@ -1,6 +1,7 @@
 """Run a draft's script again, and hold its figures and files to what comes out."""
 
 import io
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import KW_ONLY, field, replace
 from typing import ClassVar
@@ -12,12 +13,12 @@ from moothall.client.work import Draft, Work
 from moothall.protocol.content import Completion, FileName
 from moothall.protocol.verdicts import EvidenceKind, Verdict
 from moothall.reading.entries import options
-from moothall.reading.figures import Evidence, figures_in
+from moothall.reading.figures import Evidence, Figure, figures_in
 from moothall.reading.paths import ExistingPath
 from moothall.reading.text import decode, shorten
 from moothall.sandbox.program import Limits
 from moothall.threads import in_thread
-from moothall.tools.python import SCRIPT_LIMITS, Python, folder_of
+from moothall.tools.python import SCRIPT_LIMITS, Folder, Python, folder_of
 from moothall.tools.tool import ToolError
 
 _REPEATABLE = (".png", ".csv", ".tsv", ".txt", ".json", ".md")
@@ -58,7 +59,7 @@ class Rerun(Check):
             why = shorten(str(failure), EVIDENCE_LIMIT)
             return Verdict("reject", f"{self.script} does not run by itself.", evidence=why)
         printed = shorten(ran.text, EVIDENCE_LIMIT)
-        faults = [*_wrong_figures(draft, ran), *self._wrong_files(files, ran)]
+        faults = [*_wrong_figures(draft, ran, code, folder), *self._wrong_files(files, ran)]
         if not faults and folder.tables and await self._ignores(code, folder.emptied, ran, kit):
             faults = ["The script prints the same without the data. Compute the figures from it."]
         if faults:
@@ -87,16 +88,27 @@ class Rerun(Check):
                 yield f"{name} is blank, or no picture. Plot the data before you save it."
 
 
-def _wrong_figures(draft: Draft, ran: Completion) -> Iterator[str]:
+def _wrong_figures(draft: Draft, ran: Completion, code: str, folder: Folder) -> Iterator[str]:
     printed, asked = Evidence([ran.text]), Evidence([draft.question])
-    figures = list(figures_in(draft.text))
-    if invented := [f.written for f in figures if f not in printed and f not in asked]:
+    names = [*folder.files, *(file.name for file in draft.artifacts)]
+
+    def is_given(figure: Figure) -> bool:
+        year = re.fullmatch(r"(?:19|20)\d\d", figure.written) and figure.written.encode()
+        return figure in asked or any(year and year in folder.files[t] for t in folder.tables)
+
+    figures = list(figures_in(draft.text, names))
+    literals = {figure.digits for figure in figures_in(code) if len(figure.written) > 2}
+    if invented := [f.written for f in figures if f not in printed and not is_given(f)]:
         yield (
             f"The script does not print {', '.join(list(dict.fromkeys(invented))[:8])}. "
             "State only figures that it prints."
         )
-    elif not any(figure in printed for figure in figures):
+    elif not ran.text:
+        yield "The script prints nothing. Have it print what the answer rests on."
+    elif any(figures_in(ran.text)) and not any(figure in printed for figure in figures):
         yield "The answer states none of the figures that the script prints. Give some."
+    elif (own := [f for f in figures if not is_given(f)]) and {f.digits for f in own} <= literals:
+        yield f"{own[0].written} is written in the script. Compute it from the data."
 
 
 def _shows_something(png: bytes) -> bool:

@@ -9,7 +9,7 @@ from moothall.errors import Refusal
 from moothall.memory.store import Memories, Memory, Unsettled
 from moothall.protocol import link
 from moothall.protocol.charter import OUTPUT
-from moothall.protocol.facts import FINAL, Asked
+from moothall.protocol.facts import FINAL, Asked, Given
 from moothall.protocol.results import DraftRecord, Result
 from moothall.protocol.values import Json
 from moothall.reading.text import shorten
@@ -43,7 +43,7 @@ class Keeper:
 
     async def learn(self, lesson: str) -> None:
         memory = self._memory(self._here, "lesson", self._about, lesson)
-        await in_thread(self._store.add, [memory])
+        await in_thread(self._store.learn, [memory])
 
     async def _settle(self, room: Unsettled) -> None:
         hub = self._client.hub
@@ -57,11 +57,15 @@ class Keeper:
                 raise
         else:
             goal = next((e.fact.goal for e in opening if isinstance(e.fact, Asked)), "")
-            if memories := list(self._learned(room, goal, result)):
-                await in_thread(self._store.add, memories)
+            given = (e.fact for e in opening if isinstance(e.fact, Given))
+            inputs: list[Json] = [each.name for each in given if not each.hidden]
+            if memories := list(self._learned(room, goal, inputs[:20], result)):
+                await in_thread(self._store.learn, memories)
         await in_thread(self._store.settle, room)
 
-    def _learned(self, room: Unsettled, goal: str, result: Result) -> Iterator[Memory]:
+    def _learned(
+        self, room: Unsettled, goal: str, inputs: Json, result: Result
+    ) -> Iterator[Memory]:
         def request(draft: DraftRecord) -> str:
             return result.tasks[draft.task].text if draft.task in result.tasks else goal
 
@@ -69,7 +73,9 @@ class Keeper:
         for draft in own:
             if (kinds := _assurance(draft, result)) and _stands(draft, result):
                 fields: dict[str, Json] = {"assurance": [*kinds], "data": draft.data}
-                yield self._memory(room, "fact", request(draft), draft.text, **fields)
+                yield self._memory(
+                    room, "fact", request(draft), draft.text, inputs=inputs, **fields
+                )
         if self._learns and own and (last := own[-1]).status == "rejected":
             why = f"The answer {last.text!r:.300} was rejected: {last.feedback}"
             yield self._memory(room, "lesson", request(last), why)

@@ -95,6 +95,11 @@ class Memories:
         places = ", ".join("?" * (len(Memory.model_fields) + 2))
         self._change(f"REPLACE INTO memories ({_COLUMNS}, model, vector) VALUES ({places})", rows)
 
+    def learn(self, memories: Sequence[Memory]) -> None:
+        """One that is known already is renewed, and stays as shared as its owner made it."""
+        known = {memory.id: memory.shared for memory in self.find(each.id for each in memories)}
+        self.add([m.model_copy(update={"shared": known.get(m.id, m.shared)}) for m in memories])
+
     def recall(
         self, agent: str, asker: str, query: str, vector: bytes | None, count: int
     ) -> list[Memory]:

@@ -65,6 +65,10 @@ CONVENTIONS: dict[str, Reading] = {
 }
 
 
+def is_missing(cell: Cell) -> bool:
+    return cell is None or bool(isinstance(cell, str) and _MISSING.fullmatch(cell))
+
+
 def is_typed(cell: Cell) -> bool:
     """Whether it is a number or a date under any convention."""
     if not isinstance(cell, str):
@@ -74,7 +78,7 @@ def is_typed(cell: Cell) -> bool:
 
 def readings(column: Sequence[Cell]) -> dict[str, list[Cell]]:
     """The column under each convention that makes sense of all its text."""
-    texts = {c for c in column if isinstance(c, str) and not _MISSING.fullmatch(c)}
+    texts = {c for c in column if isinstance(c, str) and not is_missing(c)}
     found = {}
     for name, read in CONVENTIONS.items():
         values: dict[Cell, Cell] = {}

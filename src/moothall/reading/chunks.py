@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
@@ -32,7 +33,8 @@ class Chunk(NamedTuple):
 def chunks_of(name: str, content: bytes) -> list[Chunk]:
     """Raises a SetupError that names the document and what is wrong with it."""
     file = PurePosixPath(name)
-    title, suffix = re.sub(r"[\s_]+", " ", file.stem), file.suffix.lower()
+    title = stem = re.sub(r"[\s_]+", " ", file.stem)
+    suffix = file.suffix.lower()
     if is_document(content):
         sections = [("", document_text(name, content))]
     elif is_table(name):
@@ -40,7 +42,11 @@ def chunks_of(name: str, content: bytes) -> list[Chunk]:
     elif (text := decode(content)) is None or text.startswith("{\\rtf"):
         raise SetupError(f"{name} is not text, Markdown, HTML, PDF, docx or a table. Convert it.")
     elif suffix in (".html", ".htm", ".xhtml") or re.match(r"(?i)\s*<(!doctype )?html", text):
-        title, sections = _titled(title, list(_sections(_markdown_from(name, text))))
+        own, markdown = _markdown_from(name, text)
+        title, sections = _titled(title, list(_sections(markdown)))
+        title = (
+            " / ".join(dict.fromkeys(filter(None, (own, title if title != stem else "")))) or stem
+        )
     elif suffix in (".md", ".markdown"):
         title, sections = _titled(title, list(_sections(text)))
     else:
@@ -49,22 +55,36 @@ def chunks_of(name: str, content: bytes) -> list[Chunk]:
 
 
 def _titled(name: str, sections: list[tuple[str, str]]) -> tuple[str, list[tuple[str, str]]]:
-    """A heading that opens the document is its title."""
-    return (sections[0][0] if sections else "") or name, sections
+    """A heading that all of the document stands under is its title."""
+    first, *others = {heading.partition(" / ")[0] for heading, _ in sections if heading} or {""}
+    if others or not first:
+        return name, sections
+    return first, [(heading.partition(" / ")[2], body) for heading, body in sections]
 
 
 def _sections(markdown: str) -> Iterator[tuple[str, str]]:
-    lines, tokens = markdown.split("\n"), MarkdownIt().disable("inline").parse(markdown)
-    heading, start = "", 0
-    for place, token in enumerate(tokens):
-        if token.type == "heading_open" and token.map:
-            if (body := "\n".join(lines[start : token.map[0]])).strip() or heading:
-                yield heading, body
-            heading, start = tokens[place + 1].content[:200], token.map[1]
-    yield heading, "\n".join(lines[start:]).strip() or heading
+    """Each text with all the headings above it. A heading with nothing under it is its own text."""
+    lines = markdown.split("\n")
+    tokens = MarkdownIt().disable(["inline", "lheading"]).parse(markdown)
+    headings = [
+        (int(token.tag[1]), title.content, token.map[0], token.map[1])
+        for token, title in pairwise(tokens)
+        if token.type == "heading_open" and token.map
+    ]
+    above: dict[int, str] = {}
+    for (level, title, _, start), (below, _, end, _) in pairwise(
+        [(0, "", 0, 0), *headings, (0, "", len(lines), 0)]
+    ):
+        above = {rank: text for rank, text in above.items() if rank < level}
+        above |= {level: title[:200]} if title else {}
+        if body := "\n".join(lines[start:end]).strip() or title * (
+            below <= level or len(title) > 200
+        ):
+            yield " / ".join(above.values()), body
 
 
-def _markdown_from(name: str, html: str) -> str:
+def _markdown_from(name: str, html: str) -> tuple[str, str]:
+    """The page's title, and its content."""
     from bs4 import BeautifulSoup
     from markdownify import MarkdownConverter
 
@@ -74,12 +94,13 @@ def _markdown_from(name: str, html: str) -> str:
         unread.decompose()
     converter = MarkdownConverter(
         heading_style="atx",
+        sup_symbol="^",
         strip=["a", "img", "b", "i", "em", "strong"],
         escape_asterisks=False,
         escape_underscores=False,
     )
     try:
-        return f"# {title}\n\n" * bool(title) + converter.convert_soup(page)
+        return title, converter.convert_soup(page)
     except RecursionError:
         raise SetupError(f"{name} is nested too deeply. Save it as text.") from None
 

@@ -1,5 +1,6 @@
 """What a team takes from its asker besides the goal."""
 
+import logging
 import re
 from collections.abc import Iterable, Mapping
 from itertools import islice
@@ -94,6 +95,10 @@ def _artifacts(file: File) -> list[Artifact]:
     if isinstance(file, Artifact) or not (folder := Path(file)).is_dir():
         return [_artifact(file)]
     found = dict(islice(files_under(folder), _MOST_FILES + 1))
+    for name in [name for name, path in found.items() if path.stat().st_size > _MOST_MB * MB]:
+        logging.getLogger("moothall").warning(
+            "Skipped: %s is over %d MB.", found.pop(name), _MOST_MB
+        )
     if not found:
         raise SetupError(f"The folder {folder} holds no files. Check the path.")
     if len(found) > _MOST_FILES or sum(p.stat().st_size for p in found.values()) > _MOST_MB * MB:

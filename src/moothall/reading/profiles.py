@@ -11,7 +11,7 @@ from moothall.reading.tables import read_tables
 
 MOST_ROWS = 100
 _OPTIONS = ("name", "description", "skills", "instructions", "model")
-_PLACEHOLDER = re.compile(r"\{([\w ]+)\}")
+_PLACEHOLDER = re.compile(r"\{(\w[\w .()/-]*)\}")
 
 
 def read_profiles(path: Path, shared: Mapping[str, Any]) -> dict[str, dict[str, Any]]:
@@ -42,8 +42,10 @@ def _profile(row: Mapping[str, str], shared: Mapping[str, Any]) -> dict[str, Any
         placed.add(column)
         return row[column]
 
-    description = row.get("description") or _PLACEHOLDER.sub(cell, shared.get("description", ""))
-    common = _PLACEHOLDER.sub(cell, shared.get("instructions", ""))
+    description = row.get("description") or _PLACEHOLDER.sub(
+        cell, str(shared.get("description") or "")
+    )
+    common = _PLACEHOLDER.sub(cell, str(shared.get("instructions") or ""))
     traits = (f"{c}: {row[c]}" for c in row if row[c] and c not in (*_OPTIONS, *placed))
     lines = (
         f"You are {row['name']}. {description}".strip(),

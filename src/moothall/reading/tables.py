@@ -12,7 +12,7 @@ from pathlib import PurePath
 from typing import Any, NamedTuple
 
 from moothall.errors import SetupError, describe
-from moothall.reading.cells import Cell, is_typed, readings
+from moothall.reading.cells import Cell, is_missing, is_typed, readings
 from moothall.reading.office import MOST_UNPACKED_MB, unpacks_too_large
 from moothall.reading.text import decode
 
@@ -145,7 +145,9 @@ def _header(rows: Rows) -> int:
     width = max(widths, key=lambda extent: (widths[extent], extent))
     start = next(number for number, row in enumerate(rows) if _extent(row) >= width)
     typed = [any(map(is_typed, row)) for row in rows[start : start + 3]]
-    return start + (typed == [True, False, True] and width > 1)  # as under "Sales, 2026"
+    if typed != [True, False, True] or width == 1:
+        return start
+    return start + (not any(map(is_missing, rows[start + 1][:width])))  # as under "Sales, 2026"
 
 
 def _is_footer(row: list[Cell], above: Rows) -> bool:
@@ -155,7 +157,7 @@ def _is_footer(row: list[Cell], above: Rows) -> bool:
         return False
     alone = all(cell is None for cell in others) and _extent(above[0]) > 1
     misfit = ":" in first or (all(is_typed(each[0]) for each in above) and not is_typed(first))
-    return (alone and misfit) or bool(re.fullmatch(r"(?i)(grand )?total:?|sum", first))
+    return (alone and misfit) or bool(re.fullmatch(r"(?i)(grand )?totals?( \(.*\))?:?|sum", first))
 
 
 def _extent(row: list[Cell]) -> int:

@@ -20,7 +20,7 @@ from moothall.reading.entries import options
 from moothall.reading.paths import ExistingPath
 from moothall.settings import Settings
 from moothall.threads import in_thread
-from moothall.tools.tool import Action, Tool
+from moothall.tools.tool import Action, Tool, ToolError
 
 if TYPE_CHECKING:
     from moothall.memory.library import Library
@@ -56,7 +56,7 @@ class Knowledge(Tool):
         if not (theirs or self.folders):
             return []
 
-        def search_documents(query: str) -> list[Source | str] | str:
+        def search_documents(query: str) -> list[Source | str]:
             """Search the documents for passages. Cite one by its [name]."""
             [vector] = vectors_of([query])
             libraries = (library_of(self.folders), _library_of(theirs, Settings().embeddings))
@@ -68,7 +68,7 @@ class Knowledge(Tool):
             remarks *= bool(skipped)
             if sources := [hit.source for hit in best]:
                 return [*remarks, *sources]
-            return " ".join(["Nothing was found. Try other words.", *remarks])
+            raise ToolError(" ".join(["Nothing was found. Try other words.", *remarks]))
 
         return [Action(search_documents, idempotent=True, holds=theirs)]
 

@@ -58,7 +58,7 @@ class Plan:
         planned = (await mind.decide(listed, shape, notes))["steps"]
         tried = [(t.to, t.text.partition("\n\n")[0]) for t in mind.work.tasks.values() if t.by]
         steps = [_Step(s["task"], s["by"]) for s in planned if (s["by"], s["task"]) not in tried]
-        if steps := list(dict.fromkeys(steps))[: self.steps]:
+        if steps := list(dict.fromkeys(steps) if mind.is_small else steps)[: self.steps]:
             lines = (f"{n}. {step.task} ({step.by})" for n, step in enumerate(steps, 1))
             await mind.note("\n".join(["The plan:", *lines]))
         return steps

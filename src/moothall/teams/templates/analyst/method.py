@@ -1,48 +1,87 @@
-"""A small model is led through the analysis. Any other uses its tool as it sees fit."""
+"""A capable model writes its own scripts. A small one, whose scripts mostly fail, only chooses what
+to measure and by what, and the script is filled in from that."""
 
-import re
+import json
 
-from moothall import Completion, Mind
+from moothall import Completion, Decline, Mind
 
-TRIES = 3
-MOST_LINES = 25
-
-EXAMPLE = """For "How do sales and costs differ by city?" and shops.csv, this was a good script:
-```python
+LOAD = """\
+import glob
 import pandas as pd
+
+df, *others = (pd.read_csv(name) for name in sorted(glob.glob("**/*.csv", recursive=True)))
+for other in others:
+    alike = set(other) == set(df)
+    df = pd.concat([df, other]) if alike else df.merge(other) if set(other) & set(df) else df
+for column in list(df.select_dtypes(exclude="number")):
+    dates = pd.to_datetime(df[column], format="ISO8601", errors="coerce")
+    if dates.notna().mean() > 0.9:
+        df = df.drop(columns=column).assign(year=dates.dt.year, month=dates.dt.month)
+"""
+LOOK = """\
+import json
+numeric = list(df.select_dtypes("number"))
+print(json.dumps({name: [name in numeric, df[name].nunique()] for name in df}))
+"""
+ANALYSE = """\
 import matplotlib.pyplot as plt
-df = pd.read_csv("shops.csv")
-result = df.groupby("city")[["sales", "costs"]].mean().round(2)
-print(result.to_string())
-result.plot(kind="bar", subplots=True, title="Mean sales and costs by city")
+
+measures, statistic, by, split = {measures!r}, {statistic!r}, {by!r}, {split!r}
+if split:
+    result = df.pivot_table(measures[0], index=by, columns=split, aggfunc=statistic)
+else:
+    result = df.groupby(by)[measures].agg(statistic)
+ordered = pd.api.types.is_numeric_dtype(result.index)
+if not ordered:
+    result = result.sort_values(result.columns[0], ascending=False).head(15)
+title = f"{{statistic.capitalize()}} of {{' and '.join(measures)}} by {{by}}"
+print(title, result.round(2).to_string(max_rows=25), sep="\\n")
+if ordered:
+    for name, series in result.items():
+        first, last = series.dropna().iloc[[0, -1]]
+        way = "rose" if last > first else "fell" if last < first else "went"
+        print(name, way, f"from {{first:.2f}} to {{last:.2f}}")
+if len(measures) == 2:
+    print(f"Correlation of the two: {{df[measures[0]].corr(df[measures[1]]):.2f}}")
+result.plot(kind="line" if ordered else "bar", subplots=not split, title=title)
 plt.savefig("chart.png", bbox_inches="tight")
-```"""
+"""
+TIMES = ("year", "month", "quarter", "week", "day")
+STATISTICS = ["mean", "sum", "count", "max", "min"]
 
 
 async def analyse(mind: Mind):
     if not mind.is_small:
         return None
-    question, notes = mind.work.prompt, [EXAMPLE]
-    for tried in range(TRIES):
-        aim = f"It prints figures and plots a chart to answer: {question}"
-        ran = await mind.use("python", await mind.arguments("python", aim, notes, vary=tried > 0))
-        printed = re.sub(r"\nIt saved: .*$", "", ran.text).split("\n")
-        if not (fault := fault_in(ran, printed)):
-            break
-        notes = [EXAMPLE, f"Avoid what went wrong with your last script: {fault}"]
-    else:
-        return Completion("No script worked.")
+    looked = await mind.use("python", {"code": LOAD + LOOK})
+    columns = {} if looked.failed else json.loads(looked.text.split("\n")[0])
+    numbers = [n for n, (numeric, _) in columns.items() if numeric and n.lower() not in TIMES]
+    groups = [n for n, (_, distinct) in columns.items() if n not in numbers and distinct > 1]
+    if not numbers:
+        return Decline("It needs a table with a column of numbers. Give one with --file.")
+
+    question = mind.work.prompt
+    choice = await choose(mind, question, numbers, groups or numbers)
+    # What the measure is made up of: the one other column of a few kinds, if the question names it.
+    kinds = [n for n in groups if not columns[n][0] and columns[n][1] <= 8 and n != choice["by"]]
+    split = next((name for name in kinds if name.lower() in question.lower()), None)
+    measures = list(dict.fromkeys(choice["measures"]))[: 1 if split else 2]
+    code = ANALYSE.format(**choice | {"measures": measures, "split": split})
+    ran = await mind.use("python", {"code": LOAD + code})
+    if ran.failed:
+        return Completion("The script failed.")
     # It would garble the figures in retelling them, so they follow its words as they were printed.
-    figures = "\n".join(printed)
-    request = f"The script printed:\n{figures}\n\nAnswer from that, in one sentence: {question}"
+    figures = ran.text.rpartition("\n")[0]
+    request = f"{figures}\n\nAnswer from that, in one sentence: {question}"
     return Completion(f"{await mind.think(request, brief=True)}\n\n{figures}")
 
 
-def fault_in(ran, printed):
-    if ran.failed:
-        return "\n".join(printed[-4:])[-500:]
-    if not any(name.endswith(".png") for name in ran.files):
-        return "It drew no chart."
-    if not re.search(r"\d", "".join(printed)):
-        return "It printed no figures."
-    return "It printed too many lines. Aggregate the rows." if len(printed) > MOST_LINES else None
+async def choose(mind, question, numbers, groups):
+    properties = {
+        "measures": {"type": "array", "items": {"enum": numbers}, "minItems": 1, "maxItems": 2},
+        "by": {"enum": groups},
+        "statistic": {"enum": STATISTICS},
+    }
+    shape = {"type": "object", "properties": properties, "required": list(properties)}
+    request = f"Which columns does this ask to measure, and by which are they grouped?\n{question}"
+    return await mind.decide(request, {**shape, "additionalProperties": False})
