@@ -1,10 +1,10 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: help install demo test lint format schema constraints
+.PHONY: help install demo test test-frameworks lint format schema constraints
 
 help:  ## List the targets
-	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "%-12s %s\n", $$1, $$2}' Makefile
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "%-16s %s\n", $$1, $$2}' Makefile
 
 install: .venv/installed  ## Build .venv, with Moothall and the development tools
 
@@ -20,6 +20,20 @@ demo: install  ## Search finds a coder, whose drafts are tested until one earns 
 
 test: lint  ## Run every check and test
 	$(BIN)/pytest --numprocesses 2
+
+test-frameworks: build/frameworks/installed build/crewai/installed  ## Test the adapters with the real frameworks
+	build/frameworks/bin/pytest --numprocesses 2 tests/frameworks
+
+# CrewAI's pins conflict with Moothall's, so it has an environment of its own.
+build/crewai/installed: tests/frameworks/crewai.txt | install
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python build/crewai
+	$(BIN)/uv pip install --quiet --python build/crewai --requirement $<
+	@touch $@
+
+build/frameworks/installed: tests/frameworks/requirements.txt pyproject.toml | install
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python build/frameworks
+	$(BIN)/uv pip install --quiet --python build/frameworks --editable . --requirement $<
+	@touch $@
 
 lint: install  ## Run ruff, mypy and import-linter
 	$(BIN)/ruff check

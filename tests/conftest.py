@@ -43,19 +43,10 @@ def provider():
 
 @pytest.fixture
 def spawn():
-    """Start `moothall` in the background. Whatever is left of it is killed after the test."""
-    from support.commands import start
+    from support.commands import Processes
 
-    started = []
-
-    def spawn(*arguments, **options):
-        started.append(start(*arguments, **options))
-        return started[-1]
-
-    yield spawn
-    for process in started:
-        process.kill()
-        process.communicate()
+    with Processes() as processes:
+        yield processes
 
 
 @pytest.fixture

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from moothall import checks, tools
+    from moothall.adapters.entries import adapt
     from moothall.agents.function import agent
     from moothall.agents.mind import Mind
     from moothall.agents.model import Agent
@@ -53,6 +54,7 @@ __all__ = [
     "Vote",
     "Wait",
     "Work",
+    "adapt",
     "agent",
     "checks",
     "join",
@@ -61,6 +63,7 @@ __all__ = [
 
 # Imported on first use, so that `moothall --help` pays for none of them.
 _HOMES = {
+    "adapters.entries": ["adapt"],
     "agents.function": ["agent"],
     "agents.mind": ["Mind"],
     "agents.model": ["Agent"],

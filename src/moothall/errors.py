@@ -8,8 +8,10 @@ MoothallError
 └── BudgetSpent     what is left of the room's budget does not cover a model call
 """
 
+import sys
 from collections.abc import Iterable
 from difflib import get_close_matches
+from importlib.util import find_spec
 from typing import Literal
 
 RefusalCode = Literal[
@@ -57,8 +59,18 @@ def choices(given: str, known: Iterable[str]) -> str:
     return f"Choose from: {', '.join(names)}." if names else "Leave it out."
 
 
+def require_extra(extra: str, *modules: str) -> None:
+    if not all(map(find_spec, modules)):
+        raise SetupError(
+            f"This needs the extra `{extra}`. In Moothall's source folder, run: "
+            f'{sys.executable} -m pip install ".[{extra}]"'
+        )
+
+
 def describe(error: BaseException) -> str:
     """Any error as one line. Foreign errors keep their type, which is often all that they say."""
+    while isinstance(error, BaseExceptionGroup):
+        error = error.exceptions[0]
     text = " ".join(str(error).split()).encode(errors="replace").decode()
     if isinstance(error, MoothallError):
         return text

@@ -45,7 +45,8 @@ def test_only_healthz_answers_without_a_valid_token(scene):
     hub = scene.hub
     revoked, expired = hub.token("gone", "admin"), hub.token("late", "admin", seconds=0.001)
     hub.revoke("gone")
-    everything = [*routes(scene), *(("GET", p, hub.url + p) for p in ("/", "/openapi.json", "/x"))]
+    others = ("/", "/openapi.json", "/x", "/mcp", "/a2a/writer", "/a2a/jwks.json")
+    everything = [*routes(scene), *(("GET", path, hub.url + path) for path in others)]
     assert len(everything) > 12
     for header in (
         None,
@@ -67,11 +68,13 @@ def test_every_route_keeps_another_owner_out(scene):
     for method, path, url in routes(scene):
         for accept in ("application/json", "text/event-stream"):
             body = {"text": "yes"} if "reply" in path else {"goal": "Go", "team": "writer"}
+            if "chat" in path:
+                body = {"model": "writer", "messages": [{"role": "user", "content": "Go"}]}
             body = body if method == "POST" else None
             response = eve.request(method, url, json=body, headers={"Accept": accept})
             if "{room}" in path:
                 assert response.status_code == 404, path
-            elif method != "GET":
+            elif method != "GET" or "{handle}" in path:
                 assert response.status_code == 403, path
             else:
                 assert scene.room not in response.text
@@ -94,6 +97,8 @@ def messages(scene):
         "answer": {**room, "question": 1, "text": "Forged"},
         "act": {**lease, "intent": {"key": "k", "tool": "t", "arguments": {}}},
         "observe": {**lease, "observation": {"key": "k", "text": "Forged"}},
+        "think": {**lease, "key": "k", "text": "Forged"},
+        "read_card": {"handle": "writer"},
         "scout": {**lease, "query": "writes"},
         "read_state": lease,
         "write_state": {**lease, "scope": "team", "nonce": "n", "key": "k", "value": "Forged"},

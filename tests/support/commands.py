@@ -16,6 +16,22 @@ def start(*arguments, env=None, prefix=()):
     )
 
 
+class Processes(list):
+    """Call it to start `moothall` in the background. Whatever is left is killed at the end."""
+
+    def __call__(self, *arguments, **options):
+        self.append(start(*arguments, **options))
+        return self[-1]
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        for process in self:
+            process.kill()
+            process.communicate()
+
+
 def finish(process):
     stdout, stderr = process.communicate(timeout=240)
     assert "Traceback" not in stderr

@@ -1,6 +1,7 @@
 """A model server on loopback that speaks OpenAI's two wire formats and Anthropic's."""
 
 import json
+import select
 import threading
 import time
 from contextlib import suppress
@@ -40,7 +41,7 @@ class Provider(ThreadingHTTPServer):
         self.url = f"{self.root}/v1"
         self.requests = []
         self.script = []
-        self.closing = threading.Event()
+        self.closing, self.hung_up = threading.Event(), threading.Event()
 
     def will(self, *answers):
         """Give these answers in turn, then the last again."""
@@ -66,9 +67,14 @@ class Handler(BaseHTTPRequestHandler):
         answer = script.pop(0) if len(script) > 1 else script[0]
         self.server.requests.append(Request(path, self.headers, body, time.monotonic()))
         if answer.hang:
-            self.server.closing.wait()
+            while not self.server.closing.is_set():
+                if select.select([self.connection], [], [], 0.05)[0]:
+                    self.server.hung_up.set()
+                    break
             return
-        if answer.status == 200:
+        if answer.status == 200 and not body.get("stream"):
+            kind, payload = "application/json", json.dumps(whole_chat(answer, body["model"]))
+        elif answer.status == 200:
             wire = {"completions": chat, "responses": responses, "messages": anthropic}
             events = wire[path.rpartition("/")[2]](answer, body["model"])
             if answer.breaks_off:
@@ -118,6 +124,19 @@ def chat(answer, model):
             "total_tokens": read + written,
         }
         yield {**chunk, "choices": [], "usage": usage}
+
+
+def whole_chat(answer, model):
+    message = {"role": "assistant", "content": answer.text}
+    if answer.calls:
+        message["tool_calls"] = [
+            {"id": f"call_{n}", "type": "function", "function": {"name": name, "arguments": given}}
+            for n, (name, given) in enumerate(answer.calls)
+        ]
+    *_, last = chat(answer, model)
+    finish = "tool_calls" if answer.calls else "stop"
+    choice = {"index": 0, "message": message, "finish_reason": finish}
+    return {**last, "object": "chat.completion", "choices": [choice]}
 
 
 def responses(answer, model):

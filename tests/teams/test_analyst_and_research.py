@@ -35,10 +35,9 @@ def test_a_small_analyst_only_chooses_what_to_measure():
         write("b.csv", "year;obese\n2020;20,5\n2021;21,5\n2022;23,5"),
     ]
     choice = {"measures": ["it's kcal", "obese"], "by": "year", "statistic": "mean"}
-    team = Team.load("analyst", model=small(choice, "Both rose."))
+    team = Team.load("analyst", model=small(choice))
     result = team.run_sync("How do they relate?", files=files)
-    assert result.answer.startswith("Both rose.")
-    assert result.answer.endswith("obese rose from 20.50 to 23.50\nCorrelation of the two: 1.00")
+    assert result.answer.endswith("It went from 20.50 to 23.50.\nCorrelation of the two: 1.00")
 
 
 def rerun(script, text="It is 1299.75.", files=(), **options):

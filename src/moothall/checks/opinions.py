@@ -8,7 +8,9 @@ from moothall.client import passages
 from moothall.client.condensing import condensed
 from moothall.client.kit import Kit
 from moothall.client.work import Draft, Work
+from moothall.errors import SetupError
 from moothall.models.spec import Ladder, ModelSpec
+from moothall.protocol.terms import JudgeTerms
 from moothall.protocol.verdicts import OPINION_SCHEMA, VERDICT, EvidenceKind, Verdict
 from moothall.reading.entries import options
 from moothall.reading.replies import extract_json
@@ -35,6 +37,11 @@ class Judge(Check):
     model: Ladder | None = None
     """A list is a panel. By default, the last and strongest of the team's models."""
     agree: Literal["majority", "all"] = "majority"
+
+    def terms(self) -> JudgeTerms:
+        if self.model:
+            raise SetupError("With `by`, a judge uses that validator's model. Remove `model`.")
+        return JudgeTerms(check="judge", rubric=self.rubric)
 
     async def prepare(self, kit: Kit) -> None:
         for model in self._panel(kit):

@@ -1,12 +1,15 @@
 """Checks as they are written in a team file."""
 
+from collections.abc import Sequence
+from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import BeforeValidator, ValidationInfo
+from pydantic import BeforeValidator, TypeAdapter, ValidationInfo
 
 from moothall import checks
 from moothall.checks.check import Check
 from moothall.reading.entries import read_entry
+from moothall.reading.problems import plainly
 
 CHECKS: dict[str, type[Check]] = {
     check.key: check
@@ -33,6 +36,14 @@ def read_check(given: Any, info: ValidationInfo) -> Check:
     if callable(given):
         return checks.Python(given)
     return read_entry(given, info, CHECKS, "check")
+
+
+def checks_from(flags: Sequence[str], folder: Path) -> tuple[Check, ...]:
+    """Each is `KIND=VALUE` or `KIND`, with paths from the folder."""
+    pairs = (flag.partition("=") for flag in flags)
+    written = [{kind: value if equals else None} for kind, equals, value in pairs]
+    with plainly():
+        return TypeAdapter(Checks).validate_python(written, context={"folder": folder})
 
 
 def _as_list(checks: Any) -> Any:

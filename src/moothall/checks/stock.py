@@ -1,20 +1,28 @@
-"""The stock validator: it runs whichever rule or sandbox check its work describes."""
+"""The stock validator: it runs whichever stock check its work describes."""
 
 from moothall import checks
 from moothall.client.kit import Kit
 from moothall.client.work import Work
 from moothall.errors import SetupError
 from moothall.protocol import terms
-from moothall.protocol.cards import Card
+from moothall.protocol.cards import VALIDATOR, Card
 
 
 class StockValidator:
-    name = "validator"
+    name = VALIDATOR
     card = Card(
         handle=name,
         name=name,
-        description="Checks drafts by rule, or by running tests and commands in a sandbox",
-        skills=("contains", "regex", "max_words", "json_schema", "python_tests", "command"),
+        description="Checks drafts by rule, by running them in a sandbox, or by a judge",
+        skills=(
+            "contains",
+            "regex",
+            "max_words",
+            "json_schema",
+            "python_tests",
+            "command",
+            "judge",
+        ),
         kind="validator",
         takes_terms=True,
     )
@@ -44,5 +52,7 @@ def _check_for(wanted: terms.Terms | None) -> checks.Check:
             return checks.PythonTests(source=wanted.source, input=wanted.input)
         case terms.CommandTerms():
             return checks.Command(wanted.run, save_as=wanted.save_as)
+        case terms.JudgeTerms():
+            return checks.Judge(wanted.rubric)
         case None:
             raise SetupError("The stock validator takes no tasks. Add `by: validator` to a check.")

@@ -21,7 +21,7 @@ app = typer.Typer(
 for command in (
     *(running.ask, running.run, running.resume, running.reply, machine.new, machine.draw),
     *(rooms.rooms, rooms.show, rooms.cancel),
-    *(network.serve, network.join, network.leave, network.agents),
+    *(network.serve, network.join, network.mcp, network.leave, network.agents),
     *(exports.export, exports.verify, machine.doctor),
 ):
     app.command()(command)

@@ -1,4 +1,4 @@
-"""`serve`, `join`, `leave` and `agents`."""
+"""`serve`, `join`, `mcp`, `leave` and `agents`."""
 
 from pathlib import Path
 from typing import Annotated, Literal
@@ -16,7 +16,13 @@ def serve(
     db: Db = None,
     team: Annotated[list[str] | None, typer.Option(metavar="FILE", help="A team to offer.")] = None,
     model: Annotated[
-        str | None, typer.Option(help="For a lead that forms a team when a goal names none.")
+        str | None, typer.Option(help="For the hub's judge, and for a lead that forms teams.")
+    ] = None,
+    check: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="NAME=VALUE|none", help="For agents that are asked alone, in place of a judge."
+        ),
     ] = None,
     tls_cert: Annotated[Path | None, typer.Option(metavar="FILE")] = None,
     tls_key: Annotated[Path | None, typer.Option(metavar="FILE")] = None,
@@ -32,6 +38,7 @@ def serve(
     \b
     moothall serve --team code
     """
+    from moothall.checks.registry import checks_from
     from moothall.protocol.limits import HubLimits
     from moothall.reading.problems import plainly, refuse_unknown_keys
     from moothall.server.serve import Serving, serve
@@ -40,12 +47,16 @@ def serve(
     with plainly():
         refuse_unknown_keys(given := pairs(limit, "--limit"), HubLimits.model_fields)
         limits = HubLimits.model_validate(given)
-    serving = Serving(host, port, team or (), model, tls_cert, tls_key, limits, lease_seconds)
+    flags = [] if check == ["none"] else check
+    checks = None if flags is None else [each.terms() for each in checks_from(flags, Path())]
+    serving = Serving(
+        host, port, team or (), model, tls_cert, tls_key, limits, lease_seconds, checks
+    )
     serve(serving, Settings(db=db) if db else Settings())
 
 
 def join(
-    what: Annotated[str, typer.Argument(metavar="FILE.py:NAME|TEAM")],
+    what: Annotated[str, typer.Argument(metavar="FILE.py:NAME|TEAM|URL", show_default=False)] = "",
     hub: Hub = None,
     capacity: Annotated[int, typer.Option(min=1, help="How much work each takes at once.")] = 4,
     allow: Annotated[
@@ -53,22 +64,35 @@ def join(
         typer.Option(metavar="NAME", help="Only these tokens' owners, and you, may give it work."),
     ] = None,
     model: Model = None,
+    interpreter: Annotated[
+        str | None, typer.Option(metavar="PYTHON", help="Run FILE.py under this one.")
+    ] = None,
+    command: Annotated[
+        str | None, typer.Option(metavar="LINE", help="It reads a task and prints its answer.")
+    ] = None,
+    name: Annotated[str, typer.Option(help="In place of its own.", show_default=False)] = "",
+    description: Annotated[str | None, typer.Option(help="In place of its own.")] = None,
+    seconds: Annotated[float | None, typer.Option(help="How long one task may take.")] = None,
+    token_env: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The variable with an A2A agent's token.")
+    ] = None,
 ) -> None:
-    """Put an agent, a list of agents or a team on a hub, and do its work.
+    """Put agents of any framework, a team, a command or an A2A agent on a hub, and do their work.
 
     \b
     moothall join app.py:translator --hub http://hub.example:8470
+    moothall join crew.py:crew --interpreter .venv-crewai
+    moothall join --command "claude -p" --name coder --description "Edits our repository"
+    moothall join https://agents.example/weather
     """
     import asyncio
     import signal
     from contextlib import suppress
 
-    from moothall.reading.symbols import load_symbol
-    from moothall.teams.joining import join
-    from moothall.teams.team import Team
+    from moothall.teams.joining import join, named
 
-    is_python = ".py:" in what or what.endswith(".py")
-    agents = load_symbol(what, Path()) if is_python else Team.load(what, model=model)
+    options = {"command": command, "interpreter": interpreter, "token_env": token_env}
+    agents = named(what, name, {**options, "description": description, "seconds": seconds}, model)
 
     async def serve_until_stopped() -> None:
         if task := asyncio.current_task():
@@ -78,6 +102,20 @@ def join(
 
     with suppress(KeyboardInterrupt, asyncio.CancelledError):
         asyncio.run(serve_until_stopped())
+
+
+def mcp(hub: Hub = None) -> None:
+    """Serve a hub's teams to an editor's assistant, as an MCP server on stdio."""
+    from moothall.client.address import Address
+    from moothall.errors import SetupError, require_extra
+
+    require_extra("mcp", "mcp")
+    if (address := Address.find(hub)) is None:
+        raise SetupError("Name the hub, with --hub or MOOTHALL_HUB. `moothall serve` starts one.")
+    from moothall.bridges.mcp.tools import server
+    from moothall.teams.connect import connect
+
+    server(lambda _: connect(address)).run()
 
 
 def leave(handle: Annotated[str, typer.Argument(metavar="HANDLE")], hub: Hub = None) -> None:

@@ -3,7 +3,7 @@
 import asyncio
 import logging
 from collections import deque
-from collections.abc import Awaitable, Callable, Hashable, Iterable
+from collections.abc import AsyncIterator, Awaitable, Callable, Hashable, Iterable
 from contextlib import suppress
 from typing import Literal, NoReturn, Self
 
@@ -19,6 +19,7 @@ from moothall.protocol.work import Lease
 log = logging.getLogger("moothall")
 
 Listener = Callable[[Event | Delta], object]
+_Item = Event | Delta | notices.Watched | MoothallError
 
 
 class Client:
@@ -32,7 +33,7 @@ class Client:
         self._afterwards: dict[str, dict[Hashable, Callable[[], Awaitable[None]]]] = {}
         self._wrapping: set[asyncio.Task[None]] = set()
         self._occasions: set[str] = set()
-        self._feeds: dict[str, asyncio.Queue[Event | Delta | MoothallError]] = {}
+        self._feeds: dict[str, asyncio.Queue[_Item]] = {}
 
     async def __aenter__(self) -> Self:
         welcome = await self.hub.receive()
@@ -84,7 +85,7 @@ class Client:
             while True:
                 if isinstance(item := await feed.get(), MoothallError):
                     raise item
-                if listener:
+                if listener and not isinstance(item, notices.Watched):
                     listener(item)
                 if isinstance(item, Event) and item.kind in ("ended", "paused"):
                     self._wrap_up(room)
@@ -92,6 +93,19 @@ class Client:
         finally:
             del self._feeds[room]
             self._guests.pop(room, None)
+
+    async def follow(self, room: str, after: int = 0) -> AsyncIterator[Event]:
+        """The room's events after the given one, for as long as it runs."""
+        feed = self._feeds[room] = asyncio.Queue()
+        try:
+            await self.hub.request(link.Watch(room=room, after=after))
+            while not isinstance(item := await feed.get(), notices.Watched):
+                if isinstance(item, MoothallError):
+                    raise item
+                if isinstance(item, Event):
+                    yield item
+        finally:
+            del self._feeds[room]
 
     async def result(self, room: str) -> Result:
         """The room's result, with the content of the artifacts that it delivers."""
@@ -150,12 +164,12 @@ class Client:
                 log.warning("%s", gone)
             case notices.Logged():
                 self._feed(notice.event.room, notice.event)
-            case Delta():
+            case Delta() | notices.Watched():
                 self._feed(notice.room, notice)
             case notices.Stalled():
                 self._feed(notice.room, StoreError(notice.reason))
 
-    def _feed(self, room: str, item: Event | Delta | MoothallError) -> None:
+    def _feed(self, room: str, item: _Item) -> None:
         if feed := self._feeds.get(room):
             feed.put_nowait(item)
 

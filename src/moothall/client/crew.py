@@ -111,6 +111,7 @@ class Crew:
             instruction=brief.instruction,
             prompt=prompt,
             data=brief.prompt.data,
+            metadata=brief.metadata,
             goal=brief.goal,
             attempt=len(brief.rejections) + 1,
             feedback="\n".join(filter(None, feedback)),

@@ -1,7 +1,7 @@
 """What the agents and checks of one run share: its models and its sandbox."""
 
 from contextlib import AsyncExitStack
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from moothall.client.address import Address
 from moothall.errors import SetupError
@@ -27,9 +27,11 @@ class Kit(AsyncExitStack):
         self.address = address
         """The hub that the work comes from, unless that is in this process."""
         self._models, self.override = models or (ModelSpec(name="local"),), override
-        self._sandbox, self._need_prices = sandbox, need_prices
+        self._sandbox, self.need_prices = sandbox, need_prices
         self.summaries: dict[tuple[str, str], Summary] = {}
         """Of long conversations, by room and model."""
+        self.kept: dict[str, Any] = {}
+        """What tools hold open from one piece of work to the next."""
         self._open: list[tuple[ModelSpec, Model]] = []
 
     def handed_down(self, models: tuple[ModelSpec, ...] | None) -> tuple[ModelSpec, ...]:
@@ -51,7 +53,7 @@ class Kit(AsyncExitStack):
             if known.backend is spec.backend and known == spec:
                 return model
         model = await self.enter_async_context(open_model(spec))
-        if self._need_prices and not model.priced:
+        if self.need_prices and not model.priced:
             raise SetupError(
                 f"The price of {spec.name} is unknown, so a budget in usd cannot be kept. Give the "
                 "model `price: {input: …, output: …}` in dollars for a million tokens."

@@ -74,6 +74,8 @@ class Work:
     prompt: str
     data: Any
     """JSON that came with the prompt. After a wait, each task's result by its name."""
+    metadata: Mapping[str, Any]
+    """What a client sent along with the goal and its replies, such as an A2A message's id."""
     goal: str
     attempt: int
     """From 1. Each rejected draft adds one."""

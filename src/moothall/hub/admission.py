@@ -56,12 +56,7 @@ def admit(charter: Charter, asker: Principal, agents: Agents) -> Charter:
 
 def admit_team(team: Registered, agents: Agents) -> Charter:
     """For a registered team. It uses other agents by its owner's rights, not the asker's."""
-    if team.offer is None:
-        raise Refusal(
-            "invalid",
-            f"{team.card.handle} is an agent, not a team, so nothing would check its answer. "
-            f"Name it in a team file as {{hub: {team.card.handle}}}.",
-        )
+    assert team.offer is not None
     guest = Member(name="guest", agent=team.card.handle, owner=team.owner, operator=team.operator)
     return _stamped(team.offer.charter, guest, agents).model_copy(update={"origin": None})
 

@@ -117,12 +117,7 @@ class Discovery:
                     yield agent, score
 
         return [
-            Listing(
-                **dict(agent.card),
-                owner=agent.owner,
-                online=self._online(agent.address),
-                score=round(score, 3),
-            )
+            agent.listing(online=self._online(agent.address), score=round(score, 3))
             for agent, score in islice(matches(), request.offset, request.offset + request.limit)
         ]
 

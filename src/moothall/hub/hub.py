@@ -3,7 +3,7 @@
 import asyncio
 import itertools
 import logging
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager, closing, suppress
 from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING
@@ -19,6 +19,7 @@ from moothall.hub.room import LiveRoom, no_such_room, now
 from moothall.hub.team_state import PREFIX, TeamState, log_name
 from moothall.protocol.cards import HUB
 from moothall.protocol.limits import HubLimits
+from moothall.protocol.terms import JudgeTerms, Terms
 from moothall.rules import commands
 from moothall.settings import Settings
 from moothall.store.database import Database
@@ -41,6 +42,8 @@ class Hub:
     ) -> None:
         self.logs, self.signer = Logs(database), load_signer(settings.home)
         self.limits, self.quotas = limits, Quotas(limits)
+        self.checks: Sequence[Terms] = (JudgeTerms(check="judge"),)
+        """What an agent's answer must pass when it is asked alone, outside any team."""
         self.directory = Directory(self.logs)
         self.family = Family(self.room, lambda room: self.dispatcher.drives(room))
         self.dispatcher: Dispatcher = Dispatcher(lease_seconds, self.family.notice)

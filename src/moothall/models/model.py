@@ -1,7 +1,6 @@
 """One call to one model."""
 
 import asyncio
-import json
 import logging
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
@@ -143,8 +142,7 @@ class Model:
 
     def _fitted(self, prompt: Prompt, max_tokens: int | None) -> Prompt:
         if prompt.schema:
-            wish = f"Reply with JSON only, following this schema: {json.dumps(prompt.schema)}"
-            prompt = replace(prompt, system=f"{prompt.system}\n{wish}".strip())
+            prompt = replace(prompt, system=f"{prompt.system}\n{prompt.wish}".strip())
         if window := self.window:
             kept = min(max_tokens or _USUAL_REPLY, window // 4)
             return fit(prompt, window - kept, self.spec.name)

@@ -1,5 +1,6 @@
 """A prompt, and making it fit a model's window."""
 
+import json
 from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
@@ -58,6 +59,12 @@ class Prompt:
     def asking(self, question: str, schema: JsonObject | None = None) -> "Prompt":
         passages = (*self.passages, Passage(question, whole=True))
         return replace(self, passages=passages, schema=schema, form="text")
+
+    @property
+    def wish(self) -> str:
+        """The schema in words."""
+        words = f"Reply with JSON only, following this schema: {json.dumps(self.schema)}"
+        return words if self.schema else ""
 
     @property
     def size(self) -> int:

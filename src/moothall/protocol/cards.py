@@ -14,6 +14,10 @@ HUB = "hub"
 """The actor of events that the rules themselves cause. No agent can have this handle."""
 ASK = "ask"
 """The team that takes a goal which names none: a template, and on a hub `serve`'s own."""
+VALIDATOR = "validator"
+"""The stock validator that `serve` starts."""
+AUTHOR = "author"
+"""The member whose part an asker takes, to have a draft of their own checked."""
 
 Handle = Annotated[str, StringConstraints(pattern=r"^[a-z0-9][a-z0-9_-]{0,63}$")]
 Name = Annotated[str, StringConstraints(min_length=1, max_length=200)]

@@ -58,6 +58,12 @@ class Registered(Fact):
     def address(self) -> str:
         return address_of(self.owner, self.card.handle)
 
+    def listing(self, *, online: bool, score: float = 0) -> "Listing":
+        inputs = self.offer.inputs if self.offer else {}
+        return Listing(
+            **dict(self.card), owner=self.owner, online=online, score=score, inputs=inputs
+        )
+
 
 class Left(Fact):
     """The card is gone."""
@@ -72,6 +78,8 @@ class Listing(Card):
     online: bool
     score: float
     """Higher is a better match. Comparable only within one search."""
+    inputs: dict[str, Input] = {}
+    """Those that a team declares."""
 
 
 class Found(Value):

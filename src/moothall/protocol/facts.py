@@ -1,8 +1,8 @@
 """The bodies of events. An event's kind is the name of its fact, in lower case."""
 
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import model_validator
+from pydantic import Field, model_validator
 
 from moothall.protocol.board import GOAL, Candidate, Poll
 from moothall.protocol.charter import Charter, GateCheck, Member, Origin
@@ -12,7 +12,7 @@ from moothall.protocol.moves import Utterance
 from moothall.protocol.receipts import Receipt, Vouch
 from moothall.protocol.spending import Budget, Call, Purpose, Tally
 from moothall.protocol.uses import Intent, Observation
-from moothall.protocol.values import Json, Value
+from moothall.protocol.values import Json, JsonObject, Value
 
 Ending = Literal["delivered", "rejected", "inconclusive", "exhausted", "cancelled", "failed"]
 Status = Literal["running", "waiting", Ending]
@@ -50,9 +50,9 @@ class Opened(Fact):
 
 
 class Recalled(Fact):
-    """This room follows up on an earlier one."""
+    """This room follows up on an earlier one, or on a conversation that was held elsewhere."""
 
-    room: str
+    room: str | None
     messages: tuple[Message, ...]
 
 
@@ -77,6 +77,10 @@ class Asked(Fact):
     goal: str
     instruction: str = ""
     data: Json = None
+    metadata: JsonObject = {}
+    """For agents' code. No model is shown it."""
+    thread: Annotated[str, Field(max_length=255)] = ""
+    """A label by which its asker can find the room again."""
 
 
 class Offered(Fact):
@@ -212,6 +216,8 @@ class Replied(Fact):
     work: int
     question: int
     text: str
+    metadata: JsonObject = {}
+    """It is laid over the goal's."""
 
 
 class Paused(Fact):

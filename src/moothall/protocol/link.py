@@ -7,19 +7,22 @@ from pydantic import Field, StringConstraints
 from moothall.protocol.board import Candidate
 from moothall.protocol.cards import Card, Kind, Name
 from moothall.protocol.charter import Charter
-from moothall.protocol.directory import Found, Offer
+from moothall.protocol.directory import Found, Listing, Offer
 from moothall.protocol.events import Event
 from moothall.protocol.facts import Asked, Given, Recalled
 from moothall.protocol.moves import Move
 from moothall.protocol.notices import Notice
 from moothall.protocol.results import Result, Summary
 from moothall.protocol.spending import Budget, Call
+from moothall.protocol.terms import Terms
 from moothall.protocol.uses import Intent, Key, Observation
-from moothall.protocol.values import Digest, Json, Value
+from moothall.protocol.values import Digest, Json, JsonObject, Value
 from moothall.protocol.work import Lease
 
 R = TypeVar("R")
-Cursor = Annotated[int, Field(ge=0, le=10**15)]
+END = 10**15
+"""A cursor past every event."""
+Cursor = Annotated[int, Field(ge=0, le=END)]
 PageSize = Annotated[int, Field(ge=1, le=1000)]
 
 
@@ -58,14 +61,19 @@ class Open(Request[Opening]):
 
 
 class Start(Request[Opening]):
-    """Open a room for a team that is registered on the hub. The same key gives the same room."""
+    """Open a room for a registered team or agent. The same key gives the same room."""
 
     type: Literal["start"] = "start"
     key: Key
     team: str | None = None
-    """Without one, the hub's own lead forms a team."""
+    """Without one, the hub's own lead forms a team. A lone agent faces the hub's own checks."""
     asked: Asked
     inputs: tuple[Given, ...] = ()
+    recalled: Recalled | None = None
+    checks: Annotated[tuple[Terms, ...], Field(max_length=20)] = ()
+    """Further checks, for the hub's stock validator."""
+    own_draft: bool = False
+    """You are the `author`, and host that member. Of the team, only its checks are used."""
     blobs: tuple[bytes, ...] = ()
 
 
@@ -89,6 +97,7 @@ class Answer(Request[None]):
     room: str
     question: int
     text: str
+    metadata: JsonObject = {}
 
 
 class Cancel(Request[None]):
@@ -132,6 +141,11 @@ class Search(Request[Found]):
     online: bool | None = None
     limit: PageSize = 20
     offset: Cursor = 0
+
+
+class ReadCard(Request[Listing]):
+    type: Literal["read_card"] = "read_card"
+    handle: str
 
 
 class Heartbeat(Request[None]):
@@ -271,11 +285,13 @@ class ListRooms(Request[list[Summary]]):
     limit: PageSize = 50
     before: str | None = None
     """The last room of the page before."""
+    thread: str = ""
+    """Only your own rooms whose thread begins with this."""
 
 
 ToHub = Annotated[
     (Open | Start | Resume | Answer | Cancel | Host)
-    | (Register | Leave | Search)
+    | (Register | Leave | Search | ReadCard)
     | (Heartbeat | Complete | Drop | Report | Think | Act | Observe | Stream)
     | (Scout | ReadState | WriteState)
     | (Watch | ReadResult | ReadEvents | ReadArtifact | Export | ListRooms),

@@ -67,6 +67,9 @@ class Summary(Value):
     goal: str
     """Its first 200 characters."""
     opened: int
+    since: int = 0
+    """When it came to its status."""
+    thread: str = ""
     usage: Usage
     parent: str | None = None
     until: int | None = None

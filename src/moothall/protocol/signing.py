@@ -11,6 +11,10 @@ class Signer:
         self._key = SigningKey(seed)
         self.public_key = bytes(self._key.verify_key).hex()
 
+    @property
+    def seed(self) -> bytes:
+        return bytes(self._key)
+
     def sign(self, statement: JsonObject) -> JsonObject:
         """The statement with `key` and `signature` added. The signature covers all the rest."""
         keyed = {**statement, "key": self.public_key}

@@ -51,12 +51,19 @@ class CommandTerms(_Executed):
     save_as: str
 
 
+class JudgeTerms(Value):
+    kind: ClassVar[EvidenceKind] = "judged"
+    check: Literal["judge"]
+    rubric: str = ""
+
+
 RuleTerms = Annotated[
     ContainsTerms | RegexTerms | MaxWordsTerms | JsonSchemaTerms, Field(discriminator="check")
 ]
 """Those that run no code, which is all that one member may ask of another owner's machine."""
 
 Terms = Annotated[
-    ContainsTerms | RegexTerms | MaxWordsTerms | JsonSchemaTerms | PythonTestsTerms | CommandTerms,
+    (ContainsTerms | RegexTerms | MaxWordsTerms | JsonSchemaTerms)
+    | (PythonTestsTerms | CommandTerms | JudgeTerms),
     Field(discriminator="check"),
 ]

@@ -77,6 +77,7 @@ class Brief(Value):
     goal: str
     instruction: str
     prompt: Completion
+    metadata: JsonObject = {}
     inputs: tuple[Given, ...]
     moves: tuple[str, ...]
     """The types of move that the rules will accept."""

@@ -38,6 +38,7 @@ def brief(room: Room, job: Job) -> Brief:
         goal=room.asked.goal,
         instruction="",
         prompt=task.prompt,
+        metadata=room.asked.metadata if member.seated else {},
         inputs=tuple(i for i in room.inputs if member.seated and (sworn or not i.hidden)),
         moves=floor.legal_moves(room, job),
         error=job.error if job.cause in ("error", "refused") else "",

@@ -8,7 +8,7 @@ from moothall.protocol.facts import Asked, Cause, Given, Recalled, Scouted, Stor
 from moothall.protocol.moves import AnyMove
 from moothall.protocol.spending import Budget, Call, Tally
 from moothall.protocol.uses import Intent, Observation
-from moothall.protocol.values import Json
+from moothall.protocol.values import Json, JsonObject
 
 
 @dataclass(frozen=True)
@@ -34,6 +34,7 @@ class Answer:
     by: str
     question: int
     text: str
+    metadata: JsonObject = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

@@ -161,7 +161,9 @@ def _answer(room: Room, command: commands.Answer, now: int) -> list[Entry]:
     if not command.text.strip():
         raise Refusal("invalid", "The reply is empty. Write one.")
     job = room.jobs[asked.work]
-    replied = facts.Replied(work=job.work, question=asked.question, text=command.text)
+    replied = facts.Replied(
+        work=job.work, question=asked.question, text=command.text, metadata=command.metadata
+    )
     return [Entry(f"@{command.by}", replied, moves.overhearing(room, job))]
 
 

@@ -34,7 +34,8 @@ def apply(room: Room | None, entry: Entry, time: int) -> Room:
     if time != room.time:
         ran = room.status == "running" and not _may_follow_downtime(fact)
         room = replace(room, time=time, elapsed=room.elapsed + ran * (time - room.time))
-    return _in_room(room, fact) or _at_work(room, fact) or steps.after(room, entry)
+    after = _in_room(room, fact) or _at_work(room, fact) or steps.after(room, entry)
+    return after if after.status == room.status else replace(after, since=time)
 
 
 def _may_follow_downtime(fact: facts.Fact) -> bool:
@@ -129,7 +130,8 @@ def _replied(room: Room, fact: facts.Replied) -> Room:
     # A child room goes on only when the work above it does.
     if room.status == "waiting" and room.charter.parent is None:
         room = replace(room, status="running", until=None)
-    return replace(room, talk=replace(room.talk, idle=0))
+    asked = room.asked.model_copy(update={"metadata": room.asked.metadata | fact.metadata})
+    return replace(room, asked=asked, talk=replace(room.talk, idle=0))
 
 
 def _charged(room: Room, fact: facts.Charged) -> Room:

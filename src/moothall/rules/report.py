@@ -79,6 +79,8 @@ def summary_of(room_id: str, room: Room) -> Summary:
         asker=room.asker,
         goal=room.asked.goal[:200],
         opened=room.opened,
+        since=room.since or room.opened,
+        thread=room.asked.thread,
         usage=room.tally.usage,
         parent=room.charter.parent.room if room.charter.parent else None,
         until=room.until,

@@ -167,6 +167,8 @@ class Room:
     jobs: Mapping[int, Job] = field(default_factory=dict)
 
     status: Status = "running"
+    since: int | None = None
+    """When its status last changed."""
     until: int | None = None
     """While it waits: when it gives up on a reply."""
     elapsed: int = 0

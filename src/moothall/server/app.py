@@ -9,12 +9,15 @@ from fastapi.responses import JSONResponse
 from fastapi.security import HTTPBearer
 from pydantic import ValidationError
 from starlette.exceptions import HTTPException
+from starlette.routing import Route
 from starlette.types import ASGIApp
 
 from moothall.errors import MoothallError, Refusal, RefusalCode
 from moothall.hub.hub import Hub
 from moothall.protocol.notices import Refused
+from moothall.server import openai
 from moothall.server.door import OPEN_TO_ALL, Door
+from moothall.server.extras import Lazily
 from moothall.server.link import serve_link
 from moothall.server.refusals import as_response
 from moothall.server.routes import router
@@ -28,6 +31,11 @@ def create_app(hub: Hub, ready: Callable[[], bool]) -> ASGIApp:
     bearer = Depends(HTTPBearer(auto_error=False))
     app.include_router(router, dependencies=[bearer], responses={"4XX": {"model": Refused}})
     app.add_api_websocket_route(f"{router.prefix}/link", serve_link)
+    app.include_router(openai.router, dependencies=[bearer])
+    app.router.routes += [
+        Route("/mcp", Lazily("mcp", hub)),
+        Route("/a2a/{path:path}", Lazily("a2a", hub)),
+    ]
     for error in (MoothallError, ValidationError, RequestValidationError, HTTPException):
         app.add_exception_handler(error, _refuse)
 

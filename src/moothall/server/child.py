@@ -37,10 +37,11 @@ async def main(orders: dict[str, Any]) -> None:
     agent: Team | StockValidator = StockValidator()
     if orders["team"]:
         agent = Team.load(orders["team"])
-    elif orders["lead"]:
-        agent = Team.of(forming(orders["lead"], (), Path(), on_hub=True))
+    elif orders["kind"] == "lead":
+        agent = Team.of(forming(orders["model"], (), Path(), on_hub=True))
     capacity = _TEAM_CAPACITY if isinstance(agent, Team) else os.cpu_count() or 1
-    serving = asyncio.create_task(serve_agents([agent], address, joined, capacity))
+    model = orders["model"] if isinstance(agent, StockValidator) else None
+    serving = asyncio.create_task(serve_agents([agent], address, joined, capacity, None, model))
     orphaned = asyncio.create_task(in_thread(os.read, 0, 1))
     await asyncio.wait([serving, orphaned], return_when=asyncio.FIRST_COMPLETED)
     serving.cancel()

@@ -25,17 +25,18 @@ class Children:
         teams: Sequence[str],
         model: str | None,
     ) -> None:
-        """With a model, there is also a lead for goals that name no team."""
-        leads = [(None, model)] if model else []
+        """With a model, there is also a lead for goals that name no team, and it is the judge's."""
+        kinds = [("validator", None), *(("team", team) for team in teams)]
         self._orders = [
             {
                 "url": url,
                 "certificate": str(certificate) if certificate else None,
-                "token": directory.lend("teams" if team or lead else "validator"),
+                "token": directory.lend("validator" if kind == "validator" else "teams"),
+                "kind": kind,
                 "team": team,
-                "lead": lead,
+                "model": model,
             }
-            for team, lead in [(None, None), *((team, None) for team in teams), *leads]
+            for kind, team in [*kinds, *[("lead", None)] * bool(model)]
         ]
         self.handles: list[str] = []
         self.ready = asyncio.Event()
@@ -51,7 +52,7 @@ class Children:
             await asyncio.wait(keepers)
 
     async def _keep(self, orders: dict[str, str | None]) -> NoReturn:
-        name = orders["team"] or ("The lead" if orders["lead"] else "The stock validator")
+        name = orders["team"] or f"The stock {orders['kind']}"
         pause, first = 0.5, True
         while True:
             process = await _start(orders)

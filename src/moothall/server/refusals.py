@@ -11,7 +11,7 @@ from moothall.reading.problems import first_problem
 
 log = logging.getLogger("moothall")
 
-_STATUS = {
+STATUS = {
     "invalid": 422,
     "unauthorized": 401,
     "forbidden": 403,
@@ -45,7 +45,7 @@ def refused(error: Exception, request_id: int | None = None) -> Refused:
 
 def as_response(error: Exception) -> Response:
     refusal = refused(error)
-    status = _STATUS[refusal.code]
+    status = STATUS[refusal.code]
     body = refusal.model_dump_json(include={"code", "message"})
     return Response(body, status, _HEADERS.get(status), media_type="application/json")
 

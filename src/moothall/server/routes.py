@@ -24,8 +24,8 @@ from moothall.protocol.values import Json, Value
 
 router = APIRouter(prefix="/api/v1")
 
+STREAM_HEADERS = {"Cache-Control": "no-cache", "X-Accel-Buffering": "no"}
 _KEEPALIVE_SECONDS = 15
-_PAST_EVERY_EVENT = 10**15
 
 
 async def _session(request: Request) -> AsyncIterator[Session]:
@@ -48,7 +48,7 @@ class NewRoom(Value):
 
     goal: str = ""
     team: str | None = None
-    """The handle of a team on this hub. Without one, the hub's lead forms a team."""
+    """The handle of a team or an agent on this hub. Without one, the hub's lead forms a team."""
     instruction: str = ""
     data: Json = None
     inputs: dict[str, str | Upload] = {}
@@ -122,7 +122,7 @@ async def list_rooms(hub: Hub, limit: Limit = 50, before: str | None = None) -> 
 @router.get("/rooms/{room}")
 async def read_room(hub: Hub, room: str, wait: Wait = 0) -> Result:
     if wait:
-        await hub.request(link.Watch(room=room, after=_PAST_EVERY_EVENT))
+        await hub.request(link.Watch(room=room, after=link.END))
         with suppress(TimeoutError, Refusal):
             async with asyncio.timeout(wait):
                 while not isinstance(await hub.receive(), notices.Watched | notices.Stalled):
@@ -146,8 +146,7 @@ async def read_events(
     """A page of events; or, with `Accept: text/event-stream`, all of them until the room ends."""
     if "text/event-stream" in accept:
         await hub.request(link.Watch(room=room, after=last_event_id or after))
-        headers = {"Cache-Control": "no-cache", "X-Accel-Buffering": "no"}
-        return StreamingResponse(_stream(hub), media_type="text/event-stream", headers=headers)
+        return StreamingResponse(_stream(hub), 200, STREAM_HEADERS, "text/event-stream")
     events = await hub.request(link.ReadEvents(room=room, after=after, limit=limit))
     return Events(events=events, next=events[-1].seq if events else after)
 

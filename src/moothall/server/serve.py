@@ -17,6 +17,7 @@ from moothall.errors import SetupError
 from moothall.hub.access import LOCAL
 from moothall.hub.hub import Hub, open_hub
 from moothall.protocol.limits import MB, HubLimits
+from moothall.protocol.terms import Terms
 from moothall.server.app import create_app
 from moothall.server.children import Children
 from moothall.settings import Settings
@@ -34,6 +35,8 @@ class Serving:
     private_key: Path | None
     limits: HubLimits
     lease_seconds: float
+    checks: Sequence[Terms] | None
+    """For agents that are asked alone. By default, a judge."""
 
     def url(self, listener: socket.socket) -> str:
         host, port = listener.getsockname()[:2]
@@ -67,6 +70,7 @@ async def _serve(serving: Serving, settings: Settings, listener: socket.socket) 
         signal.signal(number, lambda *_: loop.call_soon_threadsafe(stop.set))
 
     async with open_hub(settings, serving.limits, serving.lease_seconds) as hub:
+        hub.checks = hub.checks if serving.checks is None else serving.checks
         await hub.recover()
         await _greet(hub, url)
         _ = hub.discovery  # so that its model loads now, and not because a client searched

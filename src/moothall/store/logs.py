@@ -82,13 +82,17 @@ class Logs:
             raise self._damaged(f"Artifact {digest[:12]} of room {room}")
         return bytes(rows[0][0])
 
-    async def rooms(self, limit: int, asker: str | None, before: str | None) -> list[Summary]:
-        """Newest first."""
+    async def rooms(
+        self, limit: int, asker: str | None, before: str | None, thread: str = ""
+    ) -> list[Summary]:
+        """Newest first, of those whose thread begins as given."""
         mine = "asker = ?2" if asker else "?2 IS NULL"
         older = "number < (SELECT number FROM rooms WHERE room = ?3)" if before else "?3 IS NULL"
+        threaded = "json_extract(summary, '$.thread') BETWEEN ?4 AND ?4 || char(1114111)"
+        where = f"{mine} AND {older} AND {threaded if thread else '?4 IS NULL'}"
         rows = self._database.query(
-            f"SELECT summary FROM rooms WHERE {mine} AND {older} ORDER BY number DESC LIMIT ?1",
-            *(limit, asker or None, before or None),
+            f"SELECT summary FROM rooms WHERE {where} ORDER BY number DESC LIMIT ?1",
+            *(limit, asker or None, before or None, thread or None),
         )
         return [Summary.model_validate_json(summary) for [summary] in rows]
 

@@ -47,4 +47,5 @@ MIGRATIONS: list[list[str]] = [
         """CREATE INDEX waiting_rooms ON rooms (json_extract(summary, '$.until'))
         WHERE status = 'waiting'"""
     ],
+    ["CREATE INDEX rooms_by_thread ON rooms (asker, json_extract(summary, '$.thread'))"],
 ]

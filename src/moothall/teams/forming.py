@@ -4,32 +4,21 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from pydantic import TypeAdapter
-
-from moothall.checks.registry import Checks
+from moothall.checks.registry import checks_from
 from moothall.models.spec import ModelChoice
 from moothall.protocol.cards import ASK
 from moothall.protocol.charter import Origin
-from moothall.reading.problems import plainly
 from moothall.teams.blueprint import Blueprint
 
 
 def forming(
     model: ModelChoice | None, checks: Sequence[str], folder: Path, *, on_hub: bool
 ) -> Blueprint:
-    """On a hub it chooses among the hub's agents, and otherwise among the template's reserves.
-
-    Each check is `KIND=VALUE` or `KIND`, with paths from the folder.
-    """
+    """On a hub it chooses among the hub's agents, and otherwise among the template's reserves."""
     blueprint = Blueprint.read(ASK, model)
     changes: dict[str, object] = {"reserves": {}} if on_hub else {"recruits": 0}
     if checks:
-        pairs = (check.partition("=") for check in checks)
-        written = [{kind: value if equals else None} for kind, equals, value in pairs]
-        with plainly():
-            changes["checks"] = TypeAdapter(Checks).validate_python(
-                written, context={"folder": folder}
-            )
+        changes["checks"] = checks_from(checks, folder)
     assert blueprint.origin is not None
     asked = {"checks": tuple(checks), "folder": str(folder.absolute())}
     origin = blueprint.origin.model_copy(update=asked)

@@ -1,11 +1,14 @@
 """Put agents on a hub, and do their work."""
 
 import logging
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import AsyncExitStack
 from dataclasses import replace
+from pathlib import Path
 from typing import NoReturn
 
+from moothall.adapters import entries
+from moothall.adapters.guest import Guest
 from moothall.client.address import Address
 from moothall.client.crew import WHOLE, Crew, Performer
 from moothall.client.kit import Kit
@@ -24,6 +27,27 @@ from moothall.teams.team import Team
 log = logging.getLogger("moothall")
 
 
+def named(what: str, name: str, options: Mapping[str, object], model: ModelChoice | None) -> object:
+    """What `moothall join` is to serve."""
+    entry = {key: value for key, value in options.items() if value is not None}
+    if bool(what) == ("command" in entry):
+        raise SetupError(
+            "Say what is to join: FILE.py:NAME, a team, an address, or --command LINE."
+        )
+    if "://" in what:
+        entry["a2a"] = what
+    elif ".py:" in what or what.endswith(".py"):
+        entry["python"] = what
+    elif what and (entry or name):
+        raise SetupError(f"{what} is a team. Set its name and its options in its file.")
+    elif what:
+        return Team.load(what, model=model)
+    agents = entries.read_entry(name, entry, Path().absolute())
+    if name and not isinstance(agents, Guest):
+        raise SetupError(f"{what} is Moothall's own. Name it in its code, and leave out --name.")
+    return agents
+
+
 async def join(
     agents: object,
     *,
@@ -33,7 +57,7 @@ async def join(
     allow: Iterable[str] | None = None,
     model: ModelChoice | None = None,
 ) -> NoReturn:
-    """Serve a function, an Agent, a check, a Team or a list of these, until cancelled.
+    """Serve any framework's agent, a function, a check, a Team or a list of these, until cancelled.
 
     `capacity` is how much work each takes at once. `allow` names who may give them work besides
     you; by default, everyone with a token may. Only a refusal from the hub raises.

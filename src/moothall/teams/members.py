@@ -6,6 +6,8 @@ from typing import Annotated, Any, Literal, Protocol, runtime_checkable
 
 from pydantic import ValidationError, ValidationInfo
 
+from moothall.adapters import entries
+from moothall.adapters.frameworks import adapter_for
 from moothall.agents.function import FunctionAgent
 from moothall.agents.lead import Lead
 from moothall.agents.model import Agent, Profile
@@ -13,11 +15,13 @@ from moothall.agents.person import Person
 from moothall.client.crew import Performer
 from moothall.errors import SetupError
 from moothall.protocol.cards import Card, Handle
+from moothall.protocol.values import listed
 from moothall.reading.options import Options, written_as
 from moothall.reading.paths import folder_of
 from moothall.reading.problems import Misplaced, first_problem, refuse_unknown_keys
 from moothall.reading.profiles import read_profiles
-from moothall.reading.symbols import load_symbol
+
+_OTHER_KEYS = ("hub", "team", "human", "profiles", "mcpServers")
 
 
 @runtime_checkable
@@ -59,10 +63,13 @@ class _Modelled(Profile):
 def as_teammate(given: object) -> Teammate:
     if isinstance(given, Teammate):
         return given
+    if adapter_for(given):
+        return entries.adapt(given)
     if callable(given):
         return FunctionAgent(given)
     raise SetupError(
-        f"{given!r:.60} is not an agent. Give an Agent, a Team, a check, or a function of a Work."
+        f"{given!r:.60} is not an agent. Give an Agent, a Team, a check, a function of a Work, "
+        "or an agent of a framework that has an adapter."
     )
 
 
@@ -106,23 +113,28 @@ def _spelt_out(name: str, entry: object, info: ValidationInfo) -> Mapping[str, o
     return read_profiles(folder_of(info) / Path(str(entry["profiles"])).expanduser(), shared)
 
 
+def _with_servers(entry: Mapping[str, Any]) -> Mapping[str, Any]:
+    """`mcpServers` is a tool that may also stand beside `tools`, as editors have it."""
+    own = dict(entry)
+    if servers := own.pop("mcpServers", None):
+        own["tools"] = [*listed(own.get("tools", [])), {"mcpServers": servers}]
+    return own
+
+
 def _read_member(name: str, entry: object, info: ValidationInfo) -> Teammate | OnHub:
     if isinstance(entry, str):
         entry = {"human": True} if entry == "human" else {"description": entry}
     if not isinstance(entry, Mapping) or "hub" in entry:
         return as_member(entry)
-    if "python" in entry:
-        refuse_unknown_keys(entry, ["python"])
-        return as_teammate(load_symbol(str(entry["python"]), folder_of(info)))
+    if entry.keys() & entries.KINDS.keys():
+        return as_teammate(entries.read_entry(name, entry, folder_of(info)))
     if "team" in entry or "agents" in entry:
         from moothall.teams.team import Team  # a team's members can be teams
 
         return Team.of_entry(name, entry, info)
     if "human" in entry:
         return _Human.model_validate(entry).named(name)
-    refuse_unknown_keys(
-        entry, [*_Modelled.model_fields, "python", "hub", "team", "human", "profiles"]
-    )
-    profile = _Modelled.model_validate(entry, context=info.context)
+    refuse_unknown_keys(entry, [*_Modelled.model_fields, *entries.KINDS, *_OTHER_KEYS])
+    profile = _Modelled.model_validate(_with_servers(entry), context=info.context)
     options = {key: getattr(profile, key) for key in Profile.model_fields}
     return (Lead if profile.lead else Agent)(name, **options)

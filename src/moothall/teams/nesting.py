@@ -98,4 +98,5 @@ def _handed_down(blueprint: Blueprint, work: Work) -> runs.RunOptions:
         "files": [f for f in files.values() if f.digest not in taken and f.name not in inputs],
         "instruction": "\n".join([own, *rejected[-1:]]).strip(),
         "data": work.data,
+        "metadata": work.brief.metadata,
     }

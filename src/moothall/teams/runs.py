@@ -18,7 +18,7 @@ from moothall.protocol.charter import Charter
 from moothall.protocol.content import Artifact
 from moothall.protocol.facts import FINAL, Asked, Given, Leased
 from moothall.protocol.results import Result
-from moothall.protocol.values import Json
+from moothall.protocol.values import Json, JsonObject
 from moothall.protocol.work import Lease
 from moothall.reading.inputs import File, fill_in, gather, read_inputs
 from moothall.teams.attending import Attendant
@@ -36,6 +36,8 @@ class RunOptions(TypedDict, total=False):
     instruction: str
     """How to answer, as distinct from what."""
     data: Json
+    metadata: JsonObject
+    """For agents' code, as `work.metadata`."""
     budget: Mapping[str, float]
     """Limits that replace the team's for this room."""
     after: str | None
@@ -198,8 +200,10 @@ def inputs_in(options: RunOptions) -> list[Given]:
 
 
 def _asked(goal: str, options: RunOptions) -> Asked:
-    data = to_jsonable_python(options.get("data"))
-    return Asked(goal=goal, instruction=options.get("instruction", ""), data=data)
+    data, metadata = to_jsonable_python([options.get("data"), options.get("metadata", {})])
+    return Asked(
+        goal=goal, instruction=options.get("instruction", ""), data=data, metadata=metadata
+    )
 
 
 def _blobs(inputs: Sequence[Given]) -> tuple[bytes, ...]:

@@ -5,6 +5,7 @@ from moothall.tools.calculator import Calculator
 from moothall.tools.files import Files
 from moothall.tools.function import Function
 from moothall.tools.knowledge import Knowledge
+from moothall.tools.mcp import McpServers
 from moothall.tools.python import Python
 from moothall.tools.room import Ask, State
 from moothall.tools.sql import Sql
@@ -18,6 +19,7 @@ __all__ = [
     "Files",
     "Function",
     "Knowledge",
+    "McpServers",
     "Python",
     "Source",
     "Sql",

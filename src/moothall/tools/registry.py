@@ -14,6 +14,7 @@ TOOLS: dict[str, type[Tool]] = {
     for tool in (
         *(tools.Function, tools.Python, tools.Calculator, tools.Sql, tools.Files),
         *(tools.Knowledge, tools.Wikipedia, tools.WebSearch, tools.Fetch, tools.State, tools.Ask),
+        tools.McpServers,
     )
 }
 

@@ -18,6 +18,7 @@ from moothall.client.work import Work
 from moothall.errors import SetupError
 from moothall.protocol.content import Artifact, Completion
 from moothall.protocol.uses import Observation, Source
+from moothall.protocol.values import JsonObject
 from moothall.reading.entries import options
 from moothall.reading.problems import first_problem
 from moothall.reading.text import shorten
@@ -43,20 +44,22 @@ class Action:
         more: str = "",
         holds: Sequence[Artifact] = (),
         afresh: bool = False,
+        schema: JsonObject | None = None,
     ) -> None:
         """An `idempotent` action does no harm if it is taken twice.
 
         It `holds` those of the room's files that are read through it, and not in the prompt. If it
-        starts `afresh`, the files of each use replace all earlier ones.
+        starts `afresh`, the files of each use replace all earlier ones. With a `schema`, the
+        function takes any arguments, and checks them itself.
         """
         own = name or getattr(_unbound(function), "__name__", type(function).__name__)
         self.name = re.sub(r"[^\w-]", "_", own, flags=re.ASCII)[:64]
         self.description = f"{inspect.getdoc(_unbound(function)) or ''} {more}".strip()
         self.idempotent, self.holds, self.afresh = idempotent, holds, afresh
-        self._function = function
+        self._function, self._takes_any = function, schema is not None
         try:
             self._wants_work, self._arguments = _parameters(function, self.name)
-            self.schema = self._arguments.model_json_schema()
+            self.schema: dict[str, Any] = schema or self._arguments.model_json_schema()
         except (PydanticUserError, NameError, TypeError, ValueError) as error:
             why = str(error).splitlines()[0]
             raise SetupError(
@@ -70,6 +73,8 @@ class Action:
 
     def bind(self, work: Work, arguments: object) -> Callable[..., Any]:
         """Raises a ValueError that says what is wrong with the arguments."""
+        if self._takes_any and isinstance(arguments, dict):
+            return partial(self._function, **arguments)
         try:
             given = self._arguments.model_validate(arguments)
         except ValidationError as error:

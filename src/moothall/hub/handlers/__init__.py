@@ -27,6 +27,7 @@ _HANDLERS: dict[type, tuple[tuple[str, ...], Callable[[Caller, Any], Awaitable[o
     link.Register: (_OWNERS, registry.register),
     link.Leave: (_OWNERS, registry.leave),
     link.Search: (_ANYONE, registry.search),
+    link.ReadCard: (_ANYONE, registry.card),
     link.Heartbeat: (_ACTORS, working.heartbeat),
     link.Complete: (_ACTORS, working.complete),
     link.Drop: (_ACTORS, working.drop),

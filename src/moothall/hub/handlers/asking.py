@@ -1,7 +1,7 @@
 """What an asker does: open rooms, serve its own members, reply, resume and cancel."""
 
 from moothall.errors import Refusal
-from moothall.hub import admission, family
+from moothall.hub import admission, family, starting
 from moothall.hub.dispatch import room_address
 from moothall.hub.handlers.caller import Caller
 from moothall.hub.room import LiveRoom
@@ -36,17 +36,15 @@ async def start(caller: Caller, request: link.Start) -> link.Opening:
     room, digest = await _room_for(caller, request)
     if new := room.head.seq == 0:
         await caller.hub.directory.catch_up()
-        agents, by = caller.hub.directory.agents, caller.principal.name
-        team = admission.find(agents, request.team, by) if request.team else admission.lead(agents)
-        charter = admission.admit_team(team, agents)
-        assert team.offer is not None
+        offer = starting.offer_for(request, caller.principal, caller.hub)
         # Which inputs are hidden is for the team to say.
         given = [i.model_copy(update={"hidden": False}) for i in _inputs(caller, request)]
-        inputs = gather(team.offer.inputs, given)
-        charter = charter.for_inputs({given.name for given in inputs})
-        goal = request.asked.goal or fill_in(team.offer.goal, team.offer.inputs, inputs)
+        inputs = tuple(gather(offer.inputs, given))
+        charter = offer.charter.for_inputs({given.name for given in inputs})
+        goal = request.asked.goal or fill_in(offer.goal, offer.inputs, inputs)
         asked = request.asked.model_copy(update={"goal": goal})
-        opening = commands.Open(by, digest, charter, asked, tuple(inputs))
+        by = caller.principal.name
+        opening = commands.Open(by, digest, charter, asked, inputs, request.recalled)
         await _set_going(caller, room, opening, request.blobs)
     return link.Opening(room=room.id, new=new)
 
@@ -68,7 +66,9 @@ async def resume(caller: Caller, request: link.Resume) -> None:
 
 async def answer(caller: Caller, request: link.Answer) -> None:
     room = await _own_room(caller, request.room)
-    command = commands.Answer(caller.principal.name, request.question, request.text)
+    command = commands.Answer(
+        caller.principal.name, request.question, request.text, request.metadata
+    )
     await _set_going(caller, room, command)
 
 

@@ -38,5 +38,5 @@ async def export_room(caller: Caller, request: link.Export) -> list[str]:
 
 
 async def rooms(caller: Caller, request: link.ListRooms) -> list[Summary]:
-    asker = None if caller.principal.oversees else caller.principal.name
-    return await caller.hub.logs.rooms(request.limit, asker, request.before)
+    asker = None if caller.principal.oversees and not request.thread else caller.principal.name
+    return await caller.hub.logs.rooms(request.limit, asker, request.before, request.thread)

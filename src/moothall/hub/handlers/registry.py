@@ -1,9 +1,10 @@
 """Joining, leaving and being found."""
 
 from moothall.errors import Refusal
+from moothall.hub import admission
 from moothall.hub.handlers.caller import Caller
 from moothall.protocol import link
-from moothall.protocol.directory import Found, Registered
+from moothall.protocol.directory import Found, Listing, Registered
 from moothall.protocol.notices import Removed
 
 
@@ -26,6 +27,13 @@ async def leave(caller: Caller, request: link.Leave) -> None:
     await caller.hub.directory.remove(caller.principal, request.handle)
     if agent:
         caller.hub.dispatcher.retire(agent.address, Removed(handle=request.handle))
+
+
+async def card(caller: Caller, request: link.ReadCard) -> Listing:
+    hub = caller.hub
+    await hub.directory.catch_up()
+    agent = admission.find(hub.directory.agents, request.handle, caller.principal.name)
+    return agent.listing(online=hub.dispatcher.online(agent.address))
 
 
 async def search(caller: Caller, request: link.Search) -> Found:

@@ -2,6 +2,7 @@
 to measure and by what, and the script is filled in from that."""
 
 import json
+import re
 
 from moothall import Completion, Decline, Mind
 
@@ -36,18 +37,24 @@ if not ordered:
     result = result.sort_values(result.columns[0], ascending=False).head(15)
 title = f"{{statistic.capitalize()}} of {{' and '.join(measures)}} by {{by}}"
 print(title, result.round(2).to_string(max_rows=25), sep="\\n")
-if ordered:
-    for name, series in result.items():
-        first, last = series.dropna().iloc[[0, -1]]
-        way = "rose" if last > first else "fell" if last < first else "went"
-        print(name, way, f"from {{first:.2f}} to {{last:.2f}}")
+for name, series in result.items():
+    if len(series := series.dropna()):
+        print(f"{{name}} is highest for {{by}} {{series.idxmax()}}, at {{series.max():.2f}}.")
+    if len(series) and by == "year":
+        print(f"It went from {{series.iloc[0]:.2f}} to {{series.iloc[-1]:.2f}}.")
 if len(measures) == 2:
     print(f"Correlation of the two: {{df[measures[0]].corr(df[measures[1]]):.2f}}")
 result.plot(kind="line" if ordered else "bar", subplots=not split, title=title)
 plt.savefig("chart.png", bbox_inches="tight")
 """
 TIMES = ("year", "month", "quarter", "week", "day")
-STATISTICS = ["mean", "sum", "count", "max", "min"]
+STATISTICS = {
+    "mean": "average|mean",
+    "sum": "total|sum|in all",
+    "count": "how many|number of|how often",
+    "max": "maximum|peak|record",
+    "min": "minimum",
+}
 
 
 async def analyse(mind: Mind):
@@ -60,28 +67,37 @@ async def analyse(mind: Mind):
     if not numbers:
         return Decline("It needs a table with a column of numbers. Give one with --file.")
 
-    question = mind.work.prompt
-    choice = await choose(mind, question, numbers, groups or numbers)
-    # What the measure is made up of: the one other column of a few kinds, if the question names it.
+    question = mind.work.prompt.lower()
+    times = [name for name in named(groups, question) if name.lower() in TIMES]
+    choice = await choose(
+        mind,
+        measures=named(numbers, question) or numbers,
+        by=times or named(groups, question) or groups or numbers,
+        statistic=[name for name, words in STATISTICS.items() if re.search(words, question)],
+    )
+    # What the measure is made up of: another column of a few kinds, if the question names it.
     kinds = [n for n in groups if not columns[n][0] and columns[n][1] <= 8 and n != choice["by"]]
-    split = next((name for name in kinds if name.lower() in question.lower()), None)
-    measures = list(dict.fromkeys(choice["measures"]))[: 1 if split else 2]
+    split = next(iter(named(kinds, question)), None)
+    single = split or choice["statistic"] == "count"
+    measures = list(dict.fromkeys(choice["measures"]))[: 1 if single else 2]
     code = ANALYSE.format(**choice | {"measures": measures, "split": split})
     ran = await mind.use("python", {"code": LOAD + code})
-    if ran.failed:
-        return Completion("The script failed.")
-    # It would garble the figures in retelling them, so they follow its words as they were printed.
-    figures = ran.text.rpartition("\n")[0]
-    request = f"{figures}\n\nAnswer from that, in one sentence: {question}"
-    return Completion(f"{await mind.think(request, brief=True)}\n\n{figures}")
+    # It would garble the figures in retelling them, so the answer is what the script prints.
+    return Completion("The script failed." if ran.failed else ran.text.rpartition("\n")[0])
 
 
-async def choose(mind, question, numbers, groups):
+def named(columns, question):
+    """Those that have the beginning of their first word in the question."""
+    stems = {name: re.findall(r"[^\W_]+|$", name.lower())[0][:6] for name in columns}
+    return [name for name, stem in stems.items() if stem and re.search(rf"\b{stem}", question)]
+
+
+async def choose(mind, measures, by, statistic):
     properties = {
-        "measures": {"type": "array", "items": {"enum": numbers}, "minItems": 1, "maxItems": 2},
-        "by": {"enum": groups},
-        "statistic": {"enum": STATISTICS},
+        "measures": {"type": "array", "items": {"enum": measures}, "minItems": 1, "maxItems": 2},
+        "by": {"enum": by},
+        "statistic": {"enum": statistic or list(STATISTICS)},
     }
     shape = {"type": "object", "properties": properties, "required": list(properties)}
-    request = f"Which columns does this ask to measure, and by which are they grouped?\n{question}"
+    request = f"What does this ask to measure, and by what is it grouped?\n{mind.work.prompt}"
     return await mind.decide(request, {**shape, "additionalProperties": False})

@@ -25,19 +25,21 @@ async def research(mind: Mind):
         sources += (await mind.use(search, {"query": choice["name"]})).sources[:2]
     answer = await mind.think(f"Question: {question}", texts(sources), brief=True)
     sentences = re.split(r"(?<=[a-z0-9][.!?]) ", re.sub(r"[\[\]]", "", answer))
-    return Completion(" ".join(f"{each} [{nearest(each, sources)}]" for each in sentences))
+    return Completion(
+        " ".join(f"{each} [{nearest(each, question, sources)}]" for each in sentences)
+    )
 
 
 def texts(sources):
     return [source.text[:1200] for source in dict.fromkeys(sources)]
 
 
-def nearest(sentence, sources):
-    """The passage that has most of its words. A figure counts for several."""
+def nearest(sentence, question, sources):
+    """The passage that has most of its words. Those that the question lacks count for far more."""
     words = set(re.findall(r"\w+", sentence.lower()))
 
     def shared(source):
         common = words.intersection(re.findall(r"\w+", source.text.lower()))
-        return sum(20 if word.isdigit() else len(word) for word in common)
+        return sum(1 if word in question.lower() else 20 for word in common)
 
     return max(sources, key=shared).name

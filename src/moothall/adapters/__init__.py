@@ -1,0 +1,1 @@
+"""Other frameworks' agents, programs and remote A2A agents, as members."""

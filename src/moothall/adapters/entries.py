@@ -1,0 +1,115 @@
+"""Guests, from a Python object, a team file's entry or the command line."""
+
+import logging
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+from moothall.adapters import frameworks
+from moothall.adapters.frameworks import Adapter, Task, adapter_for
+from moothall.adapters.guest import Guest, Introduction
+from moothall.adapters.programs import Command, Elsewhere
+from moothall.client.work import Work
+from moothall.errors import SetupError, require_extra
+from moothall.models.spec import ModelChoice
+from moothall.reading.problems import plainly, refuse_unknown_keys
+from moothall.reading.symbols import load_symbol
+
+KINDS = {"python": "interpreter", "command": None, "a2a": "token_env"}
+"""The keys that make an entry a guest's, each with the option that is its alone."""
+
+
+@dataclass(frozen=True)
+class _InProcess:
+    adapter: Adapter
+    agent: object
+
+    def fingerprint(self) -> object:
+        return [type(self.agent).__name__, *self.adapter.describe(self.agent)]
+
+    async def run(self, work: Work, task: Task) -> object:
+        return await frameworks.run(self.adapter, self.agent, task)
+
+
+def adapt(
+    agent: object,
+    *,
+    name: str = "",
+    description: str = "",
+    skills: Sequence[str] = (),
+    examples: Sequence[str] = (),
+    model: ModelChoice | None = None,
+    seconds: float = 600,
+) -> Guest:
+    """Another framework's agent, with a card of your own or a `model` to make its moves."""
+    about = Introduction.checked(
+        description=description, skills=skills, examples=examples, model=model, seconds=seconds
+    )
+    return _adapted(agent, name, type(agent).__name__, about)
+
+
+def read_entry(name: str, entry: Mapping[str, Any], folder: Path) -> object:
+    """Without a name, it keeps its own. A lone `python` that is no framework's stays as it is."""
+    kind = next(kind for kind in KINDS if kind in entry)
+    own = [kind, *filter(None, [KINDS[kind]])]
+    refuse_unknown_keys(entry, [*own, *Introduction.model_fields])
+    with plainly():
+        rest = {key: value for key, value in entry.items() if key not in own}
+        about = Introduction.model_validate(rest, context={"folder": folder})
+    given = entry[kind]
+    if kind == "command":
+        if not (isinstance(given, str | list | tuple) and "".join(map(str, given)).strip()):
+            raise SetupError("`command` is a line for the shell, or a list of words. Give one.")
+        command = Command(given if isinstance(given, str) else tuple(map(str, given)), folder)
+        return Guest(command, name or command.program, about)
+    if kind == "a2a":
+        return _remote(name, str(given), entry.get("token_env"), about)
+    if interpreter := entry.get("interpreter"):
+        elsewhere = Elsewhere.of(str(given), str(interpreter), folder)
+        own_name, description = elsewhere.describe()
+        return Guest(elsewhere, name or own_name or elsewhere.name, _with(about, description))
+    agent = load_symbol(given, folder) if isinstance(given, str) else given
+    if len(entry) == 1 and adapter_for(agent) is None:
+        return agent
+    fallback = given.rpartition(":")[2] if isinstance(given, str) else type(agent).__name__
+    return _adapted(agent, name, fallback, about)
+
+
+def _adapted(agent: object, name: str, fallback: str, about: Introduction) -> Guest:
+    if (adapter := adapter_for(agent)) is None:
+        raise SetupError(
+            f"{fallback} is not a known framework's agent, and only those take these options. "
+            "Remove them, or install an adapter for it."
+        )
+    own_name, description = adapter.describe(agent)
+    return Guest(
+        _InProcess(adapter, agent), name or own_name or fallback, _with(about, description)
+    )
+
+
+def _remote(name: str, url: str, token_env: str | None, about: Introduction) -> Guest:
+    require_extra("a2a", "a2a")
+    from moothall.adapters.remote import Remote, Unreachable
+
+    if urlsplit(url).scheme not in ("http", "https"):
+        raise SetupError(f"'{url}' is not an address. Write it as https://HOST/PATH.")
+    remote = Remote(url, token_env)
+    try:
+        card = remote.fetch_card()
+    except Unreachable as error:
+        if not name:
+            raise
+        logging.getLogger("moothall").warning("%s It is asked again with its first task.", error)
+        return Guest(remote, name, about)
+    skills = [skill.name[:200] for skill in card.skills if skill.name][:100]
+    examples = [example[:1000] for skill in card.skills for example in skill.examples][:50]
+    about = about.changed(skills=about.skills or skills, examples=about.examples or examples)
+    return Guest(remote, name or card.name[:200], _with(about, card.description))
+
+
+def _with(about: Introduction, description: str | None) -> Introduction:
+    return about.model_copy(
+        update={"description": about.description or (description or "")[:10_000]}
+    )

@@ -1,0 +1,25 @@
+"""The OpenAI Agents SDK's agents, with their handoffs."""
+
+from typing import Any
+
+from agents import RunHooks, Runner
+from agents.models import get_default_model
+
+from . import Task
+
+
+class _Meter(RunHooks):
+    def __init__(self, task: Task) -> None:
+        self._task = task
+
+    async def on_llm_end(self, context: Any, agent: Any, response: Any) -> None:
+        model = getattr(agent.model, "model", agent.model) or get_default_model()
+        self._task.spend(model, response.usage.input_tokens, response.usage.output_tokens)
+
+
+def describe(agent: Any) -> tuple[str | None, str | None]:
+    return agent.name, agent.handoff_description
+
+
+async def run(agent: Any, task: Task) -> object:
+    return (await Runner.run(agent, task.text, hooks=_Meter(task))).final_output

@@ -1,0 +1,132 @@
+"""An agent from elsewhere as a member. It gets its work as one text, and gives back its answer."""
+
+import asyncio
+from typing import Protocol
+
+from pydantic import PositiveFloat
+from pydantic_core import to_json
+
+from moothall.adapters.frameworks import Task
+from moothall.adapters.spending import Spending
+from moothall.agents import prompts
+from moothall.agents.mind import Mind
+from moothall.agents.model import Agent
+from moothall.checks.opinions import read_opinion
+from moothall.client import passages
+from moothall.client.kit import Kit
+from moothall.client.work import Work
+from moothall.errors import MoothallError
+from moothall.models.prompt import Prompt
+from moothall.models.spec import Ladder
+from moothall.protocol.cards import Examples
+from moothall.protocol.content import Artifact, Completion
+from moothall.protocol.moves import Decline
+from moothall.reading.code import named_files
+from moothall.reading.options import Options
+
+
+class Runner(Protocol):
+    async def run(self, work: Work, task: Task) -> object: ...
+
+    def fingerprint(self) -> object: ...
+
+
+class Introduction(Options):
+    """What is given here takes the place of the guest's own."""
+
+    description: str = ""
+    skills: tuple[str, ...] = ()
+    examples: Examples = ()
+    model: Ladder | None = None
+    """It makes the guest's moves in a discussion."""
+    seconds: PositiveFloat = 600
+    """For one task."""
+
+
+class Guest:
+    def __init__(self, runner: Runner, name: str, about: Introduction) -> None:
+        self.name, self._runner, self._about = name, runner, about
+        options = {
+            key: getattr(about, key) for key in ("description", "skills", "examples", "model")
+        }
+        self._speaker = Agent(name, strategy=self._consult, **options)
+        self.card = self._speaker.card
+
+    def fingerprint(self) -> object:
+        return [self._runner.fingerprint(), self._speaker.fingerprint()]
+
+    async def prepare(self, kit: Kit) -> None:
+        if self._has_model(kit):
+            await self._speaker.prepare(kit)
+
+    async def perform(self, work: Work) -> object:
+        if work.kind == "turn" and not work.draft and self._has_model(work.meter.kit):
+            return await self._speaker.perform(work)
+        if work.draft:
+            return _verdict(await self._ask(work, passages.review(work, "")))
+        if work.poll:
+            return Decline("It has no model to vote with.")
+        if work.kind == "task":
+            return _with_files(await self._ask(work, prompts.draft(work, "", form=None)))
+        request = "Write your next message." if "say" in work.moves else "Give the whole answer."
+        answer = await self._ask(work, prompts.turn(work, "").asking(request))
+        return answer if isinstance(answer, Decline) else _text(answer)
+
+    def _has_model(self, kit: Kit) -> bool:
+        return bool(self._about.model or kit.override)
+
+    async def _consult(self, mind: Mind) -> object:
+        """On a turn, the guest does the thinking, and the model only makes a move of it."""
+        prompt = prompts.turn(mind.work, "").asking("What do you have to contribute now?")
+        if isinstance(answer := await self._ask(mind.work, prompt), Decline):
+            return answer
+        await mind.note(contribution := _text(answer))
+        return f"You have worked this out. Build your move on it:\n{contribution}"
+
+    async def _ask(self, work: Work, prompt: Prompt) -> object:
+        parts = [prompt.system.strip(), *(passage.text for passage in prompt.passages), prompt.wish]
+        text = "\n\n".join(filter(None, parts))
+        spending = Spending(work, text)
+        task = Task(text, work.inputs, spending.spend)
+
+        async def run() -> object:
+            try:
+                async with asyncio.timeout(self._about.seconds) as patience:
+                    return await self._runner.run(work, task)
+            except TimeoutError:
+                if not patience.expired():
+                    raise
+                return Decline(f"It gave no answer within {self._about.seconds:g} seconds.")
+            finally:
+                spending.close()
+
+        running = asyncio.create_task(run())
+        try:
+            await spending.record()
+            return await running
+        finally:
+            running.cancel()
+
+
+def _text(answer: object) -> str:
+    if isinstance(answer, Completion):
+        return answer.text
+    return (
+        answer or "" if isinstance(answer, str | None) else to_json(answer, fallback=str).decode()
+    )
+
+
+def _with_files(answer: object) -> object:
+    if not isinstance(answer, str):
+        return answer
+    files = named_files(answer)
+    return Completion(answer.strip(), artifacts=tuple(map(Artifact.of, files, files.values())))
+
+
+def _verdict(answer: object) -> object:
+    if isinstance(answer, Decline | bool):
+        return answer
+    try:
+        return read_opinion(_text(answer))
+    except ValueError as error:
+        raise MoothallError(f"Its verdict was unreadable: {error!s:.300}.") from None

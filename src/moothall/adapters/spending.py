@@ -1,0 +1,60 @@
+"""Pass what a guest's framework spends on to the room's budget, call by call."""
+
+import asyncio
+from typing import Any
+
+from moothall.client.work import Work
+from moothall.errors import SetupError
+from moothall.models.prompt import estimate_tokens
+from moothall.protocol.spending import Usage
+
+_USUAL_REPLY = 250
+"""Tokens, for a call that does not say."""
+
+
+class Spending:
+    def __init__(self, work: Work, prompt: str) -> None:
+        self._work, self._prompt = work, estimate_tokens(len(prompt.encode()))
+        self._loop = asyncio.get_running_loop()
+        self._calls: asyncio.Queue[tuple[str, Any, Any] | None] = asyncio.Queue()
+
+    def spend(self, model: object, read: Any, written: Any) -> None:
+        """From any thread."""
+        if not self._loop.is_closed():
+            call = (str(model or "unknown"), read, written)
+            self._loop.call_soon_threadsafe(self._calls.put_nowait, call)
+
+    def close(self) -> None:
+        self._loop.call_soon(self._calls.put_nowait, None)
+
+    async def record(self) -> None:
+        """Until it is closed. The hub ends a room whose budget is spent, which stops the guest."""
+        meter = self._work.meter
+        while call := await self._calls.get():
+            model, read, written = call
+            tokens = int(read or self._prompt), int(written or _USUAL_REPLY)
+            usd = _price(model, *tokens)
+            usage = Usage(
+                calls=1,
+                input_tokens=tokens[0],
+                output_tokens=tokens[1],
+                usd=usd or 0,
+                estimated=not (read and written),
+                unpriced=usd is None,
+            )
+            await meter.record("draft", model, usage)
+            if usd is None and meter.kit.need_prices:
+                raise SetupError(
+                    f"The price of {model} is unknown, so a budget in usd cannot be kept. "
+                    "Limit `tokens` instead."
+                )
+
+
+def _price(model: str, read: int, written: int) -> float | None:
+    import genai_prices
+
+    used = genai_prices.Usage(input_tokens=read, output_tokens=written)
+    try:
+        return float(genai_prices.calc_price(used, model.rpartition("/")[2]).total_price)
+    except LookupError:
+        return None

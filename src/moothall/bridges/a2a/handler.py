@@ -1,0 +1,190 @@
+"""A2A's operations. The SDK carries them over JSON-RPC and REST, in 1.0 and in 0.3."""
+
+import asyncio
+from collections.abc import AsyncGenerator, AsyncIterator
+from contextlib import asynccontextmanager
+from typing import NoReturn
+
+from a2a import types as a2a
+from a2a.server.context import ServerCallContext
+from a2a.server.events import Event
+from a2a.server.request_handlers import RequestHandler
+from a2a.utils import errors, task
+from a2a.utils.constants import DEFAULT_LIST_TASKS_PAGE_SIZE
+from a2a.utils.proto_utils import validate_proto_required_fields
+from google.protobuf.message import Message
+from pydantic import ValidationError
+
+from moothall.bridges import rooms
+from moothall.bridges.a2a import messages
+from moothall.bridges.a2a.tasks import View, state_of
+from moothall.client.client import Client
+from moothall.errors import MoothallError, Refusal, StoreError
+from moothall.hub.hub import Hub
+from moothall.protocol import link
+from moothall.protocol.results import Summary
+from moothall.reading.problems import first_problem
+
+_PAUSE = 0.25
+"""Seconds between looks at a task that waits for a reply."""
+
+
+class Handler(RequestHandler):
+    def __init__(self, hub: Hub) -> None:
+        self._hub = hub
+
+    async def on_message_send(
+        self, params: a2a.SendMessageRequest, context: ServerCallContext
+    ) -> a2a.Task:
+        async with self._client(params, context) as client:
+            room = await _receive(client, params, context)
+            if not params.configuration.return_immediately:
+                await rooms.outcome(client, room)
+            view = await View.read(client, room)
+            return task.apply_history_length(await view.task(client), params.configuration)
+
+    async def on_message_send_stream(
+        self, params: a2a.SendMessageRequest, context: ServerCallContext
+    ) -> AsyncGenerator[Event]:
+        async with self._client(params, context) as client:
+            view = await View.read(client, await _receive(client, params, context))
+            begun = await view.task(client, with_artifacts=False)
+            begun.status.CopyFrom(view.working(view.since))
+            yield task.apply_history_length(begun, params.configuration)
+            async for update in _updates(client, view, through_waits=False):
+                yield update
+
+    async def on_subscribe_to_task(
+        self, params: a2a.SubscribeToTaskRequest, context: ServerCallContext
+    ) -> AsyncGenerator[Event]:
+        async with self._client(params, context) as client:
+            if (view := await _view(client, params.id, context)).is_over:
+                raise errors.UnsupportedOperationError("The task has ended. Get it instead.")
+            yield await view.task(client)
+            async for update in _updates(client, view, through_waits=True):
+                yield update
+
+    async def on_get_task(self, params: a2a.GetTaskRequest, context: ServerCallContext) -> a2a.Task:
+        task.validate_history_length(params)
+        async with self._client(params, context) as client:
+            view = await _view(client, params.id, context)
+            return task.apply_history_length(await view.task(client), params)
+
+    async def on_cancel_task(
+        self, params: a2a.CancelTaskRequest, context: ServerCallContext
+    ) -> a2a.Task:
+        async with self._client(params, context) as client:
+            try:
+                if (await _view(client, params.id, context)).is_over:
+                    raise Refusal("stale", "The task has ended, so there is nothing to cancel.")
+                await client.hub.request(link.Cancel(room=params.id))
+            except Refusal as refusal:
+                if refusal.code == "unknown":
+                    raise
+                raise errors.TaskNotCancelableError(str(refusal)) from None
+            return await (await View.read(client, params.id)).task(client)
+
+    async def on_list_tasks(
+        self, params: a2a.ListTasksRequest, context: ServerCallContext
+    ) -> a2a.ListTasksResponse:
+        size = params.page_size if params.HasField("page_size") else DEFAULT_LIST_TASKS_PAGE_SIZE
+        task.validate_page_size(size)
+        task.validate_history_length(params)
+        cursor = task.decode_list_tasks_cursor(params.page_token) if params.page_token else None
+        if params.page_token and cursor is None:
+            raise errors.InvalidParamsError("pageToken is not from this hub. Start without one.")
+        async with self._client(params, context) as client:
+            matching = await _matching(client, params, context.state["handle"])
+            later = [s for s in matching if not cursor or _cursor(s).sort_key() < cursor.sort_key()]
+            tasks = []
+            for summary in later[:size]:
+                view = await View.read(client, summary.room)
+                whole = await view.task(client, with_artifacts=params.include_artifacts)
+                tasks.append(task.apply_history_length(whole, params))
+        more = task.encode_list_tasks_cursor(_cursor(later[size - 1])) if later[size:] else ""
+        return a2a.ListTasksResponse(
+            tasks=tasks, next_page_token=more, page_size=size, total_size=len(matching)
+        )
+
+    async def on_get_extended_agent_card(self, *_: object, **__: object) -> NoReturn:
+        raise errors.UnsupportedOperationError("There is no extended card. Read the public one.")
+
+    async def _no_push(self, *_: object, **__: object) -> NoReturn:
+        raise errors.PushNotificationNotSupportedError
+
+    on_create_task_push_notification_config = on_get_task_push_notification_config = _no_push
+    on_list_task_push_notification_configs = on_delete_task_push_notification_config = _no_push
+
+    @asynccontextmanager
+    async def _client(self, params: Message, context: ServerCallContext) -> AsyncIterator[Client]:
+        validate_proto_required_fields(params)
+        try:
+            async with rooms.visiting(self._hub, context.state["principal"]) as client:
+                yield client
+        except ValidationError as error:
+            raise errors.InvalidParamsError(first_problem(error).message) from None
+        except MoothallError as error:
+            code = "busy" if isinstance(error, StoreError) else getattr(error, "code", "invalid")
+            kinds = {"unknown": errors.TaskNotFoundError, "invalid": errors.InvalidParamsError}
+            kinds |= dict.fromkeys(("busy", "rate"), errors.InternalError)
+            raise kinds.get(code, errors.InvalidRequestError)(str(error)) from None
+
+
+async def _receive(
+    client: Client, params: a2a.SendMessageRequest, context: ServerCallContext
+) -> str:
+    task.validate_history_length(params.configuration)
+    if params.configuration.HasField("task_push_notification_config"):
+        raise errors.PushNotificationNotSupportedError
+    if not (room := params.message.task_id):
+        return await messages.open_room(client, context.state["handle"], params)
+    await messages.reply(client, await _view(client, room, context), params)
+    return room
+
+
+async def _view(client: Client, room: str, context: ServerCallContext) -> View:
+    """A task is its asker's, and belongs to the agent that it was sent to."""
+    opening = await client.hub.request(link.ReadEvents(room=room, limit=1))
+    if opening[0].fact is not None:
+        view = await View.read(client, room)
+        if view.asked.thread.startswith(messages.thread_of(context.state["handle"])):
+            return view
+    raise errors.TaskNotFoundError
+
+
+async def _updates(client: Client, view: View, *, through_waits: bool) -> AsyncIterator[Event]:
+    """Progress until the room stops, then what it has delivered, and then its status."""
+    room = view.result.room
+    while True:
+        onward = link.ReadEvents(room=room, after=len(view.events), limit=1)
+        while through_waits and view.result.status == "waiting":
+            if await client.hub.request(onward):
+                break
+            await asyncio.sleep(_PAUSE)
+        async for event in client.follow(room, len(view.events)):
+            if line := rooms.progress(event):
+                status = view.working(event.time, view.said(str(event.seq), line))
+                yield a2a.TaskStatusUpdateEvent(status=status, **view.ids)
+        view = await View.read(client, room)
+        for artifact in await view.artifacts(client):
+            yield a2a.TaskArtifactUpdateEvent(artifact=artifact, last_chunk=True, **view.ids)
+        metadata = rooms.assurances(view.result)
+        yield a2a.TaskStatusUpdateEvent(status=view.status(), metadata=metadata, **view.ids)
+        if view.is_over or (view.result.status == "waiting" and not through_waits):
+            return
+
+
+async def _matching(client: Client, params: a2a.ListTasksRequest, handle: str) -> list[Summary]:
+    """The latest change of status first."""
+    thread, found = messages.thread_of(handle, params.context_id), list[Summary]()
+    while page := await client.hub.request(
+        link.ListRooms(thread=thread, limit=1000, before=found[-1].room if found else None)
+    ):
+        found += page
+    earliest = params.status_timestamp_after.ToMilliseconds()
+    kept = (s for s in found if s.since >= earliest and params.status in (0, state_of(s.status)))
+    return sorted(kept, key=lambda summary: _cursor(summary).sort_key(), reverse=True)
+
+
+def _cursor(summary: Summary) -> task.ListTasksCursor:
+    return task.ListTasksCursor(summary.since * 10**6, summary.room)

@@ -1,0 +1,86 @@
+"""A client's message as a new room, or as the reply that a room waits for."""
+
+import json
+
+from a2a import types as a2a
+from a2a.utils import errors
+from google.protobuf.json_format import MessageToDict
+
+from moothall.adapters.a2a_parts import content_of
+from moothall.bridges import rooms
+from moothall.bridges.a2a.cards import MODES
+from moothall.bridges.a2a.tasks import View
+from moothall.client.client import Client
+from moothall.protocol import facts, link
+from moothall.protocol.content import Completion
+from moothall.protocol.values import JsonObject, digest_of
+from moothall.teams.past import Past
+
+
+def thread_of(handle: str, context: str = "") -> str:
+    """Without a context, the beginning of the threads of all this agent's tasks."""
+    return f"a2a/{handle}/" + (f"{digest_of(context)[:32]}/" if context else "")
+
+
+async def open_room(client: Client, handle: str, request: a2a.SendMessageRequest) -> str:
+    """A message that is sent again gets its room again. One in a known context follows up."""
+    message, content = request.message, _content(request.message)
+    sent = digest_of([client.welcome.name, handle, MessageToDict(message)])[:32]
+    context = message.context_id or sent
+    thread = thread_of(handle, context)
+    if again := await client.hub.request(link.ListRooms(thread=thread + sent, limit=1)):
+        return again[0].room
+
+    metadata = _metadata(request) | {"context_id": context}
+    inputs = [
+        *rooms.named_inputs(metadata.pop("inputs", None)),
+        *rooms.file_inputs(content.artifacts),
+    ]
+    recalled = None
+    for earlier in await client.hub.request(link.ListRooms(thread=thread, limit=1)):
+        recalled, inherited = await (await Past.read(client.hub, earlier.room)).recall(client.hub)
+        inputs = list({given.name: given for given in (*inherited, *inputs)}.values())
+    goal = _text(content) or ", ".join(file.name for file in content.artifacts)
+    asked = facts.Asked(goal=goal, data=content.data, metadata=metadata, thread=thread + sent)
+    return await rooms.start(
+        client, inputs, key=f"a2a/{sent}", team=handle, asked=asked, recalled=recalled
+    )
+
+
+async def reply(client: Client, view: View, request: a2a.SendMessageRequest) -> None:
+    message, content = request.message, _content(request.message)
+    if message.context_id not in ("", view.context):
+        raise errors.InvalidParamsError("contextId is not this task's. Leave it out.")
+    replies = (event.fact for event in view.events if isinstance(event.fact, facts.Replied))
+    if any(fact.metadata.get("message_id") == message.message_id for fact in replies):
+        return  # sent again
+    if view.is_over:
+        raise errors.UnsupportedOperationError("The task has ended. Send this without a taskId.")
+    if not view.result.questions:
+        raise errors.UnsupportedOperationError("The task has asked nothing. Wait, or cancel it.")
+    if content.artifacts:
+        raise errors.ContentTypeNotSupportedError("A reply is text or data. Leave out the file.")
+    metadata = _metadata(request) | {"context_id": view.context}
+    room, number = view.result.room, view.result.questions[0].number
+    text = _text(content)
+    await client.hub.request(link.Answer(room=room, question=number, text=text, metadata=metadata))
+
+
+def _content(message: a2a.Message) -> Completion:
+    for part in message.parts:
+        kind = part.media_type.partition(";")[0].strip().lower()
+        if kind and kind not in MODES and not kind.startswith("text/"):
+            raise errors.ContentTypeNotSupportedError(
+                f"{kind:.100} is not taken. Send the file as application/octet-stream."
+            )
+    return content_of(message.parts)
+
+
+def _text(content: Completion) -> str:
+    data = "" if content.data is None else json.dumps(content.data, ensure_ascii=False)
+    return content.text or data
+
+
+def _metadata(request: a2a.SendMessageRequest) -> JsonObject:
+    given = MessageToDict(request.metadata) | MessageToDict(request.message.metadata)
+    return {**given, "message_id": request.message.message_id}

@@ -1,0 +1,117 @@
+"""A room as an A2A task."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from a2a import types as a2a
+from google.protobuf.timestamp_pb2 import Timestamp
+
+from moothall.adapters.a2a_parts import file_part, parts_of
+from moothall.bridges import rooms
+from moothall.client.client import Client
+from moothall.protocol import facts, link
+from moothall.protocol.content import Completion
+from moothall.protocol.events import Event
+from moothall.protocol.results import Result
+from moothall.protocol.values import JsonObject
+from moothall.rules.fold import replay
+from moothall.rules.report import result_of
+
+State = a2a.TaskState
+_STATES = {
+    "running": State.TASK_STATE_WORKING,
+    "waiting": State.TASK_STATE_INPUT_REQUIRED,
+    "delivered": State.TASK_STATE_COMPLETED,
+    "cancelled": State.TASK_STATE_CANCELED,
+}
+
+
+def state_of(status: str) -> "a2a.TaskState":
+    return _STATES.get(status, State.TASK_STATE_FAILED)
+
+
+def moment(milliseconds: int) -> Timestamp:
+    return Timestamp(seconds=milliseconds // 1000, nanos=milliseconds % 1000 * 10**6)
+
+
+@dataclass(frozen=True)
+class View:
+    """One reading of a room's log."""
+
+    events: Sequence[Event]
+    result: Result
+    asked: facts.Asked
+    since: int
+
+    @classmethod
+    async def read(cls, client: Client, room: str) -> "View":
+        events = await client.hub.request(link.ReadEvents(room=room))
+        state = replay(events)
+        return cls(events, result_of(state, events), state.asked, state.since or state.opened)
+
+    @property
+    def context(self) -> str:
+        return str(self.asked.metadata.get("context_id", ""))
+
+    @property
+    def is_over(self) -> bool:
+        return self.result.status not in ("running", "waiting")
+
+    @property
+    def ids(self) -> dict[str, Any]:
+        return {"task_id": self.result.room, "context_id": self.context}
+
+    async def task(self, client: Client, *, with_artifacts: bool = True) -> a2a.Task:
+        return a2a.Task(
+            id=self.result.room,
+            context_id=self.context,
+            status=self.status(),
+            artifacts=await self.artifacts(client) if with_artifacts else (),
+            history=self._history(),
+            metadata=rooms.assurances(self.result),
+        )
+
+    def status(self) -> a2a.TaskStatus:
+        result, message = self.result, None
+        if result.status == "waiting" and result.questions:
+            message = self.said(f"question-{result.questions[0].number}", result.questions[0].text)
+        elif self.is_over and result.answer is None:
+            message = self.said("ending", rooms.shortfall(result))
+        state = state_of(result.status)
+        return a2a.TaskStatus(state=state, message=message, timestamp=moment(self.since))
+
+    def working(self, time: int, note: a2a.Message | None = None) -> a2a.TaskStatus:
+        return a2a.TaskStatus(state=State.TASK_STATE_WORKING, message=note, timestamp=moment(time))
+
+    async def artifacts(self, client: Client) -> list[a2a.Artifact]:
+        """Only what was delivered."""
+        if self.result.answer is None:
+            return []
+        result = await client.result(self.result.room)
+        parts = parts_of(Completion(result.answer or "", result.data))
+        answer = [a2a.Artifact(artifact_id="answer", name="answer", parts=parts)] if parts else []
+        return answer + [
+            a2a.Artifact(artifact_id=f"file-{number}", name=file.name, parts=[file_part(file)])
+            for number, file in enumerate(result.artifacts, 1)
+        ]
+
+    def said(self, label: str, text: str) -> a2a.Message:
+        return self._message(a2a.Role.ROLE_AGENT, f"{self.result.room}-{label}", Completion(text))
+
+    def _history(self) -> Iterator[a2a.Message]:
+        def sent(metadata: JsonObject, event: Event, content: Completion) -> a2a.Message:
+            own = metadata.get("message_id") or f"{event.room}-{event.seq}"
+            return self._message(a2a.Role.ROLE_USER, str(own), content)
+
+        for event in self.events:
+            match fact := event.fact:
+                case facts.Asked():
+                    yield sent(fact.metadata, event, Completion(fact.goal, fact.data))
+                case facts.Questioned():
+                    yield self.said(f"question-{fact.question}", fact.text)
+                case facts.Replied():
+                    yield sent(fact.metadata, event, Completion(fact.text))
+
+    def _message(self, role: "a2a.Role", message_id: str, content: Completion) -> a2a.Message:
+        return a2a.Message(message_id=message_id, role=role, parts=parts_of(content), **self.ids)

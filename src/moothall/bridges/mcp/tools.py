@@ -1,0 +1,170 @@
+"""The tools that an assistant gets, over whichever link it is given."""
+
+import asyncio
+import secrets
+from collections.abc import AsyncIterator, Callable
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppress
+from importlib.metadata import version
+from typing import Annotated, Any
+
+from mcp.server import MCPServer
+from mcp.server.mcpserver import Context
+from mcp.server.mcpserver.exceptions import ToolError
+from mcp.types import ToolAnnotations
+from pydantic import Field, ValidationError
+
+from moothall.agents.function import FunctionAgent
+from moothall.bridges import rooms
+from moothall.client.client import Client
+from moothall.client.crew import Crew
+from moothall.client.kit import Kit
+from moothall.errors import MoothallError
+from moothall.protocol import facts, link
+from moothall.protocol.cards import AUTHOR
+from moothall.protocol.content import Artifact, Completion
+from moothall.protocol.terms import Terms
+from moothall.reading.problems import first_problem
+from moothall.reading.text import text_of
+
+Connect = Callable[[Context], AbstractAsyncContextManager[Client]]
+Report = dict[str, Any]
+Wait = Annotated[float, Field(ge=0, le=600, description="Seconds to wait for the room to end.")]
+Inputs = Annotated[dict[str, str] | None, Field(description="The team's inputs, by name.")]
+Files = Annotated[dict[str, str] | None, Field(description="Text files, by name.")]
+
+_ABOUT = (
+    "A hub of agents and teams. It delivers an answer only once someone other than its author has "
+    "checked it. Use find_agents, then ask. Use check_draft to have your own work checked."
+)
+_MOST_SHOWN = 100_000
+
+
+def server(connect: Connect) -> MCPServer:
+    tools, made = (
+        _Tools(connect),
+        MCPServer("moothall", None, None, _ABOUT, version=version("moothall"), log_level=None),
+    )
+    for tool in (tools.find_agents, tools.follow):
+        made.add_tool(tool, annotations=ToolAnnotations(read_only_hint=True))
+    for action in (tools.ask, tools.check_draft, tools.reply, tools.cancel):
+        made.add_tool(action)
+    return made
+
+
+class _Tools:
+    def __init__(self, connect: Connect) -> None:
+        self._connect = connect
+
+    async def find_agents(self, context: Context, query: str = "", limit: int = 10) -> Report:
+        """Find the agents and teams that suit a task, best first."""
+        async with self._client(context) as client:
+            found = await client.hub.request(link.Search(query=query, limit=limit))
+        shown = {"handle", "kind", "description", "online", "inputs"}
+        return {"agents": [card.model_dump(mode="json", include=shown) for card in found.agents]}
+
+    async def ask(
+        self,
+        context: Context,
+        goal: str,
+        team: str | None = None,
+        inputs: Inputs = None,
+        files: Files = None,
+        wait: Wait = 45,
+    ) -> Report:
+        """Give a goal to a team or an agent, by its handle. With none, the hub forms a team.
+        If the status is still `running`, use `follow`."""
+        async with self._client(context) as client:
+            given = [*rooms.named_inputs(inputs), *rooms.file_inputs(_artifacts(files))]
+            asked = facts.Asked(goal=goal)
+            room = await rooms.start(client, given, key=_key(), team=team, asked=asked)
+            return await _followed(client, context, room, 0, wait)
+
+    async def check_draft(
+        self,
+        context: Context,
+        goal: str,
+        draft: str,
+        team: str | None = None,
+        checks: list[Terms] | None = None,
+        inputs: Inputs = None,
+        files: Files = None,
+    ) -> Report:
+        """Have your own answer to a goal checked: by a team's checks, by `checks` that you give,
+        or else by the hub's. `files` belong to the draft. `delivered` means that it passed."""
+        async with self._client(context) as client:
+            content = Completion(draft, artifacts=_artifacts(files))
+            if content.blank:
+                raise ToolError("The draft is empty. Give its text or its files.")
+            room = await rooms.start(
+                client,
+                rooms.named_inputs(inputs),
+                key=_key(),
+                team=team,
+                asked=facts.Asked(goal=goal),
+                checks=tuple(checks or ()),
+                own_draft=True,
+            )
+            await client.attend(room, Crew({AUTHOR: FunctionAgent(lambda _: content)}, Kit(None)))
+            result = await client.result(room)
+        # What the author is told, and so nothing of a hidden check.
+        feedback = {"feedback": result.drafts[-1].feedback if result.drafts else ""}
+        why = {} if result.answer is not None else {"reason": rooms.shortfall(result)}
+        return rooms.assurances(result) | feedback | why
+
+    async def follow(self, context: Context, room: str, after: int = 0, wait: Wait = 45) -> Report:
+        """See how a room is getting on, and get its answer. Pass the last `cursor` as `after`."""
+        async with self._client(context) as client:
+            return await _followed(client, context, room, after, wait)
+
+    async def reply(self, context: Context, room: str, text: str, wait: Wait = 45) -> Report:
+        """Pass on your user's reply to the question that a room is waiting with."""
+        async with self._client(context) as client:
+            asked = (await client.hub.request(link.ReadResult(room=room))).questions
+            number = asked[0].number if asked else 0
+            await client.hub.request(link.Answer(room=room, question=number, text=text))
+            return await _followed(client, context, room, 0, wait)
+
+    async def cancel(self, context: Context, room: str) -> Report:
+        """Stop a room for good."""
+        async with self._client(context) as client:
+            await client.hub.request(link.Cancel(room=room))
+            return rooms.assurances(await client.result(room))
+
+    @asynccontextmanager
+    async def _client(self, context: Context) -> AsyncIterator[Client]:
+        try:
+            async with self._connect(context) as client:
+                yield client
+        except MoothallError as error:
+            raise ToolError(str(error)) from None
+        except ValidationError as error:
+            raise ToolError(first_problem(error).message) from None
+
+
+async def _followed(client: Client, context: Context, room: str, after: int, wait: float) -> Report:
+    lines = []
+    with suppress(TimeoutError):
+        async with asyncio.timeout(max(wait, 0.2)):
+            async for event in client.follow(room, after):
+                after = event.seq
+                if line := rooms.progress(event):
+                    lines.append(line)
+                    await context.report_progress(after, None, line)
+    result = await client.result(room)
+    report = rooms.assurances(result) | {"progress": lines[-50:], "cursor": after}
+    if result.answer is None:
+        return report | {"reason": rooms.shortfall(result)}
+    files = {
+        file.name: (file.size <= _MOST_SHOWN and text_of(file))
+        or f"[GET /api/v1/rooms/{room}/artifacts/{file.digest}]"
+        for file in result.artifacts
+    }
+    return {"answer": result.answer, "data": result.data, "files": files} | report
+
+
+def _artifacts(files: dict[str, str] | None) -> tuple[Artifact, ...]:
+    return tuple(Artifact.of(name, text) for name, text in (files or {}).items())
+
+
+def _key() -> str:
+    return secrets.token_hex(16)

@@ -1,0 +1,67 @@
+"""What every bridge needs of a room."""
+
+from collections.abc import AsyncIterator, Iterable, Sequence
+from contextlib import asynccontextmanager
+from typing import Any
+
+from moothall.client.client import Client
+from moothall.hub.access import Principal
+from moothall.hub.hub import Hub
+from moothall.hub.session import Session
+from moothall.protocol import facts, link
+from moothall.protocol.content import Artifact
+from moothall.protocol.events import Event
+from moothall.protocol.results import Result
+
+
+@asynccontextmanager
+async def visiting(hub: Hub, principal: Principal) -> AsyncIterator[Client]:
+    with Session(hub, principal) as session:
+        async with Client(session) as client:
+            yield client
+
+
+async def start(client: Client, inputs: Sequence[facts.Given] = (), **request: Any) -> str:
+    blobs = tuple(given.artifact.content for given in inputs if given.artifact)
+    return (await client.hub.request(link.Start(inputs=tuple(inputs), blobs=blobs, **request))).room
+
+
+async def outcome(client: Client, room: str) -> Result:
+    """Once the room has ended, or waits for a reply."""
+    async for _ in client.follow(room, link.END):
+        pass
+    return await client.result(room)
+
+
+def named_inputs(values: object) -> list[facts.Given]:
+    pairs = values.items() if isinstance(values, dict) else ()
+    return [facts.Given(name=name, text=str(value)) for name, value in pairs]
+
+
+def file_inputs(files: Iterable[Artifact]) -> list[facts.Given]:
+    return [facts.Given(name=file.name, artifact=file) for file in files]
+
+
+def progress(event: Event) -> str | None:
+    """A line that holds nothing of a draft, and of a verdict only its outcome."""
+    match fact := event.fact:
+        case facts.Offered(duty="turn" | "task"):
+            return f"{fact.to} is at work."
+        case facts.Drafted():
+            return f"Draft {fact.draft} is being checked."
+        case facts.Judged():
+            return f"{fact.check}: {fact.outcome}."
+    return None
+
+
+def shortfall(result: Result) -> str:
+    """Why there is no answer."""
+    if result.questions:
+        return f"It waits for your reply: {result.questions[0].text}"
+    return f"The room is {result.status}. {result.reason}".strip()
+
+
+def assurances(result: Result) -> dict[str, Any]:
+    return result.model_dump(
+        mode="json", include={"room", "status", "assurance", "receipt", "usage"}
+    )

@@ -1,0 +1,67 @@
+"""The charter for a room that names a registered team or agent, or checks its asker's draft."""
+
+from collections.abc import Sequence
+
+from moothall.errors import Refusal
+from moothall.hub import admission
+from moothall.hub.access import Principal
+from moothall.hub.admission import Agents
+from moothall.hub.hub import Hub
+from moothall.protocol import link
+from moothall.protocol.cards import AUTHOR, VALIDATOR, handle_for
+from moothall.protocol.charter import Charter, GateCheck, Member
+from moothall.protocol.directory import Offer
+from moothall.protocol.terms import Terms
+from moothall.rules.flows import Cast, qav
+
+
+def offer_for(request: link.Start, asker: Principal, hub: Hub) -> Offer:
+    agents, extra = hub.directory.agents, request.checks
+    author = Member(name=AUTHOR, owner=asker.name, operator=asker.operator)
+    if request.own_draft and not request.team:
+        if not (extra or hub.checks):
+            raise Refusal("invalid", "Nothing would check the draft. Name a team, or give checks.")
+        charter = _alone(AUTHOR, author).model_copy(update={"attempts": 1})
+        return Offer(charter=_with_checks(charter, extra or hub.checks, agents))
+
+    named = admission.find(agents, request.team, asker.name) if request.team else None
+    if (agent := named or admission.lead(agents)).offer:
+        charter = admission.admit_team(agent, agents)
+        charter = _gate_of(charter, author) if request.own_draft else charter
+        return agent.offer.model_copy(update={"charter": _with_checks(charter, extra, agents)})
+    if agent.card.kind == "validator" or request.own_draft:
+        what = "has no checks" if request.own_draft else "only checks drafts"
+        raise Refusal("invalid", f"{agent.card.handle} is not a team, and {what}. Name a team.")
+    charter = _alone(handle_for(agent.card.handle), admission.as_member(agent))
+    return Offer(charter=_with_checks(charter, (*hub.checks, *extra), agents))
+
+
+def _alone(handle: str, member: Member) -> Charter:
+    return Charter(team=member.name, members={handle: member}, flow=qav(Cast([handle])), checks=())
+
+
+def _gate_of(team: Charter, author: Member) -> Charter:
+    """The team's checks on answers, for one draft of an author from outside."""
+    checks = tuple(check for check in team.checks if check.scope != "tasks")
+    members = {check.validator: team.members[check.validator] for check in checks}
+    if not team.checked or AUTHOR in members:
+        raise Refusal("invalid", f"{team.team} has no checks for your draft. Name another team.")
+    own = {"members": {AUTHOR: author, **members}, "checks": checks, "flow": qav(Cast([AUTHOR]))}
+    return team.model_copy(update={**own, "attempts": 1, "recruits": 0, "task_validator": None})
+
+
+def _with_checks(charter: Charter, wanted: Sequence[Terms], agents: Agents) -> Charter:
+    """They come after the charter's own."""
+    if not wanted:
+        return charter
+    stock = agents.get(VALIDATOR)
+    if not (stock and stock.operator and stock.card.takes_terms):
+        raise Refusal("busy", "The hub's stock validator has not started. Try again shortly.")
+    seated = (handle for handle, member in charter.members.items() if member.agent == VALIDATOR)
+    handle = next(seated, handle_for(VALIDATOR, charter.members))
+    checks = list(charter.checks)
+    for terms in wanted:
+        name = handle_for(terms.check, {check.name for check in checks})
+        checks.append(GateCheck(name=name, validator=handle, kind=terms.kind, terms=terms))
+    validator = admission.as_member(stock).model_copy(update={"speaks": False})
+    return charter.with_members({handle: validator}).model_copy(update={"checks": tuple(checks)})

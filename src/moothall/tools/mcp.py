@@ -1,0 +1,108 @@
+"""The tools of MCP servers."""
+
+import os
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import KW_ONLY
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self
+
+from pydantic import BeforeValidator, Field, PositiveFloat, ValidationInfo, model_validator
+
+from moothall.client.kit import Kit
+from moothall.client.work import Work
+from moothall.errors import SetupError, choices, require_extra
+from moothall.protocol.values import listed
+from moothall.reading.documents import Document
+from moothall.reading.entries import options
+from moothall.reading.options import Options
+from moothall.reading.paths import folder_of
+from moothall.tools.tool import Action, Tool
+
+if TYPE_CHECKING:
+    from moothall.tools.mcp_link import Connection
+
+_EDITORS_OWN = ("autoApprove", "alwaysAllow", "description", "timeout", "trust")
+
+
+class Server(Options):
+    command: str | None = None
+    args: tuple[str, ...] = ()
+    env: dict[str, str] = {}
+    cwd: Path = Path()
+    url: Annotated[str, Field(pattern=r"^(https?://|\$\{)")] | None = None
+    headers: dict[str, str] = {}
+    type: Literal["stdio", "http", "streamable-http", "streamableHttp", "sse"] | None = None
+    disabled: bool = False
+
+    @model_validator(mode="after")
+    def _is_one_kind(self) -> Self:
+        if (self.command is None) == (self.url is None):
+            raise ValueError("An MCP server has either a `command` or a `url`. Give one.")
+        return self
+
+
+def expanded(text: str) -> str:
+    """With ${NAME}, ${env:NAME} and ${NAME:-DEFAULT} filled in from the environment."""
+
+    def value(match: re.Match[str]) -> str:
+        if (found := os.environ.get(match[1], match[2])) is None:
+            raise SetupError(f"An MCP server needs the variable {match[1]}. Set it.")
+        return found
+
+    return re.sub(r"\$\{(?:env:)?(\w+)(?::-([^}]*))?\}", value, text)
+
+
+def _servers(given: Any, info: ValidationInfo) -> Any:
+    """The block itself, or a file that holds one. Relative paths are from where it is written."""
+    folder = folder_of(info).absolute()
+    if isinstance(given, str | Path):
+        given, folder = Document(path := folder / Path(given).expanduser()).data, path.parent
+    if not isinstance(given, Mapping):
+        return given
+    servers = {}
+    for name, server in given.get("mcpServers", given).items():
+        if isinstance(server, Mapping):
+            server = {key: value for key, value in server.items() if key not in _EDITORS_OWN}
+            server["cwd"] = folder / str(server.get("cwd", "."))
+        servers[name] = server
+    return servers
+
+
+@options
+class McpServers(Tool):
+    key: ClassVar[str] = "mcpServers"
+    takes_a_mapping: ClassVar[bool] = True
+    servers: Annotated[dict[str, Server], BeforeValidator(_servers)]
+    _: KW_ONLY
+    only: Annotated[tuple[str, ...], BeforeValidator(listed)] = ()
+    """If any are given, the only tools that the model gets."""
+    seconds: PositiveFloat = 120
+    """For one use."""
+
+    async def prepare(self, kit: Kit) -> None:
+        names = [tool.name for link in self._links(kit) for tool in await link.tools()]
+        if unknown := next((name for name in self.only if name not in names), None):
+            raise SetupError(f"No MCP server has the tool {unknown}. {choices(unknown, names)}")
+
+    async def actions(self, work: Work) -> Sequence[Action]:
+        offered = [
+            (link, tool)
+            for link in self._links(work.meter.kit)
+            for tool in await link.tools()
+            if not self.only or tool.name in self.only
+        ]
+        names = [tool.name for _, tool in offered]
+        return [
+            link.action(
+                tool, f"{link.name}_" * (names.count(tool.name) > 1) + tool.name, self.seconds
+            )
+            for link, tool in offered
+        ]
+
+    def _links(self, kit: Kit) -> list["Connection"]:
+        require_extra("mcp", "mcp")
+        from moothall.tools.mcp_link import Connection
+
+        wanted = {name: server for name, server in self.servers.items() if not server.disabled}
+        return [Connection.of(kit, name, server) for name, server in wanted.items()]

@@ -1,0 +1,117 @@
+"""The official OpenAI client, against a running hub."""
+
+import base64
+import json
+
+import openai
+import pytest
+from support.machine import until
+
+from moothall.protocol.signing import is_signed
+
+
+@pytest.fixture
+def client(hub, request):
+    token = hub.token(request.node.name[:60].partition("[")[0], "asker")
+    with openai.OpenAI(base_url=f"{hub.url}/v1", api_key=token) as client:
+        yield client
+
+
+def chat(client, model, text, **options):
+    messages = [{"role": "user", "content": text}] if isinstance(text, str) else text
+    return client.chat.completions.create(model=model, messages=messages, **options)
+
+
+def rooms(client):
+    return client.get(str(client.base_url.join("/api/v1/rooms")), cast_to=object)["rooms"]
+
+
+def test_a_team_is_a_model_whose_answer_comes_with_its_receipt(client):
+    assert {"loud", "mirror"} <= {model.id for model in client.models.list()}
+    assert client.models.retrieve("loud").owned_by == "bob"
+    reply = chat(client, "loud", "hello")
+    assert (reply.choices[0].message.content, reply.choices[0].finish_reason) == ("HELLO", "stop")
+    assert reply.moothall["assurance"] == ["rule"]
+    assert is_signed(reply.moothall["receipt"])
+
+
+def test_a_stream_holds_the_delivered_answer_and_no_draft(client):
+    chunks = list(
+        chat(client, "loud", "hello", stream=True, stream_options={"include_usage": True})
+    )
+    assert "".join(c.choices[0].delta.content or "" for c in chunks if c.choices) == "HELLO"
+    assert "unchecked" not in str(chunks)
+    assert chunks[-1].usage.total_tokens == 0
+
+
+def test_a_stream_is_kept_alive_and_hanging_up_cancels_its_room(client):
+    create = client.chat.completions.with_streaming_response.create
+    with create(model="slow", messages=[{"role": "user", "content": "600"}], stream=True) as reply:
+        assert any(line.startswith(":") for line in reply.iter_lines())
+    until(lambda: rooms(client)[0]["status"] == "cancelled")
+
+
+@pytest.mark.parametrize("stream", [False, True])
+@pytest.mark.parametrize(
+    ("team", "status"), [("never", "rejected"), ("hasty", "exhausted"), ("curious", "waiting")]
+)
+def test_a_room_that_does_not_deliver_is_an_error_that_is_not_retried(client, team, status, stream):
+    before = len(rooms(client))
+    with pytest.raises(openai.APIError) as error:
+        list(chat(client, team, "600", stream=stream))
+    assert error.value.code == status
+    assert "unchecked" not in str(error.value)
+    assert len(rooms(client)) == before + 1
+
+
+def test_a_client_that_times_out_and_retries_gets_the_same_room(client):
+    reply = chat(client.with_options(timeout=0.7, max_retries=8), "slow", "1.5")
+    assert reply.choices[0].message.content == "AWAKE"
+    assert len(rooms(client)) == 1
+
+
+def test_instructions_history_inputs_and_files_reach_the_agent(client):
+    picture = f"data:image/png;base64,{base64.b64encode(b'picture').decode()}"
+    last = [{"type": "text", "text": "Now?"}, {"type": "image_url", "image_url": {"url": picture}}]
+    messages = [
+        {"role": "system", "content": "Be brief."},
+        {"role": "user", "content": "Before"},
+        {"role": "assistant", "content": "Then"},
+        {"role": "user", "content": last},
+    ]
+    reply = chat(client, "mirror", messages, metadata={"a": "b"}, extra_body={"inputs": {"c": "d"}})
+    seen = json.loads(reply.choices[0].message.content)
+    assert (seen["prompt"], seen["instruction"]) == ("Now?", "Be brief.")
+    assert (seen["history"], seen["metadata"]) == (["Before", "Then", "Now?"], {"a": "b"})
+    assert (seen["inputs"]["c"], seen["files"]) == ("d", {"file-1.png": b"picture".hex()})
+
+
+def test_a_lone_agent_faces_the_hubs_checks_and_a_response_format_adds_one(client):
+    with pytest.raises(openai.UnprocessableEntityError, match="No draft passed"):
+        chat(client, "mirror", "word " * 300)
+    reply = chat(client, "mirror", "Go", response_format={"type": "json_object"})
+    assert [v["check"] for v in reply.moothall["receipt"]["verdicts"]] == [
+        "max_words",
+        "json_schema",
+    ]
+    with pytest.raises(openai.UnprocessableEntityError):
+        chat(client, "loud", "Go", response_format={"type": "json_object"})
+
+
+def test_a_bad_request_gets_the_error_that_the_client_knows(client, hub):
+    with pytest.raises(openai.NotFoundError, match="no agent gpt"):
+        chat(client, "gpt", "Go")
+    address = [{"type": "image_url", "image_url": {"url": f"{hub.url}/healthz"}}]
+    for messages, options, cause in (
+        ([{"role": "user", "content": address}], {}, "fetches no files"),
+        ([{"role": "assistant", "content": "Go"}], {}, "role user"),
+        ("", {}, "goal is empty"),
+        ("Go", {"n": 2}, "n"),
+    ):
+        with pytest.raises(openai.BadRequestError, match=cause):
+            chat(client, "loud", messages, **options)
+    with pytest.raises(openai.AuthenticationError):
+        chat(client.with_options(api_key="wrong"), "loud", "Go")
+    with pytest.raises(openai.PermissionDeniedError):
+        chat(client.with_options(api_key=hub.token("audrey", "auditor")), "loud", "Go")
+    assert rooms(client) == []

@@ -1,0 +1,131 @@
+"""Each framework is really installed, and talks to a scripted model server on loopback."""
+
+import asyncio
+import json
+import runpy
+import time
+from pathlib import Path
+
+import pytest
+from support.commands import moothall_json
+from support.machine import until
+from support.provider import Answer
+from support.teams import ask, doing
+
+import moothall
+from moothall import Team, checks
+from moothall.protocol import link
+from moothall.teams.members import as_teammate
+from moothall.testing import ScriptedModel
+
+ROOT = Path(__file__).parents[2]
+APPS, CREWAI = Path(__file__).with_name("apps"), ROOT / "build" / "crewai"
+CARDS = {
+    "langchain:agent": ("poet", ""),
+    "langchain:graph": ("CompiledStateGraph", ""),
+    "langchain:chain": ("RunnableSequence", ""),
+    "crewai:agent": ("poet", "Writes verse"),
+    "crewai:crew": ("poet", "Writes verse"),
+    "crewai:fixed": ("fixed", "Writes verse"),
+    "ag2:agent": ("poet", "Writes verse"),
+    "autogen:agent": ("poet", "Writes verse"),
+    "autogen:team": ("poet", "Writes verse"),
+    "agent_framework:agent": ("poet", "Writes verse"),
+    "agent_framework:workflow": ("poet", "Writes verse"),
+    "pydantic_ai:agent": ("poet", "Writes verse"),
+    "openai_agents:agent": ("poet", "Writes verse"),
+    "smolagents:agent": ("poet", "Writes verse"),
+    "llama_index:agent": ("poet", "Writes verse"),
+    "llama_index:workflow": ("poet", "Writes verse"),
+}
+
+
+def load(which):
+    from moothall.adapters.entries import read_entry
+
+    framework, name = which.split(":")
+    file = APPS / f"with_{framework}.py"
+    if framework == "crewai":
+        return read_entry("", {"python": f"{file}:{name}", "interpreter": CREWAI}, Path())
+    return runpy.run_path(str(file))[name]
+
+
+def saying(which, text):
+    if which.startswith("smolagents"):
+        return Answer(calls=[("final_answer", json.dumps({"answer": text}))])
+    return Answer(text)
+
+
+@pytest.mark.parametrize("which", CARDS)
+async def test_it_has_its_own_card_hears_of_a_rejection_and_is_counted(which, provider):
+    agent = load(which)
+    card = as_teammate(agent).card
+    assert (card.name, card.description) == CARDS[which]
+
+    provider.will(saying(which, "Roses"), saying(which, "Violets"))
+    team = Team("t", [agent], checks=[checks.Contains("Violets")])
+    result = await team.run("Write about {gardens}")
+    assert (result.answer, result.attempts) == ("Violets", 2), result.reason
+    first, second = (json.dumps(request.body["messages"]) for request in provider.requests)
+    assert "Write about {gardens}" in first
+    assert json.dumps(result.verdicts[0].reason)[1:-1] in second
+    used = result.usage
+    assert (used.input_tokens, used.output_tokens, used.estimated) == (200, 40, False)
+    assert used.usd > 0 or which == "agent_framework:workflow"
+
+    await team.run("Write about the sea")
+    assert "gardens" not in str(provider.requests[-1].body), "one room's talk reached another"
+
+
+@pytest.mark.parametrize("which", [which for which in CARDS if "smolagents" not in which])
+async def test_cancel_ends_its_call_and_it_works_on_afterwards(which, provider):
+    provider.will(Answer(hang=True), saying(which, "Roses"))
+    team, events = Team("t", [load(which)], checks=[]), []
+    running = asyncio.create_task(team.run("Go", on_event=events.append))
+    await asyncio.to_thread(until, lambda: provider.requests)
+    await ask(link.Cancel(room=events[0].room))
+    assert (await running).status == "cancelled"
+    assert await asyncio.to_thread(provider.hung_up.wait, 30)
+    assert (await team.run("Go")).answer == "Roses"
+
+
+@pytest.mark.parametrize("which", ["smolagents:agent", "pydantic_ai:agent", "langchain:agent"])
+def test_a_spent_budget_stops_an_agent_that_loops(which, provider):
+    provider.will(Answer(calls=[("nothing", "{}")], tokens=(4000, 20)))
+    result = Team("t", [load(which)], checks=[], budget={"tokens": 3000}).run_sync("Go")
+    assert (result.status, result.limit) == ("exhausted", "tokens"), result.reason
+    time.sleep(0.5)
+    calls = len(provider.requests)
+    time.sleep(0.5)
+    assert len(provider.requests) == calls < 10
+
+
+def test_with_a_model_it_takes_turns(provider):
+    provider.will("Tides are the moon's doing.")
+    model = ScriptedModel([lambda p: {"move": "conclude", "text": p.split("on it:\n")[1][:27]}])
+    members = [doing(lambda work: "Why?", "asker"), moothall.adapt(load("ag2:agent"), model=model)]
+    result = Team("t", members, flow="round_robin", checks=[]).run_sync("Explain tides")
+    assert result.answer == "Tides are the moon's doing."
+    assert "[asker] Why?" in str(provider.requests[0].body)
+
+
+def test_it_can_be_the_validator(provider):
+    provider.will('{"reason": "Dull.", "outcome": "reject"}')
+    critic = checks.Agent(load("pydantic_ai:agent"))
+    result = Team("t", [doing(lambda work: "Hi", "a")], checks=[critic], attempts=1).run_sync("Go")
+    assert (result.status, result.verdicts[0].reason) == ("rejected", "Dull.")
+
+
+def test_the_example_puts_three_frameworks_in_three_processes_into_one_room(serve, provider):
+    example, hub = ROOT / "examples" / "frameworks", serve()
+    provider.will("Tides turn twice a day.", "The tide turns twice.", "Tides turn.")
+    joined = [
+        hub.join(f"{example / 'researcher.py'}:researcher"),
+        hub.join(f"{example / 'writer.py'}:writer", "--interpreter", CREWAI),
+        hub.join(f"{example / 'editor.py'}:editor"),
+    ]
+    result = moothall_json("run", example, "Tides", env=hub.env("ann", "asker"))
+    assert (result["answer"], result["assurance"]) == ("Tides turn.", ["rule"])
+    assert [draft["author"] for draft in result["drafts"]] == ["researcher", "writer", "editor"]
+    assert "Tides turn twice a day." in str(provider.requests[1].body)
+    assert (len({process.pid for process in joined}), result["usage"]["calls"]) == (3, 3)

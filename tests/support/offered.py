@@ -1,0 +1,46 @@
+"""What the clients of other protocols find on their hub."""
+
+import asyncio
+import json
+
+import moothall
+from moothall import Artifact, Completion, Team, checks
+
+
+def shouter(work):
+    """Its first draft is too quiet."""
+    return work.prompt.upper() if work.feedback else f"unchecked {work.prompt}"
+
+
+def asker(work):
+    return f"A {work.ask('Which colour?')} DOOR ({work.metadata.get('message_id')})".upper()
+
+
+async def sleeper(work):
+    await asyncio.sleep(float(work.prompt))
+    return "AWAKE"
+
+
+@moothall.agent(description="Tells what it was given")
+def mirror(work):
+    seen = {
+        "prompt": work.prompt,
+        "instruction": work.instruction,
+        "metadata": work.metadata,
+        "inputs": dict(work.inputs),
+        "history": [message.text for message in work.history],
+        "files": {file.name: file.content.hex() for file in work.artifacts},
+    }
+    copies = [Artifact.of(f"copy-{file.name}", file.content) for file in work.artifacts]
+    return Completion(json.dumps(seen), work.data, tuple(copies))
+
+
+upper = checks.Regex(r"\A[^a-z]+\Z")
+everything = [
+    Team("loud", [shouter], description="Turns text into upper case", checks=[upper]),
+    Team("never", [shouter], checks=[checks.Contains("impossible")], attempts=1),
+    Team("hasty", [sleeper], checks=[upper], budget={"seconds": 0.5}),
+    Team("curious", [asker], checks=[upper]),
+    Team("slow", [sleeper], checks=[upper]),
+    mirror,
+]
