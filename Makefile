@@ -27,7 +27,7 @@ test-frameworks: build/frameworks/installed build/crewai/installed  ## Test the 
 # CrewAI's pins conflict with Moothall's, so it has an environment of its own.
 build/crewai/installed: tests/frameworks/crewai.txt | install
 	$(BIN)/uv venv --quiet --clear --python $(BIN)/python build/crewai
-	$(BIN)/uv pip install --quiet --python build/crewai --requirement $<
+	$(BIN)/uv pip install --quiet --compile-bytecode --python build/crewai --requirement $<
 	@touch $@
 
 build/frameworks/installed: tests/frameworks/requirements.txt pyproject.toml | install

@@ -41,12 +41,13 @@ class Command:
         shell = ("cmd", "/c") if sys.platform == "win32" else ("sh", "-c")
         words = (*shell, self.line) if isinstance(self.line, str) else self.line
         async with _started(words, self.folder, subprocess.PIPE) as process:
-            printed, complaint, _ = await asyncio.gather(
-                _read(process.stdout), _tail(process.stderr), _feed(process.stdin, task.text)
-            )
+            async with asyncio.TaskGroup() as pipes:
+                pipes.create_task(_feed(process.stdin, task.text))
+                printed = pipes.create_task(_read(process.stdout))
+                complaint = pipes.create_task(_tail(process.stderr))
             if code := await process.wait():
-                raise MoothallError(f"{self.program} exited with {code}. {complaint}")
-        return printed.decode(errors="replace").strip()
+                raise MoothallError(f"{self.program} exited with {code}. {complaint.result()}")
+        return printed.result().decode(errors="replace").strip()
 
 
 @dataclass(frozen=True)

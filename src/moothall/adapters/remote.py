@@ -5,6 +5,7 @@ import json
 import os
 from collections.abc import Sequence
 from contextlib import suppress
+from copy import deepcopy
 from dataclasses import dataclass
 from typing import Any
 from urllib.parse import urlsplit
@@ -41,11 +42,12 @@ def read_card(given: Any, origin: str) -> a2a.AgentCard:
     def fault(field: str, why: str) -> SetupError:
         return SetupError(f"The agent card of {origin} cannot be used: `{field}` {why}.")
 
-    old = isinstance(given, dict) and "supportedInterfaces" not in given
-    try:
-        card = parse_agent_card(given)
-    except (ParseError, ValueError) as error:
-        raise SetupError(f"The agent card of {origin} is malformed: {error!s:.300}") from None
+    if not isinstance(given, dict):
+        raise SetupError(f"The agent card of {origin} is no JSON object. Check the address.")
+    old = "supportedInterfaces" not in given
+    if (card := _parsed(given)) is None:
+        malformed = (key for key in given if _parsed({key: given[key]}) is None)
+        raise fault(f"{next(malformed, 'url'):.40}", "is malformed")
     if not card.name.strip():
         raise fault("name", "is missing")
     if not (ways := [i for i in card.supported_interfaces if i.url.startswith("http")]):
@@ -59,6 +61,13 @@ def read_card(given: Any, origin: str) -> a2a.AgentCard:
     if not any((way.protocol_version or "1").startswith(("0.3", "1")) for way in usable):
         raise fault("protocolVersion", f"is {usable[0].protocol_version:.20}, not 1.0 or 0.3")
     return card
+
+
+def _parsed(fields: dict[str, Any]) -> a2a.AgentCard | None:
+    try:
+        return parse_agent_card(deepcopy(fields))
+    except (ParseError, ValueError):
+        return None
 
 
 @dataclass

@@ -1,0 +1,111 @@
+"""Commands, other interpreters, and adapters that a package brings."""
+
+import asyncio
+import sys
+import venv
+from pathlib import Path
+
+import psutil
+import pytest
+from support.commands import moothall, moothall_json, write
+from support.machine import until
+from support.teams import ask
+
+from moothall import MoothallError, Team, checks
+from moothall.protocol import link
+
+
+def team_of(entry, *wanted, **options):
+    return Team("t", {"a": entry}, checks=list(wanted), **options)
+
+
+@pytest.fixture(scope="module")
+def bare(tmp_path_factory):
+    """An environment that has no packages, and so no Moothall."""
+    venv.create(folder := tmp_path_factory.mktemp("bare"), symlinks=True)
+    return str(folder)
+
+
+def test_a_command_reads_its_task_as_text_and_hears_of_a_rejection():
+    goal = "é $(touch ran) `touch ran`"
+    result = team_of({"command": "cat"}, checks.Regex("(?i)must|match")).run_sync(goal)
+    assert (result.attempts, result.drafts[0].text) == (2, goal)
+    assert result.verdicts[0].reason in result.answer
+    assert not Path("ran").exists()
+
+
+@pytest.mark.parametrize(
+    ("entry", "cause"),
+    [
+        ({"command": "echo No key >&2; exit 3"}, "exited with 3. No key"),
+        ({"command": ["no-such-program"]}, "Cannot run no-such-program"),
+        ({"command": "true"}, "empty"),
+        ({"command": "yes"}, "over 10 MB"),
+        ({"command": "sleep 60", "seconds": 0.2}, "no answer within 0.2 seconds"),
+    ],
+)
+def test_a_command_that_fails_says_why(entry, cause):
+    result = team_of(entry).run_sync("Go")
+    assert (result.status, cause in result.reason) == ("failed", True), result.reason
+
+
+async def test_cancel_ends_a_command_and_what_it_started():
+    team, events = team_of({"command": "sleep 600 & echo $! > pid; wait"}), []
+    running = asyncio.create_task(team.run("Go", on_event=events.append))
+    pid = await asyncio.to_thread(until, lambda: Path("pid").exists() and Path("pid").read_text())
+    sleeper = psutil.Process(int(pid))
+    await ask(link.Cancel(room=events[0].room))
+    assert (await running).status == "cancelled"
+    until(lambda: not sleeper.is_running() or sleeper.status() == psutil.STATUS_ZOMBIE)
+
+
+def test_a_function_runs_under_another_interpreter_and_may_print(bare):
+    write("app.py", 'import sys\ndef f(text):\n "Tells"\n print("x")\n return [sys.prefix, text]')
+    team = team_of({"python": "app.py:f", "interpreter": bare})
+    assert team.run_sync("Go").data == [bare, "Go"]
+    assert team.blueprint.spec.agents["a"].card.description == "Tells"
+
+
+@pytest.mark.parametrize(
+    ("source", "entry", "cause"),
+    [
+        ("import moothall", {}, "No module named 'moothall'"),
+        ("f = 1", {}, "neither a known framework's agent nor a function"),
+        ("", {"interpreter": "nowhere"}, "nowhere is no Python"),
+        ("", {"python": "app.py"}, "FILE.py:NAME"),
+        ("", {"second": 1}, "Did you mean 'seconds'"),
+    ],
+)
+def test_what_cannot_be_loaded_there_is_refused_at_once(bare, source, entry, cause):
+    write("app.py", source)
+    with pytest.raises(MoothallError, match=cause):
+        team_of({"python": "app.py:f", "interpreter": bare, **entry})
+
+
+def test_a_package_adds_an_adapter_through_an_entry_point():
+    write("site/acme.py", "class Bot:\n    pass")
+    write("site/acme-1.dist-info/METADATA", "Name: acme\nVersion: 1")
+    write("site/acme-1.dist-info/entry_points.txt", "[moothall.adapters]\nacme.Bot = acme_adapter")
+    write(
+        "site/acme_adapter.py",
+        "def describe(agent): return 'bot', 'Beeps'\n"
+        "async def run(agent, task):\n    task.spend('acme-1', 7, 3)\n    return task.text + '!'",
+    )
+    write("app.py", "import acme\nbot = acme.Bot()")
+    write("team.yaml", "agents: {a: {python: 'app.py:bot'}}\nchecks: []")
+    result = moothall_json("run", "team.yaml", "Go", env={"PYTHONPATH": "site"})
+    assert (result["answer"], result["usage"]["input_tokens"]) == ("Go!", 7)
+
+
+def test_a_joined_command_never_sees_the_hubs_token(serve):
+    hub = serve("--check", "max_words=5")
+    hub.join(
+        "--command", 'echo "token=$MOOTHALL_TOKEN"', "--name", "Echo", "--description", "Echoes"
+    )
+    assert moothall("run", "echo", "Go", env=hub.env("ann", "asker")).stdout == "token=\n"
+    assert hub.http().get("/agents?q=echoes").json()["agents"][0]["name"] == "Echo"
+
+
+def test_no_framework_is_imported_until_its_agent_comes():
+    team_of({"command": "cat"})
+    assert not [name for name in sys.modules if name.startswith("moothall.adapters.frameworks.")]

@@ -1,0 +1,88 @@
+"""Remote A2A agents as members."""
+
+import socket
+
+import pytest
+from starlette.responses import JSONResponse, PlainTextResponse
+from starlette.routing import Route
+from support.a2a_agent import Parrot, card_for, remote
+from support.commands import moothall
+from support.teams import doing
+
+from moothall import Artifact, MoothallError, Team, checks
+from moothall.adapters.remote import read_card
+
+
+def run(url, goal, entry=None, **options):
+    team = Team("t", {"far": {"a2a": url, **(entry or {})}}, checks=[checks.Regex("[A-Z]")])
+    return team.run_sync(goal, **options)
+
+
+@pytest.mark.parametrize("version", ["1.0", "0.3"])
+@pytest.mark.parametrize("binding", ["JSONRPC", "HTTP+JSON"])
+def test_it_gets_a_task_with_files_and_may_ask_back(binding, version):
+    with remote(None, binding, version) as url:
+        result = run(url, "copy", files=[Artifact.of("a.bin", b"\0\1\xff")])
+        assert (result.answer[-4:], result.artifacts[0].content) == ("COPY", b"\0\1\xff")
+        assert run(url, "chat").answer == "Hi"
+        assert run(url, "ask", on_question=lambda asked: f"red {asked.text}").answer == "RED WHICH?"
+
+
+def test_one_that_is_too_slow_is_cancelled():
+    with remote(parrot := Parrot()) as url:
+        assert "no answer within 1 seconds" in run(url, "hang", {"seconds": 1}).reason
+        assert parrot.cancelled.wait(10)
+
+
+@pytest.mark.parametrize(
+    ("reply", "cause"),
+    [
+        (None, "ended as failed. Out of seed."),
+        (PlainTextResponse("<html>"), "127.0.0.1"),
+        (PlainTextResponse("", 503), "503"),
+        (JSONResponse({"jsonrpc": "2.0", "id": 1, "result": {"task": 5}}), "127.0.0.1"),
+        ("down", "gave no agent card"),
+    ],
+)
+def test_one_that_fails_loses_its_task_with_a_reason_and_the_room_goes_on(reply, cause):
+    routes = [Route("/", reply, methods=["POST"])] if callable(reply) else []
+    with remote(routes=routes) as url, socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        url = f"http://127.0.0.1:{deaf.getsockname()[1]}" if reply == "down" else url
+        steps = {
+            "try": {"agent": "far", "on_pass": "done", "on_error": "mend"},
+            "mend": {"agent": "near", "on_pass": "done"},
+        }
+        members = {"far": {"a2a": url}, "near": doing(lambda work: work.feedback, "near")}
+        assert cause in Team("t", members, steps=steps, checks=[]).run_sync("fail").answer
+
+
+def test_join_enrols_it_under_its_own_card(serve):
+    hub = serve("--check", "regex=[A-Z]")
+    with remote() as url:
+        hub.join(url)
+        assert moothall("run", "parrot", "hey", env=hub.env("ann", "asker")).stdout == "HEY\n"
+    card = hub.http().get("/agents?q=repeats").json()["agents"][0]
+    assert (card["name"], card["skills"], card["examples"]) == ("Parrot", ["Shouting"], ["hey"])
+
+
+@pytest.mark.parametrize(
+    ("version", "change", "field"),
+    [
+        ("1.0", {"name": " "}, "`name`"),
+        ("1.0", {"skills": 5}, "skills"),
+        ("1.0", {"supportedInterfaces": []}, "`supportedInterfaces`"),
+        ("0.3", {"url": ""}, "`url`"),
+        ("0.3", {"preferredTransport": "GRPC"}, "`preferredTransport`"),
+        ("0.3", {"protocolVersion": "0.1"}, "`protocolVersion`"),
+    ],
+)
+def test_a_card_that_cannot_be_used_is_refused_with_its_field(version, change, field):
+    with pytest.raises(MoothallError, match=field):
+        read_card(card_for("http://127.0.0.1", "JSONRPC", version) | change, "it")
+
+
+@pytest.mark.parametrize("card", [None, [], "text", 5, {"name": "a", "url": 5, "security": 5}])
+def test_json_that_is_no_card_is_refused(card):
+    with pytest.raises(MoothallError, match="agent card"):
+        read_card(card, "it")
