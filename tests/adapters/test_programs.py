@@ -1,6 +1,7 @@
 """Commands, other interpreters, and adapters that a package brings."""
 
 import asyncio
+import signal
 import sys
 import venv
 from pathlib import Path
@@ -39,6 +40,7 @@ def test_a_command_reads_its_task_as_text_and_hears_of_a_rejection():
     [
         ({"command": "echo No key >&2; exit 3"}, "exited with 3. No key"),
         ({"command": ["no-such-program"]}, "Cannot run no-such-program"),
+        ({"command": "A=1 echo No key; exit 3"}, "echo exited with 3. No key"),
         ({"command": "true"}, "empty"),
         ({"command": "yes"}, "over 10 MB"),
         ({"command": "sleep 60", "seconds": 0.2}, "no answer within 0.2 seconds"),
@@ -57,6 +59,20 @@ async def test_cancel_ends_a_command_and_what_it_started():
     await ask(link.Cancel(room=events[0].room))
     assert (await running).status == "cancelled"
     until(lambda: not sleeper.is_running() or sleeper.status() == psutil.STATUS_ZOMBIE)
+
+
+def test_a_command_is_done_when_it_ends_whatever_it_has_left_running():
+    assert team_of({"command": "sleep 600 & echo hi", "seconds": 30}).run_sync("Go").answer == "hi"
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGHUP])
+def test_a_command_does_not_outlive_moothall(spawn, number):
+    signal.signal(signal.SIGHUP, signal.SIG_DFL)  # the tests may be running under nohup
+    write("team.yaml", "agents: {a: {command: 'echo $$ > pid; exec sleep 600'}}\nchecks: []")
+    process = spawn("run", "team.yaml", "Go")
+    sleeper = psutil.Process(int(until(lambda: Path("pid").exists() and Path("pid").read_text())))
+    process.send_signal(number)
+    assert (process.wait(30), sleeper.is_running()) == (130, False)
 
 
 def test_a_function_runs_under_another_interpreter_and_may_print(bare):

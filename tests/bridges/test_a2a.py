@@ -112,6 +112,44 @@ async def test_a_running_task_can_be_cancelled(hub, way):
         assert cancelled.status.state == State.TASK_STATE_CANCELED
 
 
+async def test_a_subscriber_sees_each_question_however_soon_it_is_answered(hub):
+    async with client_of(hub, "twice", streaming=True) as one, client_of(hub, "twice") as other:
+        task = await send(other, "Go")
+        await anext(updates := one.subscribe(a2a.SubscribeToTaskRequest(id=task.id)))
+        for reply in "AB":
+            await send(other, reply, taskId=task.id)
+        assert "Two?" in str([update async for update in updates])
+
+
+async def test_whole_numbers_stay_whole_and_the_history_is_what_was_sent(hub):
+    async with client_of(hub, "mirror") as client:
+        task = await send(client, {"data": {"n": 3}}, metadata={"k": 1})
+        with pytest.raises(errors.InvalidParamsError, match="object of strings"):
+            await send(client, "Go", metadata={"inputs": {"n": 3}})
+    assert json.loads(answer(task))["prompt"] == '{"n": 3}'
+    assert [part.WhichOneof("content") for part in task.history[0].parts] == ["data"]
+    assert MessageToDict(task.history[0].metadata) == {"k": 1}
+
+
+def test_what_http_has_a_status_for_gets_that_status(hub):
+    body, new = MessageToDict(request("Go")), {"A2A-Version": "1.0"}
+    with httpx2.Client(base_url=f"{hub.url}/a2a/loud", headers=headers(hub)) as http:
+        auditor = new | {"Authorization": f"Bearer {hub.token('audrey', 'auditor')}"}
+        not_finite = json.dumps({**body, "metadata": {"n": float("nan")}})
+        for status, reply in (
+            (403, http.post("/message:send", json=body, headers=auditor)),
+            (400, http.post("/message:send", content=not_finite, headers=new)),
+            (400, http.get("/tasks?status=foo", headers=new)),
+            (400, http.get("/tasks", headers={"A2A-Version": "1.9"})),
+            (404, http.get("/nothing", headers=new)),
+            (405, http.put("/tasks", headers=new)),
+        ):
+            assert (reply.status_code, reply.json()["error"]["code"]) == (status, status), reply.url
+        assert http.get("/tasks?A2A-Version=1.0").status_code == 200
+        plain = http.post("/", content="{}", headers={"Content-Type": "text/plain"})
+        assert plain.json()["error"]["code"] == -32005
+
+
 async def test_a_room_that_does_not_deliver_is_a_failed_task_without_its_drafts(hub):
     async with client_of(hub, "never") as client:
         task = await send(client, "Go")

@@ -55,6 +55,7 @@ async def test_an_assistants_own_draft_is_checked_by_others(hub):
         right, wrong = [
             await call("check_draft", goal="Set n", draft=f"n = {n}", checks=tests) for n in (1, 2)
         ]
+        assert "your own draft" in await call("check_draft", goal="Go", draft="A", team="signed")
         assert "is empty" in await call("check_draft", goal="Shout", draft=" ", team="loud")
     assert [each["status"] for each in (quiet, long, wrong)] == ["rejected"] * 3
     assert ("200" in long["feedback"], "assert n == 1" in wrong["feedback"]) == (True, True)

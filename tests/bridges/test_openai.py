@@ -53,7 +53,13 @@ def test_a_stream_is_kept_alive_and_hanging_up_cancels_its_room(client):
 
 @pytest.mark.parametrize("stream", [False, True])
 @pytest.mark.parametrize(
-    ("team", "status"), [("never", "rejected"), ("hasty", "exhausted"), ("curious", "waiting")]
+    ("team", "status"),
+    [
+        ("never", "rejected"),
+        ("hasty", "exhausted"),
+        ("curious", "waiting"),
+        ("broken", "inconclusive"),
+    ],
 )
 def test_a_room_that_does_not_deliver_is_an_error_that_is_not_retried(client, team, status, stream):
     before = len(rooms(client))
@@ -68,6 +74,25 @@ def test_a_client_that_times_out_and_retries_gets_the_same_room(client):
     reply = chat(client.with_options(timeout=0.7, max_retries=8), "slow", "1.5")
     assert reply.choices[0].message.content == "AWAKE"
     assert len(rooms(client)) == 1
+
+
+def test_a_retry_does_not_get_a_room_that_was_cancelled(client):
+    chat(client, "slow", "1", stream=True).close()
+    until(lambda: rooms(client)[0]["status"] == "cancelled")
+    again = chat(client, "slow", "1", stream=True, extra_headers={"x-stainless-retry-count": "1"})
+    assert "AWAKE" in str(list(again))
+
+
+def test_json_that_was_asked_for_comes_bare(client):
+    reply = chat(client, "fenced", "Go", response_format={"type": "json_object"})
+    assert json.loads(reply.choices[0].message.content) == {"A": 1}
+
+
+def test_files_alone_are_a_goal_and_none_is_lost_to_another_of_its_name(client):
+    file = {"filename": "a.txt", "file_data": "data:text/plain;charset=utf-8;base64,YQ=="}
+    messages = [{"role": "user", "content": [{"type": "file", "file": file}] * 2}]
+    seen = json.loads(chat(client, "mirror", messages).choices[0].message.content)
+    assert seen["files"] == {"a.txt": "61", "file-2.txt": "61"}
 
 
 def test_instructions_history_inputs_and_files_reach_the_agent(client):

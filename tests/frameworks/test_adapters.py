@@ -32,12 +32,16 @@ CARDS = {
     "autogen:team": ("poet", "Writes verse"),
     "agent_framework:agent": ("poet", "Writes verse"),
     "agent_framework:workflow": ("poet", "Writes verse"),
+    "agent_framework:wrapped": ("poet", "Writes verse"),
+    "langchain:rewriter": ("CompiledStateGraph", ""),
     "pydantic_ai:agent": ("poet", "Writes verse"),
     "openai_agents:agent": ("poet", "Writes verse"),
     "smolagents:agent": ("poet", "Writes verse"),
     "llama_index:agent": ("poet", "Writes verse"),
     "llama_index:workflow": ("poet", "Writes verse"),
 }
+NOT_CUT_OFF = ("smolagents:agent", "langchain:rewriter", "crewai:crew", "crewai:fixed")
+"""The first two call from a thread. The others are killed just as `crewai:agent` is."""
 
 
 def load(which):
@@ -71,13 +75,13 @@ async def test_it_has_its_own_card_hears_of_a_rejection_and_is_counted(which, pr
     assert json.dumps(result.verdicts[0].reason)[1:-1] in second
     used = result.usage
     assert (used.input_tokens, used.output_tokens, used.estimated) == (200, 40, False)
-    assert used.usd > 0 or which == "agent_framework:workflow"
+    assert used.usd > 0 or which.startswith("agent_framework:w")
 
     await team.run("Write about the sea")
     assert "gardens" not in str(provider.requests[-1].body), "one room's talk reached another"
 
 
-@pytest.mark.parametrize("which", [which for which in CARDS if "smolagents" not in which])
+@pytest.mark.parametrize("which", [which for which in CARDS if which not in NOT_CUT_OFF])
 async def test_cancel_ends_its_call_and_it_works_on_afterwards(which, provider):
     provider.will(Answer(hang=True), saying(which, "Roses"))
     team, events = Team("t", [load(which)], checks=[]), []
@@ -89,7 +93,9 @@ async def test_cancel_ends_its_call_and_it_works_on_afterwards(which, provider):
     assert (await team.run("Go")).answer == "Roses"
 
 
-@pytest.mark.parametrize("which", ["smolagents:agent", "pydantic_ai:agent", "langchain:agent"])
+@pytest.mark.parametrize(
+    "which", ["smolagents:agent", "pydantic_ai:agent", "langchain:agent", "langchain:threaded"]
+)
 def test_a_spent_budget_stops_an_agent_that_loops(which, provider):
     provider.will(Answer(calls=[("nothing", "{}")], tokens=(4000, 20)))
     result = Team("t", [load(which)], checks=[], budget={"tokens": 3000}).run_sync("Go")
@@ -98,6 +104,35 @@ def test_a_spent_budget_stops_an_agent_that_loops(which, provider):
     calls = len(provider.requests)
     time.sleep(0.5)
     assert len(provider.requests) == calls < 10
+
+
+@pytest.mark.parametrize("which", ["smolagents", "pydantic_ai", "openai_agents"])
+def test_the_calls_of_an_agent_that_it_delegates_to_are_counted(which, provider):
+    given = json.dumps({"input" if which == "openai_agents" else "task": "Write"})
+    provider.will(Answer(calls=[("poet", given)]), saying(which, "Roses"))
+    result = Team("t", [load(f"{which}:manager")], checks=[]).run_sync("Go")
+    assert (result.answer, len(provider.requests), result.usage.tokens) == ("Roses", 3, 360)
+
+
+def test_a_code_agents_variables_do_not_reach_the_next_room(provider):
+    first, second = "pay = 'private'; final_answer('ok')", "final_answer(pay)"
+    provider.will(*(f"<code>{code}</code>" for code in (first, second, "final_answer('none')")))
+    team = Team("t", [load("smolagents:coder")], checks=[])
+    assert [team.run_sync("Go").answer for _ in range(2)] == ["ok", "none"]
+
+
+def test_a_writer_and_a_critic_give_the_writers_text_also_after_an_error(provider):
+    team = Team("t", [load("autogen:pair")], checks=[])
+    provider.will("Roses", Answer("No", status=400))
+    assert "Traceback" not in team.run_sync("Go").reason
+    provider.will("Roses", "Add violets.", "Violets", "Lovely. APPROVE")
+    assert team.run_sync("Go").answer == "Violets"
+
+
+def test_an_input_fills_the_field_of_its_name(provider):
+    provider.will("Roses")
+    Team("t", [load("langchain:chain")], checks=[]).run_sync("Rhyme", inputs={"topic": "cats"})
+    assert provider.requests[0].body["messages"][0]["content"].startswith("Be brief. cats")
 
 
 def test_with_a_model_it_takes_turns(provider):

@@ -35,12 +35,20 @@ def mirror(work):
     return Completion(json.dumps(seen), work.data, tuple(copies))
 
 
+def quoting(draft):
+    raise ValueError(draft.text)
+
+
 upper = checks.Regex(r"\A[^a-z]+\Z")
 everything = [
     Team("loud", [shouter], description="Turns text into upper case", checks=[upper]),
     Team("never", [shouter], checks=[checks.Contains("impossible")], attempts=1),
     Team("hasty", [sleeper], checks=[upper], budget={"seconds": 0.5}),
     Team("curious", [asker], checks=[upper]),
+    Team("twice", [lambda work: work.ask("One?") + work.ask("Two?")], checks=[upper]),
+    Team("signed", [shouter], checks=[checks.Approval()]),
+    Team("broken", [shouter], checks=[quoting]),
+    Team("fenced", [lambda work: '```json\n{"A": 1}\n```'], checks=[checks.Contains("A")]),
     Team("slow", [sleeper], checks=[upper]),
     mirror,
 ]

@@ -39,7 +39,10 @@ def test_a_server_that_dies_is_started_again():
 
 
 def test_a_team_file_takes_an_editors_block_and_only_offers_what_it_names():
-    servers = {"shop": STDIO | {"autoApprove": []}, "off": {"command": "none", "disabled": True}}
+    servers = {
+        "shop": STDIO | {"autoApprove": [], "transport": "stdio", "cwd": "~", "env": {"A": True}},
+        "off": {"command": "none", "disabled": True},
+    }
     write("mcp.json", json.dumps({"mcpServers": servers}))
     write("team.yaml", "agents: {a: {tools: [{mcpServers: mcp.json, only: stock}]}}\nchecks: []")
     model = ScriptedModel([Use("crash"), Use("stock", item="rye"), "Done"])

@@ -1,14 +1,18 @@
 """Text, data and files as the parts of an A2A message, and back."""
 
+import json
 import mimetypes
 import re
 from collections.abc import Iterable
+from typing import cast
 
 from a2a import types as a2a
-from google.protobuf.json_format import MessageToDict, ParseDict
+from google.protobuf.json_format import MessageToJson, ParseDict, SerializeToJsonError
+from google.protobuf.message import Message
 
+from moothall.errors import Refusal
 from moothall.protocol.content import Artifact, Completion, is_file_name
-from moothall.protocol.values import Json
+from moothall.protocol.values import Json, JsonObject
 
 
 def parts_of(content: Completion) -> list[a2a.Part]:
@@ -22,6 +26,18 @@ def file_part(file: Artifact) -> a2a.Part:
     return a2a.Part(raw=file.content, filename=file.name, media_type=file.media_type)
 
 
+def as_json(message: Message) -> JsonObject:
+    """Protobuf keeps JSON's integers as floats, so whole numbers are turned back."""
+
+    def number(text: str) -> float:
+        return int(value) if (value := float(text)).is_integer() and abs(value) < 2**53 else value
+
+    try:
+        return cast(JsonObject, json.loads(MessageToJson(message), parse_float=number))
+    except (ValueError, SerializeToJsonError):
+        raise Refusal("invalid", "JSON has no NaN or Infinity. Send null instead.") from None
+
+
 def content_of(parts: Iterable[a2a.Part]) -> Completion:
     """A file that comes as an address stays one. Whoever wants it must fetch it."""
     texts, data, files = list[str](), list[Json](), dict[str, Artifact]()
@@ -32,7 +48,7 @@ def content_of(parts: Iterable[a2a.Part]) -> Completion:
             case "url":
                 texts.append(f"The file {part.filename or 'that goes with this'} is at {part.url}")
             case "data":
-                data.append(MessageToDict(part).get("data"))
+                data.append(as_json(part).get("data"))
             case "raw":
                 name = re.sub(r"^.*[\\/]", "", part.filename)
                 name = part.filename if is_file_name(part.filename) else name

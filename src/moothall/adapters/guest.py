@@ -87,7 +87,7 @@ class Guest:
         parts = [prompt.system.strip(), *(passage.text for passage in prompt.passages), prompt.wish]
         text = "\n\n".join(filter(None, parts))
         spending = Spending(work, text)
-        task = Task(text, work.inputs, spending.spend)
+        task = Task(text, work.goal, work.inputs, spending.spend)
 
         async def run() -> object:
             try:
@@ -97,6 +97,8 @@ class Guest:
                 if not patience.expired():
                     raise
                 return Decline(f"It gave no answer within {self._about.seconds:g} seconds.")
+            except RuntimeError as error:  # some frameworks put a whole traceback in it
+                raise RuntimeError(str(error).partition("Traceback")[0]) from error
             finally:
                 spending.close()
 
@@ -111,9 +113,9 @@ class Guest:
 def _text(answer: object) -> str:
     if isinstance(answer, Completion):
         return answer.text
-    return (
-        answer or "" if isinstance(answer, str | None) else to_json(answer, fallback=str).decode()
-    )
+    if isinstance(answer, str | None):
+        return answer or ""
+    return to_json(answer, fallback=str).decode()
 
 
 def _with_files(answer: object) -> object:

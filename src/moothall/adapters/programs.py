@@ -32,7 +32,8 @@ class Command:
 
     @property
     def program(self) -> str:
-        return Path((self.line.split() if isinstance(self.line, str) else self.line)[0]).stem
+        words = self.line.split() if isinstance(self.line, str) else self.line
+        return Path(next((word for word in words if "=" not in word), words[0])).stem
 
     def fingerprint(self) -> object:
         return self.line
@@ -40,14 +41,19 @@ class Command:
     async def run(self, work: Work, task: Task) -> str:
         shell = ("cmd", "/c") if sys.platform == "win32" else ("sh", "-c")
         words = (*shell, self.line) if isinstance(self.line, str) else self.line
-        async with _started(words, self.folder, subprocess.PIPE) as process:
-            async with asyncio.TaskGroup() as pipes:
-                pipes.create_task(_feed(process.stdin, task.text))
-                printed = pipes.create_task(_read(process.stdout))
-                complaint = pipes.create_task(_tail(process.stderr))
-            if code := await process.wait():
-                raise MoothallError(f"{self.program} exited with {code}. {complaint.result()}")
-        return printed.result().decode(errors="replace").strip()
+        started = _started(words, self.folder, subprocess.PIPE)
+        async with started as process, asyncio.TaskGroup() as pipes:
+            pipes.create_task(_feed(process.stdin, task.text))
+            printed = pipes.create_task(_read(process.stdout))
+            complaint = pipes.create_task(_tail(process.stderr))
+            while process.returncode is None:  # `wait` would wait for the pipes too
+                await asyncio.sleep(0.01)
+            _kill(process)  # what it has left running may hold them open
+        answer = printed.result().decode(errors="replace").strip()
+        if process.returncode:
+            why = complaint.result() or answer[-500:]
+            raise MoothallError(f"{self.program} exited with {process.returncode}. {why}")
+        return answer
 
 
 @dataclass(frozen=True)
@@ -94,8 +100,10 @@ class Elsewhere:
         async with _started(self._words, Path(), None) as process:
             assert process.stdin
             assert process.stdout
-            process.stdin.write(self._order(text=task.text, inputs=dict(task.inputs)))
-            async for line in process.stdout:
+            process.stdin.write(
+                self._order(text=task.text, goal=task.goal, inputs=dict(task.inputs))
+            )
+            while line := await _line(process.stdout):
                 match json.loads(line):
                     case {"spent": call}:
                         task.spend(*call)
@@ -134,13 +142,17 @@ async def _started(
     try:
         yield process
     finally:
-        with suppress(ProcessLookupError, PermissionError):
-            if sys.platform == "win32":
-                process.kill()
-            else:
-                os.killpg(process.pid, signal.SIGKILL)
+        _kill(process)
         with suppress(TimeoutError):
             await asyncio.wait_for(process.communicate(), 2)
+
+
+def _kill(process: asyncio.subprocess.Process) -> None:
+    with suppress(ProcessLookupError, PermissionError):
+        if sys.platform == "win32":
+            process.kill()
+        else:
+            os.killpg(process.pid, signal.SIGKILL)
 
 
 def _environment() -> dict[str, str]:
@@ -162,6 +174,13 @@ async def _read(stream: asyncio.StreamReader | None) -> bytes:
     except asyncio.IncompleteReadError as ended:
         return ended.partial
     raise MoothallError(f"It printed over {_MOST_MB} MB. Have it print only its answer.")
+
+
+async def _line(stream: asyncio.StreamReader) -> bytes:
+    try:
+        return await stream.readline()
+    except ValueError:
+        raise MoothallError(f"Its answer is over {_MOST_MB} MB. Have it write less.") from None
 
 
 async def _tail(stream: asyncio.StreamReader | None) -> str:

@@ -121,11 +121,12 @@ class Remote:
                     return _whole(response.message.parts)
                 return _outcome(await _finished(client, response.task), work)
             except Exception as error:
-                raise MoothallError(f"{self._host}: {describe(error):.500}") from None
+                host = _host_of(card.supported_interfaces[0].url)
+                raise MoothallError(f"{host}: {describe(error):.500}") from None
 
     @property
     def _host(self) -> str:
-        return urlsplit(self.url).netloc.rpartition("@")[2]
+        return _host_of(self.url)
 
     @property
     def _headers(self) -> dict[str, str]:
@@ -134,6 +135,10 @@ class Remote:
         if not (token := os.environ.get(self.token_env, "").strip()):
             raise SetupError(f"{self._host} needs a token. Set the variable {self.token_env}.")
         return {"Authorization": f"Bearer {token}"}
+
+
+def _host_of(url: str) -> str:
+    return urlsplit(url).netloc.rpartition("@")[2]
 
 
 def _message(work: Work, task: Task) -> a2a.Message:

@@ -39,8 +39,8 @@ def main() -> None:
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
 
     def tell(**line: object) -> None:
-        with lock, open(parent, "w", closefd=False) as pipe:
-            print(json.dumps(line, default=plain), file=pipe)
+        with lock, open(parent, "w", encoding="utf-8", errors="replace", closefd=False) as pipe:
+            print(json.dumps(line, default=plain, ensure_ascii=False), file=pipe)
 
     def end_with_parent() -> None:
         os.read(lifeline, 1)
@@ -67,7 +67,9 @@ def carry_out(order: dict[str, Any], spend: Any) -> object:
         return adapter.describe(agent) if adapter else (None, inspect.getdoc(agent))
     if adapter:
         return asyncio.run(
-            adapter.run(agent, frameworks.Task(order["text"], order["inputs"], spend))
+            adapter.run(
+                agent, frameworks.Task(order["text"], order["goal"], order["inputs"], spend)
+            )
         )
     answer = agent(order["text"])
     return asyncio.run(answer) if inspect.iscoroutine(answer) else answer

@@ -5,6 +5,7 @@ import binascii
 import json
 import mimetypes
 import re
+import secrets
 import time
 from collections.abc import Iterator
 from typing import Any, Literal
@@ -20,9 +21,12 @@ from moothall.protocol import facts, link
 from moothall.protocol.content import Artifact, Message
 from moothall.protocol.results import Result
 from moothall.protocol.terms import JsonSchemaTerms
-from moothall.protocol.values import digest_of
+from moothall.protocol.values import sha256
+from moothall.reading.replies import extract_json
 
 _SPEAKERS = {"user": "@asker", "assistant": "assistant"}
+_LONGEST_BACKOFF = 10
+"""Seconds between an official client's tries."""
 
 
 class ChatMessage(BaseModel):
@@ -53,11 +57,14 @@ class Chat(BaseModel):
     inputs: dict[str, str] = {}
 
 
-async def open_room(client: Client, chat: Chat, key: str, *, is_retry: bool) -> str:
-    """A client that retries gets the room that its first try opened."""
-    thread = f"openai/{digest_of(chat.model_dump())}"
-    if is_retry and (earlier := await client.hub.request(link.ListRooms(thread=thread, limit=1))):
-        return earlier[0].room
+async def open_room(client: Client, chat: Chat, key: str | None, *, is_retry: bool) -> str:
+    """A client that retries gets the room that its first try opened, if that try came through."""
+    thread = f"openai/{sha256(chat.model_dump_json().encode())}"
+    if is_retry and not key:
+        for room in await client.hub.request(link.ListRooms(thread=thread, limit=1)):
+            just_ended = time.time() - room.since / 1000 < _LONGEST_BACKOFF
+            if room.status == "running" or (just_ended and room.status != "cancelled"):
+                return room.room
     *before, last = [m for m in chat.messages if m.role in _SPEAKERS] or chat.messages
     if last.role != "user":
         raise Refusal("invalid", "messages: The last one is the goal. Give it the role user.")
@@ -70,14 +77,14 @@ async def open_room(client: Client, chat: Chat, key: str, *, is_retry: bool) -> 
         Message(speaker=_SPEAKERS[m.role], text=m.text, kind="say") for m in before if m.text
     ]
     parts = [part for message in (*before, last) for part in message.parts]
-    files = {file.name: file for file in _files(parts)}
+    files = list(_files(parts))
     return await rooms.start(
         client,
-        [*rooms.named_inputs(chat.inputs), *rooms.file_inputs(files.values())],
-        key=key,
+        [*rooms.named_inputs(chat.inputs), *rooms.file_inputs(files)],
+        key=key or secrets.token_hex(16),
         team=chat.model,
         asked=facts.Asked(
-            goal=last.text,
+            goal=last.text or ", ".join(file.name for file in files),
             instruction="\n".join(instructions),
             metadata=chat.metadata or {},
             thread=thread,
@@ -88,7 +95,7 @@ async def open_room(client: Client, chat: Chat, key: str, *, is_retry: bool) -> 
 
 
 def completion(chat: Chat, result: Result) -> dict[str, Any]:
-    message = {"role": "assistant", "content": result.answer}
+    message = {"role": "assistant", "content": _content(chat, result)}
     whole = ChatCompletion.model_validate(
         _envelope(chat, result.room, "chat.completion")
         | {"choices": [{"index": 0, "message": message, "finish_reason": "stop"}]}
@@ -103,11 +110,21 @@ def opening_chunk(chat: Chat, room: str) -> str:
 
 def closing_chunks(chat: Chat, result: Result) -> Iterator[str]:
     room, end = result.room, {"index": 0, "delta": {}, "finish_reason": "stop"}
-    yield _chunk(chat, room, [{"index": 0, "delta": {"content": result.answer}}])
+    yield _chunk(chat, room, [{"index": 0, "delta": {"content": _content(chat, result)}}])
     yield _chunk(chat, room, [end], moothall=_extras(result))
     if (chat.stream_options or {}).get("include_usage"):
         yield _chunk(chat, room, [], usage=_usage(result))
     yield "[DONE]"
+
+
+def _content(chat: Chat, result: Result) -> str:
+    """JSON that was asked for comes bare, as its check found it."""
+    for check in _checks(chat.response_format or {}):
+        found = (
+            extract_json(result.answer or "", check.shape) if result.data is None else result.data
+        )
+        return json.dumps(found, ensure_ascii=False)
+    return result.answer or ("" if result.data is None else json.dumps(result.data))
 
 
 def _chunk(chat: Chat, room: str, choices: list[dict[str, Any]], **more: object) -> str:
@@ -146,11 +163,14 @@ def _checks(wanted: dict[str, Any]) -> Iterator[JsonSchemaTerms]:
 
 
 def _files(parts: list[dict[str, Any]]) -> Iterator[Artifact]:
-    for number, part in enumerate((part for part in parts if part.get("type") != "text"), 1):
+    names = {""}
+    for number, part in enumerate(
+        (p for p in parts if p.get("type") not in ("text", "refusal")), 1
+    ):
         inner = part.get(str(part.get("type")))
         given = inner if isinstance(inner, dict) else {}
         url = str(given.get("url") or given.get("file_data"))
-        match = re.fullmatch(r"data:([\w/.+-]+);base64,(.*)", url, re.DOTALL)
+        match = re.fullmatch(r"data:([\w/.+-]+)(?:;[^;,]*)*;base64,(.*)", url, re.DOTALL)
         try:
             content = base64.b64decode(match[2]) if match else None
         except (binascii.Error, ValueError):
@@ -159,5 +179,7 @@ def _files(parts: list[dict[str, Any]]) -> Iterator[Artifact]:
             raise Refusal(
                 "invalid", "messages: The hub fetches no files. Send each as a base64 data: URL."
             )
-        name = given.get("filename") or f"file-{number}{mimetypes.guess_extension(match[1]) or ''}"
-        yield Artifact.of(str(name), content, match[1])
+        if (name := str(given.get("filename") or "")) in names:
+            name = f"file-{number}{mimetypes.guess_extension(match[1]) or ''}"
+        names.add(name)
+        yield Artifact.of(name, content, match[1])

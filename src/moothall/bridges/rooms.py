@@ -5,6 +5,7 @@ from contextlib import asynccontextmanager
 from typing import Any
 
 from moothall.client.client import Client
+from moothall.errors import Refusal
 from moothall.hub.access import Principal
 from moothall.hub.hub import Hub
 from moothall.hub.session import Session
@@ -34,8 +35,10 @@ async def outcome(client: Client, room: str) -> Result:
 
 
 def named_inputs(values: object) -> list[facts.Given]:
-    pairs = values.items() if isinstance(values, dict) else ()
-    return [facts.Given(name=name, text=str(value)) for name, value in pairs]
+    texts = values or {}
+    if not (isinstance(texts, dict) and all(isinstance(text, str) for text in texts.values())):
+        raise Refusal("invalid", "`inputs` is an object of strings. Send each value as one.")
+    return [facts.Given(name=name, text=text) for name, text in texts.items()]
 
 
 def file_inputs(files: Iterable[Artifact]) -> list[facts.Given]:
@@ -47,6 +50,8 @@ def progress(event: Event) -> str | None:
     match fact := event.fact:
         case facts.Offered(duty="turn" | "task"):
             return f"{fact.to} is at work."
+        case facts.Replied():
+            return "It has its reply."
         case facts.Drafted():
             return f"Draft {fact.draft} is being checked."
         case facts.Judged():
@@ -58,6 +63,8 @@ def shortfall(result: Result) -> str:
     """Why there is no answer."""
     if result.questions:
         return f"It waits for your reply: {result.questions[0].text}"
+    if result.status == "inconclusive":  # a validator's error may quote the draft
+        return f"A check reached no verdict. `moothall show {result.room}` says why."
     return f"The room is {result.status}. {result.reason}".strip()
 
 

@@ -85,23 +85,15 @@ def join(
     moothall join --command "claude -p" --name coder --description "Edits our repository"
     moothall join https://agents.example/weather
     """
-    import asyncio
-    import signal
     from contextlib import suppress
 
+    from moothall.cli.signals import run_until_stopped
     from moothall.teams.joining import join, named
 
     options = {"command": command, "interpreter": interpreter, "token_env": token_env}
     agents = named(what, name, {**options, "description": description, "seconds": seconds}, model)
-
-    async def serve_until_stopped() -> None:
-        if task := asyncio.current_task():
-            stop = task.get_loop().call_soon_threadsafe
-            signal.signal(signal.SIGTERM, lambda *_: stop(task.cancel))
-        await join(agents, hub=hub, capacity=capacity, allow=allow, model=model)
-
-    with suppress(KeyboardInterrupt, asyncio.CancelledError):
-        asyncio.run(serve_until_stopped())
+    with suppress(KeyboardInterrupt):
+        run_until_stopped(join(agents, hub=hub, capacity=capacity, allow=allow, model=model))
 
 
 def mcp(hub: Hub = None) -> None:

@@ -17,9 +17,9 @@ if TYPE_CHECKING:
 def see_through(
     start: Callable[["Attendant"], Coroutine[None, None, "Result"]], out: Path | None, as_json: bool
 ) -> NoReturn:
-    import asyncio
     from contextlib import redirect_stdout
 
+    from moothall.cli.signals import run_until_stopped
     from moothall.cli.transcript import Transcript
     from moothall.protocol.facts import FINAL
     from moothall.protocol.spending import Budget
@@ -33,7 +33,7 @@ def see_through(
         prompt = transcript.prompt if at_terminal else None
         attendant = Attendant(transcript.follow, prompt, transcript.remind)
         try:
-            result = asyncio.run(start(attendant))
+            result = run_until_stopped(start(attendant))
         except KeyboardInterrupt:
             if transcript.room:
                 transcript.note(f"Interrupted. Carry on with: moothall resume {transcript.room}")

@@ -105,7 +105,8 @@ class Client:
                 if isinstance(item, Event):
                     yield item
         finally:
-            del self._feeds[room]
+            if self._feeds.get(room) is feed:
+                del self._feeds[room]
 
     async def result(self, room: str) -> Result:
         """The room's result, with the content of the artifacts that it delivers."""

@@ -43,6 +43,10 @@ def _alone(handle: str, member: Member) -> Charter:
 def _gate_of(team: Charter, author: Member) -> Charter:
     """The team's checks on answers, for one draft of an author from outside."""
     checks = tuple(check for check in team.checks if check.scope != "tasks")
+    if any(check.kind == "approved" for check in checks):
+        raise Refusal(
+            "invalid", f"{team.team} would have you approve your own draft. Name another team."
+        )
     members = {check.validator: team.members[check.validator] for check in checks}
     if not team.checked or AUTHOR in members:
         raise Refusal("invalid", f"{team.team} has no checks for your draft. Name another team.")

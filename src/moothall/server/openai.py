@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-import secrets
 from collections.abc import AsyncIterator
 from contextlib import suppress
 from importlib import import_module
@@ -52,7 +51,7 @@ async def complete_chat(request: Request) -> Response:
     await in_thread(import_module, "moothall.bridges.openai")  # slow, the first time
     from moothall.bridges import openai
 
-    key = request.headers.get("idempotency-key") or secrets.token_hex(16)
+    key = request.headers.get("idempotency-key")
     is_retry = request.headers.get("x-stainless-retry-count", "0") != "0"
     try:
         chat = openai.Chat.model_validate_json(await request.body())

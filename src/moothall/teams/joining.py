@@ -85,7 +85,10 @@ async def serve_agents(
     members = [as_teammate(agent) for agent in agents]
     handles = [member.card.handle for member in members]
     if not members or len(set(handles)) < len(handles):
-        raise SetupError("Give at least one agent to join, and each a name of its own.")
+        raise SetupError(
+            "Give at least one agent to join, and each a name of its own. "
+            "`moothall.adapt(agent, name=…)` names another framework's."
+        )
     async with AsyncExitStack() as stack:
         shared = Kit(ladder(Settings().model), override=ladder(model), address=address)
         await stack.enter_async_context(shared)

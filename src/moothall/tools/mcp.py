@@ -25,10 +25,14 @@ if TYPE_CHECKING:
 _EDITORS_OWN = ("autoApprove", "alwaysAllow", "description", "timeout", "trust")
 
 
+def _spelt(value: object) -> object:
+    return str(value).lower() if isinstance(value, bool) else value
+
+
 class Server(Options):
     command: str | None = None
     args: tuple[str, ...] = ()
-    env: dict[str, str] = {}
+    env: dict[str, Annotated[str, BeforeValidator(_spelt)]] = {}
     cwd: Path = Path()
     url: Annotated[str, Field(pattern=r"^(https?://|\$\{)")] | None = None
     headers: dict[str, str] = {}
@@ -64,7 +68,9 @@ def _servers(given: Any, info: ValidationInfo) -> Any:
     for name, server in given.get("mcpServers", given).items():
         if isinstance(server, Mapping):
             server = {key: value for key, value in server.items() if key not in _EDITORS_OWN}
-            server["cwd"] = folder / str(server.get("cwd", "."))
+            server["cwd"] = folder / Path(expanded(str(server.get("cwd", ".")))).expanduser()
+            if "transport" in server:
+                server["type"] = server.pop("transport")
         servers[name] = server
     return servers
 
@@ -93,12 +99,11 @@ class McpServers(Tool):
             if not self.only or tool.name in self.only
         ]
         names = [tool.name for _, tool in offered]
-        return [
-            link.action(
-                tool, f"{link.name}_" * (names.count(tool.name) > 1) + tool.name, self.seconds
-            )
-            for link, tool in offered
-        ]
+        actions = []
+        for link, tool in offered:
+            name = f"{link.name}_{tool.name}" if names.count(tool.name) > 1 else tool.name
+            actions.append(link.action(tool, name, self.seconds))
+        return actions
 
     def _links(self, kit: Kit) -> list["Connection"]:
         require_extra("mcp", "mcp")

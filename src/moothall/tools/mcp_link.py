@@ -82,7 +82,7 @@ class Connection:
                         raise
                     raise SetupError(
                         f"The MCP server {self.name} cannot be reached ({describe(error):.200}). "
-                        "Check its entry in mcpServers."
+                        "Check its entry in mcpServers, and its key in `headers` or `env`."
                     ) from None
             return self._live[0]
 

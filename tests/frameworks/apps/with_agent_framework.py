@@ -6,3 +6,4 @@ agent = Agent(client, name="poet", description="Writes verse")
 workflow = WorkflowBuilder(
     name="poet", description="Writes verse", start_executor=Agent(client, name="one")
 ).build()
+wrapped = workflow.as_agent(name="poet", description="Writes verse")

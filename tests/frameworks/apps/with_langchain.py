@@ -22,3 +22,15 @@ async def write(state: State):
 
 
 graph = StateGraph(State).add_node(write).add_edge(START, "write").compile()
+
+
+def rewrite(state: State):
+    return {"topic": model.invoke(state["topic"]).text}
+
+
+def persist(state: State):
+    return {"poem": [model.invoke(state["topic"]).text for _ in range(30)][-1]}
+
+
+rewriter = StateGraph(State).add_node(rewrite).add_edge(START, "rewrite").compile()
+threaded = StateGraph(State).add_node(persist).add_edge(START, "persist").compile()

@@ -37,6 +37,8 @@ _STOCK = {
 class Task:
     text: str
     """All that the agent is to know, the reason for a rejection included."""
+    goal: str
+    """The room's, by itself."""
     inputs: Mapping[str, str]
     spend: Callable[[Any, Any, Any], None]
     """Takes a model's name, and the input and output tokens of one call. Any may be None."""

@@ -4,17 +4,18 @@ from copy import deepcopy
 from typing import Any
 from weakref import WeakKeyDictionary
 
-from agent_framework import Agent, AgentResponse, Message, Workflow, chat_middleware
+from agent_framework import Agent, AgentResponse, Message, Workflow, WorkflowAgent, chat_middleware
 
 from . import Task
 
-ONE_AT_A_TIME = (Workflow,)
+ONE_AT_A_TIME = (Workflow, WorkflowAgent)
 
 _fresh: WeakKeyDictionary[Any, Any] = WeakKeyDictionary()
 
 
 def describe(agent: Any) -> tuple[str | None, str | None]:
-    return agent.name, agent.description
+    is_made_up = (agent.name or "").startswith("WorkflowBuilder-")
+    return None if is_made_up else agent.name, agent.description
 
 
 async def run(agent: Any, task: Task) -> object:
@@ -29,6 +30,7 @@ async def run(agent: Any, task: Task) -> object:
 
     if isinstance(agent, Agent):
         return _answer(await agent.run(task.text, middleware=[count]))
+    agent = agent.workflow if isinstance(agent, WorkflowAgent) else agent
     is_workflow = isinstance(agent, Workflow)
     outputs = await _outputs(agent, task.text) if is_workflow else [await agent.run(task.text)]
     for output in outputs:

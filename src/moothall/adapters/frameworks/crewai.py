@@ -45,8 +45,10 @@ async def run(agent: Any, task: Task) -> object:
 
 
 def _inputs(crew: Any, task: Task) -> dict[str, str]:
-    """The room's inputs fill the placeholders of their names, and the task fills all the others."""
+    """The room's inputs fill the placeholders of their names, and its goal may fill one more."""
     wanted = crew.fetch_inputs()
-    if wanted <= task.inputs.keys():
+    if len(unfilled := sorted(wanted - task.inputs.keys())) > 1:
+        raise ValueError(f"The crew needs {', '.join(unfilled)}. Give them as inputs.")
+    if not unfilled or task.text != task.goal:
         crew.tasks[0].description += f"\n\n{{{_REQUEST}}}"
-    return {name: task.inputs.get(name, task.text) for name in (*wanted, _REQUEST)}
+    return {name: task.inputs.get(name, task.goal) for name in wanted} | {_REQUEST: task.text}

@@ -9,12 +9,18 @@ from langchain_core.messages import BaseMessage, HumanMessage, convert_to_messag
 from . import Task
 
 _INPUTS = ("input", "question", "query", "task", "prompt")
-_OUTPUTS = ("structured_response", "output", "answer", "result", "response")
+_OUTPUTS = ("output", "answer", "result", "response")
 
 
 class _Meter(BaseCallbackHandler):
+    raise_error = True
+
     def __init__(self, task: Task) -> None:
-        self._task = task
+        self._task, self.is_over = task, False
+
+    def on_llm_start(self, *_: Any, **__: Any) -> None:
+        if self.is_over:  # a node that runs in a thread cannot be cancelled
+            raise RuntimeError("Its task has been stopped.")
 
     def on_llm_end(self, response: Any, **_: Any) -> None:
         message = getattr(response.generations[0][0], "message", None)
@@ -30,22 +36,28 @@ def describe(agent: Any) -> tuple[str | None, str | None]:
 
 
 async def run(agent: Any, task: Task) -> object:
-    config = {"callbacks": [_Meter(task)], "configurable": {"thread_id": uuid.uuid4().hex}}
-    given = _input(agent, task)
-    return _output(await agent.ainvoke(given, config), given)
+    given, meter = _input(agent, task), _Meter(task)
+    config = {"callbacks": [meter], "configurable": {"thread_id": uuid.uuid4().hex}}
+    try:
+        return _output(await agent.ainvoke(given, config), given)
+    finally:
+        meter.is_over = True
 
 
 def _input(agent: Any, task: Task) -> object:
     if not (fields := _fields(agent)):
         return task.text
     given: dict[str, object] = {name: task.inputs[name] for name in fields if name in task.inputs}
+    usual = [name for name in _INPUTS if name in fields and name not in given]
     if "messages" in fields:
-        return {**given, "messages": [HumanMessage(task.text)]}
-    texts = [name for name, is_text in fields.items() if is_text]
-    free = [name for name in (*_INPUTS, *texts) if name in fields and name not in given]
-    if not free:
-        raise TypeError("Its state has neither `messages` nor a free text field for the task.")
-    return {**given, free[0]: task.text}
+        return {**given, **dict.fromkeys(usual, task.text), "messages": [HumanMessage(task.text)]}
+    texts = (name for name, is_text in fields.items() if is_text and name not in _OUTPUTS)
+    if free := next((name for name in (*usual, *texts) if name not in given), None):
+        return {**given, free: task.text}
+    if not given:
+        raise TypeError("Its state has neither `messages` nor a text field for the task.")
+    first = next(iter(given))
+    return {**given, first: f"{given[first]}\n\n{task.text}"}
 
 
 def _fields(agent: Any) -> dict[str, bool]:
@@ -64,12 +76,15 @@ def _output(state: Any, given: object) -> object:
     if state.get("__interrupt__"):
         raise RuntimeError("The graph stopped at an interrupt, which nothing here can resume.")
     sent = given if isinstance(given, dict) else {}
-    if named := next((name for name in _OUTPUTS if state.get(name) is not None), None):
-        return (
-            _output(state[named], None) if isinstance(state[named], BaseMessage) else state[named]
-        )
+    if state.get("structured_response") is not None:
+        return state["structured_response"]
     for last in convert_to_messages(state.get("messages", [])[-1:]):
-        if last.type != "human":
+        if last.type == "ai" and last.text:
             return str(last.text)
-    new = {name: value for name, value in state.items() if name not in sent}
-    return next(iter(new.values())) if len(new) == 1 else new or None
+    new = {k: v for k, v in state.items() if k != "messages" and v not in (None, sent.get(k))}
+    if named := next((name for name in _OUTPUTS if name in new), None):
+        new = {named: new[named]}
+    if len(new) != 1:
+        return new or None
+    [only] = new.values()
+    return str(only.text) if isinstance(only, BaseMessage) else only

@@ -10,11 +10,15 @@ from . import Task
 
 class _Meter(RunHooks):
     def __init__(self, task: Task) -> None:
-        self._task = task
+        self._task, self._read, self._written = task, 0, 0
 
     async def on_llm_end(self, context: Any, agent: Any, response: Any) -> None:
         model = getattr(agent.model, "model", agent.model) or get_default_model()
-        self._task.spend(model, response.usage.input_tokens, response.usage.output_tokens)
+        total = context.usage  # which includes the agents that serve it as tools
+        self._task.spend(
+            model, total.input_tokens - self._read, total.output_tokens - self._written
+        )
+        self._read, self._written = total.input_tokens, total.output_tokens
 
 
 def describe(agent: Any) -> tuple[str | None, str | None]:

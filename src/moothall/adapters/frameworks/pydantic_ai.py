@@ -10,9 +10,11 @@ def describe(agent: Any) -> tuple[str | None, str | None]:
 
 
 async def run(agent: Any, task: Task) -> object:
+    read = written = 0
     async with agent.iter(task.text, infer_name=False) as running:
         async for node in running:
-            if agent.is_call_tools_node(node):
-                reply = node.model_response
-                task.spend(reply.model_name, reply.usage.input_tokens, reply.usage.output_tokens)
+            if agent.is_call_tools_node(node):  # the total includes those that it delegated to
+                total, model = running.usage, node.model_response.model_name
+                task.spend(model, total.input_tokens - read, total.output_tokens - written)
+                read, written = total.input_tokens, total.output_tokens
     return running.result.output

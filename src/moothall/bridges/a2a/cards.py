@@ -9,22 +9,26 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 from jwt import PyJWK
 from jwt.algorithms import OKPAlgorithm
 
+from moothall.bridges.a2a.wire import VERSIONS
 from moothall.protocol.directory import Listing
 from moothall.protocol.signing import Signer
 
 _OFFICE = "application/vnd.openxmlformats-officedocument"
 MODES = (
-    *("text/plain", "application/json", "application/octet-stream", "application/pdf"),
-    *(
-        "text/markdown",
-        "text/csv",
-        "text/html",
-        "image/png",
-        "image/jpeg",
-        "image/gif",
-        "image/webp",
-    ),
-    *(f"{_OFFICE}.wordprocessingml.document", f"{_OFFICE}.spreadsheetml.sheet"),
+    "text/plain",
+    "text/markdown",
+    "text/csv",
+    "text/html",
+    "image/png",
+    "image/jpeg",
+    "image/gif",
+    "image/webp",
+    "application/json",
+    "application/pdf",
+    "application/zip",
+    "application/octet-stream",
+    f"{_OFFICE}.wordprocessingml.document",
+    f"{_OFFICE}.spreadsheetml.sheet",
 )
 
 
@@ -58,7 +62,7 @@ class Cards:
                 a2a.AgentInterface(
                     url=f"{root}/{card.handle}", protocol_binding=b, protocol_version=v
                 )
-                for v in ("1.0", "0.3")
+                for v in VERSIONS
                 for b in ("JSONRPC", "HTTP+JSON")
             ],
             capabilities=a2a.AgentCapabilities(streaming=True, push_notifications=False),

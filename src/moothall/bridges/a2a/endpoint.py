@@ -8,17 +8,20 @@ from a2a.server.routes import (
     create_rest_routes,
 )
 from a2a.utils.constants import AGENT_CARD_WELL_KNOWN_PATH
+from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
-from starlette.routing import Route, Router
-from starlette.types import Receive, Scope, Send
+from starlette.routing import Mount, Route, Router
+from starlette.types import Message, Receive, Scope, Send
 
+from moothall.bridges.a2a import wire
 from moothall.bridges.a2a.cards import Cards
 from moothall.bridges.a2a.handler import Handler
-from moothall.errors import Refusal
+from moothall.errors import Refusal, RefusalCode
 from moothall.hub.hub import Hub
 from moothall.hub.session import Session
 from moothall.protocol import link
+from moothall.protocol.directory import Listing
 
 _CARD_PATHS = ("/", AGENT_CARD_WELL_KNOWN_PATH, "/.well-known/agent.json", "/v1/card")
 
@@ -27,6 +30,7 @@ class _Contexts(DefaultServerCallContextBuilder):
     def build(self, request: Request) -> ServerCallContext:
         context = super().build(Request({k: v for k, v in request.scope.items() if k != "user"}))
         context.state.update(principal=request.user, handle=request.scope["card"].handle)
+        context.state["refused"] = request.scope["refused"]
         return context
 
 
@@ -38,20 +42,54 @@ class Endpoint:
             *create_jsonrpc_routes(handler, "/", _Contexts(), enable_v0_3_compat=True),
             *create_rest_routes(handler, _Contexts(), enable_v0_3_compat=True),
         ]
-        self._routes = Router(routes, redirect_slashes=False)
+        untenanted = [route for route in routes if not isinstance(route, Mount)]
+        self._routes = Router(untenanted, redirect_slashes=False)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         handle, _, rest = scope["path_params"]["path"].partition("/")
         if handle == "jwks.json":
             await JSONResponse(self._cards.keys)(scope, receive, send)
             return
-        with Session(self._hub, scope["user"]) as session:
+        outer = Request(scope)
+        own = {"path": f"/{rest.strip('/')}", "path_params": {}, "headers": wire.headers_of(outer)}
+        request = Request({**scope, **own, "a2a_root": f"{outer.base_url}a2a"}, receive)
+        try:
+            if (response := await wire.objection(request)) is None:
+                await self._route(request, await self._listing(handle, request), send)
+                return
+        except HTTPException as error:
+            why = f"{error.detail}. The agent's card gives its interfaces."
+            code: RefusalCode = "unknown" if error.status_code == 404 else "invalid"
+            response = await wire.refusal(request, Refusal(code, why))
+        except Refusal as refusal:
+            response = await wire.refusal(request, refusal)
+        await response(scope, receive, send)
+
+    async def _listing(self, handle: str, request: Request) -> Listing:
+        with Session(self._hub, request.user) as session:
             card = await session.request(link.ReadCard(handle=handle))
         if card.kind == "validator":
             raise Refusal("unknown", f"{handle} only checks drafts. Ask an agent or a team.")
-        root = f"{Request(scope).base_url}a2a"
-        own = {"path": f"/{rest.strip('/')}", "path_params": {}, "card": card, "a2a_root": root}
-        await self._routes({**scope, **own}, receive, send)
+        return card
+
+    async def _route(self, request: Request, card: Listing, send: Send) -> None:
+        """Raises what the handler was refused, unless the SDK's reply had begun by then."""
+        unread, refused, begun = [await request.body()], list[Refusal](), False
+
+        async def receive() -> Message:
+            if unread:
+                return {"type": "http.request", "body": unread.pop()}
+            return await request.receive()
+
+        async def send_unless_refused(message: Message) -> None:
+            nonlocal begun
+            if begun := begun or not refused:
+                await send(message)
+
+        scope = {**request.scope, "card": card, "refused": refused}
+        await self._routes(scope, receive, send_unless_refused)
+        if refused and not begun:
+            raise refused[0]
 
     async def _card(self, request: Request) -> Response:
         card = self._cards.signed(request.scope["card"], request.scope["a2a_root"])

@@ -19,7 +19,7 @@ from moothall.bridges import rooms
 from moothall.bridges.a2a import messages
 from moothall.bridges.a2a.tasks import View, state_of
 from moothall.client.client import Client
-from moothall.errors import MoothallError, Refusal, StoreError
+from moothall.errors import MoothallError, StoreError
 from moothall.hub.hub import Hub
 from moothall.protocol import link
 from moothall.protocol.results import Summary
@@ -27,6 +27,14 @@ from moothall.reading.problems import first_problem
 
 _PAUSE = 0.25
 """Seconds between looks at a task that waits for a reply."""
+_ERRORS: dict[str, type[errors.A2AError]] = {
+    "unknown": errors.TaskNotFoundError,
+    "invalid": errors.InvalidParamsError,
+    "conflict": errors.InvalidParamsError,
+    "stale": errors.UnsupportedOperationError,
+    "store": errors.InternalError,
+}
+"""The endpoint answers for other refusals."""
 
 
 class Handler(RequestHandler):
@@ -74,14 +82,9 @@ class Handler(RequestHandler):
         self, params: a2a.CancelTaskRequest, context: ServerCallContext
     ) -> a2a.Task:
         async with self._client(params, context) as client:
-            try:
-                if (await _view(client, params.id, context)).is_over:
-                    raise Refusal("stale", "The task has ended, so there is nothing to cancel.")
-                await client.hub.request(link.Cancel(room=params.id))
-            except Refusal as refusal:
-                if refusal.code == "unknown":
-                    raise
-                raise errors.TaskNotCancelableError(str(refusal)) from None
+            if (await _view(client, params.id, context)).is_over:
+                raise errors.TaskNotCancelableError("The task has ended.")
+            await client.hub.request(link.Cancel(room=params.id))
             return await (await View.read(client, params.id)).task(client)
 
     async def on_list_tasks(
@@ -124,10 +127,10 @@ class Handler(RequestHandler):
         except ValidationError as error:
             raise errors.InvalidParamsError(first_problem(error).message) from None
         except MoothallError as error:
-            code = "busy" if isinstance(error, StoreError) else getattr(error, "code", "invalid")
-            kinds = {"unknown": errors.TaskNotFoundError, "invalid": errors.InvalidParamsError}
-            kinds |= dict.fromkeys(("busy", "rate"), errors.InternalError)
-            raise kinds.get(code, errors.InvalidRequestError)(str(error)) from None
+            code = "store" if isinstance(error, StoreError) else getattr(error, "code", "invalid")
+            if code not in _ERRORS:
+                context.state["refused"].append(error)
+            raise _ERRORS.get(code, errors.InvalidRequestError)(str(error)) from None
 
 
 async def _receive(
@@ -144,8 +147,8 @@ async def _receive(
 
 async def _view(client: Client, room: str, context: ServerCallContext) -> View:
     """A task is its asker's, and belongs to the agent that it was sent to."""
-    opening = await client.hub.request(link.ReadEvents(room=room, limit=1))
-    if opening[0].fact is not None:
+    [opening] = await client.hub.request(link.ReadEvents(room=room, limit=1))
+    if opening.actor == f"@{client.welcome.name}":
         view = await View.read(client, room)
         if view.asked.thread.startswith(messages.thread_of(context.state["handle"])):
             return view
@@ -154,24 +157,27 @@ async def _view(client: Client, room: str, context: ServerCallContext) -> View:
 
 async def _updates(client: Client, view: View, *, through_waits: bool) -> AsyncIterator[Event]:
     """Progress until the room stops, then what it has delivered, and then its status."""
-    room = view.result.room
-    while True:
-        onward = link.ReadEvents(room=room, after=len(view.events), limit=1)
-        while through_waits and view.result.status == "waiting":
-            if await client.hub.request(onward):
-                break
-            await asyncio.sleep(_PAUSE)
-        async for event in client.follow(room, len(view.events)):
-            if line := rooms.progress(event):
-                status = view.working(event.time, view.said(str(event.seq), line))
-                yield a2a.TaskStatusUpdateEvent(status=status, **view.ids)
-        view = await View.read(client, room)
-        for artifact in await view.artifacts(client):
-            yield a2a.TaskArtifactUpdateEvent(artifact=artifact, last_chunk=True, **view.ids)
+
+    def standing(view: View) -> a2a.TaskStatusUpdateEvent:
         metadata = rooms.assurances(view.result)
-        yield a2a.TaskStatusUpdateEvent(status=view.status(), metadata=metadata, **view.ids)
-        if view.is_over or (view.result.status == "waiting" and not through_waits):
-            return
+        return a2a.TaskStatusUpdateEvent(status=view.status(), metadata=metadata, **view.ids)
+
+    events, ids = list(view.events), view.ids
+    while view.result.status == "running" or (through_waits and not view.is_over):
+        async for event in client.follow(view.result.room, len(events)):
+            events.append(event)
+            if event.kind in ("ended", "paused"):
+                if (view := View.of(events)).is_over or not through_waits:
+                    break
+                yield standing(view)
+            elif line := rooms.progress(event):
+                status = view.working(event.time, view.said(str(event.seq), line))
+                yield a2a.TaskStatusUpdateEvent(status=status, **ids)
+        else:
+            await asyncio.sleep(_PAUSE)
+    for artifact in await view.artifacts(client):
+        yield a2a.TaskArtifactUpdateEvent(artifact=artifact, last_chunk=True, **ids)
+    yield standing(view)
 
 
 async def _matching(client: Client, params: a2a.ListTasksRequest, handle: str) -> list[Summary]:

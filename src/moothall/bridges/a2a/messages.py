@@ -4,9 +4,8 @@ import json
 
 from a2a import types as a2a
 from a2a.utils import errors
-from google.protobuf.json_format import MessageToDict
 
-from moothall.adapters.a2a_parts import content_of
+from moothall.adapters.a2a_parts import as_json, content_of
 from moothall.bridges import rooms
 from moothall.bridges.a2a.cards import MODES
 from moothall.bridges.a2a.tasks import View
@@ -25,7 +24,7 @@ def thread_of(handle: str, context: str = "") -> str:
 async def open_room(client: Client, handle: str, request: a2a.SendMessageRequest) -> str:
     """A message that is sent again gets its room again. One in a known context follows up."""
     message, content = request.message, _content(request.message)
-    sent = digest_of([client.welcome.name, handle, MessageToDict(message)])[:32]
+    sent = digest_of([client.welcome.name, handle, as_json(message)])[:32]
     context = message.context_id or sent
     thread = thread_of(handle, context)
     if again := await client.hub.request(link.ListRooms(thread=thread + sent, limit=1)):
@@ -82,5 +81,5 @@ def _text(content: Completion) -> str:
 
 
 def _metadata(request: a2a.SendMessageRequest) -> JsonObject:
-    given = MessageToDict(request.metadata) | MessageToDict(request.message.metadata)
+    given = as_json(request.metadata) | as_json(request.message.metadata)
     return {**given, "message_id": request.message.message_id}

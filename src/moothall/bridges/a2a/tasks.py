@@ -1,5 +1,6 @@
 """A room as an A2A task."""
 
+import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -19,6 +20,7 @@ from moothall.rules.fold import replay
 from moothall.rules.report import result_of
 
 State = a2a.TaskState
+_OURS = ("message_id", "context_id")
 _STATES = {
     "running": State.TASK_STATE_WORKING,
     "waiting": State.TASK_STATE_INPUT_REQUIRED,
@@ -46,9 +48,13 @@ class View:
 
     @classmethod
     async def read(cls, client: Client, room: str) -> "View":
-        events = await client.hub.request(link.ReadEvents(room=room))
+        return cls.of(await client.hub.request(link.ReadEvents(room=room)))
+
+    @classmethod
+    def of(cls, events: Sequence[Event]) -> "View":
         state = replay(events)
-        return cls(events, result_of(state, events), state.asked, state.since or state.opened)
+        since = state.since or state.opened
+        return cls(events, result_of(state, events), state.asked, since)
 
     @property
     def context(self) -> str:
@@ -102,12 +108,16 @@ class View:
     def _history(self) -> Iterator[a2a.Message]:
         def sent(metadata: JsonObject, event: Event, content: Completion) -> a2a.Message:
             own = metadata.get("message_id") or f"{event.room}-{event.seq}"
-            return self._message(a2a.Role.ROLE_USER, str(own), content)
+            message = self._message(a2a.Role.ROLE_USER, str(own), content)
+            message.metadata.update({k: v for k, v in metadata.items() if k not in _OURS})
+            return message
 
         for event in self.events:
             match fact := event.fact:
                 case facts.Asked():
-                    yield sent(fact.metadata, event, Completion(fact.goal, fact.data))
+                    only_data = fact.goal == json.dumps(fact.data, ensure_ascii=False)
+                    text = "" if only_data and fact.data is not None else fact.goal
+                    yield sent(fact.metadata, event, Completion(text, fact.data))
                 case facts.Questioned():
                     yield self.said(f"question-{fact.question}", fact.text)
                 case facts.Replied():

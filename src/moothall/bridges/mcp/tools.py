@@ -40,10 +40,8 @@ _MOST_SHOWN = 100_000
 
 
 def server(connect: Connect) -> MCPServer:
-    tools, made = (
-        _Tools(connect),
-        MCPServer("moothall", None, None, _ABOUT, version=version("moothall"), log_level=None),
-    )
+    tools = _Tools(connect)
+    made = MCPServer("moothall", instructions=_ABOUT, version=version("moothall"), log_level=None)
     for tool in (tools.find_agents, tools.follow):
         made.add_tool(tool, annotations=ToolAnnotations(read_only_hint=True))
     for action in (tools.ask, tools.check_draft, tools.reply, tools.cancel):
@@ -154,12 +152,13 @@ async def _followed(client: Client, context: Context, room: str, after: int, wai
     report = rooms.assurances(result) | {"progress": lines[-50:], "cursor": after}
     if result.answer is None:
         return report | {"reason": rooms.shortfall(result)}
-    files = {
-        file.name: (file.size <= _MOST_SHOWN and text_of(file))
-        or f"[GET /api/v1/rooms/{room}/artifacts/{file.digest}]"
-        for file in result.artifacts
-    }
+    files = {file.name: _shown(room, file) for file in result.artifacts}
     return {"answer": result.answer, "data": result.data, "files": files} | report
+
+
+def _shown(room: str, file: Artifact) -> str:
+    text = text_of(file) if file.size <= _MOST_SHOWN else None
+    return f"[GET /api/v1/rooms/{room}/artifacts/{file.digest}]" if text is None else text
 
 
 def _artifacts(files: dict[str, str] | None) -> tuple[Artifact, ...]:

@@ -69,11 +69,14 @@ async def analyse(mind: Mind):
 
     question = mind.work.prompt.lower()
     times = [name for name in named(groups, question) if name.lower() in TIMES]
+    statistic = [name for name, words in STATISTICS.items() if re.search(words, question)]
+    if not (statistic or named(numbers, question)) and re.search(r"\b(most|fewest)\b", question):
+        statistic = ["count"]
     choice = await choose(
         mind,
         measures=named(numbers, question) or numbers,
         by=times or named(groups, question) or groups or numbers,
-        statistic=[name for name, words in STATISTICS.items() if re.search(words, question)],
+        statistic=statistic,
     )
     # What the measure is made up of: another column of a few kinds, if the question names it.
     kinds = [n for n in groups if not columns[n][0] and columns[n][1] <= 8 and n != choice["by"]]
