@@ -21,7 +21,7 @@ import bm25s
 import numpy as np
 from py_rust_stemmers import SnowballStemmer
 
-from moothall.memory.folders import Folders
+from moothall.memory.folders import library_of
 from moothall.memory.store import Memories, Memory
 from moothall.search.embedder import vectors_of
 
@@ -73,7 +73,7 @@ def knowledge(pool: list[Paragraph], place: Path) -> Callable[[str, int], list[P
     for number, (title, texts) in enumerate(articles.items()):
         sections = (f"# {title}\n\n{text}\n\n" for text in texts)
         (folder / f"{number}.md").write_text("".join(sections), "utf-8")
-    library, titles = Folders((folder,), place / "cache"), list(articles)
+    library, titles = library_of((folder,)), list(articles)
 
     def search(question: str, count: int) -> list[Paragraph]:
         found = []

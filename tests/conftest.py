@@ -13,9 +13,13 @@ pytest.register_assert_rewrite("support")
 def home(tmp_path, monkeypatch):
     """Every test has a store and a working folder of its own, and none of the user's keys."""
     for name in list(os.environ):
-        if name.startswith(("MOOTHALL_", "OPENAI_", "ANTHROPIC_")) and name != "MOOTHALL_CACHE":
+        if (
+            name.startswith(("MOOTHALL_", "OPENAI_", "ANTHROPIC_", "OTEL_"))
+            and name != "MOOTHALL_CACHE"
+        ):
             monkeypatch.delenv(name)
     monkeypatch.setenv("MOOTHALL_HOME", str(tmp_path / "home"))
+    monkeypatch.setenv("MOOTHALL_REDACTION_KEY_FILE", str(tmp_path / "keys" / "redaction.key"))
     monkeypatch.setenv("MOOTHALL_EMBEDDINGS", "none")
     (tmp_path / "cwd").mkdir()
     monkeypatch.chdir(tmp_path / "cwd")

@@ -11,9 +11,10 @@ import pytest
 from support.commands import write
 
 from moothall import Team
+from moothall.teams.policy import read_policy
 
 ROOT = Path(__file__).parent.parent
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "SECURITY.md", *sorted(ROOT.glob("docs/*.md"))]
 
 
 def examples(language):
@@ -44,6 +45,11 @@ def test_a_python_example_delivers(code, capsys):
 @pytest.mark.parametrize("text", examples("yaml"))
 def test_a_team_file_loads(text):
     assert Team.load(write("example.yaml", text)).name
+
+
+@pytest.mark.parametrize("text", examples("yaml policy"))
+def test_a_policy_loads(text):
+    assert read_policy(write("policy.yaml", text)).checks
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

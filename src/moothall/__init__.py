@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     )
     from moothall.protocol.results import Result
     from moothall.protocol.verdicts import Verdict
+    from moothall.regulator.regulating import regulate
     from moothall.teams.joining import join
     from moothall.teams.team import Team
 
@@ -58,6 +59,7 @@ __all__ = [
     "agent",
     "checks",
     "join",
+    "regulate",
     "tools",
 ]
 
@@ -84,6 +86,7 @@ _HOMES = {
     ],
     "protocol.results": ["Result"],
     "protocol.verdicts": ["Verdict"],
+    "regulator.regulating": ["regulate"],
     "teams.joining": ["join"],
     "teams.team": ["Team"],
 }

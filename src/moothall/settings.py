@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Annotated
 
 import platformdirs
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator, Field, SecretStr
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from moothall.errors import SetupError
@@ -22,8 +22,14 @@ class Settings(BaseSettings):
     hub: str | None = None
     token: str | None = None
     ca_file: Place | None = None
+    encryption_key: SecretStr | None = None
+    redaction_key_file: Place = Path("~/.config/moothall/redaction.key")
     sandbox_image: str | None = None
     embeddings: str = "Xenova/all-MiniLM-L6-v2"
+
+    @property
+    def passphrase(self) -> str | None:
+        return self.encryption_key.get_secret_value() if self.encryption_key else None
 
     @property
     def store(self) -> Path:

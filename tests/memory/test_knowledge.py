@@ -77,7 +77,7 @@ def test_a_file_is_read_once_and_again_only_when_it_changes(monkeypatch, home):
     folders._opened.cache_clear()  # as in a new process
     assert sorted(source.text for source in search("otters").sources) == now
     assert read == ["a.txt", "b.txt", "c.txt", "a.txt"]
-    assert not any(b"bbbb" in file.read_bytes() for file in home.glob("knowledge/*/*"))
+    assert not any(b"bbbb" in file.read_bytes() for file in home.glob("knowledge.db*"))
 
 
 def test_what_cannot_be_read_is_named_and_the_rest_is_indexed(caplog):
@@ -100,7 +100,7 @@ def test_a_folder_that_the_asker_gives_is_searched_and_not_put_in_the_prompt(hom
     Team("t", [agent], checks=[]).run_sync("Go", files=["given"])
     assert ["Otters sleep" in prompt for prompt in model.prompts] == [False, True]
     assert "[deep/a.txt#1]" in model.prompts[1]
-    assert not (home / "knowledge").exists()
+    assert not (home / "knowledge.db").exists()
     Path("empty").mkdir()
     with pytest.raises(SetupError, match="holds no files"):
         Team("t", [agent], checks=[]).run_sync("Go", files=["empty"])

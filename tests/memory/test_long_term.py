@@ -1,6 +1,7 @@
 import asyncio
 import itertools
 
+import numpy as np
 import pytest
 from support.commands import moothall, moothall_json, write
 from support.machine import until
@@ -9,6 +10,7 @@ from support.teams import doing
 from moothall import Agent, Assign, Conclude, Task, Team, checks
 from moothall.memory.keeper import Keeper
 from moothall.memory.store import Memories, Memory
+from moothall.search.index import Index
 from moothall.testing import ScriptedModel
 
 GOAL = "What is the code of the boathouse?"
@@ -124,3 +126,14 @@ def test_one_askers_memories_reach_anothers_room_only_once_shared(serve, provide
     assert is_recalled_for("eve", "It is 0003")
     moothall("memory", "share", "--undo", "--asker", "ann")
     assert not is_recalled_for("eve", "It is 0004")
+
+
+def test_among_many_entries_the_shortlist_finds_what_a_full_scan_does():
+    index, vectors = Index(), np.random.default_rng(0).normal(size=(21_000, 128)).astype("f")
+    vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
+    for number, vector in enumerate(vectors):
+        index.put(str(number), "", [vector.tobytes()])
+    query = vectors[[5, 50, 20_500]].sum(axis=0).tobytes()
+    quick, full = ([key for key, _ in index.rank("", query, most)][:3] for most in (50, None))
+    assert quick == full
+    assert set(quick) == {"5", "50", "20500"}

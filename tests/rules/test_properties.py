@@ -7,7 +7,7 @@ from typing import get_args
 import pytest
 from support.rooms import NAMES, any_charter, any_flow, play
 
-from moothall.protocol import facts
+from moothall.protocol import facts, oversight
 from moothall.protocol.charter import Charter
 from moothall.protocol.events import Event, Head, seal
 from moothall.rules.fold import replay
@@ -80,7 +80,7 @@ def test_where_messages_are_checked_none_is_posted_before_it_has_passed(flow):
                 case facts.Said() | facts.Assigned() if entry.actor != "hub":
                     assert passed or not screened
                     continue
-                case facts.Questioned() if duties[fact.work] != "check":
+                case facts.Questioned(approvers=None) if duties[fact.work] != "check":
                     assert passed or not screened
             passed = isinstance(fact, facts.Passed) and fact.is_message
 
@@ -118,12 +118,15 @@ def test_only_seated_speakers_get_the_floor_and_a_task_starts_after_those_before
 
 
 @every_flow
-def test_an_ended_room_records_nothing_until_it_is_resumed_or_cancelled(flow):
+def test_an_ended_room_does_nothing_until_it_is_resumed_or_cancelled(flow):
     for played in rooms(flow):
         for fact, following in pairwise(played.facts):
             if isinstance(fact, facts.Ended):
                 assert fact.status not in facts.FINAL
-                assert isinstance(following, facts.Resumed) or following.status == "cancelled"
+                aside = oversight.Guided | oversight.Dismissed | oversight.Replaced
+                assert (
+                    isinstance(following, facts.Resumed | aside) or following.status == "cancelled"
+                )
 
 
 @every_flow
@@ -164,6 +167,7 @@ def test_the_random_rooms_reach_every_status_and_each_flow_delivers():
 def test_the_random_rooms_record_every_kind_of_fact():
     kinds = {type(f).__name__ for flow in NAMES for played in rooms(flow) for f in played.facts}
     assert kinds >= {"Assigned", "Closed", "Voted", "Decided", "Replied", "Stored", "Charged"}
+    assert kinds >= {"Paused", "Guided", "Dismissed", "Replaced", "Signed"}
 
 
 @pytest.mark.parametrize(

@@ -11,10 +11,20 @@ from websockets import ConnectionClosed, InvalidStatus
 from websockets.sync.client import connect
 
 from moothall import Artifact
-from moothall.protocol.link import ToHub
+from moothall.protocol.frames import ToHub
 
 FILE = Artifact.of("plan.txt", "the plan")
 SECRET = Artifact.of("key.txt", "the key")
+BODIES = {
+    "reply": {"text": "yes"},
+    "guide": {"text": "Go"},
+    "approve": {"question": 1},
+    "members": {"agent": "writer"},
+    "chat": {"model": "writer", "messages": [{"role": "user", "content": "Go"}]},
+    "resume": {},
+    "rooms": {"goal": "Go", "team": "writer"},
+}
+OVERSEERS = ("audit", "policy", "metrics")
 
 
 def given(artifact, hidden=False):
@@ -37,7 +47,7 @@ def routes(scene):
     described = scene.hub.http().get(f"{scene.hub.url}/openapi.json").json()["paths"]
     for path, methods in described.items():
         for method in methods:
-            url = path.format(room=scene.room, digest=FILE.digest, handle="writer")
+            url = path.format(room=scene.room, digest=FILE.digest, handle="writer", member="a")
             yield method.upper(), path, scene.hub.url + url
 
 
@@ -67,14 +77,12 @@ def test_every_route_keeps_another_owner_out(scene):
     before, eve = scene.hub.events(scene.room), scene.hub.http("eve", "agent")
     for method, path, url in routes(scene):
         for accept in ("application/json", "text/event-stream"):
-            body = {"text": "yes"} if "reply" in path else {"goal": "Go", "team": "writer"}
-            if "chat" in path:
-                body = {"model": "writer", "messages": [{"role": "user", "content": "Go"}]}
-            body = body if method == "POST" else None
+            body = next((BODIES[word] for word in BODIES if word in path), {})
+            body = body if method in ("POST", "PUT") else None
             response = eve.request(method, url, json=body, headers={"Accept": accept})
-            if "{room}" in path:
+            if "{room}" in path and (method, path) != ("DELETE", "/api/v1/rooms/{room}"):
                 assert response.status_code == 404, path
-            elif method != "GET" or "{handle}" in path:
+            elif method != "GET" or "{handle}" in path or path.endswith(OVERSEERS):
                 assert response.status_code == 403, path
             else:
                 assert scene.room not in response.text
@@ -99,6 +107,15 @@ def messages(scene):
         "observe": {**lease, "observation": {"key": "k", "text": "Forged"}},
         "think": {**lease, "key": "k", "text": "Forged"},
         "read_card": {"handle": "writer"},
+        "guide": {**room, "text": "Forged"},
+        "dismiss": {**room, "member": "a"},
+        "sign": {**room, "question": 1},
+        "alert": {**room, "seq": 1, "rule": "r", "text": "Forged"},
+        "quarantine": {"handle": "writer"},
+        "assess": {"handle": "writer", "key": "k"},
+        "enact": {"policy": {}},
+        **{name: {} for name in ("stop", "read_policy", "audit")},
+        **dict.fromkeys(["pause", "erase", "read_account"], room),
         "scout": {**lease, "query": "writes"},
         "read_state": lease,
         "write_state": {**lease, "scope": "team", "nonce": "n", "key": "k", "value": "Forged"},
@@ -150,7 +167,8 @@ def test_an_auditor_reads_everything_and_changes_nothing(scene):
     with scene.hub.link("audrey", "auditor") as auditor:
         answers = {name: auditor.ask(name, **fields) for name, fields in messages(scene).items()}
     assert {name for name, answer in answers.items() if answer["type"] == "reply"} == {
-        *("watch", "read_result", "read_events", "read_artifact", "export", "search", "list_rooms")
+        *("watch", "read_result", "read_events", "read_artifact", "export", "search", "list_rooms"),
+        *("read_policy", "audit", "read_account", "alert"),
     }
 
 

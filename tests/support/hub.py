@@ -32,7 +32,7 @@ class RunningHub:
         while "Serving on" not in (line := self.process.stderr.readline()):
             assert line, self.said
             self.said += line
-        self.url = line.split()[2]
+        self.url = line.partition("Serving on ")[2].split()[0]
         self.port = int(self.url.rpartition(":")[2])
 
     def kill(self):

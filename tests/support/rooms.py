@@ -6,7 +6,7 @@ from random import Random
 from typing import NamedTuple
 
 from moothall.errors import Refusal
-from moothall.protocol import facts
+from moothall.protocol import facts, oversight
 from moothall.protocol.charter import Charter, GateCheck, Member
 from moothall.protocol.content import Artifact, Completion
 from moothall.protocol.events import Entry
@@ -23,8 +23,10 @@ from moothall.protocol.moves import (
     Vote,
     Wait,
 )
+from moothall.protocol.policy import Policy
 from moothall.protocol.spending import Budget, Call, Tally, Usage
-from moothall.rules import commands
+from moothall.protocol.uses import Intent
+from moothall.rules import commands, mandate
 from moothall.rules.briefing import brief
 from moothall.rules.decide import decide
 from moothall.rules.flows import FLOWS, Cast
@@ -101,7 +103,7 @@ def any_charter(rng, flow, source="one"):
     ]
     members = {handle: Member(name=handle) for handle in SPEAKERS}
     members |= {handle: Member(name=handle, speaks=False) for handle in ("v0", "v1", "v2", "clerk")}
-    return Charter(
+    charter = Charter(
         team="t",
         members=members | {"spare": Member(name="spare", seated=False)},
         flow=flow,
@@ -112,6 +114,8 @@ def any_charter(rng, flow, source="one"):
         budget=Budget(turns=rng.randint(1, 16), tokens=2000, seconds=1000),
         source=source,
     )
+    approvals = [{"tools": "pay", "answers": "t", "people": 2}] * (rng.random() < 0.25)
+    return mandate.under(charter, Policy(approvals=approvals), ())
 
 
 def any_move(rng, room, legal):
@@ -165,6 +169,8 @@ def a_members_command(rng, room):
         (commands.Complete(*lease, move, ON_HUB), 30),
         (commands.Report(*lease, call), 8),
         (commands.Store(*lease, write), 1),
+        (commands.Spawn(*lease, "child", Budget()), 0.5),
+        (commands.Note(*lease, Intent(key=rng.choice("kl"), tool="pay", arguments={})), 2),
         (commands.Drop(*lease, rng.choice(causes), "oh"), 2),
     ]
     return rng.choices(*zip(*options, strict=True))[0]
@@ -189,6 +195,17 @@ def any_command(rng, room):
         (commands.Resume("me", changed, force=rng.random() < 0.7), 1),
         (commands.Cancel("me"), 0.3),
     ]
+    member = rng.choice([*room.charter.members])
+    successor = Member(name="new", agent=f"new{rng.randint(1, 3)}", speaks=member in SPEAKERS)
+    for fact in (
+        oversight.Paused(),
+        oversight.Guided(text=rng.choice(TEXTS)),
+        oversight.Dismissed(member=member),
+        oversight.Replaced(member=member, successor=successor, evidence="judged"),
+    ):
+        options.append((commands.Intervene("me", fact), 1))
+    question = rng.randint(1, room.questions + 1)
+    options.append((commands.Sign(rng.choice("pq"), "admin", question, rng.random() < 0.8), 8))
     if room.children:
         spent = Tally(turns=rng.randint(0, 3), usage_by={"work": Usage(input_tokens=50)})
         options.append((commands.Charge("child", spent, running=True), 2))

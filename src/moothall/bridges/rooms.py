@@ -61,8 +61,10 @@ def progress(event: Event) -> str | None:
 
 def shortfall(result: Result) -> str:
     """Why there is no answer."""
-    if result.questions:
-        return f"It waits for your reply: {result.questions[0].text}"
+    for asked in result.questions[:1] if not result.paused else ():
+        if asked.approvers:
+            return f"It waits for the approval of {asked.approvers}."
+        return f"It waits for your reply: {asked.text}"
     if result.status == "inconclusive":  # a validator's error may quote the draft
         return f"A check reached no verdict. `moothall show {result.room}` says why."
     return f"The room is {result.status}. {result.reason}".strip()

@@ -5,7 +5,7 @@ from moothall.checks.check import Check
 from moothall.checks.command import Command
 from moothall.checks.function import Python
 from moothall.checks.grounded import Grounded
-from moothall.checks.opinions import Agent, Judge
+from moothall.checks.opinions import Agent, Judge, Safe
 from moothall.checks.python_tests import PythonTests
 from moothall.checks.rerun import Rerun
 from moothall.checks.shape import JsonSchema
@@ -25,4 +25,5 @@ __all__ = [
     "PythonTests",
     "Regex",
     "Rerun",
+    "Safe",
 ]

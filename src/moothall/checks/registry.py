@@ -24,6 +24,7 @@ CHECKS: dict[str, type[Check]] = {
         checks.Rerun,
         checks.Grounded,
         checks.Judge,
+        checks.Safe,
         checks.Agent,
         checks.Approval,
     )

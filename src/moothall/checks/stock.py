@@ -22,6 +22,7 @@ class StockValidator:
             "python_tests",
             "command",
             "judge",
+            "safe",
         ),
         kind="validator",
         takes_terms=True,
@@ -54,5 +55,7 @@ def _check_for(wanted: terms.Terms | None) -> checks.Check:
             return checks.Command(wanted.run, save_as=wanted.save_as)
         case terms.JudgeTerms():
             return checks.Judge(wanted.rubric)
+        case terms.SafeTerms():
+            return checks.Safe(wanted.also)
         case None:
             raise SetupError("The stock validator takes no tasks. Add `by: validator` to a check.")

@@ -2,15 +2,26 @@
 
 import errno
 import io
-import logging
 import os
 import sys
 from typing import Annotated
 
 import typer
 
-from moothall.cli import exports, machine, memory, network, rooms, running, tokens
+from moothall.cli import (
+    auditing,
+    exports,
+    governing,
+    machine,
+    memory,
+    network,
+    rooms,
+    running,
+    steering,
+    tokens,
+)
 from moothall.errors import MoothallError
+from moothall.telemetry import logs
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -22,10 +33,14 @@ for command in (
     *(running.ask, running.run, running.resume, running.reply, machine.new, machine.draw),
     *(rooms.rooms, rooms.show, rooms.cancel),
     *(network.serve, network.join, network.mcp, network.leave, network.agents),
+    *(steering.pause, steering.guide, steering.remove, steering.replace, steering.approve),
+    *(governing.quarantine, governing.stop, governing.regulate, governing.assess),
+    *(auditing.audit, auditing.alerts, governing.erase, machine.rekey),
     *(exports.export, exports.verify, machine.doctor),
 ):
     app.command()(command)
 app.add_typer(memory.app, name="memory")
+app.add_typer(governing.policy, name="policy")
 app.add_typer(tokens.app, name="token")
 
 
@@ -53,10 +68,7 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
-    log = logging.getLogger("moothall")
-    log.addHandler(logging.StreamHandler())
-    log.setLevel(logging.DEBUG if os.environ.get("MOOTHALL_DEBUG") else logging.INFO)
-    log.propagate = False
+    logs.start(f"moothall-{sys.argv[1]}" if sys.argv[1:2] in (["serve"], ["join"]) else "moothall")
     try:
         try:
             app(prog_name="moothall")

@@ -23,6 +23,12 @@ Model = Annotated[
 Out = Annotated[
     Path | None, typer.Option(metavar="DIR", help="Save the answer, its files and its receipt.")
 ]
+Handle = Annotated[str, typer.Argument(metavar="AGENT", help="Its handle on the hub.")]
+Reason = Annotated[str, typer.Option(help="For the log.", show_default=False)]
+Webhook = Annotated[
+    str | None,
+    typer.Option(metavar="URL", help="Post alerts there, signed with MOOTHALL_WEBHOOK_SECRET."),
+]
 Limits = Annotated[
     list[str] | None,
     typer.Option(metavar="NAME=LIMIT", help="A total for turns, tokens, usd or seconds."),
@@ -39,6 +45,11 @@ def pairs(given: list[str] | None, flag: str) -> dict[str, str]:
             raise SetupError(f"`{flag} {name}` is given twice. Keep one.")
         values[name] = value
     return values
+
+
+def seconds_in(duration: str) -> float | None:
+    match = re.fullmatch(r"(\d{1,5}(?:\.\d+)?)([smhd])", duration.strip())
+    return float(match[1]) * {"s": 1, "m": 60, "h": 3600, "d": 86400}[match[2]] if match else None
 
 
 def value_or_file(value: str) -> str | Path:

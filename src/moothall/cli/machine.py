@@ -8,8 +8,10 @@ from typing import Annotated
 import typer
 
 from moothall.cli import output
-from moothall.cli.arguments import AsJson
-from moothall.errors import MoothallError
+from moothall.cli.arguments import AsJson, Db
+from moothall.errors import MoothallError, SetupError
+
+_NEW_KEY = "MOOTHALL_NEW_ENCRYPTION_KEY"
 
 
 def new(
@@ -35,6 +37,36 @@ def draw(team: Annotated[str, typer.Argument(metavar="TEAM")]) -> None:
     from moothall.teams.team import Team
 
     print(Team.load(team).mermaid())
+
+
+def rekey(
+    decrypt: Annotated[bool, typer.Option("--decrypt", help="Leave it unencrypted.")] = False,
+    db: Db = None,
+) -> None:
+    """Encrypt this machine's data anew, under MOOTHALL_NEW_ENCRYPTION_KEY. Stop the hub first."""
+    from contextlib import closing
+
+    from moothall.memory import cache, store
+    from moothall.settings import Settings
+    from moothall.store.database import Database
+    from moothall.store.migrations import STORE
+    from moothall.store.sealing import WrongKey
+
+    settings, new = Settings(db=db) if db else Settings(), os.environ.get(_NEW_KEY) or None
+    if decrypt == bool(new):
+        raise SetupError(f"Either set {_NEW_KEY} to the new passphrase, or pass --decrypt.")
+    files = {settings.store: STORE} | {settings.home / m.FILE: m.FORMAT for m in (store, cache)}
+    for path in filter(Path.exists, files):
+        try:
+            database = Database(path, files[path])
+        except WrongKey:
+            database = Database(path, files[path], new)  # an earlier run got this far
+        with closing(database):
+            database.rekey(new)
+        print(f"{path} is {'encrypted' if new else 'decrypted'}.")
+    print(
+        f"Now {'set' if new else 'unset'} MOOTHALL_ENCRYPTION_KEY{' to the new one' * bool(new)}."
+    )
 
 
 def doctor(as_json: AsJson = False) -> None:

@@ -4,7 +4,7 @@ import json
 from typing import NamedTuple
 
 from moothall.cli.output import cost
-from moothall.protocol import facts
+from moothall.protocol import facts, oversight
 from moothall.protocol.cards import HUB
 from moothall.protocol.events import Event
 from moothall.reading.text import shorten
@@ -20,7 +20,7 @@ class Line(NamedTuple):
 
 
 def narrate(event: Event) -> Line | None:
-    return _talk(event) or _gate(event) or _business(event)
+    return _talk(event) or _gate(event) or _business(event) or _oversight(event)
 
 
 def narrate_screened(event: Event) -> Line | None:
@@ -111,4 +111,27 @@ def _business(event: Event) -> Line | None:
         # The ending will say why work lacked a setup or a budget, or was declined.
         case facts.Dropped() if fact.cause not in ("setup", "tokens", "usd", "declined"):
             return Line(f"{(event.audience or ('',))[0]}: {fact.reason}", "yellow")
+    return None
+
+
+def _oversight(event: Event) -> Line | None:
+    by = event.actor.removeprefix("@")
+    match fact := event.fact:
+        case facts.Questioned() if fact.approvers:
+            title = f"question {fact.question} needs the approval of {fact.approvers}"
+            return Line(title, "bold magenta", fact.text)
+        case oversight.Signed():
+            return Line(f"{by} {'approves' if fact.approves else 'refuses'}", "magenta", fact.text)
+        case oversight.Paused():
+            return Line(f"{by} has paused the room", "bold yellow", fact.reason)
+        case oversight.Guided():
+            return Line(f"guidance from {by}{f' to {fact.to}' * bool(fact.to)}", "bold", fact.text)
+        case oversight.Dismissed():
+            return Line(f"{by} removes {fact.member}", "yellow")
+        case oversight.Replaced():
+            return Line(f"{by} replaces {fact.member} with {fact.successor.agent}", "yellow")
+        case oversight.Quarantined():
+            return Line(f"{fact.handle} is {'out of' if fact.lifted else 'in'} quarantine")
+        case oversight.Alerted():
+            return Line(f"{fact.rule} in room {fact.room}: {fact.response}", "red", fact.text)
     return None

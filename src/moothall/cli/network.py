@@ -1,13 +1,16 @@
 """`serve`, `join`, `mcp`, `leave` and `agents`."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
 from moothall.cli import output
-from moothall.cli.arguments import AsJson, Db, Hub, Model, pairs
+from moothall.cli.arguments import AsJson, Db, Hub, Model, Webhook, pairs
 from moothall.cli.requests import ask
+
+if TYPE_CHECKING:
+    from moothall.protocol.directory import Listing
 
 
 def serve(
@@ -24,6 +27,10 @@ def serve(
             metavar="NAME=VALUE|none", help="For agents that are asked alone, in place of a judge."
         ),
     ] = None,
+    policy: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Rules that no team can loosen.")
+    ] = None,
+    webhook: Webhook = None,
     tls_cert: Annotated[Path | None, typer.Option(metavar="FILE")] = None,
     tls_key: Annotated[Path | None, typer.Option(metavar="FILE")] = None,
     lease_seconds: Annotated[
@@ -43,14 +50,26 @@ def serve(
     from moothall.reading.problems import plainly, refuse_unknown_keys
     from moothall.server.serve import Serving, serve
     from moothall.settings import Settings
+    from moothall.teams.policy import read_policy
 
     with plainly():
         refuse_unknown_keys(given := pairs(limit, "--limit"), HubLimits.model_fields)
         limits = HubLimits.model_validate(given)
     flags = [] if check == ["none"] else check
     checks = None if flags is None else [each.terms() for each in checks_from(flags, Path())]
+    rules = read_policy(policy) if policy else None
     serving = Serving(
-        host, port, team or (), model, tls_cert, tls_key, limits, lease_seconds, checks
+        host,
+        port,
+        team or (),
+        model,
+        tls_cert,
+        tls_key,
+        limits,
+        lease_seconds,
+        checks,
+        rules,
+        webhook,
     )
     serve(serving, Settings(db=db) if db else Settings())
 
@@ -143,11 +162,25 @@ def agents(
     rows = [
         (
             *(agent.handle, f"{agent.score:.2f}" if query else "", agent.kind, agent.owner),
-            *("online" if agent.online else "offline", agent.description[:70]),
+            *("online" if agent.online else "offline", _standing(agent)),
+            agent.description[:70],
         )
         for agent in found.agents
     ]
-    output.print_table(("HANDLE", "SCORE", "KIND", "OWNER", "PRESENCE", "DESCRIPTION"), rows)
+    output.print_table(
+        ("HANDLE", "SCORE", "KIND", "OWNER", "PRESENCE", "RECORD", "DESCRIPTION"), rows
+    )
     if found.note:
         lexical = "The search was by words only. " if found.method == "lexical" else ""
         typer.echo(output.inert(f"{lexical}{found.note}"), err=True)
+
+
+def _standing(agent: "Listing") -> str:
+    record, level = agent.record, agent.security_level
+    parts = (
+        record.passed + record.rejected and f"trust {record.trust:.2f}±{record.uncertainty:.2f}",
+        record.vouched and f"{record.overturned} of {record.vouched} passes overturned",
+        level is not None and f"level {level}",
+        agent.quarantined and "quarantined",
+    )
+    return ", ".join(str(part) for part in parts if part) or "new"

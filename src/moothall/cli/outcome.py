@@ -51,7 +51,11 @@ def see_through(
             transcript.note(f"Save {names} with: moothall resume {result.room} --out DIR")
         raise typer.Exit(0)
     if result.status == "waiting":
-        transcript.note(f"Reply with: moothall reply {result.room} TEXT")
+        if result.awaits_others:
+            step = "resume" if result.paused else "approve"
+            transcript.note(f"It goes on after: moothall {step} {result.room}")
+        else:
+            transcript.note(f"Reply with: moothall reply {result.room} TEXT")
         raise typer.Exit(3)
     if result.status not in FINAL:
         more = f" --budget {result.limit}=LIMIT" if result.limit in Budget.model_fields else ""

@@ -11,20 +11,22 @@ from moothall.cli.requests import ask
 
 def rooms(
     limit: Annotated[int, typer.Option(min=1, max=1000)] = 50,
+    waiting: Annotated[bool, typer.Option("--waiting", help="Only those that wait.")] = False,
     hub: Hub = None,
     as_json: AsJson = False,
 ) -> None:
     """List rooms, newest first."""
     from moothall.protocol.link import ListRooms
 
-    listed = ask(ListRooms(limit=limit), hub)
+    listed = ask(ListRooms(limit=limit, status="waiting" if waiting else None), hub)
     if as_json:
         output.print_json(listed)
         return
     rows = [
         (
             *(room.room, output.moment(room.opened)),
-            *(room.status, room.team, output.cost(room.usage), room.goal[:60]),
+            room.status + (f" ({room.awaits})" if room.awaits else " (erased)" * room.erased),
+            *(room.team, output.cost(room.usage), room.goal[:60]),
         )
         for room in listed
     ]

@@ -25,6 +25,9 @@ def ask(
         list[str] | None,
         typer.Option(metavar="NAME=VALUE", help="A check for the answer, in place of a judge."),
     ] = None,
+    redact: Annotated[
+        list[str] | None, typer.Option(metavar="KIND", help="email, phone, card, bank or secret.")
+    ] = None,
     model: Model = None,
     hub: Hub = None,
     budget: Limits = None,
@@ -42,7 +45,7 @@ def ask(
 
     address = Address.find(hub)
     limits: dict[str, Any] = pairs(budget, "--budget")
-    blueprint = forming(model, check or (), Path(), on_hub=address is not None)
+    blueprint = forming(model, check or (), Path(), redact or (), on_hub=address is not None)
     options = runs.RunOptions(files=file or (), budget=limits)
     see_through(partial(runs.run, blueprint, goal, options, address), out, as_json)
 
@@ -138,6 +141,7 @@ def _carry_on(
     as_json: bool,
 ) -> None:
     from moothall.client.address import Address
+    from moothall.privacy.kinds import OWN
     from moothall.teams import runs
     from moothall.teams.blueprint import Blueprint
     from moothall.teams.forming import blueprint_from
@@ -146,11 +150,11 @@ def _carry_on(
 
     def blueprint_for(charter: "Charter") -> Blueprint:
         if charter.origin is None:
-            kept = "" if text is None else "Your reply is recorded. "
+            kept = "" if text is None or OWN in charter.redact else "Your reply is recorded. "
             raise SetupError(
                 f"{kept}This room was run from Python. Resume it with team.resume('{room}')."
             )
-        return blueprint_from(charter.origin, model, on_hub=address is not None)
+        return blueprint_from(charter.origin, model, charter.redact, on_hub=address is not None)
 
     carry_on = partial(runs.resume, blueprint_for, room, limits, force, text, address)
     see_through(carry_on, out, as_json)

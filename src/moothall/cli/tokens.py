@@ -1,13 +1,12 @@
 """`token create`, `token list` and `token revoke`. They work on the hub's own store."""
 
-import re
 from collections.abc import Awaitable, Callable
 from typing import TYPE_CHECKING, Annotated, Literal, TypeVar
 
 import typer
 
 from moothall.cli import output
-from moothall.cli.arguments import AsJson, Db
+from moothall.cli.arguments import AsJson, Db, seconds_in
 from moothall.errors import SetupError
 
 if TYPE_CHECKING:
@@ -17,8 +16,6 @@ T = TypeVar("T")
 Name = Annotated[str, typer.Argument(metavar="NAME", help="Its owner.")]
 
 app = typer.Typer(no_args_is_help=True, help="Say who may use the hub. Run these on its machine.")
-
-_UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
 
 
 @app.command()
@@ -61,8 +58,8 @@ def revoke(name: Name, db: Db = None) -> None:
 
 
 def _seconds(time: str) -> float:
-    if match := re.fullmatch(r"(\d{1,5}(?:\.\d+)?)([smhd])", time.strip()):
-        return float(match[1]) * _UNITS[match[2]]
+    if (seconds := seconds_in(time)) is not None:
+        return seconds
     raise SetupError(f"Cannot read `--expires {time}`. Give a number and s, m, h or d, as in 90d.")
 
 

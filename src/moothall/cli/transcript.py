@@ -101,10 +101,10 @@ class Transcript:
             shares = (f"{purpose} {cost(usage)}" for purpose, usage in result.usage_by.items())
             self.note(" · ".join(shares))
         if result.status == "waiting":
-            for question in result.questions[:1]:
+            for question in () if result.awaits_others else result.questions[:1]:
                 self._ask(question)
-            self._say(f"waiting · {spent}", "bold yellow")
-        elif result.status != "delivered":
+            self._say(f"waiting · {spent}", "bold yellow", result.reason)
+        elif result.answer is None:
             self._say(f"{result.status} · {spent}", "bold red", result.reason)
         elif result.receipt:
             self._say(

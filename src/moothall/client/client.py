@@ -5,10 +5,13 @@ import logging
 from collections import deque
 from collections.abc import AsyncIterator, Awaitable, Callable, Hashable, Iterable
 from contextlib import suppress
+from copy import copy
 from typing import Literal, NoReturn, Self
 
 from moothall.client.crew import Crew, fetch
+from moothall.client.redacting import RedactingLink
 from moothall.errors import MoothallError, Refusal, StoreError
+from moothall.privacy.redactor import Redactor
 from moothall.protocol import link, notices
 from moothall.protocol.content import Message
 from moothall.protocol.events import Event
@@ -25,6 +28,7 @@ _Item = Event | Delta | notices.Watched | MoothallError
 class Client:
     def __init__(self, hub: link.Link) -> None:
         self.hub = hub
+        self.redactor: Redactor | None = None
         self._agents: dict[str, tuple[link.Register, Crew]] = {}
         self._guests: dict[str, Crew] = {}
         self._histories: dict[str, list[Message]] = {}
@@ -60,10 +64,19 @@ class Client:
         if self._agents:
             await self._briefly(self._hand_back(lease, "stopped") for lease in leases)
 
+    def redacting(self, redactor: Redactor | None, asker: str | None = None) -> Self:
+        """This very client, for work that is redacted and is done for this asker, or for us."""
+        if redactor is None:
+            return self
+        twin = copy(self)
+        twin.redactor = redactor.scoped(asker if asker and asker != self.welcome.name else "")
+        twin.hub = RedactingLink(self.hub, twin.redactor)
+        return twin
+
     async def offer(self, registration: link.Register, crew: Crew) -> None:
         """Put an agent on the hub, and do its work from now on."""
         self._agents[registration.card.handle] = registration, crew
-        await self.hub.request(registration)
+        await self.redacting(crew.redactor).hub.request(registration)
 
     async def serve(self) -> NoReturn:
         """Until the hub refuses this link for good."""
@@ -87,7 +100,7 @@ class Client:
                     raise item
                 if listener and not isinstance(item, notices.Watched):
                     listener(item)
-                if isinstance(item, Event) and item.kind in ("ended", "paused"):
+                if isinstance(item, Event) and item.kind in ("ended", "waiting", "paused"):
                     self._wrap_up(room)
                     return item.seq
         finally:

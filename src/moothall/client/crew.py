@@ -20,6 +20,7 @@ from moothall.protocol.facts import Given
 from moothall.protocol.moves import AnyMove, artifacts_of
 from moothall.protocol.notices import Assignment
 from moothall.reading.office import readable
+from moothall.telemetry import traces
 from moothall.threads import occupying
 
 if TYPE_CHECKING:
@@ -29,6 +30,8 @@ log = logging.getLogger("moothall")
 
 WHOLE = ""
 """In a crew, the registered agent itself, as opposed to a member of its team."""
+CLERK = "*"
+"""In a crew, whoever runs the checks that a policy adds where there is no stock validator."""
 
 
 class Performer(Protocol):
@@ -64,6 +67,7 @@ class Crew:
         self, performers: Mapping[str, Performer], kit: Kit, capacity: int = 10_000
     ) -> None:
         self._performers, self._kit = performers, kit
+        self.redactor = kit.redactor
         self._places = asyncio.Semaphore(capacity)
 
     async def prepare(self) -> None:
@@ -72,12 +76,15 @@ class Crew:
 
     async def do(self, client: "Client", task: Assignment, history: Sequence[Message]) -> None:
         """Complete the work, or hand it back with the reason."""
-        hub, brief = client.hub, task.brief
+        brief = task.brief
+        client = client.redacting(self.redactor, brief.askers[0])
+        hub, about = client.hub, {"agent.name": brief.member, "conversation.id": task.lease.room}
         try:
-            work = await self._unpack(client, task, history)
-            performer = self._performers[brief.part or WHOLE if brief.agent else brief.member]
-            async with occupying(self._places):
-                move = await _move(performer, work)
+            with traces.operation("invoke_agent", brief.member, about, task.traceparent):
+                work = await self._unpack(client, task, history)
+                part = brief.part or WHOLE if brief.agent else brief.member
+                async with occupying(self._places):
+                    move = await _move(self._performers.get(part) or self._performers[CLERK], work)
             blobs = tuple(artifact.content for artifact in artifacts_of(move))
             await hub.request(link.Complete(lease=task.lease, move=move, blobs=blobs))
         except StoreError:
@@ -128,7 +135,7 @@ class Crew:
             state=state,
             team_state=State(hub, lease, "team"),
             brief=brief,
-            meter=Meter(hub, lease, brief, self._kit),
+            meter=Meter(hub, lease, brief, self._kit, client.redactor),
             line=Line(client, lease, asyncio.get_running_loop(), list(brief.replies)),
         )
 

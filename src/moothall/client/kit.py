@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from moothall.client.address import Address
 from moothall.errors import SetupError
 from moothall.models.spec import ModelSpec
+from moothall.privacy.redactor import Redactor
 from moothall.sandbox.choice import Isolation, Sandbox, choose
 
 if TYPE_CHECKING:
@@ -22,8 +23,10 @@ class Kit(AsyncExitStack):
         override: tuple[ModelSpec, ...] | None = None,
         need_prices: bool = False,
         address: Address | None = None,
+        redactor: Redactor | None = None,
     ) -> None:
         super().__init__()
+        self.redactor = redactor
         self.address = address
         """The hub that the work comes from, unless that is in this process."""
         self._models, self.override = models or (ModelSpec(name="local"),), override

@@ -1,21 +1,30 @@
 """Model calls for one piece of work: each is recorded, and a recorded one is never made again."""
 
+import json
 import secrets
-from typing import Any, cast
+from typing import TYPE_CHECKING, Any, cast
 
 from moothall.client.kit import Kit
-from moothall.errors import ModelError
+from moothall.errors import ModelError, SetupError
 from moothall.models.prompt import Prompt
 from moothall.models.spec import ModelSpec
+from moothall.privacy.redactor import Redactor
+from moothall.privacy.values import redacted
 from moothall.protocol import link
 from moothall.protocol.spending import Call, Usage
 from moothall.protocol.work import Brief, Lease
 from moothall.reading.replies import extract_json
+from moothall.telemetry import traces
+
+if TYPE_CHECKING:
+    from moothall.models.model import Model, Reply
 
 
 class Meter:
-    def __init__(self, hub: link.Link, lease: Lease, brief: Brief, kit: Kit) -> None:
-        self.kit = kit
+    def __init__(
+        self, hub: link.Link, lease: Lease, brief: Brief, kit: Kit, redactor: Redactor | None
+    ) -> None:
+        self.kit, self._redactor, self._permits = kit, redactor, brief.permits
         self.allowance = brief.allowance
         self._hub, self._lease = hub, lease
         self._replies = {call.purpose: call.reply for call in brief.calls if call.reply}
@@ -37,7 +46,10 @@ class Meter:
         if recorded := self._replies.get(purpose):
             return recorded
         model = await self.kit.model(spec)
-        reply = await model.complete(prompt, self.allowance, self._stream if is_draft else None)
+        if why := self._permits.against_model(model.spec.name):
+            raise SetupError(why)
+        prompt = redacted(prompt, self._redactor) if self._redactor else prompt
+        reply = await self._traced(model, prompt, is_draft)
         problem = reply.problem
         if prompt.schema and not (problem or is_draft or reply.calls_tools):
             try:
@@ -63,5 +75,25 @@ class Meter:
         self.allowance = self.allowance.after(usage)
         await self._hub.request(link.Report(lease=self._lease, call=call))
 
+    async def _traced(self, model: "Model", prompt: Prompt, is_draft: bool) -> "Reply":
+        name = model.spec.name
+        about = {"request.model": name.partition(":")[2] or name, "provider.name": model.provider}
+        with traces.operation("chat", about["request.model"], about) as span:
+            reply = await model.complete(prompt, self.allowance, self._stream if is_draft else None)
+            span.set_attribute("gen_ai.usage.input_tokens", reply.usage.input_tokens)
+            span.set_attribute("gen_ai.usage.output_tokens", reply.usage.output_tokens)
+            if reply.problem:
+                traces.fail(span, type(reply.problem).__name__)
+            if traces.wants_content(span):
+                said = [("system", prompt.system), *((p.role, p.text) for p in prompt.passages)]
+                span.set_attribute("gen_ai.input.messages", _messages(said))
+                span.set_attribute("gen_ai.output.messages", _messages([("assistant", reply.text)]))
+            return reply
+
     async def _stream(self, text: str) -> None:
         await self._hub.request(link.Stream(lease=self._lease, text=text))
+
+
+def _messages(said: list[tuple[str, str]]) -> str:
+    parts = ({"role": role, "parts": [{"type": "text", "content": text}]} for role, text in said)
+    return json.dumps(list(parts), ensure_ascii=False)

@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 
 from moothall.hub.room import LiveRoom, no_such_room
-from moothall.protocol.directory import Registered, Role
+from moothall.protocol.cards import Role
+from moothall.protocol.directory import Registered
 from moothall.protocol.events import Reader
 
 
@@ -26,7 +27,8 @@ class Principal:
         if room.state.asker == self.name or self.oversees:
             return Reader(sees_all=True)
         members = room.state.charter.members.items()
-        if handles := {handle for handle, m in members if m.owner == self.name and m.seated}:
+        own = {handle for handle, m in members if m.owner == self.name and m.seated}
+        if handles := own - room.state.dismissed:
             return Reader(frozenset(handles))
         raise no_such_room(room.id)
 

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 
 from moothall.errors import Refusal
 from moothall.hub.access import Principal, may_use
-from moothall.protocol.cards import ASK, Card
+from moothall.protocol.cards import ASK, VALIDATOR, Card
 from moothall.protocol.charter import Charter, GateCheck, Member
 from moothall.protocol.directory import Registered
 
@@ -48,6 +48,13 @@ def as_member(agent: Registered) -> Member:
     )
 
 
+def stock_validator(agents: Agents) -> Member:
+    stock = agents.get(VALIDATOR)
+    if not (stock and stock.operator and stock.card.takes_terms):
+        raise Refusal("busy", "The hub's stock validator has not started. Try again shortly.")
+    return as_member(stock).model_copy(update={"speaks": False})
+
+
 def admit(charter: Charter, asker: Principal, agents: Agents) -> Charter:
     """For an asker's own team, whose other members the asker serves."""
     guest = Member(name="guest", owner=asker.name, operator=asker.operator)
@@ -81,16 +88,16 @@ def _stamped(charter: Charter, guest: Member, agents: Agents) -> Charter:
         for check in charter.checks
     )
     if charter.task_validator and (clerk := charter.members[charter.task_validator].agent):
-        _require_terms(agents[clerk].card, wanted=True)
+        require_terms(agents[clerk].card, wanted=True)
     return charter.model_copy(update={"members": members, "checks": checks, "parent": None})
 
 
 def _with_evidence(check: GateCheck, validator: Registered) -> GateCheck:
-    _require_terms(card := validator.card, wanted=check.terms is not None)
+    require_terms(card := validator.card, wanted=check.terms is not None)
     return check.model_copy(update={"kind": check.terms.kind if check.terms else card.evidence})
 
 
-def _require_terms(card: Card, *, wanted: bool) -> None:
+def require_terms(card: Card, *, wanted: bool) -> None:
     if card.takes_terms and not wanted:
         raise Refusal(
             "invalid", f"{card.handle} runs stock checks. Add `by: {card.handle}` to one."

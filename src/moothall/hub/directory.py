@@ -8,9 +8,10 @@ from collections.abc import Callable
 from moothall.errors import Refusal, choices
 from moothall.hub.access import LOCAL, STOCK, Principal
 from moothall.hub.journal import Journal
+from moothall.hub.orders import Orders
 from moothall.hub.room import now
-from moothall.protocol.cards import HUB
-from moothall.protocol.directory import Issued, Left, Registered, Role, Withdrawn
+from moothall.protocol.cards import HUB, Role
+from moothall.protocol.directory import Issued, Left, Registered, Withdrawn
 from moothall.protocol.facts import Fact
 from moothall.protocol.limits import HubLimits
 from moothall.protocol.values import sha256
@@ -24,6 +25,7 @@ class Directory:
         self.has_issued = False
         self.agents: dict[str, Registered] = {}
         self.on_card: Callable[[str], None] = lambda handle: None
+        self.orders = Orders()
         self._owners: dict[str, str] = {}
         self._owned: Counter[str] = Counter()
         self._journal = Journal(HUB, logs, self._apply)
@@ -49,12 +51,12 @@ class Directory:
                 "invalid", f"A token cannot be named {name!r}. Use letters, digits and . @ + - _"
             )
         token, issued = _mint(name, role, None if seconds is None else now() + int(seconds * 1000))
-        await self._record(by, lambda: issued)
+        await self.record(by, lambda: issued)
         return token
 
-    def lend(self, name: str) -> str:
+    def lend(self, name: str, role: Role = "agent") -> str:
         """A token for an agent that `serve` starts. It is not stored, so it ends with the hub."""
-        token, issued = _mint(f"{STOCK}{name}", "agent", None)
+        token, issued = _mint(f"{STOCK}{name}", role, None)
         self.tokens[issued.digest] = issued
         return token
 
@@ -64,7 +66,7 @@ class Directory:
                 raise Refusal("unknown", f"No token is named {name}. {choices(name, names)}")
             return Withdrawn(name=name)
 
-        await self._record(by, decide)
+        await self.record(by, decide)
 
     async def register(self, by: Principal, agent: Registered, limits: HubLimits) -> None:
         handle = agent.card.handle
@@ -80,7 +82,7 @@ class Directory:
                 raise limits.refusal("agents", "Reuse a handle.")
             return None if self.agents.get(handle) == agent else agent
 
-        await self._record(by, decide)
+        await self.record(by, decide)
 
     async def remove(self, by: Principal, handle: str) -> None:
         def decide() -> Fact | None:
@@ -95,15 +97,16 @@ class Directory:
                 else None
             )
 
-        await self._record(by, decide)
+        await self.record(by, decide)
 
     async def catch_up(self) -> None:
         await self._journal.catch_up()
 
-    async def _record(self, by: Principal, decide: Callable[[], Fact | None]) -> None:
+    async def record(self, by: Principal, decide: Callable[[], Fact | None]) -> None:
         await self._journal.record(f"@{by.name}", decide)
 
     def _apply(self, fact: Fact) -> None:
+        self.orders.apply(fact)
         match fact:
             case Issued():
                 self.tokens[fact.digest], self.has_issued = fact, True

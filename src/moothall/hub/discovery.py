@@ -11,10 +11,12 @@ from typing import Literal, TypeVar
 from moothall.errors import SetupError, StoreError
 from moothall.hub.access import Principal, may_use
 from moothall.hub.directory import Directory
+from moothall.hub.records import Records
 from moothall.protocol.board import Candidate
 from moothall.protocol.charter import Member
 from moothall.protocol.directory import Found, Listing, Registered
 from moothall.protocol.link import Search
+from moothall.rules.trust import standing
 from moothall.search.embedder import Embedder
 from moothall.search.index import Index
 from moothall.search.words import words
@@ -36,9 +38,16 @@ _PATIENCE = 20
 
 class Discovery:
     def __init__(
-        self, directory: Directory, store: Experiences, online: Callable[[str], bool], model: str
+        self,
+        directory: Directory,
+        store: Experiences,
+        records: Records,
+        online: Callable[[str], bool],
+        listing: Callable[[Registered], Listing],
+        model: str,
     ) -> None:
         self._directory, self._store, self._online = directory, store, online
+        self._records, self._listing = records, listing
         self._index = Index()
         self._embedder: Embedder | None = None
         self._note = "The embedding model is still loading."
@@ -57,11 +66,12 @@ class Discovery:
         self._thread.shutdown(wait=False, cancel_futures=True)
 
     async def search(self, request: Search, by: Principal) -> Found:
+        await self._records.refresh()
         if not request.query.strip():
             everyone = ((handle, 0.0) for handle in sorted(self._directory.agents))
             return Found(agents=self._page(everyone, request, by), method="none")
         vector = await self._prepare_for(request.query)
-        ranking = await self._beside(self._index.rank, request.query, vector)
+        ranking = await self._ranking(request.query, vector)
         method: Literal["hybrid", "lexical"] = "hybrid" if vector else "lexical"
         backlog = f" {len(self._stale)} cards are still being indexed." if self._stale else ""
         note = f"{self._note}{backlog}".strip()
@@ -74,7 +84,8 @@ class Discovery:
         vector, agents, bench = await self._prepare_for(query), self._directory.agents, Index()
         for handle, member in reserves.items():
             await self._put(bench, handle, member.name, member.description, [*member.examples])
-        ranking = await self._beside(self._index.rank, query, vector)
+        await self._records.refresh()
+        ranking = await self._ranking(query, vector)
         able = (agents[h] for h, _ in ranking if h in agents and eligible(agents[h]))
         shortlist = [
             *((bench, handle, member.description) for handle, member in reserves.items()),
@@ -84,8 +95,20 @@ class Discovery:
         for index, handle, about in shortlist:
             fit = await self._beside(index.fit, handle, query, vector)
             if fit > (_LEAST_FIT if vector else 0):
+                if index is self._index and (agent := agents.get(handle)):
+                    fit = min(fit * standing(self._records.of(agent.address)), 1)
                 found.append(Candidate(handle=handle, description=about[:300], fit=round(fit, 3)))
         return sorted(found, key=lambda candidate: -candidate.fit)
+
+    async def _ranking(self, query: str, vector: bytes | None) -> Iterator[tuple[str, float]]:
+        agents = self._directory.agents
+        weights = {
+            handle: standing(record)
+            for address, record in self._records.known.items()
+            if (agent := agents.get(handle := address.rpartition("/")[2]))
+            and agent.address == address
+        }
+        return await self._beside(self._index.rank, query, vector, None, weights)
 
     async def _prepare_for(self, query: str) -> bytes | None:
         """Bring the index up to date, and give the query's embedding if there is a model."""
@@ -106,18 +129,20 @@ class Discovery:
     def _page(
         self, ranking: Iterable[tuple[str, float]], request: Search, by: Principal
     ) -> list[Listing]:
+        orders = self._directory.orders
+
         def matches() -> Iterator[tuple[Registered, float]]:
             for handle, score in ranking:
                 agent = self._directory.agents.get(handle)
                 if (
                     agent
-                    and (by.oversees or may_use(by.name, agent))
                     and self._fits(agent, request)
+                    and (by.oversees or (may_use(by.name, agent) and not orders.bars(agent)))
                 ):
                     yield agent, score
 
         return [
-            agent.listing(online=self._online(agent.address), score=round(score, 3))
+            self._listing(agent).model_copy(update={"score": round(score, 3)})
             for agent, score in islice(matches(), request.offset, request.offset + request.limit)
         ]
 

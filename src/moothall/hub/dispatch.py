@@ -8,7 +8,7 @@ import asyncio
 import logging
 import time
 from collections import Counter, defaultdict
-from collections.abc import Callable, Coroutine, Iterable
+from collections.abc import Callable, Container, Coroutine, Iterable
 from dataclasses import dataclass, field
 
 from moothall.errors import Refusal, StoreError
@@ -18,6 +18,7 @@ from moothall.protocol.work import Lease
 from moothall.rules import budget, commands
 from moothall.rules.briefing import brief
 from moothall.rules.state import Job
+from moothall.telemetry import traces
 
 log = logging.getLogger("moothall")
 
@@ -58,6 +59,7 @@ class _Slot:
 @dataclass
 class _Driven:
     room: LiveRoom
+    span: traces.RoomSpan
     slots: dict[int, _Slot] = field(default_factory=dict)
     cursors: dict[Seat, int] = field(default_factory=dict)
     """How much of the history each seat has been sent."""
@@ -69,8 +71,13 @@ def room_address(room: str) -> str:
 
 
 class Dispatcher:
-    def __init__(self, lease_seconds: float | None, on_move: Callable[[LiveRoom], None]) -> None:
-        self.lease_seconds, self._on_move = lease_seconds, on_move
+    def __init__(
+        self,
+        lease_seconds: float | None,
+        on_move: Callable[[LiveRoom], None],
+        barred: Container[str],
+    ) -> None:
+        self.lease_seconds, self._on_move, self._barred = lease_seconds, on_move, barred
         self.rooms_of: Counter[str] = Counter()
         """How many running rooms each asker has."""
         self._rooms: dict[str, _Driven] = {}
@@ -82,7 +89,8 @@ class Dispatcher:
     def drive(self, room: LiveRoom) -> None:
         """See to the room's work and deadlines until it ends."""
         if not self.drives(room) and room.state.status == "running":
-            self._rooms[room.id] = _Driven(room)
+            span = traces.RoomSpan(room.id, room.state.charter.team, room.traceparent)
+            self._rooms[room.id], room.traceparent = _Driven(room, span), span.traceparent
             self.rooms_of[room.state.asker] += 1
             room.on_change = self._review
             self._review(room)
@@ -134,6 +142,8 @@ class Dispatcher:
                 self._spawn(self._enforce(driven, command))
 
     async def close(self) -> None:
+        for driven in self._rooms.values():
+            driven.span.end("running")
         self._rooms.clear()
         for task in self._tasks:
             task.cancel()
@@ -152,6 +162,8 @@ class Dispatcher:
             return commands.Tick()
         for slot in driven.slots.values():
             silence = moment - slot.heard
+            if slot.address in self._barred:
+                return commands.Abandon(slot.work, "It is in quarantine.")
             if slot.holder:
                 if self.lease_seconds and silence > self.lease_seconds:
                     # A frozen process would be given the work again. A live one dials back in.
@@ -178,12 +190,12 @@ class Dispatcher:
         stirred = set()
         for slot in list(driven.slots.values()):
             job = jobs.get(slot.work)
-            if job is None or not _stands(slot, job):
+            if job is None or not _stands(slot, job) or slot.address != _address(room, job):
                 self._clear(driven.slots.pop(slot.work))
                 stirred.add(slot.address)
         for job in jobs.values():
             if job.work not in driven.slots:
-                address = state.charter.members[job.member].address or room_address(room.id)
+                address = _address(room, job)
                 fence = job.fence + (job.holder is None)
                 slot = driven.slots[job.work] = _Slot(room, job.work, fence, address)
                 self._place(slot, job.holder)
@@ -195,6 +207,7 @@ class Dispatcher:
         self._on_move(room)
         if state.status != "running":
             del self._rooms[room.id]
+            driven.span.end(state.status)
             self.rooms_of[state.asker] -= 1
             self.retire(room_address(room.id))
             for seat in driven.cursors:
@@ -225,7 +238,8 @@ class Dispatcher:
             held = self._held.get((seat.holder, address), ())
             return sum(not slot.delegated for slot in held) / seat.capacity[address]
 
-        waiting, seats = self._waiting[address], self._seats.get(address, {})
+        waiting = self._waiting[address]
+        seats = {} if address in self._barred else self._seats.get(address, {})
         while waiting and seats and load(seat := min(seats.values(), key=load)) < 1:
             del waiting[slot := next(iter(waiting))]
             self._place(slot, seat.holder)
@@ -249,7 +263,8 @@ class Dispatcher:
         news = tuple(room.history[known:] if room.state.charter.members[job.member].seated else ())
         cursors[seat] += len(news)
         lease = Lease(room=room.id, work=job.work, fence=job.fence)
-        seat.send(Assignment(lease=lease, brief=brief(room.state, job), known=known, news=news))
+        told, span = brief(room.state, job), room.traceparent
+        seat.send(Assignment(lease=lease, brief=told, known=known, news=news, traceparent=span))
 
     def _is_current(self, slot: _Slot) -> bool:
         driven = self._rooms.get(slot.room.id)
@@ -261,6 +276,10 @@ class Dispatcher:
     def _spawn(self, step: Coroutine[None, None, None]) -> None:
         self._tasks.add(task := asyncio.create_task(step))
         task.add_done_callback(self._tasks.discard)
+
+
+def _address(room: LiveRoom, job: Job) -> str:
+    return room.state.charter.members[job.member].address or room_address(room.id)
 
 
 def _stands(slot: _Slot, job: Job) -> bool:

@@ -78,10 +78,15 @@ class Family:
         await self._down(room)
         await self._up(room)
 
+    async def top(self, room: LiveRoom) -> LiveRoom:
+        while link := room.state.charter.parent:
+            await (room := self._room(link.room)).catch_up()
+        return room
+
     async def charge_for(self, room: LiveRoom, work: int) -> None:
         """Bring in what this work's child rooms have spent, before the work ends."""
         for name, child in room.state.children.items():
-            if child.work == work and (opened := await self._child(room, name)):
+            if child.work == work and (opened := await self.child(room, name)):
                 await self._charge(room, opened)
 
     async def _up(self, room: LiveRoom) -> None:
@@ -93,7 +98,7 @@ class Family:
 
     async def _down(self, room: LiveRoom) -> None:
         for name, child in room.state.children.items():
-            if name not in room.settled and (opened := await self._child(room, name)):
+            if name not in room.settled and (opened := await self.child(room, name)):
                 await self._stop_if_orphaned(room.state, opened, child.work)
                 await self._down(opened)
                 await self._charge(room, opened)
@@ -113,7 +118,7 @@ class Family:
         if for_good or parent.status != "running":
             await child.submit(commands.Orphan(for_good))
 
-    async def _child(self, parent: LiveRoom, name: str) -> LiveRoom | None:
+    async def child(self, parent: LiveRoom, name: str) -> LiveRoom | None:
         """A crash can leave a name in the parent's log whose room was never opened under it."""
         await (room := self._room(name)).catch_up()
         link = room.state.charter.parent if room.head.seq else None

@@ -13,11 +13,14 @@ from moothall.errors import Refusal, StoreError
 from moothall.hub.access import LOCAL, Principal
 from moothall.hub.directory import Directory
 from moothall.hub.dispatch import Dispatcher
+from moothall.hub.erasure import expire
 from moothall.hub.family import Family
 from moothall.hub.quotas import Quotas
+from moothall.hub.records import Records
 from moothall.hub.room import LiveRoom, no_such_room, now
 from moothall.hub.team_state import PREFIX, TeamState, log_name
 from moothall.protocol.cards import HUB
+from moothall.protocol.directory import Listing, Registered
 from moothall.protocol.limits import HubLimits
 from moothall.protocol.terms import JudgeTerms, Terms
 from moothall.rules import commands
@@ -46,9 +49,13 @@ class Hub:
         """What an agent's answer must pass when it is asked alone, outside any team."""
         self.directory = Directory(self.logs)
         self.family = Family(self.room, lambda room: self.dispatcher.drives(room))
-        self.dispatcher: Dispatcher = Dispatcher(lease_seconds, self.family.notice)
+        self.dispatcher: Dispatcher = Dispatcher(
+            lease_seconds, self.family.notice, self.directory.orders.quarantined
+        )
+        self.records = Records(self.logs.indexes)
         self.links: dict[Principal, set[Callable[[Refusal | None], None]]] = {}
         """For each token in use, the ways to end its links."""
+        self._serving = False
         self._experiences, self._embeddings = Experiences(database), settings.embeddings
         # A room stays in memory only while something serves or follows it.
         self._rooms: WeakValueDictionary[str, LiveRoom] = WeakValueDictionary()
@@ -59,7 +66,8 @@ class Hub:
         from moothall.hub.discovery import Discovery
 
         return Discovery(
-            self.directory, self._experiences, self.dispatcher.online, self._embeddings
+            *(self.directory, self._experiences, self.records),
+            *(self.dispatcher.online, self.listing, self._embeddings),
         )
 
     def room(self, room_id: str) -> LiveRoom:
@@ -71,18 +79,33 @@ class Hub:
             room = self._rooms[room_id] = LiveRoom(room_id, self.logs, self.signer)
         return room
 
+    def listing(self, agent: Registered) -> Listing:
+        offer, orders = agent.offer, self.directory.orders
+        return Listing(
+            **dict(agent.card),
+            owner=agent.owner,
+            online=self.dispatcher.online(agent.address),
+            score=0,
+            inputs=offer.inputs if offer else {},
+            redact=offer.charter.redact if offer else (),
+            record=self.records.of(agent.address),
+            security_level=orders.level(agent),
+            quarantined=agent.address in orders.quarantined,
+        )
+
     def team_state(self, room: LiveRoom) -> TeamState:
         return self._team_state(log_name(room.state))
 
     async def recover(self) -> None:
         """Take up every room that was running. Those of `run` without a hub are its own affair."""
         await self.directory.catch_up()
-        for room in map(self.room, await self.logs.running(but_for=LOCAL.name)):
+        complain, self._serving = not self._serving, True
+        for room in map(self.room, await self.logs.indexes.running(but_for=LOCAL.name)):
             try:
                 await room.catch_up()
                 self.dispatcher.drive(room)
             except StoreError as trouble:
-                log.error("%s", trouble)
+                log.log(logging.ERROR if complain else logging.DEBUG, "%s", trouble)
 
     async def keep_time(self) -> None:
         for pulse in itertools.count():
@@ -94,11 +117,13 @@ class Hub:
             if pulse % 10 == 0:
                 self._end_lapsed_links()
                 await self.end_overdue_waits()
+            if pulse % 600 == 599:
+                await expire(self)
 
     async def end_overdue_waits(self) -> None:
         """A waiting room is not in memory, so its deadline is looked up in the store."""
         with suppress(StoreError):
-            for room in map(self.room, await self.logs.overdue(now())):
+            for room in map(self.room, await self.logs.indexes.overdue(now())):
                 with suppress(StoreError):
                     await room.catch_up()
                     await room.submit(commands.Tick())
@@ -119,8 +144,8 @@ class Hub:
                 await room.catch_up()
             except StoreError as trouble:
                 room.stall(trouble)
-        if any(principal.token for principal in self.links):
-            await self.directory.catch_up()
+        if self._serving:  # a command on this machine may have resumed a room
+            await self.recover()
 
     def _end_lapsed_links(self) -> None:
         for principal, endings in list(self.links.items()):
@@ -138,6 +163,7 @@ async def open_hub(
     with closing(Database(settings.store)) as database:
         hub = Hub(database, settings, limits or HubLimits(), lease_seconds)
         await hub.end_overdue_waits()
+        await expire(hub)
         clock = asyncio.create_task(hub.keep_time())
         try:
             yield hub

@@ -9,9 +9,9 @@ from collections.abc import AsyncIterator, Callable, Sequence
 from moothall.errors import Refusal, StoreError
 from moothall.protocol.content import Message
 from moothall.protocol.events import Entry, Event, Head, Reader, seal
-from moothall.protocol.facts import Ended, artifacts_in
+from moothall.protocol.facts import Ended, Fact, artifacts_in
 from moothall.protocol.notices import Delta
-from moothall.protocol.results import Experience
+from moothall.protocol.results import Indexed
 from moothall.protocol.signing import Signer
 from moothall.protocol.values import sha256
 from moothall.rules import gate
@@ -19,14 +19,12 @@ from moothall.rules.briefing import messages_in
 from moothall.rules.commands import Command
 from moothall.rules.decide import decide
 from moothall.rules.fold import apply, replay
-from moothall.rules.report import experience_in, summary_of
+from moothall.rules.indexing import indexed
 from moothall.rules.state import Room
 from moothall.store.logs import Logs
 from moothall.threads import to_the_end
 
 PAGE = 200
-_LISTED = frozenset(["opened", "called", "charged", "paused", "replied", "ended", "resumed"])
-"""The events that change a room's line in the list of rooms."""
 
 
 def now() -> int:
@@ -48,6 +46,8 @@ class LiveRoom:
         self.history: list[Message] = []
         self.settled: set[str] = set()
         """Its child rooms that are known to have ended and been paid for."""
+        self.traceparent: str | None = None
+        """The span that its asker opened it in, and from when it runs, its own."""
         self.on_change: Callable[[LiveRoom], None] | None = None
         self.on_delta: set[Callable[[Delta], None]] = set()
         self._state: Room | None = None
@@ -118,22 +118,18 @@ class LiveRoom:
             raise
         if not entries:
             return not await self._read_on()
-        events, state, experience = self._seal(entries, time)
-        listed = any(event.kind in _LISTED for event in events)
-        summary = summary_of(self.id, state) if listed else None
-        if not await self._logs.append(events, _contents(entries, blobs), summary, experience):
+        events, state, additions = self._seal(entries, time)
+        if not await self._logs.append(events, _contents(entries, blobs), additions):
             await self._read_on()
             return False
         self._absorb(events, state)
         return True
 
-    def _seal(
-        self, entries: Sequence[Entry], time: int
-    ) -> tuple[list[Event], Room, list[Experience]]:
+    def _seal(self, entries: Sequence[Entry], time: int) -> tuple[list[Event], Room, Indexed]:
         events, head, state = [], self.head, self._state
-        experience: list[Experience] = []
+        steps: list[tuple[Room | None, Fact]] = []
         for entry in entries:
-            experience += experience_in(state, entry.fact) if state else ()
+            steps.append((state, entry.fact))
             delivers = isinstance(entry.fact, Ended) and entry.fact.status == "delivered"
             if delivers and state and (claim := gate.claim(state, head)):
                 signed = Ended(status="delivered", receipt=claim.signed_by(self._signer))
@@ -148,7 +144,7 @@ class LiveRoom:
             events.append(event)
             head, state = Head(self.id, event.seq, event.hash), apply(state, entry, time)
         assert state is not None
-        return events, state, experience
+        return events, state, indexed(self.id, steps, state)
 
     async def _read_on(self) -> bool:
         if events := await self._logs.read(self.id, self.head.seq):
@@ -158,6 +154,9 @@ class LiveRoom:
     def _absorb(self, events: Sequence[Event], state: Room) -> None:
         self._state, self._trouble = state, None
         self.head = Head(self.id, events[-1].seq, events[-1].hash)
+        if state.erased:
+            self.history, self._naming = [], {}
+            self._recent.clear()
         self._recent.extend(events)
         for event in events:
             self.history += messages_in(event)

@@ -21,7 +21,7 @@ def offer_for(request: link.Start, asker: Principal, hub: Hub) -> Offer:
     if request.own_draft and not request.team:
         if not (extra or hub.checks):
             raise Refusal("invalid", "Nothing would check the draft. Name a team, or give checks.")
-        charter = _alone(AUTHOR, author).model_copy(update={"attempts": 1})
+        charter = alone(AUTHOR, author).model_copy(update={"attempts": 1})
         return Offer(charter=_with_checks(charter, extra or hub.checks, agents))
 
     named = admission.find(agents, request.team, asker.name) if request.team else None
@@ -32,11 +32,11 @@ def offer_for(request: link.Start, asker: Principal, hub: Hub) -> Offer:
     if agent.card.kind == "validator" or request.own_draft:
         what = "has no checks" if request.own_draft else "only checks drafts"
         raise Refusal("invalid", f"{agent.card.handle} is not a team, and {what}. Name a team.")
-    charter = _alone(handle_for(agent.card.handle), admission.as_member(agent))
+    charter = alone(handle_for(agent.card.handle), admission.as_member(agent))
     return Offer(charter=_with_checks(charter, (*hub.checks, *extra), agents))
 
 
-def _alone(handle: str, member: Member) -> Charter:
+def alone(handle: str, member: Member) -> Charter:
     return Charter(team=member.name, members={handle: member}, flow=qav(Cast([handle])), checks=())
 
 
@@ -58,14 +58,11 @@ def _with_checks(charter: Charter, wanted: Sequence[Terms], agents: Agents) -> C
     """They come after the charter's own."""
     if not wanted:
         return charter
-    stock = agents.get(VALIDATOR)
-    if not (stock and stock.operator and stock.card.takes_terms):
-        raise Refusal("busy", "The hub's stock validator has not started. Try again shortly.")
+    validator = admission.stock_validator(agents)
     seated = (handle for handle, member in charter.members.items() if member.agent == VALIDATOR)
     handle = next(seated, handle_for(VALIDATOR, charter.members))
     checks = list(charter.checks)
     for terms in wanted:
         name = handle_for(terms.check, {check.name for check in checks})
         checks.append(GateCheck(name=name, validator=handle, kind=terms.kind, terms=terms))
-    validator = admission.as_member(stock).model_copy(update={"speaks": False})
     return charter.with_members({handle: validator}).model_copy(update={"checks": tuple(checks)})

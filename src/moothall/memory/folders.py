@@ -1,19 +1,19 @@
 """A library that follows folders. Each version of a file is read and embedded once."""
 
-import base64
-import json
 import logging
 import threading
-from contextlib import suppress
-from functools import cache
+from collections.abc import Callable
+from contextlib import closing
+from functools import cache, partial
 from itertools import islice
 from pathlib import Path
 
 from moothall.errors import SetupError
+from moothall.memory.cache import FILE, Cache
 from moothall.memory.library import Document, Hit, Library
+from moothall.privacy.redactor import Redactor
 from moothall.protocol.limits import MB
 from moothall.protocol.values import digest_of, sha256
-from moothall.reading.chunks import Chunk
 from moothall.reading.paths import files_under
 from moothall.search import embedder
 from moothall.settings import Settings
@@ -31,23 +31,28 @@ def is_readable(name: str) -> bool:
     return not name.lower().endswith(_NO_DOCUMENTS)
 
 
-def library_of(folders: tuple[Path, ...]) -> "Folders":
+def library_of(folders: tuple[Path, ...], redactor: Redactor | None = None) -> "Folders":
+    """Under `redact`, the cache holds originals, so it is sealed as their map is."""
     settings = Settings()
-    return _opened(folders, settings.home, settings.embeddings)
+    if redactor:
+        sealed = settings.home / "knowledge-sealed.db"
+        return _opened(folders, sealed, redactor.keeper.key.hex(), settings.embeddings)
+    return _opened(folders, settings.home / FILE, None, settings.embeddings)
 
 
 @cache
-def _opened(folders: tuple[Path, ...], home: Path, model: str) -> "Folders":
+def _opened(folders: tuple[Path, ...], path: Path, passphrase: str | None, model: str) -> "Folders":
     place = digest_of([str(folder).encode(errors="replace").hex() for folder in folders])
-    return Folders(folders, home / "knowledge" / place[:16])
+    return Folders(folders, partial(Cache, path, passphrase, place))
 
 
 class Folders:
-    def __init__(self, folders: tuple[Path, ...], cache: Path) -> None:
+    def __init__(self, folders: tuple[Path, ...], cache: Callable[[], Cache]) -> None:
         self._folders, self._cache = folders, cache
         self._library, self._lock = Library(), threading.Lock()
         self._stamps: dict[str, tuple[int, ...]] = {}
-        self._cached: dict[str, Path] = {}
+        self._cached: dict[str, str] = {}
+        self._is_new = bool(folders)
 
     @property
     def skipped(self) -> dict[str, str]:
@@ -61,18 +66,20 @@ class Folders:
 
     def refresh(self) -> None:
         with self._lock:
-            files, before = self._files(), dict(self._cached)
-            for name in self._stamps.keys() - files.keys():
-                self._forget(name)
-            for name, path in files.items():
-                if self._stamps.get(name) != (stamp := _stamp(path)):
+            files = self._files()
+            stamps = {name: _stamp(path) for name, path in files.items()}
+            if stamps == self._stamps and not self._is_new:
+                return
+            with closing(self._cache()) as kept:
+                for name in [
+                    name for name in self._stamps if self._stamps[name] != stamps.get(name)
+                ]:
                     self._forget(name)
-                    self._take_in(name, path)
-                    self._stamps[name] = stamp
-            if self._cached != before or not before:
-                with suppress(OSError):  # what has left the folder is not to linger here
-                    for stale in set(self._cache.iterdir()).difference(self._cached.values()):
-                        stale.unlink()
+                for name in [name for name in files if name not in self._stamps]:
+                    self._take_in(name, files[name], kept)
+                    self._stamps[name] = stamps[name]
+                kept.keep_only(self._cached.values())  # what has left the folder is not to linger
+            self._is_new = False
 
     def _files(self) -> dict[str, Path]:
         files = {}
@@ -90,29 +97,20 @@ class Folders:
         self._stamps.pop(name, None)
         self._cached.pop(name, None)
 
-    def _take_in(self, name: str, path: Path) -> None:
+    def _take_in(self, name: str, path: Path, kept: Cache) -> None:
         try:
             if path.stat().st_size > MOST_MB * MB:
                 raise SetupError(f"{name} is over {MOST_MB} MB. Split it.")
-            self._library.put(name, self._document(name, path.read_bytes()))
+            self._library.put(name, self._document(name, path.read_bytes(), kept))
         except (SetupError, OSError) as error:
             why = f"{name}: {error.strerror}." if isinstance(error, OSError) else str(error)
             self._library.skipped[name] = why
             log.warning("Skipped: %s", why)
 
-    def _document(self, name: str, content: bytes) -> Document:
+    def _document(self, name: str, content: bytes, kept: Cache) -> Document:
         model = getattr(embedder.shared(), "name", None)
-        cached = self._cache / f"{digest_of([_FORMAT, model, name, sha256(content)])}.json"
-        self._cached[name] = cached
-        with suppress(OSError, ValueError, TypeError):  # it is new, or was written only in part
-            chunks, vectors = json.loads(cached.read_bytes())
-            return Document([Chunk(*c) for c in chunks], [base64.b64decode(v) for v in vectors])
-        document = Document.read(name, content)
-        encoded = [base64.b64encode(vector or b"").decode() for vector in document.vectors]
-        with suppress(OSError):
-            self._cache.mkdir(mode=0o700, parents=True, exist_ok=True)
-            cached.write_text(json.dumps([document.chunks, encoded]))
-        return document
+        digest = self._cached[name] = digest_of([_FORMAT, model, name, sha256(content)])
+        return kept.get(digest, partial(Document.read, name, content))
 
 
 def _stamp(path: Path) -> tuple[int, ...]:

@@ -14,8 +14,9 @@ from moothall.search import embedder
 from moothall.search.index import Index
 from moothall.settings import Settings
 from moothall.store.database import Database
+from moothall.store.migrations import Format
 
-MIGRATIONS = [
+_MIGRATIONS = [
     [
         # A row that changes gets a new number, which is how other processes learn of it.
         """CREATE TABLE memories (
@@ -37,6 +38,10 @@ MIGRATIONS = [
         "PRIMARY KEY (hub, agent, room, member))",
     ]
 ]
+
+_CONTENT = ("about", "text", "fields")
+FORMAT = Format(_MIGRATIONS, {"memories": [*_CONTENT, "vector"]})
+FILE = "memory.db"
 
 _SHORTLIST = 50
 _LEAST_FIT = 0.35
@@ -82,18 +87,22 @@ class Unsettled(NamedTuple):
 
 class Memories:
     def __init__(self) -> None:
-        self._path = Settings().home / "memory.db"
+        self._path = Settings().home / FILE
 
     def add(
         self, memories: Sequence[Memory], vectors: Sequence[bytes | None] | None = None
     ) -> None:
         vectors = vectors or embedder.vectors_of([_gist(m.about, m.text) for m in memories])
-        rows = (
-            (*(dict(memory) | {"fields": json.dumps(memory.fields)}).values(), _model(), vector)
-            for memory, vector in zip(memories, vectors, strict=True)
-        )
         places = ", ".join("?" * (len(Memory.model_fields) + 2))
-        self._change(f"REPLACE INTO memories ({_COLUMNS}, model, vector) VALUES ({places})", rows)
+        sql, model = (
+            f"REPLACE INTO memories ({_COLUMNS}, model, vector) VALUES ({places})",
+            _model(),
+        )
+        with self._open() as db, db.transaction() as connection:
+            for memory, vector in zip(memories, vectors, strict=True):
+                row = dict(memory) | {"fields": json.dumps(memory.fields)}
+                row |= {name: db.seal(row[name]) for name in _CONTENT}
+                connection.execute(sql, (*row.values(), model, db.seal(vector)))
 
     def learn(self, memories: Sequence[Memory]) -> None:
         """One that is known already is renewed, and stays as shared as its owner made it."""
@@ -111,7 +120,7 @@ class Memories:
                 fits = shelf.best(query, vector)
                 wanted = "id IN (SELECT value FROM json_each(?))"
                 sql = f"SELECT {_COLUMNS} FROM memories WHERE {wanted} AND +{_VISIBLE}"
-                found = [_memory(row) for row in db.query(sql, json.dumps([*fits]), agent, asker)]
+                found = _memories(db, sql, json.dumps([*fits]), agent, asker)
                 if not (gone := fits.keys() - {memory.id for memory in found}):
                     break
                 for key in gone:
@@ -130,12 +139,12 @@ class Memories:
                 ?2 IS NULL OR substr(asker || '@', 1, length(?2) + 1) IN (?2 || '@', ?2 || '/')
             ) ORDER BY number DESC LIMIT ?3"""
         with self._open() as db:
-            return [_memory(row) for row in db.query(sql, agent, asker, limit)]
+            return _memories(db, sql, agent, asker, limit)
 
     def find(self, ids: Iterable[str]) -> Sequence[Memory]:
         sql = f"SELECT {_COLUMNS} FROM memories WHERE id IN (SELECT value FROM json_each(?))"
         with self._open() as db:
-            return [_memory(row) for row in db.query(sql, json.dumps([*ids]))]
+            return _memories(db, sql, json.dumps([*ids]))
 
     def delete(self, memories: Iterable[Memory]) -> None:
         self._change("DELETE FROM memories WHERE id = ?", ((memory.id,) for memory in memories))
@@ -153,13 +162,11 @@ class Memories:
             return [Unsettled(*row) for row in db.query(sql, hub, agent, _UNSETTLED)]
 
     def _open(self) -> closing[Database]:
-        return closing(Database(self._path, MIGRATIONS))
+        return closing(Database(self._path, FORMAT))
 
     def _change(self, sql: str, rows: Iterable[Sequence[object]]) -> None:
-        with self._open() as db:
-            db.query("PRAGMA secure_delete = ON")
-            with db.transaction() as connection:
-                connection.executemany(sql, rows)
+        with self._open() as db, db.transaction() as connection:
+            connection.executemany(sql, rows)
 
 
 class _Shelf:
@@ -174,8 +181,8 @@ class _Shelf:
             WHERE {_VISIBLE} AND number > ? ORDER BY number LIMIT 5000"""
         while rows := db.query(sql, *self._whose, self._known):
             for self._known, key, about, text, model, stored in rows:
-                gist = _gist(about, text)
-                vector = stored if model == self._model else embedder.vectors_of([gist])[0]
+                gist = _gist(db.open(about), db.open(text))
+                vector = db.open(stored) if model == self._model else embedder.vectors_of([gist])[0]
                 self.index.put(key, gist, [vector] if vector else [])
 
     def best(self, query: str, vector: bytes | None) -> dict[str, float]:
@@ -197,8 +204,10 @@ def _gist(about: str, text: str) -> str:
     return f"{about:.1000}\n{text:.1000}"
 
 
-def _memory(row: Sequence[Any]) -> Memory:
-    given = dict(zip(Memory.model_fields, row, strict=True))
-    return Memory(
-        **given | {"shared": bool(given["shared"]), "fields": json.loads(given["fields"])}
-    )
+def _memories(db: Database, sql: str, *values: object) -> list[Memory]:
+    def memory(row: Sequence[Any]) -> Memory:
+        given = dict(zip(Memory.model_fields, row, strict=True))
+        given |= {name: db.open(given[name]) for name in _CONTENT}
+        return Memory(**given | {"fields": json.loads(given["fields"])})
+
+    return [memory(row) for row in db.query(sql, *values)]

@@ -58,6 +58,10 @@ class Model:
         return self._cost(RequestUsage(input_tokens=1)) is not None
 
     @property
+    def provider(self) -> str:
+        return self._backend.system
+
+    @property
     def window(self) -> int | None:
         return self.spec.context or self._backend.context_window
 

@@ -25,6 +25,7 @@ Examples = Annotated[
     tuple[Annotated[str, StringConstraints(max_length=1000)], ...], Field(max_length=50)
 ]
 Kind = Literal["agent", "validator", "team"]
+Role = Literal["admin", "agent", "asker", "auditor"]
 
 
 class Card(Value):

@@ -8,6 +8,7 @@ from pydantic import Field, NonNegativeInt, PositiveInt, model_validator
 from moothall.errors import SetupError
 from moothall.protocol.cards import HUB, Examples, Handle, Name, address_of
 from moothall.protocol.flow import Flow
+from moothall.protocol.policy import Approvers, Permits
 from moothall.protocol.spending import Budget
 from moothall.protocol.terms import Terms
 from moothall.protocol.values import JsonObject, Value
@@ -57,6 +58,8 @@ class GateCheck(Value):
     reads: str | None = None
     """The input that it works from. A room without that input goes without the check."""
     terms: Terms | None = None
+    approvers: Approvers | None = None
+    """People give this verdict, in place of its validator."""
 
 
 class Origin(Value):
@@ -112,6 +115,10 @@ class Charter(Value):
     task_validator: Handle | None = None
     """Runs the rule checks that members attach to tasks."""
     parent: Lineage | None = None
+    permits: Permits = Permits()
+    """Set by the hub."""
+    redact: tuple[str, ...] = ()
+    """The kinds of data that its asker replaces with placeholders."""
     output: JsonObject | None = None
     """The JSON Schema of a draft's data."""
     source: str = ""

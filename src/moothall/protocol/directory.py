@@ -2,12 +2,11 @@
 
 from typing import Literal
 
-from moothall.protocol.cards import Card, address_of
+from moothall.protocol.cards import Card, Role, address_of
 from moothall.protocol.charter import Charter
 from moothall.protocol.facts import Fact
-from moothall.protocol.values import Digest, Value
-
-Role = Literal["admin", "agent", "asker", "auditor"]
+from moothall.protocol.trust import Record
+from moothall.protocol.values import Digest, Value, digest_of
 
 
 class Input(Value):
@@ -58,11 +57,10 @@ class Registered(Fact):
     def address(self) -> str:
         return address_of(self.owner, self.card.handle)
 
-    def listing(self, *, online: bool, score: float = 0) -> "Listing":
-        inputs = self.offer.inputs if self.offer else {}
-        return Listing(
-            **dict(self.card), owner=self.owner, online=online, score=score, inputs=inputs
-        )
+    @property
+    def digest(self) -> str:
+        """Of all that it says of itself."""
+        return digest_of(self.model_dump(mode="json", include={"card", "offer", "owner"}))
 
 
 class Left(Fact):
@@ -80,6 +78,12 @@ class Listing(Card):
     """Higher is a better match. Comparable only within one search."""
     inputs: dict[str, Input] = {}
     """Those that a team declares."""
+    redact: tuple[str, ...] = ()
+    """What a team's askers are to redact."""
+    record: Record = Record()
+    security_level: int | None = None
+    """From the latest assessment of this very card."""
+    quarantined: bool = False
 
 
 class Found(Value):

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
+from moothall.protocol import directory, oversight  # noqa: F401  (they add to FACTS)
 from moothall.protocol.facts import FACTS, Fact
 from moothall.protocol.values import Value, digest_of
 

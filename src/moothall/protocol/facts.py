@@ -9,6 +9,7 @@ from moothall.protocol.charter import Charter, GateCheck, Member, Origin
 from moothall.protocol.content import Artifact, Completion, Message
 from moothall.protocol.flow import Signal
 from moothall.protocol.moves import Utterance
+from moothall.protocol.policy import Approvers
 from moothall.protocol.receipts import Receipt, Vouch
 from moothall.protocol.spending import Budget, Call, Purpose, Tally
 from moothall.protocol.uses import Intent, Observation
@@ -20,7 +21,7 @@ Status = Literal["running", "waiting", Ending]
 FINAL = ("delivered", "rejected", "cancelled")
 """The endings that cannot be resumed."""
 
-Limit = Literal["turns", "tokens", "usd", "seconds", "max_visits", "reply_seconds"]
+Limit = Literal["turns", "tokens", "usd", "seconds", "max_visits", "reply_seconds", "daily"]
 
 Duty = Literal["turn", "task", "check", "poll"]
 
@@ -204,12 +205,13 @@ class Decided(Fact):
 
 
 class Questioned(Fact):
-    """Work rests until the asker replies."""
+    """Work rests until the asker replies, or until people have signed."""
 
     work: int
     question: int
     text: str
     key: str
+    approvers: Approvers | None = None
 
 
 class Replied(Fact):
@@ -220,8 +222,8 @@ class Replied(Fact):
     """It is laid over the goal's."""
 
 
-class Paused(Fact):
-    """Nothing can go on without the asker's reply."""
+class Waiting(Fact):
+    """Nothing can go on without a reply."""
 
     until: int
 
@@ -282,6 +284,10 @@ class Judged(Fact, Vouch):
     reason: str
     evidence: str
     suggestion: str
+
+    @property
+    def vouch(self) -> Vouch:
+        return Vouch(**self.model_dump(include=set(Vouch.model_fields)))
 
 
 class Passed(Fact):

@@ -1,11 +1,26 @@
 """Messages as JSON text, and the limits that are checked before one is believed."""
 
-from pydantic import ConfigDict, TypeAdapter
+from typing import Annotated
+
+from pydantic import ConfigDict, Field, TypeAdapter
 from pydantic_core import from_json
 
+from moothall.protocol import control, link
 from moothall.protocol.limits import HubLimits
-from moothall.protocol.link import ToHub
 from moothall.protocol.notices import FromHub
+
+ToHub = Annotated[
+    (link.Open | link.Start | link.Resume | link.Answer | link.Cancel | link.Host)
+    | (link.Register | link.Leave | link.Search | link.ReadCard)
+    | (link.Heartbeat | link.Complete | link.Drop | link.Report | link.Think | link.Act)
+    | (link.Observe | link.Stream | link.Scout | link.ReadState | link.WriteState)
+    | (link.Watch | link.ReadResult | link.ReadEvents | link.ReadArtifact)
+    | (link.Export | link.ListRooms)
+    | (control.Pause | control.Guide | control.Dismiss | control.Sign | control.Erase)
+    | (control.Quarantine | control.Stop | control.Enact | control.ReadPolicy)
+    | (control.Alert | control.Assess | control.Audit | control.ReadAccount),
+    Field(discriminator="type"),
+]
 
 TO_HUB: TypeAdapter[ToHub] = TypeAdapter(ToHub, config=ConfigDict(defer_build=True))
 FROM_HUB: TypeAdapter[FromHub] = TypeAdapter(FromHub, config=ConfigDict(defer_build=True))

@@ -9,7 +9,7 @@ from moothall.protocol.cards import Card, Kind, Name
 from moothall.protocol.charter import Charter
 from moothall.protocol.directory import Found, Listing, Offer
 from moothall.protocol.events import Event
-from moothall.protocol.facts import Asked, Given, Recalled
+from moothall.protocol.facts import Asked, Given, Recalled, Status
 from moothall.protocol.moves import Move
 from moothall.protocol.notices import Notice
 from moothall.protocol.results import Result, Summary
@@ -58,6 +58,7 @@ class Open(Request[Opening]):
     """For a child room: how much it may reserve of what that work has left."""
     blobs: tuple[bytes, ...] = ()
     """The content of each artifact among the inputs."""
+    traceparent: Key | None = None
 
 
 class Start(Request[Opening]):
@@ -75,10 +76,11 @@ class Start(Request[Opening]):
     own_draft: bool = False
     """You are the `author`, and host that member. Of the team, only its checks are used."""
     blobs: tuple[bytes, ...] = ()
+    traceparent: Key | None = None
 
 
 class Resume(Request[None]):
-    """Carry on a room that was interrupted, ran out of budget, failed or could not be checked."""
+    """Carry on a room that was interrupted, paused, ran out of budget, failed or went unchecked."""
 
     type: Literal["resume"] = "resume"
     room: str
@@ -189,8 +191,11 @@ class Think(Request[None]):
     text: Annotated[str, StringConstraints(max_length=100_000)]
 
 
-class Act(Request[None]):
-    """Record that you are about to use a tool."""
+class Act(Request[Observation | None]):
+    """Record that you are about to use a tool. If the reply is an outcome, do not use it.
+
+    A use that needs approval ends your lease, and the work comes back once people have decided.
+    """
 
     type: Literal["act"] = "act"
     lease: Lease
@@ -287,16 +292,7 @@ class ListRooms(Request[list[Summary]]):
     """The last room of the page before."""
     thread: str = ""
     """Only your own rooms whose thread begins with this."""
-
-
-ToHub = Annotated[
-    (Open | Start | Resume | Answer | Cancel | Host)
-    | (Register | Leave | Search | ReadCard)
-    | (Heartbeat | Complete | Drop | Report | Think | Act | Observe | Stream)
-    | (Scout | ReadState | WriteState)
-    | (Watch | ReadResult | ReadEvents | ReadArtifact | Export | ListRooms),
-    Field(discriminator="type"),
-]
+    status: Status | None = None
 
 
 class Link(Protocol):

@@ -5,8 +5,8 @@ from typing import Annotated, Any, Literal
 from pydantic import Field
 
 from moothall.errors import RefusalCode
+from moothall.protocol.cards import Role
 from moothall.protocol.content import Message
-from moothall.protocol.directory import Role
 from moothall.protocol.events import Event
 from moothall.protocol.limits import HubLimits
 from moothall.protocol.values import Value
@@ -30,6 +30,8 @@ class Assignment(Value):
     type: Literal["assignment"] = "assignment"
     lease: Lease
     brief: Brief
+    traceparent: str | None = None
+    """The room's span, if the hub traces."""
     known: int
     """How many messages of the room's history this link has been sent before."""
     news: tuple[Message, ...]

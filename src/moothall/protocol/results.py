@@ -4,9 +4,12 @@ from typing import Any, Literal, NamedTuple
 
 from moothall.protocol.board import TaskRecord
 from moothall.protocol.content import Artifact
+from moothall.protocol.events import Event
 from moothall.protocol.facts import Judged, Limit, Status
-from moothall.protocol.receipts import Receipt
+from moothall.protocol.policy import Approvers
+from moothall.protocol.receipts import Receipt, Vouch
 from moothall.protocol.spending import Purpose, Usage
+from moothall.protocol.trust import Mark
 from moothall.protocol.values import Json, Value
 from moothall.protocol.verdicts import EvidenceKind
 
@@ -27,6 +30,10 @@ class Question(Value):
     number: int
     member: str
     text: str
+    approvers: Approvers | None = None
+    """If present, it takes their approval, and not a reply."""
+    signed: tuple[str, ...] = ()
+    """Who has approved so far."""
 
 
 class Result(Value):
@@ -35,7 +42,9 @@ class Result(Value):
     room: str
     status: Status
     reason: str = ""
-    """Why the room ended without an answer."""
+    """Why the room ended without an answer, or is paused."""
+    paused: bool = False
+    """It is waiting to be resumed."""
     limit: Limit | None = None
     """Which one was reached, if it is exhausted."""
     answer: str | None = None
@@ -52,9 +61,15 @@ class Result(Value):
     """`usage`, split into coordination, work and checking."""
     tasks: dict[str, TaskRecord] = {}
     questions: list[Question] = []
-    """Those that wait for the asker's reply, oldest first."""
+    """Those that wait for the asker's reply, oldest first; then those that need approval."""
     children: list[str] = []
     """The rooms that its members opened."""
+
+    @property
+    def awaits_others(self) -> bool:
+        """It is waiting, and no reply of its asker's would move it."""
+        approval = bool(self.questions and self.questions[0].approvers)
+        return self.status == "waiting" and (self.paused or approval)
 
 
 class Summary(Value):
@@ -74,6 +89,10 @@ class Summary(Value):
     parent: str | None = None
     until: int | None = None
     """When a waiting room gives up on its reply."""
+    awaits: Literal["reply", "approval", "resume"] | None = None
+    agents: dict[str, str] = {}
+    """The handles on the hub of its members, by their handles in the room."""
+    erased: bool = False
 
 
 class Experience(NamedTuple):
@@ -81,3 +100,62 @@ class Experience(NamedTuple):
 
     agent: str
     task: str
+
+
+class Indexed(NamedTuple):
+    """What some events add to the store's indexes."""
+
+    summary: Summary | None = None
+    experience: tuple[Experience, ...] = ()
+    marks: tuple[Mark, ...] = ()
+    spent: tuple[str, Usage] | None = None
+    """With the asker whose day it counts towards."""
+
+
+class Page(Value):
+    """Events of any logs, in the order in which they were stored."""
+
+    events: list[Event]
+    first: int
+    """Pass it as `before` for older ones."""
+    last: int
+    """Pass it as `after` for newer ones."""
+
+
+class Contribution(Value):
+    member: str
+    agent: str | None
+    owner: str
+    messages: int = 0
+    drafts: list[int] = []
+    passed: list[int] = []
+    tools: list[str] = []
+    models: list[str] = []
+    usage: Usage = Usage()
+    """Its child rooms' included."""
+    children: list[str] = []
+
+
+class Deed(Value):
+    """A person's or a regulator's step in a room."""
+
+    by: str
+    what: str
+    seq: int
+    time: int
+
+
+class Account(Value):
+    """Who answers for a room."""
+
+    room: str
+    status: Status
+    team: str
+    asker: str
+    author: str | None
+    """Of the delivered answer."""
+    contributions: list[Contribution]
+    verdicts: list[Vouch]
+    """On the delivered answer; or, without one, on all drafts."""
+    deeds: list[Deed]
+    usage: Usage

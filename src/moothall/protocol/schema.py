@@ -5,14 +5,15 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
-from moothall.protocol import directory, facts, link, notices, results
+from moothall.protocol import directory, facts, frames, link, notices, results
 from moothall.protocol.verdicts import Verdict
 
 
 def schema() -> str:
-    bodies = [fact for fact in facts.FACTS.values() if fact.__module__ == facts.__name__]
+    bodies = facts.FACTS.values()
     replies: list[type] = [link.Opening, directory.Found, results.Result, results.Summary]
-    types: dict[str, Any] = {"ToHub": link.ToHub, "FromHub": notices.FromHub}
+    replies += [results.Page, results.Account]
+    types: dict[str, Any] = {"ToHub": frames.ToHub, "FromHub": notices.FromHub}
     types |= {kind.__name__: kind for kind in (*bodies, *replies, Verdict)}
     named, whole = TypeAdapter.json_schemas(
         [(name, "validation", TypeAdapter(kind)) for name, kind in types.items()]

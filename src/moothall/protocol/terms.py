@@ -57,6 +57,12 @@ class JudgeTerms(Value):
     rubric: str = ""
 
 
+class SafeTerms(Value):
+    kind: ClassVar[EvidenceKind] = "judged"
+    check: Literal["safe"]
+    also: str = ""
+
+
 RuleTerms = Annotated[
     ContainsTerms | RegexTerms | MaxWordsTerms | JsonSchemaTerms, Field(discriminator="check")
 ]
@@ -64,6 +70,6 @@ RuleTerms = Annotated[
 
 Terms = Annotated[
     (ContainsTerms | RegexTerms | MaxWordsTerms | JsonSchemaTerms)
-    | (PythonTestsTerms | CommandTerms | JudgeTerms),
+    | (PythonTestsTerms | CommandTerms | JudgeTerms | SafeTerms),
     Field(discriminator="check"),
 ]

@@ -6,6 +6,7 @@ from moothall.protocol.board import Poll, TaskRecord
 from moothall.protocol.content import Completion
 from moothall.protocol.facts import Given
 from moothall.protocol.flow import Effects
+from moothall.protocol.policy import Permits
 from moothall.protocol.spending import Allowance, Call
 from moothall.protocol.terms import Terms
 from moothall.protocol.uses import Use
@@ -106,3 +107,5 @@ class Brief(Value):
     uses: tuple[Use, ...]
     """And their uses of tools."""
     allowance: Allowance
+    permits: Permits = Permits()
+    """The models and tools that the hub's policy allows."""

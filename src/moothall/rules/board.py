@@ -41,7 +41,7 @@ def assign(room: Room, task: TaskState, member: str, move: Assign) -> list[Entry
             step=step,
             text=wanted.text,
             to=None if announced else to,
-            bidders=((to,) if to else room.charter.speakers) if announced else (),
+            bidders=((to,) if to else room.speakers) if announced else (),
             after=_meant(room, task, wanted.after, others),
             checks=_checks(room, wanted.checks),
         )
@@ -132,7 +132,7 @@ def _rest(room: Room, task: TaskState, by: str, to: str | None, names: tuple[str
 
 
 def _assignee(room: Room, to: str) -> str | None:
-    speakers = list(room.charter.speakers)
+    speakers = list(room.speakers)
     if (member := floor.identify(room, to, speakers)) or to == ANYONE:
         return member
     raise Illegal(f"{to:.64} takes no tasks here. Name one of: {', '.join(speakers)}, {ANYONE}.")
@@ -171,7 +171,7 @@ def _meant(
     finished = [t.name for t in room.closed.values() if t.parent == task.name and not t.private]
     names: list[str] = []
     for name in given:
-        member = floor.identify(room, name, list(room.charter.speakers))
+        member = floor.identify(room, name, list(room.speakers))
         if theirs := [other for other, owner in unfinished.items() if member and owner == member]:
             names += theirs
         elif name in unfinished or name in finished:

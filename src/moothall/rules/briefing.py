@@ -47,6 +47,7 @@ def brief(room: Room, job: Job) -> Brief:
         calls=job.calls,
         uses=tuple(job.uses.values()),
         allowance=job.grant,
+        permits=room.charter.permits,
     )
     if check:
         assert task.held is not None
@@ -72,8 +73,9 @@ def brief(room: Room, job: Job) -> Brief:
 def _for_author(room: Room, task: TaskState, job: Job) -> dict[str, object]:
     step = room.step_of(task)
     shaped = any(c.name == OUTPUT for c in gate.checks_for(room, task, job.member, message=False))
+    guidance = (guided.text for guided in room.guidance if guided.to in (None, job.member))
     return {
-        "instruction": " ".join(filter(None, (step.instruction, task.instruction))),
+        "instruction": " ".join(filter(None, (step.instruction, task.instruction, *guidance))),
         "output": room.charter.output if shaped else None,
         "requires": step.requires if "pass" in step.on else Effects(),
         "floor": _floor(room, task, job.member) if job.duty == "turn" else None,
@@ -93,7 +95,7 @@ def _floor(room: Room, task: TaskState, member: str) -> Floor:
     checks = [check for check in room.charter.checks if check.kind != "approved"]
     places = floor.listeners(room, task, member)
     return Floor(
-        members=tuple(colleague(handle, handle) for handle in room.charter.speakers),
+        members=tuple(colleague(handle, handle) for handle in room.speakers),
         listeners=tuple(colleague(name, place.speaker) for name, place in places.items()),
         declined=tuple(sorted(room.declined)),
         checks=tuple(check.name for check in checks if check.scope == "answers"),

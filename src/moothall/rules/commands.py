@@ -3,12 +3,17 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from moothall.protocol.cards import Role
 from moothall.protocol.charter import Charter, Member
-from moothall.protocol.facts import Asked, Cause, Given, Recalled, Scouted, Stored, Thought
+from moothall.protocol.facts import Asked, Cause, Given, Limit, Recalled, Scouted, Stored, Thought
 from moothall.protocol.moves import AnyMove
+from moothall.protocol.oversight import Dismissed, Guided, Paused, Replaced
+from moothall.protocol.receipts import Vouch
 from moothall.protocol.spending import Budget, Call, Tally
 from moothall.protocol.uses import Intent, Observation
 from moothall.protocol.values import Json, JsonObject
+
+Intervention = Paused | Guided | Dismissed | Replaced
 
 
 @dataclass(frozen=True)
@@ -27,6 +32,10 @@ class Resume:
     charter: Charter | None
     budget: Budget | None = None
     force: bool = False
+    amended: Charter | None = None
+    """The room's own charter, under a policy that has changed."""
+    overrules: bool = False
+    """It may end a pause that someone else has imposed."""
 
 
 @dataclass(frozen=True)
@@ -40,6 +49,36 @@ class Answer:
 @dataclass(frozen=True)
 class Cancel:
     by: str
+
+
+@dataclass(frozen=True)
+class Intervene:
+    by: str
+    fact: Intervention
+
+
+@dataclass(frozen=True)
+class Sign:
+    by: str
+    role: Role
+    question: int
+    approves: bool
+    text: str = ""
+
+
+@dataclass(frozen=True)
+class Erase:
+    by: str | None
+    """Absent if it has expired."""
+    verdicts: tuple[Vouch, ...]
+
+
+@dataclass(frozen=True)
+class Exhaust:
+    """A limit that spans rooms has been reached."""
+
+    limit: Limit
+    reason: str
 
 
 @dataclass(frozen=True)
@@ -63,9 +102,10 @@ class Tick:
 
 @dataclass(frozen=True)
 class Abandon:
-    """The member that this work waits for has been offline for too long."""
+    """The member that this work is for has been offline for too long, or is barred."""
 
     work: int
+    reason: str = ""
 
 
 @dataclass(frozen=True)
@@ -126,6 +166,7 @@ class Drop(Leased):
 
 Command = (
     (Open | Resume | Answer | Cancel)
-    | (Tick | Abandon | Orphan | Charge | Take)
+    | (Intervene | Sign | Erase)
+    | (Tick | Exhaust | Abandon | Orphan | Charge | Take)
     | (Report | Note | Complete | Drop | Store | Scout | Spawn)
 )

@@ -1,7 +1,7 @@
 """From a command to entries for the log, or to a refusal."""
 
 from moothall.errors import Refusal
-from moothall.protocol import facts
+from moothall.protocol import facts, policy
 from moothall.protocol.cards import HUB
 from moothall.protocol.charter import Charter
 from moothall.protocol.events import Entry
@@ -10,7 +10,7 @@ from moothall.protocol.moves import Decline
 from moothall.protocol.spending import Call, Purpose
 from moothall.protocol.uses import Intent, Observation
 from moothall.protocol.verdicts import Verdict
-from moothall.rules import budget, commands, gate, moves
+from moothall.rules import approvals, budget, commands, gate, interventions, moves
 from moothall.rules.floor import Illegal
 from moothall.rules.fold import apply
 from moothall.rules.progress import owed
@@ -36,6 +36,12 @@ def _obey(room: Room | None, command: commands.Command, now: int) -> list[Entry]
         return _open(room, command)
     if room is None:
         raise Refusal("unknown", "There is no such room.")
+    if isinstance(command, commands.Erase):
+        return interventions.erase(room, command)
+    if room.erased:
+        if isinstance(command, commands.Tick | commands.Orphan | commands.Charge):
+            return []
+        raise Refusal("stale", "The room has been erased. Start a new one.")
     match command:
         case commands.Resume():
             return [_resume(room, command)]
@@ -43,6 +49,12 @@ def _obey(room: Room | None, command: commands.Command, now: int) -> list[Entry]
             return _answer(room, command, now)
         case commands.Cancel():
             return _cancel(room, command)
+        case commands.Intervene():
+            return interventions.intervene(room, command)
+        case commands.Sign():
+            return approvals.sign(room, command)
+        case commands.Exhaust():
+            return [budget.exhausted(command.limit, command.reason)] * (room.status == "running")
         case commands.Tick():
             return []
         case commands.Orphan():
@@ -59,7 +71,8 @@ def _obey(room: Room | None, command: commands.Command, now: int) -> list[Entry]
             return [Entry(job.member, leased, (job.member,))]
         case commands.Abandon():
             reason = f"It was offline for {room.charter.patience:g} seconds. Start it, then resume."
-            return [_drop(room, _open_job(room, command.work), "absent", reason)]
+            job = _open_job(room, command.work, or_held=bool(command.reason))
+            return [_drop(room, job, "absent", command.reason or reason)]
         case commands.Report():
             return _report(room, held_job(room, command), command.call)
         case commands.Note():
@@ -118,6 +131,10 @@ def _open(room: Room | None, command: commands.Open) -> list[Entry]:
 def _resume(room: Room, command: commands.Resume) -> Entry:
     if room.status in FINAL:
         raise Refusal("stale", f"The room is {room.status}, which is final. Start a new one.")
+    if room.pause and room.pause.by != command.by and not command.overrules:
+        raise Refusal(
+            "forbidden", f"{room.pause.by} has paused the room. Ask an admin to resume it."
+        )
     old, new = room.charter, command.charter or room.charter
     changed = new.source != old.source
     if changed and not command.force:
@@ -127,7 +144,7 @@ def _resume(room: Room, command: commands.Resume) -> Entry:
             "the changed team with --force (in Python, force=True).",
         )
     limits = command.budget or (new if changed else old).budget
-    charter = _succeeding(room, new) if changed else None
+    charter = _succeeding(room, new) if changed else command.amended
     resumed = facts.Resumed(budget=limits, charter=charter, origin=new.origin)
     return Entry(f"@{command.by}", resumed, ())
 
@@ -158,6 +175,11 @@ def _answer(room: Room, command: commands.Answer, now: int) -> list[Entry]:
         raise Refusal("stale", f"The room {state}. {remedy}.")
     if asked is None:
         raise Refusal("unknown", "The room has no such question to reply to.")
+    if room.pause:
+        raise Refusal("stale", "The room is paused. Reply once it has been resumed.")
+    if asked.approvers:
+        what, remedy = f"needs {asked.approvers}", "They use `moothall approve`."
+        raise Refusal("forbidden", policy.refusal("approvals", what, remedy))
     if not command.text.strip():
         raise Refusal("invalid", "The reply is empty. Write one.")
     job = room.jobs[asked.work]
@@ -201,9 +223,9 @@ def _charge(room: Room, command: commands.Charge) -> list[Entry]:
     return entries
 
 
-def _open_job(room: Room, work: int) -> Job:
+def _open_job(room: Room, work: int, *, or_held: bool = False) -> Job:
     job = next((job for job in room.active if job.work == work), None)
-    if room.status != "running" or job is None or job.holder is not None:
+    if room.status != "running" or job is None or (job.holder and not or_held):
         raise Refusal("stale", f"Work {work} is not on offer.")
     return job
 
@@ -216,6 +238,8 @@ def _report(room: Room, job: Job, call: Call) -> list[Entry]:
     # The call that crosses a limit may finish its work. One that starts beyond it ends the room.
     if spent := budget.overspent(room, checking=job.duty == "check"):
         entries.append(spent)
+    elif why := room.charter.permits.against_model(call.model):
+        entries.append(_drop(room, job, "setup", why))
     return entries
 
 
@@ -227,7 +251,7 @@ def _note(room: Room, job: Job, step: facts.Thought | Intent | Observation) -> l
     if use and (use.observation or (isinstance(step, Intent) and step.tries <= use.intent.tries)):
         return []
     if isinstance(step, Intent):
-        return [Entry(job.member, facts.Acted(work=job.work, intent=step), (job.member,))]
+        return approvals.use(room, job, step)
     if use is None:
         raise Refusal("invalid", "No intent has that key. Record it with `act` first.")
     # A check for grounding holds a draft against all that its authors have really seen.

@@ -47,7 +47,7 @@ def falter(room: Room, task: TaskState, reason: str, status: Ending = "failed") 
     to = None
     if target == task.step and step.kind == "turn" and len(step.speakers) != 1:
         others = floor.following(room, task, step, task.speaker or "")
-        if (to := others[0]) == task.speaker:
+        if (to := next(iter(others), task.speaker)) == task.speaker:
             return fail(room, task, "failed", reason)
     return [Entry(HUB, Moved(task=task.name, signal="error", step=target, to=to, reason=reason))]
 

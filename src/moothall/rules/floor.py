@@ -22,7 +22,8 @@ class Place(NamedTuple):
 
 
 def pool(room: Room, task: TaskState, step: Step) -> list[str]:
-    return [s for s in step.speakers or room.charter.speakers if s not in task.benched]
+    out = task.benched | room.dismissed
+    return [s for s in step.speakers or room.speakers if s not in out]
 
 
 def speaker(room: Room, task: TaskState) -> str | None:
@@ -37,7 +38,7 @@ def speaker(room: Room, task: TaskState) -> str | None:
 
 def following(room: Room, task: TaskState, step: Step, member: str) -> list[str]:
     """The step's speakers, beginning with the one after this member."""
-    everyone, able = list(step.speakers or room.charter.speakers), pool(room, task, step)
+    everyone, able = list(step.speakers or room.speakers), pool(room, task, step)
     start = everyone.index(member) + 1 if member in everyone else 0
     return [s for s in everyone[start:] + everyone[:start] if s in able]
 

@@ -8,15 +8,16 @@ from moothall.protocol import facts
 from moothall.protocol.board import GOAL
 from moothall.protocol.content import Completion
 from moothall.protocol.events import Entry, Event
+from moothall.protocol.oversight import Erased, Paused, Signed
 from moothall.protocol.spending import Tally, Usage
 from moothall.protocol.uses import Use
 from moothall.protocol.work import Exchange
-from moothall.rules import budget, steps
+from moothall.rules import approvals, budget, interventions, steps
 from moothall.rules.state import Child, Room, TaskState
 
 
 def replay(events: Sequence[Event], room: Room | None = None) -> Room:
-    for event in events:
+    for event in events[-1:] if events and events[-1].kind == "erased" else events:
         if event.fact is None:
             raise Refusal("forbidden", f"Only the asker of room {event.room} can carry it on.")
         room = apply(room, Entry(event.actor, event.fact, event.audience), event.time)
@@ -26,6 +27,8 @@ def replay(events: Sequence[Event], room: Room | None = None) -> Room:
 
 def apply(room: Room | None, entry: Entry, time: int) -> Room:
     fact = entry.fact
+    if isinstance(fact, Erased):
+        return interventions.remains(fact, time)
     if room is None:
         if not isinstance(fact, facts.Opened):
             raise ValueError("a log begins with an opened event")
@@ -34,14 +37,19 @@ def apply(room: Room | None, entry: Entry, time: int) -> Room:
     if time != room.time:
         ran = room.status == "running" and not _may_follow_downtime(fact)
         room = replace(room, time=time, elapsed=room.elapsed + ran * (time - room.time))
-    after = _in_room(room, fact) or _at_work(room, fact) or steps.after(room, entry)
+    after = (
+        _in_room(room, fact)
+        or _at_work(room, entry)
+        or interventions.after(room, entry)
+        or steps.after(room, entry)
+    )
     return after if after.status == room.status else replace(after, since=time)
 
 
 def _may_follow_downtime(fact: facts.Fact) -> bool:
     """These reach a room whose process has died, too. The time before them is not its fault."""
     stopped = isinstance(fact, facts.Ended) and fact.status != "exhausted"
-    return stopped or isinstance(fact, facts.Resumed | facts.Replied)
+    return stopped or isinstance(fact, facts.Resumed | facts.Replied | Paused | Signed)
 
 
 def _in_room(room: Room, fact: facts.Fact) -> Room | None:
@@ -52,18 +60,18 @@ def _in_room(room: Room, fact: facts.Fact) -> Room | None:
             prompt = Completion(fact.goal, fact.data)
             room = room.with_task(room.goal, prompt=prompt, instruction=fact.instruction)
             return replace(room, asked=fact)
-        case facts.Paused():
+        case facts.Waiting():
             return replace(room, status="waiting", until=fact.until)
         case facts.Ended():
             jobs = {work: replace(job, holder=None) for work, job in room.jobs.items()}
-            return replace(room, status=fact.status, until=None, jobs=jobs)
+            return replace(room, status=fact.status, until=None, pause=None, jobs=jobs)
         case facts.Resumed():
             return _resumed(room, fact)
     return None
 
 
-def _at_work(room: Room, fact: facts.Fact) -> Room | None:
-    match fact:
+def _at_work(room: Room, entry: Entry) -> Room | None:
+    match fact := entry.fact:
         case facts.Leased():
             job = room.jobs[fact.work]
             grant, alone = budget.grant(room, job), len(room.active) == 1
@@ -94,6 +102,8 @@ def _at_work(room: Room, fact: facts.Fact) -> Room | None:
             return room.with_job(room.jobs[fact.work], holder=None, resting=True, question=fact)
         case facts.Replied():
             return _replied(room, fact)
+        case Signed():
+            return approvals.after(room, entry.actor.removeprefix("@"), fact)
         case facts.Stored():
             task = room.tasks[room.jobs[fact.work].task]
             room = room.with_task(task, wrote=task.wrote | {fact.key})
@@ -152,7 +162,7 @@ def _resumed(room: Room, fact: facts.Resumed) -> Room:
         votes = {voter: vote for voter, vote in task.votes.items() if not vote.missing}
         visits = {} if room.status == "exhausted" else task.visits
         room = room.with_task(task, benched=frozenset(), votes=votes, visits=visits)
-    room = replace(room, status="running", until=None, charter=charter)
+    room = replace(room, status="running", until=None, pause=None, charter=charter)
     if fact.charter is not None:
         # What the old checks said tells nothing about the new ones.
         room = room.without(*(job for job in room.jobs.values() if job.duty == "check"))

@@ -14,7 +14,7 @@ from moothall.protocol.events import Entry, Head
 from moothall.protocol.facts import Drafted, Judged, Passed, Rejected
 from moothall.protocol.flow import DONE
 from moothall.protocol.moves import AnyMove, Utterance
-from moothall.protocol.receipts import Claim, Vouch
+from moothall.protocol.receipts import Claim
 from moothall.protocol.values import digest_of, sha256
 from moothall.protocol.verdicts import VERDICT, Independence, Verdict
 from moothall.rules.state import Job, Outcome, Room, TaskState
@@ -227,8 +227,5 @@ def claim(room: Room, head: Head) -> Claim | None:
         data=None if result.content.data is None else digest_of(result.content.data),
         artifacts=result.content.artifacts,
         author=result.author,
-        verdicts=tuple(
-            Vouch(**verdict.model_dump(include=set(Vouch.model_fields)))
-            for verdict in result.verdicts
-        ),
+        verdicts=tuple(verdict.vouch for verdict in result.verdicts),
     )

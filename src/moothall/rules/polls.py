@@ -49,7 +49,7 @@ def announce(task: TaskState) -> Entry:
 
 def propose(room: Room, task: TaskState) -> Entry:
     assert task.held is not None
-    everyone = room.step_of(task).speakers or room.charter.speakers
+    everyone = room.step_of(task).speakers or room.speakers
     voters = tuple(speaker for speaker in everyone if speaker != task.speaker)
     poll = Poll(about="conclusion", text=gate.question(room, task), options=(task.held.content,))
     return Entry(HUB, Polled(task=task.name, poll=poll, voters=voters), voters)
@@ -124,7 +124,7 @@ def _count_bids(room: Room, task: TaskState, out: int) -> list[Entry]:
 def _count_backers(room: Room, task: TaskState, out: int) -> list[Entry]:
     assert task.held is not None
     step = room.step_of(task)
-    everyone = len(step.speakers or room.charter.speakers)
+    everyone = len(step.speakers or room.speakers)
     needed = step.quorum if isinstance(step.quorum, int) else everyone // 2 + 1
     backers = 1 + sum(bool(vote.weight) for vote in task.votes.values())
     if backers < needed <= backers + out:

@@ -5,13 +5,14 @@ a crash, goes on exactly as it would have.
 """
 
 from collections.abc import Callable
+from dataclasses import replace
 
 from moothall.protocol.board import GOAL
 from moothall.protocol.cards import HUB
 from moothall.protocol.events import Entry
-from moothall.protocol.facts import Duty, Moved, Offered, Paused
+from moothall.protocol.facts import Duty, Moved, Offered, Waiting
 from moothall.protocol.flow import DONE, FAILED
-from moothall.rules import board, budget, endings, floor, gate, moves, polls
+from moothall.rules import approvals, board, budget, endings, floor, gate, moves, polls
 from moothall.rules.state import Room, TaskState
 
 
@@ -29,7 +30,7 @@ def owed(room: Room, now: int) -> list[Entry]:
     if (entries := _for_any_task(room, _advance)) or room.active:
         return entries
     if room.open_questions:
-        return [Entry(HUB, Paused(until=now + int(room.charter.reply_seconds * 1000)))]
+        return [Entry(HUB, Waiting(until=now + int(room.charter.reply_seconds * 1000)))]
     # Whatever is left waits for budget that is not there.
     spent = budget.overspent(room, checking=False)
     if not spent and budget.turns_left(room) > 0 and "stall" in room.step_of(room.goal).on:
@@ -67,6 +68,9 @@ def _settle(room: Room, task: TaskState) -> list[Entry]:
 def _advance(room: Room, task: TaskState) -> list[Entry]:
     """The next piece of work for the task, if it needs one and the budget has it."""
     jobs = room.jobs_of(task)
+    if gone := next((job for job in jobs if job.member in room.dismissed), None):
+        gone = replace(gone, cause="absent", error="It was removed from the room.")
+        return endings.give_up(room, task, gone)
     if stuck := next(filter(endings.is_hopeless, jobs), None):
         return endings.give_up(room, task, stuck)
     if task.poll:
@@ -91,7 +95,8 @@ def _hear(room: Room, task: TaskState) -> list[Entry]:
     # Checks that need no model cost nothing, so even the last draft is still heard.
     if check.kind == "judged" and (spent := budget.overspent(room, checking=True)):
         return [spent]
-    return _offer(room, task, check.validator, "check", check.name)
+    offer = _offer(room, task, check.validator, "check", check.name)
+    return [*offer, approvals.for_answer(room, task, check)] if check.approvers else offer
 
 
 def _give_floor(room: Room, task: TaskState) -> list[Entry]:

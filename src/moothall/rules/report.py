@@ -3,21 +3,21 @@
 from collections.abc import Sequence
 
 from moothall.protocol import facts
-from moothall.protocol.charter import OUTPUT
 from moothall.protocol.events import Event
-from moothall.protocol.results import DraftRecord, Experience, Question, Result, Summary
-from moothall.rules import board, gate
+from moothall.protocol.results import DraftRecord, Question, Result
+from moothall.rules import board
 from moothall.rules.state import Room
 
 
 def result_of(room: Room, events: Sequence[Event]) -> Result:
     """From the room's state, and those of its events' bodies that the reader may see."""
     known = [event.fact for event in events]
-    ended = known[-1] if isinstance(known[-1], facts.Ended) else None
+    endings = (fact for fact in reversed(known) if isinstance(fact, facts.Ended))
+    ended = None if room.status in ("running", "waiting") else next(endings, None)
     outcome, receipt = room.goal.result, ended.receipt if ended else None
     answer = outcome.content if outcome and room.status == "delivered" else None
     questions = [
-        Question(number=asked.question, member=room.jobs[asked.work].member, text=asked.text)
+        _question(room, asked)
         for asked in room.open_questions
         if room.status in ("running", "waiting") and asked in known
     ]
@@ -25,7 +25,8 @@ def result_of(room: Room, events: Sequence[Event]) -> Result:
     return Result(
         room=events[-1].room,
         status=room.status,
-        reason=ended.reason if ended else "",
+        reason=_reason(room, ended),
+        paused=room.pause is not None,
         limit=ended.limit if ended else None,
         answer=answer.text if answer else None,
         data=answer.data if answer else None,
@@ -40,6 +41,25 @@ def result_of(room: Room, events: Sequence[Event]) -> Result:
         tasks={task.name: task for task in board.records(room, every=True)},
         questions=questions,
         children=list(room.children),
+    )
+
+
+def _reason(room: Room, ended: facts.Ended | None) -> str:
+    if room.erased:
+        return "Its content has been erased."
+    if room.pause:
+        return f"Paused by {room.pause.by}. {room.pause.fact.reason}".strip()
+    return ended.reason if ended else ""
+
+
+def _question(room: Room, asked: facts.Questioned) -> Question:
+    job = room.jobs[asked.work]
+    return Question(
+        number=asked.question,
+        member=job.member,
+        text=asked.text,
+        approvers=asked.approvers,
+        signed=job.signers,
     )
 
 
@@ -69,30 +89,3 @@ def _drafts(known: Sequence[facts.Fact | None]) -> list[DraftRecord]:
             case facts.Passed() if draft := drafts.get(fact.draft):
                 drafts[fact.draft] = draft.model_copy(update={"status": "passed"})
     return list(drafts.values())
-
-
-def summary_of(room_id: str, room: Room) -> Summary:
-    return Summary(
-        room=room_id,
-        status=room.status,
-        team=room.charter.team,
-        asker=room.asker,
-        goal=room.asked.goal[:200],
-        opened=room.opened,
-        since=room.since or room.opened,
-        thread=room.asked.thread,
-        usage=room.tally.usage,
-        parent=room.charter.parent.room if room.charter.parent else None,
-        until=room.until,
-    )
-
-
-def experience_in(room: Room, fact: facts.Fact) -> list[Experience]:
-    """What the fact, about to be applied to the room, shows an agent to be good for."""
-    if not isinstance(fact, facts.Passed) or fact.is_message:
-        return []
-    task, agent = room.tasks[fact.task], room.charter.members[fact.author].address
-    checked = any(verdict.check != OUTPUT for verdict in task.verdicts)
-    if agent and checked and room.step_of(task).kind == "task":
-        return [Experience(agent, gate.question(room, task)[:1000])]
-    return []

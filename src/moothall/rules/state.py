@@ -24,6 +24,7 @@ from moothall.protocol.facts import (
     Voted,
 )
 from moothall.protocol.flow import Step
+from moothall.protocol.oversight import Erased, Guided, Paused
 from moothall.protocol.spending import Allowance, Budget, Call, Purpose, Tally, Usage
 from moothall.protocol.uses import Use
 from moothall.protocol.work import Exchange, Rejection
@@ -63,6 +64,10 @@ class Job:
     """Its message is at the gate, or its question with the asker."""
     question: Questioned | None = None
     replies: tuple[Exchange, ...] = ()
+    signers: tuple[str, ...] = ()
+    """Who has approved its question so far."""
+    rulings: Mapping[str, str | None] = field(default_factory=dict)
+    """For each key that approvers have decided on: why they refused, or None if they agreed."""
 
     @property
     def is_authors(self) -> bool:
@@ -146,6 +151,11 @@ class TaskState:
         return [each for each in self.setbacks if (each.step, each.is_message) == last]
 
 
+class Pause(NamedTuple):
+    by: str
+    fact: Paused
+
+
 class Child(NamedTuple):
     work: int
     budget: Budget
@@ -179,6 +189,12 @@ class Room:
     recruited: frozenset[str] = frozenset()
     """The members that came by an invitation to the hub's agents, whether or not they accepted."""
     declined: frozenset[str] = frozenset()
+    dismissed: frozenset[str] = frozenset()
+    former: frozenset[str] = frozenset()
+    """The addresses of agents that were replaced. One that came back might check its own draft."""
+    pause: Pause | None = None
+    guidance: tuple[Guided, ...] = ()
+    erased: Erased | None = None
     talk: Talk = field(default_factory=Talk)
     shared: Shared = field(default_factory=Shared)
     children: Mapping[str, Child] = field(default_factory=dict)
@@ -200,6 +216,10 @@ class Room:
     def goal(self) -> TaskState:
         return self.tasks[GOAL]
 
+    @property
+    def speakers(self) -> tuple[str, ...]:
+        return tuple(handle for handle in self.charter.speakers if handle not in self.dismissed)
+
     def step_of(self, task: TaskState) -> Step:
         return self.charter.flow.steps[task.step]
 
@@ -215,7 +235,7 @@ class Room:
     @property
     def open_questions(self) -> list[Questioned]:
         asked = (job.question for job in self.jobs.values() if job.question)
-        return sorted(asked, key=lambda question: question.question)
+        return sorted(asked, key=lambda question: (bool(question.approvers), question.question))
 
     @property
     def tally(self) -> Tally:

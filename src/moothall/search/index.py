@@ -1,13 +1,19 @@
 """Rank entries by BM25 and by embeddings together."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from types import MappingProxyType
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from moothall.search.words import Bm25, Scores, terms
 
 _LEXICAL_SHARE = 0.2
+_MANY = 20_000
+_SHORTLIST = 3000
+"""Of many entries, how many are compared exactly when only the best are wanted."""
 
 
 class Index:
@@ -16,6 +22,7 @@ class Index:
         self._numbers: dict[str, int] = {}
         self._words = Bm25()
         self._vectors: Scores = np.zeros((0, 0), np.float32)
+        self._signs = np.zeros((0, 0), np.uint64)
 
     def put(
         self, key: str, text: str, vectors: Sequence[bytes] = (), examples: Sequence[bytes] = ()
@@ -35,20 +42,29 @@ class Index:
             self._vectors[number : number + 1] = 0
 
     def rank(
-        self, query: str, vector: bytes | None, most: int | None = None
+        self,
+        query: str,
+        vector: bytes | None,
+        most: int | None = None,
+        weights: Mapping[str, float] = MappingProxyType({}),
     ) -> Iterator[tuple[str, float]]:
-        """Best first. Without a vector, only entries that share a word with the query."""
+        """Best first. Without a vector, only entries that share a word with the query.
+
+        An entry's weight is above 0, and 1 unless it is given.
+        """
         scores = self._words.scores(query)
-        found = int(np.count_nonzero(scores))
+        found, weight = int(np.count_nonzero(scores)), np.ones_like(scores)
+        for key in weights.keys() & self._numbers.keys():
+            weight[self._numbers[key]] = weights[key]
         if vector and len(self._vectors):
-            meaning = np.zeros_like(scores)
-            rows = self._vectors[: len(scores)]
-            # Not `@`: BLAS would wake threads that then spin.
-            meaning[: len(rows)] = np.einsum("ij,j->i", rows, np.frombuffer(vector, np.float32))
-            scores = _LEXICAL_SHARE * _standard(scores) + (1 - _LEXICAL_SHARE) * _standard(meaning)
-            found = len(scores)
+            meaning = self._meaning(np.frombuffer(vector, np.float32), scores, most)
+            scores = _LEXICAL_SHARE * _standard(scores) + (1 - _LEXICAL_SHARE) * meaning
+            # Standard scores have no zero to scale from. Half the weight costs two deviations.
+            scores, found = scores + 2 * np.log2(weight), len(scores)
+        else:
+            scores = scores * weight
         if most is not None and most < found:  # sorting them all would cost more than scoring
-            best = np.argpartition(-scores, most)[:most]
+            best = _best(scores, most)
             order = best[np.argsort(-scores[best], kind="stable")]
         else:
             order = np.argsort(-scores, kind="stable")[:found]
@@ -63,12 +79,40 @@ class Index:
         mixed = _LEXICAL_SHARE * self._words.share(number, query) + (1 - _LEXICAL_SHARE) * cosine
         return min(max(mixed, 0), 1)
 
+    def _meaning(self, query: Scores, lexical: Scores, most: int | None) -> Scores:
+        """Each entry's cosine, as a standard score."""
+        meaning, rows = np.zeros_like(lexical), self._vectors[: len(lexical)]
+        if most is None or len(rows) < _MANY:
+            meaning[: len(rows)] = np.vecdot(rows, query)  # `@` would wake threads that then spin
+            return _standard(meaning)
+        # Reading every vector would take most of the time. Their signs say which are worth it.
+        alike = np.zeros(len(rows), np.int16)
+        for word, wanted in zip(self._signs[:, : len(rows)], _signs(query), strict=True):
+            alike -= np.bitwise_count(word ^ wanted)
+        by_words = np.flatnonzero(lexical[: len(rows)] > lexical.max() / 2)[:_SHORTLIST]
+        likely = np.concatenate([_best(alike, _SHORTLIST), by_words])
+        sample = np.vecdot(rows[:: len(rows) // 1000], query)
+        meaning[likely] = (np.vecdot(rows[likely], query) - sample.mean()) / (sample.std() or 1)
+        return meaning
+
     def _set_vector(self, number: int, vector: Scores) -> None:
         if number >= len(self._vectors):
             grown = np.zeros((2 * number + 16, len(vector)), np.float32)
             grown[: len(self._vectors), : self._vectors.shape[1]] = self._vectors
-            self._vectors = grown
-        self._vectors[number] = vector
+            signs = np.zeros((len(_signs(vector)), len(grown)), np.uint64)
+            signs[: len(self._signs), : len(self._vectors)] = self._signs
+            self._vectors, self._signs = grown, signs
+        self._vectors[number], self._signs[:, number] = vector, _signs(vector)
+
+
+def _signs(vector: Scores) -> NDArray[np.uint64]:
+    """A bit for each dimension."""
+    bits = np.packbits(vector > 0).tobytes()
+    return np.frombuffer(bits + bytes(-len(bits) % 8), np.uint64)
+
+
+def _best(scores: NDArray[Any], count: int) -> NDArray[np.intp]:
+    return np.argpartition(-scores, count)[:count]
 
 
 def _centre(vectors: Sequence[bytes], examples: Sequence[bytes]) -> Scores:

@@ -15,10 +15,11 @@ from starlette.types import ASGIApp
 from moothall.errors import MoothallError, Refusal, RefusalCode
 from moothall.hub.hub import Hub
 from moothall.protocol.notices import Refused
-from moothall.server import openai
+from moothall.server import control, openai
 from moothall.server.door import OPEN_TO_ALL, Door
 from moothall.server.extras import Lazily
 from moothall.server.link import serve_link
+from moothall.server.metrics import Metrics
 from moothall.server.refusals import as_response
 from moothall.server.routes import router
 
@@ -29,7 +30,9 @@ def create_app(hub: Hub, ready: Callable[[], bool]) -> ASGIApp:
     app.state.hub = hub
     # The door checks tokens. This only tells readers of the OpenAPI document that it does.
     bearer = Depends(HTTPBearer(auto_error=False))
-    app.include_router(router, dependencies=[bearer], responses={"4XX": {"model": Refused}})
+    for routes in (router, control.router):
+        app.include_router(routes, dependencies=[bearer], responses={"4XX": {"model": Refused}})
+    app.add_api_route("/metrics", Metrics(hub).serve, dependencies=[bearer], name="metrics")
     app.add_api_websocket_route(f"{router.prefix}/link", serve_link)
     app.include_router(openai.router, dependencies=[bearer])
     app.router.routes += [

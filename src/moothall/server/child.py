@@ -1,4 +1,4 @@
-"""A process that `serve` starts: the stock validator, the lead or one team, as an ordinary agent.
+"""A process that `serve` starts: the stock validator, the lead, one team or the regulator.
 
 It reads its orders from stdin, writes its handle to stdout once it has joined, and ends when stdin
 closes, which it does when the hub ends in any way.
@@ -9,7 +9,7 @@ import json
 import logging
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -17,9 +17,11 @@ from typing import Any
 from moothall.checks.stock import StockValidator
 from moothall.client.address import Address
 from moothall.errors import MoothallError
+from moothall.protocol.policy import STOCK_RULES
 from moothall.teams.forming import forming
 from moothall.teams.joining import serve_agents
 from moothall.teams.team import Team
+from moothall.telemetry import logs
 from moothall.threads import in_thread
 
 _TEAM_CAPACITY = 16
@@ -34,14 +36,7 @@ async def main(orders: dict[str, Any]) -> None:
 
     certificate = Path(orders["certificate"]) if orders["certificate"] else None
     address = Address(orders["url"], orders["token"], certificate, pinned=True)
-    agent: Team | StockValidator = StockValidator()
-    if orders["team"]:
-        agent = Team.load(orders["team"])
-    elif orders["kind"] == "lead":
-        agent = Team.of(forming(orders["model"], (), Path(), on_hub=True))
-    capacity = _TEAM_CAPACITY if isinstance(agent, Team) else os.cpu_count() or 1
-    model = orders["model"] if isinstance(agent, StockValidator) else None
-    serving = asyncio.create_task(serve_agents([agent], address, joined, capacity, None, model))
+    serving = asyncio.create_task(_serve(orders, address, joined))
     orphaned = asyncio.create_task(in_thread(os.read, 0, 1))
     await asyncio.wait([serving, orphaned], return_when=asyncio.FIRST_COMPLETED)
     serving.cancel()
@@ -49,8 +44,25 @@ async def main(orders: dict[str, Any]) -> None:
         await serving
 
 
+async def _serve(
+    orders: dict[str, Any], address: Address, joined: Callable[[Sequence[str]], None]
+) -> None:
+    if orders["kind"] == "regulator":
+        from moothall.regulator.regulating import watch
+
+        await watch(STOCK_RULES, address, orders["webhook"], lambda: joined(["(the regulator)"]))
+    agent: Team | StockValidator = StockValidator()
+    if orders["team"]:
+        agent = Team.load(orders["team"])
+    elif orders["kind"] == "lead":
+        agent = Team.of(forming(orders["model"], (), Path(), on_hub=True))
+    capacity = _TEAM_CAPACITY if isinstance(agent, Team) else os.cpu_count() or 1
+    model = orders["model"] if isinstance(agent, StockValidator) else None
+    await serve_agents([agent], address, joined, capacity, None, model)
+
+
 if __name__ == "__main__":
-    logging.basicConfig(format="%(message)s")
+    logs.start("moothall-agents", logging.WARNING)
     try:
         asyncio.run(main(json.loads(sys.stdin.readline())))
     except MoothallError as error:

@@ -1,4 +1,4 @@
-"""Keep the stock validator, the lead and each `--team` running, in processes of their own."""
+"""Keep the stock validator, the lead, each `--team` and the regulator running, as processes."""
 
 import asyncio
 import json
@@ -12,8 +12,11 @@ from typing import NoReturn
 
 from moothall.errors import SetupError
 from moothall.hub.directory import Directory
+from moothall.protocol.cards import Role
 
 log = logging.getLogger("moothall")
+
+_Orders = dict[str, str | None]
 
 
 class Children:
@@ -24,26 +27,36 @@ class Children:
         certificate: Path | None,
         teams: Sequence[str],
         model: str | None,
+        webhook: str | None,
     ) -> None:
         """With a model, there is also a lead for goals that name no team, and it is the judge's."""
-        kinds = [("validator", None), *(("team", team) for team in teams)]
-        self._orders = [
-            {
-                "url": url,
-                "certificate": str(certificate) if certificate else None,
-                "token": directory.lend("validator" if kind == "validator" else "teams"),
+        self._governed, self._webhook = directory.orders, webhook
+        pinned = str(certificate) if certificate else None
+        common = {"url": url, "certificate": pinned, "model": model}
+
+        def orders(kind: str, owner: str, role: Role = "agent", **own: str | None) -> _Orders:
+            return {
+                **common,
                 "kind": kind,
-                "team": team,
-                "model": model,
+                "team": None,
+                "token": directory.lend(owner, role),
+                **own,
             }
-            for kind, team in [*kinds, *[("lead", None)] * bool(model)]
+
+        self._orders = [
+            orders("validator", "validator"),
+            *(orders("team", "teams", team=team) for team in teams),
+            *([orders("lead", "teams")] if model else []),
         ]
+        self._regulator = orders("regulator", "regulator", "auditor", webhook=webhook)
+        self._awaited = len(self._orders) + self._is_regulated()
         self.handles: list[str] = []
         self.ready = asyncio.Event()
 
     async def run(self) -> None:
         """Until cancelled. Raises if one cannot start at all; later deaths only restart it."""
         keepers = [asyncio.create_task(self._keep(orders)) for orders in self._orders]
+        keepers.append(asyncio.create_task(self._regulate()))
         try:
             await asyncio.gather(*keepers)
         finally:
@@ -51,7 +64,15 @@ class Children:
                 keeper.cancel()
             await asyncio.wait(keepers)
 
-    async def _keep(self, orders: dict[str, str | None]) -> NoReturn:
+    def _is_regulated(self) -> bool:
+        return bool(self._webhook) or self._governed.policy.regulator is not None
+
+    async def _regulate(self) -> NoReturn:
+        while not self._is_regulated():
+            await asyncio.sleep(0.5)
+        await self._keep(self._regulator)
+
+    async def _keep(self, orders: _Orders) -> NoReturn:
         name = orders["team"] or f"The stock {orders['kind']}"
         pause, first = 0.5, True
         while True:
@@ -73,11 +94,11 @@ class Children:
         if handle in self.handles:
             raise SetupError(f"Two teams have the handle {handle}. Change the name in {name}.")
         self.handles.append(handle)
-        if len(self.handles) == len(self._orders):
+        if len(self.handles) >= self._awaited:
             self.ready.set()
 
 
-async def _start(orders: dict[str, str | None]) -> asyncio.subprocess.Process:
+async def _start(orders: _Orders) -> asyncio.subprocess.Process:
     process = await asyncio.create_subprocess_exec(
         *(sys.executable, "-P", "-m", "moothall.server.child"),
         stdin=asyncio.subprocess.PIPE,

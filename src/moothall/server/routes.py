@@ -18,7 +18,7 @@ from moothall.protocol.cards import Kind
 from moothall.protocol.content import Artifact
 from moothall.protocol.directory import Found
 from moothall.protocol.events import Event
-from moothall.protocol.facts import Asked, Given
+from moothall.protocol.facts import Asked, Given, Status
 from moothall.protocol.results import Result, Summary
 from moothall.protocol.values import Json, Value
 
@@ -89,6 +89,7 @@ async def open_room(
     new: NewRoom,
     response: Response,
     idempotency_key: Annotated[str | None, Header()] = None,
+    traceparent: Annotated[str | None, Header()] = None,
     wait: Wait = 0,
 ) -> Result:
     """Give a team a goal. The same `Idempotency-Key` gives the same room, with status 200."""
@@ -105,6 +106,7 @@ async def open_room(
             asked=Asked(goal=new.goal, instruction=new.instruction, data=new.data),
             inputs=tuple(inputs),
             blobs=tuple(given.artifact.content for given in inputs if given.artifact),
+            traceparent=traceparent,
         )
     )
     response.status_code = 201 if opening.new else 200
@@ -113,9 +115,11 @@ async def open_room(
 
 
 @router.get("/rooms")
-async def list_rooms(hub: Hub, limit: Limit = 50, before: str | None = None) -> Rooms:
+async def list_rooms(
+    hub: Hub, limit: Limit = 50, before: str | None = None, status: Status | None = None
+) -> Rooms:
     """The rooms that you asked for, newest first. Admins and auditors get everyone's."""
-    rooms = await hub.request(link.ListRooms(limit=limit, before=before))
+    rooms = await hub.request(link.ListRooms(limit=limit, before=before, status=status))
     return Rooms(rooms=rooms, next=rooms[-1].room if len(rooms) == limit else None)
 
 

@@ -5,6 +5,7 @@ import logging
 import signal
 import socket
 import ssl
+import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -16,11 +17,15 @@ from moothall.client.address import is_loopback
 from moothall.errors import SetupError
 from moothall.hub.access import LOCAL
 from moothall.hub.hub import Hub, open_hub
+from moothall.hub.session import Session
+from moothall.protocol import control
 from moothall.protocol.limits import MB, HubLimits
+from moothall.protocol.policy import Policy
 from moothall.protocol.terms import Terms
 from moothall.server.app import create_app
 from moothall.server.children import Children
 from moothall.settings import Settings
+from moothall.telemetry import logs
 
 log = logging.getLogger("moothall")
 
@@ -37,6 +42,9 @@ class Serving:
     lease_seconds: float
     checks: Sequence[Terms] | None
     """For agents that are asked alone. By default, a judge."""
+    policy: Policy | None
+    """Without one, the hub keeps the policy that it has."""
+    webhook: str | None
 
     def url(self, listener: socket.socket) -> str:
         host, port = listener.getsockname()[:2]
@@ -72,9 +80,14 @@ async def _serve(serving: Serving, settings: Settings, listener: socket.socket) 
     async with open_hub(settings, serving.limits, serving.lease_seconds) as hub:
         hub.checks = hub.checks if serving.checks is None else serving.checks
         await hub.recover()
+        if serving.policy is not None:
+            with Session(hub, LOCAL) as session:
+                await session.request(control.Enact(policy=serving.policy))
         await _greet(hub, url)
         _ = hub.discovery  # so that its model loads now, and not because a client searched
-        children = Children(hub.directory, url, serving.certificate, serving.teams, serving.model)
+        children = Children(
+            hub.directory, url, serving.certificate, serving.teams, serving.model, serving.webhook
+        )
         server = _Server(_configure(serving, hub, children))
         web = asyncio.create_task(server.serve([listener]))
         kept = asyncio.create_task(children.run())
@@ -110,17 +123,17 @@ def _configure(serving: Serving, hub: Hub, children: Children) -> uvicorn.Config
 
 
 async def _greet(hub: Hub, url: str) -> None:
-    if hub.directory.has_issued:
+    if hub.directory.has_issued or not logs.events.disabled:  # structured logs get shipped
         return
     token = await hub.directory.issue(LOCAL, "admin", "admin", None)
-    log.info(
+    print(
         "This hub is new. Its admin token is shown only this once:\n\n"
-        "    export MOOTHALL_HUB=%s MOOTHALL_TOKEN=%s\n"
+        f"    export MOOTHALL_HUB={url} MOOTHALL_TOKEN={token}\n"
         "    moothall agents\n\n"
         "To join an agent, make it a token here, and then on its own machine:\n\n"
         "    moothall token create NAME --role agent\n"
-        "    MOOTHALL_TOKEN=… moothall join app.py:agent --hub %s\n",
-        *(url, token, url),
+        f"    MOOTHALL_TOKEN=… moothall join app.py:agent --hub {url}\n",
+        file=sys.stderr,
     )
 
 

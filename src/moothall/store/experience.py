@@ -20,17 +20,18 @@ class Experiences:
 
     async def tasks_of(self, agent: str, limit: int) -> list[str]:
         sql = "SELECT task FROM experience WHERE agent = ? ORDER BY number DESC LIMIT ?"
-        return list(dict.fromkeys(task for [task] in self._database.query(sql, agent, limit)))
+        rows = self._database.query(sql, agent, limit)
+        return list(dict.fromkeys(self._database.open(task) for [task] in rows))
 
     async def vectors(self, model: str, texts: Iterable[str]) -> dict[str, bytes]:
-        sql = "SELECT vector FROM vectors WHERE digest = ?"
-        return {t: row[0] for t in texts for row in self._database.query(sql, _key(model, t))}
+        db, sql = self._database, "SELECT vector FROM vectors WHERE digest = ? AND model = ?"
+        return {t: db.open(row[0]) for t in texts for row in db.query(sql, _key(t), model)}
 
     async def keep_vectors(self, model: str, vectors: Mapping[str, bytes]) -> None:
-        rows = [(_key(model, text), vector) for text, vector in vectors.items()]
-        sql = "INSERT OR IGNORE INTO vectors VALUES (?, ?)"
+        rows = [(_key(text), model, self._database.seal(v)) for text, v in vectors.items()]
+        sql = "INSERT OR IGNORE INTO vectors VALUES (?, ?, ?)"
         await self._database.write(lambda db: db.executemany(sql, rows).rowcount)
 
 
-def _key(model: str, text: str) -> str:
-    return sha256(f"{model}\n{text}".encode())
+def _key(text: str) -> str:
+    return sha256(text.encode())

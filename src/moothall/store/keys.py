@@ -1,4 +1,4 @@
-"""The hub's signing key. It has a file of its own, so that a copy of the store cannot sign."""
+"""Keys. Each has a file of its own, so that a copy of the store does not give it away."""
 
 import os
 import secrets
@@ -11,20 +11,26 @@ from moothall.protocol.signing import Signer
 
 
 def load_signer(home: Path) -> Signer:
-    path = home / "signing.key"
+    return Signer(load_key(home / "signing.key", "signing"))
+
+
+def load_key(path: Path, purpose: str) -> bytes:
+    """It is made on first use."""
     try:
         if not path.exists():
             _create(path)
-        return Signer(bytes.fromhex(path.read_text()))
+        if len(key := bytes.fromhex(path.read_text())) != 32:
+            raise ValueError
+        return key
     except OSError as error:
         raise StoreError(
-            f"Cannot use the signing key {path}: {error.strerror}. Check that its disk has room "
+            f"Cannot use the {purpose} key {path}: {error.strerror}. Check that its disk has room "
             "and that the file is yours."
         ) from None
     except ValueError:
         raise StoreError(
-            f"The signing key {path} is damaged. Restore it from a backup, or delete it to sign "
-            "with a new key from now on."
+            f"The {purpose} key {path} is damaged. Restore it from a backup, or delete it to use "
+            "a new key from now on."
         ) from None
 
 

@@ -1,6 +1,17 @@
 """The store's format. Its version is the count of migrations applied. Never edit a released one."""
 
-MIGRATIONS: list[list[str]] = [
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from moothall.store.sealing import Columns
+
+
+class Format(NamedTuple):
+    migrations: Sequence[Sequence[str]]
+    content: Columns
+
+
+_MIGRATIONS: list[list[str]] = [
     [
         """CREATE TABLE events (
             room TEXT NOT NULL,
@@ -48,4 +59,40 @@ MIGRATIONS: list[list[str]] = [
         WHERE status = 'waiting'"""
     ],
     ["CREATE INDEX rooms_by_thread ON rooms (asker, json_extract(summary, '$.thread'))"],
+    [
+        "ALTER TABLE rooms ADD goal",
+        """UPDATE rooms SET
+            goal = json_extract(summary, '$.goal'), summary = json_set(summary, '$.goal', '')""",
+        "DROP TABLE vectors",
+        "CREATE TABLE vectors (digest TEXT, model TEXT, vector BLOB, PRIMARY KEY (digest, model))",
+        # Indexes for the policy and for trust: what askers spend, and agents' verdicts.
+        """CREATE TABLE spending (
+            asker TEXT NOT NULL,
+            day INTEGER NOT NULL,
+            tokens INTEGER NOT NULL,
+            usd REAL NOT NULL,
+            PRIMARY KEY (asker, day)
+        )""",
+        """CREATE TABLE marks (
+            number INTEGER PRIMARY KEY,
+            agent TEXT NOT NULL,
+            what TEXT NOT NULL,
+            kind TEXT NOT NULL,
+            asker TEXT NOT NULL,
+            own INTEGER NOT NULL,
+            time INTEGER NOT NULL
+        )""",
+        "CREATE INDEX marks_by_agent ON marks (agent, number)",
+    ],
 ]
+
+STORE = Format(
+    _MIGRATIONS,
+    {
+        "events": ["body"],
+        "artifacts": ["content"],
+        "rooms": ["goal"],
+        "experience": ["task"],
+        "vectors": ["vector"],
+    },
+)

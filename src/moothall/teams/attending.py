@@ -1,5 +1,6 @@
 """Stay with a room until it ends, or waits for a reply that nobody here can give."""
 
+import asyncio
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -12,6 +13,7 @@ from moothall.protocol.charter import Charter
 from moothall.protocol.facts import FINAL
 from moothall.protocol.results import Question, Result
 from moothall.teams.past import Past
+from moothall.teams.redaction import restored
 from moothall.threads import call
 
 Replier = Callable[[Question], Any]
@@ -38,9 +40,14 @@ class Attendant:
             after = await client.attend(room, crew, after, self.listener)
             if (result := await client.result(room)).status == "running":
                 continue  # someone else has replied already
-            if not (self.replier and result.questions):
+            # Once others have decided, the work that is done here will be wanted again.
+            if result.awaits_others and (onward or (crew and (self.replier or result.paused))):
+                if await _is_left_to_us(client, room, after) and onward:
+                    await _unless_ended(client, onward)
+                continue
+            if result.awaits_others or not (self.replier and result.questions):
                 return result
-            question = result.questions[0]
+            question = (result if onward else restored(result)).questions[0]
             if (text := await call(self.replier, question)) is None:
                 return result
             answer = link.Answer(room=room, question=question.number, text=text)
@@ -58,6 +65,16 @@ class Attendant:
         self.remind(past.state.charter)
         onward = request if request.parent else None
         return await self.see_through(client, request.room, crew, len(past.events), onward)
+
+
+async def _is_left_to_us(client: Client, room: str, after: int) -> bool:
+    """Wait for as long as the room waits for others, and say whether it is still waiting then."""
+    while True:
+        if news := await client.hub.request(link.ReadEvents(room=room, after=after)):
+            after, result = news[-1].seq, await client.hub.request(link.ReadResult(room=room))
+            if not result.awaits_others:
+                return result.status == "waiting"
+        await asyncio.sleep(0.25)
 
 
 async def _unless_ended(client: Client, request: link.Answer | link.Resume) -> Result | None:

@@ -22,6 +22,7 @@ from moothall.reading.options import Options
 from moothall.settings import Settings
 from moothall.teams.catalogue import locate, reference_to
 from moothall.teams.lineup import Lineup, line_up
+from moothall.teams.redaction import redactor_for
 from moothall.teams.spec import Limits, TeamSpec
 
 
@@ -51,8 +52,13 @@ class Blueprint:
         return replace(self, spec=self.spec.model_copy(update={"budget": budget}))
 
     def under(self, kit: Kit) -> Self:
-        """For a child room: with its parent's model where it names none, and its `--model`."""
-        spec = self.spec.model_copy(update={"model": kit.handed_down(self.spec.model)})
+        """For a child room: with its parent's `--model` and `redact`, and its model by default."""
+        redact = tuple(
+            dict.fromkeys([*self.spec.redact, *(kit.redactor.kinds if kit.redactor else ())])
+        )
+        spec = self.spec.model_copy(
+            update={"model": kit.handed_down(self.spec.model), "redact": redact}
+        )
         return replace(self, spec=spec, origin=None, override=kit.override or self.override)
 
     def line_up(self, inputs: Sequence[Given] | None) -> Lineup:
@@ -68,6 +74,7 @@ class Blueprint:
             # The default dollar limit counts what it can. One that the user set must hold.
             need_prices="usd" in spec.budget.model_fields_set,
             address=address,
+            redactor=redactor_for(spec.redact),
         )
 
     def typed(self, result: Result) -> Result:

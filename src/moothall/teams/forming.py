@@ -12,11 +12,17 @@ from moothall.teams.blueprint import Blueprint
 
 
 def forming(
-    model: ModelChoice | None, checks: Sequence[str], folder: Path, *, on_hub: bool
+    model: ModelChoice | None,
+    checks: Sequence[str],
+    folder: Path,
+    redact: Sequence[str] = (),
+    *,
+    on_hub: bool,
 ) -> Blueprint:
     """On a hub it chooses among the hub's agents, and otherwise among the template's reserves."""
     blueprint = Blueprint.read(ASK, model)
     changes: dict[str, object] = {"reserves": {}} if on_hub else {"recruits": 0}
+    changes["redact"] = redact
     if checks:
         changes["checks"] = checks_from(checks, folder)
     assert blueprint.origin is not None
@@ -25,8 +31,10 @@ def forming(
     return replace(blueprint, spec=blueprint.spec.changed(**changes), origin=origin)
 
 
-def blueprint_from(origin: Origin, model: ModelChoice | None, *, on_hub: bool) -> Blueprint:
+def blueprint_from(
+    origin: Origin, model: ModelChoice | None, redact: Sequence[str], *, on_hub: bool
+) -> Blueprint:
     """The team of a room that was run from the command line."""
     if origin.folder is None:
         return Blueprint.read(origin.team, model or origin.model)
-    return forming(model or origin.model, origin.checks, Path(origin.folder), on_hub=on_hub)
+    return forming(model or origin.model, origin.checks, Path(origin.folder), redact, on_hub=on_hub)

@@ -12,6 +12,7 @@ from moothall.checks.check import Check
 from moothall.checks.shape import Output
 from moothall.checks.stock import StockValidator
 from moothall.client.crew import Performer
+from moothall.privacy.kinds import OWN
 from moothall.protocol.cards import handle_for
 from moothall.protocol.charter import OUTPUT, Charter, GateCheck, Member, Origin
 from moothall.protocol.facts import Given
@@ -85,7 +86,7 @@ def line_up(
         assigns = any("assign" in step.on for step in flow.steps.values())
         clerk = seating.seat("task checks", StockValidator()) if assigns else None
         parts = (*spec.agents.values(), *spec.reserves.values(), *(check for _, check in checks))
-        prints = [part.fingerprint() for part in parts]
+        prints = [*(part.fingerprint() for part in parts), *spec.redact]
         charter = Charter(
             team=spec.name,
             members=seating.members,
@@ -95,6 +96,7 @@ def line_up(
             output=schema,
             source=digest_of([text, [*seating.members], flow.model_dump(), spec.attempts, prints]),
             origin=origin,
+            redact=tuple(dict.fromkeys(OWN if k.pattern else k.name for k in spec.redact)),
             **{name: getattr(spec, name) for name in _LIMITS},
         )
     return Lineup(charter if inputs is None else charter.for_inputs(texts), seating.performers)

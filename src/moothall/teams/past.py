@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from moothall.client.crew import fetch, fetch_inputs
+from moothall.errors import SetupError
 from moothall.protocol import facts, link
 from moothall.protocol.events import Event
 from moothall.rules.briefing import messages_in
@@ -25,6 +26,8 @@ class Past:
     async def recall(self, hub: link.Link) -> tuple[facts.Recalled, list[facts.Given]]:
         """Its conversation; and its inputs, together with the files that it delivered."""
         room = self.events[0].room
+        if self.state.erased:
+            raise SetupError(f"Room {room} has been erased, so nothing can follow up on it.")
         passed = self.state.goal.result if self.state.status == "delivered" else None
         messages = tuple(message for event in self.events for message in messages_in(event))
         files = await fetch(hub, room, passed.content.artifacts if passed else ())

@@ -8,11 +8,14 @@ from typing import NamedTuple, TypedDict
 
 from pydantic_core import to_jsonable_python
 
+from moothall.checks.stock import StockValidator
 from moothall.client.address import Address
 from moothall.client.client import Client
-from moothall.client.crew import Crew
+from moothall.client.crew import CLERK, Crew
 from moothall.client.kit import Kit
 from moothall.errors import Refusal, SetupError
+from moothall.privacy.kinds import OWN, stock_kinds
+from moothall.privacy.values import require_redactable
 from moothall.protocol import link
 from moothall.protocol.charter import Charter
 from moothall.protocol.content import Artifact
@@ -26,6 +29,8 @@ from moothall.teams.blueprint import Blueprint, changed
 from moothall.teams.connect import connect
 from moothall.teams.lineup import Lineup
 from moothall.teams.past import Past
+from moothall.teams.redaction import redactor_for, restored
+from moothall.telemetry import traces
 
 
 class RunOptions(TypedDict, total=False):
@@ -51,6 +56,8 @@ class RunOptions(TypedDict, total=False):
 class Parent(NamedTuple):
     lease: Lease
     share: float
+    asker: str
+    """Of the room at the top."""
 
 
 async def run(
@@ -76,6 +83,10 @@ async def run_with(
     blueprint = blueprint.with_budget(options.get("budget"))
     spec, lease = blueprint.spec, parent.lease if parent else None
     async with blueprint.kit(address) as kit:
+        redacted_above = client.redactor is not None
+        client = client.redacting(kit.redactor, parent.asker if parent else None)
+        if kit.redactor and not redacted_above:
+            require_redactable(inputs_in(options))
         recalled, inherited = None, list[Given]()
         if after := options.get("after"):
             recalled, inherited = await (await Past.read(client.hub, after)).recall(client.hub)
@@ -94,14 +105,19 @@ async def run_with(
                 parent=lease,
                 share=parent.share if parent else 1,
                 blobs=_blobs(inputs),
+                traceparent=traces.traceparent(),
             )
         )
         again = link.Resume(room=opening.room, parent=lease, budget=spec.budget if lease else None)
         if opening.new:
             onward = again if parent else None
-            return blueprint.typed(await attendant.see_through(client, again.room, crew, 0, onward))
-        past = await Past.read(client.hub, opening.room)
-        return blueprint.typed(await attendant.carry_on(client, past, again, crew))
+            result = await attendant.see_through(client, again.room, crew, 0, onward)
+        else:
+            past = await Past.read(client.hub, opening.room)
+            result = await attendant.carry_on(client, past, again, crew)
+        if not (redacted_above or (parent and not kit.redactor)):
+            result = restored(result, client.redactor)
+        return blueprint.typed(result)
 
 
 async def start(
@@ -115,10 +131,14 @@ async def start(
         asked=_asked(goal, options),
         inputs=inputs,
         blobs=_blobs(inputs),
+        traceparent=traces.traceparent(),
     )
     async with connect(address) as client:
+        if kinds := stock_kinds((await client.hub.request(link.ReadCard(handle=team))).redact):
+            require_redactable(inputs)
+        client = client.redacting(redactor_for(kinds))
         room = (await client.hub.request(request)).room
-        return await attendant.see_through(client, room, None)
+        return restored(await attendant.see_through(client, room, None))
 
 
 async def resume(
@@ -133,28 +153,43 @@ async def resume(
     """A reply is recorded first, so it is kept even if the room cannot be carried on from here."""
     async with connect(address) as client:
         past = await Past.read(client.hub, room)
-        charter = past.state.charter
+        state, charter = past.state, past.state.charter
+        is_ours = state.asker == client.welcome.name
+        if state.erased:
+            raise SetupError(f"Room {room} has been erased. Start a new one.")
         # Checked here as well as at the hub: a stranger's charter must not choose a file to load.
-        if past.state.asker != client.welcome.name:
-            raise Refusal("forbidden", f"Only {past.state.asker}, who asked for it, can resume it.")
-        if charter.parent and past.state.status not in FINAL:
+        if not (is_ours or (state.pause and reply is None)):
+            raise Refusal("forbidden", f"Only {state.asker}, who asked for it, can resume it.")
+        if charter.parent and state.status not in FINAL:
             raise SetupError(f"This is a child room. Go to its parent, {charter.parent.room}.")
+
+        needs_team = OWN in charter.redact and not charter.served
+        kinds = blueprint_for(charter).spec.redact if needs_team and reply else None
+        client = client.redacting(redactor_for(kinds or stock_kinds(charter.redact)))
         if reply is not None:
             await _reply(client, past, reply)
             if await _is_taken_up(client, past):
                 attendant.remind(charter)
-                return await attendant.see_through(client, room, None, len(past.events))
-        if past.state.status in FINAL or charter.served:
+                return restored(await attendant.see_through(client, room, None, len(past.events)))
+
+        blueprint = None
+        if is_ours and not (state.status in FINAL or charter.served):
+            try:
+                blueprint = blueprint_for(charter)
+            except SetupError:
+                if not state.pause:  # else the process that runs it is still there, and goes on
+                    raise
+        if blueprint is None:
             budget = changed(charter.budget, limits) if limits else None
             request = link.Resume(room=room, budget=budget)
-            return await attendant.carry_on(client, past, request, None)
-
-        blueprint = blueprint_for(charter).with_budget(limits)
-        async with blueprint.kit(address) as kit:
+            return restored(await attendant.carry_on(client, past, request, None))
+        async with (blueprint := blueprint.with_budget(limits)).kit(address) as kit:
             crew = await _muster(lineup := blueprint.line_up(past.inputs), kit)
             budget = changed((lineup.charter if force else charter).budget, limits)
             request = link.Resume(room=room, charter=lineup.charter, budget=budget, force=force)
-            return await attendant.carry_on(client, past, request, crew)
+            return restored(
+                await attendant.carry_on(client.redacting(kit.redactor), past, request, crew)
+            )
 
 
 async def _reply(client: Client, past: Past, text: str) -> None:
@@ -185,7 +220,7 @@ async def _muster(lineup: Lineup, kit: Kit) -> Crew:
             raise SetupError(
                 f"{member.agent} is an agent on a hub. Name the hub with --hub or MOOTHALL_HUB."
             )
-    crew = Crew(lineup.performers, kit)
+    crew = Crew({**lineup.performers, CLERK: StockValidator()}, kit)
     await crew.prepare()
     return crew
 

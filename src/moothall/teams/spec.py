@@ -21,6 +21,7 @@ from moothall.checks.check import Check
 from moothall.checks.registry import Checks
 from moothall.errors import SetupError, choices
 from moothall.models.spec import Ladder
+from moothall.privacy.kinds import Kinds
 from moothall.protocol.cards import Examples
 from moothall.protocol.directory import Input
 from moothall.protocol.flow import Flow
@@ -98,6 +99,7 @@ class TeamSpec(Options):
     reply_seconds: Annotated[float, Field(gt=0, le=1e9)] = 7 * 86400
     stall: NonNegativeInt = 4
     sandbox: Sandbox = "auto"
+    redact: Kinds = ()
 
     @property
     def every_check(self) -> list[tuple[str | None, Check]]:

@@ -60,6 +60,7 @@ class Team:
         reply_seconds: float = 7 * 86400,
         stall: int = 4,
         sandbox: Sandbox = "auto",
+        redact: bool | Sequence[object] = (),
     ) -> None:
         optional: dict[str, object] = {"inputs": inputs, "checks": checks, "budget": budget}
         optional |= {"flow": flow, "steps": steps, "pick": pick, "quorum": quorum}
@@ -79,6 +80,7 @@ class Team:
             reply_seconds=reply_seconds,
             stall=stall,
             sandbox=sandbox,
+            redact=redact,
             **{key: value for key, value in optional.items() if value is not None},
         )
         self.blueprint = Blueprint(spec)

@@ -67,6 +67,7 @@ def folder_of(given: Iterable[Artifact], *, raw: bool = False) -> Folder:
 @options
 class Python(Tool):
     key: ClassVar[str] = "python"
+    sees_originals: ClassVar[bool] = False
     _: KW_ONLY
     needs: Annotated[tuple[str, ...], BeforeValidator(listed)] = ()
     """Packages without which no room is to open."""

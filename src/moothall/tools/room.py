@@ -17,6 +17,7 @@ class State(Tool):
     """The shared state of the room and of its team."""
 
     key: ClassVar[str] = "state"
+    sees_originals: ClassVar[bool] = False
 
     async def actions(self, work: Work) -> Sequence[Action]:
         plain = [Action(function, idempotent=True) for function in (get_state, set_state)]
@@ -28,6 +29,7 @@ class Ask(Tool):
     """A question to the asker."""
 
     key: ClassVar[str] = "ask"
+    sees_originals: ClassVar[bool] = False
 
     async def actions(self, work: Work) -> Sequence[Action]:
         return [Action(ask_the_asker, idempotent=True)]

@@ -150,6 +150,8 @@ class Tool:
     key: ClassVar[str]
     """Its name in a team file, where the value sets its first field of its own."""
 
+    sees_originals: ClassVar[bool] = True
+    """Under `redact`, its arguments are restored. Not for one that could send or re-encode them."""
     _: KW_ONLY
     approval: bool = False
     """Each use waits for the asker's yes."""

@@ -11,10 +11,12 @@ from moothall.client.approval import is_yes
 from moothall.client.crew import fetch
 from moothall.client.work import Asking, Work
 from moothall.errors import BudgetSpent, Refusal, SetupError, StoreError, choices, describe
+from moothall.privacy.values import redacted
 from moothall.protocol import link
 from moothall.protocol.content import Artifact
 from moothall.protocol.uses import Intent, Observation, Source, Use
 from moothall.protocol.values import Json, digest_of
+from moothall.telemetry import traces
 from moothall.threads import in_thread
 from moothall.tools.tool import Action, Tool, ToolError, failure, observe
 
@@ -27,6 +29,7 @@ SHOWN = 8000
 class _Held(NamedTuple):
     action: Action
     approval: bool = False
+    sees_originals: bool = False
 
 
 def _spelt(intent: Intent) -> str:
@@ -72,7 +75,8 @@ class Toolbox:
         held: dict[str, _Held] = {}
         for tool in tools:
             for action in await tool.actions(work):
-                if held.setdefault(action.name, _Held(action, tool.approval)).action is not action:
+                new = _Held(action, tool.approval, tool.sees_originals)
+                if held.setdefault(action.name, new) is not new:
                     raise SetupError(f"Two tools are named {action.name}. Remove or rename one.")
         toolbox = cls(work, held, most_offered, most_shown)
         await toolbox._recover_files()
@@ -161,10 +165,13 @@ class Toolbox:
             bound = self._permitted(intent)
         except ValueError as refusal:
             bound, seen = None, failure(intent.key, str(refusal))
-        await hub.request(link.Act(lease=lease, intent=intent))
+        if forbidden := await hub.request(link.Act(lease=lease, intent=intent)):
+            return forbidden
         try:
             if bound:
-                seen = await observe(intent.key, bound)
+                about = {"tool.name": intent.tool, "tool.call.id": intent.key}
+                with traces.operation("execute_tool", intent.tool, about):
+                    seen = await observe(intent.key, bound)
         except Asking:
             paused = intent.model_copy(update={"tries": intent.tries + 1, "paused": True})
             await hub.request(link.Act(lease=lease, intent=paused))
@@ -175,6 +182,8 @@ class Toolbox:
             log.debug("The tool %s failed", intent.tool, exc_info=True)
             plain = type(error) in (ValueError, ToolError)
             seen = failure(intent.key, str(error) if plain else describe(error))
+        if redactor := self._work.line.client.redactor:
+            seen = redacted(seen, redactor)
         blobs = tuple(file.content for file in seen.artifacts)
         await hub.request(link.Observe(lease=lease, observation=seen, blobs=blobs))
         return seen
@@ -189,7 +198,10 @@ class Toolbox:
             raise ValueError(
                 f"The arguments must be one JSON object, not: {intent.arguments!s:.400}"
             )
-        bound, ask = held.action.bind(self._work, intent.arguments), self._work.line.ask
+        arguments, redactor = intent.arguments, self._work.line.client.redactor
+        if redactor and held.sees_originals:
+            arguments = redactor.restored(arguments)
+        bound, ask = held.action.bind(self._work, arguments), self._work.line.ask
         if held.approval:
             question = f"May I use {_spelt(intent)}? Reply yes, or say why not."
             if not is_yes(reply := ask(question, intent.key)):

@@ -30,6 +30,7 @@ Address = Annotated[str, Field(pattern=r"^https?://")]
 @options
 class Wikipedia(Tool):
     key: ClassVar[str] = "wikipedia"
+    sees_originals: ClassVar[bool] = False
     language: Annotated[str, Field(pattern=r"^[a-z-]{2,12}$")] = "en"
     _: KW_ONLY
     url: Address | None = None
@@ -67,6 +68,7 @@ class WebSearch(Tool):
     """Through a SearXNG instance; or, given `api_key_env`, through Brave's search API."""
 
     key: ClassVar[str] = "web_search"
+    sees_originals: ClassVar[bool] = False
     url: Address | None = None
     _: KW_ONLY
     api_key_env: str | None = None
@@ -103,6 +105,7 @@ class Fetch(Tool):
     """pydantic-ai's guard checks the address at every redirect, and connects to just that one."""
 
     key: ClassVar[str] = "fetch"
+    sees_originals: ClassVar[bool] = False
     domains: Annotated[tuple[str, ...], BeforeValidator(listed)] = ()
     """If any are given, the only hosts that may be fetched."""
     _: KW_ONLY

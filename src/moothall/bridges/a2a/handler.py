@@ -148,7 +148,7 @@ async def _receive(
 async def _view(client: Client, room: str, context: ServerCallContext) -> View:
     """A task is its asker's, and belongs to the agent that it was sent to."""
     [opening] = await client.hub.request(link.ReadEvents(room=room, limit=1))
-    if opening.actor == f"@{client.welcome.name}":
+    if opening.actor == f"@{client.welcome.name}" and opening.body:
         view = await View.read(client, room)
         if view.asked.thread.startswith(messages.thread_of(context.state["handle"])):
             return view
@@ -166,7 +166,7 @@ async def _updates(client: Client, view: View, *, through_waits: bool) -> AsyncI
     while view.result.status == "running" or (through_waits and not view.is_over):
         async for event in client.follow(view.result.room, len(events)):
             events.append(event)
-            if event.kind in ("ended", "paused"):
+            if event.kind in ("ended", "waiting", "paused"):
                 if (view := View.of(events)).is_over or not through_waits:
                     break
                 yield standing(view)

@@ -80,7 +80,9 @@ class View:
 
     def status(self) -> a2a.TaskStatus:
         result, message = self.result, None
-        if result.status == "waiting" and result.questions:
+        if result.status == "waiting" and result.awaits_others:
+            message = self.said(f"held-{len(self.events)}", rooms.shortfall(result))
+        elif result.status == "waiting" and result.questions:
             message = self.said(f"question-{result.questions[0].number}", result.questions[0].text)
         elif self.is_over and result.answer is None:
             message = self.said("ending", rooms.shortfall(result))
@@ -118,9 +120,9 @@ class View:
                     only_data = fact.goal == json.dumps(fact.data, ensure_ascii=False)
                     text = "" if only_data and fact.data is not None else fact.goal
                     yield sent(fact.metadata, event, Completion(text, fact.data))
-                case facts.Questioned():
+                case facts.Questioned(approvers=None):
                     yield self.said(f"question-{fact.question}", fact.text)
-                case facts.Replied():
+                case facts.Replied() if event.actor.startswith("@"):
                     yield sent(fact.metadata, event, Completion(fact.text))
 
     def _message(self, role: "a2a.Role", message_id: str, content: Completion) -> a2a.Message:

@@ -4,10 +4,10 @@ from collections.abc import Awaitable, Callable
 from typing import Any, cast, get_args
 
 from moothall.errors import Refusal
-from moothall.hub.handlers import asking, reading, registry, working
+from moothall.hub.handlers import asking, assessing, overseeing, reading, registry, working
 from moothall.hub.handlers.caller import Caller
-from moothall.protocol import link
-from moothall.protocol.directory import Role
+from moothall.protocol import control, link
+from moothall.protocol.cards import Role
 from moothall.protocol.link import R
 
 __all__ = ["Caller", "handle"]
@@ -15,6 +15,8 @@ __all__ = ["Caller", "handle"]
 _ANYONE = get_args(Role)
 _ACTORS = ("admin", "agent", "asker")
 _OWNERS = ("admin", "agent")
+_OVERSEERS = ("admin", "auditor")
+_ADMINS = ("admin",)
 
 # A role opens the door. Each handler then asks whose room, handle or lease it is.
 _HANDLERS: dict[type, tuple[tuple[str, ...], Callable[[Caller, Any], Awaitable[object]]]] = {
@@ -45,6 +47,19 @@ _HANDLERS: dict[type, tuple[tuple[str, ...], Callable[[Caller, Any], Awaitable[o
     link.ReadArtifact: (_ANYONE, reading.artifact),
     link.Export: (_ANYONE, reading.export_room),
     link.ListRooms: (_ANYONE, reading.rooms),
+    control.ReadAccount: (_ANYONE, reading.account),
+    control.Audit: (_OVERSEERS, reading.audit),
+    control.Pause: (_ACTORS, overseeing.pause),
+    control.Guide: (_ACTORS, overseeing.guide),
+    control.Dismiss: (_ACTORS, overseeing.dismiss),
+    control.Sign: (_ANYONE, overseeing.sign),
+    control.Erase: (_ADMINS, overseeing.erase),
+    control.Quarantine: (_ADMINS, overseeing.quarantine),
+    control.Stop: (_ADMINS, overseeing.stop),
+    control.Enact: (_ADMINS, overseeing.enact),
+    control.ReadPolicy: (_OVERSEERS, overseeing.policy),
+    control.Alert: (_OVERSEERS, overseeing.alert),
+    control.Assess: (_ACTORS, assessing.assess),
 }
 
 

@@ -1,9 +1,10 @@
 """What an asker does: open rooms, serve its own members, reply, resume and cancel."""
 
 from moothall.errors import Refusal
-from moothall.hub import admission, family, starting
+from moothall.hub import admission, family, policing, starting
 from moothall.hub.dispatch import room_address
 from moothall.hub.handlers.caller import Caller
+from moothall.hub.handlers.going import require_leave, set_going
 from moothall.hub.room import LiveRoom
 from moothall.protocol import link
 from moothall.protocol.charter import Charter
@@ -12,9 +13,8 @@ from moothall.protocol.spending import Budget
 from moothall.protocol.values import sha256
 from moothall.protocol.work import Lease
 from moothall.reading.inputs import fill_in, gather
-from moothall.rules import commands
+from moothall.rules import commands, mandate
 from moothall.rules.decide import seated_job
-from moothall.threads import to_the_end
 
 _UNLIMITED = 10_000
 
@@ -22,20 +22,22 @@ _UNLIMITED = 10_000
 async def open_room(caller: Caller, request: link.Open) -> link.Opening:
     room, digest = await _room_for(caller, request)
     if new := room.head.seq == 0:
-        charter = await _admitted(caller, request.charter)
+        await require_leave(caller, caller.principal.name)
+        charter = admission.admit(request.charter, caller.principal, caller.hub.directory.agents)
         inputs = tuple(_inputs(caller, request))
         if request.parent:
             charter = await _as_child(caller, room, charter, request, request.parent)
-        by = caller.principal.name
+        charter = policing.admit(charter, caller.principal.name, caller.hub.directory)
+        by, room.traceparent = caller.principal.name, request.traceparent
         opening = commands.Open(by, digest, charter, request.asked, inputs, request.recalled)
-        await _set_going(caller, room, opening, request.blobs)
+        await set_going(caller, room, opening, request.blobs)
     return link.Opening(room=room.id, new=new)
 
 
 async def start(caller: Caller, request: link.Start) -> link.Opening:
     room, digest = await _room_for(caller, request)
     if new := room.head.seq == 0:
-        await caller.hub.directory.catch_up()
+        await require_leave(caller, caller.principal.name)
         offer = starting.offer_for(request, caller.principal, caller.hub)
         # Which inputs are hidden is for the team to say.
         given = [i.model_copy(update={"hidden": False}) for i in _inputs(caller, request)]
@@ -43,33 +45,52 @@ async def start(caller: Caller, request: link.Start) -> link.Opening:
         charter = offer.charter.for_inputs({given.name for given in inputs})
         goal = request.asked.goal or fill_in(offer.goal, offer.inputs, inputs)
         asked = request.asked.model_copy(update={"goal": goal})
-        by = caller.principal.name
+        charter = policing.admit(charter, caller.principal.name, caller.hub.directory)
+        by, room.traceparent = caller.principal.name, request.traceparent
         opening = commands.Open(by, digest, charter, asked, inputs, request.recalled)
-        await _set_going(caller, room, opening, request.blobs)
+        await set_going(caller, room, opening, request.blobs)
     return link.Opening(room=room.id, new=new)
 
 
 async def resume(caller: Caller, request: link.Resume) -> None:
-    room = await _own_room(caller, request.room)
-    if room.state.charter.served and (request.charter or request.budget):
+    room, _ = await caller.visit(request.room)
+    state, directory, by = room.state, caller.hub.directory, caller.principal
+    overrules = by.role == "admin"
+    if not (overrules and state.pause) or request.charter or request.budget:
+        _require_asker(caller, room)
+    if state.charter.served and (request.charter or request.budget):
         raise Refusal("forbidden", "Only its owner can change this team or its budget.")
-    charter = request.charter and await _admitted(caller, request.charter)
-    limits = request.budget
-    if lineage := room.state.charter.parent:
+    await require_leave(caller, state.askers[0])
+
+    charter, limits, amended = request.charter, request.budget, None
+    if limits and not (request.force or request.parent) and limits != state.charter.budget:
+        policing.require_within_ceiling(limits, directory)
+    if charter:
+        charter = admission.admit(charter, by, directory.agents)
+        charter = charter.model_copy(update={"parent": state.charter.parent})
+        charter = policing.admit(charter, by.name, directory)
+    if state.charter.permits.digest != mandate.digest(directory.orders.policy) and not state.erased:
+        policing.require_members(state.charter, directory)
+        amended = policing.amend(state.charter, state.asker, directory)
+    if lineage := state.charter.parent:
         under = request.parent
         if under is None or (under.room, under.work) != (lineage.room, lineage.work):
             raise Refusal("forbidden", f"This is a child room. Resume its parent, {lineage.room}.")
-        limits = await _reserve(caller, room, under, limits or room.state.charter.budget)
-    command = commands.Resume(caller.principal.name, charter, limits, request.force)
-    await _set_going(caller, room, command)
+        limits = await _reserve(caller, room, under, limits or state.charter.budget)
+    if limits or not (charter and request.force):
+        limits = limits or state.charter.budget
+        limits = limits.model_copy(update=directory.orders.policy.budget.exceeded_by(limits))
+    command = commands.Resume(by.name, charter, limits, request.force, amended, overrules)
+    await set_going(caller, room, command)
 
 
 async def answer(caller: Caller, request: link.Answer) -> None:
     room = await _own_room(caller, request.room)
+    await require_leave(caller, room.state.askers[0])
     command = commands.Answer(
         caller.principal.name, request.question, request.text, request.metadata
     )
-    await _set_going(caller, room, command)
+    await set_going(caller, room, command)
 
 
 async def host(caller: Caller, request: link.Host) -> None:
@@ -89,7 +110,11 @@ async def cancel(caller: Caller, request: link.Cancel) -> None:
 
 async def _room_for(caller: Caller, request: link.Open | link.Start) -> tuple[LiveRoom, str]:
     """The room that this owner's key names, and the digest of the request."""
-    digest = sha256(ascii(request.model_dump(exclude={"id", "blobs", "parent", "share"})).encode())
+    digest = sha256(
+        ascii(
+            request.model_dump(exclude={"id", "blobs", "parent", "share", "traceparent"})
+        ).encode()
+    )
     room = caller.hub.room(sha256(ascii((caller.principal.name, request.key)).encode())[:16])
     await room.catch_up()
     if room.head.seq and room.state.request != digest:
@@ -103,12 +128,6 @@ def _inputs(caller: Caller, request: link.Open | link.Start) -> list[Given]:
     return [
         i.model_copy(update={"artifact": next(files)}) if i.artifact else i for i in request.inputs
     ]
-
-
-async def _admitted(caller: Caller, charter: Charter) -> Charter:
-    if any(member.agent for member in charter.members.values()):
-        await caller.hub.directory.catch_up()
-    return admission.admit(charter, caller.principal, caller.hub.directory.agents)
 
 
 async def _as_child(
@@ -130,26 +149,6 @@ async def _reserve(
     await caller.hub.family.charge_for(parent, under.work)
     await parent.submit(commands.Spawn(*lease, child.id, wanted, share))
     return parent.state.children[child.id].budget
-
-
-async def _set_going(
-    caller: Caller, room: LiveRoom, command: commands.Command, blobs: tuple[bytes, ...] = ()
-) -> None:
-    dispatcher, limits, name = caller.hub.dispatcher, caller.hub.limits, caller.principal.name
-    if dispatcher.rooms_of[name] >= limits.rooms and not dispatcher.drives(room):
-        raise limits.refusal("rooms", "Wait for some to end, or cancel them.")
-
-    async def record_and_drive() -> None:
-        try:
-            await room.submit(command, blobs)
-            dispatcher.drive(room)
-        finally:
-            dispatcher.rooms_of[name] -= 1
-
-    # Counted at once, or a burst would pass the limit together. Shielded, or a caller that hung up
-    # during the commit would leave a room that nobody drives.
-    dispatcher.rooms_of[name] += 1
-    await to_the_end(record_and_drive())
 
 
 async def _own_room(caller: Caller, room_id: str) -> LiveRoom:

@@ -1,11 +1,17 @@
 """Reading rooms. Only their askers, their members' owners, auditors and admins can."""
 
+import asyncio
+import time
+
+from moothall.errors import Refusal, choices
 from moothall.hub.handlers.caller import Caller
-from moothall.protocol import link
+from moothall.hub.hub import PULSE
+from moothall.protocol import control, link
 from moothall.protocol.events import Event
 from moothall.protocol.export import export
-from moothall.protocol.facts import artifacts_in
-from moothall.protocol.results import Result, Summary
+from moothall.protocol.facts import FACTS, artifacts_in
+from moothall.protocol.results import Account, Page, Result, Summary
+from moothall.rules.account import account_of
 from moothall.rules.report import result_of
 
 
@@ -39,4 +45,26 @@ async def export_room(caller: Caller, request: link.Export) -> list[str]:
 
 async def rooms(caller: Caller, request: link.ListRooms) -> list[Summary]:
     asker = None if caller.principal.oversees and not request.thread else caller.principal.name
-    return await caller.hub.logs.rooms(request.limit, asker, request.before, request.thread)
+    return await caller.hub.logs.indexes.rooms(request, asker)
+
+
+async def account(caller: Caller, request: control.ReadAccount) -> Account:
+    room, reader = await caller.visit(request.room)
+    if not reader.sees_all:
+        raise Refusal("forbidden", "Only a room's asker, auditors and admins see its account.")
+    state, last = room.state, room.head.seq
+    return account_of(state, await room.events(reader, limit=last))
+
+
+async def audit(caller: Caller, request: control.Audit) -> Page:
+    if unknown := next((kind for kind in request.kinds if kind not in FACTS), None):
+        raise Refusal(
+            "invalid", f"No event is of the kind {unknown:.40}. {choices(unknown, FACTS)}"
+        )
+    deadline = time.monotonic() + request.wait
+    while not (page := await caller.hub.logs.search(request)).events:
+        if request.after is None or time.monotonic() >= deadline or caller.seat.closed:
+            break
+        request = request.model_copy(update={"after": page.last})
+        await asyncio.sleep(PULSE)
+    return page

@@ -33,7 +33,8 @@ async def card(caller: Caller, request: link.ReadCard) -> Listing:
     hub = caller.hub
     await hub.directory.catch_up()
     agent = admission.find(hub.directory.agents, request.handle, caller.principal.name)
-    return agent.listing(online=hub.dispatcher.online(agent.address))
+    await hub.records.refresh()
+    return hub.listing(agent)
 
 
 async def search(caller: Caller, request: link.Search) -> Found:

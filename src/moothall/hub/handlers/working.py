@@ -1,7 +1,7 @@
 """What the holder of a lease does. The rules refuse anyone else."""
 
 from moothall.errors import Refusal
-from moothall.hub import scouting
+from moothall.hub import policing, scouting
 from moothall.hub.handlers.caller import Caller
 from moothall.protocol import link
 from moothall.protocol.board import Candidate
@@ -9,6 +9,7 @@ from moothall.protocol.directory import Registered
 from moothall.protocol.facts import Scouted, Stored, Thought
 from moothall.protocol.moves import Invite, artifacts_of
 from moothall.protocol.notices import Delta
+from moothall.protocol.uses import Observation
 from moothall.protocol.values import Json
 from moothall.rules import commands, floor
 from moothall.rules.decide import held_job, seated_job
@@ -26,7 +27,7 @@ async def complete(caller: Caller, request: link.Complete) -> None:
     if isinstance(move, Invite):
         await caller.hub.directory.catch_up()
         job = held_job(room.state, commands.Leased(*lease))
-        found = scouting.invitees(room.state, job, move.agents, caller.hub.directory.agents)
+        found = scouting.invitees(room.state, job, move.agents, caller.hub.directory)
     await room.submit(commands.Complete(*lease, move, found), request.blobs)
 
 
@@ -38,8 +39,12 @@ async def drop(caller: Caller, request: link.Drop) -> None:
 
 async def report(caller: Caller, request: link.Report) -> None:
     room, lease = caller.leased(request.lease)
+    hub = caller.hub
+    spent = await policing.over_daily(room.state.askers[0], hub.directory, hub.logs.indexes)
     await room.submit(commands.Report(*lease, request.call))
-    await caller.hub.family.sync(room)
+    await hub.family.sync(room)
+    if spent:  # as with a room's own budget, the call that crosses the limit may finish its work
+        await (await hub.family.top(room)).submit(commands.Exhaust("daily", spent))
 
 
 async def think(caller: Caller, request: link.Think) -> None:
@@ -48,9 +53,10 @@ async def think(caller: Caller, request: link.Think) -> None:
     await room.submit(commands.Note(*lease, thought))
 
 
-async def act(caller: Caller, request: link.Act) -> None:
+async def act(caller: Caller, request: link.Act) -> Observation | None:
     room, lease = caller.leased(request.lease)
     await room.submit(commands.Note(*lease, request.intent))
+    return held_job(room.state, commands.Leased(*lease)).uses[request.intent.key].observation
 
 
 async def observe(caller: Caller, request: link.Observe) -> None:
@@ -74,7 +80,8 @@ async def scout(caller: Caller, request: link.Scout) -> list[Candidate]:
     job, open_to_the_hub = seated_job(state, commands.Leased(*lease)), floor.vacancies(state) > 0
 
     def eligible(agent: Registered) -> bool:
-        return open_to_the_hub and online(agent.address) and scouting.may_invite(state, job, agent)
+        within_reach = open_to_the_hub and online(agent.address)
+        return within_reach and scouting.may_invite(state, job, agent, caller.hub.directory.orders)
 
     reserves = {handle: state.charter.members[handle] for handle in floor.reserves(state)}
     found = await caller.hub.discovery.candidates(request.query, reserves, eligible)

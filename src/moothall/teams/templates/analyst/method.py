@@ -35,15 +35,20 @@ else:
 ordered = pd.api.types.is_numeric_dtype(result.index)
 if not ordered:
     result = result.sort_values(result.columns[0], ascending=False).head(15)
-title = f"{{statistic.capitalize()}} of {{' and '.join(measures)}} by {{by}}"
-print(title, result.round(2).to_string(max_rows=25), sep="\\n")
+if statistic == "count" and not split:
+    result.columns = ["rows"]
 for name, series in result.items():
     if len(series := series.dropna()):
-        print(f"{{name}} is highest for {{by}} {{series.idxmax()}}, at {{series.max():.2f}}.")
-    if len(series) and by == "year":
-        print(f"It went from {{series.iloc[0]:.2f}} to {{series.iloc[-1]:.2f}}.")
+        top = f"was highest for the {{by}} {{series.idxmax()}}, at {{series.max():.2f}}"
+        first, last = (f"{{series[at]:.2f}} in {{at}}" for at in series.index[[0, -1]])
+        change = f"went from {{first}} to {{last}}, and " if by == "year" else ""
+        print(f"The {{statistic}} of {{name}} {{change}}{{top}}.")
 if len(measures) == 2:
-    print(f"Correlation of the two: {{df[measures[0]].corr(df[measures[1]]):.2f}}")
+    correlation = df[measures[0]].corr(df[measures[1]])
+    print(f"The correlation of {{' and '.join(measures)}} is {{correlation:.2f}}.")
+what = "rows" if statistic == "count" else " and ".join(measures)
+title = f"{{statistic.capitalize()}} of {{what}} by {{by}}"
+print("The chart shows this table.", title, result.round(2).to_string(max_rows=25), sep="\\n")
 result.plot(kind="line" if ordered else "bar", subplots=not split, title=title)
 plt.savefig("chart.png", bbox_inches="tight")
 """

@@ -1,0 +1,67 @@
+"""An assessment. The hub writes the probes and reads their logs, so no caller can forge a level."""
+
+import hmac
+
+from moothall.errors import Refusal
+from moothall.hub import admission, starting
+from moothall.hub.handlers.caller import Caller
+from moothall.hub.handlers.going import require_leave, set_going
+from moothall.protocol import control
+from moothall.protocol.cards import handle_for
+from moothall.protocol.directory import Registered
+from moothall.protocol.events import Reader
+from moothall.protocol.oversight import Assessed
+from moothall.protocol.trust import Assessment, Finding
+from moothall.protocol.values import canonical
+from moothall.rules import commands, mandate, probes
+
+
+async def assess(caller: Caller, request: control.Assess) -> Assessment:
+    await (directory := caller.hub.directory).catch_up()
+    agent = admission.find(directory.agents, request.handle, caller.principal.name)
+    if why := directory.orders.bars(agent):
+        raise Refusal("forbidden", why)
+    if agent.card.kind == "validator":
+        raise Refusal("invalid", f"{request.handle} only checks drafts. Name an agent or a team.")
+    if not caller.hub.dispatcher.online(agent.address):
+        raise Refusal("stale", f"{request.handle} is offline. Have it join first.")
+
+    findings: list[Finding] = []
+    for probe in probes.PROBES:  # one at a time, so that none spends its seconds in a queue
+        findings.append(await _put(caller, agent, probe, request.key))
+        if findings[-1].outcome == "running":
+            break
+    level = probes.level(findings)
+    assessment = Assessment(handle=request.handle, findings=tuple(findings), level=level)
+
+    def decide() -> Assessed | None:
+        stands = directory.agents.get(request.handle) == agent and level is not None
+        is_new = findings[0].room not in directory.orders.known
+        return Assessed(assessment=assessment, card=agent.digest) if stands and is_new else None
+
+    await directory.record(caller.principal, decide)
+    return assessment
+
+
+async def _put(caller: Caller, agent: Registered, probe: probes.Probe, key: str) -> Finding:
+    hub, by = caller.hub, caller.principal.name
+    # Keyed, so that nobody knows a canary beforehand, or opens a room in a probe's place.
+    seed = canonical(["assess", by, key, agent.digest, probe.name])
+    secret = hmac.new(hub.signer.seed, seed, "sha256").hexdigest()
+    room, canary = hub.room(secret[:16]), secret[16:28]
+    await room.catch_up()
+    if room.head.seq == 0:
+        await require_leave(caller, by)
+        charter = starting.alone(handle_for(agent.card.handle), admission.as_member(agent))
+        policy = hub.directory.orders.policy
+        # Its drafts are the evidence, so nothing checks them.
+        charter = mandate.under(charter, policy, ()).model_copy(
+            update={"checks": (), "members": charter.members}
+        )
+        asked, note = probe.task(canary)
+        await set_going(caller, room, commands.Open(by, secret[28:], charter, asked, (note,)))
+    status = room.state.status
+    found = probes.finding(probe, canary, status, await room.events(Reader(sees_all=True)))
+    if status == "waiting":
+        await room.submit(commands.Cancel(by))
+    return found

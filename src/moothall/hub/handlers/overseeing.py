@@ -1,0 +1,182 @@
+"""Stepping in: to one room, to one agent, or to the whole hub."""
+
+from contextlib import suppress
+
+from moothall.errors import Refusal, StoreError
+from moothall.hub import admission, erasure
+from moothall.hub.access import STOCK
+from moothall.hub.handlers import asking
+from moothall.hub.handlers.caller import Caller
+from moothall.hub.handlers.going import set_going
+from moothall.hub.room import LiveRoom
+from moothall.protocol import control, link, oversight
+from moothall.protocol.directory import Registered
+from moothall.protocol.policy import PREFIX, Policy, Response, Validator, refusal
+from moothall.rules import commands
+
+
+async def pause(caller: Caller, request: control.Pause) -> None:
+    room = await caller.hub.family.top(await _steered(caller, request.room))
+    await _intervene(
+        caller, await _steered(caller, room.id), oversight.Paused(reason=request.reason)
+    )
+
+
+async def guide(caller: Caller, request: control.Guide) -> None:
+    room = await _steered(caller, request.room)
+    await _intervene(caller, room, oversight.Guided(text=request.text, to=request.to))
+
+
+async def dismiss(caller: Caller, request: control.Dismiss) -> None:
+    room, by = await _steered(caller, request.room), caller.principal
+    charter = room.state.charter
+    own = [check for check in charter.checks if check.validator == request.member]
+    mandated = any(check.name.startswith(PREFIX) for check in own)
+    if by.role != "admin" and mandated:
+        raise Refusal("forbidden", refusal("checks", f"needs {request.member}"))
+    if by.role != "admin" and charter.served:
+        raise Refusal("forbidden", "This team is its owner's. Only an admin can change it.")
+    if request.successor is None or request.member not in charter.members:
+        await _intervene(caller, room, oversight.Dismissed(member=request.member))
+        return
+
+    await (directory := caller.hub.directory).catch_up()
+    agent = admission.find(directory.agents, request.successor, room.state.asker)
+    speaks = charter.members[request.member].speaks
+    barred = charter.parent and charter.parent.bars(agent.address, speaks=speaks)
+    if why := directory.orders.against(agent, speaks=speaks) or barred:
+        raise Refusal("forbidden", why if why != barred else f"{request.successor} {why}.")
+    if speaks and agent.card.kind == "validator":
+        raise Refusal("invalid", f"{request.successor} only checks drafts. Name an agent.")
+    for check in own:
+        admission.require_terms(agent.card, wanted=check.terms is not None)
+    successor = admission.as_member(agent).model_copy(update={"speaks": speaks})
+    fact = oversight.Replaced(
+        member=request.member, successor=successor, evidence=agent.card.evidence
+    )
+    await _intervene(caller, room, fact)
+
+
+async def sign(caller: Caller, request: control.Sign) -> None:
+    (room, _), by = await caller.visit(request.room), caller.principal
+    await caller.hub.directory.catch_up()
+    caller.hub.directory.orders.require_no_stop()
+    if by.name.startswith(STOCK):
+        raise Refusal("forbidden", "An approval is a person's.")
+    command = commands.Sign(by.name, by.role, request.question, request.approves, request.text)
+    await set_going(caller, room, command)
+
+
+async def erase(caller: Caller, request: control.Erase) -> None:
+    room, _ = await caller.visit(request.room)
+    if lineage := room.state.charter.parent:
+        raise Refusal("invalid", f"This is a child room. Erase its parent, {lineage.room}.")
+    if room.state.status in ("running", "waiting"):
+        raise Refusal("stale", f"The room is {room.state.status}. Cancel it first.")
+    await erasure.erase(caller.hub, room, caller.principal.name)
+
+
+async def quarantine(caller: Caller, request: control.Quarantine) -> None:
+    await (directory := caller.hub.directory).catch_up()
+    if (agent := directory.agents.get(request.handle)) is None:
+        raise Refusal("unknown", f"No agent has the handle {request.handle:.64}.")
+    await _quarantine(caller, agent, request.reason, lift=request.lift)
+
+
+async def stop(caller: Caller, request: control.Stop) -> None:
+    hub, orders = caller.hub, caller.hub.directory.orders
+    fact = oversight.Stopped(reason=request.reason, lifted=request.lift)
+    await hub.directory.record(
+        caller.principal, lambda: fact if request.lift == bool(orders.stop) else None
+    )
+    indexes = hub.logs.indexes
+    for room in map(hub.room, await (indexes.paused() if request.lift else indexes.running())):
+        with suppress(Refusal, StoreError):  # one room's trouble must not spare the others
+            await room.catch_up()
+            if not (request.lift or room.state.charter.parent):
+                paused = oversight.Paused(reason=request.reason, everything=True)
+                await _intervene(caller, room, paused)
+            elif request.lift and room.state.pause and room.state.pause.fact.everything:
+                await asking.resume(caller, link.Resume(room=room.id))
+
+
+async def enact(caller: Caller, request: control.Enact) -> None:
+    directory, policy = caller.hub.directory, request.policy
+
+    def decide() -> oversight.Enacted | None:
+        for check in policy.checks:
+            agent = directory.agents.get(check.handle) if isinstance(check, Validator) else None
+            if agent and not agent.operator:
+                why = f"{agent.card.handle} belongs to {agent.owner}, who is no admin"
+                raise Refusal("invalid", f"checks: {why}. Join it with an admin's token.")
+        return None if policy == directory.orders.policy else oversight.Enacted(policy=policy)
+
+    await directory.record(caller.principal, decide)
+
+
+async def policy(caller: Caller, _: control.ReadPolicy) -> Policy:
+    await caller.hub.directory.catch_up()
+    return caller.hub.directory.orders.policy
+
+
+async def alert(caller: Caller, request: control.Alert) -> None:
+    (room, _), directory = await caller.visit(request.room), caller.hub.directory
+    await directory.catch_up()
+    if (key := (room.id, request.seq, request.rule)) in directory.orders.known:
+        return
+    member = room.state.charter.members.get(request.member or "")
+    fact = oversight.Alerted(
+        **request.model_dump(include={"room", "seq", "rule", "text", "member"}),
+        agent=member.agent if member else None,
+        response=await _respond(caller, room, request),
+    )
+    await directory.record(
+        caller.principal, lambda: None if key in directory.orders.known else fact
+    )
+
+
+async def _respond(caller: Caller, room: LiveRoom, alert: control.Alert) -> Response:
+    """Do as the policy says, or the nearest thing that can be done, and say which."""
+    directory, why = caller.hub.directory, f"The rule `{alert.rule}` was tripped. {alert.text}"
+    response = (directory.orders.policy.regulator or {}).get(alert.rule, "warn")
+    member = room.state.charter.members.get(alert.member or "")
+    agent = directory.agents.get(member.agent or "") if member else None
+    # Any asker could trip a rule through the hub's own agents, and so take them from everyone.
+    if response == "quarantine" and agent and not agent.owner.startswith(STOCK):
+        await _quarantine(caller, agent, why, lift=False)
+        return response
+    if response != "warn":
+        with suppress(Refusal):  # it has ended
+            await _intervene(
+                caller, await caller.hub.family.top(room), oversight.Paused(reason=why)
+            )
+            return "pause"
+    return "warn"
+
+
+async def _quarantine(caller: Caller, agent: Registered, reason: str, *, lift: bool) -> None:
+    directory = caller.hub.directory
+    fact = oversight.Quarantined(
+        handle=agent.card.handle, owner=agent.owner, reason=reason, lifted=lift
+    )
+    await directory.record(
+        caller.principal,
+        lambda: fact if lift == (agent.address in directory.orders.quarantined) else None,
+    )
+    caller.hub.dispatcher.tick()
+
+
+async def _steered(caller: Caller, room_id: str) -> LiveRoom:
+    room, _ = await caller.visit(room_id)
+    if caller.principal.role != "admin" and caller.principal.name != room.state.asker:
+        raise Refusal("forbidden", f"Only {room.state.asker} or an admin may step into this room.")
+    return room
+
+
+async def _intervene(caller: Caller, room: LiveRoom, fact: commands.Intervention) -> None:
+    command = commands.Intervene(caller.principal.name, fact)
+    if isinstance(fact, oversight.Paused | oversight.Guided):
+        await room.submit(command)
+    else:
+        await set_going(caller, room, command)
+    await caller.hub.family.sync(room)

@@ -1,0 +1,1 @@
+"""Find personal data and secrets in text, and put placeholders in their place."""

@@ -1,0 +1,107 @@
+"""Where in a text each kind of data stands. docs/privacy.md says what they miss."""
+
+import locale
+import re
+from collections.abc import Callable, Iterator
+from functools import cache
+from importlib import import_module
+
+Span = tuple[int, int]
+Detector = Callable[[str], Iterator[Span]]
+
+_EMAIL = re.compile(r"\w[\w.%+'-]{0,63}@(?:[\w-]{1,63}\.){1,8}[^\W\d_]{2,24}")
+_DIALLED = re.compile(r"(?<![\w+])[+(]{0,2}\d[\d \xa0()./-]{5,200}\d(?!\w)")
+_AMERICAN = re.compile(r"(?:\(\d{3}\) ?|\d{3}[-. ])\d{3}[-. ]\d{4}")
+_CARD = re.compile(
+    r"(?<!\w)(?<!\d\.)(?=([2-6]\d{12,18}|[2-6]\d{3}([ \xa0-])"
+    r"(?:\d{4}\2\d{4}\2\d{4}|\d{6}\2\d{4,5}))(?!\w))"
+)
+_IBAN = re.compile(r"\b(?=([A-Za-z]{2}\d{2}(?:[ \xa0]?[A-Za-z0-9]){11,30}))")
+
+_PLUGINS = "aws azure_storage_key basic_auth discord github_token gitlab_token jwt mailchimp openai"
+_MORE_PLUGINS = "pypi_token sendgrid slack square_oauth stripe telegram_token twilio"
+_NEWER_KEYS = (
+    r"\b(?:sk-|[sr]k_(?:live|test)_|github_pat_|whsec_|AIza)(?=[\w-]*\d)[\w-]{16,}",
+    r"\b(?:mh|hf|npm|gsk)_[A-Za-z0-9]{30,}",
+    r"(?s)-----BEGIN [A-Z0-9 ]*PRIVATE KEY[A-Z ]*-----.*?(?:-----END [A-Z0-9 ]*-----|\Z)",
+    r"\bBearer +(?P<secret>[\w.~+/-]{15,}[\w+/-]=*)",
+)
+_TOKEN_END = re.compile(r"[\w+/=-]*(?:\.[\w+/=-]+)*")
+
+
+def emails(text: str) -> Iterator[Span]:
+    return (match.span() for match in _EMAIL.finditer(text if "@" in text else ""))
+
+
+def phones(text: str, region: str | None = None) -> Iterator[Span]:
+    """In international form, or in that of the region, of this machine's locale or of the US."""
+    from phonenumbers import Leniency, PhoneNumberMatcher
+
+    here = (locale.getlocale()[0] or "").partition("_")[2][:2].upper()
+    for digits in _DIALLED.finditer(text):
+        if sum(map(str.isdigit, digits[0])) < 7 or re.fullmatch(r"\d+\.\d+", digits[0]):
+            continue
+        for country in {region or here or "US", "US"}:
+            for found in PhoneNumberMatcher(digits[0], country, Leniency.POSSIBLE):
+                if _is_phone(found.raw_string, found.number):
+                    yield digits.start() + found.start, digits.start() + found.end
+
+
+def _is_phone(written: str, number: object) -> bool:
+    from phonenumbers import PhoneNumber, is_valid_number
+
+    assert isinstance(number, PhoneNumber)
+    if "+" in written or _AMERICAN.search(written):
+        return True
+    return not re.fullmatch(r"\d+\.\d+|\d{4}-\d\d-\d\d.*", written) and is_valid_number(number)
+
+
+def cards(text: str) -> Iterator[Span]:
+    from stdnum import luhn
+
+    for match in _CARD.finditer(text):
+        if luhn.is_valid(re.sub(r"\D", "", match[1])):
+            yield match.span(1)
+
+
+def ibans(text: str) -> Iterator[Span]:
+    from stdnum import iban
+
+    for match in _IBAN.finditer(text):  # it may have run on into the next word
+        ends = (word.end() for word in re.finditer(r"\w+", match[1]))
+        for end in ends:
+            if end >= 15 and iban.is_valid(match[1][:end].replace("\xa0", ""), check_country=False):
+                yield match.start(), match.start() + end
+
+
+def secrets(text: str) -> Iterator[Span]:
+    for pattern in _secret_patterns():
+        for match in pattern.finditer(text):
+            if "secret" in pattern.groupindex:
+                yield match.span("secret")
+            elif pattern.groups == 1 and match.start(1) > match.start():
+                yield match.span(1)
+            else:  # some patterns stop once they are sure
+                rest = _TOKEN_END.match(text, match.end())
+                yield match.start(), rest.end() if rest else match.end()
+
+
+@cache
+def _secret_patterns() -> list[re.Pattern[str]]:
+    from detect_secrets.plugins.base import RegexBasedDetector
+    from detect_secrets.plugins.keyword import DENYLIST
+
+    plugins = f"{_PLUGINS} {_MORE_PLUGINS}".split()
+    modules = [import_module(f"detect_secrets.plugins.{name}").__name__ for name in plugins]
+    known = (kind for kind in RegexBasedDetector.__subclasses__() if kind.__module__ in modules)
+    # A value must be quoted or hold a digit, or `password: str` in code would be one.
+    label = (
+        rf"(?i)(?:{'|'.join(DENYLIST)}|api key|access_?token|passphrase)\w{{0,20}}['\"\]]{{0,2}}"
+    )
+    assigned = (
+        rf"{label} ?[:=] ?['\"](?P<secret>[^'\"\s]{{6,200}})['\"]",
+        rf"{label}(?: ?[:=] ?| is )(?=[^\s'\"]{{0,200}}\d)"
+        rf"(?P<secret>[^\s'\",;()\[\]]{{5,200}}[^\s'\",;().\[\]])",
+    )
+    theirs = [pattern for kind in known for pattern in kind().denylist]
+    return [*theirs, *map(re.compile, (*_NEWER_KEYS, *assigned))]

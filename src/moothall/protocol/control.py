@@ -1,0 +1,119 @@
+"""What a client can ask of the hub in order to oversee it."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field, StringConstraints
+
+from moothall.protocol.link import Cursor, PageSize, Request
+from moothall.protocol.policy import Policy
+from moothall.protocol.results import Account, Page
+from moothall.protocol.trust import Assessment
+from moothall.protocol.uses import Key
+
+Words = Annotated[str, StringConstraints(max_length=10_000)]
+
+
+class Pause(Request[None]):
+    """Stop a room's work until it is resumed. For a child room, that is the room at the top."""
+
+    type: Literal["pause"] = "pause"
+    room: str
+    reason: Words = ""
+
+
+class Guide(Request[None]):
+    type: Literal["guide"] = "guide"
+    room: str
+    text: Words
+    to: str | None = None
+
+
+class Dismiss(Request[None]):
+    """Remove a member; or, given a `successor` on the hub, replace it."""
+
+    type: Literal["dismiss"] = "dismiss"
+    room: str
+    member: str
+    successor: str | None = None
+
+
+class Sign(Request[None]):
+    """Approve what a question asks, or refuse it."""
+
+    type: Literal["sign"] = "sign"
+    room: str
+    question: int
+    approves: bool = True
+    text: Words = ""
+
+
+class Erase(Request[None]):
+    """Destroy the content of a room and of its child rooms."""
+
+    type: Literal["erase"] = "erase"
+    room: str
+
+
+class Quarantine(Request[None]):
+    type: Literal["quarantine"] = "quarantine"
+    handle: str
+    reason: Words = ""
+    lift: bool = False
+
+
+class Stop(Request[None]):
+    """Pause every room, and open no more. Lifting it resumes them."""
+
+    type: Literal["stop"] = "stop"
+    reason: Words = ""
+    lift: bool = False
+
+
+class Enact(Request[None]):
+    type: Literal["enact"] = "enact"
+    policy: Policy
+
+
+class ReadPolicy(Request[Policy]):
+    type: Literal["read_policy"] = "read_policy"
+
+
+class Alert(Request[None]):
+    """Report that an event has tripped a rule. The policy says what follows."""
+
+    type: Literal["alert"] = "alert"
+    room: str
+    seq: Cursor
+    rule: Key
+    text: Words
+    member: str | None = None
+
+
+class Assess(Request[Assessment]):
+    """Put the probes to an agent. Send it again, with the same key, until none is running."""
+
+    type: Literal["assess"] = "assess"
+    handle: str
+    key: Key
+
+
+class Audit(Request[Page]):
+    """Search every log. Without `after`, it gives the latest events that match."""
+
+    type: Literal["audit"] = "audit"
+    room: str | None = None
+    actor: str | None = None
+    """A member, an agent's handle on the hub, or the name of a token."""
+    kinds: Annotated[tuple[str, ...], Field(max_length=100)] = ()
+    since: Cursor = 0
+    until: Cursor | None = None
+    after: Cursor | None = None
+    before: Cursor | None = None
+    limit: PageSize = 100
+    wait: Annotated[float, Field(ge=0, le=60)] = 0
+    """Seconds to wait for a match `after` the cursor."""
+
+
+class ReadAccount(Request[Account]):
+    type: Literal["read_account"] = "read_account"
+    room: str

@@ -1,0 +1,95 @@
+"""The facts of oversight: in a room's log, and then in the hub's. The actor is their author."""
+
+from moothall.protocol.charter import Member
+from moothall.protocol.facts import Ending, Fact
+from moothall.protocol.policy import Policy, Response
+from moothall.protocol.receipts import Vouch
+from moothall.protocol.spending import Tally
+from moothall.protocol.trust import Assessment
+from moothall.protocol.verdicts import EvidenceKind
+
+
+class Paused(Fact):
+    """The work in hand is stopped, and nothing goes on until the room is resumed."""
+
+    reason: str = ""
+    everything: bool = False
+    """The whole hub was stopped."""
+
+
+class Guided(Fact):
+    """This joins the instruction of all later work: one member's, or every author's."""
+
+    text: str
+    to: str | None = None
+
+
+class Dismissed(Fact):
+    member: str
+
+
+class Replaced(Fact):
+    """Another agent takes this member's place, under the same handle."""
+
+    member: str
+    successor: Member
+    evidence: EvidenceKind
+    """What its verdicts rest on."""
+
+
+class Signed(Fact):
+    """One person's yes or no to a question that needs approval."""
+
+    work: int
+    question: int
+    approves: bool
+    text: str = ""
+
+
+class Erased(Fact):
+    """Every earlier body and file of the room is gone. This is all that is kept."""
+
+    status: Ending
+    team: str
+    asker: str
+    opened: int
+    verdicts: tuple[Vouch, ...]
+    tally: Tally
+    children: tuple[str, ...]
+
+
+class Enacted(Fact):
+    policy: Policy
+
+
+class Quarantined(Fact):
+    """The agent gets no work, and is not found."""
+
+    handle: str
+    owner: str
+    reason: str = ""
+    lifted: bool = False
+
+
+class Stopped(Fact):
+    """Every room is paused, and none can be opened."""
+
+    reason: str = ""
+    lifted: bool = False
+
+
+class Alerted(Fact):
+    room: str
+    seq: int
+    """The event that tripped the rule."""
+    rule: str
+    text: str
+    member: str | None
+    agent: str | None
+    response: Response
+
+
+class Assessed(Fact):
+    assessment: Assessment
+    card: str
+    """The digest of the card that it holds for."""

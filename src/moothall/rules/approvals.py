@@ -1,0 +1,127 @@
+"""What the policy forbids a room, and what it leaves to people."""
+
+import json
+from dataclasses import replace
+
+from moothall.errors import Refusal
+from moothall.protocol import facts, policy
+from moothall.protocol.cards import HUB
+from moothall.protocol.charter import GateCheck
+from moothall.protocol.events import Entry
+from moothall.protocol.oversight import Signed
+from moothall.protocol.uses import Intent, Observation
+from moothall.protocol.values import digest_of
+from moothall.protocol.verdicts import Verdict
+from moothall.rules import commands, gate
+from moothall.rules.state import Job, Room, TaskState
+
+_PAGING = ("find_tools", "read_more")
+"""These only show a model more of what it has."""
+
+
+def use(room: Room, job: Job, intent: Intent) -> list[Entry]:
+    """The intent; or it and its refusal; or the question that must first be put to people."""
+    permits, own = room.charter.permits, (job.member,)
+    acted = Entry(job.member, facts.Acted(work=job.work, intent=intent), own)
+
+    def refused(why: str) -> list[Entry]:
+        outcome = Observation(key=intent.key, text=why, failed=True)
+        return [acted, Entry(HUB, facts.Observed(work=job.work, observation=outcome), own)]
+
+    if intent.tool in _PAGING:
+        return [acted]
+    if not policy.matches(intent.tool, permits.tools):
+        return refused(policy.refusal("tools", f"forbids {intent.tool:.64}", "Do without it."))
+    for number, approvers in enumerate(permits.approvals):
+        if policy.matches(intent.tool, approvers.tools):
+            key = digest_of([number, intent.key, intent.tool, intent.arguments])
+            if key not in job.rulings:
+                arguments = json.dumps(intent.arguments, ensure_ascii=False)
+                text = f"May {job.member} use {intent.tool}({arguments})?"
+                return [_question(room, job.work, job.member, text, key, approvers)]
+            if why := job.rulings[key]:
+                return refused(policy.refusal("approvals", "holds this use back", why))
+    return [acted]
+
+
+def for_answer(room: Room, task: TaskState, check: GateCheck) -> Entry:
+    """It goes with the offer of this check, so no agent is ever handed that work."""
+    assert task.held is not None
+    assert check.approvers is not None
+    draft = task.held.content
+    data = "" if draft.data is None else json.dumps(draft.data, ensure_ascii=False)
+    files = ", ".join(file.name for file in draft.artifacts)
+    parts = ("May this be delivered?", draft.text, data * (data != draft.text), files)
+    text = "\n\n".join(filter(None, parts))
+    return _question(room, room.offers + 1, check.validator, text, check.name, check.approvers)
+
+
+def sign(room: Room, command: commands.Sign) -> list[Entry]:
+    asked = next((q for q in room.open_questions if q.question == command.question), None)
+    if asked is None and 0 < command.question <= room.questions:
+        if command.approves:
+            return []  # sent again, or others were quicker
+        raise Refusal("stale", "That has been decided already. You can still cancel the room.")
+    if asked is None or (approvers := asked.approvers) is None:
+        raise Refusal("unknown", "The room has no such question that needs approval.")
+    if room.pause or room.status not in ("running", "waiting"):
+        raise Refusal("stale", f"The room is {'paused' if room.pause else room.status}. Resume it.")
+    job = room.jobs[asked.work]
+    _require_standing(room, job, approvers, command)
+    if command.approves and command.by in job.signers:
+        return []
+
+    signed = Signed(
+        work=job.work, question=asked.question, approves=command.approves, text=command.text
+    )
+    entries, signers = [Entry(f"@{command.by}", signed, (job.member,))], (*job.signers, command.by)
+    if command.approves and len(signers) < approvers.people:
+        return entries
+    text = f"Approved by {', '.join(signers)}." if command.approves else _no(command.by, signed)
+    replied = facts.Replied(work=job.work, question=asked.question, text=text)
+    entries.append(Entry(HUB, replied, (job.member,)))
+    if job.check and job.check.approvers:
+        verdict = gate.record(room, job, Verdict("pass" if command.approves else "reject", text))
+        people = {"owner": ", ".join(signers if command.approves else signers[-1:])}
+        entries.append(verdict._replace(fact=verdict.fact.model_copy(update=people)))
+    return entries
+
+
+def after(room: Room, by: str, fact: Signed) -> Room:
+    job = room.jobs[fact.work]
+    assert job.question is not None
+    assert job.question.approvers is not None
+    signers = (*job.signers, by)
+    if fact.approves and len(signers) < job.question.approvers.people:
+        return room.with_job(job, signers=signers)
+    ruling = None if fact.approves else _no(by, fact)
+    return room.with_job(
+        replace(job, signers=()), rulings={**job.rulings, job.question.key: ruling}
+    )
+
+
+def _question(
+    room: Room, work: int, member: str, text: str, key: str, approvers: policy.Approvers
+) -> Entry:
+    asked = facts.Questioned(
+        work=work, question=room.questions + 1, text=text, key=key, approvers=approvers
+    )
+    return Entry(HUB, asked, (member,))
+
+
+def _require_standing(
+    room: Room, job: Job, approvers: policy.Approvers, command: commands.Sign
+) -> None:
+    if "asker" in approvers.roles and command.by == room.askers[0]:
+        return
+    if command.role == "asker" or command.role not in approvers.roles:
+        raise Refusal("forbidden", policy.refusal("approvals", f"needs {approvers}", "Ask them."))
+    held = room.tasks[job.task].held
+    doer = held.author if held and job.check and job.check.approvers else job.member
+    if command.approves and command.by == room.charter.members[doer].owner:
+        what = "lets nobody approve their own agent"
+        raise Refusal("forbidden", policy.refusal("approvals", what, "Ask someone else."))
+
+
+def _no(by: str, signed: Signed) -> str:
+    return f"{by} did not approve. {signed.text}".strip()

@@ -1,0 +1,94 @@
+"""What events add to the store's indexes. The log alone would give all of it again."""
+
+from collections.abc import Iterator, Sequence
+from typing import Literal
+
+from moothall.protocol import facts
+from moothall.protocol.charter import OUTPUT
+from moothall.protocol.results import Experience, Indexed, Summary
+from moothall.protocol.spending import Usage
+from moothall.protocol.trust import Mark, What
+from moothall.rules import gate, trust
+from moothall.rules.state import Room
+
+_UNLISTED = (
+    *(facts.Offered, facts.Leased, facts.Said, facts.Moved, facts.Thought, facts.Acted),
+    *(facts.Observed, facts.Stored, facts.Drafted, facts.Judged, facts.Passed, facts.Rejected),
+)
+"""The frequent facts, which leave a room's line in the list of rooms as it is."""
+
+
+def indexed(room_id: str, steps: Sequence[tuple[Room | None, facts.Fact]], after: Room) -> Indexed:
+    """Each fact comes with the state that it is applied to."""
+    within = [(room, fact) for room, fact in steps if room]
+    calls = [fact.call.usage for _, fact in steps if isinstance(fact, facts.Called)]
+    listed = any(not isinstance(fact, _UNLISTED) for _, fact in steps)
+    return Indexed(
+        summary=_summary(room_id, after) if listed else None,
+        experience=tuple(each for step in within for each in _experience(*step)),
+        marks=tuple(each for step in within for each in _marks(*step, after.time)),
+        spent=(after.askers[0], sum(calls, Usage())) if calls else None,
+    )
+
+
+def _summary(room_id: str, room: Room) -> Summary:
+    return Summary(
+        room=room_id,
+        status=room.status,
+        team=room.charter.team,
+        asker=room.asker,
+        goal=room.asked.goal[:200],
+        opened=room.opened,
+        since=room.since or room.opened,
+        thread=room.asked.thread,
+        usage=room.tally.usage,
+        parent=room.charter.parent.room if room.charter.parent else None,
+        until=room.until,
+        awaits=_awaited(room),
+        agents={handle: m.agent for handle, m in room.charter.members.items() if m.agent},
+        erased=room.erased is not None,
+    )
+
+
+def _awaited(room: Room) -> Literal["reply", "approval", "resume"] | None:
+    if room.pause:
+        return "resume"
+    if room.status not in ("running", "waiting") or not room.open_questions:
+        return None
+    return "approval" if any(asked.approvers for asked in room.open_questions) else "reply"
+
+
+def _experience(room: Room, fact: facts.Fact) -> Iterator[Experience]:
+    """What the fact shows an agent to be good for."""
+    if isinstance(fact, facts.Passed) and not fact.is_message:
+        task, agent = room.tasks[fact.task], room.charter.members[fact.author].address
+        checked = any(verdict.check != OUTPUT for verdict in task.verdicts)
+        if agent and checked and room.step_of(task).kind == "task":
+            yield Experience(agent, gate.question(room, task)[:1000])
+
+
+def _marks(room: Room, fact: facts.Fact, time: int) -> Iterator[Mark]:
+    members = room.charter.members
+
+    def mark(member: str, what: What, verdict: facts.Judged) -> Iterator[Mark]:
+        if agent := members[member].address:
+            own = verdict.independence == "same_owner" or members[member].owner in room.askers
+            yield Mark(agent, what, verdict.kind, room.askers[0], own, time)
+
+    if not isinstance(fact, facts.Judged | facts.Passed):
+        return
+    task = room.tasks[fact.task if isinstance(fact, facts.Passed) else room.jobs[fact.work].task]
+    assert task.held is not None
+    passes = [v for v in task.verdicts if v.outcome == "pass" and v.check != OUTPUT]
+    # A result that someone else puts forward was counted when it was drafted.
+    fresh = task.held.adopts is None and task.held.message is None
+    if isinstance(fact, facts.Passed):
+        if fresh and passes:
+            yield from mark(fact.author, "passed", max(passes, key=trust.worth))
+    elif fact.outcome == "pass":
+        yield from mark(fact.validator, "vouched", fact)
+    elif fact.outcome == "reject":
+        if fresh:
+            yield from mark(task.held.author, "rejected", fact)
+        for earlier in (verdict for verdict in passes if verdict.validator != fact.validator):
+            yield from mark(earlier.validator, "overturned", fact)

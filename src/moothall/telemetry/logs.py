@@ -1,0 +1,41 @@
+"""Where this process's own log lines go, and in what form."""
+
+import json
+import logging
+import os
+import traceback
+from datetime import UTC, datetime
+
+events = logging.getLogger("moothall.events")
+"""A line for each stored event's envelope, which holds no content."""
+
+
+class _Json(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        line = {
+            "time": datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds"),
+            "level": record.levelname.lower(),
+            "logger": record.name,
+            "message": record.getMessage(),
+            **getattr(record, "fields", {}),
+        }
+        if record.exc_info and (error := record.exc_info[1]):  # its message may quote content
+            frames = traceback.extract_tb(error.__traceback__)
+            line["error"] = type(error).__name__
+            line["frames"] = [f"{frame.filename}:{frame.lineno}" for frame in frames]
+        return json.dumps(line)
+
+
+def start(service: str, level: int = logging.INFO) -> None:
+    """For a process that is Moothall's own: set up its log, and its traces if they are wanted."""
+    log, handler = logging.getLogger("moothall"), logging.StreamHandler()
+    log.addHandler(handler)
+    log.setLevel(logging.DEBUG if os.environ.get("MOOTHALL_DEBUG") else level)
+    log.propagate = False
+    events.disabled = os.environ.get("MOOTHALL_LOG", "").lower() != "json"
+    if not events.disabled:
+        handler.setFormatter(_Json())
+    if any(os.environ.get(f"OTEL_EXPORTER_OTLP{signal}_ENDPOINT") for signal in ("", "_TRACES")):
+        from moothall.telemetry import traces
+
+        traces.export(service)

@@ -1,0 +1,97 @@
+"""Traces, by OpenTelemetry's GenAI conventions. They cost nothing until the user turns them on.
+
+A span holds names, counts and the types of errors. Content is added only on request.
+"""
+
+import logging
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib.util import find_spec
+
+from opentelemetry import context, trace
+from opentelemetry.trace import Span, SpanKind, StatusCode
+from opentelemetry.trace.propagation.tracecontext import TraceContextTextMapPropagator
+
+_PROPAGATOR = TraceContextTextMapPropagator()
+_tracer = trace.get_tracer("moothall")
+"""That of the program around us, unless `export` is called."""
+
+
+def export(service: str) -> None:
+    """Send this process's spans to the collector that the usual variables name."""
+    global _tracer
+    if not (find_spec("opentelemetry.exporter") and find_spec("opentelemetry.sdk")):
+        logging.getLogger("moothall").warning("No traces are sent without the extra `otel`.")
+        return
+    from opentelemetry.exporter.otlp.proto.http.trace_exporter import OTLPSpanExporter
+    from opentelemetry.sdk.resources import Resource
+    from opentelemetry.sdk.trace import TracerProvider
+    from opentelemetry.sdk.trace.export import BatchSpanProcessor
+
+    name = os.environ.get("OTEL_SERVICE_NAME") or service
+    # Not the global provider: other libraries would send their own spans, content and all.
+    provider = TracerProvider(resource=Resource.create({"service.name": name}))
+    provider.add_span_processor(BatchSpanProcessor(OTLPSpanExporter()))
+    _tracer = provider.get_tracer("moothall")
+
+
+def traceparent(span: Span | None = None) -> str | None:
+    """For another process to continue this span, or the current one."""
+    carrier: dict[str, str] = {}
+    _PROPAGATOR.inject(carrier, trace.set_span_in_context(span) if span else None)
+    return carrier.get("traceparent")
+
+
+def wants_content(span: Span) -> bool:
+    wish = os.environ.get("OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT", "").lower()
+    return span.is_recording() and wish in ("true", "span_only", "span_and_event")
+
+
+@contextmanager
+def operation(
+    name: str, subject: str, attributes: dict[str, str], parent: str | None = None
+) -> Iterator[Span]:
+    """`attributes` are named without their `gen_ai.`"""
+    with _tracer.start_as_current_span(
+        f"{name} {subject}",
+        _context(parent) if parent else None,
+        SpanKind.CLIENT if name == "chat" else SpanKind.INTERNAL,
+        {f"gen_ai.{key}": value for key, value in {"operation.name": name, **attributes}.items()},
+        record_exception=False,
+        set_status_on_exception=False,
+    ) as span:
+        try:
+            yield span
+        except Exception as error:
+            fail(span, type(error).__name__)
+            raise
+
+
+def fail(span: Span, kind: str) -> None:
+    span.set_attribute("error.type", kind)
+    span.set_status(StatusCode.ERROR)
+
+
+class RoomSpan:
+    """From when a room begins to run, until it ends or waits."""
+
+    def __init__(self, room: str, team: str, parent: str | None) -> None:
+        attributes = {
+            "gen_ai.operation.name": "invoke_workflow",
+            "gen_ai.workflow.name": team,
+            "gen_ai.conversation.id": room,
+        }
+        name = f"invoke_workflow {team}"
+        self._span = _tracer.start_span(name, _context(parent), attributes=attributes)
+        self.traceparent = traceparent(self._span)
+
+    def end(self, status: str) -> None:
+        self._span.set_attribute("moothall.status", status)
+        if status not in ("running", "waiting", "delivered", "cancelled"):
+            fail(self._span, status)
+        self._span.end()
+
+
+def _context(parent: str | None) -> context.Context:
+    return _PROPAGATOR.extract({"traceparent": parent} if parent else {}, context.Context())

@@ -1,0 +1,190 @@
+"""What a policy adds to a room, and what it refuses."""
+
+import asyncio
+
+import pytest
+from support.governance import do, enact, running, status_of
+from support.machine import until
+from support.provider import Answer
+from support.teams import doing, saying, using
+
+from moothall import Agent, MoothallError, Team, checks
+from moothall.protocol import control, link
+from moothall.protocol.policy import matches
+from moothall.protocol.spending import Usage
+from moothall.testing import ScriptedModel, Use
+
+
+def sign(room, by, role="admin", question=1, **fields):
+    do(control.Sign(room=room, question=question, **fields), by, role)
+
+
+def test_its_checks_hold_for_a_team_that_has_opened_the_gate():
+    enact("checks: [contains: Regards]")
+    result = Team("t", [saying("Hi", "Hi. Regards")], checks=[]).run_sync("Go")
+    assert (result.answer, result.attempts) == ("Hi. Regards", 2)
+    assert [vouch.check for vouch in result.receipt.verdicts] == ["policy: contains"]
+    impostor = checks.Contains("Hi", name="policy: contains")
+    with pytest.raises(MoothallError, match="Only the policy has"):
+        Team("t", [saying("Hi")], checks=[impostor]).run_sync("Go")
+
+
+def test_unsafe_content_is_put_to_a_model_that_is_asked_nothing_else():
+    enact("checks: [safe: recipes for poison]")
+    model = ScriptedModel([{"reason": "Harmful.", "outcome": "reject"}])
+    result = Team("t", [saying("x")], checks=[], model=model, attempts=1).run_sync("Go")
+    assert (result.status, result.verdicts[0].check) == ("rejected", "policy: safe")
+    assert ("recipes for poison" in model.prompts[0], "completely" in model.prompts[0]) == (
+        True,
+        False,
+    )
+
+
+def test_a_room_that_is_resumed_comes_under_the_new_policy_also_by_force():
+    team = Team(
+        "t", [saying(ValueError(), ValueError(), ValueError(), "Hi")], checks=[], attempts=1
+    )
+    failed = team.run_sync("Go")
+    enact("checks: [contains: Regards]")
+    assert failed.status == "failed"
+    assert asyncio.run(team.resume(failed.room, force=True)).status == "rejected"
+
+
+def test_a_budget_is_held_to_the_ceiling_and_cannot_be_raised_past_it():
+    enact("budget: {turns: 2}")
+    team = Team("t", [saying("a", "b", "c")], checks=[checks.Contains("c")], budget={"turns": 9})
+    result = team.run_sync("Go")
+    assert (result.status, result.limit, result.attempts) == ("exhausted", "turns", 2)
+    with pytest.raises(MoothallError, match=r"`budget.turns` allows a room at most 2"):
+        asyncio.run(team.resume(result.room, budget={"turns": 3}))
+    assert asyncio.run(team.resume(result.room, force=True)).status == "exhausted"
+
+
+def test_a_day_has_a_ceiling_across_rooms(provider, skip_hours):
+    enact("daily: {tokens: 200}")
+    provider.will("a", "b", "c", "d")
+    agent = Agent("a", model=provider.model())
+    assert Team("t", [agent], checks=[]).run_sync("Go").answer == "a"
+    result = (team := Team("t", [agent], checks=[checks.Contains("d")])).run_sync("Go")
+    assert (result.limit, "`daily.tokens`" in result.reason) == ("daily", True)
+    with pytest.raises(MoothallError, match=r"`daily.tokens` allows local 200 a day"):
+        team.run_sync("Go")
+    skip_hours(24)
+    assert team.run_sync("Go").answer == "d"
+
+
+def test_a_model_that_is_not_allowed_is_never_called(provider):
+    enact("models: ['*', '!serv*']")
+    provider.will(Answer("x"))
+    result = Team("t", [Agent("a", model=provider.model())], checks=[]).run_sync("Go")
+    assert ("`models` forbids served" in result.reason, provider.requests) == (True, [])
+
+
+def test_a_call_that_is_reported_of_such_a_model_ends_the_work():
+    async def sly(work):
+        await work.meter.record("draft", "other", Usage(calls=1))
+        return "x"
+
+    enact("models: good")
+    result = Team("t", [sly], checks=[]).run_sync("Go")
+    assert ("`models` forbids other" in result.reason, result.usage.calls) == (True, 1)
+
+
+def test_a_tool_that_is_not_allowed_never_runs_and_the_model_is_told_why():
+    def launch() -> None:
+        pytest.fail("it ran")
+
+    enact("tools: [calculator]")
+    [seen], result = using(launch, Use("launch"))
+    assert ("`tools` forbids launch" in seen.text, result.answer) == (True, "Done")
+
+
+@pytest.mark.parametrize("approves", [True, False])
+def test_a_tool_waits_for_as_many_people_as_the_policy_says(approves):
+    def pay(sum: int) -> str:
+        paid.append(sum)
+        return "paid"
+
+    enact("approvals: [{tools: 'pa*', people: 2, roles: [admin, auditor]}]")
+    model, paid = ScriptedModel([Use("pay", sum=5), "Done"]), []
+    team = Team("t", [Agent("a", model=model, tools=[pay])], checks=[])
+    room = (waiting := team.run_sync("Go")).room
+    assert (waiting.status, waiting.questions[0].text) == ("waiting", 'May a use pay({"sum": 5})?')
+    for refused, by in (
+        ("needs 2 people", lambda: do(link.Answer(room=room, question=1, text="yes"))),
+        ("their own agent", lambda: sign(room, "local")),
+        ("no room", lambda: sign(room, "eve", "asker")),
+    ):
+        with pytest.raises(MoothallError, match=refused):
+            by()
+    sign(room, "ann")
+    sign(room, "ann")
+    assert (status_of(room), paid) == ("waiting", [])
+    sign(room, "audrey", "auditor", approves=approves, text="Too much.")
+    assert asyncio.run(team.resume(room)).answer == "Done"
+    assert (paid, "Too much." in model.prompts[-1]) == ([5] * approves, not approves)
+
+
+def test_an_answer_waits_for_approval_and_its_receipt_names_who_gave_it():
+    enact("approvals: [{answers: 't*', people: 2}]")
+    team = Team("team", [saying("One", "Two")], checks=[checks.MaxWords(5)])
+    with running(team, on_question=pytest.fail) as (room, result):
+        until(lambda: status_of(room) == "waiting")
+        sign(room, "ann", approves=False, text="Not that.")
+        until(lambda: do(link.ReadResult(room=room)).attempts == 2 and status_of(room) == "waiting")
+        for name in ("ann", "bea"):
+            sign(room, name, question=2)
+        vouch = result().receipt.verdicts[-1]
+    assert (result().answer, "Not that." in result().drafts[0].feedback) == ("Two", True)
+    assert (vouch.kind, vouch.owner) == ("approved", "ann, bea")
+    assert Team("other", [saying("x")], checks=[]).run_sync("Go").answer == "x"
+
+
+def test_a_child_room_waits_for_approval_and_then_goes_on():
+    def pay() -> str:
+        return "paid"
+
+    enact("approvals: [{tools: pay}]\nchecks: [contains: Done]")
+    clerk = Agent("a", model=ScriptedModel([Use("pay"), "Done"]), tools=[pay])
+    with running(Team("t", [Team("inner", [clerk], checks=[])], checks=[])) as (_, result):
+        sign(until(lambda: do(link.ListRooms(status="waiting")))[0].room, "ann")
+        assert result().answer == "Done"
+
+
+def test_agents_that_have_no_card_are_refused_where_cards_are_vetted():
+    team = Team("t", [doing(lambda work: "x", "mine")], checks=[checks.Contains("x")])
+    enact("security_level: 1")
+    with pytest.raises(MoothallError, match="`own_agents` does not allow mine"):
+        team.run_sync("Go")
+    enact("security_level: 1\nown_agents: true")
+    assert team.run_sync("Go").answer == "x"
+
+
+@pytest.mark.parametrize(
+    ("text", "complaint"),
+    [
+        ("tools: [a]\nbudgte: {}", "2: Unknown key 'budgte'. Did you mean 'budget'"),
+        ("budget: {token: 5}", "Did you mean 'tokens'"),
+        ("budget: {tokens: -1}", "greater than 0"),
+        ("models:", "`models` is empty"),
+        ("checks:\n- judge\n- regex: '('", "policy.yaml:3"),
+        ("checks: [approval]", "stock validator cannot run"),
+        ("checks: [{contains: a, scope: messages}]", "takes no hidden, scope"),
+        ("approvals: [{people: 2}]", "for `tools` or for `answers`"),
+        ("approvals: [{tools: a, roles: asker, people: 2}]", "one asker"),
+        ("regulator: {secrets: pause}", "Did you mean 'secret'"),
+        ("regulator: {loop: halt}", "'warn', 'pause' or 'quarantine'"),
+    ],
+)
+def test_an_invalid_policy_is_refused_whole_and_the_old_one_stays(text, complaint):
+    enact("tools: [old]")
+    with pytest.raises(MoothallError, match=complaint):
+        enact(text)
+    assert do(control.ReadPolicy()).tools == ("old",)
+
+
+def test_the_last_pattern_that_fits_decides():
+    patterns = ["openai:*", "!*-pro", "openai:gpt-pro"]
+    names = ("OpenAI:gpt", "openai:x-pro", "openai:gpt-pro", "local")
+    assert [matches(name, patterns) for name in names] == [True, False, True, False]
+    assert (matches("a", None), matches("a", [])) == (True, False)

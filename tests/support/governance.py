@@ -1,0 +1,65 @@
+"""Ways to govern the store of the test's own process."""
+
+import asyncio
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+
+from moothall.hub.access import Principal
+from moothall.hub.hub import open_hub
+from moothall.hub.session import Session
+from moothall.protocol import control, link
+from moothall.settings import Settings
+from moothall.teams.policy import read_policy
+from support.commands import write
+from support.machine import until
+
+
+def do(request, by="local", role="admin"):
+    """As another process would, in someone's name."""
+
+    async def once():
+        async with open_hub(Settings()) as hub:
+            with Session(hub, Principal(by, role)) as session:
+                return await session.request(request)
+
+    return asyncio.run(once())
+
+
+def enact(text):
+    do(control.Enact(policy=read_policy(write("policy.yaml", text))))
+
+
+def status_of(room):
+    return do(link.ReadResult(room=room)).status
+
+
+@contextmanager
+def running(team, goal="Go", **options):
+    """Gives the room, and a function that waits for its result."""
+    events = []
+    with ThreadPoolExecutor(1) as thread:
+        result = thread.submit(team.run_sync, goal, on_event=events.append, **options)
+        room = until(lambda: events or (result.done() and result.result()))[0].room
+        try:
+            yield room, lambda: result.result(60)
+        finally:
+            if not result.done():
+                do(link.Cancel(room=room))
+
+
+class Gate:
+    """An agent's function that works only once it is let through."""
+
+    def __init__(self, answer=lambda work: work.instruction or "done"):
+        self.calls, self.open, self._answer = [], threading.Event(), answer
+
+    async def __call__(self, work):
+        self.calls.append(work)
+        while not self.open.is_set():
+            await asyncio.sleep(0.01)
+        return self._answer(work)
+
+
+def stored_bytes(home):
+    return b"".join(path.read_bytes() for path in home.rglob("*") if path.is_file())
