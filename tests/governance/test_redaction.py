@@ -72,7 +72,8 @@ def test_what_is_found(text, left):
     [
         "On 2026-03-01 at 10:30:15, 1,234,567.89 euros; 3.14159265358; 1767225600; 12.03.2026",
         "def login(password: str): secret = get_secret(); return x @ y  # the password is wrong",
-        f"4111 1111 1111 1112, version 1.2.3, 192.168.10.12, {sha256(b'')}, scikit-learn-1-2-3-4-5-6",
+        f"4111 1111 1111 1112, version 1.2.3, 192.168.10.12, {sha256(b'')}",
+        "scikit-learn-1-2-3-4-5-6",
     ],
 )
 def test_what_is_left_alone(text):

@@ -97,7 +97,8 @@ def _print_account(account: "Account") -> None:
         [
             (
                 *(c.member, c.agent or "-", c.owner, str(c.messages)),
-                *(*map(names, (c.drafts, c.passed, c.tools, c.models)), output.cost(c.usage)),
+                *(names(c.drafts), names(c.passed), names(c.tools), names(c.models)),
+                output.cost(c.usage),
             )
             for c in account.contributions
         ],
