@@ -41,7 +41,8 @@ class RunningHub:
 
     def token(self, name, role="agent", seconds=None):
         if name not in self._tokens:
-            self._tokens[name] = self._in_directory(lambda d: d.issue(LOCAL, name, role, seconds))
+            issued = self._in_directory(lambda d: d.issue(LOCAL, name, role, seconds))
+            self._tokens[name] = issued.secret
         return self._tokens[name]
 
     def revoke(self, name):

@@ -10,6 +10,7 @@ import typer
 
 from moothall.cli import (
     auditing,
+    console,
     exports,
     governing,
     machine,
@@ -31,7 +32,7 @@ app = typer.Typer(
 )
 for command in (
     *(running.ask, running.run, running.resume, running.reply, machine.new, machine.draw),
-    *(rooms.rooms, rooms.show, rooms.cancel),
+    *(console.console, rooms.rooms, rooms.show, rooms.cancel),
     *(network.serve, network.join, network.mcp, network.leave, network.agents),
     *(steering.pause, steering.guide, steering.remove, steering.replace, steering.approve),
     *(governing.quarantine, governing.stop, governing.regulate, governing.assess),

@@ -16,6 +16,9 @@ if TYPE_CHECKING:
 def serve(
     host: Annotated[str, typer.Option(help="0.0.0.0 lets other machines in.")] = "127.0.0.1",
     port: Annotated[int, typer.Option(min=0, max=65535)] = 8470,
+    server_name: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="A name that clients reach it by.")
+    ] = None,
     db: Db = None,
     team: Annotated[list[str] | None, typer.Option(metavar="FILE", help="A team to offer.")] = None,
     model: Annotated[
@@ -59,17 +62,8 @@ def serve(
     checks = None if flags is None else [each.terms() for each in checks_from(flags, Path())]
     rules = read_policy(policy) if policy else None
     serving = Serving(
-        host,
-        port,
-        team or (),
-        model,
-        tls_cert,
-        tls_key,
-        limits,
-        lease_seconds,
-        checks,
-        rules,
-        webhook,
+        *(host, port, server_name or (), team or (), model, tls_cert, tls_key),
+        *(limits, lease_seconds, checks, rules, webhook),
     )
     serve(serving, Settings(db=db) if db else Settings())
 

@@ -1,14 +1,19 @@
-"""One request to the hub, from a command."""
+"""Requests to the hub, from a command."""
 
+from collections.abc import Awaitable, Callable
 from typing import TYPE_CHECKING, TypeVar
 
 if TYPE_CHECKING:
-    from moothall.protocol.link import Request
+    from moothall.protocol.link import Link, Request
 
 R = TypeVar("R")
 
 
 def ask(request: "Request[R]", hub: str | None) -> R:
+    return on_link(lambda link: link.request(request), hub)
+
+
+def on_link(action: Callable[["Link"], Awaitable[R]], hub: str | None) -> R:
     import asyncio
 
     from moothall.client.address import Address
@@ -16,6 +21,6 @@ def ask(request: "Request[R]", hub: str | None) -> R:
 
     async def once() -> R:
         async with connect(Address.find(hub)) as client:
-            return await client.hub.request(request)
+            return await action(client.hub)
 
     return asyncio.run(once())

@@ -1,12 +1,13 @@
 """`rooms`, `show` and `cancel`."""
 
+import sys
 from typing import Annotated
 
 import typer
 
 from moothall.cli import output
 from moothall.cli.arguments import AsJson, Hub, Room
-from moothall.cli.requests import ask
+from moothall.cli.requests import ask, on_link
 
 
 def rooms(
@@ -33,11 +34,22 @@ def rooms(
     output.print_table(("ROOM", "OPENED", "STATUS", "TEAM", "SPENT", "GOAL"), rows)
 
 
-def show(room: Room, hub: Hub = None, as_json: AsJson = False) -> None:
+def show(
+    room: Room,
+    html: Annotated[bool, typer.Option("--html", help="As one page, to share.")] = False,
+    hub: Hub = None,
+    as_json: AsJson = False,
+) -> None:
     """Print a room's conversation, verdicts and cost."""
     from moothall.cli.transcript import Transcript
     from moothall.protocol.link import ReadEvents, ReadResult
 
+    if html:
+        from moothall.server.console.page import page
+
+        # As bytes, since a changed line ending would break the hashes in the page's policy.
+        sys.stdout.buffer.write(on_link(lambda link: page(link, room), hub).encode())
+        return
     result = ask(ReadResult(room=room), hub)
     if as_json:
         output.print_json(result)

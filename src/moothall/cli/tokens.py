@@ -29,7 +29,7 @@ def create(
     from moothall.hub.access import LOCAL
 
     seconds = None if expires is None else _seconds(expires)
-    print(_in_directory(db, lambda directory: directory.issue(LOCAL, name, role, seconds)))
+    print(_in_directory(db, lambda directory: directory.issue(LOCAL, name, role, seconds)).secret)
 
 
 @app.command("list")
@@ -40,9 +40,9 @@ def list_tokens(db: Db = None, as_json: AsJson = False) -> None:
         await directory.catch_up()
         return directory
 
-    tokens = _in_directory(db, read).tokens.values()
+    tokens = _in_directory(db, read).listed_tokens
     if as_json:
-        output.print_json([token.model_dump(exclude={"digest"}) for token in tokens])
+        output.print_json([token.model_dump(exclude={"secret"}) for token in tokens])
         return
     rows = [(t.name, t.role, output.moment(t.expires) if t.expires else "never") for t in tokens]
     output.print_table(("NAME", "ROLE", "EXPIRES"), rows)

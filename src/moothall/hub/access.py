@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from moothall.hub.room import LiveRoom, no_such_room
 from moothall.protocol.cards import Role
-from moothall.protocol.directory import Registered
+from moothall.protocol.directory import Registered, Use
 from moothall.protocol.events import Reader
 
 
@@ -14,6 +14,7 @@ class Principal:
     role: Role
     token: str | None = None
     """Its digest. Absent in process, where the store's own file rights decide."""
+    use: Use = "token"
 
     @property
     def oversees(self) -> bool:

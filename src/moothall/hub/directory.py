@@ -11,11 +11,15 @@ from moothall.hub.journal import Journal
 from moothall.hub.orders import Orders
 from moothall.hub.room import now
 from moothall.protocol.cards import HUB, Role
-from moothall.protocol.directory import Issued, Left, Registered, Withdrawn
+from moothall.protocol.directory import Issued, Left, Registered, Token, Use, Withdrawn
 from moothall.protocol.facts import Fact
 from moothall.protocol.limits import HubLimits
+from moothall.protocol.link import END
 from moothall.protocol.values import sha256
 from moothall.store.logs import Logs
+
+ADMIN = "admin"
+_BROWSER_MS = 12 * 3_600_000
 
 
 class Directory:
@@ -35,7 +39,7 @@ class Directory:
         digest = sha256(token.encode(errors="replace"))
         if (issued := self.tokens.get(digest)) is None:
             raise _not_valid()
-        self.require_valid(principal := Principal(issued.name, issued.role, digest))
+        self.require_valid(principal := Principal(issued.name, issued.role, digest, issued.use))
         return principal
 
     def require_valid(self, principal: Principal) -> None:
@@ -45,14 +49,39 @@ class Directory:
         if issued is None or (issued.expires is not None and issued.expires <= now()):
             raise _not_valid()
 
-    async def issue(self, by: Principal, name: str, role: Role, seconds: float | None) -> str:
+    async def issue(self, by: Principal, name: str, role: Role, seconds: float | None) -> Token:
         if name in (LOCAL.name, HUB) or not re.fullmatch(r"\w[\w.@+-]{0,63}", name):
             raise Refusal(
                 "invalid", f"A token cannot be named {name!r}. Use letters, digits and . @ + - _"
             )
-        token, issued = _mint(name, role, None if seconds is None else now() + int(seconds * 1000))
-        await self.record(by, lambda: issued)
-        return token
+        expires = None if seconds is None else now() + int(seconds * 1000)
+        return await self._issue(by, name, role, expires, "token")
+
+    async def issue_link(self, by: Principal) -> Token:
+        """On the hub's own machine, the link signs its first admin in."""
+        name = ADMIN if by == LOCAL else by.name
+        return await self._issue(by, name, by.role, self._browser_expiry(by), "link")
+
+    async def sign_in(self, by: Principal) -> Token:
+        """Swap a token or a link for a browser's token. That of a link is spent by it."""
+        expires = self._browser_expiry(by)
+        if by.use == "link":
+            await self.sign_out(by)
+        return await self._issue(by, by.name, by.role, expires, "browser")
+
+    async def sign_out(self, by: Principal) -> None:
+        def decide() -> Fact:
+            self.require_valid(by)
+            return Withdrawn(name=by.name, digest=by.token)
+
+        if by.use == "token":
+            raise Refusal("invalid", "This is no browser's token. Use `moothall token revoke`.")
+        await self.record(by, decide)
+
+    @property
+    def listed_tokens(self) -> list[Token]:
+        own = (t for t in self.tokens.values() if t.use == "token" and not t.name.startswith(STOCK))
+        return [Token(name=t.name, role=t.role, expires=t.expires) for t in own]
 
     def lend(self, name: str, role: Role = "agent") -> str:
         """A token for an agent that `serve` starts. It is not stored, so it ends with the hub."""
@@ -105,11 +134,28 @@ class Directory:
     async def record(self, by: Principal, decide: Callable[[], Fact | None]) -> None:
         await self._journal.record(f"@{by.name}", decide)
 
+    async def _issue(
+        self, by: Principal, name: str, role: Role, expires: int | None, use: Use
+    ) -> Token:
+        if name.startswith(STOCK):
+            raise Refusal("forbidden", "The hub's own agents cannot sign in.")
+        secret, issued = _mint(name, role, expires, use)
+        await self.record(by, lambda: issued)
+        return Token(name=name, role=role, expires=expires, secret=secret)
+
+    def _browser_expiry(self, by: Principal) -> int:
+        """What comes of a token never outlasts it."""
+        own = self.tokens.get(by.token or "")
+        return min(now() + _BROWSER_MS, (own and own.expires) or END)
+
     def _apply(self, fact: Fact) -> None:
         self.orders.apply(fact)
         match fact:
             case Issued():
-                self.tokens[fact.digest], self.has_issued = fact, True
+                self.tokens[fact.digest] = fact
+                self.has_issued |= fact.use == "token"
+            case Withdrawn(digest=str(digest)):
+                self.tokens.pop(digest, None)
             case Withdrawn():
                 self.tokens = {d: t for d, t in self.tokens.items() if t.name != fact.name}
             case Registered():
@@ -124,10 +170,11 @@ class Directory:
                 self.on_card(fact.handle)
 
 
-def _mint(name: str, role: Role, expires: int | None) -> tuple[str, Issued]:
+def _mint(name: str, role: Role, expires: int | None, use: Use = "token") -> tuple[str, Issued]:
     # Too random to guess, so a plain hash keeps it as well as a slow one would.
     token = f"mh_{secrets.token_hex(24)}"
-    return token, Issued(name=name, role=role, digest=sha256(token.encode()), expires=expires)
+    digest = sha256(token.encode())
+    return token, Issued(name=name, role=role, digest=digest, expires=expires, use=use)
 
 
 def _not_valid() -> Refusal:

@@ -146,6 +146,11 @@ class Charter(Value):
     def with_members(self, members: dict[str, Member]) -> Self:
         return self.model_copy(update={"members": self.members | members})
 
+    def for_show(self) -> Self:
+        """Without its checks' terms, which may be hidden, and the paths that it came from."""
+        checks = tuple(check.model_copy(update={"terms": None}) for check in self.checks)
+        return self.model_copy(update={"checks": checks, "origin": None})
+
     @model_validator(mode="after")
     def _keeps_authors_from_their_own_drafts(self) -> Self:
         authors = {speaker for step in self.flow.steps.values() for speaker in step.speakers}

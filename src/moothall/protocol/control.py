@@ -4,6 +4,8 @@ from typing import Annotated, Literal
 
 from pydantic import Field, StringConstraints
 
+from moothall.protocol.cards import Role
+from moothall.protocol.directory import Token
 from moothall.protocol.link import Cursor, PageSize, Request
 from moothall.protocol.policy import Policy
 from moothall.protocol.results import Account, Page
@@ -117,3 +119,27 @@ class Audit(Request[Page]):
 class ReadAccount(Request[Account]):
     type: Literal["read_account"] = "read_account"
     room: str
+
+
+class ListTokens(Request[list[Token]]):
+    type: Literal["list_tokens"] = "list_tokens"
+
+
+class IssueToken(Request[Token]):
+    """Each request makes another token."""
+
+    type: Literal["issue_token"] = "issue_token"
+    name: str
+    role: Role
+    seconds: Annotated[float, Field(gt=0, le=1e10)] | None = None
+
+
+class RevokeTokens(Request[None]):
+    type: Literal["revoke_tokens"] = "revoke_tokens"
+    name: str
+
+
+class IssueLink(Request[Token]):
+    """A secret with which one browser can sign in as you, for the next twelve hours."""
+
+    type: Literal["issue_link"] = "issue_link"

@@ -29,6 +29,10 @@ class Offer(Value):
     goal: str = ""
 
 
+Use = Literal["token", "link", "browser"]
+"""A `link` signs a browser in, once. The `browser` then holds a token that soon expires."""
+
+
 class Issued(Fact):
     """A token. Tokens of the same name are the same owner."""
 
@@ -37,12 +41,23 @@ class Issued(Fact):
     digest: Digest
     """The SHA-256 of the token, which itself is never stored."""
     expires: int | None = None
+    use: Use = "token"
+
+
+class Token(Value):
+    """What is known of a token. Its `secret` is told only once."""
+
+    name: str
+    role: Role
+    expires: int | None
+    secret: str | None = None
 
 
 class Withdrawn(Fact):
-    """Every token of this name, up to now, is revoked."""
+    """Every token of this name, up to now, is revoked; or the one with this digest."""
 
     name: str
+    digest: Digest | None = None
 
 
 class Registered(Fact):
@@ -84,6 +99,14 @@ class Listing(Card):
     security_level: int | None = None
     """From the latest assessment of this very card."""
     quarantined: bool = False
+
+
+class OfferedTeam(Value):
+    card: Listing
+    charter: Charter
+    """Without the terms of its checks."""
+    goal: str
+    """What it takes as its goal if it is given none."""
 
 
 class Found(Value):

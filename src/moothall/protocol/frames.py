@@ -15,10 +15,11 @@ ToHub = Annotated[
     | (link.Heartbeat | link.Complete | link.Drop | link.Report | link.Think | link.Act)
     | (link.Observe | link.Stream | link.Scout | link.ReadState | link.WriteState)
     | (link.Watch | link.ReadResult | link.ReadEvents | link.ReadArtifact)
-    | (link.Export | link.ListRooms)
+    | (link.Export | link.ListRooms | link.ListTeams | link.ReadInbox | link.ReadTotals)
     | (control.Pause | control.Guide | control.Dismiss | control.Sign | control.Erase)
     | (control.Quarantine | control.Stop | control.Enact | control.ReadPolicy)
-    | (control.Alert | control.Assess | control.Audit | control.ReadAccount),
+    | (control.Alert | control.Assess | control.Audit | control.ReadAccount)
+    | (control.ListTokens | control.IssueToken | control.RevokeTokens | control.IssueLink),
     Field(discriminator="type"),
 ]
 

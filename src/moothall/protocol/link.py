@@ -7,12 +7,12 @@ from pydantic import Field, StringConstraints
 from moothall.protocol.board import Candidate
 from moothall.protocol.cards import Card, Kind, Name
 from moothall.protocol.charter import Charter
-from moothall.protocol.directory import Found, Listing, Offer
+from moothall.protocol.directory import Found, Listing, Offer, OfferedTeam
 from moothall.protocol.events import Event
 from moothall.protocol.facts import Asked, Given, Recalled, Status
 from moothall.protocol.moves import Move
 from moothall.protocol.notices import Notice
-from moothall.protocol.results import Result, Summary
+from moothall.protocol.results import Pending, Result, Summary, Total
 from moothall.protocol.spending import Budget, Call
 from moothall.protocol.terms import Terms
 from moothall.protocol.uses import Intent, Key, Observation
@@ -293,6 +293,29 @@ class ListRooms(Request[list[Summary]]):
     thread: str = ""
     """Only your own rooms whose thread begins with this."""
     status: Status | None = None
+    query: Annotated[str, StringConstraints(max_length=200)] = ""
+    """Words that must all be in the room's id, team, asker or the beginning of its goal."""
+    agent: str | None = None
+    """The handle on the hub of one of its members."""
+
+
+class ListTeams(Request[list[OfferedTeam]]):
+    """The teams that you may give a goal."""
+
+    type: Literal["list_teams"] = "list_teams"
+
+
+class ReadInbox(Request[list[Pending]]):
+    """The questions that wait for your reply or your approval, oldest room first."""
+
+    type: Literal["read_inbox"] = "read_inbox"
+
+
+class ReadTotals(Request[list[Total]]):
+    """Of the rooms that you can list."""
+
+    type: Literal["read_totals"] = "read_totals"
+    days: Annotated[int, Field(ge=1, le=366)] = 30
 
 
 class Link(Protocol):

@@ -95,6 +95,27 @@ class Summary(Value):
     erased: bool = False
 
 
+class Pending(Value):
+    """A question in someone's inbox."""
+
+    room: Summary
+    question: Question
+
+
+class Total(Value):
+    """One team's rooms of one day, without child rooms, whose cost their parents hold."""
+
+    day: int
+    """Its first millisecond, in UTC."""
+    team: str
+    rooms: int
+    finished: int
+    """Those that came to an end by themselves."""
+    delivered: int
+    tokens: int
+    usd: float
+
+
 class Experience(NamedTuple):
     """A task that a registered agent got past the gate."""
 

@@ -12,7 +12,8 @@ from moothall.protocol.verdicts import Verdict
 def schema() -> str:
     bodies = facts.FACTS.values()
     replies: list[type] = [link.Opening, directory.Found, results.Result, results.Summary]
-    replies += [results.Page, results.Account]
+    replies += [results.Page, results.Account, results.Pending, results.Total]
+    replies += [directory.OfferedTeam, directory.Token]
     types: dict[str, Any] = {"ToHub": frames.ToHub, "FromHub": notices.FromHub}
     types |= {kind.__name__: kind for kind in (*bodies, *replies, Verdict)}
     named, whole = TypeAdapter.json_schemas(

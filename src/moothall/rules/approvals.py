@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from moothall.errors import Refusal
 from moothall.protocol import facts, policy
-from moothall.protocol.cards import HUB
+from moothall.protocol.cards import HUB, Role
 from moothall.protocol.charter import GateCheck
 from moothall.protocol.events import Entry
 from moothall.protocol.oversight import Signed
@@ -85,6 +85,14 @@ def sign(room: Room, command: commands.Sign) -> list[Entry]:
         people = {"owner": ", ".join(signers if command.approves else signers[-1:])}
         entries.append(verdict._replace(fact=verdict.fact.model_copy(update=people)))
     return entries
+
+
+def awaits(room: Room, asked: facts.Questioned, name: str, role: Role) -> bool:
+    """Whether this person's approval would count."""
+    try:
+        return bool(sign(room, commands.Sign(name, role, asked.question, True, "")))
+    except Refusal:
+        return False
 
 
 def after(room: Room, by: str, fact: Signed) -> Room:

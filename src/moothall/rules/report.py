@@ -17,7 +17,7 @@ def result_of(room: Room, events: Sequence[Event]) -> Result:
     outcome, receipt = room.goal.result, ended.receipt if ended else None
     answer = outcome.content if outcome and room.status == "delivered" else None
     questions = [
-        _question(room, asked)
+        question(room, asked)
         for asked in room.open_questions
         if room.status in ("running", "waiting") and asked in known
     ]
@@ -52,7 +52,7 @@ def _reason(room: Room, ended: facts.Ended | None) -> str:
     return ended.reason if ended else ""
 
 
-def _question(room: Room, asked: facts.Questioned) -> Question:
+def question(room: Room, asked: facts.Questioned) -> Question:
     job = room.jobs[asked.work]
     return Question(
         number=asked.question,

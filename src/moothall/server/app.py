@@ -1,6 +1,6 @@
 """The hub as an ASGI application."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from importlib.metadata import version
 
 from fastapi import Depends, FastAPI, Request, Response
@@ -15,8 +15,9 @@ from starlette.types import ASGIApp
 from moothall.errors import MoothallError, Refusal, RefusalCode
 from moothall.hub.hub import Hub
 from moothall.protocol.notices import Refused
-from moothall.server import control, openai
-from moothall.server.door import OPEN_TO_ALL, Door
+from moothall.server import control, openai, tokens
+from moothall.server.console import files
+from moothall.server.door import HEALTH, Door
 from moothall.server.extras import Lazily
 from moothall.server.link import serve_link
 from moothall.server.metrics import Metrics
@@ -24,30 +25,31 @@ from moothall.server.refusals import as_response
 from moothall.server.routes import router
 
 
-def create_app(hub: Hub, ready: Callable[[], bool]) -> ASGIApp:
+def create_app(hub: Hub, ready: Callable[[], bool], names: Collection[str] | None) -> ASGIApp:
     # The interactive pages would load their scripts from another site.
     app = FastAPI(title="Moothall", version=version("moothall"), docs_url=None, redoc_url=None)
     app.state.hub = hub
     # The door checks tokens. This only tells readers of the OpenAPI document that it does.
     bearer = Depends(HTTPBearer(auto_error=False))
-    for routes in (router, control.router):
+    for routes in (router, control.router, tokens.router):
         app.include_router(routes, dependencies=[bearer], responses={"4XX": {"model": Refused}})
     app.add_api_route("/metrics", Metrics(hub).serve, dependencies=[bearer], name="metrics")
     app.add_api_websocket_route(f"{router.prefix}/link", serve_link)
     app.include_router(openai.router, dependencies=[bearer])
     app.router.routes += [
+        *files.routes(),
         Route("/mcp", Lazily("mcp", hub)),
         Route("/a2a/{path:path}", Lazily("a2a", hub)),
     ]
     for error in (MoothallError, ValidationError, RequestValidationError, HTTPException):
         app.add_exception_handler(error, _refuse)
 
-    @app.get(OPEN_TO_ALL)
+    @app.get(HEALTH)
     async def health() -> Response:
         """200 once the hub and the agents that it starts are ready, and 503 until then."""
         return JSONResponse({"ready": ready()}, 200 if ready() else 503)
 
-    return Door(app, hub)
+    return Door(app, hub, names)
 
 
 async def _refuse(_: Request, error: Exception) -> Response:

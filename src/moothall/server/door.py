@@ -1,17 +1,21 @@
-"""What every connection passes before a route sees it: the token first, then the limits."""
+"""What every connection passes before a route sees it: its site, its token, and the limits."""
 
 import asyncio
+from collections.abc import Collection
 from contextlib import ExitStack, suppress
 
 from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from moothall.errors import MoothallError
+from moothall.errors import MoothallError, Refusal
 from moothall.hub.hub import Hub
 from moothall.protocol.frames import require_fit
+from moothall.server.console.files import FILES
 from moothall.server.refusals import as_response
+from moothall.server.sites import require_own_site
 
-OPEN_TO_ALL = "/healthz"
+HEALTH = "/healthz"
+_SIGN_IN = ("POST", "/api/v1/session")
 
 
 class SlowReader(Exception):
@@ -19,11 +23,11 @@ class SlowReader(Exception):
 
 
 class Door:
-    def __init__(self, app: ASGIApp, hub: Hub) -> None:
-        self._app, self._hub = app, hub
+    def __init__(self, app: ASGIApp, hub: Hub, names: Collection[str] | None) -> None:
+        self._app, self._hub, self._names = app, hub, names
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] == "http" and scope["path"] == OPEN_TO_ALL:
+        if scope["type"] == "http" and scope["path"] == HEALTH:
             await self._app(scope, receive, send)
             return
         hub, headers = self._hub, Headers(scope=scope)
@@ -39,7 +43,13 @@ class Door:
 
         with ExitStack() as stack:
             try:
+                require_own_site(headers, self._names)
+                if scope["type"] == "http" and scope["path"] in FILES:
+                    await self._app(scope, receive, send)
+                    return
                 principal = await hub.directory.authenticate(token)
+                if principal.use == "link" and (scope.get("method"), scope["path"]) != _SIGN_IN:
+                    raise Refusal("unauthorized", "This is a link's secret. Open it in a browser.")
                 hub.quotas.count_request(principal.name)
                 stack.enter_context(hub.quotas.connection(principal.name))
                 if scope["type"] == "http":

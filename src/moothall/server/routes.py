@@ -16,10 +16,10 @@ from moothall.hub.session import Session
 from moothall.protocol import link, notices
 from moothall.protocol.cards import Kind
 from moothall.protocol.content import Artifact
-from moothall.protocol.directory import Found
+from moothall.protocol.directory import Found, OfferedTeam
 from moothall.protocol.events import Event
 from moothall.protocol.facts import Asked, Given, Status
-from moothall.protocol.results import Result, Summary
+from moothall.protocol.results import Pending, Result, Summary, Total
 from moothall.protocol.values import Json, Value
 
 router = APIRouter(prefix="/api/v1")
@@ -116,10 +116,16 @@ async def open_room(
 
 @router.get("/rooms")
 async def list_rooms(
-    hub: Hub, limit: Limit = 50, before: str | None = None, status: Status | None = None
+    hub: Hub,
+    limit: Limit = 50,
+    before: str | None = None,
+    status: Status | None = None,
+    q: str = "",
+    agent: str | None = None,
 ) -> Rooms:
     """The rooms that you asked for, newest first. Admins and auditors get everyone's."""
-    rooms = await hub.request(link.ListRooms(limit=limit, before=before, status=status))
+    wanted = link.ListRooms(limit=limit, before=before, status=status, query=q, agent=agent)
+    rooms = await hub.request(wanted)
     return Rooms(rooms=rooms, next=rooms[-1].room if len(rooms) == limit else None)
 
 
@@ -144,18 +150,19 @@ async def read_events(
     room: str,
     after: int = 0,
     limit: Limit = 1000,
+    deltas: Annotated[bool, Query(description="Also stream drafts as they are written.")] = False,
     accept: Annotated[str, Header(include_in_schema=False)] = "",
     last_event_id: Annotated[int | None, Header()] = None,
 ) -> Any:
     """A page of events; or, with `Accept: text/event-stream`, all of them until the room ends."""
     if "text/event-stream" in accept:
         await hub.request(link.Watch(room=room, after=last_event_id or after))
-        return StreamingResponse(_stream(hub), 200, STREAM_HEADERS, "text/event-stream")
+        return StreamingResponse(_stream(hub, deltas), 200, STREAM_HEADERS, "text/event-stream")
     events = await hub.request(link.ReadEvents(room=room, after=after, limit=limit))
     return Events(events=events, next=events[-1].seq if events else after)
 
 
-async def _stream(hub: Session) -> AsyncIterator[bytes]:
+async def _stream(hub: Session, deltas: bool) -> AsyncIterator[bytes]:
     while True:
         try:
             notice = await asyncio.wait_for(hub.receive(), _KEEPALIVE_SECONDS)
@@ -167,6 +174,8 @@ async def _stream(hub: Session) -> AsyncIterator[bytes]:
         match notice:
             case notices.Logged(event=event):
                 yield format_sse_event(data_str=event.model_dump_json(), id=str(event.seq))
+            case notices.Delta() if deltas:
+                yield format_sse_event(data_str=notice.model_dump_json(), event="delta")
             case notices.Watched() | notices.Stalled():
                 return
 
@@ -205,6 +214,23 @@ async def reply_to_room(hub: Hub, room: str, reply: NewReply, wait: Wait = 0) ->
     number = reply.question or (asked[0].number if asked else 0)
     await hub.request(link.Answer(room=room, question=number, text=reply.text))
     return await read_room(hub, room, wait)
+
+
+@router.get("/inbox")
+async def read_inbox(hub: Hub) -> list[Pending]:
+    """The questions that wait for your reply or your approval."""
+    return await hub.request(link.ReadInbox())
+
+
+@router.get("/totals")
+async def read_totals(hub: Hub, days: int = 30) -> list[Total]:
+    """For each day and team: how many of the rooms that you can list delivered, and their cost."""
+    return await hub.request(link.ReadTotals(days=days))
+
+
+@router.get("/teams")
+async def list_teams(hub: Hub) -> list[OfferedTeam]:
+    return await hub.request(link.ListTeams())
 
 
 @router.get("/agents")

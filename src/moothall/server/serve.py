@@ -6,9 +6,9 @@ import signal
 import socket
 import ssl
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import uvicorn
@@ -16,35 +16,48 @@ import uvicorn
 from moothall.client.address import is_loopback
 from moothall.errors import SetupError
 from moothall.hub.access import LOCAL
+from moothall.hub.directory import ADMIN
 from moothall.hub.hub import Hub, open_hub
 from moothall.hub.session import Session
 from moothall.protocol import control
 from moothall.protocol.limits import MB, HubLimits
 from moothall.protocol.policy import Policy
 from moothall.protocol.terms import Terms
+from moothall.server import notice
 from moothall.server.app import create_app
 from moothall.server.children import Children
+from moothall.server.console import entrance
 from moothall.settings import Settings
 from moothall.telemetry import logs
+from moothall.threads import in_thread
 
 log = logging.getLogger("moothall")
 
 
 @dataclass(frozen=True)
 class Serving:
-    host: str
-    port: int
-    teams: Sequence[str]
-    model: str | None
-    certificate: Path | None
-    private_key: Path | None
-    limits: HubLimits
-    lease_seconds: float
-    checks: Sequence[Terms] | None
+    host: str = "127.0.0.1"
+    port: int = 0
+    names: Sequence[str] = ()
+    teams: Sequence[str] = ()
+    model: str | None = None
+    certificate: Path | None = None
+    private_key: Path | None = None
+    limits: HubLimits = field(default_factory=HubLimits)
+    lease_seconds: float = 15
+    checks: Sequence[Terms] | None = None
     """For agents that are asked alone. By default, a judge."""
-    policy: Policy | None
+    policy: Policy | None = None
     """Without one, the hub keeps the policy that it has."""
-    webhook: str | None
+    webhook: str | None = None
+    enter: Callable[[str], None] | None = None
+    """Is given a link to the console once the hub is ready, in place of a greeting."""
+
+    @property
+    def known_as(self) -> set[str] | None:
+        """A hub for this machine alone knows all its names. Any other has to be told them."""
+        names = {name.lower() for name in self.names}
+        return names | {self.host.lower()} if names or is_loopback(self.host) else None
 
     def url(self, listener: socket.socket) -> str:
         host, port = listener.getsockname()[:2]
@@ -68,7 +81,8 @@ def serve(serving: Serving, settings: Settings) -> None:
                 "--tls-cert and --tls-key, or put the hub behind a proxy that has TLS."
             )
         loop = uvicorn.Config("", log_config=None).get_loop_factory()
-        with asyncio.Runner(loop_factory=loop) as runner:
+        posted = notice.posted(settings.store, serving.url(listener))
+        with posted, asyncio.Runner(loop_factory=loop) as runner:
             runner.run(_serve(serving, settings, listener))
 
 
@@ -83,7 +97,8 @@ async def _serve(serving: Serving, settings: Settings, listener: socket.socket) 
         if serving.policy is not None:
             with Session(hub, LOCAL) as session:
                 await session.request(control.Enact(policy=serving.policy))
-        await _greet(hub, url)
+        if not serving.enter:
+            await _greet(hub, url)
         _ = hub.discovery  # so that its model loads now, and not because a client searched
         children = Children(
             hub.directory, url, serving.certificate, serving.teams, serving.model, serving.webhook
@@ -91,7 +106,7 @@ async def _serve(serving: Serving, settings: Settings, listener: socket.socket) 
         server = _Server(_configure(serving, hub, children))
         web = asyncio.create_task(server.serve([listener]))
         kept = asyncio.create_task(children.run())
-        told = asyncio.create_task(_announce(children, url))
+        told = asyncio.create_task(_announce(hub, children, url, serving.enter))
         stopped = asyncio.create_task(stop.wait())
         done, _pending = await asyncio.wait(
             [web, kept, stopped], return_when=asyncio.FIRST_COMPLETED
@@ -109,7 +124,7 @@ async def _serve(serving: Serving, settings: Settings, listener: socket.socket) 
 
 def _configure(serving: Serving, hub: Hub, children: Children) -> uvicorn.Config:
     return uvicorn.Config(
-        create_app(hub, children.ready.is_set),
+        create_app(hub, children.ready.is_set, serving.known_as),
         lifespan="off",
         log_config=None,
         access_log=False,
@@ -125,11 +140,14 @@ def _configure(serving: Serving, hub: Hub, children: Children) -> uvicorn.Config
 async def _greet(hub: Hub, url: str) -> None:
     if hub.directory.has_issued or not logs.events.disabled:  # structured logs get shipped
         return
-    token = await hub.directory.issue(LOCAL, "admin", "admin", None)
+    token = (await hub.directory.issue(LOCAL, ADMIN, "admin", None)).secret
+    link = entrance(url, (await hub.directory.issue_link(LOCAL)).secret)
     print(
         "This hub is new. Its admin token is shown only this once:\n\n"
         f"    export MOOTHALL_HUB={url} MOOTHALL_TOKEN={token}\n"
         "    moothall agents\n\n"
+        "This link opens the console once, and `moothall console` gives another:\n\n"
+        f"    {link}\n\n"
         "To join an agent, make it a token here, and then on its own machine:\n\n"
         "    moothall token create NAME --role agent\n"
         f"    MOOTHALL_TOKEN=… moothall join app.py:agent --hub {url}\n",
@@ -137,9 +155,13 @@ async def _greet(hub: Hub, url: str) -> None:
     )
 
 
-async def _announce(children: Children, url: str) -> None:
+async def _announce(
+    hub: Hub, children: Children, url: str, enter: Callable[[str], None] | None
+) -> None:
     await children.ready.wait()
     log.info("Serving on %s with %s.", url, ", ".join(sorted(children.handles)))
+    if enter:
+        await in_thread(enter, entrance(url, (await hub.directory.issue_link(LOCAL)).secret))
 
 
 def _listen(host: str, port: int) -> socket.socket:

@@ -1,15 +1,28 @@
 """What is kept beside the logs so as to be found quickly: rooms, spending, marks and experience."""
 
+import asyncio
 import sqlite3
+from collections.abc import Sequence
 
 from moothall.protocol.link import ListRooms
-from moothall.protocol.results import Indexed, Summary
+from moothall.protocol.results import Indexed, Summary, Total
 from moothall.protocol.trust import Mark
 from moothall.protocol.values import sha256
 from moothall.store.database import Database
 
 DAY = 86_400_000
 _RECENT_MARKS = 2000
+_SEARCHED_AT_ONCE = 500
+_THREAD = "json_extract(summary, '$.thread')"
+_TOTALS = f"""SELECT json_extract(summary, '$.opened') / {DAY} * {DAY},
+        json_extract(summary, '$.team'),
+        count(*), sum(status NOT IN ('running', 'waiting', 'cancelled')), sum(status = 'delivered'),
+        sum(json_extract(summary, '$.usage.input_tokens')
+            + json_extract(summary, '$.usage.output_tokens')),
+        total(json_extract(summary, '$.usage.usd'))
+    FROM rooms WHERE json_extract(summary, '$.opened') >= ? AND asker = coalesce(?, asker)
+        AND json_extract(summary, '$.parent') IS NULL
+    GROUP BY 1, 2 ORDER BY 1, 2"""
 
 
 class Indexes:
@@ -47,25 +60,41 @@ class Indexes:
         db.execute(f"UPDATE experience SET agent = '', task = '' WHERE {own}", (room,))
 
     async def rooms(self, wanted: ListRooms, asker: str | None) -> list[Summary]:
-        """Newest first."""
-        conditions = {
-            "asker = ?1": asker,
-            "number < (SELECT number FROM rooms WHERE room = ?2)": wanted.before,
-            "json_extract(summary, '$.thread') BETWEEN ?3 AND ?3 || char(1114111)": wanted.thread,
-            "status = ?4": wanted.status,
-        }
-        where = " AND ".join(condition for condition, value in conditions.items() if value)
-        rows = self._database.query(
-            f"SELECT summary, goal FROM rooms WHERE {where or 1} ORDER BY number DESC LIMIT ?5",
-            *conditions.values(),
-            wanted.limit,
-        )
-        return [
-            Summary.model_validate_json(plain).model_copy(
-                update={"goal": self._database.open(goal)}
+        """Newest first. Goals may be encrypted, so words are looked for here and not by SQL."""
+        words, before, found = wanted.query.casefold().split(), wanted.before, list[Summary]()
+        size = _SEARCHED_AT_ONCE if words or wanted.agent else wanted.limit
+        while True:
+            conditions = {
+                "asker = ?1": asker,
+                "number < (SELECT number FROM rooms WHERE room = ?2)": before,
+                f"{_THREAD} BETWEEN ?3 AND ?3 || char(1114111)": wanted.thread,
+                "status = ?4": wanted.status,
+            }
+            where = " AND ".join(condition for condition, value in conditions.items() if value)
+            page = self._summaries(
+                f"{where or 1} ORDER BY number DESC LIMIT ?5", *conditions.values(), size
             )
-            for plain, goal in rows
-        ]
+            found += [summary for summary in page if _matches(summary, words, wanted.agent)]
+            if len(found) >= wanted.limit or len(page) < size:
+                return found[: wanted.limit]
+            before = page[-1].room
+            await asyncio.sleep(0)
+
+    async def asker_of(self, room: str) -> str | None:
+        rows = self._database.query("SELECT asker FROM rooms WHERE room = ?", room)
+        return str(rows[0][0]) if rows else None
+
+    async def with_questions(self, asker: str | None) -> list[Summary]:
+        """Oldest first."""
+        return self._summaries(
+            "status IN ('running', 'waiting') AND asker = coalesce(?, asker) "
+            "AND json_extract(summary, '$.awaits') IN ('reply', 'approval') ORDER BY number",
+            asker,
+        )
+
+    async def totals(self, days: int, now: int, asker: str | None) -> list[Total]:
+        rows = self._database.query(_TOTALS, (now // DAY - days + 1) * DAY, asker)
+        return [Total(**dict(zip(Total.model_fields, row, strict=True))) for row in rows]
 
     async def running(self, but_for: str = "") -> list[str]:
         return self._rooms("status = 'running' AND asker != ?", but_for)
@@ -106,3 +135,13 @@ class Indexes:
     def _rooms(self, where: str, *values: object) -> list[str]:
         rows = self._database.query(f"SELECT room FROM rooms WHERE {where}", *values)
         return [room for [room] in rows]
+
+    def _summaries(self, where: str, *values: object) -> list[Summary]:
+        rows = self._database.query(f"SELECT summary, goal FROM rooms WHERE {where}", *values)
+        opened = ((plain, {"goal": self._database.open(goal)}) for plain, goal in rows)
+        return [Summary.model_validate_json(row).model_copy(update=goal) for row, goal in opened]
+
+
+def _matches(room: Summary, words: Sequence[str], agent: str | None) -> bool:
+    text = f"{room.room} {room.team} {room.asker} {room.goal}".casefold()
+    return all(word in text for word in words) and (not agent or agent in room.agents.values())

@@ -4,7 +4,16 @@ from collections.abc import Awaitable, Callable
 from typing import Any, cast, get_args
 
 from moothall.errors import Refusal
-from moothall.hub.handlers import asking, assessing, overseeing, reading, registry, working
+from moothall.hub.handlers import (
+    asking,
+    assessing,
+    overseeing,
+    reading,
+    registry,
+    surveying,
+    tokens,
+    working,
+)
 from moothall.hub.handlers.caller import Caller
 from moothall.protocol import control, link
 from moothall.protocol.cards import Role
@@ -30,6 +39,7 @@ _HANDLERS: dict[type, tuple[tuple[str, ...], Callable[[Caller, Any], Awaitable[o
     link.Leave: (_OWNERS, registry.leave),
     link.Search: (_ANYONE, registry.search),
     link.ReadCard: (_ANYONE, registry.card),
+    link.ListTeams: (_ANYONE, registry.teams),
     link.Heartbeat: (_ACTORS, working.heartbeat),
     link.Complete: (_ACTORS, working.complete),
     link.Drop: (_ACTORS, working.drop),
@@ -46,7 +56,9 @@ _HANDLERS: dict[type, tuple[tuple[str, ...], Callable[[Caller, Any], Awaitable[o
     link.ReadEvents: (_ANYONE, reading.events),
     link.ReadArtifact: (_ANYONE, reading.artifact),
     link.Export: (_ANYONE, reading.export_room),
-    link.ListRooms: (_ANYONE, reading.rooms),
+    link.ListRooms: (_ANYONE, surveying.rooms),
+    link.ReadInbox: (_ANYONE, surveying.inbox),
+    link.ReadTotals: (_ANYONE, surveying.totals),
     control.ReadAccount: (_ANYONE, reading.account),
     control.Audit: (_OVERSEERS, reading.audit),
     control.Pause: (_ACTORS, overseeing.pause),
@@ -60,6 +72,10 @@ _HANDLERS: dict[type, tuple[tuple[str, ...], Callable[[Caller, Any], Awaitable[o
     control.ReadPolicy: (_OVERSEERS, overseeing.policy),
     control.Alert: (_OVERSEERS, overseeing.alert),
     control.Assess: (_ACTORS, assessing.assess),
+    control.ListTokens: (_ADMINS, tokens.listed),
+    control.IssueToken: (_ADMINS, tokens.issue),
+    control.RevokeTokens: (_ADMINS, tokens.revoke),
+    control.IssueLink: (_ANYONE, tokens.issue_link),
 }
 
 

@@ -10,7 +10,7 @@ from moothall.protocol import control, link
 from moothall.protocol.events import Event
 from moothall.protocol.export import export
 from moothall.protocol.facts import FACTS, artifacts_in
-from moothall.protocol.results import Account, Page, Result, Summary
+from moothall.protocol.results import Account, Page, Result
 from moothall.rules.account import account_of
 from moothall.rules.report import result_of
 
@@ -26,8 +26,12 @@ async def result(caller: Caller, request: link.ReadResult) -> Result:
 
 
 async def events(caller: Caller, request: link.ReadEvents) -> list[Event]:
+    logs, by, limit = caller.hub.logs, caller.principal, request.limit or -1
+    # Whoever sees all of a room can have its events without the cost of its state.
+    if (asker := await logs.indexes.asker_of(request.room)) and (by.oversees or by.name == asker):
+        return await logs.read(request.room, request.after, limit)
     room, reader = await caller.visit(request.room)
-    return await room.events(reader, request.after, request.limit or -1)
+    return await room.events(reader, request.after, limit)
 
 
 async def artifact(caller: Caller, request: link.ReadArtifact) -> bytes:
@@ -41,11 +45,6 @@ async def export_room(caller: Caller, request: link.Export) -> list[str]:
     digests = dict.fromkeys(a.digest for event in seen for a in artifacts_in(event.fact))
     blobs = {digest: await room.artifact(reader, digest) for digest in digests}
     return list(export(seen, blobs, caller.hub.signer))
-
-
-async def rooms(caller: Caller, request: link.ListRooms) -> list[Summary]:
-    asker = None if caller.principal.oversees and not request.thread else caller.principal.name
-    return await caller.hub.logs.indexes.rooms(request, asker)
 
 
 async def account(caller: Caller, request: control.ReadAccount) -> Account:

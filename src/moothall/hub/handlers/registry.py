@@ -2,9 +2,10 @@
 
 from moothall.errors import Refusal
 from moothall.hub import admission
+from moothall.hub.access import may_use
 from moothall.hub.handlers.caller import Caller
 from moothall.protocol import link
-from moothall.protocol.directory import Found, Listing, Registered
+from moothall.protocol.directory import Found, Listing, OfferedTeam, Registered
 from moothall.protocol.notices import Removed
 
 
@@ -40,3 +41,14 @@ async def card(caller: Caller, request: link.ReadCard) -> Listing:
 async def search(caller: Caller, request: link.Search) -> Found:
     await caller.hub.directory.catch_up()
     return await caller.hub.discovery.search(request, caller.principal)
+
+
+async def teams(caller: Caller, _: link.ListTeams) -> list[OfferedTeam]:
+    hub, offered = caller.hub, []
+    await hub.directory.catch_up()
+    await hub.records.refresh()
+    for agent in hub.directory.agents.values():
+        if (offer := agent.offer) and may_use(caller.principal.name, agent):
+            charter, card = offer.charter.for_show(), hub.listing(agent)
+            offered.append(OfferedTeam(card=card, charter=charter, goal=offer.goal))
+    return sorted(offered, key=lambda team: team.card.handle)

@@ -1,0 +1,47 @@
+"""`console`."""
+
+from typing import Annotated
+
+import typer
+
+from moothall.cli.arguments import Hub
+from moothall.cli.requests import ask
+from moothall.errors import SetupError
+
+
+def console(
+    team: Annotated[list[str] | None, typer.Option(metavar="FILE", help="A team to offer.")] = None,
+    model: Annotated[
+        str | None, typer.Option(help="For the lead that forms teams.", show_default=False)
+    ] = None,
+    port: Annotated[int, typer.Option(min=0, max=65535, help="By default, a free one.")] = 0,
+    browser: Annotated[bool, typer.Option("--open/--no-open", help="Open a browser.")] = True,
+    hub: Hub = None,
+) -> None:
+    """See and steer rooms in a browser. It starts a hub on the local data, if none is running."""
+    import webbrowser
+
+    from moothall.client.address import Address
+    from moothall.protocol.control import IssueLink
+    from moothall.server import notice
+    from moothall.server.console import entrance
+    from moothall.settings import Settings
+
+    def enter(link: str) -> None:
+        print(link, flush=True)
+        if browser:
+            webbrowser.open(link)
+
+    settings, address = Settings(), Address.find(hub)
+    if url := address.url if address else notice.read(settings.store):
+        if team or model or port:
+            raise SetupError(
+                f"The hub at {url} is running already. Leave out --team, --model and --port."
+            )
+        enter(entrance(url, ask(IssueLink(), hub).secret))
+        return
+
+    from moothall.server.serve import Serving, serve
+
+    model = model or settings.model or "local"
+    serve(Serving(port=port, teams=team or (), model=model, enter=enter), settings)

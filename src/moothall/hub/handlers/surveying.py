@@ -1,0 +1,48 @@
+"""Looking across rooms: lists, totals and the inbox."""
+
+from contextlib import suppress
+
+from moothall.errors import StoreError
+from moothall.hub.access import LOCAL, Principal
+from moothall.hub.handlers.caller import Caller
+from moothall.hub.room import now
+from moothall.protocol import link
+from moothall.protocol.facts import Questioned
+from moothall.protocol.results import Pending, Summary, Total
+from moothall.rules import approvals, report
+from moothall.rules.state import Room
+
+
+async def rooms(caller: Caller, request: link.ListRooms) -> list[Summary]:
+    asker = caller.principal.name if request.thread else _asker(caller)
+    return await caller.hub.logs.indexes.rooms(request, asker)
+
+
+async def totals(caller: Caller, request: link.ReadTotals) -> list[Total]:
+    return await caller.hub.logs.indexes.totals(request.days, now(), _asker(caller))
+
+
+async def inbox(caller: Caller, _: link.ReadInbox) -> list[Pending]:
+    pending = []
+    for summary in await caller.hub.logs.indexes.with_questions(_asker(caller)):
+        with suppress(StoreError):  # a damaged room must not hide the others
+            state = (await caller.visit(summary.room))[0].state
+            pending += [
+                Pending(room=summary, question=report.question(state, asked))
+                for asked in state.open_questions
+                if _is_for(caller.principal, state, asked)
+            ]
+    return pending
+
+
+def _is_for(person: Principal, room: Room, asked: Questioned) -> bool:
+    if asked.approvers:
+        return approvals.awaits(room, asked, person.name, person.role)
+    # A child room's question is put again in the room above.
+    own = room.asker == person.name or (room.asker == LOCAL.name and person.role == "admin")
+    return own and room.charter.parent is None
+
+
+def _asker(caller: Caller) -> str | None:
+    """Whose rooms the caller may list, if not everyone's."""
+    return None if caller.principal.oversees else caller.principal.name

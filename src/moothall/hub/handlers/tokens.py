@@ -1,0 +1,23 @@
+"""Tokens, for an admin who is not at the hub's machine, and links that sign a browser in."""
+
+from moothall.hub.handlers.caller import Caller
+from moothall.protocol import control
+from moothall.protocol.directory import Token
+
+
+async def listed(caller: Caller, _: control.ListTokens) -> list[Token]:
+    await caller.hub.directory.catch_up()
+    return caller.hub.directory.listed_tokens
+
+
+async def issue(caller: Caller, request: control.IssueToken) -> Token:
+    directory = caller.hub.directory
+    return await directory.issue(caller.principal, request.name, request.role, request.seconds)
+
+
+async def revoke(caller: Caller, request: control.RevokeTokens) -> None:
+    await caller.hub.directory.withdraw(caller.principal, request.name)
+
+
+async def issue_link(caller: Caller, _: control.IssueLink) -> Token:
+    return await caller.hub.directory.issue_link(caller.principal)

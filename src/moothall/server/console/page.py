@@ -1,0 +1,88 @@
+"""A room as one HTML file: the console's own code, with the room's events in place of a hub."""
+
+import base64
+import hashlib
+import json
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from moothall.errors import Refusal
+from moothall.protocol import facts, link
+from moothall.protocol.charter import GateCheck
+from moothall.protocol.events import Event
+from moothall.server.console import POLICY, STATIC
+
+_PAGE = """<!doctype html>
+<html lang="en">
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy" content="{policy}">
+<title>Moothall</title>
+<style>{style}</style>
+<body>
+<script type="application/json" id="shared">{data}</script>
+<script>{script}</script>
+"""
+
+
+async def page(hub: link.Link, room: str) -> str:
+    logs: dict[str, list[dict[str, Any]]] = {}
+    files: dict[str, str] = {}
+    for each in (rooms := [room]):
+        shown = list(_for_sharing(await hub.request(link.ReadEvents(room=each))))
+        logs[each] = [event.model_dump(mode="json") for event in shown]
+        for fact in (event.fact for event in shown):
+            for artifact in facts.artifacts_in(fact):
+                if artifact.digest not in files:
+                    wanted = link.ReadArtifact(room=each, digest=artifact.digest)
+                    files[artifact.digest] = base64.b64encode(await hub.request(wanted)).decode()
+            if isinstance(fact, facts.Spawned) and fact.room not in rooms:
+                rooms += [fact.room] * await _is_readable(hub, fact.room)
+
+    data = json.dumps({"room": room, "logs": logs, "files": files}).replace("<", r"\u003c")
+    script, style = ((STATIC / name).read_text("utf-8") for name in ("console.js", "console.css"))
+    policy = f"{POLICY}; script-src {_source(script)}; style-src {_source(style)}; img-src blob:"
+    return _PAGE.format(policy=policy, style=style, data=data, script=script)
+
+
+async def _is_readable(hub: link.Link, room: str) -> bool:
+    try:
+        return bool(await hub.request(link.ReadEvents(room=room, limit=1)))
+    except Refusal:
+        return False
+
+
+def _for_sharing(events: Sequence[Event]) -> Iterator[Event]:
+    """Without hidden inputs, what hidden checks saw, metadata and models' raw replies."""
+    hidden: list[GateCheck] = []
+    for event in events:
+        fact = event.fact
+        if isinstance(fact, facts.Opened | facts.Resumed) and fact.charter:
+            hidden += [check for check in fact.charter.checks if check.hidden]
+        if (changes := _blanked(event, hidden)) is not None and event.body:
+            body = {name: changes.get(name, value) for name, value in event.body.items()}
+            yield Event(**event.model_dump(exclude={"body"}), body=body)
+
+
+def _blanked(event: Event, hidden: Sequence[GateCheck]) -> dict[str, Any] | None:
+    """What to write over the event's fields, or None to leave it out."""
+    secretive = any(check.validator in (event.audience or ()) for check in hidden)
+    match fact := event.fact:
+        case facts.Given(hidden=True):
+            return None
+        case facts.Thought() | facts.Acted() | facts.Observed() | facts.Spawned() if secretive:
+            return None
+        case facts.Judged() if any(check.name == fact.check for check in hidden):
+            return dict.fromkeys(("reason", "evidence", "suggestion"), "")
+        case facts.Dropped() if secretive:
+            return {"reason": ""}
+        case facts.Opened() | facts.Resumed():
+            charter = fact.charter and fact.charter.for_show().model_dump(mode="json")
+            return {"charter": charter, "origin": None}
+        case facts.Called():
+            return {"call": fact.call.model_dump(mode="json") | {"reply": None}}
+    return {"metadata": {}, "files": []}
+
+
+def _source(inline: str) -> str:
+    return f"'sha256-{base64.b64encode(hashlib.sha256(inline.encode()).digest()).decode()}'"

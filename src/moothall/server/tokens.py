@@ -1,0 +1,52 @@
+"""The routes for tokens, and for signing a browser in and out."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Body, Request
+
+from moothall.hub.directory import Directory
+from moothall.protocol import control
+from moothall.protocol.cards import Role
+from moothall.protocol.directory import Token
+from moothall.server.routes import Hub
+
+router = APIRouter(prefix="/api/v1")
+
+
+@router.post("/session", status_code=201)
+async def sign_in(request: Request) -> Token:
+    """Swap your token, or the secret of a link, for a token that ends within twelve hours."""
+    directory: Directory = request.app.state.hub.directory
+    return await directory.sign_in(request.user)
+
+
+@router.delete("/session", status_code=204)
+async def sign_out(request: Request) -> None:
+    await request.app.state.hub.directory.sign_out(request.user)
+
+
+@router.post("/links", status_code=201)
+async def issue_link(hub: Hub) -> Token:
+    """A secret that signs one browser in as you, at `/#/enter/SECRET`."""
+    return await hub.request(control.IssueLink())
+
+
+@router.get("/tokens")
+async def list_tokens(hub: Hub) -> list[Token]:
+    return await hub.request(control.ListTokens())
+
+
+@router.post("/tokens", status_code=201)
+async def issue_token(
+    hub: Hub,
+    name: Annotated[str, Body()],
+    role: Annotated[Role, Body()],
+    seconds: Annotated[float | None, Body()] = None,
+) -> Token:
+    return await hub.request(control.IssueToken(name=name, role=role, seconds=seconds))
+
+
+@router.delete("/tokens/{name}", status_code=204)
+async def revoke_tokens(hub: Hub, name: str) -> None:
+    """Revoke every token of this name, and sign its browsers out."""
+    await hub.request(control.RevokeTokens(name=name))
