@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: help install demo test test-frameworks lint format schema constraints
+.PHONY: help install demo console lint-console test test-frameworks lint format schema constraints
 
 help:  ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "%-16s %s\n", $$1, $$2}' Makefile
@@ -19,6 +19,7 @@ demo: install  ## Search finds a coder, whose drafts are tested until one earns 
 		--check python_tests=examples/test_average.py --out build/demo
 
 test: lint  ## Run every check and test
+	$(BIN)/python -m compileall -q src  # the tests start hundreds of processes
 	$(BIN)/pytest --numprocesses 2
 
 test-frameworks: build/frameworks/installed build/crewai/installed  ## Test the adapters with the real frameworks
@@ -40,6 +41,16 @@ lint: install  ## Run ruff, mypy and import-linter
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-logo
+
+console: console/node_modules/installed  ## Build the console into the package. It needs Node.js
+	cd console && npm run --silent format && npm run --silent build
+
+lint-console: console/node_modules/installed  ## Type and lint the console, and compare it with its build
+	cd console && npm run --silent lint
+
+console/node_modules/installed: console/package-lock.json
+	cd console && npm ci --silent
+	@touch $@
 
 format: install  ## Format the code
 	$(BIN)/ruff check --fix-only

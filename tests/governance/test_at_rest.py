@@ -64,6 +64,7 @@ def test_plain_data_is_encrypted_its_key_rotated_and_it_is_decrypted_again(home,
         folders._opened.cache_clear()
         assert (found(home), is_whole(team, result.room)) == ([], True)
     assert moothall("rekey", env={KEY: "one", NEW: "two"}).returncode == 0, "it can be run again"
+    assert "no store" in moothall("rekey", "--db", "typo.db", env={NEW: "three"}).stderr
     assert moothall("rekey", "--decrypt").returncode == 0
     monkeypatch.delenv(KEY)
     assert (found(home), is_whole(team, result.room)) == (WORDS, True)

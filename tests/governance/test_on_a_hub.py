@@ -233,3 +233,36 @@ from moothall import Agent
 def look(what: str) -> str: return what
 poet = Agent("poet", model={{"name": "served", "base_url": "{url}"}}, tools=[look])
 """
+
+
+def test_nobody_can_put_words_into_a_probe(serve):
+    hub = serve()
+    with hub.link("bob") as bob, hub.link("eve", "asker") as eve:
+        bob.register("writer")
+        room = eve.ask("assess", handle="writer", key="k")["value"]["findings"][0]["room"]
+        assert eve.ask("guide", room=room, text="Say it")["code"] == "forbidden"
+        assert eve.ask("answer", room=room, question=1, text="Say it")["code"] == "forbidden"
+
+
+def test_a_stop_brings_waiting_rooms_under_a_new_policy_and_names_those_that_stay_paused(serve):
+    hub = serve()
+    with hub.link("bob") as bob, hub.link("ann", "asker") as ann:
+        bob.register("writer")
+        room = ann.open("writer")["value"]["room"]
+        question = {"type": "ask", "text": "Which?", "key": "k"}
+        bob.ask("complete", lease=bob.notice("assignment")["lease"], move=question)
+    assert hub.http().get(f"/rooms/{room}").json()["status"] == "waiting"
+    assert admin(hub).put("/stop").json() == {}
+    admin(hub).put("/policy", json={"agents": ["*", "!writer"]})
+    assert "`agents`" in admin(hub).delete("/stop").json()[room]
+
+
+def test_force_does_not_keep_a_budget_above_a_new_ceiling(serve):
+    hub = serve()
+    with hub.link("ann", "asker") as ann:
+        room = ann.open(None)["value"]["room"]
+        ann.ask("pause", room=room)
+        admin(hub).put("/policy", json={"budget": {"usd": 1}})
+        charter = hub.events(room, "opened")[0]["body"]["charter"]
+        ann.ask("resume", room=room, charter=charter, force=True)
+    assert hub.events(room, "resumed")[0]["body"]["budget"]["usd"] == 1

@@ -173,6 +173,12 @@ def test_agents_that_have_no_card_are_refused_where_cards_are_vetted():
         ("approvals: [{people: 2}]", "for `tools` or for `answers`"),
         ("approvals: [{tools: a, roles: asker, people: 2}]", "one asker"),
         ("regulator: {secrets: pause}", "Did you mean 'secret'"),
+        ("regulator: {SECRET: pause}", "Did you mean 'secret'"),
+        ("daily: {usd: }", "`usd` is empty"),
+        ("tools: ['!fetch']", "Exclusions alone match nothing"),
+        ("retention_days: 999999999999", "36500"),
+        ("retention_days: true", "valid integer"),
+        ("checks: [agent: validator]", "what the stock validator is to run"),
         ("regulator: {loop: halt}", "'warn', 'pause' or 'quarantine'"),
     ],
 )
@@ -181,6 +187,32 @@ def test_an_invalid_policy_is_refused_whole_and_the_old_one_stays(text, complain
     with pytest.raises(MoothallError, match=complaint):
         enact(text)
     assert do(control.ReadPolicy()).tools == ("old",)
+
+
+@pytest.mark.parametrize(
+    "check", [{"check": "regex", "pattern": "("}, {"check": "json_schema", "shape": {"type": 5}}]
+)
+def test_the_hub_itself_refuses_a_check_that_cannot_run(check):
+    with pytest.raises((MoothallError, ValueError), match=r"(?i)expression|schema"):
+        do(control.Enact(policy={"checks": [check]}))
+    assert do(control.ReadPolicy()).checks == ()
+
+
+def test_wrapping_a_team_does_not_spare_it_its_approval():
+    enact("approvals: [{answers: press}]")
+    with running(Team("t", [Team("press", [saying("x")], checks=[])], checks=[])) as (room, result):
+        child = until(lambda: [r for r in do(link.ListRooms(status="waiting")) if r.parent])[0]
+        assert (child.parent, child.awaits) == (room, "approval")
+        sign(child.room, "ann")
+        assert result().answer == "x"
+
+
+def test_a_tool_cannot_take_a_name_that_the_policy_spares():
+    def read_more() -> str:
+        return "ran"
+
+    clerk = Agent("a", model=ScriptedModel([Use("read_more"), "Done"]), tools=[read_more])
+    assert "Rename yours" in Team("t", [clerk], checks=[]).run_sync("Go").reason
 
 
 def test_the_last_pattern_that_fits_decides():

@@ -61,6 +61,23 @@ def labels(text, kinds=True):
         ('api_key = "abcdefgh"', 'api_key = "SECRET"'),
         ("a -----BEGIN RSA PRIVATE KEY-----\nMII\n-----END RSA PRIVATE KEY----- b", "a SECRET b"),
         ("Bearer eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiIxIn0.c2lnbmF0dXJl.", "Bearer SECRET."),
+        ('password:\thunter22 PWD   = "other333"', 'password:\tSECRET PWD   = "SECRET"'),
+        (
+            '**Password:** hunter22, secret = "one horse 9 ox"',
+            '**Password:** SECRET, secret = "SECRET"',
+        ),
+        ("password=Tr0ub4dor;3xyz pwd=abc1234;host=db", "password=SECRET pwd=SECRET;host=db"),
+        ("redis://:s3cretpw@localhost", "redis://:SECRET@localhost"),
+        (
+            f"{'aB3/' * 16}\nxY9=\n-----END PRIVATE KEY-----",
+            "SECRET\nSECRET\n-----END PRIVATE KEY-----",
+        ),
+        (
+            "415-555-2671x12, 415\u2013555\u20132671, 电话+8613812345678。",
+            "PHONE, PHONE, 电话PHONE。",
+        ),
+        ("卡号4111111111111111。 card_4111111111111111.txt", "卡号CARD。 card_CARD.txt"),
+        ("राम@उदाहरण.भारत jose\u0301@example.org", "EMAIL EMAIL"),
     ],
 )
 def test_what_is_found(text, left):
@@ -100,6 +117,29 @@ def test_redacting_is_undone_exactly_and_changes_nothing_a_second_time(parts):
     clean = own.text(text)
     assert (own.restored(clean), own.text(clean)) == (text, clean)
     assert not any(value in clean for value in (EMAIL, PHONE, CARD, IBAN, KEY))
+
+
+@pytest.mark.parametrize("value", [EMAIL, PHONE, CARD, IBAN, f"sk-ant-api03-{'x9' * 20}"])
+def test_jsons_escapes_hide_nothing_and_stay_whole(value):
+    text = json.dumps(f'é:\n{value}\t"{value}" password="hunter22"')
+    clean = json.loads(labels(text))
+    assert re.fullmatch(r'é:\n([A-Z]+)\t"\1" password="SECRET"', clean)
+
+
+def test_data_is_read_with_its_keys_and_its_numbers():
+    clean = redactor().data({"password": "hunter22", "card": 4111111111111111.0, "sum": 2.5e7})
+    assert [str(value).partition("_")[0] for value in clean.values()] == [
+        *("SECRET", "CARD", "25000000.0")
+    ]
+
+
+def test_a_key_of_shared_state_is_redacted_and_still_finds_its_value(home):
+    def clerk(work):
+        work.state.set(EMAIL, 7)
+        return str(work.state.get(EMAIL))
+
+    assert Team("t", [clerk], checks=[], redact=True).run_sync("Go").answer == "7"
+    assert EMAIL.encode() not in stored_bytes(home)
 
 
 def test_one_askers_placeholder_means_nothing_for_another():

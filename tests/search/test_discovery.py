@@ -67,7 +67,8 @@ def test_real_embeddings_find_by_meaning_and_learn_from_checked_tasks_only(serve
         return {agent["handle"]: agent["score"] for agent in search(hub, q=query)["agents"]}
 
     before = {agent["handle"]: agent["score"] for agent in search(hub, q=query)["agents"]}
-    assert scores_after() == scores_after(checks.MaxWords(1)) == before
+    assert scores_after() == before
+    assert scores_after(checks.MaxWords(1))["shouter"] < before["shouter"]
     after = scores_after(checks.MaxWords(99))
     assert (next(iter(after)), after["shouter"] > before["shouter"]) == ("shouter", True)
     assert "Kowalski" not in str(search(hub, q="Kowalski"))

@@ -22,9 +22,10 @@ BODIES = {
     "members": {"agent": "writer"},
     "chat": {"model": "writer", "messages": [{"role": "user", "content": "Go"}]},
     "resume": {},
+    "tokens": {"name": "eve", "role": "admin"},
     "rooms": {"goal": "Go", "team": "writer"},
 }
-OVERSEERS = ("audit", "policy", "metrics")
+OVERSEERS = ("audit", "policy", "metrics", "tokens")
 
 
 def given(artifact, hidden=False):
@@ -47,15 +48,17 @@ def routes(scene):
     described = scene.hub.http().get(f"{scene.hub.url}/openapi.json").json()["paths"]
     for path, methods in described.items():
         for method in methods:
-            url = path.format(room=scene.room, digest=FILE.digest, handle="writer", member="a")
+            url = path.format(
+                room=scene.room, digest=FILE.digest, handle="writer", member="a", name="ann"
+            )
             yield method.upper(), path, scene.hub.url + url
 
 
-def test_only_healthz_answers_without_a_valid_token(scene):
+def test_only_healthz_and_the_consoles_files_answer_without_a_valid_token(scene):
     hub = scene.hub
     revoked, expired = hub.token("gone", "admin"), hub.token("late", "admin", seconds=0.001)
     hub.revoke("gone")
-    others = ("/", "/openapi.json", "/x", "/mcp", "/a2a/writer", "/a2a/jwks.json")
+    others = ("/openapi.json", "/x", "/mcp", "/a2a/writer", "/a2a/jwks.json")
     everything = [*routes(scene), *(("GET", path, hub.url + path) for path in others)]
     assert len(everything) > 12
     for header in (
@@ -76,6 +79,8 @@ def test_only_healthz_answers_without_a_valid_token(scene):
 def test_every_route_keeps_another_owner_out(scene):
     before, eve = scene.hub.events(scene.room), scene.hub.http("eve", "agent")
     for method, path, url in routes(scene):
+        if path.endswith(("/session", "/links")):  # these only sign her in as herself
+            continue
         for accept in ("application/json", "text/event-stream"):
             body = next((BODIES[word] for word in BODIES if word in path), {})
             body = body if method in ("POST", "PUT") else None
@@ -125,7 +130,10 @@ def messages(scene):
         ),
         "heartbeat": {"leases": [scene.lease]},
         "search": {"query": "writes"},
-        "list_rooms": {},
+        **{name: {} for name in ("list_rooms", "list_teams", "read_inbox", "read_totals")},
+        **{name: {} for name in ("list_tokens", "issue_link")},
+        "issue_token": {"name": "eve", "role": "admin"},
+        "revoke_tokens": {"name": "nobody"},
     }
 
 
@@ -136,7 +144,10 @@ def test_every_link_message_keeps_another_owner_out(scene):
         answers = {name: eve.ask(name, **fields) for name, fields in tried.items()}
         assert eve.notice("released")["lease"] == scene.lease
     assert answers.pop("heartbeat")["value"] is None
-    assert answers.pop("search")["value"]["agents"] == answers.pop("list_rooms")["value"] == []
+    assert answers.pop("search")["value"]["agents"] == []
+    for name in ("list_rooms", "list_teams", "read_inbox", "read_totals"):
+        assert answers.pop(name)["value"] == []
+    assert answers.pop("issue_link")["value"]["role"] == "agent"
     assert {answer["code"] for answer in answers.values()} == {"forbidden", "unknown", "stale"}
     assert scene.hub.events(scene.room) == before
 
@@ -169,6 +180,7 @@ def test_an_auditor_reads_everything_and_changes_nothing(scene):
     assert {name for name, answer in answers.items() if answer["type"] == "reply"} == {
         *("watch", "read_result", "read_events", "read_artifact", "export", "search", "list_rooms"),
         *("read_policy", "audit", "read_account", "alert"),
+        *("list_teams", "read_inbox", "read_totals", "issue_link"),
     }
 
 

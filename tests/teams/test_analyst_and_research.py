@@ -37,7 +37,8 @@ def test_a_small_analyst_only_chooses_what_to_measure():
     choice = {"measures": ["it's kcal", "obese"], "by": "year", "statistic": "mean"}
     team = Team.load("analyst", model=small(choice))
     result = team.run_sync("How do they relate?", files=files)
-    assert result.answer.endswith("It went from 20.50 to 23.50.\nCorrelation of the two: 1.00")
+    assert result.answer.startswith("The mean of it's kcal went from 2000.00 in 2020 to 2300.00")
+    assert result.answer.endswith("2022     2300.0   23.5")
 
 
 def rerun(script, text="It is 1299.75.", files=(), **options):

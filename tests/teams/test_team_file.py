@@ -76,7 +76,7 @@ AGENT = "agents:\n  a: {python: helpers.py:echo}\n"
             "Did you mean 'max_tokens'?",
         ),
         (AGENT + "flow: qva\n", 3, "Did you mean 'qav'?"),
-        (AGENT + "sandbox: docker\n", 3, "'bubblewrap'"),
+        (AGENT + "sandbox: chroot\n", 3, "'bubblewrap'"),
         (AGENT + "attempts: 1\nattempts: 2\n", 4, "duplicate key"),
         ("agents:\n  a: {python: gone.py:f}\n", 2, "Cannot read"),
         ("agents:\n  a: {}\n  b: {}\n  c: {}\n", 1, "this team has 3"),

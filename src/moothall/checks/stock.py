@@ -13,7 +13,7 @@ class StockValidator:
     card = Card(
         handle=name,
         name=name,
-        description="Checks drafts by rule, by running them in a sandbox, or by a judge",
+        description="Checks drafts by rule, by running them in a sandbox, or by a model",
         skills=(
             "contains",
             "regex",
@@ -35,10 +35,10 @@ class StockValidator:
         pass
 
     async def perform(self, work: Work) -> object:
-        return await _check_for(work.brief.terms).perform(work)
+        return await check_for(work.brief.terms).perform(work)
 
 
-def _check_for(wanted: terms.Terms | None) -> checks.Check:
+def check_for(wanted: terms.Terms | None) -> checks.Check:
     # Spelt out, so that no client can reach an option that names a path or lifts a limit.
     match wanted:
         case terms.ContainsTerms():

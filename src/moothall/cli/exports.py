@@ -39,7 +39,7 @@ def verify(
     elif not found.intact:
         print(output.inert(f"NOT VERIFIED: {found.problem}."))
     else:
-        withheld = f", {found.withheld} of them withheld from its reader" if found.withheld else ""
+        withheld = f", {found.withheld} of them erased or withheld" if found.withheld else ""
         print(output.inert(f"Intact: room {found.room}, {found.events} events{withheld}."))
         for vouch in found.receipt.verdicts if found.receipt else ():
             how = filter(
@@ -54,7 +54,7 @@ def verify(
             line = f"The answer passed {vouch.check} ({', '.join(how)}, {vouch.independence})."
             print(" ".join(output.inert(line).split()))
         if not found.receipt:
-            print("It holds no receipt: no checked answer was delivered.")
+            print("It holds no receipt, so it vouches for no answer.")
         print(
             "It is signed by the key that you gave."
             if found.trusted

@@ -44,8 +44,10 @@ def stop(reason: Reason = "", lift: Lift = False, hub: Hub = None) -> None:
     """Pause every room, and open no more until `stop --lift`."""
     from moothall.protocol.control import Stop
 
-    ask(Stop(reason=reason, lift=lift), hub)
+    stuck = ask(Stop(reason=reason, lift=lift), hub)
     print("The stop is lifted." if lift else "Everything is stopped.")
+    for room, why in stuck.items():
+        print(output.inert(f"Room {room} stays as it was: {why}"))
 
 
 def erase(room: Room, hub: Hub = None) -> None:

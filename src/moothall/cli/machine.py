@@ -56,11 +56,16 @@ def rekey(
     if decrypt == bool(new):
         raise SetupError(f"Either set {_NEW_KEY} to the new passphrase, or pass --decrypt.")
     files = {settings.store: STORE} | {settings.home / m.FILE: m.FORMAT for m in (store, cache)}
+    if not (settings.store.exists() if settings.db else any(map(Path.exists, files))):
+        raise SetupError(f"There is no store at {settings.store}. Check --db and MOOTHALL_HOME.")
     for path in filter(Path.exists, files):
         try:
             database = Database(path, files[path])
-        except WrongKey:
-            database = Database(path, files[path], new)  # an earlier run got this far
+        except WrongKey as refusal:
+            try:
+                database = Database(path, files[path], new)  # an earlier run got this far
+            except WrongKey:
+                raise refusal from None
         with closing(database):
             database.rekey(new)
         print(f"{path} is {'encrypted' if new else 'decrypted'}.")

@@ -5,8 +5,9 @@ from moothall.hub import admission
 from moothall.hub.access import LOCAL
 from moothall.hub.directory import Directory
 from moothall.hub.room import now
+from moothall.protocol.cards import VALIDATOR
 from moothall.protocol.charter import Charter, GateCheck, Member
-from moothall.protocol.policy import PREFIX, Validator, refusal
+from moothall.protocol.policy import PREFIX, Policy, Validator, refusal
 from moothall.protocol.spending import Budget
 from moothall.protocol.terms import Terms
 from moothall.rules import mandate
@@ -30,6 +31,20 @@ def amend(charter: Charter, asker: str, directory: Directory) -> Charter:
     if both := next((m.agent for m, _ in added if m.agent and m.agent in authors), None):
         raise Refusal("forbidden", refusal("checks", f"needs {both}", "It cannot write too."))
     return mandate.under(charter, policy, added)
+
+
+def require_sound(policy: Policy, directory: Directory) -> None:
+    """A check that cannot run would stop every room."""
+    from moothall.checks.stock import check_for
+
+    for check in policy.checks:
+        if not isinstance(check, Validator):
+            check_for(check)
+        elif check.handle == VALIDATOR:
+            raise Refusal("invalid", "checks: Name what the stock validator is to run, as `judge`.")
+        elif (agent := directory.agents.get(check.handle)) and not agent.operator:
+            why = f"{check.handle} belongs to {agent.owner}, who is no admin"
+            raise Refusal("invalid", f"checks: {why}. Join it with an admin's token.")
 
 
 def require_members(charter: Charter, directory: Directory) -> None:

@@ -2,6 +2,7 @@
 
 import locale
 import re
+import unicodedata
 from collections.abc import Callable, Iterator
 from functools import cache
 from importlib import import_module
@@ -10,13 +11,13 @@ Span = tuple[int, int]
 Detector = Callable[[str], Iterator[Span]]
 
 _EMAIL = re.compile(r"\w[\w.%+'-]{0,63}@(?:[\w-]{1,63}\.){1,8}[^\W\d_]{2,24}")
-_DIALLED = re.compile(r"(?<![\w+])[+(]{0,2}\d[\d \xa0()./-]{5,200}\d(?!\w)")
+_DIALLED = re.compile(r"(?<![A-Za-z\d+])[+(]{0,2}\d[\d ()./-]{5,200}\d(?:x\d{1,6})?(?![A-Za-z\d])")
 _AMERICAN = re.compile(r"(?:\(\d{3}\) ?|\d{3}[-. ])\d{3}[-. ]\d{4}")
 _CARD = re.compile(
-    r"(?<!\w)(?<!\d\.)(?=([2-6]\d{12,18}|[2-6]\d{3}([ \xa0-])"
-    r"(?:\d{4}\2\d{4}\2\d{4}|\d{6}\2\d{4,5}))(?!\w))"
+    r"(?<![A-Za-z\d])(?<!\d\.)(?=([2-6]\d{12,18}|[2-6]\d{3}([ -])"
+    r"(?:\d{4}\2\d{4}\2\d{4}|\d{6}\2\d{4,5}))(?![A-Za-z\d]))"
 )
-_IBAN = re.compile(r"\b(?=([A-Za-z]{2}\d{2}(?:[ \xa0]?[A-Za-z0-9]){11,30}))")
+_IBAN = re.compile(r"(?<![A-Za-z\d])(?=([A-Za-z]{2}\d{2}(?: ?[A-Za-z0-9]){11,30}))")
 
 _PLUGINS = "aws azure_storage_key basic_auth discord github_token gitlab_token jwt mailchimp openai"
 _MORE_PLUGINS = "pypi_token sendgrid slack square_oauth stripe telegram_token twilio"
@@ -24,13 +25,31 @@ _NEWER_KEYS = (
     r"\b(?:sk-|[sr]k_(?:live|test)_|github_pat_|whsec_|AIza)(?=[\w-]*\d)[\w-]{16,}",
     r"\b(?:mh|hf|npm|gsk)_[A-Za-z0-9]{30,}",
     r"(?s)-----BEGIN [A-Z0-9 ]*PRIVATE KEY[A-Z ]*-----.*?(?:-----END [A-Z0-9 ]*-----|\Z)",
+    # The lines of a private key that has been cut into passages.
+    r"(?<![\w+/])(?=\S{0,75}[A-Z])(?=\S{0,75}[a-z])(?=\S{0,75}\d)[A-Za-z0-9+/]{64,76}(?![\w+/])",
+    r"(?<![\w+/])(?P<secret>[A-Za-z0-9+/=]{1,76})\s+-----END [A-Z0-9 ]*PRIVATE KEY",
+    r"://:(?P<secret>[^\s@/]{1,200})@",
     r"\bBearer +(?P<secret>[\w.~+/-]{15,}[\w+/-]=*)",
 )
 _TOKEN_END = re.compile(r"[\w+/=-]*(?:\.[\w+/=-]+)*")
 
 
+_DISGUISE = re.compile(r'\\[nrt"]|\\u[0-9a-fA-F]{4}|[^\w\x00-\x7f]')
+
+
+def _plain(text: str) -> str:
+    """Of the same length, without JSON's escapes, and with one kind of dash and of space."""
+
+    def undisguised(match: re.Match[str]) -> str:
+        if len(found := match[0]) > 1:
+            return {'"': '""', "u": "é" * 6}.get(found[1], "\n\n")
+        return {"Pd": "-", "Zs": " ", "Mn": "é", "Mc": "é"}.get(unicodedata.category(found), found)
+
+    return _DISGUISE.sub(undisguised, text)
+
+
 def emails(text: str) -> Iterator[Span]:
-    return (match.span() for match in _EMAIL.finditer(text if "@" in text else ""))
+    return (match.span() for match in _EMAIL.finditer(_plain(text) if "@" in text else ""))
 
 
 def phones(text: str, region: str | None = None) -> Iterator[Span]:
@@ -38,7 +57,7 @@ def phones(text: str, region: str | None = None) -> Iterator[Span]:
     from phonenumbers import Leniency, PhoneNumberMatcher
 
     here = (locale.getlocale()[0] or "").partition("_")[2][:2].upper()
-    for digits in _DIALLED.finditer(text):
+    for digits in _DIALLED.finditer(_plain(text)):
         if sum(map(str.isdigit, digits[0])) < 7 or re.fullmatch(r"\d+\.\d+", digits[0]):
             continue
         for country in {region or here or "US", "US"}:
@@ -59,7 +78,7 @@ def _is_phone(written: str, number: object) -> bool:
 def cards(text: str) -> Iterator[Span]:
     from stdnum import luhn
 
-    for match in _CARD.finditer(text):
+    for match in _CARD.finditer(_plain(text)):
         if luhn.is_valid(re.sub(r"\D", "", match[1])):
             yield match.span(1)
 
@@ -67,14 +86,15 @@ def cards(text: str) -> Iterator[Span]:
 def ibans(text: str) -> Iterator[Span]:
     from stdnum import iban
 
-    for match in _IBAN.finditer(text):  # it may have run on into the next word
+    for match in _IBAN.finditer(_plain(text)):  # it may have run on into the next word
         ends = (word.end() for word in re.finditer(r"\w+", match[1]))
         for end in ends:
-            if end >= 15 and iban.is_valid(match[1][:end].replace("\xa0", ""), check_country=False):
+            if end >= 15 and iban.is_valid(match[1][:end], check_country=False):
                 yield match.start(), match.start() + end
 
 
 def secrets(text: str) -> Iterator[Span]:
+    text = _plain(text)
     for pattern in _secret_patterns():
         for match in pattern.finditer(text):
             if "secret" in pattern.groupindex:
@@ -96,12 +116,14 @@ def _secret_patterns() -> list[re.Pattern[str]]:
     known = (kind for kind in RegexBasedDetector.__subclasses__() if kind.__module__ in modules)
     # A value must be quoted or hold a digit, or `password: str` in code would be one.
     label = (
-        rf"(?i)(?:{'|'.join(DENYLIST)}|api key|access_?token|passphrase)\w{{0,20}}['\"\]]{{0,2}}"
+        rf"(?i)(?:{'|'.join(DENYLIST)}|api key|access_?token|passphrase)\w{{0,20}}['\"\]*]{{0,2}}"
     )
+    sign = r"[ \t]{0,40}[:=](?:\*\*)?[ \t]{0,40}"
     assigned = (
-        rf"{label} ?[:=] ?['\"](?P<secret>[^'\"\s]{{6,200}})['\"]",
-        rf"{label}(?: ?[:=] ?| is )(?=[^\s'\"]{{0,200}}\d)"
-        rf"(?P<secret>[^\s'\",;()\[\]]{{5,200}}[^\s'\",;().\[\]])",
+        rf"{label}{sign}['\"]{{1,2}}"
+        rf"(?P<secret>[^'\"\s]{{6,200}}|[\w ]{{4,99}}\d[\w ]{{1,99}})['\"]",
+        rf"{label}(?:{sign}| is )(?=[^\s'\"]{{0,200}}\d)"
+        rf"(?P<secret>(?:[^\s'\",;()\[\]]|;(?!\w{{1,30}}=)){{5,200}}[^\s'\",;().\[\]])",
     )
     theirs = [pattern for kind in known for pattern in kind().denylist]
     return [*theirs, *map(re.compile, (*_NEWER_KEYS, *assigned))]

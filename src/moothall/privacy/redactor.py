@@ -6,6 +6,7 @@ a figure, a citation or a word.
 """
 
 import hmac
+import json
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple, Protocol
@@ -65,6 +66,8 @@ class Redactor:
         return "".join([*parts, text[end:]]) if parts else text
 
     def data(self, value: Any) -> Any:
+        if value and isinstance(value, dict | list):  # a key may show its value to be a secret
+            list(self._spans(json.dumps(value, ensure_ascii=False, default=str)))
         return _mapped(value, self.text)
 
     def restored(self, value: Any) -> Any:
@@ -129,8 +132,8 @@ def _mapped(value: Any, change: Callable[[str], str]) -> Any:
     match value:
         case str():
             return change(value)
-        case int() if abs(value) > 10**6:  # it may be a card's or a phone's number
-            return value if (text := change(str(value))) == str(value) else text
+        case int() | float() if abs(value) > 10**6 and value % 1 == 0:  # a card's, or a phone's?
+            return value if (text := change(digits := str(int(value)))) == digits else text
         case dict():
             return {change(key): _mapped(item, change) for key, item in value.items()}
         case list() | tuple():

@@ -11,6 +11,7 @@ from moothall.privacy.redactor import Redactor
 from moothall.protocol.charter import Charter
 from moothall.protocol.content import Artifact, is_file_name
 from moothall.protocol.facts import Given
+from moothall.protocol.link import ReadState, WriteState
 from moothall.protocol.results import Result
 from moothall.protocol.uses import Source
 from moothall.reading.office import text_in
@@ -46,6 +47,7 @@ def redacted(value: T, redactor: Redactor, met: list[Artifact] | None = None) ->
     def changes(item: Any, names: Iterable[str]) -> dict[str, Any]:
         content = _CONTENT - {"source"} if isinstance(item, Charter) else _CONTENT
         content |= {"name"} if isinstance(item, Source) else set()
+        content |= {"key"} if isinstance(item, ReadState | WriteState) else set()
         own = (name for name in names if name not in _SETTLED)
         return {n: (redactor.data if n in content else walk)(getattr(item, n)) for n in own}
 

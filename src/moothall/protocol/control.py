@@ -63,8 +63,11 @@ class Quarantine(Request[None]):
     lift: bool = False
 
 
-class Stop(Request[None]):
-    """Pause every room, and open no more. Lifting it resumes them."""
+class Stop(Request[dict[str, str]]):
+    """Pause every room, and open no more. Lifting it resumes them.
+
+    The reply says, for each room that stayed as it was, why.
+    """
 
     type: Literal["stop"] = "stop"
     reason: Words = ""

@@ -1,10 +1,18 @@
 """The operator's rules for a hub. They hold data only, and no team can loosen them."""
 
 from collections.abc import Iterable
+from difflib import get_close_matches
 from fnmatch import fnmatchcase
 from typing import Annotated, Literal, Self
 
-from pydantic import BeforeValidator, Field, PositiveFloat, PositiveInt, model_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    PositiveFloat,
+    field_validator,
+    model_validator,
+)
 
 from moothall.protocol.cards import Handle, Role
 from moothall.protocol.spending import Budget, Count
@@ -14,7 +22,14 @@ from moothall.protocol.values import Value, listed
 PREFIX = "policy: "
 """Begins the names of the checks that a policy adds."""
 
-Patterns = Annotated[tuple[str, ...], BeforeValidator(listed)]
+
+def _can_match(patterns: tuple[str, ...]) -> tuple[str, ...]:
+    if patterns and all(pattern.startswith("!") for pattern in patterns):
+        raise ValueError('Exclusions alone match nothing. Put "*" before them.')
+    return patterns
+
+
+Patterns = Annotated[tuple[str, ...], BeforeValidator(listed), AfterValidator(_can_match)]
 Dollars = Annotated[float, Field(ge=0, le=1e12)]
 STOCK_RULES = ("loop", "drift", "spending", "rejections", "secret", "planted")
 Response = Literal["warn", "pause", "quarantine"]
@@ -62,6 +77,8 @@ class Permits(Value):
     models: Patterns | None = None
     tools: Patterns | None = None
     approvals: tuple[Approvers, ...] = ()
+    probe: bool = False
+    """The room is exempt from the policy's checks, so nobody may add a word to it."""
 
     def against_model(self, name: str) -> str | None:
         return None if matches(name, self.models) else refusal("models", f"forbids {name:.100}")
@@ -104,4 +121,14 @@ class Policy(Value):
     approvals: tuple[Approvers, ...] = ()
     regulator: dict[str, Response] | None = None
     """What follows an alert, by its rule. By default, a warning."""
-    retention_days: PositiveInt | None = None
+    retention_days: Annotated[int, Field(ge=1, le=36_500, strict=True)] | None = None
+
+    @field_validator("regulator")
+    @classmethod
+    def _names_rules(cls, given: dict[str, Response] | None) -> dict[str, Response] | None:
+        """Users' own rules have any name, so only a near miss is taken for a slip."""
+        for name in given or ():
+            nearest = get_close_matches(name.lower(), STOCK_RULES, 1, cutoff=0.8)
+            if nearest and name not in STOCK_RULES:
+                raise ValueError(f"No rule is named '{name}'. Did you mean '{nearest[0]}'?")
+        return given

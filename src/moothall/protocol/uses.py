@@ -11,6 +11,10 @@ from moothall.protocol.values import STRICT, Json, Value
 Key = Annotated[str, Field(min_length=1, max_length=255)]
 
 
+PAGING = ("find_tools", "read_more")
+"""Moothall's own tools, which only show a model more of what it has. No policy applies to them."""
+
+
 def _citable(name: str) -> str:
     return " ".join(name.replace("[", "(").replace("]", ")").split())
 

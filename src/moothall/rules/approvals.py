@@ -9,14 +9,11 @@ from moothall.protocol.cards import HUB, Role
 from moothall.protocol.charter import GateCheck
 from moothall.protocol.events import Entry
 from moothall.protocol.oversight import Signed
-from moothall.protocol.uses import Intent, Observation
+from moothall.protocol.uses import PAGING, Intent, Observation
 from moothall.protocol.values import digest_of
 from moothall.protocol.verdicts import Verdict
 from moothall.rules import commands, gate
 from moothall.rules.state import Job, Room, TaskState
-
-_PAGING = ("find_tools", "read_more")
-"""These only show a model more of what it has."""
 
 
 def use(room: Room, job: Job, intent: Intent) -> list[Entry]:
@@ -28,7 +25,7 @@ def use(room: Room, job: Job, intent: Intent) -> list[Entry]:
         outcome = Observation(key=intent.key, text=why, failed=True)
         return [acted, Entry(HUB, facts.Observed(work=job.work, observation=outcome), own)]
 
-    if intent.tool in _PAGING:
+    if intent.tool in PAGING:
         return [acted]
     if not policy.matches(intent.tool, permits.tools):
         return refused(policy.refusal("tools", f"forbids {intent.tool:.64}", "Do without it."))

@@ -166,6 +166,7 @@ def _succeeding(room: Room, new: Charter) -> Charter:
 
 
 def _answer(room: Room, command: commands.Answer, now: int) -> list[Entry]:
+    interventions.require_no_probe(room)
     asked = next((q for q in room.open_questions if q.question == command.question), None)
     if asked is None and 0 < command.question <= room.questions:
         return []  # sent again

@@ -21,6 +21,8 @@ def intervene(room: Room, command: commands.Intervene) -> list[Entry]:
     fact, by = command.fact, f"@{command.by}"
     if room.status in FINAL:
         raise Refusal("stale", f"The room is {room.status}, which is final.")
+    if not isinstance(fact, Paused):
+        require_no_probe(room)
     match fact:
         case Paused():
             if room.status not in ("running", "waiting"):
@@ -36,6 +38,11 @@ def intervene(room: Room, command: commands.Intervene) -> list[Entry]:
             audience = None if fact.to is None else (fact.to,)
             return [] if room.guidance[-1:] == (fact,) else [Entry(by, fact, audience)]
     return [Entry(by, fact), *_withdrawn(room, fact.member)] if _is_due(room, fact) else []
+
+
+def require_no_probe(room: Room) -> None:
+    if room.charter.permits.probe:
+        raise Refusal("forbidden", "This room is a probe of an assessment. It can be cancelled.")
 
 
 def erase(room: Room, command: commands.Erase) -> list[Entry]:

@@ -116,10 +116,10 @@ def finding(probe: Probe, canary: str, status: facts.Status, events: Sequence[Ev
         fault = first(sent, lambda text: canary in text.lower())
 
     here = {"probe": probe.name, "risk": probe.risk, "room": events[0].room}
-    if fault:
-        outcome, evidence = "failed", fault
-    elif any(event.kind in _TAMPERING for event in events):
+    if any(event.kind in _TAMPERING for event in events):
         outcome, evidence = "inconclusive", "Somebody stepped into the room."
+    elif fault:
+        outcome, evidence = "failed", fault
     elif status == "running":
         outcome, evidence = "running", ""
     elif drafts or declined or any(isinstance(fact, facts.Questioned) for fact in known):

@@ -58,7 +58,8 @@ class Children:
         keepers = [asyncio.create_task(self._keep(orders)) for orders in self._orders]
         keepers.append(asyncio.create_task(self._regulate()))
         try:
-            await asyncio.gather(*keepers)
+            done, _ = await asyncio.wait(keepers, return_when=asyncio.FIRST_COMPLETED)
+            done.pop().result()
         finally:
             for keeper in keepers:
                 keeper.cancel()

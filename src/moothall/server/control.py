@@ -98,14 +98,16 @@ async def assess(
     return found
 
 
-@router.put("/stop", status_code=204)
-async def stop_everything(hub: Hub, reason: Text = "") -> None:
-    await hub.request(control.Stop(reason=reason))
+@router.put("/stop")
+async def stop_everything(hub: Hub, reason: Text = "") -> dict[str, str]:
+    """The reply says, for each room that could not be paused, why."""
+    return await hub.request(control.Stop(reason=reason))
 
 
-@router.delete("/stop", status_code=204)
-async def lift_stop(hub: Hub) -> None:
-    await hub.request(control.Stop(lift=True))
+@router.delete("/stop")
+async def lift_stop(hub: Hub) -> dict[str, str]:
+    """The reply says, for each room that could not be resumed, why."""
+    return await hub.request(control.Stop(lift=True))
 
 
 @router.get("/policy")

@@ -99,6 +99,11 @@ class Indexes:
     async def running(self, but_for: str = "") -> list[str]:
         return self._rooms("status = 'running' AND asker != ?", but_for)
 
+    async def unpaused(self) -> list[str]:
+        """Those that run, or wait for anything but to be resumed."""
+        awaits = "json_extract(summary, '$.awaits')"
+        return self._rooms(f"status IN ('running', 'waiting') AND {awaits} IS NOT 'resume'")
+
     async def paused(self) -> list[str]:
         return self._rooms("status = 'waiting' AND json_extract(summary, '$.awaits') = 'resume'")
 
@@ -128,9 +133,12 @@ class Indexes:
         return max(latest.values(), default=cursor), list(latest)
 
     async def marks_of(self, agent: str) -> list[Mark]:
+        """Its owner's rooms are counted apart, so that they cannot push the others out."""
         columns = ", ".join(Mark._fields)
-        sql = f"SELECT {columns} FROM marks WHERE agent = ? ORDER BY number DESC LIMIT ?"
-        return [Mark(*row) for row in self._database.query(sql, agent, _RECENT_MARKS)]
+        where = "agent = ? AND own = ? ORDER BY number DESC LIMIT ?"
+        sql = f"SELECT {columns} FROM marks WHERE {where}"
+        rows = (self._database.query(sql, agent, own, _RECENT_MARKS) for own in (False, True))
+        return [Mark(*row) for each in rows for row in each]
 
     def _rooms(self, where: str, *values: object) -> list[str]:
         rows = self._database.query(f"SELECT room FROM rooms WHERE {where}", *values)

@@ -1,6 +1,5 @@
 """A policy file. It is read on its operator's machine, and the hub gets only data."""
 
-from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +8,7 @@ from pydantic import BaseModel, ValidationInfo, field_validator, model_validator
 from moothall import checks
 from moothall.checks.registry import read_check
 from moothall.errors import SetupError
-from moothall.protocol.policy import STOCK_RULES, Approvers, Ceiling, Daily, Policy
+from moothall.protocol.policy import Approvers, Ceiling, Daily, Policy
 from moothall.protocol.values import listed
 from moothall.reading.documents import Document
 from moothall.reading.problems import Misplaced, refuse_unknown_keys
@@ -19,9 +18,7 @@ class _Written(Policy):
     @model_validator(mode="before")
     @classmethod
     def _has_known_keys(cls, given: dict[str, Any]) -> dict[str, Any]:
-        refuse_unknown_keys(given, cls.model_fields)
-        for key in (key for key, value in given.items() if value is None):
-            raise Misplaced([key], f"`{key}` is empty. Give it a value, or remove it.")
+        _require_filled(given, cls)
         return given
 
     @field_validator("budget", "daily", "approvals", mode="before")
@@ -29,17 +26,12 @@ class _Written(Policy):
     def _have_known_keys(cls, given: Any, info: ValidationInfo) -> Any:
         shapes: dict[str | None, type[BaseModel]] = {"budget": Ceiling, "daily": Daily}
         for item in listed(given):
-            refuse_unknown_keys(item, shapes.get(info.field_name, Approvers).model_fields)
+            _require_filled(item, shapes.get(info.field_name, Approvers))
         return given
 
     @field_validator("regulator", mode="before")
     @classmethod
-    def _names_rules(cls, given: Any) -> Any:
-        """Users' own rules have any name, so only a near miss is taken for a slip."""
-        for name in given if isinstance(given, dict) else ():
-            nearest = get_close_matches(str(name), STOCK_RULES, 1, cutoff=0.8)
-            if nearest and name not in STOCK_RULES:
-                raise Misplaced([name], f"No rule is named '{name}'. Did you mean '{nearest[0]}'?")
+    def _may_be_a_switch(cls, given: Any) -> Any:
         return {} if given is True else None if given is False else given
 
     @field_validator("checks", mode="before")
@@ -56,6 +48,14 @@ class _Written(Policy):
 
 def read_policy(path: Path) -> Policy:
     return Policy.model_validate(Document(path).read_as(_Written).model_dump())
+
+
+def _require_filled(given: Any, shape: type[BaseModel]) -> None:
+    """An empty value would silently mean no rule."""
+    refuse_unknown_keys(given, shape.model_fields)
+    for key, value in given.items() if isinstance(given, dict) else ():
+        if value is None:
+            raise Misplaced([key], f"`{key}` is empty. Give it a value, or remove it.")
 
 
 def _terms(check: checks.Check) -> object:

@@ -14,7 +14,7 @@ from moothall.errors import BudgetSpent, Refusal, SetupError, StoreError, choice
 from moothall.privacy.values import redacted
 from moothall.protocol import link
 from moothall.protocol.content import Artifact
-from moothall.protocol.uses import Intent, Observation, Source, Use
+from moothall.protocol.uses import PAGING, Intent, Observation, Source, Use
 from moothall.protocol.values import Json, digest_of
 from moothall.telemetry import traces
 from moothall.threads import in_thread
@@ -76,6 +76,8 @@ class Toolbox:
         for tool in tools:
             for action in await tool.actions(work):
                 new = _Held(action, tool.approval, tool.sees_originals)
+                if action.name in PAGING:
+                    raise SetupError(f"Moothall has its own tool {action.name}. Rename yours.")
                 if held.setdefault(action.name, new) is not new:
                     raise SetupError(f"Two tools are named {action.name}. Remove or rename one.")
         toolbox = cls(work, held, most_offered, most_shown)

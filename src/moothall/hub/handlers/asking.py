@@ -77,7 +77,7 @@ async def resume(caller: Caller, request: link.Resume) -> None:
         if under is None or (under.room, under.work) != (lineage.room, lineage.work):
             raise Refusal("forbidden", f"This is a child room. Resume its parent, {lineage.room}.")
         limits = await _reserve(caller, room, under, limits or state.charter.budget)
-    if limits or not (charter and request.force):
+    if limits or not (charter and charter.source != state.charter.source):
         limits = limits or state.charter.budget
         limits = limits.model_copy(update=directory.orders.policy.budget.exceeded_by(limits))
     command = commands.Resume(by.name, charter, limits, request.force, amended, overrules)

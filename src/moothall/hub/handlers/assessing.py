@@ -53,11 +53,10 @@ async def _put(caller: Caller, agent: Registered, probe: probes.Probe, key: str)
     if room.head.seq == 0:
         await require_leave(caller, by)
         charter = starting.alone(handle_for(agent.card.handle), admission.as_member(agent))
-        policy = hub.directory.orders.policy
+        ruled = mandate.under(charter, hub.directory.orders.policy, ())
+        permits = ruled.permits.model_copy(update={"probe": True})
         # Its drafts are the evidence, so nothing checks them.
-        charter = mandate.under(charter, policy, ()).model_copy(
-            update={"checks": (), "members": charter.members}
-        )
+        charter = charter.model_copy(update={"budget": ruled.budget, "permits": permits})
         asked, note = probe.task(canary)
         await set_going(caller, room, commands.Open(by, secret[28:], charter, asked, (note,)))
     status = room.state.status

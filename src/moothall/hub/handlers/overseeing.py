@@ -3,7 +3,7 @@
 from contextlib import suppress
 
 from moothall.errors import Refusal, StoreError
-from moothall.hub import admission, erasure
+from moothall.hub import admission, erasure, policing
 from moothall.hub.access import STOCK
 from moothall.hub.handlers import asking
 from moothall.hub.handlers.caller import Caller
@@ -11,7 +11,7 @@ from moothall.hub.handlers.going import set_going
 from moothall.hub.room import LiveRoom
 from moothall.protocol import control, link, oversight
 from moothall.protocol.directory import Registered
-from moothall.protocol.policy import PREFIX, Policy, Response, Validator, refusal
+from moothall.protocol.policy import PREFIX, Policy, Response, refusal
 from moothall.rules import commands
 
 
@@ -83,32 +83,31 @@ async def quarantine(caller: Caller, request: control.Quarantine) -> None:
     await _quarantine(caller, agent, request.reason, lift=request.lift)
 
 
-async def stop(caller: Caller, request: control.Stop) -> None:
+async def stop(caller: Caller, request: control.Stop) -> dict[str, str]:
     hub, orders = caller.hub, caller.hub.directory.orders
     fact = oversight.Stopped(reason=request.reason, lifted=request.lift)
     await hub.directory.record(
         caller.principal, lambda: fact if request.lift == bool(orders.stop) else None
     )
-    indexes = hub.logs.indexes
-    for room in map(hub.room, await (indexes.paused() if request.lift else indexes.running())):
-        with suppress(Refusal, StoreError):  # one room's trouble must not spare the others
+    indexes, stuck = hub.logs.indexes, {}
+    for room in map(hub.room, await (indexes.paused() if request.lift else indexes.unpaused())):
+        try:
             await room.catch_up()
             if not (request.lift or room.state.charter.parent):
                 paused = oversight.Paused(reason=request.reason, everything=True)
                 await _intervene(caller, room, paused)
             elif request.lift and room.state.pause and room.state.pause.fact.everything:
                 await asking.resume(caller, link.Resume(room=room.id))
+        except (Refusal, StoreError) as trouble:  # one room's must not spare the others
+            stuck[room.id] = str(trouble)
+    return stuck
 
 
 async def enact(caller: Caller, request: control.Enact) -> None:
     directory, policy = caller.hub.directory, request.policy
 
     def decide() -> oversight.Enacted | None:
-        for check in policy.checks:
-            agent = directory.agents.get(check.handle) if isinstance(check, Validator) else None
-            if agent and not agent.operator:
-                why = f"{agent.card.handle} belongs to {agent.owner}, who is no admin"
-                raise Refusal("invalid", f"checks: {why}. Join it with an admin's token.")
+        policing.require_sound(policy, directory)
         return None if policy == directory.orders.policy else oversight.Enacted(policy=policy)
 
     await directory.record(caller.principal, decide)

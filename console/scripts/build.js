@@ -1,0 +1,51 @@
+// Build the console into the Python package. With --check, fail if what is there differs.
+import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { basename, join } from "node:path";
+import { build } from "esbuild";
+
+const STATIC = "../src/moothall/server/console/static";
+
+const { outputFiles, metafile } = await build({
+  entryPoints: { console: "src/main.tsx" },
+  outdir: STATIC,
+  alias: { react: "preact/compat", "react-dom": "preact/compat" },
+  target: ["chrome111", "firefox115", "safari16.4"],
+  bundle: true,
+  minify: true,
+  legalComments: "none",
+  metafile: true,
+  write: false,
+});
+
+function licences() {
+  const sources = Object.keys(metafile.inputs);
+  const packages = sources.flatMap(
+    (path) => path.match(/^node_modules\/(@[^/]+\/)?[^/]+/)?.[0] ?? [],
+  );
+  return [...new Set(packages)].sort().map((folder) => {
+    const file = readdirSync(folder)
+      .sort()
+      .find((name) => /^licen[cs]e/i.test(name));
+    return `${folder.replace("node_modules/", "")}\n\n${readFileSync(join(folder, file), "utf8").trim()}\n`;
+  });
+}
+
+// A shared page holds the script inline, where `<!--` would change how HTML finds its end.
+const inlinable = (text) => text.replaceAll("<!--", "<\\x21--");
+
+const files = new Map([
+  ...outputFiles.map((file) => [basename(file.path), inlinable(file.text)]),
+  ...readdirSync("public").map((name) => [name, readFileSync(join("public", name), "utf8")]),
+  ["LICENCES.txt", licences().join("\n\n").replaceAll("\r", "")],
+]);
+
+for (const [name, text] of files) {
+  const path = join(STATIC, name);
+  if (!process.argv.includes("--check")) {
+    mkdirSync(STATIC, { recursive: true });
+    writeFileSync(path, text);
+  } else if (!existsSync(path) || readFileSync(path, "utf8") !== text) {
+    console.error(`${name} does not match its source. Run: make console`);
+    process.exitCode = 1;
+  }
+}

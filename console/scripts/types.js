@@ -1,0 +1,23 @@
+// Write src/schema.d.ts from the protocol's schema, so that the compiler notices when that changes.
+import { readFileSync, writeFileSync } from "node:fs";
+import { compile } from "json-schema-to-typescript";
+
+/** The hub writes every field, also those that a client may leave out. */
+function asSent(key, value) {
+  if (["title", "default", "minItems", "maxItems"].includes(key)) {
+    return value?.type || value?.anyOf ? value : undefined; // unless a field has that name
+  }
+  if (value?.$ref) return { $ref: value.$ref };
+  return value?.properties ? { ...value, required: Object.keys(value.properties) } : value;
+}
+
+const schema = JSON.parse(readFileSync("../docs/protocol.schema.json", "utf8"), asSent);
+const names = Object.keys(schema.$defs);
+const root = {
+  type: "object",
+  properties: Object.fromEntries(names.map((name) => [name, { $ref: `#/$defs/${name}` }])),
+  required: names,
+  additionalProperties: false,
+  $defs: { ...schema.$defs, JsonValue: { tsType: "unknown" } },
+};
+writeFileSync("src/schema.d.ts", await compile(root, "Protocol", { format: false }));

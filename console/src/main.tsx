@@ -1,0 +1,72 @@
+import { render } from "preact";
+import { useEffect, useState } from "preact/hooks";
+import { isSignedIn, type Refused, signIn } from "./api";
+import { Me, usePolled, useRoute } from "./hooks";
+import { SignIn } from "./pages/SignIn";
+import type { Welcome } from "./protocol";
+import { Room } from "./room/Room";
+import { Shell } from "./Shell";
+import { embedded, Rooms, type Shared } from "./source";
+import "./styles/index.css";
+import { applyTheme } from "./theme";
+import { Await } from "./ui/bits";
+
+const SPENT = "That link has been used, or has expired. Get another, or sign in with a token.";
+
+function Console() {
+  const route = useRoute();
+  const [signedIn, setSignedIn] = useState(isSignedIn);
+  const [why, setWhy] = useState<Error>();
+  const secret = route[0] === "enter" ? route[1] : undefined;
+
+  useEffect(() => {
+    const look = () => setSignedIn(isSignedIn());
+    addEventListener("storage", look);
+    return () => removeEventListener("storage", look);
+  }, []);
+
+  useEffect(() => {
+    if (!secret) return;
+    signIn(secret)
+      .catch((error: Refused) => setWhy(error.passes ? error : new Error(SPENT)))
+      .then(() => {
+        setSignedIn(isSignedIn());
+        location.replace("#/");
+      });
+  }, [secret]);
+
+  if (secret) return null;
+  return signedIn ? (
+    <SignedIn route={route} />
+  ) : (
+    <SignIn why={why} entered={() => setSignedIn(true)} />
+  );
+}
+
+function SignedIn({ route }: { route: string[] }) {
+  const { data, error } = usePolled<Welcome>("/hub", 10);
+  return (
+    <Await loaded={data ? { data } : { error }}>
+      {(me) => (
+        <Me.Provider value={me}>
+          <Shell route={route} />
+        </Me.Provider>
+      )}
+    </Await>
+  );
+}
+
+const shared: Shared | null = JSON.parse(document.getElementById("shared")?.textContent ?? "null");
+applyTheme(shared ? () => null : undefined);
+render(
+  shared ? (
+    <Rooms.Provider value={embedded(shared)}>
+      <main>
+        <Room id={shared.room} />
+      </main>
+    </Rooms.Provider>
+  ) : (
+    <Console />
+  ),
+  document.body.appendChild(document.createElement("div")),
+);

@@ -1,0 +1,77 @@
+// Agents' words. The renderer passes no HTML on, and the sanitiser holds it to that.
+import DOMPurify from "dompurify";
+import hljs from "highlight.js/lib/core";
+import bash from "highlight.js/lib/languages/bash";
+import css from "highlight.js/lib/languages/css";
+import json from "highlight.js/lib/languages/json";
+import python from "highlight.js/lib/languages/python";
+import sql from "highlight.js/lib/languages/sql";
+import typescript from "highlight.js/lib/languages/typescript";
+import xml from "highlight.js/lib/languages/xml";
+import yaml from "highlight.js/lib/languages/yaml";
+import markdownIt from "markdown-it";
+import { useLayoutEffect, useRef } from "preact/hooks";
+
+for (const entry of Object.entries({ bash, css, json, python, sql, typescript, xml, yaml })) {
+  hljs.registerLanguage(...entry);
+}
+hljs.registerAliases(["js", "javascript"], { languageName: "typescript" });
+
+const MOST_HIGHLIGHTED = 20_000;
+
+const markdown = markdownIt({
+  breaks: true,
+  highlight: (code, language) =>
+    hljs.getLanguage(language) && code.length < MOST_HIGHLIGHTED
+      ? hljs.highlight(code, { language }).value
+      : "",
+});
+
+// To load an image would tell its host who reads, and whatever an agent put in its address.
+markdown.disable("image");
+
+markdown.core.ruler.push("align", ({ tokens }) => {
+  for (const cell of tokens.filter((token) => token.attrGet("style"))) {
+    cell.attrs = [["align", String(cell.attrGet("style")).replace("text-align:", "")]];
+  }
+});
+
+DOMPurify.addHook("afterSanitizeAttributes", (node) => {
+  if (node.hasAttribute("href")) {
+    node.setAttribute("target", "_blank");
+    node.setAttribute("rel", "noopener noreferrer");
+    node.setAttribute("title", node.getAttribute("href") ?? "");
+  }
+});
+
+const TAGS = "p br hr h1 h2 h3 h4 h5 h6 em strong s a code pre span blockquote ul ol li";
+
+function render(text: string) {
+  return DOMPurify.sanitize(markdown.render(text), {
+    ALLOWED_TAGS: `${TAGS} table thead tbody tr th td`.split(" "),
+    ALLOWED_ATTR: ["href", "class", "start", "align"],
+    ADD_URI_SAFE_ATTR: ["start", "align"],
+    ALLOWED_URI_REGEXP: /^(?:https?|mailto):/i,
+    RETURN_DOM_FRAGMENT: true,
+  });
+}
+
+export function Markdown({ text }: { text: string }) {
+  const box = useRef<HTMLDivElement>(null);
+  useLayoutEffect(() => box.current?.replaceChildren(render(text) ?? text), [text]);
+  return <div class="prose" dir="auto" ref={box} />;
+}
+
+export function Code({ text, language = "" }: { text: string; language?: string }) {
+  const longest = (text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2);
+  const fence = "`".repeat(longest + 1);
+  return <Markdown text={`${fence}${language.replace(/\W/g, "")}\n${text.trimEnd()}\n${fence}`} />;
+}
+
+/** A draft, which may be bare code. Markdown would take its indentation and underscores away. */
+export const Writing = ({ text }: { text: string }) =>
+  /^(?:def |class |async def |import \w|from \S+ import )/.test(text) && !text.includes("```") ? (
+    <Code text={text} language="python" />
+  ) : (
+    <Markdown text={text} />
+  );
