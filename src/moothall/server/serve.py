@@ -57,7 +57,7 @@ class Serving:
     def known_as(self) -> set[str] | None:
         """A hub for this machine alone knows all its names. Any other has to be told them."""
         names = {name.lower() for name in self.names}
-        return names | {self.host.lower()} if names or is_loopback(self.host) else None
+        return names if names or is_loopback(self.host) else None
 
     def url(self, listener: socket.socket) -> str:
         host, port = listener.getsockname()[:2]
