@@ -110,7 +110,7 @@ def test_the_inbox_takes_a_reply_and_an_approval(serve, team, page, enter):
     page.get_by_role("button", name="Approve").click()
     expect(page.get_by_text("Nothing waits for you")).to_be_visible()
     page.goto(f"{hub.url}/#/rooms/{room}")
-    expect(page.locator(".answer")).to_contain_text("approved by root")
+    expect(page.locator(".answer")).to_contain_text("approved, by root")
 
 
 def test_a_restart_of_the_hub_loses_and_repeats_no_message(serve, team, page, enter):

@@ -77,7 +77,7 @@ export const Heading = ({ agent }: { agent: Listing }) => (
   </header>
 );
 
-function Standing({ agent: { record, security_level, quarantined } }: { agent: Listing }) {
+function Standing({ agent: { kind, record, security_level, quarantined } }: { agent: Listing }) {
   const tried = record.passed + record.rejected > 0;
   return (
     <>
@@ -87,12 +87,12 @@ function Standing({ agent: { record, security_level, quarantined } }: { agent: L
           trust {percent(record.trust)} ± {percent(record.uncertainty)}
         </Badge>
       )}
-      {record.vouched > 0 && (
+      {record.vouched > 0 && kind !== "team" && (
         <Badge>
           {record.overturned} of {record.vouched} passes overturned
         </Badge>
       )}
-      {!tried && !record.vouched && <Badge>new</Badge>}
+      {!tried && (!record.vouched || kind === "team") && <Badge>new</Badge>}
       <Badge tone={security_level === 4 ? "good" : "plain"}>
         {security_level === null ? "not assessed" : `security level ${security_level}`}
       </Badge>

@@ -4,7 +4,7 @@ import { url } from "../api";
 import { json } from "../format";
 import { useMe, usePolled } from "../hooks";
 import type { Event, Known, Page } from "../protocol";
-import { Await, Badge, Empty, Table, Time } from "../ui/bits";
+import { Await, Badge, Empty, Table, Time, Words } from "../ui/bits";
 import { Quarantine } from "./Agents";
 
 const PAGE = 100;
@@ -30,7 +30,9 @@ export function Alerts() {
                   <Time at={time} />
                 </span>
               </header>
-              <p class="verbatim">{body.text}</p>
+              <p class="verbatim">
+                <Words text={body.text} />
+              </p>
               <div class="row wrap">
                 <a class="button" href={url`#/rooms/${body.room}/${body.seq}`}>
                   See it in the room

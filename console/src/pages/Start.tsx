@@ -4,7 +4,7 @@ import { call, url } from "../api";
 import { useAction, usePolled } from "../hooks";
 import type { Input, Listing, OfferedTeam, Result } from "../protocol";
 import { sendOnEnter } from "../room/Response";
-import { Avatar, Await, Copyable, Page, Problem } from "../ui/bits";
+import { Avatar, Await, Copyable, Page, Problem, Words } from "../ui/bits";
 
 /** The team that forms another, for a goal that names none. */
 const LEAD = "ask";
@@ -112,8 +112,11 @@ function Goal({ card, standard }: { card: Listing; standard?: string }) {
       ))}
       {card.redact.length > 0 && (
         <p class="callout warn">
-          <TriangleAlert /> This team redacts before its models, but the hub's log keeps what you
-          type here. `moothall run` redacts on your own machine.
+          <TriangleAlert />{" "}
+          <span>
+            This team redacts before its models, but the hub's log keeps what you type here.{" "}
+            <code>moothall run</code> redacts on your own machine.
+          </span>
         </p>
       )}
       {!card.online && (
@@ -123,7 +126,9 @@ function Goal({ card, standard }: { card: Listing; standard?: string }) {
       )}
       <Problem error={error} />
       <div class="row">
-        <input type="file" name="files" class="grow" multiple aria-label="Files" />
+        <label class="grow">
+          Files to attach <input type="file" name="files" multiple />
+        </label>
         <button type="submit" class="primary" disabled={busy}>
           Start
         </button>
@@ -137,7 +142,7 @@ const Field = ({ name, input }: { name: string; input: Input }) => (
     <legend>
       <b>{name}</b>{" "}
       <span class="dim">
-        {input.description}
+        <Words text={input.description} />
         {input.required && input.default === null ? "" : " (optional)"}
       </span>
     </legend>

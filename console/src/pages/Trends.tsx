@@ -87,7 +87,7 @@ function Chart({ title, totals, measure, show, top }: Props) {
               role="img"
               aria-label={label}
               title={label}
-              class={Number.isNaN(value) ? "gap" : ""}
+              class={value || (top && value === 0) ? "" : "gap"}
               style={{ height: `${((value || 0) / most) * 100}%` }}
             />
           );

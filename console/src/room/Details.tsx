@@ -21,7 +21,9 @@ const MOST_LISTED = 100;
 export function Details() {
   const { state } = useRoom();
   if (!state.charter) return null;
-  const members = [...state.members].filter(([, member]) => member.seated);
+  const members = [...state.members]
+    .filter(([, member]) => member.seated)
+    .sort(([, a], [, b]) => +b.speaks - +a.speaks);
   return (
     <aside class="details" aria-label="Details">
       <Panel title="Members">

@@ -26,7 +26,7 @@ export const EVIDENCE: Record<Judged["kind"], string> = {
 };
 
 export function DraftLabel({ draft: { fact, rejected, passed, delivery } }: { draft: Draft }) {
-  const name = `${fact.message ? "message" : "draft"} ${fact.draft}${fact.task ? ` of ${fact.task}` : ""}`;
+  const name = `${fact.task && `task ${fact.task}: `}${fact.message ? "message" : "draft"} ${fact.draft}`;
   if (rejected) return <Badge tone="bad">{name} rejected</Badge>;
   if (delivery) return <Badge>{name}</Badge>;
   return passed ? (
@@ -103,7 +103,7 @@ function Assurance({ receipt }: { receipt: Receipt | null }) {
       ))}
       <span class="grow" />
       <button type="button" onClick={() => save(`receipt-${receipt.room}.json`, json(receipt))}>
-        <Download /> Receipt
+        <Download /> <span class="wide">Receipt</span>
       </button>
     </header>
   );
@@ -129,7 +129,7 @@ function Verdict({ verdict }: { verdict: Judged }) {
         <b>
           {verdict.check}: {word}
         </b>{" "}
-        <span class="dim">{how.filter(Boolean).join(" ")}</span>
+        <span class="dim">{how.filter(Boolean).join(", ")}</span>
         <p>{[verdict.reason, verdict.suggestion].filter(Boolean).join("\n")}</p>
         {verdict.evidence && (
           <details open={verdict.outcome === "reject" && verdict.evidence.length < 600}>

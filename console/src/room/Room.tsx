@@ -13,7 +13,16 @@ import { post, url } from "../api";
 import { cost } from "../format";
 import { useAction, useMe } from "../hooks";
 import type { Event } from "../protocol";
-import { ActionButton, Copyable, Empty, Problem, StatusBadge, Time, useTitle } from "../ui/bits";
+import {
+  ActionButton,
+  Copyable,
+  Empty,
+  Problem,
+  StatusBadge,
+  Time,
+  useTitle,
+  Words,
+} from "../ui/bits";
 import { Conversation } from "./Conversation";
 import { InRoom, useRoom, useView } from "./context";
 import { Details } from "./Details";
@@ -38,7 +47,7 @@ export function Room({ id, focus }: { id: string; focus?: number }) {
   if (!events.length) {
     return error ? (
       <Empty icon={CircleAlert} title="This room cannot be shown">
-        <p>{error.message}</p>
+        <Words text={error.message} />
       </Empty>
     ) : (
       <p class="loading">Loading…</p>
@@ -180,7 +189,7 @@ function Guidance() {
           rows={1}
           required
           aria-label="Guidance"
-          placeholder="Guide the team's next steps"
+          placeholder="Guide the team"
           onKeyDown={sendOnEnter}
         />
         {authors.length > 1 && (

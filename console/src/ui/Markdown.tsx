@@ -20,7 +20,6 @@ hljs.registerAliases(["js", "javascript"], { languageName: "typescript" });
 const MOST_HIGHLIGHTED = 20_000;
 
 const markdown = markdownIt({
-  breaks: true,
   highlight: (code, language) =>
     hljs.getLanguage(language) && code.length < MOST_HIGHLIGHTED
       ? hljs.highlight(code, { language }).value
@@ -29,6 +28,9 @@ const markdown = markdownIt({
 
 // To load an image would tell its host who reads, and whatever an agent put in its address.
 markdown.disable("image");
+
+// Paragraphs keep their spaces, so a line break must not be followed by another.
+markdown.renderer.rules.softbreak = markdown.renderer.rules.hardbreak = () => "<br>";
 
 markdown.core.ruler.push("align", ({ tokens }) => {
   for (const cell of tokens.filter((token) => token.attrGet("style"))) {

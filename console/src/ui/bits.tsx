@@ -63,10 +63,15 @@ export const Empty = ({
   </div>
 );
 
+/** The hub's own sentences, which put commands and names between backticks. */
+export const Words = ({ text }: { text: string }) => (
+  <span>{text.split(/`([^`\n]+)`/).map((part, n) => (n % 2 ? <code>{part}</code> : part))}</span>
+);
+
 export const Problem = ({ error }: { error?: Error }) =>
   error ? (
     <p class="callout bad" role="alert">
-      <CircleAlert /> {error.message}
+      <CircleAlert /> <Words text={error.message} />
     </p>
   ) : null;
 
