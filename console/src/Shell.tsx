@@ -12,7 +12,7 @@ import {
 } from "lucide-preact";
 import { useRef, useState } from "preact/hooks";
 import { signOut, url } from "./api";
-import { type Loaded, useAction, useMe, usePolled, useSettled } from "./hooks";
+import { type Loaded, useMe, usePolled, useSettled } from "./hooks";
 import { Agent, Agents } from "./pages/Agents";
 import { Inbox } from "./pages/Inbox";
 import { Oversight } from "./pages/Oversight";
@@ -32,13 +32,12 @@ const PLACES = [
   ["oversight", "Oversight", ShieldCheck],
 ] as const;
 
-export function Shell({ route }: { route: string[] }) {
+export function Shell({ route, why }: { route: string[]; why?: Error }) {
   const me = useMe();
   const main = useRef<HTMLElement>(null);
   const [menuAt, setMenuAt] = useState<string>();
   const [query, setQuery] = useState("");
   const inbox = usePolled<Pending[]>("/inbox", 3);
-  const leaving = useAction();
   const [place, here] = [route[0] || "new", route.join("/")];
   const waiting = inbox.data?.length || null;
   const closeOnLink = ({ target }: Event) =>
@@ -86,7 +85,7 @@ export function Shell({ route }: { route: string[] }) {
             none={query ? "No room matches." : "No rooms yet. Each goal opens one."}
           />
         </nav>
-        <Problem error={leaving.error} />
+        <Problem error={why} />
         <footer class="row">
           <Avatar name={me?.name ?? ""} />
           <div class="grow">
@@ -101,12 +100,7 @@ export function Shell({ route }: { route: string[] }) {
           >
             <SunMoon />
           </button>
-          <button
-            type="button"
-            class="icon"
-            aria-label="Sign out"
-            onClick={() => leaving.run(signOut)}
-          >
+          <button type="button" class="icon" aria-label="Sign out" onClick={signOut}>
             <LogOut />
           </button>
         </footer>

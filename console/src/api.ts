@@ -3,6 +3,8 @@ import type { Token } from "./protocol";
 
 const KEY = `moothall:${location.pathname}`;
 
+const NOT_VALID = "That token is unknown, expired or revoked. Ask an admin for another.";
+
 export class Refused extends Error {
   constructor(
     message: string,
@@ -62,12 +64,16 @@ export const url = (parts: TemplateStringsArray, ...values: (string | number)[])
 export async function signIn(secret: string) {
   if (!/^[!-~]+$/.test(secret)) throw new Refused("That is no token. One begins with mh_.", 401);
   const headers = { Authorization: `Bearer ${secret}` };
-  localStorage.setItem(KEY, (await call<Token>("POST", "/session", { headers })).secret ?? "");
+  const session = await call<Token>("POST", "/session", { headers }).catch((error: Refused) => {
+    throw error.status === 401 ? new Refused(NOT_VALID, 401) : error;
+  });
+  localStorage.setItem(KEY, session.secret ?? "");
 }
 
 export async function signOut() {
-  await call("DELETE", "/session");
-  forget(localStorage.getItem(KEY));
+  const token = localStorage.getItem(KEY);
+  await call("DELETE", "/session").catch(() => {}); // then it only expires
+  forget(token);
 }
 
 function forget(token: string | null) {

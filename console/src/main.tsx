@@ -27,6 +27,7 @@ function Console() {
 
   useEffect(() => {
     if (!secret) return;
+    setWhy(undefined);
     signIn(secret)
       .catch((error: Refused) => setWhy(error.passes ? error : new Error(SPENT)))
       .then(() => {
@@ -35,21 +36,22 @@ function Console() {
       });
   }, [secret]);
 
+  function entered() {
+    setWhy(undefined);
+    setSignedIn(true);
+  }
+
   if (secret) return null;
-  return signedIn ? (
-    <SignedIn route={route} />
-  ) : (
-    <SignIn why={why} entered={() => setSignedIn(true)} />
-  );
+  return signedIn ? <SignedIn route={route} why={why} /> : <SignIn why={why} entered={entered} />;
 }
 
-function SignedIn({ route }: { route: string[] }) {
+function SignedIn({ route, why }: { route: string[]; why?: Error }) {
   const { data, error } = usePolled<Welcome>("/hub", 10);
   return (
     <Await loaded={data ? { data } : { error }}>
       {(me) => (
         <Me.Provider value={me}>
-          <Shell route={route} />
+          <Shell route={route} why={why} />
         </Me.Provider>
       )}
     </Await>

@@ -34,8 +34,8 @@ const hub: Source = {
       try {
         take(await readOn(room, last, signal));
         follower.trouble();
-        if (running) await stream(room, last, take, follower, signal);
-        await rest(running ? 0.3 : document.hidden ? 60 : 2, signal);
+        if (running && !document.hidden) await stream(room, last, take, follower, signal);
+        await rest(document.hidden ? 60 : running ? 0.3 : 2, signal);
       } catch (error) {
         if (signal.aborted) return;
         const refused = error instanceof Refused ? error : new Refused("The link broke.", 0);
@@ -58,6 +58,8 @@ const RUNS_AFTER: Record<string, boolean> = {
   erased: false,
   resumed: true,
   replied: true,
+  dismissed: true,
+  replaced: true,
 };
 
 async function readOn(room: string, after: number, signal: AbortSignal) {
@@ -85,12 +87,21 @@ async function stream(
 ) {
   const path = url`/rooms/${room}/events?after=${after}&deltas=true`;
   const { body } = await request("GET", path, { headers: { Accept: "text/event-stream" }, signal });
+  // A browser has only six connections to a host, so a tab that is out of sight gives up its own.
+  const hidden = new AbortController();
+  document.addEventListener("visibilitychange", () => hidden.abort(), hidden);
   const parser = createParser({
     onEvent: ({ event, data }) =>
       event === "delta" ? follower.delta(JSON.parse(data)) : take([JSON.parse(data)]),
   });
   const feed = new WritableStream({ write: (text: string) => parser.feed(text) });
-  await body?.pipeThrough(new TextDecoderStream()).pipeTo(feed);
+  try {
+    await body?.pipeThrough(new TextDecoderStream()).pipeTo(feed, hidden);
+  } catch (error) {
+    if (!hidden.signal.aborted) throw error;
+  } finally {
+    hidden.abort();
+  }
 }
 
 export interface Shared {

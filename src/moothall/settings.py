@@ -1,5 +1,6 @@
 """Settings that come from the environment, as MOOTHALL_<NAME>."""
 
+from hashlib import sha256
 from pathlib import Path
 from typing import Annotated
 
@@ -32,10 +33,22 @@ class Settings(BaseSettings):
         return self.encryption_key.get_secret_value() if self.encryption_key else None
 
     @property
+    def postgres(self) -> str | None:
+        return self.db if self.db and self.db.startswith(("postgresql://", "postgres://")) else None
+
+    @property
     def store(self) -> Path:
+        """The SQLite file. A hub on PostgreSQL has none, and keeps only its locks beside this."""
+        if self.postgres:
+            return self.home / f"{sha256(without_password(self.postgres).encode()).hexdigest():.12}"
         if self.db is None:
             return self.home / "moothall.db"
         if "://" in (path := self.db.removeprefix("sqlite:///")):
             kind = path.partition(":")[0]
-            raise SetupError(f"The store cannot be {kind}. Give a path, or sqlite:///PATH.")
+            raise SetupError(f"The store cannot be {kind}. Give a path, or a postgresql:// URL.")
         return Path(path).expanduser()
+
+
+def without_password(url: str) -> str:
+    scheme, _, rest = url.partition("://")
+    return f"{scheme}://{rest.rpartition('@')[2].partition('?')[0]}"

@@ -1,5 +1,6 @@
 """Rooms in a browser, against a real hub."""
 
+import asyncio
 import json
 from pathlib import Path
 
@@ -7,8 +8,9 @@ from playwright.sync_api import expect
 from support import staged
 from support.commands import moothall, write
 from support.machine import until
+from support.teams import saying
 
-from moothall import Agent, Team, checks, tools
+from moothall import Agent, Team, Verdict, checks, tools
 from moothall.testing import ScriptedModel, Use
 
 POEMS = """
@@ -167,14 +169,11 @@ def test_hostile_markup_stays_text_in_the_console_and_on_a_shared_page(serve, te
     assert all(url.startswith((hub.url, "blob:", "file:")) for url in asked)
 
 
-def test_a_shared_page_folds_tools_and_child_rooms_and_holds_nothing_hidden(page):
+def test_a_shared_page_folds_tools_and_child_rooms(page):
     model = ScriptedModel([Use("calculator", expression="6 * 7"), "It is 42."])
     inner = Team("inner", [Agent("a", model=model, tools=[tools.Calculator()])], checks=[])
-    hidden = checks.Regex("done|hushword", hidden=True)
-    outer = Team("outer", [staged.lead, inner], flow="centralized", checks=[hidden])
-    result = outer.run_sync("Count")
-    shared = moothall("show", result.room, "--html").stdout
-    assert (result.status, "hushword" in shared) == ("delivered", False)
+    outer = Team("outer", [staged.lead, inner], flow="centralized", checks=[])
+    shared = moothall("show", outer.run_sync("Count").room, "--html").stdout
 
     page.goto(write("room.html", shared).resolve().as_uri())
     expect(page.locator(".task")).to_contain_text("done")
@@ -185,3 +184,31 @@ def test_a_shared_page_folds_tools_and_child_rooms_and_holds_nothing_hidden(page
     child.get_by_text("a used calculator").click()
     expect(child.get_by_text("6 * 7")).to_be_visible()
     expect(page.get_by_role("complementary")).to_contain_text("By purpose")
+
+
+def test_a_shared_page_holds_nothing_hidden_and_nothing_unseen():
+    async def examiner(work):
+        secret = work.inputs["key"]
+        work.ask(f"Is it {secret}?")
+        await work.state.set("key", secret)
+        await Team("inner", [saying("x")], checks=[]).run(secret, parent=work)
+        return Verdict("pass", secret, evidence=secret)
+
+    earlier = Team("t", [saying("x")], checks=[]).run_sync("My salary is hushword")
+    gate, inputs = [checks.Agent(examiner, hidden=True)], {"key": {"hidden": True}}
+    result = Team("t", [saying("plainword")], checks=gate, inputs=inputs).run_sync(
+        "Go", inputs={"key": "hushword"}, after=earlier.room, on_question=lambda _: "hushword"
+    )
+    shared = moothall("show", result.room, "--html").stdout
+    assert (result.answer in shared, "hushword" in shared) == (True, False)
+
+
+def test_rivals_that_have_lost_are_not_shown_as_running(page):
+    async def slow(work):
+        await asyncio.sleep(60)
+
+    team = Team("t", [saying("x"), slow], flow="competitive", checks=[checks.Contains("x")])
+    shared = moothall("show", team.run_sync("Go").room, "--html").stdout
+    page.goto(write("room.html", shared).resolve().as_uri())
+    expect(page.locator(".task .badge")).to_have_text(["done", "cancelled"])
+    expect(page.locator(".lit")).to_have_text("done")

@@ -148,7 +148,7 @@ def test_unpassed_drafts_hidden_verdicts_and_rivals_results_stay_with_their_audi
 def test_the_stored_log_replays_to_the_same_state_and_result(flow):
     for played in rooms(flow)[:30]:
         events = [Event.model_validate_json(e.model_dump_json()) for e in sealed(played.log)]
-        result = result_of(room := replay(events), events)
+        result = result_of(events[0].room, room := replay(events), events)
         assert sealed(played.log) == events
         assert (room.status, room.jobs.keys(), room.tally) == (
             played.room.status,

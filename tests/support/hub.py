@@ -6,14 +6,15 @@ import json
 import socket
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, contextmanager, suppress
+from contextlib import contextmanager, suppress
 
 import httpx2
 from websockets.sync.client import connect
 
 from moothall.hub.access import LOCAL
 from moothall.hub.directory import Directory
-from moothall.store.database import Database
+from moothall.settings import Settings
+from moothall.store.engine import open_engine
 from moothall.store.logs import Logs
 from support.machine import until
 
@@ -50,8 +51,8 @@ class RunningHub:
 
     def _in_directory(self, action):
         async def run():
-            with closing(Database(self.home / "moothall.db")) as database:
-                return await action(Directory(Logs(database)))
+            async with open_engine(Settings(home=self.home, db=self._env.get("MOOTHALL_DB"))) as db:
+                return await action(Directory(Logs(db)))
 
         with ThreadPoolExecutor(1) as thread:
             return thread.submit(asyncio.run, run()).result()

@@ -14,7 +14,10 @@ export function Alerts() {
   const isAdmin = useMe()?.role === "admin";
   return (
     <Await
-      loaded={usePolled<{ events: Known<"alerted">[] }>(`/audit?kind=alerted&limit=${PAGE}`, 10)}
+      loaded={usePolled<{ events: Known<"alerted">[] }>(
+        `/audit?room=hub&kind=alerted&limit=${PAGE}`,
+        10,
+      )}
     >
       {({ events }) =>
         events.length ? (

@@ -21,6 +21,11 @@ export function Conversation({ writing, focus }: Props) {
   const [following, setFollowing] = useState(!focus);
   const place = focus ? transcript.placeOf(focus) : -1;
 
+  // A reply that is half typed must outlast a look at what came before.
+  const forms = transcript.items.flatMap((item, n) =>
+    item.type === "question" && item.open ? n : [],
+  );
+
   useEffect(() => {
     if (place < 0) return;
     setFollowing(false);
@@ -49,17 +54,22 @@ export function Conversation({ writing, focus }: Props) {
     lastOffset.current = offset;
   }
 
+  function follow() {
+    setFollowing(true);
+    scroller.current?.focus();
+  }
+
   return (
     <div class="conversation">
       {/* biome-ignore lint/a11y/noNoninteractiveTabindex: so that the keyboard can scroll it */}
       <section class="scroller" ref={scroller} tabIndex={0} aria-label="Conversation">
-        <Virtualizer ref={list} data={transcript.items} onScroll={onScroll}>
+        <Virtualizer ref={list} data={transcript.items} keepMounted={forms} onScroll={onScroll}>
           {(item, index) => <Entry key={item.seq} item={item} marked={index === place} />}
         </Virtualizer>
         <Activity writing={writing} />
       </section>
       {!following && (
-        <button type="button" class="latest" onClick={() => setFollowing(true)}>
+        <button type="button" class="latest" onClick={follow}>
           <ArrowDown /> Latest
         </button>
       )}

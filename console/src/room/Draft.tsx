@@ -26,9 +26,11 @@ export const EVIDENCE: Record<Judged["kind"], string> = {
 };
 
 export function DraftLabel({ draft: { fact, rejected, passed, delivery } }: { draft: Draft }) {
+  const { state } = useRoom();
   const name = `${fact.task && `task ${fact.task}: `}${fact.message ? "message" : "draft"} ${fact.draft}`;
   if (rejected) return <Badge tone="bad">{name} rejected</Badge>;
   if (delivery) return <Badge>{name}</Badge>;
+  if (state.isOver && !passed) return <Badge>{name}, not used</Badge>;
   return passed ? (
     <Badge tone="good">{name} passed</Badge>
   ) : (

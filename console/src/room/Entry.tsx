@@ -24,6 +24,8 @@ export const Entry = ({ item, marked }: { item: Item; marked: boolean }) => (
 
 function Body({ item }: { item: Item }) {
   const { id, state, live } = useRoom();
+  const waits =
+    item.type === "question" && item.open && state.isOpen && state.jobs.has(item.fact.work);
   switch (item.type) {
     case "message":
       return <Said item={item} />;
@@ -43,16 +45,16 @@ function Body({ item }: { item: Item }) {
           who={item.who}
           at={item}
           label={
-            <Badge tone={item.open ? "warn" : "plain"}>
+            <Badge tone={waits ? "warn" : "plain"}>
               {item.fact.approvers ? "needs approval" : "question"}
             </Badge>
           }
         >
-          <div class={`card ${item.open ? "asking" : ""}`}>
+          <div class={`card ${waits ? "asking" : ""}`}>
             <Response
               room={id}
               asker={state.asker}
-              open={live && item.open}
+              open={live && waits && !state.paused}
               question={{
                 ...item.fact,
                 number: item.fact.question,

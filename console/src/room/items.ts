@@ -72,7 +72,6 @@ export class Transcript {
   private readonly lastOfTask = new Map<string, Draft>();
   private readonly steps = new Map<number, Steps>();
   private readonly questions = new Map<number, Question>();
-  private readonly answered = new Set<number>();
   private readonly children = new Set<string>();
   readonly items: Item[];
 
@@ -133,7 +132,6 @@ export class Transcript {
         return Object.assign(draft, { passed: true });
       }
       case "ended": {
-        for (const question of this.questions.values()) question.open = false;
         const answer = body.status === "delivered" ? this.lastOfTask.get("") : undefined;
         if (answer) this.all.delete(answer);
         return answer && Object.assign(answer, { delivery: { receipt: body.receipt } });
@@ -186,17 +184,18 @@ export class Transcript {
         this.questions.set(body.question, question);
         return question;
       }
+      case "dismissed":
+      case "replaced":
+        for (const asked of this.questions.values()) asked.open &&= asked.who !== body.member;
+        return;
       case "signed":
         if (body.approves) this.questions.get(body.question)?.signed.push(at.who.slice(1));
         return;
       case "replied": {
         const question = this.questions.get(body.question);
-        this.answered.add(body.question);
         if (question) question.open = false;
         return at.who === "hub" ? question : message("reply", body.text);
       }
-      case "resumed":
-        for (const [number, question] of this.questions) question.open = !this.answered.has(number);
     }
   }
 }

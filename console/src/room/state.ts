@@ -44,7 +44,8 @@ export class RoomState {
 
   constructor(events: Known[]) {
     for (const event of events) {
-      const downtime = ["resumed", "replied", "paused", "signed"].includes(event.kind);
+      const stopped = event.kind === "ended" && event.body.status !== "exhausted";
+      const downtime = stopped || ["resumed", "replied", "paused", "signed"].includes(event.kind);
       if (this.time && this.status === "running" && !downtime)
         this.elapsed += event.time - this.time;
       this.time = event.time;
@@ -57,6 +58,11 @@ export class RoomState {
 
   get isOpen() {
     return this.status === "running" || this.status === "waiting";
+  }
+
+  /** It cannot be resumed. */
+  get isOver() {
+    return ["delivered", "rejected", "cancelled"].includes(this.status);
   }
 
   get spent(): Cost {
@@ -85,8 +91,7 @@ export class RoomState {
         [this.status, this.paused] = ["waiting", kind === "paused"];
         return this.release(() => true);
       case "replied":
-        if (this.status === "waiting" && !this.paused) this.status = "running";
-        return;
+        return this.stir();
       case "resumed": {
         [this.status, this.paused] = ["running", false];
         const charter = body.charter ?? this.charter;
@@ -94,16 +99,20 @@ export class RoomState {
       }
       case "ended":
         [this.status, this.paused] = [body.status, false];
+        for (const name of this.isOver ? this.steps.keys() : [])
+          if (name) this.close(name, "cancelled");
         return this.release(() => true);
       case "erased":
         [this.status, this.asker, this.goal] = [body.status, body.asker, "An erased room"];
         return this.charge(body.team, body.tally);
       case "dismissed":
         this.dismissed.add(body.member);
-        return;
+        return this.stir();
       case "replaced":
         this.members.set(body.member, body.successor);
-        return;
+        this.dismissed.delete(body.member);
+        this.release((job) => job.to === body.member);
+        return this.stir();
       case "stored":
         if (body.value === null) this.shared.delete(body.key);
         else this.shared.set(body.key, body.value);
@@ -121,8 +130,7 @@ export class RoomState {
         this.turns += 1;
         return this.amend(body.task, { status: "running", to: body.to });
       case "closed":
-        this.steps.delete(body.task);
-        return this.amend(body.task, { status: body.status });
+        return this.close(body.task, body.status);
       case "said":
         this.steps.set(this.jobs.get(body.work)?.task ?? "", body.step);
         return;
@@ -190,6 +198,15 @@ export class RoomState {
   private adopt(charter: Charter) {
     this.charter = charter;
     for (const entry of Object.entries(charter.members)) this.members.set(...entry);
+  }
+
+  private stir() {
+    if (this.status === "waiting" && !this.paused && !this.charter?.parent) this.status = "running";
+  }
+
+  private close(name: string, status: Task["status"]) {
+    this.steps.delete(name);
+    this.amend(name, { status });
   }
 
   private amend(name: string, changes: Partial<Task>) {

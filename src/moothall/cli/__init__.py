@@ -19,6 +19,7 @@ from moothall.cli import (
     rooms,
     running,
     steering,
+    storing,
     tokens,
 )
 from moothall.errors import MoothallError
@@ -36,7 +37,8 @@ for command in (
     *(network.serve, network.join, network.mcp, network.leave, network.agents),
     *(steering.pause, steering.guide, steering.remove, steering.replace, steering.approve),
     *(governing.quarantine, governing.stop, governing.regulate, governing.assess),
-    *(auditing.audit, auditing.alerts, governing.erase, machine.rekey),
+    *(auditing.audit, auditing.alerts, governing.erase),
+    *(storing.backup, storing.move, storing.rekey),
     *(exports.export, exports.verify, machine.doctor),
 ):
     app.command()(command)

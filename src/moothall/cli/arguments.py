@@ -14,9 +14,7 @@ AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Hub = Annotated[
     str | None, typer.Option(metavar="URL", help="A hub to use. Its token is in MOOTHALL_TOKEN.")
 ]
-Db = Annotated[
-    str | None, typer.Option(metavar="URL", help="The store: a path, or sqlite:///PATH.")
-]
+Db = Annotated[str | None, typer.Option(metavar="URL", help="The store: a path, or postgresql://…")]
 Model = Annotated[
     str | None, typer.Option(help="local, local:SOURCE or PROVIDER:NAME, for every role.")
 ]

@@ -73,7 +73,9 @@ def alerts(
     from moothall.protocol.control import Audit
     from moothall.protocol.oversight import Alerted
 
-    events = ask(Audit(kinds=("alerted",), since=_moment(since) or 0, limit=limit), hub).events
+    events = ask(
+        Audit(room="hub", kinds=("alerted",), since=_moment(since) or 0, limit=limit), hub
+    ).events
     raised = [(event.time, event.fact) for event in events if isinstance(event.fact, Alerted)]
     if as_json:
         output.print_json([{"time": time, **dict(alert)} for time, alert in raised])

@@ -8,10 +8,8 @@ from typing import Annotated
 import typer
 
 from moothall.cli import output
-from moothall.cli.arguments import AsJson, Db
-from moothall.errors import MoothallError, SetupError
-
-_NEW_KEY = "MOOTHALL_NEW_ENCRYPTION_KEY"
+from moothall.cli.arguments import AsJson
+from moothall.errors import MoothallError
 
 
 def new(
@@ -39,41 +37,6 @@ def draw(team: Annotated[str, typer.Argument(metavar="TEAM")]) -> None:
     print(Team.load(team).mermaid())
 
 
-def rekey(
-    decrypt: Annotated[bool, typer.Option("--decrypt", help="Leave it unencrypted.")] = False,
-    db: Db = None,
-) -> None:
-    """Encrypt this machine's data anew, under MOOTHALL_NEW_ENCRYPTION_KEY. Stop the hub first."""
-    from contextlib import closing
-
-    from moothall.memory import cache, store
-    from moothall.settings import Settings
-    from moothall.store.database import Database
-    from moothall.store.migrations import STORE
-    from moothall.store.sealing import WrongKey
-
-    settings, new = Settings(db=db) if db else Settings(), os.environ.get(_NEW_KEY) or None
-    if decrypt == bool(new):
-        raise SetupError(f"Either set {_NEW_KEY} to the new passphrase, or pass --decrypt.")
-    files = {settings.store: STORE} | {settings.home / m.FILE: m.FORMAT for m in (store, cache)}
-    if not (settings.store.exists() if settings.db else any(map(Path.exists, files))):
-        raise SetupError(f"There is no store at {settings.store}. Check --db and MOOTHALL_HOME.")
-    for path in filter(Path.exists, files):
-        try:
-            database = Database(path, files[path])
-        except WrongKey as refusal:
-            try:
-                database = Database(path, files[path], new)  # an earlier run got this far
-            except WrongKey:
-                raise refusal from None
-        with closing(database):
-            database.rekey(new)
-        print(f"{path} is {'encrypted' if new else 'decrypted'}.")
-    print(
-        f"Now {'set' if new else 'unset'} MOOTHALL_ENCRYPTION_KEY{' to the new one' * bool(new)}."
-    )
-
-
 def doctor(as_json: AsJson = False) -> None:
     """Say what works on this machine, and print the hub's public key."""
     findings, well = {"python": sys.version.split()[0]}, True
@@ -97,18 +60,24 @@ def doctor(as_json: AsJson = False) -> None:
 
 
 def _store() -> str:
-    from moothall.settings import Settings
-    from moothall.store.database import Database
+    from moothall.settings import Settings, without_password
 
-    Database(Settings().store).close()
-    return str(Settings().store)
+    _public_key()
+    settings = Settings()
+    return without_password(settings.postgres) if settings.postgres else str(settings.store)
 
 
 def _public_key() -> str:
-    from moothall.settings import Settings
-    from moothall.store.keys import load_signer
+    import asyncio
 
-    return load_signer(Settings().home).public_key
+    from moothall.settings import Settings
+    from moothall.store.engine import open_engine
+
+    async def read() -> str:
+        async with open_engine(Settings()) as engine:
+            return engine.signer.public_key
+
+    return asyncio.run(read())
 
 
 def _sandbox() -> str:

@@ -9,6 +9,7 @@ from copy import copy
 from typing import Literal, NoReturn, Self
 
 from moothall.client.crew import Crew, fetch
+from moothall.client.history import History
 from moothall.client.redacting import RedactingLink
 from moothall.errors import MoothallError, Refusal, StoreError
 from moothall.privacy.redactor import Redactor
@@ -91,7 +92,7 @@ class Client:
         """
         feed = self._feeds[room] = asyncio.Queue()
         try:
-            await self.hub.request(link.Watch(room=room, after=after))
+            await self.hub.request(link.Watch(room=room, after=after if listener else link.END))
             if crew:
                 self._guests[room] = crew
                 await self.hub.request(link.Host(room=room))
@@ -100,7 +101,8 @@ class Client:
                     raise item
                 if listener and not isinstance(item, notices.Watched):
                     listener(item)
-                if isinstance(item, Event) and item.kind in ("ended", "waiting", "paused"):
+                rests = isinstance(item, Event) and item.kind in ("ended", "waiting", "paused")
+                if not isinstance(item, Delta) and (rests or not listener):
                     self._wrap_up(room)
                     return item.seq
         finally:
@@ -190,12 +192,14 @@ class Client:
     def _begin(self, assignment: notices.Assignment) -> None:
         lease, agent = assignment.lease, assignment.brief.agent
         history = self._histories.setdefault(lease.room, [])
-        history[assignment.known :] = assignment.news
+        if assignment.known < len(history):  # earlier work may still be reading it
+            history = self._histories[lease.room] = history[: assignment.known]
+        history += assignment.news
         if lease in self._working or lease in self._done:  # sent again after a break
             return
         crew = self._agents.get(agent, (None, None))[1] if agent else self._guests.get(lease.room)
 
-        async def work(history: tuple[Message, ...]) -> None:
+        async def work(history: History) -> None:
             try:
                 if crew:
                     await crew.do(self, assignment, history)
@@ -208,7 +212,7 @@ class Client:
             del self._working[lease]
             self._done.append(lease)
 
-        self._working[lease] = asyncio.create_task(work(tuple(history)))
+        self._working[lease] = asyncio.create_task(work(History(history)))
         self._working[lease].add_done_callback(finished)
 
     async def _briefly(self, requests: Iterable[Awaitable[None]]) -> None:

@@ -3,6 +3,7 @@
 import asyncio
 import itertools
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from typing import Any, cast
 
@@ -12,9 +13,10 @@ from websockets import ConnectionClosed
 from websockets.asyncio.client import ClientConnection
 
 from moothall.errors import MoothallError, Refusal, StoreError
-from moothall.protocol.frames import FROM_HUB, require_fit
+from moothall.protocol.frames import FROM_HUB, encode, packed, require_fit
+from moothall.protocol.limits import MB
 from moothall.protocol.link import R, Request, Stream
-from moothall.protocol.notices import Notice, Refused, Reply, Welcome
+from moothall.protocol.notices import FromHub, Notice, Refused, Reply, Welcome
 from moothall.protocol.values import STRICT
 
 
@@ -27,15 +29,18 @@ class Connection:
         self._socket, self.welcome = socket, welcome
         self._ids = itertools.count(1)
         self._awaited: dict[int, asyncio.Future[Reply | Refused | None]] = {}
+        self._unsent: list[bytes] = []
+        self._filled, self._closed = asyncio.Event(), False
 
     async def call(self, request: Request[R]) -> R:
-        if isinstance(request, Stream):  # not worth a round trip for each token
-            await self._send(request)
+        if type(request) is Stream:  # not worth a round trip for each token
+            self.send(request)
+            await asyncio.sleep(0)
             return cast(R, None)
         number = next(self._ids)
+        self.send(request.model_copy(update={"id": number}))
         awaited = self._awaited[number] = asyncio.get_running_loop().create_future()
         try:
-            await self._send(request.model_copy(update={"id": number}))
             answer = await awaited
         finally:
             del self._awaited[number]
@@ -43,42 +48,57 @@ class Connection:
             raise Broken
         if isinstance(answer, Refused):
             raise _error(answer)
+        if answer.value is None:
+            return cast(R, None)
         return cast(R, _replies(type(request)).validate_json(to_json(answer.value), extra="ignore"))
 
     async def listen(self, on_notice: Callable[[Notice], None]) -> None:
         """Until the connection ends, which raises ConnectionClosed."""
+        writing = asyncio.create_task(self._write())
         try:
             while True:
-                # A newer hub may send more than we know of.
-                try:
-                    message = FROM_HUB.validate_json(await self._socket.recv(), extra="ignore")
-                except ValidationError as error:
-                    if (
-                        error.errors()[0]["type"] == "union_tag_invalid"
-                        and not error.errors()[0]["loc"]
-                    ):
-                        continue
-                    raise
-                if not isinstance(message, Reply | Refused):
-                    on_notice(message)
-                elif (awaited := self._awaited.get(message.id or 0)) and not awaited.done():
-                    awaited.set_result(message)
+                frame = await self._socket.recv(decode=False)
+                for message in filter(None, map(_read, frame.split(b"\n"))):
+                    if message.type != "reply" and message.type != "refused":
+                        on_notice(message)
+                    elif (awaited := self._awaited.get(message.id or 0)) and not awaited.done():
+                        awaited.set_result(message)
         finally:
+            writing.cancel()
+            self._closed = True
             for awaited in self._awaited.values():
                 if not awaited.done():
                     awaited.set_result(None)
 
-    async def _send(self, request: Request[Any]) -> None:
+    def send(self, request: Request[Any]) -> None:
         try:
-            frame = request.model_dump_json().encode()
+            message = encode(request)
         except ValueError:
             raise Refusal("invalid", "Only valid Unicode can be sent. Remove the rest.") from None
         # The hub hangs up on a frame that is too large, and we would send it again for ever.
-        require_fit(frame, self.welcome.limits)
-        try:
-            await self._socket.send(frame, text=True)
-        except ConnectionClosed:
-            raise Broken from None
+        require_fit(message, self.welcome.limits)
+        if self._closed:
+            raise Broken
+        self._unsent.append(message)
+        self._filled.set()
+
+    async def _write(self) -> None:
+        with suppress(ConnectionClosed):  # `listen` will say why
+            while await self._filled.wait():
+                self._filled.clear()
+                unsent, self._unsent = self._unsent, []
+                for frame in packed(unsent, self.welcome.limits.message_mb * MB):
+                    await self._socket.send(frame, text=True)
+
+
+def _read(line: bytes) -> FromHub | None:
+    """A newer hub may send more than we know of."""
+    try:
+        return FROM_HUB.validate_json(line, extra="ignore")
+    except ValidationError as error:
+        if error.errors()[0]["type"] == "union_tag_invalid" and not error.errors()[0]["loc"]:
+            return None
+        raise
 
 
 @cache

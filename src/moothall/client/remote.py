@@ -9,15 +9,19 @@ import logging
 import random
 import secrets
 import ssl
+from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from typing import Any, NoReturn, cast
 
 from pydantic import ValidationError
 from websockets import ConnectionClosed, InvalidHandshake, InvalidStatus
 from websockets.asyncio.client import connect
+from websockets.sync.client import connect as dial
 
 from moothall.client.address import Address
 from moothall.client.connection import Broken, Connection
+from moothall.client.lifeline import Lifeline
 from moothall.errors import MoothallError, Refusal, SetupError, StoreError, describe
 from moothall.protocol import link, notices
 from moothall.protocol.frames import UNAUTHORIZED
@@ -88,11 +92,15 @@ class RemoteLink:
 
     async def _converse(self, announce: bool) -> None:
         address = self._address
+        url = f"{address.link}?instance={self._instance}&lines=true"
+        options: dict[str, Any] = {
+            "additional_headers": {"Authorization": f"Bearer {address.token}"},
+            "ssl": address.tls(),
+            "proxy": None if address.is_loopback else True,
+        }
         async with connect(
-            f"{address.link}?instance={self._instance}",
-            additional_headers={"Authorization": f"Bearer {address.token}"},
-            ssl=address.tls(),
-            proxy=None if address.is_loopback else True,
+            url,
+            **options,
             compression=None,  # it would triple the cost of a turn
             max_size=None,
             ping_interval=10,
@@ -111,6 +119,7 @@ class RemoteLink:
             tasks = [
                 asyncio.create_task(connection.listen(self._notice)),
                 asyncio.create_task(self._keep_up(connection, announce)),
+                asyncio.create_task(self._keep_beating(connection, partial(dial, url, **options))),
             ]
             try:
                 await asyncio.gather(*tasks)
@@ -125,10 +134,20 @@ class RemoteLink:
             self._use(connection)
             if announce:
                 log.info("Linked to %s.", self._address.url)
-            while seconds := connection.welcome.lease_seconds:
+
+    async def _keep_beating(self, connection: Connection, redial: Callable[[], Any]) -> None:
+        if (seconds := connection.welcome.lease_seconds) is None:
+            return
+        lifeline = Lifeline(redial, seconds)
+        try:
+            while True:
                 if self._leases:
-                    await self._call(connection, link.Heartbeat(leases=tuple(self._leases)))
+                    with suppress(Broken):
+                        connection.send(link.Heartbeat(leases=tuple(self._leases)))
+                lifeline.beat()
                 await asyncio.sleep(seconds / 4)
+        finally:
+            lifeline.cut()
 
     async def _call(self, connection: Connection, request: link.Request[R]) -> R:
         while True:

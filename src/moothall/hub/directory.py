@@ -29,6 +29,7 @@ class Directory:
         self.has_issued = False
         self.agents: dict[str, Registered] = {}
         self.on_card: Callable[[str], None] = lambda handle: None
+        self.on_leave: Callable[[Registered], None] = lambda agent: None
         self.orders = Orders()
         self._owners: dict[str, str] = {}
         self._owned: Counter[str] = Counter()
@@ -164,7 +165,8 @@ class Directory:
                 self.agents[handle], self._owners[handle] = fact, fact.owner
                 self.on_card(handle)
             case Left():
-                self.agents.pop(fact.handle, None)
+                if agent := self.agents.pop(fact.handle, None):
+                    self.on_leave(agent)
                 if fact.released:
                     self._owned[self._owners.pop(fact.handle)] -= 1
                 self.on_card(fact.handle)

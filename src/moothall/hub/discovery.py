@@ -55,7 +55,7 @@ class Discovery:
         self._thread = ThreadPoolExecutor(1, "search")
         self._indexing = asyncio.Lock()
         self._stale = dict.fromkeys(directory.agents)
-        self._learned = 0
+        self._learned: int | None = None
         directory.on_card = lambda handle: self._stale.setdefault(handle)
         self._loading = asyncio.create_task(self._load(model))
         self._refreshing = asyncio.create_task(self._keep_fresh())

@@ -17,7 +17,7 @@ from moothall.protocol.notices import Assignment, Notice, Over, Released
 from moothall.protocol.work import Lease
 from moothall.rules import budget, commands
 from moothall.rules.briefing import brief
-from moothall.rules.state import Job
+from moothall.rules.state import Job, Room
 from moothall.telemetry import traces
 
 log = logging.getLogger("moothall")
@@ -50,6 +50,8 @@ class _Slot:
     """It waits for a child room, so it takes up no capacity. Otherwise two could deadlock."""
     heard: float = field(default_factory=time.monotonic)
     """When its holder was last heard from; or, without one, when anyone last served its address."""
+    renewed: float = 0
+    """When its holder's heartbeat last came to this replica."""
 
     @property
     def lease(self) -> Lease:
@@ -84,7 +86,13 @@ class Dispatcher:
         self._seats: dict[str, dict[str, Seat]] = {}
         self._waiting: defaultdict[str, dict[_Slot, None]] = defaultdict(dict)
         self._held: defaultdict[tuple[str, str], set[_Slot]] = defaultdict(set)
+        self._load: Counter[tuple[str, str]] = Counter()
         self._tasks: set[asyncio.Task[None]] = set()
+        self._claims: dict[str, list[tuple[str, str]]] = {}
+        """For each room, the holders and addresses of the leases that are being committed."""
+        self._ticked = time.monotonic()
+        self.elsewhere: Container[str] = ()
+        """The addresses that other replicas serve."""
 
     def drive(self, room: LiveRoom) -> None:
         """See to the room's work and deadlines until it ends."""
@@ -92,14 +100,36 @@ class Dispatcher:
             span = traces.RoomSpan(room.id, room.state.charter.team, room.traceparent)
             self._rooms[room.id], room.traceparent = _Driven(room, span), span.traceparent
             self.rooms_of[room.state.asker] += 1
-            room.on_change = self._review
-            self._review(room)
+            room.driver = self
+            self.review(room)
 
     def drives(self, room: LiveRoom) -> bool:
         return room.id in self._rooms
 
     def online(self, address: str) -> bool:
-        return address in self._seats
+        return address in self._seats or address in self.elsewhere
+
+    @property
+    def addresses(self) -> list[str]:
+        return list(self._seats)
+
+    def claim(self, room: LiveRoom, state: Room) -> list[commands.Take]:
+        driven, takes = self._rooms.get(room.id), []
+        for job in state.active if driven and state.status == "running" else ():
+            assert driven is not None
+            address, slot = _address(room.id, state, job), driven.slots.get(job.work)
+            if job.holder or address in self._waiting or (slot and _stands(slot, job)):
+                continue
+            if holder := self._taker(address):
+                self._load[holder, address] += 1
+                self._claims.setdefault(room.id, []).append((holder, address))
+                takes.append(commands.Take(job.work, holder))
+        return takes
+
+    def unclaim(self, room: LiveRoom) -> None:
+        for claim in self._claims.pop(room.id, ()):
+            self._unload(claim)
+            self._match(claim[1])
 
     def serve(self, seat: Seat, address: str, capacity: int) -> None:
         if seat.closed:  # while its request was being recorded
@@ -126,16 +156,38 @@ class Dispatcher:
             if notice:
                 seat.send(notice)
 
-    def renew(self, seat: Seat, leases: Iterable[Lease]) -> None:
+    def renew(self, seat: Seat, leases: Iterable[Lease] | None) -> None:
+        """Without a list, all that the seat's process holds."""
+        if leases is None:
+            held = (slots for (holder, _), slots in self._held.items() if holder == seat.holder)
+            leases = [slot.lease for slots in held for slot in slots]
         for lease in leases:
-            driven = self._rooms.get(lease.room)
-            slot = driven.slots.get(lease.work) if driven else None
-            if slot and (slot.fence, slot.holder) == (lease.fence, seat.holder):
-                slot.heard = time.monotonic()
-            else:
+            if (
+                slot := self._slot(lease.room, lease.work, lease.fence)
+            ) and slot.holder == seat.holder:
+                slot.heard = slot.renewed = time.monotonic()
+            elif not self._is_ahead(lease):
                 seat.send(Released(lease=lease))
 
+    def renewals(self) -> list[tuple[str, int, int, float]]:
+        """The leases whose holders have told this replica that they live, and how long ago."""
+        moment, slots = time.monotonic(), (s for held in self._held.values() for s in held)
+        return [(s.room.id, s.work, s.fence, moment - s.renewed) for s in slots if s.renewed]
+
+    def hear(self, room: str, work: int, fence: int, ago: float) -> None:
+        if slot := self._slot(room, work, fence):
+            slot.heard = max(slot.heard, time.monotonic() - ago)
+
+    def forgive(self) -> None:
+        """This process has been deaf for a while, so the silence is nobody's fault."""
+        for driven in self._rooms.values():
+            for slot in driven.slots.values():
+                slot.heard = time.monotonic()
+
     def tick(self) -> None:
+        earlier, self._ticked = self._ticked, time.monotonic()
+        if self.lease_seconds and self._ticked - earlier > max(self.lease_seconds / 2, 0.5):
+            self.forgive()
         for driven in self._rooms.values():
             if not driven.busy and (command := self._due(driven)):
                 driven.busy = True
@@ -181,7 +233,7 @@ class Dispatcher:
         await _submit(driven.room, command)
         driven.busy = False
 
-    def _review(self, room: LiveRoom) -> None:
+    def review(self, room: LiveRoom) -> None:
         """Bring the slots into line with the room's jobs."""
         if (driven := self._rooms.get(room.id)) is None:
             return
@@ -190,19 +242,21 @@ class Dispatcher:
         stirred = set()
         for slot in list(driven.slots.values()):
             job = jobs.get(slot.work)
-            if job is None or not _stands(slot, job) or slot.address != _address(room, job):
+            if not (job and _stands(slot, job) and slot.address == _address(room.id, state, job)):
                 self._clear(driven.slots.pop(slot.work))
                 stirred.add(slot.address)
         for job in jobs.values():
             if job.work not in driven.slots:
-                address = _address(room, job)
+                address = _address(room.id, state, job)
                 fence = job.fence + (job.holder is None)
                 slot = driven.slots[job.work] = _Slot(room, job.work, fence, address)
                 self._place(slot, job.holder)
+                self._send(slot)
                 stirred.add(address)
         for child in state.children.values():
-            if (parent := driven.slots.get(child.work)) and not parent.delegated:
+            if (parent := driven.slots.get(child.work)) and parent.holder and not parent.delegated:
                 parent.delegated = True
+                self._unload((parent.holder, parent.address))
                 stirred.add(parent.address)
         self._on_move(room)
         if state.status != "running":
@@ -215,10 +269,22 @@ class Dispatcher:
         for address in stirred:
             self._match(address)
 
+    def _slot(self, room: str, work: int, fence: int) -> _Slot | None:
+        slot = self._rooms[room].slots.get(work) if room in self._rooms else None
+        return slot if slot and slot.fence == fence else None
+
+    def _is_ahead(self, lease: Lease) -> bool:
+        """Whether another replica may have granted it since this one last caught up."""
+        if (driven := self._rooms.get(lease.room)) is None:
+            return False
+        job = (state := driven.room.state).jobs.get(lease.work)
+        return lease.fence > job.fence if job else lease.work > state.offers
+
     def _place(self, slot: _Slot, holder: str | None) -> None:
         slot.holder, slot.heard = holder, time.monotonic()
         if holder:
             self._held[holder, slot.address].add(slot)
+            self._load[holder, slot.address] += 1
         else:
             self._waiting[slot.address][slot] = None
 
@@ -226,25 +292,39 @@ class Dispatcher:
         if slot.holder is None:
             del self._waiting[slot.address][slot]
             return
-        held = self._held[slot.holder, slot.address]
+        held = self._held[key := (slot.holder, slot.address)]
         held.remove(slot)
         if not held:
-            del self._held[slot.holder, slot.address]
+            del self._held[key]
+        if not slot.delegated:
+            self._unload(key)
         if seat := self._seat_of(slot):
             seat.send(Released(lease=slot.lease))
 
-    def _match(self, address: str) -> None:
-        def load(seat: Seat) -> float:
-            held = self._held.get((seat.holder, address), ())
-            return sum(not slot.delegated for slot in held) / seat.capacity[address]
+    def _unload(self, key: tuple[str, str]) -> None:
+        self._load[key] -= 1
+        if not self._load[key]:
+            del self._load[key]
 
-        waiting = self._waiting[address]
-        seats = {} if address in self._barred else self._seats.get(address, {})
-        while waiting and seats and load(seat := min(seats.values(), key=load)) < 1:
+    def _taker(self, address: str) -> str | None:
+        """The least busy holder that has room for more."""
+
+        def load(seat: Seat) -> float:
+            return self._load.get((seat.holder, address), 0) / seat.capacity[address]
+
+        seats = None if address in self._barred else self._seats.get(address)
+        if not seats or load(seat := min(seats.values(), key=load)) >= 1:
+            return None
+        seats[seat.holder] = seats.pop(seat.holder)  # equally idle seats take turns
+        return seat.holder
+
+    def _match(self, address: str) -> None:
+        if (waiting := self._waiting.get(address)) is None:
+            return
+        while waiting and (holder := self._taker(address)):
             del waiting[slot := next(iter(waiting))]
-            self._place(slot, seat.holder)
-            seats[seat.holder] = seats.pop(seat.holder)  # equally idle seats take turns
-            self._spawn(self._lease(slot, seat.holder))
+            self._place(slot, holder)
+            self._spawn(self._lease(slot, holder))
         if not waiting:
             del self._waiting[address]
 
@@ -278,8 +358,8 @@ class Dispatcher:
         task.add_done_callback(self._tasks.discard)
 
 
-def _address(room: LiveRoom, job: Job) -> str:
-    return room.state.charter.members[job.member].address or room_address(room.id)
+def _address(room: str, state: Room, job: Job) -> str:
+    return state.charter.members[job.member].address or room_address(room)
 
 
 def _stands(slot: _Slot, job: Job) -> bool:

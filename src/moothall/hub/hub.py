@@ -1,12 +1,11 @@
 """A hub over one store."""
 
 import asyncio
-import itertools
 import logging
-from collections.abc import AsyncIterator, Callable, Sequence
-from contextlib import asynccontextmanager, closing, suppress
+from collections.abc import AsyncIterator, Callable, Iterable, Sequence
+from contextlib import asynccontextmanager, suppress
 from functools import cached_property, lru_cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NoReturn, cast
 from weakref import WeakValueDictionary
 
 from moothall.errors import Refusal, StoreError
@@ -17,33 +16,37 @@ from moothall.hub.erasure import expire
 from moothall.hub.family import Family
 from moothall.hub.quotas import Quotas
 from moothall.hub.records import Records
+from moothall.hub.replicas import Replicas
 from moothall.hub.room import LiveRoom, no_such_room, now
 from moothall.hub.team_state import PREFIX, TeamState, log_name
 from moothall.protocol.cards import HUB
 from moothall.protocol.directory import Listing, Registered
 from moothall.protocol.limits import HubLimits
+from moothall.protocol.notices import Delta, Removed
 from moothall.protocol.terms import JudgeTerms, Terms
 from moothall.rules import commands
 from moothall.settings import Settings
-from moothall.store.database import Database
+from moothall.store.engine import Engine, open_engine
 from moothall.store.experience import Experiences
-from moothall.store.keys import load_signer
-from moothall.store.logs import Logs
+from moothall.store.logs import Logs, Row
 
 if TYPE_CHECKING:
     from moothall.hub.discovery import Discovery
+    from moothall.store.postgres import Postgres
 
 log = logging.getLogger("moothall")
 
 PULSE = 0.1
-"""Seconds between looks at the clock, and at what other processes have written."""
+"""Seconds between looks at the clock."""
+_NEWS_AT_ONCE = 1000
+_STARTING = frozenset({"opened", "resumed", "replied"})
 
 
 class Hub:
     def __init__(
-        self, database: Database, settings: Settings, limits: HubLimits, lease_seconds: float | None
+        self, engine: Engine, settings: Settings, limits: HubLimits, lease_seconds: float | None
     ) -> None:
-        self.logs, self.signer = Logs(database), load_signer(settings.home)
+        self._engine, self.logs, self.signer = engine, Logs(engine), engine.signer
         self.limits, self.quotas = limits, Quotas(limits)
         self.checks: Sequence[Terms] = (JudgeTerms(check="judge"),)
         """What an agent's answer must pass when it is asked alone, outside any team."""
@@ -56,7 +59,12 @@ class Hub:
         self.links: dict[Principal, set[Callable[[Refusal | None], None]]] = {}
         """For each token in use, the ways to end its links."""
         self._serving = False
-        self._experiences, self._embeddings = Experiences(database), settings.embeddings
+        self._replicas: Replicas | None = None
+        self._chores: list[asyncio.Task[NoReturn]] = []
+        self.directory.on_leave = lambda agent: self.dispatcher.retire(
+            agent.address, Removed(handle=agent.card.handle)
+        )
+        self._experiences, self._embeddings = Experiences(engine), settings.embeddings
         # A room stays in memory only while something serves or follows it.
         self._rooms: WeakValueDictionary[str, LiveRoom] = WeakValueDictionary()
         self._team_state = lru_cache(256)(lambda name: TeamState(name, self.logs))
@@ -96,29 +104,28 @@ class Hub:
     def team_state(self, room: LiveRoom) -> TeamState:
         return self._team_state(log_name(room.state))
 
-    async def recover(self) -> None:
-        """Take up every room that was running. Those of `run` without a hub are its own affair."""
-        await self.directory.catch_up()
-        complain, self._serving = not self._serving, True
-        for room in map(self.room, await self.logs.indexes.running(but_for=LOCAL.name)):
-            try:
-                await room.catch_up()
-                self.dispatcher.drive(room)
-            except StoreError as trouble:
-                log.log(logging.ERROR if complain else logging.DEBUG, "%s", trouble)
+    def stream(self, delta: Delta) -> None:
+        self._pass_on(delta)
+        if self._replicas:
+            self._replicas.stream(delta)
 
-    async def keep_time(self) -> None:
-        for pulse in itertools.count():
-            await asyncio.sleep(PULSE)
-            with suppress(StoreError):  # the next write will report it to someone who can act
-                if await self.logs.changed():
-                    await self._catch_up()
-            self.dispatcher.tick()
-            if pulse % 10 == 0:
-                self._end_lapsed_links()
-                await self.end_overdue_waits()
-            if pulse % 600 == 599:
-                await expire(self)
+    async def start(self) -> None:
+        cursor = await self.logs.newest()
+        await self.end_overdue_waits()
+        await expire(self)
+        self._chores += map(asyncio.create_task, (self._keep_time(), self._keep_up(cursor)))
+
+    async def serve(self) -> None:
+        """From now on, see to every running room but those of `run` without a hub."""
+        self._serving = True
+        await self.directory.catch_up()
+        await self._take_up(await self.logs.indexes.running(but_for=LOCAL.name), logging.ERROR)
+        if self._engine.is_shared:
+            self._replicas = Replicas(
+                cast("Postgres", self._engine), self.dispatcher, self._pass_on
+            )
+            chores = self._replicas.keep_in_touch(), self._replicas.keep_streaming()
+            self._chores += map(asyncio.create_task, chores)
 
     async def end_overdue_waits(self) -> None:
         """A waiting room is not in memory, so its deadline is looked up in the store."""
@@ -133,19 +140,72 @@ class Hub:
             end(None)
 
     async def close(self) -> None:
+        for chore in self._chores:
+            chore.cancel()
         if "discovery" in vars(self):
             self.discovery.close()
         await self.dispatcher.close()
         await self.family.close()
 
-    async def _catch_up(self) -> None:
-        for room in list(self._rooms.values()):
+    def _pass_on(self, delta: Delta) -> None:
+        for listener in room.on_delta if (room := self._rooms.get(delta.room)) else ():
+            listener(delta)
+
+    async def _keep_time(self) -> NoReturn:
+        """Every process does, and the conditional append lets each deadline take effect once."""
+        pulse = 0
+        while True:
+            pulse += 1
+            await asyncio.sleep(PULSE)
+            self.dispatcher.tick()
+            if pulse % 10 == 0:
+                self._end_lapsed_links()
+                await self.end_overdue_waits()
+            if pulse % 50 == 0 and self._serving:  # a room whose opening was cut short, say
+                with suppress(StoreError):
+                    await self._take_up(await self.logs.indexes.running(but_for=LOCAL.name))
+            if pulse % 600 == 0:
+                await expire(self)
+
+    async def _keep_up(self, cursor: int) -> NoReturn:
+        """Take in what other processes write."""
+        behind = False
+        while True:
             try:
-                await room.catch_up()
+                cursor = cursor if behind else max(cursor, await self._engine.stirred())
+                behind = True
+                rows = await self.logs.since(cursor, _NEWS_AT_ONCE)
+                await self._take_in(rows)
+                cursor, behind = rows[-1][0] if rows else cursor, len(rows) == _NEWS_AT_ONCE
+                await asyncio.sleep(0)
+            except StoreError:  # the next write will report it to someone who can act
+                await asyncio.sleep(PULSE)
+
+    async def _take_in(self, rows: Sequence[Row]) -> None:
+        news: dict[str, list[Row]] = {}
+        for row in rows:
+            news.setdefault(row[1], []).append(row)
+        if HUB in news:
+            await self.directory.catch_up()
+        for name, own in news.items():
+            starts = self._serving and any(row[5] in _STARTING for row in own)
+            if room := self.room(name) if starts else self._rooms.get(name):
+                try:
+                    await room.take_in(own)
+                except StoreError as trouble:
+                    room.stall(trouble)
+                    continue
+                if starts and room.state.asker != LOCAL.name:
+                    self.dispatcher.drive(room)
+
+    async def _take_up(self, names: Iterable[str], level: int = logging.DEBUG) -> None:
+        for room in map(self.room, names):
+            try:
+                if not self.dispatcher.drives(room):
+                    await room.catch_up()
+                    self.dispatcher.drive(room)
             except StoreError as trouble:
-                room.stall(trouble)
-        if self._serving:  # a command on this machine may have resumed a room
-            await self.recover()
+                log.log(level, "%s", trouble)
 
     def _end_lapsed_links(self) -> None:
         for principal, endings in list(self.links.items()):
@@ -160,13 +220,10 @@ class Hub:
 async def open_hub(
     settings: Settings, limits: HubLimits | None = None, lease_seconds: float | None = None
 ) -> AsyncIterator[Hub]:
-    with closing(Database(settings.store)) as database:
-        hub = Hub(database, settings, limits or HubLimits(), lease_seconds)
-        await hub.end_overdue_waits()
-        await expire(hub)
-        clock = asyncio.create_task(hub.keep_time())
+    async with open_engine(settings) as engine:
+        hub = Hub(engine, settings, limits or HubLimits(), lease_seconds)
         try:
+            await hub.start()
             yield hub
         finally:
-            clock.cancel()
             await hub.close()

@@ -24,18 +24,21 @@ class Journal:
     async def record(self, actor: str, decide: Callable[[], Fact | None]) -> None:
         """Record what is decided on the latest state, deciding again if another writer is first."""
         async with self._lock:
+            await self._read_on()
             while True:
-                await self._read_on()
                 if (fact := decide()) is None:
                     return
                 event = seal(Entry(actor, fact, ()), self._head, now(), secrets.token_hex(16))
                 if await self._logs.append([event]):
                     self._absorb(event)
                     return
+                if not await self._read_on():
+                    raise await self._logs.damaged(f"The end of the log {self._head.room}")
 
-    async def _read_on(self) -> None:
-        for event in await self._logs.read(self._head.room, self._head.seq):
+    async def _read_on(self) -> bool:
+        for event in (events := await self._logs.read(self._head.room, self._head.seq)):
             self._absorb(event)
+        return bool(events)
 
     def _absorb(self, event: Event) -> None:
         assert event.fact is not None

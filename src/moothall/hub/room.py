@@ -1,30 +1,33 @@
 """A room in memory: the fold of its log, and the one place where that log grows."""
 
 import asyncio
-import secrets
+import os
 import time
 from collections import deque
 from collections.abc import AsyncIterator, Callable, Sequence
+from contextlib import suppress
+from typing import Protocol
 
 from moothall.errors import Refusal, StoreError
 from moothall.protocol.content import Message
 from moothall.protocol.events import Entry, Event, Head, Reader, seal
-from moothall.protocol.facts import Ended, Fact, artifacts_in
+from moothall.protocol.facts import Ended, artifacts_in
+from moothall.protocol.link import END
 from moothall.protocol.notices import Delta
-from moothall.protocol.results import Indexed
+from moothall.protocol.results import Result
 from moothall.protocol.signing import Signer
 from moothall.protocol.values import sha256
-from moothall.rules import gate
+from moothall.rules import commands, gate, report
 from moothall.rules.briefing import messages_in
-from moothall.rules.commands import Command
-from moothall.rules.decide import decide
-from moothall.rules.fold import apply, replay
+from moothall.rules.decide import unfold
+from moothall.rules.fold import replay
 from moothall.rules.indexing import indexed
 from moothall.rules.state import Room
-from moothall.store.logs import Logs
-from moothall.threads import to_the_end
+from moothall.store.logs import Logs, Row
 
 PAGE = 200
+
+_Steps = list[tuple[Entry, Room]]
 
 
 def now() -> int:
@@ -34,6 +37,19 @@ def now() -> int:
 def no_such_room(room: str) -> Refusal:
     """Also the answer to those who may not see a room, so that they learn nothing of it."""
     return Refusal("unknown", f"There is no room {room:.40} for you. `moothall rooms` lists yours.")
+
+
+class Driver(Protocol):
+    """Whoever hands out a room's work."""
+
+    def claim(self, room: "LiveRoom", state: Room) -> list[commands.Take]:
+        """Takers for the work that the room is about to offer, so that one commit holds both."""
+
+    def unclaim(self, room: "LiveRoom") -> None:
+        """That commit is over, whatever came of it."""
+
+    def review(self, room: "LiveRoom") -> None:
+        """The room has moved."""
 
 
 class LiveRoom:
@@ -48,15 +64,17 @@ class LiveRoom:
         """Its child rooms that are known to have ended and been paid for."""
         self.traceparent: str | None = None
         """The span that its asker opened it in, and from when it runs, its own."""
-        self.on_change: Callable[[LiveRoom], None] | None = None
+        self.driver: Driver | None = None
         self.on_delta: set[Callable[[Delta], None]] = set()
         self._state: Room | None = None
         self._logs, self._signer = logs, signer
         self._naming: dict[str, list[Event]] = {}
+        self._reported: list[Event] = []
         self._recent: deque[Event] = deque(maxlen=32)
         self._lock = asyncio.Lock()
-        self._moved = asyncio.Event()
+        self._moved, self._rested = asyncio.Event(), asyncio.Event()
         self._trouble: StoreError | None = None
+        self._looking: asyncio.Task[None] | None = None
 
     @property
     def state(self) -> Room:
@@ -64,34 +82,49 @@ class LiveRoom:
             raise no_such_room(self.id)
         return self._state
 
-    async def submit(self, command: Command, blobs: Sequence[bytes] = ()) -> None:
+    async def submit(self, command: commands.Command, blobs: Sequence[bytes] = ()) -> None:
         """Return once all that follows from the command is durable."""
-        # Given up halfway, a commit could land without this process taking it in.
-        await to_the_end(self._submit(command, blobs))
+        async with self._lock:
+            try:
+                while not await self._try(command, blobs):
+                    pass
+            except asyncio.CancelledError:  # the commit may have landed all the same
+                self._looking = asyncio.create_task(self._look_again())
+                raise
 
     async def catch_up(self) -> None:
         async with self._lock:
             await self._read_on()
+
+    async def take_in(self, rows: Sequence[Row]) -> None:
+        """Catch up from rows that are at hand, if they follow on from what is known."""
+        async with self._lock:
+            news = [row for row in rows if row[2] > self.head.seq]
+            if news and news[0][2] == self.head.seq + 1:
+                events = await self._logs.decode(news, self.head.seq)
+                self._absorb(events, replay(events, self._state))
+            elif news:
+                await self._read_on()
 
     async def follow(self, reader: Reader, after: int) -> AsyncIterator[Event]:
         """Each event after the given one, until the room ends or waits for its asker.
 
         A reader pulls at its own pace, so a slow one costs no memory and holds up nobody.
         """
-        while True:
-            moved = self._moved
+        while after < self.head.seq or self.state.status == "running":
+            if after >= self.head.seq:
+                await (self._rested if after >= END else self._moved).wait()
+                if self._trouble:
+                    raise self._trouble
             for event in await self._events_after(after):
                 yield reader.view(event)
                 after = event.seq
-            if after >= self.head.seq:
-                if self.state.status != "running":
-                    return
-                await moved.wait()
-                if self._trouble:
-                    raise self._trouble
 
     async def events(self, reader: Reader, after: int = 0, limit: int = -1) -> list[Event]:
         return [reader.view(event) for event in await self._logs.read(self.id, after, limit)]
+
+    def result(self, reader: Reader) -> Result:
+        return report.result_of(self.id, self.state, list(map(reader.view, self._reported)))
 
     async def artifact(self, reader: Reader, digest: str) -> bytes:
         if not any(reader.admits(event.audience) for event in self._naming.get(digest, ())):
@@ -101,50 +134,54 @@ class LiveRoom:
     def stall(self, trouble: StoreError) -> None:
         """Tell those who follow the room that it cannot move."""
         self._trouble = trouble
-        self._wake()
+        _wake(self._moved, self._rested)
 
-    async def _submit(self, command: Command, blobs: Sequence[bytes]) -> None:
-        async with self._lock:
-            while not await self._try(command, blobs):
-                pass
+    async def _look_again(self) -> None:
+        with suppress(StoreError):
+            await self.catch_up()
 
-    async def _try(self, command: Command, blobs: Sequence[bytes]) -> bool:
+    async def _try(self, command: commands.Command, blobs: Sequence[bytes]) -> bool:
         time = max(now(), self._state.time if self._state else 0)
         try:
-            entries = decide(self._state, command, time)
+            steps = unfold(self._state, command, time)
         except Refusal:
             if await self._read_on():
                 return False
             raise
-        if not entries:
+        if not steps:
             return not await self._read_on()
-        events, state, additions = self._seal(entries, time)
-        if not await self._logs.append(events, _contents(entries, blobs), additions):
-            await self._read_on()
-            return False
-        self._absorb(events, state)
-        return True
+        driver = self.driver
+        try:
+            for take in driver.claim(self, steps[-1][1]) if driver else ():
+                with suppress(Refusal):  # an earlier lease has changed what is on offer
+                    steps += unfold(steps[-1][1], take, time)
+            events, additions = self._seal(steps, time), indexed(self.id, self._state, steps)
+            if stored := await self._logs.append(events, _contents(steps, blobs), additions):
+                self._absorb(events, steps[-1][1])
+        finally:
+            if driver:
+                driver.unclaim(self)
+        if not (stored or await self._read_on()):
+            raise await self._logs.damaged(f"The end of room {self.id}")
+        return stored
 
-    def _seal(self, entries: Sequence[Entry], time: int) -> tuple[list[Event], Room, Indexed]:
+    def _seal(self, steps: _Steps, time: int) -> list[Event]:
         events, head, state = [], self.head, self._state
-        steps: list[tuple[Room | None, Fact]] = []
-        for entry in entries:
-            steps.append((state, entry.fact))
-            delivers = isinstance(entry.fact, Ended) and entry.fact.status == "delivered"
+        for entry, after in steps:
+            delivers = after.status == "delivered" and isinstance(entry.fact, Ended)
             if delivers and state and (claim := gate.claim(state, head)):
                 signed = Ended(status="delivered", receipt=claim.signed_by(self._signer))
                 entry = entry._replace(fact=signed)
             try:
-                event = seal(entry, head, time, secrets.token_hex(16))
+                event = seal(entry, head, time, os.urandom(16).hex())
             except ValueError:
                 raise Refusal(
                     "invalid",
                     "The log holds only valid Unicode and finite numbers. Remove the rest.",
                 ) from None
             events.append(event)
-            head, state = Head(self.id, event.seq, event.hash), apply(state, entry, time)
-        assert state is not None
-        return events, state, indexed(self.id, steps, state)
+            head, state = Head(self.id, event.seq, event.hash), after
+        return events
 
     async def _read_on(self) -> bool:
         if events := await self._logs.read(self.id, self.head.seq):
@@ -155,27 +192,37 @@ class LiveRoom:
         self._state, self._trouble = state, None
         self.head = Head(self.id, events[-1].seq, events[-1].hash)
         if state.erased:
-            self.history, self._naming = [], {}
+            self.history, self._naming, self._reported = [], {}, []
             self._recent.clear()
         self._recent.extend(events)
         for event in events:
             self.history += messages_in(event)
+            if event.kind in report.KINDS:
+                self._reported.append(event)
             for artifact in artifacts_in(event.fact):
                 self._naming.setdefault(artifact.digest, []).append(event)
-        self._wake()
-        if self.on_change:
-            self.on_change(self)
-
-    def _wake(self) -> None:
-        self._moved.set()
-        self._moved = asyncio.Event()
+        _wake(self._moved)
+        if state.status != "running":
+            _wake(self._rested)
+        if self.driver:
+            self.driver.review(self)
 
     async def _events_after(self, after: int) -> list[Event]:
         if self._recent and self._recent[0].seq <= after + 1:
             return [event for event in self._recent if event.seq > after]
-        return await self._logs.read(self.id, after, PAGE)
+        if not (events := await self._logs.read(self.id, after, PAGE)):
+            raise await self._logs.damaged(f"Event {after + 1} of room {self.id}")
+        return events
 
 
-def _contents(entries: Sequence[Entry], blobs: Sequence[bytes]) -> dict[str, bytes]:
-    named = {artifact.digest for entry in entries for artifact in artifacts_in(entry.fact)}
+def _wake(*signals: asyncio.Event) -> None:
+    for signal in signals:
+        signal.set()
+        signal.clear()
+
+
+def _contents(steps: _Steps, blobs: Sequence[bytes]) -> dict[str, bytes]:
+    if not blobs:
+        return {}
+    named = {artifact.digest for entry, _ in steps for artifact in artifacts_in(entry.fact)}
     return {digest: blob for blob in blobs if (digest := sha256(blob)) in named}

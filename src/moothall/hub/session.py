@@ -2,7 +2,8 @@
 
 import asyncio
 import secrets
-from typing import Self
+from collections import deque
+from typing import Self, cast
 
 from moothall.errors import MoothallError, Refusal, StoreError
 from moothall.hub import handlers
@@ -12,7 +13,7 @@ from moothall.hub.hub import Hub
 from moothall.hub.room import LiveRoom
 from moothall.protocol.events import Reader
 from moothall.protocol.link import R, Request
-from moothall.protocol.notices import Delta, Logged, Notice, Stalled, Watched, Welcome
+from moothall.protocol.notices import Delta, FromHub, Logged, Notice, Stalled, Watched, Welcome
 from moothall.protocol.values import sha256
 
 BACKLOG = 64
@@ -23,19 +24,20 @@ class Session:
     def __init__(self, hub: Hub, principal: Principal, instance: str | None = None) -> None:
         """`instance` names the client's process, so that it keeps its leases when it reconnects."""
         self._hub, self._principal = hub, principal
-        self._outbox: asyncio.Queue[Notice | MoothallError] = asyncio.Queue()
+        self._outbox: deque[FromHub] = deque()
+        self._filled = asyncio.Event()
         self._backlog = asyncio.Semaphore(BACKLOG)
         self._watches: dict[str, asyncio.Task[None]] = {}
         # The log shows holders, so it must not show what would let another process pass for one.
         process = sha256((instance or secrets.token_hex(16)).encode())[:12]
-        seat = Seat(f"{principal.name}/{process}", self._send, self.end)
+        seat = Seat(f"{principal.name}/{process}", self.send, self.end)
         self._caller = handlers.Caller(hub, principal, seat, self._begin_watch)
         self._ended: MoothallError | None = None
 
     def __enter__(self) -> Self:
         hub, principal = self._hub, self._principal
         hub.links.setdefault(principal, set()).add(self.end)
-        self._send(
+        self.send(
             Welcome(
                 name=principal.name,
                 role=principal.role,
@@ -58,24 +60,37 @@ class Session:
         return await handlers.handle(self._caller, request)
 
     async def receive(self) -> Notice:
-        notice = self._ended or await self._outbox.get()
-        if isinstance(notice, MoothallError):
-            raise notice
-        if isinstance(notice, Logged):
-            self._backlog.release()
-        return notice
+        await self._until_filled()
+        return cast(Notice, self._take())  # only a link over a socket sends replies this way
+
+    async def receive_all(self) -> list[FromHub]:
+        await self._until_filled()
+        return [self._take() for _ in range(len(self._outbox))]
 
     def end(self, why: MoothallError | None = None) -> None:
         """Nothing more is sent, and `receive` raises."""
         self._ended = self._ended or why or Refusal("stale", "The link has closed.")
-        self._outbox.put_nowait(self._ended)
+        self._filled.set()
         self._hub.dispatcher.vacate(self._caller.seat)
         for watch in self._watches.values():
             watch.cancel()
 
-    def _send(self, notice: Notice) -> None:
+    def send(self, message: FromHub) -> None:
         if not self._ended:
-            self._outbox.put_nowait(notice)
+            self._outbox.append(message)
+            self._filled.set()
+
+    async def _until_filled(self) -> None:
+        while not (self._outbox or self._ended):
+            self._filled.clear()
+            await self._filled.wait()
+        if self._ended:
+            raise self._ended
+
+    def _take(self) -> FromHub:
+        if type(message := self._outbox.popleft()) is Logged:
+            self._backlog.release()
+        return message
 
     def _begin_watch(self, room: LiveRoom, reader: Reader, after: int) -> None:
         if earlier := self._watches.get(room.id):
@@ -84,17 +99,17 @@ class Session:
 
     async def _watch(self, room: LiveRoom, reader: Reader, after: int) -> None:
         def pass_on(delta: Delta) -> None:
-            if reader.admits((delta.actor,)) and self._outbox.qsize() < BACKLOG:
-                self._send(delta)
+            if reader.admits((delta.actor,)) and len(self._outbox) < BACKLOG:
+                self.send(delta)
 
         room.on_delta.add(pass_on)
         try:
             async for event in room.follow(reader, after):
                 await self._backlog.acquire()
-                self._send(Logged(event=event))
-            self._send(Watched(room=room.id))
+                self.send(Logged(event=event))
+            self.send(Watched(room=room.id, seq=room.head.seq))
         except StoreError as trouble:
-            self._send(Stalled(room=room.id, reason=str(trouble)))
+            self.send(Stalled(room=room.id, reason=str(trouble)))
         finally:
             room.on_delta.discard(pass_on)
             if self._watches.get(room.id) is asyncio.current_task():

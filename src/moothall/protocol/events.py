@@ -4,13 +4,16 @@ The chain covers envelopes only, and an envelope holds the digest of its salted 
 be withheld from a reader, who can neither guess it nor stop verifying the chain.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
+from pydantic_core import to_json
+
 from moothall.protocol import directory, oversight  # noqa: F401  (they add to FACTS)
-from moothall.protocol.facts import FACTS, Fact
-from moothall.protocol.values import Value, digest_of
+from moothall.protocol.facts import FACTS, Fact, artifacts_in
+from moothall.protocol.values import Value, canonical, digest_of, sha256
 
 GENESIS = "0" * 64
 
@@ -44,12 +47,22 @@ class Event(Value):
     body: dict[str, Any] | None
     """The fact's fields and a `salt`, or null if withheld from this reader."""
 
+    @classmethod
+    def of(cls, envelope: Sequence[Any], hash_: str, body: dict[str, Any] | None) -> "Event":
+        return cls(**dict(zip(_ENVELOPE, envelope, strict=True)), hash=hash_, body=body)
+
+    @cached_property
+    def content(self) -> bytes:
+        """The body as it is hashed and stored."""
+        return canonical(self.body)
+
     @cached_property
     def fact(self) -> Fact | None:
         """The body as a typed value."""
         if self.body is None:
             return None
-        fields = {name: value for name, value in self.body.items() if name != "salt"}
+        fields = self.body.copy()
+        fields.pop("salt", None)
         return FACTS[self.kind].model_validate(fields)
 
     @property
@@ -57,7 +70,7 @@ class Event(Value):
         """Whether the body still matches the envelope, and the envelope its hash."""
         envelope = [getattr(self, name) for name in _ENVELOPE]
         try:
-            return self.hash == digest_of(envelope) and (
+            return self.hash == hash_of(envelope) and (
                 self.body is None or self.digest == digest_of(self.body)
             )
         except ValueError:
@@ -75,15 +88,22 @@ class Head(NamedTuple):
     hash: str = GENESIS
 
 
+def hash_of(envelope: Sequence[Any]) -> str:
+    """An envelope holds no object and no fraction, so this quicker JSON is canonical too."""
+    return sha256(to_json(envelope))
+
+
 def seal(entry: Entry, after: Head, time: int, salt: str) -> Event:
-    body = {**entry.fact.model_dump(mode="json"), "salt": salt}
-    kind = type(entry.fact).__name__.lower()
-    envelope = [
-        *(after.room, after.seq + 1, time),
-        *(entry.actor, kind, entry.audience, digest_of(body), after.hash),
-    ]
-    fields = dict(zip(_ENVELOPE, envelope, strict=True))
-    return Event.model_validate({**fields, "hash": digest_of(envelope), "body": body})
+    actor, fact, audience = entry
+    body = fact.model_dump(mode="json")
+    body["salt"] = salt
+    content, kind = canonical(body), type(fact).__name__.lower()
+    envelope = (after.room, after.seq + 1, time, actor, kind, audience, sha256(content), after.hash)
+    event = Event.of(envelope, hash_of(envelope), body)
+    vars(event)["content"] = content
+    if not artifacts_in(fact):  # it would keep their bytes alive
+        vars(event)["fact"] = fact
+    return event
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """Messages as JSON text, and the limits that are checked before one is believed."""
 
+from collections.abc import Iterator, Sequence
 from typing import Annotated
 
 from pydantic import ConfigDict, Field, TypeAdapter
@@ -8,6 +9,7 @@ from pydantic_core import from_json
 from moothall.protocol import control, link
 from moothall.protocol.limits import HubLimits
 from moothall.protocol.notices import FromHub
+from moothall.protocol.values import Value
 
 ToHub = Annotated[
     (link.Open | link.Start | link.Resume | link.Answer | link.Cancel | link.Host)
@@ -28,6 +30,23 @@ FROM_HUB: TypeAdapter[FromHub] = TypeAdapter(FromHub, config=ConfigDict(defer_bu
 
 UNAUTHORIZED = 4401
 """The close code for a token that has expired or been revoked."""
+MOST_LINES = 256
+_PACKED_BYTES = 64_000
+
+
+def encode(message: Value) -> bytes:
+    return message.__pydantic_serializer__.to_json(message)
+
+
+def packed(messages: Sequence[bytes], most: float = _PACKED_BYTES) -> Iterator[bytes]:
+    """Frames with a message on each line. A frame costs far more than a message does."""
+    start, size, most = 0, 0, min(most, _PACKED_BYTES)
+    for place, message in enumerate(messages):
+        if size and (size + len(message) > most or place - start == MOST_LINES):
+            yield b"\n".join(messages[start:place])
+            start, size = place, 0
+        size += len(message) + 1
+    yield b"\n".join(messages[start:])
 
 
 def require_fit(frame: bytes, limits: HubLimits) -> None:

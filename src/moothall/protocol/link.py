@@ -154,7 +154,8 @@ class Heartbeat(Request[None]):
     """Renew your leases. Any that has ended is answered with `released`."""
 
     type: Literal["heartbeat"] = "heartbeat"
-    leases: Annotated[tuple[Lease, ...], Field(max_length=10_000)]
+    leases: Annotated[tuple[Lease, ...], Field(max_length=10_000)] | None
+    """Null renews all that your `instance` holds, and can be sent over another connection."""
 
 
 class Complete(Request[None]):

@@ -81,6 +81,8 @@ class Watched(Value):
 
     type: Literal["watched"] = "watched"
     room: str
+    seq: int
+    """Of its last event."""
 
 
 class Stalled(Value):
@@ -98,7 +100,7 @@ class Reply(Value):
 
 
 class Refused(Value):
-    """The request recorded nothing. After `rate` and `unavailable`, it is worth sending again."""
+    """After `rate` and `unavailable`, send it again. After any other, nothing was recorded."""
 
     type: Literal["refused"] = "refused"
     id: int | None = None

@@ -18,6 +18,9 @@ STRICT = ConfigDict(
 Json = JsonValue
 JsonObject = dict[str, JsonValue]
 Digest = Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{64}$")]
+_CANONICAL = json.JSONEncoder(
+    sort_keys=True, separators=(",", ":"), ensure_ascii=False, allow_nan=False, check_circular=False
+)
 
 
 class Value(BaseModel):
@@ -26,9 +29,7 @@ class Value(BaseModel):
 
 def canonical(value: object) -> bytes:
     """JSON with sorted keys and no spaces, in UTF-8: the bytes that are hashed and signed."""
-    return json.dumps(
-        value, sort_keys=True, separators=(",", ":"), ensure_ascii=False, allow_nan=False
-    ).encode()
+    return _CANONICAL.encode(value).encode()
 
 
 def sha256(content: bytes) -> str:

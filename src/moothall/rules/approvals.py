@@ -1,7 +1,6 @@
 """What the policy forbids a room, and what it leaves to people."""
 
 import json
-from dataclasses import replace
 
 from moothall.errors import Refusal
 from moothall.protocol import facts, policy
@@ -13,7 +12,7 @@ from moothall.protocol.uses import PAGING, Intent, Observation
 from moothall.protocol.values import digest_of
 from moothall.protocol.verdicts import Verdict
 from moothall.rules import commands, gate
-from moothall.rules.state import Job, Room, TaskState
+from moothall.rules.state import Job, Room, TaskState, replace
 
 
 def use(room: Room, job: Job, intent: Intent) -> list[Entry]:

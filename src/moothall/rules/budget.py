@@ -13,18 +13,19 @@ CLOSING_SHARE = 0.1
 """With less than this left of them, a conclusion is called for."""
 
 
-def allowance(room: Room, *, checking: bool) -> Allowance:
+def _left(room: Room, *, checking: bool) -> tuple[int, float]:
+    """Tokens and dollars."""
     budget = room.charter.budget
     judged = any(check.kind == "judged" for check in room.charter.checks)
     share = 1 - GATE_SHARE if judged and not checking else 1
-    whole = Allowance(tokens=int(budget.tokens * share), usd=budget.usd * share)
-    return whole.after(room.tally.usage)
+    return int(budget.tokens * share) - room.usage.tokens, round(
+        budget.usd * share - room.usage.usd, 10
+    )
 
 
 def grant(room: Room, job: Job) -> Allowance:
     """What no lease has reserved, in equal shares for all the work that waits for one."""
-    left = allowance(room, checking=job.duty == "check")
-    tokens, usd, shares = left.tokens, left.usd, 1
+    (tokens, usd), shares = _left(room, checking=job.duty == "check"), 1
     for other in room.active:
         if other.work != job.work and other.holder:
             tokens, usd = tokens - max(other.grant.tokens, 0), usd - max(other.grant.usd, 0)
@@ -54,18 +55,18 @@ def exhausted(limit: Limit, reason: str) -> Entry:
 
 def overspent(room: Room, *, checking: bool) -> Entry | None:
     """The room's ending, if a limit on model calls has been reached."""
-    left, budget, usage = allowance(room, checking=checking), room.charter.budget, room.tally.usage
-    if left.tokens <= 0:
+    (tokens, usd), budget, usage = _left(room, checking=checking), room.charter.budget, room.usage
+    if tokens <= 0:
         why = f"The budget of {budget.tokens} tokens is spent ({usage.tokens} used)."
         return exhausted("tokens", why)
     # A limit of $0 still lets free models work.
-    if left.usd <= 0 < usage.usd:
+    if usd <= 0 < usage.usd:
         return exhausted("usd", f"The budget of ${budget.usd:g} is spent (${usage.usd:.4f} used).")
     return None
 
 
 def turns_left(room: Room) -> int:
-    return room.charter.budget.turns - room.tally.turns
+    return room.charter.budget.turns - room.all_turns
 
 
 def kept_turns(room: Room) -> int:
@@ -79,13 +80,13 @@ def out_of_turns(room: Room) -> Entry:
 
 
 def nearly_spent(room: Room, step: Step) -> bool:
-    budget, left = room.charter.budget, allowance(room, checking=False)
+    budget, (tokens, usd) = room.charter.budget, _left(room, checking=False)
     # A message that leads to a task would leave the last turn to that task.
     leads_away = "say" in step.on and "stall" not in room.charter.flow.steps[step.on["say"]].on
     return (
         turns_left(room) <= 1 + leads_away
-        or left.tokens < CLOSING_SHARE * budget.tokens
-        or left.usd < CLOSING_SHARE * budget.usd
+        or tokens < CLOSING_SHARE * budget.tokens
+        or usd < CLOSING_SHARE * budget.usd
     )
 
 

@@ -19,16 +19,20 @@ from moothall.rules.state import Job, Room
 
 def decide(room: Room | None, command: commands.Command, now: int) -> list[Entry]:
     """What the command records, followed by all that the hub then owes the room."""
-    entries: list[Entry] = []
+    return [entry for entry, _ in unfold(room, command, now)]
+
+
+def unfold(room: Room | None, command: commands.Command, now: int) -> list[tuple[Entry, Room]]:
+    """The same, each with the state that it leads to."""
+    steps: list[tuple[Entry, Room]] = []
     following = _obey(room, command, now)
     if not (following or isinstance(command, commands.Tick)):
         return []
     while True:
         for entry in following:
-            room = apply(room, entry, now)
-        entries += following
+            steps.append((entry, room := apply(room, entry, now)))
         if not (room and (following := owed(room, now))):
-            return entries
+            return steps
 
 
 def _obey(room: Room | None, command: commands.Command, now: int) -> list[Entry]:

@@ -1,7 +1,6 @@
 """From events to state. The facts that move a task through the flow are folded in `steps`."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from moothall.errors import Refusal
 from moothall.protocol import facts
@@ -13,7 +12,7 @@ from moothall.protocol.spending import Tally, Usage
 from moothall.protocol.uses import Use
 from moothall.protocol.work import Exchange
 from moothall.rules import approvals, budget, interventions, steps
-from moothall.rules.state import Child, Room, TaskState
+from moothall.rules.state import Child, Room, TaskState, replace
 
 
 def replay(events: Sequence[Event], room: Room | None = None) -> Room:
@@ -28,7 +27,7 @@ def replay(events: Sequence[Event], room: Room | None = None) -> Room:
 def apply(room: Room | None, entry: Entry, time: int) -> Room:
     fact = entry.fact
     if isinstance(fact, Erased):
-        return interventions.remains(fact, time)
+        return interventions.remains(fact, time).summed()
     if room is None:
         if not isinstance(fact, facts.Opened):
             raise ValueError("a log begins with an opened event")
@@ -81,7 +80,7 @@ def _at_work(room: Room, entry: Entry) -> Room | None:
         case facts.Called():
             job, usage = room.jobs[fact.work], fact.call.usage
             total = room.usage_by.get(fact.spent_on, Usage()) + usage
-            room = replace(room, usage_by={**room.usage_by, fact.spent_on: total})
+            room = replace(room, usage_by={**room.usage_by, fact.spent_on: total}).summed()
             return room.with_job(job, calls=(*job.calls, fact.call), grant=job.grant.after(usage))
         case facts.Thought():
             job = room.jobs[fact.work]
@@ -141,7 +140,7 @@ def _replied(room: Room, fact: facts.Replied) -> Room:
     if room.status == "waiting" and room.charter.parent is None:
         room = replace(room, status="running", until=None)
     asked = room.asked.model_copy(update={"metadata": room.asked.metadata | fact.metadata})
-    return replace(room, asked=asked, talk=replace(room.talk, idle=0))
+    return replace(room, asked=asked, talk=room.talk.afresh())
 
 
 def _charged(room: Room, fact: facts.Charged) -> Room:
@@ -151,7 +150,7 @@ def _charged(room: Room, fact: facts.Charged) -> Room:
         more = Usage(input_tokens=now.tokens - before.tokens, usd=max(now.usd - before.usd, 0))
         room = room.with_job(job, grant=job.grant.after(more))
     child = child._replace(tally=fact.tally, running=fact.running)
-    return replace(room, children={**room.children, fact.room: child})
+    return replace(room, children={**room.children, fact.room: child}).summed()
 
 
 def _resumed(room: Room, fact: facts.Resumed) -> Room:

@@ -5,24 +5,30 @@ from typing import Literal
 
 from moothall.protocol import facts
 from moothall.protocol.charter import OUTPUT
+from moothall.protocol.events import Entry
 from moothall.protocol.results import Experience, Indexed, Summary
 from moothall.protocol.spending import Usage
 from moothall.protocol.trust import Mark, What
 from moothall.rules import gate, trust
 from moothall.rules.state import Room
 
-_UNLISTED = (
-    *(facts.Offered, facts.Leased, facts.Said, facts.Moved, facts.Thought, facts.Acted),
-    *(facts.Observed, facts.Stored, facts.Drafted, facts.Judged, facts.Passed, facts.Rejected),
+_PLAIN = frozenset(
+    {facts.Offered, facts.Leased, facts.Said, facts.Moved, facts.Thought, facts.Acted}
+    | {facts.Observed, facts.Stored, facts.Drafted, facts.Rejected}
 )
-"""The frequent facts, which leave a room's line in the list of rooms as it is."""
+"""The frequent facts, which add to no index."""
 
 
-def indexed(room_id: str, steps: Sequence[tuple[Room | None, facts.Fact]], after: Room) -> Indexed:
-    """Each fact comes with the state that it is applied to."""
-    within = [(room, fact) for room, fact in steps if room]
-    calls = [fact.call.usage for _, fact in steps if isinstance(fact, facts.Called)]
-    listed = any(not isinstance(fact, _UNLISTED) for _, fact in steps)
+def indexed(
+    room_id: str, before: Room | None, steps: Sequence[tuple[Entry, Room]]
+) -> Indexed | None:
+    """Each entry comes with the state that it leads to."""
+    if _PLAIN.issuperset(type(entry.fact) for entry, _ in steps):
+        return None
+    known, states = [entry.fact for entry, _ in steps], [before, *(room for _, room in steps)]
+    within = [(room, fact) for room, fact in zip(states, known, strict=False) if room]
+    calls, after = [f.call.usage for f in known if isinstance(f, facts.Called)], steps[-1][1]
+    listed = not (_PLAIN | {facts.Judged, facts.Passed}).issuperset(map(type, known))
     return Indexed(
         summary=_summary(room_id, after) if listed else None,
         experience=tuple(each for step in within for each in _experience(*step)),
@@ -41,7 +47,7 @@ def _summary(room_id: str, room: Room) -> Summary:
         opened=room.opened,
         since=room.since or room.opened,
         thread=room.asked.thread,
-        usage=room.tally.usage,
+        usage=room.usage,
         parent=room.charter.parent.room if room.charter.parent else None,
         until=room.until,
         awaits=_awaited(room),

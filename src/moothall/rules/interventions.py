@@ -1,7 +1,5 @@
 """Stepping into a room: what that records, and what it changes."""
 
-from dataclasses import replace
-
 from moothall.errors import Refusal, choices
 from moothall.protocol.board import GOAL
 from moothall.protocol.cards import HUB
@@ -12,7 +10,7 @@ from moothall.protocol.flow import DONE, Flow, Step
 from moothall.protocol.oversight import Dismissed, Erased, Guided, Paused, Replaced
 from moothall.protocol.spending import Budget, Tally
 from moothall.rules import commands, gate
-from moothall.rules.state import Child, Job, Pause, Room, TaskState
+from moothall.rules.state import Child, Job, Pause, Room, TaskState, replace
 
 _KEPT_GUIDANCE = 10
 

@@ -5,7 +5,6 @@ a crash, goes on exactly as it would have.
 """
 
 from collections.abc import Callable
-from dataclasses import replace
 
 from moothall.protocol.board import GOAL
 from moothall.protocol.cards import HUB
@@ -13,7 +12,7 @@ from moothall.protocol.events import Entry
 from moothall.protocol.facts import Duty, Moved, Offered, Waiting
 from moothall.protocol.flow import DONE, FAILED
 from moothall.rules import approvals, board, budget, endings, floor, gate, moves, polls
-from moothall.rules.state import Room, TaskState
+from moothall.rules.state import Room, TaskState, replace
 
 
 def owed(room: Room, now: int) -> list[Entry]:

@@ -8,8 +8,11 @@ from moothall.protocol.results import DraftRecord, Question, Result
 from moothall.rules import board
 from moothall.rules.state import Room
 
+KINDS = frozenset({"drafted", "judged", "passed", "rejected", "questioned", "ended"})
+"""Of the events that a result is made from."""
 
-def result_of(room: Room, events: Sequence[Event]) -> Result:
+
+def result_of(room_id: str, room: Room, events: Sequence[Event]) -> Result:
     """From the room's state, and those of its events' bodies that the reader may see."""
     known = [event.fact for event in events]
     endings = (fact for fact in reversed(known) if isinstance(fact, facts.Ended))
@@ -23,7 +26,7 @@ def result_of(room: Room, events: Sequence[Event]) -> Result:
     ]
     drafts, tally = _drafts(known), room.tally
     return Result(
-        room=events[-1].room,
+        room=room_id,
         status=room.status,
         reason=_reason(room, ended),
         paused=room.pause is not None,

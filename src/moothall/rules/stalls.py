@@ -35,6 +35,9 @@ class Talk:
         stems = (word[:_STEM] if word.isalpha() else word for word in words if word not in _FILLER)
         return self._after(frozenset(stems))
 
+    def afresh(self) -> "Talk":
+        return Talk(self.recent)
+
     def answered(self, text: str) -> "Talk":
         """Work is never idle talk, even where several results agree."""
         talk = self.said(text)

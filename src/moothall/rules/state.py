@@ -5,8 +5,8 @@ others and splits open others, and all of them take the same way through the sam
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, TypeVar
 
 from moothall.protocol.board import GOAL, TaskStatus
 from moothall.protocol.charter import Charter, GateCheck
@@ -31,8 +31,17 @@ from moothall.protocol.work import Exchange, Rejection
 from moothall.rules.shared import Shared
 from moothall.rules.stalls import Talk
 
+S = TypeVar("S", "Job", "TaskState", "Room")
 
-@dataclass(frozen=True, slots=True)
+
+def replace(state: S, /, **changes: Any) -> S:
+    """As in `dataclasses`, at a tenth of the cost, which every event pays several times."""
+    changed = object.__new__(type(state))
+    object.__setattr__(changed, "__dict__", state.__dict__ | changes)
+    return changed
+
+
+@dataclass(frozen=True)
 class Job:
     """Work that has been offered and not yet completed."""
 
@@ -97,7 +106,7 @@ class Setback(NamedTuple):
     """How often the room's state had been written. The same draft may do after another write."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class TaskState:
     name: str
     step: str
@@ -163,7 +172,7 @@ class Child(NamedTuple):
     running: bool
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Room:
     charter: Charter
     asker: str
@@ -205,6 +214,8 @@ class Room:
     turns: int = 0
     """Its own, without those of child rooms. So is `usage_by`."""
     usage_by: Mapping[Purpose, Usage] = field(default_factory=dict)
+    usage: Usage = field(default_factory=Usage)
+    """The sum of its `tally`, which the rules ask for at every step."""
 
     @property
     def askers(self) -> tuple[str, ...]:
@@ -238,6 +249,11 @@ class Room:
         return sorted(asked, key=lambda question: (bool(question.approvers), question.question))
 
     @property
+    def all_turns(self) -> int:
+        """With those of its child rooms."""
+        return self.turns + sum(child.tally.turns for child in self.children.values())
+
+    @property
     def tally(self) -> Tally:
         turns, usage_by = self.turns, dict(self.usage_by)
         for child in self.children.values():
@@ -245,6 +261,9 @@ class Room:
             for purpose, usage in child.tally.usage_by.items():
                 usage_by[purpose] = usage_by.get(purpose, Usage()) + usage
         return Tally.model_construct(turns=turns, usage_by=usage_by)
+
+    def summed(self) -> "Room":
+        return replace(self, usage=self.tally.usage)
 
     def with_task(self, task: TaskState, **changes: Any) -> "Room":
         return replace(self, tasks={**self.tasks, task.name: replace(task, **changes)})

@@ -1,6 +1,5 @@
 """The part of the fold that moves tasks through the flow."""
 
-from dataclasses import replace
 from itertools import takewhile
 
 from moothall.protocol import facts
@@ -10,7 +9,7 @@ from moothall.protocol.events import Entry
 from moothall.protocol.flow import DONE
 from moothall.protocol.work import Rejection
 from moothall.rules import board, gate
-from moothall.rules.state import Job, Outcome, Room, Setback, TaskState
+from moothall.rules.state import Job, Outcome, Room, Setback, TaskState, replace
 
 
 def after(room: Room, entry: Entry) -> Room:
@@ -81,7 +80,7 @@ def _woken(room: Room, task: TaskState) -> TaskState:
 def _said(room: Room, job: Job, fact: facts.Said) -> Room:
     task, talk = room.tasks[job.task], room.talk.said(fact.text)
     person = room.charter.members[job.member].person
-    return replace(room.without(job), talk=replace(talk, idle=0) if person else talk).with_task(
+    return replace(room.without(job), talk=talk.afresh() if person else talk).with_task(
         task,
         step=fact.step,
         speaker=fact.to,

@@ -10,84 +10,82 @@ from pydantic_core import from_json
 from moothall.errors import MoothallError
 from moothall.hub.hub import Hub
 from moothall.hub.session import Session
-from moothall.protocol.frames import TO_HUB, UNAUTHORIZED, require_fit
+from moothall.protocol.frames import MOST_LINES, TO_HUB, UNAUTHORIZED, encode, packed, require_fit
 from moothall.protocol.link import Request
-from moothall.protocol.notices import Reply
-from moothall.protocol.values import Value
+from moothall.protocol.notices import Refused, Reply
 from moothall.server.door import SlowReader
 from moothall.server.refusals import refused
 
-_AT_ONCE = 64
+_AT_ONCE = 256
 """Requests of one link. They run side by side so that their commits can be grouped."""
 _GOING_AWAY = 1001
 _GONE = (WebSocketDisconnect, RuntimeError, OSError, SlowReader)
 
 
-async def serve_link(socket: WebSocket, instance: str | None = None) -> None:
+async def serve_link(socket: WebSocket, instance: str | None = None, lines: bool = False) -> None:
     hub: Hub = socket.app.state.hub
     await socket.accept()
     with Session(hub, socket.user, instance) as session:
-        await _Link(socket, hub, session).run()
+        await _Link(socket, hub, session, lines).run()
 
 
 class _Link:
-    def __init__(self, socket: WebSocket, hub: Hub, session: Session) -> None:
-        self._socket, self._hub, self._session = socket, hub, session
+    def __init__(self, socket: WebSocket, hub: Hub, session: Session, lines: bool) -> None:
+        self._socket, self._hub, self._session, self._lines = socket, hub, session, lines
         self._room_for_more = asyncio.Semaphore(_AT_ONCE)
         self._answering: set[asyncio.Task[None]] = set()
 
     async def run(self) -> None:
         with suppress(*_GONE):
-            await self._send(await self._session.receive())  # the welcome comes before any reply
+            await self._socket.send_text(encode(await self._session.receive()).decode())
             reading = asyncio.create_task(self._read())
             try:
-                await self._pass_on_notices()
+                await self._write()
             finally:
                 reading.cancel()
 
-    async def _pass_on_notices(self) -> None:
+    async def _write(self) -> None:
         try:
             while True:
-                await self._send(await self._session.receive())
+                messages = await self._session.receive_all()
+                encoded = list(map(encode, messages))
+                for frame in packed(encoded) if self._lines else encoded:
+                    await self._socket.send_text(frame.decode())
+                for message in messages:  # a client that reads no replies gets no more made
+                    if type(message) in (Reply, Refused):
+                        self._room_for_more.release()
         except MoothallError as ending:
             lapsed = refused(ending).code == "unauthorized"
             await self._socket.close(UNAUTHORIZED if lapsed else _GOING_AWAY)
 
     async def _read(self) -> None:
         with suppress(*_GONE):
-            while (message := await self._socket.receive())["type"] == "websocket.receive":
-                await self._room_for_more.acquire()
-                frame = message.get("bytes") or (message.get("text") or "").encode()
-                self._answering.add(task := asyncio.create_task(self._answer(frame)))
-                task.add_done_callback(self._answering.discard)
+            while (received := await self._socket.receive())["type"] == "websocket.receive":
+                frame = received.get("bytes") or (received.get("text") or "").encode()
+                for message in frame.split(b"\n", MOST_LINES - 1) if self._lines else (frame,):
+                    await self._room_for_more.acquire()
+                    self._answering.add(task := asyncio.create_task(self._answer(message)))
+                    task.add_done_callback(self._answering.discard)
         self._session.end()
 
-    async def _answer(self, frame: bytes) -> None:
-        try:
-            if answer := await self._outcome(frame):
-                await self._send(answer)
-        except _GONE:
-            self._session.end()
-        finally:
-            self._room_for_more.release()
-
-    async def _outcome(self, frame: bytes) -> Value | None:
+    async def _answer(self, message: bytes) -> None:
         try:
             self._hub.quotas.count_request(self._socket.user.name)
-            require_fit(frame, self._hub.limits)
-            request: Request[Any] = TO_HUB.validate_json(frame)
+            require_fit(message, self._hub.limits)
+            request: Request[Any] = TO_HUB.validate_json(message)
             value = await self._session.request(request)
         except Exception as error:
-            return refused(error, _id_in(frame))
-        return None if request.id is None else Reply(id=request.id, value=value)
+            self._session.send(refused(error, _id_in(message)))
+            return
+        if request.id is None:
+            self._room_for_more.release()
+        else:
+            self._session.send(Reply(id=request.id, value=value))
 
-    async def _send(self, message: Value) -> None:
-        await self._socket.send_text(message.model_dump_json())
 
-
-def _id_in(frame: bytes) -> int | None:
+def _id_in(message: bytes) -> int | None:
     with suppress(ValueError):
-        match from_json(frame):
+        match from_json(message):
             case {"id": int(number)}:
                 return number
     return None

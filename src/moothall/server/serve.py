@@ -93,7 +93,7 @@ async def _serve(serving: Serving, settings: Settings, listener: socket.socket) 
 
     async with open_hub(settings, serving.limits, serving.lease_seconds) as hub:
         hub.checks = hub.checks if serving.checks is None else serving.checks
-        await hub.recover()
+        await hub.serve()
         if serving.policy is not None:
             with Session(hub, LOCAL) as session:
                 await session.request(control.Enact(policy=serving.policy))

@@ -1,21 +1,19 @@
 """One SQLite file: opening it, migrating it, and committing to it durably."""
 
-import asyncio
 import sqlite3
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from filelock import FileLock
 
 from moothall.errors import StoreError
 from moothall.settings import Settings
 from moothall.store import sealing
-from moothall.store.migrations import STORE, Format
-
-T = TypeVar("T")
-Write = Callable[[sqlite3.Connection], T]
+from moothall.store.migrations import STORE, Format, too_new
+from moothall.store.sealing import Keyring
 
 _SETTINGS = ("journal_mode = WAL", "synchronous = FULL", "fullfsync = ON", "secure_delete = ON")
 
@@ -25,7 +23,6 @@ class Database:
         """With a passphrase, here or in the settings, a plain file is encrypted."""
         self.path, self._content = path, format_.content
         passphrase = passphrase or Settings().passphrase
-        self._pending: list[tuple[Write[Any], asyncio.Future[Any]]] = []
         self._version: int | None = None
         with self._explained():
             path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -35,12 +32,10 @@ class Database:
                     path.touch(mode=0o600)
                 self._db = sqlite3.connect(path, timeout=30, isolation_level=None)
                 try:
-                    self._cipher = sealing.unlock(self._db, path, passphrase)
+                    self.cipher = self.keyring().unlock(path, passphrase)
                     self._migrate(format_.migrations)
-                    if passphrase and not self._cipher.box:
-                        self._cipher = sealing.reseal(
-                            self._db, self._content, self._cipher, passphrase
-                        )
+                    if passphrase and not self.cipher.box:
+                        self._reseal(passphrase)
                 except BaseException:
                     self._db.close()
                     raise
@@ -48,10 +43,7 @@ class Database:
     def _migrate(self, migrations: Sequence[Sequence[str]]) -> None:
         [version] = self._db.execute("PRAGMA user_version").fetchone()
         if version > len(migrations):
-            raise StoreError(
-                f"{self.path} has format {version}, from a newer Moothall than this one, which "
-                f"reads up to {len(migrations)}. Upgrade Moothall; the file was not changed."
-            )
+            raise too_new(self.path, version, len(migrations))
         for setting in _SETTINGS:
             self._db.execute(f"PRAGMA {setting}")
         for number, statements in enumerate(migrations[version:], start=version + 1):
@@ -60,7 +52,6 @@ class Database:
                     self._db.execute(statement)
 
     def close(self) -> None:
-        self._commit()
         self._db.close()
 
     def query(self, sql: str, *values: object) -> list[Any]:
@@ -68,18 +59,17 @@ class Database:
             return self._db.execute(sql, values).fetchall()
 
     def seal(self, content: str | bytes | None) -> str | bytes | None:
-        return self._cipher.seal(content)
+        return self.cipher.seal(content)
 
     def open(self, stored: Any) -> Any:
         try:
-            return self._cipher.open(stored)
+            return self.cipher.open(stored)
         except ValueError:
             raise self.damaged("An entry", "") from None
 
     def rekey(self, passphrase: str | None) -> None:
         with self._explained(), FileLock(self.path.with_suffix(".lock")):
-            self._require_same_key()
-            self._cipher = sealing.reseal(self._db, self._content, self._cipher, passphrase)
+            self._reseal(passphrase)
 
     def scrub(self) -> None:
         """Leave no copy of deleted content in the write-ahead log."""
@@ -90,19 +80,10 @@ class Database:
         return StoreError(f"{what} is damaged{consequence}. Restore {self.path} from a backup.")
 
     def changed(self) -> bool:
-        """Whether there may be writes that nobody in this process has been told of."""
+        """Whether another connection has written since this was last asked."""
         [[version]] = self.query("PRAGMA data_version")
         seen, self._version = self._version, version
         return bool(version != seen)
-
-    async def write(self, write: Write[T]) -> T:
-        """Return once the write is durable. Writes that arrive together share one commit."""
-        loop = asyncio.get_running_loop()
-        if not self._pending:
-            loop.call_soon(self._commit)
-        done: asyncio.Future[T] = loop.create_future()
-        self._pending.append((write, done))
-        return await done
 
     @contextmanager
     def transaction(self) -> Iterator[sqlite3.Connection]:
@@ -111,31 +92,39 @@ class Database:
             self._require_same_key()
             yield self._db
 
-    def _require_same_key(self) -> None:
-        if sealing.key_number(self._db) != self._cipher.number:
-            raise StoreError(
-                f"The key of {self.path} has changed. Start this process again, with the new "
-                "MOOTHALL_ENCRYPTION_KEY."
-            )
+    def keyring(self) -> Keyring:
+        if not (number := self._key_number()):
+            return Keyring()
+        return Keyring(number, *self._db.execute("SELECT salt, wrapped FROM keyring").fetchone())
 
-    def _commit(self) -> None:
-        # This blocks the loop for one fsync, which costs less than handing over to a thread.
-        batch, self._pending = self._pending, []
-        if not batch:
-            return
-        try:
-            with self.transaction() as connection:
-                results = [write(connection) for write, _ in batch]
-        except Exception as error:
-            for _, done in batch:
-                if not done.done():
-                    done.set_exception(error)
-            return
-        for (_, done), result in zip(batch, results, strict=True):
-            if done.cancelled():
-                self._version = None
-            else:
-                done.set_result(result)
+    def copy_to(self, path: Path) -> None:
+        """As of one moment, while others go on writing."""
+        with self._explained():
+            path.touch(mode=0o600)
+            with closing(sqlite3.connect(path)) as copy:
+                self._db.backup(copy)
+
+    def _key_number(self) -> int:
+        return int(self._db.execute("PRAGMA application_id").fetchone()[0])
+
+    def _require_same_key(self) -> None:
+        if self._key_number() != self.cipher.number:
+            raise sealing.key_has_changed(self.path)
+
+    def _reseal(self, passphrase: str | None) -> None:
+        """Under a new key, or none, in one transaction. Nothing is left of the old bytes."""
+        new, keyring = sealing.new_key(passphrase)
+        self._db.create_function("resealed", 1, partial(sealing.resealed, self.cipher, new))
+        with self.transaction() as db:
+            for table, names in self._content.items():
+                db.execute(f"UPDATE {table} SET {', '.join(f'{n} = resealed({n})' for n in names)}")
+            db.execute("DROP TABLE IF EXISTS keyring")
+            if passphrase:
+                db.execute("CREATE TABLE keyring (salt BLOB NOT NULL, wrapped BLOB NOT NULL)")
+                db.execute("INSERT INTO keyring VALUES (?, ?)", keyring[1:])
+            db.execute(f"PRAGMA application_id = {new.number}")
+        self.cipher = new
+        self.scrub()
 
     @contextmanager
     def _explained(self) -> Iterator[None]:

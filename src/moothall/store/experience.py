@@ -3,34 +3,36 @@
 from collections.abc import Iterable, Mapping
 
 from moothall.protocol.values import sha256
-from moothall.store.database import Database
+from moothall.store.engine import Engine, unsealed
+from moothall.store.indexes import agents_since
 
 
 class Experiences:
-    def __init__(self, database: Database) -> None:
-        self._database = database
+    def __init__(self, engine: Engine) -> None:
+        self._engine = engine
 
-    async def learners_since(self, cursor: int) -> tuple[int, list[str]]:
-        """The next cursor, and the agents that have gained experience since this one."""
-        sql = (
-            "SELECT agent, max(number) FROM experience NOT INDEXED WHERE number > ? GROUP BY agent"
-        )
-        latest = dict(self._database.query(sql, cursor))
-        return max(latest.values(), default=cursor), list(latest)
+    async def learners_since(self, cursor: int | None) -> tuple[int, list[str]]:
+        return await agents_since(self._engine, "experience", cursor)
 
     async def tasks_of(self, agent: str, limit: int) -> list[str]:
-        sql = "SELECT task FROM experience WHERE agent = ? ORDER BY number DESC LIMIT ?"
-        rows = self._database.query(sql, agent, limit)
-        return list(dict.fromkeys(self._database.open(task) for [task] in rows))
+        where = "agent = ? AND task IS NOT NULL ORDER BY number DESC LIMIT ?"
+        rows = await self._engine.query(f"SELECT task FROM experience WHERE {where}", agent, limit)
+        tasks = [(await unsealed(self._engine, task)).decode() for [task] in rows]
+        return list(dict.fromkeys(tasks))
 
     async def vectors(self, model: str, texts: Iterable[str]) -> dict[str, bytes]:
-        db, sql = self._database, "SELECT vector FROM vectors WHERE digest = ? AND model = ?"
-        return {t: db.open(row[0]) for t in texts for row in db.query(sql, _key(t), model)}
+        sql = "SELECT vector FROM vectors WHERE digest = ? AND model = ?"
+        return {
+            text: await unsealed(self._engine, vector)
+            for text in texts
+            for [vector] in await self._engine.query(sql, _key(text), model)
+        }
 
     async def keep_vectors(self, model: str, vectors: Mapping[str, bytes]) -> None:
-        rows = [(_key(text), model, self._database.seal(v)) for text, v in vectors.items()]
-        sql = "INSERT OR IGNORE INTO vectors VALUES (?, ?, ?)"
-        await self._database.write(lambda db: db.executemany(sql, rows).rowcount)
+        rows = [(_key(text), model, self._engine.cipher.seal(v)) for text, v in vectors.items()]
+        await self._engine.insert(
+            "INSERT INTO vectors VALUES (?, ?, ?) ON CONFLICT DO NOTHING", rows
+        )
 
 
 def _key(text: str) -> str:

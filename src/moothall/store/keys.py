@@ -9,9 +9,11 @@ from pathlib import Path
 from moothall.errors import StoreError
 from moothall.protocol.signing import Signer
 
+FILE = "signing.key"
+
 
 def load_signer(home: Path) -> Signer:
-    return Signer(load_key(home / "signing.key", "signing"))
+    return Signer(load_key(home / FILE, "signing"))
 
 
 def load_key(path: Path, purpose: str) -> bytes:

@@ -1,40 +1,53 @@
 """Rooms' logs and artifacts."""
 
 import asyncio
-import json
 import logging
-import sqlite3
 import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
+from pydantic_core import from_json
+
 from moothall.errors import StoreError
 from moothall.protocol.control import Audit
-from moothall.protocol.events import Event
+from moothall.protocol.events import Event, hash_of
 from moothall.protocol.link import END
 from moothall.protocol.results import Indexed, Page
-from moothall.protocol.values import canonical, sha256
-from moothall.store.database import Database
-from moothall.store.indexes import Indexes
+from moothall.protocol.values import sha256
+from moothall.store.engine import Append, Engine, Rows, Step, where
+from moothall.store.indexes import FORGETTING, Indexes, has_member
 
 log = logging.getLogger("moothall")
 
+Row = Sequence[Any]
+"""An event as it is stored: its number, and then its envelope and its body."""
+
 _SLICE_SECONDS = 0.005
 _SLICE_ROWS = 5000
-_COLUMNS = "room, seq, time, actor, kind, audience, digest, prev, hash, CAST(body AS BLOB)"
-_MATCHING = f"""SELECT rowid, {_COLUMNS} FROM events NOT INDEXED
-    WHERE rowid > ?1 AND rowid <= ?2 AND time BETWEEN ?3 AND ?4 AND room = coalesce(?5, room)
-    AND (?6 = '[]' OR kind IN (SELECT value FROM json_each(?6)))
-    AND (?7 IS NULL OR actor IN (?7, '@' || ?7) OR ?7 = (
-        SELECT json_extract(summary, '$.agents.' || json_quote(actor)) FROM rooms
-        WHERE rooms.room = events.room
-    ))"""
+_RECORD = Step.insert(
+    "events",
+    "room text, seq bigint, time bigint, actor text, kind text, audience text, digest bytea, "
+    "prev bytea, hash bytea, body bytea",
+)
+_KEEP = Step.insert("artifacts", "room text, digest text, content bytea", "DO NOTHING")
+_ERASE = [
+    Step("room text", sql.format(erased="room IN (SELECT room FROM {new})"))
+    for sql in (
+        "UPDATE events SET body = NULL WHERE {erased}",
+        "DELETE FROM artifacts WHERE {erased}",
+        *FORGETTING,
+    )
+]
+_SELECT = f"SELECT number, {', '.join(_RECORD.names)} FROM events"
+_ACTOR = f"""(actor = ? OR actor = '@' || ? OR EXISTS (
+    SELECT 1 FROM rooms WHERE rooms.room = events.room AND {has_member("' ' || actor")}
+))"""
 
 
 class Logs:
-    def __init__(self, database: Database) -> None:
-        self._database, self.indexes = database, Indexes(database)
+    def __init__(self, engine: Engine) -> None:
+        self._engine, self.indexes = engine, Indexes(engine)
         self.listeners: list[Callable[[Sequence[Event]], None]] = []
         """They are told of what this process stores."""
 
@@ -45,106 +58,110 @@ class Logs:
         indexed: Indexed | None = None,
     ) -> bool:
         """Store all of it, or nothing and return False if the log has moved on in the meantime."""
-        room, first, seal = events[0].room, events[0].seq, self._database.seal
-        rows = [(*_envelope(event), seal(canonical(event.body).decode())) for event in events]
-        files = [(room, digest, seal(content)) for digest, content in (blobs or {}).items()]
-        erases = events[-1].kind == "erased"
-
-        def write(db: sqlite3.Connection) -> bool:
-            taken = "SELECT 1 FROM events WHERE room = ? AND seq >= ?"
-            if db.execute(taken, (room, first)).fetchone():
-                return False
+        last, seal = events[-1], self._engine.cipher.seal
+        erases = last.kind == "erased"
+        rows: Rows = {step: [(last.room,)] for step in _ERASE} if erases else {}
+        rows[_RECORD] = [(*_envelope(event), seal(event.content)) for event in events]
+        if blobs:
+            rows[_KEEP] = [(last.room, digest, seal(content)) for digest, content in blobs.items()]
+        if indexed:
+            rows |= self.indexes.rows(last.room, last.time, indexed)
+        if stored := await self._engine.append(Append(last.room, events[0].seq, last.seq, rows)):
             if erases:
-                db.execute("UPDATE events SET body = NULL WHERE room = ?", (room,))
-                db.execute("DELETE FROM artifacts WHERE room = ?", (room,))
-                self.indexes.forget(db, room)
-            db.executemany("INSERT INTO events VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
-            db.executemany("INSERT OR IGNORE INTO artifacts VALUES (?, ?, ?)", files)
-            if indexed:
-                self.indexes.add(db, room, events[-1].time, indexed)
-            return True
-
-        if stored := await self._database.write(write):
-            if erases:
-                self._database.scrub()
+                await self._engine.scrub()
             for listener in self.listeners:
                 listener(events)
         return stored
 
     async def read(self, room: str, after: int = 0, limit: int = -1) -> list[Event]:
-        rows = self._database.query(
-            f"SELECT {_COLUMNS} FROM events WHERE room = ? AND seq > ? ORDER BY seq LIMIT ?",
-            *(room, after, limit),
-        )
+        last = END if limit < 0 else after + limit
+        sql = f"{_SELECT} WHERE room = ? AND seq > ? AND seq <= ? ORDER BY seq"
+        return await self.decode(await self._engine.query(sql, room, after, last), after)
+
+    async def decode(self, rows: Sequence[Row], after: int) -> list[Event]:
+        """One room's events, which must be whole, and follow the given one without a gap."""
         events: list[Event] = []
         pause_at = time.monotonic() + _SLICE_SECONDS
+        erased = None
         for seq, row in enumerate(rows, start=after + 1):
             event = self._event(row)
+            if event and event.body is None:
+                erased = erased or await self._is_erased(event.room)
+                event = event if erased else None
             if not event or event.seq != seq or (events and event.prev != events[-1].hash):
-                raise self._damaged(f"Event {seq} of room {room}")
+                raise await self.damaged(f"Event {seq} of room {row[1]}")
             events.append(event)
             if time.monotonic() > pause_at:  # a long log must not hold up other rooms
                 await asyncio.sleep(0)
                 pause_at = time.monotonic() + _SLICE_SECONDS
         return events
 
+    async def newest(self) -> int:
+        [[number]] = await self._engine.query("SELECT coalesce(max(number), 0) FROM events")
+        return int(number)
+
+    async def since(self, cursor: int, limit: int) -> Sequence[Row]:
+        """Of all logs."""
+        sql = f"{_SELECT} WHERE number > ? ORDER BY number LIMIT ?"
+        return await self._engine.query(sql, cursor, limit)
+
     async def blob(self, room: str, digest: str) -> bytes:
-        rows = self._database.query(
-            "SELECT CAST(content AS BLOB) FROM artifacts WHERE room = ? AND digest = ?",
-            room,
-            digest,
-        )
-        with suppress(StoreError):
-            if rows and sha256(content := self._database.open(rows[0][0])) == digest:
-                return bytes(content)
-        raise self._damaged(f"Artifact {digest[:12]} of room {room}")
+        sql = "SELECT content FROM artifacts WHERE room = ? AND digest = ?"
+        for [stored] in await self._engine.query(sql, room, digest):
+            with suppress(ValueError, TypeError):
+                if sha256(content := self._engine.cipher.open(stored)) == digest:
+                    return bytes(content)
+        raise await self.damaged(f"Artifact {digest[:12]} of room {room}")
 
     async def search(self, wanted: Audit) -> Page:
         """A slice of the store at a time, so that a long search holds up no room."""
-        [[newest]] = self._database.query("SELECT coalesce(max(rowid), 0) FROM events")
-        low, high = wanted.after or 0, min(newest, (wanted.before or END) - 1)
+        low, high = wanted.after or 0, min(await self.newest(), (wanted.before or END) - 1)
         onward, found = wanted.after is not None, dict[int, Event]()
-        filters = (wanted.since, wanted.until or END, wanted.room, json.dumps(wanted.kinds))
-        starts = range(low, high, _SLICE_ROWS)
+        kinds = f" AND kind IN ({', '.join('?' * len(wanted.kinds))})" * bool(wanted.kinds)
+        times = {"time >= ?": wanted.since, "time <= ?": wanted.until}
+        sql, values = where({**times, "room = ?": wanted.room, _ACTOR: wanted.actor})
+        sql = f"{_SELECT} WHERE {sql}{kinds} AND number > ? AND number <= ? ORDER BY number"
+        stride = END if wanted.room else _SLICE_ROWS  # a room has an index of its own
+        starts = range(low, high, stride)
         for start in starts if onward else reversed(starts):
-            rows = self._database.query(
-                f"{_MATCHING} ORDER BY rowid {'ASC' if onward else 'DESC'} LIMIT ?8",
-                *(start, min(start + _SLICE_ROWS, high), *filters, wanted.actor),
+            rows = await self._engine.query(
+                f"{sql} {'ASC' if onward else 'DESC'} LIMIT ?",
+                *(*values, *wanted.kinds, start, min(start + stride, high)),
                 wanted.limit - len(found),
             )
-            for number, *row in rows:
-                if event := self._event(row):
-                    found[number] = event
-                else:
-                    log.warning("%s", self._damaged(f"Event {row[1]} of room {row[0]}"))
+            for row in rows:
+                try:
+                    [found[row[0]]] = await self.decode([row], row[2] - 1)
+                except StoreError as trouble:
+                    log.warning("%s", trouble)
             if len(found) == wanted.limit:
                 low, high = (low, max(found)) if onward else (min(found) - 1, high)
                 break
             await asyncio.sleep(0)
         return Page(events=[found[n] for n in sorted(found)], first=low + 1, last=max(high, low))
 
-    async def changed(self) -> bool:
-        return self._database.changed()
+    async def damaged(self, what: str) -> StoreError:
+        return await self._engine.damaged(what, ", which stops that room and no other")
 
-    def _event(self, row: Sequence[Any]) -> Event | None:
-        *plain, audience, digest, prev, hash_, body = row
+    def _event(self, row: Row) -> Event | None:
+        _, room, seq, moment, actor, kind, readers, digest, prev, own, stored = row
         try:
-            decoded = (audience and json.loads(audience), digest.hex(), prev.hex(), hash_.hex())
-            values = (*plain, *decoded, body and json.loads(self._database.open(body)))
-            event = Event.model_validate(dict(zip(Event.model_fields, values, strict=True)))
-            return event if event.intact and (event.fact or self._is_erased(event.room)) else None
-        except (ValueError, TypeError, AttributeError, KeyError, StoreError):
+            content = self._engine.cipher.open(stored)
+            audience = None if readers is None else tuple(readers.split())
+            envelope = (room, seq, moment, actor, kind, audience, digest.hex(), prev.hex())
+            if own.hex() != hash_of(envelope) or (content and sha256(content) != digest.hex()):
+                return None
+            return Event.of(envelope, own.hex(), None if content is None else from_json(content))
+        except (ValueError, TypeError, AttributeError):
             return None
 
-    def _is_erased(self, room: str) -> bool:
+    async def _is_erased(self, room: str) -> bool:
         sql = "SELECT kind FROM events WHERE room = ? ORDER BY seq DESC LIMIT 1"
-        return self._database.query(sql, room) == [("erased",)]
-
-    def _damaged(self, what: str) -> StoreError:
-        return self._database.damaged(what, ", which stops that room and no other")
+        [[kind]] = await self._engine.query(sql, room)
+        return bool(kind == "erased")
 
 
 def _envelope(event: Event) -> tuple[object, ...]:
-    audience = None if event.audience is None else json.dumps(event.audience)
+    audience = None if event.audience is None else " ".join(event.audience)
     hashes = map(bytes.fromhex, (event.digest, event.prev, event.hash))
     return (event.room, event.seq, event.time, event.actor, event.kind, audience, *hashes)

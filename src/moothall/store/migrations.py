@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from moothall.errors import StoreError
 from moothall.store.sealing import Columns
 
 
@@ -11,88 +12,105 @@ class Format(NamedTuple):
     content: Columns
 
 
-_MIGRATIONS: list[list[str]] = [
+# In PostgreSQL's types. Whatever users wrote is bytes, which can be sealed and may hold a NUL.
+MIGRATIONS: list[list[str]] = [
     [
         """CREATE TABLE events (
-            room TEXT NOT NULL,
-            seq INTEGER NOT NULL,
-            time INTEGER NOT NULL,
-            actor TEXT NOT NULL,
-            kind TEXT NOT NULL,
-            audience TEXT,
-            digest BLOB NOT NULL,
-            prev BLOB NOT NULL,
-            hash BLOB NOT NULL,
-            body TEXT,
-            PRIMARY KEY (room, seq)
+            number bigserial PRIMARY KEY,
+            room text NOT NULL,
+            seq bigint NOT NULL,
+            time bigint NOT NULL,
+            actor text NOT NULL,
+            kind text NOT NULL,
+            audience text,
+            digest bytea NOT NULL,
+            prev bytea NOT NULL,
+            hash bytea NOT NULL,
+            body bytea,
+            UNIQUE (room, seq)
         )""",
         """CREATE TABLE artifacts (
-            room TEXT NOT NULL,
-            digest TEXT NOT NULL,
-            content BLOB NOT NULL,
+            room text NOT NULL,
+            digest text NOT NULL,
+            content bytea NOT NULL,
             PRIMARY KEY (room, digest)
         )""",
-        # An index for listing. The events say everything that it says.
+        # The rest are indexes. The events say everything that they say.
         """CREATE TABLE rooms (
-            number INTEGER PRIMARY KEY,
-            room TEXT NOT NULL UNIQUE,
-            asker TEXT NOT NULL,
-            status TEXT NOT NULL,
-            summary TEXT NOT NULL
+            number bigserial PRIMARY KEY,
+            room text NOT NULL UNIQUE,
+            asker text NOT NULL,
+            team bytea NOT NULL,
+            thread bytea NOT NULL,
+            opened bigint NOT NULL,
+            parent text,
+            status text NOT NULL,
+            awaits text,
+            until bigint,
+            ended bigint,
+            agents text NOT NULL,
+            tokens bigint NOT NULL,
+            usd float8 NOT NULL,
+            summary text NOT NULL,
+            goal bytea NOT NULL
         )""",
-    ],
-    [
         "CREATE INDEX rooms_by_asker ON rooms (asker, number)",
-        "CREATE INDEX running_rooms ON rooms (asker) WHERE status = 'running'",
-        # Indexes for discovery: which tasks an agent got past the gate, and texts' embeddings.
+        "CREATE INDEX rooms_by_status ON rooms (status, number)",
+        "CREATE INDEX rooms_by_thread ON rooms (asker, thread)",
+        "CREATE INDEX rooms_by_opening ON rooms (opened)",
+        "CREATE INDEX rooms_by_deadline ON rooms (until) WHERE until IS NOT NULL",
+        "CREATE INDEX rooms_by_ending ON rooms (ended) WHERE ended IS NOT NULL",
+        """CREATE TABLE spending (
+            room text NOT NULL,
+            day bigint NOT NULL,
+            asker text NOT NULL,
+            tokens bigint NOT NULL,
+            usd float8 NOT NULL,
+            PRIMARY KEY (room, day)
+        )""",
+        "CREATE INDEX spending_by_asker ON spending (asker, day)",
+        """CREATE TABLE marks (
+            number bigserial PRIMARY KEY,
+            room text NOT NULL,
+            agent text NOT NULL,
+            what text NOT NULL,
+            kind text NOT NULL,
+            asker text NOT NULL,
+            own bigint NOT NULL,
+            time bigint NOT NULL
+        )""",
+        "CREATE INDEX marks_by_agent ON marks (agent, own, number)",
         """CREATE TABLE experience (
-            number INTEGER PRIMARY KEY,
-            agent TEXT NOT NULL,
-            room TEXT NOT NULL,
-            task TEXT NOT NULL
+            number bigserial PRIMARY KEY,
+            room text NOT NULL,
+            agent text NOT NULL,
+            digest text NOT NULL,
+            task bytea
         )""",
         "CREATE INDEX experience_by_agent ON experience (agent, number)",
-        "CREATE TABLE vectors (digest TEXT PRIMARY KEY, vector BLOB NOT NULL)",
-    ],
-    [
-        """CREATE INDEX waiting_rooms ON rooms (json_extract(summary, '$.until'))
-        WHERE status = 'waiting'"""
-    ],
-    ["CREATE INDEX rooms_by_thread ON rooms (asker, json_extract(summary, '$.thread'))"],
-    [
-        "ALTER TABLE rooms ADD goal",
-        """UPDATE rooms SET
-            goal = json_extract(summary, '$.goal'), summary = json_set(summary, '$.goal', '')""",
-        "DROP TABLE vectors",
-        "CREATE TABLE vectors (digest TEXT, model TEXT, vector BLOB, PRIMARY KEY (digest, model))",
-        # Indexes for the policy and for trust: what askers spend, and agents' verdicts.
-        """CREATE TABLE spending (
-            asker TEXT NOT NULL,
-            day INTEGER NOT NULL,
-            tokens INTEGER NOT NULL,
-            usd REAL NOT NULL,
-            PRIMARY KEY (asker, day)
-        )""",
-        """CREATE TABLE marks (
-            number INTEGER PRIMARY KEY,
-            agent TEXT NOT NULL,
-            what TEXT NOT NULL,
-            kind TEXT NOT NULL,
-            asker TEXT NOT NULL,
-            own INTEGER NOT NULL,
-            time INTEGER NOT NULL
-        )""",
-        "CREATE INDEX marks_by_agent ON marks (agent, number)",
+        "CREATE INDEX experience_by_room ON experience (room)",
+        "CREATE TABLE vectors (digest text, model text, vector bytea, PRIMARY KEY (digest, model))",
     ],
 ]
 
-STORE = Format(
-    _MIGRATIONS,
-    {
-        "events": ["body"],
-        "artifacts": ["content"],
-        "rooms": ["goal"],
-        "experience": ["task"],
-        "vectors": ["vector"],
-    },
-)
+CONTENT: Columns = {
+    "events": ["body"],
+    "artifacts": ["content"],
+    "rooms": ["goal"],
+    "experience": ["task"],
+    "vectors": ["vector"],
+}
+
+
+def _for_sqlite(statement: str) -> str:
+    return statement.replace("bigserial", "INTEGER").replace("bytea", "BLOB")
+
+
+STORE = Format([list(map(_for_sqlite, each)) for each in MIGRATIONS], CONTENT)
+
+
+def too_new(store: object, version: int, known: int) -> StoreError:
+    return StoreError(
+        f"{store} has format {version}, from a newer Moothall than this one, which reads up to "
+        f"{known}. Upgrade Moothall; the store was not changed."
+    )

@@ -1,5 +1,6 @@
 """A client of a hub: the one at an address, or else one that runs in this process."""
 
+import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
@@ -21,8 +22,12 @@ async def connect(
                 async with Client(session) as client:
                     yield client
     else:
-        from moothall.client.apart import apart
         from moothall.client.remote import RemoteLink
 
-        async with apart(RemoteLink(address, patient=patient)) as link, Client(link) as client:
-            yield client
+        running = asyncio.create_task((link := RemoteLink(address, patient=patient)).run())
+        try:
+            async with Client(link) as client:
+                yield client
+        finally:
+            running.cancel()
+            await asyncio.wait([running])

@@ -54,7 +54,7 @@ class View:
     def of(cls, events: Sequence[Event]) -> "View":
         state = replay(events)
         since = state.since or state.opened
-        return cls(events, result_of(state, events), state.asked, since)
+        return cls(events, result_of(events[0].room, state, events), state.asked, since)
 
     @property
     def context(self) -> str:

@@ -12,7 +12,6 @@ from moothall.protocol.export import export
 from moothall.protocol.facts import FACTS, artifacts_in
 from moothall.protocol.results import Account, Page, Result
 from moothall.rules.account import account_of
-from moothall.rules.report import result_of
 
 
 async def watch(caller: Caller, request: link.Watch) -> None:
@@ -21,8 +20,7 @@ async def watch(caller: Caller, request: link.Watch) -> None:
 
 async def result(caller: Caller, request: link.ReadResult) -> Result:
     room, reader = await caller.visit(request.room)
-    state, last = room.state, room.head.seq  # the room may move on while its log is read
-    return result_of(state, await room.events(reader, limit=last))
+    return room.result(reader)
 
 
 async def events(caller: Caller, request: link.ReadEvents) -> list[Event]:
@@ -51,7 +49,7 @@ async def account(caller: Caller, request: control.ReadAccount) -> Account:
     room, reader = await caller.visit(request.room)
     if not reader.sees_all:
         raise Refusal("forbidden", "Only a room's asker, auditors and admins see its account.")
-    state, last = room.state, room.head.seq
+    state, last = room.state, room.head.seq  # the room may move on while its log is read
     return account_of(state, await room.events(reader, limit=last))
 
 

@@ -6,7 +6,6 @@ from moothall.hub.access import may_use
 from moothall.hub.handlers.caller import Caller
 from moothall.protocol import link
 from moothall.protocol.directory import Found, Listing, OfferedTeam, Registered
-from moothall.protocol.notices import Removed
 
 
 async def register(caller: Caller, request: link.Register) -> None:
@@ -24,10 +23,7 @@ async def register(caller: Caller, request: link.Register) -> None:
 
 
 async def leave(caller: Caller, request: link.Leave) -> None:
-    agent = caller.hub.directory.agents.get(request.handle)
     await caller.hub.directory.remove(caller.principal, request.handle)
-    if agent:
-        caller.hub.dispatcher.retire(agent.address, Removed(handle=request.handle))
 
 
 async def card(caller: Caller, request: link.ReadCard) -> Listing:

@@ -69,8 +69,7 @@ async def stream(caller: Caller, request: link.Stream) -> None:
     room, lease = caller.leased(request.lease)
     job = held_job(room.state, commands.Leased(*lease))
     if not room.state.charter.screened:
-        for listener in room.on_delta:
-            listener(Delta(room=room.id, actor=job.member, text=request.text))
+        caller.hub.stream(Delta(room=room.id, actor=job.member, text=request.text))
 
 
 async def scout(caller: Caller, request: link.Scout) -> list[Candidate]:

@@ -12,6 +12,10 @@ from moothall.protocol.charter import GateCheck
 from moothall.protocol.events import Event
 from moothall.server.console import POLICY, STATIC
 
+_WORKINGS = (
+    *("thought", "acted", "observed", "scouted", "spawned"),
+    *("questioned", "replied", "signed", "stored"),
+)
 _PAGE = """<!doctype html>
 <html lang="en">
 <meta charset="utf-8">
@@ -53,7 +57,7 @@ async def _is_readable(hub: link.Link, room: str) -> bool:
 
 
 def _for_sharing(events: Sequence[Event]) -> Iterator[Event]:
-    """Without hidden inputs, what hidden checks saw, metadata and models' raw replies."""
+    """Without hidden inputs, what hidden checks saw, and what the page would hold unseen."""
     hidden: list[GateCheck] = []
     for event in events:
         fact = event.fact
@@ -66,11 +70,11 @@ def _for_sharing(events: Sequence[Event]) -> Iterator[Event]:
 
 def _blanked(event: Event, hidden: Sequence[GateCheck]) -> dict[str, Any] | None:
     """What to write over the event's fields, or None to leave it out."""
-    secretive = any(check.validator in (event.audience or ()) for check in hidden)
+    secretive = any(check.validator in (event.actor, *(event.audience or ())) for check in hidden)
     match fact := event.fact:
         case facts.Given(hidden=True):
             return None
-        case facts.Thought() | facts.Acted() | facts.Observed() | facts.Spawned() if secretive:
+        case _ if secretive and event.kind in _WORKINGS:
             return None
         case facts.Judged() if any(check.name == fact.check for check in hidden):
             return dict.fromkeys(("reason", "evidence", "suggestion"), "")
@@ -81,7 +85,7 @@ def _blanked(event: Event, hidden: Sequence[GateCheck]) -> dict[str, Any] | None
             return {"charter": charter, "origin": None}
         case facts.Called():
             return {"call": fact.call.model_dump(mode="json") | {"reply": None}}
-    return {"metadata": {}, "files": []}
+    return {"metadata": {}, "files": [], "messages": []}
 
 
 def _source(inline: str) -> str:

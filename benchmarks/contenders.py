@@ -1,0 +1,189 @@
+"""One measurement of one system: `contenders.py NAME ROOMS TURNS FOLDER`. `turns.py` runs these."""
+
+import asyncio
+import logging
+import os
+import sqlite3
+import sys
+from contextlib import ExitStack
+from pathlib import Path
+from time import process_time
+from typing import Annotated, TypedDict
+
+import uvloop
+from meters import SIZE, Meter, family_of, free_port, message, running, size_of, token
+
+HANDLES = ("a0", "a1", "a2")
+
+
+class Speakers:
+    """Three agents that answer at once, as Moothall's users write them."""
+
+    def __init__(self) -> None:
+        import moothall
+
+        self.meter, self.clock = Meter(), []
+
+        async def speak(work: moothall.Work) -> object:
+            self.meter.turn(work.room)
+            self.clock.append(process_time())
+            turn = len(work.history)
+            return message(turn) if turn < int(work.goal) else moothall.Conclude(message(turn))
+
+        self.agents = [moothall.agent(speak, name=handle) for handle in HANDLES]
+
+    def team(self, members: list, turns: int) -> object:
+        from moothall import Team
+
+        budget = {"turns": turns + 9, "seconds": 3600}
+        return Team("chat", members, flow="round_robin", checks=[], budget=budget)
+
+
+async def moothall_in_process(rooms: int, turns: int, folder: Path) -> None:
+    speakers = Speakers()
+    team = speakers.team(speakers.agents, turns)
+    await team.run("3")
+    speakers.meter, speakers.clock = Meter(), []
+    assert (await team.run(str(turns))).status == "delivered"
+    clock = speakers.clock
+    early, late = (clock[end] - clock[end - 100] for end in (150, -1))
+    stored = size_of(folder) / (turns * SIZE)
+    speakers.meter.report(turns, late_over_early=late / early, store_over_text=stored)
+
+
+async def moothall_over_websocket(rooms: int, turns: int, folder: Path, replicas: int = 1) -> None:
+    """Each agent has a link of its own, and the asker another."""
+    from moothall import join
+    from moothall.client.address import Address
+    from moothall.protocol import link
+    from moothall.protocol.facts import Asked
+    from moothall.teams.connect import connect
+
+    speakers, ports = Speakers(), [free_port() for _ in range(replicas)]
+    urls, tokens = [f"http://127.0.0.1:{port}" for port in ports], list(map(token, HANDLES))
+    with ExitStack() as stack:
+        hubs = [
+            stack.enter_context(running("-m", "moothall", "serve", "--port", port, until="Serving"))
+            for port in ports
+        ]
+        joined = [
+            asyncio.create_task(
+                join(agent, hub=urls[n % replicas], token=tokens[n], capacity=rooms)
+            )
+            for n, agent in enumerate(speakers.agents)
+        ]
+        team = speakers.team([{"hub": handle} for handle in HANDLES], turns)
+        charter = team.blueprint.line_up([]).charter
+        async with connect(Address(urls[0], token("asker", "asker"))) as asker:
+
+            async def chat(key: str, turns: int) -> None:
+                opening = link.Open(key=key, charter=charter, asked=Asked(goal=str(turns)))
+                await asker.attend(room := (await asker.hub.request(opening)).room, None)
+                assert (await asker.result(room)).status == "delivered"
+
+            await asyncio.sleep(2)
+            await chat("warm", 3)
+            pids = [pid for hub in hubs for pid in family_of(hub.pid)]
+            server = os.environ.get("SERVER_PID")
+            speakers.meter = Meter(*pids, *(family_of(int(server)) if server else ()))
+            await asyncio.gather(*(chat(str(number), turns) for number in range(rooms)))
+            speakers.meter.report(rooms * turns)
+        for task in joined:
+            task.cancel()
+        await asyncio.wait(joined)
+
+
+async def moothall_on_two_replicas(rooms: int, turns: int, folder: Path) -> None:
+    await moothall_over_websocket(rooms, turns, folder, replicas=2)
+
+
+async def langgraph(rooms: int, turns: int, folder: Path) -> None:
+    """Its cheapest durable setting: SQLite, and a channel that stores only each step's writes."""
+    from langgraph.channels.delta import DeltaChannel
+    from langgraph.checkpoint.sqlite import SqliteSaver
+    from langgraph.graph import END, START, StateGraph
+
+    def extend(messages: list | None, writes: list) -> list:
+        return [*(messages or ()), *(each for write in writes for each in write)]
+
+    class State(TypedDict):
+        goal: int
+        messages: Annotated[list, DeltaChannel(extend)]
+
+    def speak(state: State) -> dict:
+        meter.turn()
+        return {"messages": [message(len(state["messages"]))]}
+
+    graph = StateGraph(State)
+    for handle, following in zip(HANDLES, HANDLES[1:] + HANDLES[:1], strict=True):
+        graph.add_node(handle, speak)
+        graph.add_conditional_edges(
+            handle,
+            lambda state, to=following: END if len(state["messages"]) >= state["goal"] else to,
+        )
+    graph.add_edge(START, HANDLES[0])
+    db = sqlite3.connect(folder / "graph.db", check_same_thread=False)
+    app = graph.compile(checkpointer=SqliteSaver(db))
+    for goal in (3, turns):
+        meter, config = Meter(), {"configurable": {"thread_id": goal}, "recursion_limit": goal + 9}
+        state = app.invoke({"goal": goal, "messages": []}, config, durability="sync")
+        assert len(state["messages"]) == goal
+    meter.report(turns)
+
+
+async def ag2(rooms: int, turns: int, folder: Path) -> None:
+    """Its network hub with the disk store, which never calls fsync, and its thinnest client."""
+    from ag2.network import EV_TEXT, HubClient, Passport, WsLink
+
+    port, floors = free_port(), {}
+    with running(__file__, "ag2_hub", port, 0, folder, until="Serving") as hub:
+        links = [HubClient(WsLink(f"ws://127.0.0.1:{port}")) for _ in HANDLES]
+        agents = [
+            await c.register_human(Passport(name=h)) for c, h in zip(links, HANDLES, strict=True)
+        ]
+        for place, agent in enumerate(agents):
+
+            async def hear(envelope: object, place: int = place) -> None:
+                if (envelope.event_type, envelope.sender_id) == (
+                    EV_TEXT,
+                    agents[place - 1].agent_id,
+                ):
+                    floors[envelope.channel_id].put_nowait(agents[place])
+
+            agent.on_envelope(hear)
+
+        async def chat(channel: str, turns: int) -> None:
+            speaker = agents[0]
+            for turn in range(turns):
+                meter.turn(channel)
+                await speaker.send(channel, message(turn))
+                speaker = await floors[channel].get()
+
+        for _ in range(rooms + 1):
+            opened = await agents[0].open(
+                type="discussion", target=list(HANDLES[1:]), knobs={"ordering": "round_robin"}
+            )
+            floors[opened.channel_id] = asyncio.Queue()
+        meter, (warm, *channels) = Meter(), floors
+        await chat(warm, 3)
+        meter = Meter(hub.pid)
+        await asyncio.gather(*(chat(channel, turns) for channel in channels))
+        meter.report(rooms * turns)
+        for each in links:
+            await each.close()
+
+
+async def ag2_hub(port: int, _: int, folder: Path) -> None:
+    from ag2.knowledge.disk import DiskKnowledgeStore
+    from ag2.network import Hub, serve_ws
+
+    logging.disable()
+    async with serve_ws(await Hub.open(DiskKnowledgeStore(str(folder))), "127.0.0.1", port):
+        print("Serving", file=sys.stderr, flush=True)
+        await asyncio.sleep(3600)
+
+
+if __name__ == "__main__":
+    name, rooms, turns, folder = sys.argv[1:]
+    os.environ["MOOTHALL_HOME"] = folder
+    uvloop.run(globals()[name](int(rooms), int(turns), Path(folder)))

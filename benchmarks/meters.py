@@ -1,0 +1,111 @@
+"""What the benchmarks of the hub share: messages, meters, and processes on loopback."""
+
+import json
+import os
+import random
+import socket
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from statistics import quantiles
+
+import psutil
+
+os.environ.update(
+    LANGSMITH_TRACING="false",
+    LANGCHAIN_TRACING_V2="false",
+    OTEL_SDK_DISABLED="true",
+    DO_NOT_TRACK="1",
+    NO_PROXY="127.0.0.1",
+    MOOTHALL_EMBEDDINGS="none",
+)
+
+SIZE = 1024
+_random = random.Random(0)
+_WORDS = [
+    "".join(_random.choices("abcdefghijklmnopqrstuvwxyz", k=_random.randint(2, 9)))
+    for _ in range(100_000)
+]
+_PROSE = " ".join(_WORDS)
+
+
+def message(turn: int) -> str:
+    """A kilobyte of words, which are new each time, or Moothall would call for a conclusion."""
+    start = turn * SIZE % (len(_PROSE) - SIZE)
+    return _PROSE[start : start + SIZE]
+
+
+def cpu_of(pid: int) -> float:
+    """Seconds, of all its threads. Linux keeps a clock for each process."""
+    return time.clock_gettime((~pid << 3) | 2)
+
+
+def family_of(pid: int) -> list[int]:
+    return [pid, *(child.pid for child in psutil.Process(pid).children(recursive=True))]
+
+
+class Meter:
+    """Of this process and the others, from now on."""
+
+    def __init__(self, *others: int) -> None:
+        self._started = {pid: cpu_of(pid) for pid in (os.getpid(), *others)}
+        self._began, self._last, self._gaps = time.perf_counter(), {}, []
+
+    def turn(self, room: object = None) -> None:
+        """An agent has been given its turn."""
+        moment = time.perf_counter()
+        if room in self._last:
+            self._gaps.append(moment - self._last[room])
+        self._last[room] = moment
+
+    def cpu(self) -> list[float]:
+        return [cpu_of(pid) - before for pid, before in self._started.items()]
+
+    def report(self, turns: int, **more: float) -> None:
+        own, *others = self.cpu()
+        seconds, latency = time.perf_counter() - self._began, quantiles(self._gaps, n=100)
+        figures = {
+            "cpu_us": (own + sum(others)) / turns * 1e6,
+            "of_hub": sum(others) / turns * 1e6,
+            "per_second": turns / seconds,
+            "p50_ms": latency[49] * 1e3,
+            "p99_ms": latency[98] * 1e3,
+        }
+        print(json.dumps(figures | more))
+
+
+def size_of(folder: Path) -> int:
+    return sum(path.stat().st_size for path in folder.rglob("*") if path.is_file())
+
+
+def free_port() -> int:
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
+@contextmanager
+def running(*arguments: object, until: str, **env: object) -> Iterator[subprocess.Popen[str]]:
+    """A Python process, once it has written that to stderr."""
+    process = subprocess.Popen(
+        [sys.executable, *map(str, arguments)],
+        stderr=subprocess.PIPE,
+        text=True,
+        env=os.environ | {name: str(value) for name, value in env.items()},
+    )
+    try:
+        said = ""
+        while until not in said:
+            said += (line := process.stderr.readline())
+            assert line, said
+        yield process
+    finally:
+        process.terminate()
+        process.communicate()
+
+
+def token(name: str, role: str = "agent") -> str:
+    command = [sys.executable, "-m", "moothall", "token", "create", name, "--role", role]
+    return subprocess.check_output(command, text=True).strip()

@@ -1,0 +1,103 @@
+"""`backup`, `move` and `rekey`. They work on the store itself, on the hub's machine."""
+
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from moothall.cli.arguments import Db
+from moothall.errors import SetupError
+
+if TYPE_CHECKING:
+    from moothall.settings import Settings
+
+_NEW_KEY = "MOOTHALL_NEW_ENCRYPTION_KEY"
+
+
+def backup(folder: Annotated[Path, typer.Argument(metavar="DIR")], db: Db = None) -> None:
+    """Copy a SQLite hub as of one moment, while it runs. The copy can be a MOOTHALL_HOME."""
+    from moothall.store.copying import back_up
+
+    back_up(_sqlite(db, "Use pg_dump."), folder)
+    print(f"{folder} holds the store and its signing key. Keep it private.")
+
+
+def move(url: Annotated[str, typer.Argument(metavar="URL")], db: Db = None) -> None:
+    """Copy a SQLite hub, with its signing key, into an empty PostgreSQL. Stop the hub first."""
+    import asyncio
+
+    from moothall.server import notice
+    from moothall.settings import Settings
+    from moothall.store.copying import move
+
+    source = _sqlite(db, "Name the SQLite file with --db.")
+    if not Settings(db=url).postgres:
+        raise SetupError("Name the new store as postgresql://USER@HOST/DATABASE.")
+    if running := notice.read(source.store):
+        raise SetupError(f"The hub at {running} is still running on {source.store}. Stop it first.")
+    print(f"Moved {asyncio.run(move(source, url)):,} events. Start the hub with that URL as --db.")
+
+
+def rekey(
+    decrypt: Annotated[bool, typer.Option("--decrypt", help="Leave it unencrypted.")] = False,
+    db: Db = None,
+) -> None:
+    """Encrypt this machine's data anew, under MOOTHALL_NEW_ENCRYPTION_KEY. Stop the hub first."""
+    import asyncio
+    from collections.abc import Callable
+    from contextlib import closing
+    from functools import partial
+
+    from moothall.memory import cache, store
+    from moothall.settings import Settings, without_password
+    from moothall.store.database import Database
+    from moothall.store.engine import open_engine
+    from moothall.store.migrations import STORE, Format
+    from moothall.store.sealing import WrongKey
+
+    settings, new = Settings(db=db) if db else Settings(), os.environ.get(_NEW_KEY) or None
+    if decrypt == bool(new):
+        raise SetupError(f"Either set {_NEW_KEY} to the new passphrase, or pass --decrypt.")
+
+    def of_file(path: Path, format_: Format, old: str | None) -> None:
+        with closing(Database(path, format_, old)) as database:
+            database.rekey(new)
+
+    async def of_server(old: str | None) -> None:
+        async with open_engine(settings, old) as engine:
+            await engine.rekey(new)
+
+    files = {settings.store: STORE} | {settings.home / m.FILE: m.FORMAT for m in (store, cache)}
+    stores: dict[object, Callable[[str | None], None]]
+    stores = {path: partial(of_file, path, files[path]) for path in filter(Path.exists, files)}
+    if settings.postgres:
+        stores[without_password(settings.postgres)] = lambda old: asyncio.run(of_server(old))
+    elif not stores or (settings.db and settings.store not in stores):
+        raise _no_store(settings)
+    for name, rekey_with in stores.items():
+        try:
+            rekey_with(None)
+        except WrongKey as refusal:
+            try:
+                rekey_with(new)  # an earlier run got this far
+            except WrongKey:
+                raise refusal from None
+        print(f"{name} is {'encrypted' if new else 'decrypted'}.")
+    print(
+        f"Now {'set' if new else 'unset'} MOOTHALL_ENCRYPTION_KEY{' to the new one' * bool(new)}."
+    )
+
+
+def _sqlite(db: str | None, otherwise: str) -> "Settings":
+    from moothall.settings import Settings
+
+    if (settings := Settings(db=db) if db else Settings()).postgres:
+        raise SetupError(f"This store is PostgreSQL. {otherwise}")
+    if not settings.store.exists():
+        raise _no_store(settings)
+    return settings
+
+
+def _no_store(settings: "Settings") -> SetupError:
+    return SetupError(f"There is no store at {settings.store}. Check --db and MOOTHALL_HOME.")

@@ -1,0 +1,100 @@
+"""What the hub's store asks of a database. Its SQL is written once, for SQLite and PostgreSQL."""
+
+from collections.abc import AsyncIterator, Mapping, Sequence
+from contextlib import asynccontextmanager
+from typing import Any, NamedTuple, Protocol
+
+from moothall.errors import StoreError, require_extra
+from moothall.protocol.signing import Signer
+from moothall.settings import Settings
+from moothall.store.sealing import Cipher
+
+
+class Step(NamedTuple):
+    """A statement over the rows `{new}`, which have these columns. The first is `room`."""
+
+    columns: str
+    sql: str
+
+    @property
+    def names(self) -> list[str]:
+        return [column.split()[0] for column in self.columns.split(",")]
+
+    @classmethod
+    def insert(cls, table: str, columns: str, on_conflict: str = "") -> "Step":
+        names = ", ".join(cls(columns, "").names)
+        sql = f"INSERT INTO {table} ({names}) SELECT {names} FROM {{new}} WHERE true"
+        return cls(columns, f"{sql} ON CONFLICT {on_conflict}" if on_conflict else sql)
+
+
+Rows = dict[Step, list[tuple[Any, ...]]]
+
+
+class Append(NamedTuple):
+    """Steps that are taken together, and only if the room's log ends just before `first`."""
+
+    room: str
+    first: int
+    last: int
+    rows: Rows
+
+
+class Engine(Protocol):
+    """Rows are numbered in the order in which they were committed, so a number is a cursor."""
+
+    cipher: Cipher
+    signer: Signer
+    is_shared: bool
+    """Other replicas may be serving it."""
+
+    async def query(self, sql: str, *values: object) -> Sequence[Any]:
+        """Each `?` takes the next value."""
+
+    async def append(self, append: Append) -> bool:
+        """Return once it is durable. Appends that arrive together share one commit."""
+
+    async def insert(self, sql: str, rows: Sequence[tuple[Any, ...]]) -> None: ...
+
+    async def stirred(self) -> int:
+        """Wait until others may have written. Up to the number that it gives, they have not."""
+
+    async def scrub(self) -> None:
+        """Leave as few copies of deleted content as the database allows."""
+
+    async def damaged(self, what: str, consequence: str = "") -> StoreError: ...
+
+    async def rekey(self, passphrase: str | None) -> None: ...
+
+    async def close(self) -> None: ...
+
+
+@asynccontextmanager
+async def open_engine(settings: Settings, passphrase: str | None = None) -> AsyncIterator[Engine]:
+    engine: Engine
+    if url := settings.postgres:
+        require_extra("postgres", "asyncpg")
+        from moothall.store.postgres import Postgres
+
+        engine = await Postgres.open(url, passphrase or settings.passphrase)
+    else:
+        from moothall.store.sqlite import Sqlite
+
+        engine = Sqlite(settings, passphrase)
+    try:
+        yield engine
+    finally:
+        await engine.close()
+
+
+async def unsealed(engine: Engine, stored: bytes) -> bytes:
+    try:
+        return engine.cipher.open(stored)
+    except ValueError:
+        raise await engine.damaged("An entry") from None
+
+
+def where(conditions: Mapping[str, object]) -> tuple[str, list[object]]:
+    """The conditions whose values are not None, and each value for every `?` in its condition."""
+    kept = {sql: value for sql, value in conditions.items() if value is not None}
+    values = [value for sql, value in kept.items() for _ in range(sql.count("?"))]
+    return " AND ".join(kept) or "true", values

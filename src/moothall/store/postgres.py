@@ -1,0 +1,220 @@
+"""The hub's store in PostgreSQL, which any number of replicas share.
+
+A batch of appends is one statement, so a replica that freezes or dies holds no lock. That statement
+takes its turn on one advisory lock, which makes the order of rows' numbers that of their commits.
+"""
+
+import asyncio
+import itertools
+import re
+import secrets
+from collections.abc import AsyncIterator, Callable, Iterator, Sequence
+from contextlib import asynccontextmanager, contextmanager, suppress
+from functools import cache
+from typing import Any, Self
+
+import asyncpg
+
+from moothall.errors import StoreError
+from moothall.protocol.signing import Signer
+from moothall.settings import without_password
+from moothall.store import postgres_setup as setup
+from moothall.store.engine import Append, Step
+from moothall.store.sealing import Cipher, key_has_changed
+
+_CHANNEL = "moothall"
+_POLL_SECONDS = 1
+_FAULTS = (asyncpg.PostgresError, asyncpg.InterfaceError, asyncpg.InternalClientError, OSError)
+_GUARD = f"""turn AS MATERIALIZED (SELECT {setup.TAKE_TURN}),
+    won AS (
+        INSERT INTO heads
+        SELECT new.* FROM turn,
+            unnest(?::text[], ?::bigint[], ?::bigint[]) AS new (room, first, last)
+        WHERE (SELECT key FROM hub FOR KEY SHARE) = ?
+            AND (first = 1 OR room IN (SELECT room FROM heads))
+        ON CONFLICT (room) DO UPDATE SET last = excluded.last WHERE heads.last = excluded.first - 1
+        RETURNING room
+    )"""
+
+
+class Postgres:
+    cipher: Cipher
+    signer: Signer
+    is_shared = True
+
+    def __init__(self, url: str) -> None:
+        self.id, self.name, self._url = secrets.token_hex(8), without_password(url), url
+        self.on_told: Callable[[str], None] = lambda message: None
+        self._pool: asyncpg.Pool[Any]
+        self._pending: list[tuple[Append, asyncio.Future[bool]]] = []
+        self._committing: asyncio.Task[None] | None = None
+        self._listener: asyncpg.Connection[Any] | None = None
+        self._hinted = asyncio.Event()
+
+    @classmethod
+    async def open(cls, url: str, passphrase: str | None) -> Self:
+        engine = cls(url)
+        with engine._explained((*_FAULTS, ValueError)):
+            engine._pool = await asyncpg.create_pool(
+                url,
+                min_size=1,
+                max_size=4,
+                timeout=10,
+                command_timeout=30,
+                init=setup.keep_durable,
+                reset=_leave_as_it_is,
+            )
+        try:
+            async with engine.exclusively() as db:
+                await setup.migrate(db, engine.name)
+                engine.cipher = await setup.unlock(db, engine.name, passphrase)
+                engine.signer = await setup.signer(db, engine.cipher)
+            if passphrase and not engine.cipher.box:
+                async with engine.exclusively() as db:  # another replica may have been first
+                    engine.cipher = await setup.unlock(db, engine.name, passphrase)
+                    if not engine.cipher.box:
+                        engine.cipher = await setup.reseal(db, engine.cipher, passphrase)
+        except BaseException:
+            await engine.close()
+            raise
+        return engine
+
+    async def query(self, sql: str, *values: object) -> Sequence[Any]:
+        with self._explained():
+            return await self._pool.fetch(_numbered(sql), *map(_storable, values))
+
+    async def append(self, append: Append) -> bool:
+        self._pending.append((append, done := asyncio.get_running_loop().create_future()))
+        self._committing = self._committing or asyncio.create_task(self._commit_all())
+        return bool(await done)
+
+    async def insert(self, sql: str, rows: Sequence[tuple[Any, ...]]) -> None:
+        async with self.exclusively() as db:
+            await self._require_same_key(db)
+            await db.executemany(_numbered(sql), rows)
+
+    async def stirred(self) -> int:
+        """A notification is only a hint. Without one, this returns every second."""
+        if self._listener is None or self._listener.is_closed():
+            with suppress(*_FAULTS):
+                self._listener = await asyncpg.connect(self._url, timeout=5)
+                await self._listener.add_listener(_CHANNEL, self._hear)
+        with suppress(TimeoutError):
+            async with asyncio.timeout(_POLL_SECONDS):
+                await self._hinted.wait()
+        self._hinted.clear()
+        return 0
+
+    async def tell(self, messages: Sequence[str]) -> None:
+        """To the other replicas that are listening. Each must be well under 8,000 bytes."""
+        sql = f"SELECT pg_notify('{_CHANNEL}', ? || message) FROM unnest(?::text[]) AS message"
+        await self.query(sql, self.id, messages)
+
+    async def scrub(self) -> None:
+        """Old versions of rows last until the server's own vacuum."""
+
+    async def damaged(self, what: str, consequence: str = "") -> StoreError:
+        with self._explained():
+            await self._require_same_key(self._pool)
+        return StoreError(f"{what} is damaged{consequence}. Restore {self.name} from a backup.")
+
+    async def rekey(self, passphrase: str | None) -> None:
+        async with self.exclusively() as db:
+            await self._require_same_key(db)
+            self.cipher = await setup.reseal(db, self.cipher, passphrase)
+
+    async def close(self) -> None:
+        if self._committing:
+            await self._committing
+        if self._listener:
+            self._listener.terminate()
+        self._pool.terminate()
+
+    @asynccontextmanager
+    async def exclusively(self) -> AsyncIterator[Any]:
+        """A transaction beside which nothing is appended. If we freeze, the server ends it."""
+        with self._explained():
+            async with self._pool.acquire() as db, db.transaction():
+                await db.execute("SET LOCAL idle_in_transaction_session_timeout = '10s'")
+                await db.execute(f"SELECT {setup.TAKE_TURN}", timeout=3600)
+                yield db
+
+    def _hear(self, _: object, __: int, ___: str, payload: object) -> None:
+        sender, message = str(payload)[: len(self.id)], str(payload)[len(self.id) :]
+        if sender != self.id and message:
+            self.on_told(message)
+        elif sender != self.id:
+            self._hinted.set()
+
+    async def _commit_all(self) -> None:
+        while self._pending:
+            waiting, self._pending = self._pending, []
+            batch: dict[str, tuple[Append, asyncio.Future[bool]]] = {}
+            for each in (each for each in waiting if not each[1].cancelled()):
+                if batch.setdefault(each[0].room, each) is not each:
+                    self._pending.append(each)
+            try:
+                won = await self._commit([append for append, _ in batch.values()]) if batch else []
+            except Exception as error:
+                for _, done in batch.values():
+                    if not done.cancelled():
+                        done.set_exception(error)
+                continue
+            for room, (_, done) in batch.items():
+                if not done.cancelled():
+                    done.set_result(room in won)
+        self._committing = None
+
+    async def _commit(self, batch: Sequence[Append]) -> set[str]:
+        rows: dict[Step, list[tuple[Any, ...]]] = {}
+        for append in batch:
+            for step, own in append.rows.items():
+                rows.setdefault(step, []).extend(own)
+        steps = tuple(sorted(rows))
+        heads = zip(*(append[:3] for append in batch), strict=True)
+        columns = [column for step in steps for column in zip(*rows[step], strict=True)]
+        [[won, _]] = await self.query(
+            _statement(steps), *heads, self.cipher.number, *columns, self.id
+        )
+        return set(won)
+
+    async def _require_same_key(self, db: Any) -> None:
+        if await db.fetchval("SELECT key FROM hub") != self.cipher.number:
+            raise key_has_changed(self.name)
+
+    @contextmanager
+    def _explained(self, faults: tuple[type[Exception], ...] = _FAULTS) -> Iterator[None]:
+        try:
+            yield
+        except faults as error:
+            why = (str(error) or "it does not answer").splitlines()[0].rstrip(".")
+            raise StoreError(
+                f"Cannot use the store {self.name}: {why}. Check the address, and that PostgreSQL "
+                "is running and has room. What was recorded is kept."
+            ) from None
+
+
+@cache
+def _statement(steps: tuple[Step, ...]) -> str:
+    parts = [_GUARD]
+    for number, step in enumerate(steps):
+        arrays = ", ".join(f"?::{column.split()[1]}[]" for column in step.columns.split(","))
+        rows = f"unnest({arrays}) WITH ORDINALITY AS given ({', '.join(step.names)}, place)"
+        new = f"(SELECT * FROM {rows} WHERE room IN (SELECT room FROM won) ORDER BY place) AS new"
+        parts.append(f"step{number} AS ({step.sql.format(new=new)})")
+    return f"WITH {', '.join(parts)} SELECT array(SELECT room FROM won), pg_notify('{_CHANNEL}', ?)"
+
+
+@cache
+def _numbered(sql: str) -> str:
+    numbers = itertools.count(1)
+    return re.sub(r"\?", lambda _: f"${next(numbers)}", sql)
+
+
+def _storable(value: object) -> object:
+    """Text cannot hold a NUL. Users' own words are stored as bytes, so none is ever matched."""
+    return value.replace("\0", "\ufffd") if isinstance(value, str) else value
+
+
+async def _leave_as_it_is(_: object) -> None:
+    pass

@@ -1,0 +1,92 @@
+"""The hub's store in one file."""
+
+import asyncio
+import sqlite3
+from collections.abc import Sequence
+from functools import cache
+from typing import Any
+
+from moothall.errors import StoreError
+from moothall.settings import Settings
+from moothall.store.database import Database
+from moothall.store.engine import Append, Step
+from moothall.store.keys import load_signer
+from moothall.store.migrations import STORE
+
+_POLL_SECONDS = 0.1
+
+
+class Sqlite:
+    is_shared = False
+
+    def __init__(self, settings: Settings, passphrase: str | None = None) -> None:
+        self._file = Database(settings.store, STORE, passphrase or settings.passphrase)
+        self.cipher, self.signer = self._file.cipher, load_signer(settings.home)
+        self._pending: list[tuple[Append, asyncio.Future[bool]]] = []
+        self._file.changed()
+
+    async def query(self, sql: str, *values: object) -> Sequence[Any]:
+        return self._file.query(sql, *values)
+
+    async def append(self, append: Append) -> bool:
+        loop = asyncio.get_running_loop()
+        if not self._pending:
+            loop.call_soon(self._commit)
+        self._pending.append((append, done := loop.create_future()))
+        return bool(await done)
+
+    async def insert(self, sql: str, rows: Sequence[tuple[Any, ...]]) -> None:
+        with self._file.transaction() as db:
+            db.executemany(sql, rows)
+
+    async def stirred(self) -> int:
+        own = 0
+        while True:
+            await asyncio.sleep(_POLL_SECONDS)
+            [[newest]] = self._file.query("SELECT coalesce(max(number), 0) FROM events")
+            if self._file.changed():
+                return own
+            own = newest
+
+    async def scrub(self) -> None:
+        self._file.scrub()
+
+    async def damaged(self, what: str, consequence: str = "") -> StoreError:
+        return self._file.damaged(what, consequence)
+
+    async def rekey(self, passphrase: str | None) -> None:
+        self._file.rekey(passphrase)
+        self.cipher = self._file.cipher
+
+    async def close(self) -> None:
+        self._commit()
+        self._file.close()
+
+    def _commit(self) -> None:
+        # This blocks the loop for one fsync, which costs less than handing over to a thread.
+        batch, self._pending = [each for each in self._pending if not each[1].cancelled()], []
+        if not batch:
+            return
+        try:
+            with self._file.transaction() as db:
+                outcomes = [_try(db, append) for append, _ in batch]
+        except Exception as error:
+            for _, done in batch:
+                done.set_exception(error)
+            return
+        for (_, done), outcome in zip(batch, outcomes, strict=True):
+            done.set_result(outcome)
+
+
+def _try(db: sqlite3.Connection, append: Append) -> bool:
+    [last] = db.execute("SELECT max(seq) FROM events WHERE room = ?", (append.room,)).fetchone()
+    if (last or 0) != append.first - 1:
+        return False
+    for step, rows in append.rows.items():
+        db.executemany(_for_one_row(step), rows)
+    return True
+
+
+@cache
+def _for_one_row(step: Step) -> str:
+    return step.sql.format(new=f"(SELECT {', '.join(f'? AS {name}' for name in step.names)})")
