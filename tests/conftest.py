@@ -1,5 +1,7 @@
 import os
+import sqlite3
 import time
+from contextlib import closing
 
 import pytest
 from hypothesis import settings
@@ -61,3 +63,35 @@ def serve(spawn, home):
     return lambda *arguments, **options: RunningHub(
         spawn, home.with_name("hub"), arguments, **options
     )
+
+
+@pytest.fixture(scope="session")
+def cluster(tmp_path_factory):
+    from support.machine import needs
+    from support.postgres import PROGRAMS, Cluster
+
+    needs(not PROGRAMS and "PostgreSQL is not installed.")
+    with closing(Cluster(tmp_path_factory.mktemp("postgres"))) as running:
+        yield running
+
+
+@pytest.fixture
+def postgres(cluster):
+    """The URL of an empty database."""
+    return cluster.new_database()
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def sql(request, home, monkeypatch):
+    """Runs the test on each engine. Call it to run a statement behind the hub's back."""
+    from support.postgres import query
+
+    if request.param == "postgres":
+        monkeypatch.setenv("MOOTHALL_DB", url := request.getfixturevalue("postgres"))
+        return lambda statement: query(url, statement)
+
+    def run(statement):
+        with closing(sqlite3.connect(home / "moothall.db")) as db, db:
+            return db.execute(statement).fetchall()
+
+    return run

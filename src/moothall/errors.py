@@ -4,6 +4,7 @@ MoothallError
 ├── SetupError      something that the user gave, or must install, is wrong or missing
 ├── Refusal         the hub's rules forbid a request
 ├── StoreError      the store cannot be read or written
+│   └── Damaged     and trying again will not help
 ├── ModelError      a model call gave nothing usable, and another try may help
 └── BudgetSpent     what is left of the room's budget does not cover a model call
 """
@@ -37,6 +38,10 @@ class Refusal(MoothallError):
 
 class StoreError(MoothallError):
     """The store cannot be read or written. What it had acknowledged is still there."""
+
+
+class Damaged(StoreError):
+    """Something in the store is not as it was written, so trying again will not help."""
 
 
 class ModelError(MoothallError):

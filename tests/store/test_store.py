@@ -1,74 +1,141 @@
-import shutil
-import sqlite3
-import subprocess
-import sys
-from contextlib import closing
+"""What both engines must do alike."""
+
+import asyncio
+from contextlib import AsyncExitStack
 
 import pytest
-from support.commands import write
-from support.machine import needs
-from support.teams import events_of, saying
+from support.commands import moothall
+from support.teams import ask, doing, events_of, saying
 
-from moothall import MoothallError, Team
+from moothall import Agent, Artifact, Completion, MoothallError, Team, checks
+from moothall.protocol import control, link
+from moothall.protocol.events import Entry, Head, seal
+from moothall.protocol.facts import Asked
+from moothall.settings import Settings
+from moothall.store.engine import open_engine
+from moothall.store.logs import Logs
+from moothall.testing import ScriptedModel
+
+pytestmark = pytest.mark.usefixtures("sql")
 
 
-def sql(home, statement, *values):
-    with closing(sqlite3.connect(home / "moothall.db")) as db, db:
-        return db.execute(statement, values).fetchall()
+def events(room, *goals, after=None):
+    head, made = after or Head(room), []
+    for goal in goals:
+        made.append(seal(Entry("a", Asked(goal=goal)), head, 1, "salt"))
+        head = Head(room, made[-1].seq, made[-1].hash)
+    return made
+
+
+@pytest.fixture
+async def writers():
+    async with AsyncExitStack() as stack:
+        yield [Logs(await stack.enter_async_context(open_engine(Settings()))) for _ in range(2)]
+
+
+@pytest.mark.parametrize("rooms", [1, 30])
+async def test_of_rival_appends_one_is_stored_whole_and_the_others_not_at_all(writers, rooms):
+    rivals = [
+        (writers[n % 2], events(f"r{room}", f"by {n}", f"more by {n}"), f"blob of {n}")
+        for room in range(rooms)
+        for n in range(4)
+    ]
+    won = await asyncio.gather(*(w.append(e, {name: b"x"}) for w, e, name in rivals))
+    winners = [rival for rival, stored in zip(rivals, won, strict=True) if stored]
+    assert [await writers[0].read(f"r{room}") for room in range(rooms)] == [w[1] for w in winners]
+    assert len(await writers[1].since(0, 1000)) == 2 * rooms
+
+
+async def test_a_loser_leaves_no_file_and_a_gap_is_refused(writers, sql):
+    logs = writers[0]
+    assert await logs.append(events("r", "a"))
+    assert not await logs.append(events("r", "b"), {"digest": b"x"})
+    assert not await logs.append(events("r", "c", after=Head("r", 2)))
+    assert not await logs.append(events("other", "c", after=Head("other", 1)))
+    assert sql("SELECT count(*) FROM artifacts") == [(0,)]
+    assert sql("SELECT count(*) FROM events") == [(1,)]
+
+
+async def test_a_cursor_misses_nothing_that_writers_commit_at_once(writers):
+    async def write(logs, room):
+        for event in events(room, *map(str, range(40))):
+            assert await logs.append([event])
+
+    writing = asyncio.gather(*(write(writers[n % 2], f"r{n}") for n in range(6)))
+    seen, cursor, done = [], 0, False
+    while not done:
+        done = writing.done()
+        seen += await writers[0].since(cursor, 1000)
+        cursor = seen[-1][0] if seen else 0
+        await asyncio.sleep(0)
+    await writing
+    assert [row[2] for row in seen if row[1] == "r3"] == list(range(1, 41))
+    assert len(seen) == 240
 
 
 @pytest.mark.parametrize(
     "damage",
     [
         "UPDATE events SET body = '{}'",
-        "UPDATE events SET body = x'ff'",
+        "UPDATE events SET body = digest",
+        "UPDATE events SET body = NULL",
         "UPDATE events SET time = 1",
         "DELETE FROM events",
     ],
 )
-async def test_a_damaged_event_stops_its_room_and_no_other(home, damage):
+async def test_a_damaged_event_stops_its_room_and_no_other(sql, damage):
     team = Team("t", [saying("x")], checks=[])
     damaged, whole = await team.run("One"), await team.run("Two")
-    sql(home, f"{damage} WHERE room = ? AND seq = 3", damaged.room)
+    sql(f"{damage} WHERE room = '{damaged.room}' AND seq = 3")
     with pytest.raises(MoothallError, match=f"Event 3 of room {damaged.room} is damaged"):
         await events_of(damaged.room)
     assert (await team.resume(whole.room)).answer == "x"
 
 
-def test_a_newer_store_is_refused_untouched(home):
-    team = Team("t", [saying("x")], checks=[])
+async def test_awkward_text_and_bytes_come_back_as_they_were():
+    text, content = "'; -- ? $1 {new} %_ \\ \0 é 😀", bytes(range(256))
+    author = saying(Completion(text, artifacts=[Artifact.of("f.bin", content)]))
+    room = (await (team := Team(text, [author], checks=[checks.Contains("é")])).run(text)).room
+    result = await team.resume(room)
+    assert (result.answer, result.artifacts[0].content) == (text, content)
+    [listed] = await ask(link.ListRooms(query="😀"))
+    assert (listed.goal, listed.team) == (text, text)
+    assert await ask(link.ListRooms(agent=text, thread=text, before=text)) == []
+    assert (await ask(control.Audit(room=text, actor=text))).events == []
+
+
+async def test_rooms_are_listed_totalled_searched_and_erased(sql):
+    team = Team("t", [Agent("a", model=ScriptedModel(["yes"] * 3))], checks=[checks.Contains("y")])
+    first, second, third = [await team.run(f"Goal {n}") for n in range(3)]
+    await Team("asks", [doing(lambda work: work.ask("Well?"), "b")], checks=[]).run("Wait")
+    page = await ask(link.ListRooms(status="delivered", before=third.room, limit=1))
+    assert [room.room for room in page] == [second.room]
+    assert [pending.room.goal for pending in await ask(link.ReadInbox())] == ["Wait"]
+    total = (await ask(link.ReadTotals()))[-1]
+    tokens = sum(r.usage.input_tokens + r.usage.output_tokens for r in (first, second, third))
+    assert (total.team, total.rooms, total.delivered, total.tokens) == ("t", 3, 3, tokens)
+    found = await ask(control.Audit(actor="a", kinds=["drafted"]))
+    assert [event.room for event in found.events] == [first.room, second.room, third.room]
+
+    await ask(control.Erase(room=second.room))
+    kept = sql(f"SELECT kind FROM events WHERE room = '{second.room}' AND body IS NOT NULL")
+    assert kept == [("erased",)]
+    assert (await team.resume(first.room)).answer == "yes"
+
+
+def test_content_is_encrypted_and_the_key_can_change(sql, monkeypatch):
+    def stored():
+        return b"".join(bytes(body) for [body] in sql("SELECT body FROM events"))
+
+    team = Team("t", [saying("plainly")], checks=[checks.Contains("plain")])
+    before = team.run_sync("Go")
+    assert b"plainly" in stored()
+    monkeypatch.setenv("MOOTHALL_ENCRYPTION_KEY", "first")
     team.run_sync("Go")
-    sql(home, "PRAGMA user_version = 999")
-    before = (home / "moothall.db").read_bytes()
-    with pytest.raises(MoothallError, match="newer Moothall"):
+    assert b"plainly" not in stored()
+    assert moothall("rekey", env={"MOOTHALL_NEW_ENCRYPTION_KEY": "second"}).returncode == 0
+    with pytest.raises(MoothallError, match="MOOTHALL_ENCRYPTION_KEY"):
         team.run_sync("Go")
-    assert (home / "moothall.db").read_bytes() == before
-
-
-def test_the_store_and_the_key_are_private(home):
-    Team("t", [saying("x")], checks=[]).run_sync("Go")
-    assert sql(home, "PRAGMA journal_mode") == [("wal",)]
-    assert {(home / name).stat().st_mode & 0o077 for name in ("moothall.db", "signing.key")} == {0}
-
-
-FULL_DISK = """
-mkdir disk && mount -t tmpfs -o size=1m none disk || exit 77
-export MOOTHALL_HOME=disk/home
-"$0" -m moothall run team.yaml Go; echo "status $?"
-mount -o remount,size=50m disk
-"$0" -m moothall resume "$("$0" -m moothall rooms | awk 'NR == 2 {print $1}')" | wc -c
-"""
-
-
-def test_a_full_disk_gets_one_line_and_loses_nothing():
-    write("a.py", "def a(work): return 'x' * 2_000_000 if work.feedback else 'first'")
-    write("team.yaml", "agents: {a: {python: 'a.py:a'}}\nchecks: [contains: xx]")
-    command = ["unshare", "--map-root-user", "--mount", "sh", "-c", FULL_DISK, sys.executable]
-    needs(not shutil.which("unshare") and "no unshare")
-    ran = subprocess.run(command, capture_output=True, text=True)
-    needs(not ran.stdout and ran.stderr)
-    assert ran.stdout.split() == ["status", "2", "2000001"]
-    [error] = [line for line in ran.stderr.splitlines() if line.startswith("error:")]
-    assert "disk is full" in error
-    assert "Traceback" not in ran.stderr
-    assert "a · draft 2" in ran.stderr
+    monkeypatch.setenv("MOOTHALL_ENCRYPTION_KEY", "second")
+    assert asyncio.run(team.resume(before.room)).answer == "plainly"
+    assert team.run_sync("Go").receipt.key == before.receipt.key

@@ -3,6 +3,7 @@
 import asyncio
 import itertools
 import json
+import os
 import socket
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -50,8 +51,10 @@ class RunningHub:
         self._in_directory(lambda directory: directory.withdraw(LOCAL, name))
 
     def _in_directory(self, action):
+        url = {**os.environ, **self._env}.get("MOOTHALL_DB")
+
         async def run():
-            async with open_engine(Settings(home=self.home, db=self._env.get("MOOTHALL_DB"))) as db:
+            async with open_engine(Settings(home=self.home, db=url)) as db:
                 return await action(Directory(Logs(db)))
 
         with ThreadPoolExecutor(1) as thread:
@@ -130,11 +133,13 @@ class RawLink:
 
 
 class Relay:
-    """A TCP relay on loopback whose connections can be cut."""
+    """A TCP relay on loopback whose connections can be cut. It takes its ports in turn."""
 
-    def __init__(self, port):
-        self._listener, self._port, self._sockets = socket.create_server(("127.0.0.1", 0)), port, []
-        self.url = f"http://127.0.0.1:{self._listener.getsockname()[1]}"
+    def __init__(self, *ports):
+        self._listener, self._sockets = socket.create_server(("127.0.0.1", 0)), []
+        self._ports = itertools.cycle(ports)
+        self.port = self._listener.getsockname()[1]
+        self.url = f"http://127.0.0.1:{self.port}"
         threading.Thread(target=self._accept, daemon=True).start()
 
     def cut(self):
@@ -151,16 +156,20 @@ class Relay:
     def _accept(self):
         with suppress(OSError):
             while True:
-                near, far = (
-                    self._listener.accept()[0],
-                    socket.create_connection(("127.0.0.1", self._port)),
-                )
+                near = self._listener.accept()[0]
+                try:
+                    far = socket.create_connection(("127.0.0.1", next(self._ports)))
+                except OSError:
+                    near.close()
+                    continue
                 self._sockets += [near, far]
                 for ends in ((near, far), (far, near)):
                     threading.Thread(target=self._copy, args=ends, daemon=True).start()
 
     def _copy(self, source, target):
-        with source, suppress(OSError):
-            while data := source.recv(65536):
-                target.sendall(data)
-            target.shutdown(socket.SHUT_RDWR)
+        with source:
+            with suppress(OSError):
+                while data := source.recv(65536):
+                    target.sendall(data)
+            with suppress(OSError):
+                target.shutdown(socket.SHUT_RDWR)

@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections import deque
+from collections import OrderedDict
 from collections.abc import AsyncIterator, Awaitable, Callable, Hashable, Iterable
 from contextlib import suppress
 from copy import copy
@@ -24,6 +24,8 @@ log = logging.getLogger("moothall")
 
 Listener = Callable[[Event | Delta], object]
 _Item = Event | Delta | notices.Watched | MoothallError
+_REMEMBERED = 1000
+"""Finished leases, which the hub may send again after a break."""
 
 
 class Client:
@@ -34,7 +36,7 @@ class Client:
         self._guests: dict[str, Crew] = {}
         self._histories: dict[str, list[Message]] = {}
         self._working: dict[Lease, asyncio.Task[None]] = {}
-        self._done: deque[Lease] = deque(maxlen=256)
+        self._done: OrderedDict[Lease, None] = OrderedDict()
         self._afterwards: dict[str, dict[Hashable, Callable[[], Awaitable[None]]]] = {}
         self._wrapping: set[asyncio.Task[None]] = set()
         self._occasions: set[str] = set()
@@ -210,7 +212,9 @@ class Client:
 
         def finished(_: object) -> None:
             del self._working[lease]
-            self._done.append(lease)
+            self._done[lease] = None
+            if len(self._done) > _REMEMBERED:
+                self._done.popitem(last=False)
 
         self._working[lease] = asyncio.create_task(work(History(history)))
         self._working[lease].add_done_callback(finished)

@@ -12,7 +12,7 @@ from pydantic_core import to_json
 from websockets import ConnectionClosed
 from websockets.asyncio.client import ClientConnection
 
-from moothall.errors import MoothallError, Refusal, StoreError
+from moothall.errors import Damaged, MoothallError, Refusal, StoreError
 from moothall.protocol.frames import FROM_HUB, encode, packed, require_fit
 from moothall.protocol.limits import MB
 from moothall.protocol.link import R, Request, Stream
@@ -111,6 +111,8 @@ def _error(refused: Refused) -> MoothallError:
     match refused.code:
         case "unavailable":
             return StoreError(refused.message)
+        case "damaged":
+            return Damaged(refused.message)
         case "internal":
             return MoothallError(refused.message)
         case code:

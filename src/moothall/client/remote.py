@@ -1,7 +1,8 @@
 """The link over WebSocket. It outlives its connections, and misses and repeats nothing.
 
 After a break it dials again, restores what it had registered, hosted and watched, and sends again
-each request that had no reply. That is safe because every request is idempotent.
+each request that had no reply. That is safe because every request is idempotent. It waits out
+trouble with the hub's store in the same way.
 """
 
 import asyncio
@@ -9,6 +10,7 @@ import logging
 import random
 import secrets
 import ssl
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
@@ -22,7 +24,7 @@ from websockets.sync.client import connect as dial
 from moothall.client.address import Address
 from moothall.client.connection import Broken, Connection
 from moothall.client.lifeline import Lifeline
-from moothall.errors import MoothallError, Refusal, SetupError, StoreError, describe
+from moothall.errors import Damaged, MoothallError, Refusal, SetupError, StoreError, describe
 from moothall.protocol import link, notices
 from moothall.protocol.frames import UNAUTHORIZED
 from moothall.protocol.link import R
@@ -31,6 +33,7 @@ from moothall.protocol.work import Lease
 log = logging.getLogger("moothall")
 
 _LONGEST_PAUSE = 5
+_QUIET_SECONDS = 30
 
 
 class RemoteLink:
@@ -45,6 +48,8 @@ class RemoteLink:
         self._standing: dict[tuple[str, str], link.Request[Any]] = {}
         self._cursors: dict[str, int] = {}
         self._leases: set[Lease] = set()
+        self._rewatching: set[asyncio.Task[None]] = set()
+        self._quiet_until = 0.0
 
     async def request(self, request: link.Request[R]) -> R:
         if isinstance(request, link.Watch):
@@ -76,6 +81,9 @@ class RemoteLink:
             self._ended = error if isinstance(error, MoothallError) else fault
             self._inbox.put_nowait(self._ended)
             self._use(None)
+        finally:
+            for task in self._rewatching:
+                task.cancel()
 
     async def _keep_dialling(self) -> NoReturn:
         url, pause = self._address.url, 0.0
@@ -159,10 +167,22 @@ class RemoteLink:
             except Refusal as refusal:
                 if refusal.code != "rate":
                     raise
-            except StoreError:
-                if not hasattr(request, "lease"):  # finished work is worth holding on to
-                    raise
+            except Damaged:
+                raise
+            except StoreError as trouble:
+                self._bear(str(trouble))
             await asyncio.sleep(random.uniform(0.1, 1))
+
+    def _bear(self, trouble: str) -> None:
+        if time.monotonic() > self._quiet_until:
+            log.warning("The hub's store is in trouble, so this waits. %s", trouble)
+            self._quiet_until = time.monotonic() + _QUIET_SECONDS
+
+    async def _watch_again(self, room: str) -> None:
+        try:
+            await self.request(link.Watch(room=room, after=self._cursors.get(room, 0)))
+        except MoothallError as error:
+            self._notice(notices.Stalled(room=room, reason=str(error), damaged=True))
 
     def _remember(self, request: link.Request[Any]) -> None:
         match request:
@@ -181,6 +201,11 @@ class RemoteLink:
                 self._standing.pop(("register", notice.handle), None)
             case notices.Logged(event=event):
                 self._cursors[event.room] = event.seq
+            case notices.Stalled(damaged=False):
+                self._bear(notice.reason)
+                self._rewatching.add(task := asyncio.create_task(self._watch_again(notice.room)))
+                task.add_done_callback(self._rewatching.discard)
+                return
             case notices.Watched() | notices.Stalled():
                 self._cursors.pop(notice.room, None)
                 self._standing.pop(("watch", notice.room), None)

@@ -23,6 +23,8 @@ from moothall.telemetry import traces
 log = logging.getLogger("moothall")
 
 _RETRY_SECONDS = 1
+_LINGER_SECONDS = 5
+"""An ended room is held in memory for so long, since its result is about to be read."""
 
 
 @dataclass(eq=False)
@@ -261,6 +263,7 @@ class Dispatcher:
         self._on_move(room)
         if state.status != "running":
             del self._rooms[room.id]
+            asyncio.get_running_loop().call_later(_LINGER_SECONDS, id, room)
             driven.span.end(state.status)
             self.rooms_of[state.asker] -= 1
             self.retire(room_address(room.id))

@@ -5,7 +5,7 @@ import secrets
 from collections import deque
 from typing import Self, cast
 
-from moothall.errors import MoothallError, Refusal, StoreError
+from moothall.errors import Damaged, MoothallError, Refusal, StoreError
 from moothall.hub import handlers
 from moothall.hub.access import Principal
 from moothall.hub.dispatch import Seat
@@ -109,7 +109,8 @@ class Session:
                 self.send(Logged(event=event))
             self.send(Watched(room=room.id, seq=room.head.seq))
         except StoreError as trouble:
-            self.send(Stalled(room=room.id, reason=str(trouble)))
+            damaged = isinstance(trouble, Damaged)
+            self.send(Stalled(room=room.id, reason=str(trouble), damaged=damaged))
         finally:
             room.on_delta.discard(pass_on)
             if self._watches.get(room.id) is asyncio.current_task():

@@ -91,6 +91,8 @@ class Stalled(Value):
     type: Literal["stalled"] = "stalled"
     room: str
     reason: str
+    damaged: bool
+    """If not, the trouble may pass, and you can watch again."""
 
 
 class Reply(Value):
@@ -104,7 +106,7 @@ class Refused(Value):
 
     type: Literal["refused"] = "refused"
     id: int | None = None
-    code: Literal[RefusalCode, "unavailable", "internal"]
+    code: Literal[RefusalCode, "unavailable", "damaged", "internal"]
     message: str
 
 

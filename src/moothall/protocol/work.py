@@ -20,6 +20,13 @@ class Lease(Value):
     work: int
     fence: int
 
+    def __hash__(self) -> int:
+        return hash((self.room, self.work, self.fence))
+
+    def __eq__(self, other: object) -> bool:
+        """Leases are keys on every turn, and pydantic's own comparison is slow."""
+        return type(other) is Lease and self.__dict__ == other.__dict__
+
 
 class Rejection(Value):
     draft: int

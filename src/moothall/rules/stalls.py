@@ -8,9 +8,12 @@ _WINDOW = 12
 _NEW_SHARE = 0.3
 """Of its words, what a message must add to count as progress."""
 _STEM = 6
+_SAMPLE = 30
+"""A long message is judged by about so many of its words, evenly spaced."""
 
 # In Chinese and Japanese each character counts as a word.
 _WORD = re.compile(r"[\u3040-\u30ff\u4e00-\u9fff]|[^\W\u3040-\u30ff\u4e00-\u9fff]+")
+_SPACED = {code: code if _WORD.match(chr(code)) else " " for code in range(128)}
 _FILLER_WORDS = """
     a about all also am an and any anytime are as at be been but by can could d did do for from
     had has have i if in is it its just let ll lot m many me more most much my no not of on once or
@@ -31,9 +34,9 @@ class Talk:
     """Goes up with each message that adds little, and down with each that adds more."""
 
     def said(self, text: str) -> "Talk":
-        words = _WORD.findall(text[:4000].casefold())
-        stems = (word[:_STEM] if word.isalpha() else word for word in words if word not in _FILLER)
-        return self._after(frozenset(stems))
+        text = text[:4000].casefold()
+        words = text.translate(_SPACED).split() if text.isascii() else _WORD.findall(text)
+        return self._after([w[:_STEM] if w.isalpha() else w for w in words if w not in _FILLER])
 
     def afresh(self) -> "Talk":
         return Talk(self.recent)
@@ -45,9 +48,11 @@ class Talk:
 
     def assigned(self, member: str | None, text: str) -> "Talk":
         """Only the same task for the same member is nothing new."""
-        return self._after(frozenset([f"{member} {text[:4000]}"]))
+        return self._after([f"{member} {text[:4000]}"])
 
-    def _after(self, stems: frozenset[str]) -> "Talk":
-        adds = len(stems.difference(*self.recent)) > _NEW_SHARE * len(stems)
+    def _after(self, stems: list[str]) -> "Talk":
+        sample = set(stems[:: len(stems) // _SAMPLE or 1])
+        known = set().union(*(sample & earlier for earlier in self.recent))
+        adds = len(sample) - len(known) > _NEW_SHARE * len(sample)
         idle = max(self.idle - 1, 0) if adds else self.idle + 1
-        return Talk((stems, *self.recent[: _WINDOW - 1]), idle)
+        return Talk((frozenset(stems), *self.recent[: _WINDOW - 1]), idle)

@@ -5,7 +5,7 @@ import logging
 from fastapi import Response
 from pydantic import ValidationError
 
-from moothall.errors import Refusal, SetupError, StoreError
+from moothall.errors import Damaged, Refusal, SetupError, StoreError
 from moothall.protocol.notices import Refused
 from moothall.reading.problems import first_problem
 
@@ -22,6 +22,7 @@ STATUS = {
     "busy": 429,
     "rate": 429,
     "unavailable": 503,
+    "damaged": 500,
     "internal": 500,
 }
 _HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 429: {"Retry-After": "1"}}
@@ -37,6 +38,8 @@ def refused(error: Exception, request_id: int | None = None) -> Refused:
             )
         case SetupError():
             return Refused(id=request_id, code="invalid", message=_printable(error))
+        case Damaged():
+            return Refused(id=request_id, code="damaged", message=str(error))
         case StoreError():
             return Refused(id=request_id, code="unavailable", message=str(error))
     log.error("A request failed.", exc_info=error)

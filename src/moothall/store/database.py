@@ -9,7 +9,7 @@ from typing import Any
 
 from filelock import FileLock
 
-from moothall.errors import StoreError
+from moothall.errors import Damaged, StoreError
 from moothall.settings import Settings
 from moothall.store import sealing
 from moothall.store.migrations import STORE, Format, too_new
@@ -77,7 +77,7 @@ class Database:
 
     def damaged(self, what: str, consequence: str) -> StoreError:
         self._require_same_key()
-        return StoreError(f"{what} is damaged{consequence}. Restore {self.path} from a backup.")
+        return Damaged(f"{what} is damaged{consequence}. Restore {self.path} from a backup.")
 
     def changed(self) -> bool:
         """Whether another connection has written since this was last asked."""

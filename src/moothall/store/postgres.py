@@ -15,7 +15,7 @@ from typing import Any, Self
 
 import asyncpg
 
-from moothall.errors import StoreError
+from moothall.errors import Damaged, StoreError
 from moothall.protocol.signing import Signer
 from moothall.settings import without_password
 from moothall.store import postgres_setup as setup
@@ -116,7 +116,7 @@ class Postgres:
     async def damaged(self, what: str, consequence: str = "") -> StoreError:
         with self._explained():
             await self._require_same_key(self._pool)
-        return StoreError(f"{what} is damaged{consequence}. Restore {self.name} from a backup.")
+        return Damaged(f"{what} is damaged{consequence}. Restore {self.name} from a backup.")
 
     async def rekey(self, passphrase: str | None) -> None:
         async with self.exclusively() as db:

@@ -1,0 +1,56 @@
+import shutil
+import sqlite3
+import subprocess
+import sys
+from contextlib import closing
+
+import pytest
+from support.commands import write
+from support.machine import needs
+from support.teams import saying
+
+from moothall import MoothallError, Team
+
+
+def sql(home, statement, *values):
+    with closing(sqlite3.connect(home / "moothall.db")) as db, db:
+        return db.execute(statement, values).fetchall()
+
+
+def test_a_newer_store_is_refused_untouched(home):
+    team = Team("t", [saying("x")], checks=[])
+    team.run_sync("Go")
+    sql(home, "PRAGMA user_version = 999")
+    before = (home / "moothall.db").read_bytes()
+    with pytest.raises(MoothallError, match="newer Moothall"):
+        team.run_sync("Go")
+    assert (home / "moothall.db").read_bytes() == before
+
+
+def test_the_store_and_the_key_are_private(home):
+    Team("t", [saying("x")], checks=[]).run_sync("Go")
+    assert sql(home, "PRAGMA journal_mode") == [("wal",)]
+    assert {(home / name).stat().st_mode & 0o077 for name in ("moothall.db", "signing.key")} == {0}
+
+
+FULL_DISK = """
+mkdir disk && mount -t tmpfs -o size=1m none disk || exit 77
+export MOOTHALL_HOME=disk/home
+"$0" -m moothall run team.yaml Go; echo "status $?"
+mount -o remount,size=50m disk
+"$0" -m moothall resume "$("$0" -m moothall rooms | awk 'NR == 2 {print $1}')" | wc -c
+"""
+
+
+def test_a_full_disk_gets_one_line_and_loses_nothing():
+    write("a.py", "def a(work): return 'x' * 2_000_000 if work.feedback else 'first'")
+    write("team.yaml", "agents: {a: {python: 'a.py:a'}}\nchecks: [contains: xx]")
+    command = ["unshare", "--map-root-user", "--mount", "sh", "-c", FULL_DISK, sys.executable]
+    needs(not shutil.which("unshare") and "no unshare")
+    ran = subprocess.run(command, capture_output=True, text=True)
+    needs(not ran.stdout and ran.stderr)
+    assert ran.stdout.split() == ["status", "2", "2000001"]
+    [error] = [line for line in ran.stderr.splitlines() if line.startswith("error:")]
+    assert "disk is full" in error
+    assert "Traceback" not in ran.stderr
+    assert "a · draft 2" in ran.stderr
