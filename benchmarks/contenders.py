@@ -134,12 +134,15 @@ async def langgraph(rooms: int, turns: int, folder: Path) -> None:
 async def ag2(rooms: int, turns: int, folder: Path) -> None:
     """Its network hub with the disk store, which never calls fsync, and its thinnest client."""
     from ag2.network import EV_TEXT, HubClient, Passport, WsLink
+    from ag2.network.rule import InboxBlock, LimitsBlock, Rule
 
     port, floors = free_port(), {}
+    unlimited = Rule(limits=LimitsBlock(inbox=InboxBlock(max_pending=0)))
     with running(__file__, "ag2_hub", port, 0, folder, until="Serving") as hub:
         links = [HubClient(WsLink(f"ws://127.0.0.1:{port}")) for _ in HANDLES]
         agents = [
-            await c.register_human(Passport(name=h)) for c, h in zip(links, HANDLES, strict=True)
+            await each.register_human(Passport(name=handle), rule=unlimited)
+            for each, handle in zip(links, HANDLES, strict=True)
         ]
         for place, agent in enumerate(agents):
 

@@ -18,6 +18,7 @@ from support.teams import saying
 from websockets import ConnectionClosed
 
 from moothall import Conclude, Team, checks
+from moothall.client.remote import RemoteLink
 
 
 def run_with(hub, spawn, agent, more=""):
@@ -189,3 +190,16 @@ def test_a_slow_reader_is_cut_loose_holds_up_nobody_and_catches_up(serve):
         while (event := again.notice("logged")["event"])["kind"] != "ended":
             seen.append(event["seq"])
     assert seen == list(range(5, event["seq"]))
+
+
+async def test_an_opening_that_is_sent_twice_still_shows_every_event(serve, monkeypatch):
+    hub, events, once = serve(), [], RemoteLink.request
+
+    async def twice(self, request):
+        if request.type == "open":
+            await once(self, request)
+        return await once(self, request)
+
+    monkeypatch.setattr(RemoteLink, "request", twice)
+    await Team("t", [saying("x")], checks=[]).run("Go", on_event=events.append, **hub.access())
+    assert (events[0].kind, events[-1].kind) == ("opened", "ended")

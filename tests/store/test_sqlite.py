@@ -2,14 +2,17 @@ import shutil
 import sqlite3
 import subprocess
 import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from pathlib import Path
 
 import pytest
-from support.commands import write
+from support.commands import moothall, write
 from support.machine import needs
 from support.teams import saying
 
-from moothall import MoothallError, Team
+from moothall import MoothallError, Team, checks
 
 
 def sql(home, statement, *values):
@@ -54,3 +57,27 @@ def test_a_full_disk_gets_one_line_and_loses_nothing():
     assert "disk is full" in error
     assert "Traceback" not in ran.stderr
     assert "a · draft 2" in ran.stderr
+
+
+def test_a_backup_of_a_busy_hub_is_whole_and_can_be_a_home(home, monkeypatch):
+    team, stop = Team("t", [saying("x")], checks=[checks.Contains("x")]), threading.Event()
+    first = team.run_sync("Go")
+
+    def keep_busy():
+        while not stop.is_set():
+            team.run_sync("More")
+
+    with ThreadPoolExecutor(1) as thread:
+        busy = thread.submit(keep_busy)
+        ran = moothall("backup", "copy")
+        stop.set()
+    busy.result()
+    assert ran.returncode == 0
+    assert "not empty" in moothall("backup", "copy").stderr
+
+    assert sql(Path("copy"), "PRAGMA integrity_check") == [("ok",)]
+    listed, logged = (sql(Path("copy"), f"SELECT room FROM {t}") for t in ("rooms", "events"))
+    assert set(listed) == set(logged) > {(first.room,)}
+    monkeypatch.setenv("MOOTHALL_HOME", "copy")
+    write("room.jsonl", moothall("export", first.room).stdout)
+    assert moothall("verify", "room.jsonl", "--key", first.receipt.key).returncode == 0

@@ -21,15 +21,19 @@ from support.machine import until
 
 
 class RunningHub:
-    def __init__(self, spawn, home, arguments, env=None):
+    def __init__(self, spawn, home, arguments, env=None, wait=True):
         self.home, self._spawn, self._arguments = home, spawn, arguments
         self._env = {"MOOTHALL_HOME": str(home), **(env or {})}
         self._tokens = {}
         self.port = 0
-        self.start()
+        self.start(wait)
 
-    def start(self):
+    def start(self, wait=True):
         self.process = self._spawn("serve", "--port", self.port, *self._arguments, env=self._env)
+        if wait:
+            self.until_serving()
+
+    def until_serving(self):
         self.said = ""
         while "Serving on" not in (line := self.process.stderr.readline()):
             assert line, self.said

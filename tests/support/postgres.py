@@ -28,10 +28,10 @@ class Cluster:
         subprocess.run(initdb, check=True, capture_output=True)
         self.start()
 
-    def start(self):
+    def start(self, wait=True):
         command = _command("postgres", "-D", self.folder, "-p", self.port, "-h", "127.0.0.1")
         self.process = subprocess.Popen([*command, "-k", ""], stderr=subprocess.DEVNULL)
-        until(lambda: self.process.poll() is not None or self.is_up())
+        until(lambda: not wait or self.process.poll() is not None or self.is_up())
 
     def is_up(self):
         ask = [PROGRAMS / "pg_isready", "-q", "-h", "127.0.0.1", "-p", str(self.port)]

@@ -144,7 +144,8 @@ async def _started(
     finally:
         _kill(process)
         with suppress(TimeoutError):
-            await asyncio.wait_for(process.communicate(), 2)
+            async with asyncio.timeout(2):
+                await process.communicate()
 
 
 def _kill(process: asyncio.subprocess.Process) -> None:

@@ -168,7 +168,8 @@ async def _finished(client: Client, task: a2a.Task) -> a2a.Task:
             task = await client.get_task(a2a.GetTaskRequest(id=task.id))
     except asyncio.CancelledError:
         with suppress(Exception):
-            await asyncio.wait_for(client.cancel_task(a2a.CancelTaskRequest(id=task.id)), 5)
+            async with asyncio.timeout(5):
+                await client.cancel_task(a2a.CancelTaskRequest(id=task.id))
         raise
     return task
 

@@ -51,7 +51,8 @@ class Client:
 
     async def __aexit__(self, *_: object) -> None:
         with suppress(TimeoutError):
-            await asyncio.wait_for(self.wrapped_up(), 30)
+            async with asyncio.timeout(30):
+                await self.wrapped_up()
         # Take no more work and hand back what is in hand, so that no lease has to run out first.
         await self._briefly(
             self.hub.request(registration.model_copy(update={"capacity": 0}))
@@ -221,7 +222,8 @@ class Client:
 
     async def _briefly(self, requests: Iterable[Awaitable[None]]) -> None:
         with suppress(TimeoutError):
-            await asyncio.wait_for(asyncio.gather(*requests, return_exceptions=True), 1)
+            async with asyncio.timeout(1):
+                await asyncio.gather(*requests, return_exceptions=True)
 
     async def _hand_back(self, lease: Lease, cause: Literal["stopped", "error"]) -> None:
         with suppress(MoothallError):

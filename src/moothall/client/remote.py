@@ -65,7 +65,8 @@ class RemoteLink:
             if isinstance(request, link.Stream):
                 return cast(R, None)
             with suppress(TimeoutError):
-                await asyncio.wait_for(self._changed.wait(), 1)
+                async with asyncio.timeout(1):
+                    await self._changed.wait()
 
     async def receive(self) -> notices.Notice:
         if isinstance(notice := await self._inbox.get(), MoothallError):

@@ -58,7 +58,7 @@ class Hub:
         self.records = Records(self.logs.indexes)
         self.links: dict[Principal, set[Callable[[Refusal | None], None]]] = {}
         """For each token in use, the ways to end its links."""
-        self._serving = False
+        self.reaches_store, self._serving = True, False
         self._replicas: Replicas | None = None
         self._chores: list[asyncio.Task[NoReturn]] = []
         self.directory.on_leave = lambda agent: self.dispatcher.retire(
@@ -175,10 +175,12 @@ class Hub:
                 cursor = cursor if behind else max(cursor, await self._engine.stirred())
                 behind = True
                 rows = await self.logs.since(cursor, _NEWS_AT_ONCE)
+                self.reaches_store = True
                 await self._take_in(rows)
                 cursor, behind = rows[-1][0] if rows else cursor, len(rows) == _NEWS_AT_ONCE
                 await asyncio.sleep(0)
             except StoreError:  # the next write will report it to someone who can act
+                self.reaches_store = False
                 await asyncio.sleep(PULSE)
 
     async def _take_in(self, rows: Sequence[Row]) -> None:

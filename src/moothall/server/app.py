@@ -46,8 +46,9 @@ def create_app(hub: Hub, ready: Callable[[], bool], names: Collection[str] | Non
 
     @app.get(HEALTH)
     async def health() -> Response:
-        """200 once the hub and the agents that it starts are ready, and 503 until then."""
-        return JSONResponse({"ready": ready()}, 200 if ready() else 503)
+        """200 once the hub and the agents that it starts are ready, while its store answers."""
+        well = ready() and hub.reaches_store
+        return JSONResponse({"ready": well}, 200 if well else 503)
 
     return Door(app, hub, names)
 

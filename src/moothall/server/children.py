@@ -116,7 +116,8 @@ async def _stop(process: asyncio.subprocess.Process) -> None:
     assert process.stdin
     process.stdin.close()
     try:
-        await asyncio.wait_for(process.wait(), 5)
+        async with asyncio.timeout(5):
+            await process.wait()
     except TimeoutError:
         with suppress(ProcessLookupError):
             process.kill()

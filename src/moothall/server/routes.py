@@ -165,7 +165,8 @@ async def read_events(
 async def _stream(hub: Session, deltas: bool) -> AsyncIterator[bytes]:
     while True:
         try:
-            notice = await asyncio.wait_for(hub.receive(), _KEEPALIVE_SECONDS)
+            async with asyncio.timeout(_KEEPALIVE_SECONDS):
+                notice = await hub.receive()
         except TimeoutError:
             yield KEEPALIVE_COMMENT
             continue

@@ -54,17 +54,18 @@ class Postgres:
     @classmethod
     async def open(cls, url: str, passphrase: str | None) -> Self:
         engine = cls(url)
-        with engine._explained((*_FAULTS, ValueError)):
-            engine._pool = await asyncpg.create_pool(
-                url,
-                min_size=1,
-                max_size=4,
-                timeout=10,
-                command_timeout=30,
-                init=setup.keep_durable,
-                reset=_leave_as_it_is,
-            )
+        engine._pool = await asyncpg.create_pool(
+            url,
+            min_size=0,  # or the pool would dial by itself, and log each failure
+            max_size=4,
+            timeout=10,
+            command_timeout=30,
+            init=setup.keep_durable,
+            reset=_leave_as_it_is,
+        )
         try:
+            with engine._explained((*_FAULTS, ValueError)):
+                await engine._pool.execute("SELECT")
             async with engine.exclusively() as db:
                 await setup.migrate(db, engine.name)
                 engine.cipher = await setup.unlock(db, engine.name, passphrase)

@@ -109,7 +109,7 @@ async def run_with(
             )
         )
         again = link.Resume(room=opening.room, parent=lease, budget=spec.budget if lease else None)
-        if opening.new:
+        if opening.new or not options.get("key"):  # a broken link sends the request twice
             onward = again if parent else None
             result = await attendant.see_through(client, again.room, crew, 0, onward)
         else:

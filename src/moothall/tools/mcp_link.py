@@ -75,7 +75,8 @@ class Connection:
                 # The SDK's streams must be closed by the task that opened them.
                 holder = asyncio.create_task(self._hold(opened, stop := asyncio.Event()))
                 try:
-                    self._live = await asyncio.wait_for(opened, _START_SECONDS), stop, holder
+                    async with asyncio.timeout(_START_SECONDS):
+                        self._live = await opened, stop, holder
                 except BaseException as error:
                     holder.cancel()
                     if isinstance(error, SetupError) or not isinstance(error, Exception):

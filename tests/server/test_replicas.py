@@ -1,0 +1,156 @@
+"""Two `serve` processes, with homes of their own, on one PostgreSQL."""
+
+import json
+import signal
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+from support import agents
+from support.commands import finish, moothall, write
+from support.hub import Relay, RunningHub
+from support.machine import until
+from support.postgres import query
+from support.teams import doing, saying
+from websockets import ConnectionClosed
+
+from moothall import Agent, Artifact, Team, checks
+from moothall.testing import ScriptedModel
+
+
+@pytest.fixture
+def replicas(spawn, postgres, tmp_path):
+    """They start at the same moment, on an empty database."""
+    options = ("--lease-seconds", 2), {"MOOTHALL_DB": postgres}
+    both = [RunningHub(spawn, tmp_path / name, *options, wait=False) for name in "ab"]
+    for replica in both:
+        replica.until_serving()
+    return both
+
+
+def test_replicas_are_one_hub(replicas):
+    one, other = replicas
+    assert sum("This hub is new" in replica.said for replica in replicas) == 1
+    one.join(f"{agents.__file__}:several")
+
+    def found():
+        return other.http().get("/agents?q=upper case&online=true").json()["agents"]
+
+    assert until(found)[0]["handle"] == "shouter"
+    judge, gate = {"hub": "is_loud"}, checks.Agent("is_loud")
+    team = Team(
+        "t", [{"hub": "shouter"}, judge], checks=[gate, checks.Contains("I", by="validator")]
+    )
+    result = team.run_sync("hi", **other.access())
+    assert result.answer == "HI"
+    assert {replica.http().get("/hub").json()["public_key"] for replica in replicas} == {
+        result.receipt.key
+    }
+    assert len(agents.calls()) == 1
+
+    file = Artifact.of("f.bin", bytes(range(256)))
+    copied = Team("t", [{"hub": "filer"}], checks=[]).run_sync("Go", files=[file], **other.access())
+    assert one.http().get(f"/rooms/{copied.room}/artifacts/{file.digest}").content == file.content
+
+    talker = Agent("a", model=ScriptedModel(["no", "never", "not at all"]))
+    team = Team("t", [talker, judge], checks=[gate], budget={"turns": 2})
+    assert team.run_sync("Go", **other.access()).status == "exhausted"
+
+    with other.link("eve", "asker") as link:
+        one.revoke("eve")
+        with pytest.raises(ConnectionClosed, match="4401"):
+            link.receive()
+
+
+def test_streamed_text_reaches_a_watcher_on_another_replica(replicas):
+    one, other = replicas
+    text = '\x01😀"' * 2000
+    with one.link("bob") as agent, other.link("ann", "asker") as asker:
+        agent.register("a")
+        until(lambda: other.http().get("/agents/a").json()["online"])
+        room = asker.open("a")["value"]["room"]
+        asker.ask("watch", room=room)
+        agent.ask("stream", lease=agent.notice("assignment")["lease"], text=text)
+        heard = ""
+        while len(heard) < len(text):
+            heard += asker.notice("delta")["text"]
+    assert heard == text
+
+
+def test_a_deadline_takes_effect_once_and_heartbeats_count_everywhere(replicas):
+    one, other = replicas
+    one.join(f"{agents.__file__}:sleeper")
+    team = Team("t", [{"hub": "sleeper"}], checks=[], budget={"seconds": 5})
+    late = team.run_sync("Go", **other.access())
+    kinds = [event["kind"] for event in one.events(late.room)]
+    assert (late.status, kinds.count("ended"), kinds.count("dropped")) == ("exhausted", 1, 0)
+
+    asking = Team("t", [doing(lambda work: work.ask("Well?"), "a")], checks=[], reply_seconds=1)
+    room = asking.run_sync("Go", **one.access()).room
+    until(lambda: other.events(room, "ended"))
+    assert len(one.events(room, "ended")) == 1
+
+
+@pytest.mark.parametrize("fate", [signal.SIGKILL, signal.SIGSTOP])
+def test_a_room_outlives_the_replica_that_its_agent_was_on(replicas, spawn, fate):
+    one, other = replicas
+    one.join(f"{agents.__file__}:sleeper")
+    write("team.yaml", "agents: {a: {hub: sleeper}}\nchecks: [contains: done]")
+    running = spawn("run", "team.yaml", "Go", "--json", env=other.env("ann", "asker"))
+    until(agents.calls)
+    one.process.send_signal(fate)
+    other.join(f"{agents.__file__}:sleeper")
+    until(lambda: len(agents.calls()) == 2)
+    Path("go").touch()
+    assert json.loads(finish(running).stdout)["answer"] == "done"
+
+
+def test_a_run_behind_a_balancer_waits_for_postgresql_to_come_back(replicas, cluster, spawn):
+    with closing(Relay(*(replica.port for replica in replicas))) as balancer:
+        replicas[0].join(f"{agents.__file__}:sleeper", url=balancer.url)
+        write("team.yaml", "agents: {a: {hub: sleeper}}\nchecks: [contains: done]")
+        env = replicas[0].env("ann", "asker", balancer.url)
+        running = spawn("run", "team.yaml", "Go", "--json", env=env)
+        until(agents.calls)
+        cluster.kill()
+        try:
+            assert replicas[0].http().get("/rooms").json()["code"] == "unavailable"
+            until(lambda: replicas[0].http().get(f"{replicas[0].url}/healthz").status_code == 503)
+            Path("go").touch()
+            balancer.cut()
+        finally:
+            cluster.start()
+        assert json.loads(finish(running).stdout)["answer"] == "done"
+        assert len(agents.calls()) == 1
+
+
+def test_a_store_that_cannot_be_used_is_named_without_its_password(postgres):
+    secret = postgres.replace("moothall@", "moothall:hunter2@")
+    ran = moothall("rooms", env={"MOOTHALL_DB": f"{secret}x"})
+    assert (ran.returncode, "does not exist" in ran.stderr) == (2, True)
+    assert "hunter2" not in ran.stderr
+
+    assert moothall("rooms", env={"MOOTHALL_DB": secret}).returncode == 0
+    query(postgres, "UPDATE hub SET format = 999")
+    assert "newer Moothall" in moothall("rooms", env={"MOOTHALL_DB": secret}).stderr
+    assert query(postgres, "SELECT format FROM hub") == [(999,)]
+
+
+@pytest.mark.parametrize("key", ["", "a passphrase"])
+def test_a_hub_moves_to_postgresql_with_its_tokens_and_receipts(serve, postgres, monkeypatch, key):
+    monkeypatch.setenv("MOOTHALL_ENCRYPTION_KEY", key)
+    old, team = serve(), Team("t", [saying("x")], checks=[checks.Contains("x")])
+    before = team.run_sync("Go", files=[Artifact.of("f.bin", b"\0\1")], **old.access())
+    at_home = {"MOOTHALL_HOME": str(old.home)}
+    assert "still running" in moothall("move", postgres, env=at_home).stderr
+    old.kill()
+    assert "Moved" in moothall("move", postgres, env=at_home).stdout
+    assert "holds a hub already" in moothall("move", postgres, env=at_home).stderr
+
+    new = serve(env={"MOOTHALL_DB": postgres, "MOOTHALL_HOME": "elsewhere"})
+    write("room.jsonl", moothall("export", before.room, env=old.env("ann", url=new.url)).stdout)
+    assert moothall("verify", "room.jsonl", "--key", before.receipt.key).returncode == 0
+    after = team.run_sync("Again", **new.access())
+    assert after.receipt.key == before.receipt.key
+    listed = new.http().get("/rooms").json()["rooms"]
+    assert [room["room"] for room in listed] == [after.room, before.room]
