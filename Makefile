@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: help install demo console lint-console test test-frameworks lint format schema constraints
+.PHONY: help install demo console lint-console test test-frameworks faults benchmark lint format schema constraints
 
 help:  ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "%-16s %s\n", $$1, $$2}' Makefile
@@ -24,6 +24,20 @@ test: lint  ## Run every check and test
 
 test-frameworks: build/frameworks/installed build/crewai/installed  ## Test the adapters with the real frameworks
 	build/frameworks/bin/pytest --numprocesses 2 tests/frameworks
+
+faults: install  ## Inflict 1,000 faults on a hub on each engine, and check that nothing was lost
+	rm -rf build/faults
+	PYTHONPATH=tests $(BIN)/python -m storm sqlite build/faults/sqlite
+	PYTHONPATH=tests $(BIN)/python -m storm postgres build/faults/postgres
+
+benchmark: build/peers/installed  ## Measure a turn beside LangGraph and AG2, and a hub's size
+	PYTHONPATH=tests build/peers/bin/python benchmarks/turns.py --disk build
+	build/peers/bin/python benchmarks/size.py
+
+build/peers/installed: benchmarks/requirements.txt pyproject.toml | install
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python build/peers
+	$(BIN)/uv pip install --quiet --compile-bytecode --python build/peers --editable '.[postgres]' --requirement $<
+	@touch $@
 
 # CrewAI's pins conflict with Moothall's, so it has an environment of its own.
 build/crewai/installed: tests/frameworks/crewai.txt | install

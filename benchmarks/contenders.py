@@ -5,13 +5,16 @@ import logging
 import os
 import sqlite3
 import sys
-from contextlib import ExitStack
+from collections.abc import Sequence
+from contextlib import ExitStack, closing
+from hashlib import sha256
 from pathlib import Path
+from subprocess import Popen
 from time import process_time
 from typing import Annotated, TypedDict
 
 import uvloop
-from meters import SIZE, Meter, family_of, free_port, message, running, size_of, token
+from meters import SIZE, Meter, free_port, message, running, size_of, token
 
 HANDLES = ("a0", "a1", "a2")
 
@@ -51,7 +54,9 @@ async def moothall_in_process(rooms: int, turns: int, folder: Path) -> None:
     speakers.meter.report(turns, late_over_early=late / early, store_over_text=stored)
 
 
-async def moothall_over_websocket(rooms: int, turns: int, folder: Path, replicas: int = 1) -> None:
+async def moothall_over_websocket(
+    rooms: int, turns: int, folder: Path, replicas: int = 1, servers: Sequence[Popen] = ()
+) -> None:
     """Each agent has a link of its own, and the asker another."""
     from moothall import join
     from moothall.client.address import Address
@@ -81,11 +86,9 @@ async def moothall_over_websocket(rooms: int, turns: int, folder: Path, replicas
                 await asker.attend(room := (await asker.hub.request(opening)).room, None)
                 assert (await asker.result(room)).status == "delivered"
 
-            await asyncio.sleep(2)
+            await asyncio.sleep(4)  # for the agents to join, and the validator to finish loading
             await chat("warm", 3)
-            pids = [pid for hub in hubs for pid in family_of(hub.pid)]
-            server = os.environ.get("SERVER_PID")
-            speakers.meter = Meter(*pids, *(family_of(int(server)) if server else ()))
+            speakers.meter = Meter(*(each.pid for each in (*hubs, *servers)))
             await asyncio.gather(*(chat(str(number), turns) for number in range(rooms)))
             speakers.meter.report(rooms * turns)
         for task in joined:
@@ -93,8 +96,31 @@ async def moothall_over_websocket(rooms: int, turns: int, folder: Path, replicas
         await asyncio.wait(joined)
 
 
+async def moothall_on_postgres(rooms: int, turns: int, folder: Path, replicas: int = 1) -> None:
+    from support.postgres import Cluster
+
+    with closing(Cluster(folder / "postgres")) as cluster:
+        os.environ["MOOTHALL_DB"] = cluster.new_database()
+        await moothall_over_websocket(rooms, turns, folder, replicas, [cluster.process])
+
+
 async def moothall_on_two_replicas(rooms: int, turns: int, folder: Path) -> None:
-    await moothall_over_websocket(rooms, turns, folder, replicas=2)
+    await moothall_on_postgres(rooms, turns, folder, replicas=2)
+
+
+async def bare_commit(rooms: int, turns: int, folder: Path) -> None:
+    """The floor for one room: each message is hashed and synced to disk, and nothing else."""
+    db, head, meter = sqlite3.connect(folder / "bare.db"), b"", Meter()
+    db.executescript(
+        """PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;
+        CREATE TABLE log (room, seq, hash, body, UNIQUE (room, seq))"""
+    )
+    for turn in range(turns):
+        meter.turn()
+        head = sha256(head + (body := message(turn).encode())).digest()
+        with db:
+            db.execute("INSERT INTO log VALUES ('room', ?, ?, ?)", (turn, head, body))
+    meter.report(turns)
 
 
 async def langgraph(rooms: int, turns: int, folder: Path) -> None:

@@ -39,19 +39,17 @@ def message(turn: int) -> str:
 
 
 def cpu_of(pid: int) -> float:
-    """Seconds, of all its threads. Linux keeps a clock for each process."""
-    return time.clock_gettime((~pid << 3) | 2)
-
-
-def family_of(pid: int) -> list[int]:
-    return [pid, *(child.pid for child in psutil.Process(pid).children(recursive=True))]
+    """Seconds, of it and all its children, living and dead. Linux keeps a clock for each."""
+    ended, living = psutil.Process(pid).cpu_times(), psutil.Process(pid).children()
+    own = time.clock_gettime((~pid << 3) | 2) + ended.children_user + ended.children_system
+    return own + sum(cpu_of(child.pid) for child in living)
 
 
 class Meter:
     """Of this process and the others, from now on."""
 
     def __init__(self, *others: int) -> None:
-        self._started = {pid: cpu_of(pid) for pid in (os.getpid(), *others)}
+        self._others, self._own = {pid: cpu_of(pid) for pid in others}, time.process_time()
         self._began, self._last, self._gaps = time.perf_counter(), {}, []
 
     def turn(self, room: object = None) -> None:
@@ -61,12 +59,10 @@ class Meter:
             self._gaps.append(moment - self._last[room])
         self._last[room] = moment
 
-    def cpu(self) -> list[float]:
-        return [cpu_of(pid) - before for pid, before in self._started.items()]
-
     def report(self, turns: int, **more: float) -> None:
-        own, *others = self.cpu()
-        seconds, latency = time.perf_counter() - self._began, quantiles(self._gaps, n=100)
+        own, seconds = time.process_time() - self._own, time.perf_counter() - self._began
+        others = [cpu_of(pid) - before for pid, before in self._others.items()]
+        latency = quantiles(self._gaps, n=100)
         figures = {
             "cpu_us": (own + sum(others)) / turns * 1e6,
             "of_hub": sum(others) / turns * 1e6,

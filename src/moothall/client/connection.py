@@ -32,6 +32,10 @@ class Connection:
         self._unsent: list[bytes] = []
         self._filled, self._closed = asyncio.Event(), False
 
+    @property
+    def awaits_replies(self) -> bool:
+        return bool(self._awaited)
+
     async def call(self, request: Request[R]) -> R:
         if type(request) is Stream:  # not worth a round trip for each token
             self.send(request)

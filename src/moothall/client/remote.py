@@ -18,7 +18,7 @@ from typing import Any, NoReturn, cast
 
 from pydantic import ValidationError
 from websockets import ConnectionClosed, InvalidHandshake, InvalidStatus
-from websockets.asyncio.client import connect
+from websockets.asyncio.client import ClientConnection, connect
 from websockets.sync.client import connect as dial
 
 from moothall.client.address import Address
@@ -34,6 +34,10 @@ log = logging.getLogger("moothall")
 
 _LONGEST_PAUSE = 5
 _QUIET_SECONDS = 30
+_PING_SECONDS = 5
+_PONG_SECONDS = 15
+IDLE_PING_SECONDS = 50
+"""Many proxies close a connection that has been silent for a minute."""
 
 
 class RemoteLink:
@@ -112,8 +116,7 @@ class RemoteLink:
             **options,
             compression=None,  # it would triple the cost of a turn
             max_size=None,
-            ping_interval=10,
-            ping_timeout=10,
+            ping_interval=None,
             close_timeout=1,
         ) as socket:
             try:
@@ -128,6 +131,7 @@ class RemoteLink:
             tasks = [
                 asyncio.create_task(connection.listen(self._notice)),
                 asyncio.create_task(self._keep_up(connection, announce)),
+                asyncio.create_task(self._keep_pinging(socket, connection)),
                 asyncio.create_task(self._keep_beating(connection, partial(dial, url, **options))),
             ]
             try:
@@ -143,6 +147,16 @@ class RemoteLink:
             self._use(connection)
             if announce:
                 log.info("Linked to %s.", self._address.url)
+
+    async def _keep_pinging(self, socket: ClientConnection, connection: Connection) -> NoReturn:
+        """Find out if the hub has frozen. An idle link asks seldom, as a hub may have thousands."""
+        while True:
+            for _ in range(IDLE_PING_SECONDS // _PING_SECONDS):
+                await asyncio.sleep(_PING_SECONDS)
+                if self._leases or self._cursors or connection.awaits_replies:
+                    break
+            async with asyncio.timeout(_PONG_SECONDS):
+                await (await socket.ping())
 
     async def _keep_beating(self, connection: Connection, redial: Callable[[], Any]) -> None:
         if (seconds := connection.welcome.lease_seconds) is None:

@@ -1,5 +1,7 @@
 """What a member is told along with its work."""
 
+from functools import lru_cache
+
 from moothall.protocol import facts
 from moothall.protocol.board import GOAL, TaskRecord
 from moothall.protocol.cards import HUB
@@ -22,6 +24,7 @@ _POLL_INSTRUCTIONS = {
     "conclusion": "Vote for this conclusion if it meets the request. Else decline, and say why.",
     "drafts": "Vote for the draft that best meets the request, but not for your own.",
 }
+_colleague = lru_cache(4096)(Colleague)
 
 
 def brief(room: Room, job: Job) -> Brief:
@@ -89,8 +92,8 @@ def _floor(room: Room, task: TaskState, member: str) -> Floor:
 
     def colleague(handle: str, speaker: str | None) -> Colleague:
         known = members.get(speaker or "")
-        about = known.description[:300] if known else ""
-        return Colleague(handle=handle, name=known.name if known else handle, description=about)
+        name, about = (known.name, known.description[:300]) if known else (handle, "")
+        return _colleague(handle=handle, name=name, description=about)
 
     checks = [check for check in room.charter.checks if check.kind != "approved"]
     places = floor.listeners(room, task, member)

@@ -2,13 +2,14 @@
 
 import re
 from dataclasses import dataclass
+from itertools import filterfalse, islice
 
 _WINDOW = 12
 """How many messages are remembered."""
 _NEW_SHARE = 0.3
 """Of its words, what a message must add to count as progress."""
 _STEM = 6
-_SAMPLE = 30
+_SAMPLE = 24
 """A long message is judged by about so many of its words, evenly spaced."""
 
 # In Chinese and Japanese each character counts as a word.
@@ -29,14 +30,16 @@ _FILLER = frozenset(_FILLER_WORDS.split())
 
 @dataclass(frozen=True, slots=True)
 class Talk:
-    recent: tuple[frozenset[str], ...] = ()
+    recent: tuple[str, ...] = ()
+    """The words of each message, each with a space on either side."""
     idle: int = 0
     """Goes up with each message that adds little, and down with each that adds more."""
 
     def said(self, text: str) -> "Talk":
         text = text[:4000].casefold()
-        words = text.translate(_SPACED).split() if text.isascii() else _WORD.findall(text)
-        return self._after([w[:_STEM] if w.isalpha() else w for w in words if w not in _FILLER])
+        spaced = text.translate(_SPACED) if text.isascii() else " ".join(_WORD.findall(text))
+        words = list(filterfalse(_FILLER.__contains__, spaced.split()))
+        return self._after(spaced, set(map(_stem, words[:: len(words) // _SAMPLE or 1])))
 
     def afresh(self) -> "Talk":
         return Talk(self.recent)
@@ -48,11 +51,16 @@ class Talk:
 
     def assigned(self, member: str | None, text: str) -> "Talk":
         """Only the same task for the same member is nothing new."""
-        return self._after([f"{member} {text[:4000]}"])
+        word = f"{member}:{text[:4000]}".replace(" ", "\0")
+        return self._after(word, {f" {word} "})
 
-    def _after(self, stems: list[str]) -> "Talk":
-        sample = set(stems[:: len(stems) // _SAMPLE or 1])
-        known = set().union(*(sample & earlier for earlier in self.recent))
-        adds = len(sample) - len(known) > _NEW_SHARE * len(sample)
+    def _after(self, spaced: str, stems: set[str]) -> "Talk":
+        earlier, needed = "".join(self.recent), int(_NEW_SHARE * len(stems)) + 1
+        adds = len(list(islice(filterfalse(earlier.__contains__, stems), needed))) == needed
         idle = max(self.idle - 1, 0) if adds else self.idle + 1
-        return Talk((frozenset(stems), *self.recent[: _WINDOW - 1]), idle)
+        return Talk((f" {spaced} ", *self.recent[: _WINDOW - 1]), idle)
+
+
+def _stem(word: str) -> str:
+    """What to look for in earlier messages."""
+    return f" {word} "[: _STEM + 1] if word.isalpha() else f" {word} "

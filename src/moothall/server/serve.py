@@ -1,6 +1,7 @@
 """`serve`, from binding its port to a clean shutdown."""
 
 import asyncio
+import gc
 import logging
 import signal
 import socket
@@ -104,6 +105,9 @@ async def _serve(serving: Serving, settings: Settings, listener: socket.socket) 
             hub.directory, url, serving.certificate, serving.teams, serving.model, serving.webhook
         )
         server = _Server(_configure(serving, hub, children))
+        # Each turn makes many objects that live for one commit, and few that form cycles.
+        gc.freeze()
+        gc.set_threshold(50_000)
         web = asyncio.create_task(server.serve([listener]))
         kept = asyncio.create_task(children.run())
         told = asyncio.create_task(_announce(hub, children, url, serving.enter))
@@ -131,6 +135,7 @@ def _configure(serving: Serving, hub: Hub, children: Children) -> uvicorn.Config
         server_header=False,
         ws_max_size=int(serving.limits.message_mb * MB),
         ws_per_message_deflate=False,
+        ws_ping_interval=55,
         timeout_graceful_shutdown=5,
         ssl_certfile=serving.certificate,
         ssl_keyfile=serving.private_key,

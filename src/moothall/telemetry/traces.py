@@ -6,7 +6,7 @@ A span holds names, counts and the types of errors. Content is added only on req
 import logging
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from importlib.util import find_spec
 
 from opentelemetry import context, trace
@@ -48,11 +48,20 @@ def wants_content(span: Span) -> bool:
     return span.is_recording() and wish in ("true", "span_only", "span_and_event")
 
 
-@contextmanager
 def operation(
     name: str, subject: str, attributes: dict[str, str], parent: str | None = None
-) -> Iterator[Span]:
+) -> AbstractContextManager[Span]:
     """`attributes` are named without their `gen_ai.`"""
+    unset = isinstance(trace.get_tracer_provider(), trace.ProxyTracerProvider)
+    if unset and isinstance(_tracer, trace.ProxyTracer) and not parent:
+        return nullcontext(trace.INVALID_SPAN)
+    return _operation(name, subject, attributes, parent)
+
+
+@contextmanager
+def _operation(
+    name: str, subject: str, attributes: dict[str, str], parent: str | None
+) -> Iterator[Span]:
     with _tracer.start_as_current_span(
         f"{name} {subject}",
         _context(parent) if parent else None,
