@@ -62,6 +62,8 @@ async def idle_agents() -> None:
         await asyncio.sleep(WATCHED_SECONDS)
         share, full = (cpu_of(hub.pid) - before) / WATCHED_SECONDS, megabytes(hub.pid)
         assert not any(agent.done() for agent in agents)
+        for agent in agents:
+            agent.cancel()
         print(f"{AGENTS:,} idle agents: {full - empty:.0f} MB above {empty:.0f}, {share:.1%} CPU")
 
 

@@ -106,3 +106,10 @@ def test_an_optional_input_that_is_left_out_never_opens_the_gate():
     text = AGENT + "inputs: {tests: {required: false}}\nchecks: [python_tests: {input: tests}]\n"
     with pytest.raises(MoothallError, match="Nothing would check the answer"):
         Team.load(write("team.yaml", text)).run_sync("Go")
+
+
+def test_escapes_as_json_writes_them_are_one_character_and_half_of_one_is_refused():
+    text = '{"name": "%s", "agents": {"a": {"human": true}}}'
+    assert Team.load(write("whole.yaml", text % r"\ud83d\ude00")).name == "😀"
+    with pytest.raises(MoothallError, match=r"half\.yaml:1: .* half of a character"):
+        Team.load(write("half.yaml", text % r"\ud83d"))

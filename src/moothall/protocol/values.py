@@ -6,13 +6,15 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, JsonValue, StringConstraints
 
+from moothall.protocol.docstrings import describe_fields
+
 STRICT = ConfigDict(
     extra="forbid",
     allow_inf_nan=False,
     defer_build=True,
     ser_json_bytes="base64",
     val_json_bytes="base64",
-    use_attribute_docstrings=True,
+    json_schema_extra=describe_fields,
 )
 
 Json = JsonValue

@@ -5,6 +5,8 @@ import json
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
+from pydantic_core import from_json
+
 from moothall.errors import SetupError
 from moothall.protocol.events import GENESIS, Event
 from moothall.protocol.export import FORMAT, Seal
@@ -64,7 +66,7 @@ def verify(text: str, trusted_key: str | None = None) -> Verification:
 
 def _room_in_header(line: str) -> str:
     try:
-        header = json.loads(line)
+        header = from_json(line)
         format_, room = str(header["format"]), str(header["room"])
     except (ValueError, LookupError, TypeError, RecursionError):
         raise SetupError(
@@ -85,8 +87,9 @@ def _read(lines: Iterable[str]) -> _Contents:
             match json.loads(line, object_pairs_hook=_without_twins):
                 case {"seal": dict(seal)}:
                     contents.seal = seal
-                case {"artifact": str(), "base64": str(encoded)}:
-                    contents.blobs.add(sha256(base64.b64decode(encoded)))
+                case {"artifact": str(digest), "base64": str(encoded)}:
+                    if sha256(base64.b64decode(encoded, validate=True)) == digest:
+                        contents.blobs.add(digest)
                 case fields:
                     contents.events.append(Event.model_validate(fields))
         except (ValueError, RecursionError):

@@ -1,11 +1,11 @@
 """YAML files, validated into typed values, with errors that name the file and the line."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
-from ruamel.yaml import YAML, MappingNode, Node, SequenceNode
+from ruamel.yaml import YAML, MappingNode, Node, ScalarNode, SequenceNode
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 
 from moothall.errors import SetupError
@@ -26,9 +26,12 @@ class Document:
         if len(self.text) > MAX_CHARACTERS:
             raise SetupError(f"{path} is over {MAX_CHARACTERS} characters. Move text into files.")
         try:
-            self._root: Node | None = YAML(typ="safe", pure=True).compose(self.text)
-            self._count_values()
-            self.data = YAML(typ="safe", pure=True).load(self.text)
+            self._root: Node | None = (yaml := YAML(typ="safe", pure=True)).compose(self.text)
+            for scalar in self._scalars():
+                self._join_surrogates(scalar)
+            self.data = self._root and yaml.constructor.construct_document(self._root)
+        except SetupError:
+            raise
         except MarkedYAMLError as error:
             raise SetupError(f"{path}:{error.problem_mark.line + 1}: {_advice(error)}") from None
         except (YAMLError, ValueError, TypeError, RecursionError) as error:
@@ -57,7 +60,15 @@ class Document:
                 line = node.start_mark.line
         return line + 1
 
-    def _count_values(self) -> None:
+    def _join_surrogates(self, scalar: ScalarNode) -> None:
+        """JSON, which is YAML too, writes an emoji as two escapes."""
+        try:
+            scalar.value = scalar.value.encode("utf-16", "surrogatepass").decode("utf-16")
+        except UnicodeError:
+            where = f"{self.path}:{scalar.start_mark.line + 1}"
+            raise SetupError(f"{where}: A \\u escape is half of a character. Mend it.") from None
+
+    def _scalars(self) -> Iterator[ScalarNode]:
         waiting: list[Any] = [self._root]
         for _ in range(MAX_VALUES):
             if not waiting:
@@ -66,6 +77,8 @@ class Document:
                 waiting += (part for pair in node.value for part in pair)
             elif isinstance(node, SequenceNode):
                 waiting += node.value
+            elif node:
+                yield node
             if len(waiting) > MAX_VALUES:
                 break
         raise SetupError(f"{self.path} expands to over {MAX_VALUES} values. Use fewer aliases.")

@@ -1,11 +1,11 @@
 """The link over WebSocket: JSON frames in, a session's replies and notices out."""
 
 import asyncio
+import json
 from contextlib import suppress
 from typing import Any
 
 from fastapi import WebSocket, WebSocketDisconnect
-from pydantic_core import from_json
 
 from moothall.errors import MoothallError
 from moothall.hub.hub import Hub
@@ -84,8 +84,9 @@ class _Link:
 
 
 def _id_in(message: bytes) -> int | None:
-    with suppress(ValueError):
-        match from_json(message):
+    """By a parser that also takes half of a character, as JavaScript can send one."""
+    with suppress(ValueError, RecursionError):
+        match json.loads(message):
             case {"id": int(number)}:
                 return number
     return None

@@ -1,0 +1,47 @@
+"""One request of each type, for a room of the agent `writer`."""
+
+from moothall import Artifact
+
+FILE = Artifact.of("plan.txt", "the plan")
+
+
+def messages(scene):
+    room, lease = {"room": scene.room}, {"lease": scene.lease}
+    opened = scene.hub.events(scene.room, "opened")[0]["body"]["charter"]
+    return {
+        "open": {"key": "k", "charter": opened, "asked": {"goal": "Go"}},
+        "start": {"key": "k", "team": "writer", "asked": {"goal": "Go"}},
+        "register": {"card": {"handle": "writer", "name": "Impostor"}},
+        "leave": {"handle": "writer"},
+        "complete": {**lease, "move": {"type": "completion", "text": "Forged"}},
+        "drop": {**lease, "reason": "Forged"},
+        "report": {**lease, "call": {"id": "1", "purpose": "p", "model": "m", "usage": {}}},
+        "stream": {**lease, "text": "Forged"},
+        "answer": {**room, "question": 1, "text": "Forged"},
+        "act": {**lease, "intent": {"key": "k", "tool": "t", "arguments": {}}},
+        "observe": {**lease, "observation": {"key": "k", "text": "Forged"}},
+        "think": {**lease, "key": "k", "text": "Forged"},
+        "read_card": {"handle": "writer"},
+        "guide": {**room, "text": "Forged"},
+        "dismiss": {**room, "member": "a"},
+        "sign": {**room, "question": 1},
+        "alert": {**room, "seq": 1, "rule": "r", "text": "Forged"},
+        "quarantine": {"handle": "writer"},
+        "assess": {"handle": "writer", "key": "k"},
+        "enact": {"policy": {}},
+        **{name: {} for name in ("stop", "read_policy", "audit")},
+        **dict.fromkeys(["pause", "erase", "read_account"], room),
+        "scout": {**lease, "query": "writes"},
+        "read_state": lease,
+        "write_state": {**lease, "scope": "team", "nonce": "n", "key": "k", "value": "Forged"},
+        "read_artifact": {**room, "digest": FILE.digest},
+        **dict.fromkeys(
+            ["resume", "cancel", "host", "watch", "read_result", "read_events", "export"], room
+        ),
+        "heartbeat": {"leases": [scene.lease]},
+        "search": {"query": "writes"},
+        **{name: {} for name in ("list_rooms", "list_teams", "read_inbox", "read_totals")},
+        **{name: {} for name in ("list_tokens", "issue_link")},
+        "issue_token": {"name": "eve", "role": "admin"},
+        "revoke_tokens": {"name": "nobody"},
+    }
