@@ -27,8 +27,7 @@ def test_no_frame_gets_an_internal_error_or_ends_the_link(serve, sql):
         for number in range(4 * EFFORT):
             link.register("writer", capacity=1000)
             link.ask("quarantine", handle="writer", lift=True)
-            assert "value" in (opened := link.open("writer", f"round {number}")), opened
-            room = opened["value"]["room"]
+            room = link.open("writer", f"round {number}")["value"]["room"]
             while (lease := link.notice("assignment")["lease"])["room"] != room:
                 pass
             good = messages(SimpleNamespace(hub=hub, room=room, lease=lease))
@@ -46,6 +45,4 @@ def test_no_frame_gets_an_internal_error_or_ends_the_link(serve, sql):
             link.ask("enact", policy={})
             link.ask("stop", lift=True)
     assert codes[None] > 50 < codes["invalid"]
-        "\n".join(map(ascii, failed)) + "".join(complaints)
-    )
     assert (failed, complaints) == ([], [])

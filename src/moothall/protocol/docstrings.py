@@ -1,4 +1,4 @@
-"""Fields' docstrings, for JSON Schemas. Pydantic would read them at import, which doubles its time."""
+"""Fields' docstrings, for JSON Schemas. Pydantic would read them all at import, which is slow."""
 
 import ast
 import inspect
