@@ -1,4 +1,5 @@
 import os
+import signal
 import sqlite3
 import time
 from contextlib import closing
@@ -9,6 +10,8 @@ from hypothesis import settings
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 pytest.register_assert_rewrite("support")
+# A shell's background job ignores Ctrl-C, and so would the commands that the tests interrupt.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(autouse=True)

@@ -55,9 +55,8 @@ def test_a_policy_loads(text):
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
     for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
-        headings = re.findall(
-            r"(?m)^#+ (.*)", (page.parent / (file or page.name)).read_text("utf-8")
-        )
+        target = (page.parent / (file or page.name)).read_text("utf-8", errors="replace")
+        headings = re.findall(r"(?m)^#+ (.*)", target)
         assert not anchor or anchor in [
             h.lower().replace(" ", "-").replace("'", "") for h in headings
         ]

@@ -177,7 +177,7 @@ def test_bad_input_gets_a_line_and_status_2(serve):
     for arguments, env, says in [
         (["serve", "--port", hub.port], {}, "Change --host or --port"),
         (["serve", "--port", 0, "--team", "worse.yaml"], {}, "worse.yaml:1: Unknown key"),
-        (["serve", "--db", "postgresql://db"], {}, "cannot be postgresql"),
+        (["serve", "--db", "mysql://localhost"], {}, "cannot be mysql"),
         (["serve", "--limit", "room=5"], {}, "Did you mean 'rooms'"),
         (["serve", "--tls-cert", "gone.pem"], {}, "PEM files"),
         (["join", agent], {}, "--hub"),

@@ -24,7 +24,8 @@ class State:
 
     def get(self, key: str, default: Any = None) -> Any:
         async def read() -> Any:
-            return (await self._read(key)).get(key, default)
+            found = await self._read(key)  # under another name, if the key was redacted
+            return next(iter(found.values()), default)
 
         return run_on(self._loop, read())
 
