@@ -7,6 +7,7 @@ import sqlite3
 import sys
 from collections.abc import Sequence
 from contextlib import ExitStack, closing
+from functools import partial
 from hashlib import sha256
 from pathlib import Path
 from subprocess import Popen
@@ -128,6 +129,7 @@ async def langgraph(rooms: int, turns: int, folder: Path) -> None:
     from langgraph.channels.delta import DeltaChannel
     from langgraph.checkpoint.sqlite import SqliteSaver
     from langgraph.graph import END, START, StateGraph
+    from langgraph.types import Command
 
     def extend(messages: list | None, writes: list) -> list:
         return [*(messages or ()), *(each for write in writes for each in write)]
@@ -136,17 +138,15 @@ async def langgraph(rooms: int, turns: int, folder: Path) -> None:
         goal: int
         messages: Annotated[list, DeltaChannel(extend)]
 
-    def speak(state: State) -> dict:
+    def speak(state: State) -> Command:
         meter.turn()
-        return {"messages": [message(len(state["messages"]))]}
+        turn = len(state["messages"])
+        following = HANDLES[(turn + 1) % len(HANDLES)] if turn + 1 < state["goal"] else END
+        return Command(update={"messages": [message(turn)]}, goto=following)
 
     graph = StateGraph(State)
-    for handle, following in zip(HANDLES, HANDLES[1:] + HANDLES[:1], strict=True):
+    for handle in HANDLES:
         graph.add_node(handle, speak)
-        graph.add_conditional_edges(
-            handle,
-            lambda state, to=following: END if len(state["messages"]) >= state["goal"] else to,
-        )
     graph.add_edge(START, HANDLES[0])
     db = sqlite3.connect(folder / "graph.db", check_same_thread=False)
     app = graph.compile(checkpointer=SqliteSaver(db))
@@ -161,7 +161,9 @@ async def ag2(rooms: int, turns: int, folder: Path) -> None:
     """Its network hub with the disk store, which never calls fsync, and its thinnest client."""
     from ag2.network import EV_TEXT, HubClient, Passport, WsLink
     from ag2.network.rule import InboxBlock, LimitsBlock, Rule
+    from ag2.network.transport import ws
 
+    ws._ws_connect = partial(ws._ws_connect, compression=None)  # it has no option for that
     port, floors = free_port(), {}
     unlimited = Rule(limits=LimitsBlock(inbox=InboxBlock(max_pending=0)))
     with running(__file__, "ag2_hub", port, 0, folder, until="Serving") as hub:

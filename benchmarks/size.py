@@ -87,11 +87,12 @@ def _multiplied(home: Path, times: int) -> Path:
     with closing(sqlite3.connect(home.with_name(store.name))) as original:
         original.backup(db := sqlite3.connect(store))
     with closing(db), db:
-        for table in ("events", "rooms"):
-            others = [c for _, c, *_ in db.execute(f"PRAGMA table_info({table})")][2:]
+        for table in ("events", "rooms", "spending", "marks", "experience"):
+            columns = [name for _, name, *_ in db.execute(f"PRAGMA table_info({table})")]
+            copied = [{"number": "NULL", "room": "room || n"}.get(name, name) for name in columns]
             db.execute(
                 f"""WITH RECURSIVE copy (n) AS (VALUES (2) UNION SELECT n + 1 FROM copy WHERE n < ?)
-                INSERT INTO {table} SELECT NULL, room || n, {", ".join(others)}
+                INSERT INTO {table} SELECT {", ".join(copied)}
                 FROM copy CROSS JOIN {table} WHERE room != 'hub'""",
                 (times,),
             )

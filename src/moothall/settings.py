@@ -1,5 +1,6 @@
 """Settings that come from the environment, as MOOTHALL_<NAME>."""
 
+import re
 from hashlib import sha256
 from pathlib import Path
 from typing import Annotated
@@ -34,7 +35,11 @@ class Settings(BaseSettings):
 
     @property
     def postgres(self) -> str | None:
-        return self.db if self.db and self.db.startswith(("postgresql://", "postgres://")) else None
+        if not (self.db and self.db.startswith(("postgresql://", "postgres://"))):
+            return None
+        if re.search(r"[/?#@].*@", self.db.partition("://")[2], re.DOTALL):
+            raise unreadable_url()  # a part of the password would be taken for the host
+        return self.db
 
     @property
     def store(self) -> Path:
@@ -43,10 +48,20 @@ class Settings(BaseSettings):
             return self.home / f"{sha256(without_password(self.postgres).encode()).hexdigest():.12}"
         if self.db is None:
             return self.home / "moothall.db"
+        if re.search(r"(?:^| )(?:host|dbname|password)=", self.db):
+            raise unreadable_url()
         if "://" in (path := self.db.removeprefix("sqlite:///")):
             kind = path.partition(":")[0]
             raise SetupError(f"The store cannot be {kind}. Give a path, or a postgresql:// URL.")
         return Path(path).expanduser()
+
+
+def unreadable_url() -> SetupError:
+    """It does not quote the URL, nor what a parser says of it, since either may hold a password."""
+    return SetupError(
+        "The store's URL cannot be read. Write postgresql://USER@HOST:PORT/DATABASE, and either "
+        "set PGPASSWORD or percent-encode the password."
+    )
 
 
 def without_password(url: str) -> str:

@@ -4,7 +4,7 @@ import asyncio
 import contextvars
 import inspect
 import threading
-from collections.abc import AsyncIterator, Callable, Coroutine
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
 from concurrent.futures import Future
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
@@ -74,7 +74,7 @@ async def occupying(places: asyncio.Semaphore) -> AsyncIterator[None]:
             place.leave()
 
 
-async def to_the_end(step: Coroutine[Any, Any, T]) -> T:
+async def to_the_end(step: Awaitable[T]) -> T:
     """Await it, and if we are cancelled let it finish with nobody to hear how."""
     task = asyncio.ensure_future(step)
     task.add_done_callback(lambda _: task.cancelled() or task.exception())

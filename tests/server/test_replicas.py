@@ -17,6 +17,8 @@ from websockets import ConnectionClosed
 from moothall import Agent, Artifact, Team, checks
 from moothall.testing import ScriptedModel
 
+KEYWORDS = "host=127.0.0.1 password=hunter2"
+
 
 @pytest.fixture
 def replicas(spawn, postgres, tmp_path):
@@ -124,11 +126,38 @@ def test_a_run_behind_a_balancer_waits_for_postgresql_to_come_back(replicas, clu
         assert len(agents.calls()) == 1
 
 
+def test_a_replica_that_cannot_write_says_so_and_one_whose_key_has_changed_exits(serve, postgres):
+    hub, env = serve(env={"MOOTHALL_DB": postgres}), {"MOOTHALL_DB": postgres}
+    locking_out = moothall("rooms", env=env | {"MOOTHALL_ENCRYPTION_KEY": "mine"})
+    assert "being served unencrypted" in locking_out.stderr
+
+    http = hub.http()
+    for change, status in (
+        ("ADD CONSTRAINT no CHECK (false) NOT VALID", 503),
+        ("DROP CONSTRAINT no", 200),
+    ):
+        query(postgres, f"ALTER TABLE replicas {change}")
+        assert until(lambda: http.get(f"{hub.url}/healthz").status_code == status)  # noqa: B023
+
+    moothall("rekey", env=env | {"MOOTHALL_NEW_ENCRYPTION_KEY": "new"})
+    assert "has changed. Start this process again" in finish(hub.process).stderr
+
+
+def test_a_database_in_another_encoding_is_refused(postgres):
+    query(postgres, "CREATE DATABASE latin ENCODING 'LATIN1' LOCALE 'C' TEMPLATE template0")
+    env = {"MOOTHALL_DB": f"{postgres.rpartition('/')[0]}/latin"}
+    assert "ENCODING 'UTF8'" in moothall("rooms", env=env).stderr
+
+
 def test_a_store_that_cannot_be_used_is_named_without_its_password(postgres):
     secret = postgres.replace("moothall@", "moothall:hunter2@")
     ran = moothall("rooms", env={"MOOTHALL_DB": f"{secret}x"})
     assert (ran.returncode, "does not exist" in ran.stderr) == (2, True)
     assert "hunter2" not in ran.stderr
+
+    for unreadable in (f"{postgres}?password=a@hunter2", secret.replace("2@", "2/x@"), KEYWORDS):
+        said = moothall("rooms", env={"MOOTHALL_DB": unreadable}).stderr
+        assert ("percent-encode" in said, "hunter2" in said) == (True, False)
 
     assert moothall("rooms", env={"MOOTHALL_DB": secret}).returncode == 0
     query(postgres, "UPDATE hub SET format = 999")
@@ -144,7 +173,10 @@ def test_a_hub_moves_to_postgresql_with_its_tokens_and_receipts(serve, postgres,
     at_home = {"MOOTHALL_HOME": str(old.home)}
     assert "still running" in moothall("move", postgres, env=at_home).stderr
     old.kill()
-    assert "Moved" in moothall("move", postgres, env=at_home).stdout
+    if key:
+        typo = at_home | {"MOOTHALL_ENCRYPTION_KEY": "typo"}
+        assert "not the passphrase" in moothall("move", postgres, env=typo).stderr
+    assert "Moved" in moothall("move", postgres, env=at_home | {"MOOTHALL_DB": postgres}).stdout
     assert "holds a hub already" in moothall("move", postgres, env=at_home).stderr
 
     new = serve(env={"MOOTHALL_DB": postgres, "MOOTHALL_HOME": "elsewhere"})

@@ -81,3 +81,15 @@ def test_a_backup_of_a_busy_hub_is_whole_and_can_be_a_home(home, monkeypatch):
     monkeypatch.setenv("MOOTHALL_HOME", "copy")
     write("room.jsonl", moothall("export", first.room).stdout)
     assert moothall("verify", "room.jsonl", "--key", first.receipt.key).returncode == 0
+
+
+def test_a_backup_changes_nothing_and_takes_no_other_hubs_key(home):
+    team = Team("t", [saying("x")], checks=[checks.Contains("x")])
+    team.run_sync("Go")
+    assert moothall("backup", ".", env={"MOOTHALL_ENCRYPTION_KEY": "new"}).returncode == 0
+    assert team.run_sync("Again").answer == "x"
+
+    other = {"MOOTHALL_HOME": "other"}
+    moothall("token", "create", "ann", "--role", "asker", env=other)
+    ran = moothall("backup", "copy", "--db", home / "moothall.db", env=other)
+    assert ("signing key is not at" in ran.stderr, Path("copy").exists()) == (True, False)

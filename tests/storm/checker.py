@@ -35,6 +35,10 @@ def problems(logs, files, told):
             if any((name, f["digest"]) not in files for f in event.body["content"]["artifacts"]):
                 yield f"Room {name}: a file of event {event.seq} is lost"
 
+    receipts = [event.body["receipt"] for log in logs.values() for event in _of(log, "ended")]
+    if len({receipt["key"] for receipt in receipts if receipt}) > 1:
+        yield "Receipts were signed with different keys"
+
     for line in told:
         if not _is_true(line, logs.get(line["room"], [])):
             yield f"Room {line['room']}: the log does not bear out {line}"
@@ -72,9 +76,14 @@ def _chain(log):
 def _ending(log):
     if log[-1].kind != "ended":
         yield "it has not ended"
+    elif log[-1].body["status"] == "exhausted":  # no room here needs a tenth of its budget
+        yield "it hung until its deadline"
 
 
 def _work(log):
+    tasks = [(event.body["to"], event.body["text"]) for event in _of(log, "assigned")]
+    if len(set(tasks)) < len(tasks):  # the crowd's lead assigns once
+        yield "an assignment was accepted twice"
     done, holder = set(), {}
     for event in (event for event in log if event.body.get("work")):
         work = event.body["work"]

@@ -12,6 +12,7 @@ import moothall
 from moothall import Artifact, Assign, Completion, Conclude, Team, checks
 
 ROOMS_AT_ONCE = 12
+BUDGET = {"seconds": 120}
 
 
 def note(**told):
@@ -52,7 +53,7 @@ def teams():
     ann, bob, lead, judge = ({"hub": name} for name in ("ann", "bob", "lead", "judge"))
 
     def team(flow, *members, gate=()):
-        options = {"checks": [checks.Agent("judge"), *gate], "budget": {"seconds": 120}}
+        options = {"checks": [checks.Agent("judge"), *gate], "budget": BUDGET}
         return Team(f"{flow}{len(gate)}", [*members, judge], flow=flow, **options)
 
     return [
@@ -61,7 +62,7 @@ def teams():
         team("round_robin", ann, bob),
         team("centralized", lead, ann, bob),
         team("competitive", ann, bob),
-        Team("nested", [team("qav", bob)], checks=[checks.Contains("right")]),
+        Team("nested", [team("qav", bob)], checks=[checks.Contains("right")], budget=BUDGET),
     ]
 
 

@@ -64,6 +64,8 @@ def sign_own_drafts(log, _):
 SPOILERS = {
     "chain breaks": lambda log, _: log[1].body.update(goal="Another"),
     "has not ended": lambda log, _: log.pop(),
+    "hung until": lambda log, _: log[-1].body.update(status="exhausted"),
+    "different keys": lambda log, _: log[-1].body["receipt"].update(key="00" * 32),
     "accepted twice": lambda log, _: log.insert(-1, each(log, "drafted")[0]),
     "without a lease": lambda log, _: [log.remove(event) for event in each(log, "leased")],
     "round the gate": sign_own_drafts,

@@ -31,6 +31,8 @@ def move(url: Annotated[str, typer.Argument(metavar="URL")], db: Db = None) -> N
     from moothall.settings import Settings
     from moothall.store.copying import move
 
+    if not db and (settings := Settings()).postgres:  # MOOTHALL_DB names the new store already
+        db = str(settings.home / "moothall.db")
     source = _sqlite(db, "Name the SQLite file with --db.")
     if not Settings(db=url).postgres:
         raise SetupError("Name the new store as postgresql://USER@HOST/DATABASE.")

@@ -12,7 +12,7 @@ from moothall.client.meter import Meter
 from moothall.client.returns import as_move
 from moothall.client.state import State
 from moothall.client.work import Asking, Draft, Line, Work
-from moothall.errors import BudgetSpent, Refusal, SetupError, StoreError, describe
+from moothall.errors import BudgetSpent, MoothallError, Refusal, SetupError, StoreError, describe
 from moothall.protocol import link
 from moothall.protocol.board import Poll, TaskRecord
 from moothall.protocol.content import Artifact, Completion, Message
@@ -84,7 +84,7 @@ class Crew:
                 work = await self._unpack(client, task, history)
                 part = brief.part or WHOLE if brief.agent else brief.member
                 async with occupying(self._places):
-                    move = await _move(self._performers.get(part) or self._performers[CLERK], work)
+                    move = await _move(self._performer(part), work)
             blobs = tuple(artifact.content for artifact in artifacts_of(move))
             await hub.request(link.Complete(lease=task.lease, move=move, blobs=blobs))
         except StoreError:
@@ -94,6 +94,14 @@ class Crew:
             drop = link.Drop(lease=task.lease, cause=_cause(error), reason=describe(error)[:2000])
             with suppress(Refusal):  # the lease has gone, and the work with it
                 await hub.request(drop)
+
+    def _performer(self, part: str) -> Performer:
+        if performer := self._performers.get(part) or self._performers.get(CLERK):
+            return performer
+        raise MoothallError(
+            "The process that was given this work has another version of the team. Restart all "
+            "that serve it with the same one."
+        )
 
     async def _unpack(self, client: "Client", task: Assignment, history: Sequence[Message]) -> Work:
         hub, brief, lease, room = client.hub, task.brief, task.lease, task.lease.room

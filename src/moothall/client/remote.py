@@ -1,8 +1,8 @@
 """The link over WebSocket. It outlives its connections, and misses and repeats nothing.
 
 After a break it dials again, restores what it had registered, hosted and watched, and sends again
-each request that had no reply. That is safe because every request is idempotent. It waits out
-trouble with the hub's store in the same way.
+each request that had no reply. That is safe because every request is idempotent, but for `resume`,
+which does no harm twice. It waits out trouble with the hub's store in the same way.
 """
 
 import asyncio
@@ -11,8 +11,8 @@ import random
 import secrets
 import ssl
 import time
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext, suppress
 from functools import partial
 from typing import Any, NoReturn, cast
 
@@ -29,6 +29,7 @@ from moothall.protocol import link, notices
 from moothall.protocol.frames import UNAUTHORIZED
 from moothall.protocol.link import R
 from moothall.protocol.work import Lease
+from moothall.threads import to_the_end
 
 log = logging.getLogger("moothall")
 
@@ -135,15 +136,20 @@ class RemoteLink:
                 asyncio.create_task(self._keep_beating(connection, partial(dial, url, **options))),
             ]
             try:
-                await asyncio.gather(*tasks)
+                # A bare `gather` would lose our cancellation to an error that came with it.
+                await to_the_end(asyncio.gather(*tasks))
             finally:
                 for task in tasks:
                     task.cancel()
 
     async def _keep_up(self, connection: Connection, announce: bool) -> None:
+        async def restore(request: link.Request[Any]) -> None:
+            following = isinstance(request, link.Watch | link.Host) and request.room
+            with self._failing_alone(following) if following else nullcontext():
+                await self._call(connection, request)
+
         with suppress(Broken):  # `listen` will say why
-            restored = [self._call(connection, request) for request in self._standing.values()]
-            await asyncio.gather(*restored)
+            await asyncio.gather(*map(restore, self._standing.values()))
             self._use(connection)
             if announce:
                 log.info("Linked to %s.", self._address.url)
@@ -194,8 +200,14 @@ class RemoteLink:
             self._quiet_until = time.monotonic() + _QUIET_SECONDS
 
     async def _watch_again(self, room: str) -> None:
-        try:
+        with self._failing_alone(room):
             await self.request(link.Watch(room=room, after=self._cursors.get(room, 0)))
+
+    @contextmanager
+    def _failing_alone(self, room: str) -> Iterator[None]:
+        """An error goes to whoever follows this room, and leaves the link to the others."""
+        try:
+            yield
         except MoothallError as error:
             self._notice(notices.Stalled(room=room, reason=str(error), damaged=True))
 
@@ -215,6 +227,8 @@ class RemoteLink:
             case notices.Removed():
                 self._standing.pop(("register", notice.handle), None)
             case notices.Logged(event=event):
+                if self._cursors.get(event.room, event.seq - 1) != event.seq - 1:
+                    return  # of a watch that another has replaced
                 self._cursors[event.room] = event.seq
             case notices.Stalled(damaged=False):
                 self._bear(notice.reason)

@@ -58,6 +58,12 @@ class Directory:
         expires = None if seconds is None else now() + int(seconds * 1000)
         return await self._issue(by, name, role, expires, "token")
 
+    async def issue_first(self) -> str | None:
+        """An admin's token, if the hub has never had any. Of several replicas, one gets it."""
+        secret, issued = _mint(ADMIN, "admin", None)
+        await self.record(LOCAL, lambda: None if self.has_issued else issued)
+        return secret if issued.digest in self.tokens else None
+
     async def issue_link(self, by: Principal) -> Token:
         """On the hub's own machine, the link signs its first admin in."""
         name = ADMIN if by == LOCAL else by.name

@@ -158,18 +158,24 @@ class Dispatcher:
             if notice:
                 seat.send(notice)
 
-    def renew(self, seat: Seat, leases: Iterable[Lease] | None) -> None:
-        """Without a list, all that the seat's process holds."""
+    def knows(self, lease: Lease) -> bool:
+        """Whether it is in force, as far as this process has read."""
+        slot = self._slot(lease.room, lease.work, lease.fence)
+        return slot is not None and slot.room.state.jobs[slot.work].holder is not None
+
+    def renew(self, seat: Seat, leases: Iterable[Lease] | None) -> list[Lease]:
+        """Without a list, all that the seat's process holds. Returns those that it does not."""
         if leases is None:
             held = (slots for (holder, _), slots in self._held.items() if holder == seat.holder)
             leases = [slot.lease for slots in held for slot in slots]
+        others = []
         for lease in leases:
-            if (
-                slot := self._slot(lease.room, lease.work, lease.fence)
-            ) and slot.holder == seat.holder:
+            slot = self._slot(lease.room, lease.work, lease.fence)
+            if slot and slot.holder == seat.holder:
                 slot.heard = slot.renewed = time.monotonic()
-            elif not self._is_ahead(lease):
-                seat.send(Released(lease=lease))
+            else:
+                others.append(lease)
+        return others
 
     def renewals(self) -> list[tuple[str, int, int, float]]:
         """The leases whose holders have told this replica that they live, and how long ago."""
@@ -232,8 +238,10 @@ class Dispatcher:
         return None
 
     async def _enforce(self, driven: _Driven, command: commands.Command) -> None:
-        await _submit(driven.room, command)
-        driven.busy = False
+        try:
+            await _submit(driven.room, command)
+        finally:
+            driven.busy = False
 
     def review(self, room: LiveRoom) -> None:
         """Bring the slots into line with the room's jobs."""
@@ -275,13 +283,6 @@ class Dispatcher:
     def _slot(self, room: str, work: int, fence: int) -> _Slot | None:
         slot = self._rooms[room].slots.get(work) if room in self._rooms else None
         return slot if slot and slot.fence == fence else None
-
-    def _is_ahead(self, lease: Lease) -> bool:
-        """Whether another replica may have granted it since this one last caught up."""
-        if (driven := self._rooms.get(lease.room)) is None:
-            return False
-        job = (state := driven.room.state).jobs.get(lease.work)
-        return lease.fence > job.fence if job else lease.work > state.offers
 
     def _place(self, slot: _Slot, holder: str | None) -> None:
         slot.holder, slot.heard = holder, time.monotonic()
@@ -333,6 +334,7 @@ class Dispatcher:
 
     async def _lease(self, slot: _Slot, holder: str) -> None:
         while self._is_current(slot):
+            slot.heard = time.monotonic()  # its holder has not been told of it yet
             if await _submit(slot.room, commands.Take(slot.work, holder)):
                 self._send(slot)
                 return

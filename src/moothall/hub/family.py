@@ -99,6 +99,8 @@ class Family:
     async def _down(self, room: LiveRoom) -> None:
         for name, child in room.state.children.items():
             if name not in room.settled and (opened := await self.child(room, name)):
+                if room.state.status != "running":  # another replica may have resumed both
+                    await room.catch_up()
                 await self._stop_if_orphaned(room.state, opened, child.work)
                 await self._down(opened)
                 await self._charge(room, opened)

@@ -24,6 +24,7 @@ from moothall.protocol.directory import Listing, Registered
 from moothall.protocol.limits import HubLimits
 from moothall.protocol.notices import Delta, Removed
 from moothall.protocol.terms import JudgeTerms, Terms
+from moothall.protocol.work import Lease
 from moothall.rules import commands
 from moothall.settings import Settings
 from moothall.store.engine import Engine, open_engine
@@ -58,7 +59,7 @@ class Hub:
         self.records = Records(self.logs.indexes)
         self.links: dict[Principal, set[Callable[[Refusal | None], None]]] = {}
         """For each token in use, the ways to end its links."""
-        self.reaches_store, self._serving = True, False
+        self._reads_store, self._serving = True, False
         self._replicas: Replicas | None = None
         self._chores: list[asyncio.Task[NoReturn]] = []
         self.directory.on_leave = lambda agent: self.dispatcher.retire(
@@ -78,6 +79,10 @@ class Hub:
             *(self.dispatcher.online, self.listing, self._embeddings),
         )
 
+    @property
+    def reaches_store(self) -> bool:
+        return self._reads_store and (self._replicas is None or self._replicas.in_touch)
+
     def room(self, room_id: str) -> LiveRoom:
         """The room as far as this process has read it, which may be not at all."""
         if room_id == HUB or room_id.startswith(PREFIX):
@@ -86,6 +91,13 @@ class Hub:
         if room is None:
             room = self._rooms[room_id] = LiveRoom(room_id, self.logs, self.signer)
         return room
+
+    async def look_up(self, lease: Lease) -> None:
+        """A lease that is news here may have been granted by another replica a moment ago."""
+        if self._serving and not self.dispatcher.knows(lease):
+            with suppress(Refusal):  # there is no such room
+                await (room := self.room(lease.room)).catch_up()
+                self._adopt(room)
 
     def listing(self, agent: Registered) -> Listing:
         offer, orders = agent.offer, self.directory.orders
@@ -126,6 +138,11 @@ class Hub:
             )
             chores = self._replicas.keep_in_touch(), self._replicas.keep_streaming()
             self._chores += map(asyncio.create_task, chores)
+
+    async def watch_chores(self) -> None:
+        """Raise what has ended one. A hub that keeps no time must not pass for a healthy one."""
+        done, _ = await asyncio.wait(self._chores, return_when=asyncio.FIRST_COMPLETED)
+        await done.pop()
 
     async def end_overdue_waits(self) -> None:
         """A waiting room is not in memory, so its deadline is looked up in the store."""
@@ -175,12 +192,12 @@ class Hub:
                 cursor = cursor if behind else max(cursor, await self._engine.stirred())
                 behind = True
                 rows = await self.logs.since(cursor, _NEWS_AT_ONCE)
-                self.reaches_store = True
+                self._reads_store = True
                 await self._take_in(rows)
                 cursor, behind = rows[-1][0] if rows else cursor, len(rows) == _NEWS_AT_ONCE
                 await asyncio.sleep(0)
             except StoreError:  # the next write will report it to someone who can act
-                self.reaches_store = False
+                self._reads_store = False
                 await asyncio.sleep(PULSE)
 
     async def _take_in(self, rows: Sequence[Row]) -> None:
@@ -197,8 +214,12 @@ class Hub:
                 except StoreError as trouble:
                     room.stall(trouble)
                     continue
-                if starts and room.state.asker != LOCAL.name:
-                    self.dispatcher.drive(room)
+                if starts:
+                    self._adopt(room)
+
+    def _adopt(self, room: LiveRoom) -> None:
+        if room.state.asker != LOCAL.name:
+            self.dispatcher.drive(room)
 
     async def _take_up(self, names: Iterable[str], level: int = logging.DEBUG) -> None:
         for room in map(self.room, names):

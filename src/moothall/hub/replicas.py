@@ -7,6 +7,7 @@ import asyncio
 import base64
 import itertools
 import json
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from typing import TYPE_CHECKING, NoReturn
@@ -14,6 +15,8 @@ from typing import TYPE_CHECKING, NoReturn
 from moothall.errors import StoreError
 from moothall.hub.dispatch import Dispatcher
 from moothall.protocol.notices import Delta
+from moothall.store.postgres_setup import ALIVE
+from moothall.store.sealing import WrongKey
 
 if TYPE_CHECKING:
     from moothall.store.postgres import Postgres
@@ -21,14 +24,15 @@ if TYPE_CHECKING:
 _STREAM_SECONDS = 0.1
 _MOST_STREAMED = 900
 """Characters in one notification, which leaves room for their escapes and their sealing."""
-_EXCHANGE = """WITH
+_SICK_SECONDS = 5
+_EXCHANGE = f"""WITH
     own AS (
         INSERT INTO replicas VALUES (?, now(), ?)
         ON CONFLICT (id) DO UPDATE SET seen = excluded.seen, report = excluded.report
     ),
     gone AS (DELETE FROM replicas WHERE id != ? AND seen < now() - interval '1 day')
     SELECT report, extract(epoch FROM now() - seen)::float8 FROM replicas
-    WHERE id != ? AND seen > now() - interval '5 seconds'"""
+    WHERE id != ? AND {ALIVE}"""
 
 
 class Replicas:
@@ -38,7 +42,13 @@ class Replicas:
         self._store, self._dispatcher, self._pass_on = store, dispatcher, pass_on
         self._unsent: dict[tuple[str, str], str] = {}
         self._alone, self._told = True, itertools.count()
+        self._exchanged = time.monotonic()
         store.on_told = self._hear
+
+    @property
+    def in_touch(self) -> bool:
+        """An exchange is a write, so a store that is frozen or read-only fails this too."""
+        return time.monotonic() - self._exchanged < _SICK_SECONDS
 
     def stream(self, delta: Delta) -> None:
         if not self._alone:
@@ -51,6 +61,8 @@ class Replicas:
             try:
                 async with asyncio.timeout(2 * pause):
                     await self._exchange()
+            except WrongKey:
+                raise
             except (StoreError, TimeoutError):
                 self._dispatcher.forgive()
             await asyncio.sleep(pause)
@@ -81,6 +93,8 @@ class Replicas:
             for room, work, fence, ago in renewals:
                 dispatcher.hear(room, work, fence, ago + age)
         dispatcher.elsewhere, self._alone = online, not others
+        await self._store.require_same_key()
+        self._exchanged = time.monotonic()
 
     def _hear(self, message: str) -> None:
         with suppress(ValueError):

@@ -82,12 +82,14 @@ class LiveRoom:
             raise no_such_room(self.id)
         return self._state
 
-    async def submit(self, command: commands.Command, blobs: Sequence[bytes] = ()) -> None:
-        """Return once all that follows from the command is durable."""
+    async def submit(self, command: commands.Command, blobs: Sequence[bytes] = ()) -> bool:
+        """Return once all that follows from the command is durable. False if nothing does."""
         async with self._lock:
             try:
-                while not await self._try(command, blobs):
-                    pass
+                while True:
+                    seq = self.head.seq
+                    if await self._try(command, blobs):
+                        return self.head.seq > seq
             except asyncio.CancelledError:  # the commit may have landed all the same
                 self._looking = asyncio.create_task(self._look_again())
                 raise
@@ -100,7 +102,8 @@ class LiveRoom:
         """Catch up from rows that are at hand, if they follow on from what is known."""
         async with self._lock:
             news = [row for row in rows if row[2] > self.head.seq]
-            if news and news[0][2] == self.head.seq + 1:
+            # Without its body, a row is of an erased room, and only that log's end can be read.
+            if news and news[0][2] == self.head.seq + 1 and news[0][-1] is not None:
                 events = await self._logs.decode(news, self.head.seq)
                 self._absorb(events, replay(events, self._state))
             elif news:

@@ -17,7 +17,6 @@ import uvicorn
 from moothall.client.address import is_loopback
 from moothall.errors import SetupError
 from moothall.hub.access import LOCAL
-from moothall.hub.directory import ADMIN
 from moothall.hub.hub import Hub, open_hub
 from moothall.hub.session import Session
 from moothall.protocol import control
@@ -99,7 +98,7 @@ async def _serve(serving: Serving, settings: Settings, listener: socket.socket) 
             with Session(hub, LOCAL) as session:
                 await session.request(control.Enact(policy=serving.policy))
         if not serving.enter:
-            await _greet(hub, url)
+            await _greet(hub, url, settings)
         _ = hub.discovery  # so that its model loads now, and not because a client searched
         children = Children(
             hub.directory, url, serving.certificate, serving.teams, serving.model, serving.webhook
@@ -112,11 +111,12 @@ async def _serve(serving: Serving, settings: Settings, listener: socket.socket) 
         kept = asyncio.create_task(children.run())
         told = asyncio.create_task(_announce(hub, children, url, serving.enter))
         stopped = asyncio.create_task(stop.wait())
+        broken = asyncio.create_task(hub.watch_chores())
         done, _pending = await asyncio.wait(
-            [web, kept, stopped], return_when=asyncio.FIRST_COMPLETED
+            [web, kept, stopped, broken], return_when=asyncio.FIRST_COMPLETED
         )
 
-        for task in (told, stopped, kept):
+        for task in (told, stopped, kept, broken):
             task.cancel()
         await asyncio.wait([kept])
         hub.end_links()
@@ -142,11 +142,13 @@ def _configure(serving: Serving, hub: Hub, children: Children) -> uvicorn.Config
     )
 
 
-async def _greet(hub: Hub, url: str) -> None:
-    if hub.directory.has_issued or not logs.events.disabled:  # structured logs get shipped
+async def _greet(hub: Hub, url: str, settings: Settings) -> None:
+    if not logs.events.disabled:  # structured logs get shipped
         return
-    token = (await hub.directory.issue(LOCAL, ADMIN, "admin", None)).secret
+    if (token := await hub.directory.issue_first()) is None:
+        return
     link = entrance(url, (await hub.directory.issue_link(LOCAL)).secret)
+    db = "" if settings.db == Settings().db else " --db …"  # it may hold a password
     print(
         "This hub is new. Its admin token is shown only this once:\n\n"
         f"    export MOOTHALL_HUB={url} MOOTHALL_TOKEN={token}\n"
@@ -154,7 +156,7 @@ async def _greet(hub: Hub, url: str) -> None:
         "This link opens the console once, and `moothall console` gives another:\n\n"
         f"    {link}\n\n"
         "To join an agent, make it a token here, and then on its own machine:\n\n"
-        "    moothall token create NAME --role agent\n"
+        f"    moothall token create NAME --role agent{db}\n"
         f"    MOOTHALL_TOKEN=… moothall join app.py:agent --hub {url}\n",
         file=sys.stderr,
     )

@@ -1,8 +1,9 @@
 """Copies of a SQLite hub: into a folder, and into PostgreSQL. The original stays as it is."""
 
+import json
 import shutil
 import tempfile
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any
 
@@ -15,17 +16,16 @@ _TABLES = ("events", "artifacts", "rooms", "spending", "marks", "experience", "v
 
 
 def back_up(source: Settings, folder: Path) -> None:
-    """The folder appears only once it is whole."""
+    """The store appears in the folder only once it is whole."""
     if folder.exists() and any(folder.iterdir()):
         raise SetupError(f"{folder} is not empty. Name a new folder.")
-    key = _key_of(source)
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
-        (draft := Path(scratch, "backup")).mkdir(mode=0o700)
-        shutil.copy(key, draft)
-        with closing(Database(source.store)) as database:
-            database.copy_to(draft / "moothall.db")
-        draft.replace(folder)
+    with closing(Database(source.store, encrypt=False)) as database:
+        key = _key_of(database, source.home)
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=folder) as scratch:
+            database.copy_to(draft := Path(scratch, "moothall.db"))
+            shutil.copy(key, folder)
+            draft.replace(folder / draft.name)
 
 
 async def move(source: Settings, url: str) -> int:
@@ -33,27 +33,26 @@ async def move(source: Settings, url: str) -> int:
     require_extra("postgres", "asyncpg")
     from moothall.store.postgres import Postgres
 
-    seed, target = (
-        load_signer(_key_of(source).parent).seed,
-        await Postgres.open(url, source.passphrase),
-    )
-    try:
-        with closing(Database(source.store)) as database, database.transaction() as old:
+    with closing(Database(source.store, encrypt=False)) as database:
+        seed = load_signer(_key_of(database, source.home).parent).seed
+        target = await Postgres.open(url, source.passphrase)
+        try:
             async with target.exclusively() as new:
                 if await new.fetchval("SELECT 1 FROM events LIMIT 1"):
                     raise SetupError(f"{target.name} holds a hub already. Name an empty database.")
-                for table in _TABLES:
-                    await _copy(table, old.execute(f"SELECT * FROM {table}"), new)
-                await new.execute(
-                    "INSERT INTO heads SELECT room, 1, max(seq) FROM events GROUP BY room"
-                )
-                own = (*database.keyring(), database.cipher.seal(seed))
-                await new.execute(
-                    "UPDATE hub SET key = $1, salt = $2, wrapped = $3, seed = $4", *own
-                )
-                return int(await new.fetchval("SELECT count(*) FROM events"))
-    finally:
-        await target.close()
+                return await _fill(new, database, seed)
+        finally:
+            await target.close()
+
+
+async def _fill(new: Any, database: Database, seed: bytes) -> int:
+    with database.transaction() as old:
+        for table in _TABLES:
+            await _copy(table, old.execute(f"SELECT * FROM {table}"), new)
+    await new.execute("INSERT INTO heads SELECT room, 1, max(seq) FROM events GROUP BY room")
+    own = (*database.keyring(), database.cipher.seal(seed))
+    await new.execute("UPDATE hub SET key = $1, salt = $2, wrapped = $3, seed = $4", *own)
+    return int(await new.fetchval("SELECT count(*) FROM events"))
 
 
 async def _copy(table: str, rows: Any, new: Any) -> None:
@@ -64,7 +63,14 @@ async def _copy(table: str, rows: Any, new: Any) -> None:
         await new.execute(f"SELECT setval({sequence}, max(number)) FROM {table}")
 
 
-def _key_of(source: Settings) -> Path:
-    if not (key := source.home / FILE).exists():
-        raise SetupError(f"The hub's signing key is not at {key}. Set MOOTHALL_HOME to its folder.")
-    return key
+def _key_of(database: Database, home: Path) -> Path:
+    """That of another hub would make a copy whose new receipts nobody trusts."""
+    if (key := home / FILE).exists():
+        endings = "kind = 'ended' AND body IS NOT NULL ORDER BY number DESC LIMIT 100"
+        signers = set()
+        for [stored] in database.query(f"SELECT body FROM events WHERE {endings}"):
+            with suppress(ValueError, TypeError, KeyError):  # it is damaged, or has no receipt
+                signers.add(json.loads(database.cipher.open(stored))["receipt"]["key"])
+        if not signers or load_signer(home).public_key in signers:
+            return key
+    raise SetupError(f"The hub's signing key is not at {key}. Set MOOTHALL_HOME to its folder.")

@@ -19,7 +19,14 @@ _SETTINGS = ("journal_mode = WAL", "synchronous = FULL", "fullfsync = ON", "secu
 
 
 class Database:
-    def __init__(self, path: Path, format_: Format = STORE, passphrase: str | None = None) -> None:
+    def __init__(
+        self,
+        path: Path,
+        format_: Format = STORE,
+        passphrase: str | None = None,
+        *,
+        encrypt: bool = True,
+    ) -> None:
         """With a passphrase, here or in the settings, a plain file is encrypted."""
         self.path, self._content = path, format_.content
         passphrase = passphrase or Settings().passphrase
@@ -34,7 +41,7 @@ class Database:
                 try:
                     self.cipher = self.keyring().unlock(path, passphrase)
                     self._migrate(format_.migrations)
-                    if passphrase and not self.cipher.box:
+                    if encrypt and passphrase and not self.cipher.box:
                         self._reseal(passphrase)
                 except BaseException:
                     self._db.close()

@@ -11,7 +11,7 @@ from moothall.store.sealing import Cipher
 
 
 class Step(NamedTuple):
-    """A statement over the rows `{new}`, which have these columns. The first is `room`."""
+    """A statement over the rows `{new}`, which have these columns. In an append, one is `room`."""
 
     columns: str
     sql: str
@@ -53,7 +53,8 @@ class Engine(Protocol):
     async def append(self, append: Append) -> bool:
         """Return once it is durable. Appends that arrive together share one commit."""
 
-    async def insert(self, sql: str, rows: Sequence[tuple[Any, ...]]) -> None: ...
+    async def insert(self, step: Step, rows: Sequence[tuple[Any, ...]]) -> None:
+        """Rows that belong to no log."""
 
     async def stirred(self) -> int:
         """Wait until others may have written. Up to the number that it gives, they have not."""

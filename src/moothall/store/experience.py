@@ -3,8 +3,10 @@
 from collections.abc import Iterable, Mapping
 
 from moothall.protocol.values import sha256
-from moothall.store.engine import Engine, unsealed
+from moothall.store.engine import Engine, Step, unsealed
 from moothall.store.indexes import agents_since
+
+_KEEP = Step.insert("vectors", "digest text, model text, vector bytea", "DO NOTHING")
 
 
 class Experiences:
@@ -30,9 +32,7 @@ class Experiences:
 
     async def keep_vectors(self, model: str, vectors: Mapping[str, bytes]) -> None:
         rows = [(_key(text), model, self._engine.cipher.seal(v)) for text, v in vectors.items()]
-        await self._engine.insert(
-            "INSERT INTO vectors VALUES (?, ?, ?) ON CONFLICT DO NOTHING", rows
-        )
+        await self._engine.insert(_KEEP, rows)
 
 
 def _key(text: str) -> str:

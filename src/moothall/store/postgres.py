@@ -17,7 +17,7 @@ import asyncpg
 
 from moothall.errors import Damaged, StoreError
 from moothall.protocol.signing import Signer
-from moothall.settings import without_password
+from moothall.settings import unreadable_url, without_password
 from moothall.store import postgres_setup as setup
 from moothall.store.engine import Append, Step
 from moothall.store.sealing import Cipher, key_has_changed
@@ -25,13 +25,13 @@ from moothall.store.sealing import Cipher, key_has_changed
 _CHANNEL = "moothall"
 _POLL_SECONDS = 1
 _FAULTS = (asyncpg.PostgresError, asyncpg.InterfaceError, asyncpg.InternalClientError, OSError)
+_SAME_KEY = "(SELECT key FROM hub FOR KEY SHARE) = ?"
 _GUARD = f"""turn AS MATERIALIZED (SELECT {setup.TAKE_TURN}),
     won AS (
         INSERT INTO heads
         SELECT new.* FROM turn,
             unnest(?::text[], ?::bigint[], ?::bigint[]) AS new (room, first, last)
-        WHERE (SELECT key FROM hub FOR KEY SHARE) = ?
-            AND (first = 1 OR room IN (SELECT room FROM heads))
+        WHERE {_SAME_KEY} AND (first = 1 OR room IN (SELECT room FROM heads))
         ON CONFLICT (room) DO UPDATE SET last = excluded.last WHERE heads.last = excluded.first - 1
         RETURNING room
     )"""
@@ -49,7 +49,7 @@ class Postgres:
         self._pending: list[tuple[Append, asyncio.Future[bool]]] = []
         self._committing: asyncio.Task[None] | None = None
         self._listener: asyncpg.Connection[Any] | None = None
-        self._hinted = asyncio.Event()
+        self._hinted, self._was_quiet = asyncio.Event(), False
 
     @classmethod
     async def open(cls, url: str, passphrase: str | None) -> Self:
@@ -64,17 +64,8 @@ class Postgres:
             reset=_leave_as_it_is,
         )
         try:
-            with engine._explained((*_FAULTS, ValueError)):
-                await engine._pool.execute("SELECT")
-            async with engine.exclusively() as db:
-                await setup.migrate(db, engine.name)
-                engine.cipher = await setup.unlock(db, engine.name, passphrase)
-                engine.signer = await setup.signer(db, engine.cipher)
-            if passphrase and not engine.cipher.box:
-                async with engine.exclusively() as db:  # another replica may have been first
-                    engine.cipher = await setup.unlock(db, engine.name, passphrase)
-                    if not engine.cipher.box:
-                        engine.cipher = await setup.reseal(db, engine.cipher, passphrase)
+            with engine._explained():
+                await engine._prepare(passphrase)
         except BaseException:
             await engine.close()
             raise
@@ -89,20 +80,24 @@ class Postgres:
         self._committing = self._committing or asyncio.create_task(self._commit_all())
         return bool(await done)
 
-    async def insert(self, sql: str, rows: Sequence[tuple[Any, ...]]) -> None:
-        async with self.exclusively() as db:
-            await self._require_same_key(db)
-            await db.executemany(_numbered(sql), rows)
+    async def insert(self, step: Step, rows: Sequence[tuple[Any, ...]]) -> None:
+        if rows:
+            await self.query(_over(step, _SAME_KEY), *zip(*rows, strict=True), self.cipher.number)
 
     async def stirred(self) -> int:
         """A notification is only a hint. Without one, this returns every second."""
-        if self._listener is None or self._listener.is_closed():
-            with suppress(*_FAULTS):
-                self._listener = await asyncpg.connect(self._url, timeout=5)
+        try:
+            if self._listener is None:
+                self._listener = await asyncpg.connect(self._url, timeout=5, command_timeout=5)
                 await self._listener.add_listener(_CHANNEL, self._hear)
+            elif self._was_quiet:
+                await self._listener.execute("SELECT")  # a dead connection is quiet too
+        except _FAULTS:
+            self._hang_up()
         with suppress(TimeoutError):
             async with asyncio.timeout(_POLL_SECONDS):
                 await self._hinted.wait()
+        self._was_quiet = not self._hinted.is_set()
         self._hinted.clear()
         return 0
 
@@ -115,9 +110,12 @@ class Postgres:
         """Old versions of rows last until the server's own vacuum."""
 
     async def damaged(self, what: str, consequence: str = "") -> StoreError:
+        await self.require_same_key()
+        return Damaged(f"{what} is damaged{consequence}. Restore {self.name} from a backup.")
+
+    async def require_same_key(self) -> None:
         with self._explained():
             await self._require_same_key(self._pool)
-        return Damaged(f"{what} is damaged{consequence}. Restore {self.name} from a backup.")
 
     async def rekey(self, passphrase: str | None) -> None:
         async with self.exclusively() as db:
@@ -127,8 +125,7 @@ class Postgres:
     async def close(self) -> None:
         if self._committing:
             await self._committing
-        if self._listener:
-            self._listener.terminate()
+        self._hang_up()
         self._pool.terminate()
 
     @asynccontextmanager
@@ -139,6 +136,28 @@ class Postgres:
                 await db.execute("SET LOCAL idle_in_transaction_session_timeout = '10s'")
                 await db.execute(f"SELECT {setup.TAKE_TURN}", timeout=3600)
                 yield db
+
+    async def _prepare(self, passphrase: str | None) -> None:
+        """Others are held up only if there is something to migrate or to encrypt."""
+        try:
+            is_current = await setup.is_current(self._pool)
+        except ValueError:
+            raise unreadable_url() from None
+        if not is_current:
+            async with self.exclusively() as db:
+                await setup.migrate(db, self.name)
+        self.cipher, self.signer = await setup.unlock(self._pool, self.name, passphrase)
+        if passphrase and not self.cipher.box:
+            async with self.exclusively() as db:  # another replica may have been first
+                self.cipher, _ = await setup.unlock(db, self.name, passphrase)
+                if not self.cipher.box:
+                    await setup.require_no_replica(db, self.name)
+                    self.cipher = await setup.reseal(db, self.cipher, passphrase)
+
+    def _hang_up(self) -> None:
+        if self._listener:
+            self._listener.terminate()
+        self._listener = None
 
     def _hear(self, _: object, __: int, ___: str, payload: object) -> None:
         sender, message = str(payload)[: len(self.id)], str(payload)[len(self.id) :]
@@ -184,26 +203,30 @@ class Postgres:
             raise key_has_changed(self.name)
 
     @contextmanager
-    def _explained(self, faults: tuple[type[Exception], ...] = _FAULTS) -> Iterator[None]:
+    def _explained(self) -> Iterator[None]:
         try:
             yield
-        except faults as error:
+        except _FAULTS as error:
             why = (str(error) or "it does not answer").splitlines()[0].rstrip(".")
             raise StoreError(
                 f"Cannot use the store {self.name}: {why}. Check the address, and that PostgreSQL "
-                "is running and has room. What was recorded is kept."
+                "is running, has room, and lets Moothall write to a database of its own. What was "
+                "recorded is kept."
             ) from None
 
 
 @cache
 def _statement(steps: tuple[Step, ...]) -> str:
-    parts = [_GUARD]
-    for number, step in enumerate(steps):
-        arrays = ", ".join(f"?::{column.split()[1]}[]" for column in step.columns.split(","))
-        rows = f"unnest({arrays}) WITH ORDINALITY AS given ({', '.join(step.names)}, place)"
-        new = f"(SELECT * FROM {rows} WHERE room IN (SELECT room FROM won) ORDER BY place) AS new"
-        parts.append(f"step{number} AS ({step.sql.format(new=new)})")
+    taken = (_over(step, "room IN (SELECT room FROM won)") for step in steps)
+    parts = [_GUARD, *(f"step{number} AS ({sql})" for number, sql in enumerate(taken))]
     return f"WITH {', '.join(parts)} SELECT array(SELECT room FROM won), pg_notify('{_CHANNEL}', ?)"
+
+
+def _over(step: Step, condition: str) -> str:
+    """The step, over those of its rows that meet the condition. It takes them column by column."""
+    arrays = ", ".join(f"?::{column.split()[1]}[]" for column in step.columns.split(","))
+    rows = f"unnest({arrays}) WITH ORDINALITY AS given ({', '.join(step.names)}, place)"
+    return step.sql.format(new=f"(SELECT * FROM {rows} WHERE {condition} ORDER BY place) AS new")
 
 
 @cache

@@ -85,8 +85,8 @@ def resealed(old: Cipher, new: Cipher, stored: Content) -> Content:
         return stored
 
 
-def key_has_changed(store: object) -> StoreError:
-    return StoreError(
+def key_has_changed(store: object) -> WrongKey:
+    return WrongKey(
         f"The key of {store} has changed. Start this process again, with the new "
         "MOOTHALL_ENCRYPTION_KEY."
     )

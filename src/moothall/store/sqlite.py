@@ -35,9 +35,9 @@ class Sqlite:
         self._pending.append((append, done := loop.create_future()))
         return bool(await done)
 
-    async def insert(self, sql: str, rows: Sequence[tuple[Any, ...]]) -> None:
+    async def insert(self, step: Step, rows: Sequence[tuple[Any, ...]]) -> None:
         with self._file.transaction() as db:
-            db.executemany(sql, rows)
+            db.executemany(_for_one_row(step), rows)
 
     async def stirred(self) -> int:
         own = 0

@@ -30,7 +30,7 @@ async def open_room(caller: Caller, request: link.Open) -> link.Opening:
         charter = policing.admit(charter, caller.principal.name, caller.hub.directory)
         by, room.traceparent = caller.principal.name, request.traceparent
         opening = commands.Open(by, digest, charter, request.asked, inputs, request.recalled)
-        await set_going(caller, room, opening, request.blobs)
+        new = await set_going(caller, room, opening, request.blobs)
     return link.Opening(room=room.id, new=new)
 
 
@@ -48,7 +48,7 @@ async def start(caller: Caller, request: link.Start) -> link.Opening:
         charter = policing.admit(charter, caller.principal.name, caller.hub.directory)
         by, room.traceparent = caller.principal.name, request.traceparent
         opening = commands.Open(by, digest, charter, asked, inputs, request.recalled)
-        await set_going(caller, room, opening, request.blobs)
+        new = await set_going(caller, room, opening, request.blobs)
     return link.Opening(room=room.id, new=new)
 
 
@@ -133,7 +133,7 @@ def _inputs(caller: Caller, request: link.Open | link.Start) -> list[Given]:
 async def _as_child(
     caller: Caller, room: LiveRoom, charter: Charter, request: link.Open, under: Lease
 ) -> Charter:
-    parent, lease = caller.leased(under)
+    parent, lease = await caller.leased(under)
     job = seated_job(parent.state, commands.Leased(*lease))
     child = charter.model_copy(update={"parent": family.lineage(parent, job)})
     family.require_no_cycle(child, request.asked, caller.hub.limits)
@@ -145,7 +145,7 @@ async def _reserve(
     caller: Caller, child: LiveRoom, under: Lease, wanted: Budget, share: float = 1
 ) -> Budget:
     """Enter the child in its parent's log, with as much of the budget as that can spare."""
-    parent, lease = caller.leased(under)
+    parent, lease = await caller.leased(under)
     await caller.hub.family.charge_for(parent, under.work)
     await parent.submit(commands.Spawn(*lease, child.id, wanted, share))
     return parent.state.children[child.id].budget

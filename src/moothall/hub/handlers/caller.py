@@ -28,8 +28,9 @@ class Caller:
         await room.catch_up()
         return room, self.principal.reader(room)
 
-    def leased(self, lease: Lease) -> tuple[LiveRoom, tuple[int, int, str]]:
+    async def leased(self, lease: Lease) -> tuple[LiveRoom, tuple[int, int, str]]:
         """The room, and the lease as the rules take it."""
+        await self.hub.look_up(lease)
         room = self.hub.room(lease.room)
         # A room with a live lease is in memory. Of any other, the caller learns nothing.
         if not self.hub.dispatcher.drives(room):

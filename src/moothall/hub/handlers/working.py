@@ -8,7 +8,7 @@ from moothall.protocol.board import Candidate
 from moothall.protocol.directory import Registered
 from moothall.protocol.facts import Scouted, Stored, Thought
 from moothall.protocol.moves import Invite, artifacts_of
-from moothall.protocol.notices import Delta
+from moothall.protocol.notices import Delta, Released
 from moothall.protocol.uses import Observation
 from moothall.protocol.values import Json
 from moothall.rules import commands, floor
@@ -16,11 +16,15 @@ from moothall.rules.decide import held_job, seated_job
 
 
 async def heartbeat(caller: Caller, request: link.Heartbeat) -> None:
-    caller.hub.dispatcher.renew(caller.seat, request.leases)
+    dispatcher = caller.hub.dispatcher
+    for lease in dispatcher.renew(caller.seat, request.leases):
+        await caller.hub.look_up(lease)
+        if dispatcher.renew(caller.seat, [lease]):
+            caller.seat.send(Released(lease=lease))
 
 
 async def complete(caller: Caller, request: link.Complete) -> None:
-    room, lease = caller.leased(request.lease)
+    room, lease = await caller.leased(request.lease)
     caller.with_contents(artifacts_of(move := request.move), request.blobs)
     await caller.hub.family.charge_for(room, request.lease.work)
     found = {}
@@ -32,13 +36,13 @@ async def complete(caller: Caller, request: link.Complete) -> None:
 
 
 async def drop(caller: Caller, request: link.Drop) -> None:
-    room, lease = caller.leased(request.lease)
+    room, lease = await caller.leased(request.lease)
     await caller.hub.family.charge_for(room, request.lease.work)
     await room.submit(commands.Drop(*lease, request.cause, request.reason))
 
 
 async def report(caller: Caller, request: link.Report) -> None:
-    room, lease = caller.leased(request.lease)
+    room, lease = await caller.leased(request.lease)
     hub = caller.hub
     spent = await policing.over_daily(room.state.askers[0], hub.directory, hub.logs.indexes)
     await room.submit(commands.Report(*lease, request.call))
@@ -48,32 +52,32 @@ async def report(caller: Caller, request: link.Report) -> None:
 
 
 async def think(caller: Caller, request: link.Think) -> None:
-    room, lease = caller.leased(request.lease)
+    room, lease = await caller.leased(request.lease)
     thought = Thought(work=request.lease.work, key=request.key, text=request.text)
     await room.submit(commands.Note(*lease, thought))
 
 
 async def act(caller: Caller, request: link.Act) -> Observation | None:
-    room, lease = caller.leased(request.lease)
+    room, lease = await caller.leased(request.lease)
     await room.submit(commands.Note(*lease, request.intent))
     return held_job(room.state, commands.Leased(*lease)).uses[request.intent.key].observation
 
 
 async def observe(caller: Caller, request: link.Observe) -> None:
-    room, lease = caller.leased(request.lease)
+    room, lease = await caller.leased(request.lease)
     caller.with_contents(request.observation.artifacts, request.blobs)
     await room.submit(commands.Note(*lease, request.observation), request.blobs)
 
 
 async def stream(caller: Caller, request: link.Stream) -> None:
-    room, lease = caller.leased(request.lease)
+    room, lease = await caller.leased(request.lease)
     job = held_job(room.state, commands.Leased(*lease))
     if not room.state.charter.screened:
         caller.hub.stream(Delta(room=room.id, actor=job.member, text=request.text))
 
 
 async def scout(caller: Caller, request: link.Scout) -> list[Candidate]:
-    room, lease = caller.leased(request.lease)
+    room, lease = await caller.leased(request.lease)
     await caller.hub.directory.catch_up()
     state, online = room.state, caller.hub.dispatcher.online
     job, open_to_the_hub = seated_job(state, commands.Leased(*lease)), floor.vacancies(state) > 0
@@ -90,7 +94,8 @@ async def scout(caller: Caller, request: link.Scout) -> list[Candidate]:
 
 
 async def read_state(caller: Caller, request: link.ReadState) -> dict[str, Json]:
-    room, lease = caller.leased(request.lease)
+    room, lease = await caller.leased(request.lease)
+    await room.catch_up()  # the last write may have gone through another replica
     seated_job(room.state, commands.Leased(*lease))
     own = request.scope == "room"
     values = (room.state.shared if own else await caller.hub.team_state(room).read()).values
@@ -100,7 +105,7 @@ async def read_state(caller: Caller, request: link.ReadState) -> dict[str, Json]
 
 
 async def write_state(caller: Caller, request: link.WriteState) -> bool:
-    room, lease = caller.leased(request.lease)
+    room, lease = await caller.leased(request.lease)
     job = seated_job(room.state, commands.Leased(*lease))
     expected = (request.expected,) if request.compare else None
     write = Stored(

@@ -1,0 +1,183 @@
+"""Replicas that are behind, and links that are restored. The hubs run here, to be held back."""
+
+import asyncio
+import socket
+from contextlib import asynccontextmanager, closing
+
+import pytest
+import uvicorn
+from support.hub import Relay
+from support.postgres import query
+
+import moothall
+from moothall import Team
+from moothall.client.address import Address
+from moothall.client.connection import Connection
+from moothall.errors import StoreError
+from moothall.hub import hub as hubs
+from moothall.hub.access import LOCAL, Principal
+from moothall.hub.session import Session
+from moothall.protocol import control, link
+from moothall.protocol.facts import Asked
+from moothall.server.app import create_app
+from moothall.settings import Settings
+from moothall.teams.connect import connect
+
+
+@asynccontextmanager
+async def replica(url):
+    async with hubs.open_hub(Settings(db=url), lease_seconds=2) as hub:
+        await hub.serve()
+        listener = socket.create_server(("127.0.0.1", 0))
+        hub.port, app = listener.getsockname()[1], create_app(hub, lambda: True, None)
+        server = uvicorn.Server(uvicorn.Config(app, lifespan="off", log_config=None))
+        serving = asyncio.create_task(server.serve([listener]))
+        try:
+            yield hub
+        finally:
+            hub.end_links()
+            server.should_exit = True
+            await serving
+
+
+async def ask(hub, request, name="ann", role="admin"):
+    with Session(hub, Principal(name, role)) as session:
+        return await session.request(request)
+
+
+async def opened(hub, key="key"):
+    if "a" not in hub.directory.agents:
+        await ask(hub, link.Register(card={"handle": "a", "name": "a"}), "bob")
+    charter = Team("t", [{"hub": "a"}], checks=[]).blueprint.line_up([]).charter
+    return (await ask(hub, link.Open(key=key, charter=charter, asked=Asked(goal="Go")))).room
+
+
+async def token(hub, name):
+    return (await hub.directory.issue(LOCAL, name, "agent", None)).secret
+
+
+async def eventually(condition):
+    async with asyncio.timeout(30):
+        while not condition():
+            await asyncio.sleep(0.01)
+
+
+def held_back(hub):
+    """It learns nothing of others' writes, unless it asks, until the event is set."""
+    released, since = asyncio.Event(), hub.logs.since
+
+    async def later(*arguments):
+        await released.wait()
+        return await since(*arguments)
+
+    hub.logs.since = later
+    return released
+
+
+async def test_a_lease_holds_on_a_replica_that_has_not_heard_of_its_room(postgres):
+    calls = []
+
+    async def a(work):
+        calls.append(work.room)
+        await asyncio.sleep(1.2)  # two heartbeats
+        return "done"
+
+    async with replica(postgres) as one, replica(postgres) as other:
+        with closing(Relay(one.port, other.port)) as balancer:
+            access = {"hub": balancer.url, "token": await token(one, "bob")}
+            joined = asyncio.create_task(moothall.join(moothall.agent(a), **access))
+            await eventually(lambda: one.dispatcher.addresses)
+            held_back(other)
+            room = one.room(await opened(one))
+            await eventually(lambda: calls)
+            balancer.cut()
+            await eventually(lambda: room.state.status != "running")
+            assert (room.state.status, calls) == ("delivered", [room.id])
+            joined.cancel()
+            await asyncio.wait([joined])
+
+
+async def test_a_replica_catches_up_past_a_room_that_has_been_erased_since(postgres, monkeypatch):
+    monkeypatch.setattr(hubs, "_NEWS_AT_ONCE", 3)
+    async with replica(postgres) as one, replica(postgres) as other:
+        released, room = held_back(other), await opened(one)
+        await ask(one, link.Cancel(room=room))
+        await ask(one, control.Erase(room=room))
+        await token(one, "eve")
+        released.set()
+        await eventually(lambda: other.directory.listed_tokens)
+        assert [listed.name for listed in other.directory.listed_tokens] == ["eve"]
+
+
+async def test_a_chore_that_crashes_is_not_kept_quiet(monkeypatch):
+    async with hubs.open_hub(Settings()) as hub:
+        monkeypatch.setattr(hub.dispatcher, "tick", lambda: 1 / 0)
+        with pytest.raises(ZeroDivisionError):
+            await hub.watch_chores()
+
+
+async def test_one_of_the_replicas_that_start_together_gets_the_first_token(postgres):
+    async with replica(postgres) as one, replica(postgres) as other:
+        tokens = await asyncio.gather(one.directory.issue_first(), other.directory.issue_first())
+    assert tokens.count(None) == 1
+
+
+async def test_one_of_two_requests_with_one_key_is_told_that_it_opened_the_room(postgres):
+    charter = Team("t", [lambda work: "x"], checks=[]).blueprint.line_up([]).charter
+    opening = link.Open(key="key", charter=charter, asked=Asked(goal="Go"))
+    async with replica(postgres) as one, replica(postgres) as other:
+        told = await asyncio.gather(*(ask(hub, opening) for hub in (one, other) * 4))
+    assert sum(each.new for each in told) == 1
+
+
+async def test_a_room_that_is_watched_twice_over_sends_each_event_once(postgres):
+    async with replica(postgres) as hub:
+        room, seen = await opened(hub), []
+        address = Address(f"http://127.0.0.1:{hub.port}", await token(hub, "ann"))
+        async with connect(address) as client:
+            attending = asyncio.create_task(client.attend(room, None, 0, seen.append))
+            await eventually(lambda: len(seen) == hub.room(room).head.seq)
+            # As when a link is restored while it waits to watch again after a stall.
+            await client.hub._connection.call(link.Watch(room=room, after=0))
+            await ask(hub, link.Cancel(room=room))
+            last = await attending
+    assert [event.seq for event in seen] == list(range(1, last + 1))
+
+
+async def test_a_room_that_is_found_damaged_on_dialling_again_stops_no_other(postgres):
+    async with replica(postgres) as one:
+        bad, good, seen = await opened(one, "bad"), await opened(one, "good"), []
+        spoil = f"UPDATE events SET body = 'x' WHERE room = '{bad}' AND seq = 2"
+        await asyncio.to_thread(query, postgres, spoil)
+        async with replica(postgres) as other:
+            with closing(Relay(one.port, other.port)) as balancer:
+                async with connect(Address(balancer.url, await token(one, "ann"))) as client:
+                    attending = asyncio.create_task(client.attend(bad, None, 0, seen.append))
+                    await eventually(lambda: seen)
+                    balancer.cut()
+                    with pytest.raises(StoreError, match="damaged"):
+                        await attending
+                    assert (await client.result(good)).status == "running"
+
+
+async def test_starting_and_keeping_vectors_wait_for_no_other_replica(postgres):
+    async with replica(postgres) as one, one._engine.exclusively():
+        other = hubs.open_hub(Settings(db=postgres))
+        async with asyncio.timeout(9), other as hub:  # PostgreSQL takes the lock back after 10
+            await hub._experiences.keep_vectors("m", {"text": b"vector"})
+            assert await hub._experiences.vectors("m", ["text"]) == {"text": b"vector"}
+
+
+async def test_a_link_that_breaks_just_as_it_is_closed_stays_closed(postgres, monkeypatch):
+    async def breaking(*_):
+        try:
+            await asyncio.Future()
+        finally:
+            raise ConnectionResetError
+
+    monkeypatch.setattr(Connection, "listen", breaking)
+    async with replica(postgres) as hub:
+        address = Address(f"http://127.0.0.1:{hub.port}", await token(hub, "ann"))
+        async with asyncio.timeout(5), connect(address):
+            await asyncio.sleep(0.1)
+        await eventually(lambda: not hub.links)
