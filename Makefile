@@ -32,7 +32,8 @@ faults: install  ## Inflict 1,000 faults on a hub on each engine, and check that
 
 benchmark: build/peers/installed  ## Measure a turn beside LangGraph and AG2, and a hub's size
 	PYTHONPATH=tests build/peers/bin/python benchmarks/turns.py --disk build
-	build/peers/bin/python benchmarks/size.py
+	PYTHONPATH=tests build/peers/bin/python benchmarks/size.py
+	build/peers/bin/python benchmarks/shares.py
 
 build/peers/installed: benchmarks/requirements.txt pyproject.toml | install
 	$(BIN)/uv venv --quiet --clear --python $(BIN)/python build/peers

@@ -67,6 +67,16 @@ async def idle_agents() -> None:
         print(f"{AGENTS:,} idle agents: {full - empty:.0f} MB above {empty:.0f}, {share:.1%} CPU")
 
 
+async def idle_agents_on_postgres() -> None:
+    """The replica's own cost, without PostgreSQL's."""
+    from support.postgres import Cluster
+
+    with closing(Cluster(Path(os.environ["MOOTHALL_HOME"], "postgres").resolve())) as cluster:
+        os.environ["MOOTHALL_DB"] = cluster.new_database()
+        await idle_agents()
+        del os.environ["MOOTHALL_DB"]
+
+
 async def ended_rooms() -> None:
     """The rows of 100 real rooms are copied under other names. Listing reads no chain."""
     team = Team("t", [lambda work: message(0)], checks=[checks.MaxWords(999)])
@@ -108,7 +118,7 @@ def _start(store: Path, headers: dict[str, str]) -> tuple[float, float, float]:
 
 
 if __name__ == "__main__":
-    for case in sys.argv[1:] or ("idle_agents", "ended_rooms"):
+    for case in sys.argv[1:] or ("idle_agents", "idle_agents_on_postgres", "ended_rooms"):
         with tempfile.TemporaryDirectory(dir=".") as folder:
             os.environ["MOOTHALL_HOME"] = folder
             uvloop.run(globals()[case]())
