@@ -1,6 +1,8 @@
 """Replicas that are behind, and links that are restored. The hubs run here, to be held back."""
 
 import asyncio
+import os
+import signal
 import socket
 from contextlib import asynccontextmanager, closing
 
@@ -181,3 +183,15 @@ async def test_a_link_that_breaks_just_as_it_is_closed_stays_closed(postgres, mo
         async with asyncio.timeout(5), connect(address):
             await asyncio.sleep(0.1)
         await eventually(lambda: not hub.links)
+
+
+async def test_a_listening_connection_that_goes_silent_is_replaced(postgres):
+    async with replica(postgres) as hub:
+        await eventually(lambda: hub._engine._listener)
+        silent = hub._engine._listener
+        os.kill(backend := silent.get_server_pid(), signal.SIGSTOP)
+        try:
+            await eventually(lambda: hub._engine._listener not in (None, silent))
+        finally:
+            os.kill(backend, signal.SIGCONT)
+        assert silent.is_closed()

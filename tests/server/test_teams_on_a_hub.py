@@ -5,6 +5,7 @@ import json
 
 import pytest
 from support.commands import moothall, moothall_json, write
+from support.machine import until
 from support.teams import doing, saying
 
 from moothall import Artifact, Assign, Completion, Conclude, Invite, Team, checks
@@ -173,3 +174,16 @@ def test_a_waiting_room_survives_the_hubs_death_and_goes_on_by_http_or_command(s
     result = hub.http().post(f"/rooms/{room}/reply?wait=60", json={"text": "Three"}).json()
     assert (result["status"], result["questions"][0]["text"][:5]) == ("waiting", "Three")
     assert moothall("reply", room, "yes", env=ann).stdout == "Three\n"
+
+
+def test_work_for_another_version_of_a_team_fails_with_the_remedy(serve):
+    hub, versions = serve(), []
+    write("h.py", "def say(work): return 'x'")
+    for member in ("old", "new"):
+        team = f"name: t\nagents: {{{member}: {{python: 'h.py:say'}}}}\nchecks: [contains: x]"
+        versions.append(hub.join(write(f"{member}.yaml", team)))
+    versions[1].terminate()
+    versions[1].wait()
+    room = hub.http().post("/rooms", json={"goal": "Go", "team": "t"}).json()["room"]
+    [ended] = until(lambda: hub.events(room, "ended"))
+    assert "another version of the team. Restart all" in ended["body"]["reason"]
