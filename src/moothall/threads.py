@@ -74,6 +74,12 @@ async def occupying(places: asyncio.Semaphore) -> AsyncIterator[None]:
             place.leave()
 
 
+def spawn(tasks: set[asyncio.Task[None]], step: Coroutine[Any, Any, None]) -> None:
+    """Start it as a task, which is in the set for as long as it runs."""
+    tasks.add(task := asyncio.create_task(step))
+    task.add_done_callback(tasks.discard)
+
+
 async def to_the_end(step: Awaitable[T]) -> T:
     """Await it, and if we are cancelled let it finish with nobody to hear how."""
     task = asyncio.ensure_future(step)

@@ -2,7 +2,6 @@
 
 import os
 import signal
-import socket
 import sqlite3
 import subprocess
 import sys
@@ -11,6 +10,7 @@ from contextlib import closing, suppress
 from pathlib import Path
 
 from support.hub import Relay
+from support.machine import free_port
 from support.postgres import Cluster, query
 
 _CROWD = Path(__file__).with_name("crowd.py")
@@ -42,7 +42,7 @@ class World:
         self._env = {name: v for name, v in os.environ.items() if not name.startswith("MOOTHALL_")}
         self._env |= {"MOOTHALL_EMBEDDINGS": "none", "MOOTHALL_HOME": "home"}
         self._db = self.cluster.new_database() if self.cluster else str(self._disk / "hub.db")
-        ports = [_free_port() for _ in range(2 if self.cluster else 1)]
+        ports = [free_port() for _ in range(2 if self.cluster else 1)]
         self.balancer = Relay(*ports)
         agents, askers = self._access("agents", "agent"), self._access("askers", "asker")
         serve = ("-m", hub_module, "serve", "--db", self._db, "--lease-seconds", 2, "--port")
@@ -140,8 +140,3 @@ class World:
             while words not in kept.log.read_text():
                 assert kept.process.poll() is None, kept.log.read_text()
                 time.sleep(0.05)
-
-
-def _free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]

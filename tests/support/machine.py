@@ -1,4 +1,5 @@
 import os
+import socket
 import time
 
 import pytest
@@ -8,6 +9,11 @@ def needs(obstacle):
     """Skip where something is missing from a user's machine. CI must have everything."""
     if obstacle:
         (pytest.fail if os.environ.get("CI") else pytest.skip)(str(obstacle))
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
 
 
 def until(condition, seconds=60):

@@ -5,7 +5,6 @@ import itertools
 import os
 import shutil
 import signal
-import socket
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -13,7 +12,7 @@ from pathlib import Path
 
 import psutil
 
-from support.machine import until
+from support.machine import free_port, until
 
 _FOUND = [shutil.which("initdb"), *sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"))]
 PROGRAMS = next((Path(initdb).resolve().parent for initdb in _FOUND if initdb), None)
@@ -21,9 +20,7 @@ PROGRAMS = next((Path(initdb).resolve().parent for initdb in _FOUND if initdb), 
 
 class Cluster:
     def __init__(self, folder):
-        self.folder, self._names = folder, itertools.count()
-        with socket.create_server(("127.0.0.1", 0)) as listener:
-            self.port = listener.getsockname()[1]
+        self.folder, self.port, self._names = folder, free_port(), itertools.count()
         initdb = _command("initdb", folder, "-U", "moothall", "-A", "trust", "-E", "UTF8", "-N")
         subprocess.run(initdb, check=True, capture_output=True)
         self.start()

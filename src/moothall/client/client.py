@@ -19,6 +19,7 @@ from moothall.protocol.events import Event
 from moothall.protocol.notices import Delta
 from moothall.protocol.results import Result
 from moothall.protocol.work import Lease
+from moothall.threads import spawn
 
 log = logging.getLogger("moothall")
 
@@ -153,8 +154,7 @@ class Client:
                 log.warning("After room %s: %s", room, error)
 
         for step in self._afterwards.pop(room, {}).values():
-            self._wrapping.add(task := asyncio.create_task(take(step)))
-            task.add_done_callback(self._wrapping.discard)
+            spawn(self._wrapping, take(step))
 
     async def _listen(self) -> MoothallError:
         try:

@@ -29,7 +29,7 @@ from moothall.protocol import link, notices
 from moothall.protocol.frames import UNAUTHORIZED
 from moothall.protocol.link import R
 from moothall.protocol.work import Lease
-from moothall.threads import to_the_end
+from moothall.threads import spawn, to_the_end
 
 log = logging.getLogger("moothall")
 
@@ -232,8 +232,7 @@ class RemoteLink:
                 self._cursors[event.room] = event.seq
             case notices.Stalled(damaged=False):
                 self._bear(notice.reason)
-                self._rewatching.add(task := asyncio.create_task(self._watch_again(notice.room)))
-                task.add_done_callback(self._rewatching.discard)
+                spawn(self._rewatching, self._watch_again(notice.room))
                 return
             case notices.Watched() | notices.Stalled():
                 self._cursors.pop(notice.room, None)

@@ -8,7 +8,7 @@ import asyncio
 import logging
 import time
 from collections import Counter, defaultdict
-from collections.abc import Callable, Container, Coroutine, Iterable
+from collections.abc import Callable, Container, Iterable
 from dataclasses import dataclass, field
 
 from moothall.errors import Refusal, StoreError
@@ -19,6 +19,7 @@ from moothall.rules import budget, commands
 from moothall.rules.briefing import brief
 from moothall.rules.state import Job, Room
 from moothall.telemetry import traces
+from moothall.threads import spawn
 
 log = logging.getLogger("moothall")
 
@@ -199,7 +200,7 @@ class Dispatcher:
         for driven in self._rooms.values():
             if not driven.busy and (command := self._due(driven)):
                 driven.busy = True
-                self._spawn(self._enforce(driven, command))
+                spawn(self._tasks, self._enforce(driven, command))
 
     async def close(self) -> None:
         for driven in self._rooms.values():
@@ -328,7 +329,7 @@ class Dispatcher:
         while waiting and (holder := self._taker(address)):
             del waiting[slot := next(iter(waiting))]
             self._place(slot, holder)
-            self._spawn(self._lease(slot, holder))
+            spawn(self._tasks, self._lease(slot, holder))
         if not waiting:
             del self._waiting[address]
 
@@ -357,10 +358,6 @@ class Dispatcher:
 
     def _seat_of(self, slot: _Slot) -> Seat | None:
         return self._seats.get(slot.address, {}).get(slot.holder or "")
-
-    def _spawn(self, step: Coroutine[None, None, None]) -> None:
-        self._tasks.add(task := asyncio.create_task(step))
-        task.add_done_callback(self._tasks.discard)
 
 
 def _address(room: str, state: Room, job: Job) -> str:

@@ -16,6 +16,7 @@ from moothall.protocol.limits import HubLimits
 from moothall.protocol.values import digest_of
 from moothall.rules import commands
 from moothall.rules.state import Job, Room
+from moothall.threads import spawn
 
 
 def lineage(parent: LiveRoom, job: Job) -> Lineage:
@@ -67,8 +68,7 @@ class Family:
                 await self.sync(room)
 
         if room.state.children or room.state.charter.parent:
-            self._syncing.add(task := asyncio.create_task(sync()))
-            task.add_done_callback(self._syncing.discard)
+            spawn(self._syncing, sync())
 
     async def close(self) -> None:
         while self._syncing:

@@ -15,6 +15,7 @@ from moothall.protocol.link import Request
 from moothall.protocol.notices import Refused, Reply
 from moothall.server.door import SlowReader
 from moothall.server.refusals import refused
+from moothall.threads import spawn
 
 _AT_ONCE = 256
 """Requests of one link. They run side by side so that their commits can be grouped."""
@@ -64,8 +65,7 @@ class _Link:
                 frame = received.get("bytes") or (received.get("text") or "").encode()
                 for message in frame.split(b"\n", MOST_LINES - 1) if self._lines else (frame,):
                     await self._room_for_more.acquire()
-                    self._answering.add(task := asyncio.create_task(self._answer(message)))
-                    task.add_done_callback(self._answering.discard)
+                    spawn(self._answering, self._answer(message))
         self._session.end()
 
     async def _answer(self, message: bytes) -> None:

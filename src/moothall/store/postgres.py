@@ -113,13 +113,14 @@ class Postgres:
         await self.require_same_key()
         return Damaged(f"{what} is damaged{consequence}. Restore {self.name} from a backup.")
 
-    async def require_same_key(self) -> None:
+    async def require_same_key(self, db: Any = None) -> None:
         with self._explained():
-            await self._require_same_key(self._pool)
+            if await (db or self._pool).fetchval("SELECT key FROM hub") != self.cipher.number:
+                raise key_has_changed(self.name)
 
     async def rekey(self, passphrase: str | None) -> None:
         async with self.exclusively() as db:
-            await self._require_same_key(db)
+            await self.require_same_key(db)
             self.cipher = await setup.reseal(db, self.cipher, passphrase)
 
     async def close(self) -> None:
@@ -197,10 +198,6 @@ class Postgres:
             _statement(steps), *heads, self.cipher.number, *columns, self.id
         )
         return set(won)
-
-    async def _require_same_key(self, db: Any) -> None:
-        if await db.fetchval("SELECT key FROM hub") != self.cipher.number:
-            raise key_has_changed(self.name)
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
