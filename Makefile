@@ -23,7 +23,7 @@ test: lint  ## Run every check and test
 	$(BIN)/pytest --numprocesses 2
 
 test-frameworks: build/frameworks/installed build/crewai/installed  ## Test the adapters with the real frameworks
-	build/frameworks/bin/pytest --numprocesses 2 tests/frameworks
+	build/frameworks/bin/pytest --numprocesses 2 -p no:deepeval tests/frameworks
 
 faults: install  ## Inflict 1,000 faults on a hub on each engine, and check that nothing was lost
 	rm -rf build/faults
@@ -72,7 +72,7 @@ format: install  ## Format the code
 	$(BIN)/ruff format
 
 schema: install  ## Write docs/protocol.schema.json from the types
-	$(BIN)/python -m moothall.protocol.schema > docs/protocol.schema.json
+	$(BIN)/python -m moothall.server.schema > docs/protocol.schema.json
 
 constraints:  ## Pin the versions that are in .venv
 	$(BIN)/python -m pip list --format freeze --exclude moothall --exclude pip --exclude setuptools > constraints.txt

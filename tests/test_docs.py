@@ -11,6 +11,7 @@ import pytest
 from support.commands import write
 
 from moothall import Team
+from moothall.evals.cases import read_cases
 from moothall.teams.policy import read_policy
 
 ROOT = Path(__file__).parent.parent
@@ -38,13 +39,22 @@ def readers_folder(provider, monkeypatch):
 
 @pytest.mark.parametrize("code", examples("python"))
 def test_a_python_example_delivers(code, capsys):
-    runpy.run_path(str(write("example.py", code)))
+    path = write("example.py", code)
+    if "def test_" in code:
+        assert subprocess.run([sys.executable, "-m", "pytest", "-q", path]).returncode == 0
+        return
+    runpy.run_path(str(path))
     assert "assert" in code or "delivered" in capsys.readouterr().out
 
 
 @pytest.mark.parametrize("text", examples("yaml"))
 def test_a_team_file_loads(text):
     assert Team.load(write("example.yaml", text)).name
+
+
+@pytest.mark.parametrize("text", examples("yaml cases"))
+def test_a_file_of_cases_loads(text):
+    assert all(case.score for case in read_cases(write("cases.yaml", text), {}, None))
 
 
 @pytest.mark.parametrize("text", examples("yaml policy"))
@@ -63,7 +73,7 @@ def test_links_lead_somewhere(page):
 
 
 def test_the_protocols_schema_is_fresh_and_its_page_names_every_message():
-    schema = subprocess.check_output([sys.executable, "-m", "moothall.protocol.schema"], text=True)
+    schema = subprocess.check_output([sys.executable, "-m", "moothall.server.schema"], text=True)
     assert (ROOT / "docs" / "protocol.schema.json").read_text() == schema, "run `make schema`"
     page = (ROOT / "docs" / "protocol.md").read_text("utf-8")
     for direction in ("ToHub", "FromHub"):

@@ -6,12 +6,15 @@ import {
   MapPinOff,
   Menu,
   Plus,
+  Scale,
   ShieldCheck,
   SunMoon,
   Users,
 } from "lucide-preact";
 import { useRef, useState } from "preact/hooks";
 import { signOut, url } from "./api";
+import { Studies } from "./evals/Studies";
+import { Study } from "./evals/Study";
 import { type Loaded, useMe, usePolled, useSettled } from "./hooks";
 import { Agent, Agents } from "./pages/Agents";
 import { Inbox } from "./pages/Inbox";
@@ -29,6 +32,7 @@ const PLACES = [
   ["inbox", "Inbox", InboxIcon],
   ["agents", "Agents", Bot],
   ["teams", "Teams", Users],
+  ["studies", "Studies", Scale],
   ["oversight", "Oversight", ShieldCheck],
 ] as const;
 
@@ -122,6 +126,8 @@ function page([place, name, seq]: string[], inbox: Loaded<Pending[]>) {
       return name ? <Agent key={name} handle={name} /> : <Agents />;
     case "teams":
       return <Teams />;
+    case "studies":
+      return name ? <Study key={name} id={name} tab={seq} /> : <Studies />;
     case "oversight":
       return <Oversight tab={name} />;
     case "rooms":

@@ -16,15 +16,21 @@ export const sum = (numbers: number[]) => numbers.reduce((a, b) => a + b, 0);
 export interface Cost {
   tokens: number;
   usd: number;
+  /** How many of the tokens came from a recording. */
+  replayed?: number;
 }
 
 export const costOf = (usage: Usage): Cost => ({
   tokens: usage.input_tokens + usage.output_tokens,
   usd: usage.usd,
+  replayed: usage.replayed?.tokens,
 });
 
-export const cost = ({ tokens, usd }: Cost) =>
-  `${compact(Math.round(tokens))} tokens${usd ? ` · ${dollars(usd)}` : ""}`;
+export function cost({ tokens, usd, replayed }: Cost) {
+  const mark = replayed && (replayed < tokens ? "partly replayed" : "replayed");
+  const parts = [`${compact(Math.round(tokens))} tokens`, usd && dollars(usd), mark];
+  return parts.filter(Boolean).join(" · ");
+}
 
 export function moment(time: number) {
   const today = new Date(time).toDateString() === new Date().toDateString();

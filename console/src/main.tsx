@@ -1,6 +1,7 @@
 import { render } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import { isSignedIn, type Refused, signIn } from "./api";
+import { SharedReport } from "./evals/Report";
 import { Me, usePolled, useRoute } from "./hooks";
 import { SignIn } from "./pages/SignIn";
 import type { Welcome } from "./protocol";
@@ -64,7 +65,7 @@ render(
   shared ? (
     <Rooms.Provider value={embedded(shared)}>
       <main>
-        <Room id={shared.room} />
+        {shared.report ? <SharedReport report={shared.report} /> : <Room id={shared.room} />}
       </main>
     </Rooms.Provider>
   ) : (

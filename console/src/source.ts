@@ -3,7 +3,7 @@ import { createParser } from "eventsource-parser";
 import { createContext } from "preact";
 import { call, Refused, request, url } from "./api";
 import { rest } from "./hooks";
-import type { Delta, Event } from "./protocol";
+import type { Delta, EvalReport, Event } from "./protocol";
 
 export interface Follower {
   events(events: Event[]): void;
@@ -106,6 +106,8 @@ async function stream(
 
 export interface Shared {
   room: string;
+  /** It takes the place of the room. */
+  report?: EvalReport;
   logs: Record<string, Event[]>;
   files: Record<string, string>;
 }

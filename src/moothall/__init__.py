@@ -15,6 +15,9 @@ if TYPE_CHECKING:
     from moothall.agents.model import Agent
     from moothall.client.work import Draft, Work
     from moothall.errors import MoothallError
+    from moothall.evals.cases import Case
+    from moothall.evals.evaluate import evaluate
+    from moothall.evals.reports import EvalReport
     from moothall.protocol.content import Artifact, Completion
     from moothall.protocol.events import Event
     from moothall.protocol.moves import (
@@ -39,10 +42,12 @@ __all__ = [
     "Artifact",
     "Assign",
     "Bid",
+    "Case",
     "Completion",
     "Conclude",
     "Decline",
     "Draft",
+    "EvalReport",
     "Event",
     "Invite",
     "Mind",
@@ -58,6 +63,7 @@ __all__ = [
     "adapt",
     "agent",
     "checks",
+    "evaluate",
     "join",
     "regulate",
     "tools",
@@ -71,6 +77,9 @@ _HOMES = {
     "agents.model": ["Agent"],
     "client.work": ["Draft", "Work"],
     "errors": ["MoothallError"],
+    "evals.cases": ["Case"],
+    "evals.evaluate": ["evaluate"],
+    "evals.reports": ["EvalReport"],
     "protocol.content": ["Artifact", "Completion"],
     "protocol.events": ["Event"],
     "protocol.moves": [

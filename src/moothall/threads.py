@@ -5,7 +5,7 @@ import contextvars
 import inspect
 import threading
 from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
-from concurrent.futures import Future
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
@@ -91,6 +91,18 @@ def give_up_place() -> None:
     """For a block that from now on only waits for others, who may need its place."""
     if place := _place.get(None):
         place.leave()
+
+
+def run_apart(main: Coroutine[Any, Any, T]) -> T:
+    """Like `asyncio.run`, but also where a loop is running already, as in a notebook."""
+    try:
+        asyncio.get_running_loop()
+    except RuntimeError:
+        pass
+    else:
+        with ThreadPoolExecutor(1) as thread:
+            return thread.submit(asyncio.run, main).result()
+    return asyncio.run(main)
 
 
 def run_on(loop: asyncio.AbstractEventLoop, step: Coroutine[Any, Any, T]) -> Any:

@@ -54,12 +54,13 @@ def test_for_a_small_model_search_picks_the_team_with_no_call():
     result, _, model = ask([], *reserves, goal="Write a poem", small=True)
     assert (result.answer, model.prompts) == ("poet: Write a poem", [])
 
-    goal = "Write a short poem, then translate it into French"
-    result, _, _ = ask([], *reserves, goal=goal, small=True)
-    assert [(t.to, t.after) for t in result.tasks.values()] == [
-        ("poet", ()),
-        ("linguist", ("part-1",)),
-    ]
+    for joint in (", then", " and"):
+        goal = f"Write a short poem{joint} translate it into French"
+        result, _, _ = ask([], *reserves, goal=goal, small=True)
+        assert [(t.to, t.after) for t in result.tasks.values()] == [
+            ("poet", ()),
+            ("linguist", ("part-1",)),
+        ]
 
 
 async def test_a_small_lead_tries_again_on_a_resume_but_not_after_the_gate_has_said_no():

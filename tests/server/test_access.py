@@ -7,7 +7,7 @@ from typing import get_args
 
 import httpx2
 import pytest
-from support.requests import FILE, messages
+from support.requests import FILE, messages, plan
 from websockets import ConnectionClosed, InvalidStatus
 from websockets.sync.client import connect
 
@@ -23,6 +23,8 @@ BODIES = {
     "chat": {"model": "writer", "messages": [{"role": "user", "content": "Go"}]},
     "resume": {},
     "tokens": {"name": "eve", "role": "admin"},
+    "labels": {"item": 0, "marks": [1], "model": "m"},
+    "answers": {"item": 0, "text": "Forged"},
     "rooms": {"goal": "Go", "team": "writer"},
 }
 OVERSEERS = ("audit", "policy", "metrics", "tokens")
@@ -49,7 +51,12 @@ def routes(scene):
     for path, methods in described.items():
         for method in methods:
             url = path.format(
-                room=scene.room, digest=FILE.digest, handle="writer", member="a", name="ann"
+                room=scene.room,
+                digest=FILE.digest,
+                handle="writer",
+                member="a",
+                name="ann",
+                study="s",
             )
             yield method.upper(), path, scene.hub.url + url
 
@@ -83,9 +90,12 @@ def test_every_route_keeps_another_owner_out(scene):
             continue
         for accept in ("application/json", "text/event-stream"):
             body = next((BODIES[word] for word in BODIES if word in path), {})
+            body = plan(scene.room) if path.endswith("studies") else body
             body = body if method in ("POST", "PUT") else None
             response = eve.request(method, url, json=body, headers={"Accept": accept})
-            if "{room}" in path and (method, path) != ("DELETE", "/api/v1/rooms/{room}"):
+            if "{study}" in path or (method, path) == ("POST", "/api/v1/studies"):
+                assert response.status_code == (403 if "answers" in path else 404), path
+            elif "{room}" in path and (method, path) != ("DELETE", "/api/v1/rooms/{room}"):
                 assert response.status_code == 404, path
             elif method != "GET" or "{handle}" in path or path.endswith(OVERSEERS):
                 assert response.status_code == 403, path
@@ -103,7 +113,7 @@ def test_every_link_message_keeps_another_owner_out(scene):
         assert eve.notice("released")["lease"] == scene.lease
     assert answers.pop("heartbeat")["value"] is None
     assert answers.pop("search")["value"]["agents"] == []
-    for name in ("list_rooms", "list_teams", "read_inbox", "read_totals"):
+    for name in ("list_rooms", "list_teams", "read_inbox", "read_totals", "list_studies"):
         assert answers.pop(name)["value"] == []
     assert answers.pop("issue_link")["value"]["role"] == "agent"
     assert {answer["code"] for answer in answers.values()} == {"forbidden", "unknown", "stale"}
@@ -138,7 +148,7 @@ def test_an_auditor_reads_everything_and_changes_nothing(scene):
     assert {name for name, answer in answers.items() if answer["type"] == "reply"} == {
         *("watch", "read_result", "read_events", "read_artifact", "export", "search", "list_rooms"),
         *("read_policy", "audit", "read_account", "alert"),
-        *("list_teams", "read_inbox", "read_totals", "issue_link"),
+        *("list_teams", "read_inbox", "read_totals", "issue_link", "list_studies"),
     }
 
 

@@ -5,6 +5,10 @@ from moothall import Artifact
 FILE = Artifact.of("plan.txt", "the plan")
 
 
+def plan(room):
+    return {"title": "t", "sides": ["a"], "rubric": ["r"], "items": [{"room": room}]}
+
+
 def messages(scene):
     room, lease = {"room": scene.room}, {"lease": scene.lease}
     opened = scene.hub.events(scene.room, "opened")[0]["body"]["charter"]
@@ -44,4 +48,9 @@ def messages(scene):
         **{name: {} for name in ("list_tokens", "issue_link")},
         "issue_token": {"name": "eve", "role": "admin"},
         "revoke_tokens": {"name": "nobody"},
+        "open_study": {"key": "k", "plan": plan(scene.room)},
+        "list_studies": {},
+        "label": {"study": "s", "item": 0, "marks": [1]},
+        "write_answer": {"study": "s", "item": 0, "text": "Forged"},
+        **{name: {"study": "s"} for name in ("read_exhibit", "read_findings", "shelve_study")},
     }

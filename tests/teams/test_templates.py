@@ -241,3 +241,55 @@ def test_the_robots_simulator_refuses_impossible_plans():
         "ssible: panel 4 is taken.",
         " panel 1, off its target.",
     ]
+
+
+def script(code):
+    return f"```python\n{code}\n```"
+
+
+def test_maths_delivers_once_a_draft_matches_any_script_of_a_checker_that_never_saw_one():
+    author, checker = (
+        ["print(300 + 36)", "print(oops)", "print(14 * 24 - 31)"],
+        ["1 / 0", "print(305.0)"],
+    )
+    replies = [author[0], *checker, *author[1:]]
+    model = ScriptedModel(map(script, replies))
+    result = Team.load("maths", model=model).run_sync("How many rolls?")
+    assert (result.attempts, result.assurance) == (2, ["judged"])
+    assert result.answer == f"{script(author[2])}\n\nThe answer is 305."
+    assert (len(set(model.prompts)), "305" in reasons(result)[0]) == (1, False)
+
+
+def test_a_checker_whose_scripts_all_fail_writes_new_ones_and_then_passes_nothing():
+    model = ScriptedModel(map(script, ["print(0.1 + 0.2)", *["oops"] * 6]))
+    result = Team.load("maths", model=model).run_sync("How much?")
+    assert (result.status, result.usage.calls) == ("inconclusive", 7)
+    assert result.drafts[0].text.endswith("The answer is 0.3.")
+
+
+def test_small_members_consult_each_other_with_no_tokens_spent_on_talk():
+    first = {"fact": "The tender Petrel supplies the Skerrow lighthouse.", "answer": "Skerrow"}
+    last = {"fact": "Its keeper is the Northern Lights Trust.", "answer": "Northern Lights Trust"}
+    model = ScriptedModel([first, last])
+    team = Team.load("consult", model={"name": "small", "backend": model, "small": True})
+    result = team.run_sync(team.blueprint.spec.sample.goal)
+    assert result.answer == "Northern Lights Trust [invented_lighthouses.md#1]"
+    assert ("launched in 1974" in model.prompts[0], "Lights Trust" in model.prompts[1]) == (
+        True,
+        True,
+    )
+    assert set(result.usage_by) == {"work"}
+
+
+def test_advice_is_divided_put_together_and_judged():
+    tasks = [{"to": "planner", "text": "Plan"}, {"to": "sceptic", "text": "Doubt"}]
+    moves = {"move": "assign", "tasks": tasks}, {"move": "conclude", "text": "Both"}
+    result = run("advise", [moves[0], "A part", "A part", moves[1], PASS])
+    assert (result.answer, len(result.tasks), result.assurance) == ("Both", 2, ["judged"])
+
+
+def test_a_small_coder_repairs_once_and_then_starts_afresh():
+    model = ScriptedModel([f"def f(): return {n}" for n in range(7)])
+    team = Team.load("code", model={"name": "small", "backend": model, "small": True})
+    assert team.run_sync("Write f", inputs={"tests": "assert f() == 6"}).attempts == 7
+    assert [number for number, text in enumerate(model.prompts, 1) if "rejected" in text] == [2, 7]

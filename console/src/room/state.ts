@@ -236,5 +236,6 @@ export class RoomState {
 }
 
 function plus(one: Cost, other?: Cost): Cost {
-  return { tokens: one.tokens + (other?.tokens ?? 0), usd: one.usd + (other?.usd ?? 0) };
+  const both = (part: keyof Cost) => (one[part] ?? 0) + (other?.[part] ?? 0);
+  return { tokens: both("tokens"), usd: both("usd"), replayed: both("replayed") };
 }

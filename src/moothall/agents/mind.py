@@ -27,13 +27,13 @@ class Mind:
     """An agent's model, tools and memory, at one piece of work."""
 
     def __init__(self, voice: Voice, keeper: "Keeper | None") -> None:
-        self.work, self._voice, self._keeper = voice.work, voice, keeper
+        self.work, self.model, self._voice, self._keeper = voice.work, voice.model, voice, keeper
         self._times: Counter[str] = Counter()
 
     @property
     def is_small(self) -> bool:
         """Whether the model needs one narrow decision at a time."""
-        return self._voice.model.is_small
+        return self.model.is_small
 
     @property
     def tools(self) -> dict[str, str]:
@@ -49,7 +49,7 @@ class Mind:
         """The model's reply, which is recorded as a thought. With `vary`, a fresh sample."""
         prompt, purpose = self._asking(request, notes, None, vary)
         prompt = replace(prompt, form="sentences") if brief else prompt
-        thought = (await self.work.meter.ask(self._voice.model, prompt, purpose)).strip()
+        thought = (await self.work.meter.ask(self.model, prompt, purpose)).strip()
         await self.note(thought)
         return thought
 
@@ -58,7 +58,7 @@ class Mind:
     ) -> dict[str, Any]:
         """The model's reply, as an object that follows this JSON Schema."""
         prompt, purpose = self._asking(request, notes, shape, vary)
-        return await self.work.meter.choose(self._voice.model, prompt, purpose)
+        return await self.work.meter.choose(self.model, prompt, purpose)
 
     async def note(self, thought: str) -> None:
         """Record a thought of your own."""
@@ -75,9 +75,7 @@ class Mind:
             request = f"{action.description}\n\nWrite the script, as one block of code. {aim}"
             prompt, purpose = self._asking(request.strip(), notes, None, vary)
             prompt = replace(prompt, form="script")
-            return {
-                "code": fenced_code(await self.work.meter.ask(self._voice.model, prompt, purpose))
-            }
+            return {"code": fenced_code(await self.work.meter.ask(self.model, prompt, purpose))}
         request = f"Give the arguments for {tool}. {action.description}\n{aim}".strip()
         try:
             return await self.decide(request, action.schema, notes, vary=vary)

@@ -41,18 +41,24 @@ def list_of(items: JsonObject, most: int | None) -> JsonObject:
     return {"type": "array", "items": items, **({"maxItems": most} if most else {})}
 
 
-def draft(work: Work, role: str, notes: Sequence[Passage] = (), *, form: Form | None) -> Prompt:
+def draft(
+    work: Work, role: str, notes: Sequence[Passage] = (), *, form: Form | None, small: bool = False
+) -> Prompt:
     """The request comes last, since a small model imitates whatever it read last.
 
-    Two repairs are followed by a fresh sample, since a model can get stuck on its own draft.
+    Two repairs are followed by a fresh sample, since a model can get stuck on its own draft. A
+    small one mostly copies the code that it is shown, so one repair is followed by four samples.
     Without a `form`, the draft is not wanted yet.
     """
     instruction, context, wanted = _setting(work)
     last = work.brief.rejections[-1] if work.brief.rejections else None
     request = [*_news(work), Passage(wanted, whole=True), *_effects(work), *notes]
-    if last and work.attempt % 3 == 1:
+    if small and form == "python":
+        last = last if work.attempt % 5 == 2 else None
+    elif last and work.attempt % 3 == 1:
         request.insert(0, Passage(f"An earlier answer was rejected.\n{last.feedback}"))
-    elif last and form is None:
+        last = None
+    if last and form is None:
         request.insert(
             0, Passage(f"You answered:\n{last.content.text}\n\n{_REJECTED}\n{last.feedback}")
         )

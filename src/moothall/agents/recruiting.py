@@ -18,7 +18,15 @@ _MOST_SKILLS = 6
 _MOST_CANDIDATES = 4
 _NEAR = 0.8
 """An agent has a skill if it fits it at least this well, as a share of the best fit."""
-_CLAUSE_END = re.compile(r"(?<=[.;!?])\s+|,?\s+(?:and then|then)\s+|,\s+and\s+")
+_OPENERS = (
+    "can|could|what|how|where|which|is|are|any|find|give|tell|show|suggest|recommend|provide|check|"
+    "let|help|write|translate|explain|summari[sz]e"
+)
+"""After "and", these begin another request."""
+_CLAUSE_END = re.compile(
+    r"(?<=[.;!?])\s+|,?\s+(?:and then|then|and also|as well as|along with)\s+|,\s+and\s+"
+    rf"|\s+and\s+(?=(?:{_OPENERS})\b)"
+)
 
 
 @dataclass(frozen=True)

@@ -66,7 +66,8 @@ class Voice:
         return await self._reply(replace(self.setting.asking(request), form="sentences"), purpose)
 
     async def draft(self) -> str:
-        prompt = prompts.draft(self.work, self.role, self.notes, form=self.writes)
+        small = self.model.is_small
+        prompt = prompts.draft(self.work, self.role, self.notes, form=self.writes, small=small)
         if self.toolbox and self.writes == "text" and (names := self.toolbox.citable):
             prompt = replace(prompt, cites=names)
         return await self._reply(prompt, "draft", is_draft=True)

@@ -7,6 +7,7 @@ from moothall.checks.function import Python
 from moothall.checks.grounded import Grounded
 from moothall.checks.opinions import Agent, Judge, Safe
 from moothall.checks.python_tests import PythonTests
+from moothall.checks.recompute import Recompute
 from moothall.checks.rerun import Rerun
 from moothall.checks.shape import JsonSchema
 from moothall.checks.wording import Contains, MaxWords, Regex
@@ -23,6 +24,7 @@ __all__ = [
     "MaxWords",
     "Python",
     "PythonTests",
+    "Recompute",
     "Regex",
     "Rerun",
     "Safe",

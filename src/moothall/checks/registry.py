@@ -22,6 +22,7 @@ CHECKS: dict[str, type[Check]] = {
         checks.PythonTests,
         checks.Command,
         checks.Rerun,
+        checks.Recompute,
         checks.Grounded,
         checks.Judge,
         checks.Safe,

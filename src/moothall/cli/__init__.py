@@ -11,8 +11,10 @@ import typer
 from moothall.cli import (
     auditing,
     console,
+    evaluating,
     exports,
     governing,
+    learning,
     machine,
     memory,
     network,
@@ -20,6 +22,7 @@ from moothall.cli import (
     running,
     steering,
     storing,
+    studying,
     tokens,
 )
 from moothall.errors import MoothallError
@@ -38,10 +41,13 @@ for command in (
     *(steering.pause, steering.guide, steering.remove, steering.replace, steering.approve),
     *(governing.quarantine, governing.stop, governing.regulate, governing.assess),
     *(auditing.audit, auditing.alerts, governing.erase),
+    *(learning.case, learning.dataset, evaluating.calibrate),
     *(storing.backup, storing.move, storing.rekey),
     *(exports.export, exports.verify, machine.doctor),
 ):
     app.command()(command)
+app.command("eval")(evaluating.evaluate)
+app.add_typer(studying.app, name="study")
 app.add_typer(memory.app, name="memory")
 app.add_typer(governing.policy, name="policy")
 app.add_typer(tokens.app, name="token")

@@ -42,9 +42,9 @@ def moment(milliseconds: int) -> str:
 
 def cost(usage: "Usage") -> str:
     tokens = f"{'about ' if usage.estimated else ''}{usage.tokens:,} tokens"
-    if usage.unpriced:
-        return f"{tokens}, price unknown"
-    return f"{tokens}, ${usage.usd:.4f}" if usage.usd else tokens
+    price = ", price unknown" if usage.unpriced else f", ${usage.usd:.4f}" * bool(usage.usd)
+    replayed = usage.replayed and f" ({usage.replayed.calls} of {usage.calls} calls replayed)"
+    return f"{tokens}{price}{replayed or ''}"
 
 
 def save(result: "Result", folder: Path) -> list[str]:

@@ -53,6 +53,7 @@ def rekey(
 
     from moothall.memory import cache, store
     from moothall.settings import Settings, without_password
+    from moothall.store import recording
     from moothall.store.database import Database
     from moothall.store.engine import open_engine
     from moothall.store.migrations import STORE, Format
@@ -70,7 +71,8 @@ def rekey(
         async with open_engine(settings, old) as engine:
             await engine.rekey(new)
 
-    files = {settings.store: STORE} | {settings.home / m.FILE: m.FORMAT for m in (store, cache)}
+    files = {settings.store: STORE}
+    files |= {settings.home / each.FILE: each.FORMAT for each in (store, cache, recording)}
     stores: dict[object, Callable[[str | None], None]]
     stores = {path: partial(of_file, path, files[path]) for path in filter(Path.exists, files)}
     if settings.postgres:

@@ -12,6 +12,7 @@ from moothall.sandbox.choice import Isolation, Sandbox, choose
 if TYPE_CHECKING:
     from moothall.client.work import Summary
     from moothall.models.model import Model
+    from moothall.models.replay import Replayer
 
 
 class Kit(AsyncExitStack):
@@ -24,9 +25,10 @@ class Kit(AsyncExitStack):
         need_prices: bool = False,
         address: Address | None = None,
         redactor: Redactor | None = None,
+        replayer: "Replayer | None" = None,
     ) -> None:
         super().__init__()
-        self.redactor = redactor
+        self.redactor, self.replayer = redactor, replayer
         self.address = address
         """The hub that the work comes from, unless that is in this process."""
         self._models, self.override = models or (ModelSpec(name="local"),), override

@@ -2,6 +2,7 @@
 
 import json
 import secrets
+from functools import partial
 from typing import TYPE_CHECKING, Any, cast
 
 from moothall.client.kit import Kit
@@ -26,7 +27,7 @@ class Meter:
     ) -> None:
         self.kit, self._redactor, self._permits = kit, redactor, brief.permits
         self.allowance = brief.allowance
-        self._hub, self._lease = hub, lease
+        self._hub, self._lease, self._rejections = hub, lease, len(brief.rejections)
         self._replies = {call.purpose: call.reply for call in brief.calls if call.reply}
 
     async def ask(
@@ -49,7 +50,11 @@ class Meter:
         if why := self._permits.against_model(model.spec.name):
             raise SetupError(why)
         prompt = redacted(prompt, self._redactor) if self._redactor else prompt
-        reply = await self._traced(model, prompt, is_draft)
+        call = partial(self._traced, model, prompt, is_draft)
+        replayer = self.kit.replayer
+        reply = await (
+            replayer.reply(model, prompt, self._rejections, call) if replayer else call()
+        )
         problem = reply.problem
         if prompt.schema and not (problem or is_draft or reply.calls_tools):
             try:

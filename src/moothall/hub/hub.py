@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, NoReturn, cast
 from weakref import WeakValueDictionary
 
 from moothall.errors import Refusal, StoreError
+from moothall.hub import studies
 from moothall.hub.access import LOCAL, Principal
 from moothall.hub.directory import Directory
 from moothall.hub.dispatch import Dispatcher
@@ -56,7 +57,7 @@ class Hub:
         self.dispatcher: Dispatcher = Dispatcher(
             lease_seconds, self.family.notice, self.directory.orders.quarantined
         )
-        self.records = Records(self.logs.indexes)
+        self.records, self.studies = Records(self.logs.indexes), studies.Studies(self.logs)
         self.links: dict[Principal, set[Callable[[Refusal | None], None]]] = {}
         """For each token in use, the ways to end its links."""
         self._reads_store, self._serving = True, False
@@ -85,7 +86,7 @@ class Hub:
 
     def room(self, room_id: str) -> LiveRoom:
         """The room as far as this process has read it, which may be not at all."""
-        if room_id == HUB or room_id.startswith(PREFIX):
+        if room_id in (HUB, studies.LOG) or room_id.startswith(PREFIX):
             raise no_such_room(room_id)
         room = self._rooms.get(room_id)
         if room is None:

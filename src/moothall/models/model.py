@@ -45,13 +45,15 @@ class Reply:
     whole: str | None = None
     """If tools were offered: the reply with its calls, as `calls.read` takes it."""
     calls_tools: bool = False
+    by_accident: bool = False
+    """Its problem lies in the network or the budget, and not in what the model wrote."""
 
 
 class Model:
     def __init__(self, spec: ModelSpec, backend: Backend) -> None:
         self.spec, self._backend = spec, backend
-        runs_here = spec.is_local or backend.system in ("function", "test")
-        self._price = spec.price or (_FREE if runs_here else None)
+        self.is_scripted = backend.system in ("function", "test")
+        self._price = spec.price or (_FREE if spec.is_local or self.is_scripted else None)
 
     @property
     def priced(self) -> bool:
@@ -77,7 +79,7 @@ class Model:
     ) -> Reply:
         settings: dict[str, Any] = {"timeout": 300, **self.spec.settings}
         if self.spec.is_local:
-            settings = {"temperature": 0.8 if prompt.vary else 0, **settings}
+            settings = {"temperature": _temperature(prompt), **settings}
             prompt = _with_documents_quoted(prompt)
             if grammar := grammar_for(prompt):
                 settings.setdefault("extra_body", {"grammar": grammar})
@@ -89,6 +91,7 @@ class Model:
             settings["max_tokens"] = affordable
 
         response, problem = await self._stream(prompt, cast(ModelSettings, settings), on_text)
+        by_accident = problem is not None
         if prompt.tools:
             response = calls.untangled(response, [tool.name for tool in prompt.tools])
         text = "".join(p.content for p in response.parts if isinstance(p, ai.TextPart))
@@ -97,17 +100,17 @@ class Model:
                 f"The reply of {self.spec.name} was cut off at its output limit. Ask for less, "
                 "or raise `max_tokens` in its settings."
             )
-            if rationed:
+            if by_accident := rationed:
                 problem = BudgetSpent(
                     f"The budget ran out during a reply of {self.spec.name}.", limit
                 )
-        elif problem is None and not self._finished(response):
+        elif problem is None and (by_accident := not self._finished(response)):
             problem = ModelError(f"The reply of {self.spec.name} broke off before its end.")
         elif problem is None and not (text.strip() or response.tool_calls):
             problem = ModelError(f"The reply of {self.spec.name} was empty.")
         text, usage = text.encode(errors="replace").decode(), self._usage(prompt, response)
         whole = calls.record(response) if prompt.tools and not problem else None
-        return Reply(text, usage, problem, whole, bool(response.tool_calls))
+        return Reply(text, usage, problem, whole, bool(response.tool_calls), by_accident)
 
     async def _stream(
         self,
@@ -236,6 +239,11 @@ async def open_model(spec: ModelSpec) -> AsyncIterator[Model]:
         reached, key = spec.model_copy(update={"base_url": server.url}), server.key
     async with providers.connect(reached, key) as backend:
         yield Model(spec, backend)
+
+
+def _temperature(prompt: Prompt) -> float:
+    """Tests sort code out, and cooler samples of it are mostly the rejected draft again."""
+    return 0 if not prompt.vary else 1.3 if prompt.form == "python" else 0.8
 
 
 def _with_documents_quoted(prompt: Prompt) -> Prompt:

@@ -11,7 +11,7 @@ from moothall.reading.text import shorten
 
 _SHORTEST = 200
 
-Form = Literal["text", "sentences", "python", "script", "files"]
+Form = Literal["text", "sentences", "python", "script", "sums", "files"]
 
 
 @dataclass(frozen=True)

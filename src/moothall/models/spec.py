@@ -36,6 +36,8 @@ class ModelSpec(Options):
     api_key_env: str | None = None
     context: Annotated[int, Field(ge=256)] | None = None
     """The window in tokens, where the model's own is unknown or the server's is smaller."""
+    slots: Annotated[int, Field(ge=1, le=64)] = 1
+    """How many calls the local model works on at once. Each needs memory for a whole window."""
     price: Price | None = None
     small: bool | None = None
     """It makes its moves one decision at a time. By default, the local model does."""

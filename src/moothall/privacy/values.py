@@ -80,19 +80,16 @@ def require_redactable(inputs: Iterable[Given]) -> None:
 
 def restored(result: Result, redactor: Redactor) -> Result:
     """What was delivered, and what is asked. Drafts and verdicts stay as they were checked."""
-
-    def file(artifact: Artifact) -> Artifact:
-        name, text = redactor.restored(artifact.name), text_of(artifact)
-        whole = redactor.restored(text)
-        content = artifact.content if whole == text else whole
-        return Artifact.of(
-            name if is_file_name(name) else artifact.name, content, artifact.media_type
-        )
-
     questions = [q.model_copy(update={"text": redactor.restored(q.text)}) for q in result.questions]
     delivered = redactor.restored({"answer": result.answer, "data": result.data})
-    files = list(map(file, result.artifacts))
+    files = [restored_file(file, redactor) for file in result.artifacts]
     return result.model_copy(update={**delivered, "artifacts": files, "questions": questions})
+
+
+def restored_file(file: Artifact, redactor: Redactor) -> Artifact:
+    name, text = redactor.restored(file.name), text_of(file)
+    content = file.content if (whole := redactor.restored(text)) == text else whole
+    return Artifact.of(name if is_file_name(name) else file.name, content, file.media_type)
 
 
 def _files(file: Artifact, redactor: Redactor) -> list[Artifact]:

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from pydantic_core import to_json
 
-from moothall.protocol import directory, oversight  # noqa: F401  (they add to FACTS)
+from moothall.protocol import directory, oversight, studies  # noqa: F401  (they add to FACTS)
 from moothall.protocol.facts import FACTS, Fact, artifacts_in
 from moothall.protocol.values import Value, canonical, digest_of, sha256
 

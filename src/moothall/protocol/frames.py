@@ -6,7 +6,7 @@ from typing import Annotated
 from pydantic import ConfigDict, Field, TypeAdapter
 from pydantic_core import from_json
 
-from moothall.protocol import control, link
+from moothall.protocol import control, labelling, link
 from moothall.protocol.limits import HubLimits
 from moothall.protocol.notices import FromHub
 from moothall.protocol.values import Value
@@ -21,7 +21,9 @@ ToHub = Annotated[
     | (control.Pause | control.Guide | control.Dismiss | control.Sign | control.Erase)
     | (control.Quarantine | control.Stop | control.Enact | control.ReadPolicy)
     | (control.Alert | control.Assess | control.Audit | control.ReadAccount)
-    | (control.ListTokens | control.IssueToken | control.RevokeTokens | control.IssueLink),
+    | (control.ListTokens | control.IssueToken | control.RevokeTokens | control.IssueLink)
+    | (labelling.OpenStudy | labelling.ListStudies | labelling.ReadExhibit | labelling.Label)
+    | (labelling.WriteAnswer | labelling.ReadFindings | labelling.ShelveStudy),
     Field(discriminator="type"),
 ]
 

@@ -21,6 +21,25 @@ class Budget(Value):
     seconds: Annotated[float, Field(gt=0, le=1e9)] = 900
 
 
+class Cost(Value):
+    calls: NonNegativeInt = 0
+    tokens: NonNegativeInt = 0
+    usd: NonNegativeFloat = 0.0
+
+    def __add__(self, other: "Cost") -> "Cost":
+        return self._with(other, 1)
+
+    def __sub__(self, other: "Cost") -> "Cost":
+        return self._with(other, -1)
+
+    def _with(self, other: "Cost", sign: int) -> "Cost":
+        return Cost(
+            calls=max(self.calls + sign * other.calls, 0),
+            tokens=max(self.tokens + sign * other.tokens, 0),
+            usd=max(round(self.usd + sign * other.usd, 10), 0),
+        )
+
+
 class Usage(Value):
     """Model calls, as agents reported them."""
 
@@ -32,12 +51,23 @@ class Usage(Value):
     """A provider sent no token counts, so some are estimates."""
     unpriced: bool = False
     """A model had no known price, so `usd` leaves its calls out."""
+    replayed: Cost | None = None
+    """The part that came from a recording. It counts against a room's budget, and is not paid."""
 
     @property
     def tokens(self) -> int:
         return self.input_tokens + self.output_tokens
 
+    @property
+    def cost(self) -> Cost:
+        return Cost(calls=self.calls, tokens=self.tokens, usd=self.usd)
+
+    @property
+    def paid(self) -> Cost:
+        return self.cost - self.replayed if self.replayed else self.cost
+
     def __add__(self, other: "Usage") -> "Usage":
+        ours, theirs = self.replayed, other.replayed
         return Usage.model_construct(
             calls=self.calls + other.calls,
             input_tokens=self.input_tokens + other.input_tokens,
@@ -45,6 +75,7 @@ class Usage(Value):
             usd=round(self.usd + other.usd, 10),
             estimated=self.estimated or other.estimated,
             unpriced=self.unpriced or other.unpriced,
+            replayed=ours + theirs if ours and theirs else ours or theirs,
         )
 
 

@@ -1,5 +1,6 @@
 """YAML files, validated into typed values, with errors that name the file and the line."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
@@ -17,10 +18,13 @@ M = TypeVar("M", bound=BaseModel)
 MAX_CHARACTERS = 1_000_000
 MAX_VALUES = 100_000
 """Counted with every alias written out."""
+_TYPED = (":int", ":float", ":timestamp", ":value")
+_PLAIN = re.compile(r"-?(0|[1-9]\d{0,14})(\.\d{0,8}[1-9])?")
 
 
 class Document:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, *, of_records: bool = False) -> None:
+        """A file `of_records` may be a list, and 007 or 1.10 in it stays as it is written."""
         self.path = path
         self.text = read_text(path)
         if len(self.text) > MAX_CHARACTERS:
@@ -29,6 +33,12 @@ class Document:
             self._root: Node | None = (yaml := YAML(typ="safe", pure=True)).compose(self.text)
             for scalar in self._scalars():
                 self._join_surrogates(scalar)
+                if (
+                    of_records
+                    and str(scalar.tag).endswith(_TYPED)
+                    and not _PLAIN.fullmatch(scalar.value)
+                ):
+                    scalar.tag = "tag:yaml.org,2002:str"
             self.data = self._root and yaml.constructor.construct_document(self._root)
         except SetupError:
             raise
@@ -36,7 +46,7 @@ class Document:
             raise SetupError(f"{path}:{error.problem_mark.line + 1}: {_advice(error)}") from None
         except (YAMLError, ValueError, TypeError, RecursionError) as error:
             raise SetupError(f"{path}: {str(error).splitlines()[0]}. Mend the YAML.") from None
-        if not isinstance(self.data, Mapping):
+        if not (of_records or isinstance(self.data, Mapping)):
             raise SetupError(f"{path}:1: Expected settings, written as `key: value` lines.")
 
     def read_as(self, model: type[M], **context: object) -> M:
@@ -46,9 +56,9 @@ class Document:
             raise self.error(first_problem(error)) from None
 
     def error(self, problem: Problem) -> SetupError:
-        return SetupError(f"{self.path}:{self._line(problem.where)}: {problem.message}")
+        return SetupError(f"{self.path}:{self.line(problem.where)}: {problem.message}")
 
-    def _line(self, where: Sequence[str | int]) -> int:
+    def line(self, where: Sequence[str | int]) -> int:
         node, line = self._root, 0
         for step in where:
             if isinstance(node, MappingNode):

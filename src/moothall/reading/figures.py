@@ -47,6 +47,27 @@ def figures_in(text: str, names: Iterable[str] = ()) -> Iterator[Figure]:
     return _figures(unnumbered(text))
 
 
+def last_number(text: str) -> Decimal | None:
+    """The result that a worked answer ends with, or that it marks. It may be a fraction."""
+    marked = re.findall(r"(?:####|\\boxed)(.*\d.*)", text)
+    text = re.sub(r"\\d?frac\{(\d+)\}\{(\d+)\}", r"\1/\2", marked[-1] if marked else text)
+    numbers = [
+        match for match in _NUMBER.finditer(text) if _value(match["digits"][:200]) is not None
+    ]
+    if not numbers:
+        return None
+    first = last = numbers[-1]
+    value = next(_figures(last[0])).values[0]
+    if numbers[1:] and value and text[numbers[-2].end() : last.start()] == "/":
+        value = next(_figures((first := numbers[-2])[0])).digits / value
+    return -value if re.search(r"(?<![\w)])[-−][$€£¥]?$", text[: first.start()][-3:]) else value
+
+
+def is_same_number(one: Decimal, other: Decimal, tolerance: float = 1e-6) -> bool:
+    """Within this share of the other."""
+    return abs(one - other) <= abs(other) * Decimal(tolerance)
+
+
 class Evidence:
     """The figures of some texts."""
 

@@ -15,7 +15,7 @@ from starlette.types import ASGIApp
 from moothall.errors import MoothallError, Refusal, RefusalCode
 from moothall.hub.hub import Hub
 from moothall.protocol.notices import Refused
-from moothall.server import control, openai, tokens
+from moothall.server import control, openai, studies, tokens
 from moothall.server.console import files
 from moothall.server.door import HEALTH, Door
 from moothall.server.extras import Lazily
@@ -31,7 +31,7 @@ def create_app(hub: Hub, ready: Callable[[], bool], names: Collection[str] | Non
     app.state.hub = hub
     # The door checks tokens. This only tells readers of the OpenAPI document that it does.
     bearer = Depends(HTTPBearer(auto_error=False))
-    for routes in (router, control.router, tokens.router):
+    for routes in (router, control.router, tokens.router, studies.router):
         app.include_router(routes, dependencies=[bearer], responses={"4XX": {"model": Refused}})
     app.add_api_route("/metrics", Metrics(hub).serve, dependencies=[bearer], name="metrics")
     app.add_api_websocket_route(f"{router.prefix}/link", serve_link)

@@ -63,7 +63,7 @@ class Indexes:
             rows[_MARK] = [(room, *mark[:-2], int(mark.own), mark.time) for mark in indexed.marks]
         if indexed.spent:
             asker, usage = indexed.spent
-            rows[_SPEND] = [(room, time // DAY, asker, usage.tokens, usage.usd)]
+            rows[_SPEND] = [(room, time // DAY, asker, usage.paid.tokens, usage.paid.usd)]
         return rows
 
     async def rooms(self, wanted: ListRooms, asker: str | None) -> list[Summary]:
@@ -163,7 +163,7 @@ def _line(room: Summary) -> tuple[object, ...]:
     return (
         *(room.room, room.asker, room.team.encode(), room.thread.encode(), room.opened),
         *(room.parent, room.status, room.awaits, room.until, room.since if keeps else None),
-        *(agents, room.usage.tokens, room.usage.usd),
+        *(agents, room.usage.paid.tokens, room.usage.paid.usd),
         room.model_copy(update={"goal": ""}).model_dump_json(),
     )
 

@@ -4,7 +4,7 @@ import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from pydantic import TypeAdapter
 
@@ -25,6 +25,9 @@ from moothall.teams.lineup import Lineup, line_up
 from moothall.teams.redaction import redactor_for
 from moothall.teams.spec import Limits, TeamSpec
 
+if TYPE_CHECKING:
+    from moothall.models.replay import Replayer
+
 
 @dataclass(frozen=True)
 class Blueprint:
@@ -33,6 +36,7 @@ class Blueprint:
     """The team file's, if there is one."""
     origin: Origin | None = None
     override: tuple[ModelSpec, ...] | None = None
+    replayer: "Replayer | None" = None
 
     @classmethod
     def read(
@@ -59,7 +63,8 @@ class Blueprint:
         spec = self.spec.model_copy(
             update={"model": kit.handed_down(self.spec.model), "redact": redact}
         )
-        return replace(self, spec=spec, origin=None, override=kit.override or self.override)
+        override = kit.override or self.override
+        return replace(self, spec=spec, origin=None, override=override, replayer=kit.replayer)
 
     def line_up(self, inputs: Sequence[Given] | None) -> Lineup:
         return line_up(self.spec, inputs, self.text, self.origin)
@@ -75,7 +80,21 @@ class Blueprint:
             need_prices="usd" in spec.budget.model_fields_set,
             address=address,
             redactor=redactor_for(spec.redact),
+            replayer=self.replayer,
         )
+
+    @property
+    def models(self) -> list[ModelSpec]:
+        """The team's, and then those that its authors use."""
+        kit, agents = self.kit(None), (a for a in self.spec.authors if isinstance(a, Agent))
+        return [*kit.models(), *(model for agent in agents for model in kit.models(agent.models))]
+
+    @property
+    def slots(self) -> int | None:
+        """How many calls it can make at once, if an author or a check may use the local model."""
+        checks = (check for _, check in self.spec.every_check if check.kind != "rule")
+        has_models = any(isinstance(agent, Agent) for agent in self.spec.authors) or any(checks)
+        return min((m.slots for m in self.models if m.is_local and has_models), default=None)
 
     def typed(self, result: Result) -> Result:
         output = self.spec.output

@@ -14,10 +14,10 @@ from moothall.settings import Settings
 
 @asynccontextmanager
 async def connect(
-    address: Address | None = None, *, patient: bool = False
+    address: Address | None = None, *, patient: bool = False, settings: Settings | None = None
 ) -> AsyncIterator[Client]:
     if address is None:
-        async with open_hub(Settings()) as hub:
+        async with open_hub(settings or Settings()) as hub:
             with Session(hub, LOCAL) as session:
                 async with Client(session) as client:
                     yield client

@@ -94,7 +94,7 @@ async def run_with(
         asked = _asked(goal or fill_in(spec.goal, spec.inputs, inputs), options)
         if not asked.goal.strip():
             raise SetupError("The goal is missing. Say what you want done.")
-        crew = await _muster(lineup := blueprint.line_up(inputs), kit)
+        crew = await muster(lineup := blueprint.line_up(inputs), kit)
         opening = await client.hub.request(
             link.Open(
                 key=options.get("key") or secrets.token_hex(16),
@@ -184,7 +184,7 @@ async def resume(
             request = link.Resume(room=room, budget=budget)
             return restored(await attendant.carry_on(client, past, request, None))
         async with (blueprint := blueprint.with_budget(limits)).kit(address) as kit:
-            crew = await _muster(lineup := blueprint.line_up(past.inputs), kit)
+            crew = await muster(lineup := blueprint.line_up(past.inputs), kit)
             budget = changed((lineup.charter if force else charter).budget, limits)
             request = link.Resume(room=room, charter=lineup.charter, budget=budget, force=force)
             return restored(
@@ -214,7 +214,7 @@ async def _is_taken_up(client: Client, past: Past) -> bool:
     return False
 
 
-async def _muster(lineup: Lineup, kit: Kit) -> Crew:
+async def muster(lineup: Lineup, kit: Kit) -> Crew:
     for member in lineup.charter.members.values():
         if member.agent and kit.address is None:
             raise SetupError(

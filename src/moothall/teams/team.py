@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, Literal, Self, Unpack, cast
 
@@ -26,7 +26,7 @@ from moothall.teams.blueprint import Blueprint
 from moothall.teams.runs import RunOptions
 from moothall.teams.spec import TeamSpec
 from moothall.teams.stream import Stream
-from moothall.threads import run_on
+from moothall.threads import run_apart, run_on
 
 
 class Team:
@@ -147,19 +147,14 @@ class Team:
         **options: Unpack[RunOptions],
     ) -> Result:
         """`run`, for code that is not async."""
-        try:
-            here = asyncio.get_running_loop()
-        except RuntimeError:
-            here = None
-        if parent and here is parent.line.loop:
-            raise SetupError("In an async function, open a child room with `await team.run(…)`.")
-        running = self.run(
-            goal, on_event=on_event, on_question=on_question, parent=parent, **options
+        with suppress(RuntimeError):  # no loop is running here
+            if parent and asyncio.get_running_loop() is parent.line.loop:
+                raise SetupError(
+                    "In an async function, open a child room with `await team.run(…)`."
+                )
+        return run_apart(
+            self.run(goal, on_event=on_event, on_question=on_question, parent=parent, **options)
         )
-        if here is None:
-            return asyncio.run(running)
-        with ThreadPoolExecutor(1) as thread:  # as in a notebook
-            return thread.submit(asyncio.run, running).result()
 
     def stream(
         self, goal: str = "", *, deltas: bool = False, **options: Unpack[RunOptions]

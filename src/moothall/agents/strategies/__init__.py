@@ -11,6 +11,7 @@ from typing import Annotated, Any
 from pydantic import BeforeValidator, ValidationInfo
 
 from moothall.agents.mind import Mind
+from moothall.agents.strategies.compute import Compute
 from moothall.agents.strategies.plan import Plan
 from moothall.agents.strategies.react import React
 from moothall.agents.strategies.simple import ChainOfThought, Direct, Reflexion
@@ -22,6 +23,7 @@ from moothall.reading.symbols import load_symbol, source_digest
 STRATEGIES: dict[str, type[Any]] = {
     "direct": Direct,
     "chain_of_thought": ChainOfThought,
+    "compute": Compute,
     "plan": Plan,
     "tree_of_thoughts": TreeOfThoughts,
     "react": React,

@@ -10,12 +10,13 @@ from moothall.hub.handlers import (
     overseeing,
     reading,
     registry,
+    studying,
     surveying,
     tokens,
     working,
 )
 from moothall.hub.handlers.caller import Caller
-from moothall.protocol import control, link
+from moothall.protocol import control, labelling, link
 from moothall.protocol.cards import Role
 from moothall.protocol.link import R
 
@@ -76,6 +77,13 @@ _HANDLERS: dict[type, tuple[tuple[str, ...], Callable[[Caller, Any], Awaitable[o
     control.IssueToken: (_ADMINS, tokens.issue),
     control.RevokeTokens: (_ADMINS, tokens.revoke),
     control.IssueLink: (_ANYONE, tokens.issue_link),
+    labelling.OpenStudy: (_ACTORS, studying.open_study),
+    labelling.ListStudies: (_ANYONE, studying.listed),
+    labelling.ReadExhibit: (_ANYONE, studying.exhibit),
+    labelling.Label: (_ANYONE, studying.label),
+    labelling.WriteAnswer: (_ANYONE, studying.write),
+    labelling.ReadFindings: (_ANYONE, studying.findings),
+    labelling.ShelveStudy: (_ACTORS, studying.shelve),
 }
 
 

@@ -9,10 +9,17 @@ import re
 
 from moothall.models.prompt import Prompt
 
-# Only definitions, imports and constants stand at the top level.
+# Only definitions, imports and constants stand at the top level. A comment there would announce the
+# examples that cannot follow, and lead to comments without end.
 _ONE_BLOCK = r"""
-root ::= "```python\n" (start [^\n]* "\n" | "\n")+ "```"
-start ::= "def " | "async def " | "class " | "import " | "from " | [A-Z_]+ " = " | [ \t@#)}] | "]"
+root ::= "```python\n" (start [^\n]* "\n"{1,3})+ "```"
+start ::= "def " | "async def " | "class " | "import " | "from " | [A-Z_]+ " = " | [ \t@)}] | "]"
+"""
+_SUMS = r"""
+root ::= "```python\n" (name " = " sum "\n"){1,14} "print(" sum ")\n```"
+sum ::= term (" "? ("+" | "-" | "*" | "/" | "//" | "%" | "**") " "? term){0,12}
+term ::= "-"? ([0-9]{1,15} ("." [0-9]{1,9})? | name | name? "(" sum (", " sum){0,5} ")")
+name ::= [a-z_] [a-z0-9_]{0,60}
 """
 _FEW_SENTENCES = r"""
 root ::= sentence (" " sentence){0,2}
@@ -43,7 +50,12 @@ def grammar_for(prompt: Prompt) -> str | None:
         names = (json.dumps(name, ensure_ascii=False) for name in prompt.cites)
         return f"{_CITING}name ::= {' | '.join(names)}\n"
     if prompt.form != "files":
-        forms = {"python": _ONE_BLOCK, "script": _SCRIPT, "sentences": _FEW_SENTENCES}
+        forms = {
+            "python": _ONE_BLOCK,
+            "script": _SCRIPT,
+            "sums": _SUMS,
+            "sentences": _FEW_SENTENCES,
+        }
         return forms.get(prompt.form)
     request = " ".join(passage.text for passage in prompt.passages if passage.whole)
     if named := _ASKED_FOR.search(request):

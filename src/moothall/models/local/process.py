@@ -30,27 +30,27 @@ class Server:
     process: "subprocess.Popen[str]"
 
 
-_servers: dict[tuple[str, int], Server] = {}
+_servers: dict[tuple[str, int, int], Server] = {}
 _starting = threading.Lock()
 
 
 async def serve(spec: ModelSpec) -> Server:
     source = spec.name.partition(":")[2] or weights.DEFAULT
-    return await in_thread(_running, source, spec.context or _CONTEXT)
+    return await in_thread(_running, source, spec.context or _CONTEXT, spec.slots)
 
 
-def _running(source: str, context: int) -> Server:
+def _running(source: str, context: int, slots: int) -> Server:
     with _starting:
-        server = _servers.get((source, context))
+        server = _servers.get(key := (source, context, slots))
         if server is None or server.process.poll() is not None:
             require_runtime()
-            server = _servers[source, context] = _start(weights.obtain(source), context)
+            server = _servers[key] = _start(weights.obtain(source), context, slots)
         return server
 
 
-def _start(path: Path, context: int) -> Server:
+def _start(path: Path, context: int, slots: int) -> Server:
     key = secrets.token_hex(16)
-    settings = {"path": str(path), "context": context, "threads": _cores(), "key": key}
+    sizes = {"context": context, "slots": slots, "threads": _cores()}
     with tempfile.TemporaryFile() as log:
         process = subprocess.Popen(
             [sys.executable, "-P", str(Path(__file__).with_name("server.py"))],
@@ -64,7 +64,7 @@ def _start(path: Path, context: int) -> Server:
         )
         assert process.stdin
         assert process.stdout
-        print(json.dumps(settings), file=process.stdin, flush=True)
+        print(json.dumps({"path": str(path), "key": key, **sizes}), file=process.stdin, flush=True)
         for line in process.stdout:
             if line.startswith("http"):
                 atexit.register(process.communicate)

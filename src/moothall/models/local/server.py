@@ -14,7 +14,7 @@ def main() -> None:
     settings = json.loads(sys.stdin.readline())
     params = xllamacpp.CommonParams()
     params.model.path = settings["path"]
-    params.n_ctx, params.n_parallel = settings["context"], 1
+    params.n_ctx, params.n_parallel = settings["context"] * settings["slots"], settings["slots"]
     params.cpuparams.n_threads = params.cpuparams_batch.n_threads = settings["threads"]
     params.hostnames, params.port, params.api_keys = ["127.0.0.1"], 0, [settings["key"]]
     params.ui, params.warmup, params.verbosity = False, False, 1

@@ -1,16 +1,19 @@
-"""A room as one HTML file: the console's own code, with the room's events in place of a hub."""
+"""A room or a report as one HTML file: the console's code, with rooms' events in place of a hub."""
 
 import base64
 import hashlib
 import json
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from moothall.errors import Refusal
 from moothall.protocol import facts, link
 from moothall.protocol.charter import GateCheck
 from moothall.protocol.events import Event
 from moothall.server.console import POLICY, STATIC
+
+if TYPE_CHECKING:
+    from moothall.evals.reports import EvalReport
 
 _WORKINGS = (
     *("thought", "acted", "observed", "scouted", "spawned"),
@@ -30,9 +33,22 @@ _PAGE = """<!doctype html>
 
 
 async def page(hub: link.Link, room: str) -> str:
+    await hub.request(link.ReadEvents(room=room, limit=1))  # or be refused
+    return await _page(hub, [room], {"room": room})
+
+
+async def report_page(hub: link.Link, report: "EvalReport") -> str:
+    others = report.comparison.against.trials if report.comparison else []
+    rooms = [trial.room for trial in (*report.trials, *others)]
+    return await _page(hub, rooms, {"report": report.model_dump(mode="json")})
+
+
+async def _page(hub: link.Link, rooms: list[str], front: dict[str, object]) -> str:
     logs: dict[str, list[dict[str, Any]]] = {}
     files: dict[str, str] = {}
-    for each in (rooms := [room]):
+    for each in rooms:
+        if each in logs or not await _is_readable(hub, each):
+            continue
         shown = list(_for_sharing(await hub.request(link.ReadEvents(room=each))))
         logs[each] = [event.model_dump(mode="json") for event in shown]
         for fact in (event.fact for event in shown):
@@ -40,10 +56,10 @@ async def page(hub: link.Link, room: str) -> str:
                 if artifact.digest not in files:
                     wanted = link.ReadArtifact(room=each, digest=artifact.digest)
                     files[artifact.digest] = base64.b64encode(await hub.request(wanted)).decode()
-            if isinstance(fact, facts.Spawned) and fact.room not in rooms:
-                rooms += [fact.room] * await _is_readable(hub, fact.room)
+            if isinstance(fact, facts.Spawned):
+                rooms.append(fact.room)
 
-    data = json.dumps({"room": room, "logs": logs, "files": files}).replace("<", r"\u003c")
+    data = json.dumps({**front, "logs": logs, "files": files}).replace("<", r"\u003c")
     script, style = ((STATIC / name).read_text("utf-8") for name in ("console.js", "console.css"))
     policy = f"{POLICY}; script-src {_source(script)}; style-src {_source(style)}; img-src blob:"
     return _PAGE.format(policy=policy, style=style, data=data, script=script)

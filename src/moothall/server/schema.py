@@ -1,11 +1,12 @@
-"""Print the link's JSON Schema, for docs/protocol.schema.json."""
+"""Print the JSON Schema of the link and of evals' reports, for docs/protocol.schema.json."""
 
 import json
 from typing import Any
 
 from pydantic import TypeAdapter
 
-from moothall.protocol import directory, facts, frames, link, notices, results
+from moothall.evals.reports import EvalReport
+from moothall.protocol import directory, facts, frames, link, notices, results, studies
 from moothall.protocol.verdicts import Verdict
 
 
@@ -14,6 +15,7 @@ def schema() -> str:
     replies: list[type] = [link.Opening, directory.Found, results.Result, results.Summary]
     replies += [results.Page, results.Account, results.Pending, results.Total]
     replies += [directory.OfferedTeam, directory.Token]
+    replies += [studies.StudySummary, studies.Exhibit, studies.Findings, EvalReport]
     types: dict[str, Any] = {"ToHub": frames.ToHub, "FromHub": notices.FromHub}
     types |= {kind.__name__: kind for kind in (*bodies, *replies, Verdict)}
     named, whole = TypeAdapter.json_schemas(

@@ -1,0 +1,84 @@
+"""Whether the lead invites both agents that a goal needs, beside one search for as many agents.
+
+    python benchmarks/forming.py DATA [--model M] [--odd]
+
+DATA is a folder of ToolE data: plugin_des.json and multi_tool_query_golden.json. Each query is a
+room of `ask`, on a hub that has an agent for each tool. It takes the even queries, counted from 0.
+"""
+
+import argparse
+import asyncio
+import json
+import statistics
+import tempfile
+from pathlib import Path
+
+from discovery import enrol
+
+from moothall.client.client import Client
+from moothall.hub.access import LOCAL
+from moothall.hub.hub import open_hub
+from moothall.hub.session import Session
+from moothall.protocol import facts, link
+from moothall.protocol.cards import Card, handle_for
+from moothall.protocol.spending import Usage
+from moothall.rules.statistics import difference, share, sign_test
+from moothall.settings import Settings
+from moothall.teams import runs
+from moothall.teams.attending import Attendant
+from moothall.teams.blueprint import Blueprint
+
+
+async def form(client: Client, lead: Blueprint, goal: str) -> tuple[set[str], Usage]:
+    result = await runs.run_with(client, lead, goal, {}, None, Attendant())
+    known = (event.fact for event in await client.hub.request(link.ReadEvents(room=result.room)))
+    polls = (fact for fact in known if isinstance(fact, facts.Polled))
+    return {handle for poll in polls for handle in poll.newcomers}, result.usage
+
+
+async def main(data: Path, model: str, odd: bool, settings: Settings) -> None:
+    tools = json.loads((data / "plugin_des.json").read_text("utf-8"))
+    queries = json.loads((data / "multi_tool_query_golden.json").read_text("utf-8"))[odd::2]
+    handles: dict[str, str] = {}
+    for name in tools:
+        handles[name] = handle_for(name, handles.values())
+    ask = Blueprint.read("ask", model)
+    lead = Blueprint(ask.spec.changed(reserves={}, checks=[]), override=ask.override)
+    hits: dict[str, list[bool]] = {"The lead": [], "One search, as many": [], "One search, two": []}
+    sizes, usage = [], Usage()
+    async with open_hub(settings) as hub:
+        with Session(hub, LOCAL) as session:
+            async with Client(session) as client:
+                await session.request(link.Search(query="wait for the model"))
+                cards = [Card(handle=handles[n], name=n, description=d) for n, d in tools.items()]
+                await enrol(client, hub, cards)
+                for query in queries:
+                    invited, spent = await form(client, lead, query["query"])
+                    found = await session.request(link.Search(query=query["query"], limit=10))
+                    assert found.method == "hybrid", found.note
+                    ranked = [agent.handle for agent in found.agents]
+                    needed, size = {handles[tool] for tool in query["tool"]}, len(invited)
+                    teams = invited, ranked[:size], ranked[:2]
+                    for own, team in zip(hits.values(), teams, strict=True):
+                        own.append(needed.issubset(team))
+                    sizes.append(size)
+                    usage += spent
+
+    mean = statistics.mean(sizes)
+    print(f"{len(queries)} queries, {mean:.2f} agents invited, {usage.tokens:,} tokens")
+    for name, own in hits.items():
+        gains = [ours - theirs for ours, theirs in zip(hits["The lead"], own, strict=True)]
+        chance = sign_test(gains.count(1), gains.count(-1))
+        print(f"{name}: both in {sum(own)}; {share([[hit] for hit in own])}")
+        if own is not hits["The lead"]:
+            print(f"  the lead less this: {difference(gains)}; p = {chance:.2g}")
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(usage=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--model", default="local")
+    parser.add_argument("--odd", action="store_true")
+    given = parser.parse_args()
+    with tempfile.TemporaryDirectory() as home:
+        asyncio.run(main(given.data, given.model, given.odd, Settings(home=Path(home), db=None)))

@@ -1,0 +1,125 @@
+// The list of studies, and opening one on teams' latest answers.
+import { Scale } from "lucide-preact";
+import { post, url } from "../api";
+import { plural } from "../format";
+import { useAction, useMe, usePolled } from "../hooks";
+import type { StudySummary, Summary } from "../protocol";
+import { Await, Badge, Empty, Page, Problem } from "../ui/bits";
+
+const MOST_ITEMS = 50;
+const PEOPLE = " people";
+
+export function Studies() {
+  const opens = useMe()?.role !== "auditor";
+  return (
+    <Page title="Studies" lead="Rate answers by a rubric, or compare two without knowing whose.">
+      <Await loaded={usePolled<StudySummary[]>("/studies")}>
+        {(studies) =>
+          studies.length ? (
+            <div class="grid">
+              {studies.map(({ study, title, owner, compares, items, left }) => (
+                <a key={study} class="card stack" href={url`#/studies/${study}`}>
+                  <b class="clip">{title}</b>
+                  <p class="row dim">
+                    <span class="grow clip">
+                      {plural(items, compares ? "pair" : "answer")} · by {owner}
+                    </span>
+                    <Badge tone={left ? "warn" : "good"}>{left ? `${left} left` : "done"}</Badge>
+                  </p>
+                </a>
+              ))}
+            </div>
+          ) : (
+            <Empty icon={Scale} title="No study yet">
+              <p>Those that you open, or are asked to rate, appear here.</p>
+            </Empty>
+          )
+        }
+      </Await>
+      {opens && (
+        <Await loaded={usePolled<{ rooms: Summary[] }>("/rooms?status=delivered&limit=1000", 30)}>
+          {({ rooms }) => <NewStudy rooms={rooms.filter((room) => !room.parent && !room.erased)} />}
+        </Await>
+      )}
+    </Page>
+  );
+}
+
+/** The latest room of the team for each goal. */
+const byGoal = (rooms: Summary[], team: string) =>
+  new Map(
+    rooms
+      .filter((room) => room.team === team)
+      .reverse()
+      .map(({ goal, room }) => [goal, room]),
+  );
+
+const parts = (text: unknown, between: RegExp) =>
+  String(text)
+    .split(between)
+    .map((part) => part.trim())
+    .filter(Boolean);
+
+function NewStudy({ rooms }: { rooms: Summary[] }) {
+  const { busy, error, onSubmit } = useAction();
+  const teams = [...new Set(rooms.map((room) => room.team))];
+  const open = onSubmit(async (fields) => {
+    const [team, against] = [String(fields.get("team")), String(fields.get("against"))];
+    if (team === against) throw new Error("Choose another team to compare it with.");
+    const rivals = teams.includes(against) ? byGoal(rooms, against) : undefined;
+    const items = [...byGoal(rooms, team)]
+      .map(([goal, room]) => ({ room, rival: rivals?.get(goal) }))
+      .filter(({ rival }) => rival || !rivals);
+    if (!items.length)
+      throw new Error("They have delivered on no goal in common. Run both on one.");
+    const { study } = await post<StudySummary>("/studies", {
+      title: fields.get("title"),
+      sides: against ? [team, against] : [team],
+      rubric: parts(fields.get("rubric"), /\n/),
+      items: items.slice(-MOST_ITEMS),
+      raters: parts(fields.get("raters"), /[\s,]+/),
+    });
+    location.hash = url`#/studies/${study}`;
+  });
+  if (!teams.length) return null;
+  const options = teams.map((team) => (
+    <option key={team} value={team}>
+      {team}
+    </option>
+  ));
+  return (
+    <form class="card stack" onSubmit={open}>
+      <h2>New study</h2>
+      <div class="fields">
+        <label>
+          Title <input name="title" required maxLength={200} />
+        </label>
+        <label>
+          Answers of <select name="team">{options}</select>
+        </label>
+        <label>
+          Compared with
+          <select name="against">
+            <option value="">Nothing: rate them</option>
+            <option value={PEOPLE}>Answers that people write</option>
+            {options}
+          </select>
+        </label>
+      </div>
+      <label>
+        Rubric, one criterion on each line
+        <textarea name="rubric" required defaultValue="It meets the goal" />
+      </label>
+      <div class="fields">
+        <label>
+          Other raters, by the names of their tokens <input name="raters" />
+        </label>
+        <button type="submit" class="primary" disabled={busy}>
+          Open study
+        </button>
+      </div>
+      <p class="dim">It takes the answers to the team's latest {MOST_ITEMS} goals.</p>
+      <Problem error={error} />
+    </form>
+  );
+}

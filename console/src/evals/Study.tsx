@@ -1,0 +1,191 @@
+// One study: labelling its items, and what the labels add up to.
+import { CircleCheck, MapPinOff } from "lucide-preact";
+import { useState } from "preact/hooks";
+import { call, post, url } from "../api";
+import { percent, plural } from "../format";
+import { useAction, usePolled } from "../hooks";
+import type { Exhibit, Findings, StudySummary } from "../protocol";
+import { ActionButton, Await, Empty, Page, Problem, Table } from "../ui/bits";
+import { Interval } from "../ui/Interval";
+import { Markdown, Writing } from "../ui/Markdown";
+
+const RATINGS = ["1 poor", "2", "3", "4", "5 excellent"].map((name, n) => [n + 1, name] as const);
+const PREFERENCES = [
+  [1, "A is better"],
+  [0, "A tie"],
+  [2, "B is better"],
+] as const;
+const PLURALS = { person: "people", model: "models" };
+
+export const Study = ({ id, tab }: { id: string; tab?: string }) => (
+  <Await loaded={usePolled<StudySummary[]>("/studies", 30)}>
+    {(studies) => {
+      const study = studies.find((each) => each.study === id);
+      if (!study) return <Empty icon={MapPinOff} title="There is no such study" />;
+      const findings = tab === "findings";
+      return (
+        <Page title={study.title}>
+          {study.oversees && (
+            <nav class="tabs" aria-label="Study">
+              <a href={url`#/studies/${id}`} aria-current={!findings}>
+                Label
+              </a>
+              <a href={url`#/studies/${id}/findings`} aria-current={findings}>
+                Findings
+              </a>
+            </nav>
+          )}
+          {findings ? <Found id={id} /> : <Labelling id={id} />}
+        </Page>
+      );
+    }}
+  </Await>
+);
+
+function Labelling({ id }: { id: string }) {
+  const [skipped, setSkipped] = useState(0);
+  return (
+    <Await loaded={usePolled<Exhibit | null>(url`/studies/${id}/next?skip=${skipped}`, 3600)}>
+      {(exhibit) =>
+        exhibit ? (
+          <Item
+            key={`${exhibit.item} ${exhibit.answers.length}`}
+            id={id}
+            exhibit={exhibit}
+            skip={() => setSkipped(skipped + 1)}
+          />
+        ) : (
+          <Empty icon={CircleCheck} title="Nothing is left for you">
+            {skipped > 0 && (
+              <button type="button" onClick={() => setSkipped(0)}>
+                Go back to those you skipped
+              </button>
+            )}
+          </Empty>
+        )
+      }
+    </Await>
+  );
+}
+
+function Item({ id, exhibit, skip }: { id: string; exhibit: Exhibit; skip: () => void }) {
+  const { item, goal, inputs, answers, rubric, left } = exhibit;
+  const { busy, error, onSubmit } = useAction();
+  const send = onSubmit((fields) =>
+    answers.length
+      ? post(url`/studies/${id}/labels`, { item, marks: [...fields.values()].map(Number) })
+      : post(url`/studies/${id}/answers`, { item, text: fields.get("text") }),
+  );
+  return (
+    <form class="stack" onSubmit={send}>
+      <section class="card stack">
+        <h3>Goal</h3>
+        <Markdown text={goal} />
+        {Object.entries(inputs).map(([name, text]) => (
+          <details key={name}>
+            <summary>{name}</summary>
+            <pre class="output">{text}</pre>
+          </details>
+        ))}
+      </section>
+      <div class="sides">
+        {answers.map((answer, n) => {
+          const name = answers.length > 1 ? `Answer ${"AB"[n]}` : "Answer";
+          return (
+            <section key={name} class="card stack" aria-label={name}>
+              <h3>{name}</h3>
+              <Writing text={answer} />
+            </section>
+          );
+        })}
+      </div>
+      {answers.length ? (
+        rubric.map((criterion, n) => (
+          <fieldset key={criterion} class="marks">
+            <legend>{criterion}</legend>
+            {(answers.length > 1 ? PREFERENCES : RATINGS).map(([mark, name]) => (
+              <label key={mark}>
+                <input type="radio" name={`mark${n}`} value={mark} required /> {name}
+              </label>
+            ))}
+          </fieldset>
+        ))
+      ) : (
+        <label>
+          Your own answer, which someone else will compare with the team's
+          <textarea name="text" rows={4} required />
+        </label>
+      )}
+      <Problem error={error} />
+      <p class="row">
+        <button type="submit" class="primary" disabled={busy}>
+          Save
+        </button>
+        <button type="button" onClick={skip}>
+          Skip
+        </button>
+        <span class="dim">{left} left</span>
+      </p>
+    </form>
+  );
+}
+
+const Found = ({ id }: { id: string }) => (
+  <Await loaded={usePolled<Findings>(url`/studies/${id}`)}>
+    {({ plan: { sides }, standings, agreement, labels }) => (
+      <>
+        <h2>
+          {sides[1] ? `How often ${sides[0]} beats ${sides[1]}` : `The mean rating of ${sides[0]}`}
+        </h2>
+        {!labels.length && <p class="dim">Nothing is labelled yet.</p>}
+        {(["person", "model"] as const).map((by) => {
+          const own = standings.filter((standing) => standing.by === by);
+          const raters = labels
+            .filter((label) => (label.model ? "model" : "person") === by)
+            .map((label) => label.model ?? label.by);
+          return (
+            own[0] && (
+              <section key={by} class="card stack">
+                <h3>
+                  {plural(own[0].items, "item")} labelled by {PLURALS[by]}:{" "}
+                  {[...new Set(raters)].join(", ")}
+                </h3>
+                {own.map(({ criterion, score }) => (
+                  <Interval
+                    key={criterion}
+                    label={criterion}
+                    estimate={score}
+                    {...(sides[1] ? { even: 0.5 } : { range: [1, 5], show: (n) => n.toFixed(1) })}
+                  />
+                ))}
+              </section>
+            )
+          );
+        })}
+        <p class="dim">Bars span 95% intervals.{sides[1] && " A tie is half a win."}</p>
+        {agreement.length > 0 && (
+          <Table columns={["Agreement between", "Pairs of marks", "The same", "Kappa"]}>
+            {agreement.map(({ between: [one, other], pairs, same, kappa }) => (
+              <tr key={`${one} ${other}`}>
+                <td class="rest">
+                  a {one as string} and a {other as string}
+                </td>
+                <td>{pairs}</td>
+                <td>{percent(same)}</td>
+                <td>{kappa?.toFixed(2) ?? "–"}</td>
+              </tr>
+            ))}
+          </Table>
+        )}
+        <p>
+          <ActionButton
+            act={() => call("DELETE", url`/studies/${id}`).then(() => location.assign("#/studies"))}
+            sure="Close this study, and its findings, to everyone for good?"
+          >
+            Shelve
+          </ActionButton>
+        </p>
+      </>
+    )}
+  </Await>
+);

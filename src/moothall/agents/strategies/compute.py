@@ -1,0 +1,24 @@
+"""Answer with what a script gives."""
+
+from moothall.agents.mind import Mind
+from moothall.errors import ModelError
+from moothall.protocol.content import Completion
+from moothall.reading.entries import options
+from moothall.tools.sums import work_out
+
+
+@options
+class Compute:
+    """For an agent with the `python` tool. Each attempt starts from the problem alone."""
+
+    async def __call__(self, mind: Mind) -> Completion | None:
+        if (work := mind.work).kind != "task" or work.draft:
+            return None
+
+        async def run(script: str) -> str | None:
+            used = await mind.use("python", {"code": script})
+            return None if used.failed else used.text
+
+        if not (found := await work_out(work, mind.model, work.prompt, run, vary=work.attempt > 1)):
+            raise ModelError("None of the model's scripts printed a number.")
+        return Completion(f"```python\n{found.script}\n```\n\nThe answer is {found.result:f}.")

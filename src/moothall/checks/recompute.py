@@ -1,0 +1,68 @@
+"""Work the problem out a second time, and hold the draft's result to that."""
+
+from dataclasses import KW_ONLY
+from decimal import Decimal
+from typing import ClassVar
+
+from moothall.checks.check import Check
+from moothall.client.kit import Kit
+from moothall.client.work import Draft, Work
+from moothall.models.spec import Ladder
+from moothall.protocol.verdicts import EvidenceKind, Verdict
+from moothall.reading.entries import options
+from moothall.reading.figures import is_same_number, last_number
+from moothall.tools.python import Python
+from moothall.tools.sums import work_out
+from moothall.tools.tool import ToolError
+
+
+@options
+class Recompute(Check):
+    """A model that has not seen the draft writes a script, which gives the draft's last number."""
+
+    key: ClassVar[str] = "recompute"
+    kind: ClassVar[EvidenceKind] = "judged"
+    """The script is run, but it is only a model's reading of the problem."""
+    _: KW_ONLY
+    model: Ladder | None = None
+
+    async def prepare(self, kit: Kit) -> None:
+        await Python().prepare(kit)
+        await kit.model(kit.models(self.model)[-1])
+
+    async def examine(self, draft: Draft, work: Work) -> Verdict:
+        if (given := last_number(draft.text)) is None:
+            return Verdict("reject", "The draft ends in no number. Give the result in digits.")
+        kit = work.meter.kit
+
+        async def run(script: str) -> str | None:
+            try:
+                return (await Python().run(script, {}, kit)).text
+            except ToolError:
+                return None
+
+        known = _scripts_so_far(work, draft.question)
+        if not any(is_same_number(given, result) for result in known):
+            model = kit.models(self.model)[-1]
+            if found := await work_out(work, model, draft.question, run, vary=True):
+                known[found.result] = found.script
+        for result, script in known.items():
+            if is_same_number(given, result):
+                why = f"A script that was written independently gives {result:f} too."
+                return Verdict("pass", why, evidence=script, sandbox=kit.isolation)
+        if not known:
+            return Verdict("inconclusive", "The checker could not write a script that works.")
+        why = "Worked out independently, the problem has another result. Work it out afresh."
+        return Verdict("reject", why, sandbox=kit.isolation)
+
+
+def _scripts_so_far(work: Work, question: str) -> dict[Decimal, str]:
+    """By their results. They stay out of the room's state, where an author could read them."""
+    kept, key = work.meter.kit.kept, f"recompute {work.room} {work.brief.member} {question}"
+
+    async def forget() -> None:
+        kept.pop(key, None)
+
+    work.line.client.afterwards(work.room, key, forget)
+    scripts: dict[Decimal, str] = kept.setdefault(key, {})
+    return scripts

@@ -1,0 +1,71 @@
+"""`case` and `dataset`: what past rooms are good for."""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+from moothall.cli.arguments import Hub, Room
+from moothall.cli.requests import on_link
+from moothall.errors import SetupError
+
+if TYPE_CHECKING:
+    from moothall.protocol.link import Link
+
+
+def case(
+    room: Room,
+    cases: Annotated[Path, typer.Argument(metavar="CASES", help="A .jsonl file to add it to.")],
+    expected: Annotated[
+        str | None, typer.Option(metavar="TEXT", help="By default, the answer that it delivered.")
+    ] = None,
+    hub: Hub = None,
+) -> None:
+    """Save a room, with its inputs and files, as a case for `eval`."""
+    from moothall.evals.keeping import keep
+
+    kept = on_link(lambda link: keep(link, room, cases, expected), hub)
+    lacking = " It delivered nothing, so add its `expected`." * ("expected" not in kept)
+    print(f"Room {room} is a case in {cases}.{lacking}")
+
+
+def dataset(
+    kind: Annotated[Literal["chat", "preferences"], typer.Argument()],
+    rooms: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[ROOM]...", help="By default, all that delivered."),
+    ] = None,
+    team: Annotated[str | None, typer.Option(metavar="NAME", help="Only this team's.")] = None,
+    redact: Annotated[
+        list[str] | None,
+        typer.Option(metavar="KIND|NAME=REGEX", help="In place of all the stock kinds; or none."),
+    ] = None,
+    hub: Hub = None,
+) -> None:
+    """Print rooms as redacted training data, in JSON Lines.
+
+    \b
+    moothall dataset chat --team slug > chats.jsonl
+    """
+    from moothall.evals import history, training
+    from moothall.privacy.kinds import read_kinds
+
+    named = [dict([kind.split("=", 1)]) if "=" in kind else kind for kind in redact or ()]
+    try:
+        redactor = training.one_way(read_kinds(False if named == ["none"] else named or True))
+    except ValueError as error:
+        raise SetupError(str(error)) from None
+    examples = training.chats if kind == "chat" else training.preferences
+
+    async def export(link: "Link") -> None:
+        chosen, written = list(dict.fromkeys(rooms or await training.delivered(link, team))), 0
+        for room in chosen:
+            if not (events := await history.readable(link, room)):
+                raise SetupError(f"Room {room} is unknown, erased or not yours. Leave it out.")
+            async for example in examples(link, events):
+                print(training.as_line(example, redactor))
+                written += 1
+        print(f"{written} examples from {len(chosen)} rooms.", file=sys.stderr)
+
+    on_link(export, hub)

@@ -1,0 +1,1 @@
+"""Run a team on cases, score what it delivers, and learn from rooms."""

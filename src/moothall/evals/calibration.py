@@ -1,0 +1,160 @@
+"""Check the checker: put drafts that are known to be right or wrong to each check."""
+
+import asyncio
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Annotated, Any, ClassVar, Literal
+
+from pydantic import BeforeValidator
+
+from moothall.checks.check import Check
+from moothall.client.address import Address
+from moothall.errors import SetupError
+from moothall.evals.cases import Case, read_file
+from moothall.evals.examining import open_bench
+from moothall.evals.running import USUAL_CONCURRENCY
+from moothall.evals.spending import Purse, Total
+from moothall.models.replay import Replayer
+from moothall.protocol.content import Completion
+from moothall.protocol.spending import Usage
+from moothall.protocol.studies import Estimate
+from moothall.protocol.uses import Intent, Observation, Source, Use
+from moothall.protocol.values import Value
+from moothall.protocol.verdicts import Outcome, Verdict
+from moothall.rules import statistics
+from moothall.store.recording import Recording
+from moothall.teams.blueprint import Blueprint
+
+Label = Literal["right", "wrong"]
+ALL = "all together"
+_LABELS = {
+    **dict.fromkeys(("right", "correct", "good", "pass", "true", "yes", "1"), "right"),
+    **dict.fromkeys(("wrong", "incorrect", "bad", "reject", "fail", "false", "no", "0"), "wrong"),
+}
+
+
+def _label(given: Any) -> str:
+    if (label := _LABELS.get(str(given).strip().casefold())) is None:
+        raise ValueError(f"Cannot use the label {given!r:.40}. Write right or wrong")
+    return label
+
+
+class LabelledDraft(Case):
+    plural: ClassVar[str] = "drafts"
+    draft: str
+    label: Annotated[Label, BeforeValidator(_label)]
+    sources: dict[str, str] = {}
+    """The passages that it may cite, by name."""
+
+    @property
+    def uses(self) -> list[Use]:
+        sources = tuple(Source(name, text) for name, text in self.sources.items())
+        intent = Intent(key="given", tool="sources", arguments={})
+        use = Use(intent=intent, observation=Observation(key="given", text="", sources=sources))
+        return [use] if sources else []
+
+
+class Ruling(Value):
+    id: str
+    label: Label
+    outcome: Outcome
+    reason: str
+
+
+class Calibration(Value):
+    check: str
+    right: int
+    wrong: int
+    """How many drafts have each label."""
+    passed_wrong: int
+    rejected_right: int
+    inconclusive: int
+    passes_wrong: Estimate
+    """As a share of the wrong drafts."""
+    rejects_right: Estimate
+    mistakes: list[Ruling]
+    """And those on which it could not tell."""
+
+    @classmethod
+    def of(cls, check: str, rulings: Sequence[Ruling]) -> "Calibration":
+        passed = [r.outcome == "pass" for r in rulings if r.label == "wrong"]
+        rejected = [r.outcome == "reject" for r in rulings if r.label == "right"]
+        sound = {("right", "pass"), ("wrong", "reject")}
+        return cls(
+            check=check,
+            right=len(rejected),
+            wrong=len(passed),
+            passed_wrong=sum(passed),
+            rejected_right=sum(rejected),
+            inconclusive=sum(r.outcome == "inconclusive" for r in rulings),
+            passes_wrong=statistics.share([[each] for each in passed]),
+            rejects_right=statistics.share([[each] for each in rejected]),
+            mistakes=[r for r in rulings if (r.label, r.outcome) not in sound],
+        )
+
+
+class Calibrated(Value):
+    drafts: int
+    checks: list[Calibration]
+    usage: Usage
+
+
+def read_drafts(path: Path, team: Blueprint, limit: int | None) -> list[LabelledDraft]:
+    drafts = read_file(LabelledDraft, path, team.spec.inputs, limit)
+    return [draft.with_goal(team.spec) for draft in drafts]
+
+
+async def calibrate(
+    team: Blueprint,
+    drafts: Sequence[LabelledDraft],
+    address: Address | None,
+    *,
+    fresh: bool = False,
+    on_draft: Callable[[], object] = lambda: None,
+) -> Calibrated:
+    """Each of the team's checks by itself, and then all of them as the gate would have it."""
+    checks = [check for check in team.spec.checks if check.scope != "tasks"]
+    checks = [
+        c for c in checks if not c.reads or any(c.reads in d.inputs for d in drafts)
+    ] or checks
+    if not checks:
+        raise SetupError(f"{team.spec.name} has no check on its answers. Name one with --check.")
+    purse, places = Purse(Total()), asyncio.Semaphore(team.slots or USUAL_CONCURRENCY)
+    with Recording(afresh=fresh) as recording:
+        async with open_bench(team, address) as bench:
+
+            async def put(draft: LabelledDraft) -> list[Verdict]:
+                async with places:
+                    verdicts = [await examine(draft, check) for check in checks]
+                on_draft()
+                return verdicts
+
+            async def examine(draft: LabelledDraft, check: Check) -> Verdict:
+                return await bench.examine(
+                    check,
+                    case=draft,
+                    draft=Completion(draft.draft),
+                    uses=draft.uses,
+                    replayer=Replayer(recording, "calibration"),
+                    listener=partial(purse.count, scoring=True),
+                )
+
+            for draft in drafts:
+                with draft.named_in_errors():
+                    for check in checks:
+                        await bench.vet(check, draft)
+            table = await asyncio.gather(*map(put, drafts))
+
+    named = [(check.label, [row[n] for row in table]) for n, check in enumerate(checks)]
+    named += [(ALL, [min(row, key=_severity) for row in table])] * (len(checks) > 1)
+    found = [Calibration.of(name, list(map(_ruling, drafts, own))) for name, own in named]
+    return Calibrated(drafts=len(drafts), checks=found, usage=purse.scoring)
+
+
+def _severity(verdict: Verdict) -> int:
+    return ("reject", "inconclusive", "pass").index(verdict.outcome)
+
+
+def _ruling(draft: LabelledDraft, verdict: Verdict) -> Ruling:
+    return Ruling(id=draft.id, label=draft.label, outcome=verdict.outcome, reason=verdict.reason)

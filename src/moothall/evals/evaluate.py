@@ -1,0 +1,42 @@
+"""Evals from Python."""
+
+from collections.abc import Callable, Mapping
+from os import PathLike
+
+from moothall.client.address import Address
+from moothall.evals.cases import Source, read_cases
+from moothall.evals.reports import EvalReport, Trial
+from moothall.evals.running import Method, run_eval
+from moothall.teams.team import Team
+from moothall.threads import run_apart
+
+
+def evaluate(
+    team: Team,
+    cases: Source,
+    *,
+    score: object = (),
+    repeats: int = 1,
+    limit: int | None = None,
+    concurrency: int | None = None,
+    budget: Mapping[str, float] | None = None,
+    fresh: bool = False,
+    recording: str | PathLike[str] | None = None,
+    hub: str | None = None,
+    token: str | None = None,
+    on_trial: Callable[[Trial], object] = lambda trial: None,
+) -> EvalReport:
+    """Run the team on a file of cases or a list of them, and score what it delivers.
+
+    The options are those of `moothall eval`. A scorer may also be a check or a function.
+    """
+    method = Method.checked(
+        score=score,
+        repeats=repeats,
+        concurrency=concurrency,
+        budget=budget or {},
+        fresh=fresh,
+        recording=recording,
+    )
+    read = read_cases(cases, team.blueprint.spec.inputs, limit)
+    return run_apart(run_eval(team.blueprint, read, method, Address.find(hub, token), on_trial))

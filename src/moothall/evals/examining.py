@@ -1,0 +1,100 @@
+"""Put a given draft to one check, in a room that a stand-in brings the draft to."""
+
+from collections.abc import AsyncIterator, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from moothall import checks
+from moothall.agents.function import FunctionAgent
+from moothall.checks.check import Check
+from moothall.client.address import Address
+from moothall.client.client import Client, Listener
+from moothall.client.work import Work
+from moothall.evals.cases import Case
+from moothall.models.replay import Replayer
+from moothall.protocol import link
+from moothall.protocol.content import Completion
+from moothall.protocol.uses import Use
+from moothall.protocol.verdicts import Verdict
+from moothall.settings import Settings
+from moothall.teams import runs
+from moothall.teams.attending import Attendant
+from moothall.teams.blueprint import Blueprint
+from moothall.teams.connect import connect
+from moothall.teams.spec import TeamSpec
+
+
+@dataclass(frozen=True)
+class Bench:
+    """Its rooms are in a store of their own, unless a validator is on the user's hub."""
+
+    scratch: Client
+    hub: Client | None
+    address: Address | None
+    team: Blueprint
+    """It lends its models, sandbox, redaction and validators."""
+
+    async def vet(self, check: Check, case: Case) -> None:
+        """Raise a SetupError if the check could not run on this case."""
+        blueprint = self._around(check, FunctionAgent(lambda _: ""), case)
+        async with blueprint.kit(self.address) as kit:
+            await runs.muster(blueprint.line_up(runs.inputs_in(case.options)), kit)
+
+    async def examine(
+        self,
+        check: Check,
+        *,
+        case: Case,
+        draft: Completion,
+        uses: Sequence[Use] = (),
+        replayer: Replayer | None = None,
+        listener: Listener | None = None,
+    ) -> Verdict:
+        """`uses` are the tools' outcomes that the draft rests on."""
+
+        async def author(work: Work) -> Completion:
+            for number, use in enumerate(uses):
+                assert use.observation is not None
+                own, hub, lease = {"key": str(number)}, work.line.client.hub, work.line.lease
+                await hub.request(link.Act(lease=lease, intent=use.intent.model_copy(update=own)))
+                seen = use.observation.model_copy(update={**own, "artifacts": ()})
+                await hub.request(link.Observe(lease=lease, observation=seen))
+            return draft
+
+        blueprint = replace(self._around(check, FunctionAgent(author), case), replayer=replayer)
+        on_hub = any(member.agent for member in blueprint.line_up(None).charter.members.values())
+        client, address = (self.hub, self.address) if on_hub and self.hub else (self.scratch, None)
+        attendant = Attendant(listener)
+        result = await runs.run_with(client, blueprint, case.goal, case.options, address, attendant)
+        if result.status not in ("delivered", "rejected") or not result.verdicts:
+            why = result.reason or f"The check {check.label} gave no verdict."
+            return Verdict("inconclusive", why)
+        return Verdict(result.verdicts[-1].outcome, result.verdicts[-1].reason)
+
+    def _around(self, check: Check, author: FunctionAgent, case: Case) -> Blueprint:
+        own = self.team.spec
+        if isinstance(check, checks.Agent) and isinstance(name := check.validator, str):
+            check = replace(check, validator=own.agents.get(name) or {"hub": name})
+        needed = [check.reads] if check.reads else []
+        inputs = dict.fromkeys(case.inputs if needed else (), "") | dict.fromkeys(needed, "")
+        spec = TeamSpec.checked(
+            name="scoring",
+            agents={"stand-in": author},
+            checks=[replace(check, hidden=False, scope="answers")],
+            inputs=inputs,
+            attempts=1,
+            model=self.team.kit(None).models(),
+            **{name: getattr(own, name) for name in ("goal", "sandbox", "redact")},
+        )
+        return Blueprint(spec)
+
+
+@asynccontextmanager
+async def open_bench(team: Blueprint, address: Address | None) -> AsyncIterator[Bench]:
+    async with AsyncExitStack() as stack:
+        home = Path(stack.enter_context(TemporaryDirectory(prefix="moothall-")))
+        scratch = await stack.enter_async_context(connect(settings=Settings(home=home, db=None)))
+        hub = await stack.enter_async_context(connect(address)) if address else None
+        yield Bench(scratch, hub, address, team)

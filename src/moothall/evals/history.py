@@ -1,0 +1,46 @@
+"""A room's log together with those of its child rooms."""
+
+from collections.abc import AsyncIterator, Iterable, Iterator
+
+from moothall.errors import Refusal
+from moothall.protocol import facts, link
+from moothall.protocol.events import Event
+from moothall.protocol.uses import PAGING, Intent, Use
+
+
+async def readable(hub: link.Link, room: str) -> list[Event]:
+    """Its events, if we may read them all, and otherwise none."""
+    try:
+        events = await hub.request(link.ReadEvents(room=room))
+    except Refusal:
+        return []
+    return events if all(event.fact for event in events) else []
+
+
+async def with_children(hub: link.Link, events: Iterable[Event]) -> AsyncIterator[Event]:
+    """Without what validators did. A child's events, if we may read them, follow its opening."""
+    checking, known = set[int](), set[str]()
+    for event in events:
+        fact = event.fact
+        if isinstance(fact, facts.Offered) and fact.duty == "check":
+            checking.add(fact.work)
+        if getattr(fact, "work", None) in checking:
+            continue
+        yield event
+        if isinstance(fact, facts.Spawned) and fact.room not in known:
+            known.add(fact.room)
+            async for inner in with_children(hub, await readable(hub, fact.room)):
+                yield inner
+
+
+def uses_in(events: Iterable[Event]) -> Iterator[tuple[Event, Use]]:
+    """Each use of a tool that had an outcome, with the event that records that."""
+    intents: dict[tuple[str, int, str], Intent] = {}
+    for event in events:
+        match fact := event.fact:
+            case facts.Acted():
+                intents[event.room, fact.work, fact.intent.key] = fact.intent
+            case facts.Observed():
+                intent = intents.get((event.room, fact.work, fact.observation.key))
+                if intent and intent.tool not in PAGING:
+                    yield event, Use(intent=intent, observation=fact.observation)

@@ -1,0 +1,220 @@
+"""Scorers. They see an answer only once its room has ended, so the team learns nothing of them."""
+
+import inspect
+import json
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from numbers import Real
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar
+
+from pydantic import BeforeValidator, Field, NonNegativeFloat, ValidationInfo
+
+from moothall import checks
+from moothall.checks.check import Check
+from moothall.checks.registry import CHECKS
+from moothall.client.returns import is_bool
+from moothall.client.work import Draft
+from moothall.errors import SetupError, describe
+from moothall.protocol.values import Json, Value, listed
+from moothall.protocol.verdicts import Outcome, Verdict
+from moothall.reading.entries import options, read_entry
+from moothall.reading.figures import is_same_number, last_number
+from moothall.reading.paths import folder_of
+from moothall.reading.symbols import load_symbol
+from moothall.threads import call
+
+if TYPE_CHECKING:
+    from moothall.evals.cases import Case
+
+Examiner = Callable[[Check], Awaitable[Verdict]]
+"""Puts the answer to a check."""
+
+_NUMBER_ALONE = re.compile(r"[-−]?[$€£¥]?(?:0|[1-9][\d,]*)(?:\.\d+)? ?%?")
+_CITATION = re.compile(r"(?<=\S) \[[^\[\]]+\]")
+_WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]|[^\s\u3040-\u30ff\u3400-\u9fff]+")
+
+
+class Score(Value):
+    scorer: str
+    outcome: Outcome
+    value: float | None
+    """From 0 to 1, unless it is inconclusive."""
+    reason: str = ""
+
+
+@options
+class Scorer:
+    key: ClassVar[str]
+
+    @property
+    def label(self) -> str:
+        return self.key
+
+    def vet(self, case: "Case") -> Check | None:
+        """Raise a SetupError if it cannot score this case. Return the check that it will need."""
+        if case.expected in (None, "", []):
+            raise SetupError(f"The scorer {self.key} needs `expected`. Add it, or another `score`.")
+        return None
+
+    async def score(self, answer: Draft, case: "Case", examine: Examiner) -> Score:
+        raise NotImplementedError
+
+    def _scored(self, value: float, least: float = 1, reason: str = "") -> Score:
+        outcome: Outcome = "pass" if value >= least else "reject"
+        return Score(scorer=self.label, outcome=outcome, value=round(value, 4), reason=reason)
+
+    def _ruled(self, verdict: Verdict) -> Score:
+        value = None if verdict.outcome == "inconclusive" else float(verdict.outcome == "pass")
+        return Score(scorer=self.label, outcome=verdict.outcome, value=value, reason=verdict.reason)
+
+
+@options
+class Exact(Scorer):
+    """But for case, spacing, a full stop at the end, and how a number is written."""
+
+    key: ClassVar[str] = "exact"
+
+    async def score(self, answer: Draft, case: "Case", examine: Examiner) -> Score:
+        same_data = answer.data is not None and answer.data == case.expected
+        return self._scored(same_data or _plain(answer.text) in map(_plain, _texts(case.expected)))
+
+
+@options
+class Numeric(Scorer):
+    """The last number in the answer."""
+
+    key: ClassVar[str] = "numeric"
+    tolerance: NonNegativeFloat = 1e-6
+    """As a share of the expected number."""
+
+    def vet(self, case: "Case") -> None:
+        super().vet(case)
+        if None in map(last_number, _texts(case.expected)):
+            raise SetupError(
+                f"{case.expected!r:.60} is no number. Mend it, or name another scorer."
+            )
+
+    async def score(self, answer: Draft, case: "Case", examine: Examiner) -> Score:
+        if (given := last_number(answer.text)) is None:
+            return self._scored(0, reason="It holds no number.")
+        wanted = (last_number(text) for text in _texts(case.expected))
+        right = any(n is not None and is_same_number(given, n, self.tolerance) for n in wanted)
+        return self._scored(right, reason=f"It gives {given:f}.")
+
+
+@options
+class F1(Scorer):
+    """The overlap of words, without articles, punctuation and citations."""
+
+    key: ClassVar[str] = "f1"
+    least: Annotated[float, Field(gt=0, le=1)] = 0.6
+
+    async def score(self, answer: Draft, case: "Case", examine: Examiner) -> Score:
+        given = _words(_CITATION.sub("", answer.text))
+        overlaps = (
+            2 * (given & wanted).total() / (given.total() + wanted.total() or 1)
+            for wanted in map(_words, _texts(case.expected))
+        )
+        return self._scored(max(overlaps), self.least)
+
+
+@options
+class Tests(Scorer):
+    """`expected` holds tests, which the answer's code passes."""
+
+    key: ClassVar[str] = "tests"
+
+    def vet(self, case: "Case") -> Check:
+        super().vet(case)
+        return checks.PythonTests(source="\n".join(_texts(case.expected)))
+
+    async def score(self, answer: Draft, case: "Case", examine: Examiner) -> Score:
+        return self._ruled(await examine(self.vet(case)))
+
+
+@dataclass(frozen=True)
+class ByCheck(Scorer):
+    check: Check
+
+    @property
+    def label(self) -> str:
+        return self.check.label
+
+    def vet(self, case: "Case") -> Check:
+        return self.check
+
+    async def score(self, answer: Draft, case: "Case", examine: Examiner) -> Score:
+        return self._ruled(await examine(self.check))
+
+
+@dataclass(frozen=True)
+class ByFunction(Scorer):
+    """It returns a bool, a Verdict, or a number from 0 to 1, of which 0.5 passes."""
+
+    function: Callable[..., Any]
+
+    @property
+    def label(self) -> str:
+        return getattr(self.function, "__name__", "function")
+
+    def vet(self, case: "Case") -> None:
+        return None
+
+    async def score(self, answer: Draft, case: "Case", examine: Examiner) -> Score:
+        try:
+            wanted = len(inspect.signature(self.function).parameters)
+            value = await call(self.function, *(answer, case)[:wanted])
+        except Exception as error:
+            return self._ruled(Verdict("inconclusive", f"It raised {describe(error)}"))
+        if is_bool(value) or (isinstance(value, Real) and 0 <= float(value) <= 1):
+            return self._scored(float(value), 0.5)
+        why = f"It returned {value!r:.40}. Return a bool, a Verdict or a number from 0 to 1."
+        return self._ruled(value if isinstance(value, Verdict) else Verdict("inconclusive", why))
+
+
+_KINDS: dict[str, type[Scorer | Check]] = {
+    **{kind.key: kind for kind in (Exact, Numeric, F1, Tests)},
+    **CHECKS,
+}
+
+
+def _read(given: Any, info: ValidationInfo) -> Scorer:
+    """Text is `KIND`, `KIND=VALUE` or `FILE.py:NAME`."""
+    if isinstance(given, str):
+        kind, equals, value = given.strip().partition("=")
+        if not equals and ".py:" in kind:
+            given = load_symbol(kind, folder_of(info))
+        else:
+            given = {kind: value if equals else None}
+    if not (isinstance(given, Scorer | Check) or callable(given)):
+        given = read_entry(given, info, _KINDS, "scorer")
+    if isinstance(given, Scorer | Check):
+        return ByCheck(given) if isinstance(given, Check) else given
+    return ByFunction(given)
+
+
+Scorers = Annotated[tuple[Annotated[Any, BeforeValidator(_read)], ...], BeforeValidator(listed)]
+
+
+def _texts(expected: Json) -> list[str]:
+    """A list holds answers that are all acceptable."""
+    return [
+        e if isinstance(e, str) else json.dumps(e, ensure_ascii=False) for e in listed(expected)
+    ]
+
+
+def _plain(text: str) -> tuple[object, ...]:
+    text = unicodedata.normalize("NFKC", text).casefold().strip().removesuffix(".").strip("\"'“”`")
+    parts = [text] if _NUMBER_ALONE.fullmatch(text) else map(str.strip, text.split(","))
+    numbers = ((part, _NUMBER_ALONE.fullmatch(part) and last_number(part)) for part in parts)
+    return tuple(part.split() if number is None else number for part, number in numbers)
+
+
+def _words(text: str) -> Counter[str]:
+    text = unicodedata.normalize("NFKC", text).casefold()
+    bare = "".join(char for char in text if not unicodedata.category(char).startswith("P"))
+    words = _WORD.findall(bare)
+    return Counter([word for word in words if word not in ("a", "an", "the")] or words)

@@ -1,0 +1,148 @@
+"""One run of one case: its room, and then its scores."""
+
+import asyncio
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import NamedTuple
+
+from pydantic_core import to_jsonable_python
+
+from moothall.client.address import Address
+from moothall.client.client import Client
+from moothall.client.work import Draft
+from moothall.errors import MoothallError, SetupError
+from moothall.evals import history
+from moothall.evals.cases import Case
+from moothall.evals.examining import Bench
+from moothall.evals.progress import Progress
+from moothall.evals.reports import Grade, Trial
+from moothall.evals.scorers import Score
+from moothall.evals.spending import Purse
+from moothall.models.replay import Replayer
+from moothall.protocol import control, facts, link
+from moothall.protocol.content import Completion
+from moothall.protocol.events import Event
+from moothall.protocol.notices import Delta
+from moothall.protocol.results import Question, Result
+from moothall.protocol.spending import Usage
+from moothall.protocol.values import digest_of
+from moothall.reading.office import readable
+from moothall.rules.fold import replay
+from moothall.store.recording import Recording
+from moothall.teams import runs
+from moothall.teams.attending import Attendant
+from moothall.teams.blueprint import Blueprint
+from moothall.teams.redaction import restored
+
+
+class Run(NamedTuple):
+    case: Case
+    repeat: int
+
+    @property
+    def name(self) -> str:
+        return f"{digest_of([self.case.id, self.case.digest])[:24]}/{self.repeat}"
+
+
+@dataclass
+class Trials:
+    team: Blueprint
+    client: Client
+    address: Address | None
+    bench: Bench
+    recording: Recording
+    progress: Progress
+    purse: Purse
+    models: set[str] = field(default_factory=set)
+    """Those that have been called."""
+
+    async def count_earlier_spending(self) -> None:
+        for room in self.progress.opened.values():
+            for event in await self.client.hub.request(link.ReadEvents(room=room)):
+                self.purse.count(event)
+
+    async def hold(self, run: Run) -> Trial:
+        """Raises a SetupError if the room stopped for something that a person must mend."""
+        if run.name in self.progress.ended:
+            result = restored(await self.client.result(self.progress.opened[run.name]))
+        else:
+            result = await self._attend(run)
+        events = await self.client.hub.request(link.ReadEvents(room=result.room))
+        causes = [e.fact.cause for e in events if isinstance(e.fact, facts.Dropped)]
+        if result.status in ("failed", "inconclusive") and causes[-1:] == ["setup"]:
+            raise SetupError(result.reason)
+        self.progress.end(run.name)
+        self.models |= {e.fact.call.model for e in events if isinstance(e.fact, facts.Called)}
+
+        scores = await self._scores(run, result, events)
+        grade, reason = _graded(result, scores)
+        return Trial(
+            id=run.case.id,
+            repeat=run.repeat,
+            case=run.case.digest,
+            goal=run.case.goal,
+            expected=run.case.expected,
+            grade=grade,
+            reason=reason,
+            scores=scores,
+            coordination=result.usage_by.get("coordination", Usage()).tokens,
+            seconds=replay(events).elapsed / 1000,
+            **result.model_dump(include={"room", "status", "answer", "attempts", "usage"}),
+        )
+
+    async def pause_the_rest(self) -> None:
+        """So that no agent goes on spending, wherever it runs."""
+        for name, room in list(self.progress.opened.items()):
+            if name not in self.progress.ended:
+                with suppress(MoothallError, TimeoutError):
+                    async with asyncio.timeout(5):
+                        pause = control.Pause(room=room, reason="Its eval has stopped.")
+                        await self.client.hub.request(pause)
+
+    async def _attend(self, run: Run) -> Result:
+        def listen(event: Event | Delta) -> None:
+            if isinstance(event, Event):
+                self.progress.open(run.name, event.room)
+                self.purse.count(event)
+
+        def reply(question: Question) -> str | None:
+            return next(iter(run.case.replies[question.number - 1 :]), None)
+
+        team = replace(self.team, replayer=Replayer(self.recording, str(run.repeat)))
+        options: runs.RunOptions = {**run.case.options, "key": f"{self.progress.run}/{run.name}"}
+        attendant = Attendant(listen, reply if run.case.replies else None)
+        result = await runs.run_with(
+            self.client, team, run.case.goal, options, self.address, attendant
+        )
+        self.progress.open(run.name, result.room)
+        return result
+
+    async def _scores(self, run: Run, result: Result, events: list[Event]) -> list[Score]:
+        case = run.case
+        if result.answer is None:
+            return [Score(scorer=each.label, outcome="reject", value=0) for each in case.score]
+        whole = [event async for event in history.with_children(self.client.hub, events)]
+        data = to_jsonable_python(result.data)
+        examine = partial(
+            self.bench.examine,
+            case=case,
+            draft=Completion(result.answer, data, tuple(result.artifacts)),
+            uses=[use for _, use in history.uses_in(whole)],
+            replayer=Replayer(self.recording, f"scoring {run.repeat}"),
+            listener=partial(self.purse.count, scoring=True),
+        )
+        inputs = readable(runs.inputs_in(case.options))
+        answer = Draft(result.answer, data, result.artifacts, case.goal, case.goal, inputs)
+        return [await scorer.score(answer, case, examine) for scorer in case.score]
+
+
+def _graded(result: Result, scores: list[Score]) -> tuple[Grade, str]:
+    if result.answer is None:
+        asks = result.questions and f"It asks: {result.questions[0].text}"
+        return "withheld", result.reason or asks or ""
+    grades: dict[str, Grade] = {"reject": "wrong", "inconclusive": "unscored"}
+    for outcome, grade in grades.items():
+        if score := next((score for score in scores if score.outcome == outcome), None):
+            return grade, f"{score.scorer}: {score.reason or 'It is not as expected.'}"
+    return ("right", "") if scores else ("unscored", "It has no `expected` and no scorer.")

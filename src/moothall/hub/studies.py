@@ -1,0 +1,34 @@
+"""The hub's studies: the fold of a log of their own."""
+
+from collections.abc import Callable
+
+from moothall.hub.journal import Journal
+from moothall.protocol.facts import Fact
+from moothall.protocol.studies import Labelled, Planned, Shelved, Wrote
+from moothall.rules.studies import Study
+from moothall.store.logs import Logs
+
+LOG = "hub:studies"
+
+
+class Studies:
+    def __init__(self, logs: Logs) -> None:
+        self._journal = Journal(LOG, logs, self._apply)
+        self.open: dict[str, Study] = {}
+        self.shelved: set[str] = set()
+
+    async def catch_up(self) -> None:
+        await self._journal.catch_up()
+
+    async def record(self, by: str, decide: Callable[[], Fact | None]) -> None:
+        await self._journal.record(f"@{by}", decide)
+
+    def _apply(self, fact: Fact) -> None:
+        match fact:
+            case Planned():
+                self.open[fact.study] = Study(fact)
+            case Wrote() | Labelled():
+                self.open[fact.study].take(fact)
+            case Shelved():
+                del self.open[fact.study]
+                self.shelved.add(fact.study)

@@ -1,0 +1,122 @@
+"""Lists of records as people save them: JSON Lines, JSON, YAML, CSV or Excel."""
+
+import gzip
+import io
+import json
+import re
+import zlib
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from moothall.errors import SetupError
+from moothall.protocol.content import Artifact
+from moothall.protocol.limits import MB
+from moothall.protocol.values import canonical
+from moothall.reading.documents import Document
+from moothall.reading.tables import is_table, read_tables
+from moothall.reading.text import decode
+
+MOST_MB = 500
+_SPACE = re.compile(r"\s*")
+
+
+class Record(NamedTuple):
+    where: str
+    """The file and the place in it, for messages."""
+    fields: dict[str, Any]
+
+
+def read_records(path: Path, key: str) -> list[Record]:
+    """YAML and JSON may also hold the list under `key`. What stands beside it applies to all."""
+    suffix = path.suffix.lower()
+    if suffix in (".xls", ".ods", ".numbers", ".parquet"):
+        raise SetupError(f"{path} cannot be read. Save it as .xlsx, CSV or JSON Lines.")
+    if suffix in (".yaml", ".yml"):
+        document = Document(path, of_records=True)
+        shared, items = _unwrapped(document.data, key)
+        above = [key] * (isinstance(document.data, Mapping) and key in document.data)
+        found = [(f"{path}:{document.line([*above, n])}", item) for n, item in enumerate(items)]
+    else:
+        content, shared = _content(path), {}
+        text = None if is_table(path.name) else decode(content)
+        is_json = ".json" in path.name.lower() or (text or "").lstrip().startswith(("{", "["))
+        if is_json and text is None:
+            raise SetupError(f"{path} is not a text file. Save it as plain text, in UTF-8.")
+        found = list(_values(path, text or "") if is_json else _rows(path, content))
+        if is_json and len(found) == 1:
+            shared, items = _unwrapped(found[0][1], key)
+            found = [(f"{path}, item {n}", item) for n, item in enumerate(items, 1)]
+    if not found:
+        raise SetupError(f"{path} holds no {key}. Check that it is the right file.")
+    return [_record(where, item, shared) for where, item in found]
+
+
+def _record(where: str, item: object, shared: Mapping[str, Any]) -> Record:
+    if not isinstance(item, Mapping):
+        raise SetupError(f"{where}: Cannot use {item!r:.40} here. Write it as KEY: VALUE pairs.")
+    fields = {str(name): value for name, value in {**shared, **item}.items()}
+    try:
+        canonical(fields)
+    except (ValueError, TypeError, RecursionError):
+        raise SetupError(
+            f"{where}: It holds half of a character, or a value that JSON cannot. Write it as text."
+        ) from None
+    return Record(where, fields)
+
+
+def _unwrapped(data: Any, key: str) -> tuple[dict[str, Any], list[Any]]:
+    if isinstance(data, Mapping) and isinstance(data.get(key), list):
+        return {name: value for name, value in data.items() if name != key}, data[key]
+    return {}, data if isinstance(data, list) else [] if data is None else [data]
+
+
+def _content(path: Path) -> bytes:
+    most = MOST_MB * MB
+    too_large = SetupError(f"{path} is over {MOST_MB} MB. Give a part of it.")
+    if path.is_file() and path.stat().st_size > most:
+        raise too_large
+    content = Artifact.read(path).content
+    if content.startswith(b"\x1f\x8b"):
+        try:
+            content = gzip.GzipFile(fileobj=io.BytesIO(content)).read(most + 1)
+        except (OSError, EOFError, zlib.error):
+            raise SetupError(f"{path} cannot be unpacked. Fetch it again.") from None
+    if len(content) > most:
+        raise too_large
+    return content
+
+
+def _values(path: Path, text: str) -> Iterator[tuple[str, Any]]:
+    """One after another, however they are laid out. An empty cell may have become a NaN."""
+    decoder, end, line = json.JSONDecoder(parse_constant=lambda _: None), 0, 1
+    while (space := _SPACE.match(text, end)) and (start := space.end()) < len(text):
+        line += text.count("\n", end, start)
+        try:
+            value, end = decoder.raw_decode(text, start)
+        except (ValueError, RecursionError) as error:
+            why = getattr(error, "msg", "too deep, or too long a number").removesuffix(" at")
+            raise SetupError(f"{path}:{line}: This is not valid JSON ({why}). Mend it.") from None
+        yield f"{path}:{line}", value
+        line += text.count("\n", start, end)
+
+
+def _rows(path: Path, content: bytes) -> Iterator[tuple[str, Any]]:
+    """Of every sheet that has the columns of the first. `a.b` is the key b within a."""
+    first, *others = read_tables(path.name, content, typed=False)
+    alike = [table for table in (first, *others) if table.columns == first.columns]
+    rows = (row for table in alike for row in table.rows)
+    for number, row in enumerate(rows, 1):
+        record: dict[str, Any] = {}
+        for column, cell in zip(first.columns, row, strict=True):
+            if cell is not None:
+                _put(record, column, cell)
+        yield f"{path}, row {number}", record
+
+
+def _put(record: dict[str, Any], column: str, cell: object) -> None:
+    outer, _, inner = column.partition(".")
+    if inner and isinstance(within := record.setdefault(outer, {}), dict):
+        _put(within, inner, cell)
+    else:
+        record[column] = cell

@@ -1,0 +1,22 @@
+# A short answer from documents that different members hold. Each shares only the passages that bear
+# on the question.
+#
+#   moothall run team.yaml --sample
+#   moothall run team.yaml "When was the lighthouse built that the Fulmar supplies?"
+#
+# Give each member a folder of your own, and add as many members as you have folders.
+name: consult
+description: Answers a question of fact from documents that are spread over its members
+sample:
+  goal: Who is the keeper of the lighthouse that the tender Petrel supplies?
+flow: autonomous
+agents:
+  fleet:
+    description: Has the documents on ships
+    strategy: method.py:consult
+    tools: [knowledge: {folders: invented_ships.md, passages: 2}]
+  coast:
+    description: Has the documents on lighthouses
+    strategy: method.py:consult
+    tools: [knowledge: {folders: invented_lighthouses.md, passages: 2}]
+checks: [grounded]

@@ -1,0 +1,57 @@
+"""Have a model work a problem out as a script, which an author and its checker both do."""
+
+from collections.abc import Awaitable, Callable
+from decimal import Decimal
+from typing import NamedTuple
+
+from moothall.client import passages
+from moothall.client.work import Work
+from moothall.models.prompt import Passage, Prompt
+from moothall.models.spec import ModelSpec
+from moothall.reading.code import fenced_code
+from moothall.reading.figures import last_number
+
+_TRIES = 2
+"""Each time that the work is offered."""
+_TASK = "Solve the problem with a short Python script that prints the answer."
+_EXAMPLE = (
+    Passage(
+        "A ferry takes 12 cars on each trip, and three times as many bicycles. A car pays 5 euros, "
+        "and a bicycle 3 euros less. How much do 4 full trips bring in?"
+    ),
+    Passage(
+        "```python\n"
+        "cars = 12\n"
+        "bicycles = 3 * cars\n"
+        "car_fare = 5\n"
+        "bicycle_fare = car_fare - 3\n"
+        "income_per_trip = cars * car_fare + bicycles * bicycle_fare\n"
+        "total_income = 4 * income_per_trip\n"
+        "print(total_income)\n"
+        "```",
+        role="assistant",
+    ),
+)
+
+
+class Sum(NamedTuple):
+    script: str
+    result: Decimal
+
+
+async def work_out(
+    work: Work,
+    model: ModelSpec,
+    problem: str,
+    run: Callable[[str], Awaitable[str | None]],
+    *,
+    vary: bool,
+) -> Sum | None:
+    """From the problem alone, with no draft in view. `run` gives a script's output, if it works."""
+    asked = (*_EXAMPLE, *passages.materials(work), Passage(problem, whole=True))
+    for number in range(1, len(work.brief.calls) + _TRIES + 1):
+        prompt = Prompt(_TASK, asked, form="sums", vary=vary or number > 1)
+        script = fenced_code(await work.meter.ask(model, prompt, f"draft script {number}"))
+        if (result := last_number(await run(script) or "")) is not None:
+            return Sum(script, Decimal(f"{result:.15g}").normalize())  # without a float's noise
+    return None

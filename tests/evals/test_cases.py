@@ -1,0 +1,235 @@
+import codecs
+import gzip
+import json
+from pathlib import Path
+
+import pytest
+from openpyxl import Workbook
+from support.commands import moothall, write
+from support.teams import doing, saying
+
+from moothall import Artifact, MoothallError, Team, evaluate
+from moothall.evals.cases import read_cases
+from moothall.protocol.directory import Input
+
+ROWS = [('Say "hi", twice\nplease', "007", "Zoë"), ("=1+1", "1.10", "@home")]
+WANTED = [(goal, expected, {"topic": topic}) for goal, expected, topic in ROWS]
+CSV = 'Goal,Expected,Topic\r\n"Say ""hi"", twice\nplease",007,Zoë\r\n,,\r\n=1+1,1.10,@home\r\n'
+RECORDS = [{"goal": g, "expected": e, "inputs": i} for g, e, i in WANTED]
+LINES = "\n".join(json.dumps(record, ensure_ascii=False) for record in RECORDS)
+YAML = """
+- goal: "Say \\"hi\\", twice\\nplease"
+  expected: 007
+  topic: Zoë
+- {goal: =1+1, expected: 1.10, inputs: {topic: "@home"}}
+"""
+SAVED = {
+    "plain.jsonl": LINES.encode(),
+    "windows.jsonl": f"\n{LINES}\n\n".replace("\n", "\r\n").encode("utf-16"),
+    "packed.jsonl.gz": gzip.compress(LINES.encode()),
+    "lines.txt": LINES.encode(),
+    "pretty.jsonl": "\n".join(json.dumps(record, indent=2) for record in RECORDS).encode(),
+    "list.json": json.dumps(RECORDS, indent=2).encode(),
+    "wrapped.json": json.dumps({"cases": RECORDS}).encode(),
+    "plain.csv": CSV.encode(),
+    "excel.CSV": codecs.BOM_UTF8 + CSV.encode(),
+    "german.csv": CSV.replace(",", ";").replace('""; ', '"", ').encode("cp1252"),
+    "dotted.csv": CSV.replace("Topic", "inputs.topic").encode(),
+    "list.yaml": YAML.encode(),
+    "wrapped.yml": f"cases:{YAML}".encode("utf-16"),
+}
+
+
+def read(name, **declared):
+    return read_cases(name, {key: Input(**each) for key, each in declared.items()}, None)
+
+
+@pytest.mark.parametrize("name", [*SAVED, "book.xlsx"])
+def test_cases_read_the_same_however_they_are_saved(name):
+    if name in SAVED:
+        Path(name).write_bytes(SAVED[name])
+    else:
+        book = Workbook()
+        for row in [("goal", "expected", "topic"), *ROWS]:
+            book.active.append(row)
+        book.active["A3"].data_type = "s"
+        book.create_sheet("Notes").append(["Ask the desk about these"])
+        book.save(name)
+    assert [(case.goal, case.expected, case.inputs) for case in read(name, topic={})] == WANTED
+
+
+def test_files_are_found_beside_the_cases():
+    for name in ("a.txt", "b c.txt", "photo.txt", "test_it.py"):
+        write(f"data/{name}", f"in {name}")
+    write(
+        "data/c.csv",
+        "goal,files,photo,expected.file,notes\nGo,a.txt; b c.txt,photo.txt,test_it.py,n",
+    )
+    [case] = read("data/c.csv", photo={"type": "file"})
+    assert [path.name for path in (*case.files, case.inputs["photo"])] == [
+        "a.txt",
+        "b c.txt",
+        "photo.txt",
+    ]
+    assert (case.expected, case.extra) == ("in test_it.py", {"notes": "n"})
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "why"),
+    [
+        ("c.jsonl", '{"goal": "a"}\n\n{"goal": }', r"c.jsonl:3: This is not valid JSON"),
+        ("c.jsonl", '{"goal": "a"}\n7', r"c.jsonl:2: Cannot use 7 here"),
+        ("c.jsonl", '{"goal": "\\ud83d"}', "half of a character"),
+        ("c.jsonl", "[" * 100_000, "too deep"),
+        ("c.jsonl", "", "holds no cases"),
+        ("c.csv", "goal,expected\n", "holds no cases"),
+        ("c.csv", "goal,expcted\nGo,1", "row 1: Unknown key 'expcted'. Did you mean 'expected'"),
+        ("c.csv", "goal,inputs\nGo,1", "head a column inputs.NAME"),
+        ("c.yaml", "- goal: a\n- goal: b\n  score: nope", "c.yaml:2: Unknown scorer 'nope'"),
+        ("c.xls", "x", "Save it as .xlsx"),
+        ("c.jsonl", '{"task_id": 1, "test_list": []}', "looks like MBPP"),
+    ],
+    ids=range(11),
+)
+def test_a_bad_file_is_refused_with_its_place_and_cause(name, text, why):
+    with pytest.raises(MoothallError, match=why):
+        read(write(name, text))
+
+
+@pytest.mark.parametrize(
+    ("scorer", "expected", "right", "wrong"),
+    [
+        ("exact", "New  York", [" new york. ", '"New York"'], ["New York City", "In New York"]),
+        ("exact", 1200, ["1,200", "$1200.00"], ["12", "-1200", "1200 or 1300"]),
+        ("exact", "007", ["007"], ["7"]),
+        ("exact", "0", ["0.0"], ["no"]),
+        ("exact", ["a, b", "c"], ["A,B", "c"], ["b, a"]),
+        ("exact", {"n": 1}, [{"n": 1}], [{"n": 2}]),
+        (
+            "numeric",
+            "1,200",
+            ["3 times 400 is $1,200.", "#### 1200\nin 3 days"],
+            ["1200 - 1", "none"],
+        ),
+        ("numeric", -0.5, ["It is -1/2", "−0.50"], ["0.5", "1-0.5"]),
+        ("numeric", 3e6, ["about 3 million"], ["3"]),
+        ("numeric=0.01", 100, ["100.9"], ["102"]),
+        ("f1", "The Red Fort", ["red fort, Delhi [a.md#1]"], ["a fort in the north", "Agra"]),
+        ("f1=1", "東京", ["東京。"], ["東京都"]),
+        (lambda draft, case: len(draft.text) / len(case.expected), "four", ["ab"], ["a"]),
+    ],
+)
+def test_scorers(scorer, expected, right, wrong):
+    team = Team("t", [doing(lambda work: work.data, "a")], checks=[])
+    cases = [{"goal": "Go", "data": answer, "expected": expected} for answer in (*right, *wrong)]
+    grades = [trial.grade for trial in evaluate(team, cases, score=scorer).trials]
+    assert grades == ["right"] * len(right) + ["wrong"] * len(wrong)
+
+
+# Records of our own, in the public formats.
+TWICE, ONLY_TWO = "def twice(n):\n    return 2 * n", "def twice(n):\n    return 4"
+ASSERTS = ["assert twice(2) == 4", "assert math.isclose(twice(5), 10)"]
+PROMPT = 'def half(n):\n    return n / 2\n\n\ndef twice(n):\n    """Double it."""\n'
+PUBLIC = {
+    "mbpp": (
+        {"task_id": 7, "prompt": "Double", "test_imports": ["import math"], "test_list": ASSERTS},
+        *(TWICE, ONLY_TWO),
+    ),
+    "full mbpp": (
+        {
+            "task_id": 7,
+            "text": "Add",
+            "code": "def sum(a, b): ...",
+            "test_list": ["assert sum(1, 2) == 3"],
+        },
+        *("def sum(a, b):\n    return a + b", "def sum(a, b):\n    return 0"),
+    ),
+    "humaneval": (
+        {"task_id": "H/1", "prompt": PROMPT, "entry_point": "twice"}
+        | {"test": "def check(candidate):\n    assert half(candidate(3)) == 3\n"},
+        *(TWICE, ONLY_TWO),
+    ),
+    "gsm8k": ({"question": "2 kg in g?", "answer": "2*1000=2000\n#### 2,000"}, "It is 2000.", "2"),
+    "musique": (
+        {"id": "2hop", "question": "Where?", "answer": "Old Town", "answer_aliases": ["Altstadt"]}
+        | {"paragraphs": [{"title": "A/B", "paragraph_text": "One", "is_supporting": True}] * 2},
+        *("Altstadt", "Harbour"),
+    ),
+    "2wiki": (
+        {
+            "_id": "f3",
+            "question": "Who?",
+            "answer": "The miller",
+            "context": [["Mill", ["A.", "B."]]],
+        },
+        *("miller", "baker"),
+    ),
+    "gaia": (
+        {
+            "task_id": "c6",
+            "Question": "Sum?",
+            "Level": 1,
+            "Final answer": "17",
+            "file_name": "n.csv",
+        }
+        | {"Annotator Metadata": {"Steps": "It is 17"}},
+        *("17.0", "It may be 17"),
+    ),
+}
+
+
+@pytest.mark.parametrize("name", PUBLIC)
+def test_public_formats_are_told_by_their_keys_and_scored_in_their_own_way(name):
+    record, right, wrong = PUBLIC[name]
+    write("data/n.csv", "n\n8\n9")
+    path, author = write("data/set.jsonl", json.dumps(record)), saying(right, wrong)
+    report = evaluate(Team("t", [author], checks=[]), path, repeats=2, concurrency=1)
+    assert [trial.grade for trial in report.trials] == ["right", "wrong"]
+    work = author.seen[0]
+    seen = f"{work.prompt} {work.inputs} {work.data} {work.metadata}"
+    assert not any(
+        secret in seen for secret in ("twice(5)", "candidate", "2000", "17", "supporting")
+    )
+    assert len(work.artifacts) == (name in ("musique", "2wiki", "gaia"))
+
+
+def test_open_instructions_have_nothing_to_score_by():
+    record = {"instruction": "Plan a trip\n", "instruction_id": 0, "label": "life"}
+    [case] = read(write("open.jsonl", json.dumps(record)))
+    assert (case.id, case.goal, case.score, case.extra) == (
+        "0",
+        "Plan a trip",
+        (),
+        {"label": "life"},
+    )
+
+
+def test_a_room_becomes_a_case_that_gives_the_team_the_same_again():
+    def report(work):
+        files = [(file.name, file.content) for file in work.artifacts]
+        return str([work.instruction, work.inputs, files, work.data, work.ask("And?")])
+
+    team = Team("t", [doing(report, "a")], checks=[], redact=["email"])
+    given = {
+        "inputs": {"to": "ann@example.org", "logo": Artifact.of("logo.txt", "bob@example.org")},
+        "files": [Artifact.of("src/app.py", "x = 1")],
+        "instruction": "Briefly",
+        "data": {"n": 1},
+    }
+    result = team.run_sync("Go", on_question=lambda question: "More", **given)
+    write("evals/cases.jsonl", '{"goal": "Other", "replies": "x"}')
+    assert moothall("case", result.room, "evals/cases.jsonl").returncode == 0
+    assert "already" in moothall("case", result.room, "evals/cases.jsonl").stderr
+    trial = evaluate(team, "evals/cases.jsonl").trials[1]
+    assert (trial.id, trial.grade, trial.answer) == (result.room, "right", result.answer)
+    assert "ann@example.org" in trial.expected
+
+
+def test_a_room_that_delivered_nothing_and_a_follow_up_become_cases():
+    team = Team("t", [saying("first", "too many words")], checks=[{"max_words": 1}], attempts=1)
+    later = team.run_sync("Again", after=team.run_sync("Go").room)
+    assert "add its `expected`" in moothall("case", later.room, "a.jsonl").stdout
+    moothall("case", later.room, "b.jsonl", "--expected", "second")
+    [case] = read("b.jsonl")
+    assert (case.expected, case.files[0].read_text()) == ("second", "[asker] Go\n[author] first")
+    assert "Name a .jsonl file" in moothall("case", later.room, "b.csv").stderr

@@ -1,0 +1,120 @@
+from types import SimpleNamespace
+
+import pytest
+from support.commands import moothall, moothall_json, write
+from support.teams import ask, doing
+
+from moothall import MoothallError, Team, evaluate
+from moothall.protocol import control, labelling
+
+GOALS = [{"goal": f"Goal {n}"} for n in range(24)]
+
+
+def report_of(name, cases=GOALS, **where):
+    team = Team(name, [doing(lambda work: f"{name[0]} on {work.prompt}", "a")], checks=[])
+    return evaluate(team, cases, **where)
+
+
+@pytest.fixture
+def study(serve):
+    hub = serve()
+    where = {"hub": hub.url, "token": hub.token("ann", "asker")}
+    reports = [report_of(name, **where).trials for name in ("good", "poor")]
+    items = [{"room": one.room, "rival": two.room} for one, two in zip(*reports, strict=True)]
+    plan = {"title": "t", "sides": ["good", "poor"], "rubric": ["Clear", "Kind"], "items": items}
+    opened = hub.http("ann").post("/studies", json={**plan, "raters": ["bob", "bot"]})
+    return SimpleNamespace(hub=hub, path=f"/studies/{opened.json()['study']}", plan=plan)
+
+
+def prefer_good(client, path, **model):
+    """Returns where each was shown."""
+    places = {}
+    while exhibit := client.get(f"{path}/next", params=model).json():
+        assert not any(word in str(exhibit) for word in ("good", "poor", "room"))
+        places[exhibit["item"]] = place = 1 if exhibit["answers"][0].startswith("g") else 2
+        label = {"item": exhibit["item"], "marks": [place, 0], **model}
+        assert client.post(f"{path}/labels", json=label).status_code == 204
+    return places
+
+
+def test_a_comparison_is_blind_and_in_each_raters_own_order(study):
+    ann, bob = study.hub.http("ann"), study.hub.http("bob", "asker")
+    hers, his = prefer_good(ann, study.path), prefer_good(bob, study.path)
+    assert set(hers.values()) == {1, 2}
+    assert hers != his
+    assert list(hers) != list(his)
+    bot = study.hub.http("bot", "agent")
+    assert bot.post(f"{study.path}/labels", json={"item": 0, "marks": [0, 0]}).status_code == 403
+    for item in range(4):
+        bot.post(f"{study.path}/labels", json={"item": item, "marks": [0, 0], "model": "m"})
+
+    found = ann.get(study.path).json()
+    assert [
+        (s["criterion"], s["by"], s["items"], s["score"]["value"]) for s in found["standings"]
+    ] == [
+        ("Clear", "person", 24, 1),
+        ("Clear", "model", 4, 0.5),
+        ("Kind", "person", 24, 0.5),
+        ("Kind", "model", 4, 0.5),
+    ]
+    assert found["agreement"] == [
+        {"between": ["person", "person"], "pairs": 48, "same": 1, "kappa": 1},
+        {"between": ["person", "model"], "pairs": 16, "same": 0.5, "kappa": -0.3333},
+    ]
+
+
+def test_only_its_raters_see_a_study_and_only_its_owner_the_findings(study):
+    ann, bob, eve = (study.hub.http(name, "asker") for name in ("ann", "bob", "eve"))
+    assert (eve.get("/studies").json(), eve.get(f"{study.path}/next").status_code) == ([], 404)
+    assert eve.post("/studies", json=study.plan).status_code == 404
+    assert (bob.get(study.path).status_code, bob.delete(study.path).status_code) == (403, 403)
+    for label in (
+        {"item": 99, "marks": [1, 1]},
+        {"item": 0, "marks": [1]},
+        {"item": 0, "marks": [1, 3]},
+    ):
+        assert bob.post(f"{study.path}/labels", json=label).json()["code"] == "invalid"
+    first, second = study.plan["items"][:2]
+    mixed = {**study.plan, "items": [{"room": first["room"], "rival": second["rival"]}]}
+    assert "differ in goal" in ann.post("/studies", json=mixed).text
+    assert ann.delete(study.path).status_code == 204
+    assert bob.get(f"{study.path}/next").status_code == 404
+
+
+async def test_nobody_compares_their_own_answer_and_an_erased_one_is_not_shown(sql):
+    items = [{"room": trial.room} for trial in report_of("good", GOALS[:2]).trials]
+    plan = {"title": "t", "sides": ["good", "people"], "rubric": ["r"], "items": items}
+    study = (await ask(labelling.OpenStudy(key="k", plan=plan))).study
+    await ask(control.Erase(room=items[0]["room"]))
+    exhibit = await ask(labelling.ReadExhibit(study=study))
+    assert (exhibit.item, exhibit.answers) == (1, ())
+    await ask(labelling.WriteAnswer(study=study, item=1, text="Mine"))
+    assert await ask(labelling.ReadExhibit(study=study)) is None
+    with pytest.raises(MoothallError, match="Someone else"):
+        await ask(labelling.Label(study=study, item=1, marks=[1]))
+    shown = await ask(labelling.ReadExhibit(study=study, model="m"))
+    assert sorted(shown.answers) == ["Mine", "g on Goal 1"]
+
+
+def test_reports_and_peoples_answers_become_studies_that_a_model_can_label(provider):
+    for name in ("good", "poor"):
+        write(f"{name}.json", report_of(name, GOALS[:3]).model_dump_json())
+    write("experts.csv", "goal,expected\nGoal 1,By an expert\nOther,x")
+    for against, count in (("poor.json", 3), ("experts.csv", 1)):
+        ended = moothall("study", "open", "good.json", "--against", against)
+        assert f"{count} of 3 cases" in ended.stderr
+    study = moothall("study", "open", "good.json", "--criterion", "Clear").stdout.strip()
+    provider.will('{"mark": 5}', "No idea", '{"mark": 4}')
+    env = {"OPENAI_BASE_URL": provider.url, "OPENAI_API_KEY": "k"}
+    ended = moothall("study", "label", study, "--model", "openai:gpt-6-luna", env=env)
+    assert (ended.returncode, "labelled 2 items" in ended.stdout) == (1, True)
+    assert {label["model"] for label in moothall_json("study", "show", study)["labels"]} == {
+        "openai:gpt-6-luna"
+    }
+    assert moothall("study", "show", study).stdout.split("\n")[2].split()[:4] == [
+        "Clear",
+        "model",
+        "2",
+        "4.50",
+    ]
+    assert [each["left"] for each in moothall_json("study", "list")] == [3, 1, 3]
