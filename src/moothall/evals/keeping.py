@@ -54,7 +54,7 @@ async def keep(hub: link.Link, room: str, path: Path, expected: str | None) -> d
         "replies": [fact.text for fact in known if isinstance(fact, facts.Replied)],
         "expected": delivered if expected is None else expected,
     }
-    case = redactor.restored({k: v for k, v in case.items() if v not in (None, "", [], {})})
+    case = {k: redactor.restored(v) for k, v in case.items() if v not in (None, "", [], {})}
     path.parent.mkdir(parents=True, exist_ok=True)
     with path.open("a", encoding="ascii", newline="") as lines:
         lines.write("\n" * (before[-1:] not in b"\n") + json.dumps(case) + "\n")
