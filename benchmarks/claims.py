@@ -11,7 +11,7 @@ import hashlib
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from moothall import Agent, Case, EvalReport, Team, evaluate, tools
+from moothall import Agent, Case, Completion, EvalReport, Mind, Team, evaluate, tools
 from moothall.cli.findings import print_report
 from moothall.evals.cases import read_cases
 from moothall.reading.symbols import load_symbol
@@ -19,8 +19,18 @@ from moothall.teams.blueprint import Blueprint
 from moothall.teams.catalogue import locate
 
 OUT = Path("build/claims")
-BATCHED = {"name": "local", "slots": 4}
+BATCHED = {"name": "local", "context": 2048, "slots": 8}
 """Quicker where replies are long. `team` has long prompts, which one slot keeps in its cache."""
+
+IN_WORDS = """You are a mathematician. Work in short steps, and end with the result. For example:
+
+A ferry takes 12 cars on each trip, and three times as many bicycles. A car pays 5 euros, and a \
+bicycle 3 euros less. How much do 4 full trips bring in?
+
+There are 3 * 12 = 36 bicycles, and each pays 5 - 3 = 2 euros.
+One trip brings in 12 * 5 + 36 * 2 = 132 euros.
+Four trips bring in 4 * 132 = 528 euros.
+The answer is 528."""
 
 SetUps = Iterator[tuple[str, Team, list[Case]]]
 """The first is compared with each of the others."""
@@ -38,17 +48,18 @@ def gate(cases: list[Case], model: object) -> SetUps:
 
 
 def tools_(cases: list[Case], model: object) -> SetUps:
-    """The direct answer may reason for as long as it likes, and is by `ask`'s mathematician."""
+    """The direct answer may reason at any length, and has the scripts' example in words."""
     yield "agreed", template("maths", model), cases
     yield "computed", template("maths", model, checks=[]), cases
-    mathematician = Blueprint.read("ask", None).spec.reserves["mathematician"]
+    mathematician = Agent("mathematician", instructions=IN_WORDS)
     yield "direct", Team("direct", [mathematician], model=model, checks=[]), cases
 
 
 def team(cases: list[Case], model: object) -> SetUps:
     """A hash of its title gives each paragraph, of all the cases, to one of two folders.
 
-    Every set-up reads four passages on the question, and two on its first guess.
+    Three set-ups quote four passages on the question, and two on their first guess. The last needs
+    no search: it is handed the case's own paragraphs, whole.
     """
     folders = [OUT / "paragraphs" / f"{cases[0].id}-{len(cases)}" / half for half in "ab"]
     for file in (file for case in cases for file in case.files):
@@ -68,15 +79,26 @@ def team(cases: list[Case], model: object) -> SetUps:
             for n, held in enumerate(own, 1)
         ]
         yield name, template("consult", model, agents=members), bare
+    reader = Team("whole", [Agent("reader", strategy=answer_briefly)], model=model, checks=[])
+    yield "whole", reader, cases
+
+
+async def answer_briefly(mind: Mind) -> Completion:
+    finding = await load_symbol("method.py:guess", locate("consult").parent)(mind)
+    return Completion(finding["answer"])
 
 
 def talk(cases: list[Case], model: object) -> SetUps:
     yield "advise", template("advise", model), cases
 
 
-CLAIMS: dict[str, Callable[[list[Case], object], SetUps]] = {
-    claim.__name__.rstrip("_"): claim for claim in (gate, tools_, team, talk)
+CLAIMS: dict[str, tuple[Callable[[list[Case], object], SetUps], int]] = {
+    "gate": (gate, 100),
+    "tools": (tools_, 60),
+    "team": (team, 40),
+    "talk": (talk, 8),
 }
+"""With the number of cases that are published."""
 
 
 def main() -> None:
@@ -84,14 +106,15 @@ def main() -> None:
     parser.add_argument("claim", choices=CLAIMS)
     parser.add_argument("file")
     parser.add_argument("--skip", type=int, default=0)
-    parser.add_argument("--cases", type=int, default=100)
+    parser.add_argument("--cases", type=int)
     parser.add_argument("--model")
     given = parser.parse_args()
-    cases = read_cases(given.file, {}, given.skip + given.cases)[given.skip :]
+    claim, usual = CLAIMS[given.claim]
+    cases = read_cases(given.file, {}, given.skip + (given.cases or usual))[given.skip :]
     OUT.mkdir(parents=True, exist_ok=True)
     model = given.model or ("local" if given.claim == "team" else BATCHED)
     first: EvalReport | None = None
-    for name, own, its_cases in CLAIMS[given.claim](cases, model):
+    for name, own, its_cases in claim(cases, model):
         report = evaluate(
             own, its_cases, on_trial=lambda t: print(t.grade[:2], end=" ", flush=True)
         )

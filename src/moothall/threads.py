@@ -4,7 +4,7 @@ import asyncio
 import contextvars
 import inspect
 import threading
-from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
@@ -78,6 +78,16 @@ def spawn(tasks: set[asyncio.Task[None]], step: Coroutine[Any, Any, None]) -> No
     """Start it as a task, which is in the set for as long as it runs."""
     tasks.add(task := asyncio.create_task(step))
     task.add_done_callback(tasks.discard)
+
+
+async def together(steps: Iterable[Coroutine[Any, Any, T]]) -> list[T]:
+    """Their outcomes. The first error ends the others, and is raised as it is, and in no group."""
+    try:
+        async with asyncio.TaskGroup() as group:
+            tasks = [group.create_task(step) for step in steps]
+    except ExceptionGroup as errors:
+        raise errors.exceptions[0] from None
+    return [task.result() for task in tasks]
 
 
 async def to_the_end(step: Awaitable[T]) -> T:

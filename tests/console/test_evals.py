@@ -34,6 +34,7 @@ def test_a_report_is_a_page_in_which_each_case_opens_its_room(page):
 def open_study(page, enter, hub, against, rubric):
     team = Team("poets", [doing(lambda work: "By the team", "a")], checks=[])
     evaluate(team, [{"goal": "Write a line"}], hub=hub.url, token=hub.token("ann", "asker"))
+    hub.token("bob", "asker")
     enter(hub, at="studies")
     page.get_by_label("Title").fill("Lines")
     page.get_by_label("Compared with").select_option(label=against)

@@ -9,7 +9,9 @@ from support.commands import moothall, write
 from support.teams import doing, saying
 
 from moothall import Artifact, MoothallError, Team, evaluate
+from moothall.cli.requests import on_link
 from moothall.evals.cases import read_cases
+from moothall.evals.keeping import keep
 from moothall.protocol.directory import Input
 
 ROWS = [('Say "hi", twice\nplease', "007", "Zoë"), ("=1+1", "1.10", "@home")]
@@ -58,6 +60,37 @@ def test_cases_read_the_same_however_they_are_saved(name):
     assert [(case.goal, case.expected, case.inputs) for case in read(name, topic={})] == WANTED
 
 
+def test_the_header_is_the_row_that_names_the_goal():
+    goals = ["Be brief; name a fruit", "One; two | three"]
+    assert [case.goal for case in read(write("a.csv", "\n".join(["goal", *goals])))] == goals
+    book = Workbook()
+    for row in (["goal", "expected"], ["a", 1, "a note"], ["b", 2, "another"]):
+        book.active.append(row)
+    more = book.create_sheet()
+    for row in (["Goal", "data"], ["c", "x"]):
+        more.append(row)
+    book.save("b.xlsx")
+    cases = read("b.xlsx", data={})
+    assert [(c.goal, c.inputs) for c in cases] == [("a", {}), ("b", {}), ("c", {"data": "x"})]
+
+
+def test_what_stands_beside_the_cases_applies_to_each():
+    [case] = read(
+        write("c.yaml", "inputs: {a: 1}\ncases: [{goal: Go, inputs: {b: 2}, replies: true}]")
+    )
+    assert (case.inputs, case.replies) == ({"a": "1", "b": "2"}, ("True",))
+
+
+@pytest.mark.parametrize("data", [["a", "b"], [], {"file": "report.md"}])
+def test_delivered_data_is_saved_as_the_one_right_answer(data):
+    team = Team("t", [saying(data, data, "a")], checks=[])
+    on_link(
+        lambda link, room=team.run_sync("Go").room: keep(link, room, Path("c.jsonl"), None), None
+    )
+    report = evaluate(team, "c.jsonl", repeats=2, concurrency=1)
+    assert [trial.grade for trial in report.trials] == ["right", "wrong"]
+
+
 def test_files_are_found_beside_the_cases():
     for name in ("a.txt", "b c.txt", "photo.txt", "test_it.py"):
         write(f"data/{name}", f"in {name}")
@@ -83,7 +116,7 @@ def test_files_are_found_beside_the_cases():
         ("c.jsonl", "[" * 100_000, "too deep"),
         ("c.jsonl", "", "holds no cases"),
         ("c.csv", "goal,expected\n", "holds no cases"),
-        ("c.csv", "goal,expcted\nGo,1", "row 1: Unknown key 'expcted'. Did you mean 'expected'"),
+        ("c.csv", "goal,expected,expected.file\nGo,1,a", "row 1: expected.file and another column"),
         ("c.csv", "goal,inputs\nGo,1", "head a column inputs.NAME"),
         ("c.yaml", "- goal: a\n- goal: b\n  score: nope", "c.yaml:2: Unknown scorer 'nope'"),
         ("c.xls", "x", "Save it as .xlsx"),
@@ -102,6 +135,17 @@ def test_a_bad_file_is_refused_with_its_place_and_cause(name, text, why):
         ("exact", "New  York", [" new york. ", '"New York"'], ["New York City", "In New York"]),
         ("exact", 1200, ["1,200", "$1200.00"], ["12", "-1200", "1200 or 1300"]),
         ("exact", "007", ["007"], ["7"]),
+        ("exact", "3, 4", ["3,4"], ["3.4", "34"]),
+        ("exact", "100, 200", ["100,200"], ["100"]),
+        ("exact", 0.5, [".5", "5e-1", '"0.50."', "**0.5** [a.md#1]"], ["0.5%", "5"]),
+        ("exact", "102", [], ["10²"]),
+        (
+            "numeric",
+            18,
+            ["#### Step 2: sum\nShe makes $18.", r"\boxed{\$18} for 9", "18 m [1]."],
+            [],
+        ),
+        ("numeric", 70000, [r"\boxed{70{,}000}", r"70,\!000", "70 000"], ["70"]),
         ("exact", "0", ["0.0"], ["no"]),
         ("exact", ["a, b", "c"], ["A,B", "c"], ["b, a"]),
         ("exact", {"n": 1}, [{"n": 1}], [{"n": 2}]),

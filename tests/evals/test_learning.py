@@ -1,9 +1,10 @@
 import json
 
 from support.commands import moothall, moothall_json, write
+from support.provider import Answer
 from support.teams import doing, saying
 
-from moothall import Agent, Assign, Conclude, Team, checks
+from moothall import Agent, Artifact, Assign, Completion, Conclude, Team, checks
 from moothall.testing import ScriptedModel, Use
 
 DRAFTS = """goal,draft,label
@@ -40,7 +41,10 @@ def test_a_teams_validator_is_checked_and_what_it_cannot_tell_is_counted_apart(p
     write("t.yaml", f"model: {model}\nagents: {{a: Writes, b: Checks}}\nchecks: [agent: b]")
     shown = moothall("calibrate", write("d.csv", DRAFTS), "--team", "t.yaml", "--limit", 1).stdout
     assert shown.split("\n")[-3].split()[-1] == "1"
-    assert "0 of 1, 0.0% (0.0% to 79.3%)" in shown
+    assert shown.count("0 of 0, - (-)") == 2
+    provider.will(Answer(status=401))
+    ended = moothall("calibrate", "d.csv", "--team", "t.yaml", "--fresh")
+    assert (ended.returncode, "refused the API key" in ended.stderr) == (2, True)
 
 
 def test_grounded_is_checked_on_given_sources_and_a_bad_label_is_refused():
@@ -61,7 +65,14 @@ def lookup(who: str) -> str:
 
 
 def mailing_team():
-    author = ScriptedModel([Use("lookup", who="To:\nann@example.org"), "Too long by far", "Done"])
+    author = ScriptedModel(
+        [
+            Use("lookup", who="Astray"),
+            "Too long by far",
+            Use("lookup", who="To:\nann@example.org"),
+            "Done",
+        ]
+    )
     spy = ScriptedModel([Use("lookup", who="sesame"), {"reason": "", "outcome": "pass"}])
     gate = [checks.MaxWords(1), checks.Agent(Agent("spy", model=spy, tools=[lookup]), hidden=True)]
     inputs = {"note": "A note", "key": {"hidden": True}}
@@ -84,12 +95,29 @@ def test_a_delivered_room_is_a_redacted_chat_with_its_tool_calls():
     assert json.loads(call["tool_calls"][0]["function"]["arguments"]) == {
         "who": f"To:\n{placeholder}"
     }
-    assert not any(word in str(chat) for word in ("example.org", "4111", "sesame", "Too long"))
-    assert "T-1234" not in str(dataset("chat", room, "--redact", r"ticket=T-\d+"))
+    assert not any(
+        word in str(chat) for word in ("example.org", "4111", "sesame", "Too long", "Astray")
+    )
+    more = str(dataset("chat", room, "--redact", r"ticket=T-\d+"))
+    assert ("T-1234" in more, "example.org" in more) == (False, False)
     assert "ann@example.org" in str(dataset("chat", "--redact", "none"))
     assert dataset("chat", "--team", "other") == []
     moothall("erase", room)
     assert (dataset("chat"), moothall("dataset", "chat", room).returncode) == ([], 2)
+
+
+def test_a_pair_holds_the_askers_reply_and_the_drafts_files_and_no_secret():
+    def author(work):
+        note = f"The password: hunter2abc9 is {work.ask('Colour?')}, try {work.attempt}"
+        return Completion("Attached", artifacts=(Artifact.of("a.txt", note),))
+
+    gate = [lambda draft: draft.artifacts[0].content.endswith(b"2")]
+    team = Team("t", [doing(author, "a")], checks=gate)
+    team.run_sync("Set my login to hunter2abc9", on_question=lambda question: "teal")
+    [pair] = dataset("preferences")
+    assert [message["content"] for message in pair["prompt"][1:3]] == ["Colour?", "teal"]
+    assert ("try 2" in str(pair["chosen"]), "try 1" in str(pair["rejected"])) == (True, True)
+    assert "hunter2" not in str(pair)
 
 
 def test_each_rejected_draft_is_paired_with_the_one_that_passed_in_its_place():

@@ -10,7 +10,7 @@ from support.provider import Answer
 from support.teams import ask, doing, saying
 
 from moothall import Agent, Case, MoothallError, Team, Verdict, checks, evaluate, tools
-from moothall.protocol import link
+from moothall.protocol import control, link
 from moothall.testing import ScriptedModel, Use
 
 CASES = [
@@ -217,6 +217,67 @@ def test_a_wrong_key_is_no_fault_of_the_team(provider, files):
     assert ("refused the API key" in ended.stderr, len(provider.requests)) == (True, 3)
     provider.will("yes")
     assert moothall_json("eval", *files)["right"] == 4
+
+
+def test_nor_is_an_outage_whether_it_strikes_the_team_or_its_scorer(provider):
+    def run():
+        team = Team("t", [Agent("a")], model=provider.model(settings={"max_retries": 0}), checks=[])
+        report = evaluate(team, numbered(1), score="judge")
+        return report.unfinished, report.right
+
+    provider.will(Answer(status=429))
+    assert run() == (1, 0)
+    provider.will("yes", Answer(status=503))
+    assert run() == (1, 0)
+    provider.will('{"reason": "", "outcome": "pass"}')
+    assert run() == (0, 1)
+
+
+def test_rooms_that_ask_the_same_at_once_go_as_their_replay_will(provider):
+    provider.will("yes", "yellow", "yes", "yellow")
+    cases = [{"goal": "The same", "expected": "yes"}] * 4
+    first, again = (evaluate(served(provider), cases) for _ in range(2))
+    assert (again.right, again.paid.calls) == (first.right, 0)
+
+
+def test_an_objects_address_in_feedback_does_not_spoil_a_replay(provider):
+    provider.will("no", "yes")
+    addresses = iter(["0x7f01", "0x7f02"])
+
+    def check(draft):
+        return draft.text == "yes" or Verdict("reject", f"<map object at {next(addresses)}>")
+
+    paid = [evaluate(served(provider, checks=[check]), numbered(1)).paid.calls for _ in range(2)]
+    assert paid == [2, 0]
+
+
+async def test_a_fresh_run_stays_fresh_when_it_is_carried_on_and_a_lost_room_is_run_again(provider):
+    provider.will("yellow")
+    evaluate(served(provider), numbered(5))
+    provider.will("yes")
+    first = evaluate(
+        served(provider), numbered(5), fresh=True, budget={"tokens": 200}, concurrency=1
+    )
+    await ask(control.Erase(room=first.trials[0].room))
+    assert evaluate(served(provider), numbered(5)).right == 5
+
+
+def test_two_teams_share_a_budget_also_when_they_are_carried_on(provider, files):
+    write("other.yaml", Path("team.yaml").read_text().replace("Answers", "Thinks"))
+    provider.will("yes")
+    for _ in range(2):
+        ended = moothall(
+            "eval", *files, "--against", "other.yaml", "--budget", "tokens=600", "--concurrency", 1
+        )
+        assert (ended.returncode, "tokens=600 is spent" in ended.stderr) == (1, True)
+        assert len(provider.requests) == 5
+
+
+def test_a_comparison_pairs_cases_by_name_or_content_and_notices_other_scoring():
+    ours = evaluate(echoing(), [{**CASES[0], "inputs": {"more": "x"}}, CASES[1]])
+    theirs = evaluate(echoing(), [CASES[0], {"goal": "lyon", "expected": "Lyon"}])
+    comparison = ours.compared_with(theirs).comparison
+    assert (comparison.cases, comparison.worse, comparison.rescored) == (2, 1, 1)
 
 
 def test_the_command_reports_compares_and_fails_under_a_threshold(provider, files):

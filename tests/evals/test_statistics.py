@@ -15,6 +15,7 @@ def test_repeats_narrow_an_interval_only_as_far_as_they_differ():
     once, alike = share([[1], [0]] * 10), share([[1] * 5, [0] * 5] * 10)
     mixed = share([[1, 1, 1, 0, 0], [1, 0, 0, 1, 0]] * 10)
     assert once == alike
+    assert share([[1] * 5] * 9 + [[1, 1, 1, 1, 0.5]]).low < share([[1] * 5] * 10).low
     assert once.low < mixed.low < mixed.high < once.high
 
 

@@ -4,7 +4,8 @@ import pytest
 from support.commands import moothall, moothall_json, write
 from support.teams import ask, doing
 
-from moothall import MoothallError, Team, evaluate
+from moothall import Artifact, MoothallError, Team, evaluate
+from moothall.evals.studies import paired
 from moothall.protocol import control, labelling
 
 GOALS = [{"goal": f"Goal {n}"} for n in range(24)]
@@ -22,6 +23,7 @@ def study(serve):
     reports = [report_of(name, **where).trials for name in ("good", "poor")]
     items = [{"room": one.room, "rival": two.room} for one, two in zip(*reports, strict=True)]
     plan = {"title": "t", "sides": ["good", "poor"], "rubric": ["Clear", "Kind"], "items": items}
+    hub.token("bob", "asker"), hub.token("bot", "agent")
     opened = hub.http("ann").post("/studies", json={**plan, "raters": ["bob", "bot"]})
     return SimpleNamespace(hub=hub, path=f"/studies/{opened.json()['study']}", plan=plan)
 
@@ -76,7 +78,14 @@ def test_only_its_raters_see_a_study_and_only_its_owner_the_findings(study):
         assert bob.post(f"{study.path}/labels", json=label).json()["code"] == "invalid"
     first, second = study.plan["items"][:2]
     mixed = {**study.plan, "items": [{"room": first["room"], "rival": second["rival"]}]}
-    assert "differ in goal" in ann.post("/studies", json=mixed).text
+    assert "one same request" in ann.post("/studies", json=mixed).text
+    assert "named bbo" in ann.post("/studies", json={**study.plan, "raters": ["bbo"]}).text
+    assert ann.post("/studies", json={**study.plan, "items": [{"room": ""}]}).status_code == 404
+    assert ann.post("/studies", json={**study.plan, "items": [first, first]}).json()["items"] == 1
+    label = {"item": 0, "marks": [1, 1]}
+    assert bob.post(f"{study.path}/labels", json={**label, "modle": "m"}).status_code == 422
+    auditor = study.hub.http("audrey", "auditor")
+    assert auditor.post(f"{study.path}/labels", json=label).status_code == 403
     assert ann.delete(study.path).status_code == 204
     assert bob.get(f"{study.path}/next").status_code == 404
 
@@ -94,6 +103,31 @@ async def test_nobody_compares_their_own_answer_and_an_erased_one_is_not_shown(s
         await ask(labelling.Label(study=study, item=1, marks=[1]))
     shown = await ask(labelling.ReadExhibit(study=study, model="m"))
     assert sorted(shown.answers) == ["Mine", "g on Goal 1"]
+
+
+async def test_raters_see_what_was_asked_and_answers_meet_only_their_own_case():
+    cases = [
+        {
+            "goal": "Translate",
+            "instruction": "Into French",
+            "inputs": {"word": Artifact.of("w.txt", word)},
+        }
+        for word in ("cat", "dog")
+    ]
+    report = report_of("good", cases)
+    write(
+        "people.json",
+        '[{"goal": "Translate", "expected": ["chat"]}, {"goal": "Translate", "expected": 0}]',
+    )
+    sides, items = paired(report, "people.json")
+    assert [item.written for item in items] == ["chat", "0"]
+    plan = {"title": "t", "sides": sides, "rubric": ["r"], "items": items[:1]}
+    study = (await ask(labelling.OpenStudy(key="k", plan=plan))).study
+    exhibit = await ask(labelling.ReadExhibit(study=study))
+    assert exhibit.inputs == {"Instruction": "Into French", "word": "cat"}
+    rivals = [{"room": items[0].room, "rival": items[1].room}]
+    with pytest.raises(MoothallError, match="one same request"):
+        await ask(labelling.OpenStudy(key="other", plan={**plan, "items": rivals}))
 
 
 def test_reports_and_peoples_answers_become_studies_that_a_model_can_label(provider):

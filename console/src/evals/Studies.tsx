@@ -45,15 +45,6 @@ export function Studies() {
   );
 }
 
-/** The latest room of the team for each goal. */
-const byGoal = (rooms: Summary[], team: string) =>
-  new Map(
-    rooms
-      .filter((room) => room.team === team)
-      .reverse()
-      .map(({ goal, room }) => [goal, room]),
-  );
-
 const parts = (text: unknown, between: RegExp) =>
   String(text)
     .split(between)
@@ -66,17 +57,21 @@ function NewStudy({ rooms }: { rooms: Summary[] }) {
   const open = onSubmit(async (fields) => {
     const [team, against] = [String(fields.get("team")), String(fields.get("against"))];
     if (team === against) throw new Error("Choose another team to compare it with.");
-    const rivals = teams.includes(against) ? byGoal(rooms, against) : undefined;
-    const items = [...byGoal(rooms, team)]
-      .map(([goal, room]) => ({ room, rival: rivals?.get(goal) }))
-      .filter(({ rival }) => rival || !rivals);
-    if (!items.length)
-      throw new Error("They have delivered on no goal in common. Run both on one.");
+    const of = (name: string) => rooms.filter((room) => room.team === name);
+    const own = of(team).slice(0, MOST_ITEMS);
+    // Of those with one goal, the hub keeps the pairs whose inputs are the same too.
+    const pairs = own.flatMap(({ room, goal }) =>
+      of(against)
+        .filter((rival) => rival.goal === goal)
+        .map((rival) => ({ room, rival: rival.room })),
+    );
+    const items = teams.includes(against) ? pairs : own.map(({ room }) => ({ room }));
+    if (!items.length) throw new Error("They have no goal in common. Run both on the same.");
     const { study } = await post<StudySummary>("/studies", {
       title: fields.get("title"),
       sides: against ? [team, against] : [team],
       rubric: parts(fields.get("rubric"), /\n/),
-      items: items.slice(-MOST_ITEMS),
+      items: items.slice(0, 1000),
       raters: parts(fields.get("raters"), /[\s,]+/),
     });
     location.hash = url`#/studies/${study}`;
@@ -118,7 +113,7 @@ function NewStudy({ rooms }: { rooms: Summary[] }) {
           Open study
         </button>
       </div>
-      <p class="dim">It takes the answers to the team's latest {MOST_ITEMS} goals.</p>
+      <p class="dim">It takes the team's latest {MOST_ITEMS} answers.</p>
       <Problem error={error} />
     </form>
   );

@@ -42,7 +42,7 @@ def audit(
     from moothall.cli.narration import narrate
     from moothall.protocol.control import Audit, ReadAccount
 
-    if room and room != "hub" and not (agent or kind or since or until):
+    if room and not room.startswith(("hub", "team:")) and not (agent or kind or since or until):
         account = ask(ReadAccount(room=room), hub)
         (output.print_json if as_json else _print_account)(account)
         return

@@ -14,7 +14,6 @@ from moothall.errors import SetupError
 
 if TYPE_CHECKING:
     from moothall.client.address import Address
-    from moothall.evals.reports import EvalReport
     from moothall.teams.blueprint import Blueprint
 
 T = TypeVar("T")
@@ -71,7 +70,7 @@ def evaluate(
     from moothall.client.address import Address
     from moothall.evals.cases import read_cases
     from moothall.evals.reports import EvalReport
-    from moothall.evals.running import Method, run_eval
+    from moothall.evals.running import Entrant, Method, run_evals
     from moothall.server.console.page import report_page
 
     address, totals = Address.find(hub), pairs(budget, "--budget")
@@ -89,21 +88,27 @@ def evaluate(
     teams = [_blueprint(team, model, address)]
     if (against or against_model) and not saved:
         teams.append(_blueprint(against or team, against_model or model, address))
-    lists = [read_cases(cases, each.spec.inputs, limit) for each in teams]
+    entrants = [Entrant(each, read_cases(cases, each.spec.inputs, limit)) for each in teams]
     if html:
         html.parent.mkdir(parents=True, exist_ok=True)
         html.touch()  # a bad path should fail before anything is spent
 
-    reports: list[EvalReport] = []
-    for blueprint, own in zip(teams, lists, strict=True):
-        if not any(report.stopped for report in reports):
-            left = method.after(reports[0].paid) if reports else method
-            with _bar(blueprint.spec.name, len(own) * repeats) as advance:
-                trials = run_eval(blueprint, own, left, address, lambda t: advance(t.grade))
-                reports.append(_until_stopped(trials))
-    report, other = reports[0], saved or next(iter(reports[1:]), None)
-    if other and other.cases and report.cases:
-        report = report.compared_with(other)
+    again = f"The same command{', without --fresh,' * fresh} carries on"
+    with _bar(sum(len(each.cases) for each in entrants) * repeats) as advance:
+        grades = (lambda trial: advance()) if teams[1:] else (lambda trial: advance(trial.grade))
+        report, *others = _until_stopped(run_evals(entrants, method, address, grades), again)
+    faults = [
+        *report.shortfalls(min_right, max_wrong),
+        *(f for o in others for f in o.shortfalls()),
+    ]
+    if stopped := next(filter(None, (each.stopped for each in (report, *others))), None):
+        remedy = "with a larger --budget" if stopped == "budget" else "once that is mended"
+        faults.append(f"{again} {remedy}.")
+    if other := saved or next(iter(others), None):
+        try:
+            report = report.compared_with(other)
+        except SetupError as error:
+            faults.append(str(error))
 
     if as_json:
         output.print_json(report)
@@ -111,18 +116,9 @@ def evaluate(
         findings.print_report(report)
     if html:
         html.write_bytes(on_link(lambda link: report_page(link, report), hub).encode())
-    _conclude(report, reports[1:], min_right, max_wrong)
-
-
-def _conclude(report: "EvalReport", others: list["EvalReport"], least: float, most: float) -> None:
-    faults = [*report.shortfalls(least, most), *(f for each in others for f in each.shortfalls())]
-    stops = {each.stopped for each in (report, *others)}
-    if stops != {None}:
-        remedy = "with a larger --budget" if "budget" in stops else "once that is mended"
-        faults.append(f"The same command carries on, {remedy}.")
     for fault in faults:
         print(output.inert(fault), file=sys.stderr)
-    raise typer.Exit(2 if "setup" in stops else 1 if faults else 0)
+    raise typer.Exit(2 if stopped == "setup" else 1 if faults else 0)
 
 
 def calibrate(
@@ -152,9 +148,10 @@ def calibrate(
         raise SetupError("Name what is to be checked, with either --check or --team.")
     own = Blueprint.read(team, model) if team else forming(model, check or (), Path(), on_hub=False)
     read = calibration.read_drafts(drafts, own, limit)
-    with _bar("drafts", len(read)) as advance:
+    with _bar(len(read)) as advance:
         found = _until_stopped(
-            calibration.calibrate(own, read, Address.find(hub), fresh=fresh, on_draft=advance)
+            calibration.calibrate(own, read, Address.find(hub), fresh=fresh, on_draft=advance),
+            "The calls so far are recorded",
         )
     if as_json:
         output.print_json(found)
@@ -175,19 +172,19 @@ def _blueprint(team: str, model: str | None, address: "Address | None") -> "Blue
     return Blueprint(TeamSpec.checked(name=name, agents=[{"hub": name}], checks=[]))
 
 
-def _until_stopped(main: Coroutine[None, None, T]) -> T:
+def _until_stopped(main: Coroutine[None, None, T], comfort: str) -> T:
     from moothall.cli.signals import run_until_stopped
 
     try:
         with redirect_stdout(sys.stderr):  # stdout is for the report
             return run_until_stopped(main)
     except KeyboardInterrupt:
-        print("Interrupted. The same command carries on.", file=sys.stderr)
+        print(f"Interrupted. {comfort}.", file=sys.stderr)
         raise typer.Exit(130) from None
 
 
 @contextmanager
-def _bar(title: str, total: int) -> Iterator[Callable[..., None]]:
+def _bar(total: int) -> Iterator[Callable[..., None]]:
     """Call what it gives for each step, with the step's outcome if that is to be counted."""
     from collections import Counter
 
@@ -195,7 +192,7 @@ def _bar(title: str, total: int) -> Iterator[Callable[..., None]]:
 
     counts, live = Counter[str](), sys.stderr.isatty()
     seconds = 0.1 if live else 30
-    with tqdm(desc=output.inert(title), total=total, unit="case", mininterval=seconds) as bar:
+    with tqdm(total=total, unit="case", mininterval=seconds) as bar:
 
         def advance(*outcomes: str) -> None:
             counts.update(outcomes)

@@ -58,6 +58,8 @@ def _print_comparison(comparison: "Comparison") -> None:
         f"The first is better on {comparison.better} cases, and worse on {comparison.worse} "
         f"(sign test: p = {comparison.chance:.2g})."
     )
+    if comparison.rescored:
+        print(f"Beware: {comparison.rescored} cases were not scored in the same way for both.")
 
 
 def print_calibration(found: "Calibrated") -> None:

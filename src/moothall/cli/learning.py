@@ -39,7 +39,7 @@ def dataset(
     team: Annotated[str | None, typer.Option(metavar="NAME", help="Only this team's.")] = None,
     redact: Annotated[
         list[str] | None,
-        typer.Option(metavar="KIND|NAME=REGEX", help="In place of all the stock kinds; or none."),
+        typer.Option(metavar="KIND|NAME=REGEX", help="Only these stock kinds, or none; a pattern."),
     ] = None,
     hub: Hub = None,
 ) -> None:
@@ -51,9 +51,13 @@ def dataset(
     from moothall.evals import history, training
     from moothall.privacy.kinds import read_kinds
 
-    named = [dict([kind.split("=", 1)]) if "=" in kind else kind for kind in redact or ()]
+    if rooms and team:
+        raise SetupError("Name either rooms or a --team.")
+    own = [dict([kind.split("=", 1)]) for kind in redact or () if "=" in kind]
+    stock = [kind for kind in redact or () if "=" not in kind]
     try:
-        redactor = training.one_way(read_kinds(False if named == ["none"] else named or True))
+        usual = read_kinds([kind for kind in stock if kind != "none"] if stock else True)
+        redactor = training.one_way([*usual, *read_kinds(own)])
     except ValueError as error:
         raise SetupError(str(error)) from None
     examples = training.chats if kind == "chat" else training.preferences

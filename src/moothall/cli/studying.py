@@ -49,10 +49,10 @@ def open_study(
             items=items,
             raters=rater or (),
         )
-    print(ask(OpenStudy(key=secrets.token_hex(16), plan=plan), hub).study)
+    print((opened := ask(OpenStudy(key=secrets.token_hex(16), plan=plan), hub)).study)
     cases = len({trial.case for trial in read.trials})
     print(
-        f"{len(items)} of {cases} cases are in it. Label them in `moothall console`.",
+        f"{opened.items} of {cases} cases are in it. Label them in `moothall console`.",
         file=sys.stderr,
     )
 
@@ -93,7 +93,10 @@ def label(
     labelled, failed, usage = on_link(lambda link: label_by_model(link, study, spec), hub)
     print(f"{model} labelled {labelled} items, for {output.cost(usage)}.")
     if failed:
-        print(f"It gave no usable marks for {failed} more. Try again.", file=sys.stderr)
+        print(
+            output.inert(f"{len(failed)} more are left for another try. {failed[0]}"),
+            file=sys.stderr,
+        )
         raise typer.Exit(1)
 
 

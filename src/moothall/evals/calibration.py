@@ -11,7 +11,7 @@ from pydantic import BeforeValidator
 from moothall.checks.check import Check
 from moothall.client.address import Address
 from moothall.errors import SetupError
-from moothall.evals.cases import Case, read_file
+from moothall.evals.cases import Case, Text, read_file
 from moothall.evals.examining import open_bench
 from moothall.evals.running import USUAL_CONCURRENCY
 from moothall.evals.spending import Purse, Total
@@ -25,6 +25,7 @@ from moothall.protocol.verdicts import Outcome, Verdict
 from moothall.rules import statistics
 from moothall.store.recording import Recording
 from moothall.teams.blueprint import Blueprint
+from moothall.threads import together
 
 Label = Literal["right", "wrong"]
 ALL = "all together"
@@ -42,7 +43,7 @@ def _label(given: Any) -> str:
 
 class LabelledDraft(Case):
     plural: ClassVar[str] = "drafts"
-    draft: str
+    draft: Text
     label: Annotated[Label, BeforeValidator(_label)]
     sources: dict[str, str] = {}
     """The passages that it may cite, by name."""
@@ -66,7 +67,7 @@ class Calibration(Value):
     check: str
     right: int
     wrong: int
-    """How many drafts have each label."""
+    """How many drafts of each label it passed or rejected."""
     passed_wrong: int
     rejected_right: int
     inconclusive: int
@@ -78,8 +79,9 @@ class Calibration(Value):
 
     @classmethod
     def of(cls, check: str, rulings: Sequence[Ruling]) -> "Calibration":
-        passed = [r.outcome == "pass" for r in rulings if r.label == "wrong"]
-        rejected = [r.outcome == "reject" for r in rulings if r.label == "right"]
+        told = [ruling for ruling in rulings if ruling.outcome != "inconclusive"]
+        passed = [r.outcome == "pass" for r in told if r.label == "wrong"]
+        rejected = [r.outcome == "reject" for r in told if r.label == "right"]
         sound = {("right", "pass"), ("wrong", "reject")}
         return cls(
             check=check,
@@ -87,7 +89,7 @@ class Calibration(Value):
             wrong=len(passed),
             passed_wrong=sum(passed),
             rejected_right=sum(rejected),
-            inconclusive=sum(r.outcome == "inconclusive" for r in rulings),
+            inconclusive=len(rulings) - len(told),
             passes_wrong=statistics.share([[each] for each in passed]),
             rejects_right=statistics.share([[each] for each in rejected]),
             mistakes=[r for r in rulings if (r.label, r.outcome) not in sound],
@@ -144,7 +146,7 @@ async def calibrate(
                 with draft.named_in_errors():
                     for check in checks:
                         await bench.vet(check, draft)
-            table = await asyncio.gather(*map(put, drafts))
+            table = await together(map(put, drafts))
 
     named = [(check.label, [row[n] for row in table]) for n, check in enumerate(checks)]
     named += [(ALL, [min(row, key=_severity) for row in table])] * (len(checks) > 1)

@@ -4,7 +4,6 @@ import json
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from difflib import get_close_matches
 from functools import cached_property
 from itertools import islice
 from os import PathLike
@@ -27,6 +26,11 @@ from moothall.reading.records import read_records
 from moothall.reading.text import read_text
 from moothall.teams.runs import RunOptions, inputs_in
 from moothall.teams.spec import TeamSpec
+
+_NEVER_INPUTS = ("goal", "expected", "score", "draft", "label")
+Text = Annotated[
+    str, BeforeValidator(lambda given: str(given) if isinstance(given, bool) else given)
+]
 
 
 def _is_file(given: Any) -> bool:
@@ -68,7 +72,7 @@ class Case(Options):
     instruction: str = ""
     data: Json = None
     metadata: JsonObject = {}
-    replies: Annotated[tuple[str, ...], BeforeValidator(listed)] = ()
+    replies: Annotated[tuple[Text, ...], BeforeValidator(listed)] = ()
     """To the team's questions, in order."""
     expected: Annotated[Json, BeforeValidator(_expected)] = None
     score: Scorers = ()
@@ -117,6 +121,8 @@ Declared = Mapping[str, Input]
 
 
 def read_cases(source: Source, declared: Declared, limit: int | None) -> list[Case]:
+    if limit is not None and limit < 1:
+        raise SetupError(f"A limit of {limit} leaves no case. Give 1 or more.")
     if isinstance(source, str | PathLike):
         return read_file(Case, Path(source).expanduser(), declared, limit)
     with plainly():
@@ -125,7 +131,7 @@ def read_cases(source: Source, declared: Declared, limit: int | None) -> list[Ca
 
 def read_file(kind: type[C], path: Path, declared: Declared, limit: int | None) -> list[C]:
     cases = []
-    for where, fields in read_records(path, kind.plural)[:limit]:
+    for where, fields in read_records(path, kind.plural, ("goal", "expected", "draft"))[:limit]:
         try:
             with plainly():
                 fields = public.as_case(fields, declared) or _sorted(kind, fields, declared)
@@ -155,10 +161,10 @@ def _sorted(kind: type[Case], fields: Mapping[str, Any], declared: Declared) -> 
     for name, value in fields.items():
         if value is None:
             continue
-        if (key := name.strip().casefold()) in kind.model_fields:
-            case[key] = value
-        elif key in inputs:
+        if (key := name.strip().casefold()) in inputs and key not in _NEVER_INPUTS:
             loose["inputs"][inputs[key]] = value
+        elif key in kind.model_fields:
+            case[key] = value
         else:
             loose["extra"][name] = value
     for key, found in loose.items():
@@ -168,6 +174,4 @@ def _sorted(kind: type[Case], fields: Mapping[str, Any], declared: Declared) -> 
     for name, value in case["inputs"].items():
         if name in declared and declared[name].type == "file" and isinstance(value, str):
             case["inputs"][name] = {"file": value}
-    if "expected" not in case and (near := get_close_matches("expected", case["extra"], 1, 0.65)):
-        raise SetupError(f"Unknown key '{near[0]}'. Did you mean 'expected'?")
     return case

@@ -6,7 +6,7 @@ from os import PathLike
 from moothall.client.address import Address
 from moothall.evals.cases import Source, read_cases
 from moothall.evals.reports import EvalReport, Trial
-from moothall.evals.running import Method, run_eval
+from moothall.evals.running import Entrant, Method, run_evals
 from moothall.teams.team import Team
 from moothall.threads import run_apart
 
@@ -38,5 +38,5 @@ def evaluate(
         fresh=fresh,
         recording=recording,
     )
-    read = read_cases(cases, team.blueprint.spec.inputs, limit)
-    return run_apart(run_eval(team.blueprint, read, method, Address.find(hub, token), on_trial))
+    entrant = Entrant(team.blueprint, read_cases(cases, team.blueprint.spec.inputs, limit))
+    return run_apart(run_evals([entrant], method, Address.find(hub, token), on_trial))[0]

@@ -13,6 +13,7 @@ from moothall.client.address import Address
 from moothall.client.client import Client, Listener
 from moothall.client.work import Work
 from moothall.evals.cases import Case
+from moothall.evals.history import require_fair_ending
 from moothall.models.replay import Replayer
 from moothall.protocol import link
 from moothall.protocol.content import Completion
@@ -48,9 +49,9 @@ class Bench:
         *,
         case: Case,
         draft: Completion,
-        uses: Sequence[Use] = (),
-        replayer: Replayer | None = None,
-        listener: Listener | None = None,
+        uses: Sequence[Use],
+        replayer: Replayer,
+        listener: Listener,
     ) -> Verdict:
         """`uses` are the tools' outcomes that the draft rests on."""
 
@@ -68,6 +69,8 @@ class Bench:
         client, address = (self.hub, self.address) if on_hub and self.hub else (self.scratch, None)
         attendant = Attendant(listener)
         result = await runs.run_with(client, blueprint, case.goal, case.options, address, attendant)
+        events = await client.hub.request(link.ReadEvents(room=result.room))
+        require_fair_ending(result, events, replayer)
         if result.status not in ("delivered", "rejected") or not result.verdicts:
             why = result.reason or f"The check {check.label} gave no verdict."
             return Verdict("inconclusive", why)

@@ -1,10 +1,12 @@
-"""A room's log together with those of its child rooms."""
+"""Reading a room's log, together with those of its child rooms."""
 
-from collections.abc import AsyncIterator, Iterable, Iterator
+from collections.abc import AsyncIterator, Iterable, Iterator, Sequence
 
-from moothall.errors import Refusal
+from moothall.errors import Refusal, SetupError
+from moothall.models.replay import Replayer
 from moothall.protocol import facts, link
 from moothall.protocol.events import Event
+from moothall.protocol.results import Result
 from moothall.protocol.uses import PAGING, Intent, Use
 
 
@@ -15,6 +17,15 @@ async def readable(hub: link.Link, room: str) -> list[Event]:
     except Refusal:
         return []
     return events if all(event.fact for event in events) else []
+
+
+def require_fair_ending(result: Result, events: Sequence[Event], replayer: Replayer) -> None:
+    """Raise a SetupError if the room stopped for a wrong key, a provider's outage or the like."""
+    causes = [event.fact.cause for event in events if isinstance(event.fact, facts.Dropped)]
+    if result.status in ("failed", "inconclusive") and (
+        replayer.outage or causes[-1:] == ["setup"]
+    ):
+        raise SetupError(result.reason)
 
 
 async def with_children(hub: link.Link, events: Iterable[Event]) -> AsyncIterator[Event]:

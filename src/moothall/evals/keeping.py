@@ -44,7 +44,7 @@ async def keep(hub: link.Link, room: str, path: Path, expected: str | None) -> d
         files.append(saved(Artifact.of(_EARLIER, "\n".join(map(line, earlier))), "files"))
 
     result = await hub.request(link.ReadResult(room=room))
-    delivered = result.answer if result.data is None else result.data
+    delivered = result.answer if result.data is None else [result.data]  # the one that will do
     case: dict[str, Any] = {
         "id": room,
         **state.asked.model_dump(include={"goal", "instruction", "data", "metadata"}),

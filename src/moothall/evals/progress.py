@@ -2,6 +2,7 @@
 
 import re
 import secrets
+from collections import Counter
 
 from moothall.settings import Settings
 
@@ -11,27 +12,46 @@ class Progress:
         self._path = Settings().home / "evals" / identity[:32]
         self._path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         saved = "" if afresh or not self._path.exists() else self._path.read_text("latin-1")
-        if not re.match(r"run \w{16}\n", saved):
-            self._path.write_text(saved := f"run {secrets.token_hex(8)}\n", "ascii")
-        self.run: str = saved.split()[1]
-        """Tells this run's rooms from those of an earlier one."""
-        self.opened: dict[str, str] = dict(re.findall(r"opened (\S+) (\w{16})\n", saved))
+        if not re.match(r"(fresh|usual) \w{16}\n", saved):
+            saved = f"{'fresh' if afresh else 'usual'} {secrets.token_hex(8)}\n"
+            self._path.write_text(saved, "ascii")
+        self.is_fresh, self._run = saved.startswith("fresh"), saved.split()[1]
+        self.opened: dict[str, str] = {}
         """The room of each trial."""
-        self.ended: set[str] = set(re.findall(r"ended (\S+)\n", saved)) & set(self.opened)
+        self.ended: set[str] = set()
+        self._losses: Counter[str] = Counter()
+        for entry in re.findall(r"(?m)^(opened|ended|lost) (\S+) (\w{16})$", saved):
+            self._take(*entry)
+
+    def key(self, trial: str) -> str:
+        """It names the trial's room, and none of an earlier run."""
+        return f"{self._run}/{trial}/{self._losses[trial]}"
 
     def open(self, trial: str, room: str) -> None:
         if trial not in self.opened:
-            self.opened[trial] = room
-            self._add(f"opened {trial} {room}")
+            self._add("opened", trial, room)
 
     def end(self, trial: str) -> None:
         if trial not in self.ended:
-            self.ended.add(trial)
-            self._add(f"ended {trial}")
+            self._add("ended", trial, self.opened[trial])
+
+    def lose(self, trial: str) -> None:
+        """Its room has been erased, or its store deleted."""
+        self._add("lost", trial, self.opened[trial])
 
     def forget(self) -> None:
         self._path.unlink(missing_ok=True)
 
-    def _add(self, line: str) -> None:
+    def _add(self, what: str, trial: str, room: str) -> None:
         with self._path.open("a", encoding="ascii") as file:
-            print(line, file=file)
+            print(what, trial, room, file=file)
+        self._take(what, trial, room)
+
+    def _take(self, what: str, trial: str, room: str) -> None:
+        self.opened[trial] = room
+        if what == "ended":
+            self.ended.add(trial)
+        elif what == "lost":
+            del self.opened[trial]
+            self.ended.discard(trial)
+            self._losses[trial] += 1

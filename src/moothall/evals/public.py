@@ -101,7 +101,7 @@ def as_case(record: Record, declared: Mapping[str, object]) -> Fields | None:
     """A case's fields, if the record is of a public format."""
     if "goal" in record:
         return None
-    if "question" in record and "#### " in str(record.get("answer")):
+    if "question" in record and re.search(r"#### -?[\d,.]+\s*$", str(record.get("answer"))):
         return _gsm8k(record)
     for name, (keys, read) in _FORMATS.items():
         if keys <= record.keys():

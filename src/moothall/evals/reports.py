@@ -27,7 +27,7 @@ class Trial(Value):
     id: str
     repeat: int
     case: str
-    """The digest of what the team was given. Two reports are compared by it."""
+    """The digest of what the team was given."""
     goal: str
     room: str
     status: Status
@@ -52,7 +52,10 @@ class Change(Value):
 
 
 class Comparison(Value):
-    """On the cases that both have finished. A difference is our share less theirs."""
+    """On the cases that both have finished, paired by id and goal, or else by all that they give a team.
+
+    A difference is our share less theirs.
+    """
 
     against: "EvalReport"
     cases: int
@@ -62,6 +65,8 @@ class Comparison(Value):
     """The cases that we got right more often than they did, and less often."""
     chance: float
     """How likely a split at least this uneven is between two that are equally good."""
+    rescored: int
+    """How many cases differ in `expected` or in their scorers, which spoils the comparison."""
     changes: list[Change]
 
 
@@ -134,8 +139,13 @@ class EvalReport(Value):
 
     def compared_with(self, other: "EvalReport") -> Self:
         """This report, with its `comparison`."""
-        ours, theirs = (_by(r.trials, lambda trial: trial.case) for r in (self, other))
-        if not (pairs := [(own, theirs[case]) for case, own in ours.items() if case in theirs]):
+        named, alike = _by(other.trials, _name), _by(other.trials, lambda trial: trial.case)
+        pairs = [
+            (own, theirs)
+            for own in _by(self.trials, _name).values()
+            if (theirs := named.get(_name(own[0])) or alike.get(own[0].case))
+        ]
+        if not pairs:
             raise SetupError("The two evals have no case in common. Run both on the same cases.")
         gains = {g: [_share(one, g) - _share(two, g) for one, two in pairs] for g in GRADES}
         better, worse = (sum(sign * gain > 0 for gain in gains["right"]) for sign in (1, -1))
@@ -146,6 +156,7 @@ class EvalReport(Value):
             better=better,
             worse=worse,
             chance=round(statistics.sign_test(better, worse), 6),
+            rescored=sum(_scoring(one[0]) != _scoring(two[0]) for one, two in pairs),
             changes=[
                 Change(id=one[0].id, goal=one[0].goal, ours=one, theirs=two)
                 for (one, two), *own in zip(pairs, *gains.values(), strict=True)
@@ -179,6 +190,14 @@ def _by(trials: Iterable[Trial], key: Callable[[Trial], str]) -> dict[str, list[
     for trial in trials:
         groups.setdefault(key(trial), []).append(trial)
     return groups
+
+
+def _name(trial: Trial) -> str:
+    return f"{trial.id} {trial.goal}"
+
+
+def _scoring(trial: Trial) -> object:
+    return trial.expected, [score.scorer for score in trial.scores]
 
 
 def _share(trials: Sequence[Trial], grade: Grade) -> float:

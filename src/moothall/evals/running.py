@@ -6,20 +6,20 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import AsyncExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 from pydantic import Field
 
 from moothall.client.address import Address
 from moothall.errors import Refusal, SetupError
 from moothall.evals.cases import Case
-from moothall.evals.examining import open_bench
+from moothall.evals.examining import Bench, open_bench
 from moothall.evals.progress import Progress
 from moothall.evals.reports import EvalReport, Trial
 from moothall.evals.scorers import Exact, Scorers
 from moothall.evals.spending import Purse, Total
 from moothall.evals.trials import Run, Trials
-from moothall.protocol.spending import Cost
+from moothall.protocol.spending import Usage
 from moothall.protocol.values import digest_of
 from moothall.reading.inputs import gather
 from moothall.reading.options import Options
@@ -27,6 +27,9 @@ from moothall.store.recording import Recording
 from moothall.teams.blueprint import Blueprint
 from moothall.teams.connect import connect
 from moothall.teams.runs import inputs_in
+from moothall.threads import together
+
+log = logging.getLogger("moothall")
 
 USUAL_CONCURRENCY = 4
 _MOST_FAULTS = 3
@@ -45,65 +48,62 @@ class Method(Options):
     """Neither replay calls nor carry an unfinished run on."""
     recording: Path | None = None
 
-    def after(self, paid: Cost) -> "Method":
-        """For a second team, which has what the first has left of the budget."""
-        left = {
-            name: max(most - getattr(paid, name), 1e-9)
-            for name in ("tokens", "usd")
-            if (most := getattr(self.budget, name))
-        }
-        return self.changed(budget=self.budget.changed(**left))
+
+class Entrant(NamedTuple):
+    team: Blueprint
+    cases: Sequence[Case]
 
 
-async def run_eval(
-    team: Blueprint,
-    cases: Sequence[Case],
+async def run_evals(
+    entrants: Sequence[Entrant],
     method: Method,
-    address: Address | None = None,
-    on_trial: Callable[[Trial], object] = lambda trial: None,
-) -> EvalReport:
-    if method.budget.usd:  # so that a model with no price is refused
-        team = team.with_budget({"usd": team.spec.budget.usd})
-    cases = [_settled(case, team, method) for case in cases]
-    todo = [Run(case, repeat) for repeat in range(1, method.repeats + 1) for case in cases]
+    address: Address | None,
+    on_trial: Callable[[Trial], object],
+) -> list[EvalReport]:
+    """One after another and on one budget. If one stops unfinished, its report is the last."""
     async with AsyncExitStack() as stack:
-        recording = stack.enter_context(Recording(method.recording, afresh=method.fresh))
-        client = await stack.enter_async_context(connect(address))
-        bench = await stack.enter_async_context(open_bench(team, address))
-        for case in cases:
-            with case.named_in_errors():
-                for check in filter(None, (scorer.vet(case) for scorer in case.score)):
-                    await bench.vet(check, case)
-        progress = Progress(_identity(team, todo, address), afresh=method.fresh)
-        if progress.ended:
-            done = f"{len(progress.ended)} of {len(todo)}"
-            logging.getLogger("moothall").warning("Carrying on an eval that has run %s.", done)
-        trials = Trials(team, client, address, bench, recording, progress, Purse(method.budget))
-        crowd = _Crowd(trials, method.concurrency or team.slots or USUAL_CONCURRENCY, on_trial)
-        spent = await crowd.see_through(todo)
+        client, purse = await stack.enter_async_context(connect(address)), Purse(method.budget)
+        crowds: list[_Crowd] = []
+        for team, given in entrants:
+            if method.budget.usd:  # so that a model with no price is refused
+                team = team.with_budget({"usd": team.spec.budget.usd})
+            bench = await stack.enter_async_context(open_bench(team, address))
+            cases = [await _settled(case, bench, method) for case in given]
+            _warn_of_unscored(cases)
+            todo = [Run(case, n) for n in range(1, method.repeats + 1) for case in cases]
+            identity = digest_of([len(crowds), _identity(team, todo, address)])
+            progress = Progress(identity, afresh=method.fresh)
+            recording = stack.enter_context(Recording(method.recording, afresh=progress.is_fresh))
+            trials = Trials(team, client, address, bench, recording, progress, purse)
+            at_once = method.concurrency or team.slots or USUAL_CONCURRENCY
+            crowds.append(_Crowd(trials, todo, at_once, on_trial))
 
-    if not (unfinished := len(todo) - len(crowd.done)):
-        progress.forget()
-    return EvalReport.of(
-        [crowd.done[run.name] for run in todo if run.name in crowd.done],
-        team=team.spec.name,
-        models=sorted(trials.models),
-        repeats=method.repeats,
-        scoring=trials.purse.scoring,
-        paid=trials.purse.paid,
-        unfinished=unfinished,
-        stopped=("budget" if spent else "setup") if unfinished else None,
-        problems=([spent] if spent else crowd.faults[:1]) if unfinished else [],
-    )
+        reports = []
+        for crowd in crowds:
+            reports.append(await crowd.report())
+            if reports[-1].unfinished:
+                return reports
+        for crowd in crowds:
+            crowd.trials.progress.forget()
+        return reports
 
 
-def _settled(case: Case, team: Blueprint, method: Method) -> Case:
-    """What is wrong with a case is found before any is paid for."""
+async def _settled(case: Case, bench: Bench, method: Method) -> Case:
+    """With its goal and its scorers. What is wrong with a case is found before any is paid for."""
+    team, usual = bench.team, () if case.expected in (None, "") else (Exact(),)
+    scorers = method.score or case.score or usual
+    case = case.with_goal(team.spec).model_copy(update={"score": scorers})
     with case.named_in_errors():
         team.line_up(gather(team.spec.inputs, inputs_in(case.options)))
-    usual = () if case.expected is None else (Exact(),)
-    scorers = method.score or case.score or usual
-    return case.with_goal(team.spec).model_copy(update={"score": scorers})
+        for check in filter(None, (scorer.vet(case) for scorer in scorers)):
+            await bench.vet(check, case)
+    return case
+
+
+def _warn_of_unscored(cases: Sequence[Case]) -> None:
+    if bare := [case for case in cases if not case.score]:
+        others = f" Is it {' or '.join(bare[0].extra):.100}?" if bare[0].extra else ""
+        log.warning("%d cases have no scorer and no `expected`.%s", len(bare), others)
 
 
 def _identity(team: Blueprint, todo: Sequence[Run], address: Address | None) -> str:
@@ -116,16 +116,36 @@ def _identity(team: Blueprint, todo: Sequence[Run], address: Address | None) -> 
 @dataclass
 class _Crowd:
     trials: Trials
+    todo: Sequence[Run]
     at_once: int
     on_trial: Callable[[Trial], object]
     done: dict[str, Trial] = field(default_factory=dict)
     faults: list[str] = field(default_factory=list)
     _in_a_row: int = 0
 
-    async def see_through(self, todo: Sequence[Run]) -> str | None:
+    async def report(self) -> EvalReport:
+        purse = self.trials.purse
+        earlier, purse.scoring = purse.paid, Usage()
+        spent = await self._see_through(self.todo)
+        unfinished = len(self.todo) - len(self.done)
+        return EvalReport.of(
+            [self.done[run.name] for run in self.todo if run.name in self.done],
+            team=self.trials.team.spec.name,
+            models=sorted(self.trials.models),
+            repeats=self.todo[-1].repeat,
+            scoring=purse.scoring,
+            paid=purse.paid - earlier,
+            unfinished=unfinished,
+            stopped=("budget" if spent else "setup") if unfinished else None,
+            problems=([spent] if spent else self.faults[:1]) if unfinished else [],
+        )
+
+    async def _see_through(self, todo: Sequence[Run]) -> str | None:
         """Says which budget ran out, if one did. An answer that is in hand is still scored."""
         trials, ended = self.trials, self.trials.progress.ended
         await trials.count_earlier_spending()
+        if ended:
+            log.warning("Carrying on an eval that has run %d of %d cases.", len(ended), len(todo))
         rest = iter([run for run in todo if run.name not in ended])
         await self._work_off(iter([run for run in todo if run.name in ended]))
         working = asyncio.create_task(self._work_off(rest, within_budget=True))
@@ -157,13 +177,5 @@ class _Crowd:
                 else:
                     self.on_trial(self.done[run.name])
 
-        purse, workers = (
-            self.trials.purse,
-            [asyncio.create_task(work()) for _ in range(self.at_once)],
-        )
-        try:
-            await asyncio.gather(*workers)
-        finally:
-            for worker in workers:
-                worker.cancel()
-            await asyncio.wait(workers)
+        purse = self.trials.purse
+        await together(work() for _ in range(self.at_once))

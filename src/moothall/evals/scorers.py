@@ -21,7 +21,7 @@ from moothall.errors import SetupError, describe
 from moothall.protocol.values import Json, Value, listed
 from moothall.protocol.verdicts import Outcome, Verdict
 from moothall.reading.entries import options, read_entry
-from moothall.reading.figures import is_same_number, last_number
+from moothall.reading.figures import is_same_number, last_number, uncited
 from moothall.reading.paths import folder_of
 from moothall.reading.symbols import load_symbol
 from moothall.threads import call
@@ -32,8 +32,10 @@ if TYPE_CHECKING:
 Examiner = Callable[[Check], Awaitable[Verdict]]
 """Puts the answer to a check."""
 
-_NUMBER_ALONE = re.compile(r"[-−]?[$€£¥]?(?:0|[1-9][\d,]*)(?:\.\d+)? ?%?")
-_CITATION = re.compile(r"(?<=\S) \[[^\[\]]+\]")
+_NUMBER_ALONE = re.compile(
+    r"[-−]?[$€£¥]?(?=\.?\d)(0|[1-9]\d*|[1-9]\d{0,2}(,\d{3})+)?(\.\d+)?(e[-+]?\d\d?)?"
+)
+_WRAPPING = " \t\r\n\"'“”`*"
 _WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]|[^\s\u3040-\u30ff\u3400-\u9fff]+")
 
 
@@ -78,8 +80,12 @@ class Exact(Scorer):
     key: ClassVar[str] = "exact"
 
     async def score(self, answer: Draft, case: "Case", examine: Examiner) -> Score:
-        same_data = answer.data is not None and answer.data == case.expected
-        return self._scored(same_data or _plain(answer.text) in map(_plain, _texts(case.expected)))
+        same_data = answer.data is not None and answer.data in (
+            case.expected,
+            *listed(case.expected),
+        )
+        same_text = any(_is_same(answer.text, text) for text in acceptable(case.expected))
+        return self._scored(same_data or same_text)
 
 
 @options
@@ -92,7 +98,7 @@ class Numeric(Scorer):
 
     def vet(self, case: "Case") -> None:
         super().vet(case)
-        if None in map(last_number, _texts(case.expected)):
+        if None in map(last_number, acceptable(case.expected)):
             raise SetupError(
                 f"{case.expected!r:.60} is no number. Mend it, or name another scorer."
             )
@@ -100,7 +106,7 @@ class Numeric(Scorer):
     async def score(self, answer: Draft, case: "Case", examine: Examiner) -> Score:
         if (given := last_number(answer.text)) is None:
             return self._scored(0, reason="It holds no number.")
-        wanted = (last_number(text) for text in _texts(case.expected))
+        wanted = (last_number(text) for text in acceptable(case.expected))
         right = any(n is not None and is_same_number(given, n, self.tolerance) for n in wanted)
         return self._scored(right, reason=f"It gives {given:f}.")
 
@@ -113,10 +119,10 @@ class F1(Scorer):
     least: Annotated[float, Field(gt=0, le=1)] = 0.6
 
     async def score(self, answer: Draft, case: "Case", examine: Examiner) -> Score:
-        given = _words(_CITATION.sub("", answer.text))
+        given = _words(uncited(answer.text))
         overlaps = (
             2 * (given & wanted).total() / (given.total() + wanted.total() or 1)
-            for wanted in map(_words, _texts(case.expected))
+            for wanted in map(_words, acceptable(case.expected))
         )
         return self._scored(max(overlaps), self.least)
 
@@ -129,7 +135,7 @@ class Tests(Scorer):
 
     def vet(self, case: "Case") -> Check:
         super().vet(case)
-        return checks.PythonTests(source="\n".join(_texts(case.expected)))
+        return checks.PythonTests(source="\n".join(acceptable(case.expected)))
 
     async def score(self, answer: Draft, case: "Case", examine: Examiner) -> Score:
         return self._ruled(await examine(self.vet(case)))
@@ -167,6 +173,8 @@ class ByFunction(Scorer):
         try:
             wanted = len(inspect.signature(self.function).parameters)
             value = await call(self.function, *(answer, case)[:wanted])
+        except AssertionError as error:
+            return self._ruled(Verdict("reject", describe(error)))
         except Exception as error:
             return self._ruled(Verdict("inconclusive", f"It raised {describe(error)}"))
         if is_bool(value) or (isinstance(value, Real) and 0 <= float(value) <= 1):
@@ -199,18 +207,26 @@ def _read(given: Any, info: ValidationInfo) -> Scorer:
 Scorers = Annotated[tuple[Annotated[Any, BeforeValidator(_read)], ...], BeforeValidator(listed)]
 
 
-def _texts(expected: Json) -> list[str]:
+def acceptable(expected: Json) -> list[str]:
     """A list holds answers that are all acceptable."""
     return [
         e if isinstance(e, str) else json.dumps(e, ensure_ascii=False) for e in listed(expected)
     ]
 
 
-def _plain(text: str) -> tuple[object, ...]:
-    text = unicodedata.normalize("NFKC", text).casefold().strip().removesuffix(".").strip("\"'“”`")
-    parts = [text] if _NUMBER_ALONE.fullmatch(text) else map(str.strip, text.split(","))
-    numbers = ((part, _NUMBER_ALONE.fullmatch(part) and last_number(part)) for part in parts)
-    return tuple(part.split() if number is None else number for part, number in numbers)
+def _is_same(one: str, other: str) -> bool:
+    """Whole, or as lists: 100,200 may be one number or two."""
+    one, other = (
+        uncited(text).casefold().strip(_WRAPPING).rstrip(f"{_WRAPPING}.") for text in (one, other)
+    )
+    ones, others = (list(map(_plain, text.split(","))) for text in (one, other))
+    return ones == others or _plain(one) == _plain(other)
+
+
+def _plain(text: str) -> object:
+    if _NUMBER_ALONE.fullmatch(text := text.strip()):
+        return last_number(text)
+    return unicodedata.normalize("NFC", text).split()
 
 
 def _words(text: str) -> Counter[str]:

@@ -27,6 +27,7 @@ class Purse:
 
     def __init__(self, total: Total) -> None:
         self._total, self._below = total, dict[str, Usage]()
+        self._deadline = total.seconds and asyncio.get_running_loop().time() + total.seconds
         self.paid, self.scoring = Cost(), Usage()
         self.spent = asyncio.Event()
 
@@ -59,6 +60,6 @@ class Purse:
     async def run_out(self) -> None:
         """Wait until it is spent."""
         with suppress(TimeoutError):
-            async with asyncio.timeout(self._total.seconds):
+            async with asyncio.timeout_at(self._deadline):
                 await self.spent.wait()
         self.spent.set()

@@ -3,10 +3,10 @@
 import json
 import secrets
 from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
-from itertools import count
-from typing import Any
+from dataclasses import replace
+from typing import Any, NamedTuple
 
-from moothall.client.crew import fetch_inputs
+from moothall.client.crew import fetch, fetch_inputs
 from moothall.evals import history
 from moothall.privacy.kinds import Kind
 from moothall.privacy.redactor import Original, Redactor
@@ -15,6 +15,7 @@ from moothall.protocol.board import GOAL
 from moothall.protocol.content import Completion
 from moothall.protocol.events import Entry, Event
 from moothall.reading.office import readable
+from moothall.reading.text import spelt_out
 from moothall.rules import gate
 from moothall.rules.fold import apply, replay
 from moothall.rules.state import Room
@@ -53,48 +54,68 @@ async def delivered(hub: link.Link, team: str | None) -> list[str]:
 async def chats(hub: link.Link, events: list[Event]) -> AsyncIterator[Example]:
     """The team as one assistant: its uses of tools, its questions, and the answer that passed."""
     state = replay(events)
-    if state.status != "delivered" or state.goal.result is None:
-        return
-    messages, numbers = (
-        await _opening(hub, events, state.asked.goal, state.asked.instruction),
-        count(1),
-    )
-    whole = [event async for event in history.with_children(hub, events)]
-    uses = {(event.room, event.seq): use for event, use in history.uses_in(whole)}
-    for event in whole:
-        if (use := uses.get((event.room, event.seq))) and use.observation:
-            id_, function = f"call_{next(numbers)}", use.intent.model_dump(include={"arguments"})
-            call = {
-                "id": id_,
-                "type": "function",
-                "function": {"name": use.intent.tool, **function},
-            }
-            messages.append({"role": "assistant", "content": None, "tool_calls": [call]})
-            messages.append({**_said("tool", use.observation.in_full), "tool_call_id": id_})
-        elif event.room == events[0].room and isinstance(event.fact, facts.Replied):
-            asked = _question(events, event.fact)
-            if not asked.approvers:
-                messages += [_said("assistant", asked.text), _said("user", event.fact.text)]
-    if answer := _text(state.goal.result.content):
-        yield {"messages": [*messages, _said("assistant", answer)]}
+    passed = state.goal.result if state.status == "delivered" else None
+    if passed and (answer := await _text(hub, events[0].room, passed.content)):
+        opening = await _opening(hub, events, state.asked.goal, state.asked.instruction)
+        yield {"messages": [*opening, *await _steps(hub, events), _said("assistant", answer)]}
 
 
 async def preferences(hub: link.Link, events: list[Event]) -> AsyncIterator[Example]:
     """Each draft that a check rejected, beside the one that then passed in its place."""
-    for question, instruction, chosen, rejected in _pairs(events):
-        yield {
-            "prompt": await _opening(hub, events, question, instruction),
-            "chosen": [_said("assistant", chosen)],
-            "rejected": [_said("assistant", rejected)],
-        }
+    for pair in _pairs(events):
+        chosen, rejected = [await _text(hub, events[0].room, each) for each in pair.drafts]
+        if chosen and rejected and chosen != rejected:
+            opening = await _opening(hub, events, pair.question, pair.instruction)
+            yield {
+                "prompt": [*opening, *await _steps(hub, events[: pair.seq])],
+                "chosen": [_said("assistant", chosen)],
+                "rejected": [_said("assistant", rejected)],
+            }
     for child in replay(events).children:
         if below := await history.readable(hub, child):
             async for example in preferences(hub, below):
                 yield example
 
 
+async def _steps(hub: link.Link, events: list[Event]) -> list[Example]:
+    """The asker's replies, and the uses of tools by all work that was not turned down."""
+    whole = [event async for event in history.with_children(hub, events)]
+    uses = {(event.room, event.seq): use for event, use in history.uses_in(_fruitful(whole))}
+    messages: list[Example] = []
+    for event in whole:
+        if (use := uses.get((event.room, event.seq))) and use.observation:
+            function = {"name": use.intent.tool, "arguments": use.intent.arguments}
+            call = {
+                "id": f"call_{len(messages) // 2 + 1}",
+                "type": "function",
+                "function": function,
+            }
+            messages.append({"role": "assistant", "content": None, "tool_calls": [call]})
+            messages.append({**_said("tool", use.observation.in_full), "tool_call_id": call["id"]})
+        elif event.room == events[0].room and isinstance(event.fact, facts.Replied):
+            asked = _question(events, event.fact)
+            if not asked.approvers:
+                messages += [_said("assistant", asked.text), _said("user", event.fact.text)]
+    return messages
+
+
+def _fruitful(events: list[Event]) -> Iterator[Event]:
+    works = {
+        (e.room, e.fact.draft): e.fact.work for e in events if isinstance(e.fact, facts.Drafted)
+    }
+    rejected = {
+        (e.room, works[e.room, e.fact.draft]) for e in events if isinstance(e.fact, facts.Rejected)
+    }
+    endings = {e.room: e.fact.status for e in events if isinstance(e.fact, facts.Ended)}
+    for event in events:
+        is_sound = event.room == events[0].room or endings.get(event.room) == "delivered"
+        if is_sound and (event.room, getattr(event.fact, "work", None)) not in rejected:
+            yield event
+
+
 def as_line(example: Example, redactor: Redactor) -> str:
     """Arguments become text only now, since an escape in them could hide what is to be redacted."""
+    redactor.data(example)  # a secret may stand alone before the words that give it away
     clean = {key: [_redacted(m, redactor) for m in messages] for key, messages in example.items()}
     return json.dumps(clean)
 
@@ -107,25 +128,31 @@ def _redacted(message: Example, redactor: Redactor) -> Example:
     return message
 
 
-def _pairs(events: list[Event]) -> Iterator[tuple[str, str, str, str]]:
+class _Pair(NamedTuple):
+    question: str
+    instruction: str
+    seq: int
+    drafts: tuple[Completion, Completion]
+    """The one that passed, and one that did not."""
+
+
+def _pairs(events: list[Event]) -> Iterator[_Pair]:
     room: Room | None = None
-    failed: dict[tuple[str, str, str], dict[str, None]] = {}
+    failed: dict[tuple[str, str, str], list[Completion]] = {}
     for event in events:
-        assert event.fact is not None
-        if room and isinstance(fact := event.fact, facts.Rejected | facts.Passed):
+        fact = event.fact
+        assert fact is not None
+        if room and isinstance(fact, facts.Rejected | facts.Passed):
             task = room.tasks[fact.task]
-            assert task.held is not None
-            question, text = gate.question(room, task), _text(task.held.content)
-            place, outcomes = (task.name, task.step, question), {v.outcome for v in task.verdicts}
-            if task.held.message or not text:
-                pass
-            elif "reject" in outcomes:
-                failed.setdefault(place, {})[text] = None
-            elif isinstance(fact, facts.Passed):
-                instruction = room.asked.instruction if task.name == GOAL else ""
-                worse = (each for each in failed.pop(place, ()) if each != text)
-                yield from ((question, instruction, text, each) for each in worse)
-        room = apply(room, Entry(event.actor, event.fact, event.audience), event.time)
+            if task.held and not task.held.message:
+                place = (task.name, task.step, question := gate.question(room, task))
+                if any(verdict.outcome == "reject" for verdict in task.verdicts):
+                    failed.setdefault(place, []).append(task.held.content)
+                elif isinstance(fact, facts.Passed):
+                    instruction = room.asked.instruction if task.name == GOAL else ""
+                    for worse in failed.pop(place, ()):
+                        yield _Pair(question, instruction, event.seq, (fact.content, worse))
+        room = apply(room, Entry(event.actor, fact, event.audience), event.time)
 
 
 async def _opening(hub: link.Link, events: list[Event], request: str, system: str) -> list[Example]:
@@ -151,9 +178,8 @@ def _question(events: list[Event], reply: facts.Replied) -> facts.Questioned:
     return next(each for each in asked if each.question == reply.question)
 
 
-def _text(content: Completion) -> str:
-    data = "" if content.data is None else json.dumps(content.data, ensure_ascii=False)
-    return content.text or data
+async def _text(hub: link.Link, room: str, content: Completion) -> str:
+    return spelt_out(replace(content, artifacts=tuple(await fetch(hub, room, content.artifacts))))
 
 
 def _said(role: str, text: str) -> Example:

@@ -11,7 +11,7 @@ from pydantic_core import to_jsonable_python
 from moothall.client.address import Address
 from moothall.client.client import Client
 from moothall.client.work import Draft
-from moothall.errors import MoothallError, SetupError
+from moothall.errors import MoothallError
 from moothall.evals import history
 from moothall.evals.cases import Case
 from moothall.evals.examining import Bench
@@ -58,20 +58,21 @@ class Trials:
     """Those that have been called."""
 
     async def count_earlier_spending(self) -> None:
-        for room in self.progress.opened.values():
-            for event in await self.client.hub.request(link.ReadEvents(room=room)):
+        for name, room in list(self.progress.opened.items()):
+            for event in (events := await history.readable(self.client.hub, room)):
                 self.purse.count(event)
+            if not events:
+                self.progress.lose(name)
 
     async def hold(self, run: Run) -> Trial:
         """Raises a SetupError if the room stopped for something that a person must mend."""
+        replayer = Replayer(self.recording, str(run.repeat))
         if run.name in self.progress.ended:
             result = restored(await self.client.result(self.progress.opened[run.name]))
         else:
-            result = await self._attend(run)
+            result = await self._attend(run, replayer)
         events = await self.client.hub.request(link.ReadEvents(room=result.room))
-        causes = [e.fact.cause for e in events if isinstance(e.fact, facts.Dropped)]
-        if result.status in ("failed", "inconclusive") and causes[-1:] == ["setup"]:
-            raise SetupError(result.reason)
+        history.require_fair_ending(result, events, replayer)
         self.progress.end(run.name)
         self.models |= {e.fact.call.model for e in events if isinstance(e.fact, facts.Called)}
 
@@ -100,7 +101,7 @@ class Trials:
                         pause = control.Pause(room=room, reason="Its eval has stopped.")
                         await self.client.hub.request(pause)
 
-    async def _attend(self, run: Run) -> Result:
+    async def _attend(self, run: Run, replayer: Replayer) -> Result:
         def listen(event: Event | Delta) -> None:
             if isinstance(event, Event):
                 self.progress.open(run.name, event.room)
@@ -109,8 +110,8 @@ class Trials:
         def reply(question: Question) -> str | None:
             return next(iter(run.case.replies[question.number - 1 :]), None)
 
-        team = replace(self.team, replayer=Replayer(self.recording, str(run.repeat)))
-        options: runs.RunOptions = {**run.case.options, "key": f"{self.progress.run}/{run.name}"}
+        team = replace(self.team, replayer=replayer)
+        options: runs.RunOptions = {**run.case.options, "key": self.progress.key(run.name)}
         attendant = Attendant(listen, reply if run.case.replies else None)
         result = await runs.run_with(
             self.client, team, run.case.goal, options, self.address, attendant

@@ -1,18 +1,20 @@
 """Give a model's recorded reply to a call that it has had before."""
 
+import re
 from collections import Counter
 from collections.abc import Awaitable, Callable
-from typing import TYPE_CHECKING, Protocol
+from typing import Protocol, Self
 
 from pydantic_core import to_jsonable_python
 
 from moothall.errors import ModelError
+from moothall.models.model import Model, Reply
 from moothall.models.prompt import Prompt
 from moothall.protocol.spending import Usage
-from moothall.protocol.values import Value, digest_of
+from moothall.protocol.values import Value, canonical, sha256
 
-if TYPE_CHECKING:
-    from moothall.models.model import Model, Reply
+_ADDRESS = re.compile(rb"(?<= at )0x[0-9a-f]+")
+"""As in a failed test's report of an object. It differs from run to run."""
 
 
 class Shelf(Protocol):
@@ -28,6 +30,15 @@ class _Recorded(Value):
     whole: str | None
     calls_tools: bool
 
+    @classmethod
+    def of(cls, reply: Reply) -> Self:
+        kept = {name: getattr(reply, name) for name in cls.model_fields}
+        return cls(**kept | {"problem": str(reply.problem) if reply.problem else None})
+
+    def reply(self, usage: Usage) -> Reply:
+        problem = ModelError(self.problem) if self.problem else None
+        return Reply(self.text, usage, problem, self.whole, self.calls_tools)
+
 
 class Replayer:
     """For one run of one goal. Runs with another `sample` have replies of their own."""
@@ -35,42 +46,40 @@ class Replayer:
     def __init__(self, shelf: Shelf, sample: str) -> None:
         self._shelf, self._sample = shelf, sample
         self._times: Counter[str] = Counter()
+        self.outage = False
+        """The latest call was lost to the provider or the network."""
 
     async def reply(
-        self,
-        model: "Model",
-        prompt: Prompt,
-        rejections: int,
-        call: Callable[[], Awaitable["Reply"]],
-    ) -> "Reply":
-        from moothall.models.model import Reply
-
+        self, model: Model, prompt: Prompt, rejections: int, call: Callable[[], Awaitable[Reply]]
+    ) -> Reply:
         if model.is_scripted:  # its name says nothing of its script
             return await call()
-        key = self._key(model, prompt, rejections)
-        if found := self._shelf.find(key):
-            old = _Recorded.model_validate_json(found)
-            usage = old.usage.model_copy(update={"replayed": old.usage.cost})
-            problem = ModelError(old.problem) if old.problem else None
-            return Reply(old.text, usage, problem, old.whole, old.calls_tools)
-        reply = await call()
-        if not reply.by_accident:
-            new = _Recorded(
-                text=reply.text,
-                usage=reply.usage,
-                problem=str(reply.problem) if reply.problem else None,
-                whole=reply.whole,
-                calls_tools=reply.calls_tools,
-            )
-            self._shelf.keep(key, new.model_dump_json())
+        self.outage = False
+        if old := self._find(key := self._key(model, prompt, rejections)):
+            return old.reply(old.usage.model_copy(update={"replayed": old.usage.cost}))
+        try:
+            reply = await call()
+        except ModelError:
+            self.outage = True
+            raise
+        if reply.by_accident:
+            self.outage = isinstance(reply.problem, ModelError)
+        elif rival := self._find(key):  # another room asked the same, and a replay will give that
+            return rival.reply(reply.usage)
+        else:
+            self._shelf.keep(key, _Recorded.of(reply).model_dump_json())
         return reply
 
-    def _key(self, model: "Model", prompt: Prompt, rejections: int) -> str:
+    def _find(self, key: str) -> _Recorded | None:
+        return _Recorded.model_validate_json(found) if (found := self._shelf.find(key)) else None
+
+    def _key(self, model: Model, prompt: Prompt, rejections: int) -> str:
         """Whoever asks the same again wants another reply, so each asking is counted.
 
         The count starts anew when a room is resumed, and the rejections then tell drafts apart.
         """
         who = model.spec.model_dump(include={"name", "base_url", "context", "settings"})
         asked = to_jsonable_python([who, prompt], fallback=repr)
-        self._times[digest := digest_of([asked, self._sample, rejections])] += 1
+        digest = sha256(_ADDRESS.sub(b"", canonical([asked, self._sample, rejections])))
+        self._times[digest] += 1
         return f"{digest}-{self._times[digest]}"

@@ -10,7 +10,11 @@ from moothall.protocol.uses import Key
 
 
 class OpenStudy(Request[StudySummary]):
-    """On delivered rooms that you may read in full. The same key gives the same study."""
+    """On rooms that you may read in full. The same key gives the same study.
+
+    An item is left out if a room of it has no answer or is in an earlier item, or if its rooms were
+    not asked the very same.
+    """
 
     type: Literal["open_study"] = "open_study"
     key: Key

@@ -18,6 +18,7 @@ _NUMBERING = re.compile(
     r"(?m)^[ \t>#*]*\d{1,2}[.)] (?=\S)|\(\d\)|\b(?i:step|figure|fig\.|table|chart) \d\b(?![.,]\d)"
     r"|\b(?:Q[1-4]|H[12]|CO2)\b"
 )
+_MARKED = re.compile(r"(?m)#### *([-−]?[$€£]?\d[\d,./]*) *$|\\boxed\{([^{}]*\d[^{}]*)")
 _CSV = re.compile(r"[^\d\s],\S|\d,[^\d\s]|^[\d.,-]+$")
 
 
@@ -47,10 +48,16 @@ def figures_in(text: str, names: Iterable[str] = ()) -> Iterator[Figure]:
     return _figures(unnumbered(text))
 
 
+def uncited(text: str) -> str:
+    return re.sub(r"(?<=\S) \[[^\[\]]+\](?=[.,;]|\s*$| [A-Z\[])", "", text)
+
+
 def last_number(text: str) -> Decimal | None:
     """The result that a worked answer ends with, or that it marks. It may be a fraction."""
-    marked = re.findall(r"(?:####|\\boxed)(.*\d.*)", text)
-    text = re.sub(r"\\d?frac\{(\d+)\}\{(\d+)\}", r"\1/\2", marked[-1] if marked else text)
+    text = re.sub(r"\\d?frac\{(\d+)\}\{(\d+)\}", r"\1/\2", uncited(text))
+    text = re.sub(r"(?<=\d)(?:\{,\}|,?\\[!,]| )(?=\d{3}\b)", ",", text).replace("\\$", "$")
+    marked = ["".join(groups) for groups in _MARKED.findall(text)]
+    text = marked[-1] if marked else text
     numbers = [
         match for match in _NUMBER.finditer(text) if _value(match["digits"][:200]) is not None
     ]

@@ -27,8 +27,11 @@ class Record(NamedTuple):
     fields: dict[str, Any]
 
 
-def read_records(path: Path, key: str) -> list[Record]:
-    """YAML and JSON may also hold the list under `key`. What stands beside it applies to all."""
+def read_records(path: Path, key: str, headings: tuple[str, ...] = ()) -> list[Record]:
+    """YAML and JSON may also hold the list under `key`. What stands beside it applies to all.
+
+    A table is known by having one of the `headings`.
+    """
     suffix = path.suffix.lower()
     if suffix in (".xls", ".ods", ".numbers", ".parquet"):
         raise SetupError(f"{path} cannot be read. Save it as .xlsx, CSV or JSON Lines.")
@@ -43,7 +46,7 @@ def read_records(path: Path, key: str) -> list[Record]:
         is_json = ".json" in path.name.lower() or (text or "").lstrip().startswith(("{", "["))
         if is_json and text is None:
             raise SetupError(f"{path} is not a text file. Save it as plain text, in UTF-8.")
-        found = list(_values(path, text or "") if is_json else _rows(path, content))
+        found = list(_values(path, text or "") if is_json else _rows(path, content, headings))
         if is_json and len(found) == 1:
             shared, items = _unwrapped(found[0][1], key)
             found = [(f"{path}, item {n}", item) for n, item in enumerate(items, 1)]
@@ -56,6 +59,9 @@ def _record(where: str, item: object, shared: Mapping[str, Any]) -> Record:
     if not isinstance(item, Mapping):
         raise SetupError(f"{where}: Cannot use {item!r:.40} here. Write it as KEY: VALUE pairs.")
     fields = {str(name): value for name, value in {**shared, **item}.items()}
+    for name, common in shared.items():
+        if isinstance(common, Mapping) and isinstance(own := item.get(name), Mapping):
+            fields[name] = {**common, **own}
     try:
         canonical(fields)
     except (ValueError, TypeError, RecursionError):
@@ -101,22 +107,23 @@ def _values(path: Path, text: str) -> Iterator[tuple[str, Any]]:
         line += text.count("\n", start, end)
 
 
-def _rows(path: Path, content: bytes) -> Iterator[tuple[str, Any]]:
-    """Of every sheet that has the columns of the first. `a.b` is the key b within a."""
-    first, *others = read_tables(path.name, content, typed=False)
-    alike = [table for table in (first, *others) if table.columns == first.columns]
-    rows = (row for table in alike for row in table.rows)
-    for number, row in enumerate(rows, 1):
-        record: dict[str, Any] = {}
-        for column, cell in zip(first.columns, row, strict=True):
-            if cell is not None:
-                _put(record, column, cell)
-        yield f"{path}, row {number}", record
+def _rows(path: Path, content: bytes, headings: tuple[str, ...]) -> Iterator[tuple[str, Any]]:
+    """Of every sheet that has one of the headings, or else of the first."""
+    tables = read_tables(path.name, content, typed=False, headings=headings)
+    wanted = [table for table in tables if {c.casefold() for c in table.columns} & set(headings)]
+    rows = ((table.columns, row) for table in wanted or tables[:1] for row in table.rows)
+    for number, (columns, row) in enumerate(rows, 1):
+        where, record = f"{path}, row {number}", dict[str, Any]()
+        for column, cell in zip(columns, row, strict=True):
+            if cell is not None and not _put(record, column, cell):
+                raise SetupError(f"{where}: {column} and another column say the same. Empty one.")
+        yield where, record
 
 
-def _put(record: dict[str, Any], column: str, cell: object) -> None:
+def _put(record: dict[str, Any], column: str, cell: object) -> bool:
+    """`a.b` is the key b within a."""
     outer, _, inner = column.partition(".")
-    if inner and isinstance(within := record.setdefault(outer, {}), dict):
-        _put(within, inner, cell)
-    else:
-        record[column] = cell
+    if not inner or inner.startswith(" "):
+        return record.setdefault(column, cell) is cell
+    within = record.setdefault(outer, {})
+    return isinstance(within, dict) and _put(within, inner, cell)

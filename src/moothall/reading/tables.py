@@ -38,27 +38,33 @@ def is_table(name: str) -> bool:
 
 
 @lru_cache(8)
-def read_tables(name: str, content: bytes, *, typed: bool = True) -> list[Table]:
+def read_tables(
+    name: str, content: bytes, *, typed: bool = True, headings: tuple[str, ...] = ()
+) -> list[Table]:
     """A text file is one table, and a workbook has one for each sheet that is not empty.
 
-    Unless `typed`, cells stay as they are written, and a closing total stays too.
+    Unless `typed`, cells stay as they are written, and a closing total stays too. A row that has
+    one of the `headings` is the header.
     """
     stem = PurePath(name).stem
     if content.startswith(b"PK\3\4"):
         sheets = {title: rows for title, rows in _sheets(name, content) if rows}
         titles = {title: stem if len(sheets) == 1 else f"{stem}_{title}" for title in sheets}
-        tables = [_table(name, titles[title], rows, None, typed) for title, rows in sheets.items()]
+        tables = [
+            _table(name, titles[title], rows, None, typed, headings)
+            for title, rows in sheets.items()
+        ]
     elif (text := decode(content)) is None:
         raise SetupError(f"{name} is neither text nor .xlsx. Save it as one, or as CSV in UTF-8.")
     else:
-        delimiter, rows = _split(name, text)
-        tables = [_table(name, stem, rows, delimiter, typed)] if rows else []
+        delimiter, rows = _split(name, text, headings)
+        tables = [_table(name, stem, rows, delimiter, typed, headings)] if rows else []
     if not tables:
         raise SetupError(f"{name} holds no table. Check that it is the right file.")
     return tables
 
 
-def _split(name: str, text: str) -> tuple[str, Rows]:
+def _split(name: str, text: str, headings: Sequence[str]) -> tuple[str, Rows]:
     def rows_by(delimiter: str, lines: str, *, strict: bool = False) -> list[list[str]]:
         file = io.StringIO(lines)
         return list(csv.reader(file, delimiter=delimiter, skipinitialspace=True, strict=strict))
@@ -70,6 +76,8 @@ def _split(name: str, text: str) -> tuple[str, Rows]:
     try:
         if told := re.match(r"sep=(.)\n", text):  # Excel's hint
             delimiter, text = told[1], text[told.end() :]
+        elif fitting := [d for d in _DELIMITERS if _headed(rows_by(d, text[:5000]), headings) == 0]:
+            delimiter = min(fitting, key=evenness)  # all of them fit a table of one column
         else:
             delimiter = max(_DELIMITERS, key=evenness)
             # A lone column of decimal commas splits evenly too, but for its heading.
@@ -119,8 +127,11 @@ def _rows(sheet: Any, source: Any) -> Iterator[list[Cell]]:
         yield [_plain(cell.value) for cell in cells]
 
 
-def _table(file: str, name: str, rows: Rows, delimiter: str | None, typed: bool) -> Table:
-    start, end = _header(rows), len(rows)
+def _table(
+    file: str, name: str, rows: Rows, delimiter: str | None, typed: bool, headings: Sequence[str]
+) -> Table:
+    start, end = _headed(rows, headings), len(rows)
+    start = _header(rows) if start is None else start
     while typed and end > start + 2 and _is_footer(rows[end - 1], rows[start + 1 : end - 1][:50]):
         end -= 1
     header, body = rows[start], rows[start + 1 : end]
@@ -137,6 +148,11 @@ def _table(file: str, name: str, rows: Rows, delimiter: str | None, typed: bool)
     cells = dict(zip(names, (column[1:] for column in used), strict=True))
     values = list(_typed(file, cells, delimiter, notes) if typed else cells.values())
     return Table(name, names, list(zip(*values, strict=True)), notes)
+
+
+def _headed(rows: Sequence[Sequence[Cell]], headings: Sequence[str]) -> int | None:
+    cells = ((n, str(cell).strip().casefold()) for n, row in enumerate(rows[:20]) for cell in row)
+    return next((number for number, cell in cells if cell in headings), None)
 
 
 def _header(rows: Rows) -> int:

@@ -1,12 +1,14 @@
 """Text files as people save them."""
 
+import json
+import re
 from collections.abc import Iterable
 from pathlib import Path
 
 from charset_normalizer import from_bytes
 
 from moothall.errors import SetupError
-from moothall.protocol.content import Artifact
+from moothall.protocol.content import Artifact, Completion
 from moothall.protocol.facts import Given
 
 # Left to itself, the detector takes a short Western file for any of a dozen code pages.
@@ -38,6 +40,22 @@ def texts_of(inputs: Iterable[Given]) -> dict[str, str]:
     """The inputs that are text or text files, by name."""
     texts = {i.name: text_of(i.artifact) if i.artifact else i.text for i in inputs}
     return {name: text for name, text in texts.items() if text is not None}
+
+
+def spelt_out(content: Completion) -> str:
+    """An answer as one text: with its data and its text files, unless it quotes them already."""
+    parts = [content.text.strip()]
+    if content.data is not None and not _holds(content.text, content.data):
+        parts.append(json.dumps(content.data, ensure_ascii=False))
+    for file in content.artifacts:
+        if (text := (text_of(file) or "").strip()) and text not in content.text:
+            fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+            parts.append(f"{file.name}:\n{fence}\n{text}\n{fence}")
+    return "\n\n".join(filter(None, parts))
+
+
+def _holds(text: str, data: object) -> bool:
+    return "".join(json.dumps(data, ensure_ascii=False).split()) in "".join(text.split())
 
 
 def read_text(path: Path) -> str:

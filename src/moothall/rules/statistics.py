@@ -17,9 +17,8 @@ def share(clusters: Clusters) -> Estimate:
     if not (means := [fmean(cluster) for cluster in clusters if cluster]):
         return Estimate(value=None, low=0, high=1)
     mean, count, most = fmean(means), float(len(means)), sum(map(len, clusters))
-    if 0 < mean < 1 and count > 1:
-        spread = pvariance(means)
-        count = min(count * mean * (1 - mean) / spread, most) if spread else most
+    spread = pvariance([*means, 0, 1])  # padded, since a few clusters can agree by luck
+    count = min(count * max(mean * (1 - mean) / spread, 1), most)
     pull = _Z**2 / count
     centre, half = mean + pull / 2, math.sqrt(pull * mean * (1 - mean) + pull**2 / 4)
     return _estimate(mean, (centre - half) / (1 + pull), (centre + half) / (1 + pull))

@@ -156,6 +156,7 @@ def _agreement(groups: Sequence[Sequence[Labelled]]) -> Iterator[Agreement]:
             for own in groups
             for one, other in combinations(own, 2)
             if {_kind(one), _kind(other)} == set(between)
+            and not (one.model and one.model == other.model)
             for pair in zip(one.marks, other.marks, strict=True)
         ]
         if pairs:

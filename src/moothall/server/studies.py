@@ -3,11 +3,12 @@
 import secrets
 from typing import Annotated
 
-from fastapi import APIRouter, Body, Header
+from fastapi import APIRouter, Header
 from pydantic import ConfigDict
 
 from moothall.protocol import labelling
 from moothall.protocol.studies import Exhibit, Findings, Plan, StudySummary
+from moothall.protocol.values import Value
 from moothall.server.routes import Hub
 
 router = APIRouter(prefix="/api/v1/studies")
@@ -15,6 +16,23 @@ router = APIRouter(prefix="/api/v1/studies")
 
 class NewStudy(Plan):
     model_config = ConfigDict(defer_build=False)  # FastAPI takes a deferred body for a parameter
+
+
+class NewLabel(Value):
+    model_config = ConfigDict(defer_build=False)
+
+    item: int
+    marks: list[int]
+    """For each criterion 1 to 5. In a comparison: the better answer as shown, 1 or 2, or else 0."""
+    model: str | None = None
+    """Name it, unless a person gave the marks."""
+
+
+class NewAnswer(Value):
+    model_config = ConfigDict(defer_build=False)
+
+    item: int
+    text: str
 
 
 @router.post("", status_code=201)
@@ -49,19 +67,10 @@ async def read_exhibit(
 
 
 @router.post("/{study}/labels", status_code=204)
-async def label(
-    hub: Hub,
-    study: str,
-    item: Annotated[int, Body()],
-    marks: Annotated[list[int], Body()],
-    model: Annotated[str | None, Body()] = None,
-) -> None:
-    """For each criterion 1 to 5. In a comparison: the better answer as shown, 1 or 2, or else 0."""
-    await hub.request(labelling.Label(study=study, item=item, marks=tuple(marks), model=model))
+async def label(hub: Hub, study: str, new: NewLabel) -> None:
+    await hub.request(labelling.Label(study=study, **dict(new)))
 
 
 @router.post("/{study}/answers", status_code=204)
-async def write_answer(
-    hub: Hub, study: str, item: Annotated[int, Body()], text: Annotated[str, Body()]
-) -> None:
-    await hub.request(labelling.WriteAnswer(study=study, item=item, text=text))
+async def write_answer(hub: Hub, study: str, new: NewAnswer) -> None:
+    await hub.request(labelling.WriteAnswer(study=study, **dict(new)))

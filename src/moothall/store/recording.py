@@ -13,19 +13,21 @@ FORMAT = Format([["CREATE TABLE replies (key TEXT PRIMARY KEY, reply)"]], {"repl
 
 class Recording(closing["Recording"]):
     def __init__(self, path: Path | None = None, *, afresh: bool = False) -> None:
-        """`afresh` finds nothing, and records over what is there."""
+        """`afresh` finds only what it has itself recorded, over what was there."""
         super().__init__(self)
         self._db, self._afresh = Database(path or Settings().home / FILE, FORMAT), afresh
+        self._new: set[str] = set()
 
     def close(self) -> None:
         self._db.close()
 
     def find(self, key: str) -> str | None:
-        rows = (
-            [] if self._afresh else self._db.query("SELECT reply FROM replies WHERE key = ?", key)
-        )
+        if self._afresh and key not in self._new:
+            return None
+        rows = self._db.query("SELECT reply FROM replies WHERE key = ?", key)
         return str(self._db.open(rows[0][0])) if rows else None
 
     def keep(self, key: str, reply: str) -> None:
         with self._db.transaction() as connection:
             connection.execute("REPLACE INTO replies VALUES (?, ?)", (key, self._db.seal(reply)))
+        self._new.add(key)

@@ -1,24 +1,33 @@
 """Studies. A rater is told nothing that says whose an answer is."""
 
-import json
 import secrets
+from collections.abc import Sequence
+from dataclasses import replace
 
 from moothall.errors import Refusal
 from moothall.hub.access import Principal
 from moothall.hub.handlers.caller import Caller
 from moothall.hub.room import LiveRoom
 from moothall.protocol import labelling
-from moothall.protocol.studies import Exhibit, Findings, Planned, Shelved, StudySummary
+from moothall.protocol.content import Artifact, Completion
+from moothall.protocol.events import Reader
+from moothall.protocol.studies import Exhibit, Findings, Item, Planned, Shelved, StudySummary
 from moothall.protocol.values import digest_of
+from moothall.reading.text import shorten, spelt_out, text_of
+from moothall.rules.state import Room
 from moothall.rules.studies import Study
+
+_MOST_SHOWN = 100_000
+_UNSHOWN = "(A file that is not text)"
 
 
 async def open_study(caller: Caller, request: labelling.OpenStudy) -> StudySummary:
-    studies, by, plan = caller.hub.studies, caller.principal, request.plan
-    for item in plan.items:
-        rooms = [await _delivered(caller, room) for room in (item.room, item.rival) if room]
-        if len({room.state.asked.goal for room in rooms}) > 1:
-            raise Refusal("invalid", f"{item.room} and {item.rival} differ in goal. Pair others.")
+    studies, by = caller.hub.studies, caller.principal
+    plan = request.plan.model_copy(update={"items": await _usable(caller, request.plan.items)})
+    await caller.hub.directory.catch_up()
+    known = {token.name for token in caller.hub.directory.listed_tokens}
+    if stranger := next((name for name in plan.raters if name not in known), None):
+        raise Refusal("invalid", f"No token is named {stranger}. Have an admin create it first.")
     name = digest_of([by.name, request.key])[:16]
 
     def decide() -> Planned | None:
@@ -50,12 +59,12 @@ async def exhibit(caller: Caller, request: labelling.ReadExhibit) -> Exhibit | N
         if any(room.state.erased for room in rooms):
             study.erased.add(number)
             continue
-        state = rooms[0].state
+        answers = [await _answer(room) for room in rooms]
         return Exhibit(
             item=number,
-            goal=state.asked.goal,
-            inputs={i.name: i.text or "(a file)" for i in state.inputs if not i.hidden},
-            answers=study.shown(rater, number, list(map(_answer, rooms))),
+            goal=rooms[0].state.asked.goal,
+            inputs=await _materials(rooms[0]),
+            answers=study.shown(rater, number, answers),
             rubric=plan.rubric,
             left=len(left),
         )
@@ -67,14 +76,20 @@ async def label(caller: Caller, request: labelling.Label) -> None:
     if not request.model:
         _require_person(caller.principal)
     await caller.hub.studies.record(
-        rater[0], lambda: _find(caller, request.study).label(rater, request.item, request.marks)
+        rater[0],
+        lambda: _find(caller, request.study, to_write=True).label(
+            rater, request.item, request.marks
+        ),
     )
 
 
 async def write(caller: Caller, request: labelling.WriteAnswer) -> None:
     _require_person(by := caller.principal)
     await caller.hub.studies.record(
-        by.name, lambda: _find(caller, request.study).answer(by.name, request.item, request.text)
+        by.name,
+        lambda: _find(caller, request.study, to_write=True).answer(
+            by.name, request.item, request.text
+        ),
     )
 
 
@@ -95,25 +110,66 @@ async def shelve(caller: Caller, request: labelling.ShelveStudy) -> None:
     await caller.hub.studies.record((by := caller.principal).name, decide)
 
 
-async def _delivered(caller: Caller, room_id: str) -> LiveRoom:
+async def _usable(caller: Caller, items: Sequence[Item]) -> tuple[Item, ...]:
+    """Those whose rooms have answers to the very same request, and are in no earlier item."""
+    usable, used = list[Item](), set[str]()
+    for item in items:
+        names = [item.room, *([] if item.rival is None else [item.rival])]
+        states = [await _shareable(caller, name) for name in names]
+        if item.written and states[0].charter.redact:
+            why = "An answer without placeholders would stand out. Have raters write theirs."
+            raise Refusal("invalid", f"Room {item.room} is redacted. {why}")
+        answered = all(state.status == "delivered" and not state.erased for state in states)
+        is_new = len(set(names) - used) == len(names)
+        if answered and is_new and len(set(map(_request, states))) == 1:
+            usable.append(item)
+            used.update(names)
+    if not usable:
+        raise Refusal("invalid", "No item has delivered answers to one same request. Name others.")
+    return tuple(usable)
+
+
+async def _shareable(caller: Caller, room_id: str) -> Room:
     room, reader = await caller.visit(room_id)
     if not reader.sees_all:
         raise Refusal("forbidden", f"Only {room.state.asker} can show room {room_id} to others.")
-    if room.state.status != "delivered" or room.state.erased:
-        raise Refusal("invalid", f"Room {room_id} has no answer. Leave it out.")
-    return room
+    return room.state
 
 
-def _answer(room: LiveRoom) -> str:
+def _request(room: Room) -> str:
+    shown = {
+        i.name: i.artifact.digest if i.artifact else i.text for i in room.inputs if not i.hidden
+    }
+    return digest_of([room.asked.goal, room.asked.instruction, room.asked.data, shown])
+
+
+async def _materials(room: LiveRoom) -> dict[str, str]:
+    asked = room.state.asked
+    shown = {"Instruction": asked.instruction, "Data": spelt_out(Completion(data=asked.data))}
+    for given in (given for given in room.state.inputs if not given.hidden):
+        text = text_of(await _whole(room, given.artifact)) if given.artifact else given.text
+        shown[given.name] = _UNSHOWN if text is None else shorten(text, _MOST_SHOWN)
+    return {name: text for name, text in shown.items() if text}
+
+
+async def _answer(room: LiveRoom) -> str:
     assert room.state.goal.result is not None
     content = room.state.goal.result.content
-    return content.text.strip() or json.dumps(content.data, ensure_ascii=False, indent=2)
+    files = tuple([await _whole(room, file) for file in content.artifacts])
+    return shorten(spelt_out(replace(content, artifacts=files)), _MOST_SHOWN) or _UNSHOWN
 
 
-def _find(caller: Caller, name: str) -> Study:
-    if (study := caller.hub.studies.open.get(name)) and _rates(caller.principal, study):
-        return study
-    raise Refusal("unknown", f"There is no study {name:.64}. `moothall study list` has yours.")
+async def _whole(room: LiveRoom, file: Artifact) -> Artifact:
+    return file.holding(await room.artifact(Reader(sees_all=True), file.digest))
+
+
+def _find(caller: Caller, name: str, *, to_write: bool = False) -> Study:
+    study, who = caller.hub.studies.open.get(name), caller.principal
+    if not (study and _rates(who, study)):
+        raise Refusal("unknown", f"There is no study {name:.64}. `moothall study list` has yours.")
+    if to_write and who.role == "auditor" and who.name not in study.planned.plan.raters:
+        raise Refusal("forbidden", "An auditor labels only a study that names them as a rater.")
+    return study
 
 
 def _oversees(who: Principal, study: Study) -> bool:
