@@ -84,9 +84,8 @@ def test_what_stands_beside_the_cases_applies_to_each():
 @pytest.mark.parametrize("data", [["a", "b"], [], {"file": "report.md"}])
 def test_delivered_data_is_saved_as_the_one_right_answer(data):
     team = Team("t", [saying(data, data, "a")], checks=[])
-    on_link(
-        lambda link, room=team.run_sync("Go").room: keep(link, room, Path("c.jsonl"), None), None
-    )
+    room = team.run_sync("Go").room
+    on_link(lambda link: keep(link, room, Path("c.jsonl"), None), None)
     report = evaluate(team, "c.jsonl", repeats=2, concurrency=1)
     assert [trial.grade for trial in report.trials] == ["right", "wrong"]
 

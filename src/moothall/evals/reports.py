@@ -52,7 +52,7 @@ class Change(Value):
 
 
 class Comparison(Value):
-    """On the cases that both have finished, paired by id and goal, or else by all that they give a team.
+    """On the cases that both have finished, paired by id and goal, or else by all that is asked.
 
     A difference is our share less theirs.
     """
