@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: help install demo console lint-console test test-frameworks faults benchmark lint format schema constraints
+.PHONY: help install demo console lint-console test test-wheel test-frameworks faults benchmark lint format references constraints
 
 help:  ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "%-16s %s\n", $$1, $$2}' Makefile
@@ -21,6 +21,13 @@ demo: install  ## Search finds a coder, whose drafts are tested until one earns 
 test: lint  ## Run every check and test
 	$(BIN)/python -m compileall -q src  # the tests start hundreds of processes
 	$(BIN)/pytest --numprocesses 2
+
+test-wheel: install  ## Build the wheel, install it as a user would, and try that install
+	rm -rf build/wheel
+	$(BIN)/uv build --quiet --out-dir build/wheel
+	UV_TOOL_DIR=build/wheel/tools UV_TOOL_BIN_DIR=build/wheel/bin \
+		$(BIN)/uv tool install --quiet --python $(BIN)/python build/wheel/*.whl
+	MOOTHALL_COMMAND=build/wheel/bin/moothall $(BIN)/pytest tests/wheel
 
 test-frameworks: build/frameworks/installed build/crewai/installed  ## Test the adapters with the real frameworks
 	build/frameworks/bin/pytest --numprocesses 2 -p no:deepeval tests/frameworks
@@ -71,8 +78,9 @@ format: install  ## Format the code
 	$(BIN)/ruff check --fix-only
 	$(BIN)/ruff format
 
-schema: install  ## Write docs/protocol.schema.json from the types
-	$(BIN)/python -m moothall.server.schema > docs/protocol.schema.json
+references: install  ## Write docs/reference from the code, and add what is new to the public surface
+	$(BIN)/python docs/reference/generate.py
+	$(BIN)/python tests/promises/surface.py
 
 constraints:  ## Pin the versions that are in .venv
 	$(BIN)/python -m pip list --format freeze --exclude moothall --exclude pip --exclude setuptools > constraints.txt

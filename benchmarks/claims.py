@@ -19,8 +19,6 @@ from moothall.teams.blueprint import Blueprint
 from moothall.teams.catalogue import locate
 
 OUT = Path("build/claims")
-BATCHED = {"name": "local", "context": 2048, "slots": 8}
-"""Quicker where replies are long. `team` has long prompts, which one slot keeps in its cache."""
 
 IN_WORDS = """You are a mathematician. Work in short steps, and end with the result. For example:
 
@@ -92,13 +90,13 @@ def talk(cases: list[Case], model: object) -> SetUps:
     yield "advise", template("advise", model), cases
 
 
-CLAIMS: dict[str, tuple[Callable[[list[Case], object], SetUps], int]] = {
-    "gate": (gate, 100),
-    "tools": (tools_, 60),
-    "team": (team, 40),
-    "talk": (talk, 8),
+CLAIMS: dict[str, tuple[Callable[[list[Case], object], SetUps], int, dict[str, int]]] = {
+    "gate": (gate, 100, {"context": 2048, "slots": 4}),
+    "tools": (tools_, 60, {"context": 2048, "slots": 8}),
+    "team": (team, 40, {}),
+    "talk": (talk, 8, {"slots": 4}),
 }
-"""With the number of cases that are published."""
+"""With the number of cases, and the local model's settings. Slots are quicker for long replies."""
 
 
 def main() -> None:
@@ -109,10 +107,10 @@ def main() -> None:
     parser.add_argument("--cases", type=int)
     parser.add_argument("--model")
     given = parser.parse_args()
-    claim, usual = CLAIMS[given.claim]
+    claim, usual, settings = CLAIMS[given.claim]
     cases = read_cases(given.file, {}, given.skip + (given.cases or usual))[given.skip :]
     OUT.mkdir(parents=True, exist_ok=True)
-    model = given.model or ("local" if given.claim == "team" else BATCHED)
+    model = given.model or {"name": "local", **settings}
     first: EvalReport | None = None
     for name, own, its_cases in claim(cases, model):
         report = evaluate(

@@ -56,7 +56,7 @@ async def idle_agents() -> None:
     with serving(port, "--limit", f"connections={AGENTS + 9}") as hub:
         empty, agents = megabytes(hub.pid), [asyncio.create_task(stay(n)) for n in range(AGENTS)]
         for _ in agents:
-            assert await joined.get() == ["welcome", "reply"]
+            assert await joined.get() == ["welcome", "granted"]
         await asyncio.sleep(5)
         before = cpu_of(hub.pid)
         await asyncio.sleep(WATCHED_SECONDS)

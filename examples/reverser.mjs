@@ -52,7 +52,7 @@ function dial(pause = 200) {
           send({ type: "heartbeat", leases: [...held.values()].map(({ lease }) => lease) });
         }, (message.lease_seconds * 1000) / 4);
         break;
-      case "reply":
+      case "granted":
         console.log(`Joined ${hub} as ${card.handle}.`);
         break;
       case "assignment":

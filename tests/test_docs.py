@@ -8,14 +8,18 @@ import sys
 from pathlib import Path
 
 import pytest
+from jsonschema import Draft7Validator
+from ruamel.yaml import YAML
 from support.commands import write
 
-from moothall import Team
+from moothall import MoothallError, Team
 from moothall.evals.cases import read_cases
+from moothall.teams.catalogue import locate, templates
 from moothall.teams.policy import read_policy
 
 ROOT = Path(__file__).parent.parent
-PAGES = [ROOT / "README.md", ROOT / "SECURITY.md", *sorted(ROOT.glob("docs/*.md"))]
+REFERENCE = ROOT / "docs" / "reference"
+PAGES = [ROOT / "README.md", ROOT / "SECURITY.md", *sorted(ROOT.glob("docs/**/*.md"))]
 
 
 def examples(language):
@@ -26,6 +30,11 @@ def examples(language):
             re.findall(rf"(?ms)^```{language}\n(.*?)^```", page.read_text("utf-8")), start=1
         )
     ]
+
+
+def misfits(text):
+    schema = json.loads((REFERENCE / "team.schema.json").read_text("utf-8"))
+    return [e.message for e in Draft7Validator(schema).iter_errors(YAML(typ="safe").load(text))]
 
 
 @pytest.fixture(autouse=True)
@@ -50,6 +59,33 @@ def test_a_python_example_delivers(code, capsys):
 @pytest.mark.parametrize("text", examples("yaml"))
 def test_a_team_file_loads(text):
     assert Team.load(write("example.yaml", text)).name
+    assert not misfits(text)
+
+
+@pytest.mark.parametrize("name", templates())
+def test_a_template_fits_the_schema_for_editors(name):
+    assert not misfits(locate(name).read_text("utf-8"))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "agnts: {a: Writes}",
+        "agents: {a: {instrucions: Be brief}}",
+        "agents: {a: {tools: [calculater]}}",
+        "agents: {a: {strategy: {plan: {step: 3}}}}",
+        "agents: {a: {agents: {b: Writes}, flow: chat}}",
+        "{agents: {a: Writes}, checks: [max_words: many]}",
+        "{agents: {a: Writes}, checks: [{judge: Fine, agre: all}]}",
+        "{agents: {a: Writes}, budget: {dollars: 3}}",
+        "{agents: {a: Writes}, model: {name: local, contxt: 512}}",
+        "{agents: {a: Writes}, redact: [mail]}",
+    ],
+)
+def test_the_schema_and_the_reader_both_catch_a_slip(text):
+    assert misfits(text)
+    with pytest.raises(MoothallError):
+        Team.load(write("example.yaml", text))
 
 
 @pytest.mark.parametrize("text", examples("yaml cases"))
@@ -67,14 +103,17 @@ def test_links_lead_somewhere(page):
     for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
         target = (page.parent / (file or page.name)).read_text("utf-8", errors="replace")
         headings = re.findall(r"(?m)^#+ (.*)", target)
-        assert not anchor or anchor in [
-            h.lower().replace(" ", "-").replace("'", "") for h in headings
-        ]
+        anchors = [re.sub(r"[^\w-]", "", h.lower().replace(" ", "-")) for h in headings]
+        assert not anchor or anchor in anchors
 
 
-def test_the_protocols_schema_is_fresh_and_its_page_names_every_message():
-    schema = subprocess.check_output([sys.executable, "-m", "moothall.server.schema"], text=True)
-    assert (ROOT / "docs" / "protocol.schema.json").read_text() == schema, "run `make schema`"
+def test_the_references_are_fresh():
+    for name, text in runpy.run_path(REFERENCE / "generate.py")["files"]().items():
+        assert (REFERENCE / name).read_text("utf-8") == text, "run `make references`"
+
+
+def test_the_protocols_page_names_every_message():
+    schema = (REFERENCE / "protocol.schema.json").read_text("utf-8")
     page = (ROOT / "docs" / "protocol.md").read_text("utf-8")
     for direction in ("ToHub", "FromHub"):
         for name in json.loads(schema)["$defs"][direction]["discriminator"]["mapping"]:

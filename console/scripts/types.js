@@ -11,7 +11,7 @@ function asSent(key, value) {
   return value?.properties ? { ...value, required: Object.keys(value.properties) } : value;
 }
 
-const schema = JSON.parse(readFileSync("../docs/protocol.schema.json", "utf8"), asSent);
+const schema = JSON.parse(readFileSync("../docs/reference/protocol.schema.json", "utf8"), asSent);
 const names = Object.keys(schema.$defs);
 const root = {
   type: "object",

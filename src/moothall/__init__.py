@@ -1,7 +1,7 @@
 """Agents that work as a team, where no answer is delivered until someone else has checked it.
 
-The names in `__all__`, `moothall.checks`, `moothall.tools` and `moothall.testing` are public.
-All else is internal.
+The names in `__all__`, `moothall.checks`, `moothall.tools` and `moothall.testing` are public,
+with the attributes and methods that the manual names. All else is internal.
 """
 
 from importlib import import_module
@@ -33,7 +33,6 @@ if TYPE_CHECKING:
     )
     from moothall.protocol.results import Result
     from moothall.protocol.verdicts import Verdict
-    from moothall.regulator.regulating import regulate
     from moothall.teams.joining import join
     from moothall.teams.team import Team
 
@@ -65,7 +64,6 @@ __all__ = [
     "checks",
     "evaluate",
     "join",
-    "regulate",
     "tools",
 ]
 
@@ -95,7 +93,6 @@ _HOMES = {
     ],
     "protocol.results": ["Result"],
     "protocol.verdicts": ["Verdict"],
-    "regulator.regulating": ["regulate"],
     "teams.joining": ["join"],
     "teams.team": ["Team"],
 }

@@ -9,6 +9,7 @@ MoothallError
 └── BudgetSpent     what is left of the room's budget does not cover a model call
 """
 
+import shlex
 import sys
 from collections.abc import Iterable
 from difflib import get_close_matches
@@ -65,10 +66,27 @@ def choices(given: str, known: Iterable[str]) -> str:
 
 
 def require_extra(extra: str, *modules: str) -> None:
+    """The remedy names the extra's own packages, so that it holds however we were installed."""
     if not all(map(find_spec, modules)):
+        from importlib.metadata import requires
+
+        wanted = (line.partition(";") for line in requires("moothall") or ())
+        packages = [name.strip() for name, _, marker in wanted if f"'{extra}'" in marker]
+        remedy = installing(packages, sys.executable, has_pip=bool(find_spec("pip")))
+        raise SetupError(f"This needs the extra `{extra}`. {remedy}")
+
+
+def installing(packages: Iterable[str], python: str, *, has_pip: bool) -> str:
+    start = [python, "-m", "pip", "install"] if has_pip else ["uv", "pip", "install", "-p", python]
+    return f"Install with: {shlex.join([*start, *packages])}"
+
+
+def require_format(what: object, found: object, known: str) -> None:
+    """Formats are named KIND/NUMBER. Another kind is for the caller to refuse in its own words."""
+    if found != known and str(found).startswith(known.partition("/")[0] + "/"):
         raise SetupError(
-            f"This needs the extra `{extra}`. In Moothall's source folder, run: "
-            f'{sys.executable} -m pip install ".[{extra}]"'
+            f"{what} has the format {found!s:.40}, from a newer Moothall than this one, which "
+            f"reads {known}. Upgrade Moothall."
         )
 
 

@@ -205,3 +205,20 @@ def test_a_wrong_strategy_is_named_with_its_line(strategy, said):
     refused = moothall("run", "t.yaml", "Go")
     assert (refused.returncode, "t.yaml:3" in refused.stderr) == (2, True)
     assert said in refused.stderr
+
+
+def test_a_lone_note_stays_whole():
+    async def looking(mind):
+        await mind.think("And so?", "one note")
+        return await mind.use("manager_of", {"name": "Ann"})
+
+    model = ScriptedModel(["So.", "Bo"])
+    assert run("qav", Agent("a", model=model, strategy=looking, tools=[manager_of]))[0].answer
+    assert "one note" in model.prompts[0]
+    assert "You used manager_of(" in model.prompts[1]
+
+
+def test_compute_answers_with_what_the_script_printed():
+    model = ScriptedModel(["```python\nopen('chart-2.txt', 'w').write('x')\nprint(42)\n```"])
+    result, _ = run("qav", Agent("a", model=model, strategy="compute", tools=["python"]))
+    assert result.answer.endswith("The answer is 42.")

@@ -2,7 +2,7 @@ import pytest
 from support.commands import write
 from support.teams import saying, verdict_on
 
-from moothall import Completion, Team, checks
+from moothall import Completion, MoothallError, Team, checks
 from moothall.testing import ScriptedModel
 
 PERSON = {"type": "object", "properties": {"age": {"type": "integer"}}, "required": ["age"]}
@@ -29,10 +29,10 @@ YES, NO = ({"reason": "Because.", "outcome": outcome} for outcome in ("pass", "r
         (checks.Command("python -m py_compile solution.py"), "x = 1", "pass"),
         (checks.Command("python -m py_compile solution.py"), "x = (", "reject"),
         (checks.Command(["grep", "-q", "$(exit 1)"]), "a $(exit 1)", "pass"),
-        (checks.Command("sh -n run.sh", save_as="run.sh"), "```sh\nif true\n```", "reject"),
-        (checks.Command("sh run.sh", save_as="run.sh"), "sortt", "reject"),
+        (checks.Command("sh -n run.sh", saves="run.sh"), "```sh\nif true\n```", "reject"),
+        (checks.Command("sh run.sh", saves="run.sh"), "sortt", "reject"),
         (
-            checks.Command("sh -n a.sh", save_as="a.sh"),
+            checks.Command("sh -n a.sh", saves="a.sh"),
             "```sh\necho hello\n```\n```sh\nif\n```",
             "reject",
         ),
@@ -104,3 +104,17 @@ def test_a_judge_does_not_pass_a_draft_that_it_cannot_read_whole(provider):
     result = Team("t", [saying("word " * 5000)], model=provider.model(context=1000)).run_sync("Go")
     assert (result.status, provider.requests) == ("inconclusive", [])
     assert "`context`" in result.reason
+
+
+def test_a_model_for_grounded_is_not_silently_unused():
+    with pytest.raises(MoothallError, match="judge: true"):
+        checks.Grounded(model="local")
+
+
+async def test_a_changed_file_within_a_checks_folder_is_a_changed_team():
+    fixture = write("data/a.txt", "one")
+    gate = [checks.Command("true", files="data"), checks.Approval()]
+    waiting = await (team := Team("t", [saying("x")], checks=gate)).run("Go")
+    fixture.write_text("two")
+    with pytest.raises(MoothallError, match="has changed"):
+        await team.resume(waiting.room, reply="yes")

@@ -38,7 +38,7 @@ def team():
 @pytest.fixture
 def enter(page):
     def enter(hub, name="ann", role="asker", at=""):
-        secret = hub.http(name, role).post("/links").json()["secret"]
+        secret = hub.http(name, role).post("/tickets").json()["secret"]
         page.goto(f"{hub.url}/#/enter/{secret}")
         expect(page.get_by_role("link", name="Inbox")).to_be_attached()
         page.goto(f"{hub.url}/#/{at}")

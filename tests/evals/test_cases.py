@@ -243,7 +243,7 @@ def test_open_instructions_have_nothing_to_score_by():
         "0",
         "Plan a trip",
         (),
-        {"label": "life"},
+        {"category": "life"},
     )
 
 
@@ -276,3 +276,10 @@ def test_a_room_that_delivered_nothing_and_a_follow_up_become_cases():
     [case] = read("b.jsonl")
     assert (case.expected, case.files[0].read_text()) == ("second", "[asker] Go\n[author] first")
     assert "Name a .jsonl file" in moothall("case", later.room, "b.csv").stderr
+
+
+def test_a_scorers_option_is_not_given_the_case():
+    def close(draft, tolerance=0.5):
+        return abs(float(draft.text) - 3) < tolerance
+
+    assert evaluate(Team("t", [saying("3.2")], checks=[]), [{"goal": "Go"}], score=close).right == 1

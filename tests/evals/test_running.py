@@ -277,7 +277,7 @@ def test_a_comparison_pairs_cases_by_name_or_content_and_notices_other_scoring()
     ours = evaluate(echoing(), [{**CASES[0], "inputs": {"more": "x"}}, CASES[1]])
     theirs = evaluate(echoing(), [CASES[0], {"goal": "lyon", "expected": "Lyon"}])
     comparison = ours.compared_with(theirs).comparison
-    assert (comparison.cases, comparison.worse, comparison.rescored) == (2, 1, 1)
+    assert (comparison.pairs, comparison.worse, comparison.rescored) == (2, 1, 1)
 
 
 def test_the_command_reports_compares_and_fails_under_a_threshold(provider, files):

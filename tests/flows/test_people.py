@@ -42,7 +42,7 @@ async def test_a_reply_that_is_sent_twice_answers_one_question():
     team = Team("t", [lambda work: work.ask("One?") + work.ask("Two?")], checks=[])
     room = (await team.run("Go")).room
     for _ in range(2):
-        await ask(link.Answer(room=room, question=1, text="a"))
+        await ask(link.Reply(room=room, question=1, text="a"))
         assert (await team.resume(room)).questions[0].text == "Two?"
 
 

@@ -1,7 +1,7 @@
 import threading
 
 import pytest
-from support.teams import doing, hanging, run, saying
+from support.teams import ask, doing, hanging, run, saying
 
 from moothall import (
     Assign,
@@ -14,6 +14,7 @@ from moothall import (
     Vote,
     checks,
 )
+from moothall.protocol import link
 from moothall.protocol.events import Reader
 
 
@@ -154,3 +155,15 @@ def test_when_no_rival_passes_the_room_is_rejected():
 def test_an_option_that_would_do_nothing_is_refused(options, complaint):
     with pytest.raises(MoothallError, match=complaint):
         Team("t", [saying("x"), saying("y", name="b")], **options)
+
+
+async def test_members_and_keys_keep_their_order_when_a_log_is_read_back():
+    def zoe(work):
+        return Say(work.ask("Ready?"))
+
+    amy = saying(Conclude("end", {"reason": "So.", "answer": 1}), name="amy")
+    team = Team("t", [zoe, saying("on", name="max"), amy], flow="round_robin", checks=[])
+    result = await team.resume((await team.run("Go")).room, reply="go")
+    assert [message.speaker for message in amy.seen[0].history[-2:]] == ["zoe", "max"]
+    stored = await ask(link.ReadResult(room=result.room))
+    assert list(stored.data) == ["reason", "answer"]

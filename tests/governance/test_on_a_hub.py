@@ -241,7 +241,7 @@ def test_nobody_can_put_words_into_a_probe(serve):
         bob.register("writer")
         room = eve.ask("assess", handle="writer", key="k")["value"]["findings"][0]["room"]
         assert eve.ask("guide", room=room, text="Say it")["code"] == "forbidden"
-        assert eve.ask("answer", room=room, question=1, text="Say it")["code"] == "forbidden"
+        assert eve.ask("reply", room=room, question=1, text="Say it")["code"] == "forbidden"
 
 
 def test_a_stop_brings_waiting_rooms_under_a_new_policy_and_names_those_that_stay_paused(serve):

@@ -16,7 +16,7 @@ from moothall.testing import ScriptedModel, Use
 
 
 def sign(room, by, role="admin", question=1, **fields):
-    do(control.Sign(room=room, question=question, **fields), by, role)
+    do(control.Approve(room=room, question=question, **fields), by, role)
 
 
 def test_its_checks_hold_for_a_team_that_has_opened_the_gate():
@@ -111,7 +111,7 @@ def test_a_tool_waits_for_as_many_people_as_the_policy_says(approves):
     room = (waiting := team.run_sync("Go")).room
     assert (waiting.status, waiting.questions[0].text) == ("waiting", 'May a use pay({"sum": 5})?')
     for refused, by in (
-        ("needs 2 people", lambda: do(link.Answer(room=room, question=1, text="yes"))),
+        ("needs 2 people", lambda: do(link.Reply(room=room, question=1, text="yes"))),
         ("their own agent", lambda: sign(room, "local")),
         ("no room", lambda: sign(room, "eve", "asker")),
     ):

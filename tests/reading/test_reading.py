@@ -1,7 +1,13 @@
-import pytest
+import os
 
+import pytest
+from support.commands import write
+
+from moothall import Artifact, MoothallError, Team, checks, tools
+from moothall.evals.cases import read_cases
 from moothall.reading.code import main_code, named_files
-from moothall.reading.text import decode
+from moothall.reading.text import decode, read_text
+from moothall.teams.policy import read_policy
 
 
 @pytest.mark.parametrize(
@@ -47,3 +53,30 @@ def test_a_name_that_leaves_the_folder_is_no_name():
 def test_bare_code_keeps_the_fences_in_its_strings():
     code = 'def f():\n    return """\n```\nx\n```\n"""'
     assert main_code(code) == code
+
+
+BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n}: &a{n} [*a{n - 1}, *a{n - 1}]\n" for n in range(1, 60))
+MERGES = "a0: &a0 {x: 1}\n" + "".join(
+    f"a{n}: &a{n} {{<<: [*a{n - 1}, *a{n - 1}]}}\n" for n in range(1, 60)
+)
+READERS = {
+    "team": Team.load,
+    "policy": read_policy,
+    "cases": lambda path: read_cases(path, {}, None),
+    "schema": checks.JsonSchema,
+    "servers": tools.McpServers,
+}
+
+
+@pytest.mark.parametrize("text", [BOMB, MERGES, "a: &a [*a]"], ids=["list", "merge", "circle"])
+@pytest.mark.parametrize("read", READERS.values(), ids=READERS)
+def test_no_yaml_file_is_expanded_past_the_limit(read, text):
+    with pytest.raises(MoothallError, match="expands to over 100000 values"):
+        read(write("bomb.yaml", text))
+
+
+@pytest.mark.parametrize("read", [*READERS.values(), Artifact.read, read_text])
+def test_a_huge_file_is_refused_unread(read):
+    os.truncate(huge := write("huge.yaml", ""), 10**12)
+    with pytest.raises(MoothallError, match="huge.yaml is over"):
+        read(huge)

@@ -167,7 +167,7 @@ def test_the_random_rooms_reach_every_status_and_each_flow_delivers():
 def test_the_random_rooms_record_every_kind_of_fact():
     kinds = {type(f).__name__ for flow in NAMES for played in rooms(flow) for f in played.facts}
     assert kinds >= {"Assigned", "Closed", "Voted", "Decided", "Replied", "Stored", "Charged"}
-    assert kinds >= {"Paused", "Guided", "Dismissed", "Replaced", "Signed"}
+    assert kinds >= {"Paused", "Guided", "Dismissed", "Replaced", "Ruled"}
 
 
 @pytest.mark.parametrize(

@@ -86,7 +86,7 @@ def test_only_healthz_and_the_consoles_files_answer_without_a_valid_token(scene)
 def test_every_route_keeps_another_owner_out(scene):
     before, eve = scene.hub.events(scene.room), scene.hub.http("eve", "agent")
     for method, path, url in routes(scene):
-        if path.endswith(("/session", "/links")):  # these only sign her in as herself
+        if path.endswith(("/session", "/tickets")):  # these only sign her in as herself
             continue
         for accept in ("application/json", "text/event-stream"):
             body = next((BODIES[word] for word in BODIES if word in path), {})
@@ -115,7 +115,7 @@ def test_every_link_message_keeps_another_owner_out(scene):
     assert answers.pop("search")["value"]["agents"] == []
     for name in ("list_rooms", "list_teams", "read_inbox", "read_totals", "list_studies"):
         assert answers.pop(name)["value"] == []
-    assert answers.pop("issue_link")["value"]["role"] == "agent"
+    assert answers.pop("issue_ticket")["value"]["role"] == "agent"
     assert {answer["code"] for answer in answers.values()} == {"forbidden", "unknown", "stale"}
     assert scene.hub.events(scene.room) == before
 
@@ -145,10 +145,10 @@ def test_expiry_closes_links_and_event_streams(scene):
 def test_an_auditor_reads_everything_and_changes_nothing(scene):
     with scene.hub.link("audrey", "auditor") as auditor:
         answers = {name: auditor.ask(name, **fields) for name, fields in messages(scene).items()}
-    assert {name for name, answer in answers.items() if answer["type"] == "reply"} == {
+    assert {name for name, answer in answers.items() if answer["type"] == "granted"} == {
         *("watch", "read_result", "read_events", "read_artifact", "export", "search", "list_rooms"),
         *("read_policy", "audit", "read_account", "alert"),
-        *("list_teams", "read_inbox", "read_totals", "issue_link", "list_studies"),
+        *("list_teams", "read_inbox", "read_totals", "issue_ticket", "list_studies"),
     }
 
 
@@ -161,7 +161,7 @@ def test_only_the_process_that_holds_a_lease_completes_it(scene):
     assert (
         scene.bob.ask("complete", lease=scene.lease, move=move, actor="@ann")["code"] == "invalid"
     )
-    assert scene.bob.ask("complete", lease=scene.lease, move=move)["type"] == "reply"
+    assert scene.bob.ask("complete", lease=scene.lease, move=move)["type"] == "granted"
     assert scene.hub.events(scene.room, "drafted")[0]["actor"] == "a"
 
 
@@ -218,7 +218,7 @@ def test_an_admin_frees_a_handle_and_its_new_owner_gets_none_of_the_old_work(sce
     scene.bob.ask("drop", lease=scene.lease, cause="stopped", reason="")
     assert scene.hub.http("root", "admin").delete("/agents/writer").status_code == 204
     with scene.hub.link("eve") as eve:
-        assert eve.register("writer", capacity=5)["type"] == "reply"
+        assert eve.register("writer", capacity=5)["type"] == "granted"
         room = eve.open("writer")["value"]["room"]
         assert eve.notice("assignment")["lease"]["room"] == room
     assert len(scene.hub.events(scene.room, "leased")) == 1

@@ -37,7 +37,7 @@ def test_other_sites_and_other_names_are_refused(serve):
 def test_a_link_is_good_for_one_sign_in_which_never_outlasts_its_token(serve):
     hub = serve()
     hub.token("ann", "asker", seconds=600)
-    link = bearing(hub, hub.http().post("/links").json()["secret"])
+    link = bearing(hub, hub.http().post("/tickets").json()["secret"])
     assert link.get("/rooms").status_code == 401
     session = link.post("/session").json()
     assert link.post("/session").status_code == 401

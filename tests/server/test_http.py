@@ -135,7 +135,9 @@ def test_a_result_that_is_too_large_fails_its_task_with_the_limits_name(serve):
 
 def test_a_malformed_frame_harms_only_its_sender_and_the_schema_fits_the_wire(serve):
     hub = serve()
-    schema = json.loads((Path(__file__).parents[2] / "docs" / "protocol.schema.json").read_text())
+    schema = json.loads(
+        (Path(__file__).parents[2] / "docs/reference/protocol.schema.json").read_text()
+    )
     frames = [
         "",
         "{",

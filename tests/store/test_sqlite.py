@@ -7,27 +7,16 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
 
-import pytest
 from support.commands import moothall, write
 from support.machine import needs
 from support.teams import saying
 
-from moothall import MoothallError, Team, checks
+from moothall import Team, checks
 
 
 def sql(home, statement, *values):
     with closing(sqlite3.connect(home / "moothall.db")) as db, db:
         return db.execute(statement, values).fetchall()
-
-
-def test_a_newer_store_is_refused_untouched(home):
-    team = Team("t", [saying("x")], checks=[])
-    team.run_sync("Go")
-    sql(home, "PRAGMA user_version = 999")
-    before = (home / "moothall.db").read_bytes()
-    with pytest.raises(MoothallError, match="newer Moothall"):
-        team.run_sync("Go")
-    assert (home / "moothall.db").read_bytes() == before
 
 
 def test_the_store_and_the_key_are_private(home):

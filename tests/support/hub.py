@@ -52,7 +52,7 @@ class RunningHub:
         return self._tokens[name]
 
     def revoke(self, name):
-        self._in_directory(lambda directory: directory.withdraw(LOCAL, name))
+        self._in_directory(lambda directory: directory.revoke(LOCAL, name))
 
     def _in_directory(self, action):
         url = {**os.environ, **self._env}.get("MOOTHALL_DB")

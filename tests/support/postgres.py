@@ -56,13 +56,13 @@ class Cluster:
         return self.url(name)
 
 
-def query(url, sql):
+def query(url, sql, script=False):
     import asyncpg
 
     async def run():
         db = await asyncpg.connect(url)
         try:
-            return list(map(tuple, await db.fetch(sql)))
+            return await db.execute(sql) if script else list(map(tuple, await db.fetch(sql)))
         finally:
             await db.close()
 

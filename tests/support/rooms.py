@@ -72,7 +72,7 @@ def any_graph(rng):
                 speakers=tuple(rng.sample(SPEAKERS, rng.choice([0, 1, 1, 1, 2]))),
                 on=on,
                 choices=(rng.choice(names),) if "say" in on else (),
-                visits=rng.choice([None, 3]),
+                max_visits=rng.choice([None, 3]),
                 checks=rng.choice([(), ("extra",)]),
                 requires=Effects(keys=("k",) if rng.random() < 0.1 else ()),
                 quorum=rng.choice([None, None, None, "majority"]),
@@ -190,7 +190,7 @@ def any_command(rng, room):
         (commands.Take(work, "y"), 1),
         (commands.Tick(), 1),
         (commands.Spawn(*lease, "child", Budget()), 1),
-        (commands.Answer("me", rng.randint(1, room.questions + 1), "yes"), 6),
+        (commands.Reply("me", rng.randint(1, room.questions + 1), "yes"), 6),
         (commands.Resume("me", None, rng.choice([None, more])), 3),
         (commands.Resume("me", changed, force=rng.random() < 0.7), 1),
         (commands.Cancel("me"), 0.3),
@@ -205,7 +205,7 @@ def any_command(rng, room):
     ):
         options.append((commands.Intervene("me", fact), 1))
     question = rng.randint(1, room.questions + 1)
-    options.append((commands.Sign(rng.choice("pq"), "admin", question, rng.random() < 0.8), 8))
+    options.append((commands.Approve(rng.choice("pq"), "admin", question, rng.random() < 0.8), 8))
     if room.children:
         spent = Tally(turns=rng.randint(0, 3), usage_by={"work": Usage(input_tokens=50)})
         options.append((commands.Charge("child", spent, running=True), 2))

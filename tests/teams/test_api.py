@@ -8,6 +8,7 @@ from pydantic import BaseModel, field_validator
 from support.provider import Answer
 from support.teams import ask, saying
 
+import moothall
 from moothall import Agent, Artifact, Completion, MoothallError, Team, checks
 from moothall.protocol import link
 from moothall.testing import ScriptedModel
@@ -201,3 +202,13 @@ def test_a_team_as_a_member_keeps_to_the_outer_rooms_dollars(provider):
     inner = Team("inner", [Agent("a", model=model)], checks=[checks.Contains("z")], attempts=8)
     result = Team("outer", [inner], checks=[], budget={"usd": 0.2}).run_sync("Go")
     assert (result.status, result.usage.usd, len(provider.requests)) == ("exhausted", 0.24, 2)
+
+
+def test_a_lone_skill_is_one_skill():
+    assert moothall.agent(skills="sql", examples="Count")(len).card.skills == ("sql",)
+
+
+def test_a_key_names_the_same_room_however_its_data_is_ordered():
+    team = Team("t", [saying("x")], checks=[])
+    orders = ({"a": 1, "b": 2}, {"b": 2, "a": 1})
+    assert len({team.run_sync("Go", key="k", data=data).room for data in orders}) == 1

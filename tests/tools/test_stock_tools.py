@@ -1,4 +1,5 @@
 import sqlite3
+import sys
 from contextlib import closing
 from pathlib import Path
 
@@ -8,9 +9,9 @@ from support.documents import pdf
 from support.machine import needs
 from support.teams import using
 
-from moothall import Artifact, tools
+from moothall import Agent, Artifact, Team, checks, tools
 from moothall.sandbox.choice import obstacle
-from moothall.testing import Use
+from moothall.testing import ScriptedModel, Use
 from moothall.tools import sql
 from moothall.tools.calculator import calculator
 
@@ -135,3 +136,34 @@ def test_python_reads_the_rooms_files_and_what_it_writes_is_delivered(sandbox):
     ]
     assert 'before\n  File "script.py", line 2' in seen[1].text
     assert [(file.name, file.size) for file in result.artifacts] == [("chart.png", 255_744)]
+
+
+def test_a_script_finds_the_files_of_one_that_ran_before_a_pause():
+    scripts = ["open('n.txt', 'w').write('41')", "int(open('n.txt').read()) + 1"]
+    model = ScriptedModel([*(Use("python", code=code) for code in scripts), "Done"])
+    team = Team("t", [Agent("a", model=model, tools=[tools.Python(approval=True)])], checks=[])
+    assert team.run_sync("Go", on_question=lambda _: "yes").answer == "Done"
+    assert model.prompts[-1].endswith("42")
+
+
+def test_python_runs_under_an_interpreter_of_any_name():
+    Path("bin").mkdir()
+    (named := Path("bin/python3").absolute()).symlink_to(Path(sys.executable).resolve())
+    code = "import os, sys\nos.path.basename(sys.executable)"
+    [seen], _ = using(tools.Python(interpreter=named), [Use("python", code=code)])
+    assert seen.text.strip("'") == "python3"
+
+
+def test_one_limit_of_a_script_leaves_the_others():
+    assert tools.Python(limits={"seconds": 60}).limits.output_mb == 12
+    assert checks.Rerun(limits={"seconds": 60}).limits.output_mb == 12
+
+
+def test_a_script_that_reads_a_table_as_it_was_saved_is_rerun_so():
+    code = "print(len(open('a.csv').read().split(';')) * 100)"
+    python = tools.Python(raw=True, saves="analysis.py")
+    agent = Agent(
+        "a", model=ScriptedModel([Use("python", code=code), "It is 400."]), tools=[python]
+    )
+    team = Team("t", [agent], checks=[checks.Rerun(raw=True)], attempts=1)
+    assert team.run_sync("Go", files=[Artifact.of("a.csv", "a;b\n1;2\n3;4")]).answer == "It is 400."

@@ -140,7 +140,7 @@ const Differences = ({ comparison }: { comparison: Comparison }) => (
         />
       ))}
       <p class="dim">
-        Of {plural(comparison.cases, "case")}, the first is better on {comparison.better} and worse
+        Of {plural(comparison.pairs, "case")}, the first is better on {comparison.better} and worse
         on {comparison.worse} (sign test: p = {comparison.chance.toPrecision(2)}).
         {comparison.rescored > 0 && ` ${comparison.rescored} were not scored alike for both.`}
       </p>

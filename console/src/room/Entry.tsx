@@ -59,7 +59,7 @@ function Body({ item }: { item: Item }) {
                 ...item.fact,
                 number: item.fact.question,
                 member: item.who,
-                signed: item.signed,
+                approved_by: item.approvedBy,
               }}
             />
           </div>

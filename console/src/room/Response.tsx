@@ -25,10 +25,10 @@ export function Response({ room, asker, question, open }: Props) {
       {wanted && (
         <p class="dim">
           It takes {approvers(wanted)}.
-          {question.signed.length > 0 && ` Approved by ${question.signed.join(", ")}.`}
+          {question.approved_by.length > 0 && ` Approved by ${question.approved_by.join(", ")}.`}
         </p>
       )}
-      {open && mayApprove && !question.signed.includes(me.name) && (
+      {open && mayApprove && !question.approved_by.includes(me.name) && (
         <Approval room={room} number={question.number} />
       )}
       {open && !wanted && me?.name === asker && <Reply room={room} number={question.number} />}

@@ -53,7 +53,7 @@ export interface Draft extends At {
 export interface Question extends At {
   type: "question";
   fact: Questioned;
-  signed: string[];
+  approvedBy: string[];
   open: boolean;
 }
 
@@ -180,7 +180,13 @@ export class Transcript {
       case "guided":
         return message("guidance", body.text, { to: body.to });
       case "questioned": {
-        const question: Question = { ...at, type: "question", fact: body, signed: [], open: true };
+        const question: Question = {
+          ...at,
+          type: "question",
+          fact: body,
+          approvedBy: [],
+          open: true,
+        };
         this.questions.set(body.question, question);
         return question;
       }
@@ -188,8 +194,8 @@ export class Transcript {
       case "replaced":
         for (const asked of this.questions.values()) asked.open &&= asked.who !== body.member;
         return;
-      case "signed":
-        if (body.approves) this.questions.get(body.question)?.signed.push(at.who.slice(1));
+      case "ruled":
+        if (body.approves) this.questions.get(body.question)?.approvedBy.push(at.who.slice(1));
         return;
       case "replied": {
         const question = this.questions.get(body.question);
@@ -237,7 +243,7 @@ function note({ kind, body, audience }: Known, at: At): Note | undefined {
       return body.cause === "stopped"
         ? undefined
         : say("handed its work back", "warn", body.reason, audience?.[0]);
-    case "signed":
+    case "ruled":
       return say(body.approves ? "approves" : "refuses", body.approves ? "good" : "bad", body.text);
     case "paused":
       return say("paused the room", "warn", body.reason);

@@ -35,10 +35,14 @@ class Introduction(Options):
     """What is given here takes the place of the guest's own."""
 
     description: str = ""
+    """What it does. Search and the other members go by this."""
     skills: tuple[str, ...] = ()
+    """Short names for what it can do."""
     examples: Examples = ()
+    """Up to 50 tasks that it is good for. Search learns from them."""
     model: Ladder | None = None
-    """It makes the guest's moves in a discussion."""
+    """On a turn, the agent does the thinking, and this model makes a move of it. Without one, it
+    can only speak, and conclude when it is asked to."""
     seconds: PositiveFloat = 600
     """For one task."""
 

@@ -8,6 +8,7 @@ from moothall.client.bidding import Bidder
 from moothall.client.kit import Kit
 from moothall.client.work import Work
 from moothall.protocol.cards import Card, handle_for
+from moothall.protocol.values import listed
 from moothall.reading.symbols import source_digest
 from moothall.threads import call
 
@@ -31,8 +32,8 @@ class FunctionAgent:
             handle=handle_for(self.name),
             name=self.name,
             description=description,
-            skills=tuple(skills),
-            examples=tuple(examples),
+            skills=listed(skills),
+            examples=listed(examples),
         )
 
     def __call__(self, work: Work) -> Any:

@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from moothall.agents.voice import Voice
+from moothall.client.work import Work
 from moothall.errors import ModelError, SetupError, choices
 from moothall.models.prompt import Passage, Prompt
 from moothall.protocol import link
@@ -19,12 +20,14 @@ from moothall.tools.toolbox import Used
 if TYPE_CHECKING:
     from moothall.memory.keeper import Keeper
 
-Notes = Iterable[object]
+Notes = Iterable[object] | Used
 """Shown to the model after the work itself, each as its text."""
 
 
 class Mind:
     """An agent's model, tools and memory, at one piece of work."""
+
+    work: Work
 
     def __init__(self, voice: Voice, keeper: "Keeper | None") -> None:
         self.work, self.model, self._voice, self._keeper = voice.work, voice.model, voice, keeper
@@ -54,15 +57,15 @@ class Mind:
         return thought
 
     async def decide(
-        self, request: str, shape: JsonObject, notes: Notes = (), *, vary: bool = False
+        self, request: str, schema: JsonObject, notes: Notes = (), *, vary: bool = False
     ) -> dict[str, Any]:
         """The model's reply, as an object that follows this JSON Schema."""
-        prompt, purpose = self._asking(request, notes, shape, vary)
+        prompt, purpose = self._asking(request, notes, schema, vary)
         return await self.work.meter.choose(self.model, prompt, purpose)
 
-    async def note(self, thought: str) -> None:
+    async def note(self, text: str) -> None:
         """Record a thought of your own."""
-        line, text = self.work.line, shorten(thought, 50_000)
+        line, text = self.work.line, shorten(text, 50_000)
         await line.client.hub.request(link.Think(lease=line.lease, key=self._key(text), text=text))
 
     async def arguments(
@@ -100,13 +103,14 @@ class Mind:
         return {action.name: action for action in toolbox.offered} if toolbox else {}
 
     def _asking(
-        self, request: str, notes: Notes, shape: JsonObject | None, vary: bool
+        self, request: str, notes: Notes, schema: JsonObject | None, vary: bool
     ) -> tuple[Prompt, str]:
+        notes = [notes] if isinstance(notes, str | Used) else notes
         texts, context = [str(note) for note in notes], self._voice.setting
         recap = self._voice.toolbox.recap if self._voice.toolbox else []
         passages = (*context.passages, *map(Passage, [*recap, *texts]))
         prompt = replace(context, passages=passages, vary=vary or context.vary)
-        return prompt.asking(request, shape), f"draft thought {self._key([request, *texts])}"
+        return prompt.asking(request, schema), f"draft thought {self._key([request, *texts])}"
 
     def _key(self, what: Json) -> str:
         """The same whenever the work comes to this step again."""

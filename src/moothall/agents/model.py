@@ -25,6 +25,7 @@ from moothall.protocol.moves import AnyMove, Vote
 from moothall.protocol.values import listed
 from moothall.protocol.verdicts import Verdict
 from moothall.protocol.work import Floor
+from moothall.reading.fingerprints import choices_in
 from moothall.reading.options import Options, written_as
 from moothall.reading.profiles import read_profiles
 from moothall.tools.registry import Tools
@@ -38,15 +39,28 @@ _RECALLED = {False: 6, True: 3}
 
 class Profile(Options):
     description: str = ""
+    """What it does. Search and the other members go by this."""
     skills: tuple[str, ...] = ()
+    """Short names for what it can do."""
     examples: Examples = ()
+    """Up to 50 tasks that it is good for. Search learns from them."""
     instructions: str = ""
+    """Its system prompt. Without one, its name and description serve."""
     model: Ladder | None = None
+    """By default, the team's."""
     writes: Literal["text", "sentences", "python", "files"] = "text"
+    """`python` makes the answer the reply's code, without prose, and a solution.py. `files` adds
+    the reply's files to those that the agent was handed. `sentences` holds the local model to
+    three."""
     saves: FileName | None = None
+    """A name under which the answer is also delivered as a file."""
     tools: Tools = ()
+    """What it can do besides writing."""
     strategy: Strategy = Direct()
+    """What it does before it replies. By default, `direct`."""
     memory: Annotated[bool | Literal["shared"], written_as("true, false or shared")] = False
+    """It recalls its checked answers in the same asker's later rooms; with `shared`, in
+    everyone's."""
 
 
 class Agent:
@@ -107,7 +121,7 @@ class Agent:
 
     def fingerprint(self) -> object:
         profile = self._profile
-        plain = profile.model_dump_json(exclude={"tools", "strategy"}, fallback=repr)
+        plain = choices_in(profile, "tools", "strategy")
         tools = (tool.fingerprint() for tool in profile.tools)
         return [plain, strategies.fingerprint(profile.strategy), *tools]
 

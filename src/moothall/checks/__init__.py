@@ -1,7 +1,6 @@
 """The checks that a gate can hold. A team runs them cheapest first."""
 
 from moothall.checks.approval import Approval
-from moothall.checks.check import Check
 from moothall.checks.command import Command
 from moothall.checks.function import Python
 from moothall.checks.grounded import Grounded
@@ -15,7 +14,6 @@ from moothall.checks.wording import Contains, MaxWords, Regex
 __all__ = [
     "Agent",
     "Approval",
-    "Check",
     "Command",
     "Contains",
     "Grounded",

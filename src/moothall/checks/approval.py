@@ -30,6 +30,7 @@ class Approval(Check):
     question: Annotated[str | Literal[True], written_as("`approval`, or `approval: QUESTION`")] = (
         True
     )
+    """What to ask, in place of the usual words."""
 
     async def examine(self, draft: Draft, work: Work) -> Verdict:
         question = self.question if isinstance(self.question, str) else "Do you approve this?"

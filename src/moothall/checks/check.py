@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Mapping
-from dataclasses import KW_ONLY, fields
+from dataclasses import KW_ONLY
 from typing import ClassVar
 
 from moothall.client.kit import Kit
@@ -13,6 +13,7 @@ from moothall.protocol.charter import Scope
 from moothall.protocol.terms import Terms
 from moothall.protocol.verdicts import EvidenceKind, Verdict
 from moothall.reading.entries import options
+from moothall.reading.fingerprints import choices_in
 
 
 @options
@@ -23,6 +24,7 @@ class Check:
 
     _: KW_ONLY
     name: str | None = None
+    """In verdicts and receipts. By default, its kind."""
     hidden: bool = False
     """The author learns that this check rejected a draft, and nothing more."""
     scope: Scope = "answers"
@@ -41,7 +43,11 @@ class Check:
         about = inspect.cleandoc(type(self).__doc__ or "")
         handle = handle_for(self.label)
         return Card(
-            handle=handle, name=self.label, description=about, kind="validator", evidence=self.kind
+            handle=handle,
+            name=self.label,
+            description=about,
+            kind="validator",
+            evidence_kind=self.kind,
         )
 
     def terms(self) -> Terms:
@@ -50,7 +56,7 @@ class Check:
 
     def fingerprint(self) -> object:
         """JSON that changes when what is checked changes."""
-        return [self.key, *(repr(getattr(self, field.name)) for field in fields(self))]
+        return [self.key, choices_in(self)]
 
     @property
     def reads(self) -> str | None:

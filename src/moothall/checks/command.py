@@ -34,22 +34,23 @@ class Command(Execution):
     run: Annotated[str | tuple[str, ...], Field(min_length=1)]
     """A line for the shell, or a list of words."""
     _: KW_ONLY
-    save_as: FileName = SOLUTION
+    saves: FileName = SOLUTION
+    """The name for the draft's code, such as main.c."""
 
     @property
     def main_file(self) -> str:
-        return self.save_as
+        return self.saves
 
     def terms(self) -> CommandTerms:
         self.require_portable()
-        return CommandTerms(check="command", run=self.run, save_as=self.save_as)
+        return CommandTerms(check="command", run=self.run, saves=self.saves)
 
     async def execute(
         self, files: Mapping[str, bytes], draft: Draft, isolation: Isolation
     ) -> Verdict:
         words = (*_shell(isolation), self.run) if isinstance(self.run, str) else self.run
         modules = (await interpreter.find(self.interpreter, isolation)).modules
-        for name in files.keys() - {self.save_as}:
+        for name in files.keys() - {self.saves}:
             if (stem := name.partition("/")[0].partition(".")[0]) in modules and ".py" in name:
                 return Verdict("reject", f"{name} would hide the module {stem}. Rename it.")
         stdin = draft.text.encode()

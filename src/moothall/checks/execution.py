@@ -15,7 +15,7 @@ from moothall.protocol.values import listed, sha256
 from moothall.protocol.verdicts import EvidenceKind, Verdict
 from moothall.reading.code import is_code, main_code, named_files
 from moothall.reading.entries import options
-from moothall.reading.paths import ExistingPath
+from moothall.reading.paths import ExistingPath, files_under
 from moothall.sandbox import interpreter
 from moothall.sandbox.choice import Isolation
 from moothall.sandbox.program import Limits
@@ -30,13 +30,16 @@ class Execution(Check):
     kind: ClassVar[EvidenceKind] = "executed"
     _: KW_ONLY
     files: Annotated[tuple[ExistingPath, ...], BeforeValidator(listed)] = ()
-    """Files and folders that appear beside the draft, read-only."""
+    """Files and folders that appear beside the draft under their own names, read-only."""
     interpreter: ExistingPath | None = None
-    """The Python to use, with its packages."""
+    """The Python to use, with its packages, such as .venv/bin/python."""
     limits: Limits = field(default_factory=Limits)
+    """For each run."""
 
     def fingerprint(self) -> object:
-        contents = [sha256(path.read_bytes()) for path in self.files if path.is_file()]
+        within = (file for path in self.files if path.is_dir() for _, file in files_under(path))
+        files = (f for f in (*self.files, *within) if f.is_file() and f.suffix != ".pyc")
+        contents = [sha256(file.read_bytes()) for file in files]
         return [super().fingerprint(), contents]
 
     def require_portable(self) -> None:

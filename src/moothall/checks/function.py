@@ -19,10 +19,11 @@ from moothall.threads import call
 
 @options
 class Python(Check):
-    """A function, or `FILE.py:NAME`, that takes a Draft and returns a bool or a Verdict."""
+    """Your function of a Draft returns true, or a passing Verdict."""
 
     key: ClassVar[str] = "python"
     function: Callable[[Draft], Any]
+    """`FILE.py:NAME`, or in Python the function itself."""
 
     @field_validator("function", mode="before")
     @classmethod

@@ -45,6 +45,11 @@ class Grounded(Check):
     judge: bool = False
     """A model also tests the remaining claims against the cited passages."""
     model: Ladder | None = None
+    """For `judge`. By default, the team's."""
+
+    def __post_init__(self) -> None:
+        if self.model and not self.judge:
+            raise ValueError("`model` is for `judge: true`. Add that, or remove it.")
 
     async def prepare(self, kit: Kit) -> None:
         if self.judge:

@@ -40,10 +40,12 @@ class Judge(Check):
     key: ClassVar[str] = "judge"
     kind: ClassVar[EvidenceKind] = "judged"
     rubric: str = ""
+    """What the draft must meet."""
     _: KW_ONLY
     model: Ladder | None = None
     """A list is a panel. By default, the last and strongest of the team's models."""
     agree: Literal["majority", "all"] = "majority"
+    """How much of a panel must pass the draft."""
 
     def terms(self) -> JudgeTerms:
         if self.model:
@@ -100,11 +102,12 @@ class Safe(Check):
 
 @options
 class Agent(Check):
-    """An agent, or the name of a member, is the validator. It does the checking itself."""
+    """That agent accepts the draft."""
 
     key: ClassVar[str] = "agent"
     kind: ClassVar[EvidenceKind] = "judged"
     validator: Any
+    """A member's name, or `{hub: HANDLE}`. In Python, also any agent."""
 
     def fingerprint(self) -> object:
         own = getattr(self.validator, "fingerprint", lambda: source_digest(self.validator))

@@ -25,6 +25,7 @@ class Recompute(Check):
     """The script is run, but it is only a model's reading of the problem."""
     _: KW_ONLY
     model: Ladder | None = None
+    """By default, the team's. Another is less likely to share a misreading."""
 
     async def prepare(self, kit: Kit) -> None:
         await Python().prepare(kit)

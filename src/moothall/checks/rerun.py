@@ -16,9 +16,8 @@ from moothall.reading.entries import options
 from moothall.reading.figures import Evidence, Figure, figures_in
 from moothall.reading.paths import ExistingPath
 from moothall.reading.text import decode, shorten
-from moothall.sandbox.program import Limits
 from moothall.threads import in_thread
-from moothall.tools.python import SCRIPT_LIMITS, Folder, Python, folder_of
+from moothall.tools.python import Folder, Python, ScriptLimits, folder_of
 from moothall.tools.tool import ToolError
 
 _REPEATABLE = (".png", ".csv", ".tsv", ".txt", ".json", ".md")
@@ -32,11 +31,16 @@ class Rerun(Check):
     key: ClassVar[str] = "rerun"
     kind: ClassVar[EvidenceKind] = "executed"
     script: FileName = "analysis.py"
+    """The name of the draft's file to run."""
     _: KW_ONLY
     chart: bool = False
     """The draft must come with a PNG in which something is drawn."""
+    raw: bool = False
+    """As for the `python` tool that wrote the script."""
     interpreter: ExistingPath | None = None
-    limits: Limits = field(default_factory=lambda: SCRIPT_LIMITS)
+    """The Python to use, with its packages."""
+    limits: ScriptLimits = field(default_factory=ScriptLimits)
+    """For each run."""
 
     @property
     def _python(self) -> Python:
@@ -52,7 +56,7 @@ class Rerun(Check):
         files, kit = {file.name: file.content for file in draft.artifacts}, work.meter.kit
         if not (code := decode(files.pop(self.script, b""))):
             return Verdict("reject", f"The draft has no {self.script}. Run a script that works.")
-        folder = await in_thread(folder_of, work.artifacts)
+        folder = await in_thread(lambda: folder_of(work.artifacts, raw=self.raw))
         try:
             ran = await self._python.run(code, folder.files, kit)
         except ToolError as failure:

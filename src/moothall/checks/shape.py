@@ -25,11 +25,12 @@ _PATIENCE = Limits(seconds=10)
 
 @options
 class JsonSchema(Check):
-    """The draft's data, or else the JSON in its text, fits a schema or a file that holds one."""
+    """The draft's data, or else the JSON in its text, fits a schema."""
 
     key: ClassVar[str] = "json_schema"
     takes_a_mapping: ClassVar[bool] = True
     schema: Any
+    """The schema, or a file that holds it."""
 
     @field_validator("schema")
     @classmethod
@@ -43,7 +44,10 @@ class JsonSchema(Check):
 
     async def examine(self, draft: Draft, work: Work) -> Verdict:
         # In a process of its own, because a pattern or a reference can take for ever.
-        command = (sys.executable, "-P", "-m", replies.__name__)
+        start = (
+            f"import sys; sys.path[:] = {sys.path!r}; from {replies.__name__} import main; main()"
+        )
+        command = (sys.executable, "-P", "-c", start)
         question = canonical([draft.text, draft.data, self.schema])
         ended = await run(Program(command, stdin=question, limits=_PATIENCE), "none")
         if ended.exceeded or ended.code:

@@ -1,6 +1,7 @@
 """The stock validator: it runs whichever stock check its work describes."""
 
 from moothall import checks
+from moothall.checks.check import Check
 from moothall.client.kit import Kit
 from moothall.client.work import Work
 from moothall.errors import SetupError
@@ -38,7 +39,7 @@ class StockValidator:
         return await check_for(work.brief.terms).perform(work)
 
 
-def check_for(wanted: terms.Terms | None) -> checks.Check:
+def check_for(wanted: terms.Terms | None) -> Check:
     # Spelt out, so that no client can reach an option that names a path or lifts a limit.
     match wanted:
         case terms.ContainsTerms():
@@ -52,7 +53,7 @@ def check_for(wanted: terms.Terms | None) -> checks.Check:
         case terms.PythonTestsTerms():
             return checks.PythonTests(source=wanted.source, input=wanted.input)
         case terms.CommandTerms():
-            return checks.Command(wanted.run, save_as=wanted.save_as)
+            return checks.Command(wanted.run, saves=wanted.saves)
         case terms.JudgeTerms():
             return checks.Judge(wanted.rubric)
         case terms.SafeTerms():

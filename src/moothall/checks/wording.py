@@ -31,6 +31,7 @@ class Contains(Check):
 
     key: ClassVar[str] = "contains"
     text: Annotated[str, Field(min_length=1)]
+    """Case counts."""
 
     def terms(self) -> ContainsTerms:
         return ContainsTerms(check="contains", text=self.text)
@@ -47,6 +48,7 @@ class Regex(Check):
 
     key: ClassVar[str] = "regex"
     pattern: Annotated[str, Field(min_length=1)]
+    """In Python's syntax."""
 
     @field_validator("pattern")
     @classmethod
@@ -84,6 +86,7 @@ class MaxWords(Check):
 
     key: ClassVar[str] = "max_words"
     limit: PositiveInt
+    """Each Chinese or Japanese character counts as one."""
 
     def terms(self) -> MaxWordsTerms:
         return MaxWordsTerms(check="max_words", limit=self.limit)

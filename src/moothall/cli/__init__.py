@@ -35,7 +35,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 for command in (
-    *(running.ask, running.run, running.resume, running.reply, machine.new, machine.draw),
+    *(running.ask, running.run, running.resume, running.reply),
+    *(machine.new, machine.draw, machine.schema),
     *(console.console, rooms.rooms, rooms.show, rooms.cancel),
     *(network.serve, network.join, network.mcp, network.leave, network.agents),
     *(steering.pause, steering.guide, steering.remove, steering.replace, steering.approve),

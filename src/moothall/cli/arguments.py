@@ -3,11 +3,14 @@
 import os
 import re
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from moothall.errors import SetupError
+
+if TYPE_CHECKING:
+    from moothall.settings import Settings
 
 Room = Annotated[str, typer.Argument(metavar="ROOM", help="As `moothall rooms` lists it.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
@@ -16,21 +19,29 @@ Hub = Annotated[
 ]
 Db = Annotated[str | None, typer.Option(metavar="URL", help="The store: a path, or postgresql://…")]
 Model = Annotated[
-    str | None, typer.Option(help="local, local:SOURCE or PROVIDER:NAME, for every role.")
+    str | None,
+    typer.Option(metavar="NAME", help="local, local:SOURCE or PROVIDER:NAME, for every role."),
 ]
 Out = Annotated[
     Path | None, typer.Option(metavar="DIR", help="Save the answer, its files and its receipt.")
 ]
 Handle = Annotated[str, typer.Argument(metavar="AGENT", help="Its handle on the hub.")]
-Reason = Annotated[str, typer.Option(help="For the log.", show_default=False)]
+Reason = Annotated[str, typer.Option(metavar="TEXT", help="For the log.", show_default=False)]
 Webhook = Annotated[
     str | None,
     typer.Option(metavar="URL", help="Post alerts there, signed with MOOTHALL_WEBHOOK_SECRET."),
 ]
+Latest = Annotated[int, typer.Option(min=1, max=1000, help="The latest so many.")]
 Limits = Annotated[
     list[str] | None,
     typer.Option(metavar="NAME=LIMIT", help="A total for turns, tokens, usd or seconds."),
 ]
+
+
+def settings_for(db: str | None) -> "Settings":
+    from moothall.settings import Settings
+
+    return Settings(db=db) if db else Settings()
 
 
 def pairs(given: list[str] | None, flag: str) -> dict[str, str]:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from moothall.cli import output
-from moothall.cli.arguments import AsJson, Hub, seconds_in
+from moothall.cli.arguments import AsJson, Hub, Latest, seconds_in
 from moothall.cli.requests import ask
 from moothall.errors import SetupError
 
@@ -18,7 +18,6 @@ if TYPE_CHECKING:
 Time = Annotated[
     str | None, typer.Option(metavar="TIME", help="How long ago, as 2h or 7d; or an ISO date.")
 ]
-Limit = Annotated[int, typer.Option(min=1, max=1000, help="The latest so many.")]
 
 
 def audit(
@@ -26,10 +25,12 @@ def audit(
     agent: Annotated[
         str | None, typer.Option(metavar="NAME", help="An agent, a member or a token's name.")
     ] = None,
-    kind: Annotated[list[str] | None, typer.Option(help="Such as judged or acted.")] = None,
+    kind: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="Such as judged or acted.")
+    ] = None,
     since: Time = None,
     until: Time = None,
-    limit: Limit = 100,
+    limit: Latest = 100,
     hub: Hub = None,
     as_json: AsJson = False,
 ) -> None:
@@ -67,7 +68,7 @@ def audit(
 
 
 def alerts(
-    since: Time = None, limit: Limit = 100, hub: Hub = None, as_json: AsJson = False
+    since: Time = None, limit: Latest = 100, hub: Hub = None, as_json: AsJson = False
 ) -> None:
     """List the alerts that regulators have raised."""
     from moothall.protocol.control import Audit

@@ -22,7 +22,7 @@ def console(
     import webbrowser
 
     from moothall.client.address import Address
-    from moothall.protocol.control import IssueLink
+    from moothall.protocol.control import IssueTicket
     from moothall.server import notice
     from moothall.server.console import entrance
     from moothall.settings import Settings
@@ -38,7 +38,7 @@ def console(
             raise SetupError(
                 f"The hub at {url} is running already. Leave out --team, --model and --port."
             )
-        enter(entrance(url, ask(IssueLink(), hub).secret))
+        enter(entrance(url, ask(IssueTicket(), hub).secret))
         return
 
     from moothall.server.serve import Serving, serve

@@ -22,25 +22,33 @@ def export(room: Room, hub: Hub = None) -> None:
 
 
 def verify(
-    file: Annotated[Path, typer.Argument(metavar="FILE", help="An export.")],
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="An export, or a receipt.")],
     key: Annotated[
         str | None,
         typer.Option(metavar="PUBLIC_KEY", help="The hub's key, as `moothall doctor` prints it."),
     ] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Check offline that an export is whole and unchanged."""
-    from moothall.protocol.verify import verify
+    """Check offline that an export is unchanged; or a receipt, and the files beside it."""
+    from functools import partial
+
+    from moothall.cli.saving import matches
+    from moothall.protocol.verify import receipt_in, verify, verify_receipt
     from moothall.reading.text import read_text
 
-    found = verify(read_text(file), key)
+    if signed := receipt_in(text := read_text(file)):
+        found = verify_receipt(signed, key, partial(matches, file.parent))
+    else:
+        found = verify(text, key)
     if as_json:
         output.print_json(found)
     elif not found.intact:
         print(output.inert(f"NOT VERIFIED: {found.problem}."))
     else:
         withheld = f", {found.withheld} of them erased or withheld" if found.withheld else ""
-        print(output.inert(f"Intact: room {found.room}, {found.events} events{withheld}."))
+        beside = ", ".join(found.files) or "none of its files, as they are not beside it"
+        what = f"its receipt, and {beside}" if signed else f"{found.events} events{withheld}"
+        print(output.inert(f"Intact: room {found.room}, {what}."))
         for vouch in found.receipt.verdicts if found.receipt else ():
             how = filter(
                 None,

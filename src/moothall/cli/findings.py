@@ -48,7 +48,7 @@ def _print_comparison(comparison: "Comparison") -> None:
     if comparison.changes:
         rows = [(c.id, _grades(c.ours), _grades(c.theirs), c.goal[:50]) for c in comparison.changes]
         _print_some(("CASE", "FIRST", "SECOND", "GOAL"), rows)
-    print(f"The first less the second, on {comparison.cases} cases:")
+    print(f"The first less the second, on {comparison.pairs} cases:")
     differences = comparison.differences.items()
     gaps = [
         (grade, *_cells(d, "+.1%")) for grade, d in differences if grade != "unscored" or d.value
@@ -69,10 +69,8 @@ def print_calibration(found: "Calibrated") -> None:
     table = [
         (
             each.check,
-            "{} of {}, {} ({})".format(each.passed_wrong, each.wrong, *_cells(each.passes_wrong)),
-            "{} of {}, {} ({})".format(
-                each.rejected_right, each.right, *_cells(each.rejects_right)
-            ),
+            _part(each.passed_wrong, each.wrong, each.passed_wrong_share),
+            _part(each.rejected_right, each.right, each.rejected_right_share),
             str(each.inconclusive),
         )
         for each in found.checks
@@ -97,6 +95,10 @@ def _cells(estimate: "Estimate", form: str = ".1%") -> tuple[str, str]:
     if estimate.value is None:
         return "-", "-"
     return f"{estimate.value:{form}}", f"{estimate.low:{form}} to {estimate.high:{form}}"
+
+
+def _part(count: int, whole: int, share: "Estimate") -> str:
+    return "{} of {}, {} ({})".format(count, whole, *_cells(share))
 
 
 def _grades(trials: list["Trial"]) -> str:

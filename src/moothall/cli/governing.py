@@ -67,6 +67,7 @@ def regulate(
     from contextlib import suppress
 
     from moothall.cli.signals import run_until_stopped
+    from moothall.client.address import Address
     from moothall.protocol.policy import STOCK_RULES
     from moothall.protocol.values import listed
     from moothall.reading.symbols import load_symbol
@@ -74,7 +75,7 @@ def regulate(
 
     chosen = listed(load_symbol(rules, Path())) if rules else STOCK_RULES
     with suppress(KeyboardInterrupt):
-        run_until_stopped(regulate(chosen, hub=hub, webhook=webhook))
+        run_until_stopped(regulate(chosen, Address.find(hub), webhook))
 
 
 def assess(agent: Handle, hub: Hub = None, as_json: AsJson = False) -> None:

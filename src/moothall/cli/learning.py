@@ -31,7 +31,7 @@ def case(
 
 
 def dataset(
-    kind: Annotated[Literal["chat", "preferences"], typer.Argument()],
+    kind: Annotated[Literal["chat", "preferences"], typer.Argument(metavar="chat|preferences")],
     rooms: Annotated[
         list[str] | None,
         typer.Argument(metavar="[ROOM]...", help="By default, all that delivered."),

@@ -1,4 +1,4 @@
-"""`new`, `draw` and `doctor`."""
+"""`new`, `draw`, `schema` and `doctor`."""
 
 import os
 import sys
@@ -35,6 +35,17 @@ def draw(team: Annotated[str, typer.Argument(metavar="TEAM")]) -> None:
     from moothall.teams.team import Team
 
     print(Team.load(team).mermaid())
+
+
+def schema() -> None:
+    """Print the team file's JSON Schema, for an editor to complete and check keys by.
+
+    \b
+    moothall schema > team.schema.json
+    """
+    from moothall.teams.schema import team_schema
+
+    output.print_json(team_schema())
 
 
 def doctor(as_json: AsJson = False) -> None:

@@ -23,7 +23,7 @@ app = typer.Typer(no_args_is_help=True, help="What the agents on this machine re
 def list_memories(
     agent: Agent = None,
     asker: Asker = None,
-    limit: Annotated[int, typer.Option(min=1, max=10**9)] = 50,
+    limit: Annotated[int, typer.Option(min=1, max=10**9, help="The latest so many.")] = 50,
     as_json: AsJson = False,
 ) -> None:
     """List memories, newest first."""

@@ -120,7 +120,7 @@ def _oversight(event: Event) -> Line | None:
         case facts.Questioned() if fact.approvers:
             title = f"question {fact.question} needs the approval of {fact.approvers}"
             return Line(title, "bold magenta", fact.text)
-        case oversight.Signed():
+        case oversight.Ruled():
             return Line(f"{by} {'approves' if fact.approves else 'refuses'}", "magenta", fact.text)
         case oversight.Paused():
             return Line(f"{by} has paused the room", "bold yellow", fact.reason)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from moothall.cli import output
-from moothall.cli.arguments import AsJson, Db, Hub, Model, Webhook, pairs
+from moothall.cli.arguments import AsJson, Db, Handle, Hub, Model, Webhook, pairs, settings_for
 from moothall.cli.requests import ask
 
 if TYPE_CHECKING:
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 def serve(
     host: Annotated[str, typer.Option(help="0.0.0.0 lets other machines in.")] = "127.0.0.1",
-    port: Annotated[int, typer.Option(min=0, max=65535)] = 8470,
+    port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes a free one.")] = 8470,
     server_name: Annotated[
         list[str] | None, typer.Option(metavar="NAME", help="A name that clients reach it by.")
     ] = None,
@@ -34,8 +34,8 @@ def serve(
         Path | None, typer.Option(metavar="FILE", help="Rules that no team can loosen.")
     ] = None,
     webhook: Webhook = None,
-    tls_cert: Annotated[Path | None, typer.Option(metavar="FILE")] = None,
-    tls_key: Annotated[Path | None, typer.Option(metavar="FILE")] = None,
+    tls_cert: Annotated[Path | None, typer.Option(metavar="FILE", help="Serve HTTPS.")] = None,
+    tls_key: Annotated[Path | None, typer.Option(metavar="FILE", help="Its private key.")] = None,
     lease_seconds: Annotated[
         float, typer.Option(min=0.5, help="How long a silent agent keeps its work.")
     ] = 15,
@@ -52,7 +52,6 @@ def serve(
     from moothall.protocol.limits import HubLimits
     from moothall.reading.problems import plainly, refuse_unknown_keys
     from moothall.server.serve import Serving, serve
-    from moothall.settings import Settings
     from moothall.teams.policy import read_policy
 
     with plainly():
@@ -60,12 +59,21 @@ def serve(
         limits = HubLimits.model_validate(given)
     flags = [] if check == ["none"] else check
     checks = None if flags is None else [each.terms() for each in checks_from(flags, Path())]
-    rules = read_policy(policy) if policy else None
     serving = Serving(
-        *(host, port, server_name or (), team or (), model, tls_cert, tls_key),
-        *(limits, lease_seconds, checks, rules, webhook),
+        host=host,
+        port=port,
+        names=server_name or (),
+        teams=team or (),
+        model=model,
+        certificate=tls_cert,
+        private_key=tls_key,
+        limits=limits,
+        lease_seconds=lease_seconds,
+        checks=checks,
+        policy=read_policy(policy) if policy else None,
+        webhook=webhook,
     )
-    serve(serving, Settings(db=db) if db else Settings())
+    serve(serving, settings_for(db))
 
 
 def join(
@@ -123,7 +131,7 @@ def mcp(hub: Hub = None) -> None:
     server(lambda _: connect(address)).run()
 
 
-def leave(handle: Annotated[str, typer.Argument(metavar="HANDLE")], hub: Hub = None) -> None:
+def leave(handle: Handle, hub: Hub = None) -> None:
     """Take an agent's card off the hub."""
     from moothall.protocol.link import Leave
 
@@ -133,10 +141,12 @@ def leave(handle: Annotated[str, typer.Argument(metavar="HANDLE")], hub: Hub = N
 
 def agents(
     query: Annotated[str, typer.Argument(metavar="[QUERY]", show_default=False)] = "",
-    skill: str | None = None,
-    kind: Literal["agent", "validator", "team"] | None = None,
-    online: Annotated[bool | None, typer.Option("--online/--offline")] = None,
-    limit: Annotated[int, typer.Option(min=1, max=1000)] = 20,
+    skill: Annotated[str | None, typer.Option(help="Only those that list it.")] = None,
+    kind: Annotated[
+        Literal["agent", "validator", "team"] | None, typer.Option(help="Only those.")
+    ] = None,
+    online: Annotated[bool | None, typer.Option("--online/--offline", help="Only those.")] = None,
+    limit: Annotated[int, typer.Option(min=1, max=1000, help="The first so many.")] = 20,
     hub: Hub = None,
     as_json: AsJson = False,
 ) -> None:

@@ -19,6 +19,7 @@ def see_through(
 ) -> NoReturn:
     from contextlib import redirect_stdout
 
+    from moothall.cli.saving import save
     from moothall.cli.signals import run_until_stopped
     from moothall.cli.transcript import Transcript
     from moothall.protocol.facts import FINAL
@@ -46,7 +47,7 @@ def see_through(
         output.print_answer(result.answer)
     if result.status == "delivered":
         if out:
-            transcript.note(f"saved in {out}: {', '.join(output.save(result, out))}")
+            transcript.note(f"saved in {out}: {', '.join(save(result, out))}")
         elif names := ", ".join(artifact.name for artifact in result.artifacts):
             transcript.note(f"Save {names} with: moothall resume {result.room} --out DIR")
         raise typer.Exit(0)

@@ -1,15 +1,13 @@
-"""Writing to the terminal and to `--out`."""
+"""Writing to the terminal."""
 
 import json
 import re
 import sys
 from collections.abc import Sequence
 from datetime import datetime
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from moothall.protocol.results import Result
     from moothall.protocol.spending import Usage
 
 
@@ -45,21 +43,3 @@ def cost(usage: "Usage") -> str:
     price = ", price unknown" if usage.unpriced else f", ${usage.usd:.4f}" * bool(usage.usd)
     replayed = usage.replayed and f" ({usage.replayed.calls} of {usage.calls} calls replayed)"
     return f"{tokens}{price}{replayed or ''}"
-
-
-def save(result: "Result", folder: Path) -> list[str]:
-    """Write what was delivered, and return the names."""
-    files = {artifact.name: artifact.content for artifact in result.artifacts}
-    ours = {"answer.txt": result.answer, "receipt.json": None}
-    if result.receipt:
-        ours["receipt.json"] = result.receipt.model_dump_json(indent=2)
-    for name, text in ours.items():
-        # An artifact must not pass for the receipt.
-        if name == "receipt.json" and name in files:
-            files[f"artifact-{name}"] = files.pop(name)
-        if text:
-            files.setdefault(name, text.encode())
-    for name, content in files.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_bytes(content)
-    return list(files)

@@ -6,12 +6,12 @@ from typing import Annotated
 import typer
 
 from moothall.cli import output
-from moothall.cli.arguments import AsJson, Hub, Room
+from moothall.cli.arguments import AsJson, Hub, Latest, Room
 from moothall.cli.requests import ask, on_link
 
 
 def rooms(
-    limit: Annotated[int, typer.Option(min=1, max=1000)] = 50,
+    limit: Latest = 50,
     waiting: Annotated[bool, typer.Option("--waiting", help="Only those that wait.")] = False,
     hub: Hub = None,
     as_json: AsJson = False,

@@ -14,7 +14,8 @@ if TYPE_CHECKING:
     from moothall.protocol.charter import Charter
 
 Files = Annotated[
-    list[Path] | None, typer.Option("--file", help="A further file, image or folder.")
+    list[Path] | None,
+    typer.Option("--file", metavar="PATH", help="A further file, image or folder."),
 ]
 
 
@@ -26,7 +27,8 @@ def ask(
         typer.Option(metavar="NAME=VALUE", help="A check for the answer, in place of a judge."),
     ] = None,
     redact: Annotated[
-        list[str] | None, typer.Option(metavar="KIND", help="email, phone, card, bank or secret.")
+        list[str] | None,
+        typer.Option(metavar="KIND", help="Replace each email, phone, card, bank or secret."),
     ] = None,
     model: Model = None,
     hub: Hub = None,

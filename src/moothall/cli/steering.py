@@ -67,11 +67,11 @@ def approve(
     moothall approve ROOM
     moothall approve ROOM 1
     """
-    from moothall.protocol.control import Sign
+    from moothall.protocol.control import Approve
     from moothall.protocol.link import ReadResult
 
     if question is not None:
-        ask(Sign(room=room, question=question, approves=no is None, text=no or ""), hub)
+        ask(Approve(room=room, question=question, approves=no is None, text=no or ""), hub)
         print(f"Your {'approval' if no is None else 'refusal'} is recorded.")
         return
     if not (held := [q for q in ask(ReadResult(room=room), hub).questions if q.approvers]):
@@ -79,7 +79,7 @@ def approve(
             f"Nothing in room {room} needs approval. `moothall show` says how it stands."
         )
     for asked in held:
-        so_far = f" Approved so far by {', '.join(asked.signed)}." * bool(asked.signed)
+        so_far = f" Approved so far by {', '.join(asked.approved_by)}." * bool(asked.approved_by)
         print(f"Question {asked.number} needs {asked.approvers}.{so_far}")
         print(*(f"    {line}" for line in output.inert(asked.text).splitlines()), sep="\n")
         print(f"Nothing is recorded yet. Run: moothall approve {room} {asked.number} [--no REASON]")

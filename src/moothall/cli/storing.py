@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from moothall.cli.arguments import Db
+from moothall.cli.arguments import Db, settings_for
 from moothall.errors import SetupError
 
 if TYPE_CHECKING:
@@ -52,14 +52,14 @@ def rekey(
     from functools import partial
 
     from moothall.memory import cache, store
-    from moothall.settings import Settings, without_password
+    from moothall.settings import without_password
     from moothall.store import recording
     from moothall.store.database import Database
     from moothall.store.engine import open_engine
     from moothall.store.migrations import STORE, Format
     from moothall.store.sealing import WrongKey
 
-    settings, new = Settings(db=db) if db else Settings(), os.environ.get(_NEW_KEY) or None
+    settings, new = settings_for(db), os.environ.get(_NEW_KEY) or None
     if decrypt == bool(new):
         raise SetupError(f"Either set {_NEW_KEY} to the new passphrase, or pass --decrypt.")
 
@@ -94,9 +94,7 @@ def rekey(
 
 
 def _sqlite(db: str | None, otherwise: str) -> "Settings":
-    from moothall.settings import Settings
-
-    if (settings := Settings(db=db) if db else Settings()).postgres:
+    if (settings := settings_for(db)).postgres:
         raise SetupError(f"This store is PostgreSQL. {otherwise}")
     if not settings.store.exists():
         raise _no_store(settings)

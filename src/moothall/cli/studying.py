@@ -24,7 +24,9 @@ def open_study(
         str | None,
         typer.Option(metavar="REPORT|CASES|people", help="The answers to compare its own with."),
     ] = None,
-    criterion: Annotated[list[str] | None, typer.Option(help="A line of the rubric.")] = None,
+    criterion: Annotated[
+        list[str] | None, typer.Option(metavar="TEXT", help="A line of the rubric.")
+    ] = None,
     rater: Annotated[
         list[str] | None, typer.Option(metavar="NAME", help="A token that may take part.")
     ] = None,
@@ -50,7 +52,7 @@ def open_study(
             raters=rater or (),
         )
     print((opened := ask(OpenStudy(key=secrets.token_hex(16), plan=plan), hub)).study)
-    cases = len({trial.case for trial in read.trials})
+    cases = len({trial.digest for trial in read.trials})
     print(
         f"{opened.items} of {cases} cases are in it. Label them in `moothall console`.",
         file=sys.stderr,

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Literal, TypeVar
 import typer
 
 from moothall.cli import output
-from moothall.cli.arguments import AsJson, Db, seconds_in
+from moothall.cli.arguments import AsJson, Db, seconds_in, settings_for
 from moothall.errors import SetupError
 
 if TYPE_CHECKING:
@@ -21,7 +21,9 @@ app = typer.Typer(no_args_is_help=True, help="Say who may use the hub. Run these
 @app.command()
 def create(
     name: Name,
-    role: Annotated[Literal["admin", "agent", "asker", "auditor"], typer.Option()],
+    role: Annotated[
+        Literal["admin", "agent", "asker", "auditor"], typer.Option(help="What it may do.")
+    ],
     expires: Annotated[str | None, typer.Option(metavar="TIME", help="Such as 12h or 90d.")] = None,
     db: Db = None,
 ) -> None:
@@ -53,7 +55,7 @@ def revoke(name: Name, db: Db = None) -> None:
     """Revoke every token of this name, and close their links."""
     from moothall.hub.access import LOCAL
 
-    _in_directory(db, lambda directory: directory.withdraw(LOCAL, name))
+    _in_directory(db, lambda directory: directory.revoke(LOCAL, name))
     print(f"The tokens of {name} are revoked.")
 
 
@@ -67,10 +69,9 @@ def _in_directory(db: str | None, action: Callable[["Directory"], Awaitable[T]])
     import asyncio
 
     from moothall.hub.hub import open_hub
-    from moothall.settings import Settings
 
     async def once() -> T:
-        async with open_hub(Settings(db=db) if db else Settings()) as hub:
+        async with open_hub(settings_for(db)) as hub:
             return await action(hub.directory)
 
     return asyncio.run(once())

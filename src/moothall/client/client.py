@@ -185,7 +185,7 @@ class Client:
                 self._feed(notice.event.room, notice.event)
             case Delta() | notices.Watched():
                 self._feed(notice.room, notice)
-            case notices.Stalled():
+            case notices.Interrupted():
                 self._feed(notice.room, StoreError(notice.reason))
 
     def _feed(self, room: str, item: _Item) -> None:

@@ -16,7 +16,7 @@ from moothall.errors import Damaged, MoothallError, Refusal, StoreError
 from moothall.protocol.frames import FROM_HUB, encode, packed, require_fit
 from moothall.protocol.limits import MB
 from moothall.protocol.link import R, Request, Stream
-from moothall.protocol.notices import FromHub, Notice, Refused, Reply, Welcome
+from moothall.protocol.notices import FromHub, Granted, Notice, Refused, Welcome
 from moothall.protocol.values import STRICT
 
 
@@ -28,7 +28,7 @@ class Connection:
     def __init__(self, socket: ClientConnection, welcome: Welcome) -> None:
         self._socket, self.welcome = socket, welcome
         self._ids = itertools.count(1)
-        self._awaited: dict[int, asyncio.Future[Reply | Refused | None]] = {}
+        self._awaited: dict[int, asyncio.Future[Granted | Refused | None]] = {}
         self._unsent: list[bytes] = []
         self._filled, self._closed = asyncio.Event(), False
 
@@ -63,7 +63,7 @@ class Connection:
             while True:
                 frame = await self._socket.recv(decode=False)
                 for message in filter(None, map(_read, frame.split(b"\n"))):
-                    if message.type != "reply" and message.type != "refused":
+                    if message.type != "granted" and message.type != "refused":
                         on_notice(message)
                     elif (awaited := self._awaited.get(message.id or 0)) and not awaited.done():
                         awaited.set_result(message)

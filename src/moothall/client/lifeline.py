@@ -31,5 +31,5 @@ class Lifeline:
             if time.monotonic() - self._beaten > 1.25 * self._seconds:
                 with suppress(OSError, WebSocketException), self._dial() as socket:
                     socket.send(encode(Heartbeat(id=1, leases=None)), text=True)
-                    for _ in ("welcome", "reply"):
+                    for _ in ("welcome", "granted"):
                         socket.recv(timeout=self._seconds)

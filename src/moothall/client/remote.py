@@ -209,7 +209,7 @@ class RemoteLink:
         try:
             yield
         except MoothallError as error:
-            self._notice(notices.Stalled(room=room, reason=str(error), damaged=True))
+            self._notice(notices.Interrupted(room=room, reason=str(error), damaged=True))
 
     def _remember(self, request: link.Request[Any]) -> None:
         match request:
@@ -230,11 +230,11 @@ class RemoteLink:
                 if self._cursors.get(event.room, event.seq - 1) != event.seq - 1:
                     return  # of a watch that another has replaced
                 self._cursors[event.room] = event.seq
-            case notices.Stalled(damaged=False):
+            case notices.Interrupted(damaged=False):
                 self._bear(notice.reason)
                 spawn(self._rewatching, self._watch_again(notice.room))
                 return
-            case notices.Watched() | notices.Stalled():
+            case notices.Watched() | notices.Interrupted():
                 self._cursors.pop(notice.room, None)
                 self._standing.pop(("watch", notice.room), None)
                 self._standing.pop(("host", notice.room), None)

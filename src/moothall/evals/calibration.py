@@ -71,9 +71,9 @@ class Calibration(Value):
     passed_wrong: int
     rejected_right: int
     inconclusive: int
-    passes_wrong: Estimate
+    passed_wrong_share: Estimate
     """As a share of the wrong drafts."""
-    rejects_right: Estimate
+    rejected_right_share: Estimate
     mistakes: list[Ruling]
     """And those on which it could not tell."""
 
@@ -90,8 +90,8 @@ class Calibration(Value):
             passed_wrong=sum(passed),
             rejected_right=sum(rejected),
             inconclusive=len(rulings) - len(told),
-            passes_wrong=statistics.share([[each] for each in passed]),
-            rejects_right=statistics.share([[each] for each in rejected]),
+            passed_wrong_share=statistics.share([[each] for each in passed]),
+            rejected_right_share=statistics.share([[each] for each in rejected]),
             mistakes=[r for r in rulings if (r.label, r.outcome) not in sound],
         )
 

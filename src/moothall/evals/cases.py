@@ -92,7 +92,7 @@ class Case(Options):
     @cached_property
     def digest(self) -> str:
         """Of all that the team is given."""
-        given = [each.model_dump() for each in inputs_in(self.options)]
+        given = [each.model_dump(exclude_defaults=True) for each in inputs_in(self.options)]
         rest = self.model_dump(include={"goal", "instruction", "data", "metadata", "replies"})
         return digest_of([given, rest])
 

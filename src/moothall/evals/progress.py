@@ -4,7 +4,10 @@ import re
 import secrets
 from collections import Counter
 
+from moothall.errors import require_format
 from moothall.settings import Settings
+
+_FORMAT = "moothall-progress/1"
 
 
 class Progress:
@@ -12,10 +15,12 @@ class Progress:
         self._path = Settings().home / "evals" / identity[:32]
         self._path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         saved = "" if afresh or not self._path.exists() else self._path.read_text("latin-1")
-        if not re.match(r"(fresh|usual) \w{16}\n", saved):
-            saved = f"{'fresh' if afresh else 'usual'} {secrets.token_hex(8)}\n"
+        if not re.match(r"\S+ .+\n", saved):
+            saved = f"{_FORMAT} {'fresh' if afresh else 'usual'} {secrets.token_hex(8)}\n"
             self._path.write_text(saved, "ascii")
-        self.is_fresh, self._run = saved.startswith("fresh"), saved.split()[1]
+        format_, *header = saved.partition("\n")[0].split()
+        require_format(self._path, format_, _FORMAT)
+        self.is_fresh, self._run = header[0] == "fresh", header[-1]
         self.opened: dict[str, str] = {}
         """The room of each trial."""
         self.ended: set[str] = set()

@@ -83,7 +83,7 @@ def _gaia(record: Record) -> Fields:
 
 
 def _open_instruction(record: Record) -> Fields:
-    extra = {"label": record.get("label")}
+    extra = {"category": record.get("label")}
     return {"id": record["instruction_id"], "goal": record["instruction"].strip(), "extra": extra}
 
 

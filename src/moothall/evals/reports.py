@@ -8,7 +8,7 @@ from typing import Any, Literal, Self, get_args
 
 from pydantic import ValidationError
 
-from moothall.errors import SetupError
+from moothall.errors import SetupError, require_format
 from moothall.evals.scorers import Score
 from moothall.protocol.facts import Status
 from moothall.protocol.spending import Cost, Usage
@@ -26,8 +26,8 @@ class Trial(Value):
 
     id: str
     repeat: int
-    case: str
-    """The digest of what the team was given."""
+    digest: str
+    """Of what the team was given."""
     goal: str
     room: str
     status: Status
@@ -39,8 +39,7 @@ class Trial(Value):
     scores: list[Score]
     attempts: int
     usage: Usage
-    coordination: int
-    """Tokens."""
+    coordination_tokens: int
     seconds: float
 
 
@@ -58,7 +57,7 @@ class Comparison(Value):
     """
 
     against: "EvalReport"
-    cases: int
+    pairs: int
     differences: dict[Grade, Estimate]
     better: int
     worse: int
@@ -73,7 +72,7 @@ class Comparison(Value):
 class EvalReport(Value):
     """The four grades add up to `cases`, in which each repeat counts."""
 
-    format: Literal[1] = 1
+    format: Literal["moothall-report/1"] = "moothall-report/1"
     team: str
     models: list[str]
     cases: int
@@ -107,6 +106,7 @@ class EvalReport(Value):
     def of(cls, trials: Sequence[Trial], **more: object) -> Self:
         cases = _by(trials, lambda trial: trial.id).values()
         usage = sum((trial.usage for trial in trials), Usage())
+        coordination = sum(trial.coordination_tokens for trial in trials)
         found: dict[Any, object] = {
             "cases": len(trials),
             **dict.fromkeys(GRADES, 0),
@@ -117,7 +117,7 @@ class EvalReport(Value):
             },
             "means": _means(trials),
             "usage": usage,
-            "coordination": round(sum(t.coordination for t in trials) / (usage.tokens or 1), 4),
+            "coordination": round(coordination / (usage.tokens or 1), 4),
             "seconds": round(sum(trial.seconds for trial in trials), 3),
             "trials": trials,
         }
@@ -128,7 +128,9 @@ class EvalReport(Value):
         """From what `moothall eval --json` has printed."""
         try:
             return cls.model_validate_json(read_text(Path(path)))
-        except ValidationError:
+        except ValidationError as error:
+            for found in (each["input"] for each in error.errors() if each["loc"] == ("format",)):
+                require_format(path, found, cls.model_fields["format"].default)
             raise SetupError(
                 f"{path} is no report. Save one with `moothall eval --json`."
             ) from None
@@ -139,11 +141,11 @@ class EvalReport(Value):
 
     def compared_with(self, other: "EvalReport") -> Self:
         """This report, with its `comparison`."""
-        named, alike = _by(other.trials, _name), _by(other.trials, lambda trial: trial.case)
+        named, alike = _by(other.trials, _name), _by(other.trials, lambda trial: trial.digest)
         pairs = [
             (own, theirs)
             for own in _by(self.trials, _name).values()
-            if (theirs := named.get(_name(own[0])) or alike.get(own[0].case))
+            if (theirs := named.get(_name(own[0])) or alike.get(own[0].digest))
         ]
         if not pairs:
             raise SetupError("The two evals have no case in common. Run both on the same cases.")
@@ -151,7 +153,7 @@ class EvalReport(Value):
         better, worse = (sum(sign * gain > 0 for gain in gains["right"]) for sign in (1, -1))
         comparison = Comparison(
             against=other.model_copy(update={"comparison": None}),
-            cases=len(pairs),
+            pairs=len(pairs),
             differences={grade: statistics.difference(gains[grade]) for grade in GRADES},
             better=better,
             worse=worse,

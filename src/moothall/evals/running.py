@@ -102,7 +102,7 @@ async def _settled(case: Case, bench: Bench, method: Method) -> Case:
 
 def _warn_of_unscored(cases: Sequence[Case]) -> None:
     if bare := [case for case in cases if not case.score]:
-        others = f" Is it {' or '.join(bare[0].extra):.100}?" if bare[0].extra else ""
+        others = f" Their other keys: {', '.join(bare[0].extra):.100}." * bool(bare[0].extra)
         log.warning("%d cases have no scorer and no `expected`.%s", len(bare), others)
 
 

@@ -116,7 +116,7 @@ class F1(Scorer):
     """The overlap of words, without articles, punctuation and citations."""
 
     key: ClassVar[str] = "f1"
-    least: Annotated[float, Field(gt=0, le=1)] = 0.6
+    threshold: Annotated[float, Field(gt=0, le=1)] = 0.6
 
     async def score(self, answer: Draft, case: "Case", examine: Examiner) -> Score:
         given = _words(uncited(answer.text))
@@ -124,7 +124,7 @@ class F1(Scorer):
             2 * (given & wanted).total() / (given.total() + wanted.total() or 1)
             for wanted in map(_words, acceptable(case.expected))
         )
-        return self._scored(max(overlaps), self.least)
+        return self._scored(max(overlaps), self.threshold)
 
 
 @options
@@ -171,7 +171,8 @@ class ByFunction(Scorer):
 
     async def score(self, answer: Draft, case: "Case", examine: Examiner) -> Score:
         try:
-            wanted = len(inspect.signature(self.function).parameters)
+            parameters = inspect.signature(self.function).parameters.values()
+            wanted = sum(each.default is each.empty or each.name == "case" for each in parameters)
             value = await call(self.function, *(answer, case)[:wanted])
         except AssertionError as error:
             return self._ruled(Verdict("reject", describe(error)))
@@ -183,7 +184,7 @@ class ByFunction(Scorer):
         return self._ruled(value if isinstance(value, Verdict) else Verdict("inconclusive", why))
 
 
-_KINDS: dict[str, type[Scorer | Check]] = {
+SCORERS: dict[str, type[Scorer | Check]] = {
     **{kind.key: kind for kind in (Exact, Numeric, F1, Tests)},
     **CHECKS,
 }
@@ -198,7 +199,7 @@ def _read(given: Any, info: ValidationInfo) -> Scorer:
         else:
             given = {kind: value if equals else None}
     if not (isinstance(given, Scorer | Check) or callable(given)):
-        given = read_entry(given, info, _KINDS, "scorer")
+        given = read_entry(given, info, SCORERS, "scorer")
     if isinstance(given, Scorer | Check):
         return ByCheck(given) if isinstance(given, Check) else given
     return ByFunction(given)

@@ -58,7 +58,7 @@ def _delivered(report: EvalReport) -> dict[str, Trial]:
     trials: dict[str, Trial] = {}
     for trial in report.trials:
         if trial.answer is not None:
-            trials.setdefault(trial.case, trial)
+            trials.setdefault(trial.digest, trial)
     return trials
 
 

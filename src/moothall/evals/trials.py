@@ -81,13 +81,13 @@ class Trials:
         return Trial(
             id=run.case.id,
             repeat=run.repeat,
-            case=run.case.digest,
+            digest=run.case.digest,
             goal=run.case.goal,
             expected=run.case.expected,
             grade=grade,
             reason=reason,
             scores=scores,
-            coordination=result.usage_by.get("coordination", Usage()).tokens,
+            coordination_tokens=result.usage_by.get("coordination", Usage()).tokens,
             seconds=replay(events).elapsed / 1000,
             **result.model_dump(include={"room", "status", "answer", "attempts", "usage"}),
         )

@@ -94,7 +94,9 @@ def _stamped(charter: Charter, guest: Member, agents: Agents) -> Charter:
 
 def _with_evidence(check: GateCheck, validator: Registered) -> GateCheck:
     require_terms(card := validator.card, wanted=check.terms is not None)
-    return check.model_copy(update={"kind": check.terms.kind if check.terms else card.evidence})
+    return check.model_copy(
+        update={"kind": check.terms.kind if check.terms else card.evidence_kind}
+    )
 
 
 def require_terms(card: Card, *, wanted: bool) -> None:

@@ -11,7 +11,7 @@ from moothall.hub.journal import Journal
 from moothall.hub.orders import Orders
 from moothall.hub.room import now
 from moothall.protocol.cards import HUB, Role
-from moothall.protocol.directory import Issued, Left, Registered, Token, Use, Withdrawn
+from moothall.protocol.directory import Issued, Left, Registered, Revoked, Token, Use
 from moothall.protocol.facts import Fact
 from moothall.protocol.limits import HubLimits
 from moothall.protocol.link import END
@@ -64,22 +64,22 @@ class Directory:
         await self.record(LOCAL, lambda: None if self.has_issued else issued)
         return secret if issued.digest in self.tokens else None
 
-    async def issue_link(self, by: Principal) -> Token:
+    async def issue_ticket(self, by: Principal) -> Token:
         """On the hub's own machine, the link signs its first admin in."""
         name = ADMIN if by == LOCAL else by.name
-        return await self._issue(by, name, by.role, self._browser_expiry(by), "link")
+        return await self._issue(by, name, by.role, self._browser_expiry(by), "ticket")
 
     async def sign_in(self, by: Principal) -> Token:
         """Swap a token or a link for a browser's token. That of a link is spent by it."""
         expires = self._browser_expiry(by)
-        if by.use == "link":
+        if by.use == "ticket":
             await self.sign_out(by)
         return await self._issue(by, by.name, by.role, expires, "browser")
 
     async def sign_out(self, by: Principal) -> None:
         def decide() -> Fact:
             self.require_valid(by)
-            return Withdrawn(name=by.name, digest=by.token)
+            return Revoked(name=by.name, digest=by.token)
 
         if by.use == "token":
             raise Refusal("invalid", "This is no browser's token. Use `moothall token revoke`.")
@@ -96,11 +96,11 @@ class Directory:
         self.tokens[issued.digest] = issued
         return token
 
-    async def withdraw(self, by: Principal, name: str) -> None:
+    async def revoke(self, by: Principal, name: str) -> None:
         def decide() -> Fact:
             if name not in (names := sorted({token.name for token in self.tokens.values()})):
                 raise Refusal("unknown", f"No token is named {name}. {choices(name, names)}")
-            return Withdrawn(name=name)
+            return Revoked(name=name)
 
         await self.record(by, decide)
 
@@ -161,9 +161,9 @@ class Directory:
             case Issued():
                 self.tokens[fact.digest] = fact
                 self.has_issued |= fact.use == "token"
-            case Withdrawn(digest=str(digest)):
+            case Revoked(digest=str(digest)):
                 self.tokens.pop(digest, None)
-            case Withdrawn():
+            case Revoked():
                 self.tokens = {d: t for d, t in self.tokens.items() if t.name != fact.name}
             case Registered():
                 handle = fact.card.handle

@@ -83,7 +83,9 @@ def _check(wanted: Terms | Validator, asker: str, directory: Directory) -> tuple
         if not (agent and agent.operator) or agent.card.takes_terms or asker == LOCAL.name:
             what = f"needs the operator's validator {wanted.handle} on a running hub"
             raise Refusal("forbidden", refusal("checks", what))
-        check = GateCheck(name=wanted.handle, validator=wanted.handle, kind=agent.card.evidence)
+        check = GateCheck(
+            name=wanted.handle, validator=wanted.handle, kind=agent.card.evidence_kind
+        )
         return admission.as_member(agent).model_copy(update={"speaks": False}), check
     check = GateCheck(name=wanted.check, validator="policy", kind=wanted.kind, terms=wanted)
     if asker == LOCAL.name:  # it is the operator, and has no stock validator but its own

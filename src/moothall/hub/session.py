@@ -13,7 +13,7 @@ from moothall.hub.hub import Hub
 from moothall.hub.room import LiveRoom
 from moothall.protocol.events import Reader
 from moothall.protocol.link import R, Request
-from moothall.protocol.notices import Delta, FromHub, Logged, Notice, Stalled, Watched, Welcome
+from moothall.protocol.notices import Delta, FromHub, Interrupted, Logged, Notice, Watched, Welcome
 from moothall.protocol.values import sha256
 
 BACKLOG = 64
@@ -110,7 +110,7 @@ class Session:
             self.send(Watched(room=room.id, seq=room.head.seq))
         except StoreError as trouble:
             damaged = isinstance(trouble, Damaged)
-            self.send(Stalled(room=room.id, reason=str(trouble), damaged=damaged))
+            self.send(Interrupted(room=room.id, reason=str(trouble), damaged=damaged))
         finally:
             room.on_delta.discard(pass_on)
             if self._watches.get(room.id) is asyncio.current_task():

@@ -26,27 +26,37 @@ class Price(Options):
     """Dollars for a million tokens."""
 
     input: NonNegativeFloat
+    """Of prompts."""
     output: NonNegativeFloat
+    """Of replies."""
 
 
 class ModelSpec(Options):
+    """In place of the mapping, its name will do. In a list, each rejection moves one up."""
+
     name: str
     """`local`, `local:SOURCE`, `PROVIDER:NAME`, or any name that the server at `base_url` knows."""
     base_url: str | None = None
+    """A server that speaks OpenAI's chat format. Begin the name with `anthropic:` or
+    `openai-responses:` for those."""
     api_key_env: str | None = None
+    """The variable that holds the key. Without it, no key is sent to a `base_url`."""
     context: Annotated[int, Field(ge=256)] | None = None
-    """The window in tokens, where the model's own is unknown or the server's is smaller."""
+    """The window in tokens. Set it for your own server, which may cut long prompts silently."""
     slots: Annotated[int, Field(ge=1, le=64)] = 1
-    """How many calls the local model works on at once. Each needs memory for a whole window."""
+    """How many calls the local model works on at once. Each further one takes 0.8 GB at the usual
+    window."""
     price: Price | None = None
+    """In place of the listed price."""
     small: bool | None = None
     """It makes its moves one decision at a time. By default, the local model does."""
     tool_calls: bool | None = None
     """It has tool calls of its own. By default, all but a small model are taken to."""
     settings: dict[str, Any] = {}
-    """pydantic-ai's model settings, such as `max_tokens`, `thinking` and `cache`."""
+    """pydantic-ai's model settings, such as `max_tokens`, `thinking` and `cache`, passed on as they
+    are."""
     backend: Any = Field(None, exclude=True, repr=False)
-    """A ready pydantic-ai model."""
+    """In Python only: a pydantic-ai model object, to give it the other keys."""
 
     @property
     def is_local(self) -> bool:
@@ -70,6 +80,13 @@ class ModelSpec(Options):
         if url is not None and (urlsplit(url).scheme not in ("http", "https")):
             raise ValueError(f"'{url}' is not an address. Write it as http://localhost:11434/v1")
         return url
+
+    @field_validator("backend")
+    @classmethod
+    def _is_a_model(cls, backend: Any) -> Any:
+        if not (backend is None or hasattr(backend, "request_stream")):
+            raise ValueError("`backend` is for Python, and takes a pydantic-ai model. Remove it.")
+        return backend
 
     @field_validator("settings")
     @classmethod
@@ -107,7 +124,7 @@ def _spelt_out(given: Any) -> Any:
 
 
 Ladder = Annotated[
-    tuple[Annotated[ModelSpec, BeforeValidator(_spelt_out)], ...],
+    tuple[Annotated[ModelSpec, BeforeValidator(_spelt_out, str | ModelSpec)], ...],
     BeforeValidator(listed),
     Field(min_length=1),
 ]

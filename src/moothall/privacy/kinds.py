@@ -15,7 +15,7 @@ from moothall.protocol.values import listed
 OWN = "patterns"
 """Stands in a charter for those of the user's own."""
 
-_STOCK: dict[str, dict[str, Detector]] = {
+STOCK_KINDS: dict[str, dict[str, Detector]] = {
     "secret": {"SECRET": detectors.secrets},
     "email": {"EMAIL": detectors.emails},
     "card": {"BANK": detectors.ibans, "CARD": detectors.cards},
@@ -35,12 +35,12 @@ class Kind(NamedTuple):
         if self.pattern is not None:
             return {self.name.upper(): partial(_matches, re.compile(self.pattern))}
         stock, _, region = self.name.partition(":")
-        return {"PHONE": partial(detectors.phones, region=region)} if region else _STOCK[stock]
+        return {"PHONE": partial(detectors.phones, region=region)} if region else STOCK_KINDS[stock]
 
 
 def read_kinds(given: Any) -> tuple[Kind, ...]:
     if isinstance(given, bool) or given is None:
-        return tuple(map(Kind, _STOCK)) if given else ()
+        return tuple(map(Kind, STOCK_KINDS)) if given else ()
     items = [given] if isinstance(given, Kind) else listed(given)
     return tuple(dict.fromkeys(kind for item in items for kind in _read(item)))
 
@@ -60,11 +60,11 @@ def _read(item: Any) -> Iterator[Kind]:
         yield _own("private", item)
     elif str(item).startswith("phone:"):
         yield _phones_of(item.removeprefix("phone:"))
-    elif item in _STOCK:
+    elif item in STOCK_KINDS:
         yield Kind(item)
     else:
         raise ValueError(
-            f"Cannot redact '{item}'. {choices(str(item), _STOCK)} "
+            f"Cannot redact '{item}'. {choices(str(item), STOCK_KINDS)} "
             "Write a pattern of your own as {NAME: REGEX}."
         )
 

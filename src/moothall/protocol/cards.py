@@ -2,12 +2,12 @@
 
 import re
 import unicodedata
-from collections.abc import Container
+from collections.abc import Iterable
 from typing import Annotated, Literal
 
 from pydantic import Field, StringConstraints
 
-from moothall.protocol.values import Value, sha256
+from moothall.protocol.values import Value, sha256, unused
 from moothall.protocol.verdicts import EvidenceKind
 
 HUB = "hub"
@@ -36,7 +36,7 @@ class Card(Value):
     examples: Examples = ()
     """Tasks that it is good for. Search learns from them as from those that it has done."""
     kind: Kind = "agent"
-    evidence: EvidenceKind = "judged"
+    evidence_kind: EvidenceKind = "judged"
     """What its verdicts rest on, when it validates."""
     takes_terms: bool = False
     """It runs whichever stock check its work describes."""
@@ -51,7 +51,7 @@ def address_of(owner: str, handle: str) -> str:
     return f"{owner}/{handle}"
 
 
-def handle_for(name: str, taken: Container[str] = ()) -> str:
+def handle_for(name: str, taken: Iterable[str] = ()) -> str:
     """A handle that every provider accepts, for a display name in any script."""
     letters = "".join(
         c for c in unicodedata.normalize("NFKD", name).casefold() if not unicodedata.combining(c)
@@ -59,8 +59,4 @@ def handle_for(name: str, taken: Container[str] = ()) -> str:
     stem = re.sub(r"[^a-z0-9_]+", "-", letters)[:48].strip("-_")
     if not stem or any(c.isalnum() and not c.isascii() for c in letters):
         stem = f"{stem or 'agent'}-{sha256(name.encode())[:6]}"
-    handle, count = stem, 1
-    while handle in taken or handle == HUB:
-        count += 1
-        handle = f"{stem}-{count}"
-    return handle
+    return unused(stem, {HUB, *taken})

@@ -11,6 +11,7 @@ from pydantic import AfterValidator, NonNegativeInt, PrivateAttr
 from pydantic.dataclasses import dataclass
 
 from moothall.errors import MoothallError, SetupError
+from moothall.protocol.limits import MB, MOST_FILE_MB
 from moothall.protocol.values import STRICT, Digest, Json, Value, digest_of, sha256
 
 _MEDIA = ("image/png", "image/jpeg", "image/gif", "image/webp", "application/pdf")
@@ -54,6 +55,8 @@ class Artifact(Value):
     def read(cls, path: str | PathLike[str], name: str = "") -> Self:
         """An artifact with the content of the file at `path`, and by default its name."""
         try:
+            if Path(path).stat().st_size > MOST_FILE_MB * MB:
+                raise SetupError(f"{path} is over {MOST_FILE_MB} MB. Give a part of it.")
             content = Path(path).read_bytes()
         except OSError as error:
             raise SetupError(f"Cannot read {path}: {error.strerror}. Check the path.") from None

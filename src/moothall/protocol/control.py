@@ -39,10 +39,10 @@ class Dismiss(Request[None]):
     successor: str | None = None
 
 
-class Sign(Request[None]):
+class Approve(Request[None]):
     """Approve what a question asks, or refuse it."""
 
-    type: Literal["sign"] = "sign"
+    type: Literal["approve"] = "approve"
     room: str
     question: int
     approves: bool = True
@@ -142,7 +142,7 @@ class RevokeTokens(Request[None]):
     name: str
 
 
-class IssueLink(Request[Token]):
+class IssueTicket(Request[Token]):
     """A secret with which one browser can sign in as you, for the next twelve hours."""
 
-    type: Literal["issue_link"] = "issue_link"
+    type: Literal["issue_ticket"] = "issue_ticket"

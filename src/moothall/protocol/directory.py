@@ -13,10 +13,13 @@ class Input(Value):
     """Something that a team takes from its asker besides the goal."""
 
     description: str = ""
+    """Shown when the input is missing."""
     type: Literal["text", "file"] = "text"
     """`text` takes a value, or a text, PDF or Word file, and `file` takes a file of any kind."""
     required: bool = True
+    """Without it or a `default`, no room opens."""
     default: str | None = None
+    """The text to use if none is given."""
     hidden: bool = False
     """Only hidden checks see it."""
 
@@ -29,8 +32,8 @@ class Offer(Value):
     goal: str = ""
 
 
-Use = Literal["token", "link", "browser"]
-"""A `link` signs a browser in, once. The `browser` then holds a token that soon expires."""
+Use = Literal["token", "ticket", "browser"]
+"""A `ticket` signs a browser in, once. The `browser` then holds a token that soon expires."""
 
 
 class Issued(Fact):
@@ -53,7 +56,7 @@ class Token(Value):
     secret: str | None = None
 
 
-class Withdrawn(Fact):
+class Revoked(Fact):
     """Every token of this name, up to now, is revoked; or the one with this digest."""
 
     name: str
@@ -75,7 +78,8 @@ class Registered(Fact):
     @property
     def digest(self) -> str:
         """Of all that it says of itself."""
-        return digest_of(self.model_dump(mode="json", include={"card", "offer", "owner"}))
+        said = {"card", "offer", "owner"}
+        return digest_of(self.model_dump(mode="json", include=said, exclude_defaults=True))
 
 
 class Left(Fact):

@@ -10,10 +10,15 @@ from typing import Any
 
 def describe_fields(schema: dict[str, Any], owner: type) -> None:
     fields = schema.get("properties", {})
-    for base in (base for base in owner.__mro__ if base.__module__.startswith("moothall.")):
-        for name, text in _docstrings(base.__module__).get(base.__name__, {}).items():
-            if name in fields:
-                fields[name].setdefault("description", text)
+    for name, text in field_docstrings(owner).items():
+        if name in fields:
+            fields[name].setdefault("description", text)
+
+
+def field_docstrings(owner: type) -> dict[str, str]:
+    bases = (base for base in owner.__mro__[::-1] if base.__module__.startswith("moothall."))
+    found = (_docstrings(base.__module__).get(base.__name__, {}) for base in bases)
+    return {name: text for own in found for name, text in own.items()}
 
 
 @cache

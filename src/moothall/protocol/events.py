@@ -13,7 +13,7 @@ from pydantic_core import to_json
 
 from moothall.protocol import directory, oversight, studies  # noqa: F401  (they add to FACTS)
 from moothall.protocol.facts import FACTS, Fact, artifacts_in
-from moothall.protocol.values import Value, canonical, digest_of, sha256
+from moothall.protocol.values import Value, digest_of, sha256
 
 GENESIS = "0" * 64
 
@@ -51,19 +51,17 @@ class Event(Value):
     def of(cls, envelope: Sequence[Any], hash_: str, body: dict[str, Any] | None) -> "Event":
         return cls(**dict(zip(_ENVELOPE, envelope, strict=True)), hash=hash_, body=body)
 
-    @cached_property
+    @property
     def content(self) -> bytes:
-        """The body as it is hashed and stored."""
-        return canonical(self.body)
+        """The body as it is stored. It keeps the order of its keys, such as a room's members."""
+        return to_json(self.body)
 
     @cached_property
     def fact(self) -> Fact | None:
-        """The body as a typed value."""
-        if self.body is None:
+        """The body as a typed value, without whatever a newer hub has added."""
+        if self.body is None or self.kind not in FACTS:
             return None
-        fields = self.body.copy()
-        fields.pop("salt", None)
-        return FACTS[self.kind].model_validate(fields)
+        return FACTS[self.kind].model_validate(self.body, extra="ignore")
 
     @property
     def intact(self) -> bool:
@@ -97,10 +95,9 @@ def seal(entry: Entry, after: Head, time: int, salt: str) -> Event:
     actor, fact, audience = entry
     body = fact.model_dump(mode="json")
     body["salt"] = salt
-    content, kind = canonical(body), type(fact).__name__.lower()
-    envelope = (after.room, after.seq + 1, time, actor, kind, audience, sha256(content), after.hash)
+    kind = type(fact).__name__.lower()
+    envelope = (after.room, after.seq + 1, time, actor, kind, audience, digest_of(body), after.hash)
     event = Event.of(envelope, hash_of(envelope), body)
-    vars(event)["content"] = content
     if not artifacts_in(fact):  # it would keep their bytes alive
         vars(event)["fact"] = fact
     return event

@@ -38,7 +38,7 @@ class Step(Value):
     """Other steps to which a speaker may pass the floor."""
     in_turn: bool = False
     """The speakers follow each other, and cannot choose."""
-    visits: PositiveInt | None = None
+    max_visits: PositiveInt | None = None
     """How often one task may be given work here."""
 
     checks: tuple[str, ...] = ()

@@ -12,16 +12,16 @@ from moothall.protocol.notices import FromHub
 from moothall.protocol.values import Value
 
 ToHub = Annotated[
-    (link.Open | link.Start | link.Resume | link.Answer | link.Cancel | link.Host)
+    (link.Open | link.Start | link.Resume | link.Reply | link.Cancel | link.Host)
     | (link.Register | link.Leave | link.Search | link.ReadCard)
     | (link.Heartbeat | link.Complete | link.Drop | link.Report | link.Think | link.Act)
     | (link.Observe | link.Stream | link.Scout | link.ReadState | link.WriteState)
     | (link.Watch | link.ReadResult | link.ReadEvents | link.ReadArtifact)
     | (link.Export | link.ListRooms | link.ListTeams | link.ReadInbox | link.ReadTotals)
-    | (control.Pause | control.Guide | control.Dismiss | control.Sign | control.Erase)
+    | (control.Pause | control.Guide | control.Dismiss | control.Approve | control.Erase)
     | (control.Quarantine | control.Stop | control.Enact | control.ReadPolicy)
     | (control.Alert | control.Assess | control.Audit | control.ReadAccount)
-    | (control.ListTokens | control.IssueToken | control.RevokeTokens | control.IssueLink)
+    | (control.ListTokens | control.IssueToken | control.RevokeTokens | control.IssueTicket)
     | (labelling.OpenStudy | labelling.ListStudies | labelling.ReadExhibit | labelling.Label)
     | (labelling.WriteAnswer | labelling.ReadFindings | labelling.ShelveStudy),
     Field(discriminator="type"),

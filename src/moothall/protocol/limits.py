@@ -6,6 +6,8 @@ from moothall.errors import Refusal, RefusalCode
 from moothall.protocol.values import Value
 
 MB = 1_000_000
+MOST_FILE_MB = 500
+"""For any file that is read whole, also where there is no hub."""
 _CODES: dict[str, RefusalCode] = {"rate": "rate", "connections": "busy", "rooms": "busy"}
 
 
@@ -26,7 +28,7 @@ class HubLimits(Value):
     rooms: PositiveInt = 1000
     """Running at once."""
     agents: PositiveInt = 20_000
-    stall_seconds: PositiveFloat = 30
+    reader_seconds: PositiveFloat = 30
     """How long a reader may take nothing in before it is cut loose."""
 
     def refusal(self, name: str, remedy: str) -> Refusal:

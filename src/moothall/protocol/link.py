@@ -92,10 +92,10 @@ class Resume(Request[None]):
     """A child room goes on only for whoever holds the work that it was opened for."""
 
 
-class Answer(Request[None]):
+class Reply(Request[None]):
     """As a room's asker, reply to one of its questions."""
 
-    type: Literal["answer"] = "answer"
+    type: Literal["reply"] = "reply"
     room: str
     question: int
     text: str

@@ -85,18 +85,18 @@ class Watched(Value):
     """Of its last event."""
 
 
-class Stalled(Value):
+class Interrupted(Value):
     """The hub cannot read or write a room that you watch, and the watch has ended."""
 
-    type: Literal["stalled"] = "stalled"
+    type: Literal["interrupted"] = "interrupted"
     room: str
     reason: str
     damaged: bool
     """If not, the trouble may pass, and you can watch again."""
 
 
-class Reply(Value):
-    type: Literal["reply"] = "reply"
+class Granted(Value):
+    type: Literal["granted"] = "granted"
     id: int
     value: Any
 
@@ -110,5 +110,5 @@ class Refused(Value):
     message: str
 
 
-Notice = Welcome | Assignment | Released | Over | Removed | Logged | Delta | Watched | Stalled
-FromHub = Annotated[Notice | Reply | Refused, Field(discriminator="type")]
+Notice = Welcome | Assignment | Released | Over | Removed | Logged | Delta | Watched | Interrupted
+FromHub = Annotated[Notice | Granted | Refused, Field(discriminator="type")]

@@ -33,11 +33,11 @@ class Replaced(Fact):
 
     member: str
     successor: Member
-    evidence: EvidenceKind
+    evidence_kind: EvidenceKind
     """What its verdicts rest on."""
 
 
-class Signed(Fact):
+class Ruled(Fact):
     """One person's yes or no to a question that needs approval."""
 
     work: int

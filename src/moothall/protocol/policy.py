@@ -1,7 +1,6 @@
 """The operator's rules for a hub. They hold data only, and no team can loosen them."""
 
 from collections.abc import Iterable
-from difflib import get_close_matches
 from fnmatch import fnmatchcase
 from typing import Annotated, Literal, Self
 
@@ -10,7 +9,6 @@ from pydantic import (
     BeforeValidator,
     Field,
     PositiveFloat,
-    field_validator,
     model_validator,
 )
 
@@ -122,13 +120,3 @@ class Policy(Value):
     regulator: dict[str, Response] | None = None
     """What follows an alert, by its rule. By default, a warning."""
     retention_days: Annotated[int, Field(ge=1, le=36_500, strict=True)] | None = None
-
-    @field_validator("regulator")
-    @classmethod
-    def _names_rules(cls, given: dict[str, Response] | None) -> dict[str, Response] | None:
-        """Users' own rules have any name, so only a near miss is taken for a slip."""
-        for name in given or ():
-            nearest = get_close_matches(name.lower(), STOCK_RULES, 1, cutoff=0.8)
-            if nearest and name not in STOCK_RULES:
-                raise ValueError(f"No rule is named '{name}'. Did you mean '{nearest[0]}'?")
-        return given

@@ -1,14 +1,18 @@
 """The hub's signed statement of which checks an answer passed, and who ran them.
 
 It proves who vouched for what. It does not prove that the answer is true.
+
+The signature covers every field of these models and of `Artifact`, so a new one needs a new format.
 """
 
-from typing import Literal
+from typing import Final, Literal
 
 from moothall.protocol.content import Artifact
 from moothall.protocol.signing import Signer
 from moothall.protocol.values import Digest, Value
 from moothall.protocol.verdicts import EvidenceKind, Independence, Outcome
+
+RECEIPT_FORMAT: Final = "moothall-receipt/1"
 
 
 class Vouch(Value):
@@ -22,13 +26,14 @@ class Vouch(Value):
     validator: str
     owner: str
     model: str | None
+    """Several owners, as of an approval, or several models are parted by commas."""
     kind: EvidenceKind
     independence: Independence
     sandbox: str | None
 
 
 class Claim(Value):
-    format: Literal["moothall-receipt/1"] = "moothall-receipt/1"
+    format: Literal["moothall-receipt/1"] = RECEIPT_FORMAT
     room: str
     head: Digest
     """The hash of the event that passed the answer, and through it of the whole log before."""

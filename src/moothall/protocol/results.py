@@ -32,8 +32,7 @@ class Question(Value):
     text: str
     approvers: Approvers | None = None
     """If present, it takes their approval, and not a reply."""
-    signed: tuple[str, ...] = ()
-    """Who has approved so far."""
+    approved_by: tuple[str, ...] = ()
 
 
 class Result(Value):

@@ -16,9 +16,13 @@ class Budget(Value):
     """The most that a room may spend."""
 
     turns: Count = 40
+    """Turns and drafts, but not checks or votes."""
     tokens: Count = 200_000
+    """The input and output of all model calls."""
     usd: Annotated[float, Field(ge=0, le=1e12)] = 5.0
+    """For calls whose price is known. If it is set, a model with no known price is refused."""
     seconds: Annotated[float, Field(gt=0, le=1e9)] = 900
+    """Running time, without the wait for a reply or a `resume`."""
 
 
 class Cost(Value):

@@ -48,7 +48,7 @@ class PythonTestsTerms(_Executed):
 class CommandTerms(_Executed):
     check: Literal["command"]
     run: str | tuple[str, ...]
-    save_as: str
+    saves: str
 
 
 class JudgeTerms(Value):

@@ -2,6 +2,8 @@
 
 import hashlib
 import json
+from collections.abc import Container
+from itertools import chain, count
 from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, JsonValue, StringConstraints
@@ -40,6 +42,12 @@ def sha256(content: bytes) -> str:
 
 def digest_of(value: object) -> str:
     return sha256(canonical(value))
+
+
+def unused(name: str, taken: Container[str], joint: str = "-") -> str:
+    """The name, or else the first of name-2, name-3 and so on that is not taken."""
+    numbered = (f"{name}{joint}{number}" for number in count(2))
+    return next(each for each in chain([name], numbered) if each not in taken)
 
 
 def listed(given: Any) -> Any:

@@ -1,19 +1,20 @@
-"""Verify an export offline, and name the first thing in it that is wrong."""
+"""Verify an export or a receipt offline, and name the first thing in it that is wrong."""
 
 import base64
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
+from pydantic import ValidationError
 from pydantic_core import from_json
 
-from moothall.errors import SetupError
+from moothall.errors import SetupError, require_format
 from moothall.protocol.events import GENESIS, Event
 from moothall.protocol.export import FORMAT, Seal
 from moothall.protocol.facts import Asked, Ended, Passed, artifacts_in
-from moothall.protocol.receipts import Receipt
+from moothall.protocol.receipts import RECEIPT_FORMAT, Receipt
 from moothall.protocol.signing import is_signed
-from moothall.protocol.values import JsonObject, Value, sha256
+from moothall.protocol.values import JsonObject, Value, digest_of, sha256
 
 
 class Verification(Value):
@@ -26,6 +27,8 @@ class Verification(Value):
     events: int = 0
     withheld: int = 0
     receipt: Receipt | None = None
+    files: list[str] = []
+    """Those beside a lone receipt that are what it was signed for."""
 
 
 class _Broken(Exception):
@@ -47,8 +50,7 @@ def verify(text: str, trusted_key: str | None = None) -> Verification:
     try:
         _follow_chain(contents.events)
         seal, key = _open_seal(contents, room)
-        if trusted_key is not None and trusted_key.strip().lower() != key:
-            raise _Broken(f"it is signed by {key}, not by the key that you gave")
+        _require_key(key, trusted_key)
         _find_artifacts(contents)
         receipt = _match_receipt(contents.events, key)
     except _Broken as problem:
@@ -64,16 +66,52 @@ def verify(text: str, trusted_key: str | None = None) -> Verification:
     )
 
 
+def receipt_in(text: str) -> JsonObject | None:
+    """As `--out` saves it."""
+    try:
+        signed: JsonObject = json.loads(text, object_pairs_hook=_without_twins)
+        format_ = signed["format"]
+    except (ValueError, LookupError, TypeError, RecursionError):
+        return None
+    require_format("This receipt", format_, RECEIPT_FORMAT)
+    return signed if format_ == RECEIPT_FORMAT else None
+
+
+def verify_receipt(
+    signed: JsonObject, trusted_key: str | None, matches: Callable[[Receipt], Mapping[str, bool]]
+) -> Verification:
+    """`matches` says of each delivered file that is at hand whether the receipt is for it."""
+    try:
+        if not is_signed(signed):
+            raise _Broken("the receipt was changed")
+        receipt = Receipt.model_validate(signed)
+        _require_key(receipt.key, trusted_key)
+        files = matches(receipt)
+        if changed := [name for name, same in files.items() if not same]:
+            raise _Broken(f"{changed[0]} is not what the receipt was signed for")
+    except (_Broken, ValidationError) as problem:
+        why = str(problem) if isinstance(problem, _Broken) else "it is no receipt of a hub's"
+        return Verification(intact=False, problem=why)
+    known = {"room": receipt.room, "key": receipt.key, "receipt": receipt, "files": list(files)}
+    return Verification.model_validate({"intact": True, "trusted": trusted_key is not None} | known)
+
+
+def _require_key(key: str, trusted_key: str | None) -> None:
+    if trusted_key is not None and trusted_key.strip().lower() != key:
+        raise _Broken(f"it is signed by {key}, not by the key that you gave")
+
+
 def _room_in_header(line: str) -> str:
     try:
         header = from_json(line)
-        format_, room = str(header["format"]), str(header["room"])
+        format_, room = header["format"], str(header.get("room"))
     except (ValueError, LookupError, TypeError, RecursionError):
-        raise SetupError(
-            "This is not an export: its header is missing. Make one with `moothall export ROOM`."
-        ) from None
+        format_ = None
+    require_format("This export", format_, FORMAT)
     if format_ != FORMAT:
-        raise SetupError(f"This export has format {format_}, not {FORMAT}. Upgrade Moothall.")
+        raise SetupError(
+            "This is not an export or a receipt. Make one with `moothall export ROOM`."
+        )
     return room
 
 
@@ -128,7 +166,7 @@ def _open_seal(contents: _Contents, room: str) -> tuple[Seal, str]:
     if signed is None:
         raise _Broken(f"the end is cut off after event {len(events)}: the seal is missing")
     try:
-        seal = Seal.model_validate({name: signed.get(name) for name in Seal.model_fields})
+        seal = Seal.model_validate(signed, extra="ignore")
     except ValueError:
         raise _Broken("the seal was changed") from None
     if not is_signed(signed) or seal.room != room:
@@ -144,7 +182,7 @@ def _open_seal(contents: _Contents, room: str) -> tuple[Seal, str]:
             raise _Broken(f"event {event.seq} was changed: its body was removed")
         try:
             _ = event.fact
-        except (ValueError, KeyError):
+        except ValueError:
             raise _Broken(f"event {event.seq} is not a {event.kind} event") from None
     return seal, str(signed["key"])
 
@@ -169,6 +207,7 @@ def _match_receipt(events: Sequence[Event], key: str) -> Receipt | None:
         answers
         and (receipt.room, receipt.head, [receipt.goal]) == (last.room, last.prev, goals)
         and receipt.answer == sha256(answers[-1].text.encode())
+        and receipt.data == (None if (data := answers[-1].data) is None else digest_of(data))
         and receipt.artifacts == answers[-1].artifacts
     ):
         raise _Broken("the receipt is for another goal, answer or log")

@@ -32,7 +32,6 @@ class Rejection(Value):
     draft: int
     content: Completion
     feedback: str
-    repeated: bool
 
 
 class Exchange(Value):

@@ -26,8 +26,9 @@ class Document:
     def __init__(self, path: Path, *, of_records: bool = False) -> None:
         """A file `of_records` may be a list, and 007 or 1.10 in it stays as it is written."""
         self.path = path
-        self.text = read_text(path)
-        if len(self.text) > MAX_CHARACTERS:
+        is_huge = path.is_file() and path.stat().st_size > 4 * (MAX_CHARACTERS + 1)
+        self.text = "" if is_huge else read_text(path)
+        if is_huge or len(self.text) > MAX_CHARACTERS:
             raise SetupError(f"{path} is over {MAX_CHARACTERS} characters. Move text into files.")
         try:
             self._root: Node | None = (yaml := YAML(typ="safe", pure=True)).compose(self.text)

@@ -31,8 +31,12 @@ def options(cls: type[Any]) -> Any:
     return kind
 
 
+def main_field(kind: Any) -> str | None:
+    """The one that a lone value sets."""
+    return next((field.name for field in fields(kind) if not field.kw_only), None)
+
+
 def read_entry(given: Any, info: ValidationInfo, kinds: Mapping[str, type[T]], noun: str) -> T:
-    """A lone value sets the kind's first field that is not keyword-only."""
     if isinstance(given, str):
         given = {given: None}
     if not isinstance(given, Mapping) or not given:
@@ -43,11 +47,11 @@ def read_entry(given: Any, info: ValidationInfo, kinds: Mapping[str, type[T]], n
         raise Misplaced([first], f"Unknown {noun} '{first}'. {choices(first, kinds)}")
 
     kind: Any = kinds[key]
-    value, main = given[key], next((f for f in fields(kind) if not f.kw_only), None)
+    value, main = given[key], main_field(kind)
     nested = isinstance(value, Mapping)
     if nested and main and getattr(kind, "takes_a_mapping", False):
-        nested = main.name in value
-    arguments = dict(value) if nested else {main.name: value} if main and value is not None else {}
+        nested = main in value
+    arguments = dict(value) if nested else {main: value} if main and value is not None else {}
     if not (nested or main or value in (None, True)):
         raise Misplaced([key], f"The {noun} {key} takes no value. Write its name alone.")
     # Options may also stand beside the key.

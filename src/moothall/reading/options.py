@@ -21,7 +21,6 @@ class Options(BaseModel):
         arbitrary_types_allowed=True,
         coerce_numbers_to_str=True,
         defer_build=True,
-        use_attribute_docstrings=True,
     )
 
     @model_validator(mode="before")

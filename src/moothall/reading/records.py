@@ -11,13 +11,12 @@ from typing import Any, NamedTuple
 
 from moothall.errors import SetupError
 from moothall.protocol.content import Artifact
-from moothall.protocol.limits import MB
+from moothall.protocol.limits import MB, MOST_FILE_MB
 from moothall.protocol.values import canonical
 from moothall.reading.documents import Document
 from moothall.reading.tables import is_table, read_tables
 from moothall.reading.text import decode
 
-MOST_MB = 500
 _SPACE = re.compile(r"\s*")
 
 
@@ -78,18 +77,14 @@ def _unwrapped(data: Any, key: str) -> tuple[dict[str, Any], list[Any]]:
 
 
 def _content(path: Path) -> bytes:
-    most = MOST_MB * MB
-    too_large = SetupError(f"{path} is over {MOST_MB} MB. Give a part of it.")
-    if path.is_file() and path.stat().st_size > most:
-        raise too_large
-    content = Artifact.read(path).content
+    content, most = Artifact.read(path).content, MOST_FILE_MB * MB
     if content.startswith(b"\x1f\x8b"):
         try:
             content = gzip.GzipFile(fileobj=io.BytesIO(content)).read(most + 1)
         except (OSError, EOFError, zlib.error):
             raise SetupError(f"{path} cannot be unpacked. Fetch it again.") from None
     if len(content) > most:
-        raise too_large
+        raise SetupError(f"{path} unpacks to over {MOST_FILE_MB} MB. Give a part of it.")
     return content
 
 

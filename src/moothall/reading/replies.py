@@ -101,7 +101,8 @@ def _storable(value: Json) -> Json:
     return value
 
 
-if __name__ == "__main__":  # for the json_schema check, which must be able to stop this
+def main() -> None:
+    """In a process of its own, for the json_schema check, which must be able to stop it."""
     text, data, schema = json.loads(sys.stdin.buffer.read())
     try:
         problem = misfit(extract_json(text, schema) if data is None else data, schema)

@@ -59,11 +59,7 @@ def _holds(text: str, data: object) -> bool:
 
 
 def read_text(path: Path) -> str:
-    try:
-        text = decode(path.read_bytes())
-    except OSError as error:
-        raise SetupError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
-    if text is None:
+    if (text := decode(Artifact.read(path, "text").content)) is None:
         raise SetupError(f"{path} is not a text file. Save it as plain text, in UTF-8.")
     return text
 

@@ -24,26 +24,16 @@ _MOST_ROOMS = 10_000
 
 
 async def regulate(
-    rules: Sequence[Rule | str] = tuple(STOCK),
-    *,
-    hub: str | None = None,
-    token: str | None = None,
-    webhook: str | None = None,
+    rules: Sequence[Rule | str],
+    address: Address | None,
+    url: str | None,
+    on_ready: Callable[[], object] = lambda: log.info("Watching all rooms."),
 ) -> NoReturn:
     """Watch every room until cancelled, with an auditor's token. The policy says what alerts do.
 
     A rule is a stock one's name, or a function of a room's first and latest events. It returns
-    what is wrong with the last of them, or None.
+    what is wrong with the last of them, or None. Alerts are posted to the `url`.
     """
-    await watch(rules, Address.find(hub, token), webhook, lambda: log.info("Watching all rooms."))
-
-
-async def watch(
-    rules: Sequence[Rule | str],
-    address: Address | None,
-    url: str | None,
-    on_ready: Callable[[], object],
-) -> NoReturn:
     named, webhook = dict(map(_named, listed(rules))), Webhook(url) if url else None
     async with connect(address, patient=True) as client:
         regulator = _Regulator(client.hub, named)

@@ -83,7 +83,7 @@ def _contribution(room: Room, handle: str, member: Member, done: list[facts.Fact
 
 def _deed(event: Event) -> str | None:
     match fact := event.fact:
-        case oversight.Signed():
+        case oversight.Ruled():
             return f"{'approved' if fact.approves else 'refused'} question {fact.question}"
         case facts.Replied():
             return f"replied to question {fact.question}"

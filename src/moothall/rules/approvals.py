@@ -7,7 +7,7 @@ from moothall.protocol import facts, policy
 from moothall.protocol.cards import HUB, Role
 from moothall.protocol.charter import GateCheck
 from moothall.protocol.events import Entry
-from moothall.protocol.oversight import Signed
+from moothall.protocol.oversight import Ruled
 from moothall.protocol.uses import PAGING, Intent, Observation
 from moothall.protocol.values import digest_of
 from moothall.protocol.verdicts import Verdict
@@ -52,7 +52,7 @@ def for_answer(room: Room, task: TaskState, check: GateCheck) -> Entry:
     return _question(room, room.offers + 1, check.validator, text, check.name, check.approvers)
 
 
-def sign(room: Room, command: commands.Sign) -> list[Entry]:
+def approve(room: Room, command: commands.Approve) -> list[Entry]:
     asked = next((q for q in room.open_questions if q.question == command.question), None)
     if asked is None and 0 < command.question <= room.questions:
         if command.approves:
@@ -64,21 +64,24 @@ def sign(room: Room, command: commands.Sign) -> list[Entry]:
         raise Refusal("stale", f"The room is {'paused' if room.pause else room.status}. Resume it.")
     job = room.jobs[asked.work]
     _require_standing(room, job, approvers, command)
-    if command.approves and command.by in job.signers:
+    if command.approves and command.by in job.approved_by:
         return []
 
-    signed = Signed(
+    ruled = Ruled(
         work=job.work, question=asked.question, approves=command.approves, text=command.text
     )
-    entries, signers = [Entry(f"@{command.by}", signed, (job.member,))], (*job.signers, command.by)
-    if command.approves and len(signers) < approvers.people:
+    entries, approved_by = (
+        [Entry(f"@{command.by}", ruled, (job.member,))],
+        (*job.approved_by, command.by),
+    )
+    if command.approves and len(approved_by) < approvers.people:
         return entries
-    text = f"Approved by {', '.join(signers)}." if command.approves else _no(command.by, signed)
+    text = f"Approved by {', '.join(approved_by)}." if command.approves else _no(command.by, ruled)
     replied = facts.Replied(work=job.work, question=asked.question, text=text)
     entries.append(Entry(HUB, replied, (job.member,)))
     if job.check and job.check.approvers:
         verdict = gate.record(room, job, Verdict("pass" if command.approves else "reject", text))
-        people = {"owner": ", ".join(signers if command.approves else signers[-1:])}
+        people = {"owner": ", ".join(approved_by if command.approves else approved_by[-1:])}
         entries.append(verdict._replace(fact=verdict.fact.model_copy(update=people)))
     return entries
 
@@ -86,21 +89,21 @@ def sign(room: Room, command: commands.Sign) -> list[Entry]:
 def awaits(room: Room, asked: facts.Questioned, name: str, role: Role) -> bool:
     """Whether this person's approval would count."""
     try:
-        return bool(sign(room, commands.Sign(name, role, asked.question, True, "")))
+        return bool(approve(room, commands.Approve(name, role, asked.question, True, "")))
     except Refusal:
         return False
 
 
-def after(room: Room, by: str, fact: Signed) -> Room:
+def after(room: Room, by: str, fact: Ruled) -> Room:
     job = room.jobs[fact.work]
     assert job.question is not None
     assert job.question.approvers is not None
-    signers = (*job.signers, by)
-    if fact.approves and len(signers) < job.question.approvers.people:
-        return room.with_job(job, signers=signers)
+    approved_by = (*job.approved_by, by)
+    if fact.approves and len(approved_by) < job.question.approvers.people:
+        return room.with_job(job, approved_by=approved_by)
     ruling = None if fact.approves else _no(by, fact)
     return room.with_job(
-        replace(job, signers=()), rulings={**job.rulings, job.question.key: ruling}
+        replace(job, approved_by=()), rulings={**job.rulings, job.question.key: ruling}
     )
 
 
@@ -114,7 +117,7 @@ def _question(
 
 
 def _require_standing(
-    room: Room, job: Job, approvers: policy.Approvers, command: commands.Sign
+    room: Room, job: Job, approvers: policy.Approvers, command: commands.Approve
 ) -> None:
     if "asker" in approvers.roles and command.by == room.askers[0]:
         return
@@ -127,5 +130,5 @@ def _require_standing(
         raise Refusal("forbidden", policy.refusal("approvals", what, "Ask someone else."))
 
 
-def _no(by: str, signed: Signed) -> str:
-    return f"{by} did not approve. {signed.text}".strip()
+def _no(by: str, ruled: Ruled) -> str:
+    return f"{by} did not approve. {ruled.text}".strip()

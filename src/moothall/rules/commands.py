@@ -39,7 +39,7 @@ class Resume:
 
 
 @dataclass(frozen=True)
-class Answer:
+class Reply:
     by: str
     question: int
     text: str
@@ -58,7 +58,7 @@ class Intervene:
 
 
 @dataclass(frozen=True)
-class Sign:
+class Approve:
     by: str
     role: Role
     question: int
@@ -165,8 +165,8 @@ class Drop(Leased):
 
 
 Command = (
-    (Open | Resume | Answer | Cancel)
-    | (Intervene | Sign | Erase)
+    (Open | Resume | Reply | Cancel)
+    | (Intervene | Approve | Erase)
     | (Tick | Exhaust | Abandon | Orphan | Charge | Take)
     | (Report | Note | Complete | Drop | Store | Scout | Spawn)
 )

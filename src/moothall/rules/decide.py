@@ -49,14 +49,14 @@ def _obey(room: Room | None, command: commands.Command, now: int) -> list[Entry]
     match command:
         case commands.Resume():
             return [_resume(room, command)]
-        case commands.Answer():
-            return _answer(room, command, now)
+        case commands.Reply():
+            return _reply(room, command, now)
         case commands.Cancel():
             return _cancel(room, command)
         case commands.Intervene():
             return interventions.intervene(room, command)
-        case commands.Sign():
-            return approvals.sign(room, command)
+        case commands.Approve():
+            return approvals.approve(room, command)
         case commands.Exhaust():
             return [budget.exhausted(command.limit, command.reason)] * (room.status == "running")
         case commands.Tick():
@@ -169,7 +169,7 @@ def _succeeding(room: Room, new: Charter) -> Charter:
     return new.with_members(authors).model_copy(update={"parent": old.parent})
 
 
-def _answer(room: Room, command: commands.Answer, now: int) -> list[Entry]:
+def _reply(room: Room, command: commands.Reply, now: int) -> list[Entry]:
     interventions.require_no_probe(room)
     asked = next((q for q in room.open_questions if q.question == command.question), None)
     if asked is None and 0 < command.question <= room.questions:

@@ -7,7 +7,7 @@ from moothall.protocol import facts
 from moothall.protocol.board import GOAL
 from moothall.protocol.content import Completion
 from moothall.protocol.events import Entry, Event
-from moothall.protocol.oversight import Erased, Paused, Signed
+from moothall.protocol.oversight import Erased, Paused, Ruled
 from moothall.protocol.spending import Tally, Usage
 from moothall.protocol.uses import Use
 from moothall.protocol.work import Exchange
@@ -48,7 +48,7 @@ def apply(room: Room | None, entry: Entry, time: int) -> Room:
 def _may_follow_downtime(fact: facts.Fact) -> bool:
     """These reach a room whose process has died, too. The time before them is not its fault."""
     stopped = isinstance(fact, facts.Ended) and fact.status != "exhausted"
-    return stopped or isinstance(fact, facts.Resumed | facts.Replied | Paused | Signed)
+    return stopped or isinstance(fact, facts.Resumed | facts.Replied | Paused | Ruled)
 
 
 def _in_room(room: Room, fact: facts.Fact) -> Room | None:
@@ -101,7 +101,7 @@ def _at_work(room: Room, entry: Entry) -> Room | None:
             return room.with_job(room.jobs[fact.work], holder=None, resting=True, question=fact)
         case facts.Replied():
             return _replied(room, fact)
-        case Signed():
+        case Ruled():
             return approvals.after(room, entry.actor.removeprefix("@"), fact)
         case facts.Stored():
             task = room.tasks[room.jobs[fact.work].task]

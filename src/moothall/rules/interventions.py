@@ -130,7 +130,7 @@ def _withdrawn(room: Room, member: str) -> list[Entry]:
 def _replaced(room: Room, fact: Replaced) -> Room:
     handle, old = fact.member, room.charter.members[fact.member]
     checks = tuple(
-        check.model_copy(update={"kind": fact.evidence})
+        check.model_copy(update={"kind": fact.evidence_kind})
         if check.validator == handle and not check.terms
         else check
         for check in room.charter.checks

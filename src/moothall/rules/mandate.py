@@ -11,7 +11,8 @@ _PEOPLE = Member(name="approvers", speaks=False, owner="policy:", operator=True)
 
 
 def digest(policy: Policy) -> str:
-    return "" if policy == Policy() else digest_of(policy.model_dump(mode="json"))
+    chosen = policy.model_dump(mode="json", exclude_defaults=True)
+    return digest_of(chosen) if chosen else ""
 
 
 def under(charter: Charter, policy: Policy, added: Sequence[tuple[Member, GateCheck]]) -> Charter:

@@ -103,8 +103,8 @@ def _give_floor(room: Room, task: TaskState) -> list[Entry]:
     if endings.is_out_of_attempts(room, task):
         why = f"No draft passed in {room.charter.attempts} attempts."
         return endings.fail(room, task, "rejected", why)
-    if step.visits and task.visits.get(task.step, 0) >= step.visits:
-        why = f"The step {task.step} has had its {step.visits} visits."
+    if step.max_visits and task.visits.get(task.step, 0) >= step.max_visits:
+        why = f"The step {task.step} has had its {step.max_visits} visits."
         vital = endings.is_vital(room, task)
         return (
             [budget.exhausted("max_visits", why)] if vital else endings.close(task, "failed", why)

@@ -62,7 +62,7 @@ def question(room: Room, asked: facts.Questioned) -> Question:
         member=job.member,
         text=asked.text,
         approvers=asked.approvers,
-        signed=job.signers,
+        approved_by=job.approved_by,
     )
 
 

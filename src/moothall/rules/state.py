@@ -73,7 +73,7 @@ class Job:
     """Its message is at the gate, or its question with the asker."""
     question: Questioned | None = None
     replies: tuple[Exchange, ...] = ()
-    signers: tuple[str, ...] = ()
+    approved_by: tuple[str, ...] = ()
     """Who has approved its question so far."""
     rulings: Mapping[str, str | None] = field(default_factory=dict)
     """For each key that approvers have decided on: why they refused, or None if they agreed."""

@@ -206,12 +206,7 @@ def _passed(room: Room, task: TaskState, fact: facts.Passed) -> Room:
 
 def _rejected(room: Room, task: TaskState, fact: facts.Rejected, readers: tuple[str, ...]) -> Room:
     assert task.held is not None
-    rejection = Rejection(
-        draft=fact.draft,
-        content=task.held.content,
-        feedback=fact.feedback,
-        repeated=fact.repeats is not None,
-    )
+    rejection = Rejection(draft=fact.draft, content=task.held.content, feedback=fact.feedback)
     is_message = task.held.message is not None
     setback = Setback(rejection, task.step, is_message, readers, room.shared.writes)
     target = room.step_of(task).on["reject"]

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from moothall.errors import SetupError
+from moothall.errors import SetupError, installing
 from moothall.sandbox import container
 from moothall.sandbox.program import Program
 from moothall.settings import Settings
@@ -32,10 +32,7 @@ class Interpreter:
     def remedy(self, missing: Sequence[str]) -> str:
         if not self.readable:
             return "Name an image that has them in MOOTHALL_SANDBOX_IMAGE."
-        names = " ".join(missing)
-        if "pip" not in self.modules:
-            return f"Install with: uv pip install --python {self.executable} {names}"
-        return f"Install with: {self.executable} -m pip install {names}"
+        return installing(missing, self.executable, has_pip="pip" in self.modules)
 
 
 _in_containers: dict[tuple[str, str | None], Interpreter] = {}

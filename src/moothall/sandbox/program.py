@@ -11,11 +11,18 @@ from moothall.reading.options import Options
 
 
 class Limits(Options):
+    """A program that exceeds one is stopped."""
+
     seconds: PositiveFloat = 30
+    """By the clock."""
     memory_mb: PositiveInt = 2000
+    """For all of its processes."""
     processes: PositiveInt = 64
+    """At one time."""
     disk_mb: PositiveInt = 200
+    """For all of its files."""
     output_mb: PositiveFloat = 2
+    """Of what it prints."""
 
     @property
     def for_each_process(self) -> dict[str, int]:

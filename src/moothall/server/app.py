@@ -26,6 +26,10 @@ from moothall.server.routes import router
 
 
 def create_app(hub: Hub, ready: Callable[[], bool], names: Collection[str] | None) -> ASGIApp:
+    return Door(application(hub, ready), hub, names)
+
+
+def application(hub: Hub, ready: Callable[[], bool]) -> FastAPI:
     # The interactive pages would load their scripts from another site.
     app = FastAPI(title="Moothall", version=version("moothall"), docs_url=None, redoc_url=None)
     app.state.hub = hub
@@ -50,7 +54,7 @@ def create_app(hub: Hub, ready: Callable[[], bool], names: Collection[str] | Non
         well = ready() and hub.reaches_store
         return JSONResponse({"ready": well}, 200 if well else 503)
 
-    return Door(app, hub, names)
+    return app
 
 
 async def _refuse(_: Request, error: Exception) -> Response:

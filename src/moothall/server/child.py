@@ -48,9 +48,9 @@ async def _serve(
     orders: dict[str, Any], address: Address, joined: Callable[[Sequence[str]], None]
 ) -> None:
     if orders["kind"] == "regulator":
-        from moothall.regulator.regulating import watch
+        from moothall.regulator.regulating import regulate
 
-        await watch(STOCK_RULES, address, orders["webhook"], lambda: joined(["(the regulator)"]))
+        await regulate(STOCK_RULES, address, orders["webhook"], lambda: joined(["(the regulator)"]))
     agent: Team | StockValidator = StockValidator()
     if orders["team"]:
         agent = Team.load(orders["team"])

@@ -57,7 +57,7 @@ async def approve(
     text: Text = "",
 ) -> Result:
     """Approve one of the room's `questions` that has `approvers`, or refuse it."""
-    await hub.request(control.Sign(room=room, question=question, approves=approves, text=text))
+    await hub.request(control.Approve(room=room, question=question, approves=approves, text=text))
     return await read_room(hub, room)
 
 

@@ -36,7 +36,7 @@ class Door:
 
         async def send_in_time(message: Message) -> None:
             try:
-                async with asyncio.timeout(hub.limits.stall_seconds):
+                async with asyncio.timeout(hub.limits.reader_seconds):
                     await send(message)
             except TimeoutError:
                 raise SlowReader from None
@@ -48,7 +48,7 @@ class Door:
                     await self._app(scope, receive, send)
                     return
                 principal = await hub.directory.authenticate(token)
-                if principal.use == "link" and (scope.get("method"), scope["path"]) != _SIGN_IN:
+                if principal.use == "ticket" and (scope.get("method"), scope["path"]) != _SIGN_IN:
                     raise Refusal("unauthorized", "This is a link's secret. Open it in a browser.")
                 hub.quotas.count_request(principal.name)
                 stack.enter_context(hub.quotas.connection(principal.name))

@@ -12,7 +12,7 @@ from moothall.hub.hub import Hub
 from moothall.hub.session import Session
 from moothall.protocol.frames import MOST_LINES, TO_HUB, UNAUTHORIZED, encode, packed, require_fit
 from moothall.protocol.link import Request
-from moothall.protocol.notices import Refused, Reply
+from moothall.protocol.notices import Granted, Refused
 from moothall.server.door import SlowReader
 from moothall.server.refusals import refused
 from moothall.threads import spawn
@@ -53,7 +53,7 @@ class _Link:
                 for frame in packed(encoded) if self._lines else encoded:
                     await self._socket.send_text(frame.decode())
                 for message in messages:  # a client that reads no replies gets no more made
-                    if type(message) in (Reply, Refused):
+                    if type(message) in (Granted, Refused):
                         self._room_for_more.release()
         except MoothallError as ending:
             lapsed = refused(ending).code == "unauthorized"
@@ -80,7 +80,7 @@ class _Link:
         if request.id is None:
             self._room_for_more.release()
         else:
-            self._session.send(Reply(id=request.id, value=value))
+            self._session.send(Granted(id=request.id, value=value))
 
 
 def _id_in(message: bytes) -> int | None:

@@ -135,7 +135,7 @@ async def read_room(hub: Hub, room: str, wait: Wait = 0) -> Result:
         await hub.request(link.Watch(room=room, after=link.END))
         with suppress(TimeoutError, Refusal):
             async with asyncio.timeout(wait):
-                while not isinstance(await hub.receive(), notices.Watched | notices.Stalled):
+                while not isinstance(await hub.receive(), notices.Watched | notices.Interrupted):
                     pass
     return await hub.request(link.ReadResult(room=room))
 
@@ -177,7 +177,7 @@ async def _stream(hub: Session, deltas: bool) -> AsyncIterator[bytes]:
                 yield format_sse_event(data_str=event.model_dump_json(), id=str(event.seq))
             case notices.Delta() if deltas:
                 yield format_sse_event(data_str=notice.model_dump_json(), event="delta")
-            case notices.Watched() | notices.Stalled():
+            case notices.Watched() | notices.Interrupted():
                 return
 
 
@@ -213,7 +213,7 @@ async def reply_to_room(hub: Hub, room: str, reply: NewReply, wait: Wait = 0) ->
     """Answer one of the room's `questions`."""
     asked = (await hub.request(link.ReadResult(room=room))).questions
     number = reply.question or (asked[0].number if asked else 0)
-    await hub.request(link.Answer(room=room, question=number, text=reply.text))
+    await hub.request(link.Reply(room=room, question=number, text=reply.text))
     return await read_room(hub, room, wait)
 
 

@@ -147,7 +147,7 @@ async def _greet(hub: Hub, url: str, settings: Settings) -> None:
         return
     if (token := await hub.directory.issue_first()) is None:
         return
-    link = entrance(url, (await hub.directory.issue_link(LOCAL)).secret)
+    link = entrance(url, (await hub.directory.issue_ticket(LOCAL)).secret)
     db = "" if settings.db == Settings().db else " --db …"  # it may hold a password
     print(
         "This hub is new. Its admin token is shown only this once:\n\n"
@@ -168,7 +168,7 @@ async def _announce(
     await children.ready.wait()
     log.info("Serving on %s with %s.", url, ", ".join(sorted(children.handles)))
     if enter:
-        await in_thread(enter, entrance(url, (await hub.directory.issue_link(LOCAL)).secret))
+        await in_thread(enter, entrance(url, (await hub.directory.issue_ticket(LOCAL)).secret))
 
 
 def _listen(host: str, port: int) -> socket.socket:

@@ -15,7 +15,7 @@ router = APIRouter(prefix="/api/v1")
 
 @router.post("/session", status_code=201)
 async def sign_in(request: Request) -> Token:
-    """Swap your token, or the secret of a link, for a token that ends within twelve hours."""
+    """Swap your token, or a ticket, for a token that ends within twelve hours."""
     directory: Directory = request.app.state.hub.directory
     return await directory.sign_in(request.user)
 
@@ -25,10 +25,10 @@ async def sign_out(request: Request) -> None:
     await request.app.state.hub.directory.sign_out(request.user)
 
 
-@router.post("/links", status_code=201)
-async def issue_link(hub: Hub) -> Token:
+@router.post("/tickets", status_code=201)
+async def issue_ticket(hub: Hub) -> Token:
     """A secret that signs one browser in as you, at `/#/enter/SECRET`."""
-    return await hub.request(control.IssueLink())
+    return await hub.request(control.IssueTicket())
 
 
 @router.get("/tokens")

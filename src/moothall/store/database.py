@@ -28,7 +28,7 @@ class Database:
         encrypt: bool = True,
     ) -> None:
         """With a passphrase, here or in the settings, a plain file is encrypted."""
-        self.path, self._content = path, format_.content
+        self.path, self._content, self._known = path, format_.content, len(format_.migrations)
         passphrase = passphrase or Settings().passphrase
         self._version: int | None = None
         with self._explained():
@@ -37,20 +37,33 @@ class Database:
             with FileLock(path.with_suffix(".lock")):
                 if not path.exists():
                     path.touch(mode=0o600)
+                version = self._version_on_disk()
                 self._db = sqlite3.connect(path, timeout=30, isolation_level=None)
                 try:
                     self.cipher = self.keyring().unlock(path, passphrase)
-                    self._migrate(format_.migrations)
+                    self._migrate(format_.migrations, version)
                     if encrypt and passphrase and not self.cipher.box:
                         self._reseal(passphrase)
                 except BaseException:
                     self._db.close()
                     raise
 
-    def _migrate(self, migrations: Sequence[Sequence[str]]) -> None:
-        [version] = self._db.execute("PRAGMA user_version").fetchone()
-        if version > len(migrations):
-            raise too_new(self.path, version, len(migrations))
+    def _version_on_disk(self) -> int:
+        """Read-only, since a writer would fold the write-ahead log into a file that is not ours."""
+        with closing(
+            sqlite3.connect(f"{self.path.absolute().as_uri()}?mode=ro", 30, uri=True)
+        ) as db:
+            version = self._readable_version(db)
+            if not version and db.execute("SELECT * FROM sqlite_master").fetchone():
+                raise StoreError(f"{self.path} is another program's database. Name another file.")
+            return version
+
+    def _readable_version(self, db: sqlite3.Connection) -> int:
+        if (version := int(db.execute("PRAGMA user_version").fetchone()[0])) > self._known:
+            raise too_new(self.path, version, self._known)
+        return version
+
+    def _migrate(self, migrations: Sequence[Sequence[str]], version: int) -> None:
         for setting in _SETTINGS:
             self._db.execute(f"PRAGMA {setting}")
         for number, statements in enumerate(migrations[version:], start=version + 1):
@@ -96,6 +109,7 @@ class Database:
     def transaction(self) -> Iterator[sqlite3.Connection]:
         with self._explained(), self._db:
             self._db.execute("BEGIN IMMEDIATE")
+            self._readable_version(self._db)  # a newer process may have migrated it since
             self._require_same_key()
             yield self._db
 

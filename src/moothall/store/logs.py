@@ -11,7 +11,7 @@ from pydantic_core import from_json
 
 from moothall.errors import StoreError
 from moothall.protocol.control import Audit
-from moothall.protocol.events import Event, hash_of
+from moothall.protocol.events import Event
 from moothall.protocol.link import END
 from moothall.protocol.results import Indexed, Page
 from moothall.protocol.values import sha256
@@ -149,9 +149,8 @@ class Logs:
             content = self._engine.cipher.open(stored)
             audience = None if readers is None else tuple(readers.split())
             envelope = (room, seq, moment, actor, kind, audience, digest.hex(), prev.hex())
-            if own.hex() != hash_of(envelope) or (content and sha256(content) != digest.hex()):
-                return None
-            return Event.of(envelope, own.hex(), None if content is None else from_json(content))
+            event = Event.of(envelope, own.hex(), None if content is None else from_json(content))
+            return event if event.intact and (content is None) == (event.body is None) else None
         except (ValueError, TypeError, AttributeError):
             return None
 

@@ -1,4 +1,7 @@
-"""The store's format. Its version is the count of migrations applied. Never edit a released one."""
+"""The store's format. Its version is the count of migrations applied. Never edit a released one.
+
+A new kind or field of an event needs one too, even if empty, so that no older hub misreads a log.
+"""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -35,7 +38,7 @@ MIGRATIONS: list[list[str]] = [
             content bytea NOT NULL,
             PRIMARY KEY (room, digest)
         )""",
-        # The rest are indexes. The events say everything that they say.
+        # The rest are indexes of the events. Of erased rooms, only they keep marks and spending.
         """CREATE TABLE rooms (
             number bigserial PRIMARY KEY,
             room text NOT NULL UNIQUE,

@@ -20,12 +20,13 @@ from moothall.protocol.signing import Signer
 from moothall.settings import unreadable_url, without_password
 from moothall.store import postgres_setup as setup
 from moothall.store.engine import Append, Step
+from moothall.store.migrations import MIGRATIONS, too_new
 from moothall.store.sealing import Cipher, key_has_changed
 
 _CHANNEL = "moothall"
 _POLL_SECONDS = 1
 _FAULTS = (asyncpg.PostgresError, asyncpg.InterfaceError, asyncpg.InternalClientError, OSError)
-_SAME_KEY = "(SELECT key FROM hub FOR KEY SHARE) = ?"
+_SAME_KEY = f"(SELECT key FROM hub WHERE format = {len(MIGRATIONS)} FOR KEY SHARE) = ?"
 _GUARD = f"""turn AS MATERIALIZED (SELECT {setup.TAKE_TURN}),
     won AS (
         INSERT INTO heads
@@ -115,8 +116,11 @@ class Postgres:
 
     async def require_same_key(self, db: Any = None) -> None:
         with self._explained():
-            if await (db or self._pool).fetchval("SELECT key FROM hub") != self.cipher.number:
-                raise key_has_changed(self.name)
+            [[key, version]] = await (db or self._pool).fetch("SELECT key, format FROM hub")
+        if version > len(MIGRATIONS):  # a newer replica has migrated it since
+            raise too_new(self.name, version, len(MIGRATIONS))
+        if key != self.cipher.number:
+            raise key_has_changed(self.name)
 
     async def rekey(self, passphrase: str | None) -> None:
         async with self.exclusively() as db:

@@ -50,8 +50,8 @@ class Attendant:
             question = (result if onward else restored(result)).questions[0]
             if (text := await call(self.replier, question)) is None:
                 return result
-            answer = link.Answer(room=room, question=question.number, text=text)
-            for request in (answer, onward) if onward else (answer,):
+            reply = link.Reply(room=room, question=question.number, text=text)
+            for request in (reply, onward) if onward else (reply,):
                 if ended := await _unless_ended(client, request):
                     return ended
 
@@ -77,7 +77,7 @@ async def _is_left_to_us(client: Client, room: str, after: int) -> bool:
         await asyncio.sleep(0.25)
 
 
-async def _unless_ended(client: Client, request: link.Answer | link.Resume) -> Result | None:
+async def _unless_ended(client: Client, request: link.Reply | link.Resume) -> Result | None:
     """Make the request; or, if the room has ended for good since we looked, give its result."""
     try:
         await client.hub.request(request)

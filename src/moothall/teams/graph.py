@@ -18,24 +18,41 @@ Target = Annotated[str, written_as("one step. For several at once, lead to a ste
 
 
 class Requires(Options):
+    """Without these, the step's draft is rejected."""
+
     artifact: Names = ()
+    """Files that must come with the draft."""
     key: Names = ()
+    """Keys of the room's state that the step must set."""
 
 
 class StepSpec(Options):
+    """It gets the result or message before it as its prompt, with its files."""
+
     agent: str | None = None
+    """Who works."""
     instruction: str = ""
+    """How."""
     checks: Checks = ()
+    """For this step. One that leads to `done` faces the team's checks too."""
     requires: Requires = Requires()
+    """What the step must leave behind."""
     on_pass: Target | None = None
+    """A step, or `done`."""
     on_reject: Target | None = None
-    """By default, the step itself."""
+    """A step, which gets the reason as feedback, or `failed`. By default, the step itself."""
     on_error: Target = FAILED
+    """A step for when the agent fails three times, declines or stays offline."""
     next: Names = ()
-    """Makes the step a turn, whose speaker chooses among these steps. The first is the default."""
+    """Makes the step a turn, whose agent says something and chooses among these steps, by default
+    the first. With `on_pass`, it may also conclude."""
     parallel: Names = ()
+    """In place of `agent`: steps that begin at once."""
     pick: Literal["all", "first", "vote"] = "all"
+    """For `parallel`: `first` or `vote` makes the branches rivals, and the winner this step's
+    draft."""
     max_visits: PositiveInt = 10
+    """How often the step may be given work."""
 
     @property
     def edges(self) -> list[tuple[str, str]]:
@@ -99,7 +116,7 @@ def table(steps: Steps, handles: Mapping[str, str], checks: Mapping[str, list[st
             instruction=step.instruction,
             on={signal: target for signal, target in on.items() if target},
             choices=step.next[1:],
-            visits=step.max_visits,
+            max_visits=step.max_visits,
             checks=tuple(checks.get(name, ())),
             requires=Effects(artifacts=step.requires.artifact, keys=step.requires.key),
             branches=step.parallel,

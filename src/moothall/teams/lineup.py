@@ -16,7 +16,8 @@ from moothall.privacy.kinds import OWN
 from moothall.protocol.cards import handle_for
 from moothall.protocol.charter import OUTPUT, Charter, GateCheck, Member, Origin
 from moothall.protocol.facts import Given
-from moothall.protocol.values import JsonObject, digest_of
+from moothall.protocol.values import JsonObject, digest_of, unused
+from moothall.reading.fingerprints import choices_in
 from moothall.reading.office import readable
 from moothall.reading.problems import plainly
 from moothall.teams.members import OnHub, Teammate, as_member
@@ -66,7 +67,7 @@ def line_up(
     checks = [*((None, own) for own in shape), *spec.every_check]
     for step, check in checks:
         name = check.name or spec.validator_of(check) or check.label
-        name = OUTPUT if any(check is own for own in shape) else _unused(name, {OUTPUT, *gate})
+        name = OUTPUT if any(check is own for own in shape) else unused(name, {OUTPUT, *gate}, " ")
         validator = _validator(seating, handles, spec.validator_of(check), name, check)
         if check.reads is None or check.reads in texts:
             check.vet(texts)
@@ -87,6 +88,8 @@ def line_up(
         clerk = seating.seat("task checks", StockValidator()) if assigns else None
         parts = (*spec.agents.values(), *spec.reserves.values(), *(check for _, check in checks))
         prints = [*(part.fingerprint() for part in parts), *spec.redact]
+        # A stock flow goes by its name, since a later release may reword its table.
+        chosen = choices_in(flow) if spec.steps else [spec.flow, spec.pick, spec.quorum]
         charter = Charter(
             team=spec.name,
             members=seating.members,
@@ -94,7 +97,7 @@ def line_up(
             checks=tuple(sorted(gate.values(), key=_cost)),
             task_validator=clerk,
             output=schema,
-            source=digest_of([text, [*seating.members], flow.model_dump(), spec.attempts, prints]),
+            source=digest_of([text, [*seating.members], chosen, spec.attempts, prints]),
             origin=origin,
             redact=tuple(dict.fromkeys(OWN if k.pattern else k.name for k in spec.redact)),
             **{name: getattr(spec, name) for name in _LIMITS},
@@ -126,8 +129,3 @@ def _output(output: Any) -> tuple[JsonObject | None, list[Check]]:
 
 def _cost(check: GateCheck) -> int:
     return _CHEAPEST_FIRST.index(check.kind)
-
-
-def _unused(name: str, taken: set[str]) -> str:
-    candidates = (name, *(f"{name} {count}" for count in range(2, len(taken) + 2)))
-    return next(candidate for candidate in candidates if candidate not in taken)

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, Protocol, runtime_checkable
 
-from pydantic import ValidationError, ValidationInfo
+from pydantic import BeforeValidator, ValidationError, ValidationInfo
 
 from moothall.adapters import entries
 from moothall.adapters.frameworks import adapter_for
@@ -39,6 +39,7 @@ class OnHub(Options):
     """An agent that is registered on the hub, and runs wherever its owner runs it."""
 
     hub: Handle
+    """Its handle."""
 
     @property
     def card(self) -> Card:
@@ -48,16 +49,23 @@ class OnHub(Options):
         return self.hub
 
 
-class _Human(Options):
+class Human(Options):
+    """You, the asker."""
+
     human: Annotated[Literal[True], written_as("`human: true`")]
+    """Each piece of its work is a question to you."""
     description: str = ""
+    """What the others may ask of you."""
 
     def named(self, name: str) -> Person:
         return Person(name, self.description)
 
 
-class _Modelled(Profile):
+class Modelled(Profile):
+    """A model with instructions. In place of the mapping, its description will do."""
+
     lead: bool = False
+    """It forms a team for the goal."""
 
 
 def as_teammate(given: object) -> Teammate:
@@ -77,12 +85,14 @@ def as_member(given: object) -> Teammate | OnHub:
     if isinstance(given, Mapping) and "hub" in given:
         return OnHub.model_validate(given)
     if isinstance(given, Mapping) and "human" in given:
-        return _Human.model_validate(given).named("asker")
+        return Human.model_validate(given).named("asker")
     return given if isinstance(given, OnHub) else as_teammate(given)
 
 
 def read_members(given: Any, info: ValidationInfo) -> dict[str, Teammate | OnHub]:
     """The members by display name, in order."""
+    if not given and info.field_name == "reserves":
+        return {}
     if not given or not isinstance(given, Mapping | list | tuple):
         raise ValueError("A team needs agents. In a file, write each as `NAME: {description: …}`.")
     members: dict[str, Teammate | OnHub] = {}
@@ -105,6 +115,9 @@ def read_members(given: Any, info: ValidationInfo) -> dict[str, Teammate | OnHub
     return members
 
 
+Members = Annotated[dict[str, Teammate | OnHub], BeforeValidator(read_members)]
+
+
 def _spelt_out(name: str, entry: object, info: ValidationInfo) -> Mapping[str, object]:
     """An entry with `profiles` stands for a member for each row of that table."""
     if not (isinstance(entry, Mapping) and "profiles" in entry):
@@ -121,6 +134,21 @@ def _with_servers(entry: Mapping[str, Any]) -> Mapping[str, Any]:
     return own
 
 
+def _sub_team(name: str, entry: Mapping[str, Any], info: ValidationInfo) -> Teammate:
+    """It is written out, or names a team's file or a template."""
+    from moothall.teams.blueprint import Blueprint  # a team's members can be teams
+    from moothall.teams.spec import TeamSpec
+    from moothall.teams.team import Team
+
+    if "agents" in entry:
+        spec = TeamSpec.model_validate({"name": name, **entry}, context=info.context)
+        return Team.of(Blueprint(spec))
+    refuse_unknown_keys(entry, ["team"])
+    named, within = str(entry["team"]), (info.context or {}).get("within", ())
+    beside = folder_of(info) / named
+    return Team.of(Blueprint.read(beside if beside.exists() else named, None, within))
+
+
 def _read_member(name: str, entry: object, info: ValidationInfo) -> Teammate | OnHub:
     if isinstance(entry, str):
         entry = {"human": True} if entry == "human" else {"description": entry}
@@ -129,12 +157,10 @@ def _read_member(name: str, entry: object, info: ValidationInfo) -> Teammate | O
     if entry.keys() & entries.KINDS.keys():
         return as_teammate(entries.read_entry(name, entry, folder_of(info)))
     if "team" in entry or "agents" in entry:
-        from moothall.teams.team import Team  # a team's members can be teams
-
-        return Team.of_entry(name, entry, info)
+        return _sub_team(name, entry, info)
     if "human" in entry:
-        return _Human.model_validate(entry).named(name)
-    refuse_unknown_keys(entry, [*_Modelled.model_fields, *entries.KINDS, *_OTHER_KEYS])
-    profile = _Modelled.model_validate(_with_servers(entry), context=info.context)
+        return Human.model_validate(entry).named(name)
+    refuse_unknown_keys(entry, [*Modelled.model_fields, *entries.KINDS, *_OTHER_KEYS])
+    profile = Modelled.model_validate(_with_servers(entry), context=info.context)
     options = {key: getattr(profile, key) for key in Profile.model_fields}
     return (Lead if profile.lead else Agent)(name, **options)

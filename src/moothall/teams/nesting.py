@@ -30,7 +30,7 @@ async def _run(
 ) -> Result:
     give_up_place()
     # Work that is delivered again, after a reply or a crash, finds its room and carries it on.
-    given = [given.model_dump() for given in runs.inputs_in(options)]
+    given = [given.model_dump(exclude_defaults=True) for given in runs.inputs_in(options)]
     rest = {name: value for name, value in options.items() if name not in ("inputs", "files")}
     source = blueprint.line_up(None).charter.source
     key = digest_of([work.key, blueprint.spec.name, source, goal, given, to_jsonable_python(rest)])

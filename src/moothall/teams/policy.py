@@ -1,14 +1,16 @@
 """A policy file. It is read on its operator's machine, and the hub gets only data."""
 
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
 from pydantic import BaseModel, ValidationInfo, field_validator, model_validator
 
 from moothall import checks
+from moothall.checks.check import Check
 from moothall.checks.registry import read_check
 from moothall.errors import SetupError
-from moothall.protocol.policy import Approvers, Ceiling, Daily, Policy
+from moothall.protocol.policy import STOCK_RULES, Approvers, Ceiling, Daily, Policy
 from moothall.protocol.values import listed
 from moothall.reading.documents import Document
 from moothall.reading.problems import Misplaced, refuse_unknown_keys
@@ -31,7 +33,12 @@ class _Written(Policy):
 
     @field_validator("regulator", mode="before")
     @classmethod
-    def _may_be_a_switch(cls, given: Any) -> Any:
+    def _names_rules(cls, given: Any) -> Any:
+        """Users' own rules have any name, so only a near miss is taken for a slip."""
+        for name in given if isinstance(given, dict) else ():
+            nearest = get_close_matches(str(name).lower(), STOCK_RULES, 1, cutoff=0.8)
+            if nearest and name not in STOCK_RULES:
+                raise ValueError(f"No rule is named '{name}'. Did you mean '{nearest[0]}'?")
         return {} if given is True else None if given is False else given
 
     @field_validator("checks", mode="before")
@@ -58,7 +65,7 @@ def _require_filled(given: Any, shape: type[BaseModel]) -> None:
             raise Misplaced([key], f"`{key}` is empty. Give it a value, or remove it.")
 
 
-def _terms(check: checks.Check) -> object:
+def _terms(check: Check) -> object:
     if check.hidden or check.scope != "answers" or check.by or check.name or check.reads:
         raise SetupError("A policy's check takes no hidden, scope, by, name or input. Remove it.")
     if isinstance(check, checks.Agent):

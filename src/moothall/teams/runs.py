@@ -197,7 +197,7 @@ async def _reply(client: Client, past: Past, text: str) -> None:
     if state.status in FINAL or not state.open_questions:
         raise SetupError(f"Room {room} is {state.status}, and has no question to reply to.")
     number = state.open_questions[0].question
-    await client.hub.request(link.Answer(room=room, question=number, text=text))
+    await client.hub.request(link.Reply(room=room, question=number, text=text))
 
 
 async def _is_taken_up(client: Client, past: Past) -> bool:

@@ -11,7 +11,6 @@ from pydantic import (
     PositiveInt,
     PydanticUserError,
     TypeAdapter,
-    ValidationInfo,
     field_validator,
     model_validator,
 )
@@ -33,8 +32,9 @@ from moothall.reading.replies import require_schema
 from moothall.rules.flows import FLOWS, Cast
 from moothall.sandbox.choice import Sandbox
 from moothall.teams import graph
-from moothall.teams.members import OnHub, Teammate, as_member, read_members
+from moothall.teams.members import Members, OnHub, Teammate, as_member
 
+_FLOWS = (*FLOWS, "graph")
 _OWN_OPTIONS = {"steps": "graph", "pick": "competitive", "quorum": "distributed"}
 
 
@@ -50,10 +50,6 @@ def _input(given: Any) -> Any:
     return {"description": given} if isinstance(given, str) else given or {}
 
 
-def _reserves(given: Any, info: ValidationInfo) -> Any:
-    return read_members(given, info) if given else {}
-
-
 Limits = Annotated[Budget, BeforeValidator(_limits)]
 
 
@@ -63,43 +59,68 @@ def _sub_teams(members: list[Teammate | OnHub]) -> list["TeamSpec"]:
 
 class Sample(Options):
     goal: str = ""
+    """As for `run`."""
     inputs: dict[str, ExistingPath] = {}
+    """A file for each, by name."""
     files: tuple[ExistingPath, ...] = ()
+    """Further files."""
 
 
 class TeamSpec(Options):
+    """Agents, a flow and the checks that an answer must pass."""
+
     name: Annotated[str, Field(min_length=1, max_length=200)]
+    """By default, the file's name."""
     description: str = ""
+    """What it does. Search and the other members go by this."""
     skills: tuple[str, ...] = ()
+    """Short names for what it can do."""
     examples: Examples = ()
+    """Up to 50 tasks that it is good for. Search learns from them."""
     goal: str = ""
     """Used when a run names no goal. `{name}` stands for that input."""
-    inputs: dict[str, Annotated[Input, BeforeValidator(_input)]] = {}
+    inputs: dict[str, Annotated[Input, BeforeValidator(_input, str | Input)]] = {}
+    """What it takes besides the goal, by name. A team that declares none takes any."""
     sample: Sample | None = None
     """What `run --sample` tries the team on."""
     model: Ladder | None = None
-    agents: Annotated[dict[str, Teammate | OnHub], BeforeValidator(read_members)]
-    reserves: Annotated[dict[str, Teammate | OnHub], BeforeValidator(_reserves)] = {}
+    """For agents and judges that name none. By default MOOTHALL_MODEL, else the first agent's, else
+    `local`."""
+    agents: Members
+    """The members, by display name, in any script. The first one opens."""
+    reserves: Members = {}
     """Agents that join only if a member invites them."""
     recruits: Annotated[int, Field(ge=0, le=100)] = 0
     """How many of the hub's agents the members may invite."""
-    flow: str = "qav"
+    flow: Annotated[str, Field(json_schema_extra={"enum": [*_FLOWS]})] = "qav"
+    """Who may do what next."""
     steps: Annotated[dict[str, graph.StepSpec], Field(min_length=1, max_length=200)] = {}
+    """Those of a `graph`, by name. The first one begins."""
     pick: str = "first"
+    """The winner in `competitive`: `first`, `vote`, or the name of a member who chooses."""
     quorum: Annotated[
         PositiveInt | Literal["majority"], written_as("`quorum: majority`, or a number")
     ] = "majority"
+    """How many must back a conclusion in `distributed`, counting its maker."""
     checks: Checks = Field(default_factory=lambda: (stock.Judge(),))
+    """By default, a judge. Only `[]` delivers unchecked, and then with no receipt."""
     output: Any = None
-    """A JSON Schema for the answer's data; in Python, also a pydantic model or any other type."""
+    """A JSON Schema that the answer's data must fit, even with `checks: []`. In Python, also a
+    pydantic model or any other type."""
     attempts: PositiveInt = 4
+    """Drafts for each task or step."""
     budget: Limits = Budget()
+    """For each room."""
     patience: PositiveFloat = 300
     """Seconds that work waits for a member that is offline."""
     reply_seconds: Annotated[float, Field(gt=0, le=1e9)] = 7 * 86400
+    """How long a room waits for a person. By default, a week."""
     stall: NonNegativeInt = 4
+    """How many idle messages end the talk, or 0 for never."""
     sandbox: Sandbox = "auto"
+    """The isolation under which drafts and scripts run."""
     redact: Kinds = ()
+    """What to replace with placeholders before any model or log sees it."""
 
     @property
     def every_check(self) -> list[tuple[str | None, Check]]:
@@ -153,8 +174,8 @@ class TeamSpec(Options):
     @field_validator("flow")
     @classmethod
     def _is_known(cls, flow: str) -> str:
-        if flow not in (known := [*FLOWS, "graph"]):
-            raise ValueError(f"Unknown flow '{flow}'. {choices(flow, known)}")
+        if flow not in _FLOWS:
+            raise ValueError(f"Unknown flow '{flow}'. {choices(flow, _FLOWS)}")
         return flow
 
     @field_validator("output")

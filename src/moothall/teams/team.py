@@ -6,8 +6,6 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, Literal, Self, Unpack, cast
 
-from pydantic import ValidationInfo
-
 from moothall.client.address import Address
 from moothall.client.client import Listener
 from moothall.client.kit import Kit
@@ -16,8 +14,6 @@ from moothall.errors import SetupError
 from moothall.models.spec import ModelChoice
 from moothall.protocol.cards import Card, handle_for
 from moothall.protocol.results import Result
-from moothall.reading.paths import folder_of
-from moothall.reading.problems import refuse_unknown_keys
 from moothall.rules.diagram import mermaid
 from moothall.sandbox.choice import Sandbox
 from moothall.teams import nesting, runs
@@ -90,17 +86,6 @@ class Team:
         team = cls.__new__(cls)
         team.blueprint = blueprint
         return team
-
-    @classmethod
-    def of_entry(cls, name: str, entry: Mapping[str, Any], info: ValidationInfo) -> Self:
-        """A member that is written out as a team, or names a team's file or template."""
-        if "agents" in entry:
-            spec = TeamSpec.model_validate({"name": name, **entry}, context=info.context)
-            return cls.of(Blueprint(spec))
-        refuse_unknown_keys(entry, ["team"])
-        named, within = str(entry["team"]), (info.context or {}).get("within", ())
-        beside = folder_of(info) / named
-        return cls.of(Blueprint.read(beside if beside.exists() else named, None, within))
 
     @classmethod
     def load(cls, team: str | Path, *, model: ModelChoice | None = None) -> Self:

@@ -9,7 +9,6 @@ from moothall.tools.mcp import McpServers
 from moothall.tools.python import Python
 from moothall.tools.room import Ask, State
 from moothall.tools.sql import Sql
-from moothall.tools.tool import Tool
 from moothall.tools.web import Fetch, WebSearch, Wikipedia
 
 __all__ = [
@@ -24,7 +23,6 @@ __all__ = [
     "Source",
     "Sql",
     "State",
-    "Tool",
     "WebSearch",
     "Wikipedia",
 ]

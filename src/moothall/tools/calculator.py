@@ -44,6 +44,8 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = {
 
 @options
 class Calculator(Tool):
+    """Arithmetic on exact fractions. A root that has none is marked as "about"."""
+
     key: ClassVar[str] = "calculator"
 
     async def actions(self, work: Work) -> Sequence[Action]:

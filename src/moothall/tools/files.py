@@ -23,12 +23,14 @@ _MOST_MB = 20
 
 @options
 class Files(Tool):
-    """Nothing outside the folder can be reached, by a link either, and no hidden file in it."""
+    """List a folder, and read its text, PDF and Word files of up to 20 MB."""
 
     key: ClassVar[str] = "files"
     folder: ExistingPath
+    """Nothing outside it can be reached, by a link either, and no hidden file in it."""
     _: KW_ONLY
     write: bool = False
+    """The model may also write text files."""
 
     async def prepare(self, kit: Kit) -> None:
         if not self.folder.is_dir():

@@ -15,12 +15,14 @@ from moothall.tools.tool import Action, Tool
 
 @options
 class Function(Tool):
-    """A typed function, or `FILE.py:NAME`. Its docstring tells the model what it is for."""
+    """Your typed function. Its docstring tells the model what it is for."""
 
     key: ClassVar[str] = "function"
     function: Callable[..., Any]
+    """`FILE.py:NAME`, or in Python the function itself."""
     _: KW_ONLY
     name: str = ""
+    """In place of its own."""
     idempotent: bool = False
     """After a crash in mid-call it is simply called again. Otherwise the asker decides."""
 

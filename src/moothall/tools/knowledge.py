@@ -32,10 +32,11 @@ _MOST_NAMED = 5
 
 @options
 class Knowledge(Tool):
-    """Over these folders, and the room's own documents."""
+    """Search documents for passages to cite."""
 
     key: ClassVar[str] = "knowledge"
     folders: Annotated[tuple[ExistingPath, ...], BeforeValidator(listed)] = ()
+    """Searched beside the room's own documents."""
     _: KW_ONLY
     passages: Annotated[int, Field(ge=1, le=50)] = 4
     """How many a search gives."""

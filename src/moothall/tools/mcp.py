@@ -22,7 +22,7 @@ from moothall.tools.tool import Action, Tool
 if TYPE_CHECKING:
     from moothall.tools.mcp_link import Connection
 
-_EDITORS_OWN = ("autoApprove", "alwaysAllow", "description", "timeout", "trust")
+EDITORS_OWN = ("autoApprove", "alwaysAllow", "description", "timeout", "trust")
 
 
 def _spelt(value: object) -> object:
@@ -30,14 +30,24 @@ def _spelt(value: object) -> object:
 
 
 class Server(Options):
+    """As editors write it. `${NAME}` and `${NAME:-DEFAULT}` come from the environment."""
+
     command: str | None = None
+    """The program to start."""
     args: tuple[str, ...] = ()
-    env: dict[str, Annotated[str, BeforeValidator(_spelt)]] = {}
+    """Its arguments."""
+    env: dict[str, Annotated[str, BeforeValidator(_spelt, str | bool)]] = {}
+    """Its variables."""
     cwd: Path = Path()
+    """Its working folder."""
     url: Annotated[str, Field(pattern=r"^(https?://|\$\{)")] | None = None
+    """In place of `command`."""
     headers: dict[str, str] = {}
+    """Sent with each request."""
     type: Literal["stdio", "http", "streamable-http", "streamableHttp", "sse"] | None = None
+    """Needed only for the older transport, `sse`."""
     disabled: bool = False
+    """Leave it out."""
 
     @model_validator(mode="after")
     def _is_one_kind(self) -> Self:
@@ -57,7 +67,7 @@ def expanded(text: str) -> str:
     return re.sub(r"\$\{(?:env:)?(\w+)(?::-([^}]*))?\}", value, text)
 
 
-def _servers(given: Any, info: ValidationInfo) -> Any:
+def read_servers(given: Any, info: ValidationInfo) -> Any:
     """The block itself, or a file that holds one. Relative paths are from where it is written."""
     folder = folder_of(info).absolute()
     if isinstance(given, str | Path):
@@ -67,7 +77,7 @@ def _servers(given: Any, info: ValidationInfo) -> Any:
     servers = {}
     for name, server in given.get("mcpServers", given).items():
         if isinstance(server, Mapping):
-            server = {key: value for key, value in server.items() if key not in _EDITORS_OWN}
+            server = {key: value for key, value in server.items() if key not in EDITORS_OWN}
             server["cwd"] = folder / Path(expanded(str(server.get("cwd", ".")))).expanduser()
             if "transport" in server:
                 server["type"] = server.pop("transport")
@@ -77,9 +87,12 @@ def _servers(given: Any, info: ValidationInfo) -> Any:
 
 @options
 class McpServers(Tool):
+    """The tools of MCP servers. This needs the extra `mcp`."""
+
     key: ClassVar[str] = "mcpServers"
     takes_a_mapping: ClassVar[bool] = True
-    servers: Annotated[dict[str, Server], BeforeValidator(_servers)]
+    servers: Annotated[dict[str, Server], BeforeValidator(read_servers)]
+    """By name; or a JSON file that holds them."""
     _: KW_ONLY
     only: Annotated[tuple[str, ...], BeforeValidator(listed)] = ()
     """If any are given, the only tools that the model gets."""

@@ -8,8 +8,9 @@ from dataclasses import KW_ONLY, field, replace
 from pathlib import Path, PurePosixPath
 from typing import Annotated, ClassVar, NamedTuple
 
-from pydantic import BeforeValidator
+from pydantic import BeforeValidator, PositiveFloat
 
+from moothall.client.crew import fetch
 from moothall.client.kit import Kit
 from moothall.client.work import Work
 from moothall.errors import SetupError
@@ -26,10 +27,14 @@ from moothall.sandbox.run import run
 from moothall.threads import in_thread
 from moothall.tools.tool import Action, Tool, ToolError
 
-SCRIPT_LIMITS = Limits(output_mb=12)
-"""The files that the code writes count as output, at a third more than their size."""
-
 _RUNNER = Path(__file__).with_name("runner.py")
+
+
+class ScriptLimits(Limits):
+    """A script that exceeds one is stopped."""
+
+    output_mb: PositiveFloat = 12
+    """Of what it prints, and of its files at a third more than their size."""
 
 
 class Folder(NamedTuple):
@@ -66,6 +71,8 @@ def folder_of(given: Iterable[Artifact], *, raw: bool = False) -> Folder:
 
 @options
 class Python(Tool):
+    """Run a script in the sandbox, beside the room's files."""
+
     key: ClassVar[str] = "python"
     sees_originals: ClassVar[bool] = False
     _: KW_ONLY
@@ -74,10 +81,11 @@ class Python(Tool):
     saves: FileName | None = None
     """Each script stands alone, and the last one that ran goes with the draft under this name."""
     raw: bool = False
-    """Tables stay as they were saved."""
+    """Tables stay as they were saved. Otherwise each is written anew as plain CSV."""
     interpreter: ExistingPath | None = None
     """The Python to use, with its packages."""
-    limits: Limits = field(default_factory=lambda: SCRIPT_LIMITS)
+    limits: ScriptLimits = field(default_factory=ScriptLimits)
+    """For each run."""
 
     async def prepare(self, kit: Kit) -> None:
         if kit.isolation == "monty":
@@ -93,6 +101,10 @@ class Python(Tool):
     async def actions(self, work: Work) -> Sequence[Action]:
         folder = await in_thread(lambda: folder_of(work.artifacts, raw=self.raw))
         files = dict(folder.files)
+        for use in () if self.saves else work.brief.uses:  # from before a pause or a crash
+            if use.intent.tool == self.key and use.observation:
+                made = await fetch(work.line.client.hub, work.room, use.observation.artifacts)
+                files |= {file.name: file.content for file in made}
 
         async def python(code: str) -> Completion:
             """Run a Python script, with no network, and see what it prints. Files that it writes,
@@ -113,7 +125,8 @@ class Python(Tool):
 
     async def run(self, code: str, files: Mapping[str, bytes], kit: Kit) -> Completion:
         mark = secrets.token_hex(16)
-        command = ("python", "-I", "-c", _RUNNER.read_text("utf-8"), mark)
+        python = await interpreter.find(self.interpreter, kit.isolation)
+        command = (python.executable, "-I", "-c", _RUNNER.read_text("utf-8"), mark)
         program = Program(command, files, {}, code.encode(), self.interpreter, self.limits)
         ended = await run(program, kit.isolation)
         printed, _, written = ended.output.partition(mark)

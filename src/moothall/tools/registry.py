@@ -19,7 +19,7 @@ TOOLS: dict[str, type[Tool]] = {
 }
 
 
-def _read_tool(given: Any, info: ValidationInfo) -> Tool:
+def read_tool(given: Any, info: ValidationInfo) -> Tool:
     if isinstance(given, Tool):
         return given
     if callable(given) or (isinstance(given, str) and ".py:" in given):
@@ -27,4 +27,4 @@ def _read_tool(given: Any, info: ValidationInfo) -> Tool:
     return read_entry(given, info, TOOLS, "tool")
 
 
-Tools = Annotated[tuple[Annotated[Tool, BeforeValidator(_read_tool)], ...], BeforeValidator(listed)]
+Tools = Annotated[tuple[Annotated[Tool, BeforeValidator(read_tool)], ...], BeforeValidator(listed)]

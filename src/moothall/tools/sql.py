@@ -38,10 +38,11 @@ Source = Path | Artifact
 
 @options
 class Sql(Tool):
-    """Over these files, and the room's own that hold tables."""
+    """Run a SELECT, for up to 10 seconds and 200 rows."""
 
     key: ClassVar[str] = "sql"
     files: Annotated[tuple[ExistingPath, ...], BeforeValidator(listed)] = ()
+    """SQLite, CSV and xlsx files, beside the room's own."""
 
     async def prepare(self, kit: Kit) -> None:
         await in_thread(_describe, self.files)

@@ -5,7 +5,7 @@ import inspect
 import json
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import KW_ONLY, fields
+from dataclasses import KW_ONLY
 from functools import partial
 from types import SimpleNamespace
 from typing import Annotated, Any, ClassVar, get_type_hints
@@ -20,6 +20,7 @@ from moothall.protocol.content import Artifact, Completion
 from moothall.protocol.uses import Observation, Source
 from moothall.protocol.values import JsonObject
 from moothall.reading.entries import options
+from moothall.reading.fingerprints import choices_in
 from moothall.reading.problems import first_problem
 from moothall.reading.text import shorten
 from moothall.threads import call
@@ -157,7 +158,7 @@ class Tool:
     """Each use waits for the asker's yes."""
 
     def fingerprint(self) -> object:
-        return [self.key, *(repr(getattr(self, field.name)) for field in fields(self))]
+        return [self.key, choices_in(self)]
 
     async def prepare(self, kit: Kit) -> None:
         """Get ready, or raise a SetupError, before any room opens."""

@@ -5,6 +5,7 @@ import logging
 from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
 
 from moothall.client.approval import is_yes
@@ -36,7 +37,8 @@ def _spelt(intent: Intent) -> str:
     return f"{intent.tool}({json.dumps(intent.arguments, ensure_ascii=False)})"
 
 
-class Used(NamedTuple):
+@dataclass(frozen=True)
+class Used:
     """A use of a tool, as the model is told of it."""
 
     tool: str
@@ -45,6 +47,8 @@ class Used(NamedTuple):
     failed: bool
     files: tuple[str, ...]
     sources: tuple[Source, ...]
+    whole: str
+    """The outcome itself, uncut and without our remarks."""
 
     def __str__(self) -> str:
         if isinstance(self.arguments, dict) and self.arguments.keys() == {"code"}:
@@ -233,7 +237,9 @@ class Toolbox:
         names = tuple(file.name for file in seen.artifacts)
         saved = f"It saved: {', '.join(names)}." if names else ""
         shown = "\n".join(filter(None, ("Error:" * seen.failed, text, saved))) or "Done."
-        return Used(intent.tool, intent.arguments, shown, seen.failed, names, seen.sources)
+        return Used(
+            intent.tool, intent.arguments, shown, seen.failed, names, seen.sources, seen.text
+        )
 
     def _add(self, function: Callable[..., Any]) -> None:
         if (action := Action(function, idempotent=True)).name not in self._held:

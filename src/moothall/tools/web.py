@@ -29,9 +29,12 @@ Address = Annotated[str, Field(pattern=r"^https?://")]
 
 @options
 class Wikipedia(Tool):
+    """Search and read articles."""
+
     key: ClassVar[str] = "wikipedia"
     sees_originals: ClassVar[bool] = False
     language: Annotated[str, Field(pattern=r"^[a-z-]{2,12}$")] = "en"
+    """The edition's code."""
     _: KW_ONLY
     url: Address | None = None
     """Another MediaWiki's api.php."""
@@ -65,13 +68,15 @@ class Wikipedia(Tool):
 
 @options
 class WebSearch(Tool):
-    """Through a SearXNG instance; or, given `api_key_env`, through Brave's search API."""
+    """Search the web."""
 
     key: ClassVar[str] = "web_search"
     sees_originals: ClassVar[bool] = False
     url: Address | None = None
+    """Of a SearXNG instance, which must list `json` in `search.formats`."""
     _: KW_ONLY
     api_key_env: str | None = None
+    """The variable with a key for Brave's search API, which is then used."""
 
     def __post_init__(self) -> None:
         if not (self.url or self.api_key_env):
@@ -102,15 +107,16 @@ class WebSearch(Tool):
 
 @options
 class Fetch(Tool):
-    """pydantic-ai's guard checks the address at every redirect, and connects to just that one."""
+    """Read a page or a PDF of up to 10 MB."""
 
     key: ClassVar[str] = "fetch"
     sees_originals: ClassVar[bool] = False
-    domains: Annotated[tuple[str, ...], BeforeValidator(listed)] = ()
+    hosts: Annotated[tuple[str, ...], BeforeValidator(listed)] = ()
     """If any are given, the only hosts that may be fetched."""
     _: KW_ONLY
     allow_private: bool = False
-    """Also loopback and private addresses. Cloud metadata addresses never are."""
+    """Also loopback and private addresses, which are otherwise refused, after a redirect too. Cloud
+    metadata addresses always are."""
 
     async def actions(self, work: Work) -> Sequence[Action]:
         return [Action(self.fetch, idempotent=True)]
@@ -120,11 +126,12 @@ class Fetch(Tool):
         from pydantic_ai.common_tools.web_fetch import web_fetch_tool
         from pydantic_ai.exceptions import ModelRetry
 
+        # Its guard checks the address at every redirect, and connects to just that one.
         download: Any = web_fetch_tool(
             max_content_length=None,
             max_download_bytes=10 * MB,
             allow_local_urls=self.allow_private,
-            allowed_domains=list(self.domains) or None,
+            allowed_domains=list(self.hosts) or None,
             headers=_HEADERS,
             timeout=_SECONDS,
         ).function

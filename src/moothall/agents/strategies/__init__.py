@@ -17,6 +17,7 @@ from moothall.agents.strategies.react import React
 from moothall.agents.strategies.simple import ChainOfThought, Direct, Reflexion
 from moothall.agents.strategies.tree import TreeOfThoughts
 from moothall.reading.entries import read_entry
+from moothall.reading.fingerprints import choices_in
 from moothall.reading.paths import folder_of
 from moothall.reading.symbols import load_symbol, source_digest
 
@@ -31,7 +32,7 @@ STRATEGIES: dict[str, type[Any]] = {
 }
 
 
-def _read(given: Any, info: ValidationInfo) -> Any:
+def read_strategy(given: Any, info: ValidationInfo) -> Any:
     if isinstance(given, str) and ".py:" in given:
         given = load_symbol(given, folder_of(info))
     elif not callable(given):
@@ -41,8 +42,9 @@ def _read(given: Any, info: ValidationInfo) -> Any:
     return given
 
 
-Strategy = Annotated[Callable[[Mind], Awaitable[object]], BeforeValidator(_read)]
+Strategy = Annotated[Callable[[Mind], Awaitable[object]], BeforeValidator(read_strategy)]
 
 
-def fingerprint(strategy: Strategy) -> str:
-    return repr(strategy) if type(strategy) in STRATEGIES.values() else source_digest(strategy)
+def fingerprint(strategy: Strategy) -> object:
+    stock = (key for key, kind in STRATEGIES.items() if type(strategy) is kind)
+    return [key, choices_in(strategy)] if (key := next(stock, "")) else source_digest(strategy)

@@ -9,7 +9,7 @@ from moothall.tools.sums import work_out
 
 @options
 class Compute:
-    """For an agent with the `python` tool. Each attempt starts from the problem alone."""
+    """Answer with a script and its result, afresh at each attempt. It needs the `python` tool."""
 
     async def __call__(self, mind: Mind) -> Completion | None:
         if (work := mind.work).kind != "task" or work.draft:
@@ -17,7 +17,7 @@ class Compute:
 
         async def run(script: str) -> str | None:
             used = await mind.use("python", {"code": script})
-            return None if used.failed else used.text
+            return None if used.failed else used.whole
 
         if not (found := await work_out(work, mind.model, work.prompt, run, vary=work.attempt > 1)):
             raise ModelError("None of the model's scripts printed a number.")

@@ -21,14 +21,17 @@ class _Step(NamedTuple):
 
 @options
 class Plan:
-    """Members' steps become tasks on the board, which ends the turn. The next turn plans on from
-    how they went, so a plan needs no state beyond the room's own."""
+    """List steps, each for a tool, a member or itself. When one fails, plan the rest anew."""
 
     _: KW_ONLY
     steps: Annotated[int, Field(ge=1, le=50)] = 6
+    """At most, in one plan."""
     replans: Annotated[int, Field(ge=0, le=20)] = 2
+    """How often it may plan anew."""
 
     async def __call__(self, mind: Mind) -> Assign | list[object]:
+        """Members' steps become tasks on the board, which ends the turn. The next turn plans on
+        from how they went, so a plan needs no state beyond the room's own."""
         notes: list[object] = []
         failed = sum(task.status == "failed" for task in mind.work.tasks.values())
         members = _members(mind) if failed <= self.replans else {}

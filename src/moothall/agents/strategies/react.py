@@ -1,5 +1,7 @@
 """Think, use a tool and look at what it gave, until there is enough to answer with."""
 
+from dataclasses import KW_ONLY
+
 from pydantic import PositiveInt
 
 from moothall.agents.acting import MOST_ROUNDS
@@ -15,7 +17,11 @@ _MOST_FAILURES = 3
 
 @options
 class React:
+    """State a thought, use a tool and look at the outcome, until there is enough."""
+
+    _: KW_ONLY
     rounds: PositiveInt = MOST_ROUNDS
+    """At most. A small model must have one use succeed."""
 
     async def __call__(self, mind: Mind) -> list[object]:
         return await act(mind, self.rounds, thinks=True)
@@ -32,7 +38,7 @@ async def act(mind: Mind, rounds: int = MOST_ROUNDS, *, thinks: bool) -> list[ob
             chosen = await _in_steps(mind, notes, thinks=thinks, insist=insist, vary=failures > 0)
         else:
             chosen = await _at_once(mind, notes, thinks=thinks)
-        if chosen is None or (last and not last.failed and chosen == last[:2]):
+        if chosen is None or (last and not last.failed and chosen == (last.tool, last.arguments)):
             break  # it is done, or has got stuck
         notes.append(last := await mind.use(*chosen))
         failures = (failures + 1) * last.failed

@@ -6,12 +6,16 @@ from moothall.reading.entries import options
 
 @options
 class Direct:
+    """Reply at once, and use tools on the way."""
+
     async def __call__(self, mind: Mind) -> None:
         return None
 
 
 @options
 class ChainOfThought:
+    """Reason in one call, and reply in the next."""
+
     async def __call__(self, mind: Mind) -> str:
         reasoning = await mind.think("Do not answer yet. Think it through, step by step.")
         return f"Your reasoning:\n{reasoning}"
@@ -19,7 +23,7 @@ class ChainOfThought:
 
 @options
 class Reflexion:
-    """The lessons of earlier attempts and rooms come with the agent's other memories."""
+    """Turn each rejection into a lesson, which is recalled in later attempts and rooms."""
 
     async def __call__(self, mind: Mind) -> str | None:
         if not mind.work.brief.rejections:

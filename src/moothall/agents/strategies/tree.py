@@ -20,10 +20,13 @@ Steps = tuple[str, ...]
 
 @options
 class TreeOfThoughts:
+    """Propose and score next steps, follow the best, and back up from a dead end."""
+
     _: KW_ONLY
     breadth: Annotated[int, Field(ge=1, le=10)] = 3
     """How many next steps are weighed at each point."""
     depth: Annotated[int, Field(ge=1, le=20)] = 3
+    """The most steps in one line of thought."""
     branchings: Annotated[int, Field(ge=1, le=200)] = 8
     """At how many points in all. Each costs `breadth` + 1 calls."""
 

@@ -62,7 +62,7 @@ async def reply(client: Client, view: View, request: a2a.SendMessageRequest) -> 
     metadata = _metadata(request) | {"context_id": view.context}
     room, number = view.result.room, view.result.questions[0].number
     text = _text(content)
-    await client.hub.request(link.Answer(room=room, question=number, text=text, metadata=metadata))
+    await client.hub.request(link.Reply(room=room, question=number, text=text, metadata=metadata))
 
 
 def _content(message: a2a.Message) -> Completion:

@@ -119,7 +119,7 @@ class _Tools:
         async with self._client(context) as client:
             asked = (await client.hub.request(link.ReadResult(room=room))).questions
             number = asked[0].number if asked else 0
-            await client.hub.request(link.Answer(room=room, question=number, text=text))
+            await client.hub.request(link.Reply(room=room, question=number, text=text))
             return await _followed(client, context, room, 0, wait)
 
     async def cancel(self, context: Context, room: str) -> Report:

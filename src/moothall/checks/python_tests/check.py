@@ -30,6 +30,7 @@ class PythonTests(Execution):
 
     key: ClassVar[str] = "python_tests"
     path: ExistingPath | None = None
+    """The file of tests."""
     _: KW_ONLY
     input: str | None = None
     """The input that holds the tests, in place of a path."""

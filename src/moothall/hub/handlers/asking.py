@@ -1,5 +1,8 @@
 """What an asker does: open rooms, serve its own members, reply, resume and cancel."""
 
+import json
+from typing import Any
+
 from moothall.errors import Refusal
 from moothall.hub import admission, family, policing, starting
 from moothall.hub.dispatch import room_address
@@ -84,10 +87,10 @@ async def resume(caller: Caller, request: link.Resume) -> None:
     await set_going(caller, room, command)
 
 
-async def answer(caller: Caller, request: link.Answer) -> None:
+async def reply(caller: Caller, request: link.Reply) -> None:
     room = await _own_room(caller, request.room)
     await require_leave(caller, room.state.askers[0])
-    command = commands.Answer(
+    command = commands.Reply(
         caller.principal.name, request.question, request.text, request.metadata
     )
     await set_going(caller, room, command)
@@ -110,11 +113,10 @@ async def cancel(caller: Caller, request: link.Cancel) -> None:
 
 async def _room_for(caller: Caller, request: link.Open | link.Start) -> tuple[LiveRoom, str]:
     """The room that this owner's key names, and the digest of the request."""
-    digest = sha256(
-        ascii(
-            request.model_dump(exclude={"id", "blobs", "parent", "share", "traceparent"})
-        ).encode()
-    )
+    # Without defaults and the flow's stock wording, so that a key still holds after an upgrade.
+    passing: dict[str, Any] = dict.fromkeys(("id", "blobs", "parent", "share", "traceparent"), True)
+    asked = request.model_dump(exclude=passing | {"charter": {"flow"}}, exclude_defaults=True)
+    digest = sha256(json.dumps(asked, sort_keys=True).encode())
     room = caller.hub.room(sha256(ascii((caller.principal.name, request.key)).encode())[:16])
     await room.catch_up()
     if room.head.seq and room.state.request != digest:

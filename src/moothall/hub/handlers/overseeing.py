@@ -52,18 +52,18 @@ async def dismiss(caller: Caller, request: control.Dismiss) -> None:
         admission.require_terms(agent.card, wanted=check.terms is not None)
     successor = admission.as_member(agent).model_copy(update={"speaks": speaks})
     fact = oversight.Replaced(
-        member=request.member, successor=successor, evidence=agent.card.evidence
+        member=request.member, successor=successor, evidence_kind=agent.card.evidence_kind
     )
     await _intervene(caller, room, fact)
 
 
-async def sign(caller: Caller, request: control.Sign) -> None:
+async def approve(caller: Caller, request: control.Approve) -> None:
     (room, _), by = await caller.visit(request.room), caller.principal
     await caller.hub.directory.catch_up()
     caller.hub.directory.orders.require_no_stop()
     if by.name.startswith(STOCK):
         raise Refusal("forbidden", "An approval is a person's.")
-    command = commands.Sign(by.name, by.role, request.question, request.approves, request.text)
+    command = commands.Approve(by.name, by.role, request.question, request.approves, request.text)
     await set_going(caller, room, command)
 
 

@@ -16,8 +16,8 @@ async def issue(caller: Caller, request: control.IssueToken) -> Token:
 
 
 async def revoke(caller: Caller, request: control.RevokeTokens) -> None:
-    await caller.hub.directory.withdraw(caller.principal, request.name)
+    await caller.hub.directory.revoke(caller.principal, request.name)
 
 
-async def issue_link(caller: Caller, _: control.IssueLink) -> Token:
-    return await caller.hub.directory.issue_link(caller.principal)
+async def issue_ticket(caller: Caller, _: control.IssueTicket) -> Token:
+    return await caller.hub.directory.issue_ticket(caller.principal)

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 _WORKINGS = (
     *("thought", "acted", "observed", "scouted", "spawned"),
-    *("questioned", "replied", "signed", "stored"),
+    *("questioned", "replied", "ruled", "stored"),
 )
 _PAGE = """<!doctype html>
 <html lang="en">

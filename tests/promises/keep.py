@@ -1,0 +1,91 @@
+"""Store a little of everything with this release, for all later ones to open.
+
+    PYTHONPATH=tests python tests/promises/keep.py VERSION
+
+Run it once for each release that changes a format, after copying the last `program.py` to
+kept/VERSION. Its keys are for these tests alone.
+"""
+
+import json
+import os
+import runpy
+import shutil
+import subprocess
+import sys
+import tempfile
+from contextlib import closing
+from pathlib import Path
+
+from support import commands
+from support.commands import moothall_json, write
+from support.postgres import PROGRAMS, Cluster
+
+from moothall import evaluate
+from moothall.testing import Use
+
+PASSPHRASE = "kept for the tests"
+
+
+def moothall(*arguments, **options):
+    ran = commands.moothall(*arguments, **options)
+    assert ran.returncode == 0, ran.stderr
+    return ran
+
+
+def fill(program):
+    """The rooms, by what they are for."""
+    moothall("policy", "set", write("policy.yaml", "budget: {turns: 30}"))
+    client = {"client": "Zoë"}
+    keeper = program["keeper"](Use("stock", item="rye"), "There are 3 loaves.")[1]
+    rooms = {
+        "billed": program["billing"].run_sync("Bill", inputs=client),
+        "nested": program["office"].run_sync("Bill again", inputs=client),
+        "private": program["private"].run_sync("Write to ann@example.org"),
+        "remembered": keeper.run_sync("How much rye is there?"),
+        "talking": program["circle"].run_sync("Talk"),
+        "held": program["steps"].run_sync("Ship it"),
+        "erased": program["private"].run_sync("Write nothing"),
+    }
+    moothall("erase", rooms["erased"].room)
+    write("report.json", evaluate(program["guesser"]("4"), program["CASES"]).model_dump_json())
+    return {name: result.room for name, result in rooms.items()}
+
+
+def dump(folder):
+    """Plain SQL, which any version of PostgreSQL reads."""
+    with closing(Cluster(folder)) as cluster:
+        moothall("move", url := cluster.new_database())
+        command = [PROGRAMS / "pg_dump", "--inserts", "--no-owner", url]
+        lines = subprocess.check_output(command, text=True).splitlines(keepends=True)
+    return "".join(line for line in lines if not line.startswith(("--", "\\", "SET ", "\n")))
+
+
+def keep(target, scratch):
+    os.chdir(shutil.copytree(target, scratch / "kept", ignore=lambda _, names: names))
+    os.environ.update(
+        MOOTHALL_HOME="plain",
+        MOOTHALL_REDACTION_KEY_FILE="redaction.key",
+        MOOTHALL_EMBEDDINGS="none",
+    )
+    rooms = fill(runpy.run_path(target / "program.py"))
+    known = {
+        "rooms": rooms,
+        "token": moothall("token", "create", "ann", "--role", "auditor").stdout.strip(),
+        "key": moothall_json("doctor")["public_key"],
+        "passphrase": PASSPHRASE,
+        "listed": moothall_json("rooms"),
+        "results": {room: moothall_json("show", room) for room in rooms.values()},
+    }
+    write("known.json", json.dumps(known))
+    write("export.jsonl", moothall("export", rooms["billed"]).stdout)
+    moothall("resume", rooms["billed"], "--out", "out")
+    write("postgres.sql", dump(scratch / "postgres"))
+    shutil.copytree("plain", "sealed")
+    sealing = {"MOOTHALL_HOME": "sealed", "MOOTHALL_NEW_ENCRYPTION_KEY": PASSPHRASE}
+    moothall("rekey", env=sealing)
+    shutil.make_archive(str(target / "stored"), "zip")
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        keep(Path(__file__).absolute().with_name("kept") / sys.argv[1], Path(scratch))

@@ -1,0 +1,143 @@
+"""What a release stored opens, whole, in every later one. keep.py stored it."""
+
+import json
+import runpy
+import shutil
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+from support.commands import moothall, moothall_json, write
+from support.postgres import query
+from support.teams import ask, saying
+
+from moothall import EvalReport, MoothallError, Team, evaluate
+from moothall.hub.hub import open_hub
+from moothall.protocol import control, link
+from moothall.protocol.verify import verify
+from moothall.settings import Settings
+
+RELEASES = sorted(Path(__file__).with_name("kept").iterdir())
+
+
+@pytest.fixture(params=RELEASES, ids=lambda folder: folder.name)
+def kept(request, monkeypatch):
+    shutil.unpack_archive(request.param / "stored.zip")
+    monkeypatch.setenv("MOOTHALL_HOME", str(Path("plain").absolute()))
+    monkeypatch.setenv("MOOTHALL_REDACTION_KEY_FILE", "redaction.key")
+    program = SimpleNamespace(**runpy.run_path(request.param / "program.py"))
+    return SimpleNamespace(program=program, **json.loads(Path("known.json").read_text()))
+
+
+@pytest.fixture(params=["plain", "sealed", "postgres"])
+def store(request, kept, monkeypatch):
+    if request.param == "sealed":
+        monkeypatch.setenv("MOOTHALL_HOME", str(Path("sealed").absolute()))
+        monkeypatch.setenv("MOOTHALL_ENCRYPTION_KEY", kept.passphrase)
+    elif request.param == "postgres":
+        monkeypatch.setenv("MOOTHALL_DB", url := request.getfixturevalue("postgres"))
+        query(url, Path("postgres.sql").read_text("utf-8"), script=True)
+    return kept
+
+
+def known_part(now, then):
+    """A later release may say more."""
+    if isinstance(then, dict):
+        return {key: known_part(now[key], value) for key, value in then.items()}
+    if isinstance(then, list):
+        return [known_part(*pair) for pair in zip(now, then, strict=True)]
+    return now
+
+
+async def test_every_room_reads_as_it_did_and_its_export_verifies(store):
+    listed = [room.model_dump(mode="json") for room in await ask(link.ListRooms())]
+    assert known_part(listed, store.listed) == store.listed
+    for room, then in store.results.items():
+        now = (await ask(link.ReadResult(room=room))).model_dump(mode="json")
+        assert known_part(now, then) == then
+        assert verify("\n".join(await ask(link.Export(room=room))), store.key).intact
+    assert (await ask(control.ReadPolicy())).budget.turns == 30
+    async with open_hub(Settings()) as hub:
+        assert (await hub.directory.authenticate(store.token)).role == "auditor"
+
+
+async def test_the_program_carries_on_with_all_that_it_had(store):
+    program, rooms = store.program, store.rooms
+    talked = await program.circle.resume(rooms["talking"], reply="red")
+    assert (talked.answer, talked.receipt.key) == ("zoe red max amy", store.key)
+    assert (await program.steps.resume(rooms["held"], reply="yes")).answer == "Ship it"
+    assert (await program.private.resume(rooms["private"])).answer == "Write to ann@example.org"
+    again = program.billing.run_sync("Once more", after=rooms["billed"])
+    assert again.answer == "Invoice 6 for Zoë – paid"
+
+    model, keeper = program.keeper("Still 3.")
+    keeper.run_sync("How much rye is there now?")
+    assert "There are 3 loaves." in model.prompts[0]
+    replayed = evaluate(program.guesser(), program.CASES)
+    compared = replayed.compared_with(EvalReport.read("report.json")).comparison
+    assert (replayed.right, replayed.paid.calls, compared.pairs) == (1, 0, 1)
+
+
+def test_its_export_and_its_receipt_verify(kept):
+    export = moothall_json("verify", "export.jsonl", "--key", kept.key)
+    receipt = moothall_json("verify", "out/receipt.json", "--key", kept.key)
+    assert (export["intact"], receipt["files"]) == (True, ["answer.txt", "lines.bin"])
+    assert (
+        export["receipt"] == receipt["receipt"] == json.loads(Path("out/receipt.json").read_text())
+    )
+
+
+@pytest.mark.parametrize(
+    ("file", "old", "new", "says"),
+    [
+        ("out/answer.txt", "paid", "owed", "NOT VERIFIED: answer.txt is not what the receipt"),
+        ("out/receipt.json", '"rule"', '"executed"', "NOT VERIFIED: the receipt was changed"),
+        ("out/receipt.json", "receipt/1", "receipt/99", "from a newer Moothall"),
+        ("export.jsonl", "export/1", "export/99", "from a newer Moothall"),
+    ],
+)
+def test_one_that_is_changed_or_newer_does_not(kept, file, old, new, says):
+    write(file, Path(file).read_text("utf-8").replace(old, new))
+    ran = moothall("verify", file.replace("answer.txt", "receipt.json"))
+    assert (ran.returncode, says in ran.stdout + ran.stderr) == (2 if "newer" in says else 1, True)
+
+
+def test_a_newer_report_is_known_for_one(kept):
+    write("report.json", Path("report.json").read_text().replace("report/1", "report/99"))
+    with pytest.raises(MoothallError, match="from a newer Moothall"):
+        EvalReport.read("report.json")
+
+
+def test_a_newer_store_is_refused_untouched_even_after_a_crash(kept):
+    with closing(sqlite3.connect("sealed/moothall.db", isolation_level=None)) as newer:
+        newer.executescript("DROP TABLE keyring; PRAGMA user_version = 99")
+        crashed = shutil.copytree("sealed", Path("crashed"))
+    before = {file: file.read_bytes() for file in (crashed / "moothall.db", *crashed.glob("*-wal"))}
+    ran = moothall("rooms", env={"MOOTHALL_HOME": "crashed"})
+    assert (ran.returncode, "from a newer Moothall" in ran.stderr) == (2, True)
+    assert len(before) == 2
+    assert {file: file.read_bytes() for file in before} == before
+
+
+def test_a_running_hub_stops_writing_once_a_newer_one_has_migrated_the_store(sql):
+    newer = "UPDATE hub SET format = 99" if Settings().postgres else "PRAGMA user_version = 99"
+
+    def upgrader(work):
+        sql(newer)
+        return "done"
+
+    with pytest.raises(MoothallError, match="from a newer Moothall"):
+        Team("t", [upgrader], checks=[]).run_sync("Go")
+    assert sql("SELECT kind FROM events ORDER BY number DESC LIMIT 1") == [("leased",)]
+
+
+def test_another_programs_database_is_left_alone(monkeypatch):
+    with closing(sqlite3.connect("theirs.db")) as db:
+        db.execute("CREATE TABLE orders (id)")
+    before = Path("theirs.db").read_bytes()
+    monkeypatch.setenv("MOOTHALL_DB", "theirs.db")
+    with pytest.raises(MoothallError, match="another program's database"):
+        Team("t", [saying("x")], checks=[]).run_sync("Go")
+    assert Path("theirs.db").read_bytes() == before
