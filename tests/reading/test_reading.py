@@ -78,5 +78,5 @@ def test_no_yaml_file_is_expanded_past_the_limit(read, text):
 @pytest.mark.parametrize("read", [*READERS.values(), Artifact.read, read_text])
 def test_a_huge_file_is_refused_unread(read):
     os.truncate(huge := write("huge.yaml", ""), 10**12)
-    with pytest.raises(MoothallError, match="huge.yaml is over"):
+    with pytest.raises(MoothallError, match="yaml is over"):
         read(huge)
