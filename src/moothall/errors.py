@@ -59,10 +59,10 @@ class BudgetSpent(MoothallError):
 
 def choices(given: str, known: Iterable[str]) -> str:
     """The remedy for a name that is not known: the nearest one, or else all of them."""
-    names = list(known)
-    if nearest := get_close_matches(given, names, n=1):
-        return f"Did you mean '{nearest[0]}'?"
-    return f"Choose from: {', '.join(names)}." if names else "Leave it out."
+    names = {name.casefold(): name for name in known}
+    if nearest := get_close_matches(given.casefold(), names, n=1):
+        return f"Did you mean '{names[nearest[0]]}'?"
+    return f"Choose from: {', '.join(names.values())}." if names else "Leave it out."
 
 
 def require_extra(extra: str, *modules: str) -> None:

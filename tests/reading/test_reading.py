@@ -4,8 +4,11 @@ import pytest
 from support.commands import write
 
 from moothall import Artifact, MoothallError, Team, checks, tools
+from moothall.errors import SetupError, choices
 from moothall.evals.cases import read_cases
 from moothall.reading.code import main_code, named_files
+from moothall.reading.documents import Document
+from moothall.reading.records import read_records
 from moothall.reading.text import decode, read_text
 from moothall.teams.policy import read_policy
 
@@ -80,3 +83,27 @@ def test_a_huge_file_is_refused_unread(read):
     os.truncate(huge := write("huge.yaml", ""), 10**12)
     with pytest.raises(MoothallError, match="yaml is over"):
         read(huge)
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.yaml", "- {goal: Add, expected: two}"),
+        ("a.jsonl", '{"goal": "Add", "expected": "two"}'),
+        ("a.csv", "goal,expected\nAdd,two"),
+    ],
+)
+def test_a_file_that_was_copied_with_its_code_fence_reads_the_same(tmp_path, name, text):
+    (path := tmp_path / name).write_text(f"```{path.suffix[1:]}\n{text}\n```\n")
+    [record] = read_records(path, "cases", ("goal",))
+    assert record.fields == {"goal": "Add", "expected": "two"}
+
+
+def test_a_non_breaking_space_that_spoils_yaml_is_named(tmp_path):
+    (path := tmp_path / "team.yaml").write_text("flow: qav\nname:\xa0x\nagents: {}\n", "utf-8")
+    with pytest.raises(SetupError, match=r"team\.yaml:2: A space here is a non-breaking one"):
+        Document(path)
+
+
+def test_a_name_in_capitals_gets_a_suggestion():
+    assert choices("NUMERIC", ["exact", "numeric"]) == "Did you mean 'numeric'?"

@@ -11,7 +11,7 @@ from ruamel.yaml.error import MarkedYAMLError, YAMLError
 
 from moothall.errors import SetupError
 from moothall.reading.problems import Problem, first_problem
-from moothall.reading.text import read_text
+from moothall.reading.text import read_text, unfenced
 
 M = TypeVar("M", bound=BaseModel)
 
@@ -19,6 +19,8 @@ MAX_CHARACTERS = 1_000_000
 MAX_VALUES = 100_000
 """Counted with every alias written out."""
 _TYPED = (":int", ":float", ":timestamp", ":value")
+_ODD_SPACE = re.compile(r"^[ -]*(\w+:)?\xa0", re.MULTILINE)
+"""Text from a web page has these where YAML needs a plain space."""
 _PLAIN = re.compile(r"-?(0|[1-9]\d{0,14})(\.\d{0,8}[1-9])?")
 
 
@@ -27,7 +29,7 @@ class Document:
         """A file `of_records` may be a list, and 007 or 1.10 in it stays as it is written."""
         self.path = path
         is_huge = path.is_file() and path.stat().st_size > 4 * (MAX_CHARACTERS + 1)
-        self.text = "" if is_huge else read_text(path)
+        self.text = "" if is_huge else unfenced(read_text(path))
         if is_huge or len(self.text) > MAX_CHARACTERS:
             raise SetupError(f"{path} is over {MAX_CHARACTERS} characters. Move text into files.")
         try:
@@ -44,6 +46,11 @@ class Document:
         except SetupError:
             raise
         except MarkedYAMLError as error:
+            if odd := _ODD_SPACE.search(self.text):
+                where = f"{path}:{self.text.count(chr(10), 0, odd.end()) + 1}"
+                raise SetupError(
+                    f"{where}: A space here is a non-breaking one. Retype it."
+                ) from None
             raise SetupError(f"{path}:{error.problem_mark.line + 1}: {_advice(error)}") from None
         except (YAMLError, ValueError, TypeError, RecursionError) as error:
             raise SetupError(f"{path}: {str(error).splitlines()[0]}. Mend the YAML.") from None

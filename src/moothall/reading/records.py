@@ -15,7 +15,7 @@ from moothall.protocol.limits import MB, MOST_FILE_MB
 from moothall.protocol.values import canonical
 from moothall.reading.documents import Document
 from moothall.reading.tables import is_table, read_tables
-from moothall.reading.text import decode
+from moothall.reading.text import decode, unfenced
 
 _SPACE = re.compile(r"\s*")
 
@@ -42,6 +42,7 @@ def read_records(path: Path, key: str, headings: tuple[str, ...] = ()) -> list[R
     else:
         content, shared = _content(path), {}
         text = None if is_table(path.name) else decode(content)
+        text = text and unfenced(text)
         is_json = ".json" in path.name.lower() or (text or "").lstrip().startswith(("{", "["))
         if is_json and text is None:
             raise SetupError(f"{path} is not a text file. Save it as plain text, in UTF-8.")

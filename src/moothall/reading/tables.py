@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 from moothall.errors import SetupError, describe
 from moothall.reading.cells import Cell, is_missing, is_typed, readings
 from moothall.reading.office import MOST_UNPACKED_MB, unpacks_too_large
-from moothall.reading.text import decode
+from moothall.reading.text import decode, unfenced
 
 _DELIMITERS = "\t;,|"
 Rows = list[list[Cell]]
@@ -57,7 +57,7 @@ def read_tables(
     elif (text := decode(content)) is None:
         raise SetupError(f"{name} is neither text nor .xlsx. Save it as one, or as CSV in UTF-8.")
     else:
-        delimiter, rows = _split(name, text, headings)
+        delimiter, rows = _split(name, unfenced(text).lstrip("\n"), headings)
         tables = [_table(name, stem, rows, delimiter, typed, headings)] if rows else []
     if not tables:
         raise SetupError(f"{name} holds no table. Check that it is the right file.")

@@ -64,6 +64,12 @@ def read_text(path: Path) -> str:
     return text
 
 
+def unfenced(text: str) -> str:
+    """A file that was copied from a chat with its code fence. Lines keep their numbers."""
+    fenced = re.fullmatch(r"```\w*(\n.*\n)```\s*", text, re.DOTALL)
+    return fenced[1] if fenced else text
+
+
 def shorten(text: str, limit: int) -> str:
     """About `limit` characters of the text's beginning and end, with the cut marked."""
     if len(text) <= limit:
