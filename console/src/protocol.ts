@@ -10,7 +10,7 @@ type Kind =
   | ("acted" | "observed" | "dropped" | "said" | "moved" | "assigned" | "closed" | "polled")
   | ("voted" | "decided" | "questioned" | "replied" | "waiting" | "scouted" | "stored")
   | ("spawned" | "charged" | "drafted" | "judged" | "passed" | "rejected" | "ended" | "resumed")
-  | ("paused" | "guided" | "dismissed" | "replaced" | "signed" | "erased" | "alerted");
+  | ("paused" | "guided" | "dismissed" | "replaced" | "ruled" | "erased" | "alerted");
 
 /** An event whose body this reader may see. Its `kind` tells the body's type. */
 export type Known<K extends Kind = Kind> = {

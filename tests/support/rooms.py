@@ -201,7 +201,7 @@ def any_command(rng, room):
         oversight.Paused(),
         oversight.Guided(text=rng.choice(TEXTS)),
         oversight.Dismissed(member=member),
-        oversight.Replaced(member=member, successor=successor, evidence="judged"),
+        oversight.Replaced(member=member, successor=successor, evidence_kind="judged"),
     ):
         options.append((commands.Intervene("me", fact), 1))
     question = rng.randint(1, room.questions + 1)

@@ -16,7 +16,7 @@ _HANDOVER = "I would like to hear what you think."
 class Person:
     def __init__(self, name: str, description: str = "") -> None:
         self.card = Card(
-            handle=handle_for(name), name=name, description=description, evidence="approved"
+            handle=handle_for(name), name=name, description=description, evidence_kind="approved"
         )
 
     def fingerprint(self) -> object:
