@@ -18,7 +18,8 @@ from moothall.teams.schema import team_schema
 NOTE = "<!-- Made from the code by `make references`. -->"
 
 TEAM_FILE = """Every key, as [Teams](../teams.md) explains them. `Team(...)`, `Agent(...)`, `moothall.checks` and
-`moothall.tools` take the same under the same names. For an editor, save `moothall schema > team.schema.json`,
+`moothall.tools` take the same under the same names, but `agents` is `members` there, and `sample`, `lead`, `profiles`
+and `mcpServers` are for files only. For an editor, save `moothall schema > team.schema.json`,
 and begin the team file with `# yaml-language-server: $schema=team.schema.json`.
 
 A check, a tool or a strategy is written as `KIND`, or as `KIND: VALUE`. Its options stand beside that key, or under it

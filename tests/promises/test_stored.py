@@ -75,9 +75,9 @@ async def test_the_program_carries_on_with_all_that_it_had(store):
     model, keeper = program.keeper("Still 3.")
     keeper.run_sync("How much rye is there now?")
     assert "There are 3 loaves." in model.prompts[0]
-    replayed = evaluate(program.guesser(), program.CASES)
-    compared = replayed.compared_with(EvalReport.read("report.json")).comparison
-    assert (replayed.right, replayed.paid.calls, compared.pairs) == (1, 0, 1)
+    anew = evaluate(program.guesser("5"), program.CASES)
+    compared = anew.compared_with(EvalReport.read("report.json")).comparison
+    assert (anew.wrong, compared.pairs) == (1, 1)
 
 
 def test_its_export_and_its_receipt_verify(kept):

@@ -31,7 +31,8 @@ class Check:
     """With `messages`, it also holds back all that agents say. With `tasks`, it checks only the
     tasks that name it."""
     by: str | None = None
-    """A validator on the hub, such as its stock `validator`, to run this check in our place."""
+    """A validator on the hub, such as its stock `validator`, to run this check in our place. Only
+    for contains, regex, max_words, json_schema, python_tests, command, judge and safe."""
 
     @property
     def label(self) -> str:

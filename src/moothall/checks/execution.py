@@ -39,7 +39,7 @@ class Execution(Check):
     def fingerprint(self) -> object:
         within = (file for path in self.files if path.is_dir() for _, file in files_under(path))
         files = (f for f in (*self.files, *within) if f.is_file() and f.suffix != ".pyc")
-        contents = [sha256(file.read_bytes()) for file in files]
+        contents = [[file.name, sha256(file.read_bytes())] for file in files]
         return [super().fingerprint(), contents]
 
     def require_portable(self) -> None:

@@ -44,9 +44,8 @@ class JsonSchema(Check):
 
     async def examine(self, draft: Draft, work: Work) -> Verdict:
         # In a process of its own, because a pattern or a reference can take for ever.
-        start = (
-            f"import sys; sys.path[:] = {sys.path!r}; from {replies.__name__} import main; main()"
-        )
+        path = list(map(str, sys.path))
+        start = f"import sys; sys.path[:] = {path!r}; from {replies.__name__} import main; main()"
         command = (sys.executable, "-P", "-c", start)
         question = canonical([draft.text, draft.data, self.schema])
         ended = await run(Program(command, stdin=question, limits=_PATIENCE), "none")

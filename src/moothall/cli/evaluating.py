@@ -23,7 +23,10 @@ Fresh = Annotated[bool, typer.Option("--fresh", help="Replay no call, and start 
 
 def evaluate(
     team: Annotated[
-        str, typer.Argument(metavar="TEAM", help="A team file, a template, or a team on the hub.")
+        str,
+        typer.Argument(
+            metavar="TEAM", help="A team file or its folder, a template, or a team on the hub."
+        ),
     ],
     cases: Annotated[Path, typer.Argument(metavar="CASES", help="JSONL, CSV, Excel or YAML.")],
     score: Annotated[

@@ -54,7 +54,10 @@ def ask(
 
 def run(
     team: Annotated[
-        str, typer.Argument(metavar="TEAM", help="A team file, a template, or a team on the hub.")
+        str,
+        typer.Argument(
+            metavar="TEAM", help="A team file or its folder, a template, or a team on the hub."
+        ),
     ],
     goal: Annotated[str, typer.Argument(metavar="[GOAL]", show_default=False)] = "",
     inputs: Annotated[

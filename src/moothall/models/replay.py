@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Awaitable, Callable
+from dataclasses import fields
 from typing import Protocol, Self
 
 from pydantic_core import to_jsonable_python
@@ -79,7 +80,9 @@ class Replayer:
         The count starts anew when a room is resumed, and the rejections then tell drafts apart.
         """
         who = model.spec.model_dump(include={"name", "base_url", "context", "settings"})
-        asked = to_jsonable_python([who, prompt], fallback=repr)
+        # Empty fields are left out, so that one which a later release adds changes no key.
+        filled = {f.name: value for f in fields(prompt) if (value := getattr(prompt, f.name))}
+        asked = to_jsonable_python([who, filled], fallback=repr)
         digest = sha256(_ADDRESS.sub(b"", canonical([asked, self._sample, rejections])))
         self._times[digest] += 1
         return f"{digest}-{self._times[digest]}"

@@ -88,7 +88,10 @@ def verify_receipt(
         _require_key(receipt.key, trusted_key)
         files = matches(receipt)
         if changed := [name for name, same in files.items() if not same]:
-            raise _Broken(f"{changed[0]} is not what the receipt was signed for")
+            raise _Broken(
+                f"{changed[0]} is not what the receipt was signed for. It was changed; or the team "
+                "redacts, so that placeholders were signed, and you must verify an export"
+            )
     except (_Broken, ValidationError) as problem:
         why = str(problem) if isinstance(problem, _Broken) else "it is no receipt of a hub's"
         return Verification(intact=False, problem=why)

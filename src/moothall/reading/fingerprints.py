@@ -21,4 +21,6 @@ def choices_in(value: Any, *but: str) -> object:
         }
     if isinstance(value, Mapping):
         return {str(key): choices_in(each) for key, each in value.items()}
-    return list(map(choices_in, value)) if isinstance(value, list | tuple) else str(value)
+    if isinstance(value, list | tuple):
+        return list(map(choices_in, value))
+    return repr(value) if isinstance(value, str) else str(value)

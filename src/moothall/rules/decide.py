@@ -162,9 +162,12 @@ def _succeeding(room: Room, new: Charter) -> Charter:
         kept = {h: m for h, m in charter.members.items() if m.speaks and h not in room.recruited}
         return {h: (m.name, m.agent, m.part, m.owner, m.person) for h, m in kept.items()}
 
+    def moves(charter: Charter) -> object:
+        return charter.flow.model_dump(exclude={"steps": {"__all__": {"instruction"}}})
+
     clash = any(h in room.recruited or m.agent in room.recruited for h, m in new.members.items())
-    same = (new.flow, identities(new), new.task_validator)
-    if clash or same != (old.flow, identities(old), old.task_validator):
+    same = (moves(new), identities(new), new.task_validator)
+    if clash or same != (moves(old), identities(old), old.task_validator):
         raise Refusal("conflict", "A room cannot change its flow or its authors. Start a new one.")
     return new.with_members(authors).model_copy(update={"parent": old.parent})
 

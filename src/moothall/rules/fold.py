@@ -17,6 +17,10 @@ from moothall.rules.state import Child, Room, TaskState, replace
 
 def replay(events: Sequence[Event], room: Room | None = None) -> Room:
     for event in events[-1:] if events and events[-1].kind == "erased" else events:
+        if event.fact is None and event.body is not None:
+            raise Refusal(
+                "conflict", f"A newer Moothall wrote to room {event.room}. Upgrade it here."
+            )
         if event.fact is None:
             raise Refusal("forbidden", f"Only the asker of room {event.room} can carry it on.")
         room = apply(room, Entry(event.actor, event.fact, event.audience), event.time)

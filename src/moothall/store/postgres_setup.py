@@ -16,9 +16,10 @@ _OURS = "SELECT 1 FROM pg_tables WHERE schemaname = current_schema() AND tablena
 _FORMAT = "SELECT format FROM hub"
 
 _OWN_TABLES = [
-    # `key` is unique so that an append, which shares the row, sees a change of it.
+    # Two are unique so that an append, which shares the row, sees a change of either.
     """CREATE TABLE hub (
-        format integer NOT NULL, key bigint NOT NULL UNIQUE, salt bytea, wrapped bytea, seed bytea
+        format integer NOT NULL UNIQUE, key bigint NOT NULL UNIQUE,
+        salt bytea, wrapped bytea, seed bytea
     )""",
     "CREATE TABLE heads (room text PRIMARY KEY, first bigint NOT NULL, last bigint NOT NULL)",
     "CREATE UNLOGGED TABLE replicas (id text PRIMARY KEY, seen timestamptz, report bytea)",

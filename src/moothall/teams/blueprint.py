@@ -20,7 +20,7 @@ from moothall.protocol.spending import Budget
 from moothall.reading.documents import Document
 from moothall.reading.options import Options
 from moothall.settings import Settings
-from moothall.teams.catalogue import locate, reference_to
+from moothall.teams.catalogue import is_template, locate, reference_to
 from moothall.teams.lineup import Lineup, line_up
 from moothall.teams.redaction import redactor_for
 from moothall.teams.spec import Limits, TeamSpec
@@ -32,8 +32,8 @@ if TYPE_CHECKING:
 @dataclass(frozen=True)
 class Blueprint:
     spec: TeamSpec
-    text: str = ""
-    """The team file's, if there is one."""
+    text: str | None = ""
+    """The team file's, if there is one. None for a template, which goes by its name."""
     origin: Origin | None = None
     override: tuple[ModelSpec, ...] | None = None
     replayer: "Replayer | None" = None
@@ -49,7 +49,7 @@ class Blueprint:
         document.data.setdefault("name", path.stem)
         origin = Origin(team=reference_to(path), model=model if isinstance(model, str) else None)
         spec = document.read_as(TeamSpec, within=(*within, path.resolve()))
-        return cls(spec, document.text, origin, ladder(model))
+        return cls(spec, None if is_template(path) else document.text, origin, ladder(model))
 
     def with_budget(self, limits: Mapping[str, float] | None) -> Self:
         budget = changed(self.spec.budget, limits)

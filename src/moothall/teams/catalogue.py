@@ -35,9 +35,13 @@ def is_hub_name(team: str) -> bool:
     )
 
 
+def is_template(file: Path) -> bool:
+    return file.parent.parent == _TEMPLATES
+
+
 def reference_to(file: Path) -> str:
     """What `locate` finds the file by from any folder, and a template after an upgrade too."""
-    return file.parent.name if file.parent.parent == _TEMPLATES else str(file.absolute())
+    return file.parent.name if is_template(file) else str(file.absolute())
 
 
 def copy_template(name: str, folder: Path) -> Path:

@@ -53,7 +53,7 @@ class _Seating:
 
 
 def line_up(
-    spec: TeamSpec, inputs: Sequence[Given] | None, text: str, origin: Origin | None
+    spec: TeamSpec, inputs: Sequence[Given] | None, text: str | None, origin: Origin | None
 ) -> Lineup:
     """For a room with these inputs; or, given None, with every check that any room might need."""
     seating, speakers, texts = _Seating(), spec.speakers, readable(inputs or ())
@@ -87,9 +87,10 @@ def line_up(
         assigns = any("assign" in step.on for step in flow.steps.values())
         clerk = seating.seat("task checks", StockValidator()) if assigns else None
         parts = (*spec.agents.values(), *spec.reserves.values(), *(check for _, check in checks))
-        prints = [*(part.fingerprint() for part in parts), *spec.redact]
-        # A stock flow goes by its name, since a later release may reword its table.
-        chosen = choices_in(flow) if spec.steps else [spec.flow, spec.pick, spec.quorum]
+        # A template and a stock flow go by their names, since a later release may reword them.
+        table = choices_in(flow) if spec.steps else [spec.flow, spec.pick, spec.quorum]
+        prints = (part.fingerprint() for part in parts)
+        chosen = spec.name if text is None else [text, table, spec.attempts, *prints]
         charter = Charter(
             team=spec.name,
             members=seating.members,
@@ -97,7 +98,7 @@ def line_up(
             checks=tuple(sorted(gate.values(), key=_cost)),
             task_validator=clerk,
             output=schema,
-            source=digest_of([text, [*seating.members], chosen, spec.attempts, prints]),
+            source=digest_of([chosen, [*seating.members], [*spec.reserves], spec.redact]),
             origin=origin,
             redact=tuple(dict.fromkeys(OWN if k.pattern else k.name for k in spec.redact)),
             **{name: getattr(spec, name) for name in _LIMITS},
