@@ -19,6 +19,8 @@ from moothall.teams.blueprint import Blueprint
 from moothall.teams.catalogue import locate
 
 OUT = Path("build/claims")
+UNHURRIED = {"seconds": 86_400}
+"""Rooms queue for the model, and a slow machine must not turn their answers into withheld ones."""
 
 IN_WORDS = """You are a mathematician. Work in short steps, and end with the result. For example:
 
@@ -36,7 +38,11 @@ SetUps = Iterator[tuple[str, Team, list[Case]]]
 
 def template(name: str, model: object, **changes: object) -> Team:
     blueprint = Blueprint.read(name, None)
-    return Team.of(Blueprint(blueprint.spec.changed(model=model, **changes)))
+    return Team.of(Blueprint(blueprint.spec.changed(model=model, budget=UNHURRIED, **changes)))
+
+
+def alone(agent: Agent, model: object) -> Team:
+    return Team(agent.name, [agent], model=model, checks=[], budget=UNHURRIED)
 
 
 def gate(cases: list[Case], model: object) -> SetUps:
@@ -50,7 +56,7 @@ def tools_(cases: list[Case], model: object) -> SetUps:
     yield "agreed", template("maths", model), cases
     yield "computed", template("maths", model, checks=[]), cases
     mathematician = Agent("mathematician", instructions=IN_WORDS)
-    yield "direct", Team("direct", [mathematician], model=model, checks=[]), cases
+    yield "direct", alone(mathematician, model), cases
 
 
 def team(cases: list[Case], model: object) -> SetUps:
@@ -77,8 +83,7 @@ def team(cases: list[Case], model: object) -> SetUps:
             for n, held in enumerate(own, 1)
         ]
         yield name, template("consult", model, agents=members), bare
-    reader = Team("whole", [Agent("reader", strategy=answer_briefly)], model=model, checks=[])
-    yield "whole", reader, cases
+    yield "whole", alone(Agent("reader", strategy=answer_briefly), model), cases
 
 
 async def answer_briefly(mind: Mind) -> Completion:

@@ -33,6 +33,8 @@ def _print_totals(report: "EvalReport") -> None:
     shown = [grade for grade, count in counts.items() if count or grade != "unscored"]
     rows = [(grade, str(counts[grade]), *_cells(report.shares[grade])) for grade in shown]
     print_table(("", "COUNT", "SHARE", "95% INTERVAL"), rows)
+    if exhausted := sum(trial.status == "exhausted" for trial in report.trials):
+        print(f"Of the withheld, {exhausted} ran out of the team's `budget`.")
     if means := ", ".join(f"{name} {mean:.2f}" for name, mean in report.means.items()):
         print(inert(f"Mean scores: {means}"))
     print(f"Team: {cost(report.usage)}; {report.coordination:.0%} on coordination")
