@@ -379,3 +379,10 @@ def test_a_team_on_a_hub_is_evaluated(serve):
     for team in ("@loud", "loud.yaml"):
         report = moothall_json("eval", team, "cases.json", "--html", "page.html", env=env)
         assert [trial["grade"] for trial in report["trials"]] == ["right", "wrong", "withheld"]
+
+
+def test_answers_that_a_budget_withheld_are_told_apart(provider, files):
+    provider.will("no")
+    assert "ran out" not in moothall("eval", *files).stdout
+    write(files[0], Path(files[0]).read_text() + "budget: {turns: 1}\n")
+    assert "Of the withheld, 4 ran out of the team's `budget`." in moothall("eval", *files).stdout
