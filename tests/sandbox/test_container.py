@@ -2,6 +2,7 @@
 
 import os
 import re
+import site
 import socket
 import subprocess
 import sys
@@ -37,7 +38,7 @@ def pack(archive):
     link = tarfile.TarInfo("usr/local/bin/python")
     link.type, link.linkname = tarfile.SYMTYPE, str(python)
     archive.addfile(link)
-    packages = Path(sysconfig.get_path("purelib", vars={"base": sys.base_prefix}))
+    packages = Path(site.getsitepackages([sys.base_prefix])[-1])
     for name in ("pytest", "_pytest", "py", "pluggy", "iniconfig", "packaging", "pygments"):
         source = Path(find_spec(name).origin)
         source = source.parent if source.stem == "__init__" else source

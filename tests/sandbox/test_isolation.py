@@ -9,7 +9,7 @@ from support.commands import write
 from support.machine import needs, until
 
 from moothall.errors import SetupError
-from moothall.sandbox import choice
+from moothall.sandbox import choice, container
 from moothall.sandbox.program import Limits, Program
 from moothall.sandbox.run import run
 
@@ -150,3 +150,10 @@ def test_with_no_isolation_code_is_refused(monkeypatch):
     monkeypatch.setattr(choice, "obstacle", lambda isolation: None if isolation == "none" else "no")
     with pytest.raises(SetupError, match="sandbox: none"):
         choice.choose("auto")
+
+
+@pytest.mark.parametrize(("controllers", "usable"), [("[]", False), ("[cpu memory pids]", True)])
+def test_an_engine_that_would_ignore_the_limits_is_not_used(controllers, usable, monkeypatch):
+    write("bin/podman", f"#!/bin/sh\necho '{controllers}'").chmod(0o755)
+    monkeypatch.setenv("PATH", str(Path("bin").absolute()))
+    assert (container.obstacle("podman") is None) == usable

@@ -26,10 +26,11 @@ def test_the_store_and_the_key_are_private(home):
 
 
 FULL_DISK = """
-mkdir disk && mount -t tmpfs -o size=1m none disk || exit 77
+mkdir disk && mount -t tmpfs -o size=50m none disk || exit 77
+head -c 49M /dev/zero > disk/ballast
 export MOOTHALL_HOME=disk/home
 "$0" -m moothall run team.yaml Go; echo "status $?"
-mount -o remount,size=50m disk
+rm disk/ballast
 "$0" -m moothall resume "$("$0" -m moothall rooms | awk 'NR == 2 {print $1}')" | wc -c
 """
 

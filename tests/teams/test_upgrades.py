@@ -35,9 +35,9 @@ async def test_a_reworded_step_can_be_forced_on_a_room_and_a_new_rule_cannot():
 
     def team(instruction, **more):
         steps = {"write": {"agent": "writer", "instruction": instruction, "on_pass": "done"} | more}
-        return Team("t", [writer], steps=steps, checks=[checks.Contains("new")], attempts=1)
+        return Team("t", [writer], steps=steps, checks=[checks.Contains("new")])
 
-    room = (await team("old").run("Go")).room
+    room = (await team("old").run("Go", budget={"turns": 1})).room
     with pytest.raises(MoothallError, match="cannot change its flow"):
         await team("new", max_visits=9).resume(room, force=True)
     assert "new" in (await team("new").resume(room, force=True)).answer

@@ -146,12 +146,13 @@ def test_a_script_finds_the_files_of_one_that_ran_before_a_pause():
     assert model.prompts[-1].endswith("42")
 
 
-def test_python_runs_under_an_interpreter_of_any_name():
+def test_python_runs_under_an_interpreter_that_is_linked_from_anywhere():
     Path("bin").mkdir()
     (named := Path("bin/python3").absolute()).symlink_to(Path(sys.executable).resolve())
-    code = "import os, sys\nos.path.basename(sys.executable)"
+    write("bin/diary.txt", "x")
+    code = f"import os, sys\nprint(sys.prefix, os.path.exists('{named.parent}/diary.txt'))"
     [seen], _ = using(tools.Python(interpreter=named), [Use("python", code=code)])
-    assert seen.text.strip("'") == "python3"
+    assert seen.text == f"{sys.base_prefix} False"
 
 
 def test_one_limit_of_a_script_leaves_the_others():

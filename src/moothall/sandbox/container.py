@@ -22,6 +22,11 @@ log = logging.getLogger("moothall")
 
 ENGINES = ("podman", "docker")
 
+_LIMITS_KEPT = {
+    "podman": "{{.Host.CgroupControllers}}",
+    "docker": "{{if .MemoryLimit}}memory{{end}} {{if .PidsLimit}}pids{{end}}",
+}
+"""Asked beforehand, since an engine that cannot keep a limit only warns, and runs the program."""
 _STOCK_IMAGE = "localhost/moothall-sandbox:1"
 _RECIPE = "FROM python:3.13-slim\nRUN pip install --no-cache-dir pytest pandas matplotlib\n"
 _STAGE, _WORK = "/stage", "/tmp/work"
@@ -98,7 +103,11 @@ def _lay_out(stage: Path, program: Program) -> None:
 def obstacle(engine: str) -> str | None:
     if not shutil.which(engine):
         return "not installed"
-    return "not running" if _call(engine, "info").returncode else None
+    if (kept := _call(engine, "info", "--format", _LIMITS_KEPT[engine])).returncode:
+        return "not running"
+    if "memory" not in kept.stdout or "pids" not in kept.stdout:
+        return "cannot limit memory and processes, which without root takes cgroups v2"
+    return None
 
 
 @cache

@@ -14,10 +14,12 @@ from moothall.sandbox.program import Program
 from moothall.settings import Settings
 
 _QUESTION = """
-import json, pkgutil, sys
+import json, os, pkgutil, sys
+# Only a virtual environment needs its link. Any other may lie in a folder that is not shown.
+python = sys.executable if sys.prefix != sys.base_prefix else os.path.realpath(sys.executable)
 packages = [p for p in sys.path if p.endswith(("site-packages", "dist-packages"))]
 modules = [*sys.stdlib_module_names, *(module.name for module in pkgutil.iter_modules(packages))]
-print(json.dumps([sys.executable, [sys.prefix, sys.base_prefix], packages, modules]))
+print(json.dumps([python, [sys.prefix, sys.base_prefix], packages, modules]))
 """
 
 
