@@ -20,7 +20,7 @@ demo: install  ## Search finds a coder, whose drafts are tested until one earns 
 
 test: lint  ## Run every check and test
 	$(BIN)/python -m compileall -q src  # the tests start hundreds of processes
-	$(BIN)/pytest --numprocesses 2
+	$(BIN)/pytest --numprocesses 4 --dist worksteal  # they wait a lot, so 2 cores keep up
 
 test-wheel: install  ## Build the wheel, install it as a user would, and try that install
 	rm -rf build/wheel
