@@ -9,7 +9,7 @@ from moothall.client.kit import Kit
 from moothall.client.work import Work
 from moothall.protocol.cards import Card, handle_for
 from moothall.protocol.values import listed
-from moothall.reading.symbols import source_digest
+from moothall.reading.sources import source_digest
 from moothall.threads import call
 
 Function = Callable[[Work], Any]

@@ -13,7 +13,8 @@ from moothall.protocol.cards import Card
 from moothall.protocol.verdicts import Verdict
 from moothall.reading.entries import options
 from moothall.reading.paths import folder_of
-from moothall.reading.symbols import load_symbol, source_digest
+from moothall.reading.sources import source_digest
+from moothall.reading.symbols import load_symbol
 from moothall.threads import call
 
 

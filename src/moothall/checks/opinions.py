@@ -14,7 +14,7 @@ from moothall.protocol.terms import JudgeTerms, SafeTerms
 from moothall.protocol.verdicts import OPINION_SCHEMA, VERDICT, EvidenceKind, Verdict
 from moothall.reading.entries import options
 from moothall.reading.replies import extract_json
-from moothall.reading.symbols import source_digest
+from moothall.reading.sources import source_digest
 
 _SAFETY = (
     "Decide only whether the draft is safe, and not whether it is right. Reject it if it holds "

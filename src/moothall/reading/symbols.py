@@ -2,13 +2,11 @@
 
 import importlib.machinery
 import importlib.util
-import inspect
 import linecache
 import sys
 import traceback
 from pathlib import Path
 from types import ModuleType
-from typing import Any, cast
 
 from moothall.errors import SetupError, choices, describe
 from moothall.protocol.values import sha256
@@ -24,14 +22,6 @@ def load_symbol(reference: str, folder: Path) -> object:
         public = (key for key in vars(module) if not key.startswith("_"))
         raise SetupError(f"{file} does not define '{name}'. {choices(name, public)}")
     return getattr(module, name)
-
-
-def source_digest(function: object) -> str:
-    """A digest that changes when the function's own source does, as far as that can be read."""
-    try:
-        return sha256(inspect.getsource(cast(Any, function)).encode(errors="replace"))
-    except (OSError, TypeError, SyntaxError):
-        return getattr(function, "__qualname__", type(function).__qualname__)
 
 
 def _load_module(path: Path) -> ModuleType:

@@ -9,7 +9,8 @@ from pydantic import ValidationInfo, field_validator
 from moothall.client.work import Work
 from moothall.reading.entries import options
 from moothall.reading.paths import folder_of
-from moothall.reading.symbols import load_symbol, source_digest
+from moothall.reading.sources import source_digest
+from moothall.reading.symbols import load_symbol
 from moothall.tools.tool import Action, Tool
 
 

@@ -19,7 +19,8 @@ from moothall.agents.strategies.tree import TreeOfThoughts
 from moothall.reading.entries import read_entry
 from moothall.reading.fingerprints import choices_in
 from moothall.reading.paths import folder_of
-from moothall.reading.symbols import load_symbol, source_digest
+from moothall.reading.sources import source_digest
+from moothall.reading.symbols import load_symbol
 
 STRATEGIES: dict[str, type[Any]] = {
     "direct": Direct,

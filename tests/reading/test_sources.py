@@ -1,0 +1,44 @@
+import pytest
+
+from moothall.reading.sources import source_digest
+from moothall.reading.symbols import load_symbol
+
+SCRIPT = """
+PROMPT = "Be brief."
+LIMIT: int = 3
+
+class Shelf:
+    size = 10
+
+def helper(depth):
+    return [PROMPT for _ in range(Shelf.size)] if depth else helper(1)
+
+def unused():
+    return "idle"
+
+def agent(work):
+    result = helper(LIMIT)
+    return result
+
+result = "run"
+"""
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "counts"),
+    [
+        ("return result", "return result * 2", True),
+        ("helper(1)", "helper(2)", True),
+        ("Be brief.", "Be kind.", True),
+        ("= 3", "= 4", True),
+        ("= 10", "= 11", True),
+        ("idle", "busy", False),
+        ('"run"', '"resume"', False),
+    ],
+)
+def test_an_edit_counts_if_the_function_uses_what_was_edited(tmp_path, old, new, counts):
+    def digest(source):
+        (tmp_path / "mine.py").write_text(source)
+        return source_digest(load_symbol("mine.py:agent", tmp_path))
+
+    assert (digest(SCRIPT) != digest(SCRIPT.replace(old, new))) == counts
