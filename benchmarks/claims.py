@@ -62,8 +62,7 @@ def tools_(cases: list[Case], model: object) -> SetUps:
 def team(cases: list[Case], model: object) -> SetUps:
     """A hash of its title gives each paragraph, of all the cases, to one of two folders.
 
-    Three set-ups quote four passages on the question, and two on their first guess. The last needs
-    no search: it is handed the case's own paragraphs, whole.
+    The last set-up needs no search: it is handed the case's own paragraphs, whole.
     """
     folders = [OUT / "paragraphs" / f"{cases[0].id}-{len(cases)}" / half for half in "ab"]
     for file in (file for case in cases for file in case.files):
@@ -75,11 +74,7 @@ def team(cases: list[Case], model: object) -> SetUps:
     holdings = {"both": [folders[:1], folders[1:]], "alone": [folders[:1]], "all": [folders]}
     for name, own in holdings.items():
         members = [
-            Agent(
-                f"holder-{n}",
-                strategy=strategy,
-                tools=[tools.Knowledge(held, passages=4 // len(own))],
-            )
+            Agent(f"holder-{n}", strategy=strategy, tools=[tools.Knowledge(held)])
             for n, held in enumerate(own, 1)
         ]
         yield name, template("consult", model, agents=members), bare
@@ -87,8 +82,10 @@ def team(cases: list[Case], model: object) -> SetUps:
 
 
 async def answer_briefly(mind: Mind) -> Completion:
-    finding = await load_symbol("method.py:guess", locate("consult").parent)(mind)
-    return Completion(finding["answer"])
+    read = load_symbol("method.py:read", locate("consult").parent)
+    paragraphs = (file.content.decode().lstrip("# ") for file in mind.work.artifacts)
+    reading = await read(mind, (": ".join(text.split("\n\n")).strip() for text in paragraphs))
+    return Completion(reading.rpartition("Answer:")[2].strip())
 
 
 def talk(cases: list[Case], model: object) -> SetUps:

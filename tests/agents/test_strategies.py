@@ -178,6 +178,16 @@ async def test_ones_own_strategy_resumes_without_repeating_a_call_or_a_thought()
     assert (stopped.status, result.answer, thoughts(log)) == ("failed", "8", ["7", "8", "8"])
 
 
+def test_a_model_that_imitates_sees_the_examples_and_not_the_work():
+    async def opposite(mind):
+        return Completion(await mind.imitate("Give the opposite.", {"up": "down"}, "wet"))
+
+    model = ScriptedModel(["dry"])
+    result, log = run("qav", Agent("a", model=model, strategy=opposite))
+    assert (result.answer, thoughts(log)) == ("dry", ["dry"])
+    assert model.prompts == ["Give the opposite.\nup\ndown\nwet"]
+
+
 def test_what_a_model_says_beside_a_tool_call_is_a_thought(provider):
     provider.will(Answer("I will look.", calls=[("manager_of", '{"name": "Ann"}')]), "Bo")
     model = provider.model()

@@ -267,18 +267,25 @@ def test_a_checker_whose_scripts_all_fail_writes_new_ones_and_then_passes_nothin
     assert result.drafts[0].text.endswith("The answer is 0.3.")
 
 
-def test_small_members_consult_each_other_with_no_tokens_spent_on_talk():
-    first = {"fact": "The tender Petrel supplies the Skerrow lighthouse.", "answer": "Skerrow"}
-    last = {"fact": "Its keeper is the Northern Lights Trust.", "answer": "Northern Lights Trust"}
-    model = ScriptedModel([first, last])
+def consulted(goal, reading):
+    model = ScriptedModel([reading])
     team = Team.load("consult", model={"name": "small", "backend": model, "small": True})
-    result = team.run_sync(team.blueprint.spec.sample.goal)
+    result = team.run_sync(goal)
+    return result, model.prompts[0].rpartition("Answer: no\n")[2]
+
+
+def test_small_members_follow_names_and_the_model_reads_only_what_they_found():
+    goal = "Who is the keeper of the lighthouse that the tender Petrel supplies?"
+    result, shown = consulted(goal, "Petrel supplies Skerrow.\nAnswer: Northern Lights Trust")
     assert result.answer == "Northern Lights Trust [invented_lighthouses.md#1]"
-    assert ("launched in 1974" in model.prompts[0], "Lights Trust" in model.prompts[1]) == (
-        True,
-        True,
-    )
+    headings = [line.split(":")[0] for line in shown.splitlines() if line]
+    assert headings == ["invented ships / Petrel", "invented lighthouses / Skerrow", "Question"]
     assert set(result.usage_by) == {"work"}
+
+
+def test_small_members_search_for_a_question_that_names_nothing():
+    result, shown = consulted("which one is a hostel now?", "Torsay")
+    assert (result.answer, "went dark" in shown) == ("Torsay [invented_lighthouses.md#3]", True)
 
 
 def test_advice_is_divided_put_together_and_judged():

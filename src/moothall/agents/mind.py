@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
@@ -51,10 +51,7 @@ class Mind:
     ) -> str:
         """The model's reply, which is recorded as a thought. With `vary`, a fresh sample."""
         prompt, purpose = self._asking(request, notes, None, vary)
-        prompt = replace(prompt, form="sentences") if brief else prompt
-        thought = (await self.work.meter.ask(self.model, prompt, purpose)).strip()
-        await self.note(thought)
-        return thought
+        return await self._thought(replace(prompt, form="sentences") if brief else prompt, purpose)
 
     async def decide(
         self, request: str, schema: JsonObject, notes: Notes = (), *, vary: bool = False
@@ -62,6 +59,16 @@ class Mind:
         """The model's reply, as an object that follows this JSON Schema."""
         prompt, purpose = self._asking(request, notes, schema, vary)
         return await self.work.meter.choose(self.model, prompt, purpose)
+
+    async def imitate(self, instruction: str, examples: Mapping[str, str], request: str) -> str:
+        """The model's reply after these examples of requests and replies. It sees nothing else."""
+        shown = (
+            passage
+            for asked, reply in examples.items()
+            for passage in (Passage(asked, whole=True), Passage(reply, "assistant", whole=True))
+        )
+        prompt = Prompt(instruction, (*shown, Passage(request)), vary=self._voice.setting.vary)
+        return await self._thought(prompt, f"draft thought {self._key([instruction, request])}")
 
     async def note(self, text: str) -> None:
         """Record a thought of your own."""
@@ -101,6 +108,11 @@ class Mind:
     def _actions(self) -> dict[str, Action]:
         toolbox = self._voice.toolbox
         return {action.name: action for action in toolbox.offered} if toolbox else {}
+
+    async def _thought(self, prompt: Prompt, purpose: str) -> str:
+        thought = (await self.work.meter.ask(self.model, prompt, purpose)).strip()
+        await self.note(thought)
+        return thought
 
     def _asking(
         self, request: str, notes: Notes, schema: JsonObject | None, vary: bool

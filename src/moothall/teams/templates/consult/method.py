@@ -1,5 +1,6 @@
-"""A capable model searches and talks as it sees fit. Small ones go round twice: each quotes what it
-has on the question, and then what it has on what is new in the first member's guess."""
+"""A capable model searches and talks as it sees fit. A small one can neither split a question nor
+ignore a stray passage, so the members follow names. In one lap each quotes what it has on the names
+in the question, and in the next on the names in those quotes. Then the first member answers."""
 
 import re
 
@@ -9,12 +10,35 @@ ADVICE = (
     "Search your documents. Tell the others what you have found and what is missing, with the "
     "[name] of each passage. Once the answer is known, conclude with it and cite those names."
 )
-FINDING = {
-    "type": "object",
-    "properties": {"fact": {"type": "string", "maxLength": 250}, "answer": {"type": "string"}},
-    "required": ["fact", "answer"],
+READING = "Answer from the passages. State the facts that lead to the answer, one step at a time."
+EXAMPLES = {
+    "Alder Span: Alder Span is a bridge, designed by Otto Lind.\n"
+    "Otto Lind: Otto Lind was an engineer, who died in Leeds.\n\n"
+    "Question: Where did the designer of Alder Span die?": (
+        "The designer of Alder Span is Otto Lind. Otto Lind died in Leeds.\nAnswer: Leeds"
+    ),
+    "Fen Mill: Fen Mill is a mill that Ida Marsh built.\n"
+    "The Old Wheel: The Old Wheel is the work of Tom Orrin.\n"
+    "Tom Orrin: Tom Orrin (1762 - 1830) was a builder.\n"
+    "Ida Marsh: Ida Marsh (born 1804) was a millwright.\n\n"
+    "Question: Which mill has the older builder, Fen Mill or The Old Wheel?": (
+        "The builder of Fen Mill was born in 1804. The builder of The Old Wheel was born in 1762. "
+        "The older was born in 1762, so the mill is The Old Wheel.\nAnswer: The Old Wheel"
+    ),
+    "Ember: Ember is a 1904 novel.\nSalt Road: Salt Road is an 1862 novel.\n\n"
+    "Question: Which novel came out later, Ember or Salt Road?": (
+        "Ember came out in 1904. Salt Road came out in 1862. "
+        "The later year is 1904, so the novel is Ember.\nAnswer: Ember"
+    ),
+    "Tarn Hill: Tarn Hill is a hill in Kent.\nEske: Eske is a moor in Devon.\n\n"
+    "Question: Are Tarn Hill and Eske in the same county?": (
+        "Tarn Hill is in Kent. Eske is in Devon. These differ.\nAnswer: no"
+    ),
 }
-QUOTE = 300
+NAME = re.compile(r"[A-ZÀ-Þ][\w'’-]*\.?(?:(?: (?:of|the|de|van|von))* [A-ZÀ-Þ][\w'’-]*)*")
+MOST_NAMES = 24
+MOST_QUOTES = 3
+QUOTE = 400
 """Characters, unless its first two sentences are longer."""
 
 
@@ -23,22 +47,61 @@ async def consult(mind: Mind):
     if not (mind.is_small and mind.tools and work.kind == "turn"):
         return ADVICE
     said = [message.text for message in work.history if message.kind == "say"]
-    quoted = dict(re.findall(r"(?m)^\[(.+?)\] (.*)", "\n".join(said)))
     members = list(work.members)
     lap, place = divmod(len(said), len(members))
+    quoted = quotes_in(said)
     if lap > 1 or "say" not in work.moves:
-        return conclusion(await guess(mind), quoted)
-    if lap and not place:
-        fact = (await guess(mind))["fact"]
-        news = [word for word in fact.split() if not words(word) <= words(work.goal)]
-        await work.state.set("lead", " ".join(news) or work.goal)
+        return conclusion(await read(mind, quoted.values()), quoted)
 
-    query = await work.state.get("lead") if lap else work.goal
-    found = (await mind.use(next(iter(mind.tools)), {"query": query})).sources
-    new = [source for source in found if source.name not in quoted]
-    new = new[: max(len(found) // 2, 1)] if lap else new
+    leads = " ".join(quotes_in(said[: len(members)]).values())
+    if not lap:
+        found = await follow(mind, work.goal, known="")
+    elif leads:
+        found = await follow(mind, leads, known=work.goal)
+    else:  # no document is about a name in the question
+        found = await search(mind, work.goal)
+    new = [source for source in found if source.name not in quoted][:MOST_QUOTES]
     quotes = "\n".join(f"[{source.name}] {quote(source.text, work.goal)}" for source in new)
     return Say(quotes or "I have nothing more.", members[(place + 1) % len(members)])
+
+
+def quotes_in(messages):
+    return dict(re.findall(r"(?m)^\[(.+?)\] (.*)", "\n".join(messages)))
+
+
+async def search(mind, query):
+    return (await mind.use(next(iter(mind.tools)), {"query": query})).sources
+
+
+async def follow(mind, text, known):
+    """For each new name in the text, the first passage under the heading that fits it best."""
+    names = dict.fromkeys(name for name in NAME.findall(text) if not words(name) <= words(known))
+    found = []
+    for name in list(names)[:MOST_NAMES]:
+        about = [
+            source
+            for source in await search(mind, name)
+            if (subject := plain(heading(source).partition("(")[0]))
+            and subject.split()[0] in words(name)
+            and f" {subject} " in f" {plain(text)} "
+        ]
+        about.sort(key=lambda source: (-len(words(heading(source)) & words(text)), source.name))
+        found += about[:1]
+    return list(dict.fromkeys(found))
+
+
+def heading(source):
+    """Its innermost one, or else the first name in it."""
+    opening = re.match(r"[^:]{1,100}(?=: )", source.text) or NAME.search(source.text)
+    return opening[0].rpartition(" / ")[2] if opening else ""
+
+
+def plain(text):
+    return " ".join(re.findall(r"\w+", text.lower()))
+
+
+def words(text):
+    return set(plain(text).split())
 
 
 def quote(passage, question):
@@ -51,23 +114,16 @@ def quote(passage, question):
     return " ".join(sentence for sentence in sentences if sentence in kept)
 
 
-def words(text):
-    return set(re.findall(r"\w+", text.lower()))
+async def read(mind, passages):
+    request = "\n".join([*passages, "", f"Question: {mind.work.goal}"])
+    return await mind.imitate(READING, EXAMPLES, request)
 
 
-async def guess(mind):
-    request = (
-        "State in `fact` what the passages say that bears on the question. Then give the `answer` "
-        f"in a few words.\nQuestion: {mind.work.goal}"
-    )
-    return await mind.decide(request, FINDING)
-
-
-def conclusion(finding, quoted):
-    """It cites the passage that has most of the finding's words, and above all the answer's."""
-    answer = re.sub(r"[\[\]]", "", finding["answer"]).strip(" .")
+def conclusion(reading, quoted):
+    """It cites the passage that has most of the reading's words, and above all the answer's."""
+    answer = re.sub(r"[\[\]]", "", reading.rpartition("Answer:")[2]).strip(" .\n")
 
     def shared(name):
-        return [len(words(quoted[name]) & words(finding[key])) for key in ("answer", "fact")]
+        return [len(words(quoted[name]) & words(text)) for text in (answer, reading)]
 
     return Conclude(f"{answer} [{max(quoted, key=shared)}]" if quoted else "Nothing was found.")

@@ -14,9 +14,9 @@ agents:
   fleet:
     description: Has the documents on ships
     strategy: method.py:consult
-    tools: [knowledge: {folders: invented_ships.md, passages: 2}]
+    tools: [knowledge: invented_ships.md]
   coast:
     description: Has the documents on lighthouses
     strategy: method.py:consult
-    tools: [knowledge: {folders: invented_lighthouses.md, passages: 2}]
+    tools: [knowledge: invented_lighthouses.md]
 checks: [grounded]
