@@ -11,7 +11,7 @@ import hashlib
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from moothall import Agent, Case, Completion, EvalReport, Mind, Team, evaluate, tools
+from moothall import Agent, Case, EvalReport, Team, evaluate, tools
 from moothall.cli.findings import print_report
 from moothall.evals.cases import read_cases
 from moothall.reading.symbols import load_symbol
@@ -60,10 +60,7 @@ def tools_(cases: list[Case], model: object) -> SetUps:
 
 
 def team(cases: list[Case], model: object) -> SetUps:
-    """A hash of its title gives each paragraph, of all the cases, to one of two folders.
-
-    The last set-up needs no search: it is handed the case's own paragraphs, whole.
-    """
+    """A hash of its title gives each paragraph, of all the cases, to one of two folders."""
     folders = [OUT / "paragraphs" / f"{cases[0].id}-{len(cases)}" / half for half in "ab"]
     for file in (file for case in cases for file in case.files):
         digest = hashlib.sha256(file.name.encode()).digest()
@@ -78,14 +75,6 @@ def team(cases: list[Case], model: object) -> SetUps:
             for n, held in enumerate(own, 1)
         ]
         yield name, template("consult", model, agents=members), bare
-    yield "whole", alone(Agent("reader", strategy=answer_briefly), model), cases
-
-
-async def answer_briefly(mind: Mind) -> Completion:
-    read = load_symbol("method.py:read", locate("consult").parent)
-    paragraphs = (file.content.decode().lstrip("# ") for file in mind.work.artifacts)
-    reading = await read(mind, (": ".join(text.split("\n\n")).strip() for text in paragraphs))
-    return Completion(reading.rpartition("Answer:")[2].strip())
 
 
 def talk(cases: list[Case], model: object) -> SetUps:
