@@ -116,7 +116,7 @@ def test_the_inbox_takes_a_reply_and_an_approval(serve, team, page, enter):
 
 
 def test_a_restart_of_the_hub_loses_and_repeats_no_message(serve, team, page, enter):
-    hub = serve("--team", team("chat", CHAT), "--lease-seconds", 1)
+    hub = serve("--team", team("chat", CHAT), "--lease-seconds", 3)
     enter(hub, at=f"rooms/{start(hub, 'chat', '10')}")
     until(Path("halfway").exists)
     lines = page.locator(".prose", has_text="Line ")

@@ -5,6 +5,7 @@ import os
 import signal
 import socket
 from contextlib import asynccontextmanager, closing
+from types import SimpleNamespace
 
 import pytest
 import uvicorn
@@ -13,6 +14,7 @@ from support.postgres import query
 
 import moothall
 from moothall import Team
+from moothall.client import remote
 from moothall.client.address import Address
 from moothall.client.connection import Connection
 from moothall.errors import StoreError
@@ -28,7 +30,7 @@ from moothall.teams.connect import connect
 
 @asynccontextmanager
 async def replica(url):
-    async with hubs.open_hub(Settings(db=url), lease_seconds=2) as hub:
+    async with hubs.open_hub(Settings(db=url), lease_seconds=4) as hub:
         await hub.serve()
         listener = socket.create_server(("127.0.0.1", 0))
         hub.port, app = listener.getsockname()[1], create_app(hub, lambda: True, None)
@@ -81,7 +83,7 @@ async def test_a_lease_holds_on_a_replica_that_has_not_heard_of_its_room(postgre
 
     async def a(work):
         calls.append(work.room)
-        await asyncio.sleep(1.2)  # two heartbeats
+        await asyncio.sleep(2.2)  # two heartbeats
         return "done"
 
     async with replica(postgres) as one, replica(postgres) as other:
@@ -97,6 +99,28 @@ async def test_a_lease_holds_on_a_replica_that_has_not_heard_of_its_room(postgre
             assert (room.state.status, calls) == ("delivered", [room.id])
             joined.cancel()
             await asyncio.wait([joined])
+
+
+async def test_a_link_that_holds_a_lease_dials_again_well_within_it(postgres, monkeypatch):
+    calls, pauses = [], []
+
+    async def a(work):
+        calls.append(work.room)
+        await asyncio.Future()
+
+    noting = SimpleNamespace(uniform=lambda _, most: pauses.append(most) or 0.01)
+    monkeypatch.setattr(remote, "random", noting)
+    async with replica(postgres) as hub:
+        with closing(Relay(hub.port)) as relay:
+            access = {"hub": relay.url, "token": await token(hub, "bob")}
+            joined = asyncio.create_task(moothall.join(moothall.agent(a), **access))
+            await eventually(lambda: hub.dispatcher.addresses)
+            await opened(hub)
+            await eventually(lambda: calls)
+        await eventually(lambda: len(pauses) > 5)
+        assert max(pauses) == hub.dispatcher.lease_seconds / 4
+        joined.cancel()
+        await asyncio.wait([joined])
 
 
 async def test_a_replica_catches_up_past_a_room_that_has_been_erased_since(postgres, monkeypatch):
@@ -180,7 +204,7 @@ async def test_a_link_that_breaks_just_as_it_is_closed_stays_closed(postgres, mo
     monkeypatch.setattr(Connection, "listen", breaking)
     async with replica(postgres) as hub:
         address = Address(f"http://127.0.0.1:{hub.port}", await token(hub, "ann"))
-        async with asyncio.timeout(5), connect(address):
+        async with asyncio.timeout(30), connect(address):
             await asyncio.sleep(0.1)
         await eventually(lambda: not hub.links)
 

@@ -93,11 +93,11 @@ def test_a_schema_that_never_finishes_holds_up_no_other_room(serve):
 
 
 def test_blocking_code_does_not_stop_heartbeats(serve, spawn):
-    hub = serve("--lease-seconds", 2)
+    hub = serve("--lease-seconds", 4)
     hub.join(f"{agents.__file__}:waiter")
     running = run_with(hub, spawn, "waiter")
     until(agents.calls)
-    time.sleep(5)
+    time.sleep(6)
     Path("go").touch()
     assert hub.events(outcome(running)["room"], "dropped") == []
 

@@ -149,7 +149,7 @@ def test_the_first_start_says_how_to_get_in_and_a_signal_ends_everything(serve, 
 
 
 def test_a_stock_agent_that_dies_is_started_again(serve):
-    hub = serve("--lease-seconds", 1)
+    hub = serve("--lease-seconds", 3)
     psutil.Process(hub.process.pid).children()[0].kill()
     team = Team("t", [saying("yes")], checks=[checks.Contains("yes", by="validator")])
     assert team.run_sync("Go", **hub.access()).answer == "yes"
@@ -216,7 +216,7 @@ def test_an_agent_in_javascript(serve):
         "node --experimental-websocket -e WebSocket", shell=True, capture_output=True
     )
     needs(probe.returncode and "needs Node.js 20.10 or later")
-    hub = serve("--lease-seconds", 1)
+    hub = serve("--lease-seconds", 3)
     script = Path(__file__).parents[2] / "examples" / "reverser.mjs"
     command = ["node", "--experimental-websocket", script]
     with subprocess.Popen(

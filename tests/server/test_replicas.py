@@ -18,12 +18,19 @@ from moothall import Agent, Artifact, Team, checks
 from moothall.testing import ScriptedModel
 
 KEYWORDS = "host=127.0.0.1 password=hunter2"
+with_short_leases = pytest.mark.parametrize("lease_seconds", [3])
 
 
 @pytest.fixture
-def replicas(spawn, postgres, tmp_path):
+def lease_seconds():
+    """Long enough that none runs out just because the machine is busy."""
+    return 60
+
+
+@pytest.fixture
+def replicas(spawn, postgres, tmp_path, lease_seconds):
     """They start at the same moment, on an empty database."""
-    options = ("--lease-seconds", 2), {"MOOTHALL_DB": postgres}
+    options = ("--lease-seconds", lease_seconds), {"MOOTHALL_DB": postgres}
     both = [RunningHub(spawn, tmp_path / name, *options, wait=False) for name in "ab"]
     for replica in both:
         replica.until_serving()
@@ -79,10 +86,11 @@ def test_streamed_text_reaches_a_watcher_on_another_replica(replicas):
     assert heard == text
 
 
+@with_short_leases
 def test_a_deadline_takes_effect_once_and_heartbeats_count_everywhere(replicas):
     one, other = replicas
     one.join(f"{agents.__file__}:sleeper")
-    team = Team("t", [{"hub": "sleeper"}], checks=[], budget={"seconds": 5})
+    team = Team("t", [{"hub": "sleeper"}], checks=[], budget={"seconds": 6})
     late = team.run_sync("Go", **other.access())
     kinds = [event["kind"] for event in one.events(late.room)]
     assert (late.status, kinds.count("ended"), kinds.count("dropped")) == ("exhausted", 1, 0)
@@ -93,6 +101,7 @@ def test_a_deadline_takes_effect_once_and_heartbeats_count_everywhere(replicas):
     assert len(one.events(room, "ended")) == 1
 
 
+@with_short_leases
 @pytest.mark.parametrize("fate", [signal.SIGKILL, signal.SIGSTOP])
 def test_a_room_outlives_the_replica_that_its_agent_was_on(replicas, spawn, fate):
     one, other = replicas

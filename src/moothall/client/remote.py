@@ -55,6 +55,7 @@ class RemoteLink:
         self._leases: set[Lease] = set()
         self._rewatching: set[asyncio.Task[None]] = set()
         self._quiet_until = 0.0
+        self._beat_seconds: float = _LONGEST_PAUSE
 
     async def request(self, request: link.Request[R]) -> R:
         if isinstance(request, link.Watch):
@@ -100,7 +101,9 @@ class RemoteLink:
                 self._raise_if_final(error)
                 if self._connection or not pause:
                     log.warning("No link to %s (%s). Trying again.", url, describe(error))
-                pause = 0.2 if self._connection else min(2 * pause + 0.2, _LONGEST_PAUSE)
+                pause = min(0.2 if self._connection else 2 * pause + 0.2, _LONGEST_PAUSE)
+                if self._leases:  # they run on from the moment that the hub is back
+                    pause = min(pause, self._beat_seconds)
                 self._use(None)
             await asyncio.sleep(random.uniform(pause / 2, pause))
 
@@ -167,14 +170,14 @@ class RemoteLink:
     async def _keep_beating(self, connection: Connection, redial: Callable[[], Any]) -> None:
         if (seconds := connection.welcome.lease_seconds) is None:
             return
-        lifeline = Lifeline(redial, seconds)
+        lifeline, self._beat_seconds = Lifeline(redial, seconds), seconds / 4
         try:
             while True:
                 if self._leases:
                     with suppress(Broken):
                         connection.send(link.Heartbeat(leases=tuple(self._leases)))
                 lifeline.beat()
-                await asyncio.sleep(seconds / 4)
+                await asyncio.sleep(self._beat_seconds)
         finally:
             lifeline.cut()
 
