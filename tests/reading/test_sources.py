@@ -6,6 +6,7 @@ from moothall.reading.symbols import load_symbol
 SCRIPT = """
 PROMPT = "Be brief."
 LIMIT: int = 3
+TONE = "dry"
 
 class Shelf:
     size = 10
@@ -16,7 +17,7 @@ def helper(depth):
 def unused():
     return "idle"
 
-def agent(work):
+def agent(work, tone=TONE):
     result = helper(LIMIT)
     return result
 
@@ -32,6 +33,7 @@ result = "run"
         ("Be brief.", "Be kind.", True),
         ("= 3", "= 4", True),
         ("= 10", "= 11", True),
+        ("dry", "warm", True),
         ("idle", "busy", False),
         ('"run"', '"resume"', False),
     ],

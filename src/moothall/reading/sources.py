@@ -27,7 +27,8 @@ def source_digest(function: object) -> str:
         definitions = _definitions("".join(inspect.findsource(unwrapped)[0]))
     except (OSError, TypeError, SyntaxError):
         return getattr(function, "__qualname__", type(function).__qualname__)
-    names = set(_globals_in(getattr(unwrapped, "__code__", None)))
+    # Its own name leads to what its defaults, or the methods of a class, use.
+    names = {unwrapped.__qualname__, *_globals_in(getattr(unwrapped, "__code__", None))}
     while more := {n for each in definitions if each.name in names for n in each.uses} - names:
         names |= more
     used = sorted(each.source for each in definitions if each.name in names)
