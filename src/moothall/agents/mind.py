@@ -68,7 +68,7 @@ class Mind:
             for passage in (Passage(asked, whole=True), Passage(reply, "assistant", whole=True))
         )
         prompt = Prompt(instruction, (*shown, Passage(request)), vary=self._voice.setting.vary)
-        return await self._thought(prompt, f"draft thought {self._key([instruction, request])}")
+        return await self._thought(prompt, self._purpose(instruction, request))
 
     async def note(self, text: str) -> None:
         """Record a thought of your own."""
@@ -122,7 +122,10 @@ class Mind:
         recap = self._voice.toolbox.recap if self._voice.toolbox else []
         passages = (*context.passages, *map(Passage, [*recap, *texts]))
         prompt = replace(context, passages=passages, vary=vary or context.vary)
-        return prompt.asking(request, schema), f"draft thought {self._key([request, *texts])}"
+        return prompt.asking(request, schema), self._purpose(request, *texts)
+
+    def _purpose(self, *texts: str) -> str:
+        return f"draft thought {self._key(list(texts))}"
 
     def _key(self, what: Json) -> str:
         """The same whenever the work comes to this step again."""

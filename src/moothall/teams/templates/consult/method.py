@@ -1,6 +1,7 @@
 """A capable model searches and talks as it sees fit. A small one can neither split a question nor
 ignore a stray passage, so the members follow names. In one lap each quotes what it has on the names
-in the question, and in the next on the names in those quotes. Then the first member answers."""
+in the question, and in the next on the names in those quotes. Then the first member answers.
+A name is a run of capitalised words in the Latin alphabet; other text gets a plain search."""
 
 import re
 
@@ -51,7 +52,8 @@ async def consult(mind: Mind):
     lap, place = divmod(len(said), len(members))
     quoted = quotes_in(said)
     if lap > 1 or "say" not in work.moves:
-        return conclusion(await read(mind, quoted.values()), quoted)
+        request = "\n".join([*quoted.values(), "", f"Question: {work.goal}"])
+        return conclusion(await mind.imitate(READING, EXAMPLES, request), quoted)
 
     leads = " ".join(quotes_in(said[: len(members)]).values())
     if not lap:
@@ -112,11 +114,6 @@ def quote(passage, question):
         if len(" ".join([*kept, sentence])) <= QUOTE or len(kept) == 1:
             kept.append(sentence)
     return " ".join(sentence for sentence in sentences if sentence in kept)
-
-
-async def read(mind, passages):
-    request = "\n".join([*passages, "", f"Question: {mind.work.goal}"])
-    return await mind.imitate(READING, EXAMPLES, request)
 
 
 def conclusion(reading, quoted):
