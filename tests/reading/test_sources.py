@@ -1,3 +1,7 @@
+import linecache
+import sys
+from types import ModuleType
+
 import pytest
 
 from moothall.reading.sources import source_digest
@@ -44,3 +48,26 @@ def test_an_edit_counts_if_the_function_uses_what_was_edited(tmp_path, old, new,
         return source_digest(load_symbol("mine.py:agent", tmp_path))
 
     assert (digest(SCRIPT) != digest(SCRIPT.replace(old, new))) == counts
+
+
+CELL = """
+from functools import partial
+def helper(): return "old"
+def plain(work): return helper()
+class Agent:
+    def __call__(self, work): return self.other()
+    def other(self): return helper()
+"""
+
+
+@pytest.mark.parametrize("written", ["plain", "partial(plain)", "Agent()", "Agent().__call__"])
+def test_an_edit_counts_in_any_callable_in_a_notebook(monkeypatch, written):
+    def digest(cell):
+        lines = f"{cell}result = await team.run()".splitlines(keepends=True)
+        monkeypatch.setitem(linecache.cache, "cell.py", (0, None, lines, "cell.py"))
+        monkeypatch.setitem(sys.modules, "cell", module := ModuleType("cell"))
+        module.__file__ = "cell.py"
+        exec(compile(cell, "cell.py", "exec"), vars(module))
+        return source_digest(eval(written, vars(module)))
+
+    assert digest(CELL) == digest(CELL) != digest(CELL.replace("old", "new"))

@@ -4,9 +4,9 @@ import ast
 import dis
 import inspect
 from collections.abc import Iterator
-from functools import lru_cache
+from functools import lru_cache, partial
 from types import CodeType
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple
 
 from moothall.protocol.values import sha256
 
@@ -22,23 +22,36 @@ def source_digest(function: object) -> str:
 
     The rest of that file may change, as when a script that ran a room is edited to resume it.
     """
+    subject = _written(function)
     try:
-        own = inspect.getsource(unwrapped := inspect.unwrap(cast(Any, function)))
-        definitions = _definitions("".join(inspect.findsource(unwrapped)[0]))
-    except (OSError, TypeError, SyntaxError):
-        return getattr(function, "__qualname__", type(function).__qualname__)
-    # Its own name leads to what its defaults, or the methods of a class, use.
-    names = {unwrapped.__qualname__, *_globals_in(getattr(unwrapped, "__code__", None))}
+        own = inspect.getsource(subject)
+    except (OSError, TypeError):
+        return str(subject.__qualname__)
+    definitions = _definitions("".join(inspect.findsource(subject)[0]))
+    # Its own name leads to what its defaults use, and a method's to the rest of its class.
+    names = {subject.__qualname__, subject.__qualname__.rpartition(".")[0]}
+    names.update(_globals_in(getattr(subject, "__code__", None)))
     while more := {n for each in definitions if each.name in names for n in each.uses} - names:
         names |= more
     used = sorted(each.source for each in definitions if each.name in names)
     return sha256("\n".join([own, *used]).encode(errors="replace"))
 
 
+def _written(function: Any) -> Any:
+    """The function or class that a callable was written as."""
+    if isinstance(function := inspect.unwrap(function), partial):
+        return _written(function.func)
+    return function if hasattr(function, "__qualname__") else type(function)
+
+
 @lru_cache(32)
 def _definitions(source: str) -> list[_Definition]:
+    try:
+        nodes = ast.parse(source).body
+    except SyntaxError:  # a notebook's cell may hold more than Python
+        return []
     lines, found = source.split("\n"), []
-    for node in ast.parse(source).body:
+    for node in nodes:
         match node:
             case (
                 ast.FunctionDef(name=name)
@@ -48,7 +61,8 @@ def _definitions(source: str) -> list[_Definition]:
                 | ast.AnnAssign(target=ast.Name(id=name))
             ):
                 text = "\n".join(lines[node.lineno - 1 : node.end_lineno])
-                code = compile(ast.Module([node], []), name, "exec", dont_inherit=True)
+                module, flags = ast.Module([node], []), ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
+                code = compile(module, name, "exec", flags, dont_inherit=True)
                 found.append(_Definition(name, text, frozenset(_globals_in(code))))
     return found
 
