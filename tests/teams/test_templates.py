@@ -6,7 +6,7 @@ from pathlib import Path
 
 import docx
 import pytest
-from support.commands import moothall
+from support.commands import moothall, write
 from support.documents import pdf
 from support.machine import needs
 
@@ -286,6 +286,34 @@ def test_small_members_follow_names_and_the_model_reads_only_what_they_found():
 def test_small_members_search_for_a_question_that_names_nothing():
     result, shown = consulted("which one is a hostel now?", "Torsay")
     assert (result.answer, "went dark" in shown) == ("Torsay [invented_lighthouses.md#3]", True)
+
+
+def test_a_follow_up_is_looked_up_afresh():
+    model = {"name": "small", "backend": ScriptedModel(["Skerrow", "Torsay"]), "small": True}
+    team = Team.load("consult", model=model)
+    first = team.run_sync("What does the tender Petrel supply?")
+    second = team.run_sync("which one is a hostel now?", after=first.room)
+    assert second.answer == "Torsay [invented_lighthouses.md#3]"
+
+
+def test_many_members_with_files_of_one_name_are_all_heard():
+    copy_template("consult", Path("mine"))
+    held = [
+        "Petrel\nIt supplies Skerrow.",
+        "Oak\nA tree.",
+        "Elm\nA tree.",
+        "Skerrow\nUna keeps it.",
+    ]
+    agents = {}
+    for name, text in zip("abcd", held, strict=True):
+        write(f"mine/{name}/notes.md", f"# {text}")
+        agents[name] = {"strategy": "method.py:consult", "tools": [{"knowledge": name}]}
+    head = Path("mine/team.yaml").read_text().partition("agents:")[0]
+    write("mine/team.yaml", f"{head}agents: {json.dumps(agents)}\nchecks: [grounded]")
+    model = ScriptedModel(["Una"])
+    team = Team.load("mine/team.yaml", model={"name": "small", "backend": model, "small": True})
+    assert team.run_sync("Who keeps what Petrel supplies?").answer == "Una [notes.md#1]"
+    assert "Una keeps it." in model.prompts[0]
 
 
 def test_advice_is_divided_put_together_and_judged():

@@ -4,6 +4,7 @@ in the question, and in the next on the names in those quotes. Then the first me
 A name is a run of capitalised words in the Latin alphabet; other text gets a plain search."""
 
 import re
+from itertools import takewhile
 
 from moothall import Conclude, Mind, Say
 
@@ -47,28 +48,30 @@ async def consult(mind: Mind):
     work = mind.work
     if not (mind.is_small and mind.tools and work.kind == "turn"):
         return ADVICE
-    said = [message.text for message in work.history if message.kind == "say"]
+    latest = takewhile(lambda message: message.kind != "goal", reversed(work.history))
+    said = [message.text for message in latest if message.kind == "say"][::-1]
     members = list(work.members)
     lap, place = divmod(len(said), len(members))
     quoted = quotes_in(said)
     if lap > 1 or "say" not in work.moves:
-        request = "\n".join([*quoted.values(), "", f"Question: {work.goal}"])
+        request = "\n".join([*quoted, "", f"Question: {work.goal}"])
         return conclusion(await mind.imitate(READING, EXAMPLES, request), quoted)
 
-    leads = " ".join(quotes_in(said[: len(members)]).values())
+    leads = " ".join(quotes_in(said[: len(members)]))
     if not lap:
         found = await follow(mind, work.goal, known="")
     elif leads:
         found = await follow(mind, leads, known=work.goal)
     else:  # no document is about a name in the question
         found = await search(mind, work.goal)
-    new = [source for source in found if source.name not in quoted][:MOST_QUOTES]
-    quotes = "\n".join(f"[{source.name}] {quote(source.text, work.goal)}" for source in new)
-    return Say(quotes or "I have nothing more.", members[(place + 1) % len(members)])
+    quotes = {quote(source.text, work.goal): source.name for source in found}
+    new = [f"[{name}] {text}" for text, name in quotes.items() if text not in quoted][:MOST_QUOTES]
+    return Say("\n".join(new) or "I have nothing more.", members[(place + 1) % len(members)])
 
 
 def quotes_in(messages):
-    return dict(re.findall(r"(?m)^\[(.+?)\] (.*)", "\n".join(messages)))
+    """Each with the name of its passage. Two members may have files of one name."""
+    return {text: name for name, text in re.findall(r"(?m)^\[(.+?)\] (.*)", "\n".join(messages))}
 
 
 async def search(mind, query):
@@ -120,7 +123,9 @@ def conclusion(reading, quoted):
     """It cites the passage that has most of the reading's words, and above all the answer's."""
     answer = re.sub(r"[\[\]]", "", reading.rpartition("Answer:")[2]).strip(" .\n")
 
-    def shared(name):
-        return [len(words(quoted[name]) & words(text)) for text in (answer, reading)]
+    def shared(passage):
+        return [len(words(passage) & words(text)) for text in (answer, reading)]
 
-    return Conclude(f"{answer} [{max(quoted, key=shared)}]" if quoted else "Nothing was found.")
+    if not quoted:
+        return Conclude("Nothing was found.")
+    return Conclude(f"{answer} [{quoted[max(quoted, key=shared)]}]")
