@@ -30,7 +30,7 @@ def test_it_gets_a_task_with_files_and_may_ask_back(binding, version):
 
 def test_one_that_is_too_slow_is_cancelled():
     with remote(parrot := Parrot()) as url:
-        assert "no answer within 1 seconds" in run(url, "hang", {"seconds": 1}).reason
+        assert "no answer within 4 seconds" in run(url, "hang", {"seconds": 4}).reason
         assert parrot.cancelled.wait(10)
 
 

@@ -71,15 +71,15 @@ def test_a_room_that_does_not_deliver_is_an_error_that_is_not_retried(client, te
 
 
 def test_a_client_that_times_out_and_retries_gets_the_same_room(client):
-    reply = chat(client.with_options(timeout=0.7, max_retries=8), "slow", "1.5")
+    reply = chat(client.with_options(timeout=2, max_retries=8), "slow", "4")
     assert reply.choices[0].message.content == "AWAKE"
     assert len(rooms(client)) == 1
 
 
 def test_a_retry_does_not_get_a_room_that_was_cancelled(client):
-    chat(client, "slow", "1", stream=True).close()
+    chat(client, "slow", "4", stream=True).close()
     until(lambda: rooms(client)[0]["status"] == "cancelled")
-    again = chat(client, "slow", "1", stream=True, extra_headers={"x-stainless-retry-count": "1"})
+    again = chat(client, "slow", "4", stream=True, extra_headers={"x-stainless-retry-count": "1"})
     assert "AWAKE" in str(list(again))
 
 

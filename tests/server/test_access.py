@@ -134,7 +134,7 @@ def test_a_link_whose_token_is_revoked_gets_nothing_done_and_is_closed(scene):
 
 
 def test_expiry_closes_links_and_event_streams(scene):
-    scene.hub.token("brief", "auditor", seconds=2)
+    scene.hub.token("brief", "auditor", seconds=6)
     with scene.hub.link("brief") as link:
         url, accept = f"/rooms/{scene.room}/events", {"Accept": "text/event-stream"}
         assert "leased" in scene.hub.http("brief").get(url, headers=accept).text

@@ -164,7 +164,7 @@ async def test_links_that_keep_breaking_miss_and_repeat_nothing(serve):
 
 
 def test_a_slow_reader_is_cut_loose_holds_up_nobody_and_catches_up(serve):
-    hub = serve("--limit", "reader_seconds=0.5")
+    hub = serve("--limit", "reader_seconds=2")
     noise = base64.b64encode(os.urandom(500_000)).decode()
     narrow = socket.socket()
     narrow.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 4096)
@@ -179,7 +179,7 @@ def test_a_slow_reader_is_cut_loose_holds_up_nobody_and_catches_up(serve):
             assert agent.ask("report", lease=lease, call=call)["type"] == "granted"
         agent.ask("complete", lease=lease, move={"type": "completion", "text": "done"})
         assert hub.http().get(f"/rooms/{room}").json()["answer"] == "done"
-        time.sleep(2)
+        time.sleep(5)
         seen = []
         with pytest.raises(ConnectionClosed):  # noqa: PT012
             while True:

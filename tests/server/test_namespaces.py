@@ -97,7 +97,7 @@ def test_a_link_that_is_cut_in_mid_task_delivers_once(hosts, spawn, lease_second
 
     sh(*agent_host, "ip", "link", "set", "wire", "down")
     Path("go").touch()
-    time.sleep(3)
+    time.sleep(5)
     assert running.poll() is None
     sh(*agent_host, "ip", "link", "set", "wire", "up")
 

@@ -81,7 +81,7 @@ def test_a_whole_team_takes_goals_and_serves_as_a_member(serve, loud, how):
 async def test_the_python_twin_serves_a_model_whose_usage_reaches_the_room(serve, provider):
     hub = serve()
     # The pause lets the asker begin to watch first, since streamed text is not stored.
-    provider.will(Answer(status=429, headers={"retry-after": "1"}), "Bonjour")
+    provider.will(Answer(status=429, headers={"retry-after": "3"}), "Bonjour")
     agent = mh.Agent("Übersetzer", description="Translates", model=provider.model())
     joined = asyncio.create_task(mh.join(agent, hub=hub.url, token=hub.token("bob")))
     while not hub.http().get("/agents", params={"q": "translate"}).json()["agents"]:

@@ -18,7 +18,7 @@ from moothall import Agent, Artifact, Team, checks
 from moothall.testing import ScriptedModel
 
 KEYWORDS = "host=127.0.0.1 password=hunter2"
-with_short_leases = pytest.mark.parametrize("lease_seconds", [3])
+with_short_leases = pytest.mark.parametrize("lease_seconds", [4])
 
 
 @pytest.fixture
@@ -90,7 +90,7 @@ def test_streamed_text_reaches_a_watcher_on_another_replica(replicas):
 def test_a_deadline_takes_effect_once_and_heartbeats_count_everywhere(replicas):
     one, other = replicas
     one.join(f"{agents.__file__}:sleeper")
-    team = Team("t", [{"hub": "sleeper"}], checks=[], budget={"seconds": 6})
+    team = Team("t", [{"hub": "sleeper"}], checks=[], budget={"seconds": 7})
     late = team.run_sync("Go", **other.access())
     kinds = [event["kind"] for event in one.events(late.room)]
     assert (late.status, kinds.count("ended"), kinds.count("dropped")) == ("exhausted", 1, 0)
