@@ -4,15 +4,20 @@ import subprocess
 import sys
 from pathlib import Path
 
+from support.forked import Forked
+
 
 def start(*arguments, env=None, prefix=()):
+    arguments, own = [*map(str, arguments)], env or {}
+    if not prefix and "PYTHONPATH" not in own:
+        return Forked(arguments, os.environ | own)
     return subprocess.Popen(
-        [*prefix, sys.executable, "-m", "moothall", *map(str, arguments)],
+        [*prefix, sys.executable, "-m", "moothall", *arguments],
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
         encoding="utf-8",
-        env={**os.environ, **(env or {})},
+        env=os.environ | own,
     )
 
 

@@ -1,0 +1,29 @@
+"""What most commands would each have to load, for `forked` to load once."""
+
+import gc
+from importlib import import_module
+
+from pydantic import BaseModel
+
+MODULES = (
+    "moothall.cli",
+    "moothall.evals.evaluate",
+    "moothall.models.providers",
+    "moothall.server.serve",
+    "moothall.teams.joining",
+    "openai.resources.chat.chat",
+    "pydantic_ai.models.openai",
+)
+
+
+def build(model):
+    if model.__module__.startswith("moothall."):
+        model.model_rebuild()
+    for kind in model.__subclasses__():
+        build(kind)
+
+
+for name in MODULES:
+    import_module(name)
+build(BaseModel)
+gc.freeze()
