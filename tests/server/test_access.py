@@ -76,9 +76,10 @@ def test_only_healthz_and_the_consoles_files_answer_without_a_valid_token(scene)
         hub.token("ann"),
     ):
         headers = {"Authorization": header} if header else {}
-        for method, path, url in everything:
-            status = httpx2.request(method, url, headers=headers).status_code
-            assert status == (200 if path == "/healthz" else 401), (method, path)
+        with httpx2.Client(headers=headers) as http:
+            for method, path, url in everything:
+                status = http.request(method, url).status_code
+                assert status == (200 if path == "/healthz" else 401), (method, path)
         with pytest.raises(InvalidStatus, match="401"):
             connect(f"ws{hub.url[4:]}/api/v1/link", additional_headers=headers, proxy=None)
 
