@@ -66,8 +66,34 @@ def test_an_edit_counts_in_any_callable_in_a_notebook(monkeypatch, written):
         lines = f"{cell}result = await team.run()".splitlines(keepends=True)
         monkeypatch.setitem(linecache.cache, "cell.py", (0, None, lines, "cell.py"))
         monkeypatch.setitem(sys.modules, "cell", module := ModuleType("cell"))
-        module.__file__ = "cell.py"
         exec(compile(cell, "cell.py", "exec"), vars(module))
         return source_digest(eval(written, vars(module)))
 
     assert digest(CELL) == digest(CELL) != digest(CELL.replace("old", "new"))
+
+
+HEIR = """
+class Base:
+    def run(self, work): return self.tone()
+class Heir(Base):
+    def tone(self): return "old"
+agent = Heir().run
+"""
+
+
+def test_an_inherited_method_includes_the_class_that_it_is_called_on(tmp_path):
+    def digest(source):
+        (tmp_path / "mine.py").write_text(source)
+        return source_digest(load_symbol("mine.py:agent", tmp_path))
+
+    assert digest(HEIR) == digest(HEIR) != digest(HEIR.replace("old", "newer"))
+
+
+def test_what_cannot_be_read_goes_by_its_name(tmp_path):
+    class Bag(dict):
+        __getattr__ = dict.__getitem__
+
+    (tmp_path / "mine.py").write_text(SCRIPT)
+    agent = load_symbol("mine.py:agent", tmp_path)
+    (tmp_path / "mine.py").write_text(f"{SCRIPT}def unfinished(): break")
+    assert (source_digest(agent), source_digest(Bag())) == ("agent", Bag.__qualname__)

@@ -4,6 +4,7 @@ import ast
 import dis
 import inspect
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import lru_cache, partial
 from types import CodeType
 from typing import Any, NamedTuple
@@ -22,26 +23,37 @@ def source_digest(function: object) -> str:
 
     The rest of that file may change, as when a script that ran a room is edited to resume it.
     """
-    subject = _written(function)
+    subjects: list[Any] = [type(function)]
+    with suppress(Exception):  # an object may answer anything, and a file may be half edited
+        subjects = _written(function)
+        if sources := [source for subject in subjects for source in _sources(subject)]:
+            return sha256("\n".join(sources).encode(errors="replace"))
+    return str(subjects[0].__qualname__)
+
+
+def _written(function: Any) -> list[Any]:
+    """The functions and classes that a callable was written as."""
+    if isinstance(function := inspect.unwrap(function), partial):
+        return _written(function.func)
+    if inspect.ismethod(function):
+        return [function, type(function.__self__)]
+    if hasattr(function, "__qualname__"):
+        return [function]
+    return [type(function), type(function).__call__]  # in a notebook only functions have a source
+
+
+def _sources(subject: Any) -> list[str]:
     try:
         own = inspect.getsource(subject)
     except (OSError, TypeError):
-        return str(subject.__qualname__)
+        return []
     definitions = _definitions("".join(inspect.findsource(subject)[0]))
     # Its own name leads to what its defaults use, and a method's to the rest of its class.
     names = {subject.__qualname__, subject.__qualname__.rpartition(".")[0]}
     names.update(_globals_in(getattr(subject, "__code__", None)))
     while more := {n for each in definitions if each.name in names for n in each.uses} - names:
         names |= more
-    used = sorted(each.source for each in definitions if each.name in names)
-    return sha256("\n".join([own, *used]).encode(errors="replace"))
-
-
-def _written(function: Any) -> Any:
-    """The function or class that a callable was written as."""
-    if isinstance(function := inspect.unwrap(function), partial):
-        return _written(function.func)
-    return function if hasattr(function, "__qualname__") else type(function)
+    return [own, *sorted(each.source for each in definitions if each.name in names)]
 
 
 @lru_cache(32)
