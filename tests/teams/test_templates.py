@@ -288,6 +288,12 @@ def test_small_members_search_for_a_question_that_names_nothing():
     assert (result.answer, "went dark" in shown) == ("Torsay [invented_lighthouses.md#3]", True)
 
 
+def test_a_small_model_is_not_asked_when_nothing_was_found():
+    model = {"name": "small", "backend": ScriptedModel(["A guess"]), "small": True}
+    result = Team.load("consult", model=model).run_sync("xylophone")
+    assert (result.status, result.usage.calls) == ("rejected", 0)
+
+
 def test_a_follow_up_is_looked_up_afresh():
     model = {"name": "small", "backend": ScriptedModel(["Skerrow", "Torsay"]), "small": True}
     team = Team.load("consult", model=model)

@@ -1,7 +1,7 @@
 """A capable model searches and talks as it sees fit. A small one can neither split a question nor
 ignore a stray passage, so the members follow names. In one lap each quotes what it has on the names
 in the question, and in the next on the names in those quotes. Then the first member answers.
-A name is a run of capitalised words in the Latin alphabet; other text gets a plain search."""
+A name is a run of words with Western European capitals; other text gets a plain search."""
 
 import re
 from itertools import takewhile
@@ -54,6 +54,8 @@ async def consult(mind: Mind):
     lap, place = divmod(len(said), len(members))
     quoted = quotes_in(said)
     if lap > 1 or "say" not in work.moves:
+        if not quoted:
+            return Conclude("Nothing was found.")
         request = "\n".join([*quoted, "", f"Question: {work.goal}"])
         return conclusion(await mind.imitate(READING, EXAMPLES, request), quoted)
 
@@ -126,6 +128,4 @@ def conclusion(reading, quoted):
     def shared(passage):
         return [len(words(passage) & words(text)) for text in (answer, reading)]
 
-    if not quoted:
-        return Conclude("Nothing was found.")
     return Conclude(f"{answer} [{quoted[max(quoted, key=shared)]}]")

@@ -6,7 +6,8 @@
 #
 # Give each member a folder of your own, and add as many members as you have folders. A small
 # model reads only the first passage under a heading that is a name, so it suits documents that have
-# a short section for each thing, as these do.
+# a short section for each thing, as these do. It sees no earlier question, so each
+# must stand alone.
 name: consult
 description: Answers a question of fact from documents that are spread over its members
 sample:
