@@ -10,8 +10,9 @@ from hypothesis import settings
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 pytest.register_assert_rewrite("support")
-# A shell's background job ignores Ctrl-C, and so would the commands that the tests interrupt.
+# A shell's background job may ignore these, and so would the commands that the tests interrupt.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+signal.signal(signal.SIGHUP, signal.SIG_DFL)
 
 
 @pytest.fixture(autouse=True)

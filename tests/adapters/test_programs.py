@@ -67,7 +67,6 @@ def test_a_command_is_done_when_it_ends_whatever_it_has_left_running():
 
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGHUP])
 def test_a_command_does_not_outlive_moothall(spawn, number):
-    signal.signal(signal.SIGHUP, signal.SIG_DFL)  # the tests may be running under nohup
     write("team.yaml", "agents: {a: {command: 'echo $$ > pid; exec sleep 600'}}\nchecks: []")
     process = spawn("run", "team.yaml", "Go")
     sleeper = psutil.Process(int(until(lambda: Path("pid").exists() and Path("pid").read_text())))
@@ -109,7 +108,7 @@ def test_a_package_adds_an_adapter_through_an_entry_point():
     )
     write("app.py", "import acme\nbot = acme.Bot()")
     write("team.yaml", "agents: {a: {python: 'app.py:bot'}}\nchecks: []")
-    result = moothall_json("run", "team.yaml", "Go", env={"PYTHONPATH": "site"})
+    result = moothall_json("run", "team.yaml", "Go", env={"PYTHONPATH": "site"}, cold=True)
     assert (result["answer"], result["usage"]["input_tokens"]) == ("Go!", 7)
 
 

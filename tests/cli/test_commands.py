@@ -84,7 +84,7 @@ def test_resume_repeats_no_recorded_call_and_refuses_a_changed_team(team, provid
     refused = moothall("resume", room)
     assert (refused.returncode, "--force" in refused.stderr) == (2, True)
     team.write_text(team.read_text().replace("attempts: 5\n", ""))
-    result = moothall_json("resume", room)
+    result = moothall_json("resume", room, cold=True)
     assert (result["answer"], result["usage"]["calls"], len(provider.requests)) == ("yes", 2, 3)
 
 

@@ -205,7 +205,7 @@ def test_the_same_command_carries_on_after_an_interruption(provider, files, spaw
     process.send_signal(how)
     assert finish(process).returncode in (130, -9)
     (home / "recording.db").unlink()  # so that only the rooms can have kept the answers
-    report = moothall_json("eval", *files)
+    report = moothall_json("eval", *files, cold=True)
     assert (report["right"], len(provider.requests), len(moothall_json("rooms"))) == (4, 5, 4)
 
 

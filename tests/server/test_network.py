@@ -126,7 +126,7 @@ def test_cancel_and_resume_work_against_a_hub(serve, spawn):
 
 
 def test_the_first_start_says_how_to_get_in_and_a_signal_ends_everything(serve, loud):
-    hub = serve("--team", loud)
+    hub = serve("--team", loud, cold=True)
     token = hub.said.partition("MOOTHALL_TOKEN=")[2].split()[0]
     assert "moothall join" in hub.said
     assert "plain text" not in hub.said

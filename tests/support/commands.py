@@ -7,17 +7,18 @@ from pathlib import Path
 from support.forked import Forked
 
 
-def start(*arguments, env=None, prefix=()):
-    arguments, own = [*map(str, arguments)], env or {}
-    if not prefix and "PYTHONPATH" not in own:
-        return Forked(arguments, os.environ | own)
+def start(*arguments, env=None, prefix=(), cold=False):
+    """Only a cold one has an interpreter's own start and end, and a hash seed of its own."""
+    arguments, env = [*map(str, arguments)], os.environ | (env or {})
+    if not (cold or prefix):
+        return Forked(arguments, env)
     return subprocess.Popen(
         [*prefix, sys.executable, "-m", "moothall", *arguments],
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
         encoding="utf-8",
-        env=os.environ | own,
+        env=env,
     )
 
 

@@ -1,7 +1,7 @@
 """`moothall` as a real process that is forked from a warm one.
 
 A command spends most of its CPU on imports, and the tests run about a thousand. A fork has its own
-id, environment, pipes and exit status. The tutorial's and the wheel's tests start theirs cold.
+id, environment, pipes and exit status.
 """
 
 import atexit
@@ -12,6 +12,7 @@ import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from functools import cache
 from multiprocessing import connection, forkserver
 from pathlib import Path
@@ -58,7 +59,8 @@ class Forked:
 
     def send_signal(self, number):
         if self.poll() is None:
-            os.kill(self.pid, number)
+            with suppress(ProcessLookupError):
+                os.kill(self.pid, number)
 
     def terminate(self):
         self.send_signal(signal.SIGTERM)
@@ -77,6 +79,7 @@ def _context():
 
 def _become(arguments, env, pipes):
     from moothall.cli import main
+    from support import warm
 
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     for number, pipe in enumerate(pipes, 1):
@@ -85,7 +88,7 @@ def _become(arguments, env, pipes):
     sys.stdout, sys.stderr = _text(1, "w"), _text(2, "w", buffering=1)
     os.environ.clear()
     os.environ.update(env)
-    sys.argv = arguments
+    sys.argv, sys.path[:] = arguments, warm.PATH
     try:
         main()
     finally:

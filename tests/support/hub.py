@@ -8,6 +8,7 @@ import socket
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
+from functools import partial
 
 import httpx2
 from websockets.sync.client import connect
@@ -21,8 +22,8 @@ from support.machine import until
 
 
 class RunningHub:
-    def __init__(self, spawn, home, arguments, env=None, wait=True):
-        self.home, self._spawn, self._arguments = home, spawn, arguments
+    def __init__(self, spawn, home, arguments, env=None, wait=True, cold=False):
+        self.home, self._spawn, self._arguments = home, partial(spawn, cold=cold), arguments
         self._env = {"MOOTHALL_HOME": str(home), **(env or {})}
         self._tokens = {}
         self.port = 0

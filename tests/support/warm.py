@@ -1,6 +1,7 @@
 """What most commands would each have to load, for `forked` to load once."""
 
 import gc
+import sys
 from importlib import import_module
 
 from pydantic import BaseModel
@@ -14,6 +15,7 @@ MODULES = (
     "openai.resources.chat.chat",
     "pydantic_ai.models.openai",
 )
+PATH = list(sys.path)  # or a fork would get all that earlier tests have added to theirs
 
 
 def build(model):
