@@ -1,4 +1,5 @@
 import linecache
+import runpy
 import sys
 from types import ModuleType
 
@@ -94,6 +95,6 @@ def test_what_cannot_be_read_goes_by_its_name(tmp_path):
         __getattr__ = dict.__getitem__
 
     (tmp_path / "mine.py").write_text(SCRIPT)
-    agent = load_symbol("mine.py:agent", tmp_path)
+    agent = runpy.run_path(str(tmp_path / "mine.py"))["agent"]
     (tmp_path / "mine.py").write_text(f"{SCRIPT}def unfinished(): break")
     assert (source_digest(agent), source_digest(Bag())) == ("agent", Bag.__qualname__)
