@@ -41,6 +41,14 @@ def test_typed_output_is_validated_by_the_type_itself():
     assert (result.attempts, result.assurance, result.receipt) == (3, [], None)
 
 
+def test_a_check_sees_only_drafts_of_the_right_shape_and_as_plain_json():
+    seen, trip = [], {"day": "2027-01-02", "nights": 2}
+    model = ScriptedModel([{"nights": 2}, trip])
+    check = checks.Python(lambda draft: seen.append(draft.data) or True)
+    result = Team("t", [Agent("a", model=model)], output=Trip, checks=[check]).run_sync("Plan")
+    assert (seen, result.data) == ([trip], Trip(**trip))
+
+
 def test_an_answer_of_the_wrong_shape_moves_one_model_up():
     ladder = [ScriptedModel(["one"]), ScriptedModel(["1"])]
     assert Team("t", [Agent("a")], model=ladder, output=int, checks=[]).run_sync("Go").data == 1

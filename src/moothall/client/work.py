@@ -32,6 +32,7 @@ class Draft:
 
     text: str
     data: Any = None
+    """Plain JSON, even if the team's `output` is a type."""
     artifacts: Sequence[Artifact] = ()
     goal: str = ""
     question: str = ""
