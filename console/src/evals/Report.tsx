@@ -127,7 +127,7 @@ const Grades = ({ trials }: { trials: Trial[] }) => (
 const Differences = ({ comparison }: { comparison: Comparison }) => (
   <>
     <section class="card stack">
-      <h2>The first less the second, in points</h2>
+      <h2>The first minus the second, in points</h2>
       {GRADES.slice(0, 3).map((grade) => (
         <Interval
           key={grade}

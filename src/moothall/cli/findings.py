@@ -50,7 +50,7 @@ def _print_comparison(comparison: "Comparison") -> None:
     if comparison.changes:
         rows = [(c.id, _grades(c.ours), _grades(c.theirs), c.goal[:50]) for c in comparison.changes]
         _print_some(("CASE", "FIRST", "SECOND", "GOAL"), rows)
-    print(f"The first less the second, on {comparison.pairs} cases:")
+    print(f"The first minus the second, on {comparison.pairs} cases:")
     differences = comparison.differences.items()
     gaps = [
         (grade, *_cells(d, "+.1%")) for grade, d in differences if grade != "unscored" or d.value
