@@ -52,7 +52,7 @@ def gate(cases: list[Case], model: object) -> SetUps:
 
 
 def tools_(cases: list[Case], model: object) -> SetUps:
-    """The direct answer may reason at any length, and has the scripts' example in words."""
+    """The direct answer reasons step by step, and has the scripts' example in words."""
     yield "agreed", template("maths", model), cases
     yield "computed", template("maths", model, checks=[]), cases
     mathematician = Agent("mathematician", instructions=IN_WORDS)
