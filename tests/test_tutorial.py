@@ -11,11 +11,11 @@ from support.commands import write
 from support.machine import free_port
 
 TUTORIAL = Path(__file__).parents[1] / "docs" / "tutorial.md"
-SOLUTION = "def initials(name):\n    return ''.join(word[0] for word in name.split())"
+SOLUTION = "def is_palindrome(text):\n    return text == text[::-1]"
 
 
 def test_it_goes_as_it_says(provider, spawn, monkeypatch):
-    provider.will("def initials(name):\n    return name[0]", SOLUTION)
+    provider.will("def is_palindrome(text):\n    return True", SOLUTION)
     monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
     monkeypatch.setenv("MOOTHALL_MODEL", "anthropic:claude-haiku-4-5")
     monkeypatch.setenv("ANTHROPIC_API_KEY", "key")
