@@ -53,7 +53,7 @@ class Change(Value):
 class Comparison(Value):
     """On the cases that both have finished, paired by id and goal, or else by all that is asked.
 
-    A difference is our share less theirs.
+    A difference is our share minus theirs.
     """
 
     against: "EvalReport"
