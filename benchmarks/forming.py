@@ -71,7 +71,7 @@ async def main(data: Path, model: str, odd: bool, settings: Settings) -> None:
         chance = sign_test(gains.count(1), gains.count(-1))
         print(f"{name}: both in {sum(own)}; {share([[hit] for hit in own])}")
         if own is not hits["The lead"]:
-            print(f"  the lead less this: {difference(gains)}; p = {chance:.2g}")
+            print(f"  the lead minus this: {difference(gains)}; p = {chance:.2g}")
 
 
 if __name__ == "__main__":
