@@ -5,7 +5,10 @@ It proves who vouched for what. It does not prove that the answer is true.
 The signature covers every field of these models and of `Artifact`, so a new one needs a new format.
 """
 
+from operator import not_
 from typing import Final, Literal
+
+from pydantic import Field
 
 from moothall.protocol.content import Artifact
 from moothall.protocol.signing import Signer
@@ -30,6 +33,8 @@ class Vouch(Value):
     kind: EvidenceKind
     independence: Independence
     sandbox: str | None
+    unseen: tuple[str, ...] = Field((), exclude_if=not_)
+    """What the check did not read or run."""
 
 
 class Claim(Value):

@@ -25,6 +25,8 @@ class Verdict:
     suggestion: str = ""
     sandbox: str | None = None
     """The isolation that the draft ran under, if it ran."""
+    unseen: tuple[str, ...] = ()
+    """What the check did not read or run, such as a part of a file. It goes into the receipt."""
 
 
 VERDICT = TypeAdapter(Verdict)

@@ -17,12 +17,13 @@ from moothall.rules.state import Job, Room, TaskState, replace
 
 def use(room: Room, job: Job, intent: Intent) -> list[Entry]:
     """The intent; or it and its refusal; or the question that must first be put to people."""
-    permits, own = room.charter.permits, (job.member,)
-    acted = Entry(job.member, facts.Acted(work=job.work, intent=intent), own)
+    permits = room.charter.permits
+    audience = gate.tool_audience(room, job)
+    acted = Entry(job.member, facts.Acted(work=job.work, intent=intent), audience)
 
     def refused(why: str) -> list[Entry]:
         outcome = Observation(key=intent.key, text=why, failed=True)
-        return [acted, Entry(HUB, facts.Observed(work=job.work, observation=outcome), own)]
+        return [acted, Entry(HUB, facts.Observed(work=job.work, observation=outcome), audience)]
 
     if intent.tool in PAGING:
         return [acted]

@@ -262,10 +262,8 @@ def _note(room: Room, job: Job, step: facts.Thought | Intent | Observation) -> l
         return approvals.use(room, job, step)
     if use is None:
         raise Refusal("invalid", "No intent has that key. Record it with `act` first.")
-    # A check for grounding holds a draft against all that its authors have really seen.
-    sworn = (c.validator for c in room.charter.checks if c.kind == "grounded" and job.is_authors)
     observed = facts.Observed(work=job.work, observation=step)
-    return [Entry(job.member, observed, (job.member, *sworn))]
+    return [Entry(job.member, observed, gate.tool_audience(room, job))]
 
 
 def _purpose(job: Job, call: Call) -> Purpose:

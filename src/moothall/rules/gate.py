@@ -46,6 +46,13 @@ def checks_for(room: Room, task: TaskState, author: str, *, message: bool) -> li
     return [*([] if message else attached), *filter(applies, room.charter.checks)]
 
 
+def tool_audience(room: Room, job: Job) -> tuple[str, ...]:
+    """Who sees this work's tool calls. Judging a draft takes all that its authors have seen."""
+    checks = room.charter.checks if job.is_authors else ()
+    readers = (check.validator for check in checks if check.kind in ("grounded", "judged"))
+    return tuple(dict.fromkeys([job.member, *readers]))
+
+
 def question(room: Room, task: TaskState, *, message: bool = False) -> str:
     """What a draft at this step answers."""
     step = room.step_of(task)
