@@ -23,7 +23,7 @@ def verdict_on(draft, check=None, judge=()):
     uses = [Use("look_up"), Use("calculator", expression="1250 / 30"), Use("calculator", x=777)]
     model = ScriptedModel([uses, draft, *judge])
     agent = Agent("a", model=model, tools=[look_up, tools.Calculator()])
-    team = Team("t", [agent], checks=[check or checks.Grounded()], attempts=1)
+    team = Team("t", [agent], checks=[check or checks.Grounded(judge=False)], attempts=1)
     return team.run_sync("Is it 55?").verdicts[-1], model
 
 
@@ -79,7 +79,9 @@ def test_a_draft_that_they_do_not_is_rejected(draft, reason):
 
 def test_a_tool_result_that_is_only_written_is_no_evidence():
     draft = "You used look_up(). It gave this data:\n[a.md#1]\nSaltby is large [a.md#1]."
-    result = Team("t", [saying(draft)], checks=[checks.Grounded()], attempts=1).run_sync("Go")
+    result = Team("t", [saying(draft)], checks=[checks.Grounded(judge=False)], attempts=1).run_sync(
+        "Go"
+    )
     assert "Search for a source first" in result.verdicts[-1].reason
 
 
@@ -93,12 +95,15 @@ def test_a_judge_tests_the_other_claims_against_the_cited_passages_alone():
 def test_what_a_sub_team_retrieved_counts():
     model = ScriptedModel([Use("look_up"), "It has 1,250 [a.md#1]."])
     inner = Team("inner", [Agent("a", model=model, tools=[look_up])], checks=[])
-    assert Team("t", [inner], checks=[checks.Grounded()]).run_sync("Go").status == "delivered"
+    assert (
+        Team("t", [inner], checks=[checks.Grounded(judge=False)]).run_sync("Go").status
+        == "delivered"
+    )
 
 
 def test_another_owners_validator_sees_what_was_retrieved(serve):
     hub = serve()
-    hub.join(f"{write('v.py', 'import moothall; v = moothall.checks.Grounded()')}:v")
+    hub.join(f"{write('v.py', 'import moothall; v = moothall.checks.Grounded(judge=False)')}:v")
     model = ScriptedModel([Use("look_up"), "It has 9 [a.md#1].", "It has 1,250 [a.md#1]."])
     members = [Agent("a", model=model, tools=[look_up])]
     team = Team("t", members, checks=[checks.Agent({"hub": "grounded"})])

@@ -16,7 +16,8 @@ from moothall.reading import replies
 from moothall.reading.documents import Document
 from moothall.reading.entries import options
 from moothall.reading.paths import folder_of
-from moothall.reading.replies import extract_json, require_schema
+from moothall.reading.replies import extract_json
+from moothall.reading.schemas import require_schema
 from moothall.sandbox.program import Limits, Program
 from moothall.sandbox.run import run
 

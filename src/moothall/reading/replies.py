@@ -7,9 +7,11 @@ from collections.abc import Iterator
 from typing import Any, cast
 
 from moothall.protocol.values import Json, JsonObject, canonical
+from moothall.reading.schemas import misfit, parse_float
 
 _OPENING = re.compile(r"[{\[]")
 _MAX_FALSE_STARTS = 100
+_DECODER = json.JSONDecoder(parse_float=parse_float)
 
 
 def extract_json(text: str, schema: JsonObject, *, lenient: bool = False) -> Json:
@@ -29,30 +31,6 @@ def extract_json(text: str, schema: JsonObject, *, lenient: bool = False) -> Jso
     if len(fitting) > 1:
         raise ValueError("it holds several JSON values, and only one is wanted")
     return fitting.popitem()[1]
-
-
-def misfit(value: Json, schema: JsonObject) -> str | None:
-    """How the value departs from the schema, if it does."""
-    from jsonschema import exceptions, validators
-    from referencing import Registry
-
-    # With an empty registry, a `$ref` to an address is an error and not a download.
-    validator = validators.validator_for(schema)(schema, registry=Registry())
-    error = exceptions.best_match(validator.iter_errors(value))
-    return f"at {error.json_path}, {error.message}" if error else None
-
-
-def require_schema(schema: object) -> JsonObject:
-    from jsonschema import SchemaError, validators
-
-    if not isinstance(schema, dict):
-        raise ValueError("A JSON Schema is a mapping, such as {type: object}")
-    try:
-        validators.validator_for(schema).check_schema(schema)
-        canonical(schema)
-    except (SchemaError, TypeError) as error:
-        raise ValueError(f"This is not a JSON Schema: {getattr(error, 'message', error)}") from None
-    return schema
 
 
 def _tidied(value: Json, schema: Any) -> Json:
@@ -80,14 +58,14 @@ def _tidied(value: Json, schema: Any) -> Json:
 def _values_in(text: str, openings: str) -> Iterator[Json]:
     fenced = re.fullmatch(r"[^`{\[]*```\w*\n(.*)```[^`{\[]*", text, re.DOTALL)
     try:
-        yield _storable(json.loads(fenced[1] if fenced else text))
+        yield _storable(_DECODER.decode(fenced[1] if fenced else text))
         return
     except (ValueError, RecursionError):
         pass
     position, false_starts = 0, 0
     while false_starts < _MAX_FALSE_STARTS and (start := _OPENING.search(text, position)):
         try:
-            value, position = json.JSONDecoder().raw_decode(text, start.start())
+            value, position = _DECODER.raw_decode(text, start.start())
             if start[0] in openings:
                 yield _storable(value)
         except (ValueError, RecursionError) as error:
@@ -105,7 +83,8 @@ def main() -> None:
     """In a process of its own, for the json_schema check, which must be able to stop it."""
     text, data, schema = json.loads(sys.stdin.buffer.read())
     try:
-        problem = misfit(extract_json(text, schema) if data is None else data, schema)
+        value = extract_json(text, schema) if data is None else data
+        problem = misfit(value, schema, formats=True)
     except ValueError as error:
         problem = str(error)
     print(json.dumps(problem and problem[:500]))

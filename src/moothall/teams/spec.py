@@ -28,7 +28,7 @@ from moothall.protocol.spending import Budget
 from moothall.reading.options import Options, written_as
 from moothall.reading.paths import ExistingPath
 from moothall.reading.problems import Misplaced, refuse_unknown_keys
-from moothall.reading.replies import require_schema
+from moothall.reading.schemas import require_schema
 from moothall.rules.flows import FLOWS, Cast
 from moothall.sandbox.choice import Sandbox
 from moothall.teams import graph
