@@ -22,6 +22,8 @@ class Answer:
     calls: tuple = ()
     """Tool calls, each a name and its arguments as they go on the wire."""
     one_index: bool = False
+    finish: str | None = None
+    """The reason that the server gives for the reply's end, in place of the usual one."""
 
 
 @dataclass
@@ -115,7 +117,10 @@ def chat(answer, model):
         delta = {"tool_calls": [{**call, "function": {"name": name, "arguments": arguments}}]}
         yield {**chunk, "choices": [{"index": 0, "delta": delta}]}
     finish = "length" if answer.cut_off else "tool_calls" if answer.calls else "stop"
-    yield {**chunk, "choices": [{"index": 0, "delta": {}, "finish_reason": finish}]}
+    yield {
+        **chunk,
+        "choices": [{"index": 0, "delta": {}, "finish_reason": answer.finish or finish}],
+    }
     if answer.tokens:
         read, written = answer.tokens
         usage = {
@@ -135,7 +140,7 @@ def whole_chat(answer, model):
         ]
     *_, last = chat(answer, model)
     finish = "tool_calls" if answer.calls else "stop"
-    choice = {"index": 0, "message": message, "finish_reason": finish}
+    choice = {"index": 0, "message": message, "finish_reason": answer.finish or finish}
     return {**last, "object": "chat.completion", "choices": [choice]}
 
 
@@ -157,7 +162,9 @@ def responses(answer, model):
     }
     done = {**item, "content": [{"type": "output_text", "text": answer.text, "annotations": []}]}
     completed = {**response, "status": "completed", "output": [done], "usage": usage}
-    yield {"type": "response.completed", "response": completed}
+    if answer.finish:
+        completed |= {"status": "incomplete", "incomplete_details": {"reason": answer.finish}}
+    yield {"type": f"response.{completed['status']}", "response": completed}
 
 
 def anthropic(answer, model):
@@ -177,6 +184,6 @@ def anthropic(answer, model):
         yield {"type": "content_block_delta", "index": index, "delta": delta}
         yield {"type": "content_block_stop", "index": index}
     finish = "max_tokens" if answer.cut_off else "tool_use" if answer.calls else "end_turn"
-    stop = {"stop_reason": finish}
+    stop = {"stop_reason": answer.finish or finish}
     yield {"type": "message_delta", "delta": stop, "usage": {"output_tokens": written}}
     yield {"type": "message_stop"}

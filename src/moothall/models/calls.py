@@ -9,6 +9,7 @@ from typing import NamedTuple
 from pydantic_ai import messages as ai
 
 from moothall.models.prompt import Round
+from moothall.models.reasoning import answer_in
 from moothall.protocol.values import Json, canonical
 
 
@@ -48,7 +49,21 @@ def _apart(call: ai.ToolCallPart, tools: Sequence[str]) -> list[ai.ToolCallPart]
     return [] if rest else calls
 
 
-def record(response: ai.ModelResponse) -> str:
+def answer_of(response: ai.ModelResponse, request: str) -> str:
+    """The reply's text, without reasoning and without OpenAI's running commentary."""
+    texts = (
+        part.content
+        for part in response.parts
+        if isinstance(part, ai.TextPart)
+        and (part.provider_details or {}).get("phase") != "commentary"
+    )
+    return answer_in("".join(texts), request)
+
+
+def record(response: ai.ModelResponse, answer: str) -> str:
+    """A reply that calls no tool is never sent back, so only its answer is kept."""
+    if not response.tool_calls:
+        response = replace(response, parts=[ai.TextPart(answer)])
     return ai.ModelMessagesTypeAdapter.dump_json([response]).decode()
 
 

@@ -20,8 +20,10 @@ from pydantic_ai.usage import RequestUsage
 
 from moothall.errors import BudgetSpent, ModelError, MoothallError
 from moothall.models import calls, providers
+from moothall.models.endings import is_good_ending
 from moothall.models.local.grammars import grammar_for
 from moothall.models.prompt import Passage, Prompt, estimate_tokens, fit
+from moothall.models.reasoning import AnswerStream
 from moothall.models.spec import ModelSpec, Price
 from moothall.protocol.spending import Allowance, Usage
 from moothall.reading.office import text_in
@@ -94,7 +96,7 @@ class Model:
         by_accident = problem is not None
         if prompt.tools:
             response = calls.untangled(response, [tool.name for tool in prompt.tools])
-        text = "".join(p.content for p in response.parts if isinstance(p, ai.TextPart))
+        text = calls.answer_of(response, prompt.request).encode(errors="replace").decode()
         if problem is None and response.finish_reason == "length":
             problem = ModelError(
                 f"The reply of {self.spec.name} was cut off at its output limit. Ask for less, "
@@ -104,12 +106,17 @@ class Model:
                 problem = BudgetSpent(
                     f"The budget ran out during a reply of {self.spec.name}.", limit
                 )
-        elif problem is None and (by_accident := not self._finished(response)):
-            problem = ModelError(f"The reply of {self.spec.name} broke off before its end.")
+        elif problem is None and not _came_to_its_end(response):
+            by_accident = True
+            reason = _given_reason(response)
+            said = f" Its server gave the reason '{reason:.50}'." if reason else ""
+            problem = ModelError(f"The reply of {self.spec.name} broke off before its end.{said}")
         elif problem is None and not (text.strip() or response.tool_calls):
-            problem = ModelError(f"The reply of {self.spec.name} was empty.")
-        text, usage = text.encode(errors="replace").decode(), self._usage(prompt, response)
-        whole = calls.record(response) if prompt.tools and not problem else None
+            has_reasoned = response.thinking or (response.text or "").strip()
+            what = "held reasoning and no answer" if has_reasoned else "was empty"
+            problem = ModelError(f"The reply of {self.spec.name} {what}.")
+        usage = self._usage(prompt, response)
+        whole = calls.record(response, text) if prompt.tools and not problem else None
         return Reply(text, usage, problem, whole, bool(response.tool_calls), by_accident)
 
     async def _stream(
@@ -120,6 +127,7 @@ class Model:
     ) -> tuple[ai.ModelResponse, MoothallError | None]:
         # The provider's SDK retries by itself, with backoff and as Retry-After says.
         stream = None
+        answer = AnswerStream(prompt.request)
         try:
             async with model_request_stream(
                 self._backend,
@@ -128,7 +136,7 @@ class Model:
                 model_request_parameters=self._parameters(prompt),
             ) as stream:
                 async for event in stream:
-                    if on_text and (text := _text_of(event)):
+                    if on_text and (text := answer.feed(_text_of(event))):
                         await on_text(text)
             return stream.get(), None
         except MoothallError:
@@ -140,12 +148,6 @@ class Model:
             if isinstance(problem, ModelError):  # the hub will offer the work again at once
                 await asyncio.sleep(min(getattr(error, "retry_after", 0) or 0, _LONGEST_WAIT))
             raise problem from None
-
-    def _finished(self, response: ai.ModelResponse) -> bool:
-        if "finish_reason" in (response.provider_details or {}):  # else it is only assumed
-            return response.finish_reason not in ("error", "content_filter")
-        # Some servers give no reason. All but Anthropic's count the output only at its end.
-        return bool(response.usage.output_tokens) and self._backend.system != "anthropic"
 
     def _fitted(self, prompt: Prompt, max_tokens: int | None) -> Prompt:
         if prompt.schema:
@@ -239,6 +241,22 @@ async def open_model(spec: ModelSpec) -> AsyncIterator[Model]:
         reached, key = spec.model_copy(update={"base_url": server.url}), server.key
     async with providers.connect(reached, key) as backend:
         yield Model(spec, backend)
+
+
+def _given_reason(response: ai.ModelResponse) -> str:
+    """Why the reply ended, in the server's own word."""
+    return str((response.provider_details or {}).get("finish_reason") or "")
+
+
+def _came_to_its_end(response: ai.ModelResponse) -> bool:
+    if response.finish_reason in ("error", "content_filter"):
+        return False
+    if reason := _given_reason(response):
+        return is_good_ending(reason)
+    if response.finish_reason is None and response.provider_url:
+        return False  # its wire format always gives a reason
+    # Some servers of the chat format never give one, but they count the output only at its end.
+    return bool(response.usage.output_tokens)
 
 
 def _temperature(prompt: Prompt) -> float:

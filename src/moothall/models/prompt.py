@@ -61,6 +61,12 @@ class Prompt:
         return replace(self, passages=passages, schema=schema, form="text")
 
     @property
+    def request(self) -> str:
+        """All that the model is told, without its own earlier replies."""
+        told = (passage.text for passage in self.passages if passage.role == "user")
+        return "\n".join((self.system, *told))
+
+    @property
     def wish(self) -> str:
         """The schema in words."""
         words = f"Reply with JSON only, following this schema: {json.dumps(self.schema)}"

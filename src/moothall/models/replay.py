@@ -11,6 +11,7 @@ from pydantic_core import to_jsonable_python
 from moothall.errors import ModelError
 from moothall.models.model import Model, Reply
 from moothall.models.prompt import Prompt
+from moothall.models.reasoning import answer_in
 from moothall.protocol.spending import Usage
 from moothall.protocol.values import Value, canonical, sha256
 
@@ -56,7 +57,8 @@ class Replayer:
         if model.is_scripted:  # its name says nothing of its script
             return await call()
         self.outage = False
-        if old := self._find(key := self._key(model, prompt, rejections)):
+        key = self._key(model, prompt, rejections)
+        if old := self._find(key, prompt):
             return old.reply(old.usage.model_copy(update={"replayed": old.usage.cost}))
         try:
             reply = await call()
@@ -65,14 +67,20 @@ class Replayer:
             raise
         if reply.by_accident:
             self.outage = isinstance(reply.problem, ModelError)
-        elif rival := self._find(key):  # another room asked the same, and a replay will give that
+        elif rival := self._find(key, prompt):  # another room asked the same; replays give that
             return rival.reply(reply.usage)
         else:
             self._shelf.keep(key, _Recorded.of(reply).model_dump_json())
         return reply
 
-    def _find(self, key: str) -> _Recorded | None:
-        return _Recorded.model_validate_json(found) if (found := self._shelf.find(key)) else None
+    def _find(self, key: str, prompt: Prompt) -> _Recorded | None:
+        found = self._shelf.find(key)
+        if not found:
+            return None
+        recorded = _Recorded.model_validate_json(found)
+        # It may have been recorded before its marks of reasoning were known.
+        holds_reasoning = answer_in(recorded.text, prompt.request) != recorded.text
+        return None if holds_reasoning else recorded
 
     def _key(self, model: Model, prompt: Prompt, rejections: int) -> str:
         """Whoever asks the same again wants another reply, so each asking is counted.
