@@ -3,7 +3,7 @@ from support.commands import write
 from support.teams import saying
 
 from moothall import Agent, Team, checks, tools
-from moothall.reading.figures import Evidence, figures_in
+from moothall.reading.quantities import Evidence, figures_in
 from moothall.testing import ScriptedModel, Use
 
 WIKI = "https://example.org/Tide_(sea)"

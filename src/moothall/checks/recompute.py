@@ -10,7 +10,7 @@ from moothall.client.work import Draft, Work
 from moothall.models.spec import Ladder
 from moothall.protocol.verdicts import EvidenceKind, Verdict
 from moothall.reading.entries import options
-from moothall.reading.figures import is_same_number, last_number
+from moothall.reading.quantities import is_same_number, last_number
 from moothall.tools.python import Python
 from moothall.tools.sums import work_out
 from moothall.tools.tool import ToolError

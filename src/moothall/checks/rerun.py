@@ -13,7 +13,7 @@ from moothall.client.work import Draft, Work
 from moothall.protocol.content import Completion, FileName
 from moothall.protocol.verdicts import EvidenceKind, Verdict
 from moothall.reading.entries import options
-from moothall.reading.figures import Evidence, Figure, figures_in
+from moothall.reading.quantities import Evidence, Quantity, figures_in
 from moothall.reading.paths import ExistingPath
 from moothall.reading.text import decode, shorten
 from moothall.threads import in_thread
@@ -96,12 +96,12 @@ def _wrong_figures(draft: Draft, ran: Completion, code: str, folder: Folder) -> 
     printed, asked = Evidence([ran.text]), Evidence([draft.question])
     names = [*folder.files, *(file.name for file in draft.artifacts)]
 
-    def is_given(figure: Figure) -> bool:
+    def is_given(figure: Quantity) -> bool:
         year = re.fullmatch(r"(?:19|20)\d\d", figure.written) and figure.written.encode()
         return figure in asked or any(year and year in folder.files[t] for t in folder.tables)
 
-    figures = list(figures_in(draft.text, names))
-    literals = {figure.digits for figure in figures_in(code) if len(figure.written) > 2}
+    figures = [f for f in figures_in(draft.text, names) if not f.is_in_words]
+    literals = {figure.numeral.value for figure in figures_in(code) if len(figure.written) > 2}
     if invented := [f.written for f in figures if f not in printed and not is_given(f)]:
         yield (
             f"The script does not print {', '.join(list(dict.fromkeys(invented))[:8])}. "
@@ -111,7 +111,7 @@ def _wrong_figures(draft: Draft, ran: Completion, code: str, folder: Folder) -> 
         yield "The script prints nothing. Have it print what the answer rests on."
     elif any(figures_in(ran.text)) and not any(figure in printed for figure in figures):
         yield "The answer states none of the figures that the script prints. Give some."
-    elif (own := [f for f in figures if not is_given(f)]) and {f.digits for f in own} <= literals:
+    elif (own := [f for f in figures if not is_given(f)]) and {f.numeral.value for f in own} <= literals:
         yield f"{own[0].written} is written in the script. Compute it from the data."
 
 

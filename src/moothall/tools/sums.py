@@ -9,7 +9,7 @@ from moothall.client.work import Work
 from moothall.models.prompt import Passage, Prompt
 from moothall.models.spec import ModelSpec
 from moothall.reading.code import fenced_code
-from moothall.reading.figures import last_number
+from moothall.reading.quantities import last_number
 
 _TRIES = 2
 """Each time that the work is offered."""

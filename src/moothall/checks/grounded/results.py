@@ -1,0 +1,147 @@
+"""Which figures in tools' results are evidence, and which only hand back what the author put in."""
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from decimal import Decimal, DecimalException
+from itertools import permutations
+
+from moothall.protocol.uses import PAGING, Intent, Use
+from moothall.protocol.values import Json
+from moothall.reading.quantities import Evidence, Quantity, quantities_in
+from moothall.reading.scripts import Constant, constants_in
+
+_READS_DATA = re.compile(r"\bopen\(|\bread_?\w*\(|\bload\w*\(|\bconnect\(|\bglob\b|genfromtxt")
+_MOST_CONSTANTS = 4
+"""With enough ordinary constants, any figure can be reached from any other."""
+_MOST_OPERANDS = 12
+_ECHO = r"(?i)\b(?:for|query|search(?:ed)?|matching|about|asked|q)\b[\s:=]*[\"'“‘«]?"
+
+
+def texts_of(arguments: Json) -> Iterator[str]:
+    """Every value among a tool's arguments, as text."""
+    match arguments:
+        case dict():
+            for value in arguments.values():
+                yield from texts_of(value)
+        case list():
+            for value in arguments:
+                yield from texts_of(value)
+        case str() | int() | float():
+            yield str(arguments)
+
+
+def without_echo(text: str, intent: Intent) -> str:
+    """A result without its repeating of the query, as in "No results for 500 mg"."""
+    for query in filter(str.strip, texts_of(intent.arguments)):
+        if len(query) <= len(text):
+            text = re.sub(rf"{_ECHO}{re.escape(query)}(?!\w)", " ", text)
+    return text
+
+
+class ToolResults:
+    """The figures that tools have given, as far as they do not rest on made-up arguments.
+
+    `known` is all that the author could take an argument from: the passages, files and request.
+    """
+
+    def __init__(self, uses: Sequence[Use], known: Sequence[str]) -> None:
+        self._known_texts = known
+        self._known: Evidence | None = None
+        self._made_up: set[Decimal] = set()
+        self._whole: list[str] = []
+        self._figures: list[Quantity] = []
+        self._results = Evidence()
+        for use in uses:
+            seen = use.observation
+            if seen and not (seen.failed or seen.sources or use.intent.tool in PAGING):
+                self._add(use.intent, without_echo(seen.text, use.intent))
+                self._results = Evidence(self._whole, self._figures)
+
+    @property
+    def evidence(self) -> Evidence:
+        return self._results
+
+    def _add(self, intent: Intent, result: str) -> None:
+        arguments = "\n".join(texts_of(intent.arguments))
+        figures = quantities_in(result)
+        if _reads_nothing(intent.tool, arguments):
+            self._figures += self._computed(arguments, figures)
+            return
+        made_up = self._made_up_in(intent.tool, arguments)
+        # They stay suspect, since a later tool may read back what this one stored.
+        self._made_up |= made_up
+        given = {abs(each.amount.value) for each in quantities_in(arguments)}
+        suspect = self._made_up | set(_sums_of(made_up, given))
+        kept = [each for each in figures if abs(each.amount.value) not in suspect]
+        if len(kept) == len(figures):
+            self._whole.append(result)
+        else:
+            self._figures += kept
+
+    def _computed(self, code: str, figures: Sequence[Quantity]) -> list[Quantity]:
+        """The figures of pure arithmetic, if it starts from known ones and adds only constants."""
+        source = code.strip().translate(str.maketrans({"×": "*", "÷": "/", "−": "-"}))
+        constants = constants_in(re.sub(r"(?i)^select\b", "", source).strip())
+        inputs = [each for each in constants if each.role != "setting"]
+        known = {each.value for each in inputs if self._is_known(each.value)}
+        others = [each for each in inputs if each.value not in known]
+        if not known or len(others) > _MOST_CONSTANTS:
+            return []
+        if not all(each.is_ordinary for each in others):
+            return []
+        # A lone figure that comes back as it was, or with its point moved, has not been computed.
+        unchanged = {_digits(each.value) for each in inputs} if len(known) == 1 else set()
+        spelled = {each.value for each in others if each.role == "value"}
+        return [
+            each
+            for each in figures
+            if _digits(each.amount.value) not in unchanged and each.amount.value not in spelled
+        ]
+
+    def _made_up_in(self, tool: str, arguments: str) -> set[Decimal]:
+        if tool == "python":
+            constants = [each for each in constants_in(arguments) if each.role != "setting"]
+        else:
+            values = (abs(each.amount.value) for each in quantities_in(arguments))
+            constants = [Constant(value, "value", (0, 0)) for value in values]
+        return {
+            each.value
+            for each in constants
+            if not (_is_commonplace(each) or self._is_known(each.value))
+        }
+
+    def _is_known(self, value: Decimal) -> bool:
+        if self._known is None:  # most drafts use no tool with a number, and files can be long
+            self._known = Evidence(self._known_texts)
+        return any(evidence.has_number(value) for evidence in (self._known, self._results))
+
+
+def _reads_nothing(tool: str, arguments: str) -> bool:
+    """Whether all that the tool can give comes from its arguments."""
+    if tool == "python":
+        return not _READS_DATA.search(arguments)
+    if tool == "sql":
+        return not re.search(r"(?i)\bfrom\b", arguments)
+    return tool == "calculator"
+
+
+def _is_commonplace(constant: Constant) -> bool:
+    """A limit, a page or a year that is looked up, which an honest result may well hold too."""
+    if constant.role != "value":
+        return constant.is_ordinary
+    return constant.value <= 3 or (1900 <= constant.value <= 2100 and constant.value % 100 != 0)
+
+
+def _sums_of(made_up: set[Decimal], given: set[Decimal]) -> Iterator[Decimal]:
+    """What one step of arithmetic makes of a made-up argument and any other."""
+    operands = sorted(made_up | given, reverse=True)[:_MOST_OPERANDS]
+    for one, other in permutations(operands, 2):
+        if one in made_up or other in made_up:
+            with suppress(DecimalException):
+                yield from (one + other, abs(one - other), one * other, one / other)
+    yield from (result for one in made_up for result in (one + one, one * one))
+
+
+def _digits(value: Decimal) -> tuple[int, ...]:
+    return value.normalize().as_tuple().digits

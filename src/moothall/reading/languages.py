@@ -1,0 +1,44 @@
+"""Tell which language a text is in, which decides whether 1.250 is a thousand and more."""
+
+import re
+from functools import cache, lru_cache
+from typing import Any
+
+LANGUAGES = (
+    *("en", "de", "fr", "es", "pt", "it", "nl", "sv", "da", "no", "fi", "pl", "cs", "ro", "hu"),
+    *("el", "ru", "uk", "tr", "ar", "he", "fa", "hi", "bn", "id", "vi", "th", "zh", "ja", "ko"),
+)
+
+_SAMPLE = 2000
+_LEAST_LEAD = 5
+"""In log-probability over English. A word or two, such as a label, seldom gets this far."""
+_ENGLISH = frozenset(
+    "the is are was were has have had of and it its to that this with for from by at".split()
+)
+_ALSO_FOREIGN = frozenset("is was had of to for at by are has".split())
+
+
+@lru_cache(256)
+def language_of(text: str) -> str:
+    """One of `LANGUAGES`. It is English unless the text clearly shows otherwise."""
+    words = re.findall(r"[^\W\d_]+", text[:_SAMPLE])
+    if sum(map(len, words)) < 6 or _is_plainly_english(words):
+        return "en"
+    scores: dict[str, float] = dict(_identifier().rank(" ".join(words)))
+    best = max(scores, key=scores.__getitem__)
+    return best if scores[best] - scores["en"] >= _LEAST_LEAD else "en"
+
+
+def _is_plainly_english(words: list[str]) -> bool:
+    """Spares most texts the second that the identifier takes to load."""
+    common = [word for word in map(str.lower, words) if word in _ENGLISH]
+    return len(common) * 12 >= len(words) and not _ALSO_FOREIGN.issuperset(common)
+
+
+@cache
+def _identifier() -> Any:
+    from py3langid.langid import MODEL_FILE, LanguageIdentifier
+
+    identifier = LanguageIdentifier.from_model_file(MODEL_FILE)
+    identifier.set_languages(LANGUAGES)
+    return identifier

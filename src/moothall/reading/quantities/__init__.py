@@ -1,0 +1,30 @@
+"""The one reader of quantities, for the checks, the scorers and the templates.
+
+`notation` and `words` find the numerals in a text, and `reader` gives each its sign, scale and
+unit from `vocabulary`. `evidence` says whether other texts bear a quantity out, and `results`
+finds the one that a worked answer comes to.
+"""
+
+from moothall.reading.quantities.evidence import Evidence, figures_in
+from moothall.reading.quantities.quantity import Amount, Quantity
+from moothall.reading.quantities.reader import quantities_in
+from moothall.reading.quantities.results import (
+    is_same_amount,
+    is_same_number,
+    last_number,
+    result_of,
+    sole_amount,
+)
+
+__all__ = [
+    "Amount",
+    "Evidence",
+    "Quantity",
+    "figures_in",
+    "is_same_amount",
+    "is_same_number",
+    "last_number",
+    "quantities_in",
+    "result_of",
+    "sole_amount",
+]

@@ -1,0 +1,202 @@
+"""The figures that a text claims, and whether other texts bear them out."""
+
+import re
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from decimal import Decimal
+
+from moothall.reading.languages import language_of
+from moothall.reading.quantities import vocabulary
+from moothall.reading.quantities.quantity import Amount, Hedge, Quantity
+from moothall.reading.quantities.reader import quantities_in
+
+_NUMBERING = re.compile(
+    r"(?m)^[ \t>#*]*\d{1,2}[.)] (?=\S)|\(\d\)|\b(?i:step|figure|fig\.|table|chart) \d\b(?![.,]\d)"
+    r"|\b(?:Q[1-4]|H[12]|CO2)\b"
+)
+_NO_CLAIM = re.compile(r"https?://\S+|(?<=\d):00\b")
+_CSV_ROW = re.compile(r"[^\d\s],\S|\d,[^\d\s]|^[\d.,-]+$")
+_HEADING = re.compile(
+    r"(?i)(?:\b(?:in|en|em|в) |[(\[]|单位[:：]|単位[:：])(?:[$€£¥₹]|(?-i:[A-Z]{3}) )? ?(?=\S)"
+)
+_HEADING_SIGNS = {
+    3: re.compile(r"['’(]000s?\b|[$€£]000s?\b|[$€£] ?[kK]\b"),
+    6: re.compile(r"[$€£] ?(?:mm?|MM?)\b"),
+    9: re.compile(r"[$€£] ?(?:bn?|B)\b"),
+}
+_SHARES = {
+    r"half|halved": ("0.5", "50"),
+    r"(?:a|one)[ -]third": ("0.3333", "33.33"),
+    r"two[ -]thirds": ("0.6667", "66.67"),
+    r"(?:a|one)[ -]quarter": ("0.25", "25"),
+    r"three[ -]quarters": ("0.75", "75"),
+}
+_COUNTS = {"both|twice|doubled?|pair|couple": 2, "tripled?|thrice": 3, "decade": 10, "century": 100}
+_SMALL = 12
+_MOST_ROUNDING = Decimal("0.25")
+"""As a share of the figure: 1.6 rounds to 2, but 500,000 is not "1 million"."""
+
+
+def unnumbered(text: str) -> str:
+    """Without the numbers of list items, steps and the like."""
+    return _NUMBERING.sub("", text)
+
+
+def figures_in(text: str, names: Iterable[str] = ()) -> list[Quantity]:
+    """The quantities that a text claims. Those within `names`, such as files' names, are none."""
+    for name in sorted((name for name in names if name in text), key=len, reverse=True):
+        if not name.isdigit():
+            text = text.replace(name, " ")
+    quantities = quantities_in(_NO_CLAIM.sub(" ", unnumbered(text)))
+    return [each for each in quantities if each.numeral.kind != "ordinal"]
+
+
+class Evidence:
+    """The quantities of some texts. `figure in evidence` says whether they state a figure."""
+
+    def __init__(self, texts: Iterable[str] = (), quantities: Iterable[Quantity] = ()) -> None:
+        self._values: dict[str, list[Decimal]] = defaultdict(list)
+        """By unit."""
+        self._digits: dict[str, set[Decimal]] = defaultdict(set)
+        """What each numeral meant where it stood."""
+        self._counted: set[str] = set()
+        self._months: set[int] = set()
+        for text in texts:
+            self._add_text(text)
+        for quantity in quantities:
+            self._add(quantity)
+        for values in self._values.values():
+            values.sort()
+
+    def __contains__(self, figure: Quantity) -> bool:
+        """Whether they state this figure, or one that rounds or converts to it."""
+        if figure.month in self._months:
+            return True
+        if any(self._has(amount, figure.hedge) for amount in self._meanings(figure)):
+            return True
+        parts = figure.numeral.parts
+        return bool(parts) and all(self._has(Amount(part), "") for part in parts)
+
+    def has_number(self, value: Decimal) -> bool:
+        """Whether they state this bare number, with either sign. An operand is written so."""
+        values = (value, -value)
+        # 3.5 is a fair operand for "3.5 million", too.
+        is_written = any(value in meanings for meanings in self._digits.values())
+        return is_written or any(self._has(Amount(each), "") for each in values)
+
+    def bears_out(self, figure: Quantity) -> bool:
+        """Like `in`, but a small number in words fails only if they count the same thing otherwise.
+
+        Prose is full of those, as in "one of the two", and a writer may have counted a list.
+        """
+        if figure in self:
+            return True
+        value, unit = figure.amount
+        is_measure = bool(unit) and not vocabulary.is_duration(unit)
+        is_idiom = len(figure.digits) <= 2 and not unit  # 十分 is "very", and 万一 "in case"
+        if not figure.is_in_words or is_measure or (value > _SMALL and not is_idiom):
+            return False
+        return value == 1 or figure.noun not in self._counted
+
+    def _add_text(self, text: str) -> None:
+        powers = set(_heading_powers(text))
+        for quantity in quantities_in(text):
+            self._add(quantity)
+            if abs(quantity.amount.value) == quantity.numeral.value:
+                for value, unit in quantity.amounts:
+                    self._values[unit] += [value.scaleb(power) for power in powers]
+        rows = [line for line in text.split("\n") if _CSV_ROW.search(line)]
+        for quantity in quantities_in("\n".join(rows).replace(",", " ; ")):
+            if not re.match(r"0\d\d", quantity.digits):
+                self._add(quantity)
+        lowered = text.lower()
+        for words, (share, percentage) in _SHARES.items():
+            if re.search(rf"\b(?:{words})\b", lowered):
+                self._values[""].append(Decimal(share))
+                self._values[vocabulary.PERCENT].append(Decimal(percentage))
+        for words, count in _COUNTS.items():
+            if re.search(rf"\b(?:{words})\b", lowered):
+                self._values[""].append(Decimal(count))
+        months = vocabulary.months(language_of(text))
+        self._months.update(months[w] for w in re.findall(r"\w+", lowered) if w in months)
+
+    def _add(self, quantity: Quantity) -> None:
+        for value, unit in quantity.amounts:
+            self._values[unit].append(value)
+            if quantity.is_decrease:
+                self._values[unit].append(-abs(value))
+        self._values[""] += quantity.numeral.parts
+        self._digits[quantity.digits].add(quantity.numeral.value)
+        if len(quantity.noun) > 3 or not quantity.noun.isascii():  # not "of", "in" or "and"
+            self._counted.add(quantity.noun)
+
+    def _meanings(self, figure: Quantity) -> Iterator[Amount]:
+        # Digits that were copied as they stood, such as 1.250 from German, mean what they did.
+        own = figure.numeral.value
+        shifts = {value.adjusted() - own.adjusted() for value in self._digits.get(figure.digits, ())}
+        for value, unit in figure.amounts:
+            if figure.numeral.kind == "fraction":
+                value = Decimal(f"{value:.2e}" if value != round(value, 3) else value)
+            for shift in {0, *shifts}:
+                yield Amount(value.scaleb(shift), unit)
+            if figure.is_decrease:
+                yield Amount(-value, unit)
+
+    def _has(self, amount: Amount, hedge: Hedge) -> bool:
+        low, high = _bounds(amount.value, hedge)
+        units = [unit for unit, values in self._values.items() if values]
+        alike = [unit for unit in units if self._holds(unit, low, high)]
+        if amount.unit in alike or (alike and not amount.unit):
+            return True
+        # A bare number, as in a table, may be in any unit, unless the texts say which it is in.
+        if "" in alike and not any(vocabulary.are_rivals(amount.unit, unit) for unit in alike):
+            return True
+        low, high = _bounds(amount.value, hedge, is_converted=True)
+        for unit in units:
+            ends = [vocabulary.convert(end, amount.unit, unit) for end in (low, high)]
+            if ends[0] is not None and ends[1] is not None and self._holds(unit, ends[0], ends[1]):
+                return True
+        return False
+
+    def _holds(self, unit: str, low: Decimal, high: Decimal) -> bool:
+        values = self._values[unit]
+        place = bisect_left(values, low)
+        return place < len(values) and values[place] <= high
+
+
+def _bounds(value: Decimal, hedge: Hedge, *, is_converted: bool = False) -> tuple[Decimal, Decimal]:
+    """The least and the greatest number that could honestly be written so."""
+    size = abs(value)
+    step = Decimal(1).scaleb(int(value.as_tuple().exponent))
+    rounding = min(step / 2, size * _MOST_ROUNDING)
+    # After a hedge, the zeros that end a whole number are no longer exact.
+    round_step = Decimal(1).scaleb(int(value.normalize().as_tuple().exponent))
+    round_step = max(step, round_step) if step >= 1 else step
+    match hedge:
+        case "decade":
+            return value, value + 9
+        case "over":
+            return value, value + min(round_step, size / 2)
+        case "under":
+            return value - min(round_step, size / 2), value
+        case "about":
+            rounding = max(rounding, min(round_step / 2, size / 10))
+    if is_converted and not hedge:
+        rounding = min(rounding, size / 20) if size < 10 else rounding
+    return value - rounding, value + rounding
+
+
+def _heading_powers(text: str) -> Iterator[int]:
+    """The scales that a text gives for all its figures, as in "in millions" or "($m)"."""
+    scales = vocabulary.scales(language_of(text))
+    for heading in _HEADING.finditer(text):
+        power = 0
+        place = heading.end()
+        while scale := scales.at(text, place):
+            power += scale[0]
+            place = scale[1]
+        counts_things = re.match(r" of (?!dollars|euros|pounds|[A-Z])", text[place : place + 12])
+        if power > 2 and not counts_things:
+            yield power
+    yield from (power for power, sign in _HEADING_SIGNS.items() if sign.search(text))

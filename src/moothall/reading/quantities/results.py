@@ -1,0 +1,155 @@
+"""The result that a worked answer comes to, and whether two results are the same."""
+
+import re
+from collections.abc import Sequence
+from decimal import Decimal
+
+from moothall.reading.quantities import vocabulary
+from moothall.reading.quantities.notation import normalised
+from moothall.reading.quantities.quantity import Amount, Quantity
+from moothall.reading.quantities.reader import quantities_in
+
+FLOAT_NOISE = 1e-6
+
+_CITATION = re.compile(r"(?<=\S) \[[^\[\]]+\](?=[.,;]|\s*$| [A-Z\[])")
+_MARK = re.compile(
+    r"(?m)#### *(?=[-−–]?[$€£]?[-−]?\.?\d(?!\d*\. \w))(?P<hashed>.*)"
+    r"|\\boxed\{(?P<boxed>(?:[^{}]|\{[^{}]*\})*)\}"
+)
+_ANNOUNCEMENT = re.compile(r"(?i)\banswer(?: is\b:?|:)\s*|答案[是为:：]|答えは")
+_STATEMENT_END = re.compile(
+    r"(?i)[.!;](?:\s|$)|[。\n]|,? (?:because|since|as|for|after|which)\b|, (?=[a-z])(?!or\b)| \((?=\S+ )"
+)
+_RETRACTION = re.compile(r"(?i)\b(?:wait|actually|correction|mistake|wrong|incorrect|or maybe)\b")
+_DENIED = re.compile(
+    r"(?i)(?:(?:\bnot|n['’]t|\bcannot|\bnever|\bneither|\bnor)(?: be| equal(?: to)?| exactly)?"
+    r"|\b(?:rather than|instead of|other than|nicht|pas|no es)|≠|!=|\\neq?|不是|不等于"
+    r"|(?<!no )(?<!not )\b(?:more|less|fewer|greater) than|(?<![-=>\w])[<>](?<!^>)(?<!\n>)) ?$"
+)
+_DENIED_AFTER = re.compile(r"(?i) is (?:wrong|incorrect|not the answer)|ではな|ではあり")
+_UNEVALUATED = re.compile(r"(?:√|sqrt|\b(?:log|ln|sin|cos|tan|exp))[ ({]*$|\^[({]?$")
+_UNEVALUATED_AFTER = re.compile(r" ?(?:π|\\pi|pi\b|√|\\?sqrt|\^)")
+_ALTERNATIVE = re.compile(
+    r"(?i)(?: [^\W\d]+)?[,?]? ?\(?(?:or|oder|ou|o|或者?|还是|または)"
+    r"(?: (?:maybe|perhaps|possibly|else|it is|it could be))? ?"
+    r"|[,.?]? (?:maybe|perhaps|possibly) "
+)
+_OPERATOR = re.compile(r" ?[-–−+*×÷/~±] ?| (?:x|plus|minus|times) ")
+_LISTING = re.compile(r",? (?:and|&) |[,;、，] ?")
+
+
+def uncited(text: str) -> str:
+    """Without the citations that end its sentences."""
+    return _CITATION.sub("", text)
+
+
+def result_of(answer: str) -> Amount | None:
+    """The quantity that an answer marks or announces as its result, or else its last.
+
+    One that it denies is passed over. An answer that ends in a choice, a range or a sum that it
+    has not worked out has no result.
+    """
+    text = normalised(uncited(answer))
+    statement = _statement(text) or text
+    quantities = _asserted(statement)
+    if not quantities or _is_undecided(statement, quantities):
+        return None
+    return quantities[-1].amount
+
+
+def last_number(text: str) -> Decimal | None:
+    """The value of `result_of`, whatever its unit."""
+    result = result_of(text)
+    return None if result is None else result.value
+
+
+def sole_amount(text: str) -> Amount | None:
+    """What the text means, if it is one quantity in digits and nothing else. 007 is a code."""
+    plain = normalised(text).strip()
+    quantities = quantities_in(plain)
+    if len(quantities) != 1 or quantities[0].written != plain:
+        return None
+    if quantities[0].is_in_words or re.match(r"0\d", quantities[0].digits):
+        return None
+    return quantities[0].amount
+
+
+def is_same_number(one: Decimal, other: Decimal, tolerance: float = FLOAT_NOISE) -> bool:
+    """Within this share of the other. Noise never excuses a cent, however large the sum."""
+    allowed = abs(other) * Decimal(tolerance)
+    if tolerance <= FLOAT_NOISE:
+        allowed = min(allowed, max(Decimal("0.005"), abs(other).scaleb(-14)))
+    return abs(one - other) <= allowed
+
+
+def is_same_amount(given: Amount, wanted: Amount, tolerance: float = FLOAT_NOISE) -> bool:
+    """Units are converted where both have one. A bare number is taken to be in the other's."""
+    if not (given.unit and wanted.unit):
+        return is_same_number(given.value, wanted.value, tolerance)
+    converted = vocabulary.convert(given.value, given.unit, wanted.unit)
+    return converted is not None and is_same_number(converted, wanted.value, tolerance)
+
+
+def _statement(text: str) -> str | None:
+    """The part of an answer that says what its result is, if it has one and stands by it."""
+    marks = [mark for mark in _MARK.finditer(text) if re.search(r"\d", mark[0])]
+    if marks:
+        # Two boxes with "or" between them are a choice, and not a correction.
+        gap = text[marks[-2].end() : marks[-1].start()] if marks[1:] else ""
+        kept = marks[-2:] if _ALTERNATIVE.fullmatch(gap) else marks[-1:]
+        stated = " or ".join(mark["hashed"] or mark["boxed"] for mark in kept)
+        return _STATEMENT_END.split(stated)[0]
+    announcements = list(_ANNOUNCEMENT.finditer(text))
+    if not announcements:
+        return None
+    rest = text[announcements[-1].end() :]
+    stated = _STATEMENT_END.split(rest)[0]
+    return stated if _asserted(stated) and not _RETRACTION.search(rest) else None
+
+
+def _asserted(text: str) -> list[Quantity]:
+    """Those that are not denied. Numbers in words count only where there are no digits."""
+    quantities = [each for each in quantities_in(text) if each.numeral.kind != "ordinal"]
+    digits = [each for each in quantities if not each.is_in_words]
+    text = normalised(text)
+    return [
+        each
+        for each in digits or quantities
+        if not _DENIED.search(text, max(each.start - 30, 0), each.start)
+        and not _DENIED_AFTER.match(text, each.end)
+        and not (each.is_in_words and each.noun == "of")
+    ]
+
+
+def _is_undecided(text: str, quantities: Sequence[Quantity]) -> bool:
+    text = normalised(text)
+    last = quantities[-1]
+    if _UNEVALUATED.search(text[: last.start][-10:]) or _UNEVALUATED_AFTER.match(text, last.end):
+        return True
+    if len(quantities) == 1:
+        return False
+    previous = quantities[-2]
+    gap = text[previous.end : last.start]
+    before = text[: previous.start][-20:].lower()
+    if _ALTERNATIVE.fullmatch(gap):
+        return not _restates(last.amount, previous.amount)
+    if gap == " to ":
+        return not before.endswith("from ")
+    if _LISTING.fullmatch(gap):
+        is_list = len(quantities) > 2 and _LISTING.fullmatch(
+            text, quantities[-3].end, previous.start
+        )
+        # "In 2020, 18 people came" lists nothing, as its sentence goes on.
+        ends_there = not text[last.end :].strip(" .])")
+        return bool(is_list) or (ends_there and previous.amount != last.amount)
+    return _OPERATOR.fullmatch(gap) is not None
+
+
+def _restates(one: Amount, other: Amount) -> bool:
+    """As in "2 hours, or 120 minutes", "0.5 or 50%" and "1/3 or 0.33"."""
+    converted = vocabulary.convert(other.value, other.unit, one.unit)
+    value = other.value if converted is None else converted
+    places = -int(one.value.as_tuple().exponent)
+    if places >= 2 and abs(value - one.value) <= Decimal(5).scaleb(-places - 1):
+        return True
+    return is_same_number(one.value, value)

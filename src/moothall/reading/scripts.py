@@ -1,0 +1,139 @@
+"""The numbers that a script's author wrote into it, and the part that each plays there."""
+
+import ast
+import re
+from collections.abc import Collection, Iterator
+from decimal import Decimal
+from typing import Literal, NamedTuple
+
+Role = Literal["value", "term", "factor", "setting"]
+"""A value may be printed as it is. A term is added and a factor multiplied. A setting, such as a
+threshold, an index or a number of places, only steers what is computed."""
+
+_ORDINARY_TERMS = frozenset(map(Decimal, "0 1 32 100 273.15".split()))
+_ORDINARY_FACTORS = frozenset(
+    map(
+        Decimal,
+        "0 1 2 3 4 0.5 0.25 0.75 1.5 7 12 24 30 52 60 360 365 365.25 3600 86400 1024 "
+        "1.8 5 9 2.54 0.3048 3.281 3.28084 1.609 1.60934 1.609344 0.621371 2.2 2.205 2.20462 "
+        "0.453592 3.14 3.1416 3.14159 9.8 9.81 1.96 1.645 2.576".split(),
+    )
+)
+"""Halves and squares, the calendar, conversions of units, pi, and confidence intervals."""
+_PASSING_ON = {"print", "int", "float", "str", "format", "append", "write", "Decimal", "Fraction"}
+_COMBINING = {"max", "min", "sum", "abs", "round", "add", "sub", "mul", "div", "eval", "join"}
+_NUMBER = re.compile(r"(?<![\w.])\d+(?:,\d{3})*(?:\.\d+)?")
+_FORMAT_FIELD = re.compile(r"\{[^{}]*\}|%[-+ #0]*\d*(?:\.\d+)?[a-z]")
+
+
+class Constant(NamedTuple):
+    value: Decimal
+    """Without its sign."""
+    role: Role
+    place: tuple[int, int]
+    """The line and column of the literal that holds it."""
+
+    @property
+    def is_ordinary(self) -> bool:
+        """Whether arithmetic uses it as a matter of course, so that it needs no source."""
+        if self.role == "term":
+            return self.value in _ORDINARY_TERMS
+        is_power_of_ten = self.value.normalize().as_tuple().digits == (1,)
+        return is_power_of_ten or self.value in _ORDINARY_FACTORS
+
+
+def constants_in(code: str) -> list[Constant]:
+    """The numbers in a Python script or expression, those in its strings included."""
+    try:
+        tree = ast.parse(code)
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return []
+    roles = _Roles(tree)
+    return [
+        Constant(value, role, (node.lineno, node.col_offset))
+        for node in ast.walk(tree)
+        if isinstance(node, ast.Constant)
+        for role in roles.of(node)
+        for value in _numbers(node)
+    ]
+
+
+def with_others_for(code: str, constants: Collection[Constant]) -> str:
+    """The script with other numbers in place of these, to see what depends on them."""
+    tree = ast.parse(code)
+    chosen = {(constant.place, constant.value) for constant in constants}
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Constant):
+            place = (node.lineno, node.col_offset)
+            _replace(node, {value for value in _numbers(node) if (place, value) in chosen})
+    return ast.unparse(tree)
+
+
+def _replace(node: ast.Constant, values: Collection[Decimal]) -> None:
+    def other(number: re.Match[str]) -> str:
+        value = Decimal(number[0].replace(",", ""))
+        return str(value * 2 + 3) if value in values else number[0]
+
+    if values and isinstance(node.value, str):
+        node.value = _NUMBER.sub(other, node.value)
+    elif values and isinstance(node.value, int | float):
+        node.value = node.value * 2 + 3
+
+
+def _numbers(node: ast.Constant) -> Iterator[Decimal]:
+    if isinstance(node.value, str):
+        for number in _NUMBER.findall(_FORMAT_FIELD.sub(" ", node.value)):
+            yield Decimal(number.replace(",", ""))
+    elif isinstance(node.value, int | float) and not isinstance(node.value, bool):
+        value = Decimal(str(node.value))
+        if value.is_finite():
+            yield value
+
+
+class _Roles:
+    """Follows a literal outwards, and through the names that it is given, to where it is used."""
+
+    def __init__(self, tree: ast.AST) -> None:
+        nodes = list(ast.walk(tree))
+        self._parents = {child: node for node in nodes for child in ast.iter_child_nodes(node)}
+        self._names = [node for node in nodes if isinstance(node, ast.Name)]
+
+    def of(self, node: ast.AST, followed: frozenset[str] = frozenset()) -> set[Role]:
+        match parent := self._parents.get(node):
+            case ast.BinOp(op=ast.Mod(), left=ast.Constant(str())):  # "%d" % 5
+                return self.of(parent, followed)
+            case ast.BinOp() | ast.AugAssign():
+                if isinstance(parent, ast.BinOp) and self.of(parent, followed) == {"setting"}:
+                    return {"setting"}
+                if _is_text(node):
+                    return {"value"}
+                return {"term" if isinstance(parent.op, ast.Add | ast.Sub) else "factor"}
+            case ast.Assign(targets=[ast.Name(name)]) | ast.AnnAssign(target=ast.Name(name)):
+                if name in followed or len(followed) > 3:
+                    return {"value"}
+                uses = [n for n in self._names if n.id == name and isinstance(n.ctx, ast.Load)]
+                roles = {role for use in uses[:20] for role in self.of(use, followed | {name})}
+                return roles or {"value"}
+            case ast.Call(func=function) if node is not function:
+                name = getattr(function, "id", None) or getattr(function, "attr", "")
+                is_places = name == "round" and (
+                    isinstance(function, ast.Attribute) or node is not parent.args[0]
+                )
+                if name in _PASSING_ON | _COMBINING and not is_places:
+                    return self.of(parent, followed)
+                # A function of the script's own may do anything with it.
+                return {"setting", "value"} if isinstance(function, ast.Name) else {"setting"}
+            case ast.Subscript(slice=index) if node is index:
+                return {"setting"}
+            case ast.FormattedValue(format_spec=spec) if node is spec:
+                return {"setting"}
+            case ast.Compare() | ast.Slice() | ast.keyword():
+                return {"setting"}
+            case ast.expr():
+                return self.of(parent, followed)
+        return {"value"}
+
+
+def _is_text(node: ast.AST) -> bool:
+    is_string = isinstance(node, ast.Constant) and isinstance(node.value, str)
+    return is_string or isinstance(node, ast.JoinedStr)
