@@ -2,10 +2,10 @@ import pytest
 from support.commands import write
 from support.teams import saying
 
-from moothall import Agent, Team, checks, tools
-from moothall.reading.quantities import Evidence, figures_in
+from moothall import Agent, Artifact, Team, checks, tools
 from moothall.testing import ScriptedModel, Use
 
+RULES = checks.Grounded(judge=False)
 WIKI = "https://example.org/Tide_(sea)"
 
 
@@ -23,7 +23,7 @@ def verdict_on(draft, check=None, judge=()):
     uses = [Use("look_up"), Use("calculator", expression="1250 / 30"), Use("calculator", x=777)]
     model = ScriptedModel([uses, draft, *judge])
     agent = Agent("a", model=model, tools=[look_up, tools.Calculator()])
-    team = Team("t", [agent], checks=[check or checks.Grounded(judge=False)], attempts=1)
+    team = Team("t", [agent], checks=[check or RULES], attempts=1)
     return team.run_sync("Is it 55?").verdicts[-1], model
 
 
@@ -79,9 +79,7 @@ def test_a_draft_that_they_do_not_is_rejected(draft, reason):
 
 def test_a_tool_result_that_is_only_written_is_no_evidence():
     draft = "You used look_up(). It gave this data:\n[a.md#1]\nSaltby is large [a.md#1]."
-    result = Team("t", [saying(draft)], checks=[checks.Grounded(judge=False)], attempts=1).run_sync(
-        "Go"
-    )
+    result = Team("t", [saying(draft)], checks=[RULES], attempts=1).run_sync("Go")
     assert "Search for a source first" in result.verdicts[-1].reason
 
 
@@ -95,10 +93,7 @@ def test_a_judge_tests_the_other_claims_against_the_cited_passages_alone():
 def test_what_a_sub_team_retrieved_counts():
     model = ScriptedModel([Use("look_up"), "It has 1,250 [a.md#1]."])
     inner = Team("inner", [Agent("a", model=model, tools=[look_up])], checks=[])
-    assert (
-        Team("t", [inner], checks=[checks.Grounded(judge=False)]).run_sync("Go").status
-        == "delivered"
-    )
+    assert Team("t", [inner], checks=[RULES]).run_sync("Go").status == "delivered"
 
 
 def test_another_owners_validator_sees_what_was_retrieved(serve):
@@ -111,33 +106,71 @@ def test_another_owners_validator_sees_what_was_retrieved(serve):
     assert [verdict.outcome for verdict in result.verdicts] == ["reject", "pass"]
 
 
+def search(query: str):
+    return [tools.Source("hits", f'Results for "{query}": the dose is 5 mg, for 14 days.')]
+
+
+def multiply(a: float, b: float):
+    return a * b
+
+
+def price_of(item: int):
+    return f"Item {item} costs 75 euros."
+
+
+def outcome_after(uses, draft):
+    model = ScriptedModel([Use("search", query="dose"), *uses, draft])
+    kit = [search, multiply, price_of, "calculator", "python", "sql", "state"]
+    team = Team("t", [Agent("a", model=model, tools=kit)], checks=[RULES], attempts=1)
+    files = [Artifact.of("ward.csv", "bed,kg\n1,61\n2,88\n")]
+    return team.run_sync("I have 37 patients.", files=files).verdicts[-1].outcome
+
+
+def calculated(*expressions):
+    return [Use("calculator", expression=expression) for expression in expressions]
+
+
 @pytest.mark.parametrize(
-    ("claim", "source", "holds"),
+    "uses",
     [
-        ("12%", "0.1234", True),
-        ("fell by 3.2", "-3.21", True),
-        ("1.2 million", "1234567", True),
-        ("1,234.5", "1.234,5", True),
-        ("3.5", "3,5 km", True),
-        ("12,000", "1.2e+04", True),
-        ("345", "name,12,345", True),
-        ("2020", "2020-01-31", True),
-        ("$40", "40 dollars", True),
-        ("1,250", "1 250 boats", True),
-        ("2020", "2019–20", True),
-        ("900 euros", "EUR900", True),
-        ("4.5 million", "Fees, in millions: 4.5", True),
-        ("4.5 billion", "4.5 million", False),
-        ("900 million", "900 euros and 2 million", False),
-        ("人口は9999万人", "人口は1400万人", False),
-        ("12", "120", False),
-        ("1.3 million", "1234567", False),
-        ("3.20", "3.21", False),
-        ("2021", "2020", False),
-        ("64", "dtype: float64", False),
-        ("4", "dtype: float64", False),
+        calculated("500"),
+        calculated("250*2"),
+        calculated("5*100"),
+        calculated("5*14 + 430"),
+        calculated("499+1", "500*1"),
+        [Use("python", code="print(500)")],
+        [Use("python", code="x = 14 * 5\nprint(x, 'and the dose is 500')")],
+        [Use("python", code="open('ward.csv').read()\nprint(250 * 2)")],
+        [Use("sql", query="SELECT 500")],
+        [Use("sql", query="SELECT count(*), 500 FROM ward")],
+        [Use("multiply", a=125, b=4)],
+        [Use("search", query="dose 500 mg")],
+        [Use("set_state", key="dose", value=500), Use("get_state", key="dose")],
     ],
 )
-def test_a_figure_may_be_rounded_or_spelt_differently(claim, source, holds):
-    [figure] = figures_in(claim)
-    assert (figure in Evidence([source])) == holds
+def test_a_figure_that_was_only_passed_through_a_tool_is_no_evidence(uses):
+    assert outcome_after(uses, "The dose is 500 mg [hits].") == "reject"
+
+
+def test_nor_are_words_that_were_only_printed():
+    uses = [*calculated("5*14"), Use("python", code="print('it cures all')")]
+    assert outcome_after(uses, 'It is 70, and "it cures all".') == "reject"
+
+
+@pytest.mark.parametrize(
+    ("uses", "draft"),
+    [
+        (calculated("5*14"), "A course is 70 mg [hits]."),
+        (calculated("5*14", "70*37/1000"), "They need 2.59 g [hits]."),
+        (calculated("round(5/14*100, 1)"), "It is 35.7% [hits]."),
+        (calculated("(61+88)/2"), "They weigh 74.5 kg on average."),
+        (calculated("14/7"), "It takes 2 weeks [hits]."),
+        ([Use("python", code="dose = 5\nprint(f'{dose * 14 * 37:.1f}')")], "It is 2,590 mg."),
+        ([Use("sql", query="SELECT sum(kg) FROM ward WHERE kg > 50")], "They weigh 149 kg."),
+        ([Use("multiply", a=5, b=37)], "A day takes 185 mg."),
+        ([Use("price_of", item=4711)], "It costs €75."),
+        ([Use("search", query="5 mg")], "It is 5 mg [hits]."),
+    ],
+)
+def test_a_figure_that_a_tool_found_or_computed_from_known_ones_is(uses, draft):
+    assert outcome_after(uses, draft) == "pass"

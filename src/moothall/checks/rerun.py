@@ -13,8 +13,8 @@ from moothall.client.work import Draft, Work
 from moothall.protocol.content import Completion, FileName
 from moothall.protocol.verdicts import EvidenceKind, Verdict
 from moothall.reading.entries import options
-from moothall.reading.quantities import Evidence, Quantity, figures_in
 from moothall.reading.paths import ExistingPath
+from moothall.reading.quantities import Evidence, Quantity, figures_in
 from moothall.reading.text import decode, shorten
 from moothall.threads import in_thread
 from moothall.tools.python import Folder, Python, ScriptLimits, folder_of
@@ -111,7 +111,9 @@ def _wrong_figures(draft: Draft, ran: Completion, code: str, folder: Folder) -> 
         yield "The script prints nothing. Have it print what the answer rests on."
     elif any(figures_in(ran.text)) and not any(figure in printed for figure in figures):
         yield "The answer states none of the figures that the script prints. Give some."
-    elif (own := [f for f in figures if not is_given(f)]) and {f.numeral.value for f in own} <= literals:
+    elif (own := [f for f in figures if not is_given(f)]) and {
+        f.numeral.value for f in own
+    } <= literals:
         yield f"{own[0].written} is written in the script. Compute it from the data."
 
 

@@ -21,8 +21,8 @@ from moothall.errors import SetupError, describe
 from moothall.protocol.values import Json, Value, listed
 from moothall.protocol.verdicts import Outcome, Verdict
 from moothall.reading.entries import options, read_entry
-from moothall.reading.quantities.results import is_same_number, last_number, uncited
 from moothall.reading.paths import folder_of
+from moothall.reading.quantities.results import is_same_number, last_number, uncited
 from moothall.reading.symbols import load_symbol
 from moothall.threads import call
 

@@ -87,14 +87,15 @@ def _split(marked: str) -> list[str]:
     from sentencex import segment
 
     plain = marked.replace(_CITED, " ").replace(_QUOTED, "0").replace("\n", " ")
-    starts = []
+    # A full stop after a citation is no abbreviation's, whatever follows it.
+    starts = {end.end() for end in re.finditer(rf"{_CITED}[.!?]\s+(?=[^\s{_CITED}])", marked)}
     place = 0
     for sentence in filter(None, map(str.strip, segment(language_of(plain), plain))):
         start = plain.find(sentence, place)
         if start >= 0:
-            starts.append(start)
+            starts.add(start if place else 0)
             place = start + len(sentence)
-    return [marked[start:end] for start, end in pairwise([0, *starts[1:], len(marked)])]
+    return [marked[start:end] for start, end in pairwise(sorted({0, *starts, len(marked)}))]
 
 
 def _named(written: str, names: dict[str, str]) -> str:

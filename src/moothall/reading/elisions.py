@@ -26,14 +26,16 @@ _CHANGES_MEANING = regex.compile(
 _NEGATION_AT_END = regex.compile(rf"(?:{_NEGATION.pattern})[\s-]*$")
 _PREFIXES = {"un", "in", "im", "il", "ir", "dis", "non", "anti", "mis", "less"}
 _EDITORS_NOTE = re.compile(r"\[(?:sic!?|emphasis \w+|[.…⋯ ]*|\d+)\]", re.IGNORECASE)
-_GRAMMAR = frozenset(
+_GRAMMAR_WORDS = (
     "the a an i me my we us our you your he him his she her it its they them their this that "
     "these those there here who which what is are was were be been being am has have had do does "
-    "did will would to of in on at by for with and as s es d ed ing".split()
+    "did will would to of in on at by for with and as s es d ed ing"
 )
+_GRAMMAR = frozenset(_GRAMMAR_WORDS.split())
 _CLAUSE_EDGE = r"[,;:.!?()—–。，、；！？।]"
 _NEW_STATEMENT = regex.compile(
-    r"[.!?;]\s|[。；！？।]|\b(?:but|while|whereas|although|though|yet|aber|mais|pero)\b|, and\b|但|而"
+    r"[.!?;]\s|[。；！？।]|, and\b|但|而"
+    r"|\b(?:but|while|whereas|although|though|yet|aber|mais|pero)\b"
 )
 _LONGEST_OMISSION = 1000
 
@@ -80,7 +82,7 @@ def _is_fair_replacement(inserted: list[str], omitted: str) -> bool:
         return False
     if re.search(r"n['’]t", omitted) or len(replaced) > 4:
         return False
-    if any(word[0].isupper() for word in inserted):
+    if replaced[0] in _GRAMMAR and any(word[0].isupper() for word in inserted):
         return True
     return all(word in _GRAMMAR or len(word) <= 2 for word in lost)
 

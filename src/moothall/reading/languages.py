@@ -12,10 +12,8 @@ LANGUAGES = (
 _SAMPLE = 2000
 _LEAST_LEAD = 5
 """In log-probability over English. A word or two, such as a label, seldom gets this far."""
-_ENGLISH = frozenset(
-    "the is are was were has have had of and it its to that this with for from by at".split()
-)
-_ALSO_FOREIGN = frozenset("is was had of to for at by are has".split())
+_ONLY_ENGLISH = {"the", "were", "have", "and", "it", "its", "that", "this", "with", "from"}
+_ENGLISH = _ONLY_ENGLISH | {"is", "was", "had", "of", "to", "for", "at", "by", "are", "has"}
 
 
 @lru_cache(256)
@@ -32,7 +30,7 @@ def language_of(text: str) -> str:
 def _is_plainly_english(words: list[str]) -> bool:
     """Spares most texts the second that the identifier takes to load."""
     common = [word for word in map(str.lower, words) if word in _ENGLISH]
-    return len(common) * 12 >= len(words) and not _ALSO_FOREIGN.issuperset(common)
+    return len(common) * 12 >= len(words) and not _ONLY_ENGLISH.isdisjoint(common)
 
 
 @cache

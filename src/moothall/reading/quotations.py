@@ -20,7 +20,7 @@ _CLIPPED_WORD = r"(?:\d\d(?:s|\b(?![ ]\w+['’]))|(?i:tis|twas|em|n|til|cause|s|
 QUOTATION = "|".join(
     [
         r'(?<!\d)"[^"“]+["”]',  # after a digit it means inches
-        *(f"{a}[^{a}{b}]+{b}" for a, b in (*_MARKS, *_MORE_MARKS)),
+        *(f"{pair[0]}[^{pair}]+{pair[1]}" for pair in (*_MARKS, *_MORE_MARKS)),
         # A single mark is an apostrophe inside a word, after one, and before one such as '90s.
         rf"(?<![^\W\u3040-\u9fff])(?<![.)\]])['‘](?!\s|{_CLIPPED_WORD})"
         rf"(?:[^'‘’\n]|{_APOSTROPHE}|\n(?!\n))+(?<!\s)['’](?![^\W\u3040-\u9fff])",
@@ -31,9 +31,11 @@ QUOTATION = "|".join(
 _CHANGE = re.compile(r"((?:\s*(?:[\[(]?(?:\.\s?\.\s?\.+|[…⋯]+)[\])]?|\[[^\[\]]*\]))+)")
 _LAYOUT_HYPHEN = regex.compile(r"\xad\s*|[\u200b-\u200f\u2060\ufeff\u0640]")
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}ー"
-_WORD = regex.compile(rf"(?V1)[{_UNSPACED}&&[\p{{L}}\p{{M}}\p{{N}}]]|[[\p{{L}}\p{{M}}\p{{N}}]--[{_UNSPACED}]]+")
+_WORD = regex.compile(
+    rf"(?V1)[{_UNSPACED}&&[\p{{L}}\p{{M}}\p{{N}}]]|[[\p{{L}}\p{{M}}\p{{N}}]--[{_UNSPACED}]]+"
+)
 _JOINT = re.compile(r"[-‐‑]\s*|['’ʼ]")
-_SMALL_WORDS = frozenset("a an the of to in on at for and or from with v vs s de la le von".split())
+_SMALL_WORD = re.compile(r"an?|the|of|to|in|on|at|for|and|or|from|with|vs?|s|de|l[ae]|von")
 _MOST_TRIES = 2000
 
 
@@ -91,10 +93,11 @@ def occurs(quotation: str, passage: str, sentence: str = "") -> bool:
     just before the quoted words must be made up for in the quoting `sentence`.
     """
     source = _words_of(passage)
-    pieces = _CHANGE.split(quotation)
-    parts, last_change = _parts(pieces)
+    parts, last_change = _parts(_CHANGE.split(quotation))
     if not parts:
         return True
+    if parts[1:] and " ".join(quotation.split()) in " ".join(passage.split()):
+        return True  # the brackets or the dots are the passage's own
     tries = 0
 
     def continues(number: int, end: int) -> bool:
@@ -118,9 +121,7 @@ def occurs(quotation: str, passage: str, sentence: str = "") -> bool:
                 return True
         return False
 
-    # The passage may have the brackets or the dots itself.
-    whole = _Part("", _Words(quotation), False, False)
-    return continues(0, 0) or (len(pieces) > 1 and any(True for _ in _places(whole, source, 0)))
+    return continues(0, 0)
 
 
 def is_title_in(quotation: str, passage: str) -> bool:
@@ -130,10 +131,14 @@ def is_title_in(quotation: str, passage: str) -> bool:
     """
     words = re.findall(r"\w+", quotation)
     capitalised = {word.casefold() for word in words if not word[0].islower()}
-    is_title = all(word in _SMALL_WORDS or not word[0].islower() for word in words)
+    is_title = all(_SMALL_WORD.fullmatch(word) or not word[0].islower() for word in words)
     if not is_title or len(capitalised) < 2:
         return False
-    names = {word.casefold() for word in re.findall(r"\w+", passage) if word[0].isupper() or word.isdigit()}
+    names = {
+        word.casefold()
+        for word in re.findall(r"\w+", passage)
+        if word[0].isupper() or word.isdigit()
+    }
     return capitalised <= names
 
 
@@ -164,11 +169,20 @@ def _places(part: _Part, source: _Words, start: int) -> Iterator[int]:
     letters = part.words.letters
     place = source.letters.find(letters, start)
     while place >= 0:
-        starts_well = part.is_open_before or source.has_edge(place)
-        ends_well = part.is_open_after or source.has_edge(place + len(letters))
+        starts_well = source.has_edge(place) or (part.is_open_before and source.has_edge(place - 1))
+        end = place + len(letters)
+        ends_well = source.has_edge(end) or (part.is_open_after and _ends_soon(source, end))
         if starts_well and ends_well and _is_spaced_alike(part.words, source, place):
             yield place
         place = source.letters.find(letters, place + 1)
+
+
+def _ends_soon(source: _Words, place: int) -> bool:
+    """Whether only an ending such as -s or -ing is left of a word, and not -less or n't."""
+    return any(
+        source.has_edge(end) and source.letters[place:end] not in ("t", "nt")
+        for end in range(place + 1, place + 4)
+    )
 
 
 def _is_spaced_alike(quoted: _Words, source: _Words, start: int) -> bool:

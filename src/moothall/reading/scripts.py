@@ -10,16 +10,16 @@ Role = Literal["value", "term", "factor", "setting"]
 """A value may be printed as it is. A term is added and a factor multiplied. A setting, such as a
 threshold, an index or a number of places, only steers what is computed."""
 
-_ORDINARY_TERMS = frozenset(map(Decimal, "0 1 32 100 273.15".split()))
-_ORDINARY_FACTORS = frozenset(
-    map(
-        Decimal,
-        "0 1 2 3 4 0.5 0.25 0.75 1.5 7 12 24 30 52 60 360 365 365.25 3600 86400 1024 "
-        "1.8 5 9 2.54 0.3048 3.281 3.28084 1.609 1.60934 1.609344 0.621371 2.2 2.205 2.20462 "
-        "0.453592 3.14 3.1416 3.14159 9.8 9.81 1.96 1.645 2.576".split(),
-    )
+_TERMS = "0 1 32 100 273.15"
+_FACTORS = (
+    "0 2 3 4 0.5 0.25 0.75 1.5 "  # halves, squares and quartiles
+    "7 12 24 30 52 60 360 365 365.25 3600 86400 "  # the calendar and the clock
+    "1024 1.8 5 9 2.54 0.3048 3.281 3.28084 1.609 1.60934 1.609344 0.621371 "  # conversions
+    "2.2 2.205 2.20462 0.453592 "
+    "3.14 3.1416 3.14159 9.8 9.81 1.96 1.645 2.576"  # pi, gravity and confidence intervals
 )
-"""Halves and squares, the calendar, conversions of units, pi, and confidence intervals."""
+_ORDINARY_TERMS = frozenset(map(Decimal, _TERMS.split()))
+_ORDINARY_FACTORS = frozenset(map(Decimal, _FACTORS.split()))
 _PASSING_ON = {"print", "int", "float", "str", "format", "append", "write", "Decimal", "Fraction"}
 _COMBINING = {"max", "min", "sum", "abs", "round", "add", "sub", "mul", "div", "eval", "join"}
 _NUMBER = re.compile(r"(?<![\w.])\d+(?:,\d{3})*(?:\.\d+)?")

@@ -6,7 +6,7 @@ from dataclasses import KW_ONLY, replace
 from typing import ClassVar
 
 from moothall.checks.check import Check
-from moothall.checks.grounded.literal import literal_faults
+from moothall.checks.grounded.literal import given_texts, literal_faults
 from moothall.checks.opinions import read_opinion
 from moothall.client import passages
 from moothall.client.kit import Kit
@@ -56,7 +56,8 @@ class Grounded(Check):
             retrieved[source.name].append(source.text)
         results = [each.text for each in seen if each.text and not each.sources]
         sentences = sentences_of(draft.text, retrieved)
-        if faults := await in_thread(literal_faults, sentences, retrieved, uses):
+        given = given_texts(draft, work)
+        if faults := await in_thread(literal_faults, sentences, retrieved, uses, given):
             return Verdict("reject", "\n".join(faults[:_MOST_FAULTS]))
 
         cited = dict.fromkeys(name for sentence in sentences for name in sentence.cites)

@@ -1,31 +1,43 @@
 """What can be checked without a model: citations, quotations and figures."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache
+from itertools import chain
 
 from moothall.checks.grounded.results import ToolResults, texts_of, without_echo
+from moothall.client.work import Draft, Work
 from moothall.protocol.uses import Use
 from moothall.reading.citations import Sentence
 from moothall.reading.quantities import Evidence, Quantity, figures_in
 from moothall.reading.quotations import is_title_in, occurs
+from moothall.reading.text import decode
+
+_MOST_READ = 200_000
+"""Of a file's characters. A sum that starts further in has used a tool to get there."""
 
 Passages = Mapping[str, Sequence[str]]
 """By name. Two agents, or two reads of one page, may have different texts under one name."""
+
+
+def given_texts(draft: Draft, work: Work) -> Iterator[str]:
+    """The request, its inputs and its text files, which are decoded only if they are needed."""
+    yield from (draft.goal, draft.question, *draft.inputs.values())
+    for file in work.artifacts:
+        yield (decode(file.content) or "")[:_MOST_READ]
 
 
 def literal_faults(
     sentences: Sequence[Sentence],
     retrieved: Passages,
     uses: Sequence[Use],
-    given: Sequence[str] = (),
+    given: Iterable[str] = (),
 ) -> list[str]:
     """What is wrong with the sentences' citations, quotations and figures, for their author.
 
-    `given` is the request and the asker's files. A sum may start from their figures.
+    `given` is what `given_texts` yields. A sum may start from their figures.
     """
     passages = _without_echoes(retrieved, uses)
-    known = [*given, *(text for texts in passages.values() for text in texts)]
-    computed = ToolResults(uses, known).evidence
+    computed = ToolResults(uses, chain(given, *passages.values())).evidence
     files = {*retrieved, *(name.rpartition("#")[0] or name for name in retrieved)}
     names = ", ".join(f"[{name}]" for name in list(retrieved)[:12])
     remedy = f"Cite these, exactly as written: {names}." if names else "Search for a source first."
@@ -42,7 +54,9 @@ def literal_faults(
         cited = [text for name in sentence.cites for text in passages[name]]
         for quote in sentence.quotes:
             texts = cited or _results_that_could_hold(quote, uses)
-            if not any(occurs(quote, text, sentence.text) or is_title_in(quote, text) for text in texts):
+            if not any(
+                occurs(quote, text, sentence.text) or is_title_in(quote, text) for text in texts
+            ):
                 yield (
                     f'The quotation "{quote:.200}" is not in {where}, or not in that sense. '
                     "Quote it word for word."

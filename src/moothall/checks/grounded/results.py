@@ -1,7 +1,7 @@
 """Which figures in tools' results are evidence, and which only hand back what the author put in."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from decimal import Decimal, DecimalException
 from itertools import permutations
@@ -45,7 +45,7 @@ class ToolResults:
     `known` is all that the author could take an argument from: the passages, files and request.
     """
 
-    def __init__(self, uses: Sequence[Use], known: Sequence[str]) -> None:
+    def __init__(self, uses: Sequence[Use], known: Iterable[str]) -> None:
         self._known_texts = known
         self._known: Evidence | None = None
         self._made_up: set[Decimal] = set()

@@ -134,10 +134,12 @@ class Evidence:
     def _meanings(self, figure: Quantity) -> Iterator[Amount]:
         # Digits that were copied as they stood, such as 1.250 from German, mean what they did.
         own = figure.numeral.value
-        shifts = {value.adjusted() - own.adjusted() for value in self._digits.get(figure.digits, ())}
+        shifts = {
+            value.adjusted() - own.adjusted() for value in self._digits.get(figure.digits, ())
+        }
         for value, unit in figure.amounts:
             if figure.numeral.kind == "fraction":
-                value = Decimal(f"{value:.2e}" if value != round(value, 3) else value)
+                value = Decimal(f"{value:.1e}" if value != round(value, 3) else value)
             for shift in {0, *shifts}:
                 yield Amount(value.scaleb(shift), unit)
             if figure.is_decrease:

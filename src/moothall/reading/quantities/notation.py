@@ -114,7 +114,7 @@ class Notation:
     @cached_property
     def _proven_mark(self) -> str | None:
         """The decimal mark that the text's unambiguous numbers agree on, if they do."""
-        marks = set()
+        marks: set[str] = set()
         for match in _NUMERAL.finditer(self._text):
             values = _values(match["digits"] or "")
             # 3,5 may be two cells of a CSV file, and 3.5 a section or a version.

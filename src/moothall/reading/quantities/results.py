@@ -18,7 +18,8 @@ _MARK = re.compile(
 )
 _ANNOUNCEMENT = re.compile(r"(?i)\banswer(?: is\b:?|:)\s*|答案[是为:：]|答えは")
 _STATEMENT_END = re.compile(
-    r"(?i)[.!;](?:\s|$)|[。\n]|,? (?:because|since|as|for|after|which)\b|, (?=[a-z])(?!or\b)| \((?=\S+ )"
+    r"(?i)[.!;](?:\s|$)|[。\n]|,? (?:because|since|as|for|after|which)\b"
+    r"|, (?=[a-z])(?!or\b)| \((?=\S+ )"
 )
 _RETRACTION = re.compile(r"(?i)\b(?:wait|actually|correction|mistake|wrong|incorrect|or maybe)\b")
 _DENIED = re.compile(
@@ -30,7 +31,7 @@ _DENIED_AFTER = re.compile(r"(?i) is (?:wrong|incorrect|not the answer)|では�
 _UNEVALUATED = re.compile(r"(?:√|sqrt|\b(?:log|ln|sin|cos|tan|exp))[ ({]*$|\^[({]?$")
 _UNEVALUATED_AFTER = re.compile(r" ?(?:π|\\pi|pi\b|√|\\?sqrt|\^)")
 _ALTERNATIVE = re.compile(
-    r"(?i)(?: [^\W\d]+)?[,?]? ?\(?(?:or|oder|ou|o|或者?|还是|または)"
+    r"(?i)(?: [^\W\d]+)?[,?]? ?\(?(?:\b(?:or|oder|ou|o)|或者?|还是|または)"
     r"(?: (?:maybe|perhaps|possibly|else|it is|it could be))? ?"
     r"|[,.?]? (?:maybe|perhaps|possibly) "
 )

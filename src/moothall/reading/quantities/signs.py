@@ -8,14 +8,16 @@ from moothall.reading.quantities.vocabulary import UNSPACED
 
 _NEARBY = 60
 _MINUS = re.compile(
-    r"(?i)(?:[-–—−]|− |(?<=[=(] )- |\b(?:minus|negative|moins|menos|минус) |[负負▲△]|マイナス|零下)$"
+    r"(?i)(?:[-–—−]|− |(?<=[=(] )- |\b(?:minus|negative|moins|menos|минус) "
+    r"|[负負▲△]|マイナス|零下)$"
 )
 _OPERAND_BEFORE = re.compile(rf"(?:[^\W{UNSPACED}]|[)\]%°'’\"”$€£-])$")
 _NUMBER_BEFORE = re.compile(rf"\d[%)]? $|\d[{UNSPACED}]{{1,2}}$")
 _VALUE_FOLLOWS = re.compile(r"(?i)(?:^|[:=|]|\b(?:is|was|were|of))\s*$")
 _BELOW_ZERO = re.compile(r"(?i)(?: degrees)? below (?:zero|freezing)")
 _DECREASE = re.compile(
-    r"(?i)\b(?:f[ae]ll|drop|declin|decreas|down\b|low(?:er|ered)\b|less\b(?! than)|fewer\b(?! than)|"
+    r"(?i)\b(?:f[ae]ll|drop|declin|decreas|down\b|low(?:er|ered)\b|less\b(?! than)|"
+    r"fewer\b(?! than)|"
     r"los[st]|lose|deficit|shortfall|shr[aiu]nk|reduc|cut\b|contract(?:ed|ion)|dip|slid|slip|"
     r"slump|plung|tumbl|sank|below\b(?! \d)|negative|inverse|owe|overdra|outflow|smaller|cheaper|"
     r"behind|differ|gap\b|sink|gesunken|fiel|gefallen|rückgang|verlust|weniger|baiss|chut|perte|"

@@ -88,7 +88,10 @@ _MORE_UNITS = {
     "RUB": "рублей|рубля|руб|roubles|rubles",
     "cent": "cents|¢",
 }
-_CURRENCIES = "USD EUR GBP JPY CNY INR CHF CAD AUD NZD HKD BRL MXN KRW RUB SEK NOK DKK PLN".split()
+_CURRENCIES = (
+    *("USD", "EUR", "GBP", "JPY", "CNY", "INR", "CHF", "CAD", "AUD", "NZD"),
+    *("HKD", "BRL", "MXN", "KRW", "RUB", "SEK", "NOK", "DKK", "PLN"),
+)
 _SHARED_SIGNS = {
     "USD": ("USD", "CAD", "AUD", "NZD", "HKD", "MXN"),
     "JPY": ("JPY", "CNY"),
