@@ -164,3 +164,22 @@ def test_the_example_puts_three_frameworks_in_three_processes_into_one_room(serv
     assert [draft["author"] for draft in result["drafts"]] == ["researcher", "writer", "editor"]
     assert "Tides turn twice a day." in str(provider.requests[1].body)
     assert (len({process.pid for process in joined}), result["usage"]["calls"]) == (3, 3)
+
+
+@pytest.mark.parametrize("which", [which for which in CARDS if which.endswith(":agent")])
+async def test_its_reasoning_is_left_out(which, provider):
+    provider.will(saying(which, "Violets, maybe.\n</think>\nRoses"))
+    assert (await Team("t", [load(which)], checks=[]).run("Go")).answer == "Roses"
+
+
+@pytest.mark.parametrize(
+    "which",
+    [
+        *("langchain:agent", "langchain:chain", "crewai:agent", "ag2:agent", "pydantic_ai:agent"),
+        *("agent_framework:agent", "agent_framework:workflow", "llama_index:agent"),
+    ],
+)
+async def test_a_reply_that_was_cut_off_is_not_its_answer(which, provider):
+    provider.will(Answer("Roses are", finish="length"), "Violets")
+    result = await Team("t", [load(which)], checks=[]).run("Go")
+    assert [draft.text for draft in result.drafts] == ["Violets"]

@@ -1,6 +1,7 @@
 """An agent from elsewhere as a member. It gets its work as one text, and gives back its answer."""
 
 import asyncio
+from dataclasses import replace
 from typing import Protocol
 
 from pydantic import PositiveFloat
@@ -15,8 +16,10 @@ from moothall.checks.opinions import read_opinion
 from moothall.client import passages
 from moothall.client.kit import Kit
 from moothall.client.work import Work
-from moothall.errors import MoothallError
+from moothall.errors import ModelError, MoothallError
+from moothall.models.endings import is_good_ending
 from moothall.models.prompt import Prompt
+from moothall.models.reasoning import answer_in
 from moothall.models.spec import Ladder
 from moothall.protocol.cards import Examples
 from moothall.protocol.content import Artifact, Completion
@@ -91,7 +94,8 @@ class Guest:
         parts = [prompt.system.strip(), *(passage.text for passage in prompt.passages), prompt.wish]
         text = "\n\n".join(filter(None, parts))
         spending = Spending(work, text)
-        task = Task(text, work.goal, work.inputs, spending.spend)
+        replies = _Replies()
+        task = Task(text, work.goal, work.inputs, spending.spend, replies.ended)
 
         async def run() -> object:
             try:
@@ -109,9 +113,38 @@ class Guest:
         running = asyncio.create_task(run())
         try:
             await spending.record()
-            return await running
+            return replies.usable(await running, text)
         finally:
             running.cancel()
+
+
+class _Replies:
+    """Holds a guest's answer to the rules for a model's reply."""
+
+    def __init__(self) -> None:
+        self._cut_off: dict[str, object] = {}
+        """The text of each reply that was cut off, with the reason."""
+
+    def ended(self, reason: object, text: object) -> None:
+        if not (reason and isinstance(text, str) and text.strip()):
+            return
+        if is_good_ending(reason):
+            self._cut_off.pop(text.strip(), None)
+        else:
+            self._cut_off[text.strip()] = reason
+
+    def usable(self, answer: object, request: str) -> object:
+        """The answer without reasoning. A cut-off reply matters only if it became the answer."""
+        said = answer.text if isinstance(answer, Completion) else answer
+        if not isinstance(said, str) or not said.strip():
+            return answer
+        for text, reason in self._cut_off.items():
+            # A framework may put a prefix before the reply, or take one off.
+            if said.strip().endswith(text) or text.endswith(said.strip()):
+                raise ModelError(f"Its model's reply was cut off ({reason!s:.50}).")
+        if not (text := answer_in(said, request)).strip():
+            raise ModelError("Its reply held reasoning and no answer.")
+        return replace(answer, text=text) if isinstance(answer, Completion) else text
 
 
 def _text(answer: object) -> str:

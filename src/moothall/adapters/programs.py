@@ -107,6 +107,8 @@ class Elsewhere:
                 match json.loads(line):
                     case {"spent": call}:
                         task.spend(*call)
+                    case {"ended": reply}:
+                        task.ended(*reply)
                     case {"answer": answer}:
                         return answer
                     case {"error": error}:

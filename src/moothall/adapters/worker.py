@@ -48,14 +48,14 @@ def main() -> None:
 
     threading.Thread(target=end_with_parent, daemon=True).start()
     try:
-        tell(answer=carry_out(order, lambda *call: tell(spent=call)))
+        tell(answer=carry_out(order, tell))
     except BaseException as error:
         traceback.print_exc()
         tell(error=f"{type(error).__name__}: {error}")
     os._exit(0)  # a framework's threads would keep it alive
 
 
-def carry_out(order: dict[str, Any], spend: Any) -> object:
+def carry_out(order: dict[str, Any], tell: Any) -> object:
     path, name = Path(order["file"]), order["name"]
     sys.path[0] = str(path.parent)
     frameworks = load("moothall_frameworks", Path(__file__).with_name("frameworks") / "__init__.py")
@@ -66,11 +66,14 @@ def carry_out(order: dict[str, Any], spend: Any) -> object:
     if "text" not in order:
         return adapter.describe(agent) if adapter else (None, inspect.getdoc(agent))
     if adapter:
-        return asyncio.run(
-            adapter.run(
-                agent, frameworks.Task(order["text"], order["goal"], order["inputs"], spend)
-            )
+        task = frameworks.Task(
+            order["text"],
+            order["goal"],
+            order["inputs"],
+            spend=lambda *call: tell(spent=call),
+            ended=lambda reason, text: tell(ended=[getattr(reason, "value", reason), text]),
         )
+        return asyncio.run(adapter.run(agent, task))
     answer = agent(order["text"])
     return asyncio.run(answer) if inspect.iscoroutine(answer) else answer
 

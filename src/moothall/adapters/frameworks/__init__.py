@@ -42,6 +42,8 @@ class Task:
     inputs: Mapping[str, str]
     spend: Callable[[Any, Any, Any], None]
     """Takes a model's name, and the input and output tokens of one call. Any may be None."""
+    ended: Callable[[Any, Any], None] = lambda reason, text: None
+    """Takes the finish reason and the text of one model's reply. Either may be None."""
 
 
 class Adapter(Protocol):
@@ -62,6 +64,20 @@ def adapter_for(agent: object) -> Adapter | None:
         if name in _STOCK:
             return cast(Adapter, import_module(f".{_STOCK[name]}", __name__))
     return None
+
+
+def finish_reason_in(raw: Any) -> object:
+    """From a provider's own reply, as an object or a dictionary. None if it gives no reason."""
+
+    def field(holder: Any, name: str) -> Any:
+        return holder.get(name) if isinstance(holder, Mapping) else getattr(holder, name, None)
+
+    if choices := field(raw, "choices"):
+        raw = choices[0]
+    if details := field(raw, "incomplete_details"):
+        return field(details, "reason")
+    names = ("finish_reason", "stop_reason", "stopReason", "done_reason")
+    return next((reason for name in names if (reason := field(raw, name))), None)
 
 
 _busy: set[int] = set()

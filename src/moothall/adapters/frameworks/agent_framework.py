@@ -22,6 +22,7 @@ async def run(agent: Any, task: Task) -> object:
     def spend(response: Any) -> None:
         used, model = response.usage_details or {}, getattr(response, "model", None)
         task.spend(model, used.get("input_token_count"), used.get("output_token_count"))
+        task.ended(getattr(response, "finish_reason", None), getattr(response, "text", None))
 
     @chat_middleware
     async def count(context: Any, call_next: Any) -> None:

@@ -31,6 +31,7 @@ async def run(agent: Any, task: Task) -> object:
             task.spend(
                 event.model, read, used.get("completion_tokens") or used.get("output_tokens")
             )
+            task.ended(getattr(event, "finish_reason", None), event.response)
 
     crewai_event_bus.on(LLMCallCompletedEvent)(count)
     try:

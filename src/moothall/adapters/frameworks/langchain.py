@@ -6,7 +6,7 @@ from typing import Any, get_type_hints
 from langchain_core.callbacks import BaseCallbackHandler
 from langchain_core.messages import BaseMessage, HumanMessage, convert_to_messages
 
-from . import Task
+from . import Task, finish_reason_in
 
 _INPUTS = ("input", "question", "query", "task", "prompt")
 _OUTPUTS = ("output", "answer", "result", "response")
@@ -28,6 +28,9 @@ class _Meter(BaseCallbackHandler):
         about = getattr(message, "response_metadata", {})
         model = about.get("model_name") or about.get("model")
         self._task.spend(model, used.get("input_tokens"), used.get("output_tokens"))
+        generation = response.generations[0][0]
+        reason = finish_reason_in(about) or finish_reason_in(generation.generation_info)
+        self._task.ended(reason, generation.text)
 
 
 def describe(agent: Any) -> tuple[str | None, str | None]:

@@ -3,9 +3,9 @@
 import asyncio
 from typing import Any
 
-from llama_index.core.agent.workflow import AgentOutput
+from llama_index.core.agent.workflow import AgentOutput, AgentStream
 
-from . import Task
+from . import Task, finish_reason_in
 
 
 def describe(agent: Any) -> tuple[str | None, str | None]:
@@ -15,11 +15,16 @@ def describe(agent: Any) -> tuple[str | None, str | None]:
 
 async def run(agent: Any, task: Task) -> object:
     handler, members = agent.run(user_msg=task.text), getattr(agent, "agents", {})
+    streamed_reason = None
     try:
         async for event in handler.stream_events():
+            if isinstance(event, AgentStream):  # the last chunk may hold only the usage
+                streamed_reason = finish_reason_in(event.raw) or streamed_reason
             if isinstance(event, AgentOutput):
                 llm = members.get(event.current_agent_name, agent).llm
                 task.spend(llm.metadata.model_name, *_tokens(event.raw))
+                task.ended(finish_reason_in(event.raw) or streamed_reason, event.response.content)
+                streamed_reason = None
         result = await handler
     except asyncio.CancelledError:
         await handler.cancel_run()

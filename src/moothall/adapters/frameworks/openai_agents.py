@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from agents import RunHooks, Runner
+from agents import ItemHelpers, RunHooks, Runner
 from agents.models import get_default_model
 
 from . import Task
@@ -19,6 +19,9 @@ class _Meter(RunHooks):
             model, total.input_tokens - self._read, total.output_tokens - self._written
         )
         self._read, self._written = total.input_tokens, total.output_tokens
+        for item in response.output:
+            if item.type == "message":  # the SDK keeps its status, and not the finish reason
+                self._task.ended(item.status, ItemHelpers.extract_last_text(item))
 
 
 def describe(agent: Any) -> tuple[str | None, str | None]:

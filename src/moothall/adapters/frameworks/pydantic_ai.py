@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from . import Task
+from . import Task, finish_reason_in
 
 
 def describe(agent: Any) -> tuple[str | None, str | None]:
@@ -17,4 +17,7 @@ async def run(agent: Any, task: Task) -> object:
                 total, model = running.usage, node.model_response.model_name
                 task.spend(model, total.input_tokens - read, total.output_tokens - written)
                 read, written = total.input_tokens, total.output_tokens
+                response = node.model_response
+                reason = finish_reason_in(response.provider_details) or response.finish_reason
+                task.ended(reason, response.text)
     return running.result.output

@@ -6,7 +6,7 @@ from typing import Any
 
 from smolagents.memory import ActionStep, CallbackRegistry, MemoryStep, PlanningStep
 
-from . import Task
+from . import Task, finish_reason_in
 
 ONE_AT_A_TIME = (object,)
 
@@ -33,6 +33,8 @@ def _answer(agent: Any, task: Task) -> object:
     def count(step: Any, agent: Any) -> None:
         if used := step.token_usage:
             task.spend(agent.model.model_id, used.input_tokens, used.output_tokens)
+        if message := step.model_output_message:
+            task.ended(finish_reason_in(message.raw), message.content)
 
     with ExitStack() as stack:
         for member in _members(agent):
