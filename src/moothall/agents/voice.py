@@ -75,7 +75,7 @@ class Voice:
     def completion(self, reply: str) -> Completion:
         files = named_files(reply)
         if self.writes == "python":
-            if code := main_code(reply).strip():
+            if code := main_code(reply, self.work.goal).strip():
                 files.setdefault(SOLUTION, f"{code}\n")
             if set(files) == {SOLUTION}:
                 reply = files[SOLUTION].strip()

@@ -13,16 +13,45 @@ from moothall.client.work import Draft, Work
 from moothall.errors import SetupError
 from moothall.protocol.values import listed, sha256
 from moothall.protocol.verdicts import EvidenceKind, Verdict
-from moothall.reading.code import is_code, main_code, named_files
+from moothall.reading.blocks import NOT_RUN, REPLACED
+from moothall.reading.code import SOLUTION as SOLUTION
+from moothall.reading.code import Layout, is_same_code, lay_out
+from moothall.reading.code_files import main_candidates
 from moothall.reading.entries import options
 from moothall.reading.paths import ExistingPath, files_under
 from moothall.sandbox import interpreter
 from moothall.sandbox.choice import Isolation
 from moothall.sandbox.program import Limits
+from moothall.threads import in_thread
 
-SOLUTION = "solution.py"
 EVIDENCE_LIMIT = 1500
 """Characters of a run's output that go back to the author."""
+_ONE_VERSION = "Of several versions, the last was tested. Give only one."
+
+
+def layout_of(draft: Draft, main_file: str) -> Layout:
+    files = {artifact.name: artifact.content for artifact in draft.artifacts}
+    return lay_out(draft.text, files, draft.goal, main_file)
+
+
+def account_for_blocks(layout: Layout) -> Verdict:
+    """Reject a draft whose text shows code that would pass for tested, and is not.
+
+    A passing verdict lists the blocks that are marked as not run, in `unseen`.
+    """
+    if layout.conflict:
+        return Verdict("reject", layout.conflict)
+    for block in layout.unrun:
+        if not block.is_marked:
+            return Verdict(
+                "reject",
+                f"Code block {block.number} would not be run. Remove it, or put the line "
+                f"'{NOT_RUN}' above it.",
+            )
+    unseen = (
+        f"code block {block.number} of the answer, marked as not run" for block in layout.unrun
+    )
+    return Verdict("pass", unseen=tuple(unseen))
 
 
 @options
@@ -64,22 +93,30 @@ class Execution(Check):
 
     async def examine(self, draft: Draft, work: Work) -> Verdict:
         isolation = work.meter.kit.isolation
+        layout = await in_thread(layout_of, draft, self.main_file)
+        blocks = account_for_blocks(layout)
+        if blocks.outcome != "pass":
+            return blocks
         try:
-            files = self._files_of(draft)
+            files = self._files_of(draft, layout)
         except ValueError as fault:
             return Verdict("reject", str(fault))
-        return replace(await self.execute(files, draft, isolation), sandbox=isolation)
+        verdict = await self.execute(files, draft, isolation)
+        if verdict.outcome == "reject" and REPLACED in layout.unrun.values():
+            verdict = replace(verdict, suggestion=verdict.suggestion or _ONE_VERSION)
+        return replace(verdict, sandbox=isolation, unseen=(*verdict.unseen, *blocks.unseen))
 
-    def _files_of(self, draft: Draft) -> dict[str, bytes]:
+    def _files_of(self, draft: Draft, layout: Layout) -> dict[str, bytes]:
         """What to run. Code in the text must be that code, since the text is delivered too."""
         files = {artifact.name: artifact.content for artifact in draft.artifacts}
-        written = named_files(draft.text)
-        if (code := main_code(draft.text)) and (is_code(draft.text) or not files):
-            written.setdefault(self.main_file, code)
+        written = dict(layout.named)
+        if layout.main:
+            written.setdefault(self.main_file, layout.main)
         for name, text in written.items():
-            if files.setdefault(name, text.encode()).strip() != text.encode().strip():
+            content = files.setdefault(name, text.encode())
+            if not is_same_code(content.decode(errors="replace"), text):
                 raise ValueError(f"The draft gives two different contents for {name}.")
-        alike = [name for name in files if Path(name).suffix == Path(self.main_file).suffix]
+        alike = main_candidates(list(files), self.main_file)
         if len(alike) == 1:
             files.setdefault(self.main_file, files[alike[0]])
         for name in files:

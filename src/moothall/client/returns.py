@@ -2,6 +2,7 @@
 
 import json
 from contextlib import suppress
+from dataclasses import replace
 
 from pydantic_core import to_jsonable_python
 
@@ -11,6 +12,7 @@ from moothall.protocol.moves import AnyMove, Ask, Conclude, Decline, Say, Vote
 from moothall.protocol.values import JsonObject
 from moothall.protocol.verdicts import VERDICT, Verdict
 from moothall.protocol.work import Brief
+from moothall.reading.code import mark_unrun
 from moothall.reading.replies import extract_json
 
 
@@ -20,7 +22,7 @@ def as_move(value: object, brief: Brief) -> AnyMove:
     if brief.draft is not None:
         return _as_verdict(value)
     if brief.poll and not brief.poll.takes_bids:
-        return _as_vote(value, brief.poll)
+        return _as_vote(value, brief.poll, brief.goal)
     move = value if isinstance(value, AnyMove) else _as_content(value, brief)
     if isinstance(move, Conclude) and brief.kind == "task" and not move.completion.blank:
         move = move.completion  # it concludes the task, and no more than that
@@ -30,7 +32,10 @@ def as_move(value: object, brief: Brief) -> AnyMove:
             key: brief.output[key] for key in ("type", "required") if key in brief.output
         }
         with suppress(ValueError):  # the gate will say what is wrong with it
-            return type(move)(move.text, extract_json(move.text, outline), move.artifacts)
+            move = type(move)(move.text, extract_json(move.text, outline), move.artifacts)
+    if brief.runs_code and isinstance(move, Completion | Conclude):
+        files = {artifact.name: artifact.content for artifact in move.artifacts}
+        move = replace(move, text=mark_unrun(move.text, files, brief.goal))
     return move
 
 
@@ -64,7 +69,7 @@ def _as_verdict(value: object) -> Completion:
     return value if isinstance(value, Completion) else Completion()
 
 
-def _as_vote(value: object, poll: Poll) -> Vote | Decline:
+def _as_vote(value: object, poll: Poll, goal: str) -> Vote | Decline:
     """A member that would conclude with the same words votes for them."""
     sole = poll.about == "conclusion"
     match value:
@@ -75,7 +80,9 @@ def _as_vote(value: object, poll: Poll) -> Vote | Decline:
         case Conclude() if sole and value.completion.blank:
             return Vote()
         case Conclude() | Completion():
-            alike = (n for n, option in enumerate(poll.options, 1) if option.text == value.text)
+            texts = [option.text for option in poll.options]
+            same = (value.text, mark_unrun(value.text, {}, goal))
+            alike = (n for n, text in enumerate(texts, 1) if text in same)
             return (
                 Vote(option) if (option := next(alike, 0)) else Decline("It concludes otherwise.")
             )

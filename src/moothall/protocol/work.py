@@ -91,6 +91,8 @@ class Brief(Value):
     output: JsonObject | None = None
     """The JSON Schema that the completion's data should follow."""
     requires: Effects = Effects()
+    runs_code: bool = False
+    """A check may run the draft's code. It rejects blocks that are neither run nor marked so."""
     floor: Floor | None = None
     """On a turn."""
     poll: Poll | None = None

@@ -1,92 +1,197 @@
-"""Code and files in a reply that is written in Markdown."""
+"""Which code of a reply is run, and which is only shown.
 
-import ast
+An author's process and a check both go by `lay_out`. The first marks the blocks that will not be
+run, and the second rejects a draft in which one lacks its mark. A mark never decides what is run.
+"""
+
 import re
-import warnings
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 
-from markdown_it import MarkdownIt
+from moothall.reading.bindings import defines_something
+from moothall.reading.bindings import parse_python as parse_python
+from moothall.reading.blocks import (
+    NOT_RUN,
+    ONLY_SAVED,
+    REPLACED,
+    Block,
+    blocks_in,
+    with_marks,
+)
+from moothall.reading.code_files import (
+    DATA_LANGUAGES,
+    idle_files,
+    language_of_file,
+    rival_file,
+    sources_among,
+)
+from moothall.reading.fences import MOST_BLOCKS, has_too_many_fences
+from moothall.reading.program import functions_of, is_example_name, is_replaced, python_program
+from moothall.reading.redefining import redefinition, written_definitions
 
-from moothall.protocol.content import is_file_name
+SOLUTION = "solution.py"
 
-_NAME = r"(?P<name>[\w./-]*\w\.[A-Za-z]\w{0,9}|Makefile|Dockerfile)"
-_IN_FENCE = re.compile(rf"""(?:^|[\s:])(?:\w+=)?["']?{_NAME}["']?$""")
-_ABOVE_FENCE = re.compile(rf"(?i:file(?:name)?:)?[\s*`]*{_NAME}[\s*`:]*")
-_ACTIONS = (ast.Expr, ast.Assert, ast.For, ast.While, ast.With)
-_PROSE = {"text", "txt", "output", "console", "plaintext"}
+_RANKS = ("source", "script", "untagged", "data", "command lines", "text")
+_COMMAND_LINE = re.compile(
+    r"\s*(?:$|#|[$>] |\./|(?:sudo|pip3?|uv|conda|poetry|npm|npx|yarn|apt|apt-get|brew|cargo|go|"
+    r"python3?|pytest|node|java|javac|gcc|g\+\+|cc|make|cd|curl|chmod|sh|bash) )"
+)
 
 
-class _Block(NamedTuple):
-    language: str
-    name: str | None
-    code: str
+@dataclass(frozen=True)
+class Layout:
+    """A reply's code, as a check runs it."""
+
+    main: str
+    """The code that names no file."""
+    named: dict[str, str]
+    """The last block for each file name."""
+    unrun: dict[Block, str]
+    """The blocks that are not run as they stand, each with its mark."""
+    conflict: str | None = None
+    """Why the reply's code is not one version, if it is not."""
+
+
+def lay_out(
+    text: str, files: Mapping[str, bytes] = {}, goal: str = "", main_file: str = SOLUTION
+) -> Layout:
+    """`files` come with the text. What the `goal` names is never taken for an example."""
+    attached = {name: content.decode(errors="replace") for name, content in files.items()}
+    is_a_file = any(is_same_code(text, content) for content in attached.values())
+    blocks = [] if is_a_file else blocks_in(text)
+    if len(blocks) > MOST_BLOCKS or (blocks and has_too_many_fences(text)):
+        return Layout("", {}, {}, f"The draft has over {MOST_BLOCKS} blocks of code. Give fewer.")
+    if not blocks:
+        main = text if not files or defines_something(text) else ""
+        return Layout(main, {}, {}, rival_file(attached, goal, main_file))
+
+    latest = {block.name: block for block in blocks if block.name}
+    named = {name: block.code for name, block in latest.items()}
+    everything = attached | named
+    unnamed = [block for block in blocks if not block.name]
+    chosen = _choose_main(unnamed, everything, bool(named), goal, main_file)
+    main = _joined(chosen)
+    if main:
+        everything = {main_file: main} | everything
+
+    unrun: dict[Block, str] = {}
+    idle = idle_files(everything, goal, main_file)
+    for block in blocks:
+        later = [other for other in chosen if other.number > block.number]
+        if block.name and not is_same_code(block.code, named[block.name]):
+            unrun[block] = REPLACED
+        elif block.name in idle:
+            unrun[block] = ONLY_SAVED
+        elif not block.name and is_replaced(block, later):
+            unrun[block] = REPLACED
+        elif not block.name and block not in chosen and not _repeats(block, everything):
+            unrun[block] = NOT_RUN
+
+    tested = {name: code for name, code in everything.items() if name not in idle}
+    run = [*chosen, *(block for name, block in latest.items() if name in tested)]
+    conflicts = _conflicts(chosen, run, unrun, tested)
+    return Layout(main, named, unrun, next(conflicts, rival_file(everything, goal, main_file)))
+
+
+def mark_unrun(text: str, files: Mapping[str, bytes], goal: str) -> str:
+    """The text, with a line above each block that a check will not run."""
+    return with_marks(text, lay_out(text, files, goal).unrun)
 
 
 def named_files(text: str) -> dict[str, str]:
     """Code blocks with a file name after the opening fence, or alone on the line above it."""
-    return {block.name: block.code for block in _blocks(text) if block.name}
+    return {block.name: block.code for block in blocks_in(text) if block.name}
 
 
-def main_code(text: str) -> str:
+def main_code(text: str, goal: str = "") -> str:
     """The code that is not in a named file, without usage examples. Bare text counts as code."""
-    blocks = list(_blocks(text))
-    if not blocks:
-        return text
-    unnamed = [block for block in blocks if not block.name and block.language not in _PROSE]
-    if any(_defines_something(block.code) for block in unnamed):
-        return "\n".join(_without_examples([block.code for block in unnamed]))
-    if any(block.name for block in blocks):
-        return ""
-    language = max(unnamed or blocks, key=lambda block: len(block.code)).language
-    return "\n".join(block.code for block in blocks if block.language == language)
+    return lay_out(text, goal=goal).main
 
 
 def fenced_code(text: str) -> str:
     """A script: all of the code blocks, or else the text itself."""
-    codes = [block.code for block in _blocks(text) if block.language not in _PROSE]
-    return "\n".join(codes).strip() or text
+    blocks = [block for block in blocks_in(text) if block.language != "txt"]
+    return _joined(blocks).strip() or text
 
 
 def is_code(text: str) -> bool:
-    return "```" in text or _defines_something(text)
+    return bool(blocks_in(text)) or defines_something(text)
 
 
-def _without_examples(codes: list[str]) -> Iterator[str]:
-    """The first block that defines something, and the others that run nothing by themselves."""
-    first = next(index for index, code in enumerate(codes) if _defines_something(code))
-    for index, code in enumerate(codes):
-        tree = parse_python(code)
-        quiet = tree and not any(isinstance(node, _ACTIONS) for node in tree.body)
-        if index == first or (quiet and (index < first or _defines_something(code))):
-            yield code
+def is_same_code(one: str, other: str) -> bool:
+    return one.replace("\r\n", "\n").strip() == other.replace("\r\n", "\n").strip()
 
 
-def parse_python(source: str) -> ast.Module | None:
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            return ast.parse(source)
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
-        return None
+def _choose_main(
+    blocks: list[Block], files: Mapping[str, str], has_named: bool, goal: str, main_file: str
+) -> list[Block]:
+    """Those of the unnamed blocks that make up the main file."""
+    if main_file in files:
+        python = python_program(blocks, goal)
+        return python if is_same_code(_joined(python), files[main_file]) else []
+    wanted = language_of_file(main_file)
+    own_language = [block for block in blocks if block.language == wanted]
+    if wanted == "py" or not own_language:
+        python = python_program([block for block in blocks if not _repeats(block, files)], goal)
+        if python:
+            are_examples = sources_among(files) and not _adds_to(python, files)
+            return [] if are_examples else python
+    if has_named or sources_among(files) or not blocks:
+        return []
+    candidates = own_language if wanted != "py" and own_language else blocks
+    best = min(candidates, key=lambda block: (_rank(block), -len(block.code)))
+    if files and _rank(best) > _RANKS.index("data"):
+        return []
+    return [b for b in blocks if b.language == best.language and _rank(b) == _rank(best)]
 
 
-def _blocks(text: str) -> Iterator[_Block]:
-    if _defines_something(text):  # bare Python, whose fences are inside its strings
-        return
-    above = ""
-    for token in MarkdownIt().parse(text):
-        if token.type == "inline":
-            above = token.content.rpartition("\n")[2]
-        elif token.type == "fence":
-            info = token.info.strip()
-            label = _IN_FENCE.search(info[:300]) or _ABOVE_FENCE.fullmatch(above[:300])
-            name = label["name"].removeprefix("./") if label else ""
-            language = info.partition(" ")[0].lower()
-            yield _Block(language, name if is_file_name(name) else None, token.content)
-            above = ""
+def _rank(block: Block) -> int:
+    """Lower for a block that is more likely to be the program, and not something about it."""
+    if all(map(_COMMAND_LINE.match, block.code.splitlines())) and block.language in ("sh", ""):
+        return _RANKS.index("command lines")
+    if block.language == "txt" or block.code.startswith(">>> "):
+        return _RANKS.index("text")
+    if block.language in DATA_LANGUAGES:
+        return _RANKS.index("data")
+    return _RANKS.index({"sh": "script", "": "untagged"}.get(block.language, "source"))
 
 
-def _defines_something(source: str) -> bool:
-    tree = parse_python(source)
-    definitions = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
-    return tree is not None and any(isinstance(node, definitions) for node in tree.body)
+def _conflicts(
+    chosen: list[Block], run: list[Block], unrun: Mapping[Block, str], tested: Mapping[str, str]
+) -> Iterator[str]:
+    """A block may be replaced by a later one that is run. It may not replace one that is run."""
+    found: list[tuple[Block, str | None]] = []
+    for place, block in enumerate(chosen):
+        if place and block.defines:
+            found.append((block, redefinition(block, _joined(chosen[:place]), is_run=True)))
+    first_run = min((block.number for block in run), default=0)
+    for block, mark in unrun.items():
+        if mark == REPLACED or (
+            block.name and language_of_file(block.name) == "py" and block.defines
+        ):
+            continue
+        # What comes before all of the tested code is what that code set out from.
+        if block.number > first_run:
+            found += [(block, redefinition(block, code)) for code in sources_among(tested)]
+    for block, what in found:
+        if what:
+            yield (
+                f"Code block {block.number} {what}, so the answer would hold code that was not "
+                "tested. Give one final version, whole, in one block."
+            )
+
+
+def _adds_to(python: list[Block], files: Mapping[str, str]) -> bool:
+    """Whether these blocks are a program of their own beside the files, and no example of them."""
+    names = set[str]().union(*map(functions_of, python)) - {"main"}
+    if any(names & written_definitions(code, is_python=True) for code in sources_among(files)):
+        return False
+    return not all(map(is_example_name, names))
+
+
+def _repeats(block: Block, files: Mapping[str, str]) -> bool:
+    return any(is_same_code(block.code, code) for code in files.values())
+
+
+def _joined(blocks: list[Block]) -> str:
+    return "\n".join(block.code for block in blocks)

@@ -81,6 +81,8 @@ def _for_author(room: Room, task: TaskState, job: Job) -> dict[str, object]:
         "instruction": " ".join(filter(None, (step.instruction, task.instruction, *guidance))),
         "output": room.charter.output if shaped else None,
         "requires": step.requires if "pass" in step.on else Effects(),
+        # Any result may be put forward as the answer later, so all of the team's checks count.
+        "runs_code": any(c.kind == "executed" for c in (*room.charter.checks, *task.checks)),
         "floor": _floor(room, task, job.member) if job.duty == "turn" else None,
         "board": tuple(board.records(room) if job.duty == "turn" else _lead_up(room, task)),
         "rejections": tuple(s.rejection for s in task.strikes if job.member in s.readers),

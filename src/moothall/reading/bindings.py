@@ -1,0 +1,165 @@
+"""Which names a piece of Python code defines, changes and needs."""
+
+import ast
+import sys
+import warnings
+from collections.abc import Iterator
+
+_DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
+_CALLABLES = (*_DEFINITIONS, ast.Lambda)
+_SCOPES = (*_CALLABLES, ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
+_ACTIONS = (ast.Expr, ast.Assert, ast.For, ast.While, ast.With, ast.Try)
+
+
+def parse_python(source: str) -> ast.Module | None:
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return ast.parse(source)
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return None
+
+
+def definitions(tree: ast.Module) -> set[str]:
+    """The functions and classes at its top level."""
+    return {node.name for node in tree.body if isinstance(node, _DEFINITIONS)}
+
+
+def defines_something(source: str) -> bool:
+    tree = parse_python(source)
+    return tree is not None and bool(definitions(tree))
+
+
+def inner_definitions(tree: ast.Module) -> set[str]:
+    """Its methods and nested functions."""
+    everywhere = {node.name for node in ast.walk(tree) if isinstance(node, _DEFINITIONS)}
+    return everywhere - definitions(tree)
+
+
+def loose_methods(tree: ast.Module) -> set[str]:
+    """Functions that take `self` or `cls`, but stand in no class."""
+    functions = (n for n in tree.body if isinstance(n, ast.FunctionDef | ast.AsyncFunctionDef))
+    return {f.name for f in functions if f.args.args and f.args.args[0].arg in ("self", "cls")}
+
+
+def is_part_of_a_function(tree: ast.Module) -> bool:
+    return any(isinstance(node, ast.Return | ast.Yield) for node in _outside_functions(tree))
+
+
+def does_something(tree: ast.Module) -> bool:
+    """Whether running it does more than define things."""
+    return any(
+        isinstance(node, _ACTIONS) and not _is_docstring_or_import(node) for node in tree.body
+    )
+
+
+def imported_modules(tree: ast.Module) -> set[str]:
+    """Every part of every dotted name that it imports, or imports from."""
+    dotted: list[str] = []
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            dotted += [getattr(node, "module", None) or "", *(alias.name for alias in node.names)]
+    return {part for name in dotted for part in name.split(".")}
+
+
+def needed_names(tree: ast.Module) -> set[str]:
+    """The global names that it reads and does not bind."""
+    return _globals_read(tree) - {name for name, _ in changes(tree)}
+
+
+def interface(tree: ast.Module) -> set[str]:
+    """The top-level names on which its behaviour rests. A demonstration's variables are not."""
+    shown = {
+        name
+        for statement in tree.body
+        if not isinstance(statement, _DEFINITIONS)
+        for name in _globals_read(statement)
+    }
+    inside = (_globals_read(node) for node in ast.walk(tree) if isinstance(node, _CALLABLES))
+    used = set[str]().union(*inside)
+    names = definitions(tree)
+    for name, statement in changes(tree):
+        is_plain = statement in tree.body and not isinstance(statement, _ACTIONS)
+        is_function = isinstance(getattr(statement, "value", None), ast.Lambda)
+        if name in used or is_function or (is_plain and (name.isupper() or name not in shown)):
+            names.add(name)
+    return names
+
+
+def changes(tree: ast.Module) -> Iterator[tuple[str, ast.AST]]:
+    """Each global name that it binds, deletes or patches, with the statement that does so.
+
+    Setting `a.b` counts as a change to `a`, and to the attribute `.b` of whatever `a` is.
+    """
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Global):
+            yield from ((name, node) for name in node.names)
+    for statement in tree.body:
+        for node in _outside_functions(statement):
+            # A compound statement may or may not reach what is inside it.
+            is_conditional = hasattr(statement, "body") and node is not statement
+            yield from ((name, node if is_conditional else statement) for name in _changed_by(node))
+
+
+def borrowed_names(tree: ast.Module) -> set[str]:
+    """What it imports, under the same name, from modules that are not Python's own."""
+    return {
+        alias.name
+        for node in ast.walk(tree)
+        if isinstance(node, ast.ImportFrom)
+        and (node.module or "").partition(".")[0] not in sys.stdlib_module_names
+        for alias in node.names
+        if alias.asname is None
+    }
+
+
+def _changed_by(node: ast.AST) -> list[str]:
+    match node:
+        case ast.FunctionDef() | ast.AsyncFunctionDef() | ast.ClassDef():
+            return [node.name]
+        case ast.alias():
+            return [node.asname or node.name.partition(".")[0]]
+        case ast.Name(ctx=ast.Store() | ast.Del()):
+            return [node.id]
+        case ast.Attribute(ctx=ast.Store() | ast.Del()):
+            return [*_root_of(node), f".{node.attr}"]
+        case ast.Subscript(ctx=ast.Store(), value=ast.Call(), slice=ast.Constant(value=str(key))):
+            return [key]  # globals()["name"] = ...
+        case ast.Subscript(ctx=ast.Store() | ast.Del()):
+            return _root_of(node)
+        case ast.Call(func=ast.Name(id="setattr"), args=[target, ast.Constant(value=str(key)), _]):
+            return [*_root_of(target), f".{key}"]
+    return []
+
+
+def _root_of(node: ast.expr) -> list[str]:
+    while isinstance(node, ast.Attribute | ast.Subscript):
+        node = node.value
+    return [node.id] if isinstance(node, ast.Name) else []
+
+
+def _outside_functions(root: ast.AST) -> Iterator[ast.AST]:
+    waiting = [root]
+    while waiting:
+        node = waiting.pop()
+        yield node
+        if not isinstance(node, _SCOPES):
+            waiting += ast.iter_child_nodes(node)
+
+
+def _globals_read(root: ast.AST) -> set[str]:
+    """Nearly so: a name that is bound anywhere in a statement counts as local to all of it."""
+    if isinstance(root, ast.Module):
+        return set[str]().union(*map(_globals_read, root.body))
+    names = [node for node in ast.walk(root) if isinstance(node, ast.Name)]
+    local = {node.arg for node in ast.walk(root) if isinstance(node, ast.arg)}
+    local |= {name.id for name in names if isinstance(name.ctx, ast.Store)}
+    return {name.id for name in names} - local
+
+
+def _is_docstring_or_import(node: ast.stmt) -> bool:
+    match node:
+        case ast.Expr(value=ast.Constant(value=str())):
+            return True
+        case ast.Try(body=[ast.Import() | ast.ImportFrom(), *_]):
+            return True
+    return False

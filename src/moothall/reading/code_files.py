@@ -1,0 +1,81 @@
+"""How the files of a draft bear on one another."""
+
+from collections.abc import Mapping
+from pathlib import PurePosixPath
+
+from moothall.reading import bindings
+from moothall.reading.bindings import parse_python
+from moothall.reading.blocks import language_of
+from moothall.reading.program import is_example_name
+
+DATA_LANGUAGES = {"json", "yaml", "toml", "csv", "tsv", "xml", "ini", "md", "diff"}
+_NOT_SOURCE = {
+    *DATA_LANGUAGES,
+    "txt",
+    "png",
+    "jpg",
+    "jpeg",
+    "gif",
+    "webp",
+    "svg",
+    "pdf",
+    "xlsx",
+    "docx",
+    "",
+}
+
+
+def main_candidates(names: list[str], main_file: str) -> list[str]:
+    """The files that could stand for the main one: those of its language that are no examples."""
+    alike = [name for name in names if language_of_file(name) == language_of_file(main_file)]
+    return [name for name in alike if not is_example_name(PurePosixPath(name).stem)] or alike
+
+
+def rival_file(files: Mapping[str, str], goal: str, main_file: str) -> str | None:
+    """A file that nothing uses, and that is another version of one of the others."""
+    trees = {name: parse_python(code) for name, code in files.items() if name.endswith(".py")}
+    defined = {name: bindings.definitions(tree) - {"main"} for name, tree in trees.items() if tree}
+    for name in sorted(_unused(files, goal) - {main_file}):
+        own = defined.get(name, set())
+        for other, theirs in defined.items():
+            is_beside = PurePosixPath(name).parent == PurePosixPath(other).parent
+            is_rival = own & theirs if other == main_file else is_beside and own and own <= theirs
+            if other != name and is_rival and not all(map(is_example_name, own)):
+                return (
+                    f"{name} and {other} both define {min(own & theirs)}, and nothing imports "
+                    f"{name}. Give one final version, in one file."
+                )
+    return None
+
+
+def idle_files(files: Mapping[str, str], goal: str, main_file: str) -> set[str]:
+    """Beside a Python program, the files that it does not use and that nobody asked for."""
+    candidates = [main_file] if main_file in files else main_candidates(list(files), main_file)
+    if len(candidates) != 1 or not candidates[0].endswith(".py"):
+        return set()
+    if not bindings.defines_something(files[candidates[0]]):
+        return set()
+    return _unused(files, goal) - {candidates[0]}
+
+
+def sources_among(files: Mapping[str, str]) -> list[str]:
+    """The contents of those that are programs, and not data or documents."""
+    return [code for name, code in files.items() if language_of_file(name) not in _NOT_SOURCE]
+
+
+def language_of_file(file_name: str) -> str:
+    return language_of(PurePosixPath(file_name).suffix.removeprefix("."))
+
+
+def _unused(files: Mapping[str, str], goal: str) -> set[str]:
+    """The files that no other imports or names, and that the goal does not name either."""
+    trees = {name: parse_python(code) for name, code in files.items() if name.endswith(".py")}
+    imports = {name: bindings.imported_modules(tree) for name, tree in trees.items() if tree}
+    unused = set()
+    for name in files:
+        path = PurePosixPath(name)
+        is_imported = path.suffix == ".py" and any(path.stem in each for each in imports.values())
+        is_named = any(path.name in files[other] for other in imports if other != name)
+        if not (is_imported or is_named or path.name in goal or path.stem.startswith("__")):
+            unused.add(name)
+    return unused
