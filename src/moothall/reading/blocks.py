@@ -113,7 +113,9 @@ def _is_markdown(text: str) -> bool:
     if re.search(r"<(?:pre|code)\b", text, re.IGNORECASE):
         return not re.search(r"(?i)<(?:!doctype|html|body|div|title)\b|[;{]\n}\s*\Z", text)
     has_code_at_margin = re.search(r"^(?:def|class|import|from|if|for) |^\w+ = |[;{}]$", text, re.M)
-    return not has_code_at_margin and bool(re.search(r"^(?: {4}|\t)[ \t]*(?:def|class) ", text, re.M))
+    return not has_code_at_margin and bool(
+        re.search(r"^(?: {4}|\t)[ \t]*(?:def|class) ", text, re.M)
+    )
 
 
 def _file_name(info: str, line_above: str) -> str | None:

@@ -64,7 +64,8 @@ def continued(container: str) -> str:
 def has_too_many_fences(text: str) -> bool:
     """If so, none is put right."""
     fences = re.findall(r"`{3,}|~{3,}|<pre\b|<code\b[^>\n]{0,99}>[^\n<]*$", text, re.I | re.M)
-    return len(fences) > 4 * MOST_BLOCKS
+    indented = [token for token in _parser().parse(text) if token.type == "code_block"]
+    return len(fences) > 4 * MOST_BLOCKS or len(indented) > 2 * MOST_BLOCKS
 
 
 def with_sound_fences(text: str) -> list[str]:
