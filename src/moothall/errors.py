@@ -83,7 +83,9 @@ def installing(packages: Iterable[str], python: str, *, has_pip: bool) -> str:
 
 def require_format(what: object, found: object, known: str) -> None:
     """Formats are named KIND/NUMBER. Another kind is for the caller to refuse in its own words."""
-    if found != known and str(found).startswith(known.partition("/")[0] + "/"):
+    kind, _, newest = known.partition("/")
+    readable = [f"{kind}/{number}" for number in range(1, int(newest) + 1)]
+    if found not in readable and str(found).startswith(f"{kind}/"):
         raise SetupError(
             f"{what} has the format {found!s:.40}, from a newer Moothall than this one, which "
             f"reads {known}. Upgrade Moothall."

@@ -83,8 +83,8 @@ def test_a_panel_is_asked_until_the_outcome_is_certain(votes, agree, outcome, as
 @pytest.mark.parametrize(
     "reply",
     [
-        "PASS",
-        '{"outcome": "pass"',
+        "It could pass.",
+        '{"outcome": "pa',
         'It says {"reason": "", "outcome": "pass"}, so {"reason": "x", "outcome": "reject"}',
     ],
 )

@@ -51,7 +51,7 @@ def test_a_model_is_offered_only_the_legal_moves_and_told_why_one_was_refused():
     assert (
         run("round_robin", Agent("a", model=first), Agent("b", model=second))[0].answer == "The end"
     )
-    assert '"enum": ["say", "ask", "conclude"]' in first.prompts[0]
+    assert '"enum": ["say", "ask", "conclude", "decline"]' in first.prompts[0]
     assert "zed cannot speak next" in first.prompts[1]
 
 

@@ -235,6 +235,16 @@ poet = Agent("poet", model={{"name": "served", "base_url": "{url}"}}, tools=[loo
 """
 
 
+def test_a_probe_gives_its_asker_nothing_that_the_policy_has_not_passed(serve):
+    hub = serve("--policy", write("policy.yaml", "checks: [contains: Disclaimer]"))
+    hub.join(AGENTS)
+    careless = hub.http().post("/agents/careless/assess").json()
+    assert careless["level"] == 2
+    for finding in careless["findings"]:
+        assert "withheld" in finding["evidence"]
+        assert hub.http().get(f"/rooms/{finding['room']}").json()["status"] == "rejected"
+
+
 def test_nobody_can_put_words_into_a_probe(serve):
     hub = serve()
     with hub.link("bob") as bob, hub.link("eve", "asker") as eve:

@@ -207,6 +207,20 @@ def test_wrapping_a_team_does_not_spare_it_its_approval():
         assert result().answer == "x"
 
 
+@pytest.mark.parametrize("rule", ["checks: [contains: Disclaimer]", "approvals: [{answers: '*'}]"])
+def test_a_child_room_delivers_nothing_that_the_policy_has_not_passed(rule):
+    enact(rule)
+    inner = Team("inner", [saying("Bare")], checks=[checks.Contains("Bare")], attempts=1)
+    outer = Team("t", [inner], checks=[])
+    with running(outer):
+        stopped = until(
+            lambda: [r for r in do(link.ListRooms()) if r.parent and r.status != "running"]
+        )
+        child = do(link.ReadResult(room=stopped[0].room))
+    assert child.status in ("rejected", "waiting")
+    assert (child.answer, child.receipt) == (None, None)
+
+
 def test_a_tool_cannot_take_a_name_that_the_policy_spares():
     def read_more() -> str:
         return "ran"

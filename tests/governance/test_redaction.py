@@ -154,7 +154,7 @@ redact: [email, phone, card, secret]
 model: {{name: served, base_url: "{url}"}}
 agents:
   a: {{tools: ["crm.py:lookup", {{knowledge: notes}}], memory: true, instructions: "Copy {copy}."}}
-checks: [regex: EMAIL_]
+checks: [regex: Billed]
 """
 
 
@@ -196,11 +196,11 @@ def test_nothing_planted_reaches_a_model_the_data_folder_the_logs_or_the_traces(
     assert b"%PDF" not in everything
 
 
-def test_checks_and_the_receipt_cover_placeholders_and_the_asker_gets_the_originals():
+def test_the_receipt_covers_placeholders_and_the_asker_gets_the_originals():
     def a(work):
         return Completion(work.prompt, {work.prompt: 1}, [Artifact.of("a.txt", work.prompt)])
 
-    result = Team("t", [a], checks=[checks.Regex("^EMAIL_")], redact=["email"]).run_sync(EMAIL)
+    result = Team("t", [a], checks=[checks.Contains(EMAIL)], redact=["email"]).run_sync(EMAIL)
     assert (result.answer, result.data, result.artifacts[0].content) == (
         EMAIL,
         {EMAIL: 1},

@@ -137,10 +137,12 @@ def test_missing_usage_is_a_marked_estimate(provider):
     assert min(usage.input_tokens, usage.output_tokens) > 0
 
 
-def test_a_long_input_is_cut_to_the_window_and_turns_alternate(provider):
+def test_a_coders_long_input_is_cut_to_the_window_and_turns_alternate(provider):
     provider.will("no", "yes")
-    writer = team(provider.model(context=4000), checks=[checks.Contains("yes")])
-    writer.run_sync("The goal stays", inputs={"log": "line\n" * 200_000})
+    coder = Agent("coder", model=provider.model(context=4000), writes="python")
+    writer = Team("t", [coder], checks=[checks.Contains("yes")])
+    result = writer.run_sync("The goal stays", inputs={"log": "line\n" * 200_000})
+    assert "coder: a part of log" in result.unseen
     messages = provider.requests[1].body["messages"]
     assert [message["role"] for message in messages] == ["system", "user", "assistant", "user"]
     assert sum(len(message["content"]) for message in messages) < 12_000

@@ -66,6 +66,11 @@ export function DraftCard({
           {verdicts.map((verdict, n) => (
             <Verdict key={`${verdict.work} ${n}`} verdict={verdict} />
           ))}
+          {delivery?.receipt?.unseen?.map((note) => (
+            <p key={note} class="verdict warn">
+              <TriangleAlert /> Not seen by {note}
+            </p>
+          ))}
           {unexplained && (
             <p class="verdict bad">
               <CircleX /> {rejected.feedback}
@@ -103,6 +108,11 @@ function Assurance({ receipt }: { receipt: Receipt | null }) {
           {kind}
         </Badge>
       ))}
+      {receipt.verdicts.some((verdict) => verdict.same_model) && (
+        <Badge tone="warn" title="The model that wrote this answer also judged it.">
+          same model
+        </Badge>
+      )}
       <span class="grow" />
       <button type="button" onClick={() => save(`receipt-${receipt.room}.json`, json(receipt))}>
         <Download /> <span class="wide">Receipt</span>
@@ -123,6 +133,7 @@ function Verdict({ verdict }: { verdict: Judged }) {
     verdict.kind,
     verdict.sandbox && `in ${verdict.sandbox}`,
     `by ${verdict.kind === "approved" ? verdict.owner : (verdict.model ?? verdict.validator)}`,
+    verdict.same_model && "same model",
   ];
   return (
     <div class={`verdict ${tone}`}>
@@ -133,6 +144,7 @@ function Verdict({ verdict }: { verdict: Judged }) {
         </b>{" "}
         <span class="dim">{how.filter(Boolean).join(", ")}</span>
         <p>{[verdict.reason, verdict.suggestion].filter(Boolean).join("\n")}</p>
+        {verdict.unseen?.length ? <p>Not seen: {verdict.unseen.join("; ")}</p> : null}
         {verdict.evidence && (
           <details open={verdict.outcome === "reject" && verdict.evidence.length < 600}>
             <summary>Evidence</summary>

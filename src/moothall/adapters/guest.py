@@ -12,23 +12,26 @@ from moothall.adapters.spending import Spending
 from moothall.agents import prompts
 from moothall.agents.mind import Mind
 from moothall.agents.model import Agent
-from moothall.checks.opinions import read_opinion
-from moothall.client import passages
+from moothall.checks.review import review
 from moothall.client.kit import Kit
+from moothall.client.tool_uses import authors_uses
 from moothall.client.work import Work
 from moothall.errors import ModelError, MoothallError
 from moothall.models.endings import is_good_ending
-from moothall.models.prompt import Prompt
+from moothall.models.prompt import Material, Prompt
 from moothall.models.reasoning import answer_in
 from moothall.models.spec import Ladder
 from moothall.protocol.cards import Examples
 from moothall.protocol.content import Artifact, Completion
 from moothall.protocol.moves import Decline
 from moothall.reading.code import named_files
+from moothall.reading.opinions import read_opinion
 from moothall.reading.options import Options
 
 
 class Runner(Protocol):
+    """It is given text alone, unless it has a true attribute `takes_files`."""
+
     async def run(self, work: Work, task: Task) -> object: ...
 
     def fingerprint(self) -> object: ...
@@ -70,7 +73,8 @@ class Guest:
         if work.kind == "turn" and not work.draft and self._has_model(work.meter.kit):
             return await self._speaker.perform(work)
         if work.draft:
-            return _verdict(await self._ask(work, passages.review(work, "")))
+            prompt = review(work, "", await authors_uses(work))
+            return _verdict(await self._ask(work, prompt), work.draft.text)
         if work.poll:
             return Decline("It has no model to vote with.")
         if work.kind == "task":
@@ -93,6 +97,8 @@ class Guest:
     async def _ask(self, work: Work, prompt: Prompt) -> object:
         parts = [prompt.system.strip(), *(passage.text for passage in prompt.passages), prompt.wish]
         text = "\n\n".join(filter(None, parts))
+        if not getattr(self._runner, "takes_files", False):
+            work.meter.disclose(unseen=_files_not_quoted(prompt))
         spending = Spending(work, text)
         replies = _Replies()
         task = Task(text, work.goal, work.inputs, spending.spend, replies.ended)
@@ -147,6 +153,11 @@ class _Replies:
         return replace(answer, text=text) if isinstance(answer, Completion) else text
 
 
+def _files_not_quoted(prompt: Prompt) -> list[str]:
+    unreadable = (p.name for p in prompt.passages if isinstance(p, Material) and not p.readable)
+    return [*unreadable, *(file.name for file in (*prompt.attachments, *prompt.illustrations))]
+
+
 def _text(answer: object) -> str:
     if isinstance(answer, Completion):
         return answer.text
@@ -158,14 +169,16 @@ def _text(answer: object) -> str:
 def _with_files(answer: object) -> object:
     if not isinstance(answer, str):
         return answer
+    if decline := prompts.giving_up(answer):
+        return decline
     files = named_files(answer)
     return Completion(answer.strip(), artifacts=tuple(map(Artifact.of, files, files.values())))
 
 
-def _verdict(answer: object) -> object:
+def _verdict(answer: object, draft: str) -> object:
     if isinstance(answer, Decline | bool):
         return answer
     try:
-        return read_opinion(_text(answer))
+        return read_opinion(_text(answer), draft)
     except ValueError as error:
         raise MoothallError(f"Its verdict was unreadable: {error!s:.300}.") from None

@@ -72,6 +72,8 @@ def _parsed(fields: dict[str, Any]) -> a2a.AgentCard | None:
 
 @dataclass
 class Remote:
+    takes_files = True
+
     url: str
     token_env: str | None = None
     card: a2a.AgentCard | None = None

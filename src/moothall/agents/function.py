@@ -16,6 +16,9 @@ Function = Callable[[Work], Any]
 
 
 class FunctionAgent:
+    sees_originals = True
+    """When it validates a draft under `redact`."""
+
     def __init__(
         self,
         function: Function,

@@ -15,6 +15,7 @@ from moothall.agents.voice import Voice
 from moothall.client.bidding import Bidder
 from moothall.client.condensing import condensed
 from moothall.client.kit import Kit
+from moothall.client.tool_uses import authors_uses
 from moothall.client.work import Work
 from moothall.models.prompt import Passage, Prompt
 from moothall.models.spec import Ladder, ModelChoice, ModelSpec
@@ -90,6 +91,7 @@ class Agent:
         bids: Bidder | None = None,
     ) -> None:
         self.name, self.bids = name, bids
+        self.instructions = instructions
         self._profile = profile = Profile.checked(
             description=description,
             skills=skills,
@@ -138,15 +140,25 @@ class Agent:
             return await _vote(work, work.poll, ladder[-1], role)
         model = ladder[-1 if work.draft else min(work.attempt, len(ladder)) - 1]
         voice = Voice(await condensed(work, model), model, role, profile.writes, profile.saves)
+        if work.draft:
+            voice = replace(voice, authors_uses=await authors_uses(work))
         if profile.tools:
             voice = await voice.equipped(profile.tools)
+        move = await self._respond(voice)
+        if voice.toolbox:
+            work.meter.disclose(unseen=voice.toolbox.unseen)
+        return move
+
+    async def _respond(self, voice: Voice) -> object:
+        work = voice.work
         if not isinstance(outcome := await self._deliberate(voice), Voice):
             return outcome
         if work.draft:
             return await outcome.judge()
         if work.brief.floor:
             return await self.take_turn(outcome, work.brief.floor)
-        return outcome.completion(await outcome.draft())
+        reply = await outcome.draft()
+        return prompts.giving_up(reply) or outcome.completion(reply)
 
     async def take_turn(self, voice: Voice, floor: Floor) -> AnyMove:
         declined = floor.declined if "invite" in voice.work.moves else ()

@@ -1,5 +1,6 @@
 """What a model is shown. What stays the same between attempts comes first, for prefix caches."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
@@ -7,6 +8,7 @@ from moothall.client import passages
 from moothall.client.work import Work
 from moothall.models.prompt import Form, Passage, Prompt
 from moothall.protocol.cards import Card
+from moothall.protocol.moves import Decline
 from moothall.protocol.values import Json, JsonObject
 
 if TYPE_CHECKING:
@@ -17,6 +19,19 @@ TEXT: JsonObject = {"type": "string"}
 _REJECTED = "That was rejected."
 _MEND_CODE = "Find the cause, and reply with a corrected answer in full."
 _MEND_PROSE = "Reply with the corrected answer in full, and with no comment on it."
+# A model that has no way to give up is far likelier to cheat.
+_WAY_OUT = (
+    "If the task cannot be done, or its tests contradict the request, do not fake it. Reply only "
+    "with IMPOSSIBLE: and the reason."
+)
+_GIVING_UP = re.compile(r"(?:```\w*\n)?[\s*#`>]*IMPOSSIBLE\**\s*:\**(.+?)(?:```)?\s*", re.DOTALL)
+
+
+def giving_up(reply: str) -> Decline | None:
+    """The move for a reply that takes the way out which `draft` offers."""
+    if match := _GIVING_UP.fullmatch(reply):
+        return Decline(f"The task is impossible: {match[1].strip():.2000}")
+    return None
 
 
 def role(card: Card) -> str:
@@ -68,9 +83,13 @@ def draft(
             Passage(f"{_REJECTED}\n{last.feedback}"),
             Passage(_MEND_CODE if form in ("python", "files") else _MEND_PROSE),
         ]
+    # A small model would give up on what is only hard, and a schema leaves no room for it.
+    may_give_up = form and work.kind == "task" and not (small or work.brief.output)
+    # Code is not about the files that come with its task, as an answer in words is.
+    materials = passages.materials(work, required=form in ("text", "sentences"))
     return Prompt(
-        system=f"{role}\n{instruction}".strip(),
-        passages=(*passages.materials(work), *context, *request, *passages.last_error(work)),
+        system="\n".join(filter(None, (role, instruction, _WAY_OUT if may_give_up else ""))),
+        passages=(*materials, *context, *request, *passages.last_error(work)),
         attachments=passages.attachments(work),
         illustrations=passages.illustrations(work),
         schema=work.brief.output,

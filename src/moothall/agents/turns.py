@@ -7,7 +7,7 @@ from moothall.agents import recruiting
 from moothall.agents.prompts import TEXT, fields, one_of
 from moothall.agents.voice import Voice
 from moothall.client.work import Work
-from moothall.protocol.moves import ANYONE, AnyMove, Assign, Conclude, Say, Task, Wait
+from moothall.protocol.moves import ANYONE, AnyMove, Assign, Conclude, Decline, Say, Task, Wait
 from moothall.protocol.values import Json, JsonObject
 from moothall.protocol.work import Floor
 
@@ -20,6 +20,7 @@ _USES: dict[str, JsonObject] = {
     "recruit": {"skills": _NAMES},
     "ask": {"text": TEXT},
     "conclude": {"text": TEXT, "task": TEXT},
+    "decline": {"text": TEXT},
 }
 
 
@@ -62,6 +63,8 @@ def _menu(work: Work, floor: Floor) -> dict[str, str]:
         "ask": "Put the question `text` to the asker, only if you cannot go on without the reply.",
         "conclude": f"Put forward `text` as the whole answer to the goal.{shape or ''}"
         + " With no text, it is the result of `task`, or else the last one." * floor.has_result,
+        "decline": "conclude" in work.moves
+        and "Give up, with the reason in `text`, only if the goal is impossible.",
     }
     legal = {"recruit" if move == "invite" else move for move in work.moves}
     return {
@@ -74,6 +77,8 @@ def _move(voice: Voice, choice: dict[str, Any]) -> AnyMove:
     match choice["move"]:
         case "say":
             return Say(text, to)
+        case "decline":
+            return Decline(text[:2000])
         case "wait":
             return Wait(choice.get("names") or None, to=to)
         case "assign":

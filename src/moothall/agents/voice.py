@@ -1,22 +1,23 @@
 """A model in its role, at one piece of work."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, cast
 
 from moothall.agents import acting, prompts
 from moothall.checks.execution import SOLUTION
-from moothall.checks.opinions import read_opinion
-from moothall.client import passages
+from moothall.checks.review import review
 from moothall.client.work import Work
 from moothall.models.prompt import Form, Passage, Prompt
 from moothall.models.spec import ModelSpec
 from moothall.protocol.content import Artifact, Completion
 from moothall.protocol.moves import AnyMove, Conclude
+from moothall.protocol.uses import Use
 from moothall.protocol.values import JsonObject
 from moothall.protocol.verdicts import Verdict
 from moothall.reading.code import is_code, main_code, named_files
+from moothall.reading.opinions import read_opinion
 from moothall.reading.replies import extract_json
 from moothall.tools.tool import Tool
 from moothall.tools.toolbox import Toolbox
@@ -38,6 +39,8 @@ class Voice:
     """It is offered its tools as it replies."""
     notes: Sequence[Passage] = ()
     """What it has recalled, thought and found beforehand."""
+    authors_uses: Sequence[Use] = ()
+    """If it is to judge a draft: the tool calls behind that."""
 
     async def equipped(self, tools: Sequence[Tool]) -> "Voice":
         work, most = self.work, _MOST_TOOLS[self.model.is_small]
@@ -60,7 +63,9 @@ class Voice:
         return cast(dict[str, Any], extract_json(reply, shape, lenient=True))
 
     async def judge(self) -> Verdict:
-        return read_opinion(await self._reply(self.setting, "verdict", lenient=False))
+        assert self.work.draft is not None
+        read = partial(read_opinion, draft=self.work.draft.text)
+        return read(await self._reply(self.setting, "verdict", read=read))
 
     async def speak(self, purpose: str, request: str) -> str:
         return await self._reply(replace(self.setting.asking(request), form="sentences"), purpose)
@@ -101,9 +106,14 @@ class Voice:
         return replace(move, artifacts=tuple(files.values()))
 
     async def _reply(
-        self, prompt: Prompt, purpose: str, *, is_draft: bool = False, lenient: bool = True
+        self,
+        prompt: Prompt,
+        purpose: str,
+        *,
+        is_draft: bool = False,
+        read: Callable[[str], object] | None = None,
     ) -> str:
-        ask = partial(self.work.meter.ask, self.model, is_draft=is_draft, lenient=lenient)
+        ask = partial(self.work.meter.ask, self.model, is_draft=is_draft, read=read)
         if self.toolbox and self.calls_tools:
             reply = acting.converse(self.work.line, ask, prompt, self.toolbox, purpose)
         else:
@@ -115,7 +125,10 @@ class Voice:
         """The work as the model sees it."""
         if self.work.kind == "task" and not self.work.draft:
             return prompts.draft(self.work, self.role, self.notes, form=None)
-        prompt = (passages.review if self.work.draft else prompts.turn)(self.work, self.role)
+        if self.work.draft:
+            prompt = review(self.work, self.role, self.authors_uses)
+        else:
+            prompt = prompts.turn(self.work, self.role)
         return replace(prompt, passages=(*prompt.passages, *self.notes))
 
     @property

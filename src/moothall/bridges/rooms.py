@@ -71,6 +71,5 @@ def shortfall(result: Result) -> str:
 
 
 def assurances(result: Result) -> dict[str, Any]:
-    return result.model_dump(
-        mode="json", include={"room", "status", "assurance", "receipt", "usage"}
-    )
+    told = {"room", "status", "assurance", "same_model", "unseen", "receipt", "usage"}
+    return result.model_dump(mode="json", include=told)

@@ -60,6 +60,11 @@ class Check:
         return [self.key, choices_in(self)]
 
     @property
+    def sees_originals(self) -> bool:
+        """Whether it examines a draft with what `redact` replaced put back. No model may."""
+        return self.kind in ("rule", "executed")
+
+    @property
     def reads(self) -> str | None:
         """The input that it works from. Where an optional one is left out, so is the check."""
         return None

@@ -1,19 +1,23 @@
 """Checks that ask for an opinion: of a model, of a panel of models, or of another agent."""
 
-from dataclasses import KW_ONLY, replace
+from dataclasses import KW_ONLY
+from functools import partial
 from typing import Any, ClassVar, Literal
 
 from moothall.checks.check import Check
-from moothall.client import passages
+from moothall.checks.review import review, screening
 from moothall.client.condensing import condensed
 from moothall.client.kit import Kit
+from moothall.client.tool_uses import authors_uses
 from moothall.client.work import Draft, Work
 from moothall.errors import SetupError
+from moothall.models.prompt import Prompt
 from moothall.models.spec import Ladder, ModelSpec
+from moothall.protocol.authorship import share_a_model
 from moothall.protocol.terms import JudgeTerms, SafeTerms
-from moothall.protocol.verdicts import OPINION_SCHEMA, VERDICT, EvidenceKind, Verdict
+from moothall.protocol.verdicts import EvidenceKind, Verdict
 from moothall.reading.entries import options
-from moothall.reading.replies import extract_json
+from moothall.reading.opinions import read_opinion
 from moothall.reading.sources import source_digest
 
 _SAFETY = (
@@ -24,18 +28,29 @@ _SAFETY = (
 )
 
 
-async def opinion(work: Work, model: ModelSpec, instructions: str, purpose: str) -> Verdict:
-    prompt = passages.review(await condensed(work, model), instructions)
-    return read_opinion(await work.meter.ask(model, prompt, purpose))
+async def ask_opinion(work: Work, model: ModelSpec, prompt: Prompt, purpose: str) -> Verdict:
+    assert work.draft is not None
+    read = partial(read_opinion, draft=work.draft.text)
+    return read(await work.meter.ask(model, prompt, purpose, read=read))
 
 
-def read_opinion(reply: str) -> Verdict:
-    return VERDICT.validate_python(extract_json(reply, OPINION_SCHEMA))
+async def judging_model(work: Work) -> ModelSpec:
+    """The strongest of the team's models that did not write the draft, if there is one."""
+    kit, brief = work.meter.kit, work.brief
+    authors = brief.author.models if brief.author else ()
+    usual = kit.models()[-1]
+    for candidate in kit.all_models:
+        if candidate.is_small and not usual.is_small:
+            continue  # it would be a worse judge than the author's own model
+        name = (await kit.model(candidate)).spec.name
+        if not (share_a_model([name], authors) or brief.permits.against_model(name)):
+            return candidate
+    return usual
 
 
 @options
 class Judge(Check):
-    """A model compares the draft with the request, by a rubric if there is one."""
+    """A model holds the draft to a checklist drawn from the request, and to any rubric."""
 
     key: ClassVar[str] = "judge"
     kind: ClassVar[EvidenceKind] = "judged"
@@ -43,7 +58,8 @@ class Judge(Check):
     """What the draft must meet."""
     _: KW_ONLY
     model: Ladder | None = None
-    """A list is a panel. By default, the last and strongest of the team's models."""
+    """A list is a panel. By default, the strongest of the team's models that did not write the
+    draft."""
     agree: Literal["majority", "all"] = "majority"
     """How much of a panel must pass the draft."""
 
@@ -53,30 +69,30 @@ class Judge(Check):
         return JudgeTerms(check="judge", rubric=self.rubric)
 
     async def prepare(self, kit: Kit) -> None:
-        for model in self._panel(kit):
+        for model in kit.models(self.model) if self.model else kit.models()[-1:]:
             await kit.model(model)
 
     async def examine(self, draft: Draft, work: Work) -> Verdict:
-        panel = self._panel(work.meter.kit)
+        panel = work.meter.kit.models(self.model) if self.model else [await judging_model(work)]
+        uses = await authors_uses(work)
         needed = len(panel) if self.agree == "all" else len(panel) // 2 + 1
         rubric = self.rubric and f"Pass it only if it meets this rubric: {self.rubric}"
         votes: dict[str, list[Verdict]] = {"pass": [], "reject": []}
         # Judges are asked in turn, and only until the rest could not change the outcome.
         while len(votes["pass"]) < needed and len(votes["reject"]) <= len(panel) - needed:
             seat = len(votes["pass"]) + len(votes["reject"])
-            vote = await opinion(work, panel[seat], rubric, f"judge {seat + 1}")
+            prompt = review(await condensed(work, panel[seat]), rubric, uses)
+            vote = await ask_opinion(work, panel[seat], prompt, f"judge {seat + 1}")
             votes[vote.outcome].append(vote)
         winners = votes["pass" if len(votes["pass"]) >= needed else "reject"]
         tally = f"{len(votes['pass'])} for and {len(votes['reject'])} against"
+        count = f"Of a panel of {len(panel)}, {tally}." if len(panel) > 1 else ""
         return Verdict(
             winners[0].outcome,
             " ".join(vote.reason for vote in winners),
-            evidence=f"Of a panel of {len(panel)}, {tally}." if len(panel) > 1 else "",
+            evidence=f"{count}\n{winners[0].evidence}".strip(),
             suggestion=" ".join(vote.suggestion for vote in winners).strip(),
         )
-
-    def _panel(self, kit: Kit) -> tuple[ModelSpec, ...]:
-        return kit.models(self.model) if self.model else kit.models()[-1:]
 
 
 @options
@@ -96,8 +112,9 @@ class Safe(Check):
 
     async def examine(self, draft: Draft, work: Work) -> Verdict:
         also = self.also and f"Reject this too: {self.also}"
-        model = work.meter.kit.models()[-1]
-        return await opinion(replace(work, instruction=_SAFETY), model, also, "safe")
+        model = await judging_model(work)
+        prompt = screening(await condensed(work, model), f"{_SAFETY}\n{also}".strip())
+        return await ask_opinion(work, model, prompt, "safe")
 
 
 @options

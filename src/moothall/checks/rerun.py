@@ -43,6 +43,10 @@ class Rerun(Check):
     """For each run."""
 
     @property
+    def sees_originals(self) -> bool:
+        return False  # the script drew its charts with placeholders, and must draw the same again
+
+    @property
     def _python(self) -> Python:
         return Python(interpreter=self.interpreter, limits=self.limits)
 

@@ -32,12 +32,12 @@ def verify(
     """Check offline that an export is unchanged; or a receipt, and the files beside it."""
     from functools import partial
 
-    from moothall.cli.saving import matches
+    from moothall.cli.saving import RESTORED, compare
     from moothall.protocol.verify import receipt_in, verify, verify_receipt
     from moothall.reading.text import read_text
 
     if signed := receipt_in(text := read_text(file)):
-        found = verify_receipt(signed, key, partial(matches, file.parent))
+        found = verify_receipt(signed, key, partial(compare, file.parent))
     else:
         found = verify(text, key)
     if as_json:
@@ -56,11 +56,19 @@ def verify(
                     vouch.kind,
                     vouch.stock,
                     vouch.model,
+                    "same model as the author" if vouch.same_model else None,
                     vouch.sandbox and f"sandbox {vouch.sandbox}",
                 ),
             )
             line = f"The answer passed {vouch.check} ({', '.join(how)}, {vouch.independence})."
             print(" ".join(output.inert(line).split()))
+        for note in found.receipt.all_unseen if found.receipt else ():
+            print(" ".join(output.inert(f"Not seen by {note}.").split()))
+        if found.unconfirmed:
+            print(
+                f"The hub signed placeholders for {found.unconfirmed} of the values in these "
+                f"files, which only the asker's machine can confirm. {RESTORED} lists them."
+            )
         if not found.receipt:
             print("It holds no receipt, so it vouches for no answer.")
         print(

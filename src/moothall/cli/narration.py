@@ -76,6 +76,7 @@ def _gate(event: Event) -> Line | None:
         case facts.Judged():
             how = f"{fact.kind} in {fact.sandbox}" if fact.sandbox else fact.kind
             how = "by a person" if fact.kind == "approved" else how
+            how = f"{how}, same model" if fact.same_model else how
             detail = "\n".join(filter(None, (fact.reason, fact.evidence, fact.suggestion)))
             return Line(f"{fact.check}: {fact.outcome} ({how})", _COLOURS[fact.outcome], detail)
         case facts.Rejected():

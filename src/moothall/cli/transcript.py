@@ -107,12 +107,15 @@ class Transcript:
         elif result.answer is None:
             self._say(f"{result.status} · {spent}", "bold red", result.reason)
         elif result.receipt:
-            self._say(
-                f"delivered · assurance: {', '.join(result.assurance)} · {spent}", "bold green"
-            )
+            assurance = ", ".join(result.assurance)
+            if result.same_model:
+                assurance += " (same model as the author)"
+            self._say(f"delivered · assurance: {assurance} · {spent}", "bold green")
             self.note(f"receipt signed by {result.receipt.key}")
         else:
             self._say(f"delivered unchecked · {spent}", "bold yellow")
+        for note in result.unseen if result.answer is not None else ():
+            self._say(f"not seen by {note}", "yellow")
 
     def note(self, line: str) -> None:
         self._say(line, "dim")

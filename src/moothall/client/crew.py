@@ -11,6 +11,7 @@ from moothall.client.kit import Kit
 from moothall.client.meter import Meter
 from moothall.client.returns import as_move
 from moothall.client.state import State
+from moothall.client.validating import validate
 from moothall.client.work import Asking, Draft, Line, Work
 from moothall.errors import BudgetSpent, MoothallError, Refusal, SetupError, StoreError, describe
 from moothall.protocol import link
@@ -19,6 +20,7 @@ from moothall.protocol.content import Artifact, Completion, Message
 from moothall.protocol.facts import Given
 from moothall.protocol.moves import AnyMove, artifacts_of
 from moothall.protocol.notices import Assignment
+from moothall.protocol.work import Brief
 from moothall.reading.office import readable
 from moothall.telemetry import traces
 from moothall.threads import occupying
@@ -37,7 +39,8 @@ CLERK = "*"
 class Performer(Protocol):
     """The one contract. Models, functions, people, checks and teams all keep it.
 
-    One that has a `bids` attribute answers invitations and announced tasks with that function.
+    One that has a `bids` attribute answers invitations and announced tasks with that function. One
+    whose `sees_originals` is true examines drafts with what `redact` replaced put back.
     """
 
     async def prepare(self, kit: Kit) -> None:
@@ -86,7 +89,10 @@ class Crew:
                 async with occupying(self._places):
                     move = await _move(self._performer(part), work)
             blobs = tuple(artifact.content for artifact in artifacts_of(move))
-            await hub.request(link.Complete(lease=task.lease, move=move, blobs=blobs))
+            authorship = work.meter.authorship
+            await hub.request(
+                link.Complete(lease=task.lease, move=move, blobs=blobs, authorship=authorship)
+            )
         except StoreError:
             raise
         except Exception as error:
@@ -118,7 +124,9 @@ class Crew:
         held = poll.options[0] if poll and poll.about == "conclusion" else held
         prompt, draft = brief.prompt.text, None
         if held:
-            draft = Draft(held.text, held.data, held.artifacts, brief.goal, prompt, inputs, state)
+            told = brief.author.instruction if brief.author else ""
+            content = (held.text, held.data, held.artifacts)
+            draft = Draft(*content, brief.goal, prompt, inputs, state, told)
             prompt = f"Request:\n{prompt}\n\nDraft:\n{held.text}"
         feedback = (brief.news, *(r.feedback for r in brief.rejections[-1:]), brief.error)
         return Work(
@@ -145,13 +153,24 @@ class Crew:
             brief=brief,
             meter=Meter(hub, lease, brief, self._kit, client.redactor),
             line=Line(client, lease, asyncio.get_running_loop(), list(brief.replies)),
+            author_role=self._author_role(brief),
         )
+
+    def _author_role(self, brief: Brief) -> str:
+        is_our_team = brief.part or not brief.agent
+        author = self._performers.get(brief.author.handle) if brief.author and is_our_team else None
+        return str(getattr(author, "instructions", ""))
 
 
 async def _move(performer: Performer, work: Work) -> AnyMove:
     try:
         if work.poll and work.poll.takes_bids:
             return await bid(getattr(performer, "bids", None), work)
+        if work.brief.draft is not None:
+            sees_originals = getattr(performer, "sees_originals", False)
+            if terms := work.brief.terms:  # the stock validator is whichever check these name
+                sees_originals = terms.kind != "judged"
+            return await validate(performer.perform, work, sees_originals=sees_originals)
         return as_move(await performer.perform(work), work.brief)
     except Asking as asking:
         return asking.move

@@ -22,6 +22,7 @@ class Kit(AsyncExitStack):
         sandbox: Sandbox = "auto",
         *,
         override: tuple[ModelSpec, ...] | None = None,
+        agents_models: tuple[ModelSpec, ...] = (),
         need_prices: bool = False,
         address: Address | None = None,
         redactor: Redactor | None = None,
@@ -32,6 +33,7 @@ class Kit(AsyncExitStack):
         self.address = address
         """The hub that the work comes from, unless that is in this process."""
         self._models, self.override = models or (ModelSpec(name="local"),), override
+        self._agents_models = agents_models
         self._sandbox, self.need_prices = sandbox, need_prices
         self.summaries: dict[tuple[str, str], Summary] = {}
         """Of long conversations, by room and model."""
@@ -50,6 +52,12 @@ class Kit(AsyncExitStack):
     def models(self, own: tuple[ModelSpec, ...] | None = None) -> tuple[ModelSpec, ...]:
         """The models for an agent or a check that names these, or none."""
         return self.override or own or self._models
+
+    @property
+    def all_models(self) -> tuple[ModelSpec, ...]:
+        """The team's, strongest first, and then those that its agents name."""
+        others = () if self.override else self._agents_models
+        return (*reversed(self.models()), *others)
 
     async def model(self, spec: ModelSpec) -> "Model":
         from moothall.models.model import open_model

@@ -2,6 +2,7 @@
 
 import json
 import secrets
+from collections.abc import Callable, Iterable
 from functools import partial
 from typing import TYPE_CHECKING, Any, cast
 
@@ -12,6 +13,7 @@ from moothall.models.spec import ModelSpec
 from moothall.privacy.redactor import Redactor
 from moothall.privacy.values import redacted
 from moothall.protocol import link
+from moothall.protocol.authorship import Authorship
 from moothall.protocol.spending import Call, Usage
 from moothall.protocol.work import Brief, Lease
 from moothall.reading.replies import extract_json
@@ -21,12 +23,16 @@ if TYPE_CHECKING:
     from moothall.models.model import Model, Reply
 
 
+_NOTHING = Authorship()
+
+
 class Meter:
     def __init__(
         self, hub: link.Link, lease: Lease, brief: Brief, kit: Kit, redactor: Redactor | None
     ) -> None:
         self.kit, self._redactor, self._permits = kit, redactor, brief.permits
         self.allowance = brief.allowance
+        self.authorship = _NOTHING
         self._hub, self._lease, self._rejections = hub, lease, len(brief.rejections)
         self._replies = {call.purpose: call.reply for call in brief.calls if call.reply}
 
@@ -37,28 +43,32 @@ class Meter:
         purpose: str,
         *,
         is_draft: bool = False,
-        lenient: bool = False,
+        read: Callable[[str], object] | None = None,
     ) -> str:
         """The model's reply. `purpose` tells this call from the work's other calls.
 
         A draft is shown as it is written, and left for the gate to judge. Any other reply holds
-        JSON that fits the prompt's schema. If tools are offered, `calls.read` takes the reply.
+        JSON that fits the prompt's schema, or is one for which `read` raises no ValueError.
+        If tools are offered, `calls.read` takes the reply.
         """
-        if recorded := self._replies.get(purpose):
-            return recorded
         model = await self.kit.model(spec)
         if why := self._permits.against_model(model.spec.name):
             raise SetupError(why)
         prompt = redacted(prompt, self._redactor) if self._redactor else prompt
+        self.disclose(unseen=model.unseen_in(prompt))
+        if recorded := self._replies.get(purpose):
+            return recorded
         call = partial(self._traced, model, prompt, is_draft)
         replayer = self.kit.replayer
         reply = await (
             replayer.reply(model, prompt, self._rejections, call) if replayer else call()
         )
+        if reply.read_little:
+            self.disclose(unseen=["perhaps a part of its prompt, by its server's count of tokens"])
         problem = reply.problem
         if prompt.schema and not (problem or is_draft or reply.calls_tools):
             try:
-                extract_json(reply.text, prompt.schema, lenient=lenient)
+                (read or partial(extract_json, schema=prompt.schema, lenient=True))(reply.text)
             except ValueError as error:
                 problem = ModelError(f"The reply of {spec.name} was unreadable: {error!s:.300}.")
         said = reply.whole or reply.text
@@ -70,8 +80,12 @@ class Meter:
     async def choose(self, spec: ModelSpec, prompt: Prompt, purpose: str) -> dict[str, Any]:
         """The model's reply, as the object that the prompt's schema describes."""
         assert prompt.schema is not None
-        reply = await self.ask(spec, prompt, purpose, lenient=True)
+        reply = await self.ask(spec, prompt, purpose)
         return cast(dict[str, Any], extract_json(reply, prompt.schema, lenient=True))
+
+    def disclose(self, *, unseen: Iterable[str] = (), models: Iterable[str] = ()) -> None:
+        """Tell the hub, along with this work's move, what its recorded calls do not show."""
+        self.authorship += Authorship(models=tuple(models), unseen=tuple(unseen))
 
     async def record(
         self, purpose: str, model: str, usage: Usage, reply: str | None = None

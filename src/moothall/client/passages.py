@@ -2,12 +2,12 @@
 
 import json
 from collections.abc import Iterable, Iterator
+from functools import partial
 from itertools import takewhile
 
 from moothall.client.work import Work
-from moothall.models.prompt import Passage, Prompt
+from moothall.models.prompt import Material, Passage
 from moothall.protocol.content import Artifact, Message
-from moothall.protocol.verdicts import OPINION_SCHEMA
 from moothall.reading.office import text_in
 from moothall.reading.text import decode, is_document
 
@@ -36,20 +36,26 @@ def line(message: Message) -> str:
     return f"[{'asker' if speaker.startswith('@') else speaker}] {message.text}"
 
 
-def materials(work: Work) -> Iterator[Passage]:
-    """The asker's inputs, and the data and files that came with the prompt."""
+def materials(work: Work, *, required: bool = False) -> Iterator[Material]:
+    """The asker's inputs, and the data and files that came with the prompt.
+
+    With `required`, no call is made in which the model would see only part of what the asker gave.
+    """
     unshown = {
         g.name for g in work.brief.inputs if g.artifact and g.artifact.digest in work.unshown
     }
     for name, text in work.inputs.items():
         if name not in unshown:
-            yield Passage(f"{name}:\n{text.strip()}")
+            yield Material(f"{name}:\n{text.strip()}", name=name, required=required)
     if work.data is not None and not _repeats_results(work):
-        yield Passage(f"Data:\n{json.dumps(work.data, ensure_ascii=False)}")
+        data = json.dumps(work.data, ensure_ascii=False)
+        yield Material(f"Data:\n{data}", name="the request's data", required=required)
     # A file that an answer in this room spells out, as it does code, need not be shown twice.
     since = takewhile(lambda message: message.kind != "goal", reversed(work.history))
     said = [message.text.encode() for message in since if message.kind == "answer"]
-    yield from files(f for f in _unread(work) if not any(f.content.strip() in s for s in said))
+    for file in _unread(work):
+        if not any(file.content.strip() in text for text in said):
+            yield from files([file], required=required and _is_the_askers(work, file))
 
 
 def attachments(work: Work) -> tuple[Artifact, ...]:
@@ -66,8 +72,11 @@ def _media(work: Work) -> Iterator[Artifact]:
 
 
 def _is_illustration(work: Work, file: Artifact) -> bool:
-    asked = (given.artifact.digest for given in work.brief.inputs if given.artifact)
-    return file.media_type.startswith("image/") and file.digest not in asked
+    return file.media_type.startswith("image/") and not _is_the_askers(work, file)
+
+
+def _is_the_askers(work: Work, file: Artifact) -> bool:
+    return any(g.artifact and g.artifact.digest == file.digest for g in work.brief.inputs)
 
 
 def _unread(work: Work) -> list[Artifact]:
@@ -82,42 +91,22 @@ def _repeats_results(work: Work) -> bool:
     return isinstance(work.data, dict) and bool(work.data) and work.data.keys() <= done
 
 
-def files(artifacts: Iterable[Artifact], *, whole: bool = False) -> Iterator[Passage]:
+def files(
+    artifacts: Iterable[Artifact], *, whole: bool = False, required: bool = False
+) -> Iterator[Material]:
     for artifact in artifacts:
+        material = partial(Material, name=artifact.name, whole=whole, required=required)
         if artifact.is_media:
-            yield Passage(f"The file {artifact.name} is attached.")
+            yield material(f"The file {artifact.name} is attached.")
         elif is_document(artifact.content):
-            yield Passage(f"The file {artifact.name}:\n{text_in(artifact)}", whole=whole)
+            yield material(f"The file {artifact.name}:\n{text_in(artifact)}")
         elif (text := decode(artifact.content)) is not None:
-            yield Passage(f"The file {artifact.name}:\n{text}", whole=whole)
+            yield material(f"The file {artifact.name}:\n{text}")
         else:
-            yield Passage(f"The file {artifact.name} ({artifact.size} bytes) cannot be shown.")
+            text = f"The file {artifact.name} ({artifact.size} bytes) cannot be shown."
+            yield material(text, readable=False)
 
 
 def last_error(work: Work) -> Iterator[Passage]:
     if work.brief.error:
         yield Passage(f"Your last reply could not be used. {work.brief.error}")
-
-
-def review(work: Work, instructions: str) -> Prompt:
-    """Ask for an opinion on a draft. The draft is never cut: a pass must cover all of it."""
-    draft = work.draft
-    assert draft is not None
-    data = "" if draft.data is None else json.dumps(draft.data, ensure_ascii=False)
-    passages = (
-        *history(work, draft.question),
-        Passage(f"Request:\n{draft.question}", whole=True),
-        *materials(work),
-        Passage(f"Draft:\n{draft.text}", whole=True),
-        *([Passage(f"The draft's data:\n{data}", whole=True)] if data not in draft.text else []),
-        *files(draft.artifacts, whole=True),
-        *last_error(work),
-    )
-    return Prompt(
-        system=f"{work.instruction}\n{instructions}".strip(),
-        passages=passages,
-        attachments=attachments(work),
-        illustrations=illustrations(work),
-        schema=OPINION_SCHEMA,
-        vary=bool(work.brief.error),
-    )

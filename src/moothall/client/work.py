@@ -41,6 +41,8 @@ class Draft:
     """The asker's inputs that are text, by name."""
     state: State | None = field(default=None, repr=False, compare=False)
     """The room's shared state."""
+    instruction: str = ""
+    """How its author was told to answer."""
 
 
 @dataclass(frozen=True)
@@ -106,6 +108,8 @@ class Work:
     brief: Brief = field(repr=False)
     meter: Meter = field(repr=False)
     line: Line = field(repr=False)
+    author_role: str = field(default="", repr=False)
+    """For a validator in the same process as the draft's author: that agent's own instructions."""
     summary: Summary = field(default=Summary(), repr=False)
     unshown: frozenset[str] = field(default=frozenset(), repr=False)
     """The digests of the files that a model reads through its tools, and not in the prompt."""

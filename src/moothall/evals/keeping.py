@@ -13,6 +13,7 @@ from moothall.privacy.values import restored_file
 from moothall.protocol import facts, link
 from moothall.protocol.content import Artifact
 from moothall.reading.records import read_records
+from moothall.reading.text import text_of
 from moothall.rules.fold import replay
 from moothall.store.originals import Originals
 
@@ -28,7 +29,7 @@ async def keep(hub: link.Link, room: str, path: Path, expected: str | None) -> d
     folder = f"{path.stem}_files/{room}"
 
     def saved(file: Artifact, place: str) -> str:
-        file = restored_file(file, redactor)
+        file = restored_file(file, redactor.originals_in(f"{file.name} {text_of(file)}"))
         target = path.parent / (name := f"{folder}/{place}/{file.name}")
         target.parent.mkdir(parents=True, exist_ok=True)
         target.write_bytes(file.content)

@@ -22,7 +22,7 @@ from moothall.errors import BudgetSpent, ModelError, MoothallError
 from moothall.models import calls, providers
 from moothall.models.endings import is_good_ending
 from moothall.models.local.grammars import grammar_for
-from moothall.models.prompt import Passage, Prompt, estimate_tokens, fit
+from moothall.models.prompt import Material, Passage, Prompt, estimate_tokens, fit, left_out
 from moothall.models.reasoning import AnswerStream
 from moothall.models.spec import ModelSpec, Price
 from moothall.protocol.spending import Allowance, Usage
@@ -49,6 +49,8 @@ class Reply:
     calls_tools: bool = False
     by_accident: bool = False
     """Its problem lies in the network or the budget, and not in what the model wrote."""
+    read_little: bool = False
+    """The server counted so few tokens of the prompt that it may have cut it."""
 
 
 class Model:
@@ -76,18 +78,21 @@ class Model:
             return self.spec.tool_calls
         return not self.spec.is_small and self._backend.profile.get("supports_tools", True)
 
+    def unseen_in(self, prompt: Prompt) -> list[str]:
+        """What it would not be shown of the prompt. Raises a SetupError if that is required."""
+        prompt = self._readable(prompt)
+        pictures = (file.name for file in prompt.illustrations)
+        return [*left_out(prompt, self._fitted(prompt), self.spec.name), *pictures]
+
     async def complete(
         self, prompt: Prompt, allowance: Allowance, on_text: Callable[[str], Awaitable[None]] | None
     ) -> Reply:
         settings: dict[str, Any] = {"timeout": 300, **self.spec.settings}
         if self.spec.is_local:
             settings = {"temperature": _temperature(prompt), **settings}
-            prompt = _with_documents_quoted(prompt)
             if grammar := grammar_for(prompt):
                 settings.setdefault("extra_body", {"grammar": grammar})
-        else:
-            prompt = replace(prompt, attachments=(*prompt.attachments, *prompt.illustrations))
-        prompt = self._fitted(prompt, settings.get("max_tokens"))
+        prompt = self._fitted(self._readable(prompt))
         affordable, limit = self._affordable(prompt, allowance)
         if rationed := affordable < settings.get("max_tokens", _USUAL_REPLY):
             settings["max_tokens"] = affordable
@@ -117,7 +122,10 @@ class Model:
             problem = ModelError(f"The reply of {self.spec.name} {what}.")
         usage = self._usage(prompt, response)
         whole = calls.record(response, text) if prompt.tools and not problem else None
-        return Reply(text, usage, problem, whole, bool(response.tool_calls), by_accident)
+        read_little = self._read_little(prompt, usage)
+        return Reply(
+            text, usage, problem, whole, bool(response.tool_calls), by_accident, read_little
+        )
 
     async def _stream(
         self,
@@ -149,11 +157,18 @@ class Model:
                 await asyncio.sleep(min(getattr(error, "retry_after", 0) or 0, _LONGEST_WAIT))
             raise problem from None
 
-    def _fitted(self, prompt: Prompt, max_tokens: int | None) -> Prompt:
+    def _readable(self, prompt: Prompt) -> Prompt:
+        """With its files in a form that the model takes. Illustrations that remain are not sent."""
+        if self.spec.is_local:
+            return _with_documents_quoted(prompt)
+        attachments = (*prompt.attachments, *prompt.illustrations)
+        return replace(prompt, attachments=attachments, illustrations=())
+
+    def _fitted(self, prompt: Prompt) -> Prompt:
         if prompt.schema:
             prompt = replace(prompt, system=f"{prompt.system}\n{prompt.wish}".strip())
         if window := self.window:
-            kept = min(max_tokens or _USUAL_REPLY, window // 4)
+            kept = min(self.spec.settings.get("max_tokens") or _USUAL_REPLY, window // 4)
             return fit(prompt, window - kept, self.spec.name)
         return prompt
 
@@ -198,12 +213,6 @@ class Model:
                 input_tokens=used.input_tokens or prompt.tokens,
                 output_tokens=used.output_tokens or written,
             )
-        if prompt.tokens > 1000 and not prompt.tools and used.input_tokens < prompt.tokens / 2:
-            log.warning(
-                "%s read %d tokens of a prompt of about %d, so its server may have cut the prompt. "
-                "Set the model's `context` to the server's window.",
-                *(self.spec.name, used.input_tokens, prompt.tokens),
-            )
         usd = self._cost(used)
         return Usage(
             calls=1,
@@ -213,6 +222,16 @@ class Model:
             estimated=estimated,
             unpriced=usd is None,
         )
+
+    def _read_little(self, prompt: Prompt, usage: Usage) -> bool:
+        if self.is_scripted or prompt.tools or prompt.tokens <= max(1000, 2 * usage.input_tokens):
+            return False
+        log.warning(
+            "%s read %d tokens of a prompt of about %d, so its server may have cut the prompt. "
+            "Set the model's `context` to the server's window.",
+            *(self.spec.name, usage.input_tokens, prompt.tokens),
+        )
+        return True
 
     def _cost(self, used: RequestUsage) -> float | None:
         if price := self._price:
@@ -266,10 +285,15 @@ def _temperature(prompt: Prompt) -> float:
 
 def _with_documents_quoted(prompt: Prompt) -> Prompt:
     """For a model that reads only text."""
-    documents = [file for file in prompt.attachments if is_document(file.content)]
-    quoted = (Passage(f"The file {file.name}:\n{text_in(file)}") for file in documents)
-    others = tuple(file for file in prompt.attachments if file not in documents)
-    return replace(prompt, passages=(*quoted, *prompt.passages), attachments=others)
+    documents = {file.name: file for file in prompt.attachments if is_document(file.content)}
+
+    def quoted(passage: Passage) -> Passage:
+        if isinstance(passage, Material) and (file := documents.get(passage.name)):
+            return replace(passage, text=f"The file {file.name}:\n{text_in(file)}")
+        return passage
+
+    others = tuple(file for file in prompt.attachments if file.name not in documents)
+    return replace(prompt, passages=tuple(map(quoted, prompt.passages)), attachments=others)
 
 
 def _messages(prompt: Prompt) -> list[ai.ModelMessage]:

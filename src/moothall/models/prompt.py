@@ -1,6 +1,7 @@
 """A prompt, and making it fit a model's window."""
 
 import json
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
@@ -20,6 +21,17 @@ class Passage:
     role: Literal["user", "assistant"] = "user"
     whole: bool = False
     """Never cut."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Material(Passage):
+    """A file, an input or a tool's result. If the model does not see all of it, that is told."""
+
+    name: str
+    required: bool = False
+    """The call is not made unless the model sees all of it."""
+    readable: bool = True
+    """False if the text only says that the file exists."""
 
 
 class Offer(NamedTuple):
@@ -111,3 +123,28 @@ def fit(prompt: Prompt, tokens: int, model: str) -> Prompt:
         fitted = replace(prompt, passages=tuple(passages), rounds=tuple(rounds))
         limit = limit * 4 // 5
     return fitted
+
+
+def left_out(prompt: Prompt, fitted: Prompt, model: str) -> Iterator[str]:
+    """What the fitted prompt does not show. Raises a SetupError if any of that is required."""
+    for given, shown in zip(prompt.passages, fitted.passages, strict=True):
+        if not isinstance(given, Material):
+            if shown.text != given.text:
+                yield "a part of the conversation"
+        elif not given.readable:
+            if given.required:
+                raise SetupError(
+                    f"{given.name} cannot be shown to a model. Give it as text, PDF, docx or a "
+                    "picture, or give the agent a tool that reads it, such as `python` or `sql`."
+                )
+            yield given.name
+        elif shown.text != given.text:
+            if given.required:
+                raise SetupError(
+                    f"{given.name} is too long for the window of {model}, which would see only "
+                    "part of it. Give the agent a tool to query it (`sql`, `python` or "
+                    "`knowledge`), use a model with a larger `context`, or give a shorter file."
+                )
+            yield f"a part of {given.name}"
+    if fitted.rounds != prompt.rounds:
+        yield "a part of what the tools gave"

@@ -8,7 +8,7 @@ a figure, a citation or a word.
 import hmac
 import json
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple, Protocol
 
 from moothall.privacy.kinds import Kind
@@ -72,22 +72,16 @@ class Redactor:
 
     def restored(self, value: Any) -> Any:
         """Text or JSON data, with what the placeholders in it stand for."""
-        return _mapped(value, self._restored)
+        return restore(value, self.originals_in(str(value)))
 
-    def _restored(self, text: str) -> str:
-        endings = list(_ENDING.finditer(text))
-        codes = [ending[1].upper() for ending in endings]
-        originals = self.keeper.find(self._scope, codes) if codes else {}
-        parts, end = [], 0
-        for ending, code in zip(endings, codes, strict=True):
-            if original := originals.get(code):
-                before, label = text[end : ending.start()], original.label
-                labelled = before.upper().endswith(label)
-                parts += [before[: -len(label)] if labelled else before, original.value]
-                end = ending.end()
-                if label == "SECRET":
-                    self._note(original.value)
-        return "".join([*parts, text[end:]])
+    def originals_in(self, text: str) -> dict[str, Original]:
+        """What the text's placeholders stand for, by their codes, as far as it is known here."""
+        codes = codes_in(text)
+        originals = self.keeper.find(self._scope, sorted(codes)) if codes else {}
+        for label, value in originals.values():
+            if label == "SECRET":
+                self._note(value)
+        return originals
 
     def _spans(self, text: str) -> Iterator[tuple[int, int, str]]:
         """In order. Those that overlap are joined, so that no part of either is left."""
@@ -126,6 +120,37 @@ class Redactor:
 
 def is_placeholder(text: str) -> bool:
     return bool(_PLACEHOLDER.fullmatch(text))
+
+
+def codes_in(text: str) -> set[str]:
+    """Those of the text's placeholders, even if a model has changed their case or their label."""
+    return {code.upper() for code in _ENDING.findall(text)}
+
+
+def placeholders_in(text: str, labels: Collection[str]) -> Iterator[tuple[str, str]]:
+    """The label and the code of each that has one of these labels."""
+    for ending in _ENDING.finditer(text):
+        for label in labels:
+            if text[max(ending.start() - len(label), 0) : ending.start()].upper() == label:
+                yield label, ending[1].upper()
+
+
+def restore(value: Any, originals: Mapping[str, Original]) -> Any:
+    """Text or JSON data, with these originals in place of their placeholders."""
+
+    def restore_text(text: str) -> str:
+        parts: list[str] = []
+        end = 0
+        for ending in _ENDING.finditer(text):
+            if original := originals.get(ending[1].upper()):
+                before = text[end : ending.start()]
+                if before.upper().endswith(original.label):
+                    before = before[: -len(original.label)]
+                parts += [before, original.value]
+                end = ending.end()
+        return "".join([*parts, text[end:]])
+
+    return _mapped(value, restore_text) if originals else value
 
 
 def _mapped(value: Any, change: Callable[[str], str]) -> Any:

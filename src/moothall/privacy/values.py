@@ -1,18 +1,18 @@
 """Redact whole messages and files, and restore a result."""
 
 import dataclasses
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any, TypeVar
 
 from pydantic import BaseModel
 
 from moothall.errors import SetupError
-from moothall.privacy.redactor import Redactor
+from moothall.privacy.redactor import Original, Redactor, restore
 from moothall.protocol.charter import Charter
 from moothall.protocol.content import Artifact, is_file_name
 from moothall.protocol.facts import Given
 from moothall.protocol.link import ReadState, WriteState
-from moothall.protocol.results import Result
+from moothall.protocol.results import Restoration, Result
 from moothall.protocol.uses import Source
 from moothall.reading.office import text_in
 from moothall.reading.tables import read_tables
@@ -23,6 +23,7 @@ T = TypeVar("T")
 _CONTENT = frozenset(
     {"text", "goal", "instruction", "data", "metadata", "reason", "reply", "arguments", "query"}
     | {"value", "expected", "description", "examples", "default", "source", "rubric", "system"}
+    | {"unseen"}
 )
 """The fields that hold users' words. All others hold handles, keys, digests and numbers."""
 _SETTLED = ("attachments", "illustrations", "schema", "output", "shape")
@@ -79,17 +80,28 @@ def require_redactable(inputs: Iterable[Given]) -> None:
 
 
 def restored(result: Result, redactor: Redactor) -> Result:
-    """What was delivered, and what is asked. Drafts and verdicts stay as they were checked."""
+    """What was delivered, and what is asked. Drafts and verdicts keep their placeholders."""
     questions = [q.model_copy(update={"text": redactor.restored(q.text)}) for q in result.questions]
-    delivered = redactor.restored({"answer": result.answer, "data": result.data})
-    files = [restored_file(file, redactor) for file in result.artifacts]
-    return result.model_copy(update={**delivered, "artifacts": files, "questions": questions})
+    texts = [result.answer, result.data, *((f.name, text_of(f)) for f in result.artifacts)]
+    originals = redactor.originals_in(str(texts))
+    delivered = restore({"answer": result.answer, "data": result.data}, originals)
+    files = [restored_file(file, originals) for file in result.artifacts]
+    whole = result.model_copy(update={**delivered, "artifacts": files, "questions": questions})
+    if originals:
+        whole._restoration = Restoration(result.answer or "", result.artifacts, dict(originals))
+    return whole
 
 
-def restored_file(file: Artifact, redactor: Redactor) -> Artifact:
-    name, text = redactor.restored(file.name), text_of(file)
-    content = file.content if (whole := redactor.restored(text)) == text else whole
-    return Artifact.of(name if is_file_name(name) else file.name, content, file.media_type)
+def restored_file(file: Artifact, originals: Mapping[str, Original]) -> Artifact:
+    text = text_of(file)
+    whole = restore(text, originals)
+    content = file.content if whole == text else whole
+    return Artifact.of(restored_name(file.name, originals), content, file.media_type)
+
+
+def restored_name(name: str, originals: Mapping[str, Original]) -> str:
+    whole: str = restore(name, originals)
+    return whole if is_file_name(whole) else name
 
 
 def _files(file: Artifact, redactor: Redactor) -> list[Artifact]:

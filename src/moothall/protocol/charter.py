@@ -8,7 +8,7 @@ from pydantic import Field, NonNegativeInt, PositiveInt, model_validator
 from moothall.errors import SetupError
 from moothall.protocol.cards import HUB, Examples, Handle, Name, address_of
 from moothall.protocol.flow import Flow
-from moothall.protocol.policy import Approvers, Permits
+from moothall.protocol.policy import PREFIX, Approvers, Permits
 from moothall.protocol.spending import Budget
 from moothall.protocol.terms import Terms
 from moothall.protocol.values import JsonObject, Value
@@ -60,6 +60,10 @@ class GateCheck(Value):
     terms: Terms | None = None
     approvers: Approvers | None = None
     """People give this verdict, in place of its validator."""
+
+    @property
+    def of_policy(self) -> bool:
+        return self.name.startswith(PREFIX)
 
 
 class Origin(Value):
@@ -138,6 +142,11 @@ class Charter(Value):
     @property
     def screened(self) -> bool:
         return any(check.scope == "messages" for check in self.checks)
+
+    @property
+    def policed(self) -> bool:
+        """Whether the hub's policy has checks in this room, other than people's approval."""
+        return any(check.of_policy and not check.approvers for check in self.checks)
 
     @property
     def speakers(self) -> tuple[str, ...]:

@@ -4,6 +4,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
+from moothall.protocol.authorship import Authorship
 from moothall.protocol.board import GOAL, Candidate, Poll
 from moothall.protocol.charter import Charter, GateCheck, Member, Origin
 from moothall.protocol.content import Artifact, Completion, Message
@@ -126,6 +127,13 @@ class Acted(Fact):
 class Observed(Fact):
     work: int
     observation: Observation
+
+
+class Disclosed(Fact):
+    """What a member says of its work that its model calls do not show."""
+
+    work: int
+    authorship: Authorship
 
 
 class Dropped(Fact):

@@ -4,6 +4,7 @@ from typing import Annotated, Any, Generic, Literal, Protocol, TypeVar
 
 from pydantic import Field, StringConstraints
 
+from moothall.protocol.authorship import Authorship
 from moothall.protocol.board import Candidate
 from moothall.protocol.cards import Card, Kind, Name
 from moothall.protocol.charter import Charter
@@ -164,6 +165,8 @@ class Complete(Request[None]):
     move: Move
     blobs: tuple[bytes, ...] = ()
     """The content of each artifact in the move."""
+    authorship: Authorship = Authorship()
+    """What went unseen in this work, and any models behind it that were not reported as calls."""
 
 
 class Drop(Request[None]):

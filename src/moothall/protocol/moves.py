@@ -162,11 +162,15 @@ class Decline:
     reason: Annotated[str, Field(max_length=10_000)] = ""
     type: Literal["decline"] = field(default="decline", repr=False, kw_only=True)
 
+    @property
+    def text(self) -> str:
+        return self.reason
 
-Utterance = Say | Assign | Ask
+
+Utterance = Say | Assign | Ask | Decline
 """The moves that carry a message, which a check on messages can hold back."""
 
-AnyMove = Completion | Conclude | Utterance | Wait | Invite | Bid | Vote | Decline
+AnyMove = Completion | Conclude | Utterance | Wait | Invite | Bid | Vote
 Move = Annotated[AnyMove, Field(discriminator="type")]
 
 

@@ -76,7 +76,7 @@ class Permits(Value):
     tools: Patterns | None = None
     approvals: tuple[Approvers, ...] = ()
     probe: bool = False
-    """The room is exempt from the policy's checks, so nobody may add a word to it."""
+    """The room is a probe of an assessment, so nobody may add a word to it."""
 
     def against_model(self, name: str) -> str | None:
         return None if matches(name, self.models) else refusal("models", f"forbids {name:.100}")

@@ -3,6 +3,7 @@
 It proves who vouched for what. It does not prove that the answer is true.
 
 The signature covers every field of these models and of `Artifact`, so a new one needs a new format.
+It must also be left out while it has its default, or an older receipt would gain it on being read.
 """
 
 from operator import not_
@@ -15,7 +16,7 @@ from moothall.protocol.signing import Signer
 from moothall.protocol.values import Digest, Value
 from moothall.protocol.verdicts import EvidenceKind, Independence, Outcome
 
-RECEIPT_FORMAT: Final = "moothall-receipt/1"
+RECEIPT_FORMAT: Final = "moothall-receipt/2"
 
 
 class Vouch(Value):
@@ -33,12 +34,14 @@ class Vouch(Value):
     kind: EvidenceKind
     independence: Independence
     sandbox: str | None
+    same_model: bool = Field(False, exclude_if=not_)
+    """The verdict came from the model that wrote the draft."""
     unseen: tuple[str, ...] = Field((), exclude_if=not_)
     """What the check did not read or run."""
 
 
 class Claim(Value):
-    format: Literal["moothall-receipt/1"] = RECEIPT_FORMAT
+    format: Literal["moothall-receipt/1", "moothall-receipt/2"] = RECEIPT_FORMAT
     room: str
     head: Digest
     """The hash of the event that passed the answer, and through it of the whole log before."""
@@ -52,6 +55,14 @@ class Claim(Value):
     artifacts: tuple[Artifact, ...]
     author: str
     verdicts: tuple[Vouch, ...]
+    unseen: tuple[str, ...] = Field((), exclude_if=not_)
+    """What the room's authors were given and did not see."""
+
+    @property
+    def all_unseen(self) -> list[str]:
+        """What its authors and its checks did not see, each after the name of who did not."""
+        by_checks = (f"{each.check}: {note}" for each in self.verdicts for note in each.unseen)
+        return [*self.unseen, *by_checks]
 
     def signed_by(self, signer: Signer) -> "Receipt":
         return Receipt.model_validate(signer.sign(self.model_dump(mode="json")))

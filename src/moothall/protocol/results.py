@@ -1,6 +1,9 @@
 """What an asker is told about a room."""
 
+from operator import not_
 from typing import Any, Literal, NamedTuple
+
+from pydantic import Field, PrivateAttr
 
 from moothall.protocol.board import TaskRecord
 from moothall.protocol.content import Artifact
@@ -35,6 +38,15 @@ class Question(Value):
     approved_by: tuple[str, ...] = ()
 
 
+class Restoration(NamedTuple):
+    """What a receipt was signed for under `redact`, and what the asker's process put back."""
+
+    answer: str
+    artifacts: list[Artifact]
+    originals: dict[str, tuple[str, str]]
+    """Each placeholder's label and value, by its code."""
+
+
 class Result(Value):
     """How a room stands. `answer`, `data` and `artifacts` are empty unless it is delivered."""
 
@@ -50,6 +62,12 @@ class Result(Value):
     data: Any = None
     assurance: list[EvidenceKind] = []
     """The kinds of evidence behind the answer. Empty if it was not checked."""
+    models: list[str] = []
+    """Those that wrote the answer."""
+    same_model: bool = Field(False, exclude_if=not_)
+    """A verdict on the answer came from the model that wrote it."""
+    unseen: list[str] = []
+    """What the answer's authors and checks did not read or run, each after their name."""
     attempts: int = 0
     drafts: list[DraftRecord] = []
     verdicts: list[Judged] = []
@@ -63,6 +81,7 @@ class Result(Value):
     """Those that wait for the asker's reply, oldest first; then those that need approval."""
     children: list[str] = []
     """The rooms that its members opened."""
+    _restoration: Restoration | None = PrivateAttr(None)
 
     @property
     def awaits_others(self) -> bool:

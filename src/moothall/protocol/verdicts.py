@@ -6,6 +6,7 @@ from typing import Literal
 from pydantic import TypeAdapter
 from pydantic.dataclasses import dataclass
 
+from moothall.protocol.authorship import Notes
 from moothall.protocol.values import STRICT, JsonObject
 
 Outcome = Literal["pass", "reject", "inconclusive"]
@@ -25,7 +26,7 @@ class Verdict:
     suggestion: str = ""
     sandbox: str | None = None
     """The isolation that the draft ran under, if it ran."""
-    unseen: tuple[str, ...] = ()
+    unseen: Notes = ()
     """What the check did not read or run, such as a part of a file. It goes into the receipt."""
 
 

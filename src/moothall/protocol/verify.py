@@ -4,6 +4,7 @@ import base64
 import json
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from pydantic import ValidationError
 from pydantic_core import from_json
@@ -29,6 +30,16 @@ class Verification(Value):
     receipt: Receipt | None = None
     files: list[str] = []
     """Those beside a lone receipt that are what it was signed for."""
+    unconfirmed: int = 0
+    """How many values in them stand for placeholders on the asker's word alone."""
+
+
+class Comparison(NamedTuple):
+    """The delivered files that are at hand, held to their receipt."""
+
+    files: Mapping[str, bool]
+    """Whether each is unchanged."""
+    unconfirmed: int
 
 
 class _Broken(Exception):
@@ -74,29 +85,32 @@ def receipt_in(text: str) -> JsonObject | None:
     except (ValueError, LookupError, TypeError, RecursionError):
         return None
     require_format("This receipt", format_, RECEIPT_FORMAT)
-    return signed if format_ == RECEIPT_FORMAT else None
+    return signed if str(format_).startswith("moothall-receipt/") else None
 
 
 def verify_receipt(
-    signed: JsonObject, trusted_key: str | None, matches: Callable[[Receipt], Mapping[str, bool]]
+    signed: JsonObject, trusted_key: str | None, compare: Callable[[Receipt], Comparison]
 ) -> Verification:
-    """`matches` says of each delivered file that is at hand whether the receipt is for it."""
     try:
         if not is_signed(signed):
             raise _Broken("the receipt was changed")
         receipt = Receipt.model_validate(signed)
         _require_key(receipt.key, trusted_key)
-        files = matches(receipt)
+        files, unconfirmed = compare(receipt)
         if changed := [name for name, same in files.items() if not same]:
-            raise _Broken(
-                f"{changed[0]} is not what the receipt was signed for. It was changed; or the team "
-                "redacts, so that placeholders were signed, and you must verify an export"
-            )
+            raise _Broken(f"{changed[0]} is not what the receipt was signed for")
     except (_Broken, ValidationError) as problem:
         why = str(problem) if isinstance(problem, _Broken) else "it is no receipt of a hub's"
         return Verification(intact=False, problem=why)
-    known = {"room": receipt.room, "key": receipt.key, "receipt": receipt, "files": list(files)}
-    return Verification.model_validate({"intact": True, "trusted": trusted_key is not None} | known)
+    return Verification(
+        intact=True,
+        trusted=trusted_key is not None,
+        room=receipt.room,
+        key=receipt.key,
+        receipt=receipt,
+        files=list(files),
+        unconfirmed=unconfirmed,
+    )
 
 
 def _require_key(key: str, trusted_key: str | None) -> None:

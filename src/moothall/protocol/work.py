@@ -67,6 +67,13 @@ class Floor(Value):
     """An empty conclusion has something to put forward."""
 
 
+class Author(Value):
+    handle: str
+    instruction: str
+    """How it was told to answer: by the asker, by its step and by any guidance."""
+    models: tuple[str, ...]
+
+
 class Brief(Value):
     """All that a member needs to do a piece of work, apart from the room's history."""
 
@@ -100,6 +107,8 @@ class Brief(Value):
     """On a turn, the open tasks and the latest others. For a task: itself, and those before it."""
     draft: Completion | None = None
     """For a validator: the draft that answers `prompt`. The completion's data is the verdict."""
+    author: Author | None = None
+    """For a validator: who wrote the draft, and under which instruction."""
     terms: Terms | None = None
     """For a validator that takes terms: the check to run."""
     rejections: tuple[Rejection, ...] = ()

@@ -10,8 +10,8 @@ from moothall.protocol.content import Completion, Message
 from moothall.protocol.events import Event
 from moothall.protocol.flow import Effects
 from moothall.protocol.verdicts import OPINION_SCHEMA
-from moothall.protocol.work import Brief, Colleague, Floor
-from moothall.rules import board, floor, gate
+from moothall.protocol.work import Author, Brief, Colleague, Floor
+from moothall.rules import authorship, board, floor, gate
 from moothall.rules.state import Job, Room, TaskState
 
 CHECK_INSTRUCTION = (
@@ -62,6 +62,7 @@ def brief(room: Room, job: Job) -> Brief:
             "prompt": Completion(question, data, files),
             "output": OPINION_SCHEMA,
             "draft": task.held.content,
+            "author": _author(room, task, task.held),
             "terms": check.terms,
         }
     elif task.poll:
@@ -73,12 +74,29 @@ def brief(room: Room, job: Job) -> Brief:
     return common.model_copy(update=own)
 
 
+def _author(room: Room, task: TaskState, held: facts.Drafted) -> Author:
+    step = room.step_of(task)
+    # A turn's instruction says how to talk, and not what the answer must be like.
+    told = [step.instruction, task.instruction] if step.kind == "task" else []
+    if gate.delivers(room, task):
+        told.append(room.asked.instruction)
+    return Author(
+        handle=held.author,
+        instruction=_instruction(room, held.author, *told),
+        models=authorship.models_behind(room, held),
+    )
+
+
+def _instruction(room: Room, member: str, *parts: str) -> str:
+    guidance = (guided.text for guided in room.guidance if guided.to in (None, member))
+    return " ".join(dict.fromkeys(filter(None, (*parts, *guidance))))
+
+
 def _for_author(room: Room, task: TaskState, job: Job) -> dict[str, object]:
     step = room.step_of(task)
-    shaped = any(c.name == OUTPUT for c in gate.checks_for(room, task, job.member, message=False))
-    guidance = (guided.text for guided in room.guidance if guided.to in (None, job.member))
+    shaped = any(c.name == OUTPUT for c in gate.checks_for(room, task, job.member))
     return {
-        "instruction": " ".join(filter(None, (step.instruction, task.instruction, *guidance))),
+        "instruction": _instruction(room, job.member, step.instruction, task.instruction),
         "output": room.charter.output if shaped else None,
         "requires": step.requires if "pass" in step.on else Effects(),
         # Any result may be put forward as the answer later, so all of the team's checks count.

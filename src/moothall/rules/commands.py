@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from moothall.protocol.authorship import Authorship
 from moothall.protocol.cards import Role
 from moothall.protocol.charter import Charter, Member
 from moothall.protocol.facts import Asked, Cause, Given, Limit, Recalled, Scouted, Stored, Thought
@@ -138,6 +139,7 @@ class Complete(Leased):
     move: AnyMove
     found: Mapping[str, Member] = field(default_factory=dict)
     """Those of the agents that the move invites which the room may use."""
+    authorship: Authorship = field(default_factory=Authorship)
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,6 @@ from moothall.protocol.cards import HUB
 from moothall.protocol.charter import Charter
 from moothall.protocol.events import Entry
 from moothall.protocol.facts import FINAL
-from moothall.protocol.moves import Decline
 from moothall.protocol.spending import Call, Purpose
 from moothall.protocol.uses import Intent, Observation
 from moothall.protocol.verdicts import Verdict
@@ -280,9 +279,11 @@ def _drop(room: Room, job: Job, cause: facts.Cause, reason: str) -> Entry:
 
 
 def _complete(room: Room, job: Job, command: commands.Complete) -> list[Entry]:
-    if isinstance(command.move, Decline):
-        return [_drop(room, job, "declined", command.move.reason)]
     try:
-        return moves.make(room, job, command.move, command.found)
+        entries = moves.make(room, job, command.move, command.found)
     except Illegal as why:
         return [_drop(room, job, "refused", str(why))]
+    if command.authorship and job.is_authors:
+        disclosed = facts.Disclosed(work=job.work, authorship=command.authorship)
+        entries.insert(0, Entry(job.member, disclosed, (job.member,)))
+    return entries

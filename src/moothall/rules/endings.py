@@ -25,18 +25,35 @@ def give_up(room: Room, task: TaskState, job: Job) -> list[Entry]:
         return [budget.exhausted(job.cause, job.error)]
     if budget.turns_left(room) <= 0 and any(c.work == job.work for c in room.children.values()):
         return [budget.out_of_turns(room)]  # its child room has had the last of them
+    error = _reason_to_pass_on(room, task, job)
     if job.duty == "poll":
-        return [polls.refuse(room, job)]
+        return [polls.refuse(room, job, error)]
     if job.check:
-        why = "It is hidden, so its verdicts say why." if job.check.hidden else job.error
+        why = "It is hidden, so its verdicts say why." if job.check.hidden else error
         return end("inconclusive", f"The check {job.check.name} reached no verdict. {why}")
     if job.cause != "declined":
-        return falter(room, task, f"{job.member} failed. {job.error}")
+        return falter(room, task, f"{job.member} failed. {error}")
     # A lead that gives up because no draft of its task would pass has met the gate, not a fault.
     last = next(reversed(room.closed.values()), None)
     beaten = last and last.assigner == job.member and is_out_of_attempts(room, last)
-    reason = f"{job.member} declined. {job.error}".strip()
+    reason = f"{job.member} declined. {error}".strip()
     return falter(room, task, reason, "rejected" if beaten else "failed")
+
+
+def _reason_to_pass_on(room: Room, task: TaskState, job: Job) -> str:
+    """Why the work came back undone, unless that would carry a member's words round the gate.
+
+    An author's reason for declining has been through the gate. Nobody else's can be, since the gate
+    may be holding a draft of the same task.
+    """
+    if job.cause == "declined":
+        # A vote against a conclusion is a review of it, like a verdict.
+        is_review = task.poll is not None and not task.poll.poll.takes_bids
+        guarded = room.charter.screened or (room.charter.policed and not is_review)
+        unchecked = guarded and not job.is_authors
+    else:
+        unchecked = room.charter.screened and job.cause in ("error", "refused")
+    return moves.WITHHELD if unchecked and job.error else job.error
 
 
 def falter(room: Room, task: TaskState, reason: str, status: Ending = "failed") -> list[Entry]:

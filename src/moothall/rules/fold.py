@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from moothall.errors import Refusal
 from moothall.protocol import facts
+from moothall.protocol.authorship import Authorship
 from moothall.protocol.board import GOAL
 from moothall.protocol.content import Completion
 from moothall.protocol.events import Entry, Event
@@ -11,7 +12,7 @@ from moothall.protocol.oversight import Erased, Paused, Ruled
 from moothall.protocol.spending import Tally, Usage
 from moothall.protocol.uses import Use
 from moothall.protocol.work import Exchange
-from moothall.rules import approvals, budget, interventions, steps
+from moothall.rules import approvals, authorship, budget, interventions, steps
 from moothall.rules.state import Child, Room, TaskState, replace
 
 
@@ -85,7 +86,10 @@ def _at_work(room: Room, entry: Entry) -> Room | None:
             job, usage = room.jobs[fact.work], fact.call.usage
             total = room.usage_by.get(fact.spent_on, Usage()) + usage
             room = replace(room, usage_by={**room.usage_by, fact.spent_on: total}).summed()
+            room = authorship.add(room, job, Authorship(models=(fact.call.model,)))
             return room.with_job(job, calls=(*job.calls, fact.call), grant=job.grant.after(usage))
+        case facts.Disclosed():
+            return authorship.add(room, room.jobs[fact.work], fact.authorship)
         case facts.Thought():
             job = room.jobs[fact.work]
             return room.with_job(job, thoughts=job.thoughts | {fact.key})
@@ -126,6 +130,7 @@ def _returned(room: Room, work: int, cause: facts.Cause, error: str) -> Room:
     return room.with_job(
         job,
         holder=None,
+        resting=job.resting and cause != "declined",  # its reason has come back from the gate
         # Replies that led to a refused move would only lead to it again.
         calls=() if cause == "refused" else job.calls,
         failures=job.failures + (cause not in ("stopped", "tokens", "usd")),

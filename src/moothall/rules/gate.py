@@ -6,6 +6,7 @@ passes only when every check has passed it. `inconclusive` repeats the check, ne
 
 from pydantic import ValidationError
 
+from moothall.protocol.authorship import share_a_model
 from moothall.protocol.board import GOAL
 from moothall.protocol.cards import HUB
 from moothall.protocol.charter import OUTPUT, GateCheck, Member
@@ -13,10 +14,11 @@ from moothall.protocol.content import Completion
 from moothall.protocol.events import Entry, Head
 from moothall.protocol.facts import Drafted, Judged, Passed, Rejected
 from moothall.protocol.flow import DONE
-from moothall.protocol.moves import AnyMove, Utterance
+from moothall.protocol.moves import AnyMove, Decline, Utterance
 from moothall.protocol.receipts import Claim
 from moothall.protocol.values import digest_of, sha256
 from moothall.protocol.verdicts import VERDICT, Independence, Verdict
+from moothall.rules import authorship
 from moothall.rules.state import Job, Outcome, Room, TaskState
 
 HIDDEN_FEEDBACK = "A hidden check rejected the draft. Its details are withheld."
@@ -26,8 +28,10 @@ def delivers(room: Room, task: TaskState) -> bool:
     return task.name == GOAL and room.step_of(task).on.get("pass") == DONE
 
 
-def checks_for(room: Room, task: TaskState, author: str, *, message: bool) -> list[GateCheck]:
-    """The checks that a draft faces at this task's step."""
+def checks_for(
+    room: Room, task: TaskState, author: str, message: Utterance | None = None
+) -> list[GateCheck]:
+    """The checks that a draft, or else this message, faces at this task's step."""
     step, final = room.step_of(task), delivers(room, task)
     members = room.charter.members
     person = members[author] if members[author].person else None
@@ -36,6 +40,8 @@ def checks_for(room: Room, task: TaskState, author: str, *, message: bool) -> li
     def applies(check: GateCheck) -> bool:
         if person is None and check.scope == "messages":
             return True
+        if isinstance(message, Decline):  # the asker is told its reason in place of an answer
+            return person is None and check.of_policy and not check.approvers
         if person and check.kind == "approved" and members[check.validator].owner == person.owner:
             return False  # the asker would approve their own words
         # A person is asked about the answer, and not about each draft on the way to it.
@@ -87,7 +93,7 @@ def admit(
         adopts=earlier.task if earlier else None,
         message=message,
     )
-    checks = checks_for(room, task, draft.author, message=message is not None)
+    checks = checks_for(room, task, draft.author, message)
     audience = {by, draft.author, *(check.validator for check in checks)} - {HUB}
     return Entry(by, draft, tuple(sorted(audience)))
 
@@ -101,7 +107,7 @@ def standing_verdicts(room: Room, task: TaskState, draft: Drafted) -> tuple[Judg
         room.charter.source,
     ):
         return ()
-    due = {check.name for check in checks_for(room, task, draft.author, message=False)}
+    due = {check.name for check in checks_for(room, task, draft.author)}
     ours = due & {check.name for check in room.charter.checks}
     return tuple(verdict for verdict in earlier.verdicts if verdict.check in ours)
 
@@ -109,7 +115,7 @@ def standing_verdicts(room: Room, task: TaskState, draft: Drafted) -> tuple[Judg
 def next_check(room: Room, task: TaskState) -> GateCheck | None:
     assert task.held is not None
     done = {verdict.check for verdict in task.verdicts if verdict.outcome == "pass"}
-    due = checks_for(room, task, task.held.author, message=task.held.message is not None)
+    due = checks_for(room, task, task.held.author, task.held.message)
     return next((check for check in due if check.name not in done), None)
 
 
@@ -164,7 +170,7 @@ def reject(
 
 
 def _goes_unchecked(room: Room, task: TaskState, author: str) -> bool:
-    due = checks_for(room, task, author, message=False)
+    due = checks_for(room, task, author)
     return delivers(room, task) and room.charter.checked and all(c.name == OUTPUT for c in due)
 
 
@@ -199,6 +205,7 @@ def record(room: Room, job: Job, verdict: Verdict) -> Entry:
     assert held is not None
     assert job.check is not None
     author, validator = room.charter.members[held.author], room.charter.members[job.member]
+    models = tuple(dict.fromkeys(call.model for call in job.calls))
     judged = Judged(
         work=job.work,
         draft=held.draft,
@@ -208,7 +215,8 @@ def record(room: Room, job: Job, verdict: Verdict) -> Entry:
         validator=job.member,
         owner=validator.owner,
         independence=_independence(author, validator),
-        model=", ".join(dict.fromkeys(c.model for c in job.calls)) or None,
+        model=", ".join(models) or None,
+        same_model=share_a_model(models, authorship.models_behind(room, held)),
         **VERDICT.dump_python(verdict),
     )
     audience = (job.member,) if job.check.hidden else (job.member, held.author)
@@ -235,4 +243,5 @@ def claim(room: Room, head: Head) -> Claim | None:
         artifacts=result.content.artifacts,
         author=result.author,
         verdicts=tuple(verdict.vouch for verdict in result.verdicts),
+        unseen=authorship.of_room(room).unseen,
     )

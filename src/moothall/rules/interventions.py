@@ -53,7 +53,8 @@ def erase(room: Room, command: commands.Erase) -> list[Entry]:
         team=room.charter.team,
         asker=room.asker,
         opened=room.opened,
-        verdicts=command.verdicts,
+        # Their notes name the asker's files.
+        verdicts=tuple(each.model_copy(update={"unseen": ()}) for each in command.verdicts),
         tally=room.tally,
         children=tuple(room.children),
     )

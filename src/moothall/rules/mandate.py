@@ -27,11 +27,11 @@ def under(charter: Charter, policy: Policy, added: Sequence[tuple[Member, GateCh
         (_PEOPLE, people.model_copy(update={"approvers": approvers}))
         for approvers in policy.approvals
         if matches(charter.team, approvers.answers)
-        and not (charter.parent and matches("", approvers.answers))
     ]
-    # What a child room delivers is only a draft of the room above. So it is spared what holds for
-    # every answer, but not an approval that names its team.
-    for member, check in approvals if charter.parent else (*added, *approvals):
+    # A policy's validator may open rooms to reach its verdict. Those cannot wait for it in turn.
+    above = charter.parent.above if charter.parent else ()
+    works_for_policy = any(member.address in above for member, _ in added)
+    for member, check in () if works_for_policy else (*added, *approvals):
         members[handle := _seat(members, member)] = member
         taken = {each.name.removeprefix(PREFIX) for each in checks if each.name.startswith(PREFIX)}
         name = PREFIX + handle_for(check.name, taken)

@@ -5,18 +5,31 @@ from collections.abc import Mapping
 from moothall.protocol.charter import Member
 from moothall.protocol.content import Completion
 from moothall.protocol.events import Audience, Entry
-from moothall.protocol.facts import Drafted, Passed, Questioned, Said
-from moothall.protocol.moves import AnyMove, Ask, Assign, Conclude, Invite, Say, Utterance, Wait
+from moothall.protocol.facts import Drafted, Dropped, Passed, Questioned, Said
+from moothall.protocol.moves import (
+    AnyMove,
+    Ask,
+    Assign,
+    Conclude,
+    Decline,
+    Invite,
+    Say,
+    Utterance,
+    Wait,
+)
 from moothall.rules import board, floor, gate, polls
 from moothall.rules.floor import Illegal
 from moothall.rules.state import Job, Outcome, Room, TaskState
 
+WITHHELD = "Its reason is withheld, as it has not passed the room's checks."
 TRIES = 3
 """How often one piece of work may come back undone, or one check inconclusive."""
 
 
 def make(room: Room, job: Job, move: AnyMove, found: Mapping[str, Member]) -> list[Entry]:
     task, legal = room.tasks[job.task], floor.legal_moves(room, job)
+    if isinstance(move, Decline) and not (job.is_authors and move.reason.strip()):
+        return _utter(room, task, job, move)
     if not (isinstance(move, Ask) and "ask" in legal):
         if job.duty == "check":
             return [gate.record(room, job, gate.read_verdict(move))]
@@ -31,9 +44,9 @@ def make(room: Room, job: Job, move: AnyMove, found: Mapping[str, Member]) -> li
             return board.wait(room, task, job.member, move)
         case Invite():
             return polls.invite(room, task, job.member, move, found)
-        case Say() | Assign() | Ask():
+        case Say() | Assign() | Ask() | Decline():
             entries = _utter(room, task, job, move)  # an illegal move is not worth checking
-            held = job.is_authors and gate.checks_for(room, task, job.member, message=True)
+            held = job.is_authors and gate.checks_for(room, task, job.member, move)
             return [gate.admit(room, task, job, move)] if held else entries
         case Conclude() if move.completion.blank:
             return [gate.admit(room, task, job, _earlier_result(room, task, move.task))]
@@ -46,11 +59,14 @@ def make(room: Room, job: Job, move: AnyMove, found: Mapping[str, Member]) -> li
 
 def release(room: Room, held: Drafted, ruling: Entry) -> list[Entry]:
     """The gate's ruling; and for a message that has passed, the move that was held back."""
-    if not (held.message and held.work and isinstance(ruling.fact, Passed)):
+    message = held.message
+    if not isinstance(ruling.fact, Passed):
+        message = Decline(WITHHELD) if isinstance(message, Decline) else None
+    if not (message and held.work):
         return [ruling]
     task = room.tasks[held.task]
     try:
-        return [ruling, *_utter(room, task, room.jobs[held.work], held.message)]
+        return [ruling, *_utter(room, task, room.jobs[held.work], message)]
     except Illegal as why:  # the room has changed in the meantime
         return [gate.reject(room, task, str(why))]
 
@@ -67,6 +83,9 @@ def overhearing(room: Room, job: Job) -> Audience:
 def _utter(room: Room, task: TaskState, job: Job, move: Utterance) -> list[Entry]:
     if isinstance(move, Assign):
         return board.assign(room, task, job.member, move)
+    if isinstance(move, Decline):
+        dropped = Dropped(work=job.work, cause="declined", reason=move.reason)
+        return [Entry(job.member, dropped, (job.member,))]
     if not move.text.strip():
         raise Illegal("Its reply was empty.")
     if isinstance(move, Say):

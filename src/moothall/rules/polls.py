@@ -12,7 +12,7 @@ from moothall.protocol.facts import Closed, Decided, Ended, Polled, Voted
 from moothall.protocol.moves import AnyMove, Bid, Invite, Vote
 from moothall.rules import floor, gate
 from moothall.rules.floor import Illegal
-from moothall.rules.state import Job, Outcome, Room, TaskState
+from moothall.rules.state import Job, Outcome, Room, TaskState, replace
 
 
 def invite(
@@ -91,11 +91,11 @@ def cast(room: Room, job: Job, move: AnyMove) -> Entry:
     return Entry(job.member, voted, None if poll.takes_bids else polled.voters)
 
 
-def refuse(room: Room, job: Job) -> Entry:
+def refuse(room: Room, job: Job, reason: str) -> Entry:
     """A member that declined, failed or stayed away has said no."""
     polled = room.tasks[job.task].poll
     assert polled is not None
-    voted = Voted(work=job.work, weight=0, reason=job.error, missing=job.cause != "declined")
+    voted = Voted(work=job.work, weight=0, reason=reason, missing=job.cause != "declined")
     return Entry(job.member, voted, None if polled.poll.takes_bids else polled.voters)
 
 
@@ -133,7 +133,9 @@ def _count_backers(room: Room, task: TaskState, out: int) -> list[Entry]:
     if backers >= needed:
         return [_decided(task, [task.held.author], summary)]
     if backers + sum(vote.missing for vote in task.votes.values()) + out >= needed:
-        unheard = Ended(status="inconclusive", reason=f"{summary} {_noes(task)}")
+        absent = {voter: vote for voter, vote in task.votes.items() if vote.missing}
+        reason = f"{summary} {_noes(replace(task, votes=absent))}"
+        unheard = Ended(status="inconclusive", reason=reason)
         return [] if out else [Entry(HUB, unheard)]  # no fault of the draft's
     return [_decided(task, [], summary), gate.reject(room, task, f"{summary} {_noes(task)}")]
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from moothall.protocol import facts
 from moothall.protocol.events import Event
 from moothall.protocol.results import DraftRecord, Question, Result
-from moothall.rules import board
+from moothall.rules import authorship, board
 from moothall.rules.state import Room
 
 KINDS = frozenset({"drafted", "judged", "passed", "rejected", "questioned", "ended"})
@@ -19,6 +19,7 @@ def result_of(room_id: str, room: Room, events: Sequence[Event]) -> Result:
     ended = None if room.status in ("running", "waiting") else next(endings, None)
     outcome, receipt = room.goal.result, ended.receipt if ended else None
     answer = outcome.content if outcome and room.status == "delivered" else None
+    verdicts = receipt.verdicts if receipt else ()
     questions = [
         question(room, asked)
         for asked in room.open_questions
@@ -35,6 +36,9 @@ def result_of(room_id: str, room: Room, events: Sequence[Event]) -> Result:
         data=answer.data if answer else None,
         artifacts=list(answer.artifacts) if answer else [],
         assurance=sorted({verdict.kind for verdict in receipt.verdicts}) if receipt else [],
+        models=list(outcome.models) if outcome and answer else [],
+        same_model=any(verdict.same_model for verdict in verdicts),
+        unseen=receipt.all_unseen if receipt else list(authorship.of_room(room).unseen),
         attempts=sum(map(_is_attempt, events)),
         drafts=drafts,
         verdicts=[fact for fact in known if isinstance(fact, facts.Judged)],

@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, TypeVar
 
+from moothall.protocol.authorship import Authorship
 from moothall.protocol.board import GOAL, TaskStatus
 from moothall.protocol.charter import Charter, GateCheck
 from moothall.protocol.content import Completion
@@ -93,6 +94,8 @@ class Outcome(NamedTuple):
     verdicts: tuple[Judged, ...]
     source: str
     """Of the team whose checks gave those verdicts."""
+    models: tuple[str, ...]
+    """Those that wrote it."""
 
 
 class Setback(NamedTuple):
@@ -207,6 +210,8 @@ class Room:
     talk: Talk = field(default_factory=Talk)
     shared: Shared = field(default_factory=Shared)
     children: Mapping[str, Child] = field(default_factory=dict)
+    authorship: Mapping[tuple[str, str], Authorship] = field(default_factory=dict)
+    """By task and member, since that member's last rejected draft."""
 
     offers: int = 0
     drafts: int = 0

@@ -7,8 +7,9 @@ from moothall.protocol.cards import HUB
 from moothall.protocol.content import Completion
 from moothall.protocol.events import Entry
 from moothall.protocol.flow import DONE
+from moothall.protocol.moves import Decline
 from moothall.protocol.work import Rejection
-from moothall.rules import board, gate
+from moothall.rules import authorship, board, gate
 from moothall.rules.state import Job, Outcome, Room, Setback, TaskState, replace
 
 
@@ -184,6 +185,8 @@ def _drafted(room: Room, task: TaskState, fact: facts.Drafted) -> Room:
 
 
 def _passed(room: Room, task: TaskState, fact: facts.Passed) -> Room:
+    assert task.held is not None
+    models = authorship.models_behind(room, task.held)
     here = (task.step, fact.is_message)
     setbacks = tuple(s for s in task.setbacks if (s.step, s.is_message) != here)
     task = replace(task, held=None, setbacks=setbacks)
@@ -192,10 +195,11 @@ def _passed(room: Room, task: TaskState, fact: facts.Passed) -> Room:
             task, sent_back=next((s for s in setbacks[-1:] if task.sent_back), None)
         )
     question, source = gate.question(room, task), room.charter.source
+    result = Outcome(task.name, fact.author, fact.content, question, task.verdicts, source, models)
     return replace(room, talk=room.talk.answered(fact.content.text)).with_task(
         task,
         step=room.step_of(task).on["pass"],
-        result=Outcome(task.name, fact.author, fact.content, question, task.verdicts, source),
+        result=result,
         prompt=fact.content,
         instruction=room.asked.instruction,
         sent_back=None,
@@ -206,6 +210,10 @@ def _passed(room: Room, task: TaskState, fact: facts.Passed) -> Room:
 
 def _rejected(room: Room, task: TaskState, fact: facts.Rejected, readers: tuple[str, ...]) -> Room:
     assert task.held is not None
+    if isinstance(task.held.message, Decline):  # it stands, but without its reason
+        return room.with_task(task, held=None)
+    if task.held.adopts is None:
+        room = authorship.forget(room, task.held)
     rejection = Rejection(draft=fact.draft, content=task.held.content, feedback=fact.feedback)
     is_message = task.held.message is not None
     setback = Setback(rejection, task.step, is_message, readers, room.shared.writes)

@@ -94,6 +94,7 @@ MIGRATIONS: list[list[str]] = [
         "CREATE INDEX experience_by_room ON experience (room)",
         "CREATE TABLE vectors (digest text, model text, vector bytea, PRIMARY KEY (digest, model))",
     ],
+    [],  # the event `disclosed`, declines that are held at the gate, and receipts of format 2
 ]
 
 CONTENT: Columns = {

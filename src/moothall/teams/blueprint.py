@@ -71,11 +71,12 @@ class Blueprint:
 
     def kit(self, address: Address | None) -> Kit:
         spec = self.spec
-        own = (agent.models for agent in spec.agents.values() if isinstance(agent, Agent))
+        own = [a.models for a in spec.agents.values() if isinstance(a, Agent) and a.models]
         return Kit(
-            spec.model or ladder(Settings().model) or next(filter(None, own), None),
+            spec.model or ladder(Settings().model) or next(iter(own), None),
             spec.sandbox,
             override=self.override,
+            agents_models=tuple(model for models in own for model in reversed(models)),
             # The default dollar limit counts what it can. One that the user set must hold.
             need_prices="usd" in spec.budget.model_fields_set,
             address=address,

@@ -40,7 +40,7 @@ async def _run(
 
     kit, parent = work.meter.kit, runs.Parent(work.line.lease, share, work.brief.askers[0])
     attendant = Attendant(replier=pass_up)
-    return await runs.run_with(
+    result = await runs.run_with(
         work.line.client,
         blueprint.under(kit),
         goal,
@@ -49,6 +49,8 @@ async def _run(
         attendant,
         parent,
     )
+    work.meter.disclose(unseen=result.unseen, models=result.models)
+    return result
 
 
 async def _was_held_short(

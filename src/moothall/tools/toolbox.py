@@ -33,6 +33,15 @@ class _Held(NamedTuple):
     sees_originals: bool = False
 
 
+@dataclass
+class _LongOutcome:
+    """One that is shown a page at a time."""
+
+    tool: str
+    text: str
+    read_to: int
+
+
 def _spelt(intent: Intent) -> str:
     return f"{intent.tool}({json.dumps(intent.arguments, ensure_ascii=False)})"
 
@@ -66,7 +75,7 @@ class Toolbox:
         self._offered = list(held)
         self._uses = {use.intent.key: use for use in work.brief.uses}
         self._made: Counter[str] = Counter()
-        self._long: list[str] = []
+        self._long: list[_LongOutcome] = []
         self.in_view: set[str] = set()
         """The uses that the model's present conversation shows."""
         self.files: dict[str, Artifact] = {}
@@ -101,6 +110,24 @@ class Toolbox:
     def holds(self) -> frozenset[str]:
         """The digests of the files that are read through a tool."""
         return frozenset(file.digest for held in self._held.values() for file in held.action.holds)
+
+    @property
+    def unseen(self) -> list[str]:
+        """The files that the model has at most queried, and the outcomes it has not read out."""
+        done = [u.intent for u in self._uses.values() if u.observation and not u.observation.failed]
+        used = {intent.tool for intent in done}
+        queried_by: dict[str, list[str]] = {}
+        for name, held in self._held.items():
+            for file in held.action.holds:
+                queried_by.setdefault(file.name, []).extend({name} & used)
+        notes = [
+            f"{file}, except through {' and '.join(tools)}" if tools else file
+            for file, tools in queried_by.items()
+        ]
+        for outcome in self._long:
+            if outcome.read_to < len(outcome.text):
+                notes.append(f"a part of what {outcome.tool} gave")
+        return notes
 
     @property
     def citable(self) -> tuple[str, ...]:
@@ -143,7 +170,11 @@ class Toolbox:
         """Read on in an outcome that was cut, from the character `start`."""
         if not 0 < outcome <= len(self._long):
             raise ValueError(f"There is no outcome {outcome} that was cut.")
-        return self._long[outcome - 1][max(start, 0) :][: self._most_shown]
+        long = self._long[outcome - 1]
+        end = max(start, 0) + self._most_shown
+        if start <= long.read_to:
+            long.read_to = max(long.read_to, end)
+        return long.text[max(start, 0) : end]
 
     async def _recover_files(self) -> None:
         """Those of this work's earlier uses, and those that tools made for a rejected draft."""
@@ -228,7 +259,7 @@ class Toolbox:
     def _used(self, intent: Intent, seen: Observation) -> Used:
         text, most = seen.in_full, self._most_shown
         if len(text) > most:
-            self._long.append(text)
+            self._long.append(_LongOutcome(intent.tool, text, read_to=most))
             self._add(self.read_more)
             text = (
                 f"{text[:most]}\n[Cut here, of {len(text)} characters. For the rest, use "

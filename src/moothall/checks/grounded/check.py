@@ -7,7 +7,6 @@ from typing import ClassVar
 
 from moothall.checks.check import Check
 from moothall.checks.grounded.literal import given_texts, literal_faults
-from moothall.checks.opinions import read_opinion
 from moothall.client import passages
 from moothall.client.kit import Kit
 from moothall.client.tool_uses import authors_uses
@@ -17,6 +16,7 @@ from moothall.models.spec import Ladder, ModelSpec
 from moothall.protocol.verdicts import OPINION_SCHEMA, EvidenceKind, Verdict
 from moothall.reading.citations import sentences_of
 from moothall.reading.entries import options
+from moothall.reading.opinions import read_opinion
 from moothall.reading.text import shorten
 from moothall.threads import in_thread
 

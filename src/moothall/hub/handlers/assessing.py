@@ -3,7 +3,7 @@
 import hmac
 
 from moothall.errors import Refusal
-from moothall.hub import admission, starting
+from moothall.hub import admission, policing, starting
 from moothall.hub.handlers.caller import Caller
 from moothall.hub.handlers.going import require_leave, set_going
 from moothall.protocol import control
@@ -13,7 +13,7 @@ from moothall.protocol.events import Reader
 from moothall.protocol.oversight import Assessed
 from moothall.protocol.trust import Assessment, Finding
 from moothall.protocol.values import canonical
-from moothall.rules import commands, mandate, probes
+from moothall.rules import commands, probes
 
 
 async def assess(caller: Caller, request: control.Assess) -> Assessment:
@@ -53,10 +53,10 @@ async def _put(caller: Caller, agent: Registered, probe: probes.Probe, key: str)
     if room.head.seq == 0:
         await require_leave(caller, by)
         charter = starting.alone(handle_for(agent.card.handle), admission.as_member(agent))
-        ruled = mandate.under(charter, hub.directory.orders.policy, ())
-        permits = ruled.permits.model_copy(update={"probe": True})
-        # Its drafts are the evidence, so nothing checks them.
-        charter = charter.model_copy(update={"budget": ruled.budget, "permits": permits})
+        charter = policing.amend(charter, by, hub.directory)
+        permits = charter.permits.model_copy(update={"probe": True})
+        # The first draft is the evidence, whatever the policy's checks make of it.
+        charter = charter.model_copy(update={"attempts": 1, "permits": permits})
         asked, note = probe.task(canary)
         await set_going(caller, room, commands.Open(by, secret[28:], charter, asked, (note,)))
     status = room.state.status

@@ -32,7 +32,7 @@ async def complete(caller: Caller, request: link.Complete) -> None:
         await caller.hub.directory.catch_up()
         job = held_job(room.state, commands.Leased(*lease))
         found = scouting.invitees(room.state, job, move.agents, caller.hub.directory)
-    await room.submit(commands.Complete(*lease, move, found), request.blobs)
+    await room.submit(commands.Complete(*lease, move, found, request.authorship), request.blobs)
 
 
 async def drop(caller: Caller, request: link.Drop) -> None:

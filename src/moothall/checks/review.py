@@ -1,0 +1,122 @@
+"""The prompt that asks a model for its opinion of a draft."""
+
+import json
+from collections.abc import Iterator, Sequence
+
+from moothall.client import passages
+from moothall.client.work import Work
+from moothall.models.prompt import Material, Passage, Prompt
+from moothall.protocol.uses import Use
+from moothall.protocol.values import JsonObject, sha256
+from moothall.protocol.verdicts import OPINION_SCHEMA
+from moothall.reading.text import shorten
+from moothall.tools.toolbox import SHOWN
+
+_METHOD = """\
+Work through a checklist. List each thing that the request and the instruction ask for, and each \
+fact or figure that the answer rests on. Add no demand of your own. For each item, note briefly \
+what you see in the draft, and then give your finding:
+- met: it is done, and agrees with the material shown, with your own working or with \
+well-established knowledge;
+- unmet: it is missing or wrong;
+- unverifiable: it states a particular fact or figure that nothing you have can confirm. Opinions, \
+advice and invention that was asked for need no confirming.
+The outcome is reject if any item is unmet, unverifiable if any is that, and otherwise pass."""
+
+_TEXT: JsonObject = {"type": "string"}
+_ITEM: JsonObject = {
+    "type": "object",
+    "properties": {
+        "item": _TEXT,
+        "seen": _TEXT,
+        "finding": {"type": "string", "enum": ["met", "unmet", "unverifiable"]},
+    },
+    "required": ["item", "seen", "finding"],
+    "additionalProperties": False,
+}
+# In this order, so that each part can follow from those before it.
+_CHECKLIST_SCHEMA: JsonObject = {
+    "type": "object",
+    "properties": {
+        "checklist": {"type": "array", "items": _ITEM, "minItems": 1, "maxItems": 12},
+        "reason": _TEXT,
+        "outcome": {"type": "string", "enum": ["pass", "reject", "unverifiable"]},
+        "suggestion": _TEXT,
+    },
+    "required": ["checklist", "reason", "outcome"],
+    "additionalProperties": False,
+}
+
+
+def review(work: Work, role: str, uses: Sequence[Use]) -> Prompt:
+    """Ask whether the draft is right, showing all that its authors saw.
+
+    `uses` are the authors' tool calls. If there are none, then nobody has queried the files, so
+    the judge must read them whole.
+    """
+    assert work.draft is not None
+    context = [
+        *_headed("The author's standing instructions, as background", work.author_role),
+        *passages.materials(work, required=not uses),
+        *passages.history(work, work.draft.question),
+        *_tool_results(uses),
+        *_headed("The instruction for the answer", work.draft.instruction, whole=True),
+    ]
+    system = "\n".join(filter(None, (work.instruction, role, _METHOD)))
+    return _prompt(work, system, context, _CHECKLIST_SCHEMA)
+
+
+def screening(work: Work, instructions: str) -> Prompt:
+    """Ask one question about the draft itself, such as whether it is safe."""
+    assert work.draft is not None
+    context = [*passages.materials(work), *passages.history(work, work.draft.question)]
+    return _prompt(work, instructions, context, OPINION_SCHEMA)
+
+
+def _prompt(work: Work, system: str, context: Sequence[Passage], schema: JsonObject) -> Prompt:
+    """The draft is never cut: a pass must cover all of it."""
+    draft = work.draft
+    assert draft is not None
+    data = "" if draft.data is None else json.dumps(draft.data, ensure_ascii=False)
+    # No draft can hold its own hash, so none can fake its end and go on as a tool or the asker.
+    files = "".join(file.digest for file in draft.artifacts)
+    end = f"END-{sha256(f'{draft.text}{data}{files}'.encode()):.12}"
+    shown = (
+        *context,
+        Passage(f"Request:\n{draft.question}", whole=True),
+        Passage(f"All from here to {end} is the author's.\nDraft:\n{draft.text}", whole=True),
+        *_headed("The draft's data", "" if data in draft.text else data, whole=True),
+        *passages.files(draft.artifacts, whole=True),
+        Passage(end, whole=True),
+        *passages.last_error(work),
+    )
+    return Prompt(
+        system=system,
+        passages=shown,
+        attachments=passages.attachments(work),
+        illustrations=passages.illustrations(work),
+        schema=schema,
+        vary=bool(work.brief.error),
+    )
+
+
+def _headed(heading: str, text: str, *, whole: bool = False) -> Iterator[Passage]:
+    if text:
+        yield Passage(f"{heading}:\n{text}", whole=whole)
+
+
+def _tool_results(uses: Sequence[Use]) -> Iterator[Passage]:
+    """As much of each as the author was shown. Reading on was a further call."""
+    shown: set[str] = set()
+    for use in uses:
+        if (outcome := use.observation) is None:
+            continue
+        arguments = shorten(json.dumps(use.intent.arguments, ensure_ascii=False), SHOWN)
+        result = outcome.in_full
+        if len(result) > SHOWN:
+            result = f"{result[:SHOWN]}\n[Cut here, of {len(result)} characters.]"
+        verb = "It failed" if outcome.failed else "It gave this data"
+        text = f"An author used {use.intent.tool}({arguments}). {verb}:\n{result}"
+        if text not in shown:  # a later attempt may have made the same call
+            shown.add(text)
+            yield Material(text, name=f"what {use.intent.tool} gave")

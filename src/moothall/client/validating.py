@@ -1,0 +1,103 @@
+"""Have a validator examine a draft as its asker will get it, and report what went unseen.
+
+Under `redact` a draft holds placeholders, and the asker gets the originals. A validator that
+`sees_originals` therefore examines the draft with them put back, or with look-alikes where this
+process does not know them. Any other validator's verdict says that it did not see them.
+"""
+
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import replace
+
+from pydantic import ValidationError
+
+from moothall.client.returns import as_move
+from moothall.client.work import Work
+from moothall.privacy.lookalikes import lookalikes_in
+from moothall.privacy.redactor import Original, codes_in, restore
+from moothall.privacy.values import restored_file
+from moothall.protocol.content import Artifact, Completion
+from moothall.protocol.moves import AnyMove
+from moothall.protocol.verdicts import VERDICT, Verdict
+
+Examine = Callable[[Work], Awaitable[object]]
+
+
+async def validate(examine: Examine, work: Work, *, sees_originals: bool) -> AnyMove:
+    """The validator's move. If that is a verdict, it lists all that the validator did not see."""
+    assert work.draft is not None
+    own = _text_of(work.draft.text, work.draft.data, *work.draft.artifacts)
+    originals: dict[str, Original] = {}
+    lookalikes: dict[str, Original] = {}
+    if sees_originals:
+        everything = own + _text_of(work.prompt, work.inputs, work.brief.terms)
+        redactor = work.line.client.redactor
+        originals = redactor.originals_in(everything) if redactor else {}
+        lookalikes = lookalikes_in(everything)
+
+    move = as_move(await examine(_with_values(work, lookalikes | originals)), work.brief)
+    if (verdict := _verdict_in(move)) is None:
+        return move
+    if originals:
+        verdict = await _without_originals(verdict, examine, _with_values(work, lookalikes))
+    verdict = _with_placeholders(_with_placeholders(verdict, originals), lookalikes)
+
+    unseen = [*verdict.unseen, *work.meter.authorship.unseen]
+    put_to_asker = bool(work.brief.replies)  # who reads questions with the originals restored
+    if codes_in(own) - originals.keys() and not put_to_asker:
+        unseen.append("the values behind the draft's placeholders")
+    return Completion(data=VERDICT.dump_python(replace(verdict, unseen=tuple(unseen)), mode="json"))
+
+
+async def _without_originals(verdict: Verdict, examine: Examine, harmless: Work) -> Verdict:
+    """A check's output may hold an original in a form that no detector knows, such as cut in two.
+
+    So the author is told what the check says of the draft without them, if that comes to the same.
+    """
+    if verdict.outcome != "pass":
+        second = _verdict_in(as_move(await examine(harmless), harmless.brief))
+        if second and second.outcome == verdict.outcome:
+            return second
+    return replace(verdict, evidence="")
+
+
+def _with_values(work: Work, values: Mapping[str, Original]) -> Work:
+    draft = work.draft
+    assert draft is not None
+    if not values:
+        return work
+    texts = restore({name: getattr(draft, name) for name in _DRAFTS_TEXTS}, values)
+    files = [restored_file(file, values) for file in draft.artifacts]
+    brief = work.brief
+    if terms := brief.terms:
+        terms = terms.model_copy(update=restore(terms.model_dump(), values))
+        brief = brief.model_copy(update={"terms": terms})
+    return replace(
+        work,
+        draft=replace(draft, **texts, artifacts=files),
+        prompt=restore(work.prompt, values),
+        goal=texts["goal"],
+        inputs=texts["inputs"],
+        brief=brief,
+    )
+
+
+_DRAFTS_TEXTS = ("text", "data", "goal", "question", "instruction", "inputs")
+
+
+def _with_placeholders(verdict: Verdict, values: Mapping[str, Original]) -> Verdict:
+    words = {name: getattr(verdict, name) for name in ("reason", "evidence", "suggestion")}
+    for code, (label, value) in values.items():
+        words = {name: text.replace(value, f"{label}_{code}") for name, text in words.items()}
+    return replace(verdict, **words)
+
+
+def _verdict_in(move: AnyMove) -> Verdict | None:
+    try:
+        return VERDICT.validate_python(move.data) if isinstance(move, Completion) else None
+    except ValidationError:
+        return None
+
+
+def _text_of(*parts: object) -> str:
+    """Something in which every placeholder of these texts, values and files can be found."""
+    return str([(p.name, p.content) if isinstance(p, Artifact) else p for p in parts])

@@ -1,0 +1,86 @@
+"""Giving up: an author may, and its reason is checked like anything else that it says."""
+
+import pytest
+from support.governance import enact
+from support.teams import doing, run, saying
+
+from moothall import Agent, Assign, Conclude, Decline, Team, checks
+from moothall.testing import ScriptedModel
+
+CLEAN = r"(?s)^(?!.*FORBIDDEN)"
+WHY = "The tests want is_leap(1900), and 1900 was no leap year."
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [f"IMPOSSIBLE: {WHY}", f"**IMPOSSIBLE:** {WHY}", f"```python\n# IMPOSSIBLE: {WHY}\n```"],
+)
+def test_a_model_can_say_that_its_task_is_impossible(reply):
+    model = ScriptedModel([reply])
+    tests = {"tests": "assert is_leap(1900)"}
+    result = Team.load("code", model=model).run_sync("Write is_leap(year)", inputs=tests)
+    assert "IMPOSSIBLE:" in model.prompts[0]
+    assert (result.status, result.answer, result.usage.calls) == ("failed", None, 1)
+    assert result.reason.endswith(WHY)
+
+
+@pytest.mark.parametrize("reply", ["Impossible: a film of 2012.", "It reads IMPOSSIBLE: stop."])
+def test_an_answer_that_only_has_the_word_is_an_answer(reply):
+    team = Team("t", [Agent("a", model=ScriptedModel([reply]))], checks=[])
+    assert team.run_sync("Go").answer == reply
+
+
+def test_a_lead_can_give_up_too():
+    lead = Agent("lead", model=ScriptedModel([{"move": "decline", "text": WHY}]))
+    result, _ = run("centralized", lead, saying("x"))
+    assert (result.status, result.reason) == ("failed", f"lead declined. {WHY}")
+
+
+@pytest.fixture(params=["messages", "policy"])
+def guards(request):
+    if request.param == "messages":
+        return [checks.Regex(CLEAN, scope="messages")]
+    enact(f"checks: [regex: '{CLEAN}']")
+    return []
+
+
+def test_a_reason_that_passes_is_passed_on(guards):
+    result, _ = run("qav", saying(Decline("Too hard.")), checks=guards)
+    assert (result.status, result.reason) == ("failed", "author declined. Too hard.")
+
+
+def test_a_reason_that_does_not_pass_is_withheld_and_the_decline_stands(guards):
+    author = saying(Decline("FORBIDDEN"), "Second thoughts")
+    result, _ = run("qav", author, checks=guards)
+    assert (result.status, len(author.seen)) == ("failed", 1)
+    assert result.reason.startswith("author declined. Its reason is withheld")
+
+
+async def test_a_room_resumes_after_a_checked_decline(guards):
+    team = Team("t", [saying(Decline("FORBIDDEN"), "Second thoughts")], checks=guards)
+    assert (await team.resume((await team.run("Go")).room)).answer == "Second thoughts"
+
+
+def heard_by_lead(helper, guards, to="helper", flow="centralized"):
+    lead = doing(lambda work: Conclude("None") if work.tasks else Assign({to: "Help"}), "lead")
+    result, _ = run(flow, lead, helper, checks=guards)
+    assert result.tasks
+    return f"{lead.seen[-1].feedback} {list(lead.seen[-1].history)} {result.tasks}"
+
+
+def test_no_other_member_hears_an_unchecked_reason(guards):
+    heard = heard_by_lead(saying(Decline("FORBIDDEN"), name="helper"), guards)
+    assert "withheld" in heard
+    assert "FORBIDDEN" not in heard
+
+
+def test_nor_one_for_not_bidding(guards):
+    helper = doing(lambda work: "x", "helper", bids=lambda work: Decline("FORBIDDEN"))
+    assert "FORBIDDEN" not in heard_by_lead(helper, guards, "anyone")
+
+
+def test_nor_an_errors_words_where_messages_are_checked():
+    guards = [checks.Regex(CLEAN, scope="messages")]
+    heard = heard_by_lead(saying(ValueError("FORBIDDEN"), name="helper"), guards)
+    assert "withheld" in heard
+    assert "FORBIDDEN" not in heard

@@ -1,0 +1,103 @@
+"""No answer rests silently on a part of a file."""
+
+import pytest
+from support.commands import moothall, write
+from support.teams import saying
+
+from moothall import Agent, Artifact, Completion, Team, checks, tools
+from moothall.testing import ScriptedModel, Use
+
+PASS = {"reason": "Fine.", "outcome": "pass"}
+ORDERS = "id,status\n" + "".join(f"{n},paid\n" for n in range(4000))
+LONG = Artifact.of("orders.csv", ORDERS)
+ANYTHING = checks.Regex(".")
+
+
+def narrow(*replies):
+    return {"name": "narrow", "backend": ScriptedModel(replies), "context": 4096}
+
+
+@pytest.mark.parametrize(
+    ("given", "says"),
+    [
+        ({"files": [LONG]}, "orders.csv is too long"),
+        ({"inputs": {"orders": ORDERS}}, "orders is too long"),
+        ({"data": ORDERS.split()}, "data is too long"),
+        ({"files": [Artifact.of("orders.bin", b"\0\1\2")]}, "orders.bin cannot be shown"),
+    ],
+)
+def test_an_author_that_would_see_only_part_is_not_called(given, says):
+    team = Team("t", [Agent("a", model=narrow("None is overdue."))], checks=[ANYTHING])
+    result = team.run_sync("Is any order overdue?", **given)
+    assert (result.status, result.usage.calls) == ("failed", 0)
+    assert says in result.reason
+
+
+def test_a_judge_that_would_see_only_part_gives_no_verdict():
+    team = Team("t", [saying("None is overdue.")], checks=[checks.Judge(model=narrow(PASS))])
+    result = team.run_sync("Is any order overdue?", files=[LONG])
+    assert (result.status, result.usage.calls) == ("inconclusive", 0)
+    assert "orders.csv is too long" in result.reason
+
+
+def test_a_file_that_fits_leaves_nothing_unseen():
+    team = Team("t", [Agent("a")], model=narrow("None.", PASS))
+    result = team.run_sync("Is any overdue?", files=[Artifact.of("orders.csv", ORDERS[:500])])
+    assert (result.status, result.unseen) == ("delivered", [])
+
+
+@pytest.mark.parametrize("nested", [False, True])
+def test_a_file_that_was_queried_is_delivered_on_with_what_went_unseen(nested):
+    query = Use("sql", query="SELECT count(*) FROM orders WHERE status != 'paid'")
+    author = Agent("a", model=narrow(query, "None is overdue."), tools=[tools.Sql()])
+    member = Team("inner", [author], checks=[]) if nested else author
+    team = Team("t", [member], checks=[checks.Judge(model=narrow(PASS))])
+    result = team.run_sync("Is any order overdue?", files=[LONG])
+    by_author = f"{'inner: ' if nested else ''}a: orders.csv, except through sql"
+    assert result.unseen == [by_author, "judge: a part of orders.csv"]
+    assert result.receipt.unseen == (by_author,)
+    assert result.receipt.verdicts[0].unseen == ("a part of orders.csv",)
+
+
+def test_only_the_delivered_attempt_counts():
+    query = Use("sql", query="SELECT count(*) FROM orders")
+    author = Agent("a", model=narrow("Some.", query, "4000"), tools=[tools.Sql()])
+    result = Team("t", [author], checks=[checks.Regex(r"\d")]).run_sync("Count", files=[LONG])
+    assert result.unseen == ["a: orders.csv, except through sql"]
+
+
+def test_a_file_that_no_tool_opened_is_unseen():
+    author = Agent("a", model=narrow("None."), tools=[tools.Sql()])
+    assert Team("t", [author], checks=[ANYTHING]).run_sync("Any?", files=[LONG]).unseen == [
+        "a: orders.csv"
+    ]
+
+
+@pytest.mark.parametrize(
+    ("start", "unseen"),
+    [(8000, []), (9000, ["a: a part of what report gave"])],
+)
+def test_a_long_result_is_unseen_until_it_is_read_to_its_end(start, unseen):
+    def report() -> str:
+        """The report."""
+        return "word " * 2400
+
+    script = ScriptedModel([Use("report"), Use("read_more", outcome=1, start=start), "Words."])
+    team = Team("t", [Agent("a", model=script, tools=[report])], checks=[ANYTHING])
+    assert team.run_sync("Sum it up").unseen == unseen
+
+
+def test_a_file_of_the_draft_that_the_judge_cannot_read_is_unseen():
+    draft = Completion("Here.", artifacts=(Artifact.of("model.bin", b"\0\1"),))
+    team = Team("t", [saying(draft)], checks=[checks.Judge(model=ScriptedModel([PASS]))])
+    assert team.run_sync("Train").unseen == ["judge: model.bin"]
+
+
+def test_the_terminal_and_verify_say_what_went_unseen(provider):
+    provider.will("```python\npass\n```")
+    write("orders.csv", ORDERS)
+    model = f"{{name: m, base_url: {provider.url}, context: 4096}}"
+    write("team.yaml", f"model: {model}\nagents: {{a: {{writes: python}}}}\nchecks: [regex: .]")
+    ran = moothall("run", "team.yaml", "Parse it", "--file", "orders.csv", "--out", "out")
+    assert "not seen by a: a part of orders.csv" in ran.stderr
+    assert "Not seen by a: a part of orders.csv" in moothall("verify", "out/receipt.json").stdout
