@@ -1,25 +1,40 @@
 """Where an unfinished eval has got to. The file only names rooms, and they hold all else."""
 
+import logging
 import re
 import secrets
 from collections import Counter
 
 from moothall.errors import require_format
+from moothall.evals.provenance import Provenance
+from moothall.evals.watching import Watch
 from moothall.settings import Settings
+from moothall.teams.blueprint import Blueprint
+
+log = logging.getLogger("moothall")
 
 _FORMAT = "moothall-progress/1"
 
 
 class Progress:
-    def __init__(self, identity: str, *, afresh: bool) -> None:
+    def __init__(self, identity: str, team: Blueprint, watch: Watch, *, afresh: bool) -> None:
         self._path = Settings().home / "evals" / identity[:32]
         self._path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         saved = "" if afresh or not self._path.exists() else self._path.read_text("latin-1")
         if not re.match(r"\S+ .+\n", saved):
+            saved = ""
+        if saved:
+            require_format(self._path, saved.split()[0], _FORMAT)
+        self.provenance = Provenance(self._path.with_suffix(".code"), team, watch)
+        if "\nopened " in saved and (change := self.provenance.change()):
+            log.warning("%s has changed, so the unfinished eval starts anew.", change)
+            saved = ""
+        anew = "\nopened " not in saved
+        if not saved:
             saved = f"{_FORMAT} {'fresh' if afresh else 'usual'} {secrets.token_hex(8)}\n"
             self._path.write_text(saved, "ascii")
-        format_, *header = saved.partition("\n")[0].split()
-        require_format(self._path, format_, _FORMAT)
+        self.provenance.begin(anew=anew)
+        _, *header = saved.partition("\n")[0].split()
         self.is_fresh, self._run = header[0] == "fresh", header[-1]
         self.opened: dict[str, str] = {}
         """The room of each trial."""
@@ -33,6 +48,8 @@ class Progress:
         return f"{self._run}/{trial}/{self._losses[trial]}"
 
     def open(self, trial: str, room: str) -> None:
+        """Call it at each event, since the room may have come to rest on further files."""
+        self.provenance.update()
         if trial not in self.opened:
             self._add("opened", trial, room)
 
@@ -46,6 +63,7 @@ class Progress:
 
     def forget(self) -> None:
         self._path.unlink(missing_ok=True)
+        self.provenance.forget()
 
     def _add(self, what: str, trial: str, room: str) -> None:
         with self._path.open("a", encoding="ascii") as file:

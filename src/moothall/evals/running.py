@@ -19,6 +19,7 @@ from moothall.evals.reports import EvalReport, Trial
 from moothall.evals.scorers import Exact, Scorers
 from moothall.evals.spending import Purse, Total
 from moothall.evals.trials import Run, Trials
+from moothall.evals.watching import watching
 from moothall.protocol.spending import Usage
 from moothall.protocol.values import digest_of
 from moothall.reading.inputs import gather
@@ -72,7 +73,9 @@ async def run_evals(
             _warn_of_unscored(cases)
             todo = [Run(case, n) for n in range(1, method.repeats + 1) for case in cases]
             identity = digest_of([len(crowds), _identity(team, todo, address)])
-            progress = Progress(identity, afresh=method.fresh)
+            watch = stack.enter_context(watching())
+            progress = Progress(identity, team, watch, afresh=method.fresh)
+            stack.callback(progress.provenance.pause)
             recording = stack.enter_context(Recording(method.recording, afresh=progress.is_fresh))
             trials = Trials(team, client, address, bench, recording, progress, purse)
             at_once = method.concurrency or team.slots or USUAL_CONCURRENCY
@@ -107,7 +110,10 @@ def _warn_of_unscored(cases: Sequence[Case]) -> None:
 
 
 def _identity(team: Blueprint, todo: Sequence[Run], address: Address | None) -> str:
-    """An unfinished eval is carried on only by one that would open the very same rooms."""
+    """An unfinished eval is carried on only by one that would open the very same rooms.
+
+    Whether the code behind them is the same too is for `Provenance` to say.
+    """
     charter = team.line_up(None).charter.model_dump(mode="json")
     models = [model.model_dump_json(fallback=repr) for model in team.models]
     return digest_of([charter, models, address and address.url, [run.name for run in todo]])

@@ -54,8 +54,10 @@ class Reply:
 
 
 class Model:
-    def __init__(self, spec: ModelSpec, backend: Backend) -> None:
+    def __init__(self, spec: ModelSpec, backend: Backend, weights: str = "") -> None:
         self.spec, self._backend = spec, backend
+        self.weights = weights
+        """Tells the user's own file of weights from another of the same name."""
         self.is_scripted = backend.system in ("function", "test")
         self._price = spec.price or (_FREE if spec.is_local or self.is_scripted else None)
 
@@ -248,10 +250,14 @@ class Model:
 @asynccontextmanager
 async def open_model(spec: ModelSpec) -> AsyncIterator[Model]:
     reached, key = spec, None
+    weights = ""
     if spec.is_local:
         from moothall.models.local.process import serve
+        from moothall.models.local.weights import sample_digest
 
         server = await serve(spec)
+        if spec.name.endswith(".gguf"):
+            weights = sample_digest(server.path)
         settings = {"max_tokens": server.context // 4, **spec.settings}
         name = f"local:{server.name}"
         spec = spec.model_copy(
@@ -259,7 +265,7 @@ async def open_model(spec: ModelSpec) -> AsyncIterator[Model]:
         )
         reached, key = spec.model_copy(update={"base_url": server.url}), server.key
     async with providers.connect(reached, key) as backend:
-        yield Model(spec, backend)
+        yield Model(spec, backend, weights)
 
 
 def _given_reason(response: ai.ModelResponse) -> str:

@@ -88,6 +88,8 @@ class Replayer:
         The count starts anew when a room is resumed, and the rejections then tell drafts apart.
         """
         who = model.spec.model_dump(include={"name", "base_url", "context", "settings"})
+        if model.weights:
+            who["weights"] = model.weights
         # Empty fields are left out, so that one which a later release adds changes no key.
         filled = {f.name: value for f in fields(prompt) if (value := getattr(prompt, f.name))}
         asked = to_jsonable_python([who, filled], fallback=repr)

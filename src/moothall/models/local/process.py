@@ -28,6 +28,7 @@ class Server:
     url: str
     key: str
     process: "subprocess.Popen[str]"
+    path: Path
 
 
 _servers: dict[tuple[str, int, int], Server] = {}
@@ -69,7 +70,7 @@ def _start(path: Path, context: int, slots: int) -> Server:
             if line.startswith("http"):
                 atexit.register(process.communicate)
                 name = path.stem.rpartition("--")[2]
-                return Server(name, context, f"{line.strip()}/v1", key, process)
+                return Server(name, context, f"{line.strip()}/v1", key, process, path)
         process.communicate()
         log.seek(0)
         raise _failure(path, log.read().decode(errors="replace"))

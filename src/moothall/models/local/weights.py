@@ -4,6 +4,7 @@ A file appears in the cache only when it is whole, and a lock makes a second fir
 first. So an interrupted download is picked up again, and never mistaken for a model.
 """
 
+import hashlib
 import logging
 import shutil
 from contextlib import AbstractContextManager
@@ -24,6 +25,17 @@ _QUANTS = ("q4_k_m", "q4_0", "q5_k_m", "q8_0")
 
 def cached_at(source: str) -> Path:
     return Settings().cache / "models" / f"{source.removesuffix('.gguf').replace('/', '--')}.gguf"
+
+
+def sample_digest(path: Path) -> str:
+    """Of pieces from all over a file, since reading gigabytes would delay each start."""
+    size = path.stat().st_size
+    digest = hashlib.sha256(str(size).encode())
+    with path.open("rb") as file:
+        for piece in range(1000):
+            file.seek(size * piece // 1000)
+            digest.update(file.read(1024))
+    return digest.hexdigest()
 
 
 def obtain(source: str) -> Path:
