@@ -134,6 +134,9 @@ def test_an_example_is_marked_and_then_accepted(example):
         block(">>> def add(a, b):\n...     return a - b", "pycon"),
         block(WRONG, "text"),
         block(WRONG, "output"),
+        block("add = max if quick"),
+        "Simply `def add(a, b): return a - b`.",
+        "add = lambda a, b: a - b",
         f"{NOT_RUN}\n{block(WRONG, 'text')}",
     ],
 )

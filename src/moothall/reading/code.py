@@ -27,10 +27,11 @@ from moothall.reading.code_files import (
 )
 from moothall.reading.fences import MOST_BLOCKS, has_too_many_fences
 from moothall.reading.program import functions_of, is_example_name, is_replaced, python_program
-from moothall.reading.redefining import redefinition, written_definitions
+from moothall.reading.redefining import redefinition, redefinition_in_prose, written_definitions
 
 SOLUTION = "solution.py"
 
+_ONE_VERSION = "Give one final version, whole, in one block."
 _RANKS = ("source", "script", "untagged", "data", "command lines", "text")
 _COMMAND_LINE = re.compile(
     r"\s*(?:$|#|[$>] |\./|(?:sudo|pip3?|uv|conda|poetry|npm|npx|yarn|apt|apt-get|brew|cargo|go|"
@@ -90,7 +91,10 @@ def lay_out(
     tested = {name: code for name, code in everything.items() if name not in idle}
     run = [*chosen, *(block for name, block in latest.items() if name in tested)]
     conflicts = _conflicts(chosen, run, unrun, tested)
-    return Layout(main, named, unrun, next(conflicts, rival_file(everything, goal, main_file)))
+    conflict = next(conflicts, None) or rival_file(everything, goal, main_file)
+    if name := redefinition_in_prose(text, blocks, "\n".join(sources_among(tested))):
+        conflict = f"A sentence gives another version of {name}. {_ONE_VERSION}"
+    return Layout(main, named, unrun, conflict)
 
 
 def mark_unrun(text: str, files: Mapping[str, bytes], goal: str) -> str:
@@ -175,10 +179,7 @@ def _conflicts(
             found += [(block, redefinition(block, code)) for code in sources_among(tested)]
     for block, what in found:
         if what:
-            yield (
-                f"Code block {block.number} {what}, so the answer would hold code that was not "
-                "tested. Give one final version, whole, in one block."
-            )
+            yield f"Code block {block.number} {what}, and would go untested. {_ONE_VERSION}"
 
 
 def _adds_to(python: list[Block], files: Mapping[str, str]) -> bool:

@@ -17,6 +17,10 @@ _OTHER_DEFINITION = re.compile(
     r"|^[\w *&:<>+]*?\b(?!(?:if|for|while|switch|catch|function|main)\b)(\w+) ?\([^;()]*\)\s*\{",
     re.MULTILINE,
 )
+_ONE_LINE_FUNCTION = re.compile(
+    r"\b(?:def (?P<function>\w+)\([^`\n]{0,200}?: +return |(?P<variable>\w+) = lambda\b)"
+    r"(?:(?!</)[^`\n])*"
+)
 
 
 def written_definitions(code: str, *, is_python: bool) -> set[str]:
@@ -43,7 +47,22 @@ def redefinition(block: Block, tested: str, *, is_run: bool = False) -> str | No
     else:
         own = written_definitions(block.code, is_python=is_python)
         names = own & written_definitions(tested, is_python=is_python)
+        if tree and block.language == "py":
+            assigned = re.findall(r"^(\w+)(?:\.\w+)* = ", block.code, re.MULTILINE)
+            names |= bindings.interface(tree).intersection(assigned)
     return f"redefines {', '.join(sorted(names))}" if names else None
+
+
+def redefinition_in_prose(text: str, blocks: list[Block], tested: str) -> str | None:
+    """The name of a tested function of which a sentence gives another version, in one line."""
+    defined = written_definitions(tested, is_python=True)
+    for found in _ONE_LINE_FUNCTION.finditer(text):
+        name = found["function"] or found["variable"]
+        written = found[0].strip()
+        is_shown = any(written in code for code in (tested, *(block.code for block in blocks)))
+        if name in defined and not is_shown and bindings.parse_python(written):
+            return name
+    return None
 
 
 def _changed_names(block: ast.Module, tested: ast.Module, *, is_run: bool) -> Iterator[str]:
