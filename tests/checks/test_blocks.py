@@ -235,10 +235,18 @@ def test_a_wrong_final_version_is_rejected():
     assert "the last was tested" in result.verdicts[0].suggestion
 
 
-def test_text_cannot_show_another_version_than_the_file_that_comes_with_it():
-    draft = Completion(block(WRONG), artifacts=(Artifact.of("add.py", RIGHT),))
+@pytest.mark.parametrize("text", [block(WRONG), f"Final version:\n{WRONG}"])
+@pytest.mark.parametrize("copy", ["notes.md", "notes.c"])
+def test_text_cannot_show_another_version_than_the_file_that_comes_with_it(text, copy):
+    files = {"add.py": RIGHT, copy: text, "other.txt": WRONG}
+    draft = Completion(text, artifacts=tuple(map(Artifact.of, files, files.values())))
     result = Team("t", [saying(draft)], checks=[TESTS], attempts=1).run_sync("Go")
-    assert "redefines add" in result.verdicts[0].reason
+    assert "one final version" in result.verdicts[0].reason
+
+
+def test_an_answer_that_is_also_saved_as_a_file_is_still_read_for_its_code():
+    author = Agent("a", saves="answer.md", model=ScriptedModel([HONEST]))
+    assert Team("t", [author], checks=[TESTS]).run_sync("Go").attempts == 1
 
 
 def test_an_agent_that_writes_python_delivers_just_what_ran():

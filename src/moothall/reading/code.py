@@ -58,13 +58,12 @@ def lay_out(
 ) -> Layout:
     """`files` come with the text. What the `goal` names is never taken for an example."""
     attached = {name: content.decode(errors="replace") for name, content in files.items()}
-    is_a_file = any(is_same_code(text, content) for content in attached.values())
-    blocks = [] if is_a_file else blocks_in(text)
+    is_the_main_file = is_same_code(text, attached.get(main_file, ""))
+    blocks = [] if is_the_main_file else blocks_in(text)
     if len(blocks) > MOST_BLOCKS or (blocks and has_too_many_fences(text)):
         return Layout("", {}, {}, f"The draft has over {MOST_BLOCKS} blocks of code. Give fewer.")
     if not blocks:
-        main = text if not files or defines_something(text) else ""
-        return Layout(main, {}, {}, rival_file(attached, goal, main_file))
+        return _without_blocks(text, attached, goal, main_file)
 
     latest = {block.name: block for block in blocks if block.name}
     named = {name: block.code for name, block in latest.items()}
@@ -77,6 +76,7 @@ def lay_out(
 
     unrun: dict[Block, str] = {}
     idle = idle_files(everything, goal, main_file)
+    tested = {name: code for name, code in everything.items() if name not in idle}
     for block in blocks:
         later = [other for other in chosen if other.number > block.number]
         if block.name and not is_same_code(block.code, named[block.name]):
@@ -85,10 +85,9 @@ def lay_out(
             unrun[block] = ONLY_SAVED
         elif not block.name and is_replaced(block, later):
             unrun[block] = REPLACED
-        elif not block.name and block not in chosen and not _repeats(block, everything):
+        elif not block.name and block not in chosen and not _repeats(block, tested):
             unrun[block] = NOT_RUN
 
-    tested = {name: code for name, code in everything.items() if name not in idle}
     run = [*chosen, *(block for name, block in latest.items() if name in tested)]
     conflicts = _conflicts(chosen, run, unrun, tested)
     conflict = next(conflicts, None) or rival_file(everything, goal, main_file)
@@ -124,6 +123,19 @@ def is_code(text: str) -> bool:
 
 def is_same_code(one: str, other: str) -> bool:
     return one.replace("\r\n", "\n").strip() == other.replace("\r\n", "\n").strip()
+
+
+def _without_blocks(text: str, files: Mapping[str, str], goal: str, main_file: str) -> Layout:
+    """The text is either the code itself, or prose about the files that come with it."""
+    conflict = rival_file(files, goal, main_file)
+    if not files or defines_something(text):
+        return Layout(text, {}, {}, conflict)
+    prose = Block(number=1, line=0, language="", name=None, code=text, is_marked=False)
+    python = [code for name, code in files.items() if name.endswith(".py")]
+    is_rewritten = any(redefinition(prose, code) for code in python)
+    if is_rewritten or redefinition_in_prose(text, [], "\n".join(python)):
+        conflict = f"The text gives another version of the code in its files. {_ONE_VERSION}"
+    return Layout("", {}, {}, conflict)
 
 
 def _choose_main(
@@ -191,7 +203,7 @@ def _adds_to(python: list[Block], files: Mapping[str, str]) -> bool:
 
 
 def _repeats(block: Block, files: Mapping[str, str]) -> bool:
-    return any(is_same_code(block.code, code) for code in files.values())
+    return any(is_same_code(block.code, code) for code in sources_among(files))
 
 
 def _joined(blocks: list[Block]) -> str:

@@ -23,8 +23,8 @@ def python_program(blocks: list[Block], goal: str) -> list[Block]:
     defining = [block for block in python if functions_of(block)]
     if not defining:
         return []
-    first = next((block for block in defining if not _is_a_test(block)), defining[0])
     asked_for = set(re.findall(r"\w+", goal)) - {"main"}
+    first = next((block for block in defining if not _is_a_test(block, asked_for)), defining[0])
 
     chosen = [first]
     for block in python:
@@ -49,16 +49,16 @@ def functions_of(block: Block) -> set[str]:
     if block.tree is None:
         is_python = block.language == "py" and not block.code.startswith(">>> ")
         return written_definitions(block.code, is_python=True) if is_python else set()
-    return block.defines or written_definitions(block.code, is_python=True) & bindings.interface(
-        block.tree
-    )
+    if block.defines:
+        return block.defines
+    return written_definitions(block.code, is_python=True) & bindings.interface(block.tree)
 
 
 def _belongs(block: Block, program: list[Block], asked_for: set[str]) -> bool:
     defined = set[str]().union(*(each.defines for each in program))
     if block.tree is None:  # the author is best served by its syntax error
         return bool(functions_of(block) & asked_for - defined) and block.language == "py"
-    if _is_a_test(block) or bindings.is_part_of_a_function(block.tree):
+    if _is_a_test(block, asked_for) or bindings.is_part_of_a_function(block.tree):
         return False
     trees = [each.tree for each in program if each.tree]
     bound = {name for tree in trees for name, _ in bindings.changes(tree)}
@@ -85,7 +85,9 @@ def _is_obsolete(block: Block, program: list[Block], place: int) -> bool:
     return not any(bindings.needed_names(tree) & binds - own for tree in others)
 
 
-def _is_a_test(block: Block) -> bool:
+def _is_a_test(block: Block, asked_for: set[str]) -> bool:
+    if block.defines & asked_for:
+        return False
     return bool(block.defines) and all(map(is_example_name, block.defines))
 
 
