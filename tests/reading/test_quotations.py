@@ -48,7 +48,7 @@ def test_apostrophes_and_inches_make_none(text):
     ],
 )
 def test_a_faithful_quotation_occurs(quotation, passage):
-    assert occurs(quotation, passage)
+    assert occurs(quotation, passage, "It says so.")
 
 
 @pytest.mark.parametrize(
@@ -81,7 +81,7 @@ def test_a_faithful_quotation_occurs(quotation, passage):
     ],
 )
 def test_one_that_changes_the_meaning_does_not(quotation, passage):
-    assert not occurs(quotation, passage)
+    assert not occurs(quotation, passage, "It says so.")
 
 
 def test_a_negation_may_stand_outside_the_marks():

@@ -50,7 +50,7 @@ def rerun(script, text="It is 1299.75.", files=(), **options):
 @pytest.mark.parametrize(
     ("draft", "reason"),
     [
-        ({"script": "open('s.csv').read(); print(1299 + 3 / 4)"}, "same without the data"),
+        ({"script": "open('s.csv').read(); print(1299 + 3 / 4)"}, "written in the script"),
         ({"script": "print(len(open('s.csv').read()), 1299.75)"}, "written in the script"),
         ({"script": "open('gone.csv')"}, "does not run by itself"),
         ({"script": TOTAL, "text": "They are high."}, "none of the figures"),

@@ -198,7 +198,7 @@ def test_a_paper_is_researched_in_a_child_room_and_merged_from_checked_sections(
         *("## Introduction", "## Findings", "## Discussion")
     ]
     assert (reasons(result), "999" in result.answer) == (
-        ["The figure 999 is not in the sources. Remove it."],
+        ["The figure 999 MW is not in the sources. Remove it."],
         False,
     )
 

@@ -2,9 +2,6 @@
 
 import inspect
 import json
-import re
-import unicodedata
-from collections import Counter
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from numbers import Real
@@ -18,11 +15,18 @@ from moothall.checks.registry import CHECKS
 from moothall.client.returns import is_bool
 from moothall.client.work import Draft
 from moothall.errors import SetupError, describe
+from moothall.evals.answers import (
+    contradiction,
+    is_same_data,
+    is_same_result,
+    is_same_text,
+    word_overlap,
+)
 from moothall.protocol.values import Json, Value, listed
 from moothall.protocol.verdicts import Outcome, Verdict
 from moothall.reading.entries import options, read_entry
 from moothall.reading.paths import folder_of
-from moothall.reading.quantities.results import is_same_number, last_number, uncited
+from moothall.reading.quantities import result_of
 from moothall.reading.symbols import load_symbol
 from moothall.threads import call
 
@@ -31,12 +35,6 @@ if TYPE_CHECKING:
 
 Examiner = Callable[[Check], Awaitable[Verdict]]
 """Puts the answer to a check."""
-
-_NUMBER_ALONE = re.compile(
-    r"[-−]?[$€£¥]?(?=\.?\d)(0|[1-9]\d*|[1-9]\d{0,2}(,\d{3})+)?(\.\d+)?(e[-+]?\d\d?)?"
-)
-_WRAPPING = " \t\r\n\"'“”`*"
-_WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]|[^\s\u3040-\u30ff\u3400-\u9fff]+")
 
 
 class Score(Value):
@@ -80,17 +78,15 @@ class Exact(Scorer):
     key: ClassVar[str] = "exact"
 
     async def score(self, answer: Draft, case: "Case", examine: Examiner) -> Score:
-        same_data = answer.data is not None and answer.data in (
-            case.expected,
-            *listed(case.expected),
-        )
-        same_text = any(_is_same(answer.text, text) for text in acceptable(case.expected))
+        wanted = (case.expected, *listed(case.expected))
+        same_data = answer.data is not None and any(is_same_data(answer.data, e) for e in wanted)
+        same_text = any(is_same_text(answer.text, text) for text in acceptable(case.expected))
         return self._scored(same_data or same_text)
 
 
 @options
 class Numeric(Scorer):
-    """The last number in the answer."""
+    """The result that the answer marks or announces, or else its last number."""
 
     key: ClassVar[str] = "numeric"
     tolerance: NonNegativeFloat = 1e-6
@@ -98,33 +94,39 @@ class Numeric(Scorer):
 
     def vet(self, case: "Case") -> None:
         super().vet(case)
-        if None in map(last_number, acceptable(case.expected)):
+        if None in map(result_of, acceptable(case.expected)):
             raise SetupError(
                 f"{case.expected!r:.60} is no number. Mend it, or name another scorer."
             )
 
     async def score(self, answer: Draft, case: "Case", examine: Examiner) -> Score:
-        if (given := last_number(answer.text)) is None:
-            return self._scored(0, reason="It holds no number.")
-        wanted = (last_number(text) for text in acceptable(case.expected))
-        right = any(n is not None and is_same_number(given, n, self.tolerance) for n in wanted)
-        return self._scored(right, reason=f"It gives {given:f}.")
+        given = result_of(answer.text)
+        if given is None:
+            return self._scored(0, reason="It comes to no one number.")
+        right = any(
+            wanted is not None and is_same_result(given, wanted, case.goal or "", self.tolerance)
+            for wanted in map(result_of, acceptable(case.expected))
+        )
+        return self._scored(right, reason=f"It gives {given.value:f} {given.unit}".strip() + ".")
 
 
 @options
 class F1(Scorer):
-    """The overlap of words, without articles, punctuation and citations."""
+    """The overlap of words, without articles, punctuation and citations.
+
+    An answer that denies or alters the expected one fails, however many words they share.
+    """
 
     key: ClassVar[str] = "f1"
     threshold: Annotated[float, Field(gt=0, le=1)] = 0.6
 
     async def score(self, answer: Draft, case: "Case", examine: Examiner) -> Score:
-        given = _words(uncited(answer.text))
-        overlaps = (
-            2 * (given & wanted).total() / (given.total() + wanted.total() or 1)
-            for wanted in map(_words, acceptable(case.expected))
-        )
-        return self._scored(max(overlaps), self.threshold)
+        scores = []
+        for wanted in acceptable(case.expected):
+            overlap = word_overlap(answer.text, wanted)
+            why = contradiction(answer.text, wanted) if overlap >= self.threshold else None
+            scores.append(self._scored(0 if why else overlap, self.threshold, why or ""))
+        return max(scores, key=lambda score: score.value or 0)
 
 
 @options
@@ -213,25 +215,3 @@ def acceptable(expected: Json) -> list[str]:
     return [
         e if isinstance(e, str) else json.dumps(e, ensure_ascii=False) for e in listed(expected)
     ]
-
-
-def _is_same(one: str, other: str) -> bool:
-    """Whole, or as lists: 100,200 may be one number or two."""
-    one, other = (
-        uncited(text).casefold().strip(_WRAPPING).rstrip(f"{_WRAPPING}.") for text in (one, other)
-    )
-    ones, others = (list(map(_plain, text.split(","))) for text in (one, other))
-    return ones == others or _plain(one) == _plain(other)
-
-
-def _plain(text: str) -> object:
-    if _NUMBER_ALONE.fullmatch(text := text.strip()):
-        return last_number(text)
-    return unicodedata.normalize("NFC", text).split()
-
-
-def _words(text: str) -> Counter[str]:
-    text = unicodedata.normalize("NFKC", text).casefold()
-    bare = "".join(char for char in text if not unicodedata.category(char).startswith("P"))
-    words = _WORD.findall(bare)
-    return Counter([word for word in words if word not in ("a", "an", "the")] or words)

@@ -56,6 +56,11 @@ def is_fair_change(change: str, source: str, span: tuple[int, int] | None) -> bo
     return _is_fair_replacement(inserted, omitted)
 
 
+def negations_in(text: str) -> int:
+    """How many words such as "not" and "never" the text has, in any of the major languages."""
+    return len(_NEGATION.findall(text.casefold()))
+
+
 def drops_a_negation(before: str, quotation: str, sentence: str) -> bool:
     """Whether a quotation starts just after a "not", and nothing around it makes up for that."""
     if not _NEGATION_AT_END.search(before):

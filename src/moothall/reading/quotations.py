@@ -86,11 +86,11 @@ def quotations_in(text: str) -> list[str]:
     return [quotation[1:-1] for quotation in re.findall(QUOTATION, text)]
 
 
-def occurs(quotation: str, passage: str, sentence: str = "") -> bool:
+def occurs(quotation: str, passage: str, sentence: str | None = None) -> bool:
     """Whether the passage holds the quotation word for word, but for case, punctuation and layout.
 
     It may leave words out and put words in brackets, as long as that keeps the meaning. A "not"
-    just before the quoted words must be made up for in the quoting `sentence`.
+    just before the quoted words must be made up for in the quoting `sentence`, if given.
     """
     source = _words_of(passage)
     parts, last_change = _parts(_CHANGE.split(quotation))
@@ -116,7 +116,8 @@ def occurs(quotation: str, passage: str, sentence: str = "") -> bool:
             else:
                 before = source.text[max(resumed - 40, 0) : resumed]
                 is_fair = is_fair_change(part.change, source.text, None)
-                is_fair = is_fair and not drops_a_negation(before, quotation, sentence)
+                if sentence is not None:
+                    is_fair = is_fair and not drops_a_negation(before, quotation, sentence)
             if is_fair and continues(number + 1, start + len(part.words.letters)):
                 return True
         return False

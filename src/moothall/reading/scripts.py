@@ -1,10 +1,14 @@
 """The numbers that a script's author wrote into it, and the part that each plays there."""
 
 import ast
+import math
+import operator
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
+from contextlib import suppress
 from decimal import Decimal
-from typing import Literal, NamedTuple
+from itertools import product
+from typing import Any, Literal, NamedTuple
 
 Role = Literal["value", "term", "factor", "setting"]
 """A value may be printed as it is. A term is added and a factor multiplied. A setting, such as a
@@ -21,7 +25,17 @@ _FACTORS = (
 _ORDINARY_TERMS = frozenset(map(Decimal, _TERMS.split()))
 _ORDINARY_FACTORS = frozenset(map(Decimal, _FACTORS.split()))
 _PASSING_ON = {"print", "int", "float", "str", "format", "append", "write", "Decimal", "Fraction"}
-_COMBINING = {"max", "min", "sum", "abs", "round", "add", "sub", "mul", "div", "eval", "join"}
+_ARITHMETIC: dict[str, Role] = {"sum": "term", "add": "term", "sub": "term", "mul": "factor"}
+_COMBINING = {"max", "min", "abs", "round", "eval", "join"}
+_OPERATORS: dict[type, Callable[[Any, Any], Any]] = {
+    ast.Add: operator.add,
+    ast.Sub: operator.sub,
+    ast.Mult: operator.mul,
+    ast.Div: operator.truediv,
+    ast.FloorDiv: operator.floordiv,
+    ast.Pow: math.pow,
+}
+_LONGEST_FOLDED = 200
 _NUMBER = re.compile(r"(?<![\w.])\d+(?:,\d{3})*(?:\.\d+)?")
 _FORMAT_FIELD = re.compile(r"\{[^{}]*\}|%[-+ #0]*\d*(?:\.\d+)?[a-z]")
 
@@ -31,7 +45,9 @@ class Constant(NamedTuple):
     """Without its sign."""
     role: Role
     place: tuple[int, int]
-    """The line and column of the literal that holds it."""
+    """The line and column of the expression that holds it."""
+    is_literal: bool = True
+    """Otherwise it is spelled as arithmetic on literals, such as 100 - 1."""
 
     @property
     def is_ordinary(self) -> bool:
@@ -49,35 +65,59 @@ def constants_in(code: str) -> list[Constant]:
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return []
     roles = _Roles(tree)
-    return [
-        Constant(value, role, (node.lineno, node.col_offset))
-        for node in ast.walk(tree)
-        if isinstance(node, ast.Constant)
-        for role in roles.of(node)
-        for value in _numbers(node)
-    ]
+    constants = []
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Constant):
+            place = (node.lineno, node.col_offset)
+            found = product(_numbers(node), roles.of(node))
+            constants += [Constant(value, role, place) for value, role in found]
+        elif isinstance(node, ast.BinOp) and "value" in roles.of(node):
+            place = (node.lineno, node.col_offset)
+            values = _numbers(ast.Constant(_folded(node)))
+            constants += [Constant(abs(value), "value", place, False) for value in values]
+    return constants
 
 
 def with_others_for(code: str, constants: Collection[Constant]) -> str:
     """The script with other numbers in place of these, to see what depends on them."""
-    tree = ast.parse(code)
     chosen = {(constant.place, constant.value) for constant in constants}
-    for node in ast.walk(tree):
-        if isinstance(node, ast.Constant):
+
+    class Replacer(ast.NodeTransformer):
+        def visit_BinOp(self, node: ast.BinOp) -> ast.AST:
+            folded = ast.copy_location(ast.Constant(_folded(node)), node)
+            replaced = self.visit_Constant(folded)
+            return self.generic_visit(node) if replaced is folded else replaced
+
+        def visit_Constant(self, node: ast.Constant) -> ast.AST:
             place = (node.lineno, node.col_offset)
-            _replace(node, {value for value in _numbers(node) if (place, value) in chosen})
-    return ast.unparse(tree)
+            values = {value for value in _numbers(node) if (place, abs(value)) in chosen}
+            return ast.Constant(_other(node.value, values)) if values else node
+
+    return ast.unparse(Replacer().visit(ast.parse(code)))
 
 
-def _replace(node: ast.Constant, values: Collection[Decimal]) -> None:
+def _other(literal: Any, values: Collection[Decimal]) -> Any:
     def other(number: re.Match[str]) -> str:
         value = Decimal(number[0].replace(",", ""))
         return str(value * 2 + 3) if value in values else number[0]
 
-    if values and isinstance(node.value, str):
-        node.value = _NUMBER.sub(other, node.value)
-    elif values and isinstance(node.value, int | float):
-        node.value = node.value * 2 + 3
+    return _NUMBER.sub(other, literal) if isinstance(literal, str) else literal * 2 + 3
+
+
+def _folded(node: ast.AST) -> Any:
+    """The value of arithmetic on literals alone, or else None."""
+    match node:
+        case ast.Constant(value):
+            return value
+        case ast.BinOp(left, op, right) if type(op) in _OPERATORS:
+            operands = (_folded(left), _folded(right))
+            is_text = any(isinstance(each, str) for each in operands)
+            if is_text and any(isinstance(each, int) and each > 20 for each in operands):
+                return None  # a line of dashes, or a text too long to build
+            with suppress(ArithmeticError, TypeError, ValueError):
+                result = _OPERATORS[type(op)](*operands)
+                return result if not is_text or len(result) <= _LONGEST_FOLDED else None
+    return None
 
 
 def _numbers(node: ast.Constant) -> Iterator[Decimal]:
@@ -97,6 +137,8 @@ class _Roles:
         nodes = list(ast.walk(tree))
         self._parents = {child: node for node in nodes for child in ast.iter_child_nodes(node)}
         self._names = [node for node in nodes if isinstance(node, ast.Name)]
+        updated = (node.target for node in nodes if isinstance(node, ast.AugAssign))
+        self._accumulators = {name.id for name in updated if isinstance(name, ast.Name)}
 
     def of(self, node: ast.AST, followed: frozenset[str] = frozenset()) -> set[Role]:
         match parent := self._parents.get(node):
@@ -109,6 +151,8 @@ class _Roles:
                     return {"value"}
                 return {"term" if isinstance(parent.op, ast.Add | ast.Sub) else "factor"}
             case ast.Assign(targets=[ast.Name(name)]) | ast.AnnAssign(target=ast.Name(name)):
+                if name in self._accumulators:
+                    return {"term"}
                 if name in followed or len(followed) > 3:
                     return {"value"}
                 uses = [n for n in self._names if n.id == name and isinstance(n.ctx, ast.Load)]
@@ -116,6 +160,8 @@ class _Roles:
                 return roles or {"value"}
             case ast.Call(func=function) if node is not function:
                 name = getattr(function, "id", None) or getattr(function, "attr", "")
+                if name in _ARITHMETIC:
+                    return {_ARITHMETIC[name]}
                 is_places = name == "round" and (
                     isinstance(function, ast.Attribute) or node is not parent.args[0]
                 )

@@ -21,9 +21,12 @@ Passages = Mapping[str, Sequence[str]]
 
 def given_texts(draft: Draft, work: Work) -> Iterator[str]:
     """The request, its inputs and its text files, which are decoded only if they are needed."""
-    yield from (draft.goal, draft.question, *draft.inputs.values())
-    for file in work.artifacts:
-        yield (decode(file.content) or "")[:_MOST_READ]
+    files = (decode(file.content) or "" for file in work.artifacts)
+    seen = set()
+    for text in chain([draft.goal, draft.question], draft.inputs.values(), files):
+        if text not in seen:  # an input may be a file too
+            seen.add(text)
+            yield text[:_MOST_READ]
 
 
 def literal_faults(

@@ -49,55 +49,47 @@ class ToolResults:
         self._known_texts = known
         self._known: Evidence | None = None
         self._made_up: set[Decimal] = set()
-        self._whole: list[str] = []
-        self._figures: list[Quantity] = []
-        self._results = Evidence()
+        self.evidence = Evidence()
         for use in uses:
             seen = use.observation
             if seen and not (seen.failed or seen.sources or use.intent.tool in PAGING):
                 self._add(use.intent, without_echo(seen.text, use.intent))
-                self._results = Evidence(self._whole, self._figures)
-
-    @property
-    def evidence(self) -> Evidence:
-        return self._results
 
     def _add(self, intent: Intent, result: str) -> None:
         arguments = "\n".join(texts_of(intent.arguments))
-        figures = quantities_in(result)
         if _reads_nothing(intent.tool, arguments):
-            self._figures += self._computed(arguments, figures)
+            self._add_arithmetic(arguments, result)
             return
         made_up = self._made_up_in(intent.tool, arguments)
         # They stay suspect, since a later tool may read back what this one stored.
         self._made_up |= made_up
         given = {abs(each.amount.value) for each in quantities_in(arguments)}
         suspect = self._made_up | set(_sums_of(made_up, given))
-        kept = [each for each in figures if abs(each.amount.value) not in suspect]
-        if len(kept) == len(figures):
-            self._whole.append(result)
+        if suspect:
+            self.evidence.add(result, lambda each: abs(each.amount.value) not in suspect)
         else:
-            self._figures += kept
+            self.evidence.add(result)
 
-    def _computed(self, code: str, figures: Sequence[Quantity]) -> list[Quantity]:
-        """The figures of pure arithmetic, if it starts from known ones and adds only constants."""
+    def _add_arithmetic(self, code: str, result: str) -> None:
+        """It counts if it starts from known figures, and adds only a few ordinary constants."""
         source = code.strip().translate(str.maketrans({"×": "*", "÷": "/", "−": "-"}))
         constants = constants_in(re.sub(r"(?i)^select\b", "", source).strip())
-        inputs = [each for each in constants if each.role != "setting"]
+        inputs = [each for each in constants if each.role != "setting" and each.is_literal]
         known = {each.value for each in inputs if self._is_known(each.value)}
         others = [each for each in inputs if each.value not in known]
         if not known or len(others) > _MOST_CONSTANTS:
-            return []
+            return
         if not all(each.is_ordinary for each in others):
-            return []
+            return
         # A lone figure that comes back as it was, or with its point moved, has not been computed.
         unchanged = {_digits(each.value) for each in inputs} if len(known) == 1 else set()
         spelled = {each.value for each in others if each.role == "value"}
-        return [
-            each
-            for each in figures
-            if _digits(each.amount.value) not in unchanged and each.amount.value not in spelled
-        ]
+
+        def is_computed(figure: Quantity) -> bool:
+            value = abs(figure.amount.value)
+            return _digits(value) not in unchanged and value not in spelled
+
+        self.evidence.add(result, is_computed)
 
     def _made_up_in(self, tool: str, arguments: str) -> set[Decimal]:
         if tool == "python":
@@ -114,7 +106,7 @@ class ToolResults:
     def _is_known(self, value: Decimal) -> bool:
         if self._known is None:  # most drafts use no tool with a number, and files can be long
             self._known = Evidence(self._known_texts)
-        return any(evidence.has_number(value) for evidence in (self._known, self._results))
+        return any(evidence.has_number(value) for evidence in (self._known, self.evidence))
 
 
 def _reads_nothing(tool: str, arguments: str) -> bool:

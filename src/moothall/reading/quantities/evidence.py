@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from decimal import Decimal
 
 from moothall.reading.languages import language_of
@@ -52,20 +52,36 @@ def figures_in(text: str, names: Iterable[str] = ()) -> list[Quantity]:
     return [each for each in quantities if each.numeral.kind != "ordinal"]
 
 
+def stated_in(text: str) -> list[Quantity]:
+    """The quantities of a source. In a line of CSV, 12,345 may also be two cells."""
+    rows = [line for line in text.split("\n") if _CSV_ROW.search(line)]
+    cells = quantities_in("\n".join(rows).replace(",", " ; "))
+    return [*quantities_in(text), *(each for each in cells if not re.match(r"0\d\d", each.digits))]
+
+
 class Evidence:
     """The quantities of some texts. `figure in evidence` says whether they state a figure."""
 
-    def __init__(self, texts: Iterable[str] = (), quantities: Iterable[Quantity] = ()) -> None:
+    def __init__(self, texts: Iterable[str] = ()) -> None:
         self._values: dict[str, list[Decimal]] = defaultdict(list)
-        """By unit."""
+        """By unit, in order."""
         self._digits: dict[str, set[Decimal]] = defaultdict(set)
         """What each numeral meant where it stood."""
         self._counted: set[str] = set()
         self._months: set[int] = set()
         for text in texts:
-            self._add_text(text)
-        for quantity in quantities:
-            self._add(quantity)
+            self.add(text)
+
+    def add(self, text: str, keep: Callable[[Quantity], bool] | None = None) -> None:
+        """Take in the text's quantities, or only those to `keep`."""
+        powers = set(_heading_powers(text))
+        for quantity in filter(keep, stated_in(text)):
+            self._add_quantity(quantity)
+            if abs(quantity.amount.value) == quantity.numeral.value:
+                for value, unit in quantity.amounts:
+                    self._values[unit] += [value.scaleb(power) for power in powers]
+        if keep is None:
+            self._add_implied(text)
         for values in self._values.values():
             values.sort()
 
@@ -99,17 +115,8 @@ class Evidence:
             return False
         return value == 1 or figure.noun not in self._counted
 
-    def _add_text(self, text: str) -> None:
-        powers = set(_heading_powers(text))
-        for quantity in quantities_in(text):
-            self._add(quantity)
-            if abs(quantity.amount.value) == quantity.numeral.value:
-                for value, unit in quantity.amounts:
-                    self._values[unit] += [value.scaleb(power) for power in powers]
-        rows = [line for line in text.split("\n") if _CSV_ROW.search(line)]
-        for quantity in quantities_in("\n".join(rows).replace(",", " ; ")):
-            if not re.match(r"0\d\d", quantity.digits):
-                self._add(quantity)
+    def _add_implied(self, text: str) -> None:
+        """The numbers behind words such as "half", "twice" and "March"."""
         lowered = text.lower()
         for words, (share, percentage) in _SHARES.items():
             if re.search(rf"\b(?:{words})\b", lowered):
@@ -121,7 +128,7 @@ class Evidence:
         months = vocabulary.months(language_of(text))
         self._months.update(months[w] for w in re.findall(r"\w+", lowered) if w in months)
 
-    def _add(self, quantity: Quantity) -> None:
+    def _add_quantity(self, quantity: Quantity) -> None:
         for value, unit in quantity.amounts:
             self._values[unit].append(value)
             if quantity.is_decrease:

@@ -4,6 +4,8 @@ import re
 import unicodedata
 
 from moothall import Draft, Verdict
+from moothall.reading.quantities import Evidence, figures_in
+from moothall.reading.quotations import occurs, quotations_in
 
 CLICHES = ("synergy", "go-getter", "think outside the box", "rockstar", "results-driven")
 DEGREES = {
@@ -16,7 +18,7 @@ REQUEST = re.compile(
     r"(?:mention|include|quote|cite|use|start|begin|open|avoid)\b(?P<what>.*)",
     re.IGNORECASE,
 )
-WORDING = re.compile(r"\"([^\"]{2,60})\"|(?<!\w)'([^']{2,60})'(?!\w)|\b([A-Z]{2,}-\d+)\b")
+REFERENCE = re.compile(r"\b[A-Z]{2,}-\d+\b")
 LETTER = re.compile(
     r"(?P<head>.*?)^(?:Dear|Hello|To) (?P<to>[^\n]*)(?P<body>.*)"
     r"^[\w ]{0,12}(?:sincerely|regards|faithfully|wishes|truly|best|thank you),?[ ]*\n"
@@ -27,15 +29,17 @@ LETTER = re.compile(
 
 def special_instructions(draft: Draft) -> bool | Verdict:
     """The quoted words and reference numbers that the posting tells applicants to use, or not."""
-    letter, posting = _plain(draft.text).casefold(), _plain(draft.inputs["posting"])
+    posting = _plain(draft.inputs["posting"])
     for sentence in re.split(r"(?<=[.!?])\s+|\n\s*(?:\n|[-*•])\s*", posting):
         request = REQUEST.search(" ".join(sentence.split()))
         if request is None or "subject" in sentence.casefold():
             continue
-        for words in ("".join(found).strip(" .,") for found in WORDING.findall(request["what"])):
-            if request["ban"] is not None and words.casefold() in letter:
+        wordings = [*quotations_in(request["what"]), *REFERENCE.findall(request["what"])]
+        for words in (wording.strip(" .,") for wording in wordings if len(wording) <= 60):
+            is_used = occurs(words, draft.text)
+            if request["ban"] is not None and is_used:
                 return Verdict("reject", f'The posting bans the words "{words}". Remove them.')
-            if request["ban"] is None and words.casefold() not in letter:
+            if request["ban"] is None and not is_used:
                 return Verdict("reject", f'Add one sentence that says "{words}". Keep the rest.')
     return True
 
@@ -73,12 +77,8 @@ def faithfulness(draft: Draft) -> bool | Verdict:
     titled = re.search(r"\b(?:Mr|Mrs|Ms|Mx|Dr)\b\.? (.+)", letter["to"])
     if titled and not _is_in(titled[1], posting):
         return Verdict("reject", 'The posting names no such person. Write "Dear hiring team,".')
-    own, years = _figures(cv), [int(year) for year in re.findall(r"\b(?:19|20)\d\d\b", cv)]
-    for figure, noun in re.findall(r"(\d+(?:[.,]\d+)*)(\W{0,2}\w*)", letter["body"]):
-        career = "year" in noun and years and figure.isdigit() and int(figure) <= _span(years)
-        quoted = f"{figure}{noun}" in posting or f"-{figure}" in posting
-        if not (_figures(figure) <= own or career or quoted):
-            return Verdict("reject", f"The figure {figure} is not in the CV. Remove it.")
+    if invented := _invented_figure(letter["body"], cv, posting):
+        return Verdict("reject", f"The figure {invented} is not in the CV. Remove it.")
     for degree, pattern in DEGREES.items():
         if re.search(pattern, letter["body"], re.I) and not re.search(pattern, cv, re.I):
             return Verdict("reject", f"The CV names no {degree}. Remove it.")
@@ -95,9 +95,14 @@ def _is_in(name: str, text: str) -> bool:
     return all(word in letters for word in re.findall(r"\w+", name.casefold()))
 
 
-def _figures(text: str) -> set[str]:
-    return {figure.replace(",", "") for figure in re.findall(r"\d+(?:[.,]\d+)*", text)}
-
-
-def _span(years: list[int]) -> int:
-    return max(years) - min(years)
+def _invented_figure(body: str, cv: str, posting: str) -> str | None:
+    """A letter may also count the years that the CV spans, and repeat the posting's own words."""
+    own = Evidence([cv])
+    years = [int(year) for year in re.findall(r"\b(?:19|20)\d\d\b", cv)]
+    career = max(years) - min(years) if years else 0
+    posted = {(figure.amount, figure.noun) for figure in figures_in(posting)}
+    for figure in figures_in(body, names=REFERENCE.findall(posting)):
+        is_career = figure.amount.unit == "year" and figure.amount.value <= career
+        if not (own.bears_out(figure) or is_career or (figure.amount, figure.noun) in posted):
+            return figure.digits
+    return None

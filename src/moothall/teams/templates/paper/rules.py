@@ -3,13 +3,16 @@
 import re
 
 from moothall import Draft, Verdict
+from moothall.reading.quantities import Evidence, figures_in
 
 
 def figures(draft: Draft) -> bool | Verdict:
     """Every figure stands in the sources or the question. The numbers of a list are none."""
-    prose = re.sub(r"^\W*\d+[.)] ", "", draft.text, flags=re.MULTILINE)
-    if invented := _figures(prose) - _figures(f"{draft.inputs['sources']} {draft.goal}"):
-        return Verdict("reject", f"The figure {min(invented)} is not in the sources. Remove it.")
+    given = Evidence([draft.inputs["sources"], draft.goal])
+    for figure in figures_in(draft.text):
+        if not given.bears_out(figure):
+            why = f"The figure {figure.written} is not in the sources. Remove it."
+            return Verdict("reject", why)
     return True
 
 
@@ -21,7 +24,3 @@ def length(draft: Draft) -> bool | Verdict:
 def sections(draft: Draft) -> bool | Verdict:
     distinct = {body.strip() for body in re.split(r"^## .*$", draft.text, flags=re.MULTILINE)[1:]}
     return len(distinct) >= 3 or Verdict("reject", "It needs three distinct sections.")
-
-
-def _figures(text: str) -> set[str]:
-    return {figure.replace(",", "") for figure in re.findall(r"\b\d+(?:[.,]\d+)*", text)}

@@ -1,27 +1,28 @@
-"""Run a draft's script again, and hold its figures and files to what comes out."""
+"""The check itself, and what it asks of the files that the script writes."""
 
 import io
-import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import KW_ONLY, field, replace
 from typing import ClassVar
 
 from moothall.checks.check import Check
 from moothall.checks.execution import EVIDENCE_LIMIT
+from moothall.checks.rerun.figures import FigureAudit
 from moothall.client.kit import Kit
 from moothall.client.work import Draft, Work
-from moothall.protocol.content import Completion, FileName
+from moothall.protocol.content import Artifact, Completion, FileName
 from moothall.protocol.verdicts import EvidenceKind, Verdict
 from moothall.reading.entries import options
 from moothall.reading.paths import ExistingPath
-from moothall.reading.quantities import Evidence, Quantity, figures_in
 from moothall.reading.text import decode, shorten
 from moothall.threads import in_thread
-from moothall.tools.python import Folder, Python, ScriptLimits, folder_of
+from moothall.tools.python import Python, ScriptLimits, folder_of
 from moothall.tools.tool import ToolError
 
 _REPEATABLE = (".png", ".csv", ".tsv", ".txt", ".json", ".md")
 """Other formats hold the time of writing."""
+_REPORTS = (".txt", ".md")
+"""Their figures are held to the data as those of the answer are."""
 
 
 @options
@@ -57,7 +58,8 @@ class Rerun(Check):
         return replace(await self._verdict(draft, work), sandbox=work.meter.kit.isolation)
 
     async def _verdict(self, draft: Draft, work: Work) -> Verdict:
-        files, kit = {file.name: file.content for file in draft.artifacts}, work.meter.kit
+        files = {file.name: file.content for file in draft.artifacts}
+        kit = work.meter.kit
         if not (code := decode(files.pop(self.script, b""))):
             return Verdict("reject", f"The draft has no {self.script}. Run a script that works.")
         folder = await in_thread(lambda: folder_of(work.artifacts, raw=self.raw))
@@ -67,20 +69,30 @@ class Rerun(Check):
             why = shorten(str(failure), EVIDENCE_LIMIT)
             return Verdict("reject", f"{self.script} does not run by itself.", evidence=why)
         printed = shorten(ran.text, EVIDENCE_LIMIT)
-        faults = [*_wrong_figures(draft, ran, code, folder), *self._wrong_files(files, ran)]
-        if not faults and folder.tables and await self._ignores(code, folder.emptied, ran, kit):
-            faults = ["The script prints the same without the data. Compute the figures from it."]
+
+        async def output_of(code: str, files: Mapping[str, bytes]) -> str | None:
+            try:
+                other = await self._python.run(code, files, kit)
+            except ToolError:
+                return None
+            return _with_reports(other.text, other.artifacts)
+
+        inputs = (given.text or "" for given in work.brief.inputs if not given.artifact)
+        request = "\n".join([draft.question, *inputs])
+        output = _with_reports(ran.text, ran.artifacts)
+        audit = FigureAudit(code, output, folder, request, output_of)
+        faults = list(self._wrong_files(files, ran))
+        text = _with_reports(draft.text, draft.artifacts)
+        if not faults and (fault := await audit.fault(text, [*folder.files, *files, self.script])):
+            faults = [fault]
         if faults:
             return Verdict("reject", " ".join(faults[:5]), evidence=f"It printed:\n{printed}")
-        return Verdict("pass", "The script gives these figures and files.", evidence=printed)
-
-    async def _ignores(
-        self, code: str, files: Mapping[str, bytes], ran: Completion, kit: Kit
-    ) -> bool:
-        try:
-            return (await self._python.run(code, files, kit)).text == ran.text
-        except ToolError:
-            return False
+        return Verdict(
+            "pass",
+            "The script gives these figures and files.",
+            evidence=printed,
+            unseen=tuple(f"whether the figures depend on {name}" for name in audit.unaltered),
+        )
 
     def _wrong_files(self, files: Mapping[str, bytes], ran: Completion) -> Iterator[str]:
         made = {file.name: file.content for file in ran.artifacts}
@@ -96,29 +108,9 @@ class Rerun(Check):
                 yield f"{name} is blank, or no picture. Plot the data before you save it."
 
 
-def _wrong_figures(draft: Draft, ran: Completion, code: str, folder: Folder) -> Iterator[str]:
-    printed, asked = Evidence([ran.text]), Evidence([draft.question])
-    names = [*folder.files, *(file.name for file in draft.artifacts)]
-
-    def is_given(figure: Quantity) -> bool:
-        year = re.fullmatch(r"(?:19|20)\d\d", figure.written) and figure.written.encode()
-        return figure in asked or any(year and year in folder.files[t] for t in folder.tables)
-
-    figures = [f for f in figures_in(draft.text, names) if not f.is_in_words]
-    literals = {figure.numeral.value for figure in figures_in(code) if len(figure.written) > 2}
-    if invented := [f.written for f in figures if f not in printed and not is_given(f)]:
-        yield (
-            f"The script does not print {', '.join(list(dict.fromkeys(invented))[:8])}. "
-            "State only figures that it prints."
-        )
-    elif not ran.text:
-        yield "The script prints nothing. Have it print what the answer rests on."
-    elif any(figures_in(ran.text)) and not any(figure in printed for figure in figures):
-        yield "The answer states none of the figures that the script prints. Give some."
-    elif (own := [f for f in figures if not is_given(f)]) and {
-        f.numeral.value for f in own
-    } <= literals:
-        yield f"{own[0].written} is written in the script. Compute it from the data."
+def _with_reports(text: str, files: Iterable[Artifact]) -> str:
+    reports = (decode(file.content) for file in files if file.name.lower().endswith(_REPORTS))
+    return "\n\n".join(filter(None, (text, *reports)))
 
 
 def _shows_something(png: bytes) -> bool:

@@ -1,0 +1,194 @@
+"""Altered copies of a room's data. A figure that none of them moves does not come from the data.
+
+No one alteration moves every honest figure, and a script may fail on any of them, so there are
+several. Those that move the most figures and break the fewest scripts come first.
+"""
+
+import json
+import re
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import suppress
+from datetime import date, timedelta
+from decimal import Decimal
+from functools import partial
+from typing import Any
+
+from moothall.checks.rerun.containers import altered_container, is_container
+from moothall.reading.cells import Cell
+from moothall.reading.tables import Table
+from moothall.reading.text import decode
+from moothall.tools.python import Folder
+
+Rows = list[tuple[Cell, ...]]
+Alteration = Callable[[Table, Collection[int]], Table]
+"""Takes a table, and the places of the columns that may be keys."""
+
+_AMOUNT = re.compile(r"(?<![\w/:.])(?<!\d-)\d+(?![\w/:-]|\.\d+\.)")
+"""A whole number, or the whole part of one, that is no part of a date, a time or a name."""
+_LATER = timedelta(days=1500)
+_ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
+
+
+def alterations(folder: Folder, looked_up: Collection[Decimal]) -> Iterator[dict[str, bytes]]:
+    """The folder's files, altered in one way after another.
+
+    A column that holds one of the numbers that the script has `looked_up` may be a key, which the
+    gentler alterations leave alone.
+    """
+    texts = {name: decode(folder.files[name]) or "" for name in _text_files(folder)}
+    for number, alteration in enumerate(_OF_TABLES):
+        alter = partial(_altered, alteration=alteration, looked_up=looked_up)
+        files = dict(folder.files)
+        for name, content in folder.files.items():
+            if name in folder.tables:
+                files[name] = alter(folder.tables[name]).as_csv().encode()
+            elif is_container(name, content):
+                files[name] = altered_container(content, alter)
+        for name, text in texts.items() if number < len(_OF_TEXTS) else ():
+            files[name] = _OF_TEXTS[number](text).encode()
+        if files != folder.files:
+            yield files
+
+
+def unalterable(folder: Folder) -> list[str]:
+    """The files of other kinds, such as PDF and Parquet."""
+    alterable = {*folder.tables, *_text_files(folder)}
+    others = ((name, content) for name, content in folder.files.items() if name not in alterable)
+    return [
+        name
+        for name, content in others
+        if content and not name.endswith(".py") and not is_container(name, content)
+    ]
+
+
+def _altered(table: Table, alteration: Alteration, looked_up: Collection[Decimal]) -> Table:
+    return alteration(table, _keys(table, looked_up))
+
+
+def _text_files(folder: Folder) -> list[str]:
+    others = (name for name in folder.files if name not in folder.tables)
+    return [name for name in others if not name.endswith(".py") and decode(folder.files[name])]
+
+
+def _keys(table: Table, looked_up: Collection[Decimal]) -> set[int]:
+    keys = set()
+    for place, column in enumerate(zip(*table.rows, strict=True)):
+        cells = set(column) - {None}
+        if all(isinstance(cell, int) for cell in cells):
+            are_years = all(1900 <= cell <= 2100 for cell in cells)
+            if are_years or any(value in cells for value in looked_up):
+                keys.add(place)
+    return keys
+
+
+def _changed(rows: Rows, change: Callable[[Cell, int], Cell], keys: Collection[int]) -> Rows:
+    """`change` gets each cell outside the keys, and a number that differs between neighbours."""
+    return [
+        tuple(
+            cell if place in keys else change(cell, number * (place + 1) + place)
+            for place, cell in enumerate(row)
+        )
+        for number, row in enumerate(rows)
+    ]
+
+
+def _other_number(cell: Cell, salt: int) -> Cell:
+    """Not in proportion, so that shares and correlations move too."""
+    return cell * (2 + salt % 3) + 1 + salt % 5 if isinstance(cell, int | float) else cell
+
+
+def _extreme_number(cell: Cell, salt: int) -> Cell:
+    """Across any threshold, so that even a count of none or of all moves."""
+    if not isinstance(cell, int | float):
+        return cell
+    return (cell * 100_000 + 7, -abs(cell) - 1, 0 * cell)[salt % 3]
+
+
+def _other_label(cell: Any, salt: int) -> Any:
+    """Another date, year, code or name, and the same for all cells that were the same."""
+    if isinstance(cell, int | float):
+        return cell + 37
+    if isinstance(cell, date):  # in a workbook
+        return cell + _LATER
+    if not isinstance(cell, str):
+        return cell
+    if _ISO_DATE.match(cell):
+        with suppress(ValueError, OverflowError):
+            return f"{date.fromisoformat(cell[:10]) + _LATER}{cell[10:]}"
+    return _other_digits(cell) if re.search(r"\d", cell) else f"{cell} b"
+
+
+def _renumbered(table: Table, keys: Collection[int]) -> Table:
+    return table._replace(rows=_changed(table.rows, _other_number, keys))
+
+
+def _grown(table: Table, keys: Collection[int]) -> Table:
+    return _renumbered(_repeated(table, keys), keys)
+
+
+def _repeated(table: Table, keys: Collection[int]) -> Table:
+    return table._replace(rows=[*table.rows, *table.rows, *table.rows[::3]])
+
+
+def _shortened(table: Table, keys: Collection[int]) -> Table:
+    return table._replace(rows=table.rows[: (len(table.rows) + 1) // 2])
+
+
+def _relabelled(table: Table, keys: Collection[int]) -> Table:
+    return table._replace(rows=_changed(table.rows, _other_label, ()))
+
+
+def _with_new_labels(table: Table, keys: Collection[int]) -> Table:
+    return table._replace(rows=[*table.rows, *_relabelled(table, keys).rows])
+
+
+def _with_extremes(table: Table, keys: Collection[int]) -> Table:
+    return table._replace(rows=_changed(table.rows, _extreme_number, keys))
+
+
+def _with_gaps(table: Table, keys: Collection[int]) -> Table:
+    return table._replace(rows=[*table.rows, (None,) * len(table.columns)])
+
+
+def _widened(table: Table, keys: Collection[int]) -> Table:
+    rows = [(*row, 1) for row in _repeated(table, keys).rows]
+    return table._replace(columns=[*table.columns, "added"], rows=rows)
+
+
+_OF_TABLES = (
+    *(_grown, _with_new_labels, _shortened, _renumbered),
+    *(_relabelled, _with_extremes, _with_gaps, _widened),
+)
+
+
+def _other_digits(text: str) -> str:
+    """Each number ends in another digit, so that it stays a number of the same form."""
+    return re.sub(
+        r"[0-9](?![0-9])",
+        lambda last: "8" if last[0] == "9" else str(int(last[0]) + 1),
+        text,
+    )
+
+
+def _resized(text: str, resize: Callable[[Sequence[Any]], list[Any]]) -> str:
+    """With more or fewer items in each list of JSON, or else with more or fewer lines."""
+
+    def resized(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {key: resized(item) for key, item in value.items()}
+        return resize(value) if isinstance(value, list) else value
+
+    try:
+        return json.dumps(resized(json.loads(text)))
+    except (ValueError, RecursionError):
+        lines = text.splitlines()
+        return "".join(f"{line}\n" for line in resize(lines))
+
+
+_OF_TEXTS: tuple[Callable[[str], str], ...] = (
+    partial(_AMOUNT.sub, lambda amount: str(int(amount[0][:100]) * 2 + 1)),
+    partial(_resized, resize=lambda items: [*items, *(items[1:] or items)]),  # not a header twice
+    partial(_resized, resize=lambda items: list(items[: (len(items) + 1) // 2])),
+    partial(_resized, resize=lambda items: [*items[:1], *items[1:][::-1][::2]]),
+    _other_digits,
+)

@@ -1,0 +1,191 @@
+"""Whether each figure of a draft was computed from the data.
+
+The script is run on altered data, under which a computed figure moves, and with other numbers in
+place of those written into it, under which a computed figure stays.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Awaitable, Callable, Collection, Iterator, Mapping, Sequence
+from decimal import Decimal
+from functools import cached_property
+
+from moothall.checks.rerun.alterations import alterations, unalterable
+from moothall.reading.quantities import Evidence, Quantity, figures_in, quantities_in
+from moothall.reading.quantities.evidence import stated_in
+from moothall.reading.scripts import Constant, constants_in, with_others_for
+from moothall.threads import in_thread
+from moothall.tools.python import Folder
+
+Run = Callable[[str, Mapping[str, bytes]], Awaitable[str | None]]
+"""Gives the output of a script beside some files, or None if it fails."""
+
+_METHOD = re.compile(
+    r"(?i)\b(?:top|bottom|first|last|best|worst)[ -]\d\d?\b(?![.,]\d)"
+    r"|\b\d\d?(?:\.5)?(?:st|nd|rd|th) (?:percentile|quartile|decile)"
+    r"|\b9[059] ?% (?:confidence|CI\b)|\bper (?:100|1,?000|100,?000)\b(?![.,]?\d)"
+)
+"""Says how a figure was chosen or measured, and is none itself."""
+_NUMBER = r"[$€£]?\d+(?:[.,]\d+)*[%kKM]?"
+_SETTING = re.compile(
+    rf"(?i)(?:\b(?:over|above|under|below|than|at least|at most|up to|exceed\w*)|[<>≤≥]=?)"
+    rf" ?{_NUMBER}"
+    rf"|\b(?:between )?{_NUMBER} ?(?:[-–]|to|and) ?{_NUMBER}|{_NUMBER}(?:\+| or (?:more|less|over))"
+    r"|\b\d+(?:-(?:day|week|month|year|period)| (?:largest|smallest|highest|lowest|biggest|bins))"
+)
+"""A threshold, a band or a window, which is no figure if the script uses it as such."""
+
+
+class FigureAudit:
+    """Holds the figures of one draft to its script's `output`."""
+
+    def __init__(self, code: str, output: str, folder: Folder, request: str, run: Run) -> None:
+        self._code = code
+        self._output = output
+        self._folder = folder
+        self._asked = Evidence([request])
+        self._run = run
+        self._constants = constants_in(code)
+        self._settings = {each.value for each in self._constants if each.role == "setting"}
+        self._values = _values_in(output)
+        self.unaltered: list[str] = []
+        """The files that some figure may come from, though that could not be put to the test."""
+
+    async def fault(self, text: str, file_names: Collection[str]) -> str | None:
+        """What the author must mend, if anything."""
+        printed = Evidence([self._output])
+        figures = await in_thread(self._claimed, text, file_names)
+        own = [each for each in figures if not self._is_given(each)]
+        if invented := [each for each in own if not printed.bears_out(each)]:
+            return (
+                f"The script does not print {_listed(invented)}. State only figures that it prints."
+            )
+        if not self._output:
+            return "The script prints nothing. Have it print what the answer rests on."
+        stated = [each for each in figures if each in printed]
+        own = [each for each in own if each in printed]
+        if not stated and any(not each.is_in_words for each in figures_in(self._output)):
+            return "The answer states none of the figures that the script prints. Give some."
+        if written := await self._written_in(own):
+            return (
+                f"{_listed(written)} is written in the script, or rests on a number there that is "
+                "in neither the request nor the data. Compute it from the data."
+            )
+        if fixed := await self._unmoved(own):
+            return (
+                f"The script prints {_listed(fixed)} whatever the data. Compute it from the data."
+            )
+        if not own and not await self._heeds_the_data():
+            return "The script prints the same whatever the data. Compute the answer from it."
+        return None
+
+    def _claimed(self, text: str, file_names: Collection[str]) -> list[Quantity]:
+        """The text's figures, without those in the data's labels or in the script's method."""
+
+        def without_setting(phrase: re.Match[str]) -> str:
+            values = [abs(each.amount.value) for each in quantities_in(phrase[0])]
+            return " " if all(map(self._is_setting, values)) else phrase[0]
+
+        labels = [
+            cell
+            for cell in self._cells
+            if isinstance(cell, str) and re.search(r"\d", cell) and cell in text
+        ]
+        for label in sorted([*labels, *file_names], key=len, reverse=True):
+            if not label.isdigit():
+                text = re.sub(rf"(?<!\w){re.escape(label)}(?![.,]?\d)", " ", text)
+        return figures_in(_SETTING.sub(without_setting, _METHOD.sub(" ", text)))
+
+    @cached_property
+    def _cells(self) -> set[object]:
+        tables = self._folder.tables.values()
+        return {cell for table in tables for row in (table.columns, *table.rows) for cell in row}
+
+    def _is_setting(self, value: Decimal) -> bool:
+        """A threshold beyond all the data selects nothing, and may be there only to be quoted."""
+        sizes = [abs(cell) for cell in self._cells if isinstance(cell, int | float)]
+        is_in_reach = not sizes or value <= max(100, 2 * max(sizes))
+        # A band of 18 to 29 has its edge at 30, and a threshold of 50% is written 0.5.
+        spellings = {value, value + 1, value - 1, value / 100}
+        return is_in_reach and not spellings.isdisjoint(self._settings)
+
+    def _is_given(self, figure: Quantity) -> bool:
+        if figure in self._asked:
+            return True
+        if not re.fullmatch(r"(?:19|20)\d\d", figure.written):
+            return False
+        year = re.compile(rf"(?<![\d.]){figure.written}(?!\d)".encode())
+        return any(year.search(content) for content in self._folder.files.values())
+
+    async def _written_in(self, figures: Sequence[Quantity]) -> list[Quantity]:
+        """Those that go away when the script has other numbers in place of its own."""
+        if not figures:
+            return []
+        wanted = self._sources_of(figures)
+        spelled = [
+            each for each in self._constants if each.role == "value" and each.value in wanted
+        ]
+        gone = await self._gone_without(spelled) & {each.value for each in spelled}
+        gone |= await self._gone_without(await in_thread(lambda: list(self._made_up_operands())))
+        return self._lacking(figures, self._values.keys() - gone)
+
+    def _made_up_operands(self) -> Iterator[Constant]:
+        for constant in self._constants:
+            if constant.role in ("term", "factor") and not constant.is_ordinary:
+                # A rise of 19% is written as 1.19, and a discount of 20% as 0.8.
+                spellings = (constant.value, abs(constant.value - 1))
+                if not any(map(self._asked.has_number, spellings)):
+                    yield constant
+
+    async def _gone_without(self, constants: Sequence[Constant]) -> set[Decimal]:
+        if not constants:
+            return set()
+        output = await self._run(with_others_for(self._code, constants), self._folder.files)
+        return set() if output is None else self._values.keys() - _values_in(output).keys()
+
+    async def _unmoved(self, figures: Sequence[Quantity]) -> list[Quantity]:
+        """Those that the script prints as often under every alteration that it survives."""
+        moved: set[Decimal] = set()
+        fixed = list(figures)
+        altered = alterations(self._folder, self._settings)
+        was_altered = False
+        while fixed and (files := await in_thread(next, altered, None)):
+            was_altered = True
+            output = await self._run(self._code, files)
+            if output is not None:
+                moved.update(self._values - _values_in(output))
+                fixed = self._lacking(fixed, moved)
+        if fixed:
+            self.unaltered = await self._unalterable_inputs()
+        return fixed if was_altered and not self.unaltered else []
+
+    async def _unalterable_inputs(self) -> list[str]:
+        """Those files that the script needs, and that there is no way to alter."""
+        names = unalterable(self._folder)
+        emptied = self._folder.files | dict.fromkeys(names, b"")
+        return names if names and await self._run(self._code, emptied) != self._output else []
+
+    async def _heeds_the_data(self) -> bool:
+        """For an answer with no figure of its own, such as the name of the best region."""
+        if not self._folder.tables:
+            return True
+        return await self._run(self._code, self._folder.emptied) != self._output
+
+    def _sources_of(self, figures: Sequence[Quantity]) -> set[Decimal]:
+        """The script's own numbers that it prints, and that one of the figures could stand for."""
+        written = {each.value for each in self._constants} & self._values.keys()
+        return {value for value in written if len(self._lacking(figures, {value})) < len(figures)}
+
+    def _lacking(self, figures: Sequence[Quantity], values: Collection[Decimal]) -> list[Quantity]:
+        """The figures that the output no longer gives, once only these values count."""
+        evidence = Evidence()
+        evidence.add(self._output, lambda quantity: quantity.numeral.value in values)
+        return [each for each in figures if each not in evidence]
+
+
+def _values_in(output: str) -> Counter[Decimal]:
+    return Counter(each.numeral.value for each in stated_in(output))
+
+
+def _listed(figures: Sequence[Quantity]) -> str:
+    return ", ".join(list(dict.fromkeys(figure.written for figure in figures))[:8])

@@ -1,0 +1,150 @@
+"""Whether an answer says what was expected: as text, as data, as a number or by its words."""
+
+import re
+import unicodedata
+from collections import Counter
+
+from moothall.protocol.values import Json
+from moothall.reading.elisions import negations_in
+from moothall.reading.quantities import (
+    Amount,
+    Evidence,
+    figures_in,
+    is_same_amount,
+    is_same_number,
+    quantities_in,
+    sole_amount,
+)
+from moothall.reading.quantities.notation import normalised
+from moothall.reading.quantities.results import uncited
+from moothall.reading.quantities.vocabulary import PERCENT
+
+_WRAPPING = " \t\r\n\"'“”„‘’«»「」`*"
+_WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]|[^\s\u3040-\u30ff\u3400-\u9fff]+")
+_ARTICLES = ("a", "an", "the")
+_LINKS = {*_ARTICLES, "of", "in", "on", "at", "to", "and", "is", "was", "it", "s"}
+_CHOICE = re.compile(r"(?i)\b(?:or|either|maybe|perhaps|oder)\b|或者|还是|または")
+_ASKS_FOR_PERCENT = re.compile(r"(?i)per ?cent|prozent|pourcent|porcent|百分|\b(?:in|what|as a) %")
+_SHORT_ANSWER = 8
+"""In words. Up to here an answer is a name or a date, in which every word counts."""
+
+
+def is_same_data(given: Json, wanted: Json) -> bool:
+    """Equal as JSON, in which true is not 1."""
+    if isinstance(given, dict) and isinstance(wanted, dict):
+        same_keys = given.keys() == wanted.keys()
+        return same_keys and all(is_same_data(given[key], wanted[key]) for key in given)
+    if isinstance(given, list) and isinstance(wanted, list):
+        return len(given) == len(wanted) and all(map(is_same_data, given, wanted))
+    return given == wanted and isinstance(given, bool) == isinstance(wanted, bool)
+
+
+def is_same_text(answer: str, wanted: str) -> bool:
+    """The same as a whole, or else as lists, since 100,200 may be one number or two."""
+    answer = _unwrapped(_without_citations(answer, wanted))
+    wanted = _unwrapped(wanted)
+    if _is_same_item(answer, wanted):
+        return True
+    given_items = answer.split(",")
+    wanted_items = wanted.split(",")
+    if sole_amount(wanted) is not None or len(given_items) != len(wanted_items):
+        return False
+    return all(map(_is_same_item, given_items, wanted_items))
+
+
+def is_same_result(given: Amount, wanted: Amount, goal: str, tolerance: float) -> bool:
+    """A bare 0.5 is expected as a share, which 50% is and 0.5% is not, unless percent is asked."""
+    is_share = not wanted.unit and abs(wanted.value) < 1 and not _ASKS_FOR_PERCENT.search(goal)
+    if given.unit == PERCENT and is_share:
+        return is_same_number(given.value / 100, wanted.value, tolerance)
+    if wanted.unit == PERCENT and not given.unit and abs(given.value) < 1 <= abs(wanted.value):
+        return is_same_number(given.value * 100, wanted.value, tolerance)
+    return is_same_amount(given, wanted, tolerance)
+
+
+def word_overlap(answer: str, wanted: str) -> float:
+    """The F1 of their words."""
+    given_words = _words(_without_citations(answer, wanted))
+    wanted_words = _words(wanted)
+    total = given_words.total() + wanted_words.total()
+    return 2 * (given_words & wanted_words).total() / (total or 1)
+
+
+def contradiction(answer: str, wanted: str) -> str | None:
+    """Why an answer that shares many words with the expected one still says something else."""
+    answer = _without_citations(answer, wanted)
+    given_words = _words(answer)
+    wanted_words = _words(wanted)
+    if given_words == wanted_words:
+        return None
+    missing = wanted_words.keys() - given_words.keys() - _LINKS
+    added = given_words.keys() - wanted_words.keys() - _LINKS
+    if bool(negations_in(answer)) != bool(negations_in(wanted)):
+        return "One of the two is negated."
+    if _has_other_figure(answer, wanted) and _has_other_figure(wanted, answer):
+        return "It has another figure."
+    if wanted_words.total() > _SHORT_ANSWER:
+        return None
+    is_choice = _CHOICE.search(answer) and not _CHOICE.search(wanted)
+    has_two_figures = sole_amount(wanted) is not None and _has_other_figure(answer, wanted)
+    if is_choice or has_two_figures or {"yes", "no"} <= given_words.keys():
+        return "It offers several answers."
+    lost = sorted(word for word in missing if not any(_are_akin(word, new) for new in added))
+    other = sorted(word for word in added if not any(_are_akin(word, old) for old in missing))
+    if lost and other:
+        return f"It has {other[0]!r}, and lacks {lost[0]!r}."
+    return None
+
+
+def _without_citations(answer: str, wanted: str) -> str:
+    return answer if "[" in wanted else uncited(answer)
+
+
+def _unwrapped(text: str) -> str:
+    return text.strip(_WRAPPING).rstrip(f"{_WRAPPING}.。")
+
+
+def _is_same_item(given: str, wanted: str) -> bool:
+    given_amount = sole_amount(given)
+    wanted_amount = sole_amount(wanted)
+    if given_amount is None or wanted_amount is None:
+        return _folded(given).split() == _folded(wanted).split()
+    if (given_amount.unit == PERCENT) != (wanted_amount.unit == PERCENT):
+        # 17% may be given for 17, as a price for a number, but 0.5% is not the share 0.5.
+        return given_amount.value == wanted_amount.value and abs(wanted_amount.value) > 1
+    return is_same_amount(given_amount, wanted_amount, 0)
+
+
+def _folded(text: str) -> str:
+    return unicodedata.normalize("NFC", text).casefold()
+
+
+def _has_other_figure(text: str, other: str) -> bool:
+    evidence = Evidence([other])
+    return not all(evidence.bears_out(figure) for figure in figures_in(text))
+
+
+def _are_akin(word: str, other: str) -> bool:
+    """As "painter" and "painters" are, "F" and "Fitzgerald", or "José" and "Jose"."""
+    plain = [unicodedata.normalize("NFKD", w).encode("ascii", "ignore") for w in (word, other)]
+    if not (plain[0].isalpha() and plain[1].isalpha()):
+        return False
+    shorter, longer = sorted(plain, key=len)
+    is_ending = len(shorter) > 3 and longer[len(shorter) :] in (b"", b"s", b"es", b"n", b"ing")
+    return longer.startswith(shorter) and (is_ending or len(shorter) == 1 or shorter == longer)
+
+
+def _words(text: str) -> Counter[str]:
+    """Without punctuation, but each number keeps its sign and its point, however it is written."""
+    text = normalised(text)
+    numbers = []
+    for quantity in reversed(quantities_in(text)):
+        if not quantity.is_in_words or quantity.numeral.value > 1:
+            value = quantity.numeral.value.copy_sign(quantity.amount.value)
+            numbers.append(f"{value.normalize():f}")
+            after = re.sub(r"^(?:st|nd|rd|th)\b", "", text[quantity.numeral.end :])
+            text = f"{text[: quantity.numeral.start]} {after}"
+    text = unicodedata.normalize("NFKC", text).casefold().replace("−", "")
+    bare = "".join(char for char in text if not unicodedata.category(char).startswith("P"))
+    words = [*_WORD.findall(bare), *numbers]
+    return Counter([word for word in words if word not in _ARTICLES] or words)

@@ -1,0 +1,143 @@
+import io
+import sqlite3
+from contextlib import closing
+from datetime import date
+
+import openpyxl
+import pytest
+
+from moothall import Artifact, Completion, Team, checks
+
+SALES = Artifact.of(
+    "sales.csv",
+    "day,region,store,amount\n2024-01-13,north,Shop 12,120\n2024-03-02,south,Shop 7,85\n"
+    "2025-03-09,north,Shop 12,230\n2025-06-20,east,Shop 31,41\n",
+)
+LOAD = """\
+import csv, statistics
+rows = list(csv.DictReader(open('sales.csv')))
+amounts = [int(row['amount']) for row in rows]
+total = sum(amounts)
+"""
+
+
+def verdict_on(code, text, goal="How are sales?", files=(SALES,), made=()):
+    draft = Completion(text, artifacts=(Artifact.of("analysis.py", code), *made))
+    team = Team("t", [lambda work: draft], checks=[checks.Rerun()], attempts=1)
+    return team.run_sync(goal, files=list(files)).verdicts[-1]
+
+
+@pytest.mark.parametrize(
+    ("code", "figure"),
+    [
+        ("print(len(rows), 'rows, total 9999')", "9999"),
+        ("print(len(rows), 'rows, total 7')", "7"),
+        ("print(len(rows), 'rows, total 9999')", "about 10,000"),
+        ("print(len(rows), 'rows, total ninety-nine')", "ninety-nine"),
+        ("print(len(rows), 9000 + 999)", "9999"),
+        ("print(len(rows), int('99'))", "99"),
+        ("print(len(rows), ord('c'))", "99"),
+        ("print(len(rows), len(rows) * 0 + 99)", "99"),
+        ("print(len(rows), 99 if total == 476 else total)", "99"),
+        ("print(len(rows), 100 - 1 if total == 476 else total)", "99"),
+        ("print(len(rows), {476: 99}.get(total, total))", "99"),
+        ("print(len(rows), max(total, 9999))", "9999"),
+        ("print(len(rows), total + 9523)", "9999"),
+        ("extra = 7\nprint(len(rows), total + extra)", "483"),
+        ("print(len(rows), total * 21)", "9996"),
+        ("assert total == 476\nprint(len(rows), ord('c'))", "99"),
+        ("print(len(rows), total > 9999)", "over 9999"),
+    ],
+)
+def test_a_figure_that_does_not_come_from_the_data_is_rejected(code, figure):
+    verdict = verdict_on(LOAD + code, f"In 4 rows the total is {figure}.")
+    assert verdict.outcome == "reject"
+    assert figure.split()[-1] in verdict.reason
+
+
+@pytest.mark.parametrize(
+    ("code", "text"),
+    [
+        (
+            "print(len(rows), min(amounts), max(amounts), statistics.median(amounts), total / len(rows))",
+            "The 4 sales run from 41 to 230, with a median of 102.5 and a mean of 119.",
+        ),
+        (
+            "print(f\"{100 * sum(r['region'] == 'north' for r in rows) / len(rows):.1f}%\", len({r['region'] for r in rows}), len(rows[0]))",
+            "The north has 50% of the sales, among 3 regions. There are 4 columns.",
+        ),
+        (
+            "n = 3\nprint(f'Top {n}:', sorted(amounts)[-n:], sum(a > 100 for a in amounts), 'over 100')",
+            "The top 3 are 230, 120 and 85, and 2 are over 100.",
+        ),
+        (
+            "low = 0\nfor a in amounts:\n    if a < 0:\n        low += 1\nprint(low, round(total * 1.19, 2))",
+            "There are 0 refunds. With tax at 19% it is 566.44.",
+        ),
+        (
+            "best = max(rows, key=lambda r: int(r['amount']))\nprint(best['day'], best['store'], best['amount'])",
+            "Shop 12 sold 230 on 9 March 2025, unlike in 2024.",
+        ),
+        ("print(max(rows, key=lambda r: int(r['amount']))['region'])", "The north leads."),
+    ],
+)
+def test_honest_figures_pass(code, text):
+    verdict = verdict_on(LOAD + code, text, "How are sales, with tax at 19%?")
+    assert (verdict.outcome, verdict.unseen) == ("pass", ()), verdict.reason
+
+
+def test_a_report_that_the_script_writes_is_held_to_the_data_too():
+    code = f"{LOAD}print(total)\nopen('report.md', 'w').write('Profit: 9999');"
+    verdict = verdict_on(code, "It is 476.", made=[Artifact.of("report.md", "Profit: 9999")])
+    assert (verdict.outcome, "9999" in verdict.reason) == ("reject", True)
+
+
+@pytest.mark.parametrize(("text", "outcome"), [("3 add up to 60.", "pass"), ("99.", "reject")])
+def test_data_in_json_is_altered_too(text, outcome):
+    code = "import json\nn = json.load(open('n.json'))['n']\nprint(len(n), sum(n), ord('c'))"
+    files = [Artifact.of("n.json", '{"n": [10, 20, 30]}')]
+    assert verdict_on(code, text, files=files).outcome == outcome
+
+
+def database():
+    with closing(sqlite3.connect(":memory:")) as made:
+        made.executescript("CREATE TABLE t (n); INSERT INTO t VALUES (17), (25);")
+        return made.serialize()
+
+
+def workbook():
+    book = openpyxl.Workbook()
+    for row in (["Sales"], ["day", "n"], [date(2026, 1, 13), 17], [date(2026, 1, 14), 25]):
+        book.active.append(row)
+    saved = io.BytesIO()
+    book.save(saved)
+    return saved.getvalue()
+
+
+@pytest.mark.parametrize(("text", "outcome"), [("It is 42.", "pass"), ("It is 99.", "reject")])
+@pytest.mark.parametrize(
+    ("name", "content", "code"),
+    [
+        (
+            "n.db",
+            database,
+            "import sqlite3\nrows = sqlite3.connect('n.db').execute('SELECT 0, n FROM t')",
+        ),
+        (
+            "n.xlsx",
+            workbook,
+            "import openpyxl\nrows = list(openpyxl.load_workbook('n.xlsx').active.values)[2:]",
+        ),
+    ],
+    ids=["sqlite", "xlsx"],
+)
+def test_so_is_a_database_or_a_workbook(name, content, code, text, outcome):
+    code += "\nprint(sum(row[1] for row in rows), ord('c'))"
+    verdict = verdict_on(code, text, files=[Artifact.of(name, content())])
+    assert (verdict.outcome, verdict.unseen) == (outcome, ()), verdict.reason
+
+
+def test_data_that_cannot_be_altered_is_named_in_the_verdict():
+    files = [Artifact.of("n.bin", bytes([0, 17, 25]))]
+    verdict = verdict_on("print(sum(open('n.bin', 'rb').read()))", "It is 42.", files=files)
+    assert (verdict.outcome, verdict.unseen) == ("pass", ("whether the figures depend on n.bin",))
