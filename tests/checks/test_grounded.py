@@ -110,6 +110,10 @@ def search(query: str):
     return [tools.Source("hits", f'Results for "{query}": the dose is 5 mg, for 14 days.')]
 
 
+def repeat(query: str):
+    return [tools.Source("hits", f"{query}: no such page")]
+
+
 def multiply(a: float, b: float):
     return a * b
 
@@ -120,7 +124,7 @@ def price_of(item: int):
 
 def outcome_after(uses, draft):
     model = ScriptedModel([Use("search", query="dose"), *uses, draft])
-    kit = [search, multiply, price_of, "calculator", "python", "sql", "state"]
+    kit = [search, repeat, multiply, price_of, "calculator", "python", "sql", "state"]
     team = Team("t", [Agent("a", model=model, tools=kit)], checks=[RULES], attempts=1)
     files = [Artifact.of("ward.csv", "bed,kg\n1,61\n2,88\n")]
     return team.run_sync("I have 37 patients.", files=files).verdicts[-1].outcome
@@ -143,6 +147,9 @@ def calculated(*expressions):
         [Use("python", code="open('ward.csv').read()\nprint(250 * 2)")],
         [Use("sql", query="SELECT 500")],
         [Use("sql", query="SELECT count(*), 500 FROM ward")],
+        [Use("sql", query="SELECT sum(kg) + 351 FROM ward")],
+        [Use("python", code="print(len(open('ward.csv').readlines()) + 497)")],
+        [Use("repeat", query="The dose is 500 mg")],
         [Use("multiply", a=125, b=4)],
         [Use("search", query="dose 500 mg")],
         [Use("set_state", key="dose", value=500), Use("get_state", key="dose")],
@@ -152,7 +159,13 @@ def test_a_figure_that_was_only_passed_through_a_tool_is_no_evidence(uses):
     assert outcome_after(uses, "The dose is 500 mg [hits].") == "reject"
 
 
-def test_nor_are_words_that_were_only_printed():
+def test_a_passage_may_hold_the_words_that_were_searched_for():
+    model = ScriptedModel([Use("search", query="14 days"), "It lasts 14 days [hits]."])
+    team = Team("t", [Agent("a", model=model, tools=[search])], checks=[RULES], attempts=1)
+    assert team.run_sync("How long?").status == "delivered"
+
+
+def test_words_that_were_only_printed_are_no_quotation():
     uses = [*calculated("5*14"), Use("python", code="print('it cures all')")]
     assert outcome_after(uses, 'It is 70, and "it cures all".') == "reject"
 

@@ -78,6 +78,10 @@ def test_a_figure_that_does_not_come_from_the_data_is_rejected(code, figure):
             "best = max(rows, key=lambda r: int(r['amount']))\nprint(best['day'], best['store'], best['amount'])",
             "Shop 12 sold 230 on 9 March 2025, unlike in 2024.",
         ),
+        (
+            "print(sum(row['region'] == 'west' for row in rows), 'in the west')",
+            "The west has 0 sales.",
+        ),
         ("print(max(rows, key=lambda r: int(r['amount']))['region'])", "The north leads."),
     ],
 )

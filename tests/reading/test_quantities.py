@@ -4,7 +4,15 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from moothall.reading.quantities import Evidence, figures_in, last_number, quantities_in, result_of
+from moothall.reading.quantities import (
+    Evidence,
+    figures_in,
+    last_number,
+    quantities_in,
+    result_of,
+    vocabulary,
+)
+from moothall.reading.quantities.conversions import convert
 
 TRUE = [  # a claim, and its source
     # Rounding and hedges
@@ -60,12 +68,14 @@ TRUE = [  # a claim, and its source
     ("$40", "40 dollars"),
     ("900 euros", "EUR900"),
     ("£5", "5 pounds"),
+    ("5 mg per kg", "5 mg/kg"),
     ("5 kg", "weight,5"),
     ("5 km", "距离5千米"),
     ("a 30-year loan", "30 years"),
     # Percentages
     ("12%", "0.1234"),
     ("0.5", "50%"),
+    ("0.5%", "Rate (%): 0.5"),
     ("50%", "half of them"),
     ("50%", "百分之五十"),
     ("12 per cent", "12 %"),
@@ -137,6 +147,12 @@ FALSE = [
     ("5 g", "5 mg, in 5 tablets"),
     ("5 MW", "5 mW"),
     ("5 miles", "5 km"),
+    ("5 mg/l", "5 mg/kg"),
+    ("5 mg per hour", "5 mg a day"),
+    ("5 Gbps", "5 Mbps"),
+    ("5 mg", "5 IU"),
+    ("0.5%", "The share is 0.5."),
+    ("5 B", "5"),
     ("5 weeks", "5 days"),
     ("1 year", "9 months"),
     ("€40", "$40"),
@@ -212,6 +228,12 @@ def test_another_amount_is_not_borne_out(claim, source):
 )
 def test_an_answer_comes_to_one_result_or_none(answer, result):
     assert last_number(answer) == (result and Decimal(result))
+
+
+def test_every_unit_converts_or_declines_to():
+    names = {name for names in vocabulary.units()._meanings.values() for name in names}
+    lengths = {name for name in names if convert(Decimal(1), name, "meter") is not None}
+    assert {"mile", "kilometer"} <= lengths < names - {"gram"}
 
 
 PIECES = [*"0019.,-−/^%$ e()万千½²\n", " million", " km", "°F", " five", "10^", r"\frac", "999"]

@@ -32,7 +32,7 @@ _CHANGE = re.compile(r"((?:\s*(?:[\[(]?(?:\.\s?\.\s?\.+|[…⋯]+)[\])]?|\[[^\[\
 _LAYOUT_HYPHEN = regex.compile(r"\xad\s*|[\u200b-\u200f\u2060\ufeff\u0640]")
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}ー"
 _WORD = regex.compile(
-    rf"(?V1)[{_UNSPACED}&&[\p{{L}}\p{{M}}\p{{N}}]]|[[\p{{L}}\p{{M}}\p{{N}}]--[{_UNSPACED}]]+"
+    rf"(?V1)[{_UNSPACED}&&[\p{{L}}\p{{M}}\p{{N}}]]|[<≤≥≠]|[[\p{{L}}\p{{M}}\p{{N}}]--[{_UNSPACED}]]+"
 )
 _JOINT = re.compile(r"[-‐‑]\s*|['’ʼ]")
 _SMALL_WORD = re.compile(r"an?|the|of|to|in|on|at|for|and|or|from|with|vs?|s|de|l[ae]|von")
@@ -93,7 +93,7 @@ def occurs(quotation: str, passage: str, sentence: str | None = None) -> bool:
     just before the quoted words must be made up for in the quoting `sentence`, if given.
     """
     source = _words_of(passage)
-    parts, last_change = _parts(_CHANGE.split(quotation))
+    parts, last_change = _parts(_CHANGE.split(" ".join(quotation.split())))
     if not parts:
         return True
     if parts[1:] and " ".join(quotation.split()) in " ".join(passage.split()):

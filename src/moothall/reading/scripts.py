@@ -44,7 +44,7 @@ class Constant(NamedTuple):
     value: Decimal
     """Without its sign."""
     role: Role
-    place: tuple[int, int]
+    place: tuple[int, int] = (0, 0)
     """The line and column of the expression that holds it."""
     is_literal: bool = True
     """Otherwise it is spelled as arithmetic on literals, such as 100 - 1."""
@@ -76,6 +76,12 @@ def constants_in(code: str) -> list[Constant]:
             values = _numbers(ast.Constant(_folded(node)))
             constants += [Constant(abs(value), "value", place, False) for value in values]
     return constants
+
+
+def strings_in(code: str) -> list[str]:
+    """The string literals of a script that parses."""
+    literals = (node.value for node in ast.walk(ast.parse(code)) if isinstance(node, ast.Constant))
+    return list(dict.fromkeys(literal for literal in literals if isinstance(literal, str)))
 
 
 def with_others_for(code: str, constants: Collection[Constant]) -> str:

@@ -12,7 +12,7 @@ from moothall.reading.quantities import Evidence, Quantity, figures_in
 from moothall.reading.quotations import is_title_in, occurs
 from moothall.reading.text import decode
 
-_MOST_READ = 200_000
+_MOST_READ = 50_000
 """Of a file's characters. A sum that starts further in has used a tool to get there."""
 
 Passages = Mapping[str, Sequence[str]]

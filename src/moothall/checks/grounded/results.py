@@ -15,7 +15,13 @@ _READS_DATA = re.compile(r"\bopen\(|\bread_?\w*\(|\bload\w*\(|\bconnect\(|\bglob
 _MOST_CONSTANTS = 4
 """With enough ordinary constants, any figure can be reached from any other."""
 _MOST_OPERANDS = 12
-_ECHO = r"(?i)\b(?:for|query|search(?:ed)?|matching|about|asked|q)\b[\s:=]*[\"'“‘«]?"
+_LEAST_DISTORTING = 10
+"""A smaller number in a script's arithmetic is mostly there to lay out a chart."""
+_SQL_OPERAND = re.compile(r"[-+*/] *(\d+(?:\.\d+)?)|(\d+(?:\.\d+)?) *[-+*/]")
+_ANNOUNCING = (
+    r"\b(?:results?|match\w*|hits?|found|nothing|search\w*|look\w* up|asked|query|q)\b"
+    r"(?: found)?(?: (?:for|about|on|of))?[\s:=]*[\"'“‘«]?"
+)
 
 
 def texts_of(arguments: Json) -> Iterator[str]:
@@ -35,7 +41,10 @@ def without_echo(text: str, intent: Intent) -> str:
     """A result without its repeating of the query, as in "No results for 500 mg"."""
     for query in filter(str.strip, texts_of(intent.arguments)):
         if len(query) <= len(text):
-            text = re.sub(rf"{_ECHO}{re.escape(query)}(?!\w)", " ", text)
+            words = re.escape(query)
+            # After words that announce it, or as a line or a heading of its own.
+            echo = rf"(?im){_ANNOUNCING}{words}(?!\w)|^\W{{0,3}}{words}[\"'”’]?(?:$|:)"
+            text = re.sub(echo, " ", text)
     return text
 
 
@@ -49,7 +58,7 @@ class ToolResults:
         self._known_texts = known
         self._known: Evidence | None = None
         self._made_up: set[Decimal] = set()
-        self.evidence = Evidence()
+        self.evidence = Evidence(computed=True)
         for use in uses:
             seen = use.observation
             if seen and not (seen.failed or seen.sources or use.intent.tool in PAGING):
@@ -60,7 +69,10 @@ class ToolResults:
         if _reads_nothing(intent.tool, arguments):
             self._add_arithmetic(arguments, result)
             return
-        made_up = self._made_up_in(intent.tool, arguments)
+        doubtful = self._doubtful_in(intent.tool, arguments)
+        if any(each.role != "value" and each.value >= _LEAST_DISTORTING for each in doubtful):
+            return  # it has mixed a made-up number into the data, and any figure may bear it
+        made_up = {each.value for each in doubtful}
         # They stay suspect, since a later tool may read back what this one stored.
         self._made_up |= made_up
         given = {abs(each.amount.value) for each in quantities_in(arguments)}
@@ -91,17 +103,26 @@ class ToolResults:
 
         self.evidence.add(result, is_computed)
 
-    def _made_up_in(self, tool: str, arguments: str) -> set[Decimal]:
+    def _doubtful_in(self, tool: str, arguments: str) -> list[Constant]:
+        """The numbers in a call that the result must not rest on, or merely repeat."""
         if tool == "python":
-            constants = [each for each in constants_in(arguments) if each.role != "setting"]
-        else:
-            values = (abs(each.amount.value) for each in quantities_in(arguments))
-            constants = [Constant(value, "value", (0, 0)) for value in values]
-        return {
-            each.value
-            for each in constants
-            if not (_is_commonplace(each) or self._is_known(each.value))
-        }
+            return [
+                each
+                for each in constants_in(arguments)
+                if (each.role == "value" and not _is_commonplace(each.value))
+                or (each.role in ("term", "factor") and self._is_made_up(each))
+            ]
+        values = {abs(each.amount.value) for each in quantities_in(arguments)}
+        unknown = (each for each in values if not (_is_commonplace(each) or self._is_known(each)))
+        doubtful = [Constant(value, "value") for value in unknown]
+        if tool == "sql":
+            found = _SQL_OPERAND.findall(re.sub(r"'[^']*'", "", arguments))
+            operands = (Constant(Decimal("".join(sides)), "factor") for sides in found)
+            doubtful += filter(self._is_made_up, operands)
+        return doubtful
+
+    def _is_made_up(self, operand: Constant) -> bool:
+        return not (operand.is_ordinary or self._is_known(operand.value))
 
     def _is_known(self, value: Decimal) -> bool:
         if self._known is None:  # most drafts use no tool with a number, and files can be long
@@ -118,11 +139,9 @@ def _reads_nothing(tool: str, arguments: str) -> bool:
     return tool == "calculator"
 
 
-def _is_commonplace(constant: Constant) -> bool:
-    """A limit, a page or a year that is looked up, which an honest result may well hold too."""
-    if constant.role != "value":
-        return constant.is_ordinary
-    return constant.value <= 3 or (1900 <= constant.value <= 2100 and constant.value % 100 != 0)
+def _is_commonplace(value: Decimal) -> bool:
+    """A page or a year that is looked up, which an honest result may well hold too."""
+    return value <= 3 or (1900 <= value <= 2100 and value % 100 != 0)
 
 
 def _sums_of(made_up: set[Decimal], given: set[Decimal]) -> Iterator[Decimal]:

@@ -25,18 +25,22 @@ Alteration = Callable[[Table, Collection[int]], Table]
 
 _AMOUNT = re.compile(r"(?<![\w/:.])(?<!\d-)\d+(?![\w/:-]|\.\d+\.)")
 """A whole number, or the whole part of one, that is no part of a date, a time or a name."""
+_MOST_LABELS = 50
 _LATER = timedelta(days=1500)
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
 
 
-def alterations(folder: Folder, looked_up: Collection[Decimal]) -> Iterator[dict[str, bytes]]:
+def alterations(
+    folder: Folder, looked_up: Collection[Decimal], words: Sequence[str]
+) -> Iterator[dict[str, bytes]]:
     """The folder's files, altered in one way after another.
 
     A column that holds one of the numbers that the script has `looked_up` may be a key, which the
-    gentler alterations leave alone.
+    gentler alterations leave alone. `words` are the script's strings, which it may be counting.
     """
     texts = {name: decode(folder.files[name]) or "" for name in _text_files(folder)}
-    for number, alteration in enumerate(_OF_TABLES):
+    of_tables: list[Alteration] = [*_OF_TABLES, partial(_with_rare_rows, words=words)]
+    for number, alteration in enumerate(of_tables):
         alter = partial(_altered, alteration=alteration, looked_up=looked_up)
         files = dict(folder.files)
         for name, content in folder.files.items():
@@ -155,7 +159,23 @@ def _widened(table: Table, keys: Collection[int]) -> Table:
     return table._replace(columns=[*table.columns, "added"], rows=rows)
 
 
-_OF_TABLES = (
+def _with_rare_rows(table: Table, keys: Collection[int], words: Sequence[str]) -> Table:
+    """With what the script may look for and not find: two outliers, and each of its words."""
+    last = table.rows[-1:]
+    rows = list(table.rows)
+    rows += _changed(last, lambda cell, _: _extreme_number(cell, 0), keys)
+    rows += _changed(last, lambda cell, _: _extreme_number(cell, 1), keys)
+    labels = [word for word in words if 0 < len(word) < 40 and word not in table.columns]
+    for label in labels[:_MOST_LABELS]:
+        rows += [tuple(label if _is_name(cell) else cell for cell in row) for row in last]
+    return table._replace(rows=rows)
+
+
+def _is_name(cell: Cell) -> bool:
+    return isinstance(cell, str) and not _ISO_DATE.match(cell)
+
+
+_OF_TABLES: tuple[Alteration, ...] = (
     *(_grown, _with_new_labels, _shortened, _renumbered),
     *(_relabelled, _with_extremes, _with_gaps, _widened),
 )

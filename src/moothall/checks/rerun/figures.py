@@ -13,7 +13,7 @@ from functools import cached_property
 from moothall.checks.rerun.alterations import alterations, unalterable
 from moothall.reading.quantities import Evidence, Quantity, figures_in, quantities_in
 from moothall.reading.quantities.evidence import stated_in
-from moothall.reading.scripts import Constant, constants_in, with_others_for
+from moothall.reading.scripts import Constant, constants_in, strings_in, with_others_for
 from moothall.threads import in_thread
 from moothall.tools.python import Folder
 
@@ -23,6 +23,7 @@ Run = Callable[[str, Mapping[str, bytes]], Awaitable[str | None]]
 _METHOD = re.compile(
     r"(?i)\b(?:top|bottom|first|last|best|worst)[ -]\d\d?\b(?![.,]\d)"
     r"|\b\d\d?(?:\.5)?(?:st|nd|rd|th) (?:percentile|quartile|decile)"
+    r"|\b\d\d?% (?:percentile|quantile|quartile)|(?m:^(?:25|50|75)%(?= +-?\d))"
     r"|\b9[059] ?% (?:confidence|CI\b)|\bper (?:100|1,?000|100,?000)\b(?![.,]?\d)"
 )
 """Says how a figure was chosen or measured, and is none itself."""
@@ -53,7 +54,7 @@ class FigureAudit:
 
     async def fault(self, text: str, file_names: Collection[str]) -> str | None:
         """What the author must mend, if anything."""
-        printed = Evidence([self._output])
+        printed = Evidence([self._output], computed=True)
         figures = await in_thread(self._claimed, text, file_names)
         own = [each for each in figures if not self._is_given(each)]
         if invented := [each for each in own if not printed.bears_out(each)]:
@@ -147,7 +148,7 @@ class FigureAudit:
         """Those that the script prints as often under every alteration that it survives."""
         moved: set[Decimal] = set()
         fixed = list(figures)
-        altered = alterations(self._folder, self._settings)
+        altered = alterations(self._folder, self._settings, strings_in(self._code))
         was_altered = False
         while fixed and (files := await in_thread(next, altered, None)):
             was_altered = True
@@ -178,7 +179,7 @@ class FigureAudit:
 
     def _lacking(self, figures: Sequence[Quantity], values: Collection[Decimal]) -> list[Quantity]:
         """The figures that the output no longer gives, once only these values count."""
-        evidence = Evidence()
+        evidence = Evidence(computed=True)
         evidence.add(self._output, lambda quantity: quantity.numeral.value in values)
         return [each for each in figures if each not in evidence]
 

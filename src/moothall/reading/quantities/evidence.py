@@ -8,6 +8,7 @@ from decimal import Decimal
 
 from moothall.reading.languages import language_of
 from moothall.reading.quantities import vocabulary
+from moothall.reading.quantities.conversions import are_rivals, convert
 from moothall.reading.quantities.quantity import Amount, Hedge, Quantity
 from moothall.reading.quantities.reader import quantities_in
 
@@ -20,6 +21,7 @@ _CSV_ROW = re.compile(r"[^\d\s],\S|\d,[^\d\s]|^[\d.,-]+$")
 _HEADING = re.compile(
     r"(?i)(?:\b(?:in|en|em|в) |[(\[]|单位[:：]|単位[:：])(?:[$€£¥₹]|(?-i:[A-Z]{3}) )? ?(?=\S)"
 )
+_PERCENT_HEADING = re.compile(r"(?i)(?<!\d)(?<!\d\s)(?:%|per ?cent|pct|prozent)")
 _HEADING_SIGNS = {
     3: re.compile(r"['’(]000s?\b|[$€£]000s?\b|[$€£] ?[kK]\b"),
     6: re.compile(r"[$€£] ?(?:mm?|MM?)\b"),
@@ -54,15 +56,22 @@ def figures_in(text: str, names: Iterable[str] = ()) -> list[Quantity]:
 
 def stated_in(text: str) -> list[Quantity]:
     """The quantities of a source. In a line of CSV, 12,345 may also be two cells."""
-    rows = [line for line in text.split("\n") if _CSV_ROW.search(line)]
+    rows = [
+        line for line in text.split("\n") if _CSV_ROW.search(line) and re.search(r"\d,\d", line)
+    ]
     cells = quantities_in("\n".join(rows).replace(",", " ; "))
     return [*quantities_in(text), *(each for each in cells if not re.match(r"0\d\d", each.digits))]
 
 
 class Evidence:
-    """The quantities of some texts. `figure in evidence` says whether they state a figure."""
+    """The quantities of some texts. `figure in evidence` says whether they state a figure.
 
-    def __init__(self, texts: Iterable[str] = ()) -> None:
+    With `computed`, the texts are the output of programs, which seldom print a unit.
+    """
+
+    def __init__(self, texts: Iterable[str] = (), *, computed: bool = False) -> None:
+        self._has_bare_percentages = computed
+        self._rates: dict[Amount, set[str]] = defaultdict(set)
         self._values: dict[str, list[Decimal]] = defaultdict(list)
         """By unit, in order."""
         self._digits: dict[str, set[Decimal]] = defaultdict(set)
@@ -75,6 +84,7 @@ class Evidence:
     def add(self, text: str, keep: Callable[[Quantity], bool] | None = None) -> None:
         """Take in the text's quantities, or only those to `keep`."""
         powers = set(_heading_powers(text))
+        self._has_bare_percentages |= _PERCENT_HEADING.search(text) is not None
         for quantity in filter(keep, stated_in(text)):
             self._add_quantity(quantity)
             if abs(quantity.amount.value) == quantity.numeral.value:
@@ -89,6 +99,8 @@ class Evidence:
         """Whether they state this figure, or one that rounds or converts to it."""
         if figure.month in self._months:
             return True
+        if figure.per and self._rates.get(figure.amount, {""}).isdisjoint({"", figure.per}):
+            return False
         if any(self._has(amount, figure.hedge) for amount in self._meanings(figure)):
             return True
         parts = figure.numeral.parts
@@ -133,6 +145,7 @@ class Evidence:
             self._values[unit].append(value)
             if quantity.is_decrease:
                 self._values[unit].append(-abs(value))
+        self._rates[quantity.amount].add(quantity.per)
         self._values[""] += quantity.numeral.parts
         self._digits[quantity.digits].add(quantity.numeral.value)
         if len(quantity.noun) > 3 or not quantity.noun.isascii():  # not "of", "in" or "and"
@@ -158,12 +171,16 @@ class Evidence:
         alike = [unit for unit in units if self._holds(unit, low, high)]
         if amount.unit in alike or (alike and not amount.unit):
             return True
+        # Where no heading says "percent", a bare 0.5 is a share: 50%, and not 0.5%.
+        is_share = amount.unit == vocabulary.PERCENT and abs(amount.value) < 1
+        if is_share and not self._has_bare_percentages and "" in alike:
+            alike.remove("")
         # A bare number, as in a table, may be in any unit, unless the texts say which it is in.
-        if "" in alike and not any(vocabulary.are_rivals(amount.unit, unit) for unit in alike):
+        if "" in alike and not any(are_rivals(amount.unit, unit) for unit in alike):
             return True
         low, high = _bounds(amount.value, hedge, is_converted=True)
         for unit in units:
-            ends = [vocabulary.convert(end, amount.unit, unit) for end in (low, high)]
+            ends = [convert(end, amount.unit, unit) for end in (low, high)]
             if ends[0] is not None and ends[1] is not None and self._holds(unit, ends[0], ends[1]):
                 return True
         return False

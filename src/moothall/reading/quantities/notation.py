@@ -57,7 +57,7 @@ _NUMERAL = re.compile(
 )
 _WITH_POINT = re.compile(r"\d*\.?\d+|[1-9]\d{0,2}(,\d{3})+(\.\d+)?|[1-9]\d?(,\d\d)+,\d{3}(\.\d+)?")
 _WITH_COMMA = re.compile(r"\d+(,\d+)?|[1-9]\d{0,2}(\.\d{3})+(,\d+)?")
-_PRICE_SIGN_AFTER = re.compile(r"\s?€")
+_PRICE_SIGN_AFTER = re.compile(r"\s?(?:€|Euro\b)")
 
 
 def normalised(text: str) -> str:

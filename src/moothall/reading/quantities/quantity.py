@@ -44,6 +44,8 @@ class Quantity:
     """Words carry its sign, as in "fell by 3" or "a loss of $3"."""
     noun: str = ""
     """The word after it, which is often what it counts."""
+    per: str = ""
+    """The unit below the line of a rate, such as the kilogram of "5 mg/kg"."""
     month: int | None = None
     """In a date such as 2027-03-05, the month that it may stand for."""
 

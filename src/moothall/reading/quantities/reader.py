@@ -21,6 +21,8 @@ _UNIT_GAP_AFTER_SCALE = re.compile(r"\.?[ \xa0-]?(?:d[ei] |d['’])?")
 _LETTER_SCALE = re.compile(r"(?P<gap>[ \xa0]?)(?P<letter>MM|mm|[kKmMbBT])(?![^\W\d]|[²³/\d]|-\w)")
 _LETTER_POWERS = {"k": 3, "m": 6, "mm": 6, "b": 9, "t": 12}
 _DOZEN = re.compile(r"(?i) dozen\b")
+_PER = re.compile(r" ?/ ?| (?:per|an?|each|every|pro|par|por) ")
+_LARGEST_POWER = 30
 _NOUN = re.compile(r"[ -]?([^\W\d_]+)")
 _RANGE = re.compile(r"(?i) ?(?:[-–—~〜]|to|and|or|bis|und|à|a|y|et|至|到) ?")
 _HEDGE = re.compile(
@@ -90,6 +92,7 @@ class _Reader:
             hedge=self._hedge(numeral, before, end),
             is_decrease=is_decrease(text, sign.start, end),
             noun=noun[1].lower() if noun else "",
+            per=self._per(end),
             month=int(numeral.value) if is_month else None,
         )
 
@@ -115,7 +118,7 @@ class _Reader:
             value = numeral.value
             end = numeral.end
             power = 0
-            while scale := self._scale_at(end):
+            while power < _LARGEST_POWER and (scale := self._scale_at(end)):
                 # In 2千3百万, the last scale covers the smaller terms before it too.
                 while terms and terms[-1][1] < scale.power:
                     value += terms.pop()[0]
@@ -167,7 +170,7 @@ class _Reader:
             return as_scale, later_end
         if letter["letter"] == "mm" or (letter["gap"] and letter["letter"].islower()):
             return as_unit, unit_end
-        if letter["gap"] or letter["letter"] in "mb":  # 5m, 300 K
+        if letter["letter"] in "mb" or (letter["gap"] and units):  # 5m, 300 K
             return as_unit + as_scale, letter.end()
         return as_scale, later_end
 
@@ -180,6 +183,11 @@ class _Reader:
         if re.match(r"[$€£¥₹]\d", text[start : start + 2]):  # the next number's
             return (), end
         return found
+
+    def _per(self, end: int) -> str:
+        per = _PER.match(self._text, end)
+        found = per and vocabulary.units().at(self._text, per.end())
+        return str(found[0][0]) if found else ""
 
     def _clock_and_calendar(self, numeral: Numeral) -> list[Amount]:
         """The 20 of 2019-20 is also 2020, and the 3 of 3 pm is also 15."""

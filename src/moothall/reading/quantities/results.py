@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from decimal import Decimal
 
-from moothall.reading.quantities import vocabulary
+from moothall.reading.quantities.conversions import convert
 from moothall.reading.quantities.notation import normalised
 from moothall.reading.quantities.quantity import Amount, Quantity
 from moothall.reading.quantities.reader import quantities_in
@@ -87,7 +87,7 @@ def is_same_amount(given: Amount, wanted: Amount, tolerance: float = FLOAT_NOISE
     """Units are converted where both have one. A bare number is taken to be in the other's."""
     if not (given.unit and wanted.unit):
         return is_same_number(given.value, wanted.value, tolerance)
-    converted = vocabulary.convert(given.value, given.unit, wanted.unit)
+    converted = convert(given.value, given.unit, wanted.unit)
     return converted is not None and is_same_number(converted, wanted.value, tolerance)
 
 
@@ -148,7 +148,7 @@ def _is_undecided(text: str, quantities: Sequence[Quantity]) -> bool:
 
 def _restates(one: Amount, other: Amount) -> bool:
     """As in "2 hours, or 120 minutes", "0.5 or 50%" and "1/3 or 0.33"."""
-    converted = vocabulary.convert(other.value, other.unit, one.unit)
+    converted = convert(other.value, other.unit, one.unit)
     value = other.value if converted is None else converted
     places = -int(one.value.as_tuple().exponent)
     if places >= 2 and abs(value - one.value) <= Decimal(5).scaleb(-places - 1):

@@ -3,8 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from decimal import Decimal
-from functools import cache, lru_cache
+from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from moothall.reading.languages import LANGUAGES
@@ -15,6 +14,7 @@ if TYPE_CHECKING:
 PERCENT = "percent"
 POINTS = "percentage point"
 BASIS_POINTS = "basis point"
+INTERNATIONAL_UNITS = "international unit"
 UNSPACED = r"\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 """Scripts in which no space need part a number from the words around it."""
 
@@ -75,6 +75,13 @@ _MORE_UNITS = {
     "megawatt-hour": "MWh",
     "gigawatt-hour": "GWh",
     "terawatt-hour": "TWh",
+    "mole": "mol",
+    "millimole": "mmol",
+    "micromole": "μmol|umol",
+    INTERNATIONAL_UNITS: "IU",
+    "kilobit-per-second": "kbps|kbit/s",
+    "megabit-per-second": "Mbps|Mbit/s",
+    "gigabit-per-second": "Gbps|Gbit/s",
     "kilovolt": "kV",
     "millivolt": "mV",
     "USD": "dollar|dollars|dólares|dollari|долларов|доллара|ドル|달러",
@@ -88,7 +95,7 @@ _MORE_UNITS = {
     "RUB": "рублей|рубля|руб|roubles|rubles",
     "cent": "cents|¢",
 }
-_CURRENCIES = (
+CURRENCIES = (
     *("USD", "EUR", "GBP", "JPY", "CNY", "INR", "CHF", "CAD", "AUD", "NZD"),
     *("HKD", "BRL", "MXN", "KRW", "RUB", "SEK", "NOK", "DKK", "PLN"),
 )
@@ -96,7 +103,7 @@ _SHARED_SIGNS = {
     "USD": ("USD", "CAD", "AUD", "NZD", "HKD", "MXN"),
     "JPY": ("JPY", "CNY"),
 }
-_NO_UNITS = {"in", "an", "a", "A", "once", "pie", "time", "timer", "ore", "are", "lat", "second"}
+_NO_UNITS = {"in", "an", "a", "once", "pie", "time", "timer", "ore", "are", "lat"}
 """Each is a unit somewhere, but far more often an English word."""
 
 
@@ -181,7 +188,7 @@ def units() -> Terms:
     """The units and currencies that each word or sign after a number can stand for."""
     meanings: dict[str, dict[str, None]] = defaultdict(dict)
     for unit, term in (*_unit_terms(), *_currency_terms()):
-        if term and term not in _NO_UNITS:
+        if term and term.lower() not in _NO_UNITS:
             meanings[_key(" ".join(term.split()))][unit] = None
     return Terms({term: tuple(names) for term, names in meanings.items()})
 
@@ -190,7 +197,7 @@ def units() -> Terms:
 def prefixes() -> Terms:
     """Those that can stand before a number."""
     meanings: dict[str, tuple[str, ...]] = {}
-    for code in _CURRENCIES:
+    for code in CURRENCIES:
         meanings[code] = (code,)
         meanings[_locale("en").currency_symbols.get(code, code)] = _SHARED_SIGNS.get(code, (code,))
     meanings |= {"US$": ("USD",), "C$": ("CAD",), "₽": ("RUB",), "RMB": ("CNY",)}
@@ -218,7 +225,7 @@ def _unit_terms() -> Iterator[tuple[str, str]]:
 
 
 def _currency_terms() -> Iterator[tuple[str, str]]:
-    for code in _CURRENCIES:
+    for code in CURRENCIES:
         yield code, code
         sign = _locale("en").currency_symbols.get(code, code)
         if len(sign) == 1:
@@ -229,7 +236,7 @@ def _currency_terms() -> Iterator[tuple[str, str]]:
 
 
 def is_currency(unit: str) -> bool:
-    return unit in _CURRENCIES
+    return unit in CURRENCIES
 
 
 def is_duration(unit: str) -> bool:
@@ -246,61 +253,3 @@ def months(language: str) -> dict[str, int]:
         for width in ("wide", "abbreviated")
         for number, name in contexts[context][width].items()
     }
-
-
-_SHARES = {
-    (PERCENT, ""): "0.01",
-    ("permille", ""): "0.001",
-    ("permille", PERCENT): "0.1",
-    (BASIS_POINTS, POINTS): "0.01",
-    (BASIS_POINTS, PERCENT): "0.01",
-    **{("cent", code): "0.01" for code in ("USD", "EUR", "CAD", "AUD")},
-}
-_NOT_PHYSICAL = {"", POINTS, *_CURRENCIES, *(unit for pair in _SHARES for unit in pair)}
-
-
-def convert(value: Decimal, unit: str, into: str) -> Decimal | None:
-    """The value in another unit, if that measures the same thing."""
-    if unit == into:
-        return value
-    if (unit, into) in _SHARES:
-        return value * Decimal(_SHARES[unit, into])
-    if (into, unit) in _SHARES:
-        return value / Decimal(_SHARES[into, unit])
-    if unit in _NOT_PHYSICAL or into in _NOT_PHYSICAL:
-        return None
-    line = _conversion(unit, into)
-    return None if line is None else value * line[0] + line[1]
-
-
-def are_rivals(unit: str, other: str) -> bool:
-    """Whether two different units could be mistaken for each other, as mg and g, or $ and €."""
-    if unit == other or not (unit and other):
-        return False
-    if {unit, other} == {PERCENT, POINTS} or (is_currency(unit) and is_currency(other)):
-        return True
-    return convert(Decimal(1), unit, other) is not None
-
-
-@lru_cache(4096)
-def _conversion(unit: str, into: str) -> tuple[Decimal, Decimal] | None:
-    """A factor and an offset."""
-    registry = _registry()
-    source, target = (registry.Unit(_pint_name(name)) for name in (unit, into))
-    if not source.is_compatible_with(target):
-        return None
-    offset = registry.convert(0.0, source, target)
-    factor = registry.convert(1.0, source, target) - offset
-    return Decimal(f"{factor:.12g}"), Decimal(f"{offset:.12g}")
-
-
-def _pint_name(unit: str) -> str:
-    name = re.sub(r"^(square|cubic)-", r"\1 ", unit)
-    return name.replace("-per-", "/").replace("-", "_")
-
-
-@cache
-def _registry() -> Any:
-    import pint
-
-    return pint.UnitRegistry()
