@@ -1,9 +1,11 @@
 """A compiler, linter or simulator as a check."""
 
+import json
 import re
 import sys
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY
+from pathlib import Path
 from typing import Annotated, ClassVar
 
 from pydantic import Field
@@ -15,11 +17,17 @@ from moothall.protocol.terms import CommandTerms
 from moothall.protocol.verdicts import Outcome, Verdict
 from moothall.reading.entries import options
 from moothall.reading.text import shorten
-from moothall.sandbox import interpreter
+from moothall.sandbox import exit_guard, interpreter
 from moothall.sandbox.choice import Isolation
 from moothall.sandbox.launcher import NOT_STARTED
 from moothall.sandbox.program import Program
 from moothall.sandbox.run import run
+
+_PYTEST_SETTINGS = ("conftest.py", "pytest.ini", ".pytest.ini", "pytest.toml", ".pytest.toml")
+_WITHOUT_GUARD = re.compile(
+    r"python[\d.]*(\s+-\w+)*\s+-[a-zA-Z]*[IES]|\benv -i\b|PYTHONPATH=(?!\S*PYTHONPATH)"
+)
+_WAYS_TO_EXIT = re.compile(rb"(?i)exit|quit|exec[lv]|skip|ctypes")
 
 
 def _shell(isolation: Isolation) -> tuple[str, str]:
@@ -53,10 +61,13 @@ class Command(Execution):
         for name in files.keys() - {self.saves}:
             if (stem := name.partition("/")[0].partition(".")[0]) in modules and ".py" in name:
                 return Verdict("reject", f"{name} would hide the module {stem}. Rename it.")
+            if self.given and Path(name).name in _PYTEST_SETTINGS:
+                return Verdict("reject", f"{name} could change how the tests run. Leave it out.")
         stdin = draft.text.encode()
-        ended = await run(
-            Program(words, files, self.given, stdin, self.interpreter, self.limits), isolation
+        program = Program(
+            words, files, self.given, stdin, self.interpreter, self.limits, _exit_guard(files)
         )
+        ended = await run(program, isolation)
         output = shorten(ended.output.strip(), EVIDENCE_LIMIT)
         if ended.exceeded:
             return Verdict("reject", f"It exceeded the limit of {ended.exceeded}.", evidence=output)
@@ -68,5 +79,32 @@ class Command(Execution):
                 f"The command could not be run ({output:.200}). Install it, or list it in `files`."
             )
             return Verdict("inconclusive", reason)
+        if not ended.code and self._is_unguarded(words) and _may_exit(files):
+            reason = (
+                "The draft may have ended the command early, which cannot be seen when Python runs "
+                "with -I, -E, -S or a PYTHONPATH of its own. Leave that out, or add to $PYTHONPATH."
+            )
+            return Verdict("inconclusive", reason)
         outcome: Outcome = "reject" if ended.code else "pass"
         return Verdict(outcome, f"The command exited with {ended.code}.", evidence=output)
+
+    def _is_unguarded(self, words: Sequence[str]) -> bool:
+        """Whether the command starts a script of the user's in a way that leaves the guard out."""
+        scripts = [path.read_text(errors="replace") for path in self.files if path.suffix == ".sh"]
+        text = "\n".join([" ".join(words), *scripts])
+        return bool(self.files and _WITHOUT_GUARD.search(text))
+
+
+def _exit_guard(files: Mapping[str, bytes]) -> dict[str, bytes]:
+    if not any(name.endswith(".py") for name in files):
+        return {}
+    return {
+        "sitecustomize.py": Path(exit_guard.__file__).read_bytes(),
+        exit_guard.DRAFT_FILES: json.dumps(list(files)).encode(),
+    }
+
+
+def _may_exit(files: Mapping[str, bytes]) -> bool:
+    """Whether the draft mentions a way to exit, before its `if __name__` block."""
+    sources = (content for name, content in files.items() if name.endswith(".py"))
+    return any(_WAYS_TO_EXIT.search(source.partition(b"\nif __name__")[0]) for source in sources)

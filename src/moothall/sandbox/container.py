@@ -51,6 +51,7 @@ async def run(program: Program, engine: str) -> Exit:
         }
         command = [
             *(engine, "run", "--rm", "--interactive", "--name", name, *_confinement(limits)),
+            *(("--env", f"PYTHONPATH={_STAGE}/python") if program.python_path else ()),
             *("--volume", f"{stage}:{_STAGE}:ro,z", "--entrypoint", "python", image),
             *("-I", "-S", f"{_STAGE}/launcher.py", json.dumps(plan)),
         ]
@@ -94,6 +95,7 @@ def _lay_out(stage: Path, program: Program) -> None:
     """Copies, which the container's user can read whatever the rights of the originals."""
     for folder, files in (("given", program.given), ("seed", program.files)):
         fill(stage / folder, files, copy=True)
+    fill(stage / "python", program.python_path)
     shutil.copyfile(launcher.__file__, stage / "launcher.py")
     for path in (stage, *stage.rglob("*")):
         if not path.is_symlink():

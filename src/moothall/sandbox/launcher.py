@@ -64,9 +64,10 @@ def main(plan: dict[str, Any]) -> NoReturn:
     for path, target in links.items():
         path.symlink_to(target)
     libc = ctypes.CDLL(None)
-    signal.signal(signal.SIGTERM, lambda *_: os.killpg(0, signal.SIGKILL))
+    signal.signal(signal.SIGTERM, _end_everything)
     libc.prctl(1, signal.SIGTERM, 0, 0, 0)  # PR_SET_PDEATHSIG: end it all if Moothall is killed
     libc.prctl(36, 1, 0, 0, 0)  # PR_SET_CHILD_SUBREAPER: orphans stay where they are counted
+    libc.prctl(4, 0, 0, 0, 0)  # PR_SET_DUMPABLE: the program cannot open our streams in /proc
     if (child := os.fork()) == 0:
         _become_program(plan)
     while (ended := os.wait())[0] != child:
@@ -76,6 +77,12 @@ def main(plan: dict[str, Any]) -> NoReturn:
             sys.exit(f"The draft replaced {path}, which it was given to read.")
     code = os.waitstatus_to_exitcode(ended[1])
     sys.exit(128 - code if code < 0 else 1 if code == TIMED_OUT and "work" in plan else code)
+
+
+def _end_everything(*_: object) -> None:
+    if os.getpid() != 1:  # the end of a namespace's first process is the end of all in it
+        os.killpg(0, signal.SIGKILL)
+    os._exit(1)
 
 
 def _become_program(plan: dict[str, Any]) -> NoReturn:

@@ -45,6 +45,8 @@ class Program:
     interpreter: Path | None = None
     """The Python that is `python` on the program's PATH; by default this one."""
     limits: Limits = field(default_factory=Limits)
+    python_path: Mapping[str, bytes] = field(default_factory=dict)
+    """Read-only files in a folder that is on PYTHONPATH, and out of the working folder."""
 
 
 @dataclass(frozen=True)

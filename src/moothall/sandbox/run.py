@@ -25,9 +25,12 @@ async def run(program: Program, isolation: Isolation) -> Exit:
         stage, limits = Path(temporary).resolve(), program.limits
         for folder, files in (("given", program.given), ("seed", program.files), ("tmp/work", {})):
             fill(stage / folder, files, copy=sys.platform != "linux")
+        fill(stage / "python", program.python_path)
         work = Path(bubblewrap.WORK) if isolation == "bubblewrap" else stage / "tmp" / "work"
         command, place = _command(program, isolation, stage), stage / "tmp" / "work"
         environment = _environment(program, work.parent)
+        if program.python_path:
+            environment["PYTHONPATH"] = str(stage / "python")
         with started(command, program.stdin, limits, cwd=place, env=environment) as running:
             process, output, printed = running
             exceeded = await watch(process, stage / "tmp", output, limits)
@@ -48,6 +51,7 @@ def _command(program: Program, isolation: Isolation, stage: Path) -> list[str]:
         *interpreter.inspect(program.interpreter or Path(sys.executable)).readable,
         *(str(path.resolve()) for path in program.given.values() if isinstance(path, Path)),
         str(stage / "given"),
+        str(stage / "python"),
     ]
     plan = {
         "command": list(program.command),

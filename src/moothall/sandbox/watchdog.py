@@ -24,7 +24,7 @@ from moothall.sandbox.program import Limits
 
 _INTERVAL = 0.02
 _OUR_OWN = 3
-"""Processes: two of bubblewrap, and the launcher."""
+"""Processes: bubblewrap, the launcher, and the one that watches a draft."""
 
 
 async def watch(
