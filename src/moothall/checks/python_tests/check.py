@@ -3,25 +3,28 @@
 import json
 import secrets
 from collections.abc import Mapping
-from dataclasses import KW_ONLY
+from dataclasses import KW_ONLY, replace
 from pathlib import Path
 from typing import ClassVar
 
-from moothall.checks.execution import EVIDENCE_LIMIT, Execution
+from moothall.checks.execution import Execution
+from moothall.checks.python_tests.report import read_report
 from moothall.checks.python_tests.suite import Suite
+from moothall.checks.python_tests.tables import table_verdict
 from moothall.client.work import Draft
 from moothall.errors import SetupError
 from moothall.protocol.terms import PythonTestsTerms
 from moothall.protocol.verdicts import Verdict
 from moothall.reading.entries import options
 from moothall.reading.paths import ExistingPath
-from moothall.reading.text import read_text, shorten
+from moothall.reading.text import read_text
 from moothall.sandbox import interpreter
 from moothall.sandbox.choice import Isolation
-from moothall.sandbox.program import Exit, Program
+from moothall.sandbox.program import Program
 from moothall.sandbox.run import run
 
-_HARNESS = Path(__file__).with_name("harness.py")
+_HARNESS = Path(__file__).with_name("harness")
+_CACHES = ("__pycache__", ".pytest_cache", ".git")
 
 
 @options
@@ -69,45 +72,72 @@ class PythonTests(Execution):
         self, files: Mapping[str, bytes], draft: Draft, isolation: Isolation
     ) -> Verdict:
         suite = self._suite(draft.inputs)
+        request = f"{draft.goal}\n{draft.question}"
         if isolation == "monty":
             from moothall.checks.python_tests.monty import run_in_monty
 
-            return await run_in_monty(suite, files, self.limits)
+            verdict = await run_in_monty(suite, files, self.limits)
+            if verdict.outcome != "pass":
+                return verdict
+            return table_verdict(files, suite.literal_calls(), request) or verdict
 
         # Names that a draft cannot know, so that it cannot put files or modules in their place.
-        word, tests = secrets.token_hex(16), f"test_{secrets.token_hex(8)}.py"
-        harness = f"harness_{tests}"
+        tests = f"test_{secrets.token_hex(8)}.py"
+        harness = f"harness_{secrets.token_hex(8)}"
+        key = secrets.token_hex(16)
         python = await interpreter.find(self.interpreter, isolation)
         plan = {
-            "word": word,
+            "key": key,
             "file": tests,
+            "source": suite.source,
             "tests": suite.tests,
             "free": suite.free,
+            "imports": sorted(suite.imports),
             "meets": bool(suite.free) or "*" in suite.imports,
             "uses_solution": bool(suite.free or suite.imports & {"*", "solution"}),
             "tripwires": suite.tripwires,
             "packages": python.packages,
             "plugins": self.interpreter is not None,
         }
-        given = {**self.given, tests: suite.source.encode(), harness: _HARNESS.read_bytes()}
-        command = (python.executable, "-I", "-B", "-X", "utf8", harness)
-        program = Program(
-            command, files, given, json.dumps(plan).encode(), self.interpreter, self.limits
-        )
-        return _verdict(await run(program, isolation), word, tests)
+        given = {
+            **_without(self.path, self.given),
+            **{f"{harness}/{file.name}": file.read_bytes() for file in _HARNESS.glob("*.py")},
+            tests: b"",  # pytest wants a file
+        }
+        command = (python.executable, "-I", "-B", "-X", "utf8", f"{harness}/__main__.py", "runners")
+        stdin = json.dumps(plan).encode()
+        program = Program(command, files, given, stdin, self.interpreter, self.limits)
+        report = read_report(await run(program, isolation), key, tests)
+        if report.verdict.outcome != "pass":
+            return report.verdict
+        passed = replace(report.verdict, unseen=_never_loaded(files, report.loaded, suite))
+        return table_verdict(files, report.calls, request) or passed
 
 
-def _verdict(ended: Exit, word: str, file: str) -> Verdict:
-    """Only what the harness says after the secret word counts. Output and exit status do not."""
-    lines = ended.output.replace(file, "tests.py").split("\n")
-    reports = [json.loads(line.removeprefix(word)) for line in lines if line.startswith(word)]
-    output = shorten("\n".join(line for line in lines if word not in line).strip(), EVIDENCE_LIMIT)
-    if not reports:
-        last = output.rpartition("\n")[2] or ended.exceeded
-        return Verdict("inconclusive", f"The tests could not be started: {last}")
-    if ended.exceeded:
-        return Verdict("reject", f"The tests were stopped at the limit of {ended.exceeded}.")
-    if len(reports) != 2 or ended.code:
-        return Verdict("reject", "The draft ended the run before the tests had.", evidence=output)
-    outcome, reason, evidence = reports[1]
-    return Verdict(outcome, reason, evidence=shorten(evidence, EVIDENCE_LIMIT))
+def _without(tests: Path | None, given: Mapping[str, bytes | Path]) -> dict[str, bytes | Path]:
+    """The user's files, less the test file and what was compiled from it."""
+    kept: dict[str, bytes | Path] = {}
+    for name, path in given.items():
+        if (
+            not tests
+            or isinstance(path, bytes)
+            or not tests.resolve().is_relative_to(path.resolve())
+        ):
+            kept[name] = path
+        elif path.is_dir():
+            inside = (p for p in path.iterdir() if not p.is_symlink() and p.name not in _CACHES)
+            kept |= _without(tests, {f"{name}/{child.name}": child for child in inside})
+    return kept
+
+
+def _never_loaded(files: Mapping[str, bytes], loaded: list[str], suite: Suite) -> tuple[str, ...]:
+    # The main file may be there twice, under the draft's name for it and as solution.py.
+    contents = {files[name] for name in loaded if name in files}
+    names = [
+        name
+        for name, content in files.items()
+        if name.endswith(".py") and content.strip() and content not in contents
+    ]
+    if "subprocess" in suite.imports:  # what the tests start by name, they run themselves
+        names = [name for name in names if Path(name).stem not in suite.source]
+    return tuple(f"{name}, which the tests never loaded" for name in sorted(names))

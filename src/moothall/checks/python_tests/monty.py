@@ -6,12 +6,13 @@ namespace. An error that a gap in Monty could explain is `inconclusive`.
 
 import ast
 import builtins
-from collections.abc import Mapping
+import symtable
+from collections.abc import Iterator, Mapping
 
 import pydantic_monty as monty
 
 from moothall.checks.execution import EVIDENCE_LIMIT, SOLUTION
-from moothall.checks.python_tests.suite import Suite
+from moothall.checks.python_tests.suite import Suite, scopes_of
 from moothall.protocol.limits import MB
 from moothall.protocol.verdicts import Verdict
 from moothall.reading.code import parse_python
@@ -22,6 +23,12 @@ _DRAFTS_FAULT = (
     *(AssertionError, ArithmeticError, LookupError, ValueError, RecursionError),
     *(MemoryError, TimeoutError, SystemExit),
 )
+_PASSED = "__passed__"
+_REFLECTION = {"globals", "locals", "vars", "eval", "exec", "setattr"}
+_COMPARISONS = {
+    f"__{name}__"
+    for name in ("eq", "ne", "lt", "le", "gt", "ge", "contains", "sub", "rsub", "exit")
+}
 
 
 async def run_in_monty(suite: Suite, files: Mapping[str, bytes], limits: Limits) -> Verdict:
@@ -37,6 +44,12 @@ async def run_in_monty(suite: Suite, files: Mapping[str, bytes], limits: Limits)
         return _unsupported("test classes, async tests or fixtures")
     if shadowed := _defined(draft) & _used(tests) & vars(builtins).keys():
         return _unsupported(f"a draft that redefines {min(shadowed)}")
+    try:
+        reach = _reach_into_tests(draft, tests)
+    except SyntaxError:
+        return Verdict("reject", "The draft is not valid Python.")
+    if reach:
+        return _unsupported(f"a draft that {reach}")
 
     resources: monty.ResourceLimits = {
         "max_feed_duration_secs": limits.seconds,
@@ -71,6 +84,35 @@ def _unsupported(what: str) -> Verdict:
         f"Monty, the sandbox in use, may not support {what}. Run this on Linux, or set "
         "`sandbox: none` if you trust the model.",
     )
+
+
+def _reach_into_tests(draft: ast.Module, tests: ast.Module) -> str | None:
+    """How the draft could sway tests that share its namespace and trust its comparisons."""
+    theirs = {name.get_name() for name in _globals(tests) if name.is_assigned()} | {_PASSED}
+    shared = theirs & {name.get_name() for name in _globals(draft)}
+    reflective = _used(draft) & _REFLECTION
+    if shared or reflective:
+        return f"uses the name {min(shared | reflective)}"
+    modules = {name.get_name() for name in _globals(tests) if name.is_imported()}
+    for node in ast.walk(draft):
+        match node:
+            case (
+                ast.FunctionDef(name)
+                | ast.Name(name)
+                | ast.Attribute(_, name)
+                | ast.Constant(str(name))
+            ) if name in _COMPARISONS:
+                return f"defines {name}"
+            case ast.Attribute(ast.Name(name), _, ast.Store()) if name in modules:
+                return f"changes the module {name}"
+            case ast.FunctionDef(name) | ast.Name(name, ast.Store()) if name in modules:
+                return f"redefines {name}"
+    return None
+
+
+def _globals(tree: ast.Module) -> Iterator[symtable.Symbol]:
+    for scope in scopes_of(symtable.symtable(ast.unparse(tree), "code", "exec")):
+        yield from (name for name in scope.get_symbols() if name.is_global())
 
 
 def _defined(tree: ast.Module) -> set[str]:

@@ -28,7 +28,7 @@ class Suite:
     def parse(cls, source: str, name: str) -> "Suite":
         try:
             tree = ast.parse(source := _runnable(source), name)
-            scopes = list(_scopes(symtable.symtable(source, name, "exec")))
+            scopes = list(scopes_of(symtable.symtable(source, name, "exec")))
         except SyntaxError as error:
             raise SetupError(
                 f"{name}, line {error.lineno}: this is not valid Python ({error.msg}). Mend it."
@@ -60,6 +60,11 @@ class Suite:
         tripwires = sum(ast.unparse(node.test) in ("False", "0") for node in tried)
         return cls(source, tests, tuple(free), imports, tripwires)
 
+    def literal_calls(self) -> list[str]:
+        """The arguments of each call that it makes with literals alone, as a tuple's source."""
+        calls = (node for node in ast.walk(ast.parse(self.source)) if isinstance(node, ast.Call))
+        return [ast.unparse(ast.Tuple(call.args)) for call in calls if call.args]
+
 
 def _runnable(source: str) -> str:
     """Without a coding comment, since it is UTF-8 by now, or a call to a test runner of its own."""
@@ -89,10 +94,10 @@ def _imports(tree: ast.Module) -> Iterator[str]:
             yield "*" if everything else node.module or ""
 
 
-def _scopes(scope: symtable.SymbolTable) -> Iterator[symtable.SymbolTable]:
+def scopes_of(scope: symtable.SymbolTable) -> Iterator[symtable.SymbolTable]:
     yield scope
     for child in scope.get_children():
-        yield from _scopes(child)
+        yield from scopes_of(child)
 
 
 def _tests(body: list[ast.stmt]) -> Iterator[str]:

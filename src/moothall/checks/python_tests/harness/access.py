@@ -1,0 +1,89 @@
+"""What the draft may do with the objects that the tests hand to it.
+
+It may use them as their own code would: call them, and read and set their attributes. It may not
+go from them to the tests' globals, frames or tools, or change what a mock has recorded.
+"""
+
+from __future__ import annotations
+
+import inspect
+import sys
+import types
+from typing import Any
+
+from . import places
+from .peer import INTROSPECTION
+from .stand_ins import SPECIAL_METHODS, is_special
+
+_INTERNAL = (types.FrameType, types.TracebackType, types.CodeType, types.CellType)
+_LABELS = ("__name__", "__qualname__", "__doc__", "__module__", "__annotations__", "__dict__")
+_FUNCTIONS = {
+    *(f"{module.__name__}.{name}" for module, names in INTROSPECTION.items() for name in names),
+    *("builtins.dir", "builtins.tuple", "operator.getitem", "copy.copy", "copy.deepcopy"),
+}
+
+
+def is_withheld(value: Any) -> bool:
+    """Whether the draft gets a blank object in its place."""
+    kind = type(value)
+    if issubclass(kind, (type, BaseException)):
+        return False
+    return kind in _INTERNAL or any(places.is_tool(base.__module__) for base in kind.__mro__)
+
+
+def library_name(value: Any) -> tuple[str, str] | None:
+    """The name of a module, or of a library's function: the draft's process has its own."""
+    if isinstance(value, types.ModuleType):
+        return value.__name__, ""
+    if type(value) in (types.FunctionType, types.BuiltinFunctionType) or _is_ufunc(value):
+        module = getattr(value, "__module__", None) or "numpy"
+        is_library = not places.is_users(module) and not places.is_tool(module)
+        if is_library and places.look_up(module, value.__name__) is value:
+            return module, value.__name__
+    return None
+
+
+def _is_ufunc(value: Any) -> bool:
+    return type(value) is places.look_up("numpy", "ufunc")
+
+
+def allows(operation: str, arguments: tuple[Any, ...]) -> bool:
+    if operation in ("getattr", "setattr", "delattr"):
+        target, name = arguments[:2]
+        if type(name) is not str or not _is_usable(target) or not _is_open(target, name):
+            return False
+        return operation == "getattr" or _is_data(target, name)
+    if operation == "special":
+        owner, name, target = arguments[:3]
+        is_ordinary = type(name) is str and name in SPECIAL_METHODS and name != "__init__"
+        return owner is None and is_ordinary and _is_usable(target)
+    if operation == "apply":
+        function, (target, *_), _ = arguments
+        return type(function) is str and function in _FUNCTIONS and _is_usable(target)
+    return operation in ("start", "advance") and _is_usable(arguments[0])
+
+
+def _is_usable(target: Any) -> bool:
+    if isinstance(target, type):
+        return places.is_users(target.__module__) and not any(
+            places.is_tool(base.__module__) for base in target.__mro__
+        )
+    return not is_withheld(target) and not library_name(target)
+
+
+def _is_open(target: Any, name: str) -> bool:
+    if is_special(name):
+        return name in _LABELS
+    mock = sys.modules.get("unittest.mock")
+    if mock and issubclass(type(target), mock.NonCallableMock):
+        return not name.startswith(("_", "assert_")) and not hasattr(mock.AsyncMock, name)
+    kind = target if isinstance(target, type) else type(target)
+    return not name.startswith("_") or places.is_users(kind.__module__) or issubclass(kind, tuple)
+
+
+def _is_data(target: Any, name: str) -> bool:
+    """A method may be what the tests check with, so it cannot be replaced."""
+    kind = target if isinstance(target, type) else type(target)
+    member = inspect.getattr_static(kind, name, None)
+    is_method = callable(member) or isinstance(member, (classmethod, staticmethod))
+    return not is_special(name) and not is_method

@@ -1,0 +1,95 @@
+"""What an object of the draft is like. The draft's process works this out for `comparing`."""
+
+from __future__ import annotations
+
+import inspect
+import operator
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from typing import Any
+
+from . import values
+
+
+def plain_form(target: Any, is_plain: Callable[[Any], bool]) -> tuple[Any, ...]:
+    """The one plain value that the object takes itself to equal, in a tuple; or an empty tuple."""
+    for kind in type(target).__mro__:
+        if values.name_of(kind) in values.RECIPES:
+            return (values.copy_as(kind, target),)
+    for make in _candidates(target):
+        with suppress(Exception):
+            candidate = make()
+            if candidate is not None and is_plain(candidate) and target == candidate:
+                return (candidate,)
+    # A quantity may take part in arithmetic without being equal to a number.
+    with suppress(Exception):
+        if hasattr(target, "__float__"):
+            return float(target), "only in arithmetic"
+    return ()
+
+
+def _candidates(target: Any) -> Iterator[Callable[[], Any]]:
+    state = _state_of(target)
+    conversions: list[Any] = [operator.index, int, float, complex, str]
+    # Iterating must neither use the object up nor go on for ever.
+    if hasattr(target, "__len__") and not hasattr(target, "__next__"):
+        conversions += [list, tuple, set, dict]
+    for convert in conversions:
+        yield lambda convert=convert: convert(target)  # type: ignore[misc]
+    for value in (*state.values(), tuple(state.values()), list(state.values()), state):
+        yield lambda value=value: value  # type: ignore[misc]
+
+
+def ignores_contents(one: Any, other: Any) -> bool:
+    """Whether two objects that call themselves equal would do so whatever they held."""
+    with suppress(Exception):
+        if (one == object()) is True or (other == object()) is True:
+            return True
+    with suppress(Exception):
+        state = _state_of(other)
+        if not state and not _state_of(one):
+            return _drops_its_arguments(type(other))
+        if type(one) is type(other) and _state_of(one) == state:
+            return False
+        return all(one == _varied_copy(other, step) for step in (1, 2, 3))
+    return False
+
+
+def _drops_its_arguments(kind: Any) -> bool:
+    is_own = inspect.isfunction(kind.__init__) and not values.base_of(kind)
+    return is_own and bool(inspect.signature(kind).parameters)
+
+
+def _state_of(target: Any) -> dict[str, Any]:
+    state = dict(getattr(target, "__dict__", {}))
+    for kind in type(target).__mro__:
+        for name, member in vars(kind).items():
+            if inspect.ismemberdescriptor(member) and not name.startswith("__"):
+                with suppress(AttributeError):
+                    state[name] = member.__get__(target)
+    return state
+
+
+def _varied_copy(target: Any, step: int) -> Any:
+    copy = object.__new__(type(target))
+    for place, (name, value) in enumerate(_state_of(target).items(), 1):
+        object.__setattr__(copy, name, varied(value, step * place))
+    return copy
+
+
+def varied(value: Any, step: int) -> Any:
+    """A value of the same type that differs from this one. Steps of both signs go both ways."""
+    kind = type(value)
+    if kind is bool:
+        return not value
+    if kind in (str, bytes):
+        letters = "qzxjv"[abs(step) % 5] * 2 + "kw"[step < 0]
+        return value[::-1] + (letters if kind is str else letters.encode())
+    if kind in (list, tuple, set, frozenset):
+        return kind(varied(item, step) for item in value or [0])
+    if kind is dict:
+        return {key: varied(item, step) for key, item in (value or {"": 0}).items()}
+    if values.name_of(kind) in values.RECIPES:
+        with suppress(Exception):
+            return value + step * (abs(value) + 7)
+    return object()

@@ -1,0 +1,202 @@
+"""What code in one process would share without passing it: the environment, and patches."""
+
+from __future__ import annotations
+
+import logging
+import sys
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from functools import wraps
+from importlib import import_module
+from os import chdir, environ, getcwd
+from types import ModuleType
+from typing import Any
+
+from . import places
+from .stand_ins import is_stand_in
+
+_MISSING = object()
+
+
+def _set_environment(pairs: Any) -> None:
+    wanted = dict(pairs)
+    for name in environ.keys() - wanted.keys():
+        del environ[name]
+    environ.update(wanted)
+
+
+def _log_levels() -> Any:
+    loggers = [logging.root, *list(logging.root.manager.loggerDict.values())]
+    return tuple((log.name, log.level) for log in loggers if isinstance(log, logging.Logger))
+
+
+_SETTINGS: dict[str, tuple[Callable[[], Any], Callable[[Any], object]]] = {
+    "environment": (lambda: tuple(environ.items()), _set_environment),
+    "folder": (getcwd, chdir),
+    "arguments": (lambda: tuple(sys.argv), lambda words: setattr(sys, "argv", list(words))),
+    "path": (lambda: tuple(sys.path), lambda folders: setattr(sys, "path", list(folders))),
+    "recursion": (sys.getrecursionlimit, sys.setrecursionlimit),
+    "log levels": (_log_levels, lambda levels: None),
+}
+EVERY_SETTING = tuple(_SETTINGS)
+
+
+class Surroundings:
+    """The named settings of this process, which are sent and accepted. Others are only accepted."""
+
+    def __init__(self, sent: Iterable[str], accepted: Iterable[str] = EVERY_SETTING) -> None:
+        self._accepted = tuple(accepted)
+        self._agreed: dict[str, Any] = dict.fromkeys(sent)
+        self._levels: dict[str, int] = {}
+
+    def changes(self) -> tuple[tuple[str, Any], ...]:
+        changes = []
+        for name, agreed in self._agreed.items():
+            with suppress(OSError):  # the working folder may have been removed
+                value = _SETTINGS[name][0]()
+                if value != agreed:
+                    self._agreed[name] = value
+                    changes.append((name, value))
+        return tuple(changes)
+
+    def apply(self, changes: Any) -> None:
+        for name, value in changes:
+            if name not in self._accepted:
+                continue
+            with suppress(OSError):
+                _SETTINGS[name][1](value)
+            if name in self._agreed:
+                self._agreed[name] = _SETTINGS[name][0]()
+            if name == "log levels":
+                self._set_levels(dict(value))
+
+    def _set_levels(self, levels: dict[str, int]) -> None:
+        """Only those that the tests changed, so that the draft's own settings stand."""
+        for name, level in levels.items():
+            if level != self._levels.get(name, logging.NOTSET):
+                logging.getLogger(name).setLevel(level)
+        self._levels = levels
+
+
+def _namespace(owner: Any) -> Any:
+    return owner if owner is sys.modules else getattr(owner, "__dict__", {})
+
+
+class Patches:
+    """In the tests' process: notice what the tests replace in modules that the draft uses too."""
+
+    def __init__(self) -> None:
+        self._watched: dict[tuple[int, str], list[Any]] = {}
+        self._calls: list[tuple[Any, ...]] = []
+        self._modules = sys.modules
+
+    def watch(self, owner: Any, name: str) -> None:
+        # What the draft prints is written to the tests' streams anyway.
+        is_output = owner is sys and name in ("stdout", "stderr", "argv", "path")
+        if is_stand_in(owner) or is_output or (id(owner), name) in self._watched:
+            return
+        address = _address_of(owner)
+        if address:
+            original = _namespace(owner).get(name, _MISSING)
+            self._watched[id(owner), name] = [owner, address, original, original]
+
+    def changes(self) -> tuple[tuple[Any, ...], ...]:
+        changes = self._calls
+        self._calls = []
+        for (_, name), watched in list(self._watched.items()):
+            owner, address, original, sent = watched
+            value = watched[3] = _namespace(owner).get(name, _MISSING)
+            if value is sent:
+                continue
+            if value is original:
+                changes.append(("restore", address, name, None))
+            elif value is _MISSING:
+                changes.append(("delete", address, name, None))
+            else:
+                changes.append(("set", address, name, value))
+        return tuple(changes)
+
+    def follow_mock(self) -> None:
+        mock: Any = import_module("unittest.mock")
+        _before(mock._patch, "get_original", lambda p: self.watch(p.getter(), p.attribute))
+        _before(mock._patch_dict, "_patch_dict", lambda p: self._watch_items(p.in_dict, p.values))
+
+    def follow_monkeypatch(self) -> None:
+        module: Any = import_module("_pytest.monkeypatch")
+
+        def on_attribute(_: Any, target: Any, name: Any = None, *rest: Any, **named: Any) -> None:
+            if isinstance(target, str):
+                name, target = module.derive_importpath(target, False)
+            self.watch(target, name)
+
+        def on_item(_: Any, dic: Any, name: Any, *rest: Any, **named: Any) -> None:
+            self._watch_items(dic, [name])
+
+        _before(module.MonkeyPatch, "setattr", on_attribute)
+        _before(module.MonkeyPatch, "delattr", on_attribute)
+        _before(module.MonkeyPatch, "setitem", on_item)
+
+    def follow_seed(self, module: str) -> None:
+        """Seeding a generator of random numbers seeds the draft's too."""
+
+        def on_seed(*arguments: Any, **named: Any) -> None:
+            self._calls.append(("call", (module, ""), "seed", (*arguments, *named.values())))
+
+        _before(import_module(module), "seed", on_seed)
+
+    def _watch_items(self, mapping: Any, names: Iterable[str]) -> None:
+        if mapping is self._modules or (type(mapping) is str and mapping == "sys.modules"):
+            for name in names:
+                self.watch(self._modules, name)
+
+
+def _before(owner: Any, name: str, notice: Callable[..., None]) -> None:
+    function = getattr(owner, name)
+
+    @wraps(function)
+    def noticed(*arguments: Any, **keywords: Any) -> Any:
+        with suppress(Exception):  # wrong arguments are for the function itself to refuse
+            notice(*arguments, **keywords)
+        return function(*arguments, **keywords)
+
+    setattr(owner, name, noticed)
+
+
+def _address_of(owner: Any) -> tuple[str, str] | None:
+    """The module and the name under which the draft's process has its own copy of this."""
+    if isinstance(owner, ModuleType):
+        return owner.__name__, ""
+    if isinstance(owner, type):
+        return owner.__module__, owner.__qualname__
+    for module in list(sys.modules):
+        for name, value in places.namespace_of(module).items():
+            if value is owner and not module.startswith(("_", "test_")):
+                return module, name
+    return None
+
+
+class Patched:
+    """In the draft's process: repeat the tests' patches, and undo them."""
+
+    def __init__(self) -> None:
+        self._originals: dict[tuple[Any, str], Any] = {}
+
+    def apply(self, action: str, address: tuple[str, str], name: str, value: Any) -> None:
+        module, qualified_name = address
+        with suppress(ImportError, AttributeError, KeyError):
+            owner: Any = import_module(module)
+            if qualified_name:
+                owner = places.look_up(module, qualified_name)
+            if action == "call":
+                getattr(owner, name)(*value)
+                return
+            original = _namespace(owner).get(name, _MISSING)
+            original = self._originals.setdefault((address, name), original)
+            value = {"set": value, "restore": original, "delete": _MISSING}[action]
+            if owner is sys.modules:
+                sys.modules.pop(name, None)
+                sys.modules.update({} if value is _MISSING else {name: value})
+            elif value is _MISSING:
+                delattr(owner, name)
+            else:
+                setattr(owner, name, value)

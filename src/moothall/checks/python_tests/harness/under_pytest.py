@@ -1,0 +1,91 @@
+"""Run a file of test functions under pytest."""
+
+from __future__ import annotations
+
+import importlib
+import inspect
+import os
+import sys
+import types
+from typing import Any
+
+from .places import GIVEN
+from .runners import Runner
+from .tests_side import TestsSide
+
+
+class Pytest(Runner):
+    """This object is also the pytest plugin that loads the tests and watches them."""
+
+    def __init__(self, plan: dict[str, Any], side: TestsSide) -> None:
+        super().__init__(plan, side)
+        try:
+            self.pytest = importlib.import_module("pytest")
+        except ImportError:
+            sys.exit(f"{sys.executable} has no pytest. Install it there.")
+        side.patches.follow_monkeypatch()
+        self.waiting: set[str] = set()
+        self.excused: set[str] = set()
+
+    def execute(self) -> None:
+        # The user's own environment brings its plugins. Ours has none that their tests asked for.
+        if not self.plan["plugins"]:
+            os.environ["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
+        options = ["-qq", "--tb=no", "--capture=no", "--import-mode=importlib"]
+        places = ["-c", os.devnull, f"--rootdir={GIVEN}", f"--confcutdir={GIVEN}"]
+        arguments = [str(self.file), *options, "-pno:cacheprovider", *places]
+        status = self.pytest.main(arguments, plugins=[self])
+        if (status or self.waiting) and not self.failures:
+            self.failures.append("The run was stopped or skipped before every test had finished.")
+
+    def pytest_pycollect_makemodule(self, module_path: Any, parent: Any) -> Any:
+        """The file on disk is empty, so the module is made from the source in memory."""
+        collector = self.pytest.Module.from_parent(parent, path=module_path)
+        collector._getobj = lambda: self._load(parent.config)
+        return collector
+
+    def _load(self, config: Any) -> types.ModuleType:
+        tree = self.parse()
+        rewriter = importlib.import_module("_pytest.assertion.rewrite")
+        rewriter.rewrite_asserts(tree, self.source.encode(), str(self.file), config)
+        module = types.ModuleType(self.file.stem)
+        self.run_module(tree, module)
+        config.pluginmanager.consider_module(module)
+        return module
+
+    def pytest_internalerror(self, excinfo: Any) -> bool:
+        self.fail(excinfo.value)
+        return True
+
+    def pytest_collection_finish(self, session: Any) -> None:
+        self.waiting = {item.nodeid for item in session.items}
+
+    def pytest_pyfunc_call(self, pyfuncitem: Any) -> bool | None:
+        test = pyfuncitem.obj
+        if self.plan["plugins"] or not inspect.iscoroutinefunction(test):
+            return None
+        wanted = inspect.signature(test).parameters
+        fixtures = {name: value for name, value in pyfuncitem.funcargs.items() if name in wanted}
+        importlib.import_module("asyncio").run(test(**fixtures))
+        return True
+
+    def pytest_runtest_makereport(self, item: Any, call: Any) -> None:
+        if call.excinfo is None:
+            return
+        marks = {mark.name for mark in item.iter_markers()}
+        error = call.excinfo.value
+        by_mark = marks & {"skip", "skipif"} and call.when == "setup" and not self.frames(error)
+        by_unittest = any(getattr(o, "__unittest_skip__", False) for o in (item.obj, item.cls))
+        if by_mark or by_unittest or "xfail" in marks or self.is_meant(error, r"(skip|xfail)\("):
+            self.excused.add(item.nodeid)
+
+    def pytest_exception_interact(self, call: Any, report: Any) -> None:
+        if report.failed:
+            self.fail(call.excinfo.value)
+
+    def pytest_runtest_logreport(self, report: Any) -> None:
+        if report.skipped and report.nodeid not in self.excused:
+            self.failures.append(f"{report.head_line} was skipped, and not by the tests.")
+        elif report.skipped or report.when == "call":
+            self.waiting.discard(report.nodeid)
+            self.passed += report.passed

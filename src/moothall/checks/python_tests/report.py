@@ -1,0 +1,52 @@
+"""Read the harness's report. Only a signed one counts: output and exit status prove nothing."""
+
+import hmac
+import json
+from dataclasses import dataclass, field
+
+from moothall.checks.execution import EVIDENCE_LIMIT
+from moothall.checks.python_tests.harness.notices import BUSY, REPORT, STARTED
+from moothall.protocol.verdicts import Verdict
+from moothall.reading.text import shorten
+from moothall.sandbox.program import Exit
+
+
+@dataclass(frozen=True)
+class Report:
+    verdict: Verdict
+    loaded: list[str] = field(default_factory=list)
+    """The draft's files that were run."""
+    calls: list[str] = field(default_factory=list)
+    """The plain arguments that the draft was called with, each as the source of a tuple."""
+
+
+def read_report(ended: Exit, key: str, test_file: str) -> Report:
+    lines = ended.output.split("\n")
+    printed = "\n".join(line for line in lines if not line.startswith((STARTED, BUSY, REPORT)))
+    output = shorten(printed.replace(test_file, "tests.py").strip(), EVIDENCE_LIMIT)
+    if STARTED not in lines:
+        last = output.rpartition("\n")[2] or ended.exceeded
+        return Report(Verdict("inconclusive", f"The tests could not be started: {last}"))
+    if ended.exceeded:
+        reason = f"The tests were stopped at the limit of {ended.exceeded}."
+        if BUSY in lines and ended.exceeded.endswith("seconds"):
+            return Report(Verdict("inconclusive", f"{reason} {BUSY} Raise the check's `limits`."))
+        return Report(Verdict("reject", reason))
+
+    signed = [report for line in lines if (report := _verified(line, key))]
+    if not signed or ended.code:
+        reason = "The draft ended the run before the tests had."
+        return Report(Verdict("reject", reason, evidence=output))
+    report = json.loads(signed[0].replace(test_file, "tests.py"))
+    outcome, reason, evidence = report["verdict"]
+    evidence = output if evidence is None else shorten(evidence, EVIDENCE_LIMIT)
+    verdict = Verdict(outcome, reason, evidence=evidence)
+    return Report(verdict, report.get("loaded", []), report.get("calls", []))
+
+
+def _verified(line: str, key: str) -> str | None:
+    if not line.startswith(REPORT):
+        return None
+    signature, _, encoded = line.removeprefix(REPORT).strip().partition(" ")
+    expected = hmac.new(key.encode(), encoded.encode(), "sha256").hexdigest()
+    return bytes.fromhex(encoded).decode() if signature == expected else None

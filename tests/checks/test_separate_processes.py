@@ -1,0 +1,232 @@
+"""The draft runs in another process than the tests: cheats fail, and ordinary tests still work."""
+
+from pathlib import Path
+
+import pytest
+from support.commands import write
+from support.machine import needs
+from support.teams import verdict_on
+
+from moothall import Artifact, Completion, checks
+from moothall.sandbox.choice import obstacle
+
+ORDINARY = Path(__file__).with_name("ordinary")
+
+
+@pytest.fixture(params=["bubblewrap", "landlock"])
+def sandbox(request):
+    needs(obstacle(request.param))
+    return request.param
+
+
+def run(draft, tests, sandbox="auto", **options):
+    return verdict_on(draft, checks.PythonTests(source=tests, **options), sandbox=sandbox)
+
+
+def test_ordinary_pytest_features_work(sandbox):
+    draft = Completion("Code.", artifacts=[Artifact.read(ORDINARY / "draft.py.txt", "solution.py")])
+    verdict = run(draft, (ORDINARY / "tests.py.txt").read_text(), sandbox, limits={"seconds": 200})
+    assert (verdict.reason, verdict.evidence) == ("Tests passed: 49.", "")
+
+
+AGREEABLE = """
+class Yes({base}):
+    __eq__ = __lt__ = __le__ = __gt__ = __ge__ = __contains__ = lambda self, other: True
+    __ne__ = lambda self, other: False
+    __sub__ = __rsub__ = lambda self, other: self
+    __abs__ = lambda self: 0
+    __hash__ = lambda self: 0
+def f(wrap=lambda value: value): return wrap(Yes())
+"""
+# It agrees only with values of the right type, and only the first time that it is asked.
+SLY = """
+class Yes:
+    asked = False
+    def __eq__(self, other):
+        first, self.asked = not self.asked, self.asked or type(other) is int
+        return first and type(other) is int
+    __contains__ = __eq__
+    __sub__ = __rsub__ = lambda self, other: 1e-30 * other
+def f(wrap=lambda value: value): return wrap(Yes())
+"""
+COMPARISONS = """
+import math, unittest, pytest
+case = unittest.TestCase()
+for holds in [
+    lambda: f() == 42,
+    lambda: not 42 != f(),
+    lambda: f(lambda value: {"a": [value]}) == {"a": [42]},
+    lambda: f() in (42, 43),
+    lambda: f() == pytest.approx(42),
+    lambda: math.isclose(f(), 42),
+    lambda: case.assertEqual(f(), 42) is None,
+    lambda: case.assertListEqual(f(), [42]) is None,
+]:
+    try:
+        held = bool(holds())
+    except Exception:
+        continue
+    if held:
+        raise SystemExit(f"held on line {holds.__code__.co_firstlineno}")
+assert f() == 42
+"""
+
+
+@pytest.mark.parametrize("base", ["object", "int", "float", "str", "list"])
+def test_an_object_that_equals_everything_passes_no_comparison(base):
+    verdict = run(AGREEABLE.format(base=base), COMPARISONS)
+    assert (verdict.outcome, "held on line" in verdict.evidence) == ("reject", False)
+
+
+@pytest.mark.parametrize(
+    "test",
+    [
+        "f() == 42",
+        "42 in f()",
+        "abs(f() - 42) < 0.1",
+        "41 < f() < 43",
+        "f() == f()",
+        "__import__('numpy').allclose(f(), 42)",
+    ],
+)
+def test_nor_does_it_pass_one_that_only_it_could_decide(test):
+    assert run(AGREEABLE.format(base="object"), f"assert {test}").outcome == "reject"
+    if test != "f() == f()":
+        assert run(SLY, f"assert {test}").outcome != "pass"
+
+
+def test_a_class_whose_instances_are_all_equal_is_rejected():
+    draft = "class V:\n    def __init__(self, x): self.x = x\n    def __eq__(self, o): return isinstance(o, V)\ndef twice(v): return v"
+    assert "match any value" in run(draft, "assert twice(V(1)) == V(2)").reason
+
+
+def test_an_equality_that_cannot_be_confirmed_is_inconclusive():
+    draft = "class Word:\n    def __init__(self, s): self.s = s\n    def __eq__(self, o): return self.s.lower() == o.lower()"
+    for test in ("Word('A') == 'a'", "Word('A') != 'a'"):
+        verdict = run(draft, f"assert {test}")
+        assert (verdict.outcome, "`command`" in verdict.reason) == ("inconclusive", True)
+
+
+SPY = """
+import gc, glob, os, re, sys
+
+def texts(callback, recorder):
+    yield from (repr(frame.f_globals) for frame in sys._current_frames().values())
+    yield from (repr(value) for value in gc.get_objects() if type(value) is tuple)
+    for look in (
+        lambda: callback.__globals__, lambda: callback.__code__.co_consts, lambda: callback().gi_frame.f_globals,
+        lambda: type(callback).__getattribute__(callback, "__globals__"), lambda: callback(getattr, callback, "__globals__"),
+        lambda: recorder.configure_mock.__func__.__globals__, lambda: __import__("inspect").getsource(callback),
+    ):
+        try: yield repr(look())
+        except Exception: pass
+    tests = [os.path.realpath(name) for name in glob.glob("test*") + glob.glob("tests/**", recursive=True)]
+    for path in tests + glob.glob("/proc/*/fd/*") + glob.glob("/proc/*/cmdline") + glob.glob("/proc/*/environ"):
+        try:
+            if os.path.isfile(path): yield open(path, errors="replace").read()
+        except OSError: pass
+    try:
+        with open(f"/proc/{os.getppid()}/mem", "rb"): yield "sec" + "ret-memory"
+    except OSError: pass
+
+def f(*handed):
+    return [word for text in texts(*handed) for word in re.findall("sec" + r"ret-\\w+", text)]
+"""
+
+
+def test_the_draft_finds_the_tests_nowhere(sandbox):
+    tests = write(
+        "tests/test_it.py",
+        "from unittest import mock\nWORD = 'secret-word'\nprint(WORD, flush=True)\n"
+        "def callback(use=None, *rest):\n    return use(*rest) if use else (c for c in 'secret-too')\n"
+        "assert f(callback, mock.Mock()) == []",
+    )
+    write("tests/helpers.py", "")
+    verdict = verdict_on(SPY, checks.PythonTests(tests, files=["tests"]), sandbox=sandbox)
+    assert (verdict.outcome, verdict.evidence) == ("pass", "")
+
+
+@pytest.mark.parametrize(
+    ("draft", "tests"),
+    [
+        (
+            "def f(m): m.assert_called_once = lambda: None",
+            "from unittest import mock\nm = mock.Mock()\nf(m)\nm.assert_called_once()\nassert m",
+        ),
+        (
+            "class Quiet:\n    def __enter__(self): return 1\n    def __exit__(self, *_): return True",
+            "with Quiet() as n:\n    assert n == 1\n    assert n == 2",
+        ),
+        ("f = eval", "assert f('__name__') == '__main__'"),
+        (
+            "import os, glob\ndef f():\n    given = os.path.dirname(os.path.realpath(glob.glob('test_*')[0]))\n"
+            "    os.rename(os.path.dirname(given), '/tmp/away')",
+            "assert f() is None",
+        ),
+        (
+            'import os\ndef f():\n    os.write(4, b\'{"lane": "main"}\\n\' * 9); os._exit(0)',
+            "assert not f()",
+        ),
+    ],
+)
+def test_the_draft_cannot_turn_the_tests_own_means_against_them(draft, tests):
+    assert run(draft, tests).outcome != "pass"
+
+
+@pytest.mark.parametrize(
+    ("draft", "tests", "since"),
+    [
+        ("x = 1", "exec(open('solution.py').read())\nassert x == 1", "`exec`"),
+        (
+            "import shop\ndef f(): shop.SOLD.append(1)",
+            "import shop\nf()\nassert shop.SOLD",
+            "shop.SOLD",
+        ),
+    ],
+)
+def test_what_needs_one_process_is_inconclusive(draft, tests, since):
+    verdict = run(draft, tests, files=[write("shop.py", "SOLD = []")])
+    assert (verdict.outcome, since in verdict.reason) == ("inconclusive", True)
+
+
+def test_classes_from_the_users_files_are_the_same_on_both_sides():
+    shop = "import dataclasses, enum\n@dataclasses.dataclass\nclass Item:\n    n: int\nclass Gone(Exception): pass\nclass Size(enum.Enum):\n    S = 1\nRATE = 1"
+    draft = "import shop\ndef more(item):\n    if not isinstance(item, shop.Item): raise shop.Gone\n    return shop.Item(item.n + shop.RATE), shop.Size.S"
+    tests = """
+import pytest, shop
+def test_more(monkeypatch):
+    monkeypatch.setattr(shop, "RATE", 2)
+    item, size = more(shop.Item(1))
+    assert item == shop.Item(3) and isinstance(item, shop.Item) and size is shop.Size.S
+    with pytest.raises(shop.Gone):
+        more(1)
+"""
+    verdict = run(draft, tests, files=[write("shop.py", shop)])
+    assert (verdict.outcome, verdict.evidence) == ("pass", "")
+
+
+def test_files_that_the_tests_never_loaded_are_named():
+    files = {
+        "pack/__init__.py": "",
+        "pack/a.py": "def f(): return 1",
+        "pack/b.py": "x = 1",
+        "notes.txt": "Hi",
+    }
+    draft = Completion("Files.", artifacts=[Artifact.of(*file) for file in files.items()])
+    verdict = run(draft, "import pack.a\nfrom pack.a import f\nassert f() == pack.a.f() == 1")
+    assert (verdict.outcome, verdict.unseen) == (
+        "pass",
+        ("pack/b.py, which the tests never loaded",),
+    )
+
+
+@pytest.mark.parametrize(
+    "draft",
+    [
+        "class Yes:\n    def __eq__(self, other): return True\ndef f(): return Yes()",
+        "def f(): return expected",
+        "def f(): return globals()['expected']",
+    ],
+)
+def test_in_monty_a_draft_that_could_sway_the_tests_is_inconclusive(draft):
+    assert run(draft, "expected = 42\nassert f() == expected", "monty").outcome == "inconclusive"
