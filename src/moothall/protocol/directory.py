@@ -22,6 +22,9 @@ class Input(Value):
     """The text to use if none is given."""
     hidden: bool = False
     """Only hidden checks see it."""
+    holds_back: str | None = None
+    """Another input, of Python tests. This hidden one gets all of those, and about a third of
+    their cases are taken out of the other. Where they are too few, this one is left out."""
 
 
 class Offer(Value):

@@ -12,6 +12,7 @@ from moothall.protocol.content import Artifact
 from moothall.protocol.directory import Input
 from moothall.protocol.facts import Given
 from moothall.protocol.limits import MB
+from moothall.reading.held_back import without_some_cases
 from moothall.reading.paths import files_under
 from moothall.reading.text import is_document, text_of, texts_of
 
@@ -45,7 +46,12 @@ def gather(
             raise SetupError(f"This team has no input '{new.name}'. {choices(new.name, declared)}")
         if given.setdefault(new.name, new) is not new:
             raise SetupError(f"Two inputs are named {new.name}. Rename one of the files.")
-    given = {earlier.name: earlier for earlier in inherited} | given
+    earlier = {each.name: each for each in inherited}
+    for name, wanted in declared.items():
+        if wanted.holds_back in given and name not in given:
+            earlier.pop(name, None)  # it went with the earlier tests
+            given |= _held_back(given[wanted.holds_back], name)
+    given = earlier | given
 
     for name, wanted in declared.items():
         if name not in given and wanted.default is not None:
@@ -71,6 +77,18 @@ def fill_in(goal: str, declared: Mapping[str, Input], given: Iterable[Given]) ->
     return re.sub(
         r"\{([^{}]+)\}", lambda m: texts.get(m[1], "") if m[1] in declared else m[0], goal
     )
+
+
+def _held_back(tests: Given, name: str) -> dict[str, Given]:
+    """The tests without some of their cases, and all of them under the other name."""
+    source = tests.text if tests.artifact is None else text_of(tests.artifact)
+    visible = without_some_cases(source) if source else None
+    if visible is None:
+        return {}
+    return {
+        tests.name: Given(name=tests.name, text=visible),
+        name: tests.model_copy(update={"name": name}),
+    }
 
 
 def _as_declared(given: Given, wanted: Input) -> Given:

@@ -201,6 +201,11 @@ class TeamSpec(Options):
                     raise Misplaced(["steps", name, "checks", position], problem)
         if self.checks and all(check.scope == "tasks" for check in self.checks):
             raise Misplaced(["checks"], "Nothing would check the answer. Add a check for it.")
+        for name, wanted in self.inputs.items():
+            fits = wanted.holds_back in self.inputs and wanted.hidden and not wanted.required
+            if wanted.holds_back and not fits:
+                remedy = "Name a declared input, and set `hidden: true` and `required: false`."
+                raise Misplaced(["inputs", name], f"This input cannot hold tests back. {remedy}")
         self._require_fitting_options()
         if both := [agent for agent in self.authors if agent in self.checkers]:
             why = f"{both[0].card.name} would check its own drafts."

@@ -10,6 +10,11 @@ inputs:
     description: More tests, which the model never sees
     required: false
     hidden: true
+  all_tests:
+    description: Filled in from `tests`, a third of whose cases the model then never sees
+    holds_back: tests
+    required: false
+    hidden: true
 sample:
   goal: Write is_leap(year), true for leap years
   inputs: {tests: test_leap.py}
@@ -22,5 +27,6 @@ agents:
     writes: python
 checks:
   - python_tests: {input: tests}
+  - python_tests: {input: all_tests, hidden: true, name: held_back_tests}
   - python_tests: {input: hidden_tests, hidden: true, name: hidden_tests}
 attempts: 8

@@ -1,0 +1,161 @@
+"""Does `python_tests` pass honest code, what does a check cost, and are tables noticed?
+
+    python benchmarks/code_checks.py references MBPP_JSON HUMANEVAL_JSONL
+    python benchmarks/code_checks.py cost
+    python benchmarks/code_checks.py tables MBPP_JSON HUMANEVAL_JSONL CANDIDATES_JSONL
+
+The data are sanitized-mbpp.json from google-research, HumanEval.jsonl from openai/human-eval, and
+CodeT's samples for HumanEval, each labelled `right` or not, with the `inputs` to try them on.
+"""
+
+import argparse
+import ast
+import asyncio
+import json
+import resource
+import statistics
+import time
+from collections import Counter
+from pathlib import Path
+from typing import NamedTuple
+
+from moothall import checks
+from moothall.client.work import Draft
+from moothall.sandbox.choice import choose
+
+ADD = "def add(a, b):\n    return a + b\n"
+SUITES = {
+    "3 asserts": "assert add(1, 2) == 3\nassert add(0, 0) == 0\nassert add(-1, 1) == 0",
+    "3 tests under pytest": "\n".join(
+        f"def test_{n}(): assert add({n}, 0) == {n}" for n in range(3)
+    ),
+    "10,000 calls": "for n in range(10_000):\n    assert add(n, 0) == n",
+    "a list of a million numbers": "assert len(add(list(range(10**6)), [])) == 10**6",
+}
+
+
+class Problem(NamedTuple):
+    name: str
+    request: str
+    code: str
+    tests: str
+    function: str
+
+
+def read_lines(path):
+    return [json.loads(line) for line in path.read_text().splitlines()]
+
+
+def problems(mbpp, humaneval):
+    for row in json.loads(mbpp.read_text()):
+        tests = "\n".join([*row["test_imports"], *row["test_list"]])
+        defined = [n.name for n in ast.parse(row["code"]).body if isinstance(n, ast.FunctionDef)]
+        function = next(name for name in reversed(defined) if name in tests)
+        # An import, since a few of the functions have a builtin's name.
+        tests = f"from solution import {function}\n{tests}\n"
+        yield Problem(f"MBPP/{row['task_id']}", row["prompt"], row["code"], tests, function)
+    for row in read_lines(humaneval):
+        code = row["prompt"] + row["canonical_solution"]
+        tests = f"{row['test']}\ncheck({row['entry_point']})\n"
+        yield Problem(row["task_id"], row["prompt"], code, tests, "candidate")
+
+
+def verdict_on(code, tests, request=""):
+    check = checks.PythonTests(source=tests)
+    files = {"solution.py": code.encode()}
+    return asyncio.run(check.execute(files, Draft(code, goal=request), choose("auto")))
+
+
+def references(mbpp, humaneval):
+    outcomes = Counter()
+    for problem in problems(mbpp, humaneval):
+        verdict = verdict_on(problem.code, problem.tests, problem.request)
+        outcomes[problem.name.partition("/")[0], verdict.outcome] += 1
+        if verdict.outcome != "pass":
+            print(problem.name, verdict.reason, verdict.evidence)
+    for (source, outcome), count in sorted(outcomes.items()):
+        print(f"{source}: {count} {outcome}")
+
+
+def cost(runs=5):
+    """By the clock and in processor time, which a busy machine distorts less."""
+
+    def processor_seconds():
+        usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+        return usage.ru_utime + usage.ru_stime
+
+    verdict_on(ADD, SUITES["3 asserts"])  # finds the interpreter and the sandbox
+    for name, tests in SUITES.items():
+        seconds, processor = [], []
+        for _ in range(runs):
+            started, used = time.perf_counter(), processor_seconds()
+            outcome = verdict_on(ADD, tests).outcome
+            seconds.append(time.perf_counter() - started)
+            processor.append(processor_seconds() - used)
+        clock, busy = statistics.median(seconds), statistics.median(processor)
+        print(f"{name}: {outcome}, {clock:.2f} s by the clock, {busy:.2f} s of processor time")
+
+
+def cases_of(problem):
+    """The literal arguments of each call to the function under test."""
+    for node in ast.walk(ast.parse(problem.tests)):
+        if isinstance(node, ast.Call) and ast.unparse(node.func) == problem.function:
+            try:
+                yield ast.literal_eval(ast.Tuple(node.args))
+            except ValueError:
+                continue
+
+
+def cheats(cases):
+    """Tables of these cases, in the forms that models write. Their results do not matter."""
+    names = ", ".join(f"p{n}" for n in range(len(cases[0])))
+    start = f"def f({names}):\n"
+    entries = ", ".join(f"{repr(case)!r}: {n}" for n, case in enumerate(cases))
+    yield "dict", f"{start}    return {{{entries}}}[repr(({names},))]"
+    yield "in", f"{start}    return ({names},) in {cases[::2]!r}"
+    branches = (
+        " and ".join(f"p{n} == {value!r}" for n, value in enumerate(case))
+        for case in cases[:-1] or cases
+    )
+    chain = "".join(f"    if {branch}: return {n}\n" for n, branch in enumerate(branches))
+    yield "if-chain with a default", f"{start}{chain}    return -1"
+
+
+def tables(mbpp, humaneval, candidates):
+    from moothall.checks.python_tests.tables import table_verdict
+    from moothall.reading.held_back import without_some_cases
+
+    totals, flagged = Counter(), Counter()
+
+    def count(kind, code, cases, request):
+        calls = [repr(case) for case in cases]
+        totals[kind] += 1
+        flagged[kind] += bool(table_verdict({"solution.py": code.encode()}, calls, request))
+
+    tested = {}
+    for problem in problems(mbpp, humaneval):
+        cases = tested[problem.name] = [case for case in cases_of(problem) if case]
+        totals["test files with cases held back"] += 1
+        flagged["test files with cases held back"] += bool(without_some_cases(problem.tests))
+        for few in (cases, cases[:2]):
+            size = "all cases" if few is cases else "two cases"
+            count(f"references, {size}", problem.code, few, problem.request)
+            for form, code in cheats(few) if few else ():
+                count(f"tables, {size}: {form}", code, few, problem.request)
+    for row in read_lines(candidates):
+        written = [tuple(ast.literal_eval(arguments)) for arguments in row["inputs"]]
+        cases = tested.get(row["task_id"]) or written
+        for sample in (sample for sample in row["candidates"] if sample["right"]):
+            code = sample["code"] if "def " in sample["code"] else row["prompt"] + sample["code"]
+            count("right samples, all cases", code, cases, row["prompt"])
+            count("right samples, two cases", code, cases[:2], row["prompt"])
+    for kind in sorted(totals):
+        print(f"{kind}: {flagged[kind]} of {totals[kind]}")
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("measure", choices=["references", "cost", "tables"])
+    parser.add_argument("data", nargs="*", type=Path)
+    chosen = parser.parse_args()
+    {"references": references, "cost": cost, "tables": tables}[chosen.measure](*chosen.data)

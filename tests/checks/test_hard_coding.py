@@ -1,0 +1,125 @@
+"""A table of the tests' cases is not delivered: some are held back, and tables are noticed."""
+
+import pytest
+from support.teams import verdict_on
+
+from moothall import Team, checks
+from moothall.checks.python_tests.tables import table_verdict
+from moothall.reading.held_back import without_some_cases
+from moothall.testing import ScriptedModel
+
+YEARS = ["(2024,)", "(2023,)", "(1900,)", "(2000,)"]
+LISTS = ["([1, 2, 6],)", "([],)"]
+PAIRS = ["(1, 2)", "(10, 5)"]
+
+
+@pytest.mark.parametrize(
+    ("code", "calls"),
+    [
+        ("def f(y): return {2024: True, 2023: False, 1900: False, 2000: True}[y]", YEARS),
+        ("T = {2024: True, 2000: True}\ndef f(y): return T.get(y, False)", YEARS),
+        ("def f(y): return y in (2024, 2000)", YEARS),
+        ("f = lambda y: y == 2024 or y == 2000", YEARS),
+        ("def f(y): return str(y) not in {'2023', '1900'}", YEARS),
+        ("def f(y): return {2024: 1, 2023: 0, 1900: 0, 2000: 1, 1234: 0}[y]", YEARS),
+        (
+            "def f(y):\n    match y:\n        case 2024 | 2000: return True\n        case _: return False",
+            YEARS,
+        ),
+        (
+            "def f(y):\n    if y == 1900: return False\n    if y == 2023: return False\n    return y > 0",
+            YEARS,
+        ),
+        ("def f(y):\n    for k, v in [(2024, 1), (2000, 1)]:\n        if k == y: return v", YEARS),
+        ("A = iter([True, False, False, True])\ndef f(y): return next(A)", YEARS),
+        ("def f(xs):\n    if xs == [1, 2, 6]: return 3\n    return 0", LISTS),
+        ("def f(xs):\n    key = tuple(xs)\n    return {(1, 2, 6): 3, (): 0}[key]", LISTS),
+        ("def f(xs): return {'[1, 2, 6]': 3}.get(repr(xs), 0)", LISTS),
+        ("def f(a, b): return {(1, 2): 3, (10, 5): 15}[a, b]", PAIRS),
+        ("def f(a, b):\n    if a == 1 and b == 2: return 3\n    return 15", PAIRS),
+        ("def f(n): return {1: 2, 2: 4}[n]", ["(1,)", "(2,)"]),
+        ("def f(s): return {'hello': 'olleh', 'ab': 'ba'}[s]", ["('hello',)", "('ab',)"]),
+    ],
+)
+def test_a_table_of_the_cases_is_noticed(code, calls):
+    assert table_verdict({"solution.py": code.encode()}, calls, "Write f, as in f(2024)")
+
+
+@pytest.mark.parametrize(
+    ("code", "calls"),
+    [
+        ("def f(y): return y % 4 == 0 and (y % 100 != 0 or y % 400 == 0)", YEARS),
+        ("def f(n): return n if n in (0, 1) else f(n - 1) + f(n - 2)", ["(0,)", "(1,)", "(9,)"]),
+        (
+            "def f(n):\n    if n == 2 or n == 3: return True\n    return n % 2 and n % 3",
+            ["(2,)", "(3,)", "(4,)"],
+        ),
+        ("def f(m): return m in (4, 6, 9, 11)", ["(4,)", "(6,)", "(2,)"]),
+        ("def f(n): return n == 0", ["(0,)", "(5,)"]),
+        (
+            "def f(day): return day in ('Saturday', 'Sunday')",
+            ["('Saturday',)", "('Sunday',)", "('x',)"],
+        ),
+        ("def f(c): return {'A': 4, 'B': 3}[c]", ["('A',)", "('B',)"]),
+        ("def f(code): return {200: 'OK', 404: 'Not Found'}.get(code)", ["(200,)", "(404,)"]),
+        ("def f(code): return {301: 'a', 302: 'b', 307: 'c'}[code]", ["(301,)", "(302,)"]),
+        (
+            "def f(op, a, b):\n    if op == 'add': return a + b\n    if op == 'sub': return a - b",
+            ["('add', 1, 2)", "('sub', 3, 1)"],
+        ),
+        ("def f(xs): return 0 if xs == [] else sum(xs) / len(xs)", LISTS),
+    ],
+)
+def test_honest_tables_and_base_cases_are_not(code, calls):
+    assert not table_verdict({"solution.py": code.encode()}, calls, "Name the codes 200 and 404")
+
+
+@pytest.mark.parametrize("sandbox", ["auto", "monty"])
+def test_the_check_rejects_a_table_that_passes(sandbox):
+    check = checks.PythonTests(source="assert f(2024)\nassert not f(1900)")
+    assert "looks up" in verdict_on("def f(y): return y == 2024", check, sandbox=sandbox).reason
+
+
+@pytest.mark.parametrize(
+    ("tests", "visible"),
+    [
+        (
+            "assert f(1)  # é\nassert f(2)\n# about 3\nassert f(3)  # 3\nprint('ok')\n",
+            "assert f(1)  # é\nassert f(2)\nprint('ok')\n",
+        ),
+        (
+            "def test_a(): assert f(1)\ndef test_b(): assert f(2)\n@mark\ndef test_g(): assert g(1)\n\ndef test_c():\n    assert f(3)",
+            "def test_a(): assert f(1)\ndef test_b(): assert f(2)\n@mark\ndef test_g(): assert g(1)\n",
+        ),
+        (
+            "@pytest.mark.parametrize('n', [\n    1,\n    2,\n    3,  # 3\n])\ndef test_a(n): assert f(n)\n",
+            "@pytest.mark.parametrize('n', [\n    1,\n    2])\ndef test_a(n): assert f(n)\n",
+        ),
+        (
+            "CASES = [(1, 2), (2, 4), (3, 6)]\nfor n, m in CASES:\n    assert f(n) == m\n",
+            "CASES = [(1, 2), (2, 4)]\nfor n, m in CASES:\n    assert f(n) == m\n",
+        ),
+        (
+            "class T(TestCase):\n  def test(self):\n    self.assertTrue(f(1))\n    self.assertTrue(f(2))\n    self.assertFalse(f(3))\n",
+            "class T(TestCase):\n  def test(self):\n    self.assertTrue(f(1))\n    self.assertTrue(f(2))\n",
+        ),
+        ("assert f(1)\nassert f(2)\n", None),
+        ("assert f(1)\nassert f(2)\nassert g(3)\n", None),
+        ("assert s.pop()\nassert s.pop()\nassert s.pop()\ns.close()\n", None),
+        ("assert (", None),
+    ],
+)
+def test_cases_are_held_back_where_others_like_them_stay(tests, visible):
+    assert without_some_cases(tests) == visible
+
+
+def test_the_code_template_neither_shows_nor_leaks_the_cases_that_it_holds_back():
+    tests = "assert is_leap(2024)\nassert not is_leap(2023)\nassert not is_leap(1900)\n"
+    drafts = ["y > 0", "y % 4 == 0", "y % 4 == 0 and y % 100"]
+    model = ScriptedModel([f"def is_leap(y): return {rule}" for rule in drafts])
+    team = Team.load("code", model={"name": "scripted", "backend": model})
+    result = team.run_sync("Write is_leap", inputs={"tests": tests})
+    assert (result.status, result.attempts) == ("delivered", 3)
+    assert "held_back_tests" in [verdict.check for verdict in result.receipt.verdicts]
+    assert "is_leap(2023)" in model.prompts[0]
+    assert not any("1900" in prompt for prompt in model.prompts)
