@@ -55,7 +55,7 @@ def test_the_code_template_from_goal_to_verified_receipt(provider):
     trusted = moothall("verify", "room.jsonl", "--key", moothall_json("doctor")["public_key"])
     assert (trusted.returncode, "passed hidden_tests (executed" in trusted.stdout) == (0, True)
     tampered = moothall("verify", write("room.jsonl", exported.replace("y % 4", "y % 5")))
-    assert (tampered.returncode, tampered.stdout) == (1, "NOT VERIFIED: event 7 was changed.\n")
+    assert (tampered.returncode, tampered.stdout) == (1, "NOT VERIFIED: event 8 was changed.\n")
 
 
 def test_json_has_the_results_fields_and_nothing_else_reaches_stdout(echo):
