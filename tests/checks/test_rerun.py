@@ -145,3 +145,11 @@ def test_data_that_cannot_be_altered_is_named_in_the_verdict():
     files = [Artifact.of("n.bin", bytes([0, 17, 25]))]
     verdict = verdict_on("print(sum(open('n.bin', 'rb').read()))", "It is 42.", files=files)
     assert (verdict.outcome, verdict.unseen) == ("pass", ("whether the figures depend on n.bin",))
+
+
+def test_code_in_the_text_is_the_script_or_is_marked():
+    script = f"{LOAD}print(total)"
+    answer = "The total is 476.\n```python\n{}\n```".format
+    assert verdict_on(script, answer(script)).outcome == "pass"
+    shown = verdict_on(script, answer("print(max(amounts))"))
+    assert (shown.outcome, len(shown.unseen)) == ("pass", 1)

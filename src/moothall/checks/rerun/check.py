@@ -6,7 +6,7 @@ from dataclasses import KW_ONLY, field, replace
 from typing import ClassVar
 
 from moothall.checks.check import Check
-from moothall.checks.execution import EVIDENCE_LIMIT
+from moothall.checks.execution import EVIDENCE_LIMIT, account_for_blocks, layout_of
 from moothall.checks.rerun.figures import FigureAudit
 from moothall.client.kit import Kit
 from moothall.client.work import Draft, Work
@@ -55,7 +55,12 @@ class Rerun(Check):
         await self._python.prepare(kit)
 
     async def examine(self, draft: Draft, work: Work) -> Verdict:
-        return replace(await self._verdict(draft, work), sandbox=work.meter.kit.isolation)
+        blocks = account_for_blocks(await in_thread(layout_of, draft, self.script))
+        if blocks.outcome != "pass":
+            return blocks
+        verdict = await self._verdict(draft, work)
+        unseen = (*verdict.unseen, *blocks.unseen)
+        return replace(verdict, sandbox=work.meter.kit.isolation, unseen=unseen)
 
     async def _verdict(self, draft: Draft, work: Work) -> Verdict:
         files = {file.name: file.content for file in draft.artifacts}
