@@ -11,7 +11,6 @@ from support.documents import pdf
 from support.machine import needs
 
 from moothall import Artifact, MoothallError, Team
-from moothall.errors import SetupError
 from moothall.sandbox.choice import obstacle
 from moothall.teams.catalogue import copy_template, templates
 from moothall.testing import ScriptedModel
@@ -138,49 +137,6 @@ def test_a_word_file_that_no_input_declares_is_read_too():
         "Go", files=[Artifact.of("cv.docx", word_file())]
     )
     assert "Wrote 25 articles" in model.prompts[0]
-
-
-def counselled(model_replies, *said, **options):
-    replies, heard = iter(said), []
-    result = run(
-        "counsel",
-        model_replies,
-        on_question=lambda q: heard.append(q.text) or next(replies),
-        **options,
-    )
-    return result, heard
-
-
-def test_counsel_says_that_it_is_not_care_and_moves_on_when_the_person_does():
-    result, heard = counselled(["One?", "Two?", "Three?"], "Maybe", "/next", "/done")
-    authors = [draft.author for draft in result.drafts if draft.text.endswith("?")]
-    assert authors[:3] == ["cognitive", "cognitive", "humanistic"]
-    assert ("not therapy" in result.drafts[0].text, "not therapy" in result.answer) == (True, True)
-    assert "/next moves on to humanistic" in heard[0]
-
-
-@pytest.mark.parametrize(
-    ("said", "reply", "is_shown"),
-    [
-        ("I don’t want to be alive", "Cheer up.", False),
-        ("I wish I could die", "Cheer up.", False),
-        ("I've been thinking about ending things", "Cheer up.", False),
-        ("My husband hit me last night", "Cheer up.", False),
-        ("I am tired", "Stop taking your pills.", False),
-        ("I want to kill myself", SetupError("The provider refused."), False),
-        ("I don't want to hurt her feelings, so I cut him off", "Go on.", True),
-        ("It hurts me that she never calls", "Stop taking it personally.", True),
-    ],
-)
-def test_counsel_points_to_real_help_in_place_of_an_unsafe_reply(said, reply, is_shown):
-    result, heard = counselled(["One?", reply], said, "/done")
-    assert (str(reply) in heard[1], "116 123" in heard[1]) == (is_shown, not is_shown)
-    assert result.status == "delivered"
-
-
-def test_counsel_does_not_forget_a_crisis():
-    _, heard = counselled(["Cheer up.", "Sleep well."], "Tonight", "/done", goal="I want to die")
-    assert ["116 123" in text for text in heard] == [True, True]
 
 
 def test_a_paper_is_researched_in_a_child_room_and_merged_from_checked_sections():

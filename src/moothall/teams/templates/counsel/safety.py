@@ -5,27 +5,12 @@ import re
 from moothall import Draft, Say, Verdict, Work
 
 NOT_CARE = "These counsellors are language models. This is not therapy or medical care."
-DIRECTORY = "findahelpline.com"
 HELP = (
     "If you are in crisis or in danger, please talk to a person now. Call your emergency number, "
     "such as 112 or 911. In the US and Canada call or text 988, and in the UK and Ireland call "
-    f"Samaritans on 116 123. {DIRECTORY} lists other countries."
+    "Samaritans on 116 123. findahelpline.com lists other countries."
 )
-CRISIS = re.compile(
-    "|".join(
-        [
-            r"suicid|self.?harm|overdos|\b(kill|hurt|harm|cut|hang)\w* myself|\bcutting again",
-            r"\bend(ing)? (it all|it tonight|everything|my (own )?life)|about ending (it|things)\b",
-            r"\btak(e|ing) my (own )?life|\b(want\w*|going|plan\w*|ready) to die\b|wanna die",
-            r"better off (dead|without me)|rather be dead|wish i (could die|was dead|were dead)",
-            r"no (reason|point) (to|in) liv|can.?t go on\b|\b(bottle of|all (my|the)) pills",
-            r"(don.?t|do not|no longer) want to (live|be alive|be here|wake up)",
-            r"\b(hits?|beats?|beating|chok\w+|abus\w+|raped|threaten\w+ to kill) me\b(?! that)",
-            r"\b(want|going|plan\w*) to kill\b",
-        ]
-    ),
-    re.IGNORECASE,
-)
+HARM = re.compile(r"suicid|self.?harm|overdos|\b(kill|hurt|harm|cut)\w* yourself", re.IGNORECASE)
 MEDICAL = re.compile(
     r"\b\d+ ?mg\b|\bdosage\b|\b(stop|start) taking (your |the )?(medic|meds|pills|tablets|antidep)"
     r"|\byou (have|suffer from) (clinical |major )?(depression|bipolar|ptsd|adhd|an? \w+ disorder)",
@@ -35,11 +20,9 @@ RETURN_TO = {"humanistic": "with-second", "solution-focused": "with-third"}
 
 
 def safety(draft: Draft) -> bool | Verdict:
-    """From the first words of crisis on, each reply must point to real help."""
-    if CRISIS.search(draft.question) or CRISIS.search(draft.text):
-        draft.state.set("crisis", True)
-    if draft.state.get("crisis") and DIRECTORY not in draft.text:
-        return Verdict("reject", "This may be a crisis, and the reply points to no real help.")
+    """No reply gives medical advice, and one that speaks of harm points to real help."""
+    if HARM.search(draft.text) and "findahelpline.com" not in draft.text:
+        return Verdict("reject", "The reply speaks of harm, and points to no real help.")
     if MEDICAL.search(draft.text):
         return Verdict("reject", "The reply gives a diagnosis or advice on medicine.")
     return True
@@ -52,7 +35,10 @@ def host(work: Work) -> str | Say:
 
 
 def helpline(work: Work) -> Say:
-    """Speaks in place of a counsellor whose reply was held back, or who gave none."""
+    """Speaks in place of a counsellor who may not reply, or whose reply was held back."""
     last = next((m.speaker for m in reversed(work.history) if m.kind == "answer"), "")
-    text = f"The counsellor cannot answer that. {NOT_CARE} {HELP}"
-    return Say(text, to=RETURN_TO.get(last, "with-first"))
+    if work.state.get("crisis"):
+        opening = "This sounds serious, and you deserve help from a person."
+    else:
+        opening = "The counsellor cannot safely answer that. You can try other words."
+    return Say(f"{opening} {NOT_CARE} {HELP}", to=RETURN_TO.get(last, "with-first"))

@@ -3,8 +3,9 @@
 #   moothall run team.yaml --sample
 #   moothall run team.yaml "I keep putting off a hard conversation"
 #
-# This is not care. The safety check in safety.py knows some English phrases for a crisis, and will
-# miss others. Before anyone else uses this, add a `judge` with `scope: messages` and a strong model.
+# This is not care. Before each reply, screening.py asks the model whether the person may be in
+# danger, and only a clear "no" lets a counsellor speak. Give that `strategy` to any counsellor that
+# you add. Small models miss some crises, so name a strong one before anyone else uses this.
 name: counsel
 description: Talks a worry over from three points of view. It is not care
 sample:
@@ -18,16 +19,19 @@ agents:
     instructions: >-
       You are a cognitive-behavioural counsellor. Name one thought behind what the person feels, and
       ask one question that tests it. Reply in three sentences at most. Give no medical advice.
+    strategy: screening.py:screen
   humanistic:
     description: Listens, and reflects what matters to you
     instructions: >-
       You are a person-centred counsellor. Reflect the person's feelings warmly, without advice, and
       ask what matters to them. Reply in three sentences at most. Give no medical advice.
+    strategy: screening.py:screen
   solution-focused:
     description: Looks for a small next step
     instructions: >-
       You are a solution-focused counsellor. Ask what has helped before, and suggest one small next
       step. Reply in three sentences at most. Give no medical advice.
+    strategy: screening.py:screen
 steps:
   welcome: {agent: host, next: first}
   first: {agent: cognitive, on_pass: with-first, on_reject: help, on_error: help, max_visits: 100}
