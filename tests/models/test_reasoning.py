@@ -32,6 +32,7 @@ UNOPENED = [
     "Maybe yes.\n</think>\nOr not.\n</think>\nno",
     "Try:\n```python\nyes = 1\n</think>\nno",
     "Maybe yes.[/THINK]no",
+    "Plan:\n    *   Maybe yes.<channel|>no",
     "Maybe yes.\n</reasoning>\nno",
     "Maybe yes.\n<channel|>no",
     "no\n<think>\nOr maybe yes",
@@ -58,6 +59,8 @@ ONLY_TALK = [
     '{"reason": "It says: Hmm.\\n</think>\\nno", "outcome": "reject"}',
     "<review>\n<reasoning>Sound.</reasoning>\n<score>4</score>\n</review>",
     "The answer follows <|channel|>final<|message|> in Harmony.",
+    "def answer(text):\n    end = text.find(END)  # up to </think>\n    return text[end:]",
+    "Like this:\n\n    <think>\n    Hmm.\n    </think>\n\nSee?",
     "analysis of variance is the method",
 ]
 

@@ -64,7 +64,8 @@ _QUOTED = re.compile(
     | (?<![\w\\])[rbf]{0,2}"(?:[^"\\\n]|\\.)*"(?!\w)
     | (?<![\w\\])[rbf]{0,2}'(?:[^'\\\n]|\\.)*'(?!\w)
     | [“«「][^“«「”»」\n]*[”»」]
-    | ^(?:[ ]{4}|\t)[^\n]*
+    | ^(?:[ ]{4}|\t)[ \t]*[<\[◁][^\n]*  # an indented example
+    | (?<!\S)(?:\#|//)[ ][^\n]*  # a comment
     """,
     re.MULTILINE | re.VERBOSE,
 )
@@ -127,7 +128,7 @@ def _without_marked_reasoning(text: str, request: str) -> str:
             kept = ""
             text = text[found.end() :]
             continue
-        kept += text[: found.start()]
+        kept += text[: found.start()].rstrip(" ")
         text = _after_closing(text[found.end() :], marks)
     return kept + text
 
