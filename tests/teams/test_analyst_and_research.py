@@ -132,9 +132,11 @@ def test_a_missing_package_is_named_with_the_command_that_installs_it():
 def test_a_small_researcher_is_led_through_two_hops():
     write("d/ferries.txt", "The Curlew sails from Saltby.")
     write("d/harbours.txt", "Saltby has 85 moorings.")
-    model = small({"name": "Saltby"}, "It has 85.", PASS)
+    answer = "The Curlew sails from Saltby, which has 85 moorings."
+    model = small({"name": "Saltby"}, answer)
     result = Team.load("research", model=model).run_sync("Curlew's port?", files=["d"])
-    assert (result.answer, result.assurance) == ("It has 85. [harbours.txt#1]", ["grounded"])
+    assert result.answer == f"{answer} [ferries.txt#1; harbours.txt#1]"
+    assert result.assurance == ["grounded"]
 
 
 @pytest.mark.parametrize(

@@ -28,6 +28,8 @@ class Verdict:
     """The isolation that the draft ran under, if it ran."""
     unseen: Notes = ()
     """What the check did not read or run, such as a part of a file. It goes into the receipt."""
+    model: str | None = None
+    """A model that the check ran itself, such as a classifier. Recorded calls name their own."""
 
 
 VERDICT = TypeAdapter(Verdict)

@@ -215,9 +215,9 @@ def record(room: Room, job: Job, verdict: Verdict) -> Entry:
         validator=job.member,
         owner=validator.owner,
         independence=_independence(author, validator),
-        model=", ".join(models) or None,
+        model=", ".join(models) or verdict.model,
         same_model=share_a_model(models, authorship.models_behind(room, held)),
-        **VERDICT.dump_python(verdict),
+        **VERDICT.dump_python(verdict, exclude={"model"}),
     )
     audience = (job.member,) if job.check.hidden else (job.member, held.author)
     return Entry(job.member, judged, audience)

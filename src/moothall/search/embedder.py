@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
+from moothall.downloads import download
 from moothall.errors import SetupError, describe
 from moothall.settings import Settings
 
@@ -72,11 +73,8 @@ def _loaded(name: str) -> Embedder | None:
 
 
 def _fetch(name: str) -> str:
-    from huggingface_hub import constants, hf_hub_download
-
-    constants.HF_HUB_DISABLE_TELEMETRY = True
     folder = Settings().cache / "embeddings" / name.replace("/", "--")
-    for file in _FILES:
-        if not (folder / file).exists():  # a download appears only when it is whole
-            hf_hub_download(name, file, local_dir=folder)
+    # A download appears only when it is whole.
+    if missing := [file for file in _FILES if not (folder / file).exists()]:
+        download(name, missing, folder)
     return str(folder)

@@ -1,17 +1,11 @@
-"""Find or fetch the GGUF file for `local` and `local:SOURCE`.
-
-A file appears in the cache only when it is whole, and a lock makes a second first run wait for the
-first. So an interrupted download is picked up again, and never mistaken for a model.
-"""
+"""Find or fetch the GGUF file for `local` and `local:SOURCE`."""
 
 import hashlib
 import logging
-import shutil
-from contextlib import AbstractContextManager
+from functools import partial
 from pathlib import Path
 
-from filelock import FileLock, Timeout
-
+from moothall.downloads import build_once, download
 from moothall.errors import SetupError, describe
 from moothall.settings import Settings
 
@@ -46,16 +40,8 @@ def obtain(source: str) -> Path:
             f"There is no file {source}. After local: give a GGUF file, a Hugging Face repository "
             "(OWNER/NAME), or a file in one (OWNER/NAME/FILE.gguf)."
         )
-    target = cached_at(source)
-    if target.exists():
-        return target
     try:
-        target.parent.mkdir(parents=True, exist_ok=True)
-        with _acquire(FileLock(target.with_suffix(".lock"))):
-            if not target.exists():
-                staging = target.with_suffix(".download")
-                _fetch(source, staging).replace(target)
-                shutil.rmtree(staging)
+        return build_once(cached_at(source), partial(_fetch, source))
     except SetupError:
         raise
     except Exception as error:
@@ -63,15 +49,6 @@ def obtain(source: str) -> Path:
             f"Cannot get {source} from Hugging Face ({describe(error):.160}). Check the name, the "
             "network and the disk, or give a file with local:PATH.gguf."
         ) from None
-    return target
-
-
-def _acquire(lock: FileLock) -> AbstractContextManager[object]:
-    try:
-        return lock.acquire(blocking=False)
-    except Timeout:
-        log.info("Another process is fetching this model. Waiting for it.")
-        return lock.acquire()
 
 
 def _fetch(source: str, staging: Path) -> Path:
@@ -89,32 +66,14 @@ def _fetch(source: str, staging: Path) -> Path:
     files = file or list_repo_files(repository)
     if ggufs := [f for f in files if f.endswith(".gguf") and "mmproj" not in f]:
         chosen = next((f for quant in _QUANTS for f in ggufs if quant in f.lower()), ggufs[0])
-        _download(repository, (chosen,), staging)
+        download(repository, (chosen,), staging)
         return staging / chosen
 
     from moothall.models.local import convert
 
     if not set(_SAFETENSORS) <= set(files):
         raise SetupError(f"{repository} has no GGUF file. Name a repository that has one.")
-    _download(repository, _SAFETENSORS[:-1], staging)
+    download(repository, _SAFETENSORS[:-1], staging)
     convert.require_known_layout(staging, repository)
-    _download(repository, _SAFETENSORS[-1:], staging)
+    download(repository, _SAFETENSORS[-1:], staging)
     return convert.to_gguf(staging)
-
-
-def _download(repository: str, files: tuple[str, ...], staging: Path) -> None:
-    from huggingface_hub import constants, hf_hub_download
-
-    constants.HF_HUB_DISABLE_TELEMETRY = True
-    plans = [hf_hub_download(repository, f, local_dir=staging, dry_run=True) for f in files]
-    size = sum(plan.file_size or 0 for plan in plans if plan.will_download)
-    needed, free = size * 3 // 2, shutil.disk_usage(staging.parent).free
-    if needed > free:
-        raise SetupError(
-            f"{repository} needs {needed / 1e9:.1f} GB in {staging.parent}, which has "
-            f"{free / 1e9:.1f} GB free. Make room, or set MOOTHALL_CACHE."
-        )
-    if size > 10e6:
-        log.warning("Downloading %s (%.2f GB) into %s.", repository, size / 1e9, staging.parent)
-    for file in files:
-        hf_hub_download(repository, file, local_dir=staging)

@@ -25,21 +25,30 @@ async def research(mind: Mind):
         sources += (await mind.use(search, {"query": choice["name"]})).sources[:2]
     answer = await mind.think(f"Question: {question}", texts(sources), brief=True)
     sentences = re.split(r"(?<=[a-z0-9][.!?]) ", re.sub(r"[\[\]]", "", answer))
-    return Completion(
-        " ".join(f"{each} [{nearest(each, question, sources)}]" for each in sentences)
-    )
+    return Completion(" ".join(f"{each} [{cited(each, question, sources)}]" for each in sentences))
 
 
 def texts(sources):
     return [source.text[:1200] for source in dict.fromkeys(sources)]
 
 
-def nearest(sentence, question, sources):
-    """The passage that has most of its words. Those that the question lacks count for far more."""
-    words = set(re.findall(r"\w+", sentence.lower()))
+def cited(sentence, question, sources):
+    """The passage that has most of its words, and a second if the sentence draws on that too."""
+    wanted = words(sentence)
+    first = nearest(wanted, question, sources)
+    rest = {word for word in wanted - words(first.text) if len(word) > 3}
+    second = nearest(rest, question, sources)
+    return f"{first.name}; {second.name}" if rest & words(second.text) else first.name
+
+
+def nearest(wanted, question, sources):
+    """The passage that has most of these words. Those that the question lacks count far more."""
 
     def shared(source):
-        common = words.intersection(re.findall(r"\w+", source.text.lower()))
-        return sum(1 if word in question.lower() else 20 for word in common)
+        return sum(1 if word in question.lower() else 20 for word in wanted & words(source.text))
 
-    return max(sources, key=shared).name
+    return max(sources, key=shared)
+
+
+def words(text):
+    return set(re.findall(r"\w+", text.lower()))

@@ -22,6 +22,5 @@ agents:
     tools:
       - knowledge: {passages: 3}
       - wikipedia: {without_files: true}
-checks:
-  - grounded: {judge: true}
+checks: [grounded]
 budget: {seconds: 1800}

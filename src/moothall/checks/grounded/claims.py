@@ -1,0 +1,191 @@
+"""Take a draft apart into the claims that it makes, each with what it is about and cites."""
+
+import re
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from markdown_it import MarkdownIt
+
+from moothall.checks.grounded import phrases
+from moothall.checks.grounded.tables import row_as_sentence
+from moothall.reading.citations import sentences_of
+from moothall.search.words import words
+
+Kind = Literal["statement", "label", "question", "absence", "answer", "code"]
+"""A label names a topic, as a heading does. An answer is a bare name, figure, yes or no."""
+
+# Without these rules, text that a browser would hide, but a terminal shows, is a paragraph too.
+_MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable("table").disable(["code", "reference"])
+_PROSE = ("", "text", "txt", "plain", "plaintext", "markdown", "md")
+_FOOTNOTE = re.compile(r"(?m)^[-* ]*\[\^?\w{1,3}\]:? .+")
+_LONE_LINK = re.compile(r"\[[^\]]+\]\(\S+\)")
+_MARKUP = re.compile(r"\*+|`+|(?<!\w)_+|_+(?!\w)|\(\s*\)")
+_LAST_QUESTION = re.compile(r"(?:(?![.!?]\s)[^\n。？])+[?？]\Z")
+_LONGEST_ANSWER = 4
+"""In words."""
+_BOLD_LINE = re.compile(r"(\*\*|__)[^*_\n]+\1:?")
+
+
+@dataclass(frozen=True)
+class Claim:
+    text: str
+    cites: tuple[str, ...]
+    kind: Kind = "statement"
+    context: str = ""
+    """What it leans on: the sentence that its pronoun points to, its lead-in, or its question."""
+
+
+@dataclass(frozen=True)
+class _Block:
+    text: str
+    kind: Literal["paragraph", "item", "heading", "code"]
+
+
+def claims_in(draft: str, request: str, known: Collection[str]) -> list[Claim]:
+    """Everything that the draft says, in order. `known` are the names that it may cite."""
+    reader = _Reader(draft, request, known)
+    return list(dict.fromkeys(claim for block in _blocks(draft) for claim in reader.read(block)))
+
+
+def _blocks(markdown: str) -> Iterator[_Block]:
+    inside: list[str] = []
+    header: list[str] = []
+    row: list[str] = []
+    for token in _MARKDOWN.parse(markdown):
+        if token.nesting == 1:
+            inside.append(token.tag)
+        elif token.nesting == -1:
+            inside.pop()
+
+        if token.type == "fence" and token.info.strip().lower() in _PROSE:
+            yield from _blocks(token.content)
+        elif token.type == "fence":
+            yield _Block(token.content, "code")
+        elif token.type == "thead_close":
+            header = row
+            row = []
+            yield from (_Block(name, "heading") for name in header if phrases.says_something(name))
+        elif token.type == "tr_close" and "tbody" in inside:
+            yield _Block(row_as_sentence(header, row), "item")
+            row = []
+        elif token.type != "inline":
+            continue
+        elif "tr" in inside:
+            row.append(token.content)
+        elif re.fullmatch(r"h\d", inside[-1]) or _BOLD_LINE.fullmatch(token.content):
+            yield _Block(token.content, "heading")
+        elif "blockquote" in inside:
+            yield _Block(re.sub(r"\n[—–] ?", "\n\nSee ", token.content), "paragraph")
+        else:
+            yield _Block(token.content, "item" if "li" in inside else "paragraph")
+
+
+class _Reader:
+    """Reads blocks in order, and remembers what a later sentence may lean on."""
+
+    def __init__(self, draft: str, request: str, known: Collection[str]) -> None:
+        self._known = known
+        files = {*known, *(name.rpartition("#")[0] for name in known)}
+        # A name that is a plain word, such as "rent", may be that word.
+        self._names = sorted((n for n in files if re.search(r"\w[./#]\w", n)), key=len)[::-1]
+        cited = (name for sentence in sentences_of(draft, known) for name in sentence.cites)
+        self._all_cites = tuple(dict.fromkeys(cited))
+        self._footnotes = "\n\n".join(_FOOTNOTE.findall(draft))
+        self._footnote_sentences = len(sentences_of(self._footnotes, known))
+        self._question = "".join(_LAST_QUESTION.findall(request.strip()[-500:]))
+        """The one that the next statement answers, if any."""
+        self._heading = ""
+        self._lead_in = ""
+        self._antecedent: Claim | None = None
+
+    def read(self, block: _Block) -> Iterator[Claim]:
+        if block.kind == "code":
+            yield Claim(block.text, self._all_cites, "code")
+            return
+        if block.kind != "item":
+            self._lead_in = ""
+        is_reference = _FOOTNOTE.match(block.text) or _LONE_LINK.fullmatch(block.text)
+        is_title = block.kind == "heading" or is_reference
+        sentences = sentences_of(f"{self._footnotes}\n\n{block.text}", self._known)
+        for sentence in sentences[self._footnote_sentences :]:
+            cites = tuple(name for name in sentence.cites if name in self._known)
+            for claim in self._claims(self._plain(sentence.text), cites or self._all_cites):
+                if (
+                    is_title
+                    and claim.kind == "statement"
+                    and not phrases.says_something(claim.text)
+                ):
+                    claim = replace(claim, kind="label")
+                yield self._in_context(claim, block)
+                self._remember(claim, block)
+
+    def _plain(self, text: str) -> str:
+        for name in self._names:
+            text = text.replace(name, "the source")
+        text = " ".join(_MARKUP.sub("", text).split())
+        return re.sub(r" (?=[,.;:!?](?: |$))", "", text).lstrip(":,;. ")
+
+    def _claims(self, text: str, cites: tuple[str, ...]) -> Iterator[Claim]:
+        text = phrases.CLOSING.sub(".", _without_openings(text))
+        if answer := phrases.YES_OR_NO.match(text):
+            if self._question:
+                yield Claim(f"{answer['word']}.", cites)
+            text = _without_openings(text[answer.end() :])
+
+        clauses = [_without_openings(clause) for clause in phrases.CLAUSE_END.split(text)]
+        if not any(phrases.ABSENCE.match(c) or phrases.COURTESY.match(c) for c in clauses):
+            clauses = [text]
+        for clause in clauses:
+            if words(clause.replace("the source", "")):
+                yield _classified(clause, cites)
+
+    def _in_context(self, claim: Claim, block: _Block) -> Claim:
+        if claim.kind != "statement":
+            return claim
+        is_bare = len(claim.text.split()) <= _LONGEST_ANSWER and block.kind == "paragraph"
+        if self._question and is_bare and phrases.is_fragment(claim.text):
+            return replace(claim, kind="answer", context=self._question)
+        if self._antecedent and phrases.PRONOUN.match(claim.text):
+            cites = tuple(dict.fromkeys(claim.cites + self._antecedent.cites))
+            before = self._antecedent.text
+            context = f"{before}." if before[-1].isalnum() else before
+            return replace(claim, context=context, cites=cites)
+        if block.kind == "item" or phrases.PRONOUN.match(claim.text):
+            topics = (topic.rstrip(":： ") for topic in (self._heading, self._lead_in) if topic)
+            return replace(claim, context=" ".join(f"{topic}:" for topic in topics))
+        return claim
+
+    def _remember(self, claim: Claim, block: _Block) -> None:
+        if claim.kind == "question":
+            self._question = claim.text
+        elif claim.kind == "statement":
+            self._question = ""
+        if block.kind == "heading":
+            self._heading = claim.text if claim.kind == "label" else ""
+            self._antecedent = None
+        elif claim.text.endswith((":", "：")):
+            self._lead_in = claim.text
+            self._antecedent = None
+        elif claim.kind == "statement" and not phrases.PRONOUN.match(claim.text):
+            self._antecedent = claim
+
+
+def _without_openings(text: str) -> str:
+    if rhetorical := phrases.RHETORICAL.fullmatch(text):
+        text = f"{rhetorical['claim']}."
+    while opening := phrases.OPENING.match(text):
+        text = text[opening.end() :]
+    return text
+
+
+def _classified(clause: str, cites: tuple[str, ...]) -> Claim:
+    if phrases.ABSENCE.match(clause):
+        return Claim(clause, cites, "absence")
+    if courtesy := phrases.COURTESY.match(clause):
+        return Claim(clause[courtesy.end() :].strip(), cites, "label")
+    if clause.endswith(("?", "？", "؟")):
+        return Claim(clause, cites, "question")
+    if clause.endswith((":", "：")):
+        return Claim(clause, cites, "label")
+    return Claim(clause, cites)

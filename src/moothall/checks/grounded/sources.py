@@ -1,0 +1,71 @@
+"""What a draft's claims may rest on: retrieved passages, and other tools' results."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from moothall.checks.grounded.results import texts_of, without_echo
+from moothall.protocol.uses import PAGING, Intent, Use
+from moothall.reading.quantities import Evidence, figures_in
+from moothall.search.words import terms, words
+
+_LONGEST_ARGUMENT = 3
+"""In words. An argument this short says what a result is about, as a city does for a forecast."""
+
+
+class Sources:
+    """The outcomes of the authors' tools."""
+
+    def __init__(self, uses: Sequence[Use]) -> None:
+        passages: dict[str, dict[str, None]] = defaultdict(dict)
+        self.outputs: list[str] = []
+        """Of the tools that retrieve no passages."""
+        self.results: list[str] = []
+        """The outputs that say something in words, without those that the author put in."""
+        for use in uses:
+            seen = use.observation
+            if seen is None or seen.failed:
+                continue
+            for source in seen.sources:
+                passages[source.name][source.text] = None
+            if seen.text and not seen.sources:
+                self.outputs.append(seen.text)
+                if use.intent.tool not in PAGING and (result := _result(use.intent, seen.text)):
+                    self.results.append(result)
+        self.passages = {name: list(texts) for name, texts in passages.items()}
+        """By name. Two reads of one page may have different texts."""
+
+    @property
+    def everything(self) -> list[str]:
+        return [*self.cited(list(self.passages)), *self.outputs]
+
+    def cited(self, names: Sequence[str]) -> list[str]:
+        return [text for name in names for text in self.passages.get(name, ())]
+
+    def texts(self, names: Sequence[str]) -> list[str]:
+        """All that a claim with these citations may rest on. A result needs no citation."""
+        return [*self.cited(names), *self.results]
+
+    def computed_figures(self, claim: str, names: Sequence[str]) -> list[str]:
+        """The claim's figures, as it writes them, that a tool gave and no cited passage has."""
+        if not self.outputs:
+            return []
+        computed = Evidence(self.outputs)
+        cited = Evidence(self.cited(names))
+        return [f.written for f in figures_in(claim) if f in computed and f not in cited]
+
+
+def _result(intent: Intent, output: str) -> str:
+    arguments = list(texts_of(intent.arguments))
+    lines = list(_own_lines(without_echo(output, intent), set(terms(" ".join(arguments)))))
+    if not any(letter.isalpha() for line in lines for letter in line):
+        return ""
+    short = [each for each in arguments if len(words(each)) <= _LONGEST_ARGUMENT]
+    return f"{' '.join(words(intent.tool))} ({', '.join(short)}):\n" + "\n".join(lines)
+
+
+def _own_lines(output: str, given: set[str]) -> Iterator[str]:
+    """Leaves out a line whose words all came from the arguments, as those of a `print` do."""
+    for line in output.splitlines():
+        wording = {term for term in terms(line) if not term.isdigit()}
+        if not (wording and wording <= given):
+            yield line

@@ -1,0 +1,36 @@
+"""Say a table's row as a sentence, because an entailment model cannot line up columns."""
+
+import re
+from collections.abc import Sequence
+
+_RULE = re.compile(r"[ |:-]+")
+
+
+def row_as_sentence(header: Sequence[str], row: Sequence[str]) -> str:
+    """For example, "Plan Plus: Price is $12, Storage is 200 GB."."""
+    (first_name, first), *others = zip(header, row, strict=False)
+    cells = [f"{name} is {cell}" if name else cell for name, cell in others if cell.strip(" -–—")]
+    if not cells:
+        return f"{first_name}: {first}."
+    return f"{first_name} {first}: {', '.join(cells)}.".strip()
+
+
+def tables_as_sentences(text: str) -> str:
+    """The text, with a line for each row of its Markdown tables."""
+    lines: list[str] = []
+    header: list[str] = []
+    for line in text.split("\n"):
+        if "|" not in line:
+            header = []
+            lines.append(line)
+        elif header:
+            lines.append(row_as_sentence(header, _cells(line)))
+        elif lines and "|" in lines[-1] and "-" in line and _RULE.fullmatch(line):
+            header = _cells(lines.pop())
+        else:
+            lines.append(line)
+    return "\n".join(lines)
+
+
+def _cells(line: str) -> list[str]:
+    return [cell.strip() for cell in line.strip().removeprefix("|").removesuffix("|").split("|")]

@@ -1,0 +1,60 @@
+"""Download a model's files from Hugging Face, in the same way for every kind of model."""
+
+import logging
+import shutil
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from moothall.errors import SetupError
+
+log = logging.getLogger("moothall")
+
+
+def build_once(target: Path, build: Callable[[Path], Path]) -> Path:
+    """Return `target`, a file or a folder in the cache, and build it first if it is missing.
+
+    `build` is given a folder to work in, and returns what it has made there. That becomes the
+    target only when it is whole, and a lock makes a second first run wait for the first. So an
+    interrupted download is picked up again, and never mistaken for a model.
+    """
+    if target.exists():
+        return target
+    target.parent.mkdir(parents=True, exist_ok=True)
+    with _acquire(FileLock(target.with_suffix(".lock"))):
+        if not target.exists():
+            staging = target.with_suffix(".download")
+            build(staging).replace(target)
+            shutil.rmtree(staging)
+    return target
+
+
+def download(repository: str, files: Sequence[str], folder: Path) -> None:
+    """Put these files into the folder, if the disk has room. A large download is announced."""
+    from huggingface_hub import constants, hf_hub_download
+
+    constants.HF_HUB_DISABLE_TELEMETRY = True
+    folder.mkdir(parents=True, exist_ok=True)
+    plans = [hf_hub_download(repository, file, local_dir=folder, dry_run=True) for file in files]
+    size = sum(plan.file_size or 0 for plan in plans if plan.will_download)
+    needed = size * 7 // 4  # a converted copy is written beside the download
+    free = shutil.disk_usage(folder).free
+    if needed > free:
+        raise SetupError(
+            f"{repository} needs {needed / 1e9:.1f} GB in {folder.parent}, which has "
+            f"{free / 1e9:.1f} GB free. Make room, or set MOOTHALL_CACHE."
+        )
+    if size > 10e6:
+        log.warning("Downloading %s (%.2f GB) into %s.", repository, size / 1e9, folder.parent)
+    for file in files:
+        hf_hub_download(repository, file, local_dir=folder)
+
+
+def _acquire(lock: FileLock) -> AbstractContextManager[object]:
+    try:
+        return lock.acquire(blocking=False)
+    except Timeout:
+        log.info("Another process is fetching this model. Waiting for it.")
+        return lock.acquire()

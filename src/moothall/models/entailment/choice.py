@@ -1,0 +1,42 @@
+"""Which entailment model reads which language."""
+
+from functools import cache, lru_cache
+from typing import Any
+
+from moothall.errors import SetupError
+from moothall.models.entailment.model import EntailmentModel, load
+from moothall.settings import Settings
+
+_UNKNOWN_LANGUAGES = frozenset(
+    "ace ba dz fo fuv gug guw ht ig kab kik lg ln mt nso qu rw se sn st tg tk tt vo wa yo".split()  # noqa: SIM905
+)
+"""The identifier knows them, but neither they nor a close relative are in CC-100, the corpus on
+which multilingual DeBERTa was trained."""
+
+
+def english_model() -> EntailmentModel:
+    return load(Settings().entailment)
+
+
+def multilingual_model(*texts: str) -> EntailmentModel:
+    """Raises a SetupError if a text is in a language on which its answers would be noise."""
+    for text in texts:
+        if language := _unknown_language(text[:2000]):
+            raise SetupError(
+                f"The entailment model does not know the language `{language}`. Give `grounded` "
+                "a `judge: true`, and a language model will test the claims."
+            )
+    return load(Settings().entailment_multilingual)
+
+
+@lru_cache(256)
+def _unknown_language(text: str) -> str | None:
+    language, probability = _identifier().classify(text)
+    return str(language) if language in _UNKNOWN_LANGUAGES and probability > 0.95 else None
+
+
+@cache
+def _identifier() -> Any:
+    from py3langid.langid import MODEL_FILE, LanguageIdentifier
+
+    return LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)

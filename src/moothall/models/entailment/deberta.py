@@ -1,0 +1,173 @@
+"""Turn a DeBERTa-v3 classifier's published weights into an ONNX graph, without PyTorch.
+
+The graph reads one sequence at a time, so it needs neither padding nor a mask. Its inputs are
+`tokens`, and the two arrays that `positions.relative_positions` gives. Its output is `logits`.
+
+Weights are stored in 8 bits, with a scale for each short block. Activations are rounded by the
+block too, because DeBERTa has a few very large ones, which ruin a scale that a whole layer shares.
+"""
+
+import math
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import onnx
+from numpy.typing import NDArray
+from onnx import TensorProto, helper, numpy_helper
+from safetensors import safe_open
+
+_BLOCK = 128
+_LAYOUT = {
+    "model_type": "deberta-v2",
+    "hidden_act": "gelu",
+    "pooler_hidden_act": "gelu",
+    "norm_rel_ebd": "layer_norm",
+    "position_biased_input": False,
+    "relative_attention": True,
+    "share_att_key": True,
+    "type_vocab_size": 0,
+}
+
+
+def is_supported(config: Mapping[str, Any]) -> bool:
+    """Whether a config.json describes the layout that this module builds."""
+    return (
+        all(config.get(key) == value for key, value in _LAYOUT.items())
+        and sorted(config.get("pos_att_type", ())) == ["c2p", "p2c"]
+        and config.get("position_buckets", 0) > 0
+        and not config.get("conv_kernel_size")
+    )
+
+
+def convert(config: Mapping[str, Any], weights: Path, target: Path) -> None:
+    """Write the graph to `target`, and its weights beside it, where processes can share them."""
+    with safe_open(weights, framework="numpy") as tensors:
+        model = _Builder(config, tensors).build()
+    onnx.save(model, target, save_as_external_data=True, location="weights.bin")
+
+
+class _Builder:
+    """Each method adds nodes to the graph, and returns the name of their result."""
+
+    def __init__(self, config: Mapping[str, Any], tensors: Any) -> None:
+        self._config = config
+        self._tensors = tensors
+        self._heads: int = config["num_attention_heads"]
+        self._head_size: int = config["hidden_size"] // self._heads
+        self._graph = helper.make_graph(
+            nodes=[],
+            name="deberta",
+            inputs=[
+                helper.make_tensor_value_info("tokens", TensorProto.INT64, ["n"]),
+                helper.make_tensor_value_info("buckets", TensorProto.INT64, ["m"]),
+                helper.make_tensor_value_info("bucket_of_pair", TensorProto.INT64, ["n", "n"]),
+            ],
+            outputs=[helper.make_tensor_value_info("logits", TensorProto.FLOAT, ["labels"])],
+        )
+
+    def build(self) -> onnx.ModelProto:
+        embeddings = self._weight("deberta.embeddings.word_embeddings.weight")
+        hidden = self._normalize(self._rows(embeddings, "tokens"), "deberta.embeddings.LayerNorm")
+        each_head = self._constant(np.array([self._heads, 1, 1]))
+        pairs = self._node("Expand", "bucket_of_pair", each_head)
+        pairs_reversed = self._node("Transpose", pairs, perm=[0, 2, 1])
+
+        for number in range(self._config["num_hidden_layers"]):
+            layer = f"deberta.encoder.layer.{number}"
+            attended = self._attention(hidden, f"{layer}.attention.self", pairs, pairs_reversed)
+            hidden = self._residual(hidden, attended, f"{layer}.attention.output")
+            widened = self._node("Gelu", self._linear(hidden, f"{layer}.intermediate.dense"))
+            hidden = self._residual(hidden, widened, f"{layer}.output")
+
+        first_token = self._node("Gather", hidden, self._constant(np.array([0])))
+        pooled = self._node("Gelu", self._linear(first_token, "pooler.dense"))
+        logits = self._node("Squeeze", self._linear(pooled, "classifier"))
+        self._graph.node.append(helper.make_node("Identity", [logits], ["logits"]))
+        operators = [helper.make_opsetid("", 20), helper.make_opsetid("com.microsoft", 1)]
+        return helper.make_model(self._graph, opset_imports=operators, ir_version=9)
+
+    def _attention(self, hidden: str, name: str, pairs: str, pairs_reversed: str) -> str:
+        """Disentangled attention: token to token, token to position, and position to token."""
+        query = self._split_heads(self._linear(hidden, f"{name}.query_proj"))
+        key = self._split_heads(self._linear(hidden, f"{name}.key_proj"))
+        value = self._split_heads(self._linear(hidden, f"{name}.value_proj"))
+        position_query = self._projected_positions(f"{name}.query_proj")
+        position_key = self._projected_positions(f"{name}.key_proj")
+
+        to_position = self._node("GatherElements", self._scores(query, position_key), pairs, axis=2)
+        from_position = self._node(
+            "GatherElements", self._scores(key, position_query), pairs_reversed, axis=2
+        )
+        scores = self._node("Add", self._scores(query, key), to_position)
+        scores = self._node("Add", scores, self._node("Transpose", from_position, perm=[0, 2, 1]))
+
+        attended = self._node("MatMul", self._node("Softmax", scores), value)
+        by_token = self._node("Transpose", attended, perm=[1, 0, 2])
+        return self._node("Reshape", by_token, self._constant(np.array([0, -1])))
+
+    def _projected_positions(self, name: str) -> str:
+        """They do not depend on the input, so they are worked out here and not on every run."""
+        table = self._weight("deberta.encoder.rel_embeddings.weight")
+        variance = table.var(axis=1, keepdims=True) + self._config["layer_norm_eps"]
+        table = (table - table.mean(axis=1, keepdims=True)) / np.sqrt(variance)
+        table = table * self._weight("deberta.encoder.LayerNorm.weight")
+        table = table + self._weight("deberta.encoder.LayerNorm.bias")
+        projected = table @ self._weight(f"{name}.weight").T + self._weight(f"{name}.bias")
+        return self._split_heads(self._rows(projected, "buckets"))
+
+    def _scores(self, left: str, right: str) -> str:
+        scale = 1 / math.sqrt(3 * self._head_size)  # three kinds of score are summed
+        return self._node("FusedMatMul", left, right, domain="com.microsoft", transB=1, alpha=scale)
+
+    def _split_heads(self, value: str) -> str:
+        shape = self._constant(np.array([-1, self._heads, self._head_size]))
+        return self._node("Transpose", self._node("Reshape", value, shape), perm=[1, 0, 2])
+
+    def _residual(self, hidden: str, update: str, name: str) -> str:
+        total = self._node("Add", hidden, self._linear(update, f"{name}.dense"))
+        return self._normalize(total, f"{name}.LayerNorm")
+
+    def _normalize(self, value: str, name: str) -> str:
+        scale = self._constant(self._weight(f"{name}.weight"))
+        bias = self._constant(self._weight(f"{name}.bias"))
+        epsilon = self._config["layer_norm_eps"]
+        return self._node("LayerNormalization", value, scale, bias, epsilon=epsilon)
+
+    def _linear(self, value: str, name: str) -> str:
+        weight = self._weight(f"{name}.weight")
+        outputs, inputs = weight.shape
+        blocks = weight.reshape(outputs, -1, _BLOCK)
+        scales = np.maximum(np.abs(blocks).max(axis=2), 1e-12) / 127
+        rounded = (np.rint(blocks / scales[:, :, None]) + 128).astype(np.uint8)
+        product = self._node(
+            "MatMulNBits",
+            value,
+            self._constant(rounded),
+            self._constant(scales),
+            domain="com.microsoft",
+            K=inputs,
+            N=outputs,
+            bits=8,
+            block_size=_BLOCK,
+            accuracy_level=4,  # multiply in 8 bits as well
+        )
+        return self._node("Add", product, self._constant(self._weight(f"{name}.bias")))
+
+    def _rows(self, table: NDArray[np.float32], indices: str) -> str:
+        rows = self._node("Gather", self._constant(table.astype(np.float16)), indices)
+        return self._node("Cast", rows, to=TensorProto.FLOAT)
+
+    def _weight(self, name: str) -> NDArray[np.float32]:
+        return np.asarray(self._tensors.get_tensor(name), np.float32)
+
+    def _constant(self, array: NDArray[Any]) -> str:
+        name = f"constant{len(self._graph.initializer)}"
+        self._graph.initializer.append(numpy_helper.from_array(array, name))
+        return name
+
+    def _node(self, operator: str, *inputs: str, **attributes: Any) -> str:
+        name = f"value{len(self._graph.node)}"
+        self._graph.node.append(helper.make_node(operator, inputs, [name], **attributes))
+        return name

@@ -1,0 +1,161 @@
+"""Fetch, load and run an entailment model."""
+
+import json
+import shutil
+import threading
+from functools import cache, partial
+from hashlib import sha256
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from moothall.downloads import build_once, download
+from moothall.errors import SetupError, describe
+from moothall.models.entailment.positions import relative_positions
+from moothall.settings import Settings
+
+_CONFIG = "config.json"
+_TOKENIZER = "tokenizer.json"
+_WEIGHTS = "model.safetensors"
+_GRAPH = "model.onnx"
+_LABELS = ("entailment", "contradiction")
+_FORMAT = "v1"
+"""Part of a converted model's path. Change it with the graph, so that old ones are not loaded."""
+
+_loading = threading.Lock()
+_running = threading.Lock()
+"""One run uses every core, so runs that overlap only take more memory."""
+
+
+class Relation(NamedTuple):
+    """How a claim stands to a premise, as probabilities. The rest is "neither"."""
+
+    entailed: float
+    contradicted: float
+
+
+class EntailmentModel:
+    """Tells whether a claim follows from a premise, or is contradicted by it."""
+
+    def __init__(self, name: str, folder: Path) -> None:
+        import onnxruntime
+        from tokenizers import Tokenizer
+
+        self.name = name
+        config = json.loads((folder / _CONFIG).read_bytes())
+        self.window: int = config["max_position_embeddings"]
+        """The most tokens that a premise and a claim may have together."""
+        self._span: int = config["position_buckets"]
+        self._labels = _labels(config)
+
+        self._tokenizer = Tokenizer.from_file(str(folder / _TOKENIZER))
+        self._tokenizer.no_padding()
+        self._tokenizer.no_truncation()
+        # A text that spells out "[SEP]" must not be able to end the premise or the claim.
+        self._tokenizer.encode_special_tokens = True
+
+        onnxruntime.disable_telemetry_events()
+        options = onnxruntime.SessionOptions()
+        # Threads that spin while they wait make a busy machine several times slower.
+        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        self._session = onnxruntime.InferenceSession(
+            folder / _GRAPH, options, providers=["CPUExecutionProvider"]
+        )
+
+    def count_tokens(self, text: str) -> int:
+        return len(self._tokenizer.encode(text, add_special_tokens=False))
+
+    def relation(self, premise: str, claim: str) -> Relation:
+        """Nothing is cut silently: the caller must keep within the `window`."""
+        tokens = np.array(self._tokenizer.encode(premise, claim).ids, np.int64)
+        if len(tokens) > self.window:
+            raise ValueError(f"{len(tokens)} tokens do not fit the window of {self.name}.")
+        positions = relative_positions(len(tokens), self._span, self.window)
+        with _running:
+            [logits] = self._session.run(None, {"tokens": tokens, **positions})
+        odds = np.exp(logits.astype(np.float64) - logits.max())
+        return Relation(*(float(odds[self._labels[label]] / odds.sum()) for label in _LABELS))
+
+
+def load(source: str) -> EntailmentModel:
+    """This process's one copy of the model in a Hugging Face repository or a folder."""
+    folder = obtain(source)
+    with _loading:
+        return _load(display_name(source), folder)
+
+
+def obtain(source: str) -> Path:
+    """The folder of the converted model. The first call downloads and converts it."""
+    try:
+        return build_once(_cached_at(source), partial(_convert, source))
+    except SetupError:
+        raise
+    except Exception as error:
+        raise SetupError(
+            f"Cannot get the entailment model {source} ({describe(error):.160}). Check the name, "
+            "the network and the disk, or give `grounded` a `judge: true`."
+        ) from None
+
+
+def display_name(source: str) -> str:
+    """For receipts, which should not give away a path."""
+    return Path(source).expanduser().resolve().name if _is_folder(source) else source
+
+
+@cache
+def _load(name: str, folder: Path) -> EntailmentModel:
+    try:
+        return EntailmentModel(name, folder)
+    except Exception as error:
+        raise SetupError(
+            f"Cannot load the entailment model {name} ({describe(error):.160}). Delete {folder}, "
+            "and it will be made again."
+        ) from None
+
+
+def _is_folder(source: str) -> bool:
+    return source.count("/") != 1 or source.startswith((".", "/", "~")) or Path(source).is_dir()
+
+
+def _cached_at(source: str) -> Path:
+    name = source.replace("/", "--")
+    if _is_folder(source):
+        folder = Path(source).expanduser().resolve()
+        if not all((folder / file).is_file() for file in (_CONFIG, _TOKENIZER, _WEIGHTS)):
+            raise SetupError(
+                f"There is no entailment model in {source}. Give a Hugging Face repository "
+                f"(OWNER/NAME), or a folder with {_CONFIG}, {_TOKENIZER} and {_WEIGHTS}."
+            )
+        changed = (folder / _WEIGHTS).stat().st_mtime_ns
+        name = sha256(f"{folder} {changed}".encode()).hexdigest()[:16]
+    return Settings().cache / "entailment" / f"{name}.{_FORMAT}"
+
+
+def _convert(source: str, staging: Path) -> Path:
+    from moothall.models.entailment import deberta
+
+    is_remote = not _is_folder(source)
+    published = staging if is_remote else Path(source).expanduser()
+    if is_remote:
+        download(source, [_CONFIG], staging)
+    config = json.loads((published / _CONFIG).read_bytes())
+    if not deberta.is_supported(config) or not _labels(config).keys() >= set(_LABELS):
+        raise SetupError(
+            f"{source} cannot test claims. Name a DeBERTa-v3 classifier that has the labels "
+            "`entailment` and `contradiction`."
+        )
+    if is_remote:
+        download(source, [_TOKENIZER, _WEIGHTS], staging)
+
+    converted = staging / "converted"
+    shutil.rmtree(converted, ignore_errors=True)  # an interrupted run may have left a part
+    converted.mkdir(parents=True)
+    deberta.convert(config, published / _WEIGHTS, converted / _GRAPH)
+    for file in (_CONFIG, _TOKENIZER):
+        shutil.copyfile(published / file, converted / file)
+    return converted
+
+
+def _labels(config: dict[str, dict[str, str]]) -> dict[str, int]:
+    return {label.lower(): int(number) for number, label in config.get("id2label", {}).items()}
