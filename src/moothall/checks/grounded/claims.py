@@ -21,7 +21,7 @@ _PROSE = ("", "text", "txt", "plain", "plaintext", "markdown", "md")
 _FOOTNOTE = re.compile(r"(?m)^[-* ]*\[\^?\w{1,3}\]:? .+")
 _LONE_LINK = re.compile(r"\[[^\]]+\]\(\S+\)")
 _MARKUP = re.compile(r"\*+|`+|(?<!\w)_+|_+(?!\w)|\(\s*\)")
-_LAST_QUESTION = re.compile(r"(?:(?![.!?]\s)[^\n。？])+[?？]\Z")
+_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n|(?<=[。？])(?=.)")
 _LONGEST_ANSWER = 4
 """In words."""
 _BOLD_LINE = re.compile(r"(\*\*|__)[^*_\n]+\1:?")
@@ -93,7 +93,7 @@ class _Reader:
         self._all_cites = tuple(dict.fromkeys(cited))
         self._footnotes = "\n\n".join(_FOOTNOTE.findall(draft))
         self._footnote_sentences = len(sentences_of(self._footnotes, known))
-        self._question = "".join(_LAST_QUESTION.findall(request.strip()[-500:]))
+        self._question = _question_in(request)
         """The one that the next statement answers, if any."""
         self._heading = ""
         self._lead_in = ""
@@ -169,6 +169,13 @@ class _Reader:
             self._antecedent = None
         elif claim.kind == "statement" and not phrases.PRONOUN.match(claim.text):
             self._antecedent = claim
+
+
+def _question_in(request: str) -> str:
+    """Its last question, or else its last sentence, which may ask without a question mark."""
+    sentences = _SENTENCE_END.split(request.strip())
+    questions = [sentence for sentence in sentences if sentence.endswith(("?", "？"))]
+    return (questions or sentences)[-1]
 
 
 def _without_openings(text: str) -> str:
