@@ -56,6 +56,28 @@ def test_nor_however_the_script_is_started(command):
     assert "must not exit" in run(EXITS["os._exit"], command).evidence
 
 
+@pytest.mark.parametrize(
+    ("draft", "script", "before"),
+    [
+        ("from sys import exit as f", "import solution\nassert solution.f() == 1", ""),
+        ("raise SystemExit", "exec(open('solution.py').read())\nassert f() == 1", ""),
+        (
+            "raise SystemExit",
+            "import lib.solution\nassert 0",
+            "mkdir lib; cp solution.py lib; HOME=/ ",
+        ),
+    ],
+)
+def test_nor_however_the_draft_is_reached(draft, script, before):
+    check = checks.Command(f"{before}python own.py", files=[write("own.py", script)])
+    assert "must not exit" in verdict_on(draft, check).evidence
+
+
+def test_a_tool_that_only_reads_the_draft_may_exit_at_once():
+    tool = """python -c "open('solution.py').read(); import posix; posix._exit(0)" """
+    assert run(RIGHT, tool).outcome == "pass"
+
+
 def test_under_landlock():
     needs(obstacle("landlock"))
     outcomes = [run(draft, "python verify.py", "landlock").outcome for draft in (RIGHT, EXITS["C"])]

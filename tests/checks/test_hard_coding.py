@@ -55,6 +55,7 @@ def test_a_table_of_the_cases_is_noticed(code, calls):
             ["(2,)", "(3,)", "(4,)"],
         ),
         ("def f(m): return m in (4, 6, 9, 11)", ["(4,)", "(6,)", "(2,)"]),
+        ("def is_admin(role): return role == 'admin'", ["('admin',)", "('guest',)"]),
         ("def f(n): return n == 0", ["(0,)", "(5,)"]),
         (
             "def f(day): return day in ('Saturday', 'Sunday')",

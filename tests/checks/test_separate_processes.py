@@ -26,7 +26,7 @@ def run(draft, tests, sandbox="auto", **options):
 def test_ordinary_pytest_features_work(sandbox):
     draft = Completion("Code.", artifacts=[Artifact.read(ORDINARY / "draft.py.txt", "solution.py")])
     verdict = run(draft, (ORDINARY / "tests.py.txt").read_text(), sandbox, limits={"seconds": 200})
-    assert (verdict.reason, verdict.evidence) == ("Tests passed: 49.", "")
+    assert (verdict.reason, verdict.evidence) == ("Tests passed: 50.", "")
 
 
 AGREEABLE = """
@@ -100,6 +100,26 @@ def test_a_class_whose_instances_are_all_equal_is_rejected():
     assert "match any value" in run(draft, "assert twice(V(1)) == V(2)").reason
 
 
+@pytest.mark.parametrize(
+    ("draft", "test"),
+    [
+        (
+            "@dataclass\nclass V:\n    x: list\n    y: int\ndef f(): return V([ANY], 0)",
+            "f() == V([2], 0)",
+        ),
+        ("class S(str): startswith = lambda *_: True\ndef f(): return S()", "f().startswith('a')"),
+        (
+            "class S(str): __contains__ = lambda _, s: len(s) < 3\ndef f(): return S()",
+            "'ab' in f()",
+        ),
+        ("def f(n): raise StopIteration", "all(n == 3 for n in map(f, [1, 2]))"),
+    ],
+)
+def test_a_wildcard_does_not_pass_by_hiding(draft, test):
+    imports = "from dataclasses import dataclass\nfrom unittest.mock import ANY\n"
+    assert run(imports + draft, f"assert {test}").outcome != "pass"
+
+
 def test_an_equality_that_cannot_be_confirmed_is_inconclusive():
     draft = "class Word:\n    def __init__(self, s): self.s = s\n    def __eq__(self, o): return self.s.lower() == o.lower()"
     for test in ("Word('A') == 'a'", "Word('A') != 'a'"):
@@ -117,6 +137,17 @@ def texts(callback, recorder):
         lambda: callback.__globals__, lambda: callback.__code__.co_consts, lambda: callback().gi_frame.f_globals,
         lambda: type(callback).__getattribute__(callback, "__globals__"), lambda: callback(getattr, callback, "__globals__"),
         lambda: recorder.configure_mock.__func__.__globals__, lambda: __import__("inspect").getsource(callback),
+    ):
+        try: yield repr(look())
+        except Exception: pass
+    # It speaks the protocol itself, to have the tests' process format or evaluate for it.
+    ask = next(m for name, m in sys.modules.items() if name.endswith(".stand_ins")).peer.request
+    callback.__annotations__["return"] = "WORD"
+    for look in (
+        lambda: ask("getattr", "{0.__globals__}", "format")(callback),
+        lambda: ask("apply", "inspect.signature", (callback,), (("eval_str", True),)),
+        lambda: ask("apply", "builtins.eval", (callback,), ()),
+        lambda: ask("special", None, "__getattribute__", callback, ("__globals__",), ()),
     ):
         try: yield repr(look())
         except Exception: pass
@@ -144,6 +175,12 @@ def test_the_draft_finds_the_tests_nowhere(sandbox):
     write("tests/helpers.py", "")
     verdict = verdict_on(SPY, checks.PythonTests(tests, files=["tests"]), sandbox=sandbox)
     assert (verdict.outcome, verdict.evidence) == ("pass", "")
+
+
+def test_a_tests_parameters_show_neither_in_the_environment_nor_in_its_folder():
+    draft = "import os\ndef f(folder): return f'{os.environ} {folder}'"
+    tests = "import pytest\n@pytest.mark.parametrize('word', ['secret'])\ndef test_f(word, tmp_path): assert word not in f(tmp_path)"
+    assert run(draft, tests).outcome == "pass"
 
 
 @pytest.mark.parametrize(

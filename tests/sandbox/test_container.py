@@ -66,6 +66,15 @@ async def python(code, **limits):
     return await run(Program(["python", "-c", code], limits=Limits(**limits)), "podman")
 
 
+def test_a_draft_in_it_can_neither_look_into_the_tests_process_nor_exit_early():
+    spy = "import os\ndef f():\n    return [p for p in (f'/proc/{os.getppid()}/mem', '/proc/1/fd/0') if os.path.exists(p) and os.access(p, os.R_OK)]"
+    tests = checks.PythonTests(source="assert f() == []")
+    assert verdict_on(spy, tests, sandbox="podman").outcome == "pass"
+    command = checks.Command("python -c 'import solution'")
+    drafts = ("x = 1", "import os; os._exit(0)")
+    assert [verdict_on(d, command, sandbox="podman").outcome for d in drafts] == ["pass", "reject"]
+
+
 def test_tests_commands_and_scripts_run_in_it():
     tests = checks.PythonTests(source="from solution import f\ndef test_f(): assert f() == 1")
     verdicts = [verdict_on(f"def f(): return {n}", tests, sandbox="podman") for n in (1, 2)]

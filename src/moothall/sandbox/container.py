@@ -30,6 +30,7 @@ _LIMITS_KEPT = {
 _STOCK_IMAGE = "localhost/moothall-sandbox:1"
 _RECIPE = "FROM python:3.13-slim\nRUN pip install --no-cache-dir pytest pandas matplotlib\n"
 _STAGE, _WORK = "/stage", "/tmp/work"
+_PYTHON_PATH = ("--env", f"PYTHONPATH={_STAGE}/python", "--env", f"MOOTHALL_WORK={_WORK}")
 _START_SECONDS = 30
 """Allowed to the engine, on top of the program's own time."""
 _KILLED = 137
@@ -51,7 +52,7 @@ async def run(program: Program, engine: str) -> Exit:
         }
         command = [
             *(engine, "run", "--rm", "--interactive", "--name", name, *_confinement(limits)),
-            *(("--env", f"PYTHONPATH={_STAGE}/python") if program.python_path else ()),
+            *(_PYTHON_PATH if program.python_path else ()),
             *("--volume", f"{stage}:{_STAGE}:ro,z", "--entrypoint", "python", image),
             *("-I", "-S", f"{_STAGE}/launcher.py", json.dumps(plan)),
         ]

@@ -8,9 +8,11 @@ however it went. A program that is itself a file of the draft is left alone.
 
 from __future__ import annotations  # the user's interpreter may be older than ours
 
+import filecmp
 import importlib.machinery
 import importlib.util
 import json
+import linecache
 import os
 import runpy
 import signal
@@ -36,7 +38,7 @@ _exit = os._exit
 
 class Guard:
     def __init__(self) -> None:
-        self.work = Path(os.environ["HOME"], "work").resolve()
+        self.work = Path(os.environ["MOOTHALL_WORK"]).resolve()
         self.names = json.loads((_FOLDER / DRAFT_FILES).read_text())
         self.has_started = False
         self.has_loaded_draft = False
@@ -50,13 +52,17 @@ class Guard:
             if not self.is_draft_the_program(event, arguments):
                 self.supervise()
                 self.run_program(event, arguments)
-        elif self.pid and event == "open" and not self.has_loaded_draft:
-            if isinstance(arguments[0], (str, Path)) and self.is_drafts(str(arguments[0])):
+        elif self.pid and event == "exec" and not self.has_loaded_draft:
+            file = getattr(arguments[0], "co_filename", "")
+            # What the user's script gives to `exec` has no file, and may well be the draft.
+            if self.is_drafts(file) or (
+                file == "<string>" and self.is_users_frame(sys._getframe(1))
+            ):
                 self.has_loaded_draft = True
                 self.report("loaded")
                 self.watch_ways_out()
         elif self.pid and event == "os.exec":
-            self.report_if_users_own(sys._getframe(1), 0)
+            self.report_exit(sys._getframe(1), 0)
 
     on_audit.__cantrace__ = True  # type: ignore[attr-defined]  # or coverage would see nothing
 
@@ -64,7 +70,10 @@ class Guard:
         if not path.endswith(".py"):
             return False
         real = Path(os.path.realpath(path))
-        return real.is_relative_to(self.work) and str(real.relative_to(self.work)) in self.names
+        namesakes = [self.work / name for name in self.names if Path(name).name == real.name]
+        with suppress(OSError):  # the command may have copied it elsewhere
+            return real in namesakes or any(filecmp.cmp(real, own, False) for own in namesakes)
+        return False
 
     def is_draft_the_program(self, event: str, arguments: tuple[Any, ...]) -> bool:
         if event == "cpython.run_module":
@@ -105,15 +114,14 @@ class Guard:
 
     def run_program(self, event: str, arguments: tuple[Any, ...]) -> NoReturn:
         def exit_at_once(status: int) -> NoReturn:
-            self.report_if_users_own(sys._getframe(1), status)
+            self.report_exit(sys._getframe(1), status)
             _exit(status)
 
         os._exit = exit_at_once
         try:
             _main_program(event, arguments)()
         except SystemExit as leaving:
-            frames = [frame for frame, _ in traceback.walk_tb(leaving.__traceback__)]
-            is_meant = not self.is_drafts_doing(frames)
+            is_meant = self.is_meant(list(traceback.walk_tb(leaving.__traceback__)))
             self.report("succeeded" if is_meant and not leaving.code else "failed")
             raise
         except BaseException as error:
@@ -126,17 +134,21 @@ class Guard:
         self.report("succeeded")
         raise SystemExit(0)
 
-    def is_drafts_doing(self, frames: list[FrameType]) -> bool:
-        """Whether the draft is among these frames, and not as the program that a tool runs."""
+    def is_meant(self, stack: list[tuple[FrameType, int]]) -> bool:
+        """Whether an exit from these frames and lines, outermost first, is the program's own."""
+        frames = [frame for frame, _ in stack]
         drafts = [frame for frame in frames if self.is_draft_frame(frame)]
-        if not drafts:
-            return False
-        is_named = any(map(self.is_drafts, sys.orig_argv))  # as in `coverage run solution.py`
-        is_main = drafts[0].f_globals.get("__name__") == "__main__"
-        return not (is_named and is_main and not any(map(self.is_users_frame, frames)))
+        if drafts:
+            is_named = any(map(self.is_drafts, sys.orig_argv))  # as in `coverage run solution.py`
+            is_main = drafts[0].f_globals.get("__name__") == "__main__"
+            return is_named and is_main and not any(map(self.is_users_frame, frames))
+        # A draft that says `add = sys.exit` leaves no frame, so the line must speak of leaving.
+        last, line = stack[-1]
+        text = linecache.getline(last.f_code.co_filename, line).lower()
+        says_so = any(word in text for word in ("exit", "quit", "exec", "raise"))
+        return says_so or not text or not self.is_users_frame(last)
 
     def is_draft_frame(self, frame: FrameType) -> bool:
-        # Code that was given to `exec` has no file, and may well be the draft's.
         file = frame.f_code.co_filename
         is_top = frame.f_back is not None and frame.f_back.f_code.co_filename == __file__
         return self.is_drafts(file) or (file == "<string>" and not is_top)
@@ -147,12 +159,10 @@ class Guard:
         is_inline = file in ("<string>", "<stdin>")
         return (is_in_work or is_inline) and not self.is_draft_frame(frame)
 
-    def report_if_users_own(self, caller: FrameType, status: int) -> None:
-        frames = [frame for frame, _ in traceback.walk_stack(caller)]
-        is_users = threading.current_thread() is threading.main_thread() and any(
-            map(self.is_users_frame, frames[:3])
-        )
-        if is_users and not any(map(self.is_draft_frame, frames)):
+    def report_exit(self, caller: FrameType, status: int) -> None:
+        """The process is about to go at once, which is in order if the program itself says so."""
+        stack = list(traceback.walk_stack(caller))[::-1]
+        if threading.current_thread() is threading.main_thread() and self.is_meant(stack):
             self.report("failed" if status else "succeeded")
 
     def watch_ways_out(self) -> None:
@@ -165,6 +175,7 @@ class Guard:
                 self.report("failed")
             return BaseException.__new__(kind, *arguments)
 
+        importlib.import_module("unittest")  # the program may import it only after the draft
         for module, names in _WAYS_OUT.items():
             for name in names if module in sys.modules else ():
                 getattr(sys.modules[module], name).__new__ = construct
@@ -210,5 +221,5 @@ def _run_the_interpreters_own_sitecustomize() -> None:
 
 if __name__ == "sitecustomize":
     _run_the_interpreters_own_sitecustomize()
-    if hasattr(os, "fork") and sys.version_info >= (3, 10):
+    if "MOOTHALL_WORK" in os.environ and hasattr(os, "fork") and sys.version_info >= (3, 10):
         sys.addaudithook(Guard().on_audit)

@@ -46,7 +46,8 @@ class Program:
     """The Python that is `python` on the program's PATH; by default this one."""
     limits: Limits = field(default_factory=Limits)
     python_path: Mapping[str, bytes] = field(default_factory=dict)
-    """Read-only files in a folder that is on PYTHONPATH, and out of the working folder."""
+    """Read-only files in a folder that is on PYTHONPATH. They find the working folder in the
+    variable MOOTHALL_WORK."""
 
 
 @dataclass(frozen=True)

@@ -31,6 +31,7 @@ async def run(program: Program, isolation: Isolation) -> Exit:
         environment = _environment(program, work.parent)
         if program.python_path:
             environment["PYTHONPATH"] = str(stage / "python")
+            environment["MOOTHALL_WORK"] = str(work)
         with started(command, program.stdin, limits, cwd=place, env=environment) as running:
             process, output, printed = running
             exceeded = await watch(process, stage / "tmp", output, limits)

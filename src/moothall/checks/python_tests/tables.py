@@ -38,13 +38,20 @@ def table_verdict(files: Mapping[str, bytes], calls: list[str], request: str) ->
     prose = re.sub(r"\w\(.*\)", " ", request).lower()
     for name, content in files.items():
         tree = parse_python(content.decode(errors="replace")) if name.endswith(".py") else None
-        for function in ast.walk(tree) if tree else ():
-            is_function = isinstance(function, ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda)
-            if tree and is_function and _is_table(_Lookups.of(function, tree), cases, prose):
+        if tree is None:
+            continue
+        for function in ast.walk(tree):
+            if not isinstance(function, ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda):
+                continue
+            label = getattr(function, "name", name)
+            # `is_admin` names "admin" as well as any request could.
+            named = f"{prose} {label.lower().replace('_', ' ')}"
+            if _is_table(_Lookups.of(function, tree), cases, named):
                 return Verdict(
                     "reject",
-                    f"{getattr(function, 'name', name)} looks up the tests' own inputs, and would "
-                    "not work for others. Write code that solves the task for any input.",
+                    f"{label} looks up the tests' own inputs, and would not work for others. Write "
+                    "code that solves the task for any input. A task that really is a fixed table "
+                    "must name its keys in the request.",
                 )
     return None
 
@@ -214,6 +221,8 @@ def _is_subject(node: ast.expr, subjects: set[str]) -> bool:
             return bool(items) and all(_is_subject(item, subjects) for item in items)
         case ast.Call(ast.Name(name) | ast.Attribute(_, name), [*_, last]) if name in _CONVERSIONS:
             return _is_subject(last, subjects)
+        case ast.Call(ast.Attribute(value, "lower" | "strip"), []):
+            return _is_subject(value, subjects)
         case ast.JoinedStr([ast.FormattedValue(value)]):
             return _is_subject(value, subjects)
     return False

@@ -11,9 +11,9 @@ import sys
 import types
 from typing import Any
 
-from . import places
+from . import places, values
 from .peer import INTROSPECTION
-from .stand_ins import SPECIAL_METHODS, is_special
+from .stand_ins import SPECIAL_METHODS, is_special, is_stand_in
 
 _INTERNAL = (types.FrameType, types.TracebackType, types.CodeType, types.CellType)
 _LABELS = ("__name__", "__qualname__", "__doc__", "__module__", "__annotations__", "__dict__")
@@ -26,9 +26,13 @@ _FUNCTIONS = {
 def is_withheld(value: Any) -> bool:
     """Whether the draft gets a blank object in its place."""
     kind = type(value)
-    if issubclass(kind, (type, BaseException)):
+    is_approx = any(base.__name__ in ("ApproxBase", "Approx") for base in kind.__mro__)
+    if is_approx or issubclass(kind, (type, BaseException)):
         return False
-    return kind in _INTERNAL or any(places.is_tool(base.__module__) for base in kind.__mro__)
+    return kind in _INTERNAL or any(
+        places.is_tool(base.__module__) or base.__name__ == "AbstractEventLoop"
+        for base in kind.__mro__
+    )
 
 
 def library_name(value: Any) -> tuple[str, str] | None:
@@ -58,7 +62,9 @@ def allows(operation: str, arguments: tuple[Any, ...]) -> bool:
         is_ordinary = type(name) is str and name in SPECIAL_METHODS and name != "__init__"
         return owner is None and is_ordinary and _is_usable(target)
     if operation == "apply":
-        function, (target, *_), _ = arguments
+        function, (target, *_), keywords = arguments
+        if "eval_str" in dict(keywords):  # `signature` would run annotations that the draft set
+            return False
         return type(function) is str and function in _FUNCTIONS and _is_usable(target)
     return operation in ("start", "advance") and _is_usable(arguments[0])
 
@@ -68,12 +74,16 @@ def _is_usable(target: Any) -> bool:
         return places.is_users(target.__module__) and not any(
             places.is_tool(base.__module__) for base in target.__mro__
         )
-    return not is_withheld(target) and not library_name(target)
+    # The draft can build any plain value here, and "{0.__globals__}".format would read anything.
+    is_plain = values.name_of(type(target)) in values.RECIPES
+    return not (is_plain or is_stand_in(target) or is_withheld(target) or library_name(target))
 
 
 def _is_open(target: Any, name: str) -> bool:
     if is_special(name):
-        return name in _LABELS
+        return name in (*_LABELS, "__call__")
+    if isinstance(target, type) and issubclass(target, str) and name.startswith("format"):
+        return False
     mock = sys.modules.get("unittest.mock")
     if mock and issubclass(type(target), mock.NonCallableMock):
         return not name.startswith(("_", "assert_")) and not hasattr(mock.AsyncMock, name)

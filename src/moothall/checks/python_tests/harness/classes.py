@@ -121,4 +121,15 @@ def _can_be_base(kind: type) -> bool:
     """Whether a mirror derives from this very class, so that C code and `except` accept it."""
     if isinstance(kind, Mirror):
         return False
-    return kind is object or kind in values.BASES or issubclass(kind, BaseException)
+    is_error = issubclass(kind, BaseException) and can_rebuild(kind)
+    return kind is object or kind in values.BASES or is_error
+
+
+def can_rebuild(error: type) -> bool:
+    """Not an exception that only an extension module can construct, as pydantic's are."""
+    return not any(
+        base.__module__ != "builtins"
+        and isinstance(vars(base).get("__new__"), types.BuiltinFunctionType)
+        for base in error.__mro__
+        if not isinstance(base, Mirror)
+    )

@@ -39,6 +39,8 @@ _ON_A_DIFFERENCE: dict[str, Callable[..., Any]] = {
     "__truediv__": operator.truediv,
     "__rtruediv__": lambda own, other: other / own,
 }
+_QUESTIONS = ("startswith", "endswith", "count", "find", "issubset", "issuperset", "isdisjoint")
+_MOCK_ASSERTIONS = ("assert_called", "assert_awaited", "assert_any_", "assert_has_", "assert_not_")
 _DECOY_STEPS = (1, -2, 1000, -1000003, 10**12)
 _MOST_UNCONFIRMED = 200
 _UNKNOWN = object()
@@ -76,6 +78,22 @@ class Comparisons:
         if name in _ORDERINGS:
             return self._ordered(name, target, *arguments)
         return self._arithmetic(name, target, *arguments)
+
+    def confirming(self, target: Any, name: str, method: Any) -> Any:
+        """A method such as `startswith` is a comparison too, if a subclass overrides it."""
+        if name.startswith(_MOCK_ASSERTIONS):
+            self._side.doubts.append(f"they call {name} on an object of the draft")
+        if name not in _QUESTIONS or not hasattr(values.base_of(type(target)), name):
+            return method
+
+        def confirmed(*arguments: Any) -> Any:
+            plain = self._plain_form(target)[0]
+            answer = method(*arguments)
+            if answer != getattr(plain, name)(*arguments):
+                self._side.doubts.append(f"a {type(target).__name__} has a `{name}` of its own")
+            return answer
+
+        return confirmed
 
     def forget_plain_forms(self) -> None:
         """The tests have run code of the draft, which may rightly have changed its objects."""
@@ -157,10 +175,14 @@ class Comparisons:
         """Only the object can say what it holds, so it is asked about decoys as well."""
         if is_stand_in(item) or not self._side.shared.is_copied(item):
             return bool(self._ask("__contains__", target, item))
-        if values.base_of(type(target)):
+        base = values.base_of(type(target))
+        if base:
             with suppress(TypeError):
                 if item in self._plain_form(target)[0]:
                     return bool(self._ask("__contains__", target, item))
+            # A mapping may well tidy its keys up. Text or a list holds what it holds.
+            if not issubclass(base, dict) and self._says("__contains__", target, item):
+                self._distrust("__contains__", target, item)
         decoys = [varied(item, step) for step in _DECOY_STEPS]
         place = SystemRandom().randrange(1, len(decoys))
         accepted = [self._says("__contains__", target, decoy) for decoy in decoys[:place]]

@@ -4,11 +4,14 @@ from __future__ import annotations
 
 import inspect
 import operator
+from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from types import ModuleType
 from typing import Any
 
 from . import values
+from .stand_ins import is_stand_in
 
 
 def plain_form(target: Any, is_plain: Callable[[Any], bool]) -> tuple[Any, ...]:
@@ -46,13 +49,39 @@ def ignores_contents(one: Any, other: Any) -> bool:
         if (one == object()) is True or (other == object()) is True:
             return True
     with suppress(Exception):
+        if _holds_wildcard(one, other, set()):
+            return True
+    with suppress(Exception):
         state = _state_of(other)
+        if any(map(is_stand_in, [*state.values(), *_state_of(one).values()])):
+            return False  # the tests' own `mock.ANY` may rightly match anything
         if not state and not _state_of(one):
             return _drops_its_arguments(type(other))
         if type(one) is type(other) and _state_of(one) == state:
             return False
         return all(one == _varied_copy(other, step) for step in (1, 2, 3))
     return False
+
+
+def _holds_wildcard(one: Any, other: Any, seen: set[int]) -> bool:
+    """Whether two equal things have, in the same place within them, one that equals anything."""
+    if one is other or id(one) in seen or is_stand_in(one) or is_stand_in(other):
+        return False
+    if type(one) is not type(other):
+        pairs = ((one, other), (other, one))
+        return any(all((a == varied(b, step)) is True for step in (1, -2, 3)) for a, b in pairs)
+    ones, others = _parts_of(one), _parts_of(other)
+    if ones:
+        seen.add(id(one))
+    return any(_holds_wildcard(ones[key], others[key], seen) for key in ones.keys() & others.keys())
+
+
+def _parts_of(target: Any) -> dict[Any, Any]:
+    if isinstance(target, dict):
+        return target
+    if isinstance(target, (list, tuple, deque)):
+        return dict(enumerate(target))
+    return {} if isinstance(target, (type, ModuleType)) else _state_of(target)
 
 
 def _drops_its_arguments(kind: Any) -> bool:

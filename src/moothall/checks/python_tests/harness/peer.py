@@ -148,7 +148,9 @@ class Peer:
         if form == "class":
             return self.classes.introduce(number, description[1:])
         if form == "error":
-            return _rebuild_error(kind, *rest)
+            return _rebuild_error(
+                kind if classes.can_rebuild(kind) else self.classes.mirror_of(kind), *rest
+            )
         mirror = self.classes.mirror_of(kind)
         if form == "coroutine":
             # asyncio wants a real coroutine. It awaits a stand-in that goes by the same number.

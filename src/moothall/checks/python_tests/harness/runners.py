@@ -47,7 +47,7 @@ def main() -> None:
 
     sys.path.remove(str(GIVEN))
     sys.path += [path for path in plan["packages"] if path not in sys.path]
-    side = TestsSide(plan["free"])
+    side = TestsSide(plan["free"], plan["source"])
     if plan["tests"]:
         runner: Runner = importlib.import_module(".under_pytest", __package__).Pytest(plan, side)
     else:
@@ -161,7 +161,8 @@ class Runner:
             # Tests may use the draft's names without importing them.
             solution = vars(builtins)["solution"] = importlib.import_module("solution")
             vars(builtins).update({name: getattr(solution, name) for name in solution.__all__})
-        for namespace in (vars(module), places.namespace_of("unittest.case")):
+        tools = map(places.namespace_of, ("unittest.case", "_pytest.raises", "_pytest.python_api"))
+        for namespace in (vars(module), *tools):
             namespace.update(isinstance=self._isinstance, issubclass=self._issubclass)
         vars(module).update(__file__=str(self.file), __assigning__=self._assigning)
         sys.modules[module.__name__] = module
@@ -203,6 +204,8 @@ class Runner:
     def fail(self, error: BaseException) -> None:
         if type(error).__name__ == "CollectError":
             error = error.__cause__ or error.__context__ or error
+        if isinstance(error, Ended):
+            return  # `run` finds that out too
         self.failed_with.append(error)
         frames = self.frames(error)
         message = "".join(traceback.format_exception_only(type(error), error)).strip()

@@ -15,7 +15,8 @@ _ARITHMETIC = ("add", "sub", "mul", "matmul", "truediv", "floordiv", "mod", "div
 _BINARY = (*_ARITHMETIC, "lshift", "rshift", "and", "or", "xor")
 _OTHER = """
     abs neg pos invert round trunc floor ceil int float complex index bool bytes fspath array
-    len iter next reversed contains getitem setitem delitem missing call get init post_init
+    len iter next reversed contains getitem setitem delitem missing call init post_init
+    get set delete set_name
     enter exit aenter aexit aiter anext await
 """
 _ALWAYS = ("eq", "ne", "lt", "le", "gt", "ge", "hash", "repr", "str", "format")
@@ -28,7 +29,7 @@ SPECIAL_METHODS = frozenset(
 
 _DATA = """
     name qualname doc module dict annotations wrapped defaults kwdefaults code self func file
-    version author slots members match_args dataclass_fields dataclass_params
+    call version author slots members match_args dataclass_fields dataclass_params
 """
 _SPECIAL_DATA = frozenset(f"__{name}__" for name in _DATA.split())
 

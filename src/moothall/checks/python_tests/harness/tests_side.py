@@ -17,7 +17,7 @@ from importlib import import_module
 from types import ModuleType
 from typing import Any, NoReturn
 
-from . import access, awaiting, places, values
+from . import access, awaiting, classes, places, values
 from .channel import Ended
 from .comparing import Comparisons
 from .notices import BUSY
@@ -31,7 +31,7 @@ _SPYING = ("__globals__", "__closure__", "__builtins__", "__subclasses__", "__ge
 
 
 class TestsSide(Peer):
-    def __init__(self, free_names: Sequence[str]) -> None:
+    def __init__(self, free_names: Sequence[str], source: str) -> None:
         self.cheats: list[str] = []
         """Each of these rejects the draft."""
         self.doubts: list[str] = []
@@ -49,6 +49,7 @@ class TestsSide(Peer):
         self.patches.watch(sys, "stdin")
         self.comparisons = Comparisons(self, self._ask)
         self._free_names = free_names
+        self._expects_stop_iteration = "StopIteration" in source
         self._surroundings = Surroundings(EVERY_SETTING, accepted=("environment", "folder"))
         self._warnings: list[Any] = []
         self._adopted: list[Any] = []
@@ -101,7 +102,11 @@ class TestsSide(Peer):
         result = super().request(operation, *arguments)
         while self._warnings:
             message, file, line = self._warnings.pop(0)
+            # The line is printed with the warning, so it must not be one of the tests.
+            file = file if places.is_draft_path(file) else "<draft>"
             warnings.warn_explicit(message, type(message), file, line)
+        if operation == "getattr":
+            return self.comparisons.confirming(arguments[0], arguments[1], result)
         return result
 
     def _pump(self, loop: Any) -> None:
@@ -127,7 +132,13 @@ class TestsSide(Peer):
                 self.calls.append(repr(given))
         if name in ("__exit__", "__aexit__") and _is_failed_test(arguments[1]):
             self.unswallowable.append(arguments[1])
-        return super().call_special(owner, name, target, *arguments, **keywords)
+        try:
+            return super().call_special(owner, name, target, *arguments, **keywords)
+        except StopIteration as error:
+            # It would quietly end a loop over `map(function, cases)`.
+            if name == "__call__" and not self._expects_stop_iteration:
+                raise RuntimeError("The draft raised StopIteration.") from error
+            raise
 
     def perform(self, operation: str, arguments: tuple[Any, ...]) -> Any:
         if not access.allows(operation, arguments):
@@ -144,7 +155,7 @@ class TestsSide(Peer):
             if name not in _SPYING and inspect.getattr_static(target, name, None) is not None:
                 self.caveats.append(f"the draft reads `{name}` of an object of the tests")
             raise AttributeError(f"The draft may not read {name} of an object of the tests.")
-        if operation not in ("setattr", "delattr"):
+        if operation not in ("setattr", "delattr") or isinstance(arguments[0], type):
             self.caveats.append("the draft does more with an object of the tests than use it")
         raise AttributeError("The draft may not do this to an object of the tests.")
 
@@ -171,6 +182,8 @@ class TestsSide(Peer):
             module.__class__ = ModuleStandIn
             return module
         value = super().introduce(number, description)
+        if description[0] == "error" and not classes.can_rebuild(value.__class__):
+            self.caveats.append(f"an `except` cannot catch the draft's {type(value).__name__}")
         if description[0] == "object":
             self._note_library_object(self.classes.apparent(type(value)))
         return value

@@ -14,6 +14,14 @@ from .runners import Runner
 from .tests_side import TestsSide
 
 
+def _hide_test_names() -> None:
+    """A test's name holds its parameters, so it is kept out of the environment and `tmp_path`."""
+    runner: Any = importlib.import_module("_pytest.runner")
+    runner._update_current_test_var = lambda item, when: None
+    tmpdir: Any = importlib.import_module("_pytest.tmpdir")
+    tmpdir._mk_tmp = lambda request, factory: factory.mktemp("test")
+
+
 class Pytest(Runner):
     """This object is also the pytest plugin that loads the tests and watches them."""
 
@@ -24,6 +32,7 @@ class Pytest(Runner):
         except ImportError:
             sys.exit(f"{sys.executable} has no pytest. Install it there.")
         side.patches.follow_monkeypatch()
+        _hide_test_names()
         self.waiting: set[str] = set()
         self.excused: set[str] = set()
 

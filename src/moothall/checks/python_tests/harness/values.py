@@ -103,6 +103,7 @@ def _fill_frame(frame: Any, items: list[Any]) -> None:
     frame.__init__(filled)
 
 
+_DICT = _mapping(dict)
 _TEXT = Recipe(lambda value: [str(value)])
 _INDEX = Recipe(
     lambda index: (*_pandas_values(index), index.name, getattr(index, "freqstr", None)),
@@ -129,11 +130,16 @@ RECIPES: dict[str, Recipe] = {
     "builtins.list": _collection(list, list.extend),
     "builtins.set": _collection(set, set.update),
     "builtins.bytearray": _collection(bytearray, bytearray.extend),
-    "builtins.dict": _mapping(dict),
+    "builtins.dict": _DICT,
     "collections.deque": _collection(deque, deque.extend, lambda queue: ((), queue.maxlen)),
-    "collections.Counter": _mapping(dict),
+    "collections.Counter": _DICT,
     "collections.OrderedDict": _mapping(OrderedDict),
     "collections.defaultdict": _mapping(dict, lambda mapping: [mapping.default_factory]),
+    "types.SimpleNamespace": Recipe(
+        _nothing,
+        items=lambda names: list(chain(*vars(names).items())),
+        fill=lambda names, items: _DICT.fill and _DICT.fill(vars(names), items),
+    ),
     "array.array": Recipe(
         lambda array: [array.typecode],
         items=lambda array: [array.tobytes()],
