@@ -2,9 +2,9 @@
 
 from moothall.agents import recruiting
 from moothall.agents.model import Agent
-from moothall.agents.prompts import TEXT, fields
 from moothall.agents.voice import Voice
 from moothall.client.kit import Kit
+from moothall.models.shapes import TEXT, fields
 from moothall.protocol.moves import AnyMove, Assign, Conclude, Decline, Task
 from moothall.protocol.values import JsonObject
 from moothall.protocol.work import Floor

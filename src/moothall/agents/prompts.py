@@ -9,12 +9,9 @@ from moothall.client.work import Work
 from moothall.models.prompt import Form, Passage, Prompt
 from moothall.protocol.cards import Card
 from moothall.protocol.moves import Decline
-from moothall.protocol.values import Json, JsonObject
 
 if TYPE_CHECKING:
     from moothall.memory.store import Memory
-
-TEXT: JsonObject = {"type": "string"}
 
 _REJECTED = "That was rejected."
 _MEND_CODE = "Find the cause, and reply with a corrected answer in full."
@@ -36,24 +33,6 @@ def giving_up(reply: str) -> Decline | None:
 
 def role(card: Card) -> str:
     return f"You are {card.name}. {card.description}".strip()
-
-
-def fields(required: Iterable[str] | None = None, /, **properties: Json) -> JsonObject:
-    """The schema of an object with these properties, all of them required unless some are named."""
-    return {
-        "type": "object",
-        "properties": properties,
-        "required": list(properties if required is None else required),
-        "additionalProperties": False,
-    }
-
-
-def one_of(options: Iterable[str]) -> JsonObject:
-    return {"type": "string", "enum": list(options)}
-
-
-def list_of(items: JsonObject, most: int | None) -> JsonObject:
-    return {"type": "array", "items": items, **({"maxItems": most} if most else {})}
 
 
 def draft(

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from moothall.agents import recruiting
-from moothall.agents.prompts import TEXT, fields, one_of
 from moothall.agents.voice import Voice
 from moothall.client.work import Work
+from moothall.models.shapes import TEXT, fields, one_of
 from moothall.protocol.board import TaskRecord
 from moothall.protocol.moves import ANYONE, AnyMove, Assign, Conclude, Say, Task, Wait
 from moothall.protocol.work import Floor

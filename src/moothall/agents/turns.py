@@ -4,9 +4,9 @@ import json
 from typing import Any
 
 from moothall.agents import recruiting
-from moothall.agents.prompts import TEXT, fields, one_of
 from moothall.agents.voice import Voice
 from moothall.client.work import Work
+from moothall.models.shapes import TEXT, fields, one_of
 from moothall.protocol.moves import ANYONE, AnyMove, Assign, Conclude, Decline, Say, Task, Wait
 from moothall.protocol.values import Json, JsonObject
 from moothall.protocol.work import Floor

@@ -126,7 +126,7 @@ class Voice:
         if self.work.kind == "task" and not self.work.draft:
             return prompts.draft(self.work, self.role, self.notes, form=None)
         if self.work.draft:
-            prompt = review(self.work, self.role, self.authors_uses)
+            prompt = review(self.work, self.role, self.authors_uses, small=self.model.is_small)
         else:
             prompt = prompts.turn(self.work, self.role)
         return replace(prompt, passages=(*prompt.passages, *self.notes))

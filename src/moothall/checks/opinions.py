@@ -81,8 +81,9 @@ class Judge(Check):
         # Judges are asked in turn, and only until the rest could not change the outcome.
         while len(votes["pass"]) < needed and len(votes["reject"]) <= len(panel) - needed:
             seat = len(votes["pass"]) + len(votes["reject"])
-            prompt = review(await condensed(work, panel[seat]), rubric, uses)
-            vote = await ask_opinion(work, panel[seat], prompt, f"judge {seat + 1}")
+            model = panel[seat]
+            prompt = review(await condensed(work, model), rubric, uses, small=model.is_small)
+            vote = await ask_opinion(work, model, prompt, f"judge {seat + 1}")
             votes[vote.outcome].append(vote)
         winners = votes["pass" if len(votes["pass"]) >= needed else "reject"]
         tally = f"{len(votes['pass'])} for and {len(votes['reject'])} against"

@@ -7,7 +7,7 @@ from typing import Annotated, NamedTuple
 from pydantic import Field
 
 from moothall.agents.mind import Mind
-from moothall.agents.prompts import TEXT, fields, list_of, one_of
+from moothall.models.shapes import TEXT, fields, list_of, one_of
 from moothall.protocol.moves import ANYONE, Assign, Task
 from moothall.reading.entries import options
 

@@ -6,7 +6,7 @@ from pydantic import PositiveInt
 
 from moothall.agents.acting import MOST_ROUNDS
 from moothall.agents.mind import Mind
-from moothall.agents.prompts import TEXT, fields, one_of
+from moothall.models.shapes import TEXT, fields, one_of
 from moothall.protocol.values import Json
 from moothall.reading.entries import options
 

@@ -6,7 +6,7 @@ from typing import Annotated
 from pydantic import Field
 
 from moothall.agents.mind import Mind
-from moothall.agents.prompts import TEXT, fields, list_of, one_of
+from moothall.models.shapes import TEXT, fields, list_of, one_of
 from moothall.reading.entries import options
 
 _SCORES = {"impossible": 0, "unlikely": 1, "likely": 2, "solved": 3}
