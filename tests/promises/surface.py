@@ -15,7 +15,7 @@ from pathlib import Path
 from pydantic.dataclasses import is_pydantic_dataclass, rebuild_dataclass
 
 import moothall
-from moothall import checks, testing, tools
+from moothall import checks, evidence, testing, tools
 from moothall.client.state import State
 from moothall.evals.scorers import SCORERS
 from moothall.hub.hub import open_hub
@@ -52,7 +52,7 @@ NEVER_CALLED = ("Artifact", "EvalReport", "Event", "Mind", "MoothallError", "Res
 
 
 def python():
-    for module in (moothall, checks, tools, testing):
+    for module in (moothall, checks, tools, evidence, testing):
         yield module.__name__, module.__all__
         for name in module.__all__:
             what, value = f"{module.__name__}.{name}", getattr(module, name)

@@ -5,6 +5,7 @@ from decimal import Decimal
 from typing import ClassVar
 
 from moothall.checks.check import Check
+from moothall.checks.opinions import judging_model
 from moothall.client.kit import Kit
 from moothall.client.work import Draft, Work
 from moothall.models.spec import Ladder
@@ -25,7 +26,7 @@ class Recompute(Check):
     """The script is run, but it is only a model's reading of the problem."""
     _: KW_ONLY
     model: Ladder | None = None
-    """By default, the team's. Another is less likely to share a misreading."""
+    """By default, one of the team's that did not write the draft, if it has one."""
 
     async def prepare(self, kit: Kit) -> None:
         await Python().prepare(kit)
@@ -44,7 +45,7 @@ class Recompute(Check):
 
         known = _scripts_so_far(work, draft.question)
         if not any(is_same_number(given, result) for result in known):
-            model = kit.models(self.model)[-1]
+            model = kit.models(self.model)[-1] if self.model else await judging_model(work)
             if found := await work_out(work, model, draft.question, run, vary=True):
                 known[found.result] = found.script
         for result, script in known.items():

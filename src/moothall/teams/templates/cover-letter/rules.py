@@ -4,8 +4,7 @@ import re
 import unicodedata
 
 from moothall import Draft, Verdict
-from moothall.reading.quantities import Evidence, figures_in
-from moothall.reading.quotations import occurs, quotations_in
+from moothall.evidence import Evidence, figures_in, occurs, quotations_in
 
 CLICHES = ("synergy", "go-getter", "think outside the box", "rockstar", "results-driven")
 DEGREES = {

@@ -3,7 +3,7 @@
 import re
 
 from moothall import Draft, Verdict
-from moothall.reading.quantities import Evidence, figures_in
+from moothall.evidence import Evidence, figures_in
 
 
 def figures(draft: Draft) -> bool | Verdict:
