@@ -12,7 +12,6 @@ import argparse
 import ast
 import asyncio
 import json
-import resource
 import statistics
 import time
 from collections import Counter
@@ -78,22 +77,14 @@ def references(mbpp, humaneval):
 
 
 def cost(runs=5):
-    """By the clock and in processor time, which a busy machine distorts less."""
-
-    def processor_seconds():
-        usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-        return usage.ru_utime + usage.ru_stime
-
     verdict_on(ADD, SUITES["3 asserts"])  # finds the interpreter and the sandbox
     for name, tests in SUITES.items():
-        seconds, processor = [], []
+        seconds = []
         for _ in range(runs):
-            started, used = time.perf_counter(), processor_seconds()
+            started = time.perf_counter()
             outcome = verdict_on(ADD, tests).outcome
             seconds.append(time.perf_counter() - started)
-            processor.append(processor_seconds() - used)
-        clock, busy = statistics.median(seconds), statistics.median(processor)
-        print(f"{name}: {outcome}, {clock:.2f} s by the clock, {busy:.2f} s of processor time")
+        print(f"{name}: {outcome} in {statistics.median(seconds):.2f} s")
 
 
 def cases_of(problem):

@@ -50,9 +50,7 @@ def review(work: Work, role: str, uses: Sequence[Use], *, small: bool = False) -
     """
     assert work.draft is not None
     context = [
-        *_headed(
-            "The author's role, as background and not to be checked", work.author_role
-        ),
+        *_headed("The author's role, as background and not to be checked", work.author_role),
         *passages.materials(work, required=not uses),
         *passages.history(work, work.draft.question),
         *_tool_results(uses),
