@@ -9,7 +9,6 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from moothall.reading.bindings import defines_something
-from moothall.reading.bindings import parse_python as parse_python
 from moothall.reading.blocks import (
     NOT_RUN,
     ONLY_SAVED,

@@ -15,7 +15,7 @@ from moothall.checks.execution import EVIDENCE_LIMIT, SOLUTION
 from moothall.checks.python_tests.suite import Suite, scopes_of
 from moothall.protocol.limits import MB
 from moothall.protocol.verdicts import Verdict
-from moothall.reading.code import parse_python
+from moothall.reading.bindings import parse_python
 from moothall.reading.text import shorten
 from moothall.sandbox.program import Limits
 

@@ -12,7 +12,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from moothall.protocol.verdicts import Verdict
-from moothall.reading.code import parse_python
+from moothall.reading.bindings import parse_python
 
 _CLOSED_VOCABULARY = {
     word.lower()
