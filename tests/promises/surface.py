@@ -44,7 +44,7 @@ INTERNAL = {
     "Result": "awaits_others",
     "Team": "card fingerprint of perform prepare",
     "Used": "whole",
-    "Work": "brief line meter summary unshown",
+    "Work": "author_role brief line meter summary unshown",
 }
 """The members that a public class has for Moothall's own use."""
 UNNAMED = ("self", "type")
