@@ -140,21 +140,23 @@ def test_a_word_file_that_no_input_declares_is_read_too():
 
 
 def test_a_paper_is_researched_in_a_child_room_and_merged_from_checked_sections():
-    invented = iter(["It makes 999 MW."])
+    invented = iter(["It makes 999 MW.", "Tidal power is free. " * 6])
 
     def write(prompt):
+        if "Draft:" in prompt:
+            return {"reason": "Not said.", "outcome": "reject" if "free" in prompt else "pass"}
         request = prompt.rpartition("Write the ")[2][:12]
         return (
             next(invented, f"{request} " + "is 240 MW. " * 9) if "80 words" in prompt else "A note"
         )
 
-    result = run("paper", [write] * 6)
+    result = run("paper", [write] * 11)
     assert (result.artifacts[0].name, len(result.children)) == ("paper.md", 1)
     assert [line for line in result.answer.splitlines() if line.startswith("##")] == [
         *("## Introduction", "## Findings", "## Discussion")
     ]
-    assert (reasons(result), "999" in result.answer) == (
-        ["The figure 999 MW is not in the sources. Remove it."],
+    assert (sorted(reasons(result)), "999" in result.answer or "free" in result.answer) == (
+        ["Not said.", "The figure 999 MW is not in the sources. Remove it."],
         False,
     )
 
@@ -174,13 +176,14 @@ def test_a_website_is_built_in_steps_and_probed_in_the_sandbox(sandbox):
         ),
         *(index.format(""), index.format('<a href="menu.html">Menu</a>')),
     ]
-    model = ScriptedModel(replies)
+    model = ScriptedModel([*replies, PASS])
     result = Team.load(file, model=model).run_sync("A bakery, with menu.html")
     assert sorted(file.name for file in result.artifacts) == ["index.html", "menu.html"]
     untitled, unlinked = reasons(result)
     assert ("needs a <title>" in untitled, "Link to menu.html" in unlinked) == (True, True)
     assert "There is no logo.png" in model.prompts[3]
-    assert "GET /menu.html 200" in result.verdicts[-1].evidence
+    assert "GET /menu.html 200" in result.verdicts[-2].evidence
+    assert "<p>Rye" in model.prompts[-1]
 
 
 def test_the_robots_simulator_refuses_impossible_plans():

@@ -17,7 +17,7 @@ def lead(work: Work) -> Invite | Assign | Conclude | Decline:
         tasks = {team[RESEARCH]: [Task(work.goal, name="notes")]}
         for title, (skill, brief) in SECTIONS.items():
             text = f"Write the {title.lower()} in about 80 words. {brief}"
-            task = Task(text, name=title, after="notes", checks=["figures", "length"])
+            task = Task(text, name=title, after="notes", checks=["figures", "length", "faithful"])
             tasks.setdefault(team[skill], []).append(task)
         return Assign(tasks)
     if trouble := work.feedback:

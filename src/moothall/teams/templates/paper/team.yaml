@@ -4,8 +4,8 @@
 #   moothall run team.yaml --sample --out paper
 #   moothall run team.yaml "What limits tidal power?" -i sources=@notes.pdf --out paper
 #
-# The checks hold every figure to the sources, but not the prose. For that, add a `judge` with a
-# strong model. The outline is in lead.py.
+# A rule holds every figure to the sources, and a judge each section's prose. The outline is in
+# lead.py.
 name: paper
 description: Writes a short paper from given sources
 inputs:
@@ -49,4 +49,5 @@ checks:
   - python: rules.py:figures
   - python: rules.py:sections
   - {python: rules.py:length, scope: tasks}
+  - {judge: It states no fact that the sources do not bear out., name: faithful, scope: tasks}
 budget: {seconds: 1800}

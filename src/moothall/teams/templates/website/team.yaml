@@ -4,7 +4,7 @@
 #   moothall run team.yaml --sample --out site
 #   moothall run team.yaml "A site for a chess club, with a page of fixtures" --out site
 #
-# The probe shows that pages load and links lead somewhere, not that the site is any good.
+# The probe shows that pages load and links lead somewhere, and a judge reads the finished site.
 # To have a strong model ask in place of client.py, give `client` instructions.
 name: website
 description: Builds a small static website
@@ -28,4 +28,5 @@ steps:
     max_visits: 12
 checks:
   - {command: python probe.py, files: probe.py, name: site works}
+  - judge: The site's files have the pages and the content that were asked for.
 budget: {seconds: 1800}
