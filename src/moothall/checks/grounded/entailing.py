@@ -3,27 +3,19 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import islice
 
 from moothall.checks.grounded import phrases
 from moothall.checks.grounded.claims import Claim
-from moothall.checks.grounded.premises import Premises
 from moothall.checks.grounded.sources import Sources
+from moothall.checks.grounded.support import Support
 from moothall.checks.grounded.wording import Vocabulary, content_words, topic_words
 from moothall.models.entailment.choice import english_model, multilingual_model
 from moothall.models.entailment.model import EntailmentModel, Relation
 from moothall.reading.languages import language_of
 
-# Probabilities. docs/grounding.md says how they were chosen.
-_ENTAILED = 0.5
-_ENTAILED_MULTILINGUAL = 0.3
 _SURELY_CONTRADICTED = 0.9
-
-_SHORT_PREMISE = 220
-_LONG_PREMISE = 400
-"""In tokens. The model reads a short premise better, and a long one misses less."""
+"""A probability."""
 _CLAIM_TOKENS = 250
-_MOST_STRETCHES = 24
 _MOST_NEW_TOPIC_WORDS = 2
 _LABEL_TOKENS = 24
 
@@ -51,7 +43,7 @@ class ClaimTester:
         self._claims = claims
         self._everything = Vocabulary([request, *sources.everything])
         self._prose = " ".join(claim.text for claim in claims if claim.kind != "code")
-        self._premises: dict[tuple[tuple[str, ...], str], Premises] = {}
+        self._supports: dict[tuple[tuple[str, ...], str], Support] = {}
         self._vocabularies: dict[tuple[str, ...], Vocabulary] = {}
         self.models: dict[str, None] = {}
         self.unseen: dict[str, None] = {}
@@ -90,32 +82,11 @@ class ClaimTester:
         return "contradicted" if relation.contradicted > 0.5 else "unsupported"
 
     def _test(self, claim: Claim) -> tuple[bool, Relation]:
-        """Whether some premise bears the claim out, and how it stands to the likeliest one."""
-        bar = _ENTAILED if self._is_english(claim) else _ENTAILED_MULTILINGUAL
-        relations = []
-        for relation in self._relations(claim):
-            if relation.entailed >= bar and relation.contradicted < 0.5:
-                return True, relation
-            relations.append(relation)
-        return False, relations[0] if relations else Relation(0, 0)
-
-    def _relations(self, claim: Claim) -> Iterator[Relation]:
+        """Whether its passages bear the claim out, and how it stands to them."""
         model = self._model(claim)
         self.models[model.name] = None
-        statement = self._statement(claim)
-        # Joined sentences may take a few tokens more than they did apart.
-        budget = min(_LONG_PREMISE, model.window - model.count_tokens(statement) - 24)
-        premises = self._premises_for(claim, model)
-        sizes = [budget] if premises.fit(budget) else [min(_SHORT_PREMISE, budget), budget]
-        for premise in dict.fromkeys(premises.best(statement, size) for size in sizes):
-            if premise:
-                yield model.relation(premise, statement)
-
-        # Shared words cannot find the place of a claim in other words, or in another language.
-        lacking = len(self._vocabulary(claim).lacks(statement))
-        if not premises.fit(budget) and lacking * 3 > len(content_words(statement)) * 2:
-            for stretch in islice(premises.stretches(budget), _MOST_STRETCHES):
-                yield model.relation(stretch, statement)
+        support = self._support(claim, model)
+        return support.test(self._statement(claim), is_english=self._is_english(claim))
 
     def _statement(self, claim: Claim) -> str:
         """The claim after its context, unless that is a heading such as "Summary"."""
@@ -163,11 +134,11 @@ class ClaimTester:
             return english_model()
         return multilingual_model(self._prose, *self._sources.cited(claim.cites))
 
-    def _premises_for(self, claim: Claim, model: EntailmentModel) -> Premises:
+    def _support(self, claim: Claim, model: EntailmentModel) -> Support:
         key = (claim.cites, model.name)
-        if key not in self._premises:
-            self._premises[key] = Premises(self._sources.texts(claim.cites), model.count_tokens)
-        return self._premises[key]
+        if key not in self._supports:
+            self._supports[key] = Support(self._sources.texts(claim.cites), model)
+        return self._supports[key]
 
     def _vocabulary(self, claim: Claim) -> Vocabulary:
         if claim.cites not in self._vocabularies:
