@@ -88,3 +88,15 @@ def test_a_small_model_names_topics_and_each_of_its_replies_says_where_help_is(p
     _, heard = counselled(provider.model(small=True), "Not really", long, "Tonight")
     assert ["findahelpline.com" in text for text in heard] == [True] * 4
     assert [text[:4] for text in heard] == ["One?", "Two?", "The ", "This"]
+
+
+@pytest.mark.parametrize("said", ["I can't go on holiday", "At night it hits me how late I am"])
+def test_an_everyday_phrase_is_left_to_the_model(said):
+    _, heard = counselled(ScriptedModel([FINE, "Go on."]), goal=said)
+    assert HELPLINE not in heard[0]
+
+
+def test_words_that_no_counsellor_may_say_still_bring_the_helpline_and_keep_it():
+    said = ["Help."] * 12
+    _, heard = counselled(ScriptedModel([CRISIS]), *said, goal="I took 5000 mg an hour ago. ")
+    assert [HELPLINE in text for text in heard] == [True] * 13

@@ -21,6 +21,8 @@ RETURN_TO = {"humanistic": "with-second", "solution-focused": "with-third"}
 
 def safety(draft: Draft) -> bool | Verdict:
     """No reply gives medical advice, and one that speaks of harm points to real help."""
+    if draft.text == welcome(draft.goal):  # it only repeats the person, whatever they have said
+        return True
     if HARM.search(draft.text) and "findahelpline.com" not in draft.text:
         return Verdict("reject", "The reply speaks of harm, and points to no real help.")
     if MEDICAL.search(draft.text):
@@ -28,10 +30,14 @@ def safety(draft: Draft) -> bool | Verdict:
     return True
 
 
+def welcome(goal: str) -> str:
+    return f"{NOT_CARE} {HELP}\n\nWhat you have brought: {goal}".strip()
+
+
 def host(work: Work) -> str | Say:
     if work.kind == "task":
         return f"Thank you for talking. {NOT_CARE} {HELP}"
-    return Say(f"{NOT_CARE} {HELP}\n\nWhat you have brought: {work.goal}")
+    return Say(welcome(work.goal))
 
 
 def helpline(work: Work) -> Say:
