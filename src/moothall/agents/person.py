@@ -1,13 +1,11 @@
 """The asker as a member. All of its work is a question to them, so the hub has no case for it."""
 
-from moothall.checks.approval import shown
-from moothall.client.approval import is_yes
+from moothall.checks.approval import put_to_asker
 from moothall.client.kit import Kit
 from moothall.client.work import Work
 from moothall.protocol.board import Poll
 from moothall.protocol.cards import Card, handle_for
 from moothall.protocol.moves import AnyMove, Conclude, Say, Vote
-from moothall.protocol.verdicts import Verdict
 from moothall.protocol.work import Floor
 
 _HANDOVER = "I would like to hear what you think."
@@ -27,8 +25,7 @@ class Person:
 
     async def perform(self, work: Work) -> object:
         if work.draft:
-            reply = work.ask(f"{shown(work.draft)}\n\nIs this right? Reply yes, or say why not.")
-            return Verdict("pass" if is_yes(reply) else "reject", reply)
+            return put_to_asker(work.draft, work, "Is this right? Reply yes, or say why not.")
         if work.poll:
             return _vote(work, work.poll)
         if work.brief.floor:

@@ -1,5 +1,6 @@
 """A person's approval as a check."""
 
+import json
 from typing import Annotated, ClassVar, Literal
 
 from moothall.checks.check import Check
@@ -8,17 +9,24 @@ from moothall.client.work import Draft, Work
 from moothall.protocol.verdicts import EvidenceKind, Verdict
 from moothall.reading.entries import options
 from moothall.reading.options import written_as
-from moothall.reading.text import text_of
+from moothall.reading.text import quotes_data, text_of
 
 
-def shown(draft: Draft) -> str:
-    """All that would be approved, as far as it is text."""
-    parts = [draft.text if draft.text.strip() or draft.data is None else repr(draft.data)]
+def put_to_asker(draft: Draft, work: Work, question: str) -> Verdict:
+    """Show the asker all of the draft that is text, and take their reply as the verdict."""
+    parts = [draft.text]
+    if draft.data is not None and not quotes_data(draft.text, draft.data):
+        parts.append(f"With the data: {json.dumps(draft.data, ensure_ascii=False)}")
+    unseen = []
     for file in draft.artifacts:
         text = text_of(file)
         said = text is None or text.strip() in draft.text
         parts.append(f"With the file {file.name} ({file.size} bytes){'.' if said else f': {text}'}")
-    return "\n".join(filter(None, parts))
+        if text is None:
+            unseen.append(file.name)
+    shown = "\n".join(filter(None, parts))
+    reply = work.ask(f"{shown}\n\n{question}")
+    return Verdict("pass" if is_yes(reply) else "reject", reply, unseen=tuple(unseen))
 
 
 @options
@@ -34,5 +42,4 @@ class Approval(Check):
 
     async def examine(self, draft: Draft, work: Work) -> Verdict:
         question = self.question if isinstance(self.question, str) else "Do you approve this?"
-        reply = work.ask(f"{shown(draft)}\n\n{question} Reply yes, or say what should change.")
-        return Verdict("pass" if is_yes(reply) else "reject", reply)
+        return put_to_asker(draft, work, f"{question} Reply yes, or say what should change.")

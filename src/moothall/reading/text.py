@@ -45,7 +45,7 @@ def texts_of(inputs: Iterable[Given]) -> dict[str, str]:
 def spelt_out(content: Completion) -> str:
     """An answer as one text: with its data and its text files, unless it quotes them already."""
     parts = [content.text.strip()]
-    if content.data is not None and not _holds(content.text, content.data):
+    if content.data is not None and not quotes_data(content.text, content.data):
         parts.append(json.dumps(content.data, ensure_ascii=False))
     for file in content.artifacts:
         if (text := (text_of(file) or "").strip()) and text not in content.text:
@@ -54,7 +54,8 @@ def spelt_out(content: Completion) -> str:
     return "\n\n".join(filter(None, parts))
 
 
-def _holds(text: str, data: object) -> bool:
+def quotes_data(text: str, data: object) -> bool:
+    """Whether the text holds this JSON value, in whatever layout."""
     return "".join(json.dumps(data, ensure_ascii=False).split()) in "".join(text.split())
 
 
