@@ -1,6 +1,11 @@
 """No answer rests silently on a part of a file."""
 
+import io
+
+import docx
 import pytest
+from docx.opc.packuri import PackURI
+from docx.opc.part import Part
 from support.commands import moothall, write
 from support.teams import saying
 
@@ -101,3 +106,29 @@ def test_the_terminal_and_verify_say_what_went_unseen(provider):
     ran = moothall("run", "team.yaml", "Parse it", "--file", "orders.csv", "--out", "out")
     assert "not seen by a: a part of orders.csv" in ran.stderr
     assert "Not seen by a: a part of orders.csv" in moothall("verify", "out/receipt.json").stdout
+
+
+def test_a_conversation_that_was_summarised_is_unseen():
+    talkers = [saying(f"{word} " * 500, name=word) for word in ("alpha", "beta", "gamma")]
+    members = [*talkers, Agent("a", model=narrow(*["Notes."] * 5))]
+    order = {"alpha": "beta", "beta": "gamma", "gamma": "a", "a": "done"}
+    steps = {name: {"agent": name, "on_pass": following} for name, following in order.items()}
+    result = Team("t", members, steps=steps, checks=[ANYTHING]).run_sync("Go")
+    assert result.unseen == ["a: the earlier conversation, except in a summary"]
+
+
+@pytest.mark.parametrize("redact", [False, True])
+def test_a_documents_footnotes_are_read_and_its_pictures_are_unseen(redact):
+    document, saved = docx.Document(), io.BytesIO()
+    document.add_paragraph("The fee is fixed.")
+    word = "http://schemas.openxmlformats.org/wordprocessingml/2006/main"
+    note = f"<footnotes xmlns='{word}'><p><r><t>Until May.</t></r></p></footnotes>"
+    for name, content in {"footnotes.xml": note.encode(), "media/scan.bin": b"\0"}.items():
+        part = Part(PackURI(f"/word/{name}"), "application/xml", content, document.part.package)
+        document.part.relate_to(part, "any")
+    document.save(saved)
+    model = ScriptedModel(["Yes."])
+    team = Team("t", [Agent("a")], model=model, checks=[ANYTHING], redact=redact)
+    [note] = team.run_sync("Fixed?", files=[Artifact.of("terms.docx", saved.getvalue())]).unseen
+    assert note.startswith("a: the pictures in terms.docx")
+    assert "Until May." in model.prompts[0]

@@ -40,6 +40,8 @@ async def condensed(work: Work, model: ModelSpec) -> Work:
         kit.summaries[key] = summary
         if len(kit.summaries) > _KEPT_ROOMS:
             del kit.summaries[next(iter(kit.summaries))]
+    if summary.covers:
+        work.meter.disclose(unseen=["the earlier conversation, except in a summary"])
     return replace(work, summary=summary)
 
 

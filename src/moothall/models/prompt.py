@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 from moothall.errors import SetupError
 from moothall.protocol.content import Artifact
 from moothall.protocol.values import JsonObject
+from moothall.reading.office import PICTURES_LEFT_OUT
 from moothall.reading.text import shorten
 
 _SHORTEST = 200
@@ -73,10 +74,14 @@ class Prompt:
         return replace(self, passages=passages, schema=schema, form="text")
 
     @property
+    def material(self) -> str:
+        """What the model is given to read, without its role and its own earlier replies."""
+        return "\n".join(passage.text for passage in self.passages if passage.role == "user")
+
+    @property
     def request(self) -> str:
-        """All that the model is told, without its own earlier replies."""
-        told = (passage.text for passage in self.passages if passage.role == "user")
-        return "\n".join((self.system, *told))
+        """All that the model is told."""
+        return f"{self.system}\n{self.material}"
 
     @property
     def wish(self) -> str:
@@ -146,5 +151,7 @@ def left_out(prompt: Prompt, fitted: Prompt, model: str) -> Iterator[str]:
                     "`knowledge`), use a model with a larger `context`, or give a shorter file."
                 )
             yield f"a part of {given.name}"
+        elif given.text.endswith(PICTURES_LEFT_OUT):
+            yield f"the pictures in {given.name}"
     if fitted.rounds != prompt.rounds:
         yield "a part of what the tools gave"

@@ -4,6 +4,7 @@ import io
 import logging
 import zipfile
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 
@@ -15,6 +16,8 @@ from moothall.reading.text import is_document, texts_of
 
 MOST_PAGES = 500
 MOST_UNPACKED_MB = 100
+PICTURES_LEFT_OUT = "[The document's pictures are left out.]"
+"""Ends the text of a document that has any. They may be whole scanned pages."""
 
 _WORD = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
 _FALLBACK = "{http://schemas.openxmlformats.org/markup-compatibility/2006}Fallback"
@@ -45,7 +48,7 @@ def document_text(name: str, content: bytes) -> str:
         raise SetupError(
             f"{name} cannot be read ({describe(error):.100}). Save it again, as text, PDF or docx."
         ) from None
-    if not text:
+    if text in ("", PICTURES_LEFT_OUT):
         raise SetupError(f"{name} holds no text. If it is a scan, run OCR on it first.")
     return text
 
@@ -70,12 +73,16 @@ def _pages(content: bytes) -> Iterator[str]:
         raise SetupError("is locked with a password. Save it without one.")
     if len(reader.pages) > MOST_PAGES:
         raise SetupError(f"has over {MOST_PAGES} pages. Give a part of it.")
-    return (page.extract_text() for page in reader.pages)
+    yield from (page.extract_text() for page in reader.pages)
+    with suppress(Exception):  # a damaged picture leaves the text readable
+        if any(len(page.images) for page in reader.pages):
+            yield PICTURES_LEFT_OUT
 
 
 def _paragraphs(content: bytes) -> Iterator[str]:
-    """Those of tables, text boxes, headers and footers too, where a CV keeps much of itself."""
+    """Those of tables, text boxes, headers, footers and footnotes too."""
     import docx
+    from docx.oxml import parse_xml
 
     if unpacks_too_large(content):
         raise SetupError(f"unpacks to over {MOST_UNPACKED_MB} MB. Give a part of it.")
@@ -84,10 +91,17 @@ def _paragraphs(content: bytes) -> Iterator[str]:
     margins = {str(part.partname): part for part in related.values()}
     heads = [part.element for name, part in sorted(margins.items()) if "/header" in name]
     feet = [part.element for name, part in sorted(margins.items()) if "/footer" in name]
-    for root in (*heads, document.element, *feet):
+    notes = [
+        parse_xml(part.blob)
+        for name, part in sorted(margins.items())
+        if name.endswith(("/footnotes.xml", "/endnotes.xml"))
+    ]
+    for root in (*heads, document.element, *notes, *feet):
         for paragraph in root.iter(f"{_WORD}p"):
             if next(paragraph.iterancestors(_FALLBACK), None) is None:  # else it is a second copy
                 yield "".join(_runs(paragraph))
+    if any("/media/" in name or "/charts/" in name for name in margins):
+        yield PICTURES_LEFT_OUT
 
 
 def _runs(element: Any) -> Iterator[str]:
