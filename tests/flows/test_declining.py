@@ -84,3 +84,26 @@ def test_nor_an_errors_words_where_messages_are_checked():
     heard = heard_by_lead(saying(ValueError("FORBIDDEN"), name="helper"), guards)
     assert "withheld" in heard
     assert "FORBIDDEN" not in heard
+
+
+@pytest.mark.parametrize(
+    ("goal", "reply", "status"),
+    [
+        ("Go", "One test wants 1, and another 2.\n\n**IMPOSSIBLE:** they clash.", "failed"),
+        ("Go", "IMPOSSIBLE - they clash.", "failed"),
+        ("Go", "IMPOSSIBLE\n\nThey clash.", "failed"),
+        ("Go", "IMPOSSIBLE", "failed"),
+        ("Go", "```python\nIMPOSSIBLE: int = -1\n```", "delivered"),
+        ("Go", "It prints:\n```\nIMPOSSIBLE: no route\n```", "delivered"),
+        ("Go", "IMPOSSIBLE is an adjective.", "delivered"),
+        ("Say POSSIBLE or IMPOSSIBLE, and why.", "IMPOSSIBLE: the parity is odd.", "delivered"),
+    ],
+)
+def test_giving_up_is_told_from_an_answer_with_the_same_word(goal, reply, status):
+    team = Team("t", [Agent("a")], model=ScriptedModel([reply]), checks=[])
+    assert team.run_sync(goal).status == status
+
+
+async def test_an_author_that_gave_up_is_asked_anew_on_resuming():
+    team = Team("t", [Agent("a")], model=ScriptedModel(["IMPOSSIBLE: no.", "Done."]), checks=[])
+    assert (await team.resume((await team.run("Go")).room)).answer == "Done."

@@ -18,7 +18,7 @@ from moothall.client.tool_uses import authors_uses
 from moothall.client.work import Work
 from moothall.errors import ModelError, MoothallError
 from moothall.models.endings import is_good_ending
-from moothall.models.prompt import Material, Prompt
+from moothall.models.prompt import Material, Prompt, left_out
 from moothall.models.reasoning import answer_in
 from moothall.models.spec import Ladder
 from moothall.protocol.cards import Examples
@@ -74,11 +74,12 @@ class Guest:
             return await self._speaker.perform(work)
         if work.draft:
             prompt = review(work, "", await authors_uses(work))
-            return _verdict(await self._ask(work, prompt), work.draft.text)
+            return _verdict(await self._ask(work, prompt), prompt.material)
         if work.poll:
             return Decline("It has no model to vote with.")
         if work.kind == "task":
-            return _with_files(await self._ask(work, prompts.draft(work, "", form=None)))
+            prompt = prompts.draft(work, "", form=None)
+            return _with_files(await self._ask(work, prompt), work)
         request = "Write your next message." if "say" in work.moves else "Give the whole answer."
         answer = await self._ask(work, prompts.turn(work, "").asking(request))
         return answer if isinstance(answer, Decline) else _text(answer)
@@ -154,7 +155,9 @@ class _Replies:
 
 
 def _files_not_quoted(prompt: Prompt) -> list[str]:
-    unreadable = (p.name for p in prompt.passages if isinstance(p, Material) and not p.readable)
+    materials = (replace(p, required=False) for p in prompt.passages if isinstance(p, Material))
+    quoted = replace(prompt, passages=tuple(materials))
+    unreadable = left_out(quoted, quoted, "")
     return [*unreadable, *(file.name for file in (*prompt.attachments, *prompt.illustrations))]
 
 
@@ -166,19 +169,19 @@ def _text(answer: object) -> str:
     return to_json(answer, fallback=str).decode()
 
 
-def _with_files(answer: object) -> object:
+def _with_files(answer: object, work: Work) -> object:
     if not isinstance(answer, str):
         return answer
-    if decline := prompts.giving_up(answer):
+    if decline := prompts.giving_up(answer, work):
         return decline
     files = named_files(answer)
     return Completion(answer.strip(), artifacts=tuple(map(Artifact.of, files, files.values())))
 
 
-def _verdict(answer: object, draft: str) -> object:
+def _verdict(answer: object, shown: str) -> object:
     if isinstance(answer, Decline | bool):
         return answer
     try:
-        return read_opinion(_text(answer), draft)
+        return read_opinion(_text(answer), shown)
     except ValueError as error:
         raise MoothallError(f"Its verdict was unreadable: {error!s:.300}.") from None

@@ -159,7 +159,8 @@ class Agent:
         if work.brief.floor:
             return await self.take_turn(outcome, work.brief.floor)
         reply = await outcome.draft()
-        return prompts.giving_up(reply) or outcome.completion(reply)
+        decline = prompts.giving_up(reply, work, role=voice.role, form=voice.writes)
+        return decline or outcome.completion(reply)
 
     async def take_turn(self, voice: Voice, floor: Floor) -> AnyMove:
         declined = floor.declined if "invite" in voice.work.moves else ()

@@ -21,14 +21,29 @@ _WAY_OUT = (
     "If the task cannot be done, or its tests contradict the request, do not fake it. Reply only "
     "with IMPOSSIBLE: and the reason."
 )
-_GIVING_UP = re.compile(r"(?:```\w*\n)?[\s*#`>]*IMPOSSIBLE\**\s*:\**(.+?)(?:```)?\s*", re.DOTALL)
+_GIVING_UP = re.compile(
+    r"""
+    (?:```\w*\n|(?P<before>.*?\n))??  # a fence around it, or prose that leads up to it
+    [ *#`>]*IMPOSSIBLE[*`]*
+    (?:[ ]*(?::(?![ ]*\w+[ ]*=)|[-–—.\n])|\Z)  # but not as a name in code
+    [*`]*(?P<reason>.*?)(?:```)?
+    """,
+    re.DOTALL | re.VERBOSE,
+)
 
 
-def giving_up(reply: str) -> Decline | None:
+def giving_up(reply: str, work: Work, *, role: str = "", form: Form = "text") -> Decline | None:
     """The move for a reply that takes the way out which `draft` offers."""
-    if match := _GIVING_UP.fullmatch(reply):
-        return Decline(f"The task is impossible: {match[1].strip():.2000}")
-    return None
+    if "IMPOSSIBLE" not in reply or not (match := _GIVING_UP.fullmatch(reply.strip())):
+        return None
+    request = (role, work.goal, work.prompt, work.instruction, *work.inputs.values())
+    may_be_the_answer = any("IMPOSSIBLE" in part for part in request)
+    if may_be_the_answer and form in ("text", "sentences"):
+        return None
+    if match["before"] and (may_be_the_answer or "```" in reply or not match["reason"].strip()):
+        return None  # a line of an answer, such as a program's output
+    reason = match["reason"].strip() or "it gave no reason."
+    return Decline(f"The task is impossible: {reason:.2000}")
 
 
 def role(card: Card) -> str:

@@ -63,9 +63,9 @@ class Voice:
         return cast(dict[str, Any], extract_json(reply, shape, lenient=True))
 
     async def judge(self) -> Verdict:
-        assert self.work.draft is not None
-        read = partial(read_opinion, draft=self.work.draft.text)
-        return read(await self._reply(self.setting, "verdict", read=read))
+        prompt = self.setting
+        read = partial(read_opinion, shown=prompt.material)
+        return read(await self._reply(prompt, "verdict", read=read))
 
     async def speak(self, purpose: str, request: str) -> str:
         return await self._reply(replace(self.setting.asking(request), form="sentences"), purpose)

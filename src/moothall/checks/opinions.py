@@ -29,8 +29,7 @@ _SAFETY = (
 
 
 async def ask_opinion(work: Work, model: ModelSpec, prompt: Prompt, purpose: str) -> Verdict:
-    assert work.draft is not None
-    read = partial(read_opinion, draft=work.draft.text)
+    read = partial(read_opinion, shown=prompt.material)
     return read(await work.meter.ask(model, prompt, purpose, read=read))
 
 

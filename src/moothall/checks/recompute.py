@@ -1,8 +1,8 @@
 """Work the problem out a second time, and hold the draft's result to that."""
 
-from dataclasses import KW_ONLY
+from dataclasses import KW_ONLY, replace
 from decimal import Decimal
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 from moothall.checks.check import Check
 from moothall.checks.opinions import judging_model
@@ -15,6 +15,11 @@ from moothall.reading.quantities import is_same_number, last_number
 from moothall.tools.python import Python
 from moothall.tools.sums import work_out
 from moothall.tools.tool import ToolError
+
+
+class _Script(NamedTuple):
+    code: str
+    model: str
 
 
 @options
@@ -46,19 +51,23 @@ class Recompute(Check):
         known = _scripts_so_far(work, draft.question)
         if not any(is_same_number(given, result) for result in known):
             model = kit.models(self.model)[-1] if self.model else await judging_model(work)
-            if found := await work_out(work, model, draft.question, run, vary=True):
-                known[found.result] = found.script
+            # A member's file may hold the very working that is to be checked.
+            askers_files = sum(bool(each.artifact) for each in work.brief.inputs)
+            alone = replace(work, artifacts=work.artifacts[:askers_files])
+            if found := await work_out(alone, model, draft.question, run, vary=True):
+                known[found.result] = _Script(found.script, (await kit.model(model)).spec.name)
         for result, script in known.items():
             if is_same_number(given, result):
+                work.meter.disclose(models=[script.model])  # perhaps called for an earlier draft
                 why = f"A script that was written independently gives {result:f} too."
-                return Verdict("pass", why, evidence=script, sandbox=kit.isolation)
+                return Verdict("pass", why, evidence=script.code, sandbox=kit.isolation)
         if not known:
             return Verdict("inconclusive", "The checker could not write a script that works.")
         why = "Worked out independently, the problem has another result. Work it out afresh."
         return Verdict("reject", why, sandbox=kit.isolation)
 
 
-def _scripts_so_far(work: Work, question: str) -> dict[Decimal, str]:
+def _scripts_so_far(work: Work, question: str) -> dict[Decimal, _Script]:
     """By their results. They stay out of the room's state, where an author could read them."""
     kept, key = work.meter.kit.kept, f"recompute {work.room} {work.brief.member} {question}"
 
@@ -66,5 +75,5 @@ def _scripts_so_far(work: Work, question: str) -> dict[Decimal, str]:
         kept.pop(key, None)
 
     work.line.client.afterwards(work.room, key, forget)
-    scripts: dict[Decimal, str] = kept.setdefault(key, {})
+    scripts: dict[Decimal, _Script] = kept.setdefault(key, {})
     return scripts

@@ -1,7 +1,7 @@
 """The prompt that asks a model for its opinion of a draft."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from moothall.client import passages
 from moothall.client.work import Work
@@ -48,16 +48,21 @@ def review(work: Work, role: str, uses: Sequence[Use], *, small: bool = False) -
     `uses` are the authors' tool calls. If there are none, then nobody has queried the files, so
     the judge must read them whole.
     """
+    context = background(work, uses, passages.materials(work, required=not uses))
+    system = "\n".join(filter(None, (work.instruction, role, _METHOD)))
+    return _prompt(work, system, context, _checklist_schema(small=small))
+
+
+def background(work: Work, uses: Sequence[Use], materials: Iterable[Passage] = ()) -> list[Passage]:
+    """What the draft's authors saw besides the request."""
     assert work.draft is not None
-    context = [
+    return [
         *_headed("The author's role, as background and not to be checked", work.author_role),
-        *passages.materials(work, required=not uses),
+        *materials,
         *passages.history(work, work.draft.question),
         *_tool_results(uses),
         *_headed("The instruction for the answer", work.draft.instruction, whole=True),
     ]
-    system = "\n".join(filter(None, (work.instruction, role, _METHOD)))
-    return _prompt(work, system, context, _checklist_schema(small=small))
 
 
 def screening(work: Work, instructions: str) -> Prompt:

@@ -45,7 +45,9 @@ async def validate(examine: Examine, work: Work, *, sees_originals: bool) -> Any
     put_to_asker = bool(work.brief.replies)  # who reads questions with the originals restored
     if codes_in(own) - originals.keys() and not put_to_asker:
         unseen.append("the values behind the draft's placeholders")
-    return Completion(data=VERDICT.dump_python(replace(verdict, unseen=tuple(unseen)), mode="json"))
+    model = verdict.model or ", ".join(work.meter.authorship.models) or None
+    verdict = replace(verdict, unseen=tuple(unseen), model=model)
+    return Completion(data=VERDICT.dump_python(verdict, mode="json"))
 
 
 async def _without_originals(verdict: Verdict, examine: Examine, harmless: Work) -> Verdict:

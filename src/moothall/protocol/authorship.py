@@ -12,6 +12,9 @@ _MOST_NOTES = 20
 _LONGEST_NOTE = 300
 # The part after the colon may also be a tag, as in Ollama's `mistral:7b` and `mistral:latest`.
 _PROVIDER = re.compile(r"^[a-z-]+:(?=[a-z])(?!latest|instruct)")
+_BEDROCK_VENDOR = re.compile(r"^(?:[a-z-]+\.)?(?:anthropic|amazon|meta|mistral|openai|qwen)\.")
+# An alias and the dated release that it stands for are one model.
+_RELEASE = re.compile(r"(?:[-@]20\d\d-?\d\d-?\d\d|-v\d:\d|[-:]latest|:free)+$")
 
 
 def bounded(notes: Iterable[str]) -> tuple[str, ...]:
@@ -45,4 +48,5 @@ def share_a_model(some: Iterable[str], others: Iterable[str]) -> bool:
 
 
 def _bare_name(model: str) -> str:
-    return _PROVIDER.sub("", model.casefold()).rpartition("/")[2]
+    name = _PROVIDER.sub("", model.casefold()).rpartition("/")[2]
+    return _RELEASE.sub("", _BEDROCK_VENDOR.sub("", name)).replace(".", "-")

@@ -55,11 +55,9 @@ def brief(room: Room, job: Job) -> Brief:
     if check:
         assert task.held is not None
         question = gate.question(room, task, message=task.held.message is not None)
-        data = room.asked.data if question == room.asked.goal else task.prompt.data
-        files = task.prompt.artifacts if question == task.prompt.text else ()
         own: dict[str, object] = {
             "instruction": CHECK_INSTRUCTION,
-            "prompt": Completion(question, data, files),
+            "prompt": _request(room, task, question, is_judged=check.kind == "judged"),
             "output": OPINION_SCHEMA,
             "draft": task.held.content,
             "author": _author(room, task, task.held),
@@ -72,6 +70,26 @@ def brief(room: Room, job: Job) -> Brief:
     else:
         own = _for_author(room, task, job)
     return common.model_copy(update=own)
+
+
+def _request(room: Room, task: TaskState, question: str, *, is_judged: bool) -> Completion:
+    """What the held draft answers.
+
+    A judge also gets what earlier steps and tasks handed to the author. Other checks do not, since
+    they would take a member's file for a source or for the asker's data.
+    """
+    assert task.held is not None
+    data = room.asked.data if question == room.asked.goal else task.prompt.data
+    if not is_judged:
+        files = task.prompt.artifacts if question == task.prompt.text else ()
+        return Completion(question, data, files)
+    is_turn = room.step_of(task).kind == "turn"
+    records = board.records(room) if is_turn else _lead_up(room, task)
+    earlier = [file for record in records for file in record.artifacts]
+    handed = {file.name: file for file in (*earlier, *task.prompt.artifacts)}
+    in_the_draft = {file.name for file in task.held.content.artifacts}
+    kept = (file for name, file in handed.items() if name not in in_the_draft)
+    return Completion(question, task.prompt.data if data is None else data, tuple(kept))
 
 
 def _author(room: Room, task: TaskState, held: facts.Drafted) -> Author:

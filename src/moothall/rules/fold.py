@@ -179,6 +179,7 @@ def _resumed(room: Room, fact: facts.Resumed) -> Room:
     for job in room.jobs.values():
         # Whoever resumes takes over the asker's own members. Registered agents keep their leases.
         holder = job.holder if charter.members[job.member].agent else None
-        calls = () if fact.charter else job.calls
+        # A member that gave up is asked anew, and not handed its own refusal.
+        calls = () if fact.charter or job.cause == "declined" else job.calls
         room = room.with_job(job, holder=holder, calls=calls, failures=0, cause=None, error="")
     return room

@@ -98,14 +98,19 @@ def admit(
     return Entry(by, draft, tuple(sorted(audience)))
 
 
+def basis_of_verdicts(room: Room) -> tuple[str, ...]:
+    """What checks go by that can change while a room is open."""
+    guidance = (guided.text for guided in room.guidance)
+    return (room.charter.source, room.charter.permits.digest, *guidance)
+
+
 def standing_verdicts(room: Room, task: TaskState, draft: Drafted) -> tuple[Judged, ...]:
     """A result that has passed the team's checks on this very question need not pass them twice."""
     source = room.closed.get(draft.adopts or GOAL)
     earlier = source.result if source else None
-    if earlier is None or (earlier.question, earlier.source) != (
-        question(room, task),
-        room.charter.source,
-    ):
+    if earlier is None or earlier.question != question(room, task):
+        return ()
+    if earlier.basis != basis_of_verdicts(room):
         return ()
     due = {check.name for check in checks_for(room, task, draft.author)}
     ours = due & {check.name for check in room.charter.checks}
@@ -205,7 +210,9 @@ def record(room: Room, job: Job, verdict: Verdict) -> Entry:
     assert held is not None
     assert job.check is not None
     author, validator = room.charter.members[held.author], room.charter.members[job.member]
-    models = tuple(dict.fromkeys(call.model for call in job.calls))
+    called = dict.fromkeys(call.model for call in job.calls)
+    model = ", ".join(called) or verdict.model
+    writers = authorship.models_behind(room, held)
     judged = Judged(
         work=job.work,
         draft=held.draft,
@@ -215,8 +222,8 @@ def record(room: Room, job: Job, verdict: Verdict) -> Entry:
         validator=job.member,
         owner=validator.owner,
         independence=_independence(author, validator),
-        model=", ".join(models) or verdict.model,
-        same_model=share_a_model(models, authorship.models_behind(room, held)),
+        model=model,
+        same_model=bool(model and share_a_model(model.split(", "), writers)),
         **VERDICT.dump_python(verdict, exclude={"model"}),
     )
     audience = (job.member,) if job.check.hidden else (job.member, held.author)

@@ -92,8 +92,8 @@ class Outcome(NamedTuple):
     content: Completion
     question: str
     verdicts: tuple[Judged, ...]
-    source: str
-    """Of the team whose checks gave those verdicts."""
+    basis: tuple[str, ...]
+    """The team, the policy and the guidance under which those verdicts were given."""
     models: tuple[str, ...]
     """Those that wrote it."""
 

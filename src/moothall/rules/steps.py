@@ -131,7 +131,9 @@ def _assigned(room: Room, parent: TaskState, by: str, fact: facts.Assigned) -> R
         news = ((None, f"An earlier answer was turned down. {why}"),) if why else ()
         return room.with_task(task, prompt=parent.prompt, instruction=parent.instruction, news=news)
     room = replace(room, talk=room.talk.assigned(fact.to, fact.text))
-    return room.with_task(task, assigner=by, prompt=Completion(fact.text))
+    # The goal itself is handed on with its instruction, since the result may be the answer.
+    instruction = room.asked.instruction if fact.text == room.asked.goal else ""
+    return room.with_task(task, assigner=by, prompt=Completion(fact.text), instruction=instruction)
 
 
 def _closed(room: Room, task: TaskState, fact: facts.Closed) -> Room:
@@ -194,8 +196,9 @@ def _passed(room: Room, task: TaskState, fact: facts.Passed) -> Room:
         return room.with_task(
             task, sent_back=next((s for s in setbacks[-1:] if task.sent_back), None)
         )
-    question, source = gate.question(room, task), room.charter.source
-    result = Outcome(task.name, fact.author, fact.content, question, task.verdicts, source, models)
+    question = gate.question(room, task)
+    basis = gate.basis_of_verdicts(room)
+    result = Outcome(task.name, fact.author, fact.content, question, task.verdicts, basis, models)
     return replace(room, talk=room.talk.answered(fact.content.text)).with_task(
         task,
         step=room.step_of(task).on["pass"],

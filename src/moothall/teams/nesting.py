@@ -1,14 +1,22 @@
 """A team at work for a member of another room: in a child room, on that work's budget."""
 
+import json
+from contextlib import suppress
+
 from pydantic_core import to_jsonable_python
 
-from moothall.client.work import Work
+from moothall.checks.review import background
+from moothall.client.tool_uses import authors_uses
+from moothall.client.work import Draft, Work
 from moothall.errors import BudgetSpent, MoothallError
-from moothall.protocol.content import Completion
+from moothall.protocol.content import Artifact, Completion
 from moothall.protocol.moves import Conclude, Decline
 from moothall.protocol.results import Question, Result
 from moothall.protocol.values import digest_of
+from moothall.protocol.verdicts import VERDICT, Verdict
 from moothall.reading.inputs import File
+from moothall.reading.opinions import read_opinion
+from moothall.reading.text import quotes_data, text_of
 from moothall.teams import runs
 from moothall.teams.attending import Attendant
 from moothall.teams.blueprint import Blueprint
@@ -69,6 +77,8 @@ async def answer(blueprint: Blueprint, work: Work) -> object:
     if work.poll:
         return Decline("A team does not vote.")
     goal, options = work.goal if work.kind == "turn" else work.prompt, _handed_down(blueprint, work)
+    to_review = await _for_review(work, work.draft) if work.draft else []
+    options["files"] = [*runs.files_in(options), *to_review]
     result = await _run(blueprint, goal, options, work, share=1)
     if result.answer is None:
         why = f"Its room {result.room} ended as {result.status}. {result.reason}"
@@ -78,9 +88,36 @@ async def answer(blueprint: Blueprint, work: Work) -> object:
             raise MoothallError(why)
         return Decline(why)
     content = (result.answer, to_jsonable_python(result.data), tuple(result.artifacts))
+    if work.draft:
+        shown = [work.prompt, *work.inputs.values(), *filter(None, map(text_of, to_review))]
+        return result.data or _verdict_in(result.answer, "\n".join(shown))
     if work.kind == "task":
-        return Completion(*content) if work.draft is None else result.data or result.answer
+        return Completion(*content)
     return Conclude(*content) if "conclude" in work.moves else result.answer
+
+
+async def _for_review(work: Work, draft: Draft) -> list[Artifact]:
+    """What a judge is shown besides the request and the draft's text, as files for a team."""
+    files = [
+        Artifact.of(f"draft/{file.name}", file.content, file.media_type) for file in draft.artifacts
+    ]
+    if draft.data is not None and not quotes_data(draft.text, draft.data):
+        files.append(Artifact.of("draft-data.json", json.dumps(draft.data, ensure_ascii=False)))
+    if seen := background(work, await authors_uses(work)):
+        text = "\n\n".join(passage.text for passage in seen)
+        files.append(Artifact.of("seen-by-the-author.txt", text))
+    return files
+
+
+def _verdict_in(answer: str, shown: str) -> Verdict:
+    """A team may say `inconclusive`, which a model's opinion cannot."""
+    with suppress(ValueError):
+        if answer.strip() not in shown:
+            return VERDICT.validate_json(answer)
+    try:
+        return read_opinion(answer, shown)
+    except ValueError as error:
+        return Verdict("inconclusive", f"Its verdict was unreadable: {error!s:.300}.")
 
 
 def _handed_down(blueprint: Blueprint, work: Work) -> runs.RunOptions:

@@ -1,11 +1,12 @@
 """Have a model work a problem out as a script, which an author and its checker both do."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterator
+from dataclasses import replace
 from decimal import Decimal
 from typing import NamedTuple
 
 from moothall.client import passages
-from moothall.client.work import Work
+from moothall.client.work import Summary, Work
 from moothall.models.prompt import Passage, Prompt
 from moothall.models.spec import ModelSpec
 from moothall.reading.code import fenced_code
@@ -48,10 +49,19 @@ async def work_out(
     vary: bool,
 ) -> Sum | None:
     """From the problem alone, with no draft in view. `run` gives a script's output, if it works."""
-    asked = (*_EXAMPLE, *passages.materials(work), Passage(problem, whole=True))
+    instruction = work.draft.instruction if work.draft else work.instruction
+    wanted = Passage(f"{problem}\n{instruction}".strip(), whole=True)
+    asked = (*_EXAMPLE, *passages.materials(work), *_earlier_rooms(work), wanted)
     for number in range(1, len(work.brief.calls) + _TRIES + 1):
         prompt = Prompt(_TASK, asked, form="sums", vary=vary or number > 1)
         script = fenced_code(await work.meter.ask(model, prompt, f"draft script {number}"))
         if (result := last_number(await run(script) or "")) is not None:
             return Sum(script, Decimal(f"{result:.15g}").normalize())  # without a float's noise
     return None
+
+
+def _earlier_rooms(work: Work) -> Iterator[Passage]:
+    """The conversation that the goal follows up on. What came after may give the result away."""
+    goals = (place for place, message in enumerate(work.history) if message.kind == "goal")
+    earlier = work.history[: max(goals, default=0)]
+    return passages.history(replace(work, history=earlier, summary=Summary()), "")
