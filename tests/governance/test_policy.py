@@ -8,7 +8,7 @@ from support.machine import until
 from support.provider import Answer
 from support.teams import doing, saying, using
 
-from moothall import Agent, MoothallError, Team, checks
+from moothall import Agent, Assign, Conclude, MoothallError, Task, Team, checks
 from moothall.protocol import control, link
 from moothall.protocol.policy import matches
 from moothall.protocol.spending import Usage
@@ -48,6 +48,16 @@ def test_a_room_that_is_resumed_comes_under_the_new_policy_also_by_force():
     enact("checks: [contains: Regards]")
     assert failed.status == "failed"
     assert asyncio.run(team.resume(failed.room, force=True)).status == "rejected"
+
+
+def test_a_tasks_verdict_under_the_old_policy_does_not_stand_under_the_new():
+    assign = Assign({"writer": Task("Go", checks=["policy: contains"])})
+    lead = saying(assign, ValueError(), ValueError(), ValueError(), Conclude(), name="lead")
+    team = Team("t", [lead, saying("Hi", name="writer")], flow="centralized", checks=[], attempts=1)
+    enact("checks: [contains: Hi]")
+    failed = team.run_sync("Go")
+    enact("checks: [contains: Regards]")
+    assert asyncio.run(team.resume(failed.room)).status == "rejected"
 
 
 def test_a_budget_is_held_to_the_ceiling_and_cannot_be_raised_past_it():

@@ -13,6 +13,7 @@ OPENED = [
     "<thinking>Maybe yes.</thinking>\nno",
     "<reasoning>Maybe yes.</reasoning>no",
     "<thought>Maybe yes.</thought> no",
+    "<thoughts>Maybe yes.</thoughts>no",
     "<think>Maybe.</think><think>Or yes.</think>no",
     "[THINK]Maybe yes.[/THINK]no",
     "◁think▷Maybe yes.◁/think▷no",
@@ -39,6 +40,8 @@ UNOPENED = [
     "no\n<think>Or maybe yes.</think>",
     "<think>I must not write `</think>` yet. Yes.</think>no",
     "analysisMaybe yes.assistantfinalno",
+    "Thinking...\nMaybe yes.\n...done thinking.\n\nno",
+    '<details type="reasoning" done="true">\n<summary>Thought</summary>\n> Yes?\n</details>\nno',
     "Maybe yes.<|end|><|start|>assistant<|channel|>final<|message|>no<|return|>",
     "Yes?<|close|>think<|sep|><|open|>response<|sep|>no<|close|>response<|sep|>",
     "<|START_THINKING|>Yes?<|END_THINKING|><|START_RESPONSE|>no<|END_RESPONSE|>",
@@ -61,6 +64,7 @@ ONLY_TALK = [
     "The answer follows <|channel|>final<|message|> in Harmony.",
     "def answer(text):\n    end = text.find(END)  # up to </think>\n    return text[end:]",
     "Like this:\n\n    <think>\n    Hmm.\n    </think>\n\nSee?",
+    "<details><summary>More</summary>Yes.</details>\nThinking...\nNo.",
     "analysis of variance is the method",
 ]
 

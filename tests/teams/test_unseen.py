@@ -98,6 +98,13 @@ def test_a_file_of_the_draft_that_the_judge_cannot_read_is_unseen():
     assert team.run_sync("Train").unseen == ["judge: model.bin"]
 
 
+def test_a_file_that_a_validating_team_cannot_read_is_unseen():
+    draft = Completion("Here.", artifacts=(Artifact.of("model.bin", b"\0\1"),))
+    critics = Team("critics", [Agent("a", model=ScriptedModel([PASS]))], checks=[])
+    result = Team("t", [saying(draft)], checks=[checks.Agent(critics)]).run_sync("Train")
+    assert (result.status, result.unseen) == ("delivered", ["critics: draft/model.bin"])
+
+
 def test_the_terminal_and_verify_say_what_went_unseen(provider):
     provider.will("```python\npass\n```")
     write("orders.csv", ORDERS)

@@ -8,7 +8,7 @@ from typing import Any, cast
 from moothall.agents import acting, prompts
 from moothall.checks.execution import SOLUTION
 from moothall.checks.review import review
-from moothall.client.work import Work
+from moothall.client.work import Work, members_files
 from moothall.models.prompt import Form, Passage, Prompt
 from moothall.models.spec import ModelSpec
 from moothall.protocol.content import Artifact, Completion
@@ -86,7 +86,7 @@ class Voice:
                 reply = files[SOLUTION].strip()
         if self.saves and reply:
             files.setdefault(self.saves, f"{reply}\n")
-        earlier = self._handed_on if self.writes == "files" and files else ()
+        earlier = members_files(self.work) if self.writes == "files" and files else ()
         made = self.toolbox.files.values() if self.toolbox else ()
         kept = {f.name: f for f in (*earlier, *made) if f.name not in files}.values()
         return Completion(reply, artifacts=(*kept, *map(Artifact.of, files, files.values())))
@@ -94,7 +94,7 @@ class Voice:
     def conclusion(self, reply: str) -> Conclude:
         """With the files that others have made, unless the reply brings code to replace them."""
         own = self.completion(reply)
-        kept = () if is_code(reply) and not own.artifacts else self._handed_on
+        kept = () if is_code(reply) and not own.artifacts else members_files(self.work)
         files = {file.name: file for file in (*kept, *own.artifacts)}
         return Conclude(own.text, artifacts=tuple(files.values()))
 
@@ -130,8 +130,3 @@ class Voice:
         else:
             prompt = prompts.turn(self.work, self.role)
         return replace(prompt, passages=(*prompt.passages, *self.notes))
-
-    @property
-    def _handed_on(self) -> Sequence[Artifact]:
-        """The work's files, without the asker's."""
-        return self.work.artifacts[sum(bool(given.artifact) for given in self.work.brief.inputs) :]

@@ -7,7 +7,7 @@ from typing import ClassVar, NamedTuple
 from moothall.checks.check import Check
 from moothall.checks.opinions import judging_model
 from moothall.client.kit import Kit
-from moothall.client.work import Draft, Work
+from moothall.client.work import Draft, Work, askers_files
 from moothall.models.spec import Ladder
 from moothall.protocol.verdicts import EvidenceKind, Verdict
 from moothall.reading.entries import options
@@ -52,8 +52,7 @@ class Recompute(Check):
         if not any(is_same_number(given, result) for result in known):
             model = kit.models(self.model)[-1] if self.model else await judging_model(work)
             # A member's file may hold the very working that is to be checked.
-            askers_files = sum(bool(each.artifact) for each in work.brief.inputs)
-            alone = replace(work, artifacts=work.artifacts[:askers_files])
+            alone = replace(work, artifacts=askers_files(work))
             if found := await work_out(alone, model, draft.question, run, vary=True):
                 known[found.result] = _Script(found.script, (await kit.model(model)).spec.name)
         for result, script in known.items():

@@ -122,3 +122,12 @@ class Work:
         """The agents that could be invited for it, best first. In an async function, await it."""
         request = link.Scout(lease=self.line.lease, query=skill[:10_000])
         return run_on(self.line.loop, self.line.client.hub.request(request))
+
+
+def askers_files(work: Work) -> Sequence[Artifact]:
+    return work.artifacts[: sum(bool(given.artifact) for given in work.brief.inputs)]
+
+
+def members_files(work: Work) -> Sequence[Artifact]:
+    """Those that came with the prompt or from tasks."""
+    return work.artifacts[len(askers_files(work)) :]

@@ -23,6 +23,7 @@ _MARKS = (
     _Marks("<thinking>", "</thinking>"),
     _Marks("<reasoning>", "</reasoning>", is_ordinary=True),
     _Marks("<thought>", "</thought>", is_ordinary=True),
+    _Marks("<thoughts>", "</thoughts>", is_ordinary=True),
     _Marks("<scratchpad>", "</scratchpad>", is_ordinary=True),
     _Marks("[think]", "[/think]"),  # Mistral
     _Marks("◁think▷", "◁/think▷"),  # Kimi
@@ -45,7 +46,13 @@ _FINAL_CHANNEL = re.compile(
     r"<\|channel\|>\s*final\b[^\n]{0,40}?<\|message\|>|(?<![ \w])assistantfinal"
     r"|\[BEGIN FINAL RESPONSE\]"  # Apriel's way to say the same
 )
-_BARE_HARMONY = re.compile(r"\s*analysis.*?assistantfinal", re.DOTALL)
+# These endings are too ordinary to count alone, so only a whole block that opens the reply does.
+_OPENING_BLOCK = re.compile(
+    r"\s*(?:analysis.*?assistantfinal"
+    r"|Thinking\.\.\.\r?\n.*?\n\.\.\.done thinking\."  # Ollama's command
+    r'|<details type="reasoning".*?</details>)',  # Open WebUI
+    re.DOTALL,
+)
 
 # What some models put around the answer that follows their reasoning.
 _ANSWER_WRAPPER = re.compile(
@@ -109,8 +116,8 @@ class AnswerStream:
 
 
 def _final_channel(text: str) -> str:
-    if bare := _BARE_HARMONY.match(text):
-        return text[bare.end() :]
+    if block := _OPENING_BLOCK.match(text):
+        return text[block.end() :]
     is_harmony = text.lstrip().startswith(_HARMONY_HEADS)
     finals = list(_FINAL_CHANNEL.finditer(text))
     if not is_harmony:

@@ -2,12 +2,13 @@
 
 import json
 from contextlib import suppress
+from dataclasses import replace
 
 from pydantic_core import to_jsonable_python
 
 from moothall.checks.review import background
 from moothall.client.tool_uses import authors_uses
-from moothall.client.work import Draft, Work
+from moothall.client.work import Draft, Work, askers_files, members_files
 from moothall.errors import BudgetSpent, MoothallError
 from moothall.protocol.content import Artifact, Completion
 from moothall.protocol.moves import Conclude, Decline
@@ -16,7 +17,7 @@ from moothall.protocol.values import digest_of
 from moothall.protocol.verdicts import VERDICT, Verdict
 from moothall.reading.inputs import File
 from moothall.reading.opinions import read_opinion
-from moothall.reading.text import quotes_data, text_of
+from moothall.reading.text import is_document, quotes_data, text_of
 from moothall.teams import runs
 from moothall.teams.attending import Attendant
 from moothall.teams.blueprint import Blueprint
@@ -76,9 +77,10 @@ async def answer(blueprint: Blueprint, work: Work) -> object:
     """The team as a member. Given the floor, it works on the whole goal."""
     if work.poll:
         return Decline("A team does not vote.")
-    goal, options = work.goal if work.kind == "turn" else work.prompt, _handed_down(blueprint, work)
-    to_review = await _for_review(work, work.draft) if work.draft else []
-    options["files"] = [*runs.files_in(options), *to_review]
+    if work.draft:
+        work = await _for_review(work, work.draft)
+    goal = work.goal if work.kind == "turn" else work.prompt
+    options = _handed_down(blueprint, work)
     result = await _run(blueprint, goal, options, work, share=1)
     if result.answer is None:
         why = f"Its room {result.room} ended as {result.status}. {result.reason}"
@@ -89,24 +91,28 @@ async def answer(blueprint: Blueprint, work: Work) -> object:
         return Decline(why)
     content = (result.answer, to_jsonable_python(result.data), tuple(result.artifacts))
     if work.draft:
-        shown = [work.prompt, *work.inputs.values(), *filter(None, map(text_of, to_review))]
+        shown = [work.prompt, *work.inputs.values(), *filter(None, map(text_of, work.artifacts))]
         return result.data or _verdict_in(result.answer, "\n".join(shown))
     if work.kind == "task":
         return Completion(*content)
     return Conclude(*content) if "conclude" in work.moves else result.answer
 
 
-async def _for_review(work: Work, draft: Draft) -> list[Artifact]:
-    """What a judge is shown besides the request and the draft's text, as files for a team."""
-    files = [
-        Artifact.of(f"draft/{file.name}", file.content, file.media_type) for file in draft.artifacts
-    ]
+async def _for_review(work: Work, draft: Draft) -> Work:
+    """With all that a judge is shown besides the request and the draft's text, as further files."""
+    drafted = (Artifact.of(f"draft/{file.name}", file.content) for file in draft.artifacts)
+    files = list(askers_files(work))
+    for file in (*members_files(work), *drafted):
+        if is_document(file.content) or text_of(file) is not None:
+            files.append(file)
+        else:  # a team's model would stop at a file that it cannot read
+            work.meter.disclose(unseen=[file.name])
     if draft.data is not None and not quotes_data(draft.text, draft.data):
         files.append(Artifact.of("draft-data.json", json.dumps(draft.data, ensure_ascii=False)))
     if seen := background(work, await authors_uses(work)):
         text = "\n\n".join(passage.text for passage in seen)
         files.append(Artifact.of("seen-by-the-author.txt", text))
-    return files
+    return replace(work, artifacts=files)
 
 
 def _verdict_in(answer: str, shown: str) -> Verdict:
