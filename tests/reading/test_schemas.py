@@ -73,3 +73,9 @@ def test_the_check_holds_text_and_data_to_both(draft, reason):
     verdict = team.run_sync("Go").verdicts[-1]
     assert verdict.outcome == ("reject" if reason else "pass")
     assert reason in verdict.reason
+
+
+def test_a_value_that_a_broken_one_follows_is_not_taken_for_the_answer():
+    with pytest.raises(ValueError, match="no valid JSON"):
+        extract_json('Not {"n": 1} but {"n": 2,}', {"type": "object"})
+    assert extract_json('Not {"n": 1,} but {"n": 2}', {"type": "object"}) == {"n": 2}

@@ -10,6 +10,7 @@ from moothall.protocol.values import Json, JsonObject, canonical
 from moothall.reading.schemas import misfit, parse_float
 
 _OPENING = re.compile(r"[{\[]")
+_OBJECT = re.compile(r'\{\s*"')
 _MAX_FALSE_STARTS = 100
 _DECODER = json.JSONDecoder(parse_float=parse_float)
 
@@ -63,15 +64,19 @@ def _values_in(text: str, openings: str) -> Iterator[Json]:
     except (ValueError, RecursionError):
         pass
     position, false_starts = 0, 0
+    found: list[Json] = []
     while false_starts < _MAX_FALSE_STARTS and (start := _OPENING.search(text, position)):
         try:
             value, position = _DECODER.raw_decode(text, start.start())
             if start[0] in openings:
-                yield _storable(value)
+                found.append(_storable(value))
         except (ValueError, RecursionError) as error:
             # Go on from where it broke: a whole value inside a broken one is not the reply.
             position = max(getattr(error, "pos", position), start.end())
             false_starts += 1
+            if _OBJECT.match(text, start.start()):
+                found.clear()  # the broken one may have been meant to replace them
+    yield from found
 
 
 def _storable(value: Json) -> Json:
