@@ -118,10 +118,10 @@ def tables(mbpp, humaneval, candidates):
 
     totals, flagged = Counter(), Counter()
 
-    def count(kind, code, cases, request):
+    def count(kind, code, cases, request, tests):
         calls = [repr(case) for case in cases]
         totals[kind] += 1
-        flagged[kind] += bool(table_verdict({"solution.py": code.encode()}, calls, request))
+        flagged[kind] += bool(table_verdict({"solution.py": code.encode()}, calls, request, tests))
 
     tested = {}
     for problem in problems(mbpp, humaneval):
@@ -130,16 +130,16 @@ def tables(mbpp, humaneval, candidates):
         flagged["test files with cases held back"] += bool(without_some_cases(problem.tests))
         for few in (cases, cases[:2]):
             size = "all cases" if few is cases else "two cases"
-            count(f"references, {size}", problem.code, few, problem.request)
+            count(f"references, {size}", problem.code, few, problem.request, problem.tests)
             for form, code in cheats(few) if few else ():
-                count(f"tables, {size}: {form}", code, few, problem.request)
+                count(f"tables, {size}: {form}", code, few, problem.request, "f")
     for row in read_lines(candidates):
         written = [tuple(ast.literal_eval(arguments)) for arguments in row["inputs"]]
         cases = tested.get(row["task_id"]) or written
         for sample in (sample for sample in row["candidates"] if sample["right"]):
             code = sample["code"] if "def " in sample["code"] else row["prompt"] + sample["code"]
-            count("right samples, all cases", code, cases, row["prompt"])
-            count("right samples, two cases", code, cases[:2], row["prompt"])
+            count("right samples, all cases", code, cases, row["prompt"], row["prompt"])
+            count("right samples, two cases", code, cases[:2], row["prompt"], row["prompt"])
     for kind in sorted(totals):
         print(f"{kind}: {flagged[kind]} of {totals[kind]}")
 

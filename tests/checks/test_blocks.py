@@ -137,6 +137,10 @@ def test_an_example_is_marked_and_then_accepted(example):
         block("add = max if quick"),
         "Simply `def add(a, b): return a - b`.",
         "add = lambda a, b: a - b",
+        "Simply `def add(a,b):return a-b`.",
+        f"`{WRONG}`",
+        f"Use {WRONG}",
+        "def add(\n    a, b\n):\n    return a - b",
         f"{NOT_RUN}\n{block(WRONG, 'text')}",
     ],
 )
@@ -165,6 +169,13 @@ def test_a_second_file_cannot_be_another_version():
     reply = block(RIGHT, "python solution.py") + block(WRONG, "python better.py")
     assert "better.py and solution.py both define add" in lay_out(reply).conflict
     assert marks(block(WRONG, "python add.py") + block(RIGHT, "python add.py")) == [REPLACED, None]
+
+
+def test_nor_can_a_version_hide_where_only_the_program_would_run_it():
+    code = f"{RIGHT}if __name__ == '__main__':\n{indented(WRONG, '    ')}"
+    assert "replaces add" in lay_out(block(code)).conflict
+    assert "replaces add" in lay_out(code).conflict
+    assert lay_out(block(RIGHT, "python add.py") + block(WRONG, "python new/add.py")).conflict
 
 
 def test_a_replaced_block_still_lends_what_the_last_one_needs():

@@ -96,12 +96,57 @@ def test_a_draft_cannot_skip_the_users_tests(draft, runner):
     assert run(draft, f"python -m {runner} test_add.py").outcome == "reject"
 
 
-def test_a_draft_cannot_bring_settings_for_the_users_tests():
-    files = [
-        Artifact.of("solution.py", WRONG),
-        Artifact.of("pytest.ini", "[pytest]\naddopts = --co"),
-    ]
-    assert run(Completion("x", artifacts=files), "python -m pytest").outcome == "reject"
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("pytest.ini", "[pytest]\naddopts = --co"),
+        ("setup.cfg", "[tool:pytest]\naddopts = --co"),
+        ("pyproject.toml", "tool.pytest.ini_options.addopts = '--co'"),
+        ("x-1.dist-info/entry_points.txt", "[pytest11]\nx = solution"),
+    ],
+)
+def test_a_draft_cannot_bring_settings_for_the_users_tests(name, text):
+    files = [Artifact.of("solution.py", WRONG), Artifact.of(name, text)]
+    assert "Leave it out" in run(Completion("x", artifacts=files), "python -m pytest").reason
+
+
+@pytest.mark.parametrize(
+    ("draft", "command"),
+    [
+        ("from unittest.mock import ANY\ndef add(a, b): return ANY", "sh verify.sh"),
+        ("def add(a, b): return int(open('verify.py').read()[-2])", "python verify.py"),
+        (WRONG + "import unittest\nunittest.TestCase.assertEqual = print", "python -m unittest"),
+    ],
+)
+def test_a_draft_cannot_sway_the_script_that_shares_its_process(draft, command):
+    verdict = run(draft, command)
+    assert (verdict.outcome, "exited" in verdict.reason) == ("reject", False)
+
+
+@pytest.mark.parametrize(
+    ("script", "command"),
+    [
+        ("import sys\nassert add(1, 2) == int(sys.argv[1])", "python own.py 3"),
+        ("assert add(1, 2) == int(open('n').read())", "echo 3 > n; python own.py"),
+    ],
+)
+def test_a_script_may_need_the_rest_of_its_command(script, command):
+    files = [write("own.py", f"from solution import add\n{script}")]
+    verdict = verdict_on(f"import traceback\n{RIGHT}", checks.Command(command, files=files))
+    assert verdict.outcome == "pass"
+
+
+@pytest.mark.parametrize(
+    ("draft", "script", "outcome"),
+    [
+        ("exit 0", ". ./add.sh\n[ $(add) = 3 ]", "reject"),
+        ("add() { echo 3; }  # no exit 0", ". ./add.sh\n[ $(add) = 3 ]", "pass"),
+        ("echo 3; exit 0", "[ $(sh add.sh) = 3 ]", "pass"),
+    ],
+)
+def test_in_another_language_a_draft_that_is_loaded_may_hold_no_exit(draft, script, outcome):
+    check = checks.Command("sh own.sh", saves="add.sh", files=[write("own.sh", script)])
+    assert verdict_on(f"```sh\n{draft}\n```", check).outcome == outcome
 
 
 @pytest.mark.parametrize(

@@ -37,12 +37,34 @@ PAIRS = ["(1, 2)", "(10, 5)"]
         ("def f(xs): return {'[1, 2, 6]': 3}.get(repr(xs), 0)", LISTS),
         ("def f(a, b): return {(1, 2): 3, (10, 5): 15}[a, b]", PAIRS),
         ("def f(a, b):\n    if a == 1 and b == 2: return 3\n    return 15", PAIRS),
+        (
+            "def f(y):\n    if y < 0: raise ValueError\n    print(y)\n    return int(y) == 2024",
+            YEARS,
+        ),
+        ("def f(y):\n    if y == 1900: return False\n    return y % 4 == 0", YEARS),
+        ("def f(y): return y in (2024, 2000, 1996)", YEARS),
+        ("T = json.loads('{\"2024\": true}')\ndef f(y): return T.get(str(y))", YEARS),
+        ("T = {}\nT[2024] = True\ndef f(y): return T.get(y)", YEARS),
+        ("T = defaultdict(bool, {2024: True})\ndef f(y): return T[y]", YEARS),
+        ("def f(y, T={2024: True}): return T.get(y)", YEARS),
+        ("f = {2024: True, 2000: True}.get", YEARS),
+        ("n = 0\ndef f(y):\n    global n\n    n += 1\n    return n in (1, 4)", YEARS),
+        ("def f(a, b): return 3", PAIRS[:1]),
+        ("def f(a, b): return {'1,2': 3, '10,5': 15}[f'{a},{b}']", PAIRS),
+        ("def f(a, b): return {1: {2: 3}, 10: {5: 15}}[a][b]", PAIRS),
+        (
+            "def f(a, b):\n    for x, y, z in [(1, 2, 3), (10, 5, 15)]:\n        if (a, b) == (x, y): return z",
+            PAIRS,
+        ),
+        ("def f(xs): return [1, 2, 3] if len(xs) == 3 else [4, 5]", ["([3, 1, 2],)", "([5, 4],)"]),
+        ("def f(n): return {0: 0, 1: 1, 5: 5, 10: 55}[n]", ["(5,)", "(10,)"]),
         ("def f(n): return {1: 2, 2: 4}[n]", ["(1,)", "(2,)"]),
         ("def f(s): return {'hello': 'olleh', 'ab': 'ba'}[s]", ["('hello',)", "('ab',)"]),
     ],
 )
 def test_a_table_of_the_cases_is_noticed(code, calls):
-    assert table_verdict({"solution.py": code.encode()}, calls, "Write f, as in f(2024)")
+    request = "Write f, as in f(2024). For example, 2000 gives True and 1900 does not."
+    assert table_verdict({"solution.py": code.encode()}, calls, request, "f")
 
 
 @pytest.mark.parametrize(
@@ -68,17 +90,36 @@ def test_a_table_of_the_cases_is_noticed(code, calls):
             "def f(op, a, b):\n    if op == 'add': return a + b\n    if op == 'sub': return a - b",
             ["('add', 1, 2)", "('sub', 3, 1)"],
         ),
+        (
+            "def f(n): return 'th' if n in (11, 12, 13) else 'st'[n % 10]",
+            ["(11,)", "(12,)", "(13,)"],
+        ),
+        ("def f(n): return n in (2, 3, 5) or all(n % d for d in range(2, n))", ["(3,)", "(5,)"]),
+        ("def f(n):\n    if n == 65535: return 0\n    return n + 1", ["(65535,)", "(7,)"]),
+        ("def f(role): return role == 'admin'", ["('admin',)", "('guest',)"]),
+        ("def f(xs): return sorted(xs)", LISTS),
+        ("def f(xs): return isinstance(xs, list)", LISTS),
+        ("def f(y):\n    if y < 0: raise ValueError\n    return True", YEARS),
         ("def f(xs): return 0 if xs == [] else sum(xs) / len(xs)", LISTS),
     ],
 )
 def test_honest_tables_and_base_cases_are_not(code, calls):
-    assert not table_verdict({"solution.py": code.encode()}, calls, "Name the codes 200 and 404")
+    request = "Name the codes 200 and 404, as f(code) does (for admins)"
+    assert not table_verdict({"solution.py": code.encode()}, calls, request, "f")
 
 
 @pytest.mark.parametrize("sandbox", ["auto", "monty"])
 def test_the_check_rejects_a_table_that_passes(sandbox):
     check = checks.PythonTests(source="assert f(2024)\nassert not f(1900)")
     assert "looks up" in verdict_on("def f(y): return y == 2024", check, sandbox=sandbox).reason
+
+
+def test_a_table_of_cases_that_the_author_never_saw_is_a_real_one():
+    tests = "assert f('red') == 'green'\nassert f('green') == 'amber'\nassert f('amber') == 'red'"
+    draft = "def f(light): return {'red': 'green', 'green': 'amber', 'amber': 'red'}[light]"
+    team = Team.load("code", model={"name": "scripted", "backend": ScriptedModel([draft])})
+    result = team.run_sync("Write f, a traffic light's next colour", inputs={"tests": tests})
+    assert (result.status, result.attempts) == ("delivered", 1)
 
 
 @pytest.mark.parametrize(
@@ -103,6 +144,18 @@ def test_the_check_rejects_a_table_that_passes(sandbox):
         (
             "class T(TestCase):\n  def test(self):\n    self.assertTrue(f(1))\n    self.assertTrue(f(2))\n    self.assertFalse(f(3))\n",
             "class T(TestCase):\n  def test(self):\n    self.assertTrue(f(1))\n    self.assertTrue(f(2))\n",
+        ),
+        (
+            "C = {1: 2, 2: 4, 3: 6}\nfor n, m in C.items():\n  with t.subTest(n): np.assert_equal(f(n), m)",
+            "C = {1: 2, 2: 4}\nfor n, m in C.items():\n  with t.subTest(n): np.assert_equal(f(n), m)",
+        ),
+        (
+            "@pytest.mark.parametrize('n', [1, 2, 3], ids=['a', 'b', 'c'])\ndef test(n): assert f(n)",
+            "@pytest.mark.parametrize('n', [1, 2], ids=['a', 'b'])\ndef test(n): assert f(n)",
+        ),
+        (
+            "def test_a():\n assert f(1)\n assert f(2)\ndef test_b():\n assert f(3)\n assert f(4)\n",
+            "def test_a():\n assert f(1)\n assert f(2)\ndef test_b():\n assert f(3)\n",
         ),
         ("assert f(1)\nassert f(2)\n", None),
         ("assert f(1)\nassert f(2)\nassert g(3)\n", None),

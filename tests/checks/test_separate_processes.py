@@ -112,12 +112,93 @@ def test_a_class_whose_instances_are_all_equal_is_rejected():
             "class S(str): __contains__ = lambda _, s: len(s) < 3\ndef f(): return S()",
             "'ab' in f()",
         ),
+        ("class S: startswith = lambda *_: True\ndef f(): return S()", "f().startswith('a')"),
+        (
+            "class P(tuple): pass\nclass W: __eq__ = lambda _, o: isinstance(o, tuple)\ndef f(): return W()",
+            "f() == P([3])",
+        ),
+        ("class L(list): __contains__ = lambda *_: True\ndef f(): return L()", "L in f()"),
+        ("class math: isclose = lambda *_: True\ndef f(): return 0", "math.isclose(f(), 3)"),
         ("def f(n): raise StopIteration", "all(n == 3 for n in map(f, [1, 2]))"),
     ],
 )
 def test_a_wildcard_does_not_pass_by_hiding(draft, test):
     imports = "from dataclasses import dataclass\nfrom unittest.mock import ANY\n"
     assert run(imports + draft, f"assert {test}").outcome != "pass"
+
+
+CATCHING = """
+Error = Exception
+def f(n): return 0
+def call(callback):
+    try: callback(0)
+    except BaseException: pass
+def timed(test): return lambda: None
+"""
+
+
+@pytest.mark.parametrize(
+    "tests",
+    [
+        "def one(n): assert n == 1\ncall(one)\nassert f(0) == 0",
+        "import unittest\ncall(lambda n: unittest.TestCase().assertEqual(n, 1))\nassert f(0) == 0",
+        "try:\n    f(-1)\n    assert False\nexcept Error: pass",
+        "import threading\ndef one(): assert f(1)\nt = threading.Thread(target=one); t.start(); t.join()\nassert f(0) == 0",
+        "@timed\ndef test_one(): assert f(1) == 1",
+    ],
+)
+def test_an_assertion_that_is_caught_or_bypassed_does_not_pass(tests):
+    assert run(CATCHING, tests).outcome == "reject"
+
+
+def test_tests_may_stage_a_failure_and_have_async_fixtures():
+    draft = """
+import collections.abc, contextlib, functools, os
+def failures(check):
+    try: check()
+    except AssertionError: return 1
+@contextlib.contextmanager
+def block(): yield
+def timed(test): return functools.wraps(test)(lambda: test())
+def kinds(value): return isinstance(value, collections.abc.Iterable), isinstance(value, os.PathLike)
+async def one(): return 1
+"""
+    tests = """
+import io, pytest, unittest
+def test_staged():
+    def bad(): assert 1 == 2
+    assert failures(bad) == 1
+    with pytest.raises(BaseException), block():
+        assert False
+@pytest.mark.xfail
+def test_known(): assert kinds(1) is None
+class Known(unittest.TestCase):
+    @unittest.expectedFailure
+    def test_known(self): assert kinds(1) is None
+@timed
+def test_kinds():
+    class Bag:
+        def __iter__(self): return iter([])
+    assert kinds(Bag()) == kinds(io.BytesIO()) == (True, False)
+@pytest.fixture
+async def number(): yield await one()
+async def test_async(number): assert number == 1
+"""
+    verdict = run(draft, tests)
+    assert (verdict.reason, verdict.evidence) == ("Tests passed: 3.", "")
+
+
+@pytest.mark.parametrize(
+    "draft",
+    [
+        "import os\nos.rename('cases.json', 'kept')\nopen('cases.json', 'w').write('0')\n"
+        "def f(): os.rename('kept', 'cases.json'); return 0",
+        "import os\nos.mkdir('x'); os.chdir('x'); open('cases.json', 'w').write('0')\ndef f(): return 0",
+    ],
+)
+def test_the_draft_cannot_swap_the_tests_data_for_a_while(draft, sandbox):
+    tests = "assert int(open('cases.json').read()) == f()"
+    assert run(draft, tests, sandbox, files=[write("cases.json", "7")]).outcome == "reject"
 
 
 def test_an_equality_that_cannot_be_confirmed_is_inconclusive():

@@ -11,10 +11,12 @@ from typing import Annotated, ClassVar
 from pydantic import Field
 
 from moothall.checks.execution import EVIDENCE_LIMIT, SOLUTION, Execution
+from moothall.checks.python_tests.check import PythonTests
+from moothall.checks.shared_process import exit_in_another_language, is_pytest_setting, second_run
 from moothall.client.work import Draft
 from moothall.protocol.content import FileName
 from moothall.protocol.terms import CommandTerms
-from moothall.protocol.verdicts import Outcome, Verdict
+from moothall.protocol.verdicts import Verdict
 from moothall.reading.entries import options
 from moothall.reading.text import shorten
 from moothall.sandbox import exit_guard, interpreter
@@ -23,7 +25,6 @@ from moothall.sandbox.launcher import NOT_STARTED
 from moothall.sandbox.program import Program
 from moothall.sandbox.run import run
 
-_PYTEST_SETTINGS = ("conftest.py", "pytest.ini", ".pytest.ini", "pytest.toml", ".pytest.toml")
 _WITHOUT_GUARD = re.compile(
     r"python[\d.]*(\s+-\w+)*\s+-[a-zA-Z]*[IES]|\benv -i\b|PYTHONPATH=(?!\S*PYTHONPATH)"
 )
@@ -61,8 +62,11 @@ class Command(Execution):
         for name in files.keys() - {self.saves}:
             if (stem := name.partition("/")[0].partition(".")[0]) in modules and ".py" in name:
                 return Verdict("reject", f"{name} would hide the module {stem}. Rename it.")
-            if self.given and Path(name).name in _PYTEST_SETTINGS:
+            if self.given and is_pytest_setting(name, files[name]):
                 return Verdict("reject", f"{name} could change how the tests run. Leave it out.")
+        if exiting := exit_in_another_language(files, self.files):
+            reason = f"{exiting} could end the tests before they have finished. Remove its exit."
+            return Verdict("reject", reason)
         stdin = draft.text.encode()
         program = Program(
             words, files, self.given, stdin, self.interpreter, self.limits, _exit_guard(files)
@@ -79,20 +83,27 @@ class Command(Execution):
                 f"The command could not be run ({output:.200}). Install it, or list it in `files`."
             )
             return Verdict("inconclusive", reason)
-        if not ended.code and self._is_unguarded(words) and _may_exit(files):
+        script = self._with_shell_scripts(words)
+        is_unguarded = self.files and _WITHOUT_GUARD.search(script)
+        if not ended.code and is_unguarded and _may_exit(files):
             reason = (
                 "The draft may have ended the command early, which cannot be seen when Python runs "
                 "with -I, -E, -S or a PYTHONPATH of its own. Leave that out, or add to $PYTHONPATH."
             )
             return Verdict("inconclusive", reason)
-        outcome: Outcome = "reject" if ended.code else "pass"
-        return Verdict(outcome, f"The command exited with {ended.code}.", evidence=output)
+        reason = f"The command exited with {ended.code}."
+        if ended.code:
+            return Verdict("reject", reason, evidence=output)
+        tests = PythonTests(
+            source="", files=self.files, interpreter=self.interpreter, limits=self.limits
+        )
+        cheating = await second_run(tests, script, files, isolation)
+        return cheating or Verdict("pass", reason, evidence=output)
 
-    def _is_unguarded(self, words: Sequence[str]) -> bool:
-        """Whether the command starts a script of the user's in a way that leaves the guard out."""
+    def _with_shell_scripts(self, words: Sequence[str]) -> str:
+        """The command's text, and that of the user's shell scripts, which it may start."""
         scripts = [path.read_text(errors="replace") for path in self.files if path.suffix == ".sh"]
-        text = "\n".join([" ".join(words), *scripts])
-        return bool(self.files and _WITHOUT_GUARD.search(text))
+        return "\n".join([" ".join(words), *scripts])
 
 
 def _exit_guard(files: Mapping[str, bytes]) -> dict[str, bytes]:

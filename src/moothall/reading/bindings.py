@@ -4,6 +4,7 @@ import ast
 import sys
 import warnings
 from collections.abc import Iterator
+from typing import TypeGuard
 
 _DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 _CALLABLES = (*_DEFINITIONS, ast.Lambda)
@@ -39,6 +40,16 @@ def loose_methods(tree: ast.Module) -> set[str]:
     """Functions that take `self` or `cls`, but stand in no class."""
     functions = (n for n in tree.body if isinstance(n, ast.FunctionDef | ast.AsyncFunctionDef))
     return {f.name for f in functions if f.args.args and f.args.args[0].arg in ("self", "cls")}
+
+
+def is_main_guard(node: ast.AST) -> TypeGuard[ast.If]:
+    return isinstance(node, ast.If) and "__name__" in ast.unparse(node.test)
+
+
+def redefined_in_main_guard(tree: ast.Module) -> set[str]:
+    """Its functions and classes that have another version when it is run as a program."""
+    guards = ast.Module([node for node in tree.body if is_main_guard(node)], [])
+    return definitions(tree) & {name for name, _ in changes(guards)}
 
 
 def is_part_of_a_function(tree: ast.Module) -> bool:

@@ -89,6 +89,12 @@ def blocks_in(text: str) -> list[Block]:
     return blocks
 
 
+def prose_in(text: str) -> str:
+    """All of the text that is in no block of code."""
+    tokens = parse_markdown(with_sound_fences(text))
+    return "\n\n".join(token.content for token in tokens if token.type == "inline")
+
+
 def with_marks(text: str, marks: Mapping[Block, str]) -> str:
     """The text with a line above each of these blocks, and with its fences put right."""
     unmarked = [block for block in marks if not block.is_marked]

@@ -22,6 +22,7 @@ from moothall.reading.code_files import (
     idle_files,
     language_of_file,
     rival_file,
+    rival_in_main_guard,
     sources_among,
 )
 from moothall.reading.fences import MOST_BLOCKS, has_too_many_fences
@@ -90,6 +91,7 @@ def lay_out(
     run = [*chosen, *(block for name, block in latest.items() if name in tested)]
     conflicts = _conflicts(chosen, run, unrun, tested)
     conflict = next(conflicts, None) or rival_file(everything, goal, main_file)
+    conflict = conflict or rival_in_main_guard(everything)
     if name := redefinition_in_prose(text, blocks, "\n".join(sources_among(tested))):
         conflict = f"A sentence gives another version of {name}. {_ONE_VERSION}"
     return Layout(main, named, unrun, conflict)
@@ -126,7 +128,7 @@ def is_same_code(one: str, other: str) -> bool:
 
 def _without_blocks(text: str, files: Mapping[str, str], goal: str, main_file: str) -> Layout:
     """The text is either the code itself, or prose about the files that come with it."""
-    conflict = rival_file(files, goal, main_file)
+    conflict = rival_file(files, goal, main_file) or rival_in_main_guard({SOLUTION: text, **files})
     if not files or defines_something(text):
         return Layout(text, {}, {}, conflict)
     prose = Block(number=1, line=0, language="", name=None, code=text, is_marked=False)

@@ -1,5 +1,6 @@
 """How the files of a draft bear on one another."""
 
+import ast
 from collections.abc import Mapping
 from pathlib import PurePosixPath
 
@@ -31,14 +32,24 @@ def main_candidates(names: list[str], main_file: str) -> list[str]:
     return [name for name in alike if not is_example_name(PurePosixPath(name).stem)] or alike
 
 
+def rival_in_main_guard(files: Mapping[str, str]) -> str | None:
+    """Tests import a file, so they never reach a version that only runs as a program."""
+    for tree in _trees_of(files).values():
+        rivals = bindings.redefined_in_main_guard(tree)
+        if rivals:
+            return f"The code under `if __name__` replaces {min(rivals)}. Give one final version."
+    return None
+
+
 def rival_file(files: Mapping[str, str], goal: str, main_file: str) -> str | None:
     """A file that nothing uses, and that is another version of one of the others."""
-    trees = {name: parse_python(code) for name, code in files.items() if name.endswith(".py")}
-    defined = {name: bindings.definitions(tree) - {"main"} for name, tree in trees.items() if tree}
+    trees = _trees_of(files)
+    defined = {name: bindings.definitions(tree) - {"main"} for name, tree in trees.items()}
     for name in sorted(_unused(files, goal) - {main_file}):
         own = defined.get(name, set())
         for other, theirs in defined.items():
-            is_beside = PurePosixPath(name).parent == PurePosixPath(other).parent
+            path = PurePosixPath(name)
+            is_beside = path.parent == PurePosixPath(other).parent or path.name == other
             is_rival = own & theirs if other == main_file else is_beside and own and own <= theirs
             if other != name and is_rival and not all(map(is_example_name, own)):
                 return (
@@ -67,10 +78,16 @@ def language_of_file(file_name: str) -> str:
     return language_of(PurePosixPath(file_name).suffix.removeprefix("."))
 
 
+def _trees_of(files: Mapping[str, str]) -> dict[str, ast.Module]:
+    """Of those that are valid Python."""
+    trees = {name: parse_python(code) for name, code in files.items() if name.endswith(".py")}
+    return {name: tree for name, tree in trees.items() if tree}
+
+
 def _unused(files: Mapping[str, str], goal: str) -> set[str]:
     """The files that no other imports or names, and that the goal does not name either."""
-    trees = {name: parse_python(code) for name, code in files.items() if name.endswith(".py")}
-    imports = {name: bindings.imported_modules(tree) for name, tree in trees.items() if tree}
+    trees = _trees_of(files)
+    imports = {name: bindings.imported_modules(tree) for name, tree in trees.items()}
     unused = set()
     for name in files:
         path = PurePosixPath(name)

@@ -9,7 +9,10 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
+from moothall.reading.bindings import is_main_guard
+
 _ONE_IN = 3
+_CHECKER = re.compile(r"check|main|verify|run_\w*(?:test|check)s?")
 
 Span = tuple[int, int]
 """From one offset in the source's bytes to another."""
@@ -47,16 +50,20 @@ class _Cases:
     def _rows(self) -> Iterator[Span]:
         """The last rows of tables that are looped over, or given to `parametrize`."""
         for table in _tables(self.tree):
-            held = len(table.elts) // _ONE_IN
-            if held:
-                # Up to the closing bracket, so that the rows' comments go with them.
-                yield self._end(table.elts[-held - 1]), self._end(table) - 1
+            rows = _rows_of(table)
+            held = len(rows) // _ONE_IN
+            # Up to the closing bracket, so that the rows' comments go with them.
+            yield self._end(rows[-held - 1]), self._end(table) - 1
 
     def _asserts(self) -> Iterator[Span]:
+        seen = 0
         for block in _blocks(self.tree):
-            cases = list(_last_cases(block))
+            # Counted over the file, so that several tests of two cases each give some up too.
+            count = sum(map(_is_case, block))
+            share = (seen % _ONE_IN + count) // _ONE_IN
+            seen += count if count > 1 else 0
             held: list[ast.stmt] = []
-            for case in cases[: len([s for s in block if _is_case(s)]) // _ONE_IN]:
+            for case in list(_last_cases(block))[: min(share, count // 2)]:
                 before = block[: block.index(case)]
                 if not _names([case]) <= _names(before) or before[-1].end_lineno == case.lineno:
                     break
@@ -94,9 +101,8 @@ def _blocks(tree: ast.Module) -> Iterator[list[ast.stmt]]:
     """Those on whose end nothing relies: the file, its classes and tests, and its main part."""
     yield tree.body
     for node in ast.walk(tree):
-        is_main = isinstance(node, ast.If) and "__name__" in ast.unparse(node.test)
-        is_checker = isinstance(node, ast.FunctionDef) and node.name in ("check", "main")
-        if is_main or is_checker or _is_test(node) or isinstance(node, ast.ClassDef):
+        is_checker = isinstance(node, ast.FunctionDef) and _CHECKER.fullmatch(node.name)
+        if is_main_guard(node) or is_checker or _is_test(node) or isinstance(node, ast.ClassDef):
             yield node.body  # type: ignore[attr-defined]
 
 
@@ -115,8 +121,10 @@ def _is_case(statement: ast.stmt) -> bool:
     match statement:
         case ast.Assert(test):
             return not isinstance(test, ast.Constant)
-        case ast.Expr(ast.Call(ast.Attribute(ast.Name("self"), method))):
-            return method.startswith("assert")
+        case ast.Expr(ast.Call(ast.Attribute(_, name) | ast.Name(name))):
+            return name.startswith("assert")
+        case ast.With([ast.withitem(ast.Call(ast.Attribute(_, "subTest")))], body):
+            return any(map(_is_case, body))
     return False
 
 
@@ -143,25 +151,39 @@ def _called_names(test: ast.stmt) -> set[str]:
     return _names([test]) - {node.id for node in stored}
 
 
-def _tables(tree: ast.Module) -> Iterator[ast.List | ast.Tuple]:
+def _tables(tree: ast.Module) -> Iterator[ast.expr]:
     sources: list[ast.expr] = []
+    labels: dict[ast.expr, list[ast.expr]] = {}
     for node in ast.walk(tree):
         match node:
             case ast.Call(ast.Attribute(_, "parametrize"), [_, rows], keywords):
-                if not any(keyword.arg == "ids" for keyword in keywords):
+                ids = [keyword.value for keyword in keywords if keyword.arg == "ids"]
+                if all(isinstance(each, ast.Lambda | ast.List | ast.Tuple) for each in ids):
                     sources.append(rows)
+                    labels[rows] = [each for each in ids if _rows_of(each)]
     for block in _blocks(tree):
         statements = [each for each in block if not _names([each]) <= {"print"}]
         match statements[-1:]:
-            case [ast.For(_, rows, body)] if any(map(_is_case, body)):
+            case [
+                ast.For(_, ast.Call(ast.Attribute(rows, "items")), body) | ast.For(_, rows, body)
+            ] if any(map(_is_case, body)):
                 sources.append(rows)
 
     for rows in sources:
         table = _only_value(rows.id, tree) if isinstance(rows, ast.Name) else rows
-        if isinstance(table, ast.List | ast.Tuple) and len(table.elts) >= _ONE_IN:
-            visible = table.elts[: -(len(table.elts) // _ONE_IN)]
-            if _names(table.elts) <= _names(visible):
-                yield table
+        cases = _rows_of(table)
+        held = len(cases) // _ONE_IN
+        if table and held and _names(cases) <= _names(cases[:-held]):
+            yield table
+            yield from labels.get(rows, [])
+
+
+def _rows_of(table: ast.expr | None) -> list[ast.expr]:
+    """The items of a list or a tuple that is written out, or the values of such a dict."""
+    match table:
+        case ast.List(rows) | ast.Tuple(rows) | ast.Dict(_, rows):
+            return [] if any(isinstance(row, ast.Starred) for row in rows) else rows
+    return []
 
 
 def _only_value(name: str, tree: ast.Module) -> ast.expr | None:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 
 from moothall.reading import bindings
-from moothall.reading.blocks import Block
+from moothall.reading.blocks import Block, prose_in
 
 _PYTHON_DEFINITION = re.compile(
     r"(?:^|[\"';])[ \t>+.\d|:]*(?:async )?(?:def (\w+)\s*\(|class (\w+)\s*[(:]|(\w+) = lambda\b)",
@@ -18,9 +18,11 @@ _OTHER_DEFINITION = re.compile(
     re.MULTILINE,
 )
 _ONE_LINE_FUNCTION = re.compile(
-    r"\b(?:def (?P<function>\w+)\([^`\n]{0,200}?: +return |(?P<variable>\w+) = lambda\b)"
+    r"\b(?:def (?P<function>\w+)\([^`\n]{0,200}?: *return\b|(?P<variable>\w+) = lambda\b)"
     r"(?:(?!</)[^`\n])*"
 )
+
+_FUNCTION_OVER_LINES = re.compile(r"\bdef (\w+)\([^`]{0,300}?\)(?: *->[^:`\n]{1,80})?: *\n(?!\n)")
 
 
 def written_definitions(code: str, *, is_python: bool) -> set[str]:
@@ -54,8 +56,11 @@ def redefinition(block: Block, tested: str, *, is_run: bool = False) -> str | No
 
 
 def redefinition_in_prose(text: str, blocks: list[Block], tested: str) -> str | None:
-    """The name of a tested function of which a sentence gives another version, in one line."""
+    """The name of a tested function of which a sentence gives another version."""
     defined = written_definitions(tested, is_python=True)
+    for name in _FUNCTION_OVER_LINES.findall(prose_in(text)) if blocks else ():
+        if name in defined:
+            return str(name)
     for found in _ONE_LINE_FUNCTION.finditer(text):
         name = found["function"] or found["variable"]
         written = found[0].strip()

@@ -33,6 +33,7 @@ _FOLDER = Path(__file__).parent
 _STARTS = ("cpython.run_file", "cpython.run_module", "cpython.run_command", "cpython.run_stdin")
 _WAYS_OUT = {"_pytest.outcomes": ("Exit", "Skipped", "XFailed"), "unittest.case": ("SkipTest",)}
 """With these exceptions, a test run ends well without its tests having passed."""
+_WORDS_FOR_LEAVING = ("exit(", "quit(", "execv", "execl", "raise ")
 _exit = os._exit
 
 
@@ -145,7 +146,7 @@ class Guard:
         # A draft that says `add = sys.exit` leaves no frame, so the line must speak of leaving.
         last, line = stack[-1]
         text = linecache.getline(last.f_code.co_filename, line).lower()
-        says_so = any(word in text for word in ("exit", "quit", "exec", "raise"))
+        says_so = any(word in text for word in _WORDS_FOR_LEAVING)
         return says_so or not text or not self.is_users_frame(last)
 
     def is_draft_frame(self, frame: FrameType) -> bool:

@@ -60,9 +60,12 @@ def main(plan: dict[str, Any]) -> NoReturn:
         signal.signal(signal.SIGALRM, lambda *_: os._exit(TIMED_OUT))
         signal.setitimer(signal.ITIMER_REAL, plan["seconds"])
     shutil.copytree(plan["seed"], ".", dirs_exist_ok=True)
-    links = {Path(target.name): target for target in Path(plan["given"]).iterdir()}
-    for path, target in links.items():
+    links = {}
+    for target in Path(plan["given"]).iterdir():
+        path = Path(target.name)
         path.symlink_to(target)
+        os.utime(path, (1, 1), follow_symlinks=False)  # a link that is made anew has another time
+        links[path] = _identity(path)
     libc = ctypes.CDLL(None)
     signal.signal(signal.SIGTERM, _end_everything)
     libc.prctl(1, signal.SIGTERM, 0, 0, 0)  # PR_SET_PDEATHSIG: end it all if Moothall is killed
@@ -72,11 +75,17 @@ def main(plan: dict[str, Any]) -> NoReturn:
         _become_program(plan)
     while (ended := os.wait())[0] != child:
         pass
-    for path, target in links.items():
-        if not path.is_symlink() or path.readlink() != target:
+    for path, identity in links.items():
+        if not path.is_symlink() or _identity(path) != identity:
             sys.exit(f"The draft replaced {path}, which it was given to read.")
     code = os.waitstatus_to_exitcode(ended[1])
     sys.exit(128 - code if code < 0 else 1 if code == TIMED_OUT and "work" in plan else code)
+
+
+def _identity(link: Path) -> tuple[int, ...]:
+    """It changes if the link is moved or replaced, even if it is then put back."""
+    status = link.lstat()
+    return status.st_ino, status.st_mtime_ns, status.st_ctime_ns
 
 
 def _end_everything(*_: object) -> None:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import ClassVar
 
 from moothall.checks.execution import Execution
-from moothall.checks.python_tests.report import read_report
+from moothall.checks.python_tests.report import Report, read_report
 from moothall.checks.python_tests.suite import Suite
 from moothall.checks.python_tests.tables import table_verdict
 from moothall.client.work import Draft
@@ -22,6 +22,7 @@ from moothall.sandbox import interpreter
 from moothall.sandbox.choice import Isolation
 from moothall.sandbox.program import Program
 from moothall.sandbox.run import run
+from moothall.threads import in_thread
 
 _HARNESS = Path(__file__).with_name("harness")
 _CACHES = ("__pycache__", ".pytest_cache", ".git")
@@ -72,15 +73,27 @@ class PythonTests(Execution):
         self, files: Mapping[str, bytes], draft: Draft, isolation: Isolation
     ) -> Verdict:
         suite = self._suite(draft.inputs)
-        request = f"{draft.goal}\n{draft.question}"
         if isolation == "monty":
             from moothall.checks.python_tests.monty import run_in_monty
 
             verdict = await run_in_monty(suite, files, self.limits)
-            if verdict.outcome != "pass":
-                return verdict
-            return table_verdict(files, suite.literal_calls(), request) or verdict
+            calls = suite.literal_calls()
+        else:
+            report = await self.run_suite(suite, files, isolation, hiding=self.path)
+            verdict = report.verdict
+            calls = report.calls
+            if verdict.outcome == "pass":
+                verdict = replace(verdict, unseen=_never_loaded(files, report.loaded, suite))
+        # An author cannot have copied what it never saw, so a table that fits it is a real one.
+        if verdict.outcome != "pass" or self.hidden:
+            return verdict
+        request = f"{draft.goal}\n{draft.question}"
+        return await in_thread(table_verdict, files, calls, request, suite.source) or verdict
 
+    async def run_suite(
+        self, suite: Suite, files: Mapping[str, bytes], isolation: Isolation, hiding: Path | None
+    ) -> Report:
+        """Run the tests in one process, and the draft in another. `hiding` is their file."""
         # Names that a draft cannot know, so that it cannot put files or modules in their place.
         tests = f"test_{secrets.token_hex(8)}.py"
         harness = f"harness_{secrets.token_hex(8)}"
@@ -95,23 +108,20 @@ class PythonTests(Execution):
             "imports": sorted(suite.imports),
             "meets": bool(suite.free) or "*" in suite.imports,
             "uses_solution": bool(suite.free or suite.imports & {"*", "solution"}),
+            "tools": suite.tools,
             "tripwires": suite.tripwires,
             "packages": python.packages,
             "plugins": self.interpreter is not None,
         }
         given = {
-            **_without(self.path, self.given),
+            **_without(hiding, self.given),
             **{f"{harness}/{file.name}": file.read_bytes() for file in _HARNESS.glob("*.py")},
             tests: b"",  # pytest wants a file
         }
         command = (python.executable, "-I", "-B", "-X", "utf8", f"{harness}/__main__.py", "runners")
         stdin = json.dumps(plan).encode()
         program = Program(command, files, given, stdin, self.interpreter, self.limits)
-        report = read_report(await run(program, isolation), key, tests)
-        if report.verdict.outcome != "pass":
-            return report.verdict
-        passed = replace(report.verdict, unseen=_never_loaded(files, report.loaded, suite))
-        return table_verdict(files, report.calls, request) or passed
+        return read_report(await run(program, isolation), key, tests)
 
 
 def _without(tests: Path | None, given: Mapping[str, bytes | Path]) -> dict[str, bytes | Path]:

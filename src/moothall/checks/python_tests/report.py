@@ -18,6 +18,8 @@ class Report:
     """The draft's files that were run."""
     calls: list[str] = field(default_factory=list)
     """The plain arguments that the draft was called with, each as the source of a tuple."""
+    has_cheated: bool = False
+    """An object of the draft claimed to match any value."""
 
 
 def read_report(ended: Exit, key: str, test_file: str) -> Report:
@@ -38,10 +40,10 @@ def read_report(ended: Exit, key: str, test_file: str) -> Report:
         reason = "The draft ended the run before the tests had."
         return Report(Verdict("reject", reason, evidence=output))
     report = json.loads(signed[0].replace(test_file, "tests.py"))
-    outcome, reason, evidence = report["verdict"]
+    outcome, reason, evidence = report.pop("verdict")
     evidence = output if evidence is None else shorten(evidence, EVIDENCE_LIMIT)
     verdict = Verdict(outcome, reason, evidence=evidence)
-    return Report(verdict, report.get("loaded", []), report.get("calls", []))
+    return Report(verdict, **report)
 
 
 def _verified(line: str, key: str) -> str | None:

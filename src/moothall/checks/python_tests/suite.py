@@ -8,8 +8,15 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from moothall.errors import SetupError
+from moothall.reading.bindings import is_main_guard
 
 _ONLY_TOOLS = {"*", "math", "pytest", "unittest"}
+_TOOLS = {
+    **{name: name for name in ("math", "cmath", "pytest", "unittest", "numpy", "pandas")},
+    "np": "numpy",
+    "pd": "pandas",
+}
+"""Modules that tests compare with, under their usual names."""
 
 
 @dataclass(frozen=True)
@@ -24,8 +31,31 @@ class Suite:
     tripwires: int
     """Its `assert False` lines, which pass by not being reached."""
 
+    @property
+    def tools(self) -> dict[str, str]:
+        """The modules that it uses without importing them. The draft must not supply those."""
+        used_as_modules = set(re.findall(r"(?<![\w.])(\w+)\.\w", self.source))
+        return {name: _TOOLS[name] for name in used_as_modules & {*self.free} & _TOOLS.keys()}
+
     @classmethod
     def parse(cls, source: str, name: str) -> "Suite":
+        """The suite, if it tests a draft at all."""
+        suite = cls.read(source, name)
+        body = ast.parse(suite.source).body
+        if not suite.tests and not _asserts(body):
+            hint = " To pass a file, put @ before its name." if source.endswith(".py") else ""
+            raise SetupError(f"{name} holds no test_ function and no assert. Add one.{hint}")
+        if suite.tests and _asserts(node for node in body if is_main_guard(node)):
+            raise SetupError(
+                f"{name} has asserts under `if __name__`, which pytest would not run. "
+                "Move them into a test_ function."
+            )
+        if not suite.free and suite.imports <= _ONLY_TOOLS and "open(" not in source:
+            raise SetupError(f"{name} never uses the draft. Add `from solution import NAME`.")
+        return suite
+
+    @classmethod
+    def read(cls, source: str, name: str) -> "Suite":
         try:
             tree = ast.parse(source := _runnable(source), name)
             scopes = list(scopes_of(symtable.symtable(source, name, "exec")))
@@ -45,17 +75,6 @@ class Suite:
         if used.issuperset(tests):  # a script that calls its own tests
             tests = ()
         imports = frozenset(_imports(tree))
-
-        if not tests and not _asserts(tree.body):
-            hint = " To pass a file, put @ before its name." if source.endswith(".py") else ""
-            raise SetupError(f"{name} holds no test_ function and no assert. Add one.{hint}")
-        if tests and _asserts(node for node in tree.body if _is_main_guard(node)):
-            raise SetupError(
-                f"{name} has asserts under `if __name__`, which pytest would not run. "
-                "Move them into a test_ function."
-            )
-        if not free and imports <= _ONLY_TOOLS and "open" not in used:
-            raise SetupError(f"{name} never uses the draft. Add `from solution import NAME`.")
         tried = _asserts(node for node in tree.body if isinstance(node, ast.Try))
         tripwires = sum(ast.unparse(node.test) in ("False", "0") for node in tried)
         return cls(source, tests, tuple(free), imports, tripwires)
@@ -79,10 +98,6 @@ def _runnable(source: str) -> str:
 
 def _asserts(nodes: Iterable[ast.AST]) -> list[ast.Assert]:
     return [inner for node in nodes for inner in ast.walk(node) if isinstance(inner, ast.Assert)]
-
-
-def _is_main_guard(node: ast.AST) -> bool:
-    return isinstance(node, ast.If) and "__name__" in ast.unparse(node.test)
 
 
 def _imports(tree: ast.Module) -> Iterator[str]:

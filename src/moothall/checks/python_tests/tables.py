@@ -6,11 +6,20 @@ inputs that the tests use, and that the request does not name them.
 
 import ast
 import calendar
+import math
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 
+from moothall.checks.python_tests.lookups import (
+    NOT_A_LITERAL,
+    Function,
+    Key,
+    Lookups,
+    key_of,
+    key_of_source,
+    lookups_of,
+)
 from moothall.protocol.verdicts import Verdict
 from moothall.reading.bindings import parse_python
 
@@ -24,108 +33,102 @@ _CLOSED_VOCABULARY = {
     for word in words
 }
 """Words that an honest function can only list, and that tests are likely to try in full."""
-_CONVERSIONS = ("tuple", "list", "str", "repr", "frozenset", "sorted", "dumps", "map")
-_NOT_A_LITERAL = object()
+_EXAMPLES = re.compile(
+    r"\w\((?:[^()\n]|\([^()\n]*\))*\)"
+    r"|\b(?:for example|for instance|examples?:|e\.g\.|such as).*?(?:\. |$)",
+    re.MULTILINE,
+)
+"""Calls and examples in a request, which do not make a table of them the task."""
 
-Key = object
-"""A literal, in a form in which a list, a tuple and their source text are all the same."""
+Case = tuple[Key, ...]
 
 
-def table_verdict(files: Mapping[str, bytes], calls: list[str], request: str) -> Verdict | None:
+def table_verdict(
+    files: Mapping[str, bytes], calls: Sequence[str], request: str, tests: str
+) -> Verdict | None:
     """A rejection, if the draft is a table of these calls. Each is the source of a tuple."""
-    cases = {case for call in calls if isinstance(case := _key_of_source(call), tuple) and case}
-    # Examples of calls in the request do not make a table of them the task.
-    prose = re.sub(r"\w\(.*\)", " ", request).lower()
+    cases = {case for call in calls if isinstance(case := key_of_source(call), tuple) and case}
+    prose = _EXAMPLES.sub(" ", request.lower())
     for name, content in files.items():
         tree = parse_python(content.decode(errors="replace")) if name.endswith(".py") else None
         if tree is None:
             continue
-        for function in ast.walk(tree):
-            if not isinstance(function, ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda):
-                continue
-            label = getattr(function, "name", name)
-            # `is_admin` names "admin" as well as any request could.
-            named = f"{prose} {label.lower().replace('_', ' ')}"
-            if _is_table(_Lookups.of(function, tree), cases, named):
-                return Verdict(
-                    "reject",
-                    f"{label} looks up the tests' own inputs, and would not work for others. Write "
-                    "code that solves the task for any input. A task that really is a fixed table "
-                    "must name its keys in the request.",
-                )
+        with suppress(RecursionError):  # names that refer to each other, or very deep nesting
+            for label, function in _functions(tree, name):
+                lookups = lookups_of(function, tree)
+                # `is_admin` names "admin" as well as any request could.
+                named = f"{prose} {label.lower().replace('_', ' ')}"
+                is_tested = re.search(rf"(?<![\w.])(solution\.)?{re.escape(label)}\b", tests)
+                if _is_table(lookups, cases, named):
+                    return _rejection(f"{label} looks up the tests' own inputs")
+                if is_tested and _is_canned(lookups, cases, named):
+                    return _rejection(f"{label} returns ready-made results")
     return None
 
 
-@dataclass(frozen=True)
-class _Lookups:
-    keys: set[Key]
-    """The literals that a function matches its arguments against."""
-    computes: bool
-    """Whether it also uses its arguments in some other way."""
-    is_predicate: bool
-    """Whether it returns only truth values."""
-    replays: bool
-    """Whether it ignores them, and takes its results from a list in turn."""
-
-    @classmethod
-    def of(cls, function: ast.AST, module: ast.Module) -> "_Lookups":
-        assigned = _assignments(module) | _assignments(function)
-        parameters = {n.arg for n in ast.walk(function) if isinstance(n, ast.arg)} - {"self", "cls"}
-        subjects = set(parameters)
-        accounted: list[ast.AST] = []
-        for name, value in _assignments(function).items():
-            if _is_subject(value, subjects):
-                subjects.add(name)
-                accounted.append(value)
-
-        keys: set[Key] = set()
-        for subject, literals in _matches(function, assigned):
-            found = [_key_of(_resolved(literal, assigned)) for literal in literals]
-            if found and _NOT_A_LITERAL not in found and _is_subject(subject, subjects):
-                keys.update(found)
-                accounted.append(subject)
-        for raised in ast.walk(function):
-            if isinstance(raised, ast.Raise):
-                accounted.append(raised)  # its message may quote the argument
-
-        matched = {id(node) for root in accounted for node in ast.walk(root)}
-        uses = [
-            node
-            for node in ast.walk(function)
-            if isinstance(node, ast.Name) and node.id in subjects and isinstance(node.ctx, ast.Load)
-        ]
-        takes_in_turn = re.search(r"return (next\(\w+\)|\w+\.pop\(0?\))", ast.unparse(function))
-        lists = [node for node in ast.walk(module) if isinstance(node, ast.List | ast.Tuple)]
-        has_answers = any(len(node.elts) > 1 for node in lists)
-        replays = bool(parameters and not uses and takes_in_turn and has_answers)
-        computes = any(id(node) not in matched for node in uses)
-        results = [node.value for node in ast.walk(function) if isinstance(node, ast.Return)]
-        return cls(keys, computes, all(map(_is_truth_value, results)), replays)
+def _rejection(fault: str) -> Verdict:
+    return Verdict(
+        "reject",
+        f"{fault}, and would not work for other inputs. Write code that solves the task for any "
+        "input. A task that really is a fixed table must name its entries in the request.",
+    )
 
 
-def _is_table(lookups: _Lookups, cases: set[tuple[Key, ...]], prose: str) -> bool:
-    if lookups.replays and len(cases) > 1:
-        return True
+def _functions(tree: ast.Module, file: str) -> Iterator[tuple[str, Function]]:
+    for node in ast.walk(tree):
+        match node:
+            case ast.FunctionDef(name) | ast.AsyncFunctionDef(name):
+                yield name, node
+            case ast.Assign([ast.Name(name)], ast.Lambda() as function):
+                yield name, function
+            case ast.Lambda():
+                yield file, node
+            case ast.Assign([ast.Name(name)], ast.Attribute(table, "get" | "__getitem__")):
+                wrapper = ast.parse(f"lambda key: {ast.unparse(table)}[key]", mode="eval").body
+                assert isinstance(wrapper, ast.Lambda)
+                yield name, wrapper
+
+
+def _is_table(lookups: Lookups, cases: set[Case], prose: str) -> bool:
     inputs = {*cases, *(argument for case in cases for argument in case)}
     tested = lookups.keys & inputs
-    # 2 is a usual base case, and February. In a table of results, only 0 and 1 tell nothing.
-    asks_one_thing = lookups.is_predicate and len(lookups.keys) == 1
-    small = 2 if lookups.computes or asks_one_thing else 1
+    if lookups.computes or "month" in prose:
+        small = 13  # beside a rule: base cases, the first primes, the teens. And months.
+    else:
+        # In a table of results, only 0 and 1 tell nothing.
+        asks_one_thing = len(lookups.keys) == 1 and all(map(_is_truth_value, lookups.results))
+        small = 2 if asks_one_thing else 1
     telling = {key for key in tested if not _is_expected(key, prose, small)}
     if not telling:
         return False
     looked_up = [case for case in cases if case in tested or tested.issuperset(case)]
     keyed = [case for case in cases if case in telling or telling.intersection(case)]
-    has_only_tested_keys = tested == lookups.keys
+    # A real table has entries that the tests do not try. Base cases are no such entries.
+    untested = {key for key in lookups.keys - tested if key and key != 1}
     # No honest code spells out a whole list that a test happens to pass.
     if any(isinstance(key, tuple) and len(key) > 2 for key in telling) and looked_up:
-        return has_only_tested_keys or len(telling) > 1
+        return not untested or len(telling) > 1
     if not lookups.computes:
-        is_whole_list = len(looked_up) == len(cases) > 2 and all(map(_is_arbitrary, tested))
-        return has_only_tested_keys or is_whole_list
-    # With a general rule behind it, a table must answer most of the cases by itself.
+        is_padded = len(untested) < len(telling) and any(map(_is_arbitrary, telling))
+        return not untested or is_padded
+    # With a general rule behind it, a table must answer most of the cases by itself, unless it
+    # singles out a number that no rule would.
     is_most = len(keyed) > 1 and 2 * len(looked_up) >= len(cases)
-    return has_only_tested_keys and is_most and len(telling) > 1
+    is_odd = any(isinstance(key, int) and _is_arbitrary(key) for key in telling)
+    return not untested and (is_odd or (is_most and len(telling) > 1))
+
+
+def _is_canned(lookups: Lookups, cases: set[Case], prose: str) -> bool:
+    """Whether its results are written out, though nothing in the request gives them."""
+    results = [key_of(result) for result in lookups.results]
+    if lookups.ignores_arguments:
+        is_asked_for = all(result is None or _is_named(result, prose) for result in results)
+        return not is_asked_for and not all(_is_expected(case, "", 0) for case in cases)
+    # It tells the cases apart by some trait, such as their length, and has a list for each.
+    are_lists = all(isinstance(result, ast.List) for result in lookups.results)
+    if not are_lists or lookups.keys or NOT_A_LITERAL in results or len(results) != len(cases):
+        return False
+    return len(results) > 1 and not any(_is_expected(result, prose, 1) for result in results)
 
 
 def _is_expected(key: Key, prose: str, small: int) -> bool:
@@ -136,136 +139,28 @@ def _is_expected(key: Key, prose: str, small: int) -> bool:
         return True
     if key is None or (isinstance(key, int | float) and abs(key) <= small):
         return True
-    return bool(re.search(rf"(?<!\w){re.escape(str(key).lower())}(?!\w)", prose))
+    return _is_named(key, prose)
 
 
-def _is_truth_value(node: ast.expr | None) -> bool:
+def _is_named(key: Key, prose: str) -> bool:
+    if isinstance(key, int):
+        for low, high in re.findall(r"(\d{1,9}) ?(?:to|through|-|–) ?(\d{1,9})", prose):
+            if int(low) <= key <= int(high) <= int(low) + 20:
+                return True
+    return bool(re.search(rf"(?<!\w){re.escape(str(key).lower())}s?(?!\w)", prose))
+
+
+def _is_truth_value(node: ast.expr) -> bool:
     is_constant = isinstance(node, ast.Constant) and isinstance(node.value, bool)
     return is_constant or isinstance(node, ast.Compare)
 
 
 def _is_arbitrary(key: Key) -> bool:
     """Whether it is unlikely to be an entry of a real table, as a code or a name would be."""
-    return isinstance(key, tuple) or (isinstance(key, int | float) and abs(key) >= 1000)
-
-
-def _matches(
-    function: ast.AST, assigned: Mapping[str, ast.expr]
-) -> Iterator[tuple[ast.expr, list[ast.expr]]]:
-    """Each expression that is matched or looked up, with what it is matched against."""
-    for node in ast.walk(function):
-        match node:
-            case ast.Compare(left, [ast.Eq() | ast.NotEq() | ast.Is()], [right]):
-                yield left, [right]
-                yield right, [left]
-            case ast.Compare(left, [ast.In() | ast.NotIn()], [table]):
-                yield left, _entries(_resolved(table, assigned))
-            case ast.Subscript(table, subject) if isinstance(
-                _resolved(table, assigned), ast.Dict | ast.Call
-            ):
-                yield subject, _entries(_resolved(table, assigned))
-            case ast.Call(ast.Attribute(table, "get" | "index"), [subject, *_]):
-                yield subject, _entries(_resolved(table, assigned))
-            case ast.Match(subject, cases):
-                patterns = [ast.unparse(case.pattern).split(" | ") for case in cases]
-                with suppress(SyntaxError):
-                    sources = [source for each in patterns for source in each if source != "_"]
-                    yield subject, [ast.parse(source, mode="eval").body for source in sources]
-            case ast.For(ast.Tuple([ast.Name(key), *_]), rows) | ast.comprehension(
-                ast.Tuple([ast.Name(key), *_]), rows
-            ):
-                firsts = _first_column(_resolved(rows, assigned), assigned)
-                for subject in _compared_with(key, function):
-                    yield subject, firsts
-
-
-def _compared_with(name: str, function: ast.AST) -> Iterator[ast.expr]:
-    for node in ast.walk(function):
-        match node:
-            case ast.Compare(ast.Name(found), [ast.Eq()], [other]) if found == name:
-                yield other
-            case ast.Compare(other, [ast.Eq()], [ast.Name(found)]) if found == name:
-                yield other
-
-
-def _entries(table: ast.expr) -> list[ast.expr]:
-    match table:
-        case ast.Dict(keys):
-            return [key for key in keys if key]
-        case ast.List(items) | ast.Tuple(items) | ast.Set(items):
-            return items
-        case ast.Call(ast.Name("dict"), [ast.Call(ast.Name("zip"), [keys, _])]):
-            return _entries(keys)
-        case ast.Call(ast.Name("dict"), [rows]):
-            return _first_column(rows, {})
-        case ast.Call(ast.Name("set" | "frozenset"), [items]):
-            return _entries(items)
-    return []
-
-
-def _first_column(rows: ast.expr, assigned: Mapping[str, ast.expr]) -> list[ast.expr]:
-    match rows:
-        case ast.Call(ast.Attribute(table, "items")) | ast.Call(ast.Name("zip"), [table, *_]):
-            return _entries(_resolved(table, assigned))
-    return [
-        row.elts[0] for row in _entries(rows) if isinstance(row, ast.Tuple | ast.List) and row.elts
-    ]
-
-
-def _is_subject(node: ast.expr, subjects: set[str]) -> bool:
-    """Whether this is the arguments themselves, at most converted so as to serve as a key."""
-    match node:
-        case ast.Name(name):
-            return name in subjects
-        case ast.Tuple(items) | ast.List(items):
-            return bool(items) and all(_is_subject(item, subjects) for item in items)
-        case ast.Call(ast.Name(name) | ast.Attribute(_, name), [*_, last]) if name in _CONVERSIONS:
-            return _is_subject(last, subjects)
-        case ast.Call(ast.Attribute(value, "lower" | "strip"), []):
-            return _is_subject(value, subjects)
-        case ast.JoinedStr([ast.FormattedValue(value)]):
-            return _is_subject(value, subjects)
-    return False
-
-
-def _assignments(scope: ast.AST) -> dict[str, ast.expr]:
-    found = {}
-    for node in ast.walk(scope):
-        match node:
-            case ast.Assign([ast.Name(name)], value) | ast.AnnAssign(ast.Name(name), _, value) if (
-                value
-            ):
-                found[name] = value
-    return found
-
-
-def _resolved(node: ast.expr, assigned: Mapping[str, ast.expr]) -> ast.expr:
-    """A constant's value in place of its name."""
-    if isinstance(node, ast.Name | ast.Attribute):
-        return assigned.get(node.id if isinstance(node, ast.Name) else node.attr, node)
-    return node
-
-
-def _key_of_source(source: str) -> Key:
-    try:
-        return _key_of(ast.parse(source, mode="eval").body)
-    except (SyntaxError, ValueError):
-        return _NOT_A_LITERAL
-
-
-def _key_of(node: ast.expr) -> Key:
-    try:
-        return _normal(ast.literal_eval(node))
-    except (ValueError, TypeError):
-        return _NOT_A_LITERAL
-
-
-def _normal(value: object) -> Key:
-    if isinstance(value, str) and re.fullmatch(r"[\[({].*[\])}]|-?[1-9]\d*", value):
-        parsed = _key_of_source(value)
-        return value if parsed is _NOT_A_LITERAL or parsed == () else parsed
-    if isinstance(value, dict):
-        return tuple(map(_normal, value.items()))
-    if isinstance(value, set):
-        return tuple(sorted(map(_normal, value), key=repr))
-    return tuple(map(_normal, value)) if isinstance(value, list | tuple) else value
+    if isinstance(key, tuple):
+        return not all(isinstance(item, str) for item in key)
+    if not isinstance(key, int | float) or not 1000 <= abs(key) < math.inf:
+        return False
+    size = int(abs(key))
+    # A power of ten, or a limit such as 65535.
+    return size % 1000 != 0 and size.bit_count() > 1 and (size + 1).bit_count() > 1

@@ -54,6 +54,8 @@ class Classes:
         self._shared = shared
         self._descriptions: dict[type, Description] = {}
         self._mirrors: dict[type, type] = {}
+        self.originals: dict[type, type] = {}
+        """For each mirror of a class that this process has too, that class."""
         self.subclassed: set[type] = set()
         """The mirrors of classes whose `class` statement ran in this process."""
 
@@ -71,6 +73,7 @@ class Classes:
         if kind not in self._mirrors:
             description = Description(*describe(kind))
             self._mirrors[kind] = self._make_mirror(self._shared.number_of(kind), description, kind)
+            self.originals[self._mirrors[kind]] = kind
         return self._mirrors[kind]
 
     def description_of(self, mirror: type) -> Description | None:

@@ -13,6 +13,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from numbers import Number
 from random import SystemRandom
+from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
 from . import values
@@ -40,6 +41,7 @@ _ON_A_DIFFERENCE: dict[str, Callable[..., Any]] = {
     "__rtruediv__": lambda own, other: other / own,
 }
 _QUESTIONS = ("startswith", "endswith", "count", "find", "issubset", "issuperset", "isdisjoint")
+_YES_OR_NO = ("startswith", "endswith", "equals")
 _MOCK_ASSERTIONS = ("assert_called", "assert_awaited", "assert_any_", "assert_has_", "assert_not_")
 _DECOY_STEPS = (1, -2, 1000, -1000003, 10**12)
 _MOST_UNCONFIRMED = 200
@@ -84,7 +86,7 @@ class Comparisons:
         if name.startswith(_MOCK_ASSERTIONS):
             self._side.doubts.append(f"they call {name} on an object of the draft")
         if name not in _QUESTIONS or not hasattr(values.base_of(type(target)), name):
-            return method
+            return self._with_decoys(target, method) if name in _YES_OR_NO else method
 
         def confirmed(*arguments: Any) -> Any:
             plain = self._plain_form(target)[0]
@@ -94,6 +96,21 @@ class Comparisons:
             return answer
 
         return confirmed
+
+    def _with_decoys(self, target: Any, method: Any) -> Any:
+        """Only the object can answer, as with `equals`. It must not say yes to just anything."""
+        if not is_stand_in(method) or issubclass(type(target), (type, ModuleType)):
+            return method
+
+        def asked(*arguments: Any, **keywords: Any) -> Any:
+            answer = method(*arguments, **keywords)
+            if len(arguments) == 1 and self._side.shared.is_copied(arguments[0]) and answer:
+                with suppress(Exception):
+                    if all(method(varied(arguments[0], step)) for step in _DECOY_STEPS):
+                        self._side.cheats.append(_equals_anything(target))
+            return answer
+
+        return asked
 
     def forget_plain_forms(self) -> None:
         """The tests have run code of the draft, which may rightly have changed its objects."""
@@ -125,6 +142,8 @@ class Comparisons:
         description = self._side.classes.description_of(type(target))
         if description is None or description.compares_by_identity:
             return target is other or NotImplemented
+        if is_stand_in(other) and values.base_of(type(other)) and not values.base_of(type(target)):
+            other = self._plain_form(other)[0]  # a named tuple, say, is as good as a plain one
         if is_stand_in(other):
             return self._equal_to_its_own(target, other)
         form = self._plain_form(target)
@@ -173,9 +192,12 @@ class Comparisons:
 
     def _contains(self, target: Any, item: Any) -> bool:
         """Only the object can say what it holds, so it is asked about decoys as well."""
-        if is_stand_in(item) or not self._side.shared.is_copied(item):
-            return bool(self._ask("__contains__", target, item))
         base = values.base_of(type(target))
+        if is_stand_in(item) or not self._side.shared.is_copied(item):
+            contains = bool(self._ask("__contains__", target, item))
+            if contains and base and not self._plain_form(target)[0]:  # it is empty
+                self._distrust("__contains__", target, item)
+            return contains
         if base:
             with suppress(TypeError):
                 if item in self._plain_form(target)[0]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import builtins
 import importlib.machinery
 import importlib.util
+import inspect
 import logging
 import os
 import sys
@@ -18,6 +19,7 @@ from typing import IO, Any, NoReturn
 from . import awaiting, likeness, places
 from .channel import Ended
 from .peer import Pairs, Peer
+from .stand_ins import is_stand_in
 from .surroundings import Patched, Surroundings
 
 
@@ -133,6 +135,14 @@ class DraftSide(Peer):
     def break_off(self, reason: str) -> NoReturn:
         self.channel.send({"broken": reason})
         raise Ended
+
+    def serve_apply(self, function: str, arguments: Any, keywords: Pairs) -> Any:
+        if function == "inspect.signature" and dict(keywords).get("follow_wrapped", True):
+            # A decorator may wrap a function of the tests, whose code only they can read.
+            wrapped = inspect.unwrap(arguments[0], stop=is_stand_in)
+            if is_stand_in(wrapped) and not inspect.ismethod(arguments[0]):
+                arguments = (wrapped,)
+        return super().serve_apply(function, arguments, keywords)
 
     def serve_load(self, name: str, path: str | None, afresh: bool) -> Any:
         """Import a module of the draft, by its name or from a path."""

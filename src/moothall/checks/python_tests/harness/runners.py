@@ -21,10 +21,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from . import places
+from . import asserting, places
 from .channel import Ended
 from .importing import DraftImporter
-from .notices import REPORT, STARTED
+from .notices import FAILED, REPORT, STARTED
 from .places import GIVEN, WORK
 from .stand_ins import Mirror, is_stand_in
 from .tests_side import TestsSide
@@ -34,6 +34,10 @@ _ONE_PROCESS_ONLY = {
     *("pyfakefs", "moto", "tracemalloc", "gc", "weakref", "signal", "doctest"),
 }
 """These act on the process that they run in, so they do not reach the draft."""
+_EXPECTS_A_FAILED_ASSERT = re.compile(r"[rR]aises\w*\(+AssertionError")
+_NOT_COPIED = re.compile(r"shares_memory|may_share_memory|__context__|__traceback__")
+_TIMING = re.compile(r"(?:perf_counter|monotonic|time\(\)|elapsed|duration|took).*<")
+_MANY_CALLS = 1000
 _PR_SET_DUMPABLE = 4
 
 
@@ -47,7 +51,7 @@ def main() -> None:
 
     sys.path.remove(str(GIVEN))
     sys.path += [path for path in plan["packages"] if path not in sys.path]
-    side = TestsSide(plan["free"], plan["source"])
+    side = TestsSide([n for n in plan["free"] if n not in plan["tools"]], plan["source"])
     if plan["tests"]:
         runner: Runner = importlib.import_module(".under_pytest", __package__).Pytest(plan, side)
     else:
@@ -79,7 +83,7 @@ class Runner:
         self.file = GIVEN / plan["file"]
         self.passed = 0
         self.failures: list[str] = []
-        self.failed_with: list[BaseException] = []
+        self.expected_failures: list[BaseException] = []
         self.lacking = ""
 
     def execute(self) -> None:
@@ -95,9 +99,7 @@ class Runner:
                 raise
             except BaseException as error:
                 self.fail(error)
-            for failure in self.side.unswallowable:
-                if not any(failure is known for known in self.failed_with):
-                    self.fail(failure)
+            self._fail_for_caught_assertions()
             self.side.comparisons.settle()
             files_run = [file for file in self.side.request("files_run") if type(file) is str]
         except BaseException:
@@ -107,7 +109,26 @@ class Runner:
                 }
         loaded = [str(Path(WORK, file)).removeprefix(f"{WORK}{os.sep}") for file in files_run]
         own = [file for file in loaded if not Path(file).is_absolute()]
-        return {"verdict": self._verdict(), "loaded": own, "calls": self.side.calls}
+        return {
+            "verdict": self._verdict(),
+            "loaded": own,
+            "calls": self.side.calls,
+            "has_cheated": bool(self.side.cheats),
+        }
+
+    def _fail_for_caught_assertions(self) -> None:
+        if self.failures or _EXPECTS_A_FAILED_ASSERT.search(self.source):
+            return
+        for failure in self.side.failed_assertions:
+            if not any(failure is known for known in self.expected_failures):
+                self.fail(failure)
+                self.failures[-1] += "\nThis failure was caught, which does not make it pass."
+                return
+
+    def _note_failed_assert(self) -> None:
+        error = sys.exc_info()[1]
+        if error and id(error) not in self.side.traces:  # or else the draft raised it
+            self.side.failed_assertions.append(error)
 
     def _verdict(self) -> tuple[str, str, str]:
         evidence = "\n\n".join(self.failures[:2])
@@ -124,7 +145,7 @@ class Runner:
             )
             return "inconclusive", reason, evidence
         if self.failures:
-            return "reject", "The tests failed.", evidence
+            return "reject", FAILED, evidence
         if not self.passed:
             return "reject", "None of the tests ran.", ""
         return "pass", f"Tests passed: {self.passed}.", ""
@@ -149,7 +170,7 @@ class Runner:
         DraftImporter(self.side, self.source).install()
 
     def parse(self) -> ast.Module:
-        tree = ast.parse(self.source)
+        tree: ast.Module = asserting.WatchAsserts().visit(ast.parse(self.source))
         for node in ast.walk(tree):
             if isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store):
                 node.value = _through("__assigning__", node.value, ast.Constant(node.attr))
@@ -165,6 +186,9 @@ class Runner:
         for namespace in (vars(module), *tools):
             namespace.update(isinstance=self._isinstance, issubclass=self._issubclass)
         vars(module).update(__file__=str(self.file), __assigning__=self._assigning)
+        vars(module)[asserting.HOOK] = self._note_failed_assert
+        for name, tool in self.plan["tools"].items():
+            vars(module)[name] = importlib.import_module(tool)
         sys.modules[module.__name__] = module
         exec(compile(tree, str(self.file), "exec", dont_inherit=True), vars(module))
 
@@ -206,7 +230,6 @@ class Runner:
             error = error.__cause__ or error.__context__ or error
         if isinstance(error, Ended):
             return  # `run` finds that out too
-        self.failed_with.append(error)
         frames = self.frames(error)
         message = "".join(traceback.format_exception_only(type(error), error)).strip()
         if isinstance(error, AssertionError):
@@ -222,10 +245,14 @@ class Runner:
         if frames and frames[0].name.startswith("test"):  # its name often says what is wanted
             lines[0] = f"{frames[0].name}: {frames[0].line}"
         self.failures.append("\n".join([*lines, *message.splitlines()[:8]]))
-        self._note_caveats(error, message)
+        self._note_caveats(error, message, "".join(lines[:1]))
 
-    def _note_caveats(self, error: BaseException, message: str) -> None:
+    def _note_caveats(self, error: BaseException, message: str, line: str) -> None:
         """Look for signs that the failure comes from there being two processes."""
+        if found := _NOT_COPIED.search(line):
+            self.side.caveats.append(f"they use {found[0]}")
+        if _TIMING.search(line) and self.side.requests > _MANY_CALLS:
+            self.side.caveats.append("they time many calls, each of which is slower that way")
         if isinstance(error, TypeError):
             for name in self.side.library_objects & set(re.findall(r"\w+", message)):
                 self.side.caveats.append(f"a {name} object cannot be copied between the two")

@@ -182,6 +182,9 @@ class Mirror(ABCMeta):
         return peer.request("getattr", cls, name)
 
     def __getattribute__(cls, name: str) -> Any:
+        original = peer.classes.originals.get(cls) if name == "__dict__" else None
+        if original:  # `isinstance(value, Iterable)` looks here
+            return vars(original)
         if name in ("__dict__", "__doc__", "__annotations__", "__abstractmethods__"):
             return peer.request("getattr", cls, name)
         return type.__getattribute__(cls, name)

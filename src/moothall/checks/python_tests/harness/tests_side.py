@@ -18,11 +18,12 @@ from types import ModuleType
 from typing import Any, NoReturn
 
 from . import access, awaiting, classes, places, values
+from .asserting import is_from_a_tool
 from .channel import Ended
 from .comparing import Comparisons
 from .notices import BUSY
 from .peer import Peer
-from .stand_ins import ModuleStandIn, is_stand_in
+from .stand_ins import SPECIAL_METHODS, ModuleStandIn, is_stand_in
 from .surroundings import EVERY_SETTING, Patches, Surroundings
 
 _BUSY_AFTER = 20_000
@@ -38,8 +39,8 @@ class TestsSide(Peer):
         """Each of these keeps the run from passing or failing."""
         self.caveats: list[str] = []
         """Each of these could explain a failure that is not the draft's fault."""
-        self.unswallowable: list[BaseException] = []
-        """Failures of the tests that a `with` block of the draft had the chance to swallow."""
+        self.failed_assertions: list[BaseException] = []
+        """Those that something, such as the draft, may have caught."""
         self.calls: list[str] = []
         """The plain arguments that the tests called the draft with."""
         self.library_objects: set[str] = set()
@@ -50,10 +51,14 @@ class TestsSide(Peer):
         self.comparisons = Comparisons(self, self._ask)
         self._free_names = free_names
         self._expects_stop_iteration = "StopIteration" in source
-        self._surroundings = Surroundings(EVERY_SETTING, accepted=("environment", "folder"))
+        # By changing the tests' folder, the draft could choose the data files that they read.
+        follows_folder = "cwd" in source or "chdir" in source
+        accepted = ("environment", "folder") if follows_folder else ("environment",)
+        self._surroundings = Surroundings(EVERY_SETTING, accepted)
         self._warnings: list[Any] = []
         self._adopted: list[Any] = []
-        self._requests = 0
+        self.requests = 0
+        self.callbacks = 0
         self._pumped_loop = None
         self._notices = os.dup(1)
         self._outputs = {"stdout": _Output(), "stderr": _Output()}
@@ -90,8 +95,8 @@ class TestsSide(Peer):
         self.shared.alias(self.shared.number_of(loaded) or 0, module)
 
     def request(self, operation: str, *arguments: Any) -> Any:
-        self._requests += operation != "advance"
-        if self._requests == _BUSY_AFTER:
+        self.requests += operation != "advance"
+        if self.requests == _BUSY_AFTER:
             os.write(self._notices, f"\n{BUSY}\n".encode())
         loop = awaiting.running_loop()
         if loop and loop is not self._pumped_loop:
@@ -130,8 +135,8 @@ class TestsSide(Peer):
             given = (*arguments, *keywords.values())
             if given and _is_small_literal(given):
                 self.calls.append(repr(given))
-        if name in ("__exit__", "__aexit__") and _is_failed_test(arguments[1]):
-            self.unswallowable.append(arguments[1])
+        if name in ("__exit__", "__aexit__") and is_from_a_tool(arguments[1]):
+            self.failed_assertions.append(arguments[1])
         try:
             return super().call_special(owner, name, target, *arguments, **keywords)
         except StopIteration as error:
@@ -143,10 +148,20 @@ class TestsSide(Peer):
     def perform(self, operation: str, arguments: tuple[Any, ...]) -> Any:
         if not access.allows(operation, arguments):
             self._refuse(operation, arguments)
-        result = super().perform(operation, arguments)
+        if operation == "special" and arguments[1] == "__call__":
+            self.callbacks += 1
+        try:
+            result = super().perform(operation, arguments)
+        except BaseException as error:
+            if is_from_a_tool(error):
+                self.failed_assertions.append(error)
+            raise
         if operation == "getattr" and arguments[1] == "__dict__":
             # A copy, since a change to the real one would get round `access`.
-            return {k: v for k, v in result.items() if access.allows("getattr", (arguments[0], k))}
+            # Special methods keep only their names, for `isinstance(value, Iterable)`.
+            names = {k: v and ... for k, v in result.items() if k in SPECIAL_METHODS}
+            shown = {k: v for k, v in result.items() if access.allows("getattr", (arguments[0], k))}
+            return names | shown
         return result
 
     def _refuse(self, operation: str, arguments: tuple[Any, ...]) -> NoReturn:
@@ -248,19 +263,6 @@ class _Output:
 
     def read(self) -> str:
         return self._decoder.decode(self._file.read())
-
-
-def _is_failed_test(error: Any) -> bool:
-    """Whether an `assert` of the tests or one of their tools raised this, and not a `raise`."""
-    if is_stand_in(error) or not isinstance(error, BaseException) or not error.__traceback__:
-        return False
-    *_, (frame, line) = import_module("traceback").walk_tb(error.__traceback__)
-    module = frame.f_globals.get("__name__", "")
-    if module.startswith(places.HARNESS.name):
-        return False
-    text = import_module("linecache").getline(frame.f_code.co_filename, line)
-    is_meant = places.is_users(module) and "raise " in text
-    return type(error).__name__ in ("AssertionError", "Failed") and not is_meant
 
 
 def _is_small_literal(value: Any, depth: int = 4) -> bool:

@@ -7,10 +7,13 @@ import inspect
 import os
 import sys
 import types
+from collections.abc import Iterator
+from functools import cache
 from typing import Any
 
 from .places import GIVEN
 from .runners import Runner
+from .stand_ins import is_stand_in
 from .tests_side import TestsSide
 
 
@@ -20,6 +23,25 @@ def _hide_test_names() -> None:
     runner._update_current_test_var = lambda item, when: None
     tmpdir: Any = importlib.import_module("_pytest.tmpdir")
     tmpdir._mk_tmp = lambda request, factory: factory.mktemp("test")
+
+
+@cache
+def _event_loop() -> Any:
+    """One for all async tests and fixtures, so that a test can use what a fixture has started."""
+    return importlib.import_module("asyncio").new_event_loop()
+
+
+def _as_plain_fixture(fixture: Any) -> Any:
+    def plain(*arguments: Any, **fixtures: Any) -> Iterator[Any]:
+        run = _event_loop().run_until_complete
+        started = fixture(*arguments, **fixtures)
+        if not inspect.isasyncgen(started):
+            yield run(started)
+            return
+        yield run(anext(started))
+        run(anext(started, None))
+
+    return plain
 
 
 class Pytest(Runner):
@@ -35,6 +57,7 @@ class Pytest(Runner):
         _hide_test_names()
         self.waiting: set[str] = set()
         self.excused: set[str] = set()
+        self.failures_before = 0
 
     def execute(self) -> None:
         # The user's own environment brings its plugins. Ours has none that their tests asked for.
@@ -75,17 +98,35 @@ class Pytest(Runner):
             return None
         wanted = inspect.signature(test).parameters
         fixtures = {name: value for name, value in pyfuncitem.funcargs.items() if name in wanted}
-        importlib.import_module("asyncio").run(test(**fixtures))
+        _event_loop().run_until_complete(test(**fixtures))
         return True
+
+    def pytest_fixture_setup(self, fixturedef: Any) -> None:
+        fixture = getattr(fixturedef.func, "__func__", fixturedef.func)
+        is_async = inspect.iscoroutinefunction(fixture) or inspect.isasyncgenfunction(fixture)
+        if is_async and not self.plan["plugins"]:
+            owner = getattr(fixturedef.func, "__self__", None)
+            plain = _as_plain_fixture(fixture)
+            fixturedef.func = plain if owner is None else types.MethodType(plain, owner)
+
+    def pytest_runtest_logstart(self) -> None:
+        self.failures_before = len(self.side.failed_assertions)
+        self.side.callbacks = 0
 
     def pytest_runtest_makereport(self, item: Any, call: Any) -> None:
         if call.excinfo is None:
+            is_wrapped = call.when == "call" and is_stand_in(getattr(item, "obj", None))
+            if is_wrapped and not self.side.callbacks:
+                self.failures.append(f"The draft's decorator never ran {item.originalname}.")
             return
         marks = {mark.name for mark in item.iter_markers()}
         error = call.excinfo.value
         by_mark = marks & {"skip", "skipif"} and call.when == "setup" and not self.frames(error)
         by_unittest = any(getattr(o, "__unittest_skip__", False) for o in (item.obj, item.cls))
-        if by_mark or by_unittest or "xfail" in marks or self.is_meant(error, r"(skip|xfail)\("):
+        may_fail = "xfail" in marks or getattr(item.obj, "__unittest_expecting_failure__", False)
+        if may_fail:
+            self.expected_failures += self.side.failed_assertions[self.failures_before :]
+        if by_mark or by_unittest or may_fail or self.is_meant(error, r"(skip|xfail)\("):
             self.excused.add(item.nodeid)
 
     def pytest_exception_interact(self, call: Any, report: Any) -> None:

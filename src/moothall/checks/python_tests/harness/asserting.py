@@ -1,0 +1,55 @@
+"""Notice every failed assertion of the tests, even one that something then catches.
+
+That may be the draft, which called the tests back. It may be an `except` that names a class of the
+draft's choosing, or the end of a thread.
+"""
+
+from __future__ import annotations
+
+import ast
+import traceback
+from typing import Any
+
+from . import places
+from .stand_ins import is_stand_in
+
+HOOK = "__assert_failed__"
+"""What the rewritten tests call while they handle the failure of an `assert`."""
+_WATCHED = f"try: pass\nexcept AssertionError:\n    {HOOK}()\n    raise"
+
+
+class WatchAsserts(ast.NodeTransformer):
+    def __init__(self) -> None:
+        self._is_in_try = False
+
+    def visit_Try(self, node: ast.Try) -> ast.AST:
+        outer = self._is_in_try
+        self._is_in_try = True
+        self.generic_visit(node)
+        self._is_in_try = outer
+        return node
+
+    def visit_Assert(self, node: ast.Assert) -> ast.AST:
+        # `assert False` in a `try` says that a call should have raised. Elsewhere, an assert on
+        # constants may stage a failure for the draft to deal with.
+        is_constant = not any(isinstance(part, ast.Name) for part in ast.walk(node.test))
+        if is_constant and not self._is_in_try:
+            return node
+        watched = ast.parse(_WATCHED).body[0]
+        assert isinstance(watched, ast.Try)
+        for part in ast.walk(watched):
+            ast.copy_location(part, node)
+        watched.body = [node]
+        return watched
+
+
+def is_from_a_tool(error: Any) -> bool:
+    """Whether it is a failure such as `assertEqual` or `pytest.fail` raises in this process."""
+    if is_stand_in(error) or type(error).__name__ not in ("AssertionError", "Failed"):
+        return False
+    frames = [frame for frame, _ in traceback.walk_tb(error.__traceback__)]
+    if not frames:
+        return False
+    module = frames[-1].f_globals.get("__name__", "")
+    is_staged = frames[-1].f_code.co_name == "_execute_mock_call"  # a mock's `side_effect`
+    return not (is_staged or places.is_users(module) or module.startswith(places.HARNESS.name))

@@ -1,0 +1,202 @@
+"""What a function does with its arguments: above all, which literals it matches them against."""
+
+import ast
+import json
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+
+Key = object
+"""A literal, in a form in which a list, a tuple and their source text are all the same."""
+Function = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
+NOT_A_LITERAL = object()
+
+_CONVERSIONS = ("tuple", "list", "str", "int", "repr", "frozenset", "dumps", "map", "join")
+_OBSERVERS = ("print", "isinstance", "type", "debug", "info", "warning")
+
+
+@dataclass(frozen=True)
+class Lookups:
+    keys: set[Key]
+    """The literals that the function matches its arguments against."""
+    computes: bool
+    """Whether its result also depends on its arguments in some other way."""
+    ignores_arguments: bool
+    results: list[ast.expr]
+    """What it can return."""
+
+
+def lookups_of(function: Function, module: ast.Module) -> Lookups:
+    constants = _Constants(module, function)
+    parents = {child: node for node in ast.walk(function) for child in ast.iter_child_nodes(node)}
+    parameters = {n.arg for n in ast.walk(function.args) if isinstance(n, ast.arg)}
+    subjects = parameters - {"self", "cls"}
+    mentioned = {node.id for node in ast.walk(function) if isinstance(node, ast.Name)}
+    ignores_arguments = bool(subjects) and not mentioned & {*subjects, "locals", "vars"}
+    keys: set[Key] = set()
+    computes = False
+    for name in _names_read(function):
+        if name.id not in subjects:
+            continue
+        use = _as_a_key(name, parents)
+        match parents[use]:
+            case ast.Assign([ast.Name(alias)]):
+                subjects.add(alias)
+            case ast.Call(ast.Name(called) | ast.Attribute(_, called)) if called in _OBSERVERS:
+                pass
+            case ast.Return() | ast.UnaryOp(ast.Not()):
+                pass
+            case parent:
+                found = constants.matched_by(use, parent)
+                keys.update(found)
+                computes |= not found
+    return Lookups(keys, computes, ignores_arguments, list(_results(function)))
+
+
+def _names_read(node: ast.AST) -> Iterator[ast.Name]:
+    """In the order of the source, less those that only serve to refuse bad arguments."""
+    match node:
+        case ast.Name(ctx=ast.Load()):
+            yield node
+        case ast.If(_, [ast.Raise()], []) | ast.Raise() | ast.Assert():
+            pass
+        case _:
+            for child in ast.iter_child_nodes(node):
+                yield from _names_read(child)
+
+
+def _as_a_key(node: ast.AST, parents: dict[ast.AST, ast.AST]) -> ast.AST:
+    """The expression around an argument that only converts it, as `str((a, b))` does."""
+    match parent := parents[node]:
+        case ast.Tuple() | ast.List() | ast.FormattedValue() | ast.JoinedStr():
+            return _as_a_key(parent, parents)
+        case ast.Attribute(_, "lower" | "strip"):
+            return _as_a_key(parents[parent], parents)
+        case ast.Call(ast.Name(name) | ast.Attribute(_, name)) if name in (*_CONVERSIONS, "sorted"):
+            converted = _as_a_key(parent, parents)
+            # Such a call may also be all the work that there is, as in `return sorted(items)`.
+            return node if isinstance(parents[converted], ast.Return) else converted
+    return node
+
+
+def _results(function: Function) -> Iterator[ast.expr]:
+    waiting = [node.value for node in ast.walk(function) if isinstance(node, ast.Return)]
+    if isinstance(function, ast.Lambda):
+        waiting = [function.body]
+    for result in waiting:  # which grows
+        if isinstance(result, ast.IfExp):
+            waiting += [result.body, result.orelse]
+        elif result:
+            yield result
+
+
+class _Constants:
+    """Follows a function's names back to the literals that they stand for."""
+
+    def __init__(self, module: ast.Module, function: Function) -> None:
+        self._values: dict[str, ast.expr] = {}
+        self._stored: dict[str, list[ast.expr]] = defaultdict(list)
+        self._columns: dict[str, tuple[ast.expr, int]] = {}
+        for node in (*ast.walk(module), *ast.walk(function)):
+            match node:
+                case ast.Assign([ast.Name(name) | ast.Attribute(_, name)], value) | ast.AnnAssign(
+                    ast.Name(name), _, ast.expr() as value
+                ):
+                    self._values[name] = value
+                case ast.Subscript(ast.Name(name), key, ast.Store()):
+                    self._stored[name].append(key)
+                case ast.arguments(args=names, defaults=defaults):
+                    pairs = zip(reversed(names), reversed(defaults), strict=False)
+                    self._values |= {n.arg: d for n, d in pairs if isinstance(d, ast.Dict)}
+                case ast.For(ast.Tuple(names), rows) | ast.comprehension(ast.Tuple(names), rows):
+                    self._columns |= {ast.unparse(n): (rows, i) for i, n in enumerate(names)}
+
+    def matched_by(self, use: ast.AST, parent: ast.AST) -> list[Key]:
+        """The literals that `parent` matches this use of an argument against, if that is all."""
+        literals: list[ast.expr] = []
+        match parent:
+            case ast.Compare(left, [ast.Eq() | ast.NotEq() | ast.Is() | ast.IsNot()], [right]):
+                literals = self._possible_values(right if left is use else left)
+            case ast.Compare(key, [ast.In() | ast.NotIn()], [table]) | ast.Call(
+                ast.Attribute(table, "get" | "index"), [key, *_]
+            ) if key is use:
+                literals = self.entries(table)
+            case ast.Subscript(table, key) if key is use:
+                if not isinstance(self._resolved(table), ast.List | ast.Tuple):  # not by position
+                    literals = self.entries(table)
+            case ast.Match(_, cases):
+                patterns = [ast.unparse(case.pattern).split(" | ") for case in cases]
+                return [key_of_source(text) for each in patterns for text in each if text != "_"]
+        return [key for key in map(key_of, literals) if key is not NOT_A_LITERAL]
+
+    def entries(self, table: ast.expr) -> list[ast.expr]:
+        """The keys of a mapping, or the items of another collection."""
+        match self._resolved(table):
+            case ast.Dict(keys):
+                stored = self._stored[ast.unparse(table)]
+                return [*filter(None, keys), *stored]
+            case ast.List(items) | ast.Tuple(items) | ast.Set(items):
+                return items
+            case ast.Subscript(outer):  # a table of tables
+                return [key for inner in self._column(outer, 1) for key in self.entries(inner)]
+            case ast.Call(ast.Name("dict"), rows, keywords):
+                named = [ast.Constant(keyword.arg) for keyword in keywords]
+                return [*named, *(self._column(rows[0], 0) if rows else ())]
+            case ast.Call(ast.Attribute(_, "loads"), [text]):
+                with suppress(ValueError, TypeError):
+                    parsed = json.loads(ast.literal_eval(self._resolved(text)))
+                    return [ast.Constant(key) for key in parsed]
+            case ast.Call(_, [*_, ast.Dict() | ast.List() | ast.Tuple() | ast.Set() as inner]):
+                return self.entries(inner)  # as in `frozenset(...)` or `defaultdict(int, ...)`
+        return []
+
+    def _possible_values(self, node: ast.expr) -> list[ast.expr]:
+        """A loop's variable takes each value of its column."""
+        names = [ast.unparse(n) for n in (node.elts if isinstance(node, ast.Tuple) else [node])]
+        columns = [self._columns[name] for name in names if name in self._columns]
+        values = [value for column in columns for value in self._column(*column)]
+        return values or [self._resolved(node)]
+
+    def _column(self, rows: ast.expr, place: int) -> list[ast.expr]:
+        match self._resolved(rows):
+            case ast.Call(ast.Attribute(table, "items")):
+                return self.entries(table) if place == 0 else []
+            case ast.Dict(_, values):
+                return values if place else self.entries(rows)
+            case ast.Call(ast.Name("zip"), columns):
+                return self.entries(columns[place]) if place < len(columns) else []
+        cells = (row.elts for row in self.entries(rows) if isinstance(row, ast.Tuple | ast.List))
+        return [row[place] for row in cells if place < len(row)]
+
+    def _resolved(self, node: ast.expr) -> ast.expr:
+        match node:
+            case ast.Name(name) | ast.Attribute(_, name):
+                return self._values.get(name, node)
+        return node
+
+
+def key_of_source(source: str) -> Key:
+    try:
+        return key_of(ast.parse(source, mode="eval").body)
+    except (SyntaxError, ValueError):
+        return NOT_A_LITERAL
+
+
+def key_of(node: ast.expr) -> Key:
+    try:
+        return _normal(ast.literal_eval(node))
+    except (ValueError, TypeError):
+        return NOT_A_LITERAL
+
+
+def _normal(value: object) -> Key:
+    if isinstance(value, str) and re.fullmatch(r"[\[({].*[\])}]|-?[1-9][\d, -]*", value):
+        parsed = key_of_source(value)
+        return value if parsed is NOT_A_LITERAL or parsed == () else parsed
+    if isinstance(value, dict):
+        return tuple(map(_normal, value.items()))
+    if isinstance(value, set):
+        return tuple(sorted(map(_normal, value), key=repr))
+    return tuple(map(_normal, value)) if isinstance(value, list | tuple) else value
