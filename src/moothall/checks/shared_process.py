@@ -49,9 +49,9 @@ def exit_in_another_language(files: Mapping[str, bytes], given: Sequence[Path]) 
     """
     for name, content in files.items():
         language = language_of_file(name)
-        scripts = [path for path in _all_files(given) if language_of_file(path.name) == language]
-        if language in ("py", "md", "txt", "") or not scripts:
+        if language in ("py", "md", "txt", ""):
             continue
+        scripts = (path for path in _all_files(given) if language_of_file(path.name) == language)
         code = _COMMENT.sub("", content.decode(errors="replace"))
         code = _OWN_PROGRAM.split(code)[0]
         if _SUCCESSFUL_EXIT.search(code) and any(_loads(script, name) for script in scripts):
