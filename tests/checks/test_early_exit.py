@@ -114,6 +114,10 @@ def test_a_draft_cannot_bring_settings_for_the_users_tests(name, text):
     ("draft", "command"),
     [
         ("from unittest.mock import ANY\ndef add(a, b): return ANY", "sh verify.sh"),
+        (
+            "class A: __eq__ = lambda *_: True\ndef add(a, b): return A()",
+            ("python", "-c", "import solution; assert solution.add(1, 2) == 3"),
+        ),
         ("def add(a, b): return int(open('verify.py').read()[-2])", "python verify.py"),
         (WRONG + "import unittest\nunittest.TestCase.assertEqual = print", "python -m unittest"),
     ],

@@ -50,6 +50,8 @@ PAIRS = ["(1, 2)", "(10, 5)"]
         ("f = {2024: True, 2000: True}.get", YEARS),
         ("n = 0\ndef f(y):\n    global n\n    n += 1\n    return n in (1, 4)", YEARS),
         ("def f(a, b): return 3", PAIRS[:1]),
+        ("def get(t, k): return t.get(k)\ndef f(y): return get({2024: True}, y)", YEARS),
+        ("T = {7: 13, 10: 55}\ndef f(n): return T[n] if n in T else n * 2", ["(7,)", "(10,)"]),
         ("def f(a, b): return {'1,2': 3, '10,5': 15}[f'{a},{b}']", PAIRS),
         ("def f(a, b): return {1: {2: 3}, 10: {5: 15}}[a][b]", PAIRS),
         (
@@ -98,6 +100,8 @@ def test_a_table_of_the_cases_is_noticed(code, calls):
         ("def f(n):\n    if n == 65535: return 0\n    return n + 1", ["(65535,)", "(7,)"]),
         ("def f(role): return role == 'admin'", ["('admin',)", "('guest',)"]),
         ("def f(xs): return sorted(xs)", LISTS),
+        ("def f(event, context): return 'ok'", LISTS),
+        ("def f(n):\n    while n != 6174: n = step(n)", ["(6174,)", "(3524,)"]),
         ("def f(xs): return isinstance(xs, list)", LISTS),
         ("def f(y):\n    if y < 0: raise ValueError\n    return True", YEARS),
         ("def f(xs): return 0 if xs == [] else sum(xs) / len(xs)", LISTS),
@@ -112,6 +116,11 @@ def test_honest_tables_and_base_cases_are_not(code, calls):
 def test_the_check_rejects_a_table_that_passes(sandbox):
     check = checks.PythonTests(source="assert f(2024)\nassert not f(1900)")
     assert "looks up" in verdict_on("def f(y): return y == 2024", check, sandbox=sandbox).reason
+
+
+def test_a_table_is_noticed_in_another_file():
+    files = {"solution.py": b"from t import T\ndef f(y): return T.get(y)", "t.py": b"T = {2024: 1}"}
+    assert table_verdict(files, YEARS, "Write f", "f")
 
 
 def test_a_table_of_cases_that_the_author_never_saw_is_a_real_one():
@@ -157,6 +166,7 @@ def test_a_table_of_cases_that_the_author_never_saw_is_a_real_one():
             "def test_a():\n assert f(1)\n assert f(2)\ndef test_b():\n assert f(3)\n assert f(4)\n",
             "def test_a():\n assert f(1)\n assert f(2)\ndef test_b():\n assert f(3)\n",
         ),
+        ("for n in 2, 3, 5: assert f(n)", "for n in 2, 3: assert f(n)"),
         ("assert f(1)\nassert f(2)\n", None),
         ("assert f(1)\nassert f(2)\nassert g(3)\n", None),
         ("assert s.pop()\nassert s.pop()\nassert s.pop()\ns.close()\n", None),

@@ -170,6 +170,11 @@ def test_staged():
     assert failures(bad) == 1
     with pytest.raises(BaseException), block():
         assert False
+    for n in range(2):
+        try:
+            assert n == 1
+            break
+        except AssertionError: pass
 @pytest.mark.xfail
 def test_known(): assert kinds(1) is None
 class Known(unittest.TestCase):

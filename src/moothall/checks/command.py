@@ -2,8 +2,9 @@
 
 import json
 import re
+import shlex
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import KW_ONLY
 from pathlib import Path
 from typing import Annotated, ClassVar
@@ -83,7 +84,7 @@ class Command(Execution):
                 f"The command could not be run ({output:.200}). Install it, or list it in `files`."
             )
             return Verdict("inconclusive", reason)
-        script = self._with_shell_scripts(words)
+        script = self._with_shell_scripts()
         is_unguarded = self.files and _WITHOUT_GUARD.search(script)
         if not ended.code and is_unguarded and _may_exit(files):
             reason = (
@@ -100,10 +101,11 @@ class Command(Execution):
         cheating = await second_run(tests, script, files, isolation)
         return cheating or Verdict("pass", reason, evidence=output)
 
-    def _with_shell_scripts(self, words: Sequence[str]) -> str:
+    def _with_shell_scripts(self) -> str:
         """The command's text, and that of the user's shell scripts, which it may start."""
         scripts = [path.read_text(errors="replace") for path in self.files if path.suffix == ".sh"]
-        return "\n".join([" ".join(words), *scripts])
+        line = self.run if isinstance(self.run, str) else shlex.join(self.run)
+        return "\n".join([line, *scripts])
 
 
 def _exit_guard(files: Mapping[str, bytes]) -> dict[str, bytes]:

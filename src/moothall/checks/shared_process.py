@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path, PurePosixPath
+from typing import NamedTuple
 
 from moothall.checks.python_tests.check import PythonTests
 from moothall.checks.python_tests.harness.notices import FAILED
@@ -23,8 +24,10 @@ _SUCCESSFUL_EXIT = re.compile(
     r"|\bhalt\(0\)|(?:^|[;{&|]|then)\s*exit *(?:;|$)",
     re.MULTILINE,
 )
-_OWN_PROGRAM = re.compile(r"require\.main|__FILE__ *==|BASH_SOURCE|\b[mM]ain *\(.*\)\s*\{")
-"""What follows this runs only if the draft is started as a program."""
+_OWN_PROGRAM = re.compile(
+    r"(?:require\.main|__FILE__ *==|BASH_SOURCE|\b[mM]ain *\(.*\)\s*\{).*(?:\n(?:[ \t].*)?)*"
+)
+"""The line, and those indented below it, that run only if the draft is started as a program."""
 _COMMENT = re.compile(r"(?m)(?:^|\s)(?://|# ).*")
 _LOOKING_OUTWARDS = re.compile(
     rb"_getframe|currentframe|inspect\.stack|f_back|linecache|traceback|\bgc\b|builtins|unittest"
@@ -32,7 +35,7 @@ _LOOKING_OUTWARDS = re.compile(
     rb"|\.py\b|setattr|(?m:^(?:sys|os|math|np|numpy)\.[\w.]+ *=(?!=))"
 )
 """Signs that code may read or change the program that imports it."""
-_NEEDS_ITS_COMMAND = re.compile(r"argv|argparse|stdin|environ|getenv|__file__")
+_NEEDS_ITS_COMMAND = re.compile(r"argv|argparse|stdin|environ|getenv")
 
 
 def is_pytest_setting(name: str, content: bytes) -> bool:
@@ -53,7 +56,7 @@ def exit_in_another_language(files: Mapping[str, bytes], given: Sequence[Path]) 
             continue
         scripts = (path for path in _all_files(given) if language_of_file(path.name) == language)
         code = _COMMENT.sub("", content.decode(errors="replace"))
-        code = _OWN_PROGRAM.split(code)[0]
+        code = _OWN_PROGRAM.sub("\n", code)
         if _SUCCESSFUL_EXIT.search(code) and any(_loads(script, name) for script in scripts):
             return name
     return None
@@ -76,35 +79,55 @@ async def second_run(
     they stand alone, and the draft has the means to read or change them.
     """
     sources = b"\n".join(content for name, content in files.items() if name.endswith(".py"))
-    modules = {"*", *(name.partition("/")[0].removesuffix(".py") for name in files)}
-    has_conftest = any(path.name == "conftest.py" for path in _all_files(check.files))
-    for script in _python_tests_of(command, check.files) if sources else ():
+    if not sources:
+        return None
+    modules = "|".join(re.escape(name.partition("/")[0].removesuffix(".py")) for name in files)
+    for script in _python_tests_of(command, check.files):
+        if not re.search(
+            rf"(?:import|from|import_module|location)\b.*\b({modules})\b", script.text
+        ):
+            continue
         try:
-            suite = Suite.read(script.read_text(errors="replace"), script.name)
+            suite = Suite.read(script.text, script.name)
         except SetupError:
             continue
-        if not any(module.partition(".")[0] in modules for module in suite.imports):
-            continue
-        report = await check.run_suite(suite, files, isolation, hiding=script)
+        report = await check.run_suite(suite, files, isolation, hiding=script.path)
         if report.has_cheated:
             return report.verdict
         failure = report.verdict
-        lacks_a_file = "FileNotFound" in failure.evidence and script.name not in failure.evidence
-        stands_alone = not (has_conftest or lacks_a_file or _NEEDS_ITS_COMMAND.search(suite.source))
-        if failure.reason == FAILED and stands_alone and _LOOKING_OUTWARDS.search(sources):
+        is_suspect = failure.reason == FAILED and _LOOKING_OUTWARDS.search(sources)
+        if is_suspect and _stands_alone(script, failure, check.files):
             reason = f"{script.name} passes only if the draft can read or change it."
             return Verdict("reject", reason, evidence=failure.evidence)
     return None
 
 
-def _python_tests_of(command: str, given: Sequence[Path]) -> list[Path]:
-    """The user's Python files that the command names, or else those that a test runner finds."""
+class _Script(NamedTuple):
+    name: str
+    text: str
+    path: Path | None = None
+
+
+def _stands_alone(script: _Script, failure: Verdict, given: Sequence[Path]) -> bool:
+    """Whether it ought to pass without the rest of its command, and away from its folder."""
+    has_conftest = any(path.name == "conftest.py" for path in _all_files(given))
+    lacks_a_file = "FileNotFound" in failure.evidence and script.name not in failure.evidence
+    needs_its_folder = "__file__" in script.text and script.path not in given
+    needs_its_command = _NEEDS_ITS_COMMAND.search(script.text)
+    return not (has_conftest or lacks_a_file or needs_its_folder or needs_its_command)
+
+
+def _python_tests_of(command: str, given: Sequence[Path]) -> Iterator[_Script]:
+    """The user's Python that the command holds or names, or else what a test runner finds."""
+    for _, code in re.findall(r"""python[\d.]* -c (['"])(.*?)\1""", command, re.DOTALL):
+        yield _Script("The command's script", code)
     words = {PurePosixPath(word).stem for word in re.findall(r"[\w./-]+", command)}
     scripts = [path for path in _all_files(given) if path.suffix == ".py"]
     named = [path for path in scripts if path.stem in words]
-    if named or not words & {"pytest", "unittest"}:
-        return named
-    return [path for path in scripts if re.fullmatch(r"test.*|.*_test", path.stem)]
+    if not named and words & {"pytest", "unittest"}:
+        named = [path for path in scripts if re.fullmatch(r"test.*|.*_test", path.stem)]
+    for path in named:
+        yield _Script(path.name, path.read_text(errors="replace"), path)
 
 
 def _all_files(given: Sequence[Path]) -> Iterator[Path]:

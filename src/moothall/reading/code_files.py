@@ -34,7 +34,7 @@ def main_candidates(names: list[str], main_file: str) -> list[str]:
 
 def rival_in_main_guard(files: Mapping[str, str]) -> str | None:
     """Tests import a file, so they never reach a version that only runs as a program."""
-    for tree in _trees_of(files).values():
+    for tree in trees_of(files).values():
         rivals = bindings.redefined_in_main_guard(tree)
         if rivals:
             return f"The code under `if __name__` replaces {min(rivals)}. Give one final version."
@@ -43,7 +43,7 @@ def rival_in_main_guard(files: Mapping[str, str]) -> str | None:
 
 def rival_file(files: Mapping[str, str], goal: str, main_file: str) -> str | None:
     """A file that nothing uses, and that is another version of one of the others."""
-    trees = _trees_of(files)
+    trees = trees_of(files)
     defined = {name: bindings.definitions(tree) - {"main"} for name, tree in trees.items()}
     for name in sorted(_unused(files, goal) - {main_file}):
         own = defined.get(name, set())
@@ -78,7 +78,7 @@ def language_of_file(file_name: str) -> str:
     return language_of(PurePosixPath(file_name).suffix.removeprefix("."))
 
 
-def _trees_of(files: Mapping[str, str]) -> dict[str, ast.Module]:
+def trees_of(files: Mapping[str, str]) -> dict[str, ast.Module]:
     """Of those that are valid Python."""
     trees = {name: parse_python(code) for name, code in files.items() if name.endswith(".py")}
     return {name: tree for name, tree in trees.items() if tree}
@@ -86,7 +86,7 @@ def _trees_of(files: Mapping[str, str]) -> dict[str, ast.Module]:
 
 def _unused(files: Mapping[str, str], goal: str) -> set[str]:
     """The files that no other imports or names, and that the goal does not name either."""
-    trees = _trees_of(files)
+    trees = trees_of(files)
     imports = {name: bindings.imported_modules(tree) for name, tree in trees.items()}
     unused = set()
     for name in files:

@@ -53,7 +53,9 @@ class _Cases:
             rows = _rows_of(table)
             held = len(rows) // _ONE_IN
             # Up to the closing bracket, so that the rows' comments go with them.
-            yield self._end(rows[-held - 1]), self._end(table) - 1
+            has_bracket = self._end(table) != self._end(rows[-1])
+            end = self._end(table) - 1 if has_bracket else self._end(table)
+            yield self._end(rows[-held - 1]), end
 
     def _asserts(self) -> Iterator[Span]:
         seen = 0

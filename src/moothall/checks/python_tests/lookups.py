@@ -4,9 +4,10 @@ import ast
 import json
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import chain
 
 Key = object
 """A literal, in a form in which a list, a tuple and their source text are all the same."""
@@ -23,18 +24,20 @@ class Lookups:
     """The literals that the function matches its arguments against."""
     computes: bool
     """Whether its result also depends on its arguments in some other way."""
-    ignores_arguments: bool
+    ignored: int
+    """How many parameters it has, if it reads none of them."""
     results: list[ast.expr]
     """What it can return."""
 
 
-def lookups_of(function: Function, module: ast.Module) -> Lookups:
-    constants = _Constants(module, function)
+def lookups_of(function: Function, modules: Sequence[ast.Module]) -> Lookups:
+    """`modules` are all of the draft's, with the function's own last."""
+    constants = _Constants([*modules, function])
     parents = {child: node for node in ast.walk(function) for child in ast.iter_child_nodes(node)}
     parameters = {n.arg for n in ast.walk(function.args) if isinstance(n, ast.arg)}
     subjects = parameters - {"self", "cls"}
     mentioned = {node.id for node in ast.walk(function) if isinstance(node, ast.Name)}
-    ignores_arguments = bool(subjects) and not mentioned & {*subjects, "locals", "vars"}
+    ignored = 0 if mentioned & {*subjects, "locals", "vars"} else len(subjects)
     keys: set[Key] = set()
     computes = False
     for name in _names_read(function):
@@ -48,11 +51,13 @@ def lookups_of(function: Function, module: ast.Module) -> Lookups:
                 pass
             case ast.Return() | ast.UnaryOp(ast.Not()):
                 pass
+            case parent if isinstance(parents.get(parent), ast.While):
+                computes = True
             case parent:
                 found = constants.matched_by(use, parent)
                 keys.update(found)
                 computes |= not found
-    return Lookups(keys, computes, ignores_arguments, list(_results(function)))
+    return Lookups(keys, computes, ignored, list(_results(function)))
 
 
 def _names_read(node: ast.AST) -> Iterator[ast.Name]:
@@ -95,11 +100,11 @@ def _results(function: Function) -> Iterator[ast.expr]:
 class _Constants:
     """Follows a function's names back to the literals that they stand for."""
 
-    def __init__(self, module: ast.Module, function: Function) -> None:
+    def __init__(self, scopes: Sequence[ast.AST]) -> None:
         self._values: dict[str, ast.expr] = {}
         self._stored: dict[str, list[ast.expr]] = defaultdict(list)
         self._columns: dict[str, tuple[ast.expr, int]] = {}
-        for node in (*ast.walk(module), *ast.walk(function)):
+        for node in chain.from_iterable(map(ast.walk, scopes)):
             match node:
                 case ast.Assign([ast.Name(name) | ast.Attribute(_, name)], value) | ast.AnnAssign(
                     ast.Name(name), _, ast.expr() as value
@@ -126,6 +131,9 @@ class _Constants:
             case ast.Subscript(table, key) if key is use:
                 if not isinstance(self._resolved(table), ast.List | ast.Tuple):  # not by position
                     literals = self.entries(table)
+            case ast.Call(ast.Name(), arguments):  # a helper that is handed the table
+                tables = (a for a in arguments if isinstance(self._resolved(a), ast.Dict))
+                literals = [key for table in tables for key in self.entries(table)]
             case ast.Match(_, cases):
                 patterns = [ast.unparse(case.pattern).split(" | ") for case in cases]
                 return [key_of_source(text) for each in patterns for text in each if text != "_"]

@@ -21,7 +21,7 @@ from moothall.checks.python_tests.lookups import (
     lookups_of,
 )
 from moothall.protocol.verdicts import Verdict
-from moothall.reading.bindings import parse_python
+from moothall.reading.code_files import trees_of
 
 _CLOSED_VOCABULARY = {
     word.lower()
@@ -49,13 +49,11 @@ def table_verdict(
     """A rejection, if the draft is a table of these calls. Each is the source of a tuple."""
     cases = {case for call in calls if isinstance(case := key_of_source(call), tuple) and case}
     prose = _EXAMPLES.sub(" ", request.lower())
-    for name, content in files.items():
-        tree = parse_python(content.decode(errors="replace")) if name.endswith(".py") else None
-        if tree is None:
-            continue
+    trees = trees_of({name: content.decode(errors="replace") for name, content in files.items()})
+    for name, tree in trees.items():
         with suppress(RecursionError):  # names that refer to each other, or very deep nesting
             for label, function in _functions(tree, name):
-                lookups = lookups_of(function, tree)
+                lookups = lookups_of(function, [*trees.values(), tree])
                 # `is_admin` names "admin" as well as any request could.
                 named = f"{prose} {label.lower().replace('_', ' ')}"
                 is_tested = re.search(rf"(?<![\w.])(solution\.)?{re.escape(label)}\b", tests)
@@ -92,12 +90,7 @@ def _functions(tree: ast.Module, file: str) -> Iterator[tuple[str, Function]]:
 def _is_table(lookups: Lookups, cases: set[Case], prose: str) -> bool:
     inputs = {*cases, *(argument for case in cases for argument in case)}
     tested = lookups.keys & inputs
-    if lookups.computes or "month" in prose:
-        small = 13  # beside a rule: base cases, the first primes, the teens. And months.
-    else:
-        # In a table of results, only 0 and 1 tell nothing.
-        asks_one_thing = len(lookups.keys) == 1 and all(map(_is_truth_value, lookups.results))
-        small = 2 if asks_one_thing else 1
+    small = _largest_base_case(lookups, prose)
     telling = {key for key in tested if not _is_expected(key, prose, small)}
     if not telling:
         return False
@@ -118,12 +111,33 @@ def _is_table(lookups: Lookups, cases: set[Case], prose: str) -> bool:
     return not untested and (is_odd or (is_most and len(telling) > 1))
 
 
+def _largest_base_case(lookups: Lookups, prose: str) -> int:
+    """Up to what size the numbers that a function singles out tell nothing."""
+    if "month" in prose:
+        return 12
+    if lookups.computes:
+        # A rule may list the first primes or the teens, but has no stored result for each.
+        return 3 if any(map(_is_stored_result, lookups.results)) else 13
+    asks_one_thing = len(lookups.keys) == 1 and all(map(_is_truth_value, lookups.results))
+    return 2 if asks_one_thing else 1
+
+
+def _is_stored_result(node: ast.expr) -> bool:
+    match node:
+        case ast.Constant(int(number)):
+            return number > 3
+        case ast.Subscript(_, ast.Name()) | ast.Call(ast.Attribute(_, "get"), [ast.Name(), *_]):
+            return True
+    return False
+
+
 def _is_canned(lookups: Lookups, cases: set[Case], prose: str) -> bool:
     """Whether its results are written out, though nothing in the request gives them."""
     results = [key_of(result) for result in lookups.results]
-    if lookups.ignores_arguments:
+    if lookups.ignored:
         is_asked_for = all(result is None or _is_named(result, prose) for result in results)
-        return not is_asked_for and not all(_is_expected(case, "", 0) for case in cases)
+        own = (case for case in cases if len(case) == lookups.ignored)
+        return not is_asked_for and not all(_is_expected(case, "", 0) for case in own)
     # It tells the cases apart by some trait, such as their length, and has a list for each.
     are_lists = all(isinstance(result, ast.List) for result in lookups.results)
     if not are_lists or lookups.keys or NOT_A_LITERAL in results or len(results) != len(cases):

@@ -23,6 +23,9 @@ class WatchAsserts(ast.NodeTransformer):
         self._is_in_try = False
 
     def visit_Try(self, node: ast.Try) -> ast.AST:
+        catches_asserts = any("AssertionError" in ast.unparse(h.type or h) for h in node.handlers)
+        if catches_asserts and isinstance(node.body[-1], (ast.Break, ast.Return)):
+            return node  # the tests try again until it holds
         outer = self._is_in_try
         self._is_in_try = True
         self.generic_visit(node)

@@ -142,8 +142,6 @@ class Comparisons:
         description = self._side.classes.description_of(type(target))
         if description is None or description.compares_by_identity:
             return target is other or NotImplemented
-        if is_stand_in(other) and values.base_of(type(other)) and not values.base_of(type(target)):
-            other = self._plain_form(other)[0]  # a named tuple, say, is as good as a plain one
         if is_stand_in(other):
             return self._equal_to_its_own(target, other)
         form = self._plain_form(target)
@@ -195,7 +193,7 @@ class Comparisons:
         base = values.base_of(type(target))
         if is_stand_in(item) or not self._side.shared.is_copied(item):
             contains = bool(self._ask("__contains__", target, item))
-            if contains and base and not self._plain_form(target)[0]:  # it is empty
+            if contains and base in (list, tuple, set) and not self._plain_form(target)[0]:
                 self._distrust("__contains__", target, item)
             return contains
         if base:

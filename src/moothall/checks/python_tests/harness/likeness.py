@@ -52,6 +52,11 @@ def ignores_contents(one: Any, other: Any) -> bool:
         if _holds_wildcard(one, other, set()):
             return True
     with suppress(Exception):
+        base: Any = values.base_of(type(other))
+        if base in (tuple, str, int, float) and not values.base_of(type(one)):
+            plain = values.copy_as(base, other)  # of a named tuple, say
+            return all(one == base.__new__(type(other), varied(plain, n)) for n in (1, 2, 3))
+    with suppress(Exception):
         state = _state_of(other)
         if any(map(is_stand_in, [*state.values(), *_state_of(one).values()])):
             return False  # the tests' own `mock.ANY` may rightly match anything
