@@ -17,14 +17,20 @@ from moothall.reading.quantities import (
 )
 from moothall.reading.quantities.notation import normalised
 from moothall.reading.quantities.results import uncited
+from moothall.reading.quantities.signs import directions_in
 from moothall.reading.quantities.vocabulary import PERCENT
 
 _WRAPPING = " \t\r\n\"'“”„‘’«»「」`*"
 _WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]|[^\s\u3040-\u30ff\u3400-\u9fff]+")
 _ARTICLES = ("a", "an", "the")
-_LINKS = {*_ARTICLES, "of", "in", "on", "at", "to", "and", "is", "was", "it", "s"}
+_LINKS = {"of", "in", "on", "at", "to", "and", "is", "was", "it", "s"}
 _CHOICE = re.compile(r"(?i)\b(?:or|either|maybe|perhaps|oder)\b|或者|还是|または")
 _ASKS_FOR_PERCENT = re.compile(r"(?i)per ?cent|prozent|pourcent|porcent|百分|\b(?:in|what|as a) %")
+_QUALIFIERS = {
+    *("before", "after", "until", "north", "south", "east", "west", "new", "father", "mother"),
+    *("son", "daughter", "wife", "husband", "brother", "sister", "ii", "iii", "iv"),
+}
+"""With one of them, a name or a date is another: West Virginia is not Virginia."""
 _SHORT_ANSWER = 8
 """In words. Up to here an answer is a name or a date, in which every word counts."""
 
@@ -75,6 +81,8 @@ def contradiction(answer: str, wanted: str) -> str | None:
     answer = _without_citations(answer, wanted)
     given_words = _words(answer)
     wanted_words = _words(wanted)
+    if _swaps_roles(answer, wanted):
+        return "It has two of the words the other way round."
     if given_words == wanted_words:
         return None
     missing = wanted_words.keys() - given_words.keys() - _LINKS
@@ -83,17 +91,42 @@ def contradiction(answer: str, wanted: str) -> str | None:
         return "One of the two is negated."
     if _has_other_figure(answer, wanted) and _has_other_figure(wanted, answer):
         return "It has another figure."
+    if {directions_in(answer), directions_in(wanted)} == {(True, False), (False, True)}:
+        return "One of the two has a rise, and the other a fall."
     if wanted_words.total() > _SHORT_ANSWER:
-        return None
+        return _replacement(missing & _names(wanted), added & _names(answer))
+    if qualifiers := sorted((missing | added) & _QUALIFIERS):
+        return f"Only one of the two has {qualifiers[0]!r}."
     is_choice = _CHOICE.search(answer) and not _CHOICE.search(wanted)
     has_two_figures = sole_amount(wanted) is not None and _has_other_figure(answer, wanted)
     if is_choice or has_two_figures or {"yes", "no"} <= given_words.keys():
         return "It offers several answers."
+    return _replacement(missing, added)
+
+
+def _replacement(missing: set[str], added: set[str]) -> str | None:
     lost = sorted(word for word in missing if not any(_are_akin(word, new) for new in added))
     other = sorted(word for word in added if not any(_are_akin(word, old) for old in missing))
     if lost and other:
         return f"It has {other[0]!r}, and lacks {lost[0]!r}."
     return None
+
+
+def _names(text: str) -> set[str]:
+    """The words that have a capital, though they open no sentence."""
+    words = re.findall(r"(?<=[\w,] )\w+", text)
+    return {word.casefold() for word in words if word[0].isupper()}
+
+
+def _swaps_roles(answer: str, wanted: str) -> bool:
+    """As "Smith beat Jones" does with "Jones beat Smith". The items of a list have no roles."""
+    given_words = re.findall(r"\w+", answer.casefold())
+    wanted_words = re.findall(r"\w+", wanted.casefold())
+    if sorted(given_words) != sorted(wanted_words) or re.search(r"[,;&]|\b(?:and|or)\b", wanted):
+        return False
+    moved = [place for place, word in enumerate(given_words) if word != wanted_words[place]]
+    are_numbers = all(given_words[place].isdigit() for place in moved)
+    return len(moved) == 2 and (are_numbers or moved[1] - moved[0] > 1)
 
 
 def _without_citations(answer: str, wanted: str) -> str:
@@ -130,6 +163,8 @@ def _are_akin(word: str, other: str) -> bool:
     if not (plain[0].isalpha() and plain[1].isalpha()):
         return False
     shorter, longer = sorted(plain, key=len)
+    if re.fullmatch(b"[ivx]+", longer):  # a numeral, of which "I" is no initial
+        return False
     is_ending = len(shorter) > 3 and longer[len(shorter) :] in (b"", b"s", b"es", b"n", b"ing")
     return longer.startswith(shorter) and (is_ending or len(shorter) == 1 or shorter == longer)
 
@@ -144,7 +179,9 @@ def _words(text: str) -> Counter[str]:
             numbers.append(f"{value.normalize():f}")
             after = re.sub(r"^(?:st|nd|rd|th)\b", "", text[quantity.numeral.end :])
             text = f"{text[: quantity.numeral.start]} {after}"
+    text = re.sub(r"(?<=\w)#", "♯", text)  # the sign of "C#" is no punctuation
     text = unicodedata.normalize("NFKC", text).casefold().replace("−", "")
     bare = "".join(char for char in text if not unicodedata.category(char).startswith("P"))
     words = [*_WORD.findall(bare), *numbers]
-    return Counter([word for word in words if word not in _ARTICLES] or words)
+    # An article never comes last, so that is the A of "vitamin A".
+    return Counter([word for word in words[:-1] if word not in _ARTICLES] + words[-1:])

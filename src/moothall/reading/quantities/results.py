@@ -11,12 +11,14 @@ from moothall.reading.quantities.reader import quantities_in
 
 FLOAT_NOISE = 1e-6
 
-_CITATION = re.compile(r"(?<=\S) \[[^\[\]]+\](?=[.,;]|\s*$| [A-Z\[])")
+_CITATION = re.compile(r"(?<=\S) \[(?!(?:or|not|maybe)\b)[^\[\]]+\](?=[.,;]|\s*$| [A-Z\[])")
 _MARK = re.compile(
     r"(?m)#### *(?=[-−–]?[$€£]?[-−]?\.?\d(?!\d*\. \w))(?P<hashed>.*)"
     r"|\\boxed\{(?P<boxed>(?:[^{}]|\{[^{}]*\})*)\}"
 )
-_ANNOUNCEMENT = re.compile(r"(?i)\banswer(?: is\b:?|:)\s*|答案[是为:：]|答えは")
+_ANNOUNCEMENT = re.compile(r"(?i)\banswer(?: is\b:?|:|\**\n)\s*|答案[是为:：]|答えは")
+_STRESSED = re.compile(r"\*\*([^*\n]*\d[^*\n]*)\*\*")
+_ASIDE = re.compile(r"(?i)(?<=[\w%]) \((?!(?:or|maybe|perhaps|possibly)\b)\S+ [^()]*\)(?=\W*$)")
 _STATEMENT_END = re.compile(
     r"(?i)[.!;](?:\s|$)|[。\n]|,? (?:because|since|as|for|after|which)\b"
     r"|, (?=[a-z])(?!or\b)| \((?=\S+ )"
@@ -24,17 +26,21 @@ _STATEMENT_END = re.compile(
 _RETRACTION = re.compile(r"(?i)\b(?:wait|actually|correction|mistake|wrong|incorrect|or maybe)\b")
 _DENIED = re.compile(
     r"(?i)(?:(?:\bnot|n['’]t|\bcannot|\bnever|\bneither|\bnor)(?: be| equal(?: to)?| exactly)?"
-    r"|\b(?:rather than|instead of|other than|nicht|pas|no es)|≠|!=|\\neq?|不是|不等于"
+    r"|(?:\bnot|n['’]t) (?:think|believe) (?:it|that)(?: is|['’]s)"
+    r"|\b(?:problem|question|step|twice|(?:half|third|quarter) of)"
+    r"|[≤≥±]|\b(?:rather than|instead of|other than|nicht|pas|no es)|≠|!=|\\neq?|不是|不等于"
     r"|(?<!no )(?<!not )\b(?:more|less|fewer|greater) than|(?<![-=>\w])[<>](?<!^>)(?<!\n>)) ?$"
 )
 _DENIED_AFTER = re.compile(r"(?i) is (?:wrong|incorrect|not the answer)|ではな|ではあり")
 _UNEVALUATED = re.compile(r"(?:√|sqrt|\b(?:log|ln|sin|cos|tan|exp))[ ({]*$|\^[({]?$")
-_UNEVALUATED_AFTER = re.compile(r" ?(?:π|\\pi|pi\b|√|\\?sqrt|\^)")
+_UNEVALUATED_AFTER = re.compile(r" ?(?:π|\\pi|pi\b|√|\\?sqrt|\^|and a half\b)|[ixyz]\b")
 _ALTERNATIVE = re.compile(
     r"(?i)(?: [^\W\d]+)?[,?]? ?\(?(?:\b(?:or|oder|ou|o)|或者?|还是|または)"
     r"(?: (?:maybe|perhaps|possibly|else|it is|it could be))? ?"
     r"|[,.?]? (?:maybe|perhaps|possibly) "
 )
+_BOUND = re.compile(r"(?i)(?:at least|at most|over|under|up to) ")
+"""Where it opens a stated result. "She needs at least 18 buses" does answer its question."""
 _OPERATOR = re.compile(r" ?[-–−+*×÷/~±] ?| (?:x|plus|minus|times) ")
 _LISTING = re.compile(r",? (?:and|&) |[,;、，] ?")
 
@@ -51,7 +57,7 @@ def result_of(answer: str) -> Amount | None:
     has not worked out has no result.
     """
     text = normalised(uncited(answer))
-    statement = _statement(text) or text
+    statement = _statement(text) or _stressed(answer) or _without_aside(text)
     quantities = _asserted(statement)
     if not quantities or _is_undecided(statement, quantities):
         return None
@@ -108,6 +114,26 @@ def _statement(text: str) -> str | None:
     return stated if _asserted(stated) and not _RETRACTION.search(rest) else None
 
 
+def _stressed(answer: str) -> str | None:
+    """The last line as far as its one figure in bold, as in "She makes **$18** from 9 eggs"."""
+    line = answer.strip().rpartition("\n")[2]
+    stressed = list(_STRESSED.finditer(line))
+    if len(stressed) != 1:
+        return None
+    rest = line[stressed[0].end() :]
+    goes_on = _RETRACTION.search(rest) or _ALTERNATIVE.match(rest) or not re.match(r" [a-z]", rest)
+    if goes_on or re.search(r"=|\b(?:so|is|are|makes?|gives?|leav\w+|total)\b", rest):
+        return None
+    return normalised(line[: stressed[0].end()] + " ".join(rest.split(" ")[:2]))
+
+
+def _without_aside(text: str) -> str:
+    """Without a closing remark in parentheses, as in "The total is 20 (18 + 2)"."""
+    rest = _ASIDE.sub("", text)
+    has_result = re.search(r"\d", rest.strip().rpartition("\n")[2])
+    return rest if has_result and not _RETRACTION.search(text[len(rest) - 1 :]) else text
+
+
 def _asserted(text: str) -> list[Quantity]:
     """Those that are not denied. Numbers in words count only where there are no digits."""
     quantities = [each for each in quantities_in(text) if each.numeral.kind != "ordinal"]
@@ -128,12 +154,14 @@ def _is_undecided(text: str, quantities: Sequence[Quantity]) -> bool:
     if _UNEVALUATED.search(text[: last.start][-10:]) or _UNEVALUATED_AFTER.match(text, last.end):
         return True
     if len(quantities) == 1:
-        return False
+        return _BOUND.fullmatch(text, 0, last.start) is not None
     previous = quantities[-2]
     gap = text[previous.end : last.start]
     before = text[: previous.start][-20:].lower()
     if _ALTERNATIVE.fullmatch(gap):
         return not _restates(last.amount, previous.amount)
+    if gap == " and " and before.endswith("between "):
+        return True
     if gap == " to ":
         return not before.endswith("from ")
     if _LISTING.fullmatch(gap):
@@ -143,7 +171,7 @@ def _is_undecided(text: str, quantities: Sequence[Quantity]) -> bool:
         # "In 2020, 18 people came" lists nothing, as its sentence goes on.
         ends_there = not text[last.end :].strip(" .])")
         return bool(is_list) or (ends_there and previous.amount != last.amount)
-    return _OPERATOR.fullmatch(gap) is not None
+    return _OPERATOR.fullmatch(re.sub(r"^[a-z]\b", "", gap)) is not None  # also "2x + 18"
 
 
 def _restates(one: Amount, other: Amount) -> bool:

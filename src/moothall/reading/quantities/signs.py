@@ -66,6 +66,11 @@ def read_sign(text: str, start: int, numeral: Numeral, end: int, *, has_unit: bo
     return Sign((True,), signed_start)
 
 
+def directions_in(text: str) -> tuple[bool, bool]:
+    """Whether the text speaks of a rise, and whether of a fall."""
+    return bool(_INCREASE.search(text)), bool(_DECREASE.search(text))
+
+
 def is_decrease(text: str, start: int, end: int) -> bool:
     """Whether the words around a quantity make it a fall or a loss. "Fell to 3" does not."""
     before = text[max(start - _NEARBY, 0) : start]
