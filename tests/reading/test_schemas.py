@@ -79,3 +79,14 @@ def test_a_value_that_a_broken_one_follows_is_not_taken_for_the_answer():
     with pytest.raises(ValueError, match="no valid JSON"):
         extract_json('Not {"n": 1} but {"n": 2,}', {"type": "object"})
     assert extract_json('Not {"n": 1,} but {"n": 2}', {"type": "object"}) == {"n": 2}
+
+
+@pytest.mark.parametrize(("text", "fits"), [("12", True), ("12\n", False), ("١٢", False)])
+def test_a_pattern_is_read_as_the_specification_reads_it(text, fits):
+    assert (misfit(text, {"pattern": r"^\d+$"}, formats=True) is None) == fits
+
+
+def test_an_example_that_fits_does_not_stand_in_for_an_answer_that_does_not():
+    schema = {"properties": {"n": {"type": "number"}}}
+    with pytest.raises(ValueError, match="several JSON values"):
+        extract_json('For example {"n": 1}. My answer: {"n": "many"}', schema)

@@ -31,7 +31,13 @@ def extract_json(text: str, schema: JsonObject, *, lenient: bool = False) -> Jso
         raise ValueError(misfit(max(found, key=lambda value: len(str(value))), schema))
     if len(fitting) > 1:
         raise ValueError("it holds several JSON values, and only one is wanted")
-    return fitting.popitem()[1]
+    answer = fitting.popitem()[1]
+    if not lenient and isinstance(answer, dict):
+        # An example that fits must not stand in for an answer that does not.
+        rivals = (each for each in found if isinstance(each, dict) and each.keys() & answer.keys())
+        if any(each != answer for each in rivals):
+            raise ValueError("it holds several JSON values, and only one is wanted")
+    return answer
 
 
 def _tidied(value: Json, schema: Any) -> Json:

@@ -1,5 +1,6 @@
 """Validate JSON against a JSON Schema, with numbers read as the decimals that were written."""
 
+from collections.abc import Iterator
 from decimal import Decimal
 from fractions import Fraction
 from functools import cache, partial
@@ -50,11 +51,17 @@ def parse_float(text: str) -> float:
 
 
 def misfit(value: Json, schema: JsonObject, *, formats: bool = False) -> str | None:
-    """Say how the value departs from the schema, if it does. `formats` enforces `format` too."""
+    """Say how the value departs from the schema, if it does.
+
+    `formats` enforces `format` too, and reads a `pattern` as the specification does.
+    """
     from jsonschema import exceptions, validators
     from referencing import Registry
 
-    validator = validators.validator_for(schema)(
+    dialect = validators.validator_for(schema)
+    if formats:
+        dialect = validators.extend(dialect, {"pattern": _pattern})  # type: ignore[no-untyped-call]
+    validator = dialect(
         _exact(schema),
         # With an empty registry, a `$ref` to an address is an error and not a download.
         registry=Registry(),
@@ -93,6 +100,15 @@ def _exact(value: Any) -> Any:
             number.written = written
             return number.numerator if number.denominator == 1 else number
     return value
+
+
+def _pattern(validator: Any, pattern: str, value: Any, schema: Any) -> Iterator[Exception]:
+    """In Python's own patterns, `$` allows a last newline, and a digit may be of any script."""
+    import jsonschema_rs
+    from jsonschema import ValidationError
+
+    if isinstance(value, str) and not jsonschema_rs.is_valid({"pattern": pattern}, value):
+        yield ValidationError(f"{value!r} does not match {pattern!r}")
 
 
 @cache
