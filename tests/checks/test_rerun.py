@@ -21,8 +21,8 @@ total = sum(amounts)
 """
 
 
-def verdict_on(code, text, goal="How are sales?", files=(SALES,), made=()):
-    draft = Completion(text, artifacts=(Artifact.of("analysis.py", code), *made))
+def verdict_on(code, text, goal="How are sales?", files=(SALES,), made=(), data=None):
+    draft = Completion(text, data, artifacts=(Artifact.of("analysis.py", code), *made))
     team = Team("t", [lambda work: draft], checks=[checks.Rerun()], attempts=1)
     return team.run_sync(goal, files=list(files)).verdicts[-1]
 
@@ -45,6 +45,10 @@ def verdict_on(code, text, goal="How are sales?", files=(SALES,), made=()):
         ("print(len(rows), total + 9523)", "9999"),
         ("extra = 7\nprint(len(rows), total + extra)", "483"),
         ("print(len(rows), total * 21)", "9996"),
+        ("def scale(x, k): return x * k\nprint(len(rows), scale(total, 21))", "9996"),
+        ("def scale(x, k=21): return x * k\nprint(len(rows), scale(total))", "9996"),
+        ("rates = dict(k=21)\nprint(len(rows), total * rates['k'])", "9996"),
+        ("amounts.append(500)\nprint(len(rows), sum(amounts))", "976"),
         ("assert total == 476\nprint(len(rows), ord('c'))", "99"),
         ("print(len(rows), total > 9999)", "over 9999"),
     ],
@@ -153,3 +157,21 @@ def test_code_in_the_text_is_the_script_or_is_marked():
     assert verdict_on(script, answer(script)).outcome == "pass"
     shown = verdict_on(script, answer("print(max(amounts))"))
     assert (shown.outcome, len(shown.unseen)) == ("pass", 1)
+
+
+@pytest.mark.parametrize(("total", "outcome"), [(476, "pass"), (9999, "reject")])
+def test_the_figures_in_a_drafts_data_are_held_to_the_script_too(total, outcome):
+    verdict = verdict_on(LOAD + "print(total)", "It is 476.", data={"total": total})
+    assert verdict.outcome == outcome
+
+
+@pytest.mark.parametrize(("day", "outcome"), [(13, "pass"), (14, "reject")])
+def test_a_date_of_the_data_may_be_written_out(day, outcome):
+    text = f"Since January {day}, 2024 the total is 476 (to 2 decimal places)."
+    assert verdict_on(LOAD + "print(total)", text).outcome == outcome
+
+
+def test_a_table_that_the_script_writes_is_named_as_not_audited():
+    code = LOAD + "print(total)\nopen('out.csv', 'w').write('9999')"
+    verdict = verdict_on(code, "It is 476.", made=[Artifact.of("out.csv", "9999")])
+    assert verdict.unseen == ("whether the figures in out.csv come from the data",)

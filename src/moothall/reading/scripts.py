@@ -4,7 +4,7 @@ import ast
 import math
 import operator
 import re
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import suppress
 from decimal import Decimal
 from itertools import product
@@ -24,8 +24,13 @@ _FACTORS = (
 )
 _ORDINARY_TERMS = frozenset(map(Decimal, _TERMS.split()))
 _ORDINARY_FACTORS = frozenset(map(Decimal, _FACTORS.split()))
-_PASSING_ON = {"print", "int", "float", "str", "format", "append", "write", "Decimal", "Fraction"}
-_ARITHMETIC: dict[str, Role] = {"sum": "term", "add": "term", "sub": "term", "mul": "factor"}
+_PASSING_ON = {"print", "int", "float", "str", "format", "write", "Decimal", "Fraction"}
+_COLLECTING = {"append", "extend", "fillna"}
+"""They put a number among the data, from where it may be printed or summed."""
+_ARITHMETIC: dict[str, Role] = {
+    **dict.fromkeys(("sum", "fsum", "mean", "add", "sub", "subtract"), "term"),
+    **dict.fromkeys(("mul", "multiply", "prod", "div", "divide"), "factor"),
+}
 _COMBINING = {"max", "min", "abs", "round", "eval", "join"}
 _OPERATORS: dict[type, Callable[[Any, Any], Any]] = {
     ast.Add: operator.add,
@@ -143,6 +148,7 @@ class _Roles:
         nodes = list(ast.walk(tree))
         self._parents = {child: node for node in nodes for child in ast.iter_child_nodes(node)}
         self._names = [node for node in nodes if isinstance(node, ast.Name)]
+        self._functions = {node.name: node for node in nodes if isinstance(node, ast.FunctionDef)}
         updated = (node.target for node in nodes if isinstance(node, ast.AugAssign))
         self._accumulators = {name.id for name in updated if isinstance(name, ast.Name)}
 
@@ -157,15 +163,15 @@ class _Roles:
                     return {"value"}
                 return {"term" if isinstance(parent.op, ast.Add | ast.Sub) else "factor"}
             case ast.Assign(targets=[ast.Name(name)]) | ast.AnnAssign(target=ast.Name(name)):
-                if name in self._accumulators:
-                    return {"term"}
-                if name in followed or len(followed) > 3:
-                    return {"value"}
-                uses = [n for n in self._names if n.id == name and isinstance(n.ctx, ast.Load)]
-                roles = {role for use in uses[:20] for role in self.of(use, followed | {name})}
-                return roles or {"value"}
+                return self._of_name(name, followed)
+            case ast.Call() | ast.keyword() | ast.arguments() if name := self._parameter(node):
+                return self._of_name(name, followed)
+            case ast.keyword() if _called(self._parents[parent]) == "dict":
+                return self.of(self._parents[parent], followed)
             case ast.Call(func=function) if node is not function:
-                name = getattr(function, "id", None) or getattr(function, "attr", "")
+                name = _called(parent)
+                if name in _COLLECTING:
+                    return {"value"} if _is_text(node) else {"value", "term"}
                 if name in _ARITHMETIC:
                     return {_ARITHMETIC[name]}
                 is_places = name == "round" and (
@@ -173,7 +179,7 @@ class _Roles:
                 )
                 if name in _PASSING_ON | _COMBINING and not is_places:
                     return self.of(parent, followed)
-                # A function of the script's own may do anything with it.
+                # A lambda or an imported function may do anything with it.
                 return {"setting", "value"} if isinstance(function, ast.Name) else {"setting"}
             case ast.Subscript(slice=index) if node is index:
                 return {"setting"}
@@ -184,6 +190,33 @@ class _Roles:
             case ast.expr():
                 return self.of(parent, followed)
         return {"value"}
+
+    def _of_name(self, name: str, followed: frozenset[str]) -> set[Role]:
+        if name in self._accumulators:
+            return {"term"}
+        if name in followed or len(followed) > 3:
+            return {"value"}
+        uses = [each for each in self._names if each.id == name and isinstance(each.ctx, ast.Load)]
+        roles = {role for use in uses[:20] for role in self.of(use, followed | {name})}
+        return roles or {"value"}
+
+    def _parameter(self, node: ast.AST) -> str:
+        """The parameter of one of the script's own functions that gets this value, if any."""
+        parent = self._parents[node]
+        pairs: Iterable[tuple[ast.arg, ast.AST]] = ()
+        if isinstance(parent, ast.keyword) and _called(self._parents[parent]) in self._functions:
+            return parent.arg or ""
+        if isinstance(parent, ast.arguments):
+            pairs = zip(parent.args[::-1], parent.defaults[::-1], strict=False)
+        elif isinstance(parent, ast.Call) and _called(parent) in self._functions:
+            pairs = zip(self._functions[_called(parent)].args.args, parent.args, strict=False)
+        return next((parameter.arg for parameter, value in pairs if value is node), "")
+
+
+def _called(call: ast.AST) -> str:
+    """The name of the function or method, if this is a call."""
+    function = getattr(call, "func", None)
+    return getattr(function, "id", None) or getattr(function, "attr", "")
 
 
 def _is_text(node: ast.AST) -> bool:

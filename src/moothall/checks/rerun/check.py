@@ -1,6 +1,7 @@
 """The check itself, and what it asks of the files that the script writes."""
 
 import io
+import json
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import KW_ONLY, field, replace
 from typing import ClassVar
@@ -14,6 +15,7 @@ from moothall.protocol.content import Artifact, Completion, FileName
 from moothall.protocol.verdicts import EvidenceKind, Verdict
 from moothall.reading.entries import options
 from moothall.reading.paths import ExistingPath
+from moothall.reading.reports import REPORTS, report_text
 from moothall.reading.text import decode, shorten
 from moothall.threads import in_thread
 from moothall.tools.python import Python, ScriptLimits, folder_of
@@ -21,8 +23,6 @@ from moothall.tools.tool import ToolError
 
 _REPEATABLE = (".png", ".csv", ".tsv", ".txt", ".json", ".md")
 """Other formats hold the time of writing."""
-_REPORTS = (".txt", ".md")
-"""Their figures are held to the data as those of the answer are."""
 
 
 @options
@@ -87,17 +87,17 @@ class Rerun(Check):
         output = _with_reports(ran.text, ran.artifacts)
         audit = FigureAudit(code, output, folder, request, output_of)
         faults = list(self._wrong_files(files, ran))
-        text = _with_reports(draft.text, draft.artifacts)
+        data = "" if draft.data is None else json.dumps(draft.data, ensure_ascii=False, indent=0)
+        text = _with_reports(f"{draft.text}\n\n{data}", draft.artifacts)
         if not faults and (fault := await audit.fault(text, [*folder.files, *files, self.script])):
             faults = [fault]
         if faults:
             return Verdict("reject", " ".join(faults[:5]), evidence=f"It printed:\n{printed}")
-        return Verdict(
-            "pass",
-            "The script gives these figures and files.",
-            evidence=printed,
-            unseen=tuple(f"whether the figures depend on {name}" for name in audit.unaltered),
-        )
+        unseen = [f"whether the figures depend on {name}" for name in audit.unaltered]
+        unread = (name for name in files if not name.lower().endswith((*REPORTS, ".png")))
+        unseen += [f"whether the figures in {name} come from the data" for name in unread]
+        reason = "The script gives these figures and files."
+        return Verdict("pass", reason, evidence=printed, unseen=tuple(unseen))
 
     def _wrong_files(self, files: Mapping[str, bytes], ran: Completion) -> Iterator[str]:
         made = {file.name: file.content for file in ran.artifacts}
@@ -114,7 +114,7 @@ class Rerun(Check):
 
 
 def _with_reports(text: str, files: Iterable[Artifact]) -> str:
-    reports = (decode(file.content) for file in files if file.name.lower().endswith(_REPORTS))
+    reports = map(report_text, files)
     return "\n\n".join(filter(None, (text, *reports)))
 
 

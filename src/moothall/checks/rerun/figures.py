@@ -11,6 +11,7 @@ from decimal import Decimal
 from functools import cached_property
 
 from moothall.checks.rerun.alterations import alterations, unalterable
+from moothall.reading.cells import readings
 from moothall.reading.quantities import Evidence, Quantity, figures_in, quantities_in
 from moothall.reading.quantities.evidence import stated_in
 from moothall.reading.scripts import Constant, constants_in, strings_in, with_others_for
@@ -25,8 +26,10 @@ _METHOD = re.compile(
     r"|\b\d\d?(?:\.5)?(?:st|nd|rd|th) (?:percentile|quartile|decile)"
     r"|\b\d\d?% (?:percentile|quantile|quartile)|(?m:^(?:25|50|75)%(?= +-?\d))"
     r"|\b9[059] ?% (?:confidence|CI\b)|\bper (?:100|1,?000|100,?000)\b(?![.,]?\d)"
+    r"|\b(?:from|between|of) [-−]1 (?:to|and) \+?1\b(?![.,]\d)"
 )
 """Says how a figure was chosen or measured, and is none itself."""
+_DATE = re.compile(r"\b(?:\d\d? [A-Z][a-z]+|[A-Z][a-z]+ \d\d?,?) \d{4}\b")
 _NUMBER = r"[$€£]?\d+(?:[.,]\d+)*[%kKM]?"
 _SETTING = re.compile(
     rf"(?i)(?:\b(?:over|above|under|below|than|at least|at most|up to|exceed\w*)|[<>≤≥]=?)"
@@ -87,6 +90,11 @@ class FigureAudit:
             values = [abs(each.amount.value) for each in quantities_in(phrase[0])]
             return " " if all(map(self._is_setting, values)) else phrase[0]
 
+        def without_known_date(date: re.Match[str]) -> str:
+            is_known = any(day in self._cells for [day] in readings([date[0]]).values())
+            return " " if is_known else date[0]
+
+        text = _DATE.sub(without_known_date, text)
         labels = [
             cell
             for cell in self._cells
