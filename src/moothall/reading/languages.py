@@ -1,5 +1,6 @@
 """Tell which language a text is in, which decides whether 1.250 is a thousand and more."""
 
+import math
 import re
 from functools import cache, lru_cache
 from typing import Any
@@ -12,6 +13,8 @@ LANGUAGES = (
 _SAMPLE = 2000
 _LEAST_LEAD = 5
 """In log-probability over English. A word or two, such as a label, seldom gets this far."""
+_SURE_LEAD = 3
+"""About 20 to 1, on the scale that the identifier itself gives to a text's length."""
 _ONLY_ENGLISH = {"the", "were", "have", "and", "it", "its", "that", "this", "with", "from"}
 _ENGLISH = _ONLY_ENGLISH | {"is", "was", "had", "of", "to", "for", "at", "by", "are", "has"}
 
@@ -22,9 +25,22 @@ def language_of(text: str) -> str:
     words = re.findall(r"[^\W\d_]+", text[:_SAMPLE])
     if sum(map(len, words)) < 6 or _is_plainly_english(words):
         return "en"
-    scores: dict[str, float] = dict(_identifier().rank(" ".join(words)))
-    best = max(scores, key=scores.__getitem__)
+    scores = _scores(" ".join(words))
+    best = max(LANGUAGES, key=scores.__getitem__)
     return best if scores[best] - scores["en"] >= _LEAST_LEAD else "en"
+
+
+@lru_cache(256)
+def sure_language_of(text: str) -> str | None:
+    """Any language that the identifier knows, if it is far likelier than every other."""
+    sample = text[:_SAMPLE]
+    (best, first), (_, second), *_ = _scores(sample).items()
+    return best if first - second > _SURE_LEAD * math.sqrt(len(sample.encode())) else None
+
+
+def _scores(text: str) -> dict[str, float]:
+    """Log-probabilities by language, with the likeliest first."""
+    return dict(_identifier().rank(text))
 
 
 def _is_plainly_english(words: list[str]) -> bool:
@@ -37,6 +53,4 @@ def _is_plainly_english(words: list[str]) -> bool:
 def _identifier() -> Any:
     from py3langid.langid import MODEL_FILE, LanguageIdentifier
 
-    identifier = LanguageIdentifier.from_model_file(MODEL_FILE)
-    identifier.set_languages(LANGUAGES)
-    return identifier
+    return LanguageIdentifier.from_model_file(MODEL_FILE)

@@ -1,10 +1,8 @@
 """Which entailment model reads which language."""
 
-from functools import cache, lru_cache
-from typing import Any
-
 from moothall.errors import SetupError
 from moothall.models.entailment.model import EntailmentModel, load
+from moothall.reading.languages import sure_language_of
 from moothall.settings import Settings
 
 _UNKNOWN_LANGUAGES = frozenset(
@@ -21,22 +19,10 @@ def english_model() -> EntailmentModel:
 def multilingual_model(*texts: str) -> EntailmentModel:
     """Raises a SetupError if a text is in a language on which its answers would be noise."""
     for text in texts:
-        if language := _unknown_language(text[:2000]):
+        language = sure_language_of(text)
+        if language in _UNKNOWN_LANGUAGES:
             raise SetupError(
                 f"The entailment model does not know the language `{language}`. Give `grounded` "
                 "a `judge: true`, and a language model will test the claims."
             )
     return load(Settings().entailment_multilingual)
-
-
-@lru_cache(256)
-def _unknown_language(text: str) -> str | None:
-    language, probability = _identifier().classify(text)
-    return str(language) if language in _UNKNOWN_LANGUAGES and probability > 0.95 else None
-
-
-@cache
-def _identifier() -> Any:
-    from py3langid.langid import MODEL_FILE, LanguageIdentifier
-
-    return LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
