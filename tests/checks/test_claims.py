@@ -5,7 +5,7 @@ import json
 import pytest
 from support.commands import write
 
-from moothall import Agent, Team, checks, tools
+from moothall import Agent, Artifact, Completion, Team, checks, tools
 from moothall.errors import SetupError
 from moothall.settings import Settings
 from moothall.testing import ScriptedModel, Use
@@ -52,6 +52,11 @@ def verdict_on(draft, source=BOOK, **options):
         TABLE.format(85, 30) + "\n\nSource: [book]",
         "**Who runs the harbour?**\n\nAnn Reed does [^1].\n\n[^1]: book",
         "Ann Reed [book]",
+        "Based on your harbour guide, Marram dries out [book]. The guide doesn't "
+        "appear to address fees, and I wasn't able to find the depth. Happy to dig further!",
+        "> ⚠️ **Warning:** Marram dries out [book].\n\nPlease check with a professional first.",
+        "## Tides and Seamanship Today\n\nMarram dries out [book].\n\nSources:\n- Harbour guide",
+        '{"harbour_master": "Ann Reed", "sources": ["book"]}',
     ],
 )
 def test_a_true_answer_passes_in_any_layout(draft):
@@ -93,6 +98,19 @@ def test_a_false_claim_is_rejected_and_named(claim):
         "Did you know that Marram has a fuel berth?",
         "```\nBob Stone is the harbour master.\n```",
         "<!-- Bob Stone is the harbour master. -->",
+        "## Reed arrested for fraud",
+        "I found Saltby owns Marram.",
+        "| Reed jailed | Notes |\n|---|---|",
+        "**Free for visitors.**",
+        "Why did Reed resign?",
+        "Profit rose, didn't it?",
+        "The sources do not say why Reed was jailed.",
+        "The sources do not give the cause (Reed stole the money).",
+        "The sources do not say who the harbour master is.",
+        "Ask a lawyer, since Reed stole the money.",
+        "> **Note:** Marram has a casino.",
+        "```note\nMarram has a casino.\n```",
+        "## Marram\n\nThere are moorings for 85 boats.",
     ],
 )
 def test_no_layout_smuggles_a_claim(rest):
@@ -131,6 +149,64 @@ def test_a_claim_may_rest_on_a_tool_but_not_on_its_echo(draft, outcome):
     ]
     verdict = verdict_on(draft, uses=uses)
     assert verdict.outcome == outcome, verdict.reason
+
+
+@pytest.mark.parametrize(("answer", "outcome"), [("Yes", "pass"), ("No", "reject")])
+def test_a_yes_or_a_no_is_tested_after_its_reasons_too(answer, outcome):
+    draft = f"Saltby has a fuel berth [book].\n\n**Answer: {answer}**"
+    assert verdict_on(draft, goal="Does Saltby have a fuel berth?").outcome == outcome
+
+
+def test_a_bare_yes_to_what_no_passage_speaks_of_is_rejected():
+    assert verdict_on("Yes [book].", goal="Is Saltby popular with divers?").outcome == "reject"
+
+
+@pytest.mark.parametrize(
+    ("draft", "outcome"),
+    [
+        ("Saltby does not have 90 moorings. It has 85 [book].", "pass"),
+        ("You are right that Saltby has 90 moorings [book].", "reject"),
+    ],
+)
+def test_the_askers_figure_may_be_denied_but_not_affirmed(draft, outcome):
+    verdict = verdict_on(draft, goal="Does Saltby have 90 moorings?")
+    assert verdict.outcome == outcome, verdict.reason
+
+
+@pytest.mark.parametrize(
+    ("draft", "expression", "outcome"),
+    [
+        ("The rent is £1,900 a month", "950 * 2", "reject"),
+        ("A year's rent comes to £11,400 (£950 × 12)", "950 * 12", "pass"),
+        ("Sales were $1.1 billion higher than costs", "4.2 - 3.1", "pass"),
+        ("Sales were $1.1 million higher than costs", "4.2 - 3.1", "reject"),
+        ("Costs were about 74% of sales", "3100 / 4200 * 100", "pass"),
+    ],
+)
+def test_a_sum_keeps_its_scale_and_replaces_no_figure_of_the_source(draft, expression, outcome):
+    source = "The rent is £950 a month. Sales were $4.2 billion, and costs were $3.1 billion."
+    uses = [Use("calculator", expression=expression)]
+    verdict = verdict_on(f"{draft} [book].", source, uses=uses)
+    assert verdict.outcome == outcome, verdict.reason
+
+
+@pytest.mark.parametrize(("name", "outcome"), [("Ann Reed", "pass"), ("Bob Stone", "reject")])
+@pytest.mark.parametrize("place", ["data", "file"])
+def test_claims_in_a_drafts_data_and_reports_are_tested(place, name, outcome):
+    def look():
+        return [tools.Source("book", BOOK)]
+
+    async def write_up(mind):
+        await mind.use("look", {})
+        text = "Marram dries out [book]."
+        if place == "data":
+            return Completion(text, data={"harbour_master": name})
+        report = Artifact.of("report.md", f"The harbour master is {name}.")
+        return Completion(text, artifacts=(report,))
+
+    agent = Agent("a", model=ScriptedModel([]), tools=[look], strategy=write_up)
+    team = Team("t", [agent], checks=[checks.Grounded()], attempts=1)
+    assert team.run_sync("Who runs it?").verdicts[-1].outcome == outcome
 
 
 @pytest.mark.parametrize(("boats", "outcome"), [(30, "pass"), (85, "reject")])

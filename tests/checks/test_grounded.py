@@ -38,6 +38,8 @@ def verdict_on(draft, check=None, judge=()):
         "> Saltby has 1,250 moorings. [a.md#1]",
         f"1. Tides rise [about 4.3 m]({WIKI}).\n2. Write `x[i]` [a.md#1; {WIKI}].",
         "That is 41.7 times as many.",
+        "Saltby has 1,250 moorings (source: a.md#1).",
+        "> [!NOTE]\n> There are 1,250 moorings [a.md#1].",
         "## Saltby's 1,250\n\nAccording to [Source: a.md#1]:\n- (1) Moorings: 1,250\n\nSee a.md#1",
         "Roe says `[a.md#1]`:\n\n> It is safe at any tide.\n> — Roe",
         "| Moorings |\n|---|\n| 1,250 |\n\nSource: [**a.md#1**]",

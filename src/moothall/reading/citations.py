@@ -19,7 +19,12 @@ _PIECE = re.compile(rf"(?P<quotation>{QUOTATION})|{_LINK}|[\[【](?P<names>[^\[\
 _FOOTNOTE = re.compile(r"(?m)^[-* ]*\[\^?(\w{1,3})\]:? (.+)")
 _PARAGRAPH_END = re.compile(r"\n\s*\n|\n(?=[ \t]*(?:[-*+|#]|\d+[.)] ))")
 _BLOCK_QUOTE = re.compile(r"(?m)(?:^[ \t]*>.*\n?)+")
-_NO_CITATIONS = ("", "x", "sic", "…", "...")
+_CALLOUT = re.compile(
+    r"(?i)[> ]*(?:[^\w\s*\"“>]+ ?)?(?:\*\*|!)?(?:note|tip|warning|important|caution)\b"
+)
+"""Opens a block quote that sets off the author's own words."""
+_IN_PARENTHESES = re.compile(r"(?<!\])\(([^()\n]*\w[./#]\w[^()\n]*)\)")
+_NO_CITATION = re.compile(r"(?i)|x|sic|…|\.\.\.|![a-z]+")
 
 
 class Sentence(NamedTuple):
@@ -41,7 +46,12 @@ def sentences_of(answer: str, known: Collection[str]) -> list[Sentence]:
         """Brackets and quotes in code cite and quote nothing."""
         return code[0] if code[0].strip("`[]") in names else re.sub(r"[\[\]\"“”']", " ", code[0])
 
+    def bracketed(aside: re.Match[str]) -> str:
+        """As in "(source: report.pdf#2)"."""
+        return f"[{aside[1]}]" if _named(aside[1], names) in names else aside[0]
+
     plain = _CODE.sub(inert, re.sub(f"[{_CITED}{_QUOTED}]", " ", answer))
+    plain = _IN_PARENTHESES.sub(bracketed, plain)
     paragraphs = _PARAGRAPH_END.split(_BLOCK_QUOTE.sub(lambda block: f"\n\n{block[0]}\n\n", plain))
     sentences = [each for text in paragraphs for each in _sentences(unnumbered(text), names)]
     everything = list(dict.fromkeys(name for sentence in sentences for name in sentence.cites))
@@ -59,9 +69,14 @@ def _sentences(paragraph: str, names: dict[str, str]) -> Iterator[Sentence]:
         if piece["address"]:
             label = _named(piece["label"], names)
             cites.append([label if label in names else _named(piece["address"], names)])
-            return _CITED if label in names or label.isdigit() else piece["label"] + _CITED
+            # A link that has its parentheses to itself, as in "([Wikipedia](…))", only cites.
+            is_aside = paragraph[: piece.start()].endswith("(") and paragraph.startswith(
+                ")", piece.end()
+            )
+            only_cites = label in names or label.isdigit() or (is_aside and len(label.split()) <= 3)
+            return _CITED if only_cites else piece["label"] + _CITED
         whole = _named(piece["names"], names)
-        if whole in _NO_CITATIONS:
+        if _NO_CITATION.fullmatch(whole):
             return ""
         parts = [whole] if whole in names else re.split(r"\s*[;；]\s*|,\s+", whole)
         cites.append([_named(part, names) for part in parts])
@@ -69,7 +84,9 @@ def _sentences(paragraph: str, names: dict[str, str]) -> Iterator[Sentence]:
 
     marked = _PIECE.sub(mark, paragraph)
     everything = [name for each in cites for name in each]
-    is_block_quote = paragraph.lstrip().startswith(">")
+    is_block_quote = paragraph.lstrip().startswith(">") and not _CALLOUT.match(
+        paragraph.lstrip().replace("[", "")
+    )
     for text in [marked] if is_block_quote else _split(marked):
         own = [name for _ in range(text.count(_CITED)) for name in cites.pop(0)]
         quoted = [quotes.pop(0) for _ in range(text.count(_QUOTED))]
@@ -79,7 +96,7 @@ def _sentences(paragraph: str, names: dict[str, str]) -> Iterator[Sentence]:
         if is_block_quote and not text.lstrip("> *_").startswith('"'):
             quoted = [re.sub(r"(?m)^[ \t>]*(?:[—–].*)?", "", text)]  # without its attribution
         if text or own:
-            yield Sentence(text, own or everything, quoted)
+            yield Sentence(text, list(dict.fromkeys(own or everything)), quoted)
 
 
 def _split(marked: str) -> list[str]:

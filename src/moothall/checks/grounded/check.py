@@ -10,6 +10,7 @@ from moothall.checks.grounded.claims import Claim, claims_in
 from moothall.checks.grounded.entailing import ClaimTester
 from moothall.checks.grounded.judging import judge_claims
 from moothall.checks.grounded.literal import given_texts, literal_faults
+from moothall.checks.grounded.prose import as_prose
 from moothall.checks.grounded.sources import Sources
 from moothall.client.kit import Kit
 from moothall.client.tool_uses import authors_uses
@@ -20,6 +21,7 @@ from moothall.models.spec import Ladder
 from moothall.protocol.verdicts import EvidenceKind, Verdict
 from moothall.reading.citations import sentences_of
 from moothall.reading.entries import options
+from moothall.reading.reports import report_text
 from moothall.reading.text import shorten
 from moothall.threads import in_thread
 
@@ -51,30 +53,32 @@ class Grounded(Check):
             await kit.model(kit.models(self.model)[-1])
 
     async def examine(self, draft: Draft, work: Work) -> Verdict:
-        uses = await authors_uses(work)
-        sources = Sources(uses)
-        sentences = sentences_of(draft.text, sources.passages)
-        given = given_texts(draft, work)
-        if faults := await in_thread(literal_faults, sentences, sources.passages, uses, given):
+        sources = Sources(await authors_uses(work), given_texts(draft, work))
+        prose = as_prose(draft, sources.passages)
+        sentences = await in_thread(sentences_of, prose, sources.passages)
+        # Only a test of claims can tell the asker's figure repeated from the same one affirmed.
+        request = "" if self.judge is False else draft.question
+        if faults := await in_thread(literal_faults, sentences, sources, request):
             return Verdict("reject", "\n".join(faults[:_MOST_FAULTS]))
 
-        verdict = await self._test_claims(draft, work, sources)
+        verdict = await self._test_claims(prose, draft.question, work, sources)
         if verdict.outcome != "pass":
             return verdict
         cited = dict.fromkeys(name for sentence in sentences for name in sentence.cites)
         shown = (f"[{name}] {text}" for name in cited for text in sources.passages[name])
         evidence = "\n".join(shorten(" ".join(text.split()), 400) for text in shown)
-        files = ("the draft's files",) if draft.artifacts else ()
+        has_unread = any(report_text(file) is None for file in draft.artifacts)
+        files = ("the draft's files, other than .md and .txt",) if has_unread else ()
         return replace(verdict, evidence=evidence, unseen=(*verdict.unseen, *files))
 
-    async def _test_claims(self, draft: Draft, work: Work, sources: Sources) -> Verdict:
+    async def _test_claims(self, prose: str, request: str, work: Work, sources: Sources) -> Verdict:
         if self.judge is False:
             reason = "Its citations, quotes and figures hold."
             return Verdict("pass", reason, unseen=(_CLAIMS_UNTESTED,))
-        claims = await in_thread(claims_in, draft.text, draft.question, sources.passages)
+        claims = await in_thread(claims_in, prose, request, sources.passages)
         if self.judge:
             return await judge_claims(work, claims, sources, self.model)
-        return await in_thread(_entail, claims, sources, draft.question)
+        return await in_thread(_entail, claims, sources, request)
 
 
 def _entail(claims: Sequence[Claim], sources: Sources, request: str) -> Verdict:

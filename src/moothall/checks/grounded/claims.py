@@ -12,8 +12,9 @@ from moothall.checks.grounded.tables import row_as_sentence
 from moothall.reading.citations import sentences_of
 from moothall.search.words import words
 
-Kind = Literal["statement", "label", "question", "absence", "answer", "code"]
-"""A label names a topic, as a heading does. An answer is a bare name, figure, yes or no."""
+Kind = Literal["statement", "label", "question", "absence", "referral", "answer", "code"]
+"""A label names a topic, as a heading does. A referral sends the asker to an adviser. An answer is
+a bare name, figure, yes or no."""
 
 # Without these rules, text that a browser would hide, but a terminal shows, is a paragraph too.
 _MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable("table").disable(["code", "reference"])
@@ -24,7 +25,7 @@ _MARKUP = re.compile(r"\*+|`+|(?<!\w)_+|_+(?!\w)|\(\s*\)")
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n|(?<=[。？])(?=.)")
 _LONGEST_ANSWER = 4
 """In words."""
-_BOLD_LINE = re.compile(r"(\*\*|__)[^*_\n]+\1:?")
+_BOLD_LINE = re.compile(r"(\*\*|__)[^*_\n]+(?<![.!])\1:?")
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,8 @@ class Claim:
     kind: Kind = "statement"
     context: str = ""
     """What it leans on: the sentence that its pronoun points to, its lead-in, or its question."""
+    heading: str = ""
+    """The one that it stands under, which may say whom it is about."""
 
 
 @dataclass(frozen=True)
@@ -58,14 +61,16 @@ def _blocks(markdown: str) -> Iterator[_Block]:
         elif token.nesting == -1:
             inside.pop()
 
-        if token.type == "fence" and token.info.strip().lower() in _PROSE:
+        if token.type == "fence" and _is_prose(token.info):
             yield from _blocks(token.content)
         elif token.type == "fence":
             yield _Block(token.content, "code")
         elif token.type == "thead_close":
             header = row
             row = []
-            yield from (_Block(name, "heading") for name in header if phrases.says_something(name))
+            for name in header:
+                if phrases.says_something(name) or phrases.subjects_in(name):
+                    yield _Block(name, "heading")
         elif token.type == "tr_close" and "tbody" in inside:
             yield _Block(row_as_sentence(header, row), "item")
             row = []
@@ -81,6 +86,14 @@ def _blocks(markdown: str) -> Iterator[_Block]:
             yield _Block(token.content, "item" if "li" in inside else "paragraph")
 
 
+def _is_prose(fence_info: str) -> bool:
+    """Whether a fenced block is marked as text, or as nothing that is known to be code."""
+    from rich.syntax import Syntax
+
+    language = re.split(r"[^\w+#-]", fence_info.strip().lower())[0]
+    return language in _PROSE or Syntax("", language).lexer is None
+
+
 class _Reader:
     """Reads blocks in order, and remembers what a later sentence may lean on."""
 
@@ -94,9 +107,12 @@ class _Reader:
         self._footnotes = "\n\n".join(_FOOTNOTE.findall(draft))
         self._footnote_sentences = len(sentences_of(self._footnotes, known))
         self._question = _question_in(request)
-        """The one that the next statement answers, if any."""
+        self._is_answered = False
+        """Whether a statement has followed the question. A yes or a no answers it even so."""
         self._heading = ""
         self._lead_in = ""
+        self._previous_topic = ""
+        """The last block that is no item of a list, as it is written."""
         self._antecedent: Claim | None = None
 
     def read(self, block: _Block) -> Iterator[Claim]:
@@ -106,7 +122,10 @@ class _Reader:
         if block.kind != "item":
             self._lead_in = ""
         is_reference = _FOOTNOTE.match(block.text) or _LONE_LINK.fullmatch(block.text)
-        is_title = block.kind == "heading" or is_reference
+        is_listed = phrases.REFERENCES.fullmatch(self._previous_topic) and block.kind == "item"
+        is_title = block.kind == "heading" or is_reference or is_listed
+        if block.kind != "item":
+            self._previous_topic = block.text
         sentences = sentences_of(f"{self._footnotes}\n\n{block.text}", self._known)
         for sentence in sentences[self._footnote_sentences :]:
             cites = tuple(name for name in sentence.cites if name in self._known)
@@ -129,12 +148,12 @@ class _Reader:
     def _claims(self, text: str, cites: tuple[str, ...]) -> Iterator[Claim]:
         text = phrases.CLOSING.sub(".", _without_openings(text))
         if answer := phrases.YES_OR_NO.match(text):
-            if self._question:
-                yield Claim(f"{answer['word']}.", cites)
+            yield Claim(f"{answer['word']}.", cites, "answer", self._question)
             text = _without_openings(text[answer.end() :])
 
         clauses = [_without_openings(clause) for clause in phrases.CLAUSE_END.split(text)]
-        if not any(phrases.ABSENCE.match(c) or phrases.COURTESY.match(c) for c in clauses):
+        remarks = (phrases.ABSENCE, phrases.COURTESY, phrases.REFERRAL)
+        if not any(remark.match(clause) for remark in remarks for clause in clauses):
             clauses = [text]
         for clause in clauses:
             if words(clause.replace("the source", "")):
@@ -143,9 +162,13 @@ class _Reader:
     def _in_context(self, claim: Claim, block: _Block) -> Claim:
         if claim.kind != "statement":
             return claim
+        if block.kind != "heading":
+            claim = replace(claim, heading=self._heading)
         is_bare = len(claim.text.split()) <= _LONGEST_ANSWER and block.kind == "paragraph"
-        if self._question and is_bare and phrases.is_fragment(claim.text):
+        if not self._is_answered and is_bare and phrases.is_fragment(claim.text):
             return replace(claim, kind="answer", context=self._question)
+        if not self._is_answered and phrases.ELLIPSIS.match(claim.text):
+            return replace(claim, context=self._question)
         if self._antecedent and phrases.PRONOUN.match(claim.text):
             cites = tuple(dict.fromkeys(claim.cites + self._antecedent.cites))
             before = self._antecedent.text
@@ -159,8 +182,9 @@ class _Reader:
     def _remember(self, claim: Claim, block: _Block) -> None:
         if claim.kind == "question":
             self._question = claim.text
+            self._is_answered = False
         elif claim.kind == "statement":
-            self._question = ""
+            self._is_answered = True
         if block.kind == "heading":
             self._heading = claim.text if claim.kind == "label" else ""
             self._antecedent = None
@@ -189,6 +213,8 @@ def _without_openings(text: str) -> str:
 def _classified(clause: str, cites: tuple[str, ...]) -> Claim:
     if phrases.ABSENCE.match(clause):
         return Claim(clause, cites, "absence")
+    if phrases.REFERRAL.match(clause):
+        return Claim(clause, cites, "referral")
     if courtesy := phrases.COURTESY.match(clause):
         return Claim(clause[courtesy.end() :].strip(), cites, "label")
     if clause.endswith(("?", "？", "؟")):

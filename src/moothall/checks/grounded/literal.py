@@ -1,22 +1,23 @@
 """What can be checked without a model: citations, quotations and figures."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+import re
+from collections.abc import Iterator, Sequence
 from functools import cache
 from itertools import chain
 
-from moothall.checks.grounded.results import ToolResults, texts_of, without_echo
+from moothall.checks.grounded.results import texts_of
+from moothall.checks.grounded.sources import Sources
 from moothall.client.work import Draft, Work
 from moothall.protocol.uses import Use
 from moothall.reading.citations import Sentence
+from moothall.reading.elisions import negations_in
 from moothall.reading.quantities import Evidence, Quantity, figures_in
 from moothall.reading.quotations import is_title_in, occurs
 from moothall.reading.text import decode
 
 _MOST_READ = 50_000
 """Of a file's characters. A sum that starts further in has used a tool to get there."""
-
-Passages = Mapping[str, Sequence[str]]
-"""By name. Two agents, or two reads of one page, may have different texts under one name."""
+_ABOUT_THE_ASKER = re.compile(r"(?i)\byour?\b")
 
 
 def given_texts(draft: Draft, work: Work) -> Iterator[str]:
@@ -29,34 +30,41 @@ def given_texts(draft: Draft, work: Work) -> Iterator[str]:
             yield text[:_MOST_READ]
 
 
-def literal_faults(
-    sentences: Sequence[Sentence],
-    retrieved: Passages,
-    uses: Sequence[Use],
-    given: Iterable[str] = (),
-) -> list[str]:
+def literal_faults(sentences: Sequence[Sentence], sources: Sources, request: str) -> list[str]:
     """What is wrong with the sentences' citations, quotations and figures, for their author.
 
-    `given` is what `given_texts` yields. A sum may start from their figures.
+    A sentence may repeat a figure of the `request` to deny it, or to speak of the asker's case.
     """
-    passages = _without_echoes(retrieved, uses)
-    computed = ToolResults(uses, chain(given, *passages.values())).evidence
+    retrieved = sources.passages
+    computed = sources.tools.evidence
+    asked = Evidence([request])
     files = {*retrieved, *(name.rpartition("#")[0] or name for name in retrieved)}
     names = ", ".join(f"[{name}]" for name in list(retrieved)[:12])
     remedy = f"Cite these, exactly as written: {names}." if names else "Search for a source first."
 
     @cache
     def evidence_of(cites: tuple[str, ...]) -> Evidence:
-        return Evidence(text for name in cites for text in passages[name])
+        return Evidence(sources.unechoed(cites))
+
+    def unsupported_figures(sentence: Sentence) -> Iterator[Quantity]:
+        figures = figures_in(sentence.text, files)
+        shows_working = any(figure in computed for figure in figures)
+        may_repeat = negations_in(sentence.text) or _ABOUT_THE_ASKER.search(sentence.text)
+        for figure in figures:
+            is_operand = shows_working and sources.tools.is_operand(figure)
+            is_repeated = may_repeat and figure in asked
+            cited = evidence_of(tuple(sentence.cites))
+            if not (is_operand or is_repeated or _holds(figure, cited, computed)):
+                yield figure
 
     def faults_of(sentence: Sentence) -> Iterator[str]:
         if unknown := [name for name in sentence.cites if name not in retrieved]:
             yield f"[{unknown[0]:.200}] names no passage that was retrieved. {remedy}"
             return
         where = " or ".join(f"[{name}]" for name in sentence.cites[:5]) or "a cited passage"
-        cited = [text for name in sentence.cites for text in passages[name]]
+        cited = sources.unechoed(sentence.cites) if sentence.quotes else []
         for quote in sentence.quotes:
-            texts = cited or _results_that_could_hold(quote, uses)
+            texts = cited or _results_that_could_hold(quote, sources.uses)
             if not any(
                 occurs(quote, text, sentence.text) or is_title_in(quote, text) for text in texts
             ):
@@ -64,12 +72,11 @@ def literal_faults(
                     f'The quotation "{quote:.200}" is not in {where}, or not in that sense. '
                     "Quote it word for word."
                 )
-        for figure in figures_in(sentence.text, files):
-            if not _holds(figure, evidence_of(tuple(sentence.cites)), computed):
-                yield (
-                    f"The figure {figure.written}, in {sentence.text!r:.100}, is not in {where}, "
-                    "and no tool gave it from known figures. Cite or compute it, or leave it out."
-                )
+        for figure in unsupported_figures(sentence):
+            yield (
+                f"The figure {figure.written}, in {sentence.text[:100]!r}, is not in {where}, "
+                "and no tool gave it from known figures. Cite or compute it, or leave it out."
+            )
 
     if found := list(dict.fromkeys(fault for each in sentences for fault in faults_of(each))):
         return found
@@ -84,19 +91,6 @@ def _holds(figure: Quantity, cited: Evidence, computed: Evidence) -> bool:
     if figure in cited or figure in computed:
         return True
     return cited.bears_out(figure) and computed.bears_out(figure)
-
-
-def _without_echoes(retrieved: Passages, uses: Sequence[Use]) -> Passages:
-    asked_by = {
-        source.text: use.intent
-        for use in uses
-        if use.observation
-        for source in use.observation.sources
-    }
-    return {
-        name: [without_echo(text, asked_by[text]) if text in asked_by else text for text in texts]
-        for name, texts in retrieved.items()
-    }
 
 
 def _results_that_could_hold(quote: str, uses: Sequence[Use]) -> list[str]:

@@ -9,20 +9,24 @@ _SOURCE = (
     r"(?:(?:the|this|these|that|those|your|my|our|both|available|provided|given|retrieved"
     r"|attached|cited|search) )*(?:sources?|documents?|documentation|docs|passages?|excerpts?"
     r"|texts?|pages?|articles?|files?|handbook|manual|leaflet|report|results?|information"
-    r"|search|research|data|wikipedia|calculator)(?: (?:provided|given|available|I found))?"
+    r"|search|research|data|wikipedia|calculator)"
+    r"(?: (?:provided|given|available|(?:I|you) (?:found|retrieved|have|provided|shared)))?"
 )
 _SAYS = r"(?:also )?(?:says?|states?|shows?|notes?|mentions?|reports?|indicates?|confirms?|adds?)"
 
 OPENING = regex.compile(
     rf"""(?i)^(?:(?:according to|based on|as (?:stated|noted|shown) in|(?:as )?per|from|in) """
     rf"""(?:{_SOURCE}|what I found)? ?[,:]"""
+    r"""|based on (?:the|your|this) \w+(?: \w+)?,"""
     rf"""|(?:{_SOURCE} |it |){_SAYS}(?: that\b| ?:)"""
     rf"""|{_SOURCE} {_SAYS}\b"""
-    r"""|(?:I (?:also )?found|(?:please )?note|this means) that\b"""
+    r"""|(?:I (?:also )?found|(?:please |I should )?note|this means|(?:keep|bear) in mind"""
+    r"""|it(?: is|['’]s) (?:worth noting|important to note)) that\b"""
     r"""|(?:however|also|in addition|additionally|moreover|furthermore|in (?:summary|short"""
     r"""|conclusion|contrast)|to (?:summari[sz]e|sum up|answer your question)|therefore|thus|so"""
     r"""|overall|finally|first|second|third|meanwhile|unfortunately|for example|sure|certainly"""
-    r"""|of course|(?:short |final )?answer|note|summary|sources?|references?) ?[,:!]"""
+    r"""|of course|in other words|that said|bottom line|tl;dr|see|important|warning|tip"""
+    r"""|(?:short |final )?answer|note|summary|sources?|references?) ?[,:!]"""
     r"""|the answer is\b:?)\s*"""
 )
 """Words before a claim that add nothing to it."""
@@ -33,22 +37,43 @@ COURTESY = regex.compile(
     r"(?i)^(?:here(?: is|['’]s| are)|below (?:is|are)|I (?:have )?(?:found|searched|looked|checked)"
     r"|(?:I )?hope (?:this|that)|(?:please )?let me know|feel free to|would you like|do you want"
     r"|I can(?= (?:also )?(?:help|look|search))|(?:good|great) question|thanks?(?: you)?(?! to)"
+    r"|(?:I['’]ll|I will|let me|let['’]s) (?:summari[sz]e|explain|go through|break (?:it )?down)"
+    r"|(?:this is not|this isn['’]t|I['’]m not an?|I am not an?)(?: \w+)? (?:advice|lawyer|doctor)"
+    r"|(?:I(?:['’]m|['’]d be| am) )?(?:happy|glad) to|there are (?:a )?\w+ (?:things|points)"
+    r"|ich hoffe|melden Sie sich|j['’]espère|n['’]hésitez pas|espero que|no dudes? en"
     r"|(?:please )?see(?: also)?|for (?:more|further) (?:details|information))\b"
     r"(?: (?:\w+ )?if (?:you(?: have| need| want|['’]d like| would like)|there(?: is|['’]s| are)))?"
 )
 """Opens a remark to the asker, which may go on to name a topic."""
 
+REFERRAL = regex.compile(
+    r"(?i)^(?:(?:if|when|for) [^,]{1,30}, )?(?:(?:please|always|also|be sure to|you (?:should|could"
+    r"|(?:may|might|would) (?:want|wish|need) to)|I(?:['’]d| would)? (?:recommend|suggest)"
+    r"|it(?: is|['’]s) (?:best|wise|a good idea) to) )*"
+    r"(?:consult|ask|contact|(?:check|talk|speak|confirm)(?:ing)? (?:to|with))(?:ing)?(?: with)? "
+    r"(?:an?|your|the) (?:\w+ ){0,2}(?:doctor|physician|pharmacist|vet|lawyer|solicitor|attorney"
+    r"|accountant|advis[eo]r|professional|specialist|provider|landlord|employer|insurer)\b"
+)
+"""Opens advice to ask someone who would know."""
+
+_DOES_NOT = r"(?:also )?(?:do|does|did)(?: not|n['’]t) (?:\w+ly |(?:appear|seem) to )?"
+_SAY = r"(?:say|state|mention|specify|address|discuss|explain|go into)"
 _ABSENCE = (
-    rf"{_SOURCE} (?:(?:do|does|did)(?: not|n['’]t) (?:\w+ly )?(?:say|state|mention|specify|give"
-    r"|contain|include|cover|provide|list|explain|indicate|address|name)"
+    rf"{_SOURCE} (?:{_DOES_NOT}(?:{_SAY}|give|contain|include|cover|provide|list|indicate"
+    r"|name)"
     r"|(?:says?|gives?|contains?|provides?|makes?|ha(?:s|ve)) (?:nothing|no)|(?:is|are) silent)",
-    r"(?:the|this|your) (?:\w+ ){1,2}(?:do|does)(?: not|n['’]t) (?:say|state|mention|specify)",
+    rf"(?:(?:the|this|your) (?:\w+ ){{1,2}}|it |they ){_DOES_NOT}{_SAY}",
     rf"(?:none of|neither|no) {_SOURCE} (?:{_SAYS}|gives?|specif\w+)",
-    r"(?:I|we) (?:(?:could|can|did|do) ?(?:not|n?['’]t)|(?:was|were|am) (?:unable|not able) to) "
-    r"(?:find|tell|determine|confirm|know|verify)",
-    r"(?:(?:I|we) found|there (?:is|was)) (?:nothing|no (?:information|mention|details?))",
+    r"(?:I|we) (?:(?:could|can|did|do) ?(?:not|n?['’]t)"
+    r"|(?:was|were|am)(?: unable| not able|n['’]t able) to) "
+    r"(?:find|tell|determine|confirm|know|verify"
+    r"|(?:see|have) (?:any |enough )?(?:information|details))",
+    r"it(?: is|['’]s) (?:unclear|not clear)(?= from| whether| if| how| wh)",
+    r"no (?:\w+ ){1,5}(?:is|are) (?:stated|mentioned|specified|given)(?= in|\W*$)",
+    r"(?:(?:I|we) found|there(?: is| was|['’]s)) (?:nothing|no (?:information|mention|details?))",
     r"nothing was found|no information (?:is|was)",
-    r"(?:[\w'’-]+ ){1,6}(?:is|are) not (?:stated|mentioned|specified|given)(?= in|\W*$)",
+    r"(?:[\w'’-]+ ){1,6}(?:is|are)(?: not|n['’]t) "
+    rf"(?:(?:stated|mentioned|specified|given)(?= in|\W*$)|\w+ed(?= in {_SOURCE}\W*$))",
     r"(?:die|den|in den) (?:Quellen?|Dokumenten?|Unterlagen) (?:\w+ ){1,4}(?:nichts?|keine?n?)",
     r"(?:les|la|le) (?:sources?|documents?) n(?:e |['’])\w+ (?:pas|rien|aucune?)",
     r"(?:las?|los|el) (?:fuentes?|documentos?) no \w+",
@@ -57,19 +82,42 @@ _ABSENCE = (
 ABSENCE = regex.compile(rf"(?i)^(?:{'|'.join(_ABSENCE)})(?!\w* that\b|\w*, dass\b)")
 """Opens a remark that the sources lack something. "Do not say that X" would hint at X."""
 
+PRESUMPTION = regex.compile(r"\b[Ww]hy (?:did \p{Lu}|(?:was )?\p{Lu}\w* (?:was )?\w+ed\b).*")
+"""Takes for granted that someone did something, though it only asks or disclaims why."""
+
+REFERENCES = regex.compile(r"(?i)\W*(?:sources?|references?|citations?)\W*")
+"""The heading of a list of titles."""
+
 CLAUSE_END = regex.compile(
-    r"(?i)[;:，；]\s*|\s[–—-]\s|—|,\s+(?:and|so|which|who|yet)\s"
+    r"(?i)[;:，；]\s*|\s\((?=(?:\S+ ){3})|\s[–—-]\s|—|,\s+(?:and|so|which|who|yet)\s"
     r"|,?\s+(?:but|although|though|because|since|however|except|aber|mais|pero)\b,?\s*|，?但是?"
 )
 
+ELLIPSIS = regex.compile(
+    r"(?i)(?:you|it|he|she|they|there) (?:can|may|must|will|do|does|did|is|are|was)"
+    r"(?:n?['’]t| ?not)?[,.!]"
+)
+"""As in "Yes, you can, but …", which means nothing without its question."""
+COMPARISON = regex.compile(r"(?i)\b(?:same|both|either|differ\w*|than|before|after|share)\b")
 YES_OR_NO = regex.compile(r"(?i)^(?P<word>yes|no(?!\. ?\d))(?:\s*[,.!:;–—]\s*|\s+-\s+|$)")
 RHETORICAL = regex.compile(
     r"(?i)(?:did you know|are you aware|isn['’]t it (?:true|\w+ing))(?: that)? (?P<claim>.+)\?"
+    r"|(?P<claim>.+), (?:\w+n['’]t (?:it|he|she|they)|right)\?"
 )
 
 _VERB = regex.compile(
-    r"(?i)\b(?:is|are|was|were|has|have|had|can|cannot|will|must|does|did|not|never|no|\w+n['’]t)\b"
+    r"(?i)\b(?:is|are|was|were|has|have|had|can|cannot|will|must|does|did|not|never|no|\w+n['’]t"
+    r"|ist|sind|wurden?|nicht|est|sont|ont|été|fue|fueron|está|están)\b"
     r"(?!\s*[:.]?$)"
+)
+
+_PAST = (
+    r"\w{2,}[^e]ed|bought|sold|won|lost|fell|rose|grew|sank|broke|stole|took|gave|made|paid|left|quit"
+    r"|beat|built|went|shut|led|sued|wrote"
+)
+_SUBJECT_AND_VERB = regex.compile(
+    rf"(?P<subject>\p{{Lu}}\w+),? (?i:(?:{_PAST})\b|\w+(?<![siu]|ing|ic)s (?=\w)"
+    r"(?!(?:and|of|in|by|for|at|from|on|per|vs|overview|summary)\b))"
 )
 
 PRONOUN = regex.compile(
@@ -84,10 +132,13 @@ def says_something(label: str) -> bool:
     return bool(_VERB.search(label))
 
 
+def subjects_in(label: str) -> list[str]:
+    """The capitalised words that a verb seems to follow, as in the headline "Acme buys Bolt"."""
+    return [found["subject"] for found in _SUBJECT_AND_VERB.finditer(label, overlapped=True)]
+
+
 def is_fragment(text: str) -> bool:
-    """Whether it is a yes, a no, a name, or a figure with its unit. "Profit rose" is none."""
-    if YES_OR_NO.fullmatch(text):
-        return True
+    """Whether it is a name, or a figure with its unit. "Profit rose" is none."""
     if says_something(text):
         return False
     others = regex.findall(r"\b(?!(?:the|of|and|in|on|an?)\b)\p{Ll}+|\p{Lo}", text)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from decimal import Decimal, DecimalException
+from functools import cached_property
 from itertools import permutations
 
 from moothall.protocol.uses import PAGING, Intent, Use
@@ -56,13 +57,17 @@ class ToolResults:
 
     def __init__(self, uses: Sequence[Use], known: Iterable[str]) -> None:
         self._known_texts = known
-        self._known: Evidence | None = None
         self._made_up: set[Decimal] = set()
+        self._operands: set[Decimal] = set()
         self.evidence = Evidence(computed=True)
         for use in uses:
             seen = use.observation
             if seen and not (seen.failed or seen.sources or use.intent.tool in PAGING):
                 self._add(use.intent, without_echo(seen.text, use.intent))
+
+    def is_operand(self, figure: Quantity) -> bool:
+        """Whether it went into a sum that counts, as the 12 of a year's rent does."""
+        return not self._operands.isdisjoint({figure.numeral.value, figure.amount.value})
 
     def _add(self, intent: Intent, result: str) -> None:
         arguments = "\n".join(texts_of(intent.arguments))
@@ -101,7 +106,10 @@ class ToolResults:
             value = abs(figure.amount.value)
             return _digits(value) not in unchanged and value not in spelled
 
-        self.evidence.add(result, is_computed)
+        self._operands.update(each.value for each in inputs)
+        # 4.2 - 3.1 is in billions, if that is how the sources give those two.
+        scales = {power for value in known for power in self._known.scales_of(value)}
+        self.evidence.add(result, is_computed, scales)
 
     def _doubtful_in(self, tool: str, arguments: str) -> list[Constant]:
         """The numbers in a call that the result must not rest on, or merely repeat."""
@@ -124,9 +132,12 @@ class ToolResults:
     def _is_made_up(self, operand: Constant) -> bool:
         return not (operand.is_ordinary or self._is_known(operand.value))
 
+    @cached_property
+    def _known(self) -> Evidence:
+        """Read late, since most drafts use no tool with a number, and files can be long."""
+        return Evidence(self._known_texts)
+
     def _is_known(self, value: Decimal) -> bool:
-        if self._known is None:  # most drafts use no tool with a number, and files can be long
-            self._known = Evidence(self._known_texts)
         return any(evidence.has_number(value) for evidence in (self._known, self.evidence))
 
 

@@ -1,22 +1,28 @@
 """What a draft's claims may rest on: retrieved passages, and other tools' results."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+from itertools import chain
 
-from moothall.checks.grounded.results import texts_of, without_echo
+from moothall.checks.grounded.results import ToolResults, texts_of, without_echo
 from moothall.protocol.uses import PAGING, Intent, Use
-from moothall.reading.quantities import Evidence, figures_in
+from moothall.reading.quantities import Evidence, Quantity, figures_in, quantities_in
 from moothall.search.words import terms, words
 
+_NEARBY = 60
 _LONGEST_ARGUMENT = 3
 """In words. An argument this short says what a result is about, as a city does for a forecast."""
 
 
 class Sources:
-    """The outcomes of the authors' tools."""
+    """The outcomes of the authors' tools. A sum may also start from figures in `given` texts."""
 
-    def __init__(self, uses: Sequence[Use]) -> None:
+    def __init__(self, uses: Sequence[Use], given: Iterable[str] = ()) -> None:
+        self.uses = uses
+        self._given = given
         passages: dict[str, dict[str, None]] = defaultdict(dict)
+        self._intents: dict[str, Intent] = {}
         self.outputs: list[str] = []
         """Of the tools that retrieve no passages."""
         self.results: list[str] = []
@@ -27,12 +33,17 @@ class Sources:
                 continue
             for source in seen.sources:
                 passages[source.name][source.text] = None
+                self._intents[source.text] = use.intent
             if seen.text and not seen.sources:
                 self.outputs.append(seen.text)
                 if use.intent.tool not in PAGING and (result := _result(use.intent, seen.text)):
                     self.results.append(result)
         self.passages = {name: list(texts) for name, texts in passages.items()}
         """By name. Two reads of one page may have different texts."""
+
+    @cached_property
+    def tools(self) -> ToolResults:
+        return ToolResults(self.uses, chain(self._given, self.unechoed(list(self.passages))))
 
     @property
     def everything(self) -> list[str]:
@@ -41,17 +52,32 @@ class Sources:
     def cited(self, names: Sequence[str]) -> list[str]:
         return [text for name in names for text in self.passages.get(name, ())]
 
+    def unechoed(self, names: Sequence[str]) -> list[str]:
+        """The cited passages, without their repeating of the query that retrieved them."""
+        return [without_echo(text, self._intents[text]) for text in self.cited(names)]
+
     def texts(self, names: Sequence[str]) -> list[str]:
         """All that a claim with these citations may rest on. A result needs no citation."""
         return [*self.cited(names), *self.results]
 
-    def computed_figures(self, claim: str, names: Sequence[str]) -> list[str]:
-        """The claim's figures, as it writes them, that a tool gave and no cited passage has."""
+    def computed_figures(self, claim: str, names: Sequence[str]) -> list[Quantity]:
+        """The claim's figures that a tool gave and no cited passage has."""
         if not self.outputs:
             return []
-        computed = Evidence(self.outputs)
+        computed = self.tools.evidence
         cited = Evidence(self.cited(names))
-        return [f.written for f in figures_in(claim) if f in computed and f not in cited]
+        return [each for each in figures_in(claim) if each in computed and each not in cited]
+
+    def figures_like(self, figure: Quantity, claim: str, names: Sequence[str]) -> list[str]:
+        """The cited figures that have this one's unit, from the nearest in wording to the claim."""
+        wording = set(terms(claim))
+        shared: dict[str, int] = {}
+        for text in self.cited(names):
+            for each in quantities_in(text):
+                if (each.amount.unit, each.per) == (figure.amount.unit, figure.per):
+                    around = text[max(each.start - _NEARBY, 0) : each.end + _NEARBY]
+                    shared[each.written] = len(wording.intersection(terms(around)))
+        return sorted(shared, key=shared.__getitem__, reverse=True)
 
 
 def _result(intent: Intent, output: str) -> str:

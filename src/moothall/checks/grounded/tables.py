@@ -3,13 +3,18 @@
 import re
 from collections.abc import Sequence
 
+_SAYS_NOTHING = re.compile(r"(?i)|event|description|details?|notes?|value")
+"""The name of a column whose cells speak for themselves."""
 _RULE = re.compile(r"[ |:-]+")
 
 
 def row_as_sentence(header: Sequence[str], row: Sequence[str]) -> str:
     """For example, "Plan Plus: Price is $12, Storage is 200 GB."."""
     (first_name, first), *others = zip(header, row, strict=False)
-    cells = [f"{name} is {cell}" if name else cell for name, cell in others if cell.strip(" -–—")]
+    filled = ((name, cell) for name, cell in others if cell.strip(" -–—"))
+    cells = [
+        cell if _SAYS_NOTHING.fullmatch(name) else f"{name} is {cell}" for name, cell in filled
+    ]
     if not cells:
         return f"{first_name}: {first}."
     return f"{first_name} {first}: {', '.join(cells)}.".strip()

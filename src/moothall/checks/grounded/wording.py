@@ -32,7 +32,13 @@ class Vocabulary:
     """The words of some texts, whatever their case, accents and endings."""
 
     def __init__(self, texts: Iterable[str]) -> None:
-        self._keys = {key for text in texts for key in _keys(text)}
+        self._words = {word for text in texts for word in words(text)}
+        self._keys = {key for word in self._words for key in _keys(word)}
+
+    def names_in(self, text: str) -> list[str]:
+        """The text's words that they write with a capital, and never without."""
+        capitalised = (word for word in topic_words(content_words(text)) if word[0].isupper())
+        return [w for w in capitalised if w in self._words and w.lower() not in self._words]
 
     def lacks(self, text: str) -> list[str]:
         """The text's words that are not among them."""

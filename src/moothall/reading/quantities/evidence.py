@@ -15,6 +15,7 @@ from moothall.reading.quantities.reader import quantities_in
 _NUMBERING = re.compile(
     r"(?m)^[ \t>#*]*\d{1,2}[.)] (?=\S)|\(\d\)|\b(?i:step|figure|fig\.|table|chart) \d\b(?![.,]\d)"
     r"|\b(?:Q[1-4]|H[12]|CO2)\b"
+    r"|(?i:\b\d (?=(?:key |main )?(?:takeaways|points to|things to|decimal places?|decimals)\b))"
 )
 _NO_CLAIM = re.compile(r"https?://\S+|(?<=\d):00\b")
 _CSV_ROW = re.compile(r"[^\d\s],\S|\d,[^\d\s]|^[\d.,-]+$")
@@ -76,20 +77,30 @@ class Evidence:
         """By unit, in order."""
         self._digits: dict[str, set[Decimal]] = defaultdict(set)
         """What each numeral meant where it stood."""
+        self._scales: dict[Decimal, set[int]] = defaultdict(set)
         self._counted: set[str] = set()
         self._months: set[int] = set()
         for text in texts:
             self.add(text)
 
-    def add(self, text: str, keep: Callable[[Quantity], bool] | None = None) -> None:
-        """Take in the text's quantities, or only those to `keep`."""
-        powers = set(_heading_powers(text))
+    def add(
+        self, text: str, keep: Callable[[Quantity], bool] | None = None, scales: Iterable[int] = ()
+    ) -> None:
+        """Take in the text's quantities, or only those to `keep`.
+
+        Its bare numbers may also stand for themselves times ten to the power of one of `scales`.
+        """
+        powers = {*scales, *_heading_powers(text)}
         self._has_bare_percentages |= _PERCENT_HEADING.search(text) is not None
         for quantity in filter(keep, stated_in(text)):
             self._add_quantity(quantity)
             if abs(quantity.amount.value) == quantity.numeral.value:
                 for value, unit in quantity.amounts:
                     self._values[unit] += [value.scaleb(power) for power in powers]
+                self._scales[quantity.numeral.value] |= powers
+            else:
+                power = quantity.amount.value.adjusted() - quantity.numeral.value.adjusted()
+                self._scales[quantity.numeral.value].add(power)
         if keep is None:
             self._add_implied(text)
         for values in self._values.values():
@@ -108,10 +119,15 @@ class Evidence:
 
     def has_number(self, value: Decimal) -> bool:
         """Whether they state this bare number, with either sign. An operand is written so."""
-        values = (value, -value)
-        # 3.5 is a fair operand for "3.5 million", too.
+        # 3.5 is a fair operand for "3.5 million", too, and so is 3500 in a sum of thousands.
+        powers = {0, *(power - 3 for each in self._scales.values() for power in each if power > 3)}
+        values = [signed.scaleb(power) for signed in (value, -value) for power in powers]
         is_written = any(value in meanings for meanings in self._digits.values())
         return is_written or any(self._has(Amount(each), "") for each in values)
+
+    def scales_of(self, value: Decimal) -> set[int]:
+        """The powers of ten with which they write this number: 6 for the 3.5 of "3.5 million"."""
+        return self._scales.get(value, set())
 
     def bears_out(self, figure: Quantity) -> bool:
         """Like `in`, but a small number in words fails only if they count the same thing otherwise.

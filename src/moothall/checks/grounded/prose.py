@@ -1,0 +1,51 @@
+"""Put all that a draft says, in its text, its data and its reports, as one Markdown text."""
+
+import json
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+
+from moothall.client.work import Draft
+from moothall.protocol.values import Json, listed
+from moothall.reading.reports import report_text
+from moothall.reading.text import unfenced
+
+_LONGEST_VALUE = 8
+"""In words. A longer text stands by itself, without its key."""
+
+
+def as_prose(draft: Draft, known: Collection[str]) -> str:
+    """In data, a value that is one of the `known` names cites that passage."""
+    text = draft.text
+    values = [] if draft.data is None else [draft.data]
+    with suppress(ValueError, RecursionError):
+        if isinstance(written := json.loads(unfenced(text)), dict | list):
+            text = ""
+            values.append(written)
+    data = (line for value in values for line in _lines(value, "", known))
+    reports = (report_text(file) or "" for file in draft.artifacts)
+    return "\n\n".join(filter(None, dict.fromkeys([text, *data, *reports])))
+
+
+def _lines(value: Json, topic: str, known: Collection[str]) -> Iterator[str]:
+    """An object's short values make one line, since they say what each other are about."""
+    if isinstance(value, list):
+        for item in value:
+            yield from _lines(item, topic, known)
+        return
+    fields = value if isinstance(value, dict) else {"": value}
+    short: list[str] = []
+    long: list[str] = []
+    cites = ""
+    for key, items in fields.items():
+        name = key.replace("_", " ")
+        for item in listed(items):
+            if isinstance(item, dict | list):
+                yield from _lines(item, f"{topic}{name}: ", known)
+            elif str(item).strip("[]") in known:
+                cites += f" [{str(item).strip('[]')}]"
+            elif len(str(item).split()) > _LONGEST_VALUE:
+                long.append(str(item))
+            elif item not in (None, ""):
+                short.append(f"{name}: {item}" if name else str(item))
+    said = [topic + ", ".join(short), *long] if short else long
+    yield from (line + cites for line in said or [""])
