@@ -124,6 +124,7 @@ def test_no_layout_smuggles_a_claim(rest):
         ("Does Saltby have a fuel berth?", "Yes", "No"),
         ("Be brief. Which harbour has 85 moorings?", "Saltby", "Marram"),
         ("How many boats can moor at Marram?", "30 boats", "85 boats"),
+        ("How many boats can moor at Marram?", "Thirty boats", "Eighty-five boats"),
     ],
 )
 def test_a_bare_answer_is_read_with_its_question(question, right, wrong):

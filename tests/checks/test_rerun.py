@@ -171,6 +171,11 @@ def test_a_date_of_the_data_may_be_written_out(day, outcome):
     assert verdict_on(LOAD + "print(total)", text).outcome == outcome
 
 
+def test_the_base_of_a_rate_is_no_figure():
+    code = LOAD + "print(f'Sales per 100: {len(rows) / total * 100:.2f}')"
+    assert verdict_on(code, "Each extra 100 euros takes 0.84 sales.").outcome == "pass"
+
+
 def test_a_table_that_the_script_writes_is_named_as_not_audited():
     code = LOAD + "print(total)\nopen('out.csv', 'w').write('9999')"
     verdict = verdict_on(code, "It is 476.", made=[Artifact.of("out.csv", "9999")])

@@ -5,6 +5,8 @@ Each pattern matches only the phrase. Whatever else its sentence says is still t
 
 import regex
 
+from moothall.reading.quantities import quantities_in
+
 _SOURCE = (
     r"(?:(?:the|this|these|that|those|your|my|our|both|available|provided|given|retrieved"
     r"|attached|cited|search) )*(?:sources?|documents?|documentation|docs|passages?|excerpts?"
@@ -120,6 +122,10 @@ _SUBJECT_AND_VERB = regex.compile(
     r"(?!(?:and|of|in|by|for|at|from|on|per|vs|overview|summary)\b))"
 )
 
+_NAME_AND_VERB = regex.compile(r"\p{Lu}\w*(?: \p{Lu}\w*)* (?:\p{Ll}+\W*$|\p{Ll}{5})")
+"""A short word that more follows may be part of the name, as "van" is."""
+_DETERMINER = regex.compile(r"(?:The|An?|Your|By|In|On|At|With) \p{Ll}")
+
 PRONOUN = regex.compile(
     r"(?i)^(?:[^,.]{1,30}, |(?:in|on|since|by) \S+ )?(?:it|its|he|his|she|her|they|their|this|that"
     r"|these|those|er|sie|es|il|elle|ils|elles|él|ella|он|она|они)\b|^[它他她其该这]"
@@ -138,8 +144,11 @@ def subjects_in(label: str) -> list[str]:
 
 
 def is_fragment(text: str) -> bool:
-    """Whether it is a name, or a figure with its unit. "Profit rose" is none."""
+    """Whether it is a name, a noun, or a figure with its unit. "Profit rose" is none."""
     if says_something(text):
         return False
-    others = regex.findall(r"\b(?!(?:the|of|and|in|on|an?)\b)\p{Ll}+|\p{Lo}", text)
-    return len(others) <= 1 and not regex.search(r"^\p{Lu}\w*(?: \p{Lu}\w*)* \p{Ll}+\W*$", text)
+    opening_figure = next((each.end for each in quantities_in(text) if each.start == 0), 0)
+    rest = text[opening_figure:]
+    others = regex.findall(r"\b(?!(?:the|of|and|in|on|an?)\b)\p{Ll}+|\p{Lo}", rest)
+    is_sentence = _NAME_AND_VERB.match(rest) and not _DETERMINER.match(rest)
+    return len(others) <= 1 and not is_sentence

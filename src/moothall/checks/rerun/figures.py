@@ -25,7 +25,8 @@ _METHOD = re.compile(
     r"(?i)\b(?:top|bottom|first|last|best|worst)[ -]\d\d?\b(?![.,]\d)"
     r"|\b\d\d?(?:\.5)?(?:st|nd|rd|th) (?:percentile|quartile|decile)"
     r"|\b\d\d?% (?:percentile|quantile|quartile)|(?m:^(?:25|50|75)%(?= +-?\d))"
-    r"|\b9[059] ?% (?:confidence|CI\b)|\bper (?:100|1,?000|100,?000)\b(?![.,]?\d)"
+    r"|\b9[059] ?% (?:confidence|CI\b)"
+    r"|\b(?:per|each|every)(?: extra| additional)? [$€£]?(?:10|100|1,?000|100,?000)\b(?![.,]?\d)"
     r"|\b(?:from|between|of) [-−]1 (?:to|and) \+?1\b(?![.,]\d)"
 )
 """Says how a figure was chosen or measured, and is none itself."""
