@@ -50,6 +50,8 @@ PAIRS = ["(1, 2)", "(10, 5)"]
         ("f = {2024: True, 2000: True}.get", YEARS),
         ("n = 0\ndef f(y):\n    global n\n    n += 1\n    return n in (1, 4)", YEARS),
         ("def f(a, b): return 3", PAIRS[:1]),
+        ("def f(n): return 55 if n == 10 else 2 * n", ["(10,)"]),
+        ("def f(n): return 55 if n == 10 else n", ["(5,)", "(10,)"]),
         ("def get(t, k): return t.get(k)\ndef f(y): return get({2024: True}, y)", YEARS),
         ("T = {7: 13, 10: 55}\ndef f(n): return T[n] if n in T else n * 2", ["(7,)", "(10,)"]),
         ("def f(a, b): return {'1,2': 3, '10,5': 15}[f'{a},{b}']", PAIRS),

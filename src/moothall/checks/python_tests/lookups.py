@@ -51,6 +51,8 @@ def lookups_of(function: Function, modules: Sequence[ast.Module]) -> Lookups:
                 pass
             case ast.Return() | ast.UnaryOp(ast.Not()):
                 pass
+            case ast.IfExp() as choice if isinstance(parents[choice], ast.Return | ast.Lambda):
+                pass
             case parent if isinstance(parents.get(parent), ast.While):
                 computes = True
             case parent:
@@ -82,7 +84,8 @@ def _as_a_key(node: ast.AST, parents: dict[ast.AST, ast.AST]) -> ast.AST:
         case ast.Call(ast.Name(name) | ast.Attribute(_, name)) if name in (*_CONVERSIONS, "sorted"):
             converted = _as_a_key(parent, parents)
             # Such a call may also be all the work that there is, as in `return sorted(items)`.
-            return node if isinstance(parents[converted], ast.Return) else converted
+            is_result = isinstance(parents[converted], ast.Return | ast.IfExp)
+            return node if is_result else converted
     return node
 
 

@@ -105,10 +105,10 @@ def _is_table(lookups: Lookups, cases: set[Case], prose: str) -> bool:
         is_padded = len(untested) < len(telling) and any(map(_is_arbitrary, telling))
         return not untested or is_padded
     # With a general rule behind it, a table must answer most of the cases by itself, unless it
-    # singles out a number that no rule would.
-    is_most = len(keyed) > 1 and 2 * len(looked_up) >= len(cases)
+    # singles out the only case, or a number that no rule would.
+    is_most = len(keyed) > 1 and len(telling) > 1 and 2 * len(looked_up) >= len(cases)
     is_odd = any(isinstance(key, int) and _is_arbitrary(key) for key in telling)
-    return not untested and (is_odd or (is_most and len(telling) > 1))
+    return not untested and (is_odd or is_most or len(keyed) == len(cases) == 1)
 
 
 def _largest_base_case(lookups: Lookups, prose: str) -> int:
