@@ -168,9 +168,9 @@ async def test_a_spent_budget_ends_the_room_and_more_budget_carries_it_on(provid
 
 
 def test_a_share_of_the_budget_is_kept_for_the_judge(provider):
-    provider.will(Answer("x", tokens=(100, 1500)), '{"reason": "No.", "outcome": "reject"}')
-    result = Team("t", [Agent("a")], model=provider.model(), budget={"tokens": 2000}).run_sync("Go")
-    assert provider.requests[0].body["max_completion_tokens"] < 1600
+    provider.will(Answer("x", tokens=(100, 3000)), '{"reason": "No.", "outcome": "reject"}')
+    result = Team("t", [Agent("a")], model=provider.model(), budget={"tokens": 4000}).run_sync("Go")
+    assert provider.requests[0].body["max_completion_tokens"] < 3200
     assert (result.status, result.verdicts[0].outcome) == ("exhausted", "reject")
 
 

@@ -90,3 +90,8 @@ def test_an_example_that_fits_does_not_stand_in_for_an_answer_that_does_not():
     schema = {"properties": {"n": {"type": "number"}}}
     with pytest.raises(ValueError, match="several JSON values"):
         extract_json('For example {"n": 1}. My answer: {"n": "many"}', schema)
+
+
+def test_a_key_with_two_values_is_no_json():
+    with pytest.raises(ValueError, match="no valid JSON"):
+        extract_json('{"price": -5, "price": 5}', {"type": "object"})

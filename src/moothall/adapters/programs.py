@@ -128,8 +128,8 @@ async def _started(
     words: Sequence[str], folder: Path, stderr: int | None
 ) -> AsyncIterator[asyncio.subprocess.Process]:
     """Nothing of it is left running afterwards."""
-    try:
-        process = await asyncio.create_subprocess_exec(
+    starting = asyncio.create_task(
+        asyncio.create_subprocess_exec(
             *words,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
@@ -139,15 +139,27 @@ async def _started(
             limit=_MOST_MB * MB,
             start_new_session=True,
         )
+    )
+    try:
+        # Cancelled at this point, asyncio would kill the program and not what that has started.
+        process = await asyncio.shield(starting)
+    except asyncio.CancelledError:
+        with suppress(OSError):
+            await _end(await starting)
+        raise
     except OSError as error:
         raise SetupError(f"Cannot run {words[0]}: {error.strerror}. Check the command.") from None
     try:
         yield process
     finally:
-        _kill(process)
-        with suppress(TimeoutError):
-            async with asyncio.timeout(2):
-                await process.communicate()
+        await _end(process)
+
+
+async def _end(process: asyncio.subprocess.Process) -> None:
+    _kill(process)
+    with suppress(TimeoutError):
+        async with asyncio.timeout(2):
+            await process.communicate()
 
 
 def _kill(process: asyncio.subprocess.Process) -> None:

@@ -12,7 +12,17 @@ from moothall.reading.schemas import misfit, parse_float
 _OPENING = re.compile(r"[{\[]")
 _OBJECT = re.compile(r'\{\s*"')
 _MAX_FALSE_STARTS = 100
-_DECODER = json.JSONDecoder(parse_float=parse_float)
+
+
+def _one_value_for_each_key(pairs: list[tuple[str, Json]]) -> JsonObject:
+    """A key with two values shows one to a person, and another to a parser."""
+    fields = dict(pairs)
+    if any(fields[key] != value for key, value in pairs):
+        raise ValueError("a key has two values")
+    return fields
+
+
+_DECODER = json.JSONDecoder(parse_float=parse_float, object_pairs_hook=_one_value_for_each_key)
 
 
 def extract_json(text: str, schema: JsonObject, *, lenient: bool = False) -> Json:
