@@ -10,6 +10,7 @@ from support.teams import doing, saying
 
 from moothall import Artifact, MoothallError, Team, evaluate
 from moothall.cli.requests import on_link
+from moothall.evals.answers import contradiction
 from moothall.evals.cases import read_cases
 from moothall.evals.keeping import keep
 from moothall.protocol.directory import Input
@@ -316,3 +317,17 @@ def test_a_scorers_option_is_not_given_the_case():
         return abs(float(draft.text) - 3) < tolerance
 
     assert evaluate(Team("t", [saying("3.2")], checks=[]), [{"goal": "Go"}], score=close).right == 1
+
+
+@pytest.mark.parametrize(
+    ("answer", "wanted", "is_refused"),
+    [
+        ("Paris, London", "Paris", True),
+        ("Paris and London", "Paris", True),
+        ("March 5, 2020", "March 5", False),
+        ("Reed, Ann", "Ann Reed", False),
+        ("Ann and Bob", "Bob, Ann", False),
+    ],
+)
+def test_further_names_make_an_answer_a_list_of_guesses(answer, wanted, is_refused):
+    assert bool(contradiction(answer, wanted)) is is_refused

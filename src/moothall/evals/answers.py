@@ -25,6 +25,7 @@ _WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]|[^\s\u3040-\u30ff\u3400-\u9fff
 _ARTICLES = ("a", "an", "the")
 _LINKS = {"of", "in", "on", "at", "to", "and", "is", "was", "it", "s"}
 _CHOICE = re.compile(r"(?i)\b(?:or|either|maybe|perhaps|oder)\b|或者|还是|または")
+_BETWEEN_ITEMS = re.compile(r"\s*[,;/\n]\s*|\s+(?:and|&)\s+")
 _ASKS_FOR_PERCENT = re.compile(r"(?i)per ?cent|prozent|pourcent|porcent|百分|\b(?:in|what|as a) %")
 _QUALIFIERS = {
     *("before", "after", "until", "north", "south", "east", "west", "new", "father", "mother"),
@@ -99,9 +100,23 @@ def contradiction(answer: str, wanted: str) -> str | None:
         return f"Only one of the two has {qualifiers[0]!r}."
     is_choice = _CHOICE.search(answer) and not _CHOICE.search(wanted)
     has_two_figures = sole_amount(wanted) is not None and _has_other_figure(answer, wanted)
-    if is_choice or has_two_figures or {"yes", "no"} <= given_words.keys():
+    if (
+        is_choice
+        or _lists_more_names(answer, wanted)
+        or has_two_figures
+        or {"yes", "no"} <= given_words.keys()
+    ):
         return "It offers several answers."
     return _replacement(missing, added)
+
+
+def _lists_more_names(answer: str, wanted: str) -> bool:
+    """As "Paris, London" does for "Paris". No scorer can tell that from "Paris, France"."""
+    items = [item for item in _BETWEEN_ITEMS.split(answer) if item]
+    if len(items) <= len(_BETWEEN_ITEMS.split(wanted)):
+        return False
+    wanted_words = _words(wanted)
+    return any(item[0].isupper() and not _words(item) & wanted_words for item in items)
 
 
 def _replacement(missing: set[str], added: set[str]) -> str | None:

@@ -1,5 +1,6 @@
 """Decide whether the passages that a claim cites bear it out, with an entailment model."""
 
+import math
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
@@ -10,10 +11,19 @@ from moothall.models.entailment.model import EntailmentModel, Relation
 # Probabilities. docs/grounding.md says how they were chosen.
 _ENTAILED = 0.5
 _ENTAILED_MULTILINGUAL = 0.3
+_ENTAILED_BY_A_STRETCH = 0.9
+"""Among many stretches of a page, one may reach a lower bar by chance."""
+_HARDLY_CONTRADICTED = 0.1
 
-_SHORT_PREMISE = 220
-_LONG_PREMISE = 400
-"""In tokens. The model reads a short premise better, and a long one misses less."""
+_USUAL_NEW_WORDS = 5
+"""With this many words that a long source lacks, a claim needs even odds of being entailed."""
+_LEAST_LOG_ODDS = -2
+_MOST_LOG_ODDS = 5
+"""A claim that the model is this sure of passes in any words."""
+
+_LONGEST_PREMISE = 400
+_EXCERPTS = 220
+"""In tokens. Of a source that is too long to read whole, the model reads few sentences best."""
 _MOST_STRETCHES = 24
 
 
@@ -27,26 +37,52 @@ class Support:
 
     def test(self, statement: str, *, is_english: bool) -> tuple[bool, Relation]:
         """Whether some premise bears the statement out, and how it stands to the likeliest one."""
-        bar = _ENTAILED if is_english else _ENTAILED_MULTILINGUAL
-        relations = []
-        for relation in self._relations(statement):
-            if relation.entailed >= bar and relation.contradicted < 0.5:
-                return True, relation
-            relations.append(relation)
-        return False, relations[0] if relations else Relation(0, 0)
+        premise = self._best_premise(statement)
+        relation = self._model.relation(premise, statement) if premise else Relation(0, 0)
+        if is_english:
+            is_in_doubt = relation.entailed < _ENTAILED
+            most_contradicted = _HARDLY_CONTRADICTED if is_in_doubt else 0.5
+            bar = self._english_bar(statement)
+            bar_for_stretches = max(bar, _ENTAILED_BY_A_STRETCH)
+        else:
+            most_contradicted = 0.5
+            bar = bar_for_stretches = _ENTAILED_MULTILINGUAL
+        if relation.entailed >= bar and relation.contradicted < most_contradicted:
+            return True, relation
 
-    def _relations(self, statement: str) -> Iterator[Relation]:
-        model = self._model
-        premises = self._premises
-        # Joined sentences may take a few tokens more than they did apart.
-        budget = min(_LONG_PREMISE, model.window - model.count_tokens(statement) - 24)
-        sizes = [budget] if premises.fit(budget) else [min(_SHORT_PREMISE, budget), budget]
-        for premise in dict.fromkeys(premises.best(statement, size) for size in sizes):
-            if premise:
-                yield model.relation(premise, statement)
+        for stretch in self._stretches(statement):
+            other = self._model.relation(stretch, statement)
+            if other.entailed >= bar_for_stretches and other.contradicted < 0.5:
+                return True, other
+        return False, relation
 
-        # Shared words cannot find the place of a claim in other words, or in another language.
+    def _english_bar(self, statement: str) -> float:
+        """The probability of entailment that the statement needs.
+
+        Given only excerpts, the model doubts true claims whose links were cut, and it overlooks
+        a detail that is added to a long one. The words of the whole source tell these apart.
+        """
+        if self._premises.fit(self._budget(statement)):
+            return _ENTAILED
+        new_words = len(self._vocabulary.lacks(statement))
+        log_odds = min(max(new_words - _USUAL_NEW_WORDS, _LEAST_LOG_ODDS), _MOST_LOG_ODDS)
+        return 1 / (1 + math.exp(-log_odds))
+
+    def _best_premise(self, statement: str) -> str:
+        """The whole source if it fits, or else the sentences that have the statement's words."""
+        budget = self._budget(statement)
+        size = budget if self._premises.fit(budget) else min(_EXCERPTS, budget)
+        return self._premises.best(statement, size)
+
+    def _stretches(self, statement: str) -> Iterator[str]:
+        """Shared words cannot find the place of a claim in other words, or in another language."""
+        budget = self._budget(statement)
         lacking = len(self._vocabulary.lacks(statement))
-        if not premises.fit(budget) and lacking * 3 > len(content_words(statement)) * 2:
-            for stretch in islice(premises.stretches(budget), _MOST_STRETCHES):
-                yield model.relation(stretch, statement)
+        if not self._premises.fit(budget) and lacking * 3 > len(content_words(statement)) * 2:
+            yield from islice(self._premises.stretches(budget), _MOST_STRETCHES)
+
+    def _budget(self, statement: str) -> int:
+        """The most tokens that a premise may have."""
+        # Joined sentences may take a few tokens more than they did apart.
+        room = self._model.window - self._model.count_tokens(statement) - 24
+        return min(_LONGEST_PREMISE, room)
