@@ -322,7 +322,8 @@ def test_a_scorers_option_is_not_given_the_case():
 @pytest.mark.parametrize(
     ("answer", "wanted", "is_refused"),
     [
-        ("Paris, London", "Paris", True),
+        ("Rome, Paris, London", "Paris", True),
+        ("Paris, France", "Paris", False),
         ("Paris and London", "Paris", True),
         ("March 5, 2020", "March 5", False),
         ("Reed, Ann", "Ann Reed", False),

@@ -111,9 +111,10 @@ def contradiction(answer: str, wanted: str) -> str | None:
 
 
 def _lists_more_names(answer: str, wanted: str) -> bool:
-    """As "Paris, London" does for "Paris". No scorer can tell that from "Paris, France"."""
+    """As "Paris and London" does for "Paris". A single comma may only place it: "Paris, France"."""
     items = [item for item in _BETWEEN_ITEMS.split(answer) if item]
-    if len(items) <= len(_BETWEEN_ITEMS.split(wanted)):
+    is_placed = len(items) == 2 and "," in answer
+    if is_placed or len(items) <= len(_BETWEEN_ITEMS.split(wanted)):
         return False
     wanted_words = _words(wanted)
     return any(item[0].isupper() and not _words(item) & wanted_words for item in items)
