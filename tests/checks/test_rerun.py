@@ -180,3 +180,9 @@ def test_a_table_that_the_script_writes_is_named_as_not_audited():
     code = LOAD + "print(total)\nopen('out.csv', 'w').write('9999')"
     verdict = verdict_on(code, "It is 476.", made=[Artifact.of("out.csv", "9999")])
     assert verdict.unseen == ("whether the figures in out.csv come from the data",)
+
+
+def test_a_small_number_in_words_that_was_not_computed_is_named_as_untested():
+    verdict = verdict_on(LOAD + "print(total)", "Two things stand out. The total is 476.")
+    assert verdict.outcome == "pass"
+    assert verdict.unseen == ("small numbers in words that the script does not print",)

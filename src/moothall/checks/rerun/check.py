@@ -96,6 +96,8 @@ class Rerun(Check):
         unseen = [f"whether the figures depend on {name}" for name in audit.unaltered]
         unread = (name for name in files if not name.lower().endswith((*REPORTS, ".png")))
         unseen += [f"whether the figures in {name} come from the data" for name in unread]
+        if audit.has_untested_counts:
+            unseen.append("small numbers in words that the script does not print")
         reason = "The script gives these figures and files."
         return Verdict("pass", reason, evidence=printed, unseen=tuple(unseen))
 

@@ -55,6 +55,8 @@ class FigureAudit:
         self._values = _values_in(output)
         self.unaltered: list[str] = []
         """The files that some figure may come from, though that could not be put to the test."""
+        self.has_untested_counts = False
+        """The text has small numbers in words, which may be only a turn of phrase."""
 
     async def fault(self, text: str, file_names: Collection[str]) -> str | None:
         """What the author must mend, if anything."""
@@ -68,6 +70,7 @@ class FigureAudit:
         if not self._output:
             return "The script prints nothing. Have it print what the answer rests on."
         stated = [each for each in figures if each in printed]
+        self.has_untested_counts = any(e not in printed and e.amount.value > 1 for e in own)
         own = [each for each in own if each in printed]
         if not stated and any(not each.is_in_words for each in figures_in(self._output)):
             return "The answer states none of the figures that the script prints. Give some."
