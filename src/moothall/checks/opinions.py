@@ -33,9 +33,11 @@ async def ask_opinion(work: Work, model: ModelSpec, prompt: Prompt, purpose: str
     return read(await work.meter.ask(model, prompt, purpose, read=read))
 
 
-async def judging_model(work: Work) -> ModelSpec:
-    """The strongest of the team's models that did not write the draft, if there is one."""
+async def judging_model(work: Work, own: Ladder | None = None) -> ModelSpec:
+    """The check's `own` model, or else the team's strongest that did not write the draft."""
     kit, brief = work.meter.kit, work.brief
+    if own:
+        return kit.models(own)[-1]
     authors = brief.author.models if brief.author else ()
     usual = kit.models()[-1]
     for candidate in kit.all_models:

@@ -50,7 +50,7 @@ class Recompute(Check):
 
         known = _scripts_so_far(work, draft.question)
         if not any(is_same_number(given, result) for result in known):
-            model = kit.models(self.model)[-1] if self.model else await judging_model(work)
+            model = await judging_model(work, self.model)
             # A member's file may hold the very working that is to be checked.
             alone = replace(work, artifacts=askers_files(work))
             if found := await work_out(alone, model, draft.question, run, vary=True):

@@ -21,6 +21,8 @@ from moothall.protocol.verdicts import VERDICT, Verdict
 
 Examine = Callable[[Work], Awaitable[object]]
 
+_DRAFTS_TEXTS = ("text", "data", "goal", "question", "instruction", "inputs")
+
 
 async def validate(examine: Examine, work: Work, *, sees_originals: bool) -> AnyMove:
     """The validator's move. If that is a verdict, it lists all that the validator did not see."""
@@ -81,9 +83,6 @@ def _with_values(work: Work, values: Mapping[str, Original]) -> Work:
         inputs=texts["inputs"],
         brief=brief,
     )
-
-
-_DRAFTS_TEXTS = ("text", "data", "goal", "question", "instruction", "inputs")
 
 
 def _with_placeholders(verdict: Verdict, values: Mapping[str, Original]) -> Verdict:

@@ -7,7 +7,7 @@ from moothall.hub.directory import Directory
 from moothall.hub.room import now
 from moothall.protocol.cards import VALIDATOR
 from moothall.protocol.charter import Charter, GateCheck, Member
-from moothall.protocol.policy import PREFIX, Policy, Validator, refusal
+from moothall.protocol.policy import Policy, Validator, refusal
 from moothall.protocol.spending import Budget
 from moothall.protocol.terms import Terms
 from moothall.rules import mandate
@@ -16,9 +16,7 @@ from moothall.store.indexes import Indexes
 
 def admit(charter: Charter, asker: str, directory: Directory) -> Charter:
     """A charter that a client or a team's owner wrote, with all that the policy adds to it."""
-    if own := next(
-        (c.name for c in charter.checks if c.name.startswith(PREFIX) or c.approvers), ""
-    ):
+    if own := next((c.name for c in charter.checks if c.of_policy or c.approvers), ""):
         raise Refusal("invalid", f"Only the policy has checks such as '{own}'. Rename it.")
     require_members(charter, directory)
     return amend(charter, asker, directory)

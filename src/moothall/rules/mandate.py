@@ -17,7 +17,7 @@ def digest(policy: Policy) -> str:
 
 def under(charter: Charter, policy: Policy, added: Sequence[tuple[Member, GateCheck]]) -> Charter:
     """In place of any earlier policy. `added` are this one's checks, each with its validator."""
-    checks = [check for check in charter.checks if not check.name.startswith(PREFIX)]
+    checks = [check for check in charter.checks if not check.of_policy]
     earlier = {check.validator for check in charter.checks}
     earlier -= {charter.task_validator, *(check.validator for check in checks)}
     members = {h: m for h, m in charter.members.items() if h not in earlier}
@@ -33,7 +33,7 @@ def under(charter: Charter, policy: Policy, added: Sequence[tuple[Member, GateCh
     works_for_policy = any(member.address in above for member, _ in added)
     for member, check in () if works_for_policy else (*added, *approvals):
         members[handle := _seat(members, member)] = member
-        taken = {each.name.removeprefix(PREFIX) for each in checks if each.name.startswith(PREFIX)}
+        taken = {each.name.removeprefix(PREFIX) for each in checks if each.of_policy}
         name = PREFIX + handle_for(check.name, taken)
         checks.append(check.model_copy(update={"name": name, "validator": handle}))
 

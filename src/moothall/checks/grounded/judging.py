@@ -45,5 +45,5 @@ async def judge_claims(
         *passages.last_error(work),
     )
     prompt = Prompt(_ROLE, shown, schema=OPINION_SCHEMA, vary=bool(work.brief.error))
-    model = work.meter.kit.models(own)[-1] if own else await judging_model(work)
+    model = await judging_model(work, own)
     return await ask_opinion(work, model, prompt, "judge")

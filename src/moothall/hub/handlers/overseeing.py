@@ -11,7 +11,7 @@ from moothall.hub.handlers.going import set_going
 from moothall.hub.room import LiveRoom
 from moothall.protocol import control, link, oversight
 from moothall.protocol.directory import Registered
-from moothall.protocol.policy import PREFIX, Policy, Response, refusal
+from moothall.protocol.policy import Policy, Response, refusal
 from moothall.rules import commands
 
 
@@ -31,7 +31,7 @@ async def dismiss(caller: Caller, request: control.Dismiss) -> None:
     room, by = await _steered(caller, request.room), caller.principal
     charter = room.state.charter
     own = [check for check in charter.checks if check.validator == request.member]
-    mandated = any(check.name.startswith(PREFIX) for check in own)
+    mandated = any(check.of_policy for check in own)
     if by.role != "admin" and mandated:
         raise Refusal("forbidden", refusal("checks", f"needs {request.member}"))
     if by.role != "admin" and charter.served:
