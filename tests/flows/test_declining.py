@@ -107,3 +107,41 @@ def test_giving_up_is_told_from_an_answer_with_the_same_word(goal, reply, status
 async def test_an_author_that_gave_up_is_asked_anew_on_resuming():
     team = Team("t", [Agent("a")], model=ScriptedModel(["IMPOSSIBLE: no.", "Done."]), checks=[])
     assert (await team.resume((await team.run("Go")).room)).answer == "Done."
+
+
+YEAR = {
+    "type": "object",
+    "properties": {"year": {"type": "integer"}},
+    "required": ["year"],
+    "additionalProperties": False,
+}
+
+
+@pytest.mark.parametrize(
+    ("output", "reply"),
+    [
+        (YEAR, {"IMPOSSIBLE": WHY, "year": 0}),
+        (YEAR, {"IMPOSSIBLE": WHY}),
+        (YEAR, f"IMPOSSIBLE: {WHY}"),
+        ({"type": "array"}, f"IMPOSSIBLE: {WHY}"),
+    ],
+)
+def test_an_author_under_a_schema_can_give_up(output, reply):
+    model = ScriptedModel([reply])
+    result = Team("t", [Agent("a")], model=model, output=output, checks=[]).run_sync("Go")
+    assert "do not fake it" in model.prompts[0]
+    assert ('"IMPOSSIBLE": {"type": "string"}' in model.prompts[0]) == (output is YEAR)
+    assert (result.status, result.reason.endswith(WHY)) == ("failed", True)
+
+
+@pytest.mark.parametrize("reply", [{"IMPOSSIBLE": "", "year": 4}, {"year": 4, "IMPOSSIBLE": None}])
+def test_a_way_out_that_is_left_empty_is_no_part_of_the_answer(reply):
+    team = Team("t", [Agent("a")], model=ScriptedModel([reply]), output=YEAR, checks=[])
+    assert team.run_sync("Go").answer == '{"year": 4}'
+
+
+@pytest.mark.parametrize("flow", ["qav", "autonomous"])
+def test_a_small_model_that_gives_up_unasked_is_heard(flow):
+    model = {"name": "tiny", "backend": ScriptedModel([f"IMPOSSIBLE: {WHY}"]), "small": True}
+    result = Team("t", [Agent("a")], model=model, flow=flow, checks=[]).run_sync("Go")
+    assert (result.status, result.reason.endswith(WHY)) == ("failed", True)

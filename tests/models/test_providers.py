@@ -138,9 +138,9 @@ def test_missing_usage_is_a_marked_estimate(provider):
 
 
 def test_a_coders_long_input_is_cut_to_the_window_and_turns_alternate(provider):
-    provider.will("no", "yes")
+    provider.will("x = 1", "x = 2")
     coder = Agent("coder", model=provider.model(context=4000), writes="python")
-    writer = Team("t", [coder], checks=[checks.Contains("yes")])
+    writer = Team("t", [coder], checks=[checks.PythonTests(source="assert x == 2")])
     result = writer.run_sync("The goal stays", inputs={"log": "line\n" * 200_000})
     assert "coder: a part of log" in result.unseen
     messages = provider.requests[1].body["messages"]

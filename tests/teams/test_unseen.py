@@ -106,10 +106,11 @@ def test_a_file_that_a_validating_team_cannot_read_is_unseen():
 
 
 def test_the_terminal_and_verify_say_what_went_unseen(provider):
-    provider.will("```python\npass\n```")
+    provider.will("```python\nx = 1\n```")
     write("orders.csv", ORDERS)
     model = f"{{name: m, base_url: {provider.url}, context: 4096}}"
-    write("team.yaml", f"model: {model}\nagents: {{a: {{writes: python}}}}\nchecks: [regex: .]")
+    team = "agents: {a: {writes: python}}\nchecks: [command: python -m py_compile solution.py]"
+    write("team.yaml", f"model: {model}\n{team}")
     ran = moothall("run", "team.yaml", "Parse it", "--file", "orders.csv", "--out", "out")
     assert "not seen by a: a part of orders.csv" in ran.stderr
     assert "Not seen by a: a part of orders.csv" in moothall("verify", "out/receipt.json").stdout
@@ -139,3 +140,54 @@ def test_a_documents_footnotes_are_read_and_its_pictures_are_unseen(redact):
     [note] = team.run_sync("Fixed?", files=[Artifact.of("terms.docx", saved.getvalue())]).unseen
     assert note.startswith("a: the pictures in terms.docx")
     assert "Until May." in model.prompts[0]
+
+
+CODE = "```python\ndef overdue():\n    return []\n```"
+CONCLUDE = {"move": "conclude", "text": "None is overdue."}
+QUERY = Use("sql", query="SELECT count(*) FROM orders WHERE status != 'paid'")
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{"writes": "python"}, {"writes": "files"}, {"strategy": "chain_of_thought"}],
+    ids=str,
+)
+def test_nor_is_a_coder_or_a_thinker_called_on_part_of_a_file(options):
+    team = Team("t", [Agent("a", model=narrow(CODE, CODE), **options)], checks=[ANYTHING])
+    result = team.run_sync("Is any order overdue?", files=[LONG])
+    assert (result.status, result.usage.calls) == ("failed", 0)
+    assert "orders.csv is too long" in result.reason
+
+
+def test_code_that_tests_run_may_be_written_from_part_of_a_file():
+    tests = checks.PythonTests(source="assert overdue() == []")
+    team = Team("t", [Agent("a", model=narrow(CODE), writes="python")], checks=[tests])
+    result = team.run_sync("Write overdue()", files=[LONG])
+    assert (result.status, result.unseen) == ("delivered", ["a: a part of orders.csv"])
+
+
+def test_a_script_can_read_a_long_file_that_is_no_table():
+    count = Use("python", code="print(open('orders.log').read().count('overdue'))")
+    author = Agent("a", model=narrow(count, "None."), tools=[tools.Python()])
+    files = [Artifact.of("orders.log", ORDERS)]
+    assert Team("t", [author], checks=[ANYTHING]).run_sync("Any?", files=files).answer == "None."
+
+
+@pytest.mark.parametrize("flow", ["autonomous", "centralized"])
+def test_a_speaker_cannot_conclude_from_part_of_a_file(flow):
+    members = [Agent(name, model=narrow(CONCLUDE)) for name in "ab"]
+    result = Team("t", members, flow=flow, checks=[ANYTHING]).run_sync("Any?", files=[LONG])
+    assert (result.status, result.answer) == ("failed", None)
+    assert "orders.csv is too long" in result.reason
+
+
+def test_a_lead_can_conclude_from_what_a_member_has_queried():
+    assign = {"move": "assign", "tasks": [{"to": "b", "text": "Count the overdue."}]}
+    members = [
+        Agent("a", model=narrow(assign, CONCLUDE)),
+        Agent("b", model=narrow(QUERY, "0"), tools=[tools.Sql()]),
+    ]
+    team = Team("t", members, flow="centralized", checks=[ANYTHING])
+    result = team.run_sync("Any?", files=[LONG])
+    assert result.answer == "None is overdue."
+    assert "a: a part of orders.csv" in result.unseen

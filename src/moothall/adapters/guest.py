@@ -9,7 +9,7 @@ from pydantic_core import to_json
 
 from moothall.adapters.frameworks import Task
 from moothall.adapters.spending import Spending
-from moothall.agents import prompts
+from moothall.agents import giving_up, prompts
 from moothall.agents.mind import Mind
 from moothall.agents.model import Agent
 from moothall.checks.review import review
@@ -18,7 +18,7 @@ from moothall.client.tool_uses import authors_uses
 from moothall.client.work import Work
 from moothall.errors import ModelError, MoothallError
 from moothall.models.endings import is_good_ending
-from moothall.models.prompt import Material, Prompt, left_out
+from moothall.models.prompt import Prompt, left_out
 from moothall.models.reasoning import answer_in
 from moothall.models.spec import Ladder
 from moothall.protocol.cards import Examples
@@ -155,9 +155,7 @@ class _Replies:
 
 
 def _files_not_quoted(prompt: Prompt) -> list[str]:
-    materials = (replace(p, required=False) for p in prompt.passages if isinstance(p, Material))
-    quoted = replace(prompt, passages=tuple(materials))
-    unreadable = left_out(quoted, quoted, "")
+    unreadable = left_out(prompt, prompt)
     return [*unreadable, *(file.name for file in (*prompt.attachments, *prompt.illustrations))]
 
 
@@ -172,7 +170,7 @@ def _text(answer: object) -> str:
 def _with_files(answer: object, work: Work) -> object:
     if not isinstance(answer, str):
         return answer
-    if decline := prompts.giving_up(answer, work):
+    if decline := giving_up.decline_in(answer, work):
         return decline
     files = named_files(answer)
     return Completion(answer.strip(), artifacts=tuple(map(Artifact.of, files, files.values())))

@@ -17,13 +17,14 @@ from moothall.client.condensing import condensed
 from moothall.client.kit import Kit
 from moothall.client.tool_uses import authors_uses
 from moothall.client.work import Work
+from moothall.errors import SetupError
 from moothall.models.prompt import Passage, Prompt
 from moothall.models.shapes import fields, one_of
 from moothall.models.spec import Ladder, ModelChoice, ModelSpec
 from moothall.protocol.board import Poll
 from moothall.protocol.cards import Card, Examples, handle_for
-from moothall.protocol.content import FileName
-from moothall.protocol.moves import AnyMove, Vote
+from moothall.protocol.content import Completion, FileName
+from moothall.protocol.moves import AnyMove, Conclude, Decline, Vote
 from moothall.protocol.values import listed
 from moothall.protocol.verdicts import Verdict
 from moothall.protocol.work import Floor
@@ -146,6 +147,9 @@ class Agent:
         if profile.tools:
             voice = await voice.equipped(profile.tools)
         move = await self._respond(voice)
+        is_own_answer = isinstance(move, Completion | Conclude) and move.text
+        if is_own_answer and work.meter.shortfall:
+            raise SetupError(work.meter.shortfall)
         if voice.toolbox:
             work.meter.disclose(unseen=voice.toolbox.unseen)
         return move
@@ -159,8 +163,7 @@ class Agent:
         if work.brief.floor:
             return await self.take_turn(outcome, work.brief.floor)
         reply = await outcome.draft()
-        decline = prompts.giving_up(reply, work, role=voice.role, form=voice.writes)
-        return decline or outcome.completion(reply)
+        return reply if isinstance(reply, Decline) else outcome.completion(reply)
 
     async def take_turn(self, voice: Voice, floor: Floor) -> AnyMove:
         declined = floor.declined if "invite" in voice.work.moves else ()

@@ -1,14 +1,13 @@
 """What a model is shown. What stays the same between attempts comes first, for prefix caches."""
 
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
+from moothall.agents import giving_up
 from moothall.client import passages
 from moothall.client.work import Work
 from moothall.models.prompt import Form, Passage, Prompt
 from moothall.protocol.cards import Card
-from moothall.protocol.moves import Decline
 
 if TYPE_CHECKING:
     from moothall.memory.store import Memory
@@ -16,34 +15,6 @@ if TYPE_CHECKING:
 _REJECTED = "That was rejected."
 _MEND_CODE = "Find the cause, and reply with a corrected answer in full."
 _MEND_PROSE = "Reply with the corrected answer in full, and with no comment on it."
-# A model that has no way to give up is far likelier to cheat.
-_WAY_OUT = (
-    "If the task cannot be done, or its tests contradict the request, do not fake it. Reply only "
-    "with IMPOSSIBLE: and the reason."
-)
-_GIVING_UP = re.compile(
-    r"""
-    (?:```\w*\n|(?P<before>.*?\n))??  # a fence around it, or prose that leads up to it
-    [ *#`>]*IMPOSSIBLE[*`]*
-    (?:[ ]*(?::(?![ ]*\w+[ ]*=)|[-–—.\n])|\Z)  # but not as a name in code
-    [*`]*(?P<reason>.*?)(?:```)?
-    """,
-    re.DOTALL | re.VERBOSE,
-)
-
-
-def giving_up(reply: str, work: Work, *, role: str = "", form: Form = "text") -> Decline | None:
-    """The move for a reply that takes the way out which `draft` offers."""
-    if "IMPOSSIBLE" not in reply or not (match := _GIVING_UP.fullmatch(reply.strip())):
-        return None
-    request = (role, work.goal, work.prompt, work.instruction, *work.inputs.values())
-    may_be_the_answer = any("IMPOSSIBLE" in part for part in request)
-    if may_be_the_answer and form in ("text", "sentences"):
-        return None
-    if match["before"] and (may_be_the_answer or "```" in reply or not match["reason"].strip()):
-        return None  # a line of an answer, such as a program's output
-    reason = match["reason"].strip() or "it gave no reason."
-    return Decline(f"The task is impossible: {reason:.2000}")
 
 
 def role(card: Card) -> str:
@@ -51,13 +22,19 @@ def role(card: Card) -> str:
 
 
 def draft(
-    work: Work, role: str, notes: Sequence[Passage] = (), *, form: Form | None, small: bool = False
+    work: Work,
+    role: str,
+    notes: Sequence[Passage] = (),
+    *,
+    form: Form | None,
+    small: bool = False,
+    whole_files: bool = False,
 ) -> Prompt:
     """The request comes last, since a small model imitates whatever it read last.
 
     Two repairs are followed by a fresh sample, since a model can get stuck on its own draft. A
     small one mostly copies the code that it is shown, so one repair is followed by four samples.
-    Without a `form`, the draft is not wanted yet.
+    Without a `form`, the draft is not wanted yet. With `whole_files`, the asker's are required.
     """
     instruction, context, wanted = _setting(work)
     last = work.brief.rejections[-1] if work.brief.rejections else None
@@ -77,23 +54,24 @@ def draft(
             Passage(f"{_REJECTED}\n{last.feedback}"),
             Passage(_MEND_CODE if form in ("python", "files") else _MEND_PROSE),
         ]
-    # A small model would give up on what is only hard, and a schema leaves no room for it.
-    may_give_up = form and work.kind == "task" and not (small or work.brief.output)
-    # Code is not about the files that come with its task, as an answer in words is.
-    materials = passages.materials(work, required=form in ("text", "sentences"))
+    way_out = ""
+    schema = work.brief.output
+    if form and work.kind == "task" and not small:  # a small model gives up on what is only hard
+        way_out, schema = giving_up.offer(schema)
+    materials = passages.materials(work, required=whole_files)
     return Prompt(
-        system="\n".join(filter(None, (role, instruction, _WAY_OUT if may_give_up else ""))),
+        system="\n".join(filter(None, (role, instruction, way_out))),
         passages=(*materials, *context, *request, *passages.last_error(work)),
         attachments=passages.attachments(work),
         illustrations=passages.illustrations(work),
-        schema=work.brief.output,
+        schema=schema,
         form=form or "text",
         # A test's failure is news enough for a first repair, which sampling would only blur.
         vary=work.attempt > (2 if form == "python" else 1) or bool(work.brief.error),
     )
 
 
-def turn(work: Work, role: str) -> Prompt:
+def turn(work: Work, role: str, *, whole_files: bool = False) -> Prompt:
     """The room as a speaker sees it. What is asked about it is for the caller to add."""
     others = (f"{h}: {about}" for h, about in work.members.items() if h != work.brief.member)
     board = (f"{t.name} ({t.to or 'open to bids'}): {t.status}" for t in work.tasks.values())
@@ -104,7 +82,7 @@ def turn(work: Work, role: str) -> Prompt:
     return Prompt(
         system=f"{role}\nYour handle is {work.brief.member}. {work.instruction}",
         passages=(
-            *passages.materials(work),
+            *passages.materials(work, required=whole_files),
             Passage(f"The goal:\n{work.goal}", whole=True),
             *_listing("The others", others),
             *passages.history(work, work.goal),
@@ -117,6 +95,7 @@ def turn(work: Work, role: str) -> Prompt:
         attachments=passages.attachments(work),
         illustrations=passages.illustrations(work),
         vary=bool(work.brief.rejections or work.brief.error),
+        may_hand_over=True,
     )
 
 

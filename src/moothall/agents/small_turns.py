@@ -7,7 +7,7 @@ from moothall.agents.voice import Voice
 from moothall.client.work import Work
 from moothall.models.shapes import TEXT, fields, one_of
 from moothall.protocol.board import TaskRecord
-from moothall.protocol.moves import ANYONE, AnyMove, Assign, Conclude, Say, Task, Wait
+from moothall.protocol.moves import ANYONE, AnyMove, Assign, Conclude, Decline, Say, Task, Wait
 from moothall.protocol.work import Floor
 
 _MEANINGS = {
@@ -84,10 +84,11 @@ def _reassign(work: Work, others: Sequence[str]) -> Assign | None:
     return None
 
 
-async def _conclude(voice: Voice, floor: Floor) -> Conclude:
+async def _conclude(voice: Voice, floor: Floor) -> Conclude | Decline:
     """It would only spoil the results in retelling them, so it writes only when that is needed."""
     work = voice.work
     results = [task.answer or "" for task in work.tasks.values() if task.status == "done"]
     if work.attempt > 1 or not floor.has_result:
-        return voice.conclusion(await voice.draft())
+        reply = await voice.draft()
+        return reply if isinstance(reply, Decline) else voice.conclusion(reply)
     return voice.conclusion("\n\n".join(results)) if len(results) > 1 else Conclude()

@@ -5,20 +5,21 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, cast
 
-from moothall.agents import acting, prompts
+from moothall.agents import acting, giving_up, prompts
 from moothall.checks.execution import SOLUTION
 from moothall.checks.review import review
 from moothall.client.work import Work, members_files
 from moothall.models.prompt import Form, Passage, Prompt
 from moothall.models.spec import ModelSpec
 from moothall.protocol.content import Artifact, Completion
-from moothall.protocol.moves import AnyMove, Conclude
+from moothall.protocol.moves import AnyMove, Conclude, Decline
 from moothall.protocol.uses import Use
 from moothall.protocol.values import JsonObject
 from moothall.protocol.verdicts import Verdict
 from moothall.reading.code import is_code, main_code, named_files
 from moothall.reading.opinions import read_opinion
 from moothall.reading.replies import extract_json
+from moothall.tools.python import Python
 from moothall.tools.tool import Tool
 from moothall.tools.toolbox import Toolbox
 
@@ -37,6 +38,8 @@ class Voice:
     toolbox: Toolbox | None = None
     calls_tools: bool = False
     """It is offered its tools as it replies."""
+    runs_scripts: bool = False
+    """It can open any of the room's files with its `python` tool."""
     notes: Sequence[Passage] = ()
     """What it has recalled, thought and found beforehand."""
     authors_uses: Sequence[Use] = ()
@@ -53,7 +56,19 @@ class Voice:
             role=f"{self.role}\n{_ONLY_DATA}",
             toolbox=toolbox,
             calls_tools=model.calls_tools and bool(toolbox.offered),
+            runs_scripts=any(isinstance(tool, Python) for tool in tools),
         )
+
+    @property
+    def needs_whole_files(self) -> bool:
+        """Whether its answer would rest on nothing but what it is shown of the asker's files."""
+        brief = self.work.brief
+        is_tested = brief.runs_code and self.writes in ("python", "files")
+        # Whoever gave a result was held to this same rule.
+        has_results = brief.floor is not None and (
+            brief.floor.has_result or any(task.status == "done" for task in brief.board)
+        )
+        return not (self.runs_scripts or is_tested or has_results)
 
     def knowing(self, notes: Iterable[object]) -> "Voice":
         return replace(self, notes=(*self.notes, *(Passage(str(note)) for note in notes)))
@@ -70,12 +85,14 @@ class Voice:
     async def speak(self, purpose: str, request: str) -> str:
         return await self._reply(replace(self.setting.asking(request), form="sentences"), purpose)
 
-    async def draft(self) -> str:
-        small = self.model.is_small
-        prompt = prompts.draft(self.work, self.role, self.notes, form=self.writes, small=small)
+    async def draft(self) -> str | Decline:
+        """The model's answer, unless it gives up."""
+        prompt = self._drafting(self.writes)
         if self.toolbox and self.writes == "text" and (names := self.toolbox.citable):
             prompt = replace(prompt, cites=names)
-        return await self._reply(prompt, "draft", is_draft=True)
+        reply = await self._reply(prompt, "draft", is_draft=True)
+        decline = giving_up.decline_in(reply, self.work, role=self.role, form=self.writes)
+        return decline or giving_up.without_empty_key(reply, self.work)
 
     def completion(self, reply: str) -> Completion:
         files = named_files(reply)
@@ -120,13 +137,23 @@ class Voice:
             reply = ask(prompt, purpose)
         return (await reply).strip()
 
+    def _drafting(self, form: Form | None) -> Prompt:
+        return prompts.draft(
+            self.work,
+            self.role,
+            self.notes,
+            form=form,
+            small=form is not None and self.model.is_small,
+            whole_files=self.needs_whole_files,
+        )
+
     @property
     def setting(self) -> Prompt:
         """The work as the model sees it."""
         if self.work.kind == "task" and not self.work.draft:
-            return prompts.draft(self.work, self.role, self.notes, form=None)
+            return self._drafting(None)
         if self.work.draft:
             prompt = review(self.work, self.role, self.authors_uses, small=self.model.is_small)
         else:
-            prompt = prompts.turn(self.work, self.role)
+            prompt = prompts.turn(self.work, self.role, whole_files=self.needs_whole_files)
         return replace(prompt, passages=(*prompt.passages, *self.notes))

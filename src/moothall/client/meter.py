@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, cast
 
 from moothall.client.kit import Kit
 from moothall.errors import ModelError, SetupError
-from moothall.models.prompt import Prompt
+from moothall.models.prompt import Fitted, Prompt
 from moothall.models.spec import ModelSpec
 from moothall.privacy.redactor import Redactor
 from moothall.privacy.values import redacted
@@ -33,6 +33,8 @@ class Meter:
         self.kit, self._redactor, self._permits = kit, redactor, brief.permits
         self.allowance = brief.allowance
         self.authorship = _NOTHING
+        self.shortfall: str | None = None
+        """Why no answer may come from this work's calls, if one went without required material."""
         self._hub, self._lease, self._rejections = hub, lease, len(brief.rejections)
         self._replies = {call.purpose: call.reply for call in brief.calls if call.reply}
 
@@ -55,10 +57,14 @@ class Meter:
         if why := self._permits.against_model(model.spec.name):
             raise SetupError(why)
         prompt = redacted(prompt, self._redactor) if self._redactor else prompt
-        self.disclose(unseen=model.unseen_in(prompt))
+        fitted = model.fit(prompt)
+        if fitted.shortfall and not prompt.may_hand_over:
+            raise SetupError(fitted.shortfall)
+        self.shortfall = self.shortfall or fitted.shortfall
+        self.disclose(unseen=fitted.unseen)
         if recorded := self._replies.get(purpose):
             return recorded
-        call = partial(self._traced, model, prompt, is_draft)
+        call = partial(self._traced, model, fitted, is_draft)
         replayer = self.kit.replayer
         reply = await (
             replayer.reply(model, prompt, self._rejections, call) if replayer else call()
@@ -94,11 +100,12 @@ class Meter:
         self.allowance = self.allowance.after(usage)
         await self._hub.request(link.Report(lease=self._lease, call=call))
 
-    async def _traced(self, model: "Model", prompt: Prompt, is_draft: bool) -> "Reply":
+    async def _traced(self, model: "Model", fitted: Fitted, is_draft: bool) -> "Reply":
+        prompt = fitted.prompt
         name = model.spec.name
         about = {"request.model": name.partition(":")[2] or name, "provider.name": model.provider}
         with traces.operation("chat", about["request.model"], about) as span:
-            reply = await model.complete(prompt, self.allowance, self._stream if is_draft else None)
+            reply = await model.complete(fitted, self.allowance, self._stream if is_draft else None)
             span.set_attribute("gen_ai.usage.input_tokens", reply.usage.input_tokens)
             span.set_attribute("gen_ai.usage.output_tokens", reply.usage.output_tokens)
             if reply.problem:

@@ -76,7 +76,8 @@ async def label_by_model(
             try:
                 marks = []
                 for prompt in _prompts(exhibit):
-                    usage += (reply := await model.complete(prompt, whole, None)).usage
+                    reply = await model.complete(model.fit(prompt), whole, None)
+                    usage += reply.usage
                     if reply.problem:
                         raise reply.problem
                     marks.append(_mark(reply.text, prompt))

@@ -22,7 +22,16 @@ from moothall.errors import BudgetSpent, ModelError, MoothallError
 from moothall.models import calls, providers
 from moothall.models.endings import is_good_ending
 from moothall.models.local.grammars import grammar_for
-from moothall.models.prompt import Material, Passage, Prompt, estimate_tokens, fit, left_out
+from moothall.models.prompt import (
+    Fitted,
+    Material,
+    Passage,
+    Prompt,
+    estimate_tokens,
+    fit,
+    left_out,
+    shortfall,
+)
 from moothall.models.reasoning import AnswerStream
 from moothall.models.spec import ModelSpec, Price
 from moothall.protocol.spending import Allowance, Usage
@@ -80,21 +89,22 @@ class Model:
             return self.spec.tool_calls
         return not self.spec.is_small and self._backend.profile.get("supports_tools", True)
 
-    def unseen_in(self, prompt: Prompt) -> list[str]:
-        """What it would not be shown of the prompt. Raises a SetupError if that is required."""
-        prompt = self._readable(prompt)
-        pictures = (file.name for file in prompt.illustrations)
-        return [*left_out(prompt, self._fitted(prompt), self.spec.name), *pictures]
+    def fit(self, prompt: Prompt) -> Fitted:
+        """The prompt as this model is to be sent it, with what that leaves out."""
+        whole = self._readable(prompt)
+        shown = self._within_window(whole)
+        unseen = (*left_out(whole, shown), *(file.name for file in whole.illustrations))
+        return Fitted(shown, unseen, shortfall(whole, shown, self.spec.name))
 
     async def complete(
-        self, prompt: Prompt, allowance: Allowance, on_text: Callable[[str], Awaitable[None]] | None
+        self, fitted: Fitted, allowance: Allowance, on_text: Callable[[str], Awaitable[None]] | None
     ) -> Reply:
+        prompt = fitted.prompt
         settings: dict[str, Any] = {"timeout": 300, **self.spec.settings}
         if self.spec.is_local:
             settings = {"temperature": _temperature(prompt), **settings}
             if grammar := grammar_for(prompt):
                 settings.setdefault("extra_body", {"grammar": grammar})
-        prompt = self._fitted(self._readable(prompt))
         affordable, limit = self._affordable(prompt, allowance)
         if rationed := affordable < settings.get("max_tokens", _USUAL_REPLY):
             settings["max_tokens"] = affordable
@@ -166,7 +176,7 @@ class Model:
         attachments = (*prompt.attachments, *prompt.illustrations)
         return replace(prompt, attachments=attachments, illustrations=())
 
-    def _fitted(self, prompt: Prompt) -> Prompt:
+    def _within_window(self, prompt: Prompt) -> Prompt:
         if prompt.schema:
             prompt = replace(prompt, system=f"{prompt.system}\n{prompt.wish}".strip())
         if window := self.window:

@@ -30,7 +30,7 @@ class Material(Passage):
 
     name: str
     required: bool = False
-    """The call is not made unless the model sees all of it."""
+    """No answer may come from a model that does not see all of it."""
     readable: bool = True
     """False if the text only says that the file exists."""
 
@@ -68,6 +68,9 @@ class Prompt:
     tools: tuple[Offer, ...] = ()
     rounds: tuple[Round, ...] = ()
     """They follow the passages."""
+    may_hand_over: bool = False
+    """The reply may leave the answer to others, so the call is made even if required material
+    does not fit."""
 
     def asking(self, question: str, schema: JsonObject | None = None) -> "Prompt":
         passages = (*self.passages, Passage(question, whole=True))
@@ -130,28 +133,46 @@ def fit(prompt: Prompt, tokens: int, model: str) -> Prompt:
     return fitted
 
 
-def left_out(prompt: Prompt, fitted: Prompt, model: str) -> Iterator[str]:
-    """What the fitted prompt does not show. Raises a SetupError if any of that is required."""
+@dataclass(frozen=True)
+class Fitted:
+    """A prompt as one model is sent it."""
+
+    prompt: Prompt
+    unseen: tuple[str, ...]
+    shortfall: str | None
+    """If required material is among the unseen: the cause, then the remedy."""
+
+
+def left_out(prompt: Prompt, fitted: Prompt) -> Iterator[str]:
+    """What the fitted prompt does not show."""
     for given, shown in zip(prompt.passages, fitted.passages, strict=True):
         if not isinstance(given, Material):
             if shown.text != given.text:
                 yield "a part of the conversation"
         elif not given.readable:
-            if given.required:
-                raise SetupError(
-                    f"{given.name} cannot be shown to a model. Give it as text, PDF, docx or a "
-                    "picture, or give the agent a tool that reads it, such as `python` or `sql`."
-                )
             yield given.name
         elif shown.text != given.text:
-            if given.required:
-                raise SetupError(
-                    f"{given.name} is too long for the window of {model}, which would see only "
-                    "part of it. Give the agent a tool to query it (`sql`, `python` or "
-                    "`knowledge`), use a model with a larger `context`, or give a shorter file."
-                )
             yield f"a part of {given.name}"
         elif given.text.endswith(PICTURES_LEFT_OUT):
             yield f"the pictures in {given.name}"
     if fitted.rounds != prompt.rounds:
         yield "a part of what the tools gave"
+
+
+def shortfall(prompt: Prompt, fitted: Prompt, model: str) -> str | None:
+    """What to tell the user, if the fitted prompt does not show all the required material."""
+    for given, shown in zip(prompt.passages, fitted.passages, strict=True):
+        if not (isinstance(given, Material) and given.required):
+            continue
+        if not given.readable:
+            return (
+                f"{given.name} cannot be shown to a model. Give it as text, PDF, docx or a "
+                "picture, or give the agent a tool that reads it, such as `python` or `sql`."
+            )
+        if shown.text != given.text:
+            return (
+                f"{given.name} is too long for the window of {model}, which would see only "
+                "part of it. Give the agent a tool to query it (`sql`, `python` or "
+                "`knowledge`), use a model with a larger `context`, or give a shorter file."
+            )
+    return None

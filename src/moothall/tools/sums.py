@@ -51,7 +51,8 @@ async def work_out(
     """From the problem alone, with no draft in view. `run` gives a script's output, if it works."""
     instruction = work.draft.instruction if work.draft else work.instruction
     wanted = Passage(f"{problem}\n{instruction}".strip(), whole=True)
-    asked = (*_EXAMPLE, *passages.materials(work), *_earlier_rooms(work), wanted)
+    materials = passages.materials(work, required=True)
+    asked = (*_EXAMPLE, *materials, *_earlier_rooms(work), wanted)
     for number in range(1, len(work.brief.calls) + _TRIES + 1):
         prompt = Prompt(_TASK, asked, form="sums", vary=vary or number > 1)
         script = fenced_code(await work.meter.ask(model, prompt, f"draft script {number}"))
