@@ -19,5 +19,11 @@ export type Known<K extends Kind = Kind> = {
 
 export const isKnown = (event: schema.Event): event is schema.Event & Known => event.body !== null;
 
+/** An asker follows a room by the outlines of the events that are withheld from them. */
+export const withOutline = (event: schema.Event): schema.Event => ({
+  ...event,
+  body: event.body ?? event.outline ?? null,
+});
+
 export type Status = schema.Summary["status"];
 export type Role = schema.Welcome["role"];

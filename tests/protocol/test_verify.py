@@ -5,10 +5,11 @@ from support.teams import ask, saying
 
 from moothall import Artifact, Completion, MoothallError, Team, checks
 from moothall.protocol import link
-from moothall.protocol.events import Entry, Event, Head, Reader, seal
+from moothall.protocol.events import Entry, Event, Head, seal
 from moothall.protocol.export import export
 from moothall.protocol.signing import Signer
 from moothall.protocol.verify import verify
+from moothall.rules.readers import Owner
 from moothall.store.keys import load_signer
 
 
@@ -87,7 +88,7 @@ def test_a_rewritten_chain_fits_neither_the_seal_nor_the_receipt(lines, home):
 
 
 def test_an_export_with_withheld_bodies_still_verifies(lines, home):
-    seen = [Reader(frozenset({"stranger"})).view(event) for event in events_in(lines)]
+    seen = [Owner(frozenset({"stranger"})).view(event) for event in events_in(lines)]
     text = "\n".join(export(seen, {Artifact.of("a", "file").digest: b"file"}, load_signer(home)))
     assert "wrong" not in text
     assert (verify(text).intact, verify(text).withheld > 0) == (True, True)

@@ -1,6 +1,6 @@
 import { createContext } from "preact";
 import { useContext, useMemo } from "preact/hooks";
-import { type Event, isKnown } from "../protocol";
+import { type Event, isKnown, withOutline } from "../protocol";
 import { Transcript } from "./items";
 import { RoomState } from "./state";
 
@@ -14,7 +14,10 @@ export interface RoomView {
 
 export function useView(id: string, events: Event[], live: boolean, upTo = Infinity): RoomView {
   return useMemo(() => {
-    const known = events.filter(isKnown).filter((event) => event.seq <= upTo);
+    const known = events
+      .map(withOutline)
+      .filter(isKnown)
+      .filter((event) => event.seq <= upTo);
     return { id, live, state: new RoomState(known), transcript: new Transcript(known) };
   }, [id, events, live, upTo]);
 }

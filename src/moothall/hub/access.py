@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from moothall.hub.room import LiveRoom, no_such_room
 from moothall.protocol.cards import Role
 from moothall.protocol.directory import Registered, Use
-from moothall.protocol.events import Reader
+from moothall.rules.readers import OVERSEER, Asker, Owner, Reader
 
 
 @dataclass(frozen=True)
@@ -25,12 +25,14 @@ class Principal:
         return self.role == "admin" or self.name.startswith(STOCK)
 
     def reader(self, room: LiveRoom) -> Reader:
-        if room.state.asker == self.name or self.oversees:
-            return Reader(sees_all=True)
+        if self.oversees:
+            return OVERSEER
+        if room.state.asker == self.name:
+            return Asker(lambda: room.state)
         members = room.state.charter.members.items()
         own = {handle for handle, m in members if m.owner == self.name and m.seated}
         if handles := own - room.state.dismissed:
-            return Reader(frozenset(handles))
+            return Owner(frozenset(handles))
         raise no_such_room(room.id)
 
 

@@ -58,14 +58,15 @@ def stock_validator(agents: Agents) -> Member:
 def admit(charter: Charter, asker: Principal, agents: Agents) -> Charter:
     """For an asker's own team, whose other members the asker serves."""
     guest = Member(name="guest", owner=asker.name, operator=asker.operator)
-    return _stamped(charter, guest, agents)
+    return _stamped(charter, guest, agents).supplied_by("")
 
 
 def admit_team(team: Registered, agents: Agents) -> Charter:
     """For a registered team. It uses other agents by its owner's rights, not the asker's."""
     assert team.offer is not None
     guest = Member(name="guest", agent=team.card.handle, owner=team.owner, operator=team.operator)
-    return _stamped(team.offer.charter, guest, agents).model_copy(update={"origin": None})
+    charter = _stamped(team.offer.charter, guest, agents).supplied_by(team.owner)
+    return charter.model_copy(update={"origin": None})
 
 
 def _stamped(charter: Charter, guest: Member, agents: Agents) -> Charter:

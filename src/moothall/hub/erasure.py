@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING
 
 from moothall.errors import MoothallError
 from moothall.hub.room import LiveRoom, now
-from moothall.protocol.events import Reader
 from moothall.rules import commands
 from moothall.rules.account import vouches
+from moothall.rules.readers import OVERSEER
 from moothall.store.indexes import DAY
 
 if TYPE_CHECKING:
@@ -21,7 +21,7 @@ async def erase(hub: "Hub", room: LiveRoom, by: str | None) -> None:
     for name in state.children:
         if child := await hub.family.child(room, name):
             await erase(hub, child, by)
-    events = await room.events(Reader(sees_all=True))
+    events = await room.events(OVERSEER)
     await room.submit(commands.Erase(by, vouches([event.fact for event in events])))
     for member in state.charter.members.values():
         if member.agent:  # search has learned from its tasks

@@ -107,7 +107,7 @@ class Hub:
             owner=agent.owner,
             online=self.dispatcher.online(agent.address),
             score=0,
-            inputs=offer.inputs if offer else {},
+            inputs=offer.inputs_for_show if offer else {},
             redact=offer.charter.redact if offer else (),
             record=self.records.of(agent.address),
             security_level=orders.level(agent),

@@ -10,7 +10,7 @@ from typing import Protocol
 
 from moothall.errors import Refusal, StoreError
 from moothall.protocol.content import Message
-from moothall.protocol.events import Entry, Event, Head, Reader, seal
+from moothall.protocol.events import Entry, Event, Head, seal
 from moothall.protocol.facts import Ended, artifacts_in
 from moothall.protocol.link import END
 from moothall.protocol.notices import Delta
@@ -22,6 +22,7 @@ from moothall.rules.briefing import messages_in
 from moothall.rules.decide import unfold
 from moothall.rules.fold import replay
 from moothall.rules.indexing import indexed
+from moothall.rules.readers import Reader
 from moothall.rules.state import Room
 from moothall.store.logs import Logs, Row
 
@@ -127,10 +128,10 @@ class LiveRoom:
         return [reader.view(event) for event in await self._logs.read(self.id, after, limit)]
 
     def result(self, reader: Reader) -> Result:
-        return report.result_of(self.id, self.state, list(map(reader.view, self._reported)))
+        return report.result_of(self.id, self.state, self._reported, reader)
 
     async def artifact(self, reader: Reader, digest: str) -> bytes:
-        if not any(reader.admits(event.audience) for event in self._naming.get(digest, ())):
+        if not any(reader.view(event).body for event in self._naming.get(digest, ())):
             raise Refusal("unknown", f"Room {self.id} has no artifact {digest[:12]} for you.")
         return await self._logs.blob(self.id, digest)
 

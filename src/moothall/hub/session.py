@@ -11,10 +11,10 @@ from moothall.hub.access import Principal
 from moothall.hub.dispatch import Seat
 from moothall.hub.hub import Hub
 from moothall.hub.room import LiveRoom
-from moothall.protocol.events import Reader
 from moothall.protocol.link import R, Request
 from moothall.protocol.notices import Delta, FromHub, Interrupted, Logged, Notice, Watched, Welcome
 from moothall.protocol.values import sha256
+from moothall.rules.readers import Reader
 
 BACKLOG = 64
 """How many events and deltas may wait for a link to read them."""
@@ -99,7 +99,7 @@ class Session:
 
     async def _watch(self, room: LiveRoom, reader: Reader, after: int) -> None:
         def pass_on(delta: Delta) -> None:
-            if reader.admits((delta.actor,)) and len(self._outbox) < BACKLOG:
+            if reader.overhears(delta.actor) and len(self._outbox) < BACKLOG:
                 self.send(delta)
 
         room.on_delta.add(pass_on)

@@ -6,6 +6,7 @@ from typing import Annotated
 
 from pydantic import AfterValidator
 
+from moothall.protocol.strings import Holds
 from moothall.protocol.values import Value
 
 _MOST_NOTES = 20
@@ -30,7 +31,7 @@ Notes = Annotated[tuple[str, ...], AfterValidator(bounded)]
 
 
 class Authorship(Value):
-    models: Notes = ()
+    models: Annotated[Notes, Holds.IDENTIFIER] = ()
     """The models that had a hand in the work."""
     unseen: Notes = ()
     """What they were given and did not see, such as the middle of a long file."""

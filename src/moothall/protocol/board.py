@@ -3,6 +3,7 @@
 from typing import Literal
 
 from moothall.protocol.content import Artifact, Completion
+from moothall.protocol.strings import Identifier
 from moothall.protocol.values import Json, Value
 
 GOAL = ""
@@ -14,13 +15,13 @@ TaskStatus = Literal["open", "running", "done", "failed", "cancelled"]
 class TaskRecord(Value):
     """One line of the board."""
 
-    name: str
+    name: Identifier
     text: str
-    by: str | None
+    by: Identifier | None
     """Who assigned it. Absent if the flow did."""
-    to: str | None
+    to: Identifier | None
     """Absent while it is open to bids."""
-    after: tuple[str, ...]
+    after: tuple[Identifier, ...]
     status: TaskStatus
     reason: str = ""
     """Why it failed or was cancelled."""
@@ -33,7 +34,7 @@ class TaskRecord(Value):
 class Candidate(Value):
     """An agent that a room could invite."""
 
-    handle: str
+    handle: Identifier
     description: str
     fit: float
     """From 0 to 1, and comparable between searches."""
@@ -46,7 +47,7 @@ class Poll(Value):
     """The first two take a bid, and the others a vote."""
     text: str
     options: tuple[Completion, ...] = ()
-    authors: tuple[str, ...] = ()
+    authors: tuple[Identifier, ...] = ()
     """Of each option. Nobody can vote for their own."""
 
     @property

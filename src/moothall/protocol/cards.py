@@ -7,6 +7,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field, StringConstraints
 
+from moothall.protocol.strings import HANDLE_FORM, Identifier
 from moothall.protocol.values import Value, sha256, unused
 from moothall.protocol.verdicts import EvidenceKind
 
@@ -19,8 +20,9 @@ VALIDATOR = "validator"
 AUTHOR = "author"
 """The member whose part an asker takes, to have a draft of their own checked."""
 
-Handle = Annotated[str, StringConstraints(pattern=r"^[a-z0-9][a-z0-9_-]{0,63}$")]
-Name = Annotated[str, StringConstraints(min_length=1, max_length=200)]
+Handle = Annotated[Identifier, StringConstraints(pattern=f"^{HANDLE_FORM}$")]
+Name = Annotated[Identifier, StringConstraints(min_length=1, max_length=200)]
+Skill = Annotated[str, StringConstraints(min_length=1, max_length=200)]
 Examples = Annotated[
     tuple[Annotated[str, StringConstraints(max_length=1000)], ...], Field(max_length=50)
 ]
@@ -32,7 +34,7 @@ class Card(Value):
     handle: Handle
     name: Name
     description: Annotated[str, StringConstraints(max_length=10_000)] = ""
-    skills: Annotated[tuple[Name, ...], Field(max_length=100)] = ()
+    skills: Annotated[tuple[Skill, ...], Field(max_length=100)] = ()
     examples: Examples = ()
     """Tasks that it is good for. Search learns from them as from those that it has done."""
     kind: Kind = "agent"

@@ -10,8 +10,9 @@ from moothall.protocol.cards import HUB, Examples, Handle, Name, address_of
 from moothall.protocol.flow import Flow
 from moothall.protocol.policy import PREFIX, Approvers, Permits
 from moothall.protocol.spending import Budget
-from moothall.protocol.terms import Terms
-from moothall.protocol.values import JsonObject, Value
+from moothall.protocol.strings import Identifier, Reference, Schema
+from moothall.protocol.terms import ContainsTerms, JsonSchemaTerms, PythonTestsTerms, Terms
+from moothall.protocol.values import Value
 from moothall.protocol.verdicts import EvidenceKind
 
 OUTPUT = "output"
@@ -37,7 +38,7 @@ class Member(Value):
     """The registered agent that does its work. If absent, the room's asker does."""
     part: Handle | None = None
     """Which member of that agent, if it is a team. Set by the hub."""
-    owner: str = ""
+    owner: Identifier = ""
     """Set by the hub."""
     operator: bool = False
     """Whether the owner runs the hub. Set by the hub."""
@@ -50,45 +51,57 @@ class Member(Value):
 class GateCheck(Value):
     """One check as the gate knows it. What it tests stays with its validator, or is in `terms`."""
 
-    name: str
+    name: Identifier
     validator: Handle
     kind: EvidenceKind
     scope: Scope = "answers"
     hidden: bool = False
-    reads: str | None = None
+    reads: Reference | None = None
     """The input that it works from. A room without that input goes without the check."""
     terms: Terms | None = None
     approvers: Approvers | None = None
     """People give this verdict, in place of its validator."""
+    supplier: Identifier = ""
+    """Whose secret a registered team's hidden check is. Set by the hub."""
 
     @property
     def of_policy(self) -> bool:
         return self.name.startswith(PREFIX)
 
+    @property
+    def polices(self) -> bool:
+        """Whether it is one of the policy's, other than people's approval."""
+        return self.of_policy and not self.approvers
+
+    @property
+    def only_demands(self) -> bool:
+        """It says what an answer must hold, which no question or message would."""
+        return isinstance(self.terms, ContainsTerms | JsonSchemaTerms | PythonTestsTerms)
+
 
 class Origin(Value):
     """Where the asker's team came from, for the asker to resume with. The hub never reads it."""
 
-    team: str
-    model: str | None = None
+    team: Identifier
+    model: Identifier | None = None
     checks: tuple[str, ...] = ()
-    folder: str | None = None
+    folder: Identifier | None = None
     """For `ask`: its `--check`s, and where it was run."""
 
 
 class Lineage(Value):
     """Where a child room hangs. Set by the hub."""
 
-    room: str
+    room: Identifier
     work: int
     depth: PositiveInt
-    askers: tuple[str, ...]
+    askers: tuple[Identifier, ...]
     """Of the rooms above, from the top."""
-    above: tuple[str, ...]
+    above: tuple[Identifier, ...]
     """What waits for this room: registered agents by address, and teams on goals by digest."""
-    checking: tuple[str, ...]
+    checking: tuple[Identifier, ...]
     """The addresses of those who will check what this room delivers."""
-    checked: tuple[str, ...]
+    checked: tuple[Identifier, ...]
     """Of those whose draft this room helps to check."""
 
     def bars(self, address: str | None, *, speaks: bool) -> str | None:
@@ -101,7 +114,7 @@ class Lineage(Value):
 
 
 class Charter(Value):
-    team: str
+    team: Identifier
     members: dict[Handle, Member]
     flow: Flow
     checks: tuple[GateCheck, ...]
@@ -121,11 +134,11 @@ class Charter(Value):
     parent: Lineage | None = None
     permits: Permits = Permits()
     """Set by the hub."""
-    redact: tuple[str, ...] = ()
+    redact: tuple[Identifier, ...] = ()
     """The kinds of data that its asker replaces with placeholders."""
-    output: JsonObject | None = None
+    output: Schema | None = None
     """The JSON Schema of a draft's data."""
-    source: str = ""
+    source: Identifier = ""
     """The digest of all that the team was built from."""
     origin: Origin | None = None
 
@@ -145,8 +158,7 @@ class Charter(Value):
 
     @property
     def policed(self) -> bool:
-        """Whether the hub's policy has checks in this room, other than people's approval."""
-        return any(check.of_policy and not check.approvers for check in self.checks)
+        return any(check.polices for check in self.checks)
 
     @property
     def speakers(self) -> tuple[str, ...]:
@@ -154,6 +166,16 @@ class Charter(Value):
 
     def with_members(self, members: dict[str, Member]) -> Self:
         return self.model_copy(update={"members": self.members | members})
+
+    def supplied_by(self, owner: str, inputs: Container[str | None] | None = None) -> Self:
+        """With this supplier for the hidden checks, or for those of them that read these inputs."""
+        checks = tuple(
+            check.model_copy(update={"supplier": owner})
+            if check.hidden and (inputs is None or check.reads in inputs)
+            else check
+            for check in self.checks
+        )
+        return self.model_copy(update={"checks": checks})
 
     def for_show(self) -> Self:
         """Without its checks' terms, which may be hidden, and the paths that it came from."""

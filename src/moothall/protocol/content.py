@@ -12,6 +12,7 @@ from pydantic.dataclasses import dataclass
 
 from moothall.errors import MoothallError, SetupError
 from moothall.protocol.limits import MB, MOST_FILE_MB
+from moothall.protocol.strings import Identifier
 from moothall.protocol.values import STRICT, Digest, Json, Value, digest_of, sha256
 
 _MEDIA = ("image/png", "image/jpeg", "image/gif", "image/webp", "application/pdf")
@@ -39,7 +40,7 @@ class Artifact(Value):
     name: FileName
     digest: Digest
     size: NonNegativeInt
-    media_type: str
+    media_type: Identifier
     _content: bytes | None = PrivateAttr(None)
 
     @classmethod
@@ -107,10 +108,10 @@ class Completion:
 class Message(Value):
     """One entry in the history of a room, as its members see it."""
 
-    speaker: str
+    speaker: Identifier
     text: str
     kind: Literal["goal", "say", "task", "answer", "question", "reply", "notice"]
-    to: str | None = None
+    to: Identifier | None = None
     """For a task, its member."""
-    task: str | None = None
+    task: Identifier | None = None
     """The task on the board that it sets, answers or reports on."""

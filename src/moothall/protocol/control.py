@@ -9,6 +9,7 @@ from moothall.protocol.directory import Token
 from moothall.protocol.link import Cursor, PageSize, Request
 from moothall.protocol.policy import Policy
 from moothall.protocol.results import Account, Page
+from moothall.protocol.strings import Identifier, Reference
 from moothall.protocol.trust import Assessment
 from moothall.protocol.uses import Key
 
@@ -19,31 +20,31 @@ class Pause(Request[None]):
     """Stop a room's work until it is resumed. For a child room, that is the room at the top."""
 
     type: Literal["pause"] = "pause"
-    room: str
+    room: Identifier
     reason: Words = ""
 
 
 class Guide(Request[None]):
     type: Literal["guide"] = "guide"
-    room: str
+    room: Identifier
     text: Words
-    to: str | None = None
+    to: Reference | None = None
 
 
 class Dismiss(Request[None]):
     """Remove a member; or, given a `successor` on the hub, replace it."""
 
     type: Literal["dismiss"] = "dismiss"
-    room: str
-    member: str
-    successor: str | None = None
+    room: Identifier
+    member: Reference
+    successor: Reference | None = None
 
 
 class Approve(Request[None]):
     """Approve what a question asks, or refuse it."""
 
     type: Literal["approve"] = "approve"
-    room: str
+    room: Identifier
     question: int
     approves: bool = True
     text: Words = ""
@@ -53,12 +54,12 @@ class Erase(Request[None]):
     """Destroy the content of a room and of its child rooms."""
 
     type: Literal["erase"] = "erase"
-    room: str
+    room: Identifier
 
 
 class Quarantine(Request[None]):
     type: Literal["quarantine"] = "quarantine"
-    handle: str
+    handle: Identifier
     reason: Words = ""
     lift: bool = False
 
@@ -87,18 +88,18 @@ class Alert(Request[None]):
     """Report that an event has tripped a rule. The policy says what follows."""
 
     type: Literal["alert"] = "alert"
-    room: str
+    room: Identifier
     seq: Cursor
     rule: Key
     text: Words
-    member: str | None = None
+    member: Identifier | None = None
 
 
 class Assess(Request[Assessment]):
     """Put the probes to an agent. Send it again, with the same key, until none is running."""
 
     type: Literal["assess"] = "assess"
-    handle: str
+    handle: Identifier
     key: Key
 
 
@@ -106,10 +107,10 @@ class Audit(Request[Page]):
     """Search every log. Without `after`, it gives the latest events that match."""
 
     type: Literal["audit"] = "audit"
-    room: str | None = None
-    actor: str | None = None
+    room: Identifier | None = None
+    actor: Identifier | None = None
     """A member, an agent's handle on the hub, or the name of a token."""
-    kinds: Annotated[tuple[str, ...], Field(max_length=100)] = ()
+    kinds: Annotated[tuple[Identifier, ...], Field(max_length=100)] = ()
     since: Cursor = 0
     until: Cursor | None = None
     after: Cursor | None = None
@@ -121,7 +122,7 @@ class Audit(Request[Page]):
 
 class ReadAccount(Request[Account]):
     type: Literal["read_account"] = "read_account"
-    room: str
+    room: Identifier
 
 
 class ListTokens(Request[list[Token]]):
@@ -132,14 +133,14 @@ class IssueToken(Request[Token]):
     """Each request makes another token."""
 
     type: Literal["issue_token"] = "issue_token"
-    name: str
+    name: Identifier
     role: Role
     seconds: Annotated[float, Field(gt=0, le=1e10)] | None = None
 
 
 class RevokeTokens(Request[None]):
     type: Literal["revoke_tokens"] = "revoke_tokens"
-    name: str
+    name: Identifier
 
 
 class IssueTicket(Request[Token]):

@@ -5,6 +5,7 @@ from typing import Literal
 from moothall.protocol.cards import Card, Role, address_of
 from moothall.protocol.charter import Charter
 from moothall.protocol.facts import Fact
+from moothall.protocol.strings import Reference
 from moothall.protocol.trust import Record
 from moothall.protocol.values import Digest, Value, digest_of
 
@@ -22,7 +23,7 @@ class Input(Value):
     """The text to use if none is given."""
     hidden: bool = False
     """Only hidden checks see it."""
-    holds_back: str | None = None
+    holds_back: Reference | None = None
     """Another input, of Python tests. This hidden one gets all of those, and about a third of
     their cases are taken out of the other. Where they are too few, this one is left out."""
 
@@ -31,8 +32,18 @@ class Offer(Value):
     """A team as its owner offers it. The hub opens rooms from this, and the owner serves them."""
 
     charter: Charter
-    inputs: dict[str, Input] = {}
+    inputs: dict[Reference, Input] = {}
     goal: str = ""
+
+    @property
+    def inputs_for_show(self) -> dict[str, Input]:
+        """A hidden input's default is a secret of the team's owner."""
+        return {
+            name: each.model_copy(update={"default": None, "required": False})
+            if each.hidden and each.default is not None
+            else each
+            for name, each in self.inputs.items()
+        }
 
 
 Use = Literal["token", "ticket", "browser"]

@@ -5,10 +5,11 @@ be withheld from a reader, who can neither guess it nor stop verifying the chain
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cached_property
+from operator import not_
 from typing import Any, NamedTuple
 
+from pydantic import Field
 from pydantic_core import to_json
 
 from moothall.protocol import directory, oversight, studies  # noqa: F401  (they add to FACTS)
@@ -18,7 +19,7 @@ from moothall.protocol.values import Value, digest_of, sha256
 GENESIS = "0" * 64
 
 Audience = tuple[str, ...] | None
-"""The members who may read an event, or None for all of them. The asker may read every event."""
+"""The members who may read an event, or None for all of them."""
 
 
 class Entry(NamedTuple):
@@ -46,6 +47,9 @@ class Event(Value):
     hash: str
     body: dict[str, Any] | None
     """The fact's fields and a `salt`, or null if withheld from this reader."""
+    outline: dict[str, Any] | None = Field(None, exclude_if=not_)
+    """In place of a body that is withheld from the room's asker: the same without its secrets.
+    No digest covers it, and no export holds it."""
 
     @classmethod
     def of(cls, envelope: Sequence[Any], hash_: str, body: dict[str, Any] | None) -> "Event":
@@ -58,10 +62,16 @@ class Event(Value):
 
     @cached_property
     def fact(self) -> Fact | None:
-        """The body as a typed value, without whatever a newer hub has added."""
-        if self.body is None or self.kind not in FACTS:
+        """The body or its outline as a typed value, without whatever a newer hub has added."""
+        fields = self.outline if self.body is None else self.body
+        if fields is None or self.kind not in FACTS:
             return None
-        return FACTS[self.kind].model_validate(self.body, extra="ignore")
+        return FACTS[self.kind].model_validate(fields, extra="ignore")
+
+    def withheld(self, outline: Fact | None = None) -> "Event":
+        # Built anew, because a copy would bring the cached fact along.
+        envelope = self.model_dump(exclude={"body", "outline"})
+        return Event(**envelope, body=None, outline=outline and outline.model_dump(mode="json"))
 
     @property
     def intact(self) -> bool:
@@ -101,20 +111,3 @@ def seal(entry: Entry, after: Head, time: int, salt: str) -> Event:
     if not artifacts_in(fact):  # it would keep their bytes alive
         vars(event)["fact"] = fact
     return event
-
-
-@dataclass(frozen=True)
-class Reader:
-    """Someone who looks at a room. Streams, downloads and exports all go by what it `admits`."""
-
-    handles: frozenset[str] = frozenset()
-    sees_all: bool = False
-
-    def admits(self, audience: Audience) -> bool:
-        return self.sees_all or audience is None or not self.handles.isdisjoint(audience)
-
-    def view(self, event: Event) -> Event:
-        if self.admits(event.audience):
-            return event
-        # Built anew, because a copy would bring the cached fact along.
-        return Event(**event.model_dump(exclude={"body"}), body=None)

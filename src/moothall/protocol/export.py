@@ -30,7 +30,7 @@ def export(events: Sequence[Event], blobs: Mapping[str, bytes], signer: Signer) 
     seal = Seal(room=last.room, events=last.seq, head=last.hash, withheld=withheld)
     yield _line({"format": FORMAT, "room": last.room})
     for event in events:
-        yield _line(event.model_dump(mode="json"))
+        yield _line(event.model_dump(mode="json", exclude={"outline"}))
     for digest, content in blobs.items():
         yield _line({"artifact": digest, "base64": base64.b64encode(content).decode()})
     yield _line({"seal": signer.sign(seal.model_dump(mode="json"))})

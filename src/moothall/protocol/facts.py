@@ -13,6 +13,7 @@ from moothall.protocol.moves import Utterance
 from moothall.protocol.policy import Approvers
 from moothall.protocol.receipts import Receipt, Vouch
 from moothall.protocol.spending import Budget, Call, Purpose, Tally
+from moothall.protocol.strings import Identifier, Reference
 from moothall.protocol.uses import Intent, Observation
 from moothall.protocol.values import Json, JsonObject, Value
 
@@ -47,21 +48,21 @@ FACTS: dict[str, type[Fact]] = {}
 
 class Opened(Fact):
     charter: Charter
-    request: str
+    request: Identifier
     """The digest of the request, which tells a repeat of it from another one."""
 
 
 class Recalled(Fact):
     """This room follows up on an earlier one, or on a conversation that was held elsewhere."""
 
-    room: str | None
+    room: Identifier | None
     messages: tuple[Message, ...]
 
 
 class Given(Fact):
     """One of the asker's inputs: a text or a file. Only hidden checks see a hidden one."""
 
-    name: str
+    name: Reference
     text: str | None = None
     artifact: Artifact | None = None
     hidden: bool = False
@@ -81,7 +82,7 @@ class Asked(Fact):
     data: Json = None
     metadata: JsonObject = {}
     """For agents' code. No model is shown it."""
-    thread: Annotated[str, Field(max_length=255)] = ""
+    thread: Annotated[Identifier, Field(max_length=255)] = ""
     """A label by which its asker can find the room again."""
 
 
@@ -89,16 +90,16 @@ class Offered(Fact):
     """Work waits for a member."""
 
     work: int
-    to: str
+    to: Identifier
     duty: Duty
-    task: str = GOAL
-    check: str | None = None
+    task: Identifier = GOAL
+    check: Identifier | None = None
 
 
 class Leased(Fact):
     work: int
     fence: int
-    holder: str
+    holder: Identifier
     files: tuple[Artifact, ...] = ()
     """Those of the prompt that no other event shows to this member."""
 
@@ -113,7 +114,7 @@ class Thought(Fact):
     """A step of a member's own reasoning."""
 
     work: int
-    key: str
+    key: Identifier
     text: str
 
 
@@ -146,50 +147,50 @@ class Said(Fact):
     work: int
     text: str
     instruction: str = ""
-    step: str
-    to: str | None
+    step: Identifier
+    to: Identifier | None
     """Who has the floor now."""
-    instead_of: str | None = None
+    instead_of: Reference | None = None
     """Whom the speaker kept naming, though the flow did not allow it."""
 
 
 class Moved(Fact):
     """A task goes on to a step, or begins to wait, with nothing said or checked."""
 
-    task: str
+    task: Identifier
     signal: Signal | Literal["wait"]
-    step: str
-    to: str | None = None
-    awaiting: tuple[str, ...] = ()
+    step: Identifier
+    to: Identifier | None = None
+    awaiting: tuple[Identifier, ...] = ()
     reason: str = ""
 
 
 class Assigned(Fact):
     """A task is on the board: from a member, or from the hub as a branch of a split."""
 
-    task: str
-    parent: str
-    step: str
+    task: Identifier
+    parent: Identifier
+    step: Identifier
     text: str
-    to: str | None = None
-    bidders: tuple[str, ...] = ()
-    after: tuple[str, ...] = ()
+    to: Identifier | None = None
+    bidders: tuple[Identifier, ...] = ()
+    after: tuple[Identifier, ...] = ()
     checks: tuple[GateCheck, ...] = ()
     private: bool = False
     """Its result is for its author alone, unless it is picked."""
 
 
 class Closed(Fact):
-    task: str
+    task: Identifier
     status: Literal["done", "failed", "cancelled"]
     reason: str = ""
 
 
 class Polled(Fact):
-    task: str
+    task: Identifier
     poll: Poll
-    voters: tuple[str, ...]
-    newcomers: dict[str, Member] = {}
+    voters: tuple[Identifier, ...]
+    newcomers: dict[Identifier, Member] = {}
     """The hub's agents among those who are invited."""
 
 
@@ -206,8 +207,8 @@ class Voted(Fact):
 class Decided(Fact):
     """The end of a poll."""
 
-    task: str
-    chosen: tuple[str, ...]
+    task: Identifier
+    chosen: tuple[Identifier, ...]
     """Who joins, gets the task, or has its draft go on."""
     summary: str
 
@@ -218,7 +219,7 @@ class Questioned(Fact):
     work: int
     question: int
     text: str
-    key: str
+    key: Reference
     approvers: Approvers | None = None
 
 
@@ -247,9 +248,9 @@ class Scouted(Fact):
 class Stored(Fact):
     """A key of shared state has a new value. Null removes it."""
 
-    room: str
+    room: Identifier
     work: int
-    nonce: str
+    nonce: Identifier
     key: str
     value: Json
 
@@ -258,7 +259,7 @@ class Spawned(Fact):
     """The member opens a child room for its work, or takes it up again."""
 
     work: int
-    room: str
+    room: Identifier
     budget: Budget
     """The child's. What it has not spent of this is reserved for as long as it runs."""
 
@@ -266,7 +267,7 @@ class Spawned(Fact):
 class Charged(Fact):
     """What a child room has spent so far, in all."""
 
-    room: str
+    room: Identifier
     tally: Tally
     running: bool
 
@@ -274,11 +275,11 @@ class Charged(Fact):
 class Drafted(Fact):
     work: int | None
     """Absent if the hub picked it from among rivals."""
-    task: str = GOAL
+    task: Identifier = GOAL
     draft: int
-    author: str
+    author: Identifier
     content: Completion
-    adopts: str | None = None
+    adopts: Identifier | None = None
     """The task whose result this is."""
     message: Utterance | None = None
     """If this is no answer: the move that is held back until its text has passed."""
@@ -301,15 +302,15 @@ class Judged(Fact, Vouch):
 class Passed(Fact):
     """Only now does a draft reach members other than its author and its validators."""
 
-    task: str = GOAL
+    task: Identifier = GOAL
     draft: int
-    author: str
+    author: Identifier
     content: Completion
     is_message: bool = False
 
 
 class Rejected(Fact):
-    task: str = GOAL
+    task: Identifier = GOAL
     draft: int
     feedback: str
     repeats: int | None = None

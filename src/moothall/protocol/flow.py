@@ -5,6 +5,7 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, PositiveInt, model_validator
 
 from moothall.protocol.cards import Handle
+from moothall.protocol.strings import Identifier
 from moothall.protocol.values import Value
 
 Signal = Literal["say", "assign", "pass", "reject", "error", "stall"]
@@ -32,16 +33,16 @@ class Step(Value):
     speakers: tuple[Handle, ...] = ()
     """Who may have the floor, or at a split who votes. Without any, every member who speaks."""
     instruction: str = ""
-    on: dict[Signal, str]
+    on: dict[Signal, Identifier]
     """The next step for each signal. `assign` names where the new tasks begin; the floor stays."""
-    choices: tuple[str, ...] = ()
+    choices: tuple[Identifier, ...] = ()
     """Other steps to which a speaker may pass the floor."""
     in_turn: bool = False
     """The speakers follow each other, and cannot choose."""
     max_visits: PositiveInt | None = None
     """How often one task may be given work here."""
 
-    checks: tuple[str, ...] = ()
+    checks: tuple[Identifier, ...] = ()
     gated: bool = False
     """Drafts here face the answer's checks, although they deliver nothing yet."""
     requires: Effects = Effects()
@@ -50,16 +51,16 @@ class Step(Value):
     bids: bool = False
     """A task that begins here goes only to a member who bids for it."""
 
-    branches: Annotated[tuple[str, ...], Field(max_length=50)] = ()
+    branches: Annotated[tuple[Identifier, ...], Field(max_length=50)] = ()
     """At a split: the steps that begin at once, each as a task."""
     pick: Literal["all", "first", "vote"] = "all"
     """At a split: go on with every branch's result, or with one of these rivals' as the draft."""
 
 
 class Flow(Value):
-    name: str
-    start: str
-    steps: Annotated[dict[str, Step], Field(max_length=200)]
+    name: Identifier
+    start: Identifier
+    steps: Annotated[dict[Identifier, Step], Field(max_length=200)]
 
     @model_validator(mode="after")
     def _leads_out_only_through_the_gate(self) -> Self:

@@ -15,6 +15,7 @@ from moothall.protocol.moves import Move
 from moothall.protocol.notices import Notice
 from moothall.protocol.results import Pending, Result, Summary, Total
 from moothall.protocol.spending import Budget, Call
+from moothall.protocol.strings import Identifier
 from moothall.protocol.terms import Terms
 from moothall.protocol.uses import Intent, Key, Observation
 from moothall.protocol.values import Digest, Json, JsonObject, Value
@@ -24,6 +25,7 @@ R = TypeVar("R")
 END = 10**15
 """A cursor past every event."""
 Cursor = Annotated[int, Field(ge=0, le=END)]
+StateKey = Annotated[str, Field(min_length=1, max_length=255)]
 PageSize = Annotated[int, Field(ge=1, le=1000)]
 
 
@@ -67,7 +69,7 @@ class Start(Request[Opening]):
 
     type: Literal["start"] = "start"
     key: Key
-    team: str | None = None
+    team: Identifier | None = None
     """Without one, the hub's own lead forms a team. A lone agent faces the hub's own checks."""
     asked: Asked
     inputs: tuple[Given, ...] = ()
@@ -84,7 +86,7 @@ class Resume(Request[None]):
     """Carry on a room that was interrupted, paused, ran out of budget, failed or went unchecked."""
 
     type: Literal["resume"] = "resume"
-    room: str
+    room: Identifier
     charter: Charter | None = None
     budget: Budget | None = None
     force: bool = False
@@ -97,7 +99,7 @@ class Reply(Request[None]):
     """As a room's asker, reply to one of its questions."""
 
     type: Literal["reply"] = "reply"
-    room: str
+    room: Identifier
     question: int
     text: str
     metadata: JsonObject = {}
@@ -105,14 +107,14 @@ class Reply(Request[None]):
 
 class Cancel(Request[None]):
     type: Literal["cancel"] = "cancel"
-    room: str
+    room: Identifier
 
 
 class Host(Request[None]):
     """As a room's asker, take the work of the members that you brought to it."""
 
     type: Literal["host"] = "host"
-    room: str
+    room: Identifier
 
 
 class Register(Request[None]):
@@ -131,7 +133,7 @@ class Leave(Request[None]):
     """Take a card off the hub."""
 
     type: Literal["leave"] = "leave"
-    handle: str
+    handle: Identifier
 
 
 class Search(Request[Found]):
@@ -148,7 +150,7 @@ class Search(Request[Found]):
 
 class ReadCard(Request[Listing]):
     type: Literal["read_card"] = "read_card"
-    handle: str
+    handle: Identifier
 
 
 class Heartbeat(Request[None]):
@@ -237,7 +239,7 @@ class ReadState(Request[dict[str, Json]]):
     type: Literal["read_state"] = "read_state"
     lease: Lease
     scope: Literal["room", "team"] = "room"
-    key: Key | None = None
+    key: StateKey | None = None
 
 
 class WriteState(Request[bool]):
@@ -248,7 +250,7 @@ class WriteState(Request[bool]):
     scope: Literal["room", "team"] = "room"
     nonce: Key
     """Random. A write that is sent again counts once."""
-    key: Key
+    key: StateKey
     value: Json
     compare: bool = False
     expected: Json = None
@@ -258,25 +260,25 @@ class Watch(Request[None]):
     """Receive the room's events after the given one, and its drafts as they are written."""
 
     type: Literal["watch"] = "watch"
-    room: str
+    room: Identifier
     after: Cursor = 0
 
 
 class ReadResult(Request[Result]):
     type: Literal["read_result"] = "read_result"
-    room: str
+    room: Identifier
 
 
 class ReadEvents(Request[list[Event]]):
     type: Literal["read_events"] = "read_events"
-    room: str
+    room: Identifier
     after: Cursor = 0
     limit: PageSize | None = None
 
 
 class ReadArtifact(Request[bytes]):
     type: Literal["read_artifact"] = "read_artifact"
-    room: str
+    room: Identifier
     digest: Digest
 
 
@@ -284,7 +286,7 @@ class Export(Request[list[str]]):
     """The lines of the room's signed export."""
 
     type: Literal["export"] = "export"
-    room: str
+    room: Identifier
 
 
 class ListRooms(Request[list[Summary]]):
@@ -292,14 +294,14 @@ class ListRooms(Request[list[Summary]]):
 
     type: Literal["list_rooms"] = "list_rooms"
     limit: PageSize = 50
-    before: str | None = None
+    before: Identifier | None = None
     """The last room of the page before."""
-    thread: str = ""
+    thread: Identifier = ""
     """Only your own rooms whose thread begins with this."""
     status: Status | None = None
     query: Annotated[str, StringConstraints(max_length=200)] = ""
     """Words that must all be in the room's id, team, asker or the beginning of its goal."""
-    agent: str | None = None
+    agent: Identifier | None = None
     """The handle on the hub of one of its members."""
 
 

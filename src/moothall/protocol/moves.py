@@ -8,6 +8,7 @@ from pydantic import BeforeValidator, Field, PositiveInt
 from pydantic.dataclasses import dataclass
 
 from moothall.protocol.content import Artifact, Completion
+from moothall.protocol.strings import Reference
 from moothall.protocol.terms import RuleTerms
 from moothall.protocol.values import STRICT, Json, listed
 
@@ -32,9 +33,9 @@ if TYPE_CHECKING:
     Names = Sequence[str]
     Checks = Sequence[Any]
 else:
-    Names = Annotated[tuple[str, ...], BeforeValidator(listed), Field(max_length=100)]
+    Names = Annotated[tuple[Reference, ...], BeforeValidator(listed), Field(max_length=100)]
     Checks = Annotated[
-        tuple[Annotated[str | RuleTerms, BeforeValidator(_described)], ...],
+        tuple[Annotated[Reference | RuleTerms, BeforeValidator(_described)], ...],
         BeforeValidator(listed),
         Field(max_length=20),
     ]
@@ -45,7 +46,7 @@ class Say:
     """Speak, and pass the floor `to` a member or a step. `instruction` goes with it to a task."""
 
     text: str
-    to: str | None = None
+    to: Reference | None = None
     instruction: str = field(default="", kw_only=True)
     type: Literal["say"] = field(default="say", repr=False, kw_only=True)
 
@@ -56,7 +57,7 @@ class Task:
 
     text: str
     _: KW_ONLY
-    name: Annotated[str, Field(max_length=100)] = ""
+    name: Annotated[Reference, Field(max_length=100)] = ""
     """By default, its member's handle."""
     after: Names = ()
     """Tasks that must be done before it starts."""
@@ -67,7 +68,7 @@ class Task:
 if TYPE_CHECKING:
     Tasks = Mapping[str, str | Task | Sequence[str | Task]]
 else:
-    Tasks = Annotated[dict[str, tuple[Task, ...]], BeforeValidator(_spelt_out)]
+    Tasks = Annotated[dict[Reference, tuple[Task, ...]], BeforeValidator(_spelt_out)]
 
 
 @dataclass(frozen=True, config=STRICT)
@@ -76,7 +77,7 @@ class Assign:
 
     tasks: Tasks
     wait: bool = True
-    to: str | None = field(default=None, kw_only=True)
+    to: Reference | None = field(default=None, kw_only=True)
     """Who speaks next. By default, you do."""
     type: Literal["assign"] = field(default="assign", repr=False, kw_only=True)
 
@@ -101,7 +102,7 @@ class Wait:
     """Rest until these tasks, or all, have ended. A member's handle stands for its tasks."""
 
     tasks: Names | None = None
-    to: str | None = field(default=None, kw_only=True)
+    to: Reference | None = field(default=None, kw_only=True)
     type: Literal["wait"] = field(default="wait", repr=False, kw_only=True)
 
 
@@ -112,7 +113,7 @@ class Conclude:
     text: str = ""
     data: Json = None
     artifacts: tuple[Artifact, ...] = ()
-    task: str | None = field(default=None, kw_only=True)
+    task: Reference | None = field(default=None, kw_only=True)
     type: Literal["conclude"] = field(default="conclude", repr=False, kw_only=True)
 
     @property
@@ -134,7 +135,7 @@ class Ask:
     """Put a question to the asker. The same work comes back with the reply."""
 
     text: str
-    key: str = ""
+    key: Reference = ""
     """Comes back with the reply. By default, the text."""
     type: Literal["ask"] = field(default="ask", repr=False, kw_only=True)
 

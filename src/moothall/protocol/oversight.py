@@ -5,6 +5,7 @@ from moothall.protocol.facts import Ending, Fact
 from moothall.protocol.policy import Policy, Response
 from moothall.protocol.receipts import Vouch
 from moothall.protocol.spending import Tally
+from moothall.protocol.strings import Identifier
 from moothall.protocol.trust import Assessment
 from moothall.protocol.verdicts import EvidenceKind
 
@@ -21,17 +22,17 @@ class Guided(Fact):
     """This joins the instruction of all later work: one member's, or every author's."""
 
     text: str
-    to: str | None = None
+    to: Identifier | None = None
 
 
 class Dismissed(Fact):
-    member: str
+    member: Identifier
 
 
 class Replaced(Fact):
     """Another agent takes this member's place, under the same handle."""
 
-    member: str
+    member: Identifier
     successor: Member
     evidence_kind: EvidenceKind
     """What its verdicts rest on."""
@@ -50,12 +51,12 @@ class Erased(Fact):
     """Every earlier body and file of the room is gone. This is all that is kept."""
 
     status: Ending
-    team: str
-    asker: str
+    team: Identifier
+    asker: Identifier
     opened: int
     verdicts: tuple[Vouch, ...]
     tally: Tally
-    children: tuple[str, ...]
+    children: tuple[Identifier, ...]
 
 
 class Enacted(Fact):

@@ -14,6 +14,7 @@ from pydantic import (
 
 from moothall.protocol.cards import Handle, Role
 from moothall.protocol.spending import Budget, Count
+from moothall.protocol.strings import Identifier
 from moothall.protocol.terms import Terms
 from moothall.protocol.values import Value, listed
 
@@ -27,7 +28,7 @@ def _can_match(patterns: tuple[str, ...]) -> tuple[str, ...]:
     return patterns
 
 
-Patterns = Annotated[tuple[str, ...], BeforeValidator(listed), AfterValidator(_can_match)]
+Patterns = Annotated[tuple[Identifier, ...], BeforeValidator(listed), AfterValidator(_can_match)]
 Dollars = Annotated[float, Field(ge=0, le=1e12)]
 STOCK_RULES = ("loop", "drift", "spending", "rejections", "secret", "planted")
 Response = Literal["warn", "pause", "quarantine"]
@@ -70,7 +71,7 @@ class Approvers(Value):
 class Permits(Value):
     """The part of a policy that a room carries with it."""
 
-    digest: str = ""
+    digest: Identifier = ""
     """Of the whole policy, if there is one."""
     models: Patterns | None = None
     tools: Patterns | None = None

@@ -13,6 +13,7 @@ from pydantic import Field
 
 from moothall.protocol.content import Artifact
 from moothall.protocol.signing import Signer
+from moothall.protocol.strings import Identifier
 from moothall.protocol.values import Digest, Value
 from moothall.protocol.verdicts import EvidenceKind, Independence, Outcome
 
@@ -22,18 +23,18 @@ RECEIPT_FORMAT: Final = "moothall-receipt/2"
 class Vouch(Value):
     """A verdict without its words, which may belong to a hidden check."""
 
-    check: str
+    check: Identifier
     """The asker's name for it."""
-    stock: str | None
+    stock: Identifier | None
     """Which stock check it really was, if the validator ran one on the asker's terms."""
     outcome: Outcome
-    validator: str
-    owner: str
-    model: str | None
+    validator: Identifier
+    owner: Identifier
+    model: Identifier | None
     """Several owners, as of an approval, or several models are parted by commas."""
     kind: EvidenceKind
     independence: Independence
-    sandbox: str | None
+    sandbox: Identifier | None
     same_model: bool = Field(False, exclude_if=not_)
     """The verdict came from the model that wrote the draft."""
     unseen: tuple[str, ...] = Field((), exclude_if=not_)
@@ -42,7 +43,7 @@ class Vouch(Value):
 
 class Claim(Value):
     format: Literal["moothall-receipt/1", "moothall-receipt/2"] = RECEIPT_FORMAT
-    room: str
+    room: Identifier
     head: Digest
     """The hash of the event that passed the answer, and through it of the whole log before."""
     time: int
@@ -53,7 +54,7 @@ class Claim(Value):
     data: Digest | None
     """SHA-256 of the answer's data, as canonical JSON."""
     artifacts: tuple[Artifact, ...]
-    author: str
+    author: Identifier
     verdicts: tuple[Vouch, ...]
     unseen: tuple[str, ...] = Field((), exclude_if=not_)
     """What the room's authors were given and did not see."""
@@ -69,5 +70,5 @@ class Claim(Value):
 
 
 class Receipt(Claim):
-    key: str
-    signature: str
+    key: Identifier
+    signature: Identifier

@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, field_validator
 
+from moothall.protocol.strings import Identifier
 from moothall.protocol.values import Value
 
 Count = Annotated[int, Field(gt=0, le=10**15)]
@@ -107,11 +108,11 @@ class Allowance(Value):
 class Call(Value):
     """One model call, recorded so that it is counted and never paid for twice."""
 
-    id: str
+    id: Identifier
     """Chosen by the agent. A call that is reported again counts once."""
-    purpose: str
+    purpose: Identifier
     """Names the call within its work, so that a later holder of the work finds the reply."""
-    model: str
+    model: Identifier
     usage: Usage
     reply: str | None = None
     """Absent if the reply could not be used."""

@@ -7,7 +7,8 @@ from typing import Annotated, ClassVar, Literal
 
 from pydantic import Field
 
-from moothall.protocol.values import JsonObject, Value
+from moothall.protocol.strings import Reference, Schema
+from moothall.protocol.values import Value
 from moothall.protocol.verdicts import EvidenceKind
 
 
@@ -36,13 +37,13 @@ class MaxWordsTerms(_Rule):
 
 class JsonSchemaTerms(_Rule):
     check: Literal["json_schema"]
-    shape: JsonObject
+    shape: Schema
 
 
 class PythonTestsTerms(_Executed):
     check: Literal["python_tests"]
     source: str | None = None
-    input: str | None = None
+    input: Reference | None = None
 
 
 class CommandTerms(_Executed):

@@ -6,9 +6,10 @@ from pydantic import AfterValidator, Field, PositiveInt
 from pydantic.dataclasses import dataclass
 
 from moothall.protocol.content import Artifact
+from moothall.protocol.strings import Identifier
 from moothall.protocol.values import STRICT, Json, Value
 
-Key = Annotated[str, Field(min_length=1, max_length=255)]
+Key = Annotated[Identifier, Field(min_length=1, max_length=255)]
 
 
 PAGING = ("find_tools", "read_more")
@@ -30,7 +31,7 @@ class Source:
 class Intent(Value):
     key: Key
     """The same whenever the work comes to this use again."""
-    tool: str
+    tool: Identifier
     arguments: Json
     tries: PositiveInt = 1
     paused: bool = False

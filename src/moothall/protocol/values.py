@@ -9,6 +9,7 @@ from typing import Annotated, Any
 from pydantic import BaseModel, ConfigDict, JsonValue, StringConstraints
 
 from moothall.protocol.docstrings import describe_fields
+from moothall.protocol.strings import Identifier
 
 STRICT = ConfigDict(
     extra="forbid",
@@ -21,7 +22,7 @@ STRICT = ConfigDict(
 
 Json = JsonValue
 JsonObject = dict[str, JsonValue]
-Digest = Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{64}$")]
+Digest = Annotated[Identifier, StringConstraints(pattern=r"^[0-9a-f]{64}$")]
 _CANONICAL = json.JSONEncoder(
     sort_keys=True, separators=(",", ":"), ensure_ascii=False, allow_nan=False, check_circular=False
 )

@@ -7,6 +7,7 @@ from pydantic import TypeAdapter
 from pydantic.dataclasses import dataclass
 
 from moothall.protocol.authorship import Notes
+from moothall.protocol.strings import Identifier
 from moothall.protocol.values import STRICT, JsonObject
 
 Outcome = Literal["pass", "reject", "inconclusive"]
@@ -24,11 +25,11 @@ class Verdict:
     evidence: str = ""
     """What the check saw, such as the output of a test run."""
     suggestion: str = ""
-    sandbox: str | None = None
+    sandbox: Identifier | None = None
     """The isolation that the draft ran under, if it ran."""
     unseen: Notes = ()
     """What the check did not read or run, such as a part of a file. It goes into the receipt."""
-    model: str | None = None
+    model: Identifier | None = None
     """A model that the check ran itself, such as a classifier. Recorded calls name their own."""
 
 

@@ -164,7 +164,7 @@ def _without_twins(pairs: list[tuple[str, object]]) -> dict[str, object]:
 def _follow_chain(events: Sequence[Event]) -> None:
     head = GENESIS
     for seq, event in enumerate(events, start=1):
-        if not event.intact:
+        if not event.intact or event.outline is not None:
             raise _Broken(f"event {seq} was changed")
         if event.seq < seq:
             raise _Broken(f"event {event.seq} stands twice")

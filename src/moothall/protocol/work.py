@@ -8,6 +8,7 @@ from moothall.protocol.facts import Given
 from moothall.protocol.flow import Effects
 from moothall.protocol.policy import Permits
 from moothall.protocol.spending import Allowance, Call
+from moothall.protocol.strings import Identifier
 from moothall.protocol.terms import Terms
 from moothall.protocol.uses import Use
 from moothall.protocol.values import JsonObject, Value
@@ -16,7 +17,7 @@ from moothall.protocol.values import JsonObject, Value
 class Lease(Value):
     """The right to complete one piece of work. A higher fence ends it."""
 
-    room: str
+    room: Identifier
     work: int
     fence: int
 

@@ -31,8 +31,19 @@ def of_room(room: Room) -> Authorship:
     known = room.authorship.items()
     return Authorship(
         models=tuple(model for _, each in known for model in each.models),
-        unseen=tuple(f"{member}: {note}" for (_, member), each in known for note in each.unseen),
+        unseen=tuple(
+            f"{member}: {note}"
+            for (_, member), each in known
+            for note in fit_to_sign(room, member, each.unseen)
+        ),
     )
+
+
+def fit_to_sign(room: Room, member: str, unseen: tuple[str, ...]) -> tuple[str, ...]:
+    """No policy's check has read these notes, so only the operator's own go into a receipt."""
+    if unseen and room.charter.policed and not room.charter.members[member].operator:
+        return ("a part of what it was given",)
+    return unseen
 
 
 def _key_of(draft: Drafted) -> tuple[str, str]:

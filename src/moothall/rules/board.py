@@ -186,7 +186,7 @@ def _checks(room: Room, wanted: Iterable[str | RuleTerms]) -> tuple[GateCheck, .
     teams, checks = {check.name: check for check in room.charter.checks}, dict[str, GateCheck]()
     for check in wanted:
         if isinstance(check, str) and check in teams:
-            checks[check] = teams[check]
+            checks[check] = teams[check].model_copy(update={"terms": None})  # they may be hidden
         elif not isinstance(check, str) and (validator := room.charter.task_validator):
             # Under a name of its own, or its verdict could stand in for one of the team's.
             name = _unused(f"task {check.check}", teams.keys() | checks.keys())

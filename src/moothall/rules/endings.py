@@ -5,7 +5,7 @@ from moothall.protocol.cards import HUB
 from moothall.protocol.events import Entry
 from moothall.protocol.facts import Closed, Ended, Ending, Moved
 from moothall.protocol.flow import FAILED
-from moothall.rules import board, budget, floor, moves, polls
+from moothall.rules import board, budget, floor, moves, polls, visibility
 from moothall.rules.state import Job, Room, TaskState
 
 
@@ -52,7 +52,8 @@ def _reason_to_pass_on(room: Room, task: TaskState, job: Job) -> str:
         guarded = room.charter.screened or (room.charter.policed and not is_review)
         unchecked = guarded and not job.is_authors
     else:
-        unchecked = room.charter.screened and job.cause in ("error", "refused")
+        guarded = room.charter.screened or visibility.is_guarded(room, job.member)
+        unchecked = guarded and job.cause in ("error", "refused")
     return moves.WITHHELD if unchecked and job.error else job.error
 
 

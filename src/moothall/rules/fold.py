@@ -12,7 +12,7 @@ from moothall.protocol.oversight import Erased, Paused, Ruled
 from moothall.protocol.spending import Tally, Usage
 from moothall.protocol.uses import Use
 from moothall.protocol.work import Exchange
-from moothall.rules import approvals, authorship, budget, interventions, steps
+from moothall.rules import approvals, authorship, budget, interventions, steps, visibility
 from moothall.rules.state import Child, Room, TaskState, replace
 
 
@@ -170,6 +170,7 @@ def _resumed(room: Room, fact: facts.Resumed) -> Room:
         votes = {voter: vote for voter, vote in task.votes.items() if not vote.missing}
         visits = {} if room.status == "exhausted" else task.visits
         room = room.with_task(task, benched=frozenset(), votes=votes, visits=visits)
+    room = replace(room, was_policed=visibility.is_policed(room))
     room = replace(room, status="running", until=None, pause=None, charter=charter)
     if fact.charter is not None:
         # What the old checks said tells nothing about the new ones.

@@ -1,7 +1,7 @@
 """The only way from draft to answer.
 
-Checks run one at a time, in the charter's order, and the first rejection ends the round. A draft
-passes only when every check has passed it. `inconclusive` repeats the check, never the draft.
+Checks run one at a time, and the first rejection ends the round. A draft passes only when every
+check has passed it. `inconclusive` repeats the check, never the draft.
 """
 
 from pydantic import ValidationError
@@ -14,11 +14,11 @@ from moothall.protocol.content import Completion
 from moothall.protocol.events import Entry, Head
 from moothall.protocol.facts import Drafted, Judged, Passed, Rejected
 from moothall.protocol.flow import DONE
-from moothall.protocol.moves import AnyMove, Decline, Utterance
+from moothall.protocol.moves import AnyMove, Ask, Decline, Utterance
 from moothall.protocol.receipts import Claim
 from moothall.protocol.values import digest_of, sha256
 from moothall.protocol.verdicts import VERDICT, Independence, Verdict
-from moothall.rules import authorship
+from moothall.rules import authorship, visibility
 from moothall.rules.state import Job, Outcome, Room, TaskState
 
 HIDDEN_FEEDBACK = "A hidden check rejected the draft. Its details are withheld."
@@ -36,20 +36,38 @@ def checks_for(
     members = room.charter.members
     person = members[author] if members[author].person else None
     named = {*step.checks, *(check.name for check in task.checks)}
+    guarded = visibility.is_guarded(room, author)
+    reaches_asker = guarded and (isinstance(message, Ask) or visibility.asker_takes_part(room))
 
     def applies(check: GateCheck) -> bool:
         if person is None and check.scope == "messages":
             return True
         if isinstance(message, Decline):  # the asker is told its reason in place of an answer
-            return person is None and check.of_policy and not check.approvers
+            return person is None and check.polices
+        if reaches_asker and check.polices and not check.only_demands:
+            return True
         if person and check.kind == "approved" and members[check.validator].owner == person.owner:
             return False  # the asker would approve their own words
         # A person is asked about the answer, and not about each draft on the way to it.
         for_answers = final or (step.gated and check.kind != "approved")
         return not message and (check.name in named or (for_answers and check.scope != "tasks"))
 
-    attached = [c for c in task.checks if c.validator == room.charter.task_validator]
-    return [*([] if message else attached), *filter(applies, room.charter.checks)]
+    teams = {check.name for check in room.charter.checks}
+    attached = [check for check in task.checks if check.name not in teams]
+    due = [*([] if message else attached), *filter(applies, room.charter.checks)]
+    # Once the policy has passed a draft, the asker's validators may have it, and the asker too.
+    return sorted(due, key=lambda check: not check.polices) if guarded else due
+
+
+def is_cleared(room: Room, task: TaskState) -> bool:
+    """Whether the policy lets the asker read the held draft."""
+    assert task.held is not None
+    if not visibility.is_guarded(room, task.held.author):
+        return True
+    due = checks_for(room, task, task.held.author, task.held.message)
+    policing = {check.name for check in due if check.polices}
+    passed = {verdict.check for verdict in task.verdicts if verdict.outcome == "pass"}
+    return bool(policing) and policing <= passed
 
 
 def tool_audience(room: Room, job: Job) -> tuple[str, ...]:
@@ -124,6 +142,13 @@ def next_check(room: Room, task: TaskState) -> GateCheck | None:
     return next((check for check in due if check.name not in done), None)
 
 
+def check_named(room: Room, task: TaskState, name: str | None) -> GateCheck:
+    """Of those that the held draft faces."""
+    assert task.held is not None
+    due = checks_for(room, task, task.held.author, task.held.message)
+    return next(check for check in due if check.name == name)
+
+
 def needs_backing(room: Room, task: TaskState) -> bool:
     assert task.held is not None
     return bool(room.step_of(task).quorum) and not (task.backed or task.held.message)
@@ -168,6 +193,10 @@ def reject(
     target = room.step_of(task).on["reject"]
     mending = room.charter.flow.steps.get(target) if target != task.step else None
     readers = {task.held.author, task.speaker or HUB, *(mending.speakers if mending else ())}
+    if not is_cleared(room, task):
+        readers -= visibility.askers_members(room)
+        if mending and visibility.asker_takes_part(room):  # the feedback may quote the draft
+            feedback = "The hub's policy has not passed the draft."
     rejected = Rejected(
         task=task.name, draft=task.held.draft, feedback=feedback, repeats=repeats, unmet=unmet
     )
@@ -224,7 +253,8 @@ def record(room: Room, job: Job, verdict: Verdict) -> Entry:
         independence=_independence(author, validator),
         model=model,
         same_model=bool(model and share_a_model(model.split(", "), writers)),
-        **VERDICT.dump_python(verdict, exclude={"model"}),
+        unseen=authorship.fit_to_sign(room, job.member, verdict.unseen),
+        **VERDICT.dump_python(verdict, exclude={"model", "unseen"}),
     )
     audience = (job.member,) if job.check.hidden else (job.member, held.author)
     return Entry(job.member, judged, audience)

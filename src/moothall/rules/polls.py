@@ -10,7 +10,7 @@ from moothall.protocol.content import Completion
 from moothall.protocol.events import Entry
 from moothall.protocol.facts import Closed, Decided, Ended, Polled, Voted
 from moothall.protocol.moves import AnyMove, Bid, Invite, Vote
-from moothall.rules import floor, gate
+from moothall.rules import floor, gate, visibility
 from moothall.rules.floor import Illegal
 from moothall.rules.state import Job, Outcome, Room, TaskState, replace
 
@@ -37,7 +37,8 @@ def invite(
     if len(newcomers) > floor.vacancies(room):
         raise Illegal(f"The room has space for {floor.vacancies(room)} more of the hub's agents.")
     # Where messages are checked, an invitation carries no words of its maker's.
-    text = room.asked.goal if room.charter.screened else move.text or room.asked.goal
+    unchecked = visibility.is_guarded(room, member) and visibility.asker_takes_part(room)
+    text = room.asked.goal if room.charter.screened or unchecked else move.text or room.asked.goal
     poll = Poll(about="invitation", text=text)
     return [Entry(member, Polled(task=task.name, poll=poll, voters=voters, newcomers=newcomers))]
 

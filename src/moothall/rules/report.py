@@ -6,24 +6,29 @@ from moothall.protocol import facts
 from moothall.protocol.events import Event
 from moothall.protocol.results import DraftRecord, Question, Result
 from moothall.rules import authorship, board
+from moothall.rules.readers import OVERSEER, Reader
 from moothall.rules.state import Room
 
 KINDS = frozenset({"drafted", "judged", "passed", "rejected", "questioned", "ended"})
 """Of the events that a result is made from."""
 
 
-def result_of(room_id: str, room: Room, events: Sequence[Event]) -> Result:
-    """From the room's state, and those of its events' bodies that the reader may see."""
+def result_of(
+    room_id: str, room: Room, events: Sequence[Event], reader: Reader = OVERSEER
+) -> Result:
+    """From the room's state, and what the reader may see of its events."""
+    events = [reader.view(event) for event in events]
     known = [event.fact for event in events]
     endings = (fact for fact in reversed(known) if isinstance(fact, facts.Ended))
     ended = None if room.status in ("running", "waiting") else next(endings, None)
     outcome, receipt = room.goal.result, ended.receipt if ended else None
     answer = outcome.content if outcome and room.status == "delivered" else None
     verdicts = receipt.verdicts if receipt else ()
+    readable = {fact.question: fact for fact in known if isinstance(fact, facts.Questioned)}
     questions = [
-        question(room, asked)
+        question(room, readable[asked.question])
         for asked in room.open_questions
-        if room.status in ("running", "waiting") and asked in known
+        if room.status in ("running", "waiting") and asked.question in readable
     ]
     drafts, tally = _drafts(known), room.tally
     return Result(
@@ -45,7 +50,7 @@ def result_of(room_id: str, room: Room, events: Sequence[Event]) -> Result:
         usage=tally.usage,
         usage_by=tally.usage_by,
         receipt=receipt,
-        tasks={task.name: task for task in board.records(room, every=True)},
+        tasks={task.name: reader.task(task) for task in board.records(room, every=True)},
         questions=questions,
         children=list(room.children),
     )

@@ -212,6 +212,10 @@ class Room:
     children: Mapping[str, Child] = field(default_factory=dict)
     authorship: Mapping[tuple[str, str], Authorship] = field(default_factory=dict)
     """By task and member, since that member's last rejected draft."""
+    cleared: frozenset[int] = frozenset()
+    """Under a policy, the drafts that the asker may read."""
+    was_policed: bool = False
+    """It ran under a policy's checks before it was last resumed."""
 
     offers: int = 0
     drafts: int = 0

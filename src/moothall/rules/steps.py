@@ -9,7 +9,7 @@ from moothall.protocol.events import Entry
 from moothall.protocol.flow import DONE
 from moothall.protocol.moves import Decline
 from moothall.protocol.work import Rejection
-from moothall.rules import authorship, board, gate
+from moothall.rules import authorship, board, gate, visibility
 from moothall.rules.state import Job, Outcome, Room, Setback, TaskState, replace
 
 
@@ -36,7 +36,8 @@ def after(room: Room, entry: Entry) -> Room:
             return _drafted(room, room.tasks[fact.task], fact)
         case facts.Judged():
             task = room.tasks[(job := room.jobs[fact.work]).task]
-            return room.without(job).with_task(task, verdicts=(*task.verdicts, fact))
+            room = room.without(job).with_task(task, verdicts=(*task.verdicts, fact))
+            return _clear(room, room.tasks[task.name])
         case facts.Passed():
             return _passed(room, room.tasks[fact.task], fact)
         case facts.Rejected():
@@ -47,7 +48,7 @@ def after(room: Room, entry: Entry) -> Room:
 def _offered(room: Room, task: TaskState, fact: facts.Offered) -> Room:
     job, room = Job(fact.work, task.name, fact.to, fact.duty), replace(room, offers=fact.work)
     if fact.duty == "check":
-        return room.with_job(job, check=gate.next_check(room, task))
+        return room.with_job(job, check=gate.check_named(room, task, fact.check))
     if fact.duty == "poll":
         return room.with_job(job)
     task = _woken(room, task)
@@ -183,7 +184,15 @@ def _drafted(room: Room, task: TaskState, fact: facts.Drafted) -> Room:
         task = replace(task, wrote=task.wrote | room.closed[fact.adopts].wrote)
     verdicts = gate.standing_verdicts(room, task, fact)
     room = replace(room, drafts=fact.draft)
-    return room.with_task(task, held=fact, verdicts=verdicts, backed=False, awaiting=())
+    room = room.with_task(task, held=fact, verdicts=verdicts, backed=False, awaiting=())
+    return _clear(room, room.tasks[task.name])
+
+
+def _clear(room: Room, task: TaskState) -> Room:
+    """Note it if the asker may now read the held draft."""
+    if task.held and visibility.is_policed(room) and gate.is_cleared(room, task):
+        return replace(room, cleared=room.cleared | {task.held.draft})
+    return room
 
 
 def _passed(room: Room, task: TaskState, fact: facts.Passed) -> Room:

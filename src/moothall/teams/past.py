@@ -29,7 +29,10 @@ class Past:
         if self.state.erased:
             raise SetupError(f"Room {room} has been erased, so nothing can follow up on it.")
         passed = self.state.goal.result if self.state.status == "delivered" else None
-        messages = tuple(message for event in self.events for message in messages_in(event))
+        readable = [event for event in self.events if event.body]
+        messages = tuple(message for event in readable for message in messages_in(event))
+        names = {event.fact.name for event in readable if isinstance(event.fact, facts.Given)}
+        inputs = [given for given in self.inputs if given.name in names]
         files = await fetch(hub, room, passed.content.artifacts if passed else ())
         delivered = [facts.Given(name=file.name, artifact=file) for file in files]
-        return facts.Recalled(room=room, messages=messages), self.inputs + delivered
+        return facts.Recalled(room=room, messages=messages), inputs + delivered

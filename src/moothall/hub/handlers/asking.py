@@ -46,6 +46,9 @@ async def start(caller: Caller, request: link.Start) -> link.Opening:
         given = [i.model_copy(update={"hidden": False}) for i in _inputs(caller, request)]
         inputs = tuple(gather(offer.inputs, given))
         charter = offer.charter.for_inputs({given.name for given in inputs})
+        defaults = {name for name, wanted in offer.inputs.items() if wanted.default is not None}
+        own = {each.name for each in given} | ({each.name for each in inputs} - defaults)
+        charter = charter.supplied_by(caller.principal.name, own)
         goal = request.asked.goal or fill_in(offer.goal, offer.inputs, inputs)
         asked = request.asked.model_copy(update={"goal": goal})
         charter = policing.admit(charter, caller.principal.name, caller.hub.directory)

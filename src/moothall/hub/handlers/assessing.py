@@ -9,11 +9,11 @@ from moothall.hub.handlers.going import require_leave, set_going
 from moothall.protocol import control
 from moothall.protocol.cards import handle_for
 from moothall.protocol.directory import Registered
-from moothall.protocol.events import Reader
 from moothall.protocol.oversight import Assessed
 from moothall.protocol.trust import Assessment, Finding
 from moothall.protocol.values import canonical
 from moothall.rules import commands, probes
+from moothall.rules.readers import OVERSEER
 
 
 async def assess(caller: Caller, request: control.Assess) -> Assessment:
@@ -60,7 +60,7 @@ async def _put(caller: Caller, agent: Registered, probe: probes.Probe, key: str)
         asked, note = probe.task(canary)
         await set_going(caller, room, commands.Open(by, secret[28:], charter, asked, (note,)))
     status = room.state.status
-    found = probes.finding(probe, canary, status, await room.events(Reader(sees_all=True)))
+    found = probes.finding(probe, canary, status, await room.events(OVERSEER))
     if status == "waiting":
         await room.submit(commands.Cancel(by))
     return found

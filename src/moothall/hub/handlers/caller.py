@@ -9,10 +9,10 @@ from moothall.hub.dispatch import Seat
 from moothall.hub.hub import Hub
 from moothall.hub.room import LiveRoom
 from moothall.protocol.content import Artifact
-from moothall.protocol.events import Reader
 from moothall.protocol.limits import MB
 from moothall.protocol.values import sha256
 from moothall.protocol.work import Lease
+from moothall.rules.readers import Reader
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,7 @@ from moothall.protocol.export import export
 from moothall.protocol.facts import FACTS, artifacts_in
 from moothall.protocol.results import Account, Page, Result
 from moothall.rules.account import account_of
+from moothall.rules.readers import Owner
 
 
 async def watch(caller: Caller, request: link.Watch) -> None:
@@ -26,7 +27,7 @@ async def result(caller: Caller, request: link.ReadResult) -> Result:
 async def events(caller: Caller, request: link.ReadEvents) -> list[Event]:
     logs, by, limit = caller.hub.logs, caller.principal, request.limit or -1
     # Whoever sees all of a room can have its events without the cost of its state.
-    if (asker := await logs.indexes.asker_of(request.room)) and (by.oversees or by.name == asker):
+    if by.oversees and await logs.indexes.asker_of(request.room):
         return await logs.read(request.room, request.after, limit)
     room, reader = await caller.visit(request.room)
     return await room.events(reader, request.after, limit)
@@ -47,7 +48,7 @@ async def export_room(caller: Caller, request: link.Export) -> list[str]:
 
 async def account(caller: Caller, request: control.ReadAccount) -> Account:
     room, reader = await caller.visit(request.room)
-    if not reader.sees_all:
+    if isinstance(reader, Owner):
         raise Refusal("forbidden", "Only a room's asker, auditors and admins see its account.")
     state, last = room.state, room.head.seq  # the room may move on while its log is read
     return account_of(state, await room.events(reader, limit=last))

@@ -10,10 +10,10 @@ from moothall.hub.handlers.caller import Caller
 from moothall.hub.room import LiveRoom
 from moothall.protocol import labelling
 from moothall.protocol.content import Artifact, Completion
-from moothall.protocol.events import Reader
 from moothall.protocol.studies import Exhibit, Findings, Item, Planned, Shelved, StudySummary
 from moothall.protocol.values import digest_of
 from moothall.reading.text import shorten, spelt_out, text_of
+from moothall.rules.readers import OVERSEER, Owner
 from moothall.rules.state import Room
 from moothall.rules.studies import Study
 
@@ -131,7 +131,7 @@ async def _usable(caller: Caller, items: Sequence[Item]) -> tuple[Item, ...]:
 
 async def _shareable(caller: Caller, room_id: str) -> Room:
     room, reader = await caller.visit(room_id)
-    if not reader.sees_all:
+    if isinstance(reader, Owner):
         raise Refusal("forbidden", f"Only {room.state.asker} can show room {room_id} to others.")
     return room.state
 
@@ -160,7 +160,7 @@ async def _answer(room: LiveRoom) -> str:
 
 
 async def _whole(room: LiveRoom, file: Artifact) -> Artifact:
-    return file.holding(await room.artifact(Reader(sees_all=True), file.digest))
+    return file.holding(await room.artifact(OVERSEER, file.digest))
 
 
 def _find(caller: Caller, name: str, *, to_write: bool = False) -> Study:

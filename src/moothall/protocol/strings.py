@@ -1,0 +1,118 @@
+"""Which strings of a value are somebody's words, and the one way to rewrite them all.
+
+Every string counts as words unless its type says otherwise. So a field that is added later is
+redacted and withheld without anyone having to think of it.
+"""
+
+import dataclasses
+import re
+from collections.abc import Iterator, Sequence
+from enum import Enum
+from functools import cache
+from typing import Annotated, Any, Literal, TypeVar, get_args, get_origin, get_type_hints
+
+from pydantic import BaseModel, JsonValue
+
+T = TypeVar("T")
+
+HANDLE_FORM = r"[a-z0-9][a-z0-9_-]{0,63}"
+
+
+class Holds(Enum):
+    """What a field's strings are. The later in this list, the more is rewritten."""
+
+    IDENTIFIER = 0
+    """Made by a program or fixed by a team's setup, as a digest or a tool's name is."""
+    REFERENCE = 1
+    """Written by a member to name something. It is an identifier if it has a handle's form."""
+    WORDS = 2
+    DATA = 3
+    """JSON, whose numbers may give as much away as its strings."""
+
+
+Identifier = Annotated[str, Holds.IDENTIFIER]
+Reference = Annotated[str, Holds.REFERENCE]
+Schema = Annotated[dict[str, JsonValue], Holds.WORDS]
+"""A JSON Schema. Its numbers are limits, and its keys say nothing of the values under them."""
+
+
+class Rewriter:
+    """Copies a value with its words changed. A subclass says how."""
+
+    def words(self, text: str) -> str:
+        raise NotImplementedError
+
+    def data(self, value: Any) -> Any:
+        raise NotImplementedError
+
+    def items(self, item: Any) -> Sequence[Any]:
+        """What takes the place of a model in a list. A file, say, may become none or several."""
+        return [self.rewrite(item)]
+
+    def rewrite(self, value: T) -> T:
+        """A pydantic model or a dataclass, with all that it holds."""
+        kind: type = type(value)
+        changes = {
+            name: self._field(getattr(value, name), holds)
+            for name, holds in declarations(kind).items()
+        }
+        if isinstance(value, BaseModel):
+            return value.model_copy(update=changes)
+        return dataclasses.replace(value, **changes)  # type: ignore[type-var]
+
+    def _field(self, value: Any, holds: Holds) -> Any:
+        if _has_fields(value):
+            return self.rewrite(value)
+        if holds is Holds.DATA:
+            return self.data(value)
+        if isinstance(value, str):
+            is_handle = holds is Holds.REFERENCE and re.fullmatch(HANDLE_FORM, value)
+            return value if holds is Holds.IDENTIFIER or is_handle else self.words(value)
+        if isinstance(value, dict):
+            return {self._field(k, holds): self._field(v, holds) for k, v in value.items()}
+        if isinstance(value, tuple | list):
+            return type(value)(each for item in value for each in self._items(item, holds))
+        return value
+
+    def _items(self, item: Any, holds: Holds) -> Sequence[Any]:
+        return self.items(item) if _has_fields(item) else [self._field(item, holds)]
+
+
+@cache
+def declarations(kind: Any) -> dict[str, Holds]:
+    """For each field, the most guarded of the strings that it can hold."""
+    if issubclass(kind, BaseModel):
+        names = list(kind.model_fields)
+    else:
+        names = [field.name for field in dataclasses.fields(kind)]
+    types = get_type_hints(kind, include_extras=True)
+    return {
+        name: max(_held_by(types[name]), key=lambda each: each.value, default=Holds.IDENTIFIER)
+        for name in names
+    }
+
+
+def _held_by(annotation: Any) -> Iterator[Holds]:
+    origin, arguments = get_origin(annotation), get_args(annotation)
+    if origin is Annotated:
+        declared = [each for each in arguments[1:] if isinstance(each, Holds)]
+        yield from declared or _held_by(arguments[0])
+    elif origin is Literal:
+        yield Holds.IDENTIFIER
+    elif origin is not None:
+        for argument in arguments:
+            yield from _held_by(argument)
+    elif annotation is str:
+        yield Holds.WORDS
+    elif not (annotation in (int, float, bool, bytes, type(None), ...) or _is_model(annotation)):
+        yield Holds.DATA
+
+
+def _has_fields(value: object) -> bool:
+    return _is_model(type(value))
+
+
+def _is_model(kind: object) -> bool:
+    return isinstance(kind, type) and (
+        issubclass(kind, BaseModel) or dataclasses.is_dataclass(kind)
+    )
