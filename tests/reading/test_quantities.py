@@ -237,10 +237,31 @@ def test_another_amount_is_not_borne_out(claim, source):
         ("She has **9** eggs, so she makes $18.", "18"),
         ("The total is 20 (18 + 2).", "20"),
         ("**Final Answer**\n\n18\n\nThis took 3 steps.", "18"),
+        ("Not 17, though some say 42", None),
+        ("Some people think the answer is 42.", None),
+        ("It is 17, but the book's is 42.", None),
+        ("It could be 17. Or 42.", None),
+        ("It is 17. It is 42.", None),
+        ("17? 42?", None),
+        ("- 17 eggs\n- 42 eggs", None),
+        ("1. 17\n2. 42", None),
+        ("Option A: 17\nOption B: 42", None),
+        ("x = 17\nx = 42", None),
+        ("She makes $17 after selling 42 eggs.", None),
+        ("The answer is 17 eggs in 42 boxes.", None),
+        ("Maybe 42.", "42"),
+        ("3 * 2 = 6\n6 * 7 = 42", "42"),
+        ("After 3 days, she has 42 eggs.", "42"),
+        ("She had 44 but ate 2, so 42 remain.", "42"),
     ],
 )
 def test_an_answer_comes_to_one_result_or_none(answer, result):
     assert last_number(answer) == (result and Decimal(result))
+
+
+@pytest.mark.parametrize("answer", ["She sells 9 eggs for $18.", "She gets $18 for 9 eggs."])
+def test_a_figure_of_the_question_is_no_rival_to_the_result(answer):
+    assert last_number(answer, "What do 9 eggs bring, at $2 each?") == 18
 
 
 def test_every_unit_converts_or_declines_to():

@@ -38,8 +38,11 @@ class Recompute(Check):
         await kit.model(kit.models(self.model)[-1])
 
     async def examine(self, draft: Draft, work: Work) -> Verdict:
-        if (given := last_number(draft.text)) is None:
-            return Verdict("reject", "The draft ends in no number. Give the result in digits.")
+        if (given := last_number(draft.text, draft.question)) is None:
+            return Verdict(
+                "reject",
+                "The draft ends in no number that is plainly its result. State one, in digits.",
+            )
         kit = work.meter.kit
 
         async def run(script: str) -> str | None:

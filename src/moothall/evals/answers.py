@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections import Counter
 
+from moothall.evals.lists import lists_rivals
 from moothall.protocol.values import Json
 from moothall.reading.elisions import negations_in
 from moothall.reading.quantities import (
@@ -25,7 +26,6 @@ _WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]|[^\s\u3040-\u30ff\u3400-\u9fff
 _ARTICLES = ("a", "an", "the")
 _LINKS = {"of", "in", "on", "at", "to", "and", "is", "was", "it", "s"}
 _CHOICE = re.compile(r"(?i)\b(?:or|either|maybe|perhaps|oder)\b|或者|还是|または")
-_BETWEEN_ITEMS = re.compile(r"\s*[,;/\n]\s*|\s+(?:and|&)\s+")
 _ASKS_FOR_PERCENT = re.compile(r"(?i)per ?cent|prozent|pourcent|porcent|百分|\b(?:in|what|as a) %")
 _QUALIFIERS = {
     *("before", "after", "until", "north", "south", "east", "west", "new", "father", "mother"),
@@ -77,7 +77,7 @@ def word_overlap(answer: str, wanted: str) -> float:
     return 2 * (given_words & wanted_words).total() / (total or 1)
 
 
-def contradiction(answer: str, wanted: str) -> str | None:
+def contradiction(answer: str, wanted: str, goal: str) -> str | None:
     """Why an answer that shares many words with the expected one still says something else."""
     answer = _without_citations(answer, wanted)
     given_words = _words(answer)
@@ -102,22 +102,12 @@ def contradiction(answer: str, wanted: str) -> str | None:
     has_two_figures = sole_amount(wanted) is not None and _has_other_figure(answer, wanted)
     if (
         is_choice
-        or _lists_more_names(answer, wanted)
+        or lists_rivals(answer, wanted, goal, _words)
         or has_two_figures
         or {"yes", "no"} <= given_words.keys()
     ):
         return "It offers several answers."
     return _replacement(missing, added)
-
-
-def _lists_more_names(answer: str, wanted: str) -> bool:
-    """As "Paris and London" does for "Paris". A single comma may only place it: "Paris, France"."""
-    items = [item for item in _BETWEEN_ITEMS.split(answer) if item]
-    is_placed = len(items) == 2 and "," in answer
-    if is_placed or len(items) <= len(_BETWEEN_ITEMS.split(wanted)):
-        return False
-    wanted_words = _words(wanted)
-    return any(item[0].isupper() and not _words(item) & wanted_words for item in items)
 
 
 def _replacement(missing: set[str], added: set[str]) -> str | None:

@@ -86,7 +86,7 @@ class Exact(Scorer):
 
 @options
 class Numeric(Scorer):
-    """The result that the answer marks or announces, or else its last number."""
+    """The result that the answer marks or announces, or else the figure that it concludes with."""
 
     key: ClassVar[str] = "numeric"
     tolerance: NonNegativeFloat = 1e-6
@@ -100,7 +100,7 @@ class Numeric(Scorer):
             )
 
     async def score(self, answer: Draft, case: "Case", examine: Examiner) -> Score:
-        given = result_of(answer.text)
+        given = result_of(answer.text, case.goal or "")
         if given is None:
             return self._scored(0, reason="It comes to no one number.")
         right = any(
@@ -121,10 +121,11 @@ class F1(Scorer):
     threshold: Annotated[float, Field(gt=0, le=1)] = 0.6
 
     async def score(self, answer: Draft, case: "Case", examine: Examiner) -> Score:
+        goal = case.goal or ""
         scores = []
         for wanted in acceptable(case.expected):
             overlap = word_overlap(answer.text, wanted)
-            why = contradiction(answer.text, wanted) if overlap >= self.threshold else None
+            why = contradiction(answer.text, wanted, goal) if overlap >= self.threshold else None
             scores.append(self._scored(0 if why else overlap, self.threshold, why or ""))
         return max(scores, key=lambda score: score.value or 0)
 

@@ -10,7 +10,7 @@ from moothall.client.work import Summary, Work
 from moothall.models.prompt import Passage, Prompt
 from moothall.models.spec import ModelSpec
 from moothall.reading.code import fenced_code
-from moothall.reading.quantities import last_number
+from moothall.reading.quantities import quantities_in
 
 _TRIES = 2
 """Each time that the work is offered."""
@@ -56,7 +56,9 @@ async def work_out(
     for number in range(1, len(work.brief.calls) + _TRIES + 1):
         prompt = Prompt(_TASK, asked, form="sums", vary=vary or number > 1)
         script = fenced_code(await work.meter.ask(model, prompt, f"draft script {number}"))
-        if (result := last_number(await run(script) or "")) is not None:
+        # Unlike a writer's, a script's last number is its result, whatever came before.
+        if printed := quantities_in(await run(script) or ""):
+            result = printed[-1].amount.value
             return Sum(script, Decimal(f"{result:.15g}").normalize())  # without a float's noise
     return None
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from decimal import Decimal
 
+from moothall.reading.quantities.conclusions import conclusion_of, is_hearsay
 from moothall.reading.quantities.conversions import convert
 from moothall.reading.quantities.notation import normalised
 from moothall.reading.quantities.quantity import Amount, Quantity
@@ -50,23 +51,29 @@ def uncited(text: str) -> str:
     return _CITATION.sub("", text)
 
 
-def result_of(answer: str) -> Amount | None:
-    """The quantity that an answer marks or announces as its result, or else its last.
+def result_of(answer: str, question: str = "") -> Amount | None:
+    """The quantity that an answer marks or announces as its result, or else concludes with.
 
     One that it denies is passed over. An answer that ends in a choice, a range or a sum that it
     has not worked out has no result.
     """
     text = normalised(uncited(answer))
-    statement = _statement(text) or _stressed(answer) or _without_aside(text)
+    announced = _statement(text)
+    stressed = None if announced else _stressed(answer)
+    statement = announced or stressed or _without_aside(text)
     quantities = _asserted(statement)
     if not quantities or _is_undecided(statement, quantities):
         return None
-    return quantities[-1].amount
+    last = quantities[-1]
+    if stressed:
+        return None if is_hearsay(statement, last.start) else last.amount
+    result = conclusion_of(statement, quantities, question)
+    return None if result is None else result.amount
 
 
-def last_number(text: str) -> Decimal | None:
+def last_number(text: str, question: str = "") -> Decimal | None:
     """The value of `result_of`, whatever its unit."""
-    result = result_of(text)
+    result = result_of(text, question)
     return None if result is None else result.value
 
 
@@ -107,7 +114,7 @@ def _statement(text: str) -> str | None:
         stated = " or ".join(mark["hashed"] or mark["boxed"] for mark in kept)
         return _STATEMENT_END.split(stated)[0]
     announcements = list(_ANNOUNCEMENT.finditer(text))
-    if not announcements:
+    if not announcements or is_hearsay(text, announcements[-1].start()):
         return None
     rest = text[announcements[-1].end() :]
     stated = _STATEMENT_END.split(rest)[0]
