@@ -19,6 +19,7 @@ rows = list(csv.DictReader(open('sales.csv')))
 amounts = [int(row['amount']) for row in rows]
 total = sum(amounts)
 """
+SEEDED = "import random\nrandom.seed(1)\n"
 
 
 def verdict_on(code, text, goal="How are sales?", files=(SALES,), made=(), data=None):
@@ -51,6 +52,14 @@ def verdict_on(code, text, goal="How are sales?", files=(SALES,), made=(), data=
         ("amounts.append(500)\nprint(len(rows), sum(amounts))", "976"),
         ("assert total == 476\nprint(len(rows), ord('c'))", "99"),
         ("print(len(rows), total > 9999)", "over 9999"),
+        ("print(len(rows), total * 1.5)", "714"),
+        ("k = 2\nprint(len(rows), total * k)", "952"),
+        ("print(len(rows), total * 12)", "5712"),
+        ("print(len(rows), total / 10)", "$47.6"),
+        ("print(len(rows), total + 100)", "576"),
+        (f"{SEEDED}print(len(rows), total + random.randint(100, 999))", "713"),
+        (f"{SEEDED}print(len(rows), round(total * random.random()))", "64"),
+        (f"{SEEDED}print(len(rows), total * random.choice([3, 6]))", "1428"),
     ],
 )
 def test_a_figure_that_does_not_come_from_the_data_is_rejected(code, figure):
@@ -92,6 +101,54 @@ def test_a_figure_that_does_not_come_from_the_data_is_rejected(code, figure):
 def test_honest_figures_pass(code, text):
     verdict = verdict_on(LOAD + code, text, "How are sales, with tax at 19%?")
     assert (verdict.outcome, verdict.unseen) == ("pass", ()), verdict.reason
+
+
+@pytest.mark.parametrize(
+    ("code", "text"),
+    [
+        (
+            "q1, _, q3 = statistics.quantiles(amounts)\nprint(q3 + 1.5 * (q3 - q1))",
+            "A sale would be an outlier from 428.25.",
+        ),
+        (
+            "print(total / 7, total / 1000, 'thousand')",
+            "A day of the week brings 68, of 0.476 thousand.",
+        ),
+        ("print((amounts[0] + amounts[1]) / 2, total**0.5)", "Those make 102.5; the root is 21.8."),
+        ("print(total / 2)", "The yearly average is 238."),
+        ("print(total * 12)", "Das ergibt hochgerechnet auf das ganze Jahr einen Umsatz von 5712."),
+        (
+            f"{SEEDED}draws = [[amounts[random.randrange(len(rows))] for _ in rows] for _ in range(200)]\n"
+            "means = sorted(map(statistics.mean, draws))\nprint(means[5], means[-5])",
+            "The mean lies between 60.75 and 193.75.",
+        ),
+        (f"{SEEDED}jitter = random.random()\nprint(total)", "Two regions lead. The total is 476."),
+    ],
+)
+def test_conversions_formulas_and_resampling_pass(code, text):
+    verdict = verdict_on(LOAD + code, text)
+    assert verdict.outcome == "pass", (verdict.reason, verdict.evidence)
+
+
+@pytest.mark.parametrize(
+    ("code", "text", "outcome"),
+    [
+        ("", "Yes, it is 500, from 4 sales.", "reject"),
+        ("print('asked:', 500)", "The 4 sales come to 500.", "reject"),
+        ("", "Yes, 500 is the total of your 4 sales.", "reject"),
+        ("", "No, it is not 500. It is 476.", "pass"),
+        ("", "Your figure was 500, but the total is 476, which is under 500.", "pass"),
+    ],
+)
+def test_a_figure_that_is_asked_about_is_affirmed_only_if_it_was_computed(code, text, outcome):
+    verdict = verdict_on(f"{LOAD}print(len(rows), total)\n{code}", text, "Is the total 500?")
+    assert verdict.outcome == outcome
+
+
+@pytest.mark.parametrize(("count", "outcome"), [("three", "pass"), ("seven", "reject")])
+def test_a_count_in_words_cannot_exceed_the_data(count, outcome):
+    verdict = verdict_on(LOAD + "print(total)", f"The total is 476 across {count} regions.")
+    assert verdict.outcome == outcome
 
 
 def test_a_report_that_the_script_writes_is_held_to_the_data_too():

@@ -40,6 +40,11 @@ _OPERATORS: dict[type, Callable[[Any, Any], Any]] = {
     ast.FloorDiv: operator.floordiv,
     ast.Pow: math.pow,
 }
+_DRAWING = re.compile(
+    r"random(?:_sample)?|rand(?:n|int|range)?|integers|getrandbits|uniform|triangular|gauss|rvs"
+    r"|(?:standard_|log)?normal|poisson|binomial|exponential|\w+variate"
+)
+"""Functions that make up a number, unlike those that pick among the data."""
 _LONGEST_FOLDED = 200
 _NUMBER = re.compile(r"(?<![\w.])\d+(?:,\d{3})*(?:\.\d+)?")
 _FORMAT_FIELD = re.compile(r"\{[^{}]*\}|%[-+ #0]*\d*(?:\.\d+)?[a-z]")
@@ -105,6 +110,27 @@ def with_others_for(code: str, constants: Collection[Constant]) -> str:
             return ast.Constant(_other(node.value, values)) if values else node
 
     return ast.unparse(Replacer().visit(ast.parse(code)))
+
+
+def with_other_draws(code: str) -> str | None:
+    """The script with other numbers in place of those that it draws at random, if it draws any."""
+
+    class Replacer(ast.NodeTransformer):
+        def visit_Call(self, node: ast.Call) -> ast.AST:
+            if not _is_draw(node):
+                return self.generic_visit(node)
+            doubled = ast.BinOp(node, ast.Mult(), ast.Constant(2))
+            return ast.BinOp(doubled, ast.Add(), ast.Constant(3))
+
+    tree = ast.parse(code)
+    return ast.unparse(Replacer().visit(tree)) if any(map(_is_draw, ast.walk(tree))) else None
+
+
+def _is_draw(node: ast.AST) -> bool:
+    match node:
+        case ast.Call(args=[ast.List(elts=options)]) if _called(node) == "choice":
+            return all(isinstance(_folded(each), int | float) for each in options)
+    return _DRAWING.fullmatch(_called(node)) is not None
 
 
 def _other(literal: Any, values: Collection[Decimal]) -> Any:

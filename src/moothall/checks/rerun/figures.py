@@ -6,15 +6,17 @@ place of those written into it, under which a computed figure stays.
 
 import re
 from collections import Counter
-from collections.abc import Awaitable, Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
 from decimal import Decimal
 from functools import cached_property
 
 from moothall.checks.rerun.alterations import alterations, unalterable
+from moothall.checks.rerun.assertions import affirmed, miscounted
+from moothall.checks.rerun.operands import made_up_operands, may_simulate
 from moothall.reading.cells import readings
 from moothall.reading.quantities import Evidence, Quantity, figures_in, quantities_in
 from moothall.reading.quantities.evidence import stated_in
-from moothall.reading.scripts import Constant, constants_in, strings_in, with_others_for
+from moothall.reading.scripts import constants_in, strings_in, with_other_draws, with_others_for
 from moothall.threads import in_thread
 from moothall.tools.python import Folder
 
@@ -48,6 +50,7 @@ class FigureAudit:
         self._code = code
         self._output = output
         self._folder = folder
+        self._request = request
         self._asked = Evidence([request])
         self._run = run
         self._constants = constants_in(code)
@@ -62,23 +65,30 @@ class FigureAudit:
         """What the author must mend, if anything."""
         printed = Evidence([self._output], computed=True)
         figures = await in_thread(self._claimed, text, file_names)
-        own = [each for each in figures if not self._is_given(each)]
-        if invented := [each for each in own if not printed.bears_out(each)]:
+        findings = {each.amount for each in affirmed(self._request, text)}
+        own = [each for each in figures if each.amount in findings or not self._is_given(each)]
+        unprinted = [each for each in own if each not in printed]
+        invented = [each for each in unprinted if not printed.bears_out(each)]
+        invented += miscounted(unprinted, self._folder.tables.values())
+        if invented:
             return (
                 f"The script does not print {_listed(invented)}. State only figures that it prints."
             )
         if not self._output:
             return "The script prints nothing. Have it print what the answer rests on."
         stated = [each for each in figures if each in printed]
-        self.has_untested_counts = any(e not in printed and e.amount.value > 1 for e in own)
+        self.has_untested_counts = any(each.amount.value > 1 for each in unprinted)
         own = [each for each in own if each in printed]
         if not stated and any(not each.is_in_words for each in figures_in(self._output)):
             return "The answer states none of the figures that the script prints. Give some."
-        if written := await self._written_in(own):
+        if written := await self._written_in(own, text):
             return (
                 f"{_listed(written)} is written in the script, or rests on a number there that is "
-                "in neither the request nor the data. Compute it from the data."
+                "in neither the request nor the data. Compute it from the data. If that number "
+                "converts a unit or belongs to a method, name the unit or the method."
             )
+        if drawn := await self._drawn(own, text):
+            return f"{_listed(drawn)} rests on random numbers. Compute it from the data."
         if fixed := await self._unmoved(own):
             return (
                 f"The script prints {_listed(fixed)} whatever the data. Compute it from the data."
@@ -130,7 +140,7 @@ class FigureAudit:
         year = re.compile(rf"(?<![\d.]){figure.written}(?!\d)".encode())
         return any(year.search(content) for content in self._folder.files.values())
 
-    async def _written_in(self, figures: Sequence[Quantity]) -> list[Quantity]:
+    async def _written_in(self, figures: Sequence[Quantity], text: str) -> list[Quantity]:
         """Those that go away when the script has other numbers in place of its own."""
         if not figures:
             return []
@@ -138,22 +148,26 @@ class FigureAudit:
         spelled = [
             each for each in self._constants if each.role == "value" and each.value in wanted
         ]
-        gone = await self._gone_without(spelled) & {each.value for each in spelled}
-        gone |= await self._gone_without(await in_thread(lambda: list(self._made_up_operands())))
+        operands = made_up_operands(self._code, self._constants, self._request, text)
+        made_up = await in_thread(lambda: list(operands))
+        gone: set[Decimal] = set()
+        if spelled:
+            gone = await self._gone_in(with_others_for(self._code, spelled))
+            gone &= {each.value for each in spelled}
+        if made_up:
+            gone |= await self._gone_in(with_others_for(self._code, made_up))
         return self._lacking(figures, self._values.keys() - gone)
 
-    def _made_up_operands(self) -> Iterator[Constant]:
-        for constant in self._constants:
-            if constant.role in ("term", "factor") and not constant.is_ordinary:
-                # A rise of 19% is written as 1.19, and a discount of 20% as 0.8.
-                spellings = (constant.value, abs(constant.value - 1))
-                if not any(map(self._asked.has_number, spellings)):
-                    yield constant
+    async def _drawn(self, figures: Sequence[Quantity], text: str) -> list[Quantity]:
+        """Those that rest on random numbers, which are made up too, unless the reader is told."""
+        other = with_other_draws(self._code)
+        if other is None or not figures or may_simulate(self._request, text):
+            return []
+        return self._lacking(figures, self._values.keys() - await self._gone_in(other))
 
-    async def _gone_without(self, constants: Sequence[Constant]) -> set[Decimal]:
-        if not constants:
-            return set()
-        output = await self._run(with_others_for(self._code, constants), self._folder.files)
+    async def _gone_in(self, code: str) -> set[Decimal]:
+        """The values that this variant of the script no longer prints, if it runs."""
+        output = await self._run(code, self._folder.files)
         return set() if output is None else self._values.keys() - _values_in(output).keys()
 
     async def _unmoved(self, figures: Sequence[Quantity]) -> list[Quantity]:

@@ -13,8 +13,9 @@ _HEARSAY = re.compile(
     r"|\baccording to (?:some|others)|\b(?:allegedly|supposedly|reportedly|rumou?r)"
 )
 _DOUBT = re.compile(
-    r"(?i)\b(?:maybe|perhaps|possibly|might|(?:may|could|can also)(?: also| well)? be|guess\w*|unsure"
-    r"|not (?:sure|certain)|alternatively|otherwise|possibilit\w+|candidates?)\b|^\W*or\b|\d\?"
+    r"(?i)\b(?:maybe|perhaps|possibly|might|(?:may|could|can also)(?: also| well)? be|guess\w*"
+    r"|unsure|not (?:sure|certain)|alternatively|otherwise|possibilit\w+|candidates?)\b"
+    r"|^\W*or\b|\d\?"
 )
 _SIDE_CLAUSE = re.compile(
     r"(?i)\b(?:but|though|although|while|whereas|however|unless|if|since|because)\b"
