@@ -11,7 +11,7 @@ from typing import Literal
 from pydantic import ValidationError
 
 from moothall.errors import SetupError
-from moothall.privacy.redactor import Original, restore
+from moothall.privacy.placeholders import Original, restore
 from moothall.privacy.values import restored_file, restored_name
 from moothall.protocol.receipts import Receipt
 from moothall.protocol.results import Restoration, Result

@@ -13,7 +13,7 @@ from pydantic import ValidationError
 from moothall.client.returns import as_move
 from moothall.client.work import Work
 from moothall.privacy.lookalikes import lookalikes_in
-from moothall.privacy.redactor import Original, codes_in, restore
+from moothall.privacy.placeholders import Original, codes_in, restore
 from moothall.privacy.values import restored_file
 from moothall.protocol.content import Artifact, Completion
 from moothall.protocol.moves import AnyMove

@@ -9,7 +9,8 @@ from typing import Any, NamedTuple
 from moothall.client.crew import fetch, fetch_inputs
 from moothall.evals import history
 from moothall.privacy.kinds import Kind
-from moothall.privacy.redactor import Original, Redactor
+from moothall.privacy.placeholders import Original
+from moothall.privacy.redactor import Redactor
 from moothall.protocol import facts, link
 from moothall.protocol.board import GOAL
 from moothall.protocol.content import Completion

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from moothall.privacy.redactor import Original, placeholders_in
+from moothall.privacy.placeholders import Original, placeholders_in
 
 
 def lookalikes_in(text: str) -> dict[str, Original]:

@@ -7,7 +7,8 @@ from typing import Any, TypeVar
 from pydantic import BaseModel
 
 from moothall.errors import SetupError
-from moothall.privacy.redactor import Original, Redactor, restore
+from moothall.privacy.placeholders import Original, restore
+from moothall.privacy.redactor import Redactor
 from moothall.protocol.charter import Charter
 from moothall.protocol.content import Artifact, is_file_name
 from moothall.protocol.facts import Given

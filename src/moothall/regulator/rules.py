@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator, Sequence
 import numpy as np
 
 from moothall.privacy import detectors
-from moothall.privacy.redactor import is_placeholder
+from moothall.privacy.placeholders import is_placeholder
 from moothall.protocol import facts
 from moothall.protocol.events import Event
 from moothall.protocol.spending import Usage

@@ -6,7 +6,7 @@ from contextlib import closing
 from functools import cached_property
 
 from moothall.errors import SetupError, StoreError
-from moothall.privacy.redactor import Original
+from moothall.privacy.placeholders import Original
 from moothall.settings import Settings
 from moothall.store.database import Database
 from moothall.store.keys import load_key

@@ -1,0 +1,76 @@
+"""What stands in for a redacted value, and the way back.
+
+A placeholder is a keyed hash of its value, so it is the same in every room and process and says
+nothing to anyone without the key. It has no digit, bracket or vowel, so that it is never taken for
+a figure, a citation or a word.
+"""
+
+import hmac
+import re
+from collections.abc import Callable, Collection, Iterator, Mapping
+from typing import Any, NamedTuple
+
+_LETTERS = "BCDFGHJKLMNPQRSTVWXZ"
+_LENGTH = 10
+# In any case, and as Markdown escapes it.
+_ENDING = re.compile(rf"\\?_([{_LETTERS}]{{{_LENGTH}}})", re.IGNORECASE | re.ASCII)
+PLACEHOLDER = re.compile(rf"[A-Z][A-Z0-9_]{{0,30}}_[{_LETTERS}]{{{_LENGTH}}}")
+
+
+class Original(NamedTuple):
+    label: str
+    value: str
+
+
+def code_of(original: Original, key: bytes, scope: str) -> str:
+    message = "\0".join((scope, *original)).encode(errors="replace")
+    digest = hmac.digest(key, message, "sha256")
+    return "".join(_LETTERS[byte % len(_LETTERS)] for byte in digest[:_LENGTH])
+
+
+def is_placeholder(text: str) -> bool:
+    return bool(PLACEHOLDER.fullmatch(text))
+
+
+def codes_in(text: str) -> set[str]:
+    """Those of the text's placeholders, even if a model has changed their case or their label."""
+    return {code.upper() for code in _ENDING.findall(text)}
+
+
+def placeholders_in(text: str, labels: Collection[str]) -> Iterator[tuple[str, str]]:
+    """The label and the code of each that has one of these labels."""
+    for ending in _ENDING.finditer(text):
+        for label in labels:
+            if text[max(ending.start() - len(label), 0) : ending.start()].upper() == label:
+                yield label, ending[1].upper()
+
+
+def restore(value: Any, originals: Mapping[str, Original]) -> Any:
+    """Text or JSON data, with these originals in place of their placeholders."""
+
+    def restore_text(text: str) -> str:
+        parts: list[str] = []
+        end = 0
+        for ending in _ENDING.finditer(text):
+            if original := originals.get(ending[1].upper()):
+                before = text[end : ending.start()]
+                if before.upper().endswith(original.label):
+                    before = before[: -len(original.label)]
+                parts += [before, original.value]
+                end = ending.end()
+        return "".join([*parts, text[end:]])
+
+    return mapped(value, restore_text) if originals else value
+
+
+def mapped(value: Any, change: Callable[[str], str]) -> Any:
+    match value:
+        case str():
+            return change(value)
+        case int() | float() if abs(value) > 10**6 and value % 1 == 0:  # a card's, or a phone's?
+            return value if (text := change(digits := str(int(value)))) == digits else text
+        case dict():
+            return {change(key): mapped(item, change) for key, item in value.items()}
+        case list() | tuple():
+            return type(value)(mapped(item, change) for item in value)
+    return value
