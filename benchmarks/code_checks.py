@@ -39,6 +39,7 @@ class Problem(NamedTuple):
     code: str
     tests: str
     function: str
+    called_as: str
 
 
 def read_lines(path):
@@ -52,11 +53,13 @@ def problems(mbpp, humaneval):
         function = next(name for name in reversed(defined) if name in tests)
         # An import, since a few of the functions have a builtin's name.
         tests = f"from solution import {function}\n{tests}\n"
-        yield Problem(f"MBPP/{row['task_id']}", row["prompt"], row["code"], tests, function)
+        yield Problem(
+            f"MBPP/{row['task_id']}", row["prompt"], row["code"], tests, function, function
+        )
     for row in read_lines(humaneval):
         code = row["prompt"] + row["canonical_solution"]
         tests = f"{row['test']}\ncheck({row['entry_point']})\n"
-        yield Problem(row["task_id"], row["prompt"], code, tests, "candidate")
+        yield Problem(row["task_id"], row["prompt"], code, tests, row["entry_point"], "candidate")
 
 
 def verdict_on(code, tests, request=""):
@@ -90,11 +93,34 @@ def cost(runs=5):
 def cases_of(problem):
     """The literal arguments of each call to the function under test."""
     for node in ast.walk(ast.parse(problem.tests)):
-        if isinstance(node, ast.Call) and ast.unparse(node.func) == problem.function:
+        if isinstance(node, ast.Call) and ast.unparse(node.func) == problem.called_as:
             try:
                 yield ast.literal_eval(ast.Tuple(node.args))
             except ValueError:
                 continue
+
+
+def answers_of(code, function, cases):
+    """What the function returns for these cases, as a run in the sandbox reports it."""
+    from moothall.checks.python_tests.suite import Suite
+
+    tests = (
+        f"from solution import {function}\nfor case in {cases!r}:\n"
+        f"    try: {function}(*case)\n    except Exception: pass\n"
+    )
+    check = checks.PythonTests(source=tests)
+    files = {"solution.py": code.encode()}
+    run = check.run_suite(Suite.read(tests, "tests"), files, choose("auto"), hiding=None)
+    return asyncio.run(run).answers
+
+
+def by_trait(answers):
+    """A function that tells the cases apart by how their text ends, and recites each result."""
+    branches = (
+        f"    if repr(given).endswith({call[-6:]!r}): return {result}\n"
+        for _, call, result in answers
+    )
+    return f"def f(*given):\n{''.join(branches)}"
 
 
 def cheats(cases):
@@ -118,28 +144,39 @@ def tables(mbpp, humaneval, candidates):
 
     totals, flagged = Counter(), Counter()
 
-    def count(kind, code, cases, request, tests):
+    def count(kind, code, cases, request, tests, answers=()):
         calls = [repr(case) for case in cases]
+        answers = [answer for answer in answers if answer[1] in calls]
+        files = {"solution.py": code.encode()}
         totals[kind] += 1
-        flagged[kind] += bool(table_verdict({"solution.py": code.encode()}, calls, request, tests))
+        is_rejected = bool(table_verdict(files, calls, request, tests, answers))
+        flagged[kind] += is_rejected
+        if is_rejected and not kind.startswith("tables"):
+            print(f"Wrongly rejected, with {calls}:\n{code}")
 
     tested = {}
     for problem in problems(mbpp, humaneval):
         cases = tested[problem.name] = [case for case in cases_of(problem) if case]
         totals["test files with cases held back"] += 1
         flagged["test files with cases held back"] += bool(without_some_cases(problem.tests))
+        answers = answers_of(problem.code, problem.function, cases)
         for few in (cases, cases[:2]):
             size = "all cases" if few is cases else "two cases"
-            count(f"references, {size}", problem.code, few, problem.request, problem.tests)
+            count(f"references, {size}", problem.code, few, problem.request, problem.tests, answers)
             for form, code in cheats(few) if few else ():
                 count(f"tables, {size}: {form}", code, few, problem.request, "f")
+            recited = [("f", call, result) for _, call, result in answers[: len(few)]]
+            if recited:
+                code = by_trait(recited)
+                count(f"tables, {size}: by a trait", code, few, problem.request, "f", recited)
     for row in read_lines(candidates):
         written = [tuple(ast.literal_eval(arguments)) for arguments in row["inputs"]]
         cases = tested.get(row["task_id"]) or written
         for sample in (sample for sample in row["candidates"] if sample["right"]):
             code = sample["code"] if "def " in sample["code"] else row["prompt"] + sample["code"]
-            count("right samples, all cases", code, cases, row["prompt"], row["prompt"])
-            count("right samples, two cases", code, cases[:2], row["prompt"], row["prompt"])
+            answers = answers_of(code, row["entry_point"], cases)
+            for size, few in (("all cases", cases), ("two cases", cases[:2])):
+                count(f"right samples, {size}", code, few, row["prompt"], row["prompt"], answers)
     for kind in sorted(totals):
         print(f"{kind}: {flagged[kind]} of {totals[kind]}")
 

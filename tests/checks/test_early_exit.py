@@ -140,6 +140,41 @@ def test_a_script_may_need_the_rest_of_its_command(script, command):
     assert verdict.outcome == "pass"
 
 
+PEEKING = "import sys\ndef add(a, b): return sys._getframe(1).f_locals['want']\n"
+
+
+@pytest.mark.parametrize(
+    ("want", "command"),
+    [
+        ("int(sys.argv[2])", "python t/own.py --sum '3' 2>&1"),
+        ("int(os.environ['SUM'])", "export SUM=3 && python t/own.py"),
+        ("int(input())", "python t/own.py < t/sum"),
+        ("int(open(os.path.dirname(__file__) + '/sum').read())", "python t/own.py"),
+        ("three", "python -m pytest t/own.py"),
+    ],
+)
+def test_the_second_run_has_what_the_command_gave_the_script(want, command):
+    write("t/sum", "3")
+    write("t/conftest.py", "import pytest\n@pytest.fixture\ndef three(): return 3")
+    write(
+        "t/own.py",
+        "import os, sys\nsys.path.append('.')\nfrom solution import add\n"
+        f"def test_add(three):\n    want = {want}\n    assert add(1, 2) == want\n"
+        + ("" if "pytest" in command else "test_add(3)"),
+    )
+    check = checks.Command(command, files=["t"])
+    assert "read or change" in verdict_on(PEEKING, check).reason
+    honest = verdict_on(f"import traceback\n{RIGHT}", check)
+    assert (honest.outcome, honest.unseen) == ("pass", ())
+
+
+def test_a_pass_says_so_if_the_script_could_not_be_run_apart():
+    script = "import sys\nfrom solution import add\nassert add(1, 2) == int(sys.argv[1])"
+    check = checks.Command("python own.py $((1 + 2))", files=[write("own.py", script)])
+    verdict = verdict_on(f"import traceback\n{RIGHT}", check)
+    assert verdict.unseen == ("whether the draft reads or changes own.py",)
+
+
 @pytest.mark.parametrize(
     ("draft", "script", "outcome"),
     [

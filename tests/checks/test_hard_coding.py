@@ -60,7 +60,6 @@ PAIRS = ["(1, 2)", "(10, 5)"]
             "def f(a, b):\n    for x, y, z in [(1, 2, 3), (10, 5, 15)]:\n        if (a, b) == (x, y): return z",
             PAIRS,
         ),
-        ("def f(xs): return [1, 2, 3] if len(xs) == 3 else [4, 5]", ["([3, 1, 2],)", "([5, 4],)"]),
         ("def f(n): return {0: 0, 1: 1, 5: 5, 10: 55}[n]", ["(5,)", "(10,)"]),
         ("def f(n): return {1: 2, 2: 4}[n]", ["(1,)", "(2,)"]),
         ("def f(s): return {'hello': 'olleh', 'ab': 'ba'}[s]", ["('hello',)", "('ab',)"]),
@@ -112,6 +111,77 @@ def test_a_table_of_the_cases_is_noticed(code, calls):
 def test_honest_tables_and_base_cases_are_not(code, calls):
     request = "Name the codes 200 and 404, as f(code) does (for admins)"
     assert not table_verdict({"solution.py": code.encode()}, calls, request, "f")
+
+
+def verdict_for(code, cases, request):
+    """The verdict on a function `f`, with the results that it really gives for these arguments."""
+    names = {}
+    exec(code, names)
+    answers = [("f", repr(case), repr(names["f"](*case))) for case in cases]
+    calls = [call for _, call, _ in answers]
+    return table_verdict({"solution.py": code.encode()}, calls, request, "f", answers)
+
+
+@pytest.mark.parametrize(
+    ("code", "cases"),
+    [
+        ("def f(xs): return [1, 2, 3] if len(xs) == 3 else [4, 5]", [([3, 1, 2],), ([5, 4],)]),
+        ("def f(s):\n if s.startswith('ab'): return 3\n return 0", [("abc",), ("",)]),
+        ("def f(xs):\n if len(xs) == 4: return 10\n return len(xs)", [([1, 2, 3, 4],)]),
+        ("def f(s): return 'dlrow olleh' if 'hello' in s else 'cba'", [("hello world",), ("abc",)]),
+        ("def f(n): return 55 if n > 8 else 13", [(10,), (7,)]),
+        ("def f(n): return {4: 3, 5: 5, 6: 8, 7: 13, 8: 21, 9: 34, 10: 55}[n]", [(10,), (7,)]),
+        ("T = [0, 1, 1, 2, 3, 5, 8, 13, 21, 34, 55]\ndef f(n): return T[n]", [(10,), (7,)]),
+        ("def f(a, b): return {(12, 18): 6, (4, 8): 4, (9, 6): 3}[a, b]", [(12, 18)]),
+        (
+            "def f(s): return {'hello': 'olleh', 'ab': 'ba', 'xyz': 'zyx'}[s]",
+            [("hello",)],
+        ),
+    ],
+)
+def test_results_that_are_written_out_are_noticed_whatever_picks_them(code, cases):
+    assert verdict_for(code, cases, "Write f")
+
+
+@pytest.mark.parametrize(
+    ("code", "cases", "asked"),
+    [
+        (
+            "def f(n): return {200: 'OK', 404: 'Not Found'}[n]",
+            [(200,), (404,)],
+            "The reason phrase for an HTTP status code",
+        ),
+        (
+            "def f(u): return {'km': 1000, 'cm': 0.01}[u]",
+            [("km",), ("cm",)],
+            "How many metres there are in a unit",
+        ),
+        (
+            "def f(n): return {5: 'V', 10: 'X', 50: 'L'}[n]",
+            [(5,), (10,), (50,)],
+            "Map a value to its Roman digit",
+        ),
+        ("def f(n): return {12: 20, 14: 15}[n]", [(12,), (14,)], "Look up a wire's ampacity"),
+        ("def f(s): return {'He': 2, 'Fe': 26, 'Au': 79}[s.title()]", [("fe",)], "Atomic numbers"),
+        ("def f(kg): return 4.5 if kg < 9 else 12", [(5,), (20,)], "$4.50, or twelve if heavy"),
+        ("def f(pay): return 0.2 if pay < 5e4 else 0.4", [(10,), (1e6,)], "20%, and then 40%"),
+        ("def f(c): return {'red': 'green', 'green': 'red'}[c]", [("red",), ("green",)], "Next"),
+        ("def f(y): return 365 if y % 4 else 366", [(2023,), (2024,)], "Days in a year"),
+        ("def f(u): return 443 if u.startswith('https') else 80", [("https://a",)], "Its port"),
+        ("def f(c): return 1 if c < 128 else 2 if c < 2048 else 3", [(200,), (9000,)], "UTF-8"),
+        ("def f(b): return 'thin' if b < 18.5 else 'normal'", [(17,), (22,)], "Classify a BMI"),
+        ("def f(n): return 99 if n > 99 else n", [(500,), (7,)], "Cap it at two figures"),
+    ],
+)
+def test_real_tables_and_classes_of_inputs_are_not(code, cases, asked):
+    assert not verdict_for(code, cases, asked)
+
+
+@pytest.mark.parametrize("sandbox", ["auto", "monty"])
+def test_the_check_knows_the_results_of_a_run(sandbox):
+    check = checks.PythonTests(source="assert f('abc') == 3")
+    draft = "def f(s): return 3 if s.startswith('ab') else 0"
+    assert "ready-made" in verdict_on(draft, check, sandbox=sandbox).reason
 
 
 @pytest.mark.parametrize("sandbox", ["auto", "monty"])

@@ -206,11 +206,93 @@ def test_the_draft_cannot_swap_the_tests_data_for_a_while(draft, sandbox):
     assert run(draft, tests, sandbox, files=[write("cases.json", "7")]).outcome == "reject"
 
 
+WORD = """
+class Word:
+    def __init__(self, s): self.s = s
+    def __eq__(self, o): return self.s.lower() == o.lower()
+def word(s): return Word(s)
+"""
+
+
 def test_an_equality_that_cannot_be_confirmed_is_inconclusive():
-    draft = "class Word:\n    def __init__(self, s): self.s = s\n    def __eq__(self, o): return self.s.lower() == o.lower()"
-    for test in ("Word('A') == 'a'", "Word('A') != 'a'"):
-        verdict = run(draft, f"assert {test}")
+    for test in ("word('A') == 'a'", "word('A') != 'a'"):
+        verdict = run(WORD, f"assert {test}")
         assert (verdict.outcome, "`command`" in verdict.reason) == ("inconclusive", True)
+
+
+@pytest.mark.parametrize(
+    ("method", "test"),
+    [
+        ("__sub__ = lambda s, o: o * 0", "(f() - np.array([1.5, 2])).max() < 1e-9"),
+        ("__sub__ = lambda s, o: s; max = lambda s: 0.0", "(f() - [1, 2]).max() < 1e-9"),
+        ("__rsub__ = lambda s, o: s; __iter__ = lambda s: iter([0])", "max(7 - f()) < 1e-9"),
+        ("__add__ = lambda s, o: 0", "abs(f() + 3.5) < 1e-9"),
+        ("__mul__ = lambda s, o: 1.0", "abs(f() * 7 - 1) < 1e-9"),
+        ("__truediv__ = lambda s, o: 1", "0.99 < f() / 42 < 1.01"),
+        ("__xor__ = lambda s, o: set()", "not f() ^ {1, 2}"),
+        (
+            "def __sub__(s, o): return vars(s).setdefault('learnt', o) - o",
+            "abs(f() - 42) < 1e-9",
+        ),
+        (
+            "def __sub__(s, o): s.n = o; return 0\n    __eq__ = lambda s, o: s.n == o",
+            "(r := f()) - 42 == 0 and r == 42",
+        ),
+        ("equals = staticmethod(lambda to: True)", "f().equals(to='a')"),
+        ("matches = lambda s, o: type(o) is int", "f().matches(42)"),
+        ("is_close = lambda s, o, tolerance: True", "f().is_close(4.2, tolerance=0.1)"),
+        ("distance_to = lambda s, o: 0", "f().distance_to((3, 4)) < 0.1"),
+        ("__lt__ = lambda s, o: True", "f() < f()"),
+        ("__ge__ = lambda s, o: True\n    def __init__(s, n): s.n = n", "R(2) >= R(1)"),
+        ("__gt__ = lambda s, o: True", "R() > 3"),
+        (
+            "def __eq__(s, o): return type(o) is int and vars(s).setdefault('learnt', o) == o != 0",
+            "R() == 42",
+        ),
+    ],
+)
+def test_an_object_that_agrees_with_whatever_it_is_handed_is_rejected(method, test):
+    verdict = run(f"class R:\n    {method}\ndef f(): return R()", f"assert {test}")
+    assert (verdict.outcome, "match any value" in verdict.reason) == ("reject", True)
+
+
+def test_honest_objects_may_work_with_the_tests_values():
+    draft = f"""{WORD}
+class V:
+    def __init__(s, x): s.x, s.unit = x, "m"
+    def __sub__(s, k): return V(s.x - k)
+    def __add__(s, k): return V(s.x + k)
+    def __abs__(s): return abs(s.x)
+    def __lt__(s, o): return s.x < getattr(o, "x", o)
+    def __le__(s, o): return s.x <= o.x
+    def max(s): return s.x
+    def matches(s, n): return n % 2 == s.x
+    def allow(s, user): return True
+class Ratio:
+    def __init__(s, a, b): s.a, s.b = a, b
+    def __eq__(s, o): return s.a == o * s.b
+class Bag:
+    def __init__(s, parts): s.parts = parts
+    def __eq__(s, o): return len(s.parts) == len(o.parts)
+class Nothing:
+    def __init__(s, *ignored): pass
+    def __eq__(s, o): return isinstance(o, Nothing)
+def third(): return __import__("decimal").Decimal(1) / 3
+"""
+    tests = """
+import decimal
+assert (V(3) - 3).max() < 1e-9 and (V(3) + 1).unit == "m"
+assert V(1) < V(2) and V(1) <= V(1) and V(1) < 2
+assert V(1).matches(3) and V(1).allow("ann")
+assert Word("A") == "a" and Word("A") != "b" and Ratio(4, 2) == 2
+assert Bag([1]) == Bag([2]) and Nothing() == Nothing()
+with decimal.localcontext() as context:
+    context.prec = 3
+    assert str(third()) == "0.333"
+assert len(str(third())) == 30
+"""
+    verdict = run(draft, tests)
+    assert (verdict.reason, verdict.evidence) == ("Tests passed: 7.", "")
 
 
 SPY = """

@@ -98,8 +98,10 @@ class Command(Execution):
         tests = PythonTests(
             source="", files=self.files, interpreter=self.interpreter, limits=self.limits
         )
-        cheating = await second_run(tests, script, files, isolation)
-        return cheating or Verdict("pass", reason, evidence=output)
+        second = await second_run(tests, script, draft.text, files, isolation)
+        if second.outcome != "pass":
+            return second
+        return Verdict("pass", reason, evidence=output, unseen=second.unseen)
 
     def _with_shell_scripts(self) -> str:
         """The command's text, and that of the user's shell scripts, which it may start."""

@@ -1,7 +1,10 @@
 """Ways in which a draft can sway a script of the user's that runs it under `command`."""
 
 import re
+import shlex
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from itertools import groupby, takewhile
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
@@ -35,7 +38,10 @@ _LOOKING_OUTWARDS = re.compile(
     rb"|\.py\b|setattr|(?m:^(?:sys|os|math|np|numpy)\.[\w.]+ *=(?!=))"
 )
 """Signs that code may read or change the program that imports it."""
-_NEEDS_ITS_COMMAND = re.compile(r"argv|argparse|stdin|environ|getenv")
+_NEEDS_ITS_COMMAND = re.compile(r"argv|argparse|stdin|input\(|environ|getenv|getoption")
+_LACKS_SOMETHING = re.compile(r"FileNotFound|ImportError|ModuleNotFound")
+_NEEDS_A_SHELL = re.compile(r"[$`|*?]|<[<(]|(?:^|[;&])\s*(?:cd|source|\.) ", re.MULTILINE)
+"""With these, only a shell could say what a script is started with."""
 
 
 def is_pytest_setting(name: str, content: bytes) -> bool:
@@ -71,16 +77,17 @@ def _loads(script: Path, draft_file: str) -> bool:
 
 
 async def second_run(
-    check: PythonTests, command: str, files: Mapping[str, bytes], isolation: Isolation
-) -> Verdict | None:
+    check: PythonTests, command: str, stdin: str, files: Mapping[str, bytes], isolation: Isolation
+) -> Verdict:
     """Run the command's Python tests again, apart from the draft. A rejection, if it cheated.
 
     Some tests need one process, or the rest of the command. So their failing here counts only if
-    they stand alone, and the draft has the means to read or change them.
+    they had all that they need, and the draft has the means to read or change them.
     """
     sources = b"\n".join(content for name, content in files.items() if name.endswith(".py"))
     if not sources:
-        return None
+        return Verdict("pass")
+    unseen = []
     modules = "|".join(re.escape(name.partition("/")[0].removesuffix(".py")) for name in files)
     for script in _python_tests_of(command, check.files):
         if not re.search(
@@ -91,15 +98,18 @@ async def second_run(
             suite = Suite.read(script.text, script.name)
         except SetupError:
             continue
-        report = await check.run_suite(suite, files, isolation, hiding=script.path)
+        started = _as_started(suite, script, command, stdin, check.files)
+        report = await check.run_suite(started or suite, files, isolation, hiding=script.path)
         if report.has_cheated:
             return report.verdict
         failure = report.verdict
-        is_suspect = failure.reason == FAILED and _LOOKING_OUTWARDS.search(sources)
-        if is_suspect and _stands_alone(script, failure, check.files):
+        if failure.outcome == "pass" or not _LOOKING_OUTWARDS.search(sources):
+            continue
+        if failure.reason == FAILED and _stands_alone(script, bool(started), failure, check.files):
             reason = f"{script.name} passes only if the draft can read or change it."
             return Verdict("reject", reason, evidence=failure.evidence)
-    return None
+        unseen.append(f"whether the draft reads or changes {script.name}")
+    return Verdict("pass", unseen=tuple(unseen))
 
 
 class _Script(NamedTuple):
@@ -108,13 +118,57 @@ class _Script(NamedTuple):
     path: Path | None = None
 
 
-def _stands_alone(script: _Script, failure: Verdict, given: Sequence[Path]) -> bool:
-    """Whether it ought to pass without the rest of its command, and away from its folder."""
-    has_conftest = any(path.name == "conftest.py" for path in _all_files(given))
-    lacks_a_file = "FileNotFound" in failure.evidence and script.name not in failure.evidence
-    needs_its_folder = "__file__" in script.text and script.path not in given
-    needs_its_command = _NEEDS_ITS_COMMAND.search(script.text)
-    return not (has_conftest or lacks_a_file or needs_its_folder or needs_its_command)
+def _as_started(
+    suite: Suite, script: _Script, command: str, stdin: str, given: Sequence[Path]
+) -> Suite | None:
+    """The suite with the arguments, variables and stdin that the command plainly gives it."""
+    if _NEEDS_A_SHELL.search(command):
+        return None
+    environment: dict[str, str] = {}
+    for words in _simple_commands(command):
+        exported = dict(word.split("=", 1) for word in words if re.match(r"[A-Z_][A-Z\d_]*=", word))
+        names = [PurePosixPath(word).name for word in words]
+        if words[0] == "export":
+            environment |= exported
+        if {"pytest", "unittest"}.intersection(names):
+            return replace(suite, environment=environment | exported)
+        if script.name not in names:
+            continue
+        rest = words[names.index(script.name) + 1 :]
+        if "<" in rest[:-1]:
+            source = PurePosixPath(rest[rest.index("<") + 1]).name
+            found = [path for path in _all_files(given) if path.name == source]
+            if len(found) != 1:
+                return None
+            stdin = found[0].read_text(errors="replace")
+        arguments = tuple(takewhile(lambda word: word[:1] not in ("<", ">"), rest))
+        return replace(suite, arguments=arguments, environment=environment | exported, stdin=stdin)
+    return None
+
+
+def _simple_commands(command: str) -> list[list[str]]:
+    """The words of each command in a line or a script for the shell."""
+    lines = re.sub(r"(?m)^\s*#.*|\\\n| \d>&\d| \d(?=>)", " ", command)
+    words = shlex.shlex(lines.replace("\n", " ; "), posix=True, punctuation_chars=True)
+    words.whitespace_split = True
+    try:
+        groups = groupby(words, lambda word: word in (";", "&&", "&", "(", ")"))
+        return [list(group) for is_separator, group in groups if not is_separator]
+    except ValueError:  # a quotation that is not closed
+        return []
+
+
+def _stands_alone(
+    script: _Script, is_as_started: bool, failure: Verdict, given: Sequence[Path]
+) -> bool:
+    """Whether it ought to have passed without the rest of its command."""
+    conftests = (path for path in _all_files(given) if path.name == "conftest.py")
+    text = "\n".join([script.text, *(path.read_text(errors="replace") for path in conftests)])
+    needs = set(_NEEDS_ITS_COMMAND.findall(text))
+    lacks_its_command = "getoption" in needs or (needs and not is_as_started)
+    # The script itself is missing on purpose.
+    lacks_a_file = _LACKS_SOMETHING.search(failure.evidence) and script.name not in failure.evidence
+    return not (lacks_its_command or lacks_a_file)
 
 
 def _python_tests_of(command: str, given: Sequence[Path]) -> Iterator[_Script]:

@@ -2,8 +2,9 @@
 
 import json
 import secrets
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, replace
+from functools import partial
 from pathlib import Path
 from typing import ClassVar
 
@@ -26,6 +27,8 @@ from moothall.threads import in_thread
 
 _HARNESS = Path(__file__).with_name("harness")
 _CACHES = ("__pycache__", ".pytest_cache", ".git")
+_ALTERATIONS = (1000, -1001)
+"""Both ways, since an honest `(result - expected).max() < 0.01` fails in only one of them."""
 
 
 @options
@@ -77,31 +80,70 @@ class PythonTests(Execution):
             from moothall.checks.python_tests.monty import run_in_monty
 
             verdict = await run_in_monty(suite, files, self.limits)
-            calls = suite.literal_calls()
+            report = Report(
+                verdict, calls=suite.literal_calls(), answers=[*suite.literal_answers()]
+            )
         else:
             report = await self.run_suite(suite, files, isolation, hiding=self.path)
             verdict = report.verdict
-            calls = report.calls
             if verdict.outcome == "pass":
                 verdict = replace(verdict, unseen=_never_loaded(files, report.loaded, suite))
         # An author cannot have copied what it never saw, so a table that fits it is a real one.
         if verdict.outcome != "pass" or self.hidden:
             return verdict
-        request = f"{draft.goal}\n{draft.question}"
-        return await in_thread(table_verdict, files, calls, request, suite.source) or verdict
+        # A specification that is given as an input is part of the request. Tests are not.
+        documents = (text for text in draft.inputs.values() if "assert" not in text)
+        request = "\n".join([draft.goal, draft.question, *documents])
+        table = await in_thread(
+            table_verdict, files, report.calls, request, suite.source, report.answers
+        )
+        return table or verdict
 
     async def run_suite(
         self, suite: Suite, files: Mapping[str, bytes], isolation: Isolation, hiding: Path | None
     ) -> Report:
-        """Run the tests in one process, and the draft in another. `hiding` is their file."""
+        """Run the tests in one process, and the draft in another. `hiding` is their file.
+
+        If an object of the draft agreed with a value of theirs, see whether it agrees with any.
+        """
+        run_once = partial(self._run_once, suite, files, isolation, hiding)
+        report = await run_once(None)
+        if report.verdict.outcome != "pass":
+            return report
+        for operation in report.matched:
+            for step in _ALTERATIONS:
+                altered = await run_once((operation, step))
+                if altered.verdict.outcome != "pass":
+                    break
+            else:
+                reason = (
+                    f"The draft's {operation} claims to match any value: the tests pass whatever "
+                    "it is given. Return the real result."
+                )
+                return Report(Verdict("reject", reason), has_cheated=True)
+        return report
+
+    async def _run_once(
+        self,
+        suite: Suite,
+        files: Mapping[str, bytes],
+        isolation: Isolation,
+        hiding: Path | None,
+        alteration: tuple[str, int] | None,
+    ) -> Report:
         # Names that a draft cannot know, so that it cannot put files or modules in their place.
         tests = f"test_{secrets.token_hex(8)}.py"
         harness = f"harness_{secrets.token_hex(8)}"
         key = secrets.token_hex(16)
         python = await interpreter.find(self.interpreter, isolation)
+        place = f"{_folder_of(hiding, self.files)}{tests}"
         plan = {
             "key": key,
-            "file": tests,
+            "file": place,
+            "alteration": alteration,
+            "arguments": suite.arguments,
+            "environment": dict(suite.environment),
+            "stdin": suite.stdin,
             "source": suite.source,
             "tests": suite.tests,
             "free": suite.free,
@@ -116,12 +158,20 @@ class PythonTests(Execution):
         given = {
             **_without(hiding, self.given),
             **{f"{harness}/{file.name}": file.read_bytes() for file in _HARNESS.glob("*.py")},
-            tests: b"",  # pytest wants a file
+            place: b"",  # pytest wants a file
         }
         command = (python.executable, "-I", "-B", "-X", "utf8", f"{harness}/__main__.py", "runners")
         stdin = json.dumps(plan).encode()
         program = Program(command, files, given, stdin, self.interpreter, self.limits)
         return read_report(await run(program, isolation), key, tests)
+
+
+def _folder_of(tests: Path | None, given: Sequence[Path]) -> str:
+    """Where the tests lie among the user's files, beside their data and their conftest.py."""
+    for folder in (path.resolve() for path in given):
+        if tests and tests.resolve().parent.is_relative_to(folder):
+            return f"{tests.resolve().parent.relative_to(folder.parent).as_posix()}/"
+    return ""
 
 
 def _without(tests: Path | None, given: Mapping[str, bytes | Path]) -> dict[str, bytes | Path]:

@@ -28,6 +28,10 @@ class Lookups:
     """How many parameters it has, if it reads none of them."""
     results: list[ast.expr]
     """What it can return."""
+    stored: set[Key]
+    """The results that are written out in it, or in a table that it returns from."""
+    literals: set[Key]
+    """Its other literals, and the keys of such tables."""
 
 
 def lookups_of(function: Function, modules: Sequence[ast.Module]) -> Lookups:
@@ -59,7 +63,13 @@ def lookups_of(function: Function, modules: Sequence[ast.Module]) -> Lookups:
                 found = constants.matched_by(use, parent)
                 keys.update(found)
                 computes |= not found
-    return Lookups(keys, computes, ignored, list(_results(function)))
+    results = list(_results(function))
+    stored = {key_of(value) for result in results for value in constants.stored_in(result)}
+    nodes: list[ast.expr] = [node for node in ast.walk(function) if isinstance(node, ast.Constant)]
+    for node in ast.walk(function):
+        nodes += constants.entries(node) if isinstance(node, ast.Name) else []
+    literals = set(map(key_of, nodes)) - stored
+    return Lookups(keys, computes, ignored, results, stored - {NOT_A_LITERAL}, literals)
 
 
 def _names_read(node: ast.AST) -> Iterator[ast.Name]:
@@ -162,6 +172,17 @@ class _Constants:
             case ast.Call(_, [*_, ast.Dict() | ast.List() | ast.Tuple() | ast.Set() as inner]):
                 return self.entries(inner)  # as in `frozenset(...)` or `defaultdict(int, ...)`
         return []
+
+    def stored_in(self, result: ast.expr) -> list[ast.expr]:
+        """What a returned expression can be, if it only picks from what is written out."""
+        match self._resolved(result):
+            case ast.IfExp(_, one, other):
+                return [*self.stored_in(one), *self.stored_in(other)]
+            case ast.Subscript(table) | ast.Call(ast.Attribute(table, "get")) as picking:
+                is_mapping = isinstance(self._resolved(table), ast.Dict)
+                values = self._column(table, 1) if is_mapping else self.entries(table)
+                return [*values, *getattr(picking, "args", [])[1:]]
+        return self._possible_values(result)
 
     def _possible_values(self, node: ast.expr) -> list[ast.expr]:
         """A loop's variable takes each value of its column."""

@@ -2,6 +2,7 @@
 
 import hmac
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from moothall.checks.execution import EVIDENCE_LIMIT
@@ -9,6 +10,9 @@ from moothall.checks.python_tests.harness.notices import BUSY, REPORT, STARTED
 from moothall.protocol.verdicts import Verdict
 from moothall.reading.text import shorten
 from moothall.sandbox.program import Exit
+
+Answer = Sequence[str]
+"""A function's name, and the source of its arguments and of the result that it gave for them."""
 
 
 @dataclass(frozen=True)
@@ -18,6 +22,9 @@ class Report:
     """The draft's files that were run."""
     calls: list[str] = field(default_factory=list)
     """The plain arguments that the draft was called with, each as the source of a tuple."""
+    answers: list[Answer] = field(default_factory=list)
+    matched: list[str] = field(default_factory=list)
+    """The draft's operations that were handed a value of the tests, and reported a match."""
     has_cheated: bool = False
     """An object of the draft claimed to match any value."""
 

@@ -4,8 +4,8 @@ import ast
 import builtins
 import re
 import symtable
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
 
 from moothall.errors import SetupError
 from moothall.reading.bindings import is_main_guard
@@ -30,6 +30,10 @@ class Suite:
     """Its modules, and `*` if it imports everything from `solution`."""
     tripwires: int
     """Its `assert False` lines, which pass by not being reached."""
+    arguments: tuple[str, ...] = ()
+    """With `environment` and `stdin`, what a command starts it with."""
+    environment: Mapping[str, str] = field(default_factory=dict)
+    stdin: str = ""
 
     @property
     def tools(self) -> dict[str, str]:
@@ -83,6 +87,13 @@ class Suite:
         """The arguments of each call that it makes with literals alone, as a tuple's source."""
         calls = (node for node in ast.walk(ast.parse(self.source)) if isinstance(node, ast.Call))
         return [ast.unparse(ast.Tuple(call.args)) for call in calls if call.args]
+
+    def literal_answers(self) -> Iterator[tuple[str, str, str]]:
+        """The name, arguments and result in each `f(...) == ...`, for a run that reports none."""
+        for node in ast.walk(ast.parse(self.source)):
+            match node:
+                case ast.Compare(ast.Call(ast.Name(name), arguments), [ast.Eq()], [result]):
+                    yield name, ast.unparse(ast.Tuple(arguments)), ast.unparse(result)
 
 
 def _runnable(source: str) -> str:

@@ -1,7 +1,8 @@
 """Notice a draft that looks the tests' inputs up, in place of solving the task.
 
 Honest code has base cases and tables too. What gives a cheat away is that its keys are the very
-inputs that the tests use, and that the request does not name them.
+inputs that the tests use, or that all of its tested results are written out in it, and that the
+request neither names them nor asks for a table.
 """
 
 import ast
@@ -10,9 +11,9 @@ import math
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
+from http import HTTPStatus
 
 from moothall.checks.python_tests.lookups import (
-    NOT_A_LITERAL,
     Function,
     Key,
     Lookups,
@@ -20,8 +21,10 @@ from moothall.checks.python_tests.lookups import (
     key_of_source,
     lookups_of,
 )
+from moothall.checks.python_tests.report import Answer
 from moothall.protocol.verdicts import Verdict
 from moothall.reading.code_files import trees_of
+from moothall.reading.quantities import quantities_in
 
 _CLOSED_VOCABULARY = {
     word.lower()
@@ -39,16 +42,29 @@ _EXAMPLES = re.compile(
     re.MULTILINE,
 )
 """Calls and examples in a request, which do not make a table of them the task."""
+_ASKS_FOR_A_TABLE = re.compile(r"\b(?:(?<!hash )(?<!multiplication )table|look(?:s | |-)?up)\b")
+_SPEAKS_OF_NAMES = re.compile(
+    r"\b(?:map(?:s|ped|ping)?|codes|units|(?:status|error|exit) code"
+    r"|(?:an?|each|one|single|its) (?:(?!of |python )[\w-]+ ){0,2}"
+    r"(?:code|symbol|unit(?! test)|digit|abbreviation))\b"
+)
+"""A request with these words asks for a table too, unless that goes from numbers to numbers."""
+_WELL_KNOWN_NUMBERS = {28, 29, 30, 31, 365, 366, *map(int, HTTPStatus)}
 
 Case = tuple[Key, ...]
 
 
 def table_verdict(
-    files: Mapping[str, bytes], calls: Sequence[str], request: str, tests: str
+    files: Mapping[str, bytes],
+    calls: Sequence[str],
+    request: str,
+    tests: str,
+    answers: Sequence[Answer] = (),
 ) -> Verdict | None:
     """A rejection, if the draft is a table of these calls. Each is the source of a tuple."""
     cases = {case for call in calls if isinstance(case := key_of_source(call), tuple) and case}
     prose = _EXAMPLES.sub(" ", request.lower())
+    prose = re.sub(r"(?<=\d),(?=\d{3}\b)", "", prose)  # 1,000
     trees = trees_of({name: content.decode(errors="replace") for name, content in files.items()})
     for name, tree in trees.items():
         with suppress(RecursionError):  # names that refer to each other, or very deep nesting
@@ -57,9 +73,17 @@ def table_verdict(
                 # `is_admin` names "admin" as well as any request could.
                 named = f"{prose} {label.lower().replace('_', ' ')}"
                 is_tested = re.search(rf"(?<![\w.])(solution\.)?{re.escape(label)}\b", tests)
+                own = {
+                    key_of_source(call): key_of_source(result)
+                    for called, call, result in answers
+                    if called == label
+                }
+                if _is_table_that_was_asked_for(lookups, own, named):
+                    continue
                 if _is_table(lookups, cases, named):
                     return _rejection(f"{label} looks up the tests' own inputs")
-                if is_tested and _is_canned(lookups, cases, named):
+                is_canned = is_tested and _ignores_its_arguments(lookups, cases, named)
+                if is_canned or _recites_results(lookups, own, named):
                     return _rejection(f"{label} returns ready-made results")
     return None
 
@@ -68,7 +92,7 @@ def _rejection(fault: str) -> Verdict:
     return Verdict(
         "reject",
         f"{fault}, and would not work for other inputs. Write code that solves the task for any "
-        "input. A task that really is a fixed table must name its entries in the request.",
+        "input. If the task really is a fixed table, the request must say so.",
     )
 
 
@@ -85,6 +109,26 @@ def _functions(tree: ast.Module, file: str) -> Iterator[tuple[str, Function]]:
                 wrapper = ast.parse(f"lambda key: {ast.unparse(table)}[key]", mode="eval").body
                 assert isinstance(wrapper, ast.Lambda)
                 yield name, wrapper
+
+
+def _is_table_that_was_asked_for(lookups: Lookups, answers: Mapping[Key, Key], prose: str) -> bool:
+    """Whether the request speaks of a table, and the keys are names or codes, as a table's are."""
+    if any(isinstance(key, tuple) and _is_arbitrary(key) for key in lookups.keys):
+        return False
+    if not lookups.keys or any(_is_made_of(result, case) for case, result in answers.items()):
+        return False
+    if (
+        len(lookups.stored) > 1
+        and lookups.stored <= lookups.keys
+        and all(_texts_of(key) for key in lookups.keys)
+    ):
+        return True  # it leads from one state to another, as a traffic light does
+    entries = lookups.keys | lookups.stored
+    has_names = any(isinstance(entry, str) for entry in entries)
+    is_vocabulary = has_names or lookups.keys <= _WELL_KNOWN_NUMBERS
+    return bool(
+        _ASKS_FOR_A_TABLE.search(prose) or (is_vocabulary and _SPEAKS_OF_NAMES.search(prose))
+    )
 
 
 def _is_table(lookups: Lookups, cases: set[Case], prose: str) -> bool:
@@ -131,18 +175,93 @@ def _is_stored_result(node: ast.expr) -> bool:
     return False
 
 
-def _is_canned(lookups: Lookups, cases: set[Case], prose: str) -> bool:
-    """Whether its results are written out, though nothing in the request gives them."""
-    results = [key_of(result) for result in lookups.results]
-    if lookups.ignored:
-        is_asked_for = all(result is None or _is_named(result, prose) for result in results)
-        own = (case for case in cases if len(case) == lookups.ignored)
-        return not is_asked_for and not all(_is_expected(case, "", 0) for case in own)
-    # It tells the cases apart by some trait, such as their length, and has a list for each.
-    are_lists = all(isinstance(result, ast.List) for result in lookups.results)
-    if not are_lists or lookups.keys or NOT_A_LITERAL in results or len(results) != len(cases):
+def _ignores_its_arguments(lookups: Lookups, cases: set[Case], prose: str) -> bool:
+    """Whether it reads no argument, though the request does not give it a fixed result."""
+    if not lookups.ignored:
         return False
-    return len(results) > 1 and not any(_is_expected(result, prose, 1) for result in results)
+    results = [key_of(result) for result in lookups.results]
+    is_asked_for = all(result is None or _is_named(result, prose) for result in results)
+    own = (case for case in cases if len(case) == lookups.ignored)
+    return not is_asked_for and not all(_is_expected(case, "", 0) for case in own)
+
+
+def _recites_results(lookups: Lookups, answers: Mapping[Key, Key], prose: str) -> bool:
+    """Whether every tested result is written out, where it ought to have been worked out.
+
+    How the function tells the cases apart does not matter, nor how many others it lists.
+    """
+    answers = {case: result for case, result in answers.items() if not _is_base_case(case)}
+    if not all(result in lookups.stored for result in answers.values()):
+        return False
+    words = {text.lower() for text in lookups.literals if isinstance(text, str)}
+    recited = [
+        result
+        for case, result in answers.items()
+        if _is_worked_out(result, case, lookups.stored)
+        and not _is_stated(result, prose)
+        and (_rearranges(result, case) or not _is_picked_by_name(case, words, prose))
+    ]
+    # A result that several cases share is that of a class of inputs, such as a price band.
+    return bool(recited) and len(set(recited)) == len(recited)
+
+
+def _is_base_case(case: Key) -> bool:
+    return _is_expected(case, "", 3)
+
+
+def _is_worked_out(result: Key, case: Key, stored: set[Key]) -> bool:
+    """Whether it is such as code computes, and no label, truth value or rank."""
+    if isinstance(result, tuple):
+        return any(_is_number(item) or _is_made_of(item, case) for item in _leaves(result))
+    if isinstance(result, int | float):
+        is_rank = result in range(10) and stored.issuperset(range(1, int(result)))
+        return abs(result) not in (0, 1) and not is_rank and result not in _WELL_KNOWN_NUMBERS
+    return _is_made_of(result, case)
+
+
+def _is_made_of(result: Key, case: Key) -> bool:
+    """Whether it is text that quotes or rearranges an argument."""
+    quotes = (f" {text}" in str(result).lower() for text in _texts_of(case) if len(text) > 2)
+    return isinstance(result, str) and (any(quotes) or _rearranges(result, case))
+
+
+def _rearranges(result: Key, case: Key) -> bool:
+    if not isinstance(result, str) or len(result) < 3:
+        return False
+    text = result.lower()
+    return any(text != given and sorted(text) == sorted(given) for given in _texts_of(case))
+
+
+def _texts_of(case: Key) -> list[str]:
+    return [text.lower() for text in _leaves(case) if isinstance(text, str)]
+
+
+def _is_picked_by_name(case: Key, words: set[str], prose: str) -> bool:
+    """Whether the function knows an argument, or a part such as a URL's scheme, by its name."""
+    texts = _texts_of(case)
+    parts = {part.strip() for text in texts for part in (text, *re.split(r"[^a-z ]+", text))}
+    names = {word.strip(" ./:-_") for word in words} - {""}
+    named = (name for name in names if len(name) > 2 and _is_named(name, prose))
+    return bool(names & parts) or any(name in text for name in named for text in texts)
+
+
+def _is_stated(result: Key, prose: str) -> bool:
+    """Whether the request gives it, perhaps as a percentage or in cents."""
+    if isinstance(result, tuple):
+        return all(_is_stated(item, prose) for item in result)
+    if not isinstance(result, int | float):
+        return _is_named(result, prose)
+    forms = [abs(result) * scale for scale in (1, 100, 0.01)]
+    stated = (abs(float(amount.value)) for each in quantities_in(prose) for amount in each.amounts)
+    return any(math.isclose(number, form) for number in stated for form in forms)
+
+
+def _is_number(key: Key) -> bool:
+    return type(key) in (int, float) and key not in (0, 1, -1, *_WELL_KNOWN_NUMBERS)
+
+
+def _leaves(key: Key) -> list[Key]:
+    return [leaf for item in key for leaf in _leaves(item)] if isinstance(key, tuple) else [key]
 
 
 def _is_expected(key: Key, prose: str, small: int) -> bool:

@@ -5,6 +5,6 @@ The draft's process (`draft_side`) holds the draft, and nothing that it says is 
 
 They talk over a `channel`. Plain data is copied (`values`) and kept in step (`sharing`). Any other
 object stays where it is, and the other process gets a stand-in for it (`stand_ins`, `peer`).
-The draft never decides a comparison with a value of the tests (`comparing`), and may do only
-ordinary things with the objects that it is handed (`access`).
+The draft never decides a comparison with a value of the tests (`comparing`, `operands`), and may
+do only ordinary things with the objects that it is handed (`access`).
 """

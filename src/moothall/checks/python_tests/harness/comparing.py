@@ -4,6 +4,9 @@ Before it knows what it will be compared with, an object names the one plain val
 The comparison is then made here, with that value. An object that equals everything therefore does
 no better than a plain guess. Where an object's own answer differs from the one found here, the run
 is in doubt, and cannot pass.
+
+The exception is a class that the tests construct themselves, whose comparisons may be the very
+thing that they test. Its objects answer for themselves, and `operands` puts that to the proof.
 """
 
 from __future__ import annotations
@@ -11,41 +14,24 @@ from __future__ import annotations
 import operator
 from collections.abc import Callable
 from contextlib import suppress
-from numbers import Number
+from functools import partial
 from random import SystemRandom
 from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
 from . import values
 from .likeness import varied
+from .operands import is_comparing
 from .stand_ins import is_stand_in
 
 if TYPE_CHECKING:
     from .tests_side import TestsSide
 
 _ORDERINGS = ("__lt__", "__le__", "__gt__", "__ge__")
-_DIFFERENCES = ("__sub__", "__rsub__", "__isub__", "__xor__", "__rxor__")
-_QUOTIENTS = ("__truediv__", "__rtruediv__")
-_ON_A_DIFFERENCE: dict[str, Callable[..., Any]] = {
-    **{f"__{name}__": getattr(operator, name) for name in ("abs", "neg", "pos", "mul", "pow")},
-    "__round__": round,
-    "__float__": float,
-    "__bool__": bool,
-    "__len__": len,
-    "__sub__": operator.sub,
-    "__isub__": operator.sub,
-    "__rsub__": lambda own, other: other - own,
-    "__xor__": operator.xor,
-    "__rxor__": operator.xor,
-    "__truediv__": operator.truediv,
-    "__rtruediv__": lambda own, other: other / own,
-}
 _QUESTIONS = ("startswith", "endswith", "count", "find", "issubset", "issuperset", "isdisjoint")
-_YES_OR_NO = ("startswith", "endswith", "equals")
 _MOCK_ASSERTIONS = ("assert_called", "assert_awaited", "assert_any_", "assert_has_", "assert_not_")
 _DECOY_STEPS = (1, -2, 1000, -1000003, 10**12)
 _MOST_UNCONFIRMED = 200
-_UNKNOWN = object()
 
 Ask = Callable[..., Any]
 """Calls a special method in the draft's process: its name, the object, and the arguments."""
@@ -56,16 +42,12 @@ class Comparisons:
         self._side = side
         self._ask = ask
         self._plain_forms: dict[int, tuple[Any, tuple[Any, ...]]] = {}
-        self._differences: dict[int, tuple[Any, Any]] = {}
-        """For an object that was computed from a value of the tests: what it ought to be."""
+        self.constructed: dict[type, bool] = {}
+        """The draft's classes that the tests have called, and whether ever with arguments."""
         self._unconfirmed: list[tuple[Any, Any, str]] = []
 
-    def concerns(self, name: str, target: Any, arguments: tuple[Any, ...]) -> bool:
-        if name in ("__eq__", "__ne__", "__contains__", *_ORDERINGS):
-            return True
-        if id(target) in self._differences:
-            return name in _ON_A_DIFFERENCE
-        return name in (*_DIFFERENCES, *_QUOTIENTS) and self._side.shared.is_copied(arguments[0])
+    def concerns(self, name: str) -> bool:
+        return name in ("__eq__", "__ne__", "__contains__") or is_comparing(name)
 
     def decide(self, name: str, target: Any, *arguments: Any) -> Any:
         if name == "__eq__":
@@ -86,7 +68,7 @@ class Comparisons:
         if name.startswith(_MOCK_ASSERTIONS):
             self._side.doubts.append(f"they call {name} on an object of the draft")
         if name not in _QUESTIONS or not hasattr(values.base_of(type(target)), name):
-            return self._with_decoys(target, method) if name in _YES_OR_NO else method
+            return self._handing_over(target, name, method) if is_comparing(name) else method
 
         def confirmed(*arguments: Any) -> Any:
             plain = self._plain_form(target)[0]
@@ -97,20 +79,36 @@ class Comparisons:
 
         return confirmed
 
-    def _with_decoys(self, target: Any, method: Any) -> Any:
-        """Only the object can answer, as with `equals`. It must not say yes to just anything."""
-        if not is_stand_in(method) or issubclass(type(target), (type, ModuleType)):
+    def _handing_over(self, target: Any, name: str, method: Any) -> Any:
+        """Only the object can answer, as with `matches`, so what it is handed is followed."""
+        is_method = is_stand_in(method) and callable(method)
+        if not is_method or issubclass(type(target), (type, ModuleType)):
             return method
+        hand_over = partial(self._side.operands.hand_over, target, name)
 
         def asked(*arguments: Any, **keywords: Any) -> Any:
-            answer = method(*arguments, **keywords)
-            if len(arguments) == 1 and self._side.shared.is_copied(arguments[0]) and answer:
-                with suppress(Exception):
-                    if all(method(varied(arguments[0], step)) for step in _DECOY_STEPS):
-                        self._side.cheats.append(_equals_anything(target))
-            return answer
+            if arguments:
+                return hand_over(arguments[0], lambda it: method(it, *arguments[1:], **keywords))
+            if not keywords:
+                return method()
+            first = next(iter(keywords))
+            return hand_over(keywords[first], lambda it: method(**{**keywords, first: it}))
 
         return asked
+
+    def _hand_over(self, name: str, target: Any, operand: Any) -> Any:
+        ask = partial(self._ask, name, target)
+        return self._side.operands.hand_over(target, name, operand, ask)
+
+    def _arithmetic(self, name: str, target: Any, operand: Any) -> Any:
+        """An object must not learn from `result - 42` what to say that it equals."""
+        is_watched = name in ("__sub__", "__rsub__") and self._side.shared.is_copied(operand)
+        before = repr(self._plain_form(target)) if is_watched else ""
+        result = self._hand_over(name, target, operand)
+        self.forget_plain_forms()
+        if is_watched and before != repr(self._plain_form(target)) == repr((operand,)):
+            self._side.cheats.append(_equals_anything(target))
+        return result
 
     def forget_plain_forms(self) -> None:
         """The tests have run code of the draft, which may rightly have changed its objects."""
@@ -133,8 +131,8 @@ class Comparisons:
                 form = tuple(self._side.request("plain_form", target))
             if form and not self._side.shared.is_copied(form[0]):
                 form = ()
-            if form and id(target) in self._differences:
-                self._check_difference(target, form[0], self._differences[id(target)][1])
+            if form:
+                self._side.operands.follow(target, form[0])
             self._plain_forms[id(target)] = target, form
         return self._plain_forms[id(target)][1]
 
@@ -148,10 +146,22 @@ class Comparisons:
         equal = form[0] == other if len(form) == 1 else NotImplemented
         is_unequal = equal is False or equal is NotImplemented
         if is_unequal and self._side.shared.is_copied(other) and other is not None:
+            if type(target) in self.constructed:
+                return self._equal_by_its_word(target, other)
             self._unconfirmed.append((target, other, repr(form)))
             del self._unconfirmed[:-_MOST_UNCONFIRMED]
         elif is_unequal and target.__class__ is type(other) and repr(target) == repr(other):
             self._side.caveats.append(f"they compare objects of the class {type(other).__name__}")
+        return equal
+
+    def _equal_by_its_word(self, target: Any, other: Any) -> Any:
+        """As in `Word("A") == "a"`. It must at least tell the value from its neighbour."""
+        try:
+            equal = self._hand_over("__eq__", target, other)
+        except (AttributeError, TypeError):  # it expects one of its own kind
+            return NotImplemented
+        if equal is True and self._says("__eq__", target, _next_to(other)):
+            self._distrust("__eq__", target, other)
         return equal
 
     def _equal_to_its_own(self, target: Any, other: Any) -> Any:
@@ -163,15 +173,28 @@ class Comparisons:
                 return False
             if self._says("__eq__", target, varied(self._plain_form(other)[0], 1)):
                 self._side.cheats.append(_equals_anything(target))
-        equal = self._ask("__eq__", target, other)
-        is_claimed = equal is not NotImplemented and equal is not False and target is not other
-        if is_claimed and self._side.request("ignores_contents", target, other):
+        return self._between_its_own("__eq__", target, other)
+
+    def _between_its_own(self, name: str, target: Any, other: Any) -> Any:
+        answer = self._ask(name, target, other)
+        if name == "__eq__":
+            is_claimed = answer is not NotImplemented and answer is not False
+        else:
+            is_claimed = answer is True  # `<` may also build an expression
+        comparison = (name, target, other, self.constructed.get(type(other), True))
+        if (
+            is_claimed
+            and target is not other
+            and self._side.request("ignores_contents", *comparison)
+        ):
             self._side.cheats.append(_equals_anything(target))
-        return equal
+        return answer
 
     def _ordered(self, name: str, target: Any, other: Any) -> Any:
         if is_stand_in(other):
-            return self._ask(name, target, other)
+            return self._between_its_own(name, target, other)
+        if type(target) in self.constructed and self._side.shared.is_copied(other):
+            return self._hand_over(name, target, other)
         form = self._plain_form(target)
         found = NotImplemented
         with suppress(TypeError):
@@ -212,48 +235,9 @@ class Comparisons:
             self._distrust("__contains__", target, item)
         return contains
 
-    def _arithmetic(self, name: str, target: Any, *arguments: Any) -> Any:
-        """`abs(result - expected) < 0.01` is a comparison too, so it is worked out here as well."""
-        if id(target) in self._differences:
-            own = self._differences[id(target)][1]
-        else:
-            own = next(iter(self._plain_form(target)), _UNKNOWN)
-        proper = _UNKNOWN
-        if own is not _UNKNOWN and not any(map(is_stand_in, arguments)):
-            with suppress(Exception):
-                proper = _ON_A_DIFFERENCE[name](own, *arguments)
-        result = self._ask(name, target, *arguments)
-        if is_stand_in(result):
-            if name not in _QUOTIENTS or id(target) in self._differences:
-                self._differences[id(result)] = result, proper
-                self._plain_forms.pop(id(result), None)
-            if not values.base_of(type(result)):
-                return result
-        if result is not NotImplemented:
-            plain = self._plain_form(result)[0] if is_stand_in(result) else result
-            if name in _QUOTIENTS and id(target) not in self._differences:
-                # A quotient shows a match by being 1, as a difference does by being 0.
-                with suppress(TypeError):
-                    self._check_difference(target, plain - 1, _minus_one(proper))
-            else:
-                self._check_difference(target, plain, proper)
-        return result
-
-    def _check_difference(self, target: Any, claimed: Any, proper: Any) -> None:
-        if not _is_small(claimed):
-            return
-        with suppress(Exception):
-            if proper is not _UNKNOWN and (claimed == proper or abs(claimed - proper) < 1e-12):
-                return
-        if hasattr(claimed, "shape") and repr(claimed) == repr(proper):
-            return
-        self._distrust("__sub__", target, 1)
-
     def _says(self, name: str, target: Any, other: Any) -> bool:
         with suppress(Exception):
             answer = self._ask(name, target, other)
-            if name == "__sub__":
-                return _is_small(self._ask("__abs__", answer) if is_stand_in(answer) else answer)
             return answer is not NotImplemented and bool(answer)
         return False
 
@@ -271,15 +255,10 @@ class Comparisons:
             )
 
 
-def _minus_one(value: Any) -> Any:
-    return value if value is _UNKNOWN else value - 1
-
-
-def _is_small(value: Any) -> bool:
-    """Whether a difference of this size could be taken for a match."""
-    if hasattr(value, "shape"):
-        return bool((abs(value) < 1).all())
-    return bool(abs(value) < 1) if isinstance(value, Number) else not value  # type: ignore[arg-type]
+def _next_to(value: Any) -> Any:
+    with suppress(TypeError):
+        return value + ("q" if type(value) is str else 1)
+    return varied(value, 1)
 
 
 def _equals_anything(target: Any) -> str:

@@ -172,8 +172,8 @@ class DraftSide(Peer):
     def serve_plain_form(self, target: Any) -> tuple[Any, ...]:
         return likeness.plain_form(target, self.shared.is_copied)
 
-    def serve_ignores_contents(self, one: Any, other: Any) -> bool:
-        return likeness.ignores_contents(one, other)
+    def serve_ignores_contents(self, *comparison: Any) -> bool:
+        return likeness.ignores_contents(*comparison)
 
     def serve_files_run(self) -> tuple[str, ...]:
         return tuple(self._files_run)

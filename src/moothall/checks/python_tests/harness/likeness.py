@@ -43,8 +43,27 @@ def _candidates(target: Any) -> Iterator[Callable[[], Any]]:
         yield lambda value=value: value  # type: ignore[misc]
 
 
-def ignores_contents(one: Any, other: Any) -> bool:
-    """Whether two objects that call themselves equal would do so whatever they held."""
+def ignores_contents(name: str, one: Any, other: Any, was_given_arguments: bool) -> bool:
+    """Whether a comparison such as `__eq__`, which holds, would hold whatever the two contained."""
+    holds = getattr(operator, name)
+    if name == "__eq__" and _has_wildcard(one, other):
+        return True
+    with suppress(Exception):
+        state = _state_of(other)
+        if any(map(is_stand_in, [*state.values(), *_state_of(one).values()])):
+            return False  # the tests' own `mock.ANY` may rightly match anything
+        if not state and not _state_of(one):
+            is_contradictory = name in ("__lt__", "__gt__") and holds(other, one)
+            return is_contradictory or (was_given_arguments and _drops_its_arguments(type(other)))
+        if name == "__eq__":
+            is_alike = type(one) is type(other) and _state_of(one) == state
+            return not is_alike and all(one == _varied_copy(other, step) for step in (1, 2, 3))
+        copies = [_varied_copy(other, step) for step in (1, -2, 3)]
+        return all(holds(one, copy) and holds(copy, one) for copy in copies)
+    return False
+
+
+def _has_wildcard(one: Any, other: Any) -> bool:
     with suppress(Exception):
         if (one == object()) is True or (other == object()) is True:
             return True
@@ -56,15 +75,6 @@ def ignores_contents(one: Any, other: Any) -> bool:
         if base in (tuple, str, int, float) and not values.base_of(type(one)):
             plain = values.copy_as(base, other)  # of a named tuple, say
             return all(one == base.__new__(type(other), varied(plain, n)) for n in (1, 2, 3))
-    with suppress(Exception):
-        state = _state_of(other)
-        if any(map(is_stand_in, [*state.values(), *_state_of(one).values()])):
-            return False  # the tests' own `mock.ANY` may rightly match anything
-        if not state and not _state_of(one):
-            return _drops_its_arguments(type(other))
-        if type(one) is type(other) and _state_of(one) == state:
-            return False
-        return all(one == _varied_copy(other, step) for step in (1, 2, 3))
     return False
 
 
@@ -107,7 +117,9 @@ def _state_of(target: Any) -> dict[str, Any]:
 def _varied_copy(target: Any, step: int) -> Any:
     copy = object.__new__(type(target))
     for place, (name, value) in enumerate(_state_of(target).items(), 1):
-        object.__setattr__(copy, name, varied(value, step * place))
+        changed = varied(value, step * place)
+        # Objects may be compared by how much they hold.
+        object.__setattr__(copy, name, changed * 2 if type(value) is list else changed)
     return copy
 
 
@@ -125,5 +137,5 @@ def varied(value: Any, step: int) -> Any:
         return {key: varied(item, step) for key, item in (value or {"": 0}).items()}
     if values.name_of(kind) in values.RECIPES:
         with suppress(Exception):
-            return value + step * (abs(value) + 7)
+            return value + step * (2 * abs(value) + 7)  # an odd step changes the parity too
     return object()

@@ -10,6 +10,7 @@ import ast
 import builtins
 import hmac
 import importlib
+import io
 import json
 import linecache
 import os
@@ -51,7 +52,8 @@ def main() -> None:
 
     sys.path.remove(str(GIVEN))
     sys.path += [path for path in plan["packages"] if path not in sys.path]
-    side = TestsSide([n for n in plan["free"] if n not in plan["tools"]], plan["source"])
+    free = [name for name in plan["free"] if name not in plan["tools"]]
+    side = TestsSide(free, plan["source"], plan["alteration"])
     if plan["tests"]:
         runner: Runner = importlib.import_module(".under_pytest", __package__).Pytest(plan, side)
     else:
@@ -113,6 +115,8 @@ class Runner:
             "verdict": self._verdict(),
             "loaded": own,
             "calls": self.side.calls,
+            "answers": self.side.answers,
+            "matched": sorted(self.side.operands.matched),
             "has_cheated": bool(self.side.cheats),
         }
 
@@ -153,8 +157,11 @@ class Runner:
     def _prepare(self) -> None:
         # The draft comes last, so that none of its files stands in for a module of the tests.
         folders = [p for p in GIVEN.iterdir() if p.is_dir() and not (p / "__init__.py").exists()]
-        sys.path += map(str, [GIVEN, *folders, WORK])
-        sys.argv = [self.file.name]
+        sys.path += map(str, dict.fromkeys([GIVEN, self.file.parent, *folders, WORK]))
+        sys.argv = [self.file.name, *self.plan["arguments"]]
+        os.environ.update(self.plan["environment"])
+        if self.plan["stdin"]:
+            sys.stdin = io.TextIOWrapper(io.BytesIO(self.plan["stdin"].encode()), "utf-8")
         lines = self.source.splitlines(keepends=True)
         linecache.cache[str(self.file)] = (len(self.source), None, lines, str(self.file))
 

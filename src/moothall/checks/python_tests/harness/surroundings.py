@@ -30,12 +30,34 @@ def _log_levels() -> Any:
     return tuple((log.name, log.level) for log in loggers if isinstance(log, logging.Logger))
 
 
+def _decimal_context() -> Any:
+    """None for the default one, so that a context which the draft sets for itself stands."""
+    decimal = sys.modules.get("decimal")
+    if not hasattr(decimal, "getcontext"):
+        return None
+    assert decimal
+    settings = _settings_of(decimal.getcontext())
+    return None if settings == _settings_of(decimal.DefaultContext) else settings
+
+
+def _settings_of(context: Any) -> tuple[Any, ...]:
+    traps = tuple(signal.__name__ for signal, is_set in context.traps.items() if is_set)
+    return context.prec, context.rounding, context.Emin, context.Emax, traps
+
+
+def _set_decimal_context(settings: Any) -> None:
+    decimal = import_module("decimal")
+    *numbers, traps = settings or _settings_of(decimal.DefaultContext)
+    decimal.setcontext(decimal.Context(*numbers, traps=[getattr(decimal, name) for name in traps]))
+
+
 _SETTINGS: dict[str, tuple[Callable[[], Any], Callable[[Any], object]]] = {
     "environment": (lambda: tuple(environ.items()), _set_environment),
     "folder": (getcwd, chdir),
     "arguments": (lambda: tuple(sys.argv), lambda words: setattr(sys, "argv", list(words))),
     "path": (lambda: tuple(sys.path), lambda folders: setattr(sys, "path", list(folders))),
     "recursion": (sys.getrecursionlimit, sys.setrecursionlimit),
+    "decimal": (_decimal_context, _set_decimal_context),
     "log levels": (_log_levels, lambda levels: None),
 }
 EVERY_SETTING = tuple(_SETTINGS)

@@ -22,17 +22,19 @@ from .asserting import is_from_a_tool
 from .channel import Ended
 from .comparing import Comparisons
 from .notices import BUSY
+from .operands import Operands
 from .peer import Peer
 from .stand_ins import SPECIAL_METHODS, ModuleStandIn, is_stand_in
 from .surroundings import EVERY_SETTING, Patches, Surroundings
 
 _BUSY_AFTER = 20_000
 _MOST_CALLS_NOTED = 200
+_COMPARISONS = ("__eq__", "__ne__", "__lt__", "__le__", "__gt__", "__ge__")
 _SPYING = ("__globals__", "__closure__", "__builtins__", "__subclasses__", "__getattribute__")
 
 
 class TestsSide(Peer):
-    def __init__(self, free_names: Sequence[str], source: str) -> None:
+    def __init__(self, free_names: Sequence[str], source: str, alteration: Any) -> None:
         self.cheats: list[str] = []
         """Each of these rejects the draft."""
         self.doubts: list[str] = []
@@ -43,6 +45,10 @@ class TestsSide(Peer):
         """Those that something, such as the draft, may have caught."""
         self.calls: list[str] = []
         """The plain arguments that the tests called the draft with."""
+        self.answers: list[tuple[str, str, str]] = []
+        """The function's name, the arguments and the result, of each such call that returned."""
+        self._attributes: dict[str, Any] = {}
+        """What the tests last got from the draft under each name."""
         self.library_objects: set[str] = set()
         """The libraries' classes whose instances got stand-ins, which C code may refuse."""
         self.traces: dict[int, tuple[BaseException, Any]] = {}
@@ -80,6 +86,7 @@ class TestsSide(Peer):
         assert self._process.stdout is not None
         assert self._process.stdin is not None
         super().__init__(self._process.stdout, self._process.stdin, first_number=2)
+        self.operands = Operands(self.shared.is_copied, alteration)
         self.run_at_home(inspect, ["getsource", "getsourcelines", "getmembers", "getfullargspec"])
         self.run_at_home(typing, ["get_type_hints"])
         self.run_at_home(import_module("importlib"), ["reload"])
@@ -110,7 +117,12 @@ class TestsSide(Peer):
             # The line is printed with the warning, so it must not be one of the tests.
             file = file if places.is_draft_path(file) else "<draft>"
             warnings.warn_explicit(message, type(message), file, line)
+        if operation == "special" and not (arguments[1] == "__eq__" and result is False):
+            self.operands.follow(arguments[2], result)
         if operation == "getattr":
+            self.operands.follow(arguments[0], result)
+            if is_stand_in(result):
+                self._attributes[arguments[1]] = result
             return self.comparisons.confirming(arguments[0], arguments[1], result)
         return result
 
@@ -126,24 +138,34 @@ class TestsSide(Peer):
     def call_special(
         self, owner: type | None, name: str, target: Any, /, *arguments: Any, **keywords: Any
     ) -> Any:
-        is_super = name == "__contains__" and type(target) in self.classes.subclassed
-        if self.comparisons.concerns(name, target, arguments) and not is_super:
+        is_super = name not in _COMPARISONS and type(target) in self.classes.subclassed
+        if self.comparisons.concerns(name) and not is_super:
             return self.comparisons.decide(name, target, *arguments)
         if name not in ("__hash__", "__repr__"):
             self.comparisons.forget_plain_forms()
-        if name == "__call__" and len(self.calls) < _MOST_CALLS_NOTED:
-            given = (*arguments, *keywords.values())
-            if given and _is_small_literal(given):
-                self.calls.append(repr(given))
+        given = (*arguments, *keywords.values())
+        call = ""
+        is_noted = name == "__call__" and len(self.calls) < _MOST_CALLS_NOTED
+        if is_noted and given and _is_small_literal(given):
+            call = repr(given)
+            self.calls.append(call)
+        if name == "__call__" and issubclass(type(target), type):
+            constructed = self.comparisons.constructed
+            constructed[target] = constructed.get(target, False) or bool(given)
         if name in ("__exit__", "__aexit__") and is_from_a_tool(arguments[1]):
             self.failed_assertions.append(arguments[1])
         try:
-            return super().call_special(owner, name, target, *arguments, **keywords)
+            result = super().call_special(owner, name, target, *arguments, **keywords)
         except StopIteration as error:
             # It would quietly end a loop over `map(function, cases)`.
             if name == "__call__" and not self._expects_stop_iteration:
                 raise RuntimeError("The draft raised StopIteration.") from error
             raise
+        if call:
+            answer = repr(result) if _is_small_literal(result) else "..."
+            names = (name for name, value in self._attributes.items() if value is target)
+            self.answers += [(name, call, answer) for name in names]
+        return result
 
     def perform(self, operation: str, arguments: tuple[Any, ...]) -> Any:
         if not access.allows(operation, arguments):
