@@ -25,9 +25,10 @@ class Principal:
         return self.role == "admin" or self.name.startswith(STOCK)
 
     def reader(self, room: LiveRoom) -> Reader:
+        asker = room.state.asker  # a room that does not exist is unknown to overseers too
         if self.oversees:
             return OVERSEER
-        if room.state.asker == self.name:
+        if asker == self.name:
             return Asker(lambda: room.state)
         members = room.state.charter.members.items()
         own = {handle for handle, m in members if m.owner == self.name and m.seated}
