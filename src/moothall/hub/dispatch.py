@@ -12,6 +12,7 @@ from collections.abc import Callable, Container, Iterable
 from dataclasses import dataclass, field
 
 from moothall.errors import Refusal, StoreError
+from moothall.hub.queues import Queues
 from moothall.hub.room import LiveRoom, now
 from moothall.protocol.notices import Assignment, Notice, Over, Released
 from moothall.protocol.work import Lease
@@ -48,6 +49,8 @@ class _Slot:
     work: int
     fence: int
     address: str
+    asker: str
+    """Whose turn it takes: the asker of the room at the top."""
     holder: str | None = None
     delegated: bool = False
     """It waits for a child room, so it takes up no capacity. Otherwise two could deadlock."""
@@ -83,11 +86,11 @@ class Dispatcher:
         barred: Container[str],
     ) -> None:
         self.lease_seconds, self._on_move, self._barred = lease_seconds, on_move, barred
-        self.rooms_of: Counter[str] = Counter()
-        """How many running rooms each asker has."""
+        self.rooms_of: Counter[tuple[str, ...]] = Counter()
+        """How many rooms are running, by their `askers`."""
         self._rooms: dict[str, _Driven] = {}
         self._seats: dict[str, dict[str, Seat]] = {}
-        self._waiting: defaultdict[str, dict[_Slot, None]] = defaultdict(dict)
+        self._waiting: Queues[_Slot] = Queues()
         self._held: defaultdict[tuple[str, str], set[_Slot]] = defaultdict(set)
         self._load: Counter[tuple[str, str]] = Counter()
         self._tasks: set[asyncio.Task[None]] = set()
@@ -102,7 +105,7 @@ class Dispatcher:
         if not self.drives(room) and room.state.status == "running":
             span = traces.RoomSpan(room.id, room.state.charter.team, room.traceparent)
             self._rooms[room.id], room.traceparent = _Driven(room, span), span.traceparent
-            self.rooms_of[room.state.asker] += 1
+            self.rooms_of[room.state.askers] += 1
             room.driver = self
             self.review(room)
 
@@ -260,7 +263,8 @@ class Dispatcher:
             if job.work not in driven.slots:
                 address = _address(room.id, state, job)
                 fence = job.fence + (job.holder is None)
-                slot = driven.slots[job.work] = _Slot(room, job.work, fence, address)
+                slot = _Slot(room, job.work, fence, address, state.askers[0])
+                driven.slots[job.work] = slot
                 self._place(slot, job.holder)
                 self._send(slot)
                 stirred.add(address)
@@ -274,7 +278,7 @@ class Dispatcher:
             del self._rooms[room.id]
             asyncio.get_running_loop().call_later(_LINGER_SECONDS, id, room)
             driven.span.end(state.status)
-            self.rooms_of[state.asker] -= 1
+            self.rooms_of[state.askers] -= 1
             self.retire(room_address(room.id))
             for seat in driven.cursors:
                 seat.send(Over(room=room.id))
@@ -290,13 +294,15 @@ class Dispatcher:
         if holder:
             self._held[holder, slot.address].add(slot)
             self._load[holder, slot.address] += 1
+            self._waiting.begin(slot.address, slot.asker)
         else:
-            self._waiting[slot.address][slot] = None
+            self._waiting.add(slot.address, slot.asker, slot)
 
     def _clear(self, slot: _Slot) -> None:
         if slot.holder is None:
-            del self._waiting[slot.address][slot]
+            self._waiting.remove(slot.address, slot.asker, slot)
             return
+        self._waiting.finish(slot.address, slot.asker)
         held = self._held[key := (slot.holder, slot.address)]
         held.remove(slot)
         if not held:
@@ -324,14 +330,10 @@ class Dispatcher:
         return seat.holder
 
     def _match(self, address: str) -> None:
-        if (waiting := self._waiting.get(address)) is None:
-            return
-        while waiting and (holder := self._taker(address)):
-            del waiting[slot := next(iter(waiting))]
+        while address in self._waiting and (holder := self._taker(address)):
+            slot = self._waiting.pop(address)
             self._place(slot, holder)
             spawn(self._tasks, self._lease(slot, holder))
-        if not waiting:
-            del self._waiting[address]
 
     async def _lease(self, slot: _Slot, holder: str) -> None:
         while self._is_current(slot):

@@ -164,6 +164,11 @@ class Charter(Value):
     def speakers(self) -> tuple[str, ...]:
         return tuple(h for h, member in self.members.items() if member.speaks and member.seated)
 
+    def askers(self, opener: str) -> tuple[str, ...]:
+        """Those of the rooms above, from the top, and then whoever opens this one."""
+        above = self.parent.askers if self.parent else ()
+        return above if opener in above[-1:] else (*above, opener)
+
     def with_members(self, members: dict[str, Member]) -> Self:
         return self.model_copy(update={"members": self.members | members})
 

@@ -229,8 +229,7 @@ class Room:
     @property
     def askers(self) -> tuple[str, ...]:
         """Who asked for the room at the top, and all others who opened one on the way down."""
-        above = self.charter.parent.askers if self.charter.parent else ()
-        return above if self.asker in above[-1:] else (*above, self.asker)
+        return self.charter.askers(self.asker)
 
     @property
     def goal(self) -> TaskState:

@@ -1,0 +1,103 @@
+"""One asker's backlog does not hold up another."""
+
+import asyncio
+
+import pytest
+from support.owners import Owner, serving
+
+from moothall import Completion
+from moothall.errors import Refusal
+from moothall.protocol import link
+
+
+@pytest.fixture
+async def hub():
+    async with serving(rooms=10) as [hub]:
+        yield hub
+
+
+async def goals_in_turn(worker, count, move=None):
+    goals = []
+    for _ in range(count):
+        work = await worker.take()
+        goals.append(work.brief.goal)
+        await worker.complete(work, move)
+    return goals
+
+
+async def test_askers_take_turns_through_any_replica_and_each_keeps_its_order(sql):
+    async with serving(2) as (one, other):
+        worker = Owner(one, "worker")
+        await worker.join("a")
+        for hub, name, count in ((one, "hog", 5), (other, "bob", 2), (other, "cy", 1)):
+            for number in range(count):
+                await Owner(hub, name).open("a", f"{name}{number}")
+        async with asyncio.timeout(30):
+            while one.dispatcher.rooms_of.total() < 8:
+                await asyncio.sleep(0.01)
+        goals = await goals_in_turn(worker, 8)
+    assert goals == ["hog0", "bob0", "cy0", "hog1", "bob1", "hog2", "hog3", "hog4"]
+
+
+async def test_a_free_place_goes_to_whoever_has_least_in_hand_on_all_replicas(sql):
+    async with serving(2) as (one, other):
+        slow, quick = Owner(other, "worker"), Owner(one, "worker")
+        await slow.join("a", capacity=2)
+        for _ in range(5):
+            await Owner(other, "hog").open("a", "hog")
+        for _ in range(3):
+            await Owner(other, "bob").open("a", "bob")
+        async with asyncio.timeout(30):
+            while one.dispatcher.rooms_of.total() < 8:
+                await asyncio.sleep(0.01)
+        await quick.join("a")
+        assert await goals_in_turn(quick, 4) == ["bob", "bob", "bob", "hog"]
+
+
+async def test_a_stream_of_newcomers_does_not_starve_a_backlog(hub):
+    worker = Owner(hub, "worker")
+    await worker.join("a")
+    for _ in range(5):
+        await Owner(hub, "hog").open("a", "hog")
+    goals = []
+    for number in range(6):
+        await Owner(hub, f"new{number}").open("a", "new")
+        goals += await goals_in_turn(worker, 1)
+    assert goals[:3] == ["hog", "new", "hog"]
+
+
+async def test_a_validator_is_shared_in_the_same_way(hub):
+    author, validator = Owner(hub, "author"), Owner(hub, "validator")
+    await author.join("a")
+    await validator.join("v", kind="validator")
+    for name in ("hog", "hog", "hog", "hog", "bob"):
+        await Owner(hub, name).open("a", name, validator="v")
+        await goals_in_turn(author, 1)
+    passes = Completion(data={"outcome": "pass", "reason": "Fine."})
+    assert await goals_in_turn(validator, 3, passes) == ["hog", "bob", "hog"]
+
+
+async def test_child_rooms_count_for_the_asker_at_the_top(hub):
+    lead, worker = Owner(hub, "lead"), Owner(hub, "worker")
+    await lead.join("lead")
+    await worker.join("a")
+    await Owner(hub, "hog").open("lead")
+    hogs = {"parent": (await lead.take()).lease, "share": 0.05}
+    for _ in range(10):
+        await lead.open("a", "hog", **hogs)
+    with pytest.raises(Refusal, match="rooms=10"):
+        await lead.open("a", "hog", **hogs)
+    await Owner(hub, "bob").open("lead")
+    await lead.open("a", "bob", parent=(await lead.take()).lease)
+    assert await goals_in_turn(worker, 3) == ["hog", "bob", "hog"]
+
+
+async def test_cancelled_work_leaves_the_queue(hub):
+    worker, bob = Owner(hub, "worker"), Owner(hub, "bob")
+    await worker.join("a")
+    for _ in range(2):
+        await Owner(hub, "hog").open("a", "hog")
+    await bob.request(link.Cancel(room=await bob.open("a", "cancelled")))
+    assert await goals_in_turn(worker, 2) == ["hog", "hog"]
+    await bob.open("a", "bob")
+    assert await goals_in_turn(worker, 1) == ["bob"]

@@ -1,0 +1,59 @@
+"""Several owners on hubs that run in the test's own process."""
+
+import asyncio
+import secrets
+from contextlib import AsyncExitStack, asynccontextmanager
+
+from moothall import Completion
+from moothall.hub.access import Principal
+from moothall.hub.hub import open_hub
+from moothall.hub.session import Session
+from moothall.protocol import link
+from moothall.protocol.charter import Charter, GateCheck, Member
+from moothall.protocol.facts import Asked
+from moothall.protocol.limits import HubLimits
+from moothall.protocol.notices import Assignment
+from moothall.rules.flows import Cast, qav
+from moothall.settings import Settings
+
+
+@asynccontextmanager
+async def serving(count=1, **limits):
+    """So many hubs on the test's store."""
+    async with AsyncExitStack() as stack:
+        hubs = []
+        for _ in range(count):
+            hubs.append(await stack.enter_async_context(open_hub(Settings(), HubLimits(**limits))))
+            await hubs[-1].serve()
+        yield hubs
+
+
+class Owner:
+    def __init__(self, hub, name, role="agent"):
+        self._session = Session(hub, Principal(name, role))
+        self.request = self._session.request
+
+    async def join(self, handle, capacity=1, **card):
+        card = {"handle": handle, "name": handle, **card}
+        await self.request(link.Register(card=card, capacity=capacity))
+
+    async def open(self, agent, goal="Go", validator=None, **fields):
+        members, checks = {"a": Member(name="a", agent=agent)}, ()
+        if validator:
+            members["v"] = Member(name="v", agent=validator, speaks=False)
+            checks = (GateCheck(name="v", validator="v", kind="judged"),)
+        charter = Charter(team="t", members=members, flow=qav(Cast(["a"])), checks=checks)
+        key, asked = secrets.token_hex(8), Asked(goal=goal)
+        return (await self.request(link.Open(key=key, charter=charter, asked=asked, **fields))).room
+
+    async def take(self):
+        async with asyncio.timeout(30):
+            while not isinstance(notice := await self._session.receive(), Assignment):
+                pass
+        return notice
+
+    async def complete(self, work, move=None):
+        await self.request(link.Complete(lease=work.lease, move=move or Completion("done")))
+
+    async def result(self, room):
+        return await self.request(link.ReadResult(room=room))
