@@ -44,9 +44,12 @@ export async function request(method: string, path: string, options: Options = {
     throw new Refused("The hub cannot be reached. Check that it is running.", 0);
   });
   if (response.ok) return response;
-  if (response.status === 401 && !options.headers?.Authorization) forget(token);
+  // A hub that is throttling wrong tokens answers 429, and still asks for another token.
+  const throttled = response.status === 429 && response.headers.has("WWW-Authenticate");
+  const status = throttled ? 401 : response.status;
+  if (status === 401 && !options.headers?.Authorization) forget(token);
   const refusal = await response.json().catch(() => null);
-  throw new Refused(refusal?.message ?? `The hub answered ${response.status}.`, response.status);
+  throw new Refused(refusal?.message ?? `The hub answered ${status}.`, status);
 }
 
 export async function call<T = void>(method: string, path: string, options?: Options): Promise<T> {

@@ -37,7 +37,7 @@ def given(artifact, hidden=False):
 @pytest.fixture
 def scene(serve):
     """Ann's room is running, and Bob's agent, which serves only her, holds its lease."""
-    hub = serve()
+    hub = serve("--limit", "wrong_tokens=1000")
     with hub.link("bob") as bob, hub.link("ann", "asker") as ann:
         bob.register("writer", allow=["ann"], description="Writes")
         blobs = [base64.b64encode(file.content).decode() for file in (FILE, SECRET)]

@@ -252,7 +252,13 @@ class RemoteLink:
         url = self._address.url
         status = error.response.status_code if isinstance(error, InvalidStatus) else 0
         closed = error.rcvd if isinstance(error, ConnectionClosed) else None
-        if status == 401 or (closed and closed.code == UNAUTHORIZED):
+        # A hub that is throttling wrong tokens answers 429, and still asks for another token.
+        headers = error.response.headers if isinstance(error, InvalidStatus) else ()
+        if (
+            status == 401
+            or "WWW-Authenticate" in headers
+            or (closed and closed.code == UNAUTHORIZED)
+        ):
             raise Refusal(
                 "unauthorized",
                 f"{url} refused the token: it is unknown, expired or revoked. Set MOOTHALL_TOKEN "

@@ -36,18 +36,18 @@ class Directory:
         self._journal = Journal(HUB, logs, self._apply)
 
     async def authenticate(self, token: str) -> Principal:
-        await self.catch_up()
+        """Another process may have issued or revoked the token a moment ago."""
         digest = sha256(token.encode(errors="replace"))
-        if (issued := self.tokens.get(digest)) is None:
+        if self._valid(digest):
+            await self.catch_up()
+        elif token:
+            await self._journal.catch_up_sparingly()
+        if (issued := self._valid(digest)) is None:
             raise _not_valid()
-        self.require_valid(principal := Principal(issued.name, issued.role, digest, issued.use))
-        return principal
+        return Principal(issued.name, issued.role, digest, issued.use)
 
     def require_valid(self, principal: Principal) -> None:
-        if principal.token is None:
-            return
-        issued = self.tokens.get(principal.token)
-        if issued is None or (issued.expires is not None and issued.expires <= now()):
+        if principal.token is not None and not self._valid(principal.token):
             raise _not_valid()
 
     async def issue(self, by: Principal, name: str, role: Role, seconds: float | None) -> Token:
@@ -149,6 +149,10 @@ class Directory:
         secret, issued = _mint(name, role, expires, use)
         await self.record(by, lambda: issued)
         return Token(name=name, role=role, expires=expires, secret=secret)
+
+    def _valid(self, digest: str) -> Issued | None:
+        issued = self.tokens.get(digest)
+        return issued if issued and (issued.expires is None or issued.expires > now()) else None
 
     def _browser_expiry(self, by: Principal) -> int:
         """What comes of a token never outlasts it."""

@@ -8,6 +8,9 @@ from moothall.hub.room import now
 from moothall.protocol.events import Entry, Event, Head, seal
 from moothall.protocol.facts import Fact
 from moothall.store.logs import Logs
+from moothall.threads import to_the_end
+
+_SPARING_SECONDS = 0.02
 
 
 class Journal:
@@ -16,10 +19,22 @@ class Journal:
     def __init__(self, name: str, logs: Logs, apply: Callable[[Fact], None]) -> None:
         self._logs, self._apply = logs, apply
         self._head, self._lock = Head(name), asyncio.Lock()
+        self._next_read: asyncio.Task[None] | None = None
 
     async def catch_up(self) -> None:
         async with self._lock:
             await self._read_on()
+
+    async def catch_up_sparingly(self) -> None:
+        """For callers whom no quota binds. All who come within a moment share one read."""
+
+        async def read_soon() -> None:
+            await asyncio.sleep(_SPARING_SECONDS)
+            self._next_read = None  # whoever comes from now on needs a later one
+            await self.catch_up()
+
+        self._next_read = self._next_read or asyncio.create_task(read_soon())
+        await to_the_end(self._next_read)
 
     async def record(self, actor: str, decide: Callable[[], Fact | None]) -> None:
         """Record what is decided on the latest state, deciding again if another writer is first."""

@@ -1,7 +1,7 @@
 """How fast, and over how many connections, each owner may use the hub."""
 
 import time
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -10,19 +10,31 @@ from moothall.protocol.limits import HubLimits
 _BURST_SECONDS = 5
 
 
+class Pace:
+    """Each request books a slice of time, and the bookings may run only so far ahead."""
+
+    def __init__(self, per_second: float) -> None:
+        self._slice = 1 / per_second
+        self._busy_until = 0.0
+
+    def allows_another(self) -> bool:
+        now = time.monotonic()
+        booked = max(self._busy_until, now)
+        if booked > now + _BURST_SECONDS:
+            return False
+        self._busy_until = booked + self._slice
+        return True
+
+
 class Quotas:
     def __init__(self, limits: HubLimits) -> None:
         self._limits = limits
-        self._busy_until: dict[str, float] = {}
+        self._paces: defaultdict[str, Pace] = defaultdict(lambda: Pace(limits.rate))
         self._connections: Counter[str] = Counter()
 
     def count_request(self, name: str) -> None:
-        """Each request books a slice of time, and the bookings may run only so far ahead."""
-        now = time.monotonic()
-        booked = max(self._busy_until.get(name, now), now)
-        if booked > now + _BURST_SECONDS:
+        if not self._paces[name].allows_another():
             raise self._limits.refusal("rate", "Slow down, and send it again.")
-        self._busy_until[name] = booked + 1 / self._limits.rate
 
     @contextmanager
     def connection(self, name: str) -> Iterator[None]:

@@ -8,7 +8,12 @@ from moothall.protocol.values import Value
 MB = 1_000_000
 MOST_FILE_MB = 500
 """For any file that is read whole, also where there is no hub."""
-_CODES: dict[str, RefusalCode] = {"rate": "rate", "connections": "busy", "rooms": "busy"}
+_CODES: dict[str, RefusalCode] = {
+    "rate": "rate",
+    "wrong_tokens": "rate",
+    "connections": "busy",
+    "rooms": "busy",
+}
 
 
 class HubLimits(Value):
@@ -30,6 +35,8 @@ class HubLimits(Value):
     agents: PositiveInt = 20_000
     reader_seconds: PositiveFloat = 30
     """How long a reader may take nothing in before it is cut loose."""
+    wrong_tokens: PositiveFloat = 10
+    """Requests a second without a valid token, from everyone together, with the same bursts."""
 
     def refusal(self, name: str, remedy: str) -> Refusal:
         message = f"This is over the hub's limit {name}={getattr(self, name):g}. {remedy}"

@@ -8,11 +8,12 @@ from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from moothall.errors import MoothallError, Refusal
+from moothall.hub.access import Principal
 from moothall.hub.hub import Hub
 from moothall.protocol.frames import require_fit
 from moothall.server.console.files import FILES
-from moothall.server.refusals import as_response
 from moothall.server.sites import require_own_site
+from moothall.server.throttle import Throttle
 
 HEALTH = "/healthz"
 _SIGN_IN = ("POST", "/api/v1/session")
@@ -25,14 +26,13 @@ class SlowReader(Exception):
 class Door:
     def __init__(self, app: ASGIApp, hub: Hub, names: Collection[str] | None) -> None:
         self._app, self._hub, self._names = app, hub, names
+        self._throttle = Throttle(hub.limits)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "http" and scope["path"] == HEALTH:
             await self._app(scope, receive, send)
             return
         hub, headers = self._hub, Headers(scope=scope)
-        scheme, _, token = headers.get("authorization", "").partition(" ")
-        token = token.strip() if scheme.lower() == "bearer" else ""
 
         async def send_in_time(message: Message) -> None:
             try:
@@ -47,18 +47,25 @@ class Door:
                 if scope["type"] == "http" and scope["path"] in FILES:
                     await self._app(scope, receive, send)
                     return
-                principal = await hub.directory.authenticate(token)
-                if principal.use == "ticket" and (scope.get("method"), scope["path"]) != _SIGN_IN:
-                    raise Refusal("unauthorized", "This is a link's secret. Open it in a browser.")
+                principal = await self._authenticate(scope, headers)
                 hub.quotas.count_request(principal.name)
                 stack.enter_context(hub.quotas.connection(principal.name))
                 if scope["type"] == "http":
                     receive = await self._buffered(headers, receive)
             except MoothallError as error:
-                await as_response(error)(scope, receive, send)
+                response = await self._throttle.response_to(error)
+                await response(scope, receive, send)
                 return
             with suppress(SlowReader):
                 await self._app({**scope, "user": principal}, receive, send_in_time)
+
+    async def _authenticate(self, scope: Scope, headers: Headers) -> Principal:
+        scheme, _, token = headers.get("authorization", "").partition(" ")
+        token = token.strip() if scheme.lower() == "bearer" else ""
+        principal = await self._hub.directory.authenticate(token)
+        if principal.use == "ticket" and (scope.get("method"), scope["path"]) != _SIGN_IN:
+            raise Refusal("unauthorized", "This is a link's secret. Open it in a browser.")
+        return principal
 
     async def _buffered(self, headers: Headers, receive: Receive) -> Receive:
         """Read the body, but no further than the limit."""

@@ -25,7 +25,8 @@ STATUS = {
     "damaged": 500,
     "internal": 500,
 }
-_HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 429: {"Retry-After": "1"}}
+CHALLENGE = {"WWW-Authenticate": "Bearer"}
+_HEADERS = {401: CHALLENGE, 429: {"Retry-After": "1"}}
 
 
 def refused(error: Exception, request_id: int | None = None) -> Refused:
