@@ -47,6 +47,8 @@ def test_an_agent_whose_drafts_keep_failing_loses_its_place_to_one_that_passes(s
     assert first["handle"] == lead.run_sync("Go", **hub.access()).answer == "expert"
     assert (first["record"]["passed"], second["record"]["rejected"]) == (2, 8)
     assert first["record"]["trust"] > 0.5 > second["record"]["trust"]
+    public = hub.http("eve").get("/agents/bungler").json()["record"]
+    assert second["record"]["trust"] < 0.2 < 0.44 < public["trust"] < 0.5
     lenient = hub.http().get("/agents/lenient").json()["record"]
     assert (lenient["vouched"], lenient["overturned"]) == (6, 4)
 

@@ -1,18 +1,26 @@
 """From verdicts to records, and from records to who is found."""
 
+from collections import defaultdict
+
 import numpy as np
+import pytest
 
 from moothall.protocol.trust import Mark, Record
-from moothall.rules.trust import record_of, standing
+from moothall.rules.trust import Dealings, record_of, standing
 from moothall.search.index import Index
+from moothall.search.profile import Examples, Profile
 
 DAY = 86_400_000
 
 
-def record(*runs, now=0):
+def record(*runs, now=0, viewer="ann"):
     """Each run is how many marks, and how they differ from an executed pass in Ann's room."""
     usual = Mark("a", "passed", "executed", "ann", False, 0)
-    return record_of([usual._replace(**own) for count, own in runs for _ in range(count)], now)
+    by_asker = defaultdict(Dealings)
+    for count, differences in runs:
+        mark = usual._replace(**differences)
+        by_asker[mark.asker].add(mark, count)
+    return record_of(by_asker, now, viewer)
 
 
 def test_trust_grows_with_passes_and_its_uncertainty_shrinks():
@@ -32,9 +40,27 @@ def test_an_owners_own_checks_cannot_raise_it_but_can_lower_it():
     assert record((3, rejected)).trust == record((50, own), (3, {"what": "rejected"})).trust == 0.2
 
 
-def test_one_asker_cannot_outweigh_all_the_others():
-    others = [(20, {"asker": name}) for name in "bcd"]
-    assert record(*others, (1000, {"what": "rejected"})).trust > 0.7
+def test_marks_fade_alike_in_whichever_order_they_are_read():
+    old, new = (4, {"what": "rejected"}), (2, {"time": 30 * DAY})
+    assert record(old, new, now=30 * DAY) == record(new, old, now=30 * DAY)
+    assert record(old, new, now=30 * DAY).trust == 0.5
+
+
+@pytest.mark.parametrize("what", ["passed", "rejected"])
+@pytest.mark.parametrize("before", ["passed", "rejected"])
+@pytest.mark.parametrize("askers", [0, 1, 2, 5, 50])
+def test_one_asker_moves_what_others_see_only_a_little(what, before, askers):
+    others = [(30, {"asker": str(number), "what": before}) for number in range(askers)]
+    flood = [(10**6, {"what": what, "own": own}) for own in (False, True)]
+    was, now = record(*others, viewer="bob"), record(*others, *flood, viewer="bob")
+    assert 0 < abs(now.trust - was.trust) < 0.06
+    assert abs(standing(now) - standing(was)) < 0.1
+    assert record(*others, *flood).trust == (what == "passed")
+
+
+def test_many_askers_who_agree_make_a_public_record():
+    seen = record(*((50, {"asker": str(number)}) for number in range(20)))
+    assert (round(seen.trust, 2), seen.askers, seen.passed) == (0.85, 20, 1000)
 
 
 def test_a_newcomer_stands_above_a_middling_agent_and_below_a_proven_one():
@@ -49,3 +75,26 @@ def test_a_weight_reorders_a_search_by_meaning_too():
     query = vectors[0].tobytes()
     assert [key for key, _ in index.rank("q", query)] == ["a", "b", "c"]
     assert [key for key, _ in index.rank("q", query, None, {"a": 0.6})] == ["b", "a", "c"]
+
+
+def test_one_askers_tasks_change_what_an_agent_is_found_for_in_that_askers_search_alone():
+    law, cooking, sport = (row.tobytes() for row in np.eye(3, dtype=np.float32))
+    nothing, index = Examples.of("", []), Index()
+    flood = {"mal": Examples.of("soup " * 50, [cooking] * 50)}
+    lawyer = Profile(Examples.of("contracts", [law]), nothing, flood)
+    index.enter("lawyer", lawyer.entry())
+    index.put("clerk", "contracts", [np.float32([0.9, 0.3, 0.3]).tobytes()])
+    index.put("coach", "running", [sport])
+
+    def best(query, vector, **own):
+        return next(index.rank(query, vector, instead=own))[0]
+
+    assert (best("contracts", law), best("soup", cooking)) == ("lawyer", "clerk")
+    own = lawyer.entry("mal")
+    assert (best("soup", cooking, lawyer=own), best("soup", None, lawyer=own)) == ("lawyer",) * 2
+    assert index.fit("lawyer", "soup", cooking) < 0.05
+    assert index.fit("lawyer", "soup", cooking, own) > 0.9
+
+    lawyer.tasks |= dict.fromkeys(map(str, range(20)), flood["mal"])
+    index.enter("lawyer", lawyer.entry())
+    assert best("soup", cooking) == best("soup", None) == "lawyer"

@@ -64,13 +64,19 @@ def test_real_embeddings_find_by_meaning_and_learn_from_checked_tasks_only(serve
     def scores_after(*gate):
         team = Team("t", [{"hub": "shouter"}], checks=gate, attempts=1)
         team.run_sync("Weather forecast for Kowalski's hike: storms or showers?", **hub.access())
-        return {agent["handle"]: agent["score"] for agent in search(hub, q=query)["agents"]}
+        return scores("ann")
 
-    before = {agent["handle"]: agent["score"] for agent in search(hub, q=query)["agents"]}
+    def scores(asker):
+        found = hub.http(asker).get("/agents", params={"q": query}).json()["agents"]
+        return {agent["handle"]: agent["score"] for agent in found}
+
+    before = scores("ann")
     assert scores_after() == before
     assert scores_after(checks.MaxWords(1))["shouter"] < before["shouter"]
     after = scores_after(checks.MaxWords(99))
     assert (next(iter(after)), after["shouter"] > before["shouter"]) == ("shouter", True)
+    moved = scores("eve")["shouter"] - before["shouter"]
+    assert abs(moved) < (after["shouter"] - before["shouter"]) / 3
     assert "Kowalski" not in str(search(hub, q="Kowalski"))
 
 

@@ -18,7 +18,8 @@ from moothall.protocol.directory import Found, Listing, Registered
 from moothall.protocol.link import Search
 from moothall.rules.trust import standing
 from moothall.search.embedder import Embedder
-from moothall.search.index import Index
+from moothall.search.index import Entry, Index
+from moothall.search.profile import Examples, Profile
 from moothall.search.words import words
 from moothall.store.experience import Experiences
 from moothall.threads import in_thread
@@ -27,6 +28,7 @@ log = logging.getLogger("moothall")
 T = TypeVar("T")
 
 _RECENT_TASKS = 50
+"""Of each agent, for each asker."""
 _SHORTLIST = 10
 _LEAST_FIT = 0.22
 """Below this, an agent is taken not to have the skill."""
@@ -43,18 +45,23 @@ class Discovery:
         store: Experiences,
         records: Records,
         online: Callable[[str], bool],
-        listing: Callable[[Registered], Listing],
+        listing: Callable[[Registered, str], Listing],
         model: str,
     ) -> None:
         self._directory, self._store, self._online = directory, store, online
         self._records, self._listing = records, listing
         self._index = Index()
+        """Of public entries."""
+        self._profiles: dict[str, Profile] = {}
+        """By handle, of the agents that have passed any task."""
         self._embedder: Embedder | None = None
         self._note = "The embedding model is still loading."
         # One thread owns the index, so ranking needs no lock and never holds up a room.
         self._thread = ThreadPoolExecutor(1, "search")
         self._indexing = asyncio.Lock()
         self._stale = dict.fromkeys(directory.agents)
+        self._unlearned: dict[tuple[str, str], None] = {}
+        """Each agent's address and asker between whom there is a new task."""
         self._learned: int | None = None
         directory.on_card = lambda handle: self._stale.setdefault(handle)
         self._loading = asyncio.create_task(self._load(model))
@@ -71,21 +78,28 @@ class Discovery:
             everyone = ((handle, 0.0) for handle in sorted(self._directory.agents))
             return Found(agents=self._page(everyone, request, by), method="none")
         vector = await self._prepare_for(request.query)
-        ranking = await self._ranking(request.query, vector)
+        own = await self._entries_for(by.name)
+        ranking = await self._ranking(request.query, vector, by.name, own)
         method: Literal["hybrid", "lexical"] = "hybrid" if vector else "lexical"
         backlog = f" {len(self._stale)} cards are still being indexed." if self._stale else ""
         note = f"{self._note}{backlog}".strip()
         return Found(agents=self._page(ranking, request, by), method=method, note=note)
 
     async def candidates(
-        self, query: str, reserves: Mapping[str, Member], eligible: Callable[[Registered], bool]
+        self,
+        query: str,
+        asker: str,
+        reserves: Mapping[str, Member],
+        eligible: Callable[[Registered], bool],
     ) -> list[Candidate]:
         """Those of a room's reserves and of the hub's agents that fit the query at all."""
         vector, agents, bench = await self._prepare_for(query), self._directory.agents, Index()
         for handle, member in reserves.items():
-            await self._put(bench, handle, member.name, member.description, [*member.examples])
+            profile = await self._profile(member.name, member.description, member.examples)
+            await self._enter(bench, handle, profile)
         await self._records.refresh()
-        ranking = await self._ranking(query, vector)
+        own = await self._entries_for(asker)
+        ranking = await self._ranking(query, vector, asker, own)
         able = (agents[h] for h, _ in ranking if h in agents and eligible(agents[h]))
         shortlist = [
             *((bench, handle, member.description) for handle, member in reserves.items()),
@@ -93,22 +107,30 @@ class Discovery:
         ]
         found = []
         for index, handle, about in shortlist:
-            fit = await self._beside(index.fit, handle, query, vector)
+            instead = own.get(handle) if index is self._index else None
+            fit = await self._beside(index.fit, handle, query, vector, instead)
             if fit > (_LEAST_FIT if vector else 0):
                 if index is self._index and (agent := agents.get(handle)):
-                    fit = min(fit * standing(self._records.of(agent.address)), 1)
+                    fit = min(fit * standing(self._records.of(agent.address, asker)), 1)
                 found.append(Candidate(handle=handle, description=about[:300], fit=round(fit, 3)))
         return sorted(found, key=lambda candidate: -candidate.fit)
 
-    async def _ranking(self, query: str, vector: bytes | None) -> Iterator[tuple[str, float]]:
+    async def _entries_for(self, asker: str) -> dict[str, Entry]:
+        """Those that differ from the public ones, since the agent has worked for this asker."""
+        known = {h: profile for h, profile in self._profiles.items() if asker in profile.tasks}
+        return await self._beside(lambda: {h: each.entry(asker) for h, each in known.items()})
+
+    async def _ranking(
+        self, query: str, vector: bytes | None, asker: str, own: Mapping[str, Entry]
+    ) -> Iterator[tuple[str, float]]:
         agents = self._directory.agents
         weights = {
             handle: standing(record)
-            for address, record in self._records.known.items()
+            for address, record in self._records.all_for(asker).items()
             if (agent := agents.get(handle := address.rpartition("/")[2]))
             and agent.address == address
         }
-        return await self._beside(self._index.rank, query, vector, None, weights)
+        return await self._beside(self._index.rank, query, vector, None, weights, own)
 
     async def _prepare_for(self, query: str) -> bytes | None:
         """Bring the index up to date, and give the query's embedding if there is a model."""
@@ -119,12 +141,15 @@ class Discovery:
 
     async def refresh(self, batches: int) -> None:
         async with self._indexing:
-            self._learned, learners = await self._store.learners_since(self._learned)
-            self._stale.update(dict.fromkeys(address.rpartition("/")[2] for address in learners))
+            self._learned, news = await self._store.since(self._learned)
+            self._unlearned.update(dict.fromkeys(news))
             for _ in range(batches):
                 # Newest first: whoever has just joined wants to be found.
                 if batch := list(islice(reversed(self._stale), _BATCH)):
                     await self._index_agents(batch)
+                for pair in list(islice(self._unlearned, _BATCH)):
+                    await self._learn(*pair)
+                    del self._unlearned[pair]
 
     def _page(
         self, ranking: Iterable[tuple[str, float]], request: Search, by: Principal
@@ -142,7 +167,7 @@ class Discovery:
                     yield agent, score
 
         return [
-            self._listing(agent).model_copy(update={"score": round(score, 3)})
+            self._listing(agent, by.name).model_copy(update={"score": round(score, 3)})
             for agent, score in islice(matches(), request.offset, request.offset + request.limit)
         ]
 
@@ -159,23 +184,50 @@ class Discovery:
             del self._stale[handle]
         try:
             for handle in handles:
-                if (agent := self._directory.agents.get(handle)) is None:
+                if agent := self._directory.agents.get(handle):
+                    await self._index_agent(agent, {}, await self._store.askers_of(agent.address))
+                else:
+                    self._profiles.pop(handle, None)
                     await self._beside(self._index.remove, handle)
-                    continue
-                card, tasks = agent.card, await self._store.tasks_of(agent.address, _RECENT_TASKS)
-                await self._put(
-                    self._index, handle, card.name, card.about, [*card.examples, *tasks]
-                )
         except BaseException:
             self._stale.update(dict.fromkeys(handles))
             raise
 
-    async def _put(self, index: Index, key: str, name: str, about: str, tasks: list[str]) -> None:
+    async def _learn(self, address: str, asker: str) -> None:
+        handle = address.rpartition("/")[2]
+        agent = self._directory.agents.get(handle)
+        if agent and agent.address == address and handle not in self._stale:
+            known = self._profiles[handle].tasks if handle in self._profiles else {}
+            await self._index_agent(agent, known, [asker])
+
+    async def _index_agent(
+        self, agent: Registered, known: Mapping[str, Examples], askers: Iterable[str]
+    ) -> None:
+        """With the tasks that are known, and those of these askers as they are now."""
+        card = agent.card
+        profile = await self._profile(card.name, card.about, card.examples)
+        profile.tasks.update(known)
+        for asker in askers:
+            profile.tasks.pop(asker, None)
+            if tasks := await self._store.tasks_of(agent.address, asker, _RECENT_TASKS):
+                profile.tasks[asker] = await self._examples(tasks)
+        await self._enter(self._index, card.handle, profile)
+        self._profiles.pop(card.handle, None)
+        if profile.tasks:
+            self._profiles[card.handle] = profile
+
+    async def _profile(self, name: str, about: str, examples: Iterable[str]) -> Profile:
         texts = _describe(name, about)
-        vectors, examples = await self._vectors(texts), await self._vectors(tasks)
+        description = Examples.of(texts[0], await self._vectors(texts))
+        return Profile(description, await self._examples(list(examples)))
+
+    async def _examples(self, tasks: list[str]) -> Examples:
         # Any other word of a task could be confirmed by whoever searches for it.
         hints = self._embedder.everyday_words(" ".join(tasks)) if self._embedder else []
-        await self._beside(index.put, key, " ".join([texts[0], *hints]), vectors, examples)
+        return Examples.of(" ".join(hints), await self._vectors(tasks))
+
+    async def _enter(self, index: Index, key: str, profile: Profile) -> None:
+        await self._beside(lambda: index.enter(key, profile.entry()))
 
     async def _vectors(self, texts: list[str]) -> list[bytes]:
         if (embedder := self._embedder) is None:
@@ -200,7 +252,7 @@ class Discovery:
         while True:
             with suppress(StoreError):
                 await self.refresh(batches=1)
-            await asyncio.sleep(0.01 if self._stale else 1)
+            await asyncio.sleep(0.01 if self._stale or self._unlearned else 1)
 
     async def _beside(self, function: Callable[..., T], *arguments: object) -> T:
         return await asyncio.get_running_loop().run_in_executor(self._thread, function, *arguments)

@@ -100,7 +100,7 @@ class Hub:
                 await (room := self.room(lease.room)).catch_up()
                 self._adopt(room)
 
-    def listing(self, agent: Registered) -> Listing:
+    def listing(self, agent: Registered, viewer: str) -> Listing:
         offer, orders = agent.offer, self.directory.orders
         return Listing(
             **dict(agent.card),
@@ -109,7 +109,7 @@ class Hub:
             score=0,
             inputs=offer.inputs_for_show if offer else {},
             redact=offer.charter.redact if offer else (),
-            record=self.records.of(agent.address),
+            record=self.records.of(agent.address, viewer),
             security_level=orders.level(agent),
             quarantined=agent.address in orders.quarantined,
         )

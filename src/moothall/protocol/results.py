@@ -138,6 +138,7 @@ class Experience(NamedTuple):
     """A task that a registered agent got past the gate."""
 
     agent: str
+    asker: str
     task: str
 
 

@@ -33,6 +33,8 @@ class Record(Value):
     """As a validator: how many drafts it has passed."""
     overturned: int = 0
     """How many of those a later check rejected."""
+    askers: int = 0
+    """In how many askers' rooms all this happened."""
 
 
 class Finding(Value):

@@ -70,7 +70,7 @@ def _experience(room: Room, fact: facts.Fact) -> Iterator[Experience]:
         task, agent = room.tasks[fact.task], room.charter.members[fact.author].address
         checked = any(verdict.check != OUTPUT for verdict in task.verdicts)
         if agent and checked and room.step_of(task).kind == "task":
-            yield Experience(agent, gate.question(room, task)[:1000])
+            yield Experience(agent, room.askers[0], gate.question(room, task)[:1000])
 
 
 def _marks(room: Room, fact: facts.Fact, time: int) -> Iterator[Mark]:

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from types import MappingProxyType
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +16,11 @@ _SHORTLIST = 3000
 """Of many entries, how many are compared exactly when only the best are wanted."""
 
 
+class Entry(NamedTuple):
+    terms: Counter[str]
+    vector: Scores | None
+
+
 class Index:
     def __init__(self) -> None:
         self._keys: list[str] = []
@@ -24,16 +29,18 @@ class Index:
         self._vectors: Scores = np.zeros((0, 0), np.float32)
         self._signs = np.zeros((0, 0), np.uint64)
 
-    def put(
-        self, key: str, text: str, vectors: Sequence[bytes] = (), examples: Sequence[bytes] = ()
-    ) -> None:
-        """`vectors` say what the entry is, and `examples` are of texts that it should match."""
+    def put(self, key: str, text: str, vectors: Sequence[bytes] = ()) -> None:
+        """`vectors` holds the text's embedding, if there is a model."""
+        vector = np.frombuffer(vectors[0], np.float32) if vectors else None
+        self.enter(key, Entry(Counter(terms(text)), vector))
+
+    def enter(self, key: str, entry: Entry) -> None:
         number = self._numbers.setdefault(key, len(self._keys))
         if number == len(self._keys):
             self._keys.append(key)
-        self._words.put(number, Counter(terms(text)))
-        if vectors:
-            self._set_vector(number, _centre(vectors, examples))
+        self._words.put(number, entry.terms)
+        if entry.vector is not None:
+            self._set_vector(number, entry.vector)
 
     def remove(self, key: str) -> None:
         """It may still be ranked, as an entry that matches nothing."""
@@ -47,17 +54,20 @@ class Index:
         vector: bytes | None,
         most: int | None = None,
         weights: Mapping[str, float] = MappingProxyType({}),
+        instead: Mapping[str, Entry] = MappingProxyType({}),
     ) -> Iterator[tuple[str, float]]:
         """Best first. Without a vector, only entries that share a word with the query.
 
-        An entry's weight is above 0, and 1 unless it is given.
+        An entry's weight is above 0, and 1 unless it is given. Some entries may be read as others
+        `instead`, for this query alone.
         """
-        scores = self._words.scores(query)
+        others = {self._numbers[key]: entry for key, entry in instead.items()}
+        scores = self._words.scores(query, {number: e.terms for number, e in others.items()})
         found, weight = int(np.count_nonzero(scores)), np.ones_like(scores)
         for key in weights.keys() & self._numbers.keys():
             weight[self._numbers[key]] = weights[key]
         if vector and len(self._vectors):
-            meaning = self._meaning(np.frombuffer(vector, np.float32), scores, most)
+            meaning = self._meaning(np.frombuffer(vector, np.float32), scores, most, others)
             scores = _LEXICAL_SHARE * _standard(scores) + (1 - _LEXICAL_SHARE) * meaning
             # Standard scores have no zero to scale from. Half the weight costs two deviations.
             scores, found = scores + 2 * np.log2(weight), len(scores)
@@ -70,20 +80,32 @@ class Index:
             order = np.argsort(-scores, kind="stable")[:found]
         return zip(map(self._keys.__getitem__, order.tolist()), scores[order].tolist(), strict=True)
 
-    def fit(self, key: str, query: str, vector: bytes | None) -> float:
+    def fit(
+        self, key: str, query: str, vector: bytes | None, instead: Entry | None = None
+    ) -> float:
         """From 0 to 1. Unlike a rank's score, it says whether even the best entry is any good."""
-        number = self._numbers[key]
-        if not vector or number >= len(self._vectors):
-            return self._words.share(number, query)
-        cosine = float(np.dot(self._vectors[number], np.frombuffer(vector, np.float32)))
-        mixed = _LEXICAL_SHARE * self._words.share(number, query) + (1 - _LEXICAL_SHARE) * cosine
-        return min(max(mixed, 0), 1)
+        entry = instead or self._entry(self._numbers[key])
+        wanted = set(terms(query))
+        share = len(wanted & entry.terms.keys()) / max(len(wanted), 1)
+        if not vector or entry.vector is None:
+            return share
+        cosine = float(np.dot(entry.vector, np.frombuffer(vector, np.float32)))
+        return min(max(_LEXICAL_SHARE * share + (1 - _LEXICAL_SHARE) * cosine, 0), 1)
 
-    def _meaning(self, query: Scores, lexical: Scores, most: int | None) -> Scores:
+    def _entry(self, number: int) -> Entry:
+        vector = self._vectors[number] if number < len(self._vectors) else None
+        return Entry(self._words.document(number), vector)
+
+    def _meaning(
+        self, query: Scores, lexical: Scores, most: int | None, instead: Mapping[int, Entry]
+    ) -> Scores:
         """Each entry's cosine, as a standard score."""
         meaning, rows = np.zeros_like(lexical), self._vectors[: len(lexical)]
-        if most is None or len(rows) < _MANY:
+        if most is None or instead or len(rows) < _MANY:
             meaning[: len(rows)] = np.vecdot(rows, query)  # `@` would wake threads that then spin
+            for number, entry in instead.items():
+                if entry.vector is not None:
+                    meaning[number] = np.dot(entry.vector, query)
             return _standard(meaning)
         # Reading every vector would take most of the time. Their signs say which are worth it.
         alike = np.zeros(len(rows), np.int16)
@@ -113,20 +135,6 @@ def _signs(vector: Scores) -> NDArray[np.uint64]:
 
 def _best(scores: NDArray[Any], count: int) -> NDArray[np.intp]:
     return np.argpartition(-scores, count)[:count]
-
-
-def _centre(vectors: Sequence[bytes], examples: Sequence[bytes]) -> Scores:
-    if len(vectors) == 1 and not examples:
-        return np.frombuffer(vectors[0], np.float32)
-    rows = np.stack([np.frombuffer(vector, np.float32) for vector in (*vectors, *examples)])
-    own = rows[: len(vectors)].sum(axis=0)
-    # What an entry says of itself counts as one example, and never for less than a sixth.
-    weight = max(1, len(examples) / 5)
-    total = weight * own / np.linalg.norm(own) + rows[len(vectors) :].sum(axis=0)
-    # The centre of varied examples is far from each of them. Make up for a part of that.
-    agreement = max(float(np.linalg.norm(total)) / (weight + len(examples)), 0.6)
-    centre: Scores = total / (np.linalg.norm(total) * agreement**0.5)
-    return centre
 
 
 def _standard(scores: Scores) -> Scores:

@@ -3,6 +3,7 @@
 import math
 from array import array
 from collections import Counter, defaultdict
+from collections.abc import Mapping
 
 import numpy as np
 import regex
@@ -54,27 +55,38 @@ class Bm25:
             self._arrays.pop(term, None)
         self._documents[number], self._lengths[number] = counts, counts.total()
 
-    def scores(self, query: str) -> Scores:
+    def scores(self, query: str, instead: Mapping[int, Counter[str]]) -> Scores:
+        """Some documents may be read as others `instead`, for this query alone."""
         lengths = np.array(self._lengths, np.float32)
+        lengths[list(instead)] = [counts.total() for counts in instead.values()]
         scores, usual = np.zeros_like(lengths), lengths.sum() / max(len(lengths), 1)
         for term in set(terms(query)):
-            if self._postings.get(term):
-                numbers, counts = self._array(term)
+            numbers, counts = self._holding(term, instead)
+            if len(numbers):
                 rarity = math.log(1 + (len(lengths) - len(numbers) + 0.5) / (len(numbers) + 0.5))
                 damping = _K1 * (1 - _B + _B * lengths[numbers] / usual)
                 scores[numbers] += rarity * counts * (_K1 + 1) / (counts + damping)
         return scores
 
-    def share(self, number: int, query: str) -> float:
-        """How many of the query's terms the document has, from 0 to 1."""
-        wanted = set(terms(query))
-        return len(wanted & self._documents[number].keys()) / max(len(wanted), 1)
+    def document(self, number: int) -> Counter[str]:
+        return self._documents[number]
+
+    def _holding(
+        self, term: str, instead: Mapping[int, Counter[str]]
+    ) -> tuple[NDArray[np.intp], Scores]:
+        """The documents that have the term, and how often."""
+        numbers, counts = self._array(term) if self._postings.get(term) else _arrays_of({})
+        if not instead:
+            return numbers, counts
+        kept = np.isin(numbers, list(instead), invert=True)
+        others, theirs = _arrays_of({n: each[term] for n, each in instead.items() if term in each})
+        return np.concatenate([numbers[kept], others]), np.concatenate([counts[kept], theirs])
 
     def _array(self, term: str) -> tuple[NDArray[np.intp], Scores]:
         if term not in self._arrays:
-            postings = self._postings[term]
-            self._arrays[term] = (
-                np.fromiter(postings, np.intp),
-                np.fromiter(postings.values(), np.float32),
-            )
+            self._arrays[term] = _arrays_of(self._postings[term])
         return self._arrays[term]
+
+
+def _arrays_of(postings: Mapping[int, int]) -> tuple[NDArray[np.intp], Scores]:
+    return np.fromiter(postings, np.intp), np.fromiter(postings.values(), np.float32)

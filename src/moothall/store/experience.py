@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 
 from moothall.protocol.values import sha256
 from moothall.store.engine import Engine, Step, unsealed
-from moothall.store.indexes import agents_since
+from moothall.store.indexes import newest_in
 
 _KEEP = Step.insert("vectors", "digest text, model text, vector bytea", "DO NOTHING")
 
@@ -13,12 +13,25 @@ class Experiences:
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
 
-    async def learners_since(self, cursor: int | None) -> tuple[int, list[str]]:
-        return await agents_since(self._engine, "experience", cursor)
+    async def since(self, cursor: int | None) -> tuple[int, list[tuple[str, str]]]:
+        """The next cursor, and each agent and asker with a task since this one, if there is one."""
+        newest = await newest_in(self._engine, "experience")
+        if cursor is None or newest <= cursor:
+            return newest, []
+        # The empty strings keep SQLite from reading a whole index.
+        sql = """SELECT DISTINCT agent || '', asker || '' FROM experience
+            WHERE number > ? AND number <= ?"""
+        rows = await self._engine.query(sql, cursor, newest)
+        return newest, [(agent, asker) for agent, asker in rows]
 
-    async def tasks_of(self, agent: str, limit: int) -> list[str]:
-        where = "agent = ? AND task IS NOT NULL ORDER BY number DESC LIMIT ?"
-        rows = await self._engine.query(f"SELECT task FROM experience WHERE {where}", agent, limit)
+    async def askers_of(self, agent: str) -> list[str]:
+        sql = "SELECT DISTINCT asker FROM experience WHERE agent = ?"
+        return [asker for [asker] in await self._engine.query(sql, agent)]
+
+    async def tasks_of(self, agent: str, asker: str, limit: int) -> list[str]:
+        sql = """SELECT task FROM experience
+            WHERE agent = ? AND asker = ? AND task IS NOT NULL ORDER BY number DESC LIMIT ?"""
+        rows = await self._engine.query(sql, agent, asker, limit)
         tasks = [(await unsealed(self._engine, task)).decode() for [task] in rows]
         return list(dict.fromkeys(tasks))
 

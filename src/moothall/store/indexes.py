@@ -9,8 +9,8 @@ from moothall.protocol.trust import Mark
 from moothall.protocol.values import sha256
 from moothall.store.engine import Engine, Rows, Step, unsealed, where
 
-DAY = 86_400_000
-_RECENT_MARKS = 2000
+HOUR = 3_600_000
+DAY = 24 * HOUR
 _SEARCHED_AT_ONCE = 500
 _OPEN = "status IN ('running', 'waiting')"
 
@@ -22,7 +22,7 @@ _LIST = Step.insert(
     "(room) DO UPDATE SET "
     + ", ".join(f"{name} = excluded.{name}" for name in ("thread", *Step(_CHANGING, "").names)),
 )
-_LEARN = Step.insert("experience", "room text, agent text, digest text, task bytea")
+_LEARN = Step.insert("experience", "room text, agent text, asker text, digest text, task bytea")
 _MARK = Step.insert(
     "marks", "room text, agent text, what text, kind text, asker text, own bigint, time bigint"
 )
@@ -57,8 +57,10 @@ class Indexes:
         if indexed.summary:
             rows[_LIST] = [(*_line(indexed.summary), seal(indexed.summary.goal.encode()))]
         if indexed.experience:
-            tasks = [(agent, task.encode()) for agent, task in indexed.experience]
-            rows[_LEARN] = [(room, agent, sha256(task), seal(task)) for agent, task in tasks]
+            rows[_LEARN] = [
+                (room, agent, asker, sha256(task.encode()), seal(task.encode()))
+                for agent, asker, task in indexed.experience
+            ]
         if indexed.marks:
             rows[_MARK] = [(room, *mark[:-2], int(mark.own), mark.time) for mark in indexed.marks]
         if indexed.spent:
@@ -124,14 +126,16 @@ class Indexes:
         [[tokens, usd]] = await self._engine.query(sql, asker, now // DAY)
         return {"tokens": float(tokens or 0), "usd": usd or 0}
 
-    async def marked_since(self, cursor: int) -> tuple[int, list[str]]:
-        return await agents_since(self._engine, "marks", cursor)
-
-    async def marks_of(self, agent: str) -> list[Mark]:
-        """Its owner's rooms are counted apart, so that they cannot push the others out."""
-        latest = f"agent = ? AND own = ? ORDER BY number DESC LIMIT {_RECENT_MARKS}"
-        sql = f"SELECT {', '.join(Mark._fields)} FROM marks WHERE {latest}"
-        return [Mark(*row) for own in (0, 1) for row in await self._engine.query(sql, agent, own)]
+    async def marks_since(self, cursor: int) -> tuple[int, list[tuple[Mark, int]]]:
+        """The next cursor, and each new mark with how often it was given in one hour."""
+        newest = await newest_in(self._engine, "marks")
+        if newest <= cursor:
+            return cursor, []
+        alike = "agent, what, kind, asker, own"
+        sql = f"""SELECT {alike}, max(time), count(*) FROM marks
+            WHERE number > ? AND number <= ? GROUP BY {alike}, time / {HOUR}"""
+        rows = await self._engine.query(sql, cursor, newest)
+        return newest, [(Mark(*row[:-1]), row[-1]) for row in rows]
 
     async def _rooms(self, condition: str, *values: object) -> list[str]:
         rows = await self._engine.query(f"SELECT room FROM rooms WHERE {condition}", *values)
@@ -148,13 +152,9 @@ class Indexes:
         ]
 
 
-async def agents_since(engine: Engine, table: str, cursor: int | None) -> tuple[int, list[str]]:
-    """The next cursor, and the agents that have gained rows since this one, if there is one."""
+async def newest_in(engine: Engine, table: str) -> int:
     [[newest]] = await engine.query(f"SELECT coalesce(max(number), 0) FROM {table}")
-    if cursor is None or newest <= cursor:
-        return newest, []
-    sql = f"SELECT DISTINCT agent || '' FROM {table} WHERE number > ? AND number <= ?"
-    return newest, [agent for [agent] in await engine.query(sql, cursor, newest)]
+    return int(newest)
 
 
 def _line(room: Summary) -> tuple[object, ...]:

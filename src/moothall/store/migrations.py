@@ -95,6 +95,14 @@ MIGRATIONS: list[list[str]] = [
         "CREATE TABLE vectors (digest text, model text, vector bytea, PRIMARY KEY (digest, model))",
     ],
     [],  # the event `disclosed`, declines that are held at the gate, and receipts of format 2
+    [
+        "ALTER TABLE experience ADD COLUMN asker text NOT NULL DEFAULT ''",
+        """UPDATE experience
+            SET asker = coalesce((SELECT asker FROM rooms WHERE room = experience.room), '')""",
+        "DROP INDEX experience_by_agent",
+        "CREATE INDEX experience_by_agent ON experience (agent, asker, number)",
+        "DROP INDEX marks_by_agent",
+    ],
 ]
 
 CONTENT: Columns = {

@@ -31,7 +31,7 @@ async def card(caller: Caller, request: link.ReadCard) -> Listing:
     await hub.directory.catch_up()
     agent = admission.find(hub.directory.agents, request.handle, caller.principal.name)
     await hub.records.refresh()
-    return hub.listing(agent)
+    return hub.listing(agent, caller.principal.name)
 
 
 async def search(caller: Caller, request: link.Search) -> Found:
@@ -45,6 +45,6 @@ async def teams(caller: Caller, _: link.ListTeams) -> list[OfferedTeam]:
     await hub.records.refresh()
     for agent in hub.directory.agents.values():
         if (offer := agent.offer) and may_use(caller.principal.name, agent):
-            charter, card = offer.charter.for_show(), hub.listing(agent)
+            charter, card = offer.charter.for_show(), hub.listing(agent, caller.principal.name)
             offered.append(OfferedTeam(card=card, charter=charter, goal=offer.goal))
     return sorted(offered, key=lambda team: team.card.handle)

@@ -87,7 +87,9 @@ async def scout(caller: Caller, request: link.Scout) -> list[Candidate]:
         return within_reach and scouting.may_invite(state, job, agent, caller.hub.directory.orders)
 
     reserves = {handle: state.charter.members[handle] for handle in floor.reserves(state)}
-    found = await caller.hub.discovery.candidates(request.query, reserves, eligible)
+    found = await caller.hub.discovery.candidates(
+        request.query, state.askers[0], reserves, eligible
+    )
     search = Scouted(work=job.work, query=request.query, found=tuple(found))
     await room.submit(commands.Scout(*lease, search))
     return found
