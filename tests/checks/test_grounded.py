@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from support.commands import write
 from support.teams import saying
@@ -37,6 +39,9 @@ def verdict_on(draft, check=None, judge=()):
         "“It is … at any tide” [a.md#1]",
         "> Saltby has 1,250 moorings. [a.md#1]",
         f"1. Tides rise [about 4.3 m]({WIKI}).\n2. Write `x[i]` [a.md#1; {WIKI}].",
+        "It is ``safe at any tide'', or &ldquo;safe at any tide&rdquo; [a.md#1].",
+        "Write ``x['a']`` or `y = 'b'`, as in ``z = \"c\"`` [a.md#1].",
+        'Saltby is the "big" one [a.md#1].',
         "That is 41.7 times as many.",
         "Saltby has 1,250 moorings (source: a.md#1).",
         "> [!NOTE]\n> There are 1,250 moorings [a.md#1].",
@@ -71,6 +76,14 @@ def test_a_draft_that_its_sources_bear_out_passes(draft):
         ("The calculator gave 777 [a.md#1].", "figure 777"),
         ('It is "unsafe at any tide" [a.md#1].', "quotation"),
         ('It is "safe at any tide" [b, c.md#2].', "quotation"),
+        ("It is ``a death trap'' [a.md#1].", "quotation"),
+        ("It is `a death trap' [a.md#1].", "quotation"),
+        ('It is ``a trap" and ``a menace" [a.md#1].', "quotation"),
+        ("It is \\enquote{a death trap} [a.md#1].", "quotation"),
+        ("It is &quot;a death trap&quot; [a.md#1].", "quotation"),
+        ("It is &ldquo;a death trap&#8221; [a.md#1].", "quotation"),
+        ("It is <q>a death trap</q> [a.md#1].", "quotation"),
+        ('Roe calls it "deadly" [a.md#1].', "quotation"),
         ("> Saltby is awful [a.md#1]", "quotation"),
     ],
 )
@@ -90,6 +103,13 @@ def test_a_judge_tests_the_other_claims_against_the_cited_passages_alone():
     verdict, model = verdict_on("Saltby is ugly [a.md#1].", checks.Grounded(judge=True), [opinion])
     assert (verdict.outcome, verdict.reason) == ("reject", "No source says that.")
     assert ("1,250 moorings" in model.prompts[-1], "Marram" in model.prompts[-1]) == (True, False)
+
+
+def test_a_judge_is_told_where_the_authors_words_end():
+    opinion = {"reason": "It holds.", "outcome": "pass"}
+    _, model = verdict_on("Saltby is safe [a.md#1].", checks.Grounded(judge=True), [opinion])
+    _, authors_words, _ = re.split(r"END-\w{12}", model.prompts[-1])
+    assert authors_words.count("Saltby is safe") == model.prompts[-1].count("Saltby is safe") == 2
 
 
 def test_what_a_sub_team_retrieved_counts():

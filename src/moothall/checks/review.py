@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable, Iterator, Sequence
 
 from moothall.client import passages
-from moothall.client.work import Work
+from moothall.client.work import Draft, Work
 from moothall.models.prompt import Material, Passage, Prompt
 from moothall.models.shapes import TEXT, fields, list_of, one_of
 from moothall.protocol.uses import Use
@@ -72,21 +72,30 @@ def screening(work: Work, instructions: str) -> Prompt:
     return _prompt(work, instructions, context, OPINION_SCHEMA)
 
 
-def _prompt(work: Work, system: str, context: Sequence[Passage], schema: JsonObject) -> Prompt:
-    """The draft is never cut: a pass must cover all of it."""
-    draft = work.draft
-    assert draft is not None
+def fenced_draft(draft: Draft, *more: Passage) -> list[Passage]:
+    """All of the draft and `more` of its words, between two marks that its author cannot forge.
+
+    It is never cut: a pass must cover all of it.
+    """
     data = "" if draft.data is None else json.dumps(draft.data, ensure_ascii=False)
     # No draft can hold its own hash, so none can fake its end and go on as a tool or the asker.
     files = "".join(file.digest for file in draft.artifacts)
     end = f"END-{sha256(f'{draft.text}{data}{files}'.encode()):.12}"
-    shown = (
-        *context,
-        Passage(f"Request:\n{draft.question}", whole=True),
+    return [
         Passage(f"All from here to {end} is the author's.\nDraft:\n{draft.text}", whole=True),
         *_headed("The draft's data", "" if data in draft.text else data, whole=True),
         *passages.files(draft.artifacts, whole=True),
+        *more,
         Passage(end, whole=True),
+    ]
+
+
+def _prompt(work: Work, system: str, context: Sequence[Passage], schema: JsonObject) -> Prompt:
+    assert work.draft is not None
+    shown = (
+        *context,
+        Passage(f"Request:\n{work.draft.question}", whole=True),
+        *fenced_draft(work.draft),
         *passages.last_error(work),
     )
     return Prompt(

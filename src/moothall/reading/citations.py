@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 from moothall.reading.languages import language_of
 from moothall.reading.quantities.evidence import unnumbered
-from moothall.reading.quotations import QUOTATION
+from moothall.reading.quotations import QUOTATION, with_plain_marks
 
 # These stand for a citation and a quotation while a paragraph is cut into sentences.
 _CITED = "\ue000"
 _QUOTED = "\ue001"
 
-_CODE = re.compile(r"```.*?```|`[^`\n]*`", re.DOTALL)
+_CODE = re.compile(r"```.*?```|``[^`\n]+``|`[^`\n]*`", re.DOTALL)
 _LINK = r"\[(?P<label>[^\[\]\n]*)\]\((?P<address>(?:[^\s()]|\([^\s()]*\))+)\)"
 _PIECE = re.compile(rf"(?P<quotation>{QUOTATION})|{_LINK}|[\[【](?P<names>[^\[\]【】\n]+)[\]】]")
 _FOOTNOTE = re.compile(r"(?m)^[-* ]*\[\^?(\w{1,3})\]:? (.+)")
@@ -50,7 +50,7 @@ def sentences_of(answer: str, known: Collection[str]) -> list[Sentence]:
         """As in "(source: report.pdf#2)"."""
         return f"[{aside[1]}]" if _named(aside[1], names) in names else aside[0]
 
-    plain = _CODE.sub(inert, re.sub(f"[{_CITED}{_QUOTED}]", " ", answer))
+    plain = _CODE.sub(inert, re.sub(f"[{_CITED}{_QUOTED}]", " ", with_plain_marks(answer)))
     plain = _IN_PARENTHESES.sub(bracketed, plain)
     paragraphs = _PARAGRAPH_END.split(_BLOCK_QUOTE.sub(lambda block: f"\n\n{block[0]}\n\n", plain))
     sentences = [each for text in paragraphs for each in _sentences(unnumbered(text), names)]

@@ -1,5 +1,6 @@
 """Find the quotations in a text, and whether a passage really holds one."""
 
+import html
 import re
 import unicodedata
 from bisect import bisect_left
@@ -11,6 +12,7 @@ from typing import NamedTuple
 import regex
 
 from moothall.reading.elisions import drops_a_negation, is_fair_change
+from moothall.reading.languages import language_of
 
 _MARKS = ("“”", "„“", "„”", "””", "«»", "»«", "»»", "‹›", "›‹", "‚‘", "「」", "『』", "｢｣")
 _MORE_MARKS = ("〝〞", "〝〟", "＂＂", '“"', "‟”", "﹁﹂")
@@ -28,6 +30,22 @@ QUOTATION = "|".join(
 )
 """A pattern for a quotation with its marks, each of which is one character."""
 
+_ENTITY = re.compile(r"&(?!amp;)#?\w+;")
+"""An escaped ampersand is left, since it may be part of a cited address."""
+_MARKED_UP = re.compile(
+    r"(?<!`)``(?!`)([^`]+?)(?:''|\"(?![^`\n]*``(?!\w)))"
+    r"|(?<![`\w])`(?=\w)([^`'\n]+)'(?![^`\n]*`(?!\w)|\w)"
+    r"|\\(?:enquote|say|textquote)\*?\{([^{}]+)\}"
+    r"|\\textquotedblleft\b(?:\{\})?([^\\]+)\\textquotedblright\b(?:\{\})?"
+    r"|(?i:<q\b[^<>]*>([^<]+)</q>|<blockquote\b[^<>]*>(?:\s*<p>)?([^<]+))"
+)
+"""A quotation in LaTeX or HTML. Backticks that are closed by backticks hold code."""
+_ATTRIBUTION = re.compile(
+    r"(?i)\b(?:sa(?:ys?|id|ying)|(?<!so-)call\w*|describ\w+|wr[io]t\w+|t(?:ells?|old)|quot\w+|words?"
+    r"|(?:term|label|dub|deem|rate|state|note|report|declar|claim|repl|answer|admit|mark|name)\w*"
+    r"|according|reads?|puts? it|verdict|found|conclu\w+|warn\w*|promis\w+)\b|: *\""
+)
+
 _CHANGE = re.compile(r"((?:\s*(?:[\[(]?(?:\.\s?\.\s?\.+|[…⋯]+)[\])]?|\[[^\[\]]*\]))+)")
 _LAYOUT_HYPHEN = regex.compile(r"\xad\s*|[\u200b-\u200f\u2060\ufeff\u0640]")
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}ー"
@@ -43,7 +61,8 @@ class _Words:
     """A text as one run of letters, with the places where its words meet."""
 
     def __init__(self, text: str) -> None:
-        self.text = _LAYOUT_HYPHEN.sub("", unicodedata.normalize("NFKC", text)).casefold()
+        shown = unicodedata.normalize("NFKC", _unescaped(text))
+        self.text = _LAYOUT_HYPHEN.sub("", shown).casefold()
         self._words = list(_WORD.finditer(self.text))
         self.letters = "".join(word[0] for word in self._words)
         self._starts = list(accumulate((len(word[0]) for word in self._words), initial=0))
@@ -81,9 +100,20 @@ class _Part(NamedTuple):
     """A bracket touches it there, as in "[T]he" and "walk[ed]"."""
 
 
+def with_plain_marks(text: str) -> str:
+    """The text with the quotation marks that its reader sees, where LaTeX or HTML spell them."""
+    return _MARKED_UP.sub(lambda found: f"“{found[found.lastindex or 0]}”", _unescaped(text))
+
+
 def quotations_in(text: str) -> list[str]:
     """What the text has between quotation marks of any script."""
-    return [quotation[1:-1] for quotation in re.findall(QUOTATION, text)]
+    return [quotation[1:-1] for quotation in re.findall(QUOTATION, with_plain_marks(text))]
+
+
+def is_scare_quote(quotation: str, sentence: str) -> bool:
+    """Whether the marks only hold one word at arm's length, and put it in nobody's mouth."""
+    is_one_word = re.fullmatch(r"[a-z]+(?:-[a-z]+)?[.,]?", quotation)
+    return bool(is_one_word) and not _ATTRIBUTION.search(sentence) and language_of(sentence) == "en"
 
 
 def occurs(quotation: str, passage: str, sentence: str | None = None) -> bool:
@@ -141,6 +171,10 @@ def is_title_in(quotation: str, passage: str) -> bool:
         if word[0].isupper() or word.isdigit()
     }
     return capitalised <= names
+
+
+def _unescaped(text: str) -> str:
+    return _ENTITY.sub(lambda entity: html.unescape(entity[0]), text)
 
 
 @lru_cache(32)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from moothall.checks.grounded.claims import Claim
 from moothall.checks.grounded.sources import Sources
 from moothall.checks.opinions import ask_opinion, judging_model
+from moothall.checks.review import fenced_draft
 from moothall.client import passages
 from moothall.client.work import Work
 from moothall.models.prompt import Material, Passage, Prompt
@@ -40,8 +41,7 @@ async def judge_claims(
         ),
         *(Material(f"A tool gave: {text}", name="a tool's result") for text in sources.outputs),
         Passage(f"Request:\n{work.draft.question}", whole=True),
-        Passage(f"Draft:\n{work.draft.text}", whole=True),
-        Passage("Its claims:\n" + "\n".join(numbered), whole=True),
+        *fenced_draft(work.draft, Passage("Its claims:\n" + "\n".join(numbered), whole=True)),
         *passages.last_error(work),
     )
     prompt = Prompt(_ROLE, shown, schema=OPINION_SCHEMA, vary=bool(work.brief.error))

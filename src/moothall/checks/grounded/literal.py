@@ -12,7 +12,7 @@ from moothall.protocol.uses import Use
 from moothall.reading.citations import Sentence
 from moothall.reading.elisions import negations_in
 from moothall.reading.quantities import Evidence, Quantity, figures_in
-from moothall.reading.quotations import is_title_in, occurs
+from moothall.reading.quotations import is_scare_quote, is_title_in, occurs
 from moothall.reading.text import decode
 
 _MOST_READ = 50_000
@@ -64,6 +64,8 @@ def literal_faults(sentences: Sequence[Sentence], sources: Sources, request: str
         where = " or ".join(f"[{name}]" for name in sentence.cites[:5]) or "a cited passage"
         cited = sources.unechoed(sentence.cites) if sentence.quotes else []
         for quote in sentence.quotes:
+            if is_scare_quote(quote, sentence.text):
+                continue
             texts = cited or _results_that_could_hold(quote, sources.uses)
             if not any(
                 occurs(quote, text, sentence.text) or is_title_in(quote, text) for text in texts

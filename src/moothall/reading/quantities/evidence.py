@@ -72,7 +72,8 @@ class Evidence:
 
     def __init__(self, texts: Iterable[str] = (), *, computed: bool = False) -> None:
         self._has_bare_percentages = computed
-        self._rates: dict[Amount, set[str]] = defaultdict(set)
+        self._measures: dict[str, dict[Decimal, list[Quantity]]] = defaultdict(dict)
+        """By unit and value, to tell an amount from a rate."""
         self._values: dict[str, list[Decimal]] = defaultdict(list)
         """By unit, in order."""
         self._digits: dict[str, set[Decimal]] = defaultdict(set)
@@ -110,7 +111,7 @@ class Evidence:
         """Whether they state this figure, or one that rounds or converts to it."""
         if figure.month in self._months:
             return True
-        if figure.per and self._rates.get(figure.amount, {""}).isdisjoint({"", figure.per}):
+        if self._is_other_rate(figure):
             return False
         if any(self._has(amount, figure.hedge) for amount in self._meanings(figure)):
             return True
@@ -161,11 +162,26 @@ class Evidence:
             self._values[unit].append(value)
             if quantity.is_decrease:
                 self._values[unit].append(-abs(value))
-        self._rates[quantity.amount].add(quantity.per)
+        if quantity.amount.unit or quantity.per:
+            value, unit = quantity.amount
+            self._measures[unit].setdefault(value, []).append(quantity)
         self._values[""] += quantity.numeral.parts
         self._digits[quantity.digits].add(quantity.numeral.value)
         if len(quantity.noun) > 3 or not quantity.noun.isascii():  # not "of", "in" or "and"
             self._counted.add(quantity.noun)
+
+    def _is_other_rate(self, figure: Quantity) -> bool:
+        """Whether they give this amount, but only per something else, or per nothing."""
+        value, own_unit = figure.amount
+        stated: list[Quantity] = []
+        for unit, by_value in self._measures.items():
+            everything = (each for alike in by_value.values() for each in alike)
+            if not (figure.per or (own_unit and any(each.per for each in everything))):
+                continue
+            low, high = (convert(end, own_unit, unit) for end in _bounds(value, figure.hedge))
+            if low is not None and high is not None:
+                stated += (each for at in by_value if low <= at <= high for each in by_value[at])
+        return bool(stated) and not any(_is_same_rate(figure, each) for each in stated)
 
     def _meanings(self, figure: Quantity) -> Iterator[Amount]:
         # Digits that were copied as they stood, such as 1.250 from German, mean what they did.
@@ -205,6 +221,18 @@ class Evidence:
         values = self._values[unit]
         place = bisect_left(values, low)
         return place < len(values) and values[place] <= high
+
+
+def _is_same_rate(figure: Quantity, stated: Quantity) -> bool:
+    if figure.per == stated.per or figure.per in stated.per_elsewhere:
+        return True
+    if figure.per:
+        # A rent or a salary is per some time, even where that goes without saying.
+        is_pay = vocabulary.is_currency(figure.amount.unit) and vocabulary.is_duration(figure.per)
+        return is_pay and not stated.per
+    # "200 mg a day" does give 200 mg, and "$5 a kg" a price of $5. "200 mg/kg" gives neither.
+    is_amount = vocabulary.is_duration(stated.per) or vocabulary.is_currency(stated.amount.unit)
+    return is_amount or stated.per in figure.per_elsewhere
 
 
 def _bounds(value: Decimal, hedge: Hedge, *, is_converted: bool = False) -> tuple[Decimal, Decimal]:

@@ -46,6 +46,8 @@ class Quantity:
     """The word after it, which is often what it counts."""
     per: str = ""
     """The unit below the line of a rate, such as the kilogram of "5 mg/kg"."""
+    per_elsewhere: frozenset[str] = frozenset()
+    """Those that its text gives apart from any figure, as in "the dose per kg" or "take daily"."""
     month: int | None = None
     """In a date such as 2027-03-05, the month that it may stand for."""
 

@@ -21,7 +21,14 @@ _UNIT_GAP_AFTER_SCALE = re.compile(r"\.?[ \xa0-]?(?:d[ei] |d['’])?")
 _LETTER_SCALE = re.compile(r"(?P<gap>[ \xa0]?)(?P<letter>MM|mm|[kKmMbBT])(?![^\W\d]|[²³/\d]|-\w)")
 _LETTER_POWERS = {"k": 3, "m": 6, "mm": 6, "b": 9, "t": 12}
 _DOZEN = re.compile(r"(?i) dozen\b")
-_PER = re.compile(r" ?/ ?| (?:per|an?|each|every|pro|par|por) ")
+_PER = re.compile(r"(?i) ?/ ?|(?: |\b)(?:per|an?|(?:for )?(?:each|every)|pro|par|por|je)[ -]|每")
+_PERIODS = {
+    "hour": "hourly",
+    "day": "daily|nightly|morning|evening|night",
+    "week": "weekly",
+    "month": "monthly",
+    "year": "yearly|annual|annum",
+}
 _LARGEST_POWER = 30
 _NOUN = re.compile(r"[ -]?([^\W\d_]+)")
 _RANGE = re.compile(r"(?i) ?(?:[-–—~〜]|to|and|or|bis|und|à|a|y|et|至|到) ?")
@@ -64,7 +71,8 @@ class _Reader:
             if not quantities or numeral.start >= quantities[-1].end:
                 quantities.append(self._quantity(numeral, pending))
         ranged = [self._in_range(first, second) for first, second in pairwise(quantities)]
-        return ranged + quantities[-1:]
+        loose = self._loose_rates(quantities)
+        return [replace(each, per_elsewhere=loose) for each in (*ranged, *quantities[-1:])]
 
     def _quantity(self, numeral: Numeral, pending: list[Numeral]) -> Quantity:
         text = self._text
@@ -188,6 +196,15 @@ class _Reader:
         per = _PER.match(self._text, end)
         found = per and vocabulary.units().at(self._text, per.end())
         return str(found[0][0]) if found else ""
+
+    def _loose_rates(self, quantities: list[Quantity]) -> frozenset[str]:
+        if not any(each.amount.unit for each in quantities):
+            return frozenset()
+        taken = {each.end for each in quantities}
+        places = (per.start() for per in _PER.finditer(self._text) if per.start() not in taken)
+        lowered = self._text.lower()
+        periods = (unit for unit, words in _PERIODS.items() if re.search(words, lowered))
+        return frozenset(filter(None, (*map(self._per, places), *periods)))
 
     def _clock_and_calendar(self, numeral: Numeral) -> list[Amount]:
         """The 20 of 2019-20 is also 2020, and the 3 of 3 pm is also 15."""
