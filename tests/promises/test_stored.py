@@ -1,5 +1,6 @@
 """What a release stored opens, whole, in every later one. keep.py stored it."""
 
+import asyncio
 import json
 import runpy
 import shutil
@@ -10,12 +11,16 @@ from types import SimpleNamespace
 
 import pytest
 from support.commands import moothall, moothall_json, write
+from support.owners import Owner
 from support.postgres import query
 from support.teams import ask, saying
 
 from moothall import EvalReport, MoothallError, Team, evaluate
+from moothall.errors import Refusal
 from moothall.hub.hub import open_hub
 from moothall.protocol import control, link
+from moothall.protocol.facts import Asked
+from moothall.protocol.limits import HubLimits
 from moothall.protocol.verify import verify
 from moothall.settings import Settings
 
@@ -61,6 +66,29 @@ async def test_every_room_reads_as_it_did_and_its_export_verifies(store):
     assert (await ask(control.ReadPolicy())).budget.turns == 30
     async with open_hub(Settings()) as hub:
         assert (await hub.directory.authenticate(store.token)).role == "auditor"
+
+
+async def test_its_rooms_count_towards_the_storage_of_the_askers_at_the_top(store):
+    def sql(statement):
+        if url := Settings().postgres:
+            return query(url, statement)
+        with closing(sqlite3.connect(Settings().store)) as db, db:
+            return db.execute(statement).fetchall()
+
+    await asyncio.to_thread(sql, "UPDATE rooms SET asker = 'ann' WHERE parent IS NULL")
+    async with open_hub(Settings(), HubLimits(storage_mb=0.01)) as hub:
+        ann = Owner(hub, "ann", "auditor")
+        assert await ann.request(link.Export(room=store.rooms["billed"]))
+        charter = Team("t", [saying("Hi")], checks=[]).blueprint.line_up([]).charter
+        opening = link.Open(key="key", charter=charter, asked=Asked(goal="Go"))
+        with pytest.raises(Refusal, match="ann has no storage left"):
+            await Owner(hub, "ann").request(opening)
+        await Owner(hub, "bob").request(opening)
+    charged = await asyncio.to_thread(sql, "SELECT room, bytes FROM storage WHERE owner = 'ann'")
+    sizes = dict(charged)
+    assert sizes.pop("") == sum(sizes.values())
+    assert sizes.keys() == {room["room"] for room in store.listed}
+    assert any(room["parent"] for room in store.listed)
 
 
 async def test_the_program_carries_on_with_all_that_it_had(store):

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from moothall.hub.owners import LOCAL_NAME, STOCK
 from moothall.hub.room import LiveRoom, no_such_room
 from moothall.protocol.cards import Role
 from moothall.protocol.directory import Registered, Use
@@ -37,9 +38,7 @@ class Principal:
         raise no_such_room(room.id)
 
 
-LOCAL = Principal("local", "admin")
-STOCK = "serve:"
-"""Begins the names of the agents that `serve` starts. No issued token can have such a name."""
+LOCAL = Principal(LOCAL_NAME, "admin")
 
 
 def may_use(name: str, agent: Registered) -> bool:

@@ -2,13 +2,14 @@
 
 import re
 import secrets
-from collections import Counter
+from collections import Counter, defaultdict, deque
 from collections.abc import Callable
 
 from moothall.errors import Refusal, choices
-from moothall.hub.access import LOCAL, STOCK, Principal
+from moothall.hub.access import LOCAL, Principal
 from moothall.hub.journal import Journal
 from moothall.hub.orders import Orders
+from moothall.hub.owners import STOCK
 from moothall.hub.room import now
 from moothall.protocol.cards import HUB, Role
 from moothall.protocol.directory import Issued, Left, Registered, Revoked, Token, Use
@@ -16,10 +17,14 @@ from moothall.protocol.facts import Fact
 from moothall.protocol.limits import HubLimits
 from moothall.protocol.link import END
 from moothall.protocol.values import sha256
+from moothall.store.ledger import Bill
 from moothall.store.logs import Logs
 
 ADMIN = "admin"
 _BROWSER_MS = 12 * 3_600_000
+_MOST_SIGN_INS = 1000
+"""Tickets and browsers' tokens for one owner, in the time that they last. An owner who is out of
+storage must still be able to sign in and read, so this bounds them in its place."""
 
 
 class Directory:
@@ -33,6 +38,10 @@ class Directory:
         self.orders = Orders()
         self._owners: dict[str, str] = {}
         self._owned: Counter[str] = Counter()
+        self._sign_ins: defaultdict[str, deque[int]] = defaultdict(
+            lambda: deque(maxlen=_MOST_SIGN_INS)
+        )
+        """When each owner's latest ones expire, whether or not they have been revoked."""
         self._journal = Journal(HUB, logs, self._apply)
 
     async def authenticate(self, token: str) -> Principal:
@@ -138,8 +147,10 @@ class Directory:
     async def catch_up(self) -> None:
         await self._journal.catch_up()
 
-    async def record(self, by: Principal, decide: Callable[[], Fact | None]) -> None:
-        await self._journal.record(f"@{by.name}", decide)
+    async def record(
+        self, by: Principal, decide: Callable[[], Fact | None], bill: Bill | None = None
+    ) -> None:
+        await self._journal.record(f"@{by.name}", decide, bill)
 
     async def _issue(
         self, by: Principal, name: str, role: Role, expires: int | None, use: Use
@@ -147,7 +158,15 @@ class Directory:
         if name.startswith(STOCK):
             raise Refusal("forbidden", "The hub's own agents cannot sign in.")
         secret, issued = _mint(name, role, expires, use)
-        await self.record(by, lambda: issued)
+
+        def decide() -> Fact:
+            earlier = self._sign_ins[name]
+            if use != "token" and len(earlier) == _MOST_SIGN_INS and earlier[0] > now():
+                why = f"{name} has had {_MOST_SIGN_INS} tickets and sign-ins within twelve hours"
+                raise Refusal("busy", f"{why}. Keep a sign-in for longer, or use a token.")
+            return issued
+
+        await self.record(by, decide)
         return Token(name=name, role=role, expires=expires, secret=secret)
 
     def _valid(self, digest: str) -> Issued | None:
@@ -165,6 +184,8 @@ class Directory:
             case Issued():
                 self.tokens[fact.digest] = fact
                 self.has_issued |= fact.use == "token"
+                if fact.use != "token":
+                    self._sign_ins[fact.name].append(fact.expires or END)
             case Revoked(digest=str(digest)):
                 self.tokens.pop(digest, None)
             case Revoked():

@@ -48,7 +48,7 @@ class Hub:
     def __init__(
         self, engine: Engine, settings: Settings, limits: HubLimits, lease_seconds: float | None
     ) -> None:
-        self._engine, self.logs, self.signer = engine, Logs(engine), engine.signer
+        self._engine, self.logs, self.signer = engine, Logs(engine, limits), engine.signer
         self.limits, self.quotas = limits, Quotas(limits)
         self.checks: Sequence[Terms] = (JudgeTerms(check="judge"),)
         """What an agent's answer must pass when it is asked alone, outside any team."""

@@ -4,9 +4,11 @@ import asyncio
 import secrets
 from collections.abc import Callable
 
+from moothall.hub import billing
 from moothall.hub.room import now
 from moothall.protocol.events import Entry, Event, Head, seal
 from moothall.protocol.facts import Fact
+from moothall.store.ledger import Bill
 from moothall.store.logs import Logs
 from moothall.threads import to_the_end
 
@@ -36,7 +38,9 @@ class Journal:
         self._next_read = self._next_read or asyncio.create_task(read_soon())
         await to_the_end(self._next_read)
 
-    async def record(self, actor: str, decide: Callable[[], Fact | None]) -> None:
+    async def record(
+        self, actor: str, decide: Callable[[], Fact | None], bill: Bill | None = None
+    ) -> None:
         """Record what is decided on the latest state, deciding again if another writer is first."""
         async with self._lock:
             await self._read_on()
@@ -44,7 +48,7 @@ class Journal:
                 if (fact := decide()) is None:
                     return
                 event = seal(Entry(actor, fact, ()), self._head, now(), secrets.token_hex(16))
-                if await self._logs.append([event]):
+                if await self._logs.append([event], bill=bill or billing.for_fact(actor, fact)):
                     self._absorb(event)
                     return
                 if not await self._read_on():

@@ -9,6 +9,7 @@ from contextlib import suppress
 from typing import Protocol
 
 from moothall.errors import Refusal, StoreError
+from moothall.hub import billing
 from moothall.protocol.content import Message
 from moothall.protocol.events import Entry, Event, Head, seal
 from moothall.protocol.facts import Ended, artifacts_in
@@ -24,6 +25,7 @@ from moothall.rules.fold import replay
 from moothall.rules.indexing import indexed
 from moothall.rules.readers import Reader
 from moothall.rules.state import Room
+from moothall.store.ledger import OverQuota
 from moothall.store.logs import Logs, Row
 
 PAGE = 200
@@ -91,6 +93,11 @@ class LiveRoom:
                     seq = self.head.seq
                     if await self._try(command, blobs):
                         return self.head.seq > seq
+            except OverQuota as refusal:
+                if isinstance(command, commands.Leased):  # or its work would be done again in vain
+                    while not await self._try(commands.Exhaust("storage", str(refusal)), ()):
+                        pass
+                raise
             except asyncio.CancelledError:  # the commit may have landed all the same
                 self._looking = asyncio.create_task(self._look_again())
                 raise
@@ -160,7 +167,8 @@ class LiveRoom:
                 with suppress(Refusal):  # an earlier lease has changed what is on offer
                     steps += unfold(steps[-1][1], take, time)
             events, additions = self._seal(steps, time), indexed(self.id, self._state, steps)
-            if stored := await self._logs.append(events, _contents(steps, blobs), additions):
+            bill = billing.for_command(self.id, steps[-1][1], command)
+            if stored := await self._logs.append(events, _contents(steps, blobs), additions, bill):
                 self._absorb(events, steps[-1][1])
         finally:
             if driver:

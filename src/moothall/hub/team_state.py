@@ -5,6 +5,7 @@ from moothall.protocol.facts import Fact, Stored
 from moothall.protocol.values import Json, digest_of
 from moothall.rules.shared import Shared
 from moothall.rules.state import Room
+from moothall.store.ledger import Bill
 from moothall.store.logs import Logs
 
 PREFIX = "team:"
@@ -24,9 +25,11 @@ class TeamState:
         await self._journal.catch_up()
         return self._shared
 
-    async def write(self, member: str, write: Stored, expected: tuple[Json] | None) -> None:
+    async def write(
+        self, member: str, write: Stored, expected: tuple[Json] | None, bill: Bill | None
+    ) -> None:
         await self._journal.record(
-            member, lambda: write if self._shared.is_new(write, expected) else None
+            member, lambda: write if self._shared.is_new(write, expected) else None, bill
         )
 
     def _apply(self, fact: Fact) -> None:

@@ -23,7 +23,9 @@ Status = Literal["running", "waiting", Ending]
 FINAL = ("delivered", "rejected", "cancelled")
 """The endings that cannot be resumed."""
 
-Limit = Literal["turns", "tokens", "usd", "seconds", "max_visits", "reply_seconds", "daily"]
+Limit = Literal[
+    "turns", "tokens", "usd", "seconds", "max_visits", "reply_seconds", "daily", "storage"
+]
 
 Duty = Literal["turn", "task", "check", "poll"]
 

@@ -33,6 +33,8 @@ class HubLimits(Value):
     rooms: PositiveInt = 1000
     """Running at once."""
     agents: PositiveInt = 20_000
+    storage_mb: PositiveFloat = 10_000
+    """All that the hub keeps for one owner."""
     reader_seconds: PositiveFloat = 30
     """How long a reader may take nothing in before it is cut loose."""
     wrong_tokens: PositiveFloat = 10

@@ -12,11 +12,13 @@ from pydantic_core import from_json
 from moothall.errors import StoreError
 from moothall.protocol.control import Audit
 from moothall.protocol.events import Event
+from moothall.protocol.limits import HubLimits
 from moothall.protocol.link import END
 from moothall.protocol.results import Indexed, Page
 from moothall.protocol.values import sha256
 from moothall.store.engine import Append, Engine, Rows, Step, where
 from moothall.store.indexes import FORGETTING, Indexes, has_member
+from moothall.store.ledger import ENVELOPE_BYTES, Bill, Ledger
 
 log = logging.getLogger("moothall")
 
@@ -46,8 +48,9 @@ _ACTOR = f"""(actor = ? OR actor = '@' || ? OR EXISTS (
 
 
 class Logs:
-    def __init__(self, engine: Engine) -> None:
+    def __init__(self, engine: Engine, limits: HubLimits | None = None) -> None:
         self._engine, self.indexes = engine, Indexes(engine)
+        self._ledger = Ledger(engine, limits or HubLimits())
         self.listeners: list[Callable[[Sequence[Event]], None]] = []
         """They are told of what this process stores."""
 
@@ -56,6 +59,7 @@ class Logs:
         events: Sequence[Event],
         blobs: Mapping[str, bytes] | None = None,
         indexed: Indexed | None = None,
+        bill: Bill | None = None,
     ) -> bool:
         """Store all of it, or nothing and return False if the log has moved on in the meantime."""
         last, seal = events[-1], self._engine.cipher.seal
@@ -66,7 +70,10 @@ class Logs:
             rows[_KEEP] = [(last.room, digest, seal(content)) for digest, content in blobs.items()]
         if indexed:
             rows |= self.indexes.rows(last.room, last.time, indexed)
-        if stored := await self._engine.append(Append(last.room, events[0].seq, last.seq, rows)):
+        if erases:
+            rows |= await self._ledger.refund(last.room)
+        append = Append(last.room, events[0].seq, last.seq, rows)
+        if stored := await self._ledger.append(append, bill, _size(rows)):
             if erases:
                 await self._engine.scrub()
             for listener in self.listeners:
@@ -158,6 +165,11 @@ class Logs:
         sql = "SELECT kind FROM events WHERE room = ? ORDER BY seq DESC LIMIT 1"
         [[kind]] = await self._engine.query(sql, room)
         return bool(kind == "erased")
+
+
+def _size(rows: Rows) -> int:
+    """In bytes, of the events and the files among them."""
+    return sum(ENVELOPE_BYTES + len(row[-1]) for row in (*rows[_RECORD], *rows.get(_KEEP, ())))
 
 
 def _envelope(event: Event) -> tuple[object, ...]:

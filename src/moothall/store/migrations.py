@@ -103,6 +103,31 @@ MIGRATIONS: list[list[str]] = [
         "CREATE INDEX experience_by_agent ON experience (agent, asker, number)",
         "DROP INDEX marks_by_agent",
     ],
+    [
+        # The rows whose room is empty hold each owner's sums.
+        """CREATE TABLE storage (
+            room text NOT NULL,
+            owner text NOT NULL,
+            writer text NOT NULL,
+            bytes bigint NOT NULL,
+            PRIMARY KEY (room, owner, writer)
+        )""",
+        """WITH RECURSIVE up (room, asker, parent) AS (
+            SELECT room, asker, parent FROM rooms
+            UNION SELECT up.room, above.asker, above.parent
+            FROM up JOIN rooms AS above ON above.room = up.parent
+        )
+        INSERT INTO storage SELECT room, asker, asker, (
+            SELECT coalesce(sum(300 + length(body)), 0) FROM events
+            WHERE room = up.room AND kind != 'erased'
+        ) + (SELECT coalesce(sum(300 + length(content)), 0) FROM artifacts WHERE room = up.room)
+        FROM up WHERE parent IS NULL AND asker != 'local'""",
+        """INSERT INTO storage SELECT '', owner, owner, sum(bytes) FROM (
+            SELECT owner, bytes FROM storage
+            UNION ALL SELECT substr(actor, 2), 300 + length(body) FROM events
+            WHERE room IN ('hub', 'hub:studies') AND actor LIKE '@%' AND body IS NOT NULL
+        ) AS parts GROUP BY owner""",
+    ],
 ]
 
 CONTENT: Columns = {

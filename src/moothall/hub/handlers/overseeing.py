@@ -3,11 +3,11 @@
 from contextlib import suppress
 
 from moothall.errors import Refusal, StoreError
-from moothall.hub import admission, erasure, policing
-from moothall.hub.access import STOCK
+from moothall.hub import admission, billing, erasure, policing
 from moothall.hub.handlers import asking
 from moothall.hub.handlers.caller import Caller
 from moothall.hub.handlers.going import set_going
+from moothall.hub.owners import STOCK
 from moothall.hub.room import LiveRoom
 from moothall.protocol import control, link, oversight
 from moothall.protocol.directory import Registered
@@ -129,8 +129,11 @@ async def alert(caller: Caller, request: control.Alert) -> None:
         agent=member.agent if member else None,
         response=await _respond(caller, room, request),
     )
+    # The hub's own regulator has no quota, and an asker must not silence it by filling theirs.
+    is_stock = caller.principal.name.startswith(STOCK)
+    bill = billing.in_room(room.id, room.state, None) if is_stock else None
     await directory.record(
-        caller.principal, lambda: None if key in directory.orders.known else fact
+        caller.principal, lambda: None if key in directory.orders.known else fact, bill
     )
 
 

@@ -1,7 +1,7 @@
 """What the holder of a lease does. The rules refuse anyone else."""
 
 from moothall.errors import Refusal
-from moothall.hub import policing, scouting
+from moothall.hub import billing, policing, scouting
 from moothall.hub.handlers.caller import Caller
 from moothall.protocol import link
 from moothall.protocol.board import Candidate
@@ -117,7 +117,8 @@ async def write_state(caller: Caller, request: link.WriteState) -> bool:
         if request.scope == "room":
             await room.submit(commands.Store(*lease, write, expected))
         else:
-            await caller.hub.team_state(room).write(job.member, write, expected)
+            bill = billing.in_room(room.id, room.state, caller.principal.name)
+            await caller.hub.team_state(room).write(job.member, write, expected, bill)
     except Refusal as refusal:
         if refusal.code != "conflict":
             raise

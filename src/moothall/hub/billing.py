@@ -1,0 +1,66 @@
+"""Whose storage quota each write counts against, and whether it can be refused.
+
+A room is its asker's, and a child room that of the asker at the top, whoever writes in it. If
+writers paid, one asker could fill a shared agent's quota and so take it from everyone. The ledger
+keeps a writer from doing the same to an asker.
+"""
+
+from moothall.hub.owners import LOCAL_NAME, STOCK
+from moothall.protocol import oversight
+from moothall.protocol.directory import Issued, Left, Revoked
+from moothall.protocol.facts import Fact
+from moothall.protocol.studies import Shelved
+from moothall.rules import commands
+from moothall.rules.state import Room
+from moothall.store.ledger import Bill
+
+_TO_FINISH = 1.1
+"""Rooms that are open may go this far past the quota, so that their work is not lost."""
+
+# Each of these is an admin's, or is bounded by something that was itself open to refusal.
+_ALWAYS_RECORDED = (Issued | Revoked | Left | Shelved) | (
+    oversight.Enacted | oversight.Stopped | oversight.Quarantined | oversight.Assessed
+)
+
+
+def for_command(room: str, state: Room, command: commands.Command) -> Bill | None:
+    """`state` is the one that the command leads to. Whatever stops a room is never refused."""
+    match command:
+        case commands.Erase():
+            return None
+        case commands.Open() if state.charter.parent is None:
+            return in_room(room, state, command.by, 1)
+        case commands.Drop(cause="lost") | commands.Intervene(fact=oversight.Paused()):
+            return in_room(room, state, None)
+        case commands.Leased():
+            return in_room(room, state, command.holder.rpartition("/")[0])
+        case (
+            commands.Open()
+            | commands.Resume()
+            | commands.Reply()
+            | commands.Intervene()
+            | commands.Approve()
+        ):
+            return in_room(room, state, command.by)
+    return in_room(room, state, None)
+
+
+def in_room(
+    room: str, state: Room, writer: str | None, allowance: float = _TO_FINISH
+) -> Bill | None:
+    """Without a writer it is the hub's own doing. A room run without a hub has no quota."""
+    asker = state.askers[0]
+    if asker == LOCAL_NAME:
+        return None
+    if writer is None or writer == LOCAL_NAME:
+        return Bill(asker, asker, room, None)
+    return Bill(asker, asker if writer.startswith(STOCK) else writer, room, allowance)
+
+
+def for_fact(actor: str, fact: Fact) -> Bill | None:
+    """Outside rooms, whoever records something pays for it."""
+    owner = actor.removeprefix("@")
+    if owner in (actor, LOCAL_NAME) or owner.startswith(STOCK):
+        return None
+    room = fact.room if isinstance(fact, oversight.Alerted) else None
+    return Bill(owner, owner, room, None if isinstance(fact, _ALWAYS_RECORDED) else 1)
