@@ -2,13 +2,13 @@
 
 import locale
 import re
-import unicodedata
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import cache
 from importlib import import_module
 
-Span = tuple[int, int]
-Detector = Callable[[str], Iterator[Span]]
+import regex
+
+from moothall.privacy.matching import Span, at_cues, in_time, plain
 
 _EMAIL = re.compile(r"\w[\w.%+'-]{0,63}@(?:[\w-]{1,63}\.){1,8}[^\W\d_]{2,24}")
 _DIALLED = re.compile(r"(?<![A-Za-z\d+])[+(]{0,2}\d[\d ()./-]{5,200}\d(?:x\d{1,6})?(?![A-Za-z\d])")
@@ -34,22 +34,14 @@ _NEWER_KEYS = (
 _TOKEN_END = re.compile(r"[\w+/=-]*(?:\.[\w+/=-]+)*")
 
 
-_DISGUISE = re.compile(r'\\[nrt"]|\\u[0-9a-fA-F]{4}|[^\w\x00-\x7f]')
-
-
-def _plain(text: str) -> str:
-    """Of the same length, without JSON's escapes, and with one kind of dash and of space."""
-
-    def undisguised(match: re.Match[str]) -> str:
-        if len(found := match[0]) > 1:
-            return {'"': '""', "u": "é" * 6}.get(found[1], "\n\n")
-        return {"Pd": "-", "Zs": " ", "Mn": "é", "Mc": "é"}.get(unicodedata.category(found), found)
-
-    return _DISGUISE.sub(undisguised, text)
-
-
 def emails(text: str) -> Iterator[Span]:
-    return (match.span() for match in _EMAIL.finditer(_plain(text) if "@" in text else ""))
+    text = plain(text) if "@" in text else ""
+    end = 0
+    for sign in re.finditer("@", text):
+        nearby = max(sign.start() - 64, end), sign.end() + 540
+        if match := _EMAIL.search(text, *nearby):
+            end = match.end()
+            yield match.span()
 
 
 def phones(text: str, region: str | None = None) -> Iterator[Span]:
@@ -57,7 +49,7 @@ def phones(text: str, region: str | None = None) -> Iterator[Span]:
     from phonenumbers import Leniency, PhoneNumberMatcher
 
     here = (locale.getlocale()[0] or "").partition("_")[2][:2].upper()
-    for digits in _DIALLED.finditer(_plain(text)):
+    for digits in _DIALLED.finditer(plain(text)):
         if sum(map(str.isdigit, digits[0])) < 7 or re.fullmatch(r"\d+\.\d+", digits[0]):
             continue
         for country in {region or here or "US", "US"}:
@@ -78,7 +70,7 @@ def _is_phone(written: str, number: object) -> bool:
 def cards(text: str) -> Iterator[Span]:
     from stdnum import luhn
 
-    for match in _CARD.finditer(_plain(text)):
+    for match in _CARD.finditer(plain(text)):
         if luhn.is_valid(re.sub(r"\D", "", match[1])):
             yield match.span(1)
 
@@ -86,7 +78,7 @@ def cards(text: str) -> Iterator[Span]:
 def ibans(text: str) -> Iterator[Span]:
     from stdnum import iban
 
-    for match in _IBAN.finditer(_plain(text)):  # it may have run on into the next word
+    for match in _IBAN.finditer(plain(text)):  # it may have run on into the next word
         ends = (word.end() for word in re.finditer(r"\w+", match[1]))
         for end in ends:
             if end >= 15 and iban.is_valid(match[1][:end], check_country=False):
@@ -94,9 +86,9 @@ def ibans(text: str) -> Iterator[Span]:
 
 
 def secrets(text: str) -> Iterator[Span]:
-    text = _plain(text)
-    for pattern in _secret_patterns():
-        for match in pattern.finditer(text):
+    text = plain(text)
+    for pattern in _key_patterns():
+        for match in in_time(pattern, text, "secret"):
             if "secret" in pattern.groupindex:
                 yield match.span("secret")
             elif pattern.groups == 1 and match.start(1) > match.start():
@@ -104,20 +96,30 @@ def secrets(text: str) -> Iterator[Span]:
             else:  # some patterns stop once they are sure
                 rest = _TOKEN_END.match(text, match.end())
                 yield match.start(), rest.end() if rest else match.end()
+    cues, patterns = _assignments()
+    for pattern in patterns:
+        yield from (match.span("secret") for match in at_cues(cues, pattern, text))
 
 
 @cache
-def _secret_patterns() -> list[re.Pattern[str]]:
+def _key_patterns() -> list[regex.Pattern[str]]:
     from detect_secrets.plugins.base import RegexBasedDetector
-    from detect_secrets.plugins.keyword import DENYLIST
 
     plugins = f"{_PLUGINS} {_MORE_PLUGINS}".split()
     modules = [import_module(f"detect_secrets.plugins.{name}").__name__ for name in plugins]
     known = (kind for kind in RegexBasedDetector.__subclasses__() if kind.__module__ in modules)
+    theirs = [regex.compile(each.pattern, each.flags) for kind in known for each in kind().denylist]
+    return [*theirs, *map(regex.compile, _NEWER_KEYS)]
+
+
+@cache
+def _assignments() -> tuple[set[str], list[regex.Pattern[str]]]:
+    """How the words for a secret begin, and patterns of such a word with its value."""
+    from detect_secrets.plugins.keyword import DENYLIST
+
+    words = (*DENYLIST, "api key", "access_?token", "passphrase")
     # A value must be quoted or hold a digit, or `password: str` in code would be one.
-    label = (
-        rf"(?i)(?:{'|'.join(DENYLIST)}|api key|access_?token|passphrase)\w{{0,20}}['\"\]*]{{0,2}}"
-    )
+    label = rf"(?i)(?:{'|'.join(words)})\w{{0,20}}['\"\]*]{{0,2}}"
     sign = r"[ \t]{0,40}[:=](?:\*\*)?[ \t]{0,40}"
     assigned = (
         rf"{label}{sign}['\"]{{1,2}}"
@@ -125,5 +127,4 @@ def _secret_patterns() -> list[re.Pattern[str]]:
         rf"{label}(?:{sign}| is )(?=[^\s'\"]{{0,200}}\d)"
         rf"(?P<secret>(?:[^\s'\",;()\[\]]|;(?!\w{{1,30}}=)){{5,200}}[^\s'\",;().\[\]])",
     )
-    theirs = [pattern for kind in known for pattern in kind().denylist]
-    return [*theirs, *map(re.compile, (*_NEWER_KEYS, *assigned))]
+    return {word.partition("_")[0] for word in words}, list(map(regex.compile, assigned))

@@ -1,54 +1,207 @@
 """What is to be redacted in the texts of one room."""
 
-import json
-import re
-from collections.abc import Iterator, Sequence
+import threading
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import accumulate
 from typing import Any
 
+from moothall.privacy.cells import Column, Layout, layout_of
+from moothall.privacy.columns import is_empty, sensitive_columns, table_of
 from moothall.privacy.kinds import Kind
+from moothall.privacy.known import Known
+from moothall.privacy.matching import Found, plain
+from moothall.privacy.names.passages import masked
+from moothall.privacy.names.recogniser import Allowance, Recogniser
 from moothall.privacy.placeholders import PLACEHOLDER, Original
 
-_MOST_KNOWN = 1000
+_WORDS_OF_PROSE = 200_000
+_WORDS_OF_TABLE = 12_000
+"""How much of one text the model reads."""
+_LARGE_TABLE = 1000
+"""In cells."""
+_SEPARATOR = "\n\0\n"
+_ESCAPES = {"\\r": "  ", "\\n": " \n", "\\t": " \t", '\\"': ' "'}
+
+Finds = dict[str, list[Found]]
+"""What was found in each piece of a text: a cell, or the prose between tables."""
 
 
 class Finder:
     """Some values are recognised only by what stands around them, and may later stand alone.
 
-    So a finder remembers what it has found.
+    So a finder remembers what it has found. Several threads may use it at once.
     """
 
     def __init__(self, kinds: Sequence[Kind]) -> None:
-        self._detectors = [pair for kind in kinds for pair in kind.detectors.items()]
-        self._known: dict[str, None] = {}
+        stock = [kind for kind in kinds if kind.pattern is None]
+        self._own = [pair for kind in kinds if kind.pattern is not None for pair in kind.detectors]
+        self._detectors = list(dict.fromkeys(pair for kind in stock for pair in kind.detectors))
+        self._columns = {meaning: label for kind in stock for meaning, label in kind.columns}
+        self._known = Known(self._is_common)
+        self._names = Recogniser(self._known.is_name) if "name" in self._columns else None
+        self._learning = threading.Lock()
 
-    def spans(self, text: str) -> Iterator[tuple[int, int, str]]:
+    def prepare(self) -> None:
+        """Load what the kinds need, and download it if need be. Raises a SetupError otherwise."""
+        if self._names:
+            self._names.model  # noqa: B018
+        for _, detect in self._detectors:
+            list(detect("("))
+
+    def spans(self, text: str) -> Iterator[Found]:
         """In order. Those that overlap are joined, so that no part of either is left."""
-        found = [(*span, label) for label, detect in self._detectors for span in detect(text)]
-        if found and (placed := [match.span() for match in PLACEHOLDER.finditer(text)]):
-            covered = {place for start, stop in placed for place in range(start, stop)}
-            found = [each for each in found if not covered.issuperset(range(*each[:2]))]
-        for start, stop, label in found:
-            self.remember(Original(label, text[start:stop]))
-        for secret in [secret for secret in self._known if secret in text]:
-            found += [(*match.span(), "SECRET") for match in re.finditer(re.escape(secret), text)]
-
-        current = None
-        for start, stop, label in sorted(found, key=lambda each: (each[0], -each[1])):
-            if current and start < current[1]:
-                current = (current[0], max(current[1], stop), current[2])
-                continue
-            if current:
-                yield current
-            current = (start, stop, label)
-        if current:
-            yield current
+        found = [(*span, label) for label, detect in self._own for span in detect(text)]
+        if label := self._known.label_alone(text):
+            found.append((0, len(text), label))
+        elif self._detectors or self._columns:
+            found += self._find(layout_of(text))
+        return _outside_placeholders(_joined(found), text)
 
     def survey(self, data: Any) -> None:
         """Look at JSON data as a whole, since a key may show what its value is."""
-        list(self.spans(json.dumps(data, ensure_ascii=False, default=str)))
+        table = table_of(data)
+        for column, label in sensitive_columns(table, self._columns, self._names).items():
+            for value in column.values:
+                if not is_empty(value):
+                    self.remember(Original(label, value))
+        for column in table:
+            column.values = [value for value in column.values if not self._known.label_alone(value)]
+        self._scan(Layout([table], Column()), table)
 
     def remember(self, original: Original) -> None:
-        if original.label == "SECRET" and not original.value.isalpha():  # or it is found all over
-            self._known[original.value] = None
-        if len(self._known) > _MOST_KNOWN:
-            del self._known[next(iter(self._known))]
+        if original.label in self._columns.values():
+            self._known.add_alone(*original)
+            self._learn(*original)
+
+    def _find(self, layout: Layout) -> Iterator[Found]:
+        others = [layout.prose]
+        for table in layout.tables:
+            sensitive = sensitive_columns(table, self._columns, self._names)
+            others += [column for column in table if column not in sensitive]
+            for column, label in sensitive.items():
+                yield from self._hide(column, label)
+
+        finds = self._scan(layout, others)
+        pieces = (value for column in others for value in column.values)
+        recalled = _search(pieces, self._known.find)
+        for column in others:
+            distinct = set(column.values)
+            # Among many dates or numbers, a few will be somebody's birthday or postcode by chance.
+            chance = {value for value in distinct & recalled.keys() if not _has_letters(value)}
+            ignored = chance if column.heading and 2 * len(chance) < len(distinct) else set()
+            for place, value in zip(column.starts, column.values, strict=True):
+                for start, stop, label in finds.get(value, ()):
+                    yield place + start, place + stop, label
+                if value in recalled and value not in ignored:
+                    yield from ((place + a, place + b, label) for a, b, label in recalled[value])
+
+    def _hide(self, column: Column, label: str) -> Iterator[Found]:
+        hidden = {value for value in column.values if not is_empty(value)}
+        for value in hidden:
+            self._learn(label, value)
+        for start, value in zip(column.starts, column.values, strict=True):
+            if value in hidden:
+                yield start, start + len(value), label
+
+    def _scan(self, layout: Layout, columns: Iterable[Column]) -> Finds:
+        """Each distinct value is looked at once, and what is found in it is learnt."""
+        pieces = list(dict.fromkeys(value for column in columns for value in column.values))
+        finds = _search(pieces, self._detect)
+        prose = set(layout.prose.values)
+        for piece in pieces:
+            if "\\n" in piece or '\\"' in piece or ("\n" in piece and piece not in prose):
+                finds[piece] += self._find_nested(piece)
+        for piece, found in finds.items():
+            for start, stop, label in found:
+                self._learn(label, piece[start:stop], even_if_common=label == "SECRET")
+
+        if self._names:
+            cells = sum(len(column.values) for table in layout.tables for column in table)
+            allowance = Allowance(_WORDS_OF_TABLE if cells > _LARGE_TABLE else _WORDS_OF_PROSE)
+            for piece in pieces:
+                if not piece.islower() and _has_letters(piece):
+                    self._find_names(piece, finds, self._names, allowance)
+        return finds
+
+    def _detect(self, text: str) -> Iterator[Found]:
+        return ((*span, label) for label, detect in self._detectors for span in detect(text))
+
+    def _find_nested(self, piece: str) -> Iterator[Found]:
+        """A table may be inside a cell, or inside a string of JSON."""
+        for escape, meant in _ESCAPES.items():
+            piece = piece.replace(escape, meant)
+        for table in layout_of(piece).tables:
+            for column, label in sensitive_columns(table, self._columns, self._names).items():
+                yield from self._hide(column, label)
+
+    def _find_names(
+        self, piece: str, finds: Finds, recogniser: Recogniser, allowance: Allowance
+    ) -> None:
+        hidden = _joined([*finds.get(piece, ()), *_placeholders(piece)])
+        for start, stop in recogniser.names_in(masked(plain(piece), hidden), allowance):
+            finds[piece].append((start, stop, "NAME"))
+            self._learn("NAME", piece[start:stop])
+
+    def _learn(self, label: str, value: str, *, even_if_common: bool = False) -> None:
+        if "_" not in value or not PLACEHOLDER.search(value):
+            with self._learning:
+                self._known.add(label, value, even_if_common=even_if_common)
+
+    def _is_common(self, word: str) -> bool:
+        """Without the model's vocabulary, any short word is taken to be."""
+        return self._names.model.is_common(word) if self._names else len(word) < 8
+
+
+def _search(pieces: Iterable[str], find: Callable[[str], Iterator[Found]]) -> Finds:
+    """All in one pass, which is much quicker than one for each. No span leaves its piece."""
+    distinct = list(dict.fromkeys(pieces))
+    starts = [0, *accumulate(len(piece) + len(_SEPARATOR) for piece in distinct)]
+    finds: Finds = defaultdict(list)
+    for start, stop, label in find(_SEPARATOR.join(distinct)):
+        number = bisect_right(starts, start) - 1
+        piece, offset = distinct[number], starts[number]
+        if start - offset < len(piece):
+            finds[piece].append((start - offset, min(stop - offset, len(piece)), label))
+    return finds
+
+
+def _has_letters(text: str) -> bool:
+    return any(map(str.isalpha, text))
+
+
+def _placeholders(text: str) -> Iterator[Found]:
+    for match in PLACEHOLDER.finditer(text if "_" in text else ""):
+        yield *match.span(), match[0].rpartition("_")[0]
+
+
+def _joined(found: Iterable[Found]) -> list[Found]:
+    joined: list[Found] = []
+    for start, stop, label in sorted(found, key=lambda each: (each[0], -each[1])):
+        if joined and start < joined[-1][1]:
+            joined[-1] = (joined[-1][0], max(joined[-1][1], stop), joined[-1][2])
+        else:
+            joined.append((start, stop, label))
+    return joined
+
+
+def _outside_placeholders(found: list[Found], text: str) -> Iterator[Found]:
+    """A placeholder inside another's value could not be restored, so a span is cut around it."""
+    placed = list(_placeholders(text)) if found else []
+    stops = [stop for _, stop, _ in placed]
+    for start, stop, label in found:
+        number = bisect_right(stops, start)
+        rests = []
+        while number < len(placed) and placed[number][0] < stop:
+            rests.append((start, placed[number][0]))
+            start = placed[number][1]
+            number += 1
+        if not rests:
+            yield start, stop, label
+            continue
+        for begin, end in (*rests, (start, stop)):
+            rest = text[begin:end].strip()
+            if any(map(str.isalnum, rest)):
+                begin = text.index(rest, begin)
+                yield begin, begin + len(rest), label

@@ -3,25 +3,53 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from functools import partial
+from math import prod
 from typing import Annotated, Any, NamedTuple
 
+import regex
 from pydantic import PlainValidator
 
 from moothall.errors import choices
 from moothall.privacy import detectors
-from moothall.privacy.detectors import Detector, Span
+from moothall.privacy.addresses import addresses
+from moothall.privacy.births import births
+from moothall.privacy.identities import identities
+from moothall.privacy.matching import Detector, Span, in_time
+from moothall.privacy.names.introductions import introduced_names
+from moothall.privacy.passwords import passwords
 from moothall.protocol.values import listed
 
 OWN = "patterns"
 """Stands in a charter for those of the user's own."""
 
-STOCK_KINDS: dict[str, dict[str, Detector]] = {
-    "secret": {"SECRET": detectors.secrets},
-    "email": {"EMAIL": detectors.emails},
-    "card": {"BANK": detectors.ibans, "CARD": detectors.cards},
-    "bank": {"BANK": detectors.ibans},
-    "phone": {"PHONE": detectors.phones},
+_MOST_REPEATS = 100_000
+
+
+class Sought(NamedTuple):
+    label: str
+    """That of its placeholders."""
+    detector: Detector | None
+    heading: str
+    """What the heading of a column of them means. See `headings.py`."""
+
+
+_PASSWORDS = Sought("SECRET", passwords, "password")
+_IBANS = Sought("BANK", detectors.ibans, "bank")
+
+STOCK_KINDS: dict[str, tuple[Sought, ...]] = {
+    "secret": (Sought("SECRET", detectors.secrets, "key"), _PASSWORDS),
+    "password": (_PASSWORDS,),
+    "email": (Sought("EMAIL", detectors.emails, "email"),),
+    "id": (Sought("ID", identities, "id"),),
+    "card": (_IBANS, Sought("CARD", detectors.cards, "card")),
+    "bank": (_IBANS,),
+    "birth": (Sought("BIRTH", births, "birth"),),
+    "phone": (Sought("PHONE", detectors.phones, "phone"),),
+    "address": (Sought("ADDRESS", addresses, "address"),),
+    "name": (Sought("NAME", introduced_names, "name"),),
+    "sensitive": (Sought("SENSITIVE", None, "sensitive"),),
 }
+"""Of two that find the same span, the earlier gives the label."""
 
 
 class Kind(NamedTuple):
@@ -30,12 +58,19 @@ class Kind(NamedTuple):
     """The user's own. Such a kind is not named to the hub, as it may itself give something away."""
 
     @property
-    def detectors(self) -> dict[str, Detector]:
-        """By the labels of their placeholders."""
+    def detectors(self) -> list[tuple[str, Detector]]:
+        """Each with the label of its placeholders."""
         if self.pattern is not None:
-            return {self.name.upper(): partial(_matches, re.compile(self.pattern))}
+            return [(self.name.upper(), partial(_matches, self.name, self.pattern))]
         stock, _, region = self.name.partition(":")
-        return {"PHONE": partial(detectors.phones, region=region)} if region else STOCK_KINDS[stock]
+        if region:
+            return [("PHONE", partial(detectors.phones, region=region))]
+        return [(each.label, each.detector) for each in STOCK_KINDS[stock] if each.detector]
+
+    @property
+    def columns(self) -> list[tuple[str, str]]:
+        """What the headings mean whose columns a stock kind hides, each with its label."""
+        return [(each.heading, each.label) for each in STOCK_KINDS[self.name.partition(":")[0]]]
 
 
 def read_kinds(given: Any) -> tuple[Kind, ...]:
@@ -85,15 +120,24 @@ def _own(name: str, pattern: Any) -> Kind:
         pattern = f"(?{flags}){pattern.pattern}" if flags else pattern.pattern
     try:
         re.compile(pattern)
-    except (re.error, TypeError) as error:
+    except (re.error, TypeError, OverflowError, RecursionError) as error:
         raise ValueError(
             f"The pattern of {name} is no regex ({error}). Mend or quote it."
         ) from None
+    if _repeats(pattern) > _MOST_REPEATS:
+        raise ValueError(f"The pattern of {name} repeats too much. Lower its counts, or use `+`.")
     return Kind(name, pattern)
 
 
-def _matches(pattern: re.Pattern[str], text: str) -> Iterator[Span]:
-    return (match.span() for match in pattern.finditer(text) if match[0])
+def _repeats(pattern: str) -> int:
+    """At most how many copies of a part are written out when it is compiled, with no timeout."""
+    counts = [max(int(count), 1) for count in re.findall(r"\{(\d+)", pattern)]
+    of_groups = re.findall(r"\)(?:\s|#.*\n)*\{(\d+)", pattern)
+    return prod(max(int(count), 1) for count in of_groups) * sum(counts)
+
+
+def _matches(name: str, pattern: str, text: str) -> Iterator[Span]:
+    return (match.span() for match in in_time(regex.compile(pattern), text, name) if match[0])
 
 
 Kinds = Annotated[tuple[Kind, ...], PlainValidator(read_kinds)]

@@ -1,6 +1,7 @@
 """Invented values of the same kind as redacted ones, for checks that cannot have the originals."""
 
 from collections.abc import Callable
+from datetime import date, timedelta
 
 from moothall.privacy.placeholders import Original, placeholders_in
 
@@ -31,9 +32,31 @@ def _iban(code: str) -> str:
     return f"GB{iban.calc_check_digits(f'GB00{account}')}{account}"
 
 
+def _name(code: str) -> str:
+    """A code has only consonants, so vowels make it a pair of words."""
+    letters = "".join(f"{letter}{vowel}" for letter, vowel in zip(code, "aeioaoeiua", strict=True))
+    return f"{letters[:6]} {letters[6:14]}".title()
+
+
+def _birth(code: str) -> str:
+    return (date(1950, 1, 1) + timedelta(days=int(code, 36) % 18_000)).isoformat()
+
+
+def _identity(code: str) -> str:
+    """In the form of a US social security number. None that begins with 9 is issued."""
+    digits = _digits(code, 8)
+    return f"9{digits[:2]}-{digits[2:4]}-{digits[4:]}"
+
+
 _INVENTORS: dict[str, Callable[[str], str]] = {
     "EMAIL": lambda code: f"{code.lower()}@example.org",
     "PHONE": lambda code: f"+1 202 555 {_digits(code, 4)}",
     "CARD": _card,
     "BANK": _iban,
+    "NAME": _name,
+    "ADDRESS": lambda code: f"1{_digits(code, 2)} {_name(code)} Street",
+    "BIRTH": _birth,
+    "ID": _identity,
+    "SECRET": lambda code: f"{code.title()}-{_digits(code, 4)}",
+    "SENSITIVE": lambda code: _name(code).lower(),
 }

@@ -2,9 +2,6 @@
 
 The graph reads one sequence at a time, so it needs neither padding nor a mask. Its inputs are
 `tokens`, and the two arrays that `positions.relative_positions` gives. Its output is `logits`.
-
-Weights are stored in 8 bits, with a scale for each short block. Activations are rounded by the
-block too, because DeBERTa has a few very large ones, which ruin a scale that a whole layer shares.
 """
 
 import math
@@ -14,11 +11,11 @@ from typing import Any
 
 import numpy as np
 import onnx
-from numpy.typing import NDArray
-from onnx import TensorProto, helper, numpy_helper
+from onnx import TensorProto, helper
 from safetensors import safe_open
 
-_BLOCK = 128
+from moothall.graphs import EncoderBuilder
+
 _LAYOUT = {
     "model_type": "deberta-v2",
     "hidden_act": "gelu",
@@ -48,15 +45,10 @@ def convert(config: Mapping[str, Any], weights: Path, target: Path) -> None:
     onnx.save(model, target, save_as_external_data=True, location="weights.bin")
 
 
-class _Builder:
-    """Each method adds nodes to the graph, and returns the name of their result."""
-
+class _Builder(EncoderBuilder):
     def __init__(self, config: Mapping[str, Any], tensors: Any) -> None:
         self._config = config
-        self._tensors = tensors
-        self._heads: int = config["num_attention_heads"]
-        self._head_size: int = config["hidden_size"] // self._heads
-        self._graph = helper.make_graph(
+        graph = helper.make_graph(
             nodes=[],
             name="deberta",
             inputs=[
@@ -66,6 +58,8 @@ class _Builder:
             ],
             outputs=[helper.make_tensor_value_info("logits", TensorProto.FLOAT, ["labels"])],
         )
+        heads = config["num_attention_heads"]
+        super().__init__(graph, tensors, config["hidden_size"], heads, config["layer_norm_eps"])
 
     def build(self) -> onnx.ModelProto:
         embeddings = self._weight("deberta.embeddings.word_embeddings.weight")
@@ -84,9 +78,7 @@ class _Builder:
         first_token = self._node("Gather", hidden, self._constant(np.array([0])))
         pooled = self._node("Gelu", self._linear(first_token, "pooler.dense"))
         logits = self._node("Squeeze", self._linear(pooled, "classifier"))
-        self._graph.node.append(helper.make_node("Identity", [logits], ["logits"]))
-        operators = [helper.make_opsetid("", 20), helper.make_opsetid("com.microsoft", 1)]
-        return helper.make_model(self._graph, opset_imports=operators, ir_version=9)
+        return self._model(logits)
 
     def _attention(self, hidden: str, name: str, pairs: str, pairs_reversed: str) -> str:
         """Disentangled attention: token to token, token to position, and position to token."""
@@ -120,54 +112,3 @@ class _Builder:
     def _scores(self, left: str, right: str) -> str:
         scale = 1 / math.sqrt(3 * self._head_size)  # three kinds of score are summed
         return self._node("FusedMatMul", left, right, domain="com.microsoft", transB=1, alpha=scale)
-
-    def _split_heads(self, value: str) -> str:
-        shape = self._constant(np.array([-1, self._heads, self._head_size]))
-        return self._node("Transpose", self._node("Reshape", value, shape), perm=[1, 0, 2])
-
-    def _residual(self, hidden: str, update: str, name: str) -> str:
-        total = self._node("Add", hidden, self._linear(update, f"{name}.dense"))
-        return self._normalize(total, f"{name}.LayerNorm")
-
-    def _normalize(self, value: str, name: str) -> str:
-        scale = self._constant(self._weight(f"{name}.weight"))
-        bias = self._constant(self._weight(f"{name}.bias"))
-        epsilon = self._config["layer_norm_eps"]
-        return self._node("LayerNormalization", value, scale, bias, epsilon=epsilon)
-
-    def _linear(self, value: str, name: str) -> str:
-        weight = self._weight(f"{name}.weight")
-        outputs, inputs = weight.shape
-        blocks = weight.reshape(outputs, -1, _BLOCK)
-        scales = np.maximum(np.abs(blocks).max(axis=2), 1e-12) / 127
-        rounded = (np.rint(blocks / scales[:, :, None]) + 128).astype(np.uint8)
-        product = self._node(
-            "MatMulNBits",
-            value,
-            self._constant(rounded),
-            self._constant(scales),
-            domain="com.microsoft",
-            K=inputs,
-            N=outputs,
-            bits=8,
-            block_size=_BLOCK,
-            accuracy_level=4,  # multiply in 8 bits as well
-        )
-        return self._node("Add", product, self._constant(self._weight(f"{name}.bias")))
-
-    def _rows(self, table: NDArray[np.float32], indices: str) -> str:
-        rows = self._node("Gather", self._constant(table.astype(np.float16)), indices)
-        return self._node("Cast", rows, to=TensorProto.FLOAT)
-
-    def _weight(self, name: str) -> NDArray[np.float32]:
-        return np.asarray(self._tensors.get_tensor(name), np.float32)
-
-    def _constant(self, array: NDArray[Any]) -> str:
-        name = f"constant{len(self._graph.initializer)}"
-        self._graph.initializer.append(numpy_helper.from_array(array, name))
-        return name
-
-    def _node(self, operator: str, *inputs: str, **attributes: Any) -> str:
-        name = f"value{len(self._graph.node)}"
-        self._graph.node.append(helper.make_node(operator, inputs, [name], **attributes))
-        return name

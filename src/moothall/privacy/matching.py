@@ -1,0 +1,73 @@
+"""What all detectors share: a plain form of the text, and ways to search it in bounded time."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Iterable, Iterator
+
+import regex
+
+from moothall.errors import SetupError
+from moothall.privacy.placeholders import PLACEHOLDER
+
+Span = tuple[int, int]
+Detector = Callable[[str], Iterator[Span]]
+Found = tuple[int, int, str]
+"""A span with its label."""
+
+_SECONDS = 2.0
+_SECONDS_PER_CHARACTER = 2e-6
+_DISGUISE = re.compile(r'\\[nrt"]|\\u[0-9a-fA-F]{4}|[^\w\x00-\x7f]')
+
+
+def plain(text: str) -> str:
+    """Of the same length, without JSON's escapes, and with one kind of dash and of space."""
+
+    def undisguised(match: re.Match[str]) -> str:
+        if len(found := match[0]) > 1:
+            return {'"': '""', "u": "é" * 6}.get(found[1], "\n\n")
+        return {"Pd": "-", "Zs": " ", "Mn": "é", "Mc": "é"}.get(unicodedata.category(found), found)
+
+    if text.isascii() and "\\" not in text:
+        return text
+    return _DISGUISE.sub(undisguised, text)
+
+
+def lowered(text: str) -> str:
+    """Of the same length."""
+    return text.replace("İ", "i").lower()
+
+
+def at_cues(
+    cues: Iterable[str], pattern: regex.Pattern[str], text: str
+) -> Iterator[regex.Match[str]]:
+    """The matches that start at one of these lower-case strings, which are quick to look for."""
+    lower = lowered(text)
+    for cue in cues:
+        place = lower.find(cue)
+        while place >= 0:
+            if (match := pattern.match(text, place)) and not PLACEHOLDER.match(text, place):
+                yield match
+            place = lower.find(cue, place + 1)
+
+
+def in_time(pattern: regex.Pattern[str], text: str, name: str) -> list[regex.Match[str]]:
+    """The matches of a pattern that somebody else wrote, and that may never finish."""
+    seconds = _SECONDS + _SECONDS_PER_CHARACTER * len(text)
+    try:
+        return list(pattern.finditer(text, timeout=seconds))
+    except (TimeoutError, MemoryError):
+        raise SetupError(
+            f"A text cannot be redacted, since the pattern of {name} did not finish in "
+            f"{seconds:.0f} seconds. Shorten the text, or bound the pattern's repeats, as in "
+            r"\w{1,40}."
+        ) from None
+
+
+def any_of(words: str) -> str:
+    """A pattern for one of these words, the longest first. `~` in a word stands for a space."""
+    ordered = sorted(words.split(), key=len, reverse=True)
+    return f"(?:{'|'.join(ordered).replace('~', '[ _-]?')})"
+
+
+def words_in(words: str) -> frozenset[str]:
+    return frozenset(words.split())

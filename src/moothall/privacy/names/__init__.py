@@ -1,0 +1,1 @@
+"""Find people's names, with a small model on the CPU."""

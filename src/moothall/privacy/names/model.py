@@ -1,0 +1,162 @@
+"""Fetch, load and run the model that tells which words are a person's name."""
+
+import json
+import shutil
+import threading
+from collections.abc import Sequence
+from functools import cache, partial
+from hashlib import sha256
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from moothall.downloads import build_once, download
+from moothall.errors import SetupError, describe
+from moothall.settings import Settings
+
+_CONFIG = "config.json"
+_VOCABULARY = "vocab.txt"
+_WEIGHTS = "model.safetensors"
+_GRAPH = "model.onnx"
+_FORMAT = "v1"
+"""Part of a converted model's path. Change it with the graph, so that old ones are not loaded."""
+
+_loading = threading.Lock()
+_running = threading.Lock()
+"""One run uses every core, so runs that overlap only take more memory."""
+
+
+class Odds(NamedTuple):
+    """The probabilities that a word is part of a name."""
+
+    person: float
+    other: float
+    """That of a place, a firm or the like."""
+
+
+class NameModel:
+    def __init__(self, folder: Path) -> None:
+        import onnxruntime
+        from tokenizers import BertWordPieceTokenizer
+
+        self.folder = folder
+        config = json.loads((folder / _CONFIG).read_bytes())
+        self._window: int = config["max_position_embeddings"]
+        self._persons = _person_labels(config)
+        self._plain = [int(number) for number, label in config["id2label"].items() if label == "O"]
+        self._tokenizer = BertWordPieceTokenizer(str(folder / _VOCABULARY), lowercase=False)
+        self._common = frozenset(filter(str.islower, self._tokenizer.get_vocab()))
+
+        onnxruntime.disable_telemetry_events()
+        options = onnxruntime.SessionOptions()
+        # Threads that spin while they wait make a busy machine several times slower.
+        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        self._session = onnxruntime.InferenceSession(
+            folder / _GRAPH, options, providers=["CPUExecutionProvider"]
+        )
+
+    def is_common(self, word: str) -> bool:
+        """Whether it is often written in lower case, as "Will" is and "Patricia" is not."""
+        return word.lower() in self._common
+
+    def odds(self, words: Sequence[str]) -> list[Odds]:
+        """For each word. What does not fit the model's window is read in halves."""
+        sound = [word.encode(errors="replace").decode() for word in words]
+        encoding = self._tokenizer.encode(sound, is_pretokenized=True)
+        if len(encoding.ids) > self._window:
+            half = len(words) // 2
+            if not half:
+                return [Odds(0, 0)]
+            return self.odds(words[:half]) + self.odds(words[half:])
+
+        tokens = np.array(encoding.ids, np.int64)
+        positions = np.arange(len(tokens), dtype=np.int64)
+        with _running:
+            [logits] = self._session.run(None, {"tokens": tokens, "positions": positions})
+        shares = np.exp(logits - logits.max(axis=1, keepdims=True))
+        shares /= shares.sum(axis=1, keepdims=True)
+        person = shares[:, self._persons].sum(axis=1)
+        other = 1 - person - shares[:, self._plain].sum(axis=1)
+
+        first_tokens: dict[int | None, Odds] = {}
+        for word, *odds in zip(encoding.word_ids, person.tolist(), other.tolist(), strict=True):
+            first_tokens.setdefault(word, Odds(*odds))
+        return [first_tokens.get(number, Odds(0, 0)) for number in range(len(words))]
+
+
+def load() -> NameModel:
+    """This process's one copy of the model. The first call ever downloads and converts it."""
+    source = Settings().names_model
+    try:
+        folder = build_once(_cached_at(source), partial(_convert, source))
+    except SetupError:
+        raise
+    except Exception as error:
+        raise SetupError(
+            f"Cannot get {source}, which finds the names to redact ({describe(error):.160}). Check "
+            "the network and the disk, set MOOTHALL_NAMES_MODEL to a folder that has it, or list "
+            "the kinds under `redact` without `name`."
+        ) from None
+    with _loading:
+        return _load(folder)
+
+
+@cache
+def _load(folder: Path) -> NameModel:
+    try:
+        return NameModel(folder)
+    except Exception as error:
+        raise SetupError(
+            f"Cannot load the model that finds the names to redact ({describe(error):.160}). "
+            f"Delete {folder}, and it will be made again."
+        ) from None
+
+
+def _is_folder(source: str) -> bool:
+    return source.count("/") != 1 or source.startswith((".", "/", "~")) or Path(source).is_dir()
+
+
+def _cached_at(source: str) -> Path:
+    name = source.replace("/", "--")
+    if _is_folder(source):
+        folder = Path(source).expanduser().resolve()
+        if not all((folder / file).is_file() for file in (_CONFIG, _VOCABULARY, _WEIGHTS)):
+            raise SetupError(
+                f"There is no model in {source}. Set MOOTHALL_NAMES_MODEL to a Hugging Face "
+                f"repository (OWNER/NAME), or a folder with {_CONFIG}, {_VOCABULARY} and "
+                f"{_WEIGHTS}."
+            )
+        changed = (folder / _WEIGHTS).stat().st_mtime_ns
+        name = sha256(f"{folder} {changed}".encode()).hexdigest()[:16]
+    return Settings().cache / "names" / f"{name}.{_FORMAT}"
+
+
+def _convert(source: str, staging: Path) -> Path:
+    from moothall.privacy.names import bert
+
+    is_remote = not _is_folder(source)
+    published = staging if is_remote else Path(source).expanduser()
+    if is_remote:
+        download(source, [_CONFIG], staging)
+    config = json.loads((published / _CONFIG).read_bytes())
+    if not bert.is_supported(config) or not _person_labels(config):
+        raise SetupError(
+            f"{source} cannot find names. Set MOOTHALL_NAMES_MODEL to a cased BERT or DistilBERT "
+            "token classifier that has the label `B-PER`."
+        )
+    if is_remote:
+        download(source, [_VOCABULARY, _WEIGHTS], staging)
+
+    converted = staging / "converted"
+    shutil.rmtree(converted, ignore_errors=True)  # an interrupted run may have left a part
+    converted.mkdir(parents=True)
+    bert.convert(config, published / _WEIGHTS, converted / _GRAPH)
+    for file in (_CONFIG, _VOCABULARY):
+        shutil.copyfile(published / file, converted / file)
+    return converted
+
+
+def _person_labels(config: dict[str, Any]) -> list[int]:
+    labels = config.get("id2label", {})
+    return [int(number) for number, label in labels.items() if label.endswith(("PER", "PERSON"))]
