@@ -152,7 +152,8 @@ def test_what_was_restored_is_found_again():
     room = finder()
     room.remember(Original("NAME", "Moothall Acme"))
     assert (
-        hidden("We bought it from Acme Ltd, I think.", room) == "We bought it from NAME Ltd, I think."
+        hidden("We bought it from Acme Ltd, I think.", room)
+        == "We bought it from NAME Ltd, I think."
     )
 
 

@@ -28,7 +28,7 @@ def sensitive_columns(
             meaning = "name" if _names_people(column, meanings.values(), recogniser) else None
         if meaning == "address" and all(map(_NETWORK.fullmatch, column.values)):
             continue
-        if meaning in labels:
+        if meaning and meaning in labels:
             sensitive[column] = labels[meaning]
     return sensitive
 
