@@ -40,6 +40,9 @@ def test_every_room_ends_or_waits_for_a_person_within_its_budget(flow):
         tokens = [f.call.usage.tokens for f in played.facts if isinstance(f, facts.Called)]
         assert len(turns) <= budget.turns, seed
         assert sum(tokens) <= budget.tokens, seed
+        sent = {f.call.id for f in played.facts if isinstance(f, facts.Calling)}
+        charged = [f.call.id for f in played.facts if isinstance(f, facts.Called)]
+        assert (sent - set(charged), len(set(charged))) == (set(), len(charged)), seed
 
 
 @every_flow

@@ -19,6 +19,8 @@ class Answer:
     headers: dict = field(default_factory=dict)
     hang: bool = False
     breaks_off: bool = False
+    stalls: bool = False
+    """Where it breaks off, it hangs instead."""
     calls: tuple = ()
     """Tool calls, each a name and its arguments as they go on the wire."""
     one_index: bool = False
@@ -69,11 +71,7 @@ class Handler(BaseHTTPRequestHandler):
         answer = script.pop(0) if len(script) > 1 else script[0]
         self.server.requests.append(Request(path, self.headers, body, time.monotonic()))
         if answer.hang:
-            while not self.server.closing.is_set():
-                if select.select([self.connection], [], [], 0.05)[0]:
-                    self.server.hung_up.set()
-                    break
-            return
+            return self.hang()
         if answer.status == 200 and not body.get("stream"):
             kind, payload = "application/json", json.dumps(whole_chat(answer, body["model"]))
         elif answer.status == 200:
@@ -90,6 +88,15 @@ class Handler(BaseHTTPRequestHandler):
                 self.send_header(name, value)
             self.end_headers()
             self.wfile.write(payload.encode())
+        if answer.stalls:
+            self.hang()
+        return None
+
+    def hang(self):
+        while not self.server.closing.is_set():
+            if select.select([self.connection], [], [], 0.05)[0]:
+                self.server.hung_up.set()
+                break
 
     def log_message(self, *_):
         pass

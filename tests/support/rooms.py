@@ -161,12 +161,17 @@ def a_members_command(rng, room):
     lease, told = (job.work, job.fence, job.holder), brief(room, job)
     judging = job.check and rng.random() < 0.9
     move = rng.choice(VERDICTS) if judging else any_move(rng, room, told.moves)
-    usage = Usage(calls=1, input_tokens=rng.randint(0, max(min(told.allowance.tokens, 500), 0)))
-    call = Call(id=str(rng.random()), purpose="p", model="m", usage=usage)
+    sent = {id: each for (work, id), each in room.in_flight.items() if work == job.work}
+    name = rng.choice([*sent, str(rng.random())])
+    held_back = sum(each.fact.call.usage.tokens for id, each in sent.items() if id != name)
+    most = max(min(told.allowance.tokens - held_back, 500), 0)
+    usage = Usage(calls=1, input_tokens=rng.randint(0, most))
+    call = Call(id=name, purpose="p", model="m", usage=usage)
     write = facts.Stored(room="r", work=job.work, nonce=str(rng.random()), key="k", value=1)
     causes = ["error", "error", "lost", "lost", "stopped", "setup", "tokens"]
     options = [
         (commands.Complete(*lease, move, ON_HUB), 30),
+        (commands.Announce(*lease, call), 4),
         (commands.Report(*lease, call), 8),
         (commands.Store(*lease, write), 1),
         (commands.Spawn(*lease, "child", Budget()), 0.5),

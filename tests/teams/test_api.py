@@ -176,7 +176,8 @@ async def test_an_interrupted_panel_is_resumed_without_asking_a_judge_twice(prov
     await asyncio.wait([running])
 
     result = await team.resume(events[0].room)
-    assert (result.answer, result.usage.calls, len(provider.requests)) == ("draft", 3, 4)
+    assert (result.answer, result.usage.calls, len(provider.requests)) == ("draft", 4, 4)
+    assert result.usage.estimate.calls == 1
 
 
 async def test_a_changed_team_is_refused_unless_forced_and_then_checks_afresh():

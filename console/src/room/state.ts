@@ -224,7 +224,9 @@ export class RoomState {
 
   private charge(member: string, tally: Tally) {
     this.turns += tally.turns;
-    for (const [purpose, usage] of Object.entries(tally.usage_by)) {
+    for (const [purpose, usage] of [tally.usage_by, tally.in_flight ?? {}].flatMap(
+      Object.entries,
+    )) {
       this.spend(member, purpose, costOf(usage));
     }
   }

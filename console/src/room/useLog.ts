@@ -11,7 +11,7 @@ export interface Log {
 }
 
 /** A member reports a model's call, and may be leased work, while its text still stands. */
-const KEEPS_WRITING = ["called", "stored", "leased"];
+const KEEPS_WRITING = ["calling", "called", "stored", "leased"];
 
 export function useLog(room: string): Log {
   const source = useContext(Rooms);

@@ -25,6 +25,7 @@ KINDS = {"python": "interpreter", "command": None, "a2a": "token_env"}
 class _InProcess:
     adapter: Adapter
     agent: object
+    calls_models = True
 
     def fingerprint(self) -> object:
         return [type(self.agent).__name__, *self.adapter.describe(self.agent)]

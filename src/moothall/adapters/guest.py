@@ -30,7 +30,10 @@ from moothall.reading.options import Options
 
 
 class Runner(Protocol):
-    """It is given text alone, unless it has a true attribute `takes_files`."""
+    """It is given text alone, unless it has a true attribute `takes_files`.
+
+    One that reports its model calls has a true attribute `calls_models`.
+    """
 
     async def run(self, work: Work, task: Task) -> object: ...
 
@@ -101,12 +104,16 @@ class Guest:
         if not getattr(self._runner, "takes_files", False):
             work.meter.disclose(unseen=_files_not_quoted(prompt))
         spending = Spending(work, text)
+        if getattr(self._runner, "calls_models", False):
+            await spending.expect_calls()
         replies = _Replies()
         task = Task(text, work.goal, work.inputs, spending.spend, replies.ended)
 
+        patience = asyncio.timeout(self._about.seconds)
+
         async def run() -> object:
             try:
-                async with asyncio.timeout(self._about.seconds) as patience:
+                async with patience:
                     return await self._runner.run(work, task)
             except TimeoutError:
                 if not patience.expired():
@@ -120,6 +127,8 @@ class Guest:
         running = asyncio.create_task(run())
         try:
             await spending.record()
+            if not patience.expired():
+                await spending.expect_no_more()
             return replies.usable(await running, text)
         finally:
             running.cancel()

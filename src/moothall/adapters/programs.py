@@ -63,6 +63,7 @@ class Elsewhere:
     interpreter: Path
     file: Path
     name: str
+    calls_models = True
 
     @classmethod
     def of(cls, reference: str, interpreter: str, folder: Path) -> "Elsewhere":

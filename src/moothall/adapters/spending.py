@@ -3,6 +3,7 @@
 import asyncio
 from typing import Any
 
+from moothall.client.tab import Tab
 from moothall.client.work import Work
 from moothall.errors import SetupError
 from moothall.models.prompt import estimate_tokens
@@ -13,10 +14,24 @@ _USUAL_REPLY = 250
 
 
 class Spending:
+    """A framework tells of a call only once it has ended, so one always counts as in flight."""
+
     def __init__(self, work: Work, prompt: str) -> None:
         self._work, self._prompt = work, estimate_tokens(len(prompt.encode()))
         self._loop = asyncio.get_running_loop()
         self._calls: asyncio.Queue[tuple[str, Any, Any] | None] = asyncio.Queue()
+        self._in_flight: Tab | None = None
+
+    async def expect_calls(self) -> None:
+        """Their model, and so their price, is known only from an earlier call of this work."""
+        model = next((call.model for call in reversed(self._work.brief.calls)), "unknown")
+        self._in_flight = self._work.meter.tab("draft", model)
+        await self._in_flight.expect(_usage(model, self._prompt, _USUAL_REPLY).as_estimate())
+
+    async def expect_no_more(self) -> None:
+        """Without this, the call in flight is charged when the work ends."""
+        if self._in_flight:
+            await self._in_flight.expect(Usage())
 
     def spend(self, model: object, read: Any, written: Any) -> None:
         """From any thread."""
@@ -32,22 +47,22 @@ class Spending:
         meter = self._work.meter
         while call := await self._calls.get():
             model, read, written = call
-            tokens = int(read or self._prompt), int(written or _USUAL_REPLY)
-            usd = _price(model, *tokens)
-            usage = Usage(
-                calls=1,
-                input_tokens=tokens[0],
-                output_tokens=tokens[1],
-                usd=usd or 0,
-                estimated=not (read and written),
-                unpriced=usd is None,
-            )
-            await meter.record("draft", model, usage)
-            if usd is None and meter.kit.need_prices:
+            usage = _usage(model, int(read or self._prompt), int(written or _USUAL_REPLY))
+            await meter.record("draft", model, usage if read and written else usage.as_estimate())
+            if self._in_flight:
+                await self._in_flight.expect(usage.as_estimate())
+            if usage.unpriced and meter.kit.need_prices:
                 raise SetupError(
                     f"The price of {model} is unknown, so a budget in usd cannot be kept. "
                     "Limit `tokens` instead."
                 )
+
+
+def _usage(model: str, read: int, written: int) -> Usage:
+    usd = _price(model, read, written)
+    return Usage(
+        calls=1, input_tokens=read, output_tokens=written, usd=usd or 0, unpriced=usd is None
+    )
 
 
 def _price(model: str, read: int, written: int) -> float | None:

@@ -92,6 +92,8 @@ def _business(event: Event) -> Line | None:
             return Line(f"room {event.room} · team {fact.charter.team} · checks: {checks}")
         case facts.Resumed():
             return Line(f"room {event.room} resumed")
+        case facts.Called(call=call) if call.cut_off:
+            return Line(f"{event.actor}'s call to {call.model} was cut off · {cost(call.usage)}")
         case facts.Called():
             return Line(f"{event.actor} called {fact.call.model} · {cost(fact.call.usage)}")
         case facts.Thought():

@@ -42,4 +42,6 @@ def cost(usage: "Usage") -> str:
     tokens = f"{'about ' if usage.estimated else ''}{usage.tokens:,} tokens"
     price = ", price unknown" if usage.unpriced else f", ${usage.usd:.4f}" * bool(usage.usd)
     replayed = usage.replayed and f" ({usage.replayed.calls} of {usage.calls} calls replayed)"
-    return f"{tokens}{price}{replayed or ''}"
+    guess = usage.estimate
+    estimated = guess and guess.tokens < usage.tokens and f" ({guess.tokens:,} tokens by estimate)"
+    return f"{tokens}{price}{estimated or ''}{replayed or ''}"

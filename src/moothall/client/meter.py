@@ -1,12 +1,12 @@
 """Model calls for one piece of work: each is recorded, and a recorded one is never made again."""
 
 import json
-import secrets
 from collections.abc import Callable, Iterable
 from functools import partial
 from typing import TYPE_CHECKING, Any, cast
 
 from moothall.client.kit import Kit
+from moothall.client.tab import Purse, Tab
 from moothall.errors import ModelError, SetupError
 from moothall.models.prompt import Fitted, Prompt
 from moothall.models.spec import ModelSpec
@@ -14,7 +14,7 @@ from moothall.privacy.redactor import Redactor
 from moothall.privacy.values import redacted
 from moothall.protocol import link
 from moothall.protocol.authorship import Authorship
-from moothall.protocol.spending import Call, Usage
+from moothall.protocol.spending import Allowance, Usage
 from moothall.protocol.work import Brief, Lease
 from moothall.reading.replies import extract_json
 from moothall.telemetry import traces
@@ -31,12 +31,16 @@ class Meter:
         self, hub: link.Link, lease: Lease, brief: Brief, kit: Kit, redactor: Redactor | None
     ) -> None:
         self.kit, self._redactor, self._permits = kit, redactor, brief.permits
-        self.allowance = brief.allowance
+        self._purse = Purse(hub, lease, brief.allowance)
         self.authorship = _NOTHING
         self.shortfall: str | None = None
         """Why no answer may come from this work's calls, if one went without required material."""
         self._hub, self._lease, self._rejections = hub, lease, len(brief.rejections)
         self._replies = {call.purpose: call.reply for call in brief.calls if call.reply}
+
+    @property
+    def allowance(self) -> Allowance:
+        return self._purse.allowance
 
     async def ask(
         self,
@@ -64,7 +68,8 @@ class Meter:
         self.disclose(unseen=fitted.unseen)
         if recorded := self._replies.get(purpose):
             return recorded
-        call = partial(self._traced, model, fitted, is_draft)
+        tab = self.tab(purpose, model.spec.name)
+        call = partial(self._traced, model, fitted, tab, is_draft)
         replayer = self.kit.replayer
         reply = await (
             replayer.reply(model, prompt, self._rejections, call) if replayer else call()
@@ -78,7 +83,7 @@ class Meter:
             except ValueError as error:
                 problem = ModelError(f"The reply of {spec.name} was unreadable: {error!s:.300}.")
         said = reply.whole or reply.text
-        await self.record(purpose, model.spec.name, reply.usage, None if problem else said)
+        await tab.settle(reply.usage, None if problem else said)
         if problem:
             raise problem
         return said
@@ -96,16 +101,18 @@ class Meter:
     async def record(
         self, purpose: str, model: str, usage: Usage, reply: str | None = None
     ) -> None:
-        call = Call(id=secrets.token_hex(8), purpose=purpose, model=model, usage=usage, reply=reply)
-        self.allowance = self.allowance.after(usage)
-        await self._hub.request(link.Report(lease=self._lease, call=call))
+        """Count a call that has been made already."""
+        await self.tab(purpose, model).settle(usage, reply)
 
-    async def _traced(self, model: "Model", fitted: Fitted, is_draft: bool) -> "Reply":
+    def tab(self, purpose: str, model: str) -> Tab:
+        return Tab(self._purse, purpose, model)
+
+    async def _traced(self, model: "Model", fitted: Fitted, tab: Tab, is_draft: bool) -> "Reply":
         prompt = fitted.prompt
         name = model.spec.name
         about = {"request.model": name.partition(":")[2] or name, "provider.name": model.provider}
         with traces.operation("chat", about["request.model"], about) as span:
-            reply = await model.complete(fitted, self.allowance, self._stream if is_draft else None)
+            reply = await model.complete(fitted, tab, self._stream if is_draft else None)
             span.set_attribute("gen_ai.usage.input_tokens", reply.usage.input_tokens)
             span.set_attribute("gen_ai.usage.output_tokens", reply.usage.output_tokens)
             if reply.problem:

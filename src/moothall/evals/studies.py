@@ -11,6 +11,7 @@ from moothall.evals.reports import EvalReport, Trial
 from moothall.evals.scorers import acceptable
 from moothall.models.prompt import Passage, Prompt
 from moothall.models.spec import ModelSpec
+from moothall.models.tries import OwnAccount
 from moothall.protocol import labelling, link
 from moothall.protocol.spending import Allowance, Budget, Usage
 from moothall.protocol.studies import Exhibit, Item
@@ -69,14 +70,14 @@ async def label_by_model(
     labelled, failed, usage = 0, list[str](), Usage()
     async with Kit((spec,)) as kit:
         model, whole = await kit.model(spec), Allowance(tokens=Budget().tokens, usd=Budget().usd)
-        name = model.spec.name
+        name, account = model.spec.name, OwnAccount(whole)
         while exhibit := await hub.request(
             labelling.ReadExhibit(study=study, model=name, skip=len(failed))
         ):
             try:
                 marks = []
                 for prompt in _prompts(exhibit):
-                    reply = await model.complete(model.fit(prompt), whole, None)
+                    reply = await model.complete(model.fit(prompt), account, None)
                     usage += reply.usage
                     if reply.problem:
                         raise reply.problem
@@ -88,7 +89,7 @@ async def label_by_model(
                     labelling.Label(study=study, item=exhibit.item, marks=marks, model=name)
                 )
                 labelled += 1
-    return labelled, failed, usage
+    return labelled, failed, usage + account.lost
 
 
 def _prompts(exhibit: Exhibit) -> Sequence[Prompt]:

@@ -1,11 +1,12 @@
 """One call to one model."""
 
 import asyncio
+import itertools
 import logging
+import math
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, replace
-from itertools import groupby
 from typing import Any, Literal, cast
 
 import genai_prices
@@ -19,7 +20,7 @@ from pydantic_ai.tools import ToolDefinition
 from pydantic_ai.usage import RequestUsage
 
 from moothall.errors import BudgetSpent, ModelError, MoothallError
-from moothall.models import calls, providers
+from moothall.models import calls, providers, tries
 from moothall.models.endings import is_good_ending
 from moothall.models.local.grammars import grammar_for
 from moothall.models.prompt import (
@@ -44,7 +45,10 @@ _FREE = Price(input=0, output=0)
 _USUAL_REPLY = 4096
 """Tokens. Every provider accepts an output limit this low; some refuse a higher one."""
 _SHORTEST_REPLY = 16
-_LONGEST_WAIT = 60
+_EXPECTED_REPLY = 500
+"""Tokens, of a reply that has not been seen. The estimate doubles as the reply outgrows it."""
+
+_OnText = Callable[[str], Awaitable[None]]
 
 
 @dataclass(frozen=True)
@@ -60,6 +64,13 @@ class Reply:
     """Its problem lies in the network or the budget, and not in what the model wrote."""
     read_little: bool = False
     """The server counted so few tokens of the prompt that it may have cut it."""
+
+
+class _NoReply(Exception):
+    """A try failed before its reply began."""
+
+    def __init__(self, error: Exception) -> None:
+        self.error = error
 
 
 class Model:
@@ -97,20 +108,50 @@ class Model:
         return Fitted(shown, unseen, shortfall(whole, shown, self.spec.name))
 
     async def complete(
-        self, fitted: Fitted, allowance: Allowance, on_text: Callable[[str], Awaitable[None]] | None
+        self, fitted: Fitted, account: tries.Account, on_text: _OnText | None
     ) -> Reply:
-        prompt = fitted.prompt
+        """The caller is to charge the reply's usage, in place of what the account last expected."""
         settings: dict[str, Any] = {"timeout": 300, **self.spec.settings}
         if self.spec.is_local:
-            settings = {"temperature": _temperature(prompt), **settings}
-            if grammar := grammar_for(prompt):
+            settings = {"temperature": _temperature(fitted.prompt), **settings}
+            if grammar := grammar_for(fitted.prompt):
                 settings.setdefault("extra_body", {"grammar": grammar})
-        affordable, limit = self._affordable(prompt, allowance)
+        retries = 0
+        if "max_retries" not in self._backend.unsupported_settings and not self.is_scripted:
+            retries = settings.get("max_retries", tries.RETRIES)
+            settings["max_retries"] = 0
+
+        failures = 0
+        while True:
+            try:
+                return await self._try(fitted.prompt, dict(settings), account, on_text)
+            except _NoReply as failure:
+                error = failure.error
+            failures += 1
+            await (account.cut_off() if tries.may_be_billed(error) else account.expect(Usage()))
+            if failures > retries or not tries.may_pass(error):
+                break
+            await asyncio.sleep(tries.asked_wait(error) or tries.backoff(failures))
+        problem = providers.explain(error, self.spec, self._backend)
+        if isinstance(problem, ModelError):  # the hub will offer the work again at once
+            await asyncio.sleep(tries.asked_wait(error))
+        raise problem
+
+    async def _try(
+        self,
+        prompt: Prompt,
+        settings: dict[str, Any],
+        account: tries.Account,
+        on_text: _OnText | None,
+    ) -> Reply:
+        affordable, limit = self._affordable(prompt, account.allowance)
         if rationed := affordable < settings.get("max_tokens", _USUAL_REPLY):
             settings["max_tokens"] = affordable
 
-        response, problem = await self._stream(prompt, cast(ModelSettings, settings), on_text)
-        by_accident = problem is not None
+        response, problem = await self._stream(
+            prompt, cast(ModelSettings, settings), account, on_text
+        )
+        by_accident = broke_off = problem is not None
         if prompt.tools:
             response = calls.untangled(response, [tool.name for tool in prompt.tools])
         text = calls.answer_of(response, prompt.request).encode(errors="replace").decode()
@@ -124,7 +165,7 @@ class Model:
                     f"The budget ran out during a reply of {self.spec.name}.", limit
                 )
         elif problem is None and not _came_to_its_end(response):
-            by_accident = True
+            by_accident = broke_off = True
             reason = _given_reason(response)
             said = f" Its server gave the reason '{reason:.50}'." if reason else ""
             problem = ModelError(f"The reply of {self.spec.name} broke off before its end.{said}")
@@ -132,7 +173,7 @@ class Model:
             has_reasoned = response.thinking or (response.text or "").strip()
             what = "held reasoning and no answer" if has_reasoned else "was empty"
             problem = ModelError(f"The reply of {self.spec.name} {what}.")
-        usage = self._usage(prompt, response)
+        usage = self._usage(prompt, response, broke_off=broke_off)
         whole = calls.record(response, text) if prompt.tools and not problem else None
         read_little = self._read_little(prompt, usage)
         return Reply(
@@ -143,9 +184,12 @@ class Model:
         self,
         prompt: Prompt,
         settings: ModelSettings,
-        on_text: Callable[[str], Awaitable[None]] | None,
+        account: tries.Account,
+        on_text: _OnText | None,
     ) -> tuple[ai.ModelResponse, MoothallError | None]:
-        # The provider's SDK retries by itself, with backoff and as Retry-After says.
+        longest = settings.get("max_tokens") or math.inf
+        expected, size = int(min(_EXPECTED_REPLY, longest)), 0
+        await account.expect(self._estimate(prompt.tokens, expected))
         stream = None
         answer = AnswerStream(prompt.request)
         try:
@@ -156,18 +200,19 @@ class Model:
                 model_request_parameters=self._parameters(prompt),
             ) as stream:
                 async for event in stream:
+                    size += tries.size_of(event)
+                    if expected < min(estimate_tokens(size), longest):
+                        expected = int(min(2 * estimate_tokens(size), longest))
+                        await account.expect(self._estimate(prompt.tokens, expected))
                     if on_text and (text := answer.feed(_text_of(event))):
                         await on_text(text)
             return stream.get(), None
         except MoothallError:
             raise
         except Exception as error:
-            problem = providers.explain(error, self.spec, self._backend)
-            if stream is not None:
-                return stream.get(), problem
-            if isinstance(problem, ModelError):  # the hub will offer the work again at once
-                await asyncio.sleep(min(getattr(error, "retry_after", 0) or 0, _LONGEST_WAIT))
-            raise problem from None
+            if stream is None:
+                raise _NoReply(error) from None
+            return stream.get(), providers.explain(error, self.spec, self._backend)
 
     def _readable(self, prompt: Prompt) -> Prompt:
         """With its files in a form that the model takes. Illustrations that remain are not sent."""
@@ -215,23 +260,26 @@ class Model:
             prompted_output_template=False,
         )
 
-    def _usage(self, prompt: Prompt, response: ai.ModelResponse) -> Usage:
+    def _usage(self, prompt: Prompt, response: ai.ModelResponse, *, broke_off: bool) -> Usage:
         used = response.usage
-        estimated = not (used.input_tokens and used.output_tokens)
-        if estimated:
-            said = f"{response.text or ''}{[call.args for call in response.tool_calls] or ''}"
-            written = estimate_tokens(len(said.encode(errors="replace")))
-            used = RequestUsage(
-                input_tokens=used.input_tokens or prompt.tokens,
-                output_tokens=used.output_tokens or written,
-            )
+        written = estimate_tokens(sum(map(tries.size_of, response.parts)))
+        # Some providers give a count at the start of a reply, and the true one only at its end.
+        is_stale = broke_off and used.output_tokens < written
+        if used.input_tokens and used.output_tokens and not is_stale:
+            return self._priced(used)
+        written = written if is_stale else used.output_tokens or written
+        return self._estimate(used.input_tokens or prompt.tokens, written)
+
+    def _estimate(self, read: int, written: int) -> Usage:
+        return self._priced(RequestUsage(input_tokens=read, output_tokens=written)).as_estimate()
+
+    def _priced(self, used: RequestUsage) -> Usage:
         usd = self._cost(used)
         return Usage(
             calls=1,
             input_tokens=used.input_tokens,
             output_tokens=used.output_tokens,
             usd=usd or 0,
-            estimated=estimated,
             unpriced=usd is None,
         )
 
@@ -315,7 +363,7 @@ def _with_documents_quoted(prompt: Prompt) -> Prompt:
 def _messages(prompt: Prompt) -> list[ai.ModelMessage]:
     """One leading system message, then turns that alternate, as the strictest providers demand."""
     messages: list[ai.ModelMessage] = []
-    for role, passages in groupby(prompt.passages, lambda passage: passage.role):
+    for role, passages in itertools.groupby(prompt.passages, lambda passage: passage.role):
         text = "\n\n".join(passage.text for passage in passages)
         if role == "assistant":
             messages.append(ai.ModelResponse([ai.TextPart(text)]))

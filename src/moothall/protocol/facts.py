@@ -106,6 +106,17 @@ class Leased(Fact):
     """Those of the prompt that no other event shows to this member."""
 
 
+class Calling(Fact):
+    """A model call is being sent, and counts by this estimate until it is `called`.
+
+    A later estimate for the same call replaces it. One of no calls says that it was refused.
+    """
+
+    work: int
+    call: Call
+    spent_on: Purpose
+
+
 class Called(Fact):
     work: int
     call: Call

@@ -14,7 +14,8 @@ from moothall.protocol.values import Value
 ToHub = Annotated[
     (link.Open | link.Start | link.Resume | link.Reply | link.Cancel | link.Host)
     | (link.Register | link.Leave | link.Search | link.ReadCard)
-    | (link.Heartbeat | link.Complete | link.Drop | link.Report | link.Think | link.Act)
+    | (link.Heartbeat | link.Complete | link.Drop | link.Announce | link.Report)
+    | (link.Think | link.Act)
     | (link.Observe | link.Stream | link.Scout | link.ReadState | link.WriteState)
     | (link.Watch | link.ReadResult | link.ReadEvents | link.ReadArtifact)
     | (link.Export | link.ListRooms | link.ListTeams | link.ReadInbox | link.ReadTotals)

@@ -180,6 +180,18 @@ class Drop(Request[None]):
     reason: Annotated[str, StringConstraints(max_length=10_000)]
 
 
+class Announce(Request[None]):
+    """Before you send a model call, record an estimate of it. If this is refused, do not send it.
+
+    The estimate is charged unless you `report` the call, under the same id, before your lease ends.
+    Announce it again as its reply grows, and with a usage of no calls if its provider refuses it.
+    """
+
+    type: Literal["announce"] = "announce"
+    lease: Lease
+    call: Call
+
+
 class Report(Request[None]):
     """Record a model call."""
 

@@ -142,14 +142,22 @@ class Experience(NamedTuple):
     task: str
 
 
+class Spent(NamedTuple):
+    """A change to what an asker has spent."""
+
+    asker: str
+    time: int
+    tokens: int
+    usd: float
+
+
 class Indexed(NamedTuple):
     """What some events add to the store's indexes."""
 
     summary: Summary | None = None
     experience: tuple[Experience, ...] = ()
     marks: tuple[Mark, ...] = ()
-    spent: tuple[str, Usage] | None = None
-    """With the asker whose day it counts towards."""
+    spent: tuple[Spent, ...] = ()
 
 
 class Page(Value):

@@ -1,5 +1,6 @@
 """What a room may spend, and what it has spent."""
 
+from collections.abc import Iterable, Mapping
 from typing import Annotated, Literal
 
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, field_validator
@@ -53,7 +54,9 @@ class Usage(Value):
     output_tokens: NonNegativeInt = 0
     usd: NonNegativeFloat = 0.0
     estimated: bool = False
-    """A provider sent no token counts, so some are estimates."""
+    """Some figures are estimates: a call was cut off, or its provider sent no token counts."""
+    estimate: Cost | None = None
+    """The part that those calls make up."""
     unpriced: bool = False
     """A model had no known price, so `usd` leaves its calls out."""
     replayed: Cost | None = None
@@ -71,8 +74,10 @@ class Usage(Value):
     def paid(self) -> Cost:
         return self.cost - self.replayed if self.replayed else self.cost
 
+    def as_estimate(self) -> "Usage":
+        return self.model_copy(update={"estimated": True, "estimate": self.cost})
+
     def __add__(self, other: "Usage") -> "Usage":
-        ours, theirs = self.replayed, other.replayed
         return Usage.model_construct(
             calls=self.calls + other.calls,
             input_tokens=self.input_tokens + other.input_tokens,
@@ -80,8 +85,22 @@ class Usage(Value):
             usd=round(self.usd + other.usd, 10),
             estimated=self.estimated or other.estimated,
             unpriced=self.unpriced or other.unpriced,
-            replayed=ours + theirs if ours and theirs else ours or theirs,
+            estimate=_both(self.estimate, other.estimate),
+            replayed=_both(self.replayed, other.replayed),
         )
+
+
+def _both(ours: Cost | None, theirs: Cost | None) -> Cost | None:
+    return ours + theirs if ours and theirs else ours or theirs
+
+
+def with_usage(
+    usage_by: Mapping[Purpose, Usage], more: Iterable[tuple[Purpose, Usage]]
+) -> dict[Purpose, Usage]:
+    total = dict(usage_by)
+    for purpose, usage in more:
+        total[purpose] = total.get(purpose, Usage()) + usage
+    return total
 
 
 class Tally(Value):
@@ -89,10 +108,18 @@ class Tally(Value):
 
     turns: NonNegativeInt = 0
     usage_by: dict[Purpose, Usage] = {}
+    in_flight: dict[Purpose, Usage] = {}
+    """Estimates for the calls that have been sent and have not ended. They are not in `usage`."""
 
     @property
     def usage(self) -> Usage:
         return sum(self.usage_by.values(), Usage())
+
+    def counted(self) -> "Tally":
+        """As it would be if the calls in flight were cut off now."""
+        if not self.in_flight:
+            return self
+        return Tally(turns=self.turns, usage_by=with_usage(self.usage_by, self.in_flight.items()))
 
 
 class Allowance(Value):
@@ -103,6 +130,10 @@ class Allowance(Value):
 
     def after(self, usage: Usage) -> "Allowance":
         return Allowance(tokens=self.tokens - usage.tokens, usd=round(self.usd - usage.usd, 10))
+
+    def without(self, usage: Usage) -> "Allowance":
+        """As if that had not been spent."""
+        return Allowance(tokens=self.tokens + usage.tokens, usd=round(self.usd + usage.usd, 10))
 
 
 class Call(Value):
@@ -116,6 +147,8 @@ class Call(Value):
     usage: Usage
     reply: str | None = None
     """Absent if the reply could not be used."""
+    cut_off: bool = False
+    """Nothing came of it, and it is charged by estimate."""
 
     @field_validator("usage")
     @classmethod

@@ -65,7 +65,10 @@ def _entering(fact: facts.Fact | None) -> dict[str, Member]:
 def _contribution(room: Room, handle: str, member: Member, done: list[facts.Fact]) -> Contribution:
     calls = [fact.call for fact in done if isinstance(fact, facts.Called)]
     children = list(dict.fromkeys(fact.room for fact in done if isinstance(fact, facts.Spawned)))
-    spent = [*(call.usage for call in calls), *(room.children[c].tally.usage for c in children)]
+    spent = [
+        *(call.usage for call in calls),
+        *(room.children[c].tally.counted().usage for c in children),
+    ]
     drafts = [f.draft for f in done if isinstance(f, facts.Drafted) and not f.message]
     return Contribution(
         member=handle,
@@ -75,7 +78,7 @@ def _contribution(room: Room, handle: str, member: Member, done: list[facts.Fact
         drafts=drafts,
         passed=[f.draft for f in done if isinstance(f, facts.Passed) and f.draft in drafts],
         tools=list(dict.fromkeys(f.intent.tool for f in done if isinstance(f, facts.Acted))),
-        models=list(dict.fromkeys(call.model for call in calls)),
+        models=list(dict.fromkeys(call.model for call in calls if not call.cut_off)),
         usage=sum(spent, Usage()),
         children=children,
     )

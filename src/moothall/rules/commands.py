@@ -125,6 +125,11 @@ class Leased:
 
 
 @dataclass(frozen=True)
+class Announce(Leased):
+    call: Call
+
+
+@dataclass(frozen=True)
 class Report(Leased):
     call: Call
 
@@ -170,5 +175,5 @@ Command = (
     (Open | Resume | Reply | Cancel)
     | (Intervene | Approve | Erase)
     | (Tick | Exhaust | Abandon | Orphan | Charge | Take)
-    | (Report | Note | Complete | Drop | Store | Scout | Spawn)
+    | (Announce | Report | Note | Complete | Drop | Store | Scout | Spawn)
 )

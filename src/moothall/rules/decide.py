@@ -6,10 +6,10 @@ from moothall.protocol.cards import HUB
 from moothall.protocol.charter import Charter
 from moothall.protocol.events import Entry
 from moothall.protocol.facts import FINAL
-from moothall.protocol.spending import Call, Purpose
+from moothall.protocol.spending import Call
 from moothall.protocol.uses import Intent, Observation
 from moothall.protocol.verdicts import Verdict
-from moothall.rules import approvals, budget, commands, gate, interventions, moves
+from moothall.rules import approvals, budget, calls, commands, gate, interventions, moves
 from moothall.rules.floor import Illegal
 from moothall.rules.fold import apply
 from moothall.rules.progress import owed
@@ -29,7 +29,12 @@ def unfold(room: Room | None, command: commands.Command, now: int) -> list[tuple
         return []
     while True:
         for entry in following:
-            steps.append((entry, room := apply(room, entry, now)))
+            after = apply(room, entry, now)
+            if room and after.in_flight and (charges := calls.cut_off(room, after)):
+                for charge in charges:
+                    steps.append((charge, room := apply(room, charge, now)))
+                after = apply(room, entry, now)
+            steps.append((entry, room := after))
         if not (room and (following := owed(room, now))):
             return steps
 
@@ -76,6 +81,8 @@ def _obey(room: Room | None, command: commands.Command, now: int) -> list[Entry]
             reason = f"It was offline for {room.charter.patience:g} seconds. Start it, then resume."
             job = _open_job(room, command.work, or_held=bool(command.reason))
             return [_drop(room, job, "absent", command.reason or reason)]
+        case commands.Announce():
+            return calls.announce(room, held_job(room, command), command.call)
         case commands.Report():
             return _report(room, held_job(room, command), command.call)
         case commands.Note():
@@ -238,9 +245,9 @@ def _open_job(room: Room, work: int, *, or_held: bool = False) -> Job:
 
 
 def _report(room: Room, job: Job, call: Call) -> list[Entry]:
-    if any(call.id == earlier.id for earlier in job.calls):
+    if calls.is_charged(job, call):
         return []
-    called = facts.Called(work=job.work, call=call, spent_on=_purpose(job, call))
+    called = facts.Called(work=job.work, call=call, spent_on=calls.purpose(job, call))
     entries = [Entry(job.member, called, (job.member,))]
     # The call that crosses a limit may finish its work. One that starts beyond it ends the room.
     if spent := budget.overspent(room, checking=job.duty == "check"):
@@ -263,12 +270,6 @@ def _note(room: Room, job: Job, step: facts.Thought | Intent | Observation) -> l
         raise Refusal("invalid", "No intent has that key. Record it with `act` first.")
     observed = facts.Observed(work=job.work, observation=step)
     return [Entry(job.member, observed, gate.tool_audience(room, job))]
-
-
-def _purpose(job: Job, call: Call) -> Purpose:
-    if job.duty == "check":
-        return "checking"
-    return "work" if job.duty == "task" or call.purpose.startswith("draft") else "coordination"
 
 
 def _drop(room: Room, job: Job, cause: facts.Cause, reason: str) -> Entry:

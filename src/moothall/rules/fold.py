@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 from moothall.errors import Refusal
 from moothall.protocol import facts
-from moothall.protocol.authorship import Authorship
 from moothall.protocol.board import GOAL
 from moothall.protocol.content import Completion
 from moothall.protocol.events import Entry, Event
@@ -12,7 +11,7 @@ from moothall.protocol.oversight import Erased, Paused, Ruled
 from moothall.protocol.spending import Tally, Usage
 from moothall.protocol.uses import Use
 from moothall.protocol.work import Exchange
-from moothall.rules import approvals, authorship, budget, interventions, steps, visibility
+from moothall.rules import approvals, authorship, budget, calls, interventions, steps, visibility
 from moothall.rules.state import Child, Room, TaskState, replace
 
 
@@ -38,7 +37,8 @@ def apply(room: Room | None, entry: Entry, time: int) -> Room:
             raise ValueError("a log begins with an opened event")
         asker, goal = entry.actor.removeprefix("@"), TaskState(GOAL, fact.charter.flow.start)
         return Room(fact.charter, asker, fact.request, time, time, {GOAL: goal})
-    if time != room.time:
+    # Whatever cut a call off comes next, and says whether the time until then was spent running.
+    if time != room.time and not (isinstance(fact, facts.Called) and fact.call.cut_off):
         ran = room.status == "running" and not _may_follow_downtime(fact)
         room = replace(room, time=time, elapsed=room.elapsed + ran * (time - room.time))
     after = (
@@ -82,12 +82,10 @@ def _at_work(room: Room, entry: Entry) -> Room | None:
             return room.with_job(
                 job, fence=fact.fence, holder=fact.holder, grant=grant, alone=alone, starved=False
             )
+        case facts.Calling():
+            return calls.after_calling(room, fact)
         case facts.Called():
-            job, usage = room.jobs[fact.work], fact.call.usage
-            total = room.usage_by.get(fact.spent_on, Usage()) + usage
-            room = replace(room, usage_by={**room.usage_by, fact.spent_on: total}).summed()
-            room = authorship.add(room, job, Authorship(models=(fact.call.model,)))
-            return room.with_job(job, calls=(*job.calls, fact.call), grant=job.grant.after(usage))
+            return calls.after_called(room, fact)
         case facts.Disclosed():
             return authorship.add(room, room.jobs[fact.work], fact.authorship)
         case facts.Thought():

@@ -6,8 +6,7 @@ from typing import Literal
 from moothall.protocol import facts
 from moothall.protocol.charter import OUTPUT
 from moothall.protocol.events import Entry
-from moothall.protocol.results import Experience, Indexed, Summary
-from moothall.protocol.spending import Usage
+from moothall.protocol.results import Experience, Indexed, Spent, Summary
 from moothall.protocol.trust import Mark, What
 from moothall.rules import gate, trust
 from moothall.rules.state import Room
@@ -27,13 +26,13 @@ def indexed(
         return None
     known, states = [entry.fact for entry, _ in steps], [before, *(room for _, room in steps)]
     within = [(room, fact) for room, fact in zip(states, known, strict=False) if room]
-    calls, after = [f.call.usage for f in known if isinstance(f, facts.Called)], steps[-1][1]
+    after = steps[-1][1]
     listed = not (_PLAIN | {facts.Judged, facts.Passed}).issuperset(map(type, known))
     return Indexed(
         summary=_summary(room_id, after) if listed else None,
         experience=tuple(each for step in within for each in _experience(*step)),
         marks=tuple(each for step in within for each in _marks(*step, after.time)),
-        spent=(after.askers[0], sum(calls, Usage())) if calls else None,
+        spent=tuple(each for step in within for each in _spent(*step, after.time)),
     )
 
 
@@ -47,7 +46,7 @@ def _summary(room_id: str, room: Room) -> Summary:
         opened=room.opened,
         since=room.since or room.opened,
         thread=room.asked.thread,
-        usage=room.usage,
+        usage=room.tally.counted().usage,
         parent=room.charter.parent.room if room.charter.parent else None,
         until=room.until,
         awaits=_awaited(room),
@@ -62,6 +61,16 @@ def _awaited(room: Room) -> Literal["reply", "approval", "resume"] | None:
     if room.status not in ("running", "waiting") or not room.open_questions:
         return None
     return "approval" if any(asked.approvers for asked in room.open_questions) else "reply"
+
+
+def _spent(room: Room, fact: facts.Fact, time: int) -> Iterator[Spent]:
+    """Each figure for a call replaces the one before, on the day when the call was sent."""
+    if isinstance(fact, facts.Calling | facts.Called):
+        if known := room.in_flight.get((fact.work, fact.call.id)):
+            time, earlier = known.sent, known.fact.call.usage.paid
+            yield Spent(room.askers[0], time, -earlier.tokens, -earlier.usd)
+        paid = fact.call.usage.paid
+        yield Spent(room.askers[0], time, paid.tokens, paid.usd)
 
 
 def _experience(room: Room, fact: facts.Fact) -> Iterator[Experience]:

@@ -55,7 +55,7 @@ def erase(room: Room, command: commands.Erase) -> list[Entry]:
         opened=room.opened,
         # Their notes name the asker's files.
         verdicts=tuple(each.model_copy(update={"unseen": ()}) for each in command.verdicts),
-        tally=room.tally,
+        tally=room.tally.counted(),
         children=tuple(room.children),
     )
     return [Entry(f"@{command.by}" if command.by else HUB, erased)]

@@ -30,7 +30,7 @@ def result_of(
         for asked in room.open_questions
         if room.status in ("running", "waiting") and asked.question in readable
     ]
-    drafts, tally = _drafts(known), room.tally
+    drafts, tally = _drafts(known), room.tally.counted()
     return Result(
         room=room_id,
         status=room.status,

@@ -14,6 +14,7 @@ from moothall.protocol.charter import Charter, GateCheck
 from moothall.protocol.content import Completion
 from moothall.protocol.facts import (
     Asked,
+    Calling,
     Cause,
     Drafted,
     Duty,
@@ -26,7 +27,7 @@ from moothall.protocol.facts import (
 )
 from moothall.protocol.flow import Step
 from moothall.protocol.oversight import Erased, Guided, Paused
-from moothall.protocol.spending import Allowance, Budget, Call, Purpose, Tally, Usage
+from moothall.protocol.spending import Allowance, Budget, Call, Purpose, Tally, Usage, with_usage
 from moothall.protocol.uses import Use
 from moothall.protocol.work import Exchange, Rejection
 from moothall.rules.shared import Shared
@@ -168,6 +169,14 @@ class Pause(NamedTuple):
     fact: Paused
 
 
+class InFlight(NamedTuple):
+    """A model call that has been sent, and has not ended."""
+
+    fact: Calling
+    """With its latest estimate."""
+    sent: int
+
+
 class Child(NamedTuple):
     work: int
     budget: Budget
@@ -225,6 +234,8 @@ class Room:
     usage_by: Mapping[Purpose, Usage] = field(default_factory=dict)
     usage: Usage = field(default_factory=Usage)
     """The sum of its `tally`, which the rules ask for at every step."""
+    in_flight: Mapping[tuple[int, str], InFlight] = field(default_factory=dict)
+    """By work and id. They are not in `usage`, since their leases have reserved what they cost."""
 
     @property
     def askers(self) -> tuple[str, ...]:
@@ -263,12 +274,13 @@ class Room:
 
     @property
     def tally(self) -> Tally:
-        turns, usage_by = self.turns, dict(self.usage_by)
+        usage_by = dict(self.usage_by)
+        sent = (each.fact for each in self.in_flight.values())
+        in_flight = with_usage({}, ((fact.spent_on, fact.call.usage) for fact in sent))
         for child in self.children.values():
-            turns += child.tally.turns
-            for purpose, usage in child.tally.usage_by.items():
-                usage_by[purpose] = usage_by.get(purpose, Usage()) + usage
-        return Tally.model_construct(turns=turns, usage_by=usage_by)
+            usage_by = with_usage(usage_by, child.tally.usage_by.items())
+            in_flight = with_usage(in_flight, child.tally.in_flight.items())
+        return Tally.model_construct(turns=self.all_turns, usage_by=usage_by, in_flight=in_flight)
 
     def summed(self) -> "Room":
         return replace(self, usage=self.tally.usage)

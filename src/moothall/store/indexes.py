@@ -1,10 +1,10 @@
 """What is kept beside the logs so as to be found quickly: rooms, spending, marks and experience."""
 
 import asyncio
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from moothall.protocol.link import ListRooms
-from moothall.protocol.results import Indexed, Summary, Total
+from moothall.protocol.results import Indexed, Spent, Summary, Total
 from moothall.protocol.trust import Mark
 from moothall.protocol.values import sha256
 from moothall.store.engine import Engine, Rows, Step, unsealed, where
@@ -52,7 +52,7 @@ class Indexes:
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
 
-    def rows(self, room: str, time: int, indexed: Indexed) -> Rows:
+    def rows(self, room: str, indexed: Indexed) -> Rows:
         seal, rows = self._engine.cipher.seal, Rows()
         if indexed.summary:
             rows[_LIST] = [(*_line(indexed.summary), seal(indexed.summary.goal.encode()))]
@@ -64,8 +64,7 @@ class Indexes:
         if indexed.marks:
             rows[_MARK] = [(room, *mark[:-2], int(mark.own), mark.time) for mark in indexed.marks]
         if indexed.spent:
-            asker, usage = indexed.spent
-            rows[_SPEND] = [(room, time // DAY, asker, usage.paid.tokens, usage.paid.usd)]
+            rows[_SPEND] = [(room, *line) for line in _by_day(indexed.spent)]
         return rows
 
     async def rooms(self, wanted: ListRooms, asker: str | None) -> list[Summary]:
@@ -124,7 +123,7 @@ class Indexes:
         """On that day."""
         sql = "SELECT sum(tokens), sum(usd) FROM spending WHERE asker = ? AND day = ?"
         [[tokens, usd]] = await self._engine.query(sql, asker, now // DAY)
-        return {"tokens": float(tokens or 0), "usd": usd or 0}
+        return {"tokens": float(tokens or 0), "usd": round(usd or 0, 10)}
 
     async def marks_since(self, cursor: int) -> tuple[int, list[tuple[Mark, int]]]:
         """The next cursor, and each new mark with how often it was given in one hour."""
@@ -155,6 +154,15 @@ class Indexes:
 async def newest_in(engine: Engine, table: str) -> int:
     [[newest]] = await engine.query(f"SELECT coalesce(max(number), 0) FROM {table}")
     return int(newest)
+
+
+def _by_day(spent: Iterable[Spent]) -> list[tuple[int, str, int, float]]:
+    """One statement can change a row only once."""
+    sums: dict[tuple[int, str], tuple[int, float]] = {}
+    for each in spent:
+        tokens, usd = sums.get(key := (each.time // DAY, each.asker), (0, 0))
+        sums[key] = tokens + each.tokens, usd + each.usd
+    return [(*key, *amounts) for key, amounts in sums.items()]
 
 
 def _line(room: Summary) -> tuple[object, ...]:

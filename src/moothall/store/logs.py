@@ -69,7 +69,7 @@ class Logs:
         if blobs:
             rows[_KEEP] = [(last.room, digest, seal(content)) for digest, content in blobs.items()]
         if indexed:
-            rows |= self.indexes.rows(last.room, last.time, indexed)
+            rows |= self.indexes.rows(last.room, indexed)
         if erases:
             rows |= await self._ledger.refund(last.room)
         append = Append(last.room, events[0].seq, last.seq, rows)

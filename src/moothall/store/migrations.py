@@ -128,6 +128,7 @@ MIGRATIONS: list[list[str]] = [
             WHERE room IN ('hub', 'hub:studies') AND actor LIKE '@%' AND body IS NOT NULL
         ) AS parts GROUP BY owner""",
     ],
+    [],  # the events `calling` and `hosted`
 ]
 
 CONTENT: Columns = {

@@ -44,6 +44,7 @@ _HANDLERS: dict[type, tuple[tuple[str, ...], Callable[[Caller, Any], Awaitable[o
     link.Heartbeat: (_ACTORS, working.heartbeat),
     link.Complete: (_ACTORS, working.complete),
     link.Drop: (_ACTORS, working.drop),
+    link.Announce: (_ACTORS, working.announce),
     link.Report: (_ACTORS, working.report),
     link.Think: (_ACTORS, working.think),
     link.Act: (_ACTORS, working.act),

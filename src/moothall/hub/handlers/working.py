@@ -3,6 +3,7 @@
 from moothall.errors import Refusal
 from moothall.hub import billing, policing, scouting
 from moothall.hub.handlers.caller import Caller
+from moothall.hub.room import LiveRoom
 from moothall.protocol import link
 from moothall.protocol.board import Candidate
 from moothall.protocol.directory import Registered
@@ -41,14 +42,39 @@ async def drop(caller: Caller, request: link.Drop) -> None:
     await room.submit(commands.Drop(*lease, request.cause, request.reason))
 
 
+async def announce(caller: Caller, request: link.Announce) -> None:
+    room, lease = await caller.leased(request.lease)
+    family = caller.hub.family
+    held_job(room.state, commands.Leased(*lease))
+    if spent := await _starts_over_daily(caller, room, request):
+        await (top := await family.top(room)).submit(commands.Exhaust("daily", spent))
+        await family.sync(top)
+        raise Refusal("stale", spent)
+    await room.submit(commands.Announce(*lease, request.call))
+    await family.sync(room)  # the rooms above count it before it is sent
+    held_job(room.state, commands.Leased(*lease))
+
+
 async def report(caller: Caller, request: link.Report) -> None:
     room, lease = await caller.leased(request.lease)
     hub = caller.hub
-    spent = await policing.over_daily(room.state.askers[0], hub.directory, hub.logs.indexes)
+    spent = await _starts_over_daily(caller, room, request)
     await room.submit(commands.Report(*lease, request.call))
     await hub.family.sync(room)
     if spent:  # as with a room's own budget, the call that crosses the limit may finish its work
         await (await hub.family.top(room)).submit(commands.Exhaust("daily", spent))
+
+
+async def _starts_over_daily(
+    caller: Caller, room: LiveRoom, request: link.Announce | link.Report
+) -> str | None:
+    """Why the asker may spend no more today, unless this call has been let through already."""
+    if not request.call.usage.calls and isinstance(request, link.Announce):
+        return None
+    if (request.lease.work, request.call.id) in room.state.in_flight:
+        return None
+    hub = caller.hub
+    return await policing.over_daily(room.state.askers[0], hub.directory, hub.logs.indexes)
 
 
 async def think(caller: Caller, request: link.Think) -> None:

@@ -1,0 +1,87 @@
+"""Tries of one call: which may be billed, and which are worth repeating.
+
+A provider's SDK would retry unseen, and a try that timed out may be billed like any other.
+"""
+
+import random
+from typing import Protocol
+
+from pydantic_ai import exceptions as errors
+from pydantic_ai import messages as ai
+
+from moothall.protocol.spending import Allowance, Usage
+
+RETRIES = 2
+_LONGEST_WAIT = 60
+_GATEWAY_TIMEOUTS = (504, 524)
+"""The model behind the gateway may have gone on working."""
+
+
+class Account(Protocol):
+    """Whoever pays for a call. Each method speaks of its latest try."""
+
+    @property
+    def allowance(self) -> Allowance: ...
+
+    async def expect(self, estimate: Usage) -> None:
+        """This is owed if no more is heard of it."""
+
+    async def cut_off(self) -> None:
+        """No more will be."""
+
+
+class OwnAccount:
+    """For a call that belongs to no room."""
+
+    def __init__(self, allowance: Allowance) -> None:
+        self.allowance = allowance
+        self.lost = self._expected = Usage()
+
+    async def expect(self, estimate: Usage) -> None:
+        self._expected = estimate
+
+    async def cut_off(self) -> None:
+        self.lost += self._expected
+
+
+def may_be_billed(error: Exception) -> bool:
+    """Of a try that failed before its reply began: it was sent, and not refused."""
+    if status := getattr(error, "status_code", None):
+        return status in _GATEWAY_TIMEOUTS
+    if isinstance(error, errors.ModelConnectionError):
+        return error.phase not in ("pool", "connect")
+    return isinstance(error, errors.ModelRequestTimeout)
+
+
+def size_of(written: object) -> int:
+    """The bytes that a model wrote in a part of its reply, or in an event of its stream."""
+    match written:
+        case ai.PartStartEvent(part=part) | ai.PartDeltaEvent(delta=part):
+            return size_of(part)
+        case (
+            ai.TextPart(content=said)
+            | ai.ThinkingPart(content=said)
+            | ai.ToolCallPart(args=said)
+            | ai.TextPartDelta(content_delta=said)
+            | ai.ThinkingPartDelta(content_delta=said)
+            | ai.ToolCallPartDelta(args_delta=said)
+        ):
+            return len(str(said or "").encode(errors="replace"))
+    return 0
+
+
+def may_pass(error: Exception) -> bool:
+    if isinstance(error, errors.ModelQuotaExceededError):
+        return False
+    if status := getattr(error, "status_code", None):
+        return status in (408, 409, 429) or status >= 500
+    return isinstance(error, errors.ModelConnectionError)
+
+
+def asked_wait(error: Exception) -> float:
+    """Seconds, as `Retry-After` says."""
+    return min(getattr(error, "retry_after", 0) or 0, _LONGEST_WAIT)
+
+
+def backoff(failures: int) -> float:
+    return min(0.25 * 2.0 ** min(failures, 10), 8) * random.uniform(0.75, 1)
