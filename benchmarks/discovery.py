@@ -24,6 +24,7 @@ from moothall import Completion, checks
 from moothall.client.client import Client
 from moothall.client.crew import WHOLE, Crew
 from moothall.client.kit import Kit
+from moothall.client.redacting import RedactingLink
 from moothall.hub.access import LOCAL
 from moothall.hub.hub import Hub, open_hub
 from moothall.hub.session import Session
@@ -118,7 +119,7 @@ async def main(data: Path, settings: Settings) -> None:
 
     async with open_hub(settings) as hub:
         with Session(hub, LOCAL) as session:
-            async with Client(session) as client:
+            async with Client(RedactingLink(session)) as client:
 
                 async def rank(query: str) -> list[str]:
                     found = await session.request(link.Search(query=query, limit=10))

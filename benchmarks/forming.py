@@ -16,6 +16,7 @@ from pathlib import Path
 from discovery import enrol
 
 from moothall.client.client import Client
+from moothall.client.redacting import RedactingLink
 from moothall.hub.access import LOCAL
 from moothall.hub.hub import open_hub
 from moothall.hub.session import Session
@@ -48,7 +49,7 @@ async def main(data: Path, model: str, odd: bool, settings: Settings) -> None:
     sizes, usage = [], Usage()
     async with open_hub(settings) as hub:
         with Session(hub, LOCAL) as session:
-            async with Client(session) as client:
+            async with Client(RedactingLink(session)) as client:
                 await session.request(link.Search(query="wait for the model"))
                 cards = [Card(handle=handles[n], name=n, description=d) for n, d in tools.items()]
                 await enrol(client, hub, cards)

@@ -21,30 +21,29 @@ from support.traces import Collector
 from moothall import Agent, Artifact, Completion, MoothallError, Team, checks, tools
 from moothall.privacy.kinds import read_kinds
 from moothall.privacy.redactor import Redactor
+from moothall.privacy.restorer import Restorer
+from moothall.privacy.vault import Forgetful
 from moothall.protocol import link
 from moothall.protocol.values import sha256
+from moothall.store.originals import Originals
 from moothall.testing import ScriptedModel, Use
 
 EMAIL, PHONE, CARD = "ann.lee@example.org", "+44 20 7946 0958", "4111 1111 1111 1111"
 IBAN, KEY = "DE89 3704 0044 0532 0130 00", "AKIA" + "IOSFODNN7EXAMPLE"
 
 
-class Memory(dict):
-    key = b"k" * 32
-
-    def keep(self, scope, originals):
-        self.update({(scope, code): original for code, original in originals.items()})
-
-    def find(self, scope, codes):
-        return {code: self[scope, code] for code in codes if (scope, code) in self}
+def redacted(value, kinds=True, asker=""):
+    redactor = Redactor(read_kinds(kinds), Originals().vault(asker, "room"), recalls=False)
+    return asyncio.run(redactor.redact(value))
 
 
-def redactor(kinds=True):
-    return Redactor(read_kinds(kinds), Memory())
+def restored(value, asker=""):
+    return asyncio.run(Restorer(Originals().vault(asker, "room").find).restore(value))
 
 
-def labels(text, kinds=True):
-    return re.sub(r"_[A-Z]{10}\b", "", redactor(kinds).text(text))
+def labels(text, kinds=("email", "phone", "card", "secret")):
+    clean = asyncio.run(Redactor(read_kinds(kinds), Forgetful()).redact(text))
+    return re.sub(r"_[A-Z]{10}\b", "", clean)
 
 
 @pytest.mark.parametrize(
@@ -113,9 +112,8 @@ def test_a_country_and_a_pattern_can_be_named():
     st.lists(st.sampled_from([EMAIL, PHONE, CARD, IBAN, KEY]) | st.text("aE1_+@.-\n é", max_size=8))
 )
 def test_redacting_is_undone_exactly_and_changes_nothing_a_second_time(parts):
-    own, text = redactor(), " ; ".join(parts)
-    clean = own.text(text)
-    assert (own.restored(clean), own.text(clean)) == (text, clean)
+    clean = redacted(text := " ; ".join(parts), ["email", "phone", "card", "secret"])
+    assert (restored(clean), redacted(clean, ["email", "phone", "card", "secret"])) == (text, clean)
     assert not any(value in clean for value in (EMAIL, PHONE, CARD, IBAN, KEY))
 
 
@@ -127,7 +125,7 @@ def test_jsons_escapes_hide_nothing_and_stay_whole(value):
 
 
 def test_data_is_read_with_its_keys_and_its_numbers():
-    clean = redactor().data({"password": "hunter22", "card": 4111111111111111.0, "sum": 2.5e7})
+    clean = redacted({"password": "hunter22", "card": 4111111111111111.0, "sum": 2.5e7})
     assert [str(value).partition("_")[0] for value in clean.values()] == [
         *("SECRET", "CARD", "25000000.0")
     ]
@@ -143,10 +141,9 @@ def test_a_key_of_shared_state_is_redacted_and_still_finds_its_value(home):
 
 
 def test_one_askers_placeholder_means_nothing_for_another():
-    own = redactor()
-    clean = own.scoped("ann").text(EMAIL)
-    assert own.scoped("ann").restored(clean.lower().replace("_", "\\_")) == EMAIL
-    assert own.scoped("eve").restored(clean) == clean != own.scoped("eve").text(EMAIL)
+    clean = redacted(EMAIL, asker="ann")
+    assert restored(clean.lower().replace("_", "\\_"), "ann") == EMAIL
+    assert restored(clean, "eve") == clean != redacted(EMAIL, asker="eve")
 
 
 TEAM = """

@@ -39,6 +39,7 @@ def messages(scene):
         "read_state": lease,
         "write_state": {**lease, "scope": "team", "nonce": "n", "key": "k", "value": "Forged"},
         "read_artifact": {**room, "digest": FILE.digest},
+        "read_originals": {**room, "codes": []},
         **dict.fromkeys(
             ["resume", "cancel", "host", "watch", "read_result", "read_events", "export"], room
         ),

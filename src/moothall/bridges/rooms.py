@@ -5,6 +5,7 @@ from contextlib import asynccontextmanager
 from typing import Any
 
 from moothall.client.client import Client
+from moothall.client.redacting import RedactingLink
 from moothall.errors import Refusal
 from moothall.hub.access import Principal
 from moothall.hub.hub import Hub
@@ -18,7 +19,7 @@ from moothall.protocol.results import Result
 @asynccontextmanager
 async def visiting(hub: Hub, principal: Principal) -> AsyncIterator[Client]:
     with Session(hub, principal) as session:
-        async with Client(session) as client:
+        async with Client(RedactingLink(session)) as client:
             yield client
 
 

@@ -68,7 +68,7 @@ def dataset(
             if not (events := await history.readable(link, room)):
                 raise SetupError(f"Room {room} is unknown, erased or not yours. Leave it out.")
             async for example in examples(link, events):
-                print(training.as_line(example, redactor))
+                print(await training.as_line(example, redactor))
                 written += 1
         print(f"{written} examples from {len(chosen)} rooms.", file=sys.stderr)
 

@@ -4,7 +4,8 @@ from collections.abc import Awaitable, Callable
 from typing import TYPE_CHECKING, TypeVar
 
 if TYPE_CHECKING:
-    from moothall.protocol.link import Link, Request
+    from moothall.client.redacting import RedactingLink
+    from moothall.protocol.link import Request
 
 R = TypeVar("R")
 
@@ -13,7 +14,7 @@ def ask(request: "Request[R]", hub: str | None) -> R:
     return on_link(lambda link: link.request(request), hub)
 
 
-def on_link(action: Callable[["Link"], Awaitable[R]], hub: str | None) -> R:
+def on_link(action: Callable[["RedactingLink"], Awaitable[R]], hub: str | None) -> R:
     import asyncio
 
     from moothall.client.address import Address

@@ -11,8 +11,8 @@ from typing import Literal
 from pydantic import ValidationError
 
 from moothall.errors import SetupError
+from moothall.privacy.files import restored_file, restored_name
 from moothall.privacy.placeholders import Original, restore
-from moothall.privacy.values import restored_file, restored_name
 from moothall.protocol.receipts import Receipt
 from moothall.protocol.results import Restoration, Result
 from moothall.protocol.values import Value, sha256

@@ -5,14 +5,12 @@ import logging
 from collections import OrderedDict
 from collections.abc import AsyncIterator, Awaitable, Callable, Hashable, Iterable
 from contextlib import suppress
-from copy import copy
 from typing import Literal, NoReturn, Self
 
-from moothall.client.crew import Crew, fetch
+from moothall.client.crew import Crew
 from moothall.client.history import History
 from moothall.client.redacting import RedactingLink
 from moothall.errors import MoothallError, Refusal, StoreError
-from moothall.privacy.redactor import Redactor
 from moothall.protocol import link, notices
 from moothall.protocol.content import Message
 from moothall.protocol.events import Event
@@ -30,9 +28,8 @@ _REMEMBERED = 1000
 
 
 class Client:
-    def __init__(self, hub: link.Link) -> None:
+    def __init__(self, hub: RedactingLink) -> None:
         self.hub = hub
-        self.redactor: Redactor | None = None
         self._agents: dict[str, tuple[link.Register, Crew]] = {}
         self._guests: dict[str, Crew] = {}
         self._histories: dict[str, list[Message]] = {}
@@ -69,19 +66,10 @@ class Client:
         if self._agents:
             await self._briefly(self._hand_back(lease, "stopped") for lease in leases)
 
-    def redacting(self, redactor: Redactor | None, asker: str | None = None) -> Self:
-        """This very client, for work that is redacted and is done for this asker, or for us."""
-        if redactor is None:
-            return self
-        twin = copy(self)
-        twin.redactor = redactor.scoped(asker if asker and asker != self.welcome.name else "")
-        twin.hub = RedactingLink(self.hub, twin.redactor)
-        return twin
-
     async def offer(self, registration: link.Register, crew: Crew) -> None:
         """Put an agent on the hub, and do its work from now on."""
         self._agents[registration.card.handle] = registration, crew
-        await self.redacting(crew.redactor).hub.request(registration)
+        await self.hub.request(registration)
 
     async def serve(self) -> NoReturn:
         """Until the hub refuses this link for good."""
@@ -128,10 +116,7 @@ class Client:
                 del self._feeds[room]
 
     async def result(self, room: str) -> Result:
-        """The room's result, with the content of the artifacts that it delivers."""
-        result = await self.hub.request(link.ReadResult(room=room))
-        artifacts = await fetch(self.hub, room, result.artifacts)
-        return result.model_copy(update={"artifacts": artifacts})
+        return await self.hub.result(room)
 
     def afterwards(self, room: str, key: Hashable, step: Callable[[], Awaitable[None]]) -> None:
         """Take the step once the room has stopped, in place of any other with this key."""

@@ -70,7 +70,6 @@ class Crew:
         self, performers: Mapping[str, Performer], kit: Kit, capacity: int = 10_000
     ) -> None:
         self._performers, self._kit = performers, kit
-        self.redactor = kit.redactor
         self._places = asyncio.Semaphore(capacity)
 
     async def prepare(self) -> None:
@@ -80,11 +79,13 @@ class Crew:
     async def do(self, client: "Client", task: Assignment, history: Sequence[Message]) -> None:
         """Complete the work, or hand it back with the reason."""
         brief = task.brief
-        client = client.redacting(self.redactor, brief.askers[0])
+        redactor, restorer = client.hub.for_work(task.lease, brief.askers[0], self._kit.redact)
+        loop = asyncio.get_running_loop()
+        line = Line(client, task.lease, loop, list(brief.replies), redactor, restorer)
         hub, about = client.hub, {"agent.name": brief.member, "conversation.id": task.lease.room}
         try:
             with traces.operation("invoke_agent", brief.member, about, task.traceparent):
-                work = await self._unpack(client, task, history)
+                work = await self._unpack(line, task, history)
                 part = brief.part or WHOLE if brief.agent else brief.member
                 async with occupying(self._places):
                     move = await _move(self._performer(part), work)
@@ -96,7 +97,7 @@ class Crew:
         except StoreError:
             raise
         except Exception as error:
-            log.debug("%s could not do its work", brief.member, exc_info=True)
+            log.debug("%s could not do its work", brief.member, exc_info=redactor is None)
             drop = link.Drop(lease=task.lease, cause=_cause(error), reason=describe(error)[:2000])
             with suppress(Refusal):  # the lease has gone, and the work with it
                 await hub.request(drop)
@@ -109,8 +110,8 @@ class Crew:
             "that serve it with the same one."
         )
 
-    async def _unpack(self, client: "Client", task: Assignment, history: Sequence[Message]) -> Work:
-        hub, brief, lease, room = client.hub, task.brief, task.lease, task.lease.room
+    async def _unpack(self, line: Line, task: Assignment, history: Sequence[Message]) -> Work:
+        hub, brief, lease, room = line.client.hub, task.brief, task.lease, task.lease.room
         given = await fetch_inputs(hub, room, brief.inputs)
         inputs, state = readable(given), State(hub, lease, "room")
         tasks = {record.name: await _with_files(hub, room, record) for record in brief.board}
@@ -151,8 +152,8 @@ class Crew:
             state=state,
             team_state=State(hub, lease, "team"),
             brief=brief,
-            meter=Meter(hub, lease, brief, self._kit, client.redactor),
-            line=Line(client, lease, asyncio.get_running_loop(), list(brief.replies)),
+            meter=Meter(hub, lease, brief, self._kit, line.redactor),
+            line=line,
             author_role=self._author_role(brief),
         )
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from moothall.client.address import Address
 from moothall.errors import SetupError
 from moothall.models.spec import ModelSpec
-from moothall.privacy.redactor import Redactor
+from moothall.privacy.kinds import Kind
 from moothall.sandbox.choice import Isolation, Sandbox, choose
 
 if TYPE_CHECKING:
@@ -25,11 +25,11 @@ class Kit(AsyncExitStack):
         agents_models: tuple[ModelSpec, ...] = (),
         need_prices: bool = False,
         address: Address | None = None,
-        redactor: Redactor | None = None,
+        redact: tuple[Kind, ...] = (),
         replayer: "Replayer | None" = None,
     ) -> None:
         super().__init__()
-        self.redactor, self.replayer = redactor, replayer
+        self.redact, self.replayer = redact, replayer
         self.address = address
         """The hub that the work comes from, unless that is in this process."""
         self._models, self.override = models or (ModelSpec(name="local"),), override

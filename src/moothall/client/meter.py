@@ -11,7 +11,6 @@ from moothall.errors import ModelError, SetupError
 from moothall.models.prompt import Fitted, Prompt
 from moothall.models.spec import ModelSpec
 from moothall.privacy.redactor import Redactor
-from moothall.privacy.values import redacted
 from moothall.protocol import link
 from moothall.protocol.authorship import Authorship
 from moothall.protocol.spending import Allowance, Usage
@@ -60,7 +59,7 @@ class Meter:
         model = await self.kit.model(spec)
         if why := self._permits.against_model(model.spec.name):
             raise SetupError(why)
-        prompt = redacted(prompt, self._redactor) if self._redactor else prompt
+        prompt = await self._redactor.redact(prompt) if self._redactor else prompt
         fitted = model.fit(prompt)
         if fitted.shortfall and not prompt.may_hand_over:
             raise SetupError(fitted.shortfall)

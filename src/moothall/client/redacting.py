@@ -1,23 +1,151 @@
-"""A link on which nothing leaves this process before it has been redacted."""
+"""The link of every client. What goes out to a room is redacted, and its asker gets it back.
 
+Whatever a client cannot redact, the hub does. See `hub/redaction.py`.
+"""
+
+from collections.abc import Sequence
+from functools import lru_cache, partial
+from typing import Any
+from weakref import WeakValueDictionary
+
+from moothall.client.crew import fetch
+from moothall.privacy.files import require_redactable
+from moothall.privacy.kinds import Kind
+from moothall.privacy.placeholders import Original
 from moothall.privacy.redactor import Redactor
-from moothall.privacy.values import redacted
-from moothall.protocol.content import Artifact
-from moothall.protocol.link import Link, R, Request
-from moothall.protocol.notices import Notice
+from moothall.privacy.restorer import Restorer
+from moothall.privacy.vault import keep_patterns, kept_patterns, kinds_from, patterns_of
+from moothall.protocol import link
+from moothall.protocol.link import R
+from moothall.protocol.notices import Notice, Welcome
+from moothall.protocol.results import Result
+from moothall.protocol.strings import words_in
+from moothall.protocol.work import Lease
+from moothall.rules.fold import replay
+from moothall.rules.state import Room
+from moothall.store.originals import NO_ROOM, Originals, RoomVault
+
+_ROOMS_IN_MEMORY = 32
 
 
 class RedactingLink:
-    def __init__(self, link: Link, redactor: Redactor) -> None:
-        self._link: Link = link._link if isinstance(link, RedactingLink) else link
-        self._redactor = redactor
+    def __init__(
+        self, hub: link.Link, originals: Originals | None = None, *, is_local: bool = False
+    ) -> None:
+        """Without a place for `originals`, as in a bridge, it leaves all redacting to the hub.
 
-    async def request(self, request: Request[R]) -> R:
-        files: list[Artifact] = []
-        request = redacted(request, self._redactor, files)
-        if hasattr(request, "blobs"):
-            request = request.model_copy(update={"blobs": tuple(file.content for file in files)})
-        return await self._link.request(request)
+        Only a hub that `is_local`, in this very process, is told the patterns of an asker's team.
+        """
+        self._hub, self._originals, self._is_local = hub, originals, is_local
+        self._name = ""
+        self._working = WeakValueDictionary[Lease, Redactor]()
+        """An entry lasts as long as its work, whose thread may go on after the lease has ended."""
+        self._redactor = lru_cache(_ROOMS_IN_MEMORY)(Redactor)
+
+    async def request(self, request: link.Request[R]) -> R:
+        if self._originals and (redactor := await self._redactor_for(request)):
+            request = await redactor.request(request)
+        tells_patterns = self._is_local or isinstance(request, link.Register)
+        if getattr(request, "patterns", ()) and not tells_patterns:
+            request = request.model_copy(update={"patterns": ()})
+        return await self._hub.request(request)
 
     async def receive(self) -> Notice:
-        return await self._link.receive()
+        if isinstance(notice := await self._hub.receive(), Welcome):
+            self._name = notice.name
+        return notice
+
+    def for_work(
+        self, lease: Lease, asker: str, kinds: tuple[Kind, ...]
+    ) -> tuple[Redactor | None, Restorer]:
+        """Redact these kinds in all that is sent under the lease."""
+        at_hub = partial(self._originals_at_hub, lease.room)
+        if not (kinds and self._originals):
+            return None, Restorer(at_hub)
+        redactor = self._working[lease] = self._redactor(kinds, self._vault(asker, lease.room))
+        return redactor, Restorer(redactor.vault.find, at_hub, redactor=redactor)
+
+    def restorer(self, room: str) -> Restorer:
+        """For the room's asker."""
+        look_up = self._originals_as_asker if self._originals else self._originals_at_hub
+        return Restorer(partial(look_up, room))
+
+    async def result(self, room: str) -> Result:
+        """As the room's asker gets it: with the content of its files, and with the originals."""
+        result = await self._hub.request(link.ReadResult(room=room))
+        whole = result.model_copy(update={"artifacts": await fetch(self, room, result.artifacts)})
+        return await self.restorer(room).result(whole)
+
+    async def remind(self, room: str, kinds: Sequence[Kind]) -> None:
+        """Of the patterns of a room of ours, which may have been opened on another machine."""
+        await keep_patterns(self._vault(self._name, room), patterns_of(kinds))
+
+    async def _redactor_for(self, request: link.Request[Any]) -> Redactor | None:
+        if lease := getattr(request, "lease", None):
+            return self._working.get(lease)
+        match request:
+            case link.Open() | link.Start():
+                return await self._for_opening(request)
+            case link.Register(offer=offer) if offer and offer.charter.redact:
+                kinds = kinds_from(offer.charter.redact, request.patterns)
+                return Redactor(kinds, self._vault(self._name, NO_ROOM), recalls=False)
+        if (room := getattr(request, "room", None)) and any(words_in(request)):
+            return await self._for_asker(room, request)
+        return None
+
+    async def _for_opening(self, request: link.Open | link.Start) -> Redactor | None:
+        asker, above = self._name, None
+        if isinstance(request, link.Start):
+            if not request.team:
+                return None
+            card = await self._hub.request(link.ReadCard(handle=request.team))
+            kinds = kinds_from(card.redact, ())
+        else:
+            kinds = kinds_from(request.charter.redact, request.patterns)
+            if kinds and request.parent:
+                above = self._working.get(request.parent)
+                parent = await self._as_opened(request.parent.room)
+                asker = parent.askers[0] if parent else request.parent.room
+        if not kinds:
+            return None
+        if above is None:  # else its files have come from a redacted room, or from agents
+            require_redactable(link.files_given(request))
+        vault = self._vault(asker, link.room_id(self._name, request.key))
+        await keep_patterns(vault, patterns_of(kinds))
+        return Redactor(kinds, vault, recalls=False)
+
+    async def _for_asker(self, room: str, request: link.Request[Any]) -> Redactor | None:
+        if (state := await self._as_opened(room)) is None or state.asker != self._name:
+            return None
+        vault, names = self._vault(state.askers[0], room), state.charter.redact
+        if isinstance(request, link.Resume) and request.charter:
+            names = request.charter.redact
+            await keep_patterns(vault, request.patterns)
+        return Redactor(kinds_from(names, await kept_patterns(vault)), vault) if names else None
+
+    async def _originals_as_asker(self, room: str, codes: Sequence[str]) -> dict[str, Original]:
+        """A child room's result goes to its parent's work, which may have no more than it had."""
+        if (state := await self._as_opened(room)) is None:
+            return {}
+        if parent := state.charter.parent:
+            is_redacted_above = any(lease.room == parent.room for lease in self._working)
+            if is_redacted_above or not state.charter.redact:
+                return {}
+        found = await self._vault(state.askers[0], room).find(codes)
+        others = [code for code in codes if code not in found]
+        return found if parent else found | await self._originals_at_hub(room, others)
+
+    async def _originals_at_hub(self, room: str, codes: Sequence[str]) -> dict[str, Original]:
+        found: dict[str, tuple[str, str]] = {}
+        for start in range(0, len(codes), link.MOST_CODES):
+            some = tuple(codes[start : start + link.MOST_CODES])
+            found |= await self._hub.request(link.ReadOriginals(room=room, codes=some))
+        return {code: Original(*each) for code, each in found.items()}
+
+    async def _as_opened(self, room: str) -> Room | None:
+        events = await self._hub.request(link.ReadEvents(room=room, limit=1))
+        return replay(events) if events and events[0].fact else None
+
+    def _vault(self, asker: str, room: str) -> RoomVault:
+        assert self._originals is not None
+        return self._originals.vault("" if asker == self._name else asker, room)

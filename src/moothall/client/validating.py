@@ -12,9 +12,9 @@ from pydantic import ValidationError
 
 from moothall.client.returns import as_move
 from moothall.client.work import Work
+from moothall.privacy.files import restored_file
 from moothall.privacy.lookalikes import lookalikes_in
 from moothall.privacy.placeholders import Original, codes_in, restore
-from moothall.privacy.values import restored_file
 from moothall.protocol.content import Artifact, Completion
 from moothall.protocol.moves import AnyMove
 from moothall.protocol.verdicts import VERDICT, Verdict
@@ -32,8 +32,7 @@ async def validate(examine: Examine, work: Work, *, sees_originals: bool) -> Any
     lookalikes: dict[str, Original] = {}
     if sees_originals:
         everything = own + _text_of(work.prompt, work.inputs, work.brief.terms)
-        redactor = work.line.client.redactor
-        originals = redactor.originals_in(everything) if redactor else {}
+        originals = await work.line.restorer.originals_in(everything)
         lookalikes = lookalikes_in(everything)
 
     move = as_move(await examine(_with_values(work, lookalikes | originals)), work.brief)

@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from moothall.client.meter import Meter
 from moothall.client.state import State
+from moothall.privacy.redactor import Redactor
+from moothall.privacy.restorer import Restorer
 from moothall.protocol import link
 from moothall.protocol.board import Poll, TaskRecord
 from moothall.protocol.content import Artifact, Message
@@ -54,6 +56,8 @@ class Line:
     loop: asyncio.AbstractEventLoop
     replies: list[Exchange]
     """Those that have not been handed out yet."""
+    redactor: Redactor | None
+    restorer: Restorer
 
     def ask(self, question: str, key: str) -> str:
         for place, exchange in enumerate(self.replies):

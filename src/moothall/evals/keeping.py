@@ -6,30 +6,27 @@ from typing import Any
 
 from moothall.client.crew import fetch_inputs
 from moothall.client.passages import line
+from moothall.client.redacting import RedactingLink
 from moothall.errors import SetupError
 from moothall.evals import history
-from moothall.privacy.redactor import Redactor
-from moothall.privacy.values import restored_file
 from moothall.protocol import facts, link
 from moothall.protocol.content import Artifact
 from moothall.reading.records import read_records
-from moothall.reading.text import text_of
 from moothall.rules.fold import replay
-from moothall.store.originals import Originals
 
 _EARLIER = "earlier conversation.txt"
 
 
-async def keep(hub: link.Link, room: str, path: Path, expected: str | None) -> dict[str, Any]:
+async def keep(hub: RedactingLink, room: str, path: Path, expected: str | None) -> dict[str, Any]:
     """Add it to a JSON Lines file. Its files go into a folder beside that."""
     before = _lines_without(room, path)
     if not (events := await history.readable(hub, room)):
         raise SetupError(f"Room {room} is unknown, erased or not yours. Name another.")
-    state, known, redactor = replay(events), [e.fact for e in events], Redactor((), Originals())
+    state, known, restorer = replay(events), [e.fact for e in events], hub.restorer(room)
     folder = f"{path.stem}_files/{room}"
 
-    def saved(file: Artifact, place: str) -> str:
-        file = restored_file(file, redactor.originals_in(f"{file.name} {text_of(file)}"))
+    async def saved(file: Artifact, place: str) -> str:
+        file = await restorer.file(file)
         target = path.parent / (name := f"{folder}/{place}/{file.name}")
         target.parent.mkdir(parents=True, exist_ok=True)
         target.write_bytes(file.content)
@@ -38,11 +35,13 @@ async def keep(hub: link.Link, room: str, path: Path, expected: str | None) -> d
     inputs, files = dict[str, Any](), list[str]()
     for number, given in enumerate(await fetch_inputs(hub, room, state.inputs), 1):
         if (file := given.artifact) and file.name == given.name:
-            files.append(saved(file, "files"))
+            files.append(await saved(file, "files"))
+        elif file:
+            inputs[given.name] = {"file": await saved(file, f"input{number}")}
         else:
-            inputs[given.name] = {"file": saved(file, f"input{number}")} if file else given.text
+            inputs[given.name] = given.text
     if earlier := [m for fact in known if isinstance(fact, facts.Recalled) for m in fact.messages]:
-        files.append(saved(Artifact.of(_EARLIER, "\n".join(map(line, earlier))), "files"))
+        files.append(await saved(Artifact.of(_EARLIER, "\n".join(map(line, earlier))), "files"))
 
     result = await hub.request(link.ReadResult(room=room))
     delivered = result.answer if result.data is None else [result.data]  # the one that will do
@@ -55,7 +54,7 @@ async def keep(hub: link.Link, room: str, path: Path, expected: str | None) -> d
         "replies": [fact.text for fact in known if isinstance(fact, facts.Replied)],
         "expected": delivered if expected is None else expected,
     }
-    case = {k: redactor.restored(v) for k, v in case.items() if v not in (None, "", [], {})}
+    case = await restorer.restore({k: v for k, v in case.items() if v not in (None, "", [], {})})
     path.parent.mkdir(parents=True, exist_ok=True)
     with path.open("a", encoding="ascii", newline="") as lines:
         lines.write("\n" * (before[-1:] not in b"\n") + json.dumps(case) + "\n")

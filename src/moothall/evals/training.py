@@ -1,16 +1,15 @@
 """Rooms as training data: chats in OpenAI's format, and preference pairs in TRL's."""
 
 import json
-import secrets
-from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
+from collections.abc import AsyncIterator, Iterator, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
 from moothall.client.crew import fetch, fetch_inputs
 from moothall.evals import history
 from moothall.privacy.kinds import Kind
-from moothall.privacy.placeholders import Original
 from moothall.privacy.redactor import Redactor
+from moothall.privacy.vault import Forgetful
 from moothall.protocol import facts, link
 from moothall.protocol.board import GOAL
 from moothall.protocol.content import Completion
@@ -25,21 +24,8 @@ Example = dict[str, Any]
 _PAGE = 500
 
 
-class _Forgetful:
-    """Placeholders that stand for the same thing throughout an export, and lead nobody back."""
-
-    def __init__(self) -> None:
-        self.key = secrets.token_bytes(32)
-
-    def keep(self, scope: str, originals: Mapping[str, Original]) -> None:
-        pass
-
-    def find(self, scope: str, codes: Sequence[str]) -> dict[str, Original]:
-        return {}
-
-
 def one_way(kinds: Sequence[Kind]) -> Redactor:
-    return Redactor(kinds, _Forgetful())
+    return Redactor(kinds, Forgetful())
 
 
 async def delivered(hub: link.Link, team: str | None) -> list[str]:
@@ -114,19 +100,16 @@ def _fruitful(events: list[Event]) -> Iterator[Event]:
             yield event
 
 
-def as_line(example: Example, redactor: Redactor) -> str:
+async def as_line(example: Example, redactor: Redactor) -> str:
     """Arguments become text only now, since an escape in them could hide what is to be redacted."""
-    redactor.data(example)  # a secret may stand alone before the words that give it away
-    clean = {key: [_redacted(m, redactor) for m in messages] for key, messages in example.items()}
-    return json.dumps(clean)
-
-
-def _redacted(message: Example, redactor: Redactor) -> Example:
-    message = {**message, "content": redactor.data(message["content"])}
-    for call in message.get("tool_calls", ()):
-        arguments = redactor.data(call["function"]["arguments"])
-        call["function"]["arguments"] = json.dumps(arguments, ensure_ascii=False)
-    return message
+    example = json.loads(json.dumps(example))  # examples may share their messages
+    redactor.finder.survey(example)  # a secret may stand alone before the words that give it away
+    for message in (message for messages in example.values() for message in messages):
+        message["content"] = await redactor.redact(message["content"])
+        for call in message.get("tool_calls", ()):
+            arguments = await redactor.redact(call["function"]["arguments"])
+            call["function"]["arguments"] = json.dumps(arguments, ensure_ascii=False)
+    return json.dumps(example)
 
 
 class _Pair(NamedTuple):

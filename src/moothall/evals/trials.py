@@ -33,7 +33,6 @@ from moothall.store.recording import Recording
 from moothall.teams import runs
 from moothall.teams.attending import Attendant
 from moothall.teams.blueprint import Blueprint
-from moothall.teams.redaction import restored
 
 
 class Run(NamedTuple):
@@ -68,7 +67,7 @@ class Trials:
         """Raises a SetupError if the room stopped for something that a person must mend."""
         replayer = Replayer(self.recording, str(run.repeat))
         if run.name in self.progress.ended:
-            result = restored(await self.client.result(self.progress.opened[run.name]))
+            result = await self.client.result(self.progress.opened[run.name])
         else:
             result = await self._attend(run, replayer)
         events = await self.client.hub.request(link.ReadEvents(room=result.room))

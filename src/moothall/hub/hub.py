@@ -17,6 +17,7 @@ from moothall.hub.erasure import expire
 from moothall.hub.family import Family
 from moothall.hub.quotas import Quotas
 from moothall.hub.records import Records
+from moothall.hub.redaction import Redaction
 from moothall.hub.replicas import Replicas
 from moothall.hub.room import LiveRoom, no_such_room, now
 from moothall.hub.team_state import PREFIX, TeamState, log_name
@@ -30,6 +31,7 @@ from moothall.rules import commands
 from moothall.settings import Settings
 from moothall.store.engine import Engine, open_engine
 from moothall.store.experience import Experiences
+from moothall.store.hub_originals import HubOriginals
 from moothall.store.logs import Logs, Row
 
 if TYPE_CHECKING:
@@ -58,6 +60,7 @@ class Hub:
             lease_seconds, self.family.notice, self.directory.orders.quarantined
         )
         self.records, self.studies = Records(self.logs.indexes), studies.Studies(self.logs)
+        self.redaction = Redaction(HubOriginals(engine, settings))
         self.links: dict[Principal, set[Callable[[Refusal | None], None]]] = {}
         """For each token in use, the ways to end its links."""
         self._reads_store, self._serving = True, False

@@ -10,22 +10,28 @@ from moothall.hub.hub import Hub
 from moothall.protocol import link
 from moothall.protocol.cards import AUTHOR, VALIDATOR, handle_for
 from moothall.protocol.charter import Charter, GateCheck, Member
-from moothall.protocol.directory import Offer
+from moothall.protocol.directory import Offer, Registered
 from moothall.protocol.terms import Terms
 from moothall.rules.flows import Cast, qav
 
 
-def offer_for(request: link.Start, asker: Principal, hub: Hub) -> Offer:
+def named_in(request: link.Start, asker: Principal, hub: Hub) -> Registered | None:
+    """The team or agent that is asked. A draft that only faces checks needs none."""
+    if request.team:
+        return admission.find(hub.directory.agents, request.team, asker.name)
+    return None if request.own_draft else admission.lead(hub.directory.agents)
+
+
+def offer_for(request: link.Start, agent: Registered | None, asker: Principal, hub: Hub) -> Offer:
     agents, extra = hub.directory.agents, request.checks
     author = Member(name=AUTHOR, owner=asker.name, operator=asker.operator)
-    if request.own_draft and not request.team:
+    if agent is None:
         if not (extra or hub.checks):
             raise Refusal("invalid", "Nothing would check the draft. Name a team, or give checks.")
         charter = alone(AUTHOR, author).model_copy(update={"attempts": 1})
         return Offer(charter=_with_checks(charter, extra or hub.checks, agents))
 
-    named = admission.find(agents, request.team, asker.name) if request.team else None
-    if (agent := named or admission.lead(agents)).offer:
+    if agent.offer:
         charter = admission.admit_team(agent, agents)
         charter = _gate_of(charter, author) if request.own_draft else charter
         return agent.offer.model_copy(update={"charter": _with_checks(charter, extra, agents)})

@@ -11,12 +11,12 @@ from pathlib import Path
 from moothall.errors import SetupError
 from moothall.memory.cache import FILE, Cache
 from moothall.memory.library import Document, Hit, Library
-from moothall.privacy.redactor import Redactor
 from moothall.protocol.limits import MB
 from moothall.protocol.values import digest_of, sha256
 from moothall.reading.paths import files_under
 from moothall.search import embedder
 from moothall.settings import Settings
+from moothall.store.originals import Originals
 
 log = logging.getLogger("moothall")
 
@@ -31,12 +31,12 @@ def is_readable(name: str) -> bool:
     return not name.lower().endswith(_NO_DOCUMENTS)
 
 
-def library_of(folders: tuple[Path, ...], redactor: Redactor | None = None) -> "Folders":
+def library_of(folders: tuple[Path, ...], *, sealed: bool = False) -> "Folders":
     """Under `redact`, the cache holds originals, so it is sealed as their map is."""
     settings = Settings()
-    if redactor:
-        sealed = settings.home / "knowledge-sealed.db"
-        return _opened(folders, sealed, redactor.keeper.key.hex(), settings.embeddings)
+    if sealed:
+        path, key = settings.home / "knowledge-sealed.db", Originals(settings).key
+        return _opened(folders, path, key.hex(), settings.embeddings)
     return _opened(folders, settings.home / FILE, None, settings.embeddings)
 
 

@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 
 from moothall.errors import SetupError
 from moothall.protocol.content import Artifact
+from moothall.protocol.strings import Identifier, Schema
 from moothall.protocol.values import JsonObject
 from moothall.reading.office import PICTURES_LEFT_OUT
 from moothall.reading.text import shorten
@@ -38,15 +39,16 @@ class Material(Passage):
 class Offer(NamedTuple):
     """A tool that the model may call."""
 
-    name: str
+    name: Identifier
     description: str
-    schema: JsonObject
+    schema: Schema
 
 
 class Round(NamedTuple):
     """A reply that called tools, with their outcomes. The two are never parted."""
 
-    reply: str
+    reply: Identifier
+    """Never rewritten: it is the model's own, and its provider may have signed it."""
     outcomes: tuple[str, ...]
 
 
@@ -58,7 +60,7 @@ class Prompt:
     """Images and documents that the model reads itself."""
     illustrations: tuple[Artifact, ...] = ()
     """Images that members have made. The local model goes without them."""
-    schema: JsonObject | None = None
+    schema: Schema | None = None
     form: Form = "text"
     """The local model is held to it: up to three sentences, one block of code, or named blocks."""
     cites: tuple[str, ...] = ()

@@ -135,7 +135,7 @@ class Charter(Value):
     permits: Permits = Permits()
     """Set by the hub."""
     redact: tuple[Identifier, ...] = ()
-    """The kinds of data that its asker replaces with placeholders."""
+    """The kinds of data that are replaced with placeholders."""
     output: Schema | None = None
     """The JSON Schema of a draft's data."""
     source: Identifier = ""
@@ -146,6 +146,11 @@ class Charter(Value):
     def served(self) -> bool:
         """Whether this is a registered team, whose owner does the work."""
         return any(member.part for member in self.members.values())
+
+    @property
+    def team_owner(self) -> str:
+        """Who serves it, if it is a registered team."""
+        return next((member.owner for member in self.members.values() if member.part), "")
 
     @property
     def checked(self) -> bool:

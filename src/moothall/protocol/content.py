@@ -73,6 +73,10 @@ class Artifact(Value):
         return self._content
 
     @property
+    def has_content(self) -> bool:
+        return self._content is not None
+
+    @property
     def is_media(self) -> bool:
         """Whether this is a picture or document that a model can be shown as it is."""
         return self.media_type in _MEDIA

@@ -17,7 +17,7 @@ ToHub = Annotated[
     | (link.Heartbeat | link.Complete | link.Drop | link.Announce | link.Report)
     | (link.Think | link.Act)
     | (link.Observe | link.Stream | link.Scout | link.ReadState | link.WriteState)
-    | (link.Watch | link.ReadResult | link.ReadEvents | link.ReadArtifact)
+    | (link.Watch | link.ReadResult | link.ReadEvents | link.ReadArtifact | link.ReadOriginals)
     | (link.Export | link.ListRooms | link.ListTeams | link.ReadInbox | link.ReadTotals)
     | (control.Pause | control.Guide | control.Dismiss | control.Approve | control.Erase)
     | (control.Quarantine | control.Stop | control.Enact | control.ReadPolicy)

@@ -1,5 +1,6 @@
 """What a client can ask of the hub. Every request can safely be sent twice."""
 
+from operator import not_
 from typing import Annotated, Any, Generic, Literal, Protocol, TypeVar
 
 from pydantic import Field, StringConstraints
@@ -8,6 +9,7 @@ from moothall.protocol.authorship import Authorship
 from moothall.protocol.board import Candidate
 from moothall.protocol.cards import Card, Kind, Name
 from moothall.protocol.charter import Charter
+from moothall.protocol.content import Artifact
 from moothall.protocol.directory import Found, Listing, Offer, OfferedTeam
 from moothall.protocol.events import Event
 from moothall.protocol.facts import Asked, Given, Recalled, Status
@@ -18,7 +20,7 @@ from moothall.protocol.spending import Budget, Call
 from moothall.protocol.strings import Identifier
 from moothall.protocol.terms import Terms
 from moothall.protocol.uses import Intent, Key, Observation
-from moothall.protocol.values import Digest, Json, JsonObject, Value
+from moothall.protocol.values import Digest, Json, JsonObject, Value, sha256
 from moothall.protocol.work import Lease
 
 R = TypeVar("R")
@@ -27,6 +29,10 @@ END = 10**15
 Cursor = Annotated[int, Field(ge=0, le=END)]
 StateKey = Annotated[str, Field(min_length=1, max_length=255)]
 PageSize = Annotated[int, Field(ge=1, le=1000)]
+MOST_CODES = 5000
+Pattern = tuple[Identifier, Annotated[Identifier, StringConstraints(max_length=100_000)]]
+"""The name and the regex of something to redact. The hub keeps it sealed, outside the log."""
+Patterns = Annotated[tuple[Pattern, ...], Field(max_length=1000, exclude_if=not_)]
 
 
 class Request(Value, Generic[R]):
@@ -34,6 +40,8 @@ class Request(Value, Generic[R]):
 
     id: int | None = None
     """Comes back on the reply. Without it, only a refusal is sent."""
+    redacted: Annotated[tuple[Identifier, ...], Field(max_length=300, exclude_if=not_)] = ()
+    """The kinds of data that you have redacted in it. The hub sees to the room's other kinds."""
 
     @classmethod
     def reply_type(cls) -> Any:
@@ -62,6 +70,7 @@ class Open(Request[Opening]):
     blobs: tuple[bytes, ...] = ()
     """The content of each artifact among the inputs."""
     traceparent: Key | None = None
+    patterns: Patterns = ()
 
 
 class Start(Request[Opening]):
@@ -82,6 +91,18 @@ class Start(Request[Opening]):
     traceparent: Key | None = None
 
 
+def room_id(asker: str, key: str) -> str:
+    """Of the room that this asker opens with this key."""
+    return sha256(ascii((asker, key)).encode())[:16]
+
+
+def files_given(request: Open | Start) -> list[Artifact]:
+    """With their content, as far as that was sent along."""
+    contents = {sha256(blob): blob for blob in request.blobs}
+    files = (given.artifact for given in request.inputs if given.artifact)
+    return [file.holding(contents[file.digest]) for file in files if file.digest in contents]
+
+
 class Resume(Request[None]):
     """Carry on a room that was interrupted, paused, ran out of budget, failed or went unchecked."""
 
@@ -93,6 +114,7 @@ class Resume(Request[None]):
     """Go on under `charter` even though the team's source has changed."""
     parent: Lease | None = None
     """A child room goes on only for whoever holds the work that it was opened for."""
+    patterns: Patterns = ()
 
 
 class Reply(Request[None]):
@@ -127,6 +149,7 @@ class Register(Request[None]):
     allow: Annotated[tuple[Name, ...], Field(max_length=1000)] | None = None
     """The names of those who may give it work, besides you. Everyone, if absent."""
     offer: Offer | None = None
+    patterns: Patterns = ()
 
 
 class Leave(Request[None]):
@@ -292,6 +315,17 @@ class ReadArtifact(Request[bytes]):
     type: Literal["read_artifact"] = "read_artifact"
     room: Identifier
     digest: Digest
+
+
+class ReadOriginals(Request[dict[str, tuple[str, str]]]):
+    """The label and the value behind each placeholder that the hub made, and that you may have.
+
+    A placeholder's code is the ten letters that it ends in.
+    """
+
+    type: Literal["read_originals"] = "read_originals"
+    room: Identifier
+    codes: Annotated[tuple[Identifier, ...], Field(max_length=MOST_CODES)]
 
 
 class Export(Request[list[str]]):

@@ -39,7 +39,7 @@ class Question(Value):
 
 
 class Restoration(NamedTuple):
-    """What a receipt was signed for under `redact`, and what the asker's process put back."""
+    """What a receipt was signed for under `redact`, and what was put back."""
 
     answer: str
     artifacts: list[Artifact]
@@ -81,6 +81,8 @@ class Result(Value):
     """Those that wait for the asker's reply, oldest first; then those that need approval."""
     children: list[str] = []
     """The rooms that its members opened."""
+    redacted: bool = Field(False, exclude_if=not_)
+    """Its log, its drafts and its verdicts hold placeholders."""
     _restoration: Restoration | None = PrivateAttr(None)
 
     @property

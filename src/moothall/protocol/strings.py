@@ -9,7 +9,7 @@ import re
 from collections.abc import Iterator, Sequence
 from enum import Enum
 from functools import cache
-from typing import Annotated, Any, Literal, TypeVar, get_args, get_origin, get_type_hints
+from typing import Annotated, Any, Literal, TypeVar, cast, get_args, get_origin, get_type_hints
 
 from pydantic import BaseModel, JsonValue
 
@@ -50,7 +50,9 @@ class Rewriter:
         return [self.rewrite(item)]
 
     def rewrite(self, value: T) -> T:
-        """A pydantic model or a dataclass, with all that it holds."""
+        """A pydantic model, a dataclass or a named tuple with all that it holds, or JSON data."""
+        if not _has_fields(value):
+            return cast(T, self.data(value))
         kind: type = type(value)
         changes = {
             name: self._field(getattr(value, name), holds)
@@ -58,6 +60,8 @@ class Rewriter:
         }
         if isinstance(value, BaseModel):
             return value.model_copy(update=changes)
+        if isinstance(value, tuple):
+            return cast(T, kind(**changes))
         return dataclasses.replace(value, **changes)  # type: ignore[type-var]
 
     def _field(self, value: Any, holds: Holds) -> Any:
@@ -78,11 +82,42 @@ class Rewriter:
         return self.items(item) if _has_fields(item) else [self._field(item, holds)]
 
 
+class _Survey(Rewriter):
+    def __init__(self, value: object) -> None:
+        self.texts: list[str] = []
+        self.parts: list[object] = []
+        self.rewrite(value)
+
+    def words(self, text: str) -> str:
+        self.texts.append(text)
+        return text
+
+    def data(self, value: Any) -> Any:
+        self.texts.append(str(value) if value else "")
+        return value
+
+    def rewrite(self, value: T) -> T:
+        self.parts.append(value)
+        return super().rewrite(value)
+
+
+def words_in(value: object) -> list[str]:
+    """All its strings but the identifiers. Data comes as one text."""
+    return _Survey(value).texts
+
+
+def parts_of(value: object, kind: type[T]) -> list[T]:
+    """Those of this kind, at any depth."""
+    return [part for part in _Survey(value).parts if isinstance(part, kind)]
+
+
 @cache
 def declarations(kind: Any) -> dict[str, Holds]:
     """For each field, the most guarded of the strings that it can hold."""
     if issubclass(kind, BaseModel):
         names = list(kind.model_fields)
+    elif issubclass(kind, tuple):
+        names = list(cast(Any, kind)._fields)
     else:
         names = [field.name for field in dataclasses.fields(kind)]
     types = get_type_hints(kind, include_extras=True)
@@ -114,5 +149,5 @@ def _has_fields(value: object) -> bool:
 
 def _is_model(kind: object) -> bool:
     return isinstance(kind, type) and (
-        issubclass(kind, BaseModel) or dataclasses.is_dataclass(kind)
+        issubclass(kind, BaseModel) or dataclasses.is_dataclass(kind) or hasattr(kind, "_fields")
     )

@@ -53,6 +53,7 @@ def result_of(
         tasks={task.name: reader.task(task) for task in board.records(room, every=True)},
         questions=questions,
         children=list(room.children),
+        redacted=bool(room.charter.redact),
     )
 
 

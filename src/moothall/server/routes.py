@@ -11,6 +11,7 @@ from fastapi.responses import StreamingResponse
 from fastapi.sse import KEEPALIVE_COMMENT, format_sse_event
 from pydantic import ConfigDict
 
+from moothall.client.redacting import RedactingLink
 from moothall.errors import MoothallError, Refusal
 from moothall.hub.session import Session
 from moothall.protocol import link, notices
@@ -137,7 +138,8 @@ async def read_room(hub: Hub, room: str, wait: Wait = 0) -> Result:
             async with asyncio.timeout(wait):
                 while not isinstance(await hub.receive(), notices.Watched | notices.Interrupted):
                     pass
-    return await hub.request(link.ReadResult(room=room))
+    result = await hub.request(link.ReadResult(room=room))
+    return await RedactingLink(hub).result(room) if result.redacted else result
 
 
 @router.get(
@@ -183,7 +185,13 @@ async def _stream(hub: Session, deltas: bool) -> AsyncIterator[bytes]:
 
 @router.get("/rooms/{room}/artifacts/{digest}", response_class=Response)
 async def read_artifact(hub: Hub, room: str, digest: str) -> Response:
-    content = await hub.request(link.ReadArtifact(room=room, digest=digest))
+    try:
+        content = await hub.request(link.ReadArtifact(room=room, digest=digest))
+    except Refusal:  # a delivered file has another digest once its originals are back
+        delivered = (await RedactingLink(hub).result(room)).artifacts
+        if (file := next((each for each in delivered if each.digest == digest), None)) is None:
+            raise
+        content = file.content
     # Never the type that an agent named: a browser would run its HTML as the hub's own.
     headers = {"X-Content-Type-Options": "nosniff", "Content-Disposition": "attachment"}
     return Response(content, media_type="application/octet-stream", headers=headers)
@@ -220,7 +228,8 @@ async def reply_to_room(hub: Hub, room: str, reply: NewReply, wait: Wait = 0) ->
 @router.get("/inbox")
 async def read_inbox(hub: Hub) -> list[Pending]:
     """The questions that wait for your reply or your approval."""
-    return await hub.request(link.ReadInbox())
+    inbox, restorer = await hub.request(link.ReadInbox()), RedactingLink(hub).restorer
+    return [await restorer(pending.room.room).restore(pending) for pending in inbox]
 
 
 @router.get("/totals")

@@ -12,7 +12,10 @@ from moothall.settings import Settings
 from moothall.store.database import Database
 from moothall.store.keys import FILE, load_signer
 
-_TABLES = ("events", "artifacts", "rooms", "spending", "marks", "experience", "vectors", "storage")
+_TABLES = (
+    *("events", "artifacts", "originals"),
+    *("rooms", "spending", "marks", "experience", "vectors", "storage"),
+)
 
 
 def back_up(source: Settings, folder: Path) -> None:

@@ -38,6 +38,7 @@ _ERASE = [
     for sql in (
         "UPDATE events SET body = NULL WHERE {erased}",
         "DELETE FROM artifacts WHERE {erased}",
+        "DELETE FROM originals WHERE {erased}",
         *FORGETTING,
     )
 ]

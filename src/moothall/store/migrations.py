@@ -129,6 +129,17 @@ MIGRATIONS: list[list[str]] = [
         ) AS parts GROUP BY owner""",
     ],
     [],  # the events `calling` and `hosted`
+    [
+        """CREATE TABLE originals (
+            asker text NOT NULL,
+            code text NOT NULL,
+            room text NOT NULL,
+            team_owner text NOT NULL,
+            original bytea NOT NULL,
+            PRIMARY KEY (asker, code, room)
+        )""",
+        "CREATE INDEX originals_by_room ON originals (room)",
+    ],
 ]
 
 CONTENT: Columns = {

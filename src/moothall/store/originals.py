@@ -1,52 +1,98 @@
-"""What placeholders stand for. The file is in the data folder, and its key is not."""
+"""What this machine's placeholders stand for. The file is in the data folder, but not its key."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import closing
+from dataclasses import dataclass
 from functools import cached_property
 
 from moothall.errors import SetupError, StoreError
-from moothall.privacy.placeholders import Original
+from moothall.privacy.placeholders import Original, code_of
 from moothall.settings import Settings
 from moothall.store.database import Database
 from moothall.store.keys import load_key
 from moothall.store.migrations import Format
 from moothall.store.sealing import WrongKey
+from moothall.threads import in_thread
+
+NO_ROOM = ""
+"""Holds what was found in a team's card, and all that 0.1.0 kept."""
 
 _FORMAT = Format(
-    [["CREATE TABLE originals (scope TEXT, code TEXT, original, PRIMARY KEY (scope, code))"]],
+    [
+        ["CREATE TABLE originals (scope TEXT, code TEXT, original, PRIMARY KEY (scope, code))"],
+        [  # each room has a copy of its own, which goes when the room is erased
+            """CREATE TABLE by_room (
+                scope TEXT, code TEXT, room TEXT, original, PRIMARY KEY (scope, code, room)
+            )""",
+            "INSERT INTO by_room SELECT scope, code, '', original FROM originals",
+            "DROP TABLE originals",
+            "ALTER TABLE by_room RENAME TO originals",
+            "CREATE INDEX originals_by_room ON originals (room)",
+        ],
+    ],
     {"originals": ["original"]},
 )
 
 
+def redaction_key(settings: Settings) -> bytes:
+    if (path := settings.redaction_key_file).resolve().is_relative_to(settings.home.resolve()):
+        raise SetupError(
+            f"The redaction key {path} is in the data folder, beside what it seals. "
+            "Set MOOTHALL_REDACTION_KEY_FILE to a path outside it."
+        )
+    return load_key(path, "redaction")
+
+
 class Originals:
-    def __init__(self) -> None:
-        settings = Settings()
-        self._path, self._key_file = settings.home / "originals.db", settings.redaction_key_file
+    def __init__(self, settings: Settings | None = None) -> None:
+        self._settings = settings or Settings()
+        self._path = self._settings.home / "originals.db"
 
     @cached_property
     def key(self) -> bytes:
-        if self._key_file.resolve().is_relative_to(self._path.parent.resolve()):
-            raise SetupError(
-                f"The redaction key {self._key_file} is in the data folder, beside what it seals. "
-                "Set MOOTHALL_REDACTION_KEY_FILE to a path outside it."
-            )
-        if self._path.exists() and not self._key_file.exists():
+        key_file = self._settings.redaction_key_file
+        is_outside = not key_file.resolve().is_relative_to(self._settings.home.resolve())
+        if is_outside and self._path.exists() and not key_file.exists():
             raise self._lost()
-        return load_key(self._key_file, "redaction")
+        return redaction_key(self._settings)
 
-    def keep(self, scope: str, originals: Mapping[str, Original]) -> None:
+    def vault(self, scope: str, room: str) -> "RoomVault":
+        return RoomVault(self, scope, room)
+
+    def keep(self, scope: str, room: str, originals: Mapping[str, Original]) -> None:
         with self._open() as db, db.transaction() as connection:
-            rows = ((scope, code, db.seal(json.dumps(each))) for code, each in originals.items())
-            connection.executemany("INSERT OR IGNORE INTO originals VALUES (?, ?, ?)", rows)
+            rows = ((scope, code, room, db.seal(json.dumps(o))) for code, o in originals.items())
+            connection.executemany("INSERT OR IGNORE INTO originals VALUES (?, ?, ?, ?)", rows)
 
     def find(self, scope: str, codes: Sequence[str]) -> dict[str, Original]:
+        wanted = "scope = ? AND code IN (SELECT value FROM json_each(?)) GROUP BY code"
+        return self._read(wanted, scope, json.dumps(codes))
+
+    def kept(self, scope: str, room: str) -> dict[str, Original]:
+        return self._read("room = ? AND +scope = ?", room, scope)
+
+    def rooms(self) -> set[str]:
+        """Those for which anything is kept."""
+        if not self._path.exists():
+            return set()
+        with self._open() as db:
+            return {room for [room] in db.query("SELECT DISTINCT room FROM originals")} - {NO_ROOM}
+
+    def forget(self, rooms: Collection[str]) -> None:
+        if not self._path.exists():
+            return
+        with self._open() as db:
+            with db.transaction() as connection:
+                rows = ([room] for room in rooms)
+                connection.executemany("DELETE FROM originals WHERE room = ?", rows)
+            db.scrub()
+
+    def _read(self, wanted: str, *values: str) -> dict[str, Original]:
         if not self._path.exists():
             return {}
-        wanted = "scope = ? AND code IN (SELECT value FROM json_each(?))"
         with self._open() as db:
-            sql = f"SELECT code, original FROM originals WHERE {wanted}"
-            rows = db.query(sql, scope, json.dumps(codes))
+            rows = db.query(f"SELECT code, original FROM originals WHERE {wanted}", *values)
             return {code: Original(*json.loads(db.open(sealed))) for code, sealed in rows}
 
     def _open(self) -> closing[Database]:
@@ -57,6 +103,26 @@ class Originals:
 
     def _lost(self) -> StoreError:
         return StoreError(
-            f"{self._key_file} is not the key of {self._path}. Restore the key; or delete that "
-            "file, and with it what the placeholders in earlier rooms stand for."
+            f"{self._settings.redaction_key_file} is not the key of {self._path}. Restore the key; "
+            "or delete that file, and with it what the placeholders in earlier rooms stand for."
         )
+
+
+@dataclass(frozen=True)
+class RoomVault:
+    store: Originals
+    scope: str
+    """Empty for this machine's own rooms. Otherwise, the asker for whom it works."""
+    room: str
+
+    def code_of(self, original: Original) -> str:
+        return code_of(original, self.store.key, self.scope)
+
+    async def keep(self, originals: Mapping[str, Original]) -> None:
+        await in_thread(self.store.keep, self.scope, self.room, originals)
+
+    async def kept(self) -> dict[str, Original]:
+        return await in_thread(self.store.kept, self.scope, self.room)
+
+    async def find(self, codes: Sequence[str]) -> dict[str, Original]:
+        return await in_thread(self.store.find, self.scope, codes)

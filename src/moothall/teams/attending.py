@@ -13,7 +13,6 @@ from moothall.protocol.charter import Charter
 from moothall.protocol.facts import FINAL
 from moothall.protocol.results import Question, Result
 from moothall.teams.past import Past
-from moothall.teams.redaction import restored
 from moothall.threads import call
 
 Replier = Callable[[Question], Any]
@@ -47,7 +46,7 @@ class Attendant:
                 continue
             if result.awaits_others or not (self.replier and result.questions):
                 return result
-            question = (result if onward else restored(result)).questions[0]
+            question = result.questions[0]
             if (text := await call(self.replier, question)) is None:
                 return result
             reply = link.Reply(room=room, question=question.number, text=text)

@@ -22,7 +22,6 @@ from moothall.reading.options import Options
 from moothall.settings import Settings
 from moothall.teams.catalogue import is_template, locate, reference_to
 from moothall.teams.lineup import Lineup, line_up
-from moothall.teams.redaction import redactor_for
 from moothall.teams.spec import Limits, TeamSpec
 
 if TYPE_CHECKING:
@@ -57,9 +56,7 @@ class Blueprint:
 
     def under(self, kit: Kit) -> Self:
         """For a child room: with its parent's `--model` and `redact`, and its model by default."""
-        redact = tuple(
-            dict.fromkeys([*self.spec.redact, *(kit.redactor.kinds if kit.redactor else ())])
-        )
+        redact = tuple(dict.fromkeys([*self.spec.redact, *kit.redact]))
         spec = self.spec.model_copy(
             update={"model": kit.handed_down(self.spec.model), "redact": redact}
         )
@@ -80,7 +77,7 @@ class Blueprint:
             # The default dollar limit counts what it can. One that the user set must hold.
             need_prices="usd" in spec.budget.model_fields_set,
             address=address,
-            redactor=redactor_for(spec.redact),
+            redact=spec.redact,
             replayer=self.replayer,
         )
 

@@ -6,27 +6,30 @@ from contextlib import asynccontextmanager
 
 from moothall.client.address import Address
 from moothall.client.client import Client
+from moothall.client.redacting import RedactingLink
 from moothall.hub.access import LOCAL
 from moothall.hub.hub import open_hub
 from moothall.hub.session import Session
 from moothall.settings import Settings
+from moothall.store.originals import Originals
 
 
 @asynccontextmanager
 async def connect(
     address: Address | None = None, *, patient: bool = False, settings: Settings | None = None
 ) -> AsyncIterator[Client]:
+    originals = Originals(settings := settings or Settings())
     if address is None:
-        async with open_hub(settings or Settings()) as hub:
+        async with open_hub(settings) as hub:
             with Session(hub, LOCAL) as session:
-                async with Client(session) as client:
+                async with Client(RedactingLink(session, originals, is_local=True)) as client:
                     yield client
     else:
         from moothall.client.remote import RemoteLink
 
         running = asyncio.create_task((link := RemoteLink(address, patient=patient)).run())
         try:
-            async with Client(link) as client:
+            async with Client(RedactingLink(link, originals)) as client:
                 yield client
         finally:
             running.cancel()

@@ -14,6 +14,7 @@ from moothall.client.crew import WHOLE, Crew, Performer
 from moothall.client.kit import Kit
 from moothall.errors import SetupError
 from moothall.models.spec import ModelChoice
+from moothall.privacy.vault import patterns_of
 from moothall.protocol import link
 from moothall.protocol.directory import Offer
 from moothall.protocol.values import listed
@@ -96,7 +97,13 @@ async def serve_agents(
         for member in members:
             performers, kit, offer = await _equip(member, shared, stack)
             with plainly():
-                entry = link.Register(card=member.card, capacity=capacity, allow=allow, offer=offer)
+                entry = link.Register(
+                    card=member.card,
+                    capacity=capacity,
+                    allow=allow,
+                    offer=offer,
+                    patterns=patterns_of(kit.redact),
+                )
             crew = Crew(performers, kit, capacity)
             await crew.prepare()
             ready.append((entry, crew))

@@ -12,7 +12,7 @@ from moothall.checks.check import Check
 from moothall.checks.shape import Output
 from moothall.checks.stock import StockValidator
 from moothall.client.crew import Performer
-from moothall.privacy.kinds import OWN
+from moothall.privacy.vault import names_of
 from moothall.protocol.cards import handle_for
 from moothall.protocol.charter import OUTPUT, Charter, GateCheck, Member, Origin
 from moothall.protocol.facts import Given
@@ -100,7 +100,7 @@ def line_up(
             output=schema,
             source=digest_of([chosen, [*seating.members], [*spec.reserves], spec.redact]),
             origin=origin,
-            redact=tuple(dict.fromkeys(OWN if k.pattern else k.name for k in spec.redact)),
+            redact=names_of(spec.redact),
             **{name: getattr(spec, name) for name in _LIMITS},
         )
     return Lineup(charter if inputs is None else charter.for_inputs(texts), seating.performers)

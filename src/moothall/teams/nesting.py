@@ -47,7 +47,7 @@ async def _run(
     async def pass_up(question: Question) -> str:
         return work.line.ask(question.text, f"{key}/{question.number}")
 
-    kit, parent = work.meter.kit, runs.Parent(work.line.lease, share, work.brief.askers[0])
+    kit, parent = work.meter.kit, runs.Parent(work.line.lease, share)
     attendant = Attendant(replier=pass_up)
     result = await runs.run_with(
         work.line.client,

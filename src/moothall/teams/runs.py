@@ -14,8 +14,8 @@ from moothall.client.client import Client
 from moothall.client.crew import CLERK, Crew
 from moothall.client.kit import Kit
 from moothall.errors import Refusal, SetupError
-from moothall.privacy.kinds import OWN, stock_kinds
-from moothall.privacy.values import require_redactable
+from moothall.privacy.kinds import OWN
+from moothall.privacy.vault import patterns_of
 from moothall.protocol import link
 from moothall.protocol.charter import Charter
 from moothall.protocol.content import Artifact
@@ -29,7 +29,6 @@ from moothall.teams.blueprint import Blueprint, changed
 from moothall.teams.connect import connect
 from moothall.teams.lineup import Lineup
 from moothall.teams.past import Past
-from moothall.teams.redaction import redactor_for, restored
 from moothall.telemetry import traces
 
 
@@ -56,8 +55,6 @@ class RunOptions(TypedDict, total=False):
 class Parent(NamedTuple):
     lease: Lease
     share: float
-    asker: str
-    """Of the room at the top."""
 
 
 async def run(
@@ -83,10 +80,6 @@ async def run_with(
     blueprint = blueprint.with_budget(options.get("budget"))
     spec, lease = blueprint.spec, parent.lease if parent else None
     async with blueprint.kit(address) as kit:
-        redacted_above = client.redactor is not None
-        client = client.redacting(kit.redactor, parent.asker if parent else None)
-        if kit.redactor and not redacted_above:
-            require_redactable(inputs_in(options))
         recalled, inherited = None, list[Given]()
         if after := options.get("after"):
             recalled, inherited = await (await Past.read(client.hub, after)).recall(client.hub)
@@ -106,6 +99,7 @@ async def run_with(
                 share=parent.share if parent else 1,
                 blobs=_blobs(inputs),
                 traceparent=traces.traceparent(),
+                patterns=patterns_of(spec.redact),
             )
         )
         again = link.Resume(room=opening.room, parent=lease, budget=spec.budget if lease else None)
@@ -115,8 +109,6 @@ async def run_with(
         else:
             past = await Past.read(client.hub, opening.room)
             result = await attendant.carry_on(client, past, again, crew)
-        if not (redacted_above or (parent and not kit.redactor)):
-            result = restored(result, client.redactor)
         return blueprint.typed(result)
 
 
@@ -134,11 +126,8 @@ async def start(
         traceparent=traces.traceparent(),
     )
     async with connect(address) as client:
-        if kinds := stock_kinds((await client.hub.request(link.ReadCard(handle=team))).redact):
-            require_redactable(inputs)
-        client = client.redacting(redactor_for(kinds))
         room = (await client.hub.request(request)).room
-        return restored(await attendant.see_through(client, room, None))
+        return await attendant.see_through(client, room, None)
 
 
 async def resume(
@@ -163,14 +152,14 @@ async def resume(
         if charter.parent and state.status not in FINAL:
             raise SetupError(f"This is a child room. Go to its parent, {charter.parent.room}.")
 
-        needs_team = OWN in charter.redact and not charter.served
-        kinds = blueprint_for(charter).spec.redact if needs_team and reply else None
-        client = client.redacting(redactor_for(kinds or stock_kinds(charter.redact)))
+        charter = await client.hub.restorer(room).restore(charter)
+        if reply and OWN in charter.redact and not charter.served:
+            await client.hub.remind(room, blueprint_for(charter).spec.redact)
         if reply is not None:
             await _reply(client, past, reply)
             if await _is_taken_up(client, past):
                 attendant.remind(charter)
-                return restored(await attendant.see_through(client, room, None, len(past.events)))
+                return await attendant.see_through(client, room, None, len(past.events))
 
         blueprint = None
         if is_ours and not (state.status in FINAL or charter.served):
@@ -182,14 +171,18 @@ async def resume(
         if blueprint is None:
             budget = changed(charter.budget, limits) if limits else None
             request = link.Resume(room=room, budget=budget)
-            return restored(await attendant.carry_on(client, past, request, None))
+            return await attendant.carry_on(client, past, request, None)
         async with (blueprint := blueprint.with_budget(limits)).kit(address) as kit:
             crew = await muster(lineup := blueprint.line_up(past.inputs), kit)
             budget = changed((lineup.charter if force else charter).budget, limits)
-            request = link.Resume(room=room, charter=lineup.charter, budget=budget, force=force)
-            return restored(
-                await attendant.carry_on(client.redacting(kit.redactor), past, request, crew)
+            request = link.Resume(
+                room=room,
+                charter=lineup.charter,
+                budget=budget,
+                force=force,
+                patterns=patterns_of(kit.redact),
             )
+            return await attendant.carry_on(client, past, request, crew)
 
 
 async def _reply(client: Client, past: Past, text: str) -> None:

@@ -47,7 +47,7 @@ class Knowledge(Tool):
         names = [folder.resolve().name for folder in self.folders]
         if twice := next((name for name in names if names.count(name) > 1), None):
             raise SetupError(f"Two knowledge folders are named {twice}. Name the one above them.")
-        await in_thread(library_of(self.folders, kit.redactor).refresh)
+        await in_thread(library_of(self.folders, sealed=bool(kit.redact)).refresh)
 
     async def actions(self, work: Work) -> Sequence[Action]:
         from moothall.memory.folders import is_readable, library_of
@@ -60,7 +60,7 @@ class Knowledge(Tool):
         def search_documents(query: str) -> list[Source | str]:
             """Search the documents for passages. Cite one by its [name]."""
             [vector] = vectors_of([query])
-            own = library_of(self.folders, work.meter.kit.redactor)
+            own = library_of(self.folders, sealed=bool(work.meter.kit.redact))
             libraries = (own, _library_of(theirs, Settings().embeddings))
             found = (library.search(query, vector, self.passages) for library in libraries)
             best = islice(heapq.merge(*found, key=lambda hit: -hit.fit), self.passages)

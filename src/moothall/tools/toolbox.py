@@ -12,7 +12,6 @@ from moothall.client.approval import is_yes
 from moothall.client.crew import fetch
 from moothall.client.work import Asking, Work
 from moothall.errors import BudgetSpent, Refusal, SetupError, StoreError, choices, describe
-from moothall.privacy.values import redacted
 from moothall.protocol import link
 from moothall.protocol.content import Artifact
 from moothall.protocol.uses import PAGING, Intent, Observation, Source, Use
@@ -199,11 +198,12 @@ class Toolbox:
     async def _make(self, intent: Intent) -> Observation:
         hub, lease = self._work.line.client.hub, self._work.line.lease
         try:
-            bound = self._permitted(intent)
+            bound = await self._permitted(intent)
         except ValueError as refusal:
             bound, seen = None, failure(intent.key, str(refusal))
         if forbidden := await hub.request(link.Act(lease=lease, intent=intent)):
             return forbidden
+        redactor = self._work.line.redactor
         try:
             if bound:
                 about = {"tool.name": intent.tool, "tool.call.id": intent.key}
@@ -216,16 +216,16 @@ class Toolbox:
         except (StoreError, Refusal, BudgetSpent):
             raise
         except Exception as error:
-            log.debug("The tool %s failed", intent.tool, exc_info=True)
+            log.debug("The tool %s failed", intent.tool, exc_info=redactor is None)
             plain = type(error) in (ValueError, ToolError)
             seen = failure(intent.key, str(error) if plain else describe(error))
-        if redactor := self._work.line.client.redactor:
-            seen = redacted(seen, redactor)
+        if redactor:
+            seen = await redactor.redact(seen)
         blobs = tuple(file.content for file in seen.artifacts)
         await hub.request(link.Observe(lease=lease, observation=seen, blobs=blobs))
         return seen
 
-    def _permitted(self, intent: Intent) -> Callable[..., Any]:
+    async def _permitted(self, intent: Intent) -> Callable[..., Any]:
         """Only the asker's own reply permits a use. Nothing that a model or a tool writes does."""
         if (held := self._held.get(intent.tool)) is None:
             raise ValueError(
@@ -235,9 +235,9 @@ class Toolbox:
             raise ValueError(
                 f"The arguments must be one JSON object, not: {intent.arguments!s:.400}"
             )
-        arguments, redactor = intent.arguments, self._work.line.client.redactor
-        if redactor and held.sees_originals:
-            arguments = redactor.restored(arguments)
+        arguments = intent.arguments
+        if held.sees_originals:
+            arguments = await self._work.line.restorer.restore(arguments)
         bound, ask = held.action.bind(self._work, arguments), self._work.line.ask
         if held.approval:
             question = f"May I use {_spelt(intent)}? Reply yes, or say why not."

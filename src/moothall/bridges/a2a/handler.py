@@ -167,7 +167,7 @@ async def _updates(client: Client, view: View, *, through_waits: bool) -> AsyncI
         async for event in client.follow(view.result.room, len(events)):
             events.append(event)
             if event.kind in ("ended", "waiting", "paused"):
-                if (view := View.of(events)).is_over or not through_waits:
+                if (view := await View.of(client, events)).is_over or not through_waits:
                     break
                 yield standing(view)
             elif line := rooms.progress(event):

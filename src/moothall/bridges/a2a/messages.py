@@ -50,7 +50,7 @@ async def reply(client: Client, view: View, request: a2a.SendMessageRequest) -> 
     message, content = request.message, _content(request.message)
     if message.context_id not in ("", view.context):
         raise errors.InvalidParamsError("contextId is not this task's. Leave it out.")
-    replies = (event.fact for event in view.events if isinstance(event.fact, facts.Replied))
+    replies = (fact for _, fact in view.exchanges if isinstance(fact, facts.Replied))
     if any(fact.metadata.get("message_id") == message.message_id for fact in replies):
         return  # sent again
     if view.is_over:

@@ -45,16 +45,26 @@ class View:
     result: Result
     asked: facts.Asked
     since: int
+    exchanges: Sequence[tuple[Event, facts.Asked | facts.Questioned | facts.Replied]]
+    """What passed between the room and people, with the originals of whatever was redacted."""
 
     @classmethod
     async def read(cls, client: Client, room: str) -> "View":
-        return cls.of(await client.hub.request(link.ReadEvents(room=room)))
+        return await cls.of(client, await client.hub.request(link.ReadEvents(room=room)))
 
     @classmethod
-    def of(cls, events: Sequence[Event]) -> "View":
-        state = replay(events)
-        since = state.since or state.opened
-        return cls(events, result_of(events[0].room, state, events), state.asked, since)
+    async def of(cls, client: Client, events: Sequence[Event]) -> "View":
+        state, room = replay(events), events[0].room
+        result, restore = result_of(room, state, events), client.hub.restorer(room).restore
+        questions = [await restore(question) for question in result.questions]
+        words = {"reason": await restore(result.reason), "questions": questions}
+        exchanges = [
+            (event, await restore(event.fact))
+            for event in events
+            if isinstance(event.fact, facts.Asked | facts.Questioned | facts.Replied)
+        ]
+        asked, since = await restore(state.asked), state.since or state.opened
+        return cls(events, result.model_copy(update=words), asked, since, exchanges)
 
     @property
     def context(self) -> str:
@@ -114,8 +124,8 @@ class View:
             message.metadata.update({k: v for k, v in metadata.items() if k not in _OURS})
             return message
 
-        for event in self.events:
-            match fact := event.fact:
+        for event, fact in self.exchanges:
+            match fact:
                 case facts.Asked():
                     only_data = fact.goal == json.dumps(fact.data, ensure_ascii=False)
                     text = "" if only_data and fact.data is not None else fact.goal

@@ -9,6 +9,7 @@ from moothall.hub.handlers import (
     assessing,
     overseeing,
     reading,
+    redacting,
     registry,
     studying,
     surveying,
@@ -57,6 +58,7 @@ _HANDLERS: dict[type, tuple[tuple[str, ...], Callable[[Caller, Any], Awaitable[o
     link.ReadResult: (_ANYONE, reading.result),
     link.ReadEvents: (_ANYONE, reading.events),
     link.ReadArtifact: (_ANYONE, reading.artifact),
+    link.ReadOriginals: (_ANYONE, redacting.originals),
     link.Export: (_ANYONE, reading.export_room),
     link.ListRooms: (_ANYONE, surveying.rooms),
     link.ReadInbox: (_ANYONE, surveying.inbox),
@@ -94,4 +96,4 @@ async def handle(caller: Caller, request: link.Request[R]) -> R:
         raise Refusal(
             "forbidden", f"A token with the role {role} may not do this. Use {' or '.join(roles)}."
         )
-    return cast(R, await handler(caller, request))
+    return cast(R, await handler(caller, await redacting.redacted(caller, request)))

@@ -8,10 +8,11 @@ from moothall.hub import admission, family, policing, starting
 from moothall.hub.dispatch import room_address
 from moothall.hub.handlers.caller import Caller
 from moothall.hub.handlers.going import require_leave, set_going
+from moothall.hub.redaction import inheriting
 from moothall.hub.room import LiveRoom
 from moothall.protocol import link
 from moothall.protocol.charter import Charter
-from moothall.protocol.facts import Given
+from moothall.protocol.facts import Asked, Given
 from moothall.protocol.spending import Budget
 from moothall.protocol.values import sha256
 from moothall.protocol.work import Lease
@@ -20,28 +21,32 @@ from moothall.rules import commands, mandate
 from moothall.rules.decide import seated_job
 
 _UNLIMITED = 10_000
+_PASSING = ("id", "blobs", "parent", "share", "traceparent", "redacted", "patterns")
+"""What does not make a request another one."""
 
 
 async def open_room(caller: Caller, request: link.Open) -> link.Opening:
     room, digest = await _room_for(caller, request)
-    if new := room.head.seq == 0:
-        await require_leave(caller, caller.principal.name)
+    if room.head.seq:
+        return link.Opening(room=room.id, new=False)
+    await require_leave(caller, caller.principal.name)
+    parent = (await caller.leased(request.parent))[0] if request.parent else None
+    async with caller.hub.redaction.opening(request, caller.principal, room, parent) as request:
         charter = admission.admit(request.charter, caller.principal, caller.hub.directory.agents)
         inputs = tuple(_inputs(caller, request))
         if request.parent:
             charter = await _as_child(caller, room, charter, request, request.parent)
-        charter = policing.admit(charter, caller.principal.name, caller.hub.directory)
-        by, room.traceparent = caller.principal.name, request.traceparent
-        opening = commands.Open(by, digest, charter, request.asked, inputs, request.recalled)
-        new = await set_going(caller, room, opening, request.blobs)
-    return link.Opening(room=room.id, new=new)
+        return await _open(caller, room, request, digest, charter, request.asked, inputs)
 
 
 async def start(caller: Caller, request: link.Start) -> link.Opening:
     room, digest = await _room_for(caller, request)
-    if new := room.head.seq == 0:
-        await require_leave(caller, caller.principal.name)
-        offer = starting.offer_for(request, caller.principal, caller.hub)
+    if room.head.seq:
+        return link.Opening(room=room.id, new=False)
+    await require_leave(caller, caller.principal.name)
+    team = starting.named_in(request, caller.principal, caller.hub)
+    async with caller.hub.redaction.opening(request, caller.principal, room, team) as request:
+        offer = starting.offer_for(request, team, caller.principal, caller.hub)
         # Which inputs are hidden is for the team to say.
         given = [i.model_copy(update={"hidden": False}) for i in _inputs(caller, request)]
         inputs = tuple(gather(offer.inputs, given))
@@ -51,11 +56,22 @@ async def start(caller: Caller, request: link.Start) -> link.Opening:
         charter = charter.supplied_by(caller.principal.name, own)
         goal = request.asked.goal or fill_in(offer.goal, offer.inputs, inputs)
         asked = request.asked.model_copy(update={"goal": goal})
-        charter = policing.admit(charter, caller.principal.name, caller.hub.directory)
-        by, room.traceparent = caller.principal.name, request.traceparent
-        opening = commands.Open(by, digest, charter, asked, inputs, request.recalled)
-        new = await set_going(caller, room, opening, request.blobs)
-    return link.Opening(room=room.id, new=new)
+        return await _open(caller, room, request, digest, charter, asked, inputs)
+
+
+async def _open(
+    caller: Caller,
+    room: LiveRoom,
+    request: link.Open | link.Start,
+    digest: str,
+    charter: Charter,
+    asked: Asked,
+    inputs: tuple[Given, ...],
+) -> link.Opening:
+    by, room.traceparent = caller.principal.name, request.traceparent
+    charter = policing.admit(charter, by, caller.hub.directory)
+    opening = commands.Open(by, digest, charter, asked, inputs, request.recalled)
+    return link.Opening(room=room.id, new=await set_going(caller, room, opening, request.blobs))
 
 
 async def resume(caller: Caller, request: link.Resume) -> None:
@@ -74,6 +90,7 @@ async def resume(caller: Caller, request: link.Resume) -> None:
     if charter:
         charter = admission.admit(charter, by, directory.agents)
         charter = charter.model_copy(update={"parent": state.charter.parent})
+        charter = inheriting(charter, state.charter.redact if charter.parent else ())
         charter = policing.admit(charter, by.name, directory)
     if state.charter.permits.digest != mandate.digest(directory.orders.policy) and not state.erased:
         policing.require_members(state.charter, directory)
@@ -117,10 +134,10 @@ async def cancel(caller: Caller, request: link.Cancel) -> None:
 async def _room_for(caller: Caller, request: link.Open | link.Start) -> tuple[LiveRoom, str]:
     """The room that this owner's key names, and the digest of the request."""
     # Without defaults and the flow's stock wording, so that a key still holds after an upgrade.
-    passing: dict[str, Any] = dict.fromkeys(("id", "blobs", "parent", "share", "traceparent"), True)
+    passing: dict[str, Any] = dict.fromkeys(_PASSING, True)
     asked = request.model_dump(exclude=passing | {"charter": {"flow"}}, exclude_defaults=True)
     digest = sha256(json.dumps(asked, sort_keys=True).encode())
-    room = caller.hub.room(sha256(ascii((caller.principal.name, request.key)).encode())[:16])
+    room = caller.hub.room(link.room_id(caller.principal.name, request.key))
     await room.catch_up()
     if room.head.seq and room.state.request != digest:
         raise Refusal("conflict", "That key already opened a different room. Use a new key.")

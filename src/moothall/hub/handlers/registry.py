@@ -18,6 +18,7 @@ async def register(caller: Caller, request: link.Register) -> None:
         card=card, owner=by.name, operator=by.operator, allow=request.allow, offer=request.offer
     )
     if request.capacity:  # a process that is stopping must not bring back its older card
+        await hub.redaction.register(agent, request.patterns)
         await hub.directory.register(by, agent, hub.limits)
     hub.dispatcher.serve(caller.seat, agent.address, request.capacity)
 

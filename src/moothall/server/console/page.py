@@ -79,7 +79,11 @@ def _for_sharing(events: Sequence[Event]) -> Iterator[Event]:
         fact = event.fact
         if isinstance(fact, facts.Opened | facts.Resumed) and fact.charter:
             hidden += [check for check in fact.charter.checks if check.hidden]
-        if (changes := _blanked(event, hidden)) is not None and event.body:
+        if (changes := _blanked(event, hidden)) is None:
+            continue
+        if event.outline:
+            yield event
+        elif event.body:
             body = {name: changes.get(name, value) for name, value in event.body.items()}
             yield Event(**event.model_dump(exclude={"body"}), body=body)
 

@@ -1,0 +1,149 @@
+"""The hub redacts whatever reaches a redacted room that its sender has not.
+
+So it makes no difference by which way text comes in. The originals are kept apart from the log.
+"""
+
+from collections.abc import AsyncIterator, Iterable, Sequence
+from contextlib import asynccontextmanager
+from typing import TypeVar
+from weakref import WeakKeyDictionary
+
+from moothall.errors import MoothallError, Refusal
+from moothall.hub.access import Principal
+from moothall.hub.owners import STOCK
+from moothall.hub.room import LiveRoom
+from moothall.privacy.files import require_redactable
+from moothall.privacy.kinds import OWN, Kind
+from moothall.privacy.placeholders import Original
+from moothall.privacy.redactor import AnyRequest, Redactor
+from moothall.privacy.vault import keep_patterns, kept_patterns, kinds_from
+from moothall.protocol import link
+from moothall.protocol.charter import Charter
+from moothall.protocol.directory import Registered
+from moothall.protocol.link import Pattern
+from moothall.protocol.strings import words_in
+from moothall.store.hub_originals import HubOriginals, HubVault
+
+Opening = TypeVar("Opening", link.Open, link.Start)
+
+_UNKNOWN_PATTERNS = (
+    "This team has patterns of its own to redact, which the hub has not been told. Send this with "
+    "`moothall` from the machine that runs the team, or have its owner join again."
+)
+
+
+class Redaction:
+    def __init__(self, originals: HubOriginals) -> None:
+        self._originals = originals
+        self._redactors = WeakKeyDictionary[LiveRoom, dict[tuple[str, ...], Redactor]]()
+        """By the kinds that they find. They hold originals, and so last no longer than the room."""
+
+    async def register(self, team: Registered, patterns: Sequence[Pattern]) -> None:
+        if team.offer and _kinds((), patterns):
+            await keep_patterns(self._of_team(team), patterns)
+
+    @asynccontextmanager
+    async def opening(
+        self, request: Opening, by: Principal, room: LiveRoom, under: Registered | LiveRoom | None
+    ) -> AsyncIterator[Opening]:
+        """The request as it may be logged. `under` is the team that it names, or its parent room.
+
+        If the room does not open after all, nothing of it is kept.
+        """
+        names: tuple[str, ...] = ()
+        asker, team_owner, inherited = by.name, "", None
+        if isinstance(under, LiveRoom):
+            names, inherited = under.state.charter.redact, self._vault(under)
+            asker, team_owner = inherited.asker, inherited.team_owner
+        elif under and under.offer and (names := under.offer.charter.redact):
+            inherited, team_owner = self._of_team(under), under.owner
+        patterns = await kept_patterns(inherited) if inherited and OWN in names else ()
+        if isinstance(request, link.Open):
+            charter, patterns = inheriting(request.charter, names), patterns + request.patterns
+            names, request = charter.redact, request.model_copy(update={"charter": charter})
+        if not names:
+            yield request
+            return
+
+        vault = self._originals.vault(asker, room.id, team_owner)
+        kinds = _kinds(_left_to_hub(names, request), patterns)
+        if by.name == asker:
+            _require_patterns(names, request, kinds)
+        if kinds and not isinstance(under, LiveRoom):
+            require_redactable(link.files_given(request))
+        try:
+            await keep_patterns(vault, patterns)
+            yield await Redactor(kinds, vault, recalls=False).request(request) if kinds else request
+        except MoothallError:
+            await room.catch_up()
+            if not room.head.seq:
+                await self._originals.forget(room.id)
+            raise
+
+    async def redacted(self, request: AnyRequest, by: Principal, room: LiveRoom) -> AnyRequest:
+        """Any request to a room that is open."""
+        state, vault = room.state, self._vault(room)
+        names = state.charter.redact
+        if isinstance(request, link.Resume) and request.charter and by.name == state.asker:
+            names = inheriting(request.charter, names).redact
+            if _kinds((), request.patterns):
+                await keep_patterns(vault, request.patterns)
+                self._redactors.pop(room, None)
+        left = _left_to_hub(names, request)
+        if not (left and any(words_in(request))):
+            return request
+
+        redactors = self._redactors.setdefault(room, {})
+        if (redactor := redactors.get(left)) is None:
+            patterns = await kept_patterns(vault) if OWN in left else ()
+            redactor = redactors[left] = Redactor(_kinds(left, patterns), vault)
+        if by.name == state.askers[0] and not hasattr(request, "lease"):
+            _require_patterns(names, request, redactor.kinds)
+        return await redactor.request(request) if redactor.kinds else request
+
+    async def originals(
+        self, codes: Sequence[str], by: Principal, room: LiveRoom
+    ) -> dict[str, Original]:
+        """The asker may have them all, and the owner of a team those of that team's rooms.
+
+        The stock validator is the operator's, and checks a draft for whoever opened its room.
+        """
+        state = room.state
+        reader = state.asker if by.name.startswith(STOCK) else by.name
+        if reader == (asker := state.askers[0]):
+            return await self._originals.find(asker, codes)
+        return await self._originals.find(asker, codes, team_owner=reader)
+
+    def _vault(self, room: LiveRoom) -> HubVault:
+        state = room.state
+        return self._originals.vault(state.askers[0], room.id, state.charter.team_owner)
+
+    def _of_team(self, team: Registered) -> HubVault:
+        """Its place depends on the key, so that a replica with another key finds no patterns."""
+        assert team.offer is not None
+        version = Original(team.card.handle, team.offer.charter.source)
+        place = self._originals.vault(team.owner, "").code_of(version)
+        return self._originals.vault(team.owner, f"team/{place}")
+
+
+def inheriting(charter: Charter, names: Iterable[str]) -> Charter:
+    """A child room redacts all that its parent does."""
+    return charter.model_copy(update={"redact": tuple(dict.fromkeys((*charter.redact, *names)))})
+
+
+def _left_to_hub(names: Iterable[str], request: AnyRequest) -> tuple[str, ...]:
+    """A sender's own patterns may be others than the room's, so those are always applied."""
+    return tuple(name for name in names if name == OWN or name not in request.redacted)
+
+
+def _kinds(names: Iterable[str], patterns: Iterable[Pattern]) -> tuple[Kind, ...]:
+    try:
+        return kinds_from(names, patterns)
+    except ValueError as error:
+        raise Refusal("invalid", str(error)) from None
+
+
+def _require_patterns(names: Sequence[str], request: AnyRequest, kinds: Sequence[Kind]) -> None:
+    """Of an asker, whose words the patterns are for. Others have seen only placeholders."""
+    if OWN in names and OWN not in request.redacted and not any(kind.pattern for kind in kinds):
+        raise Refusal("invalid", _UNKNOWN_PATTERNS)

@@ -1,0 +1,55 @@
+"""Redact a file, and restore one."""
+
+from collections.abc import Callable, Iterable, Mapping
+
+from moothall.errors import SetupError
+from moothall.privacy.placeholders import Original, restore
+from moothall.protocol.content import Artifact, is_file_name
+from moothall.reading.office import text_in
+from moothall.reading.tables import read_tables
+from moothall.reading.text import is_document, text_of
+
+
+def redacted_files(file: Artifact, redact: Callable[[str], str]) -> list[Artifact]:
+    """A document becomes its text, and a workbook a table for each sheet."""
+    if (texts := _texts(file)) is None:
+        return [Artifact.of(redact(file.name), file.content, file.media_type)]
+    contents = [redact(text) for text in texts.values()]  # first, as they may explain a name
+    clean = dict(zip(map(redact, texts), contents, strict=True))
+    if clean == texts and file.name in texts:
+        return [file]
+    return [Artifact.of(name, text) for name, text in clean.items()]
+
+
+def require_redactable(files: Iterable[Artifact]) -> None:
+    for file in files:
+        if not (is_document(file.content) or _is_workbook(file) or text_of(file) is not None):
+            raise SetupError(
+                f"{file.name} cannot be redacted, since it is not text, PDF, docx or xlsx. Give it "
+                "as one of those, or leave out `redact`."
+            )
+
+
+def restored_file(file: Artifact, originals: Mapping[str, Original]) -> Artifact:
+    text = text_of(file)
+    whole = restore(text, originals)
+    content = file.content if whole == text else whole
+    return Artifact.of(restored_name(file.name, originals), content, file.media_type)
+
+
+def restored_name(name: str, originals: Mapping[str, Original]) -> str:
+    whole: str = restore(name, originals)
+    return whole if is_file_name(whole) else name
+
+
+def _texts(file: Artifact) -> dict[str, str] | None:
+    if is_document(file.content):
+        return {f"{file.name}.txt": text_in(file)}
+    if _is_workbook(file):
+        tables = read_tables(file.name, file.content)
+        return {f"{table.name}.csv": table.as_csv() for table in tables}
+    return None if (text := text_of(file)) is None else {file.name: text}
+
+
+def _is_workbook(file: Artifact) -> bool:
+    return file.name.lower().endswith(".xlsx") and file.content.startswith(b"PK")

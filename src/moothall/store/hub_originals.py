@@ -1,0 +1,103 @@
+"""What the hub's own placeholders stand for. They are sealed with a key that the store lacks."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from nacl.secret import Aead
+
+from moothall.errors import StoreError
+from moothall.privacy.placeholders import Original, code_of
+from moothall.settings import Settings
+from moothall.store.engine import Engine, Step
+from moothall.store.originals import redaction_key
+from moothall.store.sealing import Cipher
+from moothall.threads import in_thread
+
+_KEEP = Step.insert(
+    "originals", "asker text, code text, room text, team_owner text, original bytea", "DO NOTHING"
+)
+_FORGET = Step("room text", "DELETE FROM originals WHERE room IN (SELECT room FROM {new})")
+_AT_ONCE = 2000
+"""Rows in one statement, during which SQLite holds up the hub."""
+
+
+class HubOriginals:
+    def __init__(self, engine: Engine, settings: Settings) -> None:
+        self._engine, self._settings = engine, settings
+
+    @cached_property
+    def key(self) -> bytes:
+        return redaction_key(self._settings)
+
+    def vault(self, asker: str, room: str, team_owner: str = "") -> "HubVault":
+        return HubVault(self, asker, room, team_owner)
+
+    async def keep(self, vault: "HubVault", originals: Mapping[str, Original]) -> None:
+        pairs, cipher = list(originals.items()), self._cipher
+
+        def sealed(some: Sequence[tuple[str, Original]]) -> list[tuple[object, ...]]:
+            place = (vault.room, vault.team_owner)
+            return [(vault.asker, code, *place, cipher.seal(json.dumps(o))) for code, o in some]
+
+        for start in range(0, len(pairs), _AT_ONCE):
+            rows = await in_thread(sealed, pairs[start : start + _AT_ONCE])
+            await self._engine.insert(_KEEP, rows)
+
+    async def kept(self, room: str) -> dict[str, Original]:
+        return await self._read("room = ?", room)
+
+    async def find(
+        self, asker: str, codes: Sequence[str], team_owner: str | None = None
+    ) -> dict[str, Original]:
+        """With a `team_owner`, only what was found in rooms of that owner's teams."""
+        shared, owners = (" AND team_owner = ?", [team_owner]) if team_owner else ("", [])
+        found: dict[str, Original] = {}
+        for start in range(0, len(codes), _AT_ONCE):
+            some = codes[start : start + _AT_ONCE]
+            wanted = f"asker = ?{shared} AND code IN ({', '.join('?' * len(some))})"
+            found |= await self._read(wanted, asker, *owners, *some)
+        return found
+
+    async def forget(self, room: str) -> None:
+        await self._engine.insert(_FORGET, [(room,)])
+
+    @cached_property
+    def _cipher(self) -> Cipher:
+        return Cipher(box=Aead(self.key))
+
+    async def _read(self, wanted: str, *values: str) -> dict[str, Original]:
+        sql = f"SELECT code, original FROM originals WHERE {wanted}"
+        rows = await self._engine.query(sql, *values)
+        return await in_thread(self._opened, rows) if rows else {}
+
+    def _opened(self, rows: Sequence[tuple[str, bytes]]) -> dict[str, Original]:
+        try:
+            return {code: Original(*json.loads(self._cipher.open(each))) for code, each in rows}
+        except ValueError:
+            raise StoreError(
+                "This room was redacted with another key than the hub's. Restore its "
+                "MOOTHALL_REDACTION_KEY_FILE, and give every replica the same one."
+            ) from None
+
+
+@dataclass(frozen=True)
+class HubVault:
+    store: HubOriginals
+    asker: str
+    room: str
+    team_owner: str
+    """Who serves the room's team, whose tools and checks need the originals."""
+
+    def code_of(self, original: Original) -> str:
+        return code_of(original, self.store.key, f"hub/{self.asker}")
+
+    async def keep(self, originals: Mapping[str, Original]) -> None:
+        await self.store.keep(self, originals)
+
+    async def kept(self) -> dict[str, Original]:
+        return await self.store.kept(self.room)
+
+    async def find(self, codes: Sequence[str]) -> dict[str, Original]:
+        return await self.store.find(self.asker, codes)
