@@ -14,6 +14,7 @@ RUN python3 -m venv /opt/moothall \
 RUN useradd --create-home moothall
 USER moothall
 WORKDIR /home/moothall
+RUN mkdir .config
 ENV PATH=/opt/moothall/bin:$PATH MOOTHALL_HOME=/home/moothall/data MOOTHALL_CACHE=/home/moothall/cache
 VOLUME /home/moothall
 EXPOSE 8470

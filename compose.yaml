@@ -23,6 +23,7 @@ services:
       MOOTHALL_DB: postgresql://moothall@postgres/moothall
       PGPASSWORD: ${POSTGRES_PASSWORD}
       MOOTHALL_ENCRYPTION_KEY: ${MOOTHALL_ENCRYPTION_KEY:-}
+    volumes: [redaction_key:/home/moothall/.config]
 
   balancer:
     image: caddy:2
@@ -45,4 +46,5 @@ configs:
       }
 
 volumes:
+  redaction_key:
   store:

@@ -7,6 +7,7 @@ from pathlib import Path
 from playwright.sync_api import expect
 from support import staged
 from support.commands import moothall, write
+from support.governance import stored_bytes
 from support.machine import until
 from support.teams import saying
 
@@ -212,3 +213,19 @@ def test_rivals_that_have_lost_are_not_shown_as_running(page):
     page.goto(write("room.html", shared).resolve().as_uri())
     expect(page.locator(".task .badge")).to_have_text(["done", "cancelled"])
     expect(page.locator(".lit")).to_have_text("done")
+
+
+def test_an_asker_sees_the_originals_in_a_redacted_rooms_question_and_answer(
+    serve, team, page, enter
+):
+    write("app.py", "def clerk(work):\n    return work.ask(f'Is it {work.prompt}?')\n")
+    desk = "redact: email\nagents: {clerk: {python: app.py:clerk}}\nchecks: [contains: '@']\n"
+    hub = serve("--team", team("desk", desk))
+    enter(hub)
+    page.get_by_label("Goal").fill("ann@example.org")
+    page.get_by_role("button", name="Start").click()
+    expect(page.locator(".asking")).to_contain_text("Is it ann@example.org?")
+    page.get_by_label("Your reply").fill("No, bo@example.org")
+    page.get_by_role("button", name="Reply", exact=True).click()
+    expect(page.locator(".answer")).to_contain_text("No, bo@example.org")
+    assert b"@example.org" not in stored_bytes(hub.home)

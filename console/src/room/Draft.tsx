@@ -14,7 +14,7 @@ import type { Completion, Judged, Receipt } from "../protocol";
 import { Badge } from "../ui/bits";
 import { Files, save } from "../ui/Files";
 import { Code, Writing } from "../ui/Markdown";
-import { useRoom } from "./context";
+import { useRestored, useRoom } from "./context";
 import type { Draft } from "./items";
 
 export const EVIDENCE: Record<Judged["kind"], string> = {
@@ -45,7 +45,9 @@ export function DraftCard({
 }) {
   const { id } = useRoom();
   const [comparing, setComparing] = useState(false);
-  const { text, data, artifacts } = fact.content;
+  const result = useRestored(Boolean(delivery));
+  const { text, data, artifacts } =
+    result?.status === "delivered" ? { ...result, text: result.answer ?? "" } : fact.content;
   const unexplained = rejected && !verdicts.some((verdict) => verdict.outcome === "reject");
   return (
     <div

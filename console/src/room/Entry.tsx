@@ -9,7 +9,7 @@ import { Avatar, Badge, type Parent, Problem, StatusBadge, Time } from "../ui/bi
 import { Files } from "../ui/Files";
 import { Code, Markdown, Writing } from "../ui/Markdown";
 import { Conversation } from "./Conversation";
-import { InRoom, useRoom, useView } from "./context";
+import { InRoom, useRestored, useRoom, useView } from "./context";
 import { DraftCard, DraftLabel } from "./Draft";
 import { filesOf, type Item, type Message, type Note, type Steps } from "./items";
 import { Response } from "./Response";
@@ -26,6 +26,7 @@ function Body({ item }: { item: Item }) {
   const { id, state, live } = useRoom();
   const waits =
     item.type === "question" && item.open && state.isOpen && state.jobs.has(item.fact.work);
+  const asked = useRestored(waits)?.questions;
   switch (item.type) {
     case "message":
       return <Said item={item} />;
@@ -57,6 +58,7 @@ function Body({ item }: { item: Item }) {
               open={live && waits && !state.paused}
               question={{
                 ...item.fact,
+                ...asked?.find(({ number }) => number === item.fact.question),
                 number: item.fact.question,
                 member: item.who,
                 approved_by: item.approvedBy,

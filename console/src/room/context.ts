@@ -1,6 +1,8 @@
 import { createContext } from "preact";
 import { useContext, useMemo } from "preact/hooks";
-import { type Event, isKnown, withOutline } from "../protocol";
+import { url } from "../api";
+import { useMe, usePolled } from "../hooks";
+import { type Event, isKnown, type Result, withOutline } from "../protocol";
 import { Transcript } from "./items";
 import { RoomState } from "./state";
 
@@ -24,3 +26,12 @@ export function useView(id: string, events: Event[], live: boolean, upTo = Infin
 
 export const InRoom = createContext<RoomView>(null as never);
 export const useRoom = () => useContext(InRoom);
+
+/** The log of a redacted room holds placeholders. Its asker gets the originals in its result. */
+export function useRestored(wanted: boolean) {
+  const { id, state, live } = useRoom();
+  const me = useMe();
+  const restores = wanted && live && state.charter?.redact.length && me?.name === state.asker;
+  const { data } = usePolled<Result>(restores ? url`/rooms/${id}` : null, 3600);
+  return restores ? data : undefined;
+}
