@@ -92,6 +92,34 @@ async def test_child_rooms_count_for_the_asker_at_the_top(hub):
     assert await goals_in_turn(worker, 3) == ["hog", "bob", "hog"]
 
 
+async def test_a_backlog_cannot_all_start_by_way_of_child_rooms(hub):
+    lead, worker, hog = Owner(hub, "lead"), Owner(hub, "worker"), Owner(hub, "hog")
+    await lead.join("lead")
+    await worker.join("a")
+    first = await hog.open("lead", "hog0")
+    for goal in ("hog1", "hog2"):
+        await hog.open("lead", goal)
+    await lead.open("a", parent=(await lead.take()).lease)
+    await Owner(hub, "bob").open("lead", "bob0")
+    assert await goals_in_turn(lead, 1) == ["bob0"]
+    await Owner(hub, "bob").open("lead", "bob1")
+    assert await goals_in_turn(lead, 1) == ["bob1"]
+    await hog.request(link.Cancel(room=first))
+    assert await goals_in_turn(lead, 2) == ["hog1", "hog2"]
+
+
+async def test_full_agents_that_need_each_other_for_one_asker_do_not_deadlock(hub):
+    one, other = Owner(hub, "one"), Owner(hub, "other")
+    await one.join("x")
+    await other.join("y")
+    for agent in "xyxy":
+        await Owner(hub, "ann").open(agent, "top")
+    leases = [(await owner.take()).lease for owner in (one, other)]
+    await one.open("y", "deeper", parent=leases[0])
+    await other.open("x", "deeper", parent=leases[1])
+    assert [await goals_in_turn(owner, 1) for owner in (one, other)] == [["deeper"], ["deeper"]]
+
+
 async def test_cancelled_work_leaves_the_queue(hub):
     worker, bob = Owner(hub, "worker"), Owner(hub, "bob")
     await worker.join("a")

@@ -12,7 +12,8 @@ from collections.abc import Callable, Container, Iterable
 from dataclasses import dataclass, field
 
 from moothall.errors import Refusal, StoreError
-from moothall.hub.queues import Queues
+from moothall.hub.places import Places
+from moothall.hub.queues import Lane, Queues
 from moothall.hub.room import LiveRoom, now
 from moothall.protocol.notices import Assignment, Notice, Over, Released
 from moothall.protocol.work import Lease
@@ -49,11 +50,10 @@ class _Slot:
     work: int
     fence: int
     address: str
-    asker: str
-    """Whose turn it takes: the asker of the room at the top."""
+    lane: Lane
     holder: str | None = None
     delegated: bool = False
-    """It waits for a child room, so it takes up no capacity. Otherwise two could deadlock."""
+    """It waits for a child room."""
     heard: float = field(default_factory=time.monotonic)
     """When its holder was last heard from; or, without one, when anyone last served its address."""
     renewed: float = 0
@@ -92,7 +92,7 @@ class Dispatcher:
         self._seats: dict[str, dict[str, Seat]] = {}
         self._waiting: Queues[_Slot] = Queues()
         self._held: defaultdict[tuple[str, str], set[_Slot]] = defaultdict(set)
-        self._load: Counter[tuple[str, str]] = Counter()
+        self._places = Places()
         self._tasks: set[asyncio.Task[None]] = set()
         self._claims: dict[str, list[tuple[str, str]]] = {}
         """For each room, the holders and addresses of the leases that are being committed."""
@@ -126,16 +126,16 @@ class Dispatcher:
             address, slot = _address(room.id, state, job), driven.slots.get(job.work)
             if job.holder or address in self._waiting or (slot and _stands(slot, job)):
                 continue
-            if holder := self._taker(address):
-                self._load[holder, address] += 1
+            if holder := self._taker(address, _lane(state)):
+                self._places.take(holder, address)
                 self._claims.setdefault(room.id, []).append((holder, address))
                 takes.append(commands.Take(job.work, holder))
         return takes
 
     def unclaim(self, room: LiveRoom) -> None:
-        for claim in self._claims.pop(room.id, ()):
-            self._unload(claim)
-            self._match(claim[1])
+        for holder, address in self._claims.pop(room.id, ()):
+            self._places.leave(holder, address)
+            self._match(address)
 
     def serve(self, seat: Seat, address: str, capacity: int) -> None:
         if seat.closed:  # while its request was being recorded
@@ -263,7 +263,7 @@ class Dispatcher:
             if job.work not in driven.slots:
                 address = _address(room.id, state, job)
                 fence = job.fence + (job.holder is None)
-                slot = _Slot(room, job.work, fence, address, state.askers[0])
+                slot = _Slot(room, job.work, fence, address, _lane(state))
                 driven.slots[job.work] = slot
                 self._place(slot, job.holder)
                 self._send(slot)
@@ -271,7 +271,8 @@ class Dispatcher:
         for child in state.children.values():
             if (parent := driven.slots.get(child.work)) and parent.holder and not parent.delegated:
                 parent.delegated = True
-                self._unload((parent.holder, parent.address))
+                self._places.leave(parent.holder, parent.address)
+                self._places.take(parent.holder, parent.address, only_in=parent.lane)
                 stirred.add(parent.address)
         self._on_move(room)
         if state.status != "running":
@@ -293,35 +294,29 @@ class Dispatcher:
         slot.holder, slot.heard = holder, time.monotonic()
         if holder:
             self._held[holder, slot.address].add(slot)
-            self._load[holder, slot.address] += 1
-            self._waiting.begin(slot.address, slot.asker)
+            self._places.take(holder, slot.address)
+            self._waiting.begin(slot.address, slot.lane.asker)
         else:
-            self._waiting.add(slot.address, slot.asker, slot)
+            self._waiting.add(slot.address, slot.lane, slot)
 
     def _clear(self, slot: _Slot) -> None:
         if slot.holder is None:
-            self._waiting.remove(slot.address, slot.asker, slot)
+            self._waiting.remove(slot.address, slot.lane, slot)
             return
-        self._waiting.finish(slot.address, slot.asker)
+        self._waiting.finish(slot.address, slot.lane.asker)
         held = self._held[key := (slot.holder, slot.address)]
         held.remove(slot)
         if not held:
             del self._held[key]
-        if not slot.delegated:
-            self._unload(key)
+        self._places.leave(slot.holder, slot.address, slot.lane if slot.delegated else None)
         if seat := self._seat_of(slot):
             seat.send(Released(lease=slot.lease))
 
-    def _unload(self, key: tuple[str, str]) -> None:
-        self._load[key] -= 1
-        if not self._load[key]:
-            del self._load[key]
-
-    def _taker(self, address: str) -> str | None:
-        """The least busy holder that has room for more."""
+    def _taker(self, address: str, lane: Lane) -> str | None:
+        """The least busy holder that has room for more of this lane's work."""
 
         def load(seat: Seat) -> float:
-            return self._load.get((seat.holder, address), 0) / seat.capacity[address]
+            return self._places.taken(seat.holder, address, lane) / seat.capacity[address]
 
         seats = None if address in self._barred else self._seats.get(address)
         if not seats or load(seat := min(seats.values(), key=load)) >= 1:
@@ -330,10 +325,19 @@ class Dispatcher:
         return seat.holder
 
     def _match(self, address: str) -> None:
-        while address in self._waiting and (holder := self._taker(address)):
-            slot = self._waiting.pop(address)
-            self._place(slot, holder)
-            spawn(self._tasks, self._lease(slot, holder))
+        while address in self._waiting and self._has_room(address):
+            for slot in self._waiting.in_turn(address):
+                if holder := self._taker(address, slot.lane):
+                    self._waiting.remove(address, slot.lane, slot)
+                    self._place(slot, holder)
+                    spawn(self._tasks, self._lease(slot, holder))
+                    break
+            else:
+                return
+
+    def _has_room(self, address: str) -> bool:
+        seats = self._seats.get(address, {}).values()
+        return any(self._places.taken(s.holder, address) < s.capacity[address] for s in seats)
 
     async def _lease(self, slot: _Slot, holder: str) -> None:
         while self._is_current(slot):
@@ -364,6 +368,11 @@ class Dispatcher:
 
 def _address(room: str, state: Room, job: Job) -> str:
     return state.charter.members[job.member].address or room_address(room)
+
+
+def _lane(state: Room) -> Lane:
+    parent = state.charter.parent
+    return Lane(state.askers[0], parent.depth if parent else 0)
 
 
 def _stands(slot: _Slot, job: Job) -> bool:
