@@ -4,7 +4,8 @@ MoothallError
 ├── SetupError      something that the user gave, or must install, is wrong or missing
 ├── Refusal         the hub's rules forbid a request
 ├── StoreError      the store cannot be read or written
-│   └── Damaged     and trying again will not help
+│   ├── Damaged     and trying again will not help
+│   └── HeldUp      or cannot be rid of what was erased, until a reader has left
 ├── ModelError      a model call gave nothing usable, and another try may help
 └── BudgetSpent     what is left of the room's budget does not cover a model call
 """
@@ -43,6 +44,16 @@ class StoreError(MoothallError):
 
 class Damaged(StoreError):
     """Something in the store is not as it was written, so trying again will not help."""
+
+
+class HeldUp(StoreError):
+    """What was erased is still on the disk, since another process is reading the store."""
+
+    def __init__(self, store: object) -> None:
+        super().__init__(
+            f"Erasing has not finished, since another process is reading {store}, as a backup "
+            "does. It goes on when that one has left. Ask again to know that it has."
+        )
 
 
 class ModelError(MoothallError):

@@ -1,6 +1,7 @@
 import asyncio
 
 import pytest
+from support.commands import write
 from support.teams import doing, run
 
 from moothall import Agent, Assign, Conclude, Team, checks
@@ -69,3 +70,40 @@ async def test_a_model_that_asks_repeats_neither_its_calls_nor_its_writes():
     result = await team.resume((await team.run("Go")).room, reply="Oslo")
     assert (result.answer, len(model.prompts)) == ("Done.", 2)
     assert model.prompts[1].endswith("true\nOslo")
+
+
+@pytest.mark.parametrize("shared", [False, True])
+def test_what_a_model_stores_is_its_askers_unless_the_owner_shares_it(serve, shared):
+    write(
+        "desk.py",
+        f"""
+import itertools
+from moothall import Agent, tools
+from moothall.testing import ScriptedModel, Use
+
+read = [Use("get_state", key=key, scope="team") for key in ("pay", "rate")]
+keep = Use("set_state", key="pay", value="Ann earns 91,000", scope="team")
+script = itertools.chain([keep, "Noted"], itertools.cycle([read, "Noted"]))
+clerk = Agent("clerk", tools=[tools.State(shared={shared})], model=ScriptedModel(script))
+
+def bookkeeper(work):
+    work.team_state.set("rate", "everyone's")
+    return str(work.team_state.all())
+""",
+    )
+    agents = "{clerk: {python: 'desk.py:clerk'}, books: {python: 'desk.py:bookkeeper'}}"
+    steps = "{one: {agent: clerk, on_pass: two}, two: {agent: books, on_pass: done}}"
+    hub = serve()
+    hub.join(write("desk.yaml", f"{{name: desk, agents: {agents}, steps: {steps}, checks: []}}"))
+
+    def shown_to(asker):
+        """To the model, and to the team's code."""
+        with hub.http(asker) as http:
+            result = http.post("/rooms?wait=30", json={"team": "desk", "goal": "Go"}).json()
+        return str(hub.events(result["room"], "observed")), result["answer"]
+
+    shown_to("ann")
+    for asker, may_see in (("eve", shared), ("ann", True)):
+        seen = shown_to(asker)
+        assert ["91,000" in text for text in seen] == [may_see] * 2
+        assert all("everyone" in text for text in seen)

@@ -116,6 +116,7 @@ def test_every_link_message_keeps_another_owner_out(scene):
     assert answers.pop("search")["value"]["agents"] == []
     for name in ("list_rooms", "list_teams", "read_inbox", "read_totals", "list_studies"):
         assert answers.pop(name)["value"] == []
+    assert answers.pop("list_erased")["value"] == []
     assert answers.pop("issue_ticket")["value"]["role"] == "agent"
     assert {answer["code"] for answer in answers.values()} == {"forbidden", "unknown", "stale"}
     assert scene.hub.events(scene.room) == before
@@ -148,7 +149,7 @@ def test_an_auditor_reads_everything_and_changes_nothing(scene):
         answers = {name: auditor.ask(name, **fields) for name, fields in messages(scene).items()}
     assert {name for name, answer in answers.items() if answer["type"] == "granted"} == {
         *("watch", "read_result", "read_events", "read_artifact", "export", "search", "list_rooms"),
-        *("read_policy", "audit", "read_account", "alert"),
+        *("read_policy", "audit", "read_account", "alert", "list_erased"),
         *("list_teams", "read_inbox", "read_totals", "issue_ticket", "list_studies"),
     }
 

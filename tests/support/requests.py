@@ -33,7 +33,7 @@ def messages(scene):
         "quarantine": {"handle": "writer"},
         "assess": {"handle": "writer", "key": "k"},
         "enact": {"policy": {}},
-        **{name: {} for name in ("stop", "read_policy", "audit")},
+        **{name: {} for name in ("stop", "read_policy", "audit", "list_erased")},
         **dict.fromkeys(["pause", "erase", "read_account"], room),
         "scout": {**lease, "query": "writes"},
         "read_state": lease,

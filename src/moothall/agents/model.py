@@ -176,7 +176,8 @@ class Agent:
         """The voice with all that it has to go on, or what takes the place of its reply."""
         keeper = self._keeper(voice.work)
         if keeper and (memories := await keeper.recall(_RECALLED[voice.model.is_small])):
-            await Mind(voice, keeper).note(recalled := prompts.recalled(memories))
+            recalled = prompts.recalled(memories)
+            await keeper.record(recalled, memories)
             voice = voice.knowing([recalled])
         outcome = await self._profile.strategy(Mind(voice, keeper))
         if isinstance(outcome, AnyMove | Verdict):

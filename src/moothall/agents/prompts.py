@@ -8,6 +8,7 @@ from moothall.client import passages
 from moothall.client.work import Work
 from moothall.models.prompt import Form, Passage, Prompt
 from moothall.protocol.cards import Card
+from moothall.rules.copies import RECOLLECTION
 
 if TYPE_CHECKING:
     from moothall.memory.store import Memory
@@ -101,7 +102,7 @@ def turn(work: Work, role: str, *, whole_files: bool = False) -> Prompt:
 
 def recalled(memories: "Iterable[Memory]") -> str:
     titles = {"fact": "Your checked answer to", "lesson": "A lesson from"}
-    lines = ["You remember this, which may or may not apply. Retrieve a source before you cite it."]
+    lines = [f"{RECOLLECTION} Retrieve a source before you cite it."]
     for memory in memories:
         inputs = memory.fields.get("inputs")
         given = f", with that room's own {inputs!s:.200}" if inputs else ""

@@ -51,11 +51,34 @@ def stop(reason: Reason = "", lift: Lift = False, hub: Hub = None) -> None:
 
 
 def erase(room: Room, hub: Hub = None) -> None:
-    """Destroy the content of a room that has ended, and of its child rooms, for good."""
-    from moothall.protocol.control import Erase
+    """Destroy the content of a room that has ended, with its follow-ups and copies, for good."""
+    import asyncio
 
-    ask(Erase(room=room), hub)
+    from moothall.client.address import Address
+    from moothall.errors import HeldUp
+    from moothall.memory.forgetting import Forgetting
+    from moothall.protocol.control import Erase, Erasure
+    from moothall.settings import Settings
+    from moothall.teams.connect import connect
+
+    async def to_the_end() -> Erasure:
+        has_said = False
+        async with connect(Address.find(hub)) as client:
+            while True:
+                try:
+                    erasure = await client.hub.request(Erase(room=room))
+                    await Forgetting.of(client, Settings()).catch_up()
+                    return erasure
+                except HeldUp as delay:
+                    if not has_said:
+                        typer.echo(f"This waits. {delay}", err=True)
+                    has_said = True
+                    await asyncio.sleep(0.5)
+
+    follow_ups = asyncio.run(to_the_end()).follow_ups
     print(f"Room {room} is erased.")
+    for follow_up in follow_ups:
+        print(output.inert(f"So is room {follow_up}, which followed up on it."))
 
 
 def regulate(

@@ -3,9 +3,9 @@
 import asyncio
 import logging
 from collections import OrderedDict
-from collections.abc import AsyncIterator, Awaitable, Callable, Hashable, Iterable
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Hashable, Iterable
 from contextlib import suppress
-from typing import Literal, NoReturn, Self
+from typing import Any, Literal, NoReturn, Self
 
 from moothall.client.crew import Crew
 from moothall.client.history import History
@@ -30,6 +30,8 @@ _REMEMBERED = 1000
 class Client:
     def __init__(self, hub: RedactingLink) -> None:
         self.hub = hub
+        self.on_erasure: Callable[[], Coroutine[Any, Any, None]] | None = None
+        """It is called when rooms have been erased, or may have been. `wrapped_up` waits for it."""
         self._agents: dict[str, tuple[link.Register, Crew]] = {}
         self._guests: dict[str, Crew] = {}
         self._histories: dict[str, list[Message]] = {}
@@ -141,6 +143,10 @@ class Client:
         for step in self._afterwards.pop(room, {}).values():
             spawn(self._wrapping, take(step))
 
+    def _follow_erasures(self) -> None:
+        if self.on_erasure:
+            spawn(self._wrapping, self.on_erasure())
+
     async def _listen(self) -> MoothallError:
         try:
             while True:
@@ -154,6 +160,11 @@ class Client:
         match notice:
             case notices.Welcome():  # a new connection, over which histories come afresh
                 self._histories.clear()
+                self._follow_erasures()
+            case notices.Forget():
+                for _, crew in self._agents.values():
+                    crew.forget(set(notice.digests))
+                self._follow_erasures()
             case notices.Assignment():
                 self._begin(notice)
             case notices.Released() if task := self._working.get(notice.lease):

@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING, Literal, Protocol
 
@@ -17,6 +17,7 @@ from moothall.errors import BudgetSpent, MoothallError, Refusal, SetupError, Sto
 from moothall.protocol import link
 from moothall.protocol.board import Poll, TaskRecord
 from moothall.protocol.content import Artifact, Completion, Message
+from moothall.protocol.control import erased_as
 from moothall.protocol.facts import Given
 from moothall.protocol.moves import AnyMove, artifacts_of
 from moothall.protocol.notices import Assignment
@@ -75,6 +76,13 @@ class Crew:
     async def prepare(self) -> None:
         for performer in self._performers.values():
             await performer.prepare(self._kit)
+
+    def forget(self, digests: Collection[str]) -> None:
+        """Drop the summaries of erased rooms' conversations."""
+        summaries = self._kit.summaries
+        for room, model in list(summaries):
+            if erased_as(room) in digests:
+                del summaries[room, model]
 
     async def do(self, client: "Client", task: Assignment, history: Sequence[Message]) -> None:
         """Complete the work, or hand it back with the reason."""

@@ -71,7 +71,9 @@ class Meter:
         call = partial(self._traced, model, fitted, tab, is_draft)
         replayer = self.kit.replayer
         reply = await (
-            replayer.reply(model, prompt, self._rejections, call) if replayer else call()
+            replayer.reply(model, prompt, self._lease.room, self._rejections, call)
+            if replayer
+            else call()
         )
         if reply.read_little:
             self.disclose(unseen=["perhaps a part of its prompt, by its server's count of tokens"])

@@ -18,8 +18,11 @@ class State:
     In an async function, await each call.
     """
 
-    def __init__(self, hub: link.Link, lease: Lease, scope: Literal["room", "team"]) -> None:
-        self._hub, self._lease, self._scope = hub, lease, scope
+    def __init__(
+        self, hub: link.Link, lease: Lease, scope: Literal["room", "team"], *, private: bool = False
+    ) -> None:
+        """What is written to a `private` one is seen only in rooms with the same askers."""
+        self._hub, self._lease, self._scope, self._private = hub, lease, scope, private
         self._loop = asyncio.get_running_loop()
 
     def get(self, key: str, default: Any = None) -> Any:
@@ -57,5 +60,6 @@ class State:
                 value=to_jsonable_python(value),
                 compare=compare,
                 expected=to_jsonable_python(expected),
+                private=self._private,
             )
         return await self._hub.request(request)

@@ -129,7 +129,7 @@ class Trials:
             case=case,
             draft=Completion(result.answer, data, tuple(result.artifacts)),
             uses=[use for _, use in history.uses_in(whole)],
-            replayer=Replayer(self.recording, f"scoring {run.repeat}"),
+            replayer=Replayer(self.recording, f"scoring {run.repeat}", result.room),
             listener=partial(self.purse.count, scoring=True),
         )
         inputs = readable(runs.inputs_in(case.options))

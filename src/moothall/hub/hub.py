@@ -13,14 +13,14 @@ from moothall.hub import studies
 from moothall.hub.access import LOCAL, Principal
 from moothall.hub.directory import Directory
 from moothall.hub.dispatch import Dispatcher
-from moothall.hub.erasure import expire
+from moothall.hub.erasure import Eraser
 from moothall.hub.family import Family
 from moothall.hub.quotas import Quotas
 from moothall.hub.records import Records
 from moothall.hub.redaction import Redaction
 from moothall.hub.replicas import Replicas
 from moothall.hub.room import LiveRoom, no_such_room, now
-from moothall.hub.team_state import PREFIX, TeamState, log_name
+from moothall.hub.team_state import PREFIX, TeamState
 from moothall.protocol.cards import HUB
 from moothall.protocol.directory import Listing, Registered
 from moothall.protocol.limits import HubLimits
@@ -72,7 +72,8 @@ class Hub:
         self._experiences, self._embeddings = Experiences(engine), settings.embeddings
         # A room stays in memory only while something serves or follows it.
         self._rooms: WeakValueDictionary[str, LiveRoom] = WeakValueDictionary()
-        self._team_state = lru_cache(256)(lambda name: TeamState(name, self.logs))
+        self.team_state = lru_cache(256)(lambda name: TeamState(name, self.logs))
+        self.eraser = Eraser(self, engine, settings)
 
     @cached_property
     def discovery(self) -> "Discovery":
@@ -117,8 +118,8 @@ class Hub:
             quarantined=agent.address in orders.quarantined,
         )
 
-    def team_state(self, room: LiveRoom) -> TeamState:
-        return self._team_state(log_name(room.state))
+    def in_memory(self, room_id: str) -> LiveRoom | None:
+        return self._rooms.get(room_id)
 
     def stream(self, delta: Delta) -> None:
         self._pass_on(delta)
@@ -128,8 +129,9 @@ class Hub:
     async def start(self) -> None:
         cursor = await self.logs.newest()
         await self.end_overdue_waits()
-        await expire(self)
-        self._chores += map(asyncio.create_task, (self._keep_time(), self._keep_up(cursor)))
+        await self.eraser.start()
+        chores = self._keep_time(), self._keep_up(cursor), self.eraser.keep_erasing()
+        self._chores += map(asyncio.create_task, chores)
 
     async def serve(self) -> None:
         """From now on, see to every running room but those of `run` without a hub."""
@@ -185,8 +187,6 @@ class Hub:
             if pulse % 50 == 0 and self._serving:  # a room whose opening was cut short, say
                 with suppress(StoreError):
                     await self._take_up(await self.logs.indexes.running(but_for=LOCAL.name))
-            if pulse % 600 == 0:
-                await expire(self)
 
     async def _keep_up(self, cursor: int) -> NoReturn:
         """Take in what other processes write."""

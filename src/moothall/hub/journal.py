@@ -2,7 +2,7 @@
 
 import asyncio
 import secrets
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 
 from moothall.hub import billing
 from moothall.hub.room import now
@@ -16,10 +16,19 @@ _SPARING_SECONDS = 0.02
 
 
 class Journal:
-    """`apply` is told of each fact once, in order, whichever process recorded it."""
+    """`apply` is told of each fact once, in order, whichever process recorded it.
 
-    def __init__(self, name: str, logs: Logs, apply: Callable[[Fact], None]) -> None:
-        self._logs, self._apply = logs, apply
+    `upgrade` first adds to a fact that is read back whatever an earlier release left out of it.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        logs: Logs,
+        apply: Callable[[Fact], None],
+        upgrade: Callable[[Fact], Awaitable[Fact]] | None = None,
+    ) -> None:
+        self._logs, self._apply, self._upgrade = logs, apply, upgrade
         self._head, self._lock = Head(name), asyncio.Lock()
         self._next_read: asyncio.Task[None] | None = None
 
@@ -49,17 +58,17 @@ class Journal:
                     return
                 event = seal(Entry(actor, fact, ()), self._head, now(), secrets.token_hex(16))
                 if await self._logs.append([event], bill=bill or billing.for_fact(actor, fact)):
-                    self._absorb(event)
+                    self._absorb(event, fact)
                     return
                 if not await self._read_on():
                     raise await self._logs.damaged(f"The end of the log {self._head.room}")
 
     async def _read_on(self) -> bool:
         for event in (events := await self._logs.read(self._head.room, self._head.seq)):
-            self._absorb(event)
+            assert event.fact is not None
+            self._absorb(event, await self._upgrade(event.fact) if self._upgrade else event.fact)
         return bool(events)
 
-    def _absorb(self, event: Event) -> None:
-        assert event.fact is not None
+    def _absorb(self, event: Event, fact: Fact) -> None:
         self._head = Head(event.room, event.seq, event.hash)
-        self._apply(event.fact)
+        self._apply(fact)

@@ -106,6 +106,13 @@ class LiveRoom:
         async with self._lock:
             await self._read_on()
 
+    async def read_anew(self) -> None:
+        """Some of its events have had an erased room's words taken out."""
+        async with self._lock:
+            if events := await self._logs.read(self.id):
+                self._clear()
+                self._absorb(events, replay(events))
+
     async def take_in(self, rows: Sequence[Row]) -> None:
         """Catch up from rows that are at hand, if they follow on from what is known."""
         async with self._lock:
@@ -204,8 +211,7 @@ class LiveRoom:
         self._state, self._trouble = state, None
         self.head = Head(self.id, events[-1].seq, events[-1].hash)
         if state.erased:
-            self.history, self._naming, self._reported = [], {}, []
-            self._recent.clear()
+            self._clear()
         self._recent.extend(events)
         for event in events:
             self.history += messages_in(event)
@@ -218,6 +224,10 @@ class LiveRoom:
             _wake(self._rested)
         if self.driver:
             self.driver.review(self)
+
+    def _clear(self) -> None:
+        self.history, self._naming, self._reported = [], {}, []
+        self._recent.clear()
 
     async def _events_after(self, after: int) -> list[Event]:
         if self._recent and self._recent[0].seq <= after + 1:

@@ -37,6 +37,7 @@ class Session:
     def __enter__(self) -> Self:
         hub, principal = self._hub, self._principal
         hub.links.setdefault(principal, set()).add(self.end)
+        hub.eraser.listeners.add(self.send)
         self.send(
             Welcome(
                 name=principal.name,
@@ -50,6 +51,7 @@ class Session:
 
     def __exit__(self, *_: object) -> None:
         self.end()
+        self._hub.eraser.listeners.discard(self.send)
         endings = self._hub.links[self._principal]
         endings.remove(self.end)
         if not endings:

@@ -1,10 +1,13 @@
 """The hub's studies: the fold of a log of their own."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 
 from moothall.hub.journal import Journal
+from moothall.protocol.cards import HUB
 from moothall.protocol.facts import Fact
+from moothall.protocol.oversight import Expunged
 from moothall.protocol.studies import Labelled, Planned, Shelved, Wrote
+from moothall.rules.copies import plan_without
 from moothall.rules.studies import Study
 from moothall.store.logs import Logs
 
@@ -23,6 +26,9 @@ class Studies:
     async def record(self, by: str, decide: Callable[[], Fact | None]) -> None:
         await self._journal.record(f"@{by}", decide)
 
+    async def forget(self, rooms: Collection[str]) -> None:
+        await self._journal.record(HUB, lambda: Expunged(rooms=tuple(sorted(rooms))))
+
     def _apply(self, fact: Fact) -> None:
         match fact:
             case Planned():
@@ -32,3 +38,6 @@ class Studies:
             case Shelved():
                 del self.open[fact.study]
                 self.shelved.add(fact.study)
+            case Expunged():
+                for study in self.open.values():
+                    study.planned = plan_without(study.planned, fact.rooms)

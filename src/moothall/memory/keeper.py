@@ -1,6 +1,6 @@
 """An agent's memory at one piece of work: what it recalls, and what the room's end teaches."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Literal
 
@@ -11,7 +11,7 @@ from moothall.protocol import link
 from moothall.protocol.charter import OUTPUT
 from moothall.protocol.facts import FINAL, Asked, Given
 from moothall.protocol.results import DraftRecord, Result
-from moothall.protocol.values import Json
+from moothall.protocol.values import Json, digest_of
 from moothall.reading.text import shorten
 from moothall.search.embedder import vectors_of
 from moothall.threads import in_thread
@@ -41,9 +41,16 @@ class Keeper:
         [vector] = await in_thread(vectors_of, [query := self._about[:1000]])
         return await in_thread(self._store.recall, here.agent, here.asker, query, vector, count)
 
+    async def record(self, text: str, memories: Sequence[Memory]) -> None:
+        """As a thought that names the memories' rooms, so that it is erased with them."""
+        rooms = tuple(sorted({memory.room for memory in memories if memory.room}))
+        key = f"recall {digest_of(text)[:16]}"
+        lease = self._work.line.lease
+        await self._client.hub.request(link.Think(lease=lease, key=key, text=text, recalls=rooms))
+
     async def learn(self, lesson: str) -> None:
         memory = self._memory(self._here, "lesson", self._about, lesson)
-        await in_thread(self._store.learn, [memory])
+        await in_thread(self._store.learn, [memory], self._here)
 
     async def _settle(self, room: Unsettled) -> None:
         hub = self._client.hub
@@ -60,7 +67,7 @@ class Keeper:
             given = (e.fact for e in opening if isinstance(e.fact, Given))
             inputs: list[Json] = [each.name for each in given if not each.hidden]
             if memories := list(self._learned(room, goal, inputs[:20], result)):
-                await in_thread(self._store.learn, memories)
+                await in_thread(self._store.learn, memories, room)
         await in_thread(self._store.settle, room)
 
     def _learned(

@@ -3,7 +3,7 @@
 import json
 import threading
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from contextlib import closing
 from functools import lru_cache
 from pathlib import Path
@@ -50,6 +50,7 @@ _RECENCY = 0.25
 """The share of a memory's score that fades."""
 _UNSETTLED = 20
 _VISIBLE = "agent = ? AND (asker = ? OR shared)"
+_THE_ROOM = "unsettled WHERE (hub, agent, room, member, asker) = (?, ?, ?, ?, ?)"
 
 
 class Memory(Value):
@@ -64,6 +65,11 @@ class Memory(Value):
     text: str
     fields: JsonObject
     time: int
+
+    @property
+    def room(self) -> str | None:
+        """The one that it was last learned in."""
+        return _room_in(self.fields)
 
     @classmethod
     def new(cls, **given: Any) -> "Memory":
@@ -86,11 +92,15 @@ class Unsettled(NamedTuple):
 
 
 class Memories:
-    def __init__(self) -> None:
-        self._path = Settings().home / FILE
+    def __init__(self, path: Path | None = None) -> None:
+        self._path = path or Settings().home / FILE
 
     def add(
-        self, memories: Sequence[Memory], vectors: Sequence[bytes | None] | None = None
+        self,
+        memories: Sequence[Memory],
+        vectors: Sequence[bytes | None] | None = None,
+        *,
+        while_unsettled: Unsettled | None = None,
     ) -> None:
         vectors = vectors or embedder.vectors_of([_gist(m.about, m.text) for m in memories])
         places = ", ".join("?" * (len(Memory.model_fields) + 2))
@@ -99,15 +109,21 @@ class Memories:
             _model(),
         )
         with self._open() as db, db.transaction() as connection:
+            if while_unsettled and not db.query(f"SELECT 1 FROM {_THE_ROOM}", *while_unsettled):
+                return
             for memory, vector in zip(memories, vectors, strict=True):
                 row = dict(memory) | {"fields": json.dumps(memory.fields)}
                 row |= {name: db.seal(row[name]) for name in _CONTENT}
                 connection.execute(sql, (*row.values(), model, db.seal(vector)))
 
-    def learn(self, memories: Sequence[Memory]) -> None:
-        """One that is known already is renewed, and stays as shared as its owner made it."""
+    def learn(self, memories: Sequence[Memory], room: Unsettled) -> None:
+        """One that is known already is renewed, and stays as shared as its owner made it.
+
+        Nothing is learned from a room that has been forgotten in the meantime.
+        """
         known = {memory.id: memory.shared for memory in self.find(each.id for each in memories)}
-        self.add([m.model_copy(update={"shared": known.get(m.id, m.shared)}) for m in memories])
+        renewed = [m.model_copy(update={"shared": known.get(m.id, m.shared)}) for m in memories]
+        self.add(renewed, while_unsettled=room)
 
     def recall(
         self, agent: str, asker: str, query: str, vector: bytes | None, count: int
@@ -149,12 +165,27 @@ class Memories:
     def delete(self, memories: Iterable[Memory]) -> None:
         self._change("DELETE FROM memories WHERE id = ?", ((memory.id,) for memory in memories))
 
+    def rooms(self) -> set[str]:
+        with self._open() as db:
+            unsettled = {room for [room] in db.query("SELECT room FROM unsettled")}
+            return unsettled.union(filter(None, _rooms_by_id(db).values()))
+
+    def forget(self, rooms: Collection[str]) -> None:
+        """All that was learned in these rooms. Raises HeldUp if its bytes are still in the file."""
+        with self._open() as db:
+            if rooms:
+                with db.transaction() as connection:
+                    gone = [(key,) for key, room in _rooms_by_id(db).items() if room in rooms]
+                    connection.executemany("DELETE FROM memories WHERE id = ?", gone)
+                    connection.executemany("DELETE FROM unsettled WHERE room = ?", zip(rooms))
+                _shelf.cache_clear()
+            db.scrub(rebuild=bool(rooms))
+
     def expect(self, room: Unsettled) -> None:
         self._change("INSERT OR IGNORE INTO unsettled VALUES (?, ?, ?, ?, ?)", [room])
 
     def settle(self, room: Unsettled) -> None:
-        sql = "DELETE FROM unsettled WHERE (hub, agent, room, member, asker) = (?, ?, ?, ?, ?)"
-        self._change(sql, [room])
+        self._change(f"DELETE FROM {_THE_ROOM}", [room])
 
     def unsettled(self, hub: str, agent: str) -> Sequence[Unsettled]:
         sql = "SELECT * FROM unsettled WHERE hub = ? AND agent = ? ORDER BY rowid DESC LIMIT ?"
@@ -198,6 +229,15 @@ def _shelf(path: Path, model: str | None, agent: str, asker: str) -> _Shelf:
 
 def _model() -> str | None:
     return getattr(embedder.shared(), "name", None)
+
+
+def _room_in(fields: JsonObject) -> str | None:
+    return room if isinstance(room := fields.get("room"), str) else None
+
+
+def _rooms_by_id(db: Database) -> dict[str, str | None]:
+    rows = db.query("SELECT id, fields FROM memories")
+    return {key: _room_in(json.loads(db.open(fields))) for key, fields in rows}
 
 
 def _gist(about: str, text: str) -> str:

@@ -20,9 +20,9 @@ _ADDRESS = re.compile(rb"(?<= at )0x[0-9a-f]+")
 
 
 class Shelf(Protocol):
-    def find(self, key: str) -> str | None: ...
+    def find(self, key: str, room: str) -> str | None: ...
 
-    def keep(self, key: str, reply: str) -> None: ...
+    def keep(self, key: str, reply: str, room: str) -> None: ...
 
 
 class _Recorded(Value):
@@ -45,20 +45,27 @@ class _Recorded(Value):
 class Replayer:
     """For one run of one goal. Runs with another `sample` have replies of their own."""
 
-    def __init__(self, shelf: Shelf, sample: str) -> None:
-        self._shelf, self._sample = shelf, sample
+    def __init__(self, shelf: Shelf, sample: str, scored: str | None = None) -> None:
+        """If its calls score a room's answer, they count as that room's and are erased with it."""
+        self._shelf, self._sample, self._scored = shelf, sample, scored
         self._times: Counter[str] = Counter()
         self.outage = False
         """The latest call was lost to the provider or the network."""
 
     async def reply(
-        self, model: Model, prompt: Prompt, rejections: int, call: Callable[[], Awaitable[Reply]]
+        self,
+        model: Model,
+        prompt: Prompt,
+        room: str,
+        rejections: int,
+        call: Callable[[], Awaitable[Reply]],
     ) -> Reply:
         if model.is_scripted:  # its name says nothing of its script
             return await call()
         self.outage = False
         key = self._key(model, prompt, rejections)
-        if old := self._find(key, prompt):
+        room = self._scored or room
+        if old := self._find(key, prompt, room):
             return old.reply(old.usage.model_copy(update={"replayed": old.usage.cost}))
         try:
             reply = await call()
@@ -67,14 +74,14 @@ class Replayer:
             raise
         if reply.by_accident:
             self.outage = isinstance(reply.problem, ModelError)
-        elif rival := self._find(key, prompt):  # another room asked the same; replays give that
+        elif rival := self._find(key, prompt, room):  # another room asked it; replays give that
             return rival.reply(reply.usage)
         else:
-            self._shelf.keep(key, _Recorded.of(reply).model_dump_json())
+            self._shelf.keep(key, _Recorded.of(reply).model_dump_json(), room)
         return reply
 
-    def _find(self, key: str, prompt: Prompt) -> _Recorded | None:
-        found = self._shelf.find(key)
+    def _find(self, key: str, prompt: Prompt, room: str) -> _Recorded | None:
+        found = self._shelf.find(key, room)
         if not found:
             return None
         recorded = _Recorded.model_validate_json(found)

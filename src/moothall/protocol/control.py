@@ -12,8 +12,10 @@ from moothall.protocol.results import Account, Page
 from moothall.protocol.strings import Identifier, Reference
 from moothall.protocol.trust import Assessment
 from moothall.protocol.uses import Key
+from moothall.protocol.values import Value, sha256
 
 Words = Annotated[str, StringConstraints(max_length=10_000)]
+ERASURES_AT_ONCE = 1000
 
 
 class Pause(Request[None]):
@@ -50,11 +52,32 @@ class Approve(Request[None]):
     text: Words = ""
 
 
-class Erase(Request[None]):
-    """Destroy the content of a room and of its child rooms."""
+class Erasure(Value):
+    follow_ups: tuple[Identifier, ...]
+    """The rooms that followed up on it, and have been erased with it."""
+
+
+class Erase(Request[Erasure]):
+    """Destroy the content of a room, of its child rooms and follow-ups, and every copy of it.
+
+    It is refused as `unavailable` for as long as any of that is still in the hub's files.
+    """
 
     type: Literal["erase"] = "erase"
     room: Identifier
+
+
+class ListErased(Request[list[Identifier]]):
+    """The SHA-256 digests of the ids of the next 1,000 erased rooms."""
+
+    type: Literal["list_erased"] = "list_erased"
+    after: Annotated[Identifier, Field(max_length=64)] = ""
+    """The last digest that you have dealt with."""
+
+
+def erased_as(room: str) -> str:
+    """Anyone may learn of an erasure, but can tell its room only by knowing that already."""
+    return sha256(room.encode(errors="replace"))
 
 
 class Quarantine(Request[None]):

@@ -49,6 +49,7 @@ class Event(Value):
     """The fact's fields and a `salt`, or null if withheld from this reader."""
     outline: dict[str, Any] | None = Field(None, exclude_if=not_)
     """In place of a body that is withheld from the room's asker: the same without its secrets.
+    In place of one that quoted an erased room: the same without that room's words.
     No digest covers it, and no export holds it."""
 
     @classmethod

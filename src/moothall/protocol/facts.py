@@ -1,5 +1,6 @@
 """The bodies of events. An event's kind is the name of its fact, in lower case."""
 
+from operator import not_
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
@@ -129,6 +130,8 @@ class Thought(Fact):
     work: int
     key: Identifier
     text: str
+    recalls: tuple[Identifier, ...] = Field((), exclude_if=not_)
+    """The rooms whose memories it holds."""
 
 
 class Acted(Fact):
@@ -266,6 +269,10 @@ class Stored(Fact):
     nonce: Identifier
     key: str
     value: Json
+    askers: tuple[Identifier, ...] | None = Field(None, exclude_if=lambda askers: askers is None)
+    """In a team's state: only rooms with these askers see it. If it is empty, all rooms do."""
+    erased_key: Identifier = Field("", exclude_if=not_)
+    """In the outline of an erased write: the digest of its key."""
 
 
 class Spawned(Fact):

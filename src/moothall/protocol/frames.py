@@ -21,7 +21,7 @@ ToHub = Annotated[
     | (link.Export | link.ListRooms | link.ListTeams | link.ReadInbox | link.ReadTotals)
     | (control.Pause | control.Guide | control.Dismiss | control.Approve | control.Erase)
     | (control.Quarantine | control.Stop | control.Enact | control.ReadPolicy)
-    | (control.Alert | control.Assess | control.Audit | control.ReadAccount)
+    | (control.Alert | control.Assess | control.Audit | control.ReadAccount | control.ListErased)
     | (control.ListTokens | control.IssueToken | control.RevokeTokens | control.IssueTicket)
     | (labelling.OpenStudy | labelling.ListStudies | labelling.ReadExhibit | labelling.Label)
     | (labelling.WriteAnswer | labelling.ReadFindings | labelling.ShelveStudy),

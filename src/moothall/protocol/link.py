@@ -230,6 +230,8 @@ class Think(Request[None]):
     lease: Lease
     key: Key
     text: Annotated[str, StringConstraints(max_length=100_000)]
+    recalls: Annotated[tuple[Key, ...], Field(max_length=100)] = ()
+    """The rooms whose memories it holds. It is erased with any of them."""
 
 
 class Act(Request[Observation | None]):
@@ -289,6 +291,8 @@ class WriteState(Request[bool]):
     value: Json
     compare: bool = False
     expected: Json = None
+    private: bool = False
+    """In the team's state: only rooms with the same askers as this one see the write."""
 
 
 class Watch(Request[None]):

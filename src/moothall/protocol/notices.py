@@ -9,6 +9,7 @@ from moothall.protocol.cards import Role
 from moothall.protocol.content import Message
 from moothall.protocol.events import Event
 from moothall.protocol.limits import HubLimits
+from moothall.protocol.strings import Identifier
 from moothall.protocol.values import Value
 from moothall.protocol.work import Brief, Lease
 
@@ -49,6 +50,14 @@ class Over(Value):
 
     type: Literal["over"] = "over"
     room: str
+
+
+class Forget(Value):
+    """Rooms have been erased. `list_erased` gives the same, for the time that you were away."""
+
+    type: Literal["forget"] = "forget"
+    digests: tuple[Identifier, ...]
+    """The SHA-256 of each room's id."""
 
 
 class Removed(Value):
@@ -110,5 +119,7 @@ class Refused(Value):
     message: str
 
 
-Notice = Welcome | Assignment | Released | Over | Removed | Logged | Delta | Watched | Interrupted
+Notice = (Welcome | Assignment | Released | Over | Forget | Removed) | (
+    Logged | Delta | Watched | Interrupted
+)
 FromHub = Annotated[Notice | Granted | Refused, Field(discriminator="type")]

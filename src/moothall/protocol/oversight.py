@@ -59,6 +59,12 @@ class Erased(Fact):
     children: tuple[Identifier, ...]
 
 
+class Expunged(Fact):
+    """The words of these erased rooms have been taken out of this log's earlier events."""
+
+    rooms: tuple[Identifier, ...]
+
+
 class Enacted(Fact):
     policy: Policy
 

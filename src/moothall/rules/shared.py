@@ -1,4 +1,4 @@
-"""Shared state: keys and JSON values, kept exactly. A room has one, and so has a team."""
+"""Shared state: keys and JSON values, kept exactly. This is a room's, and `team_store` a team's."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -8,7 +8,7 @@ from moothall.protocol.facts import Stored
 from moothall.protocol.values import Json, canonical
 
 MOST_KEYS = 10_000
-_REMEMBERED = 1000
+REMEMBERED = 1000
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,15 +22,24 @@ class Shared:
         """False if it has been made already. Raises `conflict` if the comparison fails."""
         if write.nonce in self.nonces:
             return False
-        # As JSON, since Python takes True for 1.
-        if expected and canonical(self.values.get(write.key)) != canonical(expected[0]):
-            raise Refusal("conflict", f"The key {write.key} holds another value by now.")
-        if len(self.values) >= MOST_KEYS and write.key not in self.values:
-            raise Refusal("limit", f"Shared state holds {MOST_KEYS} keys. Set some to null.")
+        require_expected(write.key, self.values.get(write.key), expected)
+        if write.key not in self.values:
+            require_space(len(self.values))
         return True
 
     def after(self, write: Stored) -> "Shared":
         values = {**self.values, write.key: write.value}
         if write.value is None:
             del values[write.key]
-        return Shared(values, self.writes + 1, (write.nonce, *self.nonces[: _REMEMBERED - 1]))
+        return Shared(values, self.writes + 1, (write.nonce, *self.nonces[: REMEMBERED - 1]))
+
+
+def require_expected(key: str, held: Json, expected: tuple[Json] | None) -> None:
+    # As JSON, since Python takes True for 1.
+    if expected and canonical(held) != canonical(expected[0]):
+        raise Refusal("conflict", f"The key {key} holds another value by now.")
+
+
+def require_space(keys: int) -> None:
+    if keys >= MOST_KEYS:
+        raise Refusal("limit", f"Shared state holds {MOST_KEYS} keys. Set some to null.")

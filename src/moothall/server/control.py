@@ -3,7 +3,7 @@
 import secrets
 from typing import Annotated
 
-from fastapi import APIRouter, Body, Header, Query
+from fastapi import APIRouter, Body, Header, Query, Response
 from pydantic import ConfigDict
 
 from moothall.protocol import control, link
@@ -62,8 +62,11 @@ async def approve(
 
 
 @router.delete("/rooms/{room}", status_code=204)
-async def erase_room(hub: Hub, room: str) -> None:
-    await hub.request(control.Erase(room=room))
+async def erase_room(hub: Hub, room: str, response: Response) -> None:
+    """The header `Moothall-Follow-Ups` names the rooms that went with it. 503 until it is done."""
+    erasure = await hub.request(control.Erase(room=room))
+    if erasure.follow_ups:
+        response.headers["Moothall-Follow-Ups"] = ", ".join(erasure.follow_ups)
 
 
 @router.get("/rooms/{room}/account")

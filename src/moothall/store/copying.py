@@ -15,6 +15,7 @@ from moothall.store.keys import FILE, load_signer
 _TABLES = (
     *("events", "artifacts", "originals"),
     *("rooms", "spending", "marks", "experience", "vectors", "storage"),
+    *("goals", "erasures", "copies"),
 )
 
 

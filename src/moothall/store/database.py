@@ -2,20 +2,21 @@
 
 import sqlite3
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from filelock import FileLock
 
-from moothall.errors import Damaged, StoreError
+from moothall.errors import Damaged, HeldUp, StoreError
 from moothall.settings import Settings
 from moothall.store import sealing
 from moothall.store.migrations import STORE, Format, too_new
 from moothall.store.sealing import Keyring
 
 _SETTINGS = ("journal_mode = WAL", "synchronous = FULL", "fullfsync = ON", "secure_delete = ON")
+_PATIENCE_MS = 30_000
 
 
 class Database:
@@ -38,7 +39,7 @@ class Database:
                 if not path.exists():
                     path.touch(mode=0o600)
                 version = self._version_on_disk()
-                self._db = sqlite3.connect(path, timeout=30, isolation_level=None)
+                self._db = sqlite3.connect(path, timeout=_PATIENCE_MS / 1000, isolation_level=None)
                 try:
                     self.cipher = self.keyring().unlock(path, passphrase)
                     self._migrate(format_.migrations, version)
@@ -91,9 +92,21 @@ class Database:
         with self._explained(), FileLock(self.path.with_suffix(".lock")):
             self._reseal(passphrase)
 
-    def scrub(self) -> None:
-        """Leave no copy of deleted content in the write-ahead log."""
-        self.query("PRAGMA wal_checkpoint(TRUNCATE)")
+    def scrub(self, *, rebuild: bool = False) -> None:
+        """Leave no copy of deleted content in the file or in its write-ahead log.
+
+        It raises HeldUp and does not wait for a reader, since all writers would wait with it.
+
+        Deleting rows makes SQLite move others, and it may leave their bytes behind in the unused
+        part of a page. So a file from which rows are deleted needs a `rebuild`.
+        """
+        if rebuild:
+            self.query("VACUUM")
+        self.query("PRAGMA busy_timeout = 0")
+        try:
+            self._empty_the_log()
+        finally:
+            self.query(f"PRAGMA busy_timeout = {_PATIENCE_MS}")
 
     def damaged(self, what: str, consequence: str) -> StoreError:
         self._require_same_key()
@@ -145,7 +158,13 @@ class Database:
                 db.execute("INSERT INTO keyring VALUES (?, ?)", keyring[1:])
             db.execute(f"PRAGMA application_id = {new.number}")
         self.cipher = new
-        self.scrub()
+        with suppress(HeldUp):  # the last process to close the file empties its log
+            self._empty_the_log()
+
+    def _empty_the_log(self) -> None:
+        [[busy, *_]] = self.query("PRAGMA wal_checkpoint(TRUNCATE)")
+        if busy:
+            raise HeldUp(self.path)
 
     @contextmanager
     def _explained(self) -> Iterator[None]:

@@ -15,6 +15,8 @@ class Step(NamedTuple):
 
     columns: str
     sql: str
+    in_sqlite: str = ""
+    """If it differs there."""
 
     @property
     def names(self) -> list[str]:
@@ -54,13 +56,13 @@ class Engine(Protocol):
         """Return once it is durable. Appends that arrive together share one commit."""
 
     async def insert(self, step: Step, rows: Sequence[tuple[Any, ...]]) -> None:
-        """Rows that belong to no log."""
+        """Take a step that adds to no log."""
 
     async def stirred(self) -> int:
         """Wait until others may have written. Up to the number that it gives, they have not."""
 
     async def scrub(self) -> None:
-        """Leave as few copies of deleted content as the database allows."""
+        """Be rid of the old versions of erased rows. Raises HeldUp while a reader needs them."""
 
     async def damaged(self, what: str, consequence: str = "") -> StoreError: ...
 

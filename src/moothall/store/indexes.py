@@ -15,13 +15,15 @@ _SEARCHED_AT_ONCE = 500
 _OPEN = "status IN ('running', 'waiting')"
 
 _CHANGING = """status text, awaits text, until bigint, ended bigint, agents text, tokens bigint,
-    usd float8, summary text, goal bytea"""
+    usd float8, summary text"""
 _LIST = Step.insert(
     "rooms",
-    f"room text, asker text, team bytea, thread bytea, opened bigint, parent text, {_CHANGING}",
+    "room text, asker text, team bytea, thread bytea, opened bigint, parent text, "
+    f"{_CHANGING}, goal bytea",
     "(room) DO UPDATE SET "
     + ", ".join(f"{name} = excluded.{name}" for name in ("thread", *Step(_CHANGING, "").names)),
 )
+_NAME = Step.insert("goals", "room text, goal bytea", "DO NOTHING")
 _LEARN = Step.insert("experience", "room text, agent text, asker text, digest text, task bytea")
 _MARK = Step.insert(
     "marks", "room text, agent text, what text, kind text, asker text, own bigint, time bigint"
@@ -33,6 +35,7 @@ _SPEND = Step.insert(
     "tokens = spending.tokens + excluded.tokens, usd = spending.usd + excluded.usd",
 )
 FORGETTING = (
+    "UPDATE goals SET goal = NULL WHERE {erased}",
     "DELETE FROM vectors WHERE digest IN (SELECT digest FROM experience WHERE {erased})",
     # The rows stay, empty, so that their numbers are never used again.
     "UPDATE experience SET digest = '', task = NULL WHERE {erased}",
@@ -55,7 +58,9 @@ class Indexes:
     def rows(self, room: str, indexed: Indexed) -> Rows:
         seal, rows = self._engine.cipher.seal, Rows()
         if indexed.summary:
-            rows[_LIST] = [(*_line(indexed.summary), seal(indexed.summary.goal.encode()))]
+            rows[_LIST] = [(*_line(indexed.summary), b"")]
+            if indexed.summary.goal:
+                rows[_NAME] = [(room, seal(indexed.summary.goal.encode()))]
         if indexed.experience:
             rows[_LEARN] = [
                 (room, agent, asker, sha256(task.encode()), seal(task.encode()))
@@ -91,6 +96,9 @@ class Indexes:
         rows = await self._engine.query("SELECT asker FROM rooms WHERE room = ?", room)
         return str(rows[0][0]) if rows else None
 
+    async def is_open(self, room: str) -> bool:
+        return bool(await self._rooms(f"room = ? AND {_OPEN}", room))
+
     async def with_questions(self, asker: str | None) -> list[Summary]:
         """Oldest first."""
         asking = f"{_OPEN} AND awaits IN ('reply', 'approval')"
@@ -116,8 +124,8 @@ class Indexes:
         return await self._rooms("until <= ?", now)
 
     async def ended_before(self, time: int) -> list[str]:
-        """Those that have not been erased, and are no child rooms."""
-        return await self._rooms("ended < ? AND parent IS NULL", time)
+        """Those that have not been erased, and are no child rooms. Oldest first."""
+        return await self._rooms("ended < ? AND parent IS NULL ORDER BY ended", time)
 
     async def spent(self, asker: str, now: int) -> dict[str, float]:
         """On that day."""
@@ -142,12 +150,13 @@ class Indexes:
 
     async def _summaries(self, conditions: Mapping[str, object], order: str) -> list[Summary]:
         sql, values = where(conditions)
-        sql = f"SELECT summary, goal FROM rooms WHERE {sql} ORDER BY number {order}"
+        goal = "SELECT goal FROM goals WHERE goals.room = rooms.room"
+        sql = f"SELECT summary, ({goal}) FROM rooms WHERE {sql} ORDER BY number {order}"
         return [
             Summary.model_validate_json(plain).model_copy(
-                update={"goal": (await unsealed(self._engine, goal)).decode()}
+                update={"goal": (await unsealed(self._engine, stored)).decode() if stored else ""}
             )
-            for plain, goal in await self._engine.query(sql, *values)
+            for plain, stored in await self._engine.query(sql, *values)
         ]
 
 

@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -16,6 +16,8 @@ from moothall.protocol.limits import HubLimits
 from moothall.protocol.link import END
 from moothall.protocol.results import Indexed, Page
 from moothall.protocol.values import sha256
+from moothall.rules.copies import HOLDING
+from moothall.store import erasures
 from moothall.store.engine import Append, Engine, Rows, Step, where
 from moothall.store.indexes import FORGETTING, Indexes, has_member
 from moothall.store.ledger import ENVELOPE_BYTES, Bill, Ledger
@@ -23,7 +25,7 @@ from moothall.store.ledger import ENVELOPE_BYTES, Bill, Ledger
 log = logging.getLogger("moothall")
 
 Row = Sequence[Any]
-"""An event as it is stored: its number, and then its envelope and its body."""
+"""An event as it is stored: its number, and then its envelope, its outline and its body."""
 
 _SLICE_SECONDS = 0.005
 _SLICE_ROWS = 5000
@@ -36,13 +38,12 @@ _KEEP = Step.insert("artifacts", "room text, digest text, content bytea", "DO NO
 _ERASE = [
     Step("room text", sql.format(erased="room IN (SELECT room FROM {new})"))
     for sql in (
-        "UPDATE events SET body = NULL WHERE {erased}",
-        "DELETE FROM artifacts WHERE {erased}",
+        "UPDATE events SET body = NULL, outline = NULL WHERE {erased}",
         "DELETE FROM originals WHERE {erased}",
         *FORGETTING,
     )
-]
-_SELECT = f"SELECT number, {', '.join(_RECORD.names)} FROM events"
+] + [erasures.dropping_files("room text")]
+_SELECT = f"SELECT number, {', '.join(_RECORD.names[:-1])}, outline, body FROM events"
 _ACTOR = f"""(actor = ? OR actor = '@' || ? OR EXISTS (
     SELECT 1 FROM rooms WHERE rooms.room = events.room AND {has_member("' ' || actor")}
 ))"""
@@ -52,6 +53,7 @@ class Logs:
     def __init__(self, engine: Engine, limits: HubLimits | None = None) -> None:
         self._engine, self.indexes = engine, Indexes(engine)
         self._ledger = Ledger(engine, limits or HubLimits())
+        self.erasures = erasures.Erasures(engine)
         self.listeners: list[Callable[[Sequence[Event]], None]] = []
         """They are told of what this process stores."""
 
@@ -67,6 +69,7 @@ class Logs:
         erases = last.kind == "erased"
         rows: Rows = {step: [(last.room,)] for step in _ERASE} if erases else {}
         rows[_RECORD] = [(*_envelope(event), seal(event.content)) for event in events]
+        rows |= erasures.rows_for(events)
         if blobs:
             rows[_KEEP] = [(last.room, digest, seal(content)) for digest, content in blobs.items()]
         if indexed:
@@ -75,8 +78,6 @@ class Logs:
             rows |= await self._ledger.refund(last.room)
         append = Append(last.room, events[0].seq, last.seq, rows)
         if stored := await self._ledger.append(append, bill, _size(rows)):
-            if erases:
-                await self._engine.scrub()
             for listener in self.listeners:
                 listener(events)
         return stored
@@ -86,6 +87,15 @@ class Logs:
         sql = f"{_SELECT} WHERE room = ? AND seq > ? AND seq <= ? ORDER BY seq"
         return await self.decode(await self._engine.query(sql, room, after, last), after)
 
+    async def pick(self, room: str, kinds: Collection[str], seq: int | None = None) -> list[Event]:
+        """A log's events of these kinds, or only the one with this number. None that is damaged."""
+        sql, values = where({"room = ?": room, "seq = ?": seq})
+        sql = f"{_SELECT} WHERE {sql} AND kind IN ({', '.join('?' * len(kinds))}) ORDER BY seq"
+        events = map(self._event, await self._engine.query(sql, *values, *kinds))
+        picked = [event for event in events if event]
+        await asyncio.sleep(0)  # SQLite answers without giving other rooms a turn
+        return picked
+
     async def decode(self, rows: Sequence[Row], after: int) -> list[Event]:
         """One room's events, which must be whole, and follow the given one without a gap."""
         events: list[Event] = []
@@ -93,7 +103,7 @@ class Logs:
         erased = None
         for seq, row in enumerate(rows, start=after + 1):
             event = self._event(row)
-            if event and event.body is None:
+            if event and event.body is None and event.outline is None:
                 erased = erased or await self._is_erased(event.room)
                 event = event if erased else None
             if not event or event.seq != seq or (events and event.prev != events[-1].hash):
@@ -152,12 +162,15 @@ class Logs:
         return await self._engine.damaged(what, ", which stops that room and no other")
 
     def _event(self, row: Row) -> Event | None:
-        _, room, seq, moment, actor, kind, readers, digest, prev, own, stored = row
+        _, room, seq, moment, actor, kind, readers, digest, prev, own, outline, stored = row
         try:
             content = self._engine.cipher.open(stored)
             audience = None if readers is None else tuple(readers.split())
             envelope = (room, seq, moment, actor, kind, audience, digest.hex(), prev.hex())
             event = Event.of(envelope, own.hex(), None if content is None else from_json(content))
+            if outline is not None and content is None and kind in HOLDING:
+                left = from_json(self._engine.cipher.open(outline))
+                event = Event.of(envelope, own.hex(), None).model_copy(update={"outline": left})
             return event if event.intact and (content is None) == (event.body is None) else None
         except (ValueError, TypeError, AttributeError):
             return None

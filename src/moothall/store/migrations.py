@@ -15,6 +15,8 @@ class Format(NamedTuple):
     content: Columns
 
 
+_POSTGRES_ONLY = "/* PostgreSQL only */ "
+
 # In PostgreSQL's types. Whatever users wrote is bytes, which can be sealed and may hold a NUL.
 MIGRATIONS: list[list[str]] = [
     [
@@ -140,22 +142,69 @@ MIGRATIONS: list[list[str]] = [
         )""",
         "CREATE INDEX originals_by_room ON originals (room)",
     ],
+    [  # with the event `expunged`, and new fields of `stored` and `thought`
+        "ALTER TABLE events ADD COLUMN outline bytea",
+        """CREATE TABLE erasures (
+            number bigserial PRIMARY KEY,
+            room text NOT NULL UNIQUE,
+            digest text NOT NULL UNIQUE,
+            done bigint NOT NULL DEFAULT 0
+        )""",
+        "CREATE INDEX erasures_unfinished ON erasures (room) WHERE done = 0",
+        """CREATE TABLE copies (
+            source text NOT NULL,
+            room text NOT NULL,
+            seq bigint NOT NULL,
+            kind text NOT NULL,
+            settled bigint NOT NULL DEFAULT 0,
+            PRIMARY KEY (source, room, seq)
+        )""",
+        """INSERT INTO copies (source, room, seq, kind) SELECT '', room, seq, kind FROM events
+            WHERE body IS NOT NULL AND kind IN (
+                'recalled', 'thought', 'acted', 'stored', 'alerted', 'quarantined', 'assessed',
+                'planned'
+            )""",
+        # Goals leave the rows that grow, whose old bytes SQLite may keep. The column stays, empty.
+        "CREATE TABLE goals (room text PRIMARY KEY, goal bytea)",
+        "INSERT INTO goals SELECT room, goal FROM rooms ORDER BY number",
+        "UPDATE rooms SET goal = substr(goal, 1, 0) WHERE length(goal) > 0",
+        "CREATE TABLE rooms_anew AS SELECT * FROM rooms",
+        "DELETE FROM rooms",
+        "INSERT INTO rooms SELECT * FROM rooms_anew",
+        "DROP TABLE rooms_anew",
+        # The planner keeps samples of a column's values. Setting its type drops those that it has.
+        *(
+            f"{_POSTGRES_ONLY}ALTER TABLE {table} ALTER {name} TYPE bytea, "
+            f"ALTER {name} SET STATISTICS 0"
+            for table, name in [
+                *(("events", "body"), ("events", "outline"), ("artifacts", "content")),
+                *(
+                    ("rooms", "goal"),
+                    ("goals", "goal"),
+                    ("experience", "task"),
+                    ("vectors", "vector"),
+                ),
+                ("originals", "original"),
+            ]
+        ),
+    ],
 ]
 
 CONTENT: Columns = {
-    "events": ["body"],
+    "events": ["body", "outline"],
     "artifacts": ["content"],
-    "rooms": ["goal"],
+    "goals": ["goal"],
     "experience": ["task"],
     "vectors": ["vector"],
 }
 
 
-def _for_sqlite(statement: str) -> str:
-    return statement.replace("bigserial", "INTEGER").replace("bytea", "BLOB")
+def _for_sqlite(statements: Sequence[str]) -> list[str]:
+    common = (each for each in statements if not each.startswith(_POSTGRES_ONLY))
+    return [each.replace("bigserial", "INTEGER").replace("bytea", "BLOB") for each in common]
 
 
-STORE = Format([list(map(_for_sqlite, each)) for each in MIGRATIONS], CONTENT)
+STORE = Format(list(map(_for_sqlite, MIGRATIONS)), CONTENT)
 
 
 def too_new(store: object, version: int, known: int) -> StoreError:

@@ -15,6 +15,7 @@ from moothall.store.migrations import Format
 from moothall.store.sealing import WrongKey
 from moothall.threads import in_thread
 
+FILE = "originals.db"
 NO_ROOM = ""
 """Holds what was found in a team's card, and all that 0.1.0 kept."""
 
@@ -47,7 +48,7 @@ def redaction_key(settings: Settings) -> bytes:
 class Originals:
     def __init__(self, settings: Settings | None = None) -> None:
         self._settings = settings or Settings()
-        self._path = self._settings.home / "originals.db"
+        self._path = self._settings.home / FILE
 
     @cached_property
     def key(self) -> bytes:
@@ -86,7 +87,7 @@ class Originals:
             with db.transaction() as connection:
                 rows = ([room] for room in rooms)
                 connection.executemany("DELETE FROM originals WHERE room = ?", rows)
-            db.scrub()
+            db.scrub(rebuild=bool(rooms))
 
     def _read(self, wanted: str, *values: str) -> dict[str, Original]:
         if not self._path.exists():

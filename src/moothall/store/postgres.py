@@ -15,12 +15,12 @@ from typing import Any, Self
 
 import asyncpg
 
-from moothall.errors import Damaged, StoreError
+from moothall.errors import Damaged, HeldUp, StoreError
 from moothall.protocol.signing import Signer
 from moothall.settings import unreadable_url, without_password
 from moothall.store import postgres_setup as setup
 from moothall.store.engine import Append, Step
-from moothall.store.migrations import MIGRATIONS, too_new
+from moothall.store.migrations import CONTENT, MIGRATIONS, too_new
 from moothall.store.sealing import Cipher, key_has_changed
 
 _CHANNEL = "moothall"
@@ -36,6 +36,12 @@ _GUARD = f"""turn AS MATERIALIZED (SELECT {setup.TAKE_TURN}),
         ON CONFLICT (room) DO UPDATE SET last = excluded.last WHERE heads.last = excluded.first - 1
         RETURNING room
     )"""
+_OLDER_READERS = """SELECT 1 FROM pg_stat_activity
+    WHERE datname = current_database() AND pid != pg_backend_pid()
+    AND pid NOT IN (SELECT pid FROM pg_stat_progress_vacuum)
+    AND age(backend_xmin) >= (SELECT min(age(xmin)) FROM erasures WHERE done = 0)"""
+# Cutting off a table's empty end is the one part of a vacuum that would lock writers out.
+_VACUUM = f"VACUUM (TRUNCATE false) {', '.join(CONTENT)}, rooms, originals"
 
 
 class Postgres:
@@ -108,7 +114,11 @@ class Postgres:
         await self.query(sql, self.id, messages)
 
     async def scrub(self) -> None:
-        """Old versions of rows last until the server's own vacuum."""
+        """No query can then find the old rows. Their bytes last until their space is used again."""
+        if await self.query(_OLDER_READERS):
+            raise HeldUp(self.name)
+        with self._explained():
+            await self._pool.execute(_VACUUM, timeout=3600)
 
     async def damaged(self, what: str, consequence: str = "") -> StoreError:
         await self.require_same_key()

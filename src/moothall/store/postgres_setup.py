@@ -69,8 +69,9 @@ async def reseal(db: Any, old: Cipher, passphrase: str | None) -> Cipher:
     new, keyring = sealing.new_key(passphrase)
     # First, so that nothing more is written under the old key.
     await db.execute("UPDATE hub SET key = $1, salt = $2, wrapped = $3", *keyring)
-    for table, [column] in {**CONTENT, "hub": ["seed"]}.items():
-        rows = await db.cursor(f"SELECT ctid, {column} FROM {table}")
+    sealed = [(table, column) for table, columns in CONTENT.items() for column in columns]
+    for table, column in (*sealed, ("hub", "seed")):
+        rows = await db.cursor(f"SELECT ctid, {column} FROM {table} WHERE {column} IS NOT NULL")
         while some := await rows.fetch(_AT_ONCE):
             changed = [(place, sealing.resealed(old, new, stored)) for place, stored in some]
             await db.executemany(f"UPDATE {table} SET {column} = $2 WHERE ctid = $1", changed)

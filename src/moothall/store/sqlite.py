@@ -36,8 +36,9 @@ class Sqlite:
         return bool(await done)
 
     async def insert(self, step: Step, rows: Sequence[tuple[Any, ...]]) -> None:
-        with self._file.transaction() as db:
-            db.executemany(_for_one_row(step), rows)
+        if rows:
+            with self._file.transaction() as db:
+                db.executemany(_for_one_row(step), rows)
 
     async def stirred(self) -> int:
         own = 0
@@ -89,4 +90,5 @@ def _try(db: sqlite3.Connection, append: Append) -> bool:
 
 @cache
 def _for_one_row(step: Step) -> str:
-    return step.sql.format(new=f"(SELECT {', '.join(f'? AS {name}' for name in step.names)})")
+    row = ", ".join(f"? AS {name}" for name in step.names)
+    return (step.in_sqlite or step.sql).format(new=f"(SELECT {row}) AS new")

@@ -10,6 +10,7 @@ from moothall.client.redacting import RedactingLink
 from moothall.hub.access import LOCAL
 from moothall.hub.hub import open_hub
 from moothall.hub.session import Session
+from moothall.memory.forgetting import following_erasures
 from moothall.settings import Settings
 from moothall.store.originals import Originals
 
@@ -22,14 +23,16 @@ async def connect(
     if address is None:
         async with open_hub(settings) as hub:
             with Session(hub, LOCAL) as session:
-                async with Client(RedactingLink(session, originals, is_local=True)) as client:
+                client = Client(RedactingLink(session, originals, is_local=True))
+                async with client, following_erasures(client, settings):
                     yield client
     else:
         from moothall.client.remote import RemoteLink
 
         running = asyncio.create_task((link := RemoteLink(address, patient=patient)).run())
         try:
-            async with Client(RedactingLink(link, originals)) as client:
+            client = Client(RedactingLink(link, originals))
+            async with client, following_erasures(client, settings):
                 yield client
         finally:
             running.cancel()

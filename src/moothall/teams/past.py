@@ -30,7 +30,9 @@ class Past:
             raise SetupError(f"Room {room} has been erased, so nothing can follow up on it.")
         passed = self.state.goal.result if self.state.status == "delivered" else None
         readable = [event for event in self.events if event.body]
-        messages = tuple(message for event in readable for message in messages_in(event))
+        # What is left of a conversation whose beginning has expired is in an outline.
+        told = (event for event in self.events if event.body or event.kind == "recalled")
+        messages = tuple(message for event in told for message in messages_in(event))
         names = {event.fact.name for event in readable if isinstance(event.fact, facts.Given)}
         inputs = [given for given in self.inputs if given.name in names]
         files = await fetch(hub, room, passed.content.artifacts if passed else ())

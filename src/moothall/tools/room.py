@@ -1,6 +1,7 @@
 """Tools for the room itself: its shared state, and its asker."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import Any, ClassVar, Literal
 
 from moothall.client import state
@@ -10,6 +11,7 @@ from moothall.reading.entries import options
 from moothall.tools.tool import Action, Tool
 
 Scope = Literal["room", "team"]
+Stores = Mapping[str, state.State]
 
 
 @options
@@ -18,10 +20,16 @@ class State(Tool):
 
     key: ClassVar[str] = "state"
     sees_originals: ClassVar[bool] = False
+    shared: bool = False
+    """What the model stores for the team is read out to every asker, and not only to this one."""
 
     async def actions(self, work: Work) -> Sequence[Action]:
-        plain = [Action(function, idempotent=True) for function in (get_state, set_state)]
-        return [*plain, Action(compare_and_set, idempotent=False)]
+        team = state.State(work.line.client.hub, work.line.lease, "team", private=not self.shared)
+        stores = {"room": work.state, "team": team}
+        return [
+            Action(partial(function, stores=stores), idempotent=function is not compare_and_set)
+            for function in (get_state, set_state, compare_and_set)
+        ]
 
 
 @options
@@ -35,27 +43,23 @@ class Ask(Tool):
         return [Action(ask_the_asker, idempotent=True)]
 
 
-async def get_state(work: Work, key: Key, scope: Scope = "room") -> object:
+async def get_state(key: Key, scope: Scope = "room", *, stores: Stores) -> object:
     """Read a key of the shared state. The team's state outlives this room."""
-    return {key: await _state(work, scope).get(key)}
+    return {key: await stores[scope].get(key)}
 
 
-async def set_state(work: Work, key: Key, value: Any, scope: Scope = "room") -> object:
+async def set_state(key: Key, value: Any, scope: Scope = "room", *, stores: Stores) -> object:
     """Set a key of the shared state to any JSON value."""
-    return await _state(work, scope).set(key, value)
+    return await stores[scope].set(key, value)
 
 
 async def compare_and_set(
-    work: Work, key: Key, expected: Any, value: Any, scope: Scope = "room"
+    key: Key, expected: Any, value: Any, scope: Scope = "room", *, stores: Stores
 ) -> object:
     """Set a key only if it still holds the expected value, or null for none. False if not."""
-    return await _state(work, scope).compare_and_set(key, expected, value)
+    return await stores[scope].compare_and_set(key, expected, value)
 
 
 async def ask_the_asker(work: Work, question: str) -> str:
     """Ask the person who set the goal something that you cannot go on without."""
     return work.ask(question)
-
-
-def _state(work: Work, scope: Scope) -> state.State:
-    return work.state if scope == "room" else work.team_state

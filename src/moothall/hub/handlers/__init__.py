@@ -70,6 +70,7 @@ _HANDLERS: dict[type, tuple[tuple[str, ...], Callable[[Caller, Any], Awaitable[o
     control.Dismiss: (_ACTORS, overseeing.dismiss),
     control.Approve: (_ANYONE, overseeing.approve),
     control.Erase: (_ADMINS, overseeing.erase),
+    control.ListErased: (_ANYONE, overseeing.list_erased),
     control.Quarantine: (_ADMINS, overseeing.quarantine),
     control.Stop: (_ADMINS, overseeing.stop),
     control.Enact: (_ADMINS, overseeing.enact),

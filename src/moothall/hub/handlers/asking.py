@@ -141,6 +141,9 @@ async def _room_for(caller: Caller, request: link.Open | link.Start) -> tuple[Li
     await room.catch_up()
     if room.head.seq and room.state.request != digest:
         raise Refusal("conflict", "That key already opened a different room. Use a new key.")
+    earlier = request.recalled.room if request.recalled else None
+    if earlier and not room.head.seq and await caller.hub.logs.erasures.has(earlier):
+        raise Refusal("stale", f"Room {earlier} has been erased, so nothing can follow up on it.")
     return room, digest
 
 

@@ -3,7 +3,7 @@
 from contextlib import suppress
 
 from moothall.errors import Refusal, StoreError
-from moothall.hub import admission, billing, erasure, policing
+from moothall.hub import admission, billing, policing
 from moothall.hub.handlers import asking
 from moothall.hub.handlers.caller import Caller
 from moothall.hub.handlers.going import set_going
@@ -67,13 +67,15 @@ async def approve(caller: Caller, request: control.Approve) -> None:
     await set_going(caller, room, command)
 
 
-async def erase(caller: Caller, request: control.Erase) -> None:
+async def erase(caller: Caller, request: control.Erase) -> control.Erasure:
     room, _ = await caller.visit(request.room)
     if lineage := room.state.charter.parent:
         raise Refusal("invalid", f"This is a child room. Erase its parent, {lineage.room}.")
-    if room.state.status in ("running", "waiting"):
-        raise Refusal("stale", f"The room is {room.state.status}. Cancel it first.")
-    await erasure.erase(caller.hub, room, caller.principal.name)
+    return control.Erasure(follow_ups=await caller.hub.eraser.erase(room, caller.principal.name))
+
+
+async def list_erased(caller: Caller, request: control.ListErased) -> list[str]:
+    return list(await caller.hub.logs.erasures.after(request.after))
 
 
 async def quarantine(caller: Caller, request: control.Quarantine) -> None:
@@ -123,6 +125,8 @@ async def alert(caller: Caller, request: control.Alert) -> None:
     await directory.catch_up()
     if (key := (room.id, request.seq, request.rule)) in directory.orders.known:
         return
+    if room.state.erased:  # a regulator that was behind may still quote it
+        raise Refusal("stale", "The room has been erased, so it takes no alert.")
     member = room.state.charter.members.get(request.member or "")
     fact = oversight.Alerted(
         **request.model_dump(include={"room", "seq", "rule", "text", "member"}),
@@ -145,7 +149,8 @@ async def _respond(caller: Caller, room: LiveRoom, alert: control.Alert) -> Resp
     agent = directory.agents.get(member.agent or "") if member else None
     # Any asker could trip a rule through the hub's own agents, and so take them from everyone.
     if response == "quarantine" and agent and not agent.owner.startswith(STOCK):
-        await _quarantine(caller, agent, why, lift=False)
+        where = f"The rule `{alert.rule}` was tripped in room {room.id}."
+        await _quarantine(caller, agent, where, lift=False)
         return response
     if response != "warn":
         with suppress(Refusal):  # it has ended

@@ -4,6 +4,7 @@ from moothall.errors import Refusal
 from moothall.hub import billing, policing, scouting
 from moothall.hub.handlers.caller import Caller
 from moothall.hub.room import LiveRoom
+from moothall.hub.team_state import log_name
 from moothall.protocol import link
 from moothall.protocol.board import Candidate
 from moothall.protocol.directory import Registered
@@ -79,7 +80,9 @@ async def _starts_over_daily(
 
 async def think(caller: Caller, request: link.Think) -> None:
     room, lease = await caller.leased(request.lease)
-    thought = Thought(work=request.lease.work, key=request.key, text=request.text)
+    thought = Thought(
+        work=request.lease.work, key=request.key, text=request.text, recalls=request.recalls
+    )
     await room.submit(commands.Note(*lease, thought))
 
 
@@ -125,8 +128,9 @@ async def read_state(caller: Caller, request: link.ReadState) -> dict[str, Json]
     room, lease = await caller.leased(request.lease)
     await room.catch_up()  # the last write may have gone through another replica
     seated_job(room.state, commands.Leased(*lease))
-    own = request.scope == "room"
-    values = (room.state.shared if own else await caller.hub.team_state(room).read()).values
+    if request.scope == "team":
+        return await caller.hub.team_state(log_name(room.state)).read(room, request.key)
+    values = room.state.shared.values
     if request.key is None:
         return dict(values)
     return {request.key: values[request.key]} if request.key in values else {}
@@ -144,7 +148,10 @@ async def write_state(caller: Caller, request: link.WriteState) -> bool:
             await room.submit(commands.Store(*lease, write, expected))
         else:
             bill = billing.in_room(room.id, room.state, caller.principal.name)
-            await caller.hub.team_state(room).write(job.member, write, expected, bill)
+            state = room.state
+            write = write.model_copy(update={"askers": state.askers if request.private else ()})
+            team_state = caller.hub.team_state(log_name(state))
+            await team_state.write(state.askers, job.member, write, expected, bill)
     except Refusal as refusal:
         if refusal.code != "conflict":
             raise
