@@ -7,7 +7,7 @@ from moothall.errors import Refusal
 from moothall.hub.access import Principal
 from moothall.hub.hub import open_hub
 from moothall.hub.session import Session
-from moothall.protocol import link
+from moothall.protocol import control, link
 from moothall.protocol.charter import Charter, Member
 from moothall.protocol.facts import Asked
 from moothall.protocol.spending import Budget, Call, Usage
@@ -41,9 +41,10 @@ async def take(session, room):
     return (await session.receive()).lease
 
 
-async def test_a_resume_fences_out_the_earlier_holder(sessions, room):
+async def test_a_pause_and_a_resume_fence_out_the_earlier_holder(sessions, room):
     first, second = sessions
     old = await take(first, room)
+    await second.request(control.Pause(room=room))
     await second.request(link.Resume(room=room, charter=CHARTER))
     new = await take(second, room)
     assert (new.work, new.fence) == (old.work, old.fence + 1)

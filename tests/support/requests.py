@@ -19,7 +19,10 @@ def messages(scene):
         "leave": {"handle": "writer"},
         "complete": {**lease, "move": {"type": "completion", "text": "Forged"}},
         "drop": {**lease, "reason": "Forged"},
-        "report": {**lease, "call": {"id": "1", "purpose": "p", "model": "m", "usage": {}}},
+        **{
+            name: {**lease, "call": {"id": "1", "purpose": "p", "model": "m", "usage": {}}}
+            for name in ("announce", "report")
+        },
         "stream": {**lease, "text": "Forged"},
         "reply": {**room, "question": 1, "text": "Forged"},
         "act": {**lease, "intent": {"key": "k", "tool": "t", "arguments": {}}},
@@ -43,6 +46,7 @@ def messages(scene):
         **dict.fromkeys(
             ["resume", "cancel", "host", "watch", "read_result", "read_events", "export"], room
         ),
+        **dict.fromkeys(["claim", "is_hosted"], room),
         "heartbeat": {"leases": [scene.lease]},
         "search": {"query": "writes"},
         **{name: {} for name in ("list_rooms", "list_teams", "read_inbox", "read_totals")},

@@ -45,7 +45,8 @@ export class RoomState {
   constructor(events: Known[]) {
     for (const event of events) {
       const stopped = event.kind === "ended" && event.body.status !== "exhausted";
-      const downtime = stopped || ["resumed", "replied", "paused", "ruled"].includes(event.kind);
+      const downtime =
+        stopped || ["resumed", "hosted", "replied", "paused", "ruled"].includes(event.kind);
       if (this.time && this.status === "running" && !downtime)
         this.elapsed += event.time - this.time;
       this.time = event.time;

@@ -32,7 +32,7 @@ def see_through(
     # Stdout is for the answer, whatever the team's own functions print.
     with Transcript(stderr=True) as transcript, redirect_stdout(sys.stderr):
         prompt = transcript.prompt if at_terminal else None
-        attendant = Attendant(transcript.follow, prompt, transcript.remind)
+        attendant = Attendant(transcript.follow, prompt, transcript.remind, transcript.note)
         try:
             result = run_until_stopped(start(attendant))
         except KeyboardInterrupt:

@@ -23,6 +23,8 @@ log = logging.getLogger("moothall")
 
 Listener = Callable[[Event | Delta], object]
 _Item = Event | Delta | notices.Watched | MoothallError
+WATCH_SECONDS = 0.5
+"""Between looks at whether the process that hosts a room is still alive."""
 _REMEMBERED = 1000
 """Finished leases, which the hub may send again after a break."""
 
@@ -36,6 +38,8 @@ class Client:
         self._guests: dict[str, Crew] = {}
         self._histories: dict[str, list[Message]] = {}
         self._working: dict[Lease, asyncio.Task[None]] = {}
+        self._as_host: set[Lease] = set()
+        """Of those, the ones for members that we brought to a room."""
         self._done: OrderedDict[Lease, None] = OrderedDict()
         self._afterwards: dict[str, dict[Hashable, Callable[[], Awaitable[None]]]] = {}
         self._wrapping: set[asyncio.Task[None]] = set()
@@ -58,6 +62,11 @@ class Client:
             self.hub.request(registration.model_copy(update={"capacity": 0}))
             for registration, _ in self._agents.values()
         )
+        # A hub inside this process goes with it, and its leases at once.
+        hands_back = self._agents or self.welcome.lease_seconds
+        if hands_back:
+            rooms = {lease.room for lease in self._as_host}
+            await self._briefly(self.hub.request(link.Host(room=each, stop=True)) for each in rooms)
         leases, tasks = (
             list(self._working),
             [self._listening, *self._working.values(), *self._wrapping],
@@ -65,7 +74,7 @@ class Client:
         for task in tasks:
             task.cancel()
         await asyncio.gather(*tasks, return_exceptions=True)
-        if self._agents:
+        if hands_back:
             await self._briefly(self._hand_back(lease, "stopped") for lease in leases)
 
     async def offer(self, registration: link.Register, crew: Crew) -> None:
@@ -78,18 +87,27 @@ class Client:
         raise await asyncio.shield(self._listening)
 
     async def attend(
-        self, room: str, crew: Crew | None, after: int = 0, listener: Listener | None = None
+        self,
+        room: str,
+        crew: Crew | None,
+        after: int = 0,
+        listener: Listener | None = None,
+        *,
+        claim: bool = False,
     ) -> int:
         """Follow a room until it ends or waits, serving the members that you brought to it.
 
-        Returns the number of its last event.
+        With `claim`, they are served only from when no other live process does that. Returns the
+        number of its last event.
         """
         feed = self._feeds[room] = asyncio.Queue()
+        claiming = None
         try:
             await self.hub.request(link.Watch(room=room, after=after if listener else link.END))
-            if crew:
-                self._guests[room] = crew
-                await self.hub.request(link.Host(room=room))
+            if crew and claim:
+                claiming = asyncio.create_task(self._take_over(room, crew))
+            elif crew:
+                await self._host(room, crew)
             while True:
                 if isinstance(item := await feed.get(), MoothallError):
                     raise item
@@ -100,6 +118,8 @@ class Client:
                     self._wrap_up(room)
                     return item.seq
         finally:
+            if claiming:
+                claiming.cancel()
             del self._feeds[room]
             self._guests.pop(room, None)
 
@@ -132,6 +152,18 @@ class Client:
         first = occasion not in self._occasions
         self._occasions.add(occasion)
         return first
+
+    async def _host(self, room: str, crew: Crew) -> None:
+        self._guests[room] = crew
+        await self.hub.request(link.Host(room=room))
+
+    async def _take_over(self, room: str, crew: Crew) -> None:
+        try:
+            while not await self.hub.request(link.Claim(room=room)):
+                await asyncio.sleep(WATCH_SECONDS)
+            await self._host(room, crew)
+        except MoothallError as error:
+            self._feed(room, error)
 
     def _wrap_up(self, room: str) -> None:
         async def take(step: Callable[[], Awaitable[None]]) -> None:
@@ -209,10 +241,13 @@ class Client:
 
         def finished(_: object) -> None:
             del self._working[lease]
+            self._as_host.discard(lease)
             self._done[lease] = None
             if len(self._done) > _REMEMBERED:
                 self._done.popitem(last=False)
 
+        if not agent:
+            self._as_host.add(lease)
         self._working[lease] = asyncio.create_task(work(History(history)))
         self._working[lease].add_done_callback(finished)
 

@@ -15,6 +15,7 @@ from moothall.hub.directory import Directory
 from moothall.hub.dispatch import Dispatcher
 from moothall.hub.erasure import Eraser
 from moothall.hub.family import Family
+from moothall.hub.presence import Presence
 from moothall.hub.quotas import Quotas
 from moothall.hub.records import Records
 from moothall.hub.redaction import Redaction
@@ -59,6 +60,7 @@ class Hub:
         self.dispatcher: Dispatcher = Dispatcher(
             lease_seconds, self.family.notice, self.directory.orders.quarantined
         )
+        self.presence = Presence(engine, self.dispatcher)
         self.records, self.studies = Records(self.logs.indexes), studies.Studies(self.logs)
         self.redaction = Redaction(HubOriginals(engine, settings))
         self.links: dict[Principal, set[Callable[[Refusal | None], None]]] = {}

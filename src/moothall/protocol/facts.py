@@ -53,6 +53,8 @@ class Opened(Fact):
     charter: Charter
     request: Identifier
     """The digest of the request, which tells a repeat of it from another one."""
+    host: Identifier | None = None
+    """The process that is to do the work of the asker's own members."""
 
 
 class Recalled(Fact):
@@ -352,6 +354,14 @@ class Resumed(Fact):
     charter: Charter | None = None
     """The changed team, if the asker forced one."""
     origin: Origin | None = None
+    kept: tuple[Identifier, ...] = ()
+    """The asker's processes that are still alive, and keep their work in hand."""
+
+
+class Hosted(Fact):
+    """A process takes over the asker's own members, since no other that is alive has them."""
+
+    host: Identifier
 
 
 def artifacts_in(fact: Fact | None) -> tuple[Artifact, ...]:

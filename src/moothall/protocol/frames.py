@@ -12,7 +12,8 @@ from moothall.protocol.notices import FromHub
 from moothall.protocol.values import Value
 
 ToHub = Annotated[
-    (link.Open | link.Start | link.Resume | link.Reply | link.Cancel | link.Host)
+    (link.Open | link.Start | link.Resume | link.Reply | link.Cancel)
+    | (link.Host | link.Claim | link.IsHosted)
     | (link.Register | link.Leave | link.Search | link.ReadCard)
     | (link.Heartbeat | link.Complete | link.Drop | link.Announce | link.Report)
     | (link.Think | link.Act)

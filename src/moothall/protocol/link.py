@@ -114,6 +114,8 @@ class Resume(Request[None]):
     """Go on under `charter` even though the team's source has changed."""
     parent: Lease | None = None
     """A child room goes on only for whoever holds the work that it was opened for."""
+    since: int | None = None
+    """When its status last changed, as you saw it. If it has stopped anew, it is left stopped."""
     patterns: Patterns = ()
 
 
@@ -136,6 +138,22 @@ class Host(Request[None]):
     """As a room's asker, take the work of the members that you brought to it."""
 
     type: Literal["host"] = "host"
+    room: Identifier
+    stop: bool = False
+    """Take no more of it."""
+
+
+class Claim(Request[bool]):
+    """Become the one process that is to `host` a running room. False while another is alive."""
+
+    type: Literal["claim"] = "claim"
+    room: Identifier
+
+
+class IsHosted(Request[bool]):
+    """Whether a process that is alive does the work of your room's own members."""
+
+    type: Literal["is_hosted"] = "is_hosted"
     room: Identifier
 
 

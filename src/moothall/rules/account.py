@@ -96,4 +96,4 @@ def _deed(event: Event) -> str | None:
             return f"replaced {fact.member} with {fact.successor.agent}"
         case facts.Ended():
             return fact.status
-    return None if event.kind in ("opened", "recalled", "given") else event.kind
+    return None if event.kind in ("opened", "recalled", "given", "hosted") else event.kind

@@ -25,6 +25,7 @@ class Open:
     asked: Asked
     inputs: tuple[Given, ...] = ()
     recalled: Recalled | None = None
+    host: str | None = None
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,16 @@ class Resume:
     """The room's own charter, under a policy that has changed."""
     overrules: bool = False
     """It may end a pause that someone else has imposed."""
+    gone: frozenset[str] | None = None
+    """The asker's processes that are known to have ended. If absent, all count as ended."""
+    since: int | None = None
+
+
+@dataclass(frozen=True)
+class Claim:
+    by: str
+    holder: str
+    gone: frozenset[str]
 
 
 @dataclass(frozen=True)
@@ -172,7 +183,7 @@ class Drop(Leased):
 
 
 Command = (
-    (Open | Resume | Reply | Cancel)
+    (Open | Resume | Claim | Reply | Cancel)
     | (Intervene | Approve | Erase)
     | (Tick | Exhaust | Abandon | Orphan | Charge | Take)
     | (Announce | Report | Note | Complete | Drop | Store | Scout | Spawn)

@@ -9,7 +9,7 @@ from moothall.protocol.facts import FINAL
 from moothall.protocol.spending import Call
 from moothall.protocol.uses import Intent, Observation
 from moothall.protocol.verdicts import Verdict
-from moothall.rules import approvals, budget, calls, commands, gate, interventions, moves
+from moothall.rules import approvals, budget, calls, commands, gate, hosting, interventions, moves
 from moothall.rules.floor import Illegal
 from moothall.rules.fold import apply
 from moothall.rules.progress import owed
@@ -52,7 +52,9 @@ def _obey(room: Room | None, command: commands.Command, now: int) -> list[Entry]
         raise Refusal("stale", "The room has been erased. Start a new one.")
     match command:
         case commands.Resume():
-            return [_resume(room, command)]
+            return _resume(room, command)
+        case commands.Claim():
+            return hosting.claim(room, command)
         case commands.Reply():
             return _reply(room, command, now)
         case commands.Cancel():
@@ -131,16 +133,19 @@ def _open(room: Room | None, command: commands.Open) -> list[Entry]:
     asker, charter = f"@{command.by}", command.charter
     sworn = tuple(check.validator for check in charter.checks if check.hidden)
     return [
-        Entry(asker, facts.Opened(charter=charter, request=command.request), ()),
+        Entry(asker, facts.Opened(charter=charter, request=command.request, host=command.host), ()),
         *([Entry(asker, command.recalled)] if command.recalled else []),
         *(Entry(asker, given, sworn if given.hidden else None) for given in command.inputs),
         Entry(asker, command.asked),
     ]
 
 
-def _resume(room: Room, command: commands.Resume) -> Entry:
+def _resume(room: Room, command: commands.Resume) -> list[Entry]:
     if room.status in FINAL:
         raise Refusal("stale", f"The room is {room.status}, which is final. Start a new one.")
+    has_stopped = room.pause or room.status not in ("running", "waiting")
+    if has_stopped and command.since not in (None, room.since or room.opened):
+        return []
     if room.pause and room.pause.by != command.by and not command.overrules:
         raise Refusal(
             "forbidden", f"{room.pause.by} has paused the room. Ask an admin to resume it."
@@ -153,10 +158,18 @@ def _resume(room: Room, command: commands.Resume) -> Entry:
             f"The team {old.team} has changed since this room began. Restore it, or go on under "
             "the changed team with --force (in Python, force=True).",
         )
+    alive = set() if command.gone is None else hosting.processes(room) - command.gone
+    if changed and alive:
+        raise Refusal(
+            "conflict", "The room's process is still running the old team. Stop that one first."
+        )
     limits = command.budget or (new if changed else old).budget
     charter = _succeeding(room, new) if changed else command.amended
-    resumed = facts.Resumed(budget=limits, charter=charter, origin=new.origin)
-    return Entry(f"@{command.by}", resumed, ())
+    if alive and room.status == "running" and (limits, charter) == (old.budget, None):
+        return []
+    kept = tuple(sorted(alive))
+    resumed = facts.Resumed(budget=limits, charter=charter, origin=new.origin, kept=kept)
+    return [Entry(f"@{command.by}", resumed, ())]
 
 
 def _succeeding(room: Room, new: Charter) -> Charter:

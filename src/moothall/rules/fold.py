@@ -11,7 +11,16 @@ from moothall.protocol.oversight import Erased, Paused, Ruled
 from moothall.protocol.spending import Tally, Usage
 from moothall.protocol.uses import Use
 from moothall.protocol.work import Exchange
-from moothall.rules import approvals, authorship, budget, calls, interventions, steps, visibility
+from moothall.rules import (
+    approvals,
+    authorship,
+    budget,
+    calls,
+    hosting,
+    interventions,
+    steps,
+    visibility,
+)
 from moothall.rules.state import Child, Room, TaskState, replace
 
 
@@ -36,7 +45,8 @@ def apply(room: Room | None, entry: Entry, time: int) -> Room:
         if not isinstance(fact, facts.Opened):
             raise ValueError("a log begins with an opened event")
         asker, goal = entry.actor.removeprefix("@"), TaskState(GOAL, fact.charter.flow.start)
-        return Room(fact.charter, asker, fact.request, time, time, {GOAL: goal})
+        room = Room(fact.charter, asker, fact.request, time, time, {GOAL: goal})
+        return replace(room, host=fact.host, host_since=time)
     # Whatever cut a call off comes next, and says whether the time until then was spent running.
     if time != room.time and not (isinstance(fact, facts.Called) and fact.call.cut_off):
         ran = room.status == "running" and not _may_follow_downtime(fact)
@@ -53,7 +63,9 @@ def apply(room: Room | None, entry: Entry, time: int) -> Room:
 def _may_follow_downtime(fact: facts.Fact) -> bool:
     """These reach a room whose process has died, too. The time before them is not its fault."""
     stopped = isinstance(fact, facts.Ended) and fact.status != "exhausted"
-    return stopped or isinstance(fact, facts.Resumed | facts.Replied | Paused | Ruled)
+    return stopped or isinstance(
+        fact, facts.Resumed | facts.Hosted | facts.Replied | Paused | Ruled
+    )
 
 
 def _in_room(room: Room, fact: facts.Fact) -> Room | None:
@@ -65,12 +77,14 @@ def _in_room(room: Room, fact: facts.Fact) -> Room | None:
             room = room.with_task(room.goal, prompt=prompt, instruction=fact.instruction)
             return replace(room, asked=fact)
         case facts.Waiting():
-            return replace(room, status="waiting", until=fact.until)
+            return replace(room, status="waiting", until=fact.until, host=None)
         case facts.Ended():
             jobs = {work: replace(job, holder=None) for work, job in room.jobs.items()}
-            return replace(room, status=fact.status, until=None, pause=None, jobs=jobs)
+            return replace(room, status=fact.status, until=None, pause=None, host=None, jobs=jobs)
         case facts.Resumed():
             return _resumed(room, fact)
+        case facts.Hosted():
+            return hosting.after(room, fact)
     return None
 
 
@@ -176,8 +190,9 @@ def _resumed(room: Room, fact: facts.Resumed) -> Room:
         for task in room.tasks.values():
             room = room.with_task(task, verdicts=(), setbacks=(), sent_back=None)
     for job in room.jobs.values():
-        # Whoever resumes takes over the asker's own members. Registered agents keep their leases.
-        holder = job.holder if charter.members[job.member].agent else None
+        # Registered agents keep their leases, as do those of the asker's processes that are alive.
+        keeps = charter.members[job.member].agent or job.holder in fact.kept
+        holder = job.holder if keeps else None
         # A member that gave up is asked anew, and not handed its own refusal.
         calls = () if fact.charter or job.cause == "declined" else job.calls
         room = room.with_job(job, holder=holder, calls=calls, failures=0, cause=None, error="")

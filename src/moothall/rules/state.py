@@ -197,6 +197,10 @@ class Room:
     closed: dict[str, TaskState] = field(default_factory=dict)
     jobs: Mapping[int, Job] = field(default_factory=dict)
 
+    host: str | None = None
+    """The process that does the work of the asker's own members, until the room ends or asks."""
+    host_since: int = 0
+
     status: Status = "running"
     since: int | None = None
     """When its status last changed."""

@@ -41,6 +41,14 @@ class Append(NamedTuple):
     rows: Rows
 
 
+class Locks(Protocol):
+    """Names that are held until the store is closed, or its process ends in any way."""
+
+    async def hold(self, name: str) -> None: ...
+
+    async def is_held(self, name: str) -> bool: ...
+
+
 class Engine(Protocol):
     """Rows are numbered in the order in which they were committed, so a number is a cursor."""
 
@@ -48,6 +56,9 @@ class Engine(Protocol):
     signer: Signer
     is_shared: bool
     """Other replicas may be serving it."""
+
+    @property
+    def locks(self) -> Locks: ...
 
     async def query(self, sql: str, *values: object) -> Sequence[Any]:
         """Each `?` takes the next value."""

@@ -19,6 +19,7 @@ from moothall.errors import Damaged, HeldUp, StoreError
 from moothall.protocol.signing import Signer
 from moothall.settings import unreadable_url, without_password
 from moothall.store import postgres_setup as setup
+from moothall.store.advisory_locks import AdvisoryLocks
 from moothall.store.engine import Append, Step
 from moothall.store.migrations import CONTENT, MIGRATIONS, too_new
 from moothall.store.sealing import Cipher, key_has_changed
@@ -52,6 +53,7 @@ class Postgres:
     def __init__(self, url: str) -> None:
         self.id, self.name, self._url = secrets.token_hex(8), without_password(url), url
         self.on_told: Callable[[str], None] = lambda message: None
+        self.locks = AdvisoryLocks(url, self.query, self._explained)
         self._pool: asyncpg.Pool[Any]
         self._pending: list[tuple[Append, asyncio.Future[bool]]] = []
         self._committing: asyncio.Task[None] | None = None
@@ -93,6 +95,8 @@ class Postgres:
 
     async def stirred(self) -> int:
         """A notification is only a hint. Without one, this returns every second."""
+        with suppress(StoreError):
+            await self.locks.regain()
         try:
             if self._listener is None:
                 self._listener = await asyncpg.connect(self._url, timeout=5, command_timeout=5)
@@ -141,6 +145,7 @@ class Postgres:
         if self._committing:
             await self._committing
         self._hang_up()
+        self.locks.close()
         self._pool.terminate()
 
     @asynccontextmanager

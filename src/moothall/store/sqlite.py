@@ -10,6 +10,7 @@ from moothall.errors import StoreError
 from moothall.settings import Settings
 from moothall.store.database import Database
 from moothall.store.engine import Append, Step
+from moothall.store.file_locks import FileLocks
 from moothall.store.keys import load_signer
 from moothall.store.migrations import STORE
 
@@ -22,6 +23,7 @@ class Sqlite:
     def __init__(self, settings: Settings, passphrase: str | None = None) -> None:
         self._file = Database(settings.store, STORE, passphrase or settings.passphrase)
         self.cipher, self.signer = self._file.cipher, load_signer(settings.home)
+        self.locks = FileLocks(settings.store)
         self._pending: list[tuple[Append, asyncio.Future[bool]]] = []
         self._file.changed()
 
@@ -62,6 +64,7 @@ class Sqlite:
     async def close(self) -> None:
         self._commit()
         self._file.close()
+        self.locks.close()
 
     def _commit(self) -> None:
         # This blocks the loop for one fsync, which costs less than handing over to a thread.

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from moothall.client.client import Client, Listener
+from moothall.client.client import WATCH_SECONDS, Client, Listener
 from moothall.client.crew import Crew
 from moothall.errors import Refusal
 from moothall.protocol import link
@@ -25,6 +25,7 @@ class Attendant:
     replier: Replier | None = None
     remind: Callable[[Charter], None] = lambda charter: None
     """Told of a resumed room's charter, whose opening the listener does not get again."""
+    tell: Callable[[str], None] = lambda note: None
 
     async def see_through(
         self,
@@ -36,7 +37,9 @@ class Attendant:
     ) -> Result:
         """`onward` follows each reply in a child room, which a reply alone does not set going."""
         while True:
-            after = await client.attend(room, crew, after, self.listener)
+            # A room that we have just opened is ours, and so is the child room of our work.
+            claim = after > 0 and not onward
+            after = await client.attend(room, crew, after, self.listener, claim=claim)
             if (result := await client.result(room)).status == "running":
                 continue  # someone else has replied already
             # Once others have decided, the work that is done here will be wanted again.
@@ -59,11 +62,33 @@ class Attendant:
     ) -> Result:
         if past.state.status in FINAL:
             return await client.result(request.room)
-        if ended := await _unless_ended(client, request):
+        onward = request if request.parent else None
+        since = None if onward else past.state.since or past.state.opened
+        if ended := await _unless_ended(client, request.model_copy(update={"since": since})):
             return ended
         self.remind(past.state.charter)
-        onward = request if request.parent else None
         return await self.see_through(client, request.room, crew, len(past.events), onward)
+
+    async def follow(self, client: Client, past: Past, request: link.Resume) -> Result | None:
+        """Carry on a room that another process hosts. None if that dies with the room running."""
+        self.tell(f"Another process is running room {request.room}. This one follows it.")
+        following = asyncio.create_task(self.carry_on(client, past, request, None))
+        try:
+            while True:
+                await asyncio.wait([following], timeout=WATCH_SECONDS)
+                if following.done():
+                    return following.result()
+                if await _is_deserted(client, request.room):
+                    return None
+        finally:
+            following.cancel()
+            await asyncio.wait([following])
+
+
+async def _is_deserted(client: Client, room: str) -> bool:
+    if await client.hub.request(link.IsHosted(room=room)):
+        return False
+    return (await client.hub.request(link.ReadResult(room=room))).status == "running"
 
 
 async def _is_left_to_us(client: Client, room: str, after: int) -> bool:

@@ -1,6 +1,5 @@
 """Open a room, or take one up again, and see it to its end."""
 
-import asyncio
 import secrets
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from os import PathLike
@@ -19,7 +18,7 @@ from moothall.privacy.vault import patterns_of
 from moothall.protocol import link
 from moothall.protocol.charter import Charter
 from moothall.protocol.content import Artifact
-from moothall.protocol.facts import FINAL, Asked, Given, Leased
+from moothall.protocol.facts import FINAL, Asked, Given
 from moothall.protocol.results import Result
 from moothall.protocol.values import Json, JsonObject
 from moothall.protocol.work import Lease
@@ -157,21 +156,27 @@ async def resume(
             await client.hub.remind(room, blueprint_for(charter).spec.redact)
         if reply is not None:
             await _reply(client, past, reply)
-            if await _is_taken_up(client, past):
-                attendant.remind(charter)
-                return await attendant.see_through(client, room, None, len(past.events))
+
+        budget = changed(charter.budget, limits) if limits else None
+        as_it_is = link.Resume(room=room, budget=budget)
+        # The team is not even loaded while its own process is there to do the work.
+        if is_ours and not force and await client.hub.request(link.IsHosted(room=room)):
+            if result := await attendant.follow(client, past, as_it_is):
+                return result
+            past = await Past.read(client.hub, room)
+            state = past.state
+            if state.status != "running":  # another follower was quicker
+                return await client.result(room)
 
         blueprint = None
         if is_ours and not (state.status in FINAL or charter.served):
             try:
                 blueprint = blueprint_for(charter)
             except SetupError:
-                if not state.pause:  # else the process that runs it is still there, and goes on
+                if not state.pause:  # a pause can be lifted without the team
                     raise
         if blueprint is None:
-            budget = changed(charter.budget, limits) if limits else None
-            request = link.Resume(room=room, budget=budget)
-            return await attendant.carry_on(client, past, request, None)
+            return await attendant.carry_on(client, past, as_it_is, None)
         async with (blueprint := blueprint.with_budget(limits)).kit(address) as kit:
             crew = await muster(lineup := blueprint.line_up(past.inputs), kit)
             budget = changed((lineup.charter if force else charter).budget, limits)
@@ -191,20 +196,6 @@ async def _reply(client: Client, past: Past, text: str) -> None:
         raise SetupError(f"Room {room} is {state.status}, and has no question to reply to.")
     number = state.open_questions[0].question
     await client.hub.request(link.Reply(room=room, question=number, text=text))
-
-
-async def _is_taken_up(client: Client, past: Past) -> bool:
-    """Whether a process that still serves the room takes the work that has just had its reply."""
-    state, work = past.state, past.state.open_questions[0].work
-    if state.status != "running" or state.charter.members[state.jobs[work].member].agent:
-        return False
-    for _ in range(10):
-        await asyncio.sleep(0.2)
-        since = link.ReadEvents(room=past.events[0].room, after=len(past.events))
-        facts = [event.fact for event in await client.hub.request(since)]
-        if any(isinstance(fact, Leased) and fact.work == work for fact in facts):
-            return True
-    return False
 
 
 async def muster(lineup: Lineup, kit: Kit) -> Crew:

@@ -37,6 +37,8 @@ _HANDLERS: dict[type, tuple[tuple[str, ...], Callable[[Caller, Any], Awaitable[o
     link.Reply: (_ACTORS, asking.reply),
     link.Cancel: (_ACTORS, asking.cancel),
     link.Host: (_ACTORS, asking.host),
+    link.Claim: (_ACTORS, asking.claim),
+    link.IsHosted: (_ACTORS, asking.is_hosted),
     link.Register: (_OWNERS, registry.register),
     link.Leave: (_OWNERS, registry.leave),
     link.Search: (_ANYONE, registry.search),

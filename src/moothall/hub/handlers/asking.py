@@ -17,7 +17,7 @@ from moothall.protocol.spending import Budget
 from moothall.protocol.values import sha256
 from moothall.protocol.work import Lease
 from moothall.reading.inputs import fill_in, gather
-from moothall.rules import commands, mandate
+from moothall.rules import commands, hosting, mandate
 from moothall.rules.decide import seated_job
 
 _UNLIMITED = 10_000
@@ -70,7 +70,11 @@ async def _open(
 ) -> link.Opening:
     by, room.traceparent = caller.principal.name, request.traceparent
     charter = policing.admit(charter, by, caller.hub.directory)
-    opening = commands.Open(by, digest, charter, asked, inputs, request.recalled)
+    host = None
+    if isinstance(request, link.Open) and not request.parent:
+        await caller.hub.presence.enter(caller.seat)
+        host = caller.seat.holder
+    opening = commands.Open(by, digest, charter, asked, inputs, request.recalled, host)
     return link.Opening(room=room.id, new=await set_going(caller, room, opening, request.blobs))
 
 
@@ -103,7 +107,11 @@ async def resume(caller: Caller, request: link.Resume) -> None:
     if limits or not (charter and charter.source != state.charter.source):
         limits = limits or state.charter.budget
         limits = limits.model_copy(update=directory.orders.policy.budget.exceeded_by(limits))
-    command = commands.Resume(by.name, charter, limits, request.force, amended, overrules)
+    # A child room goes with the work above it, whose earlier holder has been fenced out.
+    gone = None if lineage else await caller.hub.presence.gone(state)
+    command = commands.Resume(
+        by.name, charter, limits, request.force, amended, overrules, gone, request.since
+    )
     await set_going(caller, room, command)
 
 
@@ -118,9 +126,24 @@ async def reply(caller: Caller, request: link.Reply) -> None:
 
 async def host(caller: Caller, request: link.Host) -> None:
     room = await _own_room(caller, request.room)
+    hub = caller.hub
+    await hub.presence.enter(caller.seat)
     if room.state.status == "running":
-        caller.hub.dispatcher.drive(room)
-        caller.hub.dispatcher.serve(caller.seat, room_address(room.id), _UNLIMITED)
+        hub.dispatcher.drive(room)
+        hub.dispatcher.serve(caller.seat, room_address(room.id), 0 if request.stop else _UNLIMITED)
+
+
+async def claim(caller: Caller, request: link.Claim) -> bool:
+    room, presence = await _own_room(caller, request.room), caller.hub.presence
+    await presence.enter(caller.seat)
+    gone = await presence.gone(room.state)
+    await room.submit(commands.Claim(caller.principal.name, caller.seat.holder, gone))
+    return room.state.host == caller.seat.holder
+
+
+async def is_hosted(caller: Caller, request: link.IsHosted) -> bool:
+    state = (await _own_room(caller, request.room)).state
+    return bool(hosting.processes(state) - await caller.hub.presence.gone(state))
 
 
 async def cancel(caller: Caller, request: link.Cancel) -> None:
