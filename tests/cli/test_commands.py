@@ -55,7 +55,7 @@ def test_the_code_template_from_goal_to_verified_receipt(provider):
     trusted = moothall("verify", "room.jsonl", "--key", moothall_json("doctor")["public_key"])
     assert (trusted.returncode, "passed hidden_tests (executed" in trusted.stdout) == (0, True)
     tampered = moothall("verify", write("room.jsonl", exported.replace("y % 4", "y % 5")))
-    assert (tampered.returncode, tampered.stdout) == (1, "NOT VERIFIED: event 8 was changed.\n")
+    assert (tampered.returncode, tampered.stdout) == (1, "NOT VERIFIED: event 9 was changed.\n")
 
 
 def test_json_has_the_results_fields_and_nothing_else_reaches_stdout(echo):
@@ -85,7 +85,7 @@ def test_resume_repeats_no_recorded_call_and_refuses_a_changed_team(team, provid
     assert (refused.returncode, "--force" in refused.stderr) == (2, True)
     team.write_text(team.read_text().replace("attempts: 5\n", ""))
     result = moothall_json("resume", room, cold=True)
-    assert (result["answer"], result["usage"]["calls"], len(provider.requests)) == ("yes", 2, 3)
+    assert (result["answer"], result["usage"]["calls"], len(provider.requests)) == ("yes", 3, 3)
 
 
 def test_resume_takes_more_budget_and_with_force_a_changed_team(echo):
