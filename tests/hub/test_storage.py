@@ -159,6 +159,31 @@ async def test_cards_guidance_studies_labels_and_alerts_all_count(hub, bob):
     )
 
 
+async def test_redacted_originals_count_even_if_their_request_is_refused(hub, bob):
+    ann, admin = Owner(hub, "ann"), Owner(hub, "root", "admin")
+
+    def addresses(batch, count=100):
+        return " ".join(f"p{batch}x{number}@example.org" for number in range(count))
+
+    for _ in range(3):  # a room that does not open leaves no charge
+        with pytest.raises(Refusal, match=FULL):
+            await ann.open("a", addresses(0, 450), redact=("email",))
+    room = await ann.open("a", addresses(0), redact=("email",))
+
+    async def guide_nobody(batch):
+        try:
+            await ann.request(control.Guide(room=room, text=addresses(batch + 1), to="nobody"))
+        except Refusal as refusal:
+            if refusal.code == "limit":
+                raise
+
+    assert 2 <= await until_refused(guide_nobody) <= 4
+    await admin.request(control.Pause(room=room, reason=addresses(99)))
+    await ann.request(link.Cancel(room=room))
+    await admin.request(control.Erase(room=room))
+    await ann.open("a", **file_of(90_000))
+
+
 async def test_a_store_that_is_far_over_still_reads_stops_and_signs_in(sql):
     async with serving() as [roomy]:
         await Owner(roomy, "bob").join("a")

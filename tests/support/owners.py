@@ -37,12 +37,13 @@ class Owner:
         card = {"handle": handle, "name": handle, **card}
         await self.request(link.Register(card=card, capacity=capacity))
 
-    async def open(self, agent, goal="Go", validator=None, **fields):
+    async def open(self, agent, goal="Go", validator=None, redact=(), **fields):
         members, checks = {"a": Member(name="a", agent=agent)}, ()
         if validator:
             members["v"] = Member(name="v", agent=validator, speaks=False)
             checks = (GateCheck(name="v", validator="v", kind="judged"),)
-        charter = Charter(team="t", members=members, flow=qav(Cast(["a"])), checks=checks)
+        flow = qav(Cast(["a"]))
+        charter = Charter(team="t", members=members, flow=flow, checks=checks, redact=redact)
         key, asked = secrets.token_hex(8), Asked(goal=goal)
         return (await self.request(link.Open(key=key, charter=charter, asked=asked, **fields))).room
 

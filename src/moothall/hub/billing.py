@@ -25,31 +25,27 @@ _ALWAYS_RECORDED = (Issued | Revoked | Left | Shelved) | (
 
 def for_command(room: str, state: Room, command: commands.Command) -> Bill | None:
     """`state` is the one that the command leads to. Whatever stops a room is never refused."""
+    asker = state.askers[0]
     match command:
         case commands.Erase():
             return None
         case commands.Open() if state.charter.parent is None:
-            return in_room(room, state, command.by, 1)
+            return in_room(room, asker, command.by, 1)
         case commands.Drop(cause="lost") | commands.Intervene(fact=oversight.Paused()):
-            return in_room(room, state, None)
+            return in_room(room, asker, None)
         case commands.Leased():
-            return in_room(room, state, command.holder.rpartition("/")[0])
-        case (
-            commands.Open()
-            | commands.Resume()
-            | commands.Reply()
-            | commands.Intervene()
-            | commands.Approve()
-        ):
-            return in_room(room, state, command.by)
-    return in_room(room, state, None)
+            return in_room(room, asker, command.holder.rpartition("/")[0])
+        case commands.Cancel() | commands.Take() | commands.Tick() | commands.Abandon():
+            return in_room(room, asker, None)
+        case commands.Exhaust() | commands.Orphan() | commands.Charge():
+            return in_room(room, asker, None)
+    return in_room(room, asker, command.by)
 
 
 def in_room(
-    room: str, state: Room, writer: str | None, allowance: float = _TO_FINISH
+    room: str, asker: str, writer: str | None, allowance: float = _TO_FINISH
 ) -> Bill | None:
     """Without a writer it is the hub's own doing. A room run without a hub has no quota."""
-    asker = state.askers[0]
     if asker == LOCAL_NAME:
         return None
     if writer is None or writer == LOCAL_NAME:
@@ -59,8 +55,13 @@ def in_room(
 
 def for_fact(actor: str, fact: Fact) -> Bill | None:
     """Outside rooms, whoever records something pays for it."""
-    owner = actor.removeprefix("@")
-    if owner in (actor, LOCAL_NAME) or owner.startswith(STOCK):
+    if not actor.startswith("@"):
         return None
     room = fact.room if isinstance(fact, oversight.Alerted) else None
-    return Bill(owner, owner, room, None if isinstance(fact, _ALWAYS_RECORDED) else 1)
+    return own(actor[1:], room, None if isinstance(fact, _ALWAYS_RECORDED) else 1)
+
+
+def own(owner: str, room: str | None = None, allowance: float | None = 1) -> Bill | None:
+    if owner == LOCAL_NAME or owner.startswith(STOCK):
+        return None
+    return Bill(owner, owner, room, allowance)

@@ -62,7 +62,7 @@ class Hub:
         )
         self.presence = Presence(engine, self.dispatcher)
         self.records, self.studies = Records(self.logs.indexes), studies.Studies(self.logs)
-        self.redaction = Redaction(HubOriginals(engine, settings))
+        self.redaction = Redaction(HubOriginals(engine, settings, self.logs.ledger))
         self.links: dict[Principal, set[Callable[[Refusal | None], None]]] = {}
         """For each token in use, the ways to end its links."""
         self._reads_store, self._serving = True, False

@@ -9,6 +9,7 @@ from typing import TypeVar
 from weakref import WeakKeyDictionary
 
 from moothall.errors import MoothallError, Refusal
+from moothall.hub import billing
 from moothall.hub.access import Principal
 from moothall.hub.owners import STOCK
 from moothall.hub.room import LiveRoom
@@ -40,7 +41,8 @@ class Redaction:
 
     async def register(self, team: Registered, patterns: Sequence[Pattern]) -> None:
         if team.offer and _kinds((), patterns):
-            await keep_patterns(self._of_team(team), patterns)
+            async with self._originals.charged_to(billing.own(team.owner)):
+                await keep_patterns(self._of_team(team), patterns)
 
     @asynccontextmanager
     async def opening(
@@ -71,17 +73,29 @@ class Redaction:
             _require_patterns(names, request, kinds)
         if kinds and not isinstance(under, LiveRoom):
             require_redactable(link.files_given(request))
-        try:
-            await keep_patterns(vault, patterns)
-            yield await Redactor(kinds, vault, recalls=False).request(request) if kinds else request
-        except MoothallError:
-            await room.catch_up()
-            if not room.head.seq:
-                await self._originals.forget(room.id)
-            raise
+        redactor = Redactor(kinds, vault, recalls=False)
+        async with self._originals.charged_to(billing.in_room(room.id, asker, by.name)):
+            try:
+                await keep_patterns(vault, patterns)
+                yield await redactor.request(request) if kinds else request
+            except MoothallError:
+                await room.catch_up()
+                if not room.head.seq:
+                    await self._originals.forget(room.id)
+                raise
 
     async def redacted(self, request: AnyRequest, by: Principal, room: LiveRoom) -> AnyRequest:
         """Any request to a room that is open."""
+        asker = room.state.askers[0]
+        # An overseer pays for their own words, so that a full asker cannot keep them out.
+        steps_in = by.oversees and by.name != asker and not hasattr(request, "lease")
+        bill = (
+            billing.own(by.name, room.id) if steps_in else billing.in_room(room.id, asker, by.name)
+        )
+        async with self._originals.charged_to(bill):
+            return await self._redacted(request, by, room)
+
+    async def _redacted(self, request: AnyRequest, by: Principal, room: LiveRoom) -> AnyRequest:
         state, vault = room.state, self._vault(room)
         names = state.charter.redact
         if isinstance(request, link.Resume) and request.charter and by.name == state.asker:

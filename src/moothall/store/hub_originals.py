@@ -1,9 +1,12 @@
 """What the hub's own placeholders stand for. They are sealed with a key that the store lacks."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import AsyncIterator, Mapping, Sequence
+from contextlib import asynccontextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 from nacl.secret import Aead
 
@@ -11,6 +14,7 @@ from moothall.errors import StoreError
 from moothall.privacy.placeholders import Original, code_of
 from moothall.settings import Settings
 from moothall.store.engine import Engine, Step
+from moothall.store.ledger import Bill, Ledger
 from moothall.store.originals import redaction_key
 from moothall.store.sealing import Cipher
 from moothall.threads import in_thread
@@ -21,11 +25,24 @@ _KEEP = Step.insert(
 _FORGET = Step("room text", "DELETE FROM originals WHERE room IN (SELECT room FROM {new})")
 _AT_ONCE = 2000
 """Rows in one statement, during which SQLite holds up the hub."""
+_ROW_BYTES = 150
+"""What a row takes besides its original."""
+
+
+@dataclass
+class _Charge:
+    bill: Bill
+    reserved: int = 0
+    owed: int = 0
+
+
+_charge: ContextVar[_Charge | None] = ContextVar("charge", default=None)
+"""That of the request in hand. A room's vault is shared by all who write in it."""
 
 
 class HubOriginals:
-    def __init__(self, engine: Engine, settings: Settings) -> None:
-        self._engine, self._settings = engine, settings
+    def __init__(self, engine: Engine, settings: Settings, ledger: Ledger) -> None:
+        self._engine, self._settings, self._ledger = engine, settings, ledger
 
     @cached_property
     def key(self) -> bytes:
@@ -34,15 +51,33 @@ class HubOriginals:
     def vault(self, asker: str, room: str, team_owner: str = "") -> "HubVault":
         return HubVault(self, asker, room, team_owner)
 
+    @asynccontextmanager
+    async def charged_to(self, bill: Bill | None) -> AsyncIterator[None]:
+        """What the block keeps, and does not forget again, counts against a storage quota."""
+        charge = _Charge(bill) if bill else None
+        token = _charge.set(charge)
+        try:
+            yield
+        finally:
+            _charge.reset(token)
+            if charge and charge.reserved:
+                await self._settle(charge)
+
     async def keep(self, vault: "HubVault", originals: Mapping[str, Original]) -> None:
         pairs, cipher = list(originals.items()), self._cipher
 
-        def sealed(some: Sequence[tuple[str, Original]]) -> list[tuple[object, ...]]:
+        def sealed(some: Sequence[tuple[str, Original]]) -> list[tuple[Any, ...]]:
             place = (vault.room, vault.team_owner)
             return [(vault.asker, code, *place, cipher.seal(json.dumps(o))) for code, o in some]
 
         for start in range(0, len(pairs), _AT_ONCE):
             rows = await in_thread(sealed, pairs[start : start + _AT_ONCE])
+            if charge := _charge.get():
+                size = await self._size_of_new(vault, rows)
+                if size:
+                    await self._ledger.reserve(charge.bill, size)
+                charge.reserved += size
+                charge.owed += size
             await self._engine.insert(_KEEP, rows)
 
     async def kept(self, room: str) -> dict[str, Original]:
@@ -62,6 +97,22 @@ class HubOriginals:
 
     async def forget(self, room: str) -> None:
         await self._engine.insert(_FORGET, [(room,)])
+        if charge := _charge.get():
+            charge.owed = 0
+
+    async def _size_of_new(self, vault: "HubVault", rows: Sequence[tuple[Any, ...]]) -> int:
+        sizes = {code: _ROW_BYTES + len(sealed) for _, code, *_, sealed in rows}
+        wanted = f"asker = ? AND room = ? AND code IN ({', '.join('?' * len(sizes))})"
+        sql = f"SELECT code FROM originals WHERE {wanted}"
+        kept = await self._engine.query(sql, vault.asker, vault.room, *sizes)
+        return sum(sizes.values()) - sum(sizes[code] for [code] in kept)
+
+    async def _settle(self, charge: _Charge) -> None:
+        try:
+            if charge.owed:
+                await self._ledger.charge(charge.bill, charge.owed)
+        finally:
+            self._ledger.release(charge.bill, charge.reserved)
 
     @cached_property
     def _cipher(self) -> Cipher:

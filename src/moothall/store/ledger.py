@@ -74,16 +74,29 @@ class Ledger:
         """As the engine does, with its charge. Raises OverQuota if it does not fit."""
         if bill is None:
             return await self._engine.append(append)
-        account = self._accounts[bill.owner]
-        if self._is_in_doubt(account, bill, size):
-            await self._require_space(account, bill, size)
+        await self.reserve(bill, size)
         append.rows[_CHARGE] = _entries(append.room, bill.room, bill.owner, bill.writer, size)
-        account.added[bill.writer] += size  # at once, or a burst would pass the quota together
-        account.committing[bill.writer] += size
         try:
             return await self._engine.append(append)
         finally:
-            account.committing[bill.writer] -= size
+            self.release(bill, size)
+
+    async def reserve(self, bill: Bill, size: int) -> None:
+        """The bytes count from now, or a burst would pass the quota together. Raises OverQuota."""
+        account = self._accounts[bill.owner]
+        if self._is_in_doubt(account, bill, size):
+            await self._require_space(account, bill, size)
+        account.added[bill.writer] += size
+        account.committing[bill.writer] += size
+
+    def release(self, bill: Bill, size: int) -> None:
+        """What was reserved has been charged by now, or never will be."""
+        self._accounts[bill.owner].committing[bill.writer] -= size
+
+    async def charge(self, bill: Bill, size: int) -> None:
+        """For what belongs to no log. One row at a time cannot deadlock with a batch of appends."""
+        for entry in _entries("", bill.room, bill.owner, bill.writer, size):
+            await self._engine.insert(_CHARGE, [entry])
 
     async def refund(self, room: str) -> Rows:
         """The rows to append with the room's erasure."""

@@ -52,7 +52,7 @@ _ACTOR = f"""(actor = ? OR actor = '@' || ? OR EXISTS (
 class Logs:
     def __init__(self, engine: Engine, limits: HubLimits | None = None) -> None:
         self._engine, self.indexes = engine, Indexes(engine)
-        self._ledger = Ledger(engine, limits or HubLimits())
+        self.ledger = Ledger(engine, limits or HubLimits())
         self.erasures = erasures.Erasures(engine)
         self.listeners: list[Callable[[Sequence[Event]], None]] = []
         """They are told of what this process stores."""
@@ -75,9 +75,9 @@ class Logs:
         if indexed:
             rows |= self.indexes.rows(last.room, indexed)
         if erases:
-            rows |= await self._ledger.refund(last.room)
+            rows |= await self.ledger.refund(last.room)
         append = Append(last.room, events[0].seq, last.seq, rows)
-        if stored := await self._ledger.append(append, bill, _size(rows)):
+        if stored := await self.ledger.append(append, bill, _size(rows)):
             for listener in self.listeners:
                 listener(events)
         return stored

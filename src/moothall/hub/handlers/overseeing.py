@@ -135,7 +135,7 @@ async def alert(caller: Caller, request: control.Alert) -> None:
     )
     # The hub's own regulator has no quota, and an asker must not silence it by filling theirs.
     is_stock = caller.principal.name.startswith(STOCK)
-    bill = billing.in_room(room.id, room.state, None) if is_stock else None
+    bill = billing.in_room(room.id, room.state.askers[0], None) if is_stock else None
     await directory.record(
         caller.principal, lambda: None if key in directory.orders.known else fact, bill
     )
