@@ -1,30 +1,32 @@
 """Take a draft apart into the claims that it makes, each with what it is about and cites."""
 
 import re
+from collections import deque
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from typing import Literal
 
 from markdown_it import MarkdownIt
 
-from moothall.checks.grounded import phrases
-from moothall.checks.grounded.tables import row_as_sentence
+from moothall.checks.grounded import advice, phrases
+from moothall.checks.grounded.listings import Place, is_code, parts_of
+from moothall.checks.grounded.tables import cells_of, row_as_sentence
 from moothall.reading.citations import sentences_of
+from moothall.reading.fences import container_of
 from moothall.search.words import words
 
-Kind = Literal["statement", "label", "question", "absence", "referral", "answer", "code"]
-"""A label names a topic, as a heading does. A referral sends the asker to an adviser. An answer is
-a bare name, figure, yes or no."""
+Kind = Literal["statement", "label", "question", "absence", "advice", "answer", "code"]
+"""A label names a topic, as a heading does. An answer is a bare name, figure, yes or no."""
 
 # Without these rules, text that a browser would hide, but a terminal shows, is a paragraph too.
 _MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable("table").disable(["code", "reference"])
-_PROSE = ("", "text", "txt", "plain", "plaintext", "markdown", "md")
 _FOOTNOTE = re.compile(r"(?m)^[-* ]*\[\^?\w{1,3}\]:? .+")
 _LONE_LINK = re.compile(r"\[[^\]]+\]\(\S+\)")
 _MARKUP = re.compile(r"\*+|`+|(?<!\w)_+|_+(?!\w)|\(\s*\)")
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n|(?<=[。？])(?=.)")
 _LONGEST_ANSWER = 4
 """In words."""
+_MOST_EARLIER = 4
 _BOLD_LINE = re.compile(r"(\*\*|__)[^*_\n]+(?<![.!])\1:?")
 
 
@@ -37,21 +39,28 @@ class Claim:
     """What it leans on: the sentence that its pronoun points to, its lead-in, or its question."""
     heading: str = ""
     """The one that it stands under, which may say whom it is about."""
+    place: Place = "prose"
+    earlier: tuple["Claim", ...] = ()
+    """If it has a description, the claims that could have named the thing, from the latest."""
 
 
 @dataclass(frozen=True)
 class _Block:
     text: str
     kind: Literal["paragraph", "item", "heading", "code"]
+    place: Place = "prose"
 
 
 def claims_in(draft: str, request: str, known: Collection[str]) -> list[Claim]:
     """Everything that the draft says, in order. `known` are the names that it may cite."""
     reader = _Reader(draft, request, known)
-    return list(dict.fromkeys(claim for block in _blocks(draft) for claim in reader.read(block)))
+    blocks = _blocks(draft, known)
+    return list(dict.fromkeys(claim for block in blocks for claim in reader.read(block)))
 
 
-def _blocks(markdown: str) -> Iterator[_Block]:
+def _blocks(markdown: str, known: Collection[str]) -> Iterator[_Block]:
+    lines = re.split(r"\r\n?|\n", markdown)
+    surplus: list[str] = []
     inside: list[str] = []
     header: list[str] = []
     row: list[str] = []
@@ -61,10 +70,12 @@ def _blocks(markdown: str) -> Iterator[_Block]:
         elif token.nesting == -1:
             inside.pop()
 
-        if token.type == "fence" and _is_prose(token.info):
-            yield from _blocks(token.content)
-        elif token.type == "fence":
-            yield _Block(token.content, "code")
+        if token.type == "fence":
+            yield from _fenced(token.info, token.content, known)
+        elif token.type == "tr_open" and token.map:
+            # The parser drops the cells beyond the last column, but the text still shows them.
+            line = lines[token.map[0]]
+            surplus = cells_of(line.removeprefix(container_of(line)))[len(header) :]
         elif token.type == "thead_close":
             header = row
             row = []
@@ -72,7 +83,7 @@ def _blocks(markdown: str) -> Iterator[_Block]:
                 if phrases.says_something(name) or phrases.subjects_in(name):
                     yield _Block(name, "heading")
         elif token.type == "tr_close" and "tbody" in inside:
-            yield _Block(row_as_sentence(header, row), "item")
+            yield _Block(row_as_sentence(header, row + surplus), "item")
             row = []
         elif token.type != "inline":
             continue
@@ -86,12 +97,14 @@ def _blocks(markdown: str) -> Iterator[_Block]:
             yield _Block(token.content, "item" if "li" in inside else "paragraph")
 
 
-def _is_prose(fence_info: str) -> bool:
-    """Whether a fenced block is marked as text, or as nothing that is known to be code."""
-    from rich.syntax import Syntax
-
-    language = re.split(r"[^\w+#-]", fence_info.strip().lower())[0]
-    return language in _PROSE or Syntax("", language).lexer is None
+def _fenced(info: str, content: str, known: Collection[str]) -> Iterator[_Block]:
+    if is_code(info):
+        yield _Block(content, "code")
+    for text, place in parts_of(info, content, known):
+        if place == "prose":
+            yield from _blocks(text, known)
+        else:
+            yield _Block(text, "paragraph", place)
 
 
 class _Reader:
@@ -114,10 +127,11 @@ class _Reader:
         self._previous_topic = ""
         """The last block that is no item of a list, as it is written."""
         self._antecedent: Claim | None = None
+        self._earlier = deque([Claim(self._question, ())], _MOST_EARLIER)
 
     def read(self, block: _Block) -> Iterator[Claim]:
         if block.kind == "code":
-            yield Claim(block.text, self._all_cites, "code")
+            yield Claim(block.text, self._all_cites, "code", place="code")
             return
         if block.kind != "item":
             self._lead_in = ""
@@ -136,6 +150,9 @@ class _Reader:
                     and not phrases.says_something(claim.text)
                 ):
                     claim = replace(claim, kind="label")
+                if block.place != "prose":
+                    yield replace(claim, place=block.place)
+                    continue
                 yield self._in_context(claim, block)
                 self._remember(claim, block)
 
@@ -152,8 +169,9 @@ class _Reader:
             text = _without_openings(text[answer.end() :])
 
         clauses = [_without_openings(clause) for clause in phrases.CLAUSE_END.split(text)]
-        remarks = (phrases.ABSENCE, phrases.COURTESY, phrases.REFERRAL)
-        if not any(remark.match(clause) for remark in remarks for clause in clauses):
+        remarks = (phrases.ABSENCE, phrases.COURTESY, advice.ADVICE)
+        has_opinion = any(advice.subjects_of_opinion(clause) is not None for clause in clauses)
+        if not (has_opinion or any(each.match(clause) for each in remarks for clause in clauses)):
             clauses = [text]
         for clause in clauses:
             if words(clause.replace("the source", "")):
@@ -169,17 +187,23 @@ class _Reader:
             return replace(claim, kind="answer", context=self._question)
         if not self._is_answered and phrases.ELLIPSIS.match(claim.text):
             return replace(claim, context=self._question)
+        if self._earlier[0].kind == "absence" and phrases.ELLIPSIS.match(claim.text):
+            # "They do not say that she left, but she did."
+            return replace(claim, context=phrases.ABSENCE.sub("", self._earlier[0].text) + ",")
         if self._antecedent and phrases.PRONOUN.match(claim.text):
             cites = tuple(dict.fromkeys(claim.cites + self._antecedent.cites))
             before = self._antecedent.text
             context = f"{before}." if before[-1].isalnum() else before
             return replace(claim, context=context, cites=cites)
+        if phrases.DESCRIPTION.search(claim.text):
+            claim = replace(claim, earlier=tuple(self._earlier))
         if block.kind == "item" or phrases.PRONOUN.match(claim.text):
             topics = (topic.rstrip(":： ") for topic in (self._heading, self._lead_in) if topic)
             return replace(claim, context=" ".join(f"{topic}:" for topic in topics))
         return claim
 
     def _remember(self, claim: Claim, block: _Block) -> None:
+        self._earlier.appendleft(claim)
         if claim.kind == "question":
             self._question = claim.text
             self._is_answered = False
@@ -191,6 +215,9 @@ class _Reader:
         elif claim.text.endswith((":", "：")):
             self._lead_in = claim.text
             self._antecedent = None
+        elif (subjects := advice.subjects_of_opinion(claim.text)) is not None:
+            if subjects:  # no passage would bear out the rest of it
+                self._antecedent = replace(claim, text=f"{' '.join(subjects)}:")
         elif claim.kind == "statement" and not phrases.PRONOUN.match(claim.text):
             self._antecedent = claim
 
@@ -213,8 +240,8 @@ def _without_openings(text: str) -> str:
 def _classified(clause: str, cites: tuple[str, ...]) -> Claim:
     if phrases.ABSENCE.match(clause):
         return Claim(clause, cites, "absence")
-    if phrases.REFERRAL.match(clause):
-        return Claim(clause, cites, "referral")
+    if advice.is_only_advice(clause):
+        return Claim(clause, cites, "advice")
     if courtesy := phrases.COURTESY.match(clause):
         return Claim(clause[courtesy.end() :].strip(), cites, "label")
     if clause.endswith(("?", "？", "؟")):

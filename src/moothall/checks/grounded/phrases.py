@@ -48,16 +48,6 @@ COURTESY = regex.compile(
 )
 """Opens a remark to the asker, which may go on to name a topic."""
 
-REFERRAL = regex.compile(
-    r"(?i)^(?:(?:if|when|for) [^,]{1,30}, )?(?:(?:please|always|also|be sure to|you (?:should|could"
-    r"|(?:may|might|would) (?:want|wish|need) to)|I(?:['’]d| would)? (?:recommend|suggest)"
-    r"|it(?: is|['’]s) (?:best|wise|a good idea) to) )*"
-    r"(?:consult|ask|contact|(?:check|talk|speak|confirm)(?:ing)? (?:to|with))(?:ing)?(?: with)? "
-    r"(?:an?|your|the) (?:\w+ ){0,2}(?:doctor|physician|pharmacist|vet|lawyer|solicitor|attorney"
-    r"|accountant|advis[eo]r|professional|specialist|provider|landlord|employer|insurer)\b"
-)
-"""Opens advice to ask someone who would know."""
-
 _DOES_NOT = r"(?:also )?(?:do|does|did)(?: not|n['’]t) (?:\w+ly |(?:appear|seem) to )?"
 _SAY = r"(?:say|state|mention|specify|address|discuss|explain|go into)"
 _ABSENCE = (
@@ -83,9 +73,6 @@ _ABSENCE = (
 )
 ABSENCE = regex.compile(rf"(?i)^(?:{'|'.join(_ABSENCE)})(?!\w* that\b|\w*, dass\b)")
 """Opens a remark that the sources lack something. "Do not say that X" would hint at X."""
-
-PRESUMPTION = regex.compile(r"\b[Ww]hy (?:did \p{Lu}|(?:was )?\p{Lu}\w* (?:was )?\w+ed\b).*")
-"""Takes for granted that someone did something, though it only asks or disclaims why."""
 
 REFERENCES = regex.compile(r"(?i)\W*(?:sources?|references?|citations?)\W*")
 """The heading of a list of titles."""
@@ -113,12 +100,12 @@ _VERB = regex.compile(
     r"(?!\s*[:.]?$)"
 )
 
-_PAST = (
+PAST = (
     r"\w{2,}[^e]ed|bought|sold|won|lost|fell|rose|grew|sank|broke|stole|took|gave|made|paid|left|quit"
-    r"|beat|built|went|shut|led|sued|wrote"
+    r"|beat|built|went|shut|led|sued|wrote|got|hid|fled|shot|ran|became|began"
 )
 _SUBJECT_AND_VERB = regex.compile(
-    rf"(?P<subject>\p{{Lu}}\w+),? (?i:(?:{_PAST})\b|\w+(?<![siu]|ing|ic)s (?=\w)"
+    rf"(?P<subject>\p{{Lu}}\w+),? (?i:(?:{PAST})\b|\w+(?<![siu]|ing|ic)s (?=\w)"
     r"(?!(?:and|of|in|by|for|at|from|on|per|vs|overview|summary)\b))"
 )
 
@@ -131,6 +118,31 @@ PRONOUN = regex.compile(
     r"|these|those|er|sie|es|il|elle|ils|elles|él|ella|он|она|они)\b|^[它他她其该这]"
 )
 """Opens a sentence that leans on the one before it."""
+
+DESCRIPTION = regex.compile(
+    r"(?<=^|^[^,.]{1,30}, )[Tt]he (?P<noun>(?:[\w-]+ ){0,2}?\p{Ll}+)"
+    rf"(?=['’]s |, | (?:is|was|has|had|can|will|does|did|also|now|\w+ly|{PAST}|\w+[^s\W]s)\b)"
+    r"|\bthe (?P<noun>\p{Ll}+)(?=['’]s |\W*$| (?:in|since) \d)"
+)
+"""Words such as "the company", which may stand for something that was named before."""
+NAME = regex.compile(r"\p{Lu}\w*(?: \p{Lu}\w*)*")
+
+_SUBORDINATE = regex.compile(r"(?i)\b(?:if|when|whether|unless|until|which|where|to|so)\b.*")
+_NOUN_AND_VERB = regex.compile(rf"(?i)^(?:the|an?) (?:\w+ ){{1,3}}(?:{PAST}) ")
+PROGRAMMING = regex.compile(
+    r"(?i)^(?:this|it)\b|\w_\w|\w\(|[={}]|\b(?:we|you|here|todo|everything|nothing|something|file|path|folder|director(?:y|ie)|function"
+    r""
+    r"|method|class|script|code|loop|variable|value|argument|parameter|option|default|input|output"
+    r"|result|return|error|exception|fail|list|array|string|key|row|column|line|item|data|request"
+    r"|response|server|client|connection|user|token|test|print|done|found|invalid|required)s?\b"
+)
+"""Shows that a comment or a string is about its program."""
+
+
+def is_statement(remark: str) -> bool:
+    """Whether its main clause has a subject and a verb. "Stop if it is empty" has not."""
+    main = _SUBORDINATE.sub("…", remark)
+    return says_something(main) or bool(subjects_in(main) or _NOUN_AND_VERB.match(main))
 
 
 def says_something(label: str) -> bool:

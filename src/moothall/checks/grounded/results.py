@@ -6,6 +6,7 @@ from contextlib import suppress
 from decimal import Decimal, DecimalException
 from functools import cached_property
 from itertools import permutations
+from typing import NamedTuple
 
 from moothall.protocol.uses import PAGING, Intent, Use
 from moothall.protocol.values import Json
@@ -49,6 +50,14 @@ def without_echo(text: str, intent: Intent) -> str:
     return text
 
 
+class Working(NamedTuple):
+    """How a result came about, through all the sums that led to it."""
+
+    operands: frozenset[Decimal]
+    operators: frozenset[str]
+    result: Evidence
+
+
 class ToolResults:
     """The figures that tools have given, as far as they do not rest on made-up arguments.
 
@@ -60,6 +69,8 @@ class ToolResults:
         self._made_up: set[Decimal] = set()
         self._operands: set[Decimal] = set()
         self.evidence = Evidence(computed=True)
+        self.workings: list[Working] = []
+        """Of the sums that read no data."""
         for use in uses:
             seen = use.observation
             if seen and not (seen.failed or seen.sources or use.intent.tool in PAGING):
@@ -111,6 +122,13 @@ class ToolResults:
         scales = {power for value in known for power in self._known.scales_of(value)}
         self.evidence.add(result, is_computed, scales)
 
+        own = Evidence(computed=True)
+        own.add(result, is_computed, scales)
+        earlier = [each for each in self.workings if any(map(each.result.has_number, known))]
+        operands = frozenset(known).union(*(each.operands for each in earlier))
+        operators = _operators_in(source).union(*(each.operators for each in earlier))
+        self.workings.append(Working(operands, operators, own))
+
     def _doubtful_in(self, tool: str, arguments: str) -> list[Constant]:
         """The numbers in a call that the result must not rest on, or merely repeat."""
         if tool == "python":
@@ -148,6 +166,11 @@ def _reads_nothing(tool: str, arguments: str) -> bool:
     if tool == "sql":
         return not re.search(r"(?i)\bfrom\b", arguments)
     return tool == "calculator"
+
+
+def _operators_in(code: str) -> frozenset[str]:
+    spelled = re.sub(r"\bf?sum\b", "+", re.sub(r"\b(?:f?mean|average|avg|median)\b", "/", code))
+    return frozenset(spelled) & frozenset("+-*/")
 
 
 def _is_commonplace(value: Decimal) -> bool:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import chain, repeat
 
 _SAYS_NOTHING = re.compile(r"(?i)|event|description|details?|notes?|value")
 """The name of a column whose cells speak for themselves."""
@@ -10,7 +11,8 @@ _RULE = re.compile(r"[ |:-]+")
 
 def row_as_sentence(header: Sequence[str], row: Sequence[str]) -> str:
     """For example, "Plan Plus: Price is $12, Storage is 200 GB."."""
-    (first_name, first), *others = zip(header, row, strict=False)
+    names = chain(header, repeat(""))  # a row may have more cells than the table has columns
+    (first_name, first), *others = zip(names, row, strict=False)
     filled = ((name, cell) for name, cell in others if cell.strip(" -–—"))
     cells = [
         cell if _SAYS_NOTHING.fullmatch(name) else f"{name} is {cell}" for name, cell in filled
@@ -29,13 +31,14 @@ def tables_as_sentences(text: str) -> str:
             header = []
             lines.append(line)
         elif header:
-            lines.append(row_as_sentence(header, _cells(line)))
+            lines.append(row_as_sentence(header, cells_of(line)))
         elif lines and "|" in lines[-1] and "-" in line and _RULE.fullmatch(line):
-            header = _cells(lines.pop())
+            header = cells_of(lines.pop())
         else:
             lines.append(line)
     return "\n".join(lines)
 
 
-def _cells(line: str) -> list[str]:
-    return [cell.strip() for cell in line.strip().removeprefix("|").removesuffix("|").split("|")]
+def cells_of(line: str) -> list[str]:
+    inner = line.strip().removeprefix("|").removesuffix("|")
+    return [cell.strip() for cell in re.split(r"(?<!\\)\|", inner)]

@@ -40,6 +40,9 @@ class Vocabulary:
         capitalised = (word for word in topic_words(content_words(text)) if word[0].isupper())
         return [w for w in capitalised if w in self._words and w.lower() not in self._words]
 
+    def has(self, word: str) -> bool:
+        return not self.lacks(word)
+
     def lacks(self, text: str) -> list[str]:
         """The text's words that are not among them."""
         return [word for word in content_words(text) if not self._keys.issuperset(_keys(word))]
