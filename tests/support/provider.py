@@ -48,7 +48,7 @@ class Provider(ThreadingHTTPServer):
         self.closing, self.hung_up = threading.Event(), threading.Event()
 
     def will(self, *answers):
-        """Give these answers in turn, then the last again."""
+        """Give these answers in turn, then the last again. A function gets the request's body."""
         self.script = [Answer(a) if isinstance(a, str) else a for a in answers]
 
     def model(self, **options):
@@ -69,6 +69,7 @@ class Handler(BaseHTTPRequestHandler):
         body = json.loads(self.rfile.read(int(self.headers["content-length"])))
         path, script = self.path.partition("?")[0], self.server.script
         answer = script.pop(0) if len(script) > 1 else script[0]
+        answer = answer(body) if callable(answer) else answer
         self.server.requests.append(Request(path, self.headers, body, time.monotonic()))
         if answer.hang:
             return self.hang()
