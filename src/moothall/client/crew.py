@@ -14,6 +14,7 @@ from moothall.client.state import State
 from moothall.client.validating import validate
 from moothall.client.work import Asking, Draft, Line, Work
 from moothall.errors import BudgetSpent, MoothallError, Refusal, SetupError, StoreError, describe
+from moothall.privacy.finding import Finder
 from moothall.protocol import link
 from moothall.protocol.board import Poll, TaskRecord
 from moothall.protocol.content import Artifact, Completion, Message
@@ -24,7 +25,7 @@ from moothall.protocol.notices import Assignment
 from moothall.protocol.work import Brief
 from moothall.reading.office import readable
 from moothall.telemetry import traces
-from moothall.threads import occupying
+from moothall.threads import in_thread, occupying
 
 if TYPE_CHECKING:
     from moothall.client.client import Client
@@ -74,6 +75,8 @@ class Crew:
         self._places = asyncio.Semaphore(capacity)
 
     async def prepare(self) -> None:
+        if self._kit.redact:
+            await in_thread(Finder(self._kit.redact).prepare)
         for performer in self._performers.values():
             await performer.prepare(self._kit)
 
