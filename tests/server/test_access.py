@@ -149,7 +149,7 @@ def test_an_auditor_reads_everything_and_changes_nothing(scene):
         answers = {name: auditor.ask(name, **fields) for name, fields in messages(scene).items()}
     assert {name for name, answer in answers.items() if answer["type"] == "granted"} == {
         *("watch", "read_result", "read_events", "read_artifact", "export", "search", "list_rooms"),
-        *("read_policy", "audit", "read_account", "alert", "list_erased"),
+        *("read_policy", "audit", "read_account", "alert", "list_erased", "read_originals"),
         *("list_teams", "read_inbox", "read_totals", "issue_ticket", "list_studies"),
     }
 
