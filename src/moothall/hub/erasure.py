@@ -12,10 +12,9 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, NoReturn
 
 from moothall.errors import HeldUp, MoothallError, Refusal
-from moothall.hub import expunging
+from moothall.hub import expunging, tracing
 from moothall.hub.room import LiveRoom, now
 from moothall.memory.forgetting import Forgetting
-from moothall.protocol.facts import Called
 from moothall.protocol.notices import Forget
 from moothall.rules import commands
 from moothall.rules.account import vouches
@@ -41,6 +40,7 @@ class Eraser:
         self.listeners: set[Callable[[Forget], None]] = set()
         """They are told of each erasure, whichever process made it."""
         self._hub, self._engine, self._erasures = hub, engine, hub.logs.erasures
+        self._settings = settings
         self._data_folder = Forgetting(settings, engine.signer.public_key, self._erased_after)
         self._announced = ""
         self._erasing, self._finishing = asyncio.Lock(), asyncio.Lock()
@@ -48,7 +48,7 @@ class Eraser:
     async def erase(self, room: LiveRoom, by: str) -> tuple[str, ...]:
         """Give the follow-ups that went with it. Raises HeldUp if it has yet to finish."""
         async with self._erasing:
-            await expunging.trace(self._hub.logs)
+            await tracing.trace_copies(self._hub.logs)
             follow_ups = await self._follow_ups(room)
             if _is_open(room):
                 raise Refusal("stale", f"The room is {room.state.status}. Cancel it first.")
@@ -112,10 +112,10 @@ class Eraser:
         if rooms:
             await expunging.expunge(self._hub, {room.id for room in rooms})
         for room in rooms:
-            facts = [event.fact for event in await room.events(OVERSEER)]
-            calls = [fact.call for fact in facts if isinstance(fact, Called)]
-            await self._data_folder.attribute(room.id, calls)
-            if not await room.submit(commands.Erase(by, vouches(facts))):
+            events = await room.events(OVERSEER)
+            await tracing.trace_data_folder(self._hub.logs, self._settings, events)
+            verdicts = vouches([event.fact for event in events])
+            if not await room.submit(commands.Erase(by, verdicts)):
                 await self._erasures.enter(room.id, room.head.seq)
 
     async def _finish(self) -> None:
@@ -157,7 +157,7 @@ class Eraser:
         days = hub.directory.orders.policy.retention_days
         due = await hub.logs.indexes.ended_before(now() - days * DAY) if days else []
         for start in range(0, len(due), _EXPIRED_AT_ONCE):
-            await expunging.trace(hub.logs)
+            await tracing.trace_copies(hub.logs)
             ready = []
             for room in map(hub.room, due[start : start + _EXPIRED_AT_ONCE]):
                 try:

@@ -12,16 +12,6 @@ from moothall.store.logs import Logs
 if TYPE_CHECKING:
     from moothall.hub.hub import Hub
 
-_TRACED_AT_ONCE = 500
-_READ = copies.HOLDING | {"acted"}
-
-
-async def trace(logs: Logs) -> None:
-    """Find out, once, where the copies that release 0.1.0 made came from."""
-    while untraced := await logs.erasures.untraced(_TRACED_AT_ONCE):
-        events = [e for copy in untraced for e in await logs.pick(copy.room, _READ, copy.seq)]
-        await logs.erasures.trace(untraced, events)
-
 
 async def expunge(hub: "Hub", rooms: Collection[str]) -> None:
     """It does no harm twice, and finds the copies that have come since the last time."""
@@ -63,8 +53,8 @@ async def disinherit(hub: "Hub", follow_up: str, earlier: Sequence[Event]) -> No
 async def _events(logs: Logs, name: str, held: Sequence[Copy]) -> list[Event]:
     places = sorted({copy.seq for copy in held})
     if WHOLE_LOG in places:
-        return await logs.pick(name, _READ)
-    return [event for seq in places for event in await logs.pick(name, _READ, seq)]
+        return await logs.pick(name, copies.TELLING)
+    return [event for seq in places for event in await logs.pick(name, copies.TELLING, seq)]
 
 
 async def _read_anew(hub: "Hub", name: str) -> None:

@@ -7,14 +7,13 @@ only once the old bytes have left the files. So whatever is interrupted is done 
 import asyncio
 import logging
 import secrets
-from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Collection
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
 from moothall.client.client import Client
-from moothall.errors import HeldUp, MoothallError, StoreError
+from moothall.errors import HeldUp, MoothallError
 from moothall.protocol.control import ERASURES_AT_ONCE, ListErased, erased_as
-from moothall.protocol.spending import Call
 from moothall.protocol.values import sha256
 from moothall.settings import Settings
 from moothall.store import originals, recording
@@ -53,17 +52,6 @@ class Forgetting:
         if erased:
             await in_thread(_forget, self._settings, set(erased))
             self._write_note(erased[-1])
-
-    async def attribute(self, room: str, calls: Sequence[Call]) -> None:
-        """Before a room's log is erased, note which recorded calls were its."""
-
-        def note(path: Path) -> None:
-            with recording.Recording(path) as recorded:
-                recorded.attribute(room, calls)
-
-        if calls and (self._home / recording.FILE).exists():
-            with suppress(StoreError):  # it must not save the room, and `catch_up` will report it
-                await in_thread(note, self._home / recording.FILE)
 
     def _last_dealt_with(self) -> str:
         try:

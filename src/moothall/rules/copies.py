@@ -25,6 +25,8 @@ NAMING = frozenset({"recalled", "thought", "stored", "alerted", "assessed", "pla
 """The kinds of event that say which rooms they copy from."""
 HOLDING = NAMING | {"given", "observed", "quarantined", "wrote"}
 """The kinds of event that can hold a copy."""
+TELLING = HOLDING | {"acted"}
+"""The kinds of event that it takes to find one."""
 
 Outlines = dict[int, Fact]
 """By the number of the event in its log."""

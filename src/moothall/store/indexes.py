@@ -116,6 +116,9 @@ class Indexes:
         """Those that run, or wait for anything but to be resumed."""
         return await self._rooms(f"{_OPEN} AND coalesce(awaits, '') != 'resume'")
 
+    async def every_room(self) -> list[str]:
+        return await self._rooms("true")
+
     async def paused(self) -> list[str]:
         return await self._rooms("status = 'waiting' AND awaits = 'resume'")
 

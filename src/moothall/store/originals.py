@@ -5,6 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import product
 
 from moothall.errors import SetupError, StoreError
 from moothall.privacy.placeholders import Original, code_of
@@ -79,6 +80,23 @@ class Originals:
             return set()
         with self._open() as db:
             return {room for [room] in db.query("SELECT DISTINCT room FROM originals")} - {NO_ROOM}
+
+    def unplaced(self, room: str) -> set[str]:
+        """The codes that are kept for no room, and of which this one has no copy."""
+        sql = "SELECT code FROM originals WHERE room = ?"
+        with self._open() as db:
+            return {code for [code] in db.query(f"{sql} EXCEPT {sql}", NO_ROOM, room)}
+
+    def place(self, rooms_by_code: Mapping[str, Collection[str]]) -> None:
+        """Give these codes, which were kept for no room, to the rooms that use them."""
+        scopes = "SELECT DISTINCT scope FROM originals"
+        unplaced = "FROM originals WHERE (scope, room, code) = (?, ?, ?)"
+        copy = f"INSERT OR IGNORE INTO originals SELECT scope, code, ?, original {unplaced}"
+        with self._open() as db, db.transaction() as connection:
+            for [scope], code in product(db.query(scopes), rooms_by_code):
+                key = (scope, NO_ROOM, code)
+                connection.executemany(copy, [(room, *key) for room in rooms_by_code[code]])
+                connection.execute(f"DELETE {unplaced}", key)
 
     def forget(self, rooms: Collection[str]) -> None:
         if not self._path.exists():

@@ -1,0 +1,60 @@
+"""Release 0.1.0 noted neither a copy's room nor a write's asker. copies/fill.py stored these."""
+
+import json
+import shutil
+from dataclasses import replace
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+from support.commands import moothall
+from support.governance import do, stored_bytes
+from support.postgres import query
+
+from moothall.hub.hub import open_hub
+from moothall.hub.team_state import log_name
+from moothall.privacy.placeholders import codes_in
+from moothall.protocol import control, link
+from moothall.protocol.verify import verify
+from moothall.settings import Settings
+from moothall.store.originals import Originals
+
+WORDS = [b"codeword", b"stateword", b"alertword", b"recordedword", b"keptword"]
+
+
+@pytest.fixture
+def rooms(monkeypatch):
+    shutil.unpack_archive(Path(__file__).with_name("copies") / "stored.zip")
+    monkeypatch.setenv("MOOTHALL_HOME", str(Path("stored").absolute()))
+    monkeypatch.setenv("MOOTHALL_REDACTION_KEY_FILE", "redaction.key")
+    return json.loads(Path("rooms.json").read_text())
+
+
+@pytest.mark.parametrize("engine", ["sqlite", "postgres"])
+def test_erasing_reaches_them(rooms, engine, request, monkeypatch):
+    if engine == "postgres":
+        assert moothall("move", url := request.getfixturevalue("postgres")).returncode == 0
+        monkeypatch.setenv("MOOTHALL_DB", url)
+        Path("stored/moothall.db").unlink()
+
+    def left():
+        stored = stored_bytes(Path("stored"))
+        if engine == "postgres":
+            stored += repr(query(url, "SELECT body, outline FROM events")).encode()
+        return [word for word in WORDS if word in stored]
+
+    assert left() == WORDS
+    codes = list(codes_in(str(do(link.ReadEvents(room=rooms["first"])))))
+    assert do(control.Erase(room=rooms["first"])).follow_ups == (rooms["follow_up"],)
+    do(control.Erase(room=rooms["trial"]))
+    assert left() == [b"keptword"]
+    assert [each.value for each in Originals().find("", codes).values()] == ["bob@x.org"]
+    assert verify("\n".join(do(link.Export(room=rooms["later"])))).receipt
+
+
+async def test_what_a_model_stored_is_still_its_askers_and_nobody_elses(rooms):
+    async with open_hub(Settings()) as hub:
+        await (room := hub.room(rooms["first"])).catch_up()
+        state = hub.team_state(log_name(room.state))
+        anns = SimpleNamespace(id="", state=replace(room.state, asker="ann"))
+        assert [await state.read(each, "k") for each in (room, anns)] == [{"k": "stateword"}, {}]
