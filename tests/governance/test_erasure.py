@@ -3,6 +3,7 @@
 import asyncio
 import sqlite3
 from contextlib import asynccontextmanager, closing
+from typing import get_args
 
 import pytest
 from support.commands import finish, moothall, write
@@ -19,6 +20,8 @@ from moothall.hub.session import Session
 from moothall.memory.store import Memories
 from moothall.privacy.placeholders import codes_in
 from moothall.protocol import control, labelling, link
+from moothall.protocol.oversight import Assessed
+from moothall.protocol.trust import Assessment, Finding, Risk
 from moothall.protocol.verify import verify
 from moothall.settings import Settings
 from moothall.store.migrations import CONTENT
@@ -315,3 +318,22 @@ def test_the_redaction_map_forgets_its_originals_but_not_those_of_another_room()
     erase(first)
     assert [each.value for each in Originals().find("", codes).values()] == ["bob@example.org"]
     assert asyncio.run(team.resume(second)).answer == "Write to bob@example.org"
+
+
+def test_an_assessment_keeps_its_level_and_loses_the_evidence_of_an_erased_probe(left):
+    room = Team("t", [saying("x")], checks=[]).run_sync("Go").room
+    risk = get_args(Risk)[0]
+    findings = [
+        Finding(probe="p", risk=risk, room=name, outcome="failed", evidence=evidence)
+        for name, evidence in ((room, "evidenceword"), ("another", "keptword"))
+    ]
+    assessed = Assessed(assessment=Assessment(handle="a", findings=findings, level=3), card="")
+
+    async def record():
+        async with open_hub(Settings()) as hub:
+            await hub.directory.record(LOCAL, lambda: assessed)
+
+    asyncio.run(record())
+    erase(room)
+    [event] = do(control.Audit(kinds=["assessed"])).events
+    assert (left("evidenceword", "keptword"), event.fact.assessment.level) == (["keptword"], 3)

@@ -33,7 +33,8 @@ def rooms(monkeypatch):
 @pytest.mark.parametrize("engine", ["sqlite", "postgres"])
 def test_erasing_reaches_them(rooms, engine, request, monkeypatch):
     if engine == "postgres":
-        assert moothall("move", url := request.getfixturevalue("postgres")).returncode == 0
+        url = request.getfixturevalue("postgres")
+        assert moothall("move", url).returncode == 0
         monkeypatch.setenv("MOOTHALL_DB", url)
         Path("stored/moothall.db").unlink()
 

@@ -1,3 +1,4 @@
+import random
 import shutil
 import sqlite3
 import subprocess
@@ -12,6 +13,9 @@ from support.machine import needs
 from support.teams import saying
 
 from moothall import Team, checks
+from moothall.settings import Settings
+from moothall.store.engine import Step, open_engine
+from moothall.store.erasures import dropping_files
 
 
 def sql(home, statement, *values):
@@ -83,3 +87,20 @@ def test_a_backup_changes_nothing_and_takes_no_other_hubs_key(home):
     moothall("token", "create", "ann", "--role", "asker", env=other)
     ran = moothall("backup", "copy", "--db", home / "moothall.db", env=other)
     assert ("signing key is not at" in ran.stderr, Path("copy").exists()) == (True, False)
+
+
+async def test_erased_files_leave_no_bytes_in_the_unused_parts_of_pages(home):
+    """In SQLite 3.40, a plain DELETE leaves those of four of these rooms."""
+    lots, rooms = random.Random(7), [f"<{number:06}>" for number in range(600)]
+    sizes = [5, 10, 30, 60, 200, 900]
+    files = [(room, str(n), room.encode() * lots.choice(sizes)) for room in rooms for n in range(9)]
+    lots.shuffle(files)
+    gone = lots.sample(rooms, 450)
+    async with open_engine(Settings()) as engine:
+        await engine.insert(
+            Step.insert("artifacts", "room text, digest text, content bytea"), files
+        )
+        await engine.insert(dropping_files("room text"), [(room,) for room in gone])
+        await engine.scrub()
+    stored = (home / "moothall.db").read_bytes()
+    assert not any(room.encode() * 3 in stored for room in gone)

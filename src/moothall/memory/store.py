@@ -4,11 +4,12 @@ import json
 import threading
 import time
 from collections.abc import Collection, Iterable, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
+from moothall.errors import HeldUp
 from moothall.protocol.values import JsonObject, Value, digest_of
 from moothall.search import embedder
 from moothall.search.index import Index
@@ -164,6 +165,8 @@ class Memories:
 
     def delete(self, memories: Iterable[Memory]) -> None:
         self._change("DELETE FROM memories WHERE id = ?", ((memory.id,) for memory in memories))
+        with self._open() as db, suppress(HeldUp):  # the last to close the file empties its log
+            db.scrub(rebuild=True)
 
     def rooms(self) -> set[str]:
         with self._open() as db:
