@@ -3,7 +3,10 @@
 import asyncio
 import socket
 
+import pydantic_ai
 import pytest
+from pydantic_ai.models.openai import OpenAIChatModel
+from pydantic_ai.providers.openai import OpenAIProvider
 from support.commands import finish, moothall, moothall_json, write
 from support.machine import until
 from support.provider import Answer
@@ -158,3 +161,15 @@ def test_a_call_whose_lease_is_lost_is_charged(provider, serve):
     hub.join("t.yaml")
     usage = hub.http().get(f"/rooms/{room}?wait=30").json()["usage"]
     assert (usage["calls"], usage["estimate"]["calls"]) == (2, 1)
+
+
+async def test_another_frameworks_agent_is_charged_for_the_call_that_it_had_in_flight(provider):
+    server = OpenAIProvider(base_url=provider.url, api_key="none")
+    guest = pydantic_ai.Agent(OpenAIChatModel("served", provider=server), name="guest")
+    provider.will("yes", Answer(hang=True))
+    whole = (await Team("t", [guest], checks=[]).run(GOAL)).usage
+    assert (whole.calls, whole.tokens, whole.estimate) == (1, 120, None)
+    running = asyncio.create_task(Team("t", [guest], checks=[]).run(GOAL))
+    await sent(provider, 2)
+    await ask(link.Cancel(room=(await top_room()).room))
+    assert (await running).usage.estimate.tokens > 1000
