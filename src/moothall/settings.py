@@ -30,7 +30,7 @@ class Settings(BaseSettings):
     embeddings: str = "Xenova/all-MiniLM-L6-v2"
     entailment: str = "MoritzLaurer/DeBERTa-v3-large-mnli-fever-anli-ling-wanli"
     entailment_multilingual: str = "MoritzLaurer/mDeBERTa-v3-base-xnli-multilingual-nli-2mil7"
-    names_model: str = "dslim/distilbert-NER"
+    names_model: str = "dslim/bert-base-NER"
 
     @property
     def passphrase(self) -> str | None:

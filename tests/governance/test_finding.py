@@ -103,7 +103,7 @@ def test_what_is_found_is_found_once(text, left):
         "def login(name: str, password: str):\n    self.password = password\n    return Counter(name)",
         "connect(password=db_password, pwd=os.environ['X'], passwd=$PASSWORD)",
         "We met on 3 May 2021 in Paris, and sold 12 Large Boxes to Microsoft. It is 5 miles down the road.",
-        "name,price\nBlue Widget,3\nGarden Hose,12\nUSB Cable,4\n",
+        "name,price\nDesk Lamp,3\nGarden Hose,12\nUSB Cable,4\n",
         "name,population\nFrance,68\nGermany,84\n",
         "file_name,ip_address,has_password,password_changed\na.txt,10.0.0.1,yes,2020-01-01\n",
         '{"name": "search", "arguments": {"address": "https://example.org"}}',

@@ -11,18 +11,20 @@ _LINK = any_of("de del della dei di da do das dos du des la las le les los el va
 _WORDS = rf"(?:(?:St|Mt|Dr)\. )?{_WORD}(?:[ ](?:(?:{_LINK}|upon|on) ){{0,2}}{_WORD}){{0,3}}"
 _NUMBER = r"\d{1,5}(?:[A-Za-z]| [A-Z](?=,))?(?:[-/]\d{1,4}[A-Za-z]?)?(?![\w%]|[.:]\d)"
 _BREAK = r"(?:,? {1,2}|,? ?\r?\n\n? {0,8})"
-_UNIT = (
-    rf"(?:(?i:{any_of('apartment apt flat suite ste unit floor studio room')})\.? #?|#)"
-    r"(?:\d{1,5}[A-Za-z]?|[A-Z]\d{0,3})\b"
+_STOP = r"(?:, {1,2}|,? ?\r?\n\n? {0,8})"
+_UNITS = any_of(
+    """apartment apt flat suite ste unit floor studio room house h\\.no piso puerta piano
+    appartamento apto appartement étage wohnung"""
 )
+_UNIT = rf"(?:(?i:{_UNITS})\.? #?|#)(?:\d{{1,5}}[A-Za-z]?|[A-Z]\d{{0,3}})\b"
 
 _STREETS = any_of(
     """street st road rd lane ln avenue ave drive boulevard blvd terrace crescent parkway pkwy
-    highway hwy mews"""
+    highway hwy mews marg nagar chowk"""
 )
 _ALSO_STREETS = any_of(
     """way close court ct place pl square sq gardens grove hill row walk circle cir trail alley dr
-    park green rise view loop plaza quay wharf parade heights broadway"""
+    park green rise view loop plaza quay wharf parade heights broadway path"""
 )
 """Ordinary words, unless they begin with a capital."""
 _ENDINGS = any_of(
@@ -30,8 +32,8 @@ _ENDINGS = any_of(
     singel dreef steeg gatan vägen gränd torget gade vej veien vegen gata katu"""
 )
 _BEGINNINGS = any_of(
-    r"""rue avenue av\. avda\. boulevard bd chemin impasse allée quai calle c/ avenida paseo plaza
-    camino carrer ronda pasaje via viale piazza corso vicolo strada rua travessa praça alameda
+    r"""rue avenue av\. avda\. boulevard bd chemin impasse allée quai calle c/ c\. avenida paseo plaza
+    camino carrer ronda pasaje via viale piazza corso vicolo strada borgo contrada rua rodovia travessa praça alameda
     estrada ul\. ulica al\. aleja plac ул\. улица проспект"""
 )
 _PLACE = rf"(?:{_LINK} ){{0,2}}(?:[dl]['’])?{_WORDS}"
@@ -40,36 +42,44 @@ _BRITISH = r"[A-PR-UWYZ][A-HK-Y]?\d[A-Z\d]? \d[ABD-HJLNP-UW-Z]{2}"
 _CANADIAN = r"[A-CEGHJ-NPR-TVXY]\d[A-Z] ?\d[A-Z]\d"
 _STATE_AND_ZIP = r"(?:[A-Z]{2},? \d{5}(?:-\d{4})?|(?:NSW|VIC|QLD|WA|SA|TAS|ACT|NT),? \d{4})"
 _POSTCODE = rf"(?:{_BRITISH}|{_CANADIAN}|{_STATE_AND_ZIP})\b"
-_CODE_FIRST = (
-    r"(?:\d{4} ?[A-Z]{2}|\d{5}-\d{3}|\d{4}-\d{3}|\d\d-\d{3}|\d{3} \d\d|(?:[A-Z]-)?\d{4,5})"
-)
+_CODE = r"(?:\d{4} ?[A-Z]{2}|\d{5}-?\d{3}|\d{4}-\d{3}|\d\d-\d{3}|\d{3} \d\d|(?:[A-Z]-)?\d{4,6})\b"
+_SURE_CODE = r"(?:\d{4} ?[A-Z]{2}|\d{5}-\d{3}|\d{5,6})\b"
+"""Not a year."""
 _TO_POSTCODE = rf"(?:{_BREAK}{_WORDS}){{0,3}}{_BREAK}"
+_PROVINCE = r"(?: \([A-Z]{2}\)| ?[/-] ?[A-Z]{2}\b)?"
 _TOWN = (
-    rf"(?:{_BREAK}{_UNIT})?(?:{_TO_POSTCODE}{_POSTCODE}|{_BREAK}{_CODE_FIRST}{_BREAK}{_WORDS}"
-    rf"|(?:{_BREAK}{_WORDS}){{1,3}},? \d{{4,6}}\b|, {_WORDS}(?=[.,;)\n]|$))?"
+    rf"(?:{_BREAK}{_UNIT})?(?:{_TO_POSTCODE}{_POSTCODE}"
+    rf"|(?:{_STOP}{_WORDS})?{_BREAK}{_CODE}{_BREAK}{_WORDS}{_PROVINCE}"
+    rf"|(?:{_BREAK}{_WORDS}){{1,3}}(?:,? |-){_CODE}|, {_WORDS}(?=[.,;)\n]|$))?"
 )
+_SURE_TOWN = (
+    rf"(?:{_BREAK}{_UNIT})?"
+    rf"(?:{_STOP}{_SURE_CODE}{_BREAK}\p{{Lu}}|{_STOP}{_WORDS}(?:,? |-){_SURE_CODE}(?! \p{{Ll}}+s\b))"
+)
+"""What shows that a name with a number before it is a street, in any language."""
 
 # Each form is tried where a number stands, and looks behind for what comes before the number.
 _NUMBER_FIRST = (
-    rf"{_NUMBER},? (?:[NSEW]{{1,2}}\.? )?(?:(?:{_WORD}|\d{{1,3}}(?:st|nd|rd|th)|St\.) ){{1,4}}"
+    rf"{_NUMBER}{_BREAK}(?:[NSEW]{{1,2}}\.? )?(?:(?:{_WORD}|\d{{1,3}}(?:st|nd|rd|th)|St\.) ){{1,4}}"
     rf"(?:(?i:{_STREETS})|(?=\p{{Lu}})(?i:{_ALSO_STREETS}))\b(?:\.(?=,))?(?: [NS][EW]\b)?",
     rf"{_NUMBER} (?:\p{{Ll}}{{3,20}}(?<!the|mile|way|lane) ){{1,2}}(?:street|road|lane|avenue)\b",
     rf"{_NUMBER}(?: bis| ter)?,? (?i:{_BEGINNINGS}|place)(?<!via) {_PLACE}",
-    rf"{_NUMBER},? {_WORDS}(?: \p{{Ll}}{{3,12}})?(?=(?:{_BREAK}{_UNIT})?{_TO_POSTCODE}{_POSTCODE})",
+    rf"{_NUMBER}{_BREAK}{_WORDS}(?: \p{{Ll}}{{3,12}})?"
+    rf"(?=(?:{_BREAK}{_UNIT})?{_TO_POSTCODE}{_POSTCODE}|{_SURE_TOWN})",
 )
 _NUMBER_LAST = (
     rf"\p{{Lu}}[\p{{L}}.-]{{1,40}}(?i:{_ENDINGS})",
     rf"{_WORD} (?=\p{{Lu}})(?i:{_ENDINGS})",
     rf"(?!via )(?i:{_BEGINNINGS}) {_PLACE},?(?: n[º°o]\.?)?",
-    rf"{_WORDS}(?= {_NUMBER}(?:, |,?\n)(?:\d{{5}}|\d{{4}} ?[A-Z]{{2}}) \p{{Lu}})",
+    rf"{_WORDS},?(?= {_NUMBER}{_SURE_TOWN})",
     r"(?i:P\.? ?O\.? Box|Postfach|Postbus)",
 )
 _STREET = regex.compile(
-    rf"(?:(?<=(?P<before>\b{_UNIT}{_BREAK})?)(?:{'|'.join(_NUMBER_FIRST)})"
+    rf"(?:(?<=(?P<before>\b(?:{_UNIT}{_BREAK}|(?i:{_UNITS})\.? ))?)(?:{'|'.join(_NUMBER_FIRST)})"
     rf"|(?<=(?P<before>\b(?:{'|'.join(_NUMBER_LAST)}) )){_NUMBER}){_TOWN}"
 )
 _STREET_NUMBER = regex.compile(
-    r"(?<![\w.,:/$£€-])\d(?:(?=[\w/-]{0,9},? [\p{L}\d])|(?<=[\p{L}.,] \d))"
+    r"(?<![\w.,:/$£€-])\d(?:(?=[\w/-]{0,9},?\s{1,2}[\p{L}\d])|(?<=[\p{L}.,] \d))"
 )
 _LONE_POSTCODE = regex.compile(
     rf"\b(?:{_BRITISH}|{_CANADIAN}|(?<=(?P<before>\b{_WORDS}, )){_STATE_AND_ZIP})\b"

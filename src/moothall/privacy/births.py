@@ -71,5 +71,5 @@ def _lifetime() -> regex.Pattern[str]:
     date = _date().pattern
     return regex.compile(
         rf"\( ?(?:(?:b\.|\*) ?(?P<date>{date})|(?:[^()\n]{{1,80}}; )?(?P<date>{date})"
-        rf"(?<=(?P<born>\d{{4}})) ?- ?{date}(?<=\d{{4}})(?<!(?P=born)) ?\))"
+        rf"(?<=(?P<born>\d{{4}})) ?(?:,[^()\d]{{1,60}})?- ?{date}(?<=\d{{4}})(?<!(?P=born)))"
     )

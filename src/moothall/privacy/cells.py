@@ -78,7 +78,7 @@ def layout_of(text: str) -> Layout:
 def _read_pairs(text: str, start: int, stop: int, keyed: dict[str, Column], prose: Column) -> None:
     """JSON, or data as Python prints it. The values of one key make a column."""
     for pair in _PAIR.finditer(text, start, stop):
-        prose.add(start, text[start : pair.start("values")])
+        _add_prose(prose, start, text[start : pair.start("values")])
         key = pair["key"][1:-1]
         column = keyed.get(key) or keyed.setdefault(key, Column(key, is_key=True))
         for scalar in _SCALAR.finditer(text, *pair.span("values")):
@@ -87,7 +87,14 @@ def _read_pairs(text: str, start: int, stop: int, keyed: dict[str, Column], pros
             else:
                 column.add(scalar.start(), scalar[0])
         start = pair.end()
-    prose.add(start, text[start:stop])
+    _add_prose(prose, start, text[start:stop])
+
+
+def _add_prose(prose: Column, start: int, text: str) -> None:
+    """By paragraphs, which later prompts repeat. A private key may have a blank line in it."""
+    for paragraph in [text] if "PRIVATE KEY" in text else text.split("\n\n"):
+        prose.add(start, paragraph)
+        start += len(paragraph) + 2
 
 
 class _Row(NamedTuple):

@@ -26,7 +26,8 @@ _NEWER_KEYS = (
     r"\b(?:mh|hf|npm|gsk)_[A-Za-z0-9]{30,}",
     r"(?s)-----BEGIN [A-Z0-9 ]*PRIVATE KEY[A-Z ]*-----.*?(?:-----END [A-Z0-9 ]*-----|\Z)",
     # The lines of a private key that has been cut into passages.
-    r"(?<![\w+/])(?=\S{0,75}[A-Z])(?=\S{0,75}[a-z])(?=\S{0,75}\d)[A-Za-z0-9+/]{64,76}(?![\w+/])",
+    r"(?<![\w+/])(?=[A-Za-z0-9+/]{64})"
+    r"(?=\S{0,75}[A-Z])(?=\S{0,75}[a-z])(?=\S{0,75}\d)[A-Za-z0-9+/]{64,76}(?![\w+/])",
     r"(?<![\w+/])(?P<secret>[A-Za-z0-9+/=]{1,76})\s+-----END [A-Z0-9 ]*PRIVATE KEY",
     r"://:(?P<secret>[^\s@/]{1,200})@",
     r"\bBearer +(?P<secret>[\w.~+/-]{15,}[\w+/-]=*)",
@@ -52,10 +53,39 @@ def phones(text: str, region: str | None = None) -> Iterator[Span]:
     for digits in _DIALLED.finditer(plain(text)):
         if sum(map(str.isdigit, digits[0])) < 7 or re.fullmatch(r"\d+\.\d+", digits[0]):
             continue
+        if _AMERICAN.fullmatch(digits[0]):
+            yield digits.span()
+            continue
         for country in {region or here or "US", "US"}:
+            if not _may_be_phone(digits[0], country):
+                continue
             for found in PhoneNumberMatcher(digits[0], country, Leniency.POSSIBLE):
                 if _is_phone(found.raw_string, found.number):
                     yield digits.start() + found.start, digits.start() + found.end
+
+
+def _may_be_phone(written: str, country: str) -> bool:
+    """Rules out a table's dates and serial numbers, far more quickly than the matcher would."""
+    if "+" in written or written.startswith(("00", "011")):
+        return True
+    if re.fullmatch(r"\d{4}-\d\d-\d\d(?: \d\d)?", written):
+        return False
+    national = _national_numbers(country)
+    digits = re.sub(r"\D", "", written)
+    if digits == written and digits.isascii():  # the country's code or prefix may come first
+        return any(national.fullmatch(digits, start) for start in range(5))
+    return not digits.isascii() or bool(national.search(digits) or _AMERICAN.search(written))
+
+
+@cache
+def _national_numbers(country: str) -> re.Pattern[str]:
+    """Of all the regions that share the country's calling code."""
+    from phonenumbers import PhoneMetadata, country_code_for_region, region_codes_for_country_code
+
+    regions = region_codes_for_country_code(country_code_for_region(country))
+    plans = filter(None, map(PhoneMetadata.metadata_for_region, regions))
+    forms = (plan.general_desc.national_number_pattern for plan in plans if plan.general_desc)
+    return re.compile("|".join(f"(?:{form})" for form in forms))
 
 
 def _is_phone(written: str, number: object) -> bool:
@@ -113,7 +143,7 @@ def _key_patterns() -> list[regex.Pattern[str]]:
 
 
 @cache
-def _assignments() -> tuple[set[str], list[regex.Pattern[str]]]:
+def _assignments() -> tuple[list[str], list[regex.Pattern[str]]]:
     """How the words for a secret begin, and patterns of such a word with its value."""
     from detect_secrets.plugins.keyword import DENYLIST
 
@@ -127,4 +157,4 @@ def _assignments() -> tuple[set[str], list[regex.Pattern[str]]]:
         rf"{label}(?:{sign}| is )(?=[^\s'\"]{{0,200}}\d)"
         rf"(?P<secret>(?:[^\s'\",;()\[\]]|;(?!\w{{1,30}}=)){{5,200}}[^\s'\",;().\[\]])",
     )
-    return {word.partition("_")[0] for word in words}, list(map(regex.compile, assigned))
+    return sorted({word.partition("_")[0] for word in words}), list(map(regex.compile, assigned))

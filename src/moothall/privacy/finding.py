@@ -1,5 +1,6 @@
 """What is to be redacted in the texts of one room."""
 
+import re
 import threading
 from bisect import bisect_right
 from collections import defaultdict
@@ -9,18 +10,22 @@ from typing import Any
 
 from moothall.privacy.cells import Column, Layout, layout_of
 from moothall.privacy.columns import is_empty, sensitive_columns, table_of
+from moothall.privacy.headings import meaning_of
 from moothall.privacy.kinds import Kind
 from moothall.privacy.known import Known
 from moothall.privacy.matching import Found, plain
 from moothall.privacy.names.passages import masked
 from moothall.privacy.names.recogniser import Allowance, Recogniser
 from moothall.privacy.placeholders import PLACEHOLDER, Original
+from moothall.privacy.recent import Recent
 
-_WORDS_OF_PROSE = 200_000
-_WORDS_OF_TABLE = 12_000
+_WORDS_OF_PROSE = 100_000
+_WORDS_OF_TABLE = 5_000
 """How much of one text the model reads."""
 _LARGE_TABLE = 1000
 """In cells."""
+_HARMLESS = re.compile(r"[a-z_]{0,20}|-?\d{1,6}(?:\.\d+)?|\d{4}-\d\d-\d\d")
+"""No detector finds anything in a text that is only this."""
 _SEPARATOR = "\n\0\n"
 _ESCAPES = {"\\r": "  ", "\\n": " \n", "\\t": " \t", '\\"': ' "'}
 
@@ -41,6 +46,7 @@ class Finder:
         self._columns = {meaning: label for kind in stock for meaning, label in kind.columns}
         self._known = Known(self._is_common)
         self._names = Recogniser(self._known.is_name) if "name" in self._columns else None
+        self._paragraphs: Recent[list[Found]] = Recent(20_000)
         self._learning = threading.Lock()
 
     def prepare(self) -> None:
@@ -98,7 +104,7 @@ class Finder:
                     yield from ((place + a, place + b, label) for a, b, label in recalled[value])
 
     def _hide(self, column: Column, label: str) -> Iterator[Found]:
-        hidden = {value for value in column.values if not is_empty(value)}
+        hidden = {value: None for value in column.values if not is_empty(value)}
         for value in hidden:
             self._learn(label, value)
         for start, value in zip(column.starts, column.values, strict=True):
@@ -107,23 +113,31 @@ class Finder:
 
     def _scan(self, layout: Layout, columns: Iterable[Column]) -> Finds:
         """Each distinct value is looked at once, and what is found in it is learnt."""
-        pieces = list(dict.fromkeys(value for column in columns for value in column.values))
+        values = (value for column in columns for value in column.values)
+        paragraphs = {each: self._paragraphs.get(each) for each in set(layout.prose.values)}
+        seen = {paragraph: found for paragraph, found in paragraphs.items() if found is not None}
+        pieces = [each for each in dict.fromkeys(values) if each not in seen]
+        pieces = [each for each in pieces if not _HARMLESS.fullmatch(each)]
+
         finds = _search(pieces, self._detect)
-        prose = set(layout.prose.values)
         for piece in pieces:
-            if "\\n" in piece or '\\"' in piece or ("\n" in piece and piece not in prose):
+            if "\\n" in piece or '\\"' in piece or ("\n" in piece and piece not in paragraphs):
                 finds[piece] += self._find_nested(piece)
         for piece, found in finds.items():
             for start, stop, label in found:
                 self._learn(label, piece[start:stop], even_if_common=label == "SECRET")
-
         if self._names:
             cells = sum(len(column.values) for table in layout.tables for column in table)
+            headings = {column.heading for table in layout.tables for column in table}
+            headings = set(filter(meaning_of, headings))
             allowance = Allowance(_WORDS_OF_TABLE if cells > _LARGE_TABLE else _WORDS_OF_PROSE)
             for piece in pieces:
-                if not piece.islower() and _has_letters(piece):
+                if piece not in headings and self._names.may_have_names(piece, allowance):
                     self._find_names(piece, finds, self._names, allowance)
-        return finds
+
+        for paragraph in paragraphs.keys() - seen.keys():
+            self._paragraphs.put(paragraph, finds[paragraph])
+        return {**finds, **seen}
 
     def _detect(self, text: str) -> Iterator[Found]:
         return ((*span, label) for label, detect in self._detectors for span in detect(text))
@@ -159,7 +173,7 @@ def _search(pieces: Iterable[str], find: Callable[[str], Iterator[Found]]) -> Fi
     distinct = list(dict.fromkeys(pieces))
     starts = [0, *accumulate(len(piece) + len(_SEPARATOR) for piece in distinct)]
     finds: Finds = defaultdict(list)
-    for start, stop, label in find(_SEPARATOR.join(distinct)):
+    for start, stop, label in find(_SEPARATOR.join(distinct)) if distinct else ():
         number = bisect_right(starts, start) - 1
         piece, offset = distinct[number], starts[number]
         if start - offset < len(piece):

@@ -22,7 +22,7 @@ class Known:
     def __init__(self, is_common: Callable[[str], bool]) -> None:
         self._is_common = is_common
         self._labels: dict[str, str] = {}
-        self._shapes: dict[str, frozenset[tuple[int, int]]] = {}
+        self._shapes: dict[str, tuple[tuple[int, int], ...]] = {}
         """By how a value's first word begins: how much comes before that word, and its length."""
         self._name_parts: set[str] = set()
         self._alone: dict[str, str] = {}
@@ -30,11 +30,14 @@ class Known:
         """These are found inside words too, as in `mysql -pSECRET`."""
 
     def add(self, label: str, value: str, *, even_if_common: bool = False) -> None:
+        if label == "EMAIL":  # it needs no words around it
+            return
         lower = lowered(plain(value))
         if lower in self._labels or lower in NO_NAMES or lower in ABOUT_PASSWORDS:
             return
         if label == "NAME":
-            self._name_parts.update(filter(self._is_name_part, _WORD.findall(lower)))
+            new_parts = set(_WORD.findall(lower)) - self._name_parts
+            self._name_parts.update(filter(self._is_name_part, new_parts))
         if lower.isalpha() and (label == "NAME" or (self._is_common(lower) and not even_if_common)):
             return
         first = _WORD.search(lower)
@@ -42,7 +45,9 @@ class Known:
             return
         self._labels[lower] = label
         key = lower[first.start() : first.start() + _KEY]
-        self._shapes[key] = self._shapes.get(key, frozenset()) | {(first.start(), len(lower))}
+        shapes, shape = self._shapes.get(key, ()), (first.start(), len(lower))
+        if shape not in shapes:  # a new tuple, since another thread may be reading the old one
+            self._shapes[key] = (*shapes, shape)
         if label == "SECRET" and not value.isalpha() and not value.isdigit():
             self._secrets.append(value)
 

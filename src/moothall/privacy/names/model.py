@@ -10,9 +10,11 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from moothall.downloads import build_once, download
 from moothall.errors import SetupError, describe
+from moothall.privacy.recent import Recent
 from moothall.settings import Settings
 
 _CONFIG = "config.json"
@@ -40,7 +42,7 @@ class NameModel:
         import onnxruntime
         from tokenizers import BertWordPieceTokenizer
 
-        self.folder = folder
+        self._recent: Recent[NDArray[np.float32]] = Recent(20_000)
         config = json.loads((folder / _CONFIG).read_bytes())
         self._window: int = config["max_position_embeddings"]
         self._persons = _person_labels(config)
@@ -61,14 +63,21 @@ class NameModel:
         return word.lower() in self._common
 
     def odds(self, words: Sequence[str]) -> list[Odds]:
-        """For each word. What does not fit the model's window is read in halves."""
-        sound = [word.encode(errors="replace").decode() for word in words]
-        encoding = self._tokenizer.encode(sound, is_pretokenized=True)
+        """For each word."""
+        sentence = " ".join(words)
+        rows = self._recent.get(sentence)
+        if rows is None:
+            rows = self._run([word.encode(errors="replace").decode() for word in words])
+            self._recent.put(sentence, rows)
+        return [Odds(*row) for row in rows.tolist()]
+
+    def _run(self, words: list[str]) -> NDArray[np.float32]:
+        """What does not fit the model's window is read in halves."""
+        rows = np.zeros((len(words), len(Odds._fields)), np.float32)
+        encoding = self._tokenizer.encode(words, is_pretokenized=True)
         if len(encoding.ids) > self._window:
             half = len(words) // 2
-            if not half:
-                return [Odds(0, 0)]
-            return self.odds(words[:half]) + self.odds(words[half:])
+            return np.vstack([self._run(words[:half]), self._run(words[half:])]) if half else rows
 
         tokens = np.array(encoding.ids, np.int64)
         positions = np.arange(len(tokens), dtype=np.int64)
@@ -79,10 +88,10 @@ class NameModel:
         person = shares[:, self._persons].sum(axis=1)
         other = 1 - person - shares[:, self._plain].sum(axis=1)
 
-        first_tokens: dict[int | None, Odds] = {}
-        for word, *odds in zip(encoding.word_ids, person.tolist(), other.tolist(), strict=True):
-            first_tokens.setdefault(word, Odds(*odds))
-        return [first_tokens.get(number, Odds(0, 0)) for number in range(len(words))]
+        for token, word in reversed(list(enumerate(encoding.word_ids))):
+            if word is not None:  # the model was trained to label a word's first token
+                rows[word] = person[token], other[token]
+        return rows
 
 
 def load() -> NameModel:

@@ -1,6 +1,8 @@
 """A text as the model reads it: sentences of words, some of which may be names."""
 
+import re
 from collections.abc import Iterator, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 import regex
@@ -14,7 +16,7 @@ A_VALUE = "\x02"
 
 _MOST_WORDS = 150
 _SENTENCE = regex.compile(r"(?:[^\r\n.!?]++|(?<!\p{Ll}{4})[.!?]|[.!?](?! ))++[.!?]?")
-_WORD = regex.compile(r"[\p{L}\p{M}\d]+|[^\s_*]")
+_WORD = re.compile(r"[^\W_]+|[^\s_*]")
 _CAPITALISED = regex.compile(
     r"(?<![\p{L}\d]|[\p{Ll})\]]\.(?<!\b(?:Mr|Ms|Dr)\.))"
     r"(?:\p{Lu}\p{Ll}[\p{L}\p{M}]*+|\p{Lu}{2,}+(?:(?=,? \p{Lu}{2})|(?<=\p{Lu}{2},? \p{Lu}+)))"
@@ -33,14 +35,17 @@ class Passage(NamedTuple):
     """The numbers of the words that are written as names are."""
 
     def names(self, chosen: Sequence[int]) -> list[range]:
-        """The words of each name, with the initials, particles and surname around those chosen."""
+        """The words of each name, with the initials, particles and surnames around those chosen."""
         names: list[range] = []
         for number in chosen:
             if names and number < names[-1].stop:
                 continue
             start, stop = number, number + 1
             floor = names[-1].stop if names else 0
-            while (before := self._neighbour(start, -1)) >= floor and self._is_initial(before):
+            while (before := self._neighbour(start, -1)) >= floor:
+                is_hyphened = self.words[before + 1] == "-" and before in self.candidates
+                if not is_hyphened and not self._is_initial(before):
+                    break
                 start = before
             reach = number
             while (reach := self._neighbour(reach, 1)) >= 0:
@@ -95,12 +100,11 @@ def masked(text: str, hidden: Sequence[Found]) -> str:
 
 def passages_in(text: str) -> Iterator[Passage]:
     """Those that have a candidate."""
+    written = _CAPITALISED.finditer(text)
+    starts = {word.start() for word in written if word[0].lower() not in NO_NAMES}
     for sentence in _SENTENCE.finditer(text):
-        written = _CAPITALISED.finditer(text, *sentence.span())
-        starts = {word.start() for word in written if word[0].lower() not in NO_NAMES}
-        matches = list(_WORD.finditer(text, *sentence.span())) if starts else []
-        for first in range(0, len(matches), _MOST_WORDS):
-            part = matches[first : first + _MOST_WORDS]
+        words = _WORD.finditer(text, *sentence.span())
+        while part := list(islice(words, _MOST_WORDS)):
             spans = [word.span() for word in part]
             if candidates := [number for number, span in enumerate(spans) if span[0] in starts]:
                 yield Passage(text, [word[0] for word in part], spans, candidates)

@@ -1,18 +1,16 @@
 """Which words in a room's texts are names, with as few questions to the model as will tell."""
 
-import os
-import threading
-from collections import Counter, OrderedDict
-from collections.abc import Callable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from hashlib import blake2b
 
 import regex
 
 from moothall.privacy.matching import Span
 from moothall.privacy.names import model
 from moothall.privacy.names.passages import A_NAME, A_VALUE, Passage, capitalised, passages_in
+from moothall.privacy.recent import Recent
 
 _LIKELY = 0.3
 """Under a half, since a name that is missed does more harm than a word that is hidden."""
@@ -32,38 +30,15 @@ class Allowance:
     words: int
 
 
-class _Answers:
-    """Where the names were in the latest passages of any room. It holds no text."""
-
-    _MOST = 100_000
-
-    def __init__(self) -> None:
-        self._key = os.urandom(16)
-        self._lock = threading.Lock()
-        self._answers: OrderedDict[bytes, Sequence[range]] = OrderedDict()
-
-    def get(self, words: Sequence[str]) -> Sequence[range] | None:
-        return self._answers.get(self._digest(words))
-
-    def put(self, words: Sequence[str], names: Sequence[range]) -> None:
-        with self._lock:
-            self._answers[self._digest(words)] = tuple(names)
-            if len(self._answers) > self._MOST:
-                self._answers.popitem(last=False)
-
-    def _digest(self, words: Sequence[str]) -> bytes:
-        joined = " ".join(words).encode(errors="replace")
-        return blake2b(joined, key=self._key, digest_size=16).digest()
-
-
-_answers: dict[model.NameModel, _Answers] = {}
-
-
 class Recogniser:
-    """A passage is not read if the model has already read each of its candidates often enough."""
+    """A passage is not read if the model has already read each of its candidates often enough.
+
+    What it finds depends only on the texts that it has been given, and on no other room's.
+    """
 
     def __init__(self, is_known: Callable[[str], bool]) -> None:
         self._is_known = is_known
+        self._passages: Recent[list[range]] = Recent(20_000)
         self._readings: Counter[str] = Counter()
         self._as_name: Counter[str] = Counter()
 
@@ -71,22 +46,24 @@ class Recogniser:
     def model(self) -> model.NameModel:
         return model.load()
 
+    def may_have_names(self, text: str, allowance: Allowance) -> bool:
+        """A quick look, which spares most cells of a large table a closer one."""
+        doubtful = [word for word in capitalised(text) if not self._is_cleared(word)]
+        if allowance.words <= 0 and len(doubtful) == 1 and text.startswith(doubtful[0]):
+            return bool(self._as_name[doubtful[0]]) or not self.model.is_common(doubtful[0])
+        return bool(doubtful)
+
     def names_in(self, text: str, allowance: Allowance) -> Iterator[Span]:
-        """Past the allowance, every unusual word with a capital is taken for a name."""
-        if all(self._is_cleared(word) for word in capitalised(text)):
-            return
-        answers = _answers.setdefault(self.model, _Answers())
+        """Past the allowance, a word with a capital is a name unless it was seen not to be."""
         for passage in passages_in(text):
-            names = answers.get(passage.words)
-            if names is None:
-                is_settled = all(self._is_settled(passage.words[n]) for n in passage.candidates)
-                if is_settled or allowance.words <= 0:
-                    names = passage.names(self._presumed(passage))
-                else:
-                    allowance.words -= len(passage.words) + _COST_OF_A_RUN
-                    names = passage.names(self._read(passage))
-                    answers.put(passage.without(names), ())
-                    answers.put(passage.words, names)
+            names = self._passages.get(" ".join(passage.words))
+            if names is None and allowance.words > 0 and not self._is_settled(passage):
+                allowance.words -= len(passage.words) + _COST_OF_A_RUN
+                names = passage.names(self._read(passage))
+                self._passages.put(" ".join(passage.without(names)), [])
+                self._passages.put(" ".join(passage.words), names)
+            elif names is None:
+                names = passage.names(self._presumed(passage))
             yield from map(passage.span_of, names)
 
     def is_person(self, value: str) -> bool | None:
@@ -128,16 +105,25 @@ class Recogniser:
         return number + 1 in passage.candidates and not _LATIN.match(passage.words[number])
 
     def _presumed(self, passage: Passage) -> list[int]:
-        return [number for number in passage.candidates if self._seems_name(passage.words[number])]
+        chosen: list[int] = []
+        for number in reversed(passage.candidates):
+            word = passage.words[number]
+            readings = self._readings.get(word, 0)
+            precedes_name = number > 0 and number + 1 in chosen and not self._is_cleared(word)
+            if precedes_name or self._is_known(word):
+                seems_name = True
+            elif readings:
+                seems_name = 4 * self._as_name[word] >= readings
+            else:
+                seems_name = number > 0 or not self.model.is_common(word)
+            if seems_name:
+                chosen.append(number)
+        return chosen[::-1]
 
-    def _seems_name(self, word: str) -> bool:
-        if self._is_known(word):
-            return True
-        if readings := self._readings.get(word):
-            return 4 * self._as_name[word] >= readings
-        return not self.model.is_common(word)
+    def _is_settled(self, passage: Passage) -> bool:
+        return all(self._is_well_read(passage.words[number]) for number in passage.candidates)
 
-    def _is_settled(self, word: str) -> bool:
+    def _is_well_read(self, word: str) -> bool:
         readings = self._readings.get(word, 0)
         is_agreed = readings >= _READINGS_IF_AGREED and self._as_name[word] in (0, readings)
         return is_agreed or readings >= _MOST_READINGS or self._is_known(word)

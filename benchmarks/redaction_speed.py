@@ -1,0 +1,105 @@
+"""How long it takes to find what is to be redacted in tables of growing size, and in prose.
+
+    python benchmarks/redaction_speed.py [WIKI.jsonl]
+
+The tables are of invented customers, each with a note in free text. The time is that of finding
+and replacing under `redact: true`, with the model loaded. The prose is 2WikiMultiHopQA's.
+"""
+
+import csv
+import io
+import json
+import re
+import sys
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+from faker import Faker
+
+from moothall.privacy.finding import Finder
+from moothall.privacy.kinds import read_kinds
+from moothall.privacy.placeholders import Original, code_of
+
+MEGABYTES = (1, 2.5, 5, 10, 20)
+
+
+def customers(seed: int) -> Iterator[dict[str, object]]:
+    """No row repeats another, and each seed has its own, so that no cache helps."""
+    fake = Faker("en_US")
+    fake.seed_instance(seed)
+    pick, between = fake.random.choice, fake.random.randint
+    # Faker takes minutes to make whole rows, so they are put together from its parts.
+    makers = (fake.first_name, fake.last_name, fake.street_name, fake.date, fake.word)
+    firsts, lasts, streets, dates, words = ([make() for _ in range(5000)] for make in makers)
+    while True:
+        first, last = pick(firsts), pick(lasts)
+        mentioned = f"Spoke to {pick(firsts)} {pick(lasts)} today. " if between(0, 2) == 0 else ""
+        yield {
+            "id": between(10**8, 10**9),
+            "name": f"{first} {last}",
+            "email": f"{first}.{last}{between(1, 99)}@example.org".lower(),
+            "phone": f"({between(200, 999)}) {between(200, 999)}-{between(1000, 9999)}",
+            "Date of Birth": pick(dates),
+            "ssn": f"{between(100, 665)}-{between(10, 99)}-{between(1000, 9999)}",
+            "address": f"{between(1, 9999)} {pick(streets)}",
+            "password": f"{pick(words)}{pick(words)}{between(0, 99)}",
+            "paid": pick(dates),
+            "amount": between(1, 10**5) / 100,
+            "note": mentioned + " ".join(pick(words) for _ in range(6)).capitalize() + ".",
+        }
+
+
+def table(form: str, megabytes: float) -> str:
+    file = io.StringIO()
+    rows = customers(seed=int(10 * megabytes) + len(form))
+    writer = csv.DictWriter(file, list(next(rows)))
+    if form == "CSV":
+        writer.writeheader()
+    while file.tell() < megabytes * 1e6:
+        if form == "CSV":
+            writer.writerow(next(rows))
+        else:
+            print(json.dumps(next(rows)), file=file)
+    return file.getvalue()
+
+
+def redacted(text: str, finder: Finder) -> str:
+    parts, end = [], 0
+    for start, stop, label in finder.spans(text):
+        code = code_of(Original(label, text[start:stop]), b"key", "")
+        parts += [text[end:start], f"{label}_{code}"]
+        end = stop
+    return "".join([*parts, text[end:]])
+
+
+def new_finder() -> Finder:
+    finder = Finder(read_kinds(True))
+    finder.prepare()
+    return finder
+
+
+def report(what: str, text: str, finder: Finder) -> str:
+    start, cpu = time.perf_counter(), time.process_time()
+    clean = redacted(text, finder)
+    print(f"{what}: {time.perf_counter() - start:.2f} s ({time.process_time() - cpu:.2f} s of CPU)")
+    return clean
+
+
+def main() -> None:
+    for form, size in (*(("CSV", size) for size in MEGABYTES), ("JSON Lines", 10)):
+        clean = report(f"{size} MB of {form}", table(form, size), new_finder())
+        mentioned = re.findall(r"Spoke to (.*?) today", clean)
+        left = [name for name in mentioned if re.search(r"[a-z]", name)]
+        print(f"    {len(left)} of the {len(mentioned)} names in its notes are left, or a part is")
+
+    for path in sys.argv[1:]:
+        rows = map(json.loads, Path(path).read_text("utf-8").splitlines())
+        paragraphs = {" ".join(text): None for row in rows for _, text in row["context"]}
+        prose, finder = "\n\n".join(paragraphs)[:100_000], new_finder()
+        report("100 kB of prose", prose, finder)
+        report("The same again", prose, finder)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,32 @@
+"""What was lately worked out about texts, without the texts."""
+
+import os
+import threading
+from collections import OrderedDict
+from hashlib import blake2b
+from typing import Generic, TypeVar
+
+T = TypeVar("T")
+
+
+class Recent(Generic[T]):
+    """By keyed digests, so that nothing which is erased elsewhere stays readable here."""
+
+    def __init__(self, most: int) -> None:
+        self._most = most
+        self._key = os.urandom(16)
+        self._lock = threading.Lock()
+        self._values: OrderedDict[bytes, T] = OrderedDict()
+
+    def get(self, text: str) -> T | None:
+        return self._values.get(self._digest(text))
+
+    def put(self, text: str, value: T) -> None:
+        digest = self._digest(text)
+        with self._lock:
+            self._values[digest] = value
+            if len(self._values) > self._most:
+                self._values.popitem(last=False)
+
+    def _digest(self, text: str) -> bytes:
+        return blake2b(text.encode(errors="surrogatepass"), key=self._key, digest_size=16).digest()
