@@ -80,6 +80,10 @@ TABLES = [
     ("password\ncat\ndog\n", "password\nSECRET\nSECRET\n"),
     ("id,street,pin\n1,the mill,leeds,12\n", "id,street,pin\n1,ADDRESS,ADDRESS,SECRET\n"),
     ('id,pin,note\n1,12,"Ask Ann Lee,\nplease"\n', 'id,pin,note\n1,SECRET,"Ask NAME,\nplease"\n'),
+    ('[["user", "pass"], ["ann", "cat"]]', '[["user", "pass"], ["ann", "SECRET"]]'),
+    ("INSERT INTO t (id, pwd) VALUES (1, 'cat'), (2, NULL);", "INSERT INTO t (id, pwd) VALUES (1, 'SECRET'), (2, NULL);"),
+    ("<user><password>cat</password></user>", "<user><password>SECRET</password></user>"),
+    ("id, pin, city\n1, 12, Leeds\nPlease check, then reply.", "id, pin, city\n1, SECRET, Leeds\nPlease check, then reply."),
     ("name,age\nann,31\nbob,40\n", "name,age\nNAME,31\nNAME,40\n"),
     ("name,age\n王伟,31\n", "name,age\nNAME,31\n"),
 ]  # fmt: skip
@@ -104,6 +108,11 @@ def test_what_is_found_is_found_once(text, left):
         "connect(password=db_password, pwd=os.environ['X'], passwd=$PASSWORD)",
         "We met on 3 May 2021 in Paris, and sold 12 Large Boxes to Microsoft. It is 5 miles down the road.",
         "name,price\nDesk Lamp,3\nGarden Hose,12\nUSB Cable,4\n",
+        "connect(\n    host, user, password,\n    port, timeout, retries,\n)",
+        "After the 1954 Supreme Court ruling",
+        "day,mobile,pass,fail\n1,1200,3,4\n",
+        "See Table 3, 10000 Samples. Password: required",
+        "from typing import List, Tuple\ndef pair(items: List[int]) -> Tuple:",
         "name,population\nFrance,68\nGermany,84\n",
         "file_name,ip_address,has_password,password_changed\na.txt,10.0.0.1,yes,2020-01-01\n",
         '{"name": "search", "arguments": {"address": "https://example.org"}}',
@@ -174,6 +183,13 @@ def test_a_table_keeps_its_shape_and_loses_its_secrets(delimiter, rows):
     _, *read = csv.reader(clean, delimiter=delimiter)
     assert [len(row) for row in read] == [3] * len(rows)
     assert [row[1].strip() for row in read] == ["SECRET" if row[1].strip() else "" for row in rows]
+
+
+def test_what_is_found_in_one_room_does_not_depend_on_another(monkeypatch):
+    monkeypatch.setattr("moothall.privacy.finding._WORDS_OF_TABLE", 40)
+    towns = ["Leeds", "Lisbon", "Oslo", "Quito", "Perth"]
+    rows = "".join(f"{n},We flew to {towns[n % 5]} again\n" for n in range(600))
+    assert hidden(rows).count("NAME") == hidden(rows).count("NAME") == 240  # three towns were read
 
 
 def test_threads_may_share_a_finder():

@@ -32,9 +32,9 @@ _ENDINGS = any_of(
     singel dreef steeg gatan vägen gränd torget gade vej veien vegen gata katu"""
 )
 _BEGINNINGS = any_of(
-    r"""rue avenue av\. avda\. boulevard bd chemin impasse allée quai calle c/ c\. avenida paseo plaza
-    camino carrer ronda pasaje via viale piazza corso vicolo strada borgo contrada rua rodovia travessa praça alameda
-    estrada ul\. ulica al\. aleja plac ул\. улица проспект"""
+    r"""rue avenue av\. avda\. boulevard bd chemin impasse allée quai calle c/ c\. avenida paseo
+    plaza camino carrer ronda pasaje via viale piazza corso vicolo strada borgo contrada rua rodovia
+    travessa praça alameda estrada ul\. ulica al\. aleja plac ул\. улица проспект"""
 )
 _PLACE = rf"(?:{_LINK} ){{0,2}}(?:[dl]['’])?{_WORDS}"
 
@@ -54,14 +54,16 @@ _TOWN = (
 )
 _SURE_TOWN = (
     rf"(?:{_BREAK}{_UNIT})?"
-    rf"(?:{_STOP}{_SURE_CODE}{_BREAK}\p{{Lu}}|{_STOP}{_WORDS}(?:,? |-){_SURE_CODE}(?! \p{{Ll}}+s\b))"
+    rf"(?:{_STOP}{_SURE_CODE}{_BREAK}\p{{Lu}}"
+    rf"|{_STOP}{_WORDS}(?:,? |-){_SURE_CODE}(?! \p{{Ll}}+s\b))"
 )
 """What shows that a name with a number before it is a street, in any language."""
 
 # Each form is tried where a number stands, and looks behind for what comes before the number.
 _NUMBER_FIRST = (
-    rf"{_NUMBER}{_BREAK}(?:[NSEW]{{1,2}}\.? )?(?:(?:{_WORD}|\d{{1,3}}(?:st|nd|rd|th)|St\.) ){{1,4}}"
-    rf"(?:(?i:{_STREETS})|(?=\p{{Lu}})(?i:{_ALSO_STREETS}))\b(?:\.(?=,))?(?: [NS][EW]\b)?",
+    rf"{_NUMBER},? (?:[NSEW]{{1,2}}\.? )?(?:(?:{_WORD}|\d{{1,3}}(?:st|nd|rd|th)|St\.) ){{1,4}}"
+    rf"(?:(?i:{_STREETS})|(?=\p{{Lu}})(?<!\b(?:19|20)\d\d [^\d\n]{{1,60}})(?i:{_ALSO_STREETS}))"
+    r"\b(?:\.(?=,))?(?: [NS][EW]\b)?",
     rf"{_NUMBER} (?:\p{{Ll}}{{3,20}}(?<!the|mile|way|lane) ){{1,2}}(?:street|road|lane|avenue)\b",
     rf"{_NUMBER}(?: bis| ter)?,? (?i:{_BEGINNINGS}|place)(?<!via) {_PLACE}",
     rf"{_NUMBER}{_BREAK}{_WORDS}(?: \p{{Ll}}{{3,12}})?"
@@ -78,8 +80,10 @@ _STREET = regex.compile(
     rf"(?:(?<=(?P<before>\b(?:{_UNIT}{_BREAK}|(?i:{_UNITS})\.? ))?)(?:{'|'.join(_NUMBER_FIRST)})"
     rf"|(?<=(?P<before>\b(?:{'|'.join(_NUMBER_LAST)}) )){_NUMBER}){_TOWN}"
 )
+_NUMBERED = any_of("table figure chapter section page step item version part year in since by")
 _STREET_NUMBER = regex.compile(
-    r"(?<![\w.,:/$£€-])\d(?:(?=[\w/-]{0,9},?\s{1,2}[\p{L}\d])|(?<=[\p{L}.,] \d))"
+    rf"(?<![\w.,:/$£€-])\d(?<!\b(?=\p{{Lu}})(?i:{_NUMBERED}) \d)"
+    r"(?:(?=[\w/-]{0,9},?\s{1,2}[\p{L}\d])|(?<=[\p{L}.,] \d))"
 )
 _LONE_POSTCODE = regex.compile(
     rf"\b(?:{_BRITISH}|{_CANADIAN}|(?<=(?P<before>\b{_WORDS}, )){_STATE_AND_ZIP})\b"

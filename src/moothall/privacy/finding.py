@@ -8,9 +8,6 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import accumulate
 from typing import Any
 
-from moothall.privacy.cells import Column, Layout, layout_of
-from moothall.privacy.columns import is_empty, sensitive_columns, table_of
-from moothall.privacy.headings import meaning_of
 from moothall.privacy.kinds import Kind
 from moothall.privacy.known import Known
 from moothall.privacy.matching import Found, plain
@@ -18,6 +15,10 @@ from moothall.privacy.names.passages import masked
 from moothall.privacy.names.recogniser import Allowance, Recogniser
 from moothall.privacy.placeholders import PLACEHOLDER, Original
 from moothall.privacy.recent import Recent
+from moothall.privacy.tables.cells import Column
+from moothall.privacy.tables.columns import is_empty, sensitive_columns, table_of
+from moothall.privacy.tables.headings import meaning_of
+from moothall.privacy.tables.layout import Layout, layout_of
 
 _WORDS_OF_PROSE = 100_000
 _WORDS_OF_TABLE = 5_000

@@ -30,7 +30,7 @@ class Sought(NamedTuple):
     """That of its placeholders."""
     detector: Detector | None
     heading: str
-    """What the heading of a column of them means. See `headings.py`."""
+    """What the heading of a column of them means. See `tables/headings.py`."""
 
 
 _PASSWORDS = Sought("SECRET", passwords, "password")

@@ -17,11 +17,12 @@ _CUES = sorted({word.partition("~")[0][:4] for word in PASSWORD_WORDS.split()})
 _IS = any_of("is was ist lautet est es é è är er on jest это 是 为 は")
 _STATED = regex.compile(
     rf"""(?ix) (?<![b-df-hj-np-tv-z]{{2}}(?=pw)) (?P<label>{any_of(PASSWORD_WORDS)}) ['"*]{{0,2}}
-    (?: (?P<sign>[ \t]{{0,20}}(?::=?|：|=(?!=))\**) [ \t]{{0,20}}
+    (?: (?P<sign>[ \t]{{0,20}}(?::=?|：|=(?!=)|(?<=\ )-(?=\ ))\**) [ \t]{{0,20}}
       | (?:\ (?:for|to|of|on|für|pour|de|para)(?:\ [^\s,;]{{1,40}}){{1,4}}?)?
         (?:\ (?:{_IS}|will\ be|should\ be)(?:\ (?:now|still|just|set\ to))?:?\ |\ ?[是为は]\ ?)
       | (?<=(?:set|changed?|updated?)\ (?:\w{{1,20}}\ ){{0,3}}\w{{2,12}})\ to[ ]
       | (?<=(?:with|using|use|and|try|enter)\ (?:the\ )?\w{{2,12}}|--\w{{2,12}})\ (?P<bare>)
+      | (?<!the\ \w{{2,12}})['’]s[ ]
     )
     (?: (?P<quote>["'`“‘„«]){{1,2}} (?P<value>[^\s"'`”’“»\0][^\n"'`”’“»\0]{{2,99}}) ["'`”’“»]
       | (?P<value>[^\s"'`\0]{{3,200}}+(?:\ \p{{L}}{{1,20}}+(?![^\s.,;!?])){{0,7}})
@@ -30,6 +31,7 @@ _STATED = regex.compile(
 _PIN = regex.compile(
     r"(?i)\bpin(?:[ _-]?(?:code|number))?(?: is|[ \t]*[:=]) ?['\"]?(?P<value>\d{4,8})\b"
 )
+_TAGGED = regex.compile(rf"(?i){any_of(PASSWORD_WORDS)}>(?<!</\w+>)(?P<value>[^<\n]{{1,200}})</")
 _CODE = regex.compile(
     r"[$<{%(\[].*[>})\]]|\$[A-Z_]+|%s|[\W_]+|[A-Za-z_][\w.]*[(\[].*|[a-z_]\w*(\.[A-Za-z_]\w*)+"
     r"|(?=.*(?i:pass|pwd|secret|hash))[a-z]*([A-Z_][A-Za-z]*)+(?<=[A-Z_].*)(?<!^[A-Z][A-Za-z]*)"
@@ -43,7 +45,8 @@ def passwords(text: str) -> Iterator[Span]:
         value = match["value"] if match["quote"] else _unquoted(match)
         if value and value.lower() not in ABOUT_PASSWORDS and not _is_template(value):
             yield match.start("value"), match.start("value") + len(value)
-    yield from (match.span("value") for match in at_cues(["pin"], _PIN, text))
+    for match in (*at_cues(_CUES, _TAGGED, text), *at_cues(["pin"], _PIN, text)):
+        yield match.span("value")
 
 
 def _is_template(value: str) -> bool:

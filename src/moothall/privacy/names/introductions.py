@@ -17,7 +17,7 @@ _NOT_GRAMMAR = rf"(?!(?i:{any_of(' '.join(sorted(GRAMMAR)))})\b)"
 _CAPITALISED = rf"{_NOT_GRAMMAR}\p{{Lu}}\p{{L}}{{1,30}}(?:[-'’]\p{{Lu}}\p{{L}}{{1,30}})?\b"
 _ANY = rf"{_NOT_GRAMMAR}\p{{L}}{{2,30}}\b"
 _INTRODUCED = regex.compile(
-    rf"\b(?:(?:{any_of(_TITLES)}\.? )++|(?i:{any_of(_PHRASES)})(?:\**:\**| is|(?<!name)) )"
+    rf"\b(?:(?:{any_of(_TITLES)}\.? ){{1,3}}+|(?i:{any_of(_PHRASES)})(?:\**:\**| is|(?<!name)) )"
     rf"(?P<name>(?:\p{{Lu}}(?:\. ?|['’]))*{_CAPITALISED}(?: {_CAPITALISED}){{0,2}})"
     rf"|\b(?i:my name is) (?P<name>{_ANY}(?: {_ANY})?)"
 )

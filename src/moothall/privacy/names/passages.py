@@ -22,6 +22,9 @@ _CAPITALISED = regex.compile(
     r"(?:\p{Lu}\p{Ll}[\p{L}\p{M}]*+|\p{Lu}{2,}+(?:(?=,? \p{Lu}{2})|(?<=\p{Lu}{2},? \p{Lu}+)))"
     r"(?![\p{L}\d\[]|\((?! ))"
 )
+_DECLARATION = regex.compile(
+    r"""\s*(?:from [\w.]+ import |import \w+(?:$|[.,]| as )|def \w+\(|class \w+[(:])[^"'#]*"""
+)
 _JOINT = regex.compile(r"[ '’-]|(?<=\b\p{Lu})\. ?")
 _PARTICLES = words_in("al bin bint da das de del della den der di do dos du el ibn la le van von y")
 
@@ -103,6 +106,8 @@ def passages_in(text: str) -> Iterator[Passage]:
     written = _CAPITALISED.finditer(text)
     starts = {word.start() for word in written if word[0].lower() not in NO_NAMES}
     for sentence in _SENTENCE.finditer(text):
+        if _DECLARATION.fullmatch(sentence[0]):
+            continue
         words = _WORD.finditer(text, *sentence.span())
         while part := list(islice(words, _MOST_WORDS)):
             spans = [word.span() for word in part]

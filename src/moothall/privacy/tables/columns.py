@@ -5,16 +5,24 @@ from collections.abc import Collection, Iterator, Mapping
 from itertools import islice
 from typing import Any
 
-from moothall.privacy.cells import Column, Table
-from moothall.privacy.headings import ANY_NAME, THING, is_telling, meaning_of
 from moothall.privacy.matching import words_in
 from moothall.privacy.names.recogniser import Recogniser
+from moothall.privacy.tables.cells import Column, Table
+from moothall.privacy.tables.headings import ANY_NAME, THING, is_telling, meaning_of
 
 _EMPTY = words_in("n/a na nan null none nil unknown true false yes no redacted")
 _NETWORK = re.compile(r"\w+://\S+|0x[\da-fA-F]+|[\w.:-]+:\w+|\d+(\.\d+){3}|\S+@\S+|/\S+")
 _IDENTIFIER = re.compile(r"[a-z][\w.-]*")
 _ONLY_OF_PEOPLE = frozenset({"name", "birth", "id", "sensitive", "password", "email", "phone"})
 _SAMPLE = 12
+_SIGNS = {
+    "email": re.compile(r"^\S+@\S+$"),
+    "phone": re.compile(r"\d(?:[^\d.,]{0,2}\d){5}|\d\d\.\d+\.\d"),
+    "id": re.compile(r"\d"),
+    "birth": re.compile(r"\d"),
+    "pass": re.compile(r"(?i)^(?!pass|fail|ok$|[yn]$).*[a-z]"),
+}
+"""What some value must have. A column `mobile` may count visits, and `pass` may count tests."""
 
 
 def sensitive_columns(
@@ -28,6 +36,9 @@ def sensitive_columns(
             meaning = "name" if _names_people(column, meanings.values(), recogniser) else None
         if meaning == "address" and all(map(_NETWORK.fullmatch, column.values)):
             continue
+        if meaning in _SIGNS and not any(map(_SIGNS[meaning].search, column.values)):
+            continue
+        meaning = "password" if meaning == "pass" else meaning
         if meaning and meaning in labels:
             sensitive[column] = labels[meaning]
     return sensitive

@@ -1,16 +1,14 @@
-"""Where the cells of tables stand in a text, and under which headings.
-
-A table may start anywhere, since a prompt or a tool's result has words around it.
-"""
+"""Tables with a row on each line: CSV and its kin, Markdown, and columns that are lined up."""
 
 import re
-from array import array
 from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
-from moothall.privacy.headings import LONGEST_HEADING, is_telling
 from moothall.privacy.matching import Span
+from moothall.privacy.tables.cells import Cell, Column, Table
+from moothall.privacy.tables.headings import LONGEST_HEADING, is_telling
+from moothall.privacy.tables.literals import PAIR
 
 _ALIGNED = "  "
 _DELIMITERS = ("\t", "|", ";", ",", _ALIGNED)
@@ -26,75 +24,8 @@ _CELLS = {
 } | {"|": re.compile(rf"(?:{_QUOTED}(?![^|\r\n])|(?:\\\||[^|\r\n])*+)")}
 _ALIGNED_CELL = re.compile(r"\S+(?: \S+)*+")
 _NO_HEADING = re.compile(r"[={}@]|: \S|^[^(]*\)|\([^)]*$|^[^\[]*\]|\[[^\]]*$|(?:\S+ ){7}|\w{3}\. ")
+_PLAIN_HEADING = re.compile(r"#|\w[\w./'-]*(?: [\w./'-]+){0,3}(?: \([^()]*\))?")
 _RULE = re.compile(r"[-=+|: ]*--[-=+|: ]*")
-
-_STRING = r""""(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'"""
-_SCALAR = re.compile(rf"{_STRING}|-?\d[\d.]*+(?![\w-])")
-_PAIR = re.compile(
-    rf"""(?P<key>"[^"\\\n]{{1,{LONGEST_HEADING}}}"|'[^'\\\n]{{1,{LONGEST_HEADING}}}')\s*:\s*"""
-    rf"(?P<values>{_SCALAR.pattern}|\[(?:\s*(?:{_SCALAR.pattern})\s*,?)++\s*\])"
-)
-
-Cell = tuple[int, str]
-"""Where it starts, and its text without quotes."""
-
-
-class Column:
-    def __init__(self, heading: str = "", *, is_key: bool = False) -> None:
-        self.heading = heading
-        self.is_key = is_key
-        """Whether the heading is a key in data, where a name is often that of a tool or a file."""
-        self.starts = array("q")
-        self.values: list[str] = []
-
-    def add(self, start: int, value: str) -> None:
-        if value:
-            self.starts.append(start)
-            self.values.append(value)
-
-
-Table = list[Column]
-
-
-class Layout(NamedTuple):
-    tables: list[Table]
-    prose: Column
-    """All that stands outside the tables."""
-
-
-def layout_of(text: str) -> Layout:
-    tables: list[Table] = []
-    prose = Column()
-    keyed: dict[str, Column] = {}
-    end = 0
-    for (start, stop), table in _delimited_tables(text):
-        _read_pairs(text, end, start, keyed, prose)
-        tables.append(table)
-        end = stop
-    _read_pairs(text, end, len(text), keyed, prose)
-    return Layout([*tables, list(keyed.values())] if keyed else tables, prose)
-
-
-def _read_pairs(text: str, start: int, stop: int, keyed: dict[str, Column], prose: Column) -> None:
-    """JSON, or data as Python prints it. The values of one key make a column."""
-    for pair in _PAIR.finditer(text, start, stop):
-        _add_prose(prose, start, text[start : pair.start("values")])
-        key = pair["key"][1:-1]
-        column = keyed.get(key) or keyed.setdefault(key, Column(key, is_key=True))
-        for scalar in _SCALAR.finditer(text, *pair.span("values")):
-            if scalar[0][0] in "\"'":
-                column.add(scalar.start() + 1, scalar[0][1:-1])
-            else:
-                column.add(scalar.start(), scalar[0])
-        start = pair.end()
-    _add_prose(prose, start, text[start:stop])
-
-
-def _add_prose(prose: Column, start: int, text: str) -> None:
-    """By paragraphs, which later prompts repeat. A private key may have a blank line in it."""
-    for paragraph in [text] if "PRIVATE KEY" in text else text.split("\n\n"):
-        prose.add(start, paragraph)
-        start += len(paragraph) + 2
 
 
 class _Row(NamedTuple):
@@ -104,11 +35,11 @@ class _Row(NamedTuple):
     follows_gap: bool
 
 
-def _delimited_tables(text: str) -> Iterator[tuple[Span, Table]]:
+def delimited_tables(text: str) -> Iterator[tuple[Span, Table]]:
     place = 0
     while (line := _LINE.search(text, place)) and line.end() < len(text):
         place = line.end()
-        if _PAIR.search(line[0], 0, 1000):
+        if PAIR.search(line[0], 0, 1000):
             continue
         if found := _table_at(text, line):
             table, place = found
@@ -122,7 +53,7 @@ def _table_at(text: str, line: re.Match[str]) -> tuple[Table, int] | None:
     rows = {delimiter: row for delimiter, row in firsts.items() if row and len(row.cells) > 1}
     for delimiter in sorted(rows, key=lambda each: -len(rows[each].cells)):
         first = rows[delimiter]
-        if _is_header(first) or _is_even(text, first, delimiter):
+        if _starts_table(text, first, delimiter) or _is_even(text, first, delimiter):
             table, end = _read_table(text, first, delimiter)
             if end > first.end:
                 return table, end
@@ -143,6 +74,22 @@ def _lone_column(text: str, line: re.Match[str]) -> tuple[Table, int] | None:
         column.add(*row.cells[0])
         end = row.end
     return [headings, column], end
+
+
+def _starts_table(text: str, first: _Row, delimiter: str) -> bool:
+    """Sentences and code also have commas with spaces, and runs of spaces. Those must show more."""
+    if not _is_header(first):
+        return False
+    line = text[first.start : first.end]
+    is_spaced = delimiter in ",;" and f"{delimiter} " in re.sub(r'"[^"]*"', "", line)
+    if not is_spaced and delimiter != _ALIGNED:
+        return True
+    if is_spaced and line[0].isspace():
+        return False
+    second = next(_rows(text, first.end, delimiter), None)
+    if not second or second.follows_gap or 4 * len(second.cells) < 3 * len(first.cells):
+        return False
+    return all(_PLAIN_HEADING.fullmatch(heading) for _, heading in first.cells)
 
 
 def _is_header(row: _Row) -> bool:
@@ -196,7 +143,8 @@ def _body(text: str, header: _Row, delimiter: str) -> Iterator[_Row]:
         fits = len(row.cells) == len(header.cells)
         if (row.follows_gap or odd) and (not fits or _is_header(row)):
             return
-        if len(row.cells) == 1:
+        is_sentence = " " in row.cells[0][1] and text[row.end - 1] in ".?!:"
+        if len(row.cells) == 1 or (is_sentence and not fits):
             odd = row
             continue
         yield from (odd, row) if odd else (row,)

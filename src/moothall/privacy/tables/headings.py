@@ -27,7 +27,8 @@ _THINGS = """
     class type package sheet branch campaign device server
 """
 _MEANINGS = {
-    "password": rf"{any_of(PASSWORD_WORDS)}(?: hash)?|pass|pin|(?:security|secret) answer",
+    "password": rf"{any_of(PASSWORD_WORDS)}(?: hash)?|^pin|(?:security|secret) answer",
+    "pass": "^(?:user )?pass",
     "key": any_of(
         """secret secret~key api~key api~token access~key access~token auth~token refresh~token
         session~token bearer~token private~key priv~key auth~key service~key account~key db~key

@@ -1,0 +1,23 @@
+"""A table, as the places of its cells in a text."""
+
+from array import array
+
+Cell = tuple[int, str]
+"""Where it starts, and its text without quotes."""
+
+
+class Column:
+    def __init__(self, heading: str = "", *, is_key: bool = False) -> None:
+        self.heading = heading
+        self.is_key = is_key
+        """Whether the heading is a key in data, where a name is often that of a tool or a file."""
+        self.starts = array("q")
+        self.values: list[str] = []
+
+    def add(self, start: int, value: str) -> None:
+        if value:
+            self.starts.append(start)
+            self.values.append(value)
+
+
+Table = list[Column]
