@@ -24,7 +24,7 @@ _STATED = regex.compile(
       | (?<=(?:with|using|use|and|try|enter)\ (?:the\ )?\w{{2,12}}|--\w{{2,12}})\ (?P<bare>)
       | (?<!the\ \w{{2,12}})['’]s[ ]
     )
-    (?: (?P<quote>["'`“‘„«]){{1,2}} (?P<value>[^\s"'`”’“»\0][^\n"'`”’“»\0]{{2,99}}) ["'`”’“»]
+    (?: (?P<quote>["'`“‘„«]){{1,2}} (?P<value>[^\s"'`”’“»\0,)][^\n"'`”’“»\0]{{2,99}}) ["'`”’“»]
       | (?P<value>[^\s"'`\0]{{3,200}}+(?:\ \p{{L}}{{1,20}}+(?![^\s.,;!?])){{0,7}})
     )"""
 )
@@ -33,7 +33,7 @@ _PIN = regex.compile(
 )
 _TAGGED = regex.compile(rf"(?i){any_of(PASSWORD_WORDS)}>(?<!</\w+>)(?P<value>[^<\n]{{1,200}})</")
 _CODE = regex.compile(
-    r"[$<{%(\[].*[>})\]]|\$[A-Z_]+|%s|[\W_]+|[A-Za-z_][\w.]*[(\[].*|[a-z_]\w*(\.[A-Za-z_]\w*)+"
+    r"[$<{%(\[].*[>})\]]|\$[A-Z_]+|%s|[\W_]+|\(?[A-Za-z_][\w.]*[(\[].*|[a-z_]\w*(\.[A-Za-z_]\w*)+"
     r"|(?=.*(?i:pass|pwd|secret|hash))[a-z]*([A-Z_][A-Za-z]*)+(?<=[A-Z_].*)(?<!^[A-Z][A-Za-z]*)"
 )
 _INFLECTED = regex.compile(r"\p{Ll}{2,}(ed|ly|ing|able|ible)")

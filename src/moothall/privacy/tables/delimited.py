@@ -77,18 +77,20 @@ def _lone_column(text: str, line: re.Match[str]) -> tuple[Table, int] | None:
 
 
 def _starts_table(text: str, first: _Row, delimiter: str) -> bool:
-    """Sentences and code also have commas with spaces, and runs of spaces. Those must show more."""
+    """Sentences and code also have bars, and commas with spaces. Such a table must show more."""
     if not _is_header(first):
         return False
     line = text[first.start : first.end]
     is_spaced = delimiter in ",;" and f"{delimiter} " in re.sub(r'"[^"]*"', "", line)
-    if not is_spaced and delimiter != _ALIGNED:
+    if not is_spaced and delimiter not in (_ALIGNED, "|"):
         return True
     if is_spaced and line[0].isspace():
         return False
     second = next(_rows(text, first.end, delimiter), None)
     if not second or second.follows_gap or 4 * len(second.cells) < 3 * len(first.cells):
         return False
+    if delimiter == "|":
+        return len(second.cells) == len(first.cells) or line.lstrip().startswith("|")
     return all(_PLAIN_HEADING.fullmatch(heading) for _, heading in first.cells)
 
 
