@@ -21,7 +21,7 @@ from moothall.privacy.finding import Finder
 from moothall.privacy.kinds import read_kinds
 from moothall.privacy.placeholders import Original, code_of
 
-MEGABYTES = (1, 2.5, 5, 10, 20)
+MEGABYTES = (1, 5, 10, 20)
 
 
 def customers(seed: int) -> Iterator[dict[str, object]]:
@@ -96,8 +96,8 @@ def main() -> None:
     for path in sys.argv[1:]:
         rows = map(json.loads, Path(path).read_text("utf-8").splitlines())
         paragraphs = {" ".join(text): None for row in rows for _, text in row["context"]}
-        prose, finder = "\n\n".join(paragraphs)[:100_000], new_finder()
-        report("100 kB of prose", prose, finder)
+        prose, finder = "\n\n".join(paragraphs)[:20_000], new_finder()
+        report("20 kB of prose", prose, finder)
         report("The same again", prose, finder)
 
 

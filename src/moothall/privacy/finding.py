@@ -5,7 +5,7 @@ import threading
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import accumulate
+from itertools import accumulate, filterfalse
 from typing import Any
 
 from moothall.privacy.kinds import Kind
@@ -21,7 +21,7 @@ from moothall.privacy.tables.headings import meaning_of
 from moothall.privacy.tables.layout import Layout, layout_of
 
 _WORDS_OF_PROSE = 100_000
-_WORDS_OF_TABLE = 5_000
+_WORDS_OF_TABLE = 2_000
 """How much of one text the model reads."""
 _LARGE_TABLE = 1000
 """In cells."""
@@ -105,7 +105,7 @@ class Finder:
                     yield from ((place + a, place + b, label) for a, b, label in recalled[value])
 
     def _hide(self, column: Column, label: str) -> Iterator[Found]:
-        hidden = {value: None for value in column.values if not is_empty(value)}
+        hidden = dict.fromkeys(filterfalse(is_empty, column.values))
         for value in hidden:
             self._learn(label, value)
         for start, value in zip(column.starts, column.values, strict=True):

@@ -33,12 +33,12 @@ ABOUT_PASSWORDS = words_in(
     absent any bad blank bool boolean broken bytes case case-sensitive changed characters char
     common complex correct default different difficult due easy empty enough equal expired false
     field fine forgotten given good hard hash hidden identical important incorrect input insecure
-    int invalid kept key known less long longer lost made mandatory necessary new nil none null number
-    object old optional pass passphrase passwd password plain present private public pwd raw ready
-    required reset right safe secret secretstr secure self sensitive sent set short shorter shown
-    similar simple stolen str string strong stronger sufficient temporary text token true type
-    undefined unique unknown unsafe unset user username valid value varchar visible weak weaker
-    written wrong
+    int invalid kept key known less long longer lost made mandatory necessary new nil none null
+    number object old optional pass passphrase passwd password plain present private public pwd
+    raw ready required reset right safe secret secretstr secure self sensitive sent set short
+    shorter shown similar simple stolen str string strong stronger sufficient temporary text token
+    true type undefined unique unknown unsafe unset user username valid value varchar visible weak
+    weaker written wrong
     """
 )
 """What is said of a password, or stands for one in code."""

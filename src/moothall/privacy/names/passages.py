@@ -103,10 +103,10 @@ def masked(text: str, hidden: Sequence[Found]) -> str:
 
 def passages_in(text: str) -> Iterator[Passage]:
     """Those that have a candidate."""
-    written = _CAPITALISED.finditer(text)
-    starts = {word.start() for word in written if word[0].lower() not in NO_NAMES}
     for sentence in _SENTENCE.finditer(text):
-        if _DECLARATION.fullmatch(sentence[0]):
+        written = _CAPITALISED.finditer(text, *sentence.span())
+        starts = {word.start() for word in written if word[0].lower() not in NO_NAMES}
+        if not starts or _DECLARATION.fullmatch(sentence[0]):
             continue
         words = _WORD.finditer(text, *sentence.span())
         while part := list(islice(words, _MOST_WORDS)):
