@@ -7,11 +7,12 @@ from typing import ClassVar
 
 from moothall.checks.check import Check
 from moothall.checks.grounded.claims import Claim, claims_in
-from moothall.checks.grounded.entailing import ClaimTester
+from moothall.checks.grounded.entailing import faults_in
 from moothall.checks.grounded.judging import judge_claims
 from moothall.checks.grounded.literal import given_texts, literal_faults
 from moothall.checks.grounded.prose import as_prose
 from moothall.checks.grounded.sources import Sources
+from moothall.checks.grounded.tester import ClaimTester
 from moothall.client.kit import Kit
 from moothall.client.tool_uses import authors_uses
 from moothall.client.work import Draft, Work
@@ -83,12 +84,13 @@ class Grounded(Check):
 
 def _entail(claims: Sequence[Claim], sources: Sources, request: str) -> Verdict:
     tester = ClaimTester(sources, request, claims)
+    unseen: dict[str, None] = {}
     try:
-        faults = list(islice(tester.faults(), _MOST_FAULTS))
+        faults = list(islice(faults_in(tester, unseen), _MOST_FAULTS))
     except SetupError as error:  # no model is to be had for this language
         return Verdict("inconclusive", str(error))
     model = ", ".join(tester.models) or None
     if faults:
         return Verdict("reject", "\n".join(faults), model=model)
     reason = "Its citations, quotes, figures and claims hold."
-    return Verdict("pass", reason, unseen=tuple(tester.unseen), model=model)
+    return Verdict("pass", reason, unseen=tuple(unseen), model=model)
