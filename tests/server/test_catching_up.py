@@ -164,7 +164,7 @@ async def test_a_room_that_is_watched_twice_over_sends_each_event_once(postgres)
             attending = asyncio.create_task(client.attend(room, None, 0, seen.append))
             await eventually(lambda: len(seen) == hub.room(room).head.seq)
             # As when a link is restored while it waits to watch again after a stall.
-            await client.hub._connection.call(link.Watch(room=room, after=0))
+            await client.hub._hub._connection.call(link.Watch(room=room, after=0))
             await ask(hub, link.Cancel(room=room))
             last = await attending
     assert [event.seq for event in seen] == list(range(1, last + 1))
