@@ -78,7 +78,7 @@ def test_only_listed_identifiers_get_past_redaction(monkeypatch):
             (left if EMAIL in repr(redact(value)) else redacted).add(path[-1])
     assert {"Guide.text", "RegexTerms.pattern", "Asked.metadata", "Round.outcomes"} <= redacted
     left = {name for name in left if not name.endswith(".redacted")}  # every request has it
-    assert sorted(left) == IDENTIFIERS.read_text().split()
+    assert left == set(IDENTIFIERS.read_text().split())
 
 
 def test_a_field_that_is_added_later_is_redacted_unasked():
