@@ -1,4 +1,4 @@
-"""Where in a text each kind of data stands. docs/privacy.md says what they miss."""
+"""Where in a text each kind of data stands. docs/finding.md says what they miss."""
 
 import locale
 import re
