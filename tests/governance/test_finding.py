@@ -130,6 +130,14 @@ def test_a_value_is_found_again_without_the_words_that_gave_it_away():
     assert hidden("1980-02-03: correcthorse") == "1980-02-03: correcthorse"
 
 
+def test_the_model_does_not_read_again_what_it_has_redacted():
+    room = finder()
+    room.remember(Original("NAME", "Quillby"))
+    clean = hidden("He was aided in his rule by Empress Quillby Ltd, said Ann Lee.", room, CODE)
+    assert "Ann" not in clean
+    assert hidden(clean, room) == clean
+
+
 def test_a_common_word_in_a_column_is_not_hidden_everywhere():
     room = finder()
     hidden("first name,last name,password\nWill,Brown,summer\n", room)

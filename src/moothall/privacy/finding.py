@@ -48,6 +48,8 @@ class Finder:
         self._known = Known(self._is_common)
         self._names = Recogniser(self._known.is_name) if "name" in self._columns else None
         self._paragraphs: Recent[list[Found]] = Recent(20_000)
+        self._outlines: Recent[bool] = Recent(20_000)
+        """Of paragraphs as they are once redacted, in which the model would see other names."""
         self._learning = threading.Lock()
 
     def prepare(self) -> None:
@@ -93,6 +95,9 @@ class Finder:
         finds = self._scan(layout, others)
         pieces = (value for column in others for value in column.values)
         recalled = _search(pieces, self._known.find)
+        for paragraph in set(layout.prose.values):
+            if found := [*finds.get(paragraph, ()), *recalled.get(paragraph, ())]:
+                self._outlines.put(" ".join(_without(found, paragraph).split()), True)
         for column in others:
             distinct = set(column.values)
             # Among many dates or numbers, a few will be somebody's birthday or postcode by chance.
@@ -154,8 +159,10 @@ class Finder:
     def _find_names(
         self, piece: str, finds: Finds, recogniser: Recogniser, allowance: Allowance
     ) -> None:
-        hidden = _joined([*finds.get(piece, ()), *_placeholders(piece)])
-        for start, stop in recogniser.names_in(masked(plain(piece), hidden), allowance):
+        rest = _without(finds.get(piece, ()), piece)
+        if "_" in piece and self._outlines.get(" ".join(rest.split())):
+            return
+        for start, stop in recogniser.names_in(rest, allowance):
             finds[piece].append((start, stop, "NAME"))
             self._learn("NAME", piece[start:stop])
 
@@ -189,6 +196,11 @@ def _has_letters(text: str) -> bool:
 def _placeholders(text: str) -> Iterator[Found]:
     for match in PLACEHOLDER.finditer(text if "_" in text else ""):
         yield *match.span(), match[0].rpartition("_")[0]
+
+
+def _without(found: Iterable[Found], text: str) -> str:
+    """As the model reads it, with a mark for each placeholder and for each of these spans."""
+    return masked(plain(text), _joined([*found, *_placeholders(text)]))
 
 
 def _joined(found: Iterable[Found]) -> list[Found]:
