@@ -130,11 +130,12 @@ def test_a_value_is_found_again_without_the_words_that_gave_it_away():
     assert hidden("1980-02-03: correcthorse") == "1980-02-03: correcthorse"
 
 
-def test_the_model_does_not_read_again_what_it_has_redacted():
+def test_the_model_does_not_read_again_what_has_been_redacted(monkeypatch):
     room = finder()
     room.remember(Original("NAME", "Quillby"))
-    clean = hidden("He was aided in his rule by Empress Quillby Ltd, said Ann Lee.", room, CODE)
-    assert "Ann" not in clean
+    clean = hidden("We flew from Lisbon to Quillby.", room, CODE)
+    assert clean == f"We flew from Lisbon to NAME{CODE}."
+    monkeypatch.delattr("moothall.privacy.names.model.NameModel.odds")
     assert hidden(clean, room) == clean
 
 
