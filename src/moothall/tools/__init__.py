@@ -9,7 +9,8 @@ from moothall.tools.mcp import McpServers
 from moothall.tools.python import Python
 from moothall.tools.room import Ask, State
 from moothall.tools.sql import Sql
-from moothall.tools.web import Fetch, WebSearch, Wikipedia
+from moothall.tools.web import Fetch
+from moothall.tools.web_search import WebSearch, Wikipedia
 
 __all__ = [
     "Ask",

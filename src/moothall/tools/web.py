@@ -1,15 +1,12 @@
-"""Tools that read the web. Only `fetch` goes where a model says."""
+"""Read a page. Of the tools that use the web, only this one goes where a model says."""
 
-import os
 from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY
 from typing import Annotated, Any, ClassVar
 
-from pydantic import BeforeValidator, Field
+from pydantic import BeforeValidator
 
-from moothall.client.kit import Kit
 from moothall.client.work import Work
-from moothall.errors import SetupError
 from moothall.protocol.content import Artifact
 from moothall.protocol.limits import MB
 from moothall.protocol.uses import Source
@@ -20,89 +17,8 @@ from moothall.reading.text import is_document
 from moothall.threads import in_thread
 from moothall.tools.tool import Action, Tool
 
-_RESULTS = 5
-_SECONDS = 30
-_HEADERS = {"User-Agent": "Moothall/1 (a self-hosted agent hub)"}
-
-Address = Annotated[str, Field(pattern=r"^https?://")]
-
-
-@options
-class Wikipedia(Tool):
-    """Search and read articles."""
-
-    key: ClassVar[str] = "wikipedia"
-    sees_originals: ClassVar[bool] = False
-    language: Annotated[str, Field(pattern=r"^[a-z-]{2,12}$")] = "en"
-    """The edition's code."""
-    _: KW_ONLY
-    url: Address | None = None
-    """Another MediaWiki's api.php."""
-    without_files: bool = False
-    """Only for work that has no files, so that no word of those leaves in a query."""
-
-    async def actions(self, work: Work) -> Sequence[Action]:
-        if self.without_files and work.artifacts:
-            return []
-        return [Action(f, idempotent=True) for f in (self.search_wikipedia, self.read_wikipedia)]
-
-    async def search_wikipedia(self, query: str) -> list[Source] | str:
-        """Search Wikipedia, and read the openings of the best articles."""
-        pages = await self._pages(generator="search", gsrsearch=query, gsrlimit="3", exintro="1")
-        return pages or "Nothing was found. Try other words."
-
-    async def read_wikipedia(self, title: str) -> list[Source] | str:
-        """Read a whole Wikipedia article."""
-        pages = await self._pages(titles=title.replace("|", " "), redirects="1")
-        return pages or "There is no such article. Search for it."
-
-    async def _pages(self, **query: str) -> list[Source]:
-        query |= {"action": "query", "prop": "extracts|info", "inprop": "url", "explaintext": "1"}
-        url = self.url or f"https://{self.language}.wikipedia.org/w/api.php"
-        reply = await _get(url, {**query, "format": "json", "formatversion": "2"})
-        if "error" in reply:
-            raise ValueError(f"Wikipedia says: {reply['error'].get('info')}")
-        pages = sorted(reply.get("query", {}).get("pages", ()), key=lambda p: p.get("index", 0))
-        return [_page(p["fullurl"], p["title"], p["extract"]) for p in pages if "extract" in p]
-
-
-@options
-class WebSearch(Tool):
-    """Search the web."""
-
-    key: ClassVar[str] = "web_search"
-    sees_originals: ClassVar[bool] = False
-    url: Address | None = None
-    """Of a SearXNG instance, which must list `json` in `search.formats`."""
-    _: KW_ONLY
-    api_key_env: str | None = None
-    """The variable with a key for Brave's search API, which is then used."""
-
-    def __post_init__(self) -> None:
-        if not (self.url or self.api_key_env):
-            raise ValueError("Give web_search a SearXNG address, or `api_key_env` for a Brave key.")
-
-    async def prepare(self, kit: Kit) -> None:
-        if self.api_key_env and not os.environ.get(self.api_key_env, "").strip():
-            raise SetupError(f"web_search needs a key. Set the variable {self.api_key_env}.")
-
-    async def actions(self, work: Work) -> Sequence[Action]:
-        return [Action(self.web_search, idempotent=True)]
-
-    async def web_search(self, query: str) -> list[Source] | str:
-        """Search the web, and see each result's title, address and summary."""
-        base = (self.url or "https://api.search.brave.com").rstrip("/").removesuffix("/search")
-        if self.api_key_env:
-            key = {"X-Subscription-Token": os.environ[self.api_key_env].strip()}
-            reply = (await _get(f"{base}/res/v1/web/search", {"q": query}, key)).get("web", {})
-        else:
-            reply = await _get(f"{base}/search", {"q": query, "format": "json"})
-        found = [
-            _page(r["url"], r.get("title"), r.get("content") or r.get("description"))
-            for r in reply.get("results", [])
-            if r.get("url")
-        ]
-        return found[:_RESULTS] or "Nothing was found. Try other words."
+SECONDS = 30
+HEADERS = {"User-Agent": "Moothall/1 (a self-hosted agent hub)"}
 
 
 @options
@@ -132,8 +48,8 @@ class Fetch(Tool):
             max_download_bytes=10 * MB,
             allow_local_urls=self.allow_private,
             allowed_domains=list(self.hosts) or None,
-            headers=_HEADERS,
-            timeout=_SECONDS,
+            headers=HEADERS,
+            timeout=SECONDS,
         ).function
         try:
             page = await download(url)
@@ -148,15 +64,3 @@ class Fetch(Tool):
 
 def _page(url: str, title: str | None, text: str | None) -> Source:
     return Source(url, "\n".join(filter(None, (title, text))))
-
-
-async def _get(url: str, query: Mapping[str, str], headers: Mapping[str, str] | None = None) -> Any:
-    import httpx2
-
-    async with httpx2.AsyncClient(timeout=_SECONDS, headers=_HEADERS) as client:
-        response = await client.get(url, params=query, headers=headers)
-    if not response.is_success:
-        hint = " SearXNG must list json in `search.formats`." * (response.status_code == 403)
-        hint = hint if url.endswith("/search") and not headers else ""
-        raise ValueError(f"{response.url.host} answered with HTTP {response.status_code}.{hint}")
-    return response.json()
