@@ -26,6 +26,12 @@ class Table(NamedTuple):
     rows: list[tuple[Cell, ...]]
     notes: list[str]
     """What was left out or assumed, and what a reader of the table should beware of."""
+    sheet: str = ""
+    """Its name in a workbook."""
+    title: str = ""
+    """The lines that stand above the headings."""
+    shown: Sequence[tuple[str, ...]] = ()
+    """Every row under the headings as a spreadsheet shows it, with closing totals and remarks."""
 
     def as_csv(self, most_rows: int | None = None) -> str:
         text = io.StringIO()
@@ -51,7 +57,7 @@ def read_tables(
         sheets = {title: rows for title, rows in _sheets(name, content) if rows}
         titles = {title: stem if len(sheets) == 1 else f"{stem}_{title}" for title in sheets}
         tables = [
-            _table(name, titles[title], rows, None, typed, headings)
+            _table(name, titles[title], rows, None, typed, headings)._replace(sheet=title)
             for title, rows in sheets.items()
         ]
     elif (text := decode(content)) is None:
@@ -147,7 +153,10 @@ def _table(
     names = _unique(f"column{n}" if c[0] is None else str(c[0]) for n, c in enumerate(used, 1))
     cells = dict(zip(names, (column[1:] for column in used), strict=True))
     values = list(_typed(file, cells, delimiter, notes) if typed else cells.values())
-    return Table(name, names, list(zip(*values, strict=True)), notes)
+    title = "\n".join(map(_line, rows[:start]))
+    whole = (c for c in zip_longest(*rows[start:]) if any(cell is not None for cell in c))
+    shown = [tuple("" if c is None else str(c) for c in row) for row in zip(*whole, strict=True)]
+    return Table(name, names, list(zip(*values, strict=True)), notes, title=title, shown=shown[1:])
 
 
 def _headed(rows: Sequence[Sequence[Cell]], headings: Sequence[str]) -> int | None:
