@@ -68,6 +68,37 @@ def test_web_search_speaks_to_searxng_and_to_brave(web, monkeypatch):
     assert "search.formats" in using(tools.WebSearch(web.url), use)[0][0].text
 
 
+def test_braves_snippets_come_as_the_text_that_the_page_shows(web, monkeypatch):
+    monkeypatch.setenv("SEARCH_KEY", "key")
+    snippet = "It&#x27;s a <strong>List</strong>&lt;strong&gt; at ?a=1&copy=2, &amp;lt; too"
+    hit = {"title": "Q&amp;A", "url": "u", "description": snippet}
+    web.pages["/res/v1/web/search"] = 200, {}, {"web": {"results": [hit]}}
+    brave = tools.WebSearch(web.url, api_key_env="SEARCH_KEY")
+    [seen], _ = using(brave, Use("web_search", query="list"))
+    assert seen.sources[0].text == "Q&A\nIt's a List<strong> at ?a=1&copy=2, &lt; too"
+    assert web.asked[0][1]["text_decorations"] == "false"
+
+
+DOWN = {"unresponsive_engines": [["brave", "Suspended: too many requests"], ["bing", "timeout"]]}
+BOX = {"infobox": "Tide", "id": "u", "content": "Turns"}
+
+
+@pytest.mark.parametrize(
+    ("reply", "failed", "says"),
+    [
+        ({"results": [], **DOWN}, True, "outage: SearXNG's engines failed (brave: Suspended"),
+        ({"results": [], "unresponsive_engines": []}, False, "Nothing was found"),
+        ({"results": [{"url": "u", "content": "a <b> c"}], **DOWN}, False, "a <b> c"),
+        ({"results": [], "infoboxes": [BOX], **DOWN}, False, "Tide\nTurns"),
+        (b"<h1>Sign in</h1>", True, "did not answer with search results"),
+    ],
+)
+def test_an_outage_of_searxng_is_told_from_finding_nothing(web, reply, failed, says):
+    web.pages["/search"] = 200, {}, reply
+    [seen], _ = using(tools.WebSearch(web.url), Use("web_search", query="tides"))
+    assert (seen.failed, says in seen.in_full) == (failed, True)
+
+
 def test_fetch_reads_pages_and_pdfs_where_it_is_allowed_to(web):
     html = b"<title>Tides</title><script>x()</script><h1>High</h1>"
     web.pages["/page"] = 200, {"content-type": "text/html"}, html

@@ -1,7 +1,10 @@
 """Tools that search the web. They call only the service that their user names."""
 
+import html
 import os
+import re
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import KW_ONLY
 from typing import Annotated, Any, ClassVar
 
@@ -16,6 +19,7 @@ from moothall.tools.tool import Action, Tool
 from moothall.tools.web import HEADERS, SECONDS
 
 _RESULTS = 5
+_BRAVE = "https://api.search.brave.com"
 
 Address = Annotated[str, Field(pattern=r"^https?://")]
 
@@ -84,31 +88,83 @@ class WebSearch(Tool):
 
     async def web_search(self, query: str) -> list[Source] | str:
         """Search the web, and see each result's title, address and summary."""
-        base = (self.url or "https://api.search.brave.com").rstrip("/").removesuffix("/search")
+        base = (self.url or _BRAVE).rstrip("/").removesuffix("/search")
         if self.api_key_env:
-            key = {"X-Subscription-Token": os.environ[self.api_key_env].strip()}
-            reply = (await _get(f"{base}/res/v1/web/search", {"q": query}, key)).get("web", {})
+            found = await _search_brave(base, query, os.environ[self.api_key_env].strip())
         else:
-            reply = await _get(f"{base}/search", {"q": query, "format": "json"})
-        found = [
-            _page(r["url"], r.get("title"), r.get("content") or r.get("description"))
-            for r in reply.get("results", [])
-            if r.get("url")
-        ]
+            found = await _search_searxng(base, query)
         return found[:_RESULTS] or "Nothing was found. Try other words."
+
+
+async def _search_brave(base: str, query: str, key: str) -> list[Source]:
+    reply = await _get(
+        f"{base}/res/v1/web/search",
+        {"q": query, "text_decorations": "false"},
+        headers={"X-Subscription-Token": key},
+    )
+    return [
+        _page(hit["url"], _plain(hit.get("title")), _plain(hit.get("description")))
+        for hit in (reply.get("web") or {}).get("results", ())
+        if hit.get("url")
+    ]
+
+
+def _plain(markup: str | None) -> str:
+    """Brave's snippets are HTML. Without their decorations, they still hold entities."""
+    text = re.sub(r"</?strong>", "", markup or "")
+    return re.sub(r"&#?\w+;", lambda entity: html.unescape(entity[0]), text)
+
+
+async def _search_searxng(base: str, query: str) -> list[Source]:
+    """It answers with HTTP 200 even if all its engines have failed."""
+    reply = await _get(
+        f"{base}/search",
+        {"q": query, "format": "json"},
+        if_forbidden="SearXNG must list json in `search.formats`.",
+    )
+    boxes = [
+        _page(box["id"], box.get("infobox"), box["content"])
+        for box in reply.get("infoboxes", ())
+        if box.get("id") and box.get("content")
+    ]
+    hits = [
+        _page(hit["url"], hit.get("title"), hit.get("content"))
+        for hit in reply.get("results", ())
+        if hit.get("url")
+    ]
+    failures = [f"{engine}: {why}" for engine, why, *_ in reply.get("unresponsive_engines", ())]
+    if failures and not (hits or boxes):
+        raise ValueError(
+            f"The search has an outage: SearXNG's engines failed ({'; '.join(failures)}). "
+            "That does not show that there is nothing to find. Try again later."
+        )
+    return hits or boxes
 
 
 def _page(url: str, title: str | None, text: str | None) -> Source:
     return Source(url, "\n".join(filter(None, (title, text))))
 
 
-async def _get(url: str, query: Mapping[str, str], headers: Mapping[str, str] | None = None) -> Any:
+async def _get(
+    url: str,
+    query: Mapping[str, str],
+    headers: Mapping[str, str] | None = None,
+    if_forbidden: str = "",
+) -> dict[str, Any]:
     import httpx2
 
-    async with httpx2.AsyncClient(timeout=SECONDS, headers=HEADERS) as client:
-        response = await client.get(url, params=query, headers=headers)
+    host = httpx2.URL(url).host
+    try:
+        async with httpx2.AsyncClient(timeout=SECONDS, headers=HEADERS) as client:
+            response = await client.get(url, params=query, headers=headers)
+    except httpx2.TransportError as error:
+        raise ValueError(
+            f"The search has an outage: {host} does not answer ({type(error).__name__})."
+        ) from None
     if not response.is_success:
-        hint = " SearXNG must list json in `search.formats`." * (response.status_code == 403)
-        hint = hint if url.endswith("/search") and not headers else ""
-        raise ValueError(f"{response.url.host} answered with HTTP {response.status_code}.{hint}")
-    return response.json()
+        remedy = if_forbidden if response.status_code == 403 else ""
+        raise ValueError(f"{host} answered with HTTP {response.status_code}. {remedy}".strip())
+    with suppress(ValueError):
+        if isinstance(reply := response.json(), dict):
+            return reply
+    raise ValueError(f"{host} did not answer with search results. Check the tool's address.")
