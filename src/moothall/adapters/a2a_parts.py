@@ -1,7 +1,6 @@
 """Text, data and files as the parts of an A2A message, and back."""
 
 import json
-import mimetypes
 import re
 from collections.abc import Iterable
 from typing import cast
@@ -12,6 +11,7 @@ from google.protobuf.message import Message
 
 from moothall.errors import Refusal
 from moothall.protocol.content import Artifact, Completion, is_file_name
+from moothall.protocol.media_types import extension_for
 from moothall.protocol.values import Json, JsonObject
 
 
@@ -53,9 +53,7 @@ def content_of(parts: Iterable[a2a.Part]) -> Completion:
                 name = re.sub(r"^.*[\\/]", "", part.filename)
                 name = part.filename if is_file_name(part.filename) else name
                 if not is_file_name(name) or name in files:
-                    name = (
-                        f"file-{len(files) + 1}{mimetypes.guess_extension(part.media_type) or ''}"
-                    )
+                    name = f"file-{len(files) + 1}{extension_for(part.media_type)}"
                 files[name] = Artifact.of(name, part.raw, part.media_type)
     only = data[0] if len(data) == 1 else data or None
     return Completion("\n".join(texts), only, tuple(files.values()))

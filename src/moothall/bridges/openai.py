@@ -3,7 +3,6 @@
 import base64
 import binascii
 import json
-import mimetypes
 import re
 import secrets
 import time
@@ -19,6 +18,7 @@ from moothall.client.client import Client
 from moothall.errors import Refusal
 from moothall.protocol import facts, link
 from moothall.protocol.content import Artifact, Message
+from moothall.protocol.media_types import extension_for
 from moothall.protocol.results import Result
 from moothall.protocol.terms import JsonSchemaTerms
 from moothall.protocol.values import sha256
@@ -180,6 +180,6 @@ def _files(parts: list[dict[str, Any]]) -> Iterator[Artifact]:
                 "invalid", "messages: The hub fetches no files. Send each as a base64 data: URL."
             )
         if (name := str(given.get("filename") or "")) in names:
-            name = f"file-{number}{mimetypes.guess_extension(match[1]) or ''}"
+            name = f"file-{number}{extension_for(match[1])}"
         names.add(name)
         yield Artifact.of(name, content, match[1])

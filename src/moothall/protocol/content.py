@@ -1,6 +1,5 @@
 """What prompts and completions carry: text, JSON data and artifacts."""
 
-import mimetypes
 import re
 from dataclasses import field
 from os import PathLike
@@ -12,10 +11,9 @@ from pydantic.dataclasses import dataclass
 
 from moothall.errors import MoothallError, SetupError
 from moothall.protocol.limits import MB, MOST_FILE_MB
+from moothall.protocol.media_types import MEDIA, media_type_of
 from moothall.protocol.strings import Identifier
 from moothall.protocol.values import STRICT, Digest, Json, Value, digest_of, sha256
-
-_MEDIA = ("image/png", "image/jpeg", "image/gif", "image/webp", "application/pdf")
 
 
 def is_file_name(name: str) -> bool:
@@ -47,7 +45,7 @@ class Artifact(Value):
     def of(cls, name: str, content: bytes | str, media_type: str | None = None) -> Self:
         """An artifact with this name and content."""
         data = content.encode() if isinstance(content, str) else content
-        media_type = media_type or mimetypes.guess_type(name)[0] or "application/octet-stream"
+        media_type = media_type_of(name, data, media_type)
         return cls(name=name, digest=sha256(data), size=len(data), media_type=media_type).holding(
             data
         )
@@ -79,7 +77,7 @@ class Artifact(Value):
     @property
     def is_media(self) -> bool:
         """Whether this is a picture or document that a model can be shown as it is."""
-        return self.media_type in _MEDIA
+        return self.media_type in MEDIA
 
     def holding(self, content: bytes) -> Self:
         copy = self.model_copy()

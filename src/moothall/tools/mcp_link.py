@@ -3,7 +3,6 @@
 import asyncio
 import base64
 import json
-import mimetypes
 from contextlib import AsyncExitStack, suppress
 from typing import Any
 
@@ -17,6 +16,7 @@ from moothall.client.kit import Kit
 from moothall.errors import SetupError, describe
 from moothall.protocol.content import Artifact, Completion
 from moothall.protocol.limits import MB
+from moothall.protocol.media_types import extension_for
 from moothall.protocol.values import sha256
 from moothall.tools.mcp import Server, expanded
 from moothall.tools.tool import Action, ToolError
@@ -132,7 +132,7 @@ def _content(result: types.CallToolResult) -> Completion:
             texts.append(item.text)
         else:
             content = base64.b64decode(getattr(item, "data", None) or item.blob)
-            name = f"{sha256(content)[:8]}{mimetypes.guess_extension(item.mime_type or '') or ''}"
+            name = f"{sha256(content)[:8]}{extension_for(item.mime_type)}"
             files[name] = Artifact.of(name, content, item.mime_type)
     if not texts and result.structured_content is not None:
         texts.append(json.dumps(result.structured_content, ensure_ascii=False))
