@@ -1,10 +1,12 @@
 """An MCP server built with the SDK. Run as a program, it serves on stdio."""
 
 import os
+from pathlib import Path
 
 from mcp.server import MCPServer
 from mcp.server.mcpserver import Context, Image
 from mcp.server.mcpserver.exceptions import ToolError
+from mcp.types import CallToolResult, TextContent, ToolAnnotations
 
 
 def build():
@@ -29,6 +31,27 @@ def build():
     @server.tool()
     def crash() -> None:
         os._exit(1)
+
+    @server.tool()
+    def pid() -> int:
+        return os.getpid()
+
+    @server.tool(annotations=ToolAnnotations(read_only_hint=True))
+    def shaky() -> str:
+        """Crashes the first time."""
+        if not Path("shaken").exists():
+            Path("shaken").touch()
+            os._exit(1)
+        return "steady"
+
+    @server.tool()
+    def rows() -> CallToolResult:
+        summary = TextContent(type="text", text="Found 2 rows.")
+        return CallToolResult(content=[summary], structured_content={"rows": [41, 42]})
+
+    @server.tool()
+    def shelves() -> list[dict[str, int]]:
+        return [{"rye": 12}, {"oat": 0}]
 
     return server
 

@@ -2,14 +2,20 @@
 
 import json
 import sys
+from pathlib import Path
 
+import psutil
 import pytest
+from starlette.applications import Starlette
+from starlette.responses import JSONResponse, Response
+from starlette.routing import Route
 from support import mcp_server
 from support.a2a_agent import serving
 from support.commands import write
+from support.machine import until
 from support.teams import using
 
-from moothall import MoothallError, Team, tools
+from moothall import Agent, MoothallError, Team, tools
 from moothall.testing import ScriptedModel, Use
 
 STDIO = {"command": sys.executable, "args": [mcp_server.__file__], "env": {"KEY": "${SHOP_KEY}"}}
@@ -36,6 +42,78 @@ def test_a_servers_tools_give_text_errors_and_files(over):
 def test_a_server_that_dies_is_started_again():
     seen, _ = using(tools.McpServers({"shop": STDIO}), Use("crash"), Use("stock", item="rye"))
     assert (seen[0].failed, seen[1].text) == (True, "12")
+
+
+def test_a_use_that_a_crash_cut_off_is_repeated_if_it_is_harmless():
+    [seen], _ = using(tools.McpServers({"shop": STDIO}), Use("shaky"))
+    assert (seen.text, Path("shaken").exists()) == ("steady", True)
+
+
+def test_a_server_that_died_between_uses_fails_none():
+    def kill(pid: int) -> str:
+        psutil.Process(pid).kill()
+        until(lambda: not psutil.pid_exists(pid))
+        return "killed"
+
+    def last_line():
+        return model.prompts[-1].splitlines()[-1]
+
+    def kills(_):
+        return Use("kill", pid=int(last_line().split()[-1]))
+
+    model = ScriptedModel([Use("pid"), kills, Use("stock", item="rye"), "Done"])
+    agent = Agent("a", model=model, tools=[kill, tools.McpServers({"shop": STDIO})])
+    Team("t", [agent], checks=[]).run_sync("Go")
+    assert ("killed" in model.prompts[-1], last_line().endswith("12")) == (True, True)
+
+
+class Forgetful:
+    """A server with sessions, as before the protocol of 2026. It restarts after its first call."""
+
+    def __init__(self, refusal):
+        self.refusal, self.session, self.orders = refusal, "first", []
+
+    async def post(self, request):
+        message = await request.json()
+        if message["method"] == "initialize":
+            about = {"serverInfo": {"name": "s", "version": "1"}, "capabilities": {"tools": {}}}
+            result = {"protocolVersion": "2025-11-25", **about}
+        elif request.headers.get("mcp-session-id") != self.session:
+            return self.refusal
+        elif "id" not in message:
+            return Response(status_code=202)
+        elif message["method"] == "tools/list":
+            result = {"tools": [{"name": "order", "inputSchema": {"type": "object"}}]}
+        else:
+            self.orders.append(message["params"]["arguments"]["n"])
+            self.session = "second"
+            result = {"content": [{"type": "text", "text": "Ordered"}]}
+        reply = {"jsonrpc": "2.0", "id": message["id"], "result": result}
+        return JSONResponse(reply, headers={"mcp-session-id": self.session})
+
+
+NO_SESSION = {"code": -32000, "message": "Bad Request: No valid session ID provided"}
+
+
+@pytest.mark.parametrize(
+    "refusal",
+    [
+        Response(status_code=404),
+        JSONResponse({"jsonrpc": "2.0", "id": None, "error": NO_SESSION}, 400),
+    ],
+)
+def test_a_server_that_restarts_gets_a_new_session_and_each_use_once(refusal):
+    shop = Forgetful(refusal)
+    with serving(lambda _: Starlette(routes=[Route("/mcp", shop.post, methods=["POST"])])) as url:
+        uses = Use("order", n=1), [Use("order", n=n) for n in (2, 3, 4)]
+        seen, _ = using(tools.McpServers({"shop": {"url": f"{url}/mcp"}}), *uses)
+    assert ([each.text for each in seen], sorted(shop.orders)) == (["Ordered"] * 4, [1, 2, 3, 4])
+
+
+def test_structured_content_reaches_the_model_once():
+    (rows, shelves), _ = using(tools.McpServers({"shop": STDIO}), Use("rows"), Use("shelves"))
+    assert rows.text == 'Found 2 rows.\n{"rows": [41, 42]}'
+    assert shelves.text.count("rye") == 1
 
 
 def test_a_team_file_takes_an_editors_block_and_only_offers_what_it_names():
