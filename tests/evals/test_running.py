@@ -2,10 +2,12 @@ import json
 import signal
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 from support.commands import finish, moothall, moothall_json, write
+from support.governance import stored_bytes
 from support.provider import Answer
 from support.teams import ask, doing, saying
 
@@ -379,6 +381,23 @@ def test_a_team_on_a_hub_is_evaluated(serve):
     for team in ("@loud", "loud.yaml"):
         report = moothall_json("eval", team, "cases.json", "--html", "page.html", env=env)
         assert [trial["grade"] for trial in report["trials"]] == ["right", "wrong", "withheld"]
+
+
+def test_a_room_that_scored_a_trial_on_the_hub_is_erased_with_it(serve):
+    write("app.py", "def shout(work):\n    return work.prompt.upper()")
+    write("loud.yaml", "agents: {a: {python: app.py:shout}}\nchecks: [max_words: 1]")
+    write("cases.json", json.dumps([{"goal": "zanzibar", "score": {"agent": "grader"}}]))
+    hub = serve()
+    with hub.link("bob") as grader, ThreadPoolExecutor(1) as thread:
+        grader.register("grader", kind="validator")
+        env = hub.env("ann", "asker")
+        report = thread.submit(moothall_json, "eval", "loud.yaml", "cases.json", env=env)
+        verdict = {"type": "completion", "data": {"outcome": "pass"}}
+        grader.ask("complete", lease=grader.notice("assignment")["lease"], move=verdict)
+        [trial] = report.result()["trials"]
+    assert trial["grade"] == "right"
+    moothall("erase", trial["room"], env=hub.env("root", "admin"))
+    assert b"zanzibar" not in stored_bytes(hub.home).lower()
 
 
 def test_answers_that_a_budget_withheld_are_told_apart(provider, files):

@@ -123,7 +123,7 @@ def test_nothing_is_kept_of_a_goal_that_is_refused(sql):
     lost = Given(name="a", artifact=Artifact.of("a", "never sent"))
     with pytest.raises(MoothallError, match="must be sent along"):
         do(link.Open(key="k", charter=charter, asked=Asked(goal=EMAIL), inputs=(lost,)))
-    assert sql("SELECT * FROM originals") == []
+    assert sql("SELECT * FROM originals WHERE length(original) > 0") == []
 
 
 def test_another_owners_agent_is_redacted_too(serve):
@@ -169,7 +169,7 @@ def test_guidance_and_reasons(by, home, sql):
     ] == []
 
     do(control.Erase(room=room))
-    assert sql("SELECT * FROM originals") == []
+    assert sql("SELECT * FROM originals WHERE length(original) > 0") == []
 
 
 def test_a_tasks_own_check_is_redacted_and_still_holds(home):

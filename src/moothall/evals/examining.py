@@ -52,8 +52,9 @@ class Bench:
         uses: Sequence[Use],
         replayer: Replayer,
         listener: Listener,
+        trial: str | None = None,
     ) -> Verdict:
-        """`uses` are the tools' outcomes that the draft rests on."""
+        """`uses` are the tools' outcomes that the draft rests on, and `trial` is its room."""
 
         async def author(work: Work) -> Completion:
             for number, use in enumerate(uses):
@@ -68,7 +69,10 @@ class Bench:
         on_hub = any(member.agent for member in blueprint.line_up(None).charter.members.values())
         client, address = (self.hub, self.address) if on_hub and self.hub else (self.scratch, None)
         attendant = Attendant(listener)
-        result = await runs.run_with(client, blueprint, case.goal, case.options, address, attendant)
+        copy_of = trial if client is self.hub else None
+        result = await runs.run_with(
+            client, blueprint, case.goal, case.options, address, attendant, copy_of=copy_of
+        )
         events = await client.hub.request(link.ReadEvents(room=result.room))
         require_fair_ending(result, events, replayer)
         if result.status not in ("delivered", "rejected") or not result.verdicts:

@@ -131,6 +131,7 @@ class Trials:
             uses=[use for _, use in history.uses_in(whole)],
             replayer=Replayer(self.recording, f"scoring {run.repeat}", result.room),
             listener=partial(self.purse.count, scoring=True),
+            trial=result.room,
         )
         inputs = readable(runs.inputs_in(case.options))
         answer = Draft(result.answer, data, result.artifacts, case.goal, case.goal, inputs)

@@ -32,6 +32,12 @@ def dropping_files(columns: str) -> Step:
     return Step(columns, f"DELETE FROM artifacts {chosen}", emptied)
 
 
+DROP_ORIGINALS = Step(
+    "room text",
+    "DELETE FROM originals WHERE room IN (SELECT room FROM {new})",
+    "UPDATE originals SET asker = '', code = rowid, room = '', original = x'' "
+    "WHERE room IN (SELECT room FROM {new})",
+)
 _NOTE = Step.insert("copies", "source text, room text, seq bigint, kind text", "DO NOTHING")
 _ENTER = Step.insert(
     "erasures", "room text, digest text", "(room) DO UPDATE SET done = 0 WHERE erasures.done = 1"

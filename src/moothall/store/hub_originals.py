@@ -14,6 +14,7 @@ from moothall.errors import StoreError
 from moothall.privacy.placeholders import Original, code_of
 from moothall.settings import Settings
 from moothall.store.engine import Engine, Step
+from moothall.store.erasures import DROP_ORIGINALS
 from moothall.store.ledger import Bill, Ledger
 from moothall.store.originals import redaction_key
 from moothall.store.sealing import Cipher
@@ -22,7 +23,6 @@ from moothall.threads import in_thread
 _KEEP = Step.insert(
     "originals", "asker text, code text, room text, team_owner text, original bytea", "DO NOTHING"
 )
-_FORGET = Step("room text", "DELETE FROM originals WHERE room IN (SELECT room FROM {new})")
 _AT_ONCE = 2000
 """Rows in one statement, during which SQLite holds up the hub."""
 _ROW_BYTES = 150
@@ -96,7 +96,7 @@ class HubOriginals:
         return found
 
     async def forget(self, room: str) -> None:
-        await self._engine.insert(_FORGET, [(room,)])
+        await self._engine.insert(DROP_ORIGINALS, [(room,)])
         if charge := _charge.get():
             charge.owed = 0
 

@@ -39,10 +39,9 @@ _ERASE = [
     Step("room text", sql.format(erased="room IN (SELECT room FROM {new})"))
     for sql in (
         "UPDATE events SET body = NULL, outline = NULL WHERE {erased}",
-        "DELETE FROM originals WHERE {erased}",
         *FORGETTING,
     )
-] + [erasures.dropping_files("room text")]
+] + [erasures.dropping_files("room text"), erasures.DROP_ORIGINALS]
 _SELECT = f"SELECT number, {', '.join(_RECORD.names[:-1])}, outline, body FROM events"
 _ACTOR = f"""(actor = ? OR actor = '@' || ? OR EXISTS (
     SELECT 1 FROM rooms WHERE rooms.room = events.room AND {has_member("' ' || actor")}

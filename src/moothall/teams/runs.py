@@ -18,7 +18,7 @@ from moothall.privacy.vault import patterns_of
 from moothall.protocol import link
 from moothall.protocol.charter import Charter
 from moothall.protocol.content import Artifact
-from moothall.protocol.facts import FINAL, Asked, Given
+from moothall.protocol.facts import FINAL, Asked, Given, Recalled
 from moothall.protocol.results import Result
 from moothall.protocol.values import Json, JsonObject
 from moothall.protocol.work import Lease
@@ -75,11 +75,15 @@ async def run_with(
     address: Address | None,
     attendant: Attendant,
     parent: Parent | None = None,
+    *,
+    copy_of: str | None = None,
 ) -> Result:
+    """A room that holds a `copy_of` another is erased with that one, as a follow-up is."""
     blueprint = blueprint.with_budget(options.get("budget"))
     spec, lease = blueprint.spec, parent.lease if parent else None
     async with blueprint.kit(address) as kit:
-        recalled, inherited = None, list[Given]()
+        recalled = Recalled(room=copy_of, messages=()) if copy_of else None
+        inherited: list[Given] = []
         if after := options.get("after"):
             recalled, inherited = await (await Past.read(client.hub, after)).recall(client.hub)
         inputs = gather(spec.inputs, inputs_in(options), inherited)
