@@ -184,3 +184,13 @@ def test_an_outline_cannot_be_slipped_into_an_export(policed):
     lines = ann.get(f"/rooms/{room}/export").text.splitlines()
     lines[outlined["seq"]] = json.dumps(outlined)
     assert verify("\n".join(lines)).problem == f"event {outlined['seq']} was changed"
+
+
+def test_a_hidden_checks_notes_do_not_reach_the_receipt(serve):
+    passes = "def passes(draft):\n    return Verdict('pass', unseen=['all but 48151623'])\n"
+    write("agents.py", AGENTS + passes)
+    more = "checks: [{python: 'agents.py:passes', hidden: true}]\n"
+    ann = serve("--team", team("shop", "coder", more=more)).http()
+    result = ann.post("/rooms?wait=60", json={"team": "shop", "goal": "Write price"}).json()
+    assert result["unseen"] == ["passes: a part of what it was given"]
+    assert "48151623" not in all_that_is_read(ann, result["room"])

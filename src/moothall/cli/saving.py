@@ -12,7 +12,8 @@ from pydantic import ValidationError
 
 from moothall.errors import SetupError
 from moothall.privacy.files import restored_file, restored_name
-from moothall.privacy.placeholders import Original, restore
+from moothall.privacy.placeholders import Original
+from moothall.privacy.quoting import restore_in
 from moothall.protocol.receipts import Receipt
 from moothall.protocol.results import Restoration, Result
 from moothall.protocol.values import Value, sha256
@@ -91,7 +92,7 @@ def _expected_digests(
     contents = {sha256(content): content for content in signed.values()}
     digests = {_ANSWER: receipt.answer}
     if answer := contents.get(receipt.answer):
-        digests[_ANSWER] = sha256(restore(answer.decode(), originals).encode())
+        digests[_ANSWER] = sha256(restore_in(answer.decode(), originals).encode())
     for file in receipt.artifacts:
         if content := contents.get(file.digest):
             file = restored_file(file.holding(content), originals)

@@ -90,7 +90,7 @@ class Crew:
     async def do(self, client: "Client", task: Assignment, history: Sequence[Message]) -> None:
         """Complete the work, or hand it back with the reason."""
         brief = task.brief
-        redactor, restorer = client.hub.for_work(task.lease, brief.askers[0], self._kit.redact)
+        redactor, restorer = client.hub.for_work(task.lease, brief, self._kit.redact)
         loop = asyncio.get_running_loop()
         line = Line(client, task.lease, loop, list(brief.replies), redactor, restorer)
         hub, about = client.hub, {"agent.name": brief.member, "conversation.id": task.lease.room}

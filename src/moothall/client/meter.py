@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable, Iterable
 from functools import partial
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from moothall.client.kit import Kit
 from moothall.client.tab import Purse, Tab
@@ -22,6 +22,8 @@ if TYPE_CHECKING:
     from moothall.models.model import Model, Reply
 
 
+T = TypeVar("T")
+
 _NOTHING = Authorship()
 
 
@@ -31,6 +33,7 @@ class Meter:
     ) -> None:
         self.kit, self._redactor, self._permits = kit, redactor, brief.permits
         self._purse = Purse(hub, lease, brief.allowance)
+        self._is_served = bool(brief.part) or len(brief.askers) > 1
         self.authorship = _NOTHING
         self.shortfall: str | None = None
         """Why no answer may come from this work's calls, if one went without required material."""
@@ -59,7 +62,8 @@ class Meter:
         model = await self.kit.model(spec)
         if why := self._permits.against_model(model.spec.name):
             raise SetupError(why)
-        prompt = await self._redactor.redact(prompt) if self._redactor else prompt
+        await self._let_the_asker_have(prompt.system)
+        prompt = await self._redacted(prompt)
         fitted = model.fit(prompt)
         if fitted.shortfall and not prompt.may_hand_over:
             raise SetupError(fitted.shortfall)
@@ -84,6 +88,7 @@ class Meter:
             except ValueError as error:
                 problem = ModelError(f"The reply of {spec.name} was unreadable: {error!s:.300}.")
         said = reply.whole or reply.text
+        await self._let_the_asker_have(reply.text)
         await tab.settle(reply.usage, None if problem else said)
         if problem:
             raise problem
@@ -108,6 +113,14 @@ class Meter:
     def tab(self, purpose: str, model: str) -> Tab:
         return Tab(self._purse, purpose, model)
 
+    async def _redacted(self, value: T) -> T:
+        return await self._redactor.redact(value) if self._redactor else value
+
+    async def _let_the_asker_have(self, text: str) -> None:
+        """A team's instructions and its models' own words are meant for whoever asks it."""
+        if self._redactor and self._is_served:
+            await self._redactor.leave_to_hub(text)
+
     async def _traced(self, model: "Model", fitted: Fitted, tab: Tab, is_draft: bool) -> "Reply":
         prompt = fitted.prompt
         name = model.spec.name
@@ -121,7 +134,8 @@ class Meter:
             if traces.wants_content(span):
                 said = [("system", prompt.system), *((p.role, p.text) for p in prompt.passages)]
                 span.set_attribute("gen_ai.input.messages", _messages(said))
-                span.set_attribute("gen_ai.output.messages", _messages([("assistant", reply.text)]))
+                written = await self._redacted(reply.text)
+                span.set_attribute("gen_ai.output.messages", _messages([("assistant", written)]))
             return reply
 
     async def _stream(self, text: str) -> None:

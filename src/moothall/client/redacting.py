@@ -14,13 +14,13 @@ from moothall.privacy.kinds import Kind
 from moothall.privacy.placeholders import Original
 from moothall.privacy.redactor import Redactor
 from moothall.privacy.restorer import Restorer
-from moothall.privacy.vault import keep_patterns, kept_patterns, kinds_from, patterns_of
+from moothall.privacy.vault import Vault, keep_patterns, kept_patterns, kinds_from, patterns_of
 from moothall.protocol import link
 from moothall.protocol.link import R
 from moothall.protocol.notices import Notice, Welcome
 from moothall.protocol.results import Result
 from moothall.protocol.strings import words_in
-from moothall.protocol.work import Lease
+from moothall.protocol.work import Brief, Lease
 from moothall.rules.fold import replay
 from moothall.rules.state import Room
 from moothall.store.originals import NO_ROOM, Originals, RoomVault
@@ -40,7 +40,9 @@ class RedactingLink:
         self._name = ""
         self._working = WeakValueDictionary[Lease, Redactor]()
         """An entry lasts as long as its work, whose thread may go on after the lease has ended."""
-        self._redactor = lru_cache(_ROOMS_IN_MEMORY)(Redactor)
+        self._parents = WeakValueDictionary[str, Redactor]()
+        """Of the work for which we have opened a child room, by that room."""
+        self._redactor = lru_cache(_ROOMS_IN_MEMORY)(self._new_redactor)
 
     async def request(self, request: link.Request[R]) -> R:
         if self._originals and (redactor := await self._redactor_for(request)):
@@ -56,14 +58,18 @@ class RedactingLink:
         return notice
 
     def for_work(
-        self, lease: Lease, asker: str, kinds: tuple[Kind, ...]
+        self, lease: Lease, brief: Brief, kinds: tuple[Kind, ...]
     ) -> tuple[Redactor | None, Restorer]:
         """Redact these kinds in all that is sent under the lease."""
-        at_hub = partial(self._originals_at_hub, lease.room)
         if not (kinds and self._originals):
-            return None, Restorer(at_hub)
-        redactor = self._working[lease] = self._redactor(kinds, self._vault(asker, lease.room))
-        return redactor, Restorer(redactor.vault.find, at_hub, redactor=redactor)
+            return None, Restorer(partial(self._originals_at_hub, lease.room))
+        above = self._parents.get(lease.room)
+        vault = above.vault if above else self._vault(brief.askers[0], lease.room)
+        redactor = self._working[lease] = self._redactor(kinds, vault, lease.room)
+        if floor := brief.floor:
+            known = (*floor.members, *floor.listeners)
+            redactor.spare(name for each in known for name in (each.name, each.handle))
+        return redactor, Restorer(*redactor.lookups, redactor=redactor)
 
     def restorer(self, room: str) -> Restorer:
         """For the room's asker."""
@@ -79,6 +85,9 @@ class RedactingLink:
     async def remind(self, room: str, kinds: Sequence[Kind]) -> None:
         """Of the patterns of a room of ours, which may have been opened on another machine."""
         await keep_patterns(self._vault(self._name, room), patterns_of(kinds))
+
+    def _new_redactor(self, kinds: tuple[Kind, ...], vault: Vault, room: str) -> Redactor:
+        return Redactor(kinds, vault, at_hub=partial(self._originals_at_hub, room))
 
     async def _redactor_for(self, request: link.Request[Any]) -> Redactor | None:
         if lease := getattr(request, "lease", None):
@@ -108,9 +117,12 @@ class RedactingLink:
                 asker = parent.askers[0] if parent else request.parent.room
         if not kinds:
             return None
-        if above is None:  # else its files have come from a redacted room, or from agents
+        room = link.room_id(self._name, request.key)
+        if above is None:
             require_redactable(link.files_given(request))
-        vault = self._vault(asker, link.room_id(self._name, request.key))
+        else:  # it hides what its parent has found, and has its files from there or from agents
+            self._parents[room] = above
+        vault = self._vault(asker, room)
         await keep_patterns(vault, patterns_of(kinds))
         return Redactor(kinds, vault, recalls=False)
 
@@ -121,7 +133,11 @@ class RedactingLink:
         if isinstance(request, link.Resume) and request.charter:
             names = request.charter.redact
             await keep_patterns(vault, request.patterns)
-        return Redactor(kinds_from(names, await kept_patterns(vault)), vault) if names else None
+        if not names:
+            return None
+        redactor = self._new_redactor(kinds_from(names, await kept_patterns(vault)), vault, room)
+        redactor.spare(state.charter.names)
+        return redactor
 
     async def _originals_as_asker(self, room: str, codes: Sequence[str]) -> dict[str, Original]:
         """A child room's result goes to its parent's work, which may have no more than it had."""
@@ -133,7 +149,7 @@ class RedactingLink:
                 return {}
         found = await self._vault(state.askers[0], room).find(codes)
         others = [code for code in codes if code not in found]
-        return found if parent else found | await self._originals_at_hub(room, others)
+        return found | await self._originals_at_hub(room, others)
 
     async def _originals_at_hub(self, room: str, codes: Sequence[str]) -> dict[str, Original]:
         found: dict[str, tuple[str, str]] = {}

@@ -5,6 +5,7 @@ Under `redact` a draft holds placeholders, and the asker gets the originals. A v
 process does not know them. Any other validator's verdict says that it did not see them.
 """
 
+import re
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import replace
 
@@ -15,13 +16,15 @@ from moothall.client.work import Work
 from moothall.privacy.files import restored_file
 from moothall.privacy.lookalikes import lookalikes_in
 from moothall.privacy.placeholders import Original, codes_in, restore
+from moothall.privacy.quoting import restore_in
 from moothall.protocol.content import Artifact, Completion
 from moothall.protocol.moves import AnyMove
 from moothall.protocol.verdicts import VERDICT, Verdict
 
 Examine = Callable[[Work], Awaitable[object]]
 
-_DRAFTS_TEXTS = ("text", "data", "goal", "question", "instruction", "inputs")
+_PART = re.compile(r"\w{3,}")
+_DRAFTS_TEXTS = ("data", "goal", "question", "instruction", "inputs")
 
 
 async def validate(examine: Examine, work: Work, *, sees_originals: bool) -> AnyMove:
@@ -39,8 +42,9 @@ async def validate(examine: Examine, work: Work, *, sees_originals: bool) -> Any
     if (verdict := _verdict_in(move)) is None:
         return move
     if originals:
-        verdict = await _without_originals(verdict, examine, _with_values(work, lookalikes))
-    verdict = _with_placeholders(_with_placeholders(verdict, originals), lookalikes)
+        harmless = _with_values(work, lookalikes)
+        verdict = await _without_originals(verdict, originals, examine, harmless)
+    verdict = _with_placeholders(verdict, lookalikes)
 
     unseen = [*verdict.unseen, *work.meter.authorship.unseen]
     put_to_asker = bool(work.brief.replies)  # who reads questions with the originals restored
@@ -51,16 +55,31 @@ async def validate(examine: Examine, work: Work, *, sees_originals: bool) -> Any
     return Completion(data=VERDICT.dump_python(verdict, mode="json"))
 
 
-async def _without_originals(verdict: Verdict, examine: Examine, harmless: Work) -> Verdict:
+async def _without_originals(
+    verdict: Verdict, originals: Mapping[str, Original], examine: Examine, harmless: Work
+) -> Verdict:
     """A check's output may hold an original in a form that no detector knows, such as cut in two.
 
     So the author is told what the check says of the draft without them, if that comes to the same.
+    Otherwise its evidence is dropped, and every word that is part of an original.
     """
     if verdict.outcome != "pass":
         second = _verdict_in(as_move(await examine(harmless), harmless.brief))
         if second and second.outcome == verdict.outcome:
             return second
-    return replace(verdict, evidence="")
+    parts = {part for each in originals.values() for part in _PART.findall(each.value.casefold())}
+
+    def masked(text: str) -> str:
+        return _PART.sub(lambda word: "…" if word[0].casefold() in parts else word[0], text)
+
+    verdict = _with_placeholders(verdict, originals)
+    return replace(
+        verdict,
+        reason=masked(verdict.reason),
+        suggestion=masked(verdict.suggestion),
+        unseen=tuple(map(masked, verdict.unseen)),
+        evidence="",
+    )
 
 
 def _with_values(work: Work, values: Mapping[str, Original]) -> Work:
@@ -69,6 +88,7 @@ def _with_values(work: Work, values: Mapping[str, Original]) -> Work:
     if not values:
         return work
     texts = restore({name: getattr(draft, name) for name in _DRAFTS_TEXTS}, values)
+    texts["text"] = restore_in(draft.text, values)
     files = [restored_file(file, values) for file in draft.artifacts]
     brief = work.brief
     if terms := brief.terms:

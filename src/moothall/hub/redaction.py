@@ -56,7 +56,7 @@ class Redaction:
         asker, team_owner, inherited = by.name, "", None
         if isinstance(under, LiveRoom):
             names, inherited = under.state.charter.redact, self._vault(under)
-            asker, team_owner = inherited.asker, inherited.team_owner
+            asker, team_owner = inherited.asker, by.name
         elif under and under.offer and (names := under.offer.charter.redact):
             inherited, team_owner = self._of_team(under), under.owner
         patterns = await kept_patterns(inherited) if inherited and OWN in names else ()
@@ -111,6 +111,7 @@ class Redaction:
         if (redactor := redactors.get(left)) is None:
             patterns = await kept_patterns(vault) if OWN in left else ()
             redactor = redactors[left] = Redactor(_kinds(left, patterns), vault)
+        redactor.spare(state.charter.names)
         if by.name == state.askers[0] and not hasattr(request, "lease"):
             _require_patterns(names, request, redactor.kinds)
         return await redactor.request(request) if redactor.kinds else request
@@ -130,7 +131,8 @@ class Redaction:
 
     def _vault(self, room: LiveRoom) -> HubVault:
         state = room.state
-        return self._originals.vault(state.askers[0], room.id, state.charter.team_owner)
+        team_owner = state.asker if state.charter.parent else state.charter.team_owner
+        return self._originals.vault(state.askers[0], room.id, team_owner)
 
     def _of_team(self, team: Registered) -> HubVault:
         """Its place depends on the key, so that a replica with another key finds no patterns."""

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Mapping
 
 from moothall.errors import SetupError
 from moothall.privacy.placeholders import Original, restore
+from moothall.privacy.quoting import restore_in
 from moothall.protocol.content import Artifact, is_file_name
 from moothall.reading.office import text_in
 from moothall.reading.tables import read_tables
@@ -32,8 +33,8 @@ def require_redactable(files: Iterable[Artifact]) -> None:
 
 def restored_file(file: Artifact, originals: Mapping[str, Original]) -> Artifact:
     text = text_of(file)
-    whole = restore(text, originals)
-    content = file.content if whole == text else whole
+    whole = text and restore_in(text, originals, file.name.rpartition(".")[2])
+    content = whole if whole and whole != text else file.content
     return Artifact.of(restored_name(file.name, originals), content, file.media_type)
 
 

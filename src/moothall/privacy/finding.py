@@ -79,6 +79,10 @@ class Finder:
             column.values = [value for value in column.values if not self._known.label_alone(value)]
         self._scan(Layout([table], Column()), table)
 
+    def may_give_away(self, number: int) -> bool:
+        """It is as long as a card's or a phone's, or has stood under a key such as `pin`."""
+        return abs(number) > 10**6 or self._known.label_alone(str(number)) is not None
+
     def remember(self, original: Original) -> None:
         if original.label in self._columns.values():
             self._known.add_alone(*original)

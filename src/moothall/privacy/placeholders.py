@@ -63,14 +63,19 @@ def restore(value: Any, originals: Mapping[str, Original]) -> Any:
     return mapped(value, restore_text) if originals else value
 
 
-def mapped(value: Any, change: Callable[[str], str]) -> Any:
+def mapped(
+    value: Any, change: Callable[[str], str], is_wanted: Callable[[int], bool] = lambda _: False
+) -> Any:
+    """JSON data with its strings changed, and those of its whole numbers that are wanted."""
     match value:
         case str():
             return change(value)
-        case int() | float() if abs(value) > 10**6 and value % 1 == 0:  # a card's, or a phone's?
+        case bool():
+            return value
+        case int() | float() if value % 1 == 0 and is_wanted(int(value)):
             return value if (text := change(digits := str(int(value)))) == digits else text
         case dict():
-            return {change(key): mapped(item, change) for key, item in value.items()}
+            return {change(key): mapped(item, change, is_wanted) for key, item in value.items()}
         case list() | tuple():
-            return type(value)(mapped(item, change) for item in value)
+            return type(value)(mapped(item, change, is_wanted) for item in value)
     return value

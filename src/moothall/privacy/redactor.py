@@ -1,18 +1,18 @@
 """Put placeholders into every string of a value that is not declared to be an identifier."""
 
 import asyncio
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, TypeVar
 
 from moothall.privacy.files import redacted_files
 from moothall.privacy.finding import Finder
-from moothall.privacy.kinds import Kind
-from moothall.privacy.placeholders import Original, mapped
-from moothall.privacy.vault import Vault, kept_values, names_of
+from moothall.privacy.kinds import OWN, Kind
+from moothall.privacy.placeholders import Original, codes_in, mapped, restore
+from moothall.privacy.vault import Lookup, Vault, kept_values, look_up, names_of
 from moothall.protocol.content import Artifact
 from moothall.protocol.facts import Given
 from moothall.protocol.link import Request
-from moothall.protocol.strings import Rewriter, parts_of
+from moothall.protocol.strings import Rewriter, parts_of, words_in
 from moothall.protocol.values import sha256
 from moothall.threads import in_thread
 
@@ -23,63 +23,122 @@ AnyRequest = TypeVar("AnyRequest", bound=Request[Any])
 class Redactor:
     """For one room."""
 
-    def __init__(self, kinds: Sequence[Kind], vault: Vault, *, recalls: bool = True) -> None:
+    def __init__(
+        self,
+        kinds: Sequence[Kind],
+        vault: Vault,
+        *,
+        recalls: bool = True,
+        at_hub: Lookup | None = None,
+    ) -> None:
         """One that `recalls` also hides what has been found in the room before, by any process.
 
         A room's opening does not, since it must come out the same when it is sent again.
         """
         self.kinds, self.vault, self.finder = kinds, vault, Finder(kinds)
+        self.lookups = (vault.find, at_hub) if at_hub else (vault.find,)
         self._codes: dict[Original, str] = {}
-        """Of the originals that are safely kept."""
+        self._kept: set[str] = set()
+        """The codes that are safely kept for this room."""
+        self._met: set[str] = set()
+        """The codes that need no looking up."""
+        self._spared: set[str] = set()
+        self._for_the_asker: dict[str, Original] = {}
         self._recalls, self._recalling = recalls, asyncio.Lock()
 
     async def redact(self, value: T) -> T:
         """A value of the protocol, a prompt, a text or JSON data."""
-        return (await self._redact(value, ()))[0]
+        return await self._redact(_Redaction(self), value)
 
     async def request(self, request: AnyRequest) -> AnyRequest:
         """With the files that travel beside it, and marked as redacted."""
         blobs = getattr(request, "blobs", ())
-        clean, files = await self._redact(request, blobs)
-        changes: dict[str, Any] = {"redacted": names_of(self.kinds)}
+        redaction = _Redaction(self, blobs, self._for_the_asker)
+        clean = await self._redact(redaction, request)
+        done = [name for name in names_of(self.kinds) if name == OWN or not redaction.has_left_any]
+        changes: dict[str, Any] = {"redacted": tuple(done)}
         if blobs:
-            changes["blobs"] = tuple(file.content for file in files)
+            changes["blobs"] = tuple(f.content for each in redaction.files.values() for f in each)
         return clean.model_copy(update=changes)
+
+    async def leave_to_hub(self, text: str) -> None:
+        """From now on, requests hold what is found in this text in the clear.
+
+        The hub then redacts it, and so can restore it for an asker who is on another machine.
+        Secrets stay here, and so does what our own patterns find, which the hub may not know.
+        """
+        redaction = _Redaction(self)
+        await self._redact(redaction, text)
+        ours = {"SECRET", *(kind.name.upper() for kind in self.kinds if kind.pattern)}
+        theirs = {code: each for each, code in redaction.used.items() if each.label not in ours}
+        self._for_the_asker = self._for_the_asker | theirs
+
+    def spare(self, names: Iterable[str]) -> None:
+        """A member that is called Maria must still be found by that name."""
+        self._spared.update(name.casefold() for name in names)
+
+    def is_spared(self, original: Original) -> bool:
+        return original.label == "NAME" and original.value.casefold() in self._spared
 
     def learn(self, originals: Mapping[str, Original]) -> None:
         """If these turn up again, as in a tool's result, they get the placeholders they had."""
         for code, original in originals.items():
             self.finder.remember(original)
-            self._codes.setdefault(original, code)
+            self._codes[original] = code
+        self._met.update(originals)
 
     def code_of(self, original: Original) -> str | None:
         return self._codes.get(original)
 
-    async def _redact(self, value: T, blobs: Sequence[bytes]) -> tuple[T, list[Artifact]]:
+    async def _redact(self, redaction: "_Redaction", value: T) -> T:
         async with self._recalling:
             if self._recalls:
-                await in_thread(self.learn, await kept_values(self.vault))
+                await in_thread(self.learn, kept := await kept_values(self.vault))
+                self._kept.update(kept)
                 self._recalls = False
-        redaction = _Redaction(self)
-        clean = await in_thread(redaction.of, value, blobs)
-        if new := redaction.new:  # before the text goes anywhere, or a crash could lose its meaning
-            await self.vault.keep({code: original for original, code in new.items()})
-            self._codes |= new
-        return clean, [file for files in redaction.files.values() for file in files]
+            # Placeholders from an earlier room, or from the hub, show what else is to be hidden.
+            if strange := codes_in(" ".join(words_in(value))) - self._met:
+                await in_thread(self.learn, await look_up(strange, self.lookups))
+                self._met |= strange
+        clean: T = await in_thread(redaction.of, value)
+        if new := {code: each for each, code in redaction.used.items() if code not in self._kept}:
+            await self._keep(new)  # before the text goes anywhere, in case of a crash
+        return clean
+
+    async def _keep(self, new: Mapping[str, Original]) -> None:
+        """Those that the hub made stay with the hub."""
+        ours = {
+            code: each
+            for code, each in new.items()
+            if each not in self._codes or code == self.vault.code_of(each)
+        }
+        if ours:
+            await self.vault.keep(ours)
+        self._kept.update(new)
+        self._met.update(new)
 
 
 class _Redaction(Rewriter):
     """Of one value."""
 
-    def __init__(self, redactor: Redactor) -> None:
-        self._redactor = redactor
-        self.new: dict[Original, str] = {}
+    def __init__(
+        self,
+        redactor: Redactor,
+        blobs: Sequence[bytes] = (),
+        left: Mapping[str, Original] | None = None,
+    ) -> None:
+        """What is `left` stays in the clear, or is put back."""
+        self._redactor, self._finder = redactor, redactor.finder
+        self._blobs, self._left = blobs, left or {}
+        self.has_left_any = False
+        self.used: dict[Original, str] = {}
         self.files: dict[tuple[str, str], list[Artifact]] = {}
         """What each file has become, by its name and digest."""
 
-    def of(self, value: T, blobs: Sequence[bytes]) -> T:
-        """Files go first, since a table shows what a value is that stands alone in the goal."""
-        contents = {sha256(blob): blob for blob in blobs}
+    def of(self, value: T) -> T:
+        if isinstance(value, Request):
+            self._look_over(value)
+        contents = {sha256(blob): blob for blob in self._blobs}
         for file in parts_of(value, Artifact):
             whole = file.holding(contents[file.digest]) if file.digest in contents else file
             if whole.has_content:
@@ -88,15 +147,19 @@ class _Redaction(Rewriter):
 
     def words(self, text: str) -> str:
         parts, end = [], 0
-        for start, stop, label in self._redactor.finder.spans(text):
-            parts += [text[end:start], f"{label}_{self._code(Original(label, text[start:stop]))}"]
-            end = stop
-        return "".join([*parts, text[end:]])
+        for start, stop, label in self._finder.spans(text):
+            if not self._redactor.is_spared(original := Original(label, text[start:stop])):
+                parts += [text[end:start], f"{label}_{self._code(original)}"]
+                end = stop
+        clean = "".join([*parts, text[end:]])
+        sent: str = restore(clean, self._left)
+        self.has_left_any |= sent != clean
+        return sent
 
     def data(self, value: Any) -> Any:
         if value and isinstance(value, dict | list):
-            self._redactor.finder.survey(value)
-        return mapped(value, self.words)
+            self._finder.survey(value)
+        return mapped(value, self.words, self._finder.may_give_away)
 
     def items(self, item: Any) -> Sequence[Any]:
         file = item.artifact if isinstance(item, Given) else item
@@ -110,8 +173,17 @@ class _Redaction(Rewriter):
         pairs = zip(names, files, strict=True)
         return [item.model_copy(update={"name": name, "artifact": each}) for name, each in pairs]
 
+    def _look_over(self, request: Request[Any]) -> None:
+        """One part may show what a value is that stands alone in another, earlier or later."""
+        for given in parts_of(request, Given):
+            if given.text:
+                self._finder.survey({given.name: given.text})
+        if len(texts := [text for text in words_in(request) if text]) > 1:
+            for text in texts:
+                list(self._finder.spans(text))
+
     def _code(self, original: Original) -> str:
-        if code := self._redactor.code_of(original) or self.new.get(original):
-            return code
-        self.new[original] = self._redactor.vault.code_of(original)
-        return self.new[original]
+        if original not in self.used:
+            known = self._redactor.code_of(original)
+            self.used[original] = known or self._redactor.vault.code_of(original)
+        return self.used[original]

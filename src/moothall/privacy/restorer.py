@@ -1,39 +1,37 @@
 """Put the originals back, for whoever may have them."""
 
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any, TypeVar
 
 from moothall.privacy.files import restored_file
-from moothall.privacy.placeholders import Original, codes_in, restore
+from moothall.privacy.placeholders import Original, codes_in, mapped, restore
+from moothall.privacy.quoting import restore_in
 from moothall.privacy.redactor import Redactor
+from moothall.privacy.vault import Lookup, look_up
 from moothall.protocol.content import Artifact
 from moothall.protocol.results import Restoration, Result
 from moothall.protocol.strings import Rewriter, words_in
 from moothall.reading.text import text_of
 
 T = TypeVar("T")
-Lookup = Callable[[Sequence[str]], Awaitable[Mapping[str, Original]]]
 
 
 class Restorer:
     def __init__(self, *lookups: Lookup, redactor: Redactor | None = None) -> None:
-        """Each lookup is asked for what the others lack. The redactor learns what they find."""
+        """The redactor learns what the lookups find."""
         self._lookups, self._redactor = lookups, redactor
 
     async def originals_in(self, text: str) -> dict[str, Original]:
         """What the text's placeholders stand for, by their codes, as far as that can be had."""
-        codes, originals = codes_in(text), dict[str, Original]()
-        for look_up in self._lookups:
-            if wanted := sorted(codes - originals.keys()):
-                originals |= await look_up(wanted)
+        originals = await look_up(codes_in(text), self._lookups)
         if self._redactor:
             self._redactor.learn(originals)
         return originals
 
-    async def restore(self, value: T) -> T:
-        """A value of the protocol, a text or JSON data."""
+    async def restore(self, value: T, language: str = "txt") -> T:
+        """A value of the protocol, a text or JSON data, whose strings are in this language."""
         originals = await self.originals_in(" ".join(words_in(value)))
-        return _Restoring(originals).rewrite(value) if originals else value
+        return _Restoring(originals, language).rewrite(value) if originals else value
 
     async def file(self, file: Artifact) -> Artifact:
         return restored_file(file, await self.originals_in(f"{file.name} {text_of(file)}"))
@@ -42,7 +40,8 @@ class Restorer:
         """What was delivered, and what is asked. Drafts and verdicts keep their placeholders."""
         texts = [result.answer, result.data, *((f.name, text_of(f)) for f in result.artifacts)]
         originals = await self.originals_in(str(texts))
-        changes = restore({"answer": result.answer, "data": result.data}, originals)
+        changes = {"data": restore(result.data, originals)}
+        changes["answer"] = result.answer and restore_in(result.answer, originals)
         changes["artifacts"] = [restored_file(file, originals) for file in result.artifacts]
         changes["questions"] = [await self.restore(question) for question in result.questions]
         changes["reason"] = await self.restore(result.reason)
@@ -53,11 +52,11 @@ class Restorer:
 
 
 class _Restoring(Rewriter):
-    def __init__(self, originals: Mapping[str, Original]) -> None:
-        self._originals = originals
+    def __init__(self, originals: Mapping[str, Original], language: str) -> None:
+        self._originals, self._language = originals, language
 
     def words(self, text: str) -> str:
-        return str(self.data(text))
+        return restore_in(text, self._originals, self._language)
 
     def data(self, value: Any) -> Any:
-        return restore(value, self._originals)
+        return mapped(value, self.words)

@@ -1,18 +1,21 @@
 """Where the originals behind a room's placeholders are kept, along with its own patterns."""
 
 import secrets
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Hashable, Iterable, Mapping, Sequence
 from typing import Protocol
 
 from moothall.privacy.kinds import OWN, Kind, read_kinds, stock_kinds
 from moothall.privacy.placeholders import Original, code_of
 from moothall.protocol.link import Pattern
 
+Lookup = Callable[[Sequence[str]], Awaitable[Mapping[str, Original]]]
+"""From placeholders' codes to what they stand for."""
+
 _PATTERN = "pattern:"
 """Begins the label under which a pattern is kept, since it may give as much away as a value."""
 
 
-class Vault(Protocol):
+class Vault(Hashable, Protocol):
     """One room's part of a store. One asker's placeholders mean nothing in another's rooms."""
 
     def code_of(self, original: Original) -> str: ...
@@ -43,6 +46,15 @@ class Forgetful:
 
     async def find(self, codes: Sequence[str]) -> dict[str, Original]:
         return {}
+
+
+async def look_up(codes: set[str], lookups: Iterable[Lookup]) -> dict[str, Original]:
+    """Each lookup is asked for what those before it lack."""
+    originals: dict[str, Original] = {}
+    for lookup in lookups:
+        if wanted := sorted(codes - originals.keys()):
+            originals |= await lookup(wanted)
+    return originals
 
 
 def names_of(kinds: Iterable[Kind]) -> tuple[str, ...]:

@@ -148,6 +148,11 @@ class Charter(Value):
         return any(member.part for member in self.members.values())
 
     @property
+    def names(self) -> list[str]:
+        """All by which a member or a step may be called."""
+        return [*self.members, *(each.name for each in self.members.values()), *self.flow.steps]
+
+    @property
     def team_owner(self) -> str:
         """Who serves it, if it is a registered team."""
         return next((member.owner for member in self.members.values() if member.part), "")

@@ -2,6 +2,7 @@
 
 from moothall.protocol.authorship import Authorship
 from moothall.protocol.facts import Drafted
+from moothall.rules import visibility
 from moothall.rules.state import Job, Room, replace
 
 
@@ -40,8 +41,10 @@ def of_room(room: Room) -> Authorship:
 
 
 def fit_to_sign(room: Room, member: str, unseen: tuple[str, ...]) -> tuple[str, ...]:
-    """No policy's check has read these notes, so only the operator's own go into a receipt."""
-    if unseen and room.charter.policed and not room.charter.members[member].operator:
+    """The asker reads these notes. No policy has passed them, and a hidden check's may quote it."""
+    is_unchecked = room.charter.policed and not room.charter.members[member].operator
+    secret = visibility.secret_checks(room.charter, room.asker)
+    if unseen and (is_unchecked or any(check.validator == member for check in secret)):
         return ("a part of what it was given",)
     return unseen
 

@@ -41,6 +41,10 @@ class Knowledge(Tool):
     passages: Annotated[int, Field(ge=1, le=50)] = 4
     """How many a search gives."""
 
+    @property
+    def needs_originals(self) -> bool:
+        return bool(self.folders)
+
     async def prepare(self, kit: Kit) -> None:
         from moothall.memory.folders import library_of
 

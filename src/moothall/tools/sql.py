@@ -41,8 +41,13 @@ class Sql(Tool):
     """Run a SELECT, for up to 10 seconds and 200 rows."""
 
     key: ClassVar[str] = "sql"
+    syntax: ClassVar[str] = "sql"
     files: Annotated[tuple[ExistingPath, ...], BeforeValidator(listed)] = ()
     """SQLite, CSV and xlsx files, beside the room's own."""
+
+    @property
+    def needs_originals(self) -> bool:
+        return bool(self.files)
 
     async def prepare(self, kit: Kit) -> None:
         await in_thread(_describe, self.files)

@@ -153,9 +153,16 @@ class Tool:
 
     sees_originals: ClassVar[bool] = True
     """Under `redact`, its arguments are restored. Not for one that could send or re-encode them."""
+    syntax: ClassVar[str] = "txt"
+    """That of its arguments, as a file's suffix. It says how an original is quoted in them."""
     _: KW_ONLY
     approval: bool = False
     """Each use waits for the asker's yes."""
+
+    @property
+    def needs_originals(self) -> bool:
+        """A tool that reads only the room's files does not, since those hold placeholders too."""
+        return self.sees_originals
 
     def fingerprint(self) -> object:
         return [self.key, choices_in(self)]

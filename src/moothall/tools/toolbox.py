@@ -5,7 +5,7 @@ import logging
 from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Self
 
 from moothall.client.approval import is_yes
@@ -30,6 +30,7 @@ class _Held(NamedTuple):
     action: Action
     approval: bool = False
     sees_originals: bool = False
+    syntax: str = "txt"
 
 
 @dataclass
@@ -39,6 +40,19 @@ class _LongOutcome:
     tool: str
     text: str
     read_to: int
+
+
+async def _actions_of(tool: Tool, work: Work) -> Sequence[Action]:
+    """One that gets originals in its arguments must find them in the room's files too."""
+    actions = await tool.actions(work)
+    held = {file.digest for action in actions for file in action.holds}
+    if not (held and tool.needs_originals and work.line.redactor):
+        return actions
+    files = [await work.line.restorer.file(f) if f.digest in held else f for f in work.artifacts]
+    seeing = await tool.actions(replace(work, artifacts=files))
+    for action, blind in zip(seeing, actions, strict=True):
+        action.holds = blind.holds  # as the room knows them
+    return seeing
 
 
 def _spelt(intent: Intent) -> str:
@@ -86,8 +100,8 @@ class Toolbox:
     ) -> Self:
         held: dict[str, _Held] = {}
         for tool in tools:
-            for action in await tool.actions(work):
-                new = _Held(action, tool.approval, tool.sees_originals)
+            for action in await _actions_of(tool, work):
+                new = _Held(action, tool.approval, tool.needs_originals, tool.syntax)
                 if action.name in PAGING:
                     raise SetupError(f"Moothall has its own tool {action.name}. Rename yours.")
                 if held.setdefault(action.name, new) is not new:
@@ -237,7 +251,7 @@ class Toolbox:
             )
         arguments = intent.arguments
         if held.sees_originals:
-            arguments = await self._work.line.restorer.restore(arguments)
+            arguments = await self._work.line.restorer.restore(arguments, held.syntax)
         bound, ask = held.action.bind(self._work, arguments), self._work.line.ask
         if held.approval:
             question = f"May I use {_spelt(intent)}? Reply yes, or say why not."
