@@ -4,6 +4,7 @@ import base64
 import json
 
 import openai
+import pydantic
 import pytest
 from support.machine import until
 
@@ -12,8 +13,11 @@ from moothall.protocol.signing import is_signed
 
 @pytest.fixture
 def client(hub, request):
+    """It holds every reply to the protocol's own types."""
     token = hub.token(request.node.name[:60].partition("[")[0], "asker")
-    with openai.OpenAI(base_url=f"{hub.url}/v1", api_key=token) as client:
+    with openai.OpenAI(
+        base_url=f"{hub.url}/v1", api_key=token, _strict_response_validation=True
+    ) as client:
         yield client
 
 
@@ -139,4 +143,107 @@ def test_a_bad_request_gets_the_error_that_the_client_knows(client, hub):
         chat(client.with_options(api_key="wrong"), "loud", "Go")
     with pytest.raises(openai.PermissionDeniedError):
         chat(client.with_options(api_key=hub.token("audrey", "auditor")), "loud", "Go")
+    assert rooms(client) == []
+
+
+def mirrored(client, given, **options):
+    response = client.responses.create(model="mirror", input=given, **options)
+    return response, json.loads(response.output_text)
+
+
+def test_a_response_is_the_delivered_answer_with_its_receipt(client):
+    response = client.responses.create(model="loud", input="hello", temperature=0, store=False)
+    assert (response.output_text, response.status) == ("HELLO", "completed")
+    assert is_signed(response.moothall["receipt"])
+
+
+def test_a_streamed_response_holds_the_delivered_answer_and_no_draft(client):
+    with client.responses.stream(model="loud", input="hello") as stream:
+        events = list(stream)
+        final = stream.get_final_response()
+    assert [event.delta for event in events if event.type.endswith(".delta")] == ["HELLO"]
+    assert [event.sequence_number for event in events] == list(range(len(events)))
+    assert (final.output_text, "unchecked" in str(events)) == ("HELLO", False)
+
+
+@pytest.mark.parametrize("stream", [False, True])
+def test_a_response_that_is_not_delivered_is_an_error_that_is_not_retried(client, stream):
+    before = len(rooms(client))
+    with pytest.raises(openai.APIError) as error:
+        list(client.responses.create(model="never", input="Go", stream=stream))
+    assert (error.value.code, len(rooms(client))) == ("rejected", before + 1)
+
+
+def test_a_stream_that_fails_ends_as_the_protocol_says_and_holds_no_draft(client):
+    create = client.responses.with_streaming_response.create
+    with create(model="never", input="Go", stream=True) as reply:
+        lines = list(reply.iter_lines())
+    names = [line.removeprefix("event: ") for line in lines if line.startswith("event: ")]
+    assert names == ["response.created", "response.in_progress", "error", "response.failed"]
+    assert "unchecked" not in str(lines)
+
+
+def test_a_response_is_parsed_only_after_it_has_passed_its_schema(client):
+    class Fenced(pydantic.BaseModel):
+        A: int
+
+    parsed = client.responses.parse(model="fenced", input="Go", text_format=Fenced).output_parsed
+    assert parsed == Fenced(A=1)
+    with pytest.raises(openai.UnprocessableEntityError):
+        client.responses.parse(model="loud", input="Go", text_format=Fenced)
+
+
+PICTURE = {"type": "input_image", "image_url": "data:image/webp;base64,YQ=="}
+
+
+def test_a_responses_items_reach_the_agent(client):
+    file = {"type": "input_file", "filename": "b.txt", "file_data": "Yg=="}
+    items = [
+        {"role": "developer", "content": "Be kind."},
+        {"role": "user", "content": "before"},
+        {"type": "reasoning", "id": "rs_1", "summary": []},
+        *client.responses.create(model="loud", input="then").output,
+        {"role": "user", "content": [{"type": "input_text", "text": "Now?"}, PICTURE, file]},
+    ]
+    _, seen = mirrored(client, items, instructions="Be brief.", metadata={"a": "b"})
+    assert (seen["instruction"], seen["metadata"]) == ("Be brief.\nBe kind.", {"a": "b"})
+    assert seen["history"] == ["before", "THEN", "Now?"]
+    assert seen["files"] == {"file-1.webp": "61", "b.txt": "62"}
+
+
+def test_a_response_follows_up_on_an_earlier_one_that_is_the_askers_own(client, hub):
+    def saying(text):
+        return {"role": "user", "content": [{"type": "input_text", "text": text}, PICTURE]}
+
+    first = client.responses.create(model="loud", input=[saying("one")])
+    reference = {"type": "item_reference", "id": first.output[0].id}
+    for _, seen in (
+        mirrored(client, [saying("two")], previous_response_id=first.id),
+        mirrored(client, [saying("one"), reference, saying("two")]),
+    ):
+        assert seen["history"] == ["one", "ONE", "two"]
+        assert sorted(seen["files"]) == ["file-1.webp", "file-2.webp"]
+
+    stranger = client.with_options(api_key=hub.token("stranger", "asker"))
+    for asker, earlier in ((stranger, first.id), (client, "resp_none")):
+        with pytest.raises(openai.BadRequestError) as error:
+            mirrored(asker, "two", previous_response_id=earlier)
+        assert error.value.code == "previous_response_not_found"
+
+
+def test_what_a_response_cannot_honour_is_refused_by_name(client):
+    stored = {"role": "user", "content": [{"type": "input_file", "file_id": "file-1"}]}
+    outcome = {"type": "function_call_output", "call_id": "c", "output": "1"}
+    for given, options, cause in (
+        ("Go", {"background": True}, "background"),
+        ("Go", {"conversation": "conv_1"}, "previous_response_id"),
+        ("Go", {"prompt": {"id": "pmpt_1"}}, "instructions"),
+        ("Go", {"tool_choice": "required"}, "tool_choice"),
+        ([stored], {}, "fetches no files"),
+        ([{"role": "user", "content": "Go"}, outcome], {}, "role user"),
+        ([], {}, "role user"),
+        ([{"content": "Go"}], {}, "role"),
+    ):
+        with pytest.raises(openai.BadRequestError, match=cause):
+            mirrored(client, given, **options)
     assert rooms(client) == []

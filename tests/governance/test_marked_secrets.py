@@ -23,7 +23,7 @@ from support.traces import Collector
 KINDS = {
     *("goal", "instruction", "data", "input", "content", "filename", "tool", "reply", "guidance"),
     *("system", "history", "chat", "mcp", "draft", "task", "metadata", "command", "attachment"),
-    *("followup", "pause", "alert"),
+    *("followup", "pause", "alert", "response", "sequel", "preamble"),
 }
 KIND = "|".join(KINDS)
 PRIVATE = rf"zq(?:ann|bob)(?:{KIND})"
@@ -164,6 +164,12 @@ class Scene:
         chat = [{"role": role, "content": marked(asker, kind)} for role, kind in roles.items()]
         body = {"model": "desk", "messages": chat}
         self.send(asker, "POST", "/v1/chat/completions", body).raise_for_status()
+
+        body = {"model": "desk", "instructions": marked(asker, "preamble")}
+        for kind in ("response", "sequel"):
+            self.provider.will(READS, concludes)
+            sent = self.send(asker, "POST", "/v1/responses", body | {"input": marked(asker, kind)})
+            body["previous_response_id"] = sent.raise_for_status().json()["id"]
 
         draft = {"draft": f"Done {marked(asker, 'draft')}"}
         for tool, more in {"ask": {}, "check_draft": draft}.items():

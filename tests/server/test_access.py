@@ -21,6 +21,7 @@ BODIES = {
     "approve": {"question": 1},
     "members": {"agent": "writer"},
     "chat": {"model": "writer", "messages": [{"role": "user", "content": "Go"}]},
+    "responses": {"model": "writer", "input": "Go"},
     "resume": {},
     "tokens": {"name": "eve", "role": "admin"},
     "labels": {"item": 0, "marks": [1], "model": "m"},

@@ -2,10 +2,9 @@
 
 import asyncio
 import json
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Iterable
 from contextlib import suppress
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import JSONResponse, StreamingResponse
@@ -13,16 +12,16 @@ from fastapi.sse import KEEPALIVE_COMMENT, format_sse_event
 from pydantic import ValidationError
 
 from moothall.bridges import rooms
+from moothall.bridges.openai.chat import ChatRequest
+from moothall.bridges.openai.conversation import Conversation, NoEarlierRoom, StreamEvent, open_room
+from moothall.bridges.openai.responses import ResponseRequest
 from moothall.errors import MoothallError
 from moothall.protocol import link
 from moothall.protocol.directory import Listing
 from moothall.protocol.results import Result
 from moothall.server.refusals import STATUS, refused
 from moothall.server.routes import STREAM_HEADERS, Hub
-from moothall.threads import in_thread, to_the_end
-
-if TYPE_CHECKING:
-    from moothall.bridges.openai import Chat
+from moothall.threads import to_the_end
 
 router = APIRouter(prefix="/v1")
 
@@ -48,29 +47,35 @@ async def read_model(hub: Hub, handle: str) -> Any:
 @router.post("/chat/completions")
 async def complete_chat(request: Request) -> Response:
     """The last user message is the goal. Only a delivered answer is ever sent."""
-    await in_thread(import_module, "moothall.bridges.openai")  # slow, the first time
-    from moothall.bridges import openai
+    return await _answer(request, ChatRequest)
 
+
+@router.post("/responses")
+async def create_response(request: Request) -> Response:
+    """The last user message is the goal. Only a delivered answer is ever sent."""
+    return await _answer(request, ResponseRequest)
+
+
+async def _answer(request: Request, protocol: type[Conversation]) -> Response:
     key = request.headers.get("idempotency-key")
     is_retry = request.headers.get("x-stainless-retry-count", "0") != "0"
     try:
-        chat = openai.Chat.model_validate_json(await request.body())
+        asked = protocol.model_validate_json(await request.body())
         async with rooms.visiting(request.app.state.hub, request.user) as client:
-            room = await openai.open_room(client, chat, key, is_retry=is_retry)
-            if chat.stream:
-                events = _stream(request, chat, room)
+            room = await open_room(client, asked, key, is_retry=is_retry)
+            if asked.stream:
+                events = _stream(request, asked, room)
                 return StreamingResponse(events, 200, STREAM_HEADERS, "text/event-stream")
             result = await rooms.outcome(client, room)
     except (MoothallError, ValidationError) as error:
         return _refusal(error)
     if result.answer is None:
-        return JSONResponse(_undelivered(result), 422, _FINAL)
-    return JSONResponse(openai.completion(chat, result))
+        return JSONResponse({"error": _undelivered(result)}, 422, _FINAL)
+    return JSONResponse(asked.reply(result))
 
 
-async def _stream(request: Request, chat: "Chat", room: str) -> AsyncIterator[bytes]:
+async def _stream(request: Request, asked: Conversation, room: str) -> AsyncIterator[bytes]:
     """A reader that hangs up has pressed stop, so the room is cancelled."""
-    from moothall.bridges import openai
 
     async def see_through() -> Result:
         async with rooms.visiting(request.app.state.hub, request.user) as client:
@@ -83,18 +88,27 @@ async def _stream(request: Request, chat: "Chat", room: str) -> AsyncIterator[by
 
     ending = asyncio.create_task(see_through())
     try:
-        yield format_sse_event(data_str=openai.opening_chunk(chat, room))
+        yield _encoded(asked.opening_events(room))
         while not (await asyncio.wait([ending], timeout=_KEEPALIVE_SECONDS))[0]:
             yield KEEPALIVE_COMMENT
-        if (result := ending.result()).answer is None:
-            yield format_sse_event(data_str=json.dumps(_undelivered(result)))
-            return
-        for chunk in openai.closing_chunks(chat, result):
-            yield format_sse_event(data_str=chunk)
+        result = ending.result()
+        if result.answer is None:
+            yield _encoded(asked.failure_events(room, _undelivered(result)))
+        else:
+            yield _encoded(asked.answer_events(result))
     except MoothallError as error:
-        yield format_sse_event(data_str=bytes(_refusal(error).body).decode())
+        _, told = _explained(error)
+        yield _encoded(asked.failure_events(room, told))
     finally:
         ending.cancel()
+
+
+def _encoded(events: Iterable[StreamEvent]) -> bytes:
+    encoded = []
+    for event in events:
+        data = event.data if isinstance(event.data, str) else json.dumps(event.data)
+        encoded.append(format_sse_event(data_str=data, event=event.name))
+    return b"".join(encoded)
 
 
 def _model(card: Listing) -> dict[str, object]:
@@ -103,19 +117,22 @@ def _model(card: Listing) -> dict[str, object]:
 
 def _undelivered(result: Result) -> dict[str, object]:
     why = f"Room {result.room} delivered nothing. {rooms.shortfall(result)}"
-    return {
-        "error": {"message": why, "type": "not_delivered", "code": result.status, "param": None}
-    }
+    return {"message": why, "type": "not_delivered", "code": result.status, "param": None}
 
 
 def _refusal(error: Exception) -> Response:
+    status, told = _explained(error)
+    return JSONResponse({"error": told}, status, _FINAL if status == 409 else None)
+
+
+def _explained(error: Exception) -> tuple[int, dict[str, object]]:
+    """The HTTP status, and the error as OpenAI words one."""
     refusal = refused(error)
     code = "model_not_found" if refusal.code == "unknown" else refusal.code
-    body = {
+    told: dict[str, object] = {
         "message": refusal.message,
         "type": "invalid_request_error",
-        "code": code,
+        "code": "previous_response_not_found" if isinstance(error, NoEarlierRoom) else code,
         "param": None,
     }
-    status = 400 if refusal.code == "invalid" else STATUS[refusal.code]
-    return JSONResponse({"error": body}, status, _FINAL if status == 409 else None)
+    return 400 if refusal.code == "invalid" else STATUS[refusal.code], told
