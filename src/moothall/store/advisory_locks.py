@@ -7,6 +7,8 @@ from typing import Any
 
 import asyncpg
 
+from moothall.store.postgres_url import Connector
+
 _KEY = "hashtextextended('moothall ' || {}, 0)"
 _KEEPALIVES = "SET tcp_keepalives_idle = 10; SET tcp_keepalives_interval = 2"
 """So that the server lets go when a whole machine is lost."""
@@ -17,11 +19,11 @@ class AdvisoryLocks:
 
     def __init__(
         self,
-        url: str,
+        connector: Connector,
         query: Callable[[str, str], Awaitable[Sequence[Any]]],
         explained: Callable[[], AbstractContextManager[None]],
     ) -> None:
-        self._url, self._query, self._explained = url, query, explained
+        self._connector, self._query, self._explained = connector, query, explained
         self._names: set[str] = set()
         self._connection: asyncpg.Connection[Any] | None = None
         self._taking = asyncio.Lock()
@@ -48,9 +50,7 @@ class AdvisoryLocks:
         async with self._taking:
             with self._explained():
                 if self._connection is None or self._connection.is_closed():
-                    self._connection = await asyncpg.connect(
-                        self._url, timeout=5, command_timeout=5
-                    )
+                    self._connection = await self._connector.connect(timeout=5, command_timeout=5)
                     await self._connection.execute(_KEEPALIVES)
                 sql = f"SELECT pg_advisory_lock({_KEY.format('n')}) FROM unnest($1::text[]) AS n"
                 await self._connection.execute(sql, list(self._names))

@@ -22,6 +22,7 @@ from moothall.store import postgres_setup as setup
 from moothall.store.advisory_locks import AdvisoryLocks
 from moothall.store.engine import Append, Step
 from moothall.store.migrations import CONTENT, MIGRATIONS, too_new
+from moothall.store.postgres_url import Connector, unusable_option
 from moothall.store.sealing import Cipher, key_has_changed
 
 _CHANNEL = "moothall"
@@ -51,9 +52,10 @@ class Postgres:
     is_shared = True
 
     def __init__(self, url: str) -> None:
-        self.id, self.name, self._url = secrets.token_hex(8), without_password(url), url
+        self.id, self.name = secrets.token_hex(8), without_password(url)
+        self._connector = Connector(url)
         self.on_told: Callable[[str], None] = lambda message: None
-        self.locks = AdvisoryLocks(url, self.query, self._explained)
+        self.locks = AdvisoryLocks(self._connector, self.query, self._explained)
         self._pool: asyncpg.Pool[Any]
         self._pending: list[tuple[Append, asyncio.Future[bool]]] = []
         self._committing: asyncio.Task[None] | None = None
@@ -64,7 +66,7 @@ class Postgres:
     async def open(cls, url: str, passphrase: str | None) -> Self:
         engine = cls(url)
         engine._pool = await asyncpg.create_pool(
-            url,
+            connect=engine._connector.connect,
             min_size=0,  # or the pool would dial by itself, and log each failure
             max_size=4,
             timeout=10,
@@ -99,7 +101,7 @@ class Postgres:
             await self.locks.regain()
         try:
             if self._listener is None:
-                self._listener = await asyncpg.connect(self._url, timeout=5, command_timeout=5)
+                self._listener = await self._connector.connect(timeout=5, command_timeout=5)
                 await self._listener.add_listener(_CHANNEL, self._hear)
             elif self._was_quiet:
                 await self._listener.execute("SELECT")  # a dead connection is quiet too
@@ -161,6 +163,10 @@ class Postgres:
         """Others are held up only if there is something to migrate or to encrypt."""
         try:
             is_current = await setup.is_current(self._pool)
+        except asyncpg.ClientConfigurationError as error:
+            raise unusable_option(error) from None
+        except _FAULTS:  # a certificate that is not trusted is a ValueError too
+            raise
         except ValueError:
             raise unreadable_url() from None
         if not is_current:
