@@ -52,7 +52,7 @@ class HeldUp(StoreError):
     def __init__(self, store: object) -> None:
         super().__init__(
             f"Erasing has not finished, since another process is reading {store}, as a backup "
-            "does. It goes on when that one has left. Ask again to know that it has."
+            "does. It goes on when that one has left, and only then reports success."
         )
 
 

@@ -140,6 +140,17 @@ async def test_a_counter_goes_on_counting(sql):
         await ask(control.Erase(room=result.room))
 
 
+async def test_a_counter_that_began_higher_does_too_when_its_oldest_rooms_go_first():
+    def bill(work):
+        work.team_state.set("invoice", number := work.team_state.get("invoice", 1000) + 1)
+        return str(number)
+
+    team = Team("t", [bill], checks=[])
+    for result in [await team.run("Go") for _ in range(3)]:
+        await ask(control.Erase(room=result.room))
+    assert (await team.run("Go")).answer == "1004"
+
+
 def test_a_hub_that_is_running_stops_giving_out_an_erased_value(sql):
     def act(work):
         if work.goal == "Keep":

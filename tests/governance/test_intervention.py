@@ -1,5 +1,7 @@
 """Stepping into rooms that run in another thread, through the same store."""
 
+import threading
+
 import pytest
 from support.governance import Gate, do, running, status_of
 from support.machine import until
@@ -74,3 +76,20 @@ def test_a_stop_pauses_every_room_and_opens_none_until_it_is_lifted():
         assert first().answer == "done"
         until(lambda: status_of(two) == "delivered")
     assert [e.actor for e in do(control.Audit(kinds=["stopped"])).events] == ["@ann"] * 2
+
+
+def test_a_sync_function_that_outlives_a_pause_is_not_run_again():
+    payments, paid = [], threading.Event()
+
+    def payer(work):
+        payments.append(work.key)
+        paid.wait(60)
+        return "Paid"
+
+    with running(Team("t", [payer], checks=[])) as (room, result):
+        until(lambda: payments)
+        do(control.Pause(room=room))
+        do(link.Resume(room=room))
+        until(lambda: [e.kind for e in do(link.ReadEvents(room=room))].count("leased") == 2)
+        paid.set()
+        assert (result().answer, len(payments)) == ("Paid", 1)

@@ -4,6 +4,7 @@ import inspect
 from collections.abc import Callable, Sequence
 from typing import Any, overload
 
+from moothall.agents.survivors import Survivors
 from moothall.client.bidding import Bidder
 from moothall.client.kit import Kit
 from moothall.client.work import Work
@@ -29,6 +30,7 @@ class FunctionAgent:
         bids: Bidder | None = None,
     ) -> None:
         self.function, self.bids = function, bids
+        self._threads = Survivors()
         self.name = name or str(getattr(function, "__name__", type(function).__name__))
         description = description or inspect.cleandoc(function.__doc__ or "")
         self.card = Card(
@@ -49,7 +51,9 @@ class FunctionAgent:
         pass
 
     async def perform(self, work: Work) -> object:
-        return await call(self.function, work)
+        if inspect.iscoroutinefunction(self.function):
+            return await call(self.function, work)
+        return await self._threads.call(self.function, work)
 
 
 @overload

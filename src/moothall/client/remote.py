@@ -199,7 +199,7 @@ class RemoteLink:
 
     def _bear(self, trouble: str) -> None:
         if time.monotonic() > self._quiet_until:
-            log.warning("The hub's store is in trouble, so this waits. %s", trouble)
+            log.warning("This waits for the hub's store. %s", trouble)
             self._quiet_until = time.monotonic() + _QUIET_SECONDS
 
     async def _watch_again(self, room: str) -> None:

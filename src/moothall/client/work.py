@@ -58,6 +58,8 @@ class Line:
     """Those that have not been handed out yet."""
     redactor: Redactor | None
     restorer: Restorer
+    children: list[str] = field(default_factory=list)
+    """The keys of the rooms that the work has opened."""
 
     def ask(self, question: str, key: str) -> str:
         for place, exchange in enumerate(self.replies):

@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
-from moothall.hub.owners import LOCAL_NAME, STOCK
 from moothall.hub.room import LiveRoom, no_such_room
 from moothall.protocol.cards import Role
 from moothall.protocol.directory import Registered, Use
+from moothall.protocol.owners import LOCAL_NAME, STOCK
 from moothall.rules.readers import OVERSEER, Asker, Owner, Reader
 
 

@@ -5,10 +5,10 @@ writers paid, one asker could fill a shared agent's quota and so take it from ev
 keeps a writer from doing the same to an asker.
 """
 
-from moothall.hub.owners import LOCAL_NAME, STOCK
 from moothall.protocol import oversight
 from moothall.protocol.directory import Issued, Left, Revoked
 from moothall.protocol.facts import Fact
+from moothall.protocol.owners import LOCAL_NAME, STOCK, answerable
 from moothall.protocol.studies import Shelved
 from moothall.rules import commands
 from moothall.rules.state import Room
@@ -34,12 +34,18 @@ def for_command(room: str, state: Room, command: commands.Command) -> Bill | Non
         case commands.Drop(cause="lost") | commands.Intervene(fact=oversight.Paused()):
             return in_room(room, asker, None)
         case commands.Leased():
-            return in_room(room, asker, command.holder.rpartition("/")[0])
+            return in_room(room, asker, writer_in(state, command.holder.rpartition("/")[0]))
         case commands.Cancel() | commands.Take() | commands.Tick() | commands.Abandon():
             return in_room(room, asker, None)
         case commands.Exhaust() | commands.Orphan() | commands.Charge():
             return in_room(room, asker, None)
-    return in_room(room, asker, command.by)
+    return in_room(room, asker, writer_in(state, command.by))
+
+
+def writer_in(state: Room, by: str) -> str:
+    """All that is written in a child room counts towards the share of whoever opened it."""
+    opener = answerable(state.askers)
+    return by if opener == state.askers[0] else opener
 
 
 def in_room(

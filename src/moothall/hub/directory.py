@@ -9,13 +9,13 @@ from moothall.errors import Refusal, choices
 from moothall.hub.access import LOCAL, Principal
 from moothall.hub.journal import Journal
 from moothall.hub.orders import Orders
-from moothall.hub.owners import STOCK
 from moothall.hub.room import now
 from moothall.protocol.cards import HUB, Role
 from moothall.protocol.directory import Issued, Left, Registered, Revoked, Token, Use
 from moothall.protocol.facts import Fact
 from moothall.protocol.limits import HubLimits
 from moothall.protocol.link import END
+from moothall.protocol.owners import STOCK
 from moothall.protocol.values import sha256
 from moothall.store.ledger import Bill
 from moothall.store.logs import Logs

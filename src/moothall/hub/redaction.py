@@ -11,7 +11,6 @@ from weakref import WeakKeyDictionary
 from moothall.errors import MoothallError, Refusal
 from moothall.hub import billing
 from moothall.hub.access import Principal
-from moothall.hub.owners import STOCK
 from moothall.hub.room import LiveRoom
 from moothall.privacy.files import require_redactable
 from moothall.privacy.kinds import OWN, Kind
@@ -22,6 +21,7 @@ from moothall.protocol import link
 from moothall.protocol.charter import Charter
 from moothall.protocol.directory import Registered
 from moothall.protocol.link import Pattern
+from moothall.protocol.owners import STOCK
 from moothall.protocol.strings import words_in
 from moothall.store.hub_originals import HubOriginals, HubVault
 
@@ -89,8 +89,9 @@ class Redaction:
         asker = room.state.askers[0]
         # An overseer pays for their own words, so that a full asker cannot keep them out.
         steps_in = by.oversees and by.name != asker and not hasattr(request, "lease")
+        writer = billing.writer_in(room.state, by.name)
         bill = (
-            billing.own(by.name, room.id) if steps_in else billing.in_room(room.id, asker, by.name)
+            billing.own(by.name, room.id) if steps_in else billing.in_room(room.id, asker, writer)
         )
         async with self._originals.charged_to(bill):
             return await self._redacted(request, by, room)

@@ -6,10 +6,11 @@ from typing import Literal
 from moothall.protocol import facts
 from moothall.protocol.charter import OUTPUT
 from moothall.protocol.events import Entry
+from moothall.protocol.owners import answerable
 from moothall.protocol.results import Experience, Indexed, Spent, Summary
 from moothall.protocol.trust import Mark, What
 from moothall.rules import gate, trust
-from moothall.rules.state import Room
+from moothall.rules.state import Room, TaskState
 
 _PLAIN = frozenset(
     {facts.Offered, facts.Leased, facts.Said, facts.Moved, facts.Thought, facts.Acted}
@@ -79,7 +80,16 @@ def _experience(room: Room, fact: facts.Fact) -> Iterator[Experience]:
         task, agent = room.tasks[fact.task], room.charter.members[fact.author].address
         checked = any(verdict.check != OUTPUT for verdict in task.verdicts)
         if agent and checked and room.step_of(task).kind == "task":
-            yield Experience(agent, room.askers[0], gate.question(room, task)[:1000])
+            setter = _setter(room, task, fact.author)
+            yield Experience(agent, setter, gate.question(room, task)[:1000])
+
+
+def _setter(room: Room, task: TaskState, member: str) -> str:
+    """Whose say a verdict is: theirs who set this member the task, and so chose its checks."""
+    members = room.charter.members
+    above = [room.charter.team_owner, members[task.assigner].owner if task.assigner else ""]
+    others = (owner for owner in above if owner not in ("", members[member].owner))
+    return answerable([*room.askers, *others])
 
 
 def _marks(room: Room, fact: facts.Fact, time: int) -> Iterator[Mark]:
@@ -88,7 +98,7 @@ def _marks(room: Room, fact: facts.Fact, time: int) -> Iterator[Mark]:
     def mark(member: str, what: What, verdict: facts.Judged) -> Iterator[Mark]:
         if agent := members[member].address:
             own = verdict.independence == "same_owner" or members[member].owner in room.askers
-            yield Mark(agent, what, verdict.kind, room.askers[0], own, time)
+            yield Mark(agent, what, verdict.kind, _setter(room, task, member), own, time)
 
     if not isinstance(fact, facts.Judged | facts.Passed):
         return

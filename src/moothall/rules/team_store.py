@@ -25,7 +25,7 @@ class TeamStore:
         self._sizes: Counter[Askers] = Counter()
         self._nonces: dict[str, None] = {}
         self._counted: set[str] = set()
-        """The nonces of the writes that raised a whole number by one."""
+        """The nonces of the writes that raised a whole number by one, or were so raised."""
 
     def get(self, askers: Askers, key: str) -> Stored | None:
         """The write that gave the key its value."""
@@ -50,6 +50,8 @@ class TeamStore:
         before = self._latest(write.askers or EVERYONE, key_digest(write))
         if _counts_on(before.value if before else 0, write.value):
             self._counted.add(write.nonce)
+            if before:  # or this one could not be told for a count once that had been erased
+                self._counted.add(before.nonce)
         self._nonces[write.nonce] = None
         if len(self._nonces) > REMEMBERED:
             del self._nonces[next(iter(self._nonces))]

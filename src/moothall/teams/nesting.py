@@ -44,6 +44,8 @@ async def _run(
     source = blueprint.line_up(None).charter.source
     key = digest_of([work.key, blueprint.spec.name, source, goal, given, to_jsonable_python(rest)])
 
+    work.line.children.append(key)
+
     async def pass_up(question: Question) -> str:
         return work.line.ask(question.text, f"{key}/{question.number}")
 

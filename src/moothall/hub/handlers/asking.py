@@ -162,12 +162,20 @@ async def _room_for(caller: Caller, request: link.Open | link.Start) -> tuple[Li
     digest = sha256(json.dumps(asked, sort_keys=True).encode())
     room = caller.hub.room(link.room_id(caller.principal.name, request.key))
     await room.catch_up()
+    if room.head.seq and room.state.erased:
+        raise Refusal("conflict", "The room that this key opened has been erased. Use a new key.")
     if room.head.seq and room.state.request != digest:
         raise Refusal("conflict", "That key already opened a different room. Use a new key.")
-    earlier = request.recalled.room if request.recalled else None
-    if earlier and not room.head.seq and await caller.hub.logs.erasures.has(earlier):
-        raise Refusal("stale", f"Room {earlier} has been erased, so nothing can follow up on it.")
+    if request.recalled and request.recalled.room and not room.head.seq:
+        await _require_earlier(caller, request.recalled.room)
     return room, digest
+
+
+async def _require_earlier(caller: Caller, name: str) -> None:
+    """An open follow-up holds up a room's erasure, so no stranger may claim to be one."""
+    await caller.visit(name)
+    if await caller.hub.logs.erasures.has(name):
+        raise Refusal("stale", f"Room {name} has been erased, so nothing can follow up on it.")
 
 
 def _inputs(caller: Caller, request: link.Open | link.Start) -> list[Given]:

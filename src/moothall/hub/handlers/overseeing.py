@@ -7,10 +7,10 @@ from moothall.hub import admission, billing, policing
 from moothall.hub.handlers import asking
 from moothall.hub.handlers.caller import Caller
 from moothall.hub.handlers.going import set_going
-from moothall.hub.owners import STOCK
 from moothall.hub.room import LiveRoom
 from moothall.protocol import control, link, oversight
 from moothall.protocol.directory import Registered
+from moothall.protocol.owners import STOCK
 from moothall.protocol.policy import Policy, Response, refusal
 from moothall.rules import commands
 

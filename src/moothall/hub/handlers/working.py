@@ -147,7 +147,8 @@ async def write_state(caller: Caller, request: link.WriteState) -> bool:
         if request.scope == "room":
             await room.submit(commands.Store(*lease, write, expected))
         else:
-            bill = billing.in_room(room.id, room.state.askers[0], caller.principal.name)
+            writer = billing.writer_in(room.state, caller.principal.name)
+            bill = billing.in_room(room.id, room.state.askers[0], writer)
             state = room.state
             write = write.model_copy(update={"askers": state.askers if request.private else ()})
             team_state = caller.hub.team_state(log_name(state))
