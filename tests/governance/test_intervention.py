@@ -90,6 +90,7 @@ def test_a_sync_function_that_outlives_a_pause_is_not_run_again():
         until(lambda: payments)
         do(control.Pause(room=room))
         do(link.Resume(room=room))
-        until(lambda: [e.kind for e in do(link.ReadEvents(room=room))].count("leased") == 2)
+        until(lambda: [e.kind for e in do(link.ReadEvents(room=room))].count("leased") > 1)
         paid.set()
         assert (result().answer, len(payments)) == ("Paid", 1)
+    assert "dropped" not in [event.kind for event in do(link.ReadEvents(room=room))]

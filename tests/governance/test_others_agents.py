@@ -34,7 +34,8 @@ def test_verdicts_in_its_child_rooms_are_its_owners_say(serve):
     hub = serve("--check", "none")
     hub.join("agents.py:rival", owner="olga")
     hub.join("agents.py:sinker", owner="mal")
-    assert ask(ann := hub.http(), "sinker").json()["answer"] == "Hello"
+    ann = hub.http()
+    assert ask(ann, "sinker").json()["answer"] == "Hello"
 
     def record():
         [rival] = [a for a in ann.get("/agents").json()["agents"] if a["handle"] == "rival"]

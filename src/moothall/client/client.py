@@ -121,7 +121,10 @@ class Client:
             if claiming:
                 claiming.cancel()
             del self._feeds[room]
-            self._guests.pop(room, None)
+
+    def stop_hosting(self, room: str) -> None:
+        """Not when it merely rests: once it is resumed, work may come before we attend again."""
+        self._guests.pop(room, None)
 
     async def follow(self, room: str, after: int = 0) -> AsyncIterator[Event]:
         """The room's events after the given one, for as long as it runs."""

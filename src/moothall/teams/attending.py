@@ -36,6 +36,14 @@ class Attendant:
         onward: link.Resume | None = None,
     ) -> Result:
         """`onward` follows each reply in a child room, which a reply alone does not set going."""
+        try:
+            return await self._stay(client, room, crew, after, onward)
+        finally:
+            client.stop_hosting(room)
+
+    async def _stay(
+        self, client: Client, room: str, crew: Crew | None, after: int, onward: link.Resume | None
+    ) -> Result:
         while True:
             # A room that we have just opened is ours, and so is the child room of our work.
             claim = after > 0 and not onward
