@@ -74,6 +74,16 @@ def test_a_command_does_not_outlive_moothall(spawn, number):
     assert (process.wait(30), sleeper.is_running()) == (130, False)
 
 
+def test_a_function_under_another_interpreter_ends_when_moothall_is_killed(bare, spawn):
+    tells = "print(os.getpid(), file=open('pid', 'w'), flush=True)"
+    write("app.py", f"import os, time\ndef f(text):\n {tells}\n time.sleep(600)")
+    write("team.yaml", f"agents: {{a: {{python: 'app.py:f', interpreter: {bare}}}}}\nchecks: []")
+    process = spawn("run", "team.yaml", "Go")
+    sleeper = psutil.Process(int(until(lambda: Path("pid").exists() and Path("pid").read_text())))
+    process.kill()
+    until(lambda: not sleeper.is_running() or sleeper.status() == psutil.STATUS_ZOMBIE)
+
+
 def test_a_function_runs_under_another_interpreter_and_may_print(bare):
     write("app.py", 'import sys\ndef f(text):\n "Tells"\n print("x")\n return [sys.prefix, text]')
     team = team_of({"python": "app.py:f", "interpreter": bare})

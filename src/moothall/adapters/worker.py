@@ -1,7 +1,7 @@
 """Runs under another interpreter: load one agent, and describe it or do one task.
 
 It reads the order from stdin, answers in lines of JSON, and ends if stdin closes. It uses the
-standard library and `frameworks` alone, and Python 3.10 or later.
+standard library, `parent_pipe` and `frameworks` alone, and Python 3.10 or later.
 """
 
 import asyncio
@@ -33,22 +33,22 @@ def plain(value: Any) -> object:
 
 
 def main() -> None:
-    order, parent, lock = json.loads(sys.stdin.buffer.readline()), os.dup(1), threading.Lock()
-    lifeline = os.dup(0)
+    module = load("moothall_parent_pipe", Path(__file__).parents[1] / "parent_pipe.py")
+    from_parent = module.ParentPipe()
+    parent, lock = os.dup(1), threading.Lock()
     os.dup2(2, 1)  # the agent may print
-    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
 
     def tell(**line: object) -> None:
         with lock, open(parent, "w", encoding="utf-8", errors="replace", closefd=False) as pipe:
             print(json.dumps(line, default=plain, ensure_ascii=False), file=pipe)
 
     def end_with_parent() -> None:
-        os.read(lifeline, 1)
+        from_parent.wait_until_closed()
         os._exit(1)
 
     threading.Thread(target=end_with_parent, daemon=True).start()
     try:
-        tell(answer=carry_out(order, tell))
+        tell(answer=carry_out(from_parent.orders, tell))
     except BaseException as error:
         traceback.print_exc()
         tell(error=f"{type(error).__name__}: {error}")

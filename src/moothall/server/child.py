@@ -5,7 +5,6 @@ closes, which it does when the hub ends in any way.
 """
 
 import asyncio
-import json
 import logging
 import os
 import sys
@@ -17,6 +16,7 @@ from typing import Any
 from moothall.checks.stock import StockValidator
 from moothall.client.address import Address
 from moothall.errors import MoothallError
+from moothall.parent_pipe import ParentPipe
 from moothall.protocol.policy import STOCK_RULES
 from moothall.teams.forming import forming
 from moothall.teams.joining import serve_agents
@@ -27,7 +27,8 @@ from moothall.threads import in_thread
 _TEAM_CAPACITY = 16
 
 
-async def main(orders: dict[str, Any]) -> None:
+async def main(parent: ParentPipe) -> None:
+    orders = parent.orders
     to_parent = os.dup(1)
     os.dup2(2, 1)  # the team's own code may print
 
@@ -37,7 +38,7 @@ async def main(orders: dict[str, Any]) -> None:
     certificate = Path(orders["certificate"]) if orders["certificate"] else None
     address = Address(orders["url"], orders["token"], certificate, pinned=True)
     serving = asyncio.create_task(_serve(orders, address, joined))
-    orphaned = asyncio.create_task(in_thread(os.read, 0, 1))
+    orphaned = asyncio.create_task(in_thread(parent.wait_until_closed))
     await asyncio.wait([serving, orphaned], return_when=asyncio.FIRST_COMPLETED)
     serving.cancel()
     with suppress(asyncio.CancelledError):
@@ -64,6 +65,6 @@ async def _serve(
 if __name__ == "__main__":
     logs.start("moothall-agents", logging.WARNING)
     try:
-        asyncio.run(main(json.loads(sys.stdin.readline())))
+        asyncio.run(main(ParentPipe()))
     except MoothallError as error:
         sys.exit(str(error))

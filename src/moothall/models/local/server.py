@@ -3,15 +3,16 @@
 It reads one line of settings from stdin, and answers with its address on stdout.
 """
 
-import json
 import os
-import sys
+
+from moothall.parent_pipe import ParentPipe
 
 
 def main() -> None:
     import xllamacpp
 
-    settings = json.loads(sys.stdin.readline())
+    parent = ParentPipe()
+    settings = parent.orders
     params = xllamacpp.CommonParams()
     params.model.path = settings["path"]
     params.n_ctx, params.n_parallel = settings["context"] * settings["slots"], settings["slots"]
@@ -21,7 +22,7 @@ def main() -> None:
     params.cache_ram_mib = 1024
     server = xllamacpp.Server(params)
     print(server.listening_address, flush=True)
-    sys.stdin.read()
+    parent.wait_until_closed()
     os._exit(0)  # the server's own shutdown would wait for a reply that is still being written
 
 

@@ -1,0 +1,42 @@
+"""How a child process gets its orders, and notices that its parent has ended.
+
+The parent writes one line of JSON to the child's stdin and holds the pipe open, and the system
+closes it however the parent ends. This also runs under other interpreters, so it uses the standard
+library alone, and Python 3.10 or later.
+"""
+
+import json
+import os
+import sys
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+_POLL_SECONDS = 0.1
+
+
+class ParentPipe:
+    """Takes stdin for itself, so that neither other code nor a further child can wait on it."""
+
+    def __init__(self) -> None:
+        self.orders: dict[str, Any] = json.loads(sys.stdin.buffer.readline())
+        self._pipe = os.dup(0)
+        with Path(os.devnull).open("rb") as nothing:
+            os.dup2(nothing.fileno(), 0)
+
+    def wait_until_closed(self) -> None:
+        """Blocks its thread."""
+        if sys.platform == "win32":
+            import _winapi
+            import msvcrt
+
+            # There, a read that waits holds up every other use of its pipe, even by a DLL that is
+            # being loaded. A peek never waits, and fails once the other end is closed.
+            handle = msvcrt.get_osfhandle(self._pipe)
+            with suppress(OSError):
+                while True:
+                    _winapi.PeekNamedPipe(handle)
+                    time.sleep(_POLL_SECONDS)
+        else:
+            os.read(self._pipe, 1)
