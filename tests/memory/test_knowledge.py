@@ -42,7 +42,7 @@ def word_file(text):
         ),
         ("a.md", b"# Zoo\n## Otters\n### Fees\nTen\n## Bats\nSix", "Zoo / Otters / Fees: Ten"),
         ("a.md", b"Otters sleep\n---\n# A\n# B", "a: Otters sleep\n---"),
-        ("a.htm", b"<h2>Otters 10<sup>6</sup></h2><h2>B</h2>", "a / Otters 10^6^: Otters 10^6^"),
+        ("a.htm", b"<h2>Otters 10<sup>6</sup></h2><h2>B</h2>", "a / Otters 10⁶: Otters 10⁶"),
         ("sub/my_zoo.pdf", pdf("Otters sleep"), "my zoo: Otters sleep"),
         ("a.docx", word_file("Otters sleep"), "a: Otters sleep"),
         ("a.csv", b"kind;born\notters;01/02/2020", "a: kind: otters; born: 01/02/2020"),

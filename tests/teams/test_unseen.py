@@ -4,8 +4,10 @@ import io
 
 import docx
 import pytest
+from docx.opc.constants import RELATIONSHIP_TYPE
 from docx.opc.packuri import PackURI
 from docx.opc.part import Part
+from docx.oxml import parse_xml
 from support.commands import moothall, write
 from support.teams import saying
 
@@ -130,10 +132,16 @@ def test_a_documents_footnotes_are_read_and_its_pictures_are_unseen(redact):
     document, saved = docx.Document(), io.BytesIO()
     document.add_paragraph("The fee is fixed.")
     word = "http://schemas.openxmlformats.org/wordprocessingml/2006/main"
-    note = f"<footnotes xmlns='{word}'><p><r><t>Until May.</t></r></p></footnotes>"
-    for name, content in {"footnotes.xml": note.encode(), "media/scan.bin": b"\0"}.items():
+    reference = f"<w:footnoteReference xmlns:w='{word}' w:id='2'/>"
+    document.paragraphs[0].add_run().element.append(parse_xml(reference))
+    note = "<w:footnote w:id='2'><w:p><w:r><w:t>Until May.</w:t></w:r></w:p></w:footnote>"
+    notes = f"<w:footnotes xmlns:w='{word}'>{note}</w:footnotes>".encode()
+    for name, content, kind in (
+        ("footnotes.xml", notes, RELATIONSHIP_TYPE.FOOTNOTES),
+        ("media/scan.bin", b"\0", RELATIONSHIP_TYPE.IMAGE),
+    ):
         part = Part(PackURI(f"/word/{name}"), "application/xml", content, document.part.package)
-        document.part.relate_to(part, "any")
+        document.part.relate_to(part, kind)
     document.save(saved)
     model = ScriptedModel(["Yes."])
     team = Team("t", [Agent("a")], model=model, checks=[ANYTHING], redact=redact)

@@ -59,7 +59,7 @@ def draft(
     schema = work.brief.output
     if form and work.kind == "task" and not small:  # a small model gives up on what is only hard
         way_out, schema = giving_up.offer(schema)
-    materials = passages.materials(work, required=whole_files)
+    materials = passages.materials(work, required=whole_files, for_code=form in ("python", "files"))
     return Prompt(
         system="\n".join(filter(None, (role, instruction, way_out))),
         passages=(*materials, *context, *request, *passages.last_error(work)),

@@ -2,14 +2,17 @@
 
 import json
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from functools import partial
 from itertools import takewhile
 
 from moothall.client.work import Work
+from moothall.errors import SetupError
 from moothall.models.prompt import Material, Passage
 from moothall.protocol.content import Artifact, Message
-from moothall.reading.office import text_in
-from moothall.reading.text import decode, is_document
+from moothall.reading.formats.kinds import kind_of
+from moothall.reading.office import require_readable, text_in
+from moothall.reading.text import decode, text_of
 
 
 def history(work: Work, prompt: str) -> Iterator[Passage]:
@@ -36,17 +39,24 @@ def line(message: Message) -> str:
     return f"[{'asker' if speaker.startswith('@') else speaker}] {message.text}"
 
 
-def materials(work: Work, *, required: bool = False) -> Iterator[Material]:
+def materials(work: Work, *, required: bool = False, for_code: bool = False) -> Iterator[Material]:
     """The asker's inputs, and the data and files that came with the prompt.
 
     With `required`, no call is made in which the model would see only part of what the asker gave.
+    A web page is shown as its content, unless the work is on code, which needs its markup.
     """
-    unshown = {
-        g.name for g in work.brief.inputs if g.artifact and g.artifact.digest in work.unshown
-    }
+    drafted = work.draft.artifacts if work.draft else ()
+    for_code = for_code or work.brief.runs_code or any(map(_is_page, drafted))
+    digests = {g.name: g.artifact.digest for g in work.brief.inputs if g.artifact}
+    given = {file.digest: file for file in work.artifacts}
     for name, text in work.inputs.items():
-        if name not in unshown:
-            yield Material(f"{name}:\n{text.strip()}", name=name, required=required)
+        if (digest := digests.get(name, "")) in work.unshown:
+            continue
+        file = given.get(digest)
+        if file and kind_of(file.name, file.content) and not (for_code and _is_page(file)):
+            with suppress(SetupError):  # a page that a script draws has only its source
+                text = text_in(file)
+        yield Material(f"{name}:\n{text.strip()}", name=name, required=required)
     if work.data is not None and not _repeats_results(work):
         data = json.dumps(work.data, ensure_ascii=False)
         yield Material(f"Data:\n{data}", name="the request's data", required=required)
@@ -54,8 +64,11 @@ def materials(work: Work, *, required: bool = False) -> Iterator[Material]:
     since = takewhile(lambda message: message.kind != "goal", reversed(work.history))
     said = [message.text.encode() for message in since if message.kind == "answer"]
     for file in _unread(work):
-        if not any(file.content.strip() in text for text in said):
-            yield from files([file], required=required and _is_the_askers(work, file))
+        if any(file.content.strip() in text for text in said):
+            continue
+        if is_the_askers := _is_the_askers(work, file):
+            require_readable(file)
+        yield from files([file], required=required and is_the_askers)
 
 
 def attachments(work: Work) -> tuple[Artifact, ...]:
@@ -98,13 +111,23 @@ def files(
         material = partial(Material, name=artifact.name, whole=whole, required=required)
         if artifact.is_media:
             yield material(f"The file {artifact.name} is attached.")
-        elif is_document(artifact.content):
-            yield material(f"The file {artifact.name}:\n{text_in(artifact)}")
-        elif (text := decode(artifact.content)) is not None:
+        elif (text := _shown(artifact)) is not None:
             yield material(f"The file {artifact.name}:\n{text}")
         else:
             text = f"The file {artifact.name} ({artifact.size} bytes) cannot be shown."
             yield material(text, readable=False)
+
+
+def _shown(file: Artifact) -> str | None:
+    """A page that a member wrote is code."""
+    try:
+        return decode(file.content) if _is_page(file) else text_in(file)
+    except SetupError:
+        return text_of(file)
+
+
+def _is_page(file: Artifact) -> bool:
+    return kind_of(file.name, file.content) == "page"
 
 
 def last_error(work: Work) -> Iterator[Passage]:

@@ -22,8 +22,8 @@ log = logging.getLogger("moothall")
 
 MOST_MB = 20
 MOST_FILES = 50_000
-_FORMAT = 1
-"""Of the cache. Raise it when documents are cut differently."""
+_FORMAT = 2
+"""Of the cache. Raise it when documents are read or cut differently."""
 _NO_DOCUMENTS = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".svg", ".ico", ".css", ".js", ".pyc")
 
 

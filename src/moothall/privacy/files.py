@@ -6,8 +6,9 @@ from moothall.errors import SetupError
 from moothall.privacy.placeholders import Original, restore
 from moothall.privacy.quoting import restore_in
 from moothall.protocol.content import Artifact, is_file_name
+from moothall.reading.formats.kinds import FORMATS, binary_kind
 from moothall.reading.office import text_in
-from moothall.reading.tables import read_tables
+from moothall.reading.tables import Table, read_tables
 from moothall.reading.text import is_document, text_of
 
 
@@ -24,10 +25,10 @@ def redacted_files(file: Artifact, redact: Callable[[str], str]) -> list[Artifac
 
 def require_redactable(files: Iterable[Artifact]) -> None:
     for file in files:
-        if not (is_document(file.content) or _is_workbook(file) or text_of(file) is not None):
+        if not (is_document(file.content) or text_of(file) is not None):
             raise SetupError(
-                f"{file.name} cannot be redacted, since it is not text, PDF, docx or xlsx. Give it "
-                "as one of those, or leave out `redact`."
+                f"{file.name} cannot be redacted, since it is neither text nor a document. Give it "
+                f"as {FORMATS}, or leave out `redact`."
             )
 
 
@@ -44,13 +45,15 @@ def restored_name(name: str, originals: Mapping[str, Original]) -> str:
 
 
 def _texts(file: Artifact) -> dict[str, str] | None:
+    if binary_kind(file.content) == "workbook":
+        tables = read_tables(file.name, file.content)
+        return {f"{table.name}.csv": _titled_csv(table) for table in tables}
     if is_document(file.content):
         return {f"{file.name}.txt": text_in(file)}
-    if _is_workbook(file):
-        tables = read_tables(file.name, file.content)
-        return {f"{table.name}.csv": table.as_csv() for table in tables}
     return None if (text := text_of(file)) is None else {file.name: text}
 
 
-def _is_workbook(file: Artifact) -> bool:
-    return file.name.lower().endswith(".xlsx") and file.content.startswith(b"PK")
+def _titled_csv(table: Table) -> str:
+    """A title of one cell is not taken for the header of a wider table."""
+    title = " ".join(table.title.split()).replace('"', '""')
+    return f'"{title}"\n' * bool(title and len(table.columns) > 1) + table.as_csv()

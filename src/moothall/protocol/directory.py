@@ -16,7 +16,7 @@ class Input(Value):
     description: str = ""
     """Shown when the input is missing."""
     type: Literal["text", "file"] = "text"
-    """`text` takes a value, or a text, PDF or Word file, and `file` takes a file of any kind."""
+    """`text` takes a value, a text file or a document, and `file` takes a file of any kind."""
     required: bool = True
     """Without it or a `default`, no room opens."""
     default: str | None = None

@@ -9,14 +9,17 @@ from typing import NamedTuple
 from markdown_it import MarkdownIt
 from semantic_text_splitter import TextSplitter
 
-from moothall.errors import SetupError
-from moothall.reading.office import document_text
+from moothall.reading.formats.kinds import kind_of
+from moothall.reading.office import file_text
 from moothall.reading.tables import is_table, read_tables
-from moothall.reading.text import decode, is_document
 
-_SPLITTER = TextSplitter(900)
+_SIZE = 900
 """Characters. The embedding model reads little more than that."""
-_ROWS = TextSplitter(500)
+_SPLITTER, _ROWS = TextSplitter(_SIZE), TextSplitter(500)
+_TABLE = re.compile(
+    r"^(?P<head>(?:[^|\n].{0,299}\n\n){0,2}\|.{0,3000}\n\|[-:| ]+\n)(?P<rows>(?:\|.*\n?)+)", re.M
+)
+"""The head is the header, and the short lines above it, which are its title."""
 
 
 class Chunk(NamedTuple):
@@ -32,26 +35,33 @@ class Chunk(NamedTuple):
 
 def chunks_of(name: str, content: bytes) -> list[Chunk]:
     """Raises a SetupError that names the document and what is wrong with it."""
-    file = PurePosixPath(name)
-    title = stem = re.sub(r"[\s_]+", " ", file.stem)
-    suffix = file.suffix.lower()
-    if is_document(content):
-        sections = [("", document_text(name, content))]
-    elif is_table(name):
+    file, kind = PurePosixPath(name), kind_of(name, content)
+    title = re.sub(r"[\s_]+", " ", file.stem)
+    if not kind and is_table(name):
         return [Chunk(title, "", text) for text in _rows(name, content)]
-    elif (text := decode(content)) is None or text.startswith("{\\rtf"):
-        raise SetupError(f"{name} is not text, Markdown, HTML, PDF, docx or a table. Convert it.")
-    elif suffix in (".html", ".htm", ".xhtml") or re.match(r"(?i)\s*<(!doctype )?html", text):
-        own, markdown = _markdown_from(name, text)
-        title, sections = _titled(title, list(_sections(markdown)))
-        title = (
-            " / ".join(dict.fromkeys(filter(None, (own, title if title != stem else "")))) or stem
-        )
-    elif suffix in (".md", ".markdown"):
-        title, sections = _titled(title, list(_sections(text)))
-    else:
-        sections = [("", text)]
-    return [Chunk(title, head, part) for head, body in sections for part in _SPLITTER.chunks(body)]
+    sections = [("", text := file_text(name, content))]
+    if kind or file.suffix.lower() in (".md", ".markdown"):
+        sections = list(_sections(text))
+    if kind == "page" and (own := re.match("# (.+)", text)):
+        title = own[1][:200]
+    elif kind not in ("pdf", "workbook"):
+        title, sections = _titled(title, sections)
+    return [
+        Chunk(title, heading.removeprefix(f"{title} / "), passage)
+        for heading, body in sections
+        for passage in _passages(body)
+    ]
+
+
+def _passages(text: str) -> Iterator[str]:
+    """Each part of a table comes with its title and its header."""
+    start = 0
+    for table in _TABLE.finditer(text) if len(text) > _SIZE else ():
+        yield from _SPLITTER.chunks(text[start : table.start()])
+        rows = TextSplitter(max(_SIZE - len(table["head"]), _SIZE // 2))
+        yield from (table["head"] + part for part in rows.chunks(table["rows"]))
+        start = table.end()
+    yield from _SPLITTER.chunks(text[start:])
 
 
 def _titled(name: str, sections: list[tuple[str, str]]) -> tuple[str, list[tuple[str, str]]]:
@@ -83,31 +93,10 @@ def _sections(markdown: str) -> Iterator[tuple[str, str]]:
             yield " / ".join(above.values()), body
 
 
-def _markdown_from(name: str, html: str) -> tuple[str, str]:
-    """The page's title, and its content."""
-    from bs4 import BeautifulSoup
-    from markdownify import MarkdownConverter
-
-    page = BeautifulSoup(html, "html.parser")
-    title = page.title.get_text(" ", strip=True) if page.title else ""
-    for unread in page(["title", "script", "style", "nav", "template", "svg"]):
-        unread.decompose()
-    converter = MarkdownConverter(
-        heading_style="atx",
-        sup_symbol="^",
-        strip=["a", "img", "b", "i", "em", "strong"],
-        escape_asterisks=False,
-        escape_underscores=False,
-    )
-    try:
-        return title, converter.convert_soup(page)
-    except RecursionError:
-        raise SetupError(f"{name} is nested too deeply. Save it as text.") from None
-
-
 def _rows(name: str, content: bytes) -> Iterator[str]:
     """Each cell comes with its column's name, since a passage has no header."""
     for table in read_tables(name, content, typed=False):
         cells = (zip(table.columns, row, strict=True) for row in table.rows)
         lines = ("; ".join(f"{c}: {cell}" for c, cell in row if cell is not None) for row in cells)
-        yield from _ROWS.chunks("\n\n".join(lines))
+        for part in _ROWS.chunks("\n\n".join(lines)):
+            yield f"{table.title:.300}\n{part}".lstrip()

@@ -12,6 +12,7 @@ from moothall.protocol.content import Artifact
 from moothall.protocol.directory import Input
 from moothall.protocol.facts import Given
 from moothall.protocol.limits import MB
+from moothall.reading.formats.kinds import FORMATS, kind_of
 from moothall.reading.held_back import without_some_cases
 from moothall.reading.paths import files_under
 from moothall.reading.text import is_document, text_of, texts_of
@@ -73,7 +74,8 @@ def fill_in(goal: str, declared: Mapping[str, Input], given: Iterable[Given]) ->
     A file that is not plain text stands there by its name.
     """
     shown = [i for i in given if not i.hidden]
-    texts = {i.name: i.artifact.name for i in shown if i.artifact} | texts_of(shown)
+    plain = (i for i in shown if not (i.artifact and kind_of(i.artifact.name, i.artifact.content)))
+    texts = {i.name: i.artifact.name for i in shown if i.artifact} | texts_of(plain)
     return re.sub(
         r"\{([^{}]+)\}", lambda m: texts.get(m[1], "") if m[1] in declared else m[0], goal
     )
@@ -102,7 +104,7 @@ def _as_declared(given: Given, wanted: Input) -> Given:
         raise SetupError(f"{file.name} is RTF. Save it as plain text, PDF or docx.")
     if wanted.type == "text" and file and text is None and not is_document(file.content):
         raise SetupError(
-            f"The input '{name}' is text, and {file.name} is not. Save it as UTF-8, PDF or docx."
+            f"The input '{name}' is text, and {file.name} is not. Save it as {FORMATS}."
         )
     hidden = wanted.hidden or given.hidden
     return given.model_copy(update={"hidden": hidden, "as_text": wanted.type == "text"})

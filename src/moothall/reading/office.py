@@ -1,114 +1,148 @@
-"""The text of PDF and Word files. Only agents' processes parse them, never the hub."""
+"""The one way from a file to its text. Only agents' processes parse documents, never the hub."""
 
 import io
-import logging
+import re
 import zipfile
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from contextlib import contextmanager
 from functools import lru_cache
-from typing import Any
 
 from moothall.errors import SetupError, describe
 from moothall.protocol.content import Artifact
 from moothall.protocol.facts import Given
 from moothall.protocol.limits import MB
-from moothall.reading.text import is_document, texts_of
+from moothall.reading.formats import markdown
+from moothall.reading.formats.kinds import FORMATS, Kind, binary_kind, kind_of
+from moothall.reading.formats.markdown import PICTURES_LEFT_OUT as PICTURES_LEFT_OUT
+from moothall.reading.text import decode, texts_of
 
-MOST_PAGES = 500
 MOST_UNPACKED_MB = 100
-PICTURES_LEFT_OUT = "[The document's pictures are left out.]"
-"""Ends the text of a document that has any. They may be whole scanned pages."""
+MOST_PAGE_MB = 20
 
-_WORD = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
-_FALLBACK = "{http://schemas.openxmlformats.org/markup-compatibility/2006}Fallback"
-_SPACING = {f"{_WORD}tab": "\t", f"{_WORD}br": "\n", f"{_WORD}noBreakHyphen": "-"}
+_PICTURES = re.compile(
+    r"/media/|(word|xl)/charts/|^(Pictures|ObjectReplacements)/|^(?!Thumb|docProps).*\.(png|jpe?g)$"
+)
 
 
 def readable(inputs: Iterable[Given]) -> dict[str, str]:
     """The inputs that are text, by name. That includes documents that were given as text."""
     inputs = list(inputs)
     documents = {
-        given.name: text_in(given.artifact)
+        given.name: text_in(file)
         for given in inputs
-        if given.as_text and given.artifact and is_document(given.artifact.content)
+        if given.as_text and (file := given.artifact) and kind_of(file.name, file.content)
     }
     return texts_of(inputs) | documents
 
 
-def text_in(document: Artifact) -> str:
-    return document_text(document.name, document.content)
+def text_in(file: Artifact) -> str:
+    return file_text(file.name, file.content)
 
 
-def document_text(name: str, content: bytes) -> str:
+def file_text(name: str, content: bytes) -> str:
+    """A document as Markdown, or a text file as it is.
+
+    Raises a SetupError with the file's name, the cause and the remedy.
+    """
+    if kind := kind_of(name, content):
+        return _document_text(name, content, kind)
+    if (text := decode(content)) is None or text.startswith("{\\rtf"):
+        raise SetupError(f"{name} is not in a format that can be read. Save it as {FORMATS}.")
+    return text
+
+
+def page_text(address: str, html: str) -> str:
+    """With its links, for a model that can follow them."""
+    from moothall.reading.formats.web import read_page
+
+    with _blaming(address):
+        return read_page(html, address)
+
+
+def require_readable(file: Artifact) -> None:
+    """Refuse a document that no model could read. One that can see may read a scanned PDF."""
+    if (kind := binary_kind(file.content)) == "pdf" and file.is_media:
+        from moothall.reading.formats import pdf
+
+        with _blaming(file.name), pdf.opened(file.content):
+            pass
+    elif kind:
+        text_in(file)
+
+
+def unpacks_too_large(content: bytes) -> bool:
+    return sum(entry.file_size for entry in _entries(content)) > MOST_UNPACKED_MB * MB
+
+
+def _entries(content: bytes) -> list[zipfile.ZipInfo]:
+    if not content.startswith(b"PK"):
+        return []
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        return archive.infolist()
+
+
+@contextmanager
+def _blaming(name: str) -> Iterator[None]:
     try:
-        text = _read(content)
+        yield
     except SetupError as error:
         raise SetupError(f"{name} {error}") from None
     except Exception as error:  # the parsers raise whatever they trip over
         raise SetupError(
-            f"{name} cannot be read ({describe(error):.100}). Save it again, as text, PDF or docx."
+            f"{name} cannot be read ({describe(error):.100}). Open it and save it again."
         ) from None
-    if text in ("", PICTURES_LEFT_OUT):
+
+
+@lru_cache(32)
+def _document_text(name: str, content: bytes, kind: Kind) -> str:
+    if kind == "workbook":
+        text = _sheets(name, content)  # whose errors name the file
+    else:
+        with _blaming(name):
+            text = _read(content, kind)
+    text = text.replace("\0", "").encode(errors="replace").decode().strip()
+    if not re.sub(r"(?m)^#+ Slide \d+$|\[Picture: .*\]", "", text).strip():
         raise SetupError(f"{name} holds no text. If it is a scan, run OCR on it first.")
-    return text
+    has_pictures = any(_PICTURES.search(e.filename) for e in _entries(content) if e.file_size)
+    return markdown.paragraphs([text, PICTURES_LEFT_OUT * has_pictures])
 
 
-def unpacks_too_large(content: bytes) -> bool:
-    with zipfile.ZipFile(io.BytesIO(content)) as archive:
-        return sum(entry.file_size for entry in archive.infolist()) > MOST_UNPACKED_MB * MB
-
-
-@lru_cache(8)
-def _read(content: bytes) -> str:
-    parts = _paragraphs(content) if content.startswith(b"PK") else _pages(content)
-    return "\n".join(parts).replace("\0", "").encode(errors="replace").decode().strip()
-
-
-def _pages(content: bytes) -> Iterator[str]:
-    from pypdf import PdfReader
-
-    logging.getLogger("pypdf").setLevel(logging.ERROR)
-    reader = PdfReader(io.BytesIO(content))
-    if reader.is_encrypted and not reader.decrypt(""):
+def _read(content: bytes, kind: Kind) -> str:
+    """Each reader is imported only when it is needed."""
+    if kind == "locked":
         raise SetupError("is locked with a password. Save it without one.")
-    if len(reader.pages) > MOST_PAGES:
-        raise SetupError(f"has over {MOST_PAGES} pages. Give a part of it.")
-    yield from (page.extract_text() for page in reader.pages)
-    with suppress(Exception):  # a damaged picture leaves the text readable
-        if any(len(page.images) for page in reader.pages):
-            yield PICTURES_LEFT_OUT
-
-
-def _paragraphs(content: bytes) -> Iterator[str]:
-    """Those of tables, text boxes, headers, footers and footnotes too."""
-    import docx
-    from docx.oxml import parse_xml
-
     if unpacks_too_large(content):
         raise SetupError(f"unpacks to over {MOST_UNPACKED_MB} MB. Give a part of it.")
-    document = docx.Document(io.BytesIO(content))
-    related: dict[str, Any] = document.part.related_parts
-    margins = {str(part.partname): part for part in related.values()}
-    heads = [part.element for name, part in sorted(margins.items()) if "/header" in name]
-    feet = [part.element for name, part in sorted(margins.items()) if "/footer" in name]
-    notes = [
-        parse_xml(part.blob)
-        for name, part in sorted(margins.items())
-        if name.endswith(("/footnotes.xml", "/endnotes.xml"))
-    ]
-    for root in (*heads, document.element, *notes, *feet):
-        for paragraph in root.iter(f"{_WORD}p"):
-            if next(paragraph.iterancestors(_FALLBACK), None) is None:  # else it is a second copy
-                yield "".join(_runs(paragraph))
-    if any("/media/" in name or "/charts/" in name for name in margins):
-        yield PICTURES_LEFT_OUT
+    if kind == "pdf":
+        from moothall.reading.formats import pdf
+
+        return pdf.read(content)
+    if kind == "office":
+        from moothall.reading.formats import office
+
+        return office.read(content)
+    if kind == "notebook":
+        from moothall.reading.formats import notebook
+
+        return notebook.read(content)
+
+    from moothall.reading.formats import web
+
+    if kind == "book":
+        return web.read_book(content)
+    if len(content) > MOST_PAGE_MB * MB:
+        raise SetupError(f"is over {MOST_PAGE_MB} MB. Give a part of it.")
+    if (html := decode(content)) is None:
+        raise SetupError("is not text. Save the page again, as HTML.")
+    return web.read_page(html)
 
 
-def _runs(element: Any) -> Iterator[str]:
-    for child in element:
-        if child.tag == f"{_WORD}t":
-            yield child.text or ""
-        elif child.tag in _SPACING:
-            yield _SPACING[child.tag]
-        elif child.tag not in (f"{_WORD}p", f"{_WORD}pPr"):
-            yield from _runs(child)
+def _sheets(name: str, content: bytes) -> str:
+    from moothall.reading.tables import read_tables
+
+    parts = []
+    for table in read_tables(name, content, typed=False):
+        title = " · ".join(table.title.splitlines())
+        grid = markdown.table([table.columns, *table.shown])
+        parts += [f"# Sheet {table.sheet}", title, grid]
+    return markdown.paragraphs(parts)

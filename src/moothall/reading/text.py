@@ -10,6 +10,7 @@ from charset_normalizer import from_bytes
 from moothall.errors import SetupError
 from moothall.protocol.content import Artifact, Completion
 from moothall.protocol.facts import Given
+from moothall.reading.formats.kinds import binary_kind
 
 # Left to itself, the detector takes a short Western file for any of a dozen code pages.
 _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_32", "cp1252"]
@@ -27,9 +28,8 @@ def decode(content: bytes) -> str | None:
 
 
 def is_document(content: bytes) -> bool:
-    """Whether this is a PDF or a Word file, whatever it is named."""
-    is_word = content.startswith(b"PK") and b"word/document" in content
-    return is_word or content[:1024].lstrip().startswith(b"%PDF-")
+    """Whether this is a document that is not a text file, whatever it is named."""
+    return binary_kind(content) is not None
 
 
 def text_of(artifact: Artifact) -> str | None:
@@ -49,8 +49,7 @@ def spelt_out(content: Completion) -> str:
         parts.append(json.dumps(content.data, ensure_ascii=False))
     for file in content.artifacts:
         if (text := (text_of(file) or "").strip()) and text not in content.text:
-            fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
-            parts.append(f"{file.name}:\n{fence}\n{text}\n{fence}")
+            parts.append(f"{file.name}:\n{fenced(text)}")
     return "\n\n".join(filter(None, parts))
 
 
@@ -63,6 +62,11 @@ def read_text(path: Path) -> str:
     if (text := decode(Artifact.read(path, "text").content)) is None:
         raise SetupError(f"{path} is not a text file. Save it as plain text, in UTF-8.")
     return text
+
+
+def fenced(text: str, language: str = "") -> str:
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    return f"{fence}{language}\n{text}\n{fence}"
 
 
 def unfenced(text: str) -> str:

@@ -47,7 +47,7 @@ class Files(Tool):
         return "\n".join(names) + "\n[and perhaps more]" * (len(names) == _MOST_LISTED)
 
     def read_file(self, path: str) -> str:
-        """Read a text, PDF or Word file."""
+        """Read a text file or a document."""
         if not (file := self._path(path)).is_file() or file.stat().st_size > _MOST_MB * MB:
             raise ValueError(f"{path} is no file of at most {_MOST_MB} MB.")
         if is_document(content := file.read_bytes()):

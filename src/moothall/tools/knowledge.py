@@ -1,7 +1,6 @@
 """Search in documents."""
 
 import heapq
-import logging
 from collections.abc import Sequence
 from dataclasses import KW_ONLY
 from functools import lru_cache
@@ -24,8 +23,6 @@ from moothall.tools.tool import Action, Tool, ToolError
 
 if TYPE_CHECKING:
     from moothall.memory.library import Library
-
-log = logging.getLogger("moothall")
 
 _MOST_NAMED = 5
 
@@ -60,12 +57,13 @@ class Knowledge(Tool):
         theirs = tuple(file for file in work.artifacts if is_readable(file.name))
         if not (theirs or self.folders):
             return []
+        given = await in_thread(_library_of, theirs, Settings().embeddings)
 
         def search_documents(query: str) -> list[Source | str]:
             """Search the documents for passages. Cite one by its [name]."""
             [vector] = vectors_of([query])
             own = library_of(self.folders, sealed=bool(work.meter.kit.redact))
-            libraries = (own, _library_of(theirs, Settings().embeddings))
+            libraries = (own, given)
             found = (library.search(query, vector, self.passages) for library in libraries)
             best = islice(heapq.merge(*found, key=lambda hit: -hit.fit), self.passages)
             skipped = [name for library in libraries for name in library.skipped]
@@ -76,7 +74,9 @@ class Knowledge(Tool):
                 return [*remarks, *sources]
             raise ToolError(" ".join(["Nothing was found. Try other words.", *remarks]))
 
-        return [Action(search_documents, idempotent=True, holds=theirs)]
+        # What has no text to search is left to the prompt, which shows it or stops the room.
+        held = [file for file in theirs if file.name not in given.skipped]
+        return [Action(search_documents, idempotent=True, holds=held)]
 
 
 @lru_cache(4)
@@ -90,5 +90,4 @@ def _library_of(files: tuple[Artifact, ...], model: str) -> "Library":
             library.put(file.name, Document.read(file.name, file.content))
         except SetupError as error:
             library.skipped[file.name] = str(error)
-            log.warning("Skipped: %s", error)
     return library

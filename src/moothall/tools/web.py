@@ -1,21 +1,23 @@
 """Read a page. Of the tools that use the web, only this one goes where a model says."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import KW_ONLY
-from typing import Annotated, Any, ClassVar
+from typing import TYPE_CHECKING, Annotated, ClassVar
 
 from pydantic import BeforeValidator
 
 from moothall.client.work import Work
-from moothall.protocol.content import Artifact
 from moothall.protocol.limits import MB
 from moothall.protocol.uses import Source
 from moothall.protocol.values import listed
 from moothall.reading.entries import options
-from moothall.reading.office import text_in
-from moothall.reading.text import is_document
+from moothall.reading.office import file_text, page_text
+from moothall.reading.text import decode, is_document
 from moothall.threads import in_thread
 from moothall.tools.tool import Action, Tool
+
+if TYPE_CHECKING:
+    from httpx2 import Response
 
 SECONDS = 30
 HEADERS = {"User-Agent": "Moothall/1 (a self-hosted agent hub)"}
@@ -23,7 +25,7 @@ HEADERS = {"User-Agent": "Moothall/1 (a self-hosted agent hub)"}
 
 @options
 class Fetch(Tool):
-    """Read a page or a PDF of up to 10 MB."""
+    """Read a page or a document of up to 10 MB."""
 
     key: ClassVar[str] = "fetch"
     sees_originals: ClassVar[bool] = False
@@ -38,28 +40,35 @@ class Fetch(Tool):
         return [Action(self.fetch, idempotent=True)]
 
     async def fetch(self, url: str) -> Source:
-        """Read a web page or a PDF."""
-        from pydantic_ai.common_tools.web_fetch import web_fetch_tool
-        from pydantic_ai.exceptions import ModelRetry
+        """Read a web page or a document."""
+        import httpx2
+        from pydantic_ai._ssrf import safe_download  # its public tool gives no page's markup
 
-        # Its guard checks the address at every redirect, and connects to just that one.
-        download: Any = web_fetch_tool(
-            max_content_length=None,
-            max_download_bytes=10 * MB,
-            allow_local_urls=self.allow_private,
-            allowed_domains=list(self.hosts) or None,
-            headers=HEADERS,
-            timeout=SECONDS,
-        ).function
         try:
-            page = await download(url)
-        except ModelRetry as refusal:
-            raise ValueError(refusal.message) from None
-        if isinstance(page, Mapping):
-            return _page(page["url"], page["title"], page["content"])
-        if not is_document(page.data):
-            raise ValueError(f"That is {page.media_type}, which cannot be read as text.")
-        return Source(url, await in_thread(text_in, Artifact.of("The document", page.data)))
+            # Its guard checks the address at every redirect, and connects to just that one.
+            response = await safe_download(
+                url,
+                max_bytes=10 * MB,
+                allow_local=self.allow_private,
+                allowed_domains=list(self.hosts) or None,
+                headers={**HEADERS, "Accept": "text/markdown, text/html;q=0.9, */*;q=0.8"},
+                timeout=SECONDS,
+            )
+        except (ValueError, httpx2.InvalidURL, httpx2.HTTPError) as error:
+            raise ValueError(f"Failed to fetch {url}: {error}") from None
+        return Source(url, await in_thread(_text_at, url, response))
+
+
+def _text_at(url: str, response: "Response") -> str:
+    """A server's word on what it sent counts for more than the name in the address."""
+    content, media_type = response.content, response.headers.get("content-type", "text/html")
+    if is_document(content):
+        return file_text("The document", content)
+    if (text := response.text if response.charset_encoding else decode(content)) is None:
+        raise ValueError(f"That is {media_type}, which cannot be read as text.")
+    if "html" in media_type.lower():
+        return page_text(url, text)
+    return file_text("The notebook.ipynb", content) if url.endswith(".ipynb") else text
 
 
 def _page(url: str, title: str | None, text: str | None) -> Source:

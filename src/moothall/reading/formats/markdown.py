@@ -1,0 +1,81 @@
+"""How the readers write what plain text lacks. Nothing is escaped, so that words stay whole."""
+
+import re
+from collections.abc import Callable, Iterable, Sequence
+from itertools import pairwise, zip_longest
+
+Mark = Callable[[str], str]
+
+PICTURES_LEFT_OUT = "[The document's pictures are left out.]"
+"""Ends the text of a document that has any. They may be whole scanned pages."""
+
+_RAISED = str.maketrans("0123456789+-−–", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁻")
+_LOWERED = str.maketrans("0123456789+-−–", "₀₁₂₃₄₅₆₇₈₉₊₋₋₋")
+
+
+def raised(text: str) -> str:
+    if re.fullmatch(r"st|nd|rd|th|er?|[\W_]+|\[.*\]", text.strip()) and text not in "+-−":
+        return text  # an ordinal, a sign or a reference reads as it is
+    return _shifted(text, _RAISED, "^")
+
+
+def lowered(text: str) -> str:
+    return _shifted(text, _LOWERED, "_")
+
+
+def _shifted(text: str, digits: dict[int, int], sign: str) -> str:
+    if all(ord(character) in digits for character in text.strip()):
+        return text.translate(digits)
+    return _between(f"{sign}(", text, ")")
+
+
+def struck(text: str) -> str:
+    return _between("~~", text, "~~")
+
+
+def _between(opening: str, text: str, closing: str) -> str:
+    core = text.strip()
+    return text.replace(core, f"{opening}{core}{closing}", 1) if core else text
+
+
+def box(is_ticked: bool) -> str:
+    return "[x]" if is_ticked else "[ ]"
+
+
+def comment(author: str | None, text: str) -> str:
+    return f" [Comment{f' by {author}' if author else ''}: {text}] "
+
+
+def paragraphs(parts: Iterable[str]) -> str:
+    return "\n\n".join(part for part in parts if part.strip())
+
+
+def table(grid: Iterable[Sequence[str]]) -> str:
+    """The first row is the header. A merged cell is given in every place that it covers."""
+    rows = [[" ".join(cell.split()).replace("|", r"\|") for cell in row] for row in grid]
+    columns = [column for column in zip_longest(*rows, fillvalue="") if any(column)]
+    rows = [list(row) for row in zip(*columns, strict=True) if any(row)]
+    titles = 0
+    while titles < len(rows) and _is_title(rows[titles]):
+        titles += 1
+    lines = "\n".join(row[0] for row in rows[:titles])
+    if titles == len(rows):
+        return lines
+    header, *body = rows[titles:]
+    while len(body) > 1 and _subdivides(body[0], header):
+        pairs = zip(header, body.pop(0), strict=True)
+        header = [" / ".join(dict.fromkeys(filter(None, pair))) for pair in pairs]
+    rule = ["---"] * len(header)
+    return paragraphs([lines, "\n".join(f"| {' | '.join(r)} |" for r in (header, rule, *body))])
+
+
+def _is_title(row: list[str]) -> bool:
+    """Whether it is one cell across the table. Figures may merely be equal."""
+    return len(row) == 1 or (len(set(row)) == 1 and any(map(str.isalpha, row[0])))
+
+
+def _subdivides(row: list[str], header: list[str]) -> bool:
+    """Whether the row does no more than name the columns under merged headings."""
+    merged = {left for left, right in pairwise(header) if left and left == right}
+    cells = zip(header, row, strict=True)
+    return bool(merged) and all(a in merged or not a or b in ("", a) for a, b in cells)

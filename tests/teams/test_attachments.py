@@ -1,0 +1,56 @@
+"""A model is shown the asker's documents, or the room stops before it is called."""
+
+import io
+
+import openpyxl
+import pytest
+from pypdf import PdfWriter
+from support.documents import pdf, saved, word
+
+from moothall import Agent, Artifact, Team
+from moothall.testing import ScriptedModel
+
+PAGE = Artifact.of("a.html", "<nav>Home</nav><p class='fee'>The fee is 4711.</p>")
+
+
+def asked(file, redact=False, **agent):
+    model = ScriptedModel(["a.html\n```html\n<p>Done</p>\n```"])
+    team = Team("t", [Agent("a", model=model, **agent)], checks=[], redact=redact)
+    return team.run_sync("Go", files=[file]), "".join(model.prompts)
+
+
+def locked():
+    writer = PdfWriter(io.BytesIO(pdf("Secret")))
+    writer.encrypt("word")
+    writer.write(file := io.BytesIO())
+    return file.getvalue()
+
+
+@pytest.mark.parametrize("redact", [False, True])
+def test_a_workbook_is_shown_with_its_title(redact):
+    book = openpyxl.Workbook()
+    for row in (["In thousands"], ["item", "units"], ["rye", 4711], ["oats", 2]):
+        book.active.append(row)
+    _, prompt = asked(Artifact.of("a.xlsx", saved(book)), redact)
+    assert ("4711" in prompt, "In thousands" in prompt) == (True, True)
+
+
+def test_a_page_is_shown_as_its_content_and_to_a_coder_as_its_source():
+    (_, read), (_, coded) = asked(PAGE), asked(PAGE, writes="files")
+    assert ("4711" in read, "Home" in read, "class='fee'" in coded) == (True, False, True)
+
+
+@pytest.mark.parametrize("tools", [[], ["knowledge"]])
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("a.pdf", locked(), "a.pdf is locked with a password. Save it without one."),
+        ("a.docx", word(""), "a.docx holds no text"),
+        ("a.bin", b"\0\1\2", "a.bin cannot be shown"),
+    ],
+    ids=["locked", "empty", "unknown"],
+)
+def test_a_file_that_cannot_be_read_stops_the_room_unpaid(name, content, cause, tools):
+    result, prompt = asked(Artifact.of(name, content), tools=tools)
+    assert (result.status, result.usage.calls, prompt) == ("failed", 0, "")
+    assert cause in result.reason
