@@ -31,7 +31,9 @@ def build_once(target: Path, build: Callable[[Path], Path]) -> Path:
     return target
 
 
-def download(repository: str, files: Sequence[str], folder: Path) -> None:
+def download(
+    repository: str, files: Sequence[str], folder: Path, *, will_convert: bool = True
+) -> None:
     """Put these files into the folder, if the disk has room. A large download is announced."""
     from huggingface_hub import constants, hf_hub_download
 
@@ -39,7 +41,7 @@ def download(repository: str, files: Sequence[str], folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     plans = [hf_hub_download(repository, file, local_dir=folder, dry_run=True) for file in files]
     size = sum(plan.file_size or 0 for plan in plans if plan.will_download)
-    needed = size * 7 // 4  # a converted copy is written beside the download
+    needed = size * 7 // 4 if will_convert else size  # the converted copy lies beside it
     free = shutil.disk_usage(folder).free
     if needed > free:
         raise SetupError(

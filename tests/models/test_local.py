@@ -3,15 +3,19 @@
 import hashlib
 import json
 import threading
+from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
+import gguf
+import numpy as np
 import psutil
 import pytest
 from support.commands import finish, moothall, write
 from support.machine import needs, until
 
 from moothall import Agent, MoothallError, Team
+from moothall.models.local import weights
 
 SMALL = "local:HuggingFaceTB/SmolLM2-135M-Instruct"
 
@@ -56,7 +60,7 @@ class ModelHub(BaseHTTPRequestHandler):
 
     def do_GET(self):
         if "/api/" in self.path:
-            names = ["README.md", "m-f16.gguf", "m-Q4_K_M.gguf"]
+            names = self.server.names
             tree = [{"type": "file", "path": name, "size": 1, "oid": "b"} for name in names]
             about = {
                 "id": "owner/repo",
@@ -76,6 +80,20 @@ class ModelHub(BaseHTTPRequestHandler):
         pass
 
 
+@contextmanager
+def model_hub(*names):
+    with ThreadingHTTPServer(("127.0.0.1", 0), ModelHub) as hub:
+        hub.names, hub.fetched = names, []
+        hub.env = {
+            "HF_ENDPOINT": f"http://127.0.0.1:{hub.server_port}",
+            "HF_HOME": "hf",
+            "MOOTHALL_CACHE": "cache",
+        }
+        threading.Thread(target=hub.serve_forever, args=(0.01,), daemon=True).start()
+        yield hub
+        hub.shutdown()
+
+
 @pytest.mark.parametrize(
     ("model", "file"),
     [
@@ -86,19 +104,53 @@ class ModelHub(BaseHTTPRequestHandler):
 )
 def test_a_published_gguf_is_announced_and_fetched_once(model, file):
     write("t.yaml", "agents: {a: Answers}\nchecks: []")
-    with ThreadingHTTPServer(("127.0.0.1", 0), ModelHub) as hub:
-        hub.fetched = []
-        threading.Thread(target=hub.serve_forever, args=(0.01,), daemon=True).start()
-        env = {
-            "HF_ENDPOINT": f"http://127.0.0.1:{hub.server_port}",
-            "HF_HOME": "hf",
-            "MOOTHALL_CACHE": "cache",
-        }
-        first, second = (moothall("run", "t.yaml", "Go", "--model", model, env=env) for _ in "12")
-        hub.shutdown()
+    with model_hub("README.md", "m-f16.gguf", "m-Q4_K_M.gguf") as hub:
+        first, second = (
+            moothall("run", "t.yaml", "Go", "--model", model, env=hub.env) for _ in "12"
+        )
     assert hub.fetched == [file], first.stderr
     assert ("(0.01 GB)" in first.stderr, "Downloading" in second.stderr) == (True, False)
     assert "whole GGUF" in second.stderr  # the file is all zeros
+
+
+PARTS = [f"m-Q4_K_M-0000{number}-of-00003.gguf" for number in (1, 2, 3)]
+
+
+def write_parts():
+    writer = gguf.GGUFWriter(Path("m-Q4_K_M.gguf"), "llama", split_max_tensors=1)
+    for name in "abc":
+        writer.add_tensor(name, np.zeros(8, np.float32))
+    writer.write_header_to_file()
+    writer.write_kv_data_to_file()
+    writer.write_tensors_to_file()
+    writer.close()
+
+
+@pytest.mark.parametrize("source", ["owner/repo", f"owner/repo/Q4/{PARTS[1]}"])
+def test_all_parts_of_a_split_gguf_are_fetched_once_even_if_one_was_kept_alone(source, monkeypatch):
+    write("t.yaml", "agents: {a: Answers}\nchecks: []")
+    monkeypatch.setenv("MOOTHALL_CACHE", "cache")
+    write_parts()
+    weights.cached_at(source).parent.mkdir(parents=True)
+    Path(PARTS[0]).replace(weights.cached_at(source))
+
+    with model_hub("m-f16.gguf", *(f"Q4/{name}" for name in reversed(PARTS))) as hub:
+        for _ in range(2):
+            ran = moothall("run", "t.yaml", "Go", "--model", f"local:{source}", env=hub.env)
+    assert hub.fetched == PARTS, ran.stderr
+    first = weights.obtain(source)
+    assert (first.name, sorted(part.name for part in first.parent.iterdir())) == (PARTS[0], PARTS)
+
+
+def test_a_model_in_parts_on_disk_is_loaded_by_its_first_and_told_apart_by_all():
+    write_parts()
+    first = weights.obtain(PARTS[2])
+    before = weights.sample_digest(first)
+    write(PARTS[1], "other weights")
+    assert (first.name, weights.sample_digest(first) == before) == (PARTS[0], False)
+    Path(PARTS[1]).unlink()
+    with pytest.raises(MoothallError, match=f"{PARTS[1]} is missing"):
+        weights.obtain(PARTS[0])
 
 
 def is_server(process):

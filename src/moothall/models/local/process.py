@@ -15,6 +15,7 @@ import psutil
 
 from moothall.errors import SetupError
 from moothall.models.local import weights
+from moothall.models.local.parts import stem_of
 from moothall.models.spec import ModelSpec
 from moothall.threads import in_thread
 
@@ -69,7 +70,7 @@ def _start(path: Path, context: int, slots: int) -> Server:
         for line in process.stdout:
             if line.startswith("http"):
                 atexit.register(process.communicate)
-                name = path.stem.rpartition("--")[2]
+                name = stem_of(path).rpartition("--")[2]
                 return Server(name, context, f"{line.strip()}/v1", key, process, path)
         process.communicate()
         log.seek(0)

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from moothall.downloads import build_once, download
 from moothall.errors import SetupError, describe
+from moothall.models.local.parts import is_one_of_several, names_of_parts, parts_of
 from moothall.settings import Settings
 
 log = logging.getLogger("moothall")
@@ -18,30 +19,48 @@ _QUANTS = ("q4_k_m", "q4_0", "q5_k_m", "q8_0")
 
 
 def cached_at(source: str) -> Path:
+    """A file, or for a model in parts a folder of them."""
     return Settings().cache / "models" / f"{source.removesuffix('.gguf').replace('/', '--')}.gguf"
 
 
 def sample_digest(path: Path) -> str:
-    """Of pieces from all over a file, since reading gigabytes would delay each start."""
-    size = path.stat().st_size
-    digest = hashlib.sha256(str(size).encode())
-    with path.open("rb") as file:
-        for piece in range(1000):
-            file.seek(size * piece // 1000)
-            digest.update(file.read(1024))
+    """Of pieces from all over a model's files, since reading gigabytes would delay each start."""
+    digest = hashlib.sha256()
+    for part in parts_of(path):
+        size = part.stat().st_size
+        digest.update(str(size).encode())
+        with part.open("rb") as file:
+            for piece in range(1000):
+                file.seek(size * piece // 1000)
+                digest.update(file.read(1024))
     return digest.hexdigest()
 
 
 def obtain(source: str) -> Path:
-    if (path := Path(source).expanduser()).is_file():
-        return path
+    """The file to load: the model's only one, or the first of its parts."""
+    path = Path(source).expanduser()
+    if not path.is_file():
+        cached = _from_hugging_face(source)
+        path = min(cached.glob("*.gguf"), default=cached) if cached.is_dir() else cached
+    parts = parts_of(path)
+    if missing := next((part for part in parts if not part.exists()), None):
+        raise SetupError(
+            f"The model is in {len(parts)} parts, and {missing} is missing. Put it there."
+        )
+    return parts[0]
+
+
+def _from_hugging_face(source: str) -> Path:
     if source.startswith((".", "/", "~")) or source.count("/") < 1 + source.endswith(".gguf"):
         raise SetupError(
             f"There is no file {source}. After local: give a GGUF file, a Hugging Face repository "
             "(OWNER/NAME), or a file in one (OWNER/NAME/FILE.gguf)."
         )
+    cached = cached_at(source)
     try:
-        return build_once(cached_at(source), partial(_fetch, source))
+        if cached.is_file() and is_one_of_several(cached):  # 0.1.0 fetched one part alone
+            cached.unlink(missing_ok=True)
+        return build_once(cached, partial(_fetch, source))
     except SetupError:
         raise
     except Exception as error:
@@ -66,8 +85,7 @@ def _fetch(source: str, staging: Path) -> Path:
     files = file or list_repo_files(repository)
     if ggufs := [f for f in files if f.endswith(".gguf") and "mmproj" not in f]:
         chosen = next((f for quant in _QUANTS for f in ggufs if quant in f.lower()), ggufs[0])
-        download(repository, (chosen,), staging)
-        return staging / chosen
+        return _fetch_parts(repository, names_of_parts(chosen), staging)
 
     from moothall.models.local import convert
 
@@ -77,3 +95,15 @@ def _fetch(source: str, staging: Path) -> Path:
     convert.require_known_layout(staging, repository)
     download(repository, _SAFETENSORS[-1:], staging)
     return convert.to_gguf(staging)
+
+
+def _fetch_parts(repository: str, names: list[str], staging: Path) -> Path:
+    """A whole file, or a folder of parts under the names by which they find each other."""
+    download(repository, names, staging, will_convert=False)
+    if len(names) == 1:
+        return staging / names[0]
+    folder = staging / "all.parts"
+    folder.mkdir(exist_ok=True)
+    for name in names:
+        (staging / name).replace(folder / Path(name).name)
+    return folder
