@@ -5,7 +5,7 @@ services:
     restart: unless-stopped
     environment:
       POSTGRES_USER: moothall
-      POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?Set POSTGRES_PASSWORD}
+      POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?Put it in .env, as docs/deployment.md shows}
     volumes: [store:/var/lib/postgresql/data]
     healthcheck:
       test: pg_isready --host 127.0.0.1 --username moothall
