@@ -80,6 +80,16 @@ def test_a_file_is_read_once_and_again_only_when_it_changes(monkeypatch, home):
     assert not any(b"bbbb" in file.read_bytes() for file in home.glob("knowledge.db*"))
 
 
+def test_an_index_of_the_first_readers_is_rebuilt(monkeypatch):
+    write("docs/a.html", "<p>Otters 10<sup>6</sup>")
+    with monkeypatch.context() as earlier:
+        earlier.setattr(folders, "_FORMAT", 1)
+        earlier.setattr(library, "chunks_of", lambda *_: [library.Chunk("a", "", "Otters 106")])
+        assert search("otters").sources[0].text == "a: Otters 106"
+    folders._opened.cache_clear()
+    assert search("otters").sources[0].text == "a: Otters 10⁶"
+
+
 def test_what_cannot_be_read_is_named_and_the_rest_is_indexed(caplog):
     write("docs/good.txt", "Otters sleep")
     write("docs/broken.pdf", "%PDF-1.4 otters")

@@ -106,9 +106,12 @@ def test_slides_have_their_numbers_in_the_order_shown():
         "ppt/presentation.xml": f"<p:presentation {names}>{order}</p:presentation>",
         "ppt/_rels/presentation.xml.rels": links("slide", "slides/a.xml", "slides/b.xml"),
         "ppt/slides/a.xml": slide(power),
+        "ppt/slides/_rels/a.xml.rels": links("comments", "../comments/c.xml"),
+        "ppt/comments/c.xml": "<cmLst><cm><text>Sure?</text></cm></cmLst>",
         "ppt/slides/b.xml": slide("<a:r><a:t>Sales</a:t></a:r>"),
     }
-    assert file_text("a.pptx", zipped(deck)) == "## Slide 1\n\nSales\n\n## Slide 2\n\n10⁶"
+    text = file_text("a.pptx", zipped(deck))
+    assert text.split("\n\n") == ["## Slide 1", "Sales", "## Slide 2", "10⁶", "[Comment: Sure?]"]
 
 
 def test_an_open_document_reads_as_it_looks():
@@ -206,6 +209,10 @@ def test_what_was_filled_into_a_pdf_stands_by_its_label():
     ]
     text = file_text("a.pdf", drawn(at(50, 700, "Town:") + at(50, 650, "Smoker"), notes=notes))
     assert text == "Town: Abyford\n\nSmoker [x]\n\n[Comment by Al: Sure?]"
+
+
+def test_a_blank_page_is_no_scan():
+    assert file_text("a.pdf", drawn(at(50, 700, "One"), "0 0 600 800 re S")) == "# Page 1\n\nOne"
 
 
 def test_a_scanned_page_among_others_is_marked():

@@ -35,6 +35,13 @@ def test_a_workbook_is_shown_with_its_title(redact):
     assert ("4711" in prompt, "In thousands" in prompt) == (True, True)
 
 
+def test_a_workbook_of_unsaved_formulas_is_left_to_an_agent_with_scripts():
+    book = openpyxl.Workbook()
+    book.active.append(["=1+1"])
+    file = Artifact.of("a.xlsx", saved(book))
+    assert asked(file, tools=[{"python": {"raw": True}}])[0].usage.calls == 1
+
+
 def test_a_page_is_shown_as_its_content_and_to_a_coder_as_its_source():
     (_, read), (_, coded) = asked(PAGE), asked(PAGE, writes="files")
     assert ("4711" in read, "Home" in read, "class='fee'" in coded) == (True, False, True)

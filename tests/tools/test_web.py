@@ -112,6 +112,13 @@ def test_fetch_reads_pages_and_pdfs_where_it_is_allowed_to(web):
     )
 
 
+def test_fetch_leaves_out_menus_and_keeps_links_and_a_declared_charset(web):
+    html = "<nav>Home</nav><p>Срок 10<sup>6</sup> <a href='/more'>more</a>".encode("cp1251")
+    web.pages["/page"] = 200, {"content-type": "text/html; charset=windows-1251"}, html
+    [page], _ = using(tools.Fetch(allow_private=True), Use("fetch", url=f"{web.url}/page"))
+    assert page.sources[0].text == f"Срок 10⁶ [more]({web.url}/more)"
+
+
 def test_fetch_refuses_loopback_and_guards_each_redirect(web):
     by_name = f"http://localhost:{web.server_port}/inner"
     seen, _ = using("fetch", [Use("fetch", url=url) for url in (web.url, by_name)])

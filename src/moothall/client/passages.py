@@ -66,7 +66,9 @@ def materials(work: Work, *, required: bool = False, for_code: bool = False) -> 
     for file in _unread(work):
         if any(file.content.strip() in text for text in said):
             continue
-        if is_the_askers := _is_the_askers(work, file):
+        is_the_askers = _is_the_askers(work, file)
+        # A script may open a workbook that has no text, such as one of unsaved formulas.
+        if is_the_askers and (required or kind_of(file.name, file.content) != "workbook"):
             require_readable(file)
         yield from files([file], required=required and is_the_askers)
 

@@ -17,6 +17,8 @@ from moothall.reading.formats.layout import Layout, Piece
 MOST_PAGES = 500
 _STAMP = 40
 """Characters. A scanner's own stamp on a page has no more."""
+_FRAME = 20
+"""Shapes. A blank page's background and border have no more."""
 _LARGEST_STRUCK = 100
 """Points."""
 _ONE_AT_A_TIME = threading.Lock()  # PDFium is not safe in threads
@@ -50,7 +52,8 @@ def read(content: bytes) -> str:
                 drawings = _boxes(page, raw.FPDF_PAGEOBJ_PATH)
                 text = layout.page(list(_pieces(page, drawings)), list(_filled_in(page)))
                 is_covered = 2 * sum(map(_area, pictures)) > math.prod(page.get_size())
-            is_scan = len(text) < _STAMP if is_covered else not text and bool(pictures or drawings)
+            is_drawn = bool(pictures) or len(drawings) > _FRAME
+            is_scan = len(text) < _STAMP if is_covered else is_drawn and not text
             if is_scan:
                 text = markdown.paragraphs([text, "[This page is a picture, and is left out.]"])
             scans += is_scan

@@ -133,6 +133,16 @@ def _in_slides(package: _Package) -> None:
         file = next((files.get(v) for name, v in slide.items() if name.endswith("}id")), None)
         for shapes in package.find(f"ppt/slides/{re.escape(file or '')}", "spTree"):
             _number(shapes, f"Slide {number}")
+            for said in _comments_on(package, file or ""):
+                _add_shape(shapes, said)
+
+
+def _comments_on(package: _Package, slide: str) -> Iterator[str]:
+    for link in package.find(rf"ppt/slides/_rels/{re.escape(slide)}\.rels", "Relationship"):
+        if link.get("Type", "").endswith("/comments"):
+            file = re.escape(link.get("Target", "").rpartition("/")[2])
+            for said in package.find(f"ppt/comments/{file}", "cm"):
+                yield comment(None, " ".join(t.text or "" for t in said.iter("{*}text", "{*}t")))
 
 
 def _number(shapes: Element, label: str) -> None:
@@ -142,10 +152,15 @@ def _number(shapes: Element, label: str) -> None:
             words.text = f"{label}: {words.text or ''}"
             shapes.insert(0, shape)
             return
-    shape = _add(shapes, "sp", is_first=True)
-    _add(_add(_add(shape, "nvSpPr"), "nvPr"), "ph").set("type", "title")
+    shapes.insert(0, title := _add_shape(shapes, label))
+    _add(_add(_add(title, "nvSpPr"), "nvPr"), "ph").set("type", "title")
+
+
+def _add_shape(shapes: Element, text: str) -> Element:
+    shape = _add(shapes, "sp")
     drawing = "{http://schemas.openxmlformats.org/drawingml/2006/main}"
-    _add(_add(SubElement(_add(shape, "txBody"), f"{drawing}p"), "r"), "t").text = label
+    _add(_add(SubElement(_add(shape, "txBody"), f"{drawing}p"), "r"), "t").text = text
+    return shape
 
 
 def _in_open_document(package: _Package) -> None:

@@ -40,8 +40,8 @@ def read_book(content: bytes) -> str:
         files = {item["id"]: unquote(str(item["href"])) for item in package("item")}
         parts = [f"# {title.get_text()}" for title in package("title", limit=1)]
         parts += [author.get_text() for author in package("creator")]
-        for chapter in package("itemref"):
-            name = posixpath.join(posixpath.dirname(path), files[chapter["idref"]])
+        for chapter in dict.fromkeys(each["idref"] for each in package("itemref")):
+            name = posixpath.join(posixpath.dirname(path), files[chapter])
             if (html := decode(book.read(posixpath.normpath(name)))) is None or "<" not in html:
                 raise SetupError("is locked against copying. Give a copy without DRM.")
             parts.append(_content(_parsed(html), None))
