@@ -119,7 +119,7 @@ def test_files_are_found_beside_the_cases():
         ("c.csv", "goal,expected,expected.file\nGo,1,a", "row 1: expected.file and another column"),
         ("c.csv", "goal,inputs\nGo,1", "head a column inputs.NAME"),
         ("c.yaml", "- goal: a\n- goal: b\n  score: nope", "c.yaml:2: Unknown scorer 'nope'"),
-        ("c.xls", "x", "Save it as .xlsx"),
+        ("c.numbers", "x", "Save it as .xlsx"),
         ("c.jsonl", '{"task_id": 1, "test_list": []}', "looks like MBPP"),
     ],
     ids=range(11),

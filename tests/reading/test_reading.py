@@ -26,6 +26,32 @@ def test_windows_text_is_read(text):
     assert decode(text.encode("cp1252")) == text
 
 
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        ("品名,数量,産地\n林檎,30,青森\n蜜柑,25,愛媛\n", "cp932"),
+        ("姓名,城市\n张伟,北京\n王芳,上海\n", "gbk"),
+        ("이름,도시\n김민수,서울\n이영희,부산\n", "cp949"),
+        ("Товар;Цена\nМолоко;80\n", "cp1251"),
+        ("Item,Price\nTea,£3.50\nMilk,£1.20\n", "cp1252"),
+        ("Name,Age\nMaría Peña,31\nHélène Blanc,40\nSøren Berg,28\n", "cp1252"),
+        ("\x1b[31mfailed\x1b[0m\n", "ascii"),
+        ('<meta charset="windows-1251">Возврат', "utf-8"),
+    ],
+)
+def test_a_short_file_is_read_in_its_own_encoding(text, encoding):
+    assert decode(text.encode(encoding)) == text
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [("Возврат", "windows-1251"), ("Zażółć gęślą", "iso-8859-2"), ("Dvořák", "windows-1250")],
+)
+def test_a_page_is_read_as_it_declares(text, encoding):
+    page = f'<meta charset="{encoding}"><p>{text}'
+    assert decode(page.encode(encoding), is_page=True) == page
+
+
 def test_utf_16_without_a_mark_is_read():
     assert decode("name: team\nflow: qav\n".encode("utf-16-le")) == "name: team\nflow: qav\n"
 

@@ -54,6 +54,9 @@ def test_a_table_reads_the_same_however_it_was_saved(content):
             [("12345678901234567890", "NA", "-"), ("1", "EU", "x")],
         ),
         ("a,b\n", []),
+        ("a;b\n9%;7,5 %\n100%;(2 %)\n0;-\n", [(0.09, 0.075), (1, -0.02), (0, None)]),
+        ("a,b\n9%,1\n12,2\n", [("9%", 1), ("12", 2)]),
+        (",,in euros\nk,a,b\nx,y,z\n", [("x", "y", "z")]),
         (
             'n,a\nx,"$1,200.50"\ny,(30.00)\nz,5-\nw,#DIV/0!\n',
             [("x", 1200.5), ("y", -30), ("z", -5), ("w", None)],
@@ -79,7 +82,8 @@ def test_other_columns_settle_a_doubt_and_codes_stay_text(text, rows):
         (workbook(["=1+1"]), "formula in A6 has no saved result"),
         (b" \n", "holds no table"),
         (b"PK\3\4 broken", "cannot be read"),
-        (b"\xd0\xcf\x11\xe0\0\0\0", "neither text nor .xlsx"),
+        (b"\xd0\xcf\x11\xe0\0\0\0", "cannot be read"),
+        (b"\x89PNG\r\n\x1a\n\0\0", "neither CSV nor a workbook"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
@@ -96,6 +100,11 @@ def test_what_was_left_out_assumed_or_kept_as_text_is_noted():
         "in born, 15/03/55 was read as 2055-03-15",
         "a_2_2 is text because of 'soon', so its sums and its order cannot be trusted",
     ]
+
+
+def test_a_total_among_the_rows_is_noted():
+    [table] = read_tables("t.csv", b"k,n\nx,1\nSubtotal,1\ny,2\n")
+    assert table.notes == ["k has a row 'Subtotal' among the others, which a sum should leave out"]
 
 
 @pytest.mark.parametrize("gap", ["", "n/a"])

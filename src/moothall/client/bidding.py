@@ -23,7 +23,7 @@ async def bid(bidder: Bidder | None, work: Work) -> Bid | Decline:
 
 def _by_description(work: Work) -> float:
     """Always willing, and the more so the more of its description the task echoes."""
-    from moothall.search.words import terms
+    from moothall.search.words import search_terms
 
-    own = set(terms(f"{work.brief.member} {work.brief.description}"))
-    return 0.1 + 0.8 * len(own.intersection(terms(work.prompt))) / max(len(own), 1)
+    own = set(search_terms(f"{work.brief.member} {work.brief.description}"))
+    return 0.1 + 0.8 * len(own.intersection(search_terms(work.prompt))) / max(len(own), 1)

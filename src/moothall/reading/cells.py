@@ -1,15 +1,17 @@
 """A column of text cells as numbers or dates, however its maker's country writes them."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from datetime import datetime
+from typing import NamedTuple
 
 Cell = str | int | float | None
 Reading = Callable[[str], Cell]
 
 _MISSING = re.compile(r"n/?a|nan|null|[-–:]|\.\.+|#[a-z/0]+[!?]?", re.IGNORECASE)
-_CURRENCY = re.compile(r"^([-−(]?)[$€£¥] ?| ?[$€£¥](?=[-)]?$)")
+_CURRENCY = re.compile(r"^([-−(]?)[$€£¥￥₹₩]\s?|\s?[$€£¥₽円](?=[-)]?$)")
+_PERCENT = re.compile(r"\s?[%％](?=\)?$)")
 _TIMES = ("%H:%M", "%H:%M:%S", "%I:%M %p", "%I:%M:%S %p")
 _DATES = {
     "day first": ("%d/%m/%Y", "%d-%m-%Y", "%d/%m/%y"),
@@ -18,8 +20,19 @@ _DATES = {
 _PLAIN_DATES = (
     *("%Y-%m-%d", "%Y/%m/%d", "%d.%m.%Y", "%d.%m.%y"),
     *("%d %b %Y", "%d %B %Y", "%d-%b-%Y", "%d-%b-%y", "%b %d, %Y", "%B %d, %Y"),
-    *("%b %d %Y", "%B %d %Y"),
+    *("%b %d %Y", "%B %d %Y", "%Y年%m月%d日"),
 )
+
+
+class Sheet(NamedTuple):
+    """A workbook's sheet, or a text file's rows, before its header is known."""
+
+    name: str
+    rows: list[list[Cell]]
+    shown: list[tuple[str, ...]]
+    spans: Mapping[int, Sequence[range]]
+    """The columns that are merged, by row."""
+    notes: Sequence[str] = ()
 
 
 def _number(point: str, group: str) -> Reading:
@@ -27,11 +40,14 @@ def _number(point: str, group: str) -> Reading:
     pattern = re.compile(rf"([-+−]?)({whole})?(?:[{point}](\d+))?([eE][-+]\d{{1,2}})?", re.ASCII)
 
     def read(text: str) -> Cell:
+        text, percent = _PERCENT.subn("", text)
         text = re.sub(r"^\((.*)\)$|^(.*\d)-$", r"-\1\2", _CURRENCY.sub(r"\1", text))
         # A leading zero, or more digits than a number holds, makes it a code.
         if not (match := pattern.fullmatch(text)) or not (match[2] or match[3]):
             return None
         sign, digits = match[1].replace("−", "-"), re.sub(r"\D", "", match[2] or "0")
+        if percent:
+            return None if match[4] else float(f"{sign}{digits}.{match[3] or 0}e-2")
         if match[3] or match[4]:
             return float(f"{sign}{digits}.{match[3] or 0}{match[4] or ''}")
         return int(sign + digits)
@@ -69,6 +85,10 @@ def is_missing(cell: Cell) -> bool:
     return cell is None or bool(isinstance(cell, str) and _MISSING.fullmatch(cell))
 
 
+def is_percentage(text: str) -> bool:
+    return bool(_PERCENT.search(text))
+
+
 def is_typed(cell: Cell) -> bool:
     """Whether it is a number or a date under any convention."""
     if not isinstance(cell, str):
@@ -79,6 +99,8 @@ def is_typed(cell: Cell) -> bool:
 def readings(column: Sequence[Cell]) -> dict[str, list[Cell]]:
     """The column under each convention that makes sense of all its text."""
     texts = {c for c in column if isinstance(c, str) and not is_missing(c)}
+    if len({is_percentage(text) for text in texts - {"0"}}) > 1:
+        return {}  # beside 9%, 12 may be 12% or 1200%
     found = {}
     for name, read in CONVENTIONS.items():
         values: dict[Cell, Cell] = {}

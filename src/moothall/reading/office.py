@@ -132,7 +132,7 @@ def _read(content: bytes, kind: Kind) -> str:
         return web.read_book(content)
     if len(content) > MOST_PAGE_MB * MB:
         raise SetupError(f"is over {MOST_PAGE_MB} MB. Give a part of it.")
-    if (html := decode(content)) is None:
+    if (html := decode(content, is_page=True)) is None:
         raise SetupError("is not text. Save the page again, as HTML.")
     return web.read_page(html)
 

@@ -1,4 +1,4 @@
-"""Lists of records as people save them: JSON Lines, JSON, YAML, CSV or Excel."""
+"""Lists of records as people save them: JSON Lines, JSON, YAML, CSV or a workbook."""
 
 import gzip
 import io
@@ -32,7 +32,7 @@ def read_records(path: Path, key: str, headings: tuple[str, ...] = ()) -> list[R
     A table is known by having one of the `headings`.
     """
     suffix = path.suffix.lower()
-    if suffix in (".xls", ".ods", ".numbers", ".parquet"):
+    if suffix in (".numbers", ".parquet"):
         raise SetupError(f"{path} cannot be read. Save it as .xlsx, CSV or JSON Lines.")
     if suffix in (".yaml", ".yml"):
         document = Document(path, of_records=True)

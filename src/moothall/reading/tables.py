@@ -1,22 +1,22 @@
-"""CSV and Excel files as people save them."""
+"""CSV files and workbooks as people save them."""
 
 import csv
 import io
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from datetime import date, datetime
 from functools import lru_cache
-from itertools import count, zip_longest
+from itertools import count, islice, zip_longest
 from pathlib import PurePath
 from typing import Any, NamedTuple
 
-from moothall.errors import SetupError, describe
-from moothall.reading.cells import Cell, is_missing, is_typed, readings
-from moothall.reading.office import MOST_UNPACKED_MB, unpacks_too_large
+from moothall.errors import SetupError
+from moothall.reading.cells import Cell, Sheet, is_missing, is_percentage, is_typed, readings
 from moothall.reading.text import decode, unfenced
 
 _DELIMITERS = "\t;,|"
+_WORKBOOKS = (b"PK\3\4", b"\xd0\xcf\x11\xe0")
+_TOTAL = re.compile(r"(?i)(grand |sub-?)?totals?( \(.*\))?:?|sum|summe|gesamt|合計|合计|итого")
 Rows = list[list[Cell]]
 
 
@@ -40,7 +40,7 @@ class Table(NamedTuple):
 
 
 def is_table(name: str) -> bool:
-    return name.lower().endswith((".csv", ".tsv", ".xlsx"))
+    return name.lower().endswith((".csv", ".tsv", ".xlsx", ".xlsm", ".xls", ".ods"))
 
 
 @lru_cache(8)
@@ -52,19 +52,22 @@ def read_tables(
     Unless `typed`, cells stay as they are written, and a closing total stays too. A row that has
     one of the `headings` is the header.
     """
-    stem = PurePath(name).stem
-    if content.startswith(b"PK\3\4"):
-        sheets = {title: rows for title, rows in _sheets(name, content) if rows}
-        titles = {title: stem if len(sheets) == 1 else f"{stem}_{title}" for title in sheets}
-        tables = [
-            _table(name, titles[title], rows, None, typed, headings)._replace(sheet=title)
-            for title, rows in sheets.items()
-        ]
-    elif (text := decode(content)) is None:
-        raise SetupError(f"{name} is neither text nor .xlsx. Save it as one, or as CSV in UTF-8.")
+    if content.startswith(_WORKBOOKS):
+        from moothall.reading.workbooks import read_sheets  # slow to import
+
+        delimiter, sheets = None, read_sheets(name, content)
+    elif (text := decode(content)) is None or re.match(
+        r"(?i)\s*<(\?xml|!doctype|html|table)", text
+    ):
+        raise SetupError(f"{name} is neither CSV nor a workbook. Save it as CSV, xlsx or ods.")
     else:
         delimiter, rows = _split(name, unfenced(text).lstrip("\n"), headings)
-        tables = [_table(name, stem, rows, delimiter, typed, headings)] if rows else []
+        shown = [tuple(str(cell or "") for cell in row) for row in rows]
+        sheets = [Sheet("", rows, shown, {})] if rows else []
+    stem, tables = PurePath(name).stem, []
+    for sheet in sheets:
+        called = stem if len(sheets) == 1 else f"{stem}_{sheet.name}"
+        tables.append(_table(name, called, sheet, delimiter, typed, headings))
     if not tables:
         raise SetupError(f"{name} holds no table. Check that it is the right file.")
     return tables
@@ -97,66 +100,61 @@ def _split(name: str, text: str, headings: Sequence[str]) -> tuple[str, Rows]:
         raise SetupError(f"{name} is not valid CSV ({error}). Look for a stray quote.") from None
 
 
-def _sheets(name: str, content: bytes) -> Iterator[tuple[str, Rows]]:
-    from openpyxl import load_workbook
-
-    try:
-        if unpacks_too_large(content):
-            raise ValueError(f"it unpacks to over {MOST_UNPACKED_MB} MB")
-        shown, written = (
-            load_workbook(io.BytesIO(content), read_only=True, data_only=values).worksheets
-            for values in (True, False)
-        )
-        for sheet, source in zip(shown, written, strict=True):
-            yield sheet.title, [r for r in _rows(sheet, source) if any(c is not None for c in r)]
-    except Exception as error:  # the parser raises whatever it trips over
-        raise SetupError(
-            f"{name} cannot be read ({describe(error):.100}). Save it as CSV."
-        ) from None
-
-
-def _plain(cell: object) -> Cell:
-    if isinstance(cell, datetime):
-        return cell.isoformat(" ").removesuffix(" 00:00:00")
-    if cell is None or isinstance(cell, int | float):
-        return cell
-    return cell.isoformat() if isinstance(cell, date) else str(cell).strip() or None
-
-
-def _rows(sheet: Any, source: Any) -> Iterator[list[Cell]]:
-    sheet.reset_dimensions()  # some programs state them wrongly
-    source.reset_dimensions()
-    for cells, formulas in zip(sheet.iter_rows(), source.iter_rows(), strict=True):
-        for cell, formula in zip(cells, formulas, strict=True):
-            if formula.data_type == "f" and cell.value is None and cell.data_type == "n":
-                raise ValueError(f"the formula in {formula.coordinate} has no saved result")
-        yield [_plain(cell.value) for cell in cells]
-
-
 def _table(
-    file: str, name: str, rows: Rows, delimiter: str | None, typed: bool, headings: Sequence[str]
+    file: str, name: str, sheet: Sheet, delimiter: str | None, typed: bool, headings: Sequence[str]
 ) -> Table:
-    start, end = _headed(rows, headings), len(rows)
-    start = _header(rows) if start is None else start
-    while typed and end > start + 2 and _is_footer(rows[end - 1], rows[start + 1 : end - 1][:50]):
+    rows, end = sheet.rows, len(sheet.rows)
+    top = _headed(rows, headings)
+    top, start, header = _headings(sheet, _header(rows) if top is None else top)
+    while typed and end > start + 1 and _is_footer(rows[end - 1], rows[start : end - 1][:50]):
         end -= 1
-    header, body = rows[start], rows[start + 1 : end]
-    notes = [f"the line {_line(row)!r:.60} was left out" for row in (*rows[:start], *rows[end:])]
+    body, title = rows[start:end], [_line(row) for row in sheet.shown[:top]]
     for row in body if delimiter else ():
         if _extent(row) > len(header):
             raise SetupError(
                 f"In {file}, the row that begins with {row[0]!r:.40} has more cells than the "
                 f"header. Put quotes round any cell that holds {delimiter!r}."
             )
-    columns = zip_longest(header, *body)
-    used = [column for column in columns if any(cell is not None for cell in column)]
-    names = _unique(f"column{n}" if c[0] is None else str(c[0]) for n, c in enumerate(used, 1))
-    cells = dict(zip(names, (column[1:] for column in used), strict=True))
+    written = zip_longest(header, *sheet.shown[start:], fillvalue="")
+    columns = zip_longest(written, zip_longest(header, *body), fillvalue=(None,) * (len(body) + 1))
+    used: list[tuple[Any, Any]] = [(s, c[1:]) for s, c in columns if any(s) or any(c)]
+    names = _unique(shown[0] or f"column{n}" for n, (shown, _) in enumerate(used, 1))
+    cells = {name: values for name, (_, values) in zip(names, used, strict=True)}
+    left_out = [*title, *map(_line, sheet.shown[end:])]
+    notes = [*(f"the line {line!r:.60} was left out" for line in left_out), *sheet.notes]
     values = list(_typed(file, cells, delimiter, notes) if typed else cells.values())
-    title = "\n".join(map(_line, rows[:start]))
-    whole = (c for c in zip_longest(*rows[start:]) if any(cell is not None for cell in c))
-    shown = [tuple("" if c is None else str(c) for c in row) for row in zip(*whole, strict=True)]
-    return Table(name, names, list(zip(*values, strict=True)), notes, title=title, shown=shown[1:])
+    for column, (shown, _), read in zip(names, used, values, strict=True):
+        notes += islice(_misleading(column, shown[1:], read), 1)
+    shown = list(zip(*(column[1:] for column, _ in used), strict=True))
+    body_rows = list(zip(*values, strict=True))
+    return Table(name, names, body_rows, notes, sheet.name, "\n".join(title), shown)
+
+
+def _headings(sheet: Sheet, row: int) -> tuple[int, int, list[str]]:
+    """The header's first row, the row after its last, and each column's name.
+
+    A heading that is merged across others goes before each of them, as in "Q1 units".
+    """
+    top, end = row, row + 1
+    while top > 0 and _groups(sheet, top - 1):
+        top -= 1
+    while end < len(sheet.rows) and _groups(sheet, end - 1):
+        end += 1
+    levels = [list(cells) for cells in sheet.shown[top:end]]
+    for number, level in enumerate(levels, top):
+        for span in sheet.spans.get(number, ()):
+            level[span.start : span.stop] = [level[span.start]] * len(span)
+    return top, end, [_line(dict.fromkeys(parts)) for parts in zip(*levels, strict=True)]
+
+
+def _groups(sheet: Sheet, row: int) -> bool:
+    """Whether this row's merged cells are headings over those of the next."""
+    upper, lower = sheet.shown[row : row + 2]
+    spanned = {place for span in sheet.spans.get(row, ()) for place in span}
+    if not spanned or not any(upper[1:]):  # a title
+        return False
+    others = (pair for n, pair in enumerate(zip(upper, lower, strict=True)) if n not in spanned)
+    return not any(above and below and above != below for above, below in others)
 
 
 def _headed(rows: Sequence[Sequence[Cell]], headings: Sequence[str]) -> int | None:
@@ -168,7 +166,9 @@ def _header(rows: Rows) -> int:
     """The first row that is as wide as most. What stands above it is a title."""
     widths = Counter(map(_extent, rows))
     width = max(widths, key=lambda extent: (widths[extent], extent))
-    start = next(number for number, row in enumerate(rows) if _extent(row) >= width)
+    wide = [number for number, row in enumerate(rows) if _extent(row) >= width]
+    # A lone cell at the right, such as "in thousands", belongs to the title.
+    start = next((n for n in wide[:3] if width < 3 or any(rows[n][: width - 1])), wide[0])
     typed = [any(map(is_typed, row)) for row in rows[start : start + 3]]
     if typed != [True, False, True] or width == 1:
         return start
@@ -182,15 +182,15 @@ def _is_footer(row: list[Cell], above: Rows) -> bool:
         return False
     alone = all(cell is None for cell in others) and _extent(above[0]) > 1
     misfit = ":" in first or (all(is_typed(each[0]) for each in above) and not is_typed(first))
-    return (alone and misfit) or bool(re.fullmatch(r"(?i)(grand )?totals?( \(.*\))?:?|sum", first))
+    return (alone and misfit) or bool(_TOTAL.fullmatch(first))
 
 
 def _extent(row: list[Cell]) -> int:
     return max((place for place, cell in enumerate(row, 1) if cell is not None), default=0)
 
 
-def _line(row: list[Cell]) -> str:
-    return " ".join(str(cell) for cell in row if cell is not None)
+def _line(cells: Iterable[str]) -> str:
+    return " ".join(filter(None, cells))
 
 
 def _typed(
@@ -226,6 +226,14 @@ def _cautions(name: str, cells: Sequence[Cell], values: Sequence[Cell]) -> Itera
     for cell, value in zip(cells[:1], values, strict=False):
         if isinstance(value, str) and cell != value and value[:4] not in str(cell):
             yield f"in {name}, {cell} was read as {value}"
+
+
+def _misleading(name: str, shown: Sequence[str], values: Sequence[Cell]) -> Iterator[str]:
+    for text, value in zip(shown, values, strict=False):
+        if isinstance(value, float) and is_percentage(text):
+            yield f"in {name}, {text} was read as {value:g}"
+        elif isinstance(value, str) and _TOTAL.fullmatch(value):
+            yield f"{name} has a row {value!r} among the others, which a sum should leave out"
 
 
 def _unique(names: Iterable[str]) -> list[str]:

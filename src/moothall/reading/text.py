@@ -5,26 +5,37 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-from charset_normalizer import from_bytes
-
 from moothall.errors import SetupError
 from moothall.protocol.content import Artifact, Completion
 from moothall.protocol.facts import Given
 from moothall.reading.formats.kinds import binary_kind
 
-# Left to itself, the detector takes a short Western file for any of a dozen code pages.
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_32", "cp1252"]
+_UNDECLARED = [
+    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
+    *("cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp1256", "cp874", "koi8-r"),
+    *("cp932", "euc-jp", "gb18030", "big5", "cp949"),
+]
+"""Not the Central European or Baltic code pages, in which chardet would read Peña as Peńa."""
+_CONTROLS = bytes.maketrans(bytes([*range(1, 9), *range(14, 32)]), b" " * 26)
+"""Hidden from chardet, to which a log with colours is not text."""
 
 
-def decode(content: bytes) -> str | None:
-    """The text, with plain line ends and no byte order mark, or None if it is not text."""
-    matches = from_bytes(content, cp_isolation=_ENCODINGS, threshold=1.0, steps=1)
-    for match in sorted(matches, key=lambda m: (not m.bom, _ENCODINGS.index(m.encoding))):
-        # Without a mark, any even number of bytes is UTF-16. Text has spaces or line ends.
-        plausible = match.encoding != "utf_16_le" or (b" \0" in content and not match.chaos)
-        if plausible and "\0" not in (text := str(match)):
-            return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
-    return None
+def decode(content: bytes, *, is_page: bool = False) -> str | None:
+    """The text, with plain line ends and no byte order mark, or None if it is not text.
+
+    A web page names its encoding, so it may have any.
+    """
+    import chardet  # slow to import
+
+    encoding = chardet.detect(
+        content.translate(_CONTROLS),
+        max_bytes=len(content) + 1,
+        include_encodings=None if is_page else _UNDECLARED,
+        prefer_superset=True,
+    )["encoding"]
+    if encoding is None or "\0" in (text := content.decode(encoding, "replace")):
+        return None
+    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def is_document(content: bytes) -> bool:

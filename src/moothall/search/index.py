@@ -8,9 +8,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from moothall.search.words import Bm25, Scores, terms
+from moothall.search.words import Bm25, Scores, search_terms, unspaced_share
 
 _LEXICAL_SHARE = 0.2
+_UNSPACED_LEXICAL_SHARE = 0.9
+"""The default model cannot read Thai or Korean, and its noise would drown their words."""
 _MANY = 20_000
 _SHORTLIST = 3000
 """Of many entries, how many are compared exactly when only the best are wanted."""
@@ -32,7 +34,7 @@ class Index:
     def put(self, key: str, text: str, vectors: Sequence[bytes] = ()) -> None:
         """`vectors` holds the text's embedding, if there is a model."""
         vector = np.frombuffer(vectors[0], np.float32) if vectors else None
-        self.enter(key, Entry(Counter(terms(text)), vector))
+        self.enter(key, Entry(Counter(search_terms(text)), vector))
 
     def enter(self, key: str, entry: Entry) -> None:
         number = self._numbers.setdefault(key, len(self._keys))
@@ -68,7 +70,8 @@ class Index:
             weight[self._numbers[key]] = weights[key]
         if vector and len(self._vectors):
             meaning = self._meaning(np.frombuffer(vector, np.float32), scores, most, others)
-            scores = _LEXICAL_SHARE * _standard(scores) + (1 - _LEXICAL_SHARE) * meaning
+            share = max(_LEXICAL_SHARE, _UNSPACED_LEXICAL_SHARE * unspaced_share(query))
+            scores = share * _standard(scores) + (1 - share) * meaning
             # Standard scores have no zero to scale from. Half the weight costs two deviations.
             scores, found = scores + 2 * np.log2(weight), len(scores)
         else:
@@ -85,7 +88,7 @@ class Index:
     ) -> float:
         """From 0 to 1. Unlike a rank's score, it says whether even the best entry is any good."""
         entry = instead or self._entry(self._numbers[key])
-        wanted = set(terms(query))
+        wanted = set(search_terms(query))
         share = len(wanted & entry.terms.keys()) / max(len(wanted), 1)
         if not vector or entry.vector is None:
             return share

@@ -8,7 +8,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from moothall.search.index import Entry
-from moothall.search.words import Scores, terms
+from moothall.search.words import Scores, search_terms
 
 _MOST_FROM_ANOTHER = 0.02
 """For anyone else, all of one asker's tasks together count as less of one example than this."""
@@ -27,7 +27,7 @@ class Examples(NamedTuple):
     @classmethod
     def of(cls, text: str, vectors: Sequence[bytes]) -> Self:
         rows = [np.frombuffer(vector, np.float32) for vector in vectors]
-        return cls(Counter(terms(text)), np.sum(rows, axis=0) if rows else None, len(rows))
+        return cls(Counter(search_terms(text)), np.sum(rows, axis=0) if rows else None, len(rows))
 
 
 @dataclass

@@ -1,9 +1,11 @@
 """BM25 over documents that come and go."""
 
 import math
+import unicodedata
 from array import array
 from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from itertools import pairwise
 
 import numpy as np
 import regex
@@ -18,6 +20,13 @@ _WORD = regex.compile(
     r"(?V1)[\p{Han}\p{Hiragana}\p{Katakana}]|\p{Lu}+(?!\p{Ll})|\p{N}+"
     r"|\p{Lu}?[[\p{L}\p{M}]--[\p{Lu}\p{Han}\p{Hiragana}\p{Katakana}]]+"
 )
+_UNSPACED = regex.compile(
+    r"(?V1)([[\p{L}\p{M}]&&[\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}\p{Hangul}"
+    r"\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]--[\u0000-\u036f]]+)"
+)
+"""A run in a script that puts no spaces between words, or none before a particle."""
+_MAY_BE_A_WORD = regex.compile(r"[\p{Han}\p{Hangul}]")
+_LETTER = regex.compile(r"\P{M}\p{M}*")
 _STOP = frozenset(
     """a about an and any are as at be by can could do for from have help how i in is it me my need
     of on or please some that the this to want what which with would you your""".split()  # noqa: SIM905
@@ -32,6 +41,23 @@ def words(text: str) -> list[str]:
 def terms(text: str) -> list[str]:
     folded = (word.casefold() for word in words(text))
     return list(_STEMMER.stem_words([word for word in folded if word not in _STOP]))
+
+
+def search_terms(text: str) -> list[str]:
+    """Where spaces do not tell the words, each pair of neighbouring letters stands for one."""
+    parts = [text] if text.isascii() else _UNSPACED.split(text)
+    return [*terms(" ".join(parts[::2])), *(term for run in parts[1::2] for term in _pairs(run))]
+
+
+def unspaced_share(text: str) -> float:
+    """How much of the text is searched by pairs of letters, from 0 to 1."""
+    return sum(map(len, _UNSPACED.findall(text))) / max(len("".join(words(text))), 1)
+
+
+def _pairs(run: str) -> Iterator[str]:
+    letters = _LETTER.findall(unicodedata.normalize("NFKC", run))
+    yield from (each for each in letters if len(letters) == 1 or _MAY_BE_A_WORD.match(each))
+    yield from map("".join, pairwise(letters))
 
 
 class Bm25:
@@ -60,7 +86,7 @@ class Bm25:
         lengths = np.array(self._lengths, np.float32)
         lengths[list(instead)] = [counts.total() for counts in instead.values()]
         scores, usual = np.zeros_like(lengths), lengths.sum() / max(len(lengths), 1)
-        for term in set(terms(query)):
+        for term in set(search_terms(query)):
             numbers, counts = self._holding(term, instead)
             if len(numbers):
                 rarity = math.log(1 + (len(lengths) - len(numbers) + 0.5) / (len(numbers) + 0.5))

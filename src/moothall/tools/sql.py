@@ -1,4 +1,4 @@
-"""Read-only SQL over SQLite, CSV and Excel files."""
+"""Read-only SQL over SQLite, CSV files and workbooks."""
 
 import re
 import sqlite3
@@ -43,7 +43,7 @@ class Sql(Tool):
     key: ClassVar[str] = "sql"
     syntax: ClassVar[str] = "sql"
     files: Annotated[tuple[ExistingPath, ...], BeforeValidator(listed)] = ()
-    """SQLite, CSV and xlsx files, beside the room's own."""
+    """SQLite, CSV, xlsx, xls and ods files, beside the room's own."""
 
     @property
     def needs_originals(self) -> bool:

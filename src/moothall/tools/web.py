@@ -64,7 +64,9 @@ def _text_at(url: str, response: "Response") -> str:
     content, media_type = response.content, response.headers.get("content-type", "text/html")
     if is_document(content):
         return file_text("The document", content)
-    if (text := response.text if response.charset_encoding else decode(content)) is None:
+    if (
+        text := response.text if response.charset_encoding else decode(content, is_page=True)
+    ) is None:
         raise ValueError(f"That is {media_type}, which cannot be read as text.")
     if "html" in media_type.lower():
         return page_text(url, text)

@@ -42,7 +42,9 @@ def read_book(content: bytes) -> str:
         parts += [author.get_text() for author in package("creator")]
         for chapter in dict.fromkeys(each["idref"] for each in package("itemref")):
             name = posixpath.join(posixpath.dirname(path), files[chapter])
-            if (html := decode(book.read(posixpath.normpath(name)))) is None or "<" not in html:
+            if (
+                html := decode(book.read(posixpath.normpath(name)), is_page=True)
+            ) is None or "<" not in html:
                 raise SetupError("is locked against copying. Give a copy without DRM.")
             parts.append(_content(_parsed(html), None))
     return markdown.paragraphs(parts)

@@ -1,0 +1,35 @@
+import numpy as np
+import pytest
+
+from moothall.search.index import Index
+from moothall.search.words import search_terms, terms
+
+PASSAGES = {
+    "ค่าเช่า": "ผู้เช่าต้องชำระค่าเช่าทุกเดือน",
+    "สัตว์เลี้ยง": "ห้ามนำสัตว์เลี้ยงเข้ามาในอาคาร",
+    "보증금": "임차인은 보증금을 계약일에 지급한다",
+    "집": "집은 깨끗하게 사용해야 합니다",
+    "京都": "会議は京都で開かれます",
+    "東京": "本社は東京にあり、都心に近い",
+    "データ": "ﾃﾞｰﾀを保存する",
+    "押金": "退房时押金将全额退还",
+    "ຄ່າເຊົ່າ": "ຜູ້ເຊົ່າຕ້ອງຈ່າຍຄ່າເຊົ່າທຸກເດືອນ",
+    "ផ្ទះ": "ខ្ញុំចង់ជួលផ្ទះមួយ",
+    "refund": "ขอRefundsได้",
+}
+
+
+@pytest.mark.parametrize("word", PASSAGES)
+@pytest.mark.parametrize("has_vectors", [False, True])
+def test_a_word_is_found_where_no_space_marks_it(word, has_vectors):
+    """The vectors say nothing, as a model's do of a script that it cannot read."""
+    index, random = Index(), np.random.default_rng(0)
+    for key, text in PASSAGES.items():
+        index.put(key, text, [random.random(8, np.float32).tobytes()] * has_vectors)
+    vector = random.random(8, np.float32).tobytes() if has_vectors and not word.isascii() else None
+    assert next(index.rank(word, vector))[0] == word
+
+
+def test_other_scripts_are_searched_by_whole_words():
+    text = "The café’s getUserName returns 10² résumés, Привет"
+    assert search_terms(text) == terms(text)
