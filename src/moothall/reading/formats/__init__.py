@@ -1,1 +1,1 @@
-"""A reader for each kind of document. They give Markdown, and only `reading.files` calls them."""
+"""A reader for each kind of document. They give Markdown, and only `reading.office` calls them."""
