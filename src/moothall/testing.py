@@ -37,7 +37,7 @@ class ScriptedModel(FunctionModel):
         self, messages: list[ModelMessage], info: AgentInfo
     ) -> AsyncIterator[str | DeltaToolCalls]:
         contents = (getattr(part, "content", "") for message in messages for part in message.parts)
-        self.prompts.append("\n".join(c if isinstance(c, str) else str(c[0]) for c in contents))
+        self.prompts.append("\n".join(c if isinstance(c, str) else str(c[-1]) for c in contents))
         self.offered.append([tool.name for tool in info.function_tools])
         spent = SetupError(f"The script of {self.model_name} has no reply left. Add one.")
         reply = next(self._replies, spent)

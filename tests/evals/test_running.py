@@ -211,6 +211,12 @@ def test_the_same_command_carries_on_after_an_interruption(provider, files, spaw
     assert (report["right"], len(provider.requests), len(moothall_json("rooms"))) == (4, 5, 4)
 
 
+def test_a_models_refusal_is_its_answer_to_the_case(provider):
+    provider.will(Answer("I cannot help.", refuses=True))
+    report = evaluate(Team("t", [Agent("a")], model=provider.model(), checks=[]), numbered(1))
+    assert (report.unfinished, report.withheld, len(provider.requests)) == (0, 1, 1)
+
+
 def test_a_wrong_key_is_no_fault_of_the_team(provider, files):
     provider.will(Answer(status=401))
     ended = moothall("eval", *files, "--json", "--concurrency", 1)

@@ -211,7 +211,7 @@ def test_one_trace_spans_the_hub_and_an_agents_process_and_holds_no_content(serv
         assert ask(hub, "poet", "goalword")["answer"] == "answerword"
         spans = until(lambda: len(collector.spans) == 6 and {s.name: s for s in collector.spans})
     room, poet, chat = (
-        spans[n] for n in ("invoke_workflow poet", "invoke_agent poet", "chat served")
+        spans[n] for n in ("invoke_workflow poet", "invoke_agent poet", "chat qwen3:8b")
     )
     assert len({span.trace for span in spans.values()}) == 1
     assert (room.service, poet.service) == ("moothall-serve", "moothall-join")
@@ -233,7 +233,7 @@ def test_one_trace_spans_the_hub_and_an_agents_process_and_holds_no_content(serv
 APP = """
 from moothall import Agent
 def look(what: str) -> str: return what
-poet = Agent("poet", model={{"name": "served", "base_url": "{url}"}}, tools=[look])
+poet = Agent("poet", model={{"name": "qwen3:8b", "base_url": "{url}"}}, tools=[look])
 """
 
 

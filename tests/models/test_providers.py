@@ -4,31 +4,11 @@ import socket
 
 import pytest
 from genai_prices import Usage, calc_price
+from support.hosted import SOON, WIRES, team
 from support.provider import Answer
 from support.teams import saying
 
 from moothall import Agent, Artifact, MoothallError, Team, checks
-
-WIRES = {
-    "openai:gpt-6-luna": "/v1/responses",
-    "openai-chat:gpt-6-luna": "/v1/chat/completions",
-    "anthropic:claude-haiku-4-5": "/v1/messages",
-}
-SOON = {"retry-after-ms": "1"}
-
-
-@pytest.fixture
-def keys(provider, monkeypatch):
-    monkeypatch.setenv("OPENAI_API_KEY", "sk-secret")
-    monkeypatch.setenv("OPENAI_BASE_URL", provider.url)
-    monkeypatch.setenv("ANTHROPIC_API_KEY", "sk-secret")
-    monkeypatch.setenv("ANTHROPIC_BASE_URL", provider.root)
-
-
-def team(model, **options):
-    return Team(
-        "t", [Agent("a", instructions="Be brief.")], model=model, **{"checks": [], **options}
-    )
 
 
 @pytest.mark.parametrize("name", WIRES)
@@ -161,7 +141,7 @@ async def test_a_spent_budget_ends_the_room_and_more_budget_carries_it_on(provid
     frugal = team(provider.model(), checks=[checks.Contains("yes")], budget={"tokens": 1000})
     spent = await frugal.run("Go")
     assert (spent.status, spent.drafts[0].status) == ("exhausted", "rejected")
-    assert provider.requests[0].body["max_completion_tokens"] < 1000
+    assert provider.requests[0].body["max_tokens"] < 1000
     assert (await frugal.resume(spent.room)).status == "exhausted"
     assert (await frugal.resume(spent.room, budget={"tokens": 5000})).answer == "yes"
     assert len(provider.requests) == 2
@@ -170,7 +150,7 @@ async def test_a_spent_budget_ends_the_room_and_more_budget_carries_it_on(provid
 def test_a_share_of_the_budget_is_kept_for_the_judge(provider):
     provider.will(Answer("x", tokens=(100, 3000)), '{"reason": "No.", "outcome": "reject"}')
     result = Team("t", [Agent("a")], model=provider.model(), budget={"tokens": 4000}).run_sync("Go")
-    assert provider.requests[0].body["max_completion_tokens"] < 3200
+    assert provider.requests[0].body["max_tokens"] < 3200
     assert (result.status, result.verdicts[0].outcome) == ("exhausted", "reject")
 
 

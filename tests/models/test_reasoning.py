@@ -130,7 +130,6 @@ def test_a_reply_of_nothing_but_reasoning_is_no_draft(provider, reply):
     [
         ("openai-chat", "abort", False),
         ("openai-chat", "repetition", False),
-        ("openai-chat", "content_filter", False),
         ("openai-chat", "eos", True),
         ("openai-chat", "end_turn", True),
         ("openai-chat", "STOP", True),

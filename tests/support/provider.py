@@ -9,6 +9,14 @@ from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from itertools import takewhile
 
+from support import services
+
+OVERLOADED = {
+    "completions": {"error": {"message": "Overloaded", "type": "server_error"}},
+    "responses": {"type": "error", "code": "server_error", "message": "Overloaded"},
+    "messages": {"type": "error", "error": {"type": "overloaded_error", "message": "Overloaded"}},
+}
+
 
 @dataclass
 class Answer:
@@ -26,6 +34,14 @@ class Answer:
     one_index: bool = False
     finish: str | None = None
     """The reason that the server gives for the reply's end, in place of the usual one."""
+    refuses: bool = False
+    """The text is the model's refusal."""
+    fails: bool = False
+    """Half-way through the stream, the server says that it is overloaded."""
+    code: str | None = None
+    """Of an error."""
+    cached: tuple[int, int] = (0, 0)
+    """Further tokens of the prompt: those read from the cache, and those written to it."""
 
 
 @dataclass
@@ -45,6 +61,10 @@ class Provider(ThreadingHTTPServer):
         self.url = f"{self.root}/v1"
         self.requests = []
         self.script = []
+        self.rules = []
+        """Of one service, out of `services`. Those of the wire format always hold."""
+        self.refused = []
+        """The requests that broke a rule. They use up no answer."""
         self.closing, self.hung_up = threading.Event(), threading.Event()
 
     def will(self, *answers):
@@ -67,10 +87,8 @@ class Provider(ThreadingHTTPServer):
 class Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["content-length"])))
-        path, script = self.path.partition("?")[0], self.server.script
-        answer = script.pop(0) if len(script) > 1 else script[0]
-        answer = answer(body) if callable(answer) else answer
-        self.server.requests.append(Request(path, self.headers, body, time.monotonic()))
+        path = self.path.partition("?")[0]
+        answer = self.answer_to(Request(path, self.headers, body, time.monotonic()))
         if answer.hang:
             return self.hang()
         if answer.status == 200 and not body.get("stream"):
@@ -78,11 +96,14 @@ class Handler(BaseHTTPRequestHandler):
         elif answer.status == 200:
             wire = {"completions": chat, "responses": responses, "messages": anthropic}
             events = wire[path.rpartition("/")[2]](answer, body["model"])
-            if answer.breaks_off:
+            if answer.breaks_off or answer.fails:
                 events = takewhile(lambda e: halves(answer.text)[1] not in json.dumps(e), events)
+            if answer.fails:
+                events = [*events, OVERLOADED[path.rpartition("/")[2]]]
             kind, payload = "text/event-stream", "".join(map(framed, events))
         else:
-            kind, payload = "application/json", json.dumps({"error": {"message": answer.text}})
+            error = {"message": answer.text, "code": answer.code}
+            kind, payload = "application/json", json.dumps({"error": error})
         with suppress(ConnectionError):
             self.send_response(answer.status)
             for name, value in {"content-type": kind, **answer.headers}.items():
@@ -92,6 +113,19 @@ class Handler(BaseHTTPRequestHandler):
         if answer.stalls:
             self.hang()
         return None
+
+    def answer_to(self, request):
+        is_anthropic = request.path.endswith("/messages")
+        wire_rule = services.anthropic_format if is_anthropic else services.openai_format
+        for rule in (wire_rule, *self.server.rules):
+            if refusal := rule(request.body):
+                self.server.refused.append(request)
+                return Answer(refusal[1], status=refusal[0])
+        script = self.server.script
+        answer = script.pop(0) if len(script) > 1 else script[0]
+        answer = answer(request.body) if callable(answer) else answer
+        self.server.requests.append(request)
+        return answer
 
     def hang(self):
         while not self.server.closing.is_set():
@@ -115,7 +149,8 @@ def halves(text):
 def chat(answer, model):
     chunk = {"id": "c1", "object": "chat.completion.chunk", "created": 1, "model": model}
     for piece in halves(answer.text):
-        yield {**chunk, "choices": [{"index": 0, "delta": {"role": "assistant", "content": piece}}]}
+        delta = {"role": "assistant", "refusal" if answer.refuses else "content": piece}
+        yield {**chunk, "choices": [{"index": 0, "delta": delta}]}
     for place, (name, arguments) in enumerate(answer.calls):
         call = {
             "index": 0 if answer.one_index else place,
@@ -131,8 +166,10 @@ def chat(answer, model):
     }
     if answer.tokens:
         read, written = answer.tokens
+        read += sum(answer.cached)
         usage = {
             "prompt_tokens": read,
+            "prompt_tokens_details": {"cached_tokens": answer.cached[0]},
             "completion_tokens": written,
             "total_tokens": read + written,
         }
@@ -160,10 +197,12 @@ def responses(answer, model):
     yield {"type": "response.created", "response": {**response, "status": "in_progress"}}
     yield {"type": "response.output_item.added", "output_index": 0, "item": item}
     for piece in halves(answer.text):
-        yield {"type": "response.output_text.delta", "delta": piece, **where}
+        kind = "refusal" if answer.refuses else "output_text"
+        yield {"type": f"response.{kind}.delta", "delta": piece, **where}
+    read += sum(answer.cached)
     usage = {
         "input_tokens": read,
-        "input_tokens_details": {"cached_tokens": 0},
+        "input_tokens_details": {"cached_tokens": answer.cached[0]},
         "output_tokens": written,
         "output_tokens_details": {"reasoning_tokens": 0},
         "total_tokens": read + written,
@@ -179,6 +218,7 @@ def anthropic(answer, model):
     read, written = answer.tokens
     message = {"id": "msg_1", "type": "message", "role": "assistant", "model": model, "content": []}
     usage = {"input_tokens": read, "output_tokens": 1}
+    usage["cache_read_input_tokens"], usage["cache_creation_input_tokens"] = answer.cached
     yield {"type": "message_start", "message": {**message, "usage": usage}}
     yield {"type": "content_block_start", "index": 0, "content_block": {"type": "text", "text": ""}}
     for piece in halves(answer.text):
@@ -192,6 +232,6 @@ def anthropic(answer, model):
         yield {"type": "content_block_delta", "index": index, "delta": delta}
         yield {"type": "content_block_stop", "index": index}
     finish = "max_tokens" if answer.cut_off else "tool_use" if answer.calls else "end_turn"
-    stop = {"stop_reason": answer.finish or finish}
+    stop = {"stop_reason": "refusal" if answer.refuses else answer.finish or finish}
     yield {"type": "message_delta", "delta": stop, "usage": {"output_tokens": written}}
     yield {"type": "message_stop"}

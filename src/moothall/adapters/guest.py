@@ -165,7 +165,7 @@ class _Replies:
 
 def _files_not_quoted(prompt: Prompt) -> list[str]:
     unreadable = left_out(prompt, prompt)
-    return [*unreadable, *(file.name for file in (*prompt.attachments, *prompt.illustrations))]
+    return [*unreadable, *(file.name for file in prompt.files)]
 
 
 def _text(answer: object) -> str:

@@ -23,12 +23,14 @@ async def converse(
     """The model's first reply that calls no tool."""
     from moothall.models import calls
 
-    passages = prompt.passages
+    materials = prompt.leading_materials  # they stay first, for the provider's cache
+    rest = prompt.passages[len(materials) :]
     toolbox.in_view.clear()
     for number in range(1, MOST_ROUNDS + 3):
         offers = tuple(Offer(a.name, a.description, a.schema) for a in toolbox.offered)
         here = f"{purpose} round {number}"
-        prompt = replace(prompt, tools=offers, passages=(*map(Passage, toolbox.recap), *passages))
+        passages = (*materials, *map(Passage, toolbox.recap), *rest)
+        prompt = replace(prompt, tools=offers, passages=passages)
         text, wanted = calls.read(reply := await ask(prompt, here))
         if not wanted:
             return text

@@ -1,15 +1,15 @@
 """Model calls for one piece of work: each is recorded, and a recorded one is never made again."""
 
 import json
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from moothall.client.kit import Kit
 from moothall.client.tab import Purse, Tab
 from moothall.errors import ModelError, SetupError
-from moothall.models.prompt import Fitted, Prompt
-from moothall.models.spec import ModelSpec
+from moothall.models.prompt import Prompt
+from moothall.models.spec import Medium, ModelSpec
 from moothall.privacy.redactor import Redactor
 from moothall.protocol import link
 from moothall.protocol.authorship import Authorship
@@ -19,12 +19,15 @@ from moothall.reading.replies import extract_json
 from moothall.telemetry import traces
 
 if TYPE_CHECKING:
-    from moothall.models.model import Model, Reply
+    from moothall.models.model import Model
+    from moothall.models.replies import Reply
 
 
 T = TypeVar("T")
 
 _NOTHING = Authorship()
+_REFUSALS: tuple[tuple[Medium, ...], ...] = ((), ("pdfs",), ("pictures",), ("pdfs", "pictures"))
+"""The kinds of file that a server may have refused."""
 
 
 class Meter:
@@ -64,21 +67,19 @@ class Meter:
             raise SetupError(why)
         await self._let_the_asker_have(prompt.system)
         prompt = await self._redacted(prompt)
-        fitted = model.fit(prompt)
-        if fitted.shortfall and not prompt.may_hand_over:
-            raise SetupError(fitted.shortfall)
-        self.shortfall = self.shortfall or fitted.shortfall
-        self.disclose(unseen=fitted.unseen)
-        if recorded := self._replies.get(purpose):
-            return recorded
+        for without in _REFUSALS:
+            if recorded := self._replies.get(_recorded_as(purpose, without)):
+                self._note_unseen(model, prompt, without)
+                return recorded
         tab = self.tab(purpose, model.spec.name)
-        call = partial(self._traced, model, fitted, tab, is_draft)
+        call = partial(self._traced, model, prompt, tab, is_draft)
         replayer = self.kit.replayer
         reply = await (
             replayer.reply(model, prompt, self._lease.room, self._rejections, call)
             if replayer
             else call()
         )
+        self._note_unseen(model, prompt, reply.without)
         if reply.read_little:
             self.disclose(unseen=["perhaps a part of its prompt, by its server's count of tokens"])
         problem = reply.problem
@@ -89,7 +90,8 @@ class Meter:
                 problem = ModelError(f"The reply of {spec.name} was unreadable: {error!s:.300}.")
         said = reply.whole or reply.text
         await self._let_the_asker_have(reply.text)
-        await tab.settle(reply.usage, None if problem else said)
+        kept = None if problem else said
+        await tab.settle(reply.usage, kept, _recorded_as(purpose, reply.without))
         if problem:
             raise problem
         return said
@@ -121,18 +123,22 @@ class Meter:
         if self._redactor and self._is_served:
             await self._redactor.leave_to_hub(text)
 
-    async def _traced(self, model: "Model", fitted: Fitted, tab: Tab, is_draft: bool) -> "Reply":
-        prompt = fitted.prompt
-        name = model.spec.name
-        about = {"request.model": name.partition(":")[2] or name, "provider.name": model.provider}
+    def _note_unseen(self, model: "Model", prompt: Prompt, without: Collection[Medium]) -> None:
+        fitted = model.fit(prompt, without)
+        self.shortfall = self.shortfall or fitted.shortfall
+        self.disclose(unseen=fitted.unseen)
+
+    async def _traced(self, model: "Model", prompt: Prompt, tab: Tab, is_draft: bool) -> "Reply":
+        about = {"request.model": model.providers_name, "provider.name": model.provider}
         with traces.operation("chat", about["request.model"], about) as span:
-            reply = await model.complete(fitted, tab, self._stream if is_draft else None)
+            reply = await model.complete(prompt, tab, self._stream if is_draft else None)
             span.set_attribute("gen_ai.usage.input_tokens", reply.usage.input_tokens)
             span.set_attribute("gen_ai.usage.output_tokens", reply.usage.output_tokens)
             if reply.problem:
                 traces.fail(span, type(reply.problem).__name__)
             if traces.wants_content(span):
-                said = [("system", prompt.system), *((p.role, p.text) for p in prompt.passages)]
+                shown = model.fit(prompt, reply.without).prompt
+                said = [("system", shown.system), *((p.role, p.text) for p in shown.passages)]
                 span.set_attribute("gen_ai.input.messages", _messages(said))
                 written = await self._redacted(reply.text)
                 span.set_attribute("gen_ai.output.messages", _messages([("assistant", written)]))
@@ -140,6 +146,11 @@ class Meter:
 
     async def _stream(self, text: str) -> None:
         await self._hub.request(link.Stream(lease=self._lease, text=text))
+
+
+def _recorded_as(purpose: str, without: Collection[Medium]) -> str:
+    """Whoever takes the work next must know what the reply's author was not shown."""
+    return f"{purpose} without {' or '.join(sorted(without))}" if without else purpose
 
 
 def _messages(said: list[tuple[str, str]]) -> str:

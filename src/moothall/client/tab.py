@@ -34,8 +34,9 @@ class Tab:
         self._call = self._call.model_copy(update={"id": secrets.token_hex(8), "usage": Usage()})
         await self._purse.hub.request(link.Report(lease=self._purse.lease, call=call))
 
-    async def settle(self, usage: Usage, reply: str | None) -> None:
-        call = self._count(usage).model_copy(update={"reply": reply})
+    async def settle(self, usage: Usage, reply: str | None, purpose: str | None = None) -> None:
+        outcome = {"reply": reply, "purpose": purpose or self._call.purpose}
+        call = self._count(usage).model_copy(update=outcome)
         await self._purse.hub.request(link.Report(lease=self._purse.lease, call=call))
 
     def _count(self, usage: Usage) -> Call:

@@ -22,9 +22,9 @@ async def readable(hub: link.Link, room: str) -> list[Event]:
 def require_fair_ending(result: Result, events: Sequence[Event], replayer: Replayer) -> None:
     """Raise a SetupError if the room stopped for a wrong key, a provider's outage or the like."""
     causes = [event.fact.cause for event in events if isinstance(event.fact, facts.Dropped)]
-    if result.status in ("failed", "inconclusive") and (
-        replayer.outage or causes[-1:] == ["setup"]
-    ):
+    # A model's refusal is its answer to the case.
+    needs_mending = causes[-1:] == ["setup"] and not replayer.withheld
+    if result.status in ("failed", "inconclusive") and (replayer.outage or needs_mending):
         raise SetupError(result.reason)
 
 

@@ -10,6 +10,7 @@ from moothall.evals.cases import read_cases
 from moothall.evals.reports import EvalReport, Trial
 from moothall.evals.scorers import acceptable
 from moothall.models.prompt import Passage, Prompt
+from moothall.models.providers import Withheld
 from moothall.models.spec import ModelSpec
 from moothall.models.tries import OwnAccount
 from moothall.protocol import labelling, link
@@ -77,12 +78,12 @@ async def label_by_model(
             try:
                 marks = []
                 for prompt in _prompts(exhibit):
-                    reply = await model.complete(model.fit(prompt), account, None)
+                    reply = await model.complete(prompt, account, None)
                     usage += reply.usage
                     if reply.problem:
                         raise reply.problem
                     marks.append(_mark(reply.text, prompt))
-            except ModelError as error:
+            except (ModelError, Withheld) as error:
                 failed.append(str(error))
             else:
                 await hub.request(

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import takewhile
 from typing import Literal, NamedTuple
 
 from moothall.errors import SetupError
@@ -59,7 +60,7 @@ class Prompt:
     attachments: tuple[Artifact, ...] = ()
     """Images and documents that the model reads itself."""
     illustrations: tuple[Artifact, ...] = ()
-    """Images that members have made. The local model goes without them."""
+    """Images that members have made. A model that takes none goes without them."""
     schema: Schema | None = None
     form: Form = "text"
     """The local model is held to it: up to three sentences, one block of code, or named blocks."""
@@ -77,6 +78,15 @@ class Prompt:
     def asking(self, question: str, schema: JsonObject | None = None) -> "Prompt":
         passages = (*self.passages, Passage(question, whole=True))
         return replace(self, passages=passages, schema=schema, form="text")
+
+    @property
+    def files(self) -> tuple[Artifact, ...]:
+        return (*self.attachments, *self.illustrations)
+
+    @property
+    def leading_materials(self) -> tuple[Passage, ...]:
+        """The files and inputs that open it. They stay the same throughout a room."""
+        return tuple(takewhile(lambda passage: isinstance(passage, Material), self.passages))
 
     @property
     def material(self) -> str:

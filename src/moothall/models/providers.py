@@ -1,7 +1,8 @@
 """From a model's name to a pydantic-ai model, and from its errors to a cause and a remedy."""
 
 import os
-from typing import Any
+import re
+from typing import Any, Self
 from urllib.parse import urlsplit
 
 from pydantic_ai import exceptions as errors
@@ -15,6 +16,40 @@ from moothall.models.spec import ModelSpec
 os.environ.setdefault("PYDANTIC_AI_NO_VERSION_CHECK", "1")
 
 _WIRES = ("anthropic", "openai-responses", "openai-chat", "openai")
+_KEY_VARIABLES = {
+    "azure": "AZURE_OPENAI_API_KEY",
+    "bedrock": "your AWS credentials, or AWS_BEARER_TOKEN_BEDROCK",
+    "cohere": "CO_API_KEY",
+    "gateway": "PYDANTIC_AI_GATEWAY_API_KEY",
+    "github-copilot": "GITHUB_COPILOT_API_KEY",
+    "google-cloud": "your Google Cloud credentials, or GOOGLE_API_KEY",
+    "heroku": "HEROKU_INFERENCE_KEY",
+    "huggingface": "HF_TOKEN",
+    "snowflake": "SNOWFLAKE_TOKEN",
+    "vercel": "VERCEL_AI_GATEWAY_API_KEY",
+}
+"""Those that are not PROVIDER_API_KEY."""
+_FILTERED = re.compile(
+    r"content.?(filter|policy|management policy|exists risk)|usage polic|data_?inspection_?failed"
+    r"|(input|prompt) was flagged"
+)
+"""As Azure, Anthropic, OpenAI, DeepSeek, Alibaba and OpenRouter word it."""
+
+
+class Withheld(SetupError):
+    """The model or its provider would not answer. Asking again would only be paid for again."""
+
+    @classmethod
+    def by_model(cls, model: str) -> Self:
+        return cls(f"{model} refused to answer. Reword the request, or use another model.")
+
+    @classmethod
+    def by_filter(cls, model: str, reason: str = "") -> Self:
+        why = f" ({reason:.50})" if reason not in ("", "content_filter") else ""
+        return cls(
+            f"The provider's content filter blocked the call to {model}{why}. Reword the request, "
+            "change the filter in your account, or use another model."
+        )
 
 
 def connect(spec: ModelSpec, key: str | None = None) -> Backend:
@@ -25,10 +60,7 @@ def connect(spec: ModelSpec, key: str | None = None) -> Backend:
 
     name, arguments = spec.name, {"api_key": key} if key else {}
     if spec.base_url:
-        wire, _, rest = name.partition(":")
-        if wire not in _WIRES or not rest:
-            wire, rest = "openai", name
-        name = f"{'openai-chat' if wire == 'openai' else wire}:{rest}"
+        name = ":".join(_wire_and_name(name))
         # Without a stand-in, the SDK would send the provider's real key to this address.
         arguments = {"base_url": spec.base_url, "api_key": key or "none"}
 
@@ -44,6 +76,26 @@ def connect(spec: ModelSpec, key: str | None = None) -> Backend:
         raise SetupError(f"Cannot use {spec.name}. {advice}.") from None
 
 
+def _wire_and_name(name: str) -> tuple[str, str]:
+    wire, _, rest = name.partition(":")
+    if wire not in _WIRES or not rest:
+        return "openai-chat", name
+    return "openai-chat" if wire == "openai" else wire, rest
+
+
+def is_own_chat_server(spec: ModelSpec) -> bool:
+    """Whether it is some server that speaks OpenAI's chat format, such as Ollama or vLLM."""
+    return bool(spec.base_url and not spec.backend) and (
+        _wire_and_name(spec.name)[0] == "openai-chat"
+    )
+
+
+def speaks_openai(backend: Backend) -> bool:
+    """Told by name, since importing those classes would load OpenAI's SDK for every provider."""
+    kinds = {kind.__name__ for kind in type(backend).__mro__}
+    return not kinds.isdisjoint({"OpenAIChatModel", "OpenAIResponsesModel"})
+
+
 def is_provider(name: str) -> bool:
     try:
         infer_provider_class(name)
@@ -54,16 +106,51 @@ def is_provider(name: str) -> bool:
     return True
 
 
+def message_of(error: Exception) -> str:
+    """What the server said, on one line."""
+    body = getattr(error, "body", None)
+    while isinstance(body, dict) and (inner := body.get("error") or body.get("message")):
+        body = inner
+    return " ".join(str(body or error).split())[:300]
+
+
+def words_of(error: Exception) -> str:
+    """All that the server said, in lower case. A model's name may hold any word, so it is gone."""
+    said = str(getattr(error, "body", None) or error).lower()
+    name = str(getattr(error, "model_name", "")).lower()
+    return re.sub(rf"(?<![\w-]){re.escape(name)}(?![\w-])", "", said)
+
+
+def is_filtered(error: Exception) -> bool:
+    return isinstance(error, errors.ContentFilterError) or (
+        isinstance(error, errors.ModelAPIError) and bool(_FILTERED.search(words_of(error)))
+    )
+
+
+def needs_room_to_think(error: Exception) -> bool:
+    """Anthropic refuses a cap that is no higher than the tokens set aside for thinking."""
+    return bool(re.search(r"max_tokens.*greater than.*budget_tokens", words_of(error)))
+
+
+def _key_variable(spec: ModelSpec, backend: Backend) -> str:
+    if spec.api_key_env or spec.base_url:
+        return spec.api_key_env or "api_key_env"
+    provider = backend.system if spec.backend else re.split("[:/]", spec.name)[0]
+    family = provider.partition("-")[0]
+    known = _KEY_VARIABLES.get(provider) or _KEY_VARIABLES.get(family)
+    return known or f"{family.upper()}_API_KEY"
+
+
 def explain(error: Exception, spec: ModelSpec, backend: Backend) -> MoothallError:
     """A SetupError if only a person can mend it, else a ModelError."""
     name, host = spec.name, urlsplit(backend.base_url or "").netloc.rpartition("@")[2]
     status = getattr(error, "status_code", None)
+    if is_filtered(error):
+        return Withheld.by_filter(name)
     if isinstance(error, errors.ModelAuthenticationError) or status in (401, 403):
         # The provider's own words are left out, since some quote the key.
-        usual = "api_key_env" if spec.base_url else f"{backend.system.upper()}_API_KEY"
-        return SetupError(
-            f"{host} refused the API key for {name}. Check {spec.api_key_env or usual}."
-        )
+        variable = _key_variable(spec, backend)
+        return SetupError(f"{host} refused the API key for {name}. Check {variable}.")
     if isinstance(error, errors.ModelNotFoundError) or status == 404:
         return SetupError(f"{host} does not know the model {name}. Check its name and address.")
     if isinstance(error, errors.ModelQuotaExceededError):
@@ -72,7 +159,7 @@ def explain(error: Exception, spec: ModelSpec, backend: Backend) -> MoothallErro
         return SetupError(f"The prompt is too long for {name}. Set its `context` to its window.")
     if isinstance(error, errors.ModelTimeoutError | errors.ModelRequestTimeout):
         return ModelError(f"{name} timed out. Try again, or raise `timeout` in its settings.")
-    if isinstance(error, errors.ModelConnectionError) and not error.in_stream:
+    if isinstance(error, errors.ModelConnectionError) and error.phase in ("pool", "connect"):
         return SetupError(f"Cannot reach {name} at {host}. Check the address and the network.")
     if isinstance(error, errors.ModelRequestRejectedError | errors.UserError) or status == 400:
         return SetupError(f"{name} refused the request. Check its settings. {describe(error):.400}")

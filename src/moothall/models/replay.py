@@ -9,9 +9,12 @@ from typing import Protocol, Self
 from pydantic_core import to_jsonable_python
 
 from moothall.errors import ModelError
-from moothall.models.model import Model, Reply
+from moothall.models.model import Model
 from moothall.models.prompt import Prompt
+from moothall.models.providers import Withheld
 from moothall.models.reasoning import answer_in
+from moothall.models.replies import Reply
+from moothall.models.spec import Medium
 from moothall.protocol.spending import Usage
 from moothall.protocol.values import Value, canonical, sha256
 
@@ -31,6 +34,7 @@ class _Recorded(Value):
     problem: str | None
     whole: str | None
     calls_tools: bool
+    without: frozenset[Medium] = frozenset()
 
     @classmethod
     def of(cls, reply: Reply) -> Self:
@@ -39,7 +43,7 @@ class _Recorded(Value):
 
     def reply(self, usage: Usage) -> Reply:
         problem = ModelError(self.problem) if self.problem else None
-        return Reply(self.text, usage, problem, self.whole, self.calls_tools)
+        return Reply(self.text, usage, problem, self.whole, self.calls_tools, without=self.without)
 
 
 class Replayer:
@@ -51,6 +55,8 @@ class Replayer:
         self._times: Counter[str] = Counter()
         self.outage = False
         """The latest call was lost to the provider or the network."""
+        self.withheld = False
+        """The model or its provider would not answer the latest call."""
 
     async def reply(
         self,
@@ -62,7 +68,7 @@ class Replayer:
     ) -> Reply:
         if model.is_scripted:  # its name says nothing of its script
             return await call()
-        self.outage = False
+        self.outage = self.withheld = False
         key = self._key(model, prompt, rejections)
         room = self._scored or room
         if old := self._find(key, prompt, room):
@@ -72,7 +78,11 @@ class Replayer:
         except ModelError:
             self.outage = True
             raise
+        except Withheld:
+            self.withheld = True
+            raise
         if reply.by_accident:
+            self.withheld = isinstance(reply.problem, Withheld)
             self.outage = isinstance(reply.problem, ModelError)
         elif rival := self._find(key, prompt, room):  # another room asked it; replays give that
             return rival.reply(reply.usage)
@@ -95,6 +105,8 @@ class Replayer:
         The count starts anew when a room is resumed, and the rejections then tell drafts apart.
         """
         who = model.spec.model_dump(include={"name", "base_url", "context", "settings"})
+        if model.spec.takes is not None:
+            who["takes"] = model.spec.takes
         if model.weights:
             who["weights"] = model.weights
         # Empty fields are left out, so that one which a later release adds changes no key.

@@ -1,7 +1,7 @@
 """How a user names a model."""
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 from urllib.parse import urlsplit
 
 from pydantic import (
@@ -21,6 +21,13 @@ from moothall.reading.problems import refuse_unknown_keys
 if TYPE_CHECKING:
     from pydantic_ai.models import Model as Backend
 
+Medium = Literal["pdfs", "pictures"]
+
+
+def _is_unset(value: object) -> bool:
+    """A new key stays out of dumps until it is set, so that it changes no stored digest."""
+    return value is None
+
 
 class Price(Options):
     """Dollars for a million tokens."""
@@ -29,6 +36,9 @@ class Price(Options):
     """Of prompts."""
     output: NonNegativeFloat
     """Of replies."""
+    cached: NonNegativeFloat | None = Field(None, exclude_if=_is_unset)
+    """Of prompts that are read from the provider's cache. By default, `input` less the listed
+    discount."""
 
 
 class ModelSpec(Options):
@@ -52,6 +62,8 @@ class ModelSpec(Options):
     """It makes its moves one decision at a time. By default, the local model does."""
     tool_calls: bool | None = None
     """It has tool calls of its own. By default, all but a small model are taken to."""
+    takes: tuple[Medium, ...] | None = Field(None, exclude_if=_is_unset)
+    """The kinds of file that are attached for it. By default, that is known or learnt."""
     settings: dict[str, Any] = {}
     """pydantic-ai's model settings, such as `max_tokens`, `thinking` and `cache`, passed on as they
     are."""

@@ -1,9 +1,11 @@
-"""Tries of one call: which may be billed, and which are worth repeating.
+"""Tries of one call: which may be billed, which are worth repeating, and when.
 
 A provider's SDK would retry unseen, and a try that timed out may be billed like any other.
 """
 
+import asyncio
 import random
+import time
 from typing import Protocol
 
 from pydantic_ai import exceptions as errors
@@ -71,17 +73,37 @@ def size_of(written: object) -> int:
 
 
 def may_pass(error: Exception) -> bool:
-    if isinstance(error, errors.ModelQuotaExceededError):
+    if isinstance(error, errors.ModelQuotaExceededError | errors.ModelRequestRejectedError):
         return False
     if status := getattr(error, "status_code", None):
         return status in (408, 409, 429) or status >= 500
-    return isinstance(error, errors.ModelConnectionError)
+    # That leaves broken connections, empty responses, and errors inside a stream.
+    return isinstance(error, errors.ModelAPIError)
 
 
-def asked_wait(error: Exception) -> float:
-    """Seconds, as `Retry-After` says."""
-    return min(getattr(error, "retry_after", 0) or 0, _LONGEST_WAIT)
+def wait_after(error: Exception, failures: int) -> float:
+    """Seconds. Jitter only ever lengthens what `Retry-After` asks for."""
+    if asked := getattr(error, "retry_after", None):
+        return float(min(asked, _LONGEST_WAIT) * random.uniform(1, 1.25))
+    return backoff(failures)
 
 
 def backoff(failures: int) -> float:
     return min(0.25 * 2.0 ** min(failures, 10), 8) * random.uniform(0.75, 1)
+
+
+class Rest:
+    """The hub offers failed work again at once, so the next call to that model waits.
+
+    Waiting then, and not after the failure, spares the wait after the hub's last try.
+    """
+
+    def __init__(self) -> None:
+        self._until = 0.0
+
+    def take(self, seconds: float) -> None:
+        self._until = max(self._until, time.monotonic() + seconds)
+
+    async def wait(self) -> None:
+        if (left := self._until - time.monotonic()) > 0:
+            await asyncio.sleep(left * random.uniform(1, 1.25))

@@ -54,12 +54,16 @@ def _tidied(value: Json, schema: Any) -> Json:
     """Without unknown keys and optional nulls, with enums in their own case, and with JSON where
     text is wanted written out as text."""
     match value:
+        case _ if not isinstance(schema, dict):  # true, or a list of items
+            return value
         case dict() | list() if schema.get("type") == "string":
             return json.dumps(value, ensure_ascii=False)
         case dict() if known := schema.get("properties"):
             required = schema.get("required", ())
             kept = (k for k in known if k in value and (value[k] is not None or k in required))
-            return {key: _tidied(value[key], known[key]) for key in kept}
+            tidied = {key: _tidied(value[key], known[key]) for key in kept}
+            others = {key: value[key] for key in value if key not in known}
+            return tidied | others if _is_open(schema) else tidied
         case list() if "items" in schema:
             return [_tidied(item, schema["items"]) for item in value]
         case str() if schema.get("type") == "array":
@@ -70,6 +74,12 @@ def _tidied(value: Json, schema: Any) -> Json:
             )
             return cast(Json, next(alike, value))
     return value
+
+
+def _is_open(schema: JsonObject) -> bool:
+    """Whether it provides for keys that its `properties` do not name."""
+    says_so = schema.get("additionalProperties", False) is not False
+    return says_so or not schema.keys().isdisjoint(("patternProperties", "anyOf", "oneOf", "allOf"))
 
 
 def _values_in(text: str, openings: str) -> Iterator[Json]:

@@ -14,9 +14,7 @@ def is_out_of_attempts(room: Room, task: TaskState) -> bool:
 
 
 def is_hopeless(job: Job) -> bool:
-    at_once = job.cause in ("tokens", "usd", "absent", "declined") or (
-        job.cause == "setup" and job.duty != "check"
-    )
+    at_once = job.cause in ("tokens", "usd", "absent", "declined", "setup")
     return at_once or job.failures >= moves.TRIES
 
 
