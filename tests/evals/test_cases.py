@@ -342,4 +342,4 @@ def test_a_scorers_option_is_not_given_the_case():
     ],
 )
 def test_further_names_make_an_answer_a_list_of_guesses(answer, wanted, is_refused):
-    assert bool(contradiction(answer, wanted)) is is_refused
+    assert bool(contradiction(answer, wanted, "")) is is_refused

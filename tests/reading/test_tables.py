@@ -55,6 +55,7 @@ def test_a_table_reads_the_same_however_it_was_saved(content):
         ),
         ("a,b\n", []),
         ("a;b\n9%;7,5 %\n100%;(2 %)\n0;-\n", [(0.09, 0.075), (1, -0.02), (0, None)]),
+        ("a,b\n１２．５,－３\n", [(12.5, -3)]),
         ("a,b\n9%,1\n12,2\n", [("9%", 1), ("12", 2)]),
         (",,in euros\nk,a,b\nx,y,z\n", [("x", "y", "z")]),
         (

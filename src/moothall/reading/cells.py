@@ -12,6 +12,7 @@ Reading = Callable[[str], Cell]
 _MISSING = re.compile(r"n/?a|nan|null|[-–:]|\.\.+|#[a-z/0]+[!?]?", re.IGNORECASE)
 _CURRENCY = re.compile(r"^([-−(]?)[$€£¥￥₹₩]\s?|\s?[$€£¥₽円](?=[-)]?$)")
 _PERCENT = re.compile(r"\s?[%％](?=\)?$)")
+_WIDE = str.maketrans("０１２３４５６７８９．，－", "0123456789.,-")
 _TIMES = ("%H:%M", "%H:%M:%S", "%I:%M %p", "%I:%M:%S %p")
 _DATES = {
     "day first": ("%d/%m/%Y", "%d-%m-%Y", "%d/%m/%y"),
@@ -40,7 +41,7 @@ def _number(point: str, group: str) -> Reading:
     pattern = re.compile(rf"([-+−]?)({whole})?(?:[{point}](\d+))?([eE][-+]\d{{1,2}})?", re.ASCII)
 
     def read(text: str) -> Cell:
-        text, percent = _PERCENT.subn("", text)
+        text, percent = _PERCENT.subn("", text if text.isascii() else text.translate(_WIDE))
         text = re.sub(r"^\((.*)\)$|^(.*\d)-$", r"-\1\2", _CURRENCY.sub(r"\1", text))
         # A leading zero, or more digits than a number holds, makes it a code.
         if not (match := pattern.fullmatch(text)) or not (match[2] or match[3]):

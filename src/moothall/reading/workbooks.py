@@ -56,6 +56,7 @@ class _Sparse(NamedTuple):
             self.rows.setdefault(row, {})[column] = cell
 
 
+@lru_cache(2)  # an attachment is read for its text, and then for its values
 def read_sheets(name: str, content: bytes) -> list[Sheet]:
     """Those that are not empty."""
     sheets, room = [], MOST_CELLS
@@ -101,7 +102,7 @@ def _dense(sheet: _Sparse, room: int) -> Sheet:
         if len(span := _places(columns, across)) > 1:
             spans.setdefault(first, []).append(span)
         if others and _is_amount(cell.value) and span[0] > 0:  # a sum must count it once
-            notes[f"a number that is merged down rows, as {cell.shown} is, is in the first"] = None
+            notes[f"a number that is merged down rows, as {cell.shown} is, counts once"] = None
             cell = _Written(None, f"{cell.shown} (one cell with the row above)")
         for place in others:
             sheet.rows[rows[place]][across[0]] = cell

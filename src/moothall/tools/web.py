@@ -64,11 +64,11 @@ def _text_at(url: str, response: "Response") -> str:
     content, media_type = response.content, response.headers.get("content-type", "text/html")
     if is_document(content):
         return file_text("The document", content)
-    if (
-        text := response.text if response.charset_encoding else decode(content, is_page=True)
-    ) is None:
+    is_page = "html" in media_type.lower()
+    text = response.text if response.charset_encoding else decode(content, is_page=is_page)
+    if text is None:
         raise ValueError(f"That is {media_type}, which cannot be read as text.")
-    if "html" in media_type.lower():
+    if is_page:
         return page_text(url, text)
     return file_text("The notebook.ipynb", content) if url.endswith(".ipynb") else text
 
