@@ -161,10 +161,8 @@ def test_one_limit_of_a_script_leaves_the_others():
 
 
 def test_a_script_that_reads_a_table_as_it_was_saved_is_rerun_so():
-    code = "print(len(open('a.csv').read().split(';')) * 100)"
+    code = "print(len(open('a.csv').read().split(';')))"
     python = tools.Python(raw=True, saves="analysis.py")
-    agent = Agent(
-        "a", model=ScriptedModel([Use("python", code=code), "It is 400."]), tools=[python]
-    )
+    agent = Agent("a", model=ScriptedModel([Use("python", code=code), "It is 4."]), tools=[python])
     team = Team("t", [agent], checks=[checks.Rerun(raw=True)], attempts=1)
-    assert team.run_sync("Go", files=[Artifact.of("a.csv", "a;b\n1;2\n3;4")]).answer == "It is 400."
+    assert team.run_sync("Go", files=[Artifact.of("a.csv", "a;b\n1;2\n3;4")]).answer == "It is 4."
