@@ -4,7 +4,7 @@ import json
 
 import pytest
 from support import services
-from support.documents import pdf
+from support.documents import drawn, pdf
 from support.hosted import team
 from support.provider import Answer
 from support.teams import doing
@@ -48,6 +48,16 @@ def test_a_pdf_that_is_refused_is_sent_as_text_from_then_on(provider, keys):
     result = reader.run_sync("Go", files=[report("Sales rose")])
     assert (result.answer, result.usage.calls, len(provider.refused)) == ("yes", 2, 1)
     assert "Sales rose" in json.dumps(provider.requests[1].body)
+
+
+def test_a_pdf_without_text_stops_a_model_that_cannot_see_unless_it_is_blank(provider):
+    provider.rules = [services.ollama]
+    provider.will("x")
+    chart = Artifact.of("chart.pdf", drawn("50 50 200 300 re f"))
+    stopped = team(provider.model()).run_sync("Go", files=[chart])
+    assert (stopped.status, stopped.usage.calls, "OCR" in stopped.reason) == ("failed", 0, True)
+    assert team(provider.model()).run_sync("Go", files=[Artifact.of("a.pdf", drawn(""))]).answer
+    assert "a.pdf is blank" in json.dumps(provider.requests[0].body)
 
 
 def test_a_judge_tells_the_askers_pdf_from_the_drafts_of_the_same_name(provider):

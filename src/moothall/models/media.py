@@ -1,6 +1,7 @@
 """PDFs and pictures, for a model that may not take them."""
 
 from collections.abc import Collection, Iterable
+from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -88,6 +89,11 @@ def _quoted(file: Artifact, model: str) -> str:
             f"{model} cannot be shown {file.name}. Use a model that takes pictures, or give what "
             "the picture says as text."
         )
+    from moothall.reading.formats import pdf
+
+    with suppress(Exception):  # `text_in` says what is wrong with it
+        if pdf.is_blank(file.content):  # unlike a scan, it hides nothing from the model
+            return f"The file {file.name} is blank."
     return f"The file {file.name}:\n{text_in(file)}"
 
 

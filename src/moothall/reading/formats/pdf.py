@@ -40,6 +40,16 @@ def opened(content: bytes) -> Iterator[Any]:
             yield document
 
 
+def is_blank(content: bytes) -> bool:
+    """Whether nothing at all is drawn or noted on any page."""
+    with opened(content) as document:
+        for number in range(len(document)):
+            with closing(document[number]) as page:
+                if raw.FPDFPage_CountObjects(page) or raw.FPDFPage_GetAnnotCount(page):
+                    return False
+        return not document.count_attachments()
+
+
 def read(content: bytes) -> str:
     with opened(content) as document:
         if (count := len(document)) > MOST_PAGES:
