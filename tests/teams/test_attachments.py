@@ -5,7 +5,7 @@ import io
 import openpyxl
 import pytest
 from pypdf import PdfWriter
-from support.documents import pdf, saved, word
+from support.documents import SCAN, drawn, pdf, saved, word
 
 from moothall import Agent, Artifact, Team
 from moothall.testing import ScriptedModel
@@ -61,3 +61,12 @@ def test_a_file_that_cannot_be_read_stops_the_room_unpaid(name, content, cause, 
     result, prompt = asked(Artifact.of(name, content), tools=tools)
     assert (result.status, result.usage.calls, prompt) == ("failed", 0, "")
     assert cause in result.reason
+
+
+@pytest.mark.parametrize("tools", [[], ["knowledge"]])
+def test_a_scan_stops_the_room_of_a_model_that_cannot_see(tools):
+    model = {"name": "blind", "backend": ScriptedModel(["A guess"]), "takes": []}
+    team = Team("t", [Agent("a", model=model, tools=tools)], checks=[])
+    result = team.run_sync("Go", files=[Artifact.of("a.pdf", drawn(SCAN))])
+    assert (result.status, result.usage.calls) == ("failed", 0)
+    assert "a.pdf is a scan" in result.reason
