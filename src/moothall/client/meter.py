@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
+_READ_LITTLE = "perhaps a part of its prompt, by its server's count of tokens"
 _NOTHING = Authorship()
 _REFUSALS: tuple[tuple[Medium, ...], ...] = ((), ("pdfs",), ("pictures",), ("pdfs", "pictures"))
 """The kinds of file that a server may have refused."""
@@ -71,27 +72,23 @@ class Meter:
             if recorded := self._replies.get(_recorded_as(purpose, without)):
                 self._note_unseen(model, prompt, without)
                 return recorded
-        tab = self.tab(purpose, model.spec.name)
-        call = partial(self._traced, model, prompt, tab, is_draft)
-        replayer = self.kit.replayer
-        reply = await (
-            replayer.reply(model, prompt, self._lease.room, self._rejections, call)
-            if replayer
-            else call()
-        )
-        self._note_unseen(model, prompt, reply.without)
-        if reply.read_little:
-            self.disclose(unseen=["perhaps a part of its prompt, by its server's count of tokens"])
-        problem = reply.problem
-        if prompt.schema and not (problem or is_draft or reply.calls_tools):
-            try:
-                (read or partial(extract_json, schema=prompt.schema, lenient=True))(reply.text)
-            except ValueError as error:
-                problem = ModelError(f"The reply of {spec.name} was unreadable: {error!s:.300}.")
-        said = reply.whole or reply.text
-        await self._let_the_asker_have(reply.text)
-        kept = None if problem else said
-        await tab.settle(reply.usage, kept, _recorded_as(purpose, reply.without))
+        with self._purse.running(tab := self.tab(purpose, model.spec.name)):
+            call = partial(self._traced, model, prompt, tab, is_draft)
+            if replayer := self.kit.replayer:
+                call = partial(
+                    replayer.reply, model, prompt, self._lease.room, self._rejections, call
+                )
+            reply = await call()
+            self._note_unseen(model, prompt, reply.without)
+            if reply.read_little:
+                self.disclose(unseen=[_READ_LITTLE])
+            problem = reply.problem
+            if not (problem or is_draft):
+                problem = _unreadable(reply, prompt, read, spec.name)
+            said = reply.whole or reply.text
+            await self._let_the_asker_have(reply.text)
+            kept = None if problem else said
+            await tab.settle(reply.usage, kept, _recorded_as(purpose, reply.without))
         if problem:
             raise problem
         return said
@@ -151,6 +148,17 @@ class Meter:
 def _recorded_as(purpose: str, without: Collection[Medium]) -> str:
     """Whoever takes the work next must know what the reply's author was not shown."""
     return f"{purpose} without {' or '.join(sorted(without))}" if without else purpose
+
+
+def _unreadable(
+    reply: "Reply", prompt: Prompt, read: Callable[[str], object] | None, model: str
+) -> ModelError | None:
+    if prompt.schema and not reply.calls_tools:
+        try:
+            (read or partial(extract_json, schema=prompt.schema, lenient=True))(reply.text)
+        except ValueError as error:
+            return ModelError(f"The reply of {model} was unreadable: {error!s:.300}.")
+    return None
 
 
 def _messages(said: list[tuple[str, str]]) -> str:

@@ -1,6 +1,9 @@
 """What a piece of work may still spend, and the hub's account of one of its model calls."""
 
+import asyncio
 import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from moothall.protocol import link
 from moothall.protocol.spending import Allowance, Call, Usage
@@ -12,6 +15,18 @@ class Purse:
 
     def __init__(self, hub: link.Link, lease: Lease, allowance: Allowance) -> None:
         self.hub, self.lease, self.allowance = hub, lease, allowance
+        self.open: set[Tab] = set()
+        self.changed = asyncio.Event()
+
+    @contextmanager
+    def running(self, tab: "Tab") -> Iterator[None]:
+        """For so long, other calls may wait for it to give back what it does not use."""
+        self.open.add(tab)
+        try:
+            yield
+        finally:
+            self.open.discard(tab)
+            self.changed.set()
 
 
 class Tab:
@@ -24,6 +39,15 @@ class Tab:
     @property
     def allowance(self) -> Allowance:
         return self._purse.allowance
+
+    async def wait_for(self, wanted: Usage) -> None:
+        purse = self._purse
+        while any(tab._call.usage.calls for tab in purse.open - {self}):
+            left = self.allowance.after(wanted)
+            if left.tokens >= 0 and left.usd >= 0:
+                return
+            purse.changed.clear()
+            await purse.changed.wait()
 
     async def expect(self, estimate: Usage) -> None:
         call = self._count(estimate)

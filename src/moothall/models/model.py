@@ -86,6 +86,7 @@ class Model:
             conceded = {kind for kind in media.media_in(prompt) if kind in concessions.made}
             without = self._requests.has_refused(prompt) | conceded
             shown = self._admitted(prompt, without, complaint)
+            await account.wait_for(self._tariff.estimate(shown.tokens, USUAL_REPLY))
             ration = ration_for(shown, account.allowance, self._tariff, self.spec.name)
             request = self._requests.build(shown, ration, cache, concessions.made)
             streamed = await send(self._backend, request, self._tariff, account, on_text)

@@ -14,7 +14,7 @@ from pydantic_ai import messages as ai
 from moothall.protocol.spending import Allowance, Usage
 
 RETRIES = 2
-_LONGEST_WAIT = 60
+_LONGEST_WAIT = 120
 _GATEWAY_TIMEOUTS = (504, 524)
 """The model behind the gateway may have gone on working."""
 
@@ -24,6 +24,9 @@ class Account(Protocol):
 
     @property
     def allowance(self) -> Allowance: ...
+
+    async def wait_for(self, wanted: Usage) -> None:
+        """Until the allowance covers this, or no other call holds back a part of it."""
 
     async def expect(self, estimate: Usage) -> None:
         """This is owed if no more is heard of it."""
@@ -38,6 +41,9 @@ class OwnAccount:
     def __init__(self, allowance: Allowance) -> None:
         self.allowance = allowance
         self.lost = self._expected = Usage()
+
+    async def wait_for(self, wanted: Usage) -> None:
+        pass
 
     async def expect(self, estimate: Usage) -> None:
         self._expected = estimate
@@ -73,6 +79,9 @@ def size_of(written: object) -> int:
 
 
 def may_pass(error: Exception) -> bool:
+    headers = getattr(error, "headers", None) or {}
+    if (told := headers.get("x-should-retry")) in ("true", "false"):
+        return bool(told == "true")
     if isinstance(error, errors.ModelQuotaExceededError | errors.ModelRequestRejectedError):
         return False
     if status := getattr(error, "status_code", None):

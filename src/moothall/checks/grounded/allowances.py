@@ -40,12 +40,20 @@ def _may_be_derived(tester: ClaimTester, answer: Claim, relation: Relation) -> b
     if not phrases.YES_OR_NO.fullmatch(answer.text):
         is_open = not (tester.as_statement(answer) or answer.context.endswith(("?", "？")))
         is_near = relation.entailed >= NEARLY_ENTAILED
-        is_likely = (is_open or is_near) and relation.contradicted < 0.5
+        is_likely = (
+            is_open or is_near or _takes_another_passage(tester, answer)
+        ) and relation.contradicted < 0.5
         is_derived = is_likely or compares_options(answer.context)
         return is_derived and not tester.vocabulary(answer).lacks(answer.text)
     is_explained = any(claim.kind == "statement" for claim in tester.claims)
     is_covered = not topic_words(Vocabulary(tester.sources.everything).lacks(answer.context))
     return is_explained or is_covered or bool(phrases.COMPARISON.search(answer.context))
+
+
+def _takes_another_passage(tester: ClaimTester, answer: Claim) -> bool:
+    """Whether its question sets out from a name that only an uncited passage has."""
+    uncited = tester.vocabulary(answer).lacks(" ".join(tester.names_in(answer.context)))
+    return any(map(Vocabulary(tester.sources.everything).has, uncited))
 
 
 def _is_setting(tester: ClaimTester, data: Claim) -> bool:
