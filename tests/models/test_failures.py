@@ -3,6 +3,7 @@
 from itertools import pairwise
 
 import pytest
+from pydantic_ai.models.fallback import FallbackModel
 from support.hosted import WIRES, team
 from support.provider import Answer
 from support.teams import saying
@@ -79,3 +80,10 @@ def test_a_content_filter_is_named_once(provider, azure, answer):
 def test_a_wrong_key_names_the_variable_that_the_provider_reads(provider, azure):
     provider.will(Answer(status=401))
     assert "Check AZURE_OPENAI_API_KEY." in team(azure).run_sync("Go").reason
+
+
+def test_a_model_object_may_fall_back_to_another(provider, keys):
+    provider.will(Answer(status=503), "x")
+    either = FallbackModel("openai:gpt-6-luna", "anthropic:claude-haiku-4-5")
+    assert team(either).run_sync("Go").answer == "x"
+    assert [request.path for request in provider.requests] == ["/v1/responses", "/v1/messages"]

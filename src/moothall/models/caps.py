@@ -8,6 +8,7 @@ from pydantic_ai.usage import RequestUsage
 from moothall.errors import BudgetSpent
 from moothall.models.pricing import Tariff
 from moothall.models.prompt import Prompt
+from moothall.models.providers import profile_of
 from moothall.models.spec import ModelSpec
 from moothall.protocol.spending import Allowance
 
@@ -83,7 +84,7 @@ class Caps:
 
 
 def _own_limit(spec: ModelSpec, backend: Backend) -> int:
-    if isinstance(known := backend.profile.get("anthropic_max_output_tokens"), int):
+    if isinstance(known := profile_of(backend).get("anthropic_max_output_tokens"), int):
         return known
     if backend.system == "anthropic":
         return _LONGEST_BY_ANTHROPICS_FORMAT

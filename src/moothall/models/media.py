@@ -9,7 +9,7 @@ from pydantic_ai.models import Model as Backend
 
 from moothall.errors import SetupError
 from moothall.models.prompt import Material, Passage, Prompt
-from moothall.models.providers import is_own_chat_server
+from moothall.models.providers import is_own_chat_server, profile_of
 from moothall.models.spec import Medium, ModelSpec
 from moothall.protocol.content import Artifact
 from moothall.reading.office import text_in
@@ -37,7 +37,7 @@ def is_known_to_lack(spec: ModelSpec, backend: Backend, file: Artifact) -> bool:
         return medium_of(file) not in spec.takes
     if spec.is_local:
         return True
-    profile = backend.profile
+    profile = profile_of(backend)
     if medium_of(file) == "pictures":
         types = profile.get("supported_image_media_types") or {file.media_type}
         return not (profile.get("supports_image_input", True) and file.media_type in types)

@@ -59,7 +59,9 @@ class Model:
         """Whether it takes tools from its provider, and need not be shown them in the prompt."""
         if self.spec.tool_calls is not None:
             return self.spec.tool_calls
-        return not self.spec.is_small and self._backend.profile.get("supports_tools", True)
+        return not self.spec.is_small and providers.profile_of(self._backend).get(
+            "supports_tools", True
+        )
 
     def fit(self, prompt: Prompt, without: Collection[Medium] = ()) -> Fitted:
         """The prompt as this model is to be sent it, with what that leaves out.

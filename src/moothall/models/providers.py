@@ -8,6 +8,8 @@ from urllib.parse import urlsplit
 from pydantic_ai import exceptions as errors
 from pydantic_ai.models import Model as Backend
 from pydantic_ai.models import infer_model
+from pydantic_ai.models.fallback import FallbackModel
+from pydantic_ai.profiles import ModelProfile
 from pydantic_ai.providers import Provider, infer_provider_class
 
 from moothall.errors import ModelError, MoothallError, SetupError, describe
@@ -88,6 +90,11 @@ def is_own_chat_server(spec: ModelSpec) -> bool:
     return bool(spec.base_url and not spec.backend) and (
         _wire_and_name(spec.name)[0] == "openai-chat"
     )
+
+
+def profile_of(backend: Backend) -> ModelProfile:
+    """What is known of the model. Of one that falls back from model to model, nothing is."""
+    return {} if isinstance(backend, FallbackModel) else backend.profile
 
 
 def speaks_openai(backend: Backend) -> bool:

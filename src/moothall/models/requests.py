@@ -16,7 +16,7 @@ from moothall.models.concessions import Feature
 from moothall.models.local.grammars import grammar_for
 from moothall.models.messages import messages_of
 from moothall.models.prompt import Prompt
-from moothall.models.providers import is_own_chat_server, speaks_openai
+from moothall.models.providers import is_own_chat_server, profile_of, speaks_openai
 from moothall.models.spec import Medium, ModelSpec
 from moothall.protocol.values import digest_of
 
@@ -63,7 +63,9 @@ class Requests:
     def plan_cache(self, prompt: Prompt) -> CachePlan | None:
         """None if the provider caches by itself or not at all, or the user has chosen."""
         chosen = (*self._spec.settings, *(self._backend.settings or ()))
-        if any("cache" in key for key in chosen) or not self._backend.profile.get("supports_cache"):
+        if any("cache" in key for key in chosen) or not profile_of(self._backend).get(
+            "supports_cache"
+        ):
             return None
         return self._beginnings.plan(prompt)
 
@@ -117,7 +119,7 @@ class Requests:
 
     def _enforces(self, schema: dict[str, Any]) -> bool:
         """Whether the server is to hold the reply to it. The prompt spells it out in any case."""
-        if not self._backend.profile.get("supports_json_schema_output"):
+        if not profile_of(self._backend).get("supports_json_schema_output"):
             return False
         if schema.get("type") != "object" or digest_of(schema) in self._refused:
             return False
