@@ -2,24 +2,27 @@
 
     python benchmarks/redaction_speed.py [WIKI.jsonl]
 
-The tables are of invented customers, each with a note in free text. The time is that of finding
-and replacing under `redact: true`, with the model loaded. The prose is 2WikiMultiHopQA's.
+The tables are of invented customers, each with a note in free text. The time is that of finding,
+replacing and storing under `redact: true`, with the model loaded. The prose is 2WikiMultiHopQA's.
 """
 
+import asyncio
 import csv
 import io
 import json
 import re
 import sys
+import tempfile
 import time
 from collections.abc import Iterator
 from pathlib import Path
 
 from faker import Faker
 
-from moothall.privacy.finding import Finder
 from moothall.privacy.kinds import read_kinds
-from moothall.privacy.placeholders import Original, code_of
+from moothall.privacy.redactor import Redactor
+from moothall.settings import Settings
+from moothall.store.originals import Originals
 
 MEGABYTES = (1, 5, 10, 20)
 
@@ -64,31 +67,24 @@ def table(form: str, megabytes: float) -> str:
     return file.getvalue()
 
 
-def redacted(text: str, finder: Finder) -> str:
-    parts, end = [], 0
-    for start, stop, label in finder.spans(text):
-        code = code_of(Original(label, text[start:stop]), b"key", "")
-        parts += [text[end:start], f"{label}_{code}"]
-        end = stop
-    return "".join([*parts, text[end:]])
+def new_redactor(folder: str) -> Redactor:
+    place = Path(tempfile.mkdtemp(dir=folder))
+    settings = Settings(home=place / "data", redaction_key_file=place / "key")
+    redactor = Redactor(read_kinds(True), Originals(settings).vault("", "room"))
+    redactor.finder.prepare()
+    return redactor
 
 
-def new_finder() -> Finder:
-    finder = Finder(read_kinds(True))
-    finder.prepare()
-    return finder
-
-
-def report(what: str, text: str, finder: Finder) -> str:
+async def report(what: str, text: str, redactor: Redactor) -> str:
     start, cpu = time.perf_counter(), time.process_time()
-    clean = redacted(text, finder)
+    clean = await redactor.redact(text)
     print(f"{what}: {time.perf_counter() - start:.2f} s ({time.process_time() - cpu:.2f} s of CPU)")
     return clean
 
 
-def main() -> None:
+async def main(folder: str) -> None:
     for form, size in (*(("CSV", size) for size in MEGABYTES), ("JSON Lines", 10)):
-        clean = report(f"{size} MB of {form}", table(form, size), new_finder())
+        clean = await report(f"{size} MB of {form}", table(form, size), new_redactor(folder))
         mentioned = re.findall(r"Spoke to (.*?) today", clean)
         left = [name for name in mentioned if re.search(r"[a-z]", name)]
         print(f"    {len(left)} of the {len(mentioned)} names in its notes are left, or a part is")
@@ -96,10 +92,11 @@ def main() -> None:
     for path in sys.argv[1:]:
         rows = map(json.loads, Path(path).read_text("utf-8").splitlines())
         paragraphs = {" ".join(text): None for row in rows for _, text in row["context"]}
-        prose, finder = "\n\n".join(paragraphs)[:20_000], new_finder()
-        report("20 kB of prose", prose, finder)
-        report("The same again", prose, finder)
+        prose, redactor = "\n\n".join(paragraphs)[:20_000], new_redactor(folder)
+        await report("20 kB of prose", prose, redactor)
+        await report("The same again", prose, redactor)
 
 
 if __name__ == "__main__":
-    main()
+    with tempfile.TemporaryDirectory() as scratch:
+        asyncio.run(main(scratch))

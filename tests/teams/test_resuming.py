@@ -102,7 +102,7 @@ def test_one_follower_takes_over_when_the_live_process_dies(scene):
 def test_a_paused_room_goes_on_in_its_own_process(scene):
     assert moothall("pause", scene.room, env=scene.envs[0]).returncode == 0
     [follower] = scene.resume()
-    until(lambda: done()[1:])
+    until_following(follower)
     scene.ends_well(scene.first, follower)
     assert {pid for _, pid in done()} == {scene.first.pid}
 
