@@ -28,6 +28,8 @@ from moothall.reading.code import named_files
 from moothall.reading.opinions import read_opinion
 from moothall.reading.options import Options
 
+_SECONDS_TO_STOP = 5
+
 
 class Runner(Protocol):
     """It is given text alone, unless it has a true attribute `takes_files`.
@@ -131,7 +133,8 @@ class Guest:
                 await spending.expect_no_more()
             return replies.usable(await running, text)
         finally:
-            running.cancel()
+            if running.cancel():  # it may have a process to end, before this one does
+                await asyncio.wait([running], timeout=_SECONDS_TO_STOP)
 
 
 class _Replies:
