@@ -4,6 +4,7 @@ import logging
 import shutil
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
+from hashlib import sha256
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -29,6 +30,25 @@ def build_once(target: Path, build: Callable[[Path], Path]) -> Path:
             build(staging).replace(target)
             shutil.rmtree(staging)
     return target
+
+
+def is_folder(source: str) -> bool:
+    """A model's source is either that, or a repository: OWNER/NAME."""
+    return source.count("/") != 1 or source.startswith((".", "/", "~")) or Path(source).is_dir()
+
+
+def cache_name(source: str, files: Sequence[str], what: str, remedy: str) -> str:
+    """It changes when a folder's weights do, which are the last of its `files`."""
+    if not is_folder(source):
+        return source.replace("/", "--")
+    folder = Path(source).expanduser().resolve()
+    if not all((folder / file).is_file() for file in files):
+        raise SetupError(
+            f"There is no {what} in {source}. {remedy} a Hugging Face repository (OWNER/NAME), "
+            f"or a folder with {', '.join(files[:-1])} and {files[-1]}."
+        )
+    changed = (folder / files[-1]).stat().st_mtime_ns
+    return sha256(f"{folder} {changed}".encode()).hexdigest()[:16]
 
 
 def download(

@@ -10,6 +10,7 @@ import re
 import threading
 import uuid
 from collections import defaultdict
+from contextlib import suppress
 
 import httpx2
 import pytest
@@ -103,7 +104,11 @@ class Scene:
         self.homes = {"hub": self.hub.home, "owner": home}
         self.homes |= {name: home.with_name(name) for name in ("ann", "bob")}
         for process in (self.hub.process, owner):
-            threading.Thread(target=self.log.extend, args=(process.stderr,), daemon=True).start()
+            threading.Thread(target=self.read_log, args=(process,), daemon=True).start()
+
+    def read_log(self, process):
+        with suppress(ValueError):  # the test has ended, and closed it
+            self.log.extend(process.stderr)
 
     def send(self, asker, method, path, body=None, role="asker", **headers):
         headers |= {"Authorization": f"Bearer {self.hub.token(asker, role)}"}

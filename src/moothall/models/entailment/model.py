@@ -4,13 +4,12 @@ import json
 import shutil
 import threading
 from functools import cache, partial
-from hashlib import sha256
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from moothall.downloads import build_once, download
+from moothall.downloads import build_once, cache_name, download, is_folder
 from moothall.errors import SetupError, describe
 from moothall.models.entailment.positions import relative_positions
 from moothall.settings import Settings
@@ -100,7 +99,7 @@ def obtain(source: str) -> Path:
 
 def display_name(source: str) -> str:
     """For receipts, which should not give away a path."""
-    return Path(source).expanduser().resolve().name if _is_folder(source) else source
+    return Path(source).expanduser().resolve().name if is_folder(source) else source
 
 
 @cache
@@ -114,28 +113,15 @@ def _load(name: str, folder: Path) -> EntailmentModel:
         ) from None
 
 
-def _is_folder(source: str) -> bool:
-    return source.count("/") != 1 or source.startswith((".", "/", "~")) or Path(source).is_dir()
-
-
 def _cached_at(source: str) -> Path:
-    name = source.replace("/", "--")
-    if _is_folder(source):
-        folder = Path(source).expanduser().resolve()
-        if not all((folder / file).is_file() for file in (_CONFIG, _TOKENIZER, _WEIGHTS)):
-            raise SetupError(
-                f"There is no entailment model in {source}. Give a Hugging Face repository "
-                f"(OWNER/NAME), or a folder with {_CONFIG}, {_TOKENIZER} and {_WEIGHTS}."
-            )
-        changed = (folder / _WEIGHTS).stat().st_mtime_ns
-        name = sha256(f"{folder} {changed}".encode()).hexdigest()[:16]
+    name = cache_name(source, (_CONFIG, _TOKENIZER, _WEIGHTS), "entailment model", "Give")
     return Settings().cache / "entailment" / f"{name}.{_FORMAT}"
 
 
 def _convert(source: str, staging: Path) -> Path:
     from moothall.models.entailment import deberta
 
-    is_remote = not _is_folder(source)
+    is_remote = not is_folder(source)
     published = staging if is_remote else Path(source).expanduser()
     if is_remote:
         download(source, [_CONFIG], staging)

@@ -5,14 +5,13 @@ import shutil
 import threading
 from collections.abc import Sequence
 from functools import cache, partial
-from hashlib import sha256
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from moothall.downloads import build_once, download
+from moothall.downloads import build_once, cache_name, download, is_folder
 from moothall.errors import SetupError, describe
 from moothall.privacy.recent import Recent
 from moothall.settings import Settings
@@ -122,29 +121,16 @@ def _load(folder: Path) -> NameModel:
         ) from None
 
 
-def _is_folder(source: str) -> bool:
-    return source.count("/") != 1 or source.startswith((".", "/", "~")) or Path(source).is_dir()
-
-
 def _cached_at(source: str) -> Path:
-    name = source.replace("/", "--")
-    if _is_folder(source):
-        folder = Path(source).expanduser().resolve()
-        if not all((folder / file).is_file() for file in (_CONFIG, _VOCABULARY, _WEIGHTS)):
-            raise SetupError(
-                f"There is no model in {source}. Set MOOTHALL_NAMES_MODEL to a Hugging Face "
-                f"repository (OWNER/NAME), or a folder with {_CONFIG}, {_VOCABULARY} and "
-                f"{_WEIGHTS}."
-            )
-        changed = (folder / _WEIGHTS).stat().st_mtime_ns
-        name = sha256(f"{folder} {changed}".encode()).hexdigest()[:16]
+    files = (_CONFIG, _VOCABULARY, _WEIGHTS)
+    name = cache_name(source, files, "model", "Set MOOTHALL_NAMES_MODEL to")
     return Settings().cache / "names" / f"{name}.{_FORMAT}"
 
 
 def _convert(source: str, staging: Path) -> Path:
     from moothall.privacy.names import bert
 
-    is_remote = not _is_folder(source)
+    is_remote = not is_folder(source)
     published = staging if is_remote else Path(source).expanduser()
     if is_remote:
         download(source, [_CONFIG], staging)
