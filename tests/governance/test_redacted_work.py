@@ -132,3 +132,22 @@ def test_a_served_team_knows_the_askers_values_and_gives_back_its_own_words(serv
     assert answer == f"desk@example.org SECRET {EMAIL} EMAIL new@example.org"
     sent = str([request.body for request in provider.requests]).encode()
     assert b"@example.org" not in sent + stored_bytes(hub.home)
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [("u.csv", 'user,password\nann,"pâ""ss9x"\n'), ("u.json", r'[{"password": "p\u00e2\"ss9x"}]')],
+)
+def test_a_value_comes_out_of_a_file_as_it_was_meant(name, content):
+    def reader(work):
+        return re.findall("SECRET_[A-Z]{10}", work.artifacts[0].content.decode())[0]
+
+    team = Team("t", [reader], checks=[], redact="secret")
+    assert team.run_sync("Go", files=[Artifact.of(name, content)]).answer == 'pâ"ss9x'
+
+
+def test_a_follow_up_hides_what_only_an_inherited_table_gave_away(home):
+    team = Team("t", [lambda work: "Noted"], checks=[], redact="secret")
+    first = team.run_sync("Go", files=[Artifact.of("u.csv", "user,password\nann,bluehorse\n")])
+    team.run_sync("Is bluehorse strong?", after=first.room)
+    assert b"bluehorse" not in stored_bytes(home)

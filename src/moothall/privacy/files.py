@@ -12,12 +12,16 @@ from moothall.reading.tables import Table, read_tables
 from moothall.reading.text import is_document, text_of
 
 
-def redacted_files(file: Artifact, redact: Callable[[str], str]) -> list[Artifact]:
-    """A document becomes its text, and a workbook a table for each sheet."""
+def redacted_files(file: Artifact, redact: Callable[[str, str], str]) -> list[Artifact]:
+    """A document becomes its text, and a workbook a table for each sheet.
+
+    `redact` takes a text, and the suffix of the file that it is the content of.
+    """
     if (texts := _texts(file)) is None:
-        return [Artifact.of(redact(file.name), file.content, file.media_type)]
-    contents = [redact(text) for text in texts.values()]  # first, as they may explain a name
-    clean = dict(zip(map(redact, texts), contents, strict=True))
+        return [Artifact.of(redact(file.name, ""), file.content, file.media_type)]
+    # The contents go first, as they may show what a file's name is.
+    contents = {name: redact(text, name.rpartition(".")[2]) for name, text in texts.items()}
+    clean = {redact(name, ""): content for name, content in contents.items()}
     if clean == texts and file.name in texts:
         return [file]
     return [Artifact.of(name, text) for name, text in clean.items()]

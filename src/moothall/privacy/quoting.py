@@ -1,13 +1,14 @@
 """Put originals back into code, tables and markup without breaking them.
 
 A placeholder needs no quoting anywhere, so nobody has quoted it. "Smith, John" or "O'Brien" does.
-A value that was found in such a place has its quoting already, and is left as it is.
+A value that has its quoting already, as one that was found in pasted JSON does, is left as it is.
 """
 
 import html
 import json
 import re
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 
 from moothall.privacy.placeholders import Original, codes_in, restore
 from moothall.reading.bindings import defines_something
@@ -43,6 +44,16 @@ def restore_in(text: str, originals: Originals, language: str = "") -> str:
         case _ if language in _WITH_BACKSLASHES:
             return _in_literals(text, originals, _LITERAL, _with_backslashes)
     return str(restore(text, originals))
+
+
+def unquoted(found: str, language: str) -> str:
+    """What was meant by a value that was found in a file of this kind."""
+    if language.lower() in ("csv", "tsv"):
+        return found.replace('""', '"')
+    if language.lower() in ("json", "jsonl") and "\\" in found:
+        with suppress(ValueError):
+            return str(json.loads(f'"{found}"')).encode().decode()  # half a surrogate pair fails
+    return found
 
 
 def _language_of_reply(text: str) -> str:

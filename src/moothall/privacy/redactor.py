@@ -8,6 +8,7 @@ from moothall.privacy.files import redacted_files
 from moothall.privacy.finding import Finder
 from moothall.privacy.kinds import OWN, Kind
 from moothall.privacy.placeholders import Original, codes_in, mapped, restore
+from moothall.privacy.quoting import unquoted
 from moothall.privacy.vault import Lookup, Vault, kept_values, look_up, names_of
 from moothall.protocol.content import Artifact
 from moothall.protocol.facts import Given
@@ -97,7 +98,8 @@ class Redactor:
                 self._kept.update(kept)
                 self._recalls = False
             # Placeholders from an earlier room, or from the hub, show what else is to be hidden.
-            if strange := codes_in(" ".join(words_in(value))) - self._met:
+            files = (blob.decode("latin-1") for blob in redaction.blobs)
+            if strange := codes_in(" ".join([*words_in(value), *files])) - self._met:
                 await in_thread(self.learn, await look_up(strange, self.lookups))
                 self._met |= strange
         clean: T = await in_thread(redaction.of, value)
@@ -129,7 +131,7 @@ class _Redaction(Rewriter):
     ) -> None:
         """What is `left` stays in the clear, or is put back."""
         self._redactor, self._finder = redactor, redactor.finder
-        self._blobs, self._left = blobs, left or {}
+        self.blobs, self._left = blobs, left or {}
         self.has_left_any = False
         self.used: dict[Original, str] = {}
         self.files: dict[tuple[str, str], list[Artifact]] = {}
@@ -138,17 +140,18 @@ class _Redaction(Rewriter):
     def of(self, value: T) -> T:
         if isinstance(value, Request):
             self._look_over(value)
-        contents = {sha256(blob): blob for blob in self._blobs}
+        contents = {sha256(blob): blob for blob in self.blobs}
         for file in parts_of(value, Artifact):
             whole = file.holding(contents[file.digest]) if file.digest in contents else file
             if whole.has_content:
                 self.files[file.name, file.digest] = redacted_files(whole, self.words)
         return self.rewrite(value)
 
-    def words(self, text: str) -> str:
+    def words(self, text: str, language: str = "") -> str:
         parts, end = [], 0
         for start, stop, label in self._finder.spans(text):
-            if not self._redactor.is_spared(original := Original(label, text[start:stop])):
+            original = Original(label, unquoted(text[start:stop], language))
+            if not self._redactor.is_spared(original):
                 parts += [text[end:start], f"{label}_{self._code(original)}"]
                 end = stop
         clean = "".join([*parts, text[end:]])
