@@ -5,10 +5,13 @@ import json
 import docx
 import openpyxl
 import pytest
+from docx.enum.style import WD_STYLE_TYPE
+from docx.oxml import OxmlElement
 from support.documents import SCAN, at, drawn, saved, word, zipped
 
 from moothall.errors import SetupError
 from moothall.reading.chunks import chunks_of
+from moothall.reading.formats.markdown import table
 from moothall.reading.office import PICTURES_LEFT_OUT, file_text
 
 OPEN_XML = "http://schemas.openxmlformats.org"
@@ -28,6 +31,11 @@ def field(data, code):
 UP = "<w:vertAlign w:val='superscript'/>"
 ENTRIES = "<w:result w:val='1'/><w:listEntry w:val='Red'/><w:listEntry w:val='Blue'/>"
 HALF = "<m:f><m:num><m:r><m:t>1</m:t></m:r></m:num><m:den><m:r><m:t>2</m:t></m:r></m:den></m:f>"
+RUBY = f"<w:rt>{run('とうきょう')}</w:rt><w:rubyBase>{run('東京')}</w:rubyBase>"
+
+
+def control(runs):
+    return f"<w:sdt><w:sdtContent>{runs}</w:sdtContent></w:sdt>"
 
 
 @pytest.mark.parametrize(
@@ -45,7 +53,9 @@ HALF = "<m:f><m:num><m:r><m:t>1</m:t></m:r></m:num><m:den><m:r><m:t>2</m:t></m:r
         (run("5") + "<w:r><w:noBreakHyphen/></w:r>" + run("7"), "5-7"),
         (run("5 ") + "<w:r><w:sym w:font='Symbol' w:char='F06D'/></w:r>" + run("g"), "5 μg"),
         (run("5 ") + run("m", "<w:rFonts w:ascii='Symbol'/>") + run("g"), "5 μg"),
-        (f"<w:sdt><w:sdtContent>{run('Abyford')}</w:sdtContent></w:sdt>", "Abyford"),
+        (control(run("Abyford")), "Abyford"),
+        (run("10") + control(control(run("6", UP)) + run("9", "<w:vanish/>")), "10⁶"),
+        (f"<w:r><w:ruby>{RUBY}</w:ruby></w:r>" + run("へ"), "東京(とうきょう)へ"),
         (field("<w:checkBox><w:checked/></w:checkBox>", "FORMCHECKBOX") + run(" Yes"), "[x] Yes"),
         (field(f"<w:ddList>{ENTRIES}</w:ddList>", "FORMDROPDOWN"), "Blue"),
         (run("Take ") + f"<m:oMath>{HALF}</m:oMath>", r"Take $\frac{1}{2}$"),
@@ -81,6 +91,39 @@ def test_a_word_file_keeps_its_margins_comments_numbers_and_merged_cells():
         "| Basic | 5 |  |\n| Basic |  | 7 |",
         "Acme",
     ]
+
+
+def test_a_word_file_inherits_looks_through_styles_and_drops_deleted_rows():
+    document = docx.Document()
+    up, power = (document.styles.add_style(n, WD_STYLE_TYPE.CHARACTER) for n in ("Up", "Power"))
+    up.font.superscript, power.base_style = True, up
+    document.styles.add_style("Aside", WD_STYLE_TYPE.PARAGRAPH).font.hidden = True
+    document.add_paragraph("10").add_run("6", power)
+    document.add_paragraph("9", "Aside").add_run("4").font.hidden = False
+    for row, text in zip(document.add_table(2, 1).rows, ("Kept", "Gone"), strict=True):
+        row.cells[0].text = text
+    row._tr.get_or_add_trPr().append(OxmlElement("w:del"))
+    assert file_text("a.docx", saved(document)) == "10⁶\n\n4\n\nKept"
+
+
+@pytest.mark.parametrize(
+    ("rows", "header"),
+    [
+        (",Dose,Dose;Adult,500 mg,1000 mg;Child,250 mg,500 mg", " | Dose | Dose"),
+        (",Dose,Dose;Adult,2000,1950;Child,250,500", " | Dose | Dose"),
+        (",Cover,Cover;Basic,yes,no;Full,yes,yes", " | Cover | Cover"),
+        ("Item,Sum,Sum;,5,7;b,6,8", "Item | Sum | Sum"),
+        ("2024,2024;Rent,1200;Food,300", "2024 | 2024"),
+        (",Sales,Sales;Town,Q1,Q2;Ayr,5,7", "Town | Sales / Q1 | Sales / Q2"),
+    ],
+)
+def test_only_names_join_a_merged_heading(rows, header):
+    assert table(row.split(",") for row in rows.split(";")).startswith(f"| {header} |\n")
+
+
+def test_figures_on_a_cells_lines_stay_apart():
+    text = table([["Net\nsum", "b"], ["100\n200\n\n-300", "1 000"]])
+    assert text == "| Net sum | b |\n| --- | --- |\n| 100; 200; -300 | 1 000 |"
 
 
 def test_slides_have_their_numbers_in_the_order_shown():
@@ -121,8 +164,13 @@ def test_an_open_document_reads_as_it_looks():
     )
     content = f"""<office:document-content {names}><office:automatic-styles>
         <style:style style:name='up'><style:text-properties style:text-position='super 58%'/>
-        </style:style></office:automatic-styles><office:body><office:text>
-        <text:p>10<text:span text:style-name='up'>6</text:span><office:annotation>
+        </style:style><style:style style:name='power' style:parent-style-name='up'/>
+        <style:style style:name='aside' style:family='paragraph'>
+        <style:text-properties text:display='none'/></style:style>
+        </office:automatic-styles><office:body><office:text>
+        <text:p text:style-name='aside'>9<text:span>8</text:span>7</text:p>
+        <text:section text:display='none'><text:p>5</text:p></text:section>
+        <text:p>10<text:span text:style-name='power'>6</text:span><office:annotation>
         <text:p>Sure?</text:p></office:annotation></text:p>
         </office:text></office:body></office:document-content>"""
     parts = {

@@ -11,6 +11,8 @@ PICTURES_LEFT_OUT = "[The document's pictures are left out.]"
 
 _RAISED = str.maketrans("0123456789+-−–", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁻")
 _LOWERED = str.maketrans("0123456789+-−–", "₀₁₂₃₄₅₆₇₈₉₊₋₋₋")
+_FIGURE = re.compile(r"(?<![A-Za-z\d])\d")
+_YEAR = re.compile(r"\b(19|20)\d\d$")
 
 
 def raised(text: str) -> str:
@@ -38,6 +40,11 @@ def _between(opening: str, text: str, closing: str) -> str:
     return text.replace(core, f"{opening}{core}{closing}", 1) if core else text
 
 
+def pronounced(text: str) -> str:
+    """Ruby, the small print over a word that says how it is read."""
+    return _between("(", text, ")")
+
+
 def box(is_ticked: bool) -> str:
     return "[x]" if is_ticked else "[ ]"
 
@@ -52,7 +59,7 @@ def paragraphs(parts: Iterable[str]) -> str:
 
 def table(grid: Iterable[Sequence[str]]) -> str:
     """The first row is the header. A merged cell is given in every place that it covers."""
-    rows = [[" ".join(cell.split()).replace("|", r"\|") for cell in row] for row in grid]
+    rows = [[_on_one_line(cell) for cell in row] for row in grid]
     columns = [column for column in zip_longest(*rows, fillvalue="") if any(column)]
     rows = [list(row) for row in zip(*columns, strict=True) if any(row)]
     titles = 0
@@ -62,11 +69,18 @@ def table(grid: Iterable[Sequence[str]]) -> str:
     if titles == len(rows):
         return lines
     header, *body = rows[titles:]
-    while len(body) > 1 and _subdivides(body[0], header):
+    while len(body) > 1 and _subdivides(body[0], header, body[1]):
         pairs = zip(header, body.pop(0), strict=True)
         header = [" / ".join(dict.fromkeys(filter(None, pair))) for pair in pairs]
     rule = ["---"] * len(header)
     return paragraphs([lines, "\n".join(f"| {' | '.join(r)} |" for r in (header, rule, *body))])
+
+
+def _on_one_line(cell: str) -> str:
+    """Figures on lines of their own must not read as one number."""
+    lines = "\n".join(filter(None, map(str.strip, cell.splitlines())))
+    parted = re.sub(r"(?<=\d)\n(?=[^\w\s]?\d)", "; ", lines)
+    return " ".join(parted.split()).replace("|", r"\|")
 
 
 def _is_title(row: list[str]) -> bool:
@@ -74,8 +88,17 @@ def _is_title(row: list[str]) -> bool:
     return len(row) == 1 or (len(set(row)) == 1 and any(map(str.isalpha, row[0])))
 
 
-def _subdivides(row: list[str], header: list[str]) -> bool:
-    """Whether the row does no more than name the columns under merged headings."""
+def _subdivides(row: list[str], header: list[str], below: list[str]) -> bool:
+    """Whether the row does no more than name the columns under merged headings.
+
+    In doubt it does not: a second row of headings still reads rightly in the table's body.
+    """
     merged = {left for left, right in pairwise(header) if left and left == right}
-    cells = zip(header, row, strict=True)
-    return bool(merged) and all(a in merged or not a or b in ("", a) for a, b in cells)
+    cells = list(zip(header, row, below, strict=True))
+    if not merged or any(a and a not in merged and b not in ("", a) for a, b, _ in cells):
+        return False
+    names = [(name, under) for heading, name, under in cells if heading in merged]
+    if row[0] in ("", header[0]):  # a row of data would have a label of its own
+        return not any(_FIGURE.search(_YEAR.sub("", name)) for name, _ in names)
+    has_figures = any(_FIGURE.search(name) for name, _ in names)
+    return not has_figures and all(_FIGURE.search(under) for _, under in names)

@@ -1,19 +1,20 @@
 """Writes into a file's text what a reader sees and anydoc passes over.
 
-That is raised and lowered text, symbols, headers and footers, comments, what was chosen in a form,
-and the numbers of slides. Hidden text is taken out.
+That is raised and lowered text, ruby, symbols, headers and footers, comments, what was chosen in a
+form, and the numbers of slides. Hidden text and deleted rows are taken out.
 """
 
 import io
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache
 from itertools import groupby
 from zipfile import ZipFile
 
 from lxml.etree import QName, SubElement, XMLParser, fromstring, tostring
 from lxml.etree import _Element as Element
 
-from moothall.reading.formats.markdown import Mark, box, comment, lowered, raised
+from moothall.reading.formats.markdown import Mark, box, comment, lowered, pronounced, raised
 from moothall.reading.formats.symbol_fonts import FONTS, as_drawn
 
 _SHIFTS: dict[str | None, Mark] = {"superscript": raised, "subscript": lowered}
@@ -59,22 +60,32 @@ def _in_word(package: _Package) -> None:
     comments = {_get(each, "id"): each for each in package.find("word/comments.xml", "comment")}
     written = r"word/(document|header|footer|footnotes|endnotes)\d*\.xml"
 
+    @cache
+    def inherited(style: str | None, name: str) -> str | None:
+        lineage = _lineage(style, styles, lambda each: _get(each.find("{*}basedOn"), "val"))
+        return next(filter(None, (_own_setting(each, name) for each in lineage)), None)
+
     def setting(run: Element, name: str) -> str | None:
-        style = next(run.iter("{*}rStyle"), None)
-        for holder in (run, None if style is None else styles.get(_get(style, "val"))):
-            for look in () if holder is None else holder.iterchildren("{*}rPr"):
-                for found in look.iterchildren(f"{{*}}{name}"):
-                    return _get(found, "val") or "on"
-        return None
+        paragraph = next(run.iterancestors("{*}p"))
+        return (
+            _own_setting(run, name)
+            or inherited(_get(run.find("{*}rPr/{*}rStyle"), "val"), name)
+            or inherited(_get(paragraph.find("{*}pPr/{*}pStyle"), "val"), name)
+        )
 
     def shift(run: Element) -> Mark | None:
         height = setting(run, "position") or ""  # in half points; a few only adjust the line
         by_hand = None if re.fullmatch("-?[0-4]", height) else _shift(height)
         return _SHIFTS.get(setting(run, "vertAlign"), by_hand)
 
+    for change in package.find(written, "del"):
+        for row in change.xpath("parent::*[local-name() = 'trPr']/.."):
+            row.getparent().remove(row)
     _write_signs(package.find(written, "rFonts", "sym", "noBreakHyphen"))
+    for ruby in package.find(written, "ruby"):
+        _write_ruby(ruby)
     for paragraph in package.find(written, "p"):
-        runs = paragraph.xpath("w:r | */w:r", namespaces={"w": QName(paragraph).namespace or ""})
+        runs = list(_runs(paragraph))
         for run in runs:
             if setting(run, "vanish") not in (None, *_OFF):
                 run.clear()
@@ -95,6 +106,29 @@ def _in_word(package: _Package) -> None:
             if lines := dict.fromkeys(line for part in parts for line in _word_lines(part)):
                 paragraph = _add(body, "p", is_first=is_first)
                 _add(_add(paragraph, "r"), "t").text = " · ".join(lines)
+
+
+def _own_setting(holder: Element, name: str) -> str | None:
+    found = holder.find(f"{{*}}rPr/{{*}}{name}")
+    return None if found is None else _get(found, "val") or "on"
+
+
+def _runs(holder: Element) -> Iterator[Element]:
+    """At any depth of links, changes and content controls. Equations have runs of another kind."""
+    for child in holder.iterchildren(f"{{{QName(holder).namespace}}}*"):
+        if QName(child).localname == "r":
+            yield child
+        elif QName(child).localname != "p":
+            yield from _runs(child)
+
+
+def _write_ruby(ruby: Element) -> None:
+    base, reading = (
+        "".join(words.text or "" for words in ruby.iterfind(f"{{*}}{part}//{{*}}t"))
+        for part in ("rubyBase", "rt")
+    )
+    _precede(ruby, base + pronounced(reading))
+    ruby.clear()
 
 
 def _write_signs(elements: Iterable[Element]) -> None:
@@ -166,16 +200,12 @@ def _add_shape(shapes: Element, text: str) -> Element:
 def _in_open_document(package: _Package) -> None:
     written = r"(content|styles)\.xml"
     for part in package.parts(written):  # each has automatic styles of its own
-        styles = {
-            _get(style, "name"): style.find("{*}text-properties")
-            for style in (*package.find("styles.xml", "style"), *part.iter("{*}style"))
-        }
-        for span in list(part.iter("{*}span")):
-            look = styles.get(_get(span, "style-name"))
-            if _get(look, "display") == "none":
-                span.clear(keep_tail=True)
-            elif span.text and (mark := _shift(_get(look, "text-position"))):
-                span.text = mark(span.text)
+        _write_looks(part, [*package.find("styles.xml", "style"), *part.iter("{*}style")])
+    for section in package.find("content.xml", "section"):
+        if _get(section, "display") == "none":
+            section.clear(keep_tail=True)
+    for reading in package.find("content.xml", "ruby-text"):
+        reading.text = pronounced(reading.text or "")
     for note in package.find("content.xml", "annotation"):
         said = comment(note.findtext("{*}creator"), " ".join(_open_lines([note])))
         note.clear(keep_tail=True)
@@ -188,6 +218,47 @@ def _in_open_document(package: _Package) -> None:
                 paragraph.text = " · ".join(dict.fromkeys(_open_lines(parts)))
                 if is_first:
                     text.insert(0, paragraph)
+
+
+def _write_looks(part: Element, styles: Iterable[Element]) -> None:
+    """Each piece of text has the look of the nearest span or paragraph that sets one."""
+    families: dict[bool, dict[str | None, Element]] = {True: {}, False: {}}
+    for style in styles:
+        if (family := _get(style, "family")) in ("text", "paragraph", None):
+            families[family != "paragraph"][_get(style, "name")] = style
+
+    @cache
+    def inherited(is_span: bool, style: str | None, name: str) -> str | None:
+        lineage = _lineage(style, families[is_span], lambda each: _get(each, "parent-style-name"))
+        looks = (each.find("{*}text-properties") for each in lineage)
+        return next(filter(None, (_get(look, name) for look in looks)), None)
+
+    def write(element: Element, display: str | None, position: str | None) -> None:
+        if (kind := QName(element).localname) in ("span", "p", "h"):
+            style = _get(element, "style-name")
+            display = inherited(kind == "span", style, "display") or display
+            position = inherited(kind == "span", style, "text-position") or position
+        mark: Mark | None = (lambda _: "") if display == "none" else _shift(position)
+        if mark and element.text:
+            element.text = mark(element.text)
+        for child in element.iterchildren("{*}*"):
+            is_apart = QName(child).localname in ("note", "annotation", "frame")
+            write(child, display, None if is_apart else position)
+            if mark and child.tail:
+                child.tail = mark(child.tail)
+
+    write(part, None, None)
+
+
+def _lineage(
+    name: str | None, styles: dict[str | None, Element], parent: Callable[[Element], str | None]
+) -> Iterator[Element]:
+    """A style, and then those that it is based on."""
+    seen = set()
+    while name and name in styles and name not in seen:
+        seen.add(name)
+        yield styles[name]
+        name = parent(styles[name])
 
 
 def _open_lines(parts: Iterable[Element]) -> Iterator[str]:
