@@ -2,10 +2,12 @@
 
 import ast
 import csv
+import io
 import json
 import re
 import sqlite3
 
+import openpyxl
 import pytest
 from support.commands import write
 from support.governance import stored_bytes
@@ -151,3 +153,13 @@ def test_a_follow_up_hides_what_only_an_inherited_table_gave_away(home):
     first = team.run_sync("Go", files=[Artifact.of("u.csv", "user,password\nann,bluehorse\n")])
     team.run_sync("Is bluehorse strong?", after=first.room)
     assert b"bluehorse" not in stored_bytes(home)
+
+
+def test_a_workbook_keeps_its_total_and_its_closing_remark():
+    book, saved = openpyxl.Workbook(), io.BytesIO()
+    for row in (["who", "sum"], [EMAIL, 5], ["bo", 7], ["Total", 12], ["Note: without VAT"]):
+        book.active.append(row)
+    book.save(saved)
+    team = Team("t", [lambda work: work.artifacts[0].content.decode()], checks=[], redact="email")
+    answer = team.run_sync("Go", files=[Artifact.of("b.xlsx", saved.getvalue())]).answer
+    assert answer.splitlines()[-2:] == ["Total,12", "Note: without VAT,"]

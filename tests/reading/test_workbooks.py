@@ -5,6 +5,9 @@ from datetime import date
 import pytest
 import xlwt
 from openpyxl import Workbook
+from openpyxl.cell.rich_text import CellRichText, TextBlock
+from openpyxl.cell.text import InlineFont
+from openpyxl.styles import Font
 
 from moothall import MoothallError
 from moothall.reading.tables import read_tables
@@ -140,3 +143,24 @@ def test_a_format_changes_what_is_shown_and_not_the_amount(value, code, read, sh
 def test_a_workbook_that_cannot_be_read_is_refused_with_the_cause(content, cause):
     with pytest.raises(MoothallError, match=cause):
         read_tables("t.xls", content)
+
+
+def test_what_a_cells_font_or_colour_means_is_kept():
+    book = Workbook()
+    million = CellRichText("10", TextBlock(InlineFont(vertAlign="superscript"), "6"))
+    price = CellRichText(TextBlock(InlineFont(strike=True), "90"), "75")
+    for row in (["a", "b", "c", "d"], [million, price, 500, -5]):
+        book.active.append(row)
+    book.active["C2"].font = Font(strike=True)
+    book.active["D2"].number_format = "#,##0;[Red]#,##0"
+    [table] = read_tables("a.xlsx", saved(book))
+    assert table.shown == [("10⁶", "~~90~~75", "~~500~~", "-5")]
+
+
+def test_a_row_of_figures_under_a_merged_heading_is_no_part_of_the_header():
+    book = Workbook()
+    for row in (["Who", "Sales"], [None, 5, 7], ["Bo", 1, 2]):
+        book.active.append(row)
+    book.active.merge_cells("B1:C1")
+    [table] = read_tables("a.xlsx", saved(book))
+    assert table.rows == [(None, 5, 7), ("Bo", 1, 2)]

@@ -58,6 +58,7 @@ def _texts(file: Artifact) -> dict[str, str] | None:
 
 
 def _titled_csv(table: Table) -> str:
-    """A title of one cell is not taken for the header of a wider table."""
+    """With its closing totals and remarks. A title of one cell is not taken for a wider header."""
     title = " ".join(table.title.split()).replace('"', '""')
-    return f'"{title}"\n' * bool(title and len(table.columns) > 1) + table.as_csv()
+    whole = table._replace(rows=[*table.rows, *table.shown[len(table.rows) :]])
+    return f'"{title}"\n' * bool(title and len(table.columns) > 1) + whole.as_csv()

@@ -17,6 +17,8 @@ from moothall.reading.text import decode, unfenced
 _DELIMITERS = "\t;,|"
 _WORKBOOKS = (b"PK\3\4", b"\xd0\xcf\x11\xe0")
 _TOTAL = re.compile(r"(?i)(grand |sub-?)?totals?( \(.*\))?:?|sum|summe|gesamt|合計|合计|итого")
+_FIGURE = re.compile(r"\W{0,2}(?!(19|20)\d\d\b)\d[\d.,]*(\s|%|$)")
+"""A cell that begins so is data, and no subheading. A year may be one."""
 Rows = list[list[Cell]]
 
 
@@ -135,6 +137,8 @@ def _headings(sheet: Sheet, row: int) -> tuple[int, int, list[str]]:
 
     A heading that is merged across others goes before each of them, as in "Q1 units".
     """
+    if row > 0 and _stands_over_figures(sheet, row - 1):  # its merged cells made it look narrow
+        row -= 1
     top, end = row, row + 1
     while top > 0 and _groups(sheet, top - 1):
         top -= 1
@@ -149,12 +153,22 @@ def _headings(sheet: Sheet, row: int) -> tuple[int, int, list[str]]:
 
 def _groups(sheet: Sheet, row: int) -> bool:
     """Whether this row's merged cells are headings over those of the next."""
-    upper, lower = sheet.shown[row : row + 2]
-    spanned = {place for span in sheet.spans.get(row, ()) for place in span}
-    if not spanned or not any(upper[1:]):  # a title
+    spanned = _spanned(sheet, row)
+    if not spanned or _stands_over_figures(sheet, row):
         return False
-    others = (pair for n, pair in enumerate(zip(upper, lower, strict=True)) if n not in spanned)
+    pairs = enumerate(zip(*sheet.shown[row : row + 2], strict=True))
+    others = (pair for place, pair in pairs if place not in spanned)
     return not any(above and below and above != below for above, below in others)
+
+
+def _stands_over_figures(sheet: Sheet, row: int) -> bool:
+    return any(_FIGURE.match(sheet.shown[row + 1][place]) for place in _spanned(sheet, row))
+
+
+def _spanned(sheet: Sheet, row: int) -> set[int]:
+    """The columns under the row's merged headings. A title is none."""
+    is_title = not any(sheet.shown[row][1:])
+    return set() if is_title else {place for span in sheet.spans.get(row, ()) for place in span}
 
 
 def _headed(rows: Sequence[Sequence[Cell]], headings: Sequence[str]) -> int | None:

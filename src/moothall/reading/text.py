@@ -10,12 +10,8 @@ from moothall.protocol.content import Artifact, Completion
 from moothall.protocol.facts import Given
 from moothall.reading.formats.kinds import binary_kind
 
-_UNDECLARED = [
-    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
-    *("cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp1256", "cp874", "koi8-r"),
-    *("cp932", "euc-jp", "gb18030", "big5", "cp949"),
-]
-"""Not the Central European or Baltic code pages, in which chardet would read Peña as Peńa."""
+_UNICODE = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
+_SAMPLE = 200_000
 _CONTROLS = bytes.maketrans(bytes([*range(1, 9), *range(14, 32)]), b" " * 26)
 """Hidden from chardet, to which a log with colours is not text."""
 
@@ -26,11 +22,18 @@ def decode(content: bytes, *, is_page: bool = False) -> str | None:
     A web page names its encoding, so it may have any.
     """
     import chardet  # slow to import
+    import chardetng_py
 
+    # chardet alone takes the £ or ° in a table of figures for Thai, and chardetng knows no UTF-16.
+    # Without a Western domain, that would take the same signs for Polish letters.
+    detector = chardetng_py.EncodingDetector()
+    detector.feed(content[:_SAMPLE], last=len(content) <= _SAMPLE)
+    code_page = detector.guess(tld=b"uk", allow_utf8=False)
     encoding = chardet.detect(
         content.translate(_CONTROLS),
         max_bytes=len(content) + 1,
-        include_encodings=None if is_page else _UNDECLARED,
+        include_encodings=None if is_page else [*_UNICODE, code_page],
+        no_match_encoding=code_page,
         prefer_superset=True,
     )["encoding"]
     if encoding is None or "\0" in (text := content.decode(encoding, "replace")):

@@ -14,6 +14,7 @@ import xlrd
 from lxml import etree
 from openpyxl import load_workbook
 from openpyxl.cell.read_only import ReadOnlyCell
+from openpyxl.cell.rich_text import CellRichText
 from openpyxl.styles.numbers import is_date_format, is_timedelta_format
 from openpyxl.utils.datetime import MAC_EPOCH, WINDOWS_EPOCH, from_excel, from_ISO8601
 from openpyxl.worksheet._reader import FORMULA_TAG, WorkSheetParser
@@ -21,6 +22,7 @@ from xlfmt import format_value
 
 from moothall.errors import SetupError, describe
 from moothall.reading.cells import Cell, Sheet
+from moothall.reading.formats import markdown
 from moothall.reading.office import MOST_UNPACKED_MB, unpacks_too_large
 
 MOST_CELLS = 5_000_000
@@ -149,7 +151,8 @@ def _formatted(value: object, code: str, epoch: datetime) -> _Written:
     try:
         shown = " ".join(format_value(value, code, epoch == MAC_EPOCH).split())
         if not is_date_format(code):
-            return _written(value, shown)
+            is_only_coloured = value < 0 and re.fullmatch(r"[^-−(▲△]*[1-9][^-−)]*", shown)
+            return _written(value, f"-{shown}" if is_only_coloured else shown)
         when: datetime | time | timedelta = from_excel(value, epoch, is_timedelta_format(code))
     except (ArithmeticError, ValueError):  # Excel shows ####
         return _written(value)
@@ -175,20 +178,39 @@ class _Parser(WorkSheetParser):
 
 
 def _xlsx(content: bytes) -> Iterator[_Sparse]:
-    book: Any = load_workbook(io.BytesIO(content), read_only=True, keep_links=False)
+    book: Any = load_workbook(io.BytesIO(content), read_only=True, keep_links=False, rich_text=True)
     for source in book.worksheets:
-        sheet, codes = _Sparse(source.title, {}, []), dict[int, str]()
-        parser: Any = _Parser(source._get_source(), source._shared_strings, data_only=True)
+        sheet, styles = _Sparse(source.title, {}, []), dict[int, tuple[str, bool]]()
+        strings = source._shared_strings
+        parser: Any = _Parser(source._get_source(), strings, data_only=True, rich_text=True)
         for cell in (cell for _, cells in parser.parse() for cell in cells):
-            if (style := cell["style_id"] or 0) not in codes:
+            if (style := cell["style_id"] or 0) not in styles:
                 styled: Any = ReadOnlyCell(source, 0, 0, None, style_id=style)
-                codes[style] = _format(styled.style_array.numFmtId, styled.number_format)
-            written = _formatted(cell["value"], codes[style], book.epoch)
+                code = _format(styled.style_array.numFmtId, styled.number_format)
+                styles[style] = code, styled.font.strike
+            code, is_struck = styles[style]
+            written = _formatted(_spelt_out(cell["value"]), code, book.epoch)
+            if is_struck:
+                written = written._replace(shown=markdown.struck(written.shown))
             sheet.put(cell["row"], cell["column"], written)
         for merge in parser.merged_cells.mergeCell if parser.merged_cells else ():
             left, top, right, bottom = merge.bounds
             sheet.merges.append((range(top, bottom + 1), range(left, right + 1)))
         yield sheet
+
+
+def _spelt_out(value: object) -> object:
+    """Text of which some parts are raised, lowered or struck."""
+    if not isinstance(value, CellRichText):
+        return value
+    shifts = {"superscript": markdown.raised, "subscript": markdown.lowered}
+    parts = []
+    for run in value:
+        text, font = str(run), getattr(run, "font", None)
+        if font and font.vertAlign in shifts:
+            text = shifts[font.vertAlign](text)
+        parts.append(markdown.struck(text) if font and font.strike else text)
+    return "".join(parts)
 
 
 def _xls(content: bytes) -> Iterator[_Sparse]:
