@@ -54,8 +54,9 @@ def test_a_page_is_shown_as_its_content_and_to_a_coder_as_its_source():
         ("a.pdf", locked(), "a.pdf is locked with a password. Save it without one."),
         ("a.docx", word(""), "a.docx holds no text"),
         ("a.bin", b"\0\1\2", "a.bin cannot be shown"),
+        ("a.rtf", rb"{\rtf1 10{\super 6}}", "a.rtf cannot be shown"),
     ],
-    ids=["locked", "empty", "unknown"],
+    ids=["locked", "empty", "unknown", "rtf"],
 )
 def test_a_file_that_cannot_be_read_stops_the_room_unpaid(name, content, cause, tools):
     result, prompt = asked(Artifact.of(name, content), tools=tools)

@@ -10,7 +10,7 @@ from moothall.client.work import Work
 from moothall.errors import SetupError
 from moothall.models.prompt import Material, Passage
 from moothall.protocol.content import Artifact, Message
-from moothall.reading.formats.kinds import kind_of
+from moothall.reading.formats.kinds import is_rtf, kind_of
 from moothall.reading.office import require_readable, text_in
 from moothall.reading.text import decode, text_of
 
@@ -53,6 +53,9 @@ def materials(work: Work, *, required: bool = False, for_code: bool = False) -> 
         if (digest := digests.get(name, "")) in work.unshown:
             continue
         file = given.get(digest)
+        if file and is_rtf(file.content):
+            yield _unshowable(file, required=required)
+            continue
         if file and kind_of(file.name, file.content) and not (for_code and _is_page(file)):
             with suppress(SetupError):  # a page that a script draws has only its source
                 text = text_in(file)
@@ -116,8 +119,12 @@ def files(
         elif (text := _shown(artifact)) is not None:
             yield material(f"The file {artifact.name}:\n{text}")
         else:
-            text = f"The file {artifact.name} ({artifact.size} bytes) cannot be shown."
-            yield material(text, readable=False)
+            yield _unshowable(artifact, whole=whole, required=required)
+
+
+def _unshowable(file: Artifact, *, whole: bool = False, required: bool = False) -> Material:
+    text = f"The file {file.name} ({file.size} bytes) cannot be shown."
+    return Material(text, name=file.name, whole=whole, required=required, readable=False)
 
 
 def _shown(file: Artifact) -> str | None:

@@ -58,6 +58,11 @@ def binary_kind(content: bytes) -> Kind | None:
     return next(found, None)
 
 
+def is_rtf(content: bytes) -> bool:
+    """It is text, but so thick with markup that its words cannot be read off it."""
+    return content.startswith(b"{\\rtf")
+
+
 def _open_document(archive: ZipFile) -> Kind | None:
     def beginning(name: str) -> bytes:
         if name not in archive.namelist():

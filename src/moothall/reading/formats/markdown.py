@@ -11,6 +11,8 @@ PICTURES_LEFT_OUT = "[The document's pictures are left out.]"
 
 _RAISED = str.maketrans("0123456789+-−–", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁻")
 _LOWERED = str.maketrans("0123456789+-−–", "₀₁₂₃₄₅₆₇₈₉₊₋₋₋")
+_ROMAN = {"m": 1000, "cm": 900, "d": 500, "cd": 400, "c": 100, "xc": 90, "l": 50, "xl": 40}
+_ROMAN |= {"x": 10, "ix": 9, "v": 5, "iv": 4, "i": 1}
 _FIGURE = re.compile(r"(?<![A-Za-z\d])\d")
 _YEAR = re.compile(r"\b(19|20)\d\d$")
 
@@ -47,6 +49,20 @@ def pronounced(text: str) -> str:
 
 def box(is_ticked: bool) -> str:
     return "[x]" if is_ticked else "[ ]"
+
+
+def label(marker: str, number: int) -> str:
+    """Of a list's item. A marker is such as "bullet", "decimal" or "upper_roman"."""
+    if marker == "bullet":
+        return "-"
+    text = "" if marker.endswith("roman") and 0 < number < 4000 else str(number)
+    if marker.endswith("alpha") and 0 < number < 4000:
+        text = chr(ord("a") + (number - 1) % 26) * ((number + 25) // 26)
+    elif not text:
+        for letters, value in _ROMAN.items():
+            times, number = divmod(number, value)
+            text += letters * times
+    return f"{text.upper() if marker.startswith('upper') else text}."
 
 
 def comment(author: str | None, text: str) -> str:

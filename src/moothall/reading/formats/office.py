@@ -14,9 +14,6 @@ from moothall.reading.formats import markdown
 from moothall.reading.formats.markdown import paragraphs
 from moothall.reading.formats.spelling_out import spelt_out
 
-_ROMAN = {"m": 1000, "cm": 900, "d": 500, "cd": 400, "c": 100, "xc": 90, "l": 50, "xl": 40}
-_ROMAN |= {"x": 10, "ix": 9, "v": 5, "iv": 4, "i": 1}
-
 
 def read(content: bytes) -> str:
     document = anydoc.to_document(spelt_out(content))
@@ -52,7 +49,7 @@ class _Writer:
     def _items(self, items: anydoc.List) -> Iterator[str]:
         for number, item in enumerate(items.items, items.start):
             text = indent(self.blocks(item.blocks).replace("\n\n", "\n"), "  ").lstrip()
-            yield f"{item.marker_label or _label(items.marker, number)} {text}"
+            yield f"{item.marker_label or markdown.label(items.marker, number)} {text}"
 
     def _table(self, table: anydoc.Table) -> str:
         grid = table.grid
@@ -92,16 +89,3 @@ class _Writer:
 def _formula(latex: str | None) -> str:
     """Without the command for upright type, which would part a figure from its sign."""
     return re.sub(r"\\mathrm\{([^{}]*)\}", r" \1 ", latex or "").replace("  ", " ").strip()
-
-
-def _label(marker: str, number: int) -> str:
-    if marker == "bullet":
-        return "-"
-    label = "" if marker.endswith("roman") and 0 < number < 4000 else str(number)
-    if marker.endswith("alpha") and 0 < number < 4000:
-        label = chr(ord("a") + (number - 1) % 26) * ((number + 25) // 26)
-    elif not label:
-        for letters, value in _ROMAN.items():
-            times, number = divmod(number, value)
-            label += letters * times
-    return f"{label.upper() if marker.startswith('upper') else label}."

@@ -4,6 +4,8 @@ import io
 import posixpath
 import re
 from collections.abc import Callable
+from itertools import pairwise
+from textwrap import indent
 from typing import Any
 from urllib.parse import unquote, urljoin
 from zipfile import ZipFile
@@ -13,14 +15,23 @@ from markdownify import MarkdownConverter
 
 from moothall.errors import SetupError
 from moothall.reading.formats import markdown
+from moothall.reading.formats.styles import write_looks
 from moothall.reading.text import decode
 
-_UNREAD = {"head", "title", "script", "style", "template", "svg", "datalist", "rp"}
+_UNREAD = {"head", "title", "script", "style", "template", "datalist", "rp"}
 _MENUS = {"navigation", "search", "menu", "menubar"}
-_HIDDEN = re.compile(r"display\s*:\s*none")
-_STRUCK = re.compile(r"text-decoration[^;]*line-through")
 _MOST_SPANNED = 100
-_MATH = {"msup": "{}^({})", "msub": "{}_({})", "mfrac": "({})/({})", "msubsup": "{}_({})^({})"}
+_MATH = {
+    "msup": "{}^({})",
+    "msub": "{}_({})",
+    "msubsup": "{}_({})^({})",
+    "mover": "{}^({})",
+    "munder": "{}_({})",
+    "munderover": "{}_({})^({})",
+    "mfrac": "({})/({})",
+    "mroot": "({})^(1/({}))",
+}
+_MARKERS = {"a": "lower_alpha", "A": "upper_alpha", "i": "lower_roman", "I": "upper_roman"}
 
 
 def read_page(html: str, address: str | None = None) -> str:
@@ -58,11 +69,9 @@ def _parsed(html: str) -> BeautifulSoup:
 
 def _content(page: BeautifulSoup, address: str | None) -> str:
     has_main = page.find("main") is not None
-    for tag in page.find_all(True):
-        if not tag.decomposed and _is_unread(tag, has_main):
-            tag.decompose()
-    for tag in page.find_all(style=_STRUCK):
-        tag.name = "del" if tag.name == "span" else tag.name
+    write_looks(page, lambda tag: _is_unread(tag, has_main))
+    for items in page("ol"):
+        _number(items)
     try:
         text = _Converter(address).convert_soup(page)
     except RecursionError:
@@ -79,8 +88,24 @@ def _is_unread(tag: Tag, has_main: bool) -> bool:
         return tag.find("h1") is None  # the site's banner
     if tag.name == "math" or tag.find("math", recursive=False):  # hidden for a picture of it
         return False
-    is_hidden = tag.get("hidden") == "" or _HIDDEN.search(str(tag.get("style", "")))
-    return bool(is_hidden) and tag.name not in ("html", "body")
+    is_hidden = tag.get("hidden") not in (None, "until-found")
+    return is_hidden and tag.name not in ("html", "body")
+
+
+def _number(items: Tag) -> None:
+    listed = [item for item in items("li") if item.find_parent(["ol", "ul"]) is items]
+    step = -1 if items.has_attr("reversed") else 1
+    number = _integer(items, "start", 1 if step > 0 else len(listed))
+    for item in listed:
+        number = _integer(item, "value", number)
+        marker = _MARKERS.get(str(item.get("type") or items.get("type")), "decimal")
+        item["data-label"] = markdown.label(marker, number)
+        number += step
+
+
+def _integer(tag: Tag, name: str, default: int) -> int:
+    found = re.match(r"\s*-?\d{1,9}", str(tag.get(name, "")))
+    return int(found[0]) if found else default
 
 
 def _marking(mark: markdown.Mark) -> Callable[..., str]:
@@ -91,7 +116,6 @@ class _Converter(MarkdownConverter):
     def __init__(self, address: str | None) -> None:
         super().__init__(
             heading_style="atx",
-            bullets="-",
             strip=["b", "i", "em", "strong"],
             escape_asterisks=False,
             escape_underscores=False,
@@ -100,6 +124,27 @@ class _Converter(MarkdownConverter):
 
     convert_sup, convert_sub = _marking(markdown.raised), _marking(markdown.lowered)
     convert_strike = _marking(markdown.struck)
+    convert_rt = _marking(markdown.pronounced)
+
+    def get_conv_fn(self, tag_name: str) -> Any:
+        """A cell keeps its lines, which would be run together with spaces."""
+        convert = super().get_conv_fn(tag_name)  # type: ignore[misc]
+        if tag_name not in ("br", "p", "div"):
+            return convert
+        return lambda el, text, parent_tags: (
+            f"\n{text}\n" if {"td", "th"} & parent_tags else convert(el, text, parent_tags)
+        )
+
+    def convert_li(self, el: Tag, text: str, parent_tags: Any) -> str:
+        label = f"{el.get('data-label', '-')} "
+        return (
+            f"{label}{indent(text.strip(), ' ' * len(label)).lstrip()}\n" if text.strip() else "\n"
+        )
+
+    def convert_svg(self, el: Tag, text: str, parent_tags: Any) -> str:
+        labels = (each.get_text(" ", strip=True) for each in el(["text", "foreignobject"]))
+        words = " ".join("; ".join(filter(None, labels)).split())
+        return f"[Picture: {words}]" if words else " "
 
     def convert_a(self, el: Tag, text: str, parent_tags: Any) -> str:
         target = str(el.get("href", "#"))
@@ -151,13 +196,27 @@ class _Converter(MarkdownConverter):
 
 
 def _span(cell: Tag, name: str) -> int:
-    count = str(cell.get(name, ""))
-    return min(max(int(count), 1), _MOST_SPANNED) if count.isdecimal() else 1
+    return min(max(_integer(cell, name, 1), 1), _MOST_SPANNED)
 
 
 def _formula(element: Tag) -> str:
     parts = [_formula(child) for child in element.find_all(True, recursive=False)]
     if (form := _MATH.get(element.name)) and form.count("{}") == len(parts):
         return form.format(*parts)
-    text = "".join(parts) or element.get_text(strip=True)
+    match element.name:
+        case "mtable":
+            return f"[{'; '.join(parts)}]"
+        case "mtr" | "mlabeledtr":
+            return ", ".join(parts)
+        case "mfenced":
+            between = str(element.get("separators", ",")).strip()[:1]
+            inner = f"{between} ".join(parts)
+            return f"{element.get('open', '(')}{inner}{element.get('close', ')')}"
+        case "mphantom" | "annotation" | "annotation-xml":
+            return ""
+    spaced = (
+        " " * (a[-1:].isdecimal() and b[:1].isdecimal()) + b
+        for a, b in pairwise(["", *filter(None, parts)])
+    )
+    text = "".join(spaced) if parts else element.get_text(strip=True)
     return f"√({text})" if element.name == "msqrt" else text
