@@ -98,6 +98,13 @@ def test_sql_names_a_misspelt_column_and_a_file_that_it_left_out():
     assert "could have day first" in sql._describe(files)
 
 
+def test_sql_delivers_nothing_over_a_workbook_that_cannot_be_read():
+    model = ScriptedModel(["It is 5."])
+    team = Team("t", [Agent("a", model=model, tools=["sql"])], checks=[])
+    result = team.run_sync("Sum it", files=[Artifact.of("cut.xlsx", b"PK\3\4\x14\0\0\0\x08\0")])
+    assert (result.status, "cut.xlsx" in result.reason, model.prompts) == ("failed", True, [])
+
+
 def test_sql_changes_nothing_and_is_bounded(shop, monkeypatch):
     monkeypatch.setattr(sql, "SECONDS", 0.5)
     before, endless = (

@@ -62,11 +62,20 @@ class Sql(Tool):
             return _query(sources, query)
 
         tables = await in_thread(_describe, sources)
-        return [Action(sql, idempotent=True, more=tables, holds=theirs)]
+        # Any other is an attachment like the rest: shown as text, or else it stops the room.
+        loaded = await in_thread(lambda: list(filter(_loads, theirs)))
+        return [Action(sql, idempotent=True, more=tables, holds=loaded)]
 
 
 def _holds_tables(file: Artifact) -> bool:
     return is_table(file.name) or file.content.startswith(_SQLITE)
+
+
+def _loads(file: Artifact) -> bool:
+    try:
+        return file.content.startswith(_SQLITE) or bool(read_tables(file.name, file.content))
+    except SetupError:
+        return False
 
 
 def _query(sources: Sequence[Source], query: str) -> str:
