@@ -40,7 +40,7 @@ def reply_format(body):
 
 def tools_of(body):
     """Each as its schema, and whether it is strict."""
-    tools = [tool.get("function", tool) for tool in body.get("tools", ())]
+    tools = [tool.get("function", tool) for tool in body.get("tools") or ()]
     return [(t.get("parameters") or t.get("input_schema"), t.get("strict")) for t in tools]
 
 
