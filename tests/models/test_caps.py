@@ -64,6 +64,7 @@ def test_a_budget_that_leaves_no_room_to_think_is_called_spent(provider, keys):
     model = {"name": "anthropic:claude-haiku-4-5", "settings": thinking}
     result = team(model, budget={"tokens": 8000}).run_sync("Go")
     assert (result.status, provider.requests) == ("exhausted", [])
+    assert "less than the thinking budget" in result.reason
 
 
 def test_a_server_that_ignores_the_cap_is_hung_up_on(provider):

@@ -13,7 +13,7 @@ from moothall import Artifact, Completion, Team, checks
 
 PICTURE = Artifact.of("dot.png", b"\x89PNG dot")
 PASS = '{"reason": "Fine.", "outcome": "pass"}'
-BLIND = [services.ollama, services.llama_cpp, services.vllm, services.taciturn]
+BLIND = [services.ollama, services.llama_cpp, services.vllm]
 
 
 def report(text):
@@ -77,13 +77,23 @@ def test_the_askers_picture_stops_a_model_that_cannot_see_at_no_cost(provider, s
     assert "dot.png. Use a model that takes pictures" in result.reason
 
 
-@pytest.mark.parametrize("service", BLIND[:3])
+@pytest.mark.parametrize("service", BLIND)
 def test_a_judge_that_cannot_see_a_members_picture_says_so(provider, service):
     provider.rules = [service]
     provider.will(PASS)
     result = Team("t", [drawing(PICTURE)], model=provider.model()).run_sync("Go")
     assert (result.status, result.unseen) == ("delivered", ["judge: dot.png"])
     assert "dot.png cannot be shown" in json.dumps(provider.requests[0].body)
+
+
+@pytest.mark.parametrize("said", ["Unprocessable", "Bad seed. See this revision's documentation."])
+def test_a_refusal_that_names_no_file_is_not_blamed_on_the_picture(provider, said):
+    provider.rules = [lambda body: (400, said)]
+    provider.will("A guess")
+    result = team(provider.model()).run_sync("What is it?", files=[PICTURE])
+    assert (result.status, result.usage.calls) == ("failed", 0)
+    assert "refused the request. Check its settings." in result.reason
+    assert "cannot be shown" not in result.reason
 
 
 def test_an_outage_does_not_pass_for_blindness(provider):

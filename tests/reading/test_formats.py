@@ -44,6 +44,7 @@ def control(runs):
         (run("10") + run("-", UP) + run("6", UP), "10⁻⁶"),
         (run("2") + run("n", UP) + run("+1", UP), "2^(n+1)"),
         (run("1") + run("st", UP) + run(" May"), "1st May"),
+        (run("10") + run("e", UP), "10^(e)"),
         (run("H") + run("2", "<w:position w:val='-8'/>") + run("O"), "H₂O"),
         (run("90", "<w:strike/>") + run("40"), "~~90~~40"),
         (run("90", "<w:dstrike/>") + run("40"), "~~90~~40"),
@@ -138,9 +139,9 @@ def test_slides_have_their_numbers_in_the_order_shown():
         space = f"{OPEN_XML}/package/2006/relationships"
         return f"<Relationships xmlns='{space}'>{''.join(each)}</Relationships>"
 
-    def slide(runs):
+    def slide(runs, show=1):
         shape = f"<p:sp><p:txBody><a:p>{runs}</a:p></p:txBody></p:sp>"
-        return f"<p:sld {names}><p:cSld><p:spTree>{shape}</p:spTree></p:cSld></p:sld>"
+        return f"<p:sld {names} show='{show}'><p:cSld><p:spTree>{shape}</p:spTree></p:cSld></p:sld>"
 
     order = "<p:sldIdLst><p:sldId id='256' r:id='b'/><p:sldId id='257' r:id='a'/></p:sldIdLst>"
     power = "<a:r><a:t>10</a:t></a:r><a:r><a:rPr baseline='30000'/><a:t>6</a:t></a:r>"
@@ -148,13 +149,32 @@ def test_slides_have_their_numbers_in_the_order_shown():
         "_rels/.rels": links("officeDocument", "ppt/presentation.xml"),
         "ppt/presentation.xml": f"<p:presentation {names}>{order}</p:presentation>",
         "ppt/_rels/presentation.xml.rels": links("slide", "slides/a.xml", "slides/b.xml"),
-        "ppt/slides/a.xml": slide(power),
+        "ppt/slides/a.xml": slide(power, show=0),
         "ppt/slides/_rels/a.xml.rels": links("comments", "../comments/c.xml"),
         "ppt/comments/c.xml": "<cmLst><cm><text>Sure?</text></cm></cmLst>",
         "ppt/slides/b.xml": slide("<a:r><a:t>Sales</a:t></a:r>"),
     }
     text = file_text("a.pptx", zipped(deck))
-    assert text.split("\n\n") == ["## Slide 1", "Sales", "## Slide 2", "10⁶", "[Comment: Sure?]"]
+    assert text == "## Slide 1\n\nSales\n\n## Slide 2 (hidden)\n\n10⁶\n\n[Comment: Sure?]"
+
+
+def test_a_hidden_slide_of_an_open_presentation_is_marked():
+    names = " ".join(
+        f"xmlns:{name}='urn:oasis:names:tc:opendocument:xmlns:{name}:1.0'"
+        for name in ("office", "text", "style", "drawing", "presentation")
+    )
+    slides = "".join(
+        f"<drawing:page drawing:style-name='{name}'><drawing:frame><drawing:text-box>"
+        f"<text:p>{name}</text:p></drawing:text-box></drawing:frame></drawing:page>"
+        for name in ("Sales", "Spare")
+    )
+    content = f"""<office:document-content {names}><office:automatic-styles>
+        <style:style style:name='Spare'>
+        <style:drawing-page-properties presentation:visibility='hidden'/></style:style>
+        </office:automatic-styles><office:body><office:presentation>{slides}
+        </office:presentation></office:body></office:document-content>"""
+    parts = {"mimetype": "application/vnd.oasis.opendocument.presentation", "content.xml": content}
+    assert file_text("a.odp", zipped(parts)) == "Sales\n\n(hidden slide) Spare"
 
 
 def test_an_open_document_reads_as_it_looks():
@@ -264,6 +284,63 @@ def test_a_pdfs_table_keeps_its_empty_cells_and_its_header_over_a_page():
         "# Page 2",
         f"{header}| Tip |  | 5 |\n| Gift |  | 6 |",
     ]
+
+
+def boxed(left, bottom, right, top, *lines):
+    """A ruled cell. Its sides are counted in columns and rows."""
+    x, y = 50 + 100 * left, 500 + 36 * top
+    text = "".join(at(x + 4, y - 16 - 14 * n, line) for n, line in enumerate(lines))
+    return f"{x} {y} {100 * (right - left)} {36 * (bottom - top)} re S {text}"
+
+
+def table_rows(page, **more):
+    lines = file_text("a.pdf", drawn(page, **more)).split("\n")
+    return [line.strip("| ") for line in lines if "---" not in line]
+
+
+def test_a_pdfs_ruled_table_keeps_its_merged_and_wrapped_cells():
+    cells = [
+        *[(0, 2, 1, 4, "Plan"), (1, 3, 3, 4, "Fee"), (1, 2, 2, 3, "2025"), (2, 2, 3, 3, "2026")],
+        *[(0, 0, 1, 2, "Fire And", "Theft"), (1, 1, 2, 2, "5"), (2, 1, 3, 2, "6")],
+        (1, 0, 3, 1, "7"),
+    ]
+    assert table_rows("".join(boxed(*cell) for cell in cells)) == [
+        "Plan | Fee / 2025 | Fee / 2026",
+        "Fire And Theft | 5 | 6",
+        "Fire And Theft | 7 | 7",
+    ]
+
+
+def test_a_value_typed_into_a_ruled_table_stays_in_its_cell():
+    cells = [(0, 1, 1, 2, "Name"), (1, 1, 2, 2, "Town"), (0, 0, 1, 1, "Al"), (1, 0, 2, 1)]
+    value = "/Subtype/Widget/FT/Tx/T(a)/V(Ayr)/Rect[152 502 248 534]"
+    page = "".join(boxed(*cell) for cell in cells)
+    assert table_rows(page, notes=[value]) == ["Name | Town", "Al | Ayr"]
+
+
+def test_records_that_share_a_pdfs_box_stay_apart():
+    cells = [(0, 1, 1, 2, "Item"), (1, 1, 2, 2, "Fee")]
+    cells += [(0, 0, 1, 1, "rent", "food"), (1, 0, 2, 1, "90", "40")]
+    page = "".join(boxed(*cell) for cell in cells)
+    assert table_rows(page) == ["Item | Fee", "rent | 90", "food | 40"]
+
+
+def test_a_pdfs_table_without_rules_keeps_a_wrapped_cell_in_its_row():
+    header = at(50, 700, "Plan") + at(200, 700, "Fee")
+    wrapped = at(50, 680, "Fire And") + at(50, 666, "Theft") + at(200, 673, "5")
+    last = at(50, 646, "Glass") + at(200, 646, "7")
+    assert table_rows(header + wrapped + last) == ["Plan | Fee", "Fire And Theft | 5", "Glass | 7"]
+
+
+def test_a_subheading_in_a_pdfs_table_is_not_taken_for_a_wrapped_cell():
+    page = grid(("Item", "Sum"), ("Assets", ""), ("Cash", "90"), ("Stock", "40"))
+    assert table_rows(page) == ["Item | Sum", "Assets", "Cash | 90", "Stock | 40"]
+
+
+def test_a_heading_centred_over_two_columns_of_a_pdf_names_both():
+    page = at(193, 716, "Sales") + grid(("Town", "Q1", "Q2"), ("Ayr", "10", "20"))
+    page += at(350, 716, "Note") + at(350, 700, "Any") + at(350, 684, "None")
+    assert "Sales | Sales" in table_rows(page)[0]
 
 
 def test_a_pdfs_columns_of_prose_are_read_one_after_the_other():

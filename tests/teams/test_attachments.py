@@ -1,13 +1,15 @@
 """A model is shown the asker's documents, or the room stops before it is called."""
 
 import io
+import threading
 
 import openpyxl
 import pytest
 from pypdf import PdfWriter
-from support.documents import SCAN, drawn, pdf, saved, word
+from support.documents import SCAN, at, drawn, pdf, saved, word
 
 from moothall import Agent, Artifact, Team
+from moothall.reading import office
 from moothall.testing import ScriptedModel
 
 PAGE = Artifact.of("a.html", "<nav>Home</nav><p class='fee'>The fee is 4711.</p>")
@@ -71,3 +73,35 @@ def test_a_scan_stops_the_room_of_a_model_that_cannot_see(tools):
     result = team.run_sync("Go", files=[Artifact.of("a.pdf", drawn(SCAN))])
     assert (result.status, result.usage.calls) == ("failed", 0)
     assert "a.pdf is a scan" in result.reason
+
+
+PARTLY_SCANNED = Artifact.of("a.pdf", drawn(at(50, 700, "One"), SCAN, at(50, 700, "Three")))
+
+
+def test_a_model_that_takes_pdfs_gets_a_partly_scanned_one():
+    assert asked(PARTLY_SCANNED)[0].status == "delivered"
+
+
+@pytest.mark.parametrize("tools", [[], ["knowledge"]])
+@pytest.mark.parametrize(("takes", "redact"), [([], False), (["pdfs"], True)])
+def test_one_scanned_page_that_the_model_would_miss_stops_the_room(takes, redact, tools):
+    model = {"name": "m", "backend": ScriptedModel(["A guess"]), "takes": takes}
+    team = Team("t", [Agent("a", model=model, tools=tools)], checks=[], redact=redact)
+    result = team.run_sync("Go", files=[PARTLY_SCANNED])
+    assert (result.status, result.usage.calls) == ("failed", 0)
+    assert "has scanned pages (2)" in result.reason
+
+
+async def test_a_document_that_was_read_ahead_is_not_parsed_on_the_event_loop(monkeypatch):
+    threads = []
+    parse = office.file_text
+
+    def noting_the_thread(name, content):
+        threads.append(threading.current_thread())
+        return parse(name, content)
+
+    monkeypatch.setattr(office, "file_text", noting_the_thread)
+    await office.read_ahead([PAGE])
+    assert office.text_in(PAGE) == "The fee is 4711."
+    assert len(threads) == 1
+    assert threads[0] is not threading.current_thread()

@@ -22,7 +22,7 @@ log = logging.getLogger("moothall")
 
 MOST_MB = 20
 MOST_FILES = 50_000
-_FORMAT = 2
+_FORMAT = 3
 """Of the cache. Raise it when documents are read or cut differently."""
 _NO_DOCUMENTS = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".svg", ".ico", ".css", ".js", ".pyc")
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from moothall.protocol.uses import Source
 from moothall.reading.chunks import Chunk, chunks_of
+from moothall.reading.formats.markdown import PAGE_LEFT_OUT
 from moothall.search.embedder import vectors_of
 from moothall.search.index import Index
 
@@ -33,7 +34,7 @@ class Library:
         self._chunks: dict[str, Chunk] = {}
         self._passages: dict[str, list[str]] = {}
         self.skipped: dict[str, str] = {}
-        """Why, for each document that could not be read."""
+        """Why, for each document that could not be read in full."""
 
     def put(self, name: str, document: Document) -> None:
         self.remove(name)
@@ -41,6 +42,8 @@ class Library:
             self._passages.setdefault(name, []).append(key := f"{name}#{number}")
             self._chunks[key] = chunk
             self._index.put(key, str(chunk), [vector] if vector else [])
+            if PAGE_LEFT_OUT in chunk.text:
+                self.skipped[name] = f"{name} has scanned pages. Run OCR on it."
 
     def remove(self, name: str) -> None:
         self.skipped.pop(name, None)

@@ -43,6 +43,14 @@ class Ration(NamedTuple):
         why = f"The budget has too few {what} left for a call to {model}."
         return BudgetSpent(why, self.limit)
 
+    def too_small_to_think(self, model: str) -> BudgetSpent:
+        return BudgetSpent(
+            f"The budget covers a reply of {self.tokens} tokens, which is less than the thinking "
+            f"budget of {model}. Lower `thinking` or `budget_tokens` in its settings, or raise "
+            "the room's budget.",
+            self.limit,
+        )
+
 
 def ration_for(prompt: Prompt, allowance: Allowance, tariff: Tariff, model: str) -> Ration:
     ration = Ration(allowance.tokens - prompt.tokens, "tokens")

@@ -20,8 +20,8 @@ _NAMED_BY: dict[Feature, str] = {
     "cap": r"max\w*tokens|(maximum|completion|output) tokens|context (length|size|window)"
     r"|request too large",
     "schema": r"schema|response_format|output_config|grammar|structured output",
-    "pdfs": r"pdf|\bfile\b|input_file|document|invalid message format",
-    "pictures": r"image|vision|multi.?modal",
+    "pdfs": r"pdf|\bfile\b|input_file|\bdocuments?\b|invalid message format",
+    "pictures": r"image|\bvision|multi.?modal",
 }
 """Those whose loss matters least come first."""
 _GUESSES: tuple[Feature, ...] = ("cap", "schema", "pdfs", "pictures")
@@ -36,6 +36,9 @@ class Concessions:
         self._named: set[Feature] = set()
         self._guess: set[Feature] = set()
         self._guessed: set[Feature] = set()
+        self.last_refusal: Exception | None = None
+        self.is_guessing = False
+        """Whether the last refusal named no feature."""
 
     @property
     def made(self) -> frozenset[Feature]:
@@ -47,6 +50,8 @@ class Concessions:
         is_refusal = _is_refusal(error)
         if is_filtered(error) or not (is_refusal or re.search(_UNSUPPORTED, words)):
             return False
+        self.last_refusal = error
+        self.is_guessing = False
         if isinstance(error, errors.ModelContextWindowExceededError):
             return "cap" in sent and self._name("cap")
         for feature, pattern in _NAMED_BY.items():
@@ -55,6 +60,7 @@ class Concessions:
         untried = [f for f in _GUESSES if f in sent and f not in self._guessed]
         if not (is_refusal and untried):
             return False
+        self.is_guessing = True
         self._guess = {untried[0]}
         self._guessed |= self._guess
         return True

@@ -20,6 +20,7 @@ from moothall.models.requests import Request, Requests
 from moothall.models.spec import Medium, ModelSpec
 from moothall.models.streaming import OnText, Streamed, send
 from moothall.protocol.spending import Usage
+from moothall.threads import in_thread
 
 log = logging.getLogger("moothall")
 
@@ -74,20 +75,28 @@ class Model:
         lacking = unshown or shortfall(whole, shown, name)
         return Fitted(shown, tuple(left_out(whole, shown)), lacking)
 
+    async def fit_async(self, prompt: Prompt, without: Collection[Medium] = ()) -> Fitted:
+        """Like `fit`, but in a thread if a PDF may have to be parsed."""
+        if "pdfs" in media.media_in(prompt):
+            return await in_thread(self.fit, prompt, without)
+        return self.fit(prompt, without)
+
     async def complete(
         self, prompt: Prompt, account: tries.Account, on_text: OnText | None
     ) -> Reply:
         """The caller is to charge the reply's usage, in place of what the account last expected."""
         concessions = Concessions()
         refused: dict[Feature, Request] = {}
-        cache = self._requests.plan_cache(self.fit(prompt).prompt)
+        cache = self._requests.plan_cache((await self.fit_async(prompt)).prompt)
         failures = 0
-        complaint: Exception | None = None
         await self._rest.wait()
         while True:
             conceded = {kind for kind in media.media_in(prompt) if kind in concessions.made}
             without = self._requests.has_refused(prompt) | conceded
-            shown = self._admitted(prompt, without, complaint)
+            fitted = await self.fit_async(prompt, without)
+            if fitted.shortfall and not prompt.may_hand_over:
+                raise self._cannot_show(fitted.shortfall, concessions)
+            shown = fitted.prompt
             await account.wait_for(self._tariff.estimate(shown.tokens, USUAL_REPLY))
             ration = ration_for(shown, account.allowance, self._tariff, self.spec.name)
             request = self._requests.build(shown, ration, cache, concessions.made)
@@ -101,11 +110,10 @@ class Model:
             if response is None or not response.parts:
                 if request.is_rationed and providers.needs_room_to_think(error):
                     await account.expect(Usage())
-                    raise ration.too_small(self.spec.name)
+                    raise ration.too_small_to_think(self.spec.name)
                 if not self.is_scripted and concessions.make(error, request.features):
                     await account.expect(Usage())
                     refused |= dict.fromkeys(request.features, request)
-                    complaint = error
                     continue
 
             failures += 1
@@ -118,14 +126,15 @@ class Model:
                 raise self._given_up(error, failures)
             await asyncio.sleep(tries.wait_after(error, failures))
 
-    def _admitted(
-        self, prompt: Prompt, without: Collection[Medium], complaint: Exception | None
-    ) -> Prompt:
-        fitted = self.fit(prompt, without)
-        if fitted.shortfall and not prompt.may_hand_over:
-            said = f" Its server said: {providers.message_of(complaint)}" if complaint else ""
-            raise SetupError(f"{fitted.shortfall}{said}")
-        return fitted.prompt
+    def _cannot_show(self, shortfall: str, concessions: Concessions) -> MoothallError:
+        """Return the error for a required file. It is blamed only if the server blamed it."""
+        refusal = concessions.last_refusal
+        if refusal is None:
+            return SetupError(shortfall)
+        if concessions.is_guessing:
+            problem = providers.explain(refusal, self.spec, self._backend)
+            return SetupError(f"{problem} It may also be that it takes no attached files.")
+        return SetupError(f"{shortfall} Its server said: {providers.message_of(refusal)}")
 
     async def _charge_failure(
         self, request: Request, streamed: Streamed, account: tries.Account

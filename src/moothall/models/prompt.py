@@ -10,7 +10,7 @@ from moothall.errors import SetupError
 from moothall.protocol.content import Artifact
 from moothall.protocol.strings import Identifier, Schema
 from moothall.protocol.values import JsonObject
-from moothall.reading.office import PICTURES_LEFT_OUT
+from moothall.reading.formats.markdown import PICTURES_LEFT_OUT, find_scanned_pages
 from moothall.reading.text import shorten
 
 _SHORTEST = 200
@@ -186,5 +186,11 @@ def shortfall(prompt: Prompt, fitted: Prompt, model: str) -> str | None:
                 f"{given.name} is too long for the window of {model}, which would see only "
                 "part of it. Give the agent a tool to query it (`sql`, `python` or "
                 "`knowledge`), use a model with a larger `context`, or give a shorter file."
+            )
+        if pages := find_scanned_pages(given.text):
+            return (
+                f"{given.name} has scanned pages ({', '.join(pages):.100}), which {model} would "
+                "not see. Run OCR on it, take those pages out, or attach it without `redact` for "
+                "a model that `takes` PDFs."
             )
     return None

@@ -3,8 +3,8 @@
 import io
 import re
 import zipfile
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from functools import lru_cache
 
 from moothall.errors import SetupError, describe
@@ -15,6 +15,7 @@ from moothall.reading.formats import markdown
 from moothall.reading.formats.kinds import FORMATS, Kind, binary_kind, kind_of
 from moothall.reading.formats.markdown import PICTURES_LEFT_OUT as PICTURES_LEFT_OUT
 from moothall.reading.text import decode, texts_of
+from moothall.threads import in_thread
 
 MOST_UNPACKED_MB = 100
 MOST_PAGE_MB = 20
@@ -35,8 +36,38 @@ def readable(inputs: Iterable[Given]) -> dict[str, str]:
     return texts_of(inputs) | documents
 
 
+async def read_ahead(files: Iterable[Artifact]) -> None:
+    """Parse documents in a thread, so that `text_in` and `require_readable` then return at once.
+
+    A PDF is only opened, since a model that takes PDFs does not need its text.
+    """
+    for file in files:
+        if kind := kind_of(file.name, file.content):
+            with suppress(SetupError):  # it is raised again where the file is used
+                await in_thread(require_readable if kind == "pdf" else text_in, file)
+
+
 def text_in(file: Artifact) -> str:
-    return file_text(file.name, file.content)
+    """Return `file_text` of the file. The outcomes for the latest documents are cached."""
+    if not kind_of(file.name, file.content):
+        return file_text(file.name, file.content)
+    return _cached(file_text, file.name, file.content)
+
+
+def _cached(read: Callable[[str, bytes], str], name: str, content: bytes) -> str:
+    text, problem = _outcome(read, name, content)
+    if problem:
+        raise SetupError(problem)
+    return text
+
+
+@lru_cache(64)
+def _outcome(read: Callable[[str, bytes], str], name: str, content: bytes) -> tuple[str, str]:
+    """Return the text or else the problem, since `lru_cache` does not keep an exception."""
+    try:
+        return read(name, content), ""
+    except SetupError as error:
+        return "", str(error)
 
 
 def file_text(name: str, content: bytes) -> str:
@@ -62,12 +93,16 @@ def page_text(address: str, html: str) -> str:
 def require_readable(file: Artifact) -> None:
     """Refuse a document that no model could read. One that can see may read a scanned PDF."""
     if (kind := binary_kind(file.content)) == "pdf" and file.is_media:
-        from moothall.reading.formats import pdf
-
-        with _blaming(file.name), pdf.opened(file.content):
-            pass
+        _cached(_open_pdf, file.name, file.content)
     elif kind:
         text_in(file)
+
+
+def _open_pdf(name: str, content: bytes) -> str:
+    from moothall.reading.formats import pdf
+
+    with _blaming(name), pdf.opened(content):
+        return ""
 
 
 def unpacks_too_large(content: bytes) -> bool:
@@ -93,7 +128,6 @@ def _blaming(name: str) -> Iterator[None]:
         ) from None
 
 
-@lru_cache(32)
 def _document_text(name: str, content: bytes, kind: Kind) -> str:
     if kind == "workbook":
         text = _sheets(name, content)  # whose errors name the file
@@ -101,7 +135,7 @@ def _document_text(name: str, content: bytes, kind: Kind) -> str:
         with _blaming(name):
             text = _read(content, kind)
     text = text.replace("\0", "").encode(errors="replace").decode().strip()
-    if not re.sub(r"(?m)^#+ Slide \d+$|\[Picture: .*\]", "", text).strip():
+    if not re.sub(r"(?m)^#+ Slide \d+( \(hidden\))?$|\[Picture: .*\]", "", text).strip():
         raise SetupError(f"{name} holds no text. If it is a scan, run OCR on it first.")
     has_pictures = any(_PICTURES.search(e.filename) for e in _entries(content) if e.file_size)
     return markdown.paragraphs([text, PICTURES_LEFT_OUT * has_pictures])

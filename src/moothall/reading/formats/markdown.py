@@ -8,6 +8,8 @@ Mark = Callable[[str], str]
 
 PICTURES_LEFT_OUT = "[The document's pictures are left out.]"
 """Ends the text of a document that has any. They may be whole scanned pages."""
+PAGE_LEFT_OUT = "[This page is a picture, and is left out.]"
+"""Stands under the heading of a PDF's page that is a scan."""
 
 _RAISED = str.maketrans("0123456789+-−–", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁻")
 _LOWERED = str.maketrans("0123456789+-−–", "₀₁₂₃₄₅₆₇₈₉₊₋₋₋")
@@ -17,8 +19,13 @@ _FIGURE = re.compile(r"(?<![A-Za-z\d])\d")
 _YEAR = re.compile(r"\b(19|20)\d\d$")
 
 
+def find_scanned_pages(text: str) -> list[str]:
+    """Return the numbers of the pages that a PDF's text lacks, since they are scans."""
+    return re.findall(rf"# Page (\d+)\n\n{re.escape(PAGE_LEFT_OUT)}", text)
+
+
 def raised(text: str) -> str:
-    if re.fullmatch(r"st|nd|rd|th|er?|[\W_]+|\[.*\]", text.strip()) and text not in "+-−":
+    if re.fullmatch(r"st|nd|rd|th|er|[\W_]+|\[.*\]", text.strip()) and text not in "+-−":
         return text  # an ordinal, a sign or a reference reads as it is
     return _shifted(text, _RAISED, "^")
 

@@ -166,7 +166,8 @@ def _in_slides(package: _Package) -> None:
     for number, slide in enumerate(package.find("ppt/presentation.xml", "sldId"), 1):
         file = next((files.get(v) for name, v in slide.items() if name.endswith("}id")), None)
         for shapes in package.find(f"ppt/slides/{re.escape(file or '')}", "spTree"):
-            _number(shapes, f"Slide {number}")
+            is_hidden = shapes.getroottree().getroot().get("show") in _OFF
+            _number(shapes, f"Slide {number} (hidden)" if is_hidden else f"Slide {number}")
             for said in _comments_on(package, file or ""):
                 _add_shape(shapes, said)
 
@@ -204,6 +205,7 @@ def _in_open_document(package: _Package) -> None:
     for section in package.find("content.xml", "section"):
         if _get(section, "display") == "none":
             section.clear(keep_tail=True)
+    _mark_hidden_open_slides(package)
     for reading in package.find("content.xml", "ruby-text"):
         reading.text = pronounced(reading.text or "")
     for note in package.find("content.xml", "annotation"):
@@ -218,6 +220,18 @@ def _in_open_document(package: _Package) -> None:
                 paragraph.text = " · ".join(dict.fromkeys(_open_lines(parts)))
                 if is_first:
                     text.insert(0, paragraph)
+
+
+def _mark_hidden_open_slides(package: _Package) -> None:
+    hiding = {
+        _get(look.getparent(), "name")
+        for look in package.find("content.xml", "drawing-page-properties")
+        if _get(look, "visibility") == "hidden"
+    }
+    for slide in package.find("content.xml", "page"):
+        first = next(slide.iter("{*}p", "{*}h"), None)
+        if _get(slide, "style-name") in hiding and first is not None:
+            first.text = f"(hidden slide) {first.text or ''}"
 
 
 def _write_looks(part: Element, styles: Iterable[Element]) -> None:
