@@ -10,35 +10,22 @@ from moothall.protocol.content import Artifact, Completion
 from moothall.protocol.facts import Given
 from moothall.reading.formats.kinds import binary_kind
 
-_UNICODE = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
-_SAMPLE = 200_000
-_CONTROLS = bytes.maketrans(bytes([*range(1, 9), *range(14, 32)]), b" " * 26)
-"""Hidden from chardet, to which a log with colours is not text."""
-
 
 def decode(content: bytes, *, is_page: bool = False) -> str | None:
-    """The text, with plain line ends and no byte order mark, or None if it is not text.
+    """Return the text, with plain line ends and no byte order mark, or None if it is not text.
 
-    A web page names its encoding, so it may have any.
+    A web page may declare any encoding. Other files are taken to have one that is still in use.
     """
     import chardet  # slow to import
-    import chardetng_py
 
-    # chardet alone takes the £ or ° in a table of figures for Thai, and chardetng knows no UTF-16.
-    # Without a Western domain, that would take the same signs for Polish letters.
-    detector = chardetng_py.EncodingDetector()
-    detector.feed(content[:_SAMPLE], last=len(content) <= _SAMPLE)
-    code_page = detector.guess(tld=b"uk", allow_utf8=False)
-    encoding = chardet.detect(
-        content.translate(_CONTROLS),
-        max_bytes=len(content) + 1,
-        include_encodings=None if is_page else [*_UNICODE, code_page],
-        no_match_encoding=code_page,
-        prefer_superset=True,
-    )["encoding"]
-    if encoding is None or "\0" in (text := content.decode(encoding, "replace")):
+    era = chardet.EncodingEra.ALL if is_page else chardet.EncodingEra.MODERN_WEB
+    found = chardet.detect(
+        content, encoding_era=era, max_bytes=len(content) + 1, prefer_superset=True
+    )
+    if found["encoding"] is None:
         return None
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    text = content.decode(found["encoding"], "replace")
+    return None if "\0" in text else text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def is_document(content: bytes) -> bool:
