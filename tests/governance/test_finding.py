@@ -248,3 +248,10 @@ def test_a_team_keeps_a_person_from_its_model_and_gives_them_back():
     team = Team("t", [echo], checks=[], redact=True)
     assert team.run_sync(f"Write to {about}.").answer == about
     assert not re.search("Patricia|Doe|Mill|LS1|1980", "".join(seen))
+
+
+@pytest.mark.parametrize(
+    "address", ["~~bob~~@example.org", "bob@~~example.org~~", "b~~o~~b@example~~.org~~"]
+)
+def test_a_value_that_is_partly_struck_out_is_found_whole(address):
+    assert hidden(f"~~Was~~ {address} then", finder("email")) == "~~Was~~ EMAIL then"

@@ -113,3 +113,34 @@ def test_a_header_of_years_stays_above_a_row_without_figures(gap):
     text = f"Region,2019,2020\nNorth,{gap},{gap}\nSouth,3,4\nEast,5,6\nTotal (all),8,10"
     [table] = read_tables("t.csv", text.encode())
     assert (table.columns, len(table.rows)) == (["Region", "2019", "2020"], 3)
+
+
+@pytest.mark.parametrize(
+    ("head", "columns"),
+    [
+        ("site,mass,cost\n,kg,$", ["site", "mass kg", "cost $"]),
+        ("site,mass,cost\n(name),(kg),-", ["site (name)", "mass (kg)", "cost"]),
+        ("site,Q1,\n,mass,cost", ["site", "Q1 mass", "Q1 cost"]),
+        (",Q1,Q2\nsite,mass,mass", ["site", "Q1 mass", "Q2 mass"]),
+    ],
+)
+def test_a_second_row_of_headings_or_units_joins_the_header(head, columns):
+    [table] = read_tables("t.csv", f"{head}\nx,1,2\ny,3,4\nz,5,6\n".encode())
+    assert (table.columns, table.rows[0]) == (columns, ("x", 1, 2))
+
+
+def test_a_first_row_with_words_for_figures_stays_in_the_body():
+    [table] = read_tables("t.csv", b"site,mass,cost\nw,unknown,free\nx,1,2\ny,3,4\n")
+    assert table.rows[0] == ("w", "unknown", "free")
+
+
+def test_a_table_under_another_is_read_on_its_own():
+    first, second = read_tables("t.csv", b"k,n\nx,1\n\nStaff\nwho,2025,2026\nAl,2,3\n")
+    assert (first.name, first.rows) == ("t", [("x", 1)])
+    assert (second.name, second.title, second.rows) == ("t_2", "Staff", [("Al", 2, 3)])
+
+
+@pytest.mark.parametrize("row", ["y,2", "y,n/a", "y,2000", "South\ny,2"])
+def test_an_empty_line_alone_does_not_end_a_table(row):
+    [table] = read_tables("t.csv", f"k,n\nx,1\n\n{row}\nz,3\n".encode())
+    assert table.rows[-1] == ("z", 3)

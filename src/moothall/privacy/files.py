@@ -8,8 +8,8 @@ from moothall.privacy.quoting import restore_in
 from moothall.protocol.content import Artifact, is_file_name
 from moothall.reading.formats.kinds import FORMATS, binary_kind
 from moothall.reading.office import text_in
-from moothall.reading.tables import Table, read_tables
 from moothall.reading.text import is_document, text_of
+from moothall.reading.workbook_export import workbook_as_files
 
 
 def redacted_files(file: Artifact, redact: Callable[[str, str], str]) -> list[Artifact]:
@@ -50,15 +50,7 @@ def restored_name(name: str, originals: Mapping[str, Original]) -> str:
 
 def _texts(file: Artifact) -> dict[str, str] | None:
     if binary_kind(file.content) == "workbook":
-        tables = read_tables(file.name, file.content)
-        return {f"{table.name}.csv": _titled_csv(table) for table in tables}
+        return workbook_as_files(file.name, file.content)
     if is_document(file.content):
         return {f"{file.name}.txt": text_in(file)}
     return None if (text := text_of(file)) is None else {file.name: text}
-
-
-def _titled_csv(table: Table) -> str:
-    """With its closing totals and remarks. A title of one cell is not taken for a wider header."""
-    title = " ".join(table.title.split()).replace('"', '""')
-    whole = table._replace(rows=[*table.rows, *table.shown[len(table.rows) :]])
-    return f'"{title}"\n' * bool(title and len(table.columns) > 1) + whole.as_csv()

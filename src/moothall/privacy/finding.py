@@ -10,7 +10,7 @@ from typing import Any
 
 from moothall.privacy.kinds import Kind
 from moothall.privacy.known import Known
-from moothall.privacy.matching import Found, plain
+from moothall.privacy.matching import Found, find_across_strikes, plain
 from moothall.privacy.names.passages import masked
 from moothall.privacy.names.recogniser import Allowance, Recogniser
 from moothall.privacy.placeholders import PLACEHOLDER, Original
@@ -61,12 +61,16 @@ class Finder:
 
     def spans(self, text: str) -> Iterator[Found]:
         """In order. Those that overlap are joined, so that no part of either is left."""
+        found = [*self._find_anywhere(text), *find_across_strikes(text, self._find_anywhere)]
+        return _outside_placeholders(_joined(found), text)
+
+    def _find_anywhere(self, text: str) -> list[Found]:
         found = [(*span, label) for label, detect in self._own for span in detect(text)]
         if label := self._known.label_alone(text):
             found.append((0, len(text), label))
         elif self._detectors or self._columns:
             found += self._find(layout_of(text))
-        return _outside_placeholders(_joined(found), text)
+        return found
 
     def survey(self, data: Any) -> None:
         """Look at JSON data as a whole, since a key may show what its value is."""

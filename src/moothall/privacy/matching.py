@@ -2,7 +2,9 @@
 
 import re
 import unicodedata
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Iterator
+from itertools import accumulate
 
 import regex
 
@@ -30,6 +32,20 @@ def plain(text: str) -> str:
     if text.isascii() and "\\" not in text:
         return text
     return _DISGUISE.sub(undisguised, text)
+
+
+def find_across_strikes(text: str, find: Callable[[str], Iterable[Found]]) -> Iterator[Found]:
+    """Search the text without its ~~ marks, which break up a value that is partly struck out."""
+    parts = text.split("~~")
+    marks = list(accumulate(map(len, parts[:-1])))
+    for start, stop, label in find("".join(parts)) if marks else ():
+        before = bisect_right(marks, start)
+        through = bisect_left(marks, stop)
+        if through > before:
+            # Take in the other half of a pair that opens or closes at the value's edge.
+            before -= before % 2 and marks[before - 1] == start
+            through += through % 2 and marks[through : through + 1] == [stop]
+            yield start + 2 * before, stop + 2 * through, label
 
 
 def lowered(text: str) -> str:

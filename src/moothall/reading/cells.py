@@ -1,13 +1,17 @@
 """A column of text cells as numbers or dates, however its maker's country writes them."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from datetime import datetime
-from typing import NamedTuple
 
 Cell = str | int | float | None
 Reading = Callable[[str], Cell]
+
+DECIMAL_POINT = "a decimal point"
+DECIMAL_COMMA = "a decimal comma"
+MERGED_DOWN = "(one cell with the row above)"
+"""Follows the text of an amount that is merged down rows, in each row but its first."""
 
 _MISSING = re.compile(r"n/?a|nan|null|[-–:]|\.\.+|#[a-z/0]+[!?]?", re.IGNORECASE)
 _CURRENCY = re.compile(r"^([-−(]?)[$€£¥￥₹₩]\s?|\s?[$€£¥₽円](?=[-)]?$)")
@@ -23,17 +27,6 @@ _PLAIN_DATES = (
     *("%d %b %Y", "%d %B %Y", "%d-%b-%Y", "%d-%b-%y", "%b %d, %Y", "%B %d, %Y"),
     *("%b %d %Y", "%B %d %Y", "%Y年%m月%d日"),
 )
-
-
-class Sheet(NamedTuple):
-    """A workbook's sheet, or a text file's rows, before its header is known."""
-
-    name: str
-    rows: list[list[Cell]]
-    shown: list[tuple[str, ...]]
-    spans: Mapping[int, Sequence[range]]
-    """The columns that are merged, by row."""
-    notes: Sequence[str] = ()
 
 
 def _number(point: str, group: str) -> Reading:
@@ -76,8 +69,8 @@ def _parsed(text: str, formats: Sequence[str]) -> datetime | None:
 
 
 CONVENTIONS: dict[str, Reading] = {
-    "a decimal point": _number(".", ","),
-    "a decimal comma": _number(",", "."),
+    DECIMAL_POINT: _number(".", ","),
+    DECIMAL_COMMA: _number(",", "."),
     **{name: _date(formats) for name, formats in _DATES.items()},
 }
 
@@ -94,7 +87,8 @@ def is_typed(cell: Cell) -> bool:
     """Whether it is a number or a date under any convention."""
     if not isinstance(cell, str):
         return cell is not None
-    return any(read(cell) is not None for read in CONVENTIONS.values())
+    has_digit = any(map(str.isdecimal, cell))
+    return has_digit and any(read(cell) is not None for read in CONVENTIONS.values())
 
 
 def readings(column: Sequence[Cell]) -> dict[str, list[Cell]]:

@@ -174,9 +174,5 @@ def _read(content: bytes, kind: Kind) -> str:
 def _sheets(name: str, content: bytes) -> str:
     from moothall.reading.tables import read_tables
 
-    parts = []
-    for table in read_tables(name, content, typed=False):
-        title = " · ".join(table.title.splitlines())
-        grid = markdown.table([table.columns, *table.shown])
-        parts += [f"# Sheet {table.sheet}", title, grid]
-    return markdown.paragraphs(parts)
+    tables = read_tables(name, content, typed=False)
+    return markdown.paragraphs(table.as_markdown() for table in tables)

@@ -1,47 +1,84 @@
-"""CSV files and workbooks as people save them."""
+"""Read a CSV file or a workbook into tables with named, typed columns."""
 
 import csv
 import io
 import re
-from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from itertools import count, islice, zip_longest
 from pathlib import PurePath
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from moothall.errors import SetupError
-from moothall.reading.cells import Cell, Sheet, is_missing, is_percentage, is_typed, readings
-from moothall.reading.text import decode, unfenced
+from moothall.reading.cells import Cell
+from moothall.reading.column_types import notes_on_typing, notes_on_values, type_columns
+from moothall.reading.delimited import read_delimited
+from moothall.reading.formats import markdown
+from moothall.reading.headers import find_body_end, find_header, join_cells, row_width
+from moothall.reading.sheets import Mark, Sheet, split_sheet
+from moothall.reading.text import decode, shorten, unfenced
 
-_DELIMITERS = "\t;,|"
-_WORKBOOKS = (b"PK\3\4", b"\xd0\xcf\x11\xe0")
-_TOTAL = re.compile(r"(?i)(grand |sub-?)?totals?( \(.*\))?:?|sum|summe|gesamt|合計|合计|итого")
-_FIGURE = re.compile(r"\W{0,2}(?!(19|20)\d\d\b)\d[\d.,]*(\s|%|$)")
-"""A cell that begins so is data, and no subheading. A year may be one."""
-Rows = list[list[Cell]]
+_WORKBOOK_SIGNATURES = (b"PK\3\4", b"\xd0\xcf\x11\xe0")
+_MARKUP = re.compile(r"(?i)\s*<(\?xml|!doctype|html|table)")
+_MAX_LISTED = 30
 
 
 class Table(NamedTuple):
+    """One table of a file: its values for a query, and its text for a reader."""
+
     name: str
     columns: list[str]
     rows: list[tuple[Cell, ...]]
     notes: list[str]
-    """What was left out or assumed, and what a reader of the table should beware of."""
+    """What was left out or assumed, and what a query of the table should beware of."""
     sheet: str = ""
-    """Its name in a workbook."""
+    """The name of its sheet in a workbook."""
     title: str = ""
     """The lines that stand above the headings."""
     shown: Sequence[tuple[str, ...]] = ()
     """Every row under the headings as a spreadsheet shows it, with closing totals and remarks."""
+    marks: Sequence[Mark] = ()
+    """By their place in `shown`. A mark with no row is on a column's heading."""
+    remarks: Sequence[str] = ()
+    """What its sheet says outside the cells."""
 
     def as_csv(self, most_rows: int | None = None) -> str:
         text = io.StringIO()
         csv.writer(text, lineterminator="\n").writerows([self.columns, *self.rows[:most_rows]])
         return text.getvalue()
 
+    def as_markdown(self) -> str:
+        """Return all that a reader of the sheet sees, with each mark in its cell."""
+        grid = [list(row) for row in (self.columns, *self.shown)]
+        for row, column, text in self.marks:
+            grid[0 if row is None else row + 1][column or 0] += f" {text}"
+        title = " · ".join(self.title.splitlines())
+        parts = [f"# Sheet {self.sheet}", title, markdown.table(grid), *self.remarks]
+        return markdown.paragraphs(parts)
+
+    def annotations(self) -> Iterator[str]:
+        """Yield what the values alone do not show. No cell is quoted, as it may be redacted."""
+        yield from self.remarks
+        struck = (
+            Mark(row, column, "[Struck out]")
+            for row, cells in enumerate(self.shown)
+            for column, text in enumerate(cells)
+            if text.startswith("~~") and text.endswith("~~")
+        )
+        rows_by_mark = defaultdict[tuple[int | None, str], list[str]](list)
+        for row, column, text in (*self.marks, *struck):
+            rows_by_mark[column, text.strip()] += [] if row is None else [str(row + 1)]
+        for (column, text), rows in rows_by_mark.items():
+            if len(rows) > _MAX_LISTED:
+                rows[_MAX_LISTED:] = [f"and {len(rows) - _MAX_LISTED} more"]
+            places = [f"column {self.columns[column]}"] if column is not None else []
+            places += [f"row {', '.join(rows)}"] if rows else []
+            yield f"{text} at {', '.join(places)}"
+
 
 def is_table(name: str) -> bool:
+    """Whether a file of this name is a CSV file or a workbook."""
     return name.lower().endswith((".csv", ".tsv", ".xlsx", ".xlsm", ".xls", ".ods"))
 
 
@@ -49,208 +86,117 @@ def is_table(name: str) -> bool:
 def read_tables(
     name: str, content: bytes, *, typed: bool = True, headings: tuple[str, ...] = ()
 ) -> list[Table]:
-    """A text file is one table, and a workbook has one for each sheet that is not empty.
+    """Return the file's tables, or raise a SetupError if it has none.
 
-    Unless `typed`, cells stay as they are written, and a closing total stays too. A row that has
-    one of the `headings` is the header.
+    Unless `typed`, cells stay as they are written, and a closing total stays too. With `headings`,
+    each sheet is one table, whose header is the row that has one of them.
     """
-    if content.startswith(_WORKBOOKS):
+    delimiter, sheets = _read_sheets(name, content, headings)
+    filled = [sheet for sheet in sheets if sheet.rows]
+    if not filled:
+        raise SetupError(f"{name} holds no table. Check that it is the right file.")
+    stem = PurePath(name).stem
+    parts = [
+        (stem if len(filled) == 1 else f"{stem}_{sheet.name}", part)
+        for sheet in filled
+        for part in ([sheet] if headings else split_sheet(sheet))
+    ]
+    tables = [
+        _build_table(name, table_name, part, delimiter, typed, headings)
+        for table_name, (_, part) in zip(_unique(n for n, _ in parts), parts, strict=True)
+    ]
+    # A sheet may hold nothing but a chart or a text box.
+    loose = [f"Sheet {s.name}: {remark}" for s in sheets if not s.rows for remark in s.remarks]
+    tables[-1] = tables[-1]._replace(remarks=[*tables[-1].remarks, *loose])
+    return [_with_annotations(table) for table in tables]
+
+
+def _with_annotations(table: Table) -> Table:
+    notes = [*table.notes, *(shorten(note, 500) for note in table.annotations())]
+    if len(notes) > _MAX_LISTED:
+        notes[_MAX_LISTED:] = [f"{len(notes) - _MAX_LISTED} more notes were left out"]
+    return table._replace(notes=notes)
+
+
+def _read_sheets(
+    name: str, content: bytes, headings: Sequence[str]
+) -> tuple[str | None, list[Sheet]]:
+    """Return a text file's delimiter, and the sheets."""
+    if content.startswith(_WORKBOOK_SIGNATURES):
         from moothall.reading.workbooks import read_sheets  # slow to import
 
-        delimiter, sheets = None, read_sheets(name, content)
-    elif (text := decode(content)) is None or re.match(
-        r"(?i)\s*<(\?xml|!doctype|html|table)", text
-    ):
+        return None, read_sheets(name, content)
+    text = decode(content)
+    if text is None or _MARKUP.match(text):
         raise SetupError(f"{name} is neither CSV nor a workbook. Save it as CSV, xlsx or ods.")
-    else:
-        delimiter, rows = _split(name, unfenced(text).lstrip("\n"), headings)
-        shown = [tuple(str(cell or "") for cell in row) for row in rows]
-        sheets = [Sheet("", rows, shown, {})] if rows else []
-    stem, tables = PurePath(name).stem, []
-    for sheet in sheets:
-        called = stem if len(sheets) == 1 else f"{stem}_{sheet.name}"
-        tables.append(_table(name, called, sheet, delimiter, typed, headings))
-    if not tables:
-        raise SetupError(f"{name} holds no table. Check that it is the right file.")
-    return tables
+    delimiter, sheet = read_delimited(name, unfenced(text).lstrip("\n"), headings)
+    return delimiter, [sheet]
 
 
-def _split(name: str, text: str, headings: Sequence[str]) -> tuple[str, Rows]:
-    def rows_by(delimiter: str, lines: str, *, strict: bool = False) -> list[list[str]]:
-        file = io.StringIO(lines)
-        return list(csv.reader(file, delimiter=delimiter, skipinitialspace=True, strict=strict))
-
-    def evenness(delimiter: str) -> int:
-        widths = Counter(len(row) for row in rows_by(delimiter, text[:100_000]) if len(row) > 1)
-        return max(widths.values(), default=0)
-
-    try:
-        if told := re.match(r"sep=(.)\n", text):  # Excel's hint
-            delimiter, text = told[1], text[told.end() :]
-        elif fitting := [d for d in _DELIMITERS if _headed(rows_by(d, text[:5000]), headings) == 0]:
-            delimiter = min(fitting, key=evenness)  # all of them fit a table of one column
-        else:
-            delimiter = max(_DELIMITERS, key=evenness)
-            # A lone column of decimal commas splits evenly too, but for its heading.
-            lone = delimiter == "," and re.fullmatch(r"[^,\n]*(\n+-?[\d.]+(,\d+)?)+\n*", text)
-            delimiter = ";" if lone else delimiter
-        rows = (
-            [cell.strip() or None for cell in row] for row in rows_by(delimiter, text, strict=True)
-        )
-        return delimiter, [list(row) for row in rows if any(row)]
-    except csv.Error as error:
-        raise SetupError(f"{name} is not valid CSV ({error}). Look for a stray quote.") from None
-
-
-def _table(
+def _build_table(
     file: str, name: str, sheet: Sheet, delimiter: str | None, typed: bool, headings: Sequence[str]
 ) -> Table:
-    rows, end = sheet.rows, len(sheet.rows)
-    top = _headed(rows, headings)
-    top, start, header = _headings(sheet, _header(rows) if top is None else top)
-    while typed and end > start + 1 and _is_footer(rows[end - 1], rows[start : end - 1][:50]):
-        end -= 1
-    body, title = rows[start:end], [_line(row) for row in sheet.shown[:top]]
+    header = find_header(sheet, headings)
+    start = header.rows.stop
+    end = find_body_end(sheet.rows, start) if typed else len(sheet.rows)
+    body = sheet.rows[start:end]
     for row in body if delimiter else ():
-        if _extent(row) > len(header):
+        if row_width(row) > len(header.names):
             raise SetupError(
                 f"In {file}, the row that begins with {row[0]!r:.40} has more cells than the "
                 f"header. Put quotes round any cell that holds {delimiter!r}."
             )
-    written = zip_longest(header, *sheet.shown[start:], fillvalue="")
-    columns = zip_longest(written, zip_longest(header, *body), fillvalue=(None,) * (len(body) + 1))
-    used: list[tuple[Any, Any]] = [(s, c[1:]) for s, c in columns if any(s) or any(c)]
-    names = _unique(shown[0] or f"column{n}" for n, (shown, _) in enumerate(used, 1))
-    cells = {name: values for name, (_, values) in zip(names, used, strict=True)}
-    left_out = [*title, *map(_line, sheet.shown[end:])]
-    notes = [*(f"the line {line!r:.60} was left out" for line in left_out), *sheet.notes]
-    values = list(_typed(file, cells, delimiter, notes) if typed else cells.values())
-    for column, (shown, _), read in zip(names, used, values, strict=True):
-        notes += islice(_misleading(column, shown[1:], read), 1)
-    shown = list(zip(*(column[1:] for column, _ in used), strict=True))
-    body_rows = list(zip(*values, strict=True))
-    return Table(name, names, body_rows, notes, sheet.name, "\n".join(title), shown)
+
+    texts = list(zip_longest(header.names, *sheet.shown[start:], fillvalue=""))
+    used = [index for index, column in enumerate(texts) if any(column)]
+    names = _unique(texts[index][0] or f"column{n}" for n, index in enumerate(used, 1))
+    shown = [texts[index][1:] for index in used]
+    cells = {
+        column: [row[index] if index < len(row) else None for row in body]
+        for column, index in zip(names, used, strict=True)
+    }
+    values = type_columns(file, cells, delimiter) if typed else cells
+
+    title = [join_cells(row) for row in sheet.shown[: header.rows.start]]
+    left_out = [*title, *map(join_cells, sheet.shown[end:])]
+    notes = [f"the line {line!r:.60} was left out" for line in left_out]
+    for column in names if typed else ():
+        notes += notes_on_typing(column, cells[column], values[column])
+    for column, column_texts in zip(names, shown, strict=True):
+        notes += islice(notes_on_values(column, column_texts, values[column]), 1)
+    marks, loose = _place_marks(sheet.marks, header.rows, used)
+    return Table(
+        name,
+        names,
+        list(zip(*values.values(), strict=True)),
+        notes,
+        sheet.name,
+        "\n".join(title),
+        list(zip(*shown, strict=True)),
+        marks,
+        [*sheet.remarks, *loose],
+    )
 
 
-def _headings(sheet: Sheet, row: int) -> tuple[int, int, list[str]]:
-    """The header's first row, the row after its last, and each column's name.
-
-    A heading that is merged across others goes before each of them, as in "Q1 units".
-    """
-    if row > 0 and _stands_over_figures(sheet, row - 1):  # its merged cells made it look narrow
-        row -= 1
-    top, end = row, row + 1
-    while top > 0 and _groups(sheet, top - 1):
-        top -= 1
-    while end < len(sheet.rows) and _groups(sheet, end - 1):
-        end += 1
-    levels = [list(cells) for cells in sheet.shown[top:end]]
-    for number, level in enumerate(levels, top):
-        for span in sheet.spans.get(number, ()):
-            level[span.start : span.stop] = [level[span.start]] * len(span)
-    return top, end, [_line(dict.fromkeys(parts)) for parts in zip(*levels, strict=True)]
-
-
-def _groups(sheet: Sheet, row: int) -> bool:
-    """Whether this row's merged cells are headings over those of the next."""
-    spanned = _spanned(sheet, row)
-    if not spanned or _stands_over_figures(sheet, row):
-        return False
-    pairs = enumerate(zip(*sheet.shown[row : row + 2], strict=True))
-    others = (pair for place, pair in pairs if place not in spanned)
-    return not any(above and below and above != below for above, below in others)
-
-
-def _stands_over_figures(sheet: Sheet, row: int) -> bool:
-    return any(_FIGURE.match(sheet.shown[row + 1][place]) for place in _spanned(sheet, row))
-
-
-def _spanned(sheet: Sheet, row: int) -> set[int]:
-    """The columns under the row's merged headings. A title is none."""
-    is_title = not any(sheet.shown[row][1:])
-    return set() if is_title else {place for span in sheet.spans.get(row, ()) for place in span}
-
-
-def _headed(rows: Sequence[Sequence[Cell]], headings: Sequence[str]) -> int | None:
-    cells = ((n, str(cell).strip().casefold()) for n, row in enumerate(rows[:20]) for cell in row)
-    return next((number for number, cell in cells if cell in headings), None)
-
-
-def _header(rows: Rows) -> int:
-    """The first row that is as wide as most. What stands above it is a title."""
-    widths = Counter(map(_extent, rows))
-    width = max(widths, key=lambda extent: (widths[extent], extent))
-    wide = [number for number, row in enumerate(rows) if _extent(row) >= width]
-    # A lone cell at the right, such as "in thousands", belongs to the title.
-    start = next((n for n in wide[:3] if width < 3 or any(rows[n][: width - 1])), wide[0])
-    typed = [any(map(is_typed, row)) for row in rows[start : start + 3]]
-    if typed != [True, False, True] or width == 1:
-        return start
-    return start + (not any(map(is_missing, rows[start + 1][:width])))  # as under "Sales, 2026"
-
-
-def _is_footer(row: list[Cell], above: Rows) -> bool:
-    """A total, or a remark that stands alone."""
-    first, *others = row
-    if not isinstance(first, str):
-        return False
-    alone = all(cell is None for cell in others) and _extent(above[0]) > 1
-    misfit = ":" in first or (all(is_typed(each[0]) for each in above) and not is_typed(first))
-    return (alone and misfit) or bool(_TOTAL.fullmatch(first))
-
-
-def _extent(row: list[Cell]) -> int:
-    return max((place for place, cell in enumerate(row, 1) if cell is not None), default=0)
-
-
-def _line(cells: Iterable[str]) -> str:
-    return " ".join(filter(None, cells))
-
-
-def _typed(
-    file: str, columns: Mapping[str, Sequence[Cell]], delimiter: str | None, notes: list[str]
-) -> Iterator[Sequence[Cell]]:
-    """Where a column could be read in two ways, the file's other columns decide."""
-    found = {name: readings(cells) for name, cells in columns.items()}
-    proven = {next(iter(ways)) for ways in found.values() if len(ways) == 1}
-    if delimiter == "," and "a decimal comma" not in proven:
-        proven.add("a decimal point")
-    for name, ways in found.items():
-        cells = columns[name]
-        if len({tuple(values) for values in ways.values()}) > 1:
-            if len(likely := ways.keys() & proven) != 1:
-                one, other = ways.values()
-                cell = next(c for c, a, b in zip(cells, one, other, strict=True) if a != b)
-                raise SetupError(
-                    f"In {file}, {cell!r} in the column {name} could have {' or '.join(ways)}. "
-                    "Write dates as 2027-01-31, and numbers with no thousands separator."
-                )
-            ways = {way: ways[way] for way in likely}
-        values = next(iter(ways.values()), cells)
-        notes += _cautions(name, cells, values)
-        yield values
-
-
-def _cautions(name: str, cells: Sequence[Cell], values: Sequence[Cell]) -> Iterator[str]:
-    sample = [cell for cell in cells[:200] if cell is not None]
-    if values is cells and 2 * sum(map(is_typed, sample)) >= len(sample):
-        odd = next((c for c in cells if c is not None and not is_typed(c)), None)
-        why = "its cells are written in different ways" if odd is None else f"of {odd!r:.40}"
-        yield f"{name} is text because {why}, so its sums and its order cannot be trusted"
-    for cell, value in zip(cells[:1], values, strict=False):
-        if isinstance(value, str) and cell != value and value[:4] not in str(cell):
-            yield f"in {name}, {cell} was read as {value}"
-
-
-def _misleading(name: str, shown: Sequence[str], values: Sequence[Cell]) -> Iterator[str]:
-    for text, value in zip(shown, values, strict=False):
-        if isinstance(value, float) and is_percentage(text):
-            yield f"in {name}, {text} was read as {value:g}"
-        elif isinstance(value, str) and _TOTAL.fullmatch(value):
-            yield f"{name} has a row {value!r} among the others, which a sum should leave out"
+def _place_marks(
+    marks: Iterable[Mark], header: range, columns: list[int]
+) -> tuple[list[Mark], list[str]]:
+    """Return the marks that are in the table, by their place in it, and the text of the others."""
+    placed = []
+    loose = []
+    for row, column, text in marks:
+        new_row = None if row is None or row < header.stop else row - header.stop
+        new_column = columns.index(column) if column in columns else None
+        is_in_title = row is not None and row < header.start
+        if not is_in_title and (new_row, new_column) != (None, None):
+            placed.append(Mark(new_row, new_column, text))
+        elif row is not None:
+            loose.append(f"Above the table: {text.strip()}")
+    return placed, loose
 
 
 def _unique(names: Iterable[str]) -> list[str]:
+    """Number the names that repeat, whatever their case: a, a_2, a_3."""
     unique: dict[str, str] = {}
     for name in names:
         spellings = (name if number == 1 else f"{name}_{number}" for number in count(1))

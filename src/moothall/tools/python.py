@@ -50,7 +50,7 @@ class Folder(NamedTuple):
         others = ", ".join(name for name in self.files if name not in self.tables)
         lines = [f"Its folder holds: {shorten(others, 2000)}."] if others else []
         for name, table in self.tables.items():
-            lines += [f"In {name}, {note}." for note in table.notes[:10]]
+            lines += [f"In {name}, {note}." for note in table.notes]
             lines += [f"The file {name} has {len(table.rows)} rows, and begins:"]
             lines += [shorten(table.as_csv(2).strip(), 2000)]
         return "\n".join(lines)
@@ -60,9 +60,9 @@ def folder_of(given: Iterable[Artifact], *, raw: bool = False) -> Folder:
     """Each table becomes a plain CSV file, so that a script need not guess how it was saved."""
     files, tables = {file.name: file.content for file in given}, dict[str, Table]()
     for name in [] if raw else [name for name in files if is_table(name)]:
-        for table in read_tables(name, files[name]):
+        for number, table in enumerate(read_tables(name, files[name])):
             plain = str(PurePosixPath(name).with_name(f"{table.name}.csv"))
-            plain = name if name.lower().endswith(".csv") else plain
+            plain = name if number == 0 and name.lower().endswith(".csv") else plain
             if plain != name and (plain in files or plain in tables):
                 plain = f"{name}.{table.name}.csv"
             tables[plain] = table

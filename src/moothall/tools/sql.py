@@ -158,7 +158,7 @@ def _load(db: sqlite3.Connection, source: Source) -> list[str]:
         db.executemany(
             f"INSERT INTO {name} VALUES ({', '.join('?' * len(table.columns))})", table.rows
         )
-        notes += [f"In {name}, {note}." for note in table.notes[:10]]
+        notes += [f"In {name}, {note}." for note in table.notes]
     return notes
 
 
