@@ -23,6 +23,7 @@ from moothall.protocol.results import Result
 from moothall.protocol.values import Json, JsonObject
 from moothall.protocol.work import Lease
 from moothall.reading.inputs import File, fill_in, gather, read_inputs
+from moothall.reading.office import read_ahead
 from moothall.teams.attending import Attendant
 from moothall.teams.blueprint import Blueprint, changed
 from moothall.teams.connect import connect
@@ -90,6 +91,7 @@ async def run_with(
         asked = _asked(goal or fill_in(spec.goal, spec.inputs, inputs), options)
         if not asked.goal.strip():
             raise SetupError("The goal is missing. Say what you want done.")
+        await _parse_documents(inputs)
         crew = await muster(lineup := blueprint.line_up(inputs), kit)
         opening = await client.hub.request(
             link.Open(
@@ -182,6 +184,7 @@ async def resume(
         if blueprint is None:
             return await attendant.carry_on(client, past, as_it_is, None)
         async with (blueprint := blueprint.with_budget(limits)).kit(address) as kit:
+            await _parse_documents(past.inputs)
             crew = await muster(lineup := blueprint.line_up(past.inputs), kit)
             budget = changed((lineup.charter if force else charter).budget, limits)
             request = link.Resume(
@@ -220,6 +223,11 @@ def files_in(options: RunOptions) -> list[File]:
 
 def inputs_in(options: RunOptions) -> list[Given]:
     return read_inputs(options.get("inputs", {}), files_in(options))
+
+
+async def _parse_documents(inputs: Sequence[Given]) -> None:
+    """Parse documents in a thread, or compiling the team would parse them on the event loop."""
+    await read_ahead(given.artifact for given in inputs if given.artifact and given.as_text)
 
 
 def _asked(goal: str, options: RunOptions) -> Asked:
