@@ -79,8 +79,8 @@ format: install  ## Format the code
 	$(BIN)/ruff format
 
 references: install  ## Write docs/reference from the code, and add what is new to the public surface
-	$(BIN)/python docs/reference/generate.py
-	$(BIN)/python tests/promises/surface.py
+	PYTHONPATH=scripts $(BIN)/python -m references
+	PYTHONPATH=scripts $(BIN)/python tests/promises/surface.py
 
 constraints:  ## Pin the versions that are in .venv
 	$(BIN)/python -m pip list --format freeze --exclude moothall --exclude pip --exclude setuptools > constraints.txt

@@ -38,7 +38,7 @@ SetUps = Iterator[tuple[str, Team, list[Case]]]
 
 def template(name: str, model: object, **changes: object) -> Team:
     blueprint = Blueprint.read(name, None)
-    return Team.of(Blueprint(blueprint.spec.changed(model=model, budget=UNHURRIED, **changes)))
+    return Team.of(Blueprint(blueprint.spec.replace(model=model, budget=UNHURRIED, **changes)))
 
 
 def alone(agent: Agent, model: object) -> Team:
@@ -67,7 +67,7 @@ def team(cases: list[Case], model: object) -> SetUps:
         (folder := folders[digest[0] % 2]).mkdir(parents=True, exist_ok=True)
         (folder / f"{digest[1:4].hex()}.md").write_bytes(file.content)  # a short name to cite
     strategy = load_symbol("method.py:consult", locate("consult").parent)
-    bare = [case.changed(files=()) for case in cases]
+    bare = [case.replace(files=()) for case in cases]
     holdings = {"both": [folders[:1], folders[1:]], "alone": [folders[:1]], "all": [folders]}
     for name, own in holdings.items():
         members = [

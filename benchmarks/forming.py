@@ -44,7 +44,7 @@ async def main(data: Path, model: str, odd: bool, settings: Settings) -> None:
     for name in tools:
         handles[name] = handle_for(name, handles.values())
     ask = Blueprint.read("ask", model)
-    lead = Blueprint(ask.spec.changed(reserves={}, checks=[]), override=ask.override)
+    lead = Blueprint(ask.spec.replace(reserves={}, checks=[]), override=ask.override)
     hits: dict[str, list[bool]] = {"The lead": [], "One search, as many": [], "One search, two": []}
     sizes, usage = [], Usage()
     async with open_hub(settings) as hub:

@@ -12,6 +12,7 @@ from jsonschema import Draft7Validator
 from ruamel.yaml import YAML
 from support.commands import write
 
+import references
 from moothall import MoothallError, Team
 from moothall.evals.cases import read_cases
 from moothall.teams.catalogue import locate, templates
@@ -108,7 +109,7 @@ def test_links_lead_somewhere(page):
 
 
 def test_the_references_are_fresh():
-    for name, text in runpy.run_path(REFERENCE / "generate.py")["files"]().items():
+    for name, text in references.files().items():
         assert (REFERENCE / name).read_text("utf-8") == text, "run `make references`"
 
 

@@ -1,89 +1,48 @@
-"""The public surface, as lines of `what: words`. Run it to add what is new to surface.txt.
+"""List what the user docs promise, as lines of `what: words`. Run this to update surface.txt.
 
-A word is something on offer, and can only be added. One that begins with `!` is demanded of the
-caller, and can only go. `2=name` is a position, and `name=value` a default.
+A word is a name that users can rely on, so words can only be added. A word that begins with `!` is
+required of the caller, and can only be removed. `2=name` is a position, and `name=value` a default.
 """
 
 import asyncio
 import inspect
 import json
-import runpy
 import sys
 import tempfile
+from functools import reduce
+from operator import getitem
 from pathlib import Path
 
-from pydantic.dataclasses import is_pydantic_dataclass, rebuild_dataclass
-
-import moothall
-from moothall import checks, evidence, testing, tools
-from moothall.client.state import State
 from moothall.evals.scorers import SCORERS
 from moothall.hub.hub import open_hub
+from moothall.protocol.facts import FACTS
 from moothall.protocol.limits import HubLimits
 from moothall.protocol.policy import Policy
 from moothall.server.app import application
 from moothall.settings import Settings
 from moothall.teams.catalogue import templates
-from moothall.teams.runs import RunOptions
-from moothall.teams.stream import Stream
-from moothall.tools.toolbox import Used
+from moothall.teams.schema import team_schema
+from references import cli, protocol, python_api, team_file
 
 FILE = Path(__file__).with_name("surface.txt")
-REFERENCES = runpy.run_path(Path(__file__).parents[2] / "docs/reference/generate.py")
-
-INTERNAL = {
-    "Agent": "bids card fingerprint models perform prepare take_turn",
-    "Artifact": "holding is_media",
-    "Assign": "pairs text type",
-    "Case": "digest named_in_errors options plural with_goal checked changed",
-    "Completion": "blank digest type",
-    "Conclude": "completion type",
-    "EvalReport": "of shortfalls title",
-    "Event": "content fact intact of",
-    "Mind": "model",
-    "Result": "awaits_others",
-    "Team": "card fingerprint of perform prepare",
-    "Used": "whole",
-    "Work": "author_role brief line meter summary unshown",
-}
-"""The members that a public class has for Moothall's own use."""
-UNNAMED = ("self", "type")
-NEVER_CALLED = ("Artifact", "EvalReport", "Event", "Mind", "MoothallError", "Result", "Work")
 
 
 def python():
-    for module in (moothall, checks, tools, evidence, testing):
-        yield module.__name__, module.__all__
-        for name in module.__all__:
-            what, value = f"{module.__name__}.{name}", getattr(module, name)
-            if callable(value) and name not in NEVER_CALLED:
-                yield f"{what}()", signature(value)
-            if inspect.isclass(value) and module is moothall:
-                yield from members(what, value)
-    for kind in (State, Stream, Used):
-        yield from members(kind.__name__, kind)
-
-
-def members(what, kind):
-    own = [vars(base) for base in kind.__mro__ if base.__module__.startswith("moothall")]
-    names = {name for each in own for name in (*each, *each.get("__annotations__", ()))}
-    hidden = {*INTERNAL.get(kind.__name__, "type").split(), "model_config", "model_post_init"}
-    yield what, (public := sorted(n for n in names - hidden if not n.startswith("_")))
-    for name in public:
-        if inspect.isroutine(method := getattr(kind, name, None)):
-            yield f"{what}.{name}()", signature(method)
+    for path, value, members in python_api.public_objects():
+        if members or not python_api.is_called(path):
+            yield path, sorted(members)
+        if python_api.is_called(path):
+            yield f"{path}()", signature(value)
+        for name in members:
+            if inspect.isroutine(method := getattr(value, name, None)):
+                yield f"{path}.{name}()", signature(method)
 
 
 def signature(function):
-    if is_pydantic_dataclass(function):  # it has no signature before its first use
-        rebuild_dataclass(function)
-    elif hasattr(function, "model_rebuild"):
-        function.model_rebuild()
-    given = [p for p in inspect.signature(function).parameters.values() if p.name not in UNNAMED]
     yield "async" if inspect.iscoroutinefunction(function) else "sync"
-    for place, each in enumerate(given, 1):
+    for place, each in enumerate(python_api.parameters_of(function), 1):
         if each.kind is each.VAR_KEYWORD:
-            yield from RunOptions.__annotations__ if each.name == "options" else ["**"]
+            yield "**"
             continue
         if each.kind is not each.KEYWORD_ONLY:
             yield f"{place}={each.name}"
@@ -97,7 +56,7 @@ def named(name, default=None, *, required=False):
 
 
 def command_line():
-    for path, command in REFERENCES["commands"]():
+    for path, command in cli.commands():
         words = []
         for place, each in enumerate(command.params, 1):
             is_flag = each.param_type_name == "option"
@@ -124,31 +83,48 @@ def routes():
         for method, operation in operations.items():
             given = operation.get("parameters", ())
             words = [w for p in given for w in named(p["name"], required=p["required"])]
+            for body in operation.get("requestBody", {}).get("content", {}).values():
+                words += keys(body["schema"], document)
             yield f"{method.upper()} {path}", words
-    sent = REFERENCES["protocol_schema"]()["$defs"]
-    yield from definitions("link", sent)
-    bodies = document["components"]["schemas"]
-    yield from definitions("http", {k: v for k, v in bodies.items() if k.split("-")[0] not in sent})
+
+
+def messages():
+    """Messages and events go by the names that they are sent under. Classes' names are free."""
+    document = protocol.schema()
+    for direction in ("ToHub", "FromHub"):
+        for name, reference in document["$defs"][direction]["discriminator"]["mapping"].items():
+            yield f"{direction} {name}", keys({"$ref": reference}, document)
+    for name, fact in FACTS.items():
+        yield f"event {name}", keys(document["$defs"][fact.__name__], document)
 
 
 def files():
-    yield from definitions("team file", REFERENCES["team_schema"]()["definitions"])
+    schema = team_schema()
+    definitions = {"TeamSpec": schema, **schema["definitions"]}
+    for name, title in team_file.SECTIONS.items():
+        for key, kind in team_file.KINDS.get(name, {}).items():
+            options = {"properties": team_file.options(kind, definitions)}
+            yield f"team file {title} {key}", keys(options, schema)
+        if name not in team_file.KINDS:
+            yield f"team file {title}", keys(definitions[name], schema)
     policy = Policy.model_json_schema()
-    yield from definitions("policy", {"Policy": policy, **policy["$defs"]})
+    yield "policy", keys(policy, policy)
 
 
-def definitions(where, schemas):
-    for name, schema in schemas.items():
-        words = []
-        for key, value in schema.get("properties", {}).items():
-            words += named(key, value.get("default"), required=key in schema.get("required", ()))
-            words += (f"{key}:{choice}" for choice in value.get("enum", ()))
-        if words:
-            yield f"{where} {name}", words
+def keys(schema, document):
+    """Yield the keys of an object's schema, with their defaults and choices."""
+    while "$ref" in schema or "anyOf" in schema:
+        if "anyOf" in schema:
+            schema = schema["anyOf"][0]
+        else:
+            schema = reduce(getitem, schema["$ref"].split("/")[1:], document)
+    for key, value in schema.get("properties", {}).items():
+        yield from named(key, value.get("default"), required=key in schema.get("required", ()))
+        yield from (f"{key}:{choice}" for choice in value.get("enum", ()))
 
 
 def offered():
-    parts = (python, command_line, routes, files)
+    parts = (python, command_line, routes, messages, files)
     return {what: list(words) for part in parts for what, words in part()}
 
 

@@ -4,7 +4,7 @@ import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 from urllib.parse import urlsplit
 
 from moothall.adapters import frameworks
@@ -14,11 +14,45 @@ from moothall.adapters.programs import Command, Elsewhere
 from moothall.client.work import Work
 from moothall.errors import SetupError, require_extra
 from moothall.models.spec import ModelChoice
-from moothall.reading.problems import plainly, refuse_unknown_keys
+from moothall.reading.entries import Symbol
+from moothall.reading.options import written_as
+from moothall.reading.problems import plainly
 from moothall.reading.symbols import load_symbol
 
-KINDS = {"python": "interpreter", "command": None, "a2a": "token_env"}
-"""The keys that make an entry a guest's, each with the option that is its alone."""
+
+class PythonEntry(Introduction):
+    """An object in a Python file. Only another framework's agent takes further options."""
+
+    python: Symbol
+    """A function, an Agent, a Team or another framework's agent."""
+    interpreter: str | Path | None = None
+    """Another Python to run it under, or the folder of that Python's environment."""
+
+
+class CommandEntry(Introduction):
+    """A program that is started for each task."""
+
+    command: Annotated[
+        str | tuple[str, ...], written_as("a line for the shell, or a list of words")
+    ]
+    """A line for the shell, or a list of words."""
+
+
+class A2aEntry(Introduction):
+    """A remote A2A agent."""
+
+    a2a: str
+    """Its address."""
+    token_env: str | None = None
+    """The environment variable that holds its token."""
+
+
+KINDS: dict[str, type[PythonEntry | CommandEntry | A2aEntry]] = {
+    "python": PythonEntry,
+    "command": CommandEntry,
+    "a2a": A2aEntry,
+}
+"""The kinds of guest in a team file, by the key that names each."""
 
 
 @dataclass(frozen=True)
@@ -45,7 +79,7 @@ def adapt(
     seconds: float = 600,
 ) -> Guest:
     """Another framework's agent, with a card of your own or a `model` to make its moves."""
-    about = Introduction.checked(
+    about = Introduction(
         description=description, skills=skills, examples=examples, model=model, seconds=seconds
     )
     return _adapted(agent, name, type(agent).__name__, about)
@@ -53,22 +87,20 @@ def adapt(
 
 def read_entry(name: str, entry: Mapping[str, Any], folder: Path) -> object:
     """Without a name, it keeps its own. A lone `python` that is no framework's stays as it is."""
-    kind = next(kind for kind in KINDS if kind in entry)
-    own = [kind, *filter(None, [KINDS[kind]])]
-    refuse_unknown_keys(entry, [*own, *Introduction.model_fields])
+    kind = next(kind for key, kind in KINDS.items() if key in entry)
     with plainly():
-        rest = {key: value for key, value in entry.items() if key not in own}
-        about = Introduction.model_validate(rest, context={"folder": folder})
-    given = entry[kind]
-    if kind == "command":
-        if not (isinstance(given, str | list | tuple) and "".join(map(str, given)).strip()):
+        about = kind.model_validate(entry, context={"folder": folder})
+    if isinstance(about, A2aEntry):
+        return _remote(name, about.a2a, about.token_env, about)
+    if isinstance(about, CommandEntry):
+        if not "".join(about.command).strip():
             raise SetupError("`command` is a line for the shell, or a list of words. Give one.")
-        command = Command(given if isinstance(given, str) else tuple(map(str, given)), folder)
+        command = Command(about.command, folder)
         return Guest(command, name or command.program, about)
-    if kind == "a2a":
-        return _remote(name, str(given), entry.get("token_env"), about)
-    if interpreter := entry.get("interpreter"):
-        elsewhere = Elsewhere.of(str(given), str(interpreter), folder)
+
+    given = about.python
+    if about.interpreter:
+        elsewhere = Elsewhere.of(str(given), str(about.interpreter), folder)
         own_name, description = elsewhere.describe()
         return Guest(elsewhere, name or own_name or elsewhere.name, _with(about, description))
     agent = load_symbol(given, folder) if isinstance(given, str) else given
@@ -106,7 +138,7 @@ def _remote(name: str, url: str, token_env: str | None, about: Introduction) -> 
         return Guest(remote, name, about)
     skills = [skill.name[:200] for skill in card.skills if skill.name][:100]
     examples = [example[:1000] for skill in card.skills for example in skill.examples][:50]
-    about = about.changed(skills=about.skills or skills, examples=about.examples or examples)
+    about = about.replace(skills=about.skills or skills, examples=about.examples or examples)
     return Guest(remote, name or card.name[:200], _with(about, card.description))
 
 

@@ -94,7 +94,7 @@ class Agent:
     ) -> None:
         self.name, self.bids = name, bids
         self.instructions = instructions
-        self._profile = profile = Profile.checked(
+        self._profile = profile = Profile(
             description=description,
             skills=skills,
             examples=examples,

@@ -3,11 +3,12 @@
 import json
 from typing import Annotated, ClassVar, Literal
 
+from pydantic import Field
+
 from moothall.checks.check import Check
 from moothall.client.approval import is_yes
 from moothall.client.work import Draft, Work
 from moothall.protocol.verdicts import EvidenceKind, Verdict
-from moothall.reading.entries import options
 from moothall.reading.options import written_as
 from moothall.reading.text import quotes_data, text_of
 
@@ -29,14 +30,13 @@ def put_to_asker(draft: Draft, work: Work, question: str) -> Verdict:
     return Verdict("pass" if is_yes(reply) else "reject", reply, unseen=tuple(unseen))
 
 
-@options
 class Approval(Check):
     """The asker approves the draft. Any other reply rejects it, and goes to its author."""
 
     key: ClassVar[str] = "approval"
     kind: ClassVar[EvidenceKind] = "approved"
     question: Annotated[str | Literal[True], written_as("`approval`, or `approval: QUESTION`")] = (
-        True
+        Field(default=True, kw_only=False)
     )
     """What to ask, in place of the usual words."""
 

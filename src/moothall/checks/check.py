@@ -2,7 +2,6 @@
 
 import inspect
 from collections.abc import Mapping
-from dataclasses import KW_ONLY
 from typing import ClassVar
 
 from moothall.client.kit import Kit
@@ -12,17 +11,15 @@ from moothall.protocol.cards import Card, handle_for
 from moothall.protocol.charter import Scope
 from moothall.protocol.terms import Terms
 from moothall.protocol.verdicts import EvidenceKind, Verdict
-from moothall.reading.entries import options
 from moothall.reading.fingerprints import choices_in
+from moothall.reading.options import Options
 
 
-@options
-class Check:
+class Check(Options):
     key: ClassVar[str]
     """Its name in a team file, where the value sets its first field of its own."""
     kind: ClassVar[EvidenceKind] = "rule"
 
-    _: KW_ONLY
     name: str | None = None
     """In verdicts and receipts. By default, its kind."""
     hidden: bool = False

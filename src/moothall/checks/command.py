@@ -5,7 +5,6 @@ import re
 import shlex
 import sys
 from collections.abc import Mapping
-from dataclasses import KW_ONLY
 from pathlib import Path
 from typing import Annotated, ClassVar
 
@@ -18,7 +17,6 @@ from moothall.client.work import Draft
 from moothall.protocol.content import FileName
 from moothall.protocol.terms import CommandTerms
 from moothall.protocol.verdicts import Verdict
-from moothall.reading.entries import options
 from moothall.reading.text import shorten
 from moothall.sandbox import exit_guard, interpreter
 from moothall.sandbox.choice import Isolation
@@ -36,14 +34,12 @@ def _shell(isolation: Isolation) -> tuple[str, str]:
     return ("cmd", "/c") if (sys.platform, isolation) == ("win32", "none") else ("sh", "-c")
 
 
-@options
 class Command(Execution):
     """A command exits with 0. The draft is in its working folder, and its text is on stdin."""
 
     key: ClassVar[str] = "command"
-    run: Annotated[str | tuple[str, ...], Field(min_length=1)]
+    run: Annotated[str | tuple[str, ...], Field(min_length=1)] = Field(kw_only=False)
     """A line for the shell, or a list of words."""
-    _: KW_ONLY
     saves: FileName = SOLUTION
     """The name for the draft's code, such as main.c."""
 

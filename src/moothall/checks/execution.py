@@ -1,23 +1,23 @@
 """What the checks that run a draft have in common."""
 
 from collections.abc import Mapping
-from dataclasses import KW_ONLY, field, replace
+from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, ClassVar
+from typing import ClassVar
 
-from pydantic import BeforeValidator
+from pydantic import Field
 
 from moothall.checks.check import Check
 from moothall.client.kit import Kit
 from moothall.client.work import Draft, Work
 from moothall.errors import SetupError
-from moothall.protocol.values import listed, sha256
+from moothall.protocol.values import sha256
 from moothall.protocol.verdicts import EvidenceKind, Verdict
 from moothall.reading.blocks import NOT_RUN, REPLACED
 from moothall.reading.code import SOLUTION as SOLUTION
 from moothall.reading.code import Layout, is_same_code, lay_out
 from moothall.reading.code_files import main_candidates
-from moothall.reading.entries import options
+from moothall.reading.options import OneOrMore
 from moothall.reading.paths import ExistingPath, files_under
 from moothall.sandbox import interpreter
 from moothall.sandbox.choice import Isolation
@@ -54,15 +54,13 @@ def account_for_blocks(layout: Layout) -> Verdict:
     return Verdict("pass", unseen=tuple(unseen))
 
 
-@options
 class Execution(Check):
     kind: ClassVar[EvidenceKind] = "executed"
-    _: KW_ONLY
-    files: Annotated[tuple[ExistingPath, ...], BeforeValidator(listed)] = ()
+    files: OneOrMore[ExistingPath] = ()
     """Files and folders that appear beside the draft under their own names, read-only."""
     interpreter: ExistingPath | None = None
     """The Python to use, with its packages, such as .venv/bin/python."""
-    limits: Limits = field(default_factory=Limits)
+    limits: Limits = Field(default_factory=Limits)
     """For each run."""
 
     def fingerprint(self) -> object:

@@ -4,26 +4,24 @@ import inspect
 from collections.abc import Callable
 from typing import Any, ClassVar
 
-from pydantic import ValidationInfo, field_validator
+from pydantic import Field, ValidationInfo, field_validator
 
 from moothall.checks.check import Check
 from moothall.client.returns import is_bool
 from moothall.client.work import Draft, Work
 from moothall.protocol.cards import Card
 from moothall.protocol.verdicts import Verdict
-from moothall.reading.entries import options
 from moothall.reading.paths import folder_of
 from moothall.reading.sources import source_digest
 from moothall.reading.symbols import load_symbol
 from moothall.threads import call
 
 
-@options
 class Python(Check):
     """Your function of a Draft returns true, or a passing Verdict."""
 
     key: ClassVar[str] = "python"
-    function: Callable[[Draft], Any]
+    function: Callable[[Draft], Any] = Field(kw_only=False)
     """`FILE.py:NAME`, or in Python the function itself."""
 
     @field_validator("function", mode="before")

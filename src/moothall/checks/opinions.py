@@ -1,8 +1,9 @@
 """Checks that ask for an opinion: of a model, of a panel of models, or of another agent."""
 
-from dataclasses import KW_ONLY
 from functools import partial
 from typing import Any, ClassVar, Literal
+
+from pydantic import Field
 
 from moothall.checks.check import Check
 from moothall.checks.review import review, screening
@@ -16,7 +17,6 @@ from moothall.models.spec import Ladder, ModelSpec
 from moothall.protocol.authorship import share_a_model
 from moothall.protocol.terms import JudgeTerms, SafeTerms
 from moothall.protocol.verdicts import EvidenceKind, Verdict
-from moothall.reading.entries import options
 from moothall.reading.opinions import read_opinion
 from moothall.reading.sources import source_digest
 
@@ -49,15 +49,13 @@ async def judging_model(work: Work, own: Ladder | None = None) -> ModelSpec:
     return usual
 
 
-@options
 class Judge(Check):
     """A model holds the draft to a checklist drawn from the request, and to any rubric."""
 
     key: ClassVar[str] = "judge"
     kind: ClassVar[EvidenceKind] = "judged"
-    rubric: str = ""
+    rubric: str = Field(default="", kw_only=False)
     """What the draft must meet."""
-    _: KW_ONLY
     model: Ladder | None = None
     """A list is a panel. By default, the strongest of the team's models that did not write the
     draft."""
@@ -97,13 +95,12 @@ class Judge(Check):
         )
 
 
-@options
 class Safe(Check):
     """A model looks for harmful content, and for nothing else."""
 
     key: ClassVar[str] = "safe"
     kind: ClassVar[EvidenceKind] = "judged"
-    also: str = ""
+    also: str = Field(default="", kw_only=False)
     """What else is to count as harmful."""
 
     def terms(self) -> SafeTerms:
@@ -119,13 +116,12 @@ class Safe(Check):
         return await ask_opinion(work, model, prompt, "safe")
 
 
-@options
 class Agent(Check):
     """That agent accepts the draft."""
 
     key: ClassVar[str] = "agent"
     kind: ClassVar[EvidenceKind] = "judged"
-    validator: Any
+    validator: Any = Field(kw_only=False)
     """A member's name, or `{hub: HANDLE}`. In Python, also any agent."""
 
     def fingerprint(self) -> object:

@@ -1,6 +1,6 @@
 """Work the problem out a second time, and hold the draft's result to that."""
 
-from dataclasses import KW_ONLY, replace
+from dataclasses import replace
 from decimal import Decimal
 from typing import ClassVar, NamedTuple
 
@@ -10,7 +10,6 @@ from moothall.client.kit import Kit
 from moothall.client.work import Draft, Work, askers_files
 from moothall.models.spec import Ladder
 from moothall.protocol.verdicts import EvidenceKind, Verdict
-from moothall.reading.entries import options
 from moothall.reading.quantities import is_same_number, last_number
 from moothall.tools.python import Python
 from moothall.tools.sums import work_out
@@ -22,14 +21,12 @@ class _Script(NamedTuple):
     model: str
 
 
-@options
 class Recompute(Check):
     """A model that has not seen the draft writes a script, which gives the draft's last number."""
 
     key: ClassVar[str] = "recompute"
     kind: ClassVar[EvidenceKind] = "judged"
     """The script is run, but it is only a model's reading of the problem."""
-    _: KW_ONLY
     model: Ladder | None = None
     """By default, one of the team's that did not write the draft, if it has one."""
 

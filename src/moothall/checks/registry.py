@@ -5,10 +5,11 @@ from pathlib import Path
 from typing import Annotated, Any
 
 from pydantic import BeforeValidator, TypeAdapter, ValidationInfo
+from typing_extensions import TypeAliasType
 
 from moothall import checks
 from moothall.checks.check import Check
-from moothall.reading.entries import read_entry
+from moothall.reading.entries import described_as_entry, read_entry
 from moothall.reading.problems import plainly
 
 CHECKS: dict[str, type[Check]] = {
@@ -36,7 +37,7 @@ def read_check(given: Any, info: ValidationInfo) -> Check:
     if isinstance(given, Check):
         return given
     if callable(given):
-        return checks.Python(given)
+        return checks.Python(function=given)
     return read_entry(given, info, CHECKS, "check")
 
 
@@ -54,6 +55,7 @@ def _as_list(checks: Any) -> Any:
     return checks
 
 
-Checks = Annotated[
-    tuple[Annotated[Check, BeforeValidator(read_check)], ...], BeforeValidator(_as_list)
-]
+CheckEntry = TypeAliasType(
+    "CheckEntry", Annotated[Check, BeforeValidator(read_check), described_as_entry(CHECKS)]
+)
+Checks = Annotated[tuple[CheckEntry, ...], BeforeValidator(_as_list)]

@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 from typing import Any, ClassVar
 
-from pydantic import TypeAdapter, ValidationError, ValidationInfo, field_validator
+from pydantic import Field, TypeAdapter, ValidationError, ValidationInfo, field_validator
 
 from moothall.checks.check import Check
 from moothall.client.work import Draft, Work
@@ -14,7 +14,6 @@ from moothall.protocol.values import canonical
 from moothall.protocol.verdicts import Verdict
 from moothall.reading import replies
 from moothall.reading.documents import Document
-from moothall.reading.entries import options
 from moothall.reading.paths import folder_of
 from moothall.reading.replies import extract_json
 from moothall.reading.schemas import require_schema
@@ -24,16 +23,15 @@ from moothall.sandbox.run import run
 _PATIENCE = Limits(seconds=10)
 
 
-@options
 class JsonSchema(Check):
     """The draft's data, or else the JSON in its text, fits a schema."""
 
     key: ClassVar[str] = "json_schema"
     takes_a_mapping: ClassVar[bool] = True
-    schema: Any
+    shape: Any = Field(alias="schema", kw_only=False)  # BaseModel has a method named schema
     """The schema, or a file that holds it."""
 
-    @field_validator("schema")
+    @field_validator("shape")
     @classmethod
     def _is_a_schema(cls, schema: Any, info: ValidationInfo) -> Any:
         if isinstance(schema, str | Path):
@@ -41,14 +39,14 @@ class JsonSchema(Check):
         return require_schema(schema)
 
     def terms(self) -> JsonSchemaTerms:
-        return JsonSchemaTerms(check="json_schema", shape=self.schema)
+        return JsonSchemaTerms(check="json_schema", shape=self.shape)
 
     async def examine(self, draft: Draft, work: Work) -> Verdict:
         # In a process of its own, because a pattern or a reference can take for ever.
         path = list(map(str, sys.path))
         start = f"import sys; sys.path[:] = {path!r}; from {replies.__name__} import main; main()"
         command = (sys.executable, "-P", "-c", start)
-        question = canonical([draft.text, draft.data, self.schema])
+        question = canonical([draft.text, draft.data, self.shape])
         ended = await run(Program(command, stdin=question, limits=_PATIENCE), "none")
         if ended.exceeded or ended.code:
             why = ended.exceeded or ended.output.strip().rpartition("\n")[2]
@@ -61,12 +59,11 @@ class JsonSchema(Check):
         return Verdict("reject", f"The draft does not fit the schema: {problem:.500}.")
 
 
-@options
 class Output(Check):
     """The draft's data is a valid value of the team's `output` type."""
 
     key: ClassVar[str] = "output"
-    adapter: TypeAdapter[Any]
+    adapter: TypeAdapter[Any] = Field(kw_only=False)
 
     def fingerprint(self) -> object:
         return self.adapter.json_schema()

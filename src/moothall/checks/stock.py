@@ -43,20 +43,20 @@ def check_for(wanted: terms.Terms | None) -> Check:
     # Spelt out, so that no client can reach an option that names a path or lifts a limit.
     match wanted:
         case terms.ContainsTerms():
-            return checks.Contains(wanted.text)
+            return checks.Contains(text=wanted.text)
         case terms.RegexTerms():
-            return checks.Regex(wanted.pattern)
+            return checks.Regex(pattern=wanted.pattern)
         case terms.MaxWordsTerms():
-            return checks.MaxWords(wanted.limit)
+            return checks.MaxWords(limit=wanted.limit)
         case terms.JsonSchemaTerms():
-            return checks.JsonSchema(wanted.shape)
+            return checks.JsonSchema(schema=wanted.shape)
         case terms.PythonTestsTerms():
             return checks.PythonTests(source=wanted.source, input=wanted.input)
         case terms.CommandTerms():
-            return checks.Command(wanted.run, saves=wanted.saves)
+            return checks.Command(run=wanted.run, saves=wanted.saves)
         case terms.JudgeTerms():
-            return checks.Judge(wanted.rubric)
+            return checks.Judge(rubric=wanted.rubric)
         case terms.SafeTerms():
-            return checks.Safe(wanted.also)
+            return checks.Safe(also=wanted.also)
         case None:
             raise SetupError("The stock validator takes no tasks. Add `by: validator` to a check.")

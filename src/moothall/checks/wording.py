@@ -14,7 +14,6 @@ from moothall.client.work import Draft, Work
 from moothall.errors import SetupError
 from moothall.protocol.terms import ContainsTerms, MaxWordsTerms, RegexTerms
 from moothall.protocol.verdicts import Verdict
-from moothall.reading.entries import options
 from moothall.reading.office import text_in
 from moothall.reading.text import is_document, quotes_data, text_of
 from moothall.threads import in_thread
@@ -74,12 +73,11 @@ def _beside_text(draft: Draft) -> Iterator[str]:
         yield from (part for part in (file.name, content.strip()) if part not in draft.text)
 
 
-@options
 class Contains(Check):
     """The draft contains this text."""
 
     key: ClassVar[str] = "contains"
-    text: Annotated[str, Field(min_length=1)]
+    text: Annotated[str, Field(min_length=1)] = Field(kw_only=False)
     """Case counts."""
 
     def terms(self) -> ContainsTerms:
@@ -91,12 +89,11 @@ class Contains(Check):
         return Verdict("reject", f"The draft must contain {self.text!r}.")
 
 
-@options
 class Regex(Check):
     """This regular expression matches somewhere in the draft."""
 
     key: ClassVar[str] = "regex"
-    pattern: Annotated[str, Field(min_length=1)]
+    pattern: Annotated[str, Field(min_length=1)] = Field(kw_only=False)
     """In Python's syntax."""
 
     @field_validator("pattern")
@@ -142,12 +139,11 @@ class Regex(Check):
         )
 
 
-@options
 class MaxWords(Check):
     """The draft has at most this many words."""
 
     key: ClassVar[str] = "max_words"
-    limit: PositiveInt
+    limit: PositiveInt = Field(kw_only=False)
     """Each Chinese or Japanese character counts as one, and so do five of Thai."""
 
     def terms(self) -> MaxWordsTerms:

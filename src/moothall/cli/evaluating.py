@@ -77,7 +77,7 @@ def evaluate(
     from moothall.server.console.page import report_page
 
     address, totals = Address.find(hub), pairs(budget, "--budget")
-    method = Method.checked(
+    method = Method(
         score=score or (),
         repeats=repeats,
         concurrency=concurrency,
@@ -172,7 +172,7 @@ def _blueprint(team: str, model: str | None, address: "Address | None") -> "Blue
     if model:
         raise SetupError(f"{team} is the hub's team, and has its own models. Name none.")
     name = team.removeprefix("@")
-    return Blueprint(TeamSpec.checked(name=name, agents=[{"hub": name}], checks=[]))
+    return Blueprint(TeamSpec(name=name, agents=[{"hub": name}], checks=[]))
 
 
 def _until_stopped(main: Coroutine[None, None, T], comfort: str) -> T:

@@ -19,7 +19,7 @@ from moothall.protocol.content import Artifact
 from moothall.protocol.directory import Input
 from moothall.protocol.values import Json, JsonObject, digest_of, listed
 from moothall.reading.inputs import fill_in
-from moothall.reading.options import Options
+from moothall.reading.options import OneOrMore, Options
 from moothall.reading.paths import folder_of
 from moothall.reading.problems import plainly
 from moothall.reading.records import read_records
@@ -72,7 +72,7 @@ class Case(Options):
     instruction: str = ""
     data: Json = None
     metadata: JsonObject = {}
-    replies: Annotated[tuple[Text, ...], BeforeValidator(listed)] = ()
+    replies: OneOrMore[Text] = ()
     """To the team's questions, in order."""
     expected: Annotated[Json, BeforeValidator(_expected)] = None
     score: Scorers = ()

@@ -24,13 +24,13 @@ def evaluate(
     recording: str | PathLike[str] | None = None,
     hub: str | None = None,
     token: str | None = None,
-    on_trial: Callable[[Trial], object] = lambda trial: None,
+    on_trial: Callable[[Trial], object] | None = None,
 ) -> EvalReport:
     """Run the team on a file of cases or a list of them, and score what it delivers.
 
     The options are those of `moothall eval`. A scorer may also be a check or a function.
     """
-    method = Method.checked(
+    method = Method(
         score=score,
         repeats=repeats,
         concurrency=concurrency,
@@ -39,4 +39,5 @@ def evaluate(
         recording=recording,
     )
     entrant = Entrant(team.blueprint, read_cases(cases, team.blueprint.spec.inputs, limit))
-    return run_apart(run_evals([entrant], method, Address.find(hub, token), on_trial))[0]
+    address = Address.find(hub, token)
+    return run_apart(run_evals([entrant], method, address, on_trial or (lambda _: None)))[0]

@@ -83,13 +83,13 @@ class Bench:
     def _around(self, check: Check, author: FunctionAgent, case: Case) -> Blueprint:
         own = self.team.spec
         if isinstance(check, checks.Agent) and isinstance(name := check.validator, str):
-            check = replace(check, validator=own.agents.get(name) or {"hub": name})
+            check = check.replace(validator=own.agents.get(name) or {"hub": name})
         needed = [check.reads] if check.reads else []
         inputs = dict.fromkeys(case.inputs if needed else (), "") | dict.fromkeys(needed, "")
-        spec = TeamSpec.checked(
+        spec = TeamSpec(
             name="scoring",
             agents={"stand-in": author},
-            checks=[replace(check, hidden=False, scope="answers")],
+            checks=[check.replace(hidden=False, scope="answers")],
             inputs=inputs,
             attempts=1,
             model=self.team.kit(None).models(),

@@ -3,7 +3,6 @@
 import inspect
 import json
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
 from numbers import Real
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar
 
@@ -24,7 +23,8 @@ from moothall.evals.answers import (
 )
 from moothall.protocol.values import Json, Value, listed
 from moothall.protocol.verdicts import Outcome, Verdict
-from moothall.reading.entries import options, read_entry
+from moothall.reading.entries import read_entry
+from moothall.reading.options import OneOrMore, Options
 from moothall.reading.paths import folder_of
 from moothall.reading.quantities import result_of
 from moothall.reading.symbols import load_symbol
@@ -45,8 +45,7 @@ class Score(Value):
     reason: str = ""
 
 
-@options
-class Scorer:
+class Scorer(Options):
     key: ClassVar[str]
 
     @property
@@ -71,7 +70,6 @@ class Scorer:
         return Score(scorer=self.label, outcome=verdict.outcome, value=value, reason=verdict.reason)
 
 
-@options
 class Exact(Scorer):
     """But for case, spacing, a full stop at the end, and how a number is written."""
 
@@ -84,12 +82,11 @@ class Exact(Scorer):
         return self._scored(same_data or same_text)
 
 
-@options
 class Numeric(Scorer):
     """The result that the answer marks or announces, or else the figure that it concludes with."""
 
     key: ClassVar[str] = "numeric"
-    tolerance: NonNegativeFloat = 1e-6
+    tolerance: NonNegativeFloat = Field(default=1e-6, kw_only=False)
     """As a share of the expected number."""
 
     def vet(self, case: "Case") -> None:
@@ -110,7 +107,6 @@ class Numeric(Scorer):
         return self._scored(right, reason=f"It gives {given.value:f} {given.unit}".strip() + ".")
 
 
-@options
 class F1(Scorer):
     """The overlap of words, without articles, punctuation and citations.
 
@@ -118,7 +114,7 @@ class F1(Scorer):
     """
 
     key: ClassVar[str] = "f1"
-    threshold: Annotated[float, Field(gt=0, le=1)] = 0.6
+    threshold: Annotated[float, Field(gt=0, le=1)] = Field(default=0.6, kw_only=False)
 
     async def score(self, answer: Draft, case: "Case", examine: Examiner) -> Score:
         goal = case.goal or ""
@@ -130,7 +126,6 @@ class F1(Scorer):
         return max(scores, key=lambda score: score.value or 0)
 
 
-@options
 class Tests(Scorer):
     """`expected` holds tests, which the answer's code passes."""
 
@@ -144,7 +139,6 @@ class Tests(Scorer):
         return self._ruled(await examine(self.vet(case)))
 
 
-@dataclass(frozen=True)
 class ByCheck(Scorer):
     check: Check
 
@@ -159,7 +153,6 @@ class ByCheck(Scorer):
         return self._ruled(await examine(self.check))
 
 
-@dataclass(frozen=True)
 class ByFunction(Scorer):
     """It returns a bool, a Verdict, or a number from 0 to 1, of which 0.5 passes."""
 
@@ -204,11 +197,11 @@ def _read(given: Any, info: ValidationInfo) -> Scorer:
     if not (isinstance(given, Scorer | Check) or callable(given)):
         given = read_entry(given, info, SCORERS, "scorer")
     if isinstance(given, Scorer | Check):
-        return ByCheck(given) if isinstance(given, Check) else given
-    return ByFunction(given)
+        return ByCheck(check=given) if isinstance(given, Check) else given
+    return ByFunction(function=given)
 
 
-Scorers = Annotated[tuple[Annotated[Any, BeforeValidator(_read)], ...], BeforeValidator(listed)]
+Scorers = OneOrMore[Annotated[Any, BeforeValidator(_read)]]
 
 
 def acceptable(expected: Json) -> list[str]:

@@ -13,8 +13,7 @@ from pydantic import (
     model_validator,
 )
 
-from moothall.protocol.values import listed
-from moothall.reading.options import Options
+from moothall.reading.options import OneOrMore, Options
 from moothall.reading.paths import folder_of
 from moothall.reading.problems import refuse_unknown_keys
 
@@ -136,8 +135,7 @@ def _spelt_out(given: Any) -> Any:
 
 
 Ladder = Annotated[
-    tuple[Annotated[ModelSpec, BeforeValidator(_spelt_out, str | ModelSpec)], ...],
-    BeforeValidator(listed),
+    OneOrMore[Annotated[ModelSpec, BeforeValidator(_spelt_out, str | ModelSpec)]],
     Field(min_length=1),
 ]
 """One model or several, cheapest first."""

@@ -7,7 +7,7 @@ from math import prod
 from typing import Annotated, Any, NamedTuple
 
 import regex
-from pydantic import PlainValidator
+from pydantic import Field, PlainValidator, WithJsonSchema
 
 from moothall.errors import choices
 from moothall.privacy import detectors
@@ -18,6 +18,8 @@ from moothall.privacy.matching import Detector, Span, in_time
 from moothall.privacy.names.introductions import introduced_names
 from moothall.privacy.passwords import passwords
 from moothall.protocol.values import listed
+from moothall.reading.entries import described_as
+from moothall.reading.options import OneOrMore
 
 OWN = "patterns"
 """Stands in a charter for those of the user's own."""
@@ -140,4 +142,10 @@ def _matches(name: str, pattern: str, text: str) -> Iterator[Span]:
     return (match.span() for match in in_time(regex.compile(pattern), text, name) if match[0])
 
 
-Kinds = Annotated[tuple[Kind, ...], PlainValidator(read_kinds)]
+def _as_written() -> Any:
+    stock = Annotated[str, WithJsonSchema({"enum": [*STOCK_KINDS]})]
+    phones = Annotated[str, Field(pattern="^phone:..$", title="phone:COUNTRY")]
+    return bool | OneOrMore[stock | phones | dict[str, str]]
+
+
+Kinds = Annotated[tuple[Kind, ...], PlainValidator(read_kinds), described_as(_as_written)]

@@ -10,9 +10,11 @@ from typing import Any
 
 def describe_fields(schema: dict[str, Any], owner: type) -> None:
     fields = schema.get("properties", {})
+    declared = getattr(owner, "__pydantic_fields__", {})
     for name, text in field_docstrings(owner).items():
-        if name in fields:
-            fields[name].setdefault("description", text)
+        key = getattr(declared.get(name), "alias", None) or name
+        if key in fields:
+            fields[key].setdefault("description", text)
 
 
 def field_docstrings(owner: type) -> dict[str, str]:

@@ -1,42 +1,42 @@
-"""Checks and tools as people list them: `KIND`, `KIND: VALUE` or `KIND: {OPTION: …}`."""
+"""Read a check, tool, strategy or scorer from its entry in a list.
 
-from collections.abc import Mapping
-from dataclasses import fields
-from functools import wraps
-from typing import Any, TypeVar, dataclass_transform
+An entry names a kind, and takes one of four forms:
 
-from pydantic import ConfigDict, TypeAdapter, ValidationError, ValidationInfo
-from pydantic.dataclasses import dataclass
+    - judge
+    - judge: Is it polite?
+    - judge: {rubric: Is it polite?, agree: all}
+    - {judge: Is it polite?, agree: all}
+"""
+
+from collections.abc import Callable, Mapping
+from typing import Annotated, Any, TypeVar
+
+from pydantic import (
+    GetJsonSchemaHandler,
+    GetPydanticSchema,
+    TypeAdapter,
+    ValidationError,
+    ValidationInfo,
+    WithJsonSchema,
+)
+from pydantic.json_schema import JsonSchemaValue
+from pydantic_core import CoreSchema, core_schema
 
 from moothall.errors import choices
-from moothall.reading.problems import Misplaced, first_problem, plainly, refuse_unknown_keys
+from moothall.reading.options import Options
+from moothall.reading.problems import Misplaced, first_problem, refuse_unknown_keys
 
-T = TypeVar("T")
+Kind = TypeVar("Kind", bound=Options)
 
-_CONFIG = ConfigDict(extra="forbid", arbitrary_types_allowed=True, coerce_numbers_to_str=True)
-
-
-@dataclass_transform(frozen_default=True)
-def options(cls: type[Any]) -> Any:
-    """Make a class's fields its validated arguments, in Python and in a team file alike."""
-    kind: Any = dataclass(frozen=True, config=_CONFIG)(cls)
-    validate = kind.__init__
-
-    @wraps(validate)
-    def init(self: Any, *values: object, **named: object) -> None:
-        with plainly():
-            validate(self, *values, **named)
-
-    kind.__init__ = init
-    return kind
+SYMBOL = {"type": "string", "pattern": r"\.py:\w+$", "title": "FILE.py:NAME"}
+"""The JSON Schema of a reference to an object in a user's Python file."""
+Symbol = Annotated[Any, WithJsonSchema(SYMBOL)]
 
 
-def main_field(kind: Any) -> str | None:
-    """The one that a lone value sets."""
-    return next((field.name for field in fields(kind) if not field.kw_only), None)
-
-
-def read_entry(given: Any, info: ValidationInfo, kinds: Mapping[str, type[T]], noun: str) -> T:
+def read_entry(
+    given: Any, info: ValidationInfo, kinds: Mapping[str, type[Kind]], noun: str
+) -> Kind:
+    """Return the kind that the entry names, with the entry's options."""
     if isinstance(given, str):
         given = {given: None}
     if not isinstance(given, Mapping) or not given:
@@ -46,22 +46,74 @@ def read_entry(given: Any, info: ValidationInfo, kinds: Mapping[str, type[T]], n
         first = str(next(iter(given)))
         raise Misplaced([first], f"Unknown {noun} '{first}'. {choices(first, kinds)}")
 
-    kind: Any = kinds[key]
-    value, main = given[key], main_field(kind)
-    nested = isinstance(value, Mapping)
-    if nested and main and getattr(kind, "takes_a_mapping", False):
-        nested = main in value
-    arguments = dict(value) if nested else {main: value} if main and value is not None else {}
-    if not (nested or main or value in (None, True)):
+    kind = kinds[key]
+    value = given[key]
+    main = kind.main_option()
+    options = {name: option for name, option in given.items() if name != key}
+    is_nested = _holds_options(value, kind)
+    if is_nested:
+        options = {**value, **options}
+    elif main and value is not None:
+        options = {main: value, **options}
+    elif value not in (None, True):
         raise Misplaced([key], f"The {noun} {key} takes no value. Write its name alone.")
-    # Options may also stand beside the key.
-    arguments |= {name: option for name, option in given.items() if name != key}
+
     try:
-        refuse_unknown_keys(arguments, [field.name for field in fields(kind)])
-        adapter: TypeAdapter[T] = TypeAdapter(kind)
-        return adapter.validate_python(arguments, context=info.context)
+        refuse_unknown_keys(options, kind.option_names())
+        return kind.model_validate(options, context=info.context)
     except Misplaced as error:
-        raise Misplaced([key, *error.where] if nested else error.where, str(error)) from None
+        raise Misplaced([key, *error.where] if is_nested else error.where, str(error)) from None
     except ValidationError as error:
         where, message = first_problem(error)
         raise Misplaced([key, *where], message) from None
+
+
+def _holds_options(value: object, kind: type[Options]) -> bool:
+    """Whether a value is a mapping of options, and not the main option, which may be one too."""
+    if not isinstance(value, Mapping):
+        return False
+    return kind.main_option() in value or not getattr(kind, "takes_a_mapping", False)
+
+
+def described_as(written_type: Callable[[], Any]) -> GetPydanticSchema:
+    """Describe a setting in JSON Schema by the type that users write, not the one it is read into.
+
+    Pydantic's `json_schema_input_type` does the same, but builds that type at every start.
+    """
+    return GetPydanticSchema(
+        get_pydantic_json_schema=lambda _, handler: _json_schema(written_type(), handler)
+    )
+
+
+def described_as_entry(kinds: Mapping[str, type[Options]], *others: Any) -> GetPydanticSchema:
+    """Describe a setting in JSON Schema as an entry of these kinds, or as one of `others`."""
+
+    def describe(_: CoreSchema, handler: GetJsonSchemaHandler) -> JsonSchemaValue:
+        bare = [
+            key
+            for key, kind in kinds.items()
+            if not any(field.is_required() for field in kind.model_fields.values())
+        ]
+        forms = [_entry_schema(key, kind, handler) for key, kind in kinds.items()]
+        return {"anyOf": [{"enum": bare}, *(_json_schema(t, handler) for t in others), *forms]}
+
+    return GetPydanticSchema(get_pydantic_json_schema=describe)
+
+
+def _entry_schema(key: str, kind: type[Options], handler: GetJsonSchemaHandler) -> JsonSchemaValue:
+    nested = _json_schema(kind, handler)
+    described = handler.resolve_ref_schema(nested)
+    options = dict(described.get("properties", {}))
+    value = options.pop(kind.main_option(), {"const": True})
+    written = {"anyOf": [value, nested, {"type": "null"}], "description": described["description"]}
+    return {
+        "type": "object",
+        "properties": {key: written, **options},
+        "required": [key],
+        "additionalProperties": False,
+    }
+
+
+def _json_schema(annotation: Any, handler: GetJsonSchemaHandler) -> JsonSchemaValue:
+    # Inside a union, a model is defined once and referred to. On its own it would be inlined.
+    return handler(core_schema.union_schema([TypeAdapter(annotation).core_schema]))

@@ -1,26 +1,25 @@
-"""What a user has chosen, as JSON. A room can be resumed for as long as this stays the same.
+"""Turn a user's settings into JSON for a fingerprint. A room resumes only while that is unchanged.
 
 Defaults are left out, so that an option which a later release adds changes no fingerprint.
 """
 
 from collections.abc import Mapping
-from dataclasses import is_dataclass
-from typing import Any
 
 from pydantic import BaseModel
 
 
-def choices_in(value: Any, *but: str) -> object:
-    if isinstance(value, BaseModel) or is_dataclass(value):
-        fields = type(value).__pydantic_fields__  # type: ignore[union-attr]
-        return {
-            name: choices_in(chosen)
-            for name, field in fields.items()
-            if name not in but and not field.exclude
-            if (chosen := getattr(value, name)) != field.get_default(call_default_factory=True)
-        }
+def choices_in(value: object, *ignored: str) -> object:
+    """Return the settings in `value` that differ from their defaults, as JSON."""
+    if isinstance(value, BaseModel):
+        chosen = {}
+        for name, field in type(value).model_fields.items():
+            setting = getattr(value, name)
+            is_default = setting == field.get_default(call_default_factory=True)
+            if not (is_default or field.exclude or name in ignored):
+                chosen[field.alias or name] = choices_in(setting)
+        return chosen
     if isinstance(value, Mapping):
-        return {str(key): choices_in(each) for key, each in value.items()}
+        return {str(key): choices_in(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
-        return list(map(choices_in, value))
+        return [choices_in(item) for item in value]
     return repr(value) if isinstance(value, str) else str(value)

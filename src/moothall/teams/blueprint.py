@@ -108,9 +108,9 @@ class _Overrides(Options):
 
 
 def ladder(model: ModelChoice | None) -> tuple[ModelSpec, ...] | None:
-    return _Overrides.checked(model=model).model
+    return _Overrides(model=model).model
 
 
 def changed(budget: Budget, limits: Mapping[str, float] | None) -> Budget:
-    changes = _Overrides.checked(budget=limits).budget
+    changes = _Overrides(budget=limits).budget
     return budget.model_copy(update=changes.model_dump(exclude_unset=True))

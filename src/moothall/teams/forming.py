@@ -28,7 +28,7 @@ def forming(
     assert blueprint.origin is not None
     asked = {"checks": tuple(checks), "folder": str(folder.absolute())}
     origin = blueprint.origin.model_copy(update=asked)
-    return replace(blueprint, spec=blueprint.spec.changed(**changes), text="", origin=origin)
+    return replace(blueprint, spec=blueprint.spec.replace(**changes), text="", origin=origin)
 
 
 def blueprint_from(

@@ -3,16 +3,15 @@
 from collections.abc import Callable, Iterable, Mapping
 from typing import Annotated, Literal, Self
 
-from pydantic import BeforeValidator, PositiveInt, model_validator
+from pydantic import PositiveInt, model_validator
 
 from moothall.checks.registry import Checks
 from moothall.errors import choices
 from moothall.protocol.flow import DONE, FAILED, Effects, Flow, Signal, Step
-from moothall.protocol.values import listed
-from moothall.reading.options import Options, written_as
+from moothall.reading.options import OneOrMore, Options, written_as
 from moothall.reading.problems import Misplaced
 
-Names = Annotated[tuple[str, ...], BeforeValidator(listed)]
+Names = OneOrMore[str]
 
 Target = Annotated[str, written_as("one step. For several at once, lead to a step with `parallel`")]
 

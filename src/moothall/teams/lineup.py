@@ -123,9 +123,9 @@ def _output(output: Any) -> tuple[JsonObject | None, list[Check]]:
     if output is None:
         return None, []
     if isinstance(output, dict):
-        return output, [stock.JsonSchema(output)]
+        return output, [stock.JsonSchema(schema=output)]
     adapter = TypeAdapter(output)
-    return adapter.json_schema(), [Output(adapter)]
+    return adapter.json_schema(), [Output(adapter=adapter)]
 
 
 def _cost(check: GateCheck) -> int:

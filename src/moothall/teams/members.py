@@ -1,10 +1,13 @@
 """A team's members, as they are given in Python or written in a team file."""
 
 from collections.abc import Mapping
+from functools import reduce
+from operator import or_
 from pathlib import Path
 from typing import Annotated, Any, Literal, Protocol, runtime_checkable
 
 from pydantic import BeforeValidator, ValidationError, ValidationInfo
+from typing_extensions import TypeAliasType
 
 from moothall.adapters import entries
 from moothall.adapters.frameworks import adapter_for
@@ -15,13 +18,14 @@ from moothall.agents.person import Person
 from moothall.client.crew import Performer
 from moothall.errors import SetupError
 from moothall.protocol.cards import Card, Handle
-from moothall.protocol.values import listed
+from moothall.reading.entries import described_as
 from moothall.reading.options import Options, written_as
 from moothall.reading.paths import folder_of
 from moothall.reading.problems import Misplaced, first_problem, refuse_unknown_keys
 from moothall.reading.profiles import read_profiles
+from moothall.tools.mcp import McpServers, Servers
 
-_OTHER_KEYS = ("hub", "team", "human", "profiles", "mcpServers")
+_OTHER_KEYS = ("hub", "team", "human")
 
 
 @runtime_checkable
@@ -66,6 +70,17 @@ class Modelled(Profile):
 
     lead: bool = False
     """It forms a team for the goal."""
+    mcpServers: Servers | None = None
+    """The tool of that name, written beside `tools` as editors write it."""
+    profiles: Path | None = None
+    """A table with a member in each row. The other keys apply to all."""
+
+
+class SubTeam(Options):
+    """A sub-team, which may also be written out in place."""
+
+    team: str | Path
+    """A team file, or a template's name."""
 
 
 def as_teammate(given: object) -> Teammate:
@@ -115,7 +130,22 @@ def read_members(given: Any, info: ValidationInfo) -> dict[str, Teammate | OnHub
     return members
 
 
-Members = Annotated[dict[str, Teammate | OnHub], BeforeValidator(read_members)]
+MEMBER_KINDS: dict[str, type[Options]] = {
+    "model": Modelled,
+    **entries.KINDS,
+    "hub": OnHub,
+    "human": Human,
+    "team": SubTeam,
+}
+"""The forms that a member's entry takes in a team file."""
+
+Member = TypeAliasType(
+    "Member",
+    Annotated[
+        Teammate | OnHub, described_as(lambda: reduce(or_, MEMBER_KINDS.values(), str | None))
+    ],
+)
+Members = Annotated[dict[str, Member], BeforeValidator(read_members)]
 
 
 def _spelt_out(name: str, entry: object, info: ValidationInfo) -> Mapping[str, object]:
@@ -124,14 +154,6 @@ def _spelt_out(name: str, entry: object, info: ValidationInfo) -> Mapping[str, o
         return {name: entry}
     shared = {key: value for key, value in entry.items() if key != "profiles"}
     return read_profiles(folder_of(info) / Path(str(entry["profiles"])).expanduser(), shared)
-
-
-def _with_servers(entry: Mapping[str, Any]) -> Mapping[str, Any]:
-    """`mcpServers` is a tool that may also stand beside `tools`, as editors have it."""
-    own = dict(entry)
-    if servers := own.pop("mcpServers", None):
-        own["tools"] = [*listed(own.get("tools", [])), {"mcpServers": servers}]
-    return own
 
 
 def _sub_team(name: str, entry: Mapping[str, Any], info: ValidationInfo) -> Teammate:
@@ -143,8 +165,8 @@ def _sub_team(name: str, entry: Mapping[str, Any], info: ValidationInfo) -> Team
     if "agents" in entry:
         spec = TeamSpec.model_validate({"name": name, **entry}, context=info.context)
         return Team.of(Blueprint(spec))
-    refuse_unknown_keys(entry, ["team"])
-    named, within = str(entry["team"]), (info.context or {}).get("within", ())
+    named = str(SubTeam.model_validate(entry).team)
+    within = (info.context or {}).get("within", ())
     beside = folder_of(info) / named
     return Team.of(Blueprint.read(beside if beside.exists() else named, None, within))
 
@@ -161,6 +183,8 @@ def _read_member(name: str, entry: object, info: ValidationInfo) -> Teammate | O
     if "human" in entry:
         return Human.model_validate(entry).named(name)
     refuse_unknown_keys(entry, [*Modelled.model_fields, *entries.KINDS, *_OTHER_KEYS])
-    profile = Modelled.model_validate(_with_servers(entry), context=info.context)
+    profile = Modelled.model_validate(entry, context=info.context)
     options = {key: getattr(profile, key) for key in Profile.model_fields}
+    if profile.mcpServers:
+        options["tools"] += (McpServers(servers=profile.mcpServers),)
     return (Lead if profile.lead else Agent)(name, **options)

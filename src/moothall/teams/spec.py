@@ -58,6 +58,8 @@ def _sub_teams(members: list[Teammate | OnHub]) -> list["TeamSpec"]:
 
 
 class Sample(Options):
+    """A goal and files to try the team on."""
+
     goal: str = ""
     """As for `run`."""
     inputs: dict[str, ExistingPath] = {}
@@ -244,7 +246,7 @@ class TeamSpec(Options):
     def _misfit(self, check: Check) -> str | None:
         if check.by:
             try:
-                OnHub.checked(hub=check.by)
+                OnHub(hub=check.by)
                 check.terms()
             except SetupError as error:
                 return str(error)

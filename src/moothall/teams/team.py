@@ -60,7 +60,7 @@ class Team:
     ) -> None:
         optional: dict[str, object] = {"inputs": inputs, "checks": checks, "budget": budget}
         optional |= {"flow": flow, "steps": steps, "pick": pick, "quorum": quorum}
-        spec = TeamSpec.checked(
+        spec = TeamSpec(
             name=name,
             agents=members,
             description=description,

@@ -9,7 +9,6 @@ from fractions import Fraction
 from typing import Any, ClassVar
 
 from moothall.client.work import Work
-from moothall.reading.entries import options
 from moothall.tools.tool import Action, Tool
 
 _MOST_BITS = 10_000
@@ -42,7 +41,6 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = {
 }
 
 
-@options
 class Calculator(Tool):
     """Arithmetic on exact fractions. A root that has none is marked as "about"."""
 

@@ -1,17 +1,17 @@
 """The files in one folder."""
 
 from collections.abc import Sequence
-from dataclasses import KW_ONLY
 from itertools import islice
 from pathlib import Path
 from typing import ClassVar
+
+from pydantic import Field
 
 from moothall.client.kit import Kit
 from moothall.client.work import Work
 from moothall.errors import SetupError
 from moothall.protocol.content import Artifact
 from moothall.protocol.limits import MB
-from moothall.reading.entries import options
 from moothall.reading.office import text_in
 from moothall.reading.paths import ExistingPath
 from moothall.reading.text import decode, is_document
@@ -21,14 +21,12 @@ _MOST_LISTED = 500
 _MOST_MB = 20
 
 
-@options
 class Files(Tool):
     """List a folder, and read its text, PDF and Word files of up to 20 MB."""
 
     key: ClassVar[str] = "files"
-    folder: ExistingPath
+    folder: ExistingPath = Field(kw_only=False)
     """Nothing outside it can be reached, by a link either, and no hidden file in it."""
-    _: KW_ONLY
     write: bool = False
     """The model may also write text files."""
 

@@ -1,27 +1,23 @@
 """The user's own function as a tool."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import KW_ONLY
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
-from pydantic import ValidationInfo, field_validator
+from pydantic import Field, ValidationInfo, field_validator, model_validator
 
 from moothall.client.work import Work
-from moothall.reading.entries import options
 from moothall.reading.paths import folder_of
 from moothall.reading.sources import source_digest
 from moothall.reading.symbols import load_symbol
 from moothall.tools.tool import Action, Tool
 
 
-@options
 class Function(Tool):
     """Your typed function. Its docstring tells the model what it is for."""
 
     key: ClassVar[str] = "function"
-    function: Callable[..., Any]
+    function: Callable[..., Any] = Field(kw_only=False)
     """`FILE.py:NAME`, or in Python the function itself."""
-    _: KW_ONLY
     name: str = ""
     """In place of its own."""
     idempotent: bool = False
@@ -32,8 +28,10 @@ class Function(Tool):
     def _loaded(cls, function: Any, info: ValidationInfo) -> Any:
         return load_symbol(function, folder_of(info)) if isinstance(function, str) else function
 
-    def __post_init__(self) -> None:
+    @model_validator(mode="after")
+    def _validate_options(self) -> Self:
         self._action()  # so that a function that cannot be described is refused at once
+        return self
 
     def fingerprint(self) -> object:
         return [self.name, self.approval, self.idempotent, source_digest(self.function)]

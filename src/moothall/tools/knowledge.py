@@ -2,20 +2,18 @@
 
 import heapq
 from collections.abc import Sequence
-from dataclasses import KW_ONLY
 from functools import lru_cache
 from itertools import islice
 from typing import TYPE_CHECKING, Annotated, ClassVar
 
-from pydantic import BeforeValidator, Field
+from pydantic import Field
 
 from moothall.client.kit import Kit
 from moothall.client.work import Work
 from moothall.errors import SetupError
 from moothall.protocol.content import Artifact
 from moothall.protocol.uses import Source
-from moothall.protocol.values import listed
-from moothall.reading.entries import options
+from moothall.reading.options import OneOrMore
 from moothall.reading.paths import ExistingPath
 from moothall.settings import Settings
 from moothall.threads import in_thread
@@ -27,14 +25,12 @@ if TYPE_CHECKING:
 _MOST_NAMED = 5
 
 
-@options
 class Knowledge(Tool):
     """Search documents for passages to cite."""
 
     key: ClassVar[str] = "knowledge"
-    folders: Annotated[tuple[ExistingPath, ...], BeforeValidator(listed)] = ()
+    folders: OneOrMore[ExistingPath] = Field(default=(), kw_only=False)
     """Searched beside the room's own documents."""
-    _: KW_ONLY
     passages: Annotated[int, Field(ge=1, le=50)] = 4
     """How many a search gives."""
 

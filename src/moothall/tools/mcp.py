@@ -3,19 +3,24 @@
 import os
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import KW_ONLY
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import BeforeValidator, Field, PositiveFloat, ValidationInfo, model_validator
+from pydantic import (
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    PositiveFloat,
+    ValidationInfo,
+    model_validator,
+)
 
 from moothall.client.kit import Kit
 from moothall.client.work import Work
 from moothall.errors import SetupError, choices, require_extra
-from moothall.protocol.values import listed
+from moothall.protocol.docstrings import describe_fields
 from moothall.reading.documents import Document
-from moothall.reading.entries import options
-from moothall.reading.options import Options
+from moothall.reading.options import OneOrMore, Options
 from moothall.reading.paths import folder_of
 from moothall.tools.tool import Action, Tool
 
@@ -29,8 +34,15 @@ def _spelt(value: object) -> object:
     return str(value).lower() if isinstance(value, bool) else value
 
 
+def _allow_editors_keys(schema: dict[str, Any], server: type) -> None:
+    describe_fields(schema, server)
+    schema["patternProperties"] = {f"^({'|'.join(EDITORS_OWN)}|transport)$": True}
+
+
 class Server(Options):
     """As editors write it. `${NAME}` and `${NAME:-DEFAULT}` come from the environment."""
+
+    model_config = ConfigDict(json_schema_extra=_allow_editors_keys)
 
     command: str | None = None
     """The program to start."""
@@ -85,16 +97,17 @@ def read_servers(given: Any, info: ValidationInfo) -> Any:
     return servers
 
 
-@options
+Servers = Annotated[dict[str, Server], BeforeValidator(read_servers, str | dict[str, Server])]
+
+
 class McpServers(Tool):
     """The tools of MCP servers. This needs the extra `mcp`."""
 
     key: ClassVar[str] = "mcpServers"
     takes_a_mapping: ClassVar[bool] = True
-    servers: Annotated[dict[str, Server], BeforeValidator(read_servers)]
+    servers: Servers = Field(kw_only=False)
     """By name; or a JSON file that holds them."""
-    _: KW_ONLY
-    only: Annotated[tuple[str, ...], BeforeValidator(listed)] = ()
+    only: OneOrMore[str] = ()
     """If any are given, the only tools that the model gets."""
     seconds: PositiveFloat = 120
     """For one use."""

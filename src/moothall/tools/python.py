@@ -4,20 +4,19 @@ import base64
 import json
 import secrets
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import KW_ONLY, field, replace
+from dataclasses import replace
 from pathlib import Path, PurePosixPath
-from typing import Annotated, ClassVar, NamedTuple
+from typing import ClassVar, NamedTuple
 
-from pydantic import BeforeValidator, PositiveFloat
+from pydantic import Field, PositiveFloat
 
 from moothall.client.crew import fetch
 from moothall.client.kit import Kit
 from moothall.client.work import Work
 from moothall.errors import SetupError
 from moothall.protocol.content import Artifact, Completion, FileName, is_file_name
-from moothall.protocol.values import listed
 from moothall.reading.code import fenced_code
-from moothall.reading.entries import options
+from moothall.reading.options import OneOrMore
 from moothall.reading.paths import ExistingPath
 from moothall.reading.tables import Table, is_table, read_tables
 from moothall.reading.text import shorten
@@ -69,14 +68,12 @@ def folder_of(given: Iterable[Artifact], *, raw: bool = False) -> Folder:
     return Folder(files | {name: table.as_csv().encode() for name, table in tables.items()}, tables)
 
 
-@options
 class Python(Tool):
     """Run a script in the sandbox, beside the room's files."""
 
     key: ClassVar[str] = "python"
     sees_originals: ClassVar[bool] = False
-    _: KW_ONLY
-    needs: Annotated[tuple[str, ...], BeforeValidator(listed)] = ()
+    needs: OneOrMore[str] = ()
     """Packages without which no room is to open."""
     saves: FileName | None = None
     """Each script stands alone, and the last one that ran goes with the draft under this name."""
@@ -84,7 +81,7 @@ class Python(Tool):
     """Tables stay as they were saved. Otherwise each is written anew as plain CSV."""
     interpreter: ExistingPath | None = None
     """The Python to use, with its packages."""
-    limits: ScriptLimits = field(default_factory=ScriptLimits)
+    limits: ScriptLimits = Field(default_factory=ScriptLimits)
     """For each run."""
 
     async def prepare(self, kit: Kit) -> None:

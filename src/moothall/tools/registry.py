@@ -3,10 +3,11 @@
 from typing import Annotated, Any
 
 from pydantic import BeforeValidator, ValidationInfo
+from typing_extensions import TypeAliasType
 
 from moothall import tools
-from moothall.protocol.values import listed
-from moothall.reading.entries import read_entry
+from moothall.reading.entries import Symbol, described_as_entry, read_entry
+from moothall.reading.options import OneOrMore
 from moothall.tools.tool import Tool
 
 TOOLS: dict[str, type[Tool]] = {
@@ -27,4 +28,7 @@ def read_tool(given: Any, info: ValidationInfo) -> Tool:
     return read_entry(given, info, TOOLS, "tool")
 
 
-Tools = Annotated[tuple[Annotated[Tool, BeforeValidator(read_tool)], ...], BeforeValidator(listed)]
+ToolEntry = TypeAliasType(
+    "ToolEntry", Annotated[Tool, BeforeValidator(read_tool), described_as_entry(TOOLS, Symbol)]
+)
+Tools = OneOrMore[ToolEntry]

@@ -4,23 +4,23 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any, ClassVar, Literal
 
+from pydantic import Field
+
 from moothall.client import state
 from moothall.client.work import Work
 from moothall.protocol.uses import Key
-from moothall.reading.entries import options
 from moothall.tools.tool import Action, Tool
 
 Scope = Literal["room", "team"]
 Stores = Mapping[str, state.State]
 
 
-@options
 class State(Tool):
     """The shared state of the room and of its team."""
 
     key: ClassVar[str] = "state"
     sees_originals: ClassVar[bool] = False
-    shared: bool = False
+    shared: bool = Field(default=False, kw_only=False)
     """What the model stores for the team is read out to every asker, and not only to this one."""
 
     async def actions(self, work: Work) -> Sequence[Action]:
@@ -32,7 +32,6 @@ class State(Tool):
         ]
 
 
-@options
 class Ask(Tool):
     """A question to the asker."""
 

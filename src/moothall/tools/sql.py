@@ -6,16 +6,15 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import Annotated, ClassVar
+from typing import ClassVar
 
-from pydantic import BeforeValidator
+from pydantic import Field
 
 from moothall.client.kit import Kit
 from moothall.client.work import Work
 from moothall.errors import SetupError
 from moothall.protocol.content import Artifact
-from moothall.protocol.values import listed
-from moothall.reading.entries import options
+from moothall.reading.options import OneOrMore
 from moothall.reading.paths import ExistingPath
 from moothall.reading.tables import Table, is_table, read_tables
 from moothall.threads import in_thread
@@ -36,13 +35,12 @@ _READING = (
 Source = Path | Artifact
 
 
-@options
 class Sql(Tool):
     """Run a SELECT, for up to 10 seconds and 200 rows."""
 
     key: ClassVar[str] = "sql"
     syntax: ClassVar[str] = "sql"
-    files: Annotated[tuple[ExistingPath, ...], BeforeValidator(listed)] = ()
+    files: OneOrMore[ExistingPath] = Field(default=(), kw_only=False)
     """SQLite, CSV, xlsx, xls and ods files, beside the room's own."""
 
     @property

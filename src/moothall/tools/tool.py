@@ -5,7 +5,6 @@ import inspect
 import json
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import KW_ONLY
 from functools import partial
 from types import SimpleNamespace
 from typing import Annotated, Any, ClassVar, get_type_hints
@@ -19,8 +18,8 @@ from moothall.errors import SetupError
 from moothall.protocol.content import Artifact, Completion
 from moothall.protocol.uses import Observation, Source
 from moothall.protocol.values import JsonObject
-from moothall.reading.entries import options
 from moothall.reading.fingerprints import choices_in
+from moothall.reading.options import Options
 from moothall.reading.problems import first_problem
 from moothall.reading.text import shorten
 from moothall.threads import call
@@ -146,8 +145,7 @@ def _kept(text: str, most: int = _MOST_KEPT) -> str:
     return shorten(text, most).encode(errors="replace").decode()
 
 
-@options
-class Tool:
+class Tool(Options):
     key: ClassVar[str]
     """Its name in a team file, where the value sets its first field of its own."""
 
@@ -155,7 +153,6 @@ class Tool:
     """Under `redact`, its arguments are restored. Not for one that could send or re-encode them."""
     syntax: ClassVar[str] = "txt"
     """That of its arguments, as a file's suffix. It says how an original is quoted in them."""
-    _: KW_ONLY
     approval: bool = False
     """Each use waits for the asker's yes."""
 

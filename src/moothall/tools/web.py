@@ -1,17 +1,15 @@
 """Read a page. Of the tools that use the web, only this one goes where a model says."""
 
 from collections.abc import Sequence
-from dataclasses import KW_ONLY
-from typing import TYPE_CHECKING, Annotated, ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
-from pydantic import BeforeValidator
+from pydantic import Field
 
 from moothall.client.work import Work
 from moothall.protocol.limits import MB
 from moothall.protocol.uses import Source
-from moothall.protocol.values import listed
-from moothall.reading.entries import options
 from moothall.reading.office import file_text, page_text
+from moothall.reading.options import OneOrMore
 from moothall.reading.text import decode, is_document
 from moothall.threads import in_thread
 from moothall.tools.tool import Action, Tool
@@ -23,15 +21,13 @@ SECONDS = 30
 HEADERS = {"User-Agent": "Moothall/1 (a self-hosted agent hub)"}
 
 
-@options
 class Fetch(Tool):
     """Read a page or a document of up to 10 MB."""
 
     key: ClassVar[str] = "fetch"
     sees_originals: ClassVar[bool] = False
-    hosts: Annotated[tuple[str, ...], BeforeValidator(listed)] = ()
+    hosts: OneOrMore[str] = Field(default=(), kw_only=False)
     """If any are given, the only hosts that may be fetched."""
-    _: KW_ONLY
     allow_private: bool = False
     """Also loopback and private addresses, which are otherwise refused, after a redirect too. Cloud
     metadata addresses always are."""

@@ -5,16 +5,14 @@ import os
 import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import KW_ONLY
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, Any, ClassVar, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from moothall.client.kit import Kit
 from moothall.client.work import Work
 from moothall.errors import SetupError
 from moothall.protocol.uses import Source
-from moothall.reading.entries import options
 from moothall.tools.tool import Action, Tool
 from moothall.tools.web import HEADERS, SECONDS
 
@@ -24,15 +22,13 @@ _BRAVE = "https://api.search.brave.com"
 Address = Annotated[str, Field(pattern=r"^https?://")]
 
 
-@options
 class Wikipedia(Tool):
     """Search and read articles."""
 
     key: ClassVar[str] = "wikipedia"
     sees_originals: ClassVar[bool] = False
-    language: Annotated[str, Field(pattern=r"^[a-z-]{2,12}$")] = "en"
+    language: Annotated[str, Field(pattern=r"^[a-z-]{2,12}$")] = Field(default="en", kw_only=False)
     """The edition's code."""
-    _: KW_ONLY
     url: Address | None = None
     """Another MediaWiki's api.php."""
     without_files: bool = False
@@ -63,21 +59,21 @@ class Wikipedia(Tool):
         return [_page(p["fullurl"], p["title"], p["extract"]) for p in pages if "extract" in p]
 
 
-@options
 class WebSearch(Tool):
     """Search the web."""
 
     key: ClassVar[str] = "web_search"
     sees_originals: ClassVar[bool] = False
-    url: Address | None = None
+    url: Address | None = Field(default=None, kw_only=False)
     """Of a SearXNG instance, which must list `json` in `search.formats`."""
-    _: KW_ONLY
     api_key_env: str | None = None
     """The variable with a key for Brave's search API, which is then used."""
 
-    def __post_init__(self) -> None:
+    @model_validator(mode="after")
+    def _validate_options(self) -> Self:
         if not (self.url or self.api_key_env):
             raise ValueError("Give web_search a SearXNG address, or `api_key_env` for a Brave key.")
+        return self
 
     async def prepare(self, kit: Kit) -> None:
         if self.api_key_env and not os.environ.get(self.api_key_env, "").strip():

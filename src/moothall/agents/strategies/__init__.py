@@ -9,6 +9,7 @@ from inspect import iscoroutinefunction
 from typing import Annotated, Any
 
 from pydantic import BeforeValidator, ValidationInfo
+from typing_extensions import TypeAliasType
 
 from moothall.agents.mind import Mind
 from moothall.agents.strategies.compute import Compute
@@ -16,7 +17,7 @@ from moothall.agents.strategies.plan import Plan
 from moothall.agents.strategies.react import React
 from moothall.agents.strategies.simple import ChainOfThought, Direct, Reflexion
 from moothall.agents.strategies.tree import TreeOfThoughts
-from moothall.reading.entries import read_entry
+from moothall.reading.entries import Symbol, described_as_entry, read_entry
 from moothall.reading.fingerprints import choices_in
 from moothall.reading.paths import folder_of
 from moothall.reading.sources import source_digest
@@ -43,7 +44,14 @@ def read_strategy(given: Any, info: ValidationInfo) -> Any:
     return given
 
 
-Strategy = Annotated[Callable[[Mind], Awaitable[object]], BeforeValidator(read_strategy)]
+Strategy = TypeAliasType(
+    "Strategy",
+    Annotated[
+        Callable[[Mind], Awaitable[object]],
+        BeforeValidator(read_strategy),
+        described_as_entry(STRATEGIES, Symbol),
+    ],
+)
 
 
 def fingerprint(strategy: Strategy) -> object:

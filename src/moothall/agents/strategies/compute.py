@@ -3,12 +3,11 @@
 from moothall.agents.mind import Mind
 from moothall.errors import ModelError
 from moothall.protocol.content import Completion
-from moothall.reading.entries import options
+from moothall.reading.options import Options
 from moothall.tools.sums import work_out
 
 
-@options
-class Compute:
+class Compute(Options):
     """Answer with a script and its result, afresh at each attempt. It needs the `python` tool."""
 
     async def __call__(self, mind: Mind) -> Completion | None:

@@ -1,6 +1,5 @@
 """Break the work into steps, send each to the tool or member that suits it, and replan at need."""
 
-from dataclasses import KW_ONLY
 from itertools import count, takewhile
 from typing import Annotated, NamedTuple
 
@@ -9,7 +8,7 @@ from pydantic import Field
 from moothall.agents.mind import Mind
 from moothall.models.shapes import TEXT, fields, list_of, one_of
 from moothall.protocol.moves import ANYONE, Assign, Task
-from moothall.reading.entries import options
+from moothall.reading.options import Options
 
 _SELF = "myself"
 
@@ -19,11 +18,9 @@ class _Step(NamedTuple):
     by: str
 
 
-@options
-class Plan:
+class Plan(Options):
     """List steps, each for a tool, a member or itself. When one fails, plan the rest anew."""
 
-    _: KW_ONLY
     steps: Annotated[int, Field(ge=1, le=50)] = 6
     """At most, in one plan."""
     replans: Annotated[int, Field(ge=0, le=20)] = 2

@@ -1,25 +1,21 @@
 """Think, use a tool and look at what it gave, until there is enough to answer with."""
 
-from dataclasses import KW_ONLY
-
 from pydantic import PositiveInt
 
 from moothall.agents.acting import MOST_ROUNDS
 from moothall.agents.mind import Mind
 from moothall.models.shapes import TEXT, fields, one_of
 from moothall.protocol.values import Json
-from moothall.reading.entries import options
+from moothall.reading.options import Options
 
 _NONE = "none"
 _MOST_FAILURES = 3
 """In a row, by a small model."""
 
 
-@options
-class React:
+class React(Options):
     """State a thought, use a tool and look at the outcome, until there is enough."""
 
-    _: KW_ONLY
     rounds: PositiveInt = MOST_ROUNDS
     """At most. A small model must have one use succeed."""
 

@@ -1,19 +1,17 @@
 """The strategies that take one thought or none."""
 
 from moothall.agents.mind import Mind
-from moothall.reading.entries import options
+from moothall.reading.options import Options
 
 
-@options
-class Direct:
+class Direct(Options):
     """Reply at once, and use tools on the way."""
 
     async def __call__(self, mind: Mind) -> None:
         return None
 
 
-@options
-class ChainOfThought:
+class ChainOfThought(Options):
     """Reason in one call, and reply in the next."""
 
     async def __call__(self, mind: Mind) -> str:
@@ -21,8 +19,7 @@ class ChainOfThought:
         return f"Your reasoning:\n{reasoning}"
 
 
-@options
-class Reflexion:
+class Reflexion(Options):
     """Turn each rejection into a lesson, which is recalled in later attempts and rooms."""
 
     async def __call__(self, mind: Mind) -> str | None:

@@ -1,13 +1,12 @@
 """Search among lines of thought: branch, score, prune, and back up from a dead end."""
 
-from dataclasses import KW_ONLY
 from typing import Annotated
 
 from pydantic import Field
 
 from moothall.agents.mind import Mind
 from moothall.models.shapes import TEXT, fields, list_of, one_of
-from moothall.reading.entries import options
+from moothall.reading.options import Options
 
 _SCORES = {"impossible": 0, "unlikely": 1, "likely": 2, "solved": 3}
 _SCORE = (
@@ -18,11 +17,9 @@ _SCORE = (
 Steps = tuple[str, ...]
 
 
-@options
-class TreeOfThoughts:
+class TreeOfThoughts(Options):
     """Propose and score next steps, follow the best, and back up from a dead end."""
 
-    _: KW_ONLY
     breadth: Annotated[int, Field(ge=1, le=10)] = 3
     """How many next steps are weighed at each point."""
     depth: Annotated[int, Field(ge=1, le=20)] = 3

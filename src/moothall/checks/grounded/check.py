@@ -1,9 +1,11 @@
 """A draft against what its authors have really retrieved and computed."""
 
 from collections.abc import Sequence
-from dataclasses import KW_ONLY, replace
+from dataclasses import replace
 from itertools import islice
-from typing import ClassVar
+from typing import ClassVar, Self
+
+from pydantic import model_validator
 
 from moothall.checks.check import Check
 from moothall.checks.grounded.claims import Claim, claims_in
@@ -21,7 +23,6 @@ from moothall.models.entailment.choice import english_model
 from moothall.models.spec import Ladder
 from moothall.protocol.verdicts import EvidenceKind, Verdict
 from moothall.reading.citations import sentences_of
-from moothall.reading.entries import options
 from moothall.reading.reports import report_text
 from moothall.reading.text import shorten
 from moothall.threads import in_thread
@@ -30,22 +31,22 @@ _MOST_FAULTS = 5
 _CLAIMS_UNTESTED = "the draft's claims, apart from its citations, quotations and figures"
 
 
-@options
 class Grounded(Check):
     """Each citation names a retrieved passage that bears out its claim, quotes and figures."""
 
     key: ClassVar[str] = "grounded"
     kind: ClassVar[EvidenceKind] = "grounded"
-    _: KW_ONLY
     judge: bool | None = None
     """By default, an entailment model on the CPU tests the claims. With `true` a language model
     does, and with `false` only citations, quotations and figures are checked."""
     model: Ladder | None = None
     """For `judge: true`. By default, the team's, and one that did not write the draft."""
 
-    def __post_init__(self) -> None:
+    @model_validator(mode="after")
+    def _validate_options(self) -> Self:
         if self.model and not self.judge:
             raise ValueError("`model` is for `judge: true`. Add that, or remove it.")
+        return self
 
     async def prepare(self, kit: Kit) -> None:
         if self.judge is None:

@@ -3,10 +3,12 @@
 import json
 import secrets
 from collections.abc import Mapping, Sequence
-from dataclasses import KW_ONLY, replace
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import ClassVar
+from typing import ClassVar, Self
+
+from pydantic import Field, model_validator
 
 from moothall.checks.execution import Execution
 from moothall.checks.python_tests.report import Report, read_report
@@ -16,7 +18,6 @@ from moothall.client.work import Draft
 from moothall.errors import SetupError
 from moothall.protocol.terms import PythonTestsTerms
 from moothall.protocol.verdicts import Verdict
-from moothall.reading.entries import options
 from moothall.reading.paths import ExistingPath
 from moothall.reading.text import read_text
 from moothall.sandbox import interpreter
@@ -31,22 +32,22 @@ _ALTERATIONS = (1000, -1001)
 """Both ways, since an honest `(result - expected).max() < 0.01` fails in only one of them."""
 
 
-@options
 class PythonTests(Execution):
     """A pytest file, or a file of plain asserts, passes. The draft is importable as `solution`."""
 
     key: ClassVar[str] = "python_tests"
-    path: ExistingPath | None = None
+    path: ExistingPath | None = Field(default=None, kw_only=False)
     """The file of tests."""
-    _: KW_ONLY
     input: str | None = None
     """The input that holds the tests, in place of a path."""
     source: str | None = None
     """The tests themselves, in place of a path."""
 
-    def __post_init__(self) -> None:
+    @model_validator(mode="after")
+    def _validate_options(self) -> Self:
         if [self.path, self.input, self.source].count(None) != 2:
             raise SetupError("python_tests needs one of: a test file's path, `input` or `source`.")
+        return self
 
     def terms(self) -> PythonTestsTerms:
         self.require_portable()

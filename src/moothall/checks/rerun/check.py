@@ -3,8 +3,10 @@
 import io
 import json
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import KW_ONLY, field, replace
+from dataclasses import replace
 from typing import ClassVar
+
+from pydantic import Field
 
 from moothall.checks.check import Check
 from moothall.checks.execution import EVIDENCE_LIMIT, account_for_blocks, layout_of
@@ -13,7 +15,6 @@ from moothall.client.kit import Kit
 from moothall.client.work import Draft, Work
 from moothall.protocol.content import Artifact, Completion, FileName
 from moothall.protocol.verdicts import EvidenceKind, Verdict
-from moothall.reading.entries import options
 from moothall.reading.paths import ExistingPath
 from moothall.reading.reports import REPORTS, report_text
 from moothall.reading.text import decode, shorten
@@ -25,22 +26,20 @@ _REPEATABLE = (".png", ".csv", ".tsv", ".txt", ".json", ".md")
 """Other formats hold the time of writing."""
 
 
-@options
 class Rerun(Check):
     """The draft's script, run again on the room's files, gives the draft's figures and files."""
 
     key: ClassVar[str] = "rerun"
     kind: ClassVar[EvidenceKind] = "executed"
-    script: FileName = "analysis.py"
+    script: FileName = Field(default="analysis.py", kw_only=False)
     """The name of the draft's file to run."""
-    _: KW_ONLY
     chart: bool = False
     """The draft must come with a PNG in which something is drawn."""
     raw: bool = False
     """As for the `python` tool that wrote the script."""
     interpreter: ExistingPath | None = None
     """The Python to use, with its packages."""
-    limits: ScriptLimits = field(default_factory=ScriptLimits)
+    limits: ScriptLimits = Field(default_factory=ScriptLimits)
     """For each run."""
 
     @property
