@@ -39,6 +39,7 @@ def test_windows_text_is_read(text):
         ("Vardas;Miestas\nŽydrūnas;Šiauliai\nEglė;Panevėžys\n", "cp1257"),
         ("Name,Age\nMaría Peña,31\nHélène Blanc,40\nSøren Berg,28\n", "cp1252"),
         ("品名,番号\n高橋の林檎,①\n蜜柑,②\n", "cp932"),
+        ("\x1b[31mfailed\x1b[0m\n", "ascii"),
         ("\x1b[31m✗ failed\x1b[0m\n", "utf-8"),
         ('<meta charset="windows-1251">Возврат', "utf-8"),
     ],

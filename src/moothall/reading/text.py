@@ -19,8 +19,9 @@ def decode(content: bytes, *, is_page: bool = False) -> str | None:
     import chardet  # slow to import
 
     era = chardet.EncodingEra.ALL if is_page else chardet.EncodingEra.MODERN_WEB
+    uncoloured = content.replace(b"\x1b[", b"")  # or a log from a terminal passes for binary
     found = chardet.detect(
-        content, encoding_era=era, max_bytes=len(content) + 1, prefer_superset=True
+        uncoloured, encoding_era=era, max_bytes=len(content) + 1, prefer_superset=True
     )
     if found["encoding"] is None:
         return None
