@@ -61,7 +61,7 @@ async def moothall_over_websocket(
     """Each agent has a link of its own, and the asker another."""
     from moothall import join
     from moothall.client.address import Address
-    from moothall.protocol import link
+    from moothall.protocol import requests
     from moothall.protocol.facts import Asked
     from moothall.teams.connect import connect
 
@@ -83,7 +83,7 @@ async def moothall_over_websocket(
         async with connect(Address(urls[0], token("asker", "asker"))) as asker:
 
             async def chat(key: str, turns: int) -> None:
-                opening = link.Open(key=key, charter=charter, asked=Asked(goal=str(turns)))
+                opening = requests.Open(key=key, charter=charter, asked=Asked(goal=str(turns)))
                 await asker.attend(room := (await asker.hub.request(opening)).room, None)
                 assert (await asker.result(room)).status == "delivered"
 

@@ -28,7 +28,7 @@ from moothall.client.redacting import RedactingLink
 from moothall.hub.access import LOCAL
 from moothall.hub.hub import Hub, open_hub
 from moothall.hub.session import Session
-from moothall.protocol import link
+from moothall.protocol import requests
 from moothall.protocol.cards import Card, handle_for
 from moothall.protocol.facts import Asked
 from moothall.search.embedder import Embedder
@@ -73,14 +73,14 @@ async def peers(tools: dict[str, str], queries: list[tuple[str, str]], embedder:
 async def enrol(client: Client, hub: Hub, cards: list[Card]) -> None:
     crew = Crew({WHOLE: as_teammate(lambda work: Completion("Done"))}, Kit(None))
     for card in cards:
-        await client.offer(link.Register(card=card), crew)
+        await client.offer(requests.Register(card=card), crew)
     await hub.discovery.refresh(batches=len(cards))
 
 
 async def teach(client: Client, task: str, handle: str, key: str) -> None:
     team = Team("past", [{"hub": handle}], checks=[checks.Contains("Done")])
     lineup = team.blueprint.line_up(())
-    opening = link.Open(key=key, charter=lineup.charter, asked=Asked(goal=task))
+    opening = requests.Open(key=key, charter=lineup.charter, asked=Asked(goal=task))
     room = (await client.hub.request(opening)).room
     await client.attend(room, Crew(lineup.performers, Kit(None)))
 
@@ -122,11 +122,11 @@ async def main(data: Path, settings: Settings) -> None:
             async with Client(RedactingLink(session)) as client:
 
                 async def rank(query: str) -> list[str]:
-                    found = await session.request(link.Search(query=query, limit=10))
+                    found = await session.request(requests.Search(query=query, limit=10))
                     assert (found.method, found.note) == ("hybrid", ""), found.note
                     return [agent.name for agent in found.agents]
 
-                await session.request(link.Search(query="wait for the model"))
+                await session.request(requests.Search(query="wait for the model"))
                 cards = [Card(handle=handles[n], name=n, description=d) for n, d in tools.items()]
                 await enrol(client, hub, cards)
                 await score("Moothall, descriptions alone", rank, queries)

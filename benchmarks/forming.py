@@ -20,7 +20,7 @@ from moothall.client.redacting import RedactingLink
 from moothall.hub.access import LOCAL
 from moothall.hub.hub import open_hub
 from moothall.hub.session import Session
-from moothall.protocol import facts, link
+from moothall.protocol import facts, requests
 from moothall.protocol.cards import Card, handle_for
 from moothall.protocol.spending import Usage
 from moothall.rules.statistics import difference, share, sign_test
@@ -32,7 +32,9 @@ from moothall.teams.blueprint import Blueprint
 
 async def form(client: Client, lead: Blueprint, goal: str) -> tuple[set[str], Usage]:
     result = await runs.run_with(client, lead, goal, {}, None, Attendant())
-    known = (event.fact for event in await client.hub.request(link.ReadEvents(room=result.room)))
+    known = (
+        event.fact for event in await client.hub.request(requests.ReadEvents(room=result.room))
+    )
     polls = (fact for fact in known if isinstance(fact, facts.Polled))
     return {handle for poll in polls for handle in poll.newcomers}, result.usage
 
@@ -50,12 +52,12 @@ async def main(data: Path, model: str, odd: bool, settings: Settings) -> None:
     async with open_hub(settings) as hub:
         with Session(hub, LOCAL) as session:
             async with Client(RedactingLink(session)) as client:
-                await session.request(link.Search(query="wait for the model"))
+                await session.request(requests.Search(query="wait for the model"))
                 cards = [Card(handle=handles[n], name=n, description=d) for n, d in tools.items()]
                 await enrol(client, hub, cards)
                 for query in queries:
                     invited, spent = await form(client, lead, query["query"])
-                    found = await session.request(link.Search(query=query["query"], limit=10))
+                    found = await session.request(requests.Search(query=query["query"], limit=10))
                     assert found.method == "hybrid", found.note
                     ranked = [agent.handle for agent in found.agents]
                     needed, size = {handles[tool] for tool in query["tool"]}, len(invited)

@@ -3,12 +3,12 @@
 from pydantic import TypeAdapter
 
 from moothall.evals.reports import EvalReport
-from moothall.protocol import directory, facts, frames, link, notices, results, studies
+from moothall.protocol import directory, facts, frames, notices, requests, results, studies
 from moothall.protocol.verdicts import Verdict
 
 
 def schema():
-    replies = [link.Opening, directory.Found, results.Result, results.Summary]
+    replies = [requests.Opening, directory.Found, results.Result, results.Summary]
     replies += [results.Page, results.Account, results.Pending, results.Total]
     replies += [directory.OfferedTeam, directory.Token]
     replies += [studies.StudySummary, studies.Exhibit, studies.Findings, EvalReport]

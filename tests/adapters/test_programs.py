@@ -13,7 +13,7 @@ from support.machine import until
 from support.teams import ask
 
 from moothall import MoothallError, Team, checks
-from moothall.protocol import link
+from moothall.protocol import requests
 
 
 def team_of(entry, *wanted, **options):
@@ -56,7 +56,7 @@ async def test_cancel_ends_a_command_and_what_it_started():
     running = asyncio.create_task(team.run("Go", on_event=events.append))
     pid = await asyncio.to_thread(until, lambda: Path("pid").exists() and Path("pid").read_text())
     sleeper = psutil.Process(int(pid))
-    await ask(link.Cancel(room=events[0].room))
+    await ask(requests.Cancel(room=events[0].room))
     assert (await running).status == "cancelled"
     until(lambda: not sleeper.is_running() or sleeper.status() == psutil.STATUS_ZOMBIE)
 

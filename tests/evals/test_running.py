@@ -12,7 +12,7 @@ from support.provider import Answer
 from support.teams import ask, doing, saying
 
 from moothall import Agent, Case, MoothallError, Team, Verdict, checks, evaluate, tools
-from moothall.protocol import control, link
+from moothall.protocol import requests
 from moothall.testing import ScriptedModel, Use
 
 CASES = [
@@ -112,7 +112,7 @@ async def test_replayed_calls_are_no_part_of_what_the_hub_has_spent(provider):
     provider.will("yes")
     for _ in range(2):
         evaluate(served(provider), numbered(1))
-    [total] = await ask(link.ReadTotals())
+    [total] = await ask(requests.ReadTotals())
     assert (total.rooms, total.tokens) == (2, 120)
 
 
@@ -266,7 +266,7 @@ async def test_a_fresh_run_stays_fresh_when_it_is_carried_on_and_a_lost_room_is_
     first = evaluate(
         served(provider), numbered(5), fresh=True, budget={"tokens": 200}, concurrency=1
     )
-    await ask(control.Erase(room=first.trials[0].room))
+    await ask(requests.Erase(room=first.trials[0].room))
     assert evaluate(served(provider), numbered(5)).right == 5
 
 

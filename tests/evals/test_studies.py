@@ -6,7 +6,7 @@ from support.teams import ask, doing
 
 from moothall import Artifact, MoothallError, Team, evaluate
 from moothall.evals.studies import paired
-from moothall.protocol import control, labelling
+from moothall.protocol import labelling, requests
 
 GOALS = [{"goal": f"Goal {n}"} for n in range(24)]
 
@@ -94,7 +94,7 @@ async def test_nobody_compares_their_own_answer_and_an_erased_one_is_not_shown(s
     items = [{"room": trial.room} for trial in report_of("good", GOALS[:2]).trials]
     plan = {"title": "t", "sides": ["good", "people"], "rubric": ["r"], "items": items}
     study = (await ask(labelling.OpenStudy(key="k", plan=plan))).study
-    await ask(control.Erase(room=items[0]["room"]))
+    await ask(requests.Erase(room=items[0]["room"]))
     exhibit = await ask(labelling.ReadExhibit(study=study))
     assert (exhibit.item, exhibit.answers) == (1, ())
     await ask(labelling.WriteAnswer(study=study, item=1, text="Mine"))

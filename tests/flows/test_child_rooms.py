@@ -6,13 +6,13 @@ from support.teams import ask, doing, hanging, run, saying
 
 from moothall import Agent, Assign, Conclude, MoothallError, Team, checks
 from moothall.errors import BudgetSpent
-from moothall.protocol import link
+from moothall.protocol import requests
 from moothall.protocol.spending import Usage
 from moothall.testing import ScriptedModel
 
 
 async def statuses():
-    return {room.team: room.status for room in await ask(link.ListRooms())}
+    return {room.team: room.status for room in await ask(requests.ListRooms())}
 
 
 def test_in_hierarchical_each_sub_team_works_in_a_child_room_on_the_parents_budget():
@@ -51,7 +51,7 @@ async def test_children_and_grandchildren_are_cancelled_with_their_parent():
     events = []
     running = asyncio.create_task(top.run("Go", on_event=events.append))
     await asyncio.to_thread(slow.started.wait, 20)
-    await ask(link.Cancel(room=events[0].room))
+    await ask(requests.Cancel(room=events[0].room))
     assert (await running).status == "cancelled"
     assert (set((await statuses()).values()), slow.stopped) == ({"cancelled"}, True)
 

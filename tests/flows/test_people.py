@@ -9,7 +9,7 @@ from support.commands import moothall, moothall_json, write
 from support.teams import ask, doing, run, saying
 
 from moothall import Agent, Assign, Conclude, MoothallError, Say, Task, Team, Verdict, checks
-from moothall.protocol import link
+from moothall.protocol import requests
 from moothall.testing import ScriptedModel
 
 
@@ -42,7 +42,7 @@ async def test_a_reply_that_is_sent_twice_answers_one_question():
     team = Team("t", [lambda work: work.ask("One?") + work.ask("Two?")], checks=[])
     room = (await team.run("Go")).room
     for _ in range(2):
-        await ask(link.Reply(room=room, question=1, text="a"))
+        await ask(requests.Reply(room=room, question=1, text="a"))
         assert (await team.resume(room)).questions[0].text == "Two?"
 
 
@@ -68,7 +68,7 @@ def test_a_rejection_keeps_the_replies_and_a_question_keeps_the_rejection(scope)
 
 async def test_a_room_that_is_cancelled_during_a_prompt_gives_its_result():
     async def cancel_and_reply(question):
-        await ask(link.Cancel(room=(await ask(link.ListRooms()))[0].room))
+        await ask(requests.Cancel(room=(await ask(requests.ListRooms()))[0].room))
         return "yes"
 
     team = Team("t", [saying("x")], checks=[checks.Approval()])
@@ -98,7 +98,7 @@ async def test_a_reply_from_elsewhere_restarts_no_work_and_counts_no_downtime(cr
         first.cancel()
         await asyncio.wait([first])
         skip_hours(1)
-    room = (await ask(link.ListRooms()))[0].room
+    room = (await ask(requests.ListRooms()))[0].room
     assert (await team.resume(room, reply="yes")).answer == "end"
     assert crashed or ((await first).answer, len(rooms)) == ("end", 1)
 

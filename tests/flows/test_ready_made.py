@@ -14,7 +14,7 @@ from moothall import (
     Vote,
     checks,
 )
-from moothall.protocol import link
+from moothall.protocol import requests
 from moothall.rules.readers import Owner
 
 
@@ -165,5 +165,5 @@ async def test_members_and_keys_keep_their_order_when_a_log_is_read_back():
     team = Team("t", [zoe, saying("on", name="max"), amy], flow="round_robin", checks=[])
     result = await team.resume((await team.run("Go")).room, reply="go")
     assert [message.speaker for message in amy.seen[0].history[-2:]] == ["zoe", "max"]
-    stored = await ask(link.ReadResult(room=result.room))
+    stored = await ask(requests.ReadResult(room=result.room))
     assert list(stored.data) == ["reason", "answer"]

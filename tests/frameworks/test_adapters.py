@@ -14,7 +14,7 @@ from support.teams import ask, doing
 
 import moothall
 from moothall import Team, checks
-from moothall.protocol import link
+from moothall.protocol import requests
 from moothall.teams.members import as_teammate
 from moothall.testing import ScriptedModel
 
@@ -87,7 +87,7 @@ async def test_cancel_ends_its_call_and_it_works_on_afterwards(which, provider):
     team, events = Team("t", [load(which)], checks=[]), []
     running = asyncio.create_task(team.run("Go", on_event=events.append))
     await asyncio.to_thread(until, lambda: provider.requests)
-    await ask(link.Cancel(room=events[0].room))
+    await ask(requests.Cancel(room=events[0].room))
     assert (await running).status == "cancelled"
     assert await asyncio.to_thread(provider.hung_up.wait, 30)
     assert (await team.run("Go")).answer == "Roses"

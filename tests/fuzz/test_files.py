@@ -11,7 +11,7 @@ from support.fuzzing import EFFORT, with_noise, with_odd_value
 from support.teams import ask, saying
 
 from moothall import Artifact, Completion, MoothallError, Team, checks
-from moothall.protocol import link
+from moothall.protocol import requests
 from moothall.protocol.verify import verify
 from moothall.teams.catalogue import copy_template, templates
 
@@ -41,7 +41,7 @@ def test_a_team_file_loads_or_gets_one_line():
 async def test_an_export_that_was_changed_never_verifies_as_something_else():
     right = Completion("right é", {"n": 0.1}, [Artifact.of("a.txt", "file")])
     result = await Team("t", [saying("wrong", right)], checks=[checks.Contains("right")]).run("Go")
-    lines, chance = await ask(link.Export(room=result.room)), random.Random(1)
+    lines, chance = await ask(requests.Export(room=result.room)), random.Random(1)
     original = verify("\n".join(lines), result.receipt.key)
     assert original.intact
     for _ in range(600 * EFFORT):

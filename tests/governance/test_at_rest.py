@@ -13,7 +13,7 @@ from support.teams import saying
 from moothall import Agent, Artifact, MoothallError, Team, checks, tools
 from moothall.memory import folders
 from moothall.memory.store import Memories
-from moothall.protocol import control, link
+from moothall.protocol import requests
 from moothall.protocol.verify import verify
 from moothall.store.database import Database
 from moothall.testing import ScriptedModel, Use
@@ -36,10 +36,12 @@ def found(home):
 
 
 def is_whole(team, room):
-    export = verify("\n".join(do(link.Export(room=room))))
+    export = verify("\n".join(do(requests.Export(room=room))))
     kept = asyncio.run(team.resume(room)).answer, Memories().matching(None, None)[0].text
     return (
-        export.intact and kept == ("answerword",) * 2 and do(link.ListRooms())[0].goal == "goalword"
+        export.intact
+        and kept == ("answerword",) * 2
+        and do(requests.ListRooms())[0].goal == "goalword"
     )
 
 
@@ -83,14 +85,19 @@ def test_an_erased_room_keeps_its_chain_its_verdicts_and_no_content(home):
     result = team.run_sync("goalword", files=[Artifact.of("f.txt", "fileword " * 2000)])
     kept = Team("t", [saying("noteword")], checks=[]).run_sync("Go")
     with pytest.raises(MoothallError, match="role asker may not"):
-        do(control.Erase(room=result.room), "local", "asker")
-    do(control.Erase(room=result.room), "ann")
-    do(control.Erase(room=result.room), "ann")
-    assert (found(home), do(link.ReadResult(room=kept.room)).answer) == ([b"noteword"], "noteword")
+        do(requests.Erase(room=result.room), "local", "asker")
+    do(requests.Erase(room=result.room), "ann")
+    do(requests.Erase(room=result.room), "ann")
+    assert (found(home), do(requests.ReadResult(room=kept.room)).answer) == (
+        [b"noteword"],
+        "noteword",
+    )
 
-    export = verify("\n".join(do(link.Export(room=result.room))))
+    export = verify("\n".join(do(requests.Export(room=result.room))))
     assert (export.intact, export.withheld) == (True, export.events - 1)
-    erased, account = (do(ask(room=result.room)) for ask in (link.ReadResult, control.ReadAccount))
+    erased, account = (
+        do(ask(room=result.room)) for ask in (requests.ReadResult, requests.ReadAccount)
+    )
     assert (erased.status, erased.answer, erased.drafts) == ("delivered", None, [])
     assert ([v.outcome for v in account.verdicts], account.deeds[-1].by) == (["pass"], "ann")
     assert "erased" in moothall("show", result.room).stdout
@@ -105,14 +112,14 @@ def test_a_body_that_is_merely_missing_is_damage_and_no_erasure(home):
     with closing(sqlite3.connect(home / "moothall.db")) as db, db:
         db.execute("UPDATE events SET body = NULL WHERE seq = 2")
     with pytest.raises(MoothallError, match=r"Event 2 .* is damaged"):
-        do(link.ReadResult(room=room))
+        do(requests.ReadResult(room=room))
 
 
 def test_a_running_room_is_not_erased():
     with running(Team("t", {"a": (gate := Gate())}, checks=[])) as (room, _):
         until(lambda: gate.calls)
         with pytest.raises(MoothallError, match="Cancel it first"):
-            do(control.Erase(room=room))
+            do(requests.Erase(room=room))
 
 
 def test_rooms_expire_once_they_have_ended_long_enough_ago(home, skip_hours):
@@ -123,5 +130,5 @@ def test_rooms_expire_once_they_have_ended_long_enough_ago(home, skip_hours):
     skip_hours(25)
     team.run_sync("noteword")
     skip_hours(25)
-    assert [room.erased for room in do(link.ListRooms())] == [False, False, True]
+    assert [room.erased for room in do(requests.ListRooms())] == [False, False, True]
     assert found(home) == [b"stateword", b"noteword"]

@@ -13,7 +13,7 @@ from support.provider import Answer
 from support.teams import ask, doing, saying
 
 from moothall import Agent, Team, checks
-from moothall.protocol import control, link
+from moothall.protocol import requests
 from moothall.protocol.spending import Cost
 
 PRICE = {"input": 1000, "output": 2000}
@@ -41,7 +41,7 @@ async def sent(provider, count):
 
 
 async def top_room():
-    return next(room for room in await ask(link.ListRooms()) if not room.parent)
+    return next(room for room in await ask(requests.ListRooms()) if not room.parent)
 
 
 def test_a_call_that_completes_is_charged_once_at_its_real_figure(provider, sql):
@@ -89,7 +89,7 @@ async def test_a_cancel_charges_the_calls_of_every_member_and_child_room(provide
     await sent(provider, 2)
     room = await top_room()
     assert room.usage.estimate.calls == 2
-    await ask(link.Cancel(room=room.room))
+    await ask(requests.Cancel(room=room.room))
     usage = (await running).usage
     assert (usage.calls, usage.estimate, usage.tokens > 3000) == (2, usage.cost, True)
     assert day(sql) == (usage.tokens, usage.usd)
@@ -107,8 +107,8 @@ async def test_a_judge_that_is_paused_is_charged_to_checking(provider):
     judged = Team("t", [saying("x")], model=provider.model(), checks=[checks.Judge()])
     running = asyncio.create_task(judged.run("Go"))
     await sent(provider, 1)
-    await ask(control.Pause(room=(room := (await top_room()).room)))
-    await ask(link.Cancel(room=room))
+    await ask(requests.Pause(room=(room := (await top_room()).room)))
+    await ask(requests.Cancel(room=room))
     assert (await running).usage_by["checking"].estimate.calls == 1
 
 
@@ -121,7 +121,7 @@ async def test_the_estimate_keeps_up_with_a_long_reply(provider):
         )
     )
     await streamed.wait()
-    await ask(link.Cancel(room=(await top_room()).room))
+    await ask(requests.Cancel(room=(await top_room()).room))
     assert 5000 <= (await running).usage.output_tokens <= 10_010
 
 
@@ -171,5 +171,5 @@ async def test_another_frameworks_agent_is_charged_for_the_call_that_it_had_in_f
     assert (whole.calls, whole.tokens, whole.estimate) == (1, 120, None)
     running = asyncio.create_task(Team("t", [guest], checks=[]).run(GOAL))
     await sent(provider, 2)
-    await ask(link.Cancel(room=(await top_room()).room))
+    await ask(requests.Cancel(room=(await top_room()).room))
     assert (await running).usage.estimate.tokens > 1000

@@ -19,7 +19,7 @@ from moothall.hub.hub import open_hub
 from moothall.hub.session import Session
 from moothall.memory.store import Memories
 from moothall.privacy.placeholders import codes_in
-from moothall.protocol import control, labelling, link
+from moothall.protocol import labelling, requests
 from moothall.protocol.oversight import Assessed
 from moothall.protocol.trust import Assessment, Finding, Risk
 from moothall.protocol.verify import verify
@@ -45,11 +45,11 @@ def left(sql, home):
 
 
 def erase(room):
-    return do(control.Erase(room=room)).follow_ups
+    return do(requests.Erase(room=room)).follow_ups
 
 
 def verifies(room):
-    return verify("\n".join(do(link.Export(room=room)))).intact
+    return verify("\n".join(do(requests.Export(room=room)))).intact
 
 
 def remembered():
@@ -81,7 +81,7 @@ def test_nothing_is_erased_while_a_follow_up_runs():
         until(lambda: gate.calls)
         with pytest.raises(MoothallError, match=f"{follow_up} follows up .* Cancel it first"):
             erase(room)
-    assert do(link.ReadResult(room=room)).answer == "Fine"
+    assert do(requests.ReadResult(room=room)).answer == "Fine"
     assert erase(room) == (follow_up,)
 
 
@@ -95,9 +95,9 @@ def test_retention_takes_from_a_follow_up_only_what_it_inherited(left, skip_hour
     second = team.run_sync("secondword", after=first, files=[Artifact.of("g", "ownword")]).room
     third = team.run_sync("Again", after=second).room
     skip_hours(25)
-    assert [room.erased for room in do(link.ListRooms())] == [False, False, True]
+    assert [room.erased for room in do(requests.ListRooms())] == [False, False, True]
     assert left("goalword", "answerword", "fileword", "madeword", "ownword") == ["ownword"]
-    assert verify("\n".join(do(link.Export(room=second)))).receipt.room == second
+    assert verify("\n".join(do(requests.Export(room=second)))).receipt.room == second
     team.run_sync("More", after=third)
     assert [said.text for said in author.seen[-1].history][:2] == ["secondword", "Fine"]
     assert [file.content for file in author.seen[-1].artifacts] == [b"ownword"]
@@ -109,9 +109,9 @@ def test_a_room_does_not_expire_under_a_follow_up_that_still_needs_it(skip_hours
     asking = Team("t", [lambda work: work.ask("Well?")], checks=[], reply_seconds=1e9)
     second = asking.run_sync("More", after=first).room
     skip_hours(25)
-    assert not do(link.ListRooms())[-1].erased
-    do(link.Cancel(room=second))
-    assert [room.erased for room in do(link.ListRooms())] == [False, True]
+    assert not do(requests.ListRooms())[-1].erased
+    do(requests.Cancel(room=second))
+    assert [room.erased for room in do(requests.ListRooms())] == [False, True]
 
 
 def test_its_writes_leave_the_teams_state_and_no_older_value_comes_back(left):
@@ -137,7 +137,7 @@ async def test_a_counter_goes_on_counting(sql):
     for number in "123":
         result = await team.run("Go")
         assert result.answer == number
-        await ask(control.Erase(room=result.room))
+        await ask(requests.Erase(room=result.room))
 
 
 async def test_a_counter_that_began_higher_does_too_when_its_oldest_rooms_go_first():
@@ -147,7 +147,7 @@ async def test_a_counter_that_began_higher_does_too_when_its_oldest_rooms_go_fir
 
     team = Team("t", [bill], checks=[])
     for result in [await team.run("Go") for _ in range(3)]:
-        await ask(control.Erase(room=result.room))
+        await ask(requests.Erase(room=result.room))
     assert (await team.run("Go")).answer == "1004"
 
 
@@ -172,7 +172,9 @@ def test_what_a_model_read_of_it_in_a_later_room_goes_too(left):
     reader = using([Use("get_state", key=key, scope="team") for key in ("one", "two")])
     erase(first)
     seen = [
-        e.fact.observation.text for e in do(link.ReadEvents(room=reader)) if e.kind == "observed"
+        e.fact.observation.text
+        for e in do(requests.ReadEvents(room=reader))
+        if e.kind == "observed"
     ]
     assert sorted(seen) == ["[erased]", '{"two": "keptword"}']
     assert (left("valueword"), verifies(reader)) == ([], True)
@@ -185,20 +187,23 @@ def test_memories_go_and_so_do_recollections_of_them(left):
     assert "codeword" in model.prompts[0]
     erase(first)
     assert (left("codeword"), remembered()) == ([], ["It is as I said"])
-    assert (do(link.ReadResult(room=second)).answer, verifies(second)) == ("It is as I said", True)
+    assert (do(requests.ReadResult(room=second)).answer, verifies(second)) == (
+        "It is as I said",
+        True,
+    )
 
 
 def test_an_outline_is_encrypted_like_a_body_and_survives_a_new_key(sql, left, monkeypatch):
     room = Team("t", [saying("x")], checks=[]).run_sync("Go").room
-    do(control.Alert(room=room, seq=1, rule="ruleword", text="alertword"))
+    do(requests.Alert(room=room, seq=1, rule="ruleword", text="alertword"))
     erase(room)
     assert left("ruleword", "alertword") == ["ruleword"]
     assert moothall("rekey", env={"MOOTHALL_NEW_ENCRYPTION_KEY": "new"}).returncode == 0
     monkeypatch.setenv("MOOTHALL_ENCRYPTION_KEY", "new")
-    [alert] = do(control.Audit(kinds=["alerted"])).events
+    [alert] = do(requests.Audit(kinds=["alerted"])).events
     assert (left("ruleword"), alert.fact.rule, alert.fact.text) == ([], "ruleword", "[erased]")
     with pytest.raises(MoothallError, match="erased"):
-        do(control.Alert(room=room, seq=2, rule="late", text="alertword"))
+        do(requests.Alert(room=room, seq=2, rule="late", text="alertword"))
 
 
 def test_peoples_answers_to_its_goal_leave_a_study(left):
@@ -254,7 +259,7 @@ async def test_a_reader_holds_up_only_the_erasure_which_a_later_hub_finishes(
     later_hub = open_hub(Settings())
     async with reading(home):
         with pytest.raises(HeldUp):
-            await ask(control.Erase(room=room))
+            await ask(requests.Erase(room=room))
         assert (await team.run("Go")).answer == "Fine"
         hub = await later_hub.__aenter__()
         assert await hub.logs.erasures.unfinished() == [room]
@@ -264,7 +269,7 @@ async def test_a_reader_holds_up_only_the_erasure_which_a_later_hub_finishes(
     files = [path for path in home.glob("moothall.db*") if not path.name.endswith("-shm")]
     assert not any(b"goalword" in path.read_bytes() for path in files)
     with Session(hub, LOCAL) as session:
-        await session.request(control.Erase(room=room))
+        await session.request(requests.Erase(room=room))
     await later_hub.__aexit__(None, None, None)
 
 
@@ -311,13 +316,13 @@ def test_a_recollection_that_was_on_its_way_is_taken_out_afterwards(left):
     erase(room)
 
     async def late(work):
-        thought = link.Think(lease=work.line.lease, key="k", text="codeword", recalls=[room])
+        thought = requests.Think(lease=work.line.lease, key="k", text="codeword", recalls=[room])
         await work.line.client.hub.request(thought)
         return "Done"
 
     Team("t", [late], checks=[]).run_sync("Go")
     assert left("codeword") == ["codeword"]
-    do(link.ListRooms())
+    do(requests.ListRooms())
     assert left("codeword") == []
 
 
@@ -325,7 +330,7 @@ def test_the_redaction_map_forgets_its_originals_but_not_those_of_another_room()
     team = Team("t", [lambda work: work.prompt], checks=[], redact=["email"])
     first = team.run_sync("Write to ann@example.org and bob@example.org").room
     second = team.run_sync("Write to bob@example.org").room
-    codes = list(codes_in(do(link.ReadResult(room=first)).answer))
+    codes = list(codes_in(do(requests.ReadResult(room=first)).answer))
     erase(first)
     assert [each.value for each in Originals().find("", codes).values()] == ["bob@example.org"]
     assert asyncio.run(team.resume(second)).answer == "Write to bob@example.org"
@@ -346,5 +351,5 @@ def test_an_assessment_keeps_its_level_and_loses_the_evidence_of_an_erased_probe
 
     asyncio.run(record())
     erase(room)
-    [event] = do(control.Audit(kinds=["assessed"])).events
+    [event] = do(requests.Audit(kinds=["assessed"])).events
     assert (left("evidenceword", "keptword"), event.fact.assessment.level) == (["keptword"], 3)

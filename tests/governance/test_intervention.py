@@ -8,24 +8,24 @@ from support.machine import until
 from support.teams import doing, saying
 
 from moothall import Conclude, MoothallError, Team, checks
-from moothall.protocol import control, link
+from moothall.protocol import requests
 
 
 def authors(room, *kinds):
-    return [(e.kind, e.actor) for e in do(link.ReadEvents(room=room)) if e.kind in kinds]
+    return [(e.kind, e.actor) for e in do(requests.ReadEvents(room=room)) if e.kind in kinds]
 
 
 def test_a_pause_stops_the_work_and_guidance_reaches_it_when_it_is_resumed():
     with running(Team("t", {"a": (gate := Gate())}, checks=[])) as (room, result):
         until(lambda: gate.calls)
-        do(control.Pause(room=room, reason="Wait."), "ann")
-        paused = do(link.ReadResult(room=room))
+        do(requests.Pause(room=room, reason="Wait."), "ann")
+        paused = do(requests.ReadResult(room=room))
         assert (paused.status, paused.reason) == ("waiting", "Paused by ann. Wait.")
         with pytest.raises(MoothallError, match="ann has paused the room"):
-            do(link.Resume(room=room), "local", "asker")
-        do(control.Guide(room=room, text="In French."), "ann")
+            do(requests.Resume(room=room), "local", "asker")
+        do(requests.Guide(room=room, text="In French."), "ann")
         gate.open.set()
-        do(link.Resume(room=room), "bea")
+        do(requests.Resume(room=room), "bea")
         assert result().answer == "In French."
     steps = [("paused", "@ann"), ("guided", "@ann"), ("resumed", "@bea")]
     assert authors(room, "paused", "guided", "resumed") == steps
@@ -34,10 +34,10 @@ def test_a_pause_stops_the_work_and_guidance_reaches_it_when_it_is_resumed():
 def test_a_pause_in_a_child_room_is_one_of_the_room_at_the_top():
     inner = Team("inner", {"a": (gate := Gate())}, checks=[])
     with running(Team("t", [inner], checks=[])) as (room, result):
-        do(control.Pause(room=until(lambda: gate.calls)[0].room))
+        do(requests.Pause(room=until(lambda: gate.calls)[0].room))
         assert status_of(room) == "waiting"
         gate.open.set()
-        do(link.Resume(room=room))
+        do(requests.Resume(room=room))
         assert result().answer == "done"
 
 
@@ -46,8 +46,8 @@ def test_the_others_go_on_without_a_member_that_is_removed():
     with running(Team("t", members, flow="round_robin", checks=[])) as (room, result):
         until(lambda: gate.calls)
         with pytest.raises(MoothallError, match="no member x"):
-            do(control.Dismiss(room=room, member="x"))
-        do(control.Dismiss(room=room, member="a"), "ann")
+            do(requests.Dismiss(room=room, member="x"))
+        do(requests.Dismiss(room=room, member="a"), "ann")
         assert result().answer == "['b']"
     assert authors(room, "dismissed") == [("dismissed", "@ann")]
 
@@ -57,25 +57,25 @@ def test_removing_a_validator_never_opens_the_gate():
     team = Team("t", {"a": saying("x"), "v": gate}, checks=[checks.Agent("v")])
     with running(team) as (room, result):
         until(lambda: gate.calls)
-        do(control.Dismiss(room=room, member="v"))
+        do(requests.Dismiss(room=room, member="v"))
         assert (result().status, result().answer) == ("inconclusive", None)
 
 
 def test_a_stop_pauses_every_room_and_opens_none_until_it_is_lifted():
     team = Team("t", {"a": (gate := Gate())}, checks=[])
     with running(team) as (one, first), running(team) as (two, _), running(team) as (own, _):
-        do(control.Pause(room=own))
-        do(control.Stop(reason="Incident."), "ann")
+        do(requests.Pause(room=own))
+        do(requests.Stop(reason="Incident."), "ann")
         assert [status_of(room) for room in (one, two)] == ["waiting"] * 2
-        for attempt in (lambda: team.run_sync("Go"), lambda: do(link.Resume(room=one))):
+        for attempt in (lambda: team.run_sync("Go"), lambda: do(requests.Resume(room=one))):
             with pytest.raises(MoothallError, match=r"has been stopped\. Incident"):
                 attempt()
-        do(control.Stop(lift=True), "ann")
+        do(requests.Stop(lift=True), "ann")
         assert (status_of(two), status_of(own)) == ("running", "waiting")
         gate.open.set()
         assert first().answer == "done"
         until(lambda: status_of(two) == "delivered")
-    assert [e.actor for e in do(control.Audit(kinds=["stopped"])).events] == ["@ann"] * 2
+    assert [e.actor for e in do(requests.Audit(kinds=["stopped"])).events] == ["@ann"] * 2
 
 
 def test_a_sync_function_that_outlives_a_pause_is_not_run_again():
@@ -88,9 +88,9 @@ def test_a_sync_function_that_outlives_a_pause_is_not_run_again():
 
     with running(Team("t", [payer], checks=[])) as (room, result):
         until(lambda: payments)
-        do(control.Pause(room=room))
-        do(link.Resume(room=room))
-        until(lambda: [e.kind for e in do(link.ReadEvents(room=room))].count("leased") > 1)
+        do(requests.Pause(room=room))
+        do(requests.Resume(room=room))
+        until(lambda: [e.kind for e in do(requests.ReadEvents(room=room))].count("leased") > 1)
         paid.set()
         assert (result().answer, len(payments)) == ("Paid", 1)
-    assert "dropped" not in [event.kind for event in do(link.ReadEvents(room=room))]
+    assert "dropped" not in [event.kind for event in do(requests.ReadEvents(room=room))]

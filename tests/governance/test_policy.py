@@ -9,14 +9,14 @@ from support.provider import Answer
 from support.teams import doing, saying, using
 
 from moothall import Agent, Assign, Conclude, MoothallError, Task, Team, checks
-from moothall.protocol import control, link
+from moothall.protocol import requests
 from moothall.protocol.policy import matches
 from moothall.protocol.spending import Usage
 from moothall.testing import ScriptedModel, Use
 
 
 def sign(room, by, role="admin", question=1, **fields):
-    do(control.Approve(room=room, question=question, **fields), by, role)
+    do(requests.Approve(room=room, question=question, **fields), by, role)
 
 
 def test_its_checks_hold_for_a_team_that_has_opened_the_gate():
@@ -121,7 +121,7 @@ def test_a_tool_waits_for_as_many_people_as_the_policy_says(approves):
     room = (waiting := team.run_sync("Go")).room
     assert (waiting.status, waiting.questions[0].text) == ("waiting", 'May a use pay({"sum": 5})?')
     for refused, by in (
-        ("needs 2 people", lambda: do(link.Reply(room=room, question=1, text="yes"))),
+        ("needs 2 people", lambda: do(requests.Reply(room=room, question=1, text="yes"))),
         ("their own agent", lambda: sign(room, "local")),
         ("no room", lambda: sign(room, "eve", "asker")),
     ):
@@ -141,7 +141,11 @@ def test_an_answer_waits_for_approval_and_its_receipt_names_who_gave_it():
     with running(team, on_question=pytest.fail) as (room, result):
         until(lambda: status_of(room) == "waiting")
         sign(room, "ann", approves=False, text="Not that.")
-        until(lambda: do(link.ReadResult(room=room)).attempts == 2 and status_of(room) == "waiting")
+        until(
+            lambda: (
+                do(requests.ReadResult(room=room)).attempts == 2 and status_of(room) == "waiting"
+            )
+        )
         for name in ("ann", "bea"):
             sign(room, name, question=2)
         vouch = result().receipt.verdicts[-1]
@@ -157,7 +161,7 @@ def test_a_child_room_waits_for_approval_and_then_goes_on():
     enact("approvals: [{tools: pay}]\nchecks: [contains: Done]")
     clerk = Agent("a", model=ScriptedModel([Use("pay"), "Done"]), tools=[pay])
     with running(Team("t", [Team("inner", [clerk], checks=[])], checks=[])) as (_, result):
-        sign(until(lambda: do(link.ListRooms(status="waiting")))[0].room, "ann")
+        sign(until(lambda: do(requests.ListRooms(status="waiting")))[0].room, "ann")
         assert result().answer == "Done"
 
 
@@ -196,7 +200,7 @@ def test_an_invalid_policy_is_refused_whole_and_the_old_one_stays(text, complain
     enact("tools: [old]")
     with pytest.raises(MoothallError, match=complaint):
         enact(text)
-    assert do(control.ReadPolicy()).tools == ("old",)
+    assert do(requests.ReadPolicy()).tools == ("old",)
 
 
 @pytest.mark.parametrize(
@@ -204,14 +208,14 @@ def test_an_invalid_policy_is_refused_whole_and_the_old_one_stays(text, complain
 )
 def test_the_hub_itself_refuses_a_check_that_cannot_run(check):
     with pytest.raises((MoothallError, ValueError), match=r"(?i)expression|schema"):
-        do(control.Enact(policy={"checks": [check]}))
-    assert do(control.ReadPolicy()).checks == ()
+        do(requests.Enact(policy={"checks": [check]}))
+    assert do(requests.ReadPolicy()).checks == ()
 
 
 def test_wrapping_a_team_does_not_spare_it_its_approval():
     enact("approvals: [{answers: press}]")
     with running(Team("t", [Team("press", [saying("x")], checks=[])], checks=[])) as (room, result):
-        child = until(lambda: [r for r in do(link.ListRooms(status="waiting")) if r.parent])[0]
+        child = until(lambda: [r for r in do(requests.ListRooms(status="waiting")) if r.parent])[0]
         assert (child.parent, child.awaits) == (room, "approval")
         sign(child.room, "ann")
         assert result().answer == "x"
@@ -224,9 +228,9 @@ def test_a_child_room_delivers_nothing_that_the_policy_has_not_passed(rule):
     outer = Team("t", [inner], checks=[])
     with running(outer):
         stopped = until(
-            lambda: [r for r in do(link.ListRooms()) if r.parent and r.status != "running"]
+            lambda: [r for r in do(requests.ListRooms()) if r.parent and r.status != "running"]
         )
-        child = do(link.ReadResult(room=stopped[0].room))
+        child = do(requests.ReadResult(room=stopped[0].room))
     assert child.status in ("rejected", "waiting")
     assert (child.answer, child.receipt) == (None, None)
 

@@ -12,7 +12,7 @@ from moothall.models.prompt import Prompt
 from moothall.privacy.kinds import read_kinds
 from moothall.privacy.redactor import Redactor
 from moothall.privacy.vault import Forgetful
-from moothall.protocol import link
+from moothall.protocol import requests
 from moothall.protocol.frames import ToHub
 from moothall.protocol.strings import Holds, declarations
 
@@ -85,7 +85,7 @@ def test_a_field_that_is_added_later_is_redacted_unasked():
     class Note(BaseModel):
         lines: dict[str, list[str]]
 
-    class NextYears(link.Reply):
+    class NextYears(requests.Reply):
         remark: str
         notes: tuple[Note, ...] | None
 

@@ -23,7 +23,7 @@ from moothall.privacy.kinds import read_kinds
 from moothall.privacy.redactor import Redactor
 from moothall.privacy.restorer import Restorer
 from moothall.privacy.vault import Forgetful
-from moothall.protocol import link
+from moothall.protocol import requests
 from moothall.protocol.values import sha256
 from moothall.store.originals import Originals
 from moothall.testing import ScriptedModel, Use
@@ -233,7 +233,7 @@ def test_a_workbook_goes_as_redacted_tables_and_a_picture_is_refused():
     assert (file.name, labels(file.content.decode())) == ("b.csv", "who,sum\nEMAIL,5\n")
     with pytest.raises(MoothallError, match=r"scan\.png cannot be redacted"):
         team.run_sync("Go", files=[Artifact.of("scan.png", b"\x89PNG")])
-    assert len(do(link.ListRooms())) == 1
+    assert len(do(requests.ListRooms())) == 1
 
 
 def test_a_tool_that_could_give_an_original_away_gets_only_the_placeholder():

@@ -14,7 +14,7 @@ from support.governance import Gate, do, running, stored_bytes
 from support.machine import until
 
 from moothall import Artifact, Assign, Conclude, MoothallError, Task, Team, checks
-from moothall.protocol import control, link
+from moothall.protocol import requests
 from moothall.protocol.facts import Asked, Given
 
 EMAIL, STAFF = "ann.lee@example.org", "E-204817"
@@ -122,7 +122,7 @@ def test_nothing_is_kept_of_a_goal_that_is_refused(sql):
     charter = Team("t", [print], checks=[], redact=["email"]).blueprint.line_up(None).charter
     lost = Given(name="a", artifact=Artifact.of("a", "never sent"))
     with pytest.raises(MoothallError, match="must be sent along"):
-        do(link.Open(key="k", charter=charter, asked=Asked(goal=EMAIL), inputs=(lost,)))
+        do(requests.Open(key="k", charter=charter, asked=Asked(goal=EMAIL), inputs=(lost,)))
     assert sql("SELECT * FROM originals WHERE length(original) > 0") == []
 
 
@@ -158,8 +158,8 @@ def test_guidance_and_reasons(by, home, sql):
         if by == "command":
             moothall("guide", room, f"Write to {EMAIL}, {STAFF}")
         else:
-            do(control.Guide(room=room, text=f"Write to {EMAIL}, {STAFF}"), by="root")
-        do(control.Alert(room=room, seq=1, rule="mine", text=f"It names {EMAIL}"), by="root")
+            do(requests.Guide(room=room, text=f"Write to {EMAIL}, {STAFF}"), by="root")
+        do(requests.Alert(room=room, seq=1, rule="mine", text=f"It names {EMAIL}"), by="root")
         gate.open.set()
         assert f"{EMAIL}, {STAFF}" in result().answer
     seen = str([sql("SELECT body FROM events"), [work.instruction for work in gate.calls]])
@@ -168,7 +168,7 @@ def test_guidance_and_reasons(by, home, sql):
         each for each in (EMAIL, STAFF) if each in seen or each.encode() in stored_bytes(home)
     ] == []
 
-    do(control.Erase(room=room))
+    do(requests.Erase(room=room))
     assert sql("SELECT * FROM originals WHERE length(original) > 0") == []
 
 

@@ -9,7 +9,7 @@ from support.owners import Owner, serving
 from moothall import Artifact, Completion
 from moothall.errors import Refusal
 from moothall.hub import directory
-from moothall.protocol import control, labelling, link
+from moothall.protocol import labelling, requests
 from moothall.protocol.facts import Given
 from moothall.protocol.studies import Item, Plan
 
@@ -55,8 +55,8 @@ async def test_a_full_owner_is_refused_alone_and_erasing_frees_their_storage(hub
     assert await asyncio.to_thread(sql, "SELECT count(*) FROM events") == before
     await Owner(hub, "cy").open("a", **file_of(60_000))
 
-    await ann.request(link.Cancel(room=room))
-    await admin.request(control.Erase(room=room))
+    await ann.request(requests.Cancel(room=room))
+    await admin.request(requests.Erase(room=room))
     anns = "SELECT DISTINCT bytes FROM storage WHERE owner = 'ann'"
     assert [tuple(row) for row in await asyncio.to_thread(sql, anns)] == [(0,)]
     await ann.open("a", **file_of(90_000))
@@ -93,8 +93,8 @@ async def test_further_past_it_the_room_ends_and_resumes_once_there_is_space(hub
     assert (result.status, result.limit) == ("exhausted", "storage")
     assert "moothall erase" in result.reason
 
-    await admin.request(control.Erase(room=old))
-    await ann.request(link.Resume(room=room))
+    await admin.request(requests.Erase(room=old))
+    await ann.request(requests.Resume(room=room))
     await bob.complete(await bob.take(), answer)
     assert (await ann.result(room)).answer == answer.text
 
@@ -104,7 +104,7 @@ async def test_another_owners_agent_fills_at_most_half_and_pays_nothing(hub, bob
     lease = (await bob.take()).lease
 
     def think(number):
-        return bob.request(link.Think(lease=lease, key=str(number), text="x" * 9000))
+        return bob.request(requests.Think(lease=lease, key=str(number), text="x" * 9000))
 
     assert await until_refused(think) == 5
     assert "bob may fill no more than half" in (await ann.result(room)).reason
@@ -119,11 +119,11 @@ async def test_shared_state_counts_until_the_room_that_wrote_it_is_erased(hub, s
 
     def write(number):
         fields = {"nonce": str(number), "key": "k", "value": "x" * 20_000}
-        return ann.request(link.WriteState(lease=lease, scope=scope, **fields))
+        return ann.request(requests.WriteState(lease=lease, scope=scope, **fields))
 
     assert await until_refused(write) == 5
-    await ann.request(link.Cancel(room=room))
-    await Owner(hub, "root", "admin").request(control.Erase(room=room))
+    await ann.request(requests.Cancel(room=room))
+    await Owner(hub, "root", "admin").request(requests.Erase(room=room))
     await ann.open("a", **file_of(90_000))
 
 
@@ -133,8 +133,8 @@ async def test_child_rooms_count_for_the_asker_at_the_top(hub, bob):
     await bob.open("c", "A part", parent=(await bob.take()).lease, **file_of(30_000))
     with pytest.raises(Refusal, match="ann has no storage left"):
         await ann.open("a", **file_of(20_000))
-    await ann.request(link.Cancel(room=room))
-    await Owner(hub, "root", "admin").request(control.Erase(room=room))
+    await ann.request(requests.Cancel(room=room))
+    await Owner(hub, "root", "admin").request(requests.Erase(room=room))
     await ann.open("a", **file_of(90_000))
 
 
@@ -149,13 +149,13 @@ async def test_cards_guidance_studies_labels_and_alerts_all_count(hub, bob):
 
     await until_refused(lambda n: bob.join("b", description=f"{words}{n}"))
     await bob.join("a", capacity=10)  # a card that has not changed takes no space
-    await until_refused(lambda n: cy.request(control.Guide(room=running, text=f"{words}{n}")))
+    await until_refused(lambda n: cy.request(requests.Guide(room=running, text=f"{words}{n}")))
     await until_refused(lambda n: ann.request(labelling.OpenStudy(key=str(n), plan=plan)))
     await until_refused(
         lambda n: rater.request(labelling.Label(study=study, item=0, marks=(1,), model=f"m{n}"))
     )
     await until_refused(
-        lambda n: auditor.request(control.Alert(room=answered, seq=1, rule=f"r{n}", text=words))
+        lambda n: auditor.request(requests.Alert(room=answered, seq=1, rule=f"r{n}", text=words))
     )
 
 
@@ -172,15 +172,15 @@ async def test_redacted_originals_count_even_if_their_request_is_refused(hub, bo
 
     async def guide_nobody(batch):
         try:
-            await ann.request(control.Guide(room=room, text=addresses(batch + 1), to="nobody"))
+            await ann.request(requests.Guide(room=room, text=addresses(batch + 1), to="nobody"))
         except Refusal as refusal:
             if refusal.code == "limit":
                 raise
 
     assert 2 <= await until_refused(guide_nobody) <= 4
-    await admin.request(control.Pause(room=room, reason=addresses(99)))
-    await ann.request(link.Cancel(room=room))
-    await admin.request(control.Erase(room=room))
+    await admin.request(requests.Pause(room=room, reason=addresses(99)))
+    await ann.request(requests.Cancel(room=room))
+    await admin.request(requests.Erase(room=room))
     await ann.open("a", **file_of(90_000))
 
 
@@ -190,12 +190,12 @@ async def test_a_store_that_is_far_over_still_reads_stops_and_signs_in(sql):
         rooms = [await Owner(roomy, "ann").open("a", **file_of(200_000)) for _ in range(2)]
     async with serving(storage_mb=0.1) as [hub]:
         ann = Owner(hub, "ann", "admin")
-        assert await ann.request(link.Export(room=rooms[0]))
-        assert (await ann.request(control.IssueTicket())).secret
-        await ann.request(link.Cancel(room=rooms[0]))
-        await ann.request(control.Pause(room=rooms[1]))
-        await ann.request(control.Quarantine(handle="a"))
-        assert await ann.request(control.Stop()) == {}
+        assert await ann.request(requests.Export(room=rooms[0]))
+        assert (await ann.request(requests.IssueTicket())).secret
+        await ann.request(requests.Cancel(room=rooms[0]))
+        await ann.request(requests.Pause(room=rooms[1]))
+        await ann.request(requests.Quarantine(handle="a"))
+        assert await ann.request(requests.Stop()) == {}
         assert [(await ann.result(room)).status for room in rooms] == ["cancelled", "waiting"]
 
 
@@ -203,11 +203,11 @@ async def test_sign_ins_have_a_bound_of_their_own(monkeypatch, skip_hours):
     monkeypatch.setattr(directory, "_MOST_SIGN_INS", 3)
     async with serving() as [hub]:
         for name in ("ann", "ann", "ann", "bob"):
-            await Owner(hub, name).request(control.IssueTicket())
+            await Owner(hub, name).request(requests.IssueTicket())
         with pytest.raises(Refusal, match="3 tickets and sign-ins"):
-            await Owner(hub, "ann").request(control.IssueTicket())
+            await Owner(hub, "ann").request(requests.IssueTicket())
         skip_hours(13)
-        await Owner(hub, "ann").request(control.IssueTicket())
+        await Owner(hub, "ann").request(requests.IssueTicket())
 
 
 async def test_whoever_uses_the_store_directly_has_no_quota(hub, bob):

@@ -7,7 +7,7 @@ from support.owners import Owner, serving
 
 from moothall import Completion
 from moothall.errors import Refusal
-from moothall.protocol import link
+from moothall.protocol import requests
 
 
 @pytest.fixture
@@ -104,7 +104,7 @@ async def test_a_backlog_cannot_all_start_by_way_of_child_rooms(hub):
     assert await goals_in_turn(lead, 1) == ["bob0"]
     await Owner(hub, "bob").open("lead", "bob1")
     assert await goals_in_turn(lead, 1) == ["bob1"]
-    await hog.request(link.Cancel(room=first))
+    await hog.request(requests.Cancel(room=first))
     assert await goals_in_turn(lead, 2) == ["hog1", "hog2"]
 
 
@@ -125,7 +125,7 @@ async def test_cancelled_work_leaves_the_queue(hub):
     await worker.join("a")
     for _ in range(2):
         await Owner(hub, "hog").open("a", "hog")
-    await bob.request(link.Cancel(room=await bob.open("a", "cancelled")))
+    await bob.request(requests.Cancel(room=await bob.open("a", "cancelled")))
     assert await goals_in_turn(worker, 2) == ["hog", "hog"]
     await bob.open("a", "bob")
     assert await goals_in_turn(worker, 1) == ["bob"]

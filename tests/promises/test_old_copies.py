@@ -14,7 +14,7 @@ from support.postgres import query
 from moothall.hub.hub import open_hub
 from moothall.hub.team_state import log_name
 from moothall.privacy.placeholders import codes_in
-from moothall.protocol import control, link
+from moothall.protocol import requests
 from moothall.protocol.verify import verify
 from moothall.settings import Settings
 from moothall.store.originals import Originals
@@ -45,12 +45,12 @@ def test_erasing_reaches_them(rooms, engine, request, monkeypatch):
         return [word for word in WORDS if word in stored]
 
     assert left() == WORDS
-    codes = list(codes_in(str(do(link.ReadEvents(room=rooms["first"])))))
-    assert do(control.Erase(room=rooms["first"])).follow_ups == (rooms["follow_up"],)
-    do(control.Erase(room=rooms["trial"]))
+    codes = list(codes_in(str(do(requests.ReadEvents(room=rooms["first"])))))
+    assert do(requests.Erase(room=rooms["first"])).follow_ups == (rooms["follow_up"],)
+    do(requests.Erase(room=rooms["trial"]))
     assert left() == [b"keptword"]
     assert [each.value for each in Originals().find("", codes).values()] == ["bob@x.org"]
-    assert verify("\n".join(do(link.Export(room=rooms["later"])))).receipt
+    assert verify("\n".join(do(requests.Export(room=rooms["later"])))).receipt
 
 
 async def test_what_a_model_stored_is_still_its_askers_and_nobody_elses(rooms):

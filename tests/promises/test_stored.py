@@ -18,7 +18,7 @@ from support.teams import ask, saying
 from moothall import EvalReport, MoothallError, Team, evaluate
 from moothall.errors import Refusal
 from moothall.hub.hub import open_hub
-from moothall.protocol import control, link
+from moothall.protocol import requests
 from moothall.protocol.facts import Asked
 from moothall.protocol.limits import HubLimits
 from moothall.protocol.verify import verify
@@ -57,13 +57,13 @@ def known_part(now, then):
 
 
 async def test_every_room_reads_as_it_did_and_its_export_verifies(store):
-    listed = [room.model_dump(mode="json") for room in await ask(link.ListRooms())]
+    listed = [room.model_dump(mode="json") for room in await ask(requests.ListRooms())]
     assert known_part(listed, store.listed) == store.listed
     for room, then in store.results.items():
-        now = (await ask(link.ReadResult(room=room))).model_dump(mode="json")
+        now = (await ask(requests.ReadResult(room=room))).model_dump(mode="json")
         assert known_part(now, then) == then
-        assert verify("\n".join(await ask(link.Export(room=room))), store.key).intact
-    assert (await ask(control.ReadPolicy())).budget.turns == 30
+        assert verify("\n".join(await ask(requests.Export(room=room))), store.key).intact
+    assert (await ask(requests.ReadPolicy())).budget.turns == 30
     async with open_hub(Settings()) as hub:
         assert (await hub.directory.authenticate(store.token)).role == "auditor"
 
@@ -78,9 +78,9 @@ async def test_its_rooms_count_towards_the_storage_of_the_askers_at_the_top(stor
     await asyncio.to_thread(sql, "UPDATE rooms SET asker = 'ann' WHERE parent IS NULL")
     async with open_hub(Settings(), HubLimits(storage_mb=0.01)) as hub:
         ann = Owner(hub, "ann", "auditor")
-        assert await ann.request(link.Export(room=store.rooms["billed"]))
+        assert await ann.request(requests.Export(room=store.rooms["billed"]))
         charter = Team("t", [saying("Hi")], checks=[]).blueprint.line_up([]).charter
-        opening = link.Open(key="key", charter=charter, asked=Asked(goal="Go"))
+        opening = requests.Open(key="key", charter=charter, asked=Asked(goal="Go"))
         with pytest.raises(Refusal, match="ann has no storage left"):
             await Owner(hub, "ann").request(opening)
         await Owner(hub, "bob").request(opening)

@@ -4,7 +4,7 @@ import pytest
 from support.teams import ask, saying
 
 from moothall import Artifact, Completion, MoothallError, Team, checks
-from moothall.protocol import link
+from moothall.protocol import requests
 from moothall.protocol.events import Entry, Event, Head, seal
 from moothall.protocol.export import export
 from moothall.protocol.signing import Signer
@@ -17,7 +17,7 @@ from moothall.store.keys import load_signer
 async def lines():
     right = Completion("right é\u2028", {"n": 0.1}, [Artifact.of("a.txt", "file")])
     result = await Team("t", [saying("wrong", right)], checks=[checks.Contains("right")]).run("Go")
-    return await ask(link.Export(room=result.room))
+    return await ask(requests.Export(room=result.room))
 
 
 def problem(lines, key=None):

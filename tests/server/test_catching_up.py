@@ -21,7 +21,7 @@ from moothall.errors import StoreError
 from moothall.hub import hub as hubs
 from moothall.hub.access import LOCAL, Principal
 from moothall.hub.session import Session
-from moothall.protocol import control, link
+from moothall.protocol import requests
 from moothall.protocol.facts import Asked
 from moothall.server.app import create_app
 from moothall.settings import Settings
@@ -51,9 +51,9 @@ async def ask(hub, request, name="ann", role="admin"):
 
 async def opened(hub, key="key"):
     if "a" not in hub.directory.agents:
-        await ask(hub, link.Register(card={"handle": "a", "name": "a"}), "bob")
+        await ask(hub, requests.Register(card={"handle": "a", "name": "a"}), "bob")
     charter = Team("t", [{"hub": "a"}], checks=[]).blueprint.line_up([]).charter
-    return (await ask(hub, link.Open(key=key, charter=charter, asked=Asked(goal="Go")))).room
+    return (await ask(hub, requests.Open(key=key, charter=charter, asked=Asked(goal="Go")))).room
 
 
 async def token(hub, name):
@@ -127,8 +127,8 @@ async def test_a_replica_catches_up_past_a_room_that_has_been_erased_since(postg
     monkeypatch.setattr(hubs, "_NEWS_AT_ONCE", 3)
     async with replica(postgres) as one, replica(postgres) as other:
         released, room = held_back(other), await opened(one)
-        await ask(one, link.Cancel(room=room))
-        await ask(one, control.Erase(room=room))
+        await ask(one, requests.Cancel(room=room))
+        await ask(one, requests.Erase(room=room))
         await token(one, "eve")
         released.set()
         await eventually(lambda: other.directory.listed_tokens)
@@ -150,7 +150,7 @@ async def test_one_of_the_replicas_that_start_together_gets_the_first_token(post
 
 async def test_one_of_two_requests_with_one_key_is_told_that_it_opened_the_room(postgres):
     charter = Team("t", [lambda work: "x"], checks=[]).blueprint.line_up([]).charter
-    opening = link.Open(key="key", charter=charter, asked=Asked(goal="Go"))
+    opening = requests.Open(key="key", charter=charter, asked=Asked(goal="Go"))
     async with replica(postgres) as one, replica(postgres) as other:
         told = await asyncio.gather(*(ask(hub, opening) for hub in (one, other) * 4))
     assert sum(each.new for each in told) == 1
@@ -164,8 +164,8 @@ async def test_a_room_that_is_watched_twice_over_sends_each_event_once(postgres)
             attending = asyncio.create_task(client.attend(room, None, 0, seen.append))
             await eventually(lambda: len(seen) == hub.room(room).head.seq)
             # As when a link is restored while it waits to watch again after a stall.
-            await client.hub._hub._connection.call(link.Watch(room=room, after=0))
-            await ask(hub, link.Cancel(room=room))
+            await client.hub._hub._connection.call(requests.Watch(room=room, after=0))
+            await ask(hub, requests.Cancel(room=room))
             last = await attending
     assert [event.seq for event in seen] == list(range(1, last + 1))
 

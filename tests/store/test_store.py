@@ -8,7 +8,7 @@ from support.commands import moothall
 from support.teams import ask, doing, events_of, saying
 
 from moothall import Agent, Artifact, Completion, MoothallError, Team, checks
-from moothall.protocol import control, link
+from moothall.protocol import requests
 from moothall.protocol.events import Entry, Head, seal
 from moothall.protocol.facts import Asked
 from moothall.settings import Settings
@@ -98,26 +98,26 @@ async def test_awkward_text_and_bytes_come_back_as_they_were():
     room = (await (team := Team(text, [author], checks=[checks.Contains("é")])).run(text)).room
     result = await team.resume(room)
     assert (result.answer, result.artifacts[0].content) == (text, content)
-    [listed] = await ask(link.ListRooms(query="😀"))
+    [listed] = await ask(requests.ListRooms(query="😀"))
     assert (listed.goal, listed.team) == (text, text)
-    assert await ask(link.ListRooms(agent=text, thread=text, before=text)) == []
-    assert (await ask(control.Audit(room=text, actor=text))).events == []
+    assert await ask(requests.ListRooms(agent=text, thread=text, before=text)) == []
+    assert (await ask(requests.Audit(room=text, actor=text))).events == []
 
 
 async def test_rooms_are_listed_totalled_searched_and_erased(sql):
     team = Team("t", [Agent("a", model=ScriptedModel(["yes"] * 3))], checks=[checks.Contains("y")])
     first, second, third = [await team.run(f"Goal {n}") for n in range(3)]
     await Team("asks", [doing(lambda work: work.ask("Well?"), "b")], checks=[]).run("Wait")
-    page = await ask(link.ListRooms(status="delivered", before=third.room, limit=1))
+    page = await ask(requests.ListRooms(status="delivered", before=third.room, limit=1))
     assert [room.room for room in page] == [second.room]
-    assert [pending.room.goal for pending in await ask(link.ReadInbox())] == ["Wait"]
-    total = (await ask(link.ReadTotals()))[-1]
+    assert [pending.room.goal for pending in await ask(requests.ReadInbox())] == ["Wait"]
+    total = (await ask(requests.ReadTotals()))[-1]
     tokens = sum(r.usage.input_tokens + r.usage.output_tokens for r in (first, second, third))
     assert (total.team, total.rooms, total.delivered, total.tokens) == ("t", 3, 3, tokens)
-    found = await ask(control.Audit(actor="a", kinds=["drafted"]))
+    found = await ask(requests.Audit(actor="a", kinds=["drafted"]))
     assert [event.room for event in found.events] == [first.room, second.room, third.room]
 
-    await ask(control.Erase(room=second.room))
+    await ask(requests.Erase(room=second.room))
     kept = sql(f"SELECT kind FROM events WHERE room = '{second.room}' AND body IS NOT NULL")
     assert kept == [("erased",)]
     assert (await team.resume(first.room)).answer == "yes"

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from moothall.hub.access import Principal
 from moothall.hub.hub import open_hub
 from moothall.hub.session import Session
-from moothall.protocol import control, link
+from moothall.protocol import requests
 from moothall.settings import Settings
 from moothall.teams.policy import read_policy
 from support.commands import write
@@ -27,11 +27,11 @@ def do(request, by="local", role="admin"):
 
 
 def enact(text):
-    do(control.Enact(policy=read_policy(write("policy.yaml", text))))
+    do(requests.Enact(policy=read_policy(write("policy.yaml", text))))
 
 
 def status_of(room):
-    return do(link.ReadResult(room=room)).status
+    return do(requests.ReadResult(room=room)).status
 
 
 @contextmanager
@@ -45,7 +45,7 @@ def running(team, goal="Go", **options):
             yield room, lambda: result.result(60)
         finally:
             if not result.done():
-                do(link.Cancel(room=room))
+                do(requests.Cancel(room=room))
 
 
 class Gate:

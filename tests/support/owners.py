@@ -8,7 +8,7 @@ from moothall import Completion
 from moothall.hub.access import Principal
 from moothall.hub.hub import open_hub
 from moothall.hub.session import Session
-from moothall.protocol import link
+from moothall.protocol import requests
 from moothall.protocol.charter import Charter, GateCheck, Member
 from moothall.protocol.facts import Asked
 from moothall.protocol.limits import HubLimits
@@ -35,7 +35,7 @@ class Owner:
 
     async def join(self, handle, capacity=1, **card):
         card = {"handle": handle, "name": handle, **card}
-        await self.request(link.Register(card=card, capacity=capacity))
+        await self.request(requests.Register(card=card, capacity=capacity))
 
     async def open(self, agent, goal="Go", validator=None, redact=(), **fields):
         members, checks = {"a": Member(name="a", agent=agent)}, ()
@@ -45,7 +45,9 @@ class Owner:
         flow = qav(Cast(["a"]))
         charter = Charter(team="t", members=members, flow=flow, checks=checks, redact=redact)
         key, asked = secrets.token_hex(8), Asked(goal=goal)
-        return (await self.request(link.Open(key=key, charter=charter, asked=asked, **fields))).room
+        return (
+            await self.request(requests.Open(key=key, charter=charter, asked=asked, **fields))
+        ).room
 
     async def take(self):
         async with asyncio.timeout(30):
@@ -54,7 +56,7 @@ class Owner:
         return notice
 
     async def complete(self, work, move=None):
-        await self.request(link.Complete(lease=work.lease, move=move or Completion("done")))
+        await self.request(requests.Complete(lease=work.lease, move=move or Completion("done")))
 
     async def result(self, room):
-        return await self.request(link.ReadResult(room=room))
+        return await self.request(requests.ReadResult(room=room))

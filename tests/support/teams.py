@@ -3,7 +3,7 @@ import threading
 
 import moothall
 from moothall import Agent, Team
-from moothall.protocol import link
+from moothall.protocol import requests
 from moothall.teams.connect import connect
 from moothall.testing import ScriptedModel
 
@@ -34,7 +34,7 @@ async def ask(request):
 
 
 async def events_of(room):
-    return await ask(link.ReadEvents(room=room))
+    return await ask(requests.ReadEvents(room=room))
 
 
 def doing(function, name, **card):

@@ -10,7 +10,7 @@ from support.teams import ask, saying
 
 import moothall
 from moothall import Agent, Artifact, Completion, MoothallError, Team, checks
-from moothall.protocol import link
+from moothall.protocol import requests
 from moothall.testing import ScriptedModel
 
 
@@ -152,7 +152,7 @@ async def test_cancel_stops_the_call_and_is_final():
 
     async def slow(work):
         try:
-            await asyncio.shield(ask(link.Cancel(room=work.room)))
+            await asyncio.shield(ask(requests.Cancel(room=work.room)))
             await asyncio.Event().wait()
         finally:
             stopped.set()

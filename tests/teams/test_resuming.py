@@ -11,7 +11,7 @@ from support.machine import until
 from support.teams import ask
 
 from moothall import Team
-from moothall.protocol import link
+from moothall.protocol import requests
 
 STEPS = """
 import os, time
@@ -146,6 +146,6 @@ async def test_in_python_a_resume_or_the_same_key_follows_the_run(home):
     await asyncio.wait(runs, timeout=1.5)
     go.set()
     assert [result.answer for result in await asyncio.gather(*runs)] == ["paid"] * 3
-    kinds = {event.kind for event in await ask(link.ReadEvents(room=calls[0]))}
+    kinds = {event.kind for event in await ask(requests.ReadEvents(room=calls[0]))}
     assert (len(calls), kinds & {"resumed", "hosted"}) == (1, set())
     assert not list(home.glob("*.alive"))

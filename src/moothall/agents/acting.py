@@ -6,7 +6,7 @@ from dataclasses import replace
 from moothall.client.work import Line
 from moothall.errors import ModelError
 from moothall.models.prompt import Offer, Passage, Prompt, Round
-from moothall.protocol import link
+from moothall.protocol import requests
 from moothall.tools.toolbox import Toolbox
 
 MOST_ROUNDS = 12
@@ -35,7 +35,7 @@ async def converse(
         if not wanted:
             return text
         if thought := text.strip()[:50_000]:
-            await line.client.hub.request(link.Think(lease=line.lease, key=here, text=thought))
+            await line.client.hub.request(requests.Think(lease=line.lease, key=here, text=thought))
         outcomes = [
             (await toolbox.use(*call)).text if number <= MOST_ROUNDS else _ENOUGH for call in wanted
         ]

@@ -10,7 +10,7 @@ from moothall.agents.voice import Voice
 from moothall.client.work import Work
 from moothall.errors import ModelError, SetupError, choices
 from moothall.models.prompt import Passage, Prompt
-from moothall.protocol import link
+from moothall.protocol import requests
 from moothall.protocol.values import Json, JsonObject, digest_of
 from moothall.reading.code import fenced_code
 from moothall.reading.text import shorten
@@ -73,7 +73,9 @@ class Mind:
     async def note(self, text: str) -> None:
         """Record a thought of your own."""
         line, text = self.work.line, shorten(text, 50_000)
-        await line.client.hub.request(link.Think(lease=line.lease, key=self._key(text), text=text))
+        await line.client.hub.request(
+            requests.Think(lease=line.lease, key=self._key(text), text=text)
+        )
 
     async def arguments(
         self, tool: str, aim: str, notes: Notes = (), *, vary: bool = False

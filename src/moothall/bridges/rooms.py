@@ -10,7 +10,7 @@ from moothall.errors import Refusal
 from moothall.hub.access import Principal
 from moothall.hub.hub import Hub
 from moothall.hub.session import Session
-from moothall.protocol import facts, link
+from moothall.protocol import facts, requests
 from moothall.protocol.content import Artifact
 from moothall.protocol.events import Event
 from moothall.protocol.results import Result
@@ -25,12 +25,14 @@ async def visiting(hub: Hub, principal: Principal) -> AsyncIterator[Client]:
 
 async def start(client: Client, inputs: Sequence[facts.Given] = (), **request: Any) -> str:
     blobs = tuple(given.artifact.content for given in inputs if given.artifact)
-    return (await client.hub.request(link.Start(inputs=tuple(inputs), blobs=blobs, **request))).room
+    return (
+        await client.hub.request(requests.Start(inputs=tuple(inputs), blobs=blobs, **request))
+    ).room
 
 
 async def outcome(client: Client, room: str) -> Result:
     """Once the room has ended, or waits for a reply."""
-    async for _ in client.follow(room, link.END):
+    async for _ in client.follow(room, requests.END_OF_LOG):
         pass
     return await client.result(room)
 

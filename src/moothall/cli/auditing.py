@@ -41,7 +41,7 @@ def audit(
     moothall audit ROOM
     """
     from moothall.cli.narration import narrate
-    from moothall.protocol.control import Audit, ReadAccount
+    from moothall.protocol.requests import Audit, ReadAccount
 
     if room and not room.startswith(("hub", "team:")) and not (agent or kind or since or until):
         account = ask(ReadAccount(room=room), hub)
@@ -71,8 +71,8 @@ def alerts(
     since: Time = None, limit: Latest = 100, hub: Hub = None, as_json: AsJson = False
 ) -> None:
     """List the alerts that regulators have raised."""
-    from moothall.protocol.control import Audit
     from moothall.protocol.oversight import Alerted
+    from moothall.protocol.requests import Audit
 
     events = ask(
         Audit(room="hub", kinds=("alerted",), since=_moment(since) or 0, limit=limit), hub

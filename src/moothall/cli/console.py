@@ -22,7 +22,7 @@ def console(
     import webbrowser
 
     from moothall.client.address import Address
-    from moothall.protocol.control import IssueTicket
+    from moothall.protocol.requests import IssueTicket
     from moothall.server import notice
     from moothall.server.console import entrance
     from moothall.settings import Settings

@@ -16,7 +16,7 @@ def export(room: Room, hub: Hub = None) -> None:
     \b
     moothall export ROOM > room.jsonl
     """
-    from moothall.protocol.link import Export
+    from moothall.protocol.requests import Export
 
     print(*ask(Export(room=room), hub), sep="\n")
 

@@ -17,7 +17,7 @@ policy = typer.Typer(no_args_is_help=True, help="The rules that no team can loos
 @policy.command("set")
 def set_policy(file: Annotated[Path, typer.Argument(metavar="FILE")], hub: Hub = None) -> None:
     """Put a policy file in force, in place of the present one."""
-    from moothall.protocol.control import Enact
+    from moothall.protocol.requests import Enact
     from moothall.teams.policy import read_policy
 
     ask(Enact(policy=read_policy(file)), hub)
@@ -27,14 +27,14 @@ def set_policy(file: Annotated[Path, typer.Argument(metavar="FILE")], hub: Hub =
 @policy.command()
 def show(hub: Hub = None, as_json: AsJson = True) -> None:
     """Print the policy that is in force, as JSON."""
-    from moothall.protocol.control import ReadPolicy
+    from moothall.protocol.requests import ReadPolicy
 
     output.print_json(ask(ReadPolicy(), hub).model_dump(exclude_defaults=True))
 
 
 def quarantine(agent: Handle, reason: Reason = "", lift: Lift = False, hub: Hub = None) -> None:
     """Take all work from an agent, and hide it from search."""
-    from moothall.protocol.control import Quarantine
+    from moothall.protocol.requests import Quarantine
 
     ask(Quarantine(handle=agent, reason=reason, lift=lift), hub)
     print(f"{agent} is {'out of' if lift else 'in'} quarantine.")
@@ -42,7 +42,7 @@ def quarantine(agent: Handle, reason: Reason = "", lift: Lift = False, hub: Hub 
 
 def stop(reason: Reason = "", lift: Lift = False, hub: Hub = None) -> None:
     """Pause every room, and open no more until `stop --lift`."""
-    from moothall.protocol.control import Stop
+    from moothall.protocol.requests import Stop
 
     stuck = ask(Stop(reason=reason, lift=lift), hub)
     print("The stop is lifted." if lift else "Everything is stopped.")
@@ -57,7 +57,7 @@ def erase(room: Room, hub: Hub = None) -> None:
     from moothall.client.address import Address
     from moothall.errors import HeldUp
     from moothall.memory.forgetting import Forgetting
-    from moothall.protocol.control import Erase, Erasure
+    from moothall.protocol.requests import Erase, Erasure
     from moothall.settings import Settings
     from moothall.teams.connect import connect
 
@@ -108,8 +108,7 @@ def assess(agent: Handle, hub: Hub = None, as_json: AsJson = False) -> None:
 
     from moothall.client.address import Address
     from moothall.errors import SetupError
-    from moothall.protocol.control import Assess
-    from moothall.protocol.link import END
+    from moothall.protocol.requests import END_OF_LOG, Assess
     from moothall.protocol.trust import Assessment
     from moothall.teams.connect import connect
 
@@ -121,7 +120,7 @@ def assess(agent: Handle, hub: Hub = None, as_json: AsJson = False) -> None:
         async with connect(address) as client:
             while (found := await client.hub.request(request)).findings[-1].outcome == "running":
                 typer.echo(f"probe {len(found.findings)}: {found.findings[-1].probe}", err=True)
-                async for _ in client.follow(found.findings[-1].room, END):
+                async for _ in client.follow(found.findings[-1].room, END_OF_LOG):
                     pass
         return found
 

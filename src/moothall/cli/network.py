@@ -133,7 +133,7 @@ def mcp(hub: Hub = None) -> None:
 
 def leave(handle: Handle, hub: Hub = None) -> None:
     """Take an agent's card off the hub."""
-    from moothall.protocol.link import Leave
+    from moothall.protocol.requests import Leave
 
     ask(Leave(handle=handle), hub)
     print(f"{handle} has left.")
@@ -155,7 +155,7 @@ def agents(
     \b
     moothall agents "translate a contract into German"
     """
-    from moothall.protocol.link import Search
+    from moothall.protocol.requests import Search
 
     found = ask(
         Search(query=query[:10_000], skill=skill, kind=kind, online=online, limit=limit), hub

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 if TYPE_CHECKING:
     from moothall.client.redacting import RedactingLink
-    from moothall.protocol.link import Request
+    from moothall.protocol.requests import Request
 
 R = TypeVar("R")
 

@@ -17,7 +17,7 @@ def rooms(
     as_json: AsJson = False,
 ) -> None:
     """List rooms, newest first."""
-    from moothall.protocol.link import ListRooms
+    from moothall.protocol.requests import ListRooms
 
     listed = ask(ListRooms(limit=limit, status="waiting" if waiting else None), hub)
     if as_json:
@@ -42,7 +42,7 @@ def show(
 ) -> None:
     """Print a room's conversation, verdicts and cost."""
     from moothall.cli.transcript import Transcript
-    from moothall.protocol.link import ReadEvents, ReadResult
+    from moothall.protocol.requests import ReadEvents, ReadResult
 
     if html:
         from moothall.server.console.page import page
@@ -62,7 +62,7 @@ def show(
 
 def cancel(room: Room, hub: Hub = None) -> None:
     """Stop a room for good, also while another process runs it."""
-    from moothall.protocol.link import Cancel
+    from moothall.protocol.requests import Cancel
 
     ask(Cancel(room=room), hub)
     print(f"Room {room} is cancelled.")

@@ -14,7 +14,7 @@ Member = Annotated[str, typer.Argument(metavar="MEMBER", help="Its handle in the
 
 def pause(room: Room, reason: Reason = "", hub: Hub = None) -> None:
     """Stop a room's work until `resume`."""
-    from moothall.protocol.control import Pause
+    from moothall.protocol.requests import Pause
 
     ask(Pause(room=room, reason=reason), hub)
     print(f"Room {room} is paused.")
@@ -31,7 +31,7 @@ def guide(
     \b
     moothall guide ROOM "Use only the 2025 figures."
     """
-    from moothall.protocol.control import Guide
+    from moothall.protocol.requests import Guide
 
     ask(Guide(room=room, text=text, to=to), hub)
     print("It applies from the next piece of work. To restart the one in hand, pause and resume.")
@@ -39,7 +39,7 @@ def guide(
 
 def remove(room: Room, member: Member, hub: Hub = None) -> None:
     """Take a member out of a room. The flow goes on as if it had failed."""
-    from moothall.protocol.control import Dismiss
+    from moothall.protocol.requests import Dismiss
 
     ask(Dismiss(room=room, member=member), hub)
     print(f"{member} is out of room {room}.")
@@ -47,7 +47,7 @@ def remove(room: Room, member: Member, hub: Hub = None) -> None:
 
 def replace(room: Room, member: Member, agent: Handle, hub: Hub = None) -> None:
     """Give a member's part to an agent on the hub."""
-    from moothall.protocol.control import Dismiss
+    from moothall.protocol.requests import Dismiss
 
     ask(Dismiss(room=room, member=member, successor=agent), hub)
     print(f"{agent} now has the part of {member}.")
@@ -67,8 +67,7 @@ def approve(
     moothall approve ROOM
     moothall approve ROOM 1
     """
-    from moothall.protocol.control import Approve
-    from moothall.protocol.link import ReadResult
+    from moothall.protocol.requests import Approve, ReadResult
 
     if question is not None:
         ask(Approve(room=room, question=question, approves=no is None, text=no or ""), hub)

@@ -11,7 +11,7 @@ from moothall.client.crew import Crew
 from moothall.client.history import History
 from moothall.client.redacting import RedactingLink
 from moothall.errors import MoothallError, Refusal, StoreError
-from moothall.protocol import link, notices
+from moothall.protocol import notices, requests
 from moothall.protocol.content import Message
 from moothall.protocol.events import Event
 from moothall.protocol.notices import Delta
@@ -34,7 +34,7 @@ class Client:
         self.hub = hub
         self.on_erasure: Callable[[], Coroutine[Any, Any, None]] | None = None
         """It is called when rooms have been erased, or may have been. `wrapped_up` waits for it."""
-        self._agents: dict[str, tuple[link.Register, Crew]] = {}
+        self._agents: dict[str, tuple[requests.Register, Crew]] = {}
         self._guests: dict[str, Crew] = {}
         self._histories: dict[str, list[Message]] = {}
         self._working: dict[Lease, asyncio.Task[None]] = {}
@@ -66,7 +66,9 @@ class Client:
         hands_back = self._agents or self.welcome.lease_seconds
         if hands_back:
             rooms = {lease.room for lease in self._as_host}
-            await self._briefly(self.hub.request(link.Host(room=each, stop=True)) for each in rooms)
+            await self._briefly(
+                self.hub.request(requests.Host(room=each, stop=True)) for each in rooms
+            )
         leases, tasks = (
             list(self._working),
             [self._listening, *self._working.values(), *self._wrapping],
@@ -77,7 +79,7 @@ class Client:
         if hands_back:
             await self._briefly(self._hand_back(lease, "stopped") for lease in leases)
 
-    async def offer(self, registration: link.Register, crew: Crew) -> None:
+    async def offer(self, registration: requests.Register, crew: Crew) -> None:
         """Put an agent on the hub, and do its work from now on."""
         self._agents[registration.card.handle] = registration, crew
         await self.hub.request(registration)
@@ -103,7 +105,9 @@ class Client:
         feed = self._feeds[room] = asyncio.Queue()
         claiming = None
         try:
-            await self.hub.request(link.Watch(room=room, after=after if listener else link.END))
+            await self.hub.request(
+                requests.Watch(room=room, after=after if listener else requests.END_OF_LOG)
+            )
             if crew and claim:
                 claiming = asyncio.create_task(self._take_over(room, crew))
             elif crew:
@@ -130,7 +134,7 @@ class Client:
         """The room's events after the given one, for as long as it runs."""
         feed = self._feeds[room] = asyncio.Queue()
         try:
-            await self.hub.request(link.Watch(room=room, after=after))
+            await self.hub.request(requests.Watch(room=room, after=after))
             while not isinstance(item := await feed.get(), notices.Watched):
                 if isinstance(item, MoothallError):
                     raise item
@@ -158,11 +162,11 @@ class Client:
 
     async def _host(self, room: str, crew: Crew) -> None:
         self._guests[room] = crew
-        await self.hub.request(link.Host(room=room))
+        await self.hub.request(requests.Host(room=room))
 
     async def _take_over(self, room: str, crew: Crew) -> None:
         try:
-            while not await self.hub.request(link.Claim(room=room)):
+            while not await self.hub.request(requests.Claim(room=room)):
                 await asyncio.sleep(WATCH_SECONDS)
             await self._host(room, crew)
         except MoothallError as error:
@@ -254,13 +258,13 @@ class Client:
         self._working[lease] = asyncio.create_task(work(History(history)))
         self._working[lease].add_done_callback(finished)
 
-    async def _briefly(self, requests: Iterable[Awaitable[None]]) -> None:
+    async def _briefly(self, calls: Iterable[Awaitable[None]]) -> None:
         with suppress(TimeoutError):
             async with asyncio.timeout(1):
-                await asyncio.gather(*requests, return_exceptions=True)
+                await asyncio.gather(*calls, return_exceptions=True)
 
     async def _hand_back(self, lease: Lease, cause: Literal["stopped", "error"]) -> None:
         with suppress(MoothallError):
             await self.hub.request(
-                link.Drop(lease=lease, cause=cause, reason="It has stopped working.")
+                requests.Drop(lease=lease, cause=cause, reason="It has stopped working.")
             )

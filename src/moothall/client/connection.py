@@ -15,8 +15,8 @@ from websockets.asyncio.client import ClientConnection
 from moothall.errors import Damaged, MoothallError, Refusal, StoreError
 from moothall.protocol.frames import FROM_HUB, encode, packed, require_fit
 from moothall.protocol.limits import MB
-from moothall.protocol.link import R, Request, Stream
 from moothall.protocol.notices import FromHub, Granted, Notice, Refused, Welcome
+from moothall.protocol.requests import R, Request, Stream
 from moothall.protocol.values import STRICT
 
 

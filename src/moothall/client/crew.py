@@ -15,13 +15,14 @@ from moothall.client.validating import validate
 from moothall.client.work import Asking, Draft, Line, Work
 from moothall.errors import BudgetSpent, MoothallError, Refusal, SetupError, StoreError, describe
 from moothall.privacy.finding import Finder
-from moothall.protocol import link
+from moothall.protocol import requests
 from moothall.protocol.board import Poll, TaskRecord
 from moothall.protocol.content import Artifact, Completion, Message
-from moothall.protocol.control import erased_as
 from moothall.protocol.facts import Given
+from moothall.protocol.link import Link
 from moothall.protocol.moves import AnyMove, artifacts_of
 from moothall.protocol.notices import Assignment
+from moothall.protocol.requests import erasure_digest
 from moothall.protocol.work import Brief
 from moothall.reading.office import readable
 from moothall.telemetry import traces
@@ -51,14 +52,16 @@ class Performer(Protocol):
     async def perform(self, work: Work) -> object: ...
 
 
-async def fetch(hub: link.Link, room: str, artifacts: Iterable[Artifact]) -> list[Artifact]:
+async def fetch(hub: Link, room: str, artifacts: Iterable[Artifact]) -> list[Artifact]:
     return [
-        artifact.holding(await hub.request(link.ReadArtifact(room=room, digest=artifact.digest)))
+        artifact.holding(
+            await hub.request(requests.ReadArtifact(room=room, digest=artifact.digest))
+        )
         for artifact in artifacts
     ]
 
 
-async def fetch_inputs(hub: link.Link, room: str, inputs: Iterable[Given]) -> list[Given]:
+async def fetch_inputs(hub: Link, room: str, inputs: Iterable[Given]) -> list[Given]:
     return [
         given.model_copy(update={"artifact": (await fetch(hub, room, [given.artifact]))[0]})
         if given.artifact
@@ -84,7 +87,7 @@ class Crew:
         """Drop the summaries of erased rooms' conversations."""
         summaries = self._kit.summaries
         for room, model in list(summaries):
-            if erased_as(room) in digests:
+            if erasure_digest(room) in digests:
                 del summaries[room, model]
 
     async def do(self, client: "Client", task: Assignment, history: Sequence[Message]) -> None:
@@ -103,13 +106,15 @@ class Crew:
             blobs = tuple(artifact.content for artifact in artifacts_of(move))
             authorship = work.meter.authorship
             await hub.request(
-                link.Complete(lease=task.lease, move=move, blobs=blobs, authorship=authorship)
+                requests.Complete(lease=task.lease, move=move, blobs=blobs, authorship=authorship)
             )
         except StoreError:
             raise
         except Exception as error:
             log.debug("%s could not do its work", brief.member, exc_info=redactor is None)
-            drop = link.Drop(lease=task.lease, cause=_cause(error), reason=describe(error)[:2000])
+            drop = requests.Drop(
+                lease=task.lease, cause=_cause(error), reason=describe(error)[:2000]
+            )
             with suppress(Refusal):  # the lease has gone, and the work with it
                 await hub.request(drop)
 
@@ -188,16 +193,16 @@ async def _move(performer: Performer, work: Work) -> AnyMove:
         return asking.move
 
 
-async def _whole(hub: link.Link, room: str, content: Completion) -> Completion:
+async def _whole(hub: Link, room: str, content: Completion) -> Completion:
     return Completion(content.text, content.data, tuple(await fetch(hub, room, content.artifacts)))
 
 
-async def _with_options(hub: link.Link, room: str, poll: Poll) -> Poll:
+async def _with_options(hub: Link, room: str, poll: Poll) -> Poll:
     options = [await _whole(hub, room, option) for option in poll.options]
     return poll.model_copy(update={"options": tuple(options)})
 
 
-async def _with_files(hub: link.Link, room: str, record: TaskRecord) -> TaskRecord:
+async def _with_files(hub: Link, room: str, record: TaskRecord) -> TaskRecord:
     return record.model_copy(update={"artifacts": tuple(await fetch(hub, room, record.artifacts))})
 
 

@@ -9,7 +9,7 @@ from websockets import WebSocketException
 from websockets.sync.client import ClientConnection
 
 from moothall.protocol.frames import encode
-from moothall.protocol.link import Heartbeat
+from moothall.protocol.requests import Heartbeat
 
 
 class Lifeline:

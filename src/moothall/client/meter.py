@@ -11,8 +11,9 @@ from moothall.errors import ModelError, SetupError
 from moothall.models.prompt import Prompt
 from moothall.models.spec import Medium, ModelSpec
 from moothall.privacy.redactor import Redactor
-from moothall.protocol import link
+from moothall.protocol import requests
 from moothall.protocol.authorship import Authorship
+from moothall.protocol.link import Link
 from moothall.protocol.spending import Allowance, Usage
 from moothall.protocol.work import Brief, Lease
 from moothall.reading.replies import extract_json
@@ -33,7 +34,7 @@ _REFUSALS: tuple[tuple[Medium, ...], ...] = ((), ("pdfs",), ("pictures",), ("pdf
 
 class Meter:
     def __init__(
-        self, hub: link.Link, lease: Lease, brief: Brief, kit: Kit, redactor: Redactor | None
+        self, hub: Link, lease: Lease, brief: Brief, kit: Kit, redactor: Redactor | None
     ) -> None:
         self.kit, self._redactor, self._permits = kit, redactor, brief.permits
         self._purse = Purse(hub, lease, brief.allowance)
@@ -142,7 +143,7 @@ class Meter:
             return reply
 
     async def _stream(self, text: str) -> None:
-        await self._hub.request(link.Stream(lease=self._lease, text=text))
+        await self._hub.request(requests.Stream(lease=self._lease, text=text))
 
 
 def _recorded_as(purpose: str, without: Collection[Medium]) -> str:

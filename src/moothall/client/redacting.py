@@ -15,9 +15,10 @@ from moothall.privacy.placeholders import Original
 from moothall.privacy.redactor import Redactor
 from moothall.privacy.restorer import Restorer
 from moothall.privacy.vault import Vault, keep_patterns, kept_patterns, kinds_from, patterns_of
-from moothall.protocol import link
-from moothall.protocol.link import R
+from moothall.protocol import requests
+from moothall.protocol.link import Link
 from moothall.protocol.notices import Notice, Welcome
+from moothall.protocol.requests import R
 from moothall.protocol.results import Result
 from moothall.protocol.strings import words_in
 from moothall.protocol.work import Brief, Lease
@@ -30,7 +31,7 @@ _ROOMS_IN_MEMORY = 32
 
 class RedactingLink:
     def __init__(
-        self, hub: link.Link, originals: Originals | None = None, *, is_local: bool = False
+        self, hub: Link, originals: Originals | None = None, *, is_local: bool = False
     ) -> None:
         """Without a place for `originals`, as in a bridge, it leaves all redacting to the hub.
 
@@ -44,10 +45,10 @@ class RedactingLink:
         """Of the work for which we have opened a child room, by that room."""
         self._redactor = lru_cache(_ROOMS_IN_MEMORY)(self._new_redactor)
 
-    async def request(self, request: link.Request[R]) -> R:
+    async def request(self, request: requests.Request[R]) -> R:
         if self._originals and (redactor := await self._redactor_for(request)):
             request = await redactor.request(request)
-        tells_patterns = self._is_local or isinstance(request, link.Register)
+        tells_patterns = self._is_local or isinstance(request, requests.Register)
         if getattr(request, "patterns", ()) and not tells_patterns:
             request = request.model_copy(update={"patterns": ()})
         return await self._hub.request(request)
@@ -78,7 +79,7 @@ class RedactingLink:
 
     async def result(self, room: str) -> Result:
         """As the room's asker gets it: with the content of its files, and with the originals."""
-        result = await self._hub.request(link.ReadResult(room=room))
+        result = await self._hub.request(requests.ReadResult(room=room))
         whole = result.model_copy(update={"artifacts": await fetch(self, room, result.artifacts)})
         return await self.restorer(room).result(whole)
 
@@ -89,25 +90,25 @@ class RedactingLink:
     def _new_redactor(self, kinds: tuple[Kind, ...], vault: Vault, room: str) -> Redactor:
         return Redactor(kinds, vault, at_hub=partial(self._originals_at_hub, room))
 
-    async def _redactor_for(self, request: link.Request[Any]) -> Redactor | None:
+    async def _redactor_for(self, request: requests.Request[Any]) -> Redactor | None:
         if lease := getattr(request, "lease", None):
             return self._working.get(lease)
         match request:
-            case link.Open() | link.Start():
+            case requests.Open() | requests.Start():
                 return await self._for_opening(request)
-            case link.Register(offer=offer) if offer and offer.charter.redact:
+            case requests.Register(offer=offer) if offer and offer.charter.redact:
                 kinds = kinds_from(offer.charter.redact, request.patterns)
                 return Redactor(kinds, self._vault(self._name, NO_ROOM), recalls=False)
         if (room := getattr(request, "room", None)) and any(words_in(request)):
             return await self._for_asker(room, request)
         return None
 
-    async def _for_opening(self, request: link.Open | link.Start) -> Redactor | None:
+    async def _for_opening(self, request: requests.Open | requests.Start) -> Redactor | None:
         asker, above = self._name, None
-        if isinstance(request, link.Start):
+        if isinstance(request, requests.Start):
             if not request.team:
                 return None
-            card = await self._hub.request(link.ReadCard(handle=request.team))
+            card = await self._hub.request(requests.ReadCard(handle=request.team))
             kinds = kinds_from(card.redact, ())
         else:
             kinds = kinds_from(request.charter.redact, request.patterns)
@@ -117,20 +118,20 @@ class RedactingLink:
                 asker = parent.askers[0] if parent else request.parent.room
         if not kinds:
             return None
-        room = link.room_id(self._name, request.key)
+        room = requests.room_id_for(self._name, request.key)
         if above is None:
-            require_redactable(link.files_given(request))
+            require_redactable(requests.attached_files(request))
         else:  # it hides what its parent has found, and has its files from there or from agents
             self._parents[room] = above
         vault = self._vault(asker, room)
         await keep_patterns(vault, patterns_of(kinds))
         return Redactor(kinds, vault, recalls=False)
 
-    async def _for_asker(self, room: str, request: link.Request[Any]) -> Redactor | None:
+    async def _for_asker(self, room: str, request: requests.Request[Any]) -> Redactor | None:
         if (state := await self._as_opened(room)) is None or state.asker != self._name:
             return None
         vault, names = self._vault(state.askers[0], room), state.charter.redact
-        if isinstance(request, link.Resume) and request.charter:
+        if isinstance(request, requests.Resume) and request.charter:
             names = request.charter.redact
             await keep_patterns(vault, request.patterns)
         if not names:
@@ -153,13 +154,13 @@ class RedactingLink:
 
     async def _originals_at_hub(self, room: str, codes: Sequence[str]) -> dict[str, Original]:
         found: dict[str, tuple[str, str]] = {}
-        for start in range(0, len(codes), link.MOST_CODES):
-            some = tuple(codes[start : start + link.MOST_CODES])
-            found |= await self._hub.request(link.ReadOriginals(room=room, codes=some))
+        for start in range(0, len(codes), requests.MAX_CODES):
+            some = tuple(codes[start : start + requests.MAX_CODES])
+            found |= await self._hub.request(requests.ReadOriginals(room=room, codes=some))
         return {code: Original(*each) for code, each in found.items()}
 
     async def _as_opened(self, room: str) -> Room | None:
-        events = await self._hub.request(link.ReadEvents(room=room, limit=1))
+        events = await self._hub.request(requests.ReadEvents(room=room, limit=1))
         return replay(events) if events and events[0].fact else None
 
     def _vault(self, asker: str, room: str) -> RoomVault:

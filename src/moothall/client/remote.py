@@ -25,9 +25,9 @@ from moothall.client.address import Address
 from moothall.client.connection import Broken, Connection
 from moothall.client.lifeline import Lifeline
 from moothall.errors import Damaged, MoothallError, Refusal, SetupError, StoreError, describe
-from moothall.protocol import link, notices
+from moothall.protocol import notices, requests
 from moothall.protocol.frames import UNAUTHORIZED
-from moothall.protocol.link import R
+from moothall.protocol.requests import R
 from moothall.protocol.work import Lease
 from moothall.threads import spawn, to_the_end
 
@@ -50,15 +50,15 @@ class RemoteLink:
         self._changed = asyncio.Event()
         self._ended: MoothallError | None = None
         self._inbox: asyncio.Queue[notices.Notice | MoothallError] = asyncio.Queue()
-        self._standing: dict[tuple[str, str], link.Request[Any]] = {}
+        self._standing: dict[tuple[str, str], requests.Request[Any]] = {}
         self._cursors: dict[str, int] = {}
         self._leases: set[Lease] = set()
         self._rewatching: set[asyncio.Task[None]] = set()
         self._quiet_until = 0.0
         self._beat_seconds: float = _LONGEST_PAUSE
 
-    async def request(self, request: link.Request[R]) -> R:
-        if isinstance(request, link.Watch):
+    async def request(self, request: requests.Request[R]) -> R:
+        if isinstance(request, requests.Watch):
             self._cursors[request.room] = request.after
         while True:
             if self._ended:
@@ -68,7 +68,7 @@ class RemoteLink:
                     reply = await self._call(self._connection, request)
                     self._remember(request)
                     return reply
-            if isinstance(request, link.Stream):
+            if isinstance(request, requests.Stream):
                 return cast(R, None)
             with suppress(TimeoutError):
                 async with asyncio.timeout(1):
@@ -146,8 +146,8 @@ class RemoteLink:
                     task.cancel()
 
     async def _keep_up(self, connection: Connection, announce: bool) -> None:
-        async def restore(request: link.Request[Any]) -> None:
-            following = isinstance(request, link.Watch | link.Host) and request.room
+        async def restore(request: requests.Request[Any]) -> None:
+            following = isinstance(request, requests.Watch | requests.Host) and request.room
             with self._failing_alone(following) if following else nullcontext():
                 await self._call(connection, request)
 
@@ -175,17 +175,17 @@ class RemoteLink:
             while True:
                 if self._leases:
                     with suppress(Broken):
-                        connection.send(link.Heartbeat(leases=tuple(self._leases)))
+                        connection.send(requests.Heartbeat(leases=tuple(self._leases)))
                 lifeline.beat()
                 await asyncio.sleep(self._beat_seconds)
         finally:
             lifeline.cut()
 
-    async def _call(self, connection: Connection, request: link.Request[R]) -> R:
+    async def _call(self, connection: Connection, request: requests.Request[R]) -> R:
         while True:
-            if isinstance(request, link.Watch):
+            if isinstance(request, requests.Watch):
                 cursor = self._cursors.get(request.room, request.after)
-                request = cast(link.Request[R], request.model_copy(update={"after": cursor}))
+                request = cast(requests.Request[R], request.model_copy(update={"after": cursor}))
             try:
                 return await connection.call(request)
             except Refusal as refusal:
@@ -204,7 +204,7 @@ class RemoteLink:
 
     async def _watch_again(self, room: str) -> None:
         with self._failing_alone(room):
-            await self.request(link.Watch(room=room, after=self._cursors.get(room, 0)))
+            await self.request(requests.Watch(room=room, after=self._cursors.get(room, 0)))
 
     @contextmanager
     def _failing_alone(self, room: str) -> Iterator[None]:
@@ -214,11 +214,11 @@ class RemoteLink:
         except MoothallError as error:
             self._notice(notices.Interrupted(room=room, reason=str(error), damaged=True))
 
-    def _remember(self, request: link.Request[Any]) -> None:
+    def _remember(self, request: requests.Request[Any]) -> None:
         match request:
-            case link.Register():
+            case requests.Register():
                 self._standing["register", request.card.handle] = request
-            case link.Watch() | link.Host() if request.room in self._cursors:
+            case requests.Watch() | requests.Host() if request.room in self._cursors:
                 self._standing[request.type, request.room] = request
 
     def _notice(self, notice: notices.Notice) -> None:

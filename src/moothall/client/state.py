@@ -6,7 +6,8 @@ from typing import Any, Literal
 
 from pydantic_core import to_jsonable_python
 
-from moothall.protocol import link
+from moothall.protocol import requests
+from moothall.protocol.link import Link
 from moothall.protocol.work import Lease
 from moothall.reading.problems import plainly
 from moothall.threads import run_on
@@ -19,7 +20,7 @@ class State:
     """
 
     def __init__(
-        self, hub: link.Link, lease: Lease, scope: Literal["room", "team"], *, private: bool = False
+        self, hub: Link, lease: Lease, scope: Literal["room", "team"], *, private: bool = False
     ) -> None:
         """What is written to a `private` one is seen only in rooms with the same askers."""
         self._hub, self._lease, self._scope, self._private = hub, lease, scope, private
@@ -45,14 +46,14 @@ class State:
 
     async def _read(self, key: str | None) -> dict[str, Any]:
         with plainly():
-            request = link.ReadState(lease=self._lease, scope=self._scope, key=key)
+            request = requests.ReadState(lease=self._lease, scope=self._scope, key=key)
         return await self._hub.request(request)
 
     async def _write(
         self, key: str, value: Any, *, compare: bool = False, expected: Any = None
     ) -> bool:
         with plainly():
-            request = link.WriteState(
+            request = requests.WriteState(
                 lease=self._lease,
                 scope=self._scope,
                 nonce=secrets.token_hex(8),

@@ -5,7 +5,8 @@ import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from moothall.protocol import link
+from moothall.protocol import requests
+from moothall.protocol.link import Link
 from moothall.protocol.spending import Allowance, Call, Usage
 from moothall.protocol.work import Lease
 
@@ -13,7 +14,7 @@ from moothall.protocol.work import Lease
 class Purse:
     """Calls that run at once share it, so each holds back its estimate until it has ended."""
 
-    def __init__(self, hub: link.Link, lease: Lease, allowance: Allowance) -> None:
+    def __init__(self, hub: Link, lease: Lease, allowance: Allowance) -> None:
         self.hub, self.lease, self.allowance = hub, lease, allowance
         self.open: set[Tab] = set()
         self.changed = asyncio.Event()
@@ -51,17 +52,17 @@ class Tab:
 
     async def expect(self, estimate: Usage) -> None:
         call = self._count(estimate)
-        await self._purse.hub.request(link.Announce(lease=self._purse.lease, call=call))
+        await self._purse.hub.request(requests.Announce(lease=self._purse.lease, call=call))
 
     async def cut_off(self) -> None:
         call = self._call.model_copy(update={"cut_off": True})
         self._call = self._call.model_copy(update={"id": secrets.token_hex(8), "usage": Usage()})
-        await self._purse.hub.request(link.Report(lease=self._purse.lease, call=call))
+        await self._purse.hub.request(requests.Report(lease=self._purse.lease, call=call))
 
     async def settle(self, usage: Usage, reply: str | None, purpose: str | None = None) -> None:
         outcome = {"reply": reply, "purpose": purpose or self._call.purpose}
         call = self._count(usage).model_copy(update=outcome)
-        await self._purse.hub.request(link.Report(lease=self._purse.lease, call=call))
+        await self._purse.hub.request(requests.Report(lease=self._purse.lease, call=call))
 
     def _count(self, usage: Usage) -> Call:
         self._purse.allowance = self.allowance.without(self._call.usage).after(usage)

@@ -4,7 +4,8 @@ from contextlib import suppress
 
 from moothall.client.work import Work
 from moothall.errors import Refusal
-from moothall.protocol import facts, link
+from moothall.protocol import facts, requests
+from moothall.protocol.link import Link
 from moothall.protocol.uses import Intent, Use
 
 _PAGE = 500
@@ -15,13 +16,13 @@ async def authors_uses(work: Work) -> list[Use]:
     return await _uses_in(work.line.client.hub, work.room)
 
 
-async def _uses_in(hub: link.Link, room: str) -> list[Use]:
+async def _uses_in(hub: Link, room: str) -> list[Use]:
     uses: list[Use] = []
     authoring: set[int] = set()
     intents: dict[tuple[int, str], Intent] = {}
     children: dict[str, None] = {}
     after = 0
-    while events := await hub.request(link.ReadEvents(room=room, after=after, limit=_PAGE)):
+    while events := await hub.request(requests.ReadEvents(room=room, after=after, limit=_PAGE)):
         for event in events:
             match fact := event.fact:
                 case facts.Offered(duty="turn" | "task"):

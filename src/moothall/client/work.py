@@ -9,7 +9,7 @@ from moothall.client.meter import Meter
 from moothall.client.state import State
 from moothall.privacy.redactor import Redactor
 from moothall.privacy.restorer import Restorer
-from moothall.protocol import link
+from moothall.protocol import requests
 from moothall.protocol.board import Poll, TaskRecord
 from moothall.protocol.content import Artifact, Message
 from moothall.protocol.moves import Ask
@@ -126,7 +126,7 @@ class Work:
 
     def search(self, skill: str) -> Any:
         """The agents that could be invited for it, best first. In an async function, await it."""
-        request = link.Scout(lease=self.line.lease, query=skill[:10_000])
+        request = requests.Scout(lease=self.line.lease, query=skill[:10_000])
         return run_on(self.line.loop, self.line.client.hub.request(request))
 
 

@@ -15,7 +15,7 @@ from moothall.client.work import Work
 from moothall.evals.cases import Case
 from moothall.evals.history import require_fair_ending
 from moothall.models.replay import Replayer
-from moothall.protocol import link
+from moothall.protocol import requests
 from moothall.protocol.content import Completion
 from moothall.protocol.uses import Use
 from moothall.protocol.verdicts import Verdict
@@ -60,9 +60,11 @@ class Bench:
             for number, use in enumerate(uses):
                 assert use.observation is not None
                 own, hub, lease = {"key": str(number)}, work.line.client.hub, work.line.lease
-                await hub.request(link.Act(lease=lease, intent=use.intent.model_copy(update=own)))
+                await hub.request(
+                    requests.Act(lease=lease, intent=use.intent.model_copy(update=own))
+                )
                 seen = use.observation.model_copy(update={**own, "artifacts": ()})
-                await hub.request(link.Observe(lease=lease, observation=seen))
+                await hub.request(requests.Observe(lease=lease, observation=seen))
             return draft
 
         blueprint = replace(self._around(check, FunctionAgent(author), case), replayer=replayer)
@@ -73,7 +75,7 @@ class Bench:
         result = await runs.run_with(
             client, blueprint, case.goal, case.options, address, attendant, copy_of=copy_of
         )
-        events = await client.hub.request(link.ReadEvents(room=result.room))
+        events = await client.hub.request(requests.ReadEvents(room=result.room))
         require_fair_ending(result, events, replayer)
         if result.status not in ("delivered", "rejected") or not result.verdicts:
             why = result.reason or f"The check {check.label} gave no verdict."

@@ -4,16 +4,17 @@ from collections.abc import AsyncIterator, Iterable, Iterator, Sequence
 
 from moothall.errors import Refusal, SetupError
 from moothall.models.replay import Replayer
-from moothall.protocol import facts, link
+from moothall.protocol import facts, requests
 from moothall.protocol.events import Event
+from moothall.protocol.link import Link
 from moothall.protocol.results import Result
 from moothall.protocol.uses import PAGING, Intent, Use
 
 
-async def readable(hub: link.Link, room: str) -> list[Event]:
+async def readable(hub: Link, room: str) -> list[Event]:
     """Its events, if we may read them all, and otherwise none."""
     try:
-        events = await hub.request(link.ReadEvents(room=room))
+        events = await hub.request(requests.ReadEvents(room=room))
     except Refusal:
         return []
     return events if all(event.fact for event in events) else []
@@ -28,7 +29,7 @@ def require_fair_ending(result: Result, events: Sequence[Event], replayer: Repla
         raise SetupError(result.reason)
 
 
-async def with_children(hub: link.Link, events: Iterable[Event]) -> AsyncIterator[Event]:
+async def with_children(hub: Link, events: Iterable[Event]) -> AsyncIterator[Event]:
     """Without what validators did. A child's events, if we may read them, follow its opening."""
     checking, known = set[int](), set[str]()
     for event in events:

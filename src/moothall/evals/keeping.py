@@ -9,7 +9,7 @@ from moothall.client.passages import line
 from moothall.client.redacting import RedactingLink
 from moothall.errors import SetupError
 from moothall.evals import history
-from moothall.protocol import facts, link
+from moothall.protocol import facts, requests
 from moothall.protocol.content import Artifact
 from moothall.reading.records import read_records
 from moothall.rules.fold import replay
@@ -43,7 +43,7 @@ async def keep(hub: RedactingLink, room: str, path: Path, expected: str | None) 
     if earlier := [m for fact in known if isinstance(fact, facts.Recalled) for m in fact.messages]:
         files.append(await saved(Artifact.of(_EARLIER, "\n".join(map(line, earlier))), "files"))
 
-    result = await hub.request(link.ReadResult(room=room))
+    result = await hub.request(requests.ReadResult(room=room))
     delivered = result.answer if result.data is None else [result.data]  # the one that will do
     case: dict[str, Any] = {
         "id": room,

@@ -13,7 +13,8 @@ from moothall.models.prompt import Passage, Prompt
 from moothall.models.providers import Withheld
 from moothall.models.spec import ModelSpec
 from moothall.models.tries import OwnAccount
-from moothall.protocol import labelling, link
+from moothall.protocol import labelling
+from moothall.protocol.link import Link
 from moothall.protocol.spending import Allowance, Budget, Usage
 from moothall.protocol.studies import Exhibit, Item
 from moothall.protocol.values import JsonObject
@@ -64,9 +65,7 @@ def _delivered(report: EvalReport) -> dict[str, Trial]:
     return trials
 
 
-async def label_by_model(
-    hub: link.Link, study: str, spec: ModelSpec
-) -> tuple[int, list[str], Usage]:
+async def label_by_model(hub: Link, study: str, spec: ModelSpec) -> tuple[int, list[str], Usage]:
     """How many items it labelled, why not each of the others, and at what cost."""
     labelled, failed, usage = 0, list[str](), Usage()
     async with Kit((spec,)) as kit:

@@ -10,10 +10,11 @@ from moothall.evals import history
 from moothall.privacy.kinds import Kind
 from moothall.privacy.redactor import Redactor
 from moothall.privacy.vault import Forgetful
-from moothall.protocol import facts, link
+from moothall.protocol import facts, requests
 from moothall.protocol.board import GOAL
 from moothall.protocol.content import Completion
 from moothall.protocol.events import Entry, Event
+from moothall.protocol.link import Link
 from moothall.reading.office import readable
 from moothall.reading.text import spelt_out
 from moothall.rules import gate
@@ -28,17 +29,17 @@ def one_way(kinds: Sequence[Kind]) -> Redactor:
     return Redactor(kinds, Forgetful())
 
 
-async def delivered(hub: link.Link, team: str | None) -> list[str]:
+async def delivered(hub: Link, team: str | None) -> list[str]:
     """Oldest first, without child rooms."""
     rooms, before = list[str](), None
-    wanted = link.ListRooms(status="delivered", limit=_PAGE)
+    wanted = requests.ListRooms(status="delivered", limit=_PAGE)
     while page := await hub.request(wanted.model_copy(update={"before": before})):
         rooms += [r.room for r in page if not (r.parent or r.erased) and team in (None, r.team)]
         before = page[-1].room
     return rooms[::-1]
 
 
-async def chats(hub: link.Link, events: list[Event]) -> AsyncIterator[Example]:
+async def chats(hub: Link, events: list[Event]) -> AsyncIterator[Example]:
     """The team as one assistant: its uses of tools, its questions, and the answer that passed."""
     state = replay(events)
     passed = state.goal.result if state.status == "delivered" else None
@@ -47,7 +48,7 @@ async def chats(hub: link.Link, events: list[Event]) -> AsyncIterator[Example]:
         yield {"messages": [*opening, *await _steps(hub, events), _said("assistant", answer)]}
 
 
-async def preferences(hub: link.Link, events: list[Event]) -> AsyncIterator[Example]:
+async def preferences(hub: Link, events: list[Event]) -> AsyncIterator[Example]:
     """Each draft that a check rejected, beside the one that then passed in its place."""
     for pair in _pairs(events):
         chosen, rejected = [await _text(hub, events[0].room, each) for each in pair.drafts]
@@ -64,7 +65,7 @@ async def preferences(hub: link.Link, events: list[Event]) -> AsyncIterator[Exam
                 yield example
 
 
-async def _steps(hub: link.Link, events: list[Event]) -> list[Example]:
+async def _steps(hub: Link, events: list[Event]) -> list[Example]:
     """The asker's replies, and the uses of tools by all work that was not turned down."""
     whole = [event async for event in history.with_children(hub, events)]
     uses = {(event.room, event.seq): use for event, use in history.uses_in(_fruitful(whole))}
@@ -139,7 +140,7 @@ def _pairs(events: list[Event]) -> Iterator[_Pair]:
         room = apply(room, Entry(event.actor, fact, event.audience), event.time)
 
 
-async def _opening(hub: link.Link, events: list[Event], request: str, system: str) -> list[Example]:
+async def _opening(hub: Link, events: list[Event], request: str, system: str) -> list[Example]:
     known = [event.fact for event in events]
     shown = [fact for fact in known if isinstance(fact, facts.Given) and not fact.hidden]
     texts = readable(await fetch_inputs(hub, events[0].room, shown))
@@ -162,7 +163,7 @@ def _question(events: list[Event], reply: facts.Replied) -> facts.Questioned:
     return next(each for each in asked if each.question == reply.question)
 
 
-async def _text(hub: link.Link, room: str, content: Completion) -> str:
+async def _text(hub: Link, room: str, content: Completion) -> str:
     return spelt_out(replace(content, artifacts=tuple(await fetch(hub, room, content.artifacts))))
 
 

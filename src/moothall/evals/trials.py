@@ -20,7 +20,7 @@ from moothall.evals.reports import Grade, Trial
 from moothall.evals.scorers import Score
 from moothall.evals.spending import Purse
 from moothall.models.replay import Replayer
-from moothall.protocol import control, facts, link
+from moothall.protocol import facts, requests
 from moothall.protocol.content import Completion
 from moothall.protocol.events import Event
 from moothall.protocol.notices import Delta
@@ -70,7 +70,7 @@ class Trials:
             result = await self.client.result(self.progress.opened[run.name])
         else:
             result = await self._attend(run, replayer)
-        events = await self.client.hub.request(link.ReadEvents(room=result.room))
+        events = await self.client.hub.request(requests.ReadEvents(room=result.room))
         history.require_fair_ending(result, events, replayer)
         self.progress.end(run.name)
         self.models |= {e.fact.call.model for e in events if isinstance(e.fact, facts.Called)}
@@ -97,7 +97,7 @@ class Trials:
             if name not in self.progress.ended:
                 with suppress(MoothallError, TimeoutError):
                     async with asyncio.timeout(5):
-                        pause = control.Pause(room=room, reason="Its eval has stopped.")
+                        pause = requests.Pause(room=room, reason="Its eval has stopped.")
                         await self.client.hub.request(pause)
 
     async def _attend(self, run: Run, replayer: Replayer) -> Result:

@@ -14,8 +14,8 @@ from moothall.protocol.cards import HUB, Role
 from moothall.protocol.directory import Issued, Left, Registered, Revoked, Token, Use
 from moothall.protocol.facts import Fact
 from moothall.protocol.limits import HubLimits
-from moothall.protocol.link import END
 from moothall.protocol.owners import STOCK
+from moothall.protocol.requests import END_OF_LOG
 from moothall.protocol.values import sha256
 from moothall.store.ledger import Bill
 from moothall.store.logs import Logs
@@ -176,7 +176,7 @@ class Directory:
     def _browser_expiry(self, by: Principal) -> int:
         """What comes of a token never outlasts it."""
         own = self.tokens.get(by.token or "")
-        return min(now() + _BROWSER_MS, (own and own.expires) or END)
+        return min(now() + _BROWSER_MS, (own and own.expires) or END_OF_LOG)
 
     def _apply(self, fact: Fact) -> None:
         self.orders.apply(fact)
@@ -185,7 +185,7 @@ class Directory:
                 self.tokens[fact.digest] = fact
                 self.has_issued |= fact.use == "token"
                 if fact.use != "token":
-                    self._sign_ins[fact.name].append(fact.expires or END)
+                    self._sign_ins[fact.name].append(fact.expires or END_OF_LOG)
             case Revoked(digest=str(digest)):
                 self.tokens.pop(digest, None)
             case Revoked():

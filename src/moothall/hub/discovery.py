@@ -15,7 +15,7 @@ from moothall.hub.records import Records
 from moothall.protocol.board import Candidate
 from moothall.protocol.charter import Member
 from moothall.protocol.directory import Found, Listing, Registered
-from moothall.protocol.link import Search
+from moothall.protocol.requests import Search
 from moothall.rules.trust import standing
 from moothall.search.embedder import Embedder
 from moothall.search.index import Entry, Index

@@ -17,15 +17,15 @@ from moothall.privacy.kinds import OWN, Kind
 from moothall.privacy.placeholders import Original
 from moothall.privacy.redactor import AnyRequest, Redactor
 from moothall.privacy.vault import keep_patterns, kept_patterns, kinds_from
-from moothall.protocol import link
+from moothall.protocol import requests
 from moothall.protocol.charter import Charter
 from moothall.protocol.directory import Registered
-from moothall.protocol.link import Pattern
 from moothall.protocol.owners import STOCK
+from moothall.protocol.requests import Pattern
 from moothall.protocol.strings import words_in
 from moothall.store.hub_originals import HubOriginals, HubVault
 
-Opening = TypeVar("Opening", link.Open, link.Start)
+Opening = TypeVar("Opening", requests.Open, requests.Start)
 
 _UNKNOWN_PATTERNS = (
     "This team has patterns of its own to redact, which the hub has not been told. Send this with "
@@ -60,7 +60,7 @@ class Redaction:
         elif under and under.offer and (names := under.offer.charter.redact):
             inherited, team_owner = self._of_team(under), under.owner
         patterns = await kept_patterns(inherited) if inherited and OWN in names else ()
-        if isinstance(request, link.Open):
+        if isinstance(request, requests.Open):
             charter, patterns = inheriting(request.charter, names), patterns + request.patterns
             names, request = charter.redact, request.model_copy(update={"charter": charter})
         if not names:
@@ -72,7 +72,7 @@ class Redaction:
         if by.name == asker:
             _require_patterns(names, request, kinds)
         if kinds and not isinstance(under, LiveRoom):
-            require_redactable(link.files_given(request))
+            require_redactable(requests.attached_files(request))
         redactor = Redactor(kinds, vault, recalls=False)
         async with self._originals.charged_to(billing.in_room(room.id, asker, by.name)):
             try:
@@ -99,7 +99,7 @@ class Redaction:
     async def _redacted(self, request: AnyRequest, by: Principal, room: LiveRoom) -> AnyRequest:
         state, vault = room.state, self._vault(room)
         names = state.charter.redact
-        if isinstance(request, link.Resume) and request.charter and by.name == state.asker:
+        if isinstance(request, requests.Resume) and request.charter and by.name == state.asker:
             names = inheriting(request.charter, names).redact
             if _kinds((), request.patterns):
                 await keep_patterns(vault, request.patterns)

@@ -13,8 +13,8 @@ from moothall.hub import billing
 from moothall.protocol.content import Message
 from moothall.protocol.events import Entry, Event, Head, seal
 from moothall.protocol.facts import Ended, artifacts_in
-from moothall.protocol.link import END
 from moothall.protocol.notices import Delta
+from moothall.protocol.requests import END_OF_LOG
 from moothall.protocol.results import Result
 from moothall.protocol.signing import Signer
 from moothall.protocol.values import sha256
@@ -131,7 +131,7 @@ class LiveRoom:
         """
         while after < self.head.seq or self.state.status == "running":
             if after >= self.head.seq:
-                await (self._rested if after >= END else self._moved).wait()
+                await (self._rested if after >= END_OF_LOG else self._moved).wait()
                 if self._trouble:
                     raise self._trouble
             for event in await self._events_after(after):

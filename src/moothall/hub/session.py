@@ -11,8 +11,8 @@ from moothall.hub.access import Principal
 from moothall.hub.dispatch import Seat
 from moothall.hub.hub import Hub
 from moothall.hub.room import LiveRoom
-from moothall.protocol.link import R, Request
 from moothall.protocol.notices import Delta, FromHub, Interrupted, Logged, Notice, Watched, Welcome
+from moothall.protocol.requests import R, Request
 from moothall.protocol.values import sha256
 from moothall.rules.readers import Reader
 

@@ -7,7 +7,7 @@ from moothall.hub import admission
 from moothall.hub.access import Principal
 from moothall.hub.admission import Agents
 from moothall.hub.hub import Hub
-from moothall.protocol import link
+from moothall.protocol import requests
 from moothall.protocol.cards import AUTHOR, VALIDATOR, handle_for
 from moothall.protocol.charter import Charter, GateCheck, Member
 from moothall.protocol.directory import Offer, Registered
@@ -15,14 +15,16 @@ from moothall.protocol.terms import Terms
 from moothall.rules.flows import Cast, qav
 
 
-def named_in(request: link.Start, asker: Principal, hub: Hub) -> Registered | None:
+def named_in(request: requests.Start, asker: Principal, hub: Hub) -> Registered | None:
     """The team or agent that is asked. A draft that only faces checks needs none."""
     if request.team:
         return admission.find(hub.directory.agents, request.team, asker.name)
     return None if request.own_draft else admission.lead(hub.directory.agents)
 
 
-def offer_for(request: link.Start, agent: Registered | None, asker: Principal, hub: Hub) -> Offer:
+def offer_for(
+    request: requests.Start, agent: Registered | None, asker: Principal, hub: Hub
+) -> Offer:
     agents, extra = hub.directory.agents, request.checks
     author = Member(name=AUTHOR, owner=asker.name, operator=asker.operator)
     if agent is None:

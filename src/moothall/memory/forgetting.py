@@ -13,7 +13,7 @@ from pathlib import Path
 
 from moothall.client.client import Client
 from moothall.errors import HeldUp, MoothallError
-from moothall.protocol.control import ERASURES_AT_ONCE, ListErased, erased_as
+from moothall.protocol.requests import ERASURES_PER_PAGE, ListErased, erasure_digest
 from moothall.protocol.values import sha256
 from moothall.settings import Settings
 from moothall.store import originals, recording
@@ -46,7 +46,7 @@ class Forgetting:
         if not any((self._home / name).exists() for name in _FILES):
             return
         erased = page = await self._erased_after(self._last_dealt_with())
-        while len(page) == ERASURES_AT_ONCE:
+        while len(page) == ERASURES_PER_PAGE:
             page = await self._erased_after(erased[-1])
             erased = erased + page
         if erased:
@@ -100,7 +100,7 @@ def _forget(settings: Settings, digests: Collection[str]) -> None:
     from moothall.memory.store import Memories  # it brings numpy
 
     def erased(rooms: Collection[str]) -> set[str]:
-        return {room for room in rooms if erased_as(room) in digests}
+        return {room for room in rooms if erasure_digest(room) in digests}
 
     def from_memories(path: Path) -> None:
         memories = Memories(path)

@@ -7,7 +7,7 @@ from typing import Literal
 from moothall.client.work import Work
 from moothall.errors import Refusal
 from moothall.memory.store import Memories, Memory, Unsettled
-from moothall.protocol import link
+from moothall.protocol import requests
 from moothall.protocol.charter import OUTPUT
 from moothall.protocol.facts import FINAL, Asked, Given
 from moothall.protocol.results import DraftRecord, Result
@@ -46,7 +46,9 @@ class Keeper:
         rooms = tuple(sorted({memory.room for memory in memories if memory.room}))
         key = f"recall {digest_of(text)[:16]}"
         lease = self._work.line.lease
-        await self._client.hub.request(link.Think(lease=lease, key=key, text=text, recalls=rooms))
+        await self._client.hub.request(
+            requests.Think(lease=lease, key=key, text=text, recalls=rooms)
+        )
 
     async def learn(self, lesson: str) -> None:
         memory = self._memory(self._here, "lesson", self._about, lesson)
@@ -55,10 +57,10 @@ class Keeper:
     async def _settle(self, room: Unsettled) -> None:
         hub = self._client.hub
         try:
-            result = await hub.request(link.ReadResult(room=room.room))
+            result = await hub.request(requests.ReadResult(room=room.room))
             if result.status not in FINAL:
                 return
-            opening = await hub.request(link.ReadEvents(room=room.room, limit=1000))
+            opening = await hub.request(requests.ReadEvents(room=room.room, limit=1000))
         except Refusal as refusal:
             if refusal.code != "unknown":
                 raise

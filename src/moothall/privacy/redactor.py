@@ -12,7 +12,7 @@ from moothall.privacy.quoting import unquoted
 from moothall.privacy.vault import Lookup, Vault, kept_values, look_up, names_of
 from moothall.protocol.content import Artifact
 from moothall.protocol.facts import Given
-from moothall.protocol.link import Request
+from moothall.protocol.requests import Request
 from moothall.protocol.strings import Rewriter, parts_of, words_in
 from moothall.protocol.values import sha256
 from moothall.threads import in_thread

@@ -6,7 +6,7 @@ from typing import Protocol
 
 from moothall.privacy.kinds import OWN, Kind, read_kinds, stock_kinds
 from moothall.privacy.placeholders import Original, code_of
-from moothall.protocol.link import Pattern
+from moothall.protocol.requests import Pattern
 
 Lookup = Callable[[Sequence[str]], Awaitable[Mapping[str, Original]]]
 """From placeholders' codes to what they stand for."""

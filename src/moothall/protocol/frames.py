@@ -6,24 +6,48 @@ from typing import Annotated
 from pydantic import ConfigDict, Field, TypeAdapter
 from pydantic_core import from_json
 
-from moothall.protocol import control, labelling, link
+from moothall.protocol import labelling, requests
 from moothall.protocol.limits import HubLimits
 from moothall.protocol.notices import FromHub
 from moothall.protocol.values import Value
 
 ToHub = Annotated[
-    (link.Open | link.Start | link.Resume | link.Reply | link.Cancel)
-    | (link.Host | link.Claim | link.IsHosted)
-    | (link.Register | link.Leave | link.Search | link.ReadCard)
-    | (link.Heartbeat | link.Complete | link.Drop | link.Announce | link.Report)
-    | (link.Think | link.Act)
-    | (link.Observe | link.Stream | link.Scout | link.ReadState | link.WriteState)
-    | (link.Watch | link.ReadResult | link.ReadEvents | link.ReadArtifact | link.ReadOriginals)
-    | (link.Export | link.ListRooms | link.ListTeams | link.ReadInbox | link.ReadTotals)
-    | (control.Pause | control.Guide | control.Dismiss | control.Approve | control.Erase)
-    | (control.Quarantine | control.Stop | control.Enact | control.ReadPolicy)
-    | (control.Alert | control.Assess | control.Audit | control.ReadAccount | control.ListErased)
-    | (control.ListTokens | control.IssueToken | control.RevokeTokens | control.IssueTicket)
+    (requests.Open | requests.Start | requests.Resume | requests.Reply | requests.Cancel)
+    | (requests.Host | requests.Claim | requests.IsHosted)
+    | (requests.Register | requests.Leave | requests.Search | requests.ReadCard)
+    | (requests.Heartbeat | requests.Complete | requests.Drop | requests.Announce | requests.Report)
+    | (requests.Think | requests.Act)
+    | (
+        requests.Observe
+        | requests.Stream
+        | requests.Scout
+        | requests.ReadState
+        | requests.WriteState
+    )
+    | (
+        requests.Watch
+        | requests.ReadResult
+        | requests.ReadEvents
+        | requests.ReadArtifact
+        | requests.ReadOriginals
+    )
+    | (
+        requests.Export
+        | requests.ListRooms
+        | requests.ListTeams
+        | requests.ReadInbox
+        | requests.ReadTotals
+    )
+    | (requests.Pause | requests.Guide | requests.Dismiss | requests.Approve | requests.Erase)
+    | (requests.Quarantine | requests.Stop | requests.Enact | requests.ReadPolicy)
+    | (
+        requests.Alert
+        | requests.Assess
+        | requests.Audit
+        | requests.ReadAccount
+        | requests.ListErased
+    )
+    | (requests.ListTokens | requests.IssueToken | requests.RevokeTokens | requests.IssueTicket)
     | (labelling.OpenStudy | labelling.ListStudies | labelling.ReadExhibit | labelling.Label)
     | (labelling.WriteAnswer | labelling.ReadFindings | labelling.ShelveStudy),
     Field(discriminator="type"),

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from moothall.protocol.link import Request
+from moothall.protocol.requests import Request
 from moothall.protocol.studies import Exhibit, Findings, Name, Place, Plan, StudySummary, Writing
 from moothall.protocol.uses import Key
 

@@ -8,9 +8,10 @@ from typing import NoReturn
 
 from moothall.client.address import Address
 from moothall.errors import Refusal, SetupError, StoreError, choices
-from moothall.protocol import control, facts, link
+from moothall.protocol import facts, requests
 from moothall.protocol.cards import HUB
 from moothall.protocol.events import Event
+from moothall.protocol.link import Link
 from moothall.protocol.values import listed
 from moothall.regulator.rules import STOCK, Rule
 from moothall.regulator.webhook import Webhook
@@ -37,12 +38,12 @@ async def regulate(
     named, webhook = dict(map(_named, listed(rules))), Webhook(url) if url else None
     async with connect(address, patient=True) as client:
         regulator = _Regulator(client.hub, named)
-        cursor = (await client.hub.request(control.Audit(limit=1))).last
+        cursor = (await client.hub.request(requests.Audit(limit=1))).last
         sending = asyncio.create_task(webhook.run() if webhook else asyncio.sleep(0))
         on_ready()
         try:
             while True:
-                page = await client.hub.request(control.Audit(after=cursor, limit=200, wait=20))
+                page = await client.hub.request(requests.Audit(after=cursor, limit=200, wait=20))
                 for event in page.events:
                     if webhook and event.kind == "alerted":  # also those of other regulators
                         webhook.send(event)
@@ -60,7 +61,7 @@ class _Watched:
 
 
 class _Regulator:
-    def __init__(self, hub: link.Link, rules: Mapping[str, Rule]) -> None:
+    def __init__(self, hub: Link, rules: Mapping[str, Rule]) -> None:
         self._hub, self._rules = hub, rules
         self._rooms: dict[str, _Watched] = {}
 
@@ -83,12 +84,12 @@ class _Regulator:
         if event.seq == 1:
             return []
         try:
-            earlier = await self._hub.request(link.ReadEvents(room=event.room))
+            earlier = await self._hub.request(requests.ReadEvents(room=event.room))
         except StoreError:
             return []
         return earlier[: event.seq - 1]
 
-    def _judge(self, event: Event) -> list[control.Alert]:
+    def _judge(self, event: Event) -> list[requests.Alert]:
         room, alerts = self._rooms[event.room], []
         room.events.append(event)
         del room.events[_FIRST:-_LATEST]
@@ -99,7 +100,7 @@ class _Regulator:
             if (name, member) not in room.raised and (text := _apply(name, rule, room.events)):
                 room.raised.add((name, member))
                 where = {"room": event.room, "seq": event.seq, "member": member}
-                alerts.append(control.Alert.model_validate({**where, "rule": name, "text": text}))
+                alerts.append(requests.Alert.model_validate({**where, "rule": name, "text": text}))
         return alerts
 
 

@@ -6,7 +6,7 @@ from typing import Annotated
 from fastapi import APIRouter, Body, Header, Query, Response
 from pydantic import ConfigDict
 
-from moothall.protocol import control, link
+from moothall.protocol import requests
 from moothall.protocol.directory import Listing
 from moothall.protocol.policy import Policy
 from moothall.protocol.results import Account, Page, Result
@@ -25,26 +25,26 @@ Text = Annotated[str, Body(embed=True)]
 
 @router.post("/rooms/{room}/pause")
 async def pause_room(hub: Hub, room: str, reason: Text = "") -> Result:
-    await hub.request(control.Pause(room=room, reason=reason))
+    await hub.request(requests.Pause(room=room, reason=reason))
     return await read_room(hub, room)
 
 
 @router.post("/rooms/{room}/guide")
 async def guide_room(hub: Hub, room: str, text: Text, to: Text = "") -> Result:
     """Add to the instruction of all later work, or of one member's."""
-    await hub.request(control.Guide(room=room, text=text, to=to or None))
+    await hub.request(requests.Guide(room=room, text=text, to=to or None))
     return await read_room(hub, room)
 
 
 @router.delete("/rooms/{room}/members/{member}")
 async def remove_member(hub: Hub, room: str, member: str) -> Result:
-    await hub.request(control.Dismiss(room=room, member=member))
+    await hub.request(requests.Dismiss(room=room, member=member))
     return await read_room(hub, room)
 
 
 @router.put("/rooms/{room}/members/{member}")
 async def replace_member(hub: Hub, room: str, member: str, agent: Text) -> Result:
-    await hub.request(control.Dismiss(room=room, member=member, successor=agent))
+    await hub.request(requests.Dismiss(room=room, member=member, successor=agent))
     return await read_room(hub, room)
 
 
@@ -57,14 +57,14 @@ async def approve(
     text: Text = "",
 ) -> Result:
     """Approve one of the room's `questions` that has `approvers`, or refuse it."""
-    await hub.request(control.Approve(room=room, question=question, approves=approves, text=text))
+    await hub.request(requests.Approve(room=room, question=question, approves=approves, text=text))
     return await read_room(hub, room)
 
 
 @router.delete("/rooms/{room}", status_code=204)
 async def erase_room(hub: Hub, room: str, response: Response) -> None:
     """The header `Moothall-Follow-Ups` names the rooms that went with it. 503 until it is done."""
-    erasure = await hub.request(control.Erase(room=room))
+    erasure = await hub.request(requests.Erase(room=room))
     if erasure.follow_ups:
         response.headers["Moothall-Follow-Ups"] = ", ".join(erasure.follow_ups)
 
@@ -72,22 +72,22 @@ async def erase_room(hub: Hub, room: str, response: Response) -> None:
 @router.get("/rooms/{room}/account")
 async def read_account(hub: Hub, room: str) -> Account:
     """Who asked, contributed, checked and approved, and what each cost."""
-    return await hub.request(control.ReadAccount(room=room))
+    return await hub.request(requests.ReadAccount(room=room))
 
 
 @router.get("/agents/{handle}")
 async def read_card(hub: Hub, handle: str) -> Listing:
-    return await hub.request(link.ReadCard(handle=handle))
+    return await hub.request(requests.ReadCard(handle=handle))
 
 
 @router.put("/agents/{handle}/quarantine", status_code=204)
 async def quarantine(hub: Hub, handle: str, reason: Text = "") -> None:
-    await hub.request(control.Quarantine(handle=handle, reason=reason))
+    await hub.request(requests.Quarantine(handle=handle, reason=reason))
 
 
 @router.delete("/agents/{handle}/quarantine", status_code=204)
 async def lift_quarantine(hub: Hub, handle: str) -> None:
-    await hub.request(control.Quarantine(handle=handle, lift=True))
+    await hub.request(requests.Quarantine(handle=handle, lift=True))
 
 
 @router.post("/agents/{handle}/assess")
@@ -95,7 +95,7 @@ async def assess(
     hub: Hub, handle: str, idempotency_key: Annotated[str | None, Header()] = None
 ) -> Assessment:
     """Put the probes to an agent, and wait for their outcome."""
-    request = control.Assess(handle=handle, key=idempotency_key or secrets.token_hex(16))
+    request = requests.Assess(handle=handle, key=idempotency_key or secrets.token_hex(16))
     while (last := (found := await hub.request(request)).findings[-1]).outcome == "running":
         await read_room(hub, last.room, wait=60)
     return found
@@ -104,23 +104,23 @@ async def assess(
 @router.put("/stop")
 async def stop_everything(hub: Hub, reason: Text = "") -> dict[str, str]:
     """The reply says, for each room that could not be paused, why."""
-    return await hub.request(control.Stop(reason=reason))
+    return await hub.request(requests.Stop(reason=reason))
 
 
 @router.delete("/stop")
 async def lift_stop(hub: Hub) -> dict[str, str]:
     """The reply says, for each room that could not be resumed, why."""
-    return await hub.request(control.Stop(lift=True))
+    return await hub.request(requests.Stop(lift=True))
 
 
 @router.get("/policy")
 async def read_policy(hub: Hub) -> Policy:
-    return await hub.request(control.ReadPolicy())
+    return await hub.request(requests.ReadPolicy())
 
 
 @router.put("/policy", status_code=204)
 async def enact_policy(hub: Hub, policy: NewPolicy) -> None:
-    await hub.request(control.Enact(policy=Policy(**dict(policy))))
+    await hub.request(requests.Enact(policy=Policy(**dict(policy))))
 
 
 @router.get("/audit")
@@ -139,4 +139,4 @@ async def audit(
     """Search every log. Times are milliseconds since 1970. Alerts have the kind `alerted`."""
     times = {"since": since, "until": until, "after": after, "before": before, "wait": wait}
     wanted = {"room": room, "actor": actor, "kinds": kind or (), "limit": limit}
-    return await hub.request(control.Audit.model_validate(wanted | times))
+    return await hub.request(requests.Audit.model_validate(wanted | times))

@@ -11,8 +11,8 @@ from moothall.errors import MoothallError
 from moothall.hub.hub import Hub
 from moothall.hub.session import Session
 from moothall.protocol.frames import MOST_LINES, TO_HUB, UNAUTHORIZED, encode, packed, require_fit
-from moothall.protocol.link import Request
 from moothall.protocol.notices import Granted, Refused
+from moothall.protocol.requests import Request
 from moothall.server.door import SlowReader
 from moothall.server.refusals import refused
 from moothall.threads import spawn

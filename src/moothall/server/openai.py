@@ -16,7 +16,7 @@ from moothall.bridges.openai.chat import ChatRequest
 from moothall.bridges.openai.conversation import Conversation, NoEarlierRoom, StreamEvent, open_room
 from moothall.bridges.openai.responses import ResponseRequest
 from moothall.errors import MoothallError
-from moothall.protocol import link
+from moothall.protocol import requests
 from moothall.protocol.directory import Listing
 from moothall.protocol.results import Result
 from moothall.server.refusals import STATUS, refused
@@ -32,14 +32,16 @@ _FINAL = {"x-should-retry": "false"}
 @router.get("/models")
 async def list_models(hub: Hub) -> dict[str, Any]:
     """The teams and agents that you may ask, up to 1,000 of each."""
-    found = [await hub.request(link.Search(kind=kind, limit=1000)) for kind in ("team", "agent")]
+    found = [
+        await hub.request(requests.Search(kind=kind, limit=1000)) for kind in ("team", "agent")
+    ]
     return {"object": "list", "data": [_model(card) for each in found for card in each.agents]}
 
 
 @router.get("/models/{handle}")
 async def read_model(hub: Hub, handle: str) -> Any:
     try:
-        return _model(await hub.request(link.ReadCard(handle=handle)))
+        return _model(await hub.request(requests.ReadCard(handle=handle)))
     except MoothallError as error:
         return _refusal(error)
 
@@ -83,7 +85,7 @@ async def _stream(request: Request, asked: Conversation, room: str) -> AsyncIter
                 return await rooms.outcome(client, room)
             except asyncio.CancelledError:
                 with suppress(MoothallError):
-                    await to_the_end(client.hub.request(link.Cancel(room=room)))
+                    await to_the_end(client.hub.request(requests.Cancel(room=room)))
                 raise
 
     ending = asyncio.create_task(see_through())

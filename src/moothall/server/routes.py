@@ -14,7 +14,7 @@ from pydantic import ConfigDict
 from moothall.client.redacting import RedactingLink
 from moothall.errors import MoothallError, Refusal
 from moothall.hub.session import Session
-from moothall.protocol import link, notices
+from moothall.protocol import notices, requests
 from moothall.protocol.cards import Kind
 from moothall.protocol.content import Artifact
 from moothall.protocol.directory import Found, OfferedTeam
@@ -101,7 +101,7 @@ async def open_room(
         for name, value in [*new.inputs.items(), *((file.name, file) for file in new.files)]
     ]
     opening = await hub.request(
-        link.Start(
+        requests.Start(
             key=idempotency_key or secrets.token_hex(16),
             team=new.team,
             asked=Asked(goal=new.goal, instruction=new.instruction, data=new.data),
@@ -125,7 +125,7 @@ async def list_rooms(
     agent: str | None = None,
 ) -> Rooms:
     """The rooms that you asked for, newest first. Admins and auditors get everyone's."""
-    wanted = link.ListRooms(limit=limit, before=before, status=status, query=q, agent=agent)
+    wanted = requests.ListRooms(limit=limit, before=before, status=status, query=q, agent=agent)
     rooms = await hub.request(wanted)
     return Rooms(rooms=rooms, next=rooms[-1].room if len(rooms) == limit else None)
 
@@ -133,12 +133,12 @@ async def list_rooms(
 @router.get("/rooms/{room}")
 async def read_room(hub: Hub, room: str, wait: Wait = 0) -> Result:
     if wait:
-        await hub.request(link.Watch(room=room, after=link.END))
+        await hub.request(requests.Watch(room=room, after=requests.END_OF_LOG))
         with suppress(TimeoutError, Refusal):
             async with asyncio.timeout(wait):
                 while not isinstance(await hub.receive(), notices.Watched | notices.Interrupted):
                     pass
-    result = await hub.request(link.ReadResult(room=room))
+    result = await hub.request(requests.ReadResult(room=room))
     return await RedactingLink(hub).result(room) if result.redacted else result
 
 
@@ -158,9 +158,9 @@ async def read_events(
 ) -> Any:
     """A page of events; or, with `Accept: text/event-stream`, all of them until the room ends."""
     if "text/event-stream" in accept:
-        await hub.request(link.Watch(room=room, after=last_event_id or after))
+        await hub.request(requests.Watch(room=room, after=last_event_id or after))
         return StreamingResponse(_stream(hub, deltas), 200, STREAM_HEADERS, "text/event-stream")
-    events = await hub.request(link.ReadEvents(room=room, after=after, limit=limit))
+    events = await hub.request(requests.ReadEvents(room=room, after=after, limit=limit))
     return Events(events=events, next=events[-1].seq if events else after)
 
 
@@ -186,7 +186,7 @@ async def _stream(hub: Session, deltas: bool) -> AsyncIterator[bytes]:
 @router.get("/rooms/{room}/artifacts/{digest}", response_class=Response)
 async def read_artifact(hub: Hub, room: str, digest: str) -> Response:
     try:
-        content = await hub.request(link.ReadArtifact(room=room, digest=digest))
+        content = await hub.request(requests.ReadArtifact(room=room, digest=digest))
     except Refusal:  # a delivered file has another digest once its originals are back
         delivered = (await RedactingLink(hub).result(room)).artifacts
         if (file := next((each for each in delivered if each.digest == digest), None)) is None:
@@ -200,47 +200,47 @@ async def read_artifact(hub: Hub, room: str, digest: str) -> Response:
 @router.get("/rooms/{room}/export", response_class=Response)
 async def export_room(hub: Hub, room: str) -> Response:
     """The signed export, for `moothall verify`."""
-    lines = await hub.request(link.Export(room=room))
+    lines = await hub.request(requests.Export(room=room))
     return Response("".join(f"{line}\n" for line in lines), media_type="application/jsonl")
 
 
 @router.post("/rooms/{room}/cancel")
 async def cancel_room(hub: Hub, room: str) -> Result:
-    await hub.request(link.Cancel(room=room))
+    await hub.request(requests.Cancel(room=room))
     return await read_room(hub, room)
 
 
 @router.post("/rooms/{room}/resume")
 async def resume_room(hub: Hub, room: str, wait: Wait = 0) -> Result:
-    await hub.request(link.Resume(room=room))
+    await hub.request(requests.Resume(room=room))
     return await read_room(hub, room, wait)
 
 
 @router.post("/rooms/{room}/reply")
 async def reply_to_room(hub: Hub, room: str, reply: NewReply, wait: Wait = 0) -> Result:
     """Answer one of the room's `questions`."""
-    asked = (await hub.request(link.ReadResult(room=room))).questions
+    asked = (await hub.request(requests.ReadResult(room=room))).questions
     number = reply.question or (asked[0].number if asked else 0)
-    await hub.request(link.Reply(room=room, question=number, text=reply.text))
+    await hub.request(requests.Reply(room=room, question=number, text=reply.text))
     return await read_room(hub, room, wait)
 
 
 @router.get("/inbox")
 async def read_inbox(hub: Hub) -> list[Pending]:
     """The questions that wait for your reply or your approval."""
-    inbox, restorer = await hub.request(link.ReadInbox()), RedactingLink(hub).restorer
+    inbox, restorer = await hub.request(requests.ReadInbox()), RedactingLink(hub).restorer
     return [await restorer(pending.room.room).restore(pending) for pending in inbox]
 
 
 @router.get("/totals")
 async def read_totals(hub: Hub, days: int = 30) -> list[Total]:
     """For each day and team: how many of the rooms that you can list delivered, and their cost."""
-    return await hub.request(link.ReadTotals(days=days))
+    return await hub.request(requests.ReadTotals(days=days))
 
 
 @router.get("/teams")
 async def list_teams(hub: Hub) -> list[OfferedTeam]:
-    return await hub.request(link.ListTeams())
+    return await hub.request(requests.ListTeams())
 
 
 @router.get("/agents")
@@ -254,10 +254,12 @@ async def find_agents(
     offset: int = 0,
 ) -> Found:
     """The agents that you may give work to, best match first."""
-    search = link.Search(query=q, skill=skill, kind=kind, online=online, limit=limit, offset=offset)
+    search = requests.Search(
+        query=q, skill=skill, kind=kind, online=online, limit=limit, offset=offset
+    )
     return await hub.request(search)
 
 
 @router.delete("/agents/{handle}", status_code=204)
 async def remove_agent(hub: Hub, handle: str) -> None:
-    await hub.request(link.Leave(handle=handle))
+    await hub.request(requests.Leave(handle=handle))

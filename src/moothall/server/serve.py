@@ -19,7 +19,7 @@ from moothall.errors import SetupError
 from moothall.hub.access import LOCAL
 from moothall.hub.hub import Hub, open_hub
 from moothall.hub.session import Session
-from moothall.protocol import control
+from moothall.protocol import requests
 from moothall.protocol.limits import MB, HubLimits
 from moothall.protocol.policy import Policy
 from moothall.protocol.terms import Terms
@@ -96,7 +96,7 @@ async def _serve(serving: Serving, settings: Settings, listener: socket.socket) 
         await hub.serve()
         if serving.policy is not None:
             with Session(hub, LOCAL) as session:
-                await session.request(control.Enact(policy=serving.policy))
+                await session.request(requests.Enact(policy=serving.policy))
         if not serving.enter:
             await _greet(hub, url, settings)
         _ = hub.discovery  # so that its model loads now, and not because a client searched

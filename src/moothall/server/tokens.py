@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import APIRouter, Body, Request
 
 from moothall.hub.directory import Directory
-from moothall.protocol import control
+from moothall.protocol import requests
 from moothall.protocol.cards import Role
 from moothall.protocol.directory import Token
 from moothall.server.routes import Hub
@@ -28,12 +28,12 @@ async def sign_out(request: Request) -> None:
 @router.post("/tickets", status_code=201)
 async def issue_ticket(hub: Hub) -> Token:
     """A secret that signs one browser in as you, at `/#/enter/SECRET`."""
-    return await hub.request(control.IssueTicket())
+    return await hub.request(requests.IssueTicket())
 
 
 @router.get("/tokens")
 async def list_tokens(hub: Hub) -> list[Token]:
-    return await hub.request(control.ListTokens())
+    return await hub.request(requests.ListTokens())
 
 
 @router.post("/tokens", status_code=201)
@@ -43,10 +43,10 @@ async def issue_token(
     role: Annotated[Role, Body()],
     seconds: Annotated[float | None, Body()] = None,
 ) -> Token:
-    return await hub.request(control.IssueToken(name=name, role=role, seconds=seconds))
+    return await hub.request(requests.IssueToken(name=name, role=role, seconds=seconds))
 
 
 @router.delete("/tokens/{name}", status_code=204)
 async def revoke_tokens(hub: Hub, name: str) -> None:
     """Revoke every token of this name, and sign its browsers out."""
-    await hub.request(control.RevokeTokens(name=name))
+    await hub.request(requests.RevokeTokens(name=name))

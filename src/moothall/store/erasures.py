@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 from pydantic_core import to_json
 
-from moothall.protocol.control import ERASURES_AT_ONCE, erased_as
 from moothall.protocol.events import Event
+from moothall.protocol.requests import ERASURES_PER_PAGE, erasure_digest
 from moothall.rules import copies
 from moothall.store.engine import Append, Engine, Rows, Step
 
@@ -77,7 +77,7 @@ def rows_for(events: Sequence[Event]) -> Rows:
     if notes := [note for e in events if e.kind in copies.NAMING for note in _notes(e)]:
         rows[_NOTE] = notes
     if last.kind == "erased":
-        rows[_ENTER] = [(last.room, erased_as(last.room))]
+        rows[_ENTER] = [(last.room, erasure_digest(last.room))]
     return rows
 
 
@@ -87,7 +87,9 @@ class Erasures:
 
     async def enter(self, room: str, last: int) -> None:
         """For a room whose log ends in its erasure already. As an append, it keeps the order."""
-        await self._engine.append(Append(room, last + 1, last, {_ENTER: [(room, erased_as(room))]}))
+        await self._engine.append(
+            Append(room, last + 1, last, {_ENTER: [(room, erasure_digest(room))]})
+        )
 
     async def has(self, room: str) -> bool:
         return bool(await self._engine.query("SELECT 1 FROM erasures WHERE room = ?", room))
@@ -100,7 +102,7 @@ class Erasures:
         """The next rooms by their digests. One that is unknown here stands for the beginning."""
         start = "coalesce((SELECT number FROM erasures WHERE digest = ?), 0)"
         sql = f"SELECT digest, room FROM erasures WHERE number > {start} ORDER BY number LIMIT ?"
-        return dict(map(tuple, await self._engine.query(sql, digest, ERASURES_AT_ONCE)))
+        return dict(map(tuple, await self._engine.query(sql, digest, ERASURES_PER_PAGE)))
 
     async def unfinished(self) -> list[str]:
         return await self._column("SELECT room FROM erasures WHERE done = 0")

@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Iterable, Mapping
 
-from moothall.protocol.link import ListRooms
+from moothall.protocol.requests import ListRooms
 from moothall.protocol.results import Indexed, Spent, Summary, Total
 from moothall.protocol.trust import Mark
 from moothall.protocol.values import sha256

@@ -10,10 +10,9 @@ from typing import Any
 from pydantic_core import from_json
 
 from moothall.errors import StoreError
-from moothall.protocol.control import Audit
 from moothall.protocol.events import Event
 from moothall.protocol.limits import HubLimits
-from moothall.protocol.link import END
+from moothall.protocol.requests import END_OF_LOG, Audit
 from moothall.protocol.results import Indexed, Page
 from moothall.protocol.values import sha256
 from moothall.rules.copies import HOLDING
@@ -82,7 +81,7 @@ class Logs:
         return stored
 
     async def read(self, room: str, after: int = 0, limit: int = -1) -> list[Event]:
-        last = END if limit < 0 else after + limit
+        last = END_OF_LOG if limit < 0 else after + limit
         sql = f"{_SELECT} WHERE room = ? AND seq > ? AND seq <= ? ORDER BY seq"
         return await self.decode(await self._engine.query(sql, room, after, last), after)
 
@@ -132,13 +131,13 @@ class Logs:
 
     async def search(self, wanted: Audit) -> Page:
         """A slice of the store at a time, so that a long search holds up no room."""
-        low, high = wanted.after or 0, min(await self.newest(), (wanted.before or END) - 1)
+        low, high = wanted.after or 0, min(await self.newest(), (wanted.before or END_OF_LOG) - 1)
         onward, found = wanted.after is not None, dict[int, Event]()
         kinds = f" AND kind IN ({', '.join('?' * len(wanted.kinds))})" * bool(wanted.kinds)
         times = {"time >= ?": wanted.since, "time <= ?": wanted.until}
         sql, values = where({**times, "room = ?": wanted.room, _ACTOR: wanted.actor})
         sql = f"{_SELECT} WHERE {sql}{kinds} AND number > ? AND number <= ? ORDER BY number"
-        stride = END if wanted.room else _SLICE_ROWS  # a room has an index of its own
+        stride = END_OF_LOG if wanted.room else _SLICE_ROWS  # a room has an index of its own
         starts = range(low, high, stride)
         for start in starts if onward else reversed(starts):
             rows = await self._engine.query(

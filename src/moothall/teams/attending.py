@@ -8,7 +8,7 @@ from typing import Any
 from moothall.client.client import WATCH_SECONDS, Client, Listener
 from moothall.client.crew import Crew
 from moothall.errors import Refusal
-from moothall.protocol import link
+from moothall.protocol import requests
 from moothall.protocol.charter import Charter
 from moothall.protocol.facts import FINAL
 from moothall.protocol.results import Question, Result
@@ -33,7 +33,7 @@ class Attendant:
         room: str,
         crew: Crew | None,
         after: int = 0,
-        onward: link.Resume | None = None,
+        onward: requests.Resume | None = None,
     ) -> Result:
         """`onward` follows each reply in a child room, which a reply alone does not set going."""
         try:
@@ -42,7 +42,12 @@ class Attendant:
             client.stop_hosting(room)
 
     async def _stay(
-        self, client: Client, room: str, crew: Crew | None, after: int, onward: link.Resume | None
+        self,
+        client: Client,
+        room: str,
+        crew: Crew | None,
+        after: int,
+        onward: requests.Resume | None,
     ) -> Result:
         while True:
             # A room that we have just opened is ours, and so is the child room of our work.
@@ -60,13 +65,13 @@ class Attendant:
             question = result.questions[0]
             if (text := await call(self.replier, question)) is None:
                 return result
-            reply = link.Reply(room=room, question=question.number, text=text)
+            reply = requests.Reply(room=room, question=question.number, text=text)
             for request in (reply, onward) if onward else (reply,):
                 if ended := await _unless_ended(client, request):
                     return ended
 
     async def carry_on(
-        self, client: Client, past: Past, request: link.Resume, crew: Crew | None
+        self, client: Client, past: Past, request: requests.Resume, crew: Crew | None
     ) -> Result:
         if past.state.status in FINAL:
             return await client.result(request.room)
@@ -77,7 +82,7 @@ class Attendant:
         self.remind(past.state.charter)
         return await self.see_through(client, request.room, crew, len(past.events), onward)
 
-    async def follow(self, client: Client, past: Past, request: link.Resume) -> Result | None:
+    async def follow(self, client: Client, past: Past, request: requests.Resume) -> Result | None:
         """Carry on a room that another process hosts. None if that dies with the room running."""
         self.tell(f"Another process is running room {request.room}. This one follows it.")
         following = asyncio.create_task(self.carry_on(client, past, request, None))
@@ -94,22 +99,22 @@ class Attendant:
 
 
 async def _is_deserted(client: Client, room: str) -> bool:
-    if await client.hub.request(link.IsHosted(room=room)):
+    if await client.hub.request(requests.IsHosted(room=room)):
         return False
-    return (await client.hub.request(link.ReadResult(room=room))).status == "running"
+    return (await client.hub.request(requests.ReadResult(room=room))).status == "running"
 
 
 async def _is_left_to_us(client: Client, room: str, after: int) -> bool:
     """Wait for as long as the room waits for others, and say whether it is still waiting then."""
     while True:
-        if news := await client.hub.request(link.ReadEvents(room=room, after=after)):
-            after, result = news[-1].seq, await client.hub.request(link.ReadResult(room=room))
+        if news := await client.hub.request(requests.ReadEvents(room=room, after=after)):
+            after, result = news[-1].seq, await client.hub.request(requests.ReadResult(room=room))
             if not result.awaits_others:
                 return result.status == "waiting"
         await asyncio.sleep(0.25)
 
 
-async def _unless_ended(client: Client, request: link.Reply | link.Resume) -> Result | None:
+async def _unless_ended(client: Client, request: requests.Reply | requests.Resume) -> Result | None:
     """Make the request; or, if the room has ended for good since we looked, give its result."""
     try:
         await client.hub.request(request)

@@ -15,7 +15,7 @@ from moothall.client.kit import Kit
 from moothall.errors import SetupError
 from moothall.models.spec import ModelChoice
 from moothall.privacy.vault import patterns_of
-from moothall.protocol import link
+from moothall.protocol import requests
 from moothall.protocol.directory import Offer
 from moothall.protocol.values import listed
 from moothall.reading.problems import plainly
@@ -97,7 +97,7 @@ async def serve_agents(
         for member in members:
             performers, kit, offer = await _equip(member, shared, stack)
             with plainly():
-                entry = link.Register(
+                entry = requests.Register(
                     card=member.card,
                     capacity=capacity,
                     allow=allow,

@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 from moothall.client.crew import fetch, fetch_inputs
 from moothall.errors import SetupError
-from moothall.protocol import facts, link
+from moothall.protocol import facts, requests
 from moothall.protocol.events import Event
+from moothall.protocol.link import Link
 from moothall.rules.briefing import messages_in
 from moothall.rules.fold import replay
 from moothall.rules.state import Room
@@ -18,12 +19,12 @@ class Past:
     inputs: list[facts.Given]
 
     @classmethod
-    async def read(cls, hub: link.Link, room: str) -> "Past":
-        events = await hub.request(link.ReadEvents(room=room))
+    async def read(cls, hub: Link, room: str) -> "Past":
+        events = await hub.request(requests.ReadEvents(room=room))
         state = replay(events)
         return cls(events, state, await fetch_inputs(hub, room, state.inputs))
 
-    async def recall(self, hub: link.Link) -> tuple[facts.Recalled, list[facts.Given]]:
+    async def recall(self, hub: Link) -> tuple[facts.Recalled, list[facts.Given]]:
         """Its conversation; and its inputs, together with the files that it delivered."""
         room = self.events[0].room
         if self.state.erased:

@@ -15,7 +15,7 @@ from moothall.client.kit import Kit
 from moothall.errors import Refusal, SetupError
 from moothall.privacy.kinds import OWN
 from moothall.privacy.vault import patterns_of
-from moothall.protocol import link
+from moothall.protocol import requests
 from moothall.protocol.charter import Charter
 from moothall.protocol.content import Artifact
 from moothall.protocol.facts import FINAL, Asked, Given, Recalled
@@ -94,7 +94,7 @@ async def run_with(
         await _parse_documents(inputs)
         crew = await muster(lineup := blueprint.line_up(inputs), kit)
         opening = await client.hub.request(
-            link.Open(
+            requests.Open(
                 key=options.get("key") or secrets.token_hex(16),
                 charter=lineup.charter,
                 asked=asked,
@@ -107,7 +107,9 @@ async def run_with(
                 patterns=patterns_of(spec.redact),
             )
         )
-        again = link.Resume(room=opening.room, parent=lease, budget=spec.budget if lease else None)
+        again = requests.Resume(
+            room=opening.room, parent=lease, budget=spec.budget if lease else None
+        )
         if opening.new or not options.get("key"):  # a broken link sends the request twice
             onward = again if parent else None
             result = await attendant.see_through(client, again.room, crew, 0, onward)
@@ -122,7 +124,7 @@ async def start(
 ) -> Result:
     """Run a team that is registered on the hub. Its owner does the work."""
     inputs = tuple(inputs_in(options))
-    request = link.Start(
+    request = requests.Start(
         key=secrets.token_hex(16),
         team=team,
         asked=_asked(goal, options),
@@ -164,9 +166,9 @@ async def resume(
             await _reply(client, past, reply)
 
         budget = changed(charter.budget, limits) if limits else None
-        as_it_is = link.Resume(room=room, budget=budget)
+        as_it_is = requests.Resume(room=room, budget=budget)
         # The team is not even loaded while its own process is there to do the work.
-        if is_ours and not force and await client.hub.request(link.IsHosted(room=room)):
+        if is_ours and not force and await client.hub.request(requests.IsHosted(room=room)):
             if result := await attendant.follow(client, past, as_it_is):
                 return result
             past = await Past.read(client.hub, room)
@@ -187,7 +189,7 @@ async def resume(
             await _parse_documents(past.inputs)
             crew = await muster(lineup := blueprint.line_up(past.inputs), kit)
             budget = changed((lineup.charter if force else charter).budget, limits)
-            request = link.Resume(
+            request = requests.Resume(
                 room=room,
                 charter=lineup.charter,
                 budget=budget,
@@ -202,7 +204,7 @@ async def _reply(client: Client, past: Past, text: str) -> None:
     if state.status in FINAL or not state.open_questions:
         raise SetupError(f"Room {room} is {state.status}, and has no question to reply to.")
     number = state.open_questions[0].question
-    await client.hub.request(link.Reply(room=room, question=number, text=text))
+    await client.hub.request(requests.Reply(room=room, question=number, text=text))
 
 
 async def muster(lineup: Lineup, kit: Kit) -> Crew:

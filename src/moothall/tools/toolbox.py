@@ -12,7 +12,7 @@ from moothall.client.approval import is_yes
 from moothall.client.crew import fetch
 from moothall.client.work import Asking, Work
 from moothall.errors import BudgetSpent, Refusal, SetupError, StoreError, choices, describe
-from moothall.protocol import link
+from moothall.protocol import requests
 from moothall.protocol.content import Artifact
 from moothall.protocol.uses import PAGING, Intent, Observation, Source, Use
 from moothall.protocol.values import Json, digest_of
@@ -215,7 +215,7 @@ class Toolbox:
             bound = await self._permitted(intent)
         except ValueError as refusal:
             bound, seen = None, failure(intent.key, str(refusal))
-        if forbidden := await hub.request(link.Act(lease=lease, intent=intent)):
+        if forbidden := await hub.request(requests.Act(lease=lease, intent=intent)):
             return forbidden
         redactor = self._work.line.redactor
         try:
@@ -225,7 +225,7 @@ class Toolbox:
                     seen = await observe(intent.key, bound)
         except Asking:
             paused = intent.model_copy(update={"tries": intent.tries + 1, "paused": True})
-            await hub.request(link.Act(lease=lease, intent=paused))
+            await hub.request(requests.Act(lease=lease, intent=paused))
             raise
         except (StoreError, Refusal, BudgetSpent):
             raise
@@ -236,7 +236,7 @@ class Toolbox:
         if redactor:
             seen = await redactor.redact(seen)
         blobs = tuple(file.content for file in seen.artifacts)
-        await hub.request(link.Observe(lease=lease, observation=seen, blobs=blobs))
+        await hub.request(requests.Observe(lease=lease, observation=seen, blobs=blobs))
         return seen
 
     async def _permitted(self, intent: Intent) -> Callable[..., Any]:

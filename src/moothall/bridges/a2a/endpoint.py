@@ -20,7 +20,7 @@ from moothall.bridges.a2a.handler import Handler
 from moothall.errors import Refusal, RefusalCode
 from moothall.hub.hub import Hub
 from moothall.hub.session import Session
-from moothall.protocol import link
+from moothall.protocol import requests
 from moothall.protocol.directory import Listing
 
 _CARD_PATHS = ("/", AGENT_CARD_WELL_KNOWN_PATH, "/.well-known/agent.json", "/v1/card")
@@ -67,7 +67,7 @@ class Endpoint:
 
     async def _listing(self, handle: str, request: Request) -> Listing:
         with Session(self._hub, request.user) as session:
-            card = await session.request(link.ReadCard(handle=handle))
+            card = await session.request(requests.ReadCard(handle=handle))
         if card.kind == "validator":
             raise Refusal("unknown", f"{handle} only checks drafts. Ask an agent or a team.")
         return card

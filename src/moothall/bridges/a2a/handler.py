@@ -21,7 +21,7 @@ from moothall.bridges.a2a.tasks import View, state_of
 from moothall.client.client import Client
 from moothall.errors import MoothallError, StoreError
 from moothall.hub.hub import Hub
-from moothall.protocol import link
+from moothall.protocol import requests
 from moothall.protocol.results import Summary
 from moothall.reading.problems import first_problem
 
@@ -84,7 +84,7 @@ class Handler(RequestHandler):
         async with self._client(params, context) as client:
             if (await _view(client, params.id, context)).is_over:
                 raise errors.TaskNotCancelableError("The task has ended.")
-            await client.hub.request(link.Cancel(room=params.id))
+            await client.hub.request(requests.Cancel(room=params.id))
             return await (await View.read(client, params.id)).task(client)
 
     async def on_list_tasks(
@@ -147,7 +147,7 @@ async def _receive(
 
 async def _view(client: Client, room: str, context: ServerCallContext) -> View:
     """A task is its asker's, and belongs to the agent that it was sent to."""
-    [opening] = await client.hub.request(link.ReadEvents(room=room, limit=1))
+    [opening] = await client.hub.request(requests.ReadEvents(room=room, limit=1))
     if opening.actor == f"@{client.welcome.name}" and opening.body:
         view = await View.read(client, room)
         if view.asked.thread.startswith(messages.thread_of(context.state["handle"])):
@@ -184,7 +184,7 @@ async def _matching(client: Client, params: a2a.ListTasksRequest, handle: str) -
     """The latest change of status first."""
     thread, found = messages.thread_of(handle, params.context_id), list[Summary]()
     while page := await client.hub.request(
-        link.ListRooms(thread=thread, limit=1000, before=found[-1].room if found else None)
+        requests.ListRooms(thread=thread, limit=1000, before=found[-1].room if found else None)
     ):
         found += page
     earliest = params.status_timestamp_after.ToMilliseconds()

@@ -10,7 +10,7 @@ from moothall.bridges import rooms
 from moothall.bridges.a2a.cards import MODES
 from moothall.bridges.a2a.tasks import View
 from moothall.client.client import Client
-from moothall.protocol import facts, link
+from moothall.protocol import facts, requests
 from moothall.protocol.content import Completion
 from moothall.protocol.values import JsonObject, digest_of
 from moothall.teams.past import Past
@@ -27,7 +27,7 @@ async def open_room(client: Client, handle: str, request: a2a.SendMessageRequest
     sent = digest_of([client.welcome.name, handle, as_json(message)])[:32]
     context = message.context_id or sent
     thread = thread_of(handle, context)
-    if again := await client.hub.request(link.ListRooms(thread=thread + sent, limit=1)):
+    if again := await client.hub.request(requests.ListRooms(thread=thread + sent, limit=1)):
         return again[0].room
 
     metadata = _metadata(request) | {"context_id": context}
@@ -36,7 +36,7 @@ async def open_room(client: Client, handle: str, request: a2a.SendMessageRequest
         *rooms.file_inputs(content.artifacts),
     ]
     recalled = None
-    for earlier in await client.hub.request(link.ListRooms(thread=thread, limit=1)):
+    for earlier in await client.hub.request(requests.ListRooms(thread=thread, limit=1)):
         recalled, inherited = await (await Past.read(client.hub, earlier.room)).recall(client.hub)
         inputs = list({given.name: given for given in (*inherited, *inputs)}.values())
     goal = _text(content) or ", ".join(file.name for file in content.artifacts)
@@ -62,7 +62,9 @@ async def reply(client: Client, view: View, request: a2a.SendMessageRequest) -> 
     metadata = _metadata(request) | {"context_id": view.context}
     room, number = view.result.room, view.result.questions[0].number
     text = _text(content)
-    await client.hub.request(link.Reply(room=room, question=number, text=text, metadata=metadata))
+    await client.hub.request(
+        requests.Reply(room=room, question=number, text=text, metadata=metadata)
+    )
 
 
 def _content(message: a2a.Message) -> Completion:

@@ -11,7 +11,7 @@ from google.protobuf.timestamp_pb2 import Timestamp
 from moothall.adapters.a2a_parts import file_part, parts_of
 from moothall.bridges import rooms
 from moothall.client.client import Client
-from moothall.protocol import facts, link
+from moothall.protocol import facts, requests
 from moothall.protocol.content import Completion
 from moothall.protocol.events import Event
 from moothall.protocol.results import Result
@@ -50,7 +50,7 @@ class View:
 
     @classmethod
     async def read(cls, client: Client, room: str) -> "View":
-        return await cls.of(client, await client.hub.request(link.ReadEvents(room=room)))
+        return await cls.of(client, await client.hub.request(requests.ReadEvents(room=room)))
 
     @classmethod
     async def of(cls, client: Client, events: Sequence[Event]) -> "View":

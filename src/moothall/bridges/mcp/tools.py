@@ -19,7 +19,7 @@ from moothall.client.client import Client
 from moothall.client.crew import Crew
 from moothall.client.kit import Kit
 from moothall.errors import MoothallError
-from moothall.protocol import facts, link
+from moothall.protocol import facts, requests
 from moothall.protocol.cards import AUTHOR
 from moothall.protocol.content import Artifact, Completion
 from moothall.protocol.terms import Terms
@@ -56,7 +56,7 @@ class _Tools:
     async def find_agents(self, context: Context, query: str = "", limit: int = 10) -> Report:
         """Find the agents and teams that suit a task, best first."""
         async with self._client(context) as client:
-            found = await client.hub.request(link.Search(query=query, limit=limit))
+            found = await client.hub.request(requests.Search(query=query, limit=limit))
         shown = {"handle", "kind", "description", "online", "inputs"}
         return {"agents": [card.model_dump(mode="json", include=shown) for card in found.agents]}
 
@@ -117,15 +117,15 @@ class _Tools:
     async def reply(self, context: Context, room: str, text: str, wait: Wait = 45) -> Report:
         """Pass on your user's reply to the question that a room is waiting with."""
         async with self._client(context) as client:
-            asked = (await client.hub.request(link.ReadResult(room=room))).questions
+            asked = (await client.hub.request(requests.ReadResult(room=room))).questions
             number = asked[0].number if asked else 0
-            await client.hub.request(link.Reply(room=room, question=number, text=text))
+            await client.hub.request(requests.Reply(room=room, question=number, text=text))
             return await _followed(client, context, room, 0, wait)
 
     async def cancel(self, context: Context, room: str) -> Report:
         """Stop a room for good."""
         async with self._client(context) as client:
-            await client.hub.request(link.Cancel(room=room))
+            await client.hub.request(requests.Cancel(room=room))
             return rooms.assurances(await client.result(room))
 
     @asynccontextmanager

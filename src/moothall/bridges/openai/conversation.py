@@ -17,7 +17,7 @@ from pydantic import BaseModel
 from moothall.bridges import rooms
 from moothall.client.client import Client
 from moothall.errors import Refusal
-from moothall.protocol import facts, link
+from moothall.protocol import facts, requests
 from moothall.protocol.content import Artifact, Message
 from moothall.protocol.media_types import extension_for
 from moothall.protocol.results import Result
@@ -160,7 +160,7 @@ async def open_room(client: Client, asked: Conversation, key: str | None, *, is_
 
 
 async def _room_of_first_try(client: Client, thread: str) -> str | None:
-    for room in await client.hub.request(link.ListRooms(thread=thread, limit=1)):
+    for room in await client.hub.request(requests.ListRooms(thread=thread, limit=1)):
         just_ended = time.time() - room.since / 1000 < _LONGEST_BACKOFF
         if room.status == "running" or (just_ended and room.status != "cancelled"):
             return room.room

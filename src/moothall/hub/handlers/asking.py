@@ -10,7 +10,7 @@ from moothall.hub.handlers.caller import Caller
 from moothall.hub.handlers.going import require_leave, set_going
 from moothall.hub.redaction import inheriting
 from moothall.hub.room import LiveRoom
-from moothall.protocol import link
+from moothall.protocol import requests
 from moothall.protocol.charter import Charter
 from moothall.protocol.facts import Asked, Given
 from moothall.protocol.spending import Budget
@@ -25,10 +25,10 @@ _PASSING = ("id", "blobs", "parent", "share", "traceparent", "redacted", "patter
 """What does not make a request another one."""
 
 
-async def open_room(caller: Caller, request: link.Open) -> link.Opening:
+async def open_room(caller: Caller, request: requests.Open) -> requests.Opening:
     room, digest = await _room_for(caller, request)
     if room.head.seq:
-        return link.Opening(room=room.id, new=False)
+        return requests.Opening(room=room.id, new=False)
     await require_leave(caller, caller.principal.name)
     parent = (await caller.leased(request.parent))[0] if request.parent else None
     async with caller.hub.redaction.opening(request, caller.principal, room, parent) as request:
@@ -39,10 +39,10 @@ async def open_room(caller: Caller, request: link.Open) -> link.Opening:
         return await _open(caller, room, request, digest, charter, request.asked, inputs)
 
 
-async def start(caller: Caller, request: link.Start) -> link.Opening:
+async def start(caller: Caller, request: requests.Start) -> requests.Opening:
     room, digest = await _room_for(caller, request)
     if room.head.seq:
-        return link.Opening(room=room.id, new=False)
+        return requests.Opening(room=room.id, new=False)
     await require_leave(caller, caller.principal.name)
     team = starting.named_in(request, caller.principal, caller.hub)
     async with caller.hub.redaction.opening(request, caller.principal, room, team) as request:
@@ -62,23 +62,23 @@ async def start(caller: Caller, request: link.Start) -> link.Opening:
 async def _open(
     caller: Caller,
     room: LiveRoom,
-    request: link.Open | link.Start,
+    request: requests.Open | requests.Start,
     digest: str,
     charter: Charter,
     asked: Asked,
     inputs: tuple[Given, ...],
-) -> link.Opening:
+) -> requests.Opening:
     by, room.traceparent = caller.principal.name, request.traceparent
     charter = policing.admit(charter, by, caller.hub.directory)
     host = None
-    if isinstance(request, link.Open) and not request.parent:
+    if isinstance(request, requests.Open) and not request.parent:
         await caller.hub.presence.enter(caller.seat)
         host = caller.seat.holder
     opening = commands.Open(by, digest, charter, asked, inputs, request.recalled, host)
-    return link.Opening(room=room.id, new=await set_going(caller, room, opening, request.blobs))
+    return requests.Opening(room=room.id, new=await set_going(caller, room, opening, request.blobs))
 
 
-async def resume(caller: Caller, request: link.Resume) -> None:
+async def resume(caller: Caller, request: requests.Resume) -> None:
     room, _ = await caller.visit(request.room)
     state, directory, by = room.state, caller.hub.directory, caller.principal
     overrules = by.role == "admin"
@@ -115,7 +115,7 @@ async def resume(caller: Caller, request: link.Resume) -> None:
     await set_going(caller, room, command)
 
 
-async def reply(caller: Caller, request: link.Reply) -> None:
+async def reply(caller: Caller, request: requests.Reply) -> None:
     room = await _own_room(caller, request.room)
     await require_leave(caller, room.state.askers[0])
     command = commands.Reply(
@@ -124,7 +124,7 @@ async def reply(caller: Caller, request: link.Reply) -> None:
     await set_going(caller, room, command)
 
 
-async def host(caller: Caller, request: link.Host) -> None:
+async def host(caller: Caller, request: requests.Host) -> None:
     room = await _own_room(caller, request.room)
     hub = caller.hub
     await hub.presence.enter(caller.seat)
@@ -133,7 +133,7 @@ async def host(caller: Caller, request: link.Host) -> None:
         hub.dispatcher.serve(caller.seat, room_address(room.id), 0 if request.stop else _UNLIMITED)
 
 
-async def claim(caller: Caller, request: link.Claim) -> bool:
+async def claim(caller: Caller, request: requests.Claim) -> bool:
     room, presence = await _own_room(caller, request.room), caller.hub.presence
     await presence.enter(caller.seat)
     gone = await presence.gone(room.state)
@@ -141,12 +141,12 @@ async def claim(caller: Caller, request: link.Claim) -> bool:
     return room.state.host == caller.seat.holder
 
 
-async def is_hosted(caller: Caller, request: link.IsHosted) -> bool:
+async def is_hosted(caller: Caller, request: requests.IsHosted) -> bool:
     state = (await _own_room(caller, request.room)).state
     return bool(hosting.processes(state) - await caller.hub.presence.gone(state))
 
 
-async def cancel(caller: Caller, request: link.Cancel) -> None:
+async def cancel(caller: Caller, request: requests.Cancel) -> None:
     room, _ = await caller.visit(request.room)
     if caller.principal.role != "admin":
         _require_asker(caller, room)
@@ -154,13 +154,15 @@ async def cancel(caller: Caller, request: link.Cancel) -> None:
     await caller.hub.family.sync(room)
 
 
-async def _room_for(caller: Caller, request: link.Open | link.Start) -> tuple[LiveRoom, str]:
+async def _room_for(
+    caller: Caller, request: requests.Open | requests.Start
+) -> tuple[LiveRoom, str]:
     """The room that this owner's key names, and the digest of the request."""
     # Without defaults and the flow's stock wording, so that a key still holds after an upgrade.
     passing: dict[str, Any] = dict.fromkeys(_PASSING, True)
     asked = request.model_dump(exclude=passing | {"charter": {"flow"}}, exclude_defaults=True)
     digest = sha256(json.dumps(asked, sort_keys=True).encode())
-    room = caller.hub.room(link.room_id(caller.principal.name, request.key))
+    room = caller.hub.room(requests.room_id_for(caller.principal.name, request.key))
     await room.catch_up()
     if room.head.seq and room.state.erased:
         raise Refusal("conflict", "The room that this key opened has been erased. Use a new key.")
@@ -178,7 +180,7 @@ async def _require_earlier(caller: Caller, name: str) -> None:
         raise Refusal("stale", f"Room {name} has been erased, so nothing can follow up on it.")
 
 
-def _inputs(caller: Caller, request: link.Open | link.Start) -> list[Given]:
+def _inputs(caller: Caller, request: requests.Open | requests.Start) -> list[Given]:
     named = (given.artifact for given in request.inputs if given.artifact)
     files = iter(caller.with_contents(named, request.blobs))
     return [
@@ -187,7 +189,7 @@ def _inputs(caller: Caller, request: link.Open | link.Start) -> list[Given]:
 
 
 async def _as_child(
-    caller: Caller, room: LiveRoom, charter: Charter, request: link.Open, under: Lease
+    caller: Caller, room: LiveRoom, charter: Charter, request: requests.Open, under: Lease
 ) -> Charter:
     parent, lease = await caller.leased(under)
     job = seated_job(parent.state, commands.Leased(*lease))

@@ -6,7 +6,7 @@ from moothall.errors import Refusal
 from moothall.hub import admission, policing, starting
 from moothall.hub.handlers.caller import Caller
 from moothall.hub.handlers.going import require_leave, set_going
-from moothall.protocol import control
+from moothall.protocol import requests
 from moothall.protocol.cards import handle_for
 from moothall.protocol.directory import Registered
 from moothall.protocol.oversight import Assessed
@@ -16,7 +16,7 @@ from moothall.rules import commands, probes
 from moothall.rules.readers import OVERSEER
 
 
-async def assess(caller: Caller, request: control.Assess) -> Assessment:
+async def assess(caller: Caller, request: requests.Assess) -> Assessment:
     await (directory := caller.hub.directory).catch_up()
     agent = admission.find(directory.agents, request.handle, caller.principal.name)
     if why := directory.orders.bars(agent):

@@ -8,26 +8,26 @@ from moothall.hub.handlers import asking
 from moothall.hub.handlers.caller import Caller
 from moothall.hub.handlers.going import set_going
 from moothall.hub.room import LiveRoom
-from moothall.protocol import control, link, oversight
+from moothall.protocol import oversight, requests
 from moothall.protocol.directory import Registered
 from moothall.protocol.owners import STOCK
 from moothall.protocol.policy import Policy, Response, refusal
 from moothall.rules import commands
 
 
-async def pause(caller: Caller, request: control.Pause) -> None:
+async def pause(caller: Caller, request: requests.Pause) -> None:
     room = await caller.hub.family.top(await _steered(caller, request.room))
     await _intervene(
         caller, await _steered(caller, room.id), oversight.Paused(reason=request.reason)
     )
 
 
-async def guide(caller: Caller, request: control.Guide) -> None:
+async def guide(caller: Caller, request: requests.Guide) -> None:
     room = await _steered(caller, request.room)
     await _intervene(caller, room, oversight.Guided(text=request.text, to=request.to))
 
 
-async def dismiss(caller: Caller, request: control.Dismiss) -> None:
+async def dismiss(caller: Caller, request: requests.Dismiss) -> None:
     room, by = await _steered(caller, request.room), caller.principal
     charter = room.state.charter
     own = [check for check in charter.checks if check.validator == request.member]
@@ -57,7 +57,7 @@ async def dismiss(caller: Caller, request: control.Dismiss) -> None:
     await _intervene(caller, room, fact)
 
 
-async def approve(caller: Caller, request: control.Approve) -> None:
+async def approve(caller: Caller, request: requests.Approve) -> None:
     (room, _), by = await caller.visit(request.room), caller.principal
     await caller.hub.directory.catch_up()
     caller.hub.directory.orders.require_no_stop()
@@ -67,25 +67,25 @@ async def approve(caller: Caller, request: control.Approve) -> None:
     await set_going(caller, room, command)
 
 
-async def erase(caller: Caller, request: control.Erase) -> control.Erasure:
+async def erase(caller: Caller, request: requests.Erase) -> requests.Erasure:
     room, _ = await caller.visit(request.room)
     if lineage := room.state.charter.parent:
         raise Refusal("invalid", f"This is a child room. Erase its parent, {lineage.room}.")
-    return control.Erasure(follow_ups=await caller.hub.eraser.erase(room, caller.principal.name))
+    return requests.Erasure(follow_ups=await caller.hub.eraser.erase(room, caller.principal.name))
 
 
-async def list_erased(caller: Caller, request: control.ListErased) -> list[str]:
+async def list_erased(caller: Caller, request: requests.ListErased) -> list[str]:
     return list(await caller.hub.logs.erasures.after(request.after))
 
 
-async def quarantine(caller: Caller, request: control.Quarantine) -> None:
+async def quarantine(caller: Caller, request: requests.Quarantine) -> None:
     await (directory := caller.hub.directory).catch_up()
     if (agent := directory.agents.get(request.handle)) is None:
         raise Refusal("unknown", f"No agent has the handle {request.handle:.64}.")
     await _quarantine(caller, agent, request.reason, lift=request.lift)
 
 
-async def stop(caller: Caller, request: control.Stop) -> dict[str, str]:
+async def stop(caller: Caller, request: requests.Stop) -> dict[str, str]:
     hub, orders = caller.hub, caller.hub.directory.orders
     fact = oversight.Stopped(reason=request.reason, lifted=request.lift)
     await hub.directory.record(
@@ -99,13 +99,13 @@ async def stop(caller: Caller, request: control.Stop) -> dict[str, str]:
                 paused = oversight.Paused(reason=request.reason, everything=True)
                 await _intervene(caller, room, paused)
             elif request.lift and room.state.pause and room.state.pause.fact.everything:
-                await asking.resume(caller, link.Resume(room=room.id))
+                await asking.resume(caller, requests.Resume(room=room.id))
         except (Refusal, StoreError) as trouble:  # one room's must not spare the others
             stuck[room.id] = str(trouble)
     return stuck
 
 
-async def enact(caller: Caller, request: control.Enact) -> None:
+async def enact(caller: Caller, request: requests.Enact) -> None:
     directory, policy = caller.hub.directory, request.policy
 
     def decide() -> oversight.Enacted | None:
@@ -115,12 +115,12 @@ async def enact(caller: Caller, request: control.Enact) -> None:
     await directory.record(caller.principal, decide)
 
 
-async def policy(caller: Caller, _: control.ReadPolicy) -> Policy:
+async def policy(caller: Caller, _: requests.ReadPolicy) -> Policy:
     await caller.hub.directory.catch_up()
     return caller.hub.directory.orders.policy
 
 
-async def alert(caller: Caller, request: control.Alert) -> None:
+async def alert(caller: Caller, request: requests.Alert) -> None:
     (room, _), directory = await caller.visit(request.room), caller.hub.directory
     await directory.catch_up()
     if (key := (room.id, request.seq, request.rule)) in directory.orders.known:
@@ -141,7 +141,7 @@ async def alert(caller: Caller, request: control.Alert) -> None:
     )
 
 
-async def _respond(caller: Caller, room: LiveRoom, alert: control.Alert) -> Response:
+async def _respond(caller: Caller, room: LiveRoom, alert: requests.Alert) -> Response:
     """Do as the policy says, or the nearest thing that can be done, and say which."""
     directory, why = caller.hub.directory, f"The rule `{alert.rule}` was tripped. {alert.text}"
     response = (directory.orders.policy.regulator or {}).get(alert.rule, "warn")

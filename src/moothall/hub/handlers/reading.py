@@ -6,7 +6,7 @@ import time
 from moothall.errors import Refusal, choices
 from moothall.hub.handlers.caller import Caller
 from moothall.hub.hub import PULSE
-from moothall.protocol import control, link
+from moothall.protocol import requests
 from moothall.protocol.events import Event
 from moothall.protocol.export import export
 from moothall.protocol.facts import FACTS, artifacts_in
@@ -15,16 +15,16 @@ from moothall.rules.account import account_of
 from moothall.rules.readers import Owner
 
 
-async def watch(caller: Caller, request: link.Watch) -> None:
+async def watch(caller: Caller, request: requests.Watch) -> None:
     caller.watch(*await caller.visit(request.room), request.after)
 
 
-async def result(caller: Caller, request: link.ReadResult) -> Result:
+async def result(caller: Caller, request: requests.ReadResult) -> Result:
     room, reader = await caller.visit(request.room)
     return room.result(reader)
 
 
-async def events(caller: Caller, request: link.ReadEvents) -> list[Event]:
+async def events(caller: Caller, request: requests.ReadEvents) -> list[Event]:
     logs, by, limit = caller.hub.logs, caller.principal, request.limit or -1
     # Whoever sees all of a room can have its events without the cost of its state.
     if by.oversees and await logs.indexes.asker_of(request.room):
@@ -33,12 +33,12 @@ async def events(caller: Caller, request: link.ReadEvents) -> list[Event]:
     return await room.events(reader, request.after, limit)
 
 
-async def artifact(caller: Caller, request: link.ReadArtifact) -> bytes:
+async def artifact(caller: Caller, request: requests.ReadArtifact) -> bytes:
     room, reader = await caller.visit(request.room)
     return await room.artifact(reader, request.digest)
 
 
-async def export_room(caller: Caller, request: link.Export) -> list[str]:
+async def export_room(caller: Caller, request: requests.Export) -> list[str]:
     room, reader = await caller.visit(request.room)
     seen = await room.events(reader)
     digests = dict.fromkeys(a.digest for event in seen for a in artifacts_in(event.fact))
@@ -46,7 +46,7 @@ async def export_room(caller: Caller, request: link.Export) -> list[str]:
     return list(export(seen, blobs, caller.hub.signer))
 
 
-async def account(caller: Caller, request: control.ReadAccount) -> Account:
+async def account(caller: Caller, request: requests.ReadAccount) -> Account:
     room, reader = await caller.visit(request.room)
     if isinstance(reader, Owner):
         raise Refusal("forbidden", "Only a room's asker, auditors and admins see its account.")
@@ -54,7 +54,7 @@ async def account(caller: Caller, request: control.ReadAccount) -> Account:
     return account_of(state, await room.events(reader, limit=last))
 
 
-async def audit(caller: Caller, request: control.Audit) -> Page:
+async def audit(caller: Caller, request: requests.Audit) -> Page:
     if unknown := next((kind for kind in request.kinds if kind not in FACTS), None):
         raise Refusal(
             "invalid", f"No event is of the kind {unknown:.40}. {choices(unknown, FACTS)}"

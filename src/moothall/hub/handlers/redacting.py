@@ -2,7 +2,7 @@
 
 from moothall.hub.handlers.caller import Caller
 from moothall.privacy.redactor import AnyRequest
-from moothall.protocol import link
+from moothall.protocol import requests
 from moothall.protocol.strings import words_in
 
 
@@ -14,12 +14,12 @@ async def redacted(caller: Caller, request: AnyRequest) -> AnyRequest:
         room, _ = await caller.visit(name)
     else:
         return request
-    if not (room.state.charter.redact or isinstance(request, link.Resume)):
+    if not (room.state.charter.redact or isinstance(request, requests.Resume)):
         return request
     return await caller.hub.redaction.redacted(request, caller.principal, room)
 
 
-async def originals(caller: Caller, request: link.ReadOriginals) -> dict[str, tuple[str, str]]:
+async def originals(caller: Caller, request: requests.ReadOriginals) -> dict[str, tuple[str, str]]:
     room, _ = await caller.visit(request.room)
     found = await caller.hub.redaction.originals(request.codes, caller.principal, room)
     return {code: (label, value) for code, (label, value) in found.items()}

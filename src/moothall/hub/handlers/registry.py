@@ -4,11 +4,11 @@ from moothall.errors import Refusal
 from moothall.hub import admission
 from moothall.hub.access import may_use
 from moothall.hub.handlers.caller import Caller
-from moothall.protocol import link
+from moothall.protocol import requests
 from moothall.protocol.directory import Found, Listing, OfferedTeam, Registered
 
 
-async def register(caller: Caller, request: link.Register) -> None:
+async def register(caller: Caller, request: requests.Register) -> None:
     hub, by, card = caller.hub, caller.principal, request.card
     if (card.kind == "team") != (request.offer is not None):
         raise Refusal(
@@ -23,11 +23,11 @@ async def register(caller: Caller, request: link.Register) -> None:
     hub.dispatcher.serve(caller.seat, agent.address, request.capacity)
 
 
-async def leave(caller: Caller, request: link.Leave) -> None:
+async def leave(caller: Caller, request: requests.Leave) -> None:
     await caller.hub.directory.remove(caller.principal, request.handle)
 
 
-async def card(caller: Caller, request: link.ReadCard) -> Listing:
+async def card(caller: Caller, request: requests.ReadCard) -> Listing:
     hub = caller.hub
     await hub.directory.catch_up()
     agent = admission.find(hub.directory.agents, request.handle, caller.principal.name)
@@ -35,12 +35,12 @@ async def card(caller: Caller, request: link.ReadCard) -> Listing:
     return hub.listing(agent, caller.principal.name)
 
 
-async def search(caller: Caller, request: link.Search) -> Found:
+async def search(caller: Caller, request: requests.Search) -> Found:
     await caller.hub.directory.catch_up()
     return await caller.hub.discovery.search(request, caller.principal)
 
 
-async def teams(caller: Caller, _: link.ListTeams) -> list[OfferedTeam]:
+async def teams(caller: Caller, _: requests.ListTeams) -> list[OfferedTeam]:
     hub, offered = caller.hub, []
     await hub.directory.catch_up()
     await hub.records.refresh()

@@ -6,23 +6,23 @@ from moothall.errors import StoreError
 from moothall.hub.access import LOCAL, Principal
 from moothall.hub.handlers.caller import Caller
 from moothall.hub.room import now
-from moothall.protocol import link
+from moothall.protocol import requests
 from moothall.protocol.facts import Questioned
 from moothall.protocol.results import Pending, Summary, Total
 from moothall.rules import approvals, report
 from moothall.rules.state import Room
 
 
-async def rooms(caller: Caller, request: link.ListRooms) -> list[Summary]:
+async def rooms(caller: Caller, request: requests.ListRooms) -> list[Summary]:
     asker = caller.principal.name if request.thread else _asker(caller)
     return await caller.hub.logs.indexes.rooms(request, asker)
 
 
-async def totals(caller: Caller, request: link.ReadTotals) -> list[Total]:
+async def totals(caller: Caller, request: requests.ReadTotals) -> list[Total]:
     return await caller.hub.logs.indexes.totals(request.days, now(), _asker(caller))
 
 
-async def inbox(caller: Caller, _: link.ReadInbox) -> list[Pending]:
+async def inbox(caller: Caller, _: requests.ReadInbox) -> list[Pending]:
     pending = []
     for summary in await caller.hub.logs.indexes.with_questions(_asker(caller)):
         with suppress(StoreError):  # a damaged room must not hide the others

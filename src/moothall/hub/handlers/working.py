@@ -5,7 +5,7 @@ from moothall.hub import billing, policing, scouting
 from moothall.hub.handlers.caller import Caller
 from moothall.hub.room import LiveRoom
 from moothall.hub.team_state import log_name
-from moothall.protocol import link
+from moothall.protocol import requests
 from moothall.protocol.board import Candidate
 from moothall.protocol.directory import Registered
 from moothall.protocol.facts import Scouted, Stored, Thought
@@ -17,7 +17,7 @@ from moothall.rules import commands, floor
 from moothall.rules.decide import held_job, seated_job
 
 
-async def heartbeat(caller: Caller, request: link.Heartbeat) -> None:
+async def heartbeat(caller: Caller, request: requests.Heartbeat) -> None:
     dispatcher = caller.hub.dispatcher
     for lease in dispatcher.renew(caller.seat, request.leases):
         await caller.hub.look_up(lease)
@@ -25,7 +25,7 @@ async def heartbeat(caller: Caller, request: link.Heartbeat) -> None:
             caller.seat.send(Released(lease=lease))
 
 
-async def complete(caller: Caller, request: link.Complete) -> None:
+async def complete(caller: Caller, request: requests.Complete) -> None:
     room, lease = await caller.leased(request.lease)
     caller.with_contents(artifacts_of(move := request.move), request.blobs)
     await caller.hub.family.charge_for(room, request.lease.work)
@@ -37,13 +37,13 @@ async def complete(caller: Caller, request: link.Complete) -> None:
     await room.submit(commands.Complete(*lease, move, found, request.authorship), request.blobs)
 
 
-async def drop(caller: Caller, request: link.Drop) -> None:
+async def drop(caller: Caller, request: requests.Drop) -> None:
     room, lease = await caller.leased(request.lease)
     await caller.hub.family.charge_for(room, request.lease.work)
     await room.submit(commands.Drop(*lease, request.cause, request.reason))
 
 
-async def announce(caller: Caller, request: link.Announce) -> None:
+async def announce(caller: Caller, request: requests.Announce) -> None:
     room, lease = await caller.leased(request.lease)
     family = caller.hub.family
     held_job(room.state, commands.Leased(*lease))
@@ -56,7 +56,7 @@ async def announce(caller: Caller, request: link.Announce) -> None:
     held_job(room.state, commands.Leased(*lease))
 
 
-async def report(caller: Caller, request: link.Report) -> None:
+async def report(caller: Caller, request: requests.Report) -> None:
     room, lease = await caller.leased(request.lease)
     hub = caller.hub
     spent = await _starts_over_daily(caller, room, request)
@@ -67,10 +67,10 @@ async def report(caller: Caller, request: link.Report) -> None:
 
 
 async def _starts_over_daily(
-    caller: Caller, room: LiveRoom, request: link.Announce | link.Report
+    caller: Caller, room: LiveRoom, request: requests.Announce | requests.Report
 ) -> str | None:
     """Why the asker may spend no more today, unless this call has been let through already."""
-    if not request.call.usage.calls and isinstance(request, link.Announce):
+    if not request.call.usage.calls and isinstance(request, requests.Announce):
         return None
     if (request.lease.work, request.call.id) in room.state.in_flight:
         return None
@@ -78,7 +78,7 @@ async def _starts_over_daily(
     return await policing.over_daily(room.state.askers[0], hub.directory, hub.logs.indexes)
 
 
-async def think(caller: Caller, request: link.Think) -> None:
+async def think(caller: Caller, request: requests.Think) -> None:
     room, lease = await caller.leased(request.lease)
     thought = Thought(
         work=request.lease.work, key=request.key, text=request.text, recalls=request.recalls
@@ -86,26 +86,26 @@ async def think(caller: Caller, request: link.Think) -> None:
     await room.submit(commands.Note(*lease, thought))
 
 
-async def act(caller: Caller, request: link.Act) -> Observation | None:
+async def act(caller: Caller, request: requests.Act) -> Observation | None:
     room, lease = await caller.leased(request.lease)
     await room.submit(commands.Note(*lease, request.intent))
     return held_job(room.state, commands.Leased(*lease)).uses[request.intent.key].observation
 
 
-async def observe(caller: Caller, request: link.Observe) -> None:
+async def observe(caller: Caller, request: requests.Observe) -> None:
     room, lease = await caller.leased(request.lease)
     caller.with_contents(request.observation.artifacts, request.blobs)
     await room.submit(commands.Note(*lease, request.observation), request.blobs)
 
 
-async def stream(caller: Caller, request: link.Stream) -> None:
+async def stream(caller: Caller, request: requests.Stream) -> None:
     room, lease = await caller.leased(request.lease)
     job = held_job(room.state, commands.Leased(*lease))
     if not room.state.charter.screened:
         caller.hub.stream(Delta(room=room.id, actor=job.member, text=request.text))
 
 
-async def scout(caller: Caller, request: link.Scout) -> list[Candidate]:
+async def scout(caller: Caller, request: requests.Scout) -> list[Candidate]:
     room, lease = await caller.leased(request.lease)
     await caller.hub.directory.catch_up()
     state, online = room.state, caller.hub.dispatcher.online
@@ -124,7 +124,7 @@ async def scout(caller: Caller, request: link.Scout) -> list[Candidate]:
     return found
 
 
-async def read_state(caller: Caller, request: link.ReadState) -> dict[str, Json]:
+async def read_state(caller: Caller, request: requests.ReadState) -> dict[str, Json]:
     room, lease = await caller.leased(request.lease)
     await room.catch_up()  # the last write may have gone through another replica
     seated_job(room.state, commands.Leased(*lease))
@@ -136,7 +136,7 @@ async def read_state(caller: Caller, request: link.ReadState) -> dict[str, Json]
     return {request.key: values[request.key]} if request.key in values else {}
 
 
-async def write_state(caller: Caller, request: link.WriteState) -> bool:
+async def write_state(caller: Caller, request: requests.WriteState) -> bool:
     room, lease = await caller.leased(request.lease)
     job = seated_job(room.state, commands.Leased(*lease))
     expected = (request.expected,) if request.compare else None

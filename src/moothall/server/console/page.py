@@ -7,9 +7,10 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 from moothall.errors import Refusal
-from moothall.protocol import facts, link
+from moothall.protocol import facts, requests
 from moothall.protocol.charter import GateCheck
 from moothall.protocol.events import Event
+from moothall.protocol.link import Link
 from moothall.server.console import POLICY, STATIC
 
 if TYPE_CHECKING:
@@ -32,29 +33,29 @@ _PAGE = """<!doctype html>
 """
 
 
-async def page(hub: link.Link, room: str) -> str:
-    await hub.request(link.ReadEvents(room=room, limit=1))  # or be refused
+async def page(hub: Link, room: str) -> str:
+    await hub.request(requests.ReadEvents(room=room, limit=1))  # or be refused
     return await _page(hub, [room], {"room": room})
 
 
-async def report_page(hub: link.Link, report: "EvalReport") -> str:
+async def report_page(hub: Link, report: "EvalReport") -> str:
     others = report.comparison.against.trials if report.comparison else []
     rooms = [trial.room for trial in (*report.trials, *others)]
     return await _page(hub, rooms, {"report": report.model_dump(mode="json")})
 
 
-async def _page(hub: link.Link, rooms: list[str], front: dict[str, object]) -> str:
+async def _page(hub: Link, rooms: list[str], front: dict[str, object]) -> str:
     logs: dict[str, list[dict[str, Any]]] = {}
     files: dict[str, str] = {}
     for each in rooms:
         if each in logs or not await _is_readable(hub, each):
             continue
-        shown = list(_for_sharing(await hub.request(link.ReadEvents(room=each))))
+        shown = list(_for_sharing(await hub.request(requests.ReadEvents(room=each))))
         logs[each] = [event.model_dump(mode="json") for event in shown]
         for fact in (event.fact for event in shown):
             for artifact in facts.artifacts_in(fact):
                 if artifact.digest not in files:
-                    wanted = link.ReadArtifact(room=each, digest=artifact.digest)
+                    wanted = requests.ReadArtifact(room=each, digest=artifact.digest)
                     files[artifact.digest] = base64.b64encode(await hub.request(wanted)).decode()
             if isinstance(fact, facts.Spawned):
                 rooms.append(fact.room)
@@ -65,9 +66,9 @@ async def _page(hub: link.Link, rooms: list[str], front: dict[str, object]) -> s
     return _PAGE.format(policy=policy, style=style, data=data, script=script)
 
 
-async def _is_readable(hub: link.Link, room: str) -> bool:
+async def _is_readable(hub: Link, room: str) -> bool:
     try:
-        return bool(await hub.request(link.ReadEvents(room=room, limit=1)))
+        return bool(await hub.request(requests.ReadEvents(room=room, limit=1)))
     except Refusal:
         return False
 

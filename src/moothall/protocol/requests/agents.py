@@ -1,0 +1,53 @@
+"""Requests that put agents' cards on the hub, take them off and search them."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field, StringConstraints
+
+from moothall.protocol.cards import Card, Kind, Name
+from moothall.protocol.directory import Found, Listing, Offer, OfferedTeam
+from moothall.protocol.requests.request import Cursor, PageSize, Patterns, Request
+from moothall.protocol.strings import Identifier
+
+
+class Register(Request[None]):
+    """Put a card on the hub or update it, and take that agent's work on this link."""
+
+    type: Literal["register"] = "register"
+    card: Card
+    capacity: Annotated[int, Field(ge=0, le=10_000)] = 1
+    """How much work this process takes at once. With 0, it takes no more."""
+    allow: Annotated[tuple[Name, ...], Field(max_length=1000)] | None = None
+    """The names of those who may give it work, besides you. Everyone, if absent."""
+    offer: Offer | None = None
+    patterns: Patterns = ()
+
+
+class Leave(Request[None]):
+    """Take a card off the hub."""
+
+    type: Literal["leave"] = "leave"
+    handle: Identifier
+
+
+class Search(Request[Found]):
+    """The agents that you may give work to, best match first."""
+
+    type: Literal["search"] = "search"
+    query: Annotated[str, StringConstraints(max_length=10_000)] = ""
+    skill: str | None = None
+    kind: Kind | None = None
+    online: bool | None = None
+    limit: PageSize = 20
+    offset: Cursor = 0
+
+
+class ReadCard(Request[Listing]):
+    type: Literal["read_card"] = "read_card"
+    handle: Identifier
+
+
+class ListTeams(Request[list[OfferedTeam]]):
+    """The teams that you may give a goal."""
+
+    type: Literal["list_teams"] = "list_teams"

@@ -1,0 +1,79 @@
+"""Requests that read or follow a room's log, or search all logs."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from moothall.protocol.events import Event
+from moothall.protocol.requests.request import Cursor, PageSize, Request
+from moothall.protocol.results import Account, Page, Result
+from moothall.protocol.strings import Identifier
+from moothall.protocol.values import Digest
+
+MAX_CODES = 5000
+
+
+class Watch(Request[None]):
+    """Receive the room's events after the given one, and its drafts as they are written."""
+
+    type: Literal["watch"] = "watch"
+    room: Identifier
+    after: Cursor = 0
+
+
+class ReadResult(Request[Result]):
+    type: Literal["read_result"] = "read_result"
+    room: Identifier
+
+
+class ReadEvents(Request[list[Event]]):
+    type: Literal["read_events"] = "read_events"
+    room: Identifier
+    after: Cursor = 0
+    limit: PageSize | None = None
+
+
+class ReadArtifact(Request[bytes]):
+    type: Literal["read_artifact"] = "read_artifact"
+    room: Identifier
+    digest: Digest
+
+
+class ReadOriginals(Request[dict[str, tuple[str, str]]]):
+    """The label and the value behind each placeholder that the hub made, and that you may have.
+
+    A placeholder's code is the ten letters that it ends in.
+    """
+
+    type: Literal["read_originals"] = "read_originals"
+    room: Identifier
+    codes: Annotated[tuple[Identifier, ...], Field(max_length=MAX_CODES)]
+
+
+class Export(Request[list[str]]):
+    """The lines of the room's signed export."""
+
+    type: Literal["export"] = "export"
+    room: Identifier
+
+
+class ReadAccount(Request[Account]):
+    type: Literal["read_account"] = "read_account"
+    room: Identifier
+
+
+class Audit(Request[Page]):
+    """Search every log. Without `after`, it gives the latest events that match."""
+
+    type: Literal["audit"] = "audit"
+    room: Identifier | None = None
+    actor: Identifier | None = None
+    """A member, an agent's handle on the hub, or the name of a token."""
+    kinds: Annotated[tuple[Identifier, ...], Field(max_length=100)] = ()
+    since: Cursor = 0
+    until: Cursor | None = None
+    after: Cursor | None = None
+    before: Cursor | None = None
+    limit: PageSize = 100
+    wait: Annotated[float, Field(ge=0, le=60)] = 0
+    """Seconds to wait for a match `after` the cursor."""

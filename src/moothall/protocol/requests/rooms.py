@@ -1,0 +1,125 @@
+"""Requests with which an asker opens, hosts, answers, resumes and cancels rooms."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from moothall.protocol.charter import Charter
+from moothall.protocol.content import Artifact
+from moothall.protocol.facts import Asked, Given, Recalled
+from moothall.protocol.requests.request import Patterns, Request
+from moothall.protocol.spending import Budget
+from moothall.protocol.strings import Identifier
+from moothall.protocol.terms import Terms
+from moothall.protocol.uses import Key
+from moothall.protocol.values import JsonObject, Value, sha256
+from moothall.protocol.work import Lease
+
+
+class Opening(Value):
+    room: str
+    new: bool
+    """False if this key had opened it before."""
+
+
+class Open(Request[Opening]):
+    """Open a room under your own charter. The same key gives the same room."""
+
+    type: Literal["open"] = "open"
+    key: Key
+    charter: Charter
+    asked: Asked
+    inputs: tuple[Given, ...] = ()
+    recalled: Recalled | None = None
+    parent: Lease | None = None
+    """Your work, if this is a child room for it."""
+    share: Annotated[float, Field(gt=0, le=1)] = 1
+    """For a child room: how much it may reserve of what that work has left."""
+    blobs: tuple[bytes, ...] = ()
+    """The content of each artifact among the inputs."""
+    traceparent: Key | None = None
+    patterns: Patterns = ()
+
+
+class Start(Request[Opening]):
+    """Open a room for a registered team or agent. The same key gives the same room."""
+
+    type: Literal["start"] = "start"
+    key: Key
+    team: Identifier | None = None
+    """Without one, the hub's own lead forms a team. A lone agent faces the hub's own checks."""
+    asked: Asked
+    inputs: tuple[Given, ...] = ()
+    recalled: Recalled | None = None
+    checks: Annotated[tuple[Terms, ...], Field(max_length=20)] = ()
+    """Further checks, for the hub's stock validator."""
+    own_draft: bool = False
+    """You are the `author`, and host that member. Of the team, only its checks are used."""
+    blobs: tuple[bytes, ...] = ()
+    traceparent: Key | None = None
+
+
+def room_id_for(asker: str, key: str) -> str:
+    """Of the room that this asker opens with this key."""
+    return sha256(ascii((asker, key)).encode())[:16]
+
+
+def attached_files(request: Open | Start) -> list[Artifact]:
+    """With their content, as far as that was sent along."""
+    contents = {sha256(blob): blob for blob in request.blobs}
+    files = (given.artifact for given in request.inputs if given.artifact)
+    return [file.holding(contents[file.digest]) for file in files if file.digest in contents]
+
+
+class Resume(Request[None]):
+    """Carry on a room that was interrupted, paused, ran out of budget, failed or went unchecked."""
+
+    type: Literal["resume"] = "resume"
+    room: Identifier
+    charter: Charter | None = None
+    budget: Budget | None = None
+    force: bool = False
+    """Go on under `charter` even though the team's source has changed."""
+    parent: Lease | None = None
+    """A child room goes on only for whoever holds the work that it was opened for."""
+    since: int | None = None
+    """When its status last changed, as you saw it. If it has stopped anew, it is left stopped."""
+    patterns: Patterns = ()
+
+
+class Reply(Request[None]):
+    """As a room's asker, reply to one of its questions."""
+
+    type: Literal["reply"] = "reply"
+    room: Identifier
+    question: int
+    text: str
+    metadata: JsonObject = {}
+
+
+class Cancel(Request[None]):
+    type: Literal["cancel"] = "cancel"
+    room: Identifier
+
+
+class Host(Request[None]):
+    """As a room's asker, take the work of the members that you brought to it."""
+
+    type: Literal["host"] = "host"
+    room: Identifier
+    stop: bool = False
+    """Take no more of it."""
+
+
+class Claim(Request[bool]):
+    """Become the one process that is to `host` a running room. False while another is alive."""
+
+    type: Literal["claim"] = "claim"
+    room: Identifier
+
+
+class IsHosted(Request[bool]):
+    """Whether a process that is alive does the work of your room's own members."""
+
+    type: Literal["is_hosted"] = "is_hosted"
+    room: Identifier
