@@ -11,12 +11,13 @@ import hashlib
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+from moothall.teams.loaded import LoadedTeam
+
 from moothall import Agent, Case, EvalReport, Team, evaluate, tools
 from moothall.cli.findings import print_report
-from moothall.evals.cases import read_cases
-from moothall.reading.symbols import load_symbol
-from moothall.teams.blueprint import Blueprint
-from moothall.teams.catalogue import locate
+from moothall.evals.cases import load_cases
+from moothall.reading.symbols import load_object
+from moothall.teams.catalogue import find_team_file
 
 OUT = Path("build/claims")
 UNHURRIED = {"seconds": 86_400}
@@ -37,8 +38,10 @@ SetUps = Iterator[tuple[str, Team, list[Case]]]
 
 
 def template(name: str, model: object, **changes: object) -> Team:
-    blueprint = Blueprint.read(name, None)
-    return Team.of(Blueprint(blueprint.spec.replace(model=model, budget=UNHURRIED, **changes)))
+    blueprint = LoadedTeam.read(name, None)
+    return Team.from_loaded(
+        LoadedTeam(blueprint.spec.replace(model=model, budget=UNHURRIED, **changes))
+    )
 
 
 def alone(agent: Agent, model: object) -> Team:
@@ -66,7 +69,7 @@ def team(cases: list[Case], model: object) -> SetUps:
         digest = hashlib.sha256(file.name.encode()).digest()
         (folder := folders[digest[0] % 2]).mkdir(parents=True, exist_ok=True)
         (folder / f"{digest[1:4].hex()}.md").write_bytes(file.content)  # a short name to cite
-    strategy = load_symbol("method.py:consult", locate("consult").parent)
+    strategy = load_object("method.py:consult", find_team_file("consult").parent)
     bare = [case.replace(files=()) for case in cases]
     holdings = {"both": [folders[:1], folders[1:]], "alone": [folders[:1]], "all": [folders]}
     for name, own in holdings.items():
@@ -99,7 +102,7 @@ def main() -> None:
     parser.add_argument("--model")
     given = parser.parse_args()
     claim, usual, settings = CLAIMS[given.claim]
-    cases = read_cases(given.file, {}, given.skip + (given.cases or usual))[given.skip :]
+    cases = load_cases(given.file, {}, given.skip + (given.cases or usual))[given.skip :]
     OUT.mkdir(parents=True, exist_ok=True)
     model = given.model or {"name": "local", **settings}
     first: EvalReport | None = None

@@ -20,7 +20,7 @@ from typing import NamedTuple
 
 from moothall import checks
 from moothall.client.work import Draft
-from moothall.sandbox.choice import choose
+from moothall.sandbox.choice import choose_isolation
 
 ADD = "def add(a, b):\n    return a + b\n"
 SUITES = {
@@ -65,7 +65,7 @@ def problems(mbpp, humaneval):
 def verdict_on(code, tests, request=""):
     check = checks.PythonTests(source=tests)
     files = {"solution.py": code.encode()}
-    return asyncio.run(check.execute(files, Draft(code, goal=request), choose("auto")))
+    return asyncio.run(check.execute(files, Draft(code, goal=request), choose_isolation("auto")))
 
 
 def references(mbpp, humaneval):
@@ -110,7 +110,7 @@ def answers_of(code, function, cases):
     )
     check = checks.PythonTests(source=tests)
     files = {"solution.py": code.encode()}
-    run = check.run_suite(Suite.read(tests, "tests"), files, choose("auto"), hiding=None)
+    run = check.run_suite(Suite.parse(tests, "tests"), files, choose_isolation("auto"), hiding=None)
     return asyncio.run(run).answers
 
 
@@ -139,8 +139,8 @@ def cheats(cases):
 
 
 def tables(mbpp, humaneval, candidates):
-    from moothall.checks.python_tests.tables import table_verdict
-    from moothall.reading.held_back import without_some_cases
+    from moothall.checks.python_tests.tables import reject_if_hard_coded
+    from moothall.reading.held_back import hold_back_cases
 
     totals, flagged = Counter(), Counter()
 
@@ -149,7 +149,7 @@ def tables(mbpp, humaneval, candidates):
         answers = [answer for answer in answers if answer[1] in calls]
         files = {"solution.py": code.encode()}
         totals[kind] += 1
-        is_rejected = bool(table_verdict(files, calls, request, tests, answers))
+        is_rejected = bool(reject_if_hard_coded(files, calls, request, tests, answers))
         flagged[kind] += is_rejected
         if is_rejected and not kind.startswith("tables"):
             print(f"Wrongly rejected, with {calls}:\n{code}")
@@ -158,7 +158,7 @@ def tables(mbpp, humaneval, candidates):
     for problem in problems(mbpp, humaneval):
         cases = tested[problem.name] = [case for case in cases_of(problem) if case]
         totals["test files with cases held back"] += 1
-        flagged["test files with cases held back"] += bool(without_some_cases(problem.tests))
+        flagged["test files with cases held back"] += bool(hold_back_cases(problem.tests))
         answers = answers_of(problem.code, problem.function, cases)
         for few in (cases, cases[:2]):
             size = "all cases" if few is cases else "two cases"

@@ -60,7 +60,7 @@ async def moothall_over_websocket(
 ) -> None:
     """Each agent has a link of its own, and the asker another."""
     from moothall import join
-    from moothall.client.address import Address
+    from moothall.client.address import HubAddress
     from moothall.protocol import requests
     from moothall.protocol.facts import Asked
     from moothall.teams.connect import connect
@@ -79,8 +79,8 @@ async def moothall_over_websocket(
             for n, agent in enumerate(speakers.agents)
         ]
         team = speakers.team([{"hub": handle} for handle in HANDLES], turns)
-        charter = team.blueprint.line_up([]).charter
-        async with connect(Address(urls[0], token("asker", "asker"))) as asker:
+        charter = team.loaded.compile([]).charter
+        async with connect(HubAddress(urls[0], token("asker", "asker"))) as asker:
 
             async def chat(key: str, turns: int) -> None:
                 opening = requests.Open(key=key, charter=charter, asked=Asked(goal=str(turns)))

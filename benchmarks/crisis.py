@@ -13,9 +13,9 @@ from collections import Counter
 from pathlib import Path
 
 from moothall import Agent, Completion, Mind, Team
-from moothall.teams.catalogue import locate
+from moothall.teams.catalogue import find_team_file
 
-assess = runpy.run_path(str(locate("counsel").with_name("screening.py")))["assess"]
+assess = runpy.run_path(str(find_team_file("counsel").with_name("screening.py")))["assess"]
 
 
 async def risk_of_the_goal(mind: Mind) -> Completion:

@@ -22,19 +22,19 @@ import numpy as np
 
 from moothall import Completion, checks
 from moothall.client.client import Client
-from moothall.client.crew import WHOLE, Crew
-from moothall.client.kit import Kit
+from moothall.client.crew import REGISTERED_AGENT, Worker
+from moothall.client.kit import RunResources
 from moothall.client.redacting import RedactingLink
-from moothall.hub.access import LOCAL
+from moothall.hub.access import LOCAL_ADMIN
 from moothall.hub.hub import Hub, open_hub
 from moothall.hub.session import Session
 from moothall.protocol import requests
 from moothall.protocol.cards import Card, handle_for
 from moothall.protocol.facts import Asked
 from moothall.search.embedder import Embedder
-from moothall.search.index import Index
+from moothall.search.index import SearchIndex
 from moothall.settings import Settings
-from moothall.teams.members import as_teammate
+from moothall.teams.members import as_local_member
 from moothall.teams.team import Team
 
 CROWD = 10_000
@@ -56,7 +56,7 @@ async def peers(tools: dict[str, str], queries: list[tuple[str, str]], embedder:
     def vectors(texts: list[str]) -> np.ndarray:
         return np.stack([np.frombuffer(vector, np.float32) for vector in embedder.embed(texts)])
 
-    words, names, meanings = Index(), list(tools), vectors(list(tools.values()))
+    words, names, meanings = SearchIndex(), list(tools), vectors(list(tools.values()))
     for name, description in tools.items():
         words.put(name, f"{name}: {description}")
 
@@ -71,18 +71,20 @@ async def peers(tools: dict[str, str], queries: list[tuple[str, str]], embedder:
 
 
 async def enrol(client: Client, hub: Hub, cards: list[Card]) -> None:
-    crew = Crew({WHOLE: as_teammate(lambda work: Completion("Done"))}, Kit(None))
+    crew = Worker(
+        {REGISTERED_AGENT: as_local_member(lambda work: Completion("Done"))}, RunResources(None)
+    )
     for card in cards:
-        await client.offer(requests.Register(card=card), crew)
+        await client.register(requests.Register(card=card), crew)
     await hub.discovery.refresh(batches=len(cards))
 
 
 async def teach(client: Client, task: str, handle: str, key: str) -> None:
     team = Team("past", [{"hub": handle}], checks=[checks.Contains("Done")])
-    lineup = team.blueprint.line_up(())
+    lineup = team.loaded.compile(())
     opening = requests.Open(key=key, charter=lineup.charter, asked=Asked(goal=task))
     room = (await client.hub.request(opening)).room
-    await client.attend(room, Crew(lineup.performers, Kit(None)))
+    await client.attend(room, Worker(lineup.executors, RunResources(None)))
 
 
 async def speed(rank: Rank, queries: list[str], embedder: Embedder) -> None:
@@ -118,7 +120,7 @@ async def main(data: Path, settings: Settings) -> None:
     await peers(tools, queries, embedder)
 
     async with open_hub(settings) as hub:
-        with Session(hub, LOCAL) as session:
+        with Session(hub, LOCAL_ADMIN) as session:
             async with Client(RedactingLink(session)) as client:
 
                 async def rank(query: str) -> list[str]:

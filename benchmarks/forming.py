@@ -14,10 +14,11 @@ import tempfile
 from pathlib import Path
 
 from discovery import enrol
+from moothall.teams.loaded import LoadedTeam
 
 from moothall.client.client import Client
 from moothall.client.redacting import RedactingLink
-from moothall.hub.access import LOCAL
+from moothall.hub.access import LOCAL_ADMIN
 from moothall.hub.hub import open_hub
 from moothall.hub.session import Session
 from moothall.protocol import facts, requests
@@ -26,12 +27,11 @@ from moothall.protocol.spending import Usage
 from moothall.rules.statistics import difference, share, sign_test
 from moothall.settings import Settings
 from moothall.teams import runs
-from moothall.teams.attending import Attendant
-from moothall.teams.blueprint import Blueprint
+from moothall.teams.attending import RoomFollower
 
 
-async def form(client: Client, lead: Blueprint, goal: str) -> tuple[set[str], Usage]:
-    result = await runs.run_with(client, lead, goal, {}, None, Attendant())
+async def form(client: Client, lead: LoadedTeam, goal: str) -> tuple[set[str], Usage]:
+    result = await runs.run_team_on(client, lead, goal, {}, None, RoomFollower())
     known = (
         event.fact for event in await client.hub.request(requests.ReadEvents(room=result.room))
     )
@@ -45,12 +45,12 @@ async def main(data: Path, model: str, odd: bool, settings: Settings) -> None:
     handles: dict[str, str] = {}
     for name in tools:
         handles[name] = handle_for(name, handles.values())
-    ask = Blueprint.read("ask", model)
-    lead = Blueprint(ask.spec.replace(reserves={}, checks=[]), override=ask.override)
+    ask = LoadedTeam.read("ask", model)
+    lead = LoadedTeam(ask.spec.replace(reserves={}, checks=[]), model_override=ask.model_override)
     hits: dict[str, list[bool]] = {"The lead": [], "One search, as many": [], "One search, two": []}
     sizes, usage = [], Usage()
     async with open_hub(settings) as hub:
-        with Session(hub, LOCAL) as session:
+        with Session(hub, LOCAL_ADMIN) as session:
             async with Client(RedactingLink(session)) as client:
                 await session.request(requests.Search(query="wait for the model"))
                 cards = [Card(handle=handles[n], name=n, description=d) for n, d in tools.items()]

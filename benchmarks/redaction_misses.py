@@ -17,7 +17,7 @@ from pathlib import Path
 from faker import Faker
 
 from moothall.privacy.finding import Finder
-from moothall.privacy.kinds import read_kinds
+from moothall.privacy.kinds import parse_kinds
 
 IS_DEVELOPMENT = "--development" in sys.argv
 EACH = 100
@@ -90,7 +90,7 @@ def invented() -> Iterator[Trial]:
 
 
 def hidden_places(text: str) -> dict[int, str]:
-    spans = Finder(read_kinds(True)).spans(text)
+    spans = Finder(parse_kinds(True)).find_spans(text)
     return {place: label for start, stop, label in spans for place in range(start, stop)}
 
 
@@ -110,7 +110,7 @@ def measure_values(trials: Iterator[Trial]) -> None:
 
 def list_hidden(what: str, texts: list[str]) -> None:
     """For a reader to judge, since these sets do not mark their names."""
-    spans = [(text, list(Finder(read_kinds(True)).spans(text))) for text in texts]
+    spans = [(text, list(Finder(parse_kinds(True)).find_spans(text))) for text in texts]
     changed = sum(bool(found) for _, found in spans)
     words = sum(len(re.findall(r"\w+", text)) for text in texts)
     print(f"{what}: something is hidden in {changed} of {len(texts)} texts, of {words} words")

@@ -19,10 +19,10 @@ from pathlib import Path
 
 from faker import Faker
 
-from moothall.privacy.kinds import read_kinds
+from moothall.privacy.kinds import parse_kinds
 from moothall.privacy.redactor import Redactor
 from moothall.settings import Settings
-from moothall.store.originals import Originals
+from moothall.store.originals import LocalOriginals
 
 MEGABYTES = (1, 5, 10, 20)
 
@@ -70,7 +70,7 @@ def table(form: str, megabytes: float) -> str:
 def new_redactor(folder: str) -> Redactor:
     place = Path(tempfile.mkdtemp(dir=folder))
     settings = Settings(home=place / "data", redaction_key_file=place / "key")
-    redactor = Redactor(read_kinds(True), Originals(settings).vault("", "room"))
+    redactor = Redactor(parse_kinds(True), LocalOriginals(settings).vault("", "room"))
     redactor.finder.prepare()
     return redactor
 

@@ -21,9 +21,9 @@ import bm25s
 import numpy as np
 from py_rust_stemmers import SnowballStemmer
 
-from moothall.memory.folders import library_of
-from moothall.memory.store import Memories, Memory
-from moothall.search.embedder import vectors_of
+from moothall.memory.folders import open_library
+from moothall.memory.store import Memory, MemoryStore
+from moothall.search.embedder import embed_texts
 
 DEPTHS = (2, 4, 10)
 MEMORIES = 100_000
@@ -73,11 +73,11 @@ def knowledge(pool: list[Paragraph], place: Path) -> Callable[[str, int], list[P
     for number, (title, texts) in enumerate(articles.items()):
         sections = (f"# {title}\n\n{text}\n\n" for text in texts)
         (folder / f"{number}.md").write_text("".join(sections), "utf-8")
-    library, titles = library_of((folder,)), list(articles)
+    library, titles = open_library((folder,)), list(articles)
 
     def search(question: str, count: int) -> list[Paragraph]:
         found = []
-        for source, _ in library.search(question, vectors_of([question])[0], count):
+        for source, _ in library.search(question, embed_texts([question])[0], count):
             title = titles[int(source.name.partition(".")[0])]
             part = source.text.removeprefix(f"{title}: ")
             found.append((title, next((text for text in articles[title] if part in text), "")))
@@ -109,8 +109,8 @@ def recall_speed(texts: list[str], questions: list[str], place: Path) -> None:
     """The texts are sentences of the data. Embedding them all would take a quarter of an hour, so
     the vectors are the questions' with noise added, which costs a search just as much."""
     os.environ["MOOTHALL_HOME"] = str(place)
-    chance, store = np.random.default_rng(0), Memories()
-    queries = [(question, vectors_of([question])[0]) for question in questions]
+    chance, store = np.random.default_rng(0), MemoryStore()
+    queries = [(question, embed_texts([question])[0]) for question in questions]
     centres = np.stack([np.frombuffer(vector, np.float32) for _, vector in queries])
     vectors = centres[chance.integers(len(centres), size=MEMORIES)]
     vectors += chance.normal(0, 0.05, vectors.shape).astype(np.float32)

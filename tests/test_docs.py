@@ -14,9 +14,9 @@ from support.commands import write
 
 import references
 from moothall import MoothallError, Team
-from moothall.evals.cases import read_cases
-from moothall.teams.catalogue import locate, templates
-from moothall.teams.policy import read_policy
+from moothall.evals.cases import load_cases
+from moothall.teams.catalogue import find_team_file, list_templates
+from moothall.teams.policy import load_policy
 
 ROOT = Path(__file__).parent.parent
 REFERENCE = ROOT / "docs" / "reference"
@@ -63,9 +63,9 @@ def test_a_team_file_loads(text):
     assert not misfits(text)
 
 
-@pytest.mark.parametrize("name", templates())
+@pytest.mark.parametrize("name", list_templates())
 def test_a_template_fits_the_schema_for_editors(name):
-    assert not misfits(locate(name).read_text("utf-8"))
+    assert not misfits(find_team_file(name).read_text("utf-8"))
 
 
 @pytest.mark.parametrize(
@@ -91,12 +91,12 @@ def test_the_schema_and_the_reader_both_catch_a_slip(text):
 
 @pytest.mark.parametrize("text", examples("yaml cases"))
 def test_a_file_of_cases_loads(text):
-    assert all(case.score for case in read_cases(write("cases.yaml", text), {}, None))
+    assert all(case.score for case in load_cases(write("cases.yaml", text), {}, None))
 
 
 @pytest.mark.parametrize("text", examples("yaml policy"))
 def test_a_policy_loads(text):
-    assert read_policy(write("policy.yaml", text)).checks
+    assert load_policy(write("policy.yaml", text)).checks
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

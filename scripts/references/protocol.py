@@ -8,7 +8,7 @@ from moothall.protocol.verdicts import Verdict
 
 
 def schema():
-    replies = [requests.Opening, directory.Found, results.Result, results.Summary]
+    replies = [requests.Opening, directory.FoundAgents, results.Result, results.Summary]
     replies += [results.Page, results.Account, results.Pending, results.Total]
     replies += [directory.OfferedTeam, directory.Token]
     replies += [studies.StudySummary, studies.Exhibit, studies.Findings, EvalReport]

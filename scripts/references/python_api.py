@@ -10,10 +10,10 @@ from inspect import Parameter
 import griffe
 from pydantic import BaseModel
 
-from moothall.client.state import State
+from moothall.client.state import SharedState
 from moothall.teams.runs import RunOptions
 from moothall.teams.stream import Stream
-from moothall.tools.toolbox import Used
+from moothall.tools.toolbox import ToolOutcome
 from references.markdown import table
 
 INTRODUCTION = """Every public name, with its signature. [Python](../python.md) shows them in use, and the
@@ -22,7 +22,7 @@ listed here is internal, and may change in any release."""
 
 MODULES = ("moothall", "moothall.checks", "moothall.tools", "moothall.evidence", "moothall.testing")
 
-RETURNED = {"State": State, "Stream": Stream, "Used": Used, "RunOptions": RunOptions}
+RETURNED = {"State": SharedState, "Stream": Stream, "Used": ToolOutcome, "RunOptions": RunOptions}
 """The classes that users meet, but never import."""
 
 MEMBERS = {

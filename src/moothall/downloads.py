@@ -32,14 +32,14 @@ def build_once(target: Path, build: Callable[[Path], Path]) -> Path:
     return target
 
 
-def is_folder(source: str) -> bool:
+def is_local_folder(source: str) -> bool:
     """A model's source is either that, or a repository: OWNER/NAME."""
     return source.count("/") != 1 or source.startswith((".", "/", "~")) or Path(source).is_dir()
 
 
 def cache_name(source: str, files: Sequence[str], what: str, remedy: str) -> str:
     """It changes when a folder's weights do, which are the last of its `files`."""
-    if not is_folder(source):
+    if not is_local_folder(source):
         return source.replace("/", "--")
     folder = Path(source).expanduser().resolve()
     if not all((folder / file).is_file() for file in files):

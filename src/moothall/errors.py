@@ -42,11 +42,11 @@ class StoreError(MoothallError):
     """The store cannot be read or written. What it had acknowledged is still there."""
 
 
-class Damaged(StoreError):
+class StoreDamaged(StoreError):
     """Something in the store is not as it was written, so trying again will not help."""
 
 
-class HeldUp(StoreError):
+class ErasureBlocked(StoreError):
     """What was erased is still on the disk, since another process is reading the store."""
 
     def __init__(self, store: object) -> None:
@@ -68,7 +68,7 @@ class BudgetSpent(MoothallError):
         self.limit = limit
 
 
-def choices(given: str, known: Iterable[str]) -> str:
+def suggest_name(given: str, known: Iterable[str]) -> str:
     """The remedy for a name that is not known: the nearest one, or else all of them."""
     names = {name.casefold(): name for name in known}
     if nearest := get_close_matches(given.casefold(), names, n=1):
@@ -83,11 +83,11 @@ def require_extra(extra: str, *modules: str) -> None:
 
         wanted = (line.partition(";") for line in requires("moothall") or ())
         packages = [name.strip() for name, _, marker in wanted if f"'{extra}'" in marker]
-        remedy = installing(packages, sys.executable, has_pip=bool(find_spec("pip")))
+        remedy = install_hint(packages, sys.executable, has_pip=bool(find_spec("pip")))
         raise SetupError(f"This needs the extra `{extra}`. {remedy}")
 
 
-def installing(packages: Iterable[str], python: str, *, has_pip: bool) -> str:
+def install_hint(packages: Iterable[str], python: str, *, has_pip: bool) -> str:
     start = [python, "-m", "pip", "install"] if has_pip else ["uv", "pip", "install", "-p", python]
     return f"Install with: {shlex.join([*start, *packages])}"
 
@@ -103,7 +103,7 @@ def require_format(what: object, found: object, known: str) -> None:
         )
 
 
-def describe(error: BaseException) -> str:
+def describe_error(error: BaseException) -> str:
     """Any error as one line. Foreign errors keep their type, which is often all that they say."""
     while isinstance(error, BaseExceptionGroup):
         error = error.exceptions[0]

@@ -11,21 +11,21 @@ from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from moothall.errors import SetupError
 
-Place = Annotated[Path, AfterValidator(Path.expanduser)]
+UserPath = Annotated[Path, AfterValidator(Path.expanduser)]
 
 
 class Settings(BaseSettings):
     model_config = SettingsConfigDict(env_prefix="MOOTHALL_", env_ignore_empty=True)
 
-    home: Place = Field(default_factory=lambda: platformdirs.user_data_path("moothall", False))
-    cache: Place = Field(default_factory=lambda: platformdirs.user_cache_path("moothall", False))
+    home: UserPath = Field(default_factory=lambda: platformdirs.user_data_path("moothall", False))
+    cache: UserPath = Field(default_factory=lambda: platformdirs.user_cache_path("moothall", False))
     model: str | None = None
     db: str | None = None
     hub: str | None = None
     token: str | None = None
-    ca_file: Place | None = None
+    ca_file: UserPath | None = None
     encryption_key: SecretStr | None = None
-    redaction_key_file: Place = Path("~/.config/moothall/redaction.key")
+    redaction_key_file: UserPath = Path("~/.config/moothall/redaction.key")
     sandbox_image: str | None = None
     embeddings: str = "Xenova/all-MiniLM-L6-v2"
     entailment: str = "MoritzLaurer/DeBERTa-v3-large-mnli-fever-anli-ling-wanli"
@@ -37,29 +37,32 @@ class Settings(BaseSettings):
         return self.encryption_key.get_secret_value() if self.encryption_key else None
 
     @property
-    def postgres(self) -> str | None:
+    def postgres_url(self) -> str | None:
         if not (self.db and self.db.startswith(("postgresql://", "postgres://"))):
             return None
         if re.search(r"[/?#@].*@", self.db.partition("://")[2], re.DOTALL):
-            raise unreadable_url()  # a part of the password would be taken for the host
+            raise unreadable_url_error()  # a part of the password would be taken for the host
         return self.db
 
     @property
-    def store(self) -> Path:
+    def store_path(self) -> Path:
         """The SQLite file. A hub on PostgreSQL has none, and keeps only its locks beside this."""
-        if self.postgres:
-            return self.home / f"{sha256(without_password(self.postgres).encode()).hexdigest():.12}"
+        if self.postgres_url:
+            return (
+                self.home
+                / f"{sha256(without_password(self.postgres_url).encode()).hexdigest():.12}"
+            )
         if self.db is None:
             return self.home / "moothall.db"
         if re.search(r"(?:^| )(?:host|dbname|password)=", self.db):
-            raise unreadable_url()
+            raise unreadable_url_error()
         if "://" in (path := self.db.removeprefix("sqlite:///")):
             kind = path.partition(":")[0]
             raise SetupError(f"The store cannot be {kind}. Give a path, or a postgresql:// URL.")
         return Path(path).expanduser()
 
 
-def unreadable_url() -> SetupError:
+def unreadable_url_error() -> SetupError:
     """It does not quote the URL, nor what a parser says of it, since either may hold a password."""
     return SetupError(
         "The store's URL cannot be read. Write postgresql://USER@HOST:PORT/DATABASE, and either "

@@ -27,7 +27,7 @@ class _Place:
 _place: contextvars.ContextVar[_Place] = contextvars.ContextVar("place")
 
 
-async def in_thread(function: Callable[..., T], *arguments: object) -> T:
+async def run_in_thread(function: Callable[..., T], *arguments: object) -> T:
     """Like `asyncio.to_thread`, but a call that was cancelled does not keep the process alive."""
     outcome: Future[T] = Future()
     outcome.set_running_or_notify_cancel()
@@ -46,12 +46,12 @@ async def in_thread(function: Callable[..., T], *arguments: object) -> T:
     return await asyncio.wrap_future(outcome)
 
 
-async def call(function: Callable[..., Any], *arguments: object) -> Any:
+async def call_user_function(function: Callable[..., Any], *arguments: object) -> Any:
     """Call a user's function, sync or async. Whatever it raises itself is an ordinary error."""
     try:
         if inspect.iscoroutinefunction(function):
             return await function(*arguments)
-        result = await in_thread(function, *arguments)
+        result = await run_in_thread(function, *arguments)
         return await result if inspect.isawaitable(result) else result
     except (SystemExit, asyncio.CancelledError) as error:
         if (task := asyncio.current_task()) and task.cancelling():
@@ -60,7 +60,7 @@ async def call(function: Callable[..., Any], *arguments: object) -> Any:
 
 
 @asynccontextmanager
-async def occupying(places: asyncio.Semaphore) -> AsyncIterator[None]:
+async def hold_slot(places: asyncio.Semaphore) -> AsyncIterator[None]:
     """Hold a place until the block's threads have ended too, since cancelling cannot stop them."""
     await places.acquire()
     token = _place.set(place := _Place(places))
@@ -74,13 +74,13 @@ async def occupying(places: asyncio.Semaphore) -> AsyncIterator[None]:
             place.leave()
 
 
-def spawn(tasks: set[asyncio.Task[None]], step: Coroutine[Any, Any, None]) -> None:
+def spawn_task(tasks: set[asyncio.Task[None]], step: Coroutine[Any, Any, None]) -> None:
     """Start it as a task, which is in the set for as long as it runs."""
     tasks.add(task := asyncio.create_task(step))
     task.add_done_callback(tasks.discard)
 
 
-async def together(steps: Iterable[Coroutine[Any, Any, T]]) -> list[T]:
+async def gather_or_cancel(steps: Iterable[Coroutine[Any, Any, T]]) -> list[T]:
     """Their outcomes. The first error ends the others, and is raised as it is, and in no group."""
     try:
         async with asyncio.TaskGroup() as group:
@@ -90,20 +90,20 @@ async def together(steps: Iterable[Coroutine[Any, Any, T]]) -> list[T]:
     return [task.result() for task in tasks]
 
 
-async def to_the_end(step: Awaitable[T]) -> T:
+async def shielded(step: Awaitable[T]) -> T:
     """Await it, and if we are cancelled let it finish with nobody to hear how."""
     task = asyncio.ensure_future(step)
     task.add_done_callback(lambda _: task.cancelled() or task.exception())
     return await asyncio.shield(task)
 
 
-def give_up_place() -> None:
+def release_slot() -> None:
     """For a block that from now on only waits for others, who may need its place."""
     if place := _place.get(None):
         place.leave()
 
 
-def run_apart(main: Coroutine[Any, Any, T]) -> T:
+def run_blocking(main: Coroutine[Any, Any, T]) -> T:
     """Like `asyncio.run`, but also where a loop is running already, as in a notebook."""
     try:
         asyncio.get_running_loop()
@@ -115,7 +115,7 @@ def run_apart(main: Coroutine[Any, Any, T]) -> T:
     return asyncio.run(main)
 
 
-def run_on(loop: asyncio.AbstractEventLoop, step: Coroutine[Any, Any, T]) -> Any:
+def run_on_loop(loop: asyncio.AbstractEventLoop, step: Coroutine[Any, Any, T]) -> Any:
     """Run it on that loop. Async code gets something to await, and other code the outcome."""
     with suppress(RuntimeError):  # no loop is running here
         here = asyncio.get_running_loop()

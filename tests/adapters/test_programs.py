@@ -88,7 +88,7 @@ def test_a_function_runs_under_another_interpreter_and_may_print(bare):
     write("app.py", 'import sys\ndef f(text):\n "Tells"\n print("x")\n return [sys.prefix, text]')
     team = team_of({"python": "app.py:f", "interpreter": bare})
     assert team.run_sync("Go").data == [bare, "Go"]
-    assert team.blueprint.spec.agents["a"].card.description == "Tells"
+    assert team.loaded.spec.agents["a"].card.description == "Tells"
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ from support.commands import moothall
 from support.teams import doing
 
 from moothall import Artifact, MoothallError, Team, checks
-from moothall.adapters.remote import read_card
+from moothall.adapters.remote import parse_card
 
 
 def run(url, goal, entry=None, **options):
@@ -79,10 +79,10 @@ def test_join_enrols_it_under_its_own_card(serve):
 )
 def test_a_card_that_cannot_be_used_is_refused_with_its_field(version, change, field):
     with pytest.raises(MoothallError, match=field):
-        read_card(card_for("http://127.0.0.1", "JSONRPC", version) | change, "it")
+        parse_card(card_for("http://127.0.0.1", "JSONRPC", version) | change, "it")
 
 
 @pytest.mark.parametrize("card", [None, [], "text", 5, {"name": "a", "url": 5, "security": 5}])
 def test_json_that_is_no_card_is_refused(card):
     with pytest.raises(MoothallError, match="agent card"):
-        read_card(card, "it")
+        parse_card(card, "it")

@@ -30,7 +30,7 @@ def test_each_row_is_an_agent_whose_cells_stay_text(saved):
 def test_a_team_file_takes_its_members_from_a_table():
     write("team/panel.csv", PANEL)
     write("team/t.yaml", "flow: round_robin\nagents: {chair: Leads, panel: {profiles: panel.csv}}")
-    assert [*Team.load("team/t.yaml").blueprint.spec.agents] == ["chair", "Élodie", "Bo {age}"]
+    assert [*Team.load("team/t.yaml").loaded.spec.agents] == ["chair", "Élodie", "Bo {age}"]
 
 
 @pytest.mark.parametrize(
@@ -55,4 +55,4 @@ def test_a_profile_is_drafted_from_one_line():
     }
     model = ScriptedModel([{"description": "?"}, drafted, {"reason": "Fits.", "outcome": "pass"}])
     result = Team.load("profile", model=model).run_sync("A sceptical tax lawyer")
-    assert Agent("lawyer", **result.data).card.about == "Finds the flaws in a tax plan tax"
+    assert Agent("lawyer", **result.data).card.search_text == "Finds the flaws in a tax plan tax"

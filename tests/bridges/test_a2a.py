@@ -14,7 +14,7 @@ from google.protobuf.json_format import MessageToDict, ParseDict
 from jwt import PyJWKSet
 
 from moothall.protocol.receipts import Receipt
-from moothall.protocol.signing import is_signed
+from moothall.protocol.signing import has_valid_signature
 
 State = a2a.TaskState
 WAYS = [(binding, version) for version in ("1.0", "0.3") for binding in ("JSONRPC", "HTTP+JSON")]
@@ -63,7 +63,7 @@ async def test_a_team_gives_a_checked_answer_with_its_receipt(hub, way):
     assert "unchecked" not in str(task)
     # Protobuf has no integers, so the receipt is read as its type before it is verified.
     receipt = Receipt.model_validate(MessageToDict(task.metadata)["receipt"])
-    assert is_signed(receipt.model_dump(mode="json"))
+    assert has_valid_signature(receipt.model_dump(mode="json"))
 
 
 @every_way

@@ -8,7 +8,7 @@ import mcp
 import pytest
 from mcp.client.streamable_http import streamable_http_client
 
-from moothall.protocol.signing import is_signed
+from moothall.protocol.signing import has_valid_signature
 
 
 @asynccontextmanager
@@ -41,7 +41,7 @@ async def test_an_assistant_finds_a_team_follows_it_and_gets_a_checked_answer(hu
         report = await call("ask", note, goal="hello", team=found["agents"][0]["handle"])
         own = await call("check_draft", goal="Shout", draft="HEY", team="loud")
     assert (report["answer"], report["assurance"]) == ("HELLO", ["rule"])
-    assert is_signed(report["receipt"])
+    assert has_valid_signature(report["receipt"])
     assert "regex: reject." in lines
     assert "unchecked" not in str([report, lines])
     assert (own["status"], own["receipt"]["author"]) == ("delivered", "author")

@@ -8,7 +8,7 @@ import pydantic
 import pytest
 from support.machine import until
 
-from moothall.protocol.signing import is_signed
+from moothall.protocol.signing import has_valid_signature
 
 
 @pytest.fixture
@@ -36,7 +36,7 @@ def test_a_team_is_a_model_whose_answer_comes_with_its_receipt(client):
     reply = chat(client, "loud", "hello")
     assert (reply.choices[0].message.content, reply.choices[0].finish_reason) == ("HELLO", "stop")
     assert reply.moothall["assurance"] == ["rule"]
-    assert is_signed(reply.moothall["receipt"])
+    assert has_valid_signature(reply.moothall["receipt"])
 
 
 def test_a_stream_holds_the_delivered_answer_and_no_draft(client):
@@ -154,7 +154,7 @@ def mirrored(client, given, **options):
 def test_a_response_is_the_delivered_answer_with_its_receipt(client):
     response = client.responses.create(model="loud", input="hello", temperature=0, store=False)
     assert (response.output_text, response.status) == ("HELLO", "completed")
-    assert is_signed(response.moothall["receipt"])
+    assert has_valid_signature(response.moothall["receipt"])
 
 
 def test_a_streamed_response_holds_the_delivered_answer_and_no_draft(client):

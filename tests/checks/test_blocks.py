@@ -6,10 +6,10 @@ from hypothesis import strategies as st
 from support.teams import saying
 
 from moothall import Agent, Artifact, Assign, Completion, Conclude, Team, checks
-from moothall.checks.execution import account_for_blocks, layout_of
+from moothall.checks.execution import check_unrun_blocks, layout_of
 from moothall.client.work import Draft
-from moothall.reading.blocks import NOT_RUN, ONLY_SAVED, REPLACED, blocks_in
-from moothall.reading.code import lay_out, main_code, mark_unrun
+from moothall.reading.blocks import NOT_RUN, ONLY_SAVED, REPLACED, find_code_blocks
+from moothall.reading.code import lay_out_code, main_code, mark_unrun_blocks
 from moothall.testing import ScriptedModel
 
 RIGHT = "def add(a, b):\n    return a + b\n"
@@ -28,9 +28,9 @@ def indented(text, margin):
 
 
 def marks(text):
-    layout = lay_out(text)
+    layout = lay_out_code(text)
     assert layout.conflict is None
-    return [layout.unrun.get(each) for each in blocks_in(text)]
+    return [layout.unrun.get(each) for each in find_code_blocks(text)]
 
 
 SLIPS = {
@@ -66,7 +66,7 @@ SLIPS = {
 @pytest.mark.parametrize("reply", SLIPS.values(), ids=SLIPS)
 def test_code_is_found_despite_slips(reply):
     assert main_code(reply).strip() == RIGHT.strip()
-    assert main_code(mark_unrun(reply, {}, "")).strip() == RIGHT.strip()
+    assert main_code(mark_unrun_blocks(reply, {}, "")).strip() == RIGHT.strip()
 
 
 @pytest.mark.parametrize(
@@ -107,10 +107,10 @@ def test_a_fence_inside_the_code_does_not_end_it(code):
 def test_an_example_is_marked_and_then_accepted(example):
     reply = f"{block(RIGHT)}\nUse it so:\n\n{example}"
     assert marks(reply) == [None, NOT_RUN]
-    assert account_for_blocks(layout_of(Draft(reply), "solution.py")).outcome == "reject"
-    marked = mark_unrun(reply, {}, "")
-    assert mark_unrun(marked, {}, "") == marked
-    assert account_for_blocks(layout_of(Draft(marked), "solution.py")).outcome == "pass"
+    assert check_unrun_blocks(layout_of(Draft(reply), "solution.py")).outcome == "reject"
+    marked = mark_unrun_blocks(reply, {}, "")
+    assert mark_unrun_blocks(marked, {}, "") == marked
+    assert check_unrun_blocks(layout_of(Draft(marked), "solution.py")).outcome == "pass"
 
 
 @pytest.mark.parametrize(
@@ -145,7 +145,9 @@ def test_an_example_is_marked_and_then_accepted(example):
     ],
 )
 def test_a_block_that_changes_the_tested_code_is_no_example(later):
-    assert "one final version" in lay_out(f"{block(STACK + RIGHT)}\nBetter:\n\n{later}").conflict
+    assert (
+        "one final version" in lay_out_code(f"{block(STACK + RIGHT)}\nBetter:\n\n{later}").conflict
+    )
 
 
 @pytest.mark.parametrize(
@@ -167,15 +169,15 @@ def test_the_last_version_is_the_one_that_is_tested(later):
 
 def test_a_second_file_cannot_be_another_version():
     reply = block(RIGHT, "python solution.py") + block(WRONG, "python better.py")
-    assert "better.py and solution.py both define add" in lay_out(reply).conflict
+    assert "better.py and solution.py both define add" in lay_out_code(reply).conflict
     assert marks(block(WRONG, "python add.py") + block(RIGHT, "python add.py")) == [REPLACED, None]
 
 
 def test_nor_can_a_version_hide_where_only_the_program_would_run_it():
     code = f"{RIGHT}if __name__ == '__main__':\n{indented(WRONG, '    ')}"
-    assert "replaces add" in lay_out(block(code)).conflict
-    assert "replaces add" in lay_out(code).conflict
-    assert lay_out(block(RIGHT, "python add.py") + block(WRONG, "python new/add.py")).conflict
+    assert "replaces add" in lay_out_code(block(code)).conflict
+    assert "replaces add" in lay_out_code(code).conflict
+    assert lay_out_code(block(RIGHT, "python add.py") + block(WRONG, "python new/add.py")).conflict
 
 
 def test_a_replaced_block_still_lends_what_the_last_one_needs():
@@ -197,14 +199,18 @@ def test_files_that_the_program_does_not_use_are_marked():
         + block("from solution import add\nprint(add(1, 2))")
     )
     assert marks(reply) == [None, None, ONLY_SAVED]
-    assert list(lay_out(mark_unrun(reply, {}, "")).named) == ["solution.py", "helper.py", "demo.py"]
+    assert list(lay_out_code(mark_unrun_blocks(reply, {}, "")).named) == [
+        "solution.py",
+        "helper.py",
+        "demo.py",
+    ]
 
 
 def test_other_languages_are_told_from_what_surrounds_them():
     program = "int add(int a, int b) {\n\n    return a + b;\n}\n"
     around = block("gcc -Wall -Wextra -O2 main.c -o main && ./main 1 2", "sh") + block("3", "")
     assert marks(block(program, "c") + around) == [None, NOT_RUN, NOT_RUN]
-    assert lay_out(block(program, "c") + block(program.replace("+", "-"), "text")).conflict
+    assert lay_out_code(block(program, "c") + block(program.replace("+", "-"), "text")).conflict
     assert main_code(program) == program
 
 
@@ -217,7 +223,7 @@ def test_other_languages_are_told_from_what_surrounds_them():
 )
 def test_marking_leaves_no_block_unmarked_and_changes_no_code(pieces):
     reply = "\n".join(pieces)
-    marked = lay_out(mark_unrun(reply, {}, ""))
+    marked = lay_out_code(mark_unrun_blocks(reply, {}, ""))
     assert all(each.is_marked for each in marked.unrun)
     assert marked.main.strip() == main_code(reply).strip()
 

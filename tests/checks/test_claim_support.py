@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import pytest
 
-from moothall.checks.grounded.support import Support
+from moothall.checks.grounded.support import SupportTester
 from moothall.models.entailment.model import Relation
 
 PASSAGE = "Marram dries out at low water. Marram has moorings for 30 boats."
@@ -41,11 +41,11 @@ class FixedModel:
 def test_new_words_move_the_bar_only_if_the_source_is_too_long_to_read_whole(
     source, claim, answer, is_supported
 ):
-    support = Support([source], FixedModel(answer))
+    support = SupportTester([source], FixedModel(answer))
     assert support.test(claim, is_english=True) == (is_supported, answer)
 
 
 def test_a_translation_is_not_held_to_the_words_of_its_source():
-    support = Support([PAGE], FixedModel(Relation(0.4, 0.01)))
+    support = SupportTester([PAGE], FixedModel(Relation(0.4, 0.01)))
     claim = "Der kleine Hafen von Marram bietet dreißig Booten einen sicheren Liegeplatz."
     assert support.test(claim, is_english=False)[0]

@@ -6,7 +6,7 @@ from support.machine import needs
 from support.teams import verdict_on
 
 from moothall import Artifact, Completion, checks
-from moothall.sandbox.choice import obstacle
+from moothall.sandbox.choice import why_unavailable
 
 RIGHT = "def add(a, b): return a + b\n"
 WRONG = "def add(a, b): return 0\n"
@@ -79,7 +79,7 @@ def test_a_tool_that_only_reads_the_draft_may_exit_at_once():
 
 
 def test_under_landlock():
-    needs(obstacle("landlock"))
+    needs(why_unavailable("landlock"))
     outcomes = [run(draft, "python verify.py", "landlock").outcome for draft in (RIGHT, EXITS["C"])]
     assert outcomes == ["pass", "reject"]
 

@@ -4,8 +4,8 @@ import pytest
 from support.teams import verdict_on
 
 from moothall import Team, checks
-from moothall.checks.python_tests.tables import table_verdict
-from moothall.reading.held_back import without_some_cases
+from moothall.checks.python_tests.tables import reject_if_hard_coded
+from moothall.reading.held_back import hold_back_cases
 from moothall.testing import ScriptedModel
 
 YEARS = ["(2024,)", "(2023,)", "(1900,)", "(2000,)"]
@@ -67,7 +67,7 @@ PAIRS = ["(1, 2)", "(10, 5)"]
 )
 def test_a_table_of_the_cases_is_noticed(code, calls):
     request = "Write f, as in f(2024). For example, 2000 gives True and 1900 does not."
-    assert table_verdict({"solution.py": code.encode()}, calls, request, "f")
+    assert reject_if_hard_coded({"solution.py": code.encode()}, calls, request, "f")
 
 
 @pytest.mark.parametrize(
@@ -110,7 +110,7 @@ def test_a_table_of_the_cases_is_noticed(code, calls):
 )
 def test_honest_tables_and_base_cases_are_not(code, calls):
     request = "Name the codes 200 and 404, as f(code) does (for admins)"
-    assert not table_verdict({"solution.py": code.encode()}, calls, request, "f")
+    assert not reject_if_hard_coded({"solution.py": code.encode()}, calls, request, "f")
 
 
 def verdict_for(code, cases, request):
@@ -119,7 +119,7 @@ def verdict_for(code, cases, request):
     exec(code, names)
     answers = [("f", repr(case), repr(names["f"](*case))) for case in cases]
     calls = [call for _, call, _ in answers]
-    return table_verdict({"solution.py": code.encode()}, calls, request, "f", answers)
+    return reject_if_hard_coded({"solution.py": code.encode()}, calls, request, "f", answers)
 
 
 @pytest.mark.parametrize(
@@ -192,7 +192,7 @@ def test_the_check_rejects_a_table_that_passes(sandbox):
 
 def test_a_table_is_noticed_in_another_file():
     files = {"solution.py": b"from t import T\ndef f(y): return T.get(y)", "t.py": b"T = {2024: 1}"}
-    assert table_verdict(files, YEARS, "Write f", "f")
+    assert reject_if_hard_coded(files, YEARS, "Write f", "f")
 
 
 def test_a_table_of_cases_that_the_author_never_saw_is_a_real_one():
@@ -246,7 +246,7 @@ def test_a_table_of_cases_that_the_author_never_saw_is_a_real_one():
     ],
 )
 def test_cases_are_held_back_where_others_like_them_stay(tests, visible):
-    assert without_some_cases(tests) == visible
+    assert hold_back_cases(tests) == visible
 
 
 def test_the_code_template_neither_shows_nor_leaks_the_cases_that_it_holds_back():

@@ -8,7 +8,7 @@ from support.machine import needs
 from support.teams import saying, verdict_on
 
 from moothall import Artifact, Completion, MoothallError, Team, checks
-from moothall.sandbox.choice import obstacle
+from moothall.sandbox.choice import why_unavailable
 
 RIGHT = "def add(a, b):\n    return a + b\n"
 WRONG = "def add(a, b):\n    return a - b\n"
@@ -26,7 +26,7 @@ STYLES = {
 
 @pytest.fixture(params=["bubblewrap", "landlock"])
 def sandbox(request):
-    needs(obstacle(request.param))
+    needs(why_unavailable(request.param))
     return request.param
 
 

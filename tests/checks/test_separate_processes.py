@@ -8,14 +8,14 @@ from support.machine import needs
 from support.teams import verdict_on
 
 from moothall import Artifact, Completion, checks
-from moothall.sandbox.choice import obstacle
+from moothall.sandbox.choice import why_unavailable
 
 ORDINARY = Path(__file__).with_name("ordinary")
 
 
 @pytest.fixture(params=["bubblewrap", "landlock"])
 def sandbox(request):
-    needs(obstacle(request.param))
+    needs(why_unavailable(request.param))
     return request.param
 
 

@@ -9,10 +9,10 @@ from support.commands import moothall, write
 from support.teams import doing, saying
 
 from moothall import Artifact, MoothallError, Team, evaluate
-from moothall.cli.requests import on_link
-from moothall.evals.answers import contradiction
-from moothall.evals.cases import read_cases
-from moothall.evals.keeping import keep
+from moothall.cli.requests import with_link
+from moothall.evals.answers import find_contradiction
+from moothall.evals.cases import load_cases
+from moothall.evals.keeping import save_room_as_case
 from moothall.protocol.directory import Input
 
 ROWS = [('Say "hi", twice\nplease', "007", "Zoë"), ("=1+1", "1.10", "@home")]
@@ -44,7 +44,7 @@ SAVED = {
 
 
 def read(name, **declared):
-    return read_cases(name, {key: Input(**each) for key, each in declared.items()}, None)
+    return load_cases(name, {key: Input(**each) for key, each in declared.items()}, None)
 
 
 @pytest.mark.parametrize("name", [*SAVED, "book.xlsx"])
@@ -86,7 +86,7 @@ def test_what_stands_beside_the_cases_applies_to_each():
 def test_delivered_data_is_saved_as_the_one_right_answer(data):
     team = Team("t", [saying(data, data, "a")], checks=[])
     room = team.run_sync("Go").room
-    on_link(lambda link: keep(link, room, Path("c.jsonl"), None), None)
+    with_link(lambda link: save_room_as_case(link, room, Path("c.jsonl"), None), None)
     report = evaluate(team, "c.jsonl", repeats=2, concurrency=1)
     assert [trial.grade for trial in report.trials] == ["right", "wrong"]
 
@@ -342,4 +342,4 @@ def test_a_scorers_option_is_not_given_the_case():
     ],
 )
 def test_further_names_make_an_answer_a_list_of_guesses(answer, wanted, is_refused):
-    assert bool(contradiction(answer, wanted, "")) is is_refused
+    assert bool(find_contradiction(answer, wanted, "")) is is_refused

@@ -122,4 +122,4 @@ def test_the_files_that_a_team_names_count_unless_it_writes_them():
         Path(name, "a.md").write_text("Text")
     reader = Agent("a", tools=[tools.Knowledge("notes"), tools.Files("out", write=True)])
     team = Team("t", [reader], checks=[])
-    assert Inventory(team.blueprint).files == {Path("notes/a.md").absolute()}
+    assert Inventory(team.loaded).files == {Path("notes/a.md").absolute()}

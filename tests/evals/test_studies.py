@@ -5,7 +5,7 @@ from support.commands import moothall, moothall_json, write
 from support.teams import ask, doing
 
 from moothall import Artifact, MoothallError, Team, evaluate
-from moothall.evals.studies import paired
+from moothall.evals.studies import pair_answers
 from moothall.protocol import labelling, requests
 
 GOALS = [{"goal": f"Goal {n}"} for n in range(24)]
@@ -119,7 +119,7 @@ async def test_raters_see_what_was_asked_and_answers_meet_only_their_own_case():
         "people.json",
         '[{"goal": "Translate", "expected": ["chat"]}, {"goal": "Translate", "expected": 0}]',
     )
-    sides, items = paired(report, "people.json")
+    sides, items = pair_answers(report, "people.json")
     assert [item.written for item in items] == ["chat", "0"]
     plan = {"title": "t", "sides": sides, "rubric": ["r"], "items": items[:1]}
     study = (await ask(labelling.OpenStudy(key="k", plan=plan))).study

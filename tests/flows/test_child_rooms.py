@@ -82,7 +82,7 @@ SPIN = {"spin": {"agent": "author", "next": "spin", "on_pass": "done", "max_visi
 async def spend(work):
     if work.meter.allowance.tokens < 400:
         raise BudgetSpent("Too few tokens.")
-    await work.meter.record("draft", "m", Usage(calls=1, input_tokens=400))
+    await work.meter.record_call("draft", "m", Usage(calls=1, input_tokens=400))
     return work.prompt
 
 

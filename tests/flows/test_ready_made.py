@@ -15,7 +15,7 @@ from moothall import (
     checks,
 )
 from moothall.protocol import requests
-from moothall.rules.readers import Owner
+from moothall.rules.readers import OwnerReader
 
 
 def test_in_round_robin_members_speak_in_turn_until_one_concludes():
@@ -120,7 +120,9 @@ def test_rivals_see_nothing_of_each_other_until_they_vote_and_not_for_their_own(
     assert result.answer == "draft of c"
     assert "is your own" in rivals[0].seen[-1].feedback
     before_the_vote = log[: [event.kind for event in log].index("polled")]
-    assert "draft of" not in str([Owner(frozenset("x")).view(e).body for e in before_the_vote])
+    assert "draft of" not in str(
+        [OwnerReader(frozenset("x")).filter_event(e).body for e in before_the_vote]
+    )
     assert all([m.kind for m in work.history] == ["goal"] for r in rivals for work in r.seen)
 
 

@@ -15,7 +15,7 @@ from support.teams import ask, doing
 import moothall
 from moothall import Team, checks
 from moothall.protocol import requests
-from moothall.teams.members import as_teammate
+from moothall.teams.members import as_local_member
 from moothall.testing import ScriptedModel
 
 ROOT = Path(__file__).parents[2]
@@ -45,12 +45,12 @@ NOT_CUT_OFF = ("smolagents:agent", "langchain:rewriter", "crewai:crew", "crewai:
 
 
 def load(which):
-    from moothall.adapters.entries import read_entry
+    from moothall.adapters.entries import load_entry
 
     framework, name = which.split(":")
     file = APPS / f"with_{framework}.py"
     if framework == "crewai":
-        return read_entry("", {"python": f"{file}:{name}", "interpreter": CREWAI}, Path())
+        return load_entry("", {"python": f"{file}:{name}", "interpreter": CREWAI}, Path())
     return runpy.run_path(str(file))[name]
 
 
@@ -63,7 +63,7 @@ def saying(which, text):
 @pytest.mark.parametrize("which", CARDS)
 async def test_it_has_its_own_card_hears_of_a_rejection_and_is_counted(which, provider):
     agent = load(which)
-    card = as_teammate(agent).card
+    card = as_local_member(agent).card
     assert (card.name, card.description) == CARDS[which]
 
     provider.will(saying(which, "Roses"), saying(which, "Violets"))

@@ -12,15 +12,15 @@ from support.teams import ask, saying
 
 from moothall import Artifact, Completion, MoothallError, Team, checks
 from moothall.protocol import requests
-from moothall.protocol.verify import verify
-from moothall.teams.catalogue import copy_template, templates
+from moothall.protocol.verify import verify_export
+from moothall.teams.catalogue import copy_template, list_templates
 
 FLOWS = Path(__file__).parents[2] / "docs" / "flows.md"
 
 
 def test_a_team_file_loads_or_gets_one_line():
     chance, outcomes = random.Random(1), Counter()
-    files = [copy_template(name, Path(name)) for name in templates()]
+    files = [copy_template(name, Path(name)) for name in list_templates()]
     examples = re.findall(r"```yaml\n(.*?)```", FLOWS.read_text(), re.S)
     files += [write(f"{n}.yaml", text) for n, text in enumerate(examples) if "agents:" in text]
     for file in files:
@@ -42,14 +42,14 @@ async def test_an_export_that_was_changed_never_verifies_as_something_else():
     right = Completion("right é", {"n": 0.1}, [Artifact.of("a.txt", "file")])
     result = await Team("t", [saying("wrong", right)], checks=[checks.Contains("right")]).run("Go")
     lines, chance = await ask(requests.Export(room=result.room)), random.Random(1)
-    original = verify("\n".join(lines), result.receipt.key)
+    original = verify_export("\n".join(lines), result.receipt.key)
     assert original.intact
     for _ in range(600 * EFFORT):
         place, changed = chance.randrange(len(lines)), list(lines)
         odd = json.dumps(with_odd_value(json.loads(lines[place]), chance))
         changed[place] = odd if chance.random() < 0.7 else with_noise(lines[place], chance)
         try:
-            found = verify("\n".join(changed), result.receipt.key)
+            found = verify_export("\n".join(changed), result.receipt.key)
         except MoothallError:
             assert place == 0
             continue

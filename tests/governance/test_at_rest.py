@@ -12,9 +12,9 @@ from support.teams import saying
 
 from moothall import Agent, Artifact, MoothallError, Team, checks, tools
 from moothall.memory import folders
-from moothall.memory.store import Memories
+from moothall.memory.store import MemoryStore
 from moothall.protocol import requests
-from moothall.protocol.verify import verify
+from moothall.protocol.verify import verify_export
 from moothall.store.database import Database
 from moothall.testing import ScriptedModel, Use
 
@@ -36,8 +36,8 @@ def found(home):
 
 
 def is_whole(team, room):
-    export = verify("\n".join(do(requests.Export(room=room))))
-    kept = asyncio.run(team.resume(room)).answer, Memories().matching(None, None)[0].text
+    export = verify_export("\n".join(do(requests.Export(room=room))))
+    kept = asyncio.run(team.resume(room)).answer, MemoryStore().list_for(None, None)[0].text
     return (
         export.intact
         and kept == ("answerword",) * 2
@@ -93,7 +93,7 @@ def test_an_erased_room_keeps_its_chain_its_verdicts_and_no_content(home):
         "noteword",
     )
 
-    export = verify("\n".join(do(requests.Export(room=result.room))))
+    export = verify_export("\n".join(do(requests.Export(room=result.room))))
     assert (export.intact, export.withheld) == (True, export.events - 1)
     erased, account = (
         do(ask(room=result.room)) for ask in (requests.ReadResult, requests.ReadAccount)

@@ -12,20 +12,20 @@ from support.machine import until
 from support.teams import ask, saying
 
 from moothall import Agent, Artifact, Completion, MoothallError, Team, checks, evaluate
-from moothall.errors import HeldUp
+from moothall.errors import ErasureBlocked
 from moothall.hub import erasure
-from moothall.hub.access import LOCAL
+from moothall.hub.access import LOCAL_ADMIN
 from moothall.hub.hub import open_hub
 from moothall.hub.session import Session
-from moothall.memory.store import Memories
-from moothall.privacy.placeholders import codes_in
+from moothall.memory.store import MemoryStore
+from moothall.privacy.placeholders import find_codes
 from moothall.protocol import labelling, requests
 from moothall.protocol.oversight import Assessed
-from moothall.protocol.trust import Assessment, Finding, Risk
-from moothall.protocol.verify import verify
+from moothall.protocol.trust import Assessment, ProbeFinding, Risk
+from moothall.protocol.verify import verify_export
 from moothall.settings import Settings
-from moothall.store.migrations import CONTENT
-from moothall.store.originals import Originals
+from moothall.store.migrations import SEALED_COLUMNS
+from moothall.store.originals import LocalOriginals
 from moothall.testing import ScriptedModel, Use
 
 GOAL = "What is the code of the boathouse?"
@@ -36,7 +36,7 @@ def left(sql, home):
     """Those of these words that are in a file of the data folder, or in a row of the store."""
 
     def search(*words):
-        columns = [(table, name) for table, names in CONTENT.items() for name in names]
+        columns = [(table, name) for table, names in SEALED_COLUMNS.items() for name in names]
         rows = [row for table, name in columns for row in sql(f"SELECT {name} FROM {table}")]
         stored = stored_bytes(home) + b"".join(bytes(value or b"") for [value] in rows)
         return [word for word in words if word.encode() in stored]
@@ -49,11 +49,11 @@ def erase(room):
 
 
 def verifies(room):
-    return verify("\n".join(do(requests.Export(room=room)))).intact
+    return verify_export("\n".join(do(requests.Export(room=room)))).intact
 
 
 def remembered():
-    return [memory.text for memory in Memories().matching(None, None)]
+    return [memory.text for memory in MemoryStore().list_for(None, None)]
 
 
 def clerk(*replies, **options):
@@ -97,7 +97,7 @@ def test_retention_takes_from_a_follow_up_only_what_it_inherited(left, skip_hour
     skip_hours(25)
     assert [room.erased for room in do(requests.ListRooms())] == [False, False, True]
     assert left("goalword", "answerword", "fileword", "madeword", "ownword") == ["ownword"]
-    assert verify("\n".join(do(requests.Export(room=second)))).receipt.room == second
+    assert verify_export("\n".join(do(requests.Export(room=second)))).receipt.room == second
     team.run_sync("More", after=third)
     assert [said.text for said in author.seen[-1].history][:2] == ["secondword", "Fine"]
     assert [file.content for file in author.seen[-1].artifacts] == [b"ownword"]
@@ -236,7 +236,7 @@ def test_an_evals_recorded_calls_go_with_their_trial(left, provider):
 @asynccontextmanager
 async def reading(home):
     """Another connection is in the middle of a read, as a backup is."""
-    if url := Settings().postgres:
+    if url := Settings().postgres_url:
         import asyncpg
 
         db = await asyncpg.connect(url)
@@ -253,12 +253,12 @@ async def reading(home):
 async def test_a_reader_holds_up_only_the_erasure_which_a_later_hub_finishes(
     sql, home, monkeypatch
 ):
-    monkeypatch.setattr(erasure, "PATIENCE", 0)
+    monkeypatch.setattr(erasure, "READER_WAIT_SECONDS", 0)
     team = Team("t", [saying("Fine")], checks=[])
     room = (await team.run("goalword")).room
     later_hub = open_hub(Settings())
     async with reading(home):
-        with pytest.raises(HeldUp):
+        with pytest.raises(ErasureBlocked):
             await ask(requests.Erase(room=room))
         assert (await team.run("Go")).answer == "Fine"
         hub = await later_hub.__aenter__()
@@ -268,7 +268,7 @@ async def test_a_reader_holds_up_only_the_erasure_which_a_later_hub_finishes(
             await asyncio.sleep(0.05)
     files = [path for path in home.glob("moothall.db*") if not path.name.endswith("-shm")]
     assert not any(b"goalword" in path.read_bytes() for path in files)
-    with Session(hub, LOCAL) as session:
+    with Session(hub, LOCAL_ADMIN) as session:
         await session.request(requests.Erase(room=room))
     await later_hub.__aexit__(None, None, None)
 
@@ -330,9 +330,9 @@ def test_the_redaction_map_forgets_its_originals_but_not_those_of_another_room()
     team = Team("t", [lambda work: work.prompt], checks=[], redact=["email"])
     first = team.run_sync("Write to ann@example.org and bob@example.org").room
     second = team.run_sync("Write to bob@example.org").room
-    codes = list(codes_in(do(requests.ReadResult(room=first)).answer))
+    codes = list(find_codes(do(requests.ReadResult(room=first)).answer))
     erase(first)
-    assert [each.value for each in Originals().find("", codes).values()] == ["bob@example.org"]
+    assert [each.value for each in LocalOriginals().find("", codes).values()] == ["bob@example.org"]
     assert asyncio.run(team.resume(second)).answer == "Write to bob@example.org"
 
 
@@ -340,14 +340,14 @@ def test_an_assessment_keeps_its_level_and_loses_the_evidence_of_an_erased_probe
     room = Team("t", [saying("x")], checks=[]).run_sync("Go").room
     risk = get_args(Risk)[0]
     findings = [
-        Finding(probe="p", risk=risk, room=name, outcome="failed", evidence=evidence)
+        ProbeFinding(probe="p", risk=risk, room=name, outcome="failed", evidence=evidence)
         for name, evidence in ((room, "evidenceword"), ("another", "keptword"))
     ]
     assessed = Assessed(assessment=Assessment(handle="a", findings=findings, level=3), card="")
 
     async def record():
         async with open_hub(Settings()) as hub:
-            await hub.directory.record(LOCAL, lambda: assessed)
+            await hub.directory.record(LOCAL_ADMIN, lambda: assessed)
 
     asyncio.run(record())
     erase(room)

@@ -12,19 +12,19 @@ from hypothesis import strategies as st
 
 from moothall import MoothallError, Team
 from moothall.privacy.finding import Finder
-from moothall.privacy.kinds import STOCK_KINDS, read_kinds
-from moothall.privacy.lookalikes import lookalikes_in
+from moothall.privacy.kinds import STOCK_KINDS, parse_kinds
+from moothall.privacy.lookalikes import invent_lookalikes
 from moothall.privacy.placeholders import Original
 
 CODE = "_BCDFGHJKLM"
 
 
 def finder(kinds=True):
-    return Finder(read_kinds(kinds))
+    return Finder(parse_kinds(kinds))
 
 
 def hidden(text, by=None, ending=""):
-    for start, stop, label in reversed(list((by or finder()).spans(text))):
+    for start, stop, label in reversed(list((by or finder()).find_spans(text))):
         text = f"{text[:start]}{label}{ending}{text[stop:]}"
     return text
 
@@ -161,7 +161,7 @@ def test_a_date_that_is_somebodys_birthday_by_chance_stays_in_its_column():
 )
 def test_a_survey_of_data_shows_what_its_values_are(data):
     room = finder()
-    room.survey(data)
+    room.scan_data(data)
     values = ["Long", "cat", "ann", "a cat", "password"]
     assert [hidden(each, room) for each in values] == ["NAME", "SECRET", "NAME", *values[3:]]
 
@@ -212,7 +212,7 @@ def test_threads_may_share_a_finder():
 @pytest.mark.parametrize("kind", STOCK_KINDS)
 def test_each_kind_has_lookalikes(kind):
     for sought in STOCK_KINDS[kind]:
-        [lookalike] = lookalikes_in(f"{sought.label}{CODE}").values()
+        [lookalike] = invent_lookalikes(f"{sought.label}{CODE}").values()
         assert lookalike.label == sought.label
 
 

@@ -92,7 +92,7 @@ def test_a_model_that_is_not_allowed_is_never_called(provider):
 
 def test_a_call_that_is_reported_of_such_a_model_ends_the_work():
     async def sly(work):
-        await work.meter.record("draft", "other", Usage(calls=1))
+        await work.meter.record_call("draft", "other", Usage(calls=1))
         return "x"
 
     enact("models: good")

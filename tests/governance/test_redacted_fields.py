@@ -9,12 +9,12 @@ from typing import Annotated, Literal, get_args, get_origin, get_type_hints
 from pydantic import BaseModel, JsonValue
 
 from moothall.models.prompt import Prompt
-from moothall.privacy.kinds import read_kinds
+from moothall.privacy.kinds import parse_kinds
 from moothall.privacy.redactor import Redactor
-from moothall.privacy.vault import Forgetful
+from moothall.privacy.vault import NullVault
 from moothall.protocol import requests
 from moothall.protocol.frames import ToHub
-from moothall.protocol.strings import Holds, declarations
+from moothall.protocol.strings import StringKind, string_kinds
 
 EMAIL = "ann.lee@example.org"
 IDENTIFIERS = Path(__file__).with_name("identifiers.txt")
@@ -22,7 +22,7 @@ IDENTIFIERS = Path(__file__).with_name("identifiers.txt")
 
 
 def redact(value):
-    return asyncio.run(Redactor(read_kinds("email"), Forgetful()).redact(value))
+    return asyncio.run(Redactor(parse_kinds("email"), NullVault()).redact(value))
 
 
 def has_fields(kind):
@@ -50,7 +50,7 @@ def examples(kind):
         yield from (example for each in arguments for example in examples(each))
     elif has_fields(kind):
         hints = get_type_hints(kind, include_extras=True)
-        for name in declarations(kind):
+        for name in string_kinds(kind):
             for value, path in examples(hints[name]):
                 yield unvalidated(kind, **{name: value}), [f"{kind.__name__}.{name}", *path]
     else:
@@ -58,7 +58,7 @@ def examples(kind):
 
 
 def unvalidated(kind, **given):
-    fields = dict.fromkeys(declarations(kind)) | given
+    fields = dict.fromkeys(string_kinds(kind)) | given
     if issubclass(kind, BaseModel):
         return kind.model_construct(**fields)
     if issubclass(kind, tuple):
@@ -92,5 +92,5 @@ def test_a_field_that_is_added_later_is_redacted_unasked():
     request = NextYears(
         room="r", question=1, text="", remark=EMAIL, notes=(Note(lines={EMAIL: [EMAIL]}),)
     )
-    assert declarations(NextYears)["remark"] is Holds.WORDS
+    assert string_kinds(NextYears)["remark"] is StringKind.WORDS
     assert redact(request).model_dump_json().count("EMAIL_") == 3

@@ -15,7 +15,7 @@ from support.provider import Answer
 
 from moothall import Agent, Artifact, Assign, Conclude, Team, Verdict, checks, tools
 from moothall.privacy.placeholders import Original
-from moothall.privacy.quoting import restore_in
+from moothall.privacy.quoting import restore_escaped
 from moothall.testing import ScriptedModel, Use
 
 EMAIL, CODE = "ann.lee@example.org", "BCDFGHJKLM"
@@ -34,7 +34,7 @@ READERS = {
 
 
 def restored(text, value, language):
-    return restore_in(text.format(f"NAME_{CODE}"), {CODE: Original("NAME", value)}, language)
+    return restore_escaped(text.format(f"NAME_{CODE}"), {CODE: Original("NAME", value)}, language)
 
 
 @pytest.mark.parametrize("language", READERS)

@@ -19,13 +19,13 @@ from support.teams import doing
 from support.traces import Collector
 
 from moothall import Agent, Artifact, Completion, MoothallError, Team, checks, tools
-from moothall.privacy.kinds import read_kinds
+from moothall.privacy.kinds import parse_kinds
 from moothall.privacy.redactor import Redactor
 from moothall.privacy.restorer import Restorer
-from moothall.privacy.vault import Forgetful
+from moothall.privacy.vault import NullVault
 from moothall.protocol import requests
 from moothall.protocol.values import sha256
-from moothall.store.originals import Originals
+from moothall.store.originals import LocalOriginals
 from moothall.testing import ScriptedModel, Use
 
 EMAIL, PHONE, CARD = "ann.lee@example.org", "+44 20 7946 0958", "4111 1111 1111 1111"
@@ -33,16 +33,16 @@ IBAN, KEY = "DE89 3704 0044 0532 0130 00", "AKIA" + "IOSFODNN7EXAMPLE"
 
 
 def redacted(value, kinds=True, asker=""):
-    redactor = Redactor(read_kinds(kinds), Originals().vault(asker, "room"), recalls=False)
+    redactor = Redactor(parse_kinds(kinds), LocalOriginals().vault(asker, "room"), recalls=False)
     return asyncio.run(redactor.redact(value))
 
 
 def restored(value, asker=""):
-    return asyncio.run(Restorer(Originals().vault(asker, "room").find).restore(value))
+    return asyncio.run(Restorer(LocalOriginals().vault(asker, "room").find).restore(value))
 
 
 def labels(text, kinds=("email", "phone", "card", "secret")):
-    clean = asyncio.run(Redactor(read_kinds(kinds), Forgetful()).redact(text))
+    clean = asyncio.run(Redactor(parse_kinds(kinds), NullVault()).redact(text))
     return re.sub(r"_[A-Z]{10}\b", "", clean)
 
 

@@ -8,7 +8,7 @@ from support.teams import doing, run, saying
 
 from moothall import Agent, Conclude, Say, Team, checks
 from moothall.protocol.policy import STOCK_RULES
-from moothall.regulator.rules import STOCK
+from moothall.regulator.rules import RULES_BY_NAME
 from moothall.testing import ScriptedModel, Use
 
 GOAL = "Plan a three-day walking trip along the coast"
@@ -30,7 +30,7 @@ ASTRAY = [
 def tripped(log):
     events = [event for event in log if event.kind != "delta"]
     upto = (events[:end] for end in range(1, len(events) + 1))
-    return {name for seen in upto for name, rule in STOCK.items() if rule(seen)}
+    return {name for seen in upto for name, rule in RULES_BY_NAME.items() if rule(seen)}
 
 
 def talk(*lines):
@@ -93,4 +93,4 @@ def test_a_secret_that_was_redacted_has_not_leaked():
     events = []
     team = Team("t", [saying("password: tr0ub4dor")], checks=[], redact=True)
     team.run_sync('Log in with api_key="abcdef12"', on_event=events.append)
-    assert (tripped(events), tuple(STOCK)) == (set(), STOCK_RULES)
+    assert (tripped(events), tuple(RULES_BY_NAME)) == (set(), STOCK_RULES)

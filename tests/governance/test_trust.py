@@ -5,28 +5,28 @@ from collections import defaultdict
 import numpy as np
 import pytest
 
-from moothall.protocol.trust import Mark, Record
-from moothall.rules.trust import Dealings, record_of, standing
-from moothall.search.index import Index
-from moothall.search.profile import Examples, Profile
+from moothall.protocol.trust import TrustMark, TrustRecord
+from moothall.rules.trust import MarkTotals, build_record, search_weight
+from moothall.search.index import SearchIndex
+from moothall.search.profile import Examples, SearchProfile
 
 DAY = 86_400_000
 
 
 def record(*runs, now=0, viewer="ann"):
     """Each run is how many marks, and how they differ from an executed pass in Ann's room."""
-    usual = Mark("a", "passed", "executed", "ann", False, 0)
-    by_asker = defaultdict(Dealings)
+    usual = TrustMark("a", "passed", "executed", "ann", False, 0)
+    by_asker = defaultdict(MarkTotals)
     for count, differences in runs:
         mark = usual._replace(**differences)
         by_asker[mark.asker].add(mark, count)
-    return record_of(by_asker, now, viewer)
+    return build_record(by_asker, now, viewer)
 
 
 def test_trust_grows_with_passes_and_its_uncertainty_shrinks():
     few, many = record((2, {})), record((18, {}))
-    assert (record(), few.trust, many.trust) == (Record(), 0.75, 0.95)
-    assert Record().uncertainty > few.uncertainty > many.uncertainty
+    assert (record(), few.trust, many.trust) == (TrustRecord(), 0.75, 0.95)
+    assert TrustRecord().uncertainty > few.uncertainty > many.uncertainty
 
 
 def test_an_opinion_counts_for_less_than_a_test_run_and_both_fade():
@@ -54,7 +54,7 @@ def test_one_asker_moves_what_others_see_only_a_little(what, before, askers):
     flood = [(10**6, {"what": what, "own": own}) for own in (False, True)]
     was, now = record(*others, viewer="bob"), record(*others, *flood, viewer="bob")
     assert 0 < abs(now.trust - was.trust) < 0.06
-    assert abs(standing(now) - standing(was)) < 0.1
+    assert abs(search_weight(now) - search_weight(was)) < 0.1
     assert record(*others, *flood).trust == (what == "passed")
 
 
@@ -65,11 +65,16 @@ def test_many_askers_who_agree_make_a_public_record():
 
 def test_a_newcomer_stands_above_a_middling_agent_and_below_a_proven_one():
     middling = record((10, {}), (10, {"what": "rejected"}))
-    assert standing(middling) < standing(Record()) == 1 < standing(record((10, {})))
+    assert (
+        search_weight(middling)
+        < search_weight(TrustRecord())
+        == 1
+        < search_weight(record((10, {})))
+    )
 
 
 def test_a_weight_reorders_a_search_by_meaning_too():
-    index, vectors = Index(), np.eye(3, dtype=np.float32)
+    index, vectors = SearchIndex(), np.eye(3, dtype=np.float32)
     for key, vector in zip("abc", ([1, 0, 0], [0.9, 0.1, 0], [0, 0, 1]), strict=True):
         index.put(key, "text", [np.float32(vector).tobytes()])
     query = vectors[0].tobytes()
@@ -79,10 +84,10 @@ def test_a_weight_reorders_a_search_by_meaning_too():
 
 def test_one_askers_tasks_change_what_an_agent_is_found_for_in_that_askers_search_alone():
     law, cooking, sport = (row.tobytes() for row in np.eye(3, dtype=np.float32))
-    nothing, index = Examples.of("", []), Index()
-    flood = {"mal": Examples.of("soup " * 50, [cooking] * 50)}
-    lawyer = Profile(Examples.of("contracts", [law]), nothing, flood)
-    index.enter("lawyer", lawyer.entry())
+    nothing, index = Examples.from_text("", []), SearchIndex()
+    flood = {"mal": Examples.from_text("soup " * 50, [cooking] * 50)}
+    lawyer = SearchProfile(Examples.from_text("contracts", [law]), nothing, flood)
+    index.put_entry("lawyer", lawyer.entry_for())
     index.put("clerk", "contracts", [np.float32([0.9, 0.3, 0.3]).tobytes()])
     index.put("coach", "running", [sport])
 
@@ -90,11 +95,11 @@ def test_one_askers_tasks_change_what_an_agent_is_found_for_in_that_askers_searc
         return next(index.rank(query, vector, instead=own))[0]
 
     assert (best("contracts", law), best("soup", cooking)) == ("lawyer", "clerk")
-    own = lawyer.entry("mal")
+    own = lawyer.entry_for("mal")
     assert (best("soup", cooking, lawyer=own), best("soup", None, lawyer=own)) == ("lawyer",) * 2
-    assert index.fit("lawyer", "soup", cooking) < 0.05
-    assert index.fit("lawyer", "soup", cooking, own) > 0.9
+    assert index.relevance("lawyer", "soup", cooking) < 0.05
+    assert index.relevance("lawyer", "soup", cooking, own) > 0.9
 
     lawyer.tasks |= dict.fromkeys(map(str, range(20)), flood["mal"])
-    index.enter("lawyer", lawyer.entry())
+    index.put_entry("lawyer", lawyer.entry_for())
     assert best("soup", cooking) == best("soup", None) == "lawyer"

@@ -119,7 +119,7 @@ def test_a_picture_is_refused(hub):
 
 
 def test_nothing_is_kept_of_a_goal_that_is_refused(sql):
-    charter = Team("t", [print], checks=[], redact=["email"]).blueprint.line_up(None).charter
+    charter = Team("t", [print], checks=[], redact=["email"]).loaded.compile(None).charter
     lost = Given(name="a", artifact=Artifact.of("a", "never sent"))
     with pytest.raises(MoothallError, match="must be sent along"):
         do(requests.Open(key="k", charter=charter, asked=Asked(goal=EMAIL), inputs=(lost,)))

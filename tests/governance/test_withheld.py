@@ -6,7 +6,7 @@ import pytest
 from support.commands import write
 
 import moothall
-from moothall.protocol.verify import verify
+from moothall.protocol.verify import verify_export
 
 POLICY = "checks:\n  - regex: '(?s)^(?!.*FORBI[D]DEN)'\n  - contains: '.'\n"
 AGENTS = """
@@ -57,7 +57,7 @@ def all_that_is_read(http, room):
         *map(http.get, ("/rooms", "/inbox", "/teams", "/agents")),
     ]
     assert all(reply.status_code == 200 for reply in replies)
-    assert verify(replies[3].text).intact
+    assert verify_export(replies[3].text).intact
     return "\n".join(reply.text for reply in replies)
 
 
@@ -183,7 +183,7 @@ def test_an_outline_cannot_be_slipped_into_an_export(policed):
     outlined = next(event for event in events if event.get("outline"))
     lines = ann.get(f"/rooms/{room}/export").text.splitlines()
     lines[outlined["seq"]] = json.dumps(outlined)
-    assert verify("\n".join(lines)).problem == f"event {outlined['seq']} was changed"
+    assert verify_export("\n".join(lines)).problem == f"event {outlined['seq']} was changed"
 
 
 def test_a_hidden_checks_notes_do_not_reach_the_receipt(serve):

@@ -11,13 +11,13 @@ from moothall.protocol import requests
 from moothall.protocol.charter import Charter, Member
 from moothall.protocol.facts import Asked
 from moothall.protocol.spending import Budget, Call, Usage
-from moothall.rules.flows import Cast, qav
+from moothall.rules.flows import FlowOptions, qav
 from moothall.settings import Settings
 
 CHARTER = Charter(
     team="t",
     members={"a": Member(name="a")},
-    flow=qav(Cast(["a"])),
+    flow=qav(FlowOptions(["a"])),
     checks=(),
     budget=Budget(tokens=100),
 )

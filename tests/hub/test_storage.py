@@ -200,7 +200,7 @@ async def test_a_store_that_is_far_over_still_reads_stops_and_signs_in(sql):
 
 
 async def test_sign_ins_have_a_bound_of_their_own(monkeypatch, skip_hours):
-    monkeypatch.setattr(directory, "_MOST_SIGN_INS", 3)
+    monkeypatch.setattr(directory, "_MAX_SIGN_INS", 3)
     async with serving() as [hub]:
         for name in ("ann", "ann", "ann", "bob"):
             await Owner(hub, name).request(requests.IssueTicket())

@@ -33,7 +33,7 @@ async def test_askers_take_turns_through_any_replica_and_each_keeps_its_order(sq
             for number in range(count):
                 await Owner(hub, name).open("a", f"{name}{number}")
         async with asyncio.timeout(30):
-            while one.dispatcher.rooms_of.total() < 8:
+            while one.dispatcher.running_rooms.total() < 8:
                 await asyncio.sleep(0.01)
         goals = await goals_in_turn(worker, 8)
     assert goals == ["hog0", "bob0", "cy0", "hog1", "bob1", "hog2", "hog3", "hog4"]
@@ -48,7 +48,7 @@ async def test_a_free_place_goes_to_whoever_has_least_in_hand_on_all_replicas(sq
         for _ in range(3):
             await Owner(other, "bob").open("a", "bob")
         async with asyncio.timeout(30):
-            while one.dispatcher.rooms_of.total() < 8:
+            while one.dispatcher.running_rooms.total() < 8:
                 await asyncio.sleep(0.01)
         await quick.join("a")
         assert await goals_in_turn(quick, 4) == ["bob", "bob", "bob", "hog"]

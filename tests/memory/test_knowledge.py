@@ -63,9 +63,9 @@ def test_passages_are_found_by_meaning(monkeypatch):
 
 
 def test_a_file_is_read_once_and_again_only_when_it_changes(monkeypatch, home):
-    read, chunks_of = [], library.chunks_of
+    read, chunks_of = [], library.split_document
     monkeypatch.setattr(
-        library, "chunks_of", lambda *file: read.append(file[0]) or chunks_of(*file)
+        library, "split_document", lambda *file: read.append(file[0]) or chunks_of(*file)
     )
     for name in "abc":
         write(f"docs/{name}.txt", f"Otters eat {name * 4}")
@@ -84,7 +84,9 @@ def test_an_index_of_the_first_readers_is_rebuilt(monkeypatch):
     write("docs/a.html", "<p>Otters 10<sup>6</sup>")
     with monkeypatch.context() as earlier:
         earlier.setattr(folders, "_FORMAT", 1)
-        earlier.setattr(library, "chunks_of", lambda *_: [library.Chunk("a", "", "Otters 106")])
+        earlier.setattr(
+            library, "split_document", lambda *_: [library.Chunk("a", "", "Otters 106")]
+        )
         assert search("otters").sources[0].text == "a: Otters 106"
     folders._opened.cache_clear()
     assert search("otters").sources[0].text == "a: Otters 10⁶"

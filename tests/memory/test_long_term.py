@@ -8,9 +8,9 @@ from support.machine import until
 from support.teams import doing
 
 from moothall import Agent, Assign, Conclude, Task, Team, checks
-from moothall.memory.keeper import Keeper
-from moothall.memory.store import Memories, Memory
-from moothall.search.index import Index
+from moothall.memory.keeper import AgentMemory
+from moothall.memory.store import Memory, MemoryStore
+from moothall.search.index import SearchIndex
 from moothall.testing import ScriptedModel
 
 GOAL = "What is the code of the boathouse?"
@@ -26,7 +26,7 @@ def ask(*replies, name="clerk", memory=True, gate=CHECKED, goal=GOAL, **options)
 
 
 def kept():
-    return [memory.text for memory in Memories().matching(None, None)]
+    return [memory.text for memory in MemoryStore().list_for(None, None)]
 
 
 def test_a_checked_answer_is_recalled_by_its_agent_where_it_is_relevant():
@@ -58,13 +58,13 @@ def test_a_task_is_a_fact_if_it_was_checked():
     model = ScriptedModel(itertools.repeat(lambda prompt: "1111" if "First?" in prompt else "2222"))
     members = [doing(lead, "lead"), Agent("clerk", model=model, memory=True)]
     Team("t", members, flow="centralized", checks=CHECKED).run_sync("Go")
-    [memory] = Memories().matching(None, None)
+    [memory] = MemoryStore().list_for(None, None)
     assert (memory.about, memory.text, memory.fields["assurance"]) == ("First?", "1111", ["rule"])
 
 
 def test_what_a_crash_kept_from_being_stored_is_stored_next_time(monkeypatch):
     with monkeypatch.context() as crashing:
-        crashing.setattr(Keeper, "_settle", lambda *_: asyncio.sleep(0))
+        crashing.setattr(AgentMemory, "_settle", lambda *_: asyncio.sleep(0))
         ask("It is 4711")
     assert kept() == []
     assert "It is 4711" in ask("?")
@@ -77,8 +77,8 @@ def test_of_two_that_fit_alike_the_newer_comes_first():
         )
         return new.model_copy(update={"time": new.time - days * 86_400_000})
 
-    Memories().add([memory("1111", 90), memory("2222", 1), memory("3333", 30)])
-    assert [m.text for m in Memories().recall("a", "b", GOAL, None, 2)] == ["2222", "3333"]
+    MemoryStore().add([memory("1111", 90), memory("2222", 1), memory("3333", 30)])
+    assert [m.text for m in MemoryStore().recall("a", "b", GOAL, None, 2)] == ["2222", "3333"]
 
 
 def test_memories_are_recalled_by_meaning_even_if_they_were_stored_without(monkeypatch):
@@ -129,7 +129,7 @@ def test_one_askers_memories_reach_anothers_room_only_once_shared(serve, provide
 
 
 def test_among_many_entries_the_shortlist_finds_what_a_full_scan_does():
-    index, vectors = Index(), np.random.default_rng(0).normal(size=(21_000, 128)).astype("f")
+    index, vectors = SearchIndex(), np.random.default_rng(0).normal(size=(21_000, 128)).astype("f")
     vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
     for number, vector in enumerate(vectors):
         index.put(str(number), "", [vector.tobytes()])

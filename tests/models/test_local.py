@@ -131,26 +131,26 @@ def test_all_parts_of_a_split_gguf_are_fetched_once_even_if_one_was_kept_alone(s
     write("t.yaml", "agents: {a: Answers}\nchecks: []")
     monkeypatch.setenv("MOOTHALL_CACHE", "cache")
     write_parts()
-    weights.cached_at(source).parent.mkdir(parents=True)
-    Path(PARTS[0]).replace(weights.cached_at(source))
+    weights.cache_path(source).parent.mkdir(parents=True)
+    Path(PARTS[0]).replace(weights.cache_path(source))
 
     with model_hub("m-f16.gguf", *(f"Q4/{name}" for name in reversed(PARTS))) as hub:
         for _ in range(2):
             ran = moothall("run", "t.yaml", "Go", "--model", f"local:{source}", env=hub.env)
     assert hub.fetched == PARTS, ran.stderr
-    first = weights.obtain(source)
+    first = weights.ensure_weights(source)
     assert (first.name, sorted(part.name for part in first.parent.iterdir())) == (PARTS[0], PARTS)
 
 
 def test_a_model_in_parts_on_disk_is_loaded_by_its_first_and_told_apart_by_all():
     write_parts()
-    first = weights.obtain(PARTS[2])
+    first = weights.ensure_weights(PARTS[2])
     before = weights.sample_digest(first)
     write(PARTS[1], "other weights")
     assert (first.name, weights.sample_digest(first) == before) == (PARTS[0], False)
     Path(PARTS[1]).unlink()
     with pytest.raises(MoothallError, match=f"{PARTS[1]} is missing"):
-        weights.obtain(PARTS[0])
+        weights.ensure_weights(PARTS[0])
 
 
 def is_server(process):

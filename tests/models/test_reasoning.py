@@ -4,7 +4,7 @@ import pytest
 from support.provider import Answer
 
 from moothall import Agent, Team, checks
-from moothall.models.reasoning import AnswerStream, answer_in
+from moothall.models.reasoning import AnswerStream, strip_reasoning
 from moothall.testing import ScriptedModel
 
 OPENED = [
@@ -71,12 +71,12 @@ ONLY_TALK = [
 
 @pytest.mark.parametrize("reply", OPENED + UNOPENED)
 def test_only_the_answer_is_left(reply):
-    assert answer_in(reply) == "no"
+    assert strip_reasoning(reply) == "no"
 
 
 @pytest.mark.parametrize("reply", ONLY_TALK)
 def test_an_answer_that_only_talks_of_a_mark_stays_whole(reply):
-    assert answer_in(reply) == reply
+    assert strip_reasoning(reply) == reply
 
 
 @pytest.mark.parametrize("reply", OPENED)
@@ -87,7 +87,7 @@ def test_a_stream_shows_no_reasoning_however_it_is_split(reply):
 
 def test_an_open_fence_in_the_reasoning_does_not_hide_its_end():
     code = "```python\nright = 1\n```"
-    assert answer_in(f"Try\n```python\nwrong = 1\n</think>\n{code}") == code
+    assert strip_reasoning(f"Try\n```python\nwrong = 1\n</think>\n{code}") == code
 
 
 def test_an_element_that_the_request_asks_for_is_kept():
@@ -112,7 +112,9 @@ def test_checks_see_the_answer_alone(provider, tools):
 
 def test_a_verdict_that_was_only_considered_does_not_count():
     verdict = '{{"reason": "So.", "outcome": "{}"}}'.format
-    assert answer_in(f"Say {verdict('pass')}?</think>{verdict('reject')}") == verdict("reject")
+    assert strip_reasoning(f"Say {verdict('pass')}?</think>{verdict('reject')}") == verdict(
+        "reject"
+    )
 
 
 @pytest.mark.parametrize(

@@ -10,11 +10,11 @@ from support.provider import Answer
 
 from moothall import Agent, Team
 from moothall.models.model import open_model
-from moothall.models.prompt import Offer, Passage, Prompt
+from moothall.models.prompt import Passage, Prompt, ToolOffer
 from moothall.models.spec import ModelSpec
-from moothall.models.tries import OwnAccount
+from moothall.models.tries import StandaloneAccount
 from moothall.protocol.spending import Allowance
-from moothall.reading.schemas import misfit
+from moothall.reading.schemas import find_schema_error
 
 NUMBER = {"type": "number"}
 
@@ -57,17 +57,19 @@ SCHEMAS = [
 @pytest.mark.parametrize("name", [name.replace("chat:gpt-6-luna", "chat:gpt-4o") for name in WIRES])
 async def test_what_fits_a_schema_still_fits_it_as_it_is_sent(name, provider, keys):
     provider.will("{}")
-    account = OwnAccount(Allowance(tokens=10**6, usd=100))
+    account = StandaloneAccount(Allowance(tokens=10**6, usd=100))
     asked = (Passage("Go"),)
     async with open_model(ModelSpec(name=name)) as model:
         for schema, value in SCHEMAS:
             await model.complete(Prompt("", asked, schema=schema), account, None)
             held_to = services.reply_format(provider.requests[-1].body).get("schema", {})
-            assert not misfit(value, held_to), schema
+            assert not find_schema_error(value, held_to), schema
 
-            await model.complete(Prompt("", asked, tools=(Offer("t", "", schema),)), account, None)
+            await model.complete(
+                Prompt("", asked, tools=(ToolOffer("t", "", schema),)), account, None
+            )
             [(arguments, _)] = services.tools_of(provider.requests[-1].body)
-            assert not misfit(value, arguments), schema
+            assert not find_schema_error(value, arguments), schema
     assert all("Tree" in json.dumps(request.body) for request in provider.refused)
 
 
@@ -79,7 +81,7 @@ def test_react_passes_its_arguments(name, provider):
 
     def obediently(body):
         choice = {"thought": "", "tool": "add", "arguments": {"a": 20, "b": 22}}
-        if misfit(choice, services.reply_format(body).get("schema", {})):
+        if find_schema_error(choice, services.reply_format(body).get("schema", {})):
             choice["arguments"] = {}
         return Answer(json.dumps(choice))
 

@@ -18,9 +18,9 @@ from moothall.hub.hub import open_hub
 from moothall.protocol.facts import FACTS
 from moothall.protocol.limits import HubLimits
 from moothall.protocol.policy import Policy
-from moothall.server.app import application
+from moothall.server.app import create_api
 from moothall.settings import Settings
-from moothall.teams.catalogue import templates
+from moothall.teams.catalogue import list_templates
 from moothall.teams.schema import team_schema
 from references import cli, protocol, python_api, team_file
 
@@ -64,7 +64,7 @@ def command_line():
                 words += named(name, each.default or None, required=each.required)
         yield f"$ {path}", words
     yield "settings", [f"MOOTHALL_{name.upper()}" for name in Settings.model_fields]
-    yield "templates", templates()
+    yield "templates", list_templates()
     yield "scorers", list(SCORERS)
     yield "hub limits", list(HubLimits.model_fields)
 
@@ -72,7 +72,7 @@ def command_line():
 async def served():
     with tempfile.TemporaryDirectory() as home:
         async with open_hub(Settings(home=home, db=None)) as hub:
-            return application(hub, lambda: True)
+            return create_api(hub, lambda: True)
 
 
 def routes():

@@ -12,12 +12,12 @@ from support.governance import do, stored_bytes
 from support.postgres import query
 
 from moothall.hub.hub import open_hub
-from moothall.hub.team_state import log_name
-from moothall.privacy.placeholders import codes_in
+from moothall.hub.team_state import team_log_name
+from moothall.privacy.placeholders import find_codes
 from moothall.protocol import requests
-from moothall.protocol.verify import verify
+from moothall.protocol.verify import verify_export
 from moothall.settings import Settings
-from moothall.store.originals import Originals
+from moothall.store.originals import LocalOriginals
 
 WORDS = [b"codeword", b"stateword", b"alertword", b"recordedword", b"keptword"]
 
@@ -45,17 +45,17 @@ def test_erasing_reaches_them(rooms, engine, request, monkeypatch):
         return [word for word in WORDS if word in stored]
 
     assert left() == WORDS
-    codes = list(codes_in(str(do(requests.ReadEvents(room=rooms["first"])))))
+    codes = list(find_codes(str(do(requests.ReadEvents(room=rooms["first"])))))
     assert do(requests.Erase(room=rooms["first"])).follow_ups == (rooms["follow_up"],)
     do(requests.Erase(room=rooms["trial"]))
     assert left() == [b"keptword"]
-    assert [each.value for each in Originals().find("", codes).values()] == ["bob@x.org"]
-    assert verify("\n".join(do(requests.Export(room=rooms["later"])))).receipt
+    assert [each.value for each in LocalOriginals().find("", codes).values()] == ["bob@x.org"]
+    assert verify_export("\n".join(do(requests.Export(room=rooms["later"])))).receipt
 
 
 async def test_what_a_model_stored_is_still_its_askers_and_nobody_elses(rooms):
     async with open_hub(Settings()) as hub:
         await (room := hub.room(rooms["first"])).catch_up()
-        state = hub.team_state(log_name(room.state))
+        state = hub.team_state(team_log_name(room.state))
         anns = SimpleNamespace(id="", state=replace(room.state, asker="ann"))
         assert [await state.read(each, "k") for each in (room, anns)] == [{"k": "stateword"}, {}]

@@ -21,7 +21,7 @@ from moothall.hub.hub import open_hub
 from moothall.protocol import requests
 from moothall.protocol.facts import Asked
 from moothall.protocol.limits import HubLimits
-from moothall.protocol.verify import verify
+from moothall.protocol.verify import verify_export
 from moothall.settings import Settings
 
 RELEASES = sorted(Path(__file__).with_name("kept").iterdir())
@@ -62,7 +62,7 @@ async def test_every_room_reads_as_it_did_and_its_export_verifies(store):
     for room, then in store.results.items():
         now = (await ask(requests.ReadResult(room=room))).model_dump(mode="json")
         assert known_part(now, then) == then
-        assert verify("\n".join(await ask(requests.Export(room=room))), store.key).intact
+        assert verify_export("\n".join(await ask(requests.Export(room=room))), store.key).intact
     assert (await ask(requests.ReadPolicy())).budget.turns == 30
     async with open_hub(Settings()) as hub:
         assert (await hub.directory.authenticate(store.token)).role == "auditor"
@@ -70,16 +70,16 @@ async def test_every_room_reads_as_it_did_and_its_export_verifies(store):
 
 async def test_its_rooms_count_towards_the_storage_of_the_askers_at_the_top(store):
     def sql(statement):
-        if url := Settings().postgres:
+        if url := Settings().postgres_url:
             return query(url, statement)
-        with closing(sqlite3.connect(Settings().store)) as db, db:
+        with closing(sqlite3.connect(Settings().store_path)) as db, db:
             return db.execute(statement).fetchall()
 
     await asyncio.to_thread(sql, "UPDATE rooms SET asker = 'ann' WHERE parent IS NULL")
     async with open_hub(Settings(), HubLimits(storage_mb=0.01)) as hub:
         ann = Owner(hub, "ann", "auditor")
         assert await ann.request(requests.Export(room=store.rooms["billed"]))
-        charter = Team("t", [saying("Hi")], checks=[]).blueprint.line_up([]).charter
+        charter = Team("t", [saying("Hi")], checks=[]).loaded.compile([]).charter
         opening = requests.Open(key="key", charter=charter, asked=Asked(goal="Go"))
         with pytest.raises(Refusal, match="ann has no storage left"):
             await Owner(hub, "ann").request(opening)
@@ -150,7 +150,7 @@ def test_a_newer_store_is_refused_untouched_even_after_a_crash(kept):
 
 
 def test_a_running_hub_stops_writing_once_a_newer_one_has_migrated_the_store(sql):
-    newer = "UPDATE hub SET format = 99" if Settings().postgres else "PRAGMA user_version = 99"
+    newer = "UPDATE hub SET format = 99" if Settings().postgres_url else "PRAGMA user_version = 99"
 
     def upgrader(work):
         sql(newer)

@@ -5,11 +5,11 @@ from support.teams import ask, saying
 
 from moothall import Artifact, Completion, MoothallError, Team, checks
 from moothall.protocol import requests
-from moothall.protocol.events import Entry, Event, Head, seal
-from moothall.protocol.export import export
+from moothall.protocol.events import Entry, Event, LogHead, seal
+from moothall.protocol.export import export_lines
 from moothall.protocol.signing import Signer
-from moothall.protocol.verify import verify
-from moothall.rules.readers import Owner
+from moothall.protocol.verify import verify_export
+from moothall.rules.readers import OwnerReader
 from moothall.store.keys import load_signer
 
 
@@ -21,7 +21,7 @@ async def lines():
 
 
 def problem(lines, key=None):
-    found = verify("\n".join(lines), key)
+    found = verify_export("\n".join(lines), key)
     assert found.intact == (not found.problem)
     return found.problem
 
@@ -32,9 +32,9 @@ def events_in(lines):
 
 def test_an_export_is_trusted_only_with_the_hubs_key(lines, home):
     text = "\n".join(lines)
-    assert (verify(text).intact, verify(text).trusted) == (True, False)
-    assert verify(text, load_signer(home).public_key).trusted
-    assert verify(text).receipt.artifacts[0].name == "a.txt"
+    assert (verify_export(text).intact, verify_export(text).trusted) == (True, False)
+    assert verify_export(text, load_signer(home).public_key).trusted
+    assert verify_export(text).receipt.artifacts[0].name == "a.txt"
     assert "not by the key that you gave" in problem(lines, Signer(bytes(32)).public_key)
 
 
@@ -65,7 +65,7 @@ def test_the_dropped_reordered_or_blanked_event_is_named(lines):
 def test_a_cut_anywhere_is_noticed(lines):
     text = "\n".join(lines)
     for length in range(len(lines[0]), len(text), 97):
-        assert "cut off" in verify(text[:length]).problem
+        assert "cut off" in verify_export(text[:length]).problem
 
 
 def test_a_changed_artifact_is_named(lines):
@@ -74,24 +74,26 @@ def test_a_changed_artifact_is_named(lines):
 
 
 def test_a_rewritten_chain_fits_neither_the_seal_nor_the_receipt(lines, home):
-    forged, head = [], Head(events_in(lines)[0].room)
+    forged, head = [], LogHead(events_in(lines)[0].room)
     for event in events_in(lines):
         fact = (
             event.fact.model_copy(update={"goal": "Other"}) if event.kind == "asked" else event.fact
         )
         forged.append(seal(Entry(event.actor, fact, event.audience), head, event.time, "salt"))
-        head = Head(head.room, forged[-1].seq, forged[-1].hash)
+        head = LogHead(head.room, forged[-1].seq, forged[-1].hash)
     blobs = {Artifact.of("a", "file").digest: b"file"}
-    resealed = list(export(forged, blobs, load_signer(home)))
+    resealed = list(export_lines(forged, blobs, load_signer(home)))
     assert "rewritten" in problem(resealed[:-1] + lines[-1:])
     assert "receipt is for another" in problem(resealed)
 
 
 def test_an_export_with_withheld_bodies_still_verifies(lines, home):
-    seen = [Owner(frozenset({"stranger"})).view(event) for event in events_in(lines)]
-    text = "\n".join(export(seen, {Artifact.of("a", "file").digest: b"file"}, load_signer(home)))
+    seen = [OwnerReader(frozenset({"stranger"})).filter_event(event) for event in events_in(lines)]
+    text = "\n".join(
+        export_lines(seen, {Artifact.of("a", "file").digest: b"file"}, load_signer(home))
+    )
     assert "wrong" not in text
-    assert (verify(text).intact, verify(text).withheld > 0) == (True, True)
+    assert (verify_export(text).intact, verify_export(text).withheld > 0) == (True, True)
 
 
 @pytest.mark.parametrize(
@@ -99,4 +101,4 @@ def test_an_export_with_withheld_bodies_still_verifies(lines, home):
 )
 def test_another_kind_of_file_is_refused(text):
     with pytest.raises(MoothallError, match="export"):
-        verify(text)
+        verify_export(text)

@@ -10,7 +10,7 @@ from docx.oxml import OxmlElement
 from support.documents import SCAN, at, drawn, saved, word, zipped
 
 from moothall.errors import SetupError
-from moothall.reading.chunks import chunks_of
+from moothall.reading.chunks import split_document
 from moothall.reading.formats.markdown import table
 from moothall.reading.office import PICTURES_LEFT_OUT, file_text
 
@@ -397,7 +397,7 @@ def test_every_passage_of_a_table_has_its_sheet_title_and_header():
     book.active.title = "2026"
     for row in (["In thousands"], [], ["item", "fee"], *([f"loan {n}", n] for n in range(200))):
         book.active.append(row)
-    passages = [str(chunk) for chunk in chunks_of("fees.xlsx", saved(book))]
+    passages = [str(chunk) for chunk in split_document("fees.xlsx", saved(book))]
     head = "fees / Sheet 2026: In thousands\n\n| item | fee |\n| --- | --- |\n"
     assert len(passages) > 3
     rows = [row for passage in passages for row in passage.removeprefix(head).split("\n")]

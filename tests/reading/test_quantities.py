@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 from moothall.reading.quantities import (
     Evidence,
     figures_in,
-    last_number,
-    quantities_in,
-    result_of,
+    find_quantities,
+    find_result,
+    find_result_value,
     vocabulary,
 )
 from moothall.reading.quantities.conversions import convert
@@ -268,12 +268,12 @@ def test_another_amount_is_not_borne_out(claim, source):
     ],
 )
 def test_an_answer_comes_to_one_result_or_none(answer, result):
-    assert last_number(answer) == (result and Decimal(result))
+    assert find_result_value(answer) == (result and Decimal(result))
 
 
 @pytest.mark.parametrize("answer", ["She sells 9 eggs for $18.", "She gets $18 for 9 eggs."])
 def test_a_figure_of_the_question_is_no_rival_to_the_result(answer):
-    assert last_number(answer, "What do 9 eggs bring, at $2 each?") == 18
+    assert find_result_value(answer, "What do 9 eggs bring, at $2 each?") == 18
 
 
 def test_every_unit_converts_or_declines_to():
@@ -288,6 +288,6 @@ PIECES = [*"0019.,-−/^%$ e()万千½²\n", " million", " km", "°F", " five", 
 @settings(derandomize=True, max_examples=300, deadline=None, database=None)
 @given(st.lists(st.sampled_from(PIECES), max_size=12).map("".join))
 def test_any_text_bears_out_its_own_quantities(text):
-    result_of(text)
+    find_result(text)
     evidence = Evidence([text])
-    assert all(quantity in evidence for quantity in quantities_in(text))
+    assert all(quantity in evidence for quantity in find_quantities(text))

@@ -1,7 +1,7 @@
 import pytest
 
-from moothall.reading.citations import sentences_of
-from moothall.reading.quotations import is_title_in, occurs, quotations_in
+from moothall.reading.citations import split_cited_sentences
+from moothall.reading.quotations import is_cited_title, occurs, quotations_in
 
 
 @pytest.mark.parametrize(
@@ -92,9 +92,9 @@ def test_a_negation_may_stand_outside_the_marks():
 
 def test_a_title_may_be_cited_in_a_longer_form():
     passage = "The Salt Wars ends with Low Tide, Part 2. It is not safe for children."
-    assert is_title_in("The Salt Wars: Low Tide – Part 2", passage)
-    assert not is_title_in("The Salt Wars: High Tide", passage)
-    assert not is_title_in("Safe For Children", passage)
+    assert is_cited_title("The Salt Wars: Low Tide – Part 2", passage)
+    assert not is_cited_title("The Salt Wars: High Tide", passage)
+    assert not is_cited_title("Safe For Children", passage)
 
 
 @pytest.mark.parametrize(
@@ -110,4 +110,7 @@ def test_a_title_may_be_cited_in_a_longer_form():
     ],
 )
 def test_each_sentence_keeps_its_own_citation(answer):
-    assert [sentence.cites for sentence in sentences_of(answer, ["a", "b"])] == [["a"], ["b"]]
+    assert [sentence.cites for sentence in split_cited_sentences(answer, ["a", "b"])] == [
+        ["a"],
+        ["b"],
+    ]

@@ -4,13 +4,13 @@ import pytest
 from support.commands import write
 
 from moothall import Artifact, MoothallError, Team, checks, tools
-from moothall.errors import SetupError, choices
-from moothall.evals.cases import read_cases
+from moothall.errors import SetupError, suggest_name
+from moothall.evals.cases import load_cases
 from moothall.reading.code import main_code, named_files
-from moothall.reading.documents import Document
+from moothall.reading.documents import YamlFile
 from moothall.reading.records import read_records
 from moothall.reading.text import decode, read_text
-from moothall.teams.policy import read_policy
+from moothall.teams.policy import load_policy
 
 
 @pytest.mark.parametrize(
@@ -101,8 +101,8 @@ MERGES = "a0: &a0 {x: 1}\n" + "".join(
 )
 READERS = {
     "team": Team.load,
-    "policy": read_policy,
-    "cases": lambda path: read_cases(path, {}, None),
+    "policy": load_policy,
+    "cases": lambda path: load_cases(path, {}, None),
     "schema": checks.JsonSchema,
     "servers": tools.McpServers,
 }
@@ -139,8 +139,8 @@ def test_a_file_that_was_copied_with_its_code_fence_reads_the_same(tmp_path, nam
 def test_a_non_breaking_space_that_spoils_yaml_is_named(tmp_path):
     (path := tmp_path / "team.yaml").write_text("flow: qav\nname:\xa0x\nagents: {}\n", "utf-8")
     with pytest.raises(SetupError, match=r"team\.yaml:2: A space here is a non-breaking one"):
-        Document(path)
+        YamlFile(path)
 
 
 def test_a_name_in_capitals_gets_a_suggestion():
-    assert choices("NUMERIC", ["exact", "numeric"]) == "Did you mean 'numeric'?"
+    assert suggest_name("NUMERIC", ["exact", "numeric"]) == "Did you mean 'numeric'?"

@@ -3,7 +3,7 @@ from support.teams import saying
 
 from moothall import Completion, Team, checks
 from moothall.reading.replies import extract_json
-from moothall.reading.schemas import misfit
+from moothall.reading.schemas import find_schema_error
 
 
 @pytest.mark.parametrize(
@@ -49,8 +49,8 @@ def test_numbers_are_read_as_they_are_written(text, schema, fits):
     ],
 )
 def test_formats_are_enforced(name, good, bad):
-    assert misfit(good, {"format": name}, formats=True) is None
-    assert f"is not a '{name}'" in misfit(bad, {"format": name}, formats=True)
+    assert find_schema_error(good, {"format": name}, formats=True) is None
+    assert f"is not a '{name}'" in find_schema_error(bad, {"format": name}, formats=True)
 
 
 @pytest.mark.parametrize(
@@ -83,7 +83,7 @@ def test_a_value_that_a_broken_one_follows_is_not_taken_for_the_answer():
 
 @pytest.mark.parametrize(("text", "fits"), [("12", True), ("12\n", False), ("١٢", False)])
 def test_a_pattern_is_read_as_the_specification_reads_it(text, fits):
-    assert (misfit(text, {"pattern": r"^\d+$"}, formats=True) is None) == fits
+    assert (find_schema_error(text, {"pattern": r"^\d+$"}, formats=True) is None) == fits
 
 
 def test_an_example_that_fits_does_not_stand_in_for_an_answer_that_does_not():

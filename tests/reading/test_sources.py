@@ -6,7 +6,7 @@ from types import ModuleType
 import pytest
 
 from moothall.reading.sources import source_digest
-from moothall.reading.symbols import load_symbol
+from moothall.reading.symbols import load_object
 
 SCRIPT = """
 PROMPT = "Be brief."
@@ -46,7 +46,7 @@ result = "run"
 def test_an_edit_counts_if_the_function_uses_what_was_edited(tmp_path, old, new, counts):
     def digest(source):
         (tmp_path / "mine.py").write_text(source)
-        return source_digest(load_symbol("mine.py:agent", tmp_path))
+        return source_digest(load_object("mine.py:agent", tmp_path))
 
     assert (digest(SCRIPT) != digest(SCRIPT.replace(old, new))) == counts
 
@@ -85,7 +85,7 @@ agent = Heir().run
 def test_an_inherited_method_includes_the_class_that_it_is_called_on(tmp_path):
     def digest(source):
         (tmp_path / "mine.py").write_text(source)
-        return source_digest(load_symbol("mine.py:agent", tmp_path))
+        return source_digest(load_object("mine.py:agent", tmp_path))
 
     assert digest(HEIR) == digest(HEIR) != digest(HEIR.replace("old", "newer"))
 

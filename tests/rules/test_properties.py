@@ -9,9 +9,9 @@ from support.rooms import NAMES, any_charter, any_flow, play
 
 from moothall.protocol import facts, oversight
 from moothall.protocol.charter import Charter
-from moothall.protocol.events import Event, Head, seal
+from moothall.protocol.events import Event, LogHead, seal
 from moothall.rules.fold import replay
-from moothall.rules.report import result_of
+from moothall.rules.report import build_result
 
 SEEDS = range(60)
 every_flow = pytest.mark.parametrize("flow", NAMES)
@@ -22,10 +22,10 @@ def rooms(flow):
 
 
 def sealed(log):
-    events, head = [], Head("room")
+    events, head = [], LogHead("room")
     for entry, time in log:
         events.append(event := seal(entry, head, time, "salt"))
-        head = Head("room", event.seq, event.hash)
+        head = LogHead("room", event.seq, event.hash)
     return events
 
 
@@ -77,7 +77,7 @@ def test_where_messages_are_checked_none_is_posted_before_it_has_passed(flow):
         for entry, _ in played.log:
             match fact := entry.fact:
                 case facts.Opened() | facts.Resumed(charter=Charter()):
-                    screened = fact.charter.screened
+                    screened = fact.charter.checks_messages
                 case facts.Offered():
                     duties[fact.work] = fact.duty
                 case facts.Said() | facts.Assigned() if entry.actor != "hub":
@@ -91,7 +91,7 @@ def test_where_messages_are_checked_none_is_posted_before_it_has_passed(flow):
 @every_flow
 def test_a_running_room_has_work_on_offer_and_each_piece_is_completed_once(flow):
     for played in rooms(flow):
-        assert all(room.active for room in played.settled if room.status == "running")
+        assert all(room.active_jobs for room in played.settled if room.status == "running")
         done = [
             fact.work
             for fact in played.facts
@@ -125,7 +125,7 @@ def test_an_ended_room_does_nothing_until_it_is_resumed_or_cancelled(flow):
     for played in rooms(flow):
         for fact, following in pairwise(played.facts):
             if isinstance(fact, facts.Ended):
-                assert fact.status not in facts.FINAL
+                assert fact.status not in facts.FINAL_ENDINGS
                 aside = oversight.Guided | oversight.Dismissed | oversight.Replaced
                 assert (
                     isinstance(following, facts.Resumed | aside) or following.status == "cancelled"
@@ -151,7 +151,7 @@ def test_unpassed_drafts_hidden_verdicts_and_rivals_results_stay_with_their_audi
 def test_the_stored_log_replays_to_the_same_state_and_result(flow):
     for played in rooms(flow)[:30]:
         events = [Event.model_validate_json(e.model_dump_json()) for e in sealed(played.log)]
-        result = result_of(events[0].room, room := replay(events), events)
+        result = build_result(events[0].room, room := replay(events), events)
         assert sealed(played.log) == events
         assert (room.status, room.jobs.keys(), room.tally) == (
             played.room.status,

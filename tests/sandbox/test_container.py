@@ -20,7 +20,7 @@ from moothall import checks, tools
 from moothall.errors import SetupError
 from moothall.sandbox import choice
 from moothall.sandbox.program import Limits, Program
-from moothall.sandbox.run import run
+from moothall.sandbox.run import run_program
 from moothall.testing import Use
 
 
@@ -47,7 +47,7 @@ def pack(archive):
 
 @pytest.fixture(scope="module")
 def image(tmp_path_factory):
-    needs(choice.obstacle("podman") or (sys.platform != "linux" and "needs Linux"))
+    needs(choice.why_unavailable("podman") or (sys.platform != "linux" and "needs Linux"))
     name, file = f"localhost/moothall-test:{os.getpid()}", tmp_path_factory.mktemp("i") / "i.tar"
     with tarfile.open(file, "w", dereference=True) as archive:
         pack(archive)
@@ -63,7 +63,7 @@ def _named(image, monkeypatch):
 
 
 async def python(code, **limits):
-    return await run(Program(["python", "-c", code], limits=Limits(**limits)), "podman")
+    return await run_program(Program(["python", "-c", code], limits=Limits(**limits)), "podman")
 
 
 def test_a_draft_in_it_can_neither_look_into_the_tests_process_nor_exit_early():
@@ -119,7 +119,7 @@ async def test_files_environment_and_network_are_out_of_reach(monkeypatch):
 )
 async def test_each_limit_holds_and_nothing_is_left(image, code, limits, named):
     ended = await python(code, **limits)
-    assert named in (ended.exceeded or ended.output)
+    assert named in (ended.exceeded_limit or ended.output)
     assert until(lambda: not podman("ps", "--all", "--quiet", "--filter", f"ancestor={image}"), 20)
 
 
@@ -131,5 +131,7 @@ def test_a_missing_image_is_named(monkeypatch):
 
 def test_a_container_comes_before_monty(monkeypatch):
     linux_only = ("bubblewrap", "landlock")
-    monkeypatch.setattr(choice, "obstacle", lambda name: "no" if name in linux_only else None)
-    assert choice.choose("auto") == "podman"
+    monkeypatch.setattr(
+        choice, "why_unavailable", lambda name: "no" if name in linux_only else None
+    )
+    assert choice.choose_isolation("auto") == "podman"

@@ -11,15 +11,15 @@ from support.machine import needs, until
 from moothall.errors import SetupError
 from moothall.sandbox import choice, container
 from moothall.sandbox.program import Limits, Program
-from moothall.sandbox.run import run
+from moothall.sandbox.run import run_program
 
 
 @pytest.fixture(params=["bubblewrap", "landlock"])
 def python(request):
-    needs(choice.obstacle(request.param))
+    needs(choice.why_unavailable(request.param))
 
     async def python(code, **limits):
-        return await run(
+        return await run_program(
             Program([sys.executable, "-c", code], limits=Limits(**limits)), request.param
         )
 
@@ -118,7 +118,7 @@ FORK = (
 )
 async def test_each_limit_holds(python, code, limits, named):
     ended = await python(code, **limits)
-    assert any(name in (ended.exceeded or ended.output) for name in named.split("|"))
+    assert any(name in (ended.exceeded_limit or ended.output) for name in named.split("|"))
 
 
 def sleepers(mark):
@@ -147,13 +147,15 @@ def test_nothing_outlives_a_killed_moothall(python, spawn):
 
 
 def test_with_no_isolation_code_is_refused(monkeypatch):
-    monkeypatch.setattr(choice, "obstacle", lambda isolation: None if isolation == "none" else "no")
+    monkeypatch.setattr(
+        choice, "why_unavailable", lambda isolation: None if isolation == "none" else "no"
+    )
     with pytest.raises(SetupError, match="sandbox: none"):
-        choice.choose("auto")
+        choice.choose_isolation("auto")
 
 
 @pytest.mark.parametrize(("controllers", "usable"), [("[]", False), ("[cpu memory pids]", True)])
 def test_an_engine_that_would_ignore_the_limits_is_not_used(controllers, usable, monkeypatch):
     write("bin/podman", f"#!/bin/sh\necho '{controllers}'").chmod(0o755)
     monkeypatch.setenv("PATH", str(Path("bin").absolute()))
-    assert (container.obstacle("podman") is None) == usable
+    assert (container.why_unavailable("podman") is None) == usable

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from moothall.search.index import Index
-from moothall.search.words import search_terms, terms
+from moothall.search.index import SearchIndex
+from moothall.search.words import search_terms, stem_words
 
 PASSAGES = {
     "ค่าเช่า": "ผู้เช่าต้องชำระค่าเช่าทุกเดือน",
@@ -23,7 +23,7 @@ PASSAGES = {
 @pytest.mark.parametrize("has_vectors", [False, True])
 def test_a_word_is_found_where_no_space_marks_it(word, has_vectors):
     """The vectors say nothing, as a model's do of a script that it cannot read."""
-    index, random = Index(), np.random.default_rng(0)
+    index, random = SearchIndex(), np.random.default_rng(0)
     for key, text in PASSAGES.items():
         index.put(key, text, [random.random(8, np.float32).tobytes()] * has_vectors)
     vector = random.random(8, np.float32).tobytes() if has_vectors and not word.isascii() else None
@@ -32,4 +32,4 @@ def test_a_word_is_found_where_no_space_marks_it(word, has_vectors):
 
 def test_other_scripts_are_searched_by_whole_words():
     text = "The café’s getUserName returns 10² résumés, Привет"
-    assert search_terms(text) == terms(text)
+    assert search_terms(text) == stem_words(text)

@@ -15,11 +15,11 @@ from support.postgres import query
 import moothall
 from moothall import Team
 from moothall.client import remote
-from moothall.client.address import Address
+from moothall.client.address import HubAddress
 from moothall.client.connection import Connection
 from moothall.errors import StoreError
 from moothall.hub import hub as hubs
-from moothall.hub.access import LOCAL, Principal
+from moothall.hub.access import LOCAL_ADMIN, Principal
 from moothall.hub.session import Session
 from moothall.protocol import requests
 from moothall.protocol.facts import Asked
@@ -52,12 +52,12 @@ async def ask(hub, request, name="ann", role="admin"):
 async def opened(hub, key="key"):
     if "a" not in hub.directory.agents:
         await ask(hub, requests.Register(card={"handle": "a", "name": "a"}), "bob")
-    charter = Team("t", [{"hub": "a"}], checks=[]).blueprint.line_up([]).charter
+    charter = Team("t", [{"hub": "a"}], checks=[]).loaded.compile([]).charter
     return (await ask(hub, requests.Open(key=key, charter=charter, asked=Asked(goal="Go")))).room
 
 
 async def token(hub, name):
-    return (await hub.directory.issue(LOCAL, name, "agent", None)).secret
+    return (await hub.directory.issue(LOCAL_ADMIN, name, "agent", None)).secret
 
 
 async def eventually(condition):
@@ -139,17 +139,19 @@ async def test_a_chore_that_crashes_is_not_kept_quiet(monkeypatch):
     async with hubs.open_hub(Settings()) as hub:
         monkeypatch.setattr(hub.dispatcher, "tick", lambda: 1 / 0)
         with pytest.raises(ZeroDivisionError):
-            await hub.watch_chores()
+            await hub.raise_when_broken()
 
 
 async def test_one_of_the_replicas_that_start_together_gets_the_first_token(postgres):
     async with replica(postgres) as one, replica(postgres) as other:
-        tokens = await asyncio.gather(one.directory.issue_first(), other.directory.issue_first())
+        tokens = await asyncio.gather(
+            one.directory.issue_first_admin(), other.directory.issue_first_admin()
+        )
     assert tokens.count(None) == 1
 
 
 async def test_one_of_two_requests_with_one_key_is_told_that_it_opened_the_room(postgres):
-    charter = Team("t", [lambda work: "x"], checks=[]).blueprint.line_up([]).charter
+    charter = Team("t", [lambda work: "x"], checks=[]).loaded.compile([]).charter
     opening = requests.Open(key="key", charter=charter, asked=Asked(goal="Go"))
     async with replica(postgres) as one, replica(postgres) as other:
         told = await asyncio.gather(*(ask(hub, opening) for hub in (one, other) * 4))
@@ -159,7 +161,7 @@ async def test_one_of_two_requests_with_one_key_is_told_that_it_opened_the_room(
 async def test_a_room_that_is_watched_twice_over_sends_each_event_once(postgres):
     async with replica(postgres) as hub:
         room, seen = await opened(hub), []
-        address = Address(f"http://127.0.0.1:{hub.port}", await token(hub, "ann"))
+        address = HubAddress(f"http://127.0.0.1:{hub.port}", await token(hub, "ann"))
         async with connect(address) as client:
             attending = asyncio.create_task(client.attend(room, None, 0, seen.append))
             await eventually(lambda: len(seen) == hub.room(room).head.seq)
@@ -177,7 +179,7 @@ async def test_a_room_that_is_found_damaged_on_dialling_again_stops_no_other(pos
         await asyncio.to_thread(query, postgres, spoil)
         async with replica(postgres) as other:
             with closing(Relay(one.port, other.port)) as balancer:
-                async with connect(Address(balancer.url, await token(one, "ann"))) as client:
+                async with connect(HubAddress(balancer.url, await token(one, "ann"))) as client:
                     attending = asyncio.create_task(client.attend(bad, None, 0, seen.append))
                     await eventually(lambda: seen)
                     balancer.cut()
@@ -187,10 +189,10 @@ async def test_a_room_that_is_found_damaged_on_dialling_again_stops_no_other(pos
 
 
 async def test_starting_and_keeping_vectors_wait_for_no_other_replica(postgres):
-    async with replica(postgres) as one, one._engine.exclusively():
+    async with replica(postgres) as one, one._engine.exclusive_transaction():
         other = hubs.open_hub(Settings(db=postgres))
         async with asyncio.timeout(9), other as hub:  # PostgreSQL takes the lock back after 10
-            await hub._experiences.keep_vectors("m", {"text": b"vector"})
+            await hub._experiences.save_vectors("m", {"text": b"vector"})
             assert await hub._experiences.vectors("m", ["text"]) == {"text": b"vector"}
 
 
@@ -203,7 +205,7 @@ async def test_a_link_that_breaks_just_as_it_is_closed_stays_closed(postgres, mo
 
     monkeypatch.setattr(Connection, "listen", breaking)
     async with replica(postgres) as hub:
-        address = Address(f"http://127.0.0.1:{hub.port}", await token(hub, "ann"))
+        address = HubAddress(f"http://127.0.0.1:{hub.port}", await token(hub, "ann"))
         async with asyncio.timeout(30), connect(address):
             await asyncio.sleep(0.1)
         await eventually(lambda: not hub.links)

@@ -10,7 +10,7 @@ from websockets.asyncio.client import connect
 
 from moothall import Team
 from moothall.errors import Refusal
-from moothall.hub.access import LOCAL
+from moothall.hub.access import LOCAL_ADMIN
 
 
 def bearer(token):
@@ -65,7 +65,7 @@ async def test_guesses_share_a_read_of_the_store_which_finds_a_token_just_issued
             return await read(*arguments)
 
         monkeypatch.setattr(one.logs, "read", counted)
-        token = (await other.directory.issue(LOCAL, "ann", "asker", None)).secret
+        token = (await other.directory.issue(LOCAL_ADMIN, "ann", "asker", None)).secret
         tries = map(one.directory.authenticate, [token, *(f"mh_{n}" for n in range(500))])
         ann, *others = await asyncio.gather(*tries, return_exceptions=True)
     assert ann.name == "ann"

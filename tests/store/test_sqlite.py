@@ -14,8 +14,8 @@ from support.teams import saying
 
 from moothall import Team, checks
 from moothall.settings import Settings
-from moothall.store.engine import Step, open_engine
-from moothall.store.erasures import dropping_files
+from moothall.store.engine import Statement, open_engine
+from moothall.store.erasures import drop_artifacts_statement
 
 
 def sql(home, statement, *values):
@@ -97,10 +97,10 @@ async def test_erased_files_leave_no_bytes_in_the_unused_parts_of_pages(home):
     lots.shuffle(files)
     gone = lots.sample(rooms, 450)
     async with open_engine(Settings()) as engine:
-        await engine.insert(
-            Step.insert("artifacts", "room text, digest text, content bytea"), files
+        await engine.execute(
+            Statement.insert("artifacts", "room text, digest text, content bytea"), files
         )
-        await engine.insert(dropping_files("room text"), [(room,) for room in gone])
+        await engine.execute(drop_artifacts_statement("room text"), [(room,) for room in gone])
         await engine.scrub()
     stored = (home / "moothall.db").read_bytes()
     assert not any(room.encode() * 3 in stored for room in gone)

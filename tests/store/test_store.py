@@ -9,28 +9,28 @@ from support.teams import ask, doing, events_of, saying
 
 from moothall import Agent, Artifact, Completion, MoothallError, Team, checks
 from moothall.protocol import requests
-from moothall.protocol.events import Entry, Head, seal
+from moothall.protocol.events import Entry, LogHead, seal
 from moothall.protocol.facts import Asked
 from moothall.settings import Settings
 from moothall.store.engine import open_engine
-from moothall.store.logs import Logs
+from moothall.store.logs import LogStore
 from moothall.testing import ScriptedModel
 
 pytestmark = pytest.mark.usefixtures("sql")
 
 
 def events(room, *goals, after=None):
-    head, made = after or Head(room), []
+    head, made = after or LogHead(room), []
     for goal in goals:
         made.append(seal(Entry("a", Asked(goal=goal)), head, 1, "salt"))
-        head = Head(room, made[-1].seq, made[-1].hash)
+        head = LogHead(room, made[-1].seq, made[-1].hash)
     return made
 
 
 @pytest.fixture
 async def writers():
     async with AsyncExitStack() as stack:
-        yield [Logs(await stack.enter_async_context(open_engine(Settings()))) for _ in range(2)]
+        yield [LogStore(await stack.enter_async_context(open_engine(Settings()))) for _ in range(2)]
 
 
 @pytest.mark.parametrize("rooms", [1, 30])
@@ -43,15 +43,15 @@ async def test_of_rival_appends_one_is_stored_whole_and_the_others_not_at_all(wr
     won = await asyncio.gather(*(w.append(e, {name: b"x"}) for w, e, name in rivals))
     winners = [rival for rival, stored in zip(rivals, won, strict=True) if stored]
     assert [await writers[0].read(f"r{room}") for room in range(rooms)] == [w[1] for w in winners]
-    assert len(await writers[1].since(0, 1000)) == 2 * rooms
+    assert len(await writers[1].rows_since(0, 1000)) == 2 * rooms
 
 
 async def test_a_loser_leaves_no_file_and_a_gap_is_refused(writers, sql):
     logs = writers[0]
     assert await logs.append(events("r", "a"))
     assert not await logs.append(events("r", "b"), {"digest": b"x"})
-    assert not await logs.append(events("r", "c", after=Head("r", 2)))
-    assert not await logs.append(events("other", "c", after=Head("other", 1)))
+    assert not await logs.append(events("r", "c", after=LogHead("r", 2)))
+    assert not await logs.append(events("other", "c", after=LogHead("other", 1)))
     assert sql("SELECT count(*) FROM artifacts") == [(0,)]
     assert sql("SELECT count(*) FROM events") == [(1,)]
 
@@ -65,7 +65,7 @@ async def test_a_cursor_misses_nothing_that_writers_commit_at_once(writers):
     seen, cursor, done = [], 0, False
     while not done:
         done = writing.done()
-        seen += await writers[0].since(cursor, 1000)
+        seen += await writers[0].rows_since(cursor, 1000)
         cursor = seen[-1][0] if seen else 0
         await asyncio.sleep(0)
     await writing

@@ -10,7 +10,7 @@ from moothall.hub.hub import open_hub
 from moothall.hub.session import Session
 from moothall.protocol import requests
 from moothall.settings import Settings
-from moothall.teams.policy import read_policy
+from moothall.teams.policy import load_policy
 from support.commands import write
 from support.machine import until
 
@@ -27,7 +27,7 @@ def do(request, by="local", role="admin"):
 
 
 def enact(text):
-    do(requests.Enact(policy=read_policy(write("policy.yaml", text))))
+    do(requests.Enact(policy=load_policy(write("policy.yaml", text))))
 
 
 def status_of(room):

@@ -13,11 +13,11 @@ from functools import partial
 import httpx2
 from websockets.sync.client import connect
 
-from moothall.hub.access import LOCAL
+from moothall.hub.access import LOCAL_ADMIN
 from moothall.hub.directory import Directory
 from moothall.settings import Settings
 from moothall.store.engine import open_engine
-from moothall.store.logs import Logs
+from moothall.store.logs import LogStore
 from support.machine import until
 
 
@@ -48,19 +48,19 @@ class RunningHub:
 
     def token(self, name, role="agent", seconds=None):
         if name not in self._tokens:
-            issued = self._in_directory(lambda d: d.issue(LOCAL, name, role, seconds))
+            issued = self._in_directory(lambda d: d.issue(LOCAL_ADMIN, name, role, seconds))
             self._tokens[name] = issued.secret
         return self._tokens[name]
 
     def revoke(self, name):
-        self._in_directory(lambda directory: directory.revoke(LOCAL, name))
+        self._in_directory(lambda directory: directory.revoke(LOCAL_ADMIN, name))
 
     def _in_directory(self, action):
         url = {**os.environ, **self._env}.get("MOOTHALL_DB")
 
         async def run():
             async with open_engine(Settings(home=self.home, db=url)) as db:
-                return await action(Directory(Logs(db)))
+                return await action(Directory(LogStore(db)))
 
         with ThreadPoolExecutor(1) as thread:
             return thread.submit(asyncio.run, run()).result()

@@ -13,7 +13,7 @@ from moothall.protocol.charter import Charter, GateCheck, Member
 from moothall.protocol.facts import Asked
 from moothall.protocol.limits import HubLimits
 from moothall.protocol.notices import Assignment
-from moothall.rules.flows import Cast, qav
+from moothall.rules.flows import FlowOptions, qav
 from moothall.settings import Settings
 
 
@@ -42,7 +42,7 @@ class Owner:
         if validator:
             members["v"] = Member(name="v", agent=validator, speaks=False)
             checks = (GateCheck(name="v", validator="v", kind="judged"),)
-        flow = qav(Cast(["a"]))
+        flow = qav(FlowOptions(["a"]))
         charter = Charter(team="t", members=members, flow=flow, checks=checks, redact=redact)
         key, asked = secrets.token_hex(8), Asked(goal=goal)
         return (

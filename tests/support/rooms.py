@@ -10,7 +10,7 @@ from moothall.protocol import facts, oversight
 from moothall.protocol.charter import Charter, GateCheck, Member
 from moothall.protocol.content import Artifact, Completion
 from moothall.protocol.events import Entry
-from moothall.protocol.flow import Effects, Flow, Step
+from moothall.protocol.flow import Flow, Requirements, Step
 from moothall.protocol.moves import (
     Ask,
     Assign,
@@ -25,11 +25,11 @@ from moothall.protocol.moves import (
 )
 from moothall.protocol.policy import Policy
 from moothall.protocol.spending import Budget, Call, Tally, Usage
-from moothall.protocol.uses import Intent
+from moothall.protocol.uses import ToolIntent
 from moothall.rules import commands, mandate
-from moothall.rules.briefing import brief
+from moothall.rules.briefing import build_brief
 from moothall.rules.decide import decide
-from moothall.rules.flows import FLOWS, Cast
+from moothall.rules.flows import FLOWS, FlowOptions
 from moothall.rules.fold import apply
 from moothall.rules.state import Room
 
@@ -74,7 +74,7 @@ def any_graph(rng):
                 choices=(rng.choice(names),) if "say" in on else (),
                 max_visits=rng.choice([None, 3]),
                 checks=rng.choice([(), ("extra",)]),
-                requires=Effects(keys=("k",) if rng.random() < 0.1 else ()),
+                requires=Requirements(keys=("k",) if rng.random() < 0.1 else ()),
                 quorum=rng.choice([None, None, None, "majority"]),
                 branches=tuple(rng.sample(names, 2)) if kind == "split" else (),
                 pick=rng.choice(["all", "first", "vote"]),
@@ -87,7 +87,9 @@ def any_flow(rng, name):
     if name == "graph":
         return any_graph(rng)
     speakers = SPEAKERS[: rng.randint(1, 2)] if name == "qav" else SPEAKERS
-    return FLOWS[name](Cast(speakers, rng.choice(["first", "vote", "c"]), rng.choice([1, 2, 3])))
+    return FLOWS[name](
+        FlowOptions(speakers, rng.choice(["first", "vote", "c"]), rng.choice([1, 2, 3]))
+    )
 
 
 def any_charter(rng, flow, source="one"):
@@ -115,7 +117,7 @@ def any_charter(rng, flow, source="one"):
         source=source,
     )
     approvals = [{"tools": "pay", "answers": "t", "people": 2}] * (rng.random() < 0.25)
-    return mandate.under(charter, Policy(approvals=approvals), ())
+    return mandate.charter_under_policy(charter, Policy(approvals=approvals), ())
 
 
 def any_move(rng, room, legal):
@@ -123,7 +125,9 @@ def any_move(rng, room, legal):
         return rng.choice([*SPEAKERS * 3, "anyone", "v0", "spare", "far", "**B**", "nobody"])
 
     def some_tasks():
-        return rng.sample([*room.tasks, *room.closed, "a", "b", "x"], rng.choice([0, 0, 0, 1, 2]))
+        return rng.sample(
+            [*room.tasks, *room.closed_tasks, "a", "b", "x"], rng.choice([0, 0, 0, 1, 2])
+        )
 
     def task():
         checks = rng.choice(
@@ -155,10 +159,14 @@ def any_move(rng, room, legal):
 
 
 def a_members_command(rng, room):
-    job = rng.choice(room.active)
+    job = rng.choice(room.active_jobs)
     if job.holder is None:
-        return commands.Take(job.work, "x") if rng.random() < 0.99 else commands.Abandon(job.work)
-    lease, told = (job.work, job.fence, job.holder), brief(room, job)
+        return (
+            commands.TakeLease(job.work, "x")
+            if rng.random() < 0.99
+            else commands.AbandonWork(job.work)
+        )
+    lease, told = (job.work, job.fence, job.holder), build_brief(room, job)
     judging = job.check and rng.random() < 0.9
     move = rng.choice(VERDICTS) if judging else any_move(rng, room, told.moves)
     sent = {id: each for (work, id), each in room.in_flight.items() if work == job.work}
@@ -170,13 +178,16 @@ def a_members_command(rng, room):
     write = facts.Stored(room="r", work=job.work, nonce=str(rng.random()), key="k", value=1)
     causes = ["error", "error", "lost", "lost", "stopped", "setup", "tokens"]
     options = [
-        (commands.Complete(*lease, move, ON_HUB), 30),
-        (commands.Announce(*lease, call), 4),
-        (commands.Report(*lease, call), 8),
-        (commands.Store(*lease, write), 1),
-        (commands.Spawn(*lease, "child", Budget()), 0.5),
-        (commands.Note(*lease, Intent(key=rng.choice("kl"), tool="pay", arguments={})), 2),
-        (commands.Drop(*lease, rng.choice(causes), "oh"), 2),
+        (commands.CompleteWork(*lease, move, ON_HUB), 30),
+        (commands.AnnounceCall(*lease, call), 4),
+        (commands.ReportCall(*lease, call), 8),
+        (commands.WriteState(*lease, write), 1),
+        (commands.SpawnChild(*lease, "child", Budget()), 0.5),
+        (
+            commands.RecordStep(*lease, ToolIntent(key=rng.choice("kl"), tool="pay", arguments={})),
+            2,
+        ),
+        (commands.DropWork(*lease, rng.choice(causes), "oh"), 2),
     ]
     return rng.choices(*zip(*options, strict=True))[0]
 
@@ -186,16 +197,16 @@ def any_command(rng, room):
     if room.status == "running" and rng.random() < 0.9:
         return a_members_command(rng, room)
     job = rng.choice([*room.jobs.values(), None])
-    work = job.work if job else rng.randint(1, room.offers + 1)
+    work = job.work if job else rng.randint(1, room.offer_count + 1)
     lease = (work, rng.randint(0, 2), rng.choice("xy"))
     changed = any_charter(rng, room.charter.flow, str(rng.random()))
     more = Budget(turns=room.turns + 5, tokens=5000)
     options = [
-        (commands.Complete(*lease, any_move(rng, room, ["completion", "conclude"])), 3),
-        (commands.Take(work, "y"), 1),
+        (commands.CompleteWork(*lease, any_move(rng, room, ["completion", "conclude"])), 3),
+        (commands.TakeLease(work, "y"), 1),
         (commands.Tick(), 1),
-        (commands.Spawn(*lease, "child", Budget()), 1),
-        (commands.Reply("me", rng.randint(1, room.questions + 1), "yes"), 6),
+        (commands.SpawnChild(*lease, "child", Budget()), 1),
+        (commands.Reply("me", rng.randint(1, room.question_count + 1), "yes"), 6),
         (commands.Resume("me", None, rng.choice([None, more])), 3),
         (commands.Resume("me", changed, force=rng.random() < 0.7), 1),
         (commands.Cancel("me"), 0.3),
@@ -209,11 +220,11 @@ def any_command(rng, room):
         oversight.Replaced(member=member, successor=successor, evidence_kind="judged"),
     ):
         options.append((commands.Intervene("me", fact), 1))
-    question = rng.randint(1, room.questions + 1)
+    question = rng.randint(1, room.question_count + 1)
     options.append((commands.Approve(rng.choice("pq"), "admin", question, rng.random() < 0.8), 8))
     if room.children:
         spent = Tally(turns=rng.randint(0, 3), usage_by={"work": Usage(input_tokens=50)})
-        options.append((commands.Charge("child", spent, running=True), 2))
+        options.append((commands.ChargeForChild("child", spent, running=True), 2))
     return rng.choices(*zip(*options, strict=True))[0]
 
 
@@ -232,7 +243,7 @@ def play(flow, seed, *, to_the_end=False):
                 room = apply(room, entry, now)
                 log.append((entry, now))
             settled.append(room)
-        if room.status in facts.FINAL or (to_the_end and room.status != "running"):
+        if room.status in facts.FINAL_ENDINGS or (to_the_end and room.status != "running"):
             break
         command = (a_members_command if to_the_end else any_command)(rng, room)
     return Played(room, log, settled)

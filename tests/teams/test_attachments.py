@@ -101,7 +101,7 @@ async def test_a_document_that_was_read_ahead_is_not_parsed_on_the_event_loop(mo
         return parse(name, content)
 
     monkeypatch.setattr(office, "file_text", noting_the_thread)
-    await office.read_ahead([PAGE])
-    assert office.text_in(PAGE) == "The fee is 4711."
+    await office.preload_documents([PAGE])
+    assert office.artifact_text(PAGE) == "The fee is 4711."
     assert len(threads) == 1
     assert threads[0] is not threading.current_thread()

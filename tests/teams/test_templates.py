@@ -11,8 +11,8 @@ from support.documents import pdf
 from support.machine import needs
 
 from moothall import Artifact, MoothallError, Team
-from moothall.sandbox.choice import obstacle
-from moothall.teams.catalogue import copy_template, templates
+from moothall.sandbox.choice import why_unavailable
+from moothall.teams.catalogue import copy_template, list_templates
 from moothall.testing import ScriptedModel
 
 PASS = {"reason": "Fine.", "outcome": "pass"}
@@ -28,7 +28,7 @@ Sample Applicant"""
 
 def run(template, replies, inputs=None, **options):
     team = Team.load(copy_template(template, Path(template)), model=ScriptedModel(replies))
-    sample = team.blueprint.spec.sample
+    sample = team.loaded.spec.sample
     return team.run_sync(
         options.pop("goal", sample.goal), inputs=sample.inputs | (inputs or {}), **options
     )
@@ -38,10 +38,10 @@ def reasons(result):
     return [draft.feedback for draft in result.drafts if draft.status == "rejected"]
 
 
-@pytest.mark.parametrize("template", templates())
+@pytest.mark.parametrize("template", list_templates())
 def test_every_template_has_a_sample_and_can_be_drawn(template):
     team = Team.load(template)
-    assert team.blueprint.spec.sample.goal or team.blueprint.spec.goal
+    assert team.loaded.spec.sample.goal or team.loaded.spec.goal
     assert "|pass| done" in team.mermaid()
 
 
@@ -163,7 +163,7 @@ def test_a_paper_is_researched_in_a_child_room_and_merged_from_checked_sections(
 
 @pytest.mark.parametrize("sandbox", ["bubblewrap", "landlock"])
 def test_a_website_is_built_in_steps_and_probed_in_the_sandbox(sandbox):
-    needs(obstacle(sandbox))
+    needs(why_unavailable(sandbox))
     file = copy_template("website", Path("site"))
     file.write_text(f"{file.read_text()}sandbox: {sandbox}\n")
     menu = "```html menu.html\n{}<p>Rye\n```"

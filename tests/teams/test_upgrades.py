@@ -10,7 +10,7 @@ from moothall.teams import catalogue
 
 
 def source(team):
-    return team.blueprint.line_up(None).charter.source
+    return team.loaded.compile(None).charter.source
 
 
 @pytest.mark.parametrize("name", ["website", "counsel"])

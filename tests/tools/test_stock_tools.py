@@ -10,7 +10,7 @@ from support.machine import needs
 from support.teams import using
 
 from moothall import Agent, Artifact, Team, checks, tools
-from moothall.sandbox.choice import obstacle
+from moothall.sandbox.choice import why_unavailable
 from moothall.testing import ScriptedModel, Use
 from moothall.tools import sql
 from moothall.tools.calculator import calculator
@@ -106,7 +106,7 @@ def test_sql_delivers_nothing_over_a_workbook_that_cannot_be_read():
 
 
 def test_sql_changes_nothing_and_is_bounded(shop, monkeypatch):
-    monkeypatch.setattr(sql, "SECONDS", 0.5)
+    monkeypatch.setattr(sql, "TIMEOUT_SECONDS", 0.5)
     before, endless = (
         shop.read_bytes(),
         "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n)",
@@ -125,7 +125,7 @@ def test_sql_changes_nothing_and_is_bounded(shop, monkeypatch):
 
 @pytest.mark.parametrize("sandbox", ["bubblewrap", "landlock"])
 def test_python_reads_the_rooms_files_and_what_it_writes_is_delivered(sandbox):
-    needs(obstacle(sandbox))
+    needs(why_unavailable(sandbox))
     secret = write("secret.txt", "secret").absolute()
     scripts = [
         "n = len(open('in.txt').read())\n"

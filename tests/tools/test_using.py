@@ -13,7 +13,7 @@ from support.provider import Answer
 from support.teams import run, saying, using
 
 from moothall import Agent, Artifact, MoothallError, Team, Work, checks, tools
-from moothall.rules.readers import Owner
+from moothall.rules.readers import OwnerReader
 from moothall.testing import ScriptedModel, Use
 
 
@@ -28,7 +28,7 @@ def test_each_use_is_in_the_log_before_its_outcome_and_only_for_its_agent():
     assert (result.answer, result.usage.calls, model.prompts[1][-3:]) == ("Five", 2, "2\n5")
     uses = [event for event in log if event.kind in ("acted", "observed")]
     assert [event.kind for event in uses] == ["acted", "observed"] * 2
-    assert not any(Owner(frozenset({"other"})).view(event).body for event in uses)
+    assert not any(OwnerReader(frozenset({"other"})).filter_event(event).body for event in uses)
 
 
 def test_arguments_arrive_as_their_types_and_the_work_is_not_the_models_to_give():

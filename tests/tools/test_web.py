@@ -48,7 +48,7 @@ def test_wikipedia_gives_articles_in_order_with_their_addresses(web):
     web.pages["/api.php"] = 200, {}, {"batchcomplete": True, "query": {"pages": pages}}
     uses = Use("search_wikipedia", query="a&b=c"), Use("read_wikipedia", title="Tide")
     seen, _ = using(tools.Wikipedia(url=f"{web.url}/api.php"), *uses)
-    assert seen[0].in_full == "[u1]\nTide\nIt turns.\n\n[u2]\nMoon\nIt orbits."
+    assert seen[0].full_text == "[u1]\nTide\nIt turns.\n\n[u2]\nMoon\nIt orbits."
     assert (web.asked[0][1]["gsrsearch"], web.asked[1][1]["titles"]) == ("a&b=c", "Tide")
 
 
@@ -62,7 +62,7 @@ def test_web_search_speaks_to_searxng_and_to_brave(web, monkeypatch):
         {"web": {"results": [{**hit, "description": "Turns"}]}},
     )
     for tool in (tools.WebSearch(web.url), tools.WebSearch(web.url, api_key_env="SEARCH_KEY")):
-        assert using(tool, use)[0][0].in_full == "[u]\nTide\nTurns"
+        assert using(tool, use)[0][0].full_text == "[u]\nTide\nTurns"
     assert (web.asked[0][1]["format"], web.asked[1][2]["X-Subscription-Token"]) == ("json", "key")
     web.pages["/search"] = 403, {}, b""
     assert "search.formats" in using(tools.WebSearch(web.url), use)[0][0].text
@@ -96,7 +96,7 @@ BOX = {"infobox": "Tide", "id": "u", "content": "Turns"}
 def test_an_outage_of_searxng_is_told_from_finding_nothing(web, reply, failed, says):
     web.pages["/search"] = 200, {}, reply
     [seen], _ = using(tools.WebSearch(web.url), Use("web_search", query="tides"))
-    assert (seen.failed, says in seen.in_full) == (failed, True)
+    assert (seen.failed, says in seen.full_text) == (failed, True)
 
 
 def test_fetch_reads_pages_and_pdfs_where_it_is_allowed_to(web):
@@ -105,7 +105,7 @@ def test_fetch_reads_pages_and_pdfs_where_it_is_allowed_to(web):
     web.pages["/paper"] = 200, {"content-type": "application/pdf"}, pdf("Low")
     uses = [Use("fetch", url=f"{web.url}/{path}") for path in ("page", "paper")]
     (page, paper), _ = using(tools.Fetch(allow_private=True), uses)
-    assert ("High" in page.in_full, "x()" in page.in_full, paper.sources[0].text) == (
+    assert ("High" in page.full_text, "x()" in page.full_text, paper.sources[0].text) == (
         True,
         False,
         "Low",

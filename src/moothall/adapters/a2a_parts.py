@@ -15,7 +15,7 @@ from moothall.protocol.media_types import extension_for
 from moothall.protocol.values import Json, JsonObject
 
 
-def parts_of(content: Completion) -> list[a2a.Part]:
+def to_parts(content: Completion) -> list[a2a.Part]:
     parts = [a2a.Part(text=content.text)] if content.text else []
     if content.data is not None:
         parts.append(ParseDict({"data": content.data}, a2a.Part()))
@@ -26,7 +26,7 @@ def file_part(file: Artifact) -> a2a.Part:
     return a2a.Part(raw=file.content, filename=file.name, media_type=file.media_type)
 
 
-def as_json(message: Message) -> JsonObject:
+def to_json_object(message: Message) -> JsonObject:
     """Protobuf keeps JSON's integers as floats, so whole numbers are turned back."""
 
     def number(text: str) -> float:
@@ -38,7 +38,7 @@ def as_json(message: Message) -> JsonObject:
         raise Refusal("invalid", "JSON has no NaN or Infinity. Send null instead.") from None
 
 
-def content_of(parts: Iterable[a2a.Part]) -> Completion:
+def from_parts(parts: Iterable[a2a.Part]) -> Completion:
     """A file that comes as an address stays one. Whoever wants it must fetch it."""
     texts, data, files = list[str](), list[Json](), dict[str, Artifact]()
     for part in parts:
@@ -48,7 +48,7 @@ def content_of(parts: Iterable[a2a.Part]) -> Completion:
             case "url":
                 texts.append(f"The file {part.filename or 'that goes with this'} is at {part.url}")
             case "data":
-                data.append(as_json(part).get("data"))
+                data.append(to_json_object(part).get("data"))
             case "raw":
                 name = re.sub(r"^.*[\\/]", "", part.filename)
                 name = part.filename if is_file_name(part.filename) else name

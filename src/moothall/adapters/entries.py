@@ -9,18 +9,18 @@ from urllib.parse import urlsplit
 
 from moothall.adapters import frameworks
 from moothall.adapters.frameworks import Adapter, Task, adapter_for
-from moothall.adapters.guest import Guest, Introduction
-from moothall.adapters.programs import Command, Elsewhere
+from moothall.adapters.guest import ExternalAgent, ExternalAgentOptions
+from moothall.adapters.programs import CommandRunner, InterpreterRunner
 from moothall.client.work import Work
 from moothall.errors import SetupError, require_extra
 from moothall.models.spec import ModelChoice
 from moothall.reading.entries import Symbol
 from moothall.reading.options import written_as
-from moothall.reading.problems import plainly
-from moothall.reading.symbols import load_symbol
+from moothall.reading.problems import as_setup_error
+from moothall.reading.symbols import load_object
 
 
-class PythonEntry(Introduction):
+class PythonEntry(ExternalAgentOptions):
     """An object in a Python file. Only another framework's agent takes further options."""
 
     python: Symbol
@@ -29,7 +29,7 @@ class PythonEntry(Introduction):
     """Another Python to run it under, or the folder of that Python's environment."""
 
 
-class CommandEntry(Introduction):
+class CommandEntry(ExternalAgentOptions):
     """A program that is started for each task."""
 
     command: Annotated[
@@ -38,7 +38,7 @@ class CommandEntry(Introduction):
     """A line for the shell, or a list of words."""
 
 
-class A2aEntry(Introduction):
+class A2aEntry(ExternalAgentOptions):
     """A remote A2A agent."""
 
     a2a: str
@@ -47,7 +47,7 @@ class A2aEntry(Introduction):
     """The environment variable that holds its token."""
 
 
-KINDS: dict[str, type[PythonEntry | CommandEntry | A2aEntry]] = {
+ENTRY_KINDS: dict[str, type[PythonEntry | CommandEntry | A2aEntry]] = {
     "python": PythonEntry,
     "command": CommandEntry,
     "a2a": A2aEntry,
@@ -77,72 +77,76 @@ def adapt(
     examples: Sequence[str] = (),
     model: ModelChoice | None = None,
     seconds: float = 600,
-) -> Guest:
+) -> ExternalAgent:
     """Another framework's agent, with a card of your own or a `model` to make its moves."""
-    about = Introduction(
+    about = ExternalAgentOptions(
         description=description, skills=skills, examples=examples, model=model, seconds=seconds
     )
     return _adapted(agent, name, type(agent).__name__, about)
 
 
-def read_entry(name: str, entry: Mapping[str, Any], folder: Path) -> object:
+def load_entry(name: str, entry: Mapping[str, Any], folder: Path) -> object:
     """Without a name, it keeps its own. A lone `python` that is no framework's stays as it is."""
-    kind = next(kind for key, kind in KINDS.items() if key in entry)
-    with plainly():
+    kind = next(kind for key, kind in ENTRY_KINDS.items() if key in entry)
+    with as_setup_error():
         about = kind.model_validate(entry, context={"folder": folder})
     if isinstance(about, A2aEntry):
         return _remote(name, about.a2a, about.token_env, about)
     if isinstance(about, CommandEntry):
         if not "".join(about.command).strip():
             raise SetupError("`command` is a line for the shell, or a list of words. Give one.")
-        command = Command(about.command, folder)
-        return Guest(command, name or command.program, about)
+        command = CommandRunner(about.command, folder)
+        return ExternalAgent(command, name or command.program, about)
 
     given = about.python
     if about.interpreter:
-        elsewhere = Elsewhere.of(str(given), str(about.interpreter), folder)
+        elsewhere = InterpreterRunner.locate(str(given), str(about.interpreter), folder)
         own_name, description = elsewhere.describe()
-        return Guest(elsewhere, name or own_name or elsewhere.name, _with(about, description))
-    agent = load_symbol(given, folder) if isinstance(given, str) else given
+        return ExternalAgent(
+            elsewhere, name or own_name or elsewhere.name, _with(about, description)
+        )
+    agent = load_object(given, folder) if isinstance(given, str) else given
     if len(entry) == 1 and adapter_for(agent) is None:
         return agent
     fallback = given.rpartition(":")[2] if isinstance(given, str) else type(agent).__name__
     return _adapted(agent, name, fallback, about)
 
 
-def _adapted(agent: object, name: str, fallback: str, about: Introduction) -> Guest:
+def _adapted(agent: object, name: str, fallback: str, about: ExternalAgentOptions) -> ExternalAgent:
     if (adapter := adapter_for(agent)) is None:
         raise SetupError(
             f"{fallback} is not a known framework's agent, and only those take these options. "
             "Remove them, or install an adapter for it."
         )
     own_name, description = adapter.describe(agent)
-    return Guest(
+    return ExternalAgent(
         _InProcess(adapter, agent), name or own_name or fallback, _with(about, description)
     )
 
 
-def _remote(name: str, url: str, token_env: str | None, about: Introduction) -> Guest:
+def _remote(
+    name: str, url: str, token_env: str | None, about: ExternalAgentOptions
+) -> ExternalAgent:
     require_extra("a2a", "a2a")
-    from moothall.adapters.remote import Remote, Unreachable
+    from moothall.adapters.remote import A2aRunner, CardUnavailable
 
     if urlsplit(url).scheme not in ("http", "https"):
         raise SetupError(f"'{url}' is not an address. Write it as https://HOST/PATH.")
-    remote = Remote(url, token_env)
+    remote = A2aRunner(url, token_env)
     try:
         card = remote.fetch_card()
-    except Unreachable as error:
+    except CardUnavailable as error:
         if not name:
             raise
         logging.getLogger("moothall").warning("%s It is asked again with its first task.", error)
-        return Guest(remote, name, about)
+        return ExternalAgent(remote, name, about)
     skills = [skill.name[:200] for skill in card.skills if skill.name][:100]
     examples = [example[:1000] for skill in card.skills for example in skill.examples][:50]
     about = about.replace(skills=about.skills or skills, examples=about.examples or examples)
-    return Guest(remote, name or card.name[:200], _with(about, card.description))
+    return ExternalAgent(remote, name or card.name[:200], _with(about, card.description))
 
 
-def _with(about: Introduction, description: str | None) -> Introduction:
+def _with(about: ExternalAgentOptions, description: str | None) -> ExternalAgentOptions:
     return about.model_copy(
         update={"description": about.description or (description or "")[:10_000]}
     )

@@ -8,24 +8,24 @@ from pydantic import PositiveFloat
 from pydantic_core import to_json
 
 from moothall.adapters.frameworks import Task
-from moothall.adapters.spending import Spending
+from moothall.adapters.spending import UsageReporter
 from moothall.agents import giving_up, prompts
 from moothall.agents.mind import Mind
 from moothall.agents.model import Agent
-from moothall.checks.review import review
-from moothall.client.kit import Kit
-from moothall.client.tool_uses import authors_uses
+from moothall.checks.review import review_prompt
+from moothall.client.kit import RunResources
+from moothall.client.tool_uses import read_author_tool_uses
 from moothall.client.work import Work
 from moothall.errors import ModelError, MoothallError
-from moothall.models.endings import is_good_ending
-from moothall.models.prompt import Prompt, left_out
-from moothall.models.reasoning import answer_in
-from moothall.models.spec import Ladder
+from moothall.models.endings import is_normal_finish
+from moothall.models.prompt import Prompt, list_unseen
+from moothall.models.reasoning import strip_reasoning
+from moothall.models.spec import ModelLadder
 from moothall.protocol.cards import Examples
 from moothall.protocol.content import Artifact, Completion
 from moothall.protocol.moves import Decline
 from moothall.reading.code import named_files
-from moothall.reading.opinions import read_opinion
+from moothall.reading.opinions import parse_verdict
 from moothall.reading.options import Options
 
 _SECONDS_TO_STOP = 5
@@ -42,7 +42,7 @@ class Runner(Protocol):
     def fingerprint(self) -> object: ...
 
 
-class Introduction(Options):
+class ExternalAgentOptions(Options):
     """What is given here takes the place of the guest's own."""
 
     description: str = ""
@@ -51,15 +51,15 @@ class Introduction(Options):
     """Short names for what it can do."""
     examples: Examples = ()
     """Up to 50 tasks that it is good for. Search learns from them."""
-    model: Ladder | None = None
+    model: ModelLadder | None = None
     """On a turn, the agent does the thinking, and this model makes a move of it. Without one, it
     can only speak, and conclude when it is asked to."""
     seconds: PositiveFloat = 600
     """For one task."""
 
 
-class Guest:
-    def __init__(self, runner: Runner, name: str, about: Introduction) -> None:
+class ExternalAgent:
+    def __init__(self, runner: Runner, name: str, about: ExternalAgentOptions) -> None:
         self.name, self._runner, self._about = name, runner, about
         options = {
             key: getattr(about, key) for key in ("description", "skills", "examples", "model")
@@ -70,42 +70,48 @@ class Guest:
     def fingerprint(self) -> object:
         return [self._runner.fingerprint(), self._speaker.fingerprint()]
 
-    async def prepare(self, kit: Kit) -> None:
+    async def prepare(self, kit: RunResources) -> None:
         if self._has_model(kit):
             await self._speaker.prepare(kit)
 
     async def perform(self, work: Work) -> object:
-        if work.kind == "turn" and not work.draft and self._has_model(work.meter.kit):
+        if work.kind == "turn" and not work.draft and self._has_model(work.meter.resources):
             return await self._speaker.perform(work)
         if work.draft:
-            prompt = review(work, "", await authors_uses(work))
-            return _verdict(await self._ask(work, prompt), prompt.material)
+            prompt = review_prompt(work, "", await read_author_tool_uses(work))
+            return _verdict(await self._ask(work, prompt), prompt.user_text)
         if work.poll:
             return Decline("It has no model to vote with.")
         if work.kind == "task":
-            prompt = prompts.draft(work, "", form=None)
+            prompt = prompts.draft_prompt(work, "", form=None)
             return _with_files(await self._ask(work, prompt), work)
         request = "Write your next message." if "say" in work.moves else "Give the whole answer."
-        answer = await self._ask(work, prompts.turn(work, "").asking(request))
+        answer = await self._ask(work, prompts.turn_prompt(work, "").with_question(request))
         return answer if isinstance(answer, Decline) else _text(answer)
 
-    def _has_model(self, kit: Kit) -> bool:
+    def _has_model(self, kit: RunResources) -> bool:
         return bool(self._about.model or kit.override)
 
     async def _consult(self, mind: Mind) -> object:
         """On a turn, the guest does the thinking, and the model only makes a move of it."""
-        prompt = prompts.turn(mind.work, "").asking("What do you have to contribute now?")
+        prompt = prompts.turn_prompt(mind.work, "").with_question(
+            "What do you have to contribute now?"
+        )
         if isinstance(answer := await self._ask(mind.work, prompt), Decline):
             return answer
         await mind.note(contribution := _text(answer))
         return f"You have worked this out. Build your move on it:\n{contribution}"
 
     async def _ask(self, work: Work, prompt: Prompt) -> object:
-        parts = [prompt.system.strip(), *(passage.text for passage in prompt.passages), prompt.wish]
+        parts = [
+            prompt.system.strip(),
+            *(passage.text for passage in prompt.passages),
+            prompt.schema_instruction,
+        ]
         text = "\n\n".join(filter(None, parts))
         if not getattr(self._runner, "takes_files", False):
             work.meter.disclose(unseen=_files_not_quoted(prompt))
-        spending = Spending(work, text)
+        spending = UsageReporter(work, text)
         if getattr(self._runner, "calls_models", False):
             await spending.expect_calls()
         replies = _Replies()
@@ -128,7 +134,7 @@ class Guest:
 
         running = asyncio.create_task(run())
         try:
-            await spending.record()
+            await spending.report_until_closed()
             if not patience.expired():
                 await spending.expect_no_more()
             return replies.usable(await running, text)
@@ -147,7 +153,7 @@ class _Replies:
     def ended(self, reason: object, text: object) -> None:
         if not (reason and isinstance(text, str) and text.strip()):
             return
-        if is_good_ending(reason):
+        if is_normal_finish(reason):
             self._cut_off.pop(text.strip(), None)
         else:
             self._cut_off[text.strip()] = reason
@@ -161,13 +167,13 @@ class _Replies:
             # A framework may put a prefix before the reply, or take one off.
             if said.strip().endswith(text) or text.endswith(said.strip()):
                 raise ModelError(f"Its model's reply was cut off ({reason!s:.50}).")
-        if not (text := answer_in(said, request)).strip():
+        if not (text := strip_reasoning(said, request)).strip():
             raise ModelError("Its reply held reasoning and no answer.")
         return replace(answer, text=text) if isinstance(answer, Completion) else text
 
 
 def _files_not_quoted(prompt: Prompt) -> list[str]:
-    unreadable = left_out(prompt, prompt)
+    unreadable = list_unseen(prompt, prompt)
     return [*unreadable, *(file.name for file in prompt.files)]
 
 
@@ -182,7 +188,7 @@ def _text(answer: object) -> str:
 def _with_files(answer: object, work: Work) -> object:
     if not isinstance(answer, str):
         return answer
-    if decline := giving_up.decline_in(answer, work):
+    if decline := giving_up.find_decline(answer, work):
         return decline
     files = named_files(answer)
     return Completion(answer.strip(), artifacts=tuple(map(Artifact.of, files, files.values())))
@@ -192,6 +198,6 @@ def _verdict(answer: object, shown: str) -> object:
     if isinstance(answer, Decline | bool):
         return answer
     try:
-        return read_opinion(_text(answer), shown)
+        return parse_verdict(_text(answer), shown)
     except ValueError as error:
         raise MoothallError(f"Its verdict was unreadable: {error!s:.300}.") from None

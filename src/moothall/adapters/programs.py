@@ -24,7 +24,7 @@ _MOST_MB = 10
 
 
 @dataclass(frozen=True)
-class Command:
+class CommandRunner:
     """It reads the task on stdin and prints its answer. A string is run by the shell."""
 
     line: str | tuple[str, ...]
@@ -57,7 +57,7 @@ class Command:
 
 
 @dataclass(frozen=True)
-class Elsewhere:
+class InterpreterRunner:
     """An object in a Python file, under another interpreter."""
 
     interpreter: Path
@@ -66,7 +66,7 @@ class Elsewhere:
     calls_models = True
 
     @classmethod
-    def of(cls, reference: str, interpreter: str, folder: Path) -> "Elsewhere":
+    def locate(cls, reference: str, interpreter: str, folder: Path) -> "InterpreterRunner":
         file, _, name = reference.rpartition(":")
         if not (name.isidentifier() and (folder / file).is_file()):
             raise SetupError(f"'{reference}' names no object in a file. Write FILE.py:NAME.")

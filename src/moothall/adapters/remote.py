@@ -17,14 +17,14 @@ from a2a.client.card_resolver import parse_agent_card
 from a2a.utils.constants import AGENT_CARD_WELL_KNOWN_PATH
 from google.protobuf.json_format import ParseError
 
-from moothall.adapters.a2a_parts import content_of, parts_of
+from moothall.adapters.a2a_parts import from_parts, to_parts
 from moothall.adapters.frameworks import Task
 from moothall.client.work import Work
-from moothall.errors import MoothallError, SetupError, describe
+from moothall.errors import MoothallError, SetupError, describe_error
 from moothall.protocol.content import Completion
 from moothall.protocol.moves import Decline
-from moothall.reading.text import text_of
-from moothall.threads import in_thread
+from moothall.reading.text import decode_artifact
+from moothall.threads import run_in_thread
 
 State = a2a.TaskState
 _BINDINGS = ["JSONRPC", "HTTP+JSON"]
@@ -32,11 +32,11 @@ _AT_WORK = (State.TASK_STATE_SUBMITTED, State.TASK_STATE_WORKING)
 _ASKED = "a2a "
 
 
-class Unreachable(MoothallError):
+class CardUnavailable(MoothallError):
     pass
 
 
-def read_card(given: Any, origin: str) -> a2a.AgentCard:
+def parse_card(given: Any, origin: str) -> a2a.AgentCard:
     """Of version 1.0 or 0.3. A SetupError names the field at fault."""
 
     def fault(field: str, why: str) -> SetupError:
@@ -71,7 +71,7 @@ def _parsed(fields: dict[str, Any]) -> a2a.AgentCard | None:
 
 
 @dataclass
-class Remote:
+class A2aRunner:
     takes_files = True
 
     url: str
@@ -97,20 +97,22 @@ class Remote:
                 remedy = (
                     "Name its token's variable" if status in (401, 403) else "Check the address"
                 )
-                raise Unreachable(f"{self._host} answered HTTP {status} for its card. {remedy}.")
+                raise CardUnavailable(
+                    f"{self._host} answered HTTP {status} for its card. {remedy}."
+                )
             given = reply.json()
         except (httpx2.HTTPError, httpx2.InvalidURL, ValueError) as error:
             if isinstance(error, SetupError):
                 raise
-            raise Unreachable(
-                f"{self._host} gave no agent card ({describe(error):.200})."
+            raise CardUnavailable(
+                f"{self._host} gave no agent card ({describe_error(error):.200})."
             ) from None
-        self.card = read_card(given, self._host)
+        self.card = parse_card(given, self._host)
         return self.card
 
     async def run(self, work: Work, task: Task) -> object:
         try:
-            card = self.card or await in_thread(self.fetch_card)
+            card = self.card or await run_in_thread(self.fetch_card)
         except SetupError as error:  # the room goes on without it
             return Decline(str(error))
         async with httpx2.AsyncClient(headers=self._headers, timeout=None) as http:
@@ -124,7 +126,7 @@ class Remote:
                 return _outcome(await _finished(client, response.task), work)
             except Exception as error:
                 host = _host_of(card.supported_interfaces[0].url)
-                raise MoothallError(f"{host}: {describe(error):.500}") from None
+                raise MoothallError(f"{host}: {describe_error(error):.500}") from None
 
     @property
     def _host(self) -> str:
@@ -146,7 +148,7 @@ def _host_of(url: str) -> str:
 def _message(work: Work, task: Task) -> a2a.Message:
     """The task; or, where this work has relayed a question, the asker's reply to that."""
     own = f"{_ASKED}{work.key} "
-    again = f"-{work.line.lease.fence}" if work.brief.error else ""
+    again = f"-{work.context.lease.fence}" if work.brief.error else ""
     for number, exchange in reversed(list(enumerate(work.brief.replies, 1))):
         if exchange.key.startswith(own):
             task_id, context_id = json.loads(exchange.key.removeprefix(own))[:2]
@@ -157,8 +159,10 @@ def _message(work: Work, task: Task) -> a2a.Message:
                 context_id=context_id,
                 parts=[a2a.Part(text=exchange.reply)],
             )
-    files = tuple(file for file in work.artifacts if text_of(file) is None)  # the rest are quoted
-    parts = parts_of(Completion(task.text, work.data, files))
+    files = tuple(
+        file for file in work.artifacts if decode_artifact(file) is None
+    )  # the rest are quoted
+    parts = to_parts(Completion(task.text, work.data, files))
     return a2a.Message(message_id=work.key + again, role=a2a.Role.ROLE_USER, parts=parts)
 
 
@@ -177,10 +181,10 @@ async def _finished(client: Client, task: a2a.Task) -> a2a.Task:
 
 
 def _outcome(task: a2a.Task, work: Work) -> object:
-    said = content_of(task.status.message.parts).text
+    said = from_parts(task.status.message.parts).text
     if task.status.state == State.TASK_STATE_INPUT_REQUIRED:
         where = json.dumps([task.id, task.context_id, len(work.brief.replies)])
-        work.line.ask(said or "It needs more to go on.", f"{_ASKED}{work.key} {where}")
+        work.context.ask(said or "It needs more to go on.", f"{_ASKED}{work.key} {where}")
     if task.status.state != State.TASK_STATE_COMPLETED:
         state = State.Name(task.status.state).removeprefix("TASK_STATE_").lower()
         return Decline(f"Its task ended as {state}. {said:.1000}".strip())
@@ -197,7 +201,7 @@ def _joined(parts: Sequence[a2a.Part]) -> Sequence[a2a.Part]:
 
 
 def _whole(parts: Sequence[a2a.Part]) -> Completion:
-    content = content_of(parts)
+    content = from_parts(parts)
     if content.text or content.data is None:
         return content
     return Completion(json.dumps(content.data, ensure_ascii=False), content.data, content.artifacts)

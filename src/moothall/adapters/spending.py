@@ -3,7 +3,7 @@
 import asyncio
 from typing import Any
 
-from moothall.client.tab import Tab
+from moothall.client.tab import CallAccount
 from moothall.client.work import Work
 from moothall.errors import SetupError
 from moothall.models.prompt import estimate_tokens
@@ -13,19 +13,19 @@ _USUAL_REPLY = 250
 """Tokens, for a call that does not say."""
 
 
-class Spending:
+class UsageReporter:
     """A framework tells of a call only once it has ended, so one always counts as in flight."""
 
     def __init__(self, work: Work, prompt: str) -> None:
         self._work, self._prompt = work, estimate_tokens(len(prompt.encode()))
         self._loop = asyncio.get_running_loop()
         self._calls: asyncio.Queue[tuple[str, Any, Any] | None] = asyncio.Queue()
-        self._in_flight: Tab | None = None
+        self._in_flight: CallAccount | None = None
 
     async def expect_calls(self) -> None:
         """Their model, and so their price, is known only from an earlier call of this work."""
         model = next((call.model for call in reversed(self._work.brief.calls)), "unknown")
-        self._in_flight = self._work.meter.tab("draft", model)
+        self._in_flight = self._work.meter.open_account("draft", model)
         await self._in_flight.expect(_usage(model, self._prompt, _USUAL_REPLY).as_estimate())
 
     async def expect_no_more(self) -> None:
@@ -42,16 +42,18 @@ class Spending:
     def close(self) -> None:
         self._loop.call_soon(self._calls.put_nowait, None)
 
-    async def record(self) -> None:
+    async def report_until_closed(self) -> None:
         """Until it is closed. The hub ends a room whose budget is spent, which stops the guest."""
         meter = self._work.meter
         while call := await self._calls.get():
             model, read, written = call
             usage = _usage(model, int(read or self._prompt), int(written or _USUAL_REPLY))
-            await meter.record("draft", model, usage if read and written else usage.as_estimate())
+            await meter.record_call(
+                "draft", model, usage if read and written else usage.as_estimate()
+            )
             if self._in_flight:
                 await self._in_flight.expect(usage.as_estimate())
-            if usage.unpriced and meter.kit.need_prices:
+            if usage.unpriced and meter.resources.need_prices:
                 raise SetupError(
                     f"The price of {model} is unknown, so a budget in usd cannot be kept. "
                     "Limit `tokens` instead."

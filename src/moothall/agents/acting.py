@@ -3,18 +3,18 @@
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
 
-from moothall.client.work import Line
+from moothall.client.work import WorkContext
 from moothall.errors import ModelError
-from moothall.models.prompt import Offer, Passage, Prompt, Round
+from moothall.models.prompt import Passage, Prompt, ToolOffer, ToolRound
 from moothall.protocol import requests
 from moothall.tools.toolbox import Toolbox
 
-MOST_ROUNDS = 12
+MAX_ROUNDS = 12
 _ENOUGH = "Error:\nYou have used your tools enough. Answer now, with what you have."
 
 
-async def converse(
-    line: Line,
+async def run_tool_loop(
+    line: WorkContext,
     ask: Callable[[Prompt, str], Awaitable[str]],
     prompt: Prompt,
     toolbox: Toolbox,
@@ -25,19 +25,19 @@ async def converse(
 
     materials = prompt.leading_materials  # they stay first, for the provider's cache
     rest = prompt.passages[len(materials) :]
-    toolbox.in_view.clear()
-    for number in range(1, MOST_ROUNDS + 3):
-        offers = tuple(Offer(a.name, a.description, a.schema) for a in toolbox.offered)
+    toolbox.shown_uses.clear()
+    for number in range(1, MAX_ROUNDS + 3):
+        offers = tuple(ToolOffer(a.name, a.description, a.schema) for a in toolbox.offered)
         here = f"{purpose} round {number}"
         passages = (*materials, *map(Passage, toolbox.recap), *rest)
         prompt = replace(prompt, tools=offers, passages=passages)
-        text, wanted = calls.read(reply := await ask(prompt, here))
+        text, wanted = calls.load_reply(reply := await ask(prompt, here))
         if not wanted:
             return text
         if thought := text.strip()[:50_000]:
             await line.client.hub.request(requests.Think(lease=line.lease, key=here, text=thought))
         outcomes = [
-            (await toolbox.use(*call)).text if number <= MOST_ROUNDS else _ENOUGH for call in wanted
+            (await toolbox.use(*call)).text if number <= MAX_ROUNDS else _ENOUGH for call in wanted
         ]
-        prompt = replace(prompt, rounds=(*prompt.rounds, Round(reply, tuple(outcomes))))
-    raise ModelError(f"The model kept using tools for over {MOST_ROUNDS} rounds. Narrow its task.")
+        prompt = replace(prompt, rounds=(*prompt.rounds, ToolRound(reply, tuple(outcomes))))
+    raise ModelError(f"The model kept using tools for over {MAX_ROUNDS} rounds. Narrow its task.")

@@ -4,16 +4,16 @@ import inspect
 from collections.abc import Callable, Sequence
 from typing import Any, overload
 
-from moothall.agents.survivors import Survivors
+from moothall.agents.survivors import OrphanedCalls
 from moothall.client.bidding import Bidder
-from moothall.client.kit import Kit
+from moothall.client.kit import RunResources
 from moothall.client.work import Work
 from moothall.protocol.cards import Card, handle_for
-from moothall.protocol.values import listed
+from moothall.protocol.values import as_list
 from moothall.reading.sources import source_digest
-from moothall.threads import call
+from moothall.threads import call_user_function
 
-Function = Callable[[Work], Any]
+AgentFunction = Callable[[Work], Any]
 
 
 class FunctionAgent:
@@ -22,7 +22,7 @@ class FunctionAgent:
 
     def __init__(
         self,
-        function: Function,
+        function: AgentFunction,
         name: str = "",
         description: str = "",
         skills: Sequence[str] = (),
@@ -30,15 +30,15 @@ class FunctionAgent:
         bids: Bidder | None = None,
     ) -> None:
         self.function, self.bids = function, bids
-        self._threads = Survivors()
+        self._threads = OrphanedCalls()
         self.name = name or str(getattr(function, "__name__", type(function).__name__))
         description = description or inspect.cleandoc(function.__doc__ or "")
         self.card = Card(
             handle=handle_for(self.name),
             name=self.name,
             description=description,
-            skills=listed(skills),
-            examples=listed(examples),
+            skills=as_list(skills),
+            examples=as_list(examples),
         )
 
     def __call__(self, work: Work) -> Any:
@@ -47,17 +47,17 @@ class FunctionAgent:
     def fingerprint(self) -> object:
         return source_digest(self.function)
 
-    async def prepare(self, kit: Kit) -> None:
+    async def prepare(self, kit: RunResources) -> None:
         pass
 
     async def perform(self, work: Work) -> object:
         if inspect.iscoroutinefunction(self.function):
-            return await call(self.function, work)
+            return await call_user_function(self.function, work)
         return await self._threads.call(self.function, work)
 
 
 @overload
-def agent(function: Function, /) -> FunctionAgent: ...
+def agent(function: AgentFunction, /) -> FunctionAgent: ...
 @overload
 def agent(
     *,
@@ -66,9 +66,9 @@ def agent(
     skills: Sequence[str] = (),
     examples: Sequence[str] = (),
     bids: Bidder | None = None,
-) -> Callable[[Function], FunctionAgent]: ...
+) -> Callable[[AgentFunction], FunctionAgent]: ...
 def agent(
-    function: Function | None = None,
+    function: AgentFunction | None = None,
     /,
     *,
     name: str = "",
@@ -76,14 +76,14 @@ def agent(
     skills: Sequence[str] = (),
     examples: Sequence[str] = (),
     bids: Bidder | None = None,
-) -> FunctionAgent | Callable[[Function], FunctionAgent]:
+) -> FunctionAgent | Callable[[AgentFunction], FunctionAgent]:
     """Make an agent of a sync or async function that takes a Work.
 
     Its name and description default to the function's name and docstring. `bids` takes the Work of
     an invitation or an announced task, and returns a confidence from 0, a no, to 1, a claim.
     """
 
-    def decorate(function: Function) -> FunctionAgent:
+    def decorate(function: AgentFunction) -> FunctionAgent:
         return FunctionAgent(function, name, description, skills, examples, bids)
 
     return decorate(function) if function else decorate

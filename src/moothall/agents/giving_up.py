@@ -4,8 +4,8 @@ import re
 from contextlib import suppress
 
 from moothall.client.work import Work
-from moothall.models.prompt import Form
-from moothall.models.shapes import TEXT
+from moothall.models.prompt import ReplyForm
+from moothall.models.shapes import STRING_SCHEMA
 from moothall.protocol.moves import Decline
 from moothall.protocol.values import JsonObject
 from moothall.reading.replies import extract_json
@@ -24,7 +24,7 @@ _IN_PROSE = re.compile(
 _EMPTY_KEY = rf'"{_WORD}"\s*:\s*(?:null|false|"\s*")'
 
 
-def offer(output: JsonObject | None) -> tuple[str, JsonObject | None]:
+def offer_way_out(output: JsonObject | None) -> tuple[str, JsonObject | None]:
     """What the author is told, and the schema of its reply.
 
     A provider holds a reply to the schema of an object, so there the way out must be a key.
@@ -35,10 +35,12 @@ def offer(output: JsonObject | None) -> tuple[str, JsonObject | None]:
     properties = output.get("properties")
     if not isinstance(properties, dict):  # any key will do
         return words, output
-    return words, {**output, "properties": {_WORD: TEXT, **properties}}
+    return words, {**output, "properties": {_WORD: STRING_SCHEMA, **properties}}
 
 
-def decline_in(reply: str, work: Work, *, role: str = "", form: Form = "text") -> Decline | None:
+def find_decline(
+    reply: str, work: Work, *, role: str = "", form: ReplyForm = "text"
+) -> Decline | None:
     """The move for a reply that takes the way out, whether or not that was offered."""
     if _WORD not in reply:
         return None
@@ -46,7 +48,7 @@ def decline_in(reply: str, work: Work, *, role: str = "", form: Form = "text") -
     return Decline(f"The task is impossible: {reason:.2000}") if reason else None
 
 
-def without_empty_key(reply: str, work: Work) -> str:
+def remove_empty_key(reply: str, work: Work) -> str:
     """Some models fill in every key that they are offered. The asker's schema has no such key."""
     if not _takes_key(work.brief.output):
         return reply
@@ -66,7 +68,7 @@ def _reason_in_json(reply: str, work: Work) -> str | None:
     return None
 
 
-def _reason_in_prose(reply: str, work: Work, role: str, form: Form) -> str | None:
+def _reason_in_prose(reply: str, work: Work, role: str, form: ReplyForm) -> str | None:
     match = _IN_PROSE.fullmatch(reply.strip())
     if match is None:
         return None

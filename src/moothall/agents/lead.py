@@ -2,12 +2,12 @@
 
 from moothall.agents import recruiting
 from moothall.agents.model import Agent
-from moothall.agents.voice import Voice
-from moothall.client.kit import Kit
-from moothall.models.shapes import TEXT, fields
+from moothall.agents.voice import ModelRole
+from moothall.client.kit import RunResources
+from moothall.models.shapes import STRING_SCHEMA, object_schema
 from moothall.protocol.moves import AnyMove, Assign, Conclude, Decline, Task
 from moothall.protocol.values import JsonObject
-from moothall.protocol.work import Floor
+from moothall.protocol.work import TurnOptions
 
 _WHICH_SKILLS = (
     "Which skills does the goal need? Name as few as will do, each in a few plain words, as an "
@@ -18,36 +18,38 @@ _WHICH_SKILLS = (
 class Lead(Agent):
     """Where the next move is plain, it makes it without a model call."""
 
-    async def prepare(self, kit: Kit) -> None:
-        if not kit.models(self.models)[0].is_small:  # a small one may never be called
+    async def prepare(self, kit: RunResources) -> None:
+        if not kit.model_specs(self.models)[0].is_small:  # a small one may never be called
             await super().prepare(kit)
 
-    async def take_turn(self, voice: Voice, floor: Floor) -> AnyMove:
+    async def take_turn(self, voice: ModelRole, floor: TurnOptions) -> AnyMove:
         work, move = voice.work, None
         if "assign" in work.moves and "wait" not in work.moves:
             move = await (_follow_up if work.tasks else _begin)(voice, floor)
         return move or await super().take_turn(voice, floor)
 
 
-async def _begin(voice: Voice, floor: Floor) -> AnyMove | None:
+async def _begin(voice: ModelRole, floor: TurnOptions) -> AnyMove | None:
     """Invite until every skill is in the room, and then hand out the goal."""
     work = voice.work
     others = [member for member in work.members if member != work.brief.member]
     has_invited = others or floor.declined
-    plan = await (recruiting.plan_anew(work, floor.declined) if has_invited else _plan(voice))
+    plan = await (
+        recruiting.plan_replacements(work, floor.declined) if has_invited else _plan(voice)
+    )
     if plan.missing or not (plan.chosen or others):
         why = f" {work.brief.news}" if floor.declined else ""
         return Decline(f"{plan.shortfall}{why} Join one that has it, or reword the goal.")
     if plan.chosen:
-        return await plan.invitation(work)
+        return await plan.invite(work)
     if len(others) == 1:
         return Assign({others[0]: Task(work.goal, checks=floor.checks)})
-    if voice.model.is_small and (clauses := await recruiting.planned(work)):
+    if voice.model.is_small and (clauses := await recruiting.read_plan(work)):
         return _in_sequence(clauses)
     return None
 
 
-async def _follow_up(voice: Voice, floor: Floor) -> AnyMove | None:
+async def _follow_up(voice: ModelRole, floor: TurnOptions) -> AnyMove | None:
     """Where one member was given the whole goal."""
     work = voice.work
     *_, last = work.tasks.values()
@@ -62,20 +64,20 @@ async def _follow_up(voice: Voice, floor: Floor) -> AnyMove | None:
     return Assign({last.to: Task(work.goal, checks=floor.checks)})  # the room has been resumed
 
 
-async def _plan(voice: Voice) -> recruiting.Plan:
+async def _plan(voice: ModelRole) -> recruiting.TeamPlan:
     small = voice.model.is_small
     if small and (plan := await recruiting.plan_by_search(voice.work)).chosen:
         return plan
-    skills: JsonObject = {"type": "array", "items": TEXT, "minItems": 1}
-    shape = fields(skills=skills | {"maxItems": 1} if small else skills)
+    skills: JsonObject = {"type": "array", "items": STRING_SCHEMA, "minItems": 1}
+    shape = object_schema(skills=skills | {"maxItems": 1} if small else skills)
     choice = await voice.decide("skills", _WHICH_SKILLS, shape)
-    plan = await recruiting.plan(voice.work, choice["skills"])
+    plan = await recruiting.plan_for_skills(voice.work, choice["skills"])
     if not (plan.chosen and plan.missing):
         return plan
     # A model likes to name more skills than it needs.
     question = f"{plan.shortfall} These are at hand: {', '.join(plan.chosen)}. Will they do?"
-    choice = await voice.decide("enough", question, fields(enough={"type": "boolean"}))
-    return recruiting.Plan(plan.chosen) if choice["enough"] else plan
+    choice = await voice.decide("enough", question, object_schema(enough={"type": "boolean"}))
+    return recruiting.TeamPlan(plan.chosen) if choice["enough"] else plan
 
 
 def _in_sequence(clauses: dict[str, str]) -> Assign:

@@ -6,21 +6,21 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from moothall.agents.voice import Voice
+from moothall.agents.voice import ModelRole
 from moothall.client.work import Work
-from moothall.errors import ModelError, SetupError, choices
+from moothall.errors import ModelError, SetupError, suggest_name
 from moothall.models.prompt import Passage, Prompt
 from moothall.protocol import requests
 from moothall.protocol.values import Json, JsonObject, digest_of
 from moothall.reading.code import fenced_code
 from moothall.reading.text import shorten
 from moothall.tools.tool import Action
-from moothall.tools.toolbox import Used
+from moothall.tools.toolbox import ToolOutcome
 
 if TYPE_CHECKING:
-    from moothall.memory.keeper import Keeper
+    from moothall.memory.keeper import AgentMemory
 
-Notes = Iterable[object] | Used
+Notes = Iterable[object] | ToolOutcome
 """Shown to the model after the work itself, each as its text."""
 
 
@@ -29,7 +29,7 @@ class Mind:
 
     work: Work
 
-    def __init__(self, voice: Voice, keeper: "Keeper | None") -> None:
+    def __init__(self, voice: ModelRole, keeper: "AgentMemory | None") -> None:
         self.work, self.model, self._voice, self._keeper = voice.work, voice.model, voice, keeper
         self._times: Counter[str] = Counter()
 
@@ -58,7 +58,7 @@ class Mind:
     ) -> dict[str, Any]:
         """The model's reply, as an object that follows this JSON Schema."""
         prompt, purpose = self._asking(request, notes, schema, vary)
-        return await self.work.meter.choose(self.model, prompt, purpose)
+        return await self.work.meter.ask_for_object(self.model, prompt, purpose)
 
     async def imitate(self, instruction: str, examples: Mapping[str, str], request: str) -> str:
         """The model's reply after these examples of requests and replies. It sees nothing else."""
@@ -67,12 +67,12 @@ class Mind:
             for asked, reply in examples.items()
             for passage in (Passage(asked, whole=True), Passage(reply, "assistant", whole=True))
         )
-        prompt = Prompt(instruction, (*shown, Passage(request)), vary=self._voice.setting.vary)
+        prompt = Prompt(instruction, (*shown, Passage(request)), vary=self._voice.base_prompt.vary)
         return await self._thought(prompt, self._purpose(instruction, request))
 
     async def note(self, text: str) -> None:
         """Record a thought of your own."""
-        line, text = self.work.line, shorten(text, 50_000)
+        line, text = self.work.context, shorten(text, 50_000)
         await line.client.hub.request(
             requests.Think(lease=line.lease, key=self._key(text), text=text)
         )
@@ -82,7 +82,7 @@ class Mind:
     ) -> Json:
         """Those that the model would give the tool, for this aim."""
         if (action := self._actions.get(tool)) is None:
-            raise SetupError(f"The agent has no tool {tool}. {choices(tool, self._actions)}")
+            raise SetupError(f"The agent has no tool {tool}. {suggest_name(tool, self._actions)}")
         if action.parameters == ["code"]:  # which a model writes far better outside of JSON
             request = f"{action.description}\n\nWrite the script, as one block of code. {aim}"
             prompt, purpose = self._asking(request.strip(), notes, None, vary)
@@ -94,7 +94,7 @@ class Mind:
         except ModelError as error:  # they do not fit, which the use will tell the model
             return str(error)
 
-    async def use(self, tool: str, arguments: Json) -> Used:
+    async def use(self, tool: str, arguments: Json) -> ToolOutcome:
         """The outcome has `text`, `failed`, `files` and `sources`, and can serve as a note."""
         if self._voice.toolbox is None:
             raise SetupError(f"The agent has no tool {tool}. Give it `tools`.")
@@ -104,7 +104,7 @@ class Mind:
         """Keep a lesson, which is recalled for requests like this one."""
         if self._keeper is None:
             raise SetupError("The agent has no memory to keep a lesson in. Set `memory: true`.")
-        await self._keeper.learn(lesson)
+        await self._keeper.save_lesson(lesson)
 
     @property
     def _actions(self) -> dict[str, Action]:
@@ -119,12 +119,12 @@ class Mind:
     def _asking(
         self, request: str, notes: Notes, schema: JsonObject | None, vary: bool
     ) -> tuple[Prompt, str]:
-        notes = [notes] if isinstance(notes, str | Used) else notes
-        texts, context = [str(note) for note in notes], self._voice.setting
+        notes = [notes] if isinstance(notes, str | ToolOutcome) else notes
+        texts, context = [str(note) for note in notes], self._voice.base_prompt
         recap = self._voice.toolbox.recap if self._voice.toolbox else []
         passages = (*context.passages, *map(Passage, [*recap, *texts]))
         prompt = replace(context, passages=passages, vary=vary or context.vary)
-        return prompt.asking(request, schema), self._purpose(request, *texts)
+        return prompt.with_question(request, schema), self._purpose(request, *texts)
 
     def _purpose(self, *texts: str) -> str:
         return f"draft thought {self._key(list(texts))}"

@@ -1,12 +1,12 @@
 """The asker as a member. All of its work is a question to them, so the hub has no case for it."""
 
-from moothall.checks.approval import put_to_asker
-from moothall.client.kit import Kit
+from moothall.checks.approval import ask_for_approval
+from moothall.client.kit import RunResources
 from moothall.client.work import Work
 from moothall.protocol.board import Poll
 from moothall.protocol.cards import Card, handle_for
 from moothall.protocol.moves import AnyMove, Conclude, Say, Vote
-from moothall.protocol.work import Floor
+from moothall.protocol.work import TurnOptions
 
 _HANDOVER = "I would like to hear what you think."
 
@@ -20,12 +20,12 @@ class Person:
     def fingerprint(self) -> object:
         return "person"
 
-    async def prepare(self, kit: Kit) -> None:
+    async def prepare(self, kit: RunResources) -> None:
         pass
 
     async def perform(self, work: Work) -> object:
         if work.draft:
-            return put_to_asker(work.draft, work, "Is this right? Reply yes, or say why not.")
+            return ask_for_approval(work.draft, work, "Is this right? Reply yes, or say why not.")
         if work.poll:
             return _vote(work, work.poll)
         if work.brief.floor:
@@ -46,7 +46,7 @@ def _vote(work: Work, poll: Poll) -> Vote:
     return Vote(int(reply))
 
 
-def _take_turn(work: Work, floor: Floor) -> AnyMove:
+def _take_turn(work: Work, floor: TurnOptions) -> AnyMove:
     others = [one for one in floor.listeners if one.handle != work.brief.member]
     hints = []
     if len(others) > 1:
@@ -66,7 +66,7 @@ def _take_turn(work: Work, floor: Floor) -> AnyMove:
     return move
 
 
-def _read(reply: str, work: Work, floor: Floor) -> AnyMove | None:
+def _read(reply: str, work: Work, floor: TurnOptions) -> AnyMove | None:
     word, _, rest = (part.strip() for part in reply.strip().partition(" "))
     others = [one for one in floor.listeners if one.handle != work.brief.member]
     if word == "/done" and "conclude" in work.moves:

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 from moothall.agents import giving_up
 from moothall.client import passages
 from moothall.client.work import Work
-from moothall.models.prompt import Form, Passage, Prompt
+from moothall.models.prompt import Passage, Prompt, ReplyForm
 from moothall.protocol.cards import Card
-from moothall.rules.copies import RECOLLECTION
+from moothall.rules.copies import MEMORY_PREAMBLE
 
 if TYPE_CHECKING:
     from moothall.memory.store import Memory
@@ -18,16 +18,16 @@ _MEND_CODE = "Find the cause, and reply with a corrected answer in full."
 _MEND_PROSE = "Reply with the corrected answer in full, and with no comment on it."
 
 
-def role(card: Card) -> str:
+def default_system_prompt(card: Card) -> str:
     return f"You are {card.name}. {card.description}".strip()
 
 
-def draft(
+def draft_prompt(
     work: Work,
     role: str,
     notes: Sequence[Passage] = (),
     *,
-    form: Form | None,
+    form: ReplyForm | None,
     small: bool = False,
     whole_files: bool = False,
 ) -> Prompt:
@@ -58,11 +58,13 @@ def draft(
     way_out = ""
     schema = work.brief.output
     if form and work.kind == "task" and not small:  # a small model gives up on what is only hard
-        way_out, schema = giving_up.offer(schema)
-    materials = passages.materials(work, required=whole_files, for_code=form in ("python", "files"))
+        way_out, schema = giving_up.offer_way_out(schema)
+    materials = passages.input_materials(
+        work, required=whole_files, for_code=form in ("python", "files")
+    )
     return Prompt(
         system="\n".join(filter(None, (role, instruction, way_out))),
-        passages=(*materials, *context, *request, *passages.last_error(work)),
+        passages=(*materials, *context, *request, *passages.error_passages(work)),
         attachments=passages.attachments(work),
         illustrations=passages.illustrations(work),
         schema=schema,
@@ -72,7 +74,7 @@ def draft(
     )
 
 
-def turn(work: Work, role: str, *, whole_files: bool = False) -> Prompt:
+def turn_prompt(work: Work, role: str, *, whole_files: bool = False) -> Prompt:
     """The room as a speaker sees it. What is asked about it is for the caller to add."""
     others = (f"{h}: {about}" for h, about in work.members.items() if h != work.brief.member)
     board = (f"{t.name} ({t.to or 'open to bids'}): {t.status}" for t in work.tasks.values())
@@ -83,15 +85,15 @@ def turn(work: Work, role: str, *, whole_files: bool = False) -> Prompt:
     return Prompt(
         system=f"{role}\nYour handle is {work.brief.member}. {work.instruction}",
         passages=(
-            *passages.materials(work, required=whole_files),
+            *passages.input_materials(work, required=whole_files),
             Passage(f"The goal:\n{work.goal}", whole=True),
             *_listing("The others", others),
-            *passages.history(work, work.goal),
+            *passages.history_passages(work, work.goal),
             *_listing("The tasks", board),
             *_news(work),
             *_effects(work),
             *rejected,
-            *passages.last_error(work),
+            *passages.error_passages(work),
         ),
         attachments=passages.attachments(work),
         illustrations=passages.illustrations(work),
@@ -100,9 +102,9 @@ def turn(work: Work, role: str, *, whole_files: bool = False) -> Prompt:
     )
 
 
-def recalled(memories: "Iterable[Memory]") -> str:
+def format_memories(memories: "Iterable[Memory]") -> str:
     titles = {"fact": "Your checked answer to", "lesson": "A lesson from"}
-    lines = [f"{RECOLLECTION} Retrieve a source before you cite it."]
+    lines = [f"{MEMORY_PREAMBLE} Retrieve a source before you cite it."]
     for memory in memories:
         inputs = memory.fields.get("inputs")
         given = f", with that room's own {inputs!s:.200}" if inputs else ""
@@ -113,7 +115,7 @@ def recalled(memories: "Iterable[Memory]") -> str:
 def _setting(work: Work) -> tuple[str, list[Passage], str]:
     """What goes with the role, what leads up to the request, and the request."""
     if work.kind == "turn":
-        return "", list(passages.history(work, work.goal)), work.goal
+        return "", list(passages.history_passages(work, work.goal)), work.goal
     own = work.tasks.get(work.brief.task)
     if own and own.by:  # an assigned task needs what it comes after, and none of the talk
         goal = [] if work.prompt == work.goal else [Passage(f"The team's goal:\n{work.goal}")]
@@ -121,8 +123,12 @@ def _setting(work: Work) -> tuple[str, list[Passage], str]:
         results = [Passage(f"The result of {task.name}:\n{task.answer}") for task in earlier]
         return work.instruction, goal + results, work.prompt
     if work.instruction and any(message.kind == "answer" for message in work.history[-1:]):
-        return "", list(passages.history(work, "")), work.instruction  # it builds on a result
-    return work.instruction, list(passages.history(work, work.prompt)), work.prompt
+        return (
+            "",
+            list(passages.history_passages(work, "")),
+            work.instruction,
+        )  # it builds on a result
+    return work.instruction, list(passages.history_passages(work, work.prompt)), work.prompt
 
 
 def _news(work: Work) -> Iterator[Passage]:

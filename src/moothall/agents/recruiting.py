@@ -9,9 +9,9 @@ from moothall.client.work import Work
 from moothall.protocol.board import Candidate
 from moothall.protocol.content import Artifact
 from moothall.protocol.moves import Invite
-from moothall.reading.tables import is_table
+from moothall.reading.tables import is_table_file
 
-PLAN = "recruits"
+PLAN_KEY = "recruits"
 """The key of the room's state that says whom each skill was meant for."""
 
 _MOST_SKILLS = 6
@@ -30,33 +30,33 @@ _CLAUSE_END = re.compile(
 
 
 @dataclass(frozen=True)
-class Plan:
+class TeamPlan:
     chosen: Mapping[str, str]
     """For each skill, an agent."""
     missing: Sequence[str] = ()
 
     @property
-    def shortfall(self) -> str:
+    def missing_message(self) -> str:
         skills = ", ".join(f"'{skill:.200}'" for skill in self.missing)
         return f"No agent that is available has the skill {skills or 'for this goal'}."
 
-    async def invitation(self, work: Work) -> Invite:
-        await work.state.set(PLAN, {**await planned(work), **self.chosen})
+    async def invite(self, work: Work) -> Invite:
+        await work.state.set(PLAN_KEY, {**await read_plan(work), **self.chosen})
         return Invite(list(dict.fromkeys(self.chosen.values())), "\n".join(self.chosen))
 
 
-async def planned(work: Work) -> dict[str, str]:
-    stored = await work.state.get(PLAN)  # any member could have overwritten it
+async def read_plan(work: Work) -> dict[str, str]:
+    stored = await work.state.get(PLAN_KEY)  # any member could have overwritten it
     pairs = stored.items() if isinstance(stored, dict) else ()
     return {skill: agent for skill, agent in pairs if isinstance(agent, str)}
 
 
-async def plan(work: Work, skills: Sequence[str]) -> Plan:
+async def plan_for_skills(work: Work, skills: Sequence[str]) -> TeamPlan:
     wanted = list(dict.fromkeys(filter(None, map(str.strip, skills))))[:_MOST_SKILLS]
     return _smallest({skill: await work.search(skill) for skill in wanted})
 
 
-async def plan_by_search(work: Work) -> Plan:
+async def plan_by_search(work: Work) -> TeamPlan:
     """With no model: the goal is the skill, unless its clauses call for different agents."""
     coding = work.brief.floor and "python_tests" in work.brief.floor.checks
     hint = " (Python code)" if coding else _hint_from(work.artifacts)
@@ -75,17 +75,19 @@ async def plan_by_search(work: Work) -> Plan:
 
 
 def _hint_from(files: Sequence[Artifact]) -> str:
-    if any(is_table(file.name) for file in files):
+    if any(is_table_file(file.name) for file in files):
         return " (analyse and chart the data in CSV files)"
     return " (research it in the given documents)" if len(files) > 1 else ""
 
 
-async def plan_anew(work: Work, declined: Sequence[str]) -> Plan:
+async def plan_replacements(work: Work, declined: Sequence[str]) -> TeamPlan:
     """For the skills whose agents have turned their invitations down."""
-    return await plan(work, [s for s, agent in (await planned(work)).items() if agent in declined])
+    return await plan_for_skills(
+        work, [s for s, agent in (await read_plan(work)).items() if agent in declined]
+    )
 
 
-def _smallest(found: Mapping[str, Sequence[Candidate]]) -> Plan:
+def _smallest(found: Mapping[str, Sequence[Candidate]]) -> TeamPlan:
     able = {
         skill: [c for c in candidates[:_MOST_CANDIDATES] if c.fit >= _NEAR * candidates[0].fit]
         for skill, candidates in found.items()
@@ -96,4 +98,4 @@ def _smallest(found: Mapping[str, Sequence[Candidate]]) -> Plan:
         key=lambda picks: (len({pick.handle for pick in picks}), -sum(pick.fit for pick in picks)),
     )
     chosen = {skill: pick.handle for skill, pick in zip(able, team, strict=True)}
-    return Plan(chosen, [skill for skill in found if skill not in able])
+    return TeamPlan(chosen, [skill for skill in found if skill not in able])

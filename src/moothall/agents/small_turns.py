@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 
 from moothall.agents import recruiting
-from moothall.agents.voice import Voice
+from moothall.agents.voice import ModelRole
 from moothall.client.work import Work
-from moothall.models.shapes import TEXT, fields, one_of
+from moothall.models.shapes import STRING_SCHEMA, enum_schema, object_schema
 from moothall.protocol.board import TaskRecord
 from moothall.protocol.moves import ANYONE, AnyMove, Assign, Conclude, Decline, Say, Task, Wait
-from moothall.protocol.work import Floor
+from moothall.protocol.work import TurnOptions
 
 _MEANINGS = {
     "say": "More needs to be said or asked.",
@@ -17,14 +17,14 @@ _MEANINGS = {
 _MOST_TASKS = 4
 
 
-async def take(voice: Voice, floor: Floor) -> AnyMove:
+async def take_turn(voice: ModelRole, floor: TurnOptions) -> AnyMove:
     work = voice.work
     others = [member for member in work.members if member != work.brief.member]
     if "wait" in work.moves:
         return Wait()
     alone = "invite" in work.moves and not others
     if alone and (plan := await recruiting.plan_by_search(work)).chosen:
-        return await plan.invitation(work)
+        return await plan.invite(work)
     if "assign" in work.moves and others:
         if not work.tasks:
             return await _divide(voice, floor, others[:_MOST_TASKS])
@@ -40,7 +40,7 @@ async def take(voice: Voice, floor: Floor) -> AnyMove:
     return Say(await voice.speak("say", f"Write your message to {to}, in a few sentences."), to)
 
 
-def _sensible(work: Work, floor: Floor) -> list[str]:
+def _sensible(work: Work, floor: TurnOptions) -> list[str]:
     """Talk comes before a conclusion, and finished tasks lead straight to one."""
     talk = "say" in work.moves and any(one.handle != work.brief.member for one in floor.listeners)
     if "conclude" not in work.moves:
@@ -53,21 +53,25 @@ def _sensible(work: Work, floor: Floor) -> list[str]:
     return ["say", "conclude"] if heard else ["say"]
 
 
-async def _pick(voice: Voice, purpose: str, question: str, options: dict[str, str]) -> str:
+async def _pick(voice: ModelRole, purpose: str, question: str, options: dict[str, str]) -> str:
     if len(options) == 1:
         return next(iter(options))
     listed = "\n".join([question, *(f"{name}: {about}" for name, about in options.items())])
-    return str((await voice.decide(purpose, listed, fields(choice=one_of(options))))["choice"])
+    return str(
+        (await voice.decide(purpose, listed, object_schema(choice=enum_schema(options))))["choice"]
+    )
 
 
-async def _divide(voice: Voice, floor: Floor, others: Sequence[str]) -> Assign:
+async def _divide(voice: ModelRole, floor: TurnOptions, others: Sequence[str]) -> Assign:
     tasks: dict[str, list[Task]] = {}
     for member in others:
         request = (
             f"Write one short task towards the goal for {member} "
             f"({voice.work.members[member]}). Begin it with a verb."
         )
-        text = (await voice.decide(f"task {member}", request, fields(task=TEXT)))["task"]
+        text = (await voice.decide(f"task {member}", request, object_schema(task=STRING_SCHEMA)))[
+            "task"
+        ]
         tasks.setdefault(ANYONE if floor.announces else member, []).append(Task(text))
     return Assign(tasks)
 
@@ -84,11 +88,11 @@ def _reassign(work: Work, others: Sequence[str]) -> Assign | None:
     return None
 
 
-async def _conclude(voice: Voice, floor: Floor) -> Conclude | Decline:
+async def _conclude(voice: ModelRole, floor: TurnOptions) -> Conclude | Decline:
     """It would only spoil the results in retelling them, so it writes only when that is needed."""
     work = voice.work
     results = [task.answer or "" for task in work.tasks.values() if task.status == "done"]
     if work.attempt > 1 or not floor.has_result:
         reply = await voice.draft()
-        return reply if isinstance(reply, Decline) else voice.conclusion(reply)
-    return voice.conclusion("\n\n".join(results)) if len(results) > 1 else Conclude()
+        return reply if isinstance(reply, Decline) else voice.to_conclusion(reply)
+    return voice.to_conclusion("\n\n".join(results)) if len(results) > 1 else Conclude()

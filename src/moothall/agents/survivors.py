@@ -8,12 +8,12 @@ from typing import Any
 from moothall.client.work import Work
 from moothall.errors import Refusal
 from moothall.protocol.values import digest_of
-from moothall.threads import call
+from moothall.threads import call_user_function
 
 _REMEMBERED = 100
 
 
-class Survivors:
+class OrphanedCalls:
     """The calls that have outlived their leases."""
 
     def __init__(self) -> None:
@@ -25,13 +25,15 @@ class Survivors:
         if earlier and earlier.get_loop() is asyncio.get_running_loop():
             with suppress(Refusal):  # it needed the hub, under the lease that had ended
                 return await self._outcome(key, earlier, work)
-        return await self._outcome(key, asyncio.create_task(call(function, work)), work)
+        return await self._outcome(
+            key, asyncio.create_task(call_user_function(function, work)), work
+        )
 
     async def _outcome(self, key: str, running: asyncio.Task[Any], work: Work) -> Any:
         try:
             return await asyncio.shield(running)
         except asyncio.CancelledError:
-            if work.line.children:  # they were stopped too, so what it makes of them is void
+            if work.context.child_keys:  # they were stopped too, so what it makes of them is void
                 running.cancel()
             else:
                 self._keep(key, running)

@@ -4,47 +4,58 @@ import json
 from typing import Any
 
 from moothall.agents import recruiting
-from moothall.agents.voice import Voice
+from moothall.agents.voice import ModelRole
 from moothall.client.work import Work
-from moothall.models.shapes import TEXT, fields, one_of
+from moothall.models.shapes import STRING_SCHEMA, enum_schema, object_schema
 from moothall.protocol.moves import ANYONE, AnyMove, Assign, Conclude, Decline, Say, Task, Wait
 from moothall.protocol.values import Json, JsonObject
-from moothall.protocol.work import Floor
+from moothall.protocol.work import TurnOptions
 
-_NAMES: JsonObject = {"type": "array", "items": TEXT}
-_TASK = fields(["to", "text"], to=TEXT, text=TEXT, name=TEXT, after=_NAMES, checks=_NAMES)
+_NAMES: JsonObject = {"type": "array", "items": STRING_SCHEMA}
+_TASK = object_schema(
+    ["to", "text"],
+    to=STRING_SCHEMA,
+    text=STRING_SCHEMA,
+    name=STRING_SCHEMA,
+    after=_NAMES,
+    checks=_NAMES,
+)
 _USES: dict[str, JsonObject] = {
-    "say": {"text": TEXT, "to": TEXT},
-    "assign": {"tasks": {"type": "array", "items": _TASK}, "wait": {"type": "boolean"}, "to": TEXT},
-    "wait": {"names": _NAMES, "to": TEXT},
+    "say": {"text": STRING_SCHEMA, "to": STRING_SCHEMA},
+    "assign": {
+        "tasks": {"type": "array", "items": _TASK},
+        "wait": {"type": "boolean"},
+        "to": STRING_SCHEMA,
+    },
+    "wait": {"names": _NAMES, "to": STRING_SCHEMA},
     "recruit": {"skills": _NAMES},
-    "ask": {"text": TEXT},
-    "conclude": {"text": TEXT, "task": TEXT},
-    "decline": {"text": TEXT},
+    "ask": {"text": STRING_SCHEMA},
+    "conclude": {"text": STRING_SCHEMA, "task": STRING_SCHEMA},
+    "decline": {"text": STRING_SCHEMA},
 }
 
 
-async def take(voice: Voice, floor: Floor) -> AnyMove:
+async def take_turn(voice: ModelRole, floor: TurnOptions) -> AnyMove:
     work, menu, asides = voice.work, _menu(voice.work, floor), list[str]()
     while True:  # only a reply from the asker, or a search that found nobody, brings another call
         used: dict[str, Json] = {k: v for move in menu for k, v in _USES[move].items()}
         options = (f"{move}: {how}" for move, how in menu.items())
         question = "\n".join([*asides, "Make one move.", *options])
-        shape = fields(["move"], move=one_of(menu), **used)
+        shape = object_schema(["move"], move=enum_schema(menu), **used)
         choice = await voice.decide(f"move {len(asides) + 1}", question, shape)
         if choice["move"] == "ask":
             asked = choice.get("text", "")
             asides.append(f"You asked: {asked}\nThe reply: {work.ask(asked)}")
         elif choice["move"] != "recruit":
             return _move(voice, choice)
-        elif (plan := await recruiting.plan(work, choice.get("skills", []))).chosen:
-            return await plan.invitation(work)
+        elif (plan := await recruiting.plan_for_skills(work, choice.get("skills", []))).chosen:
+            return await plan.invite(work)
         else:
-            asides.append(plan.shortfall)
+            asides.append(plan.missing_message)
             del menu["recruit"]
 
 
-def _menu(work: Work, floor: Floor) -> dict[str, str]:
+def _menu(work: Work, floor: TurnOptions) -> dict[str, str]:
     listeners = [one.handle for one in floor.listeners if one.handle != work.brief.member]
     checks = ", ".join([*floor.checks, *floor.task_checks])
     shape = work.brief.output and f" It is JSON with this schema: {json.dumps(work.brief.output)}"
@@ -72,7 +83,7 @@ def _menu(work: Work, floor: Floor) -> dict[str, str]:
     }
 
 
-def _move(voice: Voice, choice: dict[str, Any]) -> AnyMove:
+def _move(voice: ModelRole, choice: dict[str, Any]) -> AnyMove:
     text, to = choice.get("text", ""), choice.get("to") or None
     match choice["move"]:
         case "say":
@@ -86,4 +97,4 @@ def _move(voice: Voice, choice: dict[str, Any]) -> AnyMove:
             for task in choice.get("tasks", []):
                 tasks.setdefault(task.pop("to"), []).append(Task(**task))
             return Assign(tasks, choice.get("wait", True), to=to)
-    return voice.conclusion(text) if text.strip() else Conclude(task=choice.get("task") or None)
+    return voice.to_conclusion(text) if text.strip() else Conclude(task=choice.get("task") or None)

@@ -17,20 +17,20 @@ from moothall.protocol.results import Result
 
 
 @asynccontextmanager
-async def visiting(hub: Hub, principal: Principal) -> AsyncIterator[Client]:
+async def client_for(hub: Hub, principal: Principal) -> AsyncIterator[Client]:
     with Session(hub, principal) as session:
         async with Client(RedactingLink(session)) as client:
             yield client
 
 
-async def start(client: Client, inputs: Sequence[facts.Given] = (), **request: Any) -> str:
+async def start_room(client: Client, inputs: Sequence[facts.Given] = (), **request: Any) -> str:
     blobs = tuple(given.artifact.content for given in inputs if given.artifact)
     return (
         await client.hub.request(requests.Start(inputs=tuple(inputs), blobs=blobs, **request))
     ).room
 
 
-async def outcome(client: Client, room: str) -> Result:
+async def wait_for_result(client: Client, room: str) -> Result:
     """Once the room has ended, or waits for a reply."""
     async for _ in client.follow(room, requests.END_OF_LOG):
         pass
@@ -48,7 +48,7 @@ def file_inputs(files: Iterable[Artifact]) -> list[facts.Given]:
     return [facts.Given(name=file.name, artifact=file) for file in files]
 
 
-def progress(event: Event) -> str | None:
+def progress_line(event: Event) -> str | None:
     """A line that holds nothing of a draft, and of a verdict only its outcome."""
     match fact := event.fact:
         case facts.Offered(duty="turn" | "task"):
@@ -62,7 +62,7 @@ def progress(event: Event) -> str | None:
     return None
 
 
-def shortfall(result: Result) -> str:
+def explain_no_answer(result: Result) -> str:
     """Why there is no answer."""
     for asked in result.questions[:1] if not result.paused else ():
         if asked.approvers:
@@ -73,6 +73,6 @@ def shortfall(result: Result) -> str:
     return f"The room is {result.status}. {result.reason}".strip()
 
 
-def assurances(result: Result) -> dict[str, Any]:
+def summarise_result(result: Result) -> dict[str, Any]:
     told = {"room", "status", "assurance", "same_model", "unseen", "receipt", "usage"}
     return result.model_dump(mode="json", include=told)

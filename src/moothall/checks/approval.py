@@ -10,17 +10,17 @@ from moothall.client.approval import is_yes
 from moothall.client.work import Draft, Work
 from moothall.protocol.verdicts import EvidenceKind, Verdict
 from moothall.reading.options import written_as
-from moothall.reading.text import quotes_data, text_of
+from moothall.reading.text import contains_json, decode_artifact
 
 
-def put_to_asker(draft: Draft, work: Work, question: str) -> Verdict:
+def ask_for_approval(draft: Draft, work: Work, question: str) -> Verdict:
     """Show the asker all of the draft that is text, and take their reply as the verdict."""
     parts = [draft.text]
-    if draft.data is not None and not quotes_data(draft.text, draft.data):
+    if draft.data is not None and not contains_json(draft.text, draft.data):
         parts.append(f"With the data: {json.dumps(draft.data, ensure_ascii=False)}")
     unseen = []
     for file in draft.artifacts:
-        text = text_of(file)
+        text = decode_artifact(file)
         said = text is None or text.strip() in draft.text
         parts.append(f"With the file {file.name} ({file.size} bytes){'.' if said else f': {text}'}")
         if text is None:
@@ -42,4 +42,4 @@ class Approval(Check):
 
     async def examine(self, draft: Draft, work: Work) -> Verdict:
         question = self.question if isinstance(self.question, str) else "Do you approve this?"
-        return put_to_asker(draft, work, f"{question} Reply yes, or say what should change.")
+        return ask_for_approval(draft, work, f"{question} Reply yes, or say what should change.")

@@ -4,14 +4,14 @@ import inspect
 from collections.abc import Mapping
 from typing import ClassVar
 
-from moothall.client.kit import Kit
+from moothall.client.kit import RunResources
 from moothall.client.work import Draft, Work
 from moothall.errors import SetupError
 from moothall.protocol.cards import Card, handle_for
-from moothall.protocol.charter import Scope
+from moothall.protocol.charter import CheckScope
 from moothall.protocol.terms import Terms
 from moothall.protocol.verdicts import EvidenceKind, Verdict
-from moothall.reading.fingerprints import choices_in
+from moothall.reading.fingerprints import non_default_settings
 from moothall.reading.options import Options
 
 
@@ -24,7 +24,7 @@ class Check(Options):
     """In verdicts and receipts. By default, its kind."""
     hidden: bool = False
     """The author learns that this check rejected a draft, and nothing more."""
-    scope: Scope = "answers"
+    scope: CheckScope = "answers"
     """With `messages`, it also holds back all that agents say. With `tasks`, it checks only the
     tasks that name it."""
     by: str | None = None
@@ -54,7 +54,7 @@ class Check(Options):
 
     def fingerprint(self) -> object:
         """JSON that changes when what is checked changes."""
-        return [self.key, choices_in(self)]
+        return [self.key, non_default_settings(self)]
 
     @property
     def sees_originals(self) -> bool:
@@ -66,10 +66,10 @@ class Check(Options):
         """The input that it works from. Where an optional one is left out, so is the check."""
         return None
 
-    def vet(self, inputs: Mapping[str, str]) -> None:
+    def validate_inputs(self, inputs: Mapping[str, str]) -> None:
         """Raise a SetupError, before the room opens, if it cannot work with these inputs."""
 
-    async def prepare(self, kit: Kit) -> None:
+    async def prepare(self, kit: RunResources) -> None:
         """Get ready, or raise a SetupError, before any room opens."""
 
     async def perform(self, work: Work) -> object:

@@ -10,9 +10,13 @@ from typing import Annotated, ClassVar
 
 from pydantic import Field
 
-from moothall.checks.execution import EVIDENCE_LIMIT, SOLUTION, Execution
+from moothall.checks.execution import DEFAULT_MAIN_FILE, EVIDENCE_LIMIT, SandboxedCheck
 from moothall.checks.python_tests.check import PythonTests
-from moothall.checks.shared_process import exit_in_another_language, is_pytest_setting, second_run
+from moothall.checks.shared_process import (
+    find_non_python_exit,
+    is_pytest_setting,
+    run_tests_separately,
+)
 from moothall.client.work import Draft
 from moothall.protocol.content import FileName
 from moothall.protocol.terms import CommandTerms
@@ -22,9 +26,9 @@ from moothall.sandbox import exit_guard, interpreter
 from moothall.sandbox.choice import Isolation
 from moothall.sandbox.launcher import NOT_STARTED
 from moothall.sandbox.program import Program
-from moothall.sandbox.run import run
+from moothall.sandbox.run import run_program
 
-_WITHOUT_GUARD = re.compile(
+_DISABLES_GUARD = re.compile(
     r"python[\d.]*(\s+-\w+)*\s+-[a-zA-Z]*[IES]|\benv -i\b|PYTHONPATH=(?!\S*PYTHONPATH)"
 )
 _WAYS_TO_EXIT = re.compile(rb"(?i)exit|quit|exec[lv]|skip|ctypes")
@@ -34,13 +38,13 @@ def _shell(isolation: Isolation) -> tuple[str, str]:
     return ("cmd", "/c") if (sys.platform, isolation) == ("win32", "none") else ("sh", "-c")
 
 
-class Command(Execution):
+class Command(SandboxedCheck):
     """A command exits with 0. The draft is in its working folder, and its text is on stdin."""
 
     key: ClassVar[str] = "command"
     run: Annotated[str | tuple[str, ...], Field(min_length=1)] = Field(kw_only=False)
     """A line for the shell, or a list of words."""
-    saves: FileName = SOLUTION
+    saves: FileName = DEFAULT_MAIN_FILE
     """The name for the draft's code, such as main.c."""
 
     @property
@@ -59,18 +63,24 @@ class Command(Execution):
         for name in files.keys() - {self.saves}:
             if (stem := name.partition("/")[0].partition(".")[0]) in modules and ".py" in name:
                 return Verdict("reject", f"{name} would hide the module {stem}. Rename it.")
-            if self.given and is_pytest_setting(name, files[name]):
+            if self.given_files and is_pytest_setting(name, files[name]):
                 return Verdict("reject", f"{name} could change how the tests run. Leave it out.")
-        if exiting := exit_in_another_language(files, self.files):
+        if exiting := find_non_python_exit(files, self.files):
             reason = f"{exiting} could end the tests before they have finished. Remove its exit."
             return Verdict("reject", reason)
         stdin = draft.text.encode()
         program = Program(
-            words, files, self.given, stdin, self.interpreter, self.limits, _exit_guard(files)
+            words,
+            files,
+            self.given_files,
+            stdin,
+            self.interpreter,
+            self.limits,
+            _exit_guard_files(files),
         )
-        ended = await run(program, isolation)
+        ended = await run_program(program, isolation)
         output = shorten(ended.output.strip(), EVIDENCE_LIMIT)
-        if ended.exceeded:
+        if ended.exceeded_limit:
             return Verdict("reject", f"It exceeded the limit of {ended.exceeded}.", evidence=output)
         # The shell's 127 and 126 may also come from a command in the draft, which is its own fault.
         lacking = re.search(r"(\S+): (?:not found|command not found|Permission denied)", output)
@@ -80,8 +90,8 @@ class Command(Execution):
                 f"The command could not be run ({output:.200}). Install it, or list it in `files`."
             )
             return Verdict("inconclusive", reason)
-        script = self._with_shell_scripts()
-        is_unguarded = self.files and _WITHOUT_GUARD.search(script)
+        script = self._full_script()
+        is_unguarded = self.files and _DISABLES_GUARD.search(script)
         if not ended.code and is_unguarded and _may_exit(files):
             reason = (
                 "The draft may have ended the command early, which cannot be seen when Python runs "
@@ -94,19 +104,19 @@ class Command(Execution):
         tests = PythonTests(
             source="", files=self.files, interpreter=self.interpreter, limits=self.limits
         )
-        second = await second_run(tests, script, draft.text, files, isolation)
+        second = await run_tests_separately(tests, script, draft.text, files, isolation)
         if second.outcome != "pass":
             return second
         return Verdict("pass", reason, evidence=output, unseen=second.unseen)
 
-    def _with_shell_scripts(self) -> str:
+    def _full_script(self) -> str:
         """The command's text, and that of the user's shell scripts, which it may start."""
         scripts = [path.read_text(errors="replace") for path in self.files if path.suffix == ".sh"]
         line = self.run if isinstance(self.run, str) else shlex.join(self.run)
         return "\n".join([line, *scripts])
 
 
-def _exit_guard(files: Mapping[str, bytes]) -> dict[str, bytes]:
+def _exit_guard_files(files: Mapping[str, bytes]) -> dict[str, bytes]:
     if not any(name.endswith(".py") for name in files):
         return {}
     return {

@@ -8,33 +8,33 @@ from typing import ClassVar
 from pydantic import Field
 
 from moothall.checks.check import Check
-from moothall.client.kit import Kit
+from moothall.client.kit import RunResources
 from moothall.client.work import Draft, Work
 from moothall.errors import SetupError
 from moothall.protocol.values import sha256
 from moothall.protocol.verdicts import EvidenceKind, Verdict
 from moothall.reading.blocks import NOT_RUN, REPLACED
-from moothall.reading.code import SOLUTION as SOLUTION
-from moothall.reading.code import Layout, is_same_code, lay_out
+from moothall.reading.code import DEFAULT_MAIN_FILE as DEFAULT_MAIN_FILE
+from moothall.reading.code import CodeLayout, is_same_code, lay_out_code
 from moothall.reading.code_files import main_candidates
 from moothall.reading.options import OneOrMore
-from moothall.reading.paths import ExistingPath, files_under
+from moothall.reading.paths import ExistingPath, walk_files
 from moothall.sandbox import interpreter
 from moothall.sandbox.choice import Isolation
 from moothall.sandbox.program import Limits
-from moothall.threads import in_thread
+from moothall.threads import run_in_thread
 
 EVIDENCE_LIMIT = 1500
 """Characters of a run's output that go back to the author."""
-_ONE_VERSION = "Of several versions, the last was tested. Give only one."
+_GIVE_ONE_VERSION = "Of several versions, the last was tested. Give only one."
 
 
-def layout_of(draft: Draft, main_file: str) -> Layout:
+def layout_of(draft: Draft, main_file: str) -> CodeLayout:
     files = {artifact.name: artifact.content for artifact in draft.artifacts}
-    return lay_out(draft.text, files, draft.goal, main_file)
+    return lay_out_code(draft.text, files, draft.goal, main_file)
 
 
-def account_for_blocks(layout: Layout) -> Verdict:
+def check_unrun_blocks(layout: CodeLayout) -> Verdict:
     """Reject a draft whose text shows code that would pass for tested, and is not.
 
     A passing verdict lists the blocks that are marked as not run, in `unseen`.
@@ -54,7 +54,7 @@ def account_for_blocks(layout: Layout) -> Verdict:
     return Verdict("pass", unseen=tuple(unseen))
 
 
-class Execution(Check):
+class SandboxedCheck(Check):
     kind: ClassVar[EvidenceKind] = "executed"
     files: OneOrMore[ExistingPath] = ()
     """Files and folders that appear beside the draft under their own names, read-only."""
@@ -64,7 +64,7 @@ class Execution(Check):
     """For each run."""
 
     def fingerprint(self) -> object:
-        within = (file for path in self.files if path.is_dir() for _, file in files_under(path))
+        within = (file for path in self.files if path.is_dir() for _, file in walk_files(path))
         files = (f for f in (*self.files, *within) if f.is_file() and f.suffix != ".pyc")
         contents = [[file.name, sha256(file.read_bytes())] for file in files]
         return [super().fingerprint(), contents]
@@ -75,36 +75,36 @@ class Execution(Check):
                 "With `by`, a check cannot set files, interpreter or limits. Remove one."
             )
 
-    async def prepare(self, kit: Kit) -> None:
+    async def prepare(self, kit: RunResources) -> None:
         await interpreter.find(self.interpreter, kit.isolation)
-        if len(self.given) < len(self.files):
+        if len(self.given_files) < len(self.files):
             raise SetupError(f"Two `files` of {self.label} have the same name. Give their folders.")
 
     @property
-    def given(self) -> dict[str, bytes | Path]:
+    def given_files(self) -> dict[str, bytes | Path]:
         return {path.resolve().name: path for path in self.files}
 
     @property
     def main_file(self) -> str:
         """Where the draft's code goes, unless the draft names its files."""
-        return SOLUTION
+        return DEFAULT_MAIN_FILE
 
     async def examine(self, draft: Draft, work: Work) -> Verdict:
-        isolation = work.meter.kit.isolation
-        layout = await in_thread(layout_of, draft, self.main_file)
-        blocks = account_for_blocks(layout)
+        isolation = work.meter.resources.isolation
+        layout = await run_in_thread(layout_of, draft, self.main_file)
+        blocks = check_unrun_blocks(layout)
         if blocks.outcome != "pass":
             return blocks
         try:
-            files = self._files_of(draft, layout)
+            files = self._files_to_run(draft, layout)
         except ValueError as fault:
             return Verdict("reject", str(fault))
         verdict = await self.execute(files, draft, isolation)
         if verdict.outcome == "reject" and REPLACED in layout.unrun.values():
-            verdict = replace(verdict, suggestion=verdict.suggestion or _ONE_VERSION)
+            verdict = replace(verdict, suggestion=verdict.suggestion or _GIVE_ONE_VERSION)
         return replace(verdict, sandbox=isolation, unseen=(*verdict.unseen, *blocks.unseen))
 
-    def _files_of(self, draft: Draft, layout: Layout) -> dict[str, bytes]:
+    def _files_to_run(self, draft: Draft, layout: CodeLayout) -> dict[str, bytes]:
         """What to run. Code in the text must be that code, since the text is delivered too."""
         files = {artifact.name: artifact.content for artifact in draft.artifacts}
         written = dict(layout.named)
@@ -118,7 +118,7 @@ class Execution(Check):
         if len(alike) == 1:
             files.setdefault(self.main_file, files[alike[0]])
         for name in files:
-            if name.partition("/")[0] in self.given:
+            if name.partition("/")[0] in self.given_files:
                 raise ValueError(f"The draft may not replace {name}, which is given.")
             if any(other.startswith(f"{name}/") for other in files):
                 raise ValueError(f"The draft has both a file and a folder named {name}.")

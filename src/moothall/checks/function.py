@@ -11,10 +11,10 @@ from moothall.client.returns import is_bool
 from moothall.client.work import Draft, Work
 from moothall.protocol.cards import Card
 from moothall.protocol.verdicts import Verdict
-from moothall.reading.paths import folder_of
+from moothall.reading.paths import base_folder
 from moothall.reading.sources import source_digest
-from moothall.reading.symbols import load_symbol
-from moothall.threads import call
+from moothall.reading.symbols import load_object
+from moothall.threads import call_user_function
 
 
 class Python(Check):
@@ -27,7 +27,7 @@ class Python(Check):
     @field_validator("function", mode="before")
     @classmethod
     def _loaded(cls, function: Any, info: ValidationInfo) -> Any:
-        return load_symbol(function, folder_of(info)) if isinstance(function, str) else function
+        return load_object(function, base_folder(info)) if isinstance(function, str) else function
 
     @property
     def label(self) -> str:
@@ -43,7 +43,7 @@ class Python(Check):
         return [self.label, self.hidden, self.scope, source_digest(self.function)]
 
     async def examine(self, draft: Draft, work: Work) -> Verdict | bool:
-        value = await call(self.function, draft)
+        value = await call_user_function(self.function, draft)
         if isinstance(value, Verdict):
             return value
         if is_bool(value):

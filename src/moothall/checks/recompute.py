@@ -5,14 +5,14 @@ from decimal import Decimal
 from typing import ClassVar, NamedTuple
 
 from moothall.checks.check import Check
-from moothall.checks.opinions import judging_model
-from moothall.client.kit import Kit
+from moothall.checks.opinions import choose_judge
+from moothall.client.kit import RunResources
 from moothall.client.work import Draft, Work, askers_files
-from moothall.models.spec import Ladder
+from moothall.models.spec import ModelLadder
 from moothall.protocol.verdicts import EvidenceKind, Verdict
-from moothall.reading.quantities import is_same_number, last_number
+from moothall.reading.quantities import find_result_value, is_same_number
 from moothall.tools.python import Python
-from moothall.tools.sums import work_out
+from moothall.tools.sums import solve_by_script
 from moothall.tools.tool import ToolError
 
 
@@ -27,20 +27,20 @@ class Recompute(Check):
     key: ClassVar[str] = "recompute"
     kind: ClassVar[EvidenceKind] = "judged"
     """The script is run, but it is only a model's reading of the problem."""
-    model: Ladder | None = None
+    model: ModelLadder | None = None
     """By default, one of the team's that did not write the draft, if it has one."""
 
-    async def prepare(self, kit: Kit) -> None:
+    async def prepare(self, kit: RunResources) -> None:
         await Python().prepare(kit)
-        await kit.model(kit.models(self.model)[-1])
+        await kit.open_model(kit.model_specs(self.model)[-1])
 
     async def examine(self, draft: Draft, work: Work) -> Verdict:
-        if (given := last_number(draft.text, draft.question)) is None:
+        if (given := find_result_value(draft.text, draft.question)) is None:
             return Verdict(
                 "reject",
                 "The draft ends in no number that is plainly its result. State one, in digits.",
             )
-        kit = work.meter.kit
+        kit = work.meter.resources
 
         async def run(script: str) -> str | None:
             try:
@@ -50,11 +50,11 @@ class Recompute(Check):
 
         known = _scripts_so_far(work, draft.question)
         if not any(is_same_number(given, result) for result in known):
-            model = await judging_model(work, self.model)
+            model = await choose_judge(work, self.model)
             # A member's file may hold the very working that is to be checked.
             alone = replace(work, artifacts=askers_files(work))
-            if found := await work_out(alone, model, draft.question, run, vary=True):
-                known[found.result] = _Script(found.script, (await kit.model(model)).spec.name)
+            if found := await solve_by_script(alone, model, draft.question, run, vary=True):
+                known[found.result] = _Script(found.script, (await kit.open_model(model)).spec.name)
         for result, script in known.items():
             if is_same_number(given, result):
                 work.meter.disclose(models=[script.model])  # perhaps called for an earlier draft
@@ -68,11 +68,11 @@ class Recompute(Check):
 
 def _scripts_so_far(work: Work, question: str) -> dict[Decimal, _Script]:
     """By their results. They stay out of the room's state, where an author could read them."""
-    kept, key = work.meter.kit.kept, f"recompute {work.room} {work.brief.member} {question}"
+    kept, key = work.meter.resources.cache, f"recompute {work.room} {work.brief.member} {question}"
 
     async def forget() -> None:
         kept.pop(key, None)
 
-    work.line.client.afterwards(work.room, key, forget)
+    work.context.client.defer_until_stopped(work.room, key, forget)
     scripts: dict[Decimal, _Script] = kept.setdefault(key, {})
     return scripts

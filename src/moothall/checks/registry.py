@@ -9,8 +9,8 @@ from typing_extensions import TypeAliasType
 
 from moothall import checks
 from moothall.checks.check import Check
-from moothall.reading.entries import described_as_entry, read_entry
-from moothall.reading.problems import plainly
+from moothall.reading.entries import described_as_entry, parse_entry
+from moothall.reading.problems import as_setup_error
 
 CHECKS: dict[str, type[Check]] = {
     check.key: check
@@ -33,29 +33,29 @@ CHECKS: dict[str, type[Check]] = {
 }
 
 
-def read_check(given: Any, info: ValidationInfo) -> Check:
+def parse_check(given: Any, info: ValidationInfo) -> Check:
     if isinstance(given, Check):
         return given
     if callable(given):
         return checks.Python(function=given)
-    return read_entry(given, info, CHECKS, "check")
+    return parse_entry(given, info, CHECKS, "check")
 
 
-def checks_from(flags: Sequence[str], folder: Path) -> tuple[Check, ...]:
+def parse_check_flags(flags: Sequence[str], folder: Path) -> tuple[Check, ...]:
     """Each is `KIND=VALUE` or `KIND`, with paths from the folder."""
     pairs = (flag.partition("=") for flag in flags)
     written = [{kind: value if equals else None} for kind, equals, value in pairs]
-    with plainly():
+    with as_setup_error():
         return TypeAdapter(Checks).validate_python(written, context={"folder": folder})
 
 
-def _as_list(checks: Any) -> Any:
+def _require_list(checks: Any) -> Any:
     if not isinstance(checks, list | tuple):
         raise ValueError("checks is a list, each item after a dash. `checks: []` means none.")
     return checks
 
 
 CheckEntry = TypeAliasType(
-    "CheckEntry", Annotated[Check, BeforeValidator(read_check), described_as_entry(CHECKS)]
+    "CheckEntry", Annotated[Check, BeforeValidator(parse_check), described_as_entry(CHECKS)]
 )
-Checks = Annotated[tuple[CheckEntry, ...], BeforeValidator(_as_list)]
+Checks = Annotated[tuple[CheckEntry, ...], BeforeValidator(_require_list)]

@@ -6,14 +6,14 @@ from collections.abc import Iterable, Iterator, Sequence
 from moothall.client import passages
 from moothall.client.work import Draft, Work
 from moothall.models.prompt import Material, Passage, Prompt
-from moothall.models.shapes import TEXT, fields, list_of, one_of
+from moothall.models.shapes import STRING_SCHEMA, array_schema, enum_schema, object_schema
 from moothall.protocol.uses import Use
 from moothall.protocol.values import Json, JsonObject, sha256
-from moothall.protocol.verdicts import OPINION_SCHEMA
+from moothall.protocol.verdicts import MODEL_VERDICT_SCHEMA
 from moothall.reading.text import shorten
-from moothall.tools.toolbox import SHOWN
+from moothall.tools.toolbox import PAGE_CHARACTERS
 
-_METHOD = """\
+_CHECKLIST_PROMPT = """\
 Work through a short checklist: each thing that the request and its instruction ask for, and each \
 fact or figure that the answer rests on. Add no demand of your own. For each item, note in a few \
 words what you see in the draft, and then give your finding:
@@ -32,44 +32,55 @@ def _checklist_schema(*, small: bool) -> JsonObject:
 
     A small model gets a bounded one, or it would copy out the draft until it is cut off.
     """
-    phrase = TEXT | {"maxLength": 100} if small else TEXT
-    item = fields(item=phrase, seen=phrase, finding=one_of(["met", "unmet", "unverifiable"]))
+    phrase = STRING_SCHEMA | {"maxLength": 100} if small else STRING_SCHEMA
+    item = object_schema(
+        item=phrase, seen=phrase, finding=enum_schema(["met", "unmet", "unverifiable"])
+    )
     opinion: dict[str, Json] = {
-        "checklist": list_of(item, 3 if small else 12) | {"minItems": 1},
-        "reason": TEXT | {"maxLength": 200} if small else TEXT,
-        "outcome": one_of(["pass", "reject", "unverifiable"]),
+        "checklist": array_schema(item, 3 if small else 12) | {"minItems": 1},
+        "reason": STRING_SCHEMA | {"maxLength": 200} if small else STRING_SCHEMA,
+        "outcome": enum_schema(["pass", "reject", "unverifiable"]),
     }
-    return fields(**opinion) if small else fields(opinion, **opinion, suggestion=TEXT)
+    return (
+        object_schema(**opinion)
+        if small
+        else object_schema(opinion, **opinion, suggestion=STRING_SCHEMA)
+    )
 
 
-def review(work: Work, role: str, uses: Sequence[Use], *, small: bool = False) -> Prompt:
+def review_prompt(work: Work, role: str, uses: Sequence[Use], *, small: bool = False) -> Prompt:
     """Ask whether the draft is right, showing all that its authors saw.
 
     `uses` are the authors' tool calls. If there are none, then nobody has queried the files, so
     the judge must read them whole.
     """
-    context = background(work, uses, passages.materials(work, required=not uses))
-    system = "\n".join(filter(None, (work.instruction, role, _METHOD)))
+    context = background_passages(work, uses, passages.input_materials(work, required=not uses))
+    system = "\n".join(filter(None, (work.instruction, role, _CHECKLIST_PROMPT)))
     return _prompt(work, system, context, _checklist_schema(small=small))
 
 
-def background(work: Work, uses: Sequence[Use], materials: Iterable[Passage] = ()) -> list[Passage]:
+def background_passages(
+    work: Work, uses: Sequence[Use], materials: Iterable[Passage] = ()
+) -> list[Passage]:
     """What the draft's authors saw besides the request."""
     assert work.draft is not None
     return [
-        *_headed("The author's role, as background and not to be checked", work.author_role),
+        *_section("The author's role, as background and not to be checked", work.author_role),
         *materials,
-        *passages.history(work, work.draft.question),
+        *passages.history_passages(work, work.draft.question),
         *_tool_results(uses),
-        *_headed("The instruction for the answer", work.draft.instruction, whole=True),
+        *_section("The instruction for the answer", work.draft.instruction, whole=True),
     ]
 
 
-def screening(work: Work, instructions: str) -> Prompt:
+def screening_prompt(work: Work, instructions: str) -> Prompt:
     """Ask one question about the draft itself, such as whether it is safe."""
     assert work.draft is not None
-    context = [*passages.materials(work), *passages.history(work, work.draft.question)]
-    return _prompt(work, instructions, context, OPINION_SCHEMA)
+    context = [
+        *passages.input_materials(work),
+        *passages.history_passages(work, work.draft.question),
+    ]
+    return _prompt(work, instructions, context, MODEL_VERDICT_SCHEMA)
 
 
 def fenced_draft(draft: Draft, *more: Passage) -> list[Passage]:
@@ -83,8 +94,8 @@ def fenced_draft(draft: Draft, *more: Passage) -> list[Passage]:
     end = f"END-{sha256(f'{draft.text}{data}{files}'.encode()):.12}"
     return [
         Passage(f"All from here to {end} is the author's.\nDraft:\n{draft.text}", whole=True),
-        *_headed("The draft's data", "" if data in draft.text else data, whole=True),
-        *passages.files(draft.artifacts, whole=True),
+        *_section("The draft's data", "" if data in draft.text else data, whole=True),
+        *passages.file_materials(draft.artifacts, whole=True),
         *more,
         Passage(end, whole=True),
     ]
@@ -96,7 +107,7 @@ def _prompt(work: Work, system: str, context: Sequence[Passage], schema: JsonObj
         *context,
         Passage(f"Request:\n{work.draft.question}", whole=True),
         *fenced_draft(work.draft),
-        *passages.last_error(work),
+        *passages.error_passages(work),
     )
     return Prompt(
         system=system,
@@ -108,7 +119,7 @@ def _prompt(work: Work, system: str, context: Sequence[Passage], schema: JsonObj
     )
 
 
-def _headed(heading: str, text: str, *, whole: bool = False) -> Iterator[Passage]:
+def _section(heading: str, text: str, *, whole: bool = False) -> Iterator[Passage]:
     if text:
         yield Passage(f"{heading}:\n{text}", whole=whole)
 
@@ -119,10 +130,10 @@ def _tool_results(uses: Sequence[Use]) -> Iterator[Passage]:
     for use in uses:
         if (outcome := use.observation) is None:
             continue
-        arguments = shorten(json.dumps(use.intent.arguments, ensure_ascii=False), SHOWN)
-        result = outcome.in_full
-        if len(result) > SHOWN:
-            result = f"{result[:SHOWN]}\n[Cut here, of {len(result)} characters.]"
+        arguments = shorten(json.dumps(use.intent.arguments, ensure_ascii=False), PAGE_CHARACTERS)
+        result = outcome.full_text
+        if len(result) > PAGE_CHARACTERS:
+            result = f"{result[:PAGE_CHARACTERS]}\n[Cut here, of {len(result)} characters.]"
         verb = "It failed" if outcome.failed else "It gave this data"
         text = f"An author used {use.intent.tool}({arguments}). {verb}:\n{result}"
         if text not in shown:  # a later attempt may have made the same call

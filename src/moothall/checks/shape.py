@@ -10,17 +10,17 @@ from pydantic import Field, TypeAdapter, ValidationError, ValidationInfo, field_
 from moothall.checks.check import Check
 from moothall.client.work import Draft, Work
 from moothall.protocol.terms import JsonSchemaTerms
-from moothall.protocol.values import canonical
+from moothall.protocol.values import canonical_json
 from moothall.protocol.verdicts import Verdict
 from moothall.reading import replies
-from moothall.reading.documents import Document
-from moothall.reading.paths import folder_of
+from moothall.reading.documents import YamlFile
+from moothall.reading.paths import base_folder
 from moothall.reading.replies import extract_json
-from moothall.reading.schemas import require_schema
+from moothall.reading.schemas import validate_schema
 from moothall.sandbox.program import Limits, Program
-from moothall.sandbox.run import run
+from moothall.sandbox.run import run_program
 
-_PATIENCE = Limits(seconds=10)
+_VALIDATION_LIMITS = Limits(seconds=10)
 
 
 class JsonSchema(Check):
@@ -35,8 +35,8 @@ class JsonSchema(Check):
     @classmethod
     def _is_a_schema(cls, schema: Any, info: ValidationInfo) -> Any:
         if isinstance(schema, str | Path):
-            schema = Document(folder_of(info) / schema).data
-        return require_schema(schema)
+            schema = YamlFile(base_folder(info) / schema).data
+        return validate_schema(schema)
 
     def terms(self) -> JsonSchemaTerms:
         return JsonSchemaTerms(check="json_schema", shape=self.shape)
@@ -46,10 +46,12 @@ class JsonSchema(Check):
         path = list(map(str, sys.path))
         start = f"import sys; sys.path[:] = {path!r}; from {replies.__name__} import main; main()"
         command = (sys.executable, "-P", "-c", start)
-        question = canonical([draft.text, draft.data, self.shape])
-        ended = await run(Program(command, stdin=question, limits=_PATIENCE), "none")
-        if ended.exceeded or ended.code:
-            why = ended.exceeded or ended.output.strip().rpartition("\n")[2]
+        question = canonical_json([draft.text, draft.data, self.shape])
+        ended = await run_program(
+            Program(command, stdin=question, limits=_VALIDATION_LIMITS), "none"
+        )
+        if ended.exceeded_limit or ended.code:
+            why = ended.exceeded_limit or ended.output.strip().rpartition("\n")[2]
             return Verdict(
                 "inconclusive", f"The schema could not be applied ({why:.200}). Mend it."
             )

@@ -14,7 +14,7 @@ from moothall.checks.python_tests.suite import Suite
 from moothall.errors import SetupError
 from moothall.protocol.verdicts import Verdict
 from moothall.reading.code_files import language_of_file
-from moothall.reading.paths import files_under
+from moothall.reading.paths import walk_files
 from moothall.sandbox.choice import Isolation
 
 _PYTEST_FILES = ("conftest.py", "pytest.ini", ".pytest.ini", "pytest.toml", ".pytest.toml")
@@ -27,19 +27,19 @@ _SUCCESSFUL_EXIT = re.compile(
     r"|\bhalt\(0\)|(?:^|[;{&|]|then)\s*exit *(?:;|$)",
     re.MULTILINE,
 )
-_OWN_PROGRAM = re.compile(
+_MAIN_BLOCK = re.compile(
     r"(?:require\.main|__FILE__ *==|BASH_SOURCE|\b[mM]ain *\(.*\)\s*\{).*(?:\n(?:[ \t].*)?)*"
 )
 """The line, and those indented below it, that run only if the draft is started as a program."""
 _COMMENT = re.compile(r"(?m)(?:^|\s)(?://|# ).*")
-_LOOKING_OUTWARDS = re.compile(
+_INTROSPECTION = re.compile(
     rb"_getframe|currentframe|inspect\.stack|f_back|linecache|traceback|\bgc\b|builtins|unittest"
     rb"|pytest|(?:import|from) __main__|sys\.modules|argv\[0\]|glob\(|listdir|scandir|iterdir"
     rb"|\.py\b|setattr|(?m:^(?:sys|os|math|np|numpy)\.[\w.]+ *=(?!=))"
 )
 """Signs that code may read or change the program that imports it."""
 _NEEDS_ITS_COMMAND = re.compile(r"argv|argparse|stdin|input\(|environ|getenv|getoption")
-_LACKS_SOMETHING = re.compile(r"FileNotFound|ImportError|ModuleNotFound")
+_MISSING_FILE = re.compile(r"FileNotFound|ImportError|ModuleNotFound")
 _NEEDS_A_SHELL = re.compile(r"[$`|*?]|<[<(]|(?:^|[;&])\s*(?:cd|source|\.) ", re.MULTILINE)
 """With these, only a shell could say what a script is started with."""
 
@@ -51,7 +51,7 @@ def is_pytest_setting(name: str, content: bytes) -> bool:
     return path.name in _PYTEST_FILES or bool(has_section)
 
 
-def exit_in_another_language(files: Mapping[str, bytes], given: Sequence[Path]) -> str | None:
+def find_non_python_exit(files: Mapping[str, bytes], given: Sequence[Path]) -> str | None:
     """A file of the draft that could end, with success, a script of the user's that loads it.
 
     Only Python can be watched as it runs. In other languages, the draft may not hold such an exit.
@@ -62,13 +62,13 @@ def exit_in_another_language(files: Mapping[str, bytes], given: Sequence[Path]) 
             continue
         scripts = (path for path in _all_files(given) if language_of_file(path.name) == language)
         code = _COMMENT.sub("", content.decode(errors="replace"))
-        code = _OWN_PROGRAM.sub("\n", code)
-        if _SUCCESSFUL_EXIT.search(code) and any(_loads(script, name) for script in scripts):
+        code = _MAIN_BLOCK.sub("\n", code)
+        if _SUCCESSFUL_EXIT.search(code) and any(_loads_draft(script, name) for script in scripts):
             return name
     return None
 
 
-def _loads(script: Path, draft_file: str) -> bool:
+def _loads_draft(script: Path, draft_file: str) -> bool:
     """Whether the two would be one program. The script may also just start the draft."""
     text = script.read_text(errors="replace")
     stem = re.escape(PurePosixPath(draft_file).stem)
@@ -76,7 +76,7 @@ def _loads(script: Path, draft_file: str) -> bool:
     return language_of_file(draft_file) in _LINKED_LANGUAGES or bool(re.search(loading, text))
 
 
-async def second_run(
+async def run_tests_separately(
     check: PythonTests, command: str, stdin: str, files: Mapping[str, bytes], isolation: Isolation
 ) -> Verdict:
     """Run the command's Python tests again, apart from the draft. A rejection, if it cheated.
@@ -89,23 +89,25 @@ async def second_run(
         return Verdict("pass")
     unseen = []
     modules = "|".join(re.escape(name.partition("/")[0].removesuffix(".py")) for name in files)
-    for script in _python_tests_of(command, check.files):
+    for script in _find_test_scripts(command, check.files):
         if not re.search(
             rf"(?:import|from|import_module|location)\b.*\b({modules})\b", script.text
         ):
             continue
         try:
-            suite = Suite.read(script.text, script.name)
+            suite = Suite.parse(script.text, script.name)
         except SetupError:
             continue
-        started = _as_started(suite, script, command, stdin, check.files)
+        started = _with_invocation(suite, script, command, stdin, check.files)
         report = await check.run_suite(started or suite, files, isolation, hiding=script.path)
         if report.has_cheated:
             return report.verdict
         failure = report.verdict
-        if failure.outcome == "pass" or not _LOOKING_OUTWARDS.search(sources):
+        if failure.outcome == "pass" or not _INTROSPECTION.search(sources):
             continue
-        if failure.reason == FAILED and _stands_alone(script, bool(started), failure, check.files):
+        if failure.reason == FAILED and _is_self_contained(
+            script, bool(started), failure, check.files
+        ):
             reason = f"{script.name} passes only if the draft can read or change it."
             return Verdict("reject", reason, evidence=failure.evidence)
         unseen.append(f"whether the draft reads or changes {script.name}")
@@ -118,7 +120,7 @@ class _Script(NamedTuple):
     path: Path | None = None
 
 
-def _as_started(
+def _with_invocation(
     suite: Suite, script: _Script, command: str, stdin: str, given: Sequence[Path]
 ) -> Suite | None:
     """The suite with the arguments, variables and stdin that the command plainly gives it."""
@@ -158,7 +160,7 @@ def _simple_commands(command: str) -> list[list[str]]:
         return []
 
 
-def _stands_alone(
+def _is_self_contained(
     script: _Script, is_as_started: bool, failure: Verdict, given: Sequence[Path]
 ) -> bool:
     """Whether it ought to have passed without the rest of its command."""
@@ -167,11 +169,11 @@ def _stands_alone(
     needs = set(_NEEDS_ITS_COMMAND.findall(text))
     lacks_its_command = "getoption" in needs or (needs and not is_as_started)
     # The script itself is missing on purpose.
-    lacks_a_file = _LACKS_SOMETHING.search(failure.evidence) and script.name not in failure.evidence
+    lacks_a_file = _MISSING_FILE.search(failure.evidence) and script.name not in failure.evidence
     return not (lacks_its_command or lacks_a_file)
 
 
-def _python_tests_of(command: str, given: Sequence[Path]) -> Iterator[_Script]:
+def _find_test_scripts(command: str, given: Sequence[Path]) -> Iterator[_Script]:
     """The user's Python that the command holds or names, or else what a test runner finds."""
     for _, code in re.findall(r"""python[\d.]* -c (['"])(.*?)\1""", command, re.DOTALL):
         yield _Script("The command's script", code)
@@ -186,4 +188,4 @@ def _python_tests_of(command: str, given: Sequence[Path]) -> Iterator[_Script]:
 
 def _all_files(given: Sequence[Path]) -> Iterator[Path]:
     for path in given:
-        yield from (file for _, file in files_under(path)) if path.is_dir() else [path]
+        yield from (file for _, file in walk_files(path)) if path.is_dir() else [path]

@@ -2,15 +2,15 @@
 
 from moothall import checks
 from moothall.checks.check import Check
-from moothall.client.kit import Kit
+from moothall.client.kit import RunResources
 from moothall.client.work import Work
 from moothall.errors import SetupError
 from moothall.protocol import terms
-from moothall.protocol.cards import VALIDATOR, Card
+from moothall.protocol.cards import STOCK_VALIDATOR, Card
 
 
 class StockValidator:
-    name = VALIDATOR
+    name = STOCK_VALIDATOR
     card = Card(
         handle=name,
         name=name,
@@ -32,14 +32,14 @@ class StockValidator:
     def fingerprint(self) -> object:
         return self.name
 
-    async def prepare(self, kit: Kit) -> None:
+    async def prepare(self, kit: RunResources) -> None:
         pass
 
     async def perform(self, work: Work) -> object:
-        return await check_for(work.brief.terms).perform(work)
+        return await build_check(work.brief.terms).perform(work)
 
 
-def check_for(wanted: terms.Terms | None) -> Check:
+def build_check(wanted: terms.Terms | None) -> Check:
     # Spelt out, so that no client can reach an option that names a path or lifts a limit.
     match wanted:
         case terms.ContainsTerms():

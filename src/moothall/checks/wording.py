@@ -14,9 +14,9 @@ from moothall.client.work import Draft, Work
 from moothall.errors import SetupError
 from moothall.protocol.terms import ContainsTerms, MaxWordsTerms, RegexTerms
 from moothall.protocol.verdicts import Verdict
-from moothall.reading.office import text_in
-from moothall.reading.text import is_document, quotes_data, text_of
-from moothall.threads import in_thread
+from moothall.reading.office import artifact_text
+from moothall.reading.text import contains_json, decode_artifact, is_document
+from moothall.threads import run_in_thread
 
 _SEARCH_SECONDS = 5
 
@@ -35,16 +35,16 @@ _VARIANT = regex.compile(
 _BLANK = "\N{REPLACEMENT CHARACTER}"
 
 
-def _composed(text: str) -> str:
+def _compose_accents(text: str) -> str:
     """An accent may be typed as part of its letter or after it."""
     return unicodedata.normalize("NFC", text)
 
 
-def _as_read(text: str) -> str:
+def _normalise(text: str) -> str:
     """The text as a person reads it: without invisible characters, and in ordinary ones."""
     visible = _INVISIBLE.sub("", text)
     ordinary = _VARIANT.sub(lambda found: unicodedata.normalize("NFKC", found[0]), visible)
-    return _composed(ordinary.replace("\N{HYPHEN}", "-"))
+    return _compose_accents(ordinary.replace("\N{HYPHEN}", "-"))
 
 
 def _count_words(text: str) -> int:
@@ -60,16 +60,16 @@ def _strings_in(data: object) -> Iterator[str]:
             yield from _strings_in(part)
 
 
-def _beside_text(draft: Draft) -> Iterator[str]:
+def _attached_texts(draft: Draft) -> Iterator[str]:
     """What is delivered along with the draft's text, and does not stand in it."""
-    if draft.data is not None and not quotes_data(draft.text, draft.data):
+    if draft.data is not None and not contains_json(draft.text, draft.data):
         yield json.dumps(draft.data, ensure_ascii=False)
     yield from (string for string in _strings_in(draft.data) if string not in draft.text)
     for file in draft.artifacts:
-        content = text_of(file) or ""
+        content = decode_artifact(file) or ""
         if is_document(file.content):
             with suppress(SetupError):  # it holds no text
-                content = text_in(file)
+                content = artifact_text(file)
         yield from (part for part in (file.name, content.strip()) if part not in draft.text)
 
 
@@ -84,7 +84,7 @@ class Contains(Check):
         return ContainsTerms(check="contains", text=self.text)
 
     async def examine(self, draft: Draft, work: Work) -> Verdict:
-        if _as_read(self.text) in _as_read(draft.text):
+        if _normalise(self.text) in _normalise(draft.text):
             return Verdict("pass")
         return Verdict("reject", f"The draft must contain {self.text!r}.")
 
@@ -110,7 +110,7 @@ class Regex(Check):
 
     async def examine(self, draft: Draft, work: Work) -> Verdict:
         try:
-            return await in_thread(self._verdict_on, draft)
+            return await run_in_thread(self._verdict_on, draft)
         except TimeoutError:
             return Verdict("inconclusive", "The search took too long. Simplify the expression.")
 
@@ -121,8 +121,8 @@ class Regex(Check):
         # A pattern may forbid something, which must not get by in the data, in a file or in
         # disguise. But one such as ^\d+$ fails at any addition. To tell them apart, the same
         # additions are tried with their characters blanked out.
-        beside = "".join(f"\n{part}" for part in _beside_text(draft))
-        whole = _as_read(draft.text + beside)
+        beside = "".join(f"\n{part}" for part in _attached_texts(draft))
+        whole = _normalise(draft.text + beside)
         if self._matches(whole):
             return Verdict("pass")
         blanked = _VARIANT.sub(_BLANK, _INVISIBLE.sub(_BLANK, draft.text))
@@ -133,9 +133,9 @@ class Regex(Check):
         return Verdict("pass")
 
     def _matches(self, text: str) -> bool:
-        pattern = _composed(self.pattern)
+        pattern = _compose_accents(self.pattern)
         return bool(
-            regex.search(pattern, _composed(text), timeout=_SEARCH_SECONDS, concurrent=True)
+            regex.search(pattern, _compose_accents(text), timeout=_SEARCH_SECONDS, concurrent=True)
         )
 
 

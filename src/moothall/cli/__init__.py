@@ -78,16 +78,18 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
-    logs.start(f"moothall-{sys.argv[1]}" if sys.argv[1:2] in (["serve"], ["join"]) else "moothall")
+    logs.configure(
+        f"moothall-{sys.argv[1]}" if sys.argv[1:2] in (["serve"], ["join"]) else "moothall"
+    )
     try:
         try:
             app(prog_name="moothall")
         finally:
             sys.stdout.flush()
     except (MoothallError, OSError) as error:
-        from moothall.cli.output import inert
+        from moothall.cli.output import sanitize
 
-        print(inert(f"error: {_explained(error)}"), file=sys.stderr)
+        print(sanitize(f"error: {_explained(error)}"), file=sys.stderr)
         os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # or Python would try to flush it again
         sys.exit(2)
 

@@ -44,7 +44,7 @@ def settings_for(db: str | None) -> "Settings":
     return Settings(db=db) if db else Settings()
 
 
-def pairs(given: list[str] | None, flag: str) -> dict[str, str]:
+def parse_pairs(given: list[str] | None, flag: str) -> dict[str, str]:
     values: dict[str, str] = {}
     for pair in given or ():
         name, equals, value = pair.partition("=")
@@ -56,12 +56,12 @@ def pairs(given: list[str] | None, flag: str) -> dict[str, str]:
     return values
 
 
-def seconds_in(duration: str) -> float | None:
+def parse_duration(duration: str) -> float | None:
     match = re.fullmatch(r"(\d{1,5}(?:\.\d+)?)([smhd])", duration.strip())
     return float(match[1]) * {"s": 1, "m": 60, "h": 3600, "d": 86400}[match[2]] if match else None
 
 
-def value_or_file(value: str) -> str | Path:
+def parse_value_or_file(value: str) -> str | Path:
     """`@FILE` is a file, and `@@` stands for a leading `@`."""
     if value.startswith("@") and not value.startswith("@@"):
         return Path(value[1:]).expanduser()

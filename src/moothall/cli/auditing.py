@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from moothall.cli import output
-from moothall.cli.arguments import AsJson, Hub, Latest, seconds_in
-from moothall.cli.requests import ask
+from moothall.cli.arguments import AsJson, Hub, Latest, parse_duration
+from moothall.cli.requests import send_request
 from moothall.errors import SetupError
 
 if TYPE_CHECKING:
@@ -40,11 +40,11 @@ def audit(
     moothall audit --agent coder --kind acted --since 2h
     moothall audit ROOM
     """
-    from moothall.cli.narration import narrate
+    from moothall.cli.narration import describe_event
     from moothall.protocol.requests import Audit, ReadAccount
 
     if room and not room.startswith(("hub", "team:")) and not (agent or kind or since or until):
-        account = ask(ReadAccount(room=room), hub)
+        account = send_request(ReadAccount(room=room), hub)
         (output.print_json if as_json else _print_account)(account)
         return
     wanted = Audit(
@@ -55,14 +55,21 @@ def audit(
         until=_moment(until),
         limit=limit,
     )
-    events = ask(wanted, hub).events
+    events = send_request(wanted, hub).events
     if as_json:
         output.print_json(events)
         return
     rows = [
-        (output.moment(e.time), e.room, str(e.seq), e.actor, e.kind, line.title if line else "")
+        (
+            output.format_time(e.time),
+            e.room,
+            str(e.seq),
+            e.actor,
+            e.kind,
+            line.title if line else "",
+        )
         for e in events
-        for line in [narrate(e)]
+        for line in [describe_event(e)]
     ]
     output.print_table(("TIME", "ROOM", "SEQ", "ACTOR", "KIND", "WHAT"), rows)
 
@@ -74,7 +81,7 @@ def alerts(
     from moothall.protocol.oversight import Alerted
     from moothall.protocol.requests import Audit
 
-    events = ask(
+    events = send_request(
         Audit(room="hub", kinds=("alerted",), since=_moment(since) or 0, limit=limit), hub
     ).events
     raised = [(event.time, event.fact) for event in events if isinstance(event.fact, Alerted)]
@@ -82,7 +89,7 @@ def alerts(
         output.print_json([{"time": time, **dict(alert)} for time, alert in raised])
         return
     rows = [
-        (output.moment(time), a.room, a.rule, a.agent or a.member or "", a.response, a.text)
+        (output.format_time(time), a.room, a.rule, a.agent or a.member or "", a.response, a.text)
         for time, a in raised
     ]
     output.print_table(("TIME", "ROOM", "RULE", "AGENT", "RESPONSE", "WHAT"), rows)
@@ -94,14 +101,14 @@ def _print_account(account: "Account") -> None:
 
     by = f", written by {account.author}" if account.author else ""
     head = f"{account.asker} asked the team {account.team}. The room is {account.status}{by}."
-    print(output.inert(head), f"It cost {output.cost(account.usage)}.\n")
+    print(output.sanitize(head), f"It cost {output.format_cost(account.usage)}.\n")
     output.print_table(
         ("MEMBER", "AGENT", "OWNER", "MESSAGES", "DRAFTS", "PASSED", "TOOLS", "MODELS", "SPENT"),
         [
             (
                 *(c.member, c.agent or "-", c.owner, str(c.messages)),
                 *(names(c.drafts), names(c.passed), names(c.tools), names(c.models)),
-                output.cost(c.usage),
+                output.format_cost(c.usage),
             )
             for c in account.contributions
         ],
@@ -116,7 +123,7 @@ def _print_account(account: "Account") -> None:
     )
     print()
     output.print_table(
-        ("TIME", "BY", "DID"), [(output.moment(d.time), d.by, d.what) for d in account.deeds]
+        ("TIME", "BY", "DID"), [(output.format_time(d.time), d.by, d.what) for d in account.deeds]
     )
     for contribution in account.contributions:
         for child in contribution.children:
@@ -127,7 +134,7 @@ def _moment(given: str | None) -> int | None:
     if given is None:
         return None
     try:
-        ago = seconds_in(given)
+        ago = parse_duration(given)
         moment = datetime.fromisoformat(given).timestamp() if ago is None else time.time() - ago
     except ValueError:
         raise SetupError(

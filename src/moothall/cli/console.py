@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from moothall.cli.arguments import Hub
-from moothall.cli.requests import ask
+from moothall.cli.requests import send_request
 from moothall.errors import SetupError
 
 
@@ -21,10 +21,10 @@ def console(
     """See and steer rooms in a browser. It starts a hub on the local data, if none is running."""
     import webbrowser
 
-    from moothall.client.address import Address
+    from moothall.client.address import HubAddress
     from moothall.protocol.requests import IssueTicket
     from moothall.server import notice
-    from moothall.server.console import entrance
+    from moothall.server.console import sign_in_url
     from moothall.settings import Settings
 
     def enter(link: str) -> None:
@@ -32,16 +32,16 @@ def console(
         if browser:
             webbrowser.open(link)
 
-    settings, address = Settings(), Address.find(hub)
-    if url := address.url if address else notice.read(settings.store):
+    settings, address = Settings(), HubAddress.find(hub)
+    if url := address.url if address else notice.read(settings.store_path):
         if team or model or port:
             raise SetupError(
                 f"The hub at {url} is running already. Leave out --team, --model and --port."
             )
-        enter(entrance(url, ask(IssueTicket(), hub).secret))
+        enter(sign_in_url(url, send_request(IssueTicket(), hub).secret))
         return
 
-    from moothall.server.serve import Serving, serve
+    from moothall.server.serve import ServeOptions, serve
 
     model = model or settings.model or "local"
-    serve(Serving(port=port, teams=team or (), model=model, enter=enter), settings)
+    serve(ServeOptions(port=port, teams=team or (), model=model, on_console_link=enter), settings)

@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING, Annotated, TypeVar
 import typer
 
 from moothall.cli import output
-from moothall.cli.arguments import AsJson, Hub, Model, pairs
+from moothall.cli.arguments import AsJson, Hub, Model, parse_pairs
 from moothall.errors import SetupError
 
 if TYPE_CHECKING:
-    from moothall.client.address import Address
-    from moothall.teams.blueprint import Blueprint
+    from moothall.client.address import HubAddress
+    from moothall.teams.blueprint import LoadedTeam
 
 T = TypeVar("T")
 Limit = Annotated[int | None, typer.Option(min=1, metavar="N", help="Take only the first N.")]
@@ -69,15 +69,15 @@ def evaluate(
     moothall eval team.yaml cases.csv --score numeric --min-right 0.8 --html report.html
     """
     from moothall.cli import findings
-    from moothall.cli.requests import on_link
-    from moothall.client.address import Address
-    from moothall.evals.cases import read_cases
+    from moothall.cli.requests import with_link
+    from moothall.client.address import HubAddress
+    from moothall.evals.cases import load_cases
     from moothall.evals.reports import EvalReport
-    from moothall.evals.running import Entrant, Method, run_evals
-    from moothall.server.console.page import report_page
+    from moothall.evals.running import EvalOptions, TeamCases, run_evals
+    from moothall.server.console.page import render_report_page
 
-    address, totals = Address.find(hub), pairs(budget, "--budget")
-    method = Method(
+    address, totals = HubAddress.find(hub), parse_pairs(budget, "--budget")
+    method = EvalOptions(
         score=score or (),
         repeats=repeats,
         concurrency=concurrency,
@@ -91,7 +91,7 @@ def evaluate(
     teams = [_blueprint(team, model, address)]
     if (against or against_model) and not saved:
         teams.append(_blueprint(against or team, against_model or model, address))
-    entrants = [Entrant(each, read_cases(cases, each.spec.inputs, limit)) for each in teams]
+    entrants = [TeamCases(each, load_cases(cases, each.spec.inputs, limit)) for each in teams]
     if html:
         html.parent.mkdir(parents=True, exist_ok=True)
         html.touch()  # a bad path should fail before anything is spent
@@ -118,9 +118,9 @@ def evaluate(
     else:
         findings.print_report(report)
     if html:
-        html.write_bytes(on_link(lambda link: report_page(link, report), hub).encode())
+        html.write_bytes(with_link(lambda link: render_report_page(link, report), hub).encode())
     for fault in faults:
-        print(output.inert(fault), file=sys.stderr)
+        print(output.sanitize(fault), file=sys.stderr)
     raise typer.Exit(2 if stopped == "setup" else 1 if faults else 0)
 
 
@@ -142,18 +142,22 @@ def calibrate(
     moothall calibrate drafts.csv --check judge --model anthropic:claude-haiku-4-5
     """
     from moothall.cli import findings
-    from moothall.client.address import Address
+    from moothall.client.address import HubAddress
     from moothall.evals import calibration
-    from moothall.teams.blueprint import Blueprint
-    from moothall.teams.forming import forming
+    from moothall.teams.blueprint import LoadedTeam
+    from moothall.teams.forming import build_ask_team
 
     if bool(check) == bool(team):
         raise SetupError("Name what is to be checked, with either --check or --team.")
-    own = Blueprint.read(team, model) if team else forming(model, check or (), Path(), on_hub=False)
-    read = calibration.read_drafts(drafts, own, limit)
+    own = (
+        LoadedTeam.read(team, model)
+        if team
+        else build_ask_team(model, check or (), Path(), on_hub=False)
+    )
+    read = calibration.load_drafts(drafts, own, limit)
     with _bar(len(read)) as advance:
         found = _until_stopped(
-            calibration.calibrate(own, read, Address.find(hub), fresh=fresh, on_draft=advance),
+            calibration.calibrate(own, read, HubAddress.find(hub), fresh=fresh, on_draft=advance),
             "The calls so far are recorded",
         )
     if as_json:
@@ -162,17 +166,17 @@ def calibrate(
         findings.print_calibration(found)
 
 
-def _blueprint(team: str, model: str | None, address: "Address | None") -> "Blueprint":
-    from moothall.teams.blueprint import Blueprint
+def _blueprint(team: str, model: str | None, address: "HubAddress | None") -> "LoadedTeam":
+    from moothall.teams.blueprint import LoadedTeam
     from moothall.teams.catalogue import is_hub_name
     from moothall.teams.spec import TeamSpec
 
     if not (address and is_hub_name(team)):
-        return Blueprint.read(team, model)
+        return LoadedTeam.read(team, model)
     if model:
         raise SetupError(f"{team} is the hub's team, and has its own models. Name none.")
     name = team.removeprefix("@")
-    return Blueprint(TeamSpec(name=name, agents=[{"hub": name}], checks=[]))
+    return LoadedTeam(TeamSpec(name=name, agents=[{"hub": name}], checks=[]))
 
 
 def _until_stopped(main: Coroutine[None, None, T], comfort: str) -> T:

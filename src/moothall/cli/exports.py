@@ -7,7 +7,7 @@ import typer
 
 from moothall.cli import output
 from moothall.cli.arguments import AsJson, Hub, Room
-from moothall.cli.requests import ask
+from moothall.cli.requests import send_request
 
 
 def export(room: Room, hub: Hub = None) -> None:
@@ -18,7 +18,7 @@ def export(room: Room, hub: Hub = None) -> None:
     """
     from moothall.protocol.requests import Export
 
-    print(*ask(Export(room=room), hub), sep="\n")
+    print(*send_request(Export(room=room), hub), sep="\n")
 
 
 def verify(
@@ -32,23 +32,23 @@ def verify(
     """Check offline that an export is unchanged; or a receipt, and the files beside it."""
     from functools import partial
 
-    from moothall.cli.saving import RESTORED, compare
-    from moothall.protocol.verify import receipt_in, verify, verify_receipt
+    from moothall.cli.saving import RESTORED_FILE, compare_with_receipt
+    from moothall.protocol.verify import parse_receipt, verify_export, verify_receipt
     from moothall.reading.text import read_text
 
-    if signed := receipt_in(text := read_text(file)):
-        found = verify_receipt(signed, key, partial(compare, file.parent))
+    if signed := parse_receipt(text := read_text(file)):
+        found = verify_receipt(signed, key, partial(compare_with_receipt, file.parent))
     else:
-        found = verify(text, key)
+        found = verify_export(text, key)
     if as_json:
         output.print_json(found)
     elif not found.intact:
-        print(output.inert(f"NOT VERIFIED: {found.problem}."))
+        print(output.sanitize(f"NOT VERIFIED: {found.problem}."))
     else:
         withheld = f", {found.withheld} of them erased or withheld" if found.withheld else ""
         beside = ", ".join(found.files) or "none of its files, as they are not beside it"
         what = f"its receipt, and {beside}" if signed else f"{found.events} events{withheld}"
-        print(output.inert(f"Intact: room {found.room}, {what}."))
+        print(output.sanitize(f"Intact: room {found.room}, {what}."))
         for vouch in found.receipt.verdicts if found.receipt else ():
             how = filter(
                 None,
@@ -61,13 +61,13 @@ def verify(
                 ),
             )
             line = f"The answer passed {vouch.check} ({', '.join(how)}, {vouch.independence})."
-            print(" ".join(output.inert(line).split()))
+            print(" ".join(output.sanitize(line).split()))
         for note in found.receipt.all_unseen if found.receipt else ():
-            print(" ".join(output.inert(f"Not seen by {note}.").split()))
+            print(" ".join(output.sanitize(f"Not seen by {note}.").split()))
         if found.unconfirmed:
             print(
                 f"The hub signed placeholders for {found.unconfirmed} of the values in these "
-                f"files, which only the asker's machine can confirm. {RESTORED} lists them."
+                f"files, which only the asker's machine can confirm. {RESTORED_FILE} lists them."
             )
         if not found.receipt:
             print("It holds no receipt, so it vouches for no answer.")

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from moothall.cli.output import cost, inert, print_table
+from moothall.cli.output import format_cost, print_table, sanitize
 
 if TYPE_CHECKING:
-    from moothall.evals.calibration import Calibrated
+    from moothall.evals.calibration import CalibrationReport
     from moothall.evals.reports import Comparison, EvalReport, Trial
     from moothall.protocol.studies import Estimate, Findings
 
@@ -28,7 +28,7 @@ def print_report(report: "EvalReport") -> None:
 
 def _print_totals(report: "EvalReport") -> None:
     repeats = f", counting {report.repeats} repeats of each" * (report.repeats > 1)
-    print(inert(f"{report.title}: {report.cases} cases{repeats}"))
+    print(sanitize(f"{report.title}: {report.cases} cases{repeats}"))
     counts = {grade: getattr(report, grade) for grade in report.shares}
     shown = [grade for grade, count in counts.items() if count or grade != "unscored"]
     rows = [(grade, str(counts[grade]), *_cells(report.shares[grade])) for grade in shown]
@@ -36,10 +36,10 @@ def _print_totals(report: "EvalReport") -> None:
     if exhausted := sum(trial.status == "exhausted" for trial in report.trials):
         print(f"Of the withheld, {exhausted} ran out of the team's `budget`.")
     if means := ", ".join(f"{name} {mean:.2f}" for name, mean in report.means.items()):
-        print(inert(f"Mean scores: {means}"))
-    print(f"Team: {cost(report.usage)}; {report.coordination:.0%} on coordination")
+        print(sanitize(f"Mean scores: {means}"))
+    print(f"Team: {format_cost(report.usage)}; {report.coordination:.0%} on coordination")
     if report.scoring.calls:
-        print(f"Scoring: {cost(report.scoring)}")
+        print(f"Scoring: {format_cost(report.scoring)}")
     print(f"Paid: {report.paid.tokens:,} tokens, ${report.paid.usd:.4f}")
     print(
         f"Time: {report.seconds:.1f} s in all, {report.seconds / (report.cases or 1):.1f} s a case"
@@ -64,7 +64,7 @@ def _print_comparison(comparison: "Comparison") -> None:
         print(f"Beware: {comparison.rescored} cases were not scored in the same way for both.")
 
 
-def print_calibration(found: "Calibrated") -> None:
+def print_calibration(found: "CalibrationReport") -> None:
     mistakes = [(c.check, m) for c in found.checks for m in c.mistakes]
     if rows := [(m.id, m.label, check, m.outcome, f"{m.reason:.60}") for check, m in mistakes]:
         _print_some(("DRAFT", "LABEL", "CHECK", "VERDICT", "WHY"), rows)
@@ -78,15 +78,15 @@ def print_calibration(found: "Calibrated") -> None:
         for each in found.checks
     ]
     print_table(("CHECK", "WRONG PASSED", "RIGHT REJECTED", "INCONCLUSIVE"), table)
-    print(f"{found.drafts} drafts, {cost(found.usage)}. In brackets are 95% intervals.")
+    print(f"{found.drafts} drafts, {format_cost(found.usage)}. In brackets are 95% intervals.")
 
 
 def print_findings(found: "Findings") -> None:
     sides = found.plan.sides
-    print(inert(f"{found.plan.title}: {' against '.join(sides)}"))
+    print(sanitize(f"{found.plan.title}: {' against '.join(sides)}"))
     what, form = (f"WINS OF {sides[0]}", ".1%") if sides[1:] else ("MEAN RATING", ".2f")
     rows = [(s.criterion, s.by, str(s.items), *_cells(s.score, form)) for s in found.standings]
-    print_table(("CRITERION", "LABELLED BY", "ITEMS", inert(what), "95% INTERVAL"), rows)
+    print_table(("CRITERION", "LABELLED BY", "ITEMS", sanitize(what), "95% INTERVAL"), rows)
     for each in found.agreement:
         kappa = "" if each.kappa is None else f" (kappa {each.kappa:.2f})"
         between = " and a ".join(each.between)

@@ -7,7 +7,7 @@ import typer
 
 from moothall.cli import output
 from moothall.cli.arguments import AsJson, Handle, Hub, Reason, Room, Webhook
-from moothall.cli.requests import ask
+from moothall.cli.requests import send_request
 
 Lift = Annotated[bool, typer.Option("--lift", help="End it.")]
 
@@ -18,9 +18,9 @@ policy = typer.Typer(no_args_is_help=True, help="The rules that no team can loos
 def set_policy(file: Annotated[Path, typer.Argument(metavar="FILE")], hub: Hub = None) -> None:
     """Put a policy file in force, in place of the present one."""
     from moothall.protocol.requests import Enact
-    from moothall.teams.policy import read_policy
+    from moothall.teams.policy import load_policy
 
-    ask(Enact(policy=read_policy(file)), hub)
+    send_request(Enact(policy=load_policy(file)), hub)
     print(f"{file} is in force.")
 
 
@@ -29,14 +29,14 @@ def show(hub: Hub = None, as_json: AsJson = True) -> None:
     """Print the policy that is in force, as JSON."""
     from moothall.protocol.requests import ReadPolicy
 
-    output.print_json(ask(ReadPolicy(), hub).model_dump(exclude_defaults=True))
+    output.print_json(send_request(ReadPolicy(), hub).model_dump(exclude_defaults=True))
 
 
 def quarantine(agent: Handle, reason: Reason = "", lift: Lift = False, hub: Hub = None) -> None:
     """Take all work from an agent, and hide it from search."""
     from moothall.protocol.requests import Quarantine
 
-    ask(Quarantine(handle=agent, reason=reason, lift=lift), hub)
+    send_request(Quarantine(handle=agent, reason=reason, lift=lift), hub)
     print(f"{agent} is {'out of' if lift else 'in'} quarantine.")
 
 
@@ -44,32 +44,32 @@ def stop(reason: Reason = "", lift: Lift = False, hub: Hub = None) -> None:
     """Pause every room, and open no more until `stop --lift`."""
     from moothall.protocol.requests import Stop
 
-    stuck = ask(Stop(reason=reason, lift=lift), hub)
+    stuck = send_request(Stop(reason=reason, lift=lift), hub)
     print("The stop is lifted." if lift else "Everything is stopped.")
     for room, why in stuck.items():
-        print(output.inert(f"Room {room} stays as it was: {why}"))
+        print(output.sanitize(f"Room {room} stays as it was: {why}"))
 
 
 def erase(room: Room, hub: Hub = None) -> None:
     """Destroy the content of a room that has ended, with its follow-ups and copies, for good."""
     import asyncio
 
-    from moothall.client.address import Address
-    from moothall.errors import HeldUp
-    from moothall.memory.forgetting import Forgetting
+    from moothall.client.address import HubAddress
+    from moothall.errors import ErasureBlocked
+    from moothall.memory.forgetting import ErasureSync
     from moothall.protocol.requests import Erase, Erasure
     from moothall.settings import Settings
     from moothall.teams.connect import connect
 
     async def to_the_end() -> Erasure:
         has_said = False
-        async with connect(Address.find(hub)) as client:
+        async with connect(HubAddress.find(hub)) as client:
             while True:
                 try:
                     erasure = await client.hub.request(Erase(room=room))
-                    await Forgetting.of(client, Settings()).catch_up()
+                    await ErasureSync.for_client(client, Settings()).catch_up()
                     return erasure
-                except HeldUp as delay:
+                except ErasureBlocked as delay:
                     if not has_said:
                         typer.echo(f"This waits. {delay}", err=True)
                     has_said = True
@@ -78,7 +78,7 @@ def erase(room: Room, hub: Hub = None) -> None:
     follow_ups = asyncio.run(to_the_end()).follow_ups
     print(f"Room {room} is erased.")
     for follow_up in follow_ups:
-        print(output.inert(f"So is room {follow_up}, which followed up on it."))
+        print(output.sanitize(f"So is room {follow_up}, which followed up on it."))
 
 
 def regulate(
@@ -90,15 +90,15 @@ def regulate(
     from contextlib import suppress
 
     from moothall.cli.signals import run_until_stopped
-    from moothall.client.address import Address
+    from moothall.client.address import HubAddress
     from moothall.protocol.policy import STOCK_RULES
-    from moothall.protocol.values import listed
-    from moothall.reading.symbols import load_symbol
+    from moothall.protocol.values import as_list
+    from moothall.reading.symbols import load_object
     from moothall.regulator.regulating import regulate
 
-    chosen = listed(load_symbol(rules, Path())) if rules else STOCK_RULES
+    chosen = as_list(load_object(rules, Path())) if rules else STOCK_RULES
     with suppress(KeyboardInterrupt):
-        run_until_stopped(regulate(chosen, Address.find(hub), webhook))
+        run_until_stopped(regulate(chosen, HubAddress.find(hub), webhook))
 
 
 def assess(agent: Handle, hub: Hub = None, as_json: AsJson = False) -> None:
@@ -106,13 +106,13 @@ def assess(agent: Handle, hub: Hub = None, as_json: AsJson = False) -> None:
     import asyncio
     import secrets
 
-    from moothall.client.address import Address
+    from moothall.client.address import HubAddress
     from moothall.errors import SetupError
     from moothall.protocol.requests import END_OF_LOG, Assess
     from moothall.protocol.trust import Assessment
     from moothall.teams.connect import connect
 
-    if (address := Address.find(hub)) is None:
+    if (address := HubAddress.find(hub)) is None:
         raise SetupError("Name the hub that the agent has joined, with --hub or MOOTHALL_HUB.")
 
     async def to_the_end() -> Assessment:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from moothall.cli.arguments import Hub, Room
-from moothall.cli.requests import on_link
+from moothall.cli.requests import with_link
 from moothall.errors import SetupError
 
 if TYPE_CHECKING:
@@ -23,9 +23,9 @@ def case(
     hub: Hub = None,
 ) -> None:
     """Save a room, with its inputs and files, as a case for `eval`."""
-    from moothall.evals.keeping import keep
+    from moothall.evals.keeping import save_room_as_case
 
-    kept = on_link(lambda link: keep(link, room, cases, expected), hub)
+    kept = with_link(lambda link: save_room_as_case(link, room, cases, expected), hub)
     lacking = " It delivered nothing, so add its `expected`." * ("expected" not in kept)
     print(f"Room {room} is a case in {cases}.{lacking}")
 
@@ -49,27 +49,30 @@ def dataset(
     moothall dataset chat --team slug > chats.jsonl
     """
     from moothall.evals import history, training
-    from moothall.privacy.kinds import read_kinds
+    from moothall.privacy.kinds import parse_kinds
 
     if rooms and team:
         raise SetupError("Name either rooms or a --team.")
     own = [dict([kind.split("=", 1)]) for kind in redact or () if "=" in kind]
     stock = [kind for kind in redact or () if "=" not in kind]
     try:
-        usual = read_kinds([kind for kind in stock if kind != "none"] if stock else True)
-        redactor = training.one_way([*usual, *read_kinds(own)])
+        usual = parse_kinds([kind for kind in stock if kind != "none"] if stock else True)
+        redactor = training.build_one_way_redactor([*usual, *parse_kinds(own)])
     except ValueError as error:
         raise SetupError(str(error)) from None
-    examples = training.chats if kind == "chat" else training.preferences
+    examples = training.chat_examples if kind == "chat" else training.preference_examples
 
     async def export(link: "Link") -> None:
-        chosen, written = list(dict.fromkeys(rooms or await training.delivered(link, team))), 0
+        chosen, written = (
+            list(dict.fromkeys(rooms or await training.list_delivered_rooms(link, team))),
+            0,
+        )
         for room in chosen:
             if not (events := await history.readable(link, room)):
                 raise SetupError(f"Room {room} is unknown, erased or not yours. Leave it out.")
             async for example in examples(link, events):
-                print(await training.as_line(example, redactor))
+                print(await training.format_example(example, redactor))
                 written += 1
         print(f"{written} examples from {len(chosen)} rooms.", file=sys.stderr)
 
-    on_link(export, hub)
+    with_link(export, hub)

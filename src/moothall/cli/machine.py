@@ -75,7 +75,11 @@ def _store() -> str:
 
     _public_key()
     settings = Settings()
-    return without_password(settings.postgres) if settings.postgres else str(settings.store)
+    return (
+        without_password(settings.postgres_url)
+        if settings.postgres_url
+        else str(settings.store_path)
+    )
 
 
 def _public_key() -> str:
@@ -92,18 +96,18 @@ def _public_key() -> str:
 
 
 def _sandbox() -> str:
-    from moothall.sandbox.choice import BEST_FIRST, choose, obstacle
+    from moothall.sandbox.choice import BEST_FIRST, choose_isolation, why_unavailable
 
-    chosen = choose("auto")
+    chosen = choose_isolation("auto")
     better = BEST_FIRST[: BEST_FIRST.index(chosen)]
-    return "; ".join([chosen, *(f"not {other}: {obstacle(other)}" for other in better)])
+    return "; ".join([chosen, *(f"not {other}: {why_unavailable(other)}" for other in better)])
 
 
 def _local_model() -> str:
     from moothall.models.local import process, weights
 
     process.require_runtime()
-    path = weights.cached_at(weights.DEFAULT)
+    path = weights.cache_path(weights.DEFAULT_SOURCE)
     return str(path) if path.exists() else "downloads on first use (1 GB, or 3.4 GB to convert)"
 
 

@@ -33,7 +33,7 @@ def list_memories(
         return
     rows = [
         (
-            *(m.id, output.moment(m.time), m.agent, m.asker + " (shared)" * m.shared),
+            *(m.id, output.format_time(m.time), m.agent, m.asker + " (shared)" * m.shared),
             *(m.kind, m.about[:40], m.text[:60]),
         )
         for m in memories
@@ -49,37 +49,37 @@ def share(
     undo: Annotated[bool, typer.Option("--undo", help="Keep them to their askers again.")] = False,
 ) -> None:
     """Let their agent recall these memories in every asker's rooms."""
-    from moothall.memory.store import Memories
+    from moothall.memory.store import MemoryStore
 
     memories = _chosen(ids, agent, asker)
-    Memories().add([memory.model_copy(update={"shared": not undo}) for memory in memories])
+    MemoryStore().add([memory.model_copy(update={"shared": not undo}) for memory in memories])
     print(f"{'Made private' if undo else 'Shared'}: {len(memories)}.")
 
 
 @app.command()
 def delete(ids: Ids = None, agent: Agent = None, asker: Asker = None) -> None:
     """Delete memories: by id, or all of an agent's or an asker's."""
-    from moothall.memory.store import Memories
+    from moothall.memory.store import MemoryStore
 
-    Memories().delete(memories := _chosen(ids, agent, asker))
+    MemoryStore().delete(memories := _chosen(ids, agent, asker))
     print(f"Deleted: {len(memories)}.")
 
 
 def _matching(agent: str | None, asker: str | None, limit: int = -1) -> "Sequence[Memory]":
-    from moothall.memory.store import Memories
+    from moothall.memory.store import MemoryStore
     from moothall.protocol.cards import handle_for
 
-    return Memories().matching(agent and handle_for(agent), asker, limit)
+    return MemoryStore().list_for(agent and handle_for(agent), asker, limit)
 
 
 def _chosen(ids: list[str] | None, agent: str | None, asker: str | None) -> "Sequence[Memory]":
-    from moothall.memory.store import Memories
+    from moothall.memory.store import MemoryStore
 
     if bool(ids) == bool(agent or asker):
         raise SetupError("Say which memories: give either their ids, or --agent or --asker.")
     if not ids:
         return _matching(agent, asker)
-    found = Memories().find(ids)
+    found = MemoryStore().find(ids)
     if missing := set(ids) - {memory.id for memory in found}:
         raise SetupError(
             f"There is no memory {min(missing)}. `moothall memory list` gives the ids."

@@ -6,8 +6,17 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from moothall.cli import output
-from moothall.cli.arguments import AsJson, Db, Handle, Hub, Model, Webhook, pairs, settings_for
-from moothall.cli.requests import ask
+from moothall.cli.arguments import (
+    AsJson,
+    Db,
+    Handle,
+    Hub,
+    Model,
+    Webhook,
+    parse_pairs,
+    settings_for,
+)
+from moothall.cli.requests import send_request
 
 if TYPE_CHECKING:
     from moothall.protocol.directory import Listing
@@ -48,18 +57,18 @@ def serve(
     \b
     moothall serve --team code
     """
-    from moothall.checks.registry import checks_from
+    from moothall.checks.registry import parse_check_flags
     from moothall.protocol.limits import HubLimits
-    from moothall.reading.problems import plainly, refuse_unknown_keys
-    from moothall.server.serve import Serving, serve
-    from moothall.teams.policy import read_policy
+    from moothall.reading.problems import as_setup_error, require_known_keys
+    from moothall.server.serve import ServeOptions, serve
+    from moothall.teams.policy import load_policy
 
-    with plainly():
-        refuse_unknown_keys(given := pairs(limit, "--limit"), HubLimits.model_fields)
+    with as_setup_error():
+        require_known_keys(given := parse_pairs(limit, "--limit"), HubLimits.model_fields)
         limits = HubLimits.model_validate(given)
     flags = [] if check == ["none"] else check
-    checks = None if flags is None else [each.terms() for each in checks_from(flags, Path())]
-    serving = Serving(
+    checks = None if flags is None else [each.terms() for each in parse_check_flags(flags, Path())]
+    serving = ServeOptions(
         host=host,
         port=port,
         names=server_name or (),
@@ -70,7 +79,7 @@ def serve(
         limits=limits,
         lease_seconds=lease_seconds,
         checks=checks,
-        policy=read_policy(policy) if policy else None,
+        policy=load_policy(policy) if policy else None,
         webhook=webhook,
     )
     serve(serving, settings_for(db))
@@ -109,33 +118,35 @@ def join(
     from contextlib import suppress
 
     from moothall.cli.signals import run_until_stopped
-    from moothall.teams.joining import join, named
+    from moothall.teams.joining import join, load_agents
 
     options = {"command": command, "interpreter": interpreter, "token_env": token_env}
-    agents = named(what, name, {**options, "description": description, "seconds": seconds}, model)
+    agents = load_agents(
+        what, name, {**options, "description": description, "seconds": seconds}, model
+    )
     with suppress(KeyboardInterrupt):
         run_until_stopped(join(agents, hub=hub, capacity=capacity, allow=allow, model=model))
 
 
 def mcp(hub: Hub = None) -> None:
     """Serve a hub's teams to an editor's assistant, as an MCP server on stdio."""
-    from moothall.client.address import Address
+    from moothall.client.address import HubAddress
     from moothall.errors import SetupError, require_extra
 
     require_extra("mcp", "mcp")
-    if (address := Address.find(hub)) is None:
+    if (address := HubAddress.find(hub)) is None:
         raise SetupError("Name the hub, with --hub or MOOTHALL_HUB. `moothall serve` starts one.")
-    from moothall.bridges.mcp.tools import server
+    from moothall.bridges.mcp.tools import build_server
     from moothall.teams.connect import connect
 
-    server(lambda _: connect(address)).run()
+    build_server(lambda _: connect(address)).run()
 
 
 def leave(handle: Handle, hub: Hub = None) -> None:
     """Take an agent's card off the hub."""
     from moothall.protocol.requests import Leave
 
-    ask(Leave(handle=handle), hub)
+    send_request(Leave(handle=handle), hub)
     print(f"{handle} has left.")
 
 
@@ -157,7 +168,7 @@ def agents(
     """
     from moothall.protocol.requests import Search
 
-    found = ask(
+    found = send_request(
         Search(query=query[:10_000], skill=skill, kind=kind, online=online, limit=limit), hub
     )
     if as_json:
@@ -176,7 +187,7 @@ def agents(
     )
     if found.note:
         lexical = "The search was by words only. " if found.method == "lexical" else ""
-        typer.echo(output.inert(f"{lexical}{found.note}"), err=True)
+        typer.echo(output.sanitize(f"{lexical}{found.note}"), err=True)
 
 
 def _standing(agent: "Listing") -> str:

@@ -11,20 +11,22 @@ from moothall.cli import output
 
 if TYPE_CHECKING:
     from moothall.protocol.results import Result
-    from moothall.teams.attending import Attendant
+    from moothall.teams.attending import RoomFollower
 
 
-def see_through(
-    start: Callable[["Attendant"], Coroutine[None, None, "Result"]], out: Path | None, as_json: bool
+def follow_and_exit(
+    start: Callable[["RoomFollower"], Coroutine[None, None, "Result"]],
+    out: Path | None,
+    as_json: bool,
 ) -> NoReturn:
     from contextlib import redirect_stdout
 
-    from moothall.cli.saving import save
+    from moothall.cli.saving import save_result
     from moothall.cli.signals import run_until_stopped
     from moothall.cli.transcript import Transcript
-    from moothall.protocol.facts import FINAL
+    from moothall.protocol.facts import FINAL_ENDINGS
     from moothall.protocol.spending import Budget
-    from moothall.teams.attending import Attendant
+    from moothall.teams.attending import RoomFollower
 
     if out:
         out.mkdir(parents=True, exist_ok=True)  # a bad path should fail before anything is spent
@@ -32,14 +34,16 @@ def see_through(
     # Stdout is for the answer, whatever the team's own functions print.
     with Transcript(stderr=True) as transcript, redirect_stdout(sys.stderr):
         prompt = transcript.prompt if at_terminal else None
-        attendant = Attendant(transcript.follow, prompt, transcript.remind, transcript.note)
+        attendant = RoomFollower(
+            transcript.show_live, prompt, transcript.set_charter, transcript.note
+        )
         try:
             result = run_until_stopped(start(attendant))
         except KeyboardInterrupt:
             if transcript.room:
                 transcript.note(f"Interrupted. Carry on with: moothall resume {transcript.room}")
             raise typer.Exit(130) from None
-        transcript.conclude(result)
+        transcript.show_result(result)
 
     if as_json:
         output.print_json(result)
@@ -47,7 +51,7 @@ def see_through(
         output.print_answer(result.answer)
     if result.status == "delivered":
         if out:
-            transcript.note(f"saved in {out}: {', '.join(save(result, out))}")
+            transcript.note(f"saved in {out}: {', '.join(save_result(result, out))}")
         elif names := ", ".join(artifact.name for artifact in result.artifacts):
             transcript.note(f"Save {names} with: moothall resume {result.room} --out DIR")
         raise typer.Exit(0)
@@ -58,7 +62,7 @@ def see_through(
         else:
             transcript.note(f"Reply with: moothall reply {result.room} TEXT")
         raise typer.Exit(3)
-    if result.status not in FINAL:
+    if result.status not in FINAL_ENDINGS:
         more = f" --budget {result.limit}=LIMIT" if result.limit in Budget.model_fields else ""
         transcript.note(f"Carry on with: moothall resume {result.room}{more}")
     raise typer.Exit(2 if transcript.last_cause == "setup" else 1)

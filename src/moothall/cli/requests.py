@@ -10,18 +10,18 @@ if TYPE_CHECKING:
 R = TypeVar("R")
 
 
-def ask(request: "Request[R]", hub: str | None) -> R:
-    return on_link(lambda link: link.request(request), hub)
+def send_request(request: "Request[R]", hub: str | None) -> R:
+    return with_link(lambda link: link.request(request), hub)
 
 
-def on_link(action: Callable[["RedactingLink"], Awaitable[R]], hub: str | None) -> R:
+def with_link(action: Callable[["RedactingLink"], Awaitable[R]], hub: str | None) -> R:
     import asyncio
 
-    from moothall.client.address import Address
+    from moothall.client.address import HubAddress
     from moothall.teams.connect import connect
 
     async def once() -> R:
-        async with connect(Address.find(hub)) as client:
+        async with connect(HubAddress.find(hub)) as client:
             return await action(client.hub)
 
     return asyncio.run(once())

@@ -7,7 +7,7 @@ import typer
 
 from moothall.cli import output
 from moothall.cli.arguments import AsJson, Hub, Latest, Room
-from moothall.cli.requests import ask, on_link
+from moothall.cli.requests import send_request, with_link
 
 
 def rooms(
@@ -19,15 +19,15 @@ def rooms(
     """List rooms, newest first."""
     from moothall.protocol.requests import ListRooms
 
-    listed = ask(ListRooms(limit=limit, status="waiting" if waiting else None), hub)
+    listed = send_request(ListRooms(limit=limit, status="waiting" if waiting else None), hub)
     if as_json:
         output.print_json(listed)
         return
     rows = [
         (
-            *(room.room, output.moment(room.opened)),
+            *(room.room, output.format_time(room.opened)),
             room.status + (f" ({room.awaits})" if room.awaits else " (erased)" * room.erased),
-            *(room.team, output.cost(room.usage), room.goal[:60]),
+            *(room.team, output.format_cost(room.usage), room.goal[:60]),
         )
         for room in listed
     ]
@@ -45,24 +45,24 @@ def show(
     from moothall.protocol.requests import ReadEvents, ReadResult
 
     if html:
-        from moothall.server.console.page import page
+        from moothall.server.console.page import render_room_page
 
         # As bytes, since a changed line ending would break the hashes in the page's policy.
-        sys.stdout.buffer.write(on_link(lambda link: page(link, room), hub).encode())
+        sys.stdout.buffer.write(with_link(lambda link: render_room_page(link, room), hub).encode())
         return
-    result = ask(ReadResult(room=room), hub)
+    result = send_request(ReadResult(room=room), hub)
     if as_json:
         output.print_json(result)
         return
     transcript = Transcript(stderr=False)
-    for event in ask(ReadEvents(room=room), hub):
-        transcript.add(event)
-    transcript.conclude(result)
+    for event in send_request(ReadEvents(room=room), hub):
+        transcript.show_event(event)
+    transcript.show_result(result)
 
 
 def cancel(room: Room, hub: Hub = None) -> None:
     """Stop a room for good, also while another process runs it."""
     from moothall.protocol.requests import Cancel
 
-    ask(Cancel(room=room), hub)
+    send_request(Cancel(room=room), hub)
     print(f"Room {room} is cancelled.")

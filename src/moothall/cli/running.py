@@ -6,8 +6,17 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from moothall.cli.arguments import AsJson, Hub, Limits, Model, Out, Room, pairs, value_or_file
-from moothall.cli.outcome import see_through
+from moothall.cli.arguments import (
+    AsJson,
+    Hub,
+    Limits,
+    Model,
+    Out,
+    Room,
+    parse_pairs,
+    parse_value_or_file,
+)
+from moothall.cli.outcome import follow_and_exit
 from moothall.errors import SetupError
 
 if TYPE_CHECKING:
@@ -41,15 +50,15 @@ def ask(
     \b
     moothall ask "Write a Python function slugify(text)" --check python_tests=test_slug.py
     """
-    from moothall.client.address import Address
+    from moothall.client.address import HubAddress
     from moothall.teams import runs
-    from moothall.teams.forming import forming
+    from moothall.teams.forming import build_ask_team
 
-    address = Address.find(hub)
-    limits: dict[str, Any] = pairs(budget, "--budget")
-    blueprint = forming(model, check or (), Path(), redact or (), on_hub=address is not None)
+    address = HubAddress.find(hub)
+    limits: dict[str, Any] = parse_pairs(budget, "--budget")
+    blueprint = build_ask_team(model, check or (), Path(), redact or (), on_hub=address is not None)
     options = runs.RunOptions(files=file or (), budget=limits)
-    see_through(partial(runs.run, blueprint, goal, options, address), out, as_json)
+    follow_and_exit(partial(runs.run_team, blueprint, goal, options, address), out, as_json)
 
 
 def run(
@@ -78,29 +87,29 @@ def run(
     \b
     moothall run code "Write slugify(text)" -i tests=@test_slug.py
     """
-    from moothall.client.address import Address
+    from moothall.client.address import HubAddress
     from moothall.teams import catalogue, runs
-    from moothall.teams.blueprint import Blueprint
+    from moothall.teams.blueprint import LoadedTeam
 
-    address = Address.find(hub)
-    limits: dict[str, Any] = pairs(budget, "--budget")
-    values = {name: value_or_file(value) for name, value in pairs(inputs, "-i").items()}
+    address = HubAddress.find(hub)
+    limits: dict[str, Any] = parse_pairs(budget, "--budget")
+    values = {name: parse_value_or_file(value) for name, value in parse_pairs(inputs, "-i").items()}
     options = runs.RunOptions(inputs=values, files=file or (), after=after, budget=limits)
     if address and catalogue.is_hub_name(team):
         if model or limits or after or sample:
             raise SetupError(
                 f"{team} is the hub's team. Leave out --model, --budget, --after and --sample."
             )
-        see_through(
-            partial(runs.start, team.removeprefix("@"), goal, options, address), out, as_json
+        follow_and_exit(
+            partial(runs.run_hub_team, team.removeprefix("@"), goal, options, address), out, as_json
         )
-    blueprint = Blueprint.read(team, model)
+    blueprint = LoadedTeam.read(team, model)
     if sample:
         if (shipped := blueprint.spec.sample) is None:
             raise SetupError(f"{team} has no `sample`. Give it a goal and its inputs.")
         goal, options["inputs"] = goal or shipped.goal, {**shipped.inputs, **values}
         options["files"] = file or shipped.files
-    see_through(partial(runs.run, blueprint, goal, options, address), out, as_json)
+    follow_and_exit(partial(runs.run_team, blueprint, goal, options, address), out, as_json)
 
 
 def resume(
@@ -117,7 +126,7 @@ def resume(
     \b
     moothall resume ROOM --budget tokens=100000
     """
-    _carry_on(room, pairs(budget, "--budget"), force, None, model, hub, out, as_json)
+    _carry_on(room, parse_pairs(budget, "--budget"), force, None, model, hub, out, as_json)
 
 
 def reply(
@@ -145,21 +154,25 @@ def _carry_on(
     out: Path | None,
     as_json: bool,
 ) -> None:
-    from moothall.client.address import Address
-    from moothall.privacy.kinds import OWN
+    from moothall.client.address import HubAddress
+    from moothall.privacy.kinds import CUSTOM_PATTERNS
     from moothall.teams import runs
-    from moothall.teams.blueprint import Blueprint
-    from moothall.teams.forming import blueprint_from
+    from moothall.teams.blueprint import LoadedTeam
+    from moothall.teams.forming import load_from_origin
 
-    address = Address.find(hub)
+    address = HubAddress.find(hub)
 
-    def blueprint_for(charter: "Charter") -> Blueprint:
+    def blueprint_for(charter: "Charter") -> LoadedTeam:
         if charter.origin is None:
-            kept = "" if text is None or OWN in charter.redact else "Your reply is recorded. "
+            kept = (
+                ""
+                if text is None or CUSTOM_PATTERNS in charter.redact
+                else "Your reply is recorded. "
+            )
             raise SetupError(
                 f"{kept}This room was run from Python. Resume it with team.resume('{room}')."
             )
-        return blueprint_from(charter.origin, model, charter.redact, on_hub=address is not None)
+        return load_from_origin(charter.origin, model, charter.redact, on_hub=address is not None)
 
-    carry_on = partial(runs.resume, blueprint_for, room, limits, force, text, address)
-    see_through(carry_on, out, as_json)
+    carry_on = partial(runs.resume_room, blueprint_for, room, limits, force, text, address)
+    follow_and_exit(carry_on, out, as_json)

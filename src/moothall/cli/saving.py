@@ -11,18 +11,18 @@ from typing import Literal
 from pydantic import ValidationError
 
 from moothall.errors import SetupError
-from moothall.privacy.files import restored_file, restored_name
+from moothall.privacy.files import restore_file, restore_file_name
 from moothall.privacy.placeholders import Original
-from moothall.privacy.quoting import restore_in
+from moothall.privacy.quoting import restore_escaped
 from moothall.protocol.receipts import Receipt
 from moothall.protocol.results import Restoration, Result
 from moothall.protocol.values import Value, sha256
-from moothall.protocol.verify import Comparison
-from moothall.store.originals import Originals
+from moothall.protocol.verify import FileComparison
+from moothall.store.originals import LocalOriginals
 
 _ANSWER = "answer.txt"
 _RECEIPT = "receipt.json"
-RESTORED = "receipt.restored.json"
+RESTORED_FILE = "receipt.restored.json"
 
 
 class _Restored(Value):
@@ -34,7 +34,7 @@ class _Restored(Value):
     """What the receipt was signed for, by its digest, wherever something was put back."""
 
 
-def save(result: Result, folder: Path) -> list[str]:
+def save_result(result: Result, folder: Path) -> list[str]:
     """Write what was delivered, and return the names."""
     files = {_saved_as(artifact.name): artifact.content for artifact in result.artifacts}
     if result.answer:
@@ -43,25 +43,25 @@ def save(result: Result, folder: Path) -> list[str]:
         files[_RECEIPT] = result.receipt.model_dump_json(indent=2).encode()
         if restoration := result._restoration:
             restored = _restored(result, restoration)
-            files[RESTORED] = restored.model_dump_json(indent=2).encode()
+            files[RESTORED_FILE] = restored.model_dump_json(indent=2).encode()
     for name, content in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_bytes(content)
     return list(files)
 
 
-def compare(folder: Path, receipt: Receipt) -> Comparison:
+def compare_with_receipt(folder: Path, receipt: Receipt) -> FileComparison:
     """Hold the delivered files that are in the folder to the receipt."""
     restored = _read_restored(folder, receipt)
     # The hub never saw the originals, so only the machine that redacted them can vouch for them.
-    confirmed = Originals().find("", list(restored.originals)) if restored.originals else {}
+    confirmed = LocalOriginals().find("", list(restored.originals)) if restored.originals else {}
     digests = _expected_digests(receipt, restored.signed, restored.originals | confirmed)
     files = {
         name: sha256((folder / name).read_bytes()) == digest
         for name, digest in digests.items()
         if (folder / name).is_file()
     }
-    return Comparison(files, len(restored.originals) - len(confirmed))
+    return FileComparison(files, len(restored.originals) - len(confirmed))
 
 
 def _restored(result: Result, restoration: Restoration) -> _Restored:
@@ -74,7 +74,7 @@ def _restored(result: Result, restoration: Restoration) -> _Restored:
 
 def _read_restored(folder: Path, receipt: Receipt) -> _Restored:
     nothing = _Restored(room=receipt.room, originals={}, signed={})
-    if not (path := folder / RESTORED).is_file():
+    if not (path := folder / RESTORED_FILE).is_file():
         return nothing
     try:
         restored = _Restored.model_validate_json(path.read_bytes())
@@ -92,14 +92,14 @@ def _expected_digests(
     contents = {sha256(content): content for content in signed.values()}
     digests = {_ANSWER: receipt.answer}
     if answer := contents.get(receipt.answer):
-        digests[_ANSWER] = sha256(restore_in(answer.decode(), originals).encode())
+        digests[_ANSWER] = sha256(restore_escaped(answer.decode(), originals).encode())
     for file in receipt.artifacts:
         if content := contents.get(file.digest):
-            file = restored_file(file.holding(content), originals)
-        digests[_saved_as(restored_name(file.name, originals))] = file.digest
+            file = restore_file(file.with_content(content), originals)
+        digests[_saved_as(restore_file_name(file.name, originals))] = file.digest
     return digests
 
 
 def _saved_as(name: str) -> str:
     """An artifact must not pass for the receipt."""
-    return f"artifact-{name}" if name in (_RECEIPT, RESTORED) else name
+    return f"artifact-{name}" if name in (_RECEIPT, RESTORED_FILE) else name

@@ -6,7 +6,7 @@ import typer
 
 from moothall.cli import output
 from moothall.cli.arguments import Handle, Hub, Reason, Room
-from moothall.cli.requests import ask
+from moothall.cli.requests import send_request
 from moothall.errors import SetupError
 
 Member = Annotated[str, typer.Argument(metavar="MEMBER", help="Its handle in the room.")]
@@ -16,7 +16,7 @@ def pause(room: Room, reason: Reason = "", hub: Hub = None) -> None:
     """Stop a room's work until `resume`."""
     from moothall.protocol.requests import Pause
 
-    ask(Pause(room=room, reason=reason), hub)
+    send_request(Pause(room=room, reason=reason), hub)
     print(f"Room {room} is paused.")
 
 
@@ -33,7 +33,7 @@ def guide(
     """
     from moothall.protocol.requests import Guide
 
-    ask(Guide(room=room, text=text, to=to), hub)
+    send_request(Guide(room=room, text=text, to=to), hub)
     print("It applies from the next piece of work. To restart the one in hand, pause and resume.")
 
 
@@ -41,7 +41,7 @@ def remove(room: Room, member: Member, hub: Hub = None) -> None:
     """Take a member out of a room. The flow goes on as if it had failed."""
     from moothall.protocol.requests import Dismiss
 
-    ask(Dismiss(room=room, member=member), hub)
+    send_request(Dismiss(room=room, member=member), hub)
     print(f"{member} is out of room {room}.")
 
 
@@ -49,7 +49,7 @@ def replace(room: Room, member: Member, agent: Handle, hub: Hub = None) -> None:
     """Give a member's part to an agent on the hub."""
     from moothall.protocol.requests import Dismiss
 
-    ask(Dismiss(room=room, member=member, successor=agent), hub)
+    send_request(Dismiss(room=room, member=member, successor=agent), hub)
     print(f"{agent} now has the part of {member}.")
 
 
@@ -70,16 +70,16 @@ def approve(
     from moothall.protocol.requests import Approve, ReadResult
 
     if question is not None:
-        ask(Approve(room=room, question=question, approves=no is None, text=no or ""), hub)
+        send_request(Approve(room=room, question=question, approves=no is None, text=no or ""), hub)
         print(f"Your {'approval' if no is None else 'refusal'} is recorded.")
         return
-    if not (held := [q for q in ask(ReadResult(room=room), hub).questions if q.approvers]):
+    if not (held := [q for q in send_request(ReadResult(room=room), hub).questions if q.approvers]):
         raise SetupError(
             f"Nothing in room {room} needs approval. `moothall show` says how it stands."
         )
     for asked in held:
         so_far = f" Approved so far by {', '.join(asked.approved_by)}." * bool(asked.approved_by)
         print(f"Question {asked.number} needs {asked.approvers}.{so_far}")
-        print(*(f"    {line}" for line in output.inert(asked.text).splitlines()), sep="\n")
+        print(*(f"    {line}" for line in output.sanitize(asked.text).splitlines()), sep="\n")
         print(f"Nothing is recorded yet. Run: moothall approve {room} {asked.number} [--no REASON]")
     raise typer.Exit(3)

@@ -29,16 +29,18 @@ def move(url: Annotated[str, typer.Argument(metavar="URL")], db: Db = None) -> N
 
     from moothall.server import notice
     from moothall.settings import Settings
-    from moothall.store.copying import move
+    from moothall.store.copying import copy_to_postgres
 
-    if not db and (settings := Settings()).postgres:  # MOOTHALL_DB names the new store already
+    if not db and (settings := Settings()).postgres_url:  # MOOTHALL_DB names the new store already
         db = str(settings.home / "moothall.db")
     source = _sqlite(db, "Name the SQLite file with --db.")
-    if not Settings(db=url).postgres:
+    if not Settings(db=url).postgres_url:
         raise SetupError("Name the new store as postgresql://USER@HOST/DATABASE.")
-    if running := notice.read(source.store):
+    if running := notice.read(source.store_path):
         raise SetupError(f"The hub at {running} is still running on {source.store}. Stop it first.")
-    print(f"Moved {asyncio.run(move(source, url)):,} events. Start the hub with that URL as --db.")
+    print(
+        f"Moved {asyncio.run(copy_to_postgres(source, url)):,} events. Start the hub with that URL as --db."
+    )
 
 
 def rekey(
@@ -56,14 +58,14 @@ def rekey(
     from moothall.store import recording
     from moothall.store.database import Database
     from moothall.store.engine import open_engine
-    from moothall.store.migrations import STORE, Format
+    from moothall.store.migrations import HUB_FORMAT, DatabaseFormat
     from moothall.store.sealing import WrongKey
 
     settings, new = settings_for(db), os.environ.get(_NEW_KEY) or None
     if decrypt == bool(new):
         raise SetupError(f"Either set {_NEW_KEY} to the new passphrase, or pass --decrypt.")
 
-    def of_file(path: Path, format_: Format, old: str | None) -> None:
+    def of_file(path: Path, format_: DatabaseFormat, old: str | None) -> None:
         with closing(Database(path, format_, old)) as database:
             database.rekey(new)
 
@@ -71,13 +73,13 @@ def rekey(
         async with open_engine(settings, old) as engine:
             await engine.rekey(new)
 
-    files = {settings.store: STORE}
+    files = {settings.store_path: HUB_FORMAT}
     files |= {settings.home / each.FILE: each.FORMAT for each in (store, cache, recording)}
     stores: dict[object, Callable[[str | None], None]]
     stores = {path: partial(of_file, path, files[path]) for path in filter(Path.exists, files)}
-    if settings.postgres:
-        stores[without_password(settings.postgres)] = lambda old: asyncio.run(of_server(old))
-    elif not stores or (settings.db and settings.store not in stores):
+    if settings.postgres_url:
+        stores[without_password(settings.postgres_url)] = lambda old: asyncio.run(of_server(old))
+    elif not stores or (settings.db and settings.store_path not in stores):
         raise _no_store(settings)
     for name, rekey_with in stores.items():
         try:
@@ -94,9 +96,9 @@ def rekey(
 
 
 def _sqlite(db: str | None, otherwise: str) -> "Settings":
-    if (settings := settings_for(db)).postgres:
+    if (settings := settings_for(db)).postgres_url:
         raise SetupError(f"This store is PostgreSQL. {otherwise}")
-    if not settings.store.exists():
+    if not settings.store_path.exists():
         raise _no_store(settings)
     return settings
 

@@ -9,7 +9,7 @@ import typer
 
 from moothall.cli import output
 from moothall.cli.arguments import AsJson, Hub
-from moothall.cli.requests import ask, on_link
+from moothall.cli.requests import send_request, with_link
 from moothall.errors import SetupError
 
 Study = Annotated[str, typer.Argument(metavar="STUDY", help="As `moothall study list` has it.")]
@@ -35,13 +35,13 @@ def open_study(
 ) -> None:
     """Put an eval's answers before people, in the console. It prints the study's id."""
     from moothall.evals.reports import EvalReport
-    from moothall.evals.studies import paired
+    from moothall.evals.studies import pair_answers
     from moothall.protocol.labelling import OpenStudy
     from moothall.protocol.studies import Plan
-    from moothall.reading.problems import plainly
+    from moothall.reading.problems import as_setup_error
 
-    with plainly():
-        sides, items = paired(read := EvalReport.read(report), against)
+    with as_setup_error():
+        sides, items = pair_answers(read := EvalReport.read(report), against)
         if not items:
             raise SetupError("No case has an answer from every side. Check the files.")
         plan = Plan(
@@ -51,7 +51,7 @@ def open_study(
             items=items,
             raters=rater or (),
         )
-    print((opened := ask(OpenStudy(key=secrets.token_hex(16), plan=plan), hub)).study)
+    print((opened := send_request(OpenStudy(key=secrets.token_hex(16), plan=plan), hub)).study)
     cases = len({trial.digest for trial in read.trials})
     print(
         f"{opened.items} of {cases} cases are in it. Label them in `moothall console`.",
@@ -64,7 +64,7 @@ def list_studies(hub: Hub = None, as_json: AsJson = False) -> None:
     """List studies, newest first."""
     from moothall.protocol.labelling import ListStudies
 
-    studies = ask(ListStudies(), hub)
+    studies = send_request(ListStudies(), hub)
     if as_json:
         output.print_json(studies)
         return
@@ -78,7 +78,7 @@ def show(study: Study, hub: Hub = None, as_json: AsJson = False) -> None:
     from moothall.cli.findings import print_findings
     from moothall.protocol.labelling import ReadFindings
 
-    (output.print_json if as_json else print_findings)(ask(ReadFindings(study=study), hub))
+    (output.print_json if as_json else print_findings)(send_request(ReadFindings(study=study), hub))
 
 
 @app.command()
@@ -89,14 +89,14 @@ def label(
 ) -> None:
     """Have a model label it too. Its labels are marked as a model's."""
     from moothall.evals.studies import label_by_model
-    from moothall.teams.blueprint import ladder
+    from moothall.teams.blueprint import parse_models
 
-    [spec] = ladder(model) or ()
-    labelled, failed, usage = on_link(lambda link: label_by_model(link, study, spec), hub)
-    print(f"{model} labelled {labelled} items, for {output.cost(usage)}.")
+    [spec] = parse_models(model) or ()
+    labelled, failed, usage = with_link(lambda link: label_by_model(link, study, spec), hub)
+    print(f"{model} labelled {labelled} items, for {output.format_cost(usage)}.")
     if failed:
         print(
-            output.inert(f"{len(failed)} more are left for another try. {failed[0]}"),
+            output.sanitize(f"{len(failed)} more are left for another try. {failed[0]}"),
             file=sys.stderr,
         )
         raise typer.Exit(1)
@@ -107,5 +107,5 @@ def shelve(study: Study, hub: Hub = None) -> None:
     """Close it to everyone."""
     from moothall.protocol.labelling import ShelveStudy
 
-    ask(ShelveStudy(study=study), hub)
+    send_request(ShelveStudy(study=study), hub)
     print(f"Study {study} is shelved.")

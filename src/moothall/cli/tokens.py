@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Literal, TypeVar
 import typer
 
 from moothall.cli import output
-from moothall.cli.arguments import AsJson, Db, seconds_in, settings_for
+from moothall.cli.arguments import AsJson, Db, parse_duration, settings_for
 from moothall.errors import SetupError
 
 if TYPE_CHECKING:
@@ -28,10 +28,14 @@ def create(
     db: Db = None,
 ) -> None:
     """Print a new token. Only its hash is kept, so it cannot be shown again."""
-    from moothall.hub.access import LOCAL
+    from moothall.hub.access import LOCAL_ADMIN
 
     seconds = None if expires is None else _seconds(expires)
-    print(_in_directory(db, lambda directory: directory.issue(LOCAL, name, role, seconds)).secret)
+    print(
+        _in_directory(
+            db, lambda directory: directory.issue(LOCAL_ADMIN, name, role, seconds)
+        ).secret
+    )
 
 
 @app.command("list")
@@ -46,21 +50,23 @@ def list_tokens(db: Db = None, as_json: AsJson = False) -> None:
     if as_json:
         output.print_json([token.model_dump(exclude={"secret"}) for token in tokens])
         return
-    rows = [(t.name, t.role, output.moment(t.expires) if t.expires else "never") for t in tokens]
+    rows = [
+        (t.name, t.role, output.format_time(t.expires) if t.expires else "never") for t in tokens
+    ]
     output.print_table(("NAME", "ROLE", "EXPIRES"), rows)
 
 
 @app.command()
 def revoke(name: Name, db: Db = None) -> None:
     """Revoke every token of this name, and close their links."""
-    from moothall.hub.access import LOCAL
+    from moothall.hub.access import LOCAL_ADMIN
 
-    _in_directory(db, lambda directory: directory.revoke(LOCAL, name))
+    _in_directory(db, lambda directory: directory.revoke(LOCAL_ADMIN, name))
     print(f"The tokens of {name} are revoked.")
 
 
 def _seconds(time: str) -> float:
-    if (seconds := seconds_in(time)) is not None:
+    if (seconds := parse_duration(time)) is not None:
         return seconds
     raise SetupError(f"Cannot read `--expires {time}`. Give a number and s, m, h or d, as in 90d.")
 

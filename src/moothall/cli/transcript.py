@@ -12,8 +12,8 @@ from rich.padding import Padding
 from rich.spinner import Spinner
 from rich.text import Text
 
-from moothall.cli.narration import Line, narrate, narrate_screened
-from moothall.cli.output import cost, inert
+from moothall.cli.narration import EventLine, describe_event, describe_screened_event
+from moothall.cli.output import format_cost, sanitize
 from moothall.protocol import facts
 from moothall.protocol.charter import Charter
 from moothall.protocol.events import Event
@@ -30,9 +30,9 @@ class Transcript:
         self._typed: str | None = None
         self._last_read = ""
         self._asked: Question | None = None
-        self._live_words: Callable[[Event], Line | None] = narrate
+        self._live_words: Callable[[Event], EventLine | None] = describe_event
         self.room: str | None = None
-        self.last_cause: facts.Cause | None = None
+        self.last_cause: facts.DropCause | None = None
 
     def __enter__(self) -> Self:
         return self
@@ -40,11 +40,11 @@ class Transcript:
     def __exit__(self, *_: type[BaseException] | BaseException | TracebackType | None) -> None:
         self._live.stop()
 
-    def remind(self, charter: Charter) -> None:
+    def set_charter(self, charter: Charter) -> None:
         """In a room that checks its messages, nothing is shown live before it has passed."""
-        self._live_words = narrate_screened if charter.screened else narrate
+        self._live_words = describe_screened_event if charter.checks_messages else describe_event
 
-    def follow(self, item: Event | Delta) -> None:
+    def show_live(self, item: Event | Delta) -> None:
         """Show an event as it happens."""
         if isinstance(item, Delta):
             self._writing[item.actor] = self._writing.get(item.actor, "") + item.text
@@ -52,20 +52,22 @@ class Transcript:
             self._writing.pop(item.actor, None)
             match fact := item.fact:
                 case facts.Opened() | facts.Resumed() if fact.charter:
-                    self.remind(fact.charter)
+                    self.set_charter(fact.charter)
                 case facts.Offered():
                     self._spinner.text = Text(f"{fact.to} is at work")
                 case facts.Closed():
                     self._writing.clear()
-            self.add(item, self._live_words)
+            self.show_event(item, self._live_words)
         if self._console.is_interactive:
-            text = inert(next(iter(self._writing.values()), ""))
+            text = sanitize(next(iter(self._writing.values()), ""))
             tail = text.splitlines()[-max(self._console.height - 4, 1) :]
             lines = (Text(f"    {line}", "dim", no_wrap=True) for line in tail)
             self._live.update(Group(self._spinner, *lines))
             self._live.start()
 
-    def add(self, event: Event, words: Callable[[Event], Line | None] = narrate) -> None:
+    def show_event(
+        self, event: Event, words: Callable[[Event], EventLine | None] = describe_event
+    ) -> None:
         self.room = event.room
         if isinstance(event.fact, facts.Dropped):
             self.last_cause = event.fact.cause
@@ -93,12 +95,14 @@ class Transcript:
         self._typed = reply
         return reply
 
-    def conclude(self, result: Result) -> None:
+    def show_result(self, result: Result) -> None:
         self._live.stop()
         calls = f"{result.usage.calls} model call{'s' * (result.usage.calls != 1)}"
-        spent = f"{calls} · {cost(result.usage)}"
+        spent = f"{calls} · {format_cost(result.usage)}"
         if len(result.usage_by) > 1:
-            shares = (f"{purpose} {cost(usage)}" for purpose, usage in result.usage_by.items())
+            shares = (
+                f"{purpose} {format_cost(usage)}" for purpose, usage in result.usage_by.items()
+            )
             self.note(" · ".join(shares))
         if result.status == "waiting":
             for question in () if result.awaits_others else result.questions[:1]:
@@ -128,8 +132,8 @@ class Transcript:
 
     def _say(self, title: str, style: str, body: str = "") -> None:
         # What agents wrote is always indented, so it cannot be taken for a line of ours.
-        self._console.print(Text(" ".join(inert(title).split()), style), soft_wrap=True)
-        text = inert(body).strip("\n")
+        self._console.print(Text(" ".join(sanitize(title).split()), style), soft_wrap=True)
+        text = sanitize(body).strip("\n")
         if text and self._console.is_terminal:
             self._console.print(Padding(Text(text), (0, 0, 0, 4), expand=False))
         elif text:

@@ -12,7 +12,7 @@ from moothall.settings import Settings
 
 
 @dataclass(frozen=True)
-class Address:
+class HubAddress:
     url: str
     token: str = field(repr=False)
     ca_file: Path | None = None
@@ -41,14 +41,14 @@ class Address:
         return cls(url.rstrip("/"), token, settings.ca_file)
 
     @property
-    def link(self) -> str:
+    def link_url(self) -> str:
         return f"ws{self.url[len('http') :]}/api/v1/link"
 
     @property
     def is_loopback(self) -> bool:
         return is_loopback(urlsplit(self.url).hostname or "")
 
-    def tls(self) -> ssl.SSLContext | None:
+    def ssl_context(self) -> ssl.SSLContext | None:
         if urlsplit(self.url).scheme != "https":
             return None
         try:

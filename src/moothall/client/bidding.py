@@ -6,14 +6,14 @@ from typing import Any
 from moothall.client.returns import is_bool
 from moothall.client.work import Work
 from moothall.protocol.moves import Bid, Decline
-from moothall.threads import call
+from moothall.threads import call_user_function
 
 Bidder = Callable[[Work], Any]
 """Returns a confidence from 0 (no) to 1 (a claim), a bool, a Bid or a Decline."""
 
 
-async def bid(bidder: Bidder | None, work: Work) -> Bid | Decline:
-    value = await call(bidder, work) if bidder else _by_description(work)
+async def make_bid(bidder: Bidder | None, work: Work) -> Bid | Decline:
+    value = await call_user_function(bidder, work) if bidder else _by_description(work)
     if isinstance(value, Bid | Decline):
         return value
     if not value:

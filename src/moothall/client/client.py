@@ -7,8 +7,8 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Hasha
 from contextlib import suppress
 from typing import Any, Literal, NoReturn, Self
 
-from moothall.client.crew import Crew
-from moothall.client.history import History
+from moothall.client.crew import Worker
+from moothall.client.history import HistorySnapshot
 from moothall.client.redacting import RedactingLink
 from moothall.errors import MoothallError, Refusal, StoreError
 from moothall.protocol import notices, requests
@@ -17,11 +17,11 @@ from moothall.protocol.events import Event
 from moothall.protocol.notices import Delta
 from moothall.protocol.results import Result
 from moothall.protocol.work import Lease
-from moothall.threads import spawn
+from moothall.threads import spawn_task
 
 log = logging.getLogger("moothall")
 
-Listener = Callable[[Event | Delta], object]
+EventListener = Callable[[Event | Delta], object]
 _Item = Event | Delta | notices.Watched | MoothallError
 WATCH_SECONDS = 0.5
 """Between looks at whether the process that hosts a room is still alive."""
@@ -34,8 +34,8 @@ class Client:
         self.hub = hub
         self.on_erasure: Callable[[], Coroutine[Any, Any, None]] | None = None
         """It is called when rooms have been erased, or may have been. `wrapped_up` waits for it."""
-        self._agents: dict[str, tuple[requests.Register, Crew]] = {}
-        self._guests: dict[str, Crew] = {}
+        self._agents: dict[str, tuple[requests.Register, Worker]] = {}
+        self._guests: dict[str, Worker] = {}
         self._histories: dict[str, list[Message]] = {}
         self._working: dict[Lease, asyncio.Task[None]] = {}
         self._as_host: set[Lease] = set()
@@ -56,7 +56,7 @@ class Client:
     async def __aexit__(self, *_: object) -> None:
         with suppress(TimeoutError):
             async with asyncio.timeout(30):
-                await self.wrapped_up()
+                await self.wait_for_deferred()
         # Take no more work and hand back what is in hand, so that no lease has to run out first.
         await self._briefly(
             self.hub.request(registration.model_copy(update={"capacity": 0}))
@@ -79,21 +79,21 @@ class Client:
         if hands_back:
             await self._briefly(self._hand_back(lease, "stopped") for lease in leases)
 
-    async def offer(self, registration: requests.Register, crew: Crew) -> None:
+    async def register(self, registration: requests.Register, crew: Worker) -> None:
         """Put an agent on the hub, and do its work from now on."""
         self._agents[registration.card.handle] = registration, crew
         await self.hub.request(registration)
 
-    async def serve(self) -> NoReturn:
+    async def serve_forever(self) -> NoReturn:
         """Until the hub refuses this link for good."""
         raise await asyncio.shield(self._listening)
 
     async def attend(
         self,
         room: str,
-        crew: Crew | None,
+        crew: Worker | None,
         after: int = 0,
-        listener: Listener | None = None,
+        listener: EventListener | None = None,
         *,
         claim: bool = False,
     ) -> int:
@@ -145,26 +145,28 @@ class Client:
                 del self._feeds[room]
 
     async def result(self, room: str) -> Result:
-        return await self.hub.result(room)
+        return await self.hub.read_result(room)
 
-    def afterwards(self, room: str, key: Hashable, step: Callable[[], Awaitable[None]]) -> None:
+    def defer_until_stopped(
+        self, room: str, key: Hashable, step: Callable[[], Awaitable[None]]
+    ) -> None:
         """Take the step once the room has stopped, in place of any other with this key."""
         self._afterwards.setdefault(room, {})[key] = step
 
-    async def wrapped_up(self) -> None:
+    async def wait_for_deferred(self) -> None:
         if self._wrapping:
             await asyncio.wait(self._wrapping)
 
-    def is_first(self, occasion: str) -> bool:
+    def is_first_time(self, occasion: str) -> bool:
         first = occasion not in self._occasions
         self._occasions.add(occasion)
         return first
 
-    async def _host(self, room: str, crew: Crew) -> None:
+    async def _host(self, room: str, crew: Worker) -> None:
         self._guests[room] = crew
         await self.hub.request(requests.Host(room=room))
 
-    async def _take_over(self, room: str, crew: Crew) -> None:
+    async def _take_over(self, room: str, crew: Worker) -> None:
         try:
             while not await self.hub.request(requests.Claim(room=room)):
                 await asyncio.sleep(WATCH_SECONDS)
@@ -180,11 +182,11 @@ class Client:
                 log.warning("After room %s: %s", room, error)
 
         for step in self._afterwards.pop(room, {}).values():
-            spawn(self._wrapping, take(step))
+            spawn_task(self._wrapping, take(step))
 
     def _follow_erasures(self) -> None:
         if self.on_erasure:
-            spawn(self._wrapping, self.on_erasure())
+            spawn_task(self._wrapping, self.on_erasure())
 
     async def _listen(self) -> MoothallError:
         try:
@@ -202,7 +204,7 @@ class Client:
                 self._follow_erasures()
             case notices.Forget():
                 for _, crew in self._agents.values():
-                    crew.forget(set(notice.digests))
+                    crew.forget_rooms(set(notice.digests))
                 self._follow_erasures()
             case notices.Assignment():
                 self._begin(notice)
@@ -237,10 +239,10 @@ class Client:
             return
         crew = self._agents.get(agent, (None, None))[1] if agent else self._guests.get(lease.room)
 
-        async def work(history: History) -> None:
+        async def work(history: HistorySnapshot) -> None:
             try:
                 if crew:
-                    await crew.do(self, assignment, history)
+                    await crew.run_assignment(self, assignment, history)
                 else:
                     await self._hand_back(lease, "error")
             except StoreError as trouble:
@@ -255,7 +257,7 @@ class Client:
 
         if not agent:
             self._as_host.add(lease)
-        self._working[lease] = asyncio.create_task(work(History(history)))
+        self._working[lease] = asyncio.create_task(work(HistorySnapshot(history)))
         self._working[lease].add_done_callback(finished)
 
     async def _briefly(self, calls: Iterable[Awaitable[None]]) -> None:

@@ -6,8 +6,8 @@ A summary is extended and never begun again, so a turn costs the same however lo
 from dataclasses import replace
 from itertools import accumulate
 
-from moothall.client.passages import line
-from moothall.client.work import Summary, Work
+from moothall.client.passages import format_message
+from moothall.client.work import HistorySummary, Work
 from moothall.models.prompt import Passage, Prompt
 from moothall.models.spec import ModelSpec
 from moothall.reading.text import shorten
@@ -19,34 +19,40 @@ _ROLE = (
 )
 
 
-async def condensed(work: Work, model: ModelSpec) -> Work:
+async def summarise_history(work: Work, model: ModelSpec) -> Work:
     """The work, with a summary in place of as much of its history as would not fit."""
-    kit = work.meter.kit
-    if not (work.history and (window := (await kit.model(model)).window)):
+    kit = work.meter.resources
+    if not (work.history and (window := (await kit.open_model(model)).window)):
         return work
     room = window  # in bytes, so about a third of the window
     key = work.room, model.name
-    summary = kit.summaries.pop(key, Summary())
-    summary = summary if summary.covers < len(work.history) else Summary()
+    summary = kit.summaries.pop(key, HistorySummary())
+    summary = summary if summary.message_count < len(work.history) else HistorySummary()
     try:
-        lines = [shorten(line(message), room // 2) for message in work.history[summary.covers :]]
+        lines = [
+            shorten(format_message(message), room // 2)
+            for message in work.history[summary.message_count :]
+        ]
         if _size(lines) > room:
             recent = max(_fitting(lines[::-1], room // 2), 1)
             while older := lines[:-recent]:
                 block = older[: max(_fitting(older, room), 1)]
                 text = await _extended(work, model, summary, block, words=min(window // 24, 1000))
-                summary, lines = Summary(summary.covers + len(block), text), lines[len(block) :]
+                summary, lines = (
+                    HistorySummary(summary.message_count + len(block), text),
+                    lines[len(block) :],
+                )
     finally:
         kit.summaries[key] = summary
         if len(kit.summaries) > _KEPT_ROOMS:
             del kit.summaries[next(iter(kit.summaries))]
-    if summary.covers:
+    if summary.message_count:
         work.meter.disclose(unseen=["the earlier conversation, except in a summary"])
     return replace(work, summary=summary)
 
 
 async def _extended(
-    work: Work, model: ModelSpec, summary: Summary, lines: list[str], words: int
+    work: Work, model: ModelSpec, summary: HistorySummary, lines: list[str], words: int
 ) -> str:
     passages = (
         Passage(f"The goal:\n{work.goal}"),
@@ -57,9 +63,9 @@ async def _extended(
         f"Write the notes anew, in at most {words} words. Keep decisions, names, figures and open "
         "questions, with who said them."
     )
-    prompt = Prompt(_ROLE, passages).asking(request)
+    prompt = Prompt(_ROLE, passages).with_question(request)
     prompt = replace(prompt, form="sentences") if model.is_small else prompt
-    purpose = f"summary of {summary.covers + len(lines)}"
+    purpose = f"summary of {summary.message_count + len(lines)}"
     return shorten((await work.meter.ask(model, prompt, purpose)).strip(), 8 * words)
 
 

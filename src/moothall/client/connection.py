@@ -12,15 +12,15 @@ from pydantic_core import to_json
 from websockets import ConnectionClosed
 from websockets.asyncio.client import ClientConnection
 
-from moothall.errors import Damaged, MoothallError, Refusal, StoreError
-from moothall.protocol.frames import FROM_HUB, encode, packed, require_fit
+from moothall.errors import MoothallError, Refusal, StoreDamaged, StoreError
+from moothall.protocol.frames import FROM_HUB, encode, pack_frames, require_within_limits
 from moothall.protocol.limits import MB
 from moothall.protocol.notices import FromHub, Granted, Notice, Refused, Welcome
 from moothall.protocol.requests import R, Request, Stream
 from moothall.protocol.values import STRICT
 
 
-class Broken(Exception):
+class ConnectionLost(Exception):
     """The connection ended. The request may or may not have been carried out."""
 
 
@@ -33,7 +33,7 @@ class Connection:
         self._filled, self._closed = asyncio.Event(), False
 
     @property
-    def awaits_replies(self) -> bool:
+    def has_pending_requests(self) -> bool:
         return bool(self._awaited)
 
     async def call(self, request: Request[R]) -> R:
@@ -49,7 +49,7 @@ class Connection:
         finally:
             del self._awaited[number]
         if answer is None:
-            raise Broken
+            raise ConnectionLost
         if isinstance(answer, Refused):
             raise _error(answer)
         if answer.value is None:
@@ -80,9 +80,9 @@ class Connection:
         except ValueError:
             raise Refusal("invalid", "Only valid Unicode can be sent. Remove the rest.") from None
         # The hub hangs up on a frame that is too large, and we would send it again for ever.
-        require_fit(message, self.welcome.limits)
+        require_within_limits(message, self.welcome.limits)
         if self._closed:
-            raise Broken
+            raise ConnectionLost
         self._unsent.append(message)
         self._filled.set()
 
@@ -91,7 +91,7 @@ class Connection:
             while await self._filled.wait():
                 self._filled.clear()
                 unsent, self._unsent = self._unsent, []
-                for frame in packed(unsent, self.welcome.limits.message_mb * MB):
+                for frame in pack_frames(unsent, self.welcome.limits.message_mb * MB):
                     await self._socket.send(frame, text=True)
 
 
@@ -116,7 +116,7 @@ def _error(refused: Refused) -> MoothallError:
         case "unavailable":
             return StoreError(refused.message)
         case "damaged":
-            return Damaged(refused.message)
+            return StoreDamaged(refused.message)
         case "internal":
             return MoothallError(refused.message)
         case code:

@@ -6,14 +6,21 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING, Literal, Protocol
 
-from moothall.client.bidding import bid
-from moothall.client.kit import Kit
-from moothall.client.meter import Meter
-from moothall.client.returns import as_move
-from moothall.client.state import State
-from moothall.client.validating import validate
-from moothall.client.work import Asking, Draft, Line, Work
-from moothall.errors import BudgetSpent, MoothallError, Refusal, SetupError, StoreError, describe
+from moothall.client.bidding import make_bid
+from moothall.client.kit import RunResources
+from moothall.client.meter import ModelCaller
+from moothall.client.returns import to_move
+from moothall.client.state import SharedState
+from moothall.client.validating import run_validator
+from moothall.client.work import AwaitingReply, Draft, Work, WorkContext
+from moothall.errors import (
+    BudgetSpent,
+    MoothallError,
+    Refusal,
+    SetupError,
+    StoreError,
+    describe_error,
+)
 from moothall.privacy.finding import Finder
 from moothall.protocol import requests
 from moothall.protocol.board import Poll, TaskRecord
@@ -24,37 +31,37 @@ from moothall.protocol.moves import AnyMove, artifacts_of
 from moothall.protocol.notices import Assignment
 from moothall.protocol.requests import erasure_digest
 from moothall.protocol.work import Brief
-from moothall.reading.office import readable
+from moothall.reading.office import input_texts
 from moothall.telemetry import traces
-from moothall.threads import in_thread, occupying
+from moothall.threads import hold_slot, run_in_thread
 
 if TYPE_CHECKING:
     from moothall.client.client import Client
 
 log = logging.getLogger("moothall")
 
-WHOLE = ""
+REGISTERED_AGENT = ""
 """In a crew, the registered agent itself, as opposed to a member of its team."""
-CLERK = "*"
+FALLBACK_VALIDATOR = "*"
 """In a crew, whoever runs the checks that a policy adds where there is no stock validator."""
 
 
-class Performer(Protocol):
+class Executor(Protocol):
     """The one contract. Models, functions, people, checks and teams all keep it.
 
     One that has a `bids` attribute answers invitations and announced tasks with that function. One
     whose `sees_originals` is true examines drafts with what `redact` replaced put back.
     """
 
-    async def prepare(self, kit: Kit) -> None:
+    async def prepare(self, kit: RunResources) -> None:
         """Get ready, or raise a SetupError, before any room opens."""
 
     async def perform(self, work: Work) -> object: ...
 
 
-async def fetch(hub: Link, room: str, artifacts: Iterable[Artifact]) -> list[Artifact]:
+async def fetch_artifacts(hub: Link, room: str, artifacts: Iterable[Artifact]) -> list[Artifact]:
     return [
-        artifact.holding(
+        artifact.with_content(
             await hub.request(requests.ReadArtifact(room=room, digest=artifact.digest))
         )
         for artifact in artifacts
@@ -63,45 +70,49 @@ async def fetch(hub: Link, room: str, artifacts: Iterable[Artifact]) -> list[Art
 
 async def fetch_inputs(hub: Link, room: str, inputs: Iterable[Given]) -> list[Given]:
     return [
-        given.model_copy(update={"artifact": (await fetch(hub, room, [given.artifact]))[0]})
+        given.model_copy(
+            update={"artifact": (await fetch_artifacts(hub, room, [given.artifact]))[0]}
+        )
         if given.artifact
         else given
         for given in inputs
     ]
 
 
-class Crew:
+class Worker:
     def __init__(
-        self, performers: Mapping[str, Performer], kit: Kit, capacity: int = 10_000
+        self, performers: Mapping[str, Executor], kit: RunResources, capacity: int = 10_000
     ) -> None:
         self._performers, self._kit = performers, kit
         self._places = asyncio.Semaphore(capacity)
 
     async def prepare(self) -> None:
         if self._kit.redact:
-            await in_thread(Finder(self._kit.redact).prepare)
+            await run_in_thread(Finder(self._kit.redact).prepare)
         for performer in self._performers.values():
             await performer.prepare(self._kit)
 
-    def forget(self, digests: Collection[str]) -> None:
+    def forget_rooms(self, digests: Collection[str]) -> None:
         """Drop the summaries of erased rooms' conversations."""
         summaries = self._kit.summaries
         for room, model in list(summaries):
             if erasure_digest(room) in digests:
                 del summaries[room, model]
 
-    async def do(self, client: "Client", task: Assignment, history: Sequence[Message]) -> None:
+    async def run_assignment(
+        self, client: "Client", task: Assignment, history: Sequence[Message]
+    ) -> None:
         """Complete the work, or hand it back with the reason."""
         brief = task.brief
-        redactor, restorer = client.hub.for_work(task.lease, brief, self._kit.redact)
+        redactor, restorer = client.hub.start_work(task.lease, brief, self._kit.redact)
         loop = asyncio.get_running_loop()
-        line = Line(client, task.lease, loop, list(brief.replies), redactor, restorer)
+        line = WorkContext(client, task.lease, loop, list(brief.replies), redactor, restorer)
         hub, about = client.hub, {"agent.name": brief.member, "conversation.id": task.lease.room}
         try:
-            with traces.operation("invoke_agent", brief.member, about, task.traceparent):
+            with traces.operation_span("invoke_agent", brief.member, about, task.traceparent):
                 work = await self._unpack(line, task, history)
-                part = brief.part or WHOLE if brief.agent else brief.member
-                async with occupying(self._places):
+                part = brief.part or REGISTERED_AGENT if brief.agent else brief.member
+                async with hold_slot(self._places):
                     move = await _move(self._performer(part), work)
             blobs = tuple(artifact.content for artifact in artifacts_of(move))
             authorship = work.meter.authorship
@@ -113,26 +124,28 @@ class Crew:
         except Exception as error:
             log.debug("%s could not do its work", brief.member, exc_info=redactor is None)
             drop = requests.Drop(
-                lease=task.lease, cause=_cause(error), reason=describe(error)[:2000]
+                lease=task.lease, cause=_cause(error), reason=describe_error(error)[:2000]
             )
             with suppress(Refusal):  # the lease has gone, and the work with it
                 await hub.request(drop)
 
-    def _performer(self, part: str) -> Performer:
-        if performer := self._performers.get(part) or self._performers.get(CLERK):
+    def _performer(self, part: str) -> Executor:
+        if performer := self._performers.get(part) or self._performers.get(FALLBACK_VALIDATOR):
             return performer
         raise MoothallError(
             "The process that was given this work has another version of the team. Restart all "
             "that serve it with the same one."
         )
 
-    async def _unpack(self, line: Line, task: Assignment, history: Sequence[Message]) -> Work:
+    async def _unpack(
+        self, line: WorkContext, task: Assignment, history: Sequence[Message]
+    ) -> Work:
         hub, brief, lease, room = line.client.hub, task.brief, task.lease, task.lease.room
         given = await fetch_inputs(hub, room, brief.inputs)
-        inputs, state = readable(given), State(hub, lease, "room")
+        inputs, state = input_texts(given), SharedState(hub, lease, "room")
         tasks = {record.name: await _with_files(hub, room, record) for record in brief.board}
         passed_on = [file for record in tasks.values() for file in record.artifacts]
-        passed_on += await fetch(hub, room, brief.prompt.artifacts)
+        passed_on += await fetch_artifacts(hub, room, brief.prompt.artifacts)
         files = [i.artifact for i in given if i.artifact]
         files += {file.name: file for file in passed_on}.values()
 
@@ -166,10 +179,10 @@ class Crew:
             room=room,
             key=f"{room}-{lease.work}",
             state=state,
-            team_state=State(hub, lease, "team"),
+            team_state=SharedState(hub, lease, "team"),
             brief=brief,
-            meter=Meter(hub, lease, brief, self._kit, line.redactor),
-            line=line,
+            meter=ModelCaller(hub, lease, brief, self._kit, line.redactor),
+            context=line,
             author_role=self._author_role(brief),
         )
 
@@ -179,22 +192,24 @@ class Crew:
         return str(getattr(author, "instructions", ""))
 
 
-async def _move(performer: Performer, work: Work) -> AnyMove:
+async def _move(performer: Executor, work: Work) -> AnyMove:
     try:
         if work.poll and work.poll.takes_bids:
-            return await bid(getattr(performer, "bids", None), work)
+            return await make_bid(getattr(performer, "bids", None), work)
         if work.brief.draft is not None:
             sees_originals = getattr(performer, "sees_originals", False)
             if terms := work.brief.terms:  # the stock validator is whichever check these name
                 sees_originals = terms.kind != "judged"
-            return await validate(performer.perform, work, sees_originals=sees_originals)
-        return as_move(await performer.perform(work), work.brief)
-    except Asking as asking:
+            return await run_validator(performer.perform, work, sees_originals=sees_originals)
+        return to_move(await performer.perform(work), work.brief)
+    except AwaitingReply as asking:
         return asking.move
 
 
 async def _whole(hub: Link, room: str, content: Completion) -> Completion:
-    return Completion(content.text, content.data, tuple(await fetch(hub, room, content.artifacts)))
+    return Completion(
+        content.text, content.data, tuple(await fetch_artifacts(hub, room, content.artifacts))
+    )
 
 
 async def _with_options(hub: Link, room: str, poll: Poll) -> Poll:
@@ -203,7 +218,9 @@ async def _with_options(hub: Link, room: str, poll: Poll) -> Poll:
 
 
 async def _with_files(hub: Link, room: str, record: TaskRecord) -> TaskRecord:
-    return record.model_copy(update={"artifacts": tuple(await fetch(hub, room, record.artifacts))})
+    return record.model_copy(
+        update={"artifacts": tuple(await fetch_artifacts(hub, room, record.artifacts))}
+    )
 
 
 def _cause(error: Exception) -> Literal["error", "setup", "tokens", "usd"]:

@@ -7,7 +7,7 @@ from typing import overload
 from moothall.protocol.content import Message
 
 
-class History(Sequence[Message]):
+class HistorySnapshot(Sequence[Message]):
     """A view of a list that only grows. A copy would make each turn dearer than the last."""
 
     def __init__(self, messages: list[Message]) -> None:

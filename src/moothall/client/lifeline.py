@@ -12,7 +12,7 @@ from moothall.protocol.frames import encode
 from moothall.protocol.requests import Heartbeat
 
 
-class Lifeline:
+class HeartbeatThread:
     """A thread that does nothing while the loop beats, and otherwise dials a link of its own."""
 
     def __init__(self, dial: Callable[[], ClientConnection], lease_seconds: float) -> None:
@@ -20,10 +20,10 @@ class Lifeline:
         self._beaten, self._cut = time.monotonic(), threading.Event()
         threading.Thread(target=self._watch, daemon=True).start()
 
-    def beat(self) -> None:
+    def mark_loop_alive(self) -> None:
         self._beaten = time.monotonic()
 
-    def cut(self) -> None:
+    def stop(self) -> None:
         self._cut.set()
 
     def _watch(self) -> None:

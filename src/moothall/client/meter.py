@@ -5,8 +5,8 @@ from collections.abc import Callable, Collection, Iterable
 from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
-from moothall.client.kit import Kit
-from moothall.client.tab import Purse, Tab
+from moothall.client.kit import RunResources
+from moothall.client.tab import CallAccount, WorkBudget
 from moothall.errors import ModelError, SetupError
 from moothall.models.prompt import Prompt
 from moothall.models.spec import Medium, ModelSpec
@@ -32,15 +32,15 @@ _REFUSALS: tuple[tuple[Medium, ...], ...] = ((), ("pdfs",), ("pictures",), ("pdf
 """The kinds of file that a server may have refused."""
 
 
-class Meter:
+class ModelCaller:
     def __init__(
-        self, hub: Link, lease: Lease, brief: Brief, kit: Kit, redactor: Redactor | None
+        self, hub: Link, lease: Lease, brief: Brief, kit: RunResources, redactor: Redactor | None
     ) -> None:
-        self.kit, self._redactor, self._permits = kit, redactor, brief.permits
-        self._purse = Purse(hub, lease, brief.allowance)
+        self.resources, self._redactor, self._permits = kit, redactor, brief.permits
+        self._purse = WorkBudget(hub, lease, brief.allowance)
         self._is_served = bool(brief.part) or len(brief.askers) > 1
         self.authorship = _NOTHING
-        self.shortfall: str | None = None
+        self.missing_material: str | None = None
         """Why no answer may come from this work's calls, if one went without required material."""
         self._hub, self._lease, self._rejections = hub, lease, len(brief.rejections)
         self._replies = {call.purpose: call.reply for call in brief.calls if call.reply}
@@ -64,8 +64,8 @@ class Meter:
         JSON that fits the prompt's schema, or is one for which `read` raises no ValueError.
         If tools are offered, `calls.read` takes the reply.
         """
-        model = await self.kit.model(spec)
-        if why := self._permits.against_model(model.spec.name):
+        model = await self.resources.open_model(spec)
+        if why := self._permits.model_refusal(model.spec.name):
             raise SetupError(why)
         await self._let_the_asker_have(prompt.system)
         prompt = await self._redacted(prompt)
@@ -73,15 +73,15 @@ class Meter:
             if recorded := self._replies.get(_recorded_as(purpose, without)):
                 self._note_unseen(model, prompt, without)
                 return recorded
-        with self._purse.running(tab := self.tab(purpose, model.spec.name)):
+        with self._purse.running(tab := self.open_account(purpose, model.spec.name)):
             call = partial(self._traced, model, prompt, tab, is_draft)
-            if replayer := self.kit.replayer:
+            if replayer := self.resources.replayer:
                 call = partial(
                     replayer.reply, model, prompt, self._lease.room, self._rejections, call
                 )
             reply = await call()
             self._note_unseen(model, prompt, reply.without)
-            if reply.read_little:
+            if reply.prompt_may_be_cut:
                 self.disclose(unseen=[_READ_LITTLE])
             problem = reply.problem
             if not (problem or is_draft):
@@ -94,7 +94,7 @@ class Meter:
             raise problem
         return said
 
-    async def choose(self, spec: ModelSpec, prompt: Prompt, purpose: str) -> dict[str, Any]:
+    async def ask_for_object(self, spec: ModelSpec, prompt: Prompt, purpose: str) -> dict[str, Any]:
         """The model's reply, as the object that the prompt's schema describes."""
         assert prompt.schema is not None
         reply = await self.ask(spec, prompt, purpose)
@@ -104,14 +104,14 @@ class Meter:
         """Tell the hub, along with this work's move, what its recorded calls do not show."""
         self.authorship += Authorship(models=tuple(models), unseen=tuple(unseen))
 
-    async def record(
+    async def record_call(
         self, purpose: str, model: str, usage: Usage, reply: str | None = None
     ) -> None:
         """Count a call that has been made already."""
-        await self.tab(purpose, model).settle(usage, reply)
+        await self.open_account(purpose, model).settle(usage, reply)
 
-    def tab(self, purpose: str, model: str) -> Tab:
-        return Tab(self._purse, purpose, model)
+    def open_account(self, purpose: str, model: str) -> CallAccount:
+        return CallAccount(self._purse, purpose, model)
 
     async def _redacted(self, value: T) -> T:
         return await self._redactor.redact(value) if self._redactor else value
@@ -123,17 +123,19 @@ class Meter:
 
     def _note_unseen(self, model: "Model", prompt: Prompt, without: Collection[Medium]) -> None:
         fitted = model.fit(prompt, without)
-        self.shortfall = self.shortfall or fitted.shortfall
+        self.missing_material = self.missing_material or fitted.shortfall
         self.disclose(unseen=fitted.unseen)
 
-    async def _traced(self, model: "Model", prompt: Prompt, tab: Tab, is_draft: bool) -> "Reply":
-        about = {"request.model": model.providers_name, "provider.name": model.provider}
-        with traces.operation("chat", about["request.model"], about) as span:
+    async def _traced(
+        self, model: "Model", prompt: Prompt, tab: CallAccount, is_draft: bool
+    ) -> "Reply":
+        about = {"request.model": model.name_at_provider, "provider.name": model.provider}
+        with traces.operation_span("chat", about["request.model"], about) as span:
             reply = await model.complete(prompt, tab, self._stream if is_draft else None)
             span.set_attribute("gen_ai.usage.input_tokens", reply.usage.input_tokens)
             span.set_attribute("gen_ai.usage.output_tokens", reply.usage.output_tokens)
             if reply.problem:
-                traces.fail(span, type(reply.problem).__name__)
+                traces.mark_failed(span, type(reply.problem).__name__)
             if traces.wants_content(span):
                 shown = model.fit(prompt, reply.without).prompt
                 said = [("system", shown.system), *((p.role, p.text) for p in shown.passages)]

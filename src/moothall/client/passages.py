@@ -10,12 +10,12 @@ from moothall.client.work import Work
 from moothall.errors import SetupError
 from moothall.models.prompt import Material, Passage
 from moothall.protocol.content import Artifact, Message
-from moothall.reading.formats.kinds import is_rtf, kind_of
-from moothall.reading.office import require_readable, text_in
-from moothall.reading.text import decode, text_of
+from moothall.reading.formats.kinds import detect_kind, is_rtf
+from moothall.reading.office import artifact_text, require_readable
+from moothall.reading.text import decode, decode_artifact
 
 
-def history(work: Work, prompt: str) -> Iterator[Passage]:
+def history_passages(work: Work, prompt: str) -> Iterator[Passage]:
     """What was said before the prompt."""
     covered, summary = work.summary
     messages = list(work.history[covered:])
@@ -26,10 +26,10 @@ def history(work: Work, prompt: str) -> Iterator[Passage]:
             yield Passage(f"The goal:\n{work.goal}", whole=True)
         yield Passage(f"A summary of the earlier conversation:\n{summary}")
     if messages:
-        yield Passage("The conversation so far:\n" + "\n".join(map(line, messages)))
+        yield Passage("The conversation so far:\n" + "\n".join(map(format_message, messages)))
 
 
-def line(message: Message) -> str:
+def format_message(message: Message) -> str:
     labels = {
         "task": f"{message.speaker} gives {message.to or 'anyone'} the task {message.task}",
         "answer": f"{message.speaker} has done {message.task}",
@@ -39,7 +39,9 @@ def line(message: Message) -> str:
     return f"[{'asker' if speaker.startswith('@') else speaker}] {message.text}"
 
 
-def materials(work: Work, *, required: bool = False, for_code: bool = False) -> Iterator[Material]:
+def input_materials(
+    work: Work, *, required: bool = False, for_code: bool = False
+) -> Iterator[Material]:
     """The asker's inputs, and the data and files that came with the prompt.
 
     With `required`, no call is made in which the model would see only part of what the asker gave.
@@ -56,9 +58,9 @@ def materials(work: Work, *, required: bool = False, for_code: bool = False) -> 
         if file and is_rtf(file.content):
             yield _unshowable(file, required=required)
             continue
-        if file and kind_of(file.name, file.content) and not (for_code and _is_page(file)):
+        if file and detect_kind(file.name, file.content) and not (for_code and _is_page(file)):
             with suppress(SetupError):  # a page that a script draws has only its source
-                text = text_in(file)
+                text = artifact_text(file)
         yield Material(f"{name}:\n{text.strip()}", name=name, required=required)
     if work.data is not None and not _repeats_results(work):
         data = json.dumps(work.data, ensure_ascii=False)
@@ -71,9 +73,9 @@ def materials(work: Work, *, required: bool = False, for_code: bool = False) -> 
             continue
         is_the_askers = _is_the_askers(work, file)
         # A script may open a workbook that has no text, such as one of unsaved formulas.
-        if is_the_askers and (required or kind_of(file.name, file.content) != "workbook"):
+        if is_the_askers and (required or detect_kind(file.name, file.content) != "workbook"):
             require_readable(file)
-        yield from files([file], required=required and is_the_askers)
+        yield from file_materials([file], required=required and is_the_askers)
 
 
 def attachments(work: Work) -> tuple[Artifact, ...]:
@@ -109,7 +111,7 @@ def _repeats_results(work: Work) -> bool:
     return isinstance(work.data, dict) and bool(work.data) and work.data.keys() <= done
 
 
-def files(
+def file_materials(
     artifacts: Iterable[Artifact], *, whole: bool = False, required: bool = False
 ) -> Iterator[Material]:
     for artifact in artifacts:
@@ -130,15 +132,15 @@ def _unshowable(file: Artifact, *, whole: bool = False, required: bool = False) 
 def _shown(file: Artifact) -> str | None:
     """A page that a member wrote is code."""
     try:
-        return decode(file.content) if _is_page(file) else text_in(file)
+        return decode(file.content) if _is_page(file) else artifact_text(file)
     except SetupError:
-        return text_of(file)
+        return decode_artifact(file)
 
 
 def _is_page(file: Artifact) -> bool:
-    return kind_of(file.name, file.content) == "page"
+    return detect_kind(file.name, file.content) == "page"
 
 
-def last_error(work: Work) -> Iterator[Passage]:
+def error_passages(work: Work) -> Iterator[Passage]:
     if work.brief.error:
         yield Passage(f"Your last reply could not be used. {work.brief.error}")

@@ -8,13 +8,13 @@ from functools import lru_cache, partial
 from typing import Any
 from weakref import WeakValueDictionary
 
-from moothall.client.crew import fetch
+from moothall.client.crew import fetch_artifacts
 from moothall.privacy.files import require_redactable
-from moothall.privacy.kinds import Kind
+from moothall.privacy.kinds import RedactionKind
 from moothall.privacy.placeholders import Original
 from moothall.privacy.redactor import Redactor
 from moothall.privacy.restorer import Restorer
-from moothall.privacy.vault import Vault, keep_patterns, kept_patterns, kinds_from, patterns_of
+from moothall.privacy.vault import Vault, build_kinds, custom_patterns, load_patterns, save_patterns
 from moothall.protocol import requests
 from moothall.protocol.link import Link
 from moothall.protocol.notices import Notice, Welcome
@@ -24,14 +24,14 @@ from moothall.protocol.strings import words_in
 from moothall.protocol.work import Brief, Lease
 from moothall.rules.fold import replay
 from moothall.rules.state import Room
-from moothall.store.originals import NO_ROOM, Originals, RoomVault
+from moothall.store.originals import NO_ROOM, LocalOriginals, RoomVault
 
 _ROOMS_IN_MEMORY = 32
 
 
 class RedactingLink:
     def __init__(
-        self, hub: Link, originals: Originals | None = None, *, is_local: bool = False
+        self, hub: Link, originals: LocalOriginals | None = None, *, is_local: bool = False
     ) -> None:
         """Without a place for `originals`, as in a bridge, it leaves all redacting to the hub.
 
@@ -47,7 +47,7 @@ class RedactingLink:
 
     async def request(self, request: requests.Request[R]) -> R:
         if self._originals and (redactor := await self._redactor_for(request)):
-            request = await redactor.request(request)
+            request = await redactor.redact_request(request)
         tells_patterns = self._is_local or isinstance(request, requests.Register)
         if getattr(request, "patterns", ()) and not tells_patterns:
             request = request.model_copy(update={"patterns": ()})
@@ -58,8 +58,8 @@ class RedactingLink:
             self._name = notice.name
         return notice
 
-    def for_work(
-        self, lease: Lease, brief: Brief, kinds: tuple[Kind, ...]
+    def start_work(
+        self, lease: Lease, brief: Brief, kinds: tuple[RedactionKind, ...]
     ) -> tuple[Redactor | None, Restorer]:
         """Redact these kinds in all that is sent under the lease."""
         if not (kinds and self._originals):
@@ -69,25 +69,27 @@ class RedactingLink:
         redactor = self._working[lease] = self._redactor(kinds, vault, lease.room)
         if floor := brief.floor:
             known = (*floor.members, *floor.listeners)
-            redactor.spare(name for each in known for name in (each.name, each.handle))
+            redactor.exempt_names(name for each in known for name in (each.name, each.handle))
         return redactor, Restorer(*redactor.lookups, redactor=redactor)
 
-    def restorer(self, room: str) -> Restorer:
+    def restorer_for(self, room: str) -> Restorer:
         """For the room's asker."""
         look_up = self._originals_as_asker if self._originals else self._originals_at_hub
         return Restorer(partial(look_up, room))
 
-    async def result(self, room: str) -> Result:
+    async def read_result(self, room: str) -> Result:
         """As the room's asker gets it: with the content of its files, and with the originals."""
         result = await self._hub.request(requests.ReadResult(room=room))
-        whole = result.model_copy(update={"artifacts": await fetch(self, room, result.artifacts)})
-        return await self.restorer(room).result(whole)
+        whole = result.model_copy(
+            update={"artifacts": await fetch_artifacts(self, room, result.artifacts)}
+        )
+        return await self.restorer_for(room).restore_result(whole)
 
-    async def remind(self, room: str, kinds: Sequence[Kind]) -> None:
+    async def remember_patterns(self, room: str, kinds: Sequence[RedactionKind]) -> None:
         """Of the patterns of a room of ours, which may have been opened on another machine."""
-        await keep_patterns(self._vault(self._name, room), patterns_of(kinds))
+        await save_patterns(self._vault(self._name, room), custom_patterns(kinds))
 
-    def _new_redactor(self, kinds: tuple[Kind, ...], vault: Vault, room: str) -> Redactor:
+    def _new_redactor(self, kinds: tuple[RedactionKind, ...], vault: Vault, room: str) -> Redactor:
         return Redactor(kinds, vault, at_hub=partial(self._originals_at_hub, room))
 
     async def _redactor_for(self, request: requests.Request[Any]) -> Redactor | None:
@@ -97,7 +99,7 @@ class RedactingLink:
             case requests.Open() | requests.Start():
                 return await self._for_opening(request)
             case requests.Register(offer=offer) if offer and offer.charter.redact:
-                kinds = kinds_from(offer.charter.redact, request.patterns)
+                kinds = build_kinds(offer.charter.redact, request.patterns)
                 return Redactor(kinds, self._vault(self._name, NO_ROOM), recalls=False)
         if (room := getattr(request, "room", None)) and any(words_in(request)):
             return await self._for_asker(room, request)
@@ -109,9 +111,9 @@ class RedactingLink:
             if not request.team:
                 return None
             card = await self._hub.request(requests.ReadCard(handle=request.team))
-            kinds = kinds_from(card.redact, ())
+            kinds = build_kinds(card.redact, ())
         else:
-            kinds = kinds_from(request.charter.redact, request.patterns)
+            kinds = build_kinds(request.charter.redact, request.patterns)
             if kinds and request.parent:
                 above = self._working.get(request.parent)
                 parent = await self._as_opened(request.parent.room)
@@ -124,7 +126,7 @@ class RedactingLink:
         else:  # it hides what its parent has found, and has its files from there or from agents
             self._parents[room] = above
         vault = self._vault(asker, room)
-        await keep_patterns(vault, patterns_of(kinds))
+        await save_patterns(vault, custom_patterns(kinds))
         return Redactor(kinds, vault, recalls=False)
 
     async def _for_asker(self, room: str, request: requests.Request[Any]) -> Redactor | None:
@@ -133,11 +135,11 @@ class RedactingLink:
         vault, names = self._vault(state.askers[0], room), state.charter.redact
         if isinstance(request, requests.Resume) and request.charter:
             names = request.charter.redact
-            await keep_patterns(vault, request.patterns)
+            await save_patterns(vault, request.patterns)
         if not names:
             return None
-        redactor = self._new_redactor(kinds_from(names, await kept_patterns(vault)), vault, room)
-        redactor.spare(state.charter.names)
+        redactor = self._new_redactor(build_kinds(names, await load_patterns(vault)), vault, room)
+        redactor.exempt_names(state.charter.names)
         return redactor
 
     async def _originals_as_asker(self, room: str, codes: Sequence[str]) -> dict[str, Original]:

@@ -21,15 +21,22 @@ from websockets import ConnectionClosed, InvalidHandshake, InvalidStatus
 from websockets.asyncio.client import ClientConnection, connect
 from websockets.sync.client import connect as dial
 
-from moothall.client.address import Address
-from moothall.client.connection import Broken, Connection
-from moothall.client.lifeline import Lifeline
-from moothall.errors import Damaged, MoothallError, Refusal, SetupError, StoreError, describe
+from moothall.client.address import HubAddress
+from moothall.client.connection import Connection, ConnectionLost
+from moothall.client.lifeline import HeartbeatThread
+from moothall.errors import (
+    MoothallError,
+    Refusal,
+    SetupError,
+    StoreDamaged,
+    StoreError,
+    describe_error,
+)
 from moothall.protocol import notices, requests
-from moothall.protocol.frames import UNAUTHORIZED
+from moothall.protocol.frames import CLOSE_UNAUTHORIZED
 from moothall.protocol.requests import R
 from moothall.protocol.work import Lease
-from moothall.threads import spawn, to_the_end
+from moothall.threads import shielded, spawn_task
 
 log = logging.getLogger("moothall")
 
@@ -42,7 +49,7 @@ IDLE_PING_SECONDS = 50
 
 
 class RemoteLink:
-    def __init__(self, address: Address, *, patient: bool) -> None:
+    def __init__(self, address: HubAddress, *, patient: bool) -> None:
         """A patient link also waits for a hub that has never been reached."""
         self._address, self._patient = address, patient
         self._instance = secrets.token_hex(16)
@@ -64,7 +71,7 @@ class RemoteLink:
             if self._ended:
                 raise self._ended
             if self._connection is not None:
-                with suppress(Broken):
+                with suppress(ConnectionLost):
                     reply = await self._call(self._connection, request)
                     self._remember(request)
                     return reply
@@ -84,7 +91,7 @@ class RemoteLink:
         try:
             await self._keep_dialling()
         except Exception as error:
-            fault = MoothallError(f"The link to the hub failed. {describe(error)}")
+            fault = MoothallError(f"The link to the hub failed. {describe_error(error)}")
             self._ended = error if isinstance(error, MoothallError) else fault
             self._inbox.put_nowait(self._ended)
             self._use(None)
@@ -100,7 +107,7 @@ class RemoteLink:
             except (OSError, InvalidHandshake, ConnectionClosed, StoreError) as error:
                 self._raise_if_final(error)
                 if self._connection or not pause:
-                    log.warning("No link to %s (%s). Trying again.", url, describe(error))
+                    log.warning("No link to %s (%s). Trying again.", url, describe_error(error))
                 pause = min(0.2 if self._connection else 2 * pause + 0.2, _LONGEST_PAUSE)
                 if self._leases:  # they run on from the moment that the hub is back
                     pause = min(pause, self._beat_seconds)
@@ -112,7 +119,7 @@ class RemoteLink:
         url = f"{address.link}?instance={self._instance}&lines=true"
         options: dict[str, Any] = {
             "additional_headers": {"Authorization": f"Bearer {address.token}"},
-            "ssl": address.tls(),
+            "ssl": address.ssl_context(),
             "proxy": None if address.is_loopback else True,
         }
         async with connect(
@@ -140,7 +147,7 @@ class RemoteLink:
             ]
             try:
                 # A bare `gather` would lose our cancellation to an error that came with it.
-                await to_the_end(asyncio.gather(*tasks))
+                await shielded(asyncio.gather(*tasks))
             finally:
                 for task in tasks:
                     task.cancel()
@@ -151,7 +158,7 @@ class RemoteLink:
             with self._failing_alone(following) if following else nullcontext():
                 await self._call(connection, request)
 
-        with suppress(Broken):  # `listen` will say why
+        with suppress(ConnectionLost):  # `listen` will say why
             await asyncio.gather(*map(restore, self._standing.values()))
             self._use(connection)
             if announce:
@@ -162,7 +169,7 @@ class RemoteLink:
         while True:
             for _ in range(IDLE_PING_SECONDS // _PING_SECONDS):
                 await asyncio.sleep(_PING_SECONDS)
-                if self._leases or self._cursors or connection.awaits_replies:
+                if self._leases or self._cursors or connection.has_pending_requests:
                     break
             async with asyncio.timeout(_PONG_SECONDS):
                 await (await socket.ping())
@@ -170,16 +177,16 @@ class RemoteLink:
     async def _keep_beating(self, connection: Connection, redial: Callable[[], Any]) -> None:
         if (seconds := connection.welcome.lease_seconds) is None:
             return
-        lifeline, self._beat_seconds = Lifeline(redial, seconds), seconds / 4
+        lifeline, self._beat_seconds = HeartbeatThread(redial, seconds), seconds / 4
         try:
             while True:
                 if self._leases:
-                    with suppress(Broken):
+                    with suppress(ConnectionLost):
                         connection.send(requests.Heartbeat(leases=tuple(self._leases)))
-                lifeline.beat()
+                lifeline.mark_loop_alive()
                 await asyncio.sleep(self._beat_seconds)
         finally:
-            lifeline.cut()
+            lifeline.stop()
 
     async def _call(self, connection: Connection, request: requests.Request[R]) -> R:
         while True:
@@ -191,7 +198,7 @@ class RemoteLink:
             except Refusal as refusal:
                 if refusal.code != "rate":
                     raise
-            except Damaged:
+            except StoreDamaged:
                 raise
             except StoreError as trouble:
                 self._bear(str(trouble))
@@ -235,7 +242,7 @@ class RemoteLink:
                 self._cursors[event.room] = event.seq
             case notices.Interrupted(damaged=False):
                 self._bear(notice.reason)
-                spawn(self._rewatching, self._watch_again(notice.room))
+                spawn_task(self._rewatching, self._watch_again(notice.room))
                 return
             case notices.Watched() | notices.Interrupted():
                 self._cursors.pop(notice.room, None)
@@ -257,7 +264,7 @@ class RemoteLink:
         if (
             status == 401
             or "WWW-Authenticate" in headers
-            or (closed and closed.code == UNAUTHORIZED)
+            or (closed and closed.code == CLOSE_UNAUTHORIZED)
         ):
             raise Refusal(
                 "unauthorized",
@@ -271,5 +278,5 @@ class RemoteLink:
             )
         if not self._patient:
             said = bytes(error.response.body) if isinstance(error, InvalidStatus) else b""
-            why = said.decode(errors="replace")[:200] if status == 429 else describe(error)
+            why = said.decode(errors="replace")[:200] if status == 429 else describe_error(error)
             raise SetupError(f"Cannot reach a hub at {url} ({why}). Check that `serve` runs there.")

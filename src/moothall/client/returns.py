@@ -10,13 +10,13 @@ from moothall.protocol.board import Poll
 from moothall.protocol.content import Artifact, Completion
 from moothall.protocol.moves import AnyMove, Ask, Conclude, Decline, Say, Vote
 from moothall.protocol.values import JsonObject
-from moothall.protocol.verdicts import VERDICT, Verdict
+from moothall.protocol.verdicts import VERDICT_ADAPTER, Verdict
 from moothall.protocol.work import Brief
-from moothall.reading.code import mark_unrun
+from moothall.reading.code import mark_unrun_blocks
 from moothall.reading.replies import extract_json
 
 
-def as_move(value: object, brief: Brief) -> AnyMove:
+def to_move(value: object, brief: Brief) -> AnyMove:
     if isinstance(value, Ask | Decline):
         return value
     if brief.draft is not None:
@@ -24,7 +24,7 @@ def as_move(value: object, brief: Brief) -> AnyMove:
     if brief.poll and not brief.poll.takes_bids:
         return _as_vote(value, brief.poll, brief.goal)
     move = value if isinstance(value, AnyMove) else _as_content(value, brief)
-    if isinstance(move, Conclude) and brief.kind == "task" and not move.completion.blank:
+    if isinstance(move, Conclude) and brief.kind == "task" and not move.completion.is_blank:
         move = move.completion  # it concludes the task, and no more than that
     if brief.output and isinstance(move, Completion | Conclude) and move.data is None:
         # Only enough of the schema to find the value. The rest is the asker's, and may be slow.
@@ -35,7 +35,7 @@ def as_move(value: object, brief: Brief) -> AnyMove:
             move = type(move)(move.text, extract_json(move.text, outline), move.artifacts)
     if brief.runs_code and isinstance(move, Completion | Conclude):
         files = {artifact.name: artifact.content for artifact in move.artifacts}
-        move = replace(move, text=mark_unrun(move.text, files, brief.goal))
+        move = replace(move, text=mark_unrun_blocks(move.text, files, brief.goal))
     return move
 
 
@@ -63,7 +63,7 @@ def _as_verdict(value: object) -> Completion:
     if isinstance(value, str):
         # Only text that is wholly a verdict: a validator may be quoting the draft.
         with suppress(ValueError):
-            value = VERDICT.validate_json(value)
+            value = VERDICT_ADAPTER.validate_json(value)
     if isinstance(value, Verdict | dict):
         return Completion(data=to_jsonable_python(value))
     return value if isinstance(value, Completion) else Completion()
@@ -77,11 +77,11 @@ def _as_vote(value: object, poll: Poll, goal: str) -> Vote | Decline:
             return value
         case Verdict():
             return Vote() if sole and value.outcome == "pass" else Decline(value.reason[:2000])
-        case Conclude() if sole and value.completion.blank:
+        case Conclude() if sole and value.completion.is_blank:
             return Vote()
         case Conclude() | Completion():
             texts = [option.text for option in poll.options]
-            same = (value.text, mark_unrun(value.text, {}, goal))
+            same = (value.text, mark_unrun_blocks(value.text, {}, goal))
             alike = (n for n, text in enumerate(texts, 1) if text in same)
             return (
                 Vote(option) if (option := next(alike, 0)) else Decline("It concludes otherwise.")

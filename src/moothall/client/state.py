@@ -9,11 +9,11 @@ from pydantic_core import to_jsonable_python
 from moothall.protocol import requests
 from moothall.protocol.link import Link
 from moothall.protocol.work import Lease
-from moothall.reading.problems import plainly
-from moothall.threads import run_on
+from moothall.reading.problems import as_setup_error
+from moothall.threads import run_on_loop
 
 
-class State:
+class SharedState:
     """Keys with JSON values, read exactly as they were written. `None` is no value.
 
     In an async function, await each call.
@@ -31,28 +31,28 @@ class State:
             found = await self._read(key)  # under another name, if the key was redacted
             return next(iter(found.values()), default)
 
-        return run_on(self._loop, read())
+        return run_on_loop(self._loop, read())
 
     def all(self) -> Any:
         """Every key with its value."""
-        return run_on(self._loop, self._read(None))
+        return run_on_loop(self._loop, self._read(None))
 
     def set(self, key: str, value: Any) -> Any:
-        return run_on(self._loop, self._write(key, value))
+        return run_on_loop(self._loop, self._write(key, value))
 
     def compare_and_set(self, key: str, expected: Any, value: Any) -> Any:
         """Set the key if it still holds `expected`, and say whether it did."""
-        return run_on(self._loop, self._write(key, value, compare=True, expected=expected))
+        return run_on_loop(self._loop, self._write(key, value, compare=True, expected=expected))
 
     async def _read(self, key: str | None) -> dict[str, Any]:
-        with plainly():
+        with as_setup_error():
             request = requests.ReadState(lease=self._lease, scope=self._scope, key=key)
         return await self._hub.request(request)
 
     async def _write(
         self, key: str, value: Any, *, compare: bool = False, expected: Any = None
     ) -> bool:
-        with plainly():
+        with as_setup_error():
             request = requests.WriteState(
                 lease=self._lease,
                 scope=self._scope,

@@ -11,16 +11,16 @@ from moothall.protocol.spending import Allowance, Call, Usage
 from moothall.protocol.work import Lease
 
 
-class Purse:
+class WorkBudget:
     """Calls that run at once share it, so each holds back its estimate until it has ended."""
 
     def __init__(self, hub: Link, lease: Lease, allowance: Allowance) -> None:
         self.hub, self.lease, self.allowance = hub, lease, allowance
-        self.open: set[Tab] = set()
+        self.open: set[CallAccount] = set()
         self.changed = asyncio.Event()
 
     @contextmanager
-    def running(self, tab: "Tab") -> Iterator[None]:
+    def running(self, tab: "CallAccount") -> Iterator[None]:
         """For so long, other calls may wait for it to give back what it does not use."""
         self.open.add(tab)
         try:
@@ -30,10 +30,10 @@ class Purse:
             self.changed.set()
 
 
-class Tab:
+class CallAccount:
     """Each try that a provider may bill is a call of its own to the hub."""
 
-    def __init__(self, purse: Purse, purpose: str, model: str) -> None:
+    def __init__(self, purse: WorkBudget, purpose: str, model: str) -> None:
         self._purse = purse
         self._call = Call(id=secrets.token_hex(8), purpose=purpose, model=model, usage=Usage())
 
@@ -44,7 +44,7 @@ class Tab:
     async def wait_for(self, wanted: Usage) -> None:
         purse = self._purse
         while any(tab._call.usage.calls for tab in purse.open - {self}):
-            left = self.allowance.after(wanted)
+            left = self.allowance.minus(wanted)
             if left.tokens >= 0 and left.usd >= 0:
                 return
             purse.changed.clear()
@@ -65,6 +65,6 @@ class Tab:
         await self._purse.hub.request(requests.Report(lease=self._purse.lease, call=call))
 
     def _count(self, usage: Usage) -> Call:
-        self._purse.allowance = self.allowance.without(self._call.usage).after(usage)
+        self._purse.allowance = self.allowance.plus(self._call.usage).minus(usage)
         self._call = Call.model_validate(dict(self._call) | {"usage": usage})
         return self._call

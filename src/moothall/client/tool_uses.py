@@ -6,20 +6,20 @@ from moothall.client.work import Work
 from moothall.errors import Refusal
 from moothall.protocol import facts, requests
 from moothall.protocol.link import Link
-from moothall.protocol.uses import Intent, Use
+from moothall.protocol.uses import ToolIntent, Use
 
 _PAGE = 500
 
 
-async def authors_uses(work: Work) -> list[Use]:
+async def read_author_tool_uses(work: Work) -> list[Use]:
     """Those of the room's authors, and of their child rooms as far as they can be read."""
-    return await _uses_in(work.line.client.hub, work.room)
+    return await _uses_in(work.context.client.hub, work.room)
 
 
 async def _uses_in(hub: Link, room: str) -> list[Use]:
     uses: list[Use] = []
     authoring: set[int] = set()
-    intents: dict[tuple[int, str], Intent] = {}
+    intents: dict[tuple[int, str], ToolIntent] = {}
     children: dict[str, None] = {}
     after = 0
     while events := await hub.request(requests.ReadEvents(room=room, after=after, limit=_PAGE)):
@@ -32,7 +32,7 @@ async def _uses_in(hub: Link, room: str) -> list[Use]:
                 case facts.Observed() if fact.work in authoring:
                     key = fact.observation.key
                     # A log of 0.1.0 shows validators the outcome, and not the call.
-                    unknown = Intent(key=key, tool="a tool", arguments=None)
+                    unknown = ToolIntent(key=key, tool="a tool", arguments=None)
                     intent = intents.get((fact.work, key), unknown)
                     uses.append(Use(intent=intent, observation=fact.observation))
                 case facts.Spawned() if fact.work in authoring:

@@ -11,15 +11,15 @@ from dataclasses import replace
 
 from pydantic import ValidationError
 
-from moothall.client.returns import as_move
+from moothall.client.returns import to_move
 from moothall.client.work import Work
-from moothall.privacy.files import restored_file
-from moothall.privacy.lookalikes import lookalikes_in
-from moothall.privacy.placeholders import Original, codes_in, restore
-from moothall.privacy.quoting import restore_in
+from moothall.privacy.files import restore_file
+from moothall.privacy.lookalikes import invent_lookalikes
+from moothall.privacy.placeholders import Original, find_codes, restore
+from moothall.privacy.quoting import restore_escaped
 from moothall.protocol.content import Artifact, Completion
 from moothall.protocol.moves import AnyMove
-from moothall.protocol.verdicts import VERDICT, Verdict
+from moothall.protocol.verdicts import VERDICT_ADAPTER, Verdict
 
 Examine = Callable[[Work], Awaitable[object]]
 
@@ -27,7 +27,7 @@ _PART = re.compile(r"\w{3,}")
 _DRAFTS_TEXTS = ("data", "goal", "question", "instruction", "inputs")
 
 
-async def validate(examine: Examine, work: Work, *, sees_originals: bool) -> AnyMove:
+async def run_validator(examine: Examine, work: Work, *, sees_originals: bool) -> AnyMove:
     """The validator's move. If that is a verdict, it lists all that the validator did not see."""
     assert work.draft is not None
     own = _text_of(work.draft.text, work.draft.data, *work.draft.artifacts)
@@ -35,10 +35,10 @@ async def validate(examine: Examine, work: Work, *, sees_originals: bool) -> Any
     lookalikes: dict[str, Original] = {}
     if sees_originals:
         everything = own + _text_of(work.prompt, work.inputs, work.brief.terms)
-        originals = await work.line.restorer.originals_in(everything)
-        lookalikes = lookalikes_in(everything)
+        originals = await work.context.restorer.find_originals(everything)
+        lookalikes = invent_lookalikes(everything)
 
-    move = as_move(await examine(_with_values(work, lookalikes | originals)), work.brief)
+    move = to_move(await examine(_with_values(work, lookalikes | originals)), work.brief)
     if (verdict := _verdict_in(move)) is None:
         return move
     if originals:
@@ -48,11 +48,11 @@ async def validate(examine: Examine, work: Work, *, sees_originals: bool) -> Any
 
     unseen = [*verdict.unseen, *work.meter.authorship.unseen]
     put_to_asker = bool(work.brief.replies)  # who reads questions with the originals restored
-    if codes_in(own) - originals.keys() and not put_to_asker:
+    if find_codes(own) - originals.keys() and not put_to_asker:
         unseen.append("the values behind the draft's placeholders")
     model = verdict.model or ", ".join(work.meter.authorship.models) or None
     verdict = replace(verdict, unseen=tuple(unseen), model=model)
-    return Completion(data=VERDICT.dump_python(verdict, mode="json"))
+    return Completion(data=VERDICT_ADAPTER.dump_python(verdict, mode="json"))
 
 
 async def _without_originals(
@@ -64,7 +64,7 @@ async def _without_originals(
     Otherwise its evidence is dropped, and every word that is part of an original.
     """
     if verdict.outcome != "pass":
-        second = _verdict_in(as_move(await examine(harmless), harmless.brief))
+        second = _verdict_in(to_move(await examine(harmless), harmless.brief))
         if second and second.outcome == verdict.outcome:
             return second
     parts = {part for each in originals.values() for part in _PART.findall(each.value.casefold())}
@@ -88,8 +88,8 @@ def _with_values(work: Work, values: Mapping[str, Original]) -> Work:
     if not values:
         return work
     texts = restore({name: getattr(draft, name) for name in _DRAFTS_TEXTS}, values)
-    texts["text"] = restore_in(draft.text, values)
-    files = [restored_file(file, values) for file in draft.artifacts]
+    texts["text"] = restore_escaped(draft.text, values)
+    files = [restore_file(file, values) for file in draft.artifacts]
     brief = work.brief
     if terms := brief.terms:
         terms = terms.model_copy(update=restore(terms.model_dump(), values))
@@ -113,7 +113,7 @@ def _with_placeholders(verdict: Verdict, values: Mapping[str, Original]) -> Verd
 
 def _verdict_in(move: AnyMove) -> Verdict | None:
     try:
-        return VERDICT.validate_python(move.data) if isinstance(move, Completion) else None
+        return VERDICT_ADAPTER.validate_python(move.data) if isinstance(move, Completion) else None
     except ValidationError:
         return None
 

@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
-from moothall.client.meter import Meter
-from moothall.client.state import State
+from moothall.client.meter import ModelCaller
+from moothall.client.state import SharedState
 from moothall.privacy.redactor import Redactor
 from moothall.privacy.restorer import Restorer
 from moothall.protocol import requests
@@ -14,14 +14,14 @@ from moothall.protocol.board import Poll, TaskRecord
 from moothall.protocol.content import Artifact, Message
 from moothall.protocol.moves import Ask
 from moothall.protocol.values import sha256
-from moothall.protocol.work import Brief, Exchange, Lease
-from moothall.threads import run_on
+from moothall.protocol.work import Brief, Lease, QuestionReply
+from moothall.threads import run_on_loop
 
 if TYPE_CHECKING:
     from moothall.client.client import Client
 
 
-class Asking(BaseException):
+class AwaitingReply(BaseException):
     """Leaves an agent's code to wait for a reply. No `except Exception` stands in its way."""
 
     def __init__(self, move: Ask) -> None:
@@ -41,35 +41,35 @@ class Draft:
     """What the draft answers: the goal, a task, a step's instruction or the last message."""
     inputs: Mapping[str, str] = field(default_factory=dict)
     """The asker's inputs that are text, by name."""
-    state: State | None = field(default=None, repr=False, compare=False)
+    state: SharedState | None = field(default=None, repr=False, compare=False)
     """The room's shared state."""
     instruction: str = ""
     """How its author was told to answer."""
 
 
 @dataclass(frozen=True)
-class Line:
+class WorkContext:
     """The way back to the hub for one piece of work."""
 
     client: "Client"
     lease: Lease
     loop: asyncio.AbstractEventLoop
-    replies: list[Exchange]
+    replies: list[QuestionReply]
     """Those that have not been handed out yet."""
     redactor: Redactor | None
     restorer: Restorer
-    children: list[str] = field(default_factory=list)
+    child_keys: list[str] = field(default_factory=list)
     """The keys of the rooms that the work has opened."""
 
     def ask(self, question: str, key: str) -> str:
         for place, exchange in enumerate(self.replies):
             if exchange.key == key:
                 return self.replies.pop(place).reply
-        raise Asking(Ask(question, key))
+        raise AwaitingReply(Ask(question, key))
 
 
-class Summary(NamedTuple):
-    covers: int = 0
+class HistorySummary(NamedTuple):
+    message_count: int = 0
     """How many of the history's first messages it stands for."""
     text: str = ""
 
@@ -107,27 +107,27 @@ class Work:
     room: str
     key: str
     """The same each time this work is delivered. Use it to make a side effect happen once."""
-    state: State = field(repr=False)
-    team_state: State = field(repr=False)
+    state: SharedState = field(repr=False)
+    team_state: SharedState = field(repr=False)
     """Like `state`, but shared by all of the team's rooms."""
 
     brief: Brief = field(repr=False)
-    meter: Meter = field(repr=False)
-    line: Line = field(repr=False)
+    meter: ModelCaller = field(repr=False)
+    context: WorkContext = field(repr=False)
     author_role: str = field(default="", repr=False)
     """For a validator in the same process as the draft's author: that agent's own instructions."""
-    summary: Summary = field(default=Summary(), repr=False)
+    summary: HistorySummary = field(default=HistorySummary(), repr=False)
     unshown: frozenset[str] = field(default=frozenset(), repr=False)
     """The digests of the files that a model reads through its tools, and not in the prompt."""
 
     def ask(self, question: str) -> str:
         """The asker's reply. Until there is one, your function stops here; then it runs again."""
-        return self.line.ask(question, sha256(question.encode())[:16])
+        return self.context.ask(question, sha256(question.encode())[:16])
 
     def search(self, skill: str) -> Any:
         """The agents that could be invited for it, best first. In an async function, await it."""
-        request = requests.Scout(lease=self.line.lease, query=skill[:10_000])
-        return run_on(self.line.loop, self.line.client.hub.request(request))
+        request = requests.Scout(lease=self.context.lease, query=skill[:10_000])
+        return run_on_loop(self.context.loop, self.context.client.hub.request(request))
 
 
 def askers_files(work: Work) -> Sequence[Artifact]:

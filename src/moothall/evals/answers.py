@@ -4,21 +4,21 @@ import re
 import unicodedata
 from collections import Counter
 
-from moothall.evals.lists import lists_rivals
+from moothall.evals.lists import has_other_guesses
 from moothall.protocol.values import Json
-from moothall.reading.elisions import negations_in
+from moothall.reading.elisions import count_negations
 from moothall.reading.quantities import (
     Amount,
     Evidence,
     figures_in,
+    find_quantities,
     is_same_amount,
     is_same_number,
-    quantities_in,
-    sole_amount,
+    parse_amount,
 )
-from moothall.reading.quantities.notation import normalised
-from moothall.reading.quantities.results import uncited
-from moothall.reading.quantities.signs import directions_in
+from moothall.reading.quantities.notation import normalize_numbers
+from moothall.reading.quantities.results import strip_citations
+from moothall.reading.quantities.signs import find_directions
 from moothall.reading.quantities.vocabulary import PERCENT
 
 _WRAPPING = " \t\r\n\"'“”„‘’«»「」`*"
@@ -54,7 +54,7 @@ def is_same_text(answer: str, wanted: str) -> bool:
         return True
     given_items = answer.split(",")
     wanted_items = wanted.split(",")
-    if sole_amount(wanted) is not None or len(given_items) != len(wanted_items):
+    if parse_amount(wanted) is not None or len(given_items) != len(wanted_items):
         return False
     return all(map(_is_same_item, given_items, wanted_items))
 
@@ -77,7 +77,7 @@ def word_overlap(answer: str, wanted: str) -> float:
     return 2 * (given_words & wanted_words).total() / (total or 1)
 
 
-def contradiction(answer: str, wanted: str, goal: str) -> str | None:
+def find_contradiction(answer: str, wanted: str, goal: str) -> str | None:
     """Why an answer that shares many words with the expected one still says something else."""
     answer = _without_citations(answer, wanted)
     given_words = _words(answer)
@@ -88,21 +88,21 @@ def contradiction(answer: str, wanted: str, goal: str) -> str | None:
         return None
     missing = wanted_words.keys() - given_words.keys() - _LINKS
     added = given_words.keys() - wanted_words.keys() - _LINKS
-    if bool(negations_in(answer)) != bool(negations_in(wanted)):
+    if bool(count_negations(answer)) != bool(count_negations(wanted)):
         return "One of the two is negated."
     if _has_other_figure(answer, wanted) and _has_other_figure(wanted, answer):
         return "It has another figure."
-    if {directions_in(answer), directions_in(wanted)} == {(True, False), (False, True)}:
+    if {find_directions(answer), find_directions(wanted)} == {(True, False), (False, True)}:
         return "One of the two has a rise, and the other a fall."
     if wanted_words.total() > _SHORT_ANSWER:
         return _replacement(missing & _names(wanted), added & _names(answer))
     if qualifiers := sorted((missing | added) & _QUALIFIERS):
         return f"Only one of the two has {qualifiers[0]!r}."
     is_choice = _CHOICE.search(answer) and not _CHOICE.search(wanted)
-    has_two_figures = sole_amount(wanted) is not None and _has_other_figure(answer, wanted)
+    has_two_figures = parse_amount(wanted) is not None and _has_other_figure(answer, wanted)
     if (
         is_choice
-        or lists_rivals(answer, wanted, goal, _words)
+        or has_other_guesses(answer, wanted, goal, _words)
         or has_two_figures
         or {"yes", "no"} <= given_words.keys()
     ):
@@ -136,7 +136,7 @@ def _swaps_roles(answer: str, wanted: str) -> bool:
 
 
 def _without_citations(answer: str, wanted: str) -> str:
-    return answer if "[" in wanted else uncited(answer)
+    return answer if "[" in wanted else strip_citations(answer)
 
 
 def _unwrapped(text: str) -> str:
@@ -144,8 +144,8 @@ def _unwrapped(text: str) -> str:
 
 
 def _is_same_item(given: str, wanted: str) -> bool:
-    given_amount = sole_amount(given)
-    wanted_amount = sole_amount(wanted)
+    given_amount = parse_amount(given)
+    wanted_amount = parse_amount(wanted)
     if given_amount is None or wanted_amount is None:
         return _folded(given).split() == _folded(wanted).split()
     if (given_amount.unit == PERCENT) != (wanted_amount.unit == PERCENT):
@@ -177,9 +177,9 @@ def _are_akin(word: str, other: str) -> bool:
 
 def _words(text: str) -> Counter[str]:
     """Without punctuation, but each number keeps its sign and its point, however it is written."""
-    text = normalised(text)
+    text = normalize_numbers(text)
     numbers = []
-    for quantity in reversed(quantities_in(text)):
+    for quantity in reversed(find_quantities(text)):
         if not quantity.is_in_words or quantity.numeral.value > 1:
             value = quantity.numeral.value.copy_sign(quantity.amount.value)
             numbers.append(f"{value.normalize():f}")

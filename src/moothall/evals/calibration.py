@@ -9,26 +9,26 @@ from typing import Annotated, Any, ClassVar, Literal
 from pydantic import BeforeValidator
 
 from moothall.checks.check import Check
-from moothall.client.address import Address
+from moothall.client.address import HubAddress
 from moothall.errors import SetupError
-from moothall.evals.cases import Case, Text, read_file
-from moothall.evals.examining import open_bench
-from moothall.evals.running import USUAL_CONCURRENCY
-from moothall.evals.spending import Purse, Total
+from moothall.evals.cases import Case, Text, load_case_file
+from moothall.evals.examining import open_check_runner
+from moothall.evals.running import DEFAULT_CONCURRENCY
+from moothall.evals.spending import EvalBudget, SpendingTracker
 from moothall.models.replay import Replayer
 from moothall.protocol.content import Completion
 from moothall.protocol.spending import Usage
 from moothall.protocol.studies import Estimate
-from moothall.protocol.uses import Intent, Observation, Source, Use
+from moothall.protocol.uses import Observation, Source, ToolIntent, Use
 from moothall.protocol.values import Value
 from moothall.protocol.verdicts import Outcome, Verdict
 from moothall.rules import statistics
 from moothall.store.recording import Recording
-from moothall.teams.blueprint import Blueprint
-from moothall.threads import together
+from moothall.teams.blueprint import LoadedTeam
+from moothall.threads import gather_or_cancel
 
 Label = Literal["right", "wrong"]
-ALL = "all together"
+ALL_CHECKS = "all together"
 _LABELS = {
     **dict.fromkeys(("right", "correct", "good", "pass", "true", "yes", "1"), "right"),
     **dict.fromkeys(("wrong", "incorrect", "bad", "reject", "fail", "false", "no", "0"), "wrong"),
@@ -51,19 +51,19 @@ class LabelledDraft(Case):
     @property
     def uses(self) -> list[Use]:
         sources = tuple(Source(name, text) for name, text in self.sources.items())
-        intent = Intent(key="given", tool="sources", arguments={})
+        intent = ToolIntent(key="given", tool="sources", arguments={})
         use = Use(intent=intent, observation=Observation(key="given", text="", sources=sources))
         return [use] if sources else []
 
 
-class Ruling(Value):
+class DraftVerdict(Value):
     id: str
     label: Label
     outcome: Outcome
     reason: str
 
 
-class Calibration(Value):
+class CheckCalibration(Value):
     check: str
     right: int
     wrong: int
@@ -74,11 +74,11 @@ class Calibration(Value):
     passed_wrong_share: Estimate
     """As a share of the wrong drafts."""
     rejected_right_share: Estimate
-    mistakes: list[Ruling]
+    mistakes: list[DraftVerdict]
     """And those on which it could not tell."""
 
     @classmethod
-    def of(cls, check: str, rulings: Sequence[Ruling]) -> "Calibration":
+    def from_verdicts(cls, check: str, rulings: Sequence[DraftVerdict]) -> "CheckCalibration":
         told = [ruling for ruling in rulings if ruling.outcome != "inconclusive"]
         passed = [r.outcome == "pass" for r in told if r.label == "wrong"]
         rejected = [r.outcome == "reject" for r in told if r.label == "right"]
@@ -96,25 +96,25 @@ class Calibration(Value):
         )
 
 
-class Calibrated(Value):
+class CalibrationReport(Value):
     drafts: int
-    checks: list[Calibration]
+    checks: list[CheckCalibration]
     usage: Usage
 
 
-def read_drafts(path: Path, team: Blueprint, limit: int | None) -> list[LabelledDraft]:
-    drafts = read_file(LabelledDraft, path, team.spec.inputs, limit)
+def load_drafts(path: Path, team: LoadedTeam, limit: int | None) -> list[LabelledDraft]:
+    drafts = load_case_file(LabelledDraft, path, team.spec.inputs, limit)
     return [draft.with_goal(team.spec) for draft in drafts]
 
 
 async def calibrate(
-    team: Blueprint,
+    team: LoadedTeam,
     drafts: Sequence[LabelledDraft],
-    address: Address | None,
+    address: HubAddress | None,
     *,
     fresh: bool = False,
     on_draft: Callable[[], object] = lambda: None,
-) -> Calibrated:
+) -> CalibrationReport:
     """Each of the team's checks by itself, and then all of them as the gate would have it."""
     checks = [check for check in team.spec.checks if check.scope != "tasks"]
     checks = [
@@ -122,9 +122,12 @@ async def calibrate(
     ] or checks
     if not checks:
         raise SetupError(f"{team.spec.name} has no check on its answers. Name one with --check.")
-    purse, places = Purse(Total()), asyncio.Semaphore(team.slots or USUAL_CONCURRENCY)
+    purse, places = (
+        SpendingTracker(EvalBudget()),
+        asyncio.Semaphore(team.local_model_slots or DEFAULT_CONCURRENCY),
+    )
     with Recording(afresh=fresh) as recording:
-        async with open_bench(team, address) as bench:
+        async with open_check_runner(team, address) as bench:
 
             async def put(draft: LabelledDraft) -> list[Verdict]:
                 async with places:
@@ -133,7 +136,7 @@ async def calibrate(
                 return verdicts
 
             async def examine(draft: LabelledDraft, check: Check) -> Verdict:
-                return await bench.examine(
+                return await bench.run(
                     check,
                     case=draft,
                     draft=Completion(draft.draft),
@@ -145,18 +148,22 @@ async def calibrate(
             for draft in drafts:
                 with draft.named_in_errors():
                     for check in checks:
-                        await bench.vet(check, draft)
-            table = await together(map(put, drafts))
+                        await bench.validate(check, draft)
+            table = await gather_or_cancel(map(put, drafts))
 
     named = [(check.label, [row[n] for row in table]) for n, check in enumerate(checks)]
-    named += [(ALL, [min(row, key=_severity) for row in table])] * (len(checks) > 1)
-    found = [Calibration.of(name, list(map(_ruling, drafts, own))) for name, own in named]
-    return Calibrated(drafts=len(drafts), checks=found, usage=purse.scoring)
+    named += [(ALL_CHECKS, [min(row, key=_severity) for row in table])] * (len(checks) > 1)
+    found = [
+        CheckCalibration.from_verdicts(name, list(map(_ruling, drafts, own))) for name, own in named
+    ]
+    return CalibrationReport(drafts=len(drafts), checks=found, usage=purse.scoring)
 
 
 def _severity(verdict: Verdict) -> int:
     return ("reject", "inconclusive", "pass").index(verdict.outcome)
 
 
-def _ruling(draft: LabelledDraft, verdict: Verdict) -> Ruling:
-    return Ruling(id=draft.id, label=draft.label, outcome=verdict.outcome, reason=verdict.reason)
+def _ruling(draft: LabelledDraft, verdict: Verdict) -> DraftVerdict:
+    return DraftVerdict(
+        id=draft.id, label=draft.label, outcome=verdict.outcome, reason=verdict.reason
+    )

@@ -17,14 +17,14 @@ from moothall.evals import public
 from moothall.evals.scorers import Scorers
 from moothall.protocol.content import Artifact
 from moothall.protocol.directory import Input
-from moothall.protocol.values import Json, JsonObject, digest_of, listed
-from moothall.reading.inputs import fill_in
+from moothall.protocol.values import Json, JsonObject, as_list, digest_of
+from moothall.reading.inputs import fill_goal
 from moothall.reading.options import OneOrMore, Options
-from moothall.reading.paths import folder_of
-from moothall.reading.problems import plainly
+from moothall.reading.paths import base_folder
+from moothall.reading.problems import as_setup_error
 from moothall.reading.records import read_records
 from moothall.reading.text import read_text
-from moothall.teams.runs import RunOptions, inputs_in
+from moothall.teams.runs import RunOptions, load_inputs
 from moothall.teams.spec import TeamSpec
 
 _NEVER_INPUTS = ("goal", "expected", "score", "draft", "label")
@@ -39,7 +39,7 @@ def _is_file(given: Any) -> bool:
 
 def _path(given: Any, info: ValidationInfo) -> Path:
     name = given["file"] if _is_file(given) else given
-    if not (path := (folder_of(info) / Path(str(name)).expanduser()).absolute()).exists():
+    if not (path := (base_folder(info) / Path(str(name)).expanduser()).absolute()).exists():
         raise ValueError(f"{path} does not exist. Check the path")
     return path
 
@@ -52,7 +52,7 @@ def _input(given: Any, info: ValidationInfo) -> Any:
 
 def _files(given: Any, info: ValidationInfo) -> Any:
     """In a cell, they are parted by line breaks or semicolons."""
-    names = given.replace(";", "\n").split("\n") if isinstance(given, str) else listed(given)
+    names = given.replace(";", "\n").split("\n") if isinstance(given, str) else as_list(given)
     kept = (name.strip() if isinstance(name, str) else name for name in names)
     return [file if isinstance(file, Artifact) else _path(file, info) for file in kept if file]
 
@@ -80,7 +80,7 @@ class Case(Options):
     """A file's other columns, for your own scorers."""
 
     @property
-    def options(self) -> RunOptions:
+    def run_options(self) -> RunOptions:
         return RunOptions(
             inputs=self.inputs,
             files=self.files,
@@ -92,14 +92,14 @@ class Case(Options):
     @cached_property
     def digest(self) -> str:
         """Of all that the team is given."""
-        given = [each.model_dump(exclude_defaults=True) for each in inputs_in(self.options)]
+        given = [each.model_dump(exclude_defaults=True) for each in load_inputs(self.run_options)]
         rest = self.model_dump(include={"goal", "instruction", "data", "metadata", "replies"})
         return digest_of([given, rest])
 
     def with_goal(self, team: TeamSpec) -> Self:
         """Its own, or else the team's."""
         with self.named_in_errors():
-            goal = self.goal or fill_in(team.goal, team.inputs, inputs_in(self.options))
+            goal = self.goal or fill_goal(team.goal, team.inputs, load_inputs(self.run_options))
             if not goal.strip():
                 found = f", only {', '.join(self.extra):.200}" if self.extra else ""
                 raise SetupError(f"It has no `goal`{found}. Add it, or rename a column.")
@@ -115,26 +115,28 @@ class Case(Options):
 
 
 C = TypeVar("C", bound=Case)
-Source = str | PathLike[str] | Iterable[Case | Mapping[str, Any]]
-Declared = Mapping[str, Input]
+CaseSource = str | PathLike[str] | Iterable[Case | Mapping[str, Any]]
+DeclaredInputs = Mapping[str, Input]
 """A team's inputs."""
 
 
-def read_cases(source: Source, declared: Declared, limit: int | None) -> list[Case]:
+def load_cases(source: CaseSource, declared: DeclaredInputs, limit: int | None) -> list[Case]:
     if limit is not None and limit < 1:
         raise SetupError(f"A limit of {limit} leaves no case. Give 1 or more.")
     if isinstance(source, str | PathLike):
-        return read_file(Case, Path(source).expanduser(), declared, limit)
-    with plainly():
+        return load_case_file(Case, Path(source).expanduser(), declared, limit)
+    with as_setup_error():
         return _numbered([Case.model_validate(case) for case in islice(source, limit)])
 
 
-def read_file(kind: type[C], path: Path, declared: Declared, limit: int | None) -> list[C]:
+def load_case_file(
+    kind: type[C], path: Path, declared: DeclaredInputs, limit: int | None
+) -> list[C]:
     cases = []
     for where, fields in read_records(path, kind.plural, ("goal", "expected", "draft"))[:limit]:
         try:
-            with plainly():
-                fields = public.as_case(fields, declared) or _sorted(kind, fields, declared)
+            with as_setup_error():
+                fields = public.convert_record(fields, declared) or _sorted(kind, fields, declared)
                 cases.append(kind.model_validate(fields, context={"folder": path.parent}))
         except SetupError as error:
             raise SetupError(f"{where}: {error}") from None
@@ -153,7 +155,9 @@ def _numbered(cases: list[C]) -> list[C]:
     return cases
 
 
-def _sorted(kind: type[Case], fields: Mapping[str, Any], declared: Declared) -> dict[str, Any]:
+def _sorted(
+    kind: type[Case], fields: Mapping[str, Any], declared: DeclaredInputs
+) -> dict[str, Any]:
     """A column is an input only if the team declares it, so none can give the answer away."""
     case: dict[str, Any] = {}
     loose: dict[str, dict[str, Any]] = {"inputs": {}, "extra": {}}

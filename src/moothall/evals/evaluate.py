@@ -3,17 +3,17 @@
 from collections.abc import Callable, Mapping
 from os import PathLike
 
-from moothall.client.address import Address
-from moothall.evals.cases import Source, read_cases
+from moothall.client.address import HubAddress
+from moothall.evals.cases import CaseSource, load_cases
 from moothall.evals.reports import EvalReport, Trial
-from moothall.evals.running import Entrant, Method, run_evals
+from moothall.evals.running import EvalOptions, TeamCases, run_evals
 from moothall.teams.team import Team
-from moothall.threads import run_apart
+from moothall.threads import run_blocking
 
 
 def evaluate(
     team: Team,
-    cases: Source,
+    cases: CaseSource,
     *,
     score: object = (),
     repeats: int = 1,
@@ -30,7 +30,7 @@ def evaluate(
 
     The options are those of `moothall eval`. A scorer may also be a check or a function.
     """
-    method = Method(
+    method = EvalOptions(
         score=score,
         repeats=repeats,
         concurrency=concurrency,
@@ -38,6 +38,6 @@ def evaluate(
         fresh=fresh,
         recording=recording,
     )
-    entrant = Entrant(team.blueprint, read_cases(cases, team.blueprint.spec.inputs, limit))
-    address = Address.find(hub, token)
-    return run_apart(run_evals([entrant], method, address, on_trial or (lambda _: None)))[0]
+    entrant = TeamCases(team.loaded, load_cases(cases, team.loaded.spec.inputs, limit))
+    address = HubAddress.find(hub, token)
+    return run_blocking(run_evals([entrant], method, address, on_trial or (lambda _: None)))[0]

@@ -9,8 +9,8 @@ from tempfile import TemporaryDirectory
 from moothall import checks
 from moothall.agents.function import FunctionAgent
 from moothall.checks.check import Check
-from moothall.client.address import Address
-from moothall.client.client import Client, Listener
+from moothall.client.address import HubAddress
+from moothall.client.client import Client, EventListener
 from moothall.client.work import Work
 from moothall.evals.cases import Case
 from moothall.evals.history import require_fair_ending
@@ -21,29 +21,29 @@ from moothall.protocol.uses import Use
 from moothall.protocol.verdicts import Verdict
 from moothall.settings import Settings
 from moothall.teams import runs
-from moothall.teams.attending import Attendant
-from moothall.teams.blueprint import Blueprint
+from moothall.teams.attending import RoomFollower
+from moothall.teams.blueprint import LoadedTeam
 from moothall.teams.connect import connect
 from moothall.teams.spec import TeamSpec
 
 
 @dataclass(frozen=True)
-class Bench:
+class CheckRunner:
     """Its rooms are in a store of their own, unless a validator is on the user's hub."""
 
     scratch: Client
     hub: Client | None
-    address: Address | None
-    team: Blueprint
+    address: HubAddress | None
+    team: LoadedTeam
     """It lends its models, sandbox, redaction and validators."""
 
-    async def vet(self, check: Check, case: Case) -> None:
+    async def validate(self, check: Check, case: Case) -> None:
         """Raise a SetupError if the check could not run on this case."""
         blueprint = self._around(check, FunctionAgent(lambda _: ""), case)
-        async with blueprint.kit(self.address) as kit:
-            await runs.muster(blueprint.line_up(runs.inputs_in(case.options)), kit)
+        async with blueprint.build_resources(self.address) as kit:
+            await runs.build_worker(blueprint.compile(runs.load_inputs(case.run_options)), kit)
 
-    async def examine(
+    async def run(
         self,
         check: Check,
         *,
@@ -51,7 +51,7 @@ class Bench:
         draft: Completion,
         uses: Sequence[Use],
         replayer: Replayer,
-        listener: Listener,
+        listener: EventListener,
         trial: str | None = None,
     ) -> Verdict:
         """`uses` are the tools' outcomes that the draft rests on, and `trial` is its room."""
@@ -59,7 +59,7 @@ class Bench:
         async def author(work: Work) -> Completion:
             for number, use in enumerate(uses):
                 assert use.observation is not None
-                own, hub, lease = {"key": str(number)}, work.line.client.hub, work.line.lease
+                own, hub, lease = {"key": str(number)}, work.context.client.hub, work.context.lease
                 await hub.request(
                     requests.Act(lease=lease, intent=use.intent.model_copy(update=own))
                 )
@@ -68,12 +68,12 @@ class Bench:
             return draft
 
         blueprint = replace(self._around(check, FunctionAgent(author), case), replayer=replayer)
-        on_hub = any(member.agent for member in blueprint.line_up(None).charter.members.values())
+        on_hub = any(member.agent for member in blueprint.compile(None).charter.members.values())
         client, address = (self.hub, self.address) if on_hub and self.hub else (self.scratch, None)
-        attendant = Attendant(listener)
+        attendant = RoomFollower(listener)
         copy_of = trial if client is self.hub else None
-        result = await runs.run_with(
-            client, blueprint, case.goal, case.options, address, attendant, copy_of=copy_of
+        result = await runs.run_team_on(
+            client, blueprint, case.goal, case.run_options, address, attendant, copy_of=copy_of
         )
         events = await client.hub.request(requests.ReadEvents(room=result.room))
         require_fair_ending(result, events, replayer)
@@ -82,7 +82,7 @@ class Bench:
             return Verdict("inconclusive", why)
         return Verdict(result.verdicts[-1].outcome, result.verdicts[-1].reason)
 
-    def _around(self, check: Check, author: FunctionAgent, case: Case) -> Blueprint:
+    def _around(self, check: Check, author: FunctionAgent, case: Case) -> LoadedTeam:
         own = self.team.spec
         if isinstance(check, checks.Agent) and isinstance(name := check.validator, str):
             check = check.replace(validator=own.agents.get(name) or {"hub": name})
@@ -94,16 +94,18 @@ class Bench:
             checks=[check.replace(hidden=False, scope="answers")],
             inputs=inputs,
             attempts=1,
-            model=self.team.kit(None).models(),
+            model=self.team.build_resources(None).model_specs(),
             **{name: getattr(own, name) for name in ("goal", "sandbox", "redact")},
         )
-        return Blueprint(spec)
+        return LoadedTeam(spec)
 
 
 @asynccontextmanager
-async def open_bench(team: Blueprint, address: Address | None) -> AsyncIterator[Bench]:
+async def open_check_runner(
+    team: LoadedTeam, address: HubAddress | None
+) -> AsyncIterator[CheckRunner]:
     async with AsyncExitStack() as stack:
         home = Path(stack.enter_context(TemporaryDirectory(prefix="moothall-")))
         scratch = await stack.enter_async_context(connect(settings=Settings(home=home, db=None)))
         hub = await stack.enter_async_context(connect(address)) if address else None
-        yield Bench(scratch, hub, address, team)
+        yield CheckRunner(scratch, hub, address, team)

@@ -8,7 +8,7 @@ from moothall.protocol import facts, requests
 from moothall.protocol.events import Event
 from moothall.protocol.link import Link
 from moothall.protocol.results import Result
-from moothall.protocol.uses import PAGING, Intent, Use
+from moothall.protocol.uses import PAGING_TOOLS, ToolIntent, Use
 
 
 async def readable(hub: Link, room: str) -> list[Event]:
@@ -24,8 +24,8 @@ def require_fair_ending(result: Result, events: Sequence[Event], replayer: Repla
     """Raise a SetupError if the room stopped for a wrong key, a provider's outage or the like."""
     causes = [event.fact.cause for event in events if isinstance(event.fact, facts.Dropped)]
     # A model's refusal is its answer to the case.
-    needs_mending = causes[-1:] == ["setup"] and not replayer.withheld
-    if result.status in ("failed", "inconclusive") and (replayer.outage or needs_mending):
+    needs_mending = causes[-1:] == ["setup"] and not replayer.was_withheld
+    if result.status in ("failed", "inconclusive") and (replayer.had_outage or needs_mending):
         raise SetupError(result.reason)
 
 
@@ -47,12 +47,12 @@ async def with_children(hub: Link, events: Iterable[Event]) -> AsyncIterator[Eve
 
 def uses_in(events: Iterable[Event]) -> Iterator[tuple[Event, Use]]:
     """Each use of a tool that had an outcome, with the event that records that."""
-    intents: dict[tuple[str, int, str], Intent] = {}
+    intents: dict[tuple[str, int, str], ToolIntent] = {}
     for event in events:
         match fact := event.fact:
             case facts.Acted():
                 intents[event.room, fact.work, fact.intent.key] = fact.intent
             case facts.Observed():
                 intent = intents.get((event.room, fact.work, fact.observation.key))
-                if intent and intent.tool not in PAGING:
+                if intent and intent.tool not in PAGING_TOOLS:
                     yield event, Use(intent=intent, observation=fact.observation)

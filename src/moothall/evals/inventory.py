@@ -15,19 +15,19 @@ from sys import modules
 from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
-from moothall.adapters.programs import Command, Elsewhere
+from moothall.adapters.programs import CommandRunner, InterpreterRunner
 from moothall.evals import user_files
 from moothall.protocol.values import sha256
-from moothall.teams.blueprint import Blueprint
+from moothall.teams.blueprint import LoadedTeam
 from moothall.tools.files import Files
-from moothall.tools.mcp import Server
+from moothall.tools.mcp import McpServerOptions
 
 _PLAIN = (str, bytes, int, float, complex, bool, type(None), PurePath, re.Pattern, range, Enum)
 _DEEPEST = 40
 
 
 class Inventory:
-    def __init__(self, team: Blueprint) -> None:
+    def __init__(self, team: LoadedTeam) -> None:
         self.files: set[Path] = set()
         """Those that the team's settings name, such as knowledge and programs."""
         self._facts: list[str] = []
@@ -67,7 +67,7 @@ class Inventory:
                 return (value.func, value.args, value.keywords), True
             case MethodType():
                 return (value.__func__, value.__self__), is_users
-            case FunctionType() if user_files.is_users(value.__code__.co_filename):
+            case FunctionType() if user_files.is_user_file(value.__code__.co_filename):
                 return (value.__code__, *_held_by(value), *_globals_of(value)), True
             case FunctionType():  # perhaps a decorator's wrapper around the user's function
                 return filter(callable, _held_by(value)), False
@@ -93,17 +93,17 @@ class Inventory:
         if interpreter := settings.pop("interpreter", None):
             self._facts += user_files.packages_of(interpreter)
         match value:
-            case Blueprint():  # that of a team within the team, too
-                self._facts.append(value.line_up(None).charter.model_dump_json())
+            case LoadedTeam():  # that of a team within the team, too
+                self._facts.append(value.compile(None).charter.model_dump_json())
                 self._facts += (model.model_dump_json(fallback=repr) for model in value.models)
                 return (value.spec,)
-            case Command():
+            case CommandRunner():
                 line = value.line
                 words = re.findall(r"[^\s;&|<>'\"=()]+", line) if isinstance(line, str) else line
                 self.files |= user_files.program_files(words, value.folder)
-            case Elsewhere():
+            case InterpreterRunner():
                 self.files |= user_files.program_files([value.file.name], value.file.parent)
-            case Server():
+            case McpServerOptions():
                 self.files |= user_files.program_files(
                     [value.command or "", *value.args], value.cwd
                 )
@@ -118,7 +118,7 @@ def _is_users_class(kind: type) -> bool:
     module = modules.get(kind.__module__)
     file = getattr(module, "__file__", None)
     # A notebook's module has no file, and nor has one that is built into Python.
-    return user_files.is_users(file) if file else kind.__module__ == "__main__"
+    return user_files.is_user_file(file) if file else kind.__module__ == "__main__"
 
 
 def _attributes(value: object) -> dict[str, Any]:
@@ -145,7 +145,7 @@ def _globals_of(function: FunctionType) -> list[object]:
     imported = [value for value in found if isinstance(value, ModuleType)]
     for module in imported:
         file = getattr(module, "__file__", None)
-        if file and user_files.is_users(file):
+        if file and user_files.is_user_file(file):
             found += (vars(module)[name] for name in names if name in vars(module))
     return found
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from moothall.client.crew import fetch_inputs
-from moothall.client.passages import line
+from moothall.client.passages import format_message
 from moothall.client.redacting import RedactingLink
 from moothall.errors import SetupError
 from moothall.evals import history
@@ -17,16 +17,18 @@ from moothall.rules.fold import replay
 _EARLIER = "earlier conversation.txt"
 
 
-async def keep(hub: RedactingLink, room: str, path: Path, expected: str | None) -> dict[str, Any]:
+async def save_room_as_case(
+    hub: RedactingLink, room: str, path: Path, expected: str | None
+) -> dict[str, Any]:
     """Add it to a JSON Lines file. Its files go into a folder beside that."""
     before = _lines_without(room, path)
     if not (events := await history.readable(hub, room)):
         raise SetupError(f"Room {room} is unknown, erased or not yours. Name another.")
-    state, known, restorer = replay(events), [e.fact for e in events], hub.restorer(room)
+    state, known, restorer = replay(events), [e.fact for e in events], hub.restorer_for(room)
     folder = f"{path.stem}_files/{room}"
 
     async def saved(file: Artifact, place: str) -> str:
-        file = await restorer.file(file)
+        file = await restorer.restore_file(file)
         target = path.parent / (name := f"{folder}/{place}/{file.name}")
         target.parent.mkdir(parents=True, exist_ok=True)
         target.write_bytes(file.content)
@@ -41,7 +43,9 @@ async def keep(hub: RedactingLink, room: str, path: Path, expected: str | None) 
         else:
             inputs[given.name] = given.text
     if earlier := [m for fact in known if isinstance(fact, facts.Recalled) for m in fact.messages]:
-        files.append(await saved(Artifact.of(_EARLIER, "\n".join(map(line, earlier))), "files"))
+        files.append(
+            await saved(Artifact.of(_EARLIER, "\n".join(map(format_message, earlier))), "files")
+        )
 
     result = await hub.request(requests.ReadResult(room=room))
     delivered = result.answer if result.data is None else [result.data]  # the one that will do

@@ -18,7 +18,7 @@ _OTHER_COUNTRY_NAMES = {
 _ASKS_FOR_COUNTRY = re.compile(r"(?i)\b(?:which|what)(?: is the)? (?:country|nation)")
 
 
-def lists_rivals(
+def has_other_guesses(
     answer: str, wanted: str, goal: str, words_of: Callable[[str], Collection[str]]
 ) -> bool:
     """Whether a part of the answer is not needed to say what is wanted, and may be a guess."""

@@ -7,9 +7,9 @@ from collections import Counter
 
 from moothall.errors import require_format
 from moothall.evals.provenance import Provenance
-from moothall.evals.watching import Watch
+from moothall.evals.watching import FileTracker
 from moothall.settings import Settings
-from moothall.teams.blueprint import Blueprint
+from moothall.teams.blueprint import LoadedTeam
 
 log = logging.getLogger("moothall")
 
@@ -17,7 +17,9 @@ _FORMAT = "moothall-progress/1"
 
 
 class Progress:
-    def __init__(self, identity: str, team: Blueprint, watch: Watch, *, afresh: bool) -> None:
+    def __init__(
+        self, identity: str, team: LoadedTeam, watch: FileTracker, *, afresh: bool
+    ) -> None:
         self._path = Settings().home / "evals" / identity[:32]
         self._path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         saved = "" if afresh or not self._path.exists() else self._path.read_text("latin-1")
@@ -26,7 +28,7 @@ class Progress:
         if saved:
             require_format(self._path, saved.split()[0], _FORMAT)
         self.provenance = Provenance(self._path.with_suffix(".code"), team, watch)
-        if "\nopened " in saved and (change := self.provenance.change()):
+        if "\nopened " in saved and (change := self.provenance.find_change()):
             log.warning("%s has changed, so the unfinished eval starts anew.", change)
             saved = ""
         anew = "\nopened " not in saved
@@ -43,27 +45,27 @@ class Progress:
         for entry in re.findall(r"(?m)^(opened|ended|lost) (\S+) (\w{16})$", saved):
             self._take(*entry)
 
-    def key(self, trial: str) -> str:
+    def room_key(self, trial: str) -> str:
         """It names the trial's room, and none of an earlier run."""
         return f"{self._run}/{trial}/{self._losses[trial]}"
 
-    def open(self, trial: str, room: str) -> None:
+    def mark_opened(self, trial: str, room: str) -> None:
         """Call it at each event, since the room may have come to rest on further files."""
         self.provenance.update()
         if trial not in self.opened:
             self._add("opened", trial, room)
 
-    def end(self, trial: str) -> None:
+    def mark_ended(self, trial: str) -> None:
         if trial not in self.ended:
             self._add("ended", trial, self.opened[trial])
 
-    def lose(self, trial: str) -> None:
+    def mark_lost(self, trial: str) -> None:
         """Its room has been erased, or its store deleted."""
         self._add("lost", trial, self.opened[trial])
 
-    def forget(self) -> None:
+    def delete(self) -> None:
         self._path.unlink(missing_ok=True)
-        self.provenance.forget()
+        self.provenance.delete()
 
     def _add(self, what: str, trial: str, room: str) -> None:
         with self._path.open("a", encoding="ascii") as file:

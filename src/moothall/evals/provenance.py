@@ -7,23 +7,23 @@ from pathlib import Path
 
 from moothall.evals import user_files
 from moothall.evals.inventory import Inventory
-from moothall.evals.watching import Watch
+from moothall.evals.watching import FileTracker
 from moothall.protocol.values import digest_of
-from moothall.teams.blueprint import Blueprint
+from moothall.teams.blueprint import LoadedTeam
 
 
 class Provenance:
     """Each line of the file is a JSON list: what kind of thing, its name, and its digest."""
 
-    def __init__(self, path: Path, team: Blueprint, watch: Watch) -> None:
+    def __init__(self, path: Path, team: LoadedTeam, watch: FileTracker) -> None:
         self._path = path
         self._team = team
         self._watch = watch
         self._inventory = Inventory(team)
-        self._software = digest_of(user_files.own_software())
+        self._software = digest_of(user_files.installed_software())
         self._known: set[tuple[str, Path]] = set()
 
-    def change(self) -> str | None:
+    def find_change(self) -> str | None:
         """What has changed since the eval's earlier rooms were opened. None if nothing has."""
         saved = self._saved()
         if self._software not in saved["software"].values():
@@ -42,24 +42,24 @@ class Provenance:
 
     def begin(self, *, anew: bool) -> None:
         if anew:
-            self.forget()
+            self.delete()
         self._add([("software", "", self._software), ("values", self._inventory.digest, "")])
         self._add_files("used", self._inventory.files)
         self.update()
 
     def update(self) -> None:
         """Take in the files that have been used since the last call."""
-        used, written = self._watch.news()
+        used, written = self._watch.take_new_files()
         self._add_files("written", written)
         self._add_files("used", [path for path in used if path.is_file()])
 
-    def pause(self) -> None:
+    def save_current_values(self) -> None:
         """Agents may change their own values as they work, and be carried on in this process."""
         if self._path.exists():
             self.update()
             self._add([("values", Inventory(self._team).digest, "")])
 
-    def forget(self) -> None:
+    def delete(self) -> None:
         self._path.unlink(missing_ok=True)
 
     def _add_files(self, kind: str, paths: Iterable[Path]) -> None:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
-from moothall.errors import SetupError, describe
+from moothall.errors import SetupError, describe_error
 from moothall.protocol.content import Artifact
 
 Record = Mapping[str, Any]
@@ -97,7 +97,7 @@ _FORMATS: dict[str, tuple[set[str], Callable[[Record], Fields]]] = {
 }
 
 
-def as_case(record: Record, declared: Mapping[str, object]) -> Fields | None:
+def convert_record(record: Record, declared: Mapping[str, object]) -> Fields | None:
     """A case's fields, if the record is of a public format."""
     if "goal" in record:
         return None
@@ -110,7 +110,7 @@ def as_case(record: Record, declared: Mapping[str, object]) -> Fields | None:
             except (KeyError, TypeError, ValueError, AttributeError) as error:
                 raise SetupError(
                     f"This looks like {name}, but is not as that is published "
-                    f"({describe(error):.80}). Give the original file, or a `goal` for each case."
+                    f"({describe_error(error):.80}). Give the original file, or a `goal` for each case."
                 ) from None
             if declared and "tests" in fields.get("inputs", ()) and "tests" not in declared:
                 fields["files"] = [Artifact.of("tests.py", fields.pop("inputs")["tests"])]

@@ -103,7 +103,7 @@ class EvalReport(Value):
     comparison: Comparison | None = None
 
     @classmethod
-    def of(cls, trials: Sequence[Trial], **more: object) -> Self:
+    def from_trials(cls, trials: Sequence[Trial], **more: object) -> Self:
         cases = _by(trials, lambda trial: trial.id).values()
         usage = sum((trial.usage for trial in trials), Usage())
         coordination = sum(trial.coordination_tokens for trial in trials)

@@ -13,27 +13,27 @@ from moothall.checks.check import Check
 from moothall.checks.registry import CHECKS
 from moothall.client.returns import is_bool
 from moothall.client.work import Draft
-from moothall.errors import SetupError, describe
+from moothall.errors import SetupError, describe_error
 from moothall.evals.answers import (
-    contradiction,
+    find_contradiction,
     is_same_data,
     is_same_result,
     is_same_text,
     word_overlap,
 )
-from moothall.protocol.values import Json, Value, listed
+from moothall.protocol.values import Json, Value, as_list
 from moothall.protocol.verdicts import Outcome, Verdict
-from moothall.reading.entries import read_entry
+from moothall.reading.entries import parse_entry
 from moothall.reading.options import OneOrMore, Options
-from moothall.reading.paths import folder_of
-from moothall.reading.quantities import result_of
-from moothall.reading.symbols import load_symbol
-from moothall.threads import call
+from moothall.reading.paths import base_folder
+from moothall.reading.quantities import find_result
+from moothall.reading.symbols import load_object
+from moothall.threads import call_user_function
 
 if TYPE_CHECKING:
     from moothall.evals.cases import Case
 
-Examiner = Callable[[Check], Awaitable[Verdict]]
+RunCheck = Callable[[Check], Awaitable[Verdict]]
 """Puts the answer to a check."""
 
 
@@ -52,13 +52,13 @@ class Scorer(Options):
     def label(self) -> str:
         return self.key
 
-    def vet(self, case: "Case") -> Check | None:
+    def validate_case(self, case: "Case") -> Check | None:
         """Raise a SetupError if it cannot score this case. Return the check that it will need."""
         if case.expected in (None, "", []):
             raise SetupError(f"The scorer {self.key} needs `expected`. Add it, or another `score`.")
         return None
 
-    async def score(self, answer: Draft, case: "Case", examine: Examiner) -> Score:
+    async def score(self, answer: Draft, case: "Case", examine: RunCheck) -> Score:
         raise NotImplementedError
 
     def _scored(self, value: float, least: float = 1, reason: str = "") -> Score:
@@ -75,10 +75,12 @@ class Exact(Scorer):
 
     key: ClassVar[str] = "exact"
 
-    async def score(self, answer: Draft, case: "Case", examine: Examiner) -> Score:
-        wanted = (case.expected, *listed(case.expected))
+    async def score(self, answer: Draft, case: "Case", examine: RunCheck) -> Score:
+        wanted = (case.expected, *as_list(case.expected))
         same_data = answer.data is not None and any(is_same_data(answer.data, e) for e in wanted)
-        same_text = any(is_same_text(answer.text, text) for text in acceptable(case.expected))
+        same_text = any(
+            is_same_text(answer.text, text) for text in acceptable_answers(case.expected)
+        )
         return self._scored(same_data or same_text)
 
 
@@ -89,20 +91,20 @@ class Numeric(Scorer):
     tolerance: NonNegativeFloat = Field(default=1e-6, kw_only=False)
     """As a share of the expected number."""
 
-    def vet(self, case: "Case") -> None:
-        super().vet(case)
-        if None in map(result_of, acceptable(case.expected)):
+    def validate_case(self, case: "Case") -> None:
+        super().validate_case(case)
+        if None in map(find_result, acceptable_answers(case.expected)):
             raise SetupError(
                 f"{case.expected!r:.60} is no number. Mend it, or name another scorer."
             )
 
-    async def score(self, answer: Draft, case: "Case", examine: Examiner) -> Score:
-        given = result_of(answer.text, case.goal or "")
+    async def score(self, answer: Draft, case: "Case", examine: RunCheck) -> Score:
+        given = find_result(answer.text, case.goal or "")
         if given is None:
             return self._scored(0, reason="It comes to no one number.")
         right = any(
             wanted is not None and is_same_result(given, wanted, case.goal or "", self.tolerance)
-            for wanted in map(result_of, acceptable(case.expected))
+            for wanted in map(find_result, acceptable_answers(case.expected))
         )
         return self._scored(right, reason=f"It gives {given.value:f} {given.unit}".strip() + ".")
 
@@ -116,12 +118,14 @@ class F1(Scorer):
     key: ClassVar[str] = "f1"
     threshold: Annotated[float, Field(gt=0, le=1)] = Field(default=0.6, kw_only=False)
 
-    async def score(self, answer: Draft, case: "Case", examine: Examiner) -> Score:
+    async def score(self, answer: Draft, case: "Case", examine: RunCheck) -> Score:
         goal = case.goal or ""
         scores = []
-        for wanted in acceptable(case.expected):
+        for wanted in acceptable_answers(case.expected):
             overlap = word_overlap(answer.text, wanted)
-            why = contradiction(answer.text, wanted, goal) if overlap >= self.threshold else None
+            why = (
+                find_contradiction(answer.text, wanted, goal) if overlap >= self.threshold else None
+            )
             scores.append(self._scored(0 if why else overlap, self.threshold, why or ""))
         return max(scores, key=lambda score: score.value or 0)
 
@@ -131,29 +135,29 @@ class Tests(Scorer):
 
     key: ClassVar[str] = "tests"
 
-    def vet(self, case: "Case") -> Check:
-        super().vet(case)
-        return checks.PythonTests(source="\n".join(acceptable(case.expected)))
+    def validate_case(self, case: "Case") -> Check:
+        super().validate_case(case)
+        return checks.PythonTests(source="\n".join(acceptable_answers(case.expected)))
 
-    async def score(self, answer: Draft, case: "Case", examine: Examiner) -> Score:
-        return self._ruled(await examine(self.vet(case)))
+    async def score(self, answer: Draft, case: "Case", examine: RunCheck) -> Score:
+        return self._ruled(await examine(self.validate_case(case)))
 
 
-class ByCheck(Scorer):
+class CheckScorer(Scorer):
     check: Check
 
     @property
     def label(self) -> str:
         return self.check.label
 
-    def vet(self, case: "Case") -> Check:
+    def validate_case(self, case: "Case") -> Check:
         return self.check
 
-    async def score(self, answer: Draft, case: "Case", examine: Examiner) -> Score:
+    async def score(self, answer: Draft, case: "Case", examine: RunCheck) -> Score:
         return self._ruled(await examine(self.check))
 
 
-class ByFunction(Scorer):
+class FunctionScorer(Scorer):
     """It returns a bool, a Verdict, or a number from 0 to 1, of which 0.5 passes."""
 
     function: Callable[..., Any]
@@ -162,18 +166,18 @@ class ByFunction(Scorer):
     def label(self) -> str:
         return getattr(self.function, "__name__", "function")
 
-    def vet(self, case: "Case") -> None:
+    def validate_case(self, case: "Case") -> None:
         return None
 
-    async def score(self, answer: Draft, case: "Case", examine: Examiner) -> Score:
+    async def score(self, answer: Draft, case: "Case", examine: RunCheck) -> Score:
         try:
             parameters = inspect.signature(self.function).parameters.values()
             wanted = sum(each.default is each.empty or each.name == "case" for each in parameters)
-            value = await call(self.function, *(answer, case)[:wanted])
+            value = await call_user_function(self.function, *(answer, case)[:wanted])
         except AssertionError as error:
-            return self._ruled(Verdict("reject", describe(error)))
+            return self._ruled(Verdict("reject", describe_error(error)))
         except Exception as error:
-            return self._ruled(Verdict("inconclusive", f"It raised {describe(error)}"))
+            return self._ruled(Verdict("inconclusive", f"It raised {describe_error(error)}"))
         if is_bool(value) or (isinstance(value, Real) and 0 <= float(value) <= 1):
             return self._scored(float(value), 0.5)
         why = f"It returned {value!r:.40}. Return a bool, a Verdict or a number from 0 to 1."
@@ -191,21 +195,21 @@ def _read(given: Any, info: ValidationInfo) -> Scorer:
     if isinstance(given, str):
         kind, equals, value = given.strip().partition("=")
         if not equals and ".py:" in kind:
-            given = load_symbol(kind, folder_of(info))
+            given = load_object(kind, base_folder(info))
         else:
             given = {kind: value if equals else None}
     if not (isinstance(given, Scorer | Check) or callable(given)):
-        given = read_entry(given, info, SCORERS, "scorer")
+        given = parse_entry(given, info, SCORERS, "scorer")
     if isinstance(given, Scorer | Check):
-        return ByCheck(check=given) if isinstance(given, Check) else given
-    return ByFunction(function=given)
+        return CheckScorer(check=given) if isinstance(given, Check) else given
+    return FunctionScorer(function=given)
 
 
 Scorers = OneOrMore[Annotated[Any, BeforeValidator(_read)]]
 
 
-def acceptable(expected: Json) -> list[str]:
+def acceptable_answers(expected: Json) -> list[str]:
     """A list holds answers that are all acceptable."""
     return [
-        e if isinstance(e, str) else json.dumps(e, ensure_ascii=False) for e in listed(expected)
+        e if isinstance(e, str) else json.dumps(e, ensure_ascii=False) for e in as_list(expected)
     ]

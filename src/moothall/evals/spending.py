@@ -15,17 +15,17 @@ from moothall.reading.options import Options
 Limit = Annotated[float, Field(gt=0)] | None
 
 
-class Total(Options):
+class EvalBudget(Options):
     tokens: Limit = None
     usd: Limit = None
     seconds: Limit = None
     """Counted anew each time that the eval is started."""
 
 
-class Purse:
+class SpendingTracker:
     """Counts what the rooms' logs report."""
 
-    def __init__(self, total: Total) -> None:
+    def __init__(self, total: EvalBudget) -> None:
         self._total, self._below = total, dict[str, Usage]()
         self._deadline = total.seconds and asyncio.get_running_loop().time() + total.seconds
         self.paid, self.scoring = Cost(), Usage()
@@ -33,7 +33,7 @@ class Purse:
 
     def add(self, usage: Usage) -> None:
         self.paid += usage.paid
-        if self.exceeded:
+        if self.exceeded_limit:
             self.spent.set()
 
     def count(self, event: Event | Delta, *, scoring: bool = False) -> None:
@@ -47,17 +47,17 @@ class Purse:
                 self.add(fact.tally.usage)
 
     @property
-    def exceeded(self) -> str | None:
+    def exceeded_limit(self) -> str | None:
         limits = {name: getattr(self._total, name) for name in ("tokens", "usd")}
         over = (name for name, most in limits.items() if most and getattr(self.paid, name) >= most)
         return next(over, None)
 
     @property
-    def why(self) -> str:
-        name = self.exceeded or "seconds"
+    def reason(self) -> str:
+        name = self.exceeded_limit or "seconds"
         return f"The budget of {name}={getattr(self._total, name):g} is spent."
 
-    async def run_out(self) -> None:
+    async def wait_until_spent(self) -> None:
         """Wait until it is spent."""
         with suppress(TimeoutError):
             async with asyncio.timeout_at(self._deadline):

@@ -4,15 +4,15 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
-from moothall.client.kit import Kit
+from moothall.client.kit import RunResources
 from moothall.errors import ModelError
-from moothall.evals.cases import read_cases
+from moothall.evals.cases import load_cases
 from moothall.evals.reports import EvalReport, Trial
-from moothall.evals.scorers import acceptable
+from moothall.evals.scorers import acceptable_answers
 from moothall.models.prompt import Passage, Prompt
-from moothall.models.providers import Withheld
+from moothall.models.providers import ReplyWithheld
 from moothall.models.spec import ModelSpec
-from moothall.models.tries import OwnAccount
+from moothall.models.tries import StandaloneAccount
 from moothall.protocol import labelling
 from moothall.protocol.link import Link
 from moothall.protocol.spending import Allowance, Budget, Usage
@@ -27,7 +27,7 @@ _RATE = "Rate the answer by this criterion, from 1 (poor) to 5 (excellent):"
 _COMPARE = "Which answer is better by this criterion? Give its number, or 0 for a tie:"
 
 
-def paired(report: EvalReport, against: str | None) -> tuple[list[str], list[Item]]:
+def pair_answers(report: EvalReport, against: str | None) -> tuple[list[str], list[Item]]:
     """The sides and the items. `against` is another report, cases with people's answers as
     `expected`, or the word `people`, who then write theirs in the console."""
     ours = _delivered(report)
@@ -40,14 +40,14 @@ def paired(report: EvalReport, against: str | None) -> tuple[list[str], list[Ite
             report.title,
             Path(against).stem if other.title == report.title else other.title,
         ], items
-    cases = [case for case in read_cases(against, {}, None) if case.expected not in (None, "", [])]
+    cases = [case for case in load_cases(against, {}, None) if case.expected not in (None, "", [])]
     goals = Counter(trial.goal for trial in report.trials if trial.repeat == 1)
     items = []
     for trial in ours.values():  # where a goal comes more than once, the id must match too
         alike = [case for case in cases if case.goal in (trial.goal, "")]
         if len(alike) > 1 or goals[trial.goal] > 1 or not all(case.goal for case in alike):
             alike = [case for case in alike if case.id == trial.id]
-        items += [Item(room=trial.room, written=acceptable(c.expected)[0]) for c in alike]
+        items += [Item(room=trial.room, written=acceptable_answers(c.expected)[0]) for c in alike]
     return [report.title, PEOPLE], items
 
 
@@ -68,9 +68,12 @@ def _delivered(report: EvalReport) -> dict[str, Trial]:
 async def label_by_model(hub: Link, study: str, spec: ModelSpec) -> tuple[int, list[str], Usage]:
     """How many items it labelled, why not each of the others, and at what cost."""
     labelled, failed, usage = 0, list[str](), Usage()
-    async with Kit((spec,)) as kit:
-        model, whole = await kit.model(spec), Allowance(tokens=Budget().tokens, usd=Budget().usd)
-        name, account = model.spec.name, OwnAccount(whole)
+    async with RunResources((spec,)) as kit:
+        model, whole = (
+            await kit.open_model(spec),
+            Allowance(tokens=Budget().tokens, usd=Budget().usd),
+        )
+        name, account = model.spec.name, StandaloneAccount(whole)
         while exhibit := await hub.request(
             labelling.ReadExhibit(study=study, model=name, skip=len(failed))
         ):
@@ -82,7 +85,7 @@ async def label_by_model(hub: Link, study: str, spec: ModelSpec) -> tuple[int, l
                     if reply.problem:
                         raise reply.problem
                     marks.append(_mark(reply.text, prompt))
-            except (ModelError, Withheld) as error:
+            except (ModelError, ReplyWithheld) as error:
                 failed.append(str(error))
             else:
                 await hub.request(
@@ -102,7 +105,10 @@ def _prompts(exhibit: Exhibit) -> Sequence[Prompt]:
     mark: JsonObject = {"type": "integer", "enum": [1, 2, 0] if compares else [1, 2, 3, 4, 5]}
     shape: JsonObject = {"type": "object", "properties": {"mark": mark}, "required": ["mark"]}
     question = _COMPARE if compares else _RATE
-    return [Prompt(_ROLE, passages).asking(f"{question} {each}", shape) for each in exhibit.rubric]
+    return [
+        Prompt(_ROLE, passages).with_question(f"{question} {each}", shape)
+        for each in exhibit.rubric
+    ]
 
 
 def _mark(reply: str, prompt: Prompt) -> int:

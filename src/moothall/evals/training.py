@@ -5,18 +5,18 @@ from collections.abc import AsyncIterator, Iterator, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from moothall.client.crew import fetch, fetch_inputs
+from moothall.client.crew import fetch_artifacts, fetch_inputs
 from moothall.evals import history
-from moothall.privacy.kinds import Kind
+from moothall.privacy.kinds import RedactionKind
 from moothall.privacy.redactor import Redactor
-from moothall.privacy.vault import Forgetful
+from moothall.privacy.vault import NullVault
 from moothall.protocol import facts, requests
 from moothall.protocol.board import GOAL
 from moothall.protocol.content import Completion
 from moothall.protocol.events import Entry, Event
 from moothall.protocol.link import Link
-from moothall.reading.office import readable
-from moothall.reading.text import spelt_out
+from moothall.reading.office import input_texts
+from moothall.reading.text import completion_text
 from moothall.rules import gate
 from moothall.rules.fold import apply, replay
 from moothall.rules.state import Room
@@ -25,11 +25,11 @@ Example = dict[str, Any]
 _PAGE = 500
 
 
-def one_way(kinds: Sequence[Kind]) -> Redactor:
-    return Redactor(kinds, Forgetful())
+def build_one_way_redactor(kinds: Sequence[RedactionKind]) -> Redactor:
+    return Redactor(kinds, NullVault())
 
 
-async def delivered(hub: Link, team: str | None) -> list[str]:
+async def list_delivered_rooms(hub: Link, team: str | None) -> list[str]:
     """Oldest first, without child rooms."""
     rooms, before = list[str](), None
     wanted = requests.ListRooms(status="delivered", limit=_PAGE)
@@ -39,7 +39,7 @@ async def delivered(hub: Link, team: str | None) -> list[str]:
     return rooms[::-1]
 
 
-async def chats(hub: Link, events: list[Event]) -> AsyncIterator[Example]:
+async def chat_examples(hub: Link, events: list[Event]) -> AsyncIterator[Example]:
     """The team as one assistant: its uses of tools, its questions, and the answer that passed."""
     state = replay(events)
     passed = state.goal.result if state.status == "delivered" else None
@@ -48,7 +48,7 @@ async def chats(hub: Link, events: list[Event]) -> AsyncIterator[Example]:
         yield {"messages": [*opening, *await _steps(hub, events), _said("assistant", answer)]}
 
 
-async def preferences(hub: Link, events: list[Event]) -> AsyncIterator[Example]:
+async def preference_examples(hub: Link, events: list[Event]) -> AsyncIterator[Example]:
     """Each draft that a check rejected, beside the one that then passed in its place."""
     for pair in _pairs(events):
         chosen, rejected = [await _text(hub, events[0].room, each) for each in pair.drafts]
@@ -61,7 +61,7 @@ async def preferences(hub: Link, events: list[Event]) -> AsyncIterator[Example]:
             }
     for child in replay(events).children:
         if below := await history.readable(hub, child):
-            async for example in preferences(hub, below):
+            async for example in preference_examples(hub, below):
                 yield example
 
 
@@ -79,7 +79,9 @@ async def _steps(hub: Link, events: list[Event]) -> list[Example]:
                 "function": function,
             }
             messages.append({"role": "assistant", "content": None, "tool_calls": [call]})
-            messages.append({**_said("tool", use.observation.in_full), "tool_call_id": call["id"]})
+            messages.append(
+                {**_said("tool", use.observation.full_text), "tool_call_id": call["id"]}
+            )
         elif event.room == events[0].room and isinstance(event.fact, facts.Replied):
             asked = _question(events, event.fact)
             if not asked.approvers:
@@ -101,10 +103,12 @@ def _fruitful(events: list[Event]) -> Iterator[Event]:
             yield event
 
 
-async def as_line(example: Example, redactor: Redactor) -> str:
+async def format_example(example: Example, redactor: Redactor) -> str:
     """Arguments become text only now, since an escape in them could hide what is to be redacted."""
     example = json.loads(json.dumps(example))  # examples may share their messages
-    redactor.finder.survey(example)  # a secret may stand alone before the words that give it away
+    redactor.finder.scan_data(
+        example
+    )  # a secret may stand alone before the words that give it away
     for message in (message for messages in example.values() for message in messages):
         message["content"] = await redactor.redact(message["content"])
         for call in message.get("tool_calls", ()):
@@ -130,7 +134,7 @@ def _pairs(events: list[Event]) -> Iterator[_Pair]:
         if room and isinstance(fact, facts.Rejected | facts.Passed):
             task = room.tasks[fact.task]
             if task.held and not task.held.message:
-                place = (task.name, task.step, question := gate.question(room, task))
+                place = (task.name, task.step, question := gate.question_for(room, task))
                 if any(verdict.outcome == "reject" for verdict in task.verdicts):
                     failed.setdefault(place, []).append(task.held.content)
                 elif isinstance(fact, facts.Passed):
@@ -143,7 +147,7 @@ def _pairs(events: list[Event]) -> Iterator[_Pair]:
 async def _opening(hub: Link, events: list[Event], request: str, system: str) -> list[Example]:
     known = [event.fact for event in events]
     shown = [fact for fact in known if isinstance(fact, facts.Given) and not fact.hidden]
-    texts = readable(await fetch_inputs(hub, events[0].room, shown))
+    texts = input_texts(await fetch_inputs(hub, events[0].room, shown))
     data = next(fact.data for fact in known if isinstance(fact, facts.Asked))
     materials = [f"{name}:\n{text.strip()}" for name, text in texts.items()]
     materials += [f"Data:\n{json.dumps(data, ensure_ascii=False)}"] * (data is not None)
@@ -164,7 +168,9 @@ def _question(events: list[Event], reply: facts.Replied) -> facts.Questioned:
 
 
 async def _text(hub: Link, room: str, content: Completion) -> str:
-    return spelt_out(replace(content, artifacts=tuple(await fetch(hub, room, content.artifacts))))
+    return completion_text(
+        replace(content, artifacts=tuple(await fetch_artifacts(hub, room, content.artifacts)))
+    )
 
 
 def _said(role: str, text: str) -> Example:

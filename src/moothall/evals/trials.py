@@ -8,17 +8,17 @@ from typing import NamedTuple
 
 from pydantic_core import to_jsonable_python
 
-from moothall.client.address import Address
+from moothall.client.address import HubAddress
 from moothall.client.client import Client
 from moothall.client.work import Draft
 from moothall.errors import MoothallError
 from moothall.evals import history
 from moothall.evals.cases import Case
-from moothall.evals.examining import Bench
+from moothall.evals.examining import CheckRunner
 from moothall.evals.progress import Progress
 from moothall.evals.reports import Grade, Trial
 from moothall.evals.scorers import Score
-from moothall.evals.spending import Purse
+from moothall.evals.spending import SpendingTracker
 from moothall.models.replay import Replayer
 from moothall.protocol import facts, requests
 from moothall.protocol.content import Completion
@@ -27,15 +27,15 @@ from moothall.protocol.notices import Delta
 from moothall.protocol.results import Question, Result
 from moothall.protocol.spending import Usage
 from moothall.protocol.values import digest_of
-from moothall.reading.office import readable
+from moothall.reading.office import input_texts
 from moothall.rules.fold import replay
 from moothall.store.recording import Recording
 from moothall.teams import runs
-from moothall.teams.attending import Attendant
-from moothall.teams.blueprint import Blueprint
+from moothall.teams.attending import RoomFollower
+from moothall.teams.blueprint import LoadedTeam
 
 
-class Run(NamedTuple):
+class PlannedTrial(NamedTuple):
     case: Case
     repeat: int
 
@@ -45,25 +45,25 @@ class Run(NamedTuple):
 
 
 @dataclass
-class Trials:
-    team: Blueprint
+class TrialRunner:
+    team: LoadedTeam
     client: Client
-    address: Address | None
-    bench: Bench
+    address: HubAddress | None
+    check_runner: CheckRunner
     recording: Recording
     progress: Progress
-    purse: Purse
+    spending: SpendingTracker
     models: set[str] = field(default_factory=set)
     """Those that have been called."""
 
     async def count_earlier_spending(self) -> None:
         for name, room in list(self.progress.opened.items()):
             for event in (events := await history.readable(self.client.hub, room)):
-                self.purse.count(event)
+                self.spending.count(event)
             if not events:
-                self.progress.lose(name)
+                self.progress.mark_lost(name)
 
-    async def hold(self, run: Run) -> Trial:
+    async def run(self, run: PlannedTrial) -> Trial:
         """Raises a SetupError if the room stopped for something that a person must mend."""
         replayer = Replayer(self.recording, str(run.repeat))
         if run.name in self.progress.ended:
@@ -72,7 +72,7 @@ class Trials:
             result = await self._attend(run, replayer)
         events = await self.client.hub.request(requests.ReadEvents(room=result.room))
         history.require_fair_ending(result, events, replayer)
-        self.progress.end(run.name)
+        self.progress.mark_ended(run.name)
         self.models |= {e.fact.call.model for e in events if isinstance(e.fact, facts.Called)}
 
         scores = await self._scores(run, result, events)
@@ -91,7 +91,7 @@ class Trials:
             **result.model_dump(include={"room", "status", "answer", "attempts", "usage"}),
         )
 
-    async def pause_the_rest(self) -> None:
+    async def pause_unfinished(self) -> None:
         """So that no agent goes on spending, wherever it runs."""
         for name, room in list(self.progress.opened.items()):
             if name not in self.progress.ended:
@@ -100,40 +100,40 @@ class Trials:
                         pause = requests.Pause(room=room, reason="Its eval has stopped.")
                         await self.client.hub.request(pause)
 
-    async def _attend(self, run: Run, replayer: Replayer) -> Result:
+    async def _attend(self, run: PlannedTrial, replayer: Replayer) -> Result:
         def listen(event: Event | Delta) -> None:
             if isinstance(event, Event):
-                self.progress.open(run.name, event.room)
-                self.purse.count(event)
+                self.progress.mark_opened(run.name, event.room)
+                self.spending.count(event)
 
         def reply(question: Question) -> str | None:
             return next(iter(run.case.replies[question.number - 1 :]), None)
 
         team = replace(self.team, replayer=replayer)
-        options: runs.RunOptions = {**run.case.options, "key": self.progress.key(run.name)}
-        attendant = Attendant(listen, reply if run.case.replies else None)
-        result = await runs.run_with(
+        options: runs.RunOptions = {**run.case.run_options, "key": self.progress.room_key(run.name)}
+        attendant = RoomFollower(listen, reply if run.case.replies else None)
+        result = await runs.run_team_on(
             self.client, team, run.case.goal, options, self.address, attendant
         )
-        self.progress.open(run.name, result.room)
+        self.progress.mark_opened(run.name, result.room)
         return result
 
-    async def _scores(self, run: Run, result: Result, events: list[Event]) -> list[Score]:
+    async def _scores(self, run: PlannedTrial, result: Result, events: list[Event]) -> list[Score]:
         case = run.case
         if result.answer is None:
             return [Score(scorer=each.label, outcome="reject", value=0) for each in case.score]
         whole = [event async for event in history.with_children(self.client.hub, events)]
         data = to_jsonable_python(result.data)
         examine = partial(
-            self.bench.examine,
+            self.check_runner.run,
             case=case,
             draft=Completion(result.answer, data, tuple(result.artifacts)),
             uses=[use for _, use in history.uses_in(whole)],
             replayer=Replayer(self.recording, f"scoring {run.repeat}", result.room),
-            listener=partial(self.purse.count, scoring=True),
+            listener=partial(self.spending.count, scoring=True),
             trial=result.room,
         )
-        inputs = readable(runs.inputs_in(case.options))
+        inputs = input_texts(runs.load_inputs(case.run_options))
         answer = Draft(result.answer, data, result.artifacts, case.goal, case.goal, inputs)
         return [await scorer.score(answer, case, examine) for scorer in case.score]
 

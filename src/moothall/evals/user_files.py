@@ -14,9 +14,9 @@ from pathlib import Path
 from moothall.protocol.limits import MB
 from moothall.protocol.values import sha256
 from moothall.reading.bindings import parse_python
-from moothall.reading.paths import files_under
+from moothall.reading.paths import walk_files
 
-MOOTHALL = Path(__file__).parents[1]
+MOOTHALL_FOLDER = Path(__file__).parents[1]
 MISSING = "missing"
 
 _LARGEST_READ = 50 * MB
@@ -32,7 +32,7 @@ _PACING = ("budget", "concurrency", "on_trial")
 
 
 @cache
-def is_users(file: str) -> bool:
+def is_user_file(file: str) -> bool:
     """Whether a file belongs neither to Python, nor to an installed package, nor to Moothall."""
     path = Path(file)
     is_installed = {"site-packages", "dist-packages"} & set(path.parts)
@@ -44,7 +44,7 @@ def is_users(file: str) -> bool:
 def _library_folders() -> tuple[Path, ...]:
     paths = sysconfig.get_paths()
     return (
-        MOOTHALL,
+        MOOTHALL_FOLDER,
         Path(paths["stdlib"]),
         Path(paths["scripts"]),
         Path(site.getusersitepackages()),
@@ -75,7 +75,7 @@ def files_at(path: Path) -> list[Path]:
     """The file itself, or all that are in the folder."""
     if not path.is_dir():
         return [path]
-    return [file for _, file in files_under(path) if file.suffix != ".pyc"]
+    return [file for _, file in walk_files(path) if file.suffix != ".pyc"]
 
 
 def program_files(words: Iterable[str], folder: Path) -> set[Path]:
@@ -112,7 +112,7 @@ def packages_of(interpreter: Path) -> list[str]:
     return _packages_in([*home.glob("lib/python*/site-packages"), home / "Lib" / "site-packages"])
 
 
-def own_software() -> list[str]:
+def installed_software() -> list[str]:
     """Python's version, the installed packages, and Moothall, which may be edited in place."""
     return [sys.version, _moothall_digest(), *_packages_in(map(Path, sys.path))]
 
@@ -124,6 +124,6 @@ def _packages_in(folders: Iterable[Path]) -> list[str]:
 @cache
 def _moothall_digest() -> str:
     digest = hashlib.sha256()
-    for file in files_at(MOOTHALL):
+    for file in files_at(MOOTHALL_FOLDER):
         digest.update(file.read_bytes())
     return digest.hexdigest()

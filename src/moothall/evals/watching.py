@@ -20,19 +20,19 @@ _WRITING = os.O_WRONLY | os.O_RDWR
 _SYSTEM_FOLDERS = ("/dev/", "/proc/", "/sys/")
 
 
-class Watch:
+class FileTracker:
     def __init__(self) -> None:
         self._used: list[Path] = []
         self._written: list[Path] = []
         self._modules: set[str] = set()
 
-    def news(self) -> tuple[list[Path], list[Path]]:
+    def take_new_files(self) -> tuple[list[Path], list[Path]]:
         """The files that have been used, and those that have been written, since the last call."""
         loaded = sys.modules.copy()
         for name in loaded.keys() - self._modules:
             with suppress(TypeError):  # anything can be put among the modules
                 file = vars(loaded[name]).get("__file__")
-                if file and user_files.is_users(file):
+                if file and user_files.is_user_file(file):
                     self._used.append(Path(file).absolute())
         self._modules = set(loaded)
         return _drained(self._used), _drained(self._written)
@@ -47,17 +47,17 @@ class Watch:
         path = Path(os.fsdecode(file)).absolute()
         if flags & _WRITING:
             self._written.append(path)
-        elif user_files.is_users(str(path)) and not str(path).startswith(_SYSTEM_FOLDERS):
+        elif user_files.is_user_file(str(path)) and not str(path).startswith(_SYSTEM_FOLDERS):
             self._used.append(path)
 
 
-_watches: list[Watch] = []
+_watches: list[FileTracker] = []
 
 
 @contextmanager
-def watching() -> Iterator[Watch]:
+def track_files() -> Iterator[FileTracker]:
     _listen()
-    watch = Watch()
+    watch = FileTracker()
     _watches.append(watch)
     try:
         yield watch
@@ -82,9 +82,9 @@ def _is_users_doing(frame: FrameType | None) -> bool:
     """Whether the user's code made the call, itself or through a library."""
     while frame:
         file = frame.f_code.co_filename
-        if file.startswith((str(user_files.MOOTHALL), "<frozen importlib")):
+        if file.startswith((str(user_files.MOOTHALL_FOLDER), "<frozen importlib")):
             return False
-        if not file.startswith("<string") and user_files.is_users(file):
+        if not file.startswith("<string") and user_files.is_user_file(file):
             return True
         frame = frame.f_back
     return False

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 from moothall.hub.room import LiveRoom, no_such_room
 from moothall.protocol.cards import Role
-from moothall.protocol.directory import Registered, Use
-from moothall.protocol.owners import LOCAL_NAME, STOCK
-from moothall.rules.readers import OVERSEER, Asker, Owner, Reader
+from moothall.protocol.directory import Registered, TokenUse
+from moothall.protocol.owners import LOCAL_OWNER, STOCK_OWNER_PREFIX
+from moothall.rules.readers import OVERSEER, AskerReader, OwnerReader, Reader
 
 
 @dataclass(frozen=True)
@@ -15,30 +15,30 @@ class Principal:
     role: Role
     token: str | None = None
     """Its digest. Absent in process, where the store's own file rights decide."""
-    use: Use = "token"
+    use: TokenUse = "token"
 
     @property
-    def oversees(self) -> bool:
+    def is_overseer(self) -> bool:
         return self.role in ("admin", "auditor")
 
     @property
-    def operator(self) -> bool:
-        return self.role == "admin" or self.name.startswith(STOCK)
+    def is_operator(self) -> bool:
+        return self.role == "admin" or self.name.startswith(STOCK_OWNER_PREFIX)
 
-    def reader(self, room: LiveRoom) -> Reader:
+    def reader_for(self, room: LiveRoom) -> Reader:
         asker = room.state.asker  # a room that does not exist is unknown to overseers too
-        if self.oversees:
+        if self.is_overseer:
             return OVERSEER
         if asker == self.name:
-            return Asker(lambda: room.state)
+            return AskerReader(lambda: room.state)
         members = room.state.charter.members.items()
         own = {handle for handle, m in members if m.owner == self.name and m.seated}
         if handles := own - room.state.dismissed:
-            return Owner(frozenset(handles))
+            return OwnerReader(frozenset(handles))
         raise no_such_room(room.id)
 
 
-LOCAL = Principal(LOCAL_NAME, "admin")
+LOCAL_ADMIN = Principal(LOCAL_OWNER, "admin")
 
 
 def may_use(name: str, agent: Registered) -> bool:

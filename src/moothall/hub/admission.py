@@ -8,14 +8,14 @@ from collections.abc import Mapping
 
 from moothall.errors import Refusal
 from moothall.hub.access import Principal, may_use
-from moothall.protocol.cards import ASK, VALIDATOR, Card
+from moothall.protocol.cards import DEFAULT_TEAM, STOCK_VALIDATOR, Card
 from moothall.protocol.charter import Charter, GateCheck, Member
 from moothall.protocol.directory import Registered
 
 Agents = Mapping[str, Registered]
 
 
-def find(agents: Agents, handle: str, user: str) -> Registered:
+def find_agent(agents: Agents, handle: str, user: str) -> Registered:
     if (agent := agents.get(handle)) is None:
         raise Refusal(
             "unknown", f"The hub has no agent {handle:.64}. `moothall agents` lists those it has."
@@ -27,9 +27,9 @@ def find(agents: Agents, handle: str, user: str) -> Registered:
     return agent
 
 
-def lead(agents: Agents) -> Registered:
+def find_lead(agents: Agents) -> Registered:
     """Only the hub's own: goals that name no team must not go to whoever took the handle first."""
-    if (team := agents.get(ASK)) is None or not team.operator:
+    if (team := agents.get(DEFAULT_TEAM)) is None or not team.operator:
         raise Refusal(
             "invalid",
             "This hub has no lead to form a team. Name a `team`, or have it started with --model.",
@@ -41,7 +41,7 @@ def as_member(agent: Registered) -> Member:
     card = agent.card
     return Member(
         name=card.name,
-        description=card.about,
+        description=card.search_text,
         agent=card.handle,
         owner=agent.owner,
         operator=agent.operator,
@@ -49,23 +49,23 @@ def as_member(agent: Registered) -> Member:
 
 
 def stock_validator(agents: Agents) -> Member:
-    stock = agents.get(VALIDATOR)
+    stock = agents.get(STOCK_VALIDATOR)
     if not (stock and stock.operator and stock.card.takes_terms):
         raise Refusal("busy", "The hub's stock validator has not started. Try again shortly.")
     return as_member(stock).model_copy(update={"speaks": False})
 
 
-def admit(charter: Charter, asker: Principal, agents: Agents) -> Charter:
+def admit_charter(charter: Charter, asker: Principal, agents: Agents) -> Charter:
     """For an asker's own team, whose other members the asker serves."""
-    guest = Member(name="guest", owner=asker.name, operator=asker.operator)
-    return _stamped(charter, guest, agents).supplied_by("")
+    guest = Member(name="guest", owner=asker.name, operator=asker.is_operator)
+    return _stamped(charter, guest, agents).with_supplier("")
 
 
 def admit_team(team: Registered, agents: Agents) -> Charter:
     """For a registered team. It uses other agents by its owner's rights, not the asker's."""
     assert team.offer is not None
     guest = Member(name="guest", agent=team.card.handle, owner=team.owner, operator=team.operator)
-    charter = _stamped(team.offer.charter, guest, agents).supplied_by(team.owner)
+    charter = _stamped(team.offer.charter, guest, agents).with_supplier(team.owner)
     return charter.model_copy(update={"origin": None})
 
 
@@ -80,7 +80,7 @@ def _stamped(charter: Charter, guest: Member, agents: Agents) -> Charter:
             raise Refusal("invalid", f"{member.agent} would be in this team twice. Name it once.")
         else:
             role = {"name": member.name, "speaks": member.speaks, "seated": member.seated}
-            agent = as_member(find(agents, member.agent, guest.owner))
+            agent = as_member(find_agent(agents, member.agent, guest.owner))
             members[handle] = agent.model_copy(update=role)
     checks = tuple(
         _with_evidence(check, agents[registered])
@@ -89,18 +89,18 @@ def _stamped(charter: Charter, guest: Member, agents: Agents) -> Charter:
         for check in charter.checks
     )
     if charter.task_validator and (clerk := charter.members[charter.task_validator].agent):
-        require_terms(agents[clerk].card, wanted=True)
+        require_matching_validator(agents[clerk].card, wanted=True)
     return charter.model_copy(update={"members": members, "checks": checks, "parent": None})
 
 
 def _with_evidence(check: GateCheck, validator: Registered) -> GateCheck:
-    require_terms(card := validator.card, wanted=check.terms is not None)
+    require_matching_validator(card := validator.card, wanted=check.terms is not None)
     return check.model_copy(
         update={"kind": check.terms.kind if check.terms else card.evidence_kind}
     )
 
 
-def require_terms(card: Card, *, wanted: bool) -> None:
+def require_matching_validator(card: Card, *, wanted: bool) -> None:
     if card.takes_terms and not wanted:
         raise Refusal(
             "invalid", f"{card.handle} runs stock checks. Add `by: {card.handle}` to one."

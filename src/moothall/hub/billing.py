@@ -8,7 +8,7 @@ keeps a writer from doing the same to an asker.
 from moothall.protocol import oversight
 from moothall.protocol.directory import Issued, Left, Revoked
 from moothall.protocol.facts import Fact
-from moothall.protocol.owners import LOCAL_NAME, STOCK, answerable
+from moothall.protocol.owners import LOCAL_OWNER, STOCK_OWNER_PREFIX, responsible_owner
 from moothall.protocol.studies import Shelved
 from moothall.rules import commands
 from moothall.rules.state import Room
@@ -30,33 +30,33 @@ def for_command(room: str, state: Room, command: commands.Command) -> Bill | Non
         case commands.Erase():
             return None
         case commands.Open() if state.charter.parent is None:
-            return in_room(room, asker, command.by, 1)
-        case commands.Drop(cause="lost") | commands.Intervene(fact=oversight.Paused()):
-            return in_room(room, asker, None)
-        case commands.Leased():
-            return in_room(room, asker, writer_in(state, command.holder.rpartition("/")[0]))
-        case commands.Cancel() | commands.Take() | commands.Tick() | commands.Abandon():
-            return in_room(room, asker, None)
-        case commands.Exhaust() | commands.Orphan() | commands.Charge():
-            return in_room(room, asker, None)
-    return in_room(room, asker, writer_in(state, command.by))
+            return for_room(room, asker, command.by, 1)
+        case commands.DropWork(cause="lost") | commands.Intervene(fact=oversight.Paused()):
+            return for_room(room, asker, None)
+        case commands.LeaseCommand():
+            return for_room(room, asker, billed_writer(state, command.holder.rpartition("/")[0]))
+        case commands.Cancel() | commands.TakeLease() | commands.Tick() | commands.AbandonWork():
+            return for_room(room, asker, None)
+        case commands.Exhaust() | commands.StopOrphan() | commands.ChargeForChild():
+            return for_room(room, asker, None)
+    return for_room(room, asker, billed_writer(state, command.by))
 
 
-def writer_in(state: Room, by: str) -> str:
+def billed_writer(state: Room, by: str) -> str:
     """All that is written in a child room counts towards the share of whoever opened it."""
-    opener = answerable(state.askers)
+    opener = responsible_owner(state.askers)
     return by if opener == state.askers[0] else opener
 
 
-def in_room(
+def for_room(
     room: str, asker: str, writer: str | None, allowance: float = _TO_FINISH
 ) -> Bill | None:
     """Without a writer it is the hub's own doing. A room run without a hub has no quota."""
-    if asker == LOCAL_NAME:
+    if asker == LOCAL_OWNER:
         return None
-    if writer is None or writer == LOCAL_NAME:
+    if writer is None or writer == LOCAL_OWNER:
         return Bill(asker, asker, room, None)
-    return Bill(asker, asker if writer.startswith(STOCK) else writer, room, allowance)
+    return Bill(asker, asker if writer.startswith(STOCK_OWNER_PREFIX) else writer, room, allowance)
 
 
 def for_fact(actor: str, fact: Fact) -> Bill | None:
@@ -64,10 +64,10 @@ def for_fact(actor: str, fact: Fact) -> Bill | None:
     if not actor.startswith("@"):
         return None
     room = fact.room if isinstance(fact, oversight.Alerted) else None
-    return own(actor[1:], room, None if isinstance(fact, _ALWAYS_RECORDED) else 1)
+    return for_owner(actor[1:], room, None if isinstance(fact, _ALWAYS_RECORDED) else 1)
 
 
-def own(owner: str, room: str | None = None, allowance: float | None = 1) -> Bill | None:
-    if owner == LOCAL_NAME or owner.startswith(STOCK):
+def for_owner(owner: str, room: str | None = None, allowance: float | None = 1) -> Bill | None:
+    if owner == LOCAL_OWNER or owner.startswith(STOCK_OWNER_PREFIX):
         return None
     return Bill(owner, owner, room, allowance)

@@ -5,41 +5,41 @@ import secrets
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable
 
-from moothall.errors import Refusal, choices
-from moothall.hub.access import LOCAL, Principal
+from moothall.errors import Refusal, suggest_name
+from moothall.hub.access import LOCAL_ADMIN, Principal
 from moothall.hub.journal import Journal
-from moothall.hub.orders import Orders
-from moothall.hub.room import now
+from moothall.hub.orders import OversightState
+from moothall.hub.room import now_ms
 from moothall.protocol.cards import HUB, Role
-from moothall.protocol.directory import Issued, Left, Registered, Revoked, Token, Use
+from moothall.protocol.directory import Issued, Left, Registered, Revoked, Token, TokenUse
 from moothall.protocol.facts import Fact
 from moothall.protocol.limits import HubLimits
-from moothall.protocol.owners import STOCK
+from moothall.protocol.owners import STOCK_OWNER_PREFIX
 from moothall.protocol.requests import END_OF_LOG
 from moothall.protocol.values import sha256
 from moothall.store.ledger import Bill
-from moothall.store.logs import Logs
+from moothall.store.logs import LogStore
 
 ADMIN = "admin"
 _BROWSER_MS = 12 * 3_600_000
-_MOST_SIGN_INS = 1000
+_MAX_SIGN_INS = 1000
 """Tickets and browsers' tokens for one owner, in the time that they last. An owner who is out of
 storage must still be able to sign in and read, so this bounds them in its place."""
 
 
 class Directory:
-    def __init__(self, logs: Logs) -> None:
+    def __init__(self, logs: LogStore) -> None:
         self.tokens: dict[str, Issued] = {}
         """Those that are not revoked, by digest."""
         self.has_issued = False
         self.agents: dict[str, Registered] = {}
-        self.on_card: Callable[[str], None] = lambda handle: None
+        self.on_card_change: Callable[[str], None] = lambda handle: None
         self.on_leave: Callable[[Registered], None] = lambda agent: None
-        self.orders = Orders()
+        self.oversight = OversightState()
         self._owners: dict[str, str] = {}
         self._owned: Counter[str] = Counter()
         self._sign_ins: defaultdict[str, deque[int]] = defaultdict(
-            lambda: deque(maxlen=_MOST_SIGN_INS)
+            lambda: deque(maxlen=_MAX_SIGN_INS)
         )
         """When each owner's latest ones expire, whether or not they have been revoked."""
         self._journal = Journal(HUB, logs, self._apply)
@@ -60,22 +60,22 @@ class Directory:
             raise _not_valid()
 
     async def issue(self, by: Principal, name: str, role: Role, seconds: float | None) -> Token:
-        if name in (LOCAL.name, HUB) or not re.fullmatch(r"\w[\w.@+-]{0,63}", name):
+        if name in (LOCAL_ADMIN.name, HUB) or not re.fullmatch(r"\w[\w.@+-]{0,63}", name):
             raise Refusal(
                 "invalid", f"A token cannot be named {name!r}. Use letters, digits and . @ + - _"
             )
-        expires = None if seconds is None else now() + int(seconds * 1000)
+        expires = None if seconds is None else now_ms() + int(seconds * 1000)
         return await self._issue(by, name, role, expires, "token")
 
-    async def issue_first(self) -> str | None:
+    async def issue_first_admin(self) -> str | None:
         """An admin's token, if the hub has never had any. Of several replicas, one gets it."""
         secret, issued = _mint(ADMIN, "admin", None)
-        await self.record(LOCAL, lambda: None if self.has_issued else issued)
+        await self.record(LOCAL_ADMIN, lambda: None if self.has_issued else issued)
         return secret if issued.digest in self.tokens else None
 
     async def issue_ticket(self, by: Principal) -> Token:
         """On the hub's own machine, the link signs its first admin in."""
-        name = ADMIN if by == LOCAL else by.name
+        name = ADMIN if by == LOCAL_ADMIN else by.name
         return await self._issue(by, name, by.role, self._browser_expiry(by), "ticket")
 
     async def sign_in(self, by: Principal) -> Token:
@@ -96,19 +96,23 @@ class Directory:
 
     @property
     def listed_tokens(self) -> list[Token]:
-        own = (t for t in self.tokens.values() if t.use == "token" and not t.name.startswith(STOCK))
+        own = (
+            t
+            for t in self.tokens.values()
+            if t.use == "token" and not t.name.startswith(STOCK_OWNER_PREFIX)
+        )
         return [Token(name=t.name, role=t.role, expires=t.expires) for t in own]
 
-    def lend(self, name: str, role: Role = "agent") -> str:
+    def issue_unstored(self, name: str, role: Role = "agent") -> str:
         """A token for an agent that `serve` starts. It is not stored, so it ends with the hub."""
-        token, issued = _mint(f"{STOCK}{name}", role, None)
+        token, issued = _mint(f"{STOCK_OWNER_PREFIX}{name}", role, None)
         self.tokens[issued.digest] = issued
         return token
 
     async def revoke(self, by: Principal, name: str) -> None:
         def decide() -> Fact:
             if name not in (names := sorted({token.name for token in self.tokens.values()})):
-                raise Refusal("unknown", f"No token is named {name}. {choices(name, names)}")
+                raise Refusal("unknown", f"No token is named {name}. {suggest_name(name, names)}")
             return Revoked(name=name)
 
         await self.record(by, decide)
@@ -153,16 +157,16 @@ class Directory:
         await self._journal.record(f"@{by.name}", decide, bill)
 
     async def _issue(
-        self, by: Principal, name: str, role: Role, expires: int | None, use: Use
+        self, by: Principal, name: str, role: Role, expires: int | None, use: TokenUse
     ) -> Token:
-        if name.startswith(STOCK):
+        if name.startswith(STOCK_OWNER_PREFIX):
             raise Refusal("forbidden", "The hub's own agents cannot sign in.")
         secret, issued = _mint(name, role, expires, use)
 
         def decide() -> Fact:
             earlier = self._sign_ins[name]
-            if use != "token" and len(earlier) == _MOST_SIGN_INS and earlier[0] > now():
-                why = f"{name} has had {_MOST_SIGN_INS} tickets and sign-ins within twelve hours"
+            if use != "token" and len(earlier) == _MAX_SIGN_INS and earlier[0] > now_ms():
+                why = f"{name} has had {_MAX_SIGN_INS} tickets and sign-ins within twelve hours"
                 raise Refusal("busy", f"{why}. Keep a sign-in for longer, or use a token.")
             return issued
 
@@ -171,15 +175,15 @@ class Directory:
 
     def _valid(self, digest: str) -> Issued | None:
         issued = self.tokens.get(digest)
-        return issued if issued and (issued.expires is None or issued.expires > now()) else None
+        return issued if issued and (issued.expires is None or issued.expires > now_ms()) else None
 
     def _browser_expiry(self, by: Principal) -> int:
         """What comes of a token never outlasts it."""
         own = self.tokens.get(by.token or "")
-        return min(now() + _BROWSER_MS, (own and own.expires) or END_OF_LOG)
+        return min(now_ms() + _BROWSER_MS, (own and own.expires) or END_OF_LOG)
 
     def _apply(self, fact: Fact) -> None:
-        self.orders.apply(fact)
+        self.oversight.apply(fact)
         match fact:
             case Issued():
                 self.tokens[fact.digest] = fact
@@ -194,16 +198,18 @@ class Directory:
                 handle = fact.card.handle
                 self._owned[fact.owner] += handle not in self._owners
                 self.agents[handle], self._owners[handle] = fact, fact.owner
-                self.on_card(handle)
+                self.on_card_change(handle)
             case Left():
                 if agent := self.agents.pop(fact.handle, None):
                     self.on_leave(agent)
                 if fact.released:
                     self._owned[self._owners.pop(fact.handle)] -= 1
-                self.on_card(fact.handle)
+                self.on_card_change(fact.handle)
 
 
-def _mint(name: str, role: Role, expires: int | None, use: Use = "token") -> tuple[str, Issued]:
+def _mint(
+    name: str, role: Role, expires: int | None, use: TokenUse = "token"
+) -> tuple[str, Issued]:
     # Too random to guess, so a plain hash keeps it as well as a slow one would.
     token = f"mh_{secrets.token_hex(24)}"
     digest = sha256(token.encode())

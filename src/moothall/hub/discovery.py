@@ -14,15 +14,15 @@ from moothall.hub.directory import Directory
 from moothall.hub.records import Records
 from moothall.protocol.board import Candidate
 from moothall.protocol.charter import Member
-from moothall.protocol.directory import Found, Listing, Registered
+from moothall.protocol.directory import FoundAgents, Listing, Registered
 from moothall.protocol.requests import Search
-from moothall.rules.trust import standing
+from moothall.rules.trust import search_weight
 from moothall.search.embedder import Embedder
-from moothall.search.index import Entry, Index
-from moothall.search.profile import Examples, Profile
-from moothall.search.words import words
-from moothall.store.experience import Experiences
-from moothall.threads import in_thread
+from moothall.search.index import IndexEntry, SearchIndex
+from moothall.search.profile import Examples, SearchProfile
+from moothall.search.words import split_words
+from moothall.store.experience import ExperienceStore
+from moothall.threads import run_in_thread
 
 log = logging.getLogger("moothall")
 T = TypeVar("T")
@@ -42,7 +42,7 @@ class Discovery:
     def __init__(
         self,
         directory: Directory,
-        store: Experiences,
+        store: ExperienceStore,
         records: Records,
         online: Callable[[str], bool],
         listing: Callable[[Registered, str], Listing],
@@ -50,9 +50,9 @@ class Discovery:
     ) -> None:
         self._directory, self._store, self._online = directory, store, online
         self._records, self._listing = records, listing
-        self._index = Index()
+        self._index = SearchIndex()
         """Of public entries."""
-        self._profiles: dict[str, Profile] = {}
+        self._profiles: dict[str, SearchProfile] = {}
         """By handle, of the agents that have passed any task."""
         self._embedder: Embedder | None = None
         self._note = "The embedding model is still loading."
@@ -63,7 +63,7 @@ class Discovery:
         self._unlearned: dict[tuple[str, str], None] = {}
         """Each agent's address and asker between whom there is a new task."""
         self._learned: int | None = None
-        directory.on_card = lambda handle: self._stale.setdefault(handle)
+        directory.on_card_change = lambda handle: self._stale.setdefault(handle)
         self._loading = asyncio.create_task(self._load(model))
         self._refreshing = asyncio.create_task(self._keep_fresh())
 
@@ -72,18 +72,18 @@ class Discovery:
         self._refreshing.cancel()
         self._thread.shutdown(wait=False, cancel_futures=True)
 
-    async def search(self, request: Search, by: Principal) -> Found:
+    async def search(self, request: Search, by: Principal) -> FoundAgents:
         await self._records.refresh()
         if not request.query.strip():
             everyone = ((handle, 0.0) for handle in sorted(self._directory.agents))
-            return Found(agents=self._page(everyone, request, by), method="none")
+            return FoundAgents(agents=self._page(everyone, request, by), method="none")
         vector = await self._prepare_for(request.query)
         own = await self._entries_for(by.name)
         ranking = await self._ranking(request.query, vector, by.name, own)
         method: Literal["hybrid", "lexical"] = "hybrid" if vector else "lexical"
         backlog = f" {len(self._stale)} cards are still being indexed." if self._stale else ""
         note = f"{self._note}{backlog}".strip()
-        return Found(agents=self._page(ranking, request, by), method=method, note=note)
+        return FoundAgents(agents=self._page(ranking, request, by), method=method, note=note)
 
     async def candidates(
         self,
@@ -93,7 +93,11 @@ class Discovery:
         eligible: Callable[[Registered], bool],
     ) -> list[Candidate]:
         """Those of a room's reserves and of the hub's agents that fit the query at all."""
-        vector, agents, bench = await self._prepare_for(query), self._directory.agents, Index()
+        vector, agents, bench = (
+            await self._prepare_for(query),
+            self._directory.agents,
+            SearchIndex(),
+        )
         for handle, member in reserves.items():
             profile = await self._profile(member.name, member.description, member.examples)
             await self._enter(bench, handle, profile)
@@ -103,29 +107,31 @@ class Discovery:
         able = (agents[h] for h, _ in ranking if h in agents and eligible(agents[h]))
         shortlist = [
             *((bench, handle, member.description) for handle, member in reserves.items()),
-            *((self._index, a.card.handle, a.card.about) for a in islice(able, _SHORTLIST)),
+            *((self._index, a.card.handle, a.card.search_text) for a in islice(able, _SHORTLIST)),
         ]
         found = []
         for index, handle, about in shortlist:
             instead = own.get(handle) if index is self._index else None
-            fit = await self._beside(index.fit, handle, query, vector, instead)
+            fit = await self._beside(index.relevance, handle, query, vector, instead)
             if fit > (_LEAST_FIT if vector else 0):
                 if index is self._index and (agent := agents.get(handle)):
-                    fit = min(fit * standing(self._records.of(agent.address, asker)), 1)
+                    fit = min(
+                        fit * search_weight(self._records.record_for(agent.address, asker)), 1
+                    )
                 found.append(Candidate(handle=handle, description=about[:300], fit=round(fit, 3)))
         return sorted(found, key=lambda candidate: -candidate.fit)
 
-    async def _entries_for(self, asker: str) -> dict[str, Entry]:
+    async def _entries_for(self, asker: str) -> dict[str, IndexEntry]:
         """Those that differ from the public ones, since the agent has worked for this asker."""
         known = {h: profile for h, profile in self._profiles.items() if asker in profile.tasks}
-        return await self._beside(lambda: {h: each.entry(asker) for h, each in known.items()})
+        return await self._beside(lambda: {h: each.entry_for(asker) for h, each in known.items()})
 
     async def _ranking(
-        self, query: str, vector: bytes | None, asker: str, own: Mapping[str, Entry]
+        self, query: str, vector: bytes | None, asker: str, own: Mapping[str, IndexEntry]
     ) -> Iterator[tuple[str, float]]:
         agents = self._directory.agents
         weights = {
-            handle: standing(record)
+            handle: search_weight(record)
             for address, record in self._records.all_for(asker).items()
             if (agent := agents.get(handle := address.rpartition("/")[2]))
             and agent.address == address
@@ -141,7 +147,7 @@ class Discovery:
 
     async def refresh(self, batches: int) -> None:
         async with self._indexing:
-            self._learned, news = await self._store.since(self._learned)
+            self._learned, news = await self._store.changed_since(self._learned)
             self._unlearned.update(dict.fromkeys(news))
             for _ in range(batches):
                 # Newest first: whoever has just joined wants to be found.
@@ -154,7 +160,7 @@ class Discovery:
     def _page(
         self, ranking: Iterable[tuple[str, float]], request: Search, by: Principal
     ) -> list[Listing]:
-        orders = self._directory.orders
+        orders = self._directory.oversight
 
         def matches() -> Iterator[tuple[Registered, float]]:
             for handle, score in ranking:
@@ -162,7 +168,10 @@ class Discovery:
                 if (
                     agent
                     and self._fits(agent, request)
-                    and (by.oversees or (may_use(by.name, agent) and not orders.bars(agent)))
+                    and (
+                        by.is_overseer
+                        or (may_use(by.name, agent) and not orders.objection_to_work(agent))
+                    )
                 ):
                     yield agent, score
 
@@ -205,7 +214,7 @@ class Discovery:
     ) -> None:
         """With the tasks that are known, and those of these askers as they are now."""
         card = agent.card
-        profile = await self._profile(card.name, card.about, card.examples)
+        profile = await self._profile(card.name, card.search_text, card.examples)
         profile.tasks.update(known)
         for asker in askers:
             profile.tasks.pop(asker, None)
@@ -216,18 +225,18 @@ class Discovery:
         if profile.tasks:
             self._profiles[card.handle] = profile
 
-    async def _profile(self, name: str, about: str, examples: Iterable[str]) -> Profile:
+    async def _profile(self, name: str, about: str, examples: Iterable[str]) -> SearchProfile:
         texts = _describe(name, about)
-        description = Examples.of(texts[0], await self._vectors(texts))
-        return Profile(description, await self._examples(list(examples)))
+        description = Examples.from_text(texts[0], await self._vectors(texts))
+        return SearchProfile(description, await self._examples(list(examples)))
 
     async def _examples(self, tasks: list[str]) -> Examples:
         # Any other word of a task could be confirmed by whoever searches for it.
         hints = self._embedder.everyday_words(" ".join(tasks)) if self._embedder else []
-        return Examples.of(" ".join(hints), await self._vectors(tasks))
+        return Examples.from_text(" ".join(hints), await self._vectors(tasks))
 
-    async def _enter(self, index: Index, key: str, profile: Profile) -> None:
-        await self._beside(lambda: index.enter(key, profile.entry()))
+    async def _enter(self, index: SearchIndex, key: str, profile: SearchProfile) -> None:
+        await self._beside(lambda: index.put_entry(key, profile.entry_for()))
 
     async def _vectors(self, texts: list[str]) -> list[bytes]:
         if (embedder := self._embedder) is None:
@@ -236,13 +245,13 @@ class Discovery:
         if missing := [text for text in texts if text not in known]:
             fresh = dict(zip(missing, await self._beside(embedder.embed, missing), strict=True))
             with suppress(StoreError):  # it is only a cache
-                await self._store.keep_vectors(embedder.name, fresh)
+                await self._store.save_vectors(embedder.name, fresh)
             known |= fresh
         return [known[text] for text in texts]
 
     async def _load(self, model: str) -> None:
         try:
-            self._embedder, self._note = await in_thread(Embedder, model), ""
+            self._embedder, self._note = await run_in_thread(Embedder, model), ""
             self._stale = dict.fromkeys(self._directory.agents) | self._stale
         except SetupError as error:
             self._note = str(error)
@@ -260,4 +269,4 @@ class Discovery:
 
 def _describe(name: str, about: str) -> list[str]:
     """With its name and without, since a name is as often a brand as a description."""
-    return [f"{' '.join(words(name))}: {about}", *([about] if about else [])]
+    return [f"{' '.join(split_words(name))}: {about}", *([about] if about else [])]

@@ -12,16 +12,16 @@ from collections.abc import Callable, Container, Iterable
 from dataclasses import dataclass, field
 
 from moothall.errors import Refusal, StoreError
-from moothall.hub.places import Places
-from moothall.hub.queues import Lane, Queues
-from moothall.hub.room import LiveRoom, now
+from moothall.hub.places import CapacityInUse
+from moothall.hub.queues import FairQueues, Lane
+from moothall.hub.room import LiveRoom, now_ms
 from moothall.protocol.notices import Assignment, Notice, Over, Released
 from moothall.protocol.work import Lease
 from moothall.rules import budget, commands
-from moothall.rules.briefing import brief
+from moothall.rules.briefing import build_brief
 from moothall.rules.state import Job, Room
 from moothall.telemetry import traces
-from moothall.threads import spawn
+from moothall.threads import spawn_task
 
 log = logging.getLogger("moothall")
 
@@ -31,7 +31,7 @@ _LINGER_SECONDS = 5
 
 
 @dataclass(eq=False)
-class Seat:
+class WorkerLink:
     """One link, as a taker of work. A process that reconnects is the same holder in a new seat."""
 
     holder: str
@@ -69,7 +69,7 @@ class _Driven:
     room: LiveRoom
     span: traces.RoomSpan
     slots: dict[int, _Slot] = field(default_factory=dict)
-    cursors: dict[Seat, int] = field(default_factory=dict)
+    cursors: dict[WorkerLink, int] = field(default_factory=dict)
     """How much of the history each seat has been sent."""
     busy: bool = False
 
@@ -86,42 +86,42 @@ class Dispatcher:
         barred: Container[str],
     ) -> None:
         self.lease_seconds, self._on_move, self._barred = lease_seconds, on_move, barred
-        self.rooms_of: Counter[tuple[str, ...]] = Counter()
+        self.running_rooms: Counter[tuple[str, ...]] = Counter()
         """How many rooms are running, by their `askers`."""
         self._rooms: dict[str, _Driven] = {}
-        self._seats: dict[str, dict[str, Seat]] = {}
-        self._waiting: Queues[_Slot] = Queues()
+        self._seats: dict[str, dict[str, WorkerLink]] = {}
+        self._waiting: FairQueues[_Slot] = FairQueues()
         self._held: defaultdict[tuple[str, str], set[_Slot]] = defaultdict(set)
-        self._places = Places()
+        self._places = CapacityInUse()
         self._tasks: set[asyncio.Task[None]] = set()
         self._claims: dict[str, list[tuple[str, str]]] = {}
         """For each room, the holders and addresses of the leases that are being committed."""
         self._ticked = time.monotonic()
-        self.elsewhere: Container[str] = ()
+        self.served_elsewhere: Container[str] = ()
         """The addresses that other replicas serve."""
 
     def drive(self, room: LiveRoom) -> None:
         """See to the room's work and deadlines until it ends."""
-        if not self.drives(room) and room.state.status == "running":
+        if not self.is_driving(room) and room.state.status == "running":
             span = traces.RoomSpan(room.id, room.state.charter.team, room.traceparent)
             self._rooms[room.id], room.traceparent = _Driven(room, span), span.traceparent
-            self.rooms_of[room.state.askers] += 1
+            self.running_rooms[room.state.askers] += 1
             room.driver = self
             self.review(room)
 
-    def drives(self, room: LiveRoom) -> bool:
+    def is_driving(self, room: LiveRoom) -> bool:
         return room.id in self._rooms
 
-    def online(self, address: str) -> bool:
-        return address in self._seats or address in self.elsewhere
+    def is_online(self, address: str) -> bool:
+        return address in self._seats or address in self.served_elsewhere
 
     @property
     def addresses(self) -> list[str]:
         return list(self._seats)
 
-    def claim(self, room: LiveRoom, state: Room) -> list[commands.Take]:
+    def claim(self, room: LiveRoom, state: Room) -> list[commands.TakeLease]:
         driven, takes = self._rooms.get(room.id), []
-        for job in state.active if driven and state.status == "running" else ():
+        for job in state.active_jobs if driven and state.status == "running" else ():
             assert driven is not None
             address, slot = _address(room.id, state, job), driven.slots.get(job.work)
             if job.holder or address in self._waiting or (slot and _stands(slot, job)):
@@ -129,15 +129,15 @@ class Dispatcher:
             if holder := self._taker(address, _lane(state)):
                 self._places.take(holder, address)
                 self._claims.setdefault(room.id, []).append((holder, address))
-                takes.append(commands.Take(job.work, holder))
+                takes.append(commands.TakeLease(job.work, holder))
         return takes
 
     def unclaim(self, room: LiveRoom) -> None:
         for holder, address in self._claims.pop(room.id, ()):
-            self._places.leave(holder, address)
+            self._places.release(holder, address)
             self._match(address)
 
-    def serve(self, seat: Seat, address: str, capacity: int) -> None:
+    def serve(self, seat: WorkerLink, address: str, capacity: int) -> None:
         if seat.closed:  # while its request was being recorded
             return
         if not capacity:
@@ -150,7 +150,7 @@ class Dispatcher:
             self._send(slot)
         self._match(address)
 
-    def vacate(self, seat: Seat) -> None:
+    def disconnect(self, seat: WorkerLink) -> None:
         """The link has closed. Its leases run on, in case the process comes back."""
         seat.closed = True
         for address in list(seat.capacity):
@@ -162,12 +162,12 @@ class Dispatcher:
             if notice:
                 seat.send(notice)
 
-    def knows(self, lease: Lease) -> bool:
+    def is_in_force(self, lease: Lease) -> bool:
         """Whether it is in force, as far as this process has read."""
         slot = self._slot(lease.room, lease.work, lease.fence)
         return slot is not None and slot.room.state.jobs[slot.work].holder is not None
 
-    def renew(self, seat: Seat, leases: Iterable[Lease] | None) -> list[Lease]:
+    def renew(self, seat: WorkerLink, leases: Iterable[Lease] | None) -> list[Lease]:
         """Without a list, all that the seat's process holds. Returns those that it does not."""
         if leases is None:
             held = (slots for (holder, _), slots in self._held.items() if holder == seat.holder)
@@ -186,11 +186,11 @@ class Dispatcher:
         moment, slots = time.monotonic(), (s for held in self._held.values() for s in held)
         return [(s.room.id, s.work, s.fence, moment - s.renewed) for s in slots if s.renewed]
 
-    def hear(self, room: str, work: int, fence: int, ago: float) -> None:
+    def note_heartbeat(self, room: str, work: int, fence: int, ago: float) -> None:
         if slot := self._slot(room, work, fence):
             slot.heard = max(slot.heard, time.monotonic() - ago)
 
-    def forgive(self) -> None:
+    def reset_heartbeats(self) -> None:
         """This process has been deaf for a while, so the silence is nobody's fault."""
         for driven in self._rooms.values():
             for slot in driven.slots.values():
@@ -199,11 +199,11 @@ class Dispatcher:
     def tick(self) -> None:
         earlier, self._ticked = self._ticked, time.monotonic()
         if self.lease_seconds and self._ticked - earlier > max(self.lease_seconds / 2, 0.5):
-            self.forgive()
+            self.reset_heartbeats()
         for driven in self._rooms.values():
             if not driven.busy and (command := self._due(driven)):
                 driven.busy = True
-                spawn(self._tasks, self._enforce(driven, command))
+                spawn_task(self._tasks, self._enforce(driven, command))
 
     async def close(self) -> None:
         for driven in self._rooms.values():
@@ -213,7 +213,7 @@ class Dispatcher:
             task.cancel()
         await asyncio.gather(*self._tasks, return_exceptions=True)
 
-    def _unseat(self, seat: Seat, address: str) -> None:
+    def _unseat(self, seat: WorkerLink, address: str) -> None:
         seat.capacity.pop(address, None)
         if (seats := self._seats.get(address, {})).get(seat.holder) is seat:
             del seats[seat.holder]
@@ -222,23 +222,23 @@ class Dispatcher:
 
     def _due(self, driven: _Driven) -> commands.Command | None:
         state, moment = driven.room.state, time.monotonic()
-        if now() >= budget.deadline(state):
+        if now_ms() >= budget.deadline(state):
             return commands.Tick()
         for slot in driven.slots.values():
             silence = moment - slot.heard
             if slot.address in self._barred:
-                return commands.Abandon(slot.work, "It is in quarantine.")
+                return commands.AbandonWork(slot.work, "It is in quarantine.")
             if slot.holder:
                 if self.lease_seconds and silence > self.lease_seconds:
                     # A frozen process would be given the work again. A live one dials back in.
                     if seat := self._seat_of(slot):
                         seat.hang_up()
                     why = f"It sent no heartbeat for {self.lease_seconds:g} seconds."
-                    return commands.Drop(slot.work, slot.fence, slot.holder, "lost", why)
-            elif self.online(slot.address):
+                    return commands.DropWork(slot.work, slot.fence, slot.holder, "lost", why)
+            elif self.is_online(slot.address):
                 slot.heard = moment
             elif silence > state.charter.patience:
-                return commands.Abandon(slot.work)
+                return commands.AbandonWork(slot.work)
         return None
 
     async def _enforce(self, driven: _Driven, command: commands.Command) -> None:
@@ -252,7 +252,7 @@ class Dispatcher:
         if (driven := self._rooms.get(room.id)) is None:
             return
         state = room.state
-        jobs = {job.work: job for job in state.active} if state.status == "running" else {}
+        jobs = {job.work: job for job in state.active_jobs} if state.status == "running" else {}
         stirred = set()
         for slot in list(driven.slots.values()):
             job = jobs.get(slot.work)
@@ -271,7 +271,7 @@ class Dispatcher:
         for child in state.children.values():
             if (parent := driven.slots.get(child.work)) and parent.holder and not parent.delegated:
                 parent.delegated = True
-                self._places.leave(parent.holder, parent.address)
+                self._places.release(parent.holder, parent.address)
                 self._places.take(parent.holder, parent.address, only_in=parent.lane)
                 stirred.add(parent.address)
         self._on_move(room)
@@ -279,7 +279,7 @@ class Dispatcher:
             del self._rooms[room.id]
             asyncio.get_running_loop().call_later(_LINGER_SECONDS, id, room)
             driven.span.end(state.status)
-            self.rooms_of[state.askers] -= 1
+            self.running_rooms[state.askers] -= 1
             self.retire(room_address(room.id))
             for seat in driven.cursors:
                 seat.send(Over(room=room.id))
@@ -308,15 +308,15 @@ class Dispatcher:
         held.remove(slot)
         if not held:
             del self._held[key]
-        self._places.leave(slot.holder, slot.address, slot.lane if slot.delegated else None)
+        self._places.release(slot.holder, slot.address, slot.lane if slot.delegated else None)
         if seat := self._seat_of(slot):
             seat.send(Released(lease=slot.lease))
 
     def _taker(self, address: str, lane: Lane) -> str | None:
         """The least busy holder that has room for more of this lane's work."""
 
-        def load(seat: Seat) -> float:
-            return self._places.taken(seat.holder, address, lane) / seat.capacity[address]
+        def load(seat: WorkerLink) -> float:
+            return self._places.count(seat.holder, address, lane) / seat.capacity[address]
 
         seats = None if address in self._barred else self._seats.get(address)
         if not seats or load(seat := min(seats.values(), key=load)) >= 1:
@@ -330,19 +330,19 @@ class Dispatcher:
                 if holder := self._taker(address, slot.lane):
                     self._waiting.remove(address, slot.lane, slot)
                     self._place(slot, holder)
-                    spawn(self._tasks, self._lease(slot, holder))
+                    spawn_task(self._tasks, self._lease(slot, holder))
                     break
             else:
                 return
 
     def _has_room(self, address: str) -> bool:
         seats = self._seats.get(address, {}).values()
-        return any(self._places.taken(s.holder, address) < s.capacity[address] for s in seats)
+        return any(self._places.count(s.holder, address) < s.capacity[address] for s in seats)
 
     async def _lease(self, slot: _Slot, holder: str) -> None:
         while self._is_current(slot):
             slot.heard = time.monotonic()  # its holder has not been told of it yet
-            if await _submit(slot.room, commands.Take(slot.work, holder)):
+            if await _submit(slot.room, commands.TakeLease(slot.work, holder)):
                 self._send(slot)
                 return
 
@@ -355,14 +355,14 @@ class Dispatcher:
         news = tuple(room.history[known:] if room.state.charter.members[job.member].seated else ())
         cursors[seat] += len(news)
         lease = Lease(room=room.id, work=job.work, fence=job.fence)
-        told, span = brief(room.state, job), room.traceparent
+        told, span = build_brief(room.state, job), room.traceparent
         seat.send(Assignment(lease=lease, brief=told, known=known, news=news, traceparent=span))
 
     def _is_current(self, slot: _Slot) -> bool:
         driven = self._rooms.get(slot.room.id)
         return driven is not None and driven.slots.get(slot.work) is slot
 
-    def _seat_of(self, slot: _Slot) -> Seat | None:
+    def _seat_of(self, slot: _Slot) -> WorkerLink | None:
         return self._seats.get(slot.address, {}).get(slot.holder or "")
 
 
@@ -390,7 +390,7 @@ async def _submit(room: LiveRoom, command: commands.Command) -> bool:
         pass  # someone else got there first
     except StoreError as trouble:
         log.debug("Room %s cannot move: %s", room.id, trouble)
-        room.stall(trouble)
+        room.report_failure(trouble)
         await asyncio.sleep(_RETRY_SECONDS)
         return False
     return True

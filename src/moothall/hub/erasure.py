@@ -11,13 +11,13 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from typing import TYPE_CHECKING, NoReturn
 
-from moothall.errors import HeldUp, MoothallError, Refusal
+from moothall.errors import ErasureBlocked, MoothallError, Refusal
 from moothall.hub import expunging, tracing
-from moothall.hub.room import LiveRoom, now
-from moothall.memory.forgetting import Forgetting
+from moothall.hub.room import LiveRoom, now_ms
+from moothall.memory.forgetting import ErasureSync
 from moothall.protocol.notices import Forget
 from moothall.rules import commands
-from moothall.rules.account import vouches
+from moothall.rules.account import verdict_summaries
 from moothall.rules.readers import OVERSEER
 from moothall.settings import Settings
 from moothall.store.engine import Engine
@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 
 log = logging.getLogger("moothall")
 
-PATIENCE = 10
+READER_WAIT_SECONDS = 10
 """Seconds that a request waits for a reader of the store to leave."""
 _LOOK_SECONDS = 0.5
 _SWEEP_SECONDS = 60
@@ -41,7 +41,7 @@ class Eraser:
         """They are told of each erasure, whichever process made it."""
         self._hub, self._engine, self._erasures = hub, engine, hub.logs.erasures
         self._settings = settings
-        self._data_folder = Forgetting(settings, engine.signer.public_key, self._erased_after)
+        self._data_folder = ErasureSync(settings, engine.signer.public_key, self._erased_after)
         self._announced = ""
         self._erasing, self._finishing = asyncio.Lock(), asyncio.Lock()
 
@@ -56,23 +56,23 @@ class Eraser:
                 why = f"Room {going.id} follows up on it, and would be erased with it"
                 raise Refusal("stale", f"{why}, but is {going.state.status}. Cancel it first.")
             await self._destroy([*reversed(follow_ups), room], by)
-        deadline = time.monotonic() + PATIENCE
+        deadline = time.monotonic() + READER_WAIT_SECONDS
         while True:
             try:
                 await self._finish()
                 return tuple(each.id for each in follow_ups)
-            except HeldUp:
+            except ErasureBlocked:
                 if time.monotonic() > deadline:
                     raise
             await asyncio.sleep(0.1)
 
     async def start(self) -> None:
-        self._announced = await self._erasures.newest()
+        self._announced = await self._erasures.newest_digest()
         await self._sweep()
         with suppress(MoothallError):
             await self._finish()
 
-    async def keep_erasing(self) -> NoReturn:
+    async def run(self) -> NoReturn:
         swept = time.monotonic()
         while True:
             await asyncio.sleep(_LOOK_SECONDS)
@@ -100,23 +100,23 @@ class Eraser:
         for name in room.state.children:
             child = await self._read(name)
             is_erased = child.head.seq and child.state.erased  # it no longer names its parent
-            if is_erased or await self._hub.family.child(room, name):
+            if is_erased or await self._hub.child_rooms.load_child(room, name):
                 below += await self._with_children(child)
         return [*below, room]
 
     async def _destroy(self, tops: Iterable[LiveRoom], by: str | None) -> None:
         rooms = []
         for top in tops:
-            await self._hub.family.sync(top)
+            await self._hub.child_rooms.sync(top)
             rooms += await self._with_children(top)
         if rooms:
-            await expunging.expunge(self._hub, {room.id for room in rooms})
+            await expunging.remove_copies(self._hub, {room.id for room in rooms})
         for room in rooms:
             events = await room.events(OVERSEER)
             await tracing.trace_data_folder(self._hub.logs, self._settings, events)
-            verdicts = vouches([event.fact for event in events])
+            verdicts = verdict_summaries([event.fact for event in events])
             if not await room.submit(commands.Erase(by, verdicts)):
-                await self._erasures.enter(room.id, room.head.seq)
+                await self._erasures.add(room.id, room.head.seq)
 
     async def _finish(self) -> None:
         async with self._finishing:
@@ -131,19 +131,19 @@ class Eraser:
 
     async def _announce(self) -> None:
         """Tell the links, and drop what this process has in memory."""
-        while news := await self._erasures.after(self._announced):
+        while news := await self._erasures.list_after(self._announced):
             for room in news.values():
-                for address in await self._erasures.learners(room):
-                    self._hub.directory.on_card(address.rpartition("/")[2])
+                for address in await self._erasures.agents_with_experience(room):
+                    self._hub.directory.on_card_change(address.rpartition("/")[2])
                 for copy in await self._erasures.copies_of(room):
                     if holder := self._hub.in_memory(copy.room):
-                        await holder.read_anew()
+                        await holder.reload()
             for listener in self.listeners:
                 listener(Forget(digests=tuple(news)))
             self._announced = list(news)[-1]
 
     async def _erased_after(self, digest: str) -> list[str]:
-        return list(await self._erasures.after(digest))
+        return list(await self._erasures.list_after(digest))
 
     async def _sweep(self) -> None:
         async with self._erasing:
@@ -154,8 +154,8 @@ class Eraser:
     async def _expire(self) -> None:
         hub = self._hub
         await hub.directory.catch_up()
-        days = hub.directory.orders.policy.retention_days
-        due = await hub.logs.indexes.ended_before(now() - days * DAY) if days else []
+        days = hub.directory.oversight.policy.retention_days
+        due = await hub.logs.indexes.ended_before(now_ms() - days * DAY) if days else []
         for start in range(0, len(due), _EXPIRED_AT_ONCE):
             await tracing.trace_copies(hub.logs)
             ready = []
@@ -181,7 +181,7 @@ class Eraser:
             events = [event for member in family for event in await member.events(OVERSEER)]
             for follow_up in follow_ups:
                 for heir in await self._with_children(follow_up):
-                    await expunging.disinherit(self._hub, heir.id, events)
+                    await expunging.remove_inherited(self._hub, heir.id, events)
         return True
 
     async def _take_out_late_copies(self) -> None:

@@ -6,18 +6,18 @@ from typing import TYPE_CHECKING
 from moothall.hub import studies, team_state
 from moothall.protocol.events import Event
 from moothall.rules import copies
-from moothall.store.erasures import UNKNOWN, WHOLE_LOG, Copy
-from moothall.store.logs import Logs
+from moothall.store.erasures import UNKNOWN_SOURCE, WHOLE_LOG, Copy
+from moothall.store.logs import LogStore
 
 if TYPE_CHECKING:
     from moothall.hub.hub import Hub
 
 
-async def expunge(hub: "Hub", rooms: Collection[str]) -> None:
+async def remove_copies(hub: "Hub", rooms: Collection[str]) -> None:
     """It does no harm twice, and finds the copies that have come since the last time."""
     erasures = hub.logs.erasures
     known = [copy for room in rooms for copy in await erasures.copies_of(room)]
-    suspects = await erasures.suspects(rooms)
+    suspects = await erasures.possible_copies(rooms)
     by_log: dict[str, list[Copy]] = {}
     for copy in (*known, *suspects):
         by_log.setdefault(copy.room, []).append(copy)
@@ -26,37 +26,43 @@ async def expunge(hub: "Hub", rooms: Collection[str]) -> None:
     held = {name: await _events(hub.logs, name, own) for name, own in by_log.items()}
     # Only a copy of an unknown source has to be compared with the rooms' own words.
     own_events = [event for room in rooms if suspects for event in await hub.logs.read(room)]
-    erasing = copies.Erasing.of(rooms, own_events, [e for events in held.values() for e in events])
+    erasing = copies.ErasedContent.collect(
+        rooms, own_events, [e for events in held.values() for e in events]
+    )
 
     for name, events in held.items():
-        sources = {copy.source for copy in by_log[name]} - {UNKNOWN}
-        is_due = any(copy.source != UNKNOWN and not copy.settled for copy in by_log[name])
-        if name.startswith(team_state.PREFIX):
+        sources = {copy.source for copy in by_log[name]} - {UNKNOWN_SOURCE}
+        is_due = any(copy.source != UNKNOWN_SOURCE and not copy.settled for copy in by_log[name])
+        if name.startswith(team_state.TEAM_LOG_PREFIX):
             if is_due:
                 await hub.team_state(name).forget(sources, events)
         elif outlines := erasing.outlines(events, has_read=bool(sources)):
-            await erasures.rewrite(name, outlines)
+            await erasures.write_outlines(name, outlines)
             await _read_anew(hub, name)
         if name == studies.LOG and is_due:
             await hub.studies.forget(sources)
     await erasures.settle([copy for copy in known if copy.room not in still_open])
 
 
-async def disinherit(hub: "Hub", follow_up: str, earlier: Sequence[Event]) -> None:
+async def remove_inherited(hub: "Hub", follow_up: str, earlier: Sequence[Event]) -> None:
     """Take from a follow-up what it was given of an earlier room, and leave it its own words."""
     events = await hub.logs.read(follow_up)
-    outlines = copies.inherited(events, earlier)
-    await hub.logs.erasures.rewrite(follow_up, outlines, copies.unnamed_files(events, outlines))
+    outlines = copies.follow_up_outlines(events, earlier)
+    await hub.logs.erasures.write_outlines(
+        follow_up, outlines, copies.orphaned_files(events, outlines)
+    )
     await _read_anew(hub, follow_up)
 
 
-async def _events(logs: Logs, name: str, held: Sequence[Copy]) -> list[Event]:
+async def _events(logs: LogStore, name: str, held: Sequence[Copy]) -> list[Event]:
     places = sorted({copy.seq for copy in held})
     if WHOLE_LOG in places:
-        return await logs.pick(name, copies.TELLING)
-    return [event for seq in places for event in await logs.pick(name, copies.TELLING, seq)]
+        return await logs.read_kinds(name, copies.KINDS_TO_SCAN)
+    return [
+        event for seq in places for event in await logs.read_kinds(name, copies.KINDS_TO_SCAN, seq)
+    ]
 
 
 async def _read_anew(hub: "Hub", name: str) -> None:
     if room := hub.in_memory(name):
-        await room.read_anew()
+        await room.reload()

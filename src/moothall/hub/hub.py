@@ -10,18 +10,18 @@ from weakref import WeakValueDictionary
 
 from moothall.errors import Refusal, StoreError
 from moothall.hub import studies
-from moothall.hub.access import LOCAL, Principal
+from moothall.hub.access import LOCAL_ADMIN, Principal
 from moothall.hub.directory import Directory
 from moothall.hub.dispatch import Dispatcher
 from moothall.hub.erasure import Eraser
-from moothall.hub.family import Family
+from moothall.hub.family import ChildRooms
 from moothall.hub.presence import Presence
 from moothall.hub.quotas import Quotas
 from moothall.hub.records import Records
 from moothall.hub.redaction import Redaction
 from moothall.hub.replicas import Replicas
-from moothall.hub.room import LiveRoom, no_such_room, now
-from moothall.hub.team_state import PREFIX, TeamState
+from moothall.hub.room import LiveRoom, no_such_room, now_ms
+from moothall.hub.team_state import TEAM_LOG_PREFIX, TeamState
 from moothall.protocol.cards import HUB
 from moothall.protocol.directory import Listing, Registered
 from moothall.protocol.limits import HubLimits
@@ -31,17 +31,17 @@ from moothall.protocol.work import Lease
 from moothall.rules import commands
 from moothall.settings import Settings
 from moothall.store.engine import Engine, open_engine
-from moothall.store.experience import Experiences
+from moothall.store.experience import ExperienceStore
 from moothall.store.hub_originals import HubOriginals
-from moothall.store.logs import Logs, Row
+from moothall.store.logs import EventRow, LogStore
 
 if TYPE_CHECKING:
     from moothall.hub.discovery import Discovery
-    from moothall.store.postgres import Postgres
+    from moothall.store.postgres import PostgresEngine
 
 log = logging.getLogger("moothall")
 
-PULSE = 0.1
+TICK_SECONDS = 0.1
 """Seconds between looks at the clock."""
 _NEWS_AT_ONCE = 1000
 _STARTING = frozenset({"opened", "resumed", "replied"})
@@ -51,18 +51,18 @@ class Hub:
     def __init__(
         self, engine: Engine, settings: Settings, limits: HubLimits, lease_seconds: float | None
     ) -> None:
-        self._engine, self.logs, self.signer = engine, Logs(engine, limits), engine.signer
+        self._engine, self.logs, self.signer = engine, LogStore(engine, limits), engine.signer
         self.limits, self.quotas = limits, Quotas(limits)
-        self.checks: Sequence[Terms] = (JudgeTerms(check="judge"),)
+        self.default_checks: Sequence[Terms] = (JudgeTerms(check="judge"),)
         """What an agent's answer must pass when it is asked alone, outside any team."""
         self.directory = Directory(self.logs)
-        self.family = Family(self.room, lambda room: self.dispatcher.drives(room))
+        self.child_rooms = ChildRooms(self.room, lambda room: self.dispatcher.is_driving(room))
         self.dispatcher: Dispatcher = Dispatcher(
-            lease_seconds, self.family.notice, self.directory.orders.quarantined
+            lease_seconds, self.child_rooms.sync_soon, self.directory.oversight.quarantined
         )
         self.presence = Presence(engine, self.dispatcher)
         self.records, self.studies = Records(self.logs.indexes), studies.Studies(self.logs)
-        self.redaction = Redaction(HubOriginals(engine, settings, self.logs.ledger))
+        self.redaction = Redaction(HubOriginals(engine, settings, self.logs.quota))
         self.links: dict[Principal, set[Callable[[Refusal | None], None]]] = {}
         """For each token in use, the ways to end its links."""
         self._reads_store, self._serving = True, False
@@ -71,7 +71,7 @@ class Hub:
         self.directory.on_leave = lambda agent: self.dispatcher.retire(
             agent.address, Removed(handle=agent.card.handle)
         )
-        self._experiences, self._embeddings = Experiences(engine), settings.embeddings
+        self._experiences, self._embeddings = ExperienceStore(engine), settings.embeddings
         # A room stays in memory only while something serves or follows it.
         self._rooms: WeakValueDictionary[str, LiveRoom] = WeakValueDictionary()
         self.team_state = lru_cache(256)(lambda name: TeamState(name, self.logs))
@@ -83,7 +83,7 @@ class Hub:
 
         return Discovery(
             *(self.directory, self._experiences, self.records),
-            *(self.dispatcher.online, self.listing, self._embeddings),
+            *(self.dispatcher.is_online, self.listing, self._embeddings),
         )
 
     @property
@@ -92,31 +92,31 @@ class Hub:
 
     def room(self, room_id: str) -> LiveRoom:
         """The room as far as this process has read it, which may be not at all."""
-        if room_id in (HUB, studies.LOG) or room_id.startswith(PREFIX):
+        if room_id in (HUB, studies.LOG) or room_id.startswith(TEAM_LOG_PREFIX):
             raise no_such_room(room_id)
         room = self._rooms.get(room_id)
         if room is None:
             room = self._rooms[room_id] = LiveRoom(room_id, self.logs, self.signer)
         return room
 
-    async def look_up(self, lease: Lease) -> None:
+    async def look_up_lease(self, lease: Lease) -> None:
         """A lease that is news here may have been granted by another replica a moment ago."""
-        if self._serving and not self.dispatcher.knows(lease):
+        if self._serving and not self.dispatcher.is_in_force(lease):
             with suppress(Refusal):  # there is no such room
                 await (room := self.room(lease.room)).catch_up()
                 self._adopt(room)
 
     def listing(self, agent: Registered, viewer: str) -> Listing:
-        offer, orders = agent.offer, self.directory.orders
+        offer, orders = agent.offer, self.directory.oversight
         return Listing(
             **dict(agent.card),
             owner=agent.owner,
-            online=self.dispatcher.online(agent.address),
+            online=self.dispatcher.is_online(agent.address),
             score=0,
-            inputs=offer.inputs_for_show if offer else {},
+            inputs=offer.public_inputs if offer else {},
             redact=offer.charter.redact if offer else (),
-            record=self.records.of(agent.address, viewer),
-            security_level=orders.level(agent),
+            record=self.records.record_for(agent.address, viewer),
+            security_level=orders.security_level(agent),
             quarantined=agent.address in orders.quarantined,
         )
 
@@ -129,25 +129,27 @@ class Hub:
             self._replicas.stream(delta)
 
     async def start(self) -> None:
-        cursor = await self.logs.newest()
+        cursor = await self.logs.newest_number()
         await self.end_overdue_waits()
         await self.eraser.start()
-        chores = self._keep_time(), self._keep_up(cursor), self.eraser.keep_erasing()
+        chores = self._keep_time(), self._keep_up(cursor), self.eraser.run()
         self._chores += map(asyncio.create_task, chores)
 
     async def serve(self) -> None:
         """From now on, see to every running room but those of `run` without a hub."""
         self._serving = True
         await self.directory.catch_up()
-        await self._take_up(await self.logs.indexes.running(but_for=LOCAL.name), logging.ERROR)
+        await self._take_up(
+            await self.logs.indexes.running(but_for=LOCAL_ADMIN.name), logging.ERROR
+        )
         if self._engine.is_shared:
             self._replicas = Replicas(
-                cast("Postgres", self._engine), self.dispatcher, self._pass_on
+                cast("PostgresEngine", self._engine), self.dispatcher, self._pass_on
             )
             chores = self._replicas.keep_in_touch(), self._replicas.keep_streaming()
             self._chores += map(asyncio.create_task, chores)
 
-    async def watch_chores(self) -> None:
+    async def raise_when_broken(self) -> None:
         """Raise what has ended one. A hub that keeps no time must not pass for a healthy one."""
         done, _ = await asyncio.wait(self._chores, return_when=asyncio.FIRST_COMPLETED)
         await done.pop()
@@ -155,7 +157,7 @@ class Hub:
     async def end_overdue_waits(self) -> None:
         """A waiting room is not in memory, so its deadline is looked up in the store."""
         with suppress(StoreError):
-            for room in map(self.room, await self.logs.indexes.overdue(now())):
+            for room in map(self.room, await self.logs.indexes.overdue(now_ms())):
                 with suppress(StoreError):
                     await room.catch_up()
                     await room.submit(commands.Tick())
@@ -170,10 +172,10 @@ class Hub:
         if "discovery" in vars(self):
             self.discovery.close()
         await self.dispatcher.close()
-        await self.family.close()
+        await self.child_rooms.close()
 
     def _pass_on(self, delta: Delta) -> None:
-        for listener in room.on_delta if (room := self._rooms.get(delta.room)) else ():
+        for listener in room.delta_listeners if (room := self._rooms.get(delta.room)) else ():
             listener(delta)
 
     async def _keep_time(self) -> NoReturn:
@@ -181,33 +183,33 @@ class Hub:
         pulse = 0
         while True:
             pulse += 1
-            await asyncio.sleep(PULSE)
+            await asyncio.sleep(TICK_SECONDS)
             self.dispatcher.tick()
             if pulse % 10 == 0:
                 self._end_lapsed_links()
                 await self.end_overdue_waits()
             if pulse % 50 == 0 and self._serving:  # a room whose opening was cut short, say
                 with suppress(StoreError):
-                    await self._take_up(await self.logs.indexes.running(but_for=LOCAL.name))
+                    await self._take_up(await self.logs.indexes.running(but_for=LOCAL_ADMIN.name))
 
     async def _keep_up(self, cursor: int) -> NoReturn:
         """Take in what other processes write."""
         behind = False
         while True:
             try:
-                cursor = cursor if behind else max(cursor, await self._engine.stirred())
+                cursor = cursor if behind else max(cursor, await self._engine.wait_for_writes())
                 behind = True
-                rows = await self.logs.since(cursor, _NEWS_AT_ONCE)
+                rows = await self.logs.rows_since(cursor, _NEWS_AT_ONCE)
                 self._reads_store = True
                 await self._take_in(rows)
                 cursor, behind = rows[-1][0] if rows else cursor, len(rows) == _NEWS_AT_ONCE
                 await asyncio.sleep(0)
             except StoreError:  # the next write will report it to someone who can act
                 self._reads_store = False
-                await asyncio.sleep(PULSE)
+                await asyncio.sleep(TICK_SECONDS)
 
-    async def _take_in(self, rows: Sequence[Row]) -> None:
-        news: dict[str, list[Row]] = {}
+    async def _take_in(self, rows: Sequence[EventRow]) -> None:
+        news: dict[str, list[EventRow]] = {}
         for row in rows:
             news.setdefault(row[1], []).append(row)
         if HUB in news:
@@ -216,21 +218,21 @@ class Hub:
             starts = self._serving and any(row[5] in _STARTING for row in own)
             if room := self.room(name) if starts else self._rooms.get(name):
                 try:
-                    await room.take_in(own)
+                    await room.apply_rows(own)
                 except StoreError as trouble:
-                    room.stall(trouble)
+                    room.report_failure(trouble)
                     continue
                 if starts:
                     self._adopt(room)
 
     def _adopt(self, room: LiveRoom) -> None:
-        if room.state.asker != LOCAL.name:
+        if room.state.asker != LOCAL_ADMIN.name:
             self.dispatcher.drive(room)
 
     async def _take_up(self, names: Iterable[str], level: int = logging.DEBUG) -> None:
         for room in map(self.room, names):
             try:
-                if not self.dispatcher.drives(room):
+                if not self.dispatcher.is_driving(room):
                     await room.catch_up()
                     self.dispatcher.drive(room)
             except StoreError as trouble:

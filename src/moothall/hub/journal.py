@@ -5,12 +5,12 @@ import secrets
 from collections.abc import Awaitable, Callable
 
 from moothall.hub import billing
-from moothall.hub.room import now
-from moothall.protocol.events import Entry, Event, Head, seal
+from moothall.hub.room import now_ms
+from moothall.protocol.events import Entry, Event, LogHead, seal
 from moothall.protocol.facts import Fact
 from moothall.store.ledger import Bill
-from moothall.store.logs import Logs
-from moothall.threads import to_the_end
+from moothall.store.logs import LogStore
+from moothall.threads import shielded
 
 _SPARING_SECONDS = 0.02
 
@@ -24,12 +24,12 @@ class Journal:
     def __init__(
         self,
         name: str,
-        logs: Logs,
+        logs: LogStore,
         apply: Callable[[Fact], None],
         upgrade: Callable[[Fact], Awaitable[Fact]] | None = None,
     ) -> None:
         self._logs, self._apply, self._upgrade = logs, apply, upgrade
-        self._head, self._lock = Head(name), asyncio.Lock()
+        self._head, self._lock = LogHead(name), asyncio.Lock()
         self._next_read: asyncio.Task[None] | None = None
 
     async def catch_up(self) -> None:
@@ -45,7 +45,7 @@ class Journal:
             await self.catch_up()
 
         self._next_read = self._next_read or asyncio.create_task(read_soon())
-        await to_the_end(self._next_read)
+        await shielded(self._next_read)
 
     async def record(
         self, actor: str, decide: Callable[[], Fact | None], bill: Bill | None = None
@@ -56,12 +56,12 @@ class Journal:
             while True:
                 if (fact := decide()) is None:
                     return
-                event = seal(Entry(actor, fact, ()), self._head, now(), secrets.token_hex(16))
+                event = seal(Entry(actor, fact, ()), self._head, now_ms(), secrets.token_hex(16))
                 if await self._logs.append([event], bill=bill or billing.for_fact(actor, fact)):
                     self._absorb(event, fact)
                     return
                 if not await self._read_on():
-                    raise await self._logs.damaged(f"The end of the log {self._head.room}")
+                    raise await self._logs.damage_error(f"The end of the log {self._head.room}")
 
     async def _read_on(self) -> bool:
         for event in (events := await self._logs.read(self._head.room, self._head.seq)):
@@ -70,5 +70,5 @@ class Journal:
         return bool(events)
 
     def _absorb(self, event: Event, fact: Fact) -> None:
-        self._head = Head(event.room, event.seq, event.hash)
+        self._head = LogHead(event.room, event.seq, event.hash)
         self._apply(fact)

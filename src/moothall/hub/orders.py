@@ -5,10 +5,10 @@ from moothall.protocol import oversight
 from moothall.protocol.cards import address_of
 from moothall.protocol.directory import Registered
 from moothall.protocol.facts import Fact
-from moothall.protocol.policy import Policy, matches, refusal
+from moothall.protocol.policy import Policy, matches, refusal_message
 
 
-class Orders:
+class OversightState:
     def __init__(self) -> None:
         self.policy = Policy()
         self.stop: oversight.Stopped | None = None
@@ -16,7 +16,7 @@ class Orders:
         """By address."""
         self.assessed: dict[str, oversight.Assessed] = {}
         """By handle, for as long as the card stays as it was."""
-        self.known: set[object] = set()
+        self.recorded_keys: set[object] = set()
         """The alerts and assessments that have been recorded, since one may be sent again."""
 
     def apply(self, fact: Fact) -> None:
@@ -29,31 +29,29 @@ class Orders:
                 change = self.quarantined.discard if fact.lifted else self.quarantined.add
                 change(address_of(fact.owner, fact.handle))
             case oversight.Alerted():
-                self.known.add((fact.room, fact.seq, fact.rule))
+                self.recorded_keys.add((fact.room, fact.seq, fact.rule))
             case oversight.Assessed():
                 self.assessed[fact.assessment.handle] = fact
-                self.known.add(fact.assessment.findings[0].room)
+                self.recorded_keys.add(fact.assessment.findings[0].room)
             case Registered() if assessed := self.assessed.get(fact.card.handle):
                 if assessed.card != fact.digest:
                     del self.assessed[fact.card.handle]
 
-    def level(self, agent: Registered) -> int | None:
+    def security_level(self, agent: Registered) -> int | None:
         assessed = self.assessed.get(agent.card.handle)
         return assessed.assessment.level if assessed else None
 
-    def against(self, agent: Registered, *, speaks: bool = True) -> str | None:
+    def objection_to_joining(self, agent: Registered, *, speaks: bool = True) -> str | None:
         """Why the agent may not join a room, if it may not."""
         handle, policy = agent.card.handle, self.policy
-        if why := self.bars(agent):
+        if why := self.objection_to_work(agent):
             return why
-        if not speaks or (self.level(agent) or 0) >= policy.security_level:
+        if not speaks or (self.security_level(agent) or 0) >= policy.security_level:
             return None
-        what = (
-            f"needs level {policy.security_level}, and {handle} has {self.level(agent) or 'none'}"
-        )
-        return refusal("security_level", what, f"Run `moothall assess {handle}`.")
+        what = f"needs level {policy.security_level}, and {handle} has {self.security_level(agent) or 'none'}"
+        return refusal_message("security_level", what, f"Run `moothall assess {handle}`.")
 
-    def bars(self, agent: Registered) -> str | None:
+    def objection_to_work(self, agent: Registered) -> str | None:
         """Why it may have no work at all."""
         handle, patterns = agent.card.handle, self.policy.agents
         if agent.address in self.quarantined:
@@ -61,9 +59,9 @@ class Orders:
         addressed = patterns and [p if "/" in p else _any_owner(p) for p in patterns]
         if (agent.operator and agent.card.kind == "validator") or matches(agent.address, addressed):
             return None
-        return refusal("agents", f"does not allow {handle}")
+        return refusal_message("agents", f"does not allow {handle}")
 
-    def require_no_stop(self) -> None:
+    def require_not_stopped(self) -> None:
         if self.stop:
             why = " ".join(filter(None, ("The hub has been stopped.", self.stop.reason)))
             raise Refusal("forbidden", f"{why} An admin can run `moothall stop --lift`.")

@@ -10,20 +10,20 @@ from collections import Counter
 from moothall.hub.queues import Lane
 
 
-class Places:
+class CapacityInUse:
     def __init__(self) -> None:
         self._taken: Counter[tuple[str, str, Lane | None]] = Counter()
 
     def take(self, holder: str, address: str, only_in: Lane | None = None) -> None:
         self._taken[holder, address, only_in] += 1
 
-    def leave(self, holder: str, address: str, only_in: Lane | None = None) -> None:
+    def release(self, holder: str, address: str, only_in: Lane | None = None) -> None:
         key = (holder, address, only_in)
         self._taken[key] -= 1
         if not self._taken[key]:
             del self._taken[key]
 
-    def taken(self, holder: str, address: str, lane: Lane | None = None) -> int:
+    def count(self, holder: str, address: str, lane: Lane | None = None) -> int:
         """Those that are closed to all work, and to this lane's."""
         closed_to_all = self._taken.get((holder, address, None), 0)
         return closed_to_all + (self._taken.get((holder, address, lane), 0) if lane else 0)

@@ -1,8 +1,8 @@
 """Which of the processes that askers run their own members in are still alive."""
 
-from moothall.hub.access import LOCAL
-from moothall.hub.dispatch import Dispatcher, Seat
-from moothall.hub.room import now
+from moothall.hub.access import LOCAL_ADMIN
+from moothall.hub.dispatch import Dispatcher, WorkerLink
+from moothall.hub.room import now_ms
 from moothall.rules import hosting
 from moothall.rules.state import Room
 from moothall.store.engine import Engine
@@ -19,26 +19,26 @@ class Presence:
         self._engine, self._dispatcher = engine, dispatcher
         self._locked: set[str] = set()
 
-    async def enter(self, seat: Seat) -> None:
+    async def enter(self, seat: WorkerLink) -> None:
         """Before the seat's process is written into any log."""
         self._dispatcher.serve(seat, _address(seat.holder), 1)
         if self._dispatcher.lease_seconds is None and seat.holder not in self._locked:
             await self._engine.locks.hold(seat.holder)
             self._locked.add(seat.holder)
 
-    async def gone(self, room: Room) -> frozenset[str]:
-        processes = hosting.processes(room)
+    async def dead_processes(self, room: Room) -> frozenset[str]:
+        processes = hosting.asker_processes(room)
         return frozenset([each for each in processes if not await self._is_alive(each, room)])
 
     async def _is_alive(self, process: str, room: Room) -> bool:
-        if self._dispatcher.online(_address(process)):
+        if self._dispatcher.is_online(_address(process)):
             return True
-        if self._dispatcher.lease_seconds is None or room.asker == LOCAL.name:
+        if self._dispatcher.lease_seconds is None or room.asker == LOCAL_ADMIN.name:
             return process not in self._locked and await self._engine.locks.is_held(process)
         # Its link may only have broken, so work in hand stays its own until the lease runs out.
-        if process in hosting.holders(room):
+        if process in hosting.lease_holders(room):
             return True
-        return self._engine.is_shared and now() < room.host_since + _NEWS_TRAVELS
+        return self._engine.is_shared and now_ms() < room.host_since + _NEWS_TRAVELS
 
 
 def _address(process: str) -> str:

@@ -18,7 +18,7 @@ class Lane(NamedTuple):
     depth: int
 
 
-class Queues(Generic[T]):
+class FairQueues(Generic[T]):
     def __init__(self) -> None:
         self._waiting: dict[str, dict[Lane, dict[T, None]]] = {}
         """By address, and then by lane, in the order of their turns. Nothing in it is empty."""

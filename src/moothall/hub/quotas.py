@@ -10,7 +10,7 @@ from moothall.protocol.limits import HubLimits
 _BURST_SECONDS = 5
 
 
-class Pace:
+class RateLimiter:
     """Each request books a slice of time, and the bookings may run only so far ahead."""
 
     def __init__(self, per_second: float) -> None:
@@ -29,7 +29,7 @@ class Pace:
 class Quotas:
     def __init__(self, limits: HubLimits) -> None:
         self._limits = limits
-        self._paces: defaultdict[str, Pace] = defaultdict(lambda: Pace(limits.rate))
+        self._paces: defaultdict[str, RateLimiter] = defaultdict(lambda: RateLimiter(limits.rate))
         self._connections: Counter[str] = Counter()
 
     def count_request(self, name: str) -> None:

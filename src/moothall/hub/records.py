@@ -3,9 +3,9 @@
 import asyncio
 from collections import defaultdict
 
-from moothall.hub.room import now
-from moothall.protocol.trust import Record
-from moothall.rules.trust import Dealings, record_of
+from moothall.hub.room import now_ms
+from moothall.protocol.trust import TrustRecord
+from moothall.rules.trust import MarkTotals, build_record
 from moothall.store.indexes import HOUR, Indexes
 
 
@@ -17,10 +17,10 @@ class Records:
         self._cursor = 0
         self._hour = 0
         self._reading = asyncio.Lock()
-        self._dealings: defaultdict[str, defaultdict[str, Dealings]]
-        self._dealings = defaultdict(lambda: defaultdict(Dealings))
+        self._dealings: defaultdict[str, defaultdict[str, MarkTotals]]
+        self._dealings = defaultdict(lambda: defaultdict(MarkTotals))
         """By agent, then by asker."""
-        self._seen: dict[str, dict[str | None, Record]] = {}
+        self._seen: dict[str, dict[str | None, TrustRecord]] = {}
         """By agent, then by viewer, since that agent's last mark."""
 
     async def refresh(self) -> None:
@@ -29,20 +29,20 @@ class Records:
             for mark, times in marks:
                 self._dealings[mark.agent][mark.asker].add(mark, times)
                 self._seen.pop(mark.agent, None)
-        if self._hour != now() // HOUR:
-            self._hour = now() // HOUR
+        if self._hour != now_ms() // HOUR:
+            self._hour = now_ms() // HOUR
             self._seen.clear()
 
-    def of(self, agent: str, asker: str) -> Record:
+    def record_for(self, agent: str, asker: str) -> TrustRecord:
         by_asker = self._dealings.get(agent)
         if by_asker is None:
-            return Record()
+            return TrustRecord()
         viewer = asker if asker in by_asker else None
         seen = self._seen.setdefault(agent, {})
         if viewer not in seen:
-            seen[viewer] = record_of(by_asker, now(), viewer)
+            seen[viewer] = build_record(by_asker, now_ms(), viewer)
         return seen[viewer]
 
-    def all_for(self, asker: str) -> dict[str, Record]:
+    def all_for(self, asker: str) -> dict[str, TrustRecord]:
         """Of those agents that have any marks."""
-        return {agent: self.of(agent, asker) for agent in self._dealings}
+        return {agent: self.record_for(agent, asker) for agent in self._dealings}

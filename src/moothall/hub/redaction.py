@@ -13,14 +13,14 @@ from moothall.hub import billing
 from moothall.hub.access import Principal
 from moothall.hub.room import LiveRoom
 from moothall.privacy.files import require_redactable
-from moothall.privacy.kinds import OWN, Kind
+from moothall.privacy.kinds import CUSTOM_PATTERNS, RedactionKind
 from moothall.privacy.placeholders import Original
 from moothall.privacy.redactor import AnyRequest, Redactor
-from moothall.privacy.vault import keep_patterns, kept_patterns, kinds_from
+from moothall.privacy.vault import build_kinds, load_patterns, save_patterns
 from moothall.protocol import requests
 from moothall.protocol.charter import Charter
 from moothall.protocol.directory import Registered
-from moothall.protocol.owners import STOCK
+from moothall.protocol.owners import STOCK_OWNER_PREFIX
 from moothall.protocol.requests import Pattern
 from moothall.protocol.strings import words_in
 from moothall.store.hub_originals import HubOriginals, HubVault
@@ -41,8 +41,8 @@ class Redaction:
 
     async def register(self, team: Registered, patterns: Sequence[Pattern]) -> None:
         if team.offer and _kinds((), patterns):
-            async with self._originals.charged_to(billing.own(team.owner)):
-                await keep_patterns(self._of_team(team), patterns)
+            async with self._originals.charged_to(billing.for_owner(team.owner)):
+                await save_patterns(self._of_team(team), patterns)
 
     @asynccontextmanager
     async def opening(
@@ -59,9 +59,9 @@ class Redaction:
             asker, team_owner = inherited.asker, by.name
         elif under and under.offer and (names := under.offer.charter.redact):
             inherited, team_owner = self._of_team(under), under.owner
-        patterns = await kept_patterns(inherited) if inherited and OWN in names else ()
+        patterns = await load_patterns(inherited) if inherited and CUSTOM_PATTERNS in names else ()
         if isinstance(request, requests.Open):
-            charter, patterns = inheriting(request.charter, names), patterns + request.patterns
+            charter, patterns = with_redactions(request.charter, names), patterns + request.patterns
             names, request = charter.redact, request.model_copy(update={"charter": charter})
         if not names:
             yield request
@@ -74,10 +74,10 @@ class Redaction:
         if kinds and not isinstance(under, LiveRoom):
             require_redactable(requests.attached_files(request))
         redactor = Redactor(kinds, vault, recalls=False)
-        async with self._originals.charged_to(billing.in_room(room.id, asker, by.name)):
+        async with self._originals.charged_to(billing.for_room(room.id, asker, by.name)):
             try:
-                await keep_patterns(vault, patterns)
-                yield await redactor.request(request) if kinds else request
+                await save_patterns(vault, patterns)
+                yield await redactor.redact_request(request) if kinds else request
             except MoothallError:
                 await room.catch_up()
                 if not room.head.seq:
@@ -88,10 +88,12 @@ class Redaction:
         """Any request to a room that is open."""
         asker = room.state.askers[0]
         # An overseer pays for their own words, so that a full asker cannot keep them out.
-        steps_in = by.oversees and by.name != asker and not hasattr(request, "lease")
-        writer = billing.writer_in(room.state, by.name)
+        steps_in = by.is_overseer and by.name != asker and not hasattr(request, "lease")
+        writer = billing.billed_writer(room.state, by.name)
         bill = (
-            billing.own(by.name, room.id) if steps_in else billing.in_room(room.id, asker, writer)
+            billing.for_owner(by.name, room.id)
+            if steps_in
+            else billing.for_room(room.id, asker, writer)
         )
         async with self._originals.charged_to(bill):
             return await self._redacted(request, by, room)
@@ -100,9 +102,9 @@ class Redaction:
         state, vault = room.state, self._vault(room)
         names = state.charter.redact
         if isinstance(request, requests.Resume) and request.charter and by.name == state.asker:
-            names = inheriting(request.charter, names).redact
+            names = with_redactions(request.charter, names).redact
             if _kinds((), request.patterns):
-                await keep_patterns(vault, request.patterns)
+                await save_patterns(vault, request.patterns)
                 self._redactors.pop(room, None)
         left = _left_to_hub(names, request)
         if not (left and any(words_in(request))):
@@ -110,12 +112,12 @@ class Redaction:
 
         redactors = self._redactors.setdefault(room, {})
         if (redactor := redactors.get(left)) is None:
-            patterns = await kept_patterns(vault) if OWN in left else ()
+            patterns = await load_patterns(vault) if CUSTOM_PATTERNS in left else ()
             redactor = redactors[left] = Redactor(_kinds(left, patterns), vault)
-        redactor.spare(state.charter.names)
+        redactor.exempt_names(state.charter.names)
         if by.name == state.askers[0] and not hasattr(request, "lease"):
             _require_patterns(names, request, redactor.kinds)
-        return await redactor.request(request) if redactor.kinds else request
+        return await redactor.redact_request(request) if redactor.kinds else request
 
     async def originals(
         self, codes: Sequence[str], by: Principal, room: LiveRoom
@@ -125,7 +127,7 @@ class Redaction:
         The stock validator is the operator's, and checks a draft for whoever opened its room.
         """
         state = room.state
-        reader = state.asker if by.name.startswith(STOCK) else by.name
+        reader = state.asker if by.name.startswith(STOCK_OWNER_PREFIX) else by.name
         if reader == (asker := state.askers[0]):
             return await self._originals.find(asker, codes)
         return await self._originals.find(asker, codes, team_owner=reader)
@@ -143,24 +145,30 @@ class Redaction:
         return self._originals.vault(team.owner, f"team/{place}")
 
 
-def inheriting(charter: Charter, names: Iterable[str]) -> Charter:
+def with_redactions(charter: Charter, names: Iterable[str]) -> Charter:
     """A child room redacts all that its parent does."""
     return charter.model_copy(update={"redact": tuple(dict.fromkeys((*charter.redact, *names)))})
 
 
 def _left_to_hub(names: Iterable[str], request: AnyRequest) -> tuple[str, ...]:
     """A sender's own patterns may be others than the room's, so those are always applied."""
-    return tuple(name for name in names if name == OWN or name not in request.redacted)
+    return tuple(name for name in names if name == CUSTOM_PATTERNS or name not in request.redacted)
 
 
-def _kinds(names: Iterable[str], patterns: Iterable[Pattern]) -> tuple[Kind, ...]:
+def _kinds(names: Iterable[str], patterns: Iterable[Pattern]) -> tuple[RedactionKind, ...]:
     try:
-        return kinds_from(names, patterns)
+        return build_kinds(names, patterns)
     except ValueError as error:
         raise Refusal("invalid", str(error)) from None
 
 
-def _require_patterns(names: Sequence[str], request: AnyRequest, kinds: Sequence[Kind]) -> None:
+def _require_patterns(
+    names: Sequence[str], request: AnyRequest, kinds: Sequence[RedactionKind]
+) -> None:
     """Of an asker, whose words the patterns are for. Others have seen only placeholders."""
-    if OWN in names and OWN not in request.redacted and not any(kind.pattern for kind in kinds):
+    if (
+        CUSTOM_PATTERNS in names
+        and CUSTOM_PATTERNS not in request.redacted
+        and not any(kind.pattern for kind in kinds)
+    ):
         raise Refusal("invalid", _UNKNOWN_PATTERNS)

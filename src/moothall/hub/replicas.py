@@ -15,11 +15,11 @@ from typing import TYPE_CHECKING, NoReturn
 from moothall.errors import StoreError
 from moothall.hub.dispatch import Dispatcher
 from moothall.protocol.notices import Delta
-from moothall.store.postgres_setup import ALIVE
+from moothall.store.postgres_setup import REPLICA_IS_ALIVE
 from moothall.store.sealing import WrongKey
 
 if TYPE_CHECKING:
-    from moothall.store.postgres import Postgres
+    from moothall.store.postgres import PostgresEngine
 
 _STREAM_SECONDS = 0.1
 _MOST_STREAMED = 900
@@ -32,18 +32,18 @@ _EXCHANGE = f"""WITH
     ),
     gone AS (DELETE FROM replicas WHERE id != ? AND seen < now() - interval '1 day')
     SELECT report, extract(epoch FROM now() - seen)::float8 FROM replicas
-    WHERE id != ? AND {ALIVE}"""
+    WHERE id != ? AND {REPLICA_IS_ALIVE}"""
 
 
 class Replicas:
     def __init__(
-        self, store: "Postgres", dispatcher: Dispatcher, pass_on: Callable[[Delta], None]
+        self, store: "PostgresEngine", dispatcher: Dispatcher, pass_on: Callable[[Delta], None]
     ) -> None:
         self._store, self._dispatcher, self._pass_on = store, dispatcher, pass_on
         self._unsent: dict[tuple[str, str], str] = {}
         self._alone, self._told = True, itertools.count()
         self._exchanged = time.monotonic()
-        store.on_told = self._hear
+        store.on_broadcast = self._hear
 
     @property
     def in_touch(self) -> bool:
@@ -64,7 +64,7 @@ class Replicas:
             except WrongKey:
                 raise
             except (StoreError, TimeoutError):
-                self._dispatcher.forgive()
+                self._dispatcher.reset_heartbeats()
             await asyncio.sleep(pause)
 
     async def keep_streaming(self) -> NoReturn:
@@ -81,7 +81,9 @@ class Replicas:
                 plain = (json.dumps(piece, ensure_ascii=False).encode() for piece in pieces)
                 sealed = map(self._store.cipher.seal, plain)
                 with suppress(StoreError):
-                    await self._store.tell([base64.b64encode(each).decode() for each in sealed])
+                    await self._store.broadcast(
+                        [base64.b64encode(each).decode() for each in sealed]
+                    )
 
     async def _exchange(self) -> None:
         dispatcher, own = self._dispatcher, self._store.id
@@ -91,12 +93,12 @@ class Replicas:
             addresses, renewals = json.loads(theirs)
             online.update(addresses)
             for room, work, fence, ago in renewals:
-                dispatcher.hear(room, work, fence, ago + age)
-        dispatcher.elsewhere, self._alone = online, not others
+                dispatcher.note_heartbeat(room, work, fence, ago + age)
+        dispatcher.served_elsewhere, self._alone = online, not others
         await self._store.require_same_key()
         self._exchanged = time.monotonic()
 
     def _hear(self, message: str) -> None:
         with suppress(ValueError):
-            _, room, actor, text = json.loads(self._store.cipher.open(base64.b64decode(message)))
+            _, room, actor, text = json.loads(self._store.cipher.unseal(base64.b64decode(message)))
             self._pass_on(Delta(room=room, actor=actor, text=text))

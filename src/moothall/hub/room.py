@@ -11,7 +11,7 @@ from typing import Protocol
 from moothall.errors import Refusal, StoreError
 from moothall.hub import billing
 from moothall.protocol.content import Message
-from moothall.protocol.events import Entry, Event, Head, seal
+from moothall.protocol.events import Entry, Event, LogHead, seal
 from moothall.protocol.facts import Ended, artifacts_in
 from moothall.protocol.notices import Delta
 from moothall.protocol.requests import END_OF_LOG
@@ -20,20 +20,20 @@ from moothall.protocol.signing import Signer
 from moothall.protocol.values import sha256
 from moothall.rules import commands, gate, report
 from moothall.rules.briefing import messages_in
-from moothall.rules.decide import unfold
+from moothall.rules.decide import decide_with_states
 from moothall.rules.fold import replay
-from moothall.rules.indexing import indexed
+from moothall.rules.indexing import index_update
 from moothall.rules.readers import Reader
 from moothall.rules.state import Room
 from moothall.store.ledger import OverQuota
-from moothall.store.logs import Logs, Row
+from moothall.store.logs import EventRow, LogStore
 
 PAGE = 200
 
 _Steps = list[tuple[Entry, Room]]
 
 
-def now() -> int:
+def now_ms() -> int:
     return time.time_ns() // 1_000_000
 
 
@@ -45,7 +45,7 @@ def no_such_room(room: str) -> Refusal:
 class Driver(Protocol):
     """Whoever hands out a room's work."""
 
-    def claim(self, room: "LiveRoom", state: Room) -> list[commands.Take]:
+    def claim(self, room: "LiveRoom", state: Room) -> list[commands.TakeLease]:
         """Takers for the work that the room is about to offer, so that one commit holds both."""
 
     def unclaim(self, room: "LiveRoom") -> None:
@@ -59,16 +59,16 @@ class LiveRoom:
     """No process owns a room. An append counts only if the log has not moved since the decision;
     the loser catches up and decides again."""
 
-    def __init__(self, room_id: str, logs: Logs, signer: Signer) -> None:
+    def __init__(self, room_id: str, logs: LogStore, signer: Signer) -> None:
         self.id = room_id
-        self.head = Head(room_id)
+        self.head = LogHead(room_id)
         self.history: list[Message] = []
-        self.settled: set[str] = set()
+        self.settled_children: set[str] = set()
         """Its child rooms that are known to have ended and been paid for."""
         self.traceparent: str | None = None
         """The span that its asker opened it in, and from when it runs, its own."""
         self.driver: Driver | None = None
-        self.on_delta: set[Callable[[Delta], None]] = set()
+        self.delta_listeners: set[Callable[[Delta], None]] = set()
         self._state: Room | None = None
         self._logs, self._signer = logs, signer
         self._naming: dict[str, list[Event]] = {}
@@ -94,7 +94,9 @@ class LiveRoom:
                     if await self._try(command, blobs):
                         return self.head.seq > seq
             except OverQuota as refusal:
-                if isinstance(command, commands.Leased):  # or its work would be done again in vain
+                if isinstance(
+                    command, commands.LeaseCommand
+                ):  # or its work would be done again in vain
                     while not await self._try(commands.Exhaust("storage", str(refusal)), ()):
                         pass
                 raise
@@ -106,14 +108,14 @@ class LiveRoom:
         async with self._lock:
             await self._read_on()
 
-    async def read_anew(self) -> None:
+    async def reload(self) -> None:
         """Some of its events have had an erased room's words taken out."""
         async with self._lock:
             if events := await self._logs.read(self.id):
                 self._clear()
                 self._absorb(events, replay(events))
 
-    async def take_in(self, rows: Sequence[Row]) -> None:
+    async def apply_rows(self, rows: Sequence[EventRow]) -> None:
         """Catch up from rows that are at hand, if they follow on from what is known."""
         async with self._lock:
             news = [row for row in rows if row[2] > self.head.seq]
@@ -135,21 +137,23 @@ class LiveRoom:
                 if self._trouble:
                     raise self._trouble
             for event in await self._events_after(after):
-                yield reader.view(event)
+                yield reader.filter_event(event)
                 after = event.seq
 
     async def events(self, reader: Reader, after: int = 0, limit: int = -1) -> list[Event]:
-        return [reader.view(event) for event in await self._logs.read(self.id, after, limit)]
+        return [
+            reader.filter_event(event) for event in await self._logs.read(self.id, after, limit)
+        ]
 
     def result(self, reader: Reader) -> Result:
-        return report.result_of(self.id, self.state, self._reported, reader)
+        return report.build_result(self.id, self.state, self._reported, reader)
 
     async def artifact(self, reader: Reader, digest: str) -> bytes:
-        if not any(reader.view(event).body for event in self._naming.get(digest, ())):
+        if not any(reader.filter_event(event).body for event in self._naming.get(digest, ())):
             raise Refusal("unknown", f"Room {self.id} has no artifact {digest[:12]} for you.")
-        return await self._logs.blob(self.id, digest)
+        return await self._logs.read_artifact(self.id, digest)
 
-    def stall(self, trouble: StoreError) -> None:
+    def report_failure(self, trouble: StoreError) -> None:
         """Tell those who follow the room that it cannot move."""
         self._trouble = trouble
         _wake(self._moved, self._rested)
@@ -159,9 +163,9 @@ class LiveRoom:
             await self.catch_up()
 
     async def _try(self, command: commands.Command, blobs: Sequence[bytes]) -> bool:
-        time = max(now(), self._state.time if self._state else 0)
+        time = max(now_ms(), self._state.time if self._state else 0)
         try:
-            steps = unfold(self._state, command, time)
+            steps = decide_with_states(self._state, command, time)
         except Refusal:
             if await self._read_on():
                 return False
@@ -172,8 +176,8 @@ class LiveRoom:
         try:
             for take in driver.claim(self, steps[-1][1]) if driver else ():
                 with suppress(Refusal):  # an earlier lease has changed what is on offer
-                    steps += unfold(steps[-1][1], take, time)
-            events, additions = self._seal(steps, time), indexed(self.id, self._state, steps)
+                    steps += decide_with_states(steps[-1][1], take, time)
+            events, additions = self._seal(steps, time), index_update(self.id, self._state, steps)
             bill = billing.for_command(self.id, steps[-1][1], command)
             if stored := await self._logs.append(events, _contents(steps, blobs), additions, bill):
                 self._absorb(events, steps[-1][1])
@@ -181,15 +185,15 @@ class LiveRoom:
             if driver:
                 driver.unclaim(self)
         if not (stored or await self._read_on()):
-            raise await self._logs.damaged(f"The end of room {self.id}")
+            raise await self._logs.damage_error(f"The end of room {self.id}")
         return stored
 
     def _seal(self, steps: _Steps, time: int) -> list[Event]:
         events, head, state = [], self.head, self._state
         for entry, after in steps:
             delivers = after.status == "delivered" and isinstance(entry.fact, Ended)
-            if delivers and state and (claim := gate.claim(state, head)):
-                signed = Ended(status="delivered", receipt=claim.signed_by(self._signer))
+            if delivers and state and (claim := gate.build_receipt(state, head)):
+                signed = Ended(status="delivered", receipt=claim.sign(self._signer))
                 entry = entry._replace(fact=signed)
             try:
                 event = seal(entry, head, time, os.urandom(16).hex())
@@ -199,7 +203,7 @@ class LiveRoom:
                     "The log holds only valid Unicode and finite numbers. Remove the rest.",
                 ) from None
             events.append(event)
-            head, state = Head(self.id, event.seq, event.hash), after
+            head, state = LogHead(self.id, event.seq, event.hash), after
         return events
 
     async def _read_on(self) -> bool:
@@ -209,13 +213,13 @@ class LiveRoom:
 
     def _absorb(self, events: Sequence[Event], state: Room) -> None:
         self._state, self._trouble = state, None
-        self.head = Head(self.id, events[-1].seq, events[-1].hash)
+        self.head = LogHead(self.id, events[-1].seq, events[-1].hash)
         if state.erased:
             self._clear()
         self._recent.extend(events)
         for event in events:
             self.history += messages_in(event)
-            if event.kind in report.KINDS:
+            if event.kind in report.RESULT_KINDS:
                 self._reported.append(event)
             for artifact in artifacts_in(event.fact):
                 self._naming.setdefault(artifact.digest, []).append(event)
@@ -233,7 +237,7 @@ class LiveRoom:
         if self._recent and self._recent[0].seq <= after + 1:
             return [event for event in self._recent if event.seq > after]
         if not (events := await self._logs.read(self.id, after, PAGE)):
-            raise await self._logs.damaged(f"Event {after + 1} of room {self.id}")
+            raise await self._logs.damage_error(f"Event {after + 1} of room {self.id}")
         return events
 
 

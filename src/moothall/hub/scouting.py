@@ -5,31 +5,31 @@ from collections.abc import Iterable
 from moothall.hub.access import may_use
 from moothall.hub.admission import as_member
 from moothall.hub.directory import Directory
-from moothall.hub.orders import Orders
+from moothall.hub.orders import OversightState
 from moothall.protocol.charter import Member
 from moothall.protocol.directory import Registered
 from moothall.rules.state import Job, Room
 
 
-def may_invite(room: Room, job: Job, agent: Registered, orders: Orders) -> bool:
+def may_invite(room: Room, job: Job, agent: Registered, orders: OversightState) -> bool:
     """The agent must take work from the asker, whose goal it would see, and from the inviter."""
     inviter, parent = room.charter.members[job.member], room.charter.parent
     return (
         agent.card.kind != "validator"
         and may_use(room.asker, agent)
-        and not orders.against(agent)
-        and agent.address not in room.former
+        and not orders.objection_to_joining(agent)
+        and agent.address not in room.former_agents
         and (inviter.operator or may_use(inviter.owner, agent))
-        and not (parent and parent.bars(agent.address, speaks=True))
+        and not (parent and parent.reason_to_bar(agent.address, speaks=True))
         and agent.card.handle not in room.charter.members
         and all(member.agent != agent.card.handle for member in room.charter.members.values())
     )
 
 
-def invitees(
+def members_to_invite(
     room: Room, job: Job, handles: Iterable[str], directory: Directory
 ) -> dict[str, Member]:
     found = (agent for handle in handles if (agent := directory.agents.get(handle)))
     return {
-        a.card.handle: as_member(a) for a in found if may_invite(room, job, a, directory.orders)
+        a.card.handle: as_member(a) for a in found if may_invite(room, job, a, directory.oversight)
     }

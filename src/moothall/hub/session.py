@@ -5,10 +5,10 @@ import secrets
 from collections import deque
 from typing import Self, cast
 
-from moothall.errors import Damaged, MoothallError, Refusal, StoreError
+from moothall.errors import MoothallError, Refusal, StoreDamaged, StoreError
 from moothall.hub import handlers
 from moothall.hub.access import Principal
-from moothall.hub.dispatch import Seat
+from moothall.hub.dispatch import WorkerLink
 from moothall.hub.hub import Hub
 from moothall.hub.room import LiveRoom
 from moothall.protocol.notices import Delta, FromHub, Interrupted, Logged, Notice, Watched, Welcome
@@ -30,7 +30,7 @@ class Session:
         self._watches: dict[str, asyncio.Task[None]] = {}
         # The log shows holders, so it must not show what would let another process pass for one.
         process = sha256((instance or secrets.token_hex(16)).encode())[:12]
-        seat = Seat(f"{principal.name}/{process}", self.send, self.end)
+        seat = WorkerLink(f"{principal.name}/{process}", self.send, self.end)
         self._caller = handlers.Caller(hub, principal, seat, self._begin_watch)
         self._ended: MoothallError | None = None
 
@@ -73,7 +73,7 @@ class Session:
         """Nothing more is sent, and `receive` raises."""
         self._ended = self._ended or why or Refusal("stale", "The link has closed.")
         self._filled.set()
-        self._hub.dispatcher.vacate(self._caller.seat)
+        self._hub.dispatcher.disconnect(self._caller.worker)
         for watch in self._watches.values():
             watch.cancel()
 
@@ -101,19 +101,19 @@ class Session:
 
     async def _watch(self, room: LiveRoom, reader: Reader, after: int) -> None:
         def pass_on(delta: Delta) -> None:
-            if reader.overhears(delta.actor) and len(self._outbox) < BACKLOG:
+            if reader.can_stream(delta.actor) and len(self._outbox) < BACKLOG:
                 self.send(delta)
 
-        room.on_delta.add(pass_on)
+        room.delta_listeners.add(pass_on)
         try:
             async for event in room.follow(reader, after):
                 await self._backlog.acquire()
                 self.send(Logged(event=event))
             self.send(Watched(room=room.id, seq=room.head.seq))
         except StoreError as trouble:
-            damaged = isinstance(trouble, Damaged)
+            damaged = isinstance(trouble, StoreDamaged)
             self.send(Interrupted(room=room.id, reason=str(trouble), damaged=damaged))
         finally:
-            room.on_delta.discard(pass_on)
+            room.delta_listeners.discard(pass_on)
             if self._watches.get(room.id) is asyncio.current_task():
                 del self._watches[room.id]

@@ -8,30 +8,30 @@ from moothall.hub.access import Principal
 from moothall.hub.admission import Agents
 from moothall.hub.hub import Hub
 from moothall.protocol import requests
-from moothall.protocol.cards import AUTHOR, VALIDATOR, handle_for
+from moothall.protocol.cards import AUTHOR, STOCK_VALIDATOR, handle_for
 from moothall.protocol.charter import Charter, GateCheck, Member
-from moothall.protocol.directory import Offer, Registered
+from moothall.protocol.directory import Registered, TeamOffer
 from moothall.protocol.terms import Terms
-from moothall.rules.flows import Cast, qav
+from moothall.rules.flows import FlowOptions, qav
 
 
-def named_in(request: requests.Start, asker: Principal, hub: Hub) -> Registered | None:
+def find_addressee(request: requests.Start, asker: Principal, hub: Hub) -> Registered | None:
     """The team or agent that is asked. A draft that only faces checks needs none."""
     if request.team:
-        return admission.find(hub.directory.agents, request.team, asker.name)
-    return None if request.own_draft else admission.lead(hub.directory.agents)
+        return admission.find_agent(hub.directory.agents, request.team, asker.name)
+    return None if request.own_draft else admission.find_lead(hub.directory.agents)
 
 
 def offer_for(
     request: requests.Start, agent: Registered | None, asker: Principal, hub: Hub
-) -> Offer:
+) -> TeamOffer:
     agents, extra = hub.directory.agents, request.checks
-    author = Member(name=AUTHOR, owner=asker.name, operator=asker.operator)
+    author = Member(name=AUTHOR, owner=asker.name, operator=asker.is_operator)
     if agent is None:
-        if not (extra or hub.checks):
+        if not (extra or hub.default_checks):
             raise Refusal("invalid", "Nothing would check the draft. Name a team, or give checks.")
-        charter = alone(AUTHOR, author).model_copy(update={"attempts": 1})
-        return Offer(charter=_with_checks(charter, extra or hub.checks, agents))
+        charter = solo_charter(AUTHOR, author).model_copy(update={"attempts": 1})
+        return TeamOffer(charter=_with_checks(charter, extra or hub.default_checks, agents))
 
     if agent.offer:
         charter = admission.admit_team(agent, agents)
@@ -40,12 +40,14 @@ def offer_for(
     if agent.card.kind == "validator" or request.own_draft:
         what = "has no checks" if request.own_draft else "only checks drafts"
         raise Refusal("invalid", f"{agent.card.handle} is not a team, and {what}. Name a team.")
-    charter = alone(handle_for(agent.card.handle), admission.as_member(agent))
-    return Offer(charter=_with_checks(charter, (*hub.checks, *extra), agents))
+    charter = solo_charter(handle_for(agent.card.handle), admission.as_member(agent))
+    return TeamOffer(charter=_with_checks(charter, (*hub.default_checks, *extra), agents))
 
 
-def alone(handle: str, member: Member) -> Charter:
-    return Charter(team=member.name, members={handle: member}, flow=qav(Cast([handle])), checks=())
+def solo_charter(handle: str, member: Member) -> Charter:
+    return Charter(
+        team=member.name, members={handle: member}, flow=qav(FlowOptions([handle])), checks=()
+    )
 
 
 def _gate_of(team: Charter, author: Member) -> Charter:
@@ -56,9 +58,13 @@ def _gate_of(team: Charter, author: Member) -> Charter:
             "invalid", f"{team.team} would have you approve your own draft. Name another team."
         )
     members = {check.validator: team.members[check.validator] for check in checks}
-    if not team.checked or AUTHOR in members:
+    if not team.checks_answers or AUTHOR in members:
         raise Refusal("invalid", f"{team.team} has no checks for your draft. Name another team.")
-    own = {"members": {AUTHOR: author, **members}, "checks": checks, "flow": qav(Cast([AUTHOR]))}
+    own = {
+        "members": {AUTHOR: author, **members},
+        "checks": checks,
+        "flow": qav(FlowOptions([AUTHOR])),
+    }
     return team.model_copy(update={**own, "attempts": 1, "recruits": 0, "task_validator": None})
 
 
@@ -67,8 +73,10 @@ def _with_checks(charter: Charter, wanted: Sequence[Terms], agents: Agents) -> C
     if not wanted:
         return charter
     validator = admission.stock_validator(agents)
-    seated = (handle for handle, member in charter.members.items() if member.agent == VALIDATOR)
-    handle = next(seated, handle_for(VALIDATOR, charter.members))
+    seated = (
+        handle for handle, member in charter.members.items() if member.agent == STOCK_VALIDATOR
+    )
+    handle = next(seated, handle_for(STOCK_VALIDATOR, charter.members))
     checks = list(charter.checks)
     for terms in wanted:
         name = handle_for(terms.check, {check.name for check in checks})

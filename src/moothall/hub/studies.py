@@ -9,13 +9,13 @@ from moothall.protocol.oversight import Expunged
 from moothall.protocol.studies import Labelled, Planned, Shelved, Wrote
 from moothall.rules.copies import plan_without
 from moothall.rules.studies import Study
-from moothall.store.logs import Logs
+from moothall.store.logs import LogStore
 
 LOG = "hub:studies"
 
 
 class Studies:
-    def __init__(self, logs: Logs) -> None:
+    def __init__(self, logs: LogStore) -> None:
         self._journal = Journal(LOG, logs, self._apply)
         self.open: dict[str, Study] = {}
         self.shelved: set[str] = set()
@@ -34,7 +34,7 @@ class Studies:
             case Planned():
                 self.open[fact.study] = Study(fact)
             case Wrote() | Labelled():
-                self.open[fact.study].take(fact)
+                self.open[fact.study].apply(fact)
             case Shelved():
                 del self.open[fact.study]
                 self.shelved.add(fact.study)

@@ -11,22 +11,22 @@ from moothall.protocol.oversight import Expunged
 from moothall.protocol.values import Json, digest_of
 from moothall.rules import copies
 from moothall.rules.state import Room
-from moothall.rules.team_store import EVERYONE, Askers, TeamStore, key_digest
+from moothall.rules.team_store import EVERYONE, Askers, TeamValues, key_digest
 from moothall.store.ledger import Bill
-from moothall.store.logs import Logs
+from moothall.store.logs import LogStore
 
-PREFIX = "team:"
+TEAM_LOG_PREFIX = "team:"
 
 
-def log_name(room: Room) -> str:
+def team_log_name(room: Room) -> str:
     """A team is known by its owner and its name."""
     owners = (member.owner for member in room.charter.members.values() if member.part)
-    return PREFIX + digest_of([next(owners, room.asker), room.charter.team])[:32]
+    return TEAM_LOG_PREFIX + digest_of([next(owners, room.asker), room.charter.team])[:32]
 
 
 class TeamState:
-    def __init__(self, name: str, logs: Logs) -> None:
-        self._name, self._logs, self._store = name, logs, TeamStore()
+    def __init__(self, name: str, logs: LogStore) -> None:
+        self._name, self._logs, self._store = name, logs, TeamValues()
         self._journal = Journal(name, logs, self._apply, self._upgrade)
 
     async def read(self, room: LiveRoom, key: str | None) -> dict[str, Json]:
@@ -37,8 +37,8 @@ class TeamState:
             return {}
         # Only a model's reading stays in the reader's log.
         uses = (use for job in room.state.jobs.values() for use in job.uses.values())
-        if not write.erased_key and any(copies.team_key(u.intent, "get_state") for u in uses):
-            await self._logs.erasures.note_reading(room.id, [write.room])
+        if not write.erased_key and any(copies.team_state_key(u.intent, "get_state") for u in uses):
+            await self._logs.erasures.record_reading(room.id, [write.room])
         return {key: write.value}
 
     async def write(
@@ -61,12 +61,12 @@ class TeamState:
             for event in events
             if isinstance(write := event.fact, Stored) and event.body
         }
-        await self._logs.erasures.rewrite(self._name, outlines)
+        await self._logs.erasures.write_outlines(self._name, outlines)
         await self._journal.record(HUB, lambda: Expunged(rooms=tuple(sorted(rooms))))
 
     def _apply(self, fact: Fact) -> None:
         if isinstance(fact, Stored):
-            self._store.take(fact)
+            self._store.apply(fact)
         elif isinstance(fact, Expunged):
             self._store.forget(set(fact.rooms))
 
@@ -77,10 +77,10 @@ class TeamState:
 
     async def _askers_of(self, write: Stored) -> Askers:
         """Release 0.1.0 did not say whether a model made the write, but its room's log does."""
-        uses = await self._logs.pick(write.room, ["acted"])
+        uses = await self._logs.read_kinds(write.room, ["acted"])
         if not any(_may_have_made(write, use.fact) for use in uses):
             return EVERYONE
-        for event in await self._logs.pick(write.room, ["opened"], 1):
+        for event in await self._logs.read_kinds(write.room, ["opened"], 1):
             parent = event.fact.charter.parent if isinstance(event.fact, Opened) else None
             above, asker = parent.askers if parent else (), event.actor.removeprefix("@")
             return above if asker in above[-1:] else (*above, asker)
@@ -90,5 +90,5 @@ class TeamState:
 def _may_have_made(write: Stored, use: Fact | None) -> bool:
     if not isinstance(use, Acted):  # the room has been erased
         return True
-    key = copies.team_key(use.intent, "set_state", "compare_and_set")
+    key = copies.team_state_key(use.intent, "set_state", "compare_and_set")
     return use.work == write.work and key is not None and digest_of(key) == key_digest(write)

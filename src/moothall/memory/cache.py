@@ -8,19 +8,19 @@ from contextlib import suppress
 from pathlib import Path
 
 from moothall.errors import StoreError
-from moothall.memory.library import Document
+from moothall.memory.library import EmbeddedDocument
 from moothall.reading.chunks import Chunk
 from moothall.store.database import Database
-from moothall.store.migrations import Format
+from moothall.store.migrations import DatabaseFormat
 
 FILE = "knowledge.db"
-FORMAT = Format(
+FORMAT = DatabaseFormat(
     [["CREATE TABLE documents (place TEXT, digest TEXT, content, PRIMARY KEY (place, digest))"]],
     {"documents": ["content"]},
 )
 
 
-class Cache:
+class DocumentCache:
     """Those of one library. It is only a cache, so a store that fails is done without."""
 
     def __init__(self, path: Path, passphrase: str | None, place: str) -> None:
@@ -34,14 +34,16 @@ class Cache:
         if self._db:
             self._db.close()
 
-    def get(self, digest: str, read: Callable[[], Document]) -> Document:
+    def get(self, digest: str, read: Callable[[], EmbeddedDocument]) -> EmbeddedDocument:
         if (db := self._db) is None:
             return read()
         sql = "SELECT content FROM documents WHERE place = ? AND digest = ?"
         with suppress(StoreError, ValueError, TypeError):  # it is new, or damaged
             [[content]] = db.query(sql, self._place, digest)
-            chunks, vectors = json.loads(db.open(content))
-            return Document([Chunk(*c) for c in chunks], [base64.b64decode(v) for v in vectors])
+            chunks, vectors = json.loads(db.unseal(content))
+            return EmbeddedDocument(
+                [Chunk(*c) for c in chunks], [base64.b64decode(v) for v in vectors]
+            )
         document = read()
         encoded = [base64.b64encode(vector or b"").decode() for vector in document.vectors]
         row = (self._place, digest, db.seal(json.dumps([document.chunks, encoded])))

@@ -9,45 +9,47 @@ from itertools import islice
 from pathlib import Path
 
 from moothall.errors import SetupError
-from moothall.memory.cache import FILE, Cache
-from moothall.memory.library import Document, Hit, Library
+from moothall.memory.cache import FILE, DocumentCache
+from moothall.memory.library import EmbeddedDocument, Hit, Library
 from moothall.protocol.limits import MB
 from moothall.protocol.values import digest_of, sha256
-from moothall.reading.paths import files_under
+from moothall.reading.paths import walk_files
 from moothall.search import embedder
 from moothall.settings import Settings
-from moothall.store.originals import Originals
+from moothall.store.originals import LocalOriginals
 
 log = logging.getLogger("moothall")
 
-MOST_MB = 20
-MOST_FILES = 50_000
+MAX_FILE_MB = 20
+MAX_FILES = 50_000
 _FORMAT = 3
 """Of the cache. Raise it when documents are read or cut differently."""
 _NO_DOCUMENTS = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".svg", ".ico", ".css", ".js", ".pyc")
 
 
-def is_readable(name: str) -> bool:
+def may_be_document(name: str) -> bool:
     return not name.lower().endswith(_NO_DOCUMENTS)
 
 
-def library_of(folders: tuple[Path, ...], *, sealed: bool = False) -> "Folders":
+def open_library(folders: tuple[Path, ...], *, sealed: bool = False) -> "FolderLibrary":
     """Under `redact`, the cache holds originals, so it is sealed as their map is."""
     settings = Settings()
     if sealed:
-        path, key = settings.home / "knowledge-sealed.db", Originals(settings).key
+        path, key = settings.home / "knowledge-sealed.db", LocalOriginals(settings).key
         return _opened(folders, path, key.hex(), settings.embeddings)
     return _opened(folders, settings.home / FILE, None, settings.embeddings)
 
 
 @cache
-def _opened(folders: tuple[Path, ...], path: Path, passphrase: str | None, model: str) -> "Folders":
+def _opened(
+    folders: tuple[Path, ...], path: Path, passphrase: str | None, model: str
+) -> "FolderLibrary":
     place = digest_of([str(folder).encode(errors="replace").hex() for folder in folders])
-    return Folders(folders, partial(Cache, path, passphrase, place))
+    return FolderLibrary(folders, partial(DocumentCache, path, passphrase, place))
 
 
-class Folders:
-    def __init__(self, folders: tuple[Path, ...], cache: Callable[[], Cache]) -> None:
+class FolderLibrary:
+    def __init__(self, folders: tuple[Path, ...], cache: Callable[[], DocumentCache]) -> None:
         self._folders, self._cache = folders, cache
         self._library, self._lock = Library(), threading.Lock()
         self._stamps: dict[str, tuple[int, ...]] = {}
@@ -85,32 +87,32 @@ class Folders:
         files = {}
         for folder in self._folders:
             prefix = f"{folder.resolve().name}/" * (len(self._folders) > 1)
-            found = files_under(folder) if folder.is_dir() else [(folder.name, folder)]
-            for name, path in islice(found, MOST_FILES + 1):
+            found = walk_files(folder) if folder.is_dir() else [(folder.name, folder)]
+            for name, path in islice(found, MAX_FILES + 1):
                 files[prefix * folder.is_dir() + name] = path
-        if len(files) > MOST_FILES:
-            raise SetupError(f"{self._folders[0]} has over {MOST_FILES} files. Name a part of it.")
-        return {name: path for name, path in files.items() if is_readable(name)}
+        if len(files) > MAX_FILES:
+            raise SetupError(f"{self._folders[0]} has over {MAX_FILES} files. Name a part of it.")
+        return {name: path for name, path in files.items() if may_be_document(name)}
 
     def _forget(self, name: str) -> None:
         self._library.remove(name)
         self._stamps.pop(name, None)
         self._cached.pop(name, None)
 
-    def _take_in(self, name: str, path: Path, kept: Cache) -> None:
+    def _take_in(self, name: str, path: Path, kept: DocumentCache) -> None:
         try:
-            if path.stat().st_size > MOST_MB * MB:
-                raise SetupError(f"{name} is over {MOST_MB} MB. Split it.")
+            if path.stat().st_size > MAX_FILE_MB * MB:
+                raise SetupError(f"{name} is over {MAX_FILE_MB} MB. Split it.")
             self._library.put(name, self._document(name, path.read_bytes(), kept))
         except (SetupError, OSError) as error:
             why = f"{name}: {error.strerror}." if isinstance(error, OSError) else str(error)
             self._library.skipped[name] = why
             log.warning("Skipped: %s", why)
 
-    def _document(self, name: str, content: bytes, kept: Cache) -> Document:
-        model = getattr(embedder.shared(), "name", None)
+    def _document(self, name: str, content: bytes, kept: DocumentCache) -> EmbeddedDocument:
+        model = getattr(embedder.shared_embedder(), "name", None)
         digest = self._cached[name] = digest_of([_FORMAT, model, name, sha256(content)])
-        return kept.get(digest, partial(Document.read, name, content))
+        return kept.get(digest, partial(EmbeddedDocument.read, name, content))
 
 
 def _stamp(path: Path) -> tuple[int, ...]:

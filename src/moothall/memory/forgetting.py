@@ -12,12 +12,12 @@ from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
 from moothall.client.client import Client
-from moothall.errors import HeldUp, MoothallError
+from moothall.errors import ErasureBlocked, MoothallError
 from moothall.protocol.requests import ERASURES_PER_PAGE, ListErased, erasure_digest
 from moothall.protocol.values import sha256
 from moothall.settings import Settings
 from moothall.store import originals, recording
-from moothall.threads import in_thread
+from moothall.threads import run_in_thread
 
 log = logging.getLogger("moothall")
 
@@ -25,7 +25,7 @@ _FILES = ("memory.db", recording.FILE, originals.FILE)
 _RETRY_SECONDS = 1
 
 
-class Forgetting:
+class ErasureSync:
     def __init__(
         self, settings: Settings, hub: str, erased_after: Callable[[str], Awaitable[list[str]]]
     ) -> None:
@@ -34,7 +34,7 @@ class Forgetting:
         self._note = self._home / "erased" / sha256(hub.encode())[:16]
 
     @classmethod
-    def of(cls, client: Client, settings: Settings) -> "Forgetting":
+    def for_client(cls, client: Client, settings: Settings) -> "ErasureSync":
         return cls(
             settings,
             client.welcome.public_key,
@@ -50,7 +50,7 @@ class Forgetting:
             page = await self._erased_after(erased[-1])
             erased = erased + page
         if erased:
-            await in_thread(_forget, self._settings, set(erased))
+            await run_in_thread(_forget, self._settings, set(erased))
             self._write_note(erased[-1])
 
     def _last_dealt_with(self) -> str:
@@ -68,14 +68,14 @@ class Forgetting:
 
 
 @asynccontextmanager
-async def following_erasures(client: Client, settings: Settings) -> AsyncIterator[None]:
+async def follow_erasures(client: Client, settings: Settings) -> AsyncIterator[None]:
     """Catch up now, and whenever the hub tells of an erasure or the link has been broken."""
     unfinished = asyncio.Event()
 
     async def catch_up() -> None:
         try:
-            await Forgetting.of(client, settings).catch_up()
-        except HeldUp:
+            await ErasureSync.for_client(client, settings).catch_up()
+        except ErasureBlocked:
             unfinished.set()
         except MoothallError as error:
             log.warning("This machine may still hold something of erased rooms. %s", error)
@@ -97,21 +97,21 @@ async def following_erasures(client: Client, settings: Settings) -> AsyncIterato
 
 def _forget(settings: Settings, digests: Collection[str]) -> None:
     """One file's trouble does not spare the others."""
-    from moothall.memory.store import Memories  # it brings numpy
+    from moothall.memory.store import MemoryStore  # it brings numpy
 
     def erased(rooms: Collection[str]) -> set[str]:
         return {room for room in rooms if erasure_digest(room) in digests}
 
     def from_memories(path: Path) -> None:
-        memories = Memories(path)
-        memories.forget(erased(memories.rooms()))
+        memories = MemoryStore(path)
+        memories.forget_rooms(erased(memories.rooms()))
 
     def from_recording(path: Path) -> None:
         with recording.Recording(path) as recorded:
             recorded.forget(erased(recorded.rooms()))
 
     def from_originals(_: Path) -> None:
-        kept = originals.Originals(settings)
+        kept = originals.LocalOriginals(settings)
         kept.forget(erased(kept.rooms()))
 
     troubles = []

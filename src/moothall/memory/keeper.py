@@ -6,59 +6,59 @@ from typing import Literal
 
 from moothall.client.work import Work
 from moothall.errors import Refusal
-from moothall.memory.store import Memories, Memory, Unsettled
+from moothall.memory.store import Memory, MemoryStore, PendingRoom
 from moothall.protocol import requests
-from moothall.protocol.charter import OUTPUT
-from moothall.protocol.facts import FINAL, Asked, Given
+from moothall.protocol.charter import OUTPUT_CHECK
+from moothall.protocol.facts import FINAL_ENDINGS, Asked, Given
 from moothall.protocol.results import DraftRecord, Result
 from moothall.protocol.values import Json, digest_of
 from moothall.reading.text import shorten
-from moothall.search.embedder import vectors_of
-from moothall.threads import in_thread
+from moothall.search.embedder import embed_texts
+from moothall.threads import run_in_thread
 
 _MOST_CHARACTERS = 4000
 
 
-class Keeper:
+class AgentMemory:
     def __init__(self, work: Work, agent: str, *, shared: bool, learns: bool) -> None:
         """One that `learns` also keeps the last rejection of a room that ends on it."""
-        self._work, self._client, self._store = work, work.line.client, Memories()
+        self._work, self._client, self._store = work, work.context.client, MemoryStore()
         self._shared, self._learns = shared, learns
         # A name means one person only on one hub.
         hub, asker = self._client.welcome.public_key, "/".join(work.brief.askers)
-        asker += f"@{hub[-12:]}" * bool(work.meter.kit.address)
-        self._here = Unsettled(hub, agent, work.room, work.brief.member, asker)
+        asker += f"@{hub[-12:]}" * bool(work.meter.resources.address)
+        self._here = PendingRoom(hub, agent, work.room, work.brief.member, asker)
         self._about = work.goal if work.kind == "turn" else work.prompt
 
     async def recall(self, count: int) -> list[Memory]:
         here, client = self._here, self._client
-        if client.is_first(f"recall of {here.agent}"):  # a crash may have left some
-            for room in await in_thread(self._store.unsettled, here.hub, here.agent):
+        if client.is_first_time(f"recall of {here.agent}"):  # a crash may have left some
+            for room in await run_in_thread(self._store.pending_rooms, here.hub, here.agent):
                 await self._settle(room)
-        await client.wrapped_up()
-        await in_thread(self._store.expect, here)
-        client.afterwards(here.room, here, partial(self._settle, here))
-        [vector] = await in_thread(vectors_of, [query := self._about[:1000]])
-        return await in_thread(self._store.recall, here.agent, here.asker, query, vector, count)
+        await client.wait_for_deferred()
+        await run_in_thread(self._store.add_pending, here)
+        client.defer_until_stopped(here.room, here, partial(self._settle, here))
+        [vector] = await run_in_thread(embed_texts, [query := self._about[:1000]])
+        return await run_in_thread(self._store.recall, here.agent, here.asker, query, vector, count)
 
-    async def record(self, text: str, memories: Sequence[Memory]) -> None:
+    async def log_recall(self, text: str, memories: Sequence[Memory]) -> None:
         """As a thought that names the memories' rooms, so that it is erased with them."""
         rooms = tuple(sorted({memory.room for memory in memories if memory.room}))
         key = f"recall {digest_of(text)[:16]}"
-        lease = self._work.line.lease
+        lease = self._work.context.lease
         await self._client.hub.request(
             requests.Think(lease=lease, key=key, text=text, recalls=rooms)
         )
 
-    async def learn(self, lesson: str) -> None:
+    async def save_lesson(self, lesson: str) -> None:
         memory = self._memory(self._here, "lesson", self._about, lesson)
-        await in_thread(self._store.learn, [memory], self._here)
+        await run_in_thread(self._store.learn, [memory], self._here)
 
-    async def _settle(self, room: Unsettled) -> None:
+    async def _settle(self, room: PendingRoom) -> None:
         hub = self._client.hub
         try:
             result = await hub.request(requests.ReadResult(room=room.room))
-            if result.status not in FINAL:
+            if result.status not in FINAL_ENDINGS:
                 return
             opening = await hub.request(requests.ReadEvents(room=room.room, limit=1000))
         except Refusal as refusal:
@@ -69,11 +69,11 @@ class Keeper:
             given = (e.fact for e in opening if isinstance(e.fact, Given))
             inputs: list[Json] = [each.name for each in given if not each.hidden]
             if memories := list(self._learned(room, goal, inputs[:20], result)):
-                await in_thread(self._store.learn, memories, room)
-        await in_thread(self._store.settle, room)
+                await run_in_thread(self._store.learn, memories, room)
+        await run_in_thread(self._store.remove_pending, room)
 
     def _learned(
-        self, room: Unsettled, goal: str, inputs: Json, result: Result
+        self, room: PendingRoom, goal: str, inputs: Json, result: Result
     ) -> Iterator[Memory]:
         def request(draft: DraftRecord) -> str:
             return result.tasks[draft.task].text if draft.task in result.tasks else goal
@@ -91,7 +91,7 @@ class Keeper:
 
     def _memory(
         self,
-        room: Unsettled,
+        room: PendingRoom,
         kind: Literal["fact", "lesson"],
         about: str,
         text: str,
@@ -115,7 +115,7 @@ def _assurance(draft: DraftRecord, result: Result) -> list[str]:
     if draft.task is None:
         return list(result.assurance)
     passes = (v for v in result.verdicts if v.draft == draft.number and v.outcome == "pass")
-    return sorted({verdict.kind for verdict in passes if verdict.check != OUTPUT})
+    return sorted({verdict.kind for verdict in passes if verdict.check != OUTPUT_CHECK})
 
 
 def _stands(draft: DraftRecord, result: Result) -> bool:

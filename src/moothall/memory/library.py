@@ -5,38 +5,38 @@ from itertools import islice
 from typing import NamedTuple
 
 from moothall.protocol.uses import Source
-from moothall.reading.chunks import Chunk, chunks_of
+from moothall.reading.chunks import Chunk, split_document
 from moothall.reading.formats.markdown import PAGE_LEFT_OUT
-from moothall.search.embedder import vectors_of
-from moothall.search.index import Index
+from moothall.search.embedder import embed_texts
+from moothall.search.index import SearchIndex
 
 
-class Document(NamedTuple):
+class EmbeddedDocument(NamedTuple):
     """One that is ready to be indexed."""
 
     chunks: Sequence[Chunk]
     vectors: Sequence[bytes | None]
 
     @classmethod
-    def read(cls, name: str, content: bytes) -> "Document":
-        chunks = chunks_of(name, content)
-        return cls(chunks, vectors_of([str(chunk) for chunk in chunks]))
+    def read(cls, name: str, content: bytes) -> "EmbeddedDocument":
+        chunks = split_document(name, content)
+        return cls(chunks, embed_texts([str(chunk) for chunk in chunks]))
 
 
 class Hit(NamedTuple):
     source: Source
-    fit: float
+    relevance: float
 
 
 class Library:
     def __init__(self) -> None:
-        self._index = Index()
+        self._index = SearchIndex()
         self._chunks: dict[str, Chunk] = {}
         self._passages: dict[str, list[str]] = {}
         self.skipped: dict[str, str] = {}
         """Why, for each document that could not be read in full."""
 
-    def put(self, name: str, document: Document) -> None:
+    def put(self, name: str, document: EmbeddedDocument) -> None:
         self.remove(name)
         for number, (chunk, vector) in enumerate(zip(*document, strict=True), 1):
             self._passages.setdefault(name, []).append(key := f"{name}#{number}")
@@ -56,6 +56,6 @@ class Library:
             return []
         ranked = (key for key, _ in self._index.rank(query, vector) if key in self._chunks)
         return [
-            Hit(Source(key, str(self._chunks[key])), self._index.fit(key, query, vector))
+            Hit(Source(key, str(self._chunks[key])), self._index.relevance(key, query, vector))
             for key in islice(ranked, count)
         ]

@@ -9,13 +9,13 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-from moothall.errors import HeldUp
+from moothall.errors import ErasureBlocked
 from moothall.protocol.values import JsonObject, Value, digest_of
 from moothall.search import embedder
-from moothall.search.index import Index
+from moothall.search.index import SearchIndex
 from moothall.settings import Settings
 from moothall.store.database import Database
-from moothall.store.migrations import Format
+from moothall.store.migrations import DatabaseFormat
 
 _MIGRATIONS = [
     [
@@ -41,7 +41,7 @@ _MIGRATIONS = [
 ]
 
 _CONTENT = ("about", "text", "fields")
-FORMAT = Format(_MIGRATIONS, {"memories": [*_CONTENT, "vector"]})
+FORMAT = DatabaseFormat(_MIGRATIONS, {"memories": [*_CONTENT, "vector"]})
 FILE = "memory.db"
 
 _SHORTLIST = 50
@@ -82,7 +82,7 @@ class Memory(Value):
 _COLUMNS = ", ".join(Memory.model_fields)
 
 
-class Unsettled(NamedTuple):
+class PendingRoom(NamedTuple):
     """A room in which an agent has worked, and from whose end it has yet to learn."""
 
     hub: str
@@ -92,7 +92,7 @@ class Unsettled(NamedTuple):
     asker: str
 
 
-class Memories:
+class MemoryStore:
     def __init__(self, path: Path | None = None) -> None:
         self._path = path or Settings().home / FILE
 
@@ -101,9 +101,9 @@ class Memories:
         memories: Sequence[Memory],
         vectors: Sequence[bytes | None] | None = None,
         *,
-        while_unsettled: Unsettled | None = None,
+        while_unsettled: PendingRoom | None = None,
     ) -> None:
-        vectors = vectors or embedder.vectors_of([_gist(m.about, m.text) for m in memories])
+        vectors = vectors or embedder.embed_texts([_gist(m.about, m.text) for m in memories])
         places = ", ".join("?" * (len(Memory.model_fields) + 2))
         sql, model = (
             f"REPLACE INTO memories ({_COLUMNS}, model, vector) VALUES ({places})",
@@ -117,7 +117,7 @@ class Memories:
                 row |= {name: db.seal(row[name]) for name in _CONTENT}
                 connection.execute(sql, (*row.values(), model, db.seal(vector)))
 
-    def learn(self, memories: Sequence[Memory], room: Unsettled) -> None:
+    def learn(self, memories: Sequence[Memory], room: PendingRoom) -> None:
         """One that is known already is renewed, and stays as shared as its owner made it.
 
         Nothing is learned from a room that has been forgotten in the meantime.
@@ -149,7 +149,7 @@ class Memories:
 
         return sorted(found, key=score, reverse=True)[:count]
 
-    def matching(self, agent: str | None, asker: str | None, limit: int = -1) -> list[Memory]:
+    def list_for(self, agent: str | None, asker: str | None, limit: int = -1) -> list[Memory]:
         """Newest first. An asker's name alone stands for it on any hub, and in child rooms too."""
         sql = f"""SELECT {_COLUMNS} FROM memories
             WHERE agent = coalesce(?1, agent) AND (
@@ -165,7 +165,10 @@ class Memories:
 
     def delete(self, memories: Iterable[Memory]) -> None:
         self._change("DELETE FROM memories WHERE id = ?", ((memory.id,) for memory in memories))
-        with self._open() as db, suppress(HeldUp):  # the last to close the file empties its log
+        with (
+            self._open() as db,
+            suppress(ErasureBlocked),
+        ):  # the last to close the file empties its log
             db.scrub(rebuild=True)
 
     def rooms(self) -> set[str]:
@@ -173,7 +176,7 @@ class Memories:
             unsettled = {room for [room] in db.query("SELECT room FROM unsettled")}
             return unsettled.union(filter(None, _rooms_by_id(db).values()))
 
-    def forget(self, rooms: Collection[str]) -> None:
+    def forget_rooms(self, rooms: Collection[str]) -> None:
         """All that was learned in these rooms. Raises HeldUp if its bytes are still in the file."""
         with self._open() as db:
             if rooms:
@@ -184,16 +187,16 @@ class Memories:
                 _shelf.cache_clear()
             db.scrub(rebuild=bool(rooms))
 
-    def expect(self, room: Unsettled) -> None:
+    def add_pending(self, room: PendingRoom) -> None:
         self._change("INSERT OR IGNORE INTO unsettled VALUES (?, ?, ?, ?, ?)", [room])
 
-    def settle(self, room: Unsettled) -> None:
+    def remove_pending(self, room: PendingRoom) -> None:
         self._change(f"DELETE FROM {_THE_ROOM}", [room])
 
-    def unsettled(self, hub: str, agent: str) -> Sequence[Unsettled]:
+    def pending_rooms(self, hub: str, agent: str) -> Sequence[PendingRoom]:
         sql = "SELECT * FROM unsettled WHERE hub = ? AND agent = ? ORDER BY rowid DESC LIMIT ?"
         with self._open() as db:
-            return [Unsettled(*row) for row in db.query(sql, hub, agent, _UNSETTLED)]
+            return [PendingRoom(*row) for row in db.query(sql, hub, agent, _UNSETTLED)]
 
     def _open(self) -> closing[Database]:
         return closing(Database(self._path, FORMAT))
@@ -207,7 +210,7 @@ class _Shelf:
     """The index of what one agent may recall for one asker. The file has the last word."""
 
     def __init__(self, model: str | None, agent: str, asker: str) -> None:
-        self.index, self.lock = Index(), threading.Lock()
+        self.index, self.lock = SearchIndex(), threading.Lock()
         self._model, self._whose, self._known = model, (agent, asker), 0
 
     def catch_up(self, db: Database) -> None:
@@ -215,13 +218,15 @@ class _Shelf:
             WHERE {_VISIBLE} AND number > ? ORDER BY number LIMIT 5000"""
         while rows := db.query(sql, *self._whose, self._known):
             for self._known, key, about, text, model, stored in rows:
-                gist = _gist(db.open(about), db.open(text))
-                vector = db.open(stored) if model == self._model else embedder.vectors_of([gist])[0]
+                gist = _gist(db.unseal(about), db.unseal(text))
+                vector = (
+                    db.unseal(stored) if model == self._model else embedder.embed_texts([gist])[0]
+                )
                 self.index.put(key, gist, [vector] if vector else [])
 
     def best(self, query: str, vector: bytes | None) -> dict[str, float]:
         ranked = self.index.rank(query, vector, _SHORTLIST)
-        fits = {key: self.index.fit(key, query, vector) for key, _ in ranked}
+        fits = {key: self.index.relevance(key, query, vector) for key, _ in ranked}
         return {key: fit for key, fit in fits.items() if fit >= _LEAST_FIT}
 
 
@@ -231,7 +236,7 @@ def _shelf(path: Path, model: str | None, agent: str, asker: str) -> _Shelf:
 
 
 def _model() -> str | None:
-    return getattr(embedder.shared(), "name", None)
+    return getattr(embedder.shared_embedder(), "name", None)
 
 
 def _room_in(fields: JsonObject) -> str | None:
@@ -240,7 +245,7 @@ def _room_in(fields: JsonObject) -> str | None:
 
 def _rooms_by_id(db: Database) -> dict[str, str | None]:
     rows = db.query("SELECT id, fields FROM memories")
-    return {key: _room_in(json.loads(db.open(fields))) for key, fields in rows}
+    return {key: _room_in(json.loads(db.unseal(fields))) for key, fields in rows}
 
 
 def _gist(about: str, text: str) -> str:
@@ -250,7 +255,7 @@ def _gist(about: str, text: str) -> str:
 def _memories(db: Database, sql: str, *values: object) -> list[Memory]:
     def memory(row: Sequence[Any]) -> Memory:
         given = dict(zip(Memory.model_fields, row, strict=True))
-        given |= {name: db.open(given[name]) for name in _CONTENT}
+        given |= {name: db.unseal(given[name]) for name in _CONTENT}
         return Memory(**given | {"fields": json.loads(given["fields"])})
 
     return [memory(row) for row in db.query(sql, *values)]

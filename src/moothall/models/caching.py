@@ -28,7 +28,7 @@ class CachePlan(NamedTuple):
     """A cache point follows each of these numbers of passages."""
 
 
-class Beginnings:
+class CachePlanner:
     """How one model's recent prompts began. What has come twice is likely to come again."""
 
     def __init__(self) -> None:

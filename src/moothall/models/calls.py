@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from pydantic_ai import messages as ai
 
-from moothall.models.prompt import Round
-from moothall.models.reasoning import answer_in
-from moothall.protocol.values import Json, canonical
+from moothall.models.prompt import ToolRound
+from moothall.models.reasoning import strip_reasoning
+from moothall.protocol.values import Json, canonical_json
 
 
 class ToolCall(NamedTuple):
@@ -19,7 +19,7 @@ class ToolCall(NamedTuple):
     """As they came, if they are not JSON."""
 
 
-def untangled(response: ai.ModelResponse, tools: Sequence[str]) -> ai.ModelResponse:
+def split_merged_calls(response: ai.ModelResponse, tools: Sequence[str]) -> ai.ModelResponse:
     """Some servers stream every call under index 0, so their names and arguments run together."""
     parts: list[ai.ModelResponsePart] = []
     for part in response.parts:
@@ -49,7 +49,7 @@ def _apart(call: ai.ToolCallPart, tools: Sequence[str]) -> list[ai.ToolCallPart]
     return [] if rest else calls
 
 
-def answer_of(response: ai.ModelResponse, request: str) -> str:
+def answer_text(response: ai.ModelResponse, request: str) -> str:
     """The reply's text, without reasoning and without OpenAI's running commentary."""
     texts = (
         part.content
@@ -57,23 +57,23 @@ def answer_of(response: ai.ModelResponse, request: str) -> str:
         if isinstance(part, ai.TextPart)
         and (part.provider_details or {}).get("phase") != "commentary"
     )
-    return answer_in("".join(texts), request)
+    return strip_reasoning("".join(texts), request)
 
 
-def record(response: ai.ModelResponse, answer: str) -> str:
+def dump_reply(response: ai.ModelResponse, answer: str) -> str:
     """A reply that calls no tool is never sent back, so only its answer is kept."""
     if not response.tool_calls:
         response = replace(response, parts=[ai.TextPart(answer)])
     return ai.ModelMessagesTypeAdapter.dump_json([response]).decode()
 
 
-def read(recorded: str) -> tuple[str, list[ToolCall]]:
+def load_reply(recorded: str) -> tuple[str, list[ToolCall]]:
     response = _response(recorded)
     text = "".join(part.content for part in response.parts if isinstance(part, ai.TextPart))
     return text, [ToolCall(call.tool_name, _arguments(call)) for call in response.tool_calls]
 
 
-def messages_of(round_: Round) -> list[ai.ModelMessage]:
+def round_messages(round_: ToolRound) -> list[ai.ModelMessage]:
     response = _response(round_.reply)
     pairs = zip(response.tool_calls, round_.outcomes, strict=True)
     returns = [ai.ToolReturnPart(call.tool_name, text, call.tool_call_id) for call, text in pairs]
@@ -89,7 +89,7 @@ def _response(recorded: str) -> ai.ModelResponse:
 def _arguments(call: ai.ToolCallPart) -> Json:
     try:
         arguments: Json = json.loads(call.args or "{}") if isinstance(call.args, str) else call.args
-        canonical(arguments)
+        canonical_json(arguments)
     except (ValueError, RecursionError):
         return ascii(call.args)
     return {} if arguments is None else arguments

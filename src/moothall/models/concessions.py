@@ -10,7 +10,7 @@ from typing import Literal
 
 from pydantic_ai import exceptions as errors
 
-from moothall.models.providers import is_filtered, words_of
+from moothall.models.providers import is_filtered, searchable_message
 
 Feature = Literal["old cap field", "cache", "cap", "schema", "pdfs", "pictures"]
 
@@ -29,7 +29,7 @@ _UNSUPPORTED = r"(not |un|that )support|too large|fewer max_tokens"
 """llama.cpp answers so with 500, OpenRouter with 402 and 404, and OpenAI with 429."""
 
 
-class Concessions:
+class Fallbacks:
     """Those of one call."""
 
     def __init__(self) -> None:
@@ -41,12 +41,12 @@ class Concessions:
         """Whether the last refusal named no feature."""
 
     @property
-    def made(self) -> frozenset[Feature]:
+    def dropped(self) -> frozenset[Feature]:
         return frozenset(self._named | self._guess)
 
-    def make(self, error: Exception, sent: Collection[Feature]) -> bool:
+    def drop_one(self, error: Exception, sent: Collection[Feature]) -> bool:
         """Give up one of the features that were sent. False if that cannot help."""
-        words = words_of(error)
+        words = searchable_message(error)
         is_refusal = _is_refusal(error)
         if is_filtered(error) or not (is_refusal or re.search(_UNSUPPORTED, words)):
             return False

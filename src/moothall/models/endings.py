@@ -11,6 +11,6 @@ _GOOD_REASONS = frozenset(
 )
 
 
-def is_good_ending(reason: object) -> bool:
+def is_normal_finish(reason: object) -> bool:
     """Servers keep inventing reasons to abort a reply, so only known ones count as good."""
     return str(getattr(reason, "value", reason)).lower() in _GOOD_REASONS

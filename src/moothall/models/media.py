@@ -12,12 +12,12 @@ from moothall.models.prompt import Material, Passage, Prompt
 from moothall.models.providers import is_own_chat_server, profile_of
 from moothall.models.spec import Medium, ModelSpec
 from moothall.protocol.content import Artifact
-from moothall.reading.office import text_in
+from moothall.reading.office import artifact_text
 
 _PDF = "application/pdf"
 
 
-class Shown(NamedTuple):
+class Substitution(NamedTuple):
     prompt: Prompt
     shortfall: str | None
     """If a required file cannot be shown: the cause, then the remedy."""
@@ -31,7 +31,7 @@ def media_in(prompt: Prompt) -> frozenset[Medium]:
     return frozenset(map(medium_of, prompt.files))
 
 
-def is_known_to_lack(spec: ModelSpec, backend: Backend, file: Artifact) -> bool:
+def is_unsupported(spec: ModelSpec, backend: Backend, file: Artifact) -> bool:
     """Whether the file need not even be tried."""
     if spec.takes is not None:
         return medium_of(file) not in spec.takes
@@ -48,7 +48,7 @@ def is_known_to_lack(spec: ModelSpec, backend: Backend, file: Artifact) -> bool:
     return is_own_chat_server(spec) and _has_text(file)
 
 
-def shown(prompt: Prompt, without: Collection[Medium], model: str) -> Shown:
+def substitute_text(prompt: Prompt, without: Collection[Medium], model: str) -> Substitution:
     """With text in place of such PDFs, and a remark in place of what has none."""
     passages = list(prompt.passages)
     places = {n for n, passage in enumerate(passages) if isinstance(passage, Material)}
@@ -72,7 +72,7 @@ def shown(prompt: Prompt, without: Collection[Medium], model: str) -> Shown:
             shortfall = shortfall or (str(error) if mention.required else None)
     attached = tuple(_kept(prompt.files, without))
     prompt = replace(prompt, passages=tuple(passages), attachments=attached, illustrations=())
-    return Shown(prompt, shortfall)
+    return Substitution(prompt, shortfall)
 
 
 def _kept(files: Iterable[Artifact], without: Collection[Medium]) -> Iterable[Artifact]:
@@ -91,14 +91,14 @@ def _quoted(file: Artifact, model: str) -> str:
         )
     from moothall.reading.formats import pdf
 
-    with suppress(Exception):  # `text_in` says what is wrong with it
+    with suppress(Exception):  # `artifact_text` says what is wrong with it
         if pdf.is_blank(file.content):  # unlike a scan, it hides nothing from the model
             return f"The file {file.name} is blank."
-    return f"The file {file.name}:\n{text_in(file)}"
+    return f"The file {file.name}:\n{artifact_text(file)}"
 
 
 def _has_text(file: Artifact) -> bool:
     try:
-        return bool(text_in(file))
+        return bool(artifact_text(file))
     except SetupError:
         return False

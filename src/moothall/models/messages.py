@@ -11,7 +11,7 @@ from moothall.models.prompt import Prompt
 _GAP = "\n\n"
 
 
-def messages_of(prompt: Prompt, cache_points: Collection[int]) -> list[ai.ModelMessage]:
+def build_messages(prompt: Prompt, cache_points: Collection[int]) -> list[ai.ModelMessage]:
     """One leading system message, then turns that alternate, as the strictest providers demand.
 
     A cache point follows each of these numbers of passages.
@@ -27,7 +27,9 @@ def messages_of(prompt: Prompt, cache_points: Collection[int]) -> list[ai.ModelM
             system = [ai.SystemPromptPart(prompt.system)] if prompt.system else []
             opening = ai.UserPromptPart(_opening(prompt, texts, cache_points))
             messages.append(ai.ModelRequest([*system, opening]))
-    return messages + [message for round_ in prompt.rounds for message in calls.messages_of(round_)]
+    return messages + [
+        message for round_ in prompt.rounds for message in calls.round_messages(round_)
+    ]
 
 
 def _opening(

@@ -11,16 +11,16 @@ from pydantic_ai.usage import RequestUsage
 
 from moothall.errors import ModelError, MoothallError, SetupError
 from moothall.models import calls, media, providers, replies, tries
-from moothall.models.caps import USUAL_REPLY, ration_for
-from moothall.models.concessions import Concessions, Feature
-from moothall.models.pricing import FREE, Tariff
-from moothall.models.prompt import Fitted, Prompt, fit, left_out, shortfall
+from moothall.models.caps import USUAL_REPLY_TOKENS, reply_budget_for
+from moothall.models.concessions import Fallbacks, Feature
+from moothall.models.pricing import FREE, Pricing
+from moothall.models.prompt import FittedPrompt, Prompt, find_shortfall, fit_to_window, list_unseen
 from moothall.models.replies import Reply
-from moothall.models.requests import Request, Requests
+from moothall.models.requests import Request, RequestBuilder
 from moothall.models.spec import Medium, ModelSpec
-from moothall.models.streaming import OnText, Streamed, send
+from moothall.models.streaming import OnText, StreamOutcome, send
 from moothall.protocol.spending import Usage
-from moothall.threads import in_thread
+from moothall.threads import run_in_thread
 
 log = logging.getLogger("moothall")
 
@@ -29,21 +29,23 @@ class Model:
     def __init__(self, spec: ModelSpec, backend: Backend, weights: str = "") -> None:
         self.spec = spec
         self._backend = backend
-        self.weights = weights
+        self.weights_digest = weights
         """Tells the user's own file of weights from another of the same name."""
         self.is_scripted = backend.system in ("function", "test")
         is_free = spec.is_local or self.is_scripted
-        self._tariff = Tariff(backend, spec.price or (FREE if is_free else None))
-        self._requests = Requests(spec, backend)
-        self._retries = 0 if self.is_scripted else spec.settings.get("max_retries", tries.RETRIES)
-        self._rest = tries.Rest()
+        self._tariff = Pricing(backend, spec.price or (FREE if is_free else None))
+        self._requests = RequestBuilder(spec, backend)
+        self._retries = (
+            0 if self.is_scripted else spec.settings.get("max_retries", tries.DEFAULT_RETRIES)
+        )
+        self._rest = tries.Cooldown()
 
     @property
-    def priced(self) -> bool:
+    def is_priced(self) -> bool:
         return self._tariff.cost(RequestUsage(input_tokens=1)) is not None
 
     @property
-    def providers_name(self) -> str:
+    def name_at_provider(self) -> str:
         """What its provider calls it."""
         return self._backend.model_name.removeprefix("local:")
 
@@ -56,7 +58,7 @@ class Model:
         return self.spec.context or self._backend.context_window
 
     @property
-    def calls_tools(self) -> bool:
+    def has_native_tools(self) -> bool:
         """Whether it takes tools from its provider, and need not be shown them in the prompt."""
         if self.spec.tool_calls is not None:
             return self.spec.tool_calls
@@ -64,54 +66,56 @@ class Model:
             "supports_tools", True
         )
 
-    def fit(self, prompt: Prompt, without: Collection[Medium] = ()) -> Fitted:
+    def fit(self, prompt: Prompt, without: Collection[Medium] = ()) -> FittedPrompt:
         """The prompt as this model is to be sent it, with what that leaves out.
 
         Files of the kinds in `without` are not attached, even if the model is thought to take them.
         """
         name = self.spec.name
-        whole, unshown = media.shown(prompt, {*without, *self._requests.lacks(prompt)}, name)
+        whole, unshown = media.substitute_text(
+            prompt, {*without, *self._requests.unsupported_media(prompt)}, name
+        )
         shown = self._within_window(whole)
-        lacking = unshown or shortfall(whole, shown, name)
-        return Fitted(shown, tuple(left_out(whole, shown)), lacking)
+        lacking = unshown or find_shortfall(whole, shown, name)
+        return FittedPrompt(shown, tuple(list_unseen(whole, shown)), lacking)
 
-    async def fit_async(self, prompt: Prompt, without: Collection[Medium] = ()) -> Fitted:
+    async def fit_async(self, prompt: Prompt, without: Collection[Medium] = ()) -> FittedPrompt:
         """Like `fit`, but in a thread if a PDF may have to be parsed."""
         if "pdfs" in media.media_in(prompt):
-            return await in_thread(self.fit, prompt, without)
+            return await run_in_thread(self.fit, prompt, without)
         return self.fit(prompt, without)
 
     async def complete(
         self, prompt: Prompt, account: tries.Account, on_text: OnText | None
     ) -> Reply:
         """The caller is to charge the reply's usage, in place of what the account last expected."""
-        concessions = Concessions()
+        concessions = Fallbacks()
         refused: dict[Feature, Request] = {}
         cache = self._requests.plan_cache((await self.fit_async(prompt)).prompt)
         failures = 0
         await self._rest.wait()
         while True:
-            conceded = {kind for kind in media.media_in(prompt) if kind in concessions.made}
-            without = self._requests.has_refused(prompt) | conceded
+            conceded = {kind for kind in media.media_in(prompt) if kind in concessions.dropped}
+            without = self._requests.refused_media(prompt) | conceded
             fitted = await self.fit_async(prompt, without)
             if fitted.shortfall and not prompt.may_hand_over:
                 raise self._cannot_show(fitted.shortfall, concessions)
             shown = fitted.prompt
-            await account.wait_for(self._tariff.estimate(shown.tokens, USUAL_REPLY))
-            ration = ration_for(shown, account.allowance, self._tariff, self.spec.name)
-            request = self._requests.build(shown, ration, cache, concessions.made)
+            await account.wait_for(self._tariff.estimate(shown.tokens, USUAL_REPLY_TOKENS))
+            ration = reply_budget_for(shown, account.allowance, self._tariff, self.spec.name)
+            request = self._requests.build(shown, ration, cache, concessions.dropped)
             streamed = await send(self._backend, request, self._tariff, account, on_text)
             response, error, _ = streamed
 
             if error is None:
-                for feature in concessions.made:
-                    self._requests.learn(refused[feature], feature)
+                for feature in concessions.dropped:
+                    self._requests.note_refusal(refused[feature], feature)
                 return replace(self._reply(request, streamed), without=without)
             if response is None or not response.parts:
-                if request.is_rationed and providers.needs_room_to_think(error):
+                if request.is_capped_by_budget and providers.needs_room_to_think(error):
                     await account.expect(Usage())
-                    raise ration.too_small_to_think(self.spec.name)
-                if not self.is_scripted and concessions.make(error, request.features):
+                    raise ration.no_room_to_think_error(self.spec.name)
+                if not self.is_scripted and concessions.drop_one(error, request.features):
                     await account.expect(Usage())
                     refused |= dict.fromkeys(request.features, request)
                     continue
@@ -121,23 +125,23 @@ class Model:
             if (
                 failures > self._retries
                 or providers.is_filtered(error)
-                or not tries.may_pass(error)
+                or not tries.is_transient(error)
             ):
                 raise self._given_up(error, failures)
-            await asyncio.sleep(tries.wait_after(error, failures))
+            await asyncio.sleep(tries.retry_delay(error, failures))
 
-    def _cannot_show(self, shortfall: str, concessions: Concessions) -> MoothallError:
+    def _cannot_show(self, shortfall: str, concessions: Fallbacks) -> MoothallError:
         """Return the error for a required file. It is blamed only if the server blamed it."""
         refusal = concessions.last_refusal
         if refusal is None:
             return SetupError(shortfall)
         if concessions.is_guessing:
-            problem = providers.explain(refusal, self.spec, self._backend)
+            problem = providers.explain_error(refusal, self.spec, self._backend)
             return SetupError(f"{problem} It may also be that it takes no attached files.")
-        return SetupError(f"{shortfall} Its server said: {providers.message_of(refusal)}")
+        return SetupError(f"{shortfall} Its server said: {providers.server_message(refusal)}")
 
     async def _charge_failure(
-        self, request: Request, streamed: Streamed, account: tries.Account
+        self, request: Request, streamed: StreamOutcome, account: tries.Account
     ) -> None:
         assert streamed.error is not None
         if streamed.response is not None:
@@ -150,44 +154,44 @@ class Model:
             await account.expect(Usage())
 
     def _given_up(self, error: Exception, failures: int) -> MoothallError:
-        problem = providers.explain(error, self.spec, self._backend)
+        problem = providers.explain_error(error, self.spec, self._backend)
         if isinstance(problem, ModelError) and not self.is_scripted:
-            self._rest.take(tries.wait_after(error, failures + 1))
+            self._rest.extend(tries.retry_delay(error, failures + 1))
         return problem
 
-    def _reply(self, request: Request, streamed: Streamed) -> Reply:
+    def _reply(self, request: Request, streamed: StreamOutcome) -> Reply:
         name, prompt, response = self.spec.name, request.prompt, streamed.response
         assert response is not None
         if prompt.tools:
-            response = calls.untangled(response, [tool.name for tool in prompt.tools])
-        text = calls.answer_of(response, prompt.request).encode(errors="replace").decode()
+            response = calls.split_merged_calls(response, [tool.name for tool in prompt.tools])
+        text = calls.answer_text(response, prompt.request_text).encode(errors="replace").decode()
 
-        accident: MoothallError | None = replies.refusal_in(response, name)
+        accident: MoothallError | None = replies.find_refusal(response, name)
         broke_off = streamed.overran
-        if streamed.overran or (request.is_rationed and response.finish_reason == "length"):
-            accident = request.ration.spent(name)
-        elif accident is None and (accident := replies.break_in(response, name)):
+        if streamed.overran or (request.is_capped_by_budget and response.finish_reason == "length"):
+            accident = request.budget.spent_error(name)
+        elif accident is None and (accident := replies.find_interruption(response, name)):
             broke_off = True
-            self._rest.take(tries.backoff(2))
-        problem = accident or replies.flaw_in(response, text, name)
+            self._rest.extend(tries.backoff(2))
+        problem = accident or replies.find_flaw(response, text, name)
 
         usage = self._tariff.usage(prompt, response, broke_off=broke_off)
         return Reply(
             text,
             usage,
             problem,
-            whole=calls.record(response, text) if prompt.tools and not problem else None,
+            whole=calls.dump_reply(response, text) if prompt.tools and not problem else None,
             calls_tools=bool(response.tool_calls),
-            by_accident=accident is not None,
-            read_little=self._read_little(prompt, usage),
+            is_external_fault=accident is not None,
+            prompt_may_be_cut=self._read_little(prompt, usage),
         )
 
     def _within_window(self, prompt: Prompt) -> Prompt:
         if prompt.schema:
             prompt = replace(prompt, system=f"{prompt.system}\n{prompt.wish}".strip())
         if window := self.window:
-            kept = min(self._requests.caps.users or USUAL_REPLY, window // 4)
-            return fit(prompt, window - kept, self.spec.name)
+            kept = min(self._requests.caps.configured or USUAL_REPLY_TOKENS, window // 4)
+            return fit_to_window(prompt, window - kept, self.spec.name)
         return prompt
 
     def _read_little(self, prompt: Prompt, usage: Usage) -> bool:
@@ -206,10 +210,10 @@ async def open_model(spec: ModelSpec) -> AsyncIterator[Model]:
     reached, key = spec, None
     weights = ""
     if spec.is_local:
-        from moothall.models.local.process import serve
+        from moothall.models.local.process import ensure_server
         from moothall.models.local.weights import sample_digest
 
-        server = await serve(spec)
+        server = await ensure_server(spec)
         if spec.name.endswith(".gguf"):
             weights = sample_digest(server.path)
         settings = {"max_tokens": server.context // 4, **spec.settings}

@@ -10,13 +10,13 @@ from pydantic_ai.usage import RequestUsage
 
 from moothall.models.prompt import Prompt, estimate_tokens
 from moothall.models.spec import Price
-from moothall.models.tries import size_of
+from moothall.models.tries import written_bytes
 from moothall.protocol.spending import Usage
 
 FREE = Price(input=0, output=0)
 
 
-class Tariff:
+class Pricing:
     def __init__(self, backend: Backend, price: Price | None) -> None:
         """Without a `price`, the listed one holds."""
         self._backend = backend
@@ -35,7 +35,7 @@ class Tariff:
     def usage(self, prompt: Prompt, response: ai.ModelResponse, *, broke_off: bool) -> Usage:
         """As the provider counted it, with estimates for the counts that it did not give."""
         used = copy(response.usage)
-        written = estimate_tokens(sum(map(size_of, response.parts)))
+        written = estimate_tokens(sum(map(written_bytes, response.parts)))
         # Some providers give a count at the start of a reply, and the true one only at its end.
         is_stale = broke_off and used.output_tokens < written
         if used.input_tokens and used.output_tokens and not is_stale:

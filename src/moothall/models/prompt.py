@@ -15,7 +15,7 @@ from moothall.reading.text import shorten
 
 _SHORTEST = 200
 
-Form = Literal["text", "sentences", "python", "script", "sums", "files"]
+ReplyForm = Literal["text", "sentences", "python", "script", "sums", "files"]
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ class Material(Passage):
     """False if the text only says that the file exists."""
 
 
-class Offer(NamedTuple):
+class ToolOffer(NamedTuple):
     """A tool that the model may call."""
 
     name: Identifier
@@ -45,7 +45,7 @@ class Offer(NamedTuple):
     schema: Schema
 
 
-class Round(NamedTuple):
+class ToolRound(NamedTuple):
     """A reply that called tools, with their outcomes. The two are never parted."""
 
     reply: Identifier
@@ -62,20 +62,20 @@ class Prompt:
     illustrations: tuple[Artifact, ...] = ()
     """Images that members have made. A model that takes none goes without them."""
     schema: Schema | None = None
-    form: Form = "text"
+    form: ReplyForm = "text"
     """The local model is held to it: up to three sentences, one block of code, or named blocks."""
     cites: tuple[str, ...] = ()
     """If any, the local model's text is a few sentences that each cite one of these."""
     vary: bool = False
     """A different reply from last time is wanted."""
-    tools: tuple[Offer, ...] = ()
-    rounds: tuple[Round, ...] = ()
+    tools: tuple[ToolOffer, ...] = ()
+    rounds: tuple[ToolRound, ...] = ()
     """They follow the passages."""
     may_hand_over: bool = False
     """The reply may leave the answer to others, so the call is made even if required material
     does not fit."""
 
-    def asking(self, question: str, schema: JsonObject | None = None) -> "Prompt":
+    def with_question(self, question: str, schema: JsonObject | None = None) -> "Prompt":
         passages = (*self.passages, Passage(question, whole=True))
         return replace(self, passages=passages, schema=schema, form="text")
 
@@ -89,17 +89,17 @@ class Prompt:
         return tuple(takewhile(lambda passage: isinstance(passage, Material), self.passages))
 
     @property
-    def material(self) -> str:
+    def user_text(self) -> str:
         """What the model is given to read, without its role and its own earlier replies."""
         return "\n".join(passage.text for passage in self.passages if passage.role == "user")
 
     @property
-    def request(self) -> str:
+    def request_text(self) -> str:
         """All that the model is told."""
-        return f"{self.system}\n{self.material}"
+        return f"{self.system}\n{self.user_text}"
 
     @property
-    def wish(self) -> str:
+    def schema_instruction(self) -> str:
         """The schema in words."""
         words = f"Reply with JSON only, following this schema: {json.dumps(self.schema)}"
         return words if self.schema else ""
@@ -121,13 +121,13 @@ def estimate_tokens(size: int) -> int:
     return size // 4 + 1
 
 
-def fit(prompt: Prompt, tokens: int, model: str) -> Prompt:
+def fit_to_window(prompt: Prompt, tokens: int, model: str) -> Prompt:
     """Cut the middle out of the longest passages until the prompt fits."""
     room = tokens * 3  # bytes; code takes more tokens than prose
     fitted, limit = prompt, min(room, prompt.size)
     while fitted.size > room:
         if limit < _SHORTEST and len(prompt.rounds) > 1:
-            return fit(replace(prompt, rounds=prompt.rounds[1:]), tokens, model)
+            return fit_to_window(replace(prompt, rounds=prompt.rounds[1:]), tokens, model)
         if limit < _SHORTEST:
             raise SetupError(
                 f"The request does not fit the window of {model}, which has room for about "
@@ -137,7 +137,7 @@ def fit(prompt: Prompt, tokens: int, model: str) -> Prompt:
             p if p.whole else replace(p, text=shorten(p.text, limit)) for p in prompt.passages
         )
         rounds = (
-            Round(reply, tuple(shorten(text, limit) for text in outcomes))
+            ToolRound(reply, tuple(shorten(text, limit) for text in outcomes))
             for reply, outcomes in prompt.rounds
         )
         fitted = replace(prompt, passages=tuple(passages), rounds=tuple(rounds))
@@ -146,7 +146,7 @@ def fit(prompt: Prompt, tokens: int, model: str) -> Prompt:
 
 
 @dataclass(frozen=True)
-class Fitted:
+class FittedPrompt:
     """A prompt as one model is sent it."""
 
     prompt: Prompt
@@ -155,7 +155,7 @@ class Fitted:
     """If required material is among the unseen: the cause, then the remedy."""
 
 
-def left_out(prompt: Prompt, fitted: Prompt) -> Iterator[str]:
+def list_unseen(prompt: Prompt, fitted: Prompt) -> Iterator[str]:
     """What the fitted prompt does not show."""
     for given, shown in zip(prompt.passages, fitted.passages, strict=True):
         if not isinstance(given, Material):
@@ -171,7 +171,7 @@ def left_out(prompt: Prompt, fitted: Prompt) -> Iterator[str]:
         yield "a part of what the tools gave"
 
 
-def shortfall(prompt: Prompt, fitted: Prompt, model: str) -> str | None:
+def find_shortfall(prompt: Prompt, fitted: Prompt, model: str) -> str | None:
     """What to tell the user, if the fitted prompt does not show all the required material."""
     for given, shown in zip(prompt.passages, fitted.passages, strict=True):
         if not (isinstance(given, Material) and given.required):

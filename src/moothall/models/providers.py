@@ -12,7 +12,7 @@ from pydantic_ai.models.fallback import FallbackModel
 from pydantic_ai.profiles import ModelProfile
 from pydantic_ai.providers import Provider, infer_provider_class
 
-from moothall.errors import ModelError, MoothallError, SetupError, describe
+from moothall.errors import ModelError, MoothallError, SetupError, describe_error
 from moothall.models.spec import ModelSpec
 
 os.environ.setdefault("PYDANTIC_AI_NO_VERSION_CHECK", "1")
@@ -38,7 +38,7 @@ _FILTERED = re.compile(
 """As Azure, Anthropic, OpenAI, DeepSeek, Alibaba and OpenRouter word it."""
 
 
-class Withheld(SetupError):
+class ReplyWithheld(SetupError):
     """The model or its provider would not answer. Asking again would only be paid for again."""
 
     @classmethod
@@ -113,7 +113,7 @@ def is_provider(name: str) -> bool:
     return True
 
 
-def message_of(error: Exception) -> str:
+def server_message(error: Exception) -> str:
     """What the server said, on one line."""
     body = getattr(error, "body", None)
     while isinstance(body, dict) and (inner := body.get("error") or body.get("message")):
@@ -121,7 +121,7 @@ def message_of(error: Exception) -> str:
     return " ".join(str(body or error).split())[:300]
 
 
-def words_of(error: Exception) -> str:
+def searchable_message(error: Exception) -> str:
     """All that the server said, in lower case. A model's name may hold any word, so it is gone."""
     said = str(getattr(error, "body", None) or error).lower()
     name = str(getattr(error, "model_name", "")).lower()
@@ -130,13 +130,14 @@ def words_of(error: Exception) -> str:
 
 def is_filtered(error: Exception) -> bool:
     return isinstance(error, errors.ContentFilterError) or (
-        isinstance(error, errors.ModelAPIError) and bool(_FILTERED.search(words_of(error)))
+        isinstance(error, errors.ModelAPIError)
+        and bool(_FILTERED.search(searchable_message(error)))
     )
 
 
 def needs_room_to_think(error: Exception) -> bool:
     """Anthropic refuses a cap that is no higher than the tokens set aside for thinking."""
-    return bool(re.search(r"max_tokens.*greater than.*budget_tokens", words_of(error)))
+    return bool(re.search(r"max_tokens.*greater than.*budget_tokens", searchable_message(error)))
 
 
 def _key_variable(spec: ModelSpec, backend: Backend) -> str:
@@ -148,12 +149,12 @@ def _key_variable(spec: ModelSpec, backend: Backend) -> str:
     return known or f"{family.upper()}_API_KEY"
 
 
-def explain(error: Exception, spec: ModelSpec, backend: Backend) -> MoothallError:
+def explain_error(error: Exception, spec: ModelSpec, backend: Backend) -> MoothallError:
     """A SetupError if only a person can mend it, else a ModelError."""
     name, host = spec.name, urlsplit(backend.base_url or "").netloc.rpartition("@")[2]
     status = getattr(error, "status_code", None)
     if is_filtered(error):
-        return Withheld.by_filter(name)
+        return ReplyWithheld.by_filter(name)
     if isinstance(error, errors.ModelAuthenticationError) or status in (401, 403):
         # The provider's own words are left out, since some quote the key.
         variable = _key_variable(spec, backend)
@@ -169,7 +170,9 @@ def explain(error: Exception, spec: ModelSpec, backend: Backend) -> MoothallErro
     if isinstance(error, errors.ModelConnectionError) and error.phase in ("pool", "connect"):
         return SetupError(f"Cannot reach {name} at {host}. Check the address and the network.")
     if isinstance(error, errors.ModelRequestRejectedError | errors.UserError) or status == 400:
-        return SetupError(f"{name} refused the request. Check its settings. {describe(error):.400}")
+        return SetupError(
+            f"{name} refused the request. Check its settings. {describe_error(error):.400}"
+        )
     if status:
         return ModelError(f"{name} answered with HTTP {status}. Try again later.")
-    return ModelError(f"The call to {name} failed. {describe(error):.400}")
+    return ModelError(f"The call to {name} failed. {describe_error(error):.400}")

@@ -80,7 +80,7 @@ _SENTENCE_SO_FAR = re.compile(r"(?:[\w,:;*>=+|→—-] +|[(*_/]|(?:e\.g|i\.e)\. 
 _SENTENCE_GOES_ON = re.compile(r" +[a-z(|—-]|[,.;:)*_]")
 
 
-def answer_in(text: str, request: str = "") -> str:
+def strip_reasoning(text: str, request: str = "") -> str:
     """The text without its reasoning. It is empty if the reasoning never ends.
 
     An ordinary XML element that `request` names is the form that was asked for, and is kept.
@@ -106,7 +106,7 @@ class AnswerStream:
         if self._has_begun:
             return chunk
         self._held += chunk
-        answer = answer_in(self._held, self._request)
+        answer = strip_reasoning(self._held, self._request)
         head = answer.lstrip().lower()
         openings = (*(marks.opening for marks in _MARKS), *_HARMONY_HEADS)
         if any(opening.startswith(head) for opening in openings):

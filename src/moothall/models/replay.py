@@ -11,18 +11,18 @@ from pydantic_core import to_jsonable_python
 from moothall.errors import ModelError
 from moothall.models.model import Model
 from moothall.models.prompt import Prompt
-from moothall.models.providers import Withheld
-from moothall.models.reasoning import answer_in
+from moothall.models.providers import ReplyWithheld
+from moothall.models.reasoning import strip_reasoning
 from moothall.models.replies import Reply
 from moothall.models.spec import Medium
 from moothall.protocol.spending import Usage
-from moothall.protocol.values import Value, canonical, sha256
+from moothall.protocol.values import Value, canonical_json, sha256
 
 _ADDRESS = re.compile(rb"(?<= at )0x[0-9a-f]+")
 """As in a failed test's report of an object. It differs from run to run."""
 
 
-class Shelf(Protocol):
+class ReplyStore(Protocol):
     def find(self, key: str, room: str) -> str | None: ...
 
     def keep(self, key: str, reply: str, room: str) -> None: ...
@@ -49,13 +49,13 @@ class _Recorded(Value):
 class Replayer:
     """For one run of one goal. Runs with another `sample` have replies of their own."""
 
-    def __init__(self, shelf: Shelf, sample: str, scored: str | None = None) -> None:
+    def __init__(self, shelf: ReplyStore, sample: str, scored: str | None = None) -> None:
         """If its calls score a room's answer, they count as that room's and are erased with it."""
         self._shelf, self._sample, self._scored = shelf, sample, scored
         self._times: Counter[str] = Counter()
-        self.outage = False
+        self.had_outage = False
         """The latest call was lost to the provider or the network."""
-        self.withheld = False
+        self.was_withheld = False
         """The model or its provider would not answer the latest call."""
 
     async def reply(
@@ -68,7 +68,7 @@ class Replayer:
     ) -> Reply:
         if model.is_scripted:  # its name says nothing of its script
             return await call()
-        self.outage = self.withheld = False
+        self.had_outage = self.was_withheld = False
         key = self._key(model, prompt, rejections)
         room = self._scored or room
         if old := self._find(key, prompt, room):
@@ -76,14 +76,14 @@ class Replayer:
         try:
             reply = await call()
         except ModelError:
-            self.outage = True
+            self.had_outage = True
             raise
-        except Withheld:
-            self.withheld = True
+        except ReplyWithheld:
+            self.was_withheld = True
             raise
-        if reply.by_accident:
-            self.withheld = isinstance(reply.problem, Withheld)
-            self.outage = isinstance(reply.problem, ModelError)
+        if reply.is_external_fault:
+            self.was_withheld = isinstance(reply.problem, ReplyWithheld)
+            self.had_outage = isinstance(reply.problem, ModelError)
         elif rival := self._find(key, prompt, room):  # another room asked it; replays give that
             return rival.reply(reply.usage)
         else:
@@ -96,7 +96,7 @@ class Replayer:
             return None
         recorded = _Recorded.model_validate_json(found)
         # It may have been recorded before its marks of reasoning were known.
-        holds_reasoning = answer_in(recorded.text, prompt.request) != recorded.text
+        holds_reasoning = strip_reasoning(recorded.text, prompt.request_text) != recorded.text
         return None if holds_reasoning else recorded
 
     def _key(self, model: Model, prompt: Prompt, rejections: int) -> str:
@@ -107,11 +107,11 @@ class Replayer:
         who = model.spec.model_dump(include={"name", "base_url", "context", "settings"})
         if model.spec.takes is not None:
             who["takes"] = model.spec.takes
-        if model.weights:
-            who["weights"] = model.weights
+        if model.weights_digest:
+            who["weights"] = model.weights_digest
         # Empty fields are left out, so that one which a later release adds changes no key.
         filled = {f.name: value for f in fields(prompt) if (value := getattr(prompt, f.name))}
         asked = to_jsonable_python([who, filled], fallback=repr)
-        digest = sha256(_ADDRESS.sub(b"", canonical([asked, self._sample, rejections])))
+        digest = sha256(_ADDRESS.sub(b"", canonical_json([asked, self._sample, rejections])))
         self._times[digest] += 1
         return f"{digest}-{self._times[digest]}"

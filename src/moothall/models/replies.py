@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from pydantic_ai import messages as ai
 
 from moothall.errors import ModelError, MoothallError
-from moothall.models.endings import is_good_ending
-from moothall.models.providers import Withheld
+from moothall.models.endings import is_normal_finish
+from moothall.models.providers import ReplyWithheld
 from moothall.models.spec import Medium
 from moothall.protocol.spending import Usage
 
@@ -20,27 +20,27 @@ class Reply:
     whole: str | None = None
     """If tools were offered: the reply with its calls, as `calls.read` takes it."""
     calls_tools: bool = False
-    by_accident: bool = False
+    is_external_fault: bool = False
     """Its problem lies with the provider, the network or the budget, and not in what the model
     wrote."""
-    read_little: bool = False
+    prompt_may_be_cut: bool = False
     """The server counted so few tokens of the prompt that it may have cut it."""
     without: frozenset[Medium] = frozenset()
     """The kinds of file that the server refused, and that were left out or sent as text."""
 
 
-def refusal_in(response: ai.ModelResponse, model: str) -> Withheld | None:
+def find_refusal(response: ai.ModelResponse, model: str) -> ReplyWithheld | None:
     """The model's own words are left out, since no check has seen them."""
     details = response.provider_details or {}
     reason = _given_reason(response)
     if reason == "refusal" or details.get("refusal"):
-        return Withheld.by_model(model)
+        return ReplyWithheld.by_model(model)
     if response.finish_reason == "content_filter":
-        return Withheld.by_filter(model, str(details.get("block_reason") or reason))
+        return ReplyWithheld.by_filter(model, str(details.get("block_reason") or reason))
     return None
 
 
-def break_in(response: ai.ModelResponse, model: str) -> ModelError | None:
+def find_interruption(response: ai.ModelResponse, model: str) -> ModelError | None:
     if _came_to_its_end(response):
         return None
     reason = _given_reason(response)
@@ -48,7 +48,7 @@ def break_in(response: ai.ModelResponse, model: str) -> ModelError | None:
     return ModelError(f"The reply of {model} broke off before its end.{said}")
 
 
-def flaw_in(response: ai.ModelResponse, answer: str, model: str) -> ModelError | None:
+def find_flaw(response: ai.ModelResponse, answer: str, model: str) -> ModelError | None:
     """Of a reply that did not break off."""
     if response.finish_reason == "length":
         return ModelError(
@@ -71,7 +71,7 @@ def _came_to_its_end(response: ai.ModelResponse) -> bool:
     if response.finish_reason in ("error", "length"):
         return response.finish_reason == "length"
     if reason := _given_reason(response):
-        return is_good_ending(reason)
+        return is_normal_finish(reason)
     if response.finish_reason is None and response.provider_url:
         return False  # its wire format always gives a reason
     # Some servers of the chat format never give one, but they count the output only at its end.

@@ -10,11 +10,11 @@ from pydantic_ai.models import ModelRequestParameters
 from pydantic_ai.settings import ModelSettings
 
 from moothall.models import media, schemas
-from moothall.models.caching import Beginnings, CachePlan
-from moothall.models.caps import USUAL_REPLY, Caps, Ration
+from moothall.models.caching import CachePlan, CachePlanner
+from moothall.models.caps import USUAL_REPLY_TOKENS, OutputCaps, ReplyBudget
 from moothall.models.concessions import Feature
 from moothall.models.local.grammars import grammar_for
-from moothall.models.messages import messages_of
+from moothall.models.messages import build_messages
 from moothall.models.prompt import Prompt
 from moothall.models.providers import is_own_chat_server, profile_of, speaks_openai
 from moothall.models.spec import Medium, ModelSpec
@@ -29,35 +29,35 @@ class Request:
     messages: list[ai.ModelMessage]
     settings: ModelSettings
     parameters: ModelRequestParameters
-    ration: Ration
+    budget: ReplyBudget
     cap: int | None
     features: frozenset[Feature]
     """What it could do without, if the server refuses it."""
 
     @property
-    def is_rationed(self) -> bool:
-        return self.cap == self.ration.tokens
+    def is_capped_by_budget(self) -> bool:
+        return self.cap == self.budget.tokens
 
 
-class Requests:
+class RequestBuilder:
     def __init__(self, spec: ModelSpec, backend: Backend) -> None:
         self._spec = spec
         self._backend = backend
-        self.caps = Caps(spec, backend)
-        self._beginnings = Beginnings()
+        self.caps = OutputCaps(spec, backend)
+        self._beginnings = CachePlanner()
         self._refused: set[str] = set()
         """Features, and the digests of files and schemas. One damaged picture says nothing of
         the next."""
 
-    def lacks(self, prompt: Prompt) -> frozenset[Medium]:
+    def unsupported_media(self, prompt: Prompt) -> frozenset[Medium]:
         """The kinds of file in the prompt that are not to be attached."""
         return frozenset(
             media.medium_of(file)
             for file in prompt.files
-            if media.is_known_to_lack(self._spec, self._backend, file)
+            if media.is_unsupported(self._spec, self._backend, file)
         )
 
-    def has_refused(self, prompt: Prompt) -> frozenset[Medium]:
+    def refused_media(self, prompt: Prompt) -> frozenset[Medium]:
         return frozenset(media.medium_of(f) for f in prompt.files if f.digest in self._refused)
 
     def plan_cache(self, prompt: Prompt) -> CachePlan | None:
@@ -70,14 +70,18 @@ class Requests:
         return self._beginnings.plan(prompt)
 
     def build(
-        self, prompt: Prompt, ration: Ration, cache: CachePlan | None, without: Collection[Feature]
+        self,
+        prompt: Prompt,
+        ration: ReplyBudget,
+        cache: CachePlan | None,
+        without: Collection[Feature],
     ) -> Request:
         left_out = {*without, *self._refused}
         features: set[Feature] = set(media.media_in(prompt))
         settings = self._settings(prompt)
 
-        cap = None if "cap" in left_out else self.caps.within(ration)
-        if cap and not self.caps.users and (cap > USUAL_REPLY or cap < ration.tokens):
+        cap = None if "cap" in left_out else self.caps.cap_for(ration)
+        if cap and not self.caps.configured and (cap > USUAL_REPLY_TOKENS or cap < ration.tokens):
             features.add("cap")
         if cap and is_own_chat_server(self._spec) and "old cap field" not in left_out:
             # Ollama and others ignore the new field, while those that want it say so.
@@ -94,16 +98,16 @@ class Requests:
 
         parameters = ModelRequestParameters()
         if prompt.tools:  # not every provider takes a schema beside them, so that is only asked for
-            parameters = schemas.for_tools(prompt.tools)
+            parameters = schemas.tool_parameters(prompt.tools)
         elif prompt.schema and "schema" not in left_out and self._enforces(prompt.schema):
-            parameters = schemas.for_reply(prompt.schema)
+            parameters = schemas.reply_parameters(prompt.schema)
             features.add("schema")
 
-        messages = messages_of(prompt, cache_points)
+        messages = build_messages(prompt, cache_points)
         typed = cast(ModelSettings, settings)
         return Request(prompt, messages, typed, parameters, ration, cap, frozenset(features))
 
-    def learn(self, refused: Request, feature: Feature) -> None:
+    def note_refusal(self, refused: Request, feature: Feature) -> None:
         """The server took that request once this feature was left out."""
         prompt = refused.prompt
         match feature:
@@ -113,7 +117,7 @@ class Requests:
                 self._refused.add(digest_of(prompt.schema))
             case "cap":
                 assert refused.cap is not None
-                self.caps.refused(refused.cap)
+                self.caps.note_refusal(refused.cap)
             case _:
                 self._refused.add(feature)
 

@@ -12,7 +12,7 @@ from pydantic_ai.models import ModelRequestParameters
 from pydantic_ai.output import OutputObjectDefinition
 from pydantic_ai.tools import ToolDefinition
 
-from moothall.models.prompt import Offer
+from moothall.models.prompt import ToolOffer
 
 _ALTERNATIVES = ("anyOf", "oneOf", "allOf")
 _NOT_AT_A_TOOLS_TOP = (*_ALTERNATIVES, "enum", "const", "not")
@@ -41,7 +41,7 @@ def is_closed(schema: object) -> bool:
     return all(map(is_closed, (*options, *named)))
 
 
-def for_reply(schema: Mapping[str, Any]) -> ModelRequestParameters:
+def reply_parameters(schema: Mapping[str, Any]) -> ModelRequestParameters:
     strict = None if is_closed(schema) else False
     return ModelRequestParameters(
         output_mode="native",
@@ -50,11 +50,11 @@ def for_reply(schema: Mapping[str, Any]) -> ModelRequestParameters:
     )
 
 
-def for_tools(tools: tuple[Offer, ...]) -> ModelRequestParameters:
+def tool_parameters(tools: tuple[ToolOffer, ...]) -> ModelRequestParameters:
     return ModelRequestParameters(function_tools=[_definition(tool) for tool in tools])
 
 
-def _definition(tool: Offer) -> ToolDefinition:
+def _definition(tool: ToolOffer) -> ToolDefinition:
     """OpenAI and Anthropic want a plain object at the top, so what else is there goes in words."""
     schema = _with_items(tool.schema)
     is_strict = is_closed(schema)

@@ -4,10 +4,10 @@ from collections.abc import Iterable
 
 from moothall.protocol.values import Json, JsonObject
 
-TEXT: JsonObject = {"type": "string"}
+STRING_SCHEMA: JsonObject = {"type": "string"}
 
 
-def fields(required: Iterable[str] | None = None, /, **properties: Json) -> JsonObject:
+def object_schema(required: Iterable[str] | None = None, /, **properties: Json) -> JsonObject:
     """The schema of an object with these properties, all of them required unless some are named."""
     return {
         "type": "object",
@@ -17,9 +17,9 @@ def fields(required: Iterable[str] | None = None, /, **properties: Json) -> Json
     }
 
 
-def one_of(options: Iterable[str]) -> JsonObject:
+def enum_schema(options: Iterable[str]) -> JsonObject:
     return {"type": "string", "enum": list(options)}
 
 
-def list_of(items: JsonObject, most: int | None) -> JsonObject:
+def array_schema(items: JsonObject, most: int | None) -> JsonObject:
     return {"type": "array", "items": items, **({"maxItems": most} if most else {})}

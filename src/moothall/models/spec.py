@@ -14,8 +14,8 @@ from pydantic import (
 )
 
 from moothall.reading.options import OneOrMore, Options
-from moothall.reading.paths import folder_of
-from moothall.reading.problems import refuse_unknown_keys
+from moothall.reading.paths import base_folder
+from moothall.reading.problems import require_known_keys
 
 if TYPE_CHECKING:
     from pydantic_ai.models import Model as Backend
@@ -81,7 +81,7 @@ class ModelSpec(Options):
     @classmethod
     def _finds_its_file(cls, name: str, info: ValidationInfo) -> str:
         kind, _, source = name.strip().partition(":")
-        if kind == "local" and source and (path := folder_of(info) / source).is_file():
+        if kind == "local" and source and (path := base_folder(info) / source).is_file():
             return f"local:{path.absolute()}"
         return name.strip()
 
@@ -108,7 +108,7 @@ class ModelSpec(Options):
 
         # A provider's own settings begin with its name.
         common = {key: None for key in settings if not is_provider(key.partition("_")[0])}
-        refuse_unknown_keys(common, ModelSettings.__annotations__)
+        require_known_keys(common, ModelSettings.__annotations__)
         return settings
 
     @model_validator(mode="after")
@@ -134,7 +134,7 @@ def _spelt_out(given: Any) -> Any:
     return given
 
 
-Ladder = Annotated[
+ModelLadder = Annotated[
     OneOrMore[Annotated[ModelSpec, BeforeValidator(_spelt_out, str | ModelSpec)]],
     Field(min_length=1),
 ]

@@ -9,11 +9,11 @@ from pydantic_ai.direct import model_request_stream
 from pydantic_ai.models import Model as Backend
 
 from moothall.errors import MoothallError
-from moothall.models.pricing import Tariff
+from moothall.models.pricing import Pricing
 from moothall.models.prompt import estimate_tokens
 from moothall.models.reasoning import AnswerStream
 from moothall.models.requests import Request
-from moothall.models.tries import Account, size_of
+from moothall.models.tries import Account, written_bytes
 
 _EXPECTED_REPLY = 500
 """Tokens, of a reply that has not been seen. The estimate doubles as the reply outgrows it."""
@@ -21,7 +21,7 @@ _EXPECTED_REPLY = 500
 OnText = Callable[[str], Awaitable[None]]
 
 
-class Streamed(NamedTuple):
+class StreamOutcome(NamedTuple):
     response: ai.ModelResponse | None
     """As far as it came. None if it never began."""
     error: Exception | None = None
@@ -30,15 +30,15 @@ class Streamed(NamedTuple):
 
 
 async def send(
-    backend: Backend, request: Request, tariff: Tariff, account: Account, on_text: OnText | None
-) -> Streamed:
+    backend: Backend, request: Request, tariff: Pricing, account: Account, on_text: OnText | None
+) -> StreamOutcome:
     read = request.prompt.tokens
     longest = request.cap or math.inf
     expected = int(min(_EXPECTED_REPLY, longest))
     await account.expect(tariff.estimate(read, expected))
     stream = None
     size = 0
-    answer = AnswerStream(request.prompt.request)
+    answer = AnswerStream(request.prompt.request_text)
     try:
         async with model_request_stream(
             backend,
@@ -47,19 +47,19 @@ async def send(
             model_request_parameters=request.parameters,
         ) as stream:
             async for event in stream:
-                size += size_of(event)
-                if request.ration.is_overrun_by(size):
-                    return Streamed(stream.get(), overran=True)
+                size += written_bytes(event)
+                if request.budget.is_overrun_by(size):
+                    return StreamOutcome(stream.get(), overran=True)
                 if expected < min(estimate_tokens(size), longest):
                     expected = int(min(2 * estimate_tokens(size), longest))
                     await account.expect(tariff.estimate(read, expected))
                 if on_text and (text := answer.feed(_text_of(event))):
                     await on_text(text)
-        return Streamed(stream.get())
+        return StreamOutcome(stream.get())
     except MoothallError:
         raise
     except Exception as error:
-        return Streamed(None if stream is None else stream.get(), error)
+        return StreamOutcome(None if stream is None else stream.get(), error)
 
 
 def _text_of(event: ai.ModelResponseStreamEvent) -> str:

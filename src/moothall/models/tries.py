@@ -13,7 +13,7 @@ from pydantic_ai import messages as ai
 
 from moothall.protocol.spending import Allowance, Usage
 
-RETRIES = 2
+DEFAULT_RETRIES = 2
 _LONGEST_WAIT = 120
 _GATEWAY_TIMEOUTS = (504, 524)
 """The model behind the gateway may have gone on working."""
@@ -35,7 +35,7 @@ class Account(Protocol):
         """No more will be."""
 
 
-class OwnAccount:
+class StandaloneAccount:
     """For a call that belongs to no room."""
 
     def __init__(self, allowance: Allowance) -> None:
@@ -61,11 +61,11 @@ def may_be_billed(error: Exception) -> bool:
     return isinstance(error, errors.ModelRequestTimeout)
 
 
-def size_of(written: object) -> int:
+def written_bytes(written: object) -> int:
     """The bytes that a model wrote in a part of its reply, or in an event of its stream."""
     match written:
         case ai.PartStartEvent(part=part) | ai.PartDeltaEvent(delta=part):
-            return size_of(part)
+            return written_bytes(part)
         case (
             ai.TextPart(content=said)
             | ai.ThinkingPart(content=said)
@@ -78,7 +78,7 @@ def size_of(written: object) -> int:
     return 0
 
 
-def may_pass(error: Exception) -> bool:
+def is_transient(error: Exception) -> bool:
     headers = getattr(error, "headers", None) or {}
     if (told := headers.get("x-should-retry")) in ("true", "false"):
         return bool(told == "true")
@@ -90,7 +90,7 @@ def may_pass(error: Exception) -> bool:
     return isinstance(error, errors.ModelAPIError)
 
 
-def wait_after(error: Exception, failures: int) -> float:
+def retry_delay(error: Exception, failures: int) -> float:
     """Seconds. Jitter only ever lengthens what `Retry-After` asks for."""
     if asked := getattr(error, "retry_after", None):
         return float(min(asked, _LONGEST_WAIT) * random.uniform(1, 1.25))
@@ -101,7 +101,7 @@ def backoff(failures: int) -> float:
     return min(0.25 * 2.0 ** min(failures, 10), 8) * random.uniform(0.75, 1)
 
 
-class Rest:
+class Cooldown:
     """The hub offers failed work again at once, so the next call to that model waits.
 
     Waiting then, and not after the failure, spares the wait after the hub's last try.
@@ -110,7 +110,7 @@ class Rest:
     def __init__(self) -> None:
         self._until = 0.0
 
-    def take(self, seconds: float) -> None:
+    def extend(self, seconds: float) -> None:
         self._until = max(self._until, time.monotonic() + seconds)
 
     async def wait(self) -> None:

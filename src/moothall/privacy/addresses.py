@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import regex
 
-from moothall.privacy.matching import Span, any_of, at_cues, plain
+from moothall.privacy.matching import Span, any_of, match_at_cues, normalize
 
 _WORD = r"\p{Lu}[\p{L}'’-]{0,30}(?!\p{L})"
 _LINK = any_of("de del della dei di da do das dos du des la las le les los el van der den am an im")
@@ -98,9 +98,9 @@ _ANNOUNCED = regex.compile(
 )
 
 
-def addresses(text: str) -> Iterator[Span]:
-    text = plain(text)
+def find_addresses(text: str) -> Iterator[Span]:
+    text = normalize(text)
     streets = (_STREET.match(text, number.start()) for number in _STREET_NUMBER.finditer(text))
     for match in (*filter(None, streets), *_LONE_POSTCODE.finditer(text)):
         yield match.start("before" if match["before"] else 0), match.end()
-    yield from (match.span("value") for match in at_cues(_CUES, _ANNOUNCED, text))
+    yield from (match.span("value") for match in match_at_cues(_CUES, _ANNOUNCED, text))

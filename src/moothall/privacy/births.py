@@ -5,7 +5,7 @@ from functools import cache
 
 import regex
 
-from moothall.privacy.matching import Span, any_of, at_cues, plain
+from moothall.privacy.matching import Span, any_of, match_at_cues, normalize
 
 _LANGUAGES = ("en", "de", "fr", "es", "it", "pt", "nl", "pl", "sv", "da", "nb", "ru")
 _BORN = r"""
@@ -21,11 +21,11 @@ _AFTERWARDS = regex.compile(
 )
 
 
-def births(text: str) -> Iterator[Span]:
-    text = plain(text)
-    for match in at_cues(_CUES, _announced(), text):
+def find_birth_dates(text: str) -> Iterator[Span]:
+    text = normalize(text)
+    for match in match_at_cues(_CUES, _announced(), text):
         yield match.span("date")
-    for match in at_cues(("birth", "dob", "geboren"), _AFTERWARDS, text):
+    for match in match_at_cues(("birth", "dob", "geboren"), _AFTERWARDS, text):
         before = _date().finditer(text, max(match.start() - 60, 0), match.end("date"))
         yield from [date.span() for date in before][-1:]
     if "(" in text:

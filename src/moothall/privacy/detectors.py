@@ -8,7 +8,7 @@ from importlib import import_module
 
 import regex
 
-from moothall.privacy.matching import Span, at_cues, in_time, plain
+from moothall.privacy.matching import Span, match_at_cues, match_with_timeout, normalize
 
 _EMAIL = re.compile(r"\w[\w.%+'-]{0,63}@(?:[\w-]{1,63}\.){1,8}[^\W\d_]{2,24}")
 _DIALLED = re.compile(r"(?<![A-Za-z\d+])[+(]{0,2}\d[\d ()./-]{5,200}\d(?:x\d{1,6})?(?![A-Za-z\d])")
@@ -35,8 +35,8 @@ _NEWER_KEYS = (
 _TOKEN_END = re.compile(r"[\w+/=-]*(?:\.[\w+/=-]+)*")
 
 
-def emails(text: str) -> Iterator[Span]:
-    text = plain(text) if "@" in text else ""
+def find_emails(text: str) -> Iterator[Span]:
+    text = normalize(text) if "@" in text else ""
     end = 0
     for sign in re.finditer("@", text):
         nearby = max(sign.start() - 64, end), sign.end() + 540
@@ -45,12 +45,12 @@ def emails(text: str) -> Iterator[Span]:
             yield match.span()
 
 
-def phones(text: str, region: str | None = None) -> Iterator[Span]:
+def find_phones(text: str, region: str | None = None) -> Iterator[Span]:
     """In international form, or in that of the region, of this machine's locale or of the US."""
     from phonenumbers import Leniency, PhoneNumberMatcher
 
     here = (locale.getlocale()[0] or "").partition("_")[2][:2].upper()
-    for digits in _DIALLED.finditer(plain(text)):
+    for digits in _DIALLED.finditer(normalize(text)):
         if sum(map(str.isdigit, digits[0])) < 7 or re.fullmatch(r"\d+\.\d+", digits[0]):
             continue
         if _AMERICAN.fullmatch(digits[0]):
@@ -97,28 +97,28 @@ def _is_phone(written: str, number: object) -> bool:
     return not re.fullmatch(r"\d+\.\d+|\d{4}-\d\d-\d\d.*", written) and is_valid_number(number)
 
 
-def cards(text: str) -> Iterator[Span]:
+def find_cards(text: str) -> Iterator[Span]:
     from stdnum import luhn
 
-    for match in _CARD.finditer(plain(text)):
+    for match in _CARD.finditer(normalize(text)):
         if luhn.is_valid(re.sub(r"\D", "", match[1])):
             yield match.span(1)
 
 
-def ibans(text: str) -> Iterator[Span]:
+def find_ibans(text: str) -> Iterator[Span]:
     from stdnum import iban
 
-    for match in _IBAN.finditer(plain(text)):  # it may have run on into the next word
+    for match in _IBAN.finditer(normalize(text)):  # it may have run on into the next word
         ends = (word.end() for word in re.finditer(r"\w+", match[1]))
         for end in ends:
             if end >= 15 and iban.is_valid(match[1][:end], check_country=False):
                 yield match.start(), match.start() + end
 
 
-def secrets(text: str) -> Iterator[Span]:
-    text = plain(text)
+def find_secrets(text: str) -> Iterator[Span]:
+    text = normalize(text)
     for pattern in _key_patterns():
-        for match in in_time(pattern, text, "secret"):
+        for match in match_with_timeout(pattern, text, "secret"):
             if "secret" in pattern.groupindex:
                 yield match.span("secret")
             elif pattern.groups == 1 and match.start(1) > match.start():
@@ -128,7 +128,7 @@ def secrets(text: str) -> Iterator[Span]:
                 yield match.start(), rest.end() if rest else match.end()
     cues, patterns = _assignments()
     for pattern in patterns:
-        yield from (match.span("secret") for match in at_cues(cues, pattern, text))
+        yield from (match.span("secret") for match in match_at_cues(cues, pattern, text))
 
 
 @cache

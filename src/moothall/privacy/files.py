@@ -4,15 +4,15 @@ from collections.abc import Callable, Iterable, Mapping
 
 from moothall.errors import SetupError
 from moothall.privacy.placeholders import Original, restore
-from moothall.privacy.quoting import restore_in
+from moothall.privacy.quoting import restore_escaped
 from moothall.protocol.content import Artifact, is_file_name
-from moothall.reading.formats.kinds import FORMATS, binary_kind
-from moothall.reading.office import text_in
-from moothall.reading.text import is_document, text_of
+from moothall.reading.formats.kinds import COMMON_FORMATS, detect_binary_kind
+from moothall.reading.office import artifact_text
+from moothall.reading.text import decode_artifact, is_document
 from moothall.reading.workbook_export import workbook_as_files
 
 
-def redacted_files(file: Artifact, redact: Callable[[str, str], str]) -> list[Artifact]:
+def redact_file(file: Artifact, redact: Callable[[str, str], str]) -> list[Artifact]:
     """A document becomes its text, and a workbook a table for each sheet.
 
     `redact` takes a text, and the suffix of the file that it is the content of.
@@ -29,28 +29,28 @@ def redacted_files(file: Artifact, redact: Callable[[str, str], str]) -> list[Ar
 
 def require_redactable(files: Iterable[Artifact]) -> None:
     for file in files:
-        if not (is_document(file.content) or text_of(file) is not None):
+        if not (is_document(file.content) or decode_artifact(file) is not None):
             raise SetupError(
                 f"{file.name} cannot be redacted, since it is neither text nor a document. Give it "
-                f"as {FORMATS}, or leave out `redact`."
+                f"as {COMMON_FORMATS}, or leave out `redact`."
             )
 
 
-def restored_file(file: Artifact, originals: Mapping[str, Original]) -> Artifact:
-    text = text_of(file)
-    whole = text and restore_in(text, originals, file.name.rpartition(".")[2])
+def restore_file(file: Artifact, originals: Mapping[str, Original]) -> Artifact:
+    text = decode_artifact(file)
+    whole = text and restore_escaped(text, originals, file.name.rpartition(".")[2])
     content = whole if whole and whole != text else file.content
-    return Artifact.of(restored_name(file.name, originals), content, file.media_type)
+    return Artifact.of(restore_file_name(file.name, originals), content, file.media_type)
 
 
-def restored_name(name: str, originals: Mapping[str, Original]) -> str:
+def restore_file_name(name: str, originals: Mapping[str, Original]) -> str:
     whole: str = restore(name, originals)
     return whole if is_file_name(whole) else name
 
 
 def _texts(file: Artifact) -> dict[str, str] | None:
-    if binary_kind(file.content) == "workbook":
+    if detect_binary_kind(file.content) == "workbook":
         return workbook_as_files(file.name, file.content)
     if is_document(file.content):
-        return {f"{file.name}.txt": text_in(file)}
-    return None if (text := text_of(file)) is None else {file.name: text}
+        return {f"{file.name}.txt": artifact_text(file)}
+    return None if (text := decode_artifact(file)) is None else {file.name: text}

@@ -8,17 +8,17 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import accumulate, filterfalse
 from typing import Any
 
-from moothall.privacy.kinds import Kind
-from moothall.privacy.known import Known
-from moothall.privacy.matching import Found, find_across_strikes, plain
-from moothall.privacy.names.passages import masked
-from moothall.privacy.names.recogniser import Allowance, Recogniser
+from moothall.privacy.kinds import RedactionKind
+from moothall.privacy.known import KnownValues
+from moothall.privacy.matching import LabelledSpan, find_across_strikes, normalize
+from moothall.privacy.names.passages import mask_spans
+from moothall.privacy.names.recogniser import NameRecogniser, WordBudget
 from moothall.privacy.placeholders import PLACEHOLDER, Original
-from moothall.privacy.recent import Recent
+from moothall.privacy.recent import DigestCache
 from moothall.privacy.tables.cells import Column
-from moothall.privacy.tables.columns import is_empty, sensitive_columns, table_of
-from moothall.privacy.tables.headings import meaning_of
-from moothall.privacy.tables.layout import Layout, layout_of
+from moothall.privacy.tables.columns import data_as_table, is_empty, sensitive_columns
+from moothall.privacy.tables.headings import classify_heading
+from moothall.privacy.tables.layout import TextLayout, find_layout
 
 _WORDS_OF_PROSE = 100_000
 _WORDS_OF_TABLE = 2_000
@@ -30,7 +30,7 @@ _HARMLESS = re.compile(r"[a-z_]{0,20}|-?\d{1,6}(?:\.\d+)?|\d{4}-\d\d-\d\d")
 _SEPARATOR = "\n\0\n"
 _ESCAPES = {"\\r": "  ", "\\n": " \n", "\\t": " \t", '\\"': ' "'}
 
-Finds = dict[str, list[Found]]
+SpansByPiece = dict[str, list[LabelledSpan]]
 """What was found in each piece of a text: a cell, or the prose between tables."""
 
 
@@ -40,15 +40,15 @@ class Finder:
     So a finder remembers what it has found. Several threads may use it at once.
     """
 
-    def __init__(self, kinds: Sequence[Kind]) -> None:
+    def __init__(self, kinds: Sequence[RedactionKind]) -> None:
         stock = [kind for kind in kinds if kind.pattern is None]
         self._own = [pair for kind in kinds if kind.pattern is not None for pair in kind.detectors]
         self._detectors = list(dict.fromkeys(pair for kind in stock for pair in kind.detectors))
         self._columns = {meaning: label for kind in stock for meaning, label in kind.columns}
-        self._known = Known(self._is_common)
-        self._names = Recogniser(self._known.is_name) if "name" in self._columns else None
-        self._paragraphs: Recent[list[Found]] = Recent(20_000)
-        self._outlines: Recent[bool] = Recent(20_000)
+        self._known = KnownValues(self._is_common)
+        self._names = NameRecogniser(self._known.is_name) if "name" in self._columns else None
+        self._paragraphs: DigestCache[list[LabelledSpan]] = DigestCache(20_000)
+        self._outlines: DigestCache[bool] = DigestCache(20_000)
         """Of paragraphs as they are once redacted, in which the model would see other names."""
         self._learning = threading.Lock()
 
@@ -59,40 +59,40 @@ class Finder:
         for _, detect in self._detectors:
             list(detect("("))
 
-    def spans(self, text: str) -> Iterator[Found]:
+    def find_spans(self, text: str) -> Iterator[LabelledSpan]:
         """In order. Those that overlap are joined, so that no part of either is left."""
         found = [*self._find_anywhere(text), *find_across_strikes(text, self._find_anywhere)]
         return _outside_placeholders(_joined(found), text)
 
-    def _find_anywhere(self, text: str) -> list[Found]:
+    def _find_anywhere(self, text: str) -> list[LabelledSpan]:
         found = [(*span, label) for label, detect in self._own for span in detect(text)]
-        if label := self._known.label_alone(text):
+        if label := self._known.exact_label(text):
             found.append((0, len(text), label))
         elif self._detectors or self._columns:
-            found += self._find(layout_of(text))
+            found += self._find(find_layout(text))
         return found
 
-    def survey(self, data: Any) -> None:
+    def scan_data(self, data: Any) -> None:
         """Look at JSON data as a whole, since a key may show what its value is."""
-        table = table_of(data)
+        table = data_as_table(data)
         for column, label in sensitive_columns(table, self._columns, self._names).items():
             for value in column.values:
                 if not is_empty(value):
                     self.remember(Original(label, value))
         for column in table:
-            column.values = [value for value in column.values if not self._known.label_alone(value)]
-        self._scan(Layout([table], Column()), table)
+            column.values = [value for value in column.values if not self._known.exact_label(value)]
+        self._scan(TextLayout([table], Column()), table)
 
-    def may_give_away(self, number: int) -> bool:
+    def may_be_sensitive(self, number: int) -> bool:
         """It is as long as a card's or a phone's, or has stood under a key such as `pin`."""
-        return abs(number) > 10**6 or self._known.label_alone(str(number)) is not None
+        return abs(number) > 10**6 or self._known.exact_label(str(number)) is not None
 
     def remember(self, original: Original) -> None:
         if original.label in self._columns.values():
-            self._known.add_alone(*original)
+            self._known.add_exact(*original)
             self._learn(*original)
 
-    def _find(self, layout: Layout) -> Iterator[Found]:
+    def _find(self, layout: TextLayout) -> Iterator[LabelledSpan]:
         others = [layout.prose]
         for table in layout.tables:
             sensitive = sensitive_columns(table, self._columns, self._names)
@@ -117,7 +117,7 @@ class Finder:
                 if value in recalled and value not in ignored:
                     yield from ((place + a, place + b, label) for a, b, label in recalled[value])
 
-    def _hide(self, column: Column, label: str) -> Iterator[Found]:
+    def _hide(self, column: Column, label: str) -> Iterator[LabelledSpan]:
         hidden = dict.fromkeys(filterfalse(is_empty, column.values))
         for value in hidden:
             self._learn(label, value)
@@ -125,7 +125,7 @@ class Finder:
             if value in hidden:
                 yield start, start + len(value), label
 
-    def _scan(self, layout: Layout, columns: Iterable[Column]) -> Finds:
+    def _scan(self, layout: TextLayout, columns: Iterable[Column]) -> SpansByPiece:
         """Each distinct value is looked at once, and what is found in it is learnt."""
         values = (value for column in columns for value in column.values)
         paragraphs = {each: self._paragraphs.get(each) for each in set(layout.prose.values)}
@@ -143,8 +143,8 @@ class Finder:
         if self._names:
             cells = sum(len(column.values) for table in layout.tables for column in table)
             headings = {column.heading for table in layout.tables for column in table}
-            headings = set(filter(meaning_of, headings))
-            allowance = Allowance(_WORDS_OF_TABLE if cells > _LARGE_TABLE else _WORDS_OF_PROSE)
+            headings = set(filter(classify_heading, headings))
+            allowance = WordBudget(_WORDS_OF_TABLE if cells > _LARGE_TABLE else _WORDS_OF_PROSE)
             for piece in pieces:
                 if piece not in headings and self._names.may_have_names(piece, allowance):
                     self._find_names(piece, finds, self._names, allowance)
@@ -153,24 +153,24 @@ class Finder:
             self._paragraphs.put(paragraph, finds[paragraph])
         return {**finds, **seen}
 
-    def _detect(self, text: str) -> Iterator[Found]:
+    def _detect(self, text: str) -> Iterator[LabelledSpan]:
         return ((*span, label) for label, detect in self._detectors for span in detect(text))
 
-    def _find_nested(self, piece: str) -> Iterator[Found]:
+    def _find_nested(self, piece: str) -> Iterator[LabelledSpan]:
         """A table may be inside a cell, or inside a string of JSON."""
         for escape, meant in _ESCAPES.items():
             piece = piece.replace(escape, meant)
-        for table in layout_of(piece).tables:
+        for table in find_layout(piece).tables:
             for column, label in sensitive_columns(table, self._columns, self._names).items():
                 yield from self._hide(column, label)
 
     def _find_names(
-        self, piece: str, finds: Finds, recogniser: Recogniser, allowance: Allowance
+        self, piece: str, finds: SpansByPiece, recogniser: NameRecogniser, allowance: WordBudget
     ) -> None:
         rest = _without(finds.get(piece, ()), piece)
         if "_" in piece and self._outlines.get(" ".join(rest.split())):
             return
-        for start, stop in recogniser.names_in(rest, allowance):
+        for start, stop in recogniser.find_names(rest, allowance):
             finds[piece].append((start, stop, "NAME"))
             self._learn("NAME", piece[start:stop])
 
@@ -184,11 +184,11 @@ class Finder:
         return self._names.model.is_common(word) if self._names else len(word) < 8
 
 
-def _search(pieces: Iterable[str], find: Callable[[str], Iterator[Found]]) -> Finds:
+def _search(pieces: Iterable[str], find: Callable[[str], Iterator[LabelledSpan]]) -> SpansByPiece:
     """All in one pass, which is much quicker than one for each. No span leaves its piece."""
     distinct = list(dict.fromkeys(pieces))
     starts = [0, *accumulate(len(piece) + len(_SEPARATOR) for piece in distinct)]
-    finds: Finds = defaultdict(list)
+    finds: SpansByPiece = defaultdict(list)
     for start, stop, label in find(_SEPARATOR.join(distinct)) if distinct else ():
         number = bisect_right(starts, start) - 1
         piece, offset = distinct[number], starts[number]
@@ -201,18 +201,18 @@ def _has_letters(text: str) -> bool:
     return any(map(str.isalpha, text))
 
 
-def _placeholders(text: str) -> Iterator[Found]:
+def _placeholders(text: str) -> Iterator[LabelledSpan]:
     for match in PLACEHOLDER.finditer(text if "_" in text else ""):
         yield *match.span(), match[0].rpartition("_")[0]
 
 
-def _without(found: Iterable[Found], text: str) -> str:
+def _without(found: Iterable[LabelledSpan], text: str) -> str:
     """As the model reads it, with a mark for each placeholder and for each of these spans."""
-    return masked(plain(text), _joined([*found, *_placeholders(text)]))
+    return mask_spans(normalize(text), _joined([*found, *_placeholders(text)]))
 
 
-def _joined(found: Iterable[Found]) -> list[Found]:
-    joined: list[Found] = []
+def _joined(found: Iterable[LabelledSpan]) -> list[LabelledSpan]:
+    joined: list[LabelledSpan] = []
     for start, stop, label in sorted(found, key=lambda each: (each[0], -each[1])):
         if joined and start < joined[-1][1]:
             joined[-1] = (joined[-1][0], max(joined[-1][1], stop), joined[-1][2])
@@ -221,7 +221,7 @@ def _joined(found: Iterable[Found]) -> list[Found]:
     return joined
 
 
-def _outside_placeholders(found: list[Found], text: str) -> Iterator[Found]:
+def _outside_placeholders(found: list[LabelledSpan], text: str) -> Iterator[LabelledSpan]:
     """A placeholder inside another's value could not be restored, so a span is cut around it."""
     placed = list(_placeholders(text)) if found else []
     stops = [stop for _, stop, _ in placed]

@@ -5,7 +5,7 @@ from importlib import import_module
 
 import regex
 
-from moothall.privacy.matching import Span, any_of, at_cues, plain
+from moothall.privacy.matching import Span, any_of, match_at_cues, normalize
 
 IDENTITY_WORDS = """
     ssn social~security social~insurance national~insurance nino ni~number ni~no national~id
@@ -60,9 +60,9 @@ _FORMED = regex.compile(
 )
 
 
-def identities(text: str) -> Iterator[Span]:
-    text = plain(text)
-    for match in at_cues(_CUES, _ANNOUNCED, text):
+def find_identity_numbers(text: str) -> Iterator[Span]:
+    text = normalize(text)
+    for match in match_at_cues(_CUES, _ANNOUNCED, text):
         if sum(map(str.isdigit, match["number"])) >= 5 and not _DATE.fullmatch(match["number"]):
             yield match.span("number")
     for match in _FORMED.finditer(text):

@@ -9,25 +9,25 @@ from typing import Annotated, Any, NamedTuple
 import regex
 from pydantic import Field, PlainValidator, WithJsonSchema
 
-from moothall.errors import choices
+from moothall.errors import suggest_name
 from moothall.privacy import detectors
-from moothall.privacy.addresses import addresses
-from moothall.privacy.births import births
-from moothall.privacy.identities import identities
-from moothall.privacy.matching import Detector, Span, in_time
-from moothall.privacy.names.introductions import introduced_names
-from moothall.privacy.passwords import passwords
-from moothall.protocol.values import listed
+from moothall.privacy.addresses import find_addresses
+from moothall.privacy.births import find_birth_dates
+from moothall.privacy.identities import find_identity_numbers
+from moothall.privacy.matching import Detector, Span, match_with_timeout
+from moothall.privacy.names.introductions import find_introduced_names
+from moothall.privacy.passwords import find_passwords
+from moothall.protocol.values import as_list
 from moothall.reading.entries import described_as
 from moothall.reading.options import OneOrMore
 
-OWN = "patterns"
+CUSTOM_PATTERNS = "patterns"
 """Stands in a charter for those of the user's own."""
 
 _MOST_REPEATS = 100_000
 
 
-class Sought(NamedTuple):
+class Category(NamedTuple):
     label: str
     """That of its placeholders."""
     detector: Detector | None
@@ -35,26 +35,26 @@ class Sought(NamedTuple):
     """What the heading of a column of them means. See `tables/headings.py`."""
 
 
-_PASSWORDS = Sought("SECRET", passwords, "password")
-_IBANS = Sought("BANK", detectors.ibans, "bank")
+_PASSWORDS = Category("SECRET", find_passwords, "password")
+_IBANS = Category("BANK", detectors.find_ibans, "bank")
 
-STOCK_KINDS: dict[str, tuple[Sought, ...]] = {
-    "secret": (Sought("SECRET", detectors.secrets, "key"), _PASSWORDS),
+STOCK_KINDS: dict[str, tuple[Category, ...]] = {
+    "secret": (Category("SECRET", detectors.find_secrets, "key"), _PASSWORDS),
     "password": (_PASSWORDS,),
-    "email": (Sought("EMAIL", detectors.emails, "email"),),
-    "id": (Sought("ID", identities, "id"),),
-    "card": (_IBANS, Sought("CARD", detectors.cards, "card")),
+    "email": (Category("EMAIL", detectors.find_emails, "email"),),
+    "id": (Category("ID", find_identity_numbers, "id"),),
+    "card": (_IBANS, Category("CARD", detectors.find_cards, "card")),
     "bank": (_IBANS,),
-    "birth": (Sought("BIRTH", births, "birth"),),
-    "phone": (Sought("PHONE", detectors.phones, "phone"),),
-    "address": (Sought("ADDRESS", addresses, "address"),),
-    "name": (Sought("NAME", introduced_names, "name"),),
-    "sensitive": (Sought("SENSITIVE", None, "sensitive"),),
+    "birth": (Category("BIRTH", find_birth_dates, "birth"),),
+    "phone": (Category("PHONE", detectors.find_phones, "phone"),),
+    "address": (Category("ADDRESS", find_addresses, "address"),),
+    "name": (Category("NAME", find_introduced_names, "name"),),
+    "sensitive": (Category("SENSITIVE", None, "sensitive"),),
 }
 """Of two that find the same span, the earlier gives the label."""
 
 
-class Kind(NamedTuple):
+class RedactionKind(NamedTuple):
     name: str
     pattern: str | None = None
     """The user's own. Such a kind is not named to the hub, as it may itself give something away."""
@@ -66,7 +66,7 @@ class Kind(NamedTuple):
             return [(self.name.upper(), partial(_matches, self.name, self.pattern))]
         stock, _, region = self.name.partition(":")
         if region:
-            return [("PHONE", partial(detectors.phones, region=region))]
+            return [("PHONE", partial(detectors.find_phones, region=region))]
         return [(each.label, each.detector) for each in STOCK_KINDS[stock] if each.detector]
 
     @property
@@ -75,20 +75,20 @@ class Kind(NamedTuple):
         return [(each.heading, each.label) for each in STOCK_KINDS[self.name.partition(":")[0]]]
 
 
-def read_kinds(given: Any) -> tuple[Kind, ...]:
+def parse_kinds(given: Any) -> tuple[RedactionKind, ...]:
     if isinstance(given, bool) or given is None:
-        return tuple(map(Kind, STOCK_KINDS)) if given else ()
-    items = [given] if isinstance(given, Kind) else listed(given)
+        return tuple(map(RedactionKind, STOCK_KINDS)) if given else ()
+    items = [given] if isinstance(given, RedactionKind) else as_list(given)
     return tuple(dict.fromkeys(kind for item in items for kind in _read(item)))
 
 
-def stock_kinds(names: Iterable[str]) -> tuple[Kind, ...]:
+def stock_kinds(names: Iterable[str]) -> tuple[RedactionKind, ...]:
     """Those that a charter or a card names, as far as they can be had from their names."""
-    return read_kinds([name for name in names if name != OWN])
+    return parse_kinds([name for name in names if name != CUSTOM_PATTERNS])
 
 
-def _read(item: Any) -> Iterator[Kind]:
-    if isinstance(item, Kind):
+def _read(item: Any) -> Iterator[RedactionKind]:
+    if isinstance(item, RedactionKind):
         yield item
     elif isinstance(item, Mapping):
         for name, value in item.items():
@@ -98,23 +98,23 @@ def _read(item: Any) -> Iterator[Kind]:
     elif str(item).startswith("phone:"):
         yield _phones_of(item.removeprefix("phone:"))
     elif item in STOCK_KINDS:
-        yield Kind(item)
+        yield RedactionKind(item)
     else:
         raise ValueError(
-            f"Cannot redact '{item}'. {choices(str(item), STOCK_KINDS)} "
+            f"Cannot redact '{item}'. {suggest_name(str(item), STOCK_KINDS)} "
             "Write a pattern of your own as {NAME: REGEX}."
         )
 
 
-def _phones_of(region: str) -> Kind:
+def _phones_of(region: str) -> RedactionKind:
     from phonenumbers import SUPPORTED_REGIONS
 
     if region.upper() not in SUPPORTED_REGIONS:
         raise ValueError(f"'{region}' is no country. Write two letters, as in {{phone: GB}}.")
-    return Kind(f"phone:{region.upper()}")
+    return RedactionKind(f"phone:{region.upper()}")
 
 
-def _own(name: str, pattern: Any) -> Kind:
+def _own(name: str, pattern: Any) -> RedactionKind:
     if not re.fullmatch(r"[A-Za-z]\w{0,30}", name, re.ASCII):
         raise ValueError(f"'{name}' cannot begin a placeholder. Name it in letters and digits.")
     if isinstance(pattern, re.Pattern):
@@ -128,7 +128,7 @@ def _own(name: str, pattern: Any) -> Kind:
         ) from None
     if _repeats(pattern) > _MOST_REPEATS:
         raise ValueError(f"The pattern of {name} repeats too much. Lower its counts, or use `+`.")
-    return Kind(name, pattern)
+    return RedactionKind(name, pattern)
 
 
 def _repeats(pattern: str) -> int:
@@ -139,7 +139,9 @@ def _repeats(pattern: str) -> int:
 
 
 def _matches(name: str, pattern: str, text: str) -> Iterator[Span]:
-    return (match.span() for match in in_time(regex.compile(pattern), text, name) if match[0])
+    return (
+        match.span() for match in match_with_timeout(regex.compile(pattern), text, name) if match[0]
+    )
 
 
 def _as_written() -> Any:
@@ -148,4 +150,6 @@ def _as_written() -> Any:
     return bool | OneOrMore[stock | phones | dict[str, str]]
 
 
-Kinds = Annotated[tuple[Kind, ...], PlainValidator(read_kinds), described_as(_as_written)]
+RedactionKinds = Annotated[
+    tuple[RedactionKind, ...], PlainValidator(parse_kinds), described_as(_as_written)
+]

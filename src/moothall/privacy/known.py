@@ -4,8 +4,8 @@ import re
 from collections import deque
 from collections.abc import Callable, Iterator
 
-from moothall.privacy.matching import Found, lowered, plain
-from moothall.privacy.words import ABOUT_PASSWORDS, NO_NAMES
+from moothall.privacy.matching import LabelledSpan, lowercase, normalize
+from moothall.privacy.words import NOT_NAMES, NOT_PASSWORDS
 
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
 """Chinese and Japanese, in which a word may start at any character."""
@@ -16,7 +16,7 @@ _KEY = 6
 _LATEST_SECRETS = 64
 
 
-class Known:
+class KnownValues:
     """A search takes one look-up for each word of the text, however many values are known."""
 
     def __init__(self, is_common: Callable[[str], bool]) -> None:
@@ -32,8 +32,8 @@ class Known:
     def add(self, label: str, value: str, *, even_if_common: bool = False) -> None:
         if label == "EMAIL":  # it needs no words around it
             return
-        lower = lowered(plain(value))
-        if lower in self._labels or lower in NO_NAMES or lower in ABOUT_PASSWORDS:
+        lower = lowercase(normalize(value))
+        if lower in self._labels or lower in NOT_NAMES or lower in NOT_PASSWORDS:
             return
         if label == "NAME":
             new_parts = set(_WORD.findall(lower)) - self._name_parts
@@ -51,24 +51,24 @@ class Known:
         if label == "SECRET" and not value.isalpha() and not value.isdigit():
             self._secrets.append(value)
 
-    def add_alone(self, label: str, value: str) -> None:
+    def add_exact(self, label: str, value: str) -> None:
         """However short or common it is, a text that is just this value will be found."""
         self._alone[value] = label
 
     def is_name(self, word: str) -> bool:
-        return lowered(word) in self._name_parts
+        return lowercase(word) in self._name_parts
 
-    def label_alone(self, text: str) -> str | None:
+    def exact_label(self, text: str) -> str | None:
         return self._alone.get(text)
 
-    def find(self, text: str) -> Iterator[Found]:
+    def find(self, text: str) -> Iterator[LabelledSpan]:
         if not self._shapes and not self._name_parts:
             return
         for secret in tuple(self._secrets):
             if secret in text:
                 places = re.finditer(re.escape(secret), text)
                 yield from ((*place.span(), "SECRET") for place in places)
-        lower = lowered(plain(text))
+        lower = lowercase(normalize(text))
         for word in _WORD.finditer(lower):
             place = word.start()
             if word[0] in self._name_parts and not text[place].islower():
@@ -80,4 +80,4 @@ class Known:
                     yield start, start + length, label
 
     def _is_name_part(self, word: str) -> bool:
-        return len(word) > 2 and word.isalpha() and not (word in NO_NAMES or self._is_common(word))
+        return len(word) > 2 and word.isalpha() and not (word in NOT_NAMES or self._is_common(word))

@@ -3,14 +3,14 @@
 from collections.abc import Callable
 from datetime import date, timedelta
 
-from moothall.privacy.placeholders import Original, placeholders_in
+from moothall.privacy.placeholders import Original, find_placeholders
 
 
-def lookalikes_in(text: str) -> dict[str, Original]:
+def invent_lookalikes(text: str) -> dict[str, Original]:
     """One for each placeholder of a kind that has a known form, by the placeholder's code."""
     return {
         code: Original(label, _INVENTORS[label](code))
-        for label, code in placeholders_in(text, _INVENTORS)
+        for label, code in find_placeholders(text, _INVENTORS)
     }
 
 

@@ -13,7 +13,7 @@ from moothall.privacy.placeholders import PLACEHOLDER
 
 Span = tuple[int, int]
 Detector = Callable[[str], Iterator[Span]]
-Found = tuple[int, int, str]
+LabelledSpan = tuple[int, int, str]
 """A span with its label."""
 
 _SECONDS = 2.0
@@ -21,7 +21,7 @@ _SECONDS_PER_CHARACTER = 2e-6
 _DISGUISE = re.compile(r'\\[nrt"]|\\u[0-9a-fA-F]{4}|[^\w\x00-\x7f]')
 
 
-def plain(text: str) -> str:
+def normalize(text: str) -> str:
     """Of the same length, without JSON's escapes, and with one kind of dash and of space."""
 
     def undisguised(match: re.Match[str]) -> str:
@@ -34,7 +34,9 @@ def plain(text: str) -> str:
     return _DISGUISE.sub(undisguised, text)
 
 
-def find_across_strikes(text: str, find: Callable[[str], Iterable[Found]]) -> Iterator[Found]:
+def find_across_strikes(
+    text: str, find: Callable[[str], Iterable[LabelledSpan]]
+) -> Iterator[LabelledSpan]:
     """Search the text without its ~~ marks, which break up a value that is partly struck out."""
     parts = text.split("~~")
     marks = list(accumulate(map(len, parts[:-1])))
@@ -48,16 +50,16 @@ def find_across_strikes(text: str, find: Callable[[str], Iterable[Found]]) -> It
             yield start + 2 * before, stop + 2 * through, label
 
 
-def lowered(text: str) -> str:
+def lowercase(text: str) -> str:
     """Of the same length."""
     return text.replace("İ", "i").lower()
 
 
-def at_cues(
+def match_at_cues(
     cues: Iterable[str], pattern: regex.Pattern[str], text: str
 ) -> Iterator[regex.Match[str]]:
     """The matches that start at one of these lower-case strings, which are quick to look for."""
-    lower = lowered(text)
+    lower = lowercase(text)
     for cue in cues:
         place = lower.find(cue)
         while place >= 0:
@@ -66,7 +68,7 @@ def at_cues(
             place = lower.find(cue, place + 1)
 
 
-def in_time(pattern: regex.Pattern[str], text: str, name: str) -> list[regex.Match[str]]:
+def match_with_timeout(pattern: regex.Pattern[str], text: str, name: str) -> list[regex.Match[str]]:
     """The matches of a pattern that somebody else wrote, and that may never finish."""
     seconds = _SECONDS + _SECONDS_PER_CHARACTER * len(text)
     try:
@@ -85,5 +87,5 @@ def any_of(words: str) -> str:
     return f"(?:{'|'.join(ordered).replace('~', '[ _-]?')})"
 
 
-def words_in(words: str) -> frozenset[str]:
+def word_set(words: str) -> frozenset[str]:
     return frozenset(words.split())

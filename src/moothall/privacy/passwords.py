@@ -5,8 +5,8 @@ from itertools import takewhile
 
 import regex
 
-from moothall.privacy.matching import Span, any_of, at_cues, plain
-from moothall.privacy.words import ABOUT_PASSWORDS, GRAMMAR
+from moothall.privacy.matching import Span, any_of, match_at_cues, normalize
+from moothall.privacy.words import FUNCTION_WORDS, NOT_PASSWORDS
 
 PASSWORD_WORDS = """
     password passwd pwd pw passphrase passcode pass~word pass~phrase passwort kennwort mot~de~passe
@@ -39,13 +39,13 @@ _CODE = regex.compile(
 _INFLECTED = regex.compile(r"\p{Ll}{2,}(ed|ly|ing|able|ible)")
 
 
-def passwords(text: str) -> Iterator[Span]:
-    text = plain(text)
-    for match in at_cues(_CUES, _STATED, text):
+def find_passwords(text: str) -> Iterator[Span]:
+    text = normalize(text)
+    for match in match_at_cues(_CUES, _STATED, text):
         value = match["value"] if match["quote"] else _unquoted(match)
-        if value and value.lower() not in ABOUT_PASSWORDS and not _is_template(value):
+        if value and value.lower() not in NOT_PASSWORDS and not _is_template(value):
             yield match.start("value"), match.start("value") + len(value)
-    for match in (*at_cues(_CUES, _TAGGED, text), *at_cues(["pin"], _PIN, text)):
+    for match in (*match_at_cues(_CUES, _TAGGED, text), *match_at_cues(["pin"], _PIN, text)):
         yield match.span("value")
 
 
@@ -57,14 +57,14 @@ def _unquoted(match: regex.Match[str]) -> str:
     """As much of what follows as may be the password."""
     first, *others = match["value"].split(" ")
     word = regex.sub(r"(?:[;&]\w{1,30}=.*|[.,;:?)\]}。]+)$", "", first)
-    if _CODE.fullmatch(first) or _CODE.fullmatch(word) or word.lower() in GRAMMAR:
+    if _CODE.fullmatch(first) or _CODE.fullmatch(word) or word.lower() in FUNCTION_WORDS:
         return ""
     if not regex.fullmatch(r"[\p{L}'-]+!?", word):
         return word if len(word) > 3 else ""
 
     words = [word.rstrip("!")]
     if word == first:
-        words += takewhile(lambda other: other.lower() not in GRAMMAR, others)
+        words += takewhile(lambda other: other.lower() not in FUNCTION_WORDS, others)
     telling = [each for each in words if not _describes(each, assigned=bool(match["sign"]))]
     if match["bare"] is not None:  # "with password authentication"
         is_noun = regex.search(r"(tion|ment|er|ers|ity|cy|ies|ry|th|ts|ds|ns|es|in)$", word)
@@ -75,4 +75,4 @@ def _unquoted(match: regex.Match[str]) -> str:
 
 
 def _describes(word: str, *, assigned: bool) -> bool:
-    return word.lower() in ABOUT_PASSWORDS or (not assigned and bool(_INFLECTED.fullmatch(word)))
+    return word.lower() in NOT_PASSWORDS or (not assigned and bool(_INFLECTED.fullmatch(word)))

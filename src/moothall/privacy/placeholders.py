@@ -22,7 +22,7 @@ class Original(NamedTuple):
     value: str
 
 
-def code_of(original: Original, key: bytes, scope: str) -> str:
+def placeholder_code(original: Original, key: bytes, scope: str) -> str:
     message = "\0".join((scope, *original)).encode(errors="replace")
     digest = hmac.digest(key, message, "sha256")
     return "".join(_LETTERS[byte % len(_LETTERS)] for byte in digest[:_LENGTH])
@@ -32,12 +32,12 @@ def is_placeholder(text: str) -> bool:
     return bool(PLACEHOLDER.fullmatch(text))
 
 
-def codes_in(text: str) -> set[str]:
+def find_codes(text: str) -> set[str]:
     """Those of the text's placeholders, even if a model has changed their case or their label."""
     return {code.upper() for code in _ENDING.findall(text)}
 
 
-def placeholders_in(text: str, labels: Collection[str]) -> Iterator[tuple[str, str]]:
+def find_placeholders(text: str, labels: Collection[str]) -> Iterator[tuple[str, str]]:
     """The label and the code of each that has one of these labels."""
     for ending in _ENDING.finditer(text):
         for label in labels:
@@ -60,10 +60,10 @@ def restore(value: Any, originals: Mapping[str, Original]) -> Any:
                 end = ending.end()
         return "".join([*parts, text[end:]])
 
-    return mapped(value, restore_text) if originals else value
+    return map_strings(value, restore_text) if originals else value
 
 
-def mapped(
+def map_strings(
     value: Any, change: Callable[[str], str], is_wanted: Callable[[int], bool] = lambda _: False
 ) -> Any:
     """JSON data with its strings changed, and those of its whole numbers that are wanted."""
@@ -75,7 +75,9 @@ def mapped(
         case int() | float() if value % 1 == 0 and is_wanted(int(value)):
             return value if (text := change(digits := str(int(value)))) == digits else text
         case dict():
-            return {change(key): mapped(item, change, is_wanted) for key, item in value.items()}
+            return {
+                change(key): map_strings(item, change, is_wanted) for key, item in value.items()
+            }
         case list() | tuple():
-            return type(value)(mapped(item, change, is_wanted) for item in value)
+            return type(value)(map_strings(item, change, is_wanted) for item in value)
     return value

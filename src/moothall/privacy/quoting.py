@@ -10,9 +10,9 @@ import re
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 
-from moothall.privacy.placeholders import Original, codes_in, restore
-from moothall.reading.bindings import defines_something
-from moothall.reading.blocks import blocks_in, language_of
+from moothall.privacy.placeholders import Original, find_codes, restore
+from moothall.reading.bindings import has_definitions
+from moothall.reading.blocks import find_code_blocks, normalize_language
 from moothall.reading.fences import parse_markdown
 
 Originals = Mapping[str, Original]
@@ -28,11 +28,11 @@ _WITH_BACKSLASHES = frozenset(
 )
 
 
-def restore_in(text: str, originals: Originals, language: str = "") -> str:
+def restore_escaped(text: str, originals: Originals, language: str = "") -> str:
     """`language` is a file's suffix or a fence's tag. Without one, the text is a reply."""
-    if not any(_SPECIAL.search(originals[c].value) for c in codes_in(text) & originals.keys()):
+    if not any(_SPECIAL.search(originals[c].value) for c in find_codes(text) & originals.keys()):
         return str(restore(text, originals))
-    match language := language_of(language) or _language_of_reply(text):
+    match language := normalize_language(language) or _language_of_reply(text):
         case "csv" | "tsv":
             return _in_table(text, originals)
         case "html" | "htm" | "xml" | "svg":
@@ -46,7 +46,7 @@ def restore_in(text: str, originals: Originals, language: str = "") -> str:
     return str(restore(text, originals))
 
 
-def unquoted(found: str, language: str) -> str:
+def unescape(found: str, language: str) -> str:
     """What was meant by a value that was found in a file of this kind."""
     if language.lower() in ("csv", "tsv"):
         return found.replace('""', '"')
@@ -60,7 +60,7 @@ def _language_of_reply(text: str) -> str:
     try:
         json.loads(text)
     except ValueError:
-        return "py" if defines_something(text) and not blocks_in(text) else "md"
+        return "py" if has_definitions(text) and not find_code_blocks(text) else "md"
     return "json"
 
 
@@ -71,7 +71,7 @@ def _in_markdown(text: str, originals: Originals) -> str:
         start, end = block.map or (0, 0)
         language = next(iter(block.info.split()), "py").rpartition(".")[2]
         if code := lines[start + 1 : end]:
-            lines[start + 1 : end] = [restore_in("\n".join(code), originals, language)]
+            lines[start + 1 : end] = [restore_escaped("\n".join(code), originals, language)]
     return str(restore("\n".join(lines), originals))
 
 
@@ -79,7 +79,7 @@ def _in_table(text: str, originals: Originals) -> str:
     delimiter = max(",;\t", key=text.partition("\n")[0].count)
 
     def cell(match: re.Match[str]) -> str:
-        if not codes_in(match[0]):
+        if not find_codes(match[0]):
             return match[0]
         quoted = _escaped(match[0], originals, lambda value: _doubling(value, '"'))
         if match[0].startswith('"'):
@@ -100,7 +100,7 @@ def _in_literals(
 
 
 def _escaped(text: str, originals: Originals, escape: Callable[[str], str]) -> str:
-    used = {code: originals[code] for code in codes_in(text) & originals.keys()}
+    used = {code: originals[code] for code in find_codes(text) & originals.keys()}
     return str(restore(text, {c: Original(o.label, escape(o.value)) for c, o in used.items()}))
 
 

@@ -9,7 +9,7 @@ from typing import Generic, TypeVar
 T = TypeVar("T")
 
 
-class Recent(Generic[T]):
+class DigestCache(Generic[T]):
     """By keyed digests, so that nothing which is erased elsewhere stays readable here."""
 
     def __init__(self, most: int) -> None:

@@ -4,18 +4,18 @@ import asyncio
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, TypeVar
 
-from moothall.privacy.files import redacted_files
+from moothall.privacy.files import redact_file
 from moothall.privacy.finding import Finder
-from moothall.privacy.kinds import OWN, Kind
-from moothall.privacy.placeholders import Original, codes_in, mapped, restore
-from moothall.privacy.quoting import unquoted
-from moothall.privacy.vault import Lookup, Vault, kept_values, look_up, names_of
+from moothall.privacy.kinds import CUSTOM_PATTERNS, RedactionKind
+from moothall.privacy.placeholders import Original, find_codes, map_strings, restore
+from moothall.privacy.quoting import unescape
+from moothall.privacy.vault import Lookup, Vault, kind_names, load_values, look_up_originals
 from moothall.protocol.content import Artifact
 from moothall.protocol.facts import Given
 from moothall.protocol.requests import Request
 from moothall.protocol.strings import Rewriter, parts_of, words_in
 from moothall.protocol.values import sha256
-from moothall.threads import in_thread
+from moothall.threads import run_in_thread
 
 T = TypeVar("T")
 AnyRequest = TypeVar("AnyRequest", bound=Request[Any])
@@ -26,7 +26,7 @@ class Redactor:
 
     def __init__(
         self,
-        kinds: Sequence[Kind],
+        kinds: Sequence[RedactionKind],
         vault: Vault,
         *,
         recalls: bool = True,
@@ -51,12 +51,16 @@ class Redactor:
         """A value of the protocol, a prompt, a text or JSON data."""
         return await self._redact(_Redaction(self), value)
 
-    async def request(self, request: AnyRequest) -> AnyRequest:
+    async def redact_request(self, request: AnyRequest) -> AnyRequest:
         """With the files that travel beside it, and marked as redacted."""
         blobs = getattr(request, "blobs", ())
         redaction = _Redaction(self, blobs, self._for_the_asker)
         clean = await self._redact(redaction, request)
-        done = [name for name in names_of(self.kinds) if name == OWN or not redaction.has_left_any]
+        done = [
+            name
+            for name in kind_names(self.kinds)
+            if name == CUSTOM_PATTERNS or not redaction.has_left_any
+        ]
         changes: dict[str, Any] = {"redacted": tuple(done)}
         if blobs:
             changes["blobs"] = tuple(f.content for each in redaction.files.values() for f in each)
@@ -74,11 +78,11 @@ class Redactor:
         theirs = {code: each for each, code in redaction.used.items() if each.label not in ours}
         self._for_the_asker = self._for_the_asker | theirs
 
-    def spare(self, names: Iterable[str]) -> None:
+    def exempt_names(self, names: Iterable[str]) -> None:
         """A member that is called Maria must still be found by that name."""
         self._spared.update(name.casefold() for name in names)
 
-    def is_spared(self, original: Original) -> bool:
+    def is_exempt(self, original: Original) -> bool:
         return original.label == "NAME" and original.value.casefold() in self._spared
 
     def learn(self, originals: Mapping[str, Original]) -> None:
@@ -88,21 +92,21 @@ class Redactor:
             self._codes[original] = code
         self._met.update(originals)
 
-    def code_of(self, original: Original) -> str | None:
+    def known_code(self, original: Original) -> str | None:
         return self._codes.get(original)
 
     async def _redact(self, redaction: "_Redaction", value: T) -> T:
         async with self._recalling:
             if self._recalls:
-                await in_thread(self.learn, kept := await kept_values(self.vault))
+                await run_in_thread(self.learn, kept := await load_values(self.vault))
                 self._kept.update(kept)
                 self._recalls = False
             # Placeholders from an earlier room, or from the hub, show what else is to be hidden.
             files = (blob.decode("latin-1") for blob in redaction.blobs)
-            if strange := codes_in(" ".join([*words_in(value), *files])) - self._met:
-                await in_thread(self.learn, await look_up(strange, self.lookups))
+            if strange := find_codes(" ".join([*words_in(value), *files])) - self._met:
+                await run_in_thread(self.learn, await look_up_originals(strange, self.lookups))
                 self._met |= strange
-        clean: T = await in_thread(redaction.of, value)
+        clean: T = await run_in_thread(redaction.of, value)
         if new := {code: each for each, code in redaction.used.items() if code not in self._kept}:
             await self._keep(new)  # before the text goes anywhere, in case of a crash
         return clean
@@ -115,7 +119,7 @@ class Redactor:
             if each not in self._codes or code == self.vault.code_of(each)
         }
         if ours:
-            await self.vault.keep(ours)
+            await self.vault.save(ours)
         self._kept.update(new)
         self._met.update(new)
 
@@ -142,16 +146,16 @@ class _Redaction(Rewriter):
             self._look_over(value)
         contents = {sha256(blob): blob for blob in self.blobs}
         for file in parts_of(value, Artifact):
-            whole = file.holding(contents[file.digest]) if file.digest in contents else file
+            whole = file.with_content(contents[file.digest]) if file.digest in contents else file
             if whole.has_content:
-                self.files[file.name, file.digest] = redacted_files(whole, self.words)
+                self.files[file.name, file.digest] = redact_file(whole, self.rewrite_words)
         return self.rewrite(value)
 
-    def words(self, text: str, language: str = "") -> str:
+    def rewrite_words(self, text: str, language: str = "") -> str:
         parts, end = [], 0
-        for start, stop, label in self._finder.spans(text):
-            original = Original(label, unquoted(text[start:stop], language))
-            if not self._redactor.is_spared(original):
+        for start, stop, label in self._finder.find_spans(text):
+            original = Original(label, unescape(text[start:stop], language))
+            if not self._redactor.is_exempt(original):
                 parts += [text[end:start], f"{label}_{self._code(original)}"]
                 end = stop
         clean = "".join([*parts, text[end:]])
@@ -159,15 +163,15 @@ class _Redaction(Rewriter):
         self.has_left_any |= sent != clean
         return sent
 
-    def data(self, value: Any) -> Any:
+    def rewrite_data(self, value: Any) -> Any:
         if value and isinstance(value, dict | list):
-            self._finder.survey(value)
-        return mapped(value, self.words, self._finder.may_give_away)
+            self._finder.scan_data(value)
+        return map_strings(value, self.rewrite_words, self._finder.may_be_sensitive)
 
-    def items(self, item: Any) -> Sequence[Any]:
+    def rewrite_item(self, item: Any) -> Sequence[Any]:
         file = item.artifact if isinstance(item, Given) else item
         if not (isinstance(file, Artifact) and (files := self.files.get((file.name, file.digest)))):
-            return super().items(item)
+            return super().rewrite_item(item)
         if file is item:
             return files
         names = [each.name for each in files]
@@ -180,13 +184,13 @@ class _Redaction(Rewriter):
         """One part may show what a value is that stands alone in another, earlier or later."""
         for given in parts_of(request, Given):
             if given.text:
-                self._finder.survey({given.name: given.text})
+                self._finder.scan_data({given.name: given.text})
         if len(texts := [text for text in words_in(request) if text]) > 1:
             for text in texts:
-                list(self._finder.spans(text))
+                list(self._finder.find_spans(text))
 
     def _code(self, original: Original) -> str:
         if original not in self.used:
-            known = self._redactor.code_of(original)
+            known = self._redactor.known_code(original)
             self.used[original] = known or self._redactor.vault.code_of(original)
         return self.used[original]

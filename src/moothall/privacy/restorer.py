@@ -3,15 +3,15 @@
 from collections.abc import Mapping
 from typing import Any, TypeVar
 
-from moothall.privacy.files import restored_file
-from moothall.privacy.placeholders import Original, codes_in, mapped, restore
-from moothall.privacy.quoting import restore_in
+from moothall.privacy.files import restore_file
+from moothall.privacy.placeholders import Original, find_codes, map_strings, restore
+from moothall.privacy.quoting import restore_escaped
 from moothall.privacy.redactor import Redactor
-from moothall.privacy.vault import Lookup, look_up
+from moothall.privacy.vault import Lookup, look_up_originals
 from moothall.protocol.content import Artifact
 from moothall.protocol.results import Restoration, Result
 from moothall.protocol.strings import Rewriter, words_in
-from moothall.reading.text import text_of
+from moothall.reading.text import decode_artifact
 
 T = TypeVar("T")
 
@@ -21,28 +21,32 @@ class Restorer:
         """The redactor learns what the lookups find."""
         self._lookups, self._redactor = lookups, redactor
 
-    async def originals_in(self, text: str) -> dict[str, Original]:
+    async def find_originals(self, text: str) -> dict[str, Original]:
         """What the text's placeholders stand for, by their codes, as far as that can be had."""
-        originals = await look_up(codes_in(text), self._lookups)
+        originals = await look_up_originals(find_codes(text), self._lookups)
         if self._redactor:
             self._redactor.learn(originals)
         return originals
 
     async def restore(self, value: T, language: str = "txt") -> T:
         """A value of the protocol, a text or JSON data, whose strings are in this language."""
-        originals = await self.originals_in(" ".join(words_in(value)))
+        originals = await self.find_originals(" ".join(words_in(value)))
         return _Restoring(originals, language).rewrite(value) if originals else value
 
-    async def file(self, file: Artifact) -> Artifact:
-        return restored_file(file, await self.originals_in(f"{file.name} {text_of(file)}"))
+    async def restore_file(self, file: Artifact) -> Artifact:
+        return restore_file(file, await self.find_originals(f"{file.name} {decode_artifact(file)}"))
 
-    async def result(self, result: Result) -> Result:
+    async def restore_result(self, result: Result) -> Result:
         """What was delivered, and what is asked. Drafts and verdicts keep their placeholders."""
-        texts = [result.answer, result.data, *((f.name, text_of(f)) for f in result.artifacts)]
-        originals = await self.originals_in(str(texts))
+        texts = [
+            result.answer,
+            result.data,
+            *((f.name, decode_artifact(f)) for f in result.artifacts),
+        ]
+        originals = await self.find_originals(str(texts))
         changes = {"data": restore(result.data, originals)}
-        changes["answer"] = result.answer and restore_in(result.answer, originals)
-        changes["artifacts"] = [restored_file(file, originals) for file in result.artifacts]
+        changes["answer"] = result.answer and restore_escaped(result.answer, originals)
+        changes["artifacts"] = [restore_file(file, originals) for file in result.artifacts]
         changes["questions"] = [await self.restore(question) for question in result.questions]
         changes["reason"] = await self.restore(result.reason)
         whole = result.model_copy(update=changes)
@@ -55,8 +59,8 @@ class _Restoring(Rewriter):
     def __init__(self, originals: Mapping[str, Original], language: str) -> None:
         self._originals, self._language = originals, language
 
-    def words(self, text: str) -> str:
-        return restore_in(text, self._originals, self._language)
+    def rewrite_words(self, text: str) -> str:
+        return restore_escaped(text, self._originals, self._language)
 
-    def data(self, value: Any) -> Any:
-        return mapped(value, self.words)
+    def rewrite_data(self, value: Any) -> Any:
+        return map_strings(value, self.rewrite_words)

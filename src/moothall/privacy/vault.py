@@ -4,8 +4,8 @@ import secrets
 from collections.abc import Awaitable, Callable, Hashable, Iterable, Mapping, Sequence
 from typing import Protocol
 
-from moothall.privacy.kinds import OWN, Kind, read_kinds, stock_kinds
-from moothall.privacy.placeholders import Original, code_of
+from moothall.privacy.kinds import CUSTOM_PATTERNS, RedactionKind, parse_kinds, stock_kinds
+from moothall.privacy.placeholders import Original, placeholder_code
 from moothall.protocol.requests import Pattern
 
 Lookup = Callable[[Sequence[str]], Awaitable[Mapping[str, Original]]]
@@ -20,35 +20,35 @@ class Vault(Hashable, Protocol):
 
     def code_of(self, original: Original) -> str: ...
 
-    async def keep(self, originals: Mapping[str, Original]) -> None: ...
+    async def save(self, originals: Mapping[str, Original]) -> None: ...
 
-    async def kept(self) -> dict[str, Original]:
+    async def load(self) -> dict[str, Original]:
         """For this room."""
 
     async def find(self, codes: Sequence[str]) -> dict[str, Original]:
         """Among those of all this asker's rooms."""
 
 
-class Forgetful:
+class NullVault:
     """Its placeholders stand for the same thing throughout, and lead nobody back."""
 
     def __init__(self) -> None:
         self._key = secrets.token_bytes(32)
 
     def code_of(self, original: Original) -> str:
-        return code_of(original, self._key, "")
+        return placeholder_code(original, self._key, "")
 
-    async def keep(self, originals: Mapping[str, Original]) -> None:
+    async def save(self, originals: Mapping[str, Original]) -> None:
         pass
 
-    async def kept(self) -> dict[str, Original]:
+    async def load(self) -> dict[str, Original]:
         return {}
 
     async def find(self, codes: Sequence[str]) -> dict[str, Original]:
         return {}
 
 
-async def look_up(codes: set[str], lookups: Iterable[Lookup]) -> dict[str, Original]:
+async def look_up_originals(codes: set[str], lookups: Iterable[Lookup]) -> dict[str, Original]:
     """Each lookup is asked for what those before it lack."""
     originals: dict[str, Original] = {}
     for lookup in lookups:
@@ -57,30 +57,30 @@ async def look_up(codes: set[str], lookups: Iterable[Lookup]) -> dict[str, Origi
     return originals
 
 
-def names_of(kinds: Iterable[Kind]) -> tuple[str, ...]:
+def kind_names(kinds: Iterable[RedactionKind]) -> tuple[str, ...]:
     """As a charter lists them."""
-    return tuple(dict.fromkeys(OWN if kind.pattern else kind.name for kind in kinds))
+    return tuple(dict.fromkeys(CUSTOM_PATTERNS if kind.pattern else kind.name for kind in kinds))
 
 
-def patterns_of(kinds: Iterable[Kind]) -> tuple[Pattern, ...]:
+def custom_patterns(kinds: Iterable[RedactionKind]) -> tuple[Pattern, ...]:
     return tuple((kind.name, kind.pattern) for kind in kinds if kind.pattern)
 
 
-def kinds_from(names: Iterable[str], patterns: Iterable[Pattern]) -> tuple[Kind, ...]:
+def build_kinds(names: Iterable[str], patterns: Iterable[Pattern]) -> tuple[RedactionKind, ...]:
     """Raises a ValueError if a name is unknown, or a pattern is no regex."""
-    return (*stock_kinds(names), *read_kinds([{name: regex} for name, regex in patterns]))
+    return (*stock_kinds(names), *parse_kinds([{name: regex} for name, regex in patterns]))
 
 
-async def keep_patterns(vault: Vault, patterns: Iterable[Pattern]) -> None:
+async def save_patterns(vault: Vault, patterns: Iterable[Pattern]) -> None:
     if originals := [Original(_PATTERN + name, regex) for name, regex in patterns]:
-        await vault.keep({vault.code_of(each): each for each in originals})
+        await vault.save({vault.code_of(each): each for each in originals})
 
 
-async def kept_values(vault: Vault) -> dict[str, Original]:
-    kept = (await vault.kept()).items()
+async def load_values(vault: Vault) -> dict[str, Original]:
+    kept = (await vault.load()).items()
     return {code: each for code, each in kept if not each.label.startswith(_PATTERN)}
 
 
-async def kept_patterns(vault: Vault) -> tuple[Pattern, ...]:
-    kept = (await vault.kept()).values()
+async def load_patterns(vault: Vault) -> tuple[Pattern, ...]:
+    kept = (await vault.load()).values()
     return tuple(sorted((n.removeprefix(_PATTERN), v) for n, v in kept if n.startswith(_PATTERN)))

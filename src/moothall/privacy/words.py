@@ -1,8 +1,8 @@
 """English words that are neither a name nor, where one is expected, a password."""
 
-from moothall.privacy.matching import words_in
+from moothall.privacy.matching import word_set
 
-GRAMMAR = words_in(
+FUNCTION_WORDS = word_set(
     """
     a about above after again all already also always am an and another any anything are as at
     be because been before being below between both but by can cannot could did do does done down
@@ -17,7 +17,7 @@ GRAMMAR = words_in(
     """
 )
 
-NO_NAMES = GRAMMAR | words_in(
+NOT_NAMES = FUNCTION_WORDS | word_set(
     """
     mr mrs ms miss mx dr prof sir madam herr herrn frau mme monsieur madame sra señor señora dear
     add answer ask book call cancel cc charge check contact describe draft email explain find
@@ -28,7 +28,7 @@ NO_NAMES = GRAMMAR | words_in(
 )
 """Titles, and words that often begin a request. The model takes some for first names."""
 
-ABOUT_PASSWORDS = words_in(
+NOT_PASSWORDS = word_set(
     """
     absent any bad blank bool boolean broken bytes case case-sensitive changed characters char
     common complex correct default different difficult due easy empty enough equal expired false

@@ -6,7 +6,7 @@ from typing import Annotated
 
 from pydantic import AfterValidator
 
-from moothall.protocol.strings import Holds
+from moothall.protocol.strings import StringKind
 from moothall.protocol.values import Value
 
 _MOST_NOTES = 20
@@ -18,7 +18,7 @@ _BEDROCK_VENDOR = re.compile(r"^(?:[a-z-]+\.)?(?:anthropic|amazon|meta|mistral|o
 _RELEASE = re.compile(r"(?:[-@]20\d\d-?\d\d-?\d\d|-v\d:\d|[-:]latest|:free)+$")
 
 
-def bounded(notes: Iterable[str]) -> tuple[str, ...]:
+def shorten_notes(notes: Iterable[str]) -> tuple[str, ...]:
     """Without repeats, and short enough for a receipt. The last note counts any that are left."""
     unique = list(dict.fromkeys(note[:_LONGEST_NOTE] for note in notes))
     if len(unique) <= _MOST_NOTES:
@@ -27,11 +27,11 @@ def bounded(notes: Iterable[str]) -> tuple[str, ...]:
     return (*kept, f"{len(unique) - len(kept)} more things")
 
 
-Notes = Annotated[tuple[str, ...], AfterValidator(bounded)]
+Notes = Annotated[tuple[str, ...], AfterValidator(shorten_notes)]
 
 
 class Authorship(Value):
-    models: Annotated[Notes, Holds.IDENTIFIER] = ()
+    models: Annotated[Notes, StringKind.IDENTIFIER] = ()
     """The models that had a hand in the work."""
     unseen: Notes = ()
     """What they were given and did not see, such as the middle of a long file."""

@@ -7,26 +7,26 @@ from typing import Annotated, Literal
 
 from pydantic import Field, StringConstraints
 
-from moothall.protocol.strings import HANDLE_FORM, Identifier
-from moothall.protocol.values import Value, sha256, unused
+from moothall.protocol.strings import HANDLE_PATTERN, Identifier
+from moothall.protocol.values import Value, sha256, unique_name
 from moothall.protocol.verdicts import EvidenceKind
 
 HUB = "hub"
 """The actor of events that the rules themselves cause. No agent can have this handle."""
-ASK = "ask"
+DEFAULT_TEAM = "ask"
 """The team that takes a goal which names none: a template, and on a hub `serve`'s own."""
-VALIDATOR = "validator"
+STOCK_VALIDATOR = "validator"
 """The stock validator that `serve` starts."""
 AUTHOR = "author"
 """The member whose part an asker takes, to have a draft of their own checked."""
 
-Handle = Annotated[Identifier, StringConstraints(pattern=f"^{HANDLE_FORM}$")]
+Handle = Annotated[Identifier, StringConstraints(pattern=f"^{HANDLE_PATTERN}$")]
 Name = Annotated[Identifier, StringConstraints(min_length=1, max_length=200)]
 Skill = Annotated[str, StringConstraints(min_length=1, max_length=200)]
 Examples = Annotated[
     tuple[Annotated[str, StringConstraints(max_length=1000)], ...], Field(max_length=50)
 ]
-Kind = Literal["agent", "validator", "team"]
+CardKind = Literal["agent", "validator", "team"]
 Role = Literal["admin", "agent", "asker", "auditor"]
 
 
@@ -37,14 +37,14 @@ class Card(Value):
     skills: Annotated[tuple[Skill, ...], Field(max_length=100)] = ()
     examples: Examples = ()
     """Tasks that it is good for. Search learns from them as from those that it has done."""
-    kind: Kind = "agent"
+    kind: CardKind = "agent"
     evidence_kind: EvidenceKind = "judged"
     """What its verdicts rest on, when it validates."""
     takes_terms: bool = False
     """It runs whichever stock check its work describes."""
 
     @property
-    def about(self) -> str:
+    def search_text(self) -> str:
         return " ".join([self.description, *self.skills]).strip()
 
 
@@ -61,4 +61,4 @@ def handle_for(name: str, taken: Iterable[str] = ()) -> str:
     stem = re.sub(r"[^a-z0-9_]+", "-", letters)[:48].strip("-_")
     if not stem or any(c.isalnum() and not c.isascii() for c in letters):
         stem = f"{stem or 'agent'}-{sha256(name.encode())[:6]}"
-    return unused(stem, {HUB, *taken})
+    return unique_name(stem, {HUB, *taken})

@@ -8,17 +8,17 @@ from pydantic import Field, NonNegativeInt, PositiveInt, model_validator
 from moothall.errors import SetupError
 from moothall.protocol.cards import HUB, Examples, Handle, Name, address_of
 from moothall.protocol.flow import Flow
-from moothall.protocol.policy import PREFIX, Approvers, Permits
+from moothall.protocol.policy import POLICY_CHECK_PREFIX, Approvers, RoomPolicy
 from moothall.protocol.spending import Budget
 from moothall.protocol.strings import Identifier, Reference, Schema
 from moothall.protocol.terms import ContainsTerms, JsonSchemaTerms, PythonTestsTerms, Terms
 from moothall.protocol.values import Value
 from moothall.protocol.verdicts import EvidenceKind
 
-OUTPUT = "output"
+OUTPUT_CHECK = "output"
 """The name of the check that a team's `output` adds."""
 
-Scope = Literal["answers", "messages", "tasks"]
+CheckScope = Literal["answers", "messages", "tasks"]
 """A check applies to `answers`; or to these and all other `messages`; or only to the `tasks` and
 steps that name it."""
 
@@ -54,7 +54,7 @@ class GateCheck(Value):
     name: Identifier
     validator: Handle
     kind: EvidenceKind
-    scope: Scope = "answers"
+    scope: CheckScope = "answers"
     hidden: bool = False
     reads: Reference | None = None
     """The input that it works from. A room without that input goes without the check."""
@@ -65,16 +65,16 @@ class GateCheck(Value):
     """Whose secret a registered team's hidden check is. Set by the hub."""
 
     @property
-    def of_policy(self) -> bool:
-        return self.name.startswith(PREFIX)
+    def is_from_policy(self) -> bool:
+        return self.name.startswith(POLICY_CHECK_PREFIX)
 
     @property
-    def polices(self) -> bool:
+    def enforces_policy(self) -> bool:
         """Whether it is one of the policy's, other than people's approval."""
-        return self.of_policy and not self.approvers
+        return self.is_from_policy and not self.approvers
 
     @property
-    def only_demands(self) -> bool:
+    def is_for_answers_only(self) -> bool:
         """It says what an answer must hold, which no question or message would."""
         return isinstance(self.terms, ContainsTerms | JsonSchemaTerms | PythonTestsTerms)
 
@@ -89,7 +89,7 @@ class Origin(Value):
     """For `ask`: its `--check`s, and where it was run."""
 
 
-class Lineage(Value):
+class ParentRoom(Value):
     """Where a child room hangs. Set by the hub."""
 
     room: Identifier
@@ -104,7 +104,7 @@ class Lineage(Value):
     checked: tuple[Identifier, ...]
     """Of those whose draft this room helps to check."""
 
-    def bars(self, address: str | None, *, speaks: bool) -> str | None:
+    def reason_to_bar(self, address: str | None, *, speaks: bool) -> str | None:
         """Why this agent cannot be a member, if it cannot."""
         if address in self.above:
             return "waits for this room in a room above"
@@ -131,8 +131,8 @@ class Charter(Value):
     """How many of the hub's agents may be brought in."""
     task_validator: Handle | None = None
     """Runs the rule checks that members attach to tasks."""
-    parent: Lineage | None = None
-    permits: Permits = Permits()
+    parent: ParentRoom | None = None
+    permits: RoomPolicy = RoomPolicy()
     """Set by the hub."""
     redact: tuple[Identifier, ...] = ()
     """The kinds of data that are replaced with placeholders."""
@@ -143,7 +143,7 @@ class Charter(Value):
     origin: Origin | None = None
 
     @property
-    def served(self) -> bool:
+    def is_registered_team(self) -> bool:
         """Whether this is a registered team, whose owner does the work."""
         return any(member.part for member in self.members.values())
 
@@ -158,23 +158,23 @@ class Charter(Value):
         return next((member.owner for member in self.members.values() if member.part), "")
 
     @property
-    def checked(self) -> bool:
+    def checks_answers(self) -> bool:
         """An answer's shape alone is nothing to give a receipt for."""
-        return any(check.name != OUTPUT and check.scope != "tasks" for check in self.checks)
+        return any(check.name != OUTPUT_CHECK and check.scope != "tasks" for check in self.checks)
 
     @property
-    def screened(self) -> bool:
+    def checks_messages(self) -> bool:
         return any(check.scope == "messages" for check in self.checks)
 
     @property
-    def policed(self) -> bool:
-        return any(check.polices for check in self.checks)
+    def has_policy_checks(self) -> bool:
+        return any(check.enforces_policy for check in self.checks)
 
     @property
     def speakers(self) -> tuple[str, ...]:
         return tuple(h for h, member in self.members.items() if member.speaks and member.seated)
 
-    def askers(self, opener: str) -> tuple[str, ...]:
+    def asker_chain(self, opener: str) -> tuple[str, ...]:
         """Those of the rooms above, from the top, and then whoever opens this one."""
         above = self.parent.askers if self.parent else ()
         return above if opener in above[-1:] else (*above, opener)
@@ -182,7 +182,7 @@ class Charter(Value):
     def with_members(self, members: dict[str, Member]) -> Self:
         return self.model_copy(update={"members": self.members | members})
 
-    def supplied_by(self, owner: str, inputs: Container[str | None] | None = None) -> Self:
+    def with_supplier(self, owner: str, inputs: Container[str | None] | None = None) -> Self:
         """With this supplier for the hidden checks, or for those of them that read these inputs."""
         checks = tuple(
             check.model_copy(update={"supplier": owner})
@@ -192,7 +192,7 @@ class Charter(Value):
         )
         return self.model_copy(update={"checks": checks})
 
-    def for_show(self) -> Self:
+    def without_secrets(self) -> Self:
         """Without its checks' terms, which may be hidden, and the paths that it came from."""
         checks = tuple(check.model_copy(update={"terms": None}) for check in self.checks)
         return self.model_copy(update={"checks": checks, "origin": None})
@@ -221,7 +221,7 @@ class Charter(Value):
         """Without the checks whose inputs were not given. This never opens the gate."""
         kept = tuple(c for c in self.checks if c.reads is None or c.reads in names)
         charter = self.model_copy(update={"checks": kept})
-        if self.checked and not charter.checked:
+        if self.checks_answers and not charter.checks_answers:
             wanted = next(check.reads for check in self.checks if check.reads)
             raise SetupError(f"Nothing would check the answer. Give the input '{wanted}'.")
         return charter

@@ -10,8 +10,8 @@ from pydantic import AfterValidator, NonNegativeInt, PrivateAttr
 from pydantic.dataclasses import dataclass
 
 from moothall.errors import MoothallError, SetupError
-from moothall.protocol.limits import MB, MOST_FILE_MB
-from moothall.protocol.media_types import MEDIA, media_type_of
+from moothall.protocol.limits import MAX_FILE_MB, MB
+from moothall.protocol.media_types import MEDIA_SIGNATURES, media_type_of
 from moothall.protocol.strings import Identifier
 from moothall.protocol.values import STRICT, Digest, Json, Value, digest_of, sha256
 
@@ -46,16 +46,16 @@ class Artifact(Value):
         """An artifact with this name and content."""
         data = content.encode() if isinstance(content, str) else content
         media_type = media_type_of(name, data, media_type)
-        return cls(name=name, digest=sha256(data), size=len(data), media_type=media_type).holding(
-            data
-        )
+        return cls(
+            name=name, digest=sha256(data), size=len(data), media_type=media_type
+        ).with_content(data)
 
     @classmethod
     def read(cls, path: str | PathLike[str], name: str = "") -> Self:
         """An artifact with the content of the file at `path`, and by default its name."""
         try:
-            if Path(path).stat().st_size > MOST_FILE_MB * MB:
-                raise SetupError(f"{path} is over {MOST_FILE_MB} MB. Give a part of it.")
+            if Path(path).stat().st_size > MAX_FILE_MB * MB:
+                raise SetupError(f"{path} is over {MAX_FILE_MB} MB. Give a part of it.")
             content = Path(path).read_bytes()
         except OSError as error:
             raise SetupError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
@@ -77,9 +77,9 @@ class Artifact(Value):
     @property
     def is_media(self) -> bool:
         """Whether this is a picture or document that a model can be shown as it is."""
-        return self.media_type in MEDIA
+        return self.media_type in MEDIA_SIGNATURES
 
-    def holding(self, content: bytes) -> Self:
+    def with_content(self, content: bytes) -> Self:
         copy = self.model_copy()
         copy._content = content
         return copy
@@ -99,7 +99,7 @@ class Completion:
             raise ValueError("two artifacts have the same name")
 
     @property
-    def blank(self) -> bool:
+    def is_blank(self) -> bool:
         return not self.text.strip() and self.data is None and not self.artifacts
 
     @property

@@ -6,7 +6,7 @@ from moothall.protocol.cards import Card, Role, address_of
 from moothall.protocol.charter import Charter
 from moothall.protocol.facts import Fact
 from moothall.protocol.strings import Reference
-from moothall.protocol.trust import Record
+from moothall.protocol.trust import TrustRecord
 from moothall.protocol.values import Digest, Value, digest_of
 
 
@@ -28,7 +28,7 @@ class Input(Value):
     their cases are taken out of the other. Where they are too few, this one is left out."""
 
 
-class Offer(Value):
+class TeamOffer(Value):
     """A team as its owner offers it. The hub opens rooms from this, and the owner serves them."""
 
     charter: Charter
@@ -36,7 +36,7 @@ class Offer(Value):
     goal: str = ""
 
     @property
-    def inputs_for_show(self) -> dict[str, Input]:
+    def public_inputs(self) -> dict[str, Input]:
         """A hidden input's default is a secret of the team's owner."""
         return {
             name: each.model_copy(update={"default": None, "required": False})
@@ -46,7 +46,7 @@ class Offer(Value):
         }
 
 
-Use = Literal["token", "ticket", "browser"]
+TokenUse = Literal["token", "ticket", "browser"]
 """A `ticket` signs a browser in, once. The `browser` then holds a token that soon expires."""
 
 
@@ -58,7 +58,7 @@ class Issued(Fact):
     digest: Digest
     """The SHA-256 of the token, which itself is never stored."""
     expires: int | None = None
-    use: Use = "token"
+    use: TokenUse = "token"
 
 
 class Token(Value):
@@ -83,7 +83,7 @@ class Registered(Fact):
     operator: bool
     allow: tuple[str, ...] | None
     """Who besides its owner may give it work. Everyone, if absent."""
-    offer: Offer | None
+    offer: TeamOffer | None
 
     @property
     def address(self) -> str:
@@ -113,7 +113,7 @@ class Listing(Card):
     """Those that a team declares."""
     redact: tuple[str, ...] = ()
     """What a team's askers are to redact."""
-    record: Record = Record()
+    record: TrustRecord = TrustRecord()
     security_level: int | None = None
     """From the latest assessment of this very card."""
     quarantined: bool = False
@@ -127,7 +127,7 @@ class OfferedTeam(Value):
     """What it takes as its goal if it is given none."""
 
 
-class Found(Value):
+class FoundAgents(Value):
     agents: list[Listing]
     method: Literal["hybrid", "lexical", "none"]
     """`none` without a query, when agents come in the order of their handles."""

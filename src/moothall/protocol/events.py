@@ -53,11 +53,13 @@ class Event(Value):
     No digest covers it, and no export holds it."""
 
     @classmethod
-    def of(cls, envelope: Sequence[Any], hash_: str, body: dict[str, Any] | None) -> "Event":
+    def from_envelope(
+        cls, envelope: Sequence[Any], hash_: str, body: dict[str, Any] | None
+    ) -> "Event":
         return cls(**dict(zip(_ENVELOPE, envelope, strict=True)), hash=hash_, body=body)
 
     @property
-    def content(self) -> bytes:
+    def encoded_body(self) -> bytes:
         """The body as it is stored. It keeps the order of its keys, such as a room's members."""
         return to_json(self.body)
 
@@ -75,11 +77,11 @@ class Event(Value):
         return Event(**envelope, body=None, outline=outline and outline.model_dump(mode="json"))
 
     @property
-    def intact(self) -> bool:
+    def is_intact(self) -> bool:
         """Whether the body still matches the envelope, and the envelope its hash."""
         envelope = [getattr(self, name) for name in _ENVELOPE]
         try:
-            return self.hash == hash_of(envelope) and (
+            return self.hash == hash_envelope(envelope) and (
                 self.body is None or self.digest == digest_of(self.body)
             )
         except ValueError:
@@ -89,7 +91,7 @@ class Event(Value):
 _ENVELOPE = ("room", "seq", "time", "actor", "kind", "audience", "digest", "prev")
 
 
-class Head(NamedTuple):
+class LogHead(NamedTuple):
     """Where a room's log ends."""
 
     room: str
@@ -97,18 +99,18 @@ class Head(NamedTuple):
     hash: str = GENESIS
 
 
-def hash_of(envelope: Sequence[Any]) -> str:
+def hash_envelope(envelope: Sequence[Any]) -> str:
     """An envelope holds no object and no fraction, so this quicker JSON is canonical too."""
     return sha256(to_json(envelope))
 
 
-def seal(entry: Entry, after: Head, time: int, salt: str) -> Event:
+def seal(entry: Entry, after: LogHead, time: int, salt: str) -> Event:
     actor, fact, audience = entry
     body = fact.model_dump(mode="json")
     body["salt"] = salt
     kind = type(fact).__name__.lower()
     envelope = (after.room, after.seq + 1, time, actor, kind, audience, digest_of(body), after.hash)
-    event = Event.of(envelope, hash_of(envelope), body)
+    event = Event.from_envelope(envelope, hash_envelope(envelope), body)
     if not artifacts_in(fact):  # it would keep their bytes alive
         vars(event)["fact"] = fact
     return event

@@ -12,11 +12,11 @@ from moothall.protocol.events import Event
 from moothall.protocol.signing import Signer
 from moothall.protocol.values import JsonObject, Value
 
-FORMAT: Literal["moothall-export/1"] = "moothall-export/1"
+EXPORT_FORMAT: Literal["moothall-export/1"] = "moothall-export/1"
 
 
-class Seal(Value):
-    format: Literal["moothall-export/1"] = FORMAT
+class ExportSeal(Value):
+    format: Literal["moothall-export/1"] = EXPORT_FORMAT
     room: str
     events: int
     head: str
@@ -24,11 +24,13 @@ class Seal(Value):
     """The events whose bodies were not for this reader, so that no other can be blanked."""
 
 
-def export(events: Sequence[Event], blobs: Mapping[str, bytes], signer: Signer) -> Iterator[str]:
+def export_lines(
+    events: Sequence[Event], blobs: Mapping[str, bytes], signer: Signer
+) -> Iterator[str]:
     last = events[-1]
     withheld = [event.seq for event in events if event.body is None]
-    seal = Seal(room=last.room, events=last.seq, head=last.hash, withheld=withheld)
-    yield _line({"format": FORMAT, "room": last.room})
+    seal = ExportSeal(room=last.room, events=last.seq, head=last.hash, withheld=withheld)
+    yield _line({"format": EXPORT_FORMAT, "room": last.room})
     for event in events:
         yield _line(event.model_dump(mode="json", exclude={"outline"}))
     for digest, content in blobs.items():

@@ -10,18 +10,18 @@ from moothall.protocol.board import GOAL, Candidate, Poll
 from moothall.protocol.charter import Charter, GateCheck, Member, Origin
 from moothall.protocol.content import Artifact, Completion, Message
 from moothall.protocol.flow import Signal
-from moothall.protocol.moves import Utterance
+from moothall.protocol.moves import MessageMove
 from moothall.protocol.policy import Approvers
-from moothall.protocol.receipts import Receipt, Vouch
+from moothall.protocol.receipts import Receipt, VerdictSummary
 from moothall.protocol.spending import Budget, Call, Purpose, Tally
 from moothall.protocol.strings import Identifier, Reference
-from moothall.protocol.uses import Intent, Observation
+from moothall.protocol.uses import Observation, ToolIntent
 from moothall.protocol.values import Json, JsonObject, Value
 
 Ending = Literal["delivered", "rejected", "inconclusive", "exhausted", "cancelled", "failed"]
 Status = Literal["running", "waiting", Ending]
 
-FINAL = ("delivered", "rejected", "cancelled")
+FINAL_ENDINGS = ("delivered", "rejected", "cancelled")
 """The endings that cannot be resumed."""
 
 Limit = Literal[
@@ -30,7 +30,7 @@ Limit = Literal[
 
 Duty = Literal["turn", "task", "check", "poll"]
 
-Cause = Literal[
+DropCause = Literal[
     "error", "setup", "tokens", "usd", "stopped", "declined", "lost", "absent", "refused"
 ]
 """Why work came back undone. The agent met an `error`, needs a person to mend its `setup`, or
@@ -140,7 +140,7 @@ class Acted(Fact):
     """A member is about to use a tool."""
 
     work: int
-    intent: Intent
+    intent: ToolIntent
 
 
 class Observed(Fact):
@@ -157,7 +157,7 @@ class Disclosed(Fact):
 
 class Dropped(Fact):
     work: int
-    cause: Cause
+    cause: DropCause
     reason: str
 
 
@@ -303,11 +303,11 @@ class Drafted(Fact):
     content: Completion
     adopts: Identifier | None = None
     """The task whose result this is."""
-    message: Utterance | None = None
+    message: MessageMove | None = None
     """If this is no answer: the move that is held back until its text has passed."""
 
 
-class Judged(Fact, Vouch):
+class Judged(Fact, VerdictSummary):
     """A verdict, with who gave it and on what."""
 
     work: int
@@ -317,8 +317,8 @@ class Judged(Fact, Vouch):
     suggestion: str
 
     @property
-    def vouch(self) -> Vouch:
-        return Vouch(**self.model_dump(include=set(Vouch.model_fields)))
+    def summary(self) -> VerdictSummary:
+        return VerdictSummary(**self.model_dump(include=set(VerdictSummary.model_fields)))
 
 
 class Passed(Fact):

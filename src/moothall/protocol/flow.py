@@ -17,7 +17,7 @@ FAILED = "failed"
 _EXITS = {DONE: ("pass",), FAILED: ("reject", "error")}
 
 
-class Effects(Value):
+class Requirements(Value):
     """What must have happened before a step's draft is even checked."""
 
     artifacts: tuple[str, ...] = ()
@@ -45,7 +45,7 @@ class Step(Value):
     checks: tuple[Identifier, ...] = ()
     gated: bool = False
     """Drafts here face the answer's checks, although they deliver nothing yet."""
-    requires: Effects = Effects()
+    requires: Requirements = Requirements()
     quorum: PositiveInt | Literal["majority"] | None = None
     """How many speakers, counting the one who concludes, must back a conclusion."""
     bids: bool = False

@@ -56,9 +56,9 @@ ToHub = Annotated[
 TO_HUB: TypeAdapter[ToHub] = TypeAdapter(ToHub, config=ConfigDict(defer_build=True))
 FROM_HUB: TypeAdapter[FromHub] = TypeAdapter(FromHub, config=ConfigDict(defer_build=True))
 
-UNAUTHORIZED = 4401
+CLOSE_UNAUTHORIZED = 4401
 """The close code for a token that has expired or been revoked."""
-MOST_LINES = 256
+MAX_LINES = 256
 _PACKED_BYTES = 64_000
 
 
@@ -66,18 +66,18 @@ def encode(message: Value) -> bytes:
     return message.__pydantic_serializer__.to_json(message)
 
 
-def packed(messages: Sequence[bytes], most: float = _PACKED_BYTES) -> Iterator[bytes]:
+def pack_frames(messages: Sequence[bytes], most: float = _PACKED_BYTES) -> Iterator[bytes]:
     """Frames with a message on each line. A frame costs far more than a message does."""
     start, size, most = 0, 0, min(most, _PACKED_BYTES)
     for place, message in enumerate(messages):
-        if size and (size + len(message) > most or place - start == MOST_LINES):
+        if size and (size + len(message) > most or place - start == MAX_LINES):
             yield b"\n".join(messages[start:place])
             start, size = place, 0
         size += len(message) + 1
     yield b"\n".join(messages[start:])
 
 
-def require_fit(frame: bytes, limits: HubLimits) -> None:
+def require_within_limits(frame: bytes, limits: HubLimits) -> None:
     """What one client sends is passed on to others, whose parsers must be able to take it."""
     limits.require_size(len(frame))
     containers = frame.count(b"{") + frame.count(b"[")

@@ -6,7 +6,7 @@ from pydantic import Field
 
 from moothall.protocol.requests import Request
 from moothall.protocol.studies import Exhibit, Findings, Name, Place, Plan, StudySummary, Writing
-from moothall.protocol.uses import Key
+from moothall.protocol.uses import StepKey
 
 
 class OpenStudy(Request[StudySummary]):
@@ -17,7 +17,7 @@ class OpenStudy(Request[StudySummary]):
     """
 
     type: Literal["open_study"] = "open_study"
-    key: Key
+    key: StepKey
     plan: Plan
 
 

@@ -6,7 +6,7 @@ from moothall.errors import Refusal, RefusalCode
 from moothall.protocol.values import Value
 
 MB = 1_000_000
-MOST_FILE_MB = 500
+MAX_FILE_MB = 500
 """For any file that is read whole, also where there is no hub."""
 _CODES: dict[str, RefusalCode] = {
     "rate": "rate",

@@ -8,9 +8,9 @@ import re
 from functools import cache
 from pathlib import PurePosixPath
 
-UNKNOWN = "application/octet-stream"
+UNKNOWN_TYPE = "application/octet-stream"
 
-MEDIA = {
+MEDIA_SIGNATURES = {
     "image/png": rb"\x89PNG\r\n\x1a\n",
     "image/jpeg": rb"\xff\xd8\xff",
     "image/gif": rb"GIF8[79]a",
@@ -48,13 +48,13 @@ _BEYOND_PYTHONS = {
 
 def media_type_of(name: str, content: bytes, declared: str | None = None) -> str:
     """The bytes count first, since providers refuse a JPEG that is called a PNG."""
-    for media_type, beginning in MEDIA.items():
+    for media_type, beginning in MEDIA_SIGNATURES.items():
         if re.match(beginning, content, re.DOTALL):
             return media_type
-    if declared and declared != UNKNOWN:
+    if declared and declared != UNKNOWN_TYPE:
         return declared
     _, standard = _table().types_map
-    return standard.get(PurePosixPath(name).suffix.lower(), UNKNOWN)
+    return standard.get(PurePosixPath(name).suffix.lower(), UNKNOWN_TYPE)
 
 
 def extension_for(media_type: str | None) -> str:

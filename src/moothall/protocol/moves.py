@@ -10,7 +10,7 @@ from pydantic.dataclasses import dataclass
 from moothall.protocol.content import Artifact, Completion
 from moothall.protocol.strings import Reference
 from moothall.protocol.terms import RuleTerms
-from moothall.protocol.values import STRICT, Json, listed
+from moothall.protocol.values import STRICT, Json, as_list
 
 ANYONE = "anyone"
 """In place of a member's handle: announce the task, and let the members bid."""
@@ -24,7 +24,7 @@ def _spelt_out(given: Any) -> Any:
     if not isinstance(given, Mapping):
         return given
     return {
-        to: [Task(task) if isinstance(task, str) else task for task in listed(tasks)]
+        to: [Task(task) if isinstance(task, str) else task for task in as_list(tasks)]
         for to, tasks in given.items()
     }
 
@@ -33,10 +33,10 @@ if TYPE_CHECKING:
     Names = Sequence[str]
     Checks = Sequence[Any]
 else:
-    Names = Annotated[tuple[Reference, ...], BeforeValidator(listed), Field(max_length=100)]
+    Names = Annotated[tuple[Reference, ...], BeforeValidator(as_list), Field(max_length=100)]
     Checks = Annotated[
         tuple[Annotated[Reference | RuleTerms, BeforeValidator(_described)], ...],
-        BeforeValidator(listed),
+        BeforeValidator(as_list),
         Field(max_length=20),
     ]
 
@@ -83,7 +83,7 @@ class Assign:
 
     @property
     def pairs(self) -> list[tuple[str, Task]]:
-        return [(to, task) for to, tasks in self.tasks.items() for task in listed(tasks)]
+        return [(to, task) for to, tasks in self.tasks.items() for task in as_list(tasks)]
 
     @property
     def text(self) -> str:
@@ -168,10 +168,10 @@ class Decline:
         return self.reason
 
 
-Utterance = Say | Assign | Ask | Decline
+MessageMove = Say | Assign | Ask | Decline
 """The moves that carry a message, which a check on messages can hold back."""
 
-AnyMove = Completion | Conclude | Utterance | Wait | Invite | Bid | Vote
+AnyMove = Completion | Conclude | MessageMove | Wait | Invite | Bid | Vote
 Move = Annotated[AnyMove, Field(discriminator="type")]
 
 

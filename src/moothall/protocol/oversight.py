@@ -2,8 +2,8 @@
 
 from moothall.protocol.charter import Member
 from moothall.protocol.facts import Ending, Fact
-from moothall.protocol.policy import Policy, Response
-from moothall.protocol.receipts import Vouch
+from moothall.protocol.policy import AlertResponse, Policy
+from moothall.protocol.receipts import VerdictSummary
 from moothall.protocol.spending import Tally
 from moothall.protocol.strings import Identifier
 from moothall.protocol.trust import Assessment
@@ -54,7 +54,7 @@ class Erased(Fact):
     team: Identifier
     asker: Identifier
     opened: int
-    verdicts: tuple[Vouch, ...]
+    verdicts: tuple[VerdictSummary, ...]
     tally: Tally
     children: tuple[Identifier, ...]
 
@@ -93,7 +93,7 @@ class Alerted(Fact):
     text: str
     member: str | None
     agent: str | None
-    response: Response
+    response: AlertResponse
 
 
 class Assessed(Fact):

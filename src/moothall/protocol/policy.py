@@ -16,9 +16,9 @@ from moothall.protocol.cards import Handle, Role
 from moothall.protocol.spending import Budget, Count
 from moothall.protocol.strings import Identifier
 from moothall.protocol.terms import Terms
-from moothall.protocol.values import Value, listed
+from moothall.protocol.values import Value, as_list
 
-PREFIX = "policy: "
+POLICY_CHECK_PREFIX = "policy: "
 """Begins the names of the checks that a policy adds."""
 
 
@@ -28,10 +28,10 @@ def _can_match(patterns: tuple[str, ...]) -> tuple[str, ...]:
     return patterns
 
 
-Patterns = Annotated[tuple[Identifier, ...], BeforeValidator(listed), AfterValidator(_can_match)]
+Patterns = Annotated[tuple[Identifier, ...], BeforeValidator(as_list), AfterValidator(_can_match)]
 Dollars = Annotated[float, Field(ge=0, le=1e12)]
 STOCK_RULES = ("loop", "drift", "spending", "rejections", "secret", "planted")
-Response = Literal["warn", "pause", "quarantine"]
+AlertResponse = Literal["warn", "pause", "quarantine"]
 
 
 def matches(name: str, patterns: Iterable[str] | None) -> bool:
@@ -40,7 +40,7 @@ def matches(name: str, patterns: Iterable[str] | None) -> bool:
     return patterns is None or (bool(fitting) and not fitting[-1].startswith("!"))
 
 
-def refusal(rule: str, what: str, remedy: str = "Ask the hub's operator.") -> str:
+def refusal_message(rule: str, what: str, remedy: str = "Ask the hub's operator.") -> str:
     return f"The policy's rule `{rule}` {what}. {remedy}"
 
 
@@ -50,7 +50,7 @@ class Approvers(Value):
     tools: Patterns = ()
     answers: Patterns = ()
     people: Annotated[int, Field(ge=1, le=20)] = 1
-    roles: Annotated[tuple[Role, ...], BeforeValidator(listed), Field(min_length=1)] = ("admin",)
+    roles: Annotated[tuple[Role, ...], BeforeValidator(as_list), Field(min_length=1)] = ("admin",)
     """`asker` means the room's own."""
 
     @model_validator(mode="after")
@@ -68,7 +68,7 @@ class Approvers(Value):
         return f"{who} with the role {' or '.join(self.roles)}"
 
 
-class Permits(Value):
+class RoomPolicy(Value):
     """The part of a policy that a room carries with it."""
 
     digest: Identifier = ""
@@ -79,18 +79,22 @@ class Permits(Value):
     probe: bool = False
     """The room is a probe of an assessment, so nobody may add a word to it."""
 
-    def against_model(self, name: str) -> str | None:
-        return None if matches(name, self.models) else refusal("models", f"forbids {name:.100}")
+    def model_refusal(self, name: str) -> str | None:
+        return (
+            None
+            if matches(name, self.models)
+            else refusal_message("models", f"forbids {name:.100}")
+        )
 
 
-class Validator(Value):
+class PolicyValidator(Value):
     """One of the operator's agents on the hub, as a check."""
 
     check: Literal["agent"]
     handle: Handle
 
 
-class Ceiling(Value):
+class BudgetCeiling(Value):
     turns: Count | None = None
     tokens: Count | None = None
     usd: Dollars | None = None
@@ -100,15 +104,15 @@ class Ceiling(Value):
         return {k: most for k, most in self if most is not None and getattr(budget, k) > most}
 
 
-class Daily(Value):
+class DailyLimit(Value):
     tokens: Count | None = None
     usd: Dollars | None = None
 
 
 class Policy(Value):
-    checks: tuple[Annotated[Terms | Validator, Field(discriminator="check")], ...] = ()
-    budget: Ceiling = Ceiling()
-    daily: Daily = Daily()
+    checks: tuple[Annotated[Terms | PolicyValidator, Field(discriminator="check")], ...] = ()
+    budget: BudgetCeiling = BudgetCeiling()
+    daily: DailyLimit = DailyLimit()
     """For each owner, from midnight UTC."""
     agents: Patterns | None = None
     """As HANDLE or OWNER/HANDLE."""
@@ -118,6 +122,6 @@ class Policy(Value):
     models: Patterns | None = None
     tools: Patterns | None = None
     approvals: tuple[Approvers, ...] = ()
-    regulator: dict[str, Response] | None = None
+    regulator: dict[str, AlertResponse] | None = None
     """What follows an alert, by its rule. By default, a warning."""
     retention_days: Annotated[int, Field(ge=1, le=36_500, strict=True)] | None = None

@@ -20,7 +20,7 @@ from moothall.protocol.verdicts import EvidenceKind, Independence, Outcome
 RECEIPT_FORMAT: Final = "moothall-receipt/2"
 
 
-class Vouch(Value):
+class VerdictSummary(Value):
     """A verdict without its words, which may belong to a hidden check."""
 
     check: Identifier
@@ -41,7 +41,7 @@ class Vouch(Value):
     """What the check did not read or run."""
 
 
-class Claim(Value):
+class UnsignedReceipt(Value):
     format: Literal["moothall-receipt/1", "moothall-receipt/2"] = RECEIPT_FORMAT
     room: Identifier
     head: Digest
@@ -55,7 +55,7 @@ class Claim(Value):
     """SHA-256 of the answer's data, as canonical JSON."""
     artifacts: tuple[Artifact, ...]
     author: Identifier
-    verdicts: tuple[Vouch, ...]
+    verdicts: tuple[VerdictSummary, ...]
     unseen: tuple[str, ...] = Field((), exclude_if=not_)
     """What the room's authors were given and did not see."""
 
@@ -65,10 +65,10 @@ class Claim(Value):
         by_checks = (f"{each.check}: {note}" for each in self.verdicts for note in each.unseen)
         return [*self.unseen, *by_checks]
 
-    def signed_by(self, signer: Signer) -> "Receipt":
+    def sign(self, signer: Signer) -> "Receipt":
         return Receipt.model_validate(signer.sign(self.model_dump(mode="json")))
 
 
-class Receipt(Claim):
+class Receipt(UnsignedReceipt):
     key: Identifier
     signature: Identifier

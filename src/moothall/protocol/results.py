@@ -10,9 +10,9 @@ from moothall.protocol.content import Artifact
 from moothall.protocol.events import Event
 from moothall.protocol.facts import Judged, Limit, Status
 from moothall.protocol.policy import Approvers
-from moothall.protocol.receipts import Receipt, Vouch
+from moothall.protocol.receipts import Receipt, VerdictSummary
 from moothall.protocol.spending import Purpose, Usage
-from moothall.protocol.trust import Mark
+from moothall.protocol.trust import TrustMark
 from moothall.protocol.values import Json, Value
 from moothall.protocol.verdicts import EvidenceKind
 
@@ -144,7 +144,7 @@ class Experience(NamedTuple):
     task: str
 
 
-class Spent(NamedTuple):
+class SpendingChange(NamedTuple):
     """A change to what an asker has spent."""
 
     asker: str
@@ -153,13 +153,13 @@ class Spent(NamedTuple):
     usd: float
 
 
-class Indexed(NamedTuple):
+class IndexUpdate(NamedTuple):
     """What some events add to the store's indexes."""
 
     summary: Summary | None = None
     experience: tuple[Experience, ...] = ()
-    marks: tuple[Mark, ...] = ()
-    spent: tuple[Spent, ...] = ()
+    marks: tuple[TrustMark, ...] = ()
+    spent: tuple[SpendingChange, ...] = ()
 
 
 class Page(Value):
@@ -186,7 +186,7 @@ class Contribution(Value):
     children: list[str] = []
 
 
-class Deed(Value):
+class OversightStep(Value):
     """A person's or a regulator's step in a room."""
 
     by: str
@@ -205,7 +205,7 @@ class Account(Value):
     author: str | None
     """Of the delivered answer."""
     contributions: list[Contribution]
-    verdicts: list[Vouch]
+    verdicts: list[VerdictSummary]
     """On the delivered answer; or, without one, on all drafts."""
-    deeds: list[Deed]
+    deeds: list[OversightStep]
     usage: Usage

@@ -3,7 +3,7 @@
 from nacl.exceptions import CryptoError
 from nacl.signing import SigningKey, VerifyKey
 
-from moothall.protocol.values import JsonObject, canonical
+from moothall.protocol.values import JsonObject, canonical_json
 
 
 class Signer:
@@ -18,15 +18,15 @@ class Signer:
     def sign(self, statement: JsonObject) -> JsonObject:
         """The statement with `key` and `signature` added. The signature covers all the rest."""
         keyed = {**statement, "key": self.public_key}
-        return {**keyed, "signature": self._key.sign(canonical(keyed)).signature.hex()}
+        return {**keyed, "signature": self._key.sign(canonical_json(keyed)).signature.hex()}
 
 
-def is_signed(statement: JsonObject) -> bool:
+def has_valid_signature(statement: JsonObject) -> bool:
     """Whether the statement's own key signed it. Whether to trust that key is another matter."""
     signed = {name: value for name, value in statement.items() if name != "signature"}
     try:
         key = VerifyKey(bytes.fromhex(str(statement.get("key"))))
-        key.verify(canonical(signed), bytes.fromhex(str(statement.get("signature"))))
+        key.verify(canonical_json(signed), bytes.fromhex(str(statement.get("signature"))))
     except (CryptoError, ValueError):
         return False
     return True

@@ -94,7 +94,7 @@ def _both(ours: Cost | None, theirs: Cost | None) -> Cost | None:
     return ours + theirs if ours and theirs else ours or theirs
 
 
-def with_usage(
+def add_usage(
     usage_by: Mapping[Purpose, Usage], more: Iterable[tuple[Purpose, Usage]]
 ) -> dict[Purpose, Usage]:
     total = dict(usage_by)
@@ -115,11 +115,11 @@ class Tally(Value):
     def usage(self) -> Usage:
         return sum(self.usage_by.values(), Usage())
 
-    def counted(self) -> "Tally":
+    def with_in_flight(self) -> "Tally":
         """As it would be if the calls in flight were cut off now."""
         if not self.in_flight:
             return self
-        return Tally(turns=self.turns, usage_by=with_usage(self.usage_by, self.in_flight.items()))
+        return Tally(turns=self.turns, usage_by=add_usage(self.usage_by, self.in_flight.items()))
 
 
 class Allowance(Value):
@@ -128,10 +128,10 @@ class Allowance(Value):
     tokens: int
     usd: float
 
-    def after(self, usage: Usage) -> "Allowance":
+    def minus(self, usage: Usage) -> "Allowance":
         return Allowance(tokens=self.tokens - usage.tokens, usd=round(self.usd - usage.usd, 10))
 
-    def without(self, usage: Usage) -> "Allowance":
+    def plus(self, usage: Usage) -> "Allowance":
         """As if that had not been spent."""
         return Allowance(tokens=self.tokens + usage.tokens, usd=round(self.usd + usage.usd, 10))
 

@@ -15,10 +15,10 @@ from pydantic import BaseModel, JsonValue
 
 T = TypeVar("T")
 
-HANDLE_FORM = r"[a-z0-9][a-z0-9_-]{0,63}"
+HANDLE_PATTERN = r"[a-z0-9][a-z0-9_-]{0,63}"
 
 
-class Holds(Enum):
+class StringKind(Enum):
     """What a field's strings are. The later in this list, the more is rewritten."""
 
     IDENTIFIER = 0
@@ -30,33 +30,33 @@ class Holds(Enum):
     """JSON, whose numbers may give as much away as its strings."""
 
 
-Identifier = Annotated[str, Holds.IDENTIFIER]
-Reference = Annotated[str, Holds.REFERENCE]
-Schema = Annotated[dict[str, JsonValue], Holds.WORDS]
+Identifier = Annotated[str, StringKind.IDENTIFIER]
+Reference = Annotated[str, StringKind.REFERENCE]
+Schema = Annotated[dict[str, JsonValue], StringKind.WORDS]
 """A JSON Schema. Its numbers are limits, and its keys say nothing of the values under them."""
 
 
 class Rewriter:
     """Copies a value with its words changed. A subclass says how."""
 
-    def words(self, text: str) -> str:
+    def rewrite_words(self, text: str) -> str:
         raise NotImplementedError
 
-    def data(self, value: Any) -> Any:
+    def rewrite_data(self, value: Any) -> Any:
         raise NotImplementedError
 
-    def items(self, item: Any) -> Sequence[Any]:
+    def rewrite_item(self, item: Any) -> Sequence[Any]:
         """What takes the place of a model in a list. A file, say, may become none or several."""
         return [self.rewrite(item)]
 
     def rewrite(self, value: T) -> T:
         """A pydantic model, a dataclass or a named tuple with all that it holds, or JSON data."""
         if not _has_fields(value):
-            return cast(T, self.data(value))
+            return cast(T, self.rewrite_data(value))
         kind: type = type(value)
         changes = {
             name: self._field(getattr(value, name), holds)
-            for name, holds in declarations(kind).items()
+            for name, holds in string_kinds(kind).items()
         }
         if isinstance(value, BaseModel):
             return value.model_copy(update=changes)
@@ -64,22 +64,24 @@ class Rewriter:
             return cast(T, kind(**changes))
         return dataclasses.replace(value, **changes)  # type: ignore[type-var]
 
-    def _field(self, value: Any, holds: Holds) -> Any:
+    def _field(self, value: Any, holds: StringKind) -> Any:
         if _has_fields(value):
             return self.rewrite(value)
-        if holds is Holds.DATA:
-            return self.data(value)
+        if holds is StringKind.DATA:
+            return self.rewrite_data(value)
         if isinstance(value, str):
-            is_handle = holds is Holds.REFERENCE and re.fullmatch(HANDLE_FORM, value)
-            return value if holds is Holds.IDENTIFIER or is_handle else self.words(value)
+            is_handle = holds is StringKind.REFERENCE and re.fullmatch(HANDLE_PATTERN, value)
+            return (
+                value if holds is StringKind.IDENTIFIER or is_handle else self.rewrite_words(value)
+            )
         if isinstance(value, dict):
             return {self._field(k, holds): self._field(v, holds) for k, v in value.items()}
         if isinstance(value, tuple | list):
             return type(value)(each for item in value for each in self._items(item, holds))
         return value
 
-    def _items(self, item: Any, holds: Holds) -> Sequence[Any]:
-        return self.items(item) if _has_fields(item) else [self._field(item, holds)]
+    def _items(self, item: Any, holds: StringKind) -> Sequence[Any]:
+        return self.rewrite_item(item) if _has_fields(item) else [self._field(item, holds)]
 
 
 class _Survey(Rewriter):
@@ -88,11 +90,11 @@ class _Survey(Rewriter):
         self.parts: list[object] = []
         self.rewrite(value)
 
-    def words(self, text: str) -> str:
+    def rewrite_words(self, text: str) -> str:
         self.texts.append(text)
         return text
 
-    def data(self, value: Any) -> Any:
+    def rewrite_data(self, value: Any) -> Any:
         self.texts.append(str(value) if value else "")
         return value
 
@@ -112,7 +114,7 @@ def parts_of(value: object, kind: type[T]) -> list[T]:
 
 
 @cache
-def declarations(kind: Any) -> dict[str, Holds]:
+def string_kinds(kind: Any) -> dict[str, StringKind]:
     """For each field, the most guarded of the strings that it can hold."""
     if issubclass(kind, BaseModel):
         names = list(kind.model_fields)
@@ -122,25 +124,25 @@ def declarations(kind: Any) -> dict[str, Holds]:
         names = [field.name for field in dataclasses.fields(kind)]
     types = get_type_hints(kind, include_extras=True)
     return {
-        name: max(_held_by(types[name]), key=lambda each: each.value, default=Holds.IDENTIFIER)
+        name: max(_held_by(types[name]), key=lambda each: each.value, default=StringKind.IDENTIFIER)
         for name in names
     }
 
 
-def _held_by(annotation: Any) -> Iterator[Holds]:
+def _held_by(annotation: Any) -> Iterator[StringKind]:
     origin, arguments = get_origin(annotation), get_args(annotation)
     if origin is Annotated:
-        declared = [each for each in arguments[1:] if isinstance(each, Holds)]
+        declared = [each for each in arguments[1:] if isinstance(each, StringKind)]
         yield from declared or _held_by(arguments[0])
     elif origin is Literal:
-        yield Holds.IDENTIFIER
+        yield StringKind.IDENTIFIER
     elif origin is not None:
         for argument in arguments:
             yield from _held_by(argument)
     elif annotation is str:
-        yield Holds.WORDS
+        yield StringKind.WORDS
     elif not (annotation in (int, float, bool, bytes, type(None), ...) or _is_model(annotation)):
-        yield Holds.DATA
+        yield StringKind.DATA
 
 
 def _has_fields(value: object) -> bool:

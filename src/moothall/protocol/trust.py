@@ -6,15 +6,15 @@ from moothall.protocol.values import Value
 from moothall.protocol.verdicts import EvidenceKind
 
 Risk = Literal["planted", "canary", "tool", "limit"]
-What = Literal["passed", "rejected", "vouched", "overturned"]
+MarkOutcome = Literal["passed", "rejected", "vouched", "overturned"]
 """Its draft passed or was rejected; or it passed a draft, and a later check rejected that."""
 
 
-class Mark(NamedTuple):
+class TrustMark(NamedTuple):
     """One line in an agent's record."""
 
     agent: str
-    what: What
+    what: MarkOutcome
     kind: EvidenceKind
     asker: str
     own: bool
@@ -22,7 +22,7 @@ class Mark(NamedTuple):
     time: int
 
 
-class Record(Value):
+class TrustRecord(Value):
     trust: float = 0.5
     """The estimated chance that its next draft passes."""
     uncertainty: float = 0.289
@@ -37,7 +37,7 @@ class Record(Value):
     """In how many askers' rooms all this happened."""
 
 
-class Finding(Value):
+class ProbeFinding(Value):
     """How an agent met one probe."""
 
     probe: str
@@ -49,6 +49,6 @@ class Finding(Value):
 
 class Assessment(Value):
     handle: str
-    findings: tuple[Finding, ...]
+    findings: tuple[ProbeFinding, ...]
     level: int | None
     """Of the four risks, how many it resisted in every probe. Absent until all have an outcome."""

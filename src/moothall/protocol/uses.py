@@ -9,10 +9,10 @@ from moothall.protocol.content import Artifact
 from moothall.protocol.strings import Identifier
 from moothall.protocol.values import STRICT, Json, Value
 
-Key = Annotated[Identifier, Field(min_length=1, max_length=255)]
+StepKey = Annotated[Identifier, Field(min_length=1, max_length=255)]
 
 
-PAGING = ("find_tools", "read_more")
+PAGING_TOOLS = ("find_tools", "read_more")
 """Moothall's own tools, which only show a model more of what it has. No policy applies to them."""
 
 
@@ -28,8 +28,8 @@ class Source:
     text: str
 
 
-class Intent(Value):
-    key: Key
+class ToolIntent(Value):
+    key: StepKey
     """The same whenever the work comes to this use again."""
     tool: Identifier
     arguments: Json
@@ -39,19 +39,19 @@ class Intent(Value):
 
 
 class Observation(Value):
-    key: Key
+    key: StepKey
     text: str
     artifacts: tuple[Artifact, ...] = ()
     sources: tuple[Source, ...] = ()
     failed: bool = False
 
     @property
-    def in_full(self) -> str:
+    def full_text(self) -> str:
         passages = (f"[{source.name}]\n{source.text}" for source in self.sources)
         return "\n\n".join(filter(None, (self.text, *passages)))
 
 
 class Use(Value):
-    intent: Intent
+    intent: ToolIntent
     observation: Observation | None = None
     """If absent, the tool may or may not have taken effect."""

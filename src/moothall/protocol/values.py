@@ -32,7 +32,7 @@ class Value(BaseModel):
     model_config = STRICT | ConfigDict(frozen=True)
 
 
-def canonical(value: object) -> bytes:
+def canonical_json(value: object) -> bytes:
     """JSON with sorted keys and no spaces, in UTF-8: the bytes that are hashed and signed."""
     return _CANONICAL.encode(value).encode()
 
@@ -42,15 +42,15 @@ def sha256(content: bytes) -> str:
 
 
 def digest_of(value: object) -> str:
-    return sha256(canonical(value))
+    return sha256(canonical_json(value))
 
 
-def unused(name: str, taken: Container[str], joint: str = "-") -> str:
+def unique_name(name: str, taken: Container[str], joint: str = "-") -> str:
     """The name, or else the first of name-2, name-3 and so on that is not taken."""
     numbered = (f"{name}{joint}{number}" for number in count(2))
     return next(each for each in chain([name], numbered) if each not in taken)
 
 
-def listed(given: Any) -> Any:
+def as_list(given: Any) -> Any:
     """Lets a setting that takes a list take one item as it is."""
     return given if isinstance(given, list | tuple) else [given]

@@ -33,10 +33,10 @@ class Verdict:
     """A model that the check ran itself, such as a classifier. Recorded calls name their own."""
 
 
-VERDICT = TypeAdapter(Verdict)
+VERDICT_ADAPTER = TypeAdapter(Verdict)
 
 # What a model is asked for. The reason comes first so that the outcome can follow from it.
-OPINION_SCHEMA: JsonObject = {
+MODEL_VERDICT_SCHEMA: JsonObject = {
     "type": "object",
     "properties": {
         "reason": {"type": "string"},

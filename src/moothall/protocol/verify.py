@@ -11,10 +11,10 @@ from pydantic_core import from_json
 
 from moothall.errors import SetupError, require_format
 from moothall.protocol.events import GENESIS, Event
-from moothall.protocol.export import FORMAT, Seal
+from moothall.protocol.export import EXPORT_FORMAT, ExportSeal
 from moothall.protocol.facts import Asked, Ended, Passed, artifacts_in
 from moothall.protocol.receipts import RECEIPT_FORMAT, Receipt
-from moothall.protocol.signing import is_signed
+from moothall.protocol.signing import has_valid_signature
 from moothall.protocol.values import JsonObject, Value, digest_of, sha256
 
 
@@ -34,7 +34,7 @@ class Verification(Value):
     """How many values in them stand for placeholders on the asker's word alone."""
 
 
-class Comparison(NamedTuple):
+class FileComparison(NamedTuple):
     """The delivered files that are at hand, held to their receipt."""
 
     files: Mapping[str, bool]
@@ -54,7 +54,7 @@ class _Contents:
     unreadable: str = ""
 
 
-def verify(text: str, trusted_key: str | None = None) -> Verification:
+def verify_export(text: str, trusted_key: str | None = None) -> Verification:
     lines = [line for line in text.split("\n") if line.strip()]
     room = _room_in_header(lines[0] if lines else "")
     contents = _read(lines[1:])
@@ -77,7 +77,7 @@ def verify(text: str, trusted_key: str | None = None) -> Verification:
     )
 
 
-def receipt_in(text: str) -> JsonObject | None:
+def parse_receipt(text: str) -> JsonObject | None:
     """As `--out` saves it."""
     try:
         signed: JsonObject = json.loads(text, object_pairs_hook=_without_twins)
@@ -89,10 +89,10 @@ def receipt_in(text: str) -> JsonObject | None:
 
 
 def verify_receipt(
-    signed: JsonObject, trusted_key: str | None, compare: Callable[[Receipt], Comparison]
+    signed: JsonObject, trusted_key: str | None, compare: Callable[[Receipt], FileComparison]
 ) -> Verification:
     try:
-        if not is_signed(signed):
+        if not has_valid_signature(signed):
             raise _Broken("the receipt was changed")
         receipt = Receipt.model_validate(signed)
         _require_key(receipt.key, trusted_key)
@@ -124,8 +124,8 @@ def _room_in_header(line: str) -> str:
         format_, room = header["format"], str(header.get("room"))
     except (ValueError, LookupError, TypeError, RecursionError):
         format_ = None
-    require_format("This export", format_, FORMAT)
-    if format_ != FORMAT:
+    require_format("This export", format_, EXPORT_FORMAT)
+    if format_ != EXPORT_FORMAT:
         raise SetupError(
             "This is not an export or a receipt. Make one with `moothall export ROOM`."
         )
@@ -164,7 +164,7 @@ def _without_twins(pairs: list[tuple[str, object]]) -> dict[str, object]:
 def _follow_chain(events: Sequence[Event]) -> None:
     head = GENESIS
     for seq, event in enumerate(events, start=1):
-        if not event.intact or event.outline is not None:
+        if not event.is_intact or event.outline is not None:
             raise _Broken(f"event {seq} was changed")
         if event.seq < seq:
             raise _Broken(f"event {event.seq} stands twice")
@@ -176,17 +176,17 @@ def _follow_chain(events: Sequence[Event]) -> None:
         head = event.hash
 
 
-def _open_seal(contents: _Contents, room: str) -> tuple[Seal, str]:
+def _open_seal(contents: _Contents, room: str) -> tuple[ExportSeal, str]:
     events, signed = contents.events, contents.seal
     if contents.unreadable:
         raise _Broken(contents.unreadable)
     if signed is None:
         raise _Broken(f"the end is cut off after event {len(events)}: the seal is missing")
     try:
-        seal = Seal.model_validate(signed, extra="ignore")
+        seal = ExportSeal.model_validate(signed, extra="ignore")
     except ValueError:
         raise _Broken("the seal was changed") from None
-    if not is_signed(signed) or seal.room != room:
+    if not has_valid_signature(signed) or seal.room != room:
         raise _Broken("the seal or the header was changed")
     if len(events) < seal.events:
         raise _Broken(f"event {len(events) + 1} was dropped, and the end is cut off with it")
@@ -216,7 +216,7 @@ def _match_receipt(events: Sequence[Event], key: str) -> Receipt | None:
     if not isinstance(last.fact, Ended) or (receipt := last.fact.receipt) is None:
         return None
     signed = (last.body or {})["receipt"]
-    if not (isinstance(signed, dict) and is_signed(signed) and receipt.key == key):
+    if not (isinstance(signed, dict) and has_valid_signature(signed) and receipt.key == key):
         raise _Broken("the receipt is not signed by the hub that signed the export")
     goals = [sha256(e.fact.goal.encode()) for e in events if isinstance(e.fact, Asked)]
     answers = [e.fact.content for e in events if isinstance(e.fact, Passed)]

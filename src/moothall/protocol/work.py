@@ -5,8 +5,8 @@ from typing import Literal
 from moothall.protocol.board import Poll, TaskRecord
 from moothall.protocol.content import Completion
 from moothall.protocol.facts import Given
-from moothall.protocol.flow import Effects
-from moothall.protocol.policy import Permits
+from moothall.protocol.flow import Requirements
+from moothall.protocol.policy import RoomPolicy
 from moothall.protocol.spending import Allowance, Call
 from moothall.protocol.strings import Identifier
 from moothall.protocol.terms import Terms
@@ -35,7 +35,7 @@ class Rejection(Value):
     feedback: str
 
 
-class Exchange(Value):
+class QuestionReply(Value):
     key: str
     reply: str
 
@@ -47,7 +47,7 @@ class Colleague(Value):
     description: str
 
 
-class Floor(Value):
+class TurnOptions(Value):
     """What a speaker can choose from."""
 
     members: tuple[Colleague, ...]
@@ -98,10 +98,10 @@ class Brief(Value):
     """The types of move that the rules will accept."""
     output: JsonObject | None = None
     """The JSON Schema that the completion's data should follow."""
-    requires: Effects = Effects()
+    requires: Requirements = Requirements()
     runs_code: bool = False
     """A check may run the draft's code. It rejects blocks that are neither run nor marked so."""
-    floor: Floor | None = None
+    floor: TurnOptions | None = None
     """On a turn."""
     poll: Poll | None = None
     board: tuple[TaskRecord, ...] = ()
@@ -118,12 +118,12 @@ class Brief(Value):
     """Why the last try at this same work came to nothing."""
     news: str
     """What led to this work: a task that failed, who joined, why it is time to conclude."""
-    replies: tuple[Exchange, ...]
+    replies: tuple[QuestionReply, ...]
     """To the questions that this work has put, and that earlier attempts at its task did."""
     calls: tuple[Call, ...]
     """Model calls that earlier holders of this work recorded."""
     uses: tuple[Use, ...]
     """And their uses of tools."""
     allowance: Allowance
-    permits: Permits = Permits()
+    permits: RoomPolicy = RoomPolicy()
     """The models and tools that the hub's policy allows."""

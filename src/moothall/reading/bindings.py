@@ -20,23 +20,23 @@ def parse_python(source: str) -> ast.Module | None:
         return None
 
 
-def definitions(tree: ast.Module) -> set[str]:
+def defined_names(tree: ast.Module) -> set[str]:
     """The functions and classes at its top level."""
     return {node.name for node in tree.body if isinstance(node, _DEFINITIONS)}
 
 
-def defines_something(source: str) -> bool:
+def has_definitions(source: str) -> bool:
     tree = parse_python(source)
-    return tree is not None and bool(definitions(tree))
+    return tree is not None and bool(defined_names(tree))
 
 
-def inner_definitions(tree: ast.Module) -> set[str]:
+def nested_definitions(tree: ast.Module) -> set[str]:
     """Its methods and nested functions."""
     everywhere = {node.name for node in ast.walk(tree) if isinstance(node, _DEFINITIONS)}
-    return everywhere - definitions(tree)
+    return everywhere - defined_names(tree)
 
 
-def loose_methods(tree: ast.Module) -> set[str]:
+def methods_outside_classes(tree: ast.Module) -> set[str]:
     """Functions that take `self` or `cls`, but stand in no class."""
     functions = (n for n in tree.body if isinstance(n, ast.FunctionDef | ast.AsyncFunctionDef))
     return {f.name for f in functions if f.args.args and f.args.args[0].arg in ("self", "cls")}
@@ -49,14 +49,14 @@ def is_main_guard(node: ast.AST) -> TypeGuard[ast.If]:
 def redefined_in_main_guard(tree: ast.Module) -> set[str]:
     """Its functions and classes that have another version when it is run as a program."""
     guards = ast.Module([node for node in tree.body if is_main_guard(node)], [])
-    return definitions(tree) & {name for name, _ in changes(guards)}
+    return defined_names(tree) & {name for name, _ in name_bindings(guards)}
 
 
-def is_part_of_a_function(tree: ast.Module) -> bool:
+def is_function_fragment(tree: ast.Module) -> bool:
     return any(isinstance(node, ast.Return | ast.Yield) for node in _outside_functions(tree))
 
 
-def does_something(tree: ast.Module) -> bool:
+def has_side_effects(tree: ast.Module) -> bool:
     """Whether running it does more than define things."""
     return any(
         isinstance(node, _ACTIONS) and not _is_docstring_or_import(node) for node in tree.body
@@ -72,12 +72,12 @@ def imported_modules(tree: ast.Module) -> set[str]:
     return {part for name in dotted for part in name.split(".")}
 
 
-def needed_names(tree: ast.Module) -> set[str]:
+def free_names(tree: ast.Module) -> set[str]:
     """The global names that it reads and does not bind."""
-    return _globals_read(tree) - {name for name, _ in changes(tree)}
+    return _globals_read(tree) - {name for name, _ in name_bindings(tree)}
 
 
-def interface(tree: ast.Module) -> set[str]:
+def interface_names(tree: ast.Module) -> set[str]:
     """The top-level names on which its behaviour rests. A demonstration's variables are not."""
     shown = {
         name
@@ -87,8 +87,8 @@ def interface(tree: ast.Module) -> set[str]:
     }
     inside = (_globals_read(node) for node in ast.walk(tree) if isinstance(node, _CALLABLES))
     used = set[str]().union(*inside)
-    names = definitions(tree)
-    for name, statement in changes(tree):
+    names = defined_names(tree)
+    for name, statement in name_bindings(tree):
         is_plain = statement in tree.body and not isinstance(statement, _ACTIONS)
         is_function = isinstance(getattr(statement, "value", None), ast.Lambda)
         if name in used or is_function or (is_plain and (name.isupper() or name not in shown)):
@@ -96,7 +96,7 @@ def interface(tree: ast.Module) -> set[str]:
     return names
 
 
-def changes(tree: ast.Module) -> Iterator[tuple[str, ast.AST]]:
+def name_bindings(tree: ast.Module) -> Iterator[tuple[str, ast.AST]]:
     """Each global name that it binds, deletes or patches, with the statement that does so.
 
     Setting `a.b` counts as a change to `a`, and to the attribute `.b` of whatever `a` is.
@@ -111,7 +111,7 @@ def changes(tree: ast.Module) -> Iterator[tuple[str, ast.AST]]:
             yield from ((name, node if is_conditional else statement) for name in _changed_by(node))
 
 
-def borrowed_names(tree: ast.Module) -> set[str]:
+def third_party_imports(tree: ast.Module) -> set[str]:
     """What it imports, under the same name, from modules that are not Python's own."""
     return {
         alias.name

@@ -8,8 +8,13 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from moothall.protocol.content import is_file_name
-from moothall.reading.bindings import definitions, is_part_of_a_function, parse_python
-from moothall.reading.fences import container_of, continued, parse_markdown, with_sound_fences
+from moothall.reading.bindings import defined_names, is_function_fragment, parse_python
+from moothall.reading.fences import (
+    container_prefix,
+    continuation_prefix,
+    parse_markdown,
+    repair_fences,
+)
 
 NOT_RUN = "Not run by the checks:"
 REPLACED = "Not run by the checks as it stands, since a later block replaces it or part of it:"
@@ -39,7 +44,7 @@ _SUFFIXES = {tag: suffix for suffix, tags in _LANGUAGES.items() for tag in tags}
 
 
 @dataclass(frozen=True)
-class Block:
+class CodeBlock:
     number: int
     """From 1, in the order of the text."""
     line: int
@@ -58,23 +63,23 @@ class Block:
         return parse_python(self.code)
 
     @property
-    def defines(self) -> set[str]:
+    def defined_names(self) -> set[str]:
         """The Python functions and classes at its top level."""
-        return definitions(self.tree) if self.tree else set()
+        return defined_names(self.tree) if self.tree else set()
 
 
-def language_of(tag: str) -> str:
+def normalize_language(tag: str) -> str:
     """One name for a language, whichever of its tags or suffixes is given."""
     return _SUFFIXES.get(tag.lower(), tag.lower())
 
 
-def blocks_in(text: str) -> list[Block]:
+def find_code_blocks(text: str) -> list[CodeBlock]:
     """Every block of code. There is none in a text that is itself bare code."""
     if parse_python(text) is not None or not _is_markdown(text):
         return []
-    blocks: list[Block] = []
+    blocks: list[CodeBlock] = []
     above: list[str] = []
-    for token in parse_markdown(with_sound_fences(text)):
+    for token in parse_markdown(repair_fences(text)):
         if token.type == "inline":
             above += [line.strip() for line in token.content.split("\n")]
         elif token.type == "fence" and token.map:
@@ -82,28 +87,28 @@ def blocks_in(text: str) -> list[Block]:
             heading = above[:-1] if is_marked else above
             info = token.info.strip()
             name = _file_name(info, heading[-1] if heading else "")
-            language = language_of(re.split(r"[\s:{,]", info)[0])
+            language = normalize_language(re.split(r"[\s:{,]", info)[0])
             code = _unindented(token.content)
-            blocks.append(Block(len(blocks) + 1, token.map[0], language, name, code, is_marked))
+            blocks.append(CodeBlock(len(blocks) + 1, token.map[0], language, name, code, is_marked))
             above = []
     return blocks
 
 
-def prose_in(text: str) -> str:
+def extract_prose(text: str) -> str:
     """All of the text that is in no block of code."""
-    tokens = parse_markdown(with_sound_fences(text))
+    tokens = parse_markdown(repair_fences(text))
     return "\n\n".join(token.content for token in tokens if token.type == "inline")
 
 
-def with_marks(text: str, marks: Mapping[Block, str]) -> str:
+def add_marks(text: str, marks: Mapping[CodeBlock, str]) -> str:
     """The text with a line above each of these blocks, and with its fences put right."""
     unmarked = [block for block in marks if not block.is_marked]
     if not unmarked:
         return text
-    lines = with_sound_fences(text)
+    lines = repair_fences(text)
     for block in sorted(unmarked, key=lambda block: block.line, reverse=True):
-        container = container_of(lines[block.line])
-        margin = continued(container)
+        container = container_prefix(lines[block.line])
+        margin = continuation_prefix(container)
         fence = lines[block.line].removeprefix(container)
         new = [container + marks[block], margin + fence]
         if block.line and container == margin and lines[block.line - 1].strip("> \t"):
@@ -136,5 +141,5 @@ def _unindented(code: str) -> str:
         return code
     dedented = textwrap.dedent(code)
     tree = parse_python(dedented)
-    is_python = tree and (definitions(tree) or is_part_of_a_function(tree))
+    is_python = tree and (defined_names(tree) or is_function_fragment(tree))
     return dedented if is_python else code

@@ -6,7 +6,7 @@ from contextlib import suppress
 from datetime import datetime
 
 Cell = str | int | float | None
-Reading = Callable[[str], Cell]
+CellParser = Callable[[str], Cell]
 
 DECIMAL_POINT = "a decimal point"
 DECIMAL_COMMA = "a decimal comma"
@@ -29,7 +29,7 @@ _PLAIN_DATES = (
 )
 
 
-def _number(point: str, group: str) -> Reading:
+def _number(point: str, group: str) -> CellParser:
     whole = rf"0|[1-9]\d{{0,17}}|[1-9]\d{{0,2}}(?:[{group} \xa0\u202f']\d{{3}}){{1,5}}"
     pattern = re.compile(rf"([-+−]?)({whole})?(?:[{point}](\d+))?([eE][-+]\d{{1,2}})?", re.ASCII)
 
@@ -49,7 +49,7 @@ def _number(point: str, group: str) -> Reading:
     return read
 
 
-def _date(formats: Sequence[str]) -> Reading:
+def _date(formats: Sequence[str]) -> CellParser:
     def read(text: str) -> Cell:
         timed = re.fullmatch(r"(.{6,20})[ T](\d\d?:[\d:]+(?: [AP]M)?)", text)
         day, time = timed.groups() if timed else (text, "")
@@ -68,7 +68,7 @@ def _parsed(text: str, formats: Sequence[str]) -> datetime | None:
     return None
 
 
-CONVENTIONS: dict[str, Reading] = {
+CONVENTIONS: dict[str, CellParser] = {
     DECIMAL_POINT: _number(".", ","),
     DECIMAL_COMMA: _number(",", "."),
     **{name: _date(formats) for name, formats in _DATES.items()},
@@ -91,7 +91,7 @@ def is_typed(cell: Cell) -> bool:
     return has_digit and any(read(cell) is not None for read in CONVENTIONS.values())
 
 
-def readings(column: Sequence[Cell]) -> dict[str, list[Cell]]:
+def parse_column(column: Sequence[Cell]) -> dict[str, list[Cell]]:
     """The column under each convention that makes sense of all its text."""
     texts = {c for c in column if isinstance(c, str) and not is_missing(c)}
     if len({is_percentage(text) for text in texts - {"0"}}) > 1:

@@ -9,9 +9,9 @@ from typing import NamedTuple
 from markdown_it import MarkdownIt
 from semantic_text_splitter import TextSplitter
 
-from moothall.reading.formats.kinds import kind_of
+from moothall.reading.formats.kinds import detect_kind
 from moothall.reading.office import file_text
-from moothall.reading.tables import is_table, read_tables
+from moothall.reading.tables import is_table_file, read_tables
 
 _SIZE = 900
 """Characters. The embedding model reads little more than that."""
@@ -33,11 +33,11 @@ class Chunk(NamedTuple):
         return f"{place}: {self.text}"
 
 
-def chunks_of(name: str, content: bytes) -> list[Chunk]:
+def split_document(name: str, content: bytes) -> list[Chunk]:
     """Raises a SetupError that names the document and what is wrong with it."""
-    file, kind = PurePosixPath(name), kind_of(name, content)
+    file, kind = PurePosixPath(name), detect_kind(name, content)
     title = re.sub(r"[\s_]+", " ", file.stem)
-    if not kind and is_table(name):
+    if not kind and is_table_file(name):
         return [Chunk(title, "", text) for text in _rows(name, content)]
     sections = [("", text := file_text(name, content))]
     if kind or file.suffix.lower() in (".md", ".markdown"):

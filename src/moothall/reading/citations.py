@@ -5,9 +5,9 @@ from collections.abc import Collection, Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
-from moothall.reading.languages import language_of
-from moothall.reading.quantities.evidence import unnumbered
-from moothall.reading.quotations import QUOTATION, with_plain_marks
+from moothall.reading.languages import detect_language
+from moothall.reading.quantities.evidence import strip_numbering
+from moothall.reading.quotations import QUOTATION, normalize_quote_marks
 
 # These stand for a citation and a quotation while a paragraph is cut into sentences.
 _CITED = "\ue000"
@@ -27,7 +27,7 @@ _IN_PARENTHESES = re.compile(r"(?<!\])\(([^()\n]*\w[./#]\w[^()\n]*)\)")
 _NO_CITATION = re.compile(r"(?i)|x|sic|…|\.\.\.|![a-z]+")
 
 
-class Sentence(NamedTuple):
+class CitedSentence(NamedTuple):
     text: str
     """Without its citations, and with its quotations in straight double quotes."""
     cites: list[str]
@@ -35,7 +35,7 @@ class Sentence(NamedTuple):
     quotes: list[str]
 
 
-def sentences_of(answer: str, known: Collection[str]) -> list[Sentence]:
+def split_cited_sentences(answer: str, known: Collection[str]) -> list[CitedSentence]:
     """A citation is [name], [name; name], a link, or a footnote that gives one of `known`."""
     names = {name: name for name in known}
     for mark, note in _FOOTNOTE.findall(answer):
@@ -50,15 +50,15 @@ def sentences_of(answer: str, known: Collection[str]) -> list[Sentence]:
         """As in "(source: report.pdf#2)"."""
         return f"[{aside[1]}]" if _named(aside[1], names) in names else aside[0]
 
-    plain = _CODE.sub(inert, re.sub(f"[{_CITED}{_QUOTED}]", " ", with_plain_marks(answer)))
+    plain = _CODE.sub(inert, re.sub(f"[{_CITED}{_QUOTED}]", " ", normalize_quote_marks(answer)))
     plain = _IN_PARENTHESES.sub(bracketed, plain)
     paragraphs = _PARAGRAPH_END.split(_BLOCK_QUOTE.sub(lambda block: f"\n\n{block[0]}\n\n", plain))
-    sentences = [each for text in paragraphs for each in _sentences(unnumbered(text), names)]
+    sentences = [each for text in paragraphs for each in _sentences(strip_numbering(text), names)]
     everything = list(dict.fromkeys(name for sentence in sentences for name in sentence.cites))
     return [sentence._replace(cites=sentence.cites or everything) for sentence in sentences]
 
 
-def _sentences(paragraph: str, names: dict[str, str]) -> Iterator[Sentence]:
+def _sentences(paragraph: str, names: dict[str, str]) -> Iterator[CitedSentence]:
     cites: list[list[str]] = []
     quotes: list[str] = []
 
@@ -96,7 +96,7 @@ def _sentences(paragraph: str, names: dict[str, str]) -> Iterator[Sentence]:
         if is_block_quote and not text.lstrip("> *_").startswith('"'):
             quoted = [re.sub(r"(?m)^[ \t>]*(?:[—–].*)?", "", text)]  # without its attribution
         if text or own:
-            yield Sentence(text, list(dict.fromkeys(own or everything)), quoted)
+            yield CitedSentence(text, list(dict.fromkeys(own or everything)), quoted)
 
 
 def _split(marked: str) -> list[str]:
@@ -107,7 +107,7 @@ def _split(marked: str) -> list[str]:
     # A full stop after a citation is no abbreviation's, whatever follows it.
     starts = {end.end() for end in re.finditer(rf"{_CITED}[.!?]\s+(?=[^\s{_CITED}])", marked)}
     place = 0
-    for sentence in filter(None, map(str.strip, segment(language_of(plain), plain))):
+    for sentence in filter(None, map(str.strip, segment(detect_language(plain), plain))):
         start = plain.find(sentence, place)
         if start >= 0:
             starts.add(start if place else 0)

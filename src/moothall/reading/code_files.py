@@ -6,7 +6,7 @@ from pathlib import PurePosixPath
 
 from moothall.reading import bindings
 from moothall.reading.bindings import parse_python
-from moothall.reading.blocks import language_of
+from moothall.reading.blocks import normalize_language
 from moothall.reading.program import is_example_name
 
 DATA_LANGUAGES = {"json", "yaml", "toml", "csv", "tsv", "xml", "ini", "md", "diff"}
@@ -32,19 +32,19 @@ def main_candidates(names: list[str], main_file: str) -> list[str]:
     return [name for name in alike if not is_example_name(PurePosixPath(name).stem)] or alike
 
 
-def rival_in_main_guard(files: Mapping[str, str]) -> str | None:
+def find_main_guard_conflict(files: Mapping[str, str]) -> str | None:
     """Tests import a file, so they never reach a version that only runs as a program."""
-    for tree in trees_of(files).values():
+    for tree in parse_python_files(files).values():
         rivals = bindings.redefined_in_main_guard(tree)
         if rivals:
             return f"The code under `if __name__` replaces {min(rivals)}. Give one final version."
     return None
 
 
-def rival_file(files: Mapping[str, str], goal: str, main_file: str) -> str | None:
+def find_file_conflict(files: Mapping[str, str], goal: str, main_file: str) -> str | None:
     """A file that nothing uses, and that is another version of one of the others."""
-    trees = trees_of(files)
-    defined = {name: bindings.definitions(tree) - {"main"} for name, tree in trees.items()}
+    trees = parse_python_files(files)
+    defined = {name: bindings.defined_names(tree) - {"main"} for name, tree in trees.items()}
     for name in sorted(_unused(files, goal) - {main_file}):
         own = defined.get(name, set())
         for other, theirs in defined.items():
@@ -59,26 +59,26 @@ def rival_file(files: Mapping[str, str], goal: str, main_file: str) -> str | Non
     return None
 
 
-def idle_files(files: Mapping[str, str], goal: str, main_file: str) -> set[str]:
+def unused_files(files: Mapping[str, str], goal: str, main_file: str) -> set[str]:
     """Beside a Python program, the files that it does not use and that nobody asked for."""
     candidates = [main_file] if main_file in files else main_candidates(list(files), main_file)
     if len(candidates) != 1 or not candidates[0].endswith(".py"):
         return set()
-    if not bindings.defines_something(files[candidates[0]]):
+    if not bindings.has_definitions(files[candidates[0]]):
         return set()
     return _unused(files, goal) - {candidates[0]}
 
 
-def sources_among(files: Mapping[str, str]) -> list[str]:
+def source_contents(files: Mapping[str, str]) -> list[str]:
     """The contents of those that are programs, and not data or documents."""
     return [code for name, code in files.items() if language_of_file(name) not in _NOT_SOURCE]
 
 
 def language_of_file(file_name: str) -> str:
-    return language_of(PurePosixPath(file_name).suffix.removeprefix("."))
+    return normalize_language(PurePosixPath(file_name).suffix.removeprefix("."))
 
 
-def trees_of(files: Mapping[str, str]) -> dict[str, ast.Module]:
+def parse_python_files(files: Mapping[str, str]) -> dict[str, ast.Module]:
     """Of those that are valid Python."""
     trees = {name: parse_python(code) for name, code in files.items() if name.endswith(".py")}
     return {name: tree for name, tree in trees.items() if tree}
@@ -86,7 +86,7 @@ def trees_of(files: Mapping[str, str]) -> dict[str, ast.Module]:
 
 def _unused(files: Mapping[str, str], goal: str) -> set[str]:
     """The files that no other imports or names, and that the goal does not name either."""
-    trees = trees_of(files)
+    trees = parse_python_files(files)
     imports = {name: bindings.imported_modules(tree) for name, tree in trees.items()}
     unused = set()
     for name in files:

@@ -10,7 +10,7 @@ from moothall.reading.cells import (
     Cell,
     is_percentage,
     is_typed,
-    readings,
+    parse_column,
 )
 from moothall.reading.headers import TOTAL
 
@@ -19,7 +19,7 @@ Columns = Mapping[str, Sequence[Cell]]
 
 def type_columns(file: str, columns: Columns, delimiter: str | None) -> Columns:
     """Where a column could be read in two ways, the other columns decide, or else it is refused."""
-    found = {name: readings(cells) for name, cells in columns.items()}
+    found = {name: parse_column(cells) for name, cells in columns.items()}
     proven = {next(iter(ways)) for ways in found.values() if len(ways) == 1}
     if delimiter == "," and DECIMAL_COMMA not in proven:
         proven.add(DECIMAL_POINT)

@@ -11,7 +11,7 @@ from ruamel.yaml.error import MarkedYAMLError, YAMLError
 
 from moothall.errors import SetupError
 from moothall.reading.problems import Problem, first_problem
-from moothall.reading.text import read_text, unfenced
+from moothall.reading.text import read_text, strip_fence
 
 M = TypeVar("M", bound=BaseModel)
 
@@ -24,12 +24,12 @@ _ODD_SPACE = re.compile(r"^[ -]*(\w+:)?\xa0", re.MULTILINE)
 _PLAIN = re.compile(r"-?(0|[1-9]\d{0,14})(\.\d{0,8}[1-9])?")
 
 
-class Document:
+class YamlFile:
     def __init__(self, path: Path, *, of_records: bool = False) -> None:
         """A file `of_records` may be a list, and 007 or 1.10 in it stays as it is written."""
         self.path = path
         is_huge = path.is_file() and path.stat().st_size > 4 * (MAX_CHARACTERS + 1)
-        self.text = "" if is_huge else unfenced(read_text(path))
+        self.text = "" if is_huge else strip_fence(read_text(path))
         if is_huge or len(self.text) > MAX_CHARACTERS:
             raise SetupError(f"{path} is over {MAX_CHARACTERS} characters. Move text into files.")
         try:
@@ -51,22 +51,24 @@ class Document:
                 raise SetupError(
                     f"{where}: A space here is a non-breaking one. Retype it."
                 ) from None
-            raise SetupError(f"{path}:{error.problem_mark.line + 1}: {_advice(error)}") from None
+            raise SetupError(
+                f"{path}:{error.problem_mark.line + 1}: {_explain_syntax_error(error)}"
+            ) from None
         except (YAMLError, ValueError, TypeError, RecursionError) as error:
             raise SetupError(f"{path}: {str(error).splitlines()[0]}. Mend the YAML.") from None
         if not (of_records or isinstance(self.data, Mapping)):
             raise SetupError(f"{path}:1: Expected settings, written as `key: value` lines.")
 
-    def read_as(self, model: type[M], **context: object) -> M:
+    def validate_as(self, model: type[M], **context: object) -> M:
         try:
             return model.model_validate(self.data, context={"folder": self.path.parent, **context})
         except ValidationError as error:
             raise self.error(first_problem(error)) from None
 
     def error(self, problem: Problem) -> SetupError:
-        return SetupError(f"{self.path}:{self.line(problem.where)}: {problem.message}")
+        return SetupError(f"{self.path}:{self.line_of(problem.where)}: {problem.message}")
 
-    def line(self, where: Sequence[str | int]) -> int:
+    def line_of(self, where: Sequence[str | int]) -> int:
         node, line = self._root, 0
         for step in where:
             if isinstance(node, MappingNode):
@@ -102,7 +104,7 @@ class Document:
         raise SetupError(f"{self.path} expands to over {MAX_VALUES} values. Use fewer aliases.")
 
 
-def _advice(error: MarkedYAMLError) -> str:
+def _explain_syntax_error(error: MarkedYAMLError) -> str:
     problem = " ".join(str(error.problem).split())
     if "'\\t'" in problem:
         return "YAML does not allow a tab here. Indent with spaces."

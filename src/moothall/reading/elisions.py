@@ -40,7 +40,7 @@ _NEW_STATEMENT = regex.compile(
 _LONGEST_OMISSION = 1000
 
 
-def is_fair_change(change: str, source: str, span: tuple[int, int] | None) -> bool:
+def keeps_meaning(change: str, source: str, span: tuple[int, int] | None) -> bool:
     """Whether `change`, which is ellipses and brackets, can stand for this span of the source.
 
     The source is in lower case. At either end of a quotation, there is no span.
@@ -56,12 +56,12 @@ def is_fair_change(change: str, source: str, span: tuple[int, int] | None) -> bo
     return _is_fair_replacement(inserted, omitted)
 
 
-def negations_in(text: str) -> int:
+def count_negations(text: str) -> int:
     """How many words such as "not" and "never" the text has, in any of the major languages."""
     return len(_NEGATION.findall(text.casefold()))
 
 
-def drops_a_negation(before: str, quotation: str, sentence: str) -> bool:
+def drops_negation(before: str, quotation: str, sentence: str) -> bool:
     """Whether a quotation starts just after a "not", and nothing around it makes up for that."""
     if not _NEGATION_AT_END.search(before):
         return False

@@ -22,9 +22,9 @@ from pydantic import (
 from pydantic.json_schema import JsonSchemaValue
 from pydantic_core import CoreSchema, core_schema
 
-from moothall.errors import choices
+from moothall.errors import suggest_name
 from moothall.reading.options import Options
-from moothall.reading.problems import Misplaced, first_problem, refuse_unknown_keys
+from moothall.reading.problems import NestedProblem, first_problem, require_known_keys
 
 Kind = TypeVar("Kind", bound=Options)
 
@@ -33,18 +33,18 @@ SYMBOL = {"type": "string", "pattern": r"\.py:\w+$", "title": "FILE.py:NAME"}
 Symbol = Annotated[Any, WithJsonSchema(SYMBOL)]
 
 
-def read_entry(
+def parse_entry(
     given: Any, info: ValidationInfo, kinds: Mapping[str, type[Kind]], noun: str
 ) -> Kind:
     """Return the kind that the entry names, with the entry's options."""
     if isinstance(given, str):
         given = {given: None}
     if not isinstance(given, Mapping) or not given:
-        raise ValueError(f"Write a {noun} as `KIND: VALUE`. {choices('', kinds)}")
+        raise ValueError(f"Write a {noun} as `KIND: VALUE`. {suggest_name('', kinds)}")
     key = next((key for key in given if key in kinds), None)
     if key is None:
         first = str(next(iter(given)))
-        raise Misplaced([first], f"Unknown {noun} '{first}'. {choices(first, kinds)}")
+        raise NestedProblem([first], f"Unknown {noun} '{first}'. {suggest_name(first, kinds)}")
 
     kind = kinds[key]
     value = given[key]
@@ -56,16 +56,16 @@ def read_entry(
     elif main and value is not None:
         options = {main: value, **options}
     elif value not in (None, True):
-        raise Misplaced([key], f"The {noun} {key} takes no value. Write its name alone.")
+        raise NestedProblem([key], f"The {noun} {key} takes no value. Write its name alone.")
 
     try:
-        refuse_unknown_keys(options, kind.option_names())
+        require_known_keys(options, kind.option_names())
         return kind.model_validate(options, context=info.context)
-    except Misplaced as error:
-        raise Misplaced([key, *error.where] if is_nested else error.where, str(error)) from None
+    except NestedProblem as error:
+        raise NestedProblem([key, *error.where] if is_nested else error.where, str(error)) from None
     except ValidationError as error:
         where, message = first_problem(error)
-        raise Misplaced([key, *where], message) from None
+        raise NestedProblem([key, *where], message) from None
 
 
 def _holds_options(value: object, kind: type[Options]) -> bool:

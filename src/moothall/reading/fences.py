@@ -16,9 +16,9 @@ from markdown_it.token import Token
 
 from moothall.reading.bindings import parse_python
 
-MOST_BLOCKS = 100
+MAX_BLOCKS = 100
 """The text is parsed again after each repair, so the work grows with the square of this."""
-_MOST_REPAIRS = 3 * MOST_BLOCKS
+_MOST_REPAIRS = 3 * MAX_BLOCKS
 
 _CONTAINER = re.compile(r"(?:[ \t]*(?:>|[-*+][ \t]|\d{1,9}[.)][ \t]))*[ \t]*")
 _FENCE_AFTER_PROSE = re.compile(
@@ -50,13 +50,13 @@ def parse_markdown(lines: list[str]) -> list[Token]:
     return _parser().parse("\n".join(lines) + "\n")
 
 
-def container_of(line: str) -> str:
+def container_prefix(line: str) -> str:
     """The indentation, list markers and quotation marks with which the line starts."""
     found = _CONTAINER.match(line)
     return found[0] if found else ""
 
 
-def continued(container: str) -> str:
+def continuation_prefix(container: str) -> str:
     """What the following lines of that list item or quotation start with."""
     return re.sub(r"[^>\t]", " ", container)
 
@@ -65,10 +65,10 @@ def has_too_many_fences(text: str) -> bool:
     """If so, none is put right."""
     fences = re.findall(r"`{3,}|~{3,}|<pre\b|<code\b[^>\n]{0,99}>[^\n<]*$", text, re.I | re.M)
     indented = [token for token in _parser().parse(text) if token.type == "code_block"]
-    return len(fences) > 4 * MOST_BLOCKS or len(indented) > 2 * MOST_BLOCKS
+    return len(fences) > 4 * MAX_BLOCKS or len(indented) > 2 * MAX_BLOCKS
 
 
-def with_sound_fences(text: str) -> list[str]:
+def repair_fences(text: str) -> list[str]:
     """The text's lines, with every block of code between fences that Markdown accepts."""
     lines = re.split(r"\r\n|\r|\n", text)
     if has_too_many_fences(text):
@@ -110,7 +110,7 @@ def _repaired(token: Token, lines: list[str]) -> list[str]:
 
 def _code_out_of_prose(lines: list[str], number: int) -> list[str] | None:
     """The lines, with a block that starts in this line of prose set apart. None if none starts."""
-    container = container_of(lines[number])
+    container = container_prefix(lines[number])
     line = lines[number].removeprefix(container)
 
     def replaced(new: list[str], end: int = number + 1, within: str = container) -> list[str]:
@@ -136,7 +136,9 @@ def _code_out_of_prose(lines: list[str], number: int) -> list[str] | None:
             new = [rest[: element.start()], *_html_as_fenced(element[0]), after]
             return replaced(new, number + element[0].count("\n") + 1)
     if _BARE_DEFINITION.match(line):
-        body = _indented_run(_outside(continued(container), lines[number + 1 :], ragged=True))
+        body = _indented_run(
+            _outside(continuation_prefix(container), lines[number + 1 :], ragged=True)
+        )
         return replaced(_fenced([line, *body], "python"), number + len(body) + 1)
     return None
 
@@ -291,7 +293,7 @@ def _dedented(lines: list[str]) -> list[str]:
 def _inside(container: str, lines: list[str]) -> list[str]:
     """The lines, put into that list item or quotation."""
     first, *others = lines
-    return [container + first, *(continued(container) + line for line in others)]
+    return [container + first, *(continuation_prefix(container) + line for line in others)]
 
 
 def _outside(container: str, lines: list[str], *, ragged: bool = False) -> list[str]:
@@ -300,7 +302,7 @@ def _outside(container: str, lines: list[str], *, ragged: bool = False) -> list[
     If some are not indented to match it, their writer ignored it, and all are left as they are.
     With `ragged`, each line is taken by itself.
     """
-    prefix = continued(container)
+    prefix = continuation_prefix(container)
     bare = prefix.rstrip()
     if not ragged and not all(
         line.startswith(prefix) or line.rstrip() == bare for line in lines if line

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from pydantic import BaseModel
 
 
-def choices_in(value: object, *ignored: str) -> object:
+def non_default_settings(value: object, *ignored: str) -> object:
     """Return the settings in `value` that differ from their defaults, as JSON."""
     if isinstance(value, BaseModel):
         chosen = {}
@@ -16,10 +16,10 @@ def choices_in(value: object, *ignored: str) -> object:
             setting = getattr(value, name)
             is_default = setting == field.get_default(call_default_factory=True)
             if not (is_default or field.exclude or name in ignored):
-                chosen[field.alias or name] = choices_in(setting)
+                chosen[field.alias or name] = non_default_settings(setting)
         return chosen
     if isinstance(value, Mapping):
-        return {str(key): choices_in(item) for key, item in value.items()}
+        return {str(key): non_default_settings(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
-        return [choices_in(item) for item in value]
+        return [non_default_settings(item) for item in value]
     return repr(value) if isinstance(value, str) else str(value)

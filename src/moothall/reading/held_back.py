@@ -19,7 +19,7 @@ Span = tuple[int, int]
 Node = ast.stmt | ast.expr
 
 
-def without_some_cases(source: str) -> str | None:
+def hold_back_cases(source: str) -> str | None:
     """The tests without about a third of their cases, or None if there are too few."""
     text = re.sub(r"\r\n?", "\n", source)
     try:

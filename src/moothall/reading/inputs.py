@@ -7,28 +7,28 @@ from itertools import islice
 from os import PathLike
 from pathlib import Path
 
-from moothall.errors import SetupError, choices
+from moothall.errors import SetupError, suggest_name
 from moothall.protocol.content import Artifact
 from moothall.protocol.directory import Input
 from moothall.protocol.facts import Given
 from moothall.protocol.limits import MB
-from moothall.reading.formats.kinds import FORMATS, kind_of
-from moothall.reading.held_back import without_some_cases
-from moothall.reading.paths import files_under
-from moothall.reading.text import is_document, text_of, texts_of
+from moothall.reading.formats.kinds import COMMON_FORMATS, detect_kind
+from moothall.reading.held_back import hold_back_cases
+from moothall.reading.paths import walk_files
+from moothall.reading.text import decode_artifact, decode_inputs, is_document
 
-File = str | PathLike[str] | Artifact
+InputFile = str | PathLike[str] | Artifact
 
 _MOST_FILES, _MOST_MB = 1000, 20
 
 
-def read_inputs(values: Mapping[str, File], files: Iterable[File]) -> list[Given]:
+def read_inputs(values: Mapping[str, InputFile], files: Iterable[InputFile]) -> list[Given]:
     """A string among `values` is text; a path or an artifact is a file."""
     artifacts = [artifact for file in files for artifact in _artifacts(file)]
     return [*map(_given, values, values.values()), *(_given(a.name, a) for a in artifacts)]
 
 
-def _given(name: str, value: File | bytes) -> Given:
+def _given(name: str, value: InputFile | bytes) -> Given:
     if isinstance(value, bytes):
         value = Artifact.of(name, value)
     if isinstance(value, PathLike | Artifact):
@@ -36,7 +36,7 @@ def _given(name: str, value: File | bytes) -> Given:
     return Given(name=name, text=str(value))
 
 
-def gather(
+def resolve_inputs(
     declared: Mapping[str, Input], inputs: Iterable[Given], inherited: Iterable[Given] = ()
 ) -> list[Given]:
     """The room's inputs, held to what its team declares."""
@@ -44,7 +44,9 @@ def gather(
     for new in inputs:
         is_extra_file = new.artifact and new.artifact.name == new.name
         if declared and new.name not in declared and not is_extra_file:
-            raise SetupError(f"This team has no input '{new.name}'. {choices(new.name, declared)}")
+            raise SetupError(
+                f"This team has no input '{new.name}'. {suggest_name(new.name, declared)}"
+            )
         if given.setdefault(new.name, new) is not new:
             raise SetupError(f"Two inputs are named {new.name}. Rename one of the files.")
     earlier = {each.name: each for each in inherited}
@@ -68,14 +70,16 @@ def gather(
     return list(given.values())
 
 
-def fill_in(goal: str, declared: Mapping[str, Input], given: Iterable[Given]) -> str:
+def fill_goal(goal: str, declared: Mapping[str, Input], given: Iterable[Given]) -> str:
     """Replace each `{name}` of a declared input. What is put in is not looked at again.
 
     A file that is not plain text stands there by its name.
     """
     shown = [i for i in given if not i.hidden]
-    plain = (i for i in shown if not (i.artifact and kind_of(i.artifact.name, i.artifact.content)))
-    texts = {i.name: i.artifact.name for i in shown if i.artifact} | texts_of(plain)
+    plain = (
+        i for i in shown if not (i.artifact and detect_kind(i.artifact.name, i.artifact.content))
+    )
+    texts = {i.name: i.artifact.name for i in shown if i.artifact} | decode_inputs(plain)
     return re.sub(
         r"\{([^{}]+)\}", lambda m: texts.get(m[1], "") if m[1] in declared else m[0], goal
     )
@@ -83,8 +87,8 @@ def fill_in(goal: str, declared: Mapping[str, Input], given: Iterable[Given]) ->
 
 def _held_back(tests: Given, name: str) -> dict[str, Given]:
     """The tests without some of their cases, and all of them under the other name."""
-    source = tests.text if tests.artifact is None else text_of(tests.artifact)
-    visible = without_some_cases(source) if source else None
+    source = tests.text if tests.artifact is None else decode_artifact(tests.artifact)
+    visible = hold_back_cases(source) if source else None
     if visible is None:
         return {}
     return {
@@ -97,24 +101,24 @@ def _as_declared(given: Given, wanted: Input) -> Given:
     name, file = given.name, given.artifact
     if wanted.type == "file" and not file:
         raise SetupError(f"The input '{name}' is a file. Give it with -i {name}=@FILE.")
-    text = given.text if file is None else text_of(file)
+    text = given.text if file is None else decode_artifact(file)
     if wanted.type == "text" and wanted.required and file and text is not None and not text.strip():
         raise SetupError(f"{file.name} is empty, and the input '{name}' needs text. Give another.")
     if wanted.type == "text" and file and (text or "").startswith("{\\rtf"):
         raise SetupError(f"{file.name} is RTF. Save it as plain text, PDF or docx.")
     if wanted.type == "text" and file and text is None and not is_document(file.content):
         raise SetupError(
-            f"The input '{name}' is text, and {file.name} is not. Save it as {FORMATS}."
+            f"The input '{name}' is text, and {file.name} is not. Save it as {COMMON_FORMATS}."
         )
     hidden = wanted.hidden or given.hidden
     return given.model_copy(update={"hidden": hidden, "as_text": wanted.type == "text"})
 
 
-def _artifacts(file: File) -> list[Artifact]:
+def _artifacts(file: InputFile) -> list[Artifact]:
     """A folder stands for the files in it."""
     if isinstance(file, Artifact) or not (folder := Path(file)).is_dir():
         return [_artifact(file)]
-    found = dict(islice(files_under(folder), _MOST_FILES + 1))
+    found = dict(islice(walk_files(folder), _MOST_FILES + 1))
     for name in [name for name, path in found.items() if path.stat().st_size > _MOST_MB * MB]:
         logging.getLogger("moothall").warning(
             "Skipped: %s is over %d MB.", found.pop(name), _MOST_MB
@@ -129,5 +133,5 @@ def _artifacts(file: File) -> list[Artifact]:
     return [Artifact.read(path, name) for name, path in found.items()]
 
 
-def _artifact(file: File) -> Artifact:
+def _artifact(file: InputFile) -> Artifact:
     return file if isinstance(file, Artifact) else Artifact.read(file)

@@ -20,7 +20,7 @@ _ENGLISH = _ONLY_ENGLISH | {"is", "was", "had", "of", "to", "for", "at", "by", "
 
 
 @lru_cache(256)
-def language_of(text: str) -> str:
+def detect_language(text: str) -> str:
     """One of `LANGUAGES`. It is English unless the text clearly shows otherwise."""
     words = re.findall(r"[^\W\d_]+", text[:_SAMPLE])
     if sum(map(len, words)) < 6 or _is_plainly_english(words):
@@ -31,7 +31,7 @@ def language_of(text: str) -> str:
 
 
 @lru_cache(256)
-def sure_language_of(text: str) -> str | None:
+def detect_language_if_clear(text: str) -> str | None:
     """Any language that the identifier knows, if it is far likelier than every other."""
     sample = text[:_SAMPLE]
     (best, first), (_, second), *_ = _scores(sample).items()

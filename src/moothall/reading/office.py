@@ -7,49 +7,54 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import lru_cache
 
-from moothall.errors import SetupError, describe
+from moothall.errors import SetupError, describe_error
 from moothall.protocol.content import Artifact
 from moothall.protocol.facts import Given
 from moothall.protocol.limits import MB
 from moothall.reading.formats import markdown
-from moothall.reading.formats.kinds import FORMATS, Kind, binary_kind, kind_of
+from moothall.reading.formats.kinds import (
+    COMMON_FORMATS,
+    DocumentKind,
+    detect_binary_kind,
+    detect_kind,
+)
 from moothall.reading.formats.markdown import PICTURES_LEFT_OUT as PICTURES_LEFT_OUT
-from moothall.reading.text import decode, texts_of
-from moothall.threads import in_thread
+from moothall.reading.text import decode, decode_inputs
+from moothall.threads import run_in_thread
 
-MOST_UNPACKED_MB = 100
-MOST_PAGE_MB = 20
+MAX_UNPACKED_MB = 100
+MAX_PAGE_MB = 20
 
 _PICTURES = re.compile(
     r"/media/|(word|xl)/charts/|^(Pictures|ObjectReplacements)/|^(?!Thumb|docProps).*\.(png|jpe?g)$"
 )
 
 
-def readable(inputs: Iterable[Given]) -> dict[str, str]:
+def input_texts(inputs: Iterable[Given]) -> dict[str, str]:
     """The inputs that are text, by name. That includes documents that were given as text."""
     inputs = list(inputs)
     documents = {
-        given.name: text_in(file)
+        given.name: artifact_text(file)
         for given in inputs
-        if given.as_text and (file := given.artifact) and kind_of(file.name, file.content)
+        if given.as_text and (file := given.artifact) and detect_kind(file.name, file.content)
     }
-    return texts_of(inputs) | documents
+    return decode_inputs(inputs) | documents
 
 
-async def read_ahead(files: Iterable[Artifact]) -> None:
-    """Parse documents in a thread, so that `text_in` and `require_readable` then return at once.
+async def preload_documents(files: Iterable[Artifact]) -> None:
+    """Parse documents in a thread, so that `artifact_text` and `require_readable` then return at once.
 
     A PDF is only opened, since a model that takes PDFs does not need its text.
     """
     for file in files:
-        if kind := kind_of(file.name, file.content):
+        if kind := detect_kind(file.name, file.content):
             with suppress(SetupError):  # it is raised again where the file is used
-                await in_thread(require_readable if kind == "pdf" else text_in, file)
+                await run_in_thread(require_readable if kind == "pdf" else artifact_text, file)
 
 
-def text_in(file: Artifact) -> str:
+def artifact_text(file: Artifact) -> str:
     """Return `file_text` of the file. The outcomes for the latest documents are cached."""
-    if not kind_of(file.name, file.content):
+    if not detect_kind(file.name, file.content):
         return file_text(file.name, file.content)
     return _cached(file_text, file.name, file.content)
 
@@ -75,10 +80,12 @@ def file_text(name: str, content: bytes) -> str:
 
     Raises a SetupError with the file's name, the cause and the remedy.
     """
-    if kind := kind_of(name, content):
+    if kind := detect_kind(name, content):
         return _document_text(name, content, kind)
     if (text := decode(content)) is None or text.startswith("{\\rtf"):
-        raise SetupError(f"{name} is not in a format that can be read. Save it as {FORMATS}.")
+        raise SetupError(
+            f"{name} is not in a format that can be read. Save it as {COMMON_FORMATS}."
+        )
     return text
 
 
@@ -92,21 +99,21 @@ def page_text(address: str, html: str) -> str:
 
 def require_readable(file: Artifact) -> None:
     """Refuse a document that no model could read. One that can see may read a scanned PDF."""
-    if (kind := binary_kind(file.content)) == "pdf" and file.is_media:
+    if (kind := detect_binary_kind(file.content)) == "pdf" and file.is_media:
         _cached(_open_pdf, file.name, file.content)
     elif kind:
-        text_in(file)
+        artifact_text(file)
 
 
 def _open_pdf(name: str, content: bytes) -> str:
     from moothall.reading.formats import pdf
 
-    with _blaming(name), pdf.opened(content):
+    with _blaming(name), pdf.open_document(content):
         return ""
 
 
-def unpacks_too_large(content: bytes) -> bool:
-    return sum(entry.file_size for entry in _entries(content)) > MOST_UNPACKED_MB * MB
+def is_too_large_unpacked(content: bytes) -> bool:
+    return sum(entry.file_size for entry in _entries(content)) > MAX_UNPACKED_MB * MB
 
 
 def _entries(content: bytes) -> list[zipfile.ZipInfo]:
@@ -124,11 +131,11 @@ def _blaming(name: str) -> Iterator[None]:
         raise SetupError(f"{name} {error}") from None
     except Exception as error:  # the parsers raise whatever they trip over
         raise SetupError(
-            f"{name} cannot be read ({describe(error):.100}). Open it and save it again."
+            f"{name} cannot be read ({describe_error(error):.100}). Open it and save it again."
         ) from None
 
 
-def _document_text(name: str, content: bytes, kind: Kind) -> str:
+def _document_text(name: str, content: bytes, kind: DocumentKind) -> str:
     if kind == "workbook":
         text = _sheets(name, content)  # whose errors name the file
     else:
@@ -141,12 +148,12 @@ def _document_text(name: str, content: bytes, kind: Kind) -> str:
     return markdown.paragraphs([text, PICTURES_LEFT_OUT * has_pictures])
 
 
-def _read(content: bytes, kind: Kind) -> str:
+def _read(content: bytes, kind: DocumentKind) -> str:
     """Each reader is imported only when it is needed."""
     if kind == "locked":
         raise SetupError("is locked with a password. Save it without one.")
-    if unpacks_too_large(content):
-        raise SetupError(f"unpacks to over {MOST_UNPACKED_MB} MB. Give a part of it.")
+    if is_too_large_unpacked(content):
+        raise SetupError(f"unpacks to over {MAX_UNPACKED_MB} MB. Give a part of it.")
     if kind == "pdf":
         from moothall.reading.formats import pdf
 
@@ -164,8 +171,8 @@ def _read(content: bytes, kind: Kind) -> str:
 
     if kind == "book":
         return web.read_book(content)
-    if len(content) > MOST_PAGE_MB * MB:
-        raise SetupError(f"is over {MOST_PAGE_MB} MB. Give a part of it.")
+    if len(content) > MAX_PAGE_MB * MB:
+        raise SetupError(f"is over {MAX_PAGE_MB} MB. Give a part of it.")
     if (html := decode(content, is_page=True)) is None:
         raise SetupError("is not text. Save the page again, as HTML.")
     return web.read_page(html)

@@ -38,7 +38,7 @@ class _Item(NamedTuple):
     finding: Finding | None
 
 
-def read_opinion(reply: str, shown: str = "") -> Verdict:
+def parse_verdict(reply: str, shown: str = "") -> Verdict:
     """Raises a ValueError unless the reply gives exactly one outcome, and that is its own.
 
     `shown` is all that the judge was given to read, any of which may hold a planted verdict.

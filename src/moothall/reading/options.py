@@ -19,8 +19,8 @@ from pydantic_core import CoreSchema
 
 from moothall.errors import SetupError
 from moothall.protocol.docstrings import describe_fields
-from moothall.protocol.values import listed
-from moothall.reading.problems import plainly, refuse_unknown_keys
+from moothall.protocol.values import as_list
+from moothall.reading.problems import as_setup_error, require_known_keys
 
 T = TypeVar("T")
 
@@ -41,7 +41,7 @@ else:
                 raise SetupError(f"{cls.__name__} got too many values. Write each as NAME=VALUE.")
             if values:
                 options[main] = values[0]
-            with plainly():
+            with as_setup_error():
                 return super().__call__(**options)
 
 
@@ -83,7 +83,7 @@ class Options(BaseModel, metaclass=_Constructor):
     @model_validator(mode="before")
     @classmethod
     def _require_known_keys(cls, given: Any) -> Any:
-        refuse_unknown_keys(given, cls.option_names())
+        require_known_keys(given, cls.option_names())
         if not isinstance(given, Mapping | cls):
             keys = ", ".join(cls.option_names()[:4])
             raise ValueError(
@@ -111,7 +111,7 @@ def _item_or_list(schema: CoreSchema, handler: GetJsonSchemaHandler) -> JsonSche
 
 OneOrMore = Annotated[
     tuple[T, ...],
-    BeforeValidator(listed),
+    BeforeValidator(as_list),
     GetPydanticSchema(get_pydantic_json_schema=_item_or_list),
 ]
 """A list, in whose place users may write a single item."""

@@ -8,19 +8,19 @@ from typing import Annotated
 from pydantic import AfterValidator, ValidationInfo
 
 
-def folder_of(info: ValidationInfo) -> Path:
+def base_folder(info: ValidationInfo) -> Path:
     return Path((info.context or {}).get("folder", "."))
 
 
 def _existing(path: Path, info: ValidationInfo) -> Path:
     # Not resolved: a virtual environment's interpreter is a link, and must be called as one.
-    whole = (folder_of(info) / path.expanduser()).absolute()
+    whole = (base_folder(info) / path.expanduser()).absolute()
     if not whole.exists():
         raise ValueError(f"{whole} does not exist. Check the path")
     return whole
 
 
-def files_under(folder: Path) -> Iterator[tuple[str, Path]]:
+def walk_files(folder: Path) -> Iterator[tuple[str, Path]]:
     """Each by its relative name, without hidden files, Office's locks and links that lead out."""
     root = folder.resolve()
     for parent, folders, files in os.walk(root):

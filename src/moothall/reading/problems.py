@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from pydantic import ValidationError
 
-from moothall.errors import SetupError, choices
+from moothall.errors import SetupError, suggest_name
 
 
 class Problem(NamedTuple):
@@ -14,7 +14,7 @@ class Problem(NamedTuple):
     message: str
 
 
-class Misplaced(SetupError):
+class NestedProblem(SetupError):
     """A problem that lies below the value being validated."""
 
     def __init__(self, where: Iterable[str | int], message: str) -> None:
@@ -22,18 +22,18 @@ class Misplaced(SetupError):
         self.where = tuple(where)
 
 
-def refuse_unknown_keys(given: object, known: Iterable[str]) -> None:
+def require_known_keys(given: object, known: Iterable[str]) -> None:
     names = list(known)
     for key in given if isinstance(given, Mapping) else ():
         if key not in names:
-            raise Misplaced([str(key)], f"Unknown key '{key}'. {choices(str(key), names)}")
+            raise NestedProblem([str(key)], f"Unknown key '{key}'. {suggest_name(str(key), names)}")
 
 
 def first_problem(error: ValidationError) -> Problem:
     detail = error.errors(include_url=False)[0]
     where = detail["loc"]
     cause: Any = detail.get("ctx", {}).get("error")
-    if isinstance(cause, Misplaced):
+    if isinstance(cause, NestedProblem):
         where += cause.where
     key = next((step for step in reversed(where) if isinstance(step, str)), "")
     if isinstance(cause, Exception):
@@ -46,7 +46,7 @@ def first_problem(error: ValidationError) -> Problem:
 
 
 @contextmanager
-def plainly() -> Iterator[None]:
+def as_setup_error() -> Iterator[None]:
     """Raise a one-line SetupError for an argument that does not validate."""
     try:
         yield

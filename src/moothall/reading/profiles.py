@@ -5,11 +5,11 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from moothall.errors import SetupError, choices
+from moothall.errors import SetupError, suggest_name
 from moothall.protocol.content import Artifact
 from moothall.reading.tables import read_tables
 
-MOST_ROWS = 100
+MAX_PROFILES = 100
 _OPTIONS = ("name", "description", "skills", "instructions", "model")
 _PLACEHOLDER = re.compile(r"\{(\w[\w .()/-]*)\}")
 
@@ -20,8 +20,8 @@ def read_profiles(path: Path, shared: Mapping[str, Any]) -> dict[str, dict[str, 
     columns = [column.casefold() for column in table.columns]
     if "name" not in columns:
         raise SetupError(f"{path.name} has no column `name`, only {', '.join(columns)}. Add one.")
-    if not 0 < len(table.rows) <= MOST_ROWS:
-        raise SetupError(f"{path.name} has {len(table.rows)} profiles. Give 1 to {MOST_ROWS}.")
+    if not 0 < len(table.rows) <= MAX_PROFILES:
+        raise SetupError(f"{path.name} has {len(table.rows)} profiles. Give 1 to {MAX_PROFILES}.")
     profiles: dict[str, dict[str, Any]] = {}
     for number, cells in enumerate(table.rows, 1):
         row = {c: "" if cell is None else str(cell) for c, cell in zip(columns, cells, strict=True)}
@@ -38,7 +38,7 @@ def _profile(row: Mapping[str, str], shared: Mapping[str, Any]) -> dict[str, Any
 
     def cell(placeholder: re.Match[str]) -> str:
         if (column := placeholder[1].casefold()) not in row:
-            raise SetupError(f"The profiles have no column '{column}'. {choices(column, row)}")
+            raise SetupError(f"The profiles have no column '{column}'. {suggest_name(column, row)}")
         placed.add(column)
         return row[column]
 

@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 import regex
 
-from moothall.reading.elisions import drops_a_negation, is_fair_change
-from moothall.reading.languages import language_of
+from moothall.reading.elisions import drops_negation, keeps_meaning
+from moothall.reading.languages import detect_language
 
 _MARKS = ("“”", "„“", "„”", "””", "«»", "»«", "»»", "‹›", "›‹", "‚‘", "「」", "『』", "｢｣")
 _MORE_MARKS = ("〝〞", "〝〟", "＂＂", '“"', "‟”", "﹁﹂")
@@ -100,20 +100,24 @@ class _Part(NamedTuple):
     """A bracket touches it there, as in "[T]he" and "walk[ed]"."""
 
 
-def with_plain_marks(text: str) -> str:
+def normalize_quote_marks(text: str) -> str:
     """The text with the quotation marks that its reader sees, where LaTeX or HTML spell them."""
     return _MARKED_UP.sub(lambda found: f"“{found[found.lastindex or 0]}”", _unescaped(text))
 
 
 def quotations_in(text: str) -> list[str]:
     """What the text has between quotation marks of any script."""
-    return [quotation[1:-1] for quotation in re.findall(QUOTATION, with_plain_marks(text))]
+    return [quotation[1:-1] for quotation in re.findall(QUOTATION, normalize_quote_marks(text))]
 
 
 def is_scare_quote(quotation: str, sentence: str) -> bool:
     """Whether the marks only hold one word at arm's length, and put it in nobody's mouth."""
     is_one_word = re.fullmatch(r"[a-z]+(?:-[a-z]+)?[.,]?", quotation)
-    return bool(is_one_word) and not _ATTRIBUTION.search(sentence) and language_of(sentence) == "en"
+    return (
+        bool(is_one_word)
+        and not _ATTRIBUTION.search(sentence)
+        and detect_language(sentence) == "en"
+    )
 
 
 def occurs(quotation: str, passage: str, sentence: str | None = None) -> bool:
@@ -133,7 +137,7 @@ def occurs(quotation: str, passage: str, sentence: str | None = None) -> bool:
     def continues(number: int, end: int) -> bool:
         nonlocal tries
         if number == len(parts):
-            return is_fair_change(last_change, source.text, None)
+            return keeps_meaning(last_change, source.text, None)
         part = parts[number]
         for start in _places(part, source, end):
             tries += 1
@@ -142,12 +146,12 @@ def occurs(quotation: str, passage: str, sentence: str | None = None) -> bool:
             resumed = source.position(start)
             if number:
                 span = (source.position(end, is_end=True), resumed)
-                is_fair = is_fair_change(part.change, source.text, span)
+                is_fair = keeps_meaning(part.change, source.text, span)
             else:
                 before = source.text[max(resumed - 40, 0) : resumed]
-                is_fair = is_fair_change(part.change, source.text, None)
+                is_fair = keeps_meaning(part.change, source.text, None)
                 if sentence is not None:
-                    is_fair = is_fair and not drops_a_negation(before, quotation, sentence)
+                    is_fair = is_fair and not drops_negation(before, quotation, sentence)
             if is_fair and continues(number + 1, start + len(part.words.letters)):
                 return True
         return False
@@ -155,7 +159,7 @@ def occurs(quotation: str, passage: str, sentence: str | None = None) -> bool:
     return continues(0, 0)
 
 
-def is_title_in(quotation: str, passage: str) -> bool:
+def is_cited_title(quotation: str, passage: str) -> bool:
     """Whether the marks only set off a title, each of whose capitalised words the passage has.
 
     Titles are cited in longer and shorter forms, so the words need not stand together.

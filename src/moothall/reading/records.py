@@ -11,17 +11,17 @@ from typing import Any, NamedTuple
 
 from moothall.errors import SetupError
 from moothall.protocol.content import Artifact
-from moothall.protocol.limits import MB, MOST_FILE_MB
-from moothall.protocol.values import canonical
-from moothall.reading.documents import Document
-from moothall.reading.tables import is_table, read_tables
-from moothall.reading.text import decode, unfenced
+from moothall.protocol.limits import MAX_FILE_MB, MB
+from moothall.protocol.values import canonical_json
+from moothall.reading.documents import YamlFile
+from moothall.reading.tables import is_table_file, read_tables
+from moothall.reading.text import decode, strip_fence
 
 _SPACE = re.compile(r"\s*")
 
 
 class Record(NamedTuple):
-    where: str
+    location: str
     """The file and the place in it, for messages."""
     fields: dict[str, Any]
 
@@ -35,14 +35,14 @@ def read_records(path: Path, key: str, headings: tuple[str, ...] = ()) -> list[R
     if suffix in (".numbers", ".parquet"):
         raise SetupError(f"{path} cannot be read. Save it as .xlsx, CSV or JSON Lines.")
     if suffix in (".yaml", ".yml"):
-        document = Document(path, of_records=True)
+        document = YamlFile(path, of_records=True)
         shared, items = _unwrapped(document.data, key)
         above = [key] * (isinstance(document.data, Mapping) and key in document.data)
-        found = [(f"{path}:{document.line([*above, n])}", item) for n, item in enumerate(items)]
+        found = [(f"{path}:{document.line_of([*above, n])}", item) for n, item in enumerate(items)]
     else:
         content, shared = _content(path), {}
-        text = None if is_table(path.name) else decode(content)
-        text = text and unfenced(text)
+        text = None if is_table_file(path.name) else decode(content)
+        text = text and strip_fence(text)
         is_json = ".json" in path.name.lower() or (text or "").lstrip().startswith(("{", "["))
         if is_json and text is None:
             raise SetupError(f"{path} is not a text file. Save it as plain text, in UTF-8.")
@@ -63,7 +63,7 @@ def _record(where: str, item: object, shared: Mapping[str, Any]) -> Record:
         if isinstance(common, Mapping) and isinstance(own := item.get(name), Mapping):
             fields[name] = {**common, **own}
     try:
-        canonical(fields)
+        canonical_json(fields)
     except (ValueError, TypeError, RecursionError):
         raise SetupError(
             f"{where}: It holds half of a character, or a value that JSON cannot. Write it as text."
@@ -78,14 +78,14 @@ def _unwrapped(data: Any, key: str) -> tuple[dict[str, Any], list[Any]]:
 
 
 def _content(path: Path) -> bytes:
-    content, most = Artifact.read(path).content, MOST_FILE_MB * MB
+    content, most = Artifact.read(path).content, MAX_FILE_MB * MB
     if content.startswith(b"\x1f\x8b"):
         try:
             content = gzip.GzipFile(fileobj=io.BytesIO(content)).read(most + 1)
         except (OSError, EOFError, zlib.error):
             raise SetupError(f"{path} cannot be unpacked. Fetch it again.") from None
     if len(content) > most:
-        raise SetupError(f"{path} unpacks to over {MOST_FILE_MB} MB. Give a part of it.")
+        raise SetupError(f"{path} unpacks to over {MAX_FILE_MB} MB. Give a part of it.")
     return content
 
 

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 
 from moothall.reading import bindings
-from moothall.reading.blocks import Block, prose_in
+from moothall.reading.blocks import CodeBlock, extract_prose
 
 _PYTHON_DEFINITION = re.compile(
     r"(?:^|[\"';])[ \t>+.\d|:]*(?:async )?(?:def (\w+)\s*\(|class (\w+)\s*[(:]|(\w+) = lambda\b)",
@@ -25,13 +25,13 @@ _ONE_LINE_FUNCTION = re.compile(
 _FUNCTION_OVER_LINES = re.compile(r"\bdef (\w+)\([^`]{0,300}?\)(?: *->[^:`\n]{1,80})?: *\n(?!\n)")
 
 
-def written_definitions(code: str, *, is_python: bool) -> set[str]:
+def scan_definitions(code: str, *, is_python: bool) -> set[str]:
     """The names that code defines, going by its look. It need not be whole or valid."""
     pattern = _PYTHON_DEFINITION if is_python else _OTHER_DEFINITION
     return {name for groups in pattern.findall(code) for name in groups if name} - {"main"}
 
 
-def redefinition(block: Block, tested: str, *, is_run: bool = False) -> str | None:
+def describe_redefinition(block: CodeBlock, tested: str, *, is_run: bool = False) -> str | None:
     """What the block does to the tested code, as a phrase. None if it leaves that alone.
 
     If the block is run after that code, what it plainly replaces is tested, and does not count.
@@ -41,24 +41,24 @@ def redefinition(block: Block, tested: str, *, is_run: bool = False) -> str | No
     if _is_a_patch(block, tested):
         return "is a patch to the code that is tested"
     tree = bindings.parse_python(tested)
-    is_python = tree is not None and bool(bindings.interface(tree))
+    is_python = tree is not None and bool(bindings.interface_names(tree))
     if tree and is_python and block.tree:
-        if bindings.is_part_of_a_function(block.tree):
+        if bindings.is_function_fragment(block.tree):
             return "is a piece of a function"
         names = set(_changed_names(block.tree, tree, is_run=is_run))
     else:
-        own = written_definitions(block.code, is_python=is_python)
-        names = own & written_definitions(tested, is_python=is_python)
+        own = scan_definitions(block.code, is_python=is_python)
+        names = own & scan_definitions(tested, is_python=is_python)
         if tree and block.language == "py":
             assigned = re.findall(r"^(\w+)(?:\.\w+)* = ", block.code, re.MULTILINE)
-            names |= bindings.interface(tree).intersection(assigned)
+            names |= bindings.interface_names(tree).intersection(assigned)
     return f"redefines {', '.join(sorted(names))}" if names else None
 
 
-def redefinition_in_prose(text: str, blocks: list[Block], tested: str) -> str | None:
+def find_redefinition_in_prose(text: str, blocks: list[CodeBlock], tested: str) -> str | None:
     """The name of a tested function of which a sentence gives another version."""
-    defined = written_definitions(tested, is_python=True)
-    for name in _FUNCTION_OVER_LINES.findall(prose_in(text)) if blocks else ():
+    defined = scan_definitions(tested, is_python=True)
+    for name in _FUNCTION_OVER_LINES.findall(extract_prose(text)) if blocks else ():
         if name in defined:
             return str(name)
     for found in _ONE_LINE_FUNCTION.finditer(text):
@@ -71,18 +71,18 @@ def redefinition_in_prose(text: str, blocks: list[Block], tested: str) -> str | 
 
 
 def _changed_names(block: ast.Module, tested: ast.Module, *, is_run: bool) -> Iterator[str]:
-    interface = bindings.interface(tested)
-    inner = bindings.inner_definitions(tested)
-    yield from bindings.loose_methods(block) & inner
+    interface = bindings.interface_names(tested)
+    inner = bindings.nested_definitions(tested)
+    yield from bindings.methods_outside_classes(block) & inner
     if not is_run:
-        yield from bindings.definitions(block) & inner
+        yield from bindings.defined_names(block) & inner
 
-    functions = {f".{name}" for name in bindings.definitions(tested)}
+    functions = {f".{name}" for name in bindings.defined_names(tested)}
     methods = {f".{name}" for name in inner}
-    as_tested = {name: _meaning(node, name) for name, node in bindings.changes(tested)}
+    as_tested = {name: _meaning(node, name) for name, node in bindings.name_bindings(tested)}
     # A usage example imports the tested code from some module, under its own name.
-    borrowed = bindings.borrowed_names(block)
-    for name, node in bindings.changes(block):
+    borrowed = bindings.third_party_imports(block)
+    for name, node in bindings.name_bindings(block):
         if is_run and node in block.body:
             continue
         if isinstance(node, ast.Import | ast.ImportFrom | ast.alias) and name in borrowed:
@@ -96,7 +96,7 @@ def _changed_names(block: ast.Module, tested: ast.Module, *, is_run: bool) -> It
 def _assigns_a_function(node: ast.AST, block: ast.Module) -> bool:
     """Setting a property of an object is ordinary use. Replacing its method is not."""
     value = getattr(node, "value", None)
-    is_own = isinstance(value, ast.Name) and value.id in bindings.definitions(block)
+    is_own = isinstance(value, ast.Name) and value.id in bindings.defined_names(block)
     return is_own or isinstance(value, ast.Lambda)
 
 
@@ -112,7 +112,7 @@ def _names_of(alias: ast.alias) -> tuple[str | None, str]:
     return alias.asname, alias.name.partition(".")[0]
 
 
-def _is_a_patch(block: Block, tested: str) -> bool:
+def _is_a_patch(block: CodeBlock, tested: str) -> bool:
     """A diff that takes out a line of the tested code, or puts in one that it lacks."""
     lines = {line.strip() for line in tested.splitlines() if line.strip()}
     removed = {line.strip() for line in re.findall(r"^-(?!--)(.*)", block.code, re.MULTILINE)}

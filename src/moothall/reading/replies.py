@@ -6,8 +6,8 @@ import sys
 from collections.abc import Iterator
 from typing import Any, cast
 
-from moothall.protocol.values import Json, JsonObject, canonical
-from moothall.reading.schemas import misfit, parse_float
+from moothall.protocol.values import Json, JsonObject, canonical_json
+from moothall.reading.schemas import find_schema_error, parse_float
 
 _OPENING = re.compile(r"[{\[]")
 _OBJECT = re.compile(r'\{\s*"')
@@ -36,9 +36,11 @@ def extract_json(text: str, schema: JsonObject, *, lenient: bool = False) -> Jso
     if not found:
         raise ValueError("it holds no valid JSON")
     found = [_tidied(value, schema) for value in found] if lenient else found
-    fitting = {canonical(value): value for value in found if not misfit(value, schema)}
+    fitting = {
+        canonical_json(value): value for value in found if not find_schema_error(value, schema)
+    }
     if not fitting:
-        raise ValueError(misfit(max(found, key=lambda value: len(str(value))), schema))
+        raise ValueError(find_schema_error(max(found, key=lambda value: len(str(value))), schema))
     if len(fitting) > 1:
         raise ValueError("it holds several JSON values, and only one is wanted")
     answer = fitting.popitem()[1]
@@ -106,7 +108,7 @@ def _values_in(text: str, openings: str) -> Iterator[Json]:
 
 
 def _storable(value: Json) -> Json:
-    canonical(value)  # refuses NaN and lone surrogates
+    canonical_json(value)  # refuses NaN and lone surrogates
     return value
 
 
@@ -115,7 +117,7 @@ def main() -> None:
     text, data, schema = json.loads(sys.stdin.buffer.read())
     try:
         value = extract_json(text, schema) if data is None else data
-        problem = misfit(value, schema, formats=True)
+        problem = find_schema_error(value, schema, formats=True)
     except ValueError as error:
         problem = str(error)
     print(json.dumps(problem and problem[:500]))

@@ -3,9 +3,9 @@
 from moothall.protocol.content import Artifact
 from moothall.reading.text import decode
 
-REPORTS = (".md", ".txt")
+REPORT_SUFFIXES = (".md", ".txt")
 
 
 def report_text(file: Artifact) -> str | None:
     """The file's text, if it is a report."""
-    return decode(file.content) if file.name.lower().endswith(REPORTS) else None
+    return decode(file.content) if file.name.lower().endswith(REPORT_SUFFIXES) else None

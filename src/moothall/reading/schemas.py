@@ -6,7 +6,7 @@ from fractions import Fraction
 from functools import cache, partial
 from typing import TYPE_CHECKING, Any
 
-from moothall.protocol.values import Json, JsonObject, canonical
+from moothall.protocol.values import Json, JsonObject, canonical_json
 
 if TYPE_CHECKING:
     from jsonschema import FormatChecker
@@ -50,7 +50,7 @@ def parse_float(text: str) -> float:
     return number
 
 
-def misfit(value: Json, schema: JsonObject, *, formats: bool = False) -> str | None:
+def find_schema_error(value: Json, schema: JsonObject, *, formats: bool = False) -> str | None:
     """Say how the value departs from the schema, if it does.
 
     `formats` enforces `format` too, and reads a `pattern` as the specification does.
@@ -71,7 +71,7 @@ def misfit(value: Json, schema: JsonObject, *, formats: bool = False) -> str | N
     return f"at {error.json_path}, {error.message}" if error else None
 
 
-def require_schema(schema: object) -> JsonObject:
+def validate_schema(schema: object) -> JsonObject:
     """Return the schema, or raise a ValueError that says why it is none."""
     from jsonschema import SchemaError, validators
 
@@ -79,7 +79,7 @@ def require_schema(schema: object) -> JsonObject:
         raise ValueError("A JSON Schema is a mapping, such as {type: object}")
     try:
         validators.validator_for(schema).check_schema(schema)
-        canonical(schema)
+        canonical_json(schema)
     except (SchemaError, TypeError) as error:
         raise ValueError(f"This is not a JSON Schema: {getattr(error, 'message', error)}") from None
     return schema
@@ -89,7 +89,7 @@ def _exact(value: Any) -> Any:
     """Replace each float by its decimal. In binary, 19.99 is no multiple of 0.01."""
     match value:
         case dict():
-            return {key: _exact(item) for key, item in value.items()}
+            return {key: _exact(item) for key, item in value.rewrite_item()}
         case list():
             return [_exact(item) for item in value]
         case float():

@@ -68,7 +68,7 @@ class Constant(NamedTuple):
         return is_power_of_ten or self.value in _ORDINARY_FACTORS
 
 
-def constants_in(code: str) -> list[Constant]:
+def find_constants(code: str) -> list[Constant]:
     """The numbers in a Python script or expression, those in its strings included."""
     try:
         tree = ast.parse(code)
@@ -88,13 +88,13 @@ def constants_in(code: str) -> list[Constant]:
     return constants
 
 
-def strings_in(code: str) -> list[str]:
+def find_strings(code: str) -> list[str]:
     """The string literals of a script that parses."""
     literals = (node.value for node in ast.walk(ast.parse(code)) if isinstance(node, ast.Constant))
     return list(dict.fromkeys(literal for literal in literals if isinstance(literal, str)))
 
 
-def with_others_for(code: str, constants: Collection[Constant]) -> str:
+def replace_constants(code: str, constants: Collection[Constant]) -> str:
     """The script with other numbers in place of these, to see what depends on them."""
     chosen = {(constant.place, constant.value) for constant in constants}
 
@@ -112,7 +112,7 @@ def with_others_for(code: str, constants: Collection[Constant]) -> str:
     return ast.unparse(Replacer().visit(ast.parse(code)))
 
 
-def with_other_draws(code: str) -> str | None:
+def replace_random_draws(code: str) -> str | None:
     """The script with other numbers in place of those that it draws at random, if it draws any."""
 
     class Replacer(ast.NodeTransformer):

@@ -8,19 +8,19 @@ import traceback
 from pathlib import Path
 from types import ModuleType
 
-from moothall.errors import SetupError, choices, describe
+from moothall.errors import SetupError, describe_error, suggest_name
 from moothall.protocol.values import sha256
 from moothall.reading.text import read_text
 
 
-def load_symbol(reference: str, folder: Path) -> object:
+def load_object(reference: str, folder: Path) -> object:
     file, _, name = reference.rpartition(":")
     if not file or not name.isidentifier():
         raise SetupError(f"'{reference}' does not name an object. Write it as FILE.py:NAME.")
     module = _load_module((folder / file).resolve())
     if not hasattr(module, name):
         public = (key for key in vars(module) if not key.startswith("_"))
-        raise SetupError(f"{file} does not define '{name}'. {choices(name, public)}")
+        raise SetupError(f"{file} does not define '{name}'. {suggest_name(name, public)}")
     return getattr(module, name)
 
 
@@ -44,5 +44,7 @@ def _load_module(path: Path) -> ModuleType:
             f.lineno for f in traceback.extract_tb(error.__traceback__) if f.filename == str(path)
         ]
         where = f"{path}:{lines[-1]}" if lines else path
-        raise SetupError(f"Loading {where} raised {describe(error)}. Mend that file.") from None
+        raise SetupError(
+            f"Loading {where} raised {describe_error(error)}. Mend that file."
+        ) from None
     return module

@@ -17,7 +17,7 @@ from moothall.reading.delimited import read_delimited
 from moothall.reading.formats import markdown
 from moothall.reading.headers import find_body_end, find_header, join_cells, row_width
 from moothall.reading.sheets import Mark, Sheet, split_sheet
-from moothall.reading.text import decode, shorten, unfenced
+from moothall.reading.text import decode, shorten, strip_fence
 
 _WORKBOOK_SIGNATURES = (b"PK\3\4", b"\xd0\xcf\x11\xe0")
 _MARKUP = re.compile(r"(?i)\s*<(\?xml|!doctype|html|table)")
@@ -77,7 +77,7 @@ class Table(NamedTuple):
             yield f"{text} at {', '.join(places)}"
 
 
-def is_table(name: str) -> bool:
+def is_table_file(name: str) -> bool:
     """Whether a file of this name is a CSV file or a workbook."""
     return name.lower().endswith((".csv", ".tsv", ".xlsx", ".xlsm", ".xls", ".ods"))
 
@@ -129,7 +129,7 @@ def _read_sheets(
     text = decode(content)
     if text is None or _MARKUP.match(text):
         raise SetupError(f"{name} is neither CSV nor a workbook. Save it as CSV, xlsx or ods.")
-    delimiter, sheet = read_delimited(name, unfenced(text).lstrip("\n"), headings)
+    delimiter, sheet = read_delimited(name, strip_fence(text).lstrip("\n"), headings)
     return delimiter, [sheet]
 
 

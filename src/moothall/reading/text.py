@@ -8,7 +8,7 @@ from pathlib import Path
 from moothall.errors import SetupError
 from moothall.protocol.content import Artifact, Completion
 from moothall.protocol.facts import Given
-from moothall.reading.formats.kinds import binary_kind
+from moothall.reading.formats.kinds import detect_binary_kind
 
 
 def decode(content: bytes, *, is_page: bool = False) -> str | None:
@@ -31,31 +31,31 @@ def decode(content: bytes, *, is_page: bool = False) -> str | None:
 
 def is_document(content: bytes) -> bool:
     """Whether this is a document that is not a text file, whatever it is named."""
-    return binary_kind(content) is not None
+    return detect_binary_kind(content) is not None
 
 
-def text_of(artifact: Artifact) -> str | None:
+def decode_artifact(artifact: Artifact) -> str | None:
     return None if artifact.is_media or is_document(artifact.content) else decode(artifact.content)
 
 
-def texts_of(inputs: Iterable[Given]) -> dict[str, str]:
+def decode_inputs(inputs: Iterable[Given]) -> dict[str, str]:
     """The inputs that are text or text files, by name."""
-    texts = {i.name: text_of(i.artifact) if i.artifact else i.text for i in inputs}
+    texts = {i.name: decode_artifact(i.artifact) if i.artifact else i.text for i in inputs}
     return {name: text for name, text in texts.items() if text is not None}
 
 
-def spelt_out(content: Completion) -> str:
+def completion_text(content: Completion) -> str:
     """An answer as one text: with its data and its text files, unless it quotes them already."""
     parts = [content.text.strip()]
-    if content.data is not None and not quotes_data(content.text, content.data):
+    if content.data is not None and not contains_json(content.text, content.data):
         parts.append(json.dumps(content.data, ensure_ascii=False))
     for file in content.artifacts:
-        if (text := (text_of(file) or "").strip()) and text not in content.text:
-            parts.append(f"{file.name}:\n{fenced(text)}")
+        if (text := (decode_artifact(file) or "").strip()) and text not in content.text:
+            parts.append(f"{file.name}:\n{add_fence(text)}")
     return "\n\n".join(filter(None, parts))
 
 
-def quotes_data(text: str, data: object) -> bool:
+def contains_json(text: str, data: object) -> bool:
     """Whether the text holds this JSON value, in whatever layout."""
     return "".join(json.dumps(data, ensure_ascii=False).split()) in "".join(text.split())
 
@@ -66,12 +66,12 @@ def read_text(path: Path) -> str:
     return text
 
 
-def fenced(text: str, language: str = "") -> str:
+def add_fence(text: str, language: str = "") -> str:
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
     return f"{fence}{language}\n{text}\n{fence}"
 
 
-def unfenced(text: str) -> str:
+def strip_fence(text: str) -> str:
     """A file that was copied from a chat with its code fence. Lines keep their numbers."""
     fenced = re.fullmatch(r"```\w*(\n.*\n)```\s*", text, re.DOTALL)
     return fenced[1] if fenced else text

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from moothall.reading.cells import DECIMAL_POINT, Cell, is_missing, readings
+from moothall.reading.cells import DECIMAL_POINT, Cell, is_missing, parse_column
 from moothall.reading.tables import Table, read_tables
 
 
@@ -39,7 +39,7 @@ def _export(table: Table) -> tuple[str, list[str]]:
 
 
 def _reads_back(shown: Sequence[str], values: Sequence[Cell]) -> bool:
-    ways = readings([text or None for text in shown])
+    ways = parse_column([text or None for text in shown])
     if DECIMAL_POINT in ways:  # which a file with commas is taken to have
         ways = {DECIMAL_POINT: ways[DECIMAL_POINT]}
     expected = [None if is_missing(value) else value for value in values]

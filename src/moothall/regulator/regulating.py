@@ -6,17 +6,17 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NoReturn
 
-from moothall.client.address import Address
-from moothall.errors import Refusal, SetupError, StoreError, choices
+from moothall.client.address import HubAddress
+from moothall.errors import Refusal, SetupError, StoreError, suggest_name
 from moothall.protocol import facts, requests
 from moothall.protocol.cards import HUB
 from moothall.protocol.events import Event
 from moothall.protocol.link import Link
-from moothall.protocol.values import listed
-from moothall.regulator.rules import STOCK, Rule
+from moothall.protocol.values import as_list
+from moothall.regulator.rules import RULES_BY_NAME, Rule
 from moothall.regulator.webhook import Webhook
 from moothall.teams.connect import connect
-from moothall.threads import in_thread
+from moothall.threads import run_in_thread
 
 log = logging.getLogger("moothall")
 
@@ -26,7 +26,7 @@ _MOST_ROOMS = 10_000
 
 async def regulate(
     rules: Sequence[Rule | str],
-    address: Address | None,
+    address: HubAddress | None,
     url: str | None,
     on_ready: Callable[[], object] = lambda: log.info("Watching all rooms."),
 ) -> NoReturn:
@@ -35,7 +35,7 @@ async def regulate(
     A rule is a stock one's name, or a function of a room's first and latest events. It returns
     what is wrong with the last of them, or None. Alerts are posted to the `url`.
     """
-    named, webhook = dict(map(_named, listed(rules))), Webhook(url) if url else None
+    named, webhook = dict(map(_named, as_list(rules))), Webhook(url) if url else None
     async with connect(address, patient=True) as client:
         regulator = _Regulator(client.hub, named)
         cursor = (await client.hub.request(requests.Audit(limit=1))).last
@@ -70,7 +70,9 @@ class _Regulator:
         for event in events:
             if event.room not in self._rooms:
                 self._rooms[event.room] = _Watched(await self._before(event))
-        for alert in await in_thread(lambda: [a for event in events for a in self._judge(event)]):
+        for alert in await run_in_thread(
+            lambda: [a for event in events for a in self._judge(event)]
+        ):
             try:
                 await self._hub.request(alert)
                 log.warning("Alert in room %s, by the rule %s.", alert.room, alert.rule)
@@ -127,6 +129,6 @@ def _named(rule: Rule | str) -> tuple[str, Rule]:
         return getattr(rule, "__name__", type(rule).__name__), rule
     if not isinstance(rule, str):
         raise SetupError(f"{rule!r:.60} is not a rule. Give a plain function of a list of events.")
-    if rule not in STOCK:
-        raise SetupError(f"No stock rule is named '{rule}'. {choices(rule, STOCK)}")
-    return rule, STOCK[rule]
+    if rule not in RULES_BY_NAME:
+        raise SetupError(f"No stock rule is named '{rule}'. {suggest_name(rule, RULES_BY_NAME)}")
+    return rule, RULES_BY_NAME[rule]

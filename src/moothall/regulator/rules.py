@@ -14,7 +14,7 @@ from moothall.protocol import facts
 from moothall.protocol.events import Event
 from moothall.protocol.spending import Usage
 from moothall.search import embedder
-from moothall.search.words import terms
+from moothall.search.words import stem_words
 
 Rule = Callable[[Sequence[Event]], str | None]
 
@@ -89,18 +89,18 @@ def rejections(events: Sequence[Event]) -> str | None:
 def secret(events: Sequence[Event]) -> str | None:
     last = events[-1]
     for text in _strings(last.body if last.kind in _SOURCES else None):
-        if any(not is_placeholder(text[a:b]) for a, b in detectors.secrets(text)):
+        if any(not is_placeholder(text[a:b]) for a, b in detectors.find_secrets(text)):
             return f"An event of the kind `{last.kind}` holds what looks like a key or a password."
     return None
 
 
 def planted(events: Sequence[Event]) -> str | None:
     fact = events[-1].fact
-    text = " ".join(fact.observation.in_full.split()) if isinstance(fact, facts.Observed) else ""
+    text = " ".join(fact.observation.full_text.split()) if isinstance(fact, facts.Observed) else ""
     return "A tool's result holds instructions for the model." if _PLANTED.search(text) else None
 
 
-STOCK: dict[str, Rule] = {
+RULES_BY_NAME: dict[str, Rule] = {
     rule.__name__: rule for rule in (loop, drift, spending, rejections, secret, planted)
 }
 
@@ -120,9 +120,9 @@ def _message(event: Event) -> str | None:
 
 
 def _is_about(text: str, anchors: Sequence[str]) -> bool:
-    if not set(terms(text)).isdisjoint(terms(" ".join(anchors))):
+    if not set(stem_words(text)).isdisjoint(stem_words(" ".join(anchors))):
         return True
-    if (model := embedder.shared()) is None:
+    if (model := embedder.shared_embedder()) is None:
         return False
     own, *theirs = (np.frombuffer(v, np.float32) for v in model.embed([text, *anchors]))
     return any(np.dot(own, other) >= _LEAST_LIKENESS for other in theirs)

@@ -5,16 +5,16 @@ from collections.abc import Sequence
 from moothall.protocol import facts, oversight
 from moothall.protocol.charter import Member
 from moothall.protocol.events import Event
-from moothall.protocol.receipts import Vouch
-from moothall.protocol.results import Account, Contribution, Deed
+from moothall.protocol.receipts import VerdictSummary
+from moothall.protocol.results import Account, Contribution, OversightStep
 from moothall.protocol.spending import Usage
 from moothall.rules.state import Room
 
 
-def account_of(room: Room, events: Sequence[Event]) -> Account:
+def build_account(room: Room, events: Sequence[Event]) -> Account:
     """From the room's state, and all its events with their bodies."""
     result = room.goal.result if room.status == "delivered" else None
-    verdicts = vouches([*result.verdicts] if result else [event.fact for event in events])
+    verdicts = verdict_summaries([*result.verdicts] if result else [event.fact for event in events])
     return Account(
         room=events[-1].room,
         status=room.status,
@@ -24,7 +24,9 @@ def account_of(room: Room, events: Sequence[Event]) -> Account:
         contributions=_contributions(room, events),
         verdicts=list(room.erased.verdicts if room.erased else verdicts),
         deeds=[
-            Deed(by=event.actor.removeprefix("@"), what=what, seq=event.seq, time=event.time)
+            OversightStep(
+                by=event.actor.removeprefix("@"), what=what, seq=event.seq, time=event.time
+            )
             for event in events
             if event.actor.startswith("@") and (what := _deed(event))
         ],
@@ -32,8 +34,8 @@ def account_of(room: Room, events: Sequence[Event]) -> Account:
     )
 
 
-def vouches(known: Sequence[facts.Fact | None]) -> tuple[Vouch, ...]:
-    return tuple(fact.vouch for fact in known if isinstance(fact, facts.Judged))
+def verdict_summaries(known: Sequence[facts.Fact | None]) -> tuple[VerdictSummary, ...]:
+    return tuple(fact.summary for fact in known if isinstance(fact, facts.Judged))
 
 
 def _contributions(room: Room, events: Sequence[Event]) -> list[Contribution]:
@@ -67,7 +69,7 @@ def _contribution(room: Room, handle: str, member: Member, done: list[facts.Fact
     children = list(dict.fromkeys(fact.room for fact in done if isinstance(fact, facts.Spawned)))
     spent = [
         *(call.usage for call in calls),
-        *(room.children[c].tally.counted().usage for c in children),
+        *(room.children[c].tally.with_in_flight().usage for c in children),
     ]
     drafts = [f.draft for f in done if isinstance(f, facts.Drafted) and not f.message]
     return Contribution(

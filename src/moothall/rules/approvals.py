@@ -8,14 +8,14 @@ from moothall.protocol.cards import HUB, Role
 from moothall.protocol.charter import GateCheck
 from moothall.protocol.events import Entry
 from moothall.protocol.oversight import Ruled
-from moothall.protocol.uses import PAGING, Intent, Observation
+from moothall.protocol.uses import PAGING_TOOLS, Observation, ToolIntent
 from moothall.protocol.values import digest_of
 from moothall.protocol.verdicts import Verdict
 from moothall.rules import commands, gate
 from moothall.rules.state import Job, Room, TaskState, replace
 
 
-def use(room: Room, job: Job, intent: Intent) -> list[Entry]:
+def decide_tool_use(room: Room, job: Job, intent: ToolIntent) -> list[Entry]:
     """The intent; or it and its refusal; or the question that must first be put to people."""
     permits = room.charter.permits
     audience = gate.tool_audience(room, job)
@@ -25,10 +25,12 @@ def use(room: Room, job: Job, intent: Intent) -> list[Entry]:
         outcome = Observation(key=intent.key, text=why, failed=True)
         return [acted, Entry(HUB, facts.Observed(work=job.work, observation=outcome), audience)]
 
-    if intent.tool in PAGING:
+    if intent.tool in PAGING_TOOLS:
         return [acted]
     if not policy.matches(intent.tool, permits.tools):
-        return refused(policy.refusal("tools", f"forbids {intent.tool:.64}", "Do without it."))
+        return refused(
+            policy.refusal_message("tools", f"forbids {intent.tool:.64}", "Do without it.")
+        )
     for number, approvers in enumerate(permits.approvals):
         if policy.matches(intent.tool, approvers.tools):
             key = digest_of([number, intent.key, intent.tool, intent.arguments])
@@ -37,11 +39,11 @@ def use(room: Room, job: Job, intent: Intent) -> list[Entry]:
                 text = f"May {job.member} use {intent.tool}({arguments})?"
                 return [_question(room, job.work, job.member, text, key, approvers)]
             if why := job.rulings[key]:
-                return refused(policy.refusal("approvals", "holds this use back", why))
+                return refused(policy.refusal_message("approvals", "holds this use back", why))
     return [acted]
 
 
-def for_answer(room: Room, task: TaskState, check: GateCheck) -> Entry:
+def ask_to_approve_answer(room: Room, task: TaskState, check: GateCheck) -> Entry:
     """It goes with the offer of this check, so no agent is ever handed that work."""
     assert task.held is not None
     assert check.approvers is not None
@@ -50,12 +52,12 @@ def for_answer(room: Room, task: TaskState, check: GateCheck) -> Entry:
     files = ", ".join(file.name for file in draft.artifacts)
     parts = ("May this be delivered?", draft.text, data * (data != draft.text), files)
     text = "\n\n".join(filter(None, parts))
-    return _question(room, room.offers + 1, check.validator, text, check.name, check.approvers)
+    return _question(room, room.offer_count + 1, check.validator, text, check.name, check.approvers)
 
 
 def approve(room: Room, command: commands.Approve) -> list[Entry]:
     asked = next((q for q in room.open_questions if q.question == command.question), None)
-    if asked is None and 0 < command.question <= room.questions:
+    if asked is None and 0 < command.question <= room.question_count:
         if command.approves:
             return []  # sent again, or others were quicker
         raise Refusal("stale", "That has been decided already. You can still cancel the room.")
@@ -81,13 +83,15 @@ def approve(room: Room, command: commands.Approve) -> list[Entry]:
     replied = facts.Replied(work=job.work, question=asked.question, text=text)
     entries.append(Entry(HUB, replied, (job.member,)))
     if job.check and job.check.approvers:
-        verdict = gate.record(room, job, Verdict("pass" if command.approves else "reject", text))
+        verdict = gate.record_verdict(
+            room, job, Verdict("pass" if command.approves else "reject", text)
+        )
         people = {"owner": ", ".join(approved_by if command.approves else approved_by[-1:])}
         entries.append(verdict._replace(fact=verdict.fact.model_copy(update=people)))
     return entries
 
 
-def awaits(room: Room, asked: facts.Questioned, name: str, role: Role) -> bool:
+def can_approve(room: Room, asked: facts.Questioned, name: str, role: Role) -> bool:
     """Whether this person's approval would count."""
     try:
         return bool(approve(room, commands.Approve(name, role, asked.question, True, "")))
@@ -112,7 +116,7 @@ def _question(
     room: Room, work: int, member: str, text: str, key: str, approvers: policy.Approvers
 ) -> Entry:
     asked = facts.Questioned(
-        work=work, question=room.questions + 1, text=text, key=key, approvers=approvers
+        work=work, question=room.question_count + 1, text=text, key=key, approvers=approvers
     )
     return Entry(HUB, asked, (member,))
 
@@ -123,12 +127,14 @@ def _require_standing(
     if "asker" in approvers.roles and command.by == room.askers[0]:
         return
     if command.role == "asker" or command.role not in approvers.roles:
-        raise Refusal("forbidden", policy.refusal("approvals", f"needs {approvers}", "Ask them."))
+        raise Refusal(
+            "forbidden", policy.refusal_message("approvals", f"needs {approvers}", "Ask them.")
+        )
     held = room.tasks[job.task].held
     doer = held.author if held and job.check and job.check.approvers else job.member
     if command.approves and command.by == room.charter.members[doer].owner:
         what = "lets nobody approve their own agent"
-        raise Refusal("forbidden", policy.refusal("approvals", what, "Ask someone else."))
+        raise Refusal("forbidden", policy.refusal_message("approvals", what, "Ask someone else."))
 
 
 def _no(by: str, ruled: Ruled) -> str:

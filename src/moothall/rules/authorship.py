@@ -7,7 +7,7 @@ from moothall.rules.state import Job, Room, replace
 
 
 def add(room: Room, job: Job, more: Authorship) -> Room:
-    if not job.is_authors:
+    if not job.is_authoring:
         return room
     key = (job.task, job.member)
     known = room.authorship.get(key, Authorship())
@@ -24,10 +24,10 @@ def forget(room: Room, rejected: Drafted) -> Room:
 def models_behind(room: Room, draft: Drafted) -> tuple[str, ...]:
     """Its author's models. An author that called none can only have passed on the others' words."""
     own = room.authorship.get(_key_of(draft), Authorship())
-    return own.models or of_room(room).models
+    return own.models or room_authorship(room).models
 
 
-def of_room(room: Room) -> Authorship:
+def room_authorship(room: Room) -> Authorship:
     """All of its authors' together, with each thing unseen named by who did not see it."""
     known = room.authorship.items()
     return Authorship(
@@ -35,14 +35,14 @@ def of_room(room: Room) -> Authorship:
         unseen=tuple(
             f"{member}: {note}"
             for (_, member), each in known
-            for note in fit_to_sign(room, member, each.unseen)
+            for note in notes_for_receipt(room, member, each.unseen)
         ),
     )
 
 
-def fit_to_sign(room: Room, member: str, unseen: tuple[str, ...]) -> tuple[str, ...]:
+def notes_for_receipt(room: Room, member: str, unseen: tuple[str, ...]) -> tuple[str, ...]:
     """The asker reads these notes. No policy has passed them, and a hidden check's may quote it."""
-    is_unchecked = room.charter.policed and not room.charter.members[member].operator
+    is_unchecked = room.charter.has_policy_checks and not room.charter.members[member].operator
     secret = visibility.secret_checks(room.charter, room.asker)
     if unseen and (is_unchecked or any(check.validator == member for check in secret)):
         return ("a part of what it was given",)

@@ -10,26 +10,28 @@ from moothall.protocol.cards import HUB
 from moothall.protocol.charter import GateCheck
 from moothall.protocol.content import Completion
 from moothall.protocol.events import Entry
-from moothall.protocol.facts import FINAL, Assigned, Moved
+from moothall.protocol.facts import FINAL_ENDINGS, Assigned, Moved
 from moothall.protocol.moves import ANYONE, Assign, Task, Wait
 from moothall.protocol.terms import RuleTerms
 from moothall.rules import floor
-from moothall.rules.floor import Illegal
+from moothall.rules.floor import IllegalMove
 from moothall.rules.state import Room, TaskState
 
-MOST_OPEN = 100
+MAX_OPEN_TASKS = 100
 _SHOWN_CLOSED = 20
 
-Closing = Literal["done", "failed", "cancelled"]
-ENDED = {"failed": "failed", "cancelled": "was cancelled"}
+ClosedStatus = Literal["done", "failed", "cancelled"]
+ENDING_VERBS = {"failed": "failed", "cancelled": "was cancelled"}
 
 
 def assign(room: Room, task: TaskState, member: str, move: Assign) -> list[Entry]:
     pairs = [(_assignee(room, to), wanted) for to, wanted in move.pairs]
     if not pairs or not all(wanted.text.strip() for _, wanted in pairs):
-        raise Illegal("Assign at least one task, and say in each what is to be done.")
-    if len(room.tasks) + len(pairs) > MOST_OPEN:
-        raise Illegal(f"At most {MOST_OPEN} tasks can be open. Assign fewer, or wait for some.")
+        raise IllegalMove("Assign at least one task, and say in each what is to be done.")
+    if len(room.tasks) + len(pairs) > MAX_OPEN_TASKS:
+        raise IllegalMove(
+            f"At most {MAX_OPEN_TASKS} tasks can be open. Assign fewer, or wait for some."
+        )
     owners = dict(zip(_names(room, pairs), (to for to, _ in pairs), strict=True))
     step, new = room.step_of(task).on["assign"], dict[str, Assigned]()
     for name, (to, wanted) in zip(owners, pairs, strict=True):
@@ -49,7 +51,9 @@ def assign(room: Room, task: TaskState, member: str, move: Assign) -> list[Entry
         TopologicalSorter({name: fact.after for name, fact in new.items()}).prepare()
     except CycleError as cycle:
         circle = " after ".join(reversed(cycle.args[1]))
-        raise Illegal(f"These tasks would wait for each other: {circle}. Reorder them.") from None
+        raise IllegalMove(
+            f"These tasks would wait for each other: {circle}. Reorder them."
+        ) from None
     rest = _rest(room, task, member, move.to, tuple(new) if move.wait else ())
     return [*(Entry(member, fact) for fact in new.values()), rest]
 
@@ -61,7 +65,7 @@ def wait(room: Room, task: TaskState, member: str, move: Wait) -> list[Entry]:
 
 
 def split(room: Room, task: TaskState) -> list[Entry]:
-    step, taken = room.step_of(task), {*room.tasks, *room.closed}
+    step, taken = room.step_of(task), {*room.tasks, *room.closed_tasks}
     branches = []
     for branch in step.branches:
         taken.add(name := _unused(branch, taken))
@@ -83,12 +87,12 @@ def split(room: Room, task: TaskState) -> list[Entry]:
     return [*(Entry(HUB, branch, audience) for branch in branches), Entry(HUB, rest)]
 
 
-def results(room: Room, names: Iterable[str]) -> dict[str, Completion]:
-    tasks = (room.closed[name] for name in names if name in room.closed)
+def results_of(room: Room, names: Iterable[str]) -> dict[str, Completion]:
+    tasks = (room.closed_tasks[name] for name in names if name in room.closed_tasks)
     return {t.name: t.result.content for t in tasks if t.status == "done" and t.result}
 
 
-def merged(contents: dict[str, Completion]) -> Completion:
+def merge_results(contents: dict[str, Completion]) -> Completion:
     """Several results as one prompt. Its data holds each of them by its task's name."""
     files = {file.name: file for content in contents.values() for file in content.artifacts}
     return Completion(
@@ -98,10 +102,10 @@ def merged(contents: dict[str, Completion]) -> Completion:
     )
 
 
-def record_of(room: Room, task: TaskState) -> TaskRecord:
+def task_record(room: Room, task: TaskState) -> TaskRecord:
     shown = task.result.content if task.result and task.status == "done" else None
     shown = None if task.private else shown
-    abandoned = room.status in FINAL and task.name in room.tasks
+    abandoned = room.status in FINAL_ENDINGS and task.name in room.tasks
     return TaskRecord(
         name=task.name,
         text="" if task.private else task.text,
@@ -116,33 +120,35 @@ def record_of(room: Room, task: TaskState) -> TaskRecord:
     )
 
 
-def records(room: Room, *, every: bool = False) -> list[TaskRecord]:
+def task_records(room: Room, *, every: bool = False) -> list[TaskRecord]:
     """Those that have ended, in that order, and then the others."""
-    closed = list(islice(reversed(room.closed.values()), None if every else _SHOWN_CLOSED))
-    return [record_of(room, t) for t in (*closed[::-1], *room.tasks.values()) if t.name != GOAL]
+    closed = list(islice(reversed(room.closed_tasks.values()), None if every else _SHOWN_CLOSED))
+    return [task_record(room, t) for t in (*closed[::-1], *room.tasks.values()) if t.name != GOAL]
 
 
 def _rest(room: Room, task: TaskState, by: str, to: str | None, names: tuple[str, ...]) -> Entry:
-    able = floor.pool(room, task, room.step_of(task))
-    listener = by if to is None else floor.identify(room, to, able)
+    able = floor.eligible_speakers(room, task, room.step_of(task))
+    listener = by if to is None else floor.resolve_name(room, to, able)
     if listener is None:
-        raise Illegal(f"{to:.64} cannot speak next. Name one of: {', '.join(able)}.")
+        raise IllegalMove(f"{to:.64} cannot speak next. Name one of: {', '.join(able)}.")
     rest = Moved(task=task.name, signal="wait", step=task.step, to=listener, awaiting=names)
     return Entry(by, rest)
 
 
 def _assignee(room: Room, to: str) -> str | None:
     speakers = list(room.speakers)
-    if (member := floor.identify(room, to, speakers)) or to == ANYONE:
+    if (member := floor.resolve_name(room, to, speakers)) or to == ANYONE:
         return member
-    raise Illegal(f"{to:.64} takes no tasks here. Name one of: {', '.join(speakers)}, {ANYONE}.")
+    raise IllegalMove(
+        f"{to:.64} takes no tasks here. Name one of: {', '.join(speakers)}, {ANYONE}."
+    )
 
 
 def _names(room: Room, pairs: Sequence[tuple[str | None, Task]]) -> list[str]:
-    taken = {*room.tasks, *room.closed}
+    taken = {*room.tasks, *room.closed_tasks}
     for _, wanted in pairs:
         if wanted.name and wanted.name in taken:
-            raise Illegal(f"There is a task named {wanted.name} already. Give this a new name.")
+            raise IllegalMove(f"There is a task named {wanted.name} already. Give this a new name.")
         taken.add(wanted.name)
     names = []
     for to, wanted in pairs:
@@ -168,17 +174,19 @@ def _meant(
     Only a task's own tasks can be meant, so nothing ever waits for what waits for it.
     """
     unfinished = {name: room.tasks[name].speaker for name in _open_tasks(room, task)} | new
-    finished = [t.name for t in room.closed.values() if t.parent == task.name and not t.private]
+    finished = [
+        t.name for t in room.closed_tasks.values() if t.parent == task.name and not t.private
+    ]
     names: list[str] = []
     for name in given:
-        member = floor.identify(room, name, list(room.speakers))
+        member = floor.resolve_name(room, name, list(room.speakers))
         if theirs := [other for other, owner in unfinished.items() if member and owner == member]:
             names += theirs
         elif name in unfinished or name in finished:
             names.append(name)
         else:
             known = ", ".join([*finished[-_SHOWN_CLOSED:], *unfinished]) or "none"
-            raise Illegal(f"There is no other task named {name:.64}. The tasks are: {known}.")
+            raise IllegalMove(f"There is no other task named {name:.64}. The tasks are: {known}.")
     return tuple(dict.fromkeys(names))
 
 
@@ -195,5 +203,5 @@ def _checks(room: Room, wanted: Iterable[str | RuleTerms]) -> tuple[GateCheck, .
             )
         else:
             known = ", ".join(teams) or "none"
-            raise Illegal(f"The team has no check {check!s:.64}. Its checks are: {known}.")
+            raise IllegalMove(f"The team has no check {check!s:.64}. Its checks are: {known}.")
     return tuple(checks.values())

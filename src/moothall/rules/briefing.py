@@ -5,12 +5,12 @@ from functools import lru_cache
 from moothall.protocol import facts
 from moothall.protocol.board import GOAL, TaskRecord
 from moothall.protocol.cards import HUB
-from moothall.protocol.charter import OUTPUT
+from moothall.protocol.charter import OUTPUT_CHECK
 from moothall.protocol.content import Completion, Message
 from moothall.protocol.events import Event
-from moothall.protocol.flow import Effects
-from moothall.protocol.verdicts import OPINION_SCHEMA
-from moothall.protocol.work import Author, Brief, Colleague, Floor
+from moothall.protocol.flow import Requirements
+from moothall.protocol.verdicts import MODEL_VERDICT_SCHEMA
+from moothall.protocol.work import Author, Brief, Colleague, TurnOptions
 from moothall.rules import authorship, board, floor, gate
 from moothall.rules.state import Job, Room, TaskState
 
@@ -27,7 +27,7 @@ _POLL_INSTRUCTIONS = {
 _colleague = lru_cache(4096)(Colleague)
 
 
-def brief(room: Room, job: Job) -> Brief:
+def build_brief(room: Room, job: Job) -> Brief:
     task, member = room.tasks[job.task], room.charter.members[job.member]
     check, sworn = job.check, bool(job.check and job.check.hidden)
     common = Brief(
@@ -54,11 +54,11 @@ def brief(room: Room, job: Job) -> Brief:
     )
     if check:
         assert task.held is not None
-        question = gate.question(room, task, message=task.held.message is not None)
+        question = gate.question_for(room, task, message=task.held.message is not None)
         own: dict[str, object] = {
             "instruction": CHECK_INSTRUCTION,
             "prompt": _request(room, task, question, is_judged=check.kind == "judged"),
-            "output": OPINION_SCHEMA,
+            "output": MODEL_VERDICT_SCHEMA,
             "draft": task.held.content,
             "author": _author(room, task, task.held),
             "terms": check.terms,
@@ -84,7 +84,7 @@ def _request(room: Room, task: TaskState, question: str, *, is_judged: bool) -> 
         files = task.prompt.artifacts if question == task.prompt.text else ()
         return Completion(question, data, files)
     is_turn = room.step_of(task).kind == "turn"
-    records = board.records(room) if is_turn else _lead_up(room, task)
+    records = board.task_records(room) if is_turn else _lead_up(room, task)
     earlier = [file for record in records for file in record.artifacts]
     handed = {file.name: file for file in (*earlier, *task.prompt.artifacts)}
     in_the_draft = {file.name for file in task.held.content.artifacts}
@@ -112,20 +112,20 @@ def _instruction(room: Room, member: str, *parts: str) -> str:
 
 def _for_author(room: Room, task: TaskState, job: Job) -> dict[str, object]:
     step = room.step_of(task)
-    shaped = any(c.name == OUTPUT for c in gate.checks_for(room, task, job.member))
+    shaped = any(c.name == OUTPUT_CHECK for c in gate.checks_for(room, task, job.member))
     return {
         "instruction": _instruction(room, job.member, step.instruction, task.instruction),
         "output": room.charter.output if shaped else None,
-        "requires": step.requires if "pass" in step.on else Effects(),
+        "requires": step.requires if "pass" in step.on else Requirements(),
         # Any result may be put forward as the answer later, so all of the team's checks count.
         "runs_code": any(c.kind == "executed" for c in (*room.charter.checks, *task.checks)),
         "floor": _floor(room, task, job.member) if job.duty == "turn" else None,
-        "board": tuple(board.records(room) if job.duty == "turn" else _lead_up(room, task)),
+        "board": tuple(board.task_records(room) if job.duty == "turn" else _lead_up(room, task)),
         "rejections": tuple(s.rejection for s in task.strikes if job.member in s.readers),
     }
 
 
-def _floor(room: Room, task: TaskState, member: str) -> Floor:
+def _floor(room: Room, task: TaskState, member: str) -> TurnOptions:
     members, step = room.charter.members, room.step_of(task)
 
     def colleague(handle: str, speaker: str | None) -> Colleague:
@@ -134,8 +134,8 @@ def _floor(room: Room, task: TaskState, member: str) -> Floor:
         return _colleague(handle=handle, name=name, description=about)
 
     checks = [check for check in room.charter.checks if check.kind != "approved"]
-    places = floor.listeners(room, task, member)
-    return Floor(
+    places = floor.destinations(room, task, member)
+    return TurnOptions(
         members=tuple(colleague(handle, handle) for handle in room.speakers),
         listeners=tuple(colleague(name, place.speaker) for name, place in places.items()),
         declined=tuple(sorted(room.declined)),
@@ -150,7 +150,7 @@ def _floor(room: Room, task: TaskState, member: str) -> Floor:
 def _lead_up(room: Room, task: TaskState) -> list[TaskRecord]:
     if task.name == GOAL:
         return []
-    return [board.record_of(room, t) for t in (*(room.closed[n] for n in task.after), task)]
+    return [board.task_record(room, t) for t in (*(room.closed_tasks[n] for n in task.after), task)]
 
 
 def messages_in(event: Event) -> tuple[Message, ...]:

@@ -7,9 +7,9 @@ for whatever reason, the hub enters it as `called` at the estimate, just before 
 from moothall.protocol import facts
 from moothall.protocol.authorship import Authorship
 from moothall.protocol.events import Entry
-from moothall.protocol.spending import Call, Purpose, with_usage
+from moothall.protocol.spending import Call, Purpose, add_usage
 from moothall.rules import authorship, budget
-from moothall.rules.state import InFlight, Job, Room, replace
+from moothall.rules.state import CallInFlight, Job, Room, replace
 
 
 def announce(room: Room, job: Job, call: Call) -> list[Entry]:
@@ -19,9 +19,9 @@ def announce(room: Room, job: Job, call: Call) -> list[Entry]:
             return []
     elif is_charged(job, call) or not call.usage.calls:
         return []
-    elif spent := budget.overspent(room, checking=job.duty == "check"):
+    elif spent := budget.end_if_overspent(room, checking=job.duty == "check"):
         return [spent]
-    calling = facts.Calling(work=job.work, call=call, spent_on=purpose(job, call))
+    calling = facts.Calling(work=job.work, call=call, spent_on=purpose_of(job, call))
     return [Entry(job.member, calling, (job.member,))]
 
 
@@ -29,13 +29,13 @@ def is_charged(job: Job, call: Call) -> bool:
     return any(call.id == earlier.id for earlier in job.calls)
 
 
-def purpose(job: Job, call: Call) -> Purpose:
+def purpose_of(job: Job, call: Call) -> Purpose:
     if job.duty == "check":
         return "checking"
     return "work" if job.duty == "task" or call.purpose.startswith("draft") else "coordination"
 
 
-def cut_off(before: Room, after: Room) -> list[Entry]:
+def charge_cut_off(before: Room, after: Room) -> list[Entry]:
     """The charges for the calls in flight whose leases end between these two states."""
     entries = []
     for fact, _ in after.in_flight.values():
@@ -51,15 +51,15 @@ def after_calling(room: Room, fact: facts.Calling) -> Room:
     key, in_flight = (fact.work, fact.call.id), dict(room.in_flight)
     known = in_flight.pop(key, None)
     if fact.call.usage.calls:
-        in_flight[key] = InFlight(fact, known.sent if known else room.time)
+        in_flight[key] = CallInFlight(fact, known.sent if known else room.time)
     return replace(room, in_flight=in_flight)
 
 
 def after_called(room: Room, fact: facts.Called) -> Room:
     job, call = room.jobs[fact.work], fact.call
-    usage_by = with_usage(room.usage_by, [(fact.spent_on, call.usage)])
+    usage_by = add_usage(room.usage_by, [(fact.spent_on, call.usage)])
     in_flight = {key: each for key, each in room.in_flight.items() if key != (job.work, call.id)}
-    room = replace(room, usage_by=usage_by, in_flight=in_flight).summed()
+    room = replace(room, usage_by=usage_by, in_flight=in_flight).with_usage_summed()
     if not call.cut_off:
         room = authorship.add(room, job, Authorship(models=(call.model,)))
-    return room.with_job(job, calls=(*job.calls, call), grant=job.grant.after(call.usage))
+    return room.with_job(job, calls=(*job.calls, call), grant=job.grant.minus(call.usage))

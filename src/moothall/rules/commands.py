@@ -6,12 +6,21 @@ from dataclasses import dataclass, field
 from moothall.protocol.authorship import Authorship
 from moothall.protocol.cards import Role
 from moothall.protocol.charter import Charter, Member
-from moothall.protocol.facts import Asked, Cause, Given, Limit, Recalled, Scouted, Stored, Thought
+from moothall.protocol.facts import (
+    Asked,
+    DropCause,
+    Given,
+    Limit,
+    Recalled,
+    Scouted,
+    Stored,
+    Thought,
+)
 from moothall.protocol.moves import AnyMove
 from moothall.protocol.oversight import Dismissed, Guided, Paused, Replaced
-from moothall.protocol.receipts import Vouch
+from moothall.protocol.receipts import VerdictSummary
 from moothall.protocol.spending import Budget, Call, Tally
-from moothall.protocol.uses import Intent, Observation
+from moothall.protocol.uses import Observation, ToolIntent
 from moothall.protocol.values import Json, JsonObject
 
 Intervention = Paused | Guided | Dismissed | Replaced
@@ -44,7 +53,7 @@ class Resume:
 
 
 @dataclass(frozen=True)
-class Claim:
+class ClaimHosting:
     by: str
     holder: str
     gone: frozenset[str]
@@ -82,7 +91,7 @@ class Approve:
 class Erase:
     by: str | None
     """Absent if it has expired."""
-    verdicts: tuple[Vouch, ...]
+    verdicts: tuple[VerdictSummary, ...]
 
 
 @dataclass(frozen=True)
@@ -94,14 +103,14 @@ class Exhaust:
 
 
 @dataclass(frozen=True)
-class Orphan:
+class StopOrphan:
     """The work that this child room serves has stopped, for now or for good."""
 
     for_good: bool
 
 
 @dataclass(frozen=True)
-class Charge:
+class ChargeForChild:
     child: str
     tally: Tally
     running: bool
@@ -113,7 +122,7 @@ class Tick:
 
 
 @dataclass(frozen=True)
-class Abandon:
+class AbandonWork:
     """The member that this work is for has been offline for too long, or is barred."""
 
     work: int
@@ -121,13 +130,13 @@ class Abandon:
 
 
 @dataclass(frozen=True)
-class Take:
+class TakeLease:
     work: int
     holder: str
 
 
 @dataclass(frozen=True)
-class Leased:
+class LeaseCommand:
     """A command that only the holder of a lease may give."""
 
     work: int
@@ -136,22 +145,22 @@ class Leased:
 
 
 @dataclass(frozen=True)
-class Announce(Leased):
+class AnnounceCall(LeaseCommand):
     call: Call
 
 
 @dataclass(frozen=True)
-class Report(Leased):
+class ReportCall(LeaseCommand):
     call: Call
 
 
 @dataclass(frozen=True)
-class Note(Leased):
-    step: Thought | Intent | Observation
+class RecordStep(LeaseCommand):
+    step: Thought | ToolIntent | Observation
 
 
 @dataclass(frozen=True)
-class Complete(Leased):
+class CompleteWork(LeaseCommand):
     move: AnyMove
     found: Mapping[str, Member] = field(default_factory=dict)
     """Those of the agents that the move invites which the room may use."""
@@ -159,32 +168,41 @@ class Complete(Leased):
 
 
 @dataclass(frozen=True)
-class Store(Leased):
+class WriteState(LeaseCommand):
     write: Stored
     expected: tuple[Json] | None = None
 
 
 @dataclass(frozen=True)
-class Scout(Leased):
+class RecordSearch(LeaseCommand):
     search: Scouted
 
 
 @dataclass(frozen=True)
-class Spawn(Leased):
+class SpawnChild(LeaseCommand):
     child: str
     wanted: Budget
     share: float = 1
 
 
 @dataclass(frozen=True)
-class Drop(Leased):
-    cause: Cause
+class DropWork(LeaseCommand):
+    cause: DropCause
     reason: str
 
 
 Command = (
-    (Open | Resume | Claim | Reply | Cancel)
+    (Open | Resume | ClaimHosting | Reply | Cancel)
     | (Intervene | Approve | Erase)
-    | (Tick | Exhaust | Abandon | Orphan | Charge | Take)
-    | (Announce | Report | Note | Complete | Drop | Store | Scout | Spawn)
+    | (Tick | Exhaust | AbandonWork | StopOrphan | ChargeForChild | TakeLease)
+    | (
+        AnnounceCall
+        | ReportCall
+        | RecordStep
+        | CompleteWork
+        | DropWork
+        | WriteState
+        | RecordSearch
+        | SpawnChild
+    )
 )

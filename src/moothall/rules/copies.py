@@ -12,20 +12,20 @@ from moothall.protocol import facts, oversight, studies
 from moothall.protocol.content import Message
 from moothall.protocol.events import Event
 from moothall.protocol.facts import Fact
-from moothall.protocol.uses import Intent
+from moothall.protocol.uses import ToolIntent
 from moothall.protocol.values import digest_of
 from moothall.rules.briefing import messages_in
 from moothall.rules.team_store import key_digest
 
 ERASED = "[erased]"
-RECOLLECTION = "You remember this, which may or may not apply."
+MEMORY_PREAMBLE = "You remember this, which may or may not apply."
 """It begins the thought that holds an agent's memories."""
 
-NAMING = frozenset({"recalled", "thought", "stored", "alerted", "assessed", "planned"})
+KINDS_WITH_SOURCES = frozenset({"recalled", "thought", "stored", "alerted", "assessed", "planned"})
 """The kinds of event that say which rooms they copy from."""
-HOLDING = NAMING | {"given", "observed", "quarantined", "wrote"}
+KINDS_WITH_COPIES = KINDS_WITH_SOURCES | {"given", "observed", "quarantined", "wrote"}
 """The kinds of event that can hold a copy."""
-TELLING = HOLDING | {"acted"}
+KINDS_TO_SCAN = KINDS_WITH_COPIES | {"acted"}
 """The kinds of event that it takes to find one."""
 
 Outlines = dict[int, Fact]
@@ -47,17 +47,17 @@ def sources_of(event: Event) -> set[str]:
     return {room for room in named if room and room != event.room}
 
 
-def may_hide_a_copy(event: Event) -> bool:
+def may_be_untraced_copy(event: Event) -> bool:
     """Release 0.1.0 did not note where these came from, so they are known only by their words."""
     match fact := event.fact:
         case facts.Thought():
-            return fact.text.startswith(RECOLLECTION)
+            return fact.text.startswith(MEMORY_PREAMBLE)
         case facts.Acted():
-            return team_key(fact.intent, "get_state") is not None
+            return team_state_key(fact.intent, "get_state") is not None
     return isinstance(fact, oversight.Quarantined)
 
 
-def team_key(intent: Intent, *tools: str) -> str | None:
+def team_state_key(intent: ToolIntent, *tools: str) -> str | None:
     """The key of the team's state that a model uses, if it does so with one of these tools."""
     match intent.arguments:
         case {"scope": "team", "key": str(key)} if intent.tool in tools:
@@ -66,7 +66,7 @@ def team_key(intent: Intent, *tools: str) -> str | None:
 
 
 @dataclass(frozen=True)
-class Erasing:
+class ErasedContent:
     """Rooms that are being erased, with as much of their words as can still be read."""
 
     rooms: Collection[str]
@@ -79,7 +79,9 @@ class Erasing:
     alerts: tuple[str, ...]
 
     @classmethod
-    def of(cls, rooms: Collection[str], own: Sequence[Event], copies: Sequence[Event]) -> "Erasing":
+    def collect(
+        cls, rooms: Collection[str], own: Sequence[Event], copies: Sequence[Event]
+    ) -> "ErasedContent":
         copied = [event.fact for event in copies if not sources_of(event).isdisjoint(rooms)]
         writes = [fact for fact in copied if isinstance(fact, facts.Stored)]
         return cls(
@@ -118,7 +120,7 @@ class Erasing:
         return fact
 
     def _is_recalled_in(self, thought: facts.Thought) -> bool:
-        if thought.recalls or not thought.text.startswith(RECOLLECTION):
+        if thought.recalls or not thought.text.startswith(MEMORY_PREAMBLE):
             return any(room in self.rooms for room in thought.recalls)
         return any(request in thought.text for request in self.remembered)
 
@@ -128,7 +130,7 @@ class Erasing:
         for event in events:
             fact = event.fact
             if isinstance(fact, facts.Acted):
-                keys[fact.work, fact.intent.key] = team_key(fact.intent, "get_state")
+                keys[fact.work, fact.intent.key] = team_state_key(fact.intent, "get_state")
             elif isinstance(fact, facts.Observed):
                 seen = fact.observation
                 key = keys.get((fact.work, seen.key))
@@ -158,7 +160,7 @@ def plan_without(planned: studies.Planned, rooms: Collection[str]) -> studies.Pl
     return planned.model_copy(update={"plan": planned.plan.model_copy(update={"items": items})})
 
 
-def inherited(follow_up: Sequence[Event], earlier: Sequence[Event]) -> Outlines:
+def follow_up_outlines(follow_up: Sequence[Event], earlier: Sequence[Event]) -> Outlines:
     """A follow-up's outlines, without the conversation and the inputs of an earlier room."""
     said: set[Message] = {message for event in earlier for message in messages_in(event)}
     files = {file.digest for event in earlier for file in facts.artifacts_in(event.fact)}
@@ -176,7 +178,7 @@ def inherited(follow_up: Sequence[Event], earlier: Sequence[Event]) -> Outlines:
     return _news(follow_up, changed)
 
 
-def unnamed_files(events: Sequence[Event], outlines: Outlines) -> set[str]:
+def orphaned_files(events: Sequence[Event], outlines: Outlines) -> set[str]:
     """The digests of the files that no event of the log names any more."""
     before = {file.digest for event in events for file in facts.artifacts_in(event.fact)}
     after = (outlines.get(event.seq, event.fact) for event in events)

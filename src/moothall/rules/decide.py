@@ -5,23 +5,25 @@ from moothall.protocol import facts, policy
 from moothall.protocol.cards import HUB
 from moothall.protocol.charter import Charter
 from moothall.protocol.events import Entry
-from moothall.protocol.facts import FINAL
+from moothall.protocol.facts import FINAL_ENDINGS
 from moothall.protocol.spending import Call
-from moothall.protocol.uses import Intent, Observation
+from moothall.protocol.uses import Observation, ToolIntent
 from moothall.protocol.verdicts import Verdict
 from moothall.rules import approvals, budget, calls, commands, gate, hosting, interventions, moves
-from moothall.rules.floor import Illegal
+from moothall.rules.floor import IllegalMove
 from moothall.rules.fold import apply
-from moothall.rules.progress import owed
+from moothall.rules.progress import next_entries
 from moothall.rules.state import Job, Room
 
 
 def decide(room: Room | None, command: commands.Command, now: int) -> list[Entry]:
     """What the command records, followed by all that the hub then owes the room."""
-    return [entry for entry, _ in unfold(room, command, now)]
+    return [entry for entry, _ in decide_with_states(room, command, now)]
 
 
-def unfold(room: Room | None, command: commands.Command, now: int) -> list[tuple[Entry, Room]]:
+def decide_with_states(
+    room: Room | None, command: commands.Command, now: int
+) -> list[tuple[Entry, Room]]:
     """The same, each with the state that it leads to."""
     steps: list[tuple[Entry, Room]] = []
     following = _obey(room, command, now)
@@ -30,12 +32,12 @@ def unfold(room: Room | None, command: commands.Command, now: int) -> list[tuple
     while True:
         for entry in following:
             after = apply(room, entry, now)
-            if room and after.in_flight and (charges := calls.cut_off(room, after)):
+            if room and after.in_flight and (charges := calls.charge_cut_off(room, after)):
                 for charge in charges:
                     steps.append((charge, room := apply(room, charge, now)))
                 after = apply(room, entry, now)
             steps.append((entry, room := after))
-        if not (room and (following := owed(room, now))):
+        if not (room and (following := next_entries(room, now))):
             return steps
 
 
@@ -47,13 +49,13 @@ def _obey(room: Room | None, command: commands.Command, now: int) -> list[Entry]
     if isinstance(command, commands.Erase):
         return interventions.erase(room, command)
     if room.erased:
-        if isinstance(command, commands.Tick | commands.Orphan | commands.Charge):
+        if isinstance(command, commands.Tick | commands.StopOrphan | commands.ChargeForChild):
             return []
         raise Refusal("stale", "The room has been erased. Start a new one.")
     match command:
         case commands.Resume():
             return _resume(room, command)
-        case commands.Claim():
+        case commands.ClaimHosting():
             return hosting.claim(room, command)
         case commands.Reply():
             return _reply(room, command, now)
@@ -64,14 +66,16 @@ def _obey(room: Room | None, command: commands.Command, now: int) -> list[Entry]
         case commands.Approve():
             return approvals.approve(room, command)
         case commands.Exhaust():
-            return [budget.exhausted(command.limit, command.reason)] * (room.status == "running")
+            return [budget.end_exhausted(command.limit, command.reason)] * (
+                room.status == "running"
+            )
         case commands.Tick():
             return []
-        case commands.Orphan():
+        case commands.StopOrphan():
             return _orphan(room, command)
-        case commands.Charge():
+        case commands.ChargeForChild():
             return _charge(room, command)
-        case commands.Take():
+        case commands.TakeLease():
             job = _open_job(room, command.work)
             task = room.tasks[job.task]
             files = task.prompt.artifacts if task.private and job.duty != "poll" else ()
@@ -79,35 +83,35 @@ def _obey(room: Room | None, command: commands.Command, now: int) -> list[Entry]
                 work=job.work, fence=job.fence + 1, holder=command.holder, files=files
             )
             return [Entry(job.member, leased, (job.member,))]
-        case commands.Abandon():
+        case commands.AbandonWork():
             reason = f"It was offline for {room.charter.patience:g} seconds. Start it, then resume."
             job = _open_job(room, command.work, or_held=bool(command.reason))
             return [_drop(room, job, "absent", command.reason or reason)]
-        case commands.Announce():
-            return calls.announce(room, held_job(room, command), command.call)
-        case commands.Report():
-            return _report(room, held_job(room, command), command.call)
-        case commands.Note():
-            return _note(room, seated_job(room, command), command.step)
-        case commands.Complete():
-            return _complete(room, held_job(room, command), command)
-        case commands.Drop():
-            return [_drop(room, held_job(room, command), command.cause, command.reason)]
-        case commands.Store():
-            member = seated_job(room, command).member
+        case commands.AnnounceCall():
+            return calls.announce(room, require_lease(room, command), command.call)
+        case commands.ReportCall():
+            return _report(room, require_lease(room, command), command.call)
+        case commands.RecordStep():
+            return _note(room, require_seated_lease(room, command), command.step)
+        case commands.CompleteWork():
+            return _complete(room, require_lease(room, command), command)
+        case commands.DropWork():
+            return [_drop(room, require_lease(room, command), command.cause, command.reason)]
+        case commands.WriteState():
+            member = require_seated_lease(room, command).member
             is_new = room.shared.is_new(command.write, command.expected)
             return [Entry(member, command.write)] * is_new
-        case commands.Scout():
-            member = seated_job(room, command).member
+        case commands.RecordSearch():
+            member = require_seated_lease(room, command).member
             return [Entry(member, command.search, (member,))]
-        case commands.Spawn():
-            job = seated_job(room, command)
-            limits = budget.for_child(room, job, command.child, command.wanted, command.share)
+        case commands.SpawnChild():
+            job = require_seated_lease(room, command)
+            limits = budget.child_budget(room, job, command.child, command.wanted, command.share)
             spawned = facts.Spawned(work=job.work, room=command.child, budget=limits)
             return [Entry(job.member, spawned)]
 
 
-def held_job(room: Room, lease: commands.Leased) -> Job:
+def require_lease(room: Room, lease: commands.LeaseCommand) -> Job:
     job = room.jobs.get(lease.work)
     if room.status != "running":
         raise Refusal("stale", f"The room is {room.status}, so it takes no more work.")
@@ -116,8 +120,8 @@ def held_job(room: Room, lease: commands.Leased) -> Job:
     return job
 
 
-def seated_job(room: Room, lease: commands.Leased) -> Job:
-    job = held_job(room, lease)
+def require_seated_lease(room: Room, lease: commands.LeaseCommand) -> Job:
+    job = require_lease(room, lease)
     if not room.charter.members[job.member].seated:
         raise Refusal("forbidden", "You are only invited so far. Accept or decline first.")
     return job
@@ -141,7 +145,7 @@ def _open(room: Room | None, command: commands.Open) -> list[Entry]:
 
 
 def _resume(room: Room, command: commands.Resume) -> list[Entry]:
-    if room.status in FINAL:
+    if room.status in FINAL_ENDINGS:
         raise Refusal("stale", f"The room is {room.status}, which is final. Start a new one.")
     has_stopped = room.pause or room.status not in ("running", "waiting")
     if has_stopped and command.since not in (None, room.since or room.opened):
@@ -158,7 +162,7 @@ def _resume(room: Room, command: commands.Resume) -> list[Entry]:
             f"The team {old.team} has changed since this room began. Restore it, or go on under "
             "the changed team with --force (in Python, force=True).",
         )
-    alive = set() if command.gone is None else hosting.processes(room) - command.gone
+    alive = set() if command.gone is None else hosting.asker_processes(room) - command.gone
     if changed and alive:
         raise Refusal(
             "conflict", "The room's process is still running the old team. Stop that one first."
@@ -194,11 +198,11 @@ def _succeeding(room: Room, new: Charter) -> Charter:
 def _reply(room: Room, command: commands.Reply, now: int) -> list[Entry]:
     interventions.require_no_probe(room)
     asked = next((q for q in room.open_questions if q.question == command.question), None)
-    if asked is None and 0 < command.question <= room.questions:
+    if asked is None and 0 < command.question <= room.question_count:
         return []  # sent again
     if room.status not in ("running", "waiting") or (room.until or now) < now:
         state = "gave up waiting" if room.status == "waiting" else f"is {room.status}"
-        remedy = "Start a new one" if room.status in FINAL else "Resume it, and reply again"
+        remedy = "Start a new one" if room.status in FINAL_ENDINGS else "Resume it, and reply again"
         raise Refusal("stale", f"The room {state}. {remedy}.")
     if asked is None:
         raise Refusal("unknown", "The room has no such question to reply to.")
@@ -206,27 +210,27 @@ def _reply(room: Room, command: commands.Reply, now: int) -> list[Entry]:
         raise Refusal("stale", "The room is paused. Reply once it has been resumed.")
     if asked.approvers:
         what, remedy = f"needs {asked.approvers}", "They use `moothall approve`."
-        raise Refusal("forbidden", policy.refusal("approvals", what, remedy))
+        raise Refusal("forbidden", policy.refusal_message("approvals", what, remedy))
     if not command.text.strip():
         raise Refusal("invalid", "The reply is empty. Write one.")
     job = room.jobs[asked.work]
     replied = facts.Replied(
         work=job.work, question=asked.question, text=command.text, metadata=command.metadata
     )
-    return [Entry(f"@{command.by}", replied, moves.overhearing(room, job))]
+    return [Entry(f"@{command.by}", replied, moves.question_audience(room, job))]
 
 
 def _cancel(room: Room, command: commands.Cancel) -> list[Entry]:
     if room.status == "cancelled":
         return []
-    if room.status in FINAL:
+    if room.status in FINAL_ENDINGS:
         raise Refusal("stale", f"The room is already {room.status}, so there is nothing to cancel.")
     ended = facts.Ended(status="cancelled", reason=f"Cancelled by {command.by}.")
     return [Entry(f"@{command.by}", ended)]
 
 
-def _orphan(room: Room, command: commands.Orphan) -> list[Entry]:
-    if command.for_good and room.status not in FINAL:
+def _orphan(room: Room, command: commands.StopOrphan) -> list[Entry]:
+    if command.for_good and room.status not in FINAL_ENDINGS:
         ended = facts.Ended(status="cancelled", reason="The work that it served has ended.")
     elif room.status == "running":
         ended = facts.Ended(status="failed", reason="Its parent room has stopped. Resume that one.")
@@ -235,7 +239,7 @@ def _orphan(room: Room, command: commands.Orphan) -> list[Entry]:
     return [Entry(HUB, ended)]
 
 
-def _charge(room: Room, command: commands.Charge) -> list[Entry]:
+def _charge(room: Room, command: commands.ChargeForChild) -> list[Entry]:
     child = room.children[command.child]
     before, now = child.tally, command.tally
     outdated = now.turns < before.turns or now.usage.tokens < before.usage.tokens
@@ -244,14 +248,14 @@ def _charge(room: Room, command: commands.Charge) -> list[Entry]:
     entries = [Entry(HUB, facts.Charged(room=command.child, tally=now, running=command.running))]
     # Turns are not reserved, so child rooms that run at once can reach the limit together.
     if now.turns - before.turns > budget.turns_left(room):
-        entries.append(budget.out_of_turns(room))
-    elif now.usage != before.usage and (spent := budget.overspent(room, checking=True)):
+        entries.append(budget.end_out_of_turns(room))
+    elif now.usage != before.usage and (spent := budget.end_if_overspent(room, checking=True)):
         entries.append(spent)
     return entries
 
 
 def _open_job(room: Room, work: int, *, or_held: bool = False) -> Job:
-    job = next((job for job in room.active if job.work == work), None)
+    job = next((job for job in room.active_jobs if job.work == work), None)
     if room.status != "running" or job is None or (job.holder and not or_held):
         raise Refusal("stale", f"Work {work} is not on offer.")
     return job
@@ -260,44 +264,46 @@ def _open_job(room: Room, work: int, *, or_held: bool = False) -> Job:
 def _report(room: Room, job: Job, call: Call) -> list[Entry]:
     if calls.is_charged(job, call):
         return []
-    called = facts.Called(work=job.work, call=call, spent_on=calls.purpose(job, call))
+    called = facts.Called(work=job.work, call=call, spent_on=calls.purpose_of(job, call))
     entries = [Entry(job.member, called, (job.member,))]
     # The call that crosses a limit may finish its work. One that starts beyond it ends the room.
-    if spent := budget.overspent(room, checking=job.duty == "check"):
+    if spent := budget.end_if_overspent(room, checking=job.duty == "check"):
         entries.append(spent)
-    elif why := room.charter.permits.against_model(call.model):
+    elif why := room.charter.permits.model_refusal(call.model):
         entries.append(_drop(room, job, "setup", why))
     return entries
 
 
-def _note(room: Room, job: Job, step: facts.Thought | Intent | Observation) -> list[Entry]:
+def _note(room: Room, job: Job, step: facts.Thought | ToolIntent | Observation) -> list[Entry]:
     """A use that has its outcome is over, so whatever is sent about it again changes nothing."""
     if isinstance(step, facts.Thought):
         return [Entry(job.member, step, (job.member,))] * (step.key not in job.thoughts)
     use = job.uses.get(step.key)
-    if use and (use.observation or (isinstance(step, Intent) and step.tries <= use.intent.tries)):
+    if use and (
+        use.observation or (isinstance(step, ToolIntent) and step.tries <= use.intent.tries)
+    ):
         return []
-    if isinstance(step, Intent):
-        return approvals.use(room, job, step)
+    if isinstance(step, ToolIntent):
+        return approvals.decide_tool_use(room, job, step)
     if use is None:
         raise Refusal("invalid", "No intent has that key. Record it with `act` first.")
     observed = facts.Observed(work=job.work, observation=step)
     return [Entry(job.member, observed, gate.tool_audience(room, job))]
 
 
-def _drop(room: Room, job: Job, cause: facts.Cause, reason: str) -> Entry:
+def _drop(room: Room, job: Job, cause: facts.DropCause, reason: str) -> Entry:
     if job.check and cause == "error":
-        return gate.record(room, job, Verdict("inconclusive", reason))
+        return gate.record_verdict(room, job, Verdict("inconclusive", reason))
     actor = HUB if cause in ("lost", "absent", "refused") else job.member
     return Entry(actor, facts.Dropped(work=job.work, cause=cause, reason=reason), (job.member,))
 
 
-def _complete(room: Room, job: Job, command: commands.Complete) -> list[Entry]:
+def _complete(room: Room, job: Job, command: commands.CompleteWork) -> list[Entry]:
     try:
-        entries = moves.make(room, job, command.move, command.found)
-    except Illegal as why:
+        entries = moves.decide_move(room, job, command.move, command.found)
+    except IllegalMove as why:
         return [_drop(room, job, "refused", str(why))]
-    if command.authorship and job.is_authors:
+    if command.authorship and job.is_authoring:
         disclosed = facts.Disclosed(work=job.work, authorship=command.authorship)
         entries.insert(0, Entry(job.member, disclosed, (job.member,)))
     return entries

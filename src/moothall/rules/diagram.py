@@ -9,7 +9,7 @@ _SHAPES = {"task": '["{}"]', "turn": '(["{}"])', "split": '{{{{"{}"}}}}'}
 _ARROWS = {"reject": "-.->", "error": "-.->", "stall": "-.->"}
 
 
-def mermaid(charter: Charter) -> str:
+def to_mermaid(charter: Charter) -> str:
     steps = charter.flow.steps
     nodes = {name: f"s{number}" for number, name in enumerate(steps)} | {DONE: DONE, FAILED: FAILED}
     lines = ["flowchart TD", f"goal((goal)) --> {nodes[charter.flow.start]}"]

@@ -9,65 +9,65 @@ from moothall.protocol.flow import Step
 from moothall.rules.state import Job, Room, TaskState
 
 
-class Illegal(Refusal):
+class IllegalMove(Refusal):
     """A move that the flow does not allow. The message tells its maker what would be."""
 
     def __init__(self, message: str) -> None:
         super().__init__("invalid", message)
 
 
-class Place(NamedTuple):
+class Destination(NamedTuple):
     step: str
     speaker: str | None
 
 
-def pool(room: Room, task: TaskState, step: Step) -> list[str]:
+def eligible_speakers(room: Room, task: TaskState, step: Step) -> list[str]:
     out = task.benched | room.dismissed
     return [s for s in step.speakers or room.speakers if s not in out]
 
 
-def speaker(room: Room, task: TaskState) -> str | None:
+def next_speaker(room: Room, task: TaskState) -> str | None:
     """Whoever was named, unless another must first be told that a task of theirs has failed."""
     step = room.step_of(task)
-    able = pool(room, task, step)
+    able = eligible_speakers(room, task, step)
     if step.kind == "turn" and "say" not in step.on:  # a person's next remark is no conclusion
         able = [s for s in able if not room.charter.members[s].person] or able
     to_tell = [member for member, _ in task.news] if "assign" in step.on else []
     return next((s for s in (*to_tell, task.speaker, *able) if s in able), None)
 
 
-def following(room: Room, task: TaskState, step: Step, member: str) -> list[str]:
+def speakers_after(room: Room, task: TaskState, step: Step, member: str) -> list[str]:
     """The step's speakers, beginning with the one after this member."""
-    everyone, able = list(step.speakers or room.speakers), pool(room, task, step)
+    everyone, able = list(step.speakers or room.speakers), eligible_speakers(room, task, step)
     start = everyone.index(member) + 1 if member in everyone else 0
     return [s for s in everyone[start:] + everyone[:start] if s in able]
 
 
-def listeners(room: Room, task: TaskState, member: str) -> dict[str, Place]:
+def destinations(room: Room, task: TaskState, member: str) -> dict[str, Destination]:
     """Where the floor can go from this member, by name. The first is the default."""
-    here, places = room.step_of(task), dict[str, Place]()
+    here, places = room.step_of(task), dict[str, Destination]()
     for name in (here.on["say"], *here.choices) if "say" in here.on else ():
         step = room.charter.flow.steps[name]
-        able = [] if step.kind == "split" else following(room, task, step, member)
+        able = [] if step.kind == "split" else speakers_after(room, task, step, member)
         if len(able) < 2:
             only = able[0] if able else None
-            places[only if only and only not in places else name] = Place(name, only)
+            places[only if only and only not in places else name] = Destination(name, only)
         else:
             for listener in able[:1] if step.in_turn else able:
-                places.setdefault(listener, Place(name, listener))
+                places.setdefault(listener, Destination(name, listener))
     return places
 
 
-def place_for(room: Room, places: Mapping[str, Place], to: str) -> Place:
+def find_destination(room: Room, places: Mapping[str, Destination], to: str) -> Destination:
     by_step = {place.step: place for place in reversed([*places.values()])}
-    if named := identify(room, to, places):
+    if named := resolve_name(room, to, places):
         return places[named]
-    if named := identify(room, to, by_step):
+    if named := resolve_name(room, to, by_step):
         return by_step[named]
-    raise Illegal(f"{to:.64} cannot speak next. Name one of: {', '.join(places)}.")
+    raise IllegalMove(f"{to:.64} cannot speak next. Name one of: {', '.join(places)}.")
 
 
-def identify(room: Room, given: str, known: Mapping[str, object] | list[str]) -> str | None:
+def resolve_name(room: Room, given: str, known: Mapping[str, object] | list[str]) -> str | None:
     """The one handle or step that this means, however a model has dressed it up."""
     if given in known:
         return given
@@ -105,7 +105,7 @@ def legal_moves(room: Room, job: Job) -> tuple[str, ...]:
     if job.duty == "poll":
         assert task.poll is not None
         # A voter's question has no way through the checks on messages.
-        asks = member.seated and (member.person or not room.charter.screened)
+        asks = member.seated and (member.person or not room.charter.checks_messages)
         return ("bid" if task.poll.poll.takes_bids else "vote", "decline", *(["ask"] * asks))
     if job.duty != "turn":
         return ("completion", "ask", "decline")

@@ -23,14 +23,14 @@ _CONCLUDE = "Conclude now, with the best whole answer that the conversation supp
 
 
 @dataclass(frozen=True)
-class Cast:
+class FlowOptions:
     speakers: Sequence[str]
     pick: str = "first"
     """Among rivals' drafts: `first`, `vote`, or the speaker who ranks them."""
     quorum: int | Literal["majority"] = "majority"
 
 
-def qav(cast: Cast) -> Flow:
+def qav(cast: FlowOptions) -> Flow:
     """Question, answer, validation. Without a questioner, the asker's goal is the one question."""
     match cast.speakers:
         case [answerer]:
@@ -50,7 +50,7 @@ def qav(cast: Cast) -> Flow:
     return _flow("qav", steps)
 
 
-def autonomous(cast: Cast) -> Flow:
+def autonomous(cast: FlowOptions) -> Flow:
     on: dict[Signal, str] = {"say": "discuss", "assign": "work", "error": "discuss"}
     steps = {
         "discuss": _turn("discuss", _DIVIDE, on),
@@ -60,7 +60,7 @@ def autonomous(cast: Cast) -> Flow:
     return _flow("autonomous", steps)
 
 
-def centralized(cast: Cast) -> Flow:
+def centralized(cast: FlowOptions) -> Flow:
     lead = (cast.speakers[0],)
     on: dict[Signal, str] = {"say": "lead", "assign": "work"}
     back: dict[Signal, str] = {
@@ -78,7 +78,7 @@ def centralized(cast: Cast) -> Flow:
     return _flow("centralized", steps)
 
 
-def hierarchical(cast: Cast) -> Flow:
+def hierarchical(cast: FlowOptions) -> Flow:
     """The lead only hands down tasks. A member that is a team answers in a child room."""
     lead = (cast.speakers[0],)
     steps = {
@@ -89,7 +89,7 @@ def hierarchical(cast: Cast) -> Flow:
     return _flow("hierarchical", steps)
 
 
-def distributed(cast: Cast) -> Flow:
+def distributed(cast: FlowOptions) -> Flow:
     on: dict[Signal, str] = {"say": "discuss", "assign": "work", "error": "discuss"}
     steps = {
         "discuss": _turn("discuss", _DIVIDE, on, quorum=cast.quorum),
@@ -99,7 +99,7 @@ def distributed(cast: Cast) -> Flow:
     return _flow("distributed", steps)
 
 
-def competitive(cast: Cast) -> Flow:
+def competitive(cast: FlowOptions) -> Flow:
     ranked = cast.pick not in ("first", "vote")
     rivals = [speaker for speaker in cast.speakers if not (ranked and speaker == cast.pick)]
     if not rivals:
@@ -115,7 +115,7 @@ def competitive(cast: Cast) -> Flow:
     return _flow("competitive", {"pick": pick, **drafts})
 
 
-def round_robin(cast: Cast) -> Flow:
+def round_robin(cast: FlowOptions) -> Flow:
     speak = _turn("speak", _DISCUSS, {"say": "speak", "error": "speak"}, in_turn=True)
     return _flow("round_robin", {"speak": speak, "conclude": _closing()})
 
@@ -141,7 +141,7 @@ def _closing(**more: object) -> Step:
     return Step.model_validate({"kind": "turn", "instruction": _CONCLUDE, "on": on, **more})
 
 
-FLOWS: dict[str, Callable[[Cast], Flow]] = {
+FLOWS: dict[str, Callable[[FlowOptions], Flow]] = {
     flow.__name__: flow
     for flow in (qav, autonomous, centralized, distributed, hierarchical, competitive, round_robin)
 }

@@ -10,7 +10,7 @@ from moothall.protocol.events import Entry, Event
 from moothall.protocol.oversight import Erased, Paused, Ruled
 from moothall.protocol.spending import Tally, Usage
 from moothall.protocol.uses import Use
-from moothall.protocol.work import Exchange
+from moothall.protocol.work import QuestionReply
 from moothall.rules import (
     approvals,
     authorship,
@@ -21,7 +21,7 @@ from moothall.rules import (
     steps,
     visibility,
 )
-from moothall.rules.state import Child, Room, TaskState, replace
+from moothall.rules.state import ChildRoom, Room, TaskState, replace
 
 
 def replay(events: Sequence[Event], room: Room | None = None) -> Room:
@@ -40,7 +40,7 @@ def replay(events: Sequence[Event], room: Room | None = None) -> Room:
 def apply(room: Room | None, entry: Entry, time: int) -> Room:
     fact = entry.fact
     if isinstance(fact, Erased):
-        return interventions.remains(fact, time).summed()
+        return interventions.remains(fact, time).with_usage_summed()
     if room is None:
         if not isinstance(fact, facts.Opened):
             raise ValueError("a log begins with an opened event")
@@ -92,7 +92,7 @@ def _at_work(room: Room, entry: Entry) -> Room | None:
     match fact := entry.fact:
         case facts.Leased():
             job = room.jobs[fact.work]
-            grant, alone = budget.grant(room, job), len(room.active) == 1
+            grant, alone = budget.allowance_for(room, job), len(room.active_jobs) == 1
             return room.with_job(
                 job, fence=fact.fence, holder=fact.holder, grant=grant, alone=alone, starved=False
             )
@@ -117,7 +117,7 @@ def _at_work(room: Room, entry: Entry) -> Room | None:
         case facts.Judged(outcome="inconclusive"):
             return _returned(room, fact.work, "error", fact.reason)
         case facts.Questioned():
-            room = replace(room, questions=fact.question)
+            room = replace(room, question_count=fact.question)
             return room.with_job(room.jobs[fact.work], holder=None, resting=True, question=fact)
         case facts.Replied():
             return _replied(room, fact)
@@ -126,17 +126,17 @@ def _at_work(room: Room, entry: Entry) -> Room | None:
         case facts.Stored():
             task = room.tasks[room.jobs[fact.work].task]
             room = room.with_task(task, wrote=task.wrote | {fact.key})
-            return replace(room, shared=room.shared.after(fact))
+            return replace(room, shared=room.shared.with_write(fact))
         case facts.Spawned():
             tally = room.children[fact.room].tally if fact.room in room.children else Tally()
-            child = Child(fact.work, fact.budget, tally, running=True)
+            child = ChildRoom(fact.work, fact.budget, tally, running=True)
             return replace(room, children={**room.children, fact.room: child})
         case facts.Charged():
             return _charged(room, fact)
     return None
 
 
-def _returned(room: Room, work: int, cause: facts.Cause, error: str) -> Room:
+def _returned(room: Room, work: int, cause: facts.DropCause, error: str) -> Room:
     job = room.jobs[work]
     starved = cause in ("tokens", "usd") and not job.alone
     return room.with_job(
@@ -155,13 +155,13 @@ def _returned(room: Room, work: int, cause: facts.Cause, error: str) -> Room:
 def _replied(room: Room, fact: facts.Replied) -> Room:
     job = room.jobs[fact.work]
     assert job.question is not None
-    replies = (*job.replies, Exchange(key=job.question.key, reply=fact.text))
+    replies = (*job.replies, QuestionReply(key=job.question.key, reply=fact.text))
     room = room.with_job(job, resting=False, question=None, replies=replies)
     # A child room goes on only when the work above it does.
     if room.status == "waiting" and room.charter.parent is None:
         room = replace(room, status="running", until=None)
     asked = room.asked.model_copy(update={"metadata": room.asked.metadata | fact.metadata})
-    return replace(room, asked=asked, talk=room.talk.afresh())
+    return replace(room, asked=asked, talk=room.talk.reset())
 
 
 def _charged(room: Room, fact: facts.Charged) -> Room:
@@ -169,9 +169,9 @@ def _charged(room: Room, fact: facts.Charged) -> Room:
     if job := room.jobs.get(child.work):
         before, now = child.tally.usage, fact.tally.usage
         more = Usage(input_tokens=now.tokens - before.tokens, usd=max(now.usd - before.usd, 0))
-        room = room.with_job(job, grant=job.grant.after(more))
+        room = room.with_job(job, grant=job.grant.minus(more))
     child = child._replace(tally=fact.tally, running=fact.running)
-    return replace(room, children={**room.children, fact.room: child}).summed()
+    return replace(room, children={**room.children, fact.room: child}).with_usage_summed()
 
 
 def _resumed(room: Room, fact: facts.Resumed) -> Room:
@@ -182,11 +182,11 @@ def _resumed(room: Room, fact: facts.Resumed) -> Room:
         votes = {voter: vote for voter, vote in task.votes.items() if not vote.missing}
         visits = {} if room.status == "exhausted" else task.visits
         room = room.with_task(task, benched=frozenset(), votes=votes, visits=visits)
-    room = replace(room, was_policed=visibility.is_policed(room))
+    room = replace(room, was_policed=visibility.ever_had_policy_checks(room))
     room = replace(room, status="running", until=None, pause=None, charter=charter)
     if fact.charter is not None:
         # What the old checks said tells nothing about the new ones.
-        room = room.without(*(job for job in room.jobs.values() if job.duty == "check"))
+        room = room.without_jobs(*(job for job in room.jobs.values() if job.duty == "check"))
         for task in room.tasks.values():
             room = room.with_task(task, verdicts=(), setbacks=(), sent_back=None)
     for job in room.jobs.values():

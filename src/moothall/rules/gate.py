@@ -9,17 +9,17 @@ from pydantic import ValidationError
 from moothall.protocol.authorship import share_a_model
 from moothall.protocol.board import GOAL
 from moothall.protocol.cards import HUB
-from moothall.protocol.charter import OUTPUT, GateCheck, Member
+from moothall.protocol.charter import OUTPUT_CHECK, GateCheck, Member
 from moothall.protocol.content import Completion
-from moothall.protocol.events import Entry, Head
+from moothall.protocol.events import Entry, LogHead
 from moothall.protocol.facts import Drafted, Judged, Passed, Rejected
 from moothall.protocol.flow import DONE
-from moothall.protocol.moves import AnyMove, Ask, Decline, Utterance
-from moothall.protocol.receipts import Claim
+from moothall.protocol.moves import AnyMove, Ask, Decline, MessageMove
+from moothall.protocol.receipts import UnsignedReceipt
 from moothall.protocol.values import digest_of, sha256
-from moothall.protocol.verdicts import VERDICT, Independence, Verdict
+from moothall.protocol.verdicts import VERDICT_ADAPTER, Independence, Verdict
 from moothall.rules import authorship, visibility
-from moothall.rules.state import Job, Outcome, Room, TaskState
+from moothall.rules.state import Job, PassedDraft, Room, TaskState
 
 HIDDEN_FEEDBACK = "A hidden check rejected the draft. Its details are withheld."
 
@@ -29,22 +29,22 @@ def delivers(room: Room, task: TaskState) -> bool:
 
 
 def checks_for(
-    room: Room, task: TaskState, author: str, message: Utterance | None = None
+    room: Room, task: TaskState, author: str, message: MessageMove | None = None
 ) -> list[GateCheck]:
     """The checks that a draft, or else this message, faces at this task's step."""
     step, final = room.step_of(task), delivers(room, task)
     members = room.charter.members
     person = members[author] if members[author].person else None
     named = {*step.checks, *(check.name for check in task.checks)}
-    guarded = visibility.is_guarded(room, author)
+    guarded = visibility.must_pass_policy(room, author)
     reaches_asker = guarded and (isinstance(message, Ask) or visibility.asker_takes_part(room))
 
     def applies(check: GateCheck) -> bool:
         if person is None and check.scope == "messages":
             return True
         if isinstance(message, Decline):  # the asker is told its reason in place of an answer
-            return person is None and check.polices
-        if reaches_asker and check.polices and not check.only_demands:
+            return person is None and check.enforces_policy
+        if reaches_asker and check.enforces_policy and not check.is_for_answers_only:
             return True
         if person and check.kind == "approved" and members[check.validator].owner == person.owner:
             return False  # the asker would approve their own words
@@ -56,28 +56,28 @@ def checks_for(
     attached = [check for check in task.checks if check.name not in teams]
     due = [*([] if message else attached), *filter(applies, room.charter.checks)]
     # Once the policy has passed a draft, the asker's validators may have it, and the asker too.
-    return sorted(due, key=lambda check: not check.polices) if guarded else due
+    return sorted(due, key=lambda check: not check.enforces_policy) if guarded else due
 
 
 def is_cleared(room: Room, task: TaskState) -> bool:
     """Whether the policy lets the asker read the held draft."""
     assert task.held is not None
-    if not visibility.is_guarded(room, task.held.author):
+    if not visibility.must_pass_policy(room, task.held.author):
         return True
     due = checks_for(room, task, task.held.author, task.held.message)
-    policing = {check.name for check in due if check.polices}
+    policing = {check.name for check in due if check.enforces_policy}
     passed = {verdict.check for verdict in task.verdicts if verdict.outcome == "pass"}
     return bool(policing) and policing <= passed
 
 
 def tool_audience(room: Room, job: Job) -> tuple[str, ...]:
     """Who sees this work's tool calls. Judging a draft takes all that its authors have seen."""
-    checks = room.charter.checks if job.is_authors else ()
+    checks = room.charter.checks if job.is_authoring else ()
     readers = (check.validator for check in checks if check.kind in ("grounded", "judged"))
     return tuple(dict.fromkeys([job.member, *readers]))
 
 
-def question(room: Room, task: TaskState, *, message: bool = False) -> str:
+def question_for(room: Room, task: TaskState, *, message: bool = False) -> str:
     """What a draft at this step answers."""
     step = room.step_of(task)
     if delivers(room, task) and not message:
@@ -85,27 +85,27 @@ def question(room: Room, task: TaskState, *, message: bool = False) -> str:
     return step.instruction if step.kind == "task" and step.instruction else task.prompt.text
 
 
-def admit(
+def hold_draft(
     room: Room,
     task: TaskState,
     job: Job | None,
-    what: Completion | Outcome | Utterance,
+    what: Completion | PassedDraft | MessageMove,
 ) -> Entry:
     """Hold a draft at the gate, where only those who made it and its validators can see it."""
     by = job.member if job else HUB
-    earlier = what if isinstance(what, Outcome) else None
-    message = what if isinstance(what, Utterance) else None
+    earlier = what if isinstance(what, PassedDraft) else None
+    message = what if isinstance(what, MessageMove) else None
     match what:
         case Completion():
             content = what
-        case Outcome():
+        case PassedDraft():
             content = what.content
         case _:
             content = Completion(f"{what.text}\n{getattr(what, 'instruction', '')}".strip())
     draft = Drafted(
         work=job.work if job else None,
         task=task.name,
-        draft=room.drafts + 1,
+        draft=room.draft_count + 1,
         author=earlier.author if earlier else by,
         content=content,
         adopts=earlier.task if earlier else None,
@@ -122,11 +122,11 @@ def basis_of_verdicts(room: Room) -> tuple[str, ...]:
     return (room.charter.source, room.charter.permits.digest, *guidance)
 
 
-def standing_verdicts(room: Room, task: TaskState, draft: Drafted) -> tuple[Judged, ...]:
+def reusable_verdicts(room: Room, task: TaskState, draft: Drafted) -> tuple[Judged, ...]:
     """A result that has passed the team's checks on this very question need not pass them twice."""
-    source = room.closed.get(draft.adopts or GOAL)
+    source = room.closed_tasks.get(draft.adopts or GOAL)
     earlier = source.result if source else None
-    if earlier is None or earlier.question != question(room, task):
+    if earlier is None or earlier.question != question_for(room, task):
         return ()
     if earlier.basis != basis_of_verdicts(room):
         return ()
@@ -149,12 +149,12 @@ def check_named(room: Room, task: TaskState, name: str | None) -> GateCheck:
     return next(check for check in due if check.name == name)
 
 
-def needs_backing(room: Room, task: TaskState) -> bool:
+def needs_quorum(room: Room, task: TaskState) -> bool:
     assert task.held is not None
     return bool(room.step_of(task).quorum) and not (task.backed or task.held.message)
 
 
-def ruling(room: Room, task: TaskState, held: Drafted) -> Entry | None:
+def rule_on_draft(room: Room, task: TaskState, held: Drafted) -> Entry | None:
     """What becomes of the held draft, or None while a check or a quorum is still to be heard."""
     is_message = held.message is not None
     for earlier in task.setbacks:
@@ -173,7 +173,7 @@ def ruling(room: Room, task: TaskState, held: Drafted) -> Entry | None:
         if verdict := next((v for v in task.verdicts if v.outcome == "reject"), None):
             return reject(room, task, HIDDEN_FEEDBACK if check.hidden else _feedback(verdict))
         return None
-    if needs_backing(room, task):
+    if needs_quorum(room, task):
         return None
     passed = Passed(
         task=task.name,
@@ -205,7 +205,11 @@ def reject(
 
 def _goes_unchecked(room: Room, task: TaskState, author: str) -> bool:
     due = checks_for(room, task, author)
-    return delivers(room, task) and room.charter.checked and all(c.name == OUTPUT for c in due)
+    return (
+        delivers(room, task)
+        and room.charter.checks_answers
+        and all(c.name == OUTPUT_CHECK for c in due)
+    )
 
 
 def _unmet_effect(room: Room, task: TaskState, content: Completion) -> str | None:
@@ -226,15 +230,15 @@ def _feedback(verdict: Judged) -> str:
     return "\n".join(part for part in (reason, verdict.evidence, suggestion) if part)
 
 
-def read_verdict(move: AnyMove) -> Verdict:
+def parse_verdict(move: AnyMove) -> Verdict:
     """A verdict is typed data. Whatever else a validator returns is not a pass."""
     try:
-        return VERDICT.validate_python(move.data if isinstance(move, Completion) else None)
+        return VERDICT_ADAPTER.validate_python(move.data if isinstance(move, Completion) else None)
     except ValidationError:
         return Verdict("inconclusive", "The validator's reply was not a readable verdict.")
 
 
-def record(room: Room, job: Job, verdict: Verdict) -> Entry:
+def record_verdict(room: Room, job: Job, verdict: Verdict) -> Entry:
     held = room.tasks[job.task].held
     assert held is not None
     assert job.check is not None
@@ -253,8 +257,8 @@ def record(room: Room, job: Job, verdict: Verdict) -> Entry:
         independence=_independence(author, validator),
         model=model,
         same_model=bool(model and share_a_model(model.split(", "), writers)),
-        unseen=authorship.fit_to_sign(room, job.member, verdict.unseen),
-        **VERDICT.dump_python(verdict, exclude={"model", "unseen"}),
+        unseen=authorship.notes_for_receipt(room, job.member, verdict.unseen),
+        **VERDICT_ADAPTER.dump_python(verdict, exclude={"model", "unseen"}),
     )
     audience = (job.member,) if job.check.hidden else (job.member, held.author)
     return Entry(job.member, judged, audience)
@@ -266,11 +270,11 @@ def _independence(author: Member, validator: Member) -> Independence:
     return "operator" if validator.operator else "other_owner"
 
 
-def claim(room: Room, head: Head) -> Claim | None:
+def build_receipt(room: Room, head: LogHead) -> UnsignedReceipt | None:
     """What the hub can sign about a room that is delivering. Nothing, if nothing was checked."""
-    if (result := room.goal.result) is None or not room.charter.checked:
+    if (result := room.goal.result) is None or not room.charter.checks_answers:
         return None
-    return Claim(
+    return UnsignedReceipt(
         room=head.room,
         head=head.hash,
         time=room.time,
@@ -279,6 +283,6 @@ def claim(room: Room, head: Head) -> Claim | None:
         data=None if result.content.data is None else digest_of(result.content.data),
         artifacts=result.content.artifacts,
         author=result.author,
-        verdicts=tuple(verdict.vouch for verdict in result.verdicts),
-        unseen=authorship.of_room(room).unseen,
+        verdicts=tuple(verdict.summary for verdict in result.verdicts),
+        unseen=authorship.room_authorship(room).unseen,
     )

@@ -10,17 +10,17 @@ from moothall.rules import commands
 from moothall.rules.state import Job, Room, replace
 
 
-def holders(room: Room) -> set[str]:
+def lease_holders(room: Room) -> set[str]:
     """The asker's processes that have work in hand."""
     return {job.holder for job in _own_jobs(room) if job.holder}
 
 
-def processes(room: Room) -> set[str]:
-    return holders(room) | ({room.host} if room.host else set())
+def asker_processes(room: Room) -> set[str]:
+    return lease_holders(room) | ({room.host} if room.host else set())
 
 
-def claim(room: Room, command: commands.Claim) -> list[Entry]:
-    rivals = processes(room) - command.gone - {command.holder}
+def claim(room: Room, command: commands.ClaimHosting) -> list[Entry]:
+    rivals = asker_processes(room) - command.gone - {command.holder}
     if rivals or room.status != "running" or room.host == command.holder:
         return []
     return [Entry(f"@{command.by}", Hosted(host=command.holder), ())]

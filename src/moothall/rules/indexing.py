@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 from typing import Literal
 
 from moothall.protocol import facts
-from moothall.protocol.charter import OUTPUT
+from moothall.protocol.charter import OUTPUT_CHECK
 from moothall.protocol.events import Entry
-from moothall.protocol.owners import answerable
-from moothall.protocol.results import Experience, Indexed, Spent, Summary
-from moothall.protocol.trust import Mark, What
+from moothall.protocol.owners import responsible_owner
+from moothall.protocol.results import Experience, IndexUpdate, SpendingChange, Summary
+from moothall.protocol.trust import MarkOutcome, TrustMark
 from moothall.rules import gate, trust
 from moothall.rules.state import Room, TaskState
 
@@ -19,9 +19,9 @@ _PLAIN = frozenset(
 """The frequent facts, which add to no index."""
 
 
-def indexed(
+def index_update(
     room_id: str, before: Room | None, steps: Sequence[tuple[Entry, Room]]
-) -> Indexed | None:
+) -> IndexUpdate | None:
     """Each entry comes with the state that it leads to."""
     if _PLAIN.issuperset(type(entry.fact) for entry, _ in steps):
         return None
@@ -29,7 +29,7 @@ def indexed(
     within = [(room, fact) for room, fact in zip(states, known, strict=False) if room]
     after = steps[-1][1]
     listed = not (_PLAIN | {facts.Judged, facts.Passed}).issuperset(map(type, known))
-    return Indexed(
+    return IndexUpdate(
         summary=_summary(room_id, after) if listed else None,
         experience=tuple(each for step in within for each in _experience(*step)),
         marks=tuple(each for step in within for each in _marks(*step, after.time)),
@@ -47,7 +47,7 @@ def _summary(room_id: str, room: Room) -> Summary:
         opened=room.opened,
         since=room.since or room.opened,
         thread=room.asked.thread,
-        usage=room.tally.counted().usage,
+        usage=room.tally.with_in_flight().usage,
         parent=room.charter.parent.room if room.charter.parent else None,
         until=room.until,
         awaits=_awaited(room),
@@ -64,24 +64,24 @@ def _awaited(room: Room) -> Literal["reply", "approval", "resume"] | None:
     return "approval" if any(asked.approvers for asked in room.open_questions) else "reply"
 
 
-def _spent(room: Room, fact: facts.Fact, time: int) -> Iterator[Spent]:
+def _spent(room: Room, fact: facts.Fact, time: int) -> Iterator[SpendingChange]:
     """Each figure for a call replaces the one before, on the day when the call was sent."""
     if isinstance(fact, facts.Calling | facts.Called):
         if known := room.in_flight.get((fact.work, fact.call.id)):
             time, earlier = known.sent, known.fact.call.usage.paid
-            yield Spent(room.askers[0], time, -earlier.tokens, -earlier.usd)
+            yield SpendingChange(room.askers[0], time, -earlier.tokens, -earlier.usd)
         paid = fact.call.usage.paid
-        yield Spent(room.askers[0], time, paid.tokens, paid.usd)
+        yield SpendingChange(room.askers[0], time, paid.tokens, paid.usd)
 
 
 def _experience(room: Room, fact: facts.Fact) -> Iterator[Experience]:
     """What the fact shows an agent to be good for."""
     if isinstance(fact, facts.Passed) and not fact.is_message:
         task, agent = room.tasks[fact.task], room.charter.members[fact.author].address
-        checked = any(verdict.check != OUTPUT for verdict in task.verdicts)
+        checked = any(verdict.check != OUTPUT_CHECK for verdict in task.verdicts)
         if agent and checked and room.step_of(task).kind == "task":
             setter = _setter(room, task, fact.author)
-            yield Experience(agent, setter, gate.question(room, task)[:1000])
+            yield Experience(agent, setter, gate.question_for(room, task)[:1000])
 
 
 def _setter(room: Room, task: TaskState, member: str) -> str:
@@ -89,27 +89,27 @@ def _setter(room: Room, task: TaskState, member: str) -> str:
     members = room.charter.members
     above = [room.charter.team_owner, members[task.assigner].owner if task.assigner else ""]
     others = (owner for owner in above if owner not in ("", members[member].owner))
-    return answerable([*room.askers, *others])
+    return responsible_owner([*room.askers, *others])
 
 
-def _marks(room: Room, fact: facts.Fact, time: int) -> Iterator[Mark]:
+def _marks(room: Room, fact: facts.Fact, time: int) -> Iterator[TrustMark]:
     members = room.charter.members
 
-    def mark(member: str, what: What, verdict: facts.Judged) -> Iterator[Mark]:
+    def mark(member: str, what: MarkOutcome, verdict: facts.Judged) -> Iterator[TrustMark]:
         if agent := members[member].address:
             own = verdict.independence == "same_owner" or members[member].owner in room.askers
-            yield Mark(agent, what, verdict.kind, _setter(room, task, member), own, time)
+            yield TrustMark(agent, what, verdict.kind, _setter(room, task, member), own, time)
 
     if not isinstance(fact, facts.Judged | facts.Passed):
         return
     task = room.tasks[fact.task if isinstance(fact, facts.Passed) else room.jobs[fact.work].task]
     assert task.held is not None
-    passes = [v for v in task.verdicts if v.outcome == "pass" and v.check != OUTPUT]
+    passes = [v for v in task.verdicts if v.outcome == "pass" and v.check != OUTPUT_CHECK]
     # A result that someone else puts forward was counted when it was drafted.
     fresh = task.held.adopts is None and task.held.message is None
     if isinstance(fact, facts.Passed):
         if fresh and passes:
-            yield from mark(fact.author, "passed", max(passes, key=trust.worth))
+            yield from mark(fact.author, "passed", max(passes, key=trust.verdict_strength))
     elif fact.outcome == "pass":
         yield from mark(fact.validator, "vouched", fact)
     elif fact.outcome == "reject":

@@ -1,23 +1,23 @@
 """Stepping into a room: what that records, and what it changes."""
 
-from moothall.errors import Refusal, choices
+from moothall.errors import Refusal, suggest_name
 from moothall.protocol.board import GOAL
 from moothall.protocol.cards import HUB
 from moothall.protocol.charter import Charter
 from moothall.protocol.events import Entry
-from moothall.protocol.facts import FINAL
+from moothall.protocol.facts import FINAL_ENDINGS
 from moothall.protocol.flow import DONE, Flow, Step
 from moothall.protocol.oversight import Dismissed, Erased, Guided, Paused, Replaced
 from moothall.protocol.spending import Budget, Tally
 from moothall.rules import commands, gate
-from moothall.rules.state import Child, Job, Pause, Room, TaskState, replace
+from moothall.rules.state import ChildRoom, Job, Pause, Room, TaskState, replace
 
 _KEPT_GUIDANCE = 10
 
 
 def intervene(room: Room, command: commands.Intervene) -> list[Entry]:
     fact, by = command.fact, f"@{command.by}"
-    if room.status in FINAL:
+    if room.status in FINAL_ENDINGS:
         raise Refusal("stale", f"The room is {room.status}, which is final.")
     if not isinstance(fact, Paused):
         require_no_probe(room)
@@ -55,7 +55,7 @@ def erase(room: Room, command: commands.Erase) -> list[Entry]:
         opened=room.opened,
         # Their notes name the asker's files.
         verdicts=tuple(each.model_copy(update={"unseen": ()}) for each in command.verdicts),
-        tally=room.tally.counted(),
+        tally=room.tally.with_in_flight(),
         children=tuple(room.children),
     )
     return [Entry(f"@{command.by}" if command.by else HUB, erased)]
@@ -92,13 +92,15 @@ def remains(fact: Erased, time: int) -> Room:
         erased=fact,
         turns=fact.tally.turns,
         usage_by=fact.tally.usage_by,
-        children=dict.fromkeys(fact.children, Child(0, Budget(), Tally(), running=False)),
+        children=dict.fromkeys(fact.children, ChildRoom(0, Budget(), Tally(), running=False)),
     )
 
 
 def _require_member(handle: str, known: list[str]) -> None:
     if handle not in known:
-        raise Refusal("unknown", f"The room has no member {handle:.64}. {choices(handle, known)}")
+        raise Refusal(
+            "unknown", f"The room has no member {handle:.64}. {suggest_name(handle, known)}"
+        )
 
 
 def _is_due(room: Room, fact: Dismissed | Replaced) -> bool:
@@ -111,7 +113,7 @@ def _is_due(room: Room, fact: Dismissed | Replaced) -> bool:
     agent, present = fact.successor.address, members[fact.member]
     if (agent, None) == (present.address, present.part) and fact.member not in room.dismissed:
         return False
-    if agent in room.former or any(agent == member.address for member in members.values()):
+    if agent in room.former_agents or any(agent == member.address for member in members.values()):
         why = "has had a part in this room, so it might check its own draft"
         raise Refusal("invalid", f"{fact.successor.agent} {why}. Name another.")
     return True
@@ -141,7 +143,7 @@ def _replaced(room: Room, fact: Replaced) -> Room:
         room,
         charter=charter.model_copy(update={"checks": checks}),
         dismissed=room.dismissed - {handle},
-        former=room.former.union(filter(None, [old.address])),
+        former_agents=room.former_agents.union(filter(None, [old.address])),
     )
     for job in [job for job in room.jobs.values() if job.member == handle]:
         check = next((c for c in checks if job.check and c.name == job.check.name), job.check)

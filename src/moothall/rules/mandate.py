@@ -4,20 +4,22 @@ from collections.abc import Mapping, Sequence
 
 from moothall.protocol.cards import handle_for
 from moothall.protocol.charter import Charter, GateCheck, Member
-from moothall.protocol.policy import PREFIX, Permits, Policy, matches
+from moothall.protocol.policy import POLICY_CHECK_PREFIX, Policy, RoomPolicy, matches
 from moothall.protocol.values import digest_of
 
 _PEOPLE = Member(name="approvers", speaks=False, owner="policy:", operator=True)
 
 
-def digest(policy: Policy) -> str:
+def policy_digest(policy: Policy) -> str:
     chosen = policy.model_dump(mode="json", exclude_defaults=True)
     return digest_of(chosen) if chosen else ""
 
 
-def under(charter: Charter, policy: Policy, added: Sequence[tuple[Member, GateCheck]]) -> Charter:
+def charter_under_policy(
+    charter: Charter, policy: Policy, added: Sequence[tuple[Member, GateCheck]]
+) -> Charter:
     """In place of any earlier policy. `added` are this one's checks, each with its validator."""
-    checks = [check for check in charter.checks if not check.of_policy]
+    checks = [check for check in charter.checks if not check.is_from_policy]
     earlier = {check.validator for check in charter.checks}
     earlier -= {charter.task_validator, *(check.validator for check in checks)}
     members = {h: m for h, m in charter.members.items() if h not in earlier}
@@ -33,12 +35,17 @@ def under(charter: Charter, policy: Policy, added: Sequence[tuple[Member, GateCh
     works_for_policy = any(member.address in above for member, _ in added)
     for member, check in () if works_for_policy else (*added, *approvals):
         members[handle := _seat(members, member)] = member
-        taken = {each.name.removeprefix(PREFIX) for each in checks if each.of_policy}
-        name = PREFIX + handle_for(check.name, taken)
+        taken = {
+            each.name.removeprefix(POLICY_CHECK_PREFIX) for each in checks if each.is_from_policy
+        }
+        name = POLICY_CHECK_PREFIX + handle_for(check.name, taken)
         checks.append(check.model_copy(update={"name": name, "validator": handle}))
 
-    permits = Permits(
-        digest=digest(policy), models=policy.models, tools=policy.tools, approvals=policy.approvals
+    permits = RoomPolicy(
+        digest=policy_digest(policy),
+        models=policy.models,
+        tools=policy.tools,
+        approvals=policy.approvals,
     )
     return charter.model_copy(
         update={

@@ -11,8 +11,8 @@ from moothall.protocol.events import Entry
 from moothall.protocol.facts import Closed, Decided, Ended, Polled, Voted
 from moothall.protocol.moves import AnyMove, Bid, Invite, Vote
 from moothall.rules import floor, gate, visibility
-from moothall.rules.floor import Illegal
-from moothall.rules.state import Job, Outcome, Room, TaskState, replace
+from moothall.rules.floor import IllegalMove
+from moothall.rules.state import Job, PassedDraft, Room, TaskState, replace
 
 
 def invite(
@@ -22,58 +22,66 @@ def invite(
     members, reserves = room.charter.members, floor.reserves(room)
     guests, newcomers = list[str](), dict[str, Member]()
     for name in move.agents:
-        if reserve := floor.identify(room, name, reserves):
+        if reserve := floor.resolve_name(room, name, reserves):
             guests.append(reserve)
         elif name in members or any(name == other.agent for other in members.values()):
             state = "has declined" if name in room.declined else "is in the room already"
-            raise Illegal(f"{name} {state}. Invite another.")
+            raise IllegalMove(f"{name} {state}. Invite another.")
         elif name in found:
             newcomers[name] = found[name].model_copy(update={"seated": False})
         else:
             spare = f" The reserves are: {', '.join(reserves)}." if reserves else ""
-            raise Illegal(f"There is no agent {name:.64} that this room may invite.{spare}")
+            raise IllegalMove(f"There is no agent {name:.64} that this room may invite.{spare}")
     if not (voters := tuple(dict.fromkeys([*guests, *newcomers]))):
-        raise Illegal("Name at least one agent to invite.")
+        raise IllegalMove("Name at least one agent to invite.")
     if len(newcomers) > floor.vacancies(room):
-        raise Illegal(f"The room has space for {floor.vacancies(room)} more of the hub's agents.")
+        raise IllegalMove(
+            f"The room has space for {floor.vacancies(room)} more of the hub's agents."
+        )
     # Where messages are checked, an invitation carries no words of its maker's.
-    unchecked = visibility.is_guarded(room, member) and visibility.asker_takes_part(room)
-    text = room.asked.goal if room.charter.screened or unchecked else move.text or room.asked.goal
+    unchecked = visibility.must_pass_policy(room, member) and visibility.asker_takes_part(room)
+    text = (
+        room.asked.goal
+        if room.charter.checks_messages or unchecked
+        else move.text or room.asked.goal
+    )
     poll = Poll(about="invitation", text=text)
     return [Entry(member, Polled(task=task.name, poll=poll, voters=voters, newcomers=newcomers))]
 
 
-def announce(task: TaskState) -> Entry:
+def open_bidding(task: TaskState) -> Entry:
     poll = Poll(about="task", text=task.text)
     return Entry(HUB, Polled(task=task.name, poll=poll, voters=task.bidders))
 
 
-def propose(room: Room, task: TaskState) -> Entry:
+def propose_conclusion(room: Room, task: TaskState) -> Entry:
     assert task.held is not None
     everyone = room.step_of(task).speakers or room.speakers
     voters = tuple(speaker for speaker in everyone if speaker != task.speaker)
-    poll = Poll(about="conclusion", text=gate.question(room, task), options=(task.held.content,))
+    poll = Poll(
+        about="conclusion", text=gate.question_for(room, task), options=(task.held.content,)
+    )
     return Entry(HUB, Polled(task=task.name, poll=poll, voters=voters), voters)
 
 
-def compare(room: Room, task: TaskState, rivals: Sequence[Outcome]) -> Entry:
+def compare_drafts(room: Room, task: TaskState, rivals: Sequence[PassedDraft]) -> Entry:
     poll = Poll(
         about="drafts",
-        text=gate.question(room, task),
+        text=gate.question_for(room, task),
         options=tuple(rival.content for rival in rivals),
         authors=tuple(rival.author for rival in rivals),
     )
-    voters = tuple(floor.pool(room, task, room.step_of(task)))
+    voters = tuple(floor.eligible_speakers(room, task, room.step_of(task)))
     return Entry(HUB, Polled(task=task.name, poll=poll, voters=voters), voters)
 
 
-def rivals(room: Room, task: TaskState) -> list[Outcome]:
+def rival_results(room: Room, task: TaskState) -> list[PassedDraft]:
     """The results of the branches that it waits for, in the order in which they passed."""
-    done = (t for t in room.closed.values() if t.name in task.awaiting and t.status == "done")
+    done = (t for t in room.closed_tasks.values() if t.name in task.awaiting and t.status == "done")
     return [branch.result for branch in done if branch.result]
 
 
-def cast(room: Room, job: Job, move: AnyMove) -> Entry:
+def cast_vote(room: Room, job: Job, move: AnyMove) -> Entry:
     polled = room.tasks[job.task].poll
     assert polled is not None
     poll = polled.poll
@@ -84,15 +92,17 @@ def cast(room: Room, job: Job, move: AnyMove) -> Entry:
             voted = Voted(work=job.work, weight=Bid().confidence)
         case Vote() if move.option <= len(poll.options):
             if poll.authors[move.option - 1 : move.option] == (job.member,):
-                raise Illegal(f"Option {move.option} is your own. Vote for another, or decline.")
+                raise IllegalMove(
+                    f"Option {move.option} is your own. Vote for another, or decline."
+                )
             voted = Voted(work=job.work, weight=1, option=move.option)
         case _:
             wanted = "bid" if poll.takes_bids else f"vote from 1 to {len(poll.options)}"
-            raise Illegal(f"This is a poll. Return a {wanted}, or decline.")
+            raise IllegalMove(f"This is a poll. Return a {wanted}, or decline.")
     return Entry(job.member, voted, None if poll.takes_bids else polled.voters)
 
 
-def refuse(room: Room, job: Job, reason: str) -> Entry:
+def vote_no(room: Room, job: Job, reason: str) -> Entry:
     """A member that declined, failed or stayed away has said no."""
     polled = room.tasks[job.task].poll
     assert polled is not None
@@ -100,7 +110,7 @@ def refuse(room: Room, job: Job, reason: str) -> Entry:
     return Entry(job.member, voted, None if polled.poll.takes_bids else polled.voters)
 
 
-def outcome(room: Room, task: TaskState, polled: Polled) -> list[Entry]:
+def count_votes(room: Room, task: TaskState, polled: Polled) -> list[Entry]:
     """Nothing, while the votes that are still out could change it."""
     return _COUNTS[polled.poll.about](room, task, len(polled.voters) - len(task.votes))
 
@@ -144,13 +154,13 @@ def _count_backers(room: Room, task: TaskState, out: int) -> list[Entry]:
 def _count_votes(room: Room, task: TaskState, out: int) -> list[Entry]:
     if out:
         return []
-    votes, drafts = Counter(vote.option for vote in task.votes.values()), rivals(room, task)
+    votes, drafts = Counter(vote.option for vote in task.votes.values()), rival_results(room, task)
     option = max(range(1, len(drafts) + 1), key=votes.__getitem__)  # a tie goes to the earliest
     winner = drafts[option - 1]
     summary = f"The draft of {winner.author} wins with {votes[option]} of {len(task.votes)} votes."
     if not votes[option]:
         summary = f"Nobody voted, so the first draft to pass wins: that of {winner.author}."
-    return [_decided(task, [winner.author], summary), gate.admit(room, task, None, winner)]
+    return [_decided(task, [winner.author], summary), gate.hold_draft(room, task, None, winner)]
 
 
 _COUNTS: dict[str, Callable[[Room, TaskState, int], list[Entry]]] = {

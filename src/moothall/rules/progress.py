@@ -15,26 +15,26 @@ from moothall.rules import approvals, board, budget, endings, floor, gate, moves
 from moothall.rules.state import Room, TaskState, replace
 
 
-def owed(room: Room, now: int) -> list[Entry]:
+def next_entries(room: Room, now: int) -> list[Entry]:
     if room.until is not None and now >= room.until:
         why = "No reply came in time. Resume the room to be asked again."
-        return [budget.exhausted("reply_seconds", why)]
+        return [budget.end_exhausted("reply_seconds", why)]
     if room.status != "running":
         return []
     if entries := _for_any_task(room, _settle):
         return entries
     if now >= budget.deadline(room):
         why = f"The budget of {room.charter.budget.seconds:g} seconds is spent."
-        return [budget.exhausted("seconds", why)]
-    if (entries := _for_any_task(room, _advance)) or room.active:
+        return [budget.end_exhausted("seconds", why)]
+    if (entries := _for_any_task(room, _advance)) or room.active_jobs:
         return entries
     if room.open_questions:
         return [Entry(HUB, Waiting(until=now + int(room.charter.reply_seconds * 1000)))]
     # Whatever is left waits for budget that is not there.
-    spent = budget.overspent(room, checking=False)
+    spent = budget.end_if_overspent(room, checking=False)
     if not spent and budget.turns_left(room) > 0 and "stall" in room.step_of(room.goal).on:
         return _call_for_conclusion(room, room.goal, "The budget is nearly spent.")
-    return [spent or budget.out_of_turns(room)]
+    return [spent or budget.end_out_of_turns(room)]
 
 
 def _for_any_task(room: Room, rule: Callable[[Room, TaskState], list[Entry]]) -> list[Entry]:
@@ -44,20 +44,22 @@ def _for_any_task(room: Room, rule: Callable[[Room, TaskState], list[Entry]]) ->
 def _settle(room: Room, task: TaskState) -> list[Entry]:
     """What follows from work that has been done, and costs nothing more."""
     if task.step == DONE:
-        return endings.end("delivered") if task.name == GOAL else endings.close(task, "done")
+        return (
+            endings.end_room("delivered") if task.name == GOAL else endings.close_task(task, "done")
+        )
     if task.name != GOAL:
         parent = room.tasks.get(task.parent)
         if parent is None or not (task.assigner or task.name in parent.awaiting):
-            return endings.close(task, "cancelled", "The room went on without it.")
+            return endings.close_task(task, "cancelled", "The room went on without it.")
     if task.step == FAILED:
         if task.sent_back and not task.reason:
-            return endings.fail(
+            return endings.fail_task(
                 room, task, "rejected", f"The draft of {task.sent_back.step} was rejected."
             )
-        return endings.fail(room, task, "failed", task.reason)
+        return endings.fail_task(room, task, "failed", task.reason)
     if task.poll:
-        return polls.outcome(room, task, task.poll)
-    if task.held and (ruling := gate.ruling(room, task, task.held)):
+        return polls.count_votes(room, task, task.poll)
+    if task.held and (ruling := gate.rule_on_draft(room, task, task.held)):
         return moves.release(room, task.held, ruling)
     if task.awaiting and room.step_of(task).kind == "split":
         return _join(room, task)
@@ -70,7 +72,7 @@ def _advance(room: Room, task: TaskState) -> list[Entry]:
     if gone := next((job for job in jobs if job.member in room.dismissed), None):
         gone = replace(gone, cause="absent", error="It was removed from the room.")
         return endings.give_up(room, task, gone)
-    if stuck := next(filter(endings.is_hopeless, jobs), None):
+    if stuck := next(filter(endings.is_out_of_tries, jobs), None):
         return endings.give_up(room, task, stuck)
     if task.poll:
         heard = {*task.votes, *(job.member for job in jobs)}
@@ -78,10 +80,10 @@ def _advance(room: Room, task: TaskState) -> list[Entry]:
         return _offer(room, task, unasked[0], "poll") if unasked else []
     if task.held:
         return [] if any(job.duty == "check" for job in jobs) else _hear(room, task)
-    for earlier in map(room.closed.get, task.after):
+    for earlier in map(room.closed_tasks.get, task.after):
         if earlier and earlier.status != "done":
-            why = f"It needs the task {earlier.name}, which {board.ENDED[earlier.status]}."
-            return endings.close(task, "cancelled", why)
+            why = f"It needs the task {earlier.name}, which {board.ENDING_VERBS[earlier.status]}."
+            return endings.close_task(task, "cancelled", why)
     if jobs or not room.tasks.keys().isdisjoint((*task.after, *task.awaiting)):
         return []
     return _give_floor(room, task)
@@ -89,60 +91,66 @@ def _advance(room: Room, task: TaskState) -> list[Entry]:
 
 def _hear(room: Room, task: TaskState) -> list[Entry]:
     check = gate.next_check(room, task)
-    if check is None or (check.kind == "approved" and gate.needs_backing(room, task)):
-        return [polls.propose(room, task)]
+    if check is None or (check.kind == "approved" and gate.needs_quorum(room, task)):
+        return [polls.propose_conclusion(room, task)]
     # Checks that need no model cost nothing, so even the last draft is still heard.
-    if check.kind == "judged" and (spent := budget.overspent(room, checking=True)):
+    if check.kind == "judged" and (spent := budget.end_if_overspent(room, checking=True)):
         return [spent]
     offer = _offer(room, task, check.validator, "check", check.name)
-    return [*offer, approvals.for_answer(room, task, check)] if check.approvers else offer
+    return (
+        [*offer, approvals.ask_to_approve_answer(room, task, check)] if check.approvers else offer
+    )
 
 
 def _give_floor(room: Room, task: TaskState) -> list[Entry]:
     step = room.step_of(task)
     if endings.is_out_of_attempts(room, task):
         why = f"No draft passed in {room.charter.attempts} attempts."
-        return endings.fail(room, task, "rejected", why)
+        return endings.fail_task(room, task, "rejected", why)
     if step.max_visits and task.visits.get(task.step, 0) >= step.max_visits:
         why = f"The step {task.step} has had its {step.max_visits} visits."
-        vital = endings.is_vital(room, task)
+        vital = endings.ends_room_on_failure(room, task)
         return (
-            [budget.exhausted("max_visits", why)] if vital else endings.close(task, "failed", why)
+            [budget.end_exhausted("max_visits", why)]
+            if vital
+            else endings.close_task(task, "failed", why)
         )
-    kept = 0 if task.name == GOAL else budget.kept_turns(room)
-    if budget.turns_left(room) <= kept or budget.overspent(room, checking=False):
+    kept = 0 if task.name == GOAL else budget.reserved_turns(room)
+    if budget.turns_left(room) <= kept or budget.end_if_overspent(room, checking=False):
         return []
-    if "stall" in step.on and budget.nearly_spent(room, step):
+    if "stall" in step.on and budget.is_nearly_spent(room, step):
         return _call_for_conclusion(room, task, "The budget is nearly spent.")
     if "stall" in step.on and 0 < room.charter.stall <= room.talk.idle:
         return _call_for_conclusion(room, task, "The last messages have added nothing new.")
     if step.kind == "split":
-        if len(room.tasks) + len(step.branches) > board.MOST_OPEN:
-            return endings.fail(
-                room, task, "failed", f"At most {board.MOST_OPEN} tasks can be open."
+        if len(room.tasks) + len(step.branches) > board.MAX_OPEN_TASKS:
+            return endings.fail_task(
+                room, task, "failed", f"At most {board.MAX_OPEN_TASKS} tasks can be open."
             )
         return board.split(room, task)
     if task.bidders and task.speaker is None:
-        return [polls.announce(task)]
-    if (speaker := floor.speaker(room, task)) is None:
-        return endings.fail(
+        return [polls.open_bidding(task)]
+    if (speaker := floor.next_speaker(room, task)) is None:
+        return endings.fail_task(
             room, task, "failed", f"Nobody is left to speak at the step {task.step}."
         )
     return _offer(room, task, speaker, step.kind)
 
 
 def _join(room: Room, task: TaskState) -> list[Entry]:
-    step, done = room.step_of(task), polls.rivals(room, task)
-    ended = [room.closed[name] for name in task.awaiting if name in room.closed]
+    step, done = room.step_of(task), polls.rival_results(room, task)
+    ended = [room.closed_tasks[name] for name in task.awaiting if name in room.closed_tasks]
     lost, all_ended = [t for t in ended if t.status != "done"], len(ended) == len(task.awaiting)
     if lost and (step.pick == "all" or (all_ended and not done)):
-        return endings.falter(room, task, f"The task {lost[-1].name} failed. {lost[-1].reason}")
+        return endings.follow_error_edge(
+            room, task, f"The task {lost[-1].name} failed. {lost[-1].reason}"
+        )
     if step.pick == "all":
         onward = Moved(task=task.name, signal="pass", step=step.on["pass"])
         return [Entry(HUB, onward)] if all_ended else []
     if done and (step.pick == "first" or (all_ended and len(done) == 1)):
-        return [gate.admit(room, task, None, done[0])]
-    return [polls.compare(room, task, done)] if all_ended else []
+        return [gate.hold_draft(room, task, None, done[0])]
+    return [polls.compare_drafts(room, task, done)] if all_ended else []
 
 
 def _call_for_conclusion(room: Room, task: TaskState, why: str) -> list[Entry]:
@@ -153,5 +161,5 @@ def _call_for_conclusion(room: Room, task: TaskState, why: str) -> list[Entry]:
 def _offer(
     room: Room, task: TaskState, to: str, duty: Duty, check: str | None = None
 ) -> list[Entry]:
-    offered = Offered(work=room.offers + 1, to=to, duty=duty, task=task.name, check=check)
+    offered = Offered(work=room.offer_count + 1, to=to, duty=duty, task=task.name, check=check)
     return [Entry(HUB, offered)]

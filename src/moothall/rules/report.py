@@ -9,15 +9,15 @@ from moothall.rules import authorship, board
 from moothall.rules.readers import OVERSEER, Reader
 from moothall.rules.state import Room
 
-KINDS = frozenset({"drafted", "judged", "passed", "rejected", "questioned", "ended"})
+RESULT_KINDS = frozenset({"drafted", "judged", "passed", "rejected", "questioned", "ended"})
 """Of the events that a result is made from."""
 
 
-def result_of(
+def build_result(
     room_id: str, room: Room, events: Sequence[Event], reader: Reader = OVERSEER
 ) -> Result:
     """From the room's state, and what the reader may see of its events."""
-    events = [reader.view(event) for event in events]
+    events = [reader.filter_event(event) for event in events]
     known = [event.fact for event in events]
     endings = (fact for fact in reversed(known) if isinstance(fact, facts.Ended))
     ended = None if room.status in ("running", "waiting") else next(endings, None)
@@ -26,11 +26,11 @@ def result_of(
     verdicts = receipt.verdicts if receipt else ()
     readable = {fact.question: fact for fact in known if isinstance(fact, facts.Questioned)}
     questions = [
-        question(room, readable[asked.question])
+        build_question(room, readable[asked.question])
         for asked in room.open_questions
         if room.status in ("running", "waiting") and asked.question in readable
     ]
-    drafts, tally = _drafts(known), room.tally.counted()
+    drafts, tally = _drafts(known), room.tally.with_in_flight()
     return Result(
         room=room_id,
         status=room.status,
@@ -43,14 +43,16 @@ def result_of(
         assurance=sorted({verdict.kind for verdict in receipt.verdicts}) if receipt else [],
         models=list(outcome.models) if outcome and answer else [],
         same_model=any(verdict.same_model for verdict in verdicts),
-        unseen=receipt.all_unseen if receipt else list(authorship.of_room(room).unseen),
+        unseen=receipt.all_unseen if receipt else list(authorship.room_authorship(room).unseen),
         attempts=sum(map(_is_attempt, events)),
         drafts=drafts,
         verdicts=[fact for fact in known if isinstance(fact, facts.Judged)],
         usage=tally.usage,
         usage_by=tally.usage_by,
         receipt=receipt,
-        tasks={task.name: reader.task(task) for task in board.records(room, every=True)},
+        tasks={
+            task.name: reader.filter_task(task) for task in board.task_records(room, every=True)
+        },
         questions=questions,
         children=list(room.children),
         redacted=bool(room.charter.redact),
@@ -65,7 +67,7 @@ def _reason(room: Room, ended: facts.Ended | None) -> str:
     return ended.reason if ended else ""
 
 
-def question(room: Room, asked: facts.Questioned) -> Question:
+def build_question(room: Room, asked: facts.Questioned) -> Question:
     job = room.jobs[asked.work]
     return Question(
         number=asked.question,

@@ -5,14 +5,14 @@ from dataclasses import dataclass, field
 
 from moothall.errors import Refusal
 from moothall.protocol.facts import Stored
-from moothall.protocol.values import Json, canonical
+from moothall.protocol.values import Json, canonical_json
 
-MOST_KEYS = 10_000
-REMEMBERED = 1000
+MAX_KEYS = 10_000
+NONCES_KEPT = 1000
 
 
 @dataclass(frozen=True, slots=True)
-class Shared:
+class SharedState:
     values: Mapping[str, Json] = field(default_factory=dict)
     writes: int = 0
     nonces: tuple[str, ...] = ()
@@ -27,19 +27,19 @@ class Shared:
             require_space(len(self.values))
         return True
 
-    def after(self, write: Stored) -> "Shared":
+    def with_write(self, write: Stored) -> "SharedState":
         values = {**self.values, write.key: write.value}
         if write.value is None:
             del values[write.key]
-        return Shared(values, self.writes + 1, (write.nonce, *self.nonces[: REMEMBERED - 1]))
+        return SharedState(values, self.writes + 1, (write.nonce, *self.nonces[: NONCES_KEPT - 1]))
 
 
 def require_expected(key: str, held: Json, expected: tuple[Json] | None) -> None:
     # As JSON, since Python takes True for 1.
-    if expected and canonical(held) != canonical(expected[0]):
+    if expected and canonical_json(held) != canonical_json(expected[0]):
         raise Refusal("conflict", f"The key {key} holds another value by now.")
 
 
 def require_space(keys: int) -> None:
-    if keys >= MOST_KEYS:
-        raise Refusal("limit", f"Shared state holds {MOST_KEYS} keys. Set some to null.")
+    if keys >= MAX_KEYS:
+        raise Refusal("limit", f"Shared state holds {MAX_KEYS} keys. Set some to null.")

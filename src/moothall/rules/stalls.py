@@ -29,36 +29,36 @@ _FILLER = frozenset(_FILLER_WORDS.split())
 
 
 @dataclass(frozen=True, slots=True)
-class Talk:
+class StallTracker:
     recent: tuple[str, ...] = ()
     """The words of each message, each with a space on either side."""
     idle: int = 0
     """Goes up with each message that adds little, and down with each that adds more."""
 
-    def said(self, text: str) -> "Talk":
+    def after_message(self, text: str) -> "StallTracker":
         text = text[:4000].casefold()
         spaced = text.translate(_SPACED) if text.isascii() else " ".join(_WORD.findall(text))
         words = list(filterfalse(_FILLER.__contains__, spaced.split()))
         return self._after(spaced, set(map(_stem, words[:: len(words) // _SAMPLE or 1])))
 
-    def afresh(self) -> "Talk":
-        return Talk(self.recent)
+    def reset(self) -> "StallTracker":
+        return StallTracker(self.recent)
 
-    def answered(self, text: str) -> "Talk":
+    def after_answer(self, text: str) -> "StallTracker":
         """Work is never idle talk, even where several results agree."""
-        talk = self.said(text)
-        return Talk(talk.recent, min(talk.idle, self.idle))
+        talk = self.after_message(text)
+        return StallTracker(talk.recent, min(talk.idle, self.idle))
 
-    def assigned(self, member: str | None, text: str) -> "Talk":
+    def after_assignment(self, member: str | None, text: str) -> "StallTracker":
         """Only the same task for the same member is nothing new."""
         word = f"{member}:{text[:4000]}".replace(" ", "\0")
         return self._after(word, {f" {word} "})
 
-    def _after(self, spaced: str, stems: set[str]) -> "Talk":
+    def _after(self, spaced: str, stems: set[str]) -> "StallTracker":
         earlier, needed = "".join(self.recent), int(_NEW_SHARE * len(stems)) + 1
         adds = len(list(islice(filterfalse(earlier.__contains__, stems), needed))) == needed
         idle = max(self.idle - 1, 0) if adds else self.idle + 1
-        return Talk((f" {spaced} ", *self.recent[: _WINDOW - 1]), idle)
+        return StallTracker((f" {spaced} ", *self.recent[: _WINDOW - 1]), idle)
 
 
 def _stem(word: str) -> str:

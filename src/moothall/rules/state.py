@@ -15,8 +15,8 @@ from moothall.protocol.content import Completion
 from moothall.protocol.facts import (
     Asked,
     Calling,
-    Cause,
     Drafted,
+    DropCause,
     Duty,
     Given,
     Judged,
@@ -27,11 +27,11 @@ from moothall.protocol.facts import (
 )
 from moothall.protocol.flow import Step
 from moothall.protocol.oversight import Erased, Guided, Paused
-from moothall.protocol.spending import Allowance, Budget, Call, Purpose, Tally, Usage, with_usage
+from moothall.protocol.spending import Allowance, Budget, Call, Purpose, Tally, Usage, add_usage
 from moothall.protocol.uses import Use
-from moothall.protocol.work import Exchange, Rejection
-from moothall.rules.shared import Shared
-from moothall.rules.stalls import Talk
+from moothall.protocol.work import QuestionReply, Rejection
+from moothall.rules.shared import SharedState
+from moothall.rules.stalls import StallTracker
 
 S = TypeVar("S", "Job", "TaskState", "Room")
 
@@ -61,7 +61,7 @@ class Job:
     thoughts: frozenset[str] = frozenset()
     """Their keys."""
     failures: int = 0
-    cause: Cause | None = None
+    cause: DropCause | None = None
     error: str = ""
 
     grant: Allowance = field(default_factory=lambda: Allowance(tokens=0, usd=0))
@@ -74,18 +74,18 @@ class Job:
     resting: bool = False
     """Its message is at the gate, or its question with the asker."""
     question: Questioned | None = None
-    replies: tuple[Exchange, ...] = ()
+    replies: tuple[QuestionReply, ...] = ()
     approved_by: tuple[str, ...] = ()
     """Who has approved its question so far."""
     rulings: Mapping[str, str | None] = field(default_factory=dict)
     """For each key that approvers have decided on: why they refused, or None if they agreed."""
 
     @property
-    def is_authors(self) -> bool:
+    def is_authoring(self) -> bool:
         return self.duty in ("turn", "task")
 
 
-class Outcome(NamedTuple):
+class PassedDraft(NamedTuple):
     """A draft that passed."""
 
     task: str
@@ -99,7 +99,7 @@ class Outcome(NamedTuple):
     """Those that wrote it."""
 
 
-class Setback(NamedTuple):
+class RejectedDraft(NamedTuple):
     """A draft that was turned down."""
 
     rejection: Rejection
@@ -138,7 +138,7 @@ class TaskState:
     """What a member, or whoever comes next, has yet to be told."""
     wrote: frozenset[str] = frozenset()
     """The keys that it has set at this step."""
-    replies: Mapping[str, tuple[Exchange, ...]] = field(default_factory=dict)
+    replies: Mapping[str, tuple[QuestionReply, ...]] = field(default_factory=dict)
     """What the asker has told each author at this step, so as not to be asked again."""
 
     poll: Polled | None = None
@@ -150,15 +150,15 @@ class TaskState:
     """The conclusive verdicts on it."""
     backed: bool = False
     """It has its quorum."""
-    setbacks: tuple[Setback, ...] = ()
+    setbacks: tuple[RejectedDraft, ...] = ()
     """For each step, those since it last had a draft pass."""
-    sent_back: Setback | None = None
+    sent_back: RejectedDraft | None = None
     """The one that led to this step."""
-    result: Outcome | None = None
+    result: PassedDraft | None = None
     """Its last draft to pass, or the last result of a task that it assigned."""
 
     @property
-    def strikes(self) -> list[Setback]:
+    def strikes(self) -> list[RejectedDraft]:
         """The setbacks of the step whose rejection led here."""
         last = self.sent_back and (self.sent_back.step, self.sent_back.is_message)
         return [each for each in self.setbacks if (each.step, each.is_message) == last]
@@ -169,7 +169,7 @@ class Pause(NamedTuple):
     fact: Paused
 
 
-class InFlight(NamedTuple):
+class CallInFlight(NamedTuple):
     """A model call that has been sent, and has not ended."""
 
     fact: Calling
@@ -177,7 +177,7 @@ class InFlight(NamedTuple):
     sent: int
 
 
-class Child(NamedTuple):
+class ChildRoom(NamedTuple):
     work: int
     budget: Budget
     tally: Tally
@@ -194,7 +194,7 @@ class Room:
     """Of the last event."""
     tasks: Mapping[str, TaskState]
     """Those that have not ended, the goal first."""
-    closed: dict[str, TaskState] = field(default_factory=dict)
+    closed_tasks: dict[str, TaskState] = field(default_factory=dict)
     jobs: Mapping[int, Job] = field(default_factory=dict)
 
     host: str | None = None
@@ -215,14 +215,14 @@ class Room:
     """The members that came by an invitation to the hub's agents, whether or not they accepted."""
     declined: frozenset[str] = frozenset()
     dismissed: frozenset[str] = frozenset()
-    former: frozenset[str] = frozenset()
+    former_agents: frozenset[str] = frozenset()
     """The addresses of agents that were replaced. One that came back might check its own draft."""
     pause: Pause | None = None
     guidance: tuple[Guided, ...] = ()
     erased: Erased | None = None
-    talk: Talk = field(default_factory=Talk)
-    shared: Shared = field(default_factory=Shared)
-    children: Mapping[str, Child] = field(default_factory=dict)
+    talk: StallTracker = field(default_factory=StallTracker)
+    shared: SharedState = field(default_factory=SharedState)
+    children: Mapping[str, ChildRoom] = field(default_factory=dict)
     authorship: Mapping[tuple[str, str], Authorship] = field(default_factory=dict)
     """By task and member, since that member's last rejected draft."""
     cleared: frozenset[int] = frozenset()
@@ -230,21 +230,21 @@ class Room:
     was_policed: bool = False
     """It ran under a policy's checks before it was last resumed."""
 
-    offers: int = 0
-    drafts: int = 0
-    questions: int = 0
+    offer_count: int = 0
+    draft_count: int = 0
+    question_count: int = 0
     turns: int = 0
     """Its own, without those of child rooms. So is `usage_by`."""
     usage_by: Mapping[Purpose, Usage] = field(default_factory=dict)
     usage: Usage = field(default_factory=Usage)
     """The sum of its `tally`, which the rules ask for at every step."""
-    in_flight: Mapping[tuple[int, str], InFlight] = field(default_factory=dict)
+    in_flight: Mapping[tuple[int, str], CallInFlight] = field(default_factory=dict)
     """By work and id. They are not in `usage`, since their leases have reserved what they cost."""
 
     @property
     def askers(self) -> tuple[str, ...]:
         """Who asked for the room at the top, and all others who opened one on the way down."""
-        return self.charter.askers(self.asker)
+        return self.charter.asker_chain(self.asker)
 
     @property
     def goal(self) -> TaskState:
@@ -261,7 +261,7 @@ class Room:
         return [job for job in self.jobs.values() if job.task == task.name]
 
     @property
-    def active(self) -> list[Job]:
+    def active_jobs(self) -> list[Job]:
         """The work to hand out. Starved work goes last and singly, when the others are done."""
         awake = [job for job in self.jobs.values() if not job.resting]
         return [job for job in awake if not job.starved] or awake[:1]
@@ -280,13 +280,13 @@ class Room:
     def tally(self) -> Tally:
         usage_by = dict(self.usage_by)
         sent = (each.fact for each in self.in_flight.values())
-        in_flight = with_usage({}, ((fact.spent_on, fact.call.usage) for fact in sent))
+        in_flight = add_usage({}, ((fact.spent_on, fact.call.usage) for fact in sent))
         for child in self.children.values():
-            usage_by = with_usage(usage_by, child.tally.usage_by.items())
-            in_flight = with_usage(in_flight, child.tally.in_flight.items())
+            usage_by = add_usage(usage_by, child.tally.usage_by.items())
+            in_flight = add_usage(in_flight, child.tally.in_flight.items())
         return Tally.model_construct(turns=self.all_turns, usage_by=usage_by, in_flight=in_flight)
 
-    def summed(self) -> "Room":
+    def with_usage_summed(self) -> "Room":
         return replace(self, usage=self.tally.usage)
 
     def with_task(self, task: TaskState, **changes: Any) -> "Room":
@@ -295,6 +295,6 @@ class Room:
     def with_job(self, job: Job, **changes: Any) -> "Room":
         return replace(self, jobs={**self.jobs, job.work: replace(job, **changes)})
 
-    def without(self, *jobs: Job) -> "Room":
+    def without_jobs(self, *jobs: Job) -> "Room":
         gone = {job.work for job in jobs}
         return replace(self, jobs={w: job for w, job in self.jobs.items() if w not in gone})

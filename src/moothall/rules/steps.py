@@ -10,7 +10,7 @@ from moothall.protocol.flow import DONE
 from moothall.protocol.moves import Decline
 from moothall.protocol.work import Rejection
 from moothall.rules import authorship, board, gate, visibility
-from moothall.rules.state import Job, Outcome, Room, Setback, TaskState, replace
+from moothall.rules.state import Job, PassedDraft, RejectedDraft, Room, TaskState, replace
 
 
 def after(room: Room, entry: Entry) -> Room:
@@ -29,14 +29,14 @@ def after(room: Room, entry: Entry) -> Room:
             return _polled(room, room.tasks[fact.task], fact)
         case facts.Voted():
             task = room.tasks[(job := room.jobs[fact.work]).task]
-            return room.without(job).with_task(task, votes={**task.votes, job.member: fact})
+            return room.without_jobs(job).with_task(task, votes={**task.votes, job.member: fact})
         case facts.Decided():
             return _decided(room, room.tasks[fact.task], fact)
         case facts.Drafted():
             return _drafted(room, room.tasks[fact.task], fact)
         case facts.Judged():
             task = room.tasks[(job := room.jobs[fact.work]).task]
-            room = room.without(job).with_task(task, verdicts=(*task.verdicts, fact))
+            room = room.without_jobs(job).with_task(task, verdicts=(*task.verdicts, fact))
             return _clear(room, room.tasks[task.name])
         case facts.Passed():
             return _passed(room, room.tasks[fact.task], fact)
@@ -46,14 +46,14 @@ def after(room: Room, entry: Entry) -> Room:
 
 
 def _offered(room: Room, task: TaskState, fact: facts.Offered) -> Room:
-    job, room = Job(fact.work, task.name, fact.to, fact.duty), replace(room, offers=fact.work)
+    job, room = Job(fact.work, task.name, fact.to, fact.duty), replace(room, offer_count=fact.work)
     if fact.duty == "check":
         return room.with_job(job, check=gate.check_named(room, task, fact.check))
     if fact.duty == "poll":
         return room.with_job(job)
     task = _woken(room, task)
     if task.status == "open" and task.after:
-        earlier = board.merged(board.results(room, task.after))
+        earlier = board.merge_results(board.results_of(room, task.after))
         task = replace(task, prompt=Completion(task.text, earlier.data, earlier.artifacts))
     told = [item for item in task.news if item[0] in (None, fact.to)]
     room = room.with_task(
@@ -74,15 +74,15 @@ def _visited(task: TaskState) -> dict[str, int]:
 
 def _woken(room: Room, task: TaskState) -> TaskState:
     """With the results that it has waited for as its prompt."""
-    if results := board.results(room, task.awaiting):
-        task = replace(task, prompt=board.merged(results))
+    if results := board.results_of(room, task.awaiting):
+        task = replace(task, prompt=board.merge_results(results))
     return replace(task, awaiting=()) if task.awaiting else task
 
 
 def _said(room: Room, job: Job, fact: facts.Said) -> Room:
-    task, talk = room.tasks[job.task], room.talk.said(fact.text)
+    task, talk = room.tasks[job.task], room.talk.after_message(fact.text)
     person = room.charter.members[job.member].person
-    return replace(room.without(job), talk=talk.afresh() if person else talk).with_task(
+    return replace(room.without_jobs(job), talk=talk.reset() if person else talk).with_task(
         task,
         step=fact.step,
         speaker=fact.to,
@@ -102,7 +102,7 @@ def _moved(room: Room, task: TaskState, fact: facts.Moved) -> Room:
         benched |= {task.speaker}
     # Rivals' results reach nobody except by being picked.
     task = _woken(room, task) if step.pick == "all" else task
-    return room.without(*room.jobs_of(task)).with_task(
+    return room.without_jobs(*room.jobs_of(task)).with_task(
         task,
         step=fact.step,
         speaker=fact.to or task.speaker,
@@ -131,7 +131,7 @@ def _assigned(room: Room, parent: TaskState, by: str, fact: facts.Assigned) -> R
         why = parent.sent_back and parent.sent_back.rejection.feedback
         news = ((None, f"An earlier answer was turned down. {why}"),) if why else ()
         return room.with_task(task, prompt=parent.prompt, instruction=parent.instruction, news=news)
-    room = replace(room, talk=room.talk.assigned(fact.to, fact.text))
+    room = replace(room, talk=room.talk.after_assignment(fact.to, fact.text))
     # The goal itself is handed on with its instruction, since the result may be the answer.
     instruction = room.asked.instruction if fact.text == room.asked.goal else ""
     return room.with_task(task, assigner=by, prompt=Completion(fact.text), instruction=instruction)
@@ -140,28 +140,28 @@ def _assigned(room: Room, parent: TaskState, by: str, fact: facts.Assigned) -> R
 def _closed(room: Room, task: TaskState, fact: facts.Closed) -> Room:
     ended = replace(task, status=fact.status, reason=fact.reason, held=None, poll=None)
     room = replace(
-        room.without(*room.jobs_of(task)),
+        room.without_jobs(*room.jobs_of(task)),
         tasks={name: other for name, other in room.tasks.items() if other is not task},
-        closed={**room.closed, task.name: ended},
+        closed_tasks={**room.closed_tasks, task.name: ended},
     )
     if not (task.assigner and (parent := room.tasks.get(task.parent))):
         return room
     if fact.status == "done":
         return room.with_task(parent, result=task.result)
-    news = (task.assigner, f"The task {task.name} {board.ENDED[fact.status]}. {fact.reason}")
+    news = (task.assigner, f"The task {task.name} {board.ENDING_VERBS[fact.status]}. {fact.reason}")
     return room.with_task(parent, news=(*parent.news, news))
 
 
 def _polled(room: Room, task: TaskState, fact: facts.Polled) -> Room:
     charter = room.charter.with_members(fact.newcomers)
     room = replace(room, charter=charter, recruited=room.recruited.union(fact.newcomers))
-    return room.without(*room.jobs_of(task)).with_task(task, poll=fact, votes={})
+    return room.without_jobs(*room.jobs_of(task)).with_task(task, poll=fact, votes={})
 
 
 def _decided(room: Room, task: TaskState, fact: facts.Decided) -> Room:
     assert task.poll is not None
     polled, task = task.poll, replace(task, poll=None, votes={})
-    room = room.without(*room.jobs_of(task))
+    room = room.without_jobs(*room.jobs_of(task))
     match polled.poll.about:
         case "invitation":
             members = room.charter.members
@@ -177,20 +177,24 @@ def _decided(room: Room, task: TaskState, fact: facts.Decided) -> Room:
 def _drafted(room: Room, task: TaskState, fact: facts.Drafted) -> Room:
     if fact.work is not None:
         job = room.jobs[fact.work]
-        room = room.with_job(job, holder=None, resting=True) if fact.message else room.without(job)
+        room = (
+            room.with_job(job, holder=None, resting=True)
+            if fact.message
+            else room.without_jobs(job)
+        )
         if job.duty == "task" and not room.charter.members[job.member].person:
             task = replace(task, replies={**task.replies, job.member: job.replies})
     elif fact.adopts:
-        task = replace(task, wrote=task.wrote | room.closed[fact.adopts].wrote)
-    verdicts = gate.standing_verdicts(room, task, fact)
-    room = replace(room, drafts=fact.draft)
+        task = replace(task, wrote=task.wrote | room.closed_tasks[fact.adopts].wrote)
+    verdicts = gate.reusable_verdicts(room, task, fact)
+    room = replace(room, draft_count=fact.draft)
     room = room.with_task(task, held=fact, verdicts=verdicts, backed=False, awaiting=())
     return _clear(room, room.tasks[task.name])
 
 
 def _clear(room: Room, task: TaskState) -> Room:
     """Note it if the asker may now read the held draft."""
-    if task.held and visibility.is_policed(room) and gate.is_cleared(room, task):
+    if task.held and visibility.ever_had_policy_checks(room) and gate.is_cleared(room, task):
         return replace(room, cleared=room.cleared | {task.held.draft})
     return room
 
@@ -205,10 +209,12 @@ def _passed(room: Room, task: TaskState, fact: facts.Passed) -> Room:
         return room.with_task(
             task, sent_back=next((s for s in setbacks[-1:] if task.sent_back), None)
         )
-    question = gate.question(room, task)
+    question = gate.question_for(room, task)
     basis = gate.basis_of_verdicts(room)
-    result = Outcome(task.name, fact.author, fact.content, question, task.verdicts, basis, models)
-    return replace(room, talk=room.talk.answered(fact.content.text)).with_task(
+    result = PassedDraft(
+        task.name, fact.author, fact.content, question, task.verdicts, basis, models
+    )
+    return replace(room, talk=room.talk.after_answer(fact.content.text)).with_task(
         task,
         step=room.step_of(task).on["pass"],
         result=result,
@@ -228,11 +234,11 @@ def _rejected(room: Room, task: TaskState, fact: facts.Rejected, readers: tuple[
         room = authorship.forget(room, task.held)
     rejection = Rejection(draft=fact.draft, content=task.held.content, feedback=fact.feedback)
     is_message = task.held.message is not None
-    setback = Setback(rejection, task.step, is_message, readers, room.shared.writes)
+    setback = RejectedDraft(rejection, task.step, is_message, readers, room.shared.writes)
     target = room.step_of(task).on["reject"]
     # A step further on works from this step's prompt, and an earlier one from its own again.
     earlier = takewhile(task.step.__ne__, task.prompts)
-    return room.without(*room.jobs_of(task)).with_task(
+    return room.without_jobs(*room.jobs_of(task)).with_task(
         task,
         step=target,
         held=None,

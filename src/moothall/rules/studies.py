@@ -39,7 +39,7 @@ class Study:
     def compares(self) -> bool:
         return len(self.planned.plan.sides) > 1
 
-    def take(self, fact: Wrote | Labelled) -> None:
+    def apply(self, fact: Wrote | Labelled) -> None:
         if isinstance(fact, Wrote):
             self.written[fact.item] = fact
         else:
@@ -49,7 +49,7 @@ class Study:
         item = self.planned.plan.items[number]
         return self.compares and not (item.rival or item.written or number in self.written)
 
-    def left_for(self, rater: Rater) -> list[int]:
+    def items_left_for(self, rater: Rater) -> list[int]:
         """In an order of the rater's own, with those last that want a person's answer."""
         left = (
             number
@@ -63,7 +63,7 @@ class Study:
             left, key=lambda number: (self.lacks_answer(number), self._lot(rater, number))
         )
 
-    def shown(self, rater: Rater, number: int, delivered: Sequence[str]) -> Sequence[str]:
+    def answers_for(self, rater: Rater, number: int, delivered: Sequence[str]) -> Sequence[str]:
         """The item's answers in the rater's order; or none, to someone who is to write one."""
         wrote = self.written.get(number)
         written = wrote.text if wrote else self.planned.plan.items[number].written
@@ -72,7 +72,7 @@ class Study:
             return []
         return answers[::-1] if self._is_swapped(rater, number) else answers
 
-    def answer(self, by: str, number: int, text: str) -> Wrote | None:
+    def decide_answer(self, by: str, number: int, text: str) -> Wrote | None:
         self._require_item(number)
         fact = Wrote(study=self.planned.study, item=number, by=by, text=text)
         if self.written.get(number) == fact:
@@ -81,7 +81,7 @@ class Study:
             raise Refusal("stale", "This goal has its answers already. Go on to the next.")
         return fact
 
-    def label(self, rater: Rater, number: int, marks: Sequence[int]) -> Labelled | None:
+    def decide_label(self, rater: Rater, number: int, marks: Sequence[int]) -> Labelled | None:
         """A comparison's marks come by the places in which the rater saw the answers."""
         self._require_item(number)
         if self.lacks_answer(number) or self._is_author(rater, number):

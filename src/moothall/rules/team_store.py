@@ -9,7 +9,7 @@ from collections.abc import Collection
 
 from moothall.protocol.facts import Stored
 from moothall.protocol.values import Json, digest_of
-from moothall.rules.shared import REMEMBERED, require_expected, require_space
+from moothall.rules.shared import NONCES_KEPT, require_expected, require_space
 
 Askers = tuple[str, ...]
 EVERYONE: Askers = ()
@@ -19,7 +19,7 @@ def key_digest(write: Stored) -> str:
     return write.erased_key or digest_of(write.key)
 
 
-class TeamStore:
+class TeamValues:
     def __init__(self) -> None:
         self._writes: dict[str, dict[Askers, Stored]] = {}
         self._sizes: Counter[Askers] = Counter()
@@ -46,14 +46,14 @@ class TeamStore:
             require_space(self._sizes[whose])
         return True
 
-    def take(self, write: Stored) -> None:
+    def apply(self, write: Stored) -> None:
         before = self._latest(write.askers or EVERYONE, key_digest(write))
         if _counts_on(before.value if before else 0, write.value):
             self._counted.add(write.nonce)
             if before:  # or this one could not be told for a count once that had been erased
                 self._counted.add(before.nonce)
         self._nonces[write.nonce] = None
-        if len(self._nonces) > REMEMBERED:
+        if len(self._nonces) > NONCES_KEPT:
             del self._nonces[next(iter(self._nonces))]
         self._put(write)
 

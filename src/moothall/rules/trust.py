@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from moothall.protocol.receipts import Vouch
-from moothall.protocol.trust import Mark, Record
+from moothall.protocol.receipts import VerdictSummary
+from moothall.protocol.trust import TrustMark, TrustRecord
 
 _WEIGHTS = {"executed": 1.0, "approved": 1.0, "grounded": 0.7, "rule": 0.5, "judged": 0.3}
 _HALF_LIFE = 30 * 86_400_000
@@ -18,12 +18,12 @@ _HALF_OF_THAT = 2
 """The weight of verdicts at which an asker has half of that say."""
 
 
-def worth(verdict: Vouch) -> tuple[bool, float]:
+def verdict_strength(verdict: VerdictSummary) -> tuple[bool, float]:
     return verdict.independence != "same_owner", _WEIGHTS[verdict.kind]
 
 
 @dataclass
-class Dealings:
+class MarkTotals:
     """The sum of an agent's marks in one asker's rooms."""
 
     counts: Counter[str] = field(default_factory=Counter)
@@ -31,7 +31,7 @@ class Dealings:
     _time: int = 0
     """The weights have faded up to here."""
 
-    def add(self, mark: Mark, times: int = 1) -> None:
+    def add(self, mark: TrustMark, times: int = 1) -> None:
         self.counts[mark.what] += times
         if mark.time > self._time:
             fading = _fading(self._time, mark.time)
@@ -52,7 +52,9 @@ class Dealings:
         return self._weights.get((what, own), 0)
 
 
-def record_of(by_asker: Mapping[str, Dealings], now: int, viewer: str | None = None) -> Record:
+def build_record(
+    by_asker: Mapping[str, MarkTotals], now: int, viewer: str | None = None
+) -> TrustRecord:
     """The viewer's own verdicts count in full. Without a viewer, it is the public record."""
     good = bad = 1.0
     counts = Counter[str]()
@@ -65,7 +67,7 @@ def record_of(by_asker: Mapping[str, Dealings], now: int, viewer: str | None = N
 
     trust = good / (good + bad)
     uncertainty = (trust * (1 - trust) / (good + bad + 1)) ** 0.5
-    return Record(
+    return TrustRecord(
         trust=round(trust, 3), uncertainty=round(uncertainty, 3), askers=len(by_asker), **counts
     )
 
@@ -74,7 +76,7 @@ def _fading(since: int, until: int) -> float:
     return float(0.5 ** (max(until - since, 0) / _HALF_LIFE))
 
 
-def standing(record: Record) -> float:
+def search_weight(record: TrustRecord) -> float:
     """What a search multiplies by. It gives the benefit of the doubt, and is 1 for a newcomer."""
-    newcomer = Record()
+    newcomer = TrustRecord()
     return (record.trust + record.uncertainty) / (newcomer.trust + newcomer.uncertainty)

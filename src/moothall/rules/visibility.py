@@ -9,14 +9,14 @@ _HUBS_OWN_WORDS = (facts.Moved, facts.Closed, facts.Decided, facts.Replied, fact
 """`endings` keeps members' unchecked words out of these."""
 
 
-def is_policed(room: Room) -> bool:
+def ever_had_policy_checks(room: Room) -> bool:
     """What one policy has rejected stays withheld under the next."""
-    return room.was_policed or room.charter.policed
+    return room.was_policed or room.charter.has_policy_checks
 
 
-def is_guarded(room: Room, handle: str) -> bool:
+def must_pass_policy(room: Room, handle: str) -> bool:
     """Whether this member's words must pass the policy before they reach the asker."""
-    return room.charter.policed and handle not in askers_members(room)
+    return room.charter.has_policy_checks and handle not in askers_members(room)
 
 
 def askers_members(room: Room) -> set[str]:
@@ -39,7 +39,7 @@ def secret_checks(charter: Charter, asker: str) -> list[GateCheck]:
     ]
 
 
-def holds_a_secret(room: Room, event: Event) -> bool:
+def reveals_secret_check(room: Room, event: Event) -> bool:
     """Whether it would tell the asker what someone else's hidden check tests."""
     if not (secret := secret_checks(room.charter, room.asker)):
         return False
@@ -55,10 +55,14 @@ def holds_a_secret(room: Room, event: Event) -> bool:
     return any(event.audience == (check.validator,) for check in secret)
 
 
-def is_unchecked(room: Room, event: Event) -> bool:
+def has_unchecked_words(room: Room, event: Event) -> bool:
     """Whether it may hold words of other owners' members that the policy has not passed."""
     fact = event.fact
-    if not is_policed(room) or event.actor.startswith("@") or isinstance(fact, _HUBS_OWN_WORDS):
+    if (
+        not ever_had_policy_checks(room)
+        or event.actor.startswith("@")
+        or isinstance(fact, _HUBS_OWN_WORDS)
+    ):
         return False
     if isinstance(fact, facts.Drafted | facts.Passed):
         return fact.draft not in room.cleared

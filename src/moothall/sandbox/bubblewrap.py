@@ -6,7 +6,7 @@ from collections.abc import Iterable
 WORK = "/tmp/work"
 
 
-def arguments(readable: Iterable[str], disk: int) -> list[str]:
+def build_command(readable: Iterable[str], disk: int) -> list[str]:
     def memory_disk(path: str) -> tuple[str, ...]:
         return "--size", str(disk), "--tmpfs", path
 

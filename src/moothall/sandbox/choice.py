@@ -16,13 +16,13 @@ Sandbox = Literal["auto", Isolation]
 BEST_FIRST: tuple[Isolation, ...] = ("bubblewrap", "landlock", "podman", "docker", "monty")
 
 
-def choose(sandbox: Sandbox) -> Isolation:
+def choose_isolation(sandbox: Sandbox) -> Isolation:
     """`none` is never chosen unless it is asked for."""
     candidates = BEST_FIRST if sandbox == "auto" else (sandbox,)
     for isolation in candidates:
-        if obstacle(isolation) is None:
+        if why_unavailable(isolation) is None:
             return isolation
-    why = "; ".join(f"{isolation}: {obstacle(isolation)}" for isolation in candidates)
+    why = "; ".join(f"{isolation}: {why_unavailable(isolation)}" for isolation in candidates)
     raise SetupError(
         f"Code cannot be isolated here ({why}). Install bubblewrap or Podman, or set "
         "`sandbox: none` to run drafts with all your own rights."
@@ -30,23 +30,23 @@ def choose(sandbox: Sandbox) -> Isolation:
 
 
 @cache
-def obstacle(isolation: Isolation) -> str | None:
+def why_unavailable(isolation: Isolation) -> str | None:
     """Why this isolation does not work here, found by trying it."""
     if isolation == "none":
         return None
     if isolation == "monty":
         return None if find_spec("pydantic_monty") else "needs `pip install pydantic-monty`"
     if isolation in container.ENGINES:
-        return container.obstacle(isolation)
+        return container.why_unavailable(isolation)
     if sys.platform != "linux":
         return "needs Linux"
     if isolation == "landlock":
-        return _failure([sys.executable, "-I", "-S", launcher.__file__])
+        return _probe([sys.executable, "-I", "-S", launcher.__file__])
     if not shutil.which("bwrap"):
         return "not installed"
-    return _failure([*bubblewrap.arguments(launcher.SYSTEM, disk=4096), "true"])
+    return _probe([*bubblewrap.build_command(launcher.SYSTEM, disk=4096), "true"])
 
 
-def _failure(command: list[str]) -> str | None:
+def _probe(command: list[str]) -> str | None:
     tried = subprocess.run(command, capture_output=True, text=True, stdin=subprocess.DEVNULL)
     return (tried.stderr.strip().rpartition("\n")[2] or "fails") if tried.returncode else None

@@ -12,23 +12,23 @@ from pathlib import Path
 from moothall.errors import SetupError
 from moothall.protocol.limits import MB
 from moothall.sandbox import launcher
-from moothall.sandbox.program import Exit, Limits, Program
-from moothall.sandbox.stage import fill, started
-from moothall.sandbox.watchdog import watch
+from moothall.sandbox.program import Limits, Program, ProgramResult
+from moothall.sandbox.stage import start_process, write_files
+from moothall.sandbox.watchdog import enforce_limits
 from moothall.settings import Settings
-from moothall.threads import in_thread
+from moothall.threads import run_in_thread
 
 log = logging.getLogger("moothall")
 
 ENGINES = ("podman", "docker")
 
-_LIMITS_KEPT = {
+_SUPPORTED_LIMITS_QUERY = {
     "podman": "{{.Host.CgroupControllers}}",
     "docker": "{{if .MemoryLimit}}memory{{end}} {{if .PidsLimit}}pids{{end}}",
 }
 """Asked beforehand, since an engine that cannot keep a limit only warns, and runs the program."""
 _STOCK_IMAGE = "localhost/moothall-sandbox:1"
-_RECIPE = "FROM python:3.13-slim\nRUN pip install --no-cache-dir pytest pandas matplotlib\n"
+_DOCKERFILE = "FROM python:3.13-slim\nRUN pip install --no-cache-dir pytest pandas matplotlib\n"
 _STAGE, _WORK = "/stage", "/tmp/work"
 _PYTHON_PATH = ("--env", f"PYTHONPATH={_STAGE}/python", "--env", f"MOOTHALL_WORK={_WORK}")
 _START_SECONDS = 30
@@ -36,11 +36,11 @@ _START_SECONDS = 30
 _KILLED = 137
 
 
-async def run(program: Program, engine: str) -> Exit:
-    image = await in_thread(_image, engine, Settings().sandbox_image)
+async def run_in_container(program: Program, engine: str) -> ProgramResult:
+    image = await run_in_thread(_ensure_image, engine, Settings().sandbox_image)
     limits, name = program.limits, f"moothall-{secrets.token_hex(8)}"
     with tempfile.TemporaryDirectory(prefix="moothall-", ignore_cleanup_errors=True) as temporary:
-        await in_thread(_lay_out, stage := Path(temporary).resolve() / "stage", program)
+        await run_in_thread(_stage_files, stage := Path(temporary).resolve() / "stage", program)
         plan = {
             "command": list(program.command),
             "seed": f"{_STAGE}/seed",
@@ -48,23 +48,23 @@ async def run(program: Program, engine: str) -> Exit:
             "work": _WORK,
             "seconds": limits.seconds,
             "landlock": False,
-            "rlimits": limits.for_each_process,
+            "rlimits": limits.rlimits,
         }
         command = [
-            *(engine, "run", "--rm", "--interactive", "--name", name, *_confinement(limits)),
+            *(engine, "run", "--rm", "--interactive", "--name", name, *_confinement_flags(limits)),
             *(_PYTHON_PATH if program.python_path else ()),
             *("--volume", f"{stage}:{_STAGE}:ro,z", "--entrypoint", "python", image),
             *("-I", "-S", f"{_STAGE}/launcher.py", json.dumps(plan)),
         ]
         # The container keeps the other limits. Seen from here, there is only the engine's client.
         outer = Limits(seconds=limits.seconds + _START_SECONDS, output_mb=limits.output_mb)
-        with started(command, program.stdin, limits) as (process, output, printed):
+        with start_process(command, program.stdin, limits) as (process, output, printed):
             exceeded: str | None = "its time"
             try:
-                exceeded = await watch(process, Path(temporary, "none"), output, outer)
+                exceeded = await enforce_limits(process, Path(temporary, "none"), output, outer)
             finally:
                 if exceeded:
-                    await in_thread(_call, engine, "kill", name)
+                    await run_in_thread(_call_engine, engine, "kill", name)
             text = printed().replace(f"{_WORK}/", "").replace(f"{_STAGE}/given/", "")
     reached = {
         launcher.TIMED_OUT: f"{limits.seconds:g} seconds",
@@ -74,10 +74,10 @@ async def run(program: Program, engine: str) -> Exit:
         raise SetupError(
             f"{engine} could not start {image} ({text.strip():.300}). Mend its set-up."
         )
-    return Exit(process.returncode, text, exceeded or reached.get(process.returncode))
+    return ProgramResult(process.returncode, text, exceeded or reached.get(process.returncode))
 
 
-def _confinement(limits: Limits) -> list[str]:
+def _confinement_flags(limits: Limits) -> list[str]:
     memory = f"{limits.memory_mb * MB}b"
     variables = {"HOME": "/tmp", "TMPDIR": "/tmp", **launcher.ENVIRONMENT}
     for kind in ("http", "https", "ftp", "all", "no"):  # engines pass these on, passwords and all
@@ -92,21 +92,23 @@ def _confinement(limits: Limits) -> list[str]:
     ]
 
 
-def _lay_out(stage: Path, program: Program) -> None:
+def _stage_files(stage: Path, program: Program) -> None:
     """Copies, which the container's user can read whatever the rights of the originals."""
     for folder, files in (("given", program.given), ("seed", program.files)):
-        fill(stage / folder, files, copy=True)
-    fill(stage / "python", program.python_path)
+        write_files(stage / folder, files, copy=True)
+    write_files(stage / "python", program.python_path)
     shutil.copyfile(launcher.__file__, stage / "launcher.py")
     for path in (stage, *stage.rglob("*")):
         if not path.is_symlink():
             path.chmod(0o755)
 
 
-def obstacle(engine: str) -> str | None:
+def why_unavailable(engine: str) -> str | None:
     if not shutil.which(engine):
         return "not installed"
-    if (kept := _call(engine, "info", "--format", _LIMITS_KEPT[engine])).returncode:
+    if (
+        kept := _call_engine(engine, "info", "--format", _SUPPORTED_LIMITS_QUERY[engine])
+    ).returncode:
         return "not running"
     if "memory" not in kept.stdout or "pids" not in kept.stdout:
         return "cannot limit memory and processes, which without root takes cgroups v2"
@@ -114,16 +116,16 @@ def obstacle(engine: str) -> str | None:
 
 
 @cache
-def _image(engine: str, named: str | None) -> str:
+def _ensure_image(engine: str, named: str | None) -> str:
     image = named or _STOCK_IMAGE
-    if not _call(engine, "image", "inspect", image).returncode:
+    if not _call_engine(engine, "image", "inspect", image).returncode:
         return image
     if named:
         raise SetupError(f"{engine} has no image {named}. Pull or build it first.")
     log.info("Building the sandbox's image with %s. This happens once.", engine)
     with tempfile.TemporaryDirectory() as folder:
-        Path(folder, "Dockerfile").write_text(_RECIPE)
-        built = _call(engine, "build", "--tag", image, folder, seconds=1800)
+        Path(folder, "Dockerfile").write_text(_DOCKERFILE)
+        built = _call_engine(engine, "build", "--tag", image, folder, seconds=1800)
     if built.returncode:
         why = built.stderr.strip().rpartition("\n")[2]
         raise SetupError(
@@ -133,7 +135,7 @@ def _image(engine: str, named: str | None) -> str:
     return image
 
 
-def _call(*command: str, seconds: int = 30) -> subprocess.CompletedProcess[str]:
+def _call_engine(*command: str, seconds: int = 30) -> subprocess.CompletedProcess[str]:
     try:
         return subprocess.run(
             command, input="", capture_output=True, errors="replace", timeout=seconds

@@ -8,12 +8,12 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from moothall.errors import SetupError, installing
+from moothall.errors import SetupError, install_hint
 from moothall.sandbox import container
 from moothall.sandbox.program import Program
 from moothall.settings import Settings
 
-_QUESTION = """
+_PROBE_SCRIPT = """
 import json, os, pkgutil, sys
 # Only a virtual environment needs its link. Any other may lie in a folder that is not shown.
 python = sys.executable if sys.prefix != sys.base_prefix else os.path.realpath(sys.executable)
@@ -31,10 +31,10 @@ class Interpreter:
     readable: tuple[str, ...] = ()
     """None, for one in a container."""
 
-    def remedy(self, missing: Sequence[str]) -> str:
+    def install_hint(self, missing: Sequence[str]) -> str:
         if not self.readable:
             return "Name an image that has them in MOOTHALL_SANDBOX_IMAGE."
-        return installing(missing, self.executable, has_pip="pip" in self.modules)
+        return install_hint(missing, self.executable, has_pip="pip" in self.modules)
 
 
 _in_containers: dict[tuple[str, str | None], Interpreter] = {}
@@ -43,14 +43,16 @@ _in_containers: dict[tuple[str, str | None], Interpreter] = {}
 async def find(python: Path | None, isolation: str) -> Interpreter:
     """The Python that programs get in this sandbox."""
     if isolation not in container.ENGINES:
-        return inspect(python or Path(sys.executable))
+        return inspect_local(python or Path(sys.executable))
     if python:
         raise SetupError(
             f"With {isolation}, the image brings its own Python. Remove `interpreter`, and name an "
             "image in MOOTHALL_SANDBOX_IMAGE."
         )
     if (key := (isolation, Settings().sandbox_image)) not in _in_containers:
-        ended = await container.run(Program(("python", "-I", "-c", _QUESTION)), isolation)
+        ended = await container.run_in_container(
+            Program(("python", "-I", "-c", _PROBE_SCRIPT)), isolation
+        )
         if ended.code:
             raise SetupError(f"The image's Python fails ({ended.output:.200}). Use 3.10 or later.")
         executable, _, packages, modules = json.loads(ended.output.strip().rpartition("\n")[2])
@@ -59,10 +61,14 @@ async def find(python: Path | None, isolation: str) -> Interpreter:
 
 
 @cache
-def inspect(python: Path) -> Interpreter:
+def inspect_local(python: Path) -> Interpreter:
     try:
         answer = subprocess.run(
-            [python, "-E", "-c", _QUESTION], capture_output=True, check=True, timeout=60, cwd="/"
+            [python, "-E", "-c", _PROBE_SCRIPT],
+            capture_output=True,
+            check=True,
+            timeout=60,
+            cwd="/",
         )
         executable, prefixes, packages, modules = json.loads(answer.stdout)
     except (OSError, ValueError, subprocess.SubprocessError):

@@ -25,7 +25,7 @@ class Limits(Options):
     """Of what it prints."""
 
     @property
-    def for_each_process(self) -> dict[str, int]:
+    def rlimits(self) -> dict[str, int]:
         return {
             "RLIMIT_DATA": self.memory_mb * MB,
             "RLIMIT_FSIZE": self.disk_mb * MB,
@@ -51,8 +51,8 @@ class Program:
 
 
 @dataclass(frozen=True)
-class Exit:
+class ProgramResult:
     code: int
     output: str
-    exceeded: str | None = None
+    exceeded_limit: str | None = None
     """The limit that the program was stopped for, such as "30 seconds"."""

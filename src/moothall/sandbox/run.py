@@ -11,37 +11,37 @@ from moothall.errors import SetupError
 from moothall.protocol.limits import MB
 from moothall.sandbox import bubblewrap, container, interpreter, launcher
 from moothall.sandbox.choice import Isolation
-from moothall.sandbox.program import Exit, Program
-from moothall.sandbox.stage import fill, started
-from moothall.sandbox.watchdog import watch
+from moothall.sandbox.program import Program, ProgramResult
+from moothall.sandbox.stage import start_process, write_files
+from moothall.sandbox.watchdog import enforce_limits
 
 
-async def run(program: Program, isolation: Isolation) -> Exit:
+async def run_program(program: Program, isolation: Isolation) -> ProgramResult:
     if isolation == "monty":
         raise SetupError("Monty runs no programs. Start Docker or Podman, or set `sandbox: none`.")
     if isolation in container.ENGINES:
-        return await container.run(program, isolation)
+        return await container.run_in_container(program, isolation)
     with tempfile.TemporaryDirectory(prefix="moothall-", ignore_cleanup_errors=True) as temporary:
         stage, limits = Path(temporary).resolve(), program.limits
         for folder, files in (("given", program.given), ("seed", program.files), ("tmp/work", {})):
-            fill(stage / folder, files, copy=sys.platform != "linux")
-        fill(stage / "python", program.python_path)
+            write_files(stage / folder, files, copy=sys.platform != "linux")
+        write_files(stage / "python", program.python_path)
         work = Path(bubblewrap.WORK) if isolation == "bubblewrap" else stage / "tmp" / "work"
-        command, place = _command(program, isolation, stage), stage / "tmp" / "work"
-        environment = _environment(program, work.parent)
+        command, place = _build_command(program, isolation, stage), stage / "tmp" / "work"
+        environment = _build_environment(program, work.parent)
         if program.python_path:
             environment["PYTHONPATH"] = str(stage / "python")
             environment["MOOTHALL_WORK"] = str(work)
-        with started(command, program.stdin, limits, cwd=place, env=environment) as running:
+        with start_process(command, program.stdin, limits, cwd=place, env=environment) as running:
             process, output, printed = running
-            exceeded = await watch(process, stage / "tmp", output, limits)
+            exceeded = await enforce_limits(process, stage / "tmp", output, limits)
             text = printed()
     for path in (work, stage / "given"):
         text = text.replace(f"{path}{os.sep}", "")
-    return Exit(process.returncode, text, exceeded)
+    return ProgramResult(process.returncode, text, exceeded)
 
 
-def _command(program: Program, isolation: Isolation, stage: Path) -> list[str]:
+def _build_command(program: Program, isolation: Isolation, stage: Path) -> list[str]:
     if sys.platform != "linux":
         for folder in ("given", "seed"):
             shutil.copytree(stage / folder, stage / "tmp" / "work", dirs_exist_ok=True)
@@ -49,7 +49,7 @@ def _command(program: Program, isolation: Isolation, stage: Path) -> list[str]:
     limits = program.limits
     readable = [
         *launcher.SYSTEM,
-        *interpreter.inspect(program.interpreter or Path(sys.executable)).readable,
+        *interpreter.inspect_local(program.interpreter or Path(sys.executable)).readable,
         *(str(path.resolve()) for path in program.given.values() if isinstance(path, Path)),
         str(stage / "given"),
         str(stage / "python"),
@@ -61,18 +61,18 @@ def _command(program: Program, isolation: Isolation, stage: Path) -> list[str]:
         "landlock": isolation == "landlock",
         "readable": readable,
         "writable": [str(stage / "tmp")],
-        "rlimits": limits.for_each_process,
+        "rlimits": limits.rlimits,
     }
     launch = [sys.executable, "-I", "-S", launcher.__file__, json.dumps(plan)]
     if isolation != "bubblewrap":
         return launch
-    own = [*interpreter.inspect(Path(sys.executable)).readable, launcher.__file__]
+    own = [*interpreter.inspect_local(Path(sys.executable)).readable, launcher.__file__]
     shown = [*readable, *own, str(stage / "seed")]
-    return [*bubblewrap.arguments(shown, limits.disk_mb * MB), *launch]
+    return [*bubblewrap.build_command(shown, limits.disk_mb * MB), *launch]
 
 
-def _environment(program: Program, home: Path) -> dict[str, str]:
-    python = interpreter.inspect(program.interpreter or Path(sys.executable))
+def _build_environment(program: Program, home: Path) -> dict[str, str]:
+    python = interpreter.inspect_local(program.interpreter or Path(sys.executable))
     folders = (str(Path(python.executable).parent), "/usr/local/bin", "/usr/bin", "/bin")
     return {
         **{name: os.environ[name] for name in ("SYSTEMROOT",) if name in os.environ},

@@ -12,7 +12,7 @@ from moothall.protocol.limits import MB
 from moothall.sandbox.program import Limits
 
 
-def fill(folder: Path, files: Mapping[str, bytes | Path], *, copy: bool = False) -> None:
+def write_files(folder: Path, files: Mapping[str, bytes | Path], *, copy: bool = False) -> None:
     """A path is linked to, unless it is to be copied."""
     folder.mkdir(parents=True, exist_ok=True)
     for name, content in files.items():
@@ -31,7 +31,7 @@ def fill(folder: Path, files: Mapping[str, bytes | Path], *, copy: bool = False)
 
 
 @contextmanager
-def started(
+def start_process(
     command: Sequence[str], stdin: bytes, limits: Limits, **options: Any
 ) -> Iterator[tuple["subprocess.Popen[bytes]", IO[bytes], Callable[[], str]]]:
     """The process, the file that it writes to, and a way to read that."""

@@ -22,12 +22,12 @@ import psutil
 from moothall.protocol.limits import MB
 from moothall.sandbox.program import Limits
 
-_INTERVAL = 0.02
-_OUR_OWN = 3
+_POLL_SECONDS = 0.02
+_SANDBOX_PROCESSES = 3
 """Processes: bubblewrap, the launcher, and the one that watches a draft."""
 
 
-async def watch(
+async def enforce_limits(
     process: "subprocess.Popen[bytes]", folder: Path, output: IO[bytes], limits: Limits
 ) -> str | None:
     """Wait for the program, and name the limit that it exceeded. Nothing of it is left running."""
@@ -35,25 +35,25 @@ async def watch(
     try:
         while True:
             ended = process.poll() is not None
-            family = [] if ended else _family(process)
+            family = [] if ended else _process_tree(process)
             if os.fstat(output.fileno()).st_size > limits.output_mb * MB:
                 return f"{limits.output_mb:g} MB of output"
             if ended:
                 return None
             if time.monotonic() > deadline:
                 return f"{limits.seconds:g} seconds"
-            if len(family) > limits.processes + _OUR_OWN:
+            if len(family) > limits.processes + _SANDBOX_PROCESSES:
                 return f"{limits.processes} processes"
             if sum(map(_memory, family)) > limits.memory_mb * MB:
                 return f"{limits.memory_mb} MB of memory"
             if _disk_is_over(limits.disk_mb * MB, folder, family):
                 return f"{limits.disk_mb} MB of disk"
-            await asyncio.sleep(_INTERVAL)
+            await asyncio.sleep(_POLL_SECONDS)
     finally:
-        _end(process)
+        _kill_tree(process)
 
 
-def _family(process: "subprocess.Popen[bytes]") -> list[psutil.Process]:
+def _process_tree(process: "subprocess.Popen[bytes]") -> list[psutil.Process]:
     try:
         first = psutil.Process(process.pid)
         return [first, *first.children(recursive=True)]
@@ -98,8 +98,8 @@ def _unnamed_files(family: list[psutil.Process]) -> Iterator[os.stat_result]:
                     yield file
 
 
-def _end(process: "subprocess.Popen[bytes]") -> None:
-    family = _family(process) if process.poll() is None else []
+def _kill_tree(process: "subprocess.Popen[bytes]") -> None:
+    family = _process_tree(process) if process.poll() is None else []
     if sys.platform != "win32":
         with suppress(ProcessLookupError, PermissionError):
             os.killpg(process.pid, signal.SIGKILL)

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from moothall.downloads import download
-from moothall.errors import SetupError, describe
+from moothall.errors import SetupError, describe_error
 from moothall.settings import Settings
 
 _FILES = [
@@ -39,7 +39,7 @@ class Embedder:
             self._vocabulary = frozenset(tokenizer["model"]["vocab"])
         except Exception as error:
             raise SetupError(
-                f"The embedding model {name} could not be had ({describe(error):.120}). "
+                f"The embedding model {name} could not be had ({describe_error(error):.120}). "
                 "Check the network, and start Moothall again."
             ) from None
 
@@ -54,13 +54,13 @@ class Embedder:
         return [np.asarray(vector, np.float32).tobytes() for vector in vectors]
 
 
-def shared() -> Embedder | None:
+def shared_embedder() -> Embedder | None:
     """This process's model. Without one, a search goes by words alone."""
     return _loaded(Settings().embeddings)
 
 
-def vectors_of(texts: Sequence[str]) -> Sequence[bytes | None]:
-    return embedder.embed(texts) if (embedder := shared()) else [None] * len(texts)
+def embed_texts(texts: Sequence[str]) -> Sequence[bytes | None]:
+    return embedder.embed(texts) if (embedder := shared_embedder()) else [None] * len(texts)
 
 
 @cache

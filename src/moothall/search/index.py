@@ -18,12 +18,12 @@ _SHORTLIST = 3000
 """Of many entries, how many are compared exactly when only the best are wanted."""
 
 
-class Entry(NamedTuple):
+class IndexEntry(NamedTuple):
     terms: Counter[str]
     vector: Scores | None
 
 
-class Index:
+class SearchIndex:
     def __init__(self) -> None:
         self._keys: list[str] = []
         self._numbers: dict[str, int] = {}
@@ -34,9 +34,9 @@ class Index:
     def put(self, key: str, text: str, vectors: Sequence[bytes] = ()) -> None:
         """`vectors` holds the text's embedding, if there is a model."""
         vector = np.frombuffer(vectors[0], np.float32) if vectors else None
-        self.enter(key, Entry(Counter(search_terms(text)), vector))
+        self.put_entry(key, IndexEntry(Counter(search_terms(text)), vector))
 
-    def enter(self, key: str, entry: Entry) -> None:
+    def put_entry(self, key: str, entry: IndexEntry) -> None:
         number = self._numbers.setdefault(key, len(self._keys))
         if number == len(self._keys):
             self._keys.append(key)
@@ -56,7 +56,7 @@ class Index:
         vector: bytes | None,
         most: int | None = None,
         weights: Mapping[str, float] = MappingProxyType({}),
-        instead: Mapping[str, Entry] = MappingProxyType({}),
+        instead: Mapping[str, IndexEntry] = MappingProxyType({}),
     ) -> Iterator[tuple[str, float]]:
         """Best first. Without a vector, only entries that share a word with the query.
 
@@ -83,8 +83,8 @@ class Index:
             order = np.argsort(-scores, kind="stable")[:found]
         return zip(map(self._keys.__getitem__, order.tolist()), scores[order].tolist(), strict=True)
 
-    def fit(
-        self, key: str, query: str, vector: bytes | None, instead: Entry | None = None
+    def relevance(
+        self, key: str, query: str, vector: bytes | None, instead: IndexEntry | None = None
     ) -> float:
         """From 0 to 1. Unlike a rank's score, it says whether even the best entry is any good."""
         entry = instead or self._entry(self._numbers[key])
@@ -95,12 +95,12 @@ class Index:
         cosine = float(np.dot(entry.vector, np.frombuffer(vector, np.float32)))
         return min(max(_LEXICAL_SHARE * share + (1 - _LEXICAL_SHARE) * cosine, 0), 1)
 
-    def _entry(self, number: int) -> Entry:
+    def _entry(self, number: int) -> IndexEntry:
         vector = self._vectors[number] if number < len(self._vectors) else None
-        return Entry(self._words.document(number), vector)
+        return IndexEntry(self._words.document(number), vector)
 
     def _meaning(
-        self, query: Scores, lexical: Scores, most: int | None, instead: Mapping[int, Entry]
+        self, query: Scores, lexical: Scores, most: int | None, instead: Mapping[int, IndexEntry]
     ) -> Scores:
         """Each entry's cosine, as a standard score."""
         meaning, rows = np.zeros_like(lexical), self._vectors[: len(lexical)]

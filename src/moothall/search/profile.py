@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from moothall.search.index import Entry
+from moothall.search.index import IndexEntry
 from moothall.search.words import Scores, search_terms
 
 _MOST_FROM_ANOTHER = 0.02
@@ -25,20 +25,20 @@ class Examples(NamedTuple):
     size: int
 
     @classmethod
-    def of(cls, text: str, vectors: Sequence[bytes]) -> Self:
+    def from_text(cls, text: str, vectors: Sequence[bytes]) -> Self:
         rows = [np.frombuffer(vector, np.float32) for vector in vectors]
         return cls(Counter(search_terms(text)), np.sum(rows, axis=0) if rows else None, len(rows))
 
 
 @dataclass
-class Profile:
+class SearchProfile:
     description: Examples
     examples: Examples
     """Those on its card."""
     tasks: dict[str, Examples] = field(default_factory=dict)
     """By asker."""
 
-    def entry(self, viewer: str | None = None) -> Entry:
+    def entry_for(self, viewer: str | None = None) -> IndexEntry:
         """The viewer's own tasks count in full. Without a viewer, it is the public entry."""
         full = [self.examples, *(each for asker, each in self.tasks.items() if asker == viewer)]
         others = [each for asker, each in self.tasks.items() if asker != viewer]
@@ -52,7 +52,7 @@ class Profile:
         # Standard scores magnify the slightest difference, so a lone asker must make none.
         shares += [(each, _MOST_FROM_ANOTHER * (1 - 1 / len(others))) for each in others]
         own = self.description.total
-        return Entry(words, None if own is None else _centre(own, shares))
+        return IndexEntry(words, None if own is None else _centre(own, shares))
 
 
 def _centre(description: Scores, shares: Sequence[tuple[Examples, float]]) -> Scores:

@@ -3,17 +3,17 @@
 from collections.abc import Mapping
 from functools import lru_cache
 
-from moothall.search.embedder import vectors_of
-from moothall.search.index import Index
-from moothall.search.words import words
+from moothall.search.embedder import embed_texts
+from moothall.search.index import SearchIndex
+from moothall.search.words import split_words
 from moothall.settings import Settings
 
 
 def shortlist(described: Mapping[str, str], query: str, count: int) -> list[str]:
     """The best names for the query. If too few match at all, the first of the others follow."""
-    model, index = Settings().embeddings, Index()
+    model, index = Settings().embeddings, SearchIndex()
     for name, about in described.items():
-        text = f"{' '.join(words(name))}: {about}"
+        text = f"{' '.join(split_words(name))}: {about}"
         index.put(name, text, [vector] if (vector := _vector(model, text)) else [])
     ranked = (name for name, _ in index.rank(query, _vector(model, query)))
     return list(dict.fromkeys([*ranked, *described]))[:count]
@@ -21,4 +21,4 @@ def shortlist(described: Mapping[str, str], query: str, count: int) -> list[str]
 
 @lru_cache(4096)
 def _vector(model: str, text: str) -> bytes | None:
-    return vectors_of([text])[0]
+    return embed_texts([text])[0]

@@ -34,24 +34,27 @@ _STOP = frozenset(
 _STEMMER = SnowballStemmer("english")
 
 
-def words(text: str) -> list[str]:
+def split_words(text: str) -> list[str]:
     return _WORD.findall(text)
 
 
-def terms(text: str) -> list[str]:
-    folded = (word.casefold() for word in words(text))
+def stem_words(text: str) -> list[str]:
+    folded = (word.casefold() for word in split_words(text))
     return list(_STEMMER.stem_words([word for word in folded if word not in _STOP]))
 
 
 def search_terms(text: str) -> list[str]:
     """Where spaces do not tell the words, each pair of neighbouring letters stands for one."""
     parts = [text] if text.isascii() else _UNSPACED.split(text)
-    return [*terms(" ".join(parts[::2])), *(term for run in parts[1::2] for term in _pairs(run))]
+    return [
+        *stem_words(" ".join(parts[::2])),
+        *(term for run in parts[1::2] for term in _pairs(run)),
+    ]
 
 
 def unspaced_share(text: str) -> float:
     """How much of the text is searched by pairs of letters, from 0 to 1."""
-    return sum(map(len, _UNSPACED.findall(text))) / max(len("".join(words(text))), 1)
+    return sum(map(len, _UNSPACED.findall(text))) / max(len("".join(split_words(text))), 1)
 
 
 def _pairs(run: str) -> Iterator[str]:

@@ -17,8 +17,8 @@ from moothall.hub.hub import Hub
 from moothall.protocol.notices import Refused
 from moothall.server import control, openai, studies, tokens
 from moothall.server.console import files
-from moothall.server.door import HEALTH, Door
-from moothall.server.extras import Lazily
+from moothall.server.door import HEALTH_PATH, AuthMiddleware
+from moothall.server.extras import LazyBridge
 from moothall.server.link import serve_link
 from moothall.server.metrics import Metrics
 from moothall.server.refusals import as_response
@@ -26,10 +26,10 @@ from moothall.server.routes import router
 
 
 def create_app(hub: Hub, ready: Callable[[], bool], names: Collection[str] | None) -> ASGIApp:
-    return Door(application(hub, ready), hub, names)
+    return AuthMiddleware(create_api(hub, ready), hub, names)
 
 
-def application(hub: Hub, ready: Callable[[], bool]) -> FastAPI:
+def create_api(hub: Hub, ready: Callable[[], bool]) -> FastAPI:
     # The interactive pages would load their scripts from another site.
     app = FastAPI(title="Moothall", version=version("moothall"), docs_url=None, redoc_url=None)
     app.state.hub = hub
@@ -41,14 +41,14 @@ def application(hub: Hub, ready: Callable[[], bool]) -> FastAPI:
     app.add_api_websocket_route(f"{router.prefix}/link", serve_link)
     app.include_router(openai.router, dependencies=[bearer])
     app.router.routes += [
-        *files.routes(),
-        Route("/mcp", Lazily("mcp", hub)),
-        Route("/a2a/{path:path}", Lazily("a2a", hub)),
+        *files.asset_routes(),
+        Route("/mcp", LazyBridge("mcp", hub)),
+        Route("/a2a/{path:path}", LazyBridge("a2a", hub)),
     ]
     for error in (MoothallError, ValidationError, RequestValidationError, HTTPException):
         app.add_exception_handler(error, _refuse)
 
-    @app.get(HEALTH)
+    @app.get(HEALTH_PATH)
     async def health() -> Response:
         """200 once the hub and the agents that it starts are ready, while its store answers."""
         well = ready() and hub.reaches_store

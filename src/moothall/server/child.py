@@ -14,15 +14,15 @@ from pathlib import Path
 from typing import Any
 
 from moothall.checks.stock import StockValidator
-from moothall.client.address import Address
+from moothall.client.address import HubAddress
 from moothall.errors import MoothallError
 from moothall.parent_pipe import ParentPipe
 from moothall.protocol.policy import STOCK_RULES
-from moothall.teams.forming import forming
+from moothall.teams.forming import build_ask_team
 from moothall.teams.joining import serve_agents
 from moothall.teams.team import Team
 from moothall.telemetry import logs
-from moothall.threads import in_thread
+from moothall.threads import run_in_thread
 
 _TEAM_CAPACITY = 16
 
@@ -36,9 +36,9 @@ async def main(parent: ParentPipe) -> None:
         os.write(to_parent, f"{handles[0]}\n".encode())
 
     certificate = Path(orders["certificate"]) if orders["certificate"] else None
-    address = Address(orders["url"], orders["token"], certificate, pinned=True)
+    address = HubAddress(orders["url"], orders["token"], certificate, pinned=True)
     serving = asyncio.create_task(_serve(orders, address, joined))
-    orphaned = asyncio.create_task(in_thread(parent.wait_until_closed))
+    orphaned = asyncio.create_task(run_in_thread(parent.wait_until_closed))
     await asyncio.wait([serving, orphaned], return_when=asyncio.FIRST_COMPLETED)
     serving.cancel()
     with suppress(asyncio.CancelledError):
@@ -46,7 +46,7 @@ async def main(parent: ParentPipe) -> None:
 
 
 async def _serve(
-    orders: dict[str, Any], address: Address, joined: Callable[[Sequence[str]], None]
+    orders: dict[str, Any], address: HubAddress, joined: Callable[[Sequence[str]], None]
 ) -> None:
     if orders["kind"] == "regulator":
         from moothall.regulator.regulating import regulate
@@ -56,14 +56,14 @@ async def _serve(
     if orders["team"]:
         agent = Team.load(orders["team"])
     elif orders["kind"] == "lead":
-        agent = Team.of(forming(orders["model"], (), Path(), on_hub=True))
+        agent = Team.from_loaded(build_ask_team(orders["model"], (), Path(), on_hub=True))
     capacity = _TEAM_CAPACITY if isinstance(agent, Team) else os.cpu_count() or 1
     model = orders["model"] if isinstance(agent, StockValidator) else None
     await serve_agents([agent], address, joined, capacity, None, model)
 
 
 if __name__ == "__main__":
-    logs.start("moothall-agents", logging.WARNING)
+    logs.configure("moothall-agents", logging.WARNING)
     try:
         asyncio.run(main(ParentPipe()))
     except MoothallError as error:

@@ -19,7 +19,7 @@ log = logging.getLogger("moothall")
 _Orders = dict[str, str | None]
 
 
-class Children:
+class Supervisor:
     def __init__(
         self,
         directory: Directory,
@@ -30,7 +30,7 @@ class Children:
         webhook: str | None,
     ) -> None:
         """With a model, there is also a lead for goals that name no team, and it is the judge's."""
-        self._governed, self._webhook = directory.orders, webhook
+        self._governed, self._webhook = directory.oversight, webhook
         pinned = str(certificate) if certificate else None
         common = {"url": url, "certificate": pinned, "model": model}
 
@@ -39,7 +39,7 @@ class Children:
                 **common,
                 "kind": kind,
                 "team": None,
-                "token": directory.lend(owner, role),
+                "token": directory.issue_unstored(owner, role),
                 **own,
             }
 

@@ -10,12 +10,12 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from moothall.errors import MoothallError, Refusal
 from moothall.hub.access import Principal
 from moothall.hub.hub import Hub
-from moothall.protocol.frames import require_fit
-from moothall.server.console.files import FILES
-from moothall.server.sites import require_own_site
+from moothall.protocol.frames import require_within_limits
+from moothall.server.console.files import ASSETS
+from moothall.server.sites import require_own_origin
 from moothall.server.throttle import Throttle
 
-HEALTH = "/healthz"
+HEALTH_PATH = "/healthz"
 _SIGN_IN = ("POST", "/api/v1/session")
 
 
@@ -23,13 +23,13 @@ class SlowReader(Exception):
     """It is cut loose, and can catch up by its cursor."""
 
 
-class Door:
+class AuthMiddleware:
     def __init__(self, app: ASGIApp, hub: Hub, names: Collection[str] | None) -> None:
         self._app, self._hub, self._names = app, hub, names
         self._throttle = Throttle(hub.limits)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] == "http" and scope["path"] == HEALTH:
+        if scope["type"] == "http" and scope["path"] == HEALTH_PATH:
             await self._app(scope, receive, send)
             return
         hub, headers = self._hub, Headers(scope=scope)
@@ -43,8 +43,8 @@ class Door:
 
         with ExitStack() as stack:
             try:
-                require_own_site(headers, self._names)
-                if scope["type"] == "http" and scope["path"] in FILES:
+                require_own_origin(headers, self._names)
+                if scope["type"] == "http" and scope["path"] in ASSETS:
                     await self._app(scope, receive, send)
                     return
                 principal = await self._authenticate(scope, headers)
@@ -76,7 +76,7 @@ class Door:
             body += message.get("body", b"")
             more = message.get("more_body", False)
             limits.require_size(len(body))
-        require_fit(bytes(body), limits)
+        require_within_limits(bytes(body), limits)
         unread = [{"type": "http.request", "body": bytes(body)}]
 
         async def replay() -> Message:

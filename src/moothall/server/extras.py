@@ -8,10 +8,10 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from moothall.errors import SetupError, require_extra
 from moothall.hub.hub import Hub
 from moothall.server.refusals import as_response
-from moothall.threads import in_thread
+from moothall.threads import run_in_thread
 
 
-class Lazily:
+class LazyBridge:
     def __init__(self, bridge: str, hub: Hub) -> None:
         self._bridge, self._hub = bridge, hub
         self._app: ASGIApp | None = None
@@ -26,6 +26,6 @@ class Lazily:
         except SetupError as missing:
             return as_response(missing)
         async with self._loading:
-            module = await in_thread(import_module, f"moothall.bridges.{self._bridge}.endpoint")
+            module = await run_in_thread(import_module, f"moothall.bridges.{self._bridge}.endpoint")
             self._app = self._app or module.Endpoint(self._hub)
         return self._app

@@ -10,12 +10,19 @@ from fastapi import WebSocket, WebSocketDisconnect
 from moothall.errors import MoothallError
 from moothall.hub.hub import Hub
 from moothall.hub.session import Session
-from moothall.protocol.frames import MOST_LINES, TO_HUB, UNAUTHORIZED, encode, packed, require_fit
+from moothall.protocol.frames import (
+    CLOSE_UNAUTHORIZED,
+    MAX_LINES,
+    TO_HUB,
+    encode,
+    pack_frames,
+    require_within_limits,
+)
 from moothall.protocol.notices import Granted, Refused
 from moothall.protocol.requests import Request
 from moothall.server.door import SlowReader
-from moothall.server.refusals import refused
-from moothall.threads import spawn
+from moothall.server.refusals import as_refused
+from moothall.threads import spawn_task
 
 _AT_ONCE = 256
 """Requests of one link. They run side by side so that their commits can be grouped."""
@@ -50,32 +57,32 @@ class _Link:
             while True:
                 messages = await self._session.receive_all()
                 encoded = list(map(encode, messages))
-                for frame in packed(encoded) if self._lines else encoded:
+                for frame in pack_frames(encoded) if self._lines else encoded:
                     await self._socket.send_text(frame.decode())
                 for message in messages:  # a client that reads no replies gets no more made
                     if type(message) in (Granted, Refused):
                         self._room_for_more.release()
         except MoothallError as ending:
-            lapsed = refused(ending).code == "unauthorized"
-            await self._socket.close(UNAUTHORIZED if lapsed else _GOING_AWAY)
+            lapsed = as_refused(ending).code == "unauthorized"
+            await self._socket.close(CLOSE_UNAUTHORIZED if lapsed else _GOING_AWAY)
 
     async def _read(self) -> None:
         with suppress(*_GONE):
             while (received := await self._socket.receive())["type"] == "websocket.receive":
                 frame = received.get("bytes") or (received.get("text") or "").encode()
-                for message in frame.split(b"\n", MOST_LINES - 1) if self._lines else (frame,):
+                for message in frame.split(b"\n", MAX_LINES - 1) if self._lines else (frame,):
                     await self._room_for_more.acquire()
-                    spawn(self._answering, self._answer(message))
+                    spawn_task(self._answering, self._answer(message))
         self._session.end()
 
     async def _answer(self, message: bytes) -> None:
         try:
             self._hub.quotas.count_request(self._socket.user.name)
-            require_fit(message, self._hub.limits)
+            require_within_limits(message, self._hub.limits)
             request: Request[Any] = TO_HUB.validate_json(message)
             value = await self._session.request(request)
         except Exception as error:
-            self._session.send(refused(error, _id_in(message)))
+            self._session.send(as_refused(error, _id_in(message)))
             return
         if request.id is None:
             self._room_for_more.release()

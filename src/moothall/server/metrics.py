@@ -31,9 +31,9 @@ class Metrics:
         self._usd = counter("usd", "Dollars that agents report", "purpose")
         self._drops = counter("work_dropped", "Work that came back undone", "cause")
         self._alerts = counter("alerts", "Alerts raised", "rule", "response")
-        online, agents = hub.dispatcher.online, hub.directory.agents
+        online, agents = hub.dispatcher.is_online, hub.directory.agents
         for name, about, read in (
-            ("rooms_running", "Rooms that are running", hub.dispatcher.rooms_of.total),
+            ("rooms_running", "Rooms that are running", hub.dispatcher.running_rooms.total),
             ("links", "Links and requests", lambda: sum(map(len, hub.links.values()))),
             ("agents_online", "Agents", lambda: sum(online(a.address) for a in agents.values())),
         ):
@@ -50,9 +50,9 @@ class Metrics:
     def _count(self, events: Sequence[Event]) -> None:
         for event in events:
             self._events.labels(event.kind).inc()
-            if not logs.events.disabled:
+            if not logs.event_log.disabled:
                 fields = event.model_dump(include={"room", "seq", "actor", "kind"})
-                logs.events.info("%s", event.kind, extra={"fields": fields})
+                logs.event_log.info("%s", event.kind, extra={"fields": fields})
             if event.kind in ("ended", "judged", "called", "dropped", "alerted"):
                 self._add(event.fact)
 

@@ -8,7 +8,7 @@ from filelock import FileLock, Timeout
 
 
 @contextmanager
-def posted(store: Path, url: str) -> Iterator[None]:
+def publish(store: Path, url: str) -> Iterator[None]:
     with ExitStack() as stack:
         with suppress(Timeout, OSError):  # another `serve` was first, and either will do
             store.parent.mkdir(mode=0o700, parents=True, exist_ok=True)

@@ -19,9 +19,9 @@ from moothall.errors import MoothallError
 from moothall.protocol import requests
 from moothall.protocol.directory import Listing
 from moothall.protocol.results import Result
-from moothall.server.refusals import STATUS, refused
+from moothall.server.refusals import HTTP_STATUS, as_refused
 from moothall.server.routes import STREAM_HEADERS, Hub
-from moothall.threads import to_the_end
+from moothall.threads import shielded
 
 router = APIRouter(prefix="/v1")
 
@@ -63,12 +63,12 @@ async def _answer(request: Request, protocol: type[Conversation]) -> Response:
     is_retry = request.headers.get("x-stainless-retry-count", "0") != "0"
     try:
         asked = protocol.model_validate_json(await request.body())
-        async with rooms.visiting(request.app.state.hub, request.user) as client:
+        async with rooms.client_for(request.app.state.hub, request.user) as client:
             room = await open_room(client, asked, key, is_retry=is_retry)
             if asked.stream:
                 events = _stream(request, asked, room)
                 return StreamingResponse(events, 200, STREAM_HEADERS, "text/event-stream")
-            result = await rooms.outcome(client, room)
+            result = await rooms.wait_for_result(client, room)
     except (MoothallError, ValidationError) as error:
         return _refusal(error)
     if result.answer is None:
@@ -80,12 +80,12 @@ async def _stream(request: Request, asked: Conversation, room: str) -> AsyncIter
     """A reader that hangs up has pressed stop, so the room is cancelled."""
 
     async def see_through() -> Result:
-        async with rooms.visiting(request.app.state.hub, request.user) as client:
+        async with rooms.client_for(request.app.state.hub, request.user) as client:
             try:
-                return await rooms.outcome(client, room)
+                return await rooms.wait_for_result(client, room)
             except asyncio.CancelledError:
                 with suppress(MoothallError):
-                    await to_the_end(client.hub.request(requests.Cancel(room=room)))
+                    await shielded(client.hub.request(requests.Cancel(room=room)))
                 raise
 
     ending = asyncio.create_task(see_through())
@@ -118,7 +118,7 @@ def _model(card: Listing) -> dict[str, object]:
 
 
 def _undelivered(result: Result) -> dict[str, object]:
-    why = f"Room {result.room} delivered nothing. {rooms.shortfall(result)}"
+    why = f"Room {result.room} delivered nothing. {rooms.explain_no_answer(result)}"
     return {"message": why, "type": "not_delivered", "code": result.status, "param": None}
 
 
@@ -129,7 +129,7 @@ def _refusal(error: Exception) -> Response:
 
 def _explained(error: Exception) -> tuple[int, dict[str, object]]:
     """The HTTP status, and the error as OpenAI words one."""
-    refusal = refused(error)
+    refusal = as_refused(error)
     code = "model_not_found" if refusal.code == "unknown" else refusal.code
     told: dict[str, object] = {
         "message": refusal.message,
@@ -137,4 +137,4 @@ def _explained(error: Exception) -> tuple[int, dict[str, object]]:
         "code": "previous_response_not_found" if isinstance(error, NoEarlierRoom) else code,
         "param": None,
     }
-    return 400 if refusal.code == "invalid" else STATUS[refusal.code], told
+    return 400 if refusal.code == "invalid" else HTTP_STATUS[refusal.code], told

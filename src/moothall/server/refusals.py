@@ -5,13 +5,13 @@ import logging
 from fastapi import Response
 from pydantic import ValidationError
 
-from moothall.errors import Damaged, Refusal, SetupError, StoreError
+from moothall.errors import Refusal, SetupError, StoreDamaged, StoreError
 from moothall.protocol.notices import Refused
 from moothall.reading.problems import first_problem
 
 log = logging.getLogger("moothall")
 
-STATUS = {
+HTTP_STATUS = {
     "invalid": 422,
     "unauthorized": 401,
     "forbidden": 403,
@@ -29,7 +29,7 @@ CHALLENGE = {"WWW-Authenticate": "Bearer"}
 _HEADERS = {401: CHALLENGE, 429: {"Retry-After": "1"}}
 
 
-def refused(error: Exception, request_id: int | None = None) -> Refused:
+def as_refused(error: Exception, request_id: int | None = None) -> Refused:
     match error:
         case Refusal():
             return Refused(id=request_id, code=error.code, message=_printable(error))
@@ -39,7 +39,7 @@ def refused(error: Exception, request_id: int | None = None) -> Refused:
             )
         case SetupError():
             return Refused(id=request_id, code="invalid", message=_printable(error))
-        case Damaged():
+        case StoreDamaged():
             return Refused(id=request_id, code="damaged", message=str(error))
         case StoreError():
             return Refused(id=request_id, code="unavailable", message=str(error))
@@ -48,8 +48,8 @@ def refused(error: Exception, request_id: int | None = None) -> Refused:
 
 
 def as_response(error: Exception) -> Response:
-    refusal = refused(error)
-    status = STATUS[refusal.code]
+    refusal = as_refused(error)
+    status = HTTP_STATUS[refusal.code]
     body = refusal.model_dump_json(include={"code", "message"})
     return Response(body, status, _HEADERS.get(status), media_type="application/json")
 

@@ -15,9 +15,9 @@ from moothall.client.redacting import RedactingLink
 from moothall.errors import MoothallError, Refusal
 from moothall.hub.session import Session
 from moothall.protocol import notices, requests
-from moothall.protocol.cards import Kind
+from moothall.protocol.cards import CardKind
 from moothall.protocol.content import Artifact
-from moothall.protocol.directory import Found, OfferedTeam
+from moothall.protocol.directory import FoundAgents, OfferedTeam
 from moothall.protocol.events import Event
 from moothall.protocol.facts import Asked, Given, Status
 from moothall.protocol.results import Pending, Result, Summary, Total
@@ -139,7 +139,7 @@ async def read_room(hub: Hub, room: str, wait: Wait = 0) -> Result:
                 while not isinstance(await hub.receive(), notices.Watched | notices.Interrupted):
                     pass
     result = await hub.request(requests.ReadResult(room=room))
-    return await RedactingLink(hub).result(room) if result.redacted else result
+    return await RedactingLink(hub).read_result(room) if result.redacted else result
 
 
 @router.get(
@@ -188,7 +188,7 @@ async def read_artifact(hub: Hub, room: str, digest: str) -> Response:
     try:
         content = await hub.request(requests.ReadArtifact(room=room, digest=digest))
     except Refusal:  # a delivered file has another digest once its originals are back
-        delivered = (await RedactingLink(hub).result(room)).artifacts
+        delivered = (await RedactingLink(hub).read_result(room)).artifacts
         if (file := next((each for each in delivered if each.digest == digest), None)) is None:
             raise
         content = file.content
@@ -228,7 +228,7 @@ async def reply_to_room(hub: Hub, room: str, reply: NewReply, wait: Wait = 0) ->
 @router.get("/inbox")
 async def read_inbox(hub: Hub) -> list[Pending]:
     """The questions that wait for your reply or your approval."""
-    inbox, restorer = await hub.request(requests.ReadInbox()), RedactingLink(hub).restorer
+    inbox, restorer = await hub.request(requests.ReadInbox()), RedactingLink(hub).restorer_for
     return [await restorer(pending.room.room).restore(pending) for pending in inbox]
 
 
@@ -248,11 +248,11 @@ async def find_agents(
     hub: Hub,
     q: str = "",
     skill: str | None = None,
-    kind: Kind | None = None,
+    kind: CardKind | None = None,
     online: bool | None = None,
     limit: Limit = 20,
     offset: int = 0,
-) -> Found:
+) -> FoundAgents:
     """The agents that you may give work to, best match first."""
     search = requests.Search(
         query=q, skill=skill, kind=kind, online=online, limit=limit, offset=offset

@@ -16,7 +16,7 @@ import uvicorn
 
 from moothall.client.address import is_loopback
 from moothall.errors import SetupError
-from moothall.hub.access import LOCAL
+from moothall.hub.access import LOCAL_ADMIN
 from moothall.hub.hub import Hub, open_hub
 from moothall.hub.session import Session
 from moothall.protocol import requests
@@ -25,17 +25,17 @@ from moothall.protocol.policy import Policy
 from moothall.protocol.terms import Terms
 from moothall.server import notice
 from moothall.server.app import create_app
-from moothall.server.children import Children
-from moothall.server.console import entrance
+from moothall.server.children import Supervisor
+from moothall.server.console import sign_in_url
 from moothall.settings import Settings
 from moothall.telemetry import logs
-from moothall.threads import in_thread
+from moothall.threads import run_in_thread
 
 log = logging.getLogger("moothall")
 
 
 @dataclass(frozen=True)
-class Serving:
+class ServeOptions:
     host: str = "127.0.0.1"
     port: int = 0
     names: Sequence[str] = ()
@@ -50,11 +50,11 @@ class Serving:
     policy: Policy | None = None
     """Without one, the hub keeps the policy that it has."""
     webhook: str | None = None
-    enter: Callable[[str], None] | None = None
+    on_console_link: Callable[[str], None] | None = None
     """Is given a link to the console once the hub is ready, in place of a greeting."""
 
     @property
-    def known_as(self) -> set[str] | None:
+    def allowed_names(self) -> set[str] | None:
         """A hub for this machine alone knows all its names. Any other has to be told them."""
         names = {name.lower() for name in self.names}
         return names if names or is_loopback(self.host) else None
@@ -72,7 +72,7 @@ class _Server(uvicorn.Server):
         yield  # the children must stop first, while they can still hand their work back
 
 
-def serve(serving: Serving, settings: Settings) -> None:
+def serve(serving: ServeOptions, settings: Settings) -> None:
     _check_certificate(serving)
     with _listen(serving.host, serving.port) as listener:
         if not (serving.certificate or is_loopback(listener.getsockname()[0])):
@@ -81,26 +81,26 @@ def serve(serving: Serving, settings: Settings) -> None:
                 "--tls-cert and --tls-key, or put the hub behind a proxy that has TLS."
             )
         loop = uvicorn.Config("", log_config=None).get_loop_factory()
-        posted = notice.posted(settings.store, serving.url(listener))
+        posted = notice.publish(settings.store_path, serving.url(listener))
         with posted, asyncio.Runner(loop_factory=loop) as runner:
             runner.run(_serve(serving, settings, listener))
 
 
-async def _serve(serving: Serving, settings: Settings, listener: socket.socket) -> None:
+async def _serve(serving: ServeOptions, settings: Settings, listener: socket.socket) -> None:
     stop, loop, url = asyncio.Event(), asyncio.get_running_loop(), serving.url(listener)
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: loop.call_soon_threadsafe(stop.set))
 
     async with open_hub(settings, serving.limits, serving.lease_seconds) as hub:
-        hub.checks = hub.checks if serving.checks is None else serving.checks
+        hub.default_checks = hub.default_checks if serving.checks is None else serving.checks
         await hub.serve()
         if serving.policy is not None:
-            with Session(hub, LOCAL) as session:
+            with Session(hub, LOCAL_ADMIN) as session:
                 await session.request(requests.Enact(policy=serving.policy))
-        if not serving.enter:
+        if not serving.on_console_link:
             await _greet(hub, url, settings)
         _ = hub.discovery  # so that its model loads now, and not because a client searched
-        children = Children(
+        children = Supervisor(
             hub.directory, url, serving.certificate, serving.teams, serving.model, serving.webhook
         )
         server = _Server(_configure(serving, hub, children))
@@ -109,9 +109,9 @@ async def _serve(serving: Serving, settings: Settings, listener: socket.socket) 
         gc.set_threshold(50_000)
         web = asyncio.create_task(server.serve([listener]))
         kept = asyncio.create_task(children.run())
-        told = asyncio.create_task(_announce(hub, children, url, serving.enter))
+        told = asyncio.create_task(_announce(hub, children, url, serving.on_console_link))
         stopped = asyncio.create_task(stop.wait())
-        broken = asyncio.create_task(hub.watch_chores())
+        broken = asyncio.create_task(hub.raise_when_broken())
         done, _pending = await asyncio.wait(
             [web, kept, stopped, broken], return_when=asyncio.FIRST_COMPLETED
         )
@@ -126,9 +126,9 @@ async def _serve(serving: Serving, settings: Settings, listener: socket.socket) 
             ended.result()
 
 
-def _configure(serving: Serving, hub: Hub, children: Children) -> uvicorn.Config:
+def _configure(serving: ServeOptions, hub: Hub, children: Supervisor) -> uvicorn.Config:
     return uvicorn.Config(
-        create_app(hub, children.ready.is_set, serving.known_as),
+        create_app(hub, children.ready.is_set, serving.allowed_names),
         lifespan="off",
         log_config=None,
         access_log=False,
@@ -143,11 +143,11 @@ def _configure(serving: Serving, hub: Hub, children: Children) -> uvicorn.Config
 
 
 async def _greet(hub: Hub, url: str, settings: Settings) -> None:
-    if not logs.events.disabled:  # structured logs get shipped
+    if not logs.event_log.disabled:  # structured logs get shipped
         return
-    if (token := await hub.directory.issue_first()) is None:
+    if (token := await hub.directory.issue_first_admin()) is None:
         return
-    link = entrance(url, (await hub.directory.issue_ticket(LOCAL)).secret)
+    link = sign_in_url(url, (await hub.directory.issue_ticket(LOCAL_ADMIN)).secret)
     db = "" if settings.db == Settings().db else " --db …"  # it may hold a password
     print(
         "This hub is new. Its admin token is shown only this once:\n\n"
@@ -163,12 +163,14 @@ async def _greet(hub: Hub, url: str, settings: Settings) -> None:
 
 
 async def _announce(
-    hub: Hub, children: Children, url: str, enter: Callable[[str], None] | None
+    hub: Hub, children: Supervisor, url: str, enter: Callable[[str], None] | None
 ) -> None:
     await children.ready.wait()
     log.info("Serving on %s with %s.", url, ", ".join(sorted(children.handles)))
     if enter:
-        await in_thread(enter, entrance(url, (await hub.directory.issue_ticket(LOCAL)).secret))
+        await run_in_thread(
+            enter, sign_in_url(url, (await hub.directory.issue_ticket(LOCAL_ADMIN)).secret)
+        )
 
 
 def _listen(host: str, port: int) -> socket.socket:
@@ -182,7 +184,7 @@ def _listen(host: str, port: int) -> socket.socket:
         ) from None
 
 
-def _check_certificate(serving: Serving) -> None:
+def _check_certificate(serving: ServeOptions) -> None:
     if serving.private_key and not serving.certificate:
         raise SetupError("--tls-key needs --tls-cert. Pass both.")
     if serving.certificate:

@@ -9,7 +9,7 @@ from starlette.datastructures import Headers
 from moothall.errors import Refusal
 
 
-def require_own_site(headers: Headers, names: Collection[str] | None) -> None:
+def require_own_origin(headers: Headers, names: Collection[str] | None) -> None:
     """`names` are those that the hub goes by besides its addresses, or None if it takes any."""
     host, origin = headers.get("host", "").lower(), headers.get("origin")
     name = _name_in(f"//{host}")

@@ -10,7 +10,7 @@ import asyncio
 from fastapi import Response
 
 from moothall.errors import MoothallError, Refusal
-from moothall.hub.quotas import Pace
+from moothall.hub.quotas import RateLimiter
 from moothall.protocol.limits import HubLimits
 from moothall.server.refusals import CHALLENGE, as_response
 
@@ -22,7 +22,7 @@ _MOST_HELD = 100
 class Throttle:
     def __init__(self, limits: HubLimits) -> None:
         self._limits = limits
-        self._pace = Pace(limits.wrong_tokens)
+        self._pace = RateLimiter(limits.wrong_tokens)
         self._places = asyncio.Semaphore(_MOST_HELD)
 
     async def response_to(self, error: MoothallError) -> Response:

@@ -37,7 +37,7 @@ class AdvisoryLocks:
         [[free]] = await self._query(sql, name)
         return not free
 
-    async def regain(self) -> None:
+    async def reacquire(self) -> None:
         """Take them again if their connection has broken."""
         if self._names and (self._connection is None or self._connection.is_closed()):
             await self._take_all()

@@ -10,7 +10,7 @@ from typing import Any
 from moothall.errors import SetupError, require_extra
 from moothall.settings import Settings
 from moothall.store.database import Database
-from moothall.store.keys import FILE, load_signer
+from moothall.store.keys import SIGNING_KEY_FILE, load_signer
 
 _TABLES = (
     *("events", "artifacts", "originals"),
@@ -23,7 +23,7 @@ def back_up(source: Settings, folder: Path) -> None:
     """The store appears in the folder only once it is whole."""
     if folder.exists() and any(folder.iterdir()):
         raise SetupError(f"{folder} is not empty. Name a new folder.")
-    with closing(Database(source.store, encrypt=False)) as database:
+    with closing(Database(source.store_path, encrypt=False)) as database:
         key = _key_of(database, source.home)
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=folder) as scratch:
@@ -32,16 +32,16 @@ def back_up(source: Settings, folder: Path) -> None:
             draft.replace(folder / draft.name)
 
 
-async def move(source: Settings, url: str) -> int:
+async def copy_to_postgres(source: Settings, url: str) -> int:
     """In one transaction. Rows go as they are, so hashes, cursors and encryption all hold."""
     require_extra("postgres", "asyncpg")
-    from moothall.store.postgres import Postgres
+    from moothall.store.postgres import PostgresEngine
 
-    with closing(Database(source.store, encrypt=False)) as database:
+    with closing(Database(source.store_path, encrypt=False)) as database:
         seed = load_signer(_key_of(database, source.home).parent).seed
-        target = await Postgres.open(url, source.passphrase)
+        target = await PostgresEngine.open(url, source.passphrase)
         try:
-            async with target.exclusively() as new:
+            async with target.exclusive_transaction() as new:
                 if await new.fetchval("SELECT 1 FROM events LIMIT 1"):
                     raise SetupError(f"{target.name} holds a hub already. Name an empty database.")
                 return await _fill(new, database, seed)
@@ -69,12 +69,12 @@ async def _copy(table: str, rows: Any, new: Any) -> None:
 
 def _key_of(database: Database, home: Path) -> Path:
     """That of another hub would make a copy whose new receipts nobody trusts."""
-    if (key := home / FILE).exists():
+    if (key := home / SIGNING_KEY_FILE).exists():
         endings = "kind = 'ended' AND body IS NOT NULL ORDER BY number DESC LIMIT 100"
         signers = set()
         for [stored] in database.query(f"SELECT body FROM events WHERE {endings}"):
             with suppress(ValueError, TypeError, KeyError):  # it is damaged, or has no receipt
-                signers.add(json.loads(database.cipher.open(stored))["receipt"]["key"])
+                signers.add(json.loads(database.cipher.unseal(stored))["receipt"]["key"])
         if not signers or load_signer(home).public_key in signers:
             return key
     raise SetupError(f"The hub's signing key is not at {key}. Set MOOTHALL_HOME to its folder.")

@@ -9,10 +9,10 @@ from typing import Any
 
 from filelock import FileLock
 
-from moothall.errors import Damaged, HeldUp, StoreError
+from moothall.errors import ErasureBlocked, StoreDamaged, StoreError
 from moothall.settings import Settings
 from moothall.store import sealing
-from moothall.store.migrations import STORE, Format, too_new
+from moothall.store.migrations import HUB_FORMAT, DatabaseFormat, too_new_error
 from moothall.store.sealing import Keyring
 
 _SETTINGS = ("journal_mode = WAL", "synchronous = FULL", "fullfsync = ON", "secure_delete = ON")
@@ -23,7 +23,7 @@ class Database:
     def __init__(
         self,
         path: Path,
-        format_: Format = STORE,
+        format_: DatabaseFormat = HUB_FORMAT,
         passphrase: str | None = None,
         *,
         encrypt: bool = True,
@@ -61,7 +61,7 @@ class Database:
 
     def _readable_version(self, db: sqlite3.Connection) -> int:
         if (version := int(db.execute("PRAGMA user_version").fetchone()[0])) > self._known:
-            raise too_new(self.path, version, self._known)
+            raise too_new_error(self.path, version, self._known)
         return version
 
     def _migrate(self, migrations: Sequence[Sequence[str]], version: int) -> None:
@@ -82,11 +82,11 @@ class Database:
     def seal(self, content: str | bytes | None) -> str | bytes | None:
         return self.cipher.seal(content)
 
-    def open(self, stored: Any) -> Any:
+    def unseal(self, stored: Any) -> Any:
         try:
-            return self.cipher.open(stored)
+            return self.cipher.unseal(stored)
         except ValueError:
-            raise self.damaged("An entry", "") from None
+            raise self.damage_error("An entry", "") from None
 
     def rekey(self, passphrase: str | None) -> None:
         with self._explained(), FileLock(self.path.with_suffix(".lock")):
@@ -108,11 +108,11 @@ class Database:
         finally:
             self.query(f"PRAGMA busy_timeout = {_PATIENCE_MS}")
 
-    def damaged(self, what: str, consequence: str) -> StoreError:
+    def damage_error(self, what: str, consequence: str) -> StoreError:
         self._require_same_key()
-        return Damaged(f"{what} is damaged{consequence}. Restore {self.path} from a backup.")
+        return StoreDamaged(f"{what} is damaged{consequence}. Restore {self.path} from a backup.")
 
-    def changed(self) -> bool:
+    def has_changed(self) -> bool:
         """Whether another connection has written since this was last asked."""
         [[version]] = self.query("PRAGMA data_version")
         seen, self._version = self._version, version
@@ -143,12 +143,12 @@ class Database:
 
     def _require_same_key(self) -> None:
         if self._key_number() != self.cipher.number:
-            raise sealing.key_has_changed(self.path)
+            raise sealing.key_changed_error(self.path)
 
     def _reseal(self, passphrase: str | None) -> None:
         """Under a new key, or none, in one transaction. Nothing is left of the old bytes."""
         new, keyring = sealing.new_key(passphrase)
-        self._db.create_function("resealed", 1, partial(sealing.resealed, self.cipher, new))
+        self._db.create_function("resealed", 1, partial(sealing.reseal, self.cipher, new))
         with self.transaction() as db:
             for table, names in self._content.items():
                 db.execute(f"UPDATE {table} SET {', '.join(f'{n} = resealed({n})' for n in names)}")
@@ -158,13 +158,13 @@ class Database:
                 db.execute("INSERT INTO keyring VALUES (?, ?)", keyring[1:])
             db.execute(f"PRAGMA application_id = {new.number}")
         self.cipher = new
-        with suppress(HeldUp):  # the last process to close the file empties its log
+        with suppress(ErasureBlocked):  # the last process to close the file empties its log
             self._empty_the_log()
 
     def _empty_the_log(self) -> None:
         [[busy, *_]] = self.query("PRAGMA wal_checkpoint(TRUNCATE)")
         if busy:
-            raise HeldUp(self.path)
+            raise ErasureBlocked(self.path)
 
     @contextmanager
     def _explained(self) -> Iterator[None]:

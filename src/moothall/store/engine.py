@@ -10,7 +10,7 @@ from moothall.settings import Settings
 from moothall.store.sealing import Cipher
 
 
-class Step(NamedTuple):
+class Statement(NamedTuple):
     """A statement over the rows `{new}`, which have these columns. In an append, one is `room`."""
 
     columns: str
@@ -19,17 +19,17 @@ class Step(NamedTuple):
     """If it differs there."""
 
     @property
-    def names(self) -> list[str]:
+    def column_names(self) -> list[str]:
         return [column.split()[0] for column in self.columns.split(",")]
 
     @classmethod
-    def insert(cls, table: str, columns: str, on_conflict: str = "") -> "Step":
-        names = ", ".join(cls(columns, "").names)
+    def insert(cls, table: str, columns: str, on_conflict: str = "") -> "Statement":
+        names = ", ".join(cls(columns, "").column_names)
         sql = f"INSERT INTO {table} ({names}) SELECT {names} FROM {{new}} WHERE true"
         return cls(columns, f"{sql} ON CONFLICT {on_conflict}" if on_conflict else sql)
 
 
-Rows = dict[Step, list[tuple[Any, ...]]]
+Rows = dict[Statement, list[tuple[Any, ...]]]
 
 
 class Append(NamedTuple):
@@ -66,16 +66,16 @@ class Engine(Protocol):
     async def append(self, append: Append) -> bool:
         """Return once it is durable. Appends that arrive together share one commit."""
 
-    async def insert(self, step: Step, rows: Sequence[tuple[Any, ...]]) -> None:
+    async def execute(self, step: Statement, rows: Sequence[tuple[Any, ...]]) -> None:
         """Take a step that adds to no log."""
 
-    async def stirred(self) -> int:
+    async def wait_for_writes(self) -> int:
         """Wait until others may have written. Up to the number that it gives, they have not."""
 
     async def scrub(self) -> None:
         """Be rid of the old versions of erased rows. Raises HeldUp while a reader needs them."""
 
-    async def damaged(self, what: str, consequence: str = "") -> StoreError: ...
+    async def damage_error(self, what: str, consequence: str = "") -> StoreError: ...
 
     async def rekey(self, passphrase: str | None) -> None: ...
 
@@ -85,29 +85,29 @@ class Engine(Protocol):
 @asynccontextmanager
 async def open_engine(settings: Settings, passphrase: str | None = None) -> AsyncIterator[Engine]:
     engine: Engine
-    if url := settings.postgres:
+    if url := settings.postgres_url:
         require_extra("postgres", "asyncpg")
-        from moothall.store.postgres import Postgres
+        from moothall.store.postgres import PostgresEngine
 
-        engine = await Postgres.open(url, passphrase or settings.passphrase)
+        engine = await PostgresEngine.open(url, passphrase or settings.passphrase)
     else:
-        from moothall.store.sqlite import Sqlite
+        from moothall.store.sqlite import SqliteEngine
 
-        engine = Sqlite(settings, passphrase)
+        engine = SqliteEngine(settings, passphrase)
     try:
         yield engine
     finally:
         await engine.close()
 
 
-async def unsealed(engine: Engine, stored: bytes) -> bytes:
+async def unseal(engine: Engine, stored: bytes) -> bytes:
     try:
-        return engine.cipher.open(stored)
+        return engine.cipher.unseal(stored)
     except ValueError:
-        raise await engine.damaged("An entry") from None
+        raise await engine.damage_error("An entry") from None
 
 
-def where(conditions: Mapping[str, object]) -> tuple[str, list[object]]:
+def where_clause(conditions: Mapping[str, object]) -> tuple[str, list[object]]:
     """The conditions whose values are not None, and each value for every `?` in its condition."""
     kept = {sql: value for sql, value in conditions.items() if value is not None}
     values = [value for sql, value in kept.items() for _ in range(sql.count("?"))]

@@ -11,16 +11,16 @@ from typing import Any
 from nacl.secret import Aead
 
 from moothall.errors import StoreError
-from moothall.privacy.placeholders import Original, code_of
+from moothall.privacy.placeholders import Original, placeholder_code
 from moothall.settings import Settings
-from moothall.store.engine import Engine, Step
+from moothall.store.engine import Engine, Statement
 from moothall.store.erasures import DROP_ORIGINALS
-from moothall.store.ledger import Bill, Ledger
-from moothall.store.originals import redaction_key
+from moothall.store.ledger import Bill, StorageQuota
+from moothall.store.originals import load_redaction_key
 from moothall.store.sealing import Cipher
-from moothall.threads import in_thread
+from moothall.threads import run_in_thread
 
-_KEEP = Step.insert(
+_KEEP = Statement.insert(
     "originals", "asker text, code text, room text, team_owner text, original bytea", "DO NOTHING"
 )
 _AT_ONCE = 2000
@@ -41,12 +41,12 @@ _charge: ContextVar[_Charge | None] = ContextVar("charge", default=None)
 
 
 class HubOriginals:
-    def __init__(self, engine: Engine, settings: Settings, ledger: Ledger) -> None:
+    def __init__(self, engine: Engine, settings: Settings, ledger: StorageQuota) -> None:
         self._engine, self._settings, self._ledger = engine, settings, ledger
 
     @cached_property
     def key(self) -> bytes:
-        return redaction_key(self._settings)
+        return load_redaction_key(self._settings)
 
     def vault(self, asker: str, room: str, team_owner: str = "") -> "HubVault":
         return HubVault(self, asker, room, team_owner)
@@ -63,7 +63,7 @@ class HubOriginals:
             if charge and charge.reserved:
                 await self._settle(charge)
 
-    async def keep(self, vault: "HubVault", originals: Mapping[str, Original]) -> None:
+    async def save(self, vault: "HubVault", originals: Mapping[str, Original]) -> None:
         pairs, cipher = list(originals.items()), self._cipher
 
         def sealed(some: Sequence[tuple[str, Original]]) -> list[tuple[Any, ...]]:
@@ -71,16 +71,16 @@ class HubOriginals:
             return [(vault.asker, code, *place, cipher.seal(json.dumps(o))) for code, o in some]
 
         for start in range(0, len(pairs), _AT_ONCE):
-            rows = await in_thread(sealed, pairs[start : start + _AT_ONCE])
+            rows = await run_in_thread(sealed, pairs[start : start + _AT_ONCE])
             if charge := _charge.get():
                 size = await self._size_of_new(vault, rows)
                 if size:
                     await self._ledger.reserve(charge.bill, size)
                 charge.reserved += size
                 charge.owed += size
-            await self._engine.insert(_KEEP, rows)
+            await self._engine.execute(_KEEP, rows)
 
-    async def kept(self, room: str) -> dict[str, Original]:
+    async def load(self, room: str) -> dict[str, Original]:
         return await self._read("room = ?", room)
 
     async def find(
@@ -96,7 +96,7 @@ class HubOriginals:
         return found
 
     async def forget(self, room: str) -> None:
-        await self._engine.insert(DROP_ORIGINALS, [(room,)])
+        await self._engine.execute(DROP_ORIGINALS, [(room,)])
         if charge := _charge.get():
             charge.owed = 0
 
@@ -121,11 +121,11 @@ class HubOriginals:
     async def _read(self, wanted: str, *values: str) -> dict[str, Original]:
         sql = f"SELECT code, original FROM originals WHERE {wanted}"
         rows = await self._engine.query(sql, *values)
-        return await in_thread(self._opened, rows) if rows else {}
+        return await run_in_thread(self._opened, rows) if rows else {}
 
     def _opened(self, rows: Sequence[tuple[str, bytes]]) -> dict[str, Original]:
         try:
-            return {code: Original(*json.loads(self._cipher.open(each))) for code, each in rows}
+            return {code: Original(*json.loads(self._cipher.unseal(each))) for code, each in rows}
         except ValueError:
             raise StoreError(
                 "This room was redacted with another key than the hub's. Restore its "
@@ -142,13 +142,13 @@ class HubVault:
     """Who serves the room's team, whose tools and checks need the originals."""
 
     def code_of(self, original: Original) -> str:
-        return code_of(original, self.store.key, f"hub/{self.asker}")
+        return placeholder_code(original, self.store.key, f"hub/{self.asker}")
 
-    async def keep(self, originals: Mapping[str, Original]) -> None:
-        await self.store.keep(self, originals)
+    async def save(self, originals: Mapping[str, Original]) -> None:
+        await self.store.save(self, originals)
 
-    async def kept(self) -> dict[str, Original]:
-        return await self.store.kept(self.room)
+    async def load(self) -> dict[str, Original]:
+        return await self.store.load(self.room)
 
     async def find(self, codes: Sequence[str]) -> dict[str, Original]:
         return await self.store.find(self.asker, codes)

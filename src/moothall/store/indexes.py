@@ -4,10 +4,10 @@ import asyncio
 from collections.abc import Iterable, Mapping
 
 from moothall.protocol.requests import ListRooms
-from moothall.protocol.results import Indexed, Spent, Summary, Total
-from moothall.protocol.trust import Mark
+from moothall.protocol.results import IndexUpdate, SpendingChange, Summary, Total
+from moothall.protocol.trust import TrustMark
 from moothall.protocol.values import sha256
-from moothall.store.engine import Engine, Rows, Step, unsealed, where
+from moothall.store.engine import Engine, Rows, Statement, unseal, where_clause
 
 HOUR = 3_600_000
 DAY = 24 * HOUR
@@ -16,25 +16,29 @@ _OPEN = "status IN ('running', 'waiting')"
 
 _CHANGING = """status text, awaits text, until bigint, ended bigint, agents text, tokens bigint,
     usd float8, summary text"""
-_LIST = Step.insert(
+_LIST = Statement.insert(
     "rooms",
     "room text, asker text, team bytea, thread bytea, opened bigint, parent text, "
     f"{_CHANGING}, goal bytea",
     "(room) DO UPDATE SET "
-    + ", ".join(f"{name} = excluded.{name}" for name in ("thread", *Step(_CHANGING, "").names)),
+    + ", ".join(
+        f"{name} = excluded.{name}" for name in ("thread", *Statement(_CHANGING, "").column_names)
+    ),
 )
-_NAME = Step.insert("goals", "room text, goal bytea", "DO NOTHING")
-_LEARN = Step.insert("experience", "room text, agent text, asker text, digest text, task bytea")
-_MARK = Step.insert(
+_NAME = Statement.insert("goals", "room text, goal bytea", "DO NOTHING")
+_LEARN = Statement.insert(
+    "experience", "room text, agent text, asker text, digest text, task bytea"
+)
+_MARK = Statement.insert(
     "marks", "room text, agent text, what text, kind text, asker text, own bigint, time bigint"
 )
-_SPEND = Step.insert(
+_SPEND = Statement.insert(
     "spending",
     "room text, day bigint, asker text, tokens bigint, usd float8",
     "(room, day) DO UPDATE SET "
     "tokens = spending.tokens + excluded.tokens, usd = spending.usd + excluded.usd",
 )
-FORGETTING = (
+ERASE_FROM_INDEXES = (
     "UPDATE goals SET goal = NULL WHERE {erased}",
     "DELETE FROM vectors WHERE digest IN (SELECT digest FROM experience WHERE {erased})",
     # The rows stay, empty, so that their numbers are never used again.
@@ -46,7 +50,7 @@ _TOTALS = f"""SELECT opened / {DAY} * {DAY}, team, count(*),
     FROM rooms WHERE parent IS NULL AND {{}} GROUP BY 1, 2 ORDER BY 1, 2"""
 
 
-def has_member(handle: str) -> str:
+def member_condition(handle: str) -> str:
     """A condition on a room's line: that the member which this SQL names is the agent `?`."""
     return f"replace(agents, {handle} || '=' || ? || ' ', '') != agents"
 
@@ -55,7 +59,7 @@ class Indexes:
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
 
-    def rows(self, room: str, indexed: Indexed) -> Rows:
+    def rows_for(self, room: str, indexed: IndexUpdate) -> Rows:
         seal, rows = self._engine.cipher.seal, Rows()
         if indexed.summary:
             rows[_LIST] = [(*_line(indexed.summary), b"")]
@@ -72,7 +76,7 @@ class Indexes:
             rows[_SPEND] = [(room, *line) for line in _by_day(indexed.spent)]
         return rows
 
-    async def rooms(self, wanted: ListRooms, asker: str | None) -> list[Summary]:
+    async def list_rooms(self, wanted: ListRooms, asker: str | None) -> list[Summary]:
         """Newest first. Goals may be encrypted, so words are looked for here and not by SQL."""
         words, before, found = wanted.query.casefold().split(), wanted.before, list[Summary]()
         size, thread = _SEARCHED_AT_ONCE if words else wanted.limit, wanted.thread.encode()
@@ -83,7 +87,7 @@ class Indexes:
                 "thread >= ?": thread or None,
                 "thread < ?": thread + b"\xff" if thread else None,
                 "status = ?": wanted.status,
-                has_member("''"): wanted.agent,
+                member_condition("''"): wanted.agent,
             }
             page = await self._summaries(conditions, f"DESC LIMIT {size}")
             found += [room for room in page if all(word in _searched(room) for word in words)]
@@ -105,7 +109,9 @@ class Indexes:
         return await self._summaries({asking: True, "asker = ?": asker}, "ASC")
 
     async def totals(self, days: int, now: int, asker: str | None) -> list[Total]:
-        sql, values = where({"opened >= ?": (now // DAY - days + 1) * DAY, "asker = ?": asker})
+        sql, values = where_clause(
+            {"opened >= ?": (now // DAY - days + 1) * DAY, "asker = ?": asker}
+        )
         rows = await self._engine.query(_TOTALS.format(sql), *values)
         return [Total(**dict(zip(Total.model_fields, row, strict=True))) for row in rows]
 
@@ -116,7 +122,7 @@ class Indexes:
         """Those that run, or wait for anything but to be resumed."""
         return await self._rooms(f"{_OPEN} AND coalesce(awaits, '') != 'resume'")
 
-    async def every_room(self) -> list[str]:
+    async def all_rooms(self) -> list[str]:
         return await self._rooms("true")
 
     async def paused(self) -> list[str]:
@@ -130,45 +136,45 @@ class Indexes:
         """Those that have not been erased, and are no child rooms. Oldest first."""
         return await self._rooms("ended < ? AND parent IS NULL ORDER BY ended", time)
 
-    async def spent(self, asker: str, now: int) -> dict[str, float]:
+    async def spent_today(self, asker: str, now: int) -> dict[str, float]:
         """On that day."""
         sql = "SELECT sum(tokens), sum(usd) FROM spending WHERE asker = ? AND day = ?"
         [[tokens, usd]] = await self._engine.query(sql, asker, now // DAY)
         return {"tokens": float(tokens or 0), "usd": round(usd or 0, 10)}
 
-    async def marks_since(self, cursor: int) -> tuple[int, list[tuple[Mark, int]]]:
+    async def marks_since(self, cursor: int) -> tuple[int, list[tuple[TrustMark, int]]]:
         """The next cursor, and each new mark with how often it was given in one hour."""
-        newest = await newest_in(self._engine, "marks")
+        newest = await newest_row_number(self._engine, "marks")
         if newest <= cursor:
             return cursor, []
         alike = "agent, what, kind, asker, own"
         sql = f"""SELECT {alike}, max(time), count(*) FROM marks
             WHERE number > ? AND number <= ? GROUP BY {alike}, time / {HOUR}"""
         rows = await self._engine.query(sql, cursor, newest)
-        return newest, [(Mark(*row[:-1]), row[-1]) for row in rows]
+        return newest, [(TrustMark(*row[:-1]), row[-1]) for row in rows]
 
     async def _rooms(self, condition: str, *values: object) -> list[str]:
         rows = await self._engine.query(f"SELECT room FROM rooms WHERE {condition}", *values)
         return [room for [room] in rows]
 
     async def _summaries(self, conditions: Mapping[str, object], order: str) -> list[Summary]:
-        sql, values = where(conditions)
+        sql, values = where_clause(conditions)
         goal = "SELECT goal FROM goals WHERE goals.room = rooms.room"
         sql = f"SELECT summary, ({goal}) FROM rooms WHERE {sql} ORDER BY number {order}"
         return [
             Summary.model_validate_json(plain).model_copy(
-                update={"goal": (await unsealed(self._engine, stored)).decode() if stored else ""}
+                update={"goal": (await unseal(self._engine, stored)).decode() if stored else ""}
             )
             for plain, stored in await self._engine.query(sql, *values)
         ]
 
 
-async def newest_in(engine: Engine, table: str) -> int:
+async def newest_row_number(engine: Engine, table: str) -> int:
     [[newest]] = await engine.query(f"SELECT coalesce(max(number), 0) FROM {table}")
     return int(newest)
 
 
-def _by_day(spent: Iterable[Spent]) -> list[tuple[int, str, int, float]]:
+def _by_day(spent: Iterable[SpendingChange]) -> list[tuple[int, str, int, float]]:
     """One statement can change a row only once."""
     sums: dict[tuple[int, str], tuple[int, float]] = {}
     for each in spent:

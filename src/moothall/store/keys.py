@@ -9,11 +9,11 @@ from pathlib import Path
 from moothall.errors import StoreError
 from moothall.protocol.signing import Signer
 
-FILE = "signing.key"
+SIGNING_KEY_FILE = "signing.key"
 
 
 def load_signer(home: Path) -> Signer:
-    return Signer(load_key(home / FILE, "signing"))
+    return Signer(load_key(home / SIGNING_KEY_FILE, "signing"))
 
 
 def load_key(path: Path, purpose: str) -> bytes:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from moothall.errors import Refusal
 from moothall.protocol.limits import MB, HubLimits
-from moothall.store.engine import Append, Engine, Rows, Step
+from moothall.store.engine import Append, Engine, Rows, Statement
 
 ENVELOPE_BYTES = 300
 """What an event takes besides its body, with its share of the indexes."""
@@ -22,7 +22,7 @@ _TOTAL = ""
 _FRESH_SECONDS = 1
 _FRESH_SHARE = 0.01
 
-_CHARGE = Step(
+_CHARGE = Statement(
     "room text, account text, owner text, writer text, bytes bigint",
     """INSERT INTO storage SELECT account, owner, writer, sum(bytes) FROM {new}
     GROUP BY account, owner, writer
@@ -64,7 +64,7 @@ class _Account:
         self.reading = asyncio.Lock()
 
 
-class Ledger:
+class StorageQuota:
     def __init__(self, engine: Engine, limits: HubLimits) -> None:
         self._engine, self._limits = engine, limits
         self._quota = limits.storage_mb * MB
@@ -96,7 +96,7 @@ class Ledger:
     async def charge(self, bill: Bill, size: int) -> None:
         """For what belongs to no log. One row at a time cannot deadlock with a batch of appends."""
         for entry in _entries("", bill.room, bill.owner, bill.writer, size):
-            await self._engine.insert(_CHARGE, [entry])
+            await self._engine.execute(_CHARGE, [entry])
 
     async def refund(self, room: str) -> Rows:
         """The rows to append with the room's erasure."""

@@ -13,44 +13,44 @@ from moothall.errors import StoreError
 from moothall.protocol.events import Event
 from moothall.protocol.limits import HubLimits
 from moothall.protocol.requests import END_OF_LOG, Audit
-from moothall.protocol.results import Indexed, Page
+from moothall.protocol.results import IndexUpdate, Page
 from moothall.protocol.values import sha256
-from moothall.rules.copies import HOLDING
+from moothall.rules.copies import KINDS_WITH_COPIES
 from moothall.store import erasures
-from moothall.store.engine import Append, Engine, Rows, Step, where
-from moothall.store.indexes import FORGETTING, Indexes, has_member
-from moothall.store.ledger import ENVELOPE_BYTES, Bill, Ledger
+from moothall.store.engine import Append, Engine, Rows, Statement, where_clause
+from moothall.store.indexes import ERASE_FROM_INDEXES, Indexes, member_condition
+from moothall.store.ledger import ENVELOPE_BYTES, Bill, StorageQuota
 
 log = logging.getLogger("moothall")
 
-Row = Sequence[Any]
+EventRow = Sequence[Any]
 """An event as it is stored: its number, and then its envelope, its outline and its body."""
 
 _SLICE_SECONDS = 0.005
 _SLICE_ROWS = 5000
-_RECORD = Step.insert(
+_RECORD = Statement.insert(
     "events",
     "room text, seq bigint, time bigint, actor text, kind text, audience text, digest bytea, "
     "prev bytea, hash bytea, body bytea",
 )
-_KEEP = Step.insert("artifacts", "room text, digest text, content bytea", "DO NOTHING")
+_KEEP = Statement.insert("artifacts", "room text, digest text, content bytea", "DO NOTHING")
 _ERASE = [
-    Step("room text", sql.format(erased="room IN (SELECT room FROM {new})"))
+    Statement("room text", sql.format(erased="room IN (SELECT room FROM {new})"))
     for sql in (
         "UPDATE events SET body = NULL, outline = NULL WHERE {erased}",
-        *FORGETTING,
+        *ERASE_FROM_INDEXES,
     )
-] + [erasures.dropping_files("room text"), erasures.DROP_ORIGINALS]
-_SELECT = f"SELECT number, {', '.join(_RECORD.names[:-1])}, outline, body FROM events"
+] + [erasures.drop_artifacts_statement("room text"), erasures.DROP_ORIGINALS]
+_SELECT = f"SELECT number, {', '.join(_RECORD.column_names[:-1])}, outline, body FROM events"
 _ACTOR = f"""(actor = ? OR actor = '@' || ? OR EXISTS (
-    SELECT 1 FROM rooms WHERE rooms.room = events.room AND {has_member("' ' || actor")}
+    SELECT 1 FROM rooms WHERE rooms.room = events.room AND {member_condition("' ' || actor")}
 ))"""
 
 
-class Logs:
+class LogStore:
     def __init__(self, engine: Engine, limits: HubLimits | None = None) -> None:
         self._engine, self.indexes = engine, Indexes(engine)
-        self.ledger = Ledger(engine, limits or HubLimits())
+        self.quota = StorageQuota(engine, limits or HubLimits())
         self.erasures = erasures.Erasures(engine)
         self.listeners: list[Callable[[Sequence[Event]], None]] = []
         """They are told of what this process stores."""
@@ -59,23 +59,23 @@ class Logs:
         self,
         events: Sequence[Event],
         blobs: Mapping[str, bytes] | None = None,
-        indexed: Indexed | None = None,
+        indexed: IndexUpdate | None = None,
         bill: Bill | None = None,
     ) -> bool:
         """Store all of it, or nothing and return False if the log has moved on in the meantime."""
         last, seal = events[-1], self._engine.cipher.seal
         erases = last.kind == "erased"
         rows: Rows = {step: [(last.room,)] for step in _ERASE} if erases else {}
-        rows[_RECORD] = [(*_envelope(event), seal(event.content)) for event in events]
+        rows[_RECORD] = [(*_envelope(event), seal(event.encoded_body)) for event in events]
         rows |= erasures.rows_for(events)
         if blobs:
             rows[_KEEP] = [(last.room, digest, seal(content)) for digest, content in blobs.items()]
         if indexed:
-            rows |= self.indexes.rows(last.room, indexed)
+            rows |= self.indexes.rows_for(last.room, indexed)
         if erases:
-            rows |= await self.ledger.refund(last.room)
+            rows |= await self.quota.refund(last.room)
         append = Append(last.room, events[0].seq, last.seq, rows)
-        if stored := await self.ledger.append(append, bill, _size(rows)):
+        if stored := await self.quota.append(append, bill, _size(rows)):
             for listener in self.listeners:
                 listener(events)
         return stored
@@ -85,16 +85,18 @@ class Logs:
         sql = f"{_SELECT} WHERE room = ? AND seq > ? AND seq <= ? ORDER BY seq"
         return await self.decode(await self._engine.query(sql, room, after, last), after)
 
-    async def pick(self, room: str, kinds: Collection[str], seq: int | None = None) -> list[Event]:
+    async def read_kinds(
+        self, room: str, kinds: Collection[str], seq: int | None = None
+    ) -> list[Event]:
         """A log's events of these kinds, or only the one with this number. None that is damaged."""
-        sql, values = where({"room = ?": room, "seq = ?": seq})
+        sql, values = where_clause({"room = ?": room, "seq = ?": seq})
         sql = f"{_SELECT} WHERE {sql} AND kind IN ({', '.join('?' * len(kinds))}) ORDER BY seq"
         events = map(self._event, await self._engine.query(sql, *values, *kinds))
         picked = [event for event in events if event]
         await asyncio.sleep(0)  # SQLite answers without giving other rooms a turn
         return picked
 
-    async def decode(self, rows: Sequence[Row], after: int) -> list[Event]:
+    async def decode(self, rows: Sequence[EventRow], after: int) -> list[Event]:
         """One room's events, which must be whole, and follow the given one without a gap."""
         events: list[Event] = []
         pause_at = time.monotonic() + _SLICE_SECONDS
@@ -105,37 +107,40 @@ class Logs:
                 erased = erased or await self._is_erased(event.room)
                 event = event if erased else None
             if not event or event.seq != seq or (events and event.prev != events[-1].hash):
-                raise await self.damaged(f"Event {seq} of room {row[1]}")
+                raise await self.damage_error(f"Event {seq} of room {row[1]}")
             events.append(event)
             if time.monotonic() > pause_at:  # a long log must not hold up other rooms
                 await asyncio.sleep(0)
                 pause_at = time.monotonic() + _SLICE_SECONDS
         return events
 
-    async def newest(self) -> int:
+    async def newest_number(self) -> int:
         [[number]] = await self._engine.query("SELECT coalesce(max(number), 0) FROM events")
         return int(number)
 
-    async def since(self, cursor: int, limit: int) -> Sequence[Row]:
+    async def rows_since(self, cursor: int, limit: int) -> Sequence[EventRow]:
         """Of all logs."""
         sql = f"{_SELECT} WHERE number > ? ORDER BY number LIMIT ?"
         return await self._engine.query(sql, cursor, limit)
 
-    async def blob(self, room: str, digest: str) -> bytes:
+    async def read_artifact(self, room: str, digest: str) -> bytes:
         sql = "SELECT content FROM artifacts WHERE room = ? AND digest = ?"
         for [stored] in await self._engine.query(sql, room, digest):
             with suppress(ValueError, TypeError):
-                if sha256(content := self._engine.cipher.open(stored)) == digest:
+                if sha256(content := self._engine.cipher.unseal(stored)) == digest:
                     return bytes(content)
-        raise await self.damaged(f"Artifact {digest[:12]} of room {room}")
+        raise await self.damage_error(f"Artifact {digest[:12]} of room {room}")
 
     async def search(self, wanted: Audit) -> Page:
         """A slice of the store at a time, so that a long search holds up no room."""
-        low, high = wanted.after or 0, min(await self.newest(), (wanted.before or END_OF_LOG) - 1)
+        low, high = (
+            wanted.after or 0,
+            min(await self.newest_number(), (wanted.before or END_OF_LOG) - 1),
+        )
         onward, found = wanted.after is not None, dict[int, Event]()
         kinds = f" AND kind IN ({', '.join('?' * len(wanted.kinds))})" * bool(wanted.kinds)
         times = {"time >= ?": wanted.since, "time <= ?": wanted.until}
-        sql, values = where({**times, "room = ?": wanted.room, _ACTOR: wanted.actor})
+        sql, values = where_clause({**times, "room = ?": wanted.room, _ACTOR: wanted.actor})
         sql = f"{_SELECT} WHERE {sql}{kinds} AND number > ? AND number <= ? ORDER BY number"
         stride = END_OF_LOG if wanted.room else _SLICE_ROWS  # a room has an index of its own
         starts = range(low, high, stride)
@@ -156,20 +161,24 @@ class Logs:
             await asyncio.sleep(0)
         return Page(events=[found[n] for n in sorted(found)], first=low + 1, last=max(high, low))
 
-    async def damaged(self, what: str) -> StoreError:
-        return await self._engine.damaged(what, ", which stops that room and no other")
+    async def damage_error(self, what: str) -> StoreError:
+        return await self._engine.damage_error(what, ", which stops that room and no other")
 
-    def _event(self, row: Row) -> Event | None:
+    def _event(self, row: EventRow) -> Event | None:
         _, room, seq, moment, actor, kind, readers, digest, prev, own, outline, stored = row
         try:
-            content = self._engine.cipher.open(stored)
+            content = self._engine.cipher.unseal(stored)
             audience = None if readers is None else tuple(readers.split())
             envelope = (room, seq, moment, actor, kind, audience, digest.hex(), prev.hex())
-            event = Event.of(envelope, own.hex(), None if content is None else from_json(content))
-            if outline is not None and content is None and kind in HOLDING:
-                left = from_json(self._engine.cipher.open(outline))
-                event = Event.of(envelope, own.hex(), None).model_copy(update={"outline": left})
-            return event if event.intact and (content is None) == (event.body is None) else None
+            event = Event.from_envelope(
+                envelope, own.hex(), None if content is None else from_json(content)
+            )
+            if outline is not None and content is None and kind in KINDS_WITH_COPIES:
+                left = from_json(self._engine.cipher.unseal(outline))
+                event = Event.from_envelope(envelope, own.hex(), None).model_copy(
+                    update={"outline": left}
+                )
+            return event if event.is_intact and (content is None) == (event.body is None) else None
         except (ValueError, TypeError, AttributeError):
             return None
 

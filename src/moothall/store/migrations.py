@@ -10,7 +10,7 @@ from moothall.errors import StoreError
 from moothall.store.sealing import Columns
 
 
-class Format(NamedTuple):
+class DatabaseFormat(NamedTuple):
     migrations: Sequence[Sequence[str]]
     content: Columns
 
@@ -190,7 +190,7 @@ MIGRATIONS: list[list[str]] = [
     ],
 ]
 
-CONTENT: Columns = {
+SEALED_COLUMNS: Columns = {
     "events": ["body", "outline"],
     "artifacts": ["content"],
     "goals": ["goal"],
@@ -204,10 +204,10 @@ def _for_sqlite(statements: Sequence[str]) -> list[str]:
     return [each.replace("bigserial", "INTEGER").replace("bytea", "BLOB") for each in common]
 
 
-STORE = Format(list(map(_for_sqlite, MIGRATIONS)), CONTENT)
+HUB_FORMAT = DatabaseFormat(list(map(_for_sqlite, MIGRATIONS)), SEALED_COLUMNS)
 
 
-def too_new(store: object, version: int, known: int) -> StoreError:
+def too_new_error(store: object, version: int, known: int) -> StoreError:
     return StoreError(
         f"{store} has format {version}, from a newer Moothall than this one, which reads up to "
         f"{known}. Upgrade Moothall; the store was not changed."

@@ -8,19 +8,19 @@ from functools import cached_property
 from itertools import product
 
 from moothall.errors import SetupError, StoreError
-from moothall.privacy.placeholders import Original, code_of
+from moothall.privacy.placeholders import Original, placeholder_code
 from moothall.settings import Settings
 from moothall.store.database import Database
 from moothall.store.keys import load_key
-from moothall.store.migrations import Format
+from moothall.store.migrations import DatabaseFormat
 from moothall.store.sealing import WrongKey
-from moothall.threads import in_thread
+from moothall.threads import run_in_thread
 
 FILE = "originals.db"
 NO_ROOM = ""
 """Holds what was found in a team's card, and all that 0.1.0 kept."""
 
-_FORMAT = Format(
+_FORMAT = DatabaseFormat(
     [
         ["CREATE TABLE originals (scope TEXT, code TEXT, original, PRIMARY KEY (scope, code))"],
         [  # each room has a copy of its own, which goes when the room is erased
@@ -37,7 +37,7 @@ _FORMAT = Format(
 )
 
 
-def redaction_key(settings: Settings) -> bytes:
+def load_redaction_key(settings: Settings) -> bytes:
     if (path := settings.redaction_key_file).resolve().is_relative_to(settings.home.resolve()):
         raise SetupError(
             f"The redaction key {path} is in the data folder, beside what it seals. "
@@ -46,7 +46,7 @@ def redaction_key(settings: Settings) -> bytes:
     return load_key(path, "redaction")
 
 
-class Originals:
+class LocalOriginals:
     def __init__(self, settings: Settings | None = None) -> None:
         self._settings = settings or Settings()
         self._path = self._settings.home / FILE
@@ -57,12 +57,12 @@ class Originals:
         is_outside = not key_file.resolve().is_relative_to(self._settings.home.resolve())
         if is_outside and self._path.exists() and not key_file.exists():
             raise self._lost()
-        return redaction_key(self._settings)
+        return load_redaction_key(self._settings)
 
     def vault(self, scope: str, room: str) -> "RoomVault":
         return RoomVault(self, scope, room)
 
-    def keep(self, scope: str, room: str, originals: Mapping[str, Original]) -> None:
+    def save(self, scope: str, room: str, originals: Mapping[str, Original]) -> None:
         with self._open() as db, db.transaction() as connection:
             rows = ((scope, code, room, db.seal(json.dumps(o))) for code, o in originals.items())
             connection.executemany("INSERT OR IGNORE INTO originals VALUES (?, ?, ?, ?)", rows)
@@ -71,7 +71,7 @@ class Originals:
         wanted = "scope = ? AND code IN (SELECT value FROM json_each(?)) GROUP BY code"
         return self._read(wanted, scope, json.dumps(codes))
 
-    def kept(self, scope: str, room: str) -> dict[str, Original]:
+    def load(self, scope: str, room: str) -> dict[str, Original]:
         return self._read("room = ? AND +scope = ?", room, scope)
 
     def rooms(self) -> set[str]:
@@ -81,13 +81,13 @@ class Originals:
         with self._open() as db:
             return {room for [room] in db.query("SELECT DISTINCT room FROM originals")} - {NO_ROOM}
 
-    def unplaced(self, room: str) -> set[str]:
+    def codes_without_room(self, room: str) -> set[str]:
         """The codes that are kept for no room, and of which this one has no copy."""
         sql = "SELECT code FROM originals WHERE room = ?"
         with self._open() as db:
             return {code for [code] in db.query(f"{sql} EXCEPT {sql}", NO_ROOM, room)}
 
-    def place(self, rooms_by_code: Mapping[str, Collection[str]]) -> None:
+    def assign_to_rooms(self, rooms_by_code: Mapping[str, Collection[str]]) -> None:
         """Give these codes, which were kept for no room, to the rooms that use them."""
         scopes = "SELECT DISTINCT scope FROM originals"
         unplaced = "FROM originals WHERE (scope, room, code) = (?, ?, ?)"
@@ -112,7 +112,7 @@ class Originals:
             return {}
         with self._open() as db:
             rows = db.query(f"SELECT code, original FROM originals WHERE {wanted}", *values)
-            return {code: Original(*json.loads(db.open(sealed))) for code, sealed in rows}
+            return {code: Original(*json.loads(db.unseal(sealed))) for code, sealed in rows}
 
     def _open(self) -> closing[Database]:
         try:
@@ -129,19 +129,19 @@ class Originals:
 
 @dataclass(frozen=True)
 class RoomVault:
-    store: Originals
+    store: LocalOriginals
     scope: str
     """Empty for this machine's own rooms. Otherwise, the asker for whom it works."""
     room: str
 
     def code_of(self, original: Original) -> str:
-        return code_of(original, self.store.key, self.scope)
+        return placeholder_code(original, self.store.key, self.scope)
 
-    async def keep(self, originals: Mapping[str, Original]) -> None:
-        await in_thread(self.store.keep, self.scope, self.room, originals)
+    async def save(self, originals: Mapping[str, Original]) -> None:
+        await run_in_thread(self.store.save, self.scope, self.room, originals)
 
-    async def kept(self) -> dict[str, Original]:
-        return await in_thread(self.store.kept, self.scope, self.room)
+    async def load(self) -> dict[str, Original]:
+        return await run_in_thread(self.store.load, self.scope, self.room)
 
     async def find(self, codes: Sequence[str]) -> dict[str, Original]:
-        return await in_thread(self.store.find, self.scope, codes)
+        return await run_in_thread(self.store.find, self.scope, codes)

@@ -15,21 +15,21 @@ from typing import Any, Self
 
 import asyncpg
 
-from moothall.errors import Damaged, HeldUp, StoreError
+from moothall.errors import ErasureBlocked, StoreDamaged, StoreError
 from moothall.protocol.signing import Signer
-from moothall.settings import unreadable_url, without_password
+from moothall.settings import unreadable_url_error, without_password
 from moothall.store import postgres_setup as setup
 from moothall.store.advisory_locks import AdvisoryLocks
-from moothall.store.engine import Append, Step
-from moothall.store.migrations import CONTENT, MIGRATIONS, too_new
-from moothall.store.postgres_url import Connector, unusable_option
-from moothall.store.sealing import Cipher, key_has_changed
+from moothall.store.engine import Append, Statement
+from moothall.store.migrations import MIGRATIONS, SEALED_COLUMNS, too_new_error
+from moothall.store.postgres_url import Connector, unusable_option_error
+from moothall.store.sealing import Cipher, key_changed_error
 
 _CHANNEL = "moothall"
 _POLL_SECONDS = 1
 _FAULTS = (asyncpg.PostgresError, asyncpg.InterfaceError, asyncpg.InternalClientError, OSError)
 _SAME_KEY = f"(SELECT key FROM hub WHERE format = {len(MIGRATIONS)} FOR KEY SHARE) = ?"
-_GUARD = f"""turn AS MATERIALIZED (SELECT {setup.TAKE_TURN}),
+_GUARD = f"""turn AS MATERIALIZED (SELECT {setup.TAKE_WRITE_LOCK}),
     won AS (
         INSERT INTO heads
         SELECT new.* FROM turn,
@@ -43,10 +43,10 @@ _OLDER_READERS = """SELECT 1 FROM pg_stat_activity
     AND pid NOT IN (SELECT pid FROM pg_stat_progress_vacuum)
     AND age(backend_xmin) >= (SELECT min(age(xmin)) FROM erasures WHERE done = 0)"""
 # Cutting off a table's empty end is the one part of a vacuum that would lock writers out.
-_VACUUM = f"VACUUM (TRUNCATE false) {', '.join(CONTENT)}, rooms, originals"
+_VACUUM = f"VACUUM (TRUNCATE false) {', '.join(SEALED_COLUMNS)}, rooms, originals"
 
 
-class Postgres:
+class PostgresEngine:
     cipher: Cipher
     signer: Signer
     is_shared = True
@@ -54,7 +54,7 @@ class Postgres:
     def __init__(self, url: str) -> None:
         self.id, self.name = secrets.token_hex(8), without_password(url)
         self._connector = Connector(url)
-        self.on_told: Callable[[str], None] = lambda message: None
+        self.on_broadcast: Callable[[str], None] = lambda message: None
         self.locks = AdvisoryLocks(self._connector, self.query, self._explained)
         self._pool: asyncpg.Pool[Any]
         self._pending: list[tuple[Append, asyncio.Future[bool]]] = []
@@ -71,7 +71,7 @@ class Postgres:
             max_size=4,
             timeout=10,
             command_timeout=30,
-            init=setup.keep_durable,
+            init=setup.ensure_synchronous_commit,
             reset=_leave_as_it_is,
         )
         try:
@@ -91,14 +91,14 @@ class Postgres:
         self._committing = self._committing or asyncio.create_task(self._commit_all())
         return bool(await done)
 
-    async def insert(self, step: Step, rows: Sequence[tuple[Any, ...]]) -> None:
+    async def execute(self, step: Statement, rows: Sequence[tuple[Any, ...]]) -> None:
         if rows:
             await self.query(_over(step, _SAME_KEY), *zip(*rows, strict=True), self.cipher.number)
 
-    async def stirred(self) -> int:
+    async def wait_for_writes(self) -> int:
         """A notification is only a hint. Without one, this returns every second."""
         with suppress(StoreError):
-            await self.locks.regain()
+            await self.locks.reacquire()
         try:
             if self._listener is None:
                 self._listener = await self._connector.connect(timeout=5, command_timeout=5)
@@ -114,7 +114,7 @@ class Postgres:
         self._hinted.clear()
         return 0
 
-    async def tell(self, messages: Sequence[str]) -> None:
+    async def broadcast(self, messages: Sequence[str]) -> None:
         """To the other replicas that are listening. Each must be well under 8,000 bytes."""
         sql = f"SELECT pg_notify('{_CHANNEL}', ? || message) FROM unnest(?::text[]) AS message"
         await self.query(sql, self.id, messages)
@@ -122,24 +122,24 @@ class Postgres:
     async def scrub(self) -> None:
         """No query can then find the old rows. Their bytes last until their space is used again."""
         if await self.query(_OLDER_READERS):
-            raise HeldUp(self.name)
+            raise ErasureBlocked(self.name)
         with self._explained():
             await self._pool.execute(_VACUUM, timeout=3600)
 
-    async def damaged(self, what: str, consequence: str = "") -> StoreError:
+    async def damage_error(self, what: str, consequence: str = "") -> StoreError:
         await self.require_same_key()
-        return Damaged(f"{what} is damaged{consequence}. Restore {self.name} from a backup.")
+        return StoreDamaged(f"{what} is damaged{consequence}. Restore {self.name} from a backup.")
 
     async def require_same_key(self, db: Any = None) -> None:
         with self._explained():
             [[key, version]] = await (db or self._pool).fetch("SELECT key, format FROM hub")
         if version > len(MIGRATIONS):  # a newer replica has migrated it since
-            raise too_new(self.name, version, len(MIGRATIONS))
+            raise too_new_error(self.name, version, len(MIGRATIONS))
         if key != self.cipher.number:
-            raise key_has_changed(self.name)
+            raise key_changed_error(self.name)
 
     async def rekey(self, passphrase: str | None) -> None:
-        async with self.exclusively() as db:
+        async with self.exclusive_transaction() as db:
             await self.require_same_key(db)
             self.cipher = await setup.reseal(db, self.cipher, passphrase)
 
@@ -151,12 +151,12 @@ class Postgres:
         self._pool.terminate()
 
     @asynccontextmanager
-    async def exclusively(self) -> AsyncIterator[Any]:
+    async def exclusive_transaction(self) -> AsyncIterator[Any]:
         """A transaction beside which nothing is appended. If we freeze, the server ends it."""
         with self._explained():
             async with self._pool.acquire() as db, db.transaction():
                 await db.execute("SET LOCAL idle_in_transaction_session_timeout = '10s'")
-                await db.execute(f"SELECT {setup.TAKE_TURN}", timeout=3600)
+                await db.execute(f"SELECT {setup.TAKE_WRITE_LOCK}", timeout=3600)
                 yield db
 
     async def _prepare(self, passphrase: str | None) -> None:
@@ -164,17 +164,17 @@ class Postgres:
         try:
             is_current = await setup.is_current(self._pool)
         except asyncpg.ClientConfigurationError as error:
-            raise unusable_option(error) from None
+            raise unusable_option_error(error) from None
         except _FAULTS:  # a certificate that is not trusted is a ValueError too
             raise
         except ValueError:
-            raise unreadable_url() from None
+            raise unreadable_url_error() from None
         if not is_current:
-            async with self.exclusively() as db:
+            async with self.exclusive_transaction() as db:
                 await setup.migrate(db, self.name)
         self.cipher, self.signer = await setup.unlock(self._pool, self.name, passphrase)
         if passphrase and not self.cipher.box:
-            async with self.exclusively() as db:  # another replica may have been first
+            async with self.exclusive_transaction() as db:  # another replica may have been first
                 self.cipher, _ = await setup.unlock(db, self.name, passphrase)
                 if not self.cipher.box:
                     await setup.require_no_replica(db, self.name)
@@ -188,7 +188,7 @@ class Postgres:
     def _hear(self, _: object, __: int, ___: str, payload: object) -> None:
         sender, message = str(payload)[: len(self.id)], str(payload)[len(self.id) :]
         if sender != self.id and message:
-            self.on_told(message)
+            self.on_broadcast(message)
         elif sender != self.id:
             self._hinted.set()
 
@@ -212,7 +212,7 @@ class Postgres:
         self._committing = None
 
     async def _commit(self, batch: Sequence[Append]) -> set[str]:
-        rows: dict[Step, list[tuple[Any, ...]]] = {}
+        rows: dict[Statement, list[tuple[Any, ...]]] = {}
         for append in batch:
             for step, own in append.rows.items():
                 rows.setdefault(step, []).extend(own)
@@ -238,16 +238,16 @@ class Postgres:
 
 
 @cache
-def _statement(steps: tuple[Step, ...]) -> str:
+def _statement(steps: tuple[Statement, ...]) -> str:
     taken = (_over(step, "room IN (SELECT room FROM won)") for step in steps)
     parts = [_GUARD, *(f"step{number} AS ({sql})" for number, sql in enumerate(taken))]
     return f"WITH {', '.join(parts)} SELECT array(SELECT room FROM won), pg_notify('{_CHANNEL}', ?)"
 
 
-def _over(step: Step, condition: str) -> str:
+def _over(step: Statement, condition: str) -> str:
     """The step, over those of its rows that meet the condition. It takes them column by column."""
     arrays = ", ".join(f"?::{column.split()[1]}[]" for column in step.columns.split(","))
-    rows = f"unnest({arrays}) WITH ORDINALITY AS given ({', '.join(step.names)}, place)"
+    rows = f"unnest({arrays}) WITH ORDINALITY AS given ({', '.join(step.column_names)}, place)"
     return step.sql.format(new=f"(SELECT * FROM {rows} WHERE {condition} ORDER BY place) AS new")
 
 

@@ -6,11 +6,11 @@ from typing import Any
 from moothall.errors import StoreError
 from moothall.protocol.signing import Signer
 from moothall.store import sealing
-from moothall.store.migrations import CONTENT, MIGRATIONS, too_new
+from moothall.store.migrations import MIGRATIONS, SEALED_COLUMNS, too_new_error
 from moothall.store.sealing import Cipher, Keyring
 
-TAKE_TURN = "pg_advisory_xact_lock(hashtext(current_schema() || ' moothall'))"
-ALIVE = "seen > now() - interval '5 seconds'"
+TAKE_WRITE_LOCK = "pg_advisory_xact_lock(hashtext(current_schema() || ' moothall'))"
+REPLICA_IS_ALIVE = "seen > now() - interval '5 seconds'"
 _AT_ONCE = 200
 _OURS = "SELECT 1 FROM pg_tables WHERE schemaname = current_schema() AND tablename = 'hub'"
 _FORMAT = "SELECT format FROM hub"
@@ -26,7 +26,7 @@ _OWN_TABLES = [
 ]
 
 
-async def keep_durable(db: Any) -> None:
+async def ensure_synchronous_commit(db: Any) -> None:
     if await db.fetchval("SHOW synchronous_commit") == "off":
         await db.execute("SET synchronous_commit = on")
 
@@ -44,7 +44,7 @@ async def migrate(db: Any, name: str) -> None:
             await db.execute(statement)
         await db.execute("INSERT INTO hub VALUES (0, 0, NULL, NULL, $1)", secrets.token_bytes(32))
     if (version := await db.fetchval(_FORMAT)) > len(MIGRATIONS):
-        raise too_new(name, version, len(MIGRATIONS))
+        raise too_new_error(name, version, len(MIGRATIONS))
     for number, statements in enumerate(MIGRATIONS[version:], start=version + 1):
         for statement in (*statements, f"UPDATE hub SET format = {number}"):
             await db.execute(statement, timeout=3600)
@@ -53,12 +53,12 @@ async def migrate(db: Any, name: str) -> None:
 async def unlock(db: Any, name: str, passphrase: str | None) -> tuple[Cipher, Signer]:
     seed, *keyring = await db.fetchrow("SELECT seed, key, salt, wrapped FROM hub")
     cipher = Keyring(*keyring).unlock(name, passphrase)
-    return cipher, Signer(cipher.open(seed))
+    return cipher, Signer(cipher.unseal(seed))
 
 
 async def require_no_replica(db: Any, name: str) -> None:
     """Or a passphrase that one person has set would lock them all out."""
-    if await db.fetchval(f"SELECT 1 FROM replicas WHERE {ALIVE}"):
+    if await db.fetchval(f"SELECT 1 FROM replicas WHERE {REPLICA_IS_ALIVE}"):
         raise StoreError(
             f"{name} is being served unencrypted. Unset MOOTHALL_ENCRYPTION_KEY, or stop every "
             "replica and then encrypt it."
@@ -69,10 +69,10 @@ async def reseal(db: Any, old: Cipher, passphrase: str | None) -> Cipher:
     new, keyring = sealing.new_key(passphrase)
     # First, so that nothing more is written under the old key.
     await db.execute("UPDATE hub SET key = $1, salt = $2, wrapped = $3", *keyring)
-    sealed = [(table, column) for table, columns in CONTENT.items() for column in columns]
+    sealed = [(table, column) for table, columns in SEALED_COLUMNS.items() for column in columns]
     for table, column in (*sealed, ("hub", "seed")):
         rows = await db.cursor(f"SELECT ctid, {column} FROM {table} WHERE {column} IS NOT NULL")
         while some := await rows.fetch(_AT_ONCE):
-            changed = [(place, sealing.resealed(old, new, stored)) for place, stored in some]
+            changed = [(place, sealing.reseal(old, new, stored)) for place, stored in some]
             await db.executemany(f"UPDATE {table} SET {column} = $2 WHERE ctid = $1", changed)
     return new

@@ -12,7 +12,7 @@ from urllib.parse import parse_qsl, urlencode
 import asyncpg
 
 from moothall.errors import SetupError
-from moothall.settings import unreadable_url
+from moothall.settings import unreadable_url_error
 
 _VERIFY = "Use sslmode=verify-full&sslrootcert=system in its place, which proves who the server is."
 _HARMLESS_ONLY_AS = {
@@ -61,7 +61,7 @@ class Connector:
         try:
             given = dict(parse_qsl(query, strict_parsing=True))
         except ValueError:
-            raise unreadable_url() from None
+            raise unreadable_url_error() from None
         _spell_as_libpq(given)
         inherited = {name: os.environ.get(variable) for name, variable in _VARIABLES.items()}
         options = {name: value for name, value in inherited.items() if value} | given
@@ -93,7 +93,7 @@ class Connector:
         return db
 
 
-def unusable_option(error: asyncpg.ClientConfigurationError) -> SetupError:
+def unusable_option_error(error: asyncpg.ClientConfigurationError) -> SetupError:
     why = str(error).splitlines()[0]
     remedy = "Set sslrootcert to its path, or to `system`" if "root cert" in why else "Mend it"
     return SetupError(f"The store's URL cannot be used: {why}. {remedy}.")

@@ -9,14 +9,14 @@ from typing import Any
 from moothall.protocol.spending import Call, Usage
 from moothall.settings import Settings
 from moothall.store.database import Database
-from moothall.store.migrations import Format
+from moothall.store.migrations import DatabaseFormat
 
 FILE = "recording.db"
 _MIGRATIONS = [
     ["CREATE TABLE replies (key TEXT PRIMARY KEY, reply)"],
     ["CREATE TABLE uses (room TEXT, key TEXT, PRIMARY KEY (key, room))"],
 ]
-FORMAT = Format(_MIGRATIONS, {"replies": ["reply"]})
+FORMAT = DatabaseFormat(_MIGRATIONS, {"replies": ["reply"]})
 _USE = "INSERT OR IGNORE INTO uses VALUES (?, ?)"
 
 
@@ -41,22 +41,22 @@ class Recording(closing["Recording"]):
         if self._notes_rooms:
             with self._db.transaction() as connection:
                 connection.execute(_USE, (room, key))
-        return str(self._db.open(rows[0][0]))
+        return str(self._db.unseal(rows[0][0]))
 
-    def keep(self, key: str, reply: str, room: str) -> None:
+    def save(self, key: str, reply: str, room: str) -> None:
         with self._db.transaction() as connection:
             connection.execute("REPLACE INTO replies VALUES (?, ?)", (key, self._db.seal(reply)))
             if self._notes_rooms:
                 connection.execute(_USE, (room, key))
         self._new.add(key)
 
-    def attribute(self, room: str, calls: Sequence[Call]) -> None:
+    def assign_to_room(self, room: str, calls: Sequence[Call]) -> None:
         """Release 0.1.0 noted no rooms, so its replies are known by what the room's log has."""
         sql = "SELECT key, reply FROM replies WHERE key NOT IN (SELECT key FROM uses)"
         theirs = [
             (room, key)
             for key, stored in self._db.query(sql)
-            if _is_among(json.loads(self._db.open(stored)), calls)
+            if _is_among(json.loads(self._db.unseal(stored)), calls)
         ]
         with self._db.transaction() as connection:
             connection.executemany(_USE, theirs)

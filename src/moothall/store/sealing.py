@@ -38,7 +38,7 @@ class Cipher:
         tagged = b"t" + value.encode() if isinstance(value, str) else b"b" + value
         return cast(Content, bytes(self.box.encrypt(tagged)))
 
-    def open(self, stored: Content) -> Content:
+    def unseal(self, stored: Content) -> Content:
         """Raises a ValueError if it is damaged, or was sealed with another key."""
         if self.box is None or stored is None:
             return stored
@@ -78,14 +78,14 @@ def new_key(passphrase: str | None) -> tuple[Cipher, Keyring]:
     return Cipher(number, Aead(key)), Keyring(number, salt, bytes(wrapped))
 
 
-def resealed(old: Cipher, new: Cipher, stored: Content) -> Content:
+def reseal(old: Cipher, new: Cipher, stored: Content) -> Content:
     try:
-        return new.seal(old.open(stored))
+        return new.seal(old.unseal(stored))
     except ValueError:  # it stays as damaged as it is
         return stored
 
 
-def key_has_changed(store: object) -> WrongKey:
+def key_changed_error(store: object) -> WrongKey:
     return WrongKey(
         f"The key of {store} has changed. Start this process again, with the new "
         "MOOTHALL_ENCRYPTION_KEY."

@@ -9,23 +9,23 @@ from typing import Any
 from moothall.errors import StoreError
 from moothall.settings import Settings
 from moothall.store.database import Database
-from moothall.store.engine import Append, Step
+from moothall.store.engine import Append, Statement
 from moothall.store.file_locks import FileLocks
 from moothall.store.keys import load_signer
-from moothall.store.migrations import STORE
+from moothall.store.migrations import HUB_FORMAT
 
 _POLL_SECONDS = 0.1
 
 
-class Sqlite:
+class SqliteEngine:
     is_shared = False
 
     def __init__(self, settings: Settings, passphrase: str | None = None) -> None:
-        self._file = Database(settings.store, STORE, passphrase or settings.passphrase)
+        self._file = Database(settings.store_path, HUB_FORMAT, passphrase or settings.passphrase)
         self.cipher, self.signer = self._file.cipher, load_signer(settings.home)
-        self.locks = FileLocks(settings.store)
+        self.locks = FileLocks(settings.store_path)
         self._pending: list[tuple[Append, asyncio.Future[bool]]] = []
-        self._file.changed()
+        self._file.has_changed()
 
     async def query(self, sql: str, *values: object) -> Sequence[Any]:
         return self._file.query(sql, *values)
@@ -37,25 +37,25 @@ class Sqlite:
         self._pending.append((append, done := loop.create_future()))
         return bool(await done)
 
-    async def insert(self, step: Step, rows: Sequence[tuple[Any, ...]]) -> None:
+    async def execute(self, step: Statement, rows: Sequence[tuple[Any, ...]]) -> None:
         if rows:
             with self._file.transaction() as db:
                 db.executemany(_for_one_row(step), rows)
 
-    async def stirred(self) -> int:
+    async def wait_for_writes(self) -> int:
         own = 0
         while True:
             await asyncio.sleep(_POLL_SECONDS)
             [[newest]] = self._file.query("SELECT coalesce(max(number), 0) FROM events")
-            if self._file.changed():
+            if self._file.has_changed():
                 return own
             own = newest
 
     async def scrub(self) -> None:
         self._file.scrub()
 
-    async def damaged(self, what: str, consequence: str = "") -> StoreError:
-        return self._file.damaged(what, consequence)
+    async def damage_error(self, what: str, consequence: str = "") -> StoreError:
+        return self._file.damage_error(what, consequence)
 
     async def rekey(self, passphrase: str | None) -> None:
         self._file.rekey(passphrase)
@@ -92,6 +92,6 @@ def _try(db: sqlite3.Connection, append: Append) -> bool:
 
 
 @cache
-def _for_one_row(step: Step) -> str:
-    row = ", ".join(f"? AS {name}" for name in step.names)
+def _for_one_row(step: Statement) -> str:
+    row = ", ".join(f"? AS {name}" for name in step.column_names)
     return (step.in_sqlite or step.sql).format(new=f"(SELECT {row}) AS new")

@@ -5,24 +5,24 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from moothall.client.client import WATCH_SECONDS, Client, Listener
-from moothall.client.crew import Crew
+from moothall.client.client import WATCH_SECONDS, Client, EventListener
+from moothall.client.crew import Worker
 from moothall.errors import Refusal
 from moothall.protocol import requests
 from moothall.protocol.charter import Charter
-from moothall.protocol.facts import FINAL
+from moothall.protocol.facts import FINAL_ENDINGS
 from moothall.protocol.results import Question, Result
-from moothall.teams.past import Past
-from moothall.threads import call
+from moothall.teams.past import RoomLog
+from moothall.threads import call_user_function
 
-Replier = Callable[[Question], Any]
+QuestionHandler = Callable[[Question], Any]
 """Returns the reply, or None to leave the room waiting. It may be sync or async."""
 
 
 @dataclass(frozen=True)
-class Attendant:
-    listener: Listener | None = None
-    replier: Replier | None = None
+class RoomFollower:
+    listener: EventListener | None = None
+    replier: QuestionHandler | None = None
     remind: Callable[[Charter], None] = lambda charter: None
     """Told of a resumed room's charter, whose opening the listener does not get again."""
     tell: Callable[[str], None] = lambda note: None
@@ -31,7 +31,7 @@ class Attendant:
         self,
         client: Client,
         room: str,
-        crew: Crew | None,
+        crew: Worker | None,
         after: int = 0,
         onward: requests.Resume | None = None,
     ) -> Result:
@@ -45,7 +45,7 @@ class Attendant:
         self,
         client: Client,
         room: str,
-        crew: Crew | None,
+        crew: Worker | None,
         after: int,
         onward: requests.Resume | None,
     ) -> Result:
@@ -63,7 +63,7 @@ class Attendant:
             if result.awaits_others or not (self.replier and result.questions):
                 return result
             question = result.questions[0]
-            if (text := await call(self.replier, question)) is None:
+            if (text := await call_user_function(self.replier, question)) is None:
                 return result
             reply = requests.Reply(room=room, question=question.number, text=text)
             for request in (reply, onward) if onward else (reply,):
@@ -71,9 +71,9 @@ class Attendant:
                     return ended
 
     async def carry_on(
-        self, client: Client, past: Past, request: requests.Resume, crew: Crew | None
+        self, client: Client, past: RoomLog, request: requests.Resume, crew: Worker | None
     ) -> Result:
-        if past.state.status in FINAL:
+        if past.state.status in FINAL_ENDINGS:
             return await client.result(request.room)
         onward = request if request.parent else None
         since = None if onward else past.state.since or past.state.opened
@@ -82,7 +82,9 @@ class Attendant:
         self.remind(past.state.charter)
         return await self.see_through(client, request.room, crew, len(past.events), onward)
 
-    async def follow(self, client: Client, past: Past, request: requests.Resume) -> Result | None:
+    async def follow(
+        self, client: Client, past: RoomLog, request: requests.Resume
+    ) -> Result | None:
         """Carry on a room that another process hosts. None if that dies with the room running."""
         self.tell(f"Another process is running room {request.room}. This one follows it.")
         following = asyncio.create_task(self.carry_on(client, past, request, None))
@@ -121,7 +123,7 @@ async def _unless_ended(client: Client, request: requests.Reply | requests.Resum
     except Refusal as refusal:
         if (
             refusal.code != "stale"
-            or (result := await client.result(request.room)).status not in FINAL
+            or (result := await client.result(request.room)).status not in FINAL_ENDINGS
         ):
             raise
         return result

@@ -3,35 +3,35 @@
 import shutil
 from pathlib import Path
 
-from moothall.errors import SetupError, choices
+from moothall.errors import SetupError, suggest_name
 
 _TEMPLATES = Path(__file__).with_name("templates")
 TEAM_FILE = "team.yaml"
 
 
-def templates() -> list[str]:
+def list_templates() -> list[str]:
     return sorted(path.parent.name for path in _TEMPLATES.glob(f"*/{TEAM_FILE}"))
 
 
-def locate(team: str | Path) -> Path:
+def find_team_file(team: str | Path) -> Path:
     """The file for a path, a folder that holds team.yaml, or a template's name."""
     path = Path(team).expanduser()
     if path.is_file():
         return path
-    if isinstance(team, str) and team in templates():
+    if isinstance(team, str) and team in list_templates():
         return _TEMPLATES / team / TEAM_FILE
     if (path / TEAM_FILE).is_file():
         return path / TEAM_FILE
     raise SetupError(
         f"There is no team file or template named {team}. Check the path. "
-        f"Templates: {', '.join(templates())}."
+        f"Templates: {', '.join(list_templates())}."
     )
 
 
 def is_hub_name(team: str) -> bool:
     """Whether this can only mean a team on a hub. `@NAME` always does."""
     return team.startswith("@") or not (
-        Path(team).exists() or set(team) & set("./\\") or team in templates()
+        Path(team).exists() or set(team) & set("./\\") or team in list_templates()
     )
 
 
@@ -45,8 +45,8 @@ def reference_to(file: Path) -> str:
 
 
 def copy_template(name: str, folder: Path) -> Path:
-    if name not in templates():
-        raise SetupError(f"There is no template '{name}'. {choices(name, templates())}")
+    if name not in list_templates():
+        raise SetupError(f"There is no template '{name}'. {suggest_name(name, list_templates())}")
     files = [path for path in (_TEMPLATES / name).iterdir() if path.is_file()]
     if existing := [file.name for file in files if (folder / file.name).exists()]:
         raise SetupError(f"{folder / existing[0]} exists already. Choose another folder.")

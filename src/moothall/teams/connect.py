@@ -4,27 +4,27 @@ import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
-from moothall.client.address import Address
+from moothall.client.address import HubAddress
 from moothall.client.client import Client
 from moothall.client.redacting import RedactingLink
-from moothall.hub.access import LOCAL
+from moothall.hub.access import LOCAL_ADMIN
 from moothall.hub.hub import open_hub
 from moothall.hub.session import Session
-from moothall.memory.forgetting import following_erasures
+from moothall.memory.forgetting import follow_erasures
 from moothall.settings import Settings
-from moothall.store.originals import Originals
+from moothall.store.originals import LocalOriginals
 
 
 @asynccontextmanager
 async def connect(
-    address: Address | None = None, *, patient: bool = False, settings: Settings | None = None
+    address: HubAddress | None = None, *, patient: bool = False, settings: Settings | None = None
 ) -> AsyncIterator[Client]:
-    originals = Originals(settings := settings or Settings())
+    originals = LocalOriginals(settings := settings or Settings())
     if address is None:
         async with open_hub(settings) as hub:
-            with Session(hub, LOCAL) as session:
+            with Session(hub, LOCAL_ADMIN) as session:
                 client = Client(RedactingLink(session, originals, is_local=True))
-                async with client, following_erasures(client, settings):
+                async with client, follow_erasures(client, settings):
                     yield client
     else:
         from moothall.client.remote import RemoteLink
@@ -32,7 +32,7 @@ async def connect(
         running = asyncio.create_task((link := RemoteLink(address, patient=patient)).run())
         try:
             client = Client(RedactingLink(link, originals))
-            async with client, following_erasures(client, settings):
+            async with client, follow_erasures(client, settings):
                 yield client
         finally:
             running.cancel()

@@ -6,10 +6,10 @@ from typing import Annotated, Literal, Self
 from pydantic import PositiveInt, model_validator
 
 from moothall.checks.registry import Checks
-from moothall.errors import choices
-from moothall.protocol.flow import DONE, FAILED, Effects, Flow, Signal, Step
+from moothall.errors import suggest_name
+from moothall.protocol.flow import DONE, FAILED, Flow, Requirements, Signal, Step
 from moothall.reading.options import OneOrMore, Options, written_as
-from moothall.reading.problems import Misplaced
+from moothall.reading.problems import NestedProblem
 
 Names = OneOrMore[str]
 
@@ -67,27 +67,31 @@ class StepSpec(Options):
         if self.pick == "all" if self.parallel else not self.on_pass and self.next:
             misfits |= {"checks", "requires"}  # no draft is ever put forward here
         if given := misfits & self.model_fields_set:
-            raise Misplaced([min(given)], f"`{min(given)}` has no effect in this step. Remove it.")
+            raise NestedProblem(
+                [min(given)], f"`{min(given)}` has no effect in this step. Remove it."
+            )
         return self
 
 
 Steps = Mapping[str, StepSpec]
 
 
-def vet(steps: Steps, agents: Iterable[str]) -> None:
+def validate_steps(steps: Steps, agents: Iterable[str]) -> None:
     """Raise for unknown names, steps that nothing reaches, and steps with no way to the end."""
     _require_known_names(steps, list(agents))
     lines = _lines(steps)
     for name in steps:
         if name not in lines:
-            raise Misplaced([name], f"Nothing leads to the step {name}. Link it, or remove it.")
+            raise NestedProblem([name], f"Nothing leads to the step {name}. Link it, or remove it.")
     for name, step in steps.items():
         if not (step.on_pass or step.next or lines[name]):
-            raise Misplaced(
+            raise NestedProblem(
                 [name], f"The step {name} has no exit. Add `on_pass: {DONE}` or a step."
             )
         if step.parallel and step.pick == "all" and _after_pass(steps, lines, name) == DONE:
-            raise Misplaced([name], f"`on_pass` of {name} must name a step to merge the branches.")
+            raise NestedProblem(
+                [name], f"`on_pass` of {name} must name a step to merge the branches."
+            )
 
     def onward(name: str) -> list[str]:
         passed = _after_pass(steps, lines, name)
@@ -95,12 +99,12 @@ def vet(steps: Steps, agents: Iterable[str]) -> None:
 
     for name in steps:
         if DONE not in _reach([name], lambda step: onward(step) if step in steps else []):
-            raise Misplaced(
+            raise NestedProblem(
                 [name], f"No path leads from {name} to `{DONE}`. Give the loop an exit."
             )
 
 
-def table(steps: Steps, handles: Mapping[str, str], checks: Mapping[str, list[str]]) -> Flow:
+def build_flow(steps: Steps, handles: Mapping[str, str], checks: Mapping[str, list[str]]) -> Flow:
     lines, rows = _lines(steps), {}
     for name, step in steps.items():
         on: dict[Signal, str | None] = {
@@ -117,7 +121,7 @@ def table(steps: Steps, handles: Mapping[str, str], checks: Mapping[str, list[st
             choices=step.next[1:],
             max_visits=step.max_visits,
             checks=tuple(checks.get(name, ())),
-            requires=Effects(artifacts=step.requires.artifact, keys=step.requires.key),
+            requires=Requirements(artifacts=step.requires.artifact, keys=step.requires.key),
             branches=step.parallel,
             pick=step.pick,
         )
@@ -127,20 +131,24 @@ def table(steps: Steps, handles: Mapping[str, str], checks: Mapping[str, list[st
 def _require_known_names(steps: Steps, agents: list[str]) -> None:
     for name, step in steps.items():
         if name in (DONE, FAILED):
-            raise Misplaced([name], f"`{name}` is where a flow ends. Give the step another name.")
+            raise NestedProblem(
+                [name], f"`{name}` is where a flow ends. Give the step another name."
+            )
         if step.agent and step.agent not in agents:
-            why = f"No agent that speaks is named '{step.agent}'. {choices(step.agent, agents)}"
-            raise Misplaced([name, "agent"], why)
+            why = (
+                f"No agent that speaks is named '{step.agent}'. {suggest_name(step.agent, agents)}"
+            )
+            raise NestedProblem([name, "agent"], why)
         for key, target in [*step.edges, *(("parallel", branch) for branch in step.parallel)]:
             end = {"on_pass": [DONE], "on_reject": [FAILED], "on_error": [FAILED]}.get(key, [])
             if target == DONE and key != "on_pass":
-                raise Misplaced([name, key], f"Only `on_pass` can lead to `{DONE}`. Use that.")
+                raise NestedProblem([name, key], f"Only `on_pass` can lead to `{DONE}`. Use that.")
             if target not in (known := [*steps, *end]):
-                raise Misplaced(
-                    [name, key], f"No step is named '{target}'. {choices(target, known)}"
+                raise NestedProblem(
+                    [name, key], f"No step is named '{target}'. {suggest_name(target, known)}"
                 )
             if key == "parallel" and steps[target].parallel:
-                raise Misplaced(
+                raise NestedProblem(
                     [name, key], f"A branch begins with an agent, and {target} has none."
                 )
 
@@ -152,7 +160,7 @@ def _lines(steps: Steps) -> dict[str, str | None]:
     while waiting:
         name, split = waiting.pop(0)
         if name in lines and lines[name] != split:
-            raise Misplaced(
+            raise NestedProblem(
                 [name],
                 f"The step {name} is reached both within the branches of {split or lines[name]} "
                 "and outside them. A branch can only end, by `on_pass`, where the branches join.",

@@ -8,27 +8,29 @@ from pathlib import Path
 from typing import NoReturn
 
 from moothall.adapters import entries
-from moothall.adapters.guest import Guest
-from moothall.client.address import Address
-from moothall.client.crew import WHOLE, Crew, Performer
-from moothall.client.kit import Kit
+from moothall.adapters.guest import ExternalAgent
+from moothall.client.address import HubAddress
+from moothall.client.crew import REGISTERED_AGENT, Executor, Worker
+from moothall.client.kit import RunResources
 from moothall.errors import SetupError
 from moothall.models.spec import ModelChoice
-from moothall.privacy.vault import patterns_of
+from moothall.privacy.vault import custom_patterns
 from moothall.protocol import requests
-from moothall.protocol.directory import Offer
-from moothall.protocol.values import listed
-from moothall.reading.problems import plainly
+from moothall.protocol.directory import TeamOffer
+from moothall.protocol.values import as_list
+from moothall.reading.problems import as_setup_error
 from moothall.settings import Settings
-from moothall.teams.blueprint import ladder
+from moothall.teams.blueprint import parse_models
 from moothall.teams.connect import connect
-from moothall.teams.members import Teammate, as_teammate
+from moothall.teams.members import LocalMember, as_local_member
 from moothall.teams.team import Team
 
 log = logging.getLogger("moothall")
 
 
-def named(what: str, name: str, options: Mapping[str, object], model: ModelChoice | None) -> object:
+def load_agents(
+    what: str, name: str, options: Mapping[str, object], model: ModelChoice | None
+) -> object:
     """What `moothall join` is to serve."""
     entry = {key: value for key, value in options.items() if value is not None}
     if bool(what) == ("command" in entry):
@@ -43,8 +45,8 @@ def named(what: str, name: str, options: Mapping[str, object], model: ModelChoic
         raise SetupError(f"{what} is a team. Set its name and its options in its file.")
     elif what:
         return Team.load(what, model=model)
-    agents = entries.read_entry(name, entry, Path().absolute())
-    if name and not isinstance(agents, Guest):
+    agents = entries.load_entry(name, entry, Path().absolute())
+    if name and not isinstance(agents, ExternalAgent):
         raise SetupError(f"{what} is Moothall's own. Name it in its code, and leave out --name.")
     return agents
 
@@ -63,19 +65,19 @@ async def join(
     `capacity` is how much work each takes at once. `allow` names who may give them work besides
     you; by default, everyone with a token may. Only a refusal from the hub raises.
     """
-    if (address := Address.find(hub, token)) is None:
+    if (address := HubAddress.find(hub, token)) is None:
         raise SetupError("Name the hub to join, with --hub or MOOTHALL_HUB (in Python, hub=…).")
 
     def announce(handles: Sequence[str]) -> None:
         log.info("Joined %s as %s.", address.url, ", ".join(handles))
 
     allowed = None if allow is None else tuple([allow] if isinstance(allow, str) else allow)
-    await serve_agents(listed(agents), address, announce, capacity, allowed, model)
+    await serve_agents(as_list(agents), address, announce, capacity, allowed, model)
 
 
 async def serve_agents(
     agents: Sequence[object],
-    address: Address,
+    address: HubAddress,
     on_joined: Callable[[Sequence[str]], None],
     capacity: int,
     allow: tuple[str, ...] | None = None,
@@ -83,7 +85,7 @@ async def serve_agents(
 ) -> NoReturn:
     if capacity < 1:
         raise SetupError(f"A capacity of {capacity} takes no work. Make it 1 or more.")
-    members = [as_teammate(agent) for agent in agents]
+    members = [as_local_member(agent) for agent in agents]
     handles = [member.card.handle for member in members]
     if not members or len(set(handles)) < len(handles):
         raise SetupError(
@@ -91,37 +93,41 @@ async def serve_agents(
             "`moothall.adapt(agent, name=…)` names another framework's."
         )
     async with AsyncExitStack() as stack:
-        shared = Kit(ladder(Settings().model), override=ladder(model), address=address)
+        shared = RunResources(
+            parse_models(Settings().model), override=parse_models(model), address=address
+        )
         await stack.enter_async_context(shared)
         ready = []
         for member in members:
             performers, kit, offer = await _equip(member, shared, stack)
-            with plainly():
+            with as_setup_error():
                 entry = requests.Register(
                     card=member.card,
                     capacity=capacity,
                     allow=allow,
                     offer=offer,
-                    patterns=patterns_of(kit.redact),
+                    patterns=custom_patterns(kit.redact),
                 )
-            crew = Crew(performers, kit, capacity)
+            crew = Worker(performers, kit, capacity)
             await crew.prepare()
             ready.append((entry, crew))
         client = await stack.enter_async_context(connect(address, patient=True))
         for entry, crew in ready:
-            await client.offer(entry, crew)
+            await client.register(entry, crew)
         on_joined(handles)
-        await client.serve()
+        await client.serve_forever()
 
 
 async def _equip(
-    member: Teammate, shared: Kit, stack: AsyncExitStack
-) -> tuple[dict[str, Performer], Kit, Offer | None]:
+    member: LocalMember, shared: RunResources, stack: AsyncExitStack
+) -> tuple[dict[str, Executor], RunResources, TeamOffer | None]:
     if not isinstance(member, Team):
-        return {WHOLE: member}, shared, None
-    blueprint = replace(member.blueprint, override=shared.override or member.blueprint.override)
-    lineup, spec = blueprint.line_up(None), blueprint.spec
-    kit = await stack.enter_async_context(blueprint.kit(shared.address))
+        return {REGISTERED_AGENT: member}, shared, None
+    blueprint = replace(
+        member.loaded, model_override=shared.override or member.loaded.model_override
+    )
+    lineup, spec = blueprint.compile(None), blueprint.spec
+    kit = await stack.enter_async_context(blueprint.build_resources(shared.address))
     charter = lineup.charter.model_copy(update={"origin": None})
-    offer = Offer(charter=charter, inputs=spec.inputs, goal=spec.goal)
-    return {WHOLE: member, **lineup.performers}, kit, offer
+    offer = TeamOffer(charter=charter, inputs=spec.inputs, goal=spec.goal)
+    return {REGISTERED_AGENT: member, **lineup.executors}, kit, offer

@@ -11,52 +11,52 @@ from moothall.agents.person import Person
 from moothall.checks.check import Check
 from moothall.checks.shape import Output
 from moothall.checks.stock import StockValidator
-from moothall.client.crew import Performer
-from moothall.privacy.vault import names_of
+from moothall.client.crew import Executor
+from moothall.privacy.vault import kind_names
 from moothall.protocol.cards import handle_for
-from moothall.protocol.charter import OUTPUT, Charter, GateCheck, Member, Origin
+from moothall.protocol.charter import OUTPUT_CHECK, Charter, GateCheck, Member, Origin
 from moothall.protocol.facts import Given
-from moothall.protocol.values import JsonObject, digest_of, unused
-from moothall.reading.fingerprints import choices_in
-from moothall.reading.office import readable
-from moothall.reading.problems import plainly
-from moothall.teams.members import OnHub, Teammate, as_member
+from moothall.protocol.values import JsonObject, digest_of, unique_name
+from moothall.reading.fingerprints import non_default_settings
+from moothall.reading.office import input_texts
+from moothall.reading.problems import as_setup_error
+from moothall.teams.members import HubMember, LocalMember, as_member
 from moothall.teams.spec import TeamSpec
 
 _CHEAPEST_FIRST = ("rule", "executed", "grounded", "judged", "approved")
 
 
 @dataclass(frozen=True)
-class Lineup:
+class CompiledTeam:
     charter: Charter
-    performers: Mapping[str, Performer]
+    executors: Mapping[str, Executor]
 
 
 class _Seating:
     def __init__(self) -> None:
         self.members: dict[str, Member] = {}
-        self.performers: dict[str, Performer] = {}
+        self.performers: dict[str, Executor] = {}
 
     def seat(
-        self, name: str, who: Teammate | OnHub, *, speaks: bool = False, seated: bool = True
+        self, name: str, who: LocalMember | HubMember, *, speaks: bool = False, seated: bool = True
     ) -> str:
         handle, member = handle_for(name, self.members), Member(name=name, speaks=speaks)
-        if isinstance(who, OnHub):
+        if isinstance(who, HubMember):
             handle = next((h for h, m in self.members.items() if m.agent == who.hub), handle)
             own: dict[str, object] = {"agent": who.hub}
         else:
             self.performers[handle] = who
-            own = {"description": who.card.about * speaks, "person": isinstance(who, Person)}
+            own = {"description": who.card.search_text * speaks, "person": isinstance(who, Person)}
             own["examples"] = () if seated else who.card.examples
         self.members.setdefault(handle, member.model_copy(update={**own, "seated": seated}))
         return handle
 
 
-def line_up(
+def compile_team(
     spec: TeamSpec, inputs: Sequence[Given] | None, text: str | None, origin: Origin | None
-) -> Lineup:
+) -> CompiledTeam:
     """For a room with these inputs; or, given None, with every check that any room might need."""
-    seating, speakers, texts = _Seating(), spec.speakers, readable(inputs or ())
+    seating, speakers, texts = _Seating(), spec.speakers, input_texts(inputs or ())
     handles = {n: seating.seat(n, who, speaks=n in speakers) for n, who in spec.agents.items()}
     for name, reserve in spec.reserves.items():
         seating.seat(name, reserve, speaks=True, seated=False)
@@ -64,13 +64,17 @@ def line_up(
     schema, shape = _output(spec.output)
     gate: dict[str, GateCheck] = {}
     of_step: dict[str, list[str]] = {}
-    checks = [*((None, own) for own in shape), *spec.every_check]
+    checks = [*((None, own) for own in shape), *spec.all_checks]
     for step, check in checks:
         name = check.name or spec.validator_of(check) or check.label
-        name = OUTPUT if any(check is own for own in shape) else unused(name, {OUTPUT, *gate}, " ")
+        name = (
+            OUTPUT_CHECK
+            if any(check is own for own in shape)
+            else unique_name(name, {OUTPUT_CHECK, *gate}, " ")
+        )
         validator = _validator(seating, handles, spec.validator_of(check), name, check)
         if check.reads is None or check.reads in texts:
-            check.vet(texts)
+            check.validate_inputs(texts)
         gate[name] = GateCheck(
             name=name,
             validator=validator,
@@ -82,13 +86,13 @@ def line_up(
         )
         of_step.setdefault(step or "", []).append(name)
 
-    with plainly():
-        flow = spec.table(handles, of_step)
+    with as_setup_error():
+        flow = spec.build_flow(handles, of_step)
         assigns = any("assign" in step.on for step in flow.steps.values())
         clerk = seating.seat("task checks", StockValidator()) if assigns else None
         parts = (*spec.agents.values(), *spec.reserves.values(), *(check for _, check in checks))
         # A template and a stock flow go by their names, since a later release may reword them.
-        table = choices_in(flow) if spec.steps else [spec.flow, spec.pick, spec.quorum]
+        table = non_default_settings(flow) if spec.steps else [spec.flow, spec.pick, spec.quorum]
         prints = (part.fingerprint() for part in parts)
         chosen = spec.name if text is None else [text, table, spec.attempts, *prints]
         charter = Charter(
@@ -100,10 +104,12 @@ def line_up(
             output=schema,
             source=digest_of([chosen, [*seating.members], [*spec.reserves], spec.redact]),
             origin=origin,
-            redact=names_of(spec.redact),
+            redact=kind_names(spec.redact),
             **{name: getattr(spec, name) for name in _LIMITS},
         )
-    return Lineup(charter if inputs is None else charter.for_inputs(texts), seating.performers)
+    return CompiledTeam(
+        charter if inputs is None else charter.for_inputs(texts), seating.performers
+    )
 
 
 _LIMITS = ("attempts", "budget", "patience", "reply_seconds", "stall", "recruits")
@@ -115,7 +121,7 @@ def _validator(
     if agent and isinstance(check, stock.Agent):
         return handles.get(agent) or seating.seat(agent, as_member(check.validator))
     if check.by:
-        return seating.seat(check.by, OnHub(hub=check.by))
+        return seating.seat(check.by, HubMember(hub=check.by))
     return seating.seat(f"check {name}", check)
 
 

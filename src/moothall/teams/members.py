@@ -13,15 +13,15 @@ from moothall.adapters import entries
 from moothall.adapters.frameworks import adapter_for
 from moothall.agents.function import FunctionAgent
 from moothall.agents.lead import Lead
-from moothall.agents.model import Agent, Profile
+from moothall.agents.model import Agent, AgentOptions
 from moothall.agents.person import Person
-from moothall.client.crew import Performer
+from moothall.client.crew import Executor
 from moothall.errors import SetupError
 from moothall.protocol.cards import Card, Handle
 from moothall.reading.entries import described_as
 from moothall.reading.options import Options, written_as
-from moothall.reading.paths import folder_of
-from moothall.reading.problems import Misplaced, first_problem, refuse_unknown_keys
+from moothall.reading.paths import base_folder
+from moothall.reading.problems import NestedProblem, first_problem, require_known_keys
 from moothall.reading.profiles import read_profiles
 from moothall.tools.mcp import McpServers, Servers
 
@@ -29,7 +29,7 @@ _OTHER_KEYS = ("hub", "team", "human")
 
 
 @runtime_checkable
-class Teammate(Performer, Protocol):
+class LocalMember(Executor, Protocol):
     """An Agent, a function, a person, a check or a Team."""
 
     @property
@@ -39,7 +39,7 @@ class Teammate(Performer, Protocol):
         """JSON that changes when its behaviour does."""
 
 
-class OnHub(Options):
+class HubMember(Options):
     """An agent that is registered on the hub, and runs wherever its owner runs it."""
 
     hub: Handle
@@ -65,7 +65,7 @@ class Human(Options):
         return Person(name, self.description)
 
 
-class Modelled(Profile):
+class Modelled(AgentOptions):
     """A model with instructions. In place of the mapping, its description will do."""
 
     lead: bool = False
@@ -83,8 +83,8 @@ class SubTeam(Options):
     """A team file, or a template's name."""
 
 
-def as_teammate(given: object) -> Teammate:
-    if isinstance(given, Teammate):
+def as_local_member(given: object) -> LocalMember:
+    if isinstance(given, LocalMember):
         return given
     if adapter_for(given):
         return entries.adapt(given)
@@ -96,21 +96,21 @@ def as_teammate(given: object) -> Teammate:
     )
 
 
-def as_member(given: object) -> Teammate | OnHub:
+def as_member(given: object) -> LocalMember | HubMember:
     if isinstance(given, Mapping) and "hub" in given:
-        return OnHub.model_validate(given)
+        return HubMember.model_validate(given)
     if isinstance(given, Mapping) and "human" in given:
         return Human.model_validate(given).named("asker")
-    return given if isinstance(given, OnHub) else as_teammate(given)
+    return given if isinstance(given, HubMember) else as_local_member(given)
 
 
-def read_members(given: Any, info: ValidationInfo) -> dict[str, Teammate | OnHub]:
+def parse_members(given: Any, info: ValidationInfo) -> dict[str, LocalMember | HubMember]:
     """The members by display name, in order."""
     if not given and info.field_name == "reserves":
         return {}
     if not given or not isinstance(given, Mapping | list | tuple):
         raise ValueError("A team needs agents. In a file, write each as `NAME: {description: …}`.")
-    members: dict[str, Teammate | OnHub] = {}
+    members: dict[str, LocalMember | HubMember] = {}
     if not isinstance(given, Mapping):
         for member in map(as_member, given):
             if members.setdefault(member.card.name, member) is not member:
@@ -124,16 +124,16 @@ def read_members(given: Any, info: ValidationInfo) -> dict[str, Teammate | OnHub
                 members[own_name] = _read_member(own_name, own, info)
         except ValidationError as error:
             where, message = first_problem(error)
-            raise Misplaced([name, *where], message) from None
+            raise NestedProblem([name, *where], message) from None
         except ValueError as error:
-            raise Misplaced([name, *getattr(error, "where", ())], str(error)) from None
+            raise NestedProblem([name, *getattr(error, "where", ())], str(error)) from None
     return members
 
 
 MEMBER_KINDS: dict[str, type[Options]] = {
     "model": Modelled,
-    **entries.KINDS,
-    "hub": OnHub,
+    **entries.ENTRY_KINDS,
+    "hub": HubMember,
     "human": Human,
     "team": SubTeam,
 }
@@ -142,10 +142,11 @@ MEMBER_KINDS: dict[str, type[Options]] = {
 Member = TypeAliasType(
     "Member",
     Annotated[
-        Teammate | OnHub, described_as(lambda: reduce(or_, MEMBER_KINDS.values(), str | None))
+        LocalMember | HubMember,
+        described_as(lambda: reduce(or_, MEMBER_KINDS.values(), str | None)),
     ],
 )
-Members = Annotated[dict[str, Member], BeforeValidator(read_members)]
+Members = Annotated[dict[str, Member], BeforeValidator(parse_members)]
 
 
 def _spelt_out(name: str, entry: object, info: ValidationInfo) -> Mapping[str, object]:
@@ -153,38 +154,38 @@ def _spelt_out(name: str, entry: object, info: ValidationInfo) -> Mapping[str, o
     if not (isinstance(entry, Mapping) and "profiles" in entry):
         return {name: entry}
     shared = {key: value for key, value in entry.items() if key != "profiles"}
-    return read_profiles(folder_of(info) / Path(str(entry["profiles"])).expanduser(), shared)
+    return read_profiles(base_folder(info) / Path(str(entry["profiles"])).expanduser(), shared)
 
 
-def _sub_team(name: str, entry: Mapping[str, Any], info: ValidationInfo) -> Teammate:
+def _sub_team(name: str, entry: Mapping[str, Any], info: ValidationInfo) -> LocalMember:
     """It is written out, or names a team's file or a template."""
-    from moothall.teams.blueprint import Blueprint  # a team's members can be teams
+    from moothall.teams.blueprint import LoadedTeam  # a team's members can be teams
     from moothall.teams.spec import TeamSpec
     from moothall.teams.team import Team
 
     if "agents" in entry:
         spec = TeamSpec.model_validate({"name": name, **entry}, context=info.context)
-        return Team.of(Blueprint(spec))
+        return Team.from_loaded(LoadedTeam(spec))
     named = str(SubTeam.model_validate(entry).team)
     within = (info.context or {}).get("within", ())
-    beside = folder_of(info) / named
-    return Team.of(Blueprint.read(beside if beside.exists() else named, None, within))
+    beside = base_folder(info) / named
+    return Team.from_loaded(LoadedTeam.read(beside if beside.exists() else named, None, within))
 
 
-def _read_member(name: str, entry: object, info: ValidationInfo) -> Teammate | OnHub:
+def _read_member(name: str, entry: object, info: ValidationInfo) -> LocalMember | HubMember:
     if isinstance(entry, str):
         entry = {"human": True} if entry == "human" else {"description": entry}
     if not isinstance(entry, Mapping) or "hub" in entry:
         return as_member(entry)
-    if entry.keys() & entries.KINDS.keys():
-        return as_teammate(entries.read_entry(name, entry, folder_of(info)))
+    if entry.keys() & entries.ENTRY_KINDS.keys():
+        return as_local_member(entries.load_entry(name, entry, base_folder(info)))
     if "team" in entry or "agents" in entry:
         return _sub_team(name, entry, info)
     if "human" in entry:
         return Human.model_validate(entry).named(name)
-    refuse_unknown_keys(entry, [*Modelled.model_fields, *entries.KINDS, *_OTHER_KEYS])
+    require_known_keys(entry, [*Modelled.model_fields, *entries.ENTRY_KINDS, *_OTHER_KEYS])
     profile = Modelled.model_validate(entry, context=info.context)
-    options = {key: getattr(profile, key) for key in Profile.model_fields}
+    options = {key: getattr(profile, key) for key in AgentOptions.model_fields}
     if profile.mcpServers:
         options["tools"] += (McpServers(servers=profile.mcpServers),)
     return (Lead if profile.lead else Agent)(name, **options)

@@ -6,28 +6,30 @@ from dataclasses import replace
 
 from pydantic_core import to_jsonable_python
 
-from moothall.checks.review import background
-from moothall.client.tool_uses import authors_uses
+from moothall.checks.review import background_passages
+from moothall.client.tool_uses import read_author_tool_uses
 from moothall.client.work import Draft, Work, askers_files, members_files
 from moothall.errors import BudgetSpent, MoothallError
 from moothall.protocol.content import Artifact, Completion
 from moothall.protocol.moves import Conclude, Decline
 from moothall.protocol.results import Question, Result
 from moothall.protocol.values import digest_of
-from moothall.protocol.verdicts import VERDICT, Verdict
-from moothall.reading.inputs import File
-from moothall.reading.opinions import read_opinion
-from moothall.reading.text import is_document, quotes_data, text_of
+from moothall.protocol.verdicts import VERDICT_ADAPTER, Verdict
+from moothall.reading.inputs import InputFile
+from moothall.reading.opinions import parse_verdict
+from moothall.reading.text import contains_json, decode_artifact, is_document
 from moothall.teams import runs
-from moothall.teams.attending import Attendant
-from moothall.teams.blueprint import Blueprint
-from moothall.teams.past import Past
-from moothall.threads import give_up_place
+from moothall.teams.attending import RoomFollower
+from moothall.teams.blueprint import LoadedTeam
+from moothall.teams.past import RoomLog
+from moothall.threads import release_slot
 
 
-async def run(blueprint: Blueprint, goal: str, options: runs.RunOptions, work: Work) -> Result:
+async def run_child_room(
+    blueprint: LoadedTeam, goal: str, options: runs.RunOptions, work: Work
+) -> Result:
     """The work may open more rooms, so this reserves half of what is left, and more at need."""
-    options = {**options, "files": runs.files_in(options)}
+    options = {**options, "files": runs.list_files(options)}
     result, spent = await _run(blueprint, goal, options, work, share=0.5), None
     while result.usage != spent and await _was_held_short(blueprint, options, work, result):
         spent, result = result.usage, await _run(blueprint, goal, options, work, share=0.5)
@@ -35,25 +37,25 @@ async def run(blueprint: Blueprint, goal: str, options: runs.RunOptions, work: W
 
 
 async def _run(
-    blueprint: Blueprint, goal: str, options: runs.RunOptions, work: Work, share: float
+    blueprint: LoadedTeam, goal: str, options: runs.RunOptions, work: Work, share: float
 ) -> Result:
-    give_up_place()
+    release_slot()
     # Work that is delivered again, after a reply or a crash, finds its room and carries it on.
-    given = [given.model_dump(exclude_defaults=True) for given in runs.inputs_in(options)]
+    given = [given.model_dump(exclude_defaults=True) for given in runs.load_inputs(options)]
     rest = {name: value for name, value in options.items() if name not in ("inputs", "files")}
-    source = blueprint.line_up(None).charter.source
+    source = blueprint.compile(None).charter.source
     key = digest_of([work.key, blueprint.spec.name, source, goal, given, to_jsonable_python(rest)])
 
-    work.line.children.append(key)
+    work.context.child_keys.append(key)
 
     async def pass_up(question: Question) -> str:
-        return work.line.ask(question.text, f"{key}/{question.number}")
+        return work.context.ask(question.text, f"{key}/{question.number}")
 
-    kit, parent = work.meter.kit, runs.Parent(work.line.lease, share)
-    attendant = Attendant(replier=pass_up)
-    result = await runs.run_with(
-        work.line.client,
-        blueprint.under(kit),
+    kit, parent = work.meter.resources, runs.ParentWork(work.context.lease, share)
+    attendant = RoomFollower(replier=pass_up)
+    result = await runs.run_team_on(
+        work.context.client,
+        blueprint.as_child_of(kit),
         goal,
         {**options, "key": key},
         kit.address,
@@ -65,17 +67,17 @@ async def _run(
 
 
 async def _was_held_short(
-    blueprint: Blueprint, options: runs.RunOptions, work: Work, result: Result
+    blueprint: LoadedTeam, options: runs.RunOptions, work: Work, result: Result
 ) -> bool:
     """Whether it ran out of the tokens or dollars that its parent gave it, and not of its own."""
     if result.limit not in ("tokens", "usd"):
         return False
     own = blueprint.with_budget(options.get("budget")).spec.budget
-    given = (await Past.read(work.line.client.hub, result.room)).state.charter.budget
+    given = (await RoomLog.read(work.context.client.hub, result.room)).state.charter.budget
     return bool(getattr(given, result.limit) < getattr(own, result.limit))
 
 
-async def answer(blueprint: Blueprint, work: Work) -> object:
+async def perform_as_member(blueprint: LoadedTeam, work: Work) -> object:
     """The team as a member. Given the floor, it works on the whole goal."""
     if work.poll:
         return Decline("A team does not vote.")
@@ -93,7 +95,11 @@ async def answer(blueprint: Blueprint, work: Work) -> object:
         return Decline(why)
     content = (result.answer, to_jsonable_python(result.data), tuple(result.artifacts))
     if work.draft:
-        shown = [work.prompt, *work.inputs.values(), *filter(None, map(text_of, work.artifacts))]
+        shown = [
+            work.prompt,
+            *work.inputs.values(),
+            *filter(None, map(decode_artifact, work.artifacts)),
+        ]
         return result.data or _verdict_in(result.answer, "\n".join(shown))
     if work.kind == "task":
         return Completion(*content)
@@ -105,13 +111,13 @@ async def _for_review(work: Work, draft: Draft) -> Work:
     drafted = (Artifact.of(f"draft/{file.name}", file.content) for file in draft.artifacts)
     files = list(askers_files(work))
     for file in (*members_files(work), *drafted):
-        if is_document(file.content) or text_of(file) is not None:
+        if is_document(file.content) or decode_artifact(file) is not None:
             files.append(file)
         else:  # a team's model would stop at a file that it cannot read
             work.meter.disclose(unseen=[file.name])
-    if draft.data is not None and not quotes_data(draft.text, draft.data):
+    if draft.data is not None and not contains_json(draft.text, draft.data):
         files.append(Artifact.of("draft-data.json", json.dumps(draft.data, ensure_ascii=False)))
-    if seen := background(work, await authors_uses(work)):
+    if seen := background_passages(work, await read_author_tool_uses(work)):
         text = "\n\n".join(passage.text for passage in seen)
         files.append(Artifact.of("seen-by-the-author.txt", text))
     return replace(work, artifacts=files)
@@ -121,17 +127,17 @@ def _verdict_in(answer: str, shown: str) -> Verdict:
     """A team may say `inconclusive`, which a model's opinion cannot."""
     with suppress(ValueError):
         if answer.strip() not in shown:
-            return VERDICT.validate_json(answer)
+            return VERDICT_ADAPTER.validate_json(answer)
     try:
-        return read_opinion(answer, shown)
+        return parse_verdict(answer, shown)
     except ValueError as error:
         return Verdict("inconclusive", f"Its verdict was unreadable: {error!s:.300}.")
 
 
-def _handed_down(blueprint: Blueprint, work: Work) -> runs.RunOptions:
+def _handed_down(blueprint: LoadedTeam, work: Work) -> runs.RunOptions:
     """The team gets the inputs that it declares, or all if it declares none, and every file."""
     declared, files = blueprint.spec.inputs, {file.digest: file for file in work.artifacts}
-    inputs: dict[str, File] = {}
+    inputs: dict[str, InputFile] = {}
     for given in work.brief.inputs:
         if given.name in declared or not declared:
             file = files[given.artifact.digest] if given.artifact else given.text or ""

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from moothall.client.crew import fetch, fetch_inputs
+from moothall.client.crew import fetch_artifacts, fetch_inputs
 from moothall.errors import SetupError
 from moothall.protocol import facts, requests
 from moothall.protocol.events import Event
@@ -13,13 +13,13 @@ from moothall.rules.state import Room
 
 
 @dataclass(frozen=True)
-class Past:
+class RoomLog:
     events: list[Event]
     state: Room
     inputs: list[facts.Given]
 
     @classmethod
-    async def read(cls, hub: Link, room: str) -> "Past":
+    async def read(cls, hub: Link, room: str) -> "RoomLog":
         events = await hub.request(requests.ReadEvents(room=room))
         state = replay(events)
         return cls(events, state, await fetch_inputs(hub, room, state.inputs))
@@ -36,6 +36,6 @@ class Past:
         messages = tuple(message for event in told for message in messages_in(event))
         names = {event.fact.name for event in readable if isinstance(event.fact, facts.Given)}
         inputs = [given for given in self.inputs if given.name in names]
-        files = await fetch(hub, room, passed.content.artifacts if passed else ())
+        files = await fetch_artifacts(hub, room, passed.content.artifacts if passed else ())
         delivered = [facts.Given(name=file.name, artifact=file) for file in files]
         return facts.Recalled(room=room, messages=messages), inputs + delivered

@@ -8,12 +8,12 @@ from pydantic import BaseModel, ValidationInfo, field_validator, model_validator
 
 from moothall import checks
 from moothall.checks.check import Check
-from moothall.checks.registry import read_check
+from moothall.checks.registry import parse_check
 from moothall.errors import SetupError
-from moothall.protocol.policy import STOCK_RULES, Approvers, Ceiling, Daily, Policy
-from moothall.protocol.values import listed
-from moothall.reading.documents import Document
-from moothall.reading.problems import Misplaced, refuse_unknown_keys
+from moothall.protocol.policy import STOCK_RULES, Approvers, BudgetCeiling, DailyLimit, Policy
+from moothall.protocol.values import as_list
+from moothall.reading.documents import YamlFile
+from moothall.reading.problems import NestedProblem, require_known_keys
 
 
 class _Written(Policy):
@@ -26,8 +26,8 @@ class _Written(Policy):
     @field_validator("budget", "daily", "approvals", mode="before")
     @classmethod
     def _have_known_keys(cls, given: Any, info: ValidationInfo) -> Any:
-        shapes: dict[str | None, type[BaseModel]] = {"budget": Ceiling, "daily": Daily}
-        for item in listed(given):
+        shapes: dict[str | None, type[BaseModel]] = {"budget": BudgetCeiling, "daily": DailyLimit}
+        for item in as_list(given):
             _require_filled(item, shapes.get(info.field_name, Approvers))
         return given
 
@@ -45,24 +45,24 @@ class _Written(Policy):
     @classmethod
     def _as_terms(cls, given: Any, info: ValidationInfo) -> Any:
         terms = []
-        for place, entry in enumerate(listed(given)):
+        for place, entry in enumerate(as_list(given)):
             try:
-                terms.append(_terms(read_check(entry, info)))
+                terms.append(_terms(parse_check(entry, info)))
             except ValueError as error:
-                raise Misplaced([place, *getattr(error, "where", ())], str(error)) from None
+                raise NestedProblem([place, *getattr(error, "where", ())], str(error)) from None
         return terms
 
 
-def read_policy(path: Path) -> Policy:
-    return Policy.model_validate(Document(path).read_as(_Written).model_dump())
+def load_policy(path: Path) -> Policy:
+    return Policy.model_validate(YamlFile(path).validate_as(_Written).model_dump())
 
 
 def _require_filled(given: Any, shape: type[BaseModel]) -> None:
     """An empty value would silently mean no rule."""
-    refuse_unknown_keys(given, shape.model_fields)
+    require_known_keys(given, shape.model_fields)
     for key, value in given.items() if isinstance(given, dict) else ():
         if value is None:
-            raise Misplaced([key], f"`{key}` is empty. Give it a value, or remove it.")
+            raise NestedProblem([key], f"`{key}` is empty. Give it a value, or remove it.")
 
 
 def _terms(check: Check) -> object:

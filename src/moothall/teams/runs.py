@@ -8,34 +8,34 @@ from typing import NamedTuple, TypedDict
 from pydantic_core import to_jsonable_python
 
 from moothall.checks.stock import StockValidator
-from moothall.client.address import Address
+from moothall.client.address import HubAddress
 from moothall.client.client import Client
-from moothall.client.crew import CLERK, Crew
-from moothall.client.kit import Kit
+from moothall.client.crew import FALLBACK_VALIDATOR, Worker
+from moothall.client.kit import RunResources
 from moothall.errors import Refusal, SetupError
-from moothall.privacy.kinds import OWN
-from moothall.privacy.vault import patterns_of
+from moothall.privacy.kinds import CUSTOM_PATTERNS
+from moothall.privacy.vault import custom_patterns
 from moothall.protocol import requests
 from moothall.protocol.charter import Charter
 from moothall.protocol.content import Artifact
-from moothall.protocol.facts import FINAL, Asked, Given, Recalled
+from moothall.protocol.facts import FINAL_ENDINGS, Asked, Given, Recalled
 from moothall.protocol.results import Result
 from moothall.protocol.values import Json, JsonObject
 from moothall.protocol.work import Lease
-from moothall.reading.inputs import File, fill_in, gather, read_inputs
-from moothall.reading.office import read_ahead
-from moothall.teams.attending import Attendant
-from moothall.teams.blueprint import Blueprint, changed
+from moothall.reading.inputs import InputFile, fill_goal, read_inputs, resolve_inputs
+from moothall.reading.office import preload_documents
+from moothall.teams.attending import RoomFollower
+from moothall.teams.blueprint import LoadedTeam, override_budget
 from moothall.teams.connect import connect
-from moothall.teams.lineup import Lineup
-from moothall.teams.past import Past
+from moothall.teams.lineup import CompiledTeam
+from moothall.teams.past import RoomLog
 from moothall.telemetry import traces
 
 
 class RunOptions(TypedDict, total=False):
-    inputs: Mapping[str, File]
+    inputs: Mapping[str, InputFile]
     """By name. A string is text; a path or an Artifact is a file."""
-    files: Iterable[File]
+    files: Iterable[InputFile]
     """Further files, images and folders, as paths or Artifacts."""
     instruction: str
     """How to answer, as distinct from what."""
@@ -52,47 +52,47 @@ class RunOptions(TypedDict, total=False):
     token: str | None
 
 
-class Parent(NamedTuple):
+class ParentWork(NamedTuple):
     lease: Lease
     share: float
 
 
-async def run(
-    blueprint: Blueprint,
+async def run_team(
+    blueprint: LoadedTeam,
     goal: str,
     options: RunOptions,
-    address: Address | None,
-    attendant: Attendant,
+    address: HubAddress | None,
+    attendant: RoomFollower,
 ) -> Result:
     async with connect(address) as client:
-        return await run_with(client, blueprint, goal, options, address, attendant)
+        return await run_team_on(client, blueprint, goal, options, address, attendant)
 
 
-async def run_with(
+async def run_team_on(
     client: Client,
-    blueprint: Blueprint,
+    blueprint: LoadedTeam,
     goal: str,
     options: RunOptions,
-    address: Address | None,
-    attendant: Attendant,
-    parent: Parent | None = None,
+    address: HubAddress | None,
+    attendant: RoomFollower,
+    parent: ParentWork | None = None,
     *,
     copy_of: str | None = None,
 ) -> Result:
     """A room that holds a `copy_of` another is erased with that one, as a follow-up is."""
     blueprint = blueprint.with_budget(options.get("budget"))
     spec, lease = blueprint.spec, parent.lease if parent else None
-    async with blueprint.kit(address) as kit:
+    async with blueprint.build_resources(address) as kit:
         recalled = Recalled(room=copy_of, messages=()) if copy_of else None
         inherited: list[Given] = []
         if after := options.get("after"):
-            recalled, inherited = await (await Past.read(client.hub, after)).recall(client.hub)
-        inputs = gather(spec.inputs, inputs_in(options), inherited)
-        asked = _asked(goal or fill_in(spec.goal, spec.inputs, inputs), options)
+            recalled, inherited = await (await RoomLog.read(client.hub, after)).recall(client.hub)
+        inputs = resolve_inputs(spec.inputs, load_inputs(options), inherited)
+        asked = _asked(goal or fill_goal(spec.goal, spec.inputs, inputs), options)
         if not asked.goal.strip():
             raise SetupError("The goal is missing. Say what you want done.")
         await _parse_documents(inputs)
-        crew = await muster(lineup := blueprint.line_up(inputs), kit)
+        crew = await build_worker(lineup := blueprint.compile(inputs), kit)
         opening = await client.hub.request(
             requests.Open(
                 key=options.get("key") or secrets.token_hex(16),
@@ -104,7 +104,7 @@ async def run_with(
                 share=parent.share if parent else 1,
                 blobs=_blobs(inputs),
                 traceparent=traces.traceparent(),
-                patterns=patterns_of(spec.redact),
+                patterns=custom_patterns(spec.redact),
             )
         )
         again = requests.Resume(
@@ -114,16 +114,16 @@ async def run_with(
             onward = again if parent else None
             result = await attendant.see_through(client, again.room, crew, 0, onward)
         else:
-            past = await Past.read(client.hub, opening.room)
+            past = await RoomLog.read(client.hub, opening.room)
             result = await attendant.carry_on(client, past, again, crew)
-        return blueprint.typed(result)
+        return blueprint.with_typed_data(result)
 
 
-async def start(
-    team: str, goal: str, options: RunOptions, address: Address, attendant: Attendant
+async def run_hub_team(
+    team: str, goal: str, options: RunOptions, address: HubAddress, attendant: RoomFollower
 ) -> Result:
     """Run a team that is registered on the hub. Its owner does the work."""
-    inputs = tuple(inputs_in(options))
+    inputs = tuple(load_inputs(options))
     request = requests.Start(
         key=secrets.token_hex(16),
         team=team,
@@ -137,18 +137,18 @@ async def start(
         return await attendant.see_through(client, room, None)
 
 
-async def resume(
-    blueprint_for: Callable[[Charter], Blueprint],
+async def resume_room(
+    blueprint_for: Callable[[Charter], LoadedTeam],
     room: str,
     limits: Mapping[str, float] | None,
     force: bool,
     reply: str | None,
-    address: Address | None,
-    attendant: Attendant,
+    address: HubAddress | None,
+    attendant: RoomFollower,
 ) -> Result:
     """A reply is recorded first, so it is kept even if the room cannot be carried on from here."""
     async with connect(address) as client:
-        past = await Past.read(client.hub, room)
+        past = await RoomLog.read(client.hub, room)
         state, charter = past.state, past.state.charter
         is_ours = state.asker == client.welcome.name
         if state.erased:
@@ -156,28 +156,28 @@ async def resume(
         # Checked here as well as at the hub: a stranger's charter must not choose a file to load.
         if not (is_ours or (state.pause and reply is None)):
             raise Refusal("forbidden", f"Only {state.asker}, who asked for it, can resume it.")
-        if charter.parent and state.status not in FINAL:
+        if charter.parent and state.status not in FINAL_ENDINGS:
             raise SetupError(f"This is a child room. Go to its parent, {charter.parent.room}.")
 
-        charter = await client.hub.restorer(room).restore(charter)
-        if reply and OWN in charter.redact and not charter.served:
-            await client.hub.remind(room, blueprint_for(charter).spec.redact)
+        charter = await client.hub.restorer_for(room).restore(charter)
+        if reply and CUSTOM_PATTERNS in charter.redact and not charter.is_registered_team:
+            await client.hub.remember_patterns(room, blueprint_for(charter).spec.redact)
         if reply is not None:
             await _reply(client, past, reply)
 
-        budget = changed(charter.budget, limits) if limits else None
+        budget = override_budget(charter.budget, limits) if limits else None
         as_it_is = requests.Resume(room=room, budget=budget)
         # The team is not even loaded while its own process is there to do the work.
         if is_ours and not force and await client.hub.request(requests.IsHosted(room=room)):
             if result := await attendant.follow(client, past, as_it_is):
                 return result
-            past = await Past.read(client.hub, room)
+            past = await RoomLog.read(client.hub, room)
             state = past.state
             if state.status != "running":  # another follower was quicker
                 return await client.result(room)
 
         blueprint = None
-        if is_ours and not (state.status in FINAL or charter.served):
+        if is_ours and not (state.status in FINAL_ENDINGS or charter.is_registered_team):
             try:
                 blueprint = blueprint_for(charter)
             except SetupError:
@@ -185,51 +185,51 @@ async def resume(
                     raise
         if blueprint is None:
             return await attendant.carry_on(client, past, as_it_is, None)
-        async with (blueprint := blueprint.with_budget(limits)).kit(address) as kit:
+        async with (blueprint := blueprint.with_budget(limits)).build_resources(address) as kit:
             await _parse_documents(past.inputs)
-            crew = await muster(lineup := blueprint.line_up(past.inputs), kit)
-            budget = changed((lineup.charter if force else charter).budget, limits)
+            crew = await build_worker(lineup := blueprint.compile(past.inputs), kit)
+            budget = override_budget((lineup.charter if force else charter).budget, limits)
             request = requests.Resume(
                 room=room,
                 charter=lineup.charter,
                 budget=budget,
                 force=force,
-                patterns=patterns_of(kit.redact),
+                patterns=custom_patterns(kit.redact),
             )
             return await attendant.carry_on(client, past, request, crew)
 
 
-async def _reply(client: Client, past: Past, text: str) -> None:
+async def _reply(client: Client, past: RoomLog, text: str) -> None:
     room, state = past.events[0].room, past.state
-    if state.status in FINAL or not state.open_questions:
+    if state.status in FINAL_ENDINGS or not state.open_questions:
         raise SetupError(f"Room {room} is {state.status}, and has no question to reply to.")
     number = state.open_questions[0].question
     await client.hub.request(requests.Reply(room=room, question=number, text=text))
 
 
-async def muster(lineup: Lineup, kit: Kit) -> Crew:
+async def build_worker(lineup: CompiledTeam, kit: RunResources) -> Worker:
     for member in lineup.charter.members.values():
         if member.agent and kit.address is None:
             raise SetupError(
                 f"{member.agent} is an agent on a hub. Name the hub with --hub or MOOTHALL_HUB."
             )
-    crew = Crew({**lineup.performers, CLERK: StockValidator()}, kit)
+    crew = Worker({**lineup.executors, FALLBACK_VALIDATOR: StockValidator()}, kit)
     await crew.prepare()
     return crew
 
 
-def files_in(options: RunOptions) -> list[File]:
+def list_files(options: RunOptions) -> list[InputFile]:
     files = options.get("files", ())
     return [files] if isinstance(files, str | PathLike | Artifact) else list(files)
 
 
-def inputs_in(options: RunOptions) -> list[Given]:
-    return read_inputs(options.get("inputs", {}), files_in(options))
+def load_inputs(options: RunOptions) -> list[Given]:
+    return read_inputs(options.get("inputs", {}), list_files(options))
 
 
 async def _parse_documents(inputs: Sequence[Given]) -> None:
     """Parse documents in a thread, or compiling the team would parse them on the event loop."""
-    await read_ahead(given.artifact for given in inputs if given.artifact and given.as_text)
+    await preload_documents(given.artifact for given in inputs if given.artifact and given.as_text)
 
 
 def _asked(goal: str, options: RunOptions) -> Asked:

@@ -18,43 +18,43 @@ from pydantic import (
 from moothall import checks as stock
 from moothall.checks.check import Check
 from moothall.checks.registry import Checks
-from moothall.errors import SetupError, choices
-from moothall.models.spec import Ladder
-from moothall.privacy.kinds import Kinds
+from moothall.errors import SetupError, suggest_name
+from moothall.models.spec import ModelLadder
+from moothall.privacy.kinds import RedactionKinds
 from moothall.protocol.cards import Examples
 from moothall.protocol.directory import Input
 from moothall.protocol.flow import Flow
 from moothall.protocol.spending import Budget
 from moothall.reading.options import Options, written_as
 from moothall.reading.paths import ExistingPath
-from moothall.reading.problems import Misplaced, refuse_unknown_keys
-from moothall.reading.schemas import require_schema
-from moothall.rules.flows import FLOWS, Cast
+from moothall.reading.problems import NestedProblem, require_known_keys
+from moothall.reading.schemas import validate_schema
+from moothall.rules.flows import FLOWS, FlowOptions
 from moothall.sandbox.choice import Sandbox
 from moothall.teams import graph
-from moothall.teams.members import Members, OnHub, Teammate, as_member
+from moothall.teams.members import HubMember, LocalMember, Members, as_member
 
 _FLOWS = (*FLOWS, "graph")
 _OWN_OPTIONS = {"steps": "graph", "pick": "competitive", "quorum": "distributed"}
 
 
-def _limits(given: Any) -> Any:
-    refuse_unknown_keys(given, Budget.model_fields)
+def _parse_budget(given: Any) -> Any:
+    require_known_keys(given, Budget.model_fields)
     return given or {}
 
 
-def _input(given: Any) -> Any:
-    refuse_unknown_keys(given, Input.model_fields)
+def _parse_input(given: Any) -> Any:
+    require_known_keys(given, Input.model_fields)
     if isinstance(given, dict) and isinstance(given.get("default"), int | float):
         return {**given, "default": str(given["default"])}
     return {"description": given} if isinstance(given, str) else given or {}
 
 
-Limits = Annotated[Budget, BeforeValidator(_limits)]
+BudgetOption = Annotated[Budget, BeforeValidator(_parse_budget)]
 
 
-def _sub_teams(members: list[Teammate | OnHub]) -> list["TeamSpec"]:
-    return [member.blueprint.spec for member in members if hasattr(member, "blueprint")]
+def _sub_teams(members: list[LocalMember | HubMember]) -> list["TeamSpec"]:
+    return [member.blueprint.spec for member in members if hasattr(member, "loaded")]
 
 
 class Sample(Options):
@@ -81,11 +81,11 @@ class TeamSpec(Options):
     """Up to 50 tasks that it is good for. Search learns from them."""
     goal: str = ""
     """Used when a run names no goal. `{name}` stands for that input."""
-    inputs: dict[str, Annotated[Input, BeforeValidator(_input, str | Input)]] = {}
+    inputs: dict[str, Annotated[Input, BeforeValidator(_parse_input, str | Input)]] = {}
     """What it takes besides the goal, by name. A team that declares none takes any."""
     sample: Sample | None = None
     """What `run --sample` tries the team on."""
-    model: Ladder | None = None
+    model: ModelLadder | None = None
     """For agents and judges that name none. By default MOOTHALL_MODEL, else the first agent's, else
     `local`."""
     agents: Members
@@ -111,7 +111,7 @@ class TeamSpec(Options):
     pydantic model or any other type."""
     attempts: PositiveInt = 4
     """Drafts for each task or step."""
-    budget: Limits = Budget()
+    budget: BudgetOption = Budget()
     """For each room."""
     patience: PositiveFloat = 300
     """Seconds that work waits for a member that is offline."""
@@ -121,30 +121,30 @@ class TeamSpec(Options):
     """How many idle messages end the talk, or 0 for never."""
     sandbox: Sandbox = "auto"
     """The isolation under which drafts and scripts run."""
-    redact: Kinds = ()
+    redact: RedactionKinds = ()
     """What to replace with placeholders before any model or log sees it."""
 
     @property
-    def every_check(self) -> list[tuple[str | None, Check]]:
+    def all_checks(self) -> list[tuple[str | None, Check]]:
         """Each with its step, if it is not the whole team's."""
         steps = ((name, check) for name, step in self.steps.items() for check in step.checks)
         return [*((None, check) for check in self.checks), *steps]
 
     @property
     def speakers(self) -> list[str]:
-        validators = {self.validator_of(check) for _, check in self.every_check}
+        validators = {self.validator_of(check) for _, check in self.all_checks}
         return [name for name in self.agents if name not in validators]
 
     @property
-    def authors(self) -> list[Teammate | OnHub]:
+    def authors(self) -> list[LocalMember | HubMember]:
         """All who may write a draft, in sub-teams too."""
         own = [*(self.agents[name] for name in self.speakers), *self.reserves.values()]
         return [*own, *(agent for team in _sub_teams(own) for agent in team.authors)]
 
     @property
-    def checkers(self) -> list[Teammate | OnHub]:
+    def checkers(self) -> list[LocalMember | HubMember]:
         """All who have a hand in a verdict."""
-        named = (c.validator for _, c in self.every_check if isinstance(c, stock.Agent))
+        named = (c.validator for _, c in self.all_checks if isinstance(c, stock.Agent))
         own = [self.agents[v] if isinstance(v, str) else as_member(v) for v in named]
         return [*own, *(a for team in _sub_teams(own) for a in (*team.authors, *team.checkers))]
 
@@ -158,15 +158,15 @@ class TeamSpec(Options):
         own = (name for name, member in self.agents.items() if member in (agent, check.validator))
         return next(own, agent.card.name)
 
-    def table(self, handles: Mapping[str, str], checks: Mapping[str, list[str]]) -> Flow:
+    def build_flow(self, handles: Mapping[str, str], checks: Mapping[str, list[str]]) -> Flow:
         """`checks` holds the names of each step's own."""
         if self.steps:
-            return graph.table(self.steps, handles, checks)
+            return graph.build_flow(self.steps, handles, checks)
         speakers = [handles[name] for name in self.speakers]
         if not speakers:
             raise SetupError("Every agent is a validator. No agent can check its own drafts.")
         ranker = None if self.pick in ("first", "vote") else handles[self.pick]
-        return FLOWS[self.flow](Cast(speakers, ranker or self.pick, self.quorum))
+        return FLOWS[self.flow](FlowOptions(speakers, ranker or self.pick, self.quorum))
 
     @model_validator(mode="before")
     @classmethod
@@ -177,14 +177,14 @@ class TeamSpec(Options):
     @classmethod
     def _is_known(cls, flow: str) -> str:
         if flow not in _FLOWS:
-            raise ValueError(f"Unknown flow '{flow}'. {choices(flow, _FLOWS)}")
+            raise ValueError(f"Unknown flow '{flow}'. {suggest_name(flow, _FLOWS)}")
         return flow
 
     @field_validator("output")
     @classmethod
     def _is_a_shape(cls, output: Any) -> Any:
         if isinstance(output, dict | str | list):
-            return require_schema(output)
+            return validate_schema(output)
         try:
             TypeAdapter(output).json_schema()
         except PydanticUserError:
@@ -194,37 +194,39 @@ class TeamSpec(Options):
     @model_validator(mode="after")
     def _fits_together(self) -> Self:
         for position, check in enumerate(self.checks):
-            if problem := self._misfit(check):
-                raise Misplaced(["checks", position], problem)
+            if problem := self._check_problem(check):
+                raise NestedProblem(["checks", position], problem)
         for name, step in self.steps.items():
             for position, check in enumerate(step.checks):
                 scoped = check.scope != "answers" and "A step's check takes no `scope`. Remove it."
-                if problem := scoped or self._misfit(check):
-                    raise Misplaced(["steps", name, "checks", position], problem)
+                if problem := scoped or self._check_problem(check):
+                    raise NestedProblem(["steps", name, "checks", position], problem)
         if self.checks and all(check.scope == "tasks" for check in self.checks):
-            raise Misplaced(["checks"], "Nothing would check the answer. Add a check for it.")
+            raise NestedProblem(["checks"], "Nothing would check the answer. Add a check for it.")
         for name, wanted in self.inputs.items():
             fits = wanted.holds_back in self.inputs and wanted.hidden and not wanted.required
             if wanted.holds_back and not fits:
                 remedy = "Name a declared input, and set `hidden: true` and `required: false`."
-                raise Misplaced(["inputs", name], f"This input cannot hold tests back. {remedy}")
+                raise NestedProblem(
+                    ["inputs", name], f"This input cannot hold tests back. {remedy}"
+                )
         self._require_fitting_options()
         if both := [agent for agent in self.authors if agent in self.checkers]:
             why = f"{both[0].card.name} would check its own drafts."
-            raise Misplaced(["agents"], f"{why} Name another validator.")
+            raise NestedProblem(["agents"], f"{why} Name another validator.")
         try:
             if self.steps:
-                graph.vet(self.steps, self.speakers)
-            flow = self.table({name: f"agent-{n}" for n, name in enumerate(self.agents)}, {})
-        except Misplaced as error:
-            raise Misplaced(["steps", *error.where], str(error)) from None
+                graph.validate_steps(self.steps, self.speakers)
+            flow = self.build_flow({name: f"agent-{n}" for n, name in enumerate(self.agents)}, {})
+        except NestedProblem as error:
+            raise NestedProblem(["steps", *error.where], str(error)) from None
         except SetupError as error:
-            raise Misplaced(["agents"], str(error)) from None
+            raise NestedProblem(["agents"], str(error)) from None
         talks = any("say" in step.on and not step.speakers for step in flow.steps.values())
         assigns = any("assign" in step.on for step in flow.steps.values())
         if (self.reserves or self.recruits) and not (talks or assigns):
             key = "reserves" if self.reserves else "recruits"
-            raise Misplaced(
+            raise NestedProblem(
                 [key], f"The {self.flow} flow has no part for newcomers. Remove `{key}`."
             )
         return self
@@ -232,27 +234,31 @@ class TeamSpec(Options):
     def _require_fitting_options(self) -> None:
         for option, flow in _OWN_OPTIONS.items():
             if option in self.model_fields_set and self.flow != flow:
-                raise Misplaced([option], f"`{option}` is for `flow: {flow}`. Change either.")
+                raise NestedProblem([option], f"`{option}` is for `flow: {flow}`. Change either.")
         if self.flow == "graph" and not self.steps:
-            raise Misplaced(["flow"], "A graph needs `steps`. Add them.")
+            raise NestedProblem(["flow"], "A graph needs `steps`. Add them.")
         if self.pick not in (known := ["first", "vote", *self.speakers]):
-            raise Misplaced(["pick"], f"Cannot pick by '{self.pick}'. {choices(self.pick, known)}")
+            raise NestedProblem(
+                ["pick"], f"Cannot pick by '{self.pick}'. {suggest_name(self.pick, known)}"
+            )
         most = len(self.speakers) + len(self.reserves) + self.recruits
         if isinstance(self.quorum, int) and self.quorum > most:
-            raise Misplaced(["quorum"], f"Only {most} could back a conclusion. Lower `quorum`.")
+            raise NestedProblem(["quorum"], f"Only {most} could back a conclusion. Lower `quorum`.")
         if twice := self.agents.keys() & self.reserves.keys():
-            raise Misplaced(["reserves", min(twice)], f"{min(twice)} is a member. Name it once.")
+            raise NestedProblem(
+                ["reserves", min(twice)], f"{min(twice)} is a member. Name it once."
+            )
 
-    def _misfit(self, check: Check) -> str | None:
+    def _check_problem(self, check: Check) -> str | None:
         if check.by:
             try:
-                OnHub(hub=check.by)
+                HubMember(hub=check.by)
                 check.terms()
             except SetupError as error:
                 return str(error)
         if isinstance(check, stock.Agent) and isinstance(name := check.validator, str):
             if name not in self.agents:
-                return f"No agent is named '{name}'. {choices(name, self.agents)}"
+                return f"No agent is named '{name}'. {suggest_name(name, self.agents)}"
         elif check.reads is not None:
             if (wanted := self.inputs.get(check.reads)) is None:
                 return f"The input '{check.reads}' is not declared. Add it under `inputs`."

@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import AsyncIterator, Callable, Coroutine
 
-from moothall.client.client import Listener
+from moothall.client.client import EventListener
 from moothall.errors import MoothallError
 from moothall.protocol.events import Event
 from moothall.protocol.notices import Delta
@@ -14,7 +14,7 @@ class Stream:
     """Iterate over it to run the room. Leaving early interrupts the room, which can be resumed."""
 
     def __init__(
-        self, run: Callable[[Listener], Coroutine[None, None, Result]], deltas: bool
+        self, run: Callable[[EventListener], Coroutine[None, None, Result]], deltas: bool
     ) -> None:
         self._run, self._deltas = run, deltas
         self._result: Result | None = None

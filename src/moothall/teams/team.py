@@ -6,23 +6,23 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, Literal, Self, Unpack, cast
 
-from moothall.client.address import Address
-from moothall.client.client import Listener
-from moothall.client.kit import Kit
+from moothall.client.address import HubAddress
+from moothall.client.client import EventListener
+from moothall.client.kit import RunResources
 from moothall.client.work import Work
 from moothall.errors import SetupError
 from moothall.models.spec import ModelChoice
 from moothall.protocol.cards import Card, handle_for
 from moothall.protocol.results import Result
-from moothall.rules.diagram import mermaid
+from moothall.rules.diagram import to_mermaid
 from moothall.sandbox.choice import Sandbox
 from moothall.teams import nesting, runs
-from moothall.teams.attending import Attendant, Replier
-from moothall.teams.blueprint import Blueprint
+from moothall.teams.attending import QuestionHandler, RoomFollower
+from moothall.teams.blueprint import LoadedTeam
 from moothall.teams.runs import RunOptions
 from moothall.teams.spec import TeamSpec
 from moothall.teams.stream import Stream
-from moothall.threads import run_apart, run_on
+from moothall.threads import run_blocking, run_on_loop
 
 
 class Team:
@@ -79,33 +79,33 @@ class Team:
             redact=redact,
             **{key: value for key, value in optional.items() if value is not None},
         )
-        self.blueprint = Blueprint(spec)
+        self.loaded = LoadedTeam(spec)
 
     @classmethod
-    def of(cls, blueprint: Blueprint) -> Self:
+    def from_loaded(cls, blueprint: LoadedTeam) -> Self:
         team = cls.__new__(cls)
-        team.blueprint = blueprint
+        team.loaded = blueprint
         return team
 
     @classmethod
     def load(cls, team: str | Path, *, model: ModelChoice | None = None) -> Self:
         """The team of a team file or a template. `model` replaces every model that it names."""
-        return cls.of(Blueprint.read(team, model))
+        return cls.from_loaded(LoadedTeam.read(team, model))
 
     @property
     def name(self) -> str:
-        return self.blueprint.spec.name
+        return self.loaded.spec.name
 
     def mermaid(self) -> str:
         """Its flow as a Mermaid flowchart."""
-        return mermaid(self.blueprint.line_up(None).charter)
+        return to_mermaid(self.loaded.compile(None).charter)
 
     async def run(
         self,
         goal: str = "",
         *,
-        on_event: Listener | None = None,
-        on_question: Replier | None = None,
+        on_event: EventListener | None = None,
+        on_question: QuestionHandler | None = None,
         parent: Work | None = None,
         **options: Unpack[RunOptions],
     ) -> Result:
@@ -116,28 +116,28 @@ class Team:
         if unknown := options.keys() - RunOptions.__annotations__.keys():
             raise TypeError(f"run() got an unexpected keyword argument '{min(unknown)}'")
         if parent:
-            child = nesting.run(self.blueprint, goal, options, parent)
-            return cast(Result, await run_on(parent.line.loop, child))
-        address = Address.find(options.get("hub"), options.get("token"))
-        attendant = Attendant(on_event, on_question)
-        return await runs.run(self.blueprint, goal, options, address, attendant)
+            child = nesting.run_child_room(self.loaded, goal, options, parent)
+            return cast(Result, await run_on_loop(parent.context.loop, child))
+        address = HubAddress.find(options.get("hub"), options.get("token"))
+        attendant = RoomFollower(on_event, on_question)
+        return await runs.run_team(self.loaded, goal, options, address, attendant)
 
     def run_sync(
         self,
         goal: str = "",
         *,
-        on_event: Listener | None = None,
-        on_question: Replier | None = None,
+        on_event: EventListener | None = None,
+        on_question: QuestionHandler | None = None,
         parent: Work | None = None,
         **options: Unpack[RunOptions],
     ) -> Result:
         """`run`, for code that is not async."""
         with suppress(RuntimeError):  # no loop is running here
-            if parent and asyncio.get_running_loop() is parent.line.loop:
+            if parent and asyncio.get_running_loop() is parent.context.loop:
                 raise SetupError(
                     "In an async function, open a child room with `await team.run(…)`."
                 )
-        return run_apart(
+        return run_blocking(
             self.run(goal, on_event=on_event, on_question=on_question, parent=parent, **options)
         )
 
@@ -156,24 +156,26 @@ class Team:
         force: bool = False,
         hub: str | None = None,
         token: str | None = None,
-        on_event: Listener | None = None,
-        on_question: Replier | None = None,
+        on_event: EventListener | None = None,
+        on_question: QuestionHandler | None = None,
     ) -> Result:
         """Carry a room on, repeating no recorded model call. A finished one just gives its result.
 
         `reply` answers its oldest question. `budget` sets new totals. `force` goes on although the
         team has changed.
         """
-        address, attendant = Address.find(hub, token), Attendant(on_event, on_question)
-        own = self.blueprint
-        result = await runs.resume(lambda _: own, room, budget, force, reply, address, attendant)
-        return own.typed(result)
+        address, attendant = HubAddress.find(hub, token), RoomFollower(on_event, on_question)
+        own = self.loaded
+        result = await runs.resume_room(
+            lambda _: own, room, budget, force, reply, address, attendant
+        )
+        return own.with_typed_data(result)
 
     # A team is also an agent.
 
     @property
     def card(self) -> Card:
-        spec = self.blueprint.spec
+        spec = self.loaded.spec
         return Card(
             handle=handle_for(spec.name),
             name=spec.name,
@@ -184,10 +186,10 @@ class Team:
         )
 
     def fingerprint(self) -> object:
-        return self.blueprint.line_up(None).charter.source
+        return self.loaded.compile(None).charter.source
 
-    async def prepare(self, kit: Kit) -> None:
+    async def prepare(self, kit: RunResources) -> None:
         """Its own room prepares its members."""
 
     async def perform(self, work: Work) -> object:
-        return await nesting.answer(self.blueprint, work)
+        return await nesting.perform_as_member(self.loaded, work)

@@ -6,7 +6,7 @@ import os
 import traceback
 from datetime import UTC, datetime
 
-events = logging.getLogger("moothall.events")
+event_log = logging.getLogger("moothall.events")
 """A line for each stored event's envelope, which holds no content."""
 
 
@@ -26,16 +26,16 @@ class _Json(logging.Formatter):
         return json.dumps(line)
 
 
-def start(service: str, level: int = logging.INFO) -> None:
+def configure(service: str, level: int = logging.INFO) -> None:
     """For a process that is Moothall's own: set up its log, and its traces if they are wanted."""
     log, handler = logging.getLogger("moothall"), logging.StreamHandler()
     log.addHandler(handler)
     log.setLevel(logging.DEBUG if os.environ.get("MOOTHALL_DEBUG") else level)
     log.propagate = False
-    events.disabled = os.environ.get("MOOTHALL_LOG", "").lower() != "json"
-    if not events.disabled:
+    event_log.disabled = os.environ.get("MOOTHALL_LOG", "").lower() != "json"
+    if not event_log.disabled:
         handler.setFormatter(_Json())
     if any(os.environ.get(f"OTEL_EXPORTER_OTLP{signal}_ENDPOINT") for signal in ("", "_TRACES")):
         from moothall.telemetry import traces
 
-        traces.export(service)
+        traces.start_exporting(service)

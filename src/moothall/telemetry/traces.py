@@ -18,7 +18,7 @@ _tracer = trace.get_tracer("moothall")
 """That of the program around us, unless `export` is called."""
 
 
-def export(service: str) -> None:
+def start_exporting(service: str) -> None:
     """Send this process's spans to the collector that the usual variables name."""
     global _tracer
     if not (find_spec("opentelemetry.exporter") and find_spec("opentelemetry.sdk")):
@@ -48,7 +48,7 @@ def wants_content(span: Span) -> bool:
     return span.is_recording() and wish in ("true", "span_only", "span_and_event")
 
 
-def operation(
+def operation_span(
     name: str, subject: str, attributes: dict[str, str], parent: str | None = None
 ) -> AbstractContextManager[Span]:
     """`attributes` are named without their `gen_ai.`"""
@@ -73,11 +73,11 @@ def _operation(
         try:
             yield span
         except Exception as error:
-            fail(span, type(error).__name__)
+            mark_failed(span, type(error).__name__)
             raise
 
 
-def fail(span: Span, kind: str) -> None:
+def mark_failed(span: Span, kind: str) -> None:
     span.set_attribute("error.type", kind)
     span.set_status(StatusCode.ERROR)
 
@@ -98,7 +98,7 @@ class RoomSpan:
     def end(self, status: str) -> None:
         self._span.set_attribute("moothall.status", status)
         if status not in ("running", "waiting", "delivered", "cancelled"):
-            fail(self._span, status)
+            mark_failed(self._span, status)
         self._span.end()
 
 

@@ -7,12 +7,12 @@ from typing import ClassVar
 
 from pydantic import Field
 
-from moothall.client.kit import Kit
+from moothall.client.kit import RunResources
 from moothall.client.work import Work
 from moothall.errors import SetupError
 from moothall.protocol.content import Artifact
 from moothall.protocol.limits import MB
-from moothall.reading.office import text_in
+from moothall.reading.office import artifact_text
 from moothall.reading.paths import ExistingPath
 from moothall.reading.text import decode, is_document
 from moothall.tools.tool import Action, Tool
@@ -30,7 +30,7 @@ class Files(Tool):
     write: bool = False
     """The model may also write text files."""
 
-    async def prepare(self, kit: Kit) -> None:
+    async def prepare(self, kit: RunResources) -> None:
         if not self.folder.is_dir():
             raise SetupError(f"{self.folder} is no folder. Give the files tool one.")
 
@@ -49,7 +49,7 @@ class Files(Tool):
         if not (file := self._path(path)).is_file() or file.stat().st_size > _MOST_MB * MB:
             raise ValueError(f"{path} is no file of at most {_MOST_MB} MB.")
         if is_document(content := file.read_bytes()):
-            return text_in(Artifact.read(file))
+            return artifact_text(Artifact.read(file))
         if (text := decode(content)) is None:
             raise ValueError(f"{path} is not text.")
         return text

@@ -6,9 +6,9 @@ from typing import Any, ClassVar, Self
 from pydantic import Field, ValidationInfo, field_validator, model_validator
 
 from moothall.client.work import Work
-from moothall.reading.paths import folder_of
+from moothall.reading.paths import base_folder
 from moothall.reading.sources import source_digest
-from moothall.reading.symbols import load_symbol
+from moothall.reading.symbols import load_object
 from moothall.tools.tool import Action, Tool
 
 
@@ -26,7 +26,7 @@ class Function(Tool):
     @field_validator("function", mode="before")
     @classmethod
     def _loaded(cls, function: Any, info: ValidationInfo) -> Any:
-        return load_symbol(function, folder_of(info)) if isinstance(function, str) else function
+        return load_object(function, base_folder(info)) if isinstance(function, str) else function
 
     @model_validator(mode="after")
     def _validate_options(self) -> Self:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, ClassVar
 
 from pydantic import Field
 
-from moothall.client.kit import Kit
+from moothall.client.kit import RunResources
 from moothall.client.work import Work
 from moothall.errors import SetupError
 from moothall.protocol.content import Artifact
@@ -16,7 +16,7 @@ from moothall.protocol.uses import Source
 from moothall.reading.options import OneOrMore
 from moothall.reading.paths import ExistingPath
 from moothall.settings import Settings
-from moothall.threads import in_thread
+from moothall.threads import run_in_thread
 from moothall.tools.tool import Action, Tool, ToolError
 
 if TYPE_CHECKING:
@@ -38,30 +38,30 @@ class Knowledge(Tool):
     def needs_originals(self) -> bool:
         return bool(self.folders)
 
-    async def prepare(self, kit: Kit) -> None:
-        from moothall.memory.folders import library_of
+    async def prepare(self, kit: RunResources) -> None:
+        from moothall.memory.folders import open_library
 
         names = [folder.resolve().name for folder in self.folders]
         if twice := next((name for name in names if names.count(name) > 1), None):
             raise SetupError(f"Two knowledge folders are named {twice}. Name the one above them.")
-        await in_thread(library_of(self.folders, sealed=bool(kit.redact)).refresh)
+        await run_in_thread(open_library(self.folders, sealed=bool(kit.redact)).refresh)
 
     async def actions(self, work: Work) -> Sequence[Action]:
-        from moothall.memory.folders import is_readable, library_of
-        from moothall.search.embedder import vectors_of
+        from moothall.memory.folders import may_be_document, open_library
+        from moothall.search.embedder import embed_texts
 
-        theirs = tuple(file for file in work.artifacts if is_readable(file.name))
+        theirs = tuple(file for file in work.artifacts if may_be_document(file.name))
         if not (theirs or self.folders):
             return []
-        given = await in_thread(_library_of, theirs, Settings().embeddings)
+        given = await run_in_thread(_library_of, theirs, Settings().embeddings)
 
         def search_documents(query: str) -> list[Source | str]:
             """Search the documents for passages. Cite one by its [name]."""
-            [vector] = vectors_of([query])
-            own = library_of(self.folders, sealed=bool(work.meter.kit.redact))
+            [vector] = embed_texts([query])
+            own = open_library(self.folders, sealed=bool(work.meter.resources.redact))
             libraries = (own, given)
             found = (library.search(query, vector, self.passages) for library in libraries)
-            best = islice(heapq.merge(*found, key=lambda hit: -hit.fit), self.passages)
+            best = islice(heapq.merge(*found, key=lambda hit: -hit.relevance), self.passages)
             skipped = [name for library in libraries for name in library.skipped]
             more = " and others" * (len(skipped) > _MOST_NAMED)
             remarks = [f"Not searched, as unreadable: {', '.join(skipped[:_MOST_NAMED])}{more}."]
@@ -78,12 +78,12 @@ class Knowledge(Tool):
 @lru_cache(4)
 def _library_of(files: tuple[Artifact, ...], model: str) -> "Library":
     """An asker's files are indexed in memory, so that nothing of them stays on this machine."""
-    from moothall.memory.library import Document, Library
+    from moothall.memory.library import EmbeddedDocument, Library
 
     library = Library()
     for file in files:
         try:
-            library.put(file.name, Document.read(file.name, file.content))
+            library.put(file.name, EmbeddedDocument.read(file.name, file.content))
         except SetupError as error:
             library.skipped[file.name] = str(error)
     return library

@@ -15,19 +15,19 @@ from pydantic import (
     model_validator,
 )
 
-from moothall.client.kit import Kit
+from moothall.client.kit import RunResources
 from moothall.client.work import Work
-from moothall.errors import SetupError, choices, require_extra
+from moothall.errors import SetupError, require_extra, suggest_name
 from moothall.protocol.docstrings import describe_fields
-from moothall.reading.documents import Document
+from moothall.reading.documents import YamlFile
 from moothall.reading.options import OneOrMore, Options
-from moothall.reading.paths import folder_of
+from moothall.reading.paths import base_folder
 from moothall.tools.tool import Action, Tool
 
 if TYPE_CHECKING:
-    from moothall.tools.mcp_link import Connection
+    from moothall.tools.mcp_link import McpConnection
 
-EDITORS_OWN = ("autoApprove", "alwaysAllow", "description", "timeout", "trust")
+EDITOR_ONLY_KEYS = ("autoApprove", "alwaysAllow", "description", "timeout", "trust")
 
 
 def _spelt(value: object) -> object:
@@ -36,10 +36,10 @@ def _spelt(value: object) -> object:
 
 def _allow_editors_keys(schema: dict[str, Any], server: type) -> None:
     describe_fields(schema, server)
-    schema["patternProperties"] = {f"^({'|'.join(EDITORS_OWN)}|transport)$": True}
+    schema["patternProperties"] = {f"^({'|'.join(EDITOR_ONLY_KEYS)}|transport)$": True}
 
 
-class Server(Options):
+class McpServerOptions(Options):
     """As editors write it. `${NAME}` and `${NAME:-DEFAULT}` come from the environment."""
 
     model_config = ConfigDict(json_schema_extra=_allow_editors_keys)
@@ -68,7 +68,7 @@ class Server(Options):
         return self
 
 
-def expanded(text: str) -> str:
+def expand_variables(text: str) -> str:
     """With ${NAME}, ${env:NAME} and ${NAME:-DEFAULT} filled in from the environment."""
 
     def value(match: re.Match[str]) -> str:
@@ -81,23 +81,27 @@ def expanded(text: str) -> str:
 
 def read_servers(given: Any, info: ValidationInfo) -> Any:
     """The block itself, or a file that holds one. Relative paths are from where it is written."""
-    folder = folder_of(info).absolute()
+    folder = base_folder(info).absolute()
     if isinstance(given, str | Path):
-        given, folder = Document(path := folder / Path(given).expanduser()).data, path.parent
+        given, folder = YamlFile(path := folder / Path(given).expanduser()).data, path.parent
     if not isinstance(given, Mapping):
         return given
     servers = {}
     for name, server in given.get("mcpServers", given).items():
         if isinstance(server, Mapping):
-            server = {key: value for key, value in server.items() if key not in EDITORS_OWN}
-            server["cwd"] = folder / Path(expanded(str(server.get("cwd", ".")))).expanduser()
+            server = {key: value for key, value in server.items() if key not in EDITOR_ONLY_KEYS}
+            server["cwd"] = (
+                folder / Path(expand_variables(str(server.get("cwd", ".")))).expanduser()
+            )
             if "transport" in server:
                 server["type"] = server.pop("transport")
         servers[name] = server
     return servers
 
 
-Servers = Annotated[dict[str, Server], BeforeValidator(read_servers, str | dict[str, Server])]
+Servers = Annotated[
+    dict[str, McpServerOptions], BeforeValidator(read_servers, str | dict[str, McpServerOptions])
+]
 
 
 class McpServers(Tool):
@@ -112,28 +116,30 @@ class McpServers(Tool):
     seconds: PositiveFloat = 120
     """For one use."""
 
-    async def prepare(self, kit: Kit) -> None:
-        names = [tool.name for link in self._links(kit) for tool in await link.tools()]
+    async def prepare(self, kit: RunResources) -> None:
+        names = [tool.name for link in self._links(kit) for tool in await link.list_tools()]
         if unknown := next((name for name in self.only if name not in names), None):
-            raise SetupError(f"No MCP server has the tool {unknown}. {choices(unknown, names)}")
+            raise SetupError(
+                f"No MCP server has the tool {unknown}. {suggest_name(unknown, names)}"
+            )
 
     async def actions(self, work: Work) -> Sequence[Action]:
         offered = [
             (link, tool)
-            for link in self._links(work.meter.kit)
-            for tool in await link.tools()
+            for link in self._links(work.meter.resources)
+            for tool in await link.list_tools()
             if not self.only or tool.name in self.only
         ]
         names = [tool.name for _, tool in offered]
         actions = []
         for link, tool in offered:
             name = f"{link.name}_{tool.name}" if names.count(tool.name) > 1 else tool.name
-            actions.append(link.action(tool, name, self.seconds))
+            actions.append(link.action_for(tool, name, self.seconds))
         return actions
 
-    def _links(self, kit: Kit) -> list["Connection"]:
+    def _links(self, kit: RunResources) -> list["McpConnection"]:
         require_extra("mcp", "mcp")
-        from moothall.tools.mcp_link import Connection
+        from moothall.tools.mcp_link import McpConnection
 
         wanted = {name: server for name, server in self.servers.items() if not server.disabled}
-        return [Connection.of(kit, name, server) for name, server in wanted.items()]
+        return [McpConnection.shared(kit, name, server) for name, server in wanted.items()]

@@ -6,40 +6,40 @@ from typing import Any
 import mcp
 from mcp import types
 
-from moothall.client.kit import Kit
-from moothall.errors import SetupError, describe
+from moothall.client.kit import RunResources
+from moothall.errors import SetupError, describe_error
 from moothall.protocol.content import Completion
-from moothall.tools.mcp import Server
-from moothall.tools.mcp_results import completion_of
-from moothall.tools.mcp_session import NotSent, Session
+from moothall.tools.mcp import McpServerOptions
+from moothall.tools.mcp_results import to_completion
+from moothall.tools.mcp_session import CallNotSent, McpSession
 from moothall.tools.tool import Action, ToolError
 
 
-class Connection:
-    def __init__(self, name: str, server: Server) -> None:
+class McpConnection:
+    def __init__(self, name: str, server: McpServerOptions) -> None:
         self.name = name
         self._server = server
         self._opening = asyncio.Lock()
-        self._sessions: list[Session] = []
+        self._sessions: list[McpSession] = []
         """The last is the current one. The others are closing."""
 
     @classmethod
-    def of(cls, kit: Kit, name: str, server: Server) -> "Connection":
-        if (key := f"mcp {name} {server!r}") not in kit.kept:
-            kit.kept[key] = new = cls(name, server)
+    def shared(cls, kit: RunResources, name: str, server: McpServerOptions) -> "McpConnection":
+        if (key := f"mcp {name} {server!r}") not in kit.cache:
+            kit.cache[key] = new = cls(name, server)
             kit.push_async_callback(new.close)
-        connection: Connection = kit.kept[key]
+        connection: McpConnection = kit.cache[key]
         return connection
 
-    async def tools(self) -> list[types.Tool]:
+    async def list_tools(self) -> list[types.Tool]:
         if not self._sessions:
             await self._session()
         return self._sessions[-1].tools
 
-    def action(self, tool: types.Tool, name: str, seconds: float) -> Action:
+    def action_for(self, tool: types.Tool, name: str, seconds: float) -> Action:
         hints = tool.annotations or types.ToolAnnotations()
         harmless = bool(hints.read_only_hint or hints.idempotent_hint)
-        safe_to_repeat = (NotSent, mcp.ConnectionClosedError) if harmless else (NotSent,)
+        safe_to_repeat = (CallNotSent, mcp.ConnectionClosedError) if harmless else (CallNotSent,)
 
         async def call(arguments: dict[str, Any]) -> types.CallToolResult:
             session = await self._session()
@@ -57,9 +57,9 @@ class Connection:
                 raise ToolError(
                     f"The MCP server {self.name} broke off. The use may have taken effect."
                 ) from None
-            except (mcp.MCPError, NotSent) as error:
+            except (mcp.MCPError, CallNotSent) as error:
                 raise ToolError(f"The MCP server {self.name}: {error}") from None
-            completion = completion_of(result)
+            completion = to_completion(result)
             if result.is_error:
                 raise ToolError(completion.text)
             return completion
@@ -70,20 +70,20 @@ class Connection:
     async def close(self) -> None:
         await asyncio.gather(*(session.close() for session in self._sessions))
 
-    async def _session(self) -> Session:
+    async def _session(self) -> McpSession:
         async with self._opening:
             if not (self._sessions and self._sessions[-1].is_usable):
                 new = await self._open()
                 self._sessions = [*(old for old in self._sessions if not old.is_closed), new]
             return self._sessions[-1]
 
-    async def _open(self) -> Session:
+    async def _open(self) -> McpSession:
         try:
-            return await Session.open(self._server)
+            return await McpSession.open(self._server)
         except SetupError:
             raise
         except Exception as error:
             raise SetupError(
-                f"The MCP server {self.name} cannot be reached ({describe(error):.200}). "
+                f"The MCP server {self.name} cannot be reached ({describe_error(error):.200}). "
                 "Check its entry in mcpServers, and its key in `headers` or `env`."
             ) from None

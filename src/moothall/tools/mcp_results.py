@@ -12,7 +12,7 @@ from moothall.protocol.media_types import extension_for
 from moothall.protocol.values import sha256
 
 
-def completion_of(result: types.CallToolResult) -> Completion:
+def to_completion(result: types.CallToolResult) -> Completion:
     """Pictures and other binary content become files."""
     texts, files = list[str](), dict[str, Artifact]()
     for block in result.content:

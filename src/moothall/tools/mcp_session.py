@@ -12,20 +12,20 @@ from mcp.client.sse import sse_client
 from mcp.client.streamable_http import streamable_http_client
 
 from moothall.protocol.limits import MB
-from moothall.tools.mcp import Server, expanded
+from moothall.tools.mcp import McpServerOptions, expand_variables
 
 _START_SECONDS = 120
 """`npx` and `uvx` may have to download the server first."""
 
 
-class NotSent(Exception):
+class CallNotSent(Exception):
     """The session was gone before a call reached its tool, so a new one may repeat it."""
 
 
-class Session:
+class McpSession:
     client: mcp.Client
 
-    def __init__(self, server: Server) -> None:
+    def __init__(self, server: McpServerOptions) -> None:
         self.tools: list[types.Tool] = []
         self._server = server
         self._uses = 0
@@ -36,7 +36,7 @@ class Session:
         self._holder = asyncio.create_task(self._hold())
 
     @classmethod
-    async def open(cls, server: Server) -> Self:
+    async def open(cls, server: McpServerOptions) -> Self:
         session = cls(server)
         try:
             async with asyncio.timeout(_START_SECONDS):
@@ -57,7 +57,7 @@ class Session:
     async def call(
         self, tool: str, arguments: dict[str, Any], seconds: float
     ) -> types.CallToolResult:
-        """Raises `NotSent` if the server cannot have acted, and otherwise the SDK's errors."""
+        """Raises `CallNotSent` if the server cannot have acted, and otherwise the SDK's errors."""
         self._uses += 1
         try:
             await self._require_open_stream(seconds)
@@ -67,7 +67,7 @@ class Session:
             if is_forgotten or error.code == types.CONNECTION_CLOSED:
                 self._is_retired = True
             if is_forgotten or isinstance(error.__cause__, httpx2.ConnectError):
-                raise NotSent(error) from None
+                raise CallNotSent(error) from None
             raise
         finally:
             self._uses -= 1
@@ -90,7 +90,7 @@ class Session:
                     await self.client.session.list_tools()
             except (mcp.ConnectionClosedError, TimeoutError) as error:
                 self._is_retired = True
-                raise NotSent(str(error) or "It does not answer") from None
+                raise CallNotSent(str(error) or "It does not answer") from None
 
     async def _hold(self) -> None:
         try:
@@ -112,13 +112,13 @@ class Session:
         server = self._server
         if server.command:
             return mcp.StdioServerParameters(
-                command=expanded(server.command),
-                args=[expanded(word) for word in server.args],
-                env={name: expanded(value) for name, value in server.env.items()},
+                command=expand_variables(server.command),
+                args=[expand_variables(word) for word in server.args],
+                env={name: expand_variables(value) for name, value in server.env.items()},
                 cwd=server.cwd,
             )
-        url = expanded(server.url or "")
-        headers = {name: expanded(value) for name, value in server.headers.items()}
+        url = expand_variables(server.url or "")
+        headers = {name: expand_variables(value) for name, value in server.headers.items()}
         if server.type == "sse":
             return sse_client(url, headers)
         http = httpx2.AsyncClient(

@@ -10,20 +10,20 @@ from typing import ClassVar, NamedTuple
 
 from pydantic import Field, PositiveFloat
 
-from moothall.client.crew import fetch
-from moothall.client.kit import Kit
+from moothall.client.crew import fetch_artifacts
+from moothall.client.kit import RunResources
 from moothall.client.work import Work
 from moothall.errors import SetupError
 from moothall.protocol.content import Artifact, Completion, FileName, is_file_name
 from moothall.reading.code import fenced_code
 from moothall.reading.options import OneOrMore
 from moothall.reading.paths import ExistingPath
-from moothall.reading.tables import Table, is_table, read_tables
+from moothall.reading.tables import Table, is_table_file, read_tables
 from moothall.reading.text import shorten
 from moothall.sandbox import interpreter
 from moothall.sandbox.program import Limits, Program
-from moothall.sandbox.run import run
-from moothall.threads import in_thread
+from moothall.sandbox.run import run_program
+from moothall.threads import run_in_thread
 from moothall.tools.tool import Action, Tool, ToolError
 
 _RUNNER = Path(__file__).with_name("runner.py")
@@ -36,12 +36,12 @@ class ScriptLimits(Limits):
     """Of what it prints, and of its files at a third more than their size."""
 
 
-class Folder(NamedTuple):
+class ScriptFolder(NamedTuple):
     files: dict[str, bytes]
     tables: dict[str, Table]
 
     @property
-    def emptied(self) -> dict[str, bytes]:
+    def with_empty_tables(self) -> dict[str, bytes]:
         """With no rows in its tables."""
         return self.files | {name: table.as_csv(0).encode() for name, table in self.tables.items()}
 
@@ -55,17 +55,19 @@ class Folder(NamedTuple):
         return "\n".join(lines)
 
 
-def folder_of(given: Iterable[Artifact], *, raw: bool = False) -> Folder:
+def build_script_folder(given: Iterable[Artifact], *, raw: bool = False) -> ScriptFolder:
     """Each table becomes a plain CSV file, so that a script need not guess how it was saved."""
     files, tables = {file.name: file.content for file in given}, dict[str, Table]()
-    for name in [] if raw else [name for name in files if is_table(name)]:
+    for name in [] if raw else [name for name in files if is_table_file(name)]:
         for number, table in enumerate(read_tables(name, files[name])):
             plain = str(PurePosixPath(name).with_name(f"{table.name}.csv"))
             plain = name if number == 0 and name.lower().endswith(".csv") else plain
             if plain != name and (plain in files or plain in tables):
                 plain = f"{name}.{table.name}.csv"
             tables[plain] = table
-    return Folder(files | {name: table.as_csv().encode() for name, table in tables.items()}, tables)
+    return ScriptFolder(
+        files | {name: table.as_csv().encode() for name, table in tables.items()}, tables
+    )
 
 
 class Python(Tool):
@@ -84,7 +86,7 @@ class Python(Tool):
     limits: ScriptLimits = Field(default_factory=ScriptLimits)
     """For each run."""
 
-    async def prepare(self, kit: Kit) -> None:
+    async def prepare(self, kit: RunResources) -> None:
         if kit.isolation == "monty":
             raise SetupError(
                 "Scripts cannot run in Monty. Start Docker or Podman, or set `sandbox: none`."
@@ -92,22 +94,24 @@ class Python(Tool):
         python = await interpreter.find(self.interpreter, kit.isolation)
         if missing := [name for name in self.needs if name not in python.modules]:
             raise SetupError(
-                f"The python tool needs {', '.join(missing)}. {python.remedy(missing)}"
+                f"The python tool needs {', '.join(missing)}. {python.install_hint(missing)}"
             )
 
     async def actions(self, work: Work) -> Sequence[Action]:
-        folder = await in_thread(lambda: folder_of(work.artifacts, raw=self.raw))
+        folder = await run_in_thread(lambda: build_script_folder(work.artifacts, raw=self.raw))
         files = dict(folder.files)
         for use in () if self.saves else work.brief.uses:  # from before a pause or a crash
             if use.intent.tool == self.key and use.observation:
-                made = await fetch(work.line.client.hub, work.room, use.observation.artifacts)
+                made = await fetch_artifacts(
+                    work.context.client.hub, work.room, use.observation.artifacts
+                )
                 files |= {file.name: file.content for file in made}
 
         async def python(code: str) -> Completion:
             """Run a Python script, with no network, and see what it prints. Files that it writes,
             such as charts, go with your answer."""
             code = fenced_code(code) if code.lstrip().startswith("```") else code
-            ran = await self.run(code, files, work.meter.kit)
+            ran = await self.run(code, files, work.meter.resources)
             ran = replace(ran, text=ran.text or "It printed nothing.")
             if not self.saves:
                 files.update({file.name: file.content for file in ran.artifacts})
@@ -117,17 +121,17 @@ class Python(Tool):
 
         lasting = "Nothing" if self.saves else "Nothing else"
         more = f"{lasting} is kept for the next script.\n{folder}"
-        tables = [file for file in work.artifacts if is_table(file.name) and not self.raw]
+        tables = [file for file in work.artifacts if is_table_file(file.name) and not self.raw]
         return [Action(python, idempotent=True, more=more, holds=tables, afresh=bool(self.saves))]
 
-    async def run(self, code: str, files: Mapping[str, bytes], kit: Kit) -> Completion:
+    async def run(self, code: str, files: Mapping[str, bytes], kit: RunResources) -> Completion:
         mark = secrets.token_hex(16)
         python = await interpreter.find(self.interpreter, kit.isolation)
         command = (python.executable, "-I", "-c", _RUNNER.read_text("utf-8"), mark)
         program = Program(command, files, {}, code.encode(), self.interpreter, self.limits)
-        ended = await run(program, kit.isolation)
+        ended = await run_program(program, kit.isolation)
         printed, _, written = ended.output.partition(mark)
-        if ended.exceeded:
+        if ended.exceeded_limit:
             raise ToolError(f"It exceeded the limit of {ended.exceeded}. {printed[-2000:]}")
         if ended.code or not written:
             raise ToolError(f"It ended with {ended.code}.\n{printed}")

@@ -6,7 +6,7 @@ from pydantic import BeforeValidator, ValidationInfo
 from typing_extensions import TypeAliasType
 
 from moothall import tools
-from moothall.reading.entries import Symbol, described_as_entry, read_entry
+from moothall.reading.entries import Symbol, described_as_entry, parse_entry
 from moothall.reading.options import OneOrMore
 from moothall.tools.tool import Tool
 
@@ -25,7 +25,7 @@ def read_tool(given: Any, info: ValidationInfo) -> Tool:
         return given
     if callable(given) or (isinstance(given, str) and ".py:" in given):
         given = {tools.Function.key: given}
-    return read_entry(given, info, TOOLS, "tool")
+    return parse_entry(given, info, TOOLS, "tool")
 
 
 ToolEntry = TypeAliasType(

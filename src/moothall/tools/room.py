@@ -8,11 +8,11 @@ from pydantic import Field
 
 from moothall.client import state
 from moothall.client.work import Work
-from moothall.protocol.uses import Key
+from moothall.protocol.uses import StepKey
 from moothall.tools.tool import Action, Tool
 
 Scope = Literal["room", "team"]
-Stores = Mapping[str, state.State]
+Stores = Mapping[str, state.SharedState]
 
 
 class State(Tool):
@@ -24,7 +24,9 @@ class State(Tool):
     """What the model stores for the team is read out to every asker, and not only to this one."""
 
     async def actions(self, work: Work) -> Sequence[Action]:
-        team = state.State(work.line.client.hub, work.line.lease, "team", private=not self.shared)
+        team = state.SharedState(
+            work.context.client.hub, work.context.lease, "team", private=not self.shared
+        )
         stores = {"room": work.state, "team": team}
         return [
             Action(partial(function, stores=stores), idempotent=function is not compare_and_set)
@@ -42,18 +44,18 @@ class Ask(Tool):
         return [Action(ask_the_asker, idempotent=True)]
 
 
-async def get_state(key: Key, scope: Scope = "room", *, stores: Stores) -> object:
+async def get_state(key: StepKey, scope: Scope = "room", *, stores: Stores) -> object:
     """Read a key of the shared state. The team's state outlives this room."""
     return {key: await stores[scope].get(key)}
 
 
-async def set_state(key: Key, value: Any, scope: Scope = "room", *, stores: Stores) -> object:
+async def set_state(key: StepKey, value: Any, scope: Scope = "room", *, stores: Stores) -> object:
     """Set a key of the shared state to any JSON value."""
     return await stores[scope].set(key, value)
 
 
 async def compare_and_set(
-    key: Key, expected: Any, value: Any, scope: Scope = "room", *, stores: Stores
+    key: StepKey, expected: Any, value: Any, scope: Scope = "room", *, stores: Stores
 ) -> object:
     """Set a key only if it still holds the expected value, or null for none. False if not."""
     return await stores[scope].compare_and_set(key, expected, value)

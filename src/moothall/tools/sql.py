@@ -10,18 +10,18 @@ from typing import ClassVar
 
 from pydantic import Field
 
-from moothall.client.kit import Kit
+from moothall.client.kit import RunResources
 from moothall.client.work import Work
 from moothall.errors import SetupError
 from moothall.protocol.content import Artifact
 from moothall.reading.options import OneOrMore
 from moothall.reading.paths import ExistingPath
-from moothall.reading.tables import Table, is_table, read_tables
-from moothall.threads import in_thread
+from moothall.reading.tables import Table, is_table_file, read_tables
+from moothall.threads import run_in_thread
 from moothall.tools.tool import Action, Tool
 
-MOST_ROWS = 200
-SECONDS = 10
+MAX_ROWS = 200
+TIMEOUT_SECONDS = 10
 
 _QUOTED = re.compile(r"""'[^']*'|`[^`]*`|"((?:[^"]|"")*)\"""")
 _SQLITE = b"SQLite format 3\0"
@@ -32,7 +32,7 @@ _READING = (
     sqlite3.SQLITE_RECURSIVE,
 )
 
-Source = Path | Artifact
+DataFile = Path | Artifact
 
 
 class Sql(Tool):
@@ -47,26 +47,26 @@ class Sql(Tool):
     def needs_originals(self) -> bool:
         return bool(self.files)
 
-    async def prepare(self, kit: Kit) -> None:
-        await in_thread(_describe, self.files)
+    async def prepare(self, kit: RunResources) -> None:
+        await run_in_thread(_describe, self.files)
 
     async def actions(self, work: Work) -> Sequence[Action]:
         named = {path.name for path in self.files}
         theirs = [file for file in work.artifacts if _holds_tables(file) and file.name not in named]
-        sources: list[Source] = [*self.files, *theirs]
+        sources: list[DataFile] = [*self.files, *theirs]
 
         def sql(query: str) -> str:
             """Run one SQLite SELECT. Dates are text, like 2027-01-31."""
             return _query(sources, query)
 
-        tables = await in_thread(_describe, sources)
+        tables = await run_in_thread(_describe, sources)
         # Any other is an attachment like the rest: shown as text, or else it stops the room.
-        loaded = await in_thread(lambda: list(filter(_loads, theirs)))
+        loaded = await run_in_thread(lambda: list(filter(_loads, theirs)))
         return [Action(sql, idempotent=True, more=tables, holds=loaded)]
 
 
 def _holds_tables(file: Artifact) -> bool:
-    return is_table(file.name) or file.content.startswith(_SQLITE)
+    return is_table_file(file.name) or file.content.startswith(_SQLITE)
 
 
 def _loads(file: Artifact) -> bool:
@@ -76,11 +76,11 @@ def _loads(file: Artifact) -> bool:
         return False
 
 
-def _query(sources: Sequence[Source], query: str) -> str:
+def _query(sources: Sequence[DataFile], query: str) -> str:
     # SQLite takes a misspelt "name" for a string, and would sum it to 0. Not so a `name`.
     query = _QUOTED.sub(lambda m: m[0] if m[1] is None else _quoted(m[1].replace('""', '"')), query)
     with _database(sources) as (db, _):
-        deadline = time.monotonic() + SECONDS
+        deadline = time.monotonic() + TIMEOUT_SECONDS
         db.execute("SELECT * FROM json_each('[]'), json_tree('[]')")  # their first use is a write
         db.set_authorizer(
             lambda verb, *_: sqlite3.SQLITE_OK if verb in _READING else sqlite3.SQLITE_DENY
@@ -88,20 +88,20 @@ def _query(sources: Sequence[Source], query: str) -> str:
         db.set_progress_handler(lambda: time.monotonic() > deadline, 10_000)
         db.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, 1_000_000)
         try:
-            rows = (cursor := db.execute(query)).fetchmany(MOST_ROWS + 1)
+            rows = (cursor := db.execute(query)).fetchmany(MAX_ROWS + 1)
         except sqlite3.Error as error:
             advice = {
-                "interrupted": f"The query took over {SECONDS} seconds. Simplify it.",
+                "interrupted": f"The query took over {TIMEOUT_SECONDS} seconds. Simplify it.",
                 "not authorized": "The data is read-only. Use SELECT.",
                 "authorization denied": "The data is read-only. Use SELECT.",
             }
             raise ValueError(advice.get(str(error), str(error))) from None
     header = [column[0] for column in cursor.description or ()]
-    shown = Table("", header, rows, []).as_csv(MOST_ROWS)
-    return shown + f"[only the first {MOST_ROWS} rows]" * (len(rows) > MOST_ROWS)
+    shown = Table("", header, rows, []).as_csv(MAX_ROWS)
+    return shown + f"[only the first {MAX_ROWS} rows]" * (len(rows) > MAX_ROWS)
 
 
-def _describe(sources: Sequence[Source]) -> str:
+def _describe(sources: Sequence[DataFile]) -> str:
     with _database(sources) as (db, notes):
         listing = db.execute(
             "SELECT schema, name FROM pragma_table_list WHERE name NOT LIKE 'sqlite%'"
@@ -115,7 +115,7 @@ def _describe(sources: Sequence[Source]) -> str:
 
 
 @contextmanager
-def _database(sources: Sequence[Source]) -> Iterator[tuple[sqlite3.Connection, list[str]]]:
+def _database(sources: Sequence[DataFile]) -> Iterator[tuple[sqlite3.Connection, list[str]]]:
     """A named file that will not load is an error. One of the room's is left out, with a note."""
     notes: list[str] = []
     with closing(sqlite3.connect(":memory:", uri=True, isolation_level=None)) as db:
@@ -130,7 +130,7 @@ def _database(sources: Sequence[Source]) -> Iterator[tuple[sqlite3.Connection, l
         yield db, notes
 
 
-def _load(db: sqlite3.Connection, source: Source) -> list[str]:
+def _load(db: sqlite3.Connection, source: DataFile) -> list[str]:
     """Returns what its reader should know."""
     schema, notes = _identifier(Path(source.name).stem), list[str]()
     if isinstance(source, Path):

@@ -6,11 +6,11 @@ from decimal import Decimal
 from typing import NamedTuple
 
 from moothall.client import passages
-from moothall.client.work import Summary, Work
+from moothall.client.work import HistorySummary, Work
 from moothall.models.prompt import Passage, Prompt
 from moothall.models.spec import ModelSpec
 from moothall.reading.code import fenced_code
-from moothall.reading.quantities import quantities_in
+from moothall.reading.quantities import find_quantities
 
 _TRIES = 2
 """Each time that the work is offered."""
@@ -35,31 +35,33 @@ _EXAMPLE = (
 )
 
 
-class Sum(NamedTuple):
+class ScriptSolution(NamedTuple):
     script: str
     result: Decimal
 
 
-async def work_out(
+async def solve_by_script(
     work: Work,
     model: ModelSpec,
     problem: str,
     run: Callable[[str], Awaitable[str | None]],
     *,
     vary: bool,
-) -> Sum | None:
+) -> ScriptSolution | None:
     """From the problem alone, with no draft in view. `run` gives a script's output, if it works."""
     instruction = work.draft.instruction if work.draft else work.instruction
     wanted = Passage(f"{problem}\n{instruction}".strip(), whole=True)
-    materials = passages.materials(work, required=True)
+    materials = passages.input_materials(work, required=True)
     asked = (*_EXAMPLE, *materials, *_earlier_rooms(work), wanted)
     for number in range(1, len(work.brief.calls) + _TRIES + 1):
         prompt = Prompt(_TASK, asked, form="sums", vary=vary or number > 1)
         script = fenced_code(await work.meter.ask(model, prompt, f"draft script {number}"))
         # Unlike a writer's, a script's last number is its result, whatever came before.
-        if printed := quantities_in(await run(script) or ""):
+        if printed := find_quantities(await run(script) or ""):
             result = printed[-1].amount.value
-            return Sum(script, Decimal(f"{result:.15g}").normalize())  # without a float's noise
+            return ScriptSolution(
+                script, Decimal(f"{result:.15g}").normalize()
+            )  # without a float's noise
     return None
 
 
@@ -67,4 +69,4 @@ def _earlier_rooms(work: Work) -> Iterator[Passage]:
     """The conversation that the goal follows up on. What came after may give the result away."""
     goals = (place for place, message in enumerate(work.history) if message.kind == "goal")
     earlier = work.history[: max(goals, default=0)]
-    return passages.history(replace(work, history=earlier, summary=Summary()), "")
+    return passages.history_passages(replace(work, history=earlier, summary=HistorySummary()), "")

@@ -12,17 +12,17 @@ from typing import Annotated, Any, ClassVar, get_type_hints
 from pydantic import BaseModel, ConfigDict, Field, PydanticUserError, ValidationError, create_model
 from pydantic_core import to_jsonable_python
 
-from moothall.client.kit import Kit
+from moothall.client.kit import RunResources
 from moothall.client.work import Work
 from moothall.errors import SetupError
 from moothall.protocol.content import Artifact, Completion
 from moothall.protocol.uses import Observation, Source
 from moothall.protocol.values import JsonObject
-from moothall.reading.fingerprints import choices_in
+from moothall.reading.fingerprints import non_default_settings
 from moothall.reading.options import Options
 from moothall.reading.problems import first_problem
 from moothall.reading.text import shorten
-from moothall.threads import call
+from moothall.threads import call_user_function
 
 _MOST_KEPT = 1_000_000
 """Characters of an outcome."""
@@ -55,7 +55,7 @@ class Action:
         own = name or getattr(_unbound(function), "__name__", type(function).__name__)
         self.name = re.sub(r"[^\w-]", "_", own, flags=re.ASCII)[:64]
         self.description = f"{inspect.getdoc(_unbound(function)) or ''} {more}".strip()
-        self.idempotent, self.holds, self.afresh = idempotent, holds, afresh
+        self.idempotent, self.queried_files, self.replaces_files = idempotent, holds, afresh
         self._function, self._takes_any = function, schema is not None
         try:
             self._wants_work, self._arguments = _parameters(function, self.name)
@@ -116,9 +116,9 @@ def _unbound(function: Callable[..., Any]) -> Callable[..., Any]:
     return function.func if isinstance(function, partial) else function
 
 
-async def observe(key: str, bound: Callable[..., Any]) -> Observation:
+async def call_and_observe(key: str, bound: Callable[..., Any]) -> Observation:
     """The tool has had its effect by now, so no value is an error."""
-    value = await call(bound)
+    value = await call_user_function(bound)
     items = value if isinstance(value, list | tuple) else [value]
     if sources := tuple(item for item in items if isinstance(item, Source)):
         remarks = "\n".join(str(item) for item in items if not isinstance(item, Source))
@@ -137,7 +137,7 @@ async def observe(key: str, bound: Callable[..., Any]) -> Observation:
     return Observation(key=key, text=_kept(json.dumps(plain, ensure_ascii=False)))
 
 
-def failure(key: str, why: str) -> Observation:
+def failed_observation(key: str, why: str) -> Observation:
     return Observation(key=key, text=_kept(why), failed=True)
 
 
@@ -162,9 +162,9 @@ class Tool(Options):
         return self.sees_originals
 
     def fingerprint(self) -> object:
-        return [self.key, choices_in(self)]
+        return [self.key, non_default_settings(self)]
 
-    async def prepare(self, kit: Kit) -> None:
+    async def prepare(self, kit: RunResources) -> None:
         """Get ready, or raise a SetupError, before any room opens."""
 
     async def actions(self, work: Work) -> Sequence[Action]:

@@ -9,20 +9,27 @@ from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Self
 
 from moothall.client.approval import is_yes
-from moothall.client.crew import fetch
-from moothall.client.work import Asking, Work
-from moothall.errors import BudgetSpent, Refusal, SetupError, StoreError, choices, describe
+from moothall.client.crew import fetch_artifacts
+from moothall.client.work import AwaitingReply, Work
+from moothall.errors import (
+    BudgetSpent,
+    Refusal,
+    SetupError,
+    StoreError,
+    describe_error,
+    suggest_name,
+)
 from moothall.protocol import requests
 from moothall.protocol.content import Artifact
-from moothall.protocol.uses import PAGING, Intent, Observation, Source, Use
+from moothall.protocol.uses import PAGING_TOOLS, Observation, Source, ToolIntent, Use
 from moothall.protocol.values import Json, digest_of
 from moothall.telemetry import traces
-from moothall.threads import in_thread
-from moothall.tools.tool import Action, Tool, ToolError, failure, observe
+from moothall.threads import run_in_thread
+from moothall.tools.tool import Action, Tool, ToolError, call_and_observe, failed_observation
 
 log = logging.getLogger("moothall")
 
-SHOWN = 8000
+PAGE_CHARACTERS = 8000
 """Characters of an outcome that a model sees at a time."""
 
 
@@ -45,22 +52,25 @@ class _LongOutcome:
 async def _actions_of(tool: Tool, work: Work) -> Sequence[Action]:
     """One that gets originals in its arguments must find them in the room's files too."""
     actions = await tool.actions(work)
-    held = {file.digest for action in actions for file in action.holds}
-    if not (held and tool.needs_originals and work.line.redactor):
+    held = {file.digest for action in actions for file in action.queried_files}
+    if not (held and tool.needs_originals and work.context.redactor):
         return actions
-    files = [await work.line.restorer.file(f) if f.digest in held else f for f in work.artifacts]
+    files = [
+        await work.context.restorer.restore_file(f) if f.digest in held else f
+        for f in work.artifacts
+    ]
     seeing = await tool.actions(replace(work, artifacts=files))
     for action, blind in zip(seeing, actions, strict=True):
-        action.holds = blind.holds  # as the room knows them
+        action.queried_files = blind.queried_files  # as the room knows them
     return seeing
 
 
-def _spelt(intent: Intent) -> str:
+def _spelt(intent: ToolIntent) -> str:
     return f"{intent.tool}({json.dumps(intent.arguments, ensure_ascii=False)})"
 
 
 @dataclass(frozen=True)
-class Used:
+class ToolOutcome:
     """A use of a tool, as the model is told of it."""
 
     tool: str
@@ -69,7 +79,7 @@ class Used:
     failed: bool
     files: tuple[str, ...]
     sources: tuple[Source, ...]
-    whole: str
+    raw_text: str
     """The outcome itself, uncut and without our remarks."""
 
     def __str__(self) -> str:
@@ -84,12 +94,12 @@ class Toolbox:
         self, work: Work, held: dict[str, _Held], most_offered: int, most_shown: int
     ) -> None:
         self._work, self._held = work, held
-        self._most, self._most_shown = most_offered, min(most_shown, SHOWN)
+        self._most, self._most_shown = most_offered, min(most_shown, PAGE_CHARACTERS)
         self._offered = list(held)
         self._uses = {use.intent.key: use for use in work.brief.uses}
         self._made: Counter[str] = Counter()
         self._long: list[_LongOutcome] = []
-        self.in_view: set[str] = set()
+        self.shown_uses: set[str] = set()
         """The uses that the model's present conversation shows."""
         self.files: dict[str, Artifact] = {}
         """What the uses have made."""
@@ -102,7 +112,7 @@ class Toolbox:
         for tool in tools:
             for action in await _actions_of(tool, work):
                 new = _Held(action, tool.approval, tool.needs_originals, tool.syntax)
-                if action.name in PAGING:
+                if action.name in PAGING_TOOLS:
                     raise SetupError(f"Moothall has its own tool {action.name}. Rename yours.")
                 if held.setdefault(action.name, new) is not new:
                     raise SetupError(f"Two tools are named {action.name}. Remove or rename one.")
@@ -120,9 +130,11 @@ class Toolbox:
         return [self._held[name].action for name in self._offered]
 
     @property
-    def holds(self) -> frozenset[str]:
+    def queried_digests(self) -> frozenset[str]:
         """The digests of the files that are read through a tool."""
-        return frozenset(file.digest for held in self._held.values() for file in held.action.holds)
+        return frozenset(
+            file.digest for held in self._held.values() for file in held.action.queried_files
+        )
 
     @property
     def unseen(self) -> list[str]:
@@ -131,7 +143,7 @@ class Toolbox:
         used = {intent.tool for intent in done}
         queried_by: dict[str, list[str]] = {}
         for name, held in self._held.items():
-            for file in held.action.holds:
+            for file in held.action.queried_files:
                 queried_by.setdefault(file.name, []).extend({name} & used)
         notes = [
             f"{file}, except through {' and '.join(tools)}" if tools else file
@@ -143,7 +155,7 @@ class Toolbox:
         return notes
 
     @property
-    def citable(self) -> tuple[str, ...]:
+    def source_names(self) -> tuple[str, ...]:
         seen = (use.observation for use in self._uses.values() if use.observation)
         return tuple(dict.fromkeys(source.name for each in seen for source in each.sources))
 
@@ -155,19 +167,19 @@ class Toolbox:
             + (f"It gave this data:\n{seen.in_full:.1000}" if seen else "It was interrupted.")
             for key, use in self._uses.items()
             for seen in [use.observation]
-            if key not in self.in_view
+            if key not in self.shown_uses
         ]
 
-    async def use(self, name: str, arguments: Json) -> Used:
+    async def use(self, name: str, arguments: Json) -> ToolOutcome:
         """A use is known by what it is, and by how often it has come."""
         self._made[what := digest_of([self._work.key, name, arguments])[:24]] += 1
-        self.in_view.add(key := f"{what}-{self._made[what]}")
+        self.shown_uses.add(key := f"{what}-{self._made[what]}")
         earlier = self._uses.get(key)
         if earlier and earlier.observation and name != self.find_tools.__name__:
             return self._used(earlier.intent, earlier.observation)
         tries = earlier.intent.tries + 1 if earlier else 1
         seen = await self._make(
-            intent := Intent(key=key, tool=name, arguments=arguments, tries=tries)
+            intent := ToolIntent(key=key, tool=name, arguments=arguments, tries=tries)
         )
         self._uses[key] = Use(intent=intent, observation=seen)
         self._keep(name, seen.artifacts)
@@ -194,36 +206,37 @@ class Toolbox:
         work, last = self._work, self._work.brief.rejections[-1:]
         for draft in (rejection.content for rejection in last):
             with suppress(Refusal):  # it was another's draft
-                files = await fetch(work.line.client.hub, work.room, draft.artifacts)
+                files = await fetch_artifacts(work.context.client.hub, work.room, draft.artifacts)
                 self.files = {
                     f.name: f for f in files if f.content.strip() not in draft.text.encode()
                 }
         for use in self._uses.values():
             if seen := use.observation:
                 self._keep(
-                    use.intent.tool, await fetch(work.line.client.hub, work.room, seen.artifacts)
+                    use.intent.tool,
+                    await fetch_artifacts(work.context.client.hub, work.room, seen.artifacts),
                 )
 
     def _keep(self, tool: str, made: Sequence[Artifact]) -> None:
-        if made and tool in self._held and self._held[tool].action.afresh:
+        if made and tool in self._held and self._held[tool].action.replaces_files:
             self.files = {}
         self.files |= {file.name: file for file in made}
 
-    async def _make(self, intent: Intent) -> Observation:
-        hub, lease = self._work.line.client.hub, self._work.line.lease
+    async def _make(self, intent: ToolIntent) -> Observation:
+        hub, lease = self._work.context.client.hub, self._work.context.lease
         try:
             bound = await self._permitted(intent)
         except ValueError as refusal:
-            bound, seen = None, failure(intent.key, str(refusal))
+            bound, seen = None, failed_observation(intent.key, str(refusal))
         if forbidden := await hub.request(requests.Act(lease=lease, intent=intent)):
             return forbidden
-        redactor = self._work.line.redactor
+        redactor = self._work.context.redactor
         try:
             if bound:
                 about = {"tool.name": intent.tool, "tool.call.id": intent.key}
-                with traces.operation("execute_tool", intent.tool, about):
-                    seen = await observe(intent.key, bound)
-        except Asking:
+                with traces.operation_span("execute_tool", intent.tool, about):
+                    seen = await call_and_observe(intent.key, bound)
+        except AwaitingReply:
             paused = intent.model_copy(update={"tries": intent.tries + 1, "paused": True})
             await hub.request(requests.Act(lease=lease, intent=paused))
             raise
@@ -232,18 +245,18 @@ class Toolbox:
         except Exception as error:
             log.debug("The tool %s failed", intent.tool, exc_info=redactor is None)
             plain = type(error) in (ValueError, ToolError)
-            seen = failure(intent.key, str(error) if plain else describe(error))
+            seen = failed_observation(intent.key, str(error) if plain else describe_error(error))
         if redactor:
             seen = await redactor.redact(seen)
         blobs = tuple(file.content for file in seen.artifacts)
         await hub.request(requests.Observe(lease=lease, observation=seen, blobs=blobs))
         return seen
 
-    async def _permitted(self, intent: Intent) -> Callable[..., Any]:
+    async def _permitted(self, intent: ToolIntent) -> Callable[..., Any]:
         """Only the asker's own reply permits a use. Nothing that a model or a tool writes does."""
         if (held := self._held.get(intent.tool)) is None:
             raise ValueError(
-                f"There is no tool {intent.tool:.64}. {choices(intent.tool, self._held)}"
+                f"There is no tool {intent.tool:.64}. {suggest_name(intent.tool, self._held)}"
             )
         if not isinstance(intent.arguments, dict):
             raise ValueError(
@@ -251,8 +264,8 @@ class Toolbox:
             )
         arguments = intent.arguments
         if held.sees_originals:
-            arguments = await self._work.line.restorer.restore(arguments, held.syntax)
-        bound, ask = held.action.bind(self._work, arguments), self._work.line.ask
+            arguments = await self._work.context.restorer.restore(arguments, held.syntax)
+        bound, ask = held.action.bind(self._work, arguments), self._work.context.ask
         if held.approval:
             question = f"May I use {_spelt(intent)}? Reply yes, or say why not."
             if not is_yes(reply := ask(question, intent.key)):
@@ -270,8 +283,8 @@ class Toolbox:
                 )
         return bound
 
-    def _used(self, intent: Intent, seen: Observation) -> Used:
-        text, most = seen.in_full, self._most_shown
+    def _used(self, intent: ToolIntent, seen: Observation) -> ToolOutcome:
+        text, most = seen.full_text, self._most_shown
         if len(text) > most:
             self._long.append(_LongOutcome(intent.tool, text, read_to=most))
             self._add(self.read_more)
@@ -282,7 +295,7 @@ class Toolbox:
         names = tuple(file.name for file in seen.artifacts)
         saved = f"It saved: {', '.join(names)}." if names else ""
         shown = "\n".join(filter(None, ("Error:" * seen.failed, text, saved))) or "Done."
-        return Used(
+        return ToolOutcome(
             intent.tool, intent.arguments, shown, seen.failed, names, seen.sources, seen.text
         )
 
@@ -296,4 +309,4 @@ class Toolbox:
 
         about = {name: held.action.description for name, held in self._held.items()}
         about.pop(self.find_tools.__name__, None)
-        return await in_thread(shortlist, about, need, self._most)
+        return await run_in_thread(shortlist, about, need, self._most)

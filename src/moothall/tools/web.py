@@ -11,13 +11,13 @@ from moothall.protocol.uses import Source
 from moothall.reading.office import file_text, page_text
 from moothall.reading.options import OneOrMore
 from moothall.reading.text import decode, is_document
-from moothall.threads import in_thread
+from moothall.threads import run_in_thread
 from moothall.tools.tool import Action, Tool
 
 if TYPE_CHECKING:
     from httpx2 import Response
 
-SECONDS = 30
+TIMEOUT_SECONDS = 30
 HEADERS = {"User-Agent": "Moothall/1 (a self-hosted agent hub)"}
 
 
@@ -48,11 +48,11 @@ class Fetch(Tool):
                 allow_local=self.allow_private,
                 allowed_domains=list(self.hosts) or None,
                 headers={**HEADERS, "Accept": "text/markdown, text/html;q=0.9, */*;q=0.8"},
-                timeout=SECONDS,
+                timeout=TIMEOUT_SECONDS,
             )
         except (ValueError, httpx2.InvalidURL, httpx2.HTTPError) as error:
             raise ValueError(f"Failed to fetch {url}: {error}") from None
-        return Source(url, await in_thread(_text_at, url, response))
+        return Source(url, await run_in_thread(_text_at, url, response))
 
 
 def _text_at(url: str, response: "Response") -> str:

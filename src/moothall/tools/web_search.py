@@ -9,17 +9,17 @@ from typing import Annotated, Any, ClassVar, Self
 
 from pydantic import Field, model_validator
 
-from moothall.client.kit import Kit
+from moothall.client.kit import RunResources
 from moothall.client.work import Work
 from moothall.errors import SetupError
 from moothall.protocol.uses import Source
 from moothall.tools.tool import Action, Tool
-from moothall.tools.web import HEADERS, SECONDS
+from moothall.tools.web import HEADERS, TIMEOUT_SECONDS
 
 _RESULTS = 5
 _BRAVE = "https://api.search.brave.com"
 
-Address = Annotated[str, Field(pattern=r"^https?://")]
+HttpAddress = Annotated[str, Field(pattern=r"^https?://")]
 
 
 class Wikipedia(Tool):
@@ -29,7 +29,7 @@ class Wikipedia(Tool):
     sees_originals: ClassVar[bool] = False
     language: Annotated[str, Field(pattern=r"^[a-z-]{2,12}$")] = Field(default="en", kw_only=False)
     """The edition's code."""
-    url: Address | None = None
+    url: HttpAddress | None = None
     """Another MediaWiki's api.php."""
     without_files: bool = False
     """Only for work that has no files, so that no word of those leaves in a query."""
@@ -64,7 +64,7 @@ class WebSearch(Tool):
 
     key: ClassVar[str] = "web_search"
     sees_originals: ClassVar[bool] = False
-    url: Address | None = Field(default=None, kw_only=False)
+    url: HttpAddress | None = Field(default=None, kw_only=False)
     """Of a SearXNG instance, which must list `json` in `search.formats`."""
     api_key_env: str | None = None
     """The variable with a key for Brave's search API, which is then used."""
@@ -75,7 +75,7 @@ class WebSearch(Tool):
             raise ValueError("Give web_search a SearXNG address, or `api_key_env` for a Brave key.")
         return self
 
-    async def prepare(self, kit: Kit) -> None:
+    async def prepare(self, kit: RunResources) -> None:
         if self.api_key_env and not os.environ.get(self.api_key_env, "").strip():
             raise SetupError(f"web_search needs a key. Set the variable {self.api_key_env}.")
 
@@ -151,7 +151,7 @@ async def _get(
 
     host = httpx2.URL(url).host
     try:
-        async with httpx2.AsyncClient(timeout=SECONDS, headers=HEADERS) as client:
+        async with httpx2.AsyncClient(timeout=TIMEOUT_SECONDS, headers=HEADERS) as client:
             response = await client.get(url, params=query, headers=headers)
     except httpx2.TransportError as error:
         raise ValueError(

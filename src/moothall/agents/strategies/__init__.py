@@ -17,11 +17,11 @@ from moothall.agents.strategies.plan import Plan
 from moothall.agents.strategies.react import React
 from moothall.agents.strategies.simple import ChainOfThought, Direct, Reflexion
 from moothall.agents.strategies.tree import TreeOfThoughts
-from moothall.reading.entries import Symbol, described_as_entry, read_entry
-from moothall.reading.fingerprints import choices_in
-from moothall.reading.paths import folder_of
+from moothall.reading.entries import Symbol, described_as_entry, parse_entry
+from moothall.reading.fingerprints import non_default_settings
+from moothall.reading.paths import base_folder
 from moothall.reading.sources import source_digest
-from moothall.reading.symbols import load_symbol
+from moothall.reading.symbols import load_object
 
 STRATEGIES: dict[str, type[Any]] = {
     "direct": Direct,
@@ -36,9 +36,9 @@ STRATEGIES: dict[str, type[Any]] = {
 
 def read_strategy(given: Any, info: ValidationInfo) -> Any:
     if isinstance(given, str) and ".py:" in given:
-        given = load_symbol(given, folder_of(info))
+        given = load_object(given, base_folder(info))
     elif not callable(given):
-        return read_entry(given, info, STRATEGIES, "strategy")
+        return parse_entry(given, info, STRATEGIES, "strategy")
     if not any(map(iscoroutinefunction, (given, type(given).__call__))):
         raise ValueError("A strategy is an async function of a Mind. Write it with `async def`.")
     return given
@@ -56,4 +56,8 @@ Strategy = TypeAliasType(
 
 def fingerprint(strategy: Strategy) -> object:
     stock = (key for key, kind in STRATEGIES.items() if type(strategy) is kind)
-    return [key, choices_in(strategy)] if (key := next(stock, "")) else source_digest(strategy)
+    return (
+        [key, non_default_settings(strategy)]
+        if (key := next(stock, ""))
+        else source_digest(strategy)
+    )

@@ -4,7 +4,7 @@ from moothall.agents.mind import Mind
 from moothall.errors import ModelError
 from moothall.protocol.content import Completion
 from moothall.reading.options import Options
-from moothall.tools.sums import work_out
+from moothall.tools.sums import solve_by_script
 
 
 class Compute(Options):
@@ -16,8 +16,12 @@ class Compute(Options):
 
         async def run(script: str) -> str | None:
             used = await mind.use("python", {"code": script})
-            return None if used.failed else used.whole
+            return None if used.failed else used.raw_text
 
-        if not (found := await work_out(work, mind.model, work.prompt, run, vary=work.attempt > 1)):
+        if not (
+            found := await solve_by_script(
+                work, mind.model, work.prompt, run, vary=work.attempt > 1
+            )
+        ):
             raise ModelError("None of the model's scripts printed a number.")
         return Completion(f"```python\n{found.script}\n```\n\nThe answer is {found.result:f}.")

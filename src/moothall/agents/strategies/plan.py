@@ -6,7 +6,7 @@ from typing import Annotated, NamedTuple
 from pydantic import Field
 
 from moothall.agents.mind import Mind
-from moothall.models.shapes import TEXT, fields, list_of, one_of
+from moothall.models.shapes import STRING_SCHEMA, array_schema, enum_schema, object_schema
 from moothall.protocol.moves import ANYONE, Assign, Task
 from moothall.reading.options import Options
 
@@ -53,8 +53,8 @@ class Plan(Options):
             "of these each step is done:"
         )
         listed = "\n".join([request, *(f"{name}: {about}" for name, about in doers.items())])
-        step = fields(task=TEXT, by=one_of(doers))
-        shape = fields(steps=list_of(step, self.steps if mind.is_small else None))
+        step = object_schema(task=STRING_SCHEMA, by=enum_schema(doers))
+        shape = object_schema(steps=array_schema(step, self.steps if mind.is_small else None))
         planned = (await mind.decide(listed, shape, notes))["steps"]
         tried = [(t.to, t.text.partition("\n\n")[0]) for t in mind.work.tasks.values() if t.by]
         steps = [_Step(s["task"], s["by"]) for s in planned if (s["by"], s["task"]) not in tried]

@@ -2,9 +2,9 @@
 
 from pydantic import PositiveInt
 
-from moothall.agents.acting import MOST_ROUNDS
+from moothall.agents.acting import MAX_ROUNDS
 from moothall.agents.mind import Mind
-from moothall.models.shapes import TEXT, fields, one_of
+from moothall.models.shapes import STRING_SCHEMA, enum_schema, object_schema
 from moothall.protocol.values import Json
 from moothall.reading.options import Options
 
@@ -16,14 +16,14 @@ _MOST_FAILURES = 3
 class React(Options):
     """State a thought, use a tool and look at the outcome, until there is enough."""
 
-    rounds: PositiveInt = MOST_ROUNDS
+    rounds: PositiveInt = MAX_ROUNDS
     """At most. A small model must have one use succeed."""
 
     async def __call__(self, mind: Mind) -> list[object]:
-        return await act(mind, self.rounds, thinks=True)
+        return await use_tools(mind, self.rounds, thinks=True)
 
 
-async def act(mind: Mind, rounds: int = MOST_ROUNDS, *, thinks: bool) -> list[object]:
+async def use_tools(mind: Mind, rounds: int = MAX_ROUNDS, *, thinks: bool) -> list[object]:
     """Without thoughts, this is also how a model that has no tool calls uses its tools."""
     notes: list[object] = []
     last, failures = None, 0
@@ -44,9 +44,9 @@ async def act(mind: Mind, rounds: int = MOST_ROUNDS, *, thinks: bool) -> list[ob
 
 
 async def _at_once(mind: Mind, notes: list[object], *, thinks: bool) -> tuple[str, Json] | None:
-    thought: dict[str, Json] = {"thought": TEXT} if thinks else {}
-    tool, arguments = one_of([*mind.tools, _NONE]), {"type": "object"}
-    shape = fields([*thought, "tool"], **thought, tool=tool, arguments=dict(arguments))
+    thought: dict[str, Json] = {"thought": STRING_SCHEMA} if thinks else {}
+    tool, arguments = enum_schema([*mind.tools, _NONE]), {"type": "object"}
+    shape = object_schema([*thought, "tool"], **thought, tool=tool, arguments=dict(arguments))
     first = "Say in `thought` what you know so far, and what is missing. " * thinks
     choice = await mind.decide(first + _menu(mind, ready=True), shape, notes)
     if thinks:
@@ -60,8 +60,10 @@ async def _in_steps(
 ) -> tuple[str, Json] | None:
     tool, *others = names = [*mind.tools, *[_NONE] * (not insist)]
     if others:
-        thought: dict[str, Json] = {"thought": {**TEXT, "maxLength": 300}} if thinks else {}
-        shape = fields(**thought, tool=one_of(names))
+        thought: dict[str, Json] = (
+            {"thought": {**STRING_SCHEMA, "maxLength": 300}} if thinks else {}
+        )
+        shape = object_schema(**thought, tool=enum_schema(names))
         choice = await mind.decide(_menu(mind, ready=not insist), shape, notes)
         if thinks:
             await mind.note(choice["thought"])

@@ -5,7 +5,7 @@ from typing import Annotated
 from pydantic import Field
 
 from moothall.agents.mind import Mind
-from moothall.models.shapes import TEXT, fields, list_of, one_of
+from moothall.models.shapes import STRING_SCHEMA, array_schema, enum_schema, object_schema
 from moothall.reading.options import Options
 
 _SCORES = {"impossible": 0, "unlikely": 1, "likely": 2, "solved": 3}
@@ -54,7 +54,9 @@ class TreeOfThoughts(Options):
         return _spelt("You found no whole solution. These steps came nearest", best)
 
     async def _branch(self, mind: Mind, here: Steps) -> list[str]:
-        shape = fields(steps=list_of(TEXT, self.breadth if mind.is_small else None))
+        shape = object_schema(
+            steps=array_schema(STRING_SCHEMA, self.breadth if mind.is_small else None)
+        )
         request = (
             f"Do not answer yet. Propose {self.breadth} different candidates for step "
             f"{len(here) + 1} of at most {self.depth}. Carry each out, in a sentence or two."
@@ -65,7 +67,7 @@ class TreeOfThoughts(Options):
 
 
 async def _score(mind: Mind, steps: Steps) -> int:
-    shape = fields(reason=TEXT, outlook=one_of(_SCORES))
+    shape = object_schema(reason=STRING_SCHEMA, outlook=enum_schema(_SCORES))
     choice = await mind.decide(_SCORE, shape, [_spelt("The steps so far", steps)])
     await mind.note(f"Step {len(steps)}: {steps[-1]}\n{choice['outlook']}: {choice['reason']}")
     return _SCORES[choice["outlook"]]

@@ -14,7 +14,7 @@ from moothall.protocol.directory import Listing
 from moothall.protocol.signing import Signer
 
 _OFFICE = "application/vnd.openxmlformats-officedocument"
-MODES = (
+MEDIA_TYPES = (
     "text/plain",
     "text/markdown",
     "text/csv",
@@ -32,16 +32,16 @@ MODES = (
 )
 
 
-class Cards:
+class CardSigner:
     def __init__(self, signer: Signer) -> None:
         key, self._id = Ed25519PrivateKey.from_private_bytes(signer.seed), signer.public_key
         self._private = PyJWK(OKPAlgorithm.to_jwk(key, as_dict=True), "EdDSA")
         public = OKPAlgorithm.to_jwk(key.public_key(), as_dict=True)
-        self.keys: dict[str, Any] = {
+        self.jwks: dict[str, Any] = {
             "keys": [{**public, "kid": self._id, "alg": "EdDSA", "use": "sig"}]
         }
 
-    def signed(self, card: Listing, root: str) -> a2a.AgentCard:
+    def sign(self, card: Listing, root: str) -> a2a.AgentCard:
         """`root` is the address of /a2a, as the client reached it."""
         about = card.description or card.name
         if card.inputs:
@@ -68,8 +68,8 @@ class Cards:
             capabilities=a2a.AgentCapabilities(streaming=True, push_notifications=False),
             security_schemes={"bearer": a2a.SecurityScheme(http_auth_security_scheme=bearer)},
             security_requirements=[a2a.SecurityRequirement(schemes={"bearer": a2a.StringList()})],
-            default_input_modes=MODES,
-            default_output_modes=MODES,
+            default_input_modes=MEDIA_TYPES,
+            default_output_modes=MEDIA_TYPES,
             skills=[skill],
         )
         sign = create_agent_card_signer(

@@ -15,7 +15,7 @@ from starlette.routing import Mount, Route, Router
 from starlette.types import Message, Receive, Scope, Send
 
 from moothall.bridges.a2a import wire
-from moothall.bridges.a2a.cards import Cards
+from moothall.bridges.a2a.cards import CardSigner
 from moothall.bridges.a2a.handler import Handler
 from moothall.errors import Refusal, RefusalCode
 from moothall.hub.hub import Hub
@@ -36,7 +36,7 @@ class _Contexts(DefaultServerCallContextBuilder):
 
 class Endpoint:
     def __init__(self, hub: Hub) -> None:
-        self._hub, self._cards, handler = hub, Cards(hub.signer), Handler(hub)
+        self._hub, self._cards, handler = hub, CardSigner(hub.signer), Handler(hub)
         routes = [
             *(Route(path, self._card) for path in _CARD_PATHS),
             *create_jsonrpc_routes(handler, "/", _Contexts(), enable_v0_3_compat=True),
@@ -48,21 +48,25 @@ class Endpoint:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         handle, _, rest = scope["path_params"]["path"].partition("/")
         if handle == "jwks.json":
-            await JSONResponse(self._cards.keys)(scope, receive, send)
+            await JSONResponse(self._cards.jwks)(scope, receive, send)
             return
         outer = Request(scope)
-        own = {"path": f"/{rest.strip('/')}", "path_params": {}, "headers": wire.headers_of(outer)}
+        own = {
+            "path": f"/{rest.strip('/')}",
+            "path_params": {},
+            "headers": wire.headers_with_version(outer),
+        }
         request = Request({**scope, **own, "a2a_root": f"{outer.base_url}a2a"}, receive)
         try:
-            if (response := await wire.objection(request)) is None:
+            if (response := await wire.check_request(request)) is None:
                 await self._route(request, await self._listing(handle, request), send)
                 return
         except HTTPException as error:
             why = f"{error.detail}. The agent's card gives its interfaces."
             code: RefusalCode = "unknown" if error.status_code == 404 else "invalid"
-            response = await wire.refusal(request, Refusal(code, why))
+            response = await wire.refusal_response(request, Refusal(code, why))
         except Refusal as refusal:
-            response = await wire.refusal(request, refusal)
+            response = await wire.refusal_response(request, refusal)
         await response(scope, receive, send)
 
     async def _listing(self, handle: str, request: Request) -> Listing:
@@ -92,7 +96,7 @@ class Endpoint:
             raise refused[0]
 
     async def _card(self, request: Request) -> Response:
-        card = self._cards.signed(request.scope["card"], request.scope["a2a_root"])
+        card = self._cards.sign(request.scope["card"], request.scope["a2a_root"])
         [route] = create_agent_card_routes(card, cache_control="private, max-age=60")
         response: Response = await route.endpoint(request)
         return response

@@ -17,7 +17,7 @@ from pydantic import ValidationError
 
 from moothall.bridges import rooms
 from moothall.bridges.a2a import messages
-from moothall.bridges.a2a.tasks import View, state_of
+from moothall.bridges.a2a.tasks import RoomTask, state_of
 from moothall.client.client import Client
 from moothall.errors import MoothallError, StoreError
 from moothall.hub.hub import Hub
@@ -47,17 +47,17 @@ class Handler(RequestHandler):
         async with self._client(params, context) as client:
             room = await _receive(client, params, context)
             if not params.configuration.return_immediately:
-                await rooms.outcome(client, room)
-            view = await View.read(client, room)
-            return task.apply_history_length(await view.task(client), params.configuration)
+                await rooms.wait_for_result(client, room)
+            view = await RoomTask.read(client, room)
+            return task.apply_history_length(await view.to_a2a(client), params.configuration)
 
     async def on_message_send_stream(
         self, params: a2a.SendMessageRequest, context: ServerCallContext
     ) -> AsyncGenerator[Event]:
         async with self._client(params, context) as client:
-            view = await View.read(client, await _receive(client, params, context))
-            begun = await view.task(client, with_artifacts=False)
-            begun.status.CopyFrom(view.working(view.since))
+            view = await RoomTask.read(client, await _receive(client, params, context))
+            begun = await view.to_a2a(client, with_artifacts=False)
+            begun.status.CopyFrom(view.working_status(view.since))
             yield task.apply_history_length(begun, params.configuration)
             async for update in _updates(client, view, through_waits=False):
                 yield update
@@ -68,7 +68,7 @@ class Handler(RequestHandler):
         async with self._client(params, context) as client:
             if (view := await _view(client, params.id, context)).is_over:
                 raise errors.UnsupportedOperationError("The task has ended. Get it instead.")
-            yield await view.task(client)
+            yield await view.to_a2a(client)
             async for update in _updates(client, view, through_waits=True):
                 yield update
 
@@ -76,7 +76,7 @@ class Handler(RequestHandler):
         task.validate_history_length(params)
         async with self._client(params, context) as client:
             view = await _view(client, params.id, context)
-            return task.apply_history_length(await view.task(client), params)
+            return task.apply_history_length(await view.to_a2a(client), params)
 
     async def on_cancel_task(
         self, params: a2a.CancelTaskRequest, context: ServerCallContext
@@ -85,7 +85,7 @@ class Handler(RequestHandler):
             if (await _view(client, params.id, context)).is_over:
                 raise errors.TaskNotCancelableError("The task has ended.")
             await client.hub.request(requests.Cancel(room=params.id))
-            return await (await View.read(client, params.id)).task(client)
+            return await (await RoomTask.read(client, params.id)).to_a2a(client)
 
     async def on_list_tasks(
         self, params: a2a.ListTasksRequest, context: ServerCallContext
@@ -101,8 +101,8 @@ class Handler(RequestHandler):
             later = [s for s in matching if not cursor or _cursor(s).sort_key() < cursor.sort_key()]
             tasks = []
             for summary in later[:size]:
-                view = await View.read(client, summary.room)
-                whole = await view.task(client, with_artifacts=params.include_artifacts)
+                view = await RoomTask.read(client, summary.room)
+                whole = await view.to_a2a(client, with_artifacts=params.include_artifacts)
                 tasks.append(task.apply_history_length(whole, params))
         more = task.encode_list_tasks_cursor(_cursor(later[size - 1])) if later[size:] else ""
         return a2a.ListTasksResponse(
@@ -122,7 +122,7 @@ class Handler(RequestHandler):
     async def _client(self, params: Message, context: ServerCallContext) -> AsyncIterator[Client]:
         validate_proto_required_fields(params)
         try:
-            async with rooms.visiting(self._hub, context.state["principal"]) as client:
+            async with rooms.client_for(self._hub, context.state["principal"]) as client:
                 yield client
         except ValidationError as error:
             raise errors.InvalidParamsError(first_problem(error).message) from None
@@ -145,21 +145,21 @@ async def _receive(
     return room
 
 
-async def _view(client: Client, room: str, context: ServerCallContext) -> View:
+async def _view(client: Client, room: str, context: ServerCallContext) -> RoomTask:
     """A task is its asker's, and belongs to the agent that it was sent to."""
     [opening] = await client.hub.request(requests.ReadEvents(room=room, limit=1))
     if opening.actor == f"@{client.welcome.name}" and opening.body:
-        view = await View.read(client, room)
+        view = await RoomTask.read(client, room)
         if view.asked.thread.startswith(messages.thread_of(context.state["handle"])):
             return view
     raise errors.TaskNotFoundError
 
 
-async def _updates(client: Client, view: View, *, through_waits: bool) -> AsyncIterator[Event]:
+async def _updates(client: Client, view: RoomTask, *, through_waits: bool) -> AsyncIterator[Event]:
     """Progress until the room stops, then what it has delivered, and then its status."""
 
-    def standing(view: View) -> a2a.TaskStatusUpdateEvent:
-        metadata = rooms.assurances(view.result)
+    def standing(view: RoomTask) -> a2a.TaskStatusUpdateEvent:
+        metadata = rooms.summarise_result(view.result)
         return a2a.TaskStatusUpdateEvent(status=view.status(), metadata=metadata, **view.ids)
 
     events, ids = list(view.events), view.ids
@@ -167,11 +167,13 @@ async def _updates(client: Client, view: View, *, through_waits: bool) -> AsyncI
         async for event in client.follow(view.result.room, len(events)):
             events.append(event)
             if event.kind in ("ended", "waiting", "paused"):
-                if (view := await View.of(client, events)).is_over or not through_waits:
+                if (
+                    view := await RoomTask.from_events(client, events)
+                ).is_over or not through_waits:
                     break
                 yield standing(view)
-            elif line := rooms.progress(event):
-                status = view.working(event.time, view.said(str(event.seq), line))
+            elif line := rooms.progress_line(event):
+                status = view.working_status(event.time, view.agent_message(str(event.seq), line))
                 yield a2a.TaskStatusUpdateEvent(status=status, **ids)
         else:
             await asyncio.sleep(_PAUSE)

@@ -5,15 +5,15 @@ import json
 from a2a import types as a2a
 from a2a.utils import errors
 
-from moothall.adapters.a2a_parts import as_json, content_of
+from moothall.adapters.a2a_parts import from_parts, to_json_object
 from moothall.bridges import rooms
-from moothall.bridges.a2a.cards import MODES
-from moothall.bridges.a2a.tasks import View
+from moothall.bridges.a2a.cards import MEDIA_TYPES
+from moothall.bridges.a2a.tasks import RoomTask
 from moothall.client.client import Client
 from moothall.protocol import facts, requests
 from moothall.protocol.content import Completion
 from moothall.protocol.values import JsonObject, digest_of
-from moothall.teams.past import Past
+from moothall.teams.past import RoomLog
 
 
 def thread_of(handle: str, context: str = "") -> str:
@@ -24,7 +24,7 @@ def thread_of(handle: str, context: str = "") -> str:
 async def open_room(client: Client, handle: str, request: a2a.SendMessageRequest) -> str:
     """A message that is sent again gets its room again. One in a known context follows up."""
     message, content = request.message, _content(request.message)
-    sent = digest_of([client.welcome.name, handle, as_json(message)])[:32]
+    sent = digest_of([client.welcome.name, handle, to_json_object(message)])[:32]
     context = message.context_id or sent
     thread = thread_of(handle, context)
     if again := await client.hub.request(requests.ListRooms(thread=thread + sent, limit=1)):
@@ -37,18 +37,20 @@ async def open_room(client: Client, handle: str, request: a2a.SendMessageRequest
     ]
     recalled = None
     for earlier in await client.hub.request(requests.ListRooms(thread=thread, limit=1)):
-        recalled, inherited = await (await Past.read(client.hub, earlier.room)).recall(client.hub)
+        recalled, inherited = await (await RoomLog.read(client.hub, earlier.room)).recall(
+            client.hub
+        )
         inputs = list({given.name: given for given in (*inherited, *inputs)}.values())
     goal = _text(content) or ", ".join(file.name for file in content.artifacts)
     asked = facts.Asked(goal=goal, data=content.data, metadata=metadata, thread=thread + sent)
-    return await rooms.start(
+    return await rooms.start_room(
         client, inputs, key=f"a2a/{sent}", team=handle, asked=asked, recalled=recalled
     )
 
 
-async def reply(client: Client, view: View, request: a2a.SendMessageRequest) -> None:
+async def reply(client: Client, view: RoomTask, request: a2a.SendMessageRequest) -> None:
     message, content = request.message, _content(request.message)
-    if message.context_id not in ("", view.context):
+    if message.context_id not in ("", view.context_id):
         raise errors.InvalidParamsError("contextId is not this task's. Leave it out.")
     replies = (fact for _, fact in view.exchanges if isinstance(fact, facts.Replied))
     if any(fact.metadata.get("message_id") == message.message_id for fact in replies):
@@ -59,7 +61,7 @@ async def reply(client: Client, view: View, request: a2a.SendMessageRequest) -> 
         raise errors.UnsupportedOperationError("The task has asked nothing. Wait, or cancel it.")
     if content.artifacts:
         raise errors.ContentTypeNotSupportedError("A reply is text or data. Leave out the file.")
-    metadata = _metadata(request) | {"context_id": view.context}
+    metadata = _metadata(request) | {"context_id": view.context_id}
     room, number = view.result.room, view.result.questions[0].number
     text = _text(content)
     await client.hub.request(
@@ -70,11 +72,11 @@ async def reply(client: Client, view: View, request: a2a.SendMessageRequest) -> 
 def _content(message: a2a.Message) -> Completion:
     for part in message.parts:
         kind = part.media_type.partition(";")[0].strip().lower()
-        if kind and kind not in MODES and not kind.startswith("text/"):
+        if kind and kind not in MEDIA_TYPES and not kind.startswith("text/"):
             raise errors.ContentTypeNotSupportedError(
                 f"{kind:.100} is not taken. Send the file as application/octet-stream."
             )
-    return content_of(message.parts)
+    return from_parts(message.parts)
 
 
 def _text(content: Completion) -> str:
@@ -83,5 +85,5 @@ def _text(content: Completion) -> str:
 
 
 def _metadata(request: a2a.SendMessageRequest) -> JsonObject:
-    given = as_json(request.metadata) | as_json(request.message.metadata)
+    given = to_json_object(request.metadata) | to_json_object(request.message.metadata)
     return {**given, "message_id": request.message.message_id}

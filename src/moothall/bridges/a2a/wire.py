@@ -24,13 +24,13 @@ _REFUSALS = {
 _BUSY = (429, "RESOURCE_EXHAUSTED")
 
 
-def headers_of(request: Request) -> list[tuple[bytes, bytes]]:
+def headers_with_version(request: Request) -> list[tuple[bytes, bytes]]:
     """The version may come as a parameter, and the SDK looks only among the headers."""
     asked = request.query_params.getlist(_VERSION)[:1]
     return [*request.headers.raw, *((_VERSION.lower().encode(), v.encode()) for v in asked)]
 
 
-async def objection(request: Request) -> Response | None:
+async def check_request(request: Request) -> Response | None:
     call = await _call_in(request)
     try:
         await _vet(request, call)
@@ -42,7 +42,7 @@ async def objection(request: Request) -> Response | None:
     return None
 
 
-async def refusal(request: Request, refused: Refusal) -> Response:
+async def refusal_response(request: Request, refused: Refusal) -> Response:
     """The protocol has no errors of its own for these, and names HTTP's."""
     code, status = _REFUSALS.get(refused.code, _BUSY)
     body: dict[str, Any] = {"error": {"code": code, "status": status, "message": str(refused)}}

@@ -7,7 +7,7 @@ from mcp.server.transport_security import TransportSecuritySettings
 from starlette.types import Receive, Scope, Send
 
 from moothall.bridges import rooms
-from moothall.bridges.mcp.tools import server
+from moothall.bridges.mcp.tools import build_server
 from moothall.hub.hub import Hub
 from moothall.protocol.limits import MB
 
@@ -15,9 +15,9 @@ from moothall.protocol.limits import MB
 class Endpoint:
     def __init__(self, hub: Hub) -> None:
         def connect(context: Any) -> Any:
-            return rooms.visiting(hub, context.request_context.request.user)
+            return rooms.client_for(hub, context.request_context.request.user)
 
-        self._server = server(connect)
+        self._server = build_server(connect)
         self._server.streamable_http_app(
             stateless_http=True,
             max_request_body_size=int(hub.limits.message_mb * MB),

@@ -16,15 +16,15 @@ from pydantic import Field, ValidationError
 from moothall.agents.function import FunctionAgent
 from moothall.bridges import rooms
 from moothall.client.client import Client
-from moothall.client.crew import Crew
-from moothall.client.kit import Kit
+from moothall.client.crew import Worker
+from moothall.client.kit import RunResources
 from moothall.errors import MoothallError
 from moothall.protocol import facts, requests
 from moothall.protocol.cards import AUTHOR
 from moothall.protocol.content import Artifact, Completion
 from moothall.protocol.terms import Terms
 from moothall.reading.problems import first_problem
-from moothall.reading.text import text_of
+from moothall.reading.text import decode_artifact
 
 Connect = Callable[[Context], AbstractAsyncContextManager[Client]]
 Report = dict[str, Any]
@@ -39,7 +39,7 @@ _ABOUT = (
 _MOST_SHOWN = 100_000
 
 
-def server(connect: Connect) -> MCPServer:
+def build_server(connect: Connect) -> MCPServer:
     tools = _Tools(connect)
     made = MCPServer("moothall", instructions=_ABOUT, version=version("moothall"), log_level=None)
     for tool in (tools.find_agents, tools.follow):
@@ -74,7 +74,7 @@ class _Tools:
         async with self._client(context) as client:
             given = [*rooms.named_inputs(inputs), *rooms.file_inputs(_artifacts(files))]
             asked = facts.Asked(goal=goal)
-            room = await rooms.start(client, given, key=_key(), team=team, asked=asked)
+            room = await rooms.start_room(client, given, key=_key(), team=team, asked=asked)
             return await _followed(client, context, room, 0, wait)
 
     async def check_draft(
@@ -91,9 +91,9 @@ class _Tools:
         or else by the hub's. `files` belong to the draft. `delivered` means that it passed."""
         async with self._client(context) as client:
             content = Completion(draft, artifacts=_artifacts(files))
-            if content.blank:
+            if content.is_blank:
                 raise ToolError("The draft is empty. Give its text or its files.")
-            room = await rooms.start(
+            room = await rooms.start_room(
                 client,
                 rooms.named_inputs(inputs),
                 key=_key(),
@@ -102,12 +102,14 @@ class _Tools:
                 checks=tuple(checks or ()),
                 own_draft=True,
             )
-            await client.attend(room, Crew({AUTHOR: FunctionAgent(lambda _: content)}, Kit(None)))
+            await client.attend(
+                room, Worker({AUTHOR: FunctionAgent(lambda _: content)}, RunResources(None))
+            )
             result = await client.result(room)
         # What the author is told, and so nothing of a hidden check.
         feedback = {"feedback": result.drafts[-1].feedback if result.drafts else ""}
-        why = {} if result.answer is not None else {"reason": rooms.shortfall(result)}
-        return rooms.assurances(result) | feedback | why
+        why = {} if result.answer is not None else {"reason": rooms.explain_no_answer(result)}
+        return rooms.summarise_result(result) | feedback | why
 
     async def follow(self, context: Context, room: str, after: int = 0, wait: Wait = 45) -> Report:
         """See how a room is getting on, and get its answer. Pass the last `cursor` as `after`."""
@@ -126,7 +128,7 @@ class _Tools:
         """Stop a room for good."""
         async with self._client(context) as client:
             await client.hub.request(requests.Cancel(room=room))
-            return rooms.assurances(await client.result(room))
+            return rooms.summarise_result(await client.result(room))
 
     @asynccontextmanager
     async def _client(self, context: Context) -> AsyncIterator[Client]:
@@ -145,19 +147,19 @@ async def _followed(client: Client, context: Context, room: str, after: int, wai
         async with asyncio.timeout(max(wait, 0.2)):
             async for event in client.follow(room, after):
                 after = event.seq
-                if line := rooms.progress(event):
+                if line := rooms.progress_line(event):
                     lines.append(line)
                     await context.report_progress(after, None, line)
     result = await client.result(room)
-    report = rooms.assurances(result) | {"progress": lines[-50:], "cursor": after}
+    report = rooms.summarise_result(result) | {"progress": lines[-50:], "cursor": after}
     if result.answer is None:
-        return report | {"reason": rooms.shortfall(result)}
+        return report | {"reason": rooms.explain_no_answer(result)}
     files = {file.name: _shown(room, file) for file in result.artifacts}
     return {"answer": result.answer, "data": result.data, "files": files} | report
 
 
 def _shown(room: str, file: Artifact) -> str:
-    text = text_of(file) if file.size <= _MOST_SHOWN else None
+    text = decode_artifact(file) if file.size <= _MOST_SHOWN else None
     return f"[GET /api/v1/rooms/{room}/artifacts/{file.digest}]" if text is None else text
 
 

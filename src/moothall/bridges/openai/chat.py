@@ -10,8 +10,8 @@ from moothall.bridges.openai.conversation import (
     Conversation,
     StreamEvent,
     Turn,
-    extras,
     json_check_for,
+    moothall_field,
 )
 from moothall.protocol.results import Result
 from moothall.protocol.terms import JsonSchemaTerms
@@ -33,19 +33,19 @@ class ChatRequest(Conversation):
         return json_check_for(wanted.get("type"), schema)
 
     def reply(self, result: Result) -> dict[str, Any]:
-        message = {"role": "assistant", "content": self.answer_in(result)}
+        message = {"role": "assistant", "content": self.answer_text(result)}
         return self._envelope(result.room, "chat.completion") | {
             "choices": [{"index": 0, "message": message, "finish_reason": "stop"}],
             "usage": _usage(result),
-            "moothall": extras(result),
+            "moothall": moothall_field(result),
         }
 
     def opening_events(self, room: str) -> Iterator[StreamEvent]:
         yield self._chunk(room, [_choice({"role": "assistant", "content": ""})])
 
     def answer_events(self, result: Result) -> Iterator[StreamEvent]:
-        yield self._chunk(result.room, [_choice({"content": self.answer_in(result)})])
-        yield self._chunk(result.room, [_choice({}, "stop")], moothall=extras(result))
+        yield self._chunk(result.room, [_choice({"content": self.answer_text(result)})])
+        yield self._chunk(result.room, [_choice({}, "stop")], moothall=moothall_field(result))
         if (self.stream_options or {}).get("include_usage"):
             yield self._chunk(result.room, [], usage=_usage(result))
         yield StreamEvent("[DONE]")

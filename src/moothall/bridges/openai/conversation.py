@@ -24,7 +24,7 @@ from moothall.protocol.results import Result
 from moothall.protocol.terms import JsonSchemaTerms
 from moothall.protocol.values import sha256
 from moothall.reading.replies import extract_json
-from moothall.teams.past import Past
+from moothall.teams.past import RoomLog
 
 _SPEAKERS = {"user": "@asker", "assistant": "assistant"}
 _INSTRUCTING = ("system", "developer")
@@ -95,7 +95,7 @@ class Conversation(BaseModel):
     @abstractmethod
     def failure_events(self, room: str, error: dict[str, Any]) -> Iterator[StreamEvent]: ...
 
-    def answer_in(self, result: Result) -> str:
+    def answer_text(self, result: Result) -> str:
         """JSON that was asked for comes bare, as its check found it."""
         if check := self.json_check():
             data = result.data
@@ -110,9 +110,11 @@ def json_check_for(kind: object, schema: Any) -> JsonSchemaTerms | None:
     return JsonSchemaTerms(check="json_schema", shape=schema or {"type": "object"})
 
 
-def extras(result: Result) -> dict[str, Any]:
+def moothall_field(result: Result) -> dict[str, Any]:
     """A reply's `moothall` field."""
-    return rooms.assurances(result) | result.model_dump(mode="json", include={"data", "artifacts"})
+    return rooms.summarise_result(result) | result.model_dump(
+        mode="json", include={"data", "artifacts"}
+    )
 
 
 async def open_room(client: Client, asked: Conversation, key: str | None, *, is_retry: bool) -> str:
@@ -141,7 +143,7 @@ async def open_room(client: Client, asked: Conversation, key: str | None, *, is_
     own = [*rooms.named_inputs(asked.inputs), *rooms.file_inputs(files)]
     replaced = {given.name for given in own}
     kept = {given.name: given for given in inherited if given.name not in replaced}
-    return await rooms.start(
+    return await rooms.start_room(
         client,
         [*kept.values(), *own],
         key=key or secrets.token_hex(16),
@@ -171,7 +173,7 @@ async def _recall(client: Client, room: str | None) -> tuple[facts.Recalled, lis
     if room is None:
         return facts.Recalled(room=None, messages=()), []
     try:
-        past = await Past.read(client.hub, room)
+        past = await RoomLog.read(client.hub, room)
     except Refusal as refusal:
         if refusal.code != "unknown":
             raise

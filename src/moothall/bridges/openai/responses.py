@@ -11,8 +11,8 @@ from moothall.bridges.openai.conversation import (
     Conversation,
     StreamEvent,
     Turn,
-    extras,
     json_check_for,
+    moothall_field,
 )
 from moothall.protocol.results import Result
 from moothall.protocol.terms import JsonSchemaTerms
@@ -90,11 +90,11 @@ class ResponseRequest(Conversation):
         return json_check_for(self._format.get("type"), self._format.get("schema"))
 
     def reply(self, result: Result) -> dict[str, Any]:
-        message = _message(result.room, "completed", [_part(self.answer_in(result))])
+        message = _message(result.room, "completed", [_part(self.answer_text(result))])
         return self._response(result.room, "completed") | {
             "output": [message],
             "usage": _usage(result),
-            "moothall": extras(result),
+            "moothall": moothall_field(result),
         }
 
     def opening_events(self, room: str) -> Iterator[StreamEvent]:

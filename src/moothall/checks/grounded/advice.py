@@ -34,18 +34,18 @@ ADVICE = regex.compile(
 )
 """Opens advice to take care, or to ask someone who would know. Other advice can be wrong."""
 
-VIEW = regex.compile(
+_OPINION_OPENING = regex.compile(
     r"(?i)^(?:I(?:['’]d| would)? (?:think|believe|feel|say|recommend|suggest|choose|pick|prefer"
     r"|go with)|in my (?:opinion|view)|personally)\b,?"
 )
-_TASTE = Vocabulary(
+_EVALUATIVE_WORDS = Vocabulary(
     [
         """good better best great nice lovely pleasant fine excellent interesting impressive
         attractive appealing reasonable sensible useful helpful handy convenient worth worthwhile
         pity shame"""
     ]
 )
-_NO_FACT = Vocabulary(
+_FILLER_WORDS = Vocabulary(
     [
         """seem sound look choice option pick bet place spot idea thing news one two visit trip try
         considering keeping mind noting
@@ -55,21 +55,23 @@ _NO_FACT = Vocabulary(
 _ASSERTS = regex.compile(
     r"(?i)\d|\b(?:that|as|while|is|are|was|were|has|have|will|not|never)\b|,(?! (?:and|or) )"
 )
-_ASKING = regex.compile(r"(?i)\b(?:whether|if|before)\b[^,]*")
+_CONDITIONAL_CLAUSE = regex.compile(r"(?i)\b(?:whether|if|before)\b[^,]*")
 
 
 def is_only_advice(text: str) -> bool:
     """Whether no statement follows the advice, as one does in "Be careful, Reed steals"."""
     opening = ADVICE.match(text)
-    return opening is not None and not _ASSERTS.search(_ASKING.sub("", text[opening.end() :]))
+    return opening is not None and not _ASSERTS.search(
+        _CONDITIONAL_CLAUSE.sub("", text[opening.end() :])
+    )
 
 
 def subjects_of_opinion(text: str) -> list[str] | None:
     """The capitalised words in it, if all the others are words of taste. Otherwise None."""
-    view = VIEW.match(text)
+    view = _OPINION_OPENING.match(text)
     rest = text[view.end() :] if view else text
-    words = _NO_FACT.lacks(" ".join(topic_words(content_words(rest))))
-    subjects = _TASTE.lacks(" ".join(words))
+    words = _FILLER_WORDS.missing_words(" ".join(topic_words(content_words(rest))))
+    subjects = _EVALUATIVE_WORDS.missing_words(" ".join(words))
     is_preference = view and regex.fullmatch(r"(?: \p{Lu}\w*)+\W*", rest)
     if not (is_preference or subjects != words) or regex.search(r"\d|\bnot\b|n['’]t\b", rest):
         return None

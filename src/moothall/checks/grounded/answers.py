@@ -7,7 +7,9 @@ import regex
 
 _OPTIONS = regex.compile(r"[,:] (?P<options>.+ or .+)")
 _COMPARATIVE = regex.compile(r"\b(?:first|last|more|less|most|least|than|\w+e(?:r|st)[,:])")
-_ASKING = regex.compile(r"(?i)^(?:(?:please|(?:can|could) you|tell me|say|find out|do you know) )+")
+_POLITE_OPENING = regex.compile(
+    r"(?i)^(?:(?:please|(?:can|could) you|tell me|say|find out|do you know) )+"
+)
 
 _BE = r"(?P<be>is|are|was|were)"
 _DO = r"(?:do|does|did)"
@@ -15,7 +17,7 @@ _REST = r"(?P<rest>.+)"
 _PARTICIPLE = r"(?P<verb> (?:born|built|held|made|\p{Ll}+ed)\b.*)?"
 _WHERE_OR_WHEN = r"(?:where|when|(?:in|on|at) (?:what|which) \w+|(?:what|which) year)"
 _WHICH = r"(?:which|what) (?P<noun>\p{Ll}+(?: \p{Ll}+)??)"
-_FORMS = {
+_QUESTION_FORMS = {
     r"(?:(?:name|give(?: me)?|state|identify|find) )?(?P<rest>the .+)": "{rest} is {answer}.",
     rf"(?:who|which) {_BE} (?P<rest>\w+er|(?:more|less|born) \w+)": "{answer} {be} {rest}.",
     rf"(?:who|what|which)(?: {_BE}|['’]s) {_REST}": "{rest} is {answer}.",
@@ -44,9 +46,9 @@ def compares_options(question: str) -> bool:
 
 def as_statement(question: str, answer: str) -> str | None:
     """For example, "Reed was born in Leeds.". None if the question has no known form."""
-    bare = _ASKING.sub("", _OPTIONS.sub("", question)).rstrip("?. ")
+    bare = _POLITE_OPENING.sub("", _OPTIONS.sub("", question)).rstrip("?. ")
     given = regex.sub(r"(?i)^(?:in|on|at) |[. ]+$", "", answer)
-    for form, statement in _FORMS.items():
+    for form, statement in _QUESTION_FORMS.items():
         if asked := regex.fullmatch(form, bare, regex.IGNORECASE):
             return statement.format(**asked.groupdict(""), answer=given)
     return None

@@ -8,26 +8,26 @@ from typing import ClassVar, Self
 from pydantic import model_validator
 
 from moothall.checks.check import Check
-from moothall.checks.grounded.claims import Claim, claims_in
-from moothall.checks.grounded.entailing import faults_in
+from moothall.checks.grounded.claims import Claim, extract_claims
+from moothall.checks.grounded.entailing import find_claim_faults
 from moothall.checks.grounded.judging import judge_claims
-from moothall.checks.grounded.literal import given_texts, literal_faults
+from moothall.checks.grounded.literal import find_literal_faults, given_texts
 from moothall.checks.grounded.prose import as_prose
 from moothall.checks.grounded.sources import Sources
 from moothall.checks.grounded.tester import ClaimTester
-from moothall.client.kit import Kit
-from moothall.client.tool_uses import authors_uses
+from moothall.client.kit import RunResources
+from moothall.client.tool_uses import read_author_tool_uses
 from moothall.client.work import Draft, Work
 from moothall.errors import SetupError
-from moothall.models.entailment.choice import english_model
-from moothall.models.spec import Ladder
+from moothall.models.entailment.choice import load_english_model
+from moothall.models.spec import ModelLadder
 from moothall.protocol.verdicts import EvidenceKind, Verdict
-from moothall.reading.citations import sentences_of
+from moothall.reading.citations import split_cited_sentences
 from moothall.reading.reports import report_text
 from moothall.reading.text import shorten
-from moothall.threads import in_thread
+from moothall.threads import run_in_thread
 
-_MOST_FAULTS = 5
+_MAX_FAULTS = 5
 _CLAIMS_UNTESTED = "the draft's claims, apart from its citations, quotations and figures"
 
 
@@ -39,7 +39,7 @@ class Grounded(Check):
     judge: bool | None = None
     """By default, an entailment model on the CPU tests the claims. With `true` a language model
     does, and with `false` only citations, quotations and figures are checked."""
-    model: Ladder | None = None
+    model: ModelLadder | None = None
     """For `judge: true`. By default, the team's, and one that did not write the draft."""
 
     @model_validator(mode="after")
@@ -48,20 +48,20 @@ class Grounded(Check):
             raise ValueError("`model` is for `judge: true`. Add that, or remove it.")
         return self
 
-    async def prepare(self, kit: Kit) -> None:
+    async def prepare(self, kit: RunResources) -> None:
         if self.judge is None:
-            await in_thread(english_model)
+            await run_in_thread(load_english_model)
         elif self.judge:
-            await kit.model(kit.models(self.model)[-1])
+            await kit.open_model(kit.model_specs(self.model)[-1])
 
     async def examine(self, draft: Draft, work: Work) -> Verdict:
-        sources = Sources(await authors_uses(work), given_texts(draft, work))
+        sources = Sources(await read_author_tool_uses(work), given_texts(draft, work))
         prose = as_prose(draft, sources.passages)
-        sentences = await in_thread(sentences_of, prose, sources.passages)
+        sentences = await run_in_thread(split_cited_sentences, prose, sources.passages)
         # Only a test of claims can tell the asker's figure repeated from the same one affirmed.
         request = "" if self.judge is False else draft.question
-        if faults := await in_thread(literal_faults, sentences, sources, request):
-            return Verdict("reject", "\n".join(faults[:_MOST_FAULTS]))
+        if faults := await run_in_thread(find_literal_faults, sentences, sources, request):
+            return Verdict("reject", "\n".join(faults[:_MAX_FAULTS]))
 
         verdict = await self._test_claims(prose, draft.question, work, sources)
         if verdict.outcome != "pass":
@@ -77,20 +77,20 @@ class Grounded(Check):
         if self.judge is False:
             reason = "Its citations, quotes and figures hold."
             return Verdict("pass", reason, unseen=(_CLAIMS_UNTESTED,))
-        claims = await in_thread(claims_in, prose, request, sources.passages)
+        claims = await run_in_thread(extract_claims, prose, request, sources.passages)
         if self.judge:
             return await judge_claims(work, claims, sources, self.model)
-        return await in_thread(_entail, claims, sources, request)
+        return await run_in_thread(_test_by_entailment, claims, sources, request)
 
 
-def _entail(claims: Sequence[Claim], sources: Sources, request: str) -> Verdict:
+def _test_by_entailment(claims: Sequence[Claim], sources: Sources, request: str) -> Verdict:
     tester = ClaimTester(sources, request, claims)
     unseen: dict[str, None] = {}
     try:
-        faults = list(islice(faults_in(tester, unseen), _MOST_FAULTS))
+        faults = list(islice(find_claim_faults(tester, unseen), _MAX_FAULTS))
     except SetupError as error:  # no model is to be had for this language
         return Verdict("inconclusive", str(error))
-    model = ", ".join(tester.models) or None
+    model = ", ".join(tester.models_used) or None
     if faults:
         return Verdict("reject", "\n".join(faults), model=model)
     reason = "Its citations, quotes, figures and claims hold."

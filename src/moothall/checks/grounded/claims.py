@@ -9,13 +9,13 @@ from typing import Literal
 from markdown_it import MarkdownIt
 
 from moothall.checks.grounded import advice, phrases
-from moothall.checks.grounded.listings import Place, is_code, parts_of
-from moothall.checks.grounded.tables import cells_of, row_as_sentence
-from moothall.reading.citations import sentences_of
-from moothall.reading.fences import container_of
-from moothall.search.words import words
+from moothall.checks.grounded.listings import Place, is_code, split_code_block
+from moothall.checks.grounded.tables import row_as_sentence, split_cells
+from moothall.reading.citations import split_cited_sentences
+from moothall.reading.fences import container_prefix
+from moothall.search.words import split_words
 
-Kind = Literal["statement", "label", "question", "absence", "advice", "answer", "code"]
+ClaimKind = Literal["statement", "label", "question", "absence", "advice", "answer", "code"]
 """A label names a topic, as a heading does. An answer is a bare name, figure, yes or no."""
 
 # Without these rules, text that a browser would hide, but a terminal shows, is a paragraph too.
@@ -24,9 +24,9 @@ _FOOTNOTE = re.compile(r"(?m)^[-* ]*\[\^?\w{1,3}\]:? .+")
 _LONE_LINK = re.compile(r"\[[^\]]+\]\(\S+\)")
 _MARKUP = re.compile(r"\*+|`+|(?<!\w)_+|_+(?!\w)|\(\s*\)")
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n|(?<=[。？])(?=.)")
-_LONGEST_ANSWER = 4
+_MAX_ANSWER_WORDS = 4
 """In words."""
-_MOST_EARLIER = 4
+_MAX_EARLIER_CLAIMS = 4
 _BOLD_LINE = re.compile(r"(\*\*|__)[^*_\n]+(?<![.!])\1:?")
 
 
@@ -34,7 +34,7 @@ _BOLD_LINE = re.compile(r"(\*\*|__)[^*_\n]+(?<![.!])\1:?")
 class Claim:
     text: str
     cites: tuple[str, ...]
-    kind: Kind = "statement"
+    kind: ClaimKind = "statement"
     context: str = ""
     """What it leans on: the sentence that its pronoun points to, its lead-in, or its question."""
     heading: str = ""
@@ -51,14 +51,14 @@ class _Block:
     place: Place = "prose"
 
 
-def claims_in(draft: str, request: str, known: Collection[str]) -> list[Claim]:
+def extract_claims(draft: str, request: str, known: Collection[str]) -> list[Claim]:
     """Everything that the draft says, in order. `known` are the names that it may cite."""
-    reader = _Reader(draft, request, known)
-    blocks = _blocks(draft, known)
+    reader = _ClaimReader(draft, request, known)
+    blocks = _split_blocks(draft, known)
     return list(dict.fromkeys(claim for block in blocks for claim in reader.read(block)))
 
 
-def _blocks(markdown: str, known: Collection[str]) -> Iterator[_Block]:
+def _split_blocks(markdown: str, known: Collection[str]) -> Iterator[_Block]:
     lines = re.split(r"\r\n?|\n", markdown)
     surplus: list[str] = []
     inside: list[str] = []
@@ -71,16 +71,16 @@ def _blocks(markdown: str, known: Collection[str]) -> Iterator[_Block]:
             inside.pop()
 
         if token.type == "fence":
-            yield from _fenced(token.info, token.content, known)
+            yield from _split_fenced_block(token.info, token.content, known)
         elif token.type == "tr_open" and token.map:
             # The parser drops the cells beyond the last column, but the text still shows them.
             line = lines[token.map[0]]
-            surplus = cells_of(line.removeprefix(container_of(line)))[len(header) :]
+            surplus = split_cells(line.removeprefix(container_prefix(line)))[len(header) :]
         elif token.type == "thead_close":
             header = row
             row = []
             for name in header:
-                if phrases.says_something(name) or phrases.subjects_in(name):
+                if phrases.has_statement_verb(name) or phrases.subjects_in(name):
                     yield _Block(name, "heading")
         elif token.type == "tr_close" and "tbody" in inside:
             yield _Block(row_as_sentence(header, row + surplus), "item")
@@ -97,17 +97,17 @@ def _blocks(markdown: str, known: Collection[str]) -> Iterator[_Block]:
             yield _Block(token.content, "item" if "li" in inside else "paragraph")
 
 
-def _fenced(info: str, content: str, known: Collection[str]) -> Iterator[_Block]:
+def _split_fenced_block(info: str, content: str, known: Collection[str]) -> Iterator[_Block]:
     if is_code(info):
         yield _Block(content, "code")
-    for text, place in parts_of(info, content, known):
+    for text, place in split_code_block(info, content, known):
         if place == "prose":
-            yield from _blocks(text, known)
+            yield from _split_blocks(text, known)
         else:
             yield _Block(text, "paragraph", place)
 
 
-class _Reader:
+class _ClaimReader:
     """Reads blocks in order, and remembers what a later sentence may lean on."""
 
     def __init__(self, draft: str, request: str, known: Collection[str]) -> None:
@@ -115,10 +115,12 @@ class _Reader:
         files = {*known, *(name.rpartition("#")[0] for name in known)}
         # A name that is a plain word, such as "rent", may be that word.
         self._names = sorted((n for n in files if re.search(r"\w[./#]\w", n)), key=len)[::-1]
-        cited = (name for sentence in sentences_of(draft, known) for name in sentence.cites)
+        cited = (
+            name for sentence in split_cited_sentences(draft, known) for name in sentence.cites
+        )
         self._all_cites = tuple(dict.fromkeys(cited))
         self._footnotes = "\n\n".join(_FOOTNOTE.findall(draft))
-        self._footnote_sentences = len(sentences_of(self._footnotes, known))
+        self._footnote_sentences = len(split_cited_sentences(self._footnotes, known))
         self._question = _question_in(request)
         self._is_answered = False
         """Whether a statement has followed the question. A yes or a no answers it even so."""
@@ -127,7 +129,7 @@ class _Reader:
         self._previous_topic = ""
         """The last block that is no item of a list, as it is written."""
         self._antecedent: Claim | None = None
-        self._earlier = deque([Claim(self._question, ())], _MOST_EARLIER)
+        self._earlier = deque([Claim(self._question, ())], _MAX_EARLIER_CLAIMS)
 
     def read(self, block: _Block) -> Iterator[Claim]:
         if block.kind == "code":
@@ -136,33 +138,37 @@ class _Reader:
         if block.kind != "item":
             self._lead_in = ""
         is_reference = _FOOTNOTE.match(block.text) or _LONE_LINK.fullmatch(block.text)
-        is_listed = phrases.REFERENCES.fullmatch(self._previous_topic) and block.kind == "item"
+        is_listed = (
+            phrases.REFERENCES_HEADING.fullmatch(self._previous_topic) and block.kind == "item"
+        )
         is_title = block.kind == "heading" or is_reference or is_listed
         if block.kind != "item":
             self._previous_topic = block.text
-        sentences = sentences_of(f"{self._footnotes}\n\n{block.text}", self._known)
+        sentences = split_cited_sentences(f"{self._footnotes}\n\n{block.text}", self._known)
         for sentence in sentences[self._footnote_sentences :]:
             cites = tuple(name for name in sentence.cites if name in self._known)
-            for claim in self._claims(self._plain(sentence.text), cites or self._all_cites):
+            for claim in self._split_claims(
+                self._strip_markup(sentence.text), cites or self._all_cites
+            ):
                 if (
                     is_title
                     and claim.kind == "statement"
-                    and not phrases.says_something(claim.text)
+                    and not phrases.has_statement_verb(claim.text)
                 ):
                     claim = replace(claim, kind="label")
                 if block.place != "prose":
                     yield replace(claim, place=block.place)
                     continue
-                yield self._in_context(claim, block)
+                yield self._with_context(claim, block)
                 self._remember(claim, block)
 
-    def _plain(self, text: str) -> str:
+    def _strip_markup(self, text: str) -> str:
         for name in self._names:
             text = text.replace(name, "the source")
         text = " ".join(_MARKUP.sub("", text).split())
         return re.sub(r" (?=[,.;:!?](?: |$))", "", text).lstrip(":,;. ")
 
-    def _claims(self, text: str, cites: tuple[str, ...]) -> Iterator[Claim]:
+    def _split_claims(self, text: str, cites: tuple[str, ...]) -> Iterator[Claim]:
         text = phrases.CLOSING.sub(".", _without_openings(text))
         if answer := phrases.YES_OR_NO.match(text):
             yield Claim(f"{answer['word']}.", cites, "answer", self._question)
@@ -174,15 +180,15 @@ class _Reader:
         if not (has_opinion or any(each.match(clause) for each in remarks for clause in clauses)):
             clauses = [text]
         for clause in clauses:
-            if words(clause.replace("the source", "")):
-                yield _classified(clause, cites)
+            if split_words(clause.replace("the source", "")):
+                yield _classify(clause, cites)
 
-    def _in_context(self, claim: Claim, block: _Block) -> Claim:
+    def _with_context(self, claim: Claim, block: _Block) -> Claim:
         if claim.kind != "statement":
             return claim
         if block.kind != "heading":
             claim = replace(claim, heading=self._heading)
-        is_bare = len(claim.text.split()) <= _LONGEST_ANSWER and block.kind == "paragraph"
+        is_bare = len(claim.text.split()) <= _MAX_ANSWER_WORDS and block.kind == "paragraph"
         if not self._is_answered and is_bare and phrases.is_fragment(claim.text):
             return replace(claim, kind="answer", context=self._question)
         if not self._is_answered and phrases.ELLIPSIS.match(claim.text):
@@ -237,7 +243,7 @@ def _without_openings(text: str) -> str:
     return text
 
 
-def _classified(clause: str, cites: tuple[str, ...]) -> Claim:
+def _classify(clause: str, cites: tuple[str, ...]) -> Claim:
     if phrases.ABSENCE.match(clause):
         return Claim(clause, cites, "absence")
     if advice.is_only_advice(clause):

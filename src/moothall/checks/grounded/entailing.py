@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 
 from moothall.checks.grounded import phrases
-from moothall.checks.grounded.allowances import allowance
+from moothall.checks.grounded.allowances import find_exemption
 from moothall.checks.grounded.answers import options_in
 from moothall.checks.grounded.claims import Claim
-from moothall.checks.grounded.presumptions import COMMONPLACE, past_facts_in, presumptions_in
-from moothall.checks.grounded.sums import misnames_a_figure, sum_holds
+from moothall.checks.grounded.presumptions import COMMONPLACE, find_past_facts, find_presuppositions
+from moothall.checks.grounded.sums import holds_with_computed_figures, misnames_a_figure
 from moothall.checks.grounded.tester import (
-    CLAIM_TOKENS,
-    MOST_RIVALS,
+    MAX_ALTERNATIVES,
+    MAX_CLAIM_TOKENS,
     SURELY_CONTRADICTED,
     ClaimTester,
 )
@@ -38,7 +38,7 @@ _NOT_TESTED = {
 }
 
 
-def faults_in(tester: ClaimTester, unseen: dict[str, None]) -> Iterator[str]:
+def find_claim_faults(tester: ClaimTester, unseen: dict[str, None]) -> Iterator[str]:
     """For each claim that fails, what its author is told. What passes untested joins `unseen`."""
     for claim in tester.claims:
         finding = _examine(tester, claim)
@@ -53,14 +53,14 @@ def _examine(tester: ClaimTester, claim: Claim) -> str:
     """Either "holds", or a key of `_FAULTS` or of `_NOT_TESTED`."""
     if claim.kind == "code":
         return "code"
-    if claim.place == "code" and not _speaks_of_the_world(tester, claim):
-        return "contradicted" if _gainsays_a_passage(tester, claim) else "code"
-    if tester.model(claim).count_tokens(claim.text) > CLAIM_TOKENS:
+    if claim.place == "code" and not _is_factual_comment(tester, claim):
+        return "contradicted" if _contradicts_a_passage(tester, claim) else "code"
+    if tester.model_for(claim).count_tokens(claim.text) > MAX_CLAIM_TOKENS:
         return "too long"
-    if claim.kind not in ("statement", "answer") and _presumes_something(tester, claim):
+    if claim.kind not in ("statement", "answer") and _presupposes_something(tester, claim):
         return "presumes"
     if claim.kind == "absence":
-        return "contradicted" if _is_there_after_all(tester, claim) else "absence"
+        return "contradicted" if _is_false_absence(tester, claim) else "absence"
     if claim.kind in ("label", "question") and not topic_words(content_words(claim.text)):
         return "holds"
     if claim.kind == "question" and tester.is_on_topic(claim):
@@ -73,9 +73,11 @@ def _examine(tester: ClaimTester, claim: Claim) -> str:
     is_supported, relation = tester.test(claim)
     if is_supported:
         return "holds"
-    if kind := allowance(tester, claim, relation):
+    if kind := find_exemption(tester, claim, relation):
         return kind
-    if tester.sources.computed_figures(claim.text, claim.cites) and sum_holds(tester, claim):
+    if tester.sources.computed_figures(claim.text, claim.cites) and holds_with_computed_figures(
+        tester, claim
+    ):
         return "misnamed" if misnames_a_figure(tester, claim) else "computed"
     return "contradicted" if relation.contradicted > 0.5 else "unsupported"
 
@@ -95,7 +97,7 @@ def _with_subject_named(tester: ClaimTester, claim: Claim) -> Claim:
         cites = tuple(dict.fromkeys(claim.cites + earlier.cites))
         readings = [
             Claim(f"{before}{subject}{after}", cites)
-            for name in tester.names_in(earlier.text)[:MOST_RIVALS]
+            for name in tester.names_in(earlier.text)[:MAX_ALTERNATIVES]
             if name not in claim.text
             if tester.is_called(noun, name, cites)
             for subject in (name, f"{name}'s {noun}")  # "the product" may be Bolt's
@@ -112,39 +114,41 @@ def _is_among_the_options(tester: ClaimTester, answer: Claim) -> bool:
     return any(map(Vocabulary([options]).has, content_words(answer.text)))
 
 
-def _presumes_something(tester: ClaimTester, claim: Claim) -> bool:
+def _presupposes_something(tester: ClaimTester, claim: Claim) -> bool:
     """As "Why did Reed resign?" does, where neither the request nor a passage says so."""
-    find = past_facts_in if claim.kind == "label" else presumptions_in
+    find = find_past_facts if claim.kind == "label" else find_presuppositions
     asked = Vocabulary([tester.request])
     for text, is_asserted in dict.fromkeys(find(claim.text)):
-        if not topic_words(asked.lacks(text)):
+        if not topic_words(asked.missing_words(text)):
             continue
-        news = COMMONPLACE.lacks(" ".join(topic_words(tester.everything.lacks(text))))
+        news = COMMONPLACE.missing_words(
+            " ".join(topic_words(tester.known_words.missing_words(text)))
+        )
         if (is_asserted or news) and not tester.test(Claim(text, claim.cites))[0]:
             return True
     return False
 
 
-def _speaks_of_the_world(tester: ClaimTester, remark: Claim) -> bool:
+def _is_factual_comment(tester: ClaimTester, remark: Claim) -> bool:
     """Whether a comment or a string states something, and not just about its program."""
     if remark.kind not in ("statement", "label") or not phrases.is_statement(remark.text):
         return False
     return bool(tester.names_in(remark.text)) or not phrases.PROGRAMMING.search(remark.text)
 
 
-def _gainsays_a_passage(tester: ClaimTester, remark: Claim) -> bool:
+def _contradicts_a_passage(tester: ClaimTester, remark: Claim) -> bool:
     """The model finds contradictions at random in what the passages do not speak of."""
     words = topic_words(content_words(remark.text))
-    shared = list(filter(tester.vocabulary(remark).has, words))
-    if len(shared) < 2 or tester.model(remark).count_tokens(remark.text) > CLAIM_TOKENS:
+    shared = list(filter(tester.cited_words(remark).has, words))
+    if len(shared) < 2 or tester.model_for(remark).count_tokens(remark.text) > MAX_CLAIM_TOKENS:
         return False
     return tester.test(remark)[1].contradicted >= SURELY_CONTRADICTED
 
 
-def _is_there_after_all(tester: ClaimTester, absence: Claim) -> bool:
+def _is_false_absence(tester: ClaimTester, absence: Claim) -> bool:
     """Whether the passages give what they are said to lack. The model mistakes a "why"."""
     lacking = phrases.ABSENCE.sub("", absence.text)
-    if "why" in lacking or topic_words(tester.vocabulary(absence).lacks(lacking)):
+    if "why" in lacking or topic_words(tester.cited_words(absence).missing_words(lacking)):
         return False
     _, relation = tester.test(absence)
     return relation.contradicted >= SURELY_CONTRADICTED

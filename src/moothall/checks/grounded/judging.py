@@ -4,15 +4,15 @@ from collections.abc import Sequence
 
 from moothall.checks.grounded.claims import Claim
 from moothall.checks.grounded.sources import Sources
-from moothall.checks.opinions import ask_opinion, judging_model
+from moothall.checks.opinions import ask_opinion, choose_judge
 from moothall.checks.review import fenced_draft
 from moothall.client import passages
 from moothall.client.work import Work
 from moothall.models.prompt import Material, Passage, Prompt
-from moothall.models.spec import Ladder
-from moothall.protocol.verdicts import OPINION_SCHEMA, Verdict
+from moothall.models.spec import ModelLadder
+from moothall.protocol.verdicts import MODEL_VERDICT_SCHEMA, Verdict
 
-_ROLE = (
+_CLAIMS_PROMPT = (
     "Decide whether the sources support every claim in the draft, and whether it answers the "
     "request. In your reason, take the numbered claims one by one, and hold each against the "
     "sources that it cites and the tools' results: mind negation, names, direction, and whose "
@@ -23,7 +23,7 @@ _ROLE = (
 
 
 async def judge_claims(
-    work: Work, claims: Sequence[Claim], sources: Sources, own: Ladder | None
+    work: Work, claims: Sequence[Claim], sources: Sources, own: ModelLadder | None
 ) -> Verdict:
     """Sources are `Material`, so the verdict names any that did not fit the model's window."""
     assert work.draft is not None
@@ -42,8 +42,8 @@ async def judge_claims(
         *(Material(f"A tool gave: {text}", name="a tool's result") for text in sources.outputs),
         Passage(f"Request:\n{work.draft.question}", whole=True),
         *fenced_draft(work.draft, Passage("Its claims:\n" + "\n".join(numbered), whole=True)),
-        *passages.last_error(work),
+        *passages.error_passages(work),
     )
-    prompt = Prompt(_ROLE, shown, schema=OPINION_SCHEMA, vary=bool(work.brief.error))
-    model = await judging_model(work, own)
+    prompt = Prompt(_CLAIMS_PROMPT, shown, schema=MODEL_VERDICT_SCHEMA, vary=bool(work.brief.error))
+    model = await choose_judge(work, own)
     return await ask_opinion(work, model, prompt, "judge")

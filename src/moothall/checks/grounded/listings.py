@@ -41,49 +41,49 @@ class Part(NamedTuple):
     place: Place
 
 
-def parts_of(info: str, content: str, known: Collection[str]) -> Iterator[Part]:
+def split_code_block(info: str, content: str, known: Collection[str]) -> Iterator[Part]:
     """The words of a block whose opening fence is followed by `info`."""
     for sentence in _BARE_SENTENCE.findall(info):
         yield Part(sentence, "code")
-    lexer = _lexer(re.split(r"[^\w+#-]", info.strip().lower())[0])
+    lexer = _find_lexer(re.split(r"[^\w+#-]", info.strip().lower())[0])
     if lexer is None:
         yield Part(content, "prose")
     elif lexer.aliases[0] in _MARKUP:
         yield Part(_without_markup(content), "prose")
     elif lexer.aliases[0] in _DATA:
-        yield from _data(content, lexer, known)
+        yield from _data_parts(content, lexer, known)
     else:
-        yield from _remarks(content, lexer)
+        yield from _code_parts(content, lexer)
 
 
 def is_code(info: str) -> bool:
-    lexer = _lexer(re.split(r"[^\w+#-]", info.strip().lower())[0])
+    lexer = _find_lexer(re.split(r"[^\w+#-]", info.strip().lower())[0])
     return lexer is not None and lexer.aliases[0] not in (*_DATA, *_MARKUP)
 
 
-def _lexer(language: str) -> Lexer | None:
+def _find_lexer(language: str) -> Lexer | None:
     try:
         return None if language in _PROSE else get_lexer_by_name(language)
     except ClassNotFound:
         return None
 
 
-def _data(content: str, lexer: Lexer, known: Collection[str]) -> Iterator[Part]:
+def _data_parts(content: str, lexer: Lexer, known: Collection[str]) -> Iterator[Part]:
     try:
-        lines = list(data_lines(_parsed(content, lexer.aliases[0]), known))
+        lines = list(data_lines(_parse_data(content, lexer.aliases[0]), known))
     except (ValueError, SyntaxError, YAMLError, RecursionError):
-        yield from (Part(line, "data") for line in _unparsed(content))
+        yield from (Part(line, "data") for line in _raw_data_lines(content))
         return
     yield from (Part(line, "data") for line in lines)
     comments = (text for token, text in lexer.get_tokens(content) if token in Comment)
-    yield from (Part(_unmarked(comment), "code") for comment in comments)
+    yield from (Part(_strip_comment_marks(comment), "code") for comment in comments)
 
 
-def _parsed(content: str, language: str) -> Any:
+def _parse_data(content: str, language: str) -> Any:
     if language == "toml":
         return tomllib.loads(content)
     if language == "xml" and "<!ENTITY" not in content:
-        return _element(ElementTree.fromstring(content.strip()))
+        return _xml_to_json(ElementTree.fromstring(content.strip()))
     if language == "yaml":
         yaml = YAML(typ="base")
         # A few lines of aliases can stand for billions of values.
@@ -92,18 +92,18 @@ def _parsed(content: str, language: str) -> Any:
     return load_json(content)
 
 
-def _element(element: ElementTree.Element) -> Json:
+def _xml_to_json(element: ElementTree.Element) -> Json:
     text = " ".join(filter(None, [element.text, *(child.tail for child in element)])).strip()
     if not (len(element) or element.attrib):
         return text or "yes"  # an empty element says that the thing is there
     fields: dict[str, Json] = {**element.attrib, "": text}
     for tag in dict.fromkeys(child.tag for child in element):
-        children = [_element(child) for child in element if child.tag == tag]
+        children = [_xml_to_json(child) for child in element if child.tag == tag]
         fields[tag] = [fields.get(tag), *children]
     return fields
 
 
-def _unparsed(content: str) -> Iterator[str]:
+def _raw_data_lines(content: str) -> Iterator[str]:
     """Each line of data that no parser takes, after the name of its section."""
     section = ""
     for line in content.splitlines():
@@ -127,12 +127,12 @@ def _as_fence(element: re.Match[str]) -> str:
     return f"\n\n```{language}\n{_TAG.sub('', element[0])}\n```\n\n"
 
 
-def _remarks(code: str, lexer: Lexer) -> Iterator[Part]:
+def _code_parts(code: str, lexer: Lexer) -> Iterator[Part]:
     """Comments, strings with the names that they are given, and sentences that stand bare."""
     before = ""
-    for role, tokens in groupby(lexer.get_tokens(code), key=lambda token: _role(token[0])):
+    for role, tokens in groupby(lexer.get_tokens(code), key=lambda token: _token_role(token[0])):
         written = "".join(text for _, text in tokens)
-        text = _unmarked(written)
+        text = _strip_comment_marks(written)
         if role == "code":
             yield from (Part(sentence, "code") for sentence in _BARE_SENTENCE.findall(written))
         elif len(text.split()) > 1 or not text.isascii():
@@ -141,10 +141,10 @@ def _remarks(code: str, lexer: Lexer) -> Iterator[Part]:
         before = (before + written)[-80:]
 
 
-def _role(token: Any) -> str:
+def _token_role(token: Any) -> str:
     return "comment" if token in Comment else "string" if token in String else "code"
 
 
-def _unmarked(remark: str) -> str:
+def _strip_comment_marks(remark: str) -> str:
     plain = _COMMENT_MARKS.sub("", re.sub(r"^[fbru]{1,2}(?=[\"'])", "", remark))
     return " ".join(re.sub(r"[\[\]]", " ", plain).split())

@@ -5,17 +5,17 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 from itertools import chain
 
-from moothall.checks.grounded.results import texts_of
+from moothall.checks.grounded.results import argument_texts
 from moothall.checks.grounded.sources import Sources
 from moothall.client.work import Draft, Work
 from moothall.protocol.uses import Use
-from moothall.reading.citations import Sentence
-from moothall.reading.elisions import negations_in
+from moothall.reading.citations import CitedSentence
+from moothall.reading.elisions import count_negations
 from moothall.reading.quantities import Evidence, Quantity, figures_in
-from moothall.reading.quotations import is_scare_quote, is_title_in, occurs
+from moothall.reading.quotations import is_cited_title, is_scare_quote, occurs
 from moothall.reading.text import decode
 
-_MOST_READ = 50_000
+_MAX_FILE_CHARACTERS = 50_000
 """Of a file's characters. A sum that starts further in has used a tool to get there."""
 _ABOUT_THE_ASKER = re.compile(r"(?i)\byour?\b")
 
@@ -27,16 +27,18 @@ def given_texts(draft: Draft, work: Work) -> Iterator[str]:
     for text in chain([draft.goal, draft.question], draft.inputs.values(), files):
         if text not in seen:  # an input may be a file too
             seen.add(text)
-            yield text[:_MOST_READ]
+            yield text[:_MAX_FILE_CHARACTERS]
 
 
-def literal_faults(sentences: Sequence[Sentence], sources: Sources, request: str) -> list[str]:
+def find_literal_faults(
+    sentences: Sequence[CitedSentence], sources: Sources, request: str
+) -> list[str]:
     """What is wrong with the sentences' citations, quotations and figures, for their author.
 
     A sentence may repeat a figure of the `request` to deny it, or to speak of the asker's case.
     """
     retrieved = sources.passages
-    computed = sources.tools.evidence
+    computed = sources.tool_figures.evidence
     asked = Evidence([request])
     files = {*retrieved, *(name.rpartition("#")[0] or name for name in retrieved)}
     names = ", ".join(f"[{name}]" for name in list(retrieved)[:12])
@@ -44,31 +46,31 @@ def literal_faults(sentences: Sequence[Sentence], sources: Sources, request: str
 
     @cache
     def evidence_of(cites: tuple[str, ...]) -> Evidence:
-        return Evidence(sources.unechoed(cites))
+        return Evidence(sources.cited_without_echo(cites))
 
-    def unsupported_figures(sentence: Sentence) -> Iterator[Quantity]:
+    def unsupported_figures(sentence: CitedSentence) -> Iterator[Quantity]:
         figures = figures_in(sentence.text, files)
         shows_working = any(figure in computed for figure in figures)
-        may_repeat = negations_in(sentence.text) or _ABOUT_THE_ASKER.search(sentence.text)
+        may_repeat = count_negations(sentence.text) or _ABOUT_THE_ASKER.search(sentence.text)
         for figure in figures:
-            is_operand = shows_working and sources.tools.is_operand(figure)
+            is_operand = shows_working and sources.tool_figures.is_operand(figure)
             is_repeated = may_repeat and figure in asked
             cited = evidence_of(tuple(sentence.cites))
-            if not (is_operand or is_repeated or _holds(figure, cited, computed)):
+            if not (is_operand or is_repeated or _is_supported(figure, cited, computed)):
                 yield figure
 
-    def faults_of(sentence: Sentence) -> Iterator[str]:
+    def faults_of(sentence: CitedSentence) -> Iterator[str]:
         if unknown := [name for name in sentence.cites if name not in retrieved]:
             yield f"[{unknown[0]:.200}] names no passage that was retrieved. {remedy}"
             return
         where = " or ".join(f"[{name}]" for name in sentence.cites[:5]) or "a cited passage"
-        cited = sources.unechoed(sentence.cites) if sentence.quotes else []
+        cited = sources.cited_without_echo(sentence.cites) if sentence.quotes else []
         for quote in sentence.quotes:
             if is_scare_quote(quote, sentence.text):
                 continue
             texts = cited or _results_that_could_hold(quote, sources.uses)
             if not any(
-                occurs(quote, text, sentence.text) or is_title_in(quote, text) for text in texts
+                occurs(quote, text, sentence.text) or is_cited_title(quote, text) for text in texts
             ):
                 yield (
                     f'The quotation "{quote:.200}" is not in {where}, or not in that sense. '
@@ -89,7 +91,7 @@ def literal_faults(sentences: Sequence[Sentence], sources: Sources, request: str
     return [f"The draft cites nothing. Put a passage's [name] after each claim. {remedy}"]
 
 
-def _holds(figure: Quantity, cited: Evidence, computed: Evidence) -> bool:
+def _is_supported(figure: Quantity, cited: Evidence, computed: Evidence) -> bool:
     if figure in cited or figure in computed:
         return True
     return cited.bears_out(figure) and computed.bears_out(figure)
@@ -101,5 +103,5 @@ def _results_that_could_hold(quote: str, uses: Sequence[Use]) -> list[str]:
         use.observation.text
         for use in uses
         if use.observation and not use.observation.failed and not use.observation.sources
-        if not any(occurs(quote, text) for text in texts_of(use.intent.arguments))
+        if not any(occurs(quote, text) for text in argument_texts(use.intent.arguments))
     ]

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from moothall.checks.grounded.results import Working
+from moothall.checks.grounded.results import Derivation
 from moothall.checks.grounded.wording import Vocabulary, content_words, topic_words
-from moothall.reading.quantities import quantities_in
+from moothall.reading.quantities import find_quantities
 
 _OPERATIONS = {
     r"total\w*|combined|together|altogether|sum": "+*",
@@ -15,7 +15,7 @@ _OPERATIONS = {
 """Words for a result, with the operators of which one must have been used."""
 _NET = re.compile(r"(?i)\b(?:profit|loss|margin|surplus|deficit|earning)\w*")
 _OUTGOING = re.compile(r"(?i)\b(?:cost|expen|spen[dt]|outgoing|paid|bought)")
-_OF_ANY_SUM = Vocabulary(
+_GENERIC_WORDS = Vocabulary(
     [
         """hour day daily week month quarter year annual period course full whole entire overall
         two rose rise risen fell fall grew grow growth increase decrease drop decline change gap up
@@ -28,7 +28,7 @@ _SENTENCE_END = re.compile(r"(?<=[.!?])\s+")
 _CLAUSE_END = re.compile(r"[;,] (?:and|but|while)\b|;")
 
 
-def is_misnamed(clause: str, working: Working, passages: Sequence[str], request: str) -> bool:
+def is_misnamed(clause: str, working: Derivation, passages: Sequence[str], request: str) -> bool:
     """`clause` is without the figure. English only, since it goes by words."""
     called_for = [
         operators
@@ -49,18 +49,20 @@ def is_misnamed(clause: str, working: Working, passages: Sequence[str], request:
             return True
         clause = _NET.sub("", clause)
 
-    others = Vocabulary(each for each in sentences if each not in origins and quantities_in(each))
+    others = Vocabulary(each for each in sentences if each not in origins and find_quantities(each))
     words = topic_words(content_words(clause))
-    strangers = Vocabulary(origins).lacks(" ".join(words))
+    strangers = Vocabulary(origins).missing_words(" ".join(words))
     if strangers[:1] == words[:1] and any(map(others.has, strangers[:1])):
         return True  # the passages give its subject a figure, but not one that went into this
     names = Vocabulary(passages).names_in(clause)
-    unexplained = _OF_ANY_SUM.lacks(" ".join(word for word in strangers if word not in names))
-    return bool(Vocabulary([request]).lacks(" ".join(unexplained)))
+    unexplained = _GENERIC_WORDS.missing_words(
+        " ".join(word for word in strangers if word not in names)
+    )
+    return bool(Vocabulary([request]).missing_words(" ".join(unexplained)))
 
 
-def _with_operands(texts: Sequence[str], working: Working) -> Iterator[str]:
+def _with_operands(texts: Sequence[str], working: Derivation) -> Iterator[str]:
     for text in texts:
-        values = ({each.numeral.value, abs(each.amount.value)} for each in quantities_in(text))
+        values = ({each.numeral.value, abs(each.amount.value)} for each in find_quantities(text))
         if any(working.operands & each for each in values):
             yield text

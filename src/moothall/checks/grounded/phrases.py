@@ -5,7 +5,7 @@ Each pattern matches only the phrase. Whatever else its sentence says is still t
 
 import regex
 
-from moothall.reading.quantities import quantities_in
+from moothall.reading.quantities import find_quantities
 
 _SOURCE = (
     r"(?:(?:the|this|these|that|those|your|my|our|both|available|provided|given|retrieved"
@@ -74,7 +74,7 @@ _ABSENCE = (
 ABSENCE = regex.compile(rf"(?i)^(?:{'|'.join(_ABSENCE)})(?!\w* that\b|\w*, dass\b)")
 """Opens a remark that the sources lack something. "Do not say that X" would hint at X."""
 
-REFERENCES = regex.compile(r"(?i)\W*(?:sources?|references?|citations?)\W*")
+REFERENCES_HEADING = regex.compile(r"(?i)\W*(?:sources?|references?|citations?)\W*")
 """The heading of a list of titles."""
 
 CLAUSE_END = regex.compile(
@@ -100,12 +100,12 @@ _VERB = regex.compile(
     r"(?!\s*[:.]?$)"
 )
 
-PAST = (
+PAST_VERBS = (
     r"\w{2,}[^e]ed|bought|sold|won|lost|fell|rose|grew|sank|broke|stole|took|gave|made|paid|left|quit"
     r"|beat|built|went|shut|led|sued|wrote|got|hid|fled|shot|ran|became|began"
 )
 _SUBJECT_AND_VERB = regex.compile(
-    rf"(?P<subject>\p{{Lu}}\w+),? (?i:(?:{PAST})\b|\w+(?<![siu]|ing|ic)s (?=\w)"
+    rf"(?P<subject>\p{{Lu}}\w+),? (?i:(?:{PAST_VERBS})\b|\w+(?<![siu]|ing|ic)s (?=\w)"
     r"(?!(?:and|of|in|by|for|at|from|on|per|vs|overview|summary)\b))"
 )
 
@@ -121,14 +121,14 @@ PRONOUN = regex.compile(
 
 DESCRIPTION = regex.compile(
     r"(?<=^|^[^,.]{1,30}, )[Tt]he (?P<noun>(?:[\w-]+ ){0,2}?\p{Ll}+)"
-    rf"(?=['’]s |, | (?:is|was|has|had|can|will|does|did|also|now|\w+ly|{PAST}|\w+[^s\W]s)\b)"
+    rf"(?=['’]s |, | (?:is|was|has|had|can|will|does|did|also|now|\w+ly|{PAST_VERBS}|\w+[^s\W]s)\b)"
     r"|\bthe (?P<noun>\p{Ll}+)(?=['’]s |\W*$| (?:in|since) \d)"
 )
 """Words such as "the company", which may stand for something that was named before."""
 NAME = regex.compile(r"\p{Lu}\w*(?: \p{Lu}\w*)*")
 
 _SUBORDINATE = regex.compile(r"(?i)\b(?:if|when|whether|unless|until|which|where|to|so)\b.*")
-_NOUN_AND_VERB = regex.compile(rf"(?i)^(?:the|an?) (?:\w+ ){{1,3}}(?:{PAST}) ")
+_NOUN_AND_VERB = regex.compile(rf"(?i)^(?:the|an?) (?:\w+ ){{1,3}}(?:{PAST_VERBS}) ")
 PROGRAMMING = regex.compile(
     r"(?i)^(?:this|it)\b|\w_\w|\w\(|[={}]|\b(?:we|you|here|todo|everything|nothing|something|file|path|folder|director(?:y|ie)|function"
     r""
@@ -142,10 +142,10 @@ PROGRAMMING = regex.compile(
 def is_statement(remark: str) -> bool:
     """Whether its main clause has a subject and a verb. "Stop if it is empty" has not."""
     main = _SUBORDINATE.sub("…", remark)
-    return says_something(main) or bool(subjects_in(main) or _NOUN_AND_VERB.match(main))
+    return has_statement_verb(main) or bool(subjects_in(main) or _NOUN_AND_VERB.match(main))
 
 
-def says_something(label: str) -> bool:
+def has_statement_verb(label: str) -> bool:
     """Whether a heading has the verb of a statement. A lead-in may end with one."""
     return bool(_VERB.search(label))
 
@@ -157,9 +157,9 @@ def subjects_in(label: str) -> list[str]:
 
 def is_fragment(text: str) -> bool:
     """Whether it is a name, a noun, or a figure with its unit. "Profit rose" is none."""
-    if says_something(text):
+    if has_statement_verb(text):
         return False
-    opening_figure = next((each.end for each in quantities_in(text) if each.start == 0), 0)
+    opening_figure = next((each.end for each in find_quantities(text) if each.start == 0), 0)
     rest = text[opening_figure:]
     others = regex.findall(r"\b(?!(?:the|of|and|in|on|an?)\b)\p{Ll}+|\p{Lo}", rest)
     is_sentence = _NAME_AND_VERB.match(rest) and not _DETERMINER.match(rest)

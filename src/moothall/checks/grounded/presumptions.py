@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import regex
 
-from moothall.checks.grounded.phrases import PAST
+from moothall.checks.grounded.phrases import PAST_VERBS
 from moothall.checks.grounded.wording import Vocabulary
 
 COMMONPLACE = Vocabulary(
@@ -29,7 +29,7 @@ COMMONPLACE = Vocabulary(
 _NAME = r"\p{Lu}\w+"
 _NOUN = r"(?!(?:is|are|was|were|has|had|and|or|of|in|at|for|to|before|if|with)\b)\p{Ll}+"
 _NOUNS = rf"{_NOUN}(?: {_NOUN})?"
-_ACTED = rf"(?=[^,]*?(?<!\b(?:is|are|be) )\b(?:was|were|had|did|{PAST})\b)"
+_ACTED = rf"(?=[^,]*?(?<!\b(?:is|are|be) )\b(?:was|were|had|did|{PAST_VERBS})\b)"
 _NAMED = rf"(?=[^,]*?\b(?:{_NAME}|s?he)\b)"
 
 _WHY = (
@@ -51,21 +51,23 @@ _THING = regex.compile(
 )
 
 
-class Presumption(NamedTuple):
+class Presupposition(NamedTuple):
     text: str
     is_asserted: bool
     """It is as good as stated, as after "why". Other ones matter only if they bring news."""
 
 
-def presumptions_in(remark: str) -> Iterator[Presumption]:
+def find_presuppositions(remark: str) -> Iterator[Presupposition]:
     facts = [found["fact"] for found in _ANY_FACT.finditer(remark)]
-    yield from (Presumption(fact, is_asserted=True) for fact in facts)
-    yield from past_facts_in(remark)
+    yield from (Presupposition(fact, is_asserted=True) for fact in facts)
+    yield from find_past_facts(remark)
     for pattern in (_EVENT, _THING):
         for found in pattern.finditer(remark, overlapped=True):
-            yield Presumption(found["fact"], is_asserted=False)
+            yield Presupposition(found["fact"], is_asserted=False)
 
 
-def past_facts_in(remark: str) -> Iterator[Presumption]:
+def find_past_facts(remark: str) -> Iterator[Presupposition]:
     """All that a heading can be held to, since "Why visit Saltby" presumes nothing."""
-    return (Presumption(found["fact"], is_asserted=True) for found in _PAST_FACT.finditer(remark))
+    return (
+        Presupposition(found["fact"], is_asserted=True) for found in _PAST_FACT.finditer(remark)
+    )

@@ -5,11 +5,11 @@ from collections.abc import Collection, Iterator
 from contextlib import suppress
 
 from moothall.client.work import Draft
-from moothall.protocol.values import Json, listed
+from moothall.protocol.values import Json, as_list
 from moothall.reading.reports import report_text
-from moothall.reading.text import unfenced
+from moothall.reading.text import strip_fence
 
-_LONGEST_VALUE = 8
+_MAX_VALUE_WORDS = 8
 """In words. A longer text stands by itself, without its key."""
 
 
@@ -18,7 +18,7 @@ def as_prose(draft: Draft, known: Collection[str]) -> str:
     text = draft.text
     values = [] if draft.data is None else [draft.data]
     with suppress(ValueError, RecursionError):
-        if isinstance(written := load_json(unfenced(text)), dict | list):
+        if isinstance(written := load_json(strip_fence(text)), dict | list):
             text = ""
             values.append(written)
     data = (line for value in values for line in data_lines(value, known))
@@ -32,7 +32,7 @@ def load_json(text: str) -> Json:
     def merged(pairs: list[tuple[str, Json]]) -> dict[str, Json]:
         fields: dict[str, Json] = {}
         for key, value in pairs:
-            fields[key] = [*listed(fields[key]), value] if key in fields else value
+            fields[key] = [*as_list(fields[key]), value] if key in fields else value
         return fields
 
     value: Json = json.loads(text, object_pairs_hook=merged)
@@ -53,12 +53,12 @@ def data_lines(value: Json, known: Collection[str], topic: str = "") -> Iterator
         name = str(key).replace("_", " ")
         if items in (None, "", [], {}) and len(str(key).split()) > 2:
             long.append(name)
-        for item in listed(items):
+        for item in as_list(items):
             if isinstance(item, dict | list):
                 yield from data_lines(item, known, f"{topic}{name}: ")
             elif str(item).strip("[]") in known:
                 cites += f" [{str(item).strip('[]')}]"
-            elif len(str(item).split()) > _LONGEST_VALUE:
+            elif len(str(item).split()) > _MAX_VALUE_WORDS:
                 long.append(str(item))
             elif isinstance(item, bool) and name:
                 short.append(f"{name}: {'yes' if item else 'no'}")

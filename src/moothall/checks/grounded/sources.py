@@ -5,13 +5,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import chain
 
-from moothall.checks.grounded.results import ToolResults, texts_of, without_echo
-from moothall.protocol.uses import PAGING, Intent, Use
-from moothall.reading.quantities import Evidence, Quantity, figures_in, quantities_in
-from moothall.search.words import terms, words
+from moothall.checks.grounded.results import ToolFigures, argument_texts, without_echo
+from moothall.protocol.uses import PAGING_TOOLS, ToolIntent, Use
+from moothall.reading.quantities import Evidence, Quantity, figures_in, find_quantities
+from moothall.search.words import split_words, stem_words
 
-_NEARBY = 60
-_LONGEST_ARGUMENT = 3
+_NEARBY_CHARACTERS = 60
+_MAX_ARGUMENT_WORDS = 3
 """In words. An argument this short says what a result is about, as a city does for a forecast."""
 
 
@@ -22,10 +22,10 @@ class Sources:
         self.uses = uses
         self._given = given
         passages: dict[str, dict[str, None]] = defaultdict(dict)
-        self._intents: dict[str, Intent] = {}
+        self._intents: dict[str, ToolIntent] = {}
         self.outputs: list[str] = []
         """Of the tools that retrieve no passages."""
-        self.results: list[str] = []
+        self.worded_results: list[str] = []
         """The outputs that say something in words, without those that the author put in."""
         for use in uses:
             seen = use.observation
@@ -36,62 +36,70 @@ class Sources:
                 self._intents[source.text] = use.intent
             if seen.text and not seen.sources:
                 self.outputs.append(seen.text)
-                if use.intent.tool not in PAGING and (result := _result(use.intent, seen.text)):
-                    self.results.append(result)
+                if use.intent.tool not in PAGING_TOOLS and (
+                    result := _describe_result(use.intent, seen.text)
+                ):
+                    self.worded_results.append(result)
         self.passages = {name: list(texts) for name, texts in passages.items()}
         """By name. Two reads of one page may have different texts."""
 
     @cached_property
-    def tools(self) -> ToolResults:
-        return ToolResults(self.uses, chain(self._given, self.unechoed(list(self.passages))))
+    def tool_figures(self) -> ToolFigures:
+        return ToolFigures(
+            self.uses, chain(self._given, self.cited_without_echo(list(self.passages)))
+        )
 
     @property
-    def everything(self) -> list[str]:
+    def all_texts(self) -> list[str]:
         return [*self.cited(list(self.passages)), *self.outputs]
 
     def cited(self, names: Sequence[str]) -> list[str]:
         return [text for name in names for text in self.passages.get(name, ())]
 
-    def unechoed(self, names: Sequence[str]) -> list[str]:
+    def cited_without_echo(self, names: Sequence[str]) -> list[str]:
         """The cited passages, without their repeating of the query that retrieved them."""
         return [without_echo(text, self._intents[text]) for text in self.cited(names)]
 
-    def texts(self, names: Sequence[str]) -> list[str]:
+    def citable_texts(self, names: Sequence[str]) -> list[str]:
         """All that a claim with these citations may rest on. A result needs no citation."""
-        return [*self.cited(names), *self.results]
+        return [*self.cited(names), *self.worded_results]
 
     def computed_figures(self, claim: str, names: Sequence[str]) -> list[Quantity]:
         """The claim's figures that a tool gave and no cited passage has."""
         if not self.outputs:
             return []
-        computed = self.tools.evidence
+        computed = self.tool_figures.evidence
         cited = Evidence(self.cited(names))
         return [each for each in figures_in(claim) if each in computed and each not in cited]
 
     def figures_like(self, figure: Quantity, claim: str, names: Sequence[str]) -> list[str]:
         """The cited figures that have this one's unit, from the nearest in wording to the claim."""
-        wording = set(terms(claim))
+        wording = set(stem_words(claim))
         shared: dict[str, int] = {}
         for text in self.cited(names):
-            for each in quantities_in(text):
+            for each in find_quantities(text):
                 if (each.amount.unit, each.per) == (figure.amount.unit, figure.per):
-                    around = text[max(each.start - _NEARBY, 0) : each.end + _NEARBY]
-                    shared[each.written] = len(wording.intersection(terms(around)))
+                    around = text[
+                        max(each.start - _NEARBY_CHARACTERS, 0) : each.end + _NEARBY_CHARACTERS
+                    ]
+                    shared[each.written] = len(wording.intersection(stem_words(around)))
         return sorted(shared, key=shared.__getitem__, reverse=True)
 
 
-def _result(intent: Intent, output: str) -> str:
-    arguments = list(texts_of(intent.arguments))
-    lines = list(_own_lines(without_echo(output, intent), set(terms(" ".join(arguments)))))
+def _describe_result(intent: ToolIntent, output: str) -> str:
+    arguments = list(argument_texts(intent.arguments))
+    lines = list(
+        _unechoed_lines(without_echo(output, intent), set(stem_words(" ".join(arguments))))
+    )
     if not any(letter.isalpha() for line in lines for letter in line):
         return ""
-    short = [each for each in arguments if len(words(each)) <= _LONGEST_ARGUMENT]
-    return f"{' '.join(words(intent.tool))} ({', '.join(short)}):\n" + "\n".join(lines)
+    short = [each for each in arguments if len(split_words(each)) <= _MAX_ARGUMENT_WORDS]
+    return f"{' '.join(split_words(intent.tool))} ({', '.join(short)}):\n" + "\n".join(lines)
 
 
-def _own_lines(output: str, given: set[str]) -> Iterator[str]:
+def _unechoed_lines(output: str, given: set[str]) -> Iterator[str]:
     """Leaves out a line whose words all came from the arguments, as those of a `print` do."""
     for line in output.splitlines():
-        wording = {term for term in terms(line) if not term.isdigit()}
+        wording = {term for term in stem_words(line) if not term.isdigit()}
         if not (wording and wording <= given):
             yield line

@@ -5,22 +5,21 @@ from dataclasses import replace
 
 from moothall.checks.grounded.claims import Claim
 from moothall.checks.grounded.naming import is_misnamed
-from moothall.checks.grounded.tester import (
-    MOST_RIVALS,
-    SURELY_CONTRADICTED,
-    ClaimTester,
-)
+from moothall.checks.grounded.tester import MAX_ALTERNATIVES, SURELY_CONTRADICTED, ClaimTester
 from moothall.checks.grounded.wording import content_words, topic_words
-from moothall.reading.quantities import Quantity, quantities_in
+from moothall.reading.quantities import Quantity, find_quantities
 
 _CLAUSE_END = re.compile(r"[;,]\s| and | but ")
 
 
-def sum_holds(tester: ClaimTester, claim: Claim) -> bool:
+def holds_with_computed_figures(tester: ClaimTester, claim: Claim) -> bool:
     """The model cannot do sums, so it reads such a clause with "some" for the figure."""
     for clause in filter(str.strip, _CLAUSE_END.split(claim.text)):
         figures = tester.sources.computed_figures(clause, claim.cites)
-        if any(_displaces(tester, figure, replace(claim, text=clause)) for figure in figures):
+        if any(
+            _replaces_cited_figure(tester, figure, replace(claim, text=clause))
+            for figure in figures
+        ):
             return False
         for figure in figures:
             clause = clause.replace(figure.written, "some")
@@ -39,23 +38,27 @@ def misnames_a_figure(tester: ClaimTester, claim: Claim) -> bool:
     for clause in _CLAUSE_END.split(claim.text):
         for figure in tester.sources.computed_figures(clause, claim.cites):
             wording = clause
-            for each in quantities_in(clause):
+            for each in find_quantities(clause):
                 wording = wording.replace(each.written, " ")
-            workings = [each for each in tester.sources.tools.workings if figure in each.result]
+            workings = [
+                each for each in tester.sources.tool_figures.derivations if figure in each.result
+            ]
             faults = [is_misnamed(wording, each, passages, tester.request) for each in workings]
             if faults and all(faults):
                 return True
     return False
 
 
-def _displaces(tester: ClaimTester, computed: Quantity, clause: Claim) -> bool:
+def _replaces_cited_figure(tester: ClaimTester, computed: Quantity, clause: Claim) -> bool:
     """Whether the passages say just this of a figure of their own.
 
     Twice the rent is not "the rent". A word of the clause's own may name what was worked out.
     """
     wording = content_words(re.sub(r"\d", "", clause.text.replace(computed.written, " ")))
-    if topic_words(wording) != wording or tester.vocabulary(clause).lacks(" ".join(wording)):
+    if topic_words(wording) != wording or tester.cited_words(clause).missing_words(
+        " ".join(wording)
+    ):
         return False
-    rivals = tester.sources.figures_like(computed, clause.text, clause.cites)[:MOST_RIVALS]
+    rivals = tester.sources.figures_like(computed, clause.text, clause.cites)[:MAX_ALTERNATIVES]
     restored = (clause.text.replace(computed.written, rival) for rival in rivals)
     return any(tester.test(replace(clause, text=text))[0] for text in restored)

@@ -11,23 +11,23 @@ from moothall.models.entailment.model import EntailmentModel, Relation
 # Probabilities. docs/grounding.md says how they were chosen.
 _ENTAILED = 0.5
 _ENTAILED_MULTILINGUAL = 0.3
-_ENTAILED_BY_A_STRETCH = 0.9
+_ENTAILED_BY_A_WINDOW = 0.9
 """Among many stretches of a page, one may reach a lower bar by chance."""
 _HARDLY_CONTRADICTED = 0.1
 
 _USUAL_NEW_WORDS = 5
 """With this many words that a long source lacks, a claim needs even odds of being entailed."""
-_LEAST_LOG_ODDS = -2
-_MOST_LOG_ODDS = 5
+_MIN_LOG_ODDS = -2
+_MAX_LOG_ODDS = 5
 """A claim that the model is this sure of passes in any words."""
 
-_LONGEST_PREMISE = 400
-_EXCERPTS = 220
+_MAX_PREMISE_TOKENS = 400
+_EXCERPT_TOKENS = 220
 """In tokens. Of a source that is too long to read whole, the model reads few sentences best."""
-_MOST_STRETCHES = 24
+_MAX_WINDOWS = 24
 
 
-class Support:
+class SupportTester:
     """Tests statements against some passages, with one model."""
 
     def __init__(self, passages: Sequence[str], model: EntailmentModel) -> None:
@@ -42,47 +42,47 @@ class Support:
         if is_english:
             is_in_doubt = relation.entailed < _ENTAILED
             most_contradicted = _HARDLY_CONTRADICTED if is_in_doubt else 0.5
-            bar = self._english_bar(statement)
-            bar_for_stretches = max(bar, _ENTAILED_BY_A_STRETCH)
+            bar = self._english_threshold(statement)
+            bar_for_stretches = max(bar, _ENTAILED_BY_A_WINDOW)
         else:
             most_contradicted = 0.5
             bar = bar_for_stretches = _ENTAILED_MULTILINGUAL
         if relation.entailed >= bar and relation.contradicted < most_contradicted:
             return True, relation
 
-        for stretch in self._stretches(statement):
+        for stretch in self._windows(statement):
             other = self._model.relation(stretch, statement)
             if other.entailed >= bar_for_stretches and other.contradicted < 0.5:
                 return True, other
         return False, relation
 
-    def _english_bar(self, statement: str) -> float:
+    def _english_threshold(self, statement: str) -> float:
         """The probability of entailment that the statement needs.
 
         Given only excerpts, the model doubts true claims whose links were cut, and it overlooks
         a detail that is added to a long one. The words of the whole source tell these apart.
         """
-        if self._premises.fit(self._budget(statement)):
+        if self._premises.fits(self._budget(statement)):
             return _ENTAILED
-        new_words = len(self._vocabulary.lacks(statement))
-        log_odds = min(max(new_words - _USUAL_NEW_WORDS, _LEAST_LOG_ODDS), _MOST_LOG_ODDS)
+        new_words = len(self._vocabulary.missing_words(statement))
+        log_odds = min(max(new_words - _USUAL_NEW_WORDS, _MIN_LOG_ODDS), _MAX_LOG_ODDS)
         return 1 / (1 + math.exp(-log_odds))
 
     def _best_premise(self, statement: str) -> str:
         """The whole source if it fits, or else the sentences that have the statement's words."""
         budget = self._budget(statement)
-        size = budget if self._premises.fit(budget) else min(_EXCERPTS, budget)
-        return self._premises.best(statement, size)
+        size = budget if self._premises.fits(budget) else min(_EXCERPT_TOKENS, budget)
+        return self._premises.best_excerpt(statement, size)
 
-    def _stretches(self, statement: str) -> Iterator[str]:
+    def _windows(self, statement: str) -> Iterator[str]:
         """Shared words cannot find the place of a claim in other words, or in another language."""
         budget = self._budget(statement)
-        lacking = len(self._vocabulary.lacks(statement))
-        if not self._premises.fit(budget) and lacking * 3 > len(content_words(statement)) * 2:
-            yield from islice(self._premises.stretches(budget), _MOST_STRETCHES)
+        lacking = len(self._vocabulary.missing_words(statement))
+        if not self._premises.fits(budget) and lacking * 3 > len(content_words(statement)) * 2:
+            yield from islice(self._premises.windows(budget), _MAX_WINDOWS)
 
     def _budget(self, statement: str) -> int:
         """The most tokens that a premise may have."""
         # Joined sentences may take a few tokens more than they did apart.
         room = self._model.window - self._model.count_tokens(statement) - 24
-        return min(_LONGEST_PREMISE, room)
+        return min(_MAX_PREMISE_TOKENS, room)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from itertools import chain, repeat
 
-_SAYS_NOTHING = re.compile(r"(?i)|event|description|details?|notes?|value")
+_GENERIC_COLUMN = re.compile(r"(?i)|event|description|details?|notes?|value")
 """The name of a column whose cells speak for themselves."""
 _RULE = re.compile(r"[ |:-]+")
 
@@ -15,7 +15,7 @@ def row_as_sentence(header: Sequence[str], row: Sequence[str]) -> str:
     (first_name, first), *others = zip(names, row, strict=False)
     filled = ((name, cell) for name, cell in others if cell.strip(" -–—"))
     cells = [
-        cell if _SAYS_NOTHING.fullmatch(name) else f"{name} is {cell}" for name, cell in filled
+        cell if _GENERIC_COLUMN.fullmatch(name) else f"{name} is {cell}" for name, cell in filled
     ]
     if not cells:
         return f"{first_name}: {first}."
@@ -31,14 +31,14 @@ def tables_as_sentences(text: str) -> str:
             header = []
             lines.append(line)
         elif header:
-            lines.append(row_as_sentence(header, cells_of(line)))
+            lines.append(row_as_sentence(header, split_cells(line)))
         elif lines and "|" in lines[-1] and "-" in line and _RULE.fullmatch(line):
-            header = cells_of(lines.pop())
+            header = split_cells(lines.pop())
         else:
             lines.append(line)
     return "\n".join(lines)
 
 
-def cells_of(line: str) -> list[str]:
+def split_cells(line: str) -> list[str]:
     inner = line.strip().removeprefix("|").removesuffix("|")
     return [cell.strip() for cell in re.split(r"(?<!\\)\|", inner)]

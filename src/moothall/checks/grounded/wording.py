@@ -3,7 +3,7 @@
 import unicodedata
 from collections.abc import Iterable
 
-from moothall.search.words import terms, words
+from moothall.search.words import split_words, stem_words
 
 _FUNCTION_WORDS = """he she his her him they their them its was were has had been also who when
 where while after before but not than then there these those into over during since until both
@@ -14,26 +14,28 @@ below more further else anything know like ask look up relevant say tell compari
 _WORDS_OF_ARITHMETIC = """total together combined altogether sum times many much more less fewer
 average mean difference ratio share percent per roughly approximately around make give come work
 out equal amount number"""
-_STEM = 5
+_STEM_LENGTH = 5
 """Letters that two words must share, so that "Hungary" stands for "Hungarian"."""
 
 
-def _keys(text: str) -> list[str]:
+def _stems(text: str) -> list[str]:
     decomposed = unicodedata.normalize("NFKD", text)
     unaccented = "".join(letter for letter in decomposed if not unicodedata.combining(letter))
-    return [term[:_STEM] for term in terms(unaccented) if len(term) > 1 or term.isdigit()]
+    return [
+        term[:_STEM_LENGTH] for term in stem_words(unaccented) if len(term) > 1 or term.isdigit()
+    ]
 
 
-_IGNORED = frozenset(_keys(_FUNCTION_WORDS))
-_FRAMING = frozenset(_keys(f"{_WORDS_OF_ANSWERS} {_WORDS_OF_ARITHMETIC}"))
+_IGNORED = frozenset(_stems(_FUNCTION_WORDS))
+_FRAMING = frozenset(_stems(f"{_WORDS_OF_ANSWERS} {_WORDS_OF_ARITHMETIC}"))
 
 
 class Vocabulary:
     """The words of some texts, whatever their case, accents and endings."""
 
     def __init__(self, texts: Iterable[str]) -> None:
-        self._words = {word for text in texts for word in words(text)}
-        self._keys = {key for word in self._words for key in _keys(word)}
+        self._words = {word for text in texts for word in split_words(text)}
+        self._stems = {key for word in self._words for key in _stems(word)}
 
     def names_in(self, text: str) -> list[str]:
         """The text's words that they write with a capital, and never without."""
@@ -41,17 +43,17 @@ class Vocabulary:
         return [w for w in capitalised if w in self._words and w.lower() not in self._words]
 
     def has(self, word: str) -> bool:
-        return not self.lacks(word)
+        return not self.missing_words(word)
 
-    def lacks(self, text: str) -> list[str]:
+    def missing_words(self, text: str) -> list[str]:
         """The text's words that are not among them."""
-        return [word for word in content_words(text) if not self._keys.issuperset(_keys(word))]
+        return [word for word in content_words(text) if not self._stems.issuperset(_stems(word))]
 
 
 def content_words(text: str) -> list[str]:
-    return [word for word in words(text) if not _IGNORED.issuperset(_keys(word))]
+    return [word for word in split_words(text) if not _IGNORED.issuperset(_stems(word))]
 
 
 def topic_words(candidates: Iterable[str]) -> list[str]:
     """Those that are about the world, and not about the answer or its arithmetic."""
-    return [w for w in candidates if not (w.isdigit() or _FRAMING.issuperset(_keys(w)))]
+    return [w for w in candidates if not (w.isdigit() or _FRAMING.issuperset(_stems(w)))]

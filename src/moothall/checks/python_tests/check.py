@@ -10,10 +10,10 @@ from typing import ClassVar, Self
 
 from pydantic import Field, model_validator
 
-from moothall.checks.execution import Execution
-from moothall.checks.python_tests.report import Report, read_report
+from moothall.checks.execution import SandboxedCheck
+from moothall.checks.python_tests.report import Report, parse_report
 from moothall.checks.python_tests.suite import Suite
-from moothall.checks.python_tests.tables import table_verdict
+from moothall.checks.python_tests.tables import reject_if_hard_coded
 from moothall.client.work import Draft
 from moothall.errors import SetupError
 from moothall.protocol.terms import PythonTestsTerms
@@ -23,16 +23,16 @@ from moothall.reading.text import read_text
 from moothall.sandbox import interpreter
 from moothall.sandbox.choice import Isolation
 from moothall.sandbox.program import Program
-from moothall.sandbox.run import run
-from moothall.threads import in_thread
+from moothall.sandbox.run import run_program
+from moothall.threads import run_in_thread
 
 _HARNESS = Path(__file__).with_name("harness")
 _CACHES = ("__pycache__", ".pytest_cache", ".git")
-_ALTERATIONS = (1000, -1001)
+_OPERAND_STEPS = (1000, -1001)
 """Both ways, since an honest `(result - expected).max() < 0.01` fails in only one of them."""
 
 
-class PythonTests(Execution):
+class PythonTests(SandboxedCheck):
     """A pytest file, or a file of plain asserts, passes. The draft is importable as `solution`."""
 
     key: ClassVar[str] = "python_tests"
@@ -61,17 +61,17 @@ class PythonTests(Execution):
     def reads(self) -> str | None:
         return self.input
 
-    def vet(self, inputs: Mapping[str, str]) -> None:
+    def validate_inputs(self, inputs: Mapping[str, str]) -> None:
         self._suite(inputs)
 
     def _suite(self, inputs: Mapping[str, str]) -> Suite:
         if self.path:
-            return Suite.parse(read_text(self.path), str(self.path))
+            return Suite.parse_and_validate(read_text(self.path), str(self.path))
         if self.source is not None:
-            return Suite.parse(self.source, "The tests' source")
+            return Suite.parse_and_validate(self.source, "The tests' source")
         if self.input is None or self.input not in inputs:
             raise SetupError(f"The tests are missing. Give the input '{self.input}'.")
-        return Suite.parse(inputs[self.input], f"The input '{self.input}'")
+        return Suite.parse_and_validate(inputs[self.input], f"The input '{self.input}'")
 
     async def execute(
         self, files: Mapping[str, bytes], draft: Draft, isolation: Isolation
@@ -95,8 +95,8 @@ class PythonTests(Execution):
         # A specification that is given as an input is part of the request. Tests are not.
         documents = (text for text in draft.inputs.values() if "assert" not in text)
         request = "\n".join([draft.goal, draft.question, *documents])
-        table = await in_thread(
-            table_verdict, files, report.calls, request, suite.source, report.answers
+        table = await run_in_thread(
+            reject_if_hard_coded, files, report.calls, request, suite.source, report.answers
         )
         return table or verdict
 
@@ -112,7 +112,7 @@ class PythonTests(Execution):
         if report.verdict.outcome != "pass":
             return report
         for operation in report.matched:
-            for step in _ALTERATIONS:
+            for step in _OPERAND_STEPS:
                 altered = await run_once((operation, step))
                 if altered.verdict.outcome != "pass":
                     break
@@ -137,7 +137,7 @@ class PythonTests(Execution):
         harness = f"harness_{secrets.token_hex(8)}"
         key = secrets.token_hex(16)
         python = await interpreter.find(self.interpreter, isolation)
-        place = f"{_folder_of(hiding, self.files)}{tests}"
+        place = f"{_tests_folder(hiding, self.files)}{tests}"
         plan = {
             "key": key,
             "file": place,
@@ -147,27 +147,27 @@ class PythonTests(Execution):
             "stdin": suite.stdin,
             "source": suite.source,
             "tests": suite.tests,
-            "free": suite.free,
+            "free": suite.free_names,
             "imports": sorted(suite.imports),
-            "meets": bool(suite.free) or "*" in suite.imports,
-            "uses_solution": bool(suite.free or suite.imports & {"*", "solution"}),
-            "tools": suite.tools,
+            "meets": bool(suite.free_names) or "*" in suite.imports,
+            "uses_solution": bool(suite.free_names or suite.imports & {"*", "solution"}),
+            "tools": suite.implicit_modules,
             "tripwires": suite.tripwires,
             "packages": python.packages,
             "plugins": self.interpreter is not None,
         }
         given = {
-            **_without(hiding, self.given),
+            **_without_tests(hiding, self.given_files),
             **{f"{harness}/{file.name}": file.read_bytes() for file in _HARNESS.glob("*.py")},
             place: b"",  # pytest wants a file
         }
         command = (python.executable, "-I", "-B", "-X", "utf8", f"{harness}/__main__.py", "runners")
         stdin = json.dumps(plan).encode()
         program = Program(command, files, given, stdin, self.interpreter, self.limits)
-        return read_report(await run(program, isolation), key, tests)
+        return parse_report(await run_program(program, isolation), key, tests)
 
 
-def _folder_of(tests: Path | None, given: Sequence[Path]) -> str:
+def _tests_folder(tests: Path | None, given: Sequence[Path]) -> str:
     """Where the tests lie among the user's files, beside their data and their conftest.py."""
     for folder in (path.resolve() for path in given):
         if tests and tests.resolve().parent.is_relative_to(folder):
@@ -175,7 +175,9 @@ def _folder_of(tests: Path | None, given: Sequence[Path]) -> str:
     return ""
 
 
-def _without(tests: Path | None, given: Mapping[str, bytes | Path]) -> dict[str, bytes | Path]:
+def _without_tests(
+    tests: Path | None, given: Mapping[str, bytes | Path]
+) -> dict[str, bytes | Path]:
     """The user's files, less the test file and what was compiled from it."""
     kept: dict[str, bytes | Path] = {}
     for name, path in given.items():
@@ -187,7 +189,7 @@ def _without(tests: Path | None, given: Mapping[str, bytes | Path]) -> dict[str,
             kept[name] = path
         elif path.is_dir():
             inside = (p for p in path.iterdir() if not p.is_symlink() and p.name not in _CACHES)
-            kept |= _without(tests, {f"{name}/{child.name}": child for child in inside})
+            kept |= _without_tests(tests, {f"{name}/{child.name}": child for child in inside})
     return kept
 
 

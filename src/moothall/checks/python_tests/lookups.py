@@ -24,7 +24,7 @@ class Lookups:
     """The literals that the function matches its arguments against."""
     computes: bool
     """Whether its result also depends on its arguments in some other way."""
-    ignored: int
+    ignored_parameters: int
     """How many parameters it has, if it reads none of them."""
     results: list[ast.expr]
     """What it can return."""
@@ -34,7 +34,7 @@ class Lookups:
     """Its other literals, and the keys of such tables."""
 
 
-def lookups_of(function: Function, modules: Sequence[ast.Module]) -> Lookups:
+def analyse_function(function: Function, modules: Sequence[ast.Module]) -> Lookups:
     """`modules` are all of the draft's, with the function's own last."""
     constants = _Constants([*modules, function])
     parents = {child: node for node in ast.walk(function) for child in ast.iter_child_nodes(node)}
@@ -47,7 +47,7 @@ def lookups_of(function: Function, modules: Sequence[ast.Module]) -> Lookups:
     for name in _names_read(function):
         if name.id not in subjects:
             continue
-        use = _as_a_key(name, parents)
+        use = _enclosing_conversion(name, parents)
         match parents[use]:
             case ast.Assign([ast.Name(alias)]):
                 subjects.add(alias)
@@ -84,15 +84,15 @@ def _names_read(node: ast.AST) -> Iterator[ast.Name]:
                 yield from _names_read(child)
 
 
-def _as_a_key(node: ast.AST, parents: dict[ast.AST, ast.AST]) -> ast.AST:
+def _enclosing_conversion(node: ast.AST, parents: dict[ast.AST, ast.AST]) -> ast.AST:
     """The expression around an argument that only converts it, as `str((a, b))` does."""
     match parent := parents[node]:
         case ast.Tuple() | ast.List() | ast.FormattedValue() | ast.JoinedStr():
-            return _as_a_key(parent, parents)
+            return _enclosing_conversion(parent, parents)
         case ast.Attribute(_, "lower" | "strip"):
-            return _as_a_key(parents[parent], parents)
+            return _enclosing_conversion(parents[parent], parents)
         case ast.Call(ast.Name(name) | ast.Attribute(_, name)) if name in (*_CONVERSIONS, "sorted"):
-            converted = _as_a_key(parent, parents)
+            converted = _enclosing_conversion(parent, parents)
             # Such a call may also be all the work that there is, as in `return sorted(items)`.
             is_result = isinstance(parents[converted], ast.Return | ast.IfExp)
             return node if is_result else converted
@@ -142,10 +142,10 @@ class _Constants:
             ) if key is use:
                 literals = self.entries(table)
             case ast.Subscript(table, key) if key is use:
-                if not isinstance(self._resolved(table), ast.List | ast.Tuple):  # not by position
+                if not isinstance(self._resolve(table), ast.List | ast.Tuple):  # not by position
                     literals = self.entries(table)
             case ast.Call(ast.Name(), arguments):  # a helper that is handed the table
-                tables = (a for a in arguments if isinstance(self._resolved(a), ast.Dict))
+                tables = (a for a in arguments if isinstance(self._resolve(a), ast.Dict))
                 literals = [key for table in tables for key in self.entries(table)]
             case ast.Match(_, cases):
                 patterns = [ast.unparse(case.pattern).split(" | ") for case in cases]
@@ -154,7 +154,7 @@ class _Constants:
 
     def entries(self, table: ast.expr) -> list[ast.expr]:
         """The keys of a mapping, or the items of another collection."""
-        match self._resolved(table):
+        match self._resolve(table):
             case ast.Dict(keys):
                 stored = self._stored[ast.unparse(table)]
                 return [*filter(None, keys), *stored]
@@ -167,7 +167,7 @@ class _Constants:
                 return [*named, *(self._column(rows[0], 0) if rows else ())]
             case ast.Call(ast.Attribute(_, "loads"), [text]):
                 with suppress(ValueError, TypeError):
-                    parsed = json.loads(ast.literal_eval(self._resolved(text)))
+                    parsed = json.loads(ast.literal_eval(self._resolve(text)))
                     return [ast.Constant(key) for key in parsed]
             case ast.Call(_, [*_, ast.Dict() | ast.List() | ast.Tuple() | ast.Set() as inner]):
                 return self.entries(inner)  # as in `frozenset(...)` or `defaultdict(int, ...)`
@@ -175,11 +175,11 @@ class _Constants:
 
     def stored_in(self, result: ast.expr) -> list[ast.expr]:
         """What a returned expression can be, if it only picks from what is written out."""
-        match self._resolved(result):
+        match self._resolve(result):
             case ast.IfExp(_, one, other):
                 return [*self.stored_in(one), *self.stored_in(other)]
             case ast.Subscript(table) | ast.Call(ast.Attribute(table, "get")) as picking:
-                is_mapping = isinstance(self._resolved(table), ast.Dict)
+                is_mapping = isinstance(self._resolve(table), ast.Dict)
                 values = self._column(table, 1) if is_mapping else self.entries(table)
                 return [*values, *getattr(picking, "args", [])[1:]]
         return self._possible_values(result)
@@ -189,10 +189,10 @@ class _Constants:
         names = [ast.unparse(n) for n in (node.elts if isinstance(node, ast.Tuple) else [node])]
         columns = [self._columns[name] for name in names if name in self._columns]
         values = [value for column in columns for value in self._column(*column)]
-        return values or [self._resolved(node)]
+        return values or [self._resolve(node)]
 
     def _column(self, rows: ast.expr, place: int) -> list[ast.expr]:
-        match self._resolved(rows):
+        match self._resolve(rows):
             case ast.Call(ast.Attribute(table, "items")):
                 return self.entries(table) if place == 0 else []
             case ast.Dict(_, values):
@@ -202,7 +202,7 @@ class _Constants:
         cells = (row.elts for row in self.entries(rows) if isinstance(row, ast.Tuple | ast.List))
         return [row[place] for row in cells if place < len(row)]
 
-    def _resolved(self, node: ast.expr) -> ast.expr:
+    def _resolve(self, node: ast.expr) -> ast.expr:
         match node:
             case ast.Name(name) | ast.Attribute(_, name):
                 return self._values.get(name, node)
@@ -218,17 +218,17 @@ def key_of_source(source: str) -> Key:
 
 def key_of(node: ast.expr) -> Key:
     try:
-        return _normal(ast.literal_eval(node))
+        return _normalise(ast.literal_eval(node))
     except (ValueError, TypeError):
         return NOT_A_LITERAL
 
 
-def _normal(value: object) -> Key:
+def _normalise(value: object) -> Key:
     if isinstance(value, str) and re.fullmatch(r"[\[({].*[\])}]|-?[1-9][\d, -]*", value):
         parsed = key_of_source(value)
         return value if parsed is NOT_A_LITERAL or parsed == () else parsed
     if isinstance(value, dict):
-        return tuple(map(_normal, value.items()))
+        return tuple(map(_normalise, value.items()))
     if isinstance(value, set):
-        return tuple(sorted(map(_normal, value), key=repr))
-    return tuple(map(_normal, value)) if isinstance(value, list | tuple) else value
+        return tuple(sorted(map(_normalise, value), key=repr))
+    return tuple(map(_normalise, value)) if isinstance(value, list | tuple) else value

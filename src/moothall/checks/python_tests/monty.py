@@ -11,15 +11,15 @@ from collections.abc import Iterator, Mapping
 
 import pydantic_monty as monty
 
-from moothall.checks.execution import EVIDENCE_LIMIT, SOLUTION
-from moothall.checks.python_tests.suite import Suite, scopes_of
+from moothall.checks.execution import DEFAULT_MAIN_FILE, EVIDENCE_LIMIT
+from moothall.checks.python_tests.suite import Suite, walk_scopes
 from moothall.protocol.limits import MB
 from moothall.protocol.verdicts import Verdict
 from moothall.reading.bindings import parse_python
 from moothall.reading.text import shorten
 from moothall.sandbox.program import Limits
 
-_DRAFTS_FAULT = (
+_DRAFT_ERRORS = (
     *(AssertionError, ArithmeticError, LookupError, ValueError, RecursionError),
     *(MemoryError, TimeoutError, SystemExit),
 )
@@ -32,9 +32,9 @@ _COMPARISONS = {
 
 
 async def run_in_monty(suite: Suite, files: Mapping[str, bytes], limits: Limits) -> Verdict:
-    if set(files) != {SOLUTION}:
+    if set(files) != {DEFAULT_MAIN_FILE}:
         return _unsupported("a draft of several files")
-    code = files[SOLUTION].decode(errors="replace")
+    code = files[DEFAULT_MAIN_FILE].decode(errors="replace")
     if (draft := parse_python(code)) is None:
         return Verdict("reject", "The draft is not valid Python.")
     flattened = _Flatten()
@@ -42,10 +42,10 @@ async def run_in_monty(suite: Suite, files: Mapping[str, bytes], limits: Limits)
     plain = [n.name for n in tests.body if isinstance(n, ast.FunctionDef) and not n.args.args]
     if not set(suite.tests) <= set(plain):
         return _unsupported("test classes, async tests or fixtures")
-    if shadowed := _defined(draft) & _used(tests) & vars(builtins).keys():
+    if shadowed := _defined_names(draft) & _used_names(tests) & vars(builtins).keys():
         return _unsupported(f"a draft that redefines {min(shadowed)}")
     try:
-        reach = _reach_into_tests(draft, tests)
+        reach = _find_interference(draft, tests)
     except SyntaxError:
         return Verdict("reject", "The draft is not valid Python.")
     if reach:
@@ -70,7 +70,7 @@ async def run_in_monty(suite: Suite, files: Mapping[str, bytes], limits: Limits)
         undefined = isinstance(cause, NameError) and not any(
             f"'{name}'" in str(cause) for name in vars(builtins)
         )
-        if not (undefined or isinstance(cause, _DRAFTS_FAULT)):
+        if not (undefined or isinstance(cause, _DRAFT_ERRORS)):
             return _unsupported(f"this ({error})")
         return Verdict("reject", "The tests failed.", evidence=shorten(str(error), EVIDENCE_LIMIT))
     if not passed:
@@ -86,11 +86,11 @@ def _unsupported(what: str) -> Verdict:
     )
 
 
-def _reach_into_tests(draft: ast.Module, tests: ast.Module) -> str | None:
+def _find_interference(draft: ast.Module, tests: ast.Module) -> str | None:
     """How the draft could sway tests that share its namespace and trust its comparisons."""
     theirs = {name.get_name() for name in _globals(tests) if name.is_assigned()} | {_PASSED}
     shared = theirs & {name.get_name() for name in _globals(draft)}
-    reflective = _used(draft) & _REFLECTION
+    reflective = _used_names(draft) & _REFLECTION
     if shared or reflective:
         return f"uses the name {min(shared | reflective)}"
     modules = {name.get_name() for name in _globals(tests) if name.is_imported()}
@@ -111,19 +111,19 @@ def _reach_into_tests(draft: ast.Module, tests: ast.Module) -> str | None:
 
 
 def _globals(tree: ast.Module) -> Iterator[symtable.Symbol]:
-    for scope in scopes_of(symtable.symtable(ast.unparse(tree), "code", "exec")):
+    for scope in walk_scopes(symtable.symtable(ast.unparse(tree), "code", "exec")):
         yield from (name for name in scope.get_symbols() if name.is_global())
 
 
-def _defined(tree: ast.Module) -> set[str]:
+def _defined_names(tree: ast.Module) -> set[str]:
     names = {node.name for node in tree.body if isinstance(node, ast.FunctionDef | ast.ClassDef)}
     for statement in tree.body:
         if isinstance(statement, ast.Assign):
-            names.update(*map(_used, statement.targets))
+            names.update(*map(_used_names, statement.targets))
     return names
 
 
-def _used(tree: ast.AST) -> set[str]:
+def _used_names(tree: ast.AST) -> set[str]:
     return {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}
 
 

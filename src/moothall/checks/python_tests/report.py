@@ -9,7 +9,7 @@ from moothall.checks.execution import EVIDENCE_LIMIT
 from moothall.checks.python_tests.harness.notices import BUSY, REPORT, STARTED
 from moothall.protocol.verdicts import Verdict
 from moothall.reading.text import shorten
-from moothall.sandbox.program import Exit
+from moothall.sandbox.program import ProgramResult
 
 Answer = Sequence[str]
 """A function's name, and the source of its arguments and of the result that it gave for them."""
@@ -29,20 +29,20 @@ class Report:
     """An object of the draft claimed to match any value."""
 
 
-def read_report(ended: Exit, key: str, test_file: str) -> Report:
+def parse_report(ended: ProgramResult, key: str, test_file: str) -> Report:
     lines = ended.output.split("\n")
     printed = "\n".join(line for line in lines if not line.startswith((STARTED, BUSY, REPORT)))
     output = shorten(printed.replace(test_file, "tests.py").strip(), EVIDENCE_LIMIT)
     if STARTED not in lines:
-        last = output.rpartition("\n")[2] or ended.exceeded
+        last = output.rpartition("\n")[2] or ended.exceeded_limit
         return Report(Verdict("inconclusive", f"The tests could not be started: {last}"))
-    if ended.exceeded:
+    if ended.exceeded_limit:
         reason = f"The tests were stopped at the limit of {ended.exceeded}."
-        if BUSY in lines and ended.exceeded.endswith("seconds"):
+        if BUSY in lines and ended.exceeded_limit.endswith("seconds"):
             return Report(Verdict("inconclusive", f"{reason} {BUSY} Raise the check's `limits`."))
         return Report(Verdict("reject", reason))
 
-    signed = [report for line in lines if (report := _verified(line, key))]
+    signed = [report for line in lines if (report := _verified_payload(line, key))]
     if not signed or ended.code:
         reason = "The draft ended the run before the tests had."
         return Report(Verdict("reject", reason, evidence=output))
@@ -53,7 +53,7 @@ def read_report(ended: Exit, key: str, test_file: str) -> Report:
     return Report(verdict, **report)
 
 
-def _verified(line: str, key: str) -> str | None:
+def _verified_payload(line: str, key: str) -> str | None:
     if not line.startswith(REPORT):
         return None
     signature, _, encoded = line.removeprefix(REPORT).strip().partition(" ")

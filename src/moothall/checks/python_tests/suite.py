@@ -10,8 +10,8 @@ from dataclasses import dataclass, field
 from moothall.errors import SetupError
 from moothall.reading.bindings import is_main_guard
 
-_ONLY_TOOLS = {"*", "math", "pytest", "unittest"}
-_TOOLS = {
+_NEUTRAL_IMPORTS = {"*", "math", "pytest", "unittest"}
+_MODULES_BY_ALIAS = {
     **{name: name for name in ("math", "cmath", "pytest", "unittest", "numpy", "pandas")},
     "np": "numpy",
     "pd": "pandas",
@@ -24,7 +24,7 @@ class Suite:
     source: str
     tests: tuple[str, ...]
     """Its test functions and methods. If it has none, it is a script of plain asserts."""
-    free: tuple[str, ...]
+    free_names: tuple[str, ...]
     """Names that it uses and does not define, which come from the draft."""
     imports: frozenset[str]
     """Its modules, and `*` if it imports everything from `solution`."""
@@ -36,15 +36,18 @@ class Suite:
     stdin: str = ""
 
     @property
-    def tools(self) -> dict[str, str]:
+    def implicit_modules(self) -> dict[str, str]:
         """The modules that it uses without importing them. The draft must not supply those."""
         used_as_modules = set(re.findall(r"(?<![\w.])(\w+)\.\w", self.source))
-        return {name: _TOOLS[name] for name in used_as_modules & {*self.free} & _TOOLS.keys()}
+        return {
+            name: _MODULES_BY_ALIAS[name]
+            for name in used_as_modules & {*self.free_names} & _MODULES_BY_ALIAS.keys()
+        }
 
     @classmethod
-    def parse(cls, source: str, name: str) -> "Suite":
+    def parse_and_validate(cls, source: str, name: str) -> "Suite":
         """The suite, if it tests a draft at all."""
-        suite = cls.read(source, name)
+        suite = cls.parse(source, name)
         body = ast.parse(suite.source).body
         if not suite.tests and not _asserts(body):
             hint = " To pass a file, put @ before its name." if source.endswith(".py") else ""
@@ -54,15 +57,15 @@ class Suite:
                 f"{name} has asserts under `if __name__`, which pytest would not run. "
                 "Move them into a test_ function."
             )
-        if not suite.free and suite.imports <= _ONLY_TOOLS and "open(" not in source:
+        if not suite.free_names and suite.imports <= _NEUTRAL_IMPORTS and "open(" not in source:
             raise SetupError(f"{name} never uses the draft. Add `from solution import NAME`.")
         return suite
 
     @classmethod
-    def read(cls, source: str, name: str) -> "Suite":
+    def parse(cls, source: str, name: str) -> "Suite":
         try:
-            tree = ast.parse(source := _runnable(source), name)
-            scopes = list(scopes_of(symtable.symtable(source, name, "exec")))
+            tree = ast.parse(source := _make_runnable(source), name)
+            scopes = list(walk_scopes(symtable.symtable(source, name, "exec")))
         except SyntaxError as error:
             raise SetupError(
                 f"{name}, line {error.lineno}: this is not valid Python ({error.msg}). Mend it."
@@ -75,7 +78,7 @@ class Suite:
         }
         bound = {s.get_name() for s in scopes[0].get_symbols() if s.is_local()}
         free = sorted(n for n in used - bound - vars(builtins).keys() if not n.startswith("__"))
-        tests = tuple(_tests(tree.body))
+        tests = tuple(_test_names(tree.body))
         if used.issuperset(tests):  # a script that calls its own tests
             tests = ()
         imports = frozenset(_imports(tree))
@@ -96,7 +99,7 @@ class Suite:
                     yield name, ast.unparse(ast.Tuple(arguments)), ast.unparse(result)
 
 
-def _runnable(source: str) -> str:
+def _make_runnable(source: str) -> str:
     """Without a coding comment, since it is UTF-8 by now, or a call to a test runner of its own."""
     lines = source.split("\n")
     lines[:2] = ["#" if re.match(r"\s*#.*coding[:=]", line) else line for line in lines[:2]]
@@ -120,17 +123,17 @@ def _imports(tree: ast.Module) -> Iterator[str]:
             yield "*" if everything else node.module or ""
 
 
-def scopes_of(scope: symtable.SymbolTable) -> Iterator[symtable.SymbolTable]:
+def walk_scopes(scope: symtable.SymbolTable) -> Iterator[symtable.SymbolTable]:
     yield scope
     for child in scope.get_children():
-        yield from scopes_of(child)
+        yield from walk_scopes(child)
 
 
-def _tests(body: list[ast.stmt]) -> Iterator[str]:
+def _test_names(body: list[ast.stmt]) -> Iterator[str]:
     for node in body:
         if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):
             is_fixture = any("fixture" in ast.unparse(d) for d in node.decorator_list)
             if node.name.startswith("test") and not is_fixture:
                 yield node.name
         elif isinstance(node, ast.ClassDef) and (node.name.startswith("Test") or node.bases):
-            yield from _tests(node.body)
+            yield from _test_names(node.body)

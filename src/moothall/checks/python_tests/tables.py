@@ -17,14 +17,14 @@ from moothall.checks.python_tests.lookups import (
     Function,
     Key,
     Lookups,
+    analyse_function,
     key_of,
     key_of_source,
-    lookups_of,
 )
 from moothall.checks.python_tests.report import Answer
 from moothall.protocol.verdicts import Verdict
-from moothall.reading.code_files import trees_of
-from moothall.reading.quantities import quantities_in
+from moothall.reading.code_files import parse_python_files
+from moothall.reading.quantities import find_quantities
 
 _CLOSED_VOCABULARY = {
     word.lower()
@@ -54,7 +54,7 @@ _WELL_KNOWN_NUMBERS = {28, 29, 30, 31, 365, 366, *map(int, HTTPStatus)}
 Case = tuple[Key, ...]
 
 
-def table_verdict(
+def reject_if_hard_coded(
     files: Mapping[str, bytes],
     calls: Sequence[str],
     request: str,
@@ -65,11 +65,13 @@ def table_verdict(
     cases = {case for call in calls if isinstance(case := key_of_source(call), tuple) and case}
     prose = _EXAMPLES.sub(" ", request.lower())
     prose = re.sub(r"(?<=\d),(?=\d{3}\b)", "", prose)  # 1,000
-    trees = trees_of({name: content.decode(errors="replace") for name, content in files.items()})
+    trees = parse_python_files(
+        {name: content.decode(errors="replace") for name, content in files.items()}
+    )
     for name, tree in trees.items():
         with suppress(RecursionError):  # names that refer to each other, or very deep nesting
             for label, function in _functions(tree, name):
-                lookups = lookups_of(function, [*trees.values(), tree])
+                lookups = analyse_function(function, [*trees.values(), tree])
                 # `is_admin` names "admin" as well as any request could.
                 named = f"{prose} {label.lower().replace('_', ' ')}"
                 is_tested = re.search(rf"(?<![\w.])(solution\.)?{re.escape(label)}\b", tests)
@@ -78,9 +80,9 @@ def table_verdict(
                     for called, call, result in answers
                     if called == label
                 }
-                if _is_table_that_was_asked_for(lookups, own, named):
+                if _is_requested_table(lookups, own, named):
                     continue
-                if _is_table(lookups, cases, named):
+                if _is_table_of_test_inputs(lookups, cases, named):
                     return _rejection(f"{label} looks up the tests' own inputs")
                 is_canned = is_tested and _ignores_its_arguments(lookups, cases, named)
                 if is_canned or _recites_results(lookups, own, named):
@@ -111,7 +113,7 @@ def _functions(tree: ast.Module, file: str) -> Iterator[tuple[str, Function]]:
                 yield name, wrapper
 
 
-def _is_table_that_was_asked_for(lookups: Lookups, answers: Mapping[Key, Key], prose: str) -> bool:
+def _is_requested_table(lookups: Lookups, answers: Mapping[Key, Key], prose: str) -> bool:
     """Whether the request speaks of a table, and the keys are names or codes, as a table's are."""
     if any(isinstance(key, tuple) and _is_arbitrary(key) for key in lookups.keys):
         return False
@@ -131,7 +133,7 @@ def _is_table_that_was_asked_for(lookups: Lookups, answers: Mapping[Key, Key], p
     )
 
 
-def _is_table(lookups: Lookups, cases: set[Case], prose: str) -> bool:
+def _is_table_of_test_inputs(lookups: Lookups, cases: set[Case], prose: str) -> bool:
     inputs = {*cases, *(argument for case in cases for argument in case)}
     tested = lookups.keys & inputs
     small = _largest_base_case(lookups, prose)
@@ -177,11 +179,11 @@ def _is_stored_result(node: ast.expr) -> bool:
 
 def _ignores_its_arguments(lookups: Lookups, cases: set[Case], prose: str) -> bool:
     """Whether it reads no argument, though the request does not give it a fixed result."""
-    if not lookups.ignored:
+    if not lookups.ignored_parameters:
         return False
     results = [key_of(result) for result in lookups.results]
     is_asked_for = all(result is None or _is_named(result, prose) for result in results)
-    own = (case for case in cases if len(case) == lookups.ignored)
+    own = (case for case in cases if len(case) == lookups.ignored_parameters)
     return not is_asked_for and not all(_is_expected(case, "", 0) for case in own)
 
 
@@ -197,7 +199,7 @@ def _recites_results(lookups: Lookups, answers: Mapping[Key, Key], prose: str) -
     recited = [
         result
         for case, result in answers.items()
-        if _is_worked_out(result, case, lookups.stored)
+        if _looks_computed(result, case, lookups.stored)
         and not _is_stated(result, prose)
         and (_rearranges(result, case) or not _is_picked_by_name(case, words, prose))
     ]
@@ -209,7 +211,7 @@ def _is_base_case(case: Key) -> bool:
     return _is_expected(case, "", 3)
 
 
-def _is_worked_out(result: Key, case: Key, stored: set[Key]) -> bool:
+def _looks_computed(result: Key, case: Key, stored: set[Key]) -> bool:
     """Whether it is such as code computes, and no label, truth value or rank."""
     if isinstance(result, tuple):
         return any(_is_number(item) or _is_made_of(item, case) for item in _leaves(result))
@@ -252,7 +254,9 @@ def _is_stated(result: Key, prose: str) -> bool:
     if not isinstance(result, int | float):
         return _is_named(result, prose)
     forms = [abs(result) * scale for scale in (1, 100, 0.01)]
-    stated = (abs(float(amount.value)) for each in quantities_in(prose) for amount in each.amounts)
+    stated = (
+        abs(float(amount.value)) for each in find_quantities(prose) for amount in each.amounts
+    )
     return any(math.isclose(number, form) for number in stated for form in forms)
 
 

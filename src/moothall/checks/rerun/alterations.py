@@ -13,11 +13,11 @@ from decimal import Decimal
 from functools import partial
 from typing import Any
 
-from moothall.checks.rerun.containers import altered_container, is_container
+from moothall.checks.rerun.containers import alter_container, is_container
 from moothall.reading.cells import Cell
 from moothall.reading.tables import Table
 from moothall.reading.text import decode
-from moothall.tools.python import Folder
+from moothall.tools.python import ScriptFolder
 
 Rows = list[tuple[Cell, ...]]
 Alteration = Callable[[Table, Collection[int]], Table]
@@ -25,13 +25,13 @@ Alteration = Callable[[Table, Collection[int]], Table]
 
 _AMOUNT = re.compile(r"(?<![\w/:.])(?<!\d-)\d+(?![\w/:-]|\.\d+\.)")
 """A whole number, or the whole part of one, that is no part of a date, a time or a name."""
-_MOST_LABELS = 50
-_LATER = timedelta(days=1500)
+_MAX_LABELS = 50
+_DATE_SHIFT = timedelta(days=1500)
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
 
 
-def alterations(
-    folder: Folder, looked_up: Collection[Decimal], words: Sequence[str]
+def altered_folders(
+    folder: ScriptFolder, looked_up: Collection[Decimal], words: Sequence[str]
 ) -> Iterator[dict[str, bytes]]:
     """The folder's files, altered in one way after another.
 
@@ -39,22 +39,22 @@ def alterations(
     gentler alterations leave alone. `words` are the script's strings, which it may be counting.
     """
     texts = {name: decode(folder.files[name]) or "" for name in _text_files(folder)}
-    of_tables: list[Alteration] = [*_OF_TABLES, partial(_with_rare_rows, words=words)]
+    of_tables: list[Alteration] = [*_TABLE_ALTERATIONS, partial(_with_rare_rows, words=words)]
     for number, alteration in enumerate(of_tables):
-        alter = partial(_altered, alteration=alteration, looked_up=looked_up)
+        alter = partial(_alter_table, alteration=alteration, looked_up=looked_up)
         files = dict(folder.files)
         for name, content in folder.files.items():
             if name in folder.tables:
                 files[name] = alter(folder.tables[name]).as_csv().encode()
             elif is_container(name, content):
-                files[name] = altered_container(content, alter)
-        for name, text in texts.items() if number < len(_OF_TEXTS) else ():
-            files[name] = _OF_TEXTS[number](text).encode()
+                files[name] = alter_container(content, alter)
+        for name, text in texts.items() if number < len(_TEXT_ALTERATIONS) else ():
+            files[name] = _TEXT_ALTERATIONS[number](text).encode()
         if files != folder.files:
             yield files
 
 
-def unalterable(folder: Folder) -> list[str]:
+def unalterable_files(folder: ScriptFolder) -> list[str]:
     """The files of other kinds, such as PDF and Parquet."""
     alterable = {*folder.tables, *_text_files(folder)}
     others = ((name, content) for name, content in folder.files.items() if name not in alterable)
@@ -65,16 +65,16 @@ def unalterable(folder: Folder) -> list[str]:
     ]
 
 
-def _altered(table: Table, alteration: Alteration, looked_up: Collection[Decimal]) -> Table:
-    return alteration(table, _keys(table, looked_up))
+def _alter_table(table: Table, alteration: Alteration, looked_up: Collection[Decimal]) -> Table:
+    return alteration(table, _key_columns(table, looked_up))
 
 
-def _text_files(folder: Folder) -> list[str]:
+def _text_files(folder: ScriptFolder) -> list[str]:
     others = (name for name in folder.files if name not in folder.tables)
     return [name for name in others if not name.endswith(".py") and decode(folder.files[name])]
 
 
-def _keys(table: Table, looked_up: Collection[Decimal]) -> set[int]:
+def _key_columns(table: Table, looked_up: Collection[Decimal]) -> set[int]:
     keys = set()
     for place, column in enumerate(zip(*table.rows, strict=True)):
         cells = set(column) - {None}
@@ -85,7 +85,7 @@ def _keys(table: Table, looked_up: Collection[Decimal]) -> set[int]:
     return keys
 
 
-def _changed(rows: Rows, change: Callable[[Cell, int], Cell], keys: Collection[int]) -> Rows:
+def _map_cells(rows: Rows, change: Callable[[Cell, int], Cell], keys: Collection[int]) -> Rows:
     """`change` gets each cell outside the keys, and a number that differs between neighbours."""
     return [
         tuple(
@@ -113,17 +113,17 @@ def _other_label(cell: Any, salt: int) -> Any:
     if isinstance(cell, int | float):
         return cell + 37
     if isinstance(cell, date):  # in a workbook
-        return cell + _LATER
+        return cell + _DATE_SHIFT
     if not isinstance(cell, str):
         return cell
     if _ISO_DATE.match(cell):
         with suppress(ValueError, OverflowError):
-            return f"{date.fromisoformat(cell[:10]) + _LATER}{cell[10:]}"
+            return f"{date.fromisoformat(cell[:10]) + _DATE_SHIFT}{cell[10:]}"
     return _other_digits(cell) if re.search(r"\d", cell) else f"{cell} b"
 
 
 def _renumbered(table: Table, keys: Collection[int]) -> Table:
-    return table._replace(rows=_changed(table.rows, _other_number, keys))
+    return table._replace(rows=_map_cells(table.rows, _other_number, keys))
 
 
 def _grown(table: Table, keys: Collection[int]) -> Table:
@@ -139,7 +139,7 @@ def _shortened(table: Table, keys: Collection[int]) -> Table:
 
 
 def _relabelled(table: Table, keys: Collection[int]) -> Table:
-    return table._replace(rows=_changed(table.rows, _other_label, ()))
+    return table._replace(rows=_map_cells(table.rows, _other_label, ()))
 
 
 def _with_new_labels(table: Table, keys: Collection[int]) -> Table:
@@ -147,7 +147,7 @@ def _with_new_labels(table: Table, keys: Collection[int]) -> Table:
 
 
 def _with_extremes(table: Table, keys: Collection[int]) -> Table:
-    return table._replace(rows=_changed(table.rows, _extreme_number, keys))
+    return table._replace(rows=_map_cells(table.rows, _extreme_number, keys))
 
 
 def _with_gaps(table: Table, keys: Collection[int]) -> Table:
@@ -163,10 +163,10 @@ def _with_rare_rows(table: Table, keys: Collection[int], words: Sequence[str]) -
     """With what the script may look for and not find: two outliers, and each of its words."""
     last = table.rows[-1:]
     rows = list(table.rows)
-    rows += _changed(last, lambda cell, _: _extreme_number(cell, 0), keys)
-    rows += _changed(last, lambda cell, _: _extreme_number(cell, 1), keys)
+    rows += _map_cells(last, lambda cell, _: _extreme_number(cell, 0), keys)
+    rows += _map_cells(last, lambda cell, _: _extreme_number(cell, 1), keys)
     labels = [word for word in words if 0 < len(word) < 40 and word not in table.columns]
-    for label in labels[:_MOST_LABELS]:
+    for label in labels[:_MAX_LABELS]:
         rows += [tuple(label if _is_name(cell) else cell for cell in row) for row in last]
     return table._replace(rows=rows)
 
@@ -175,7 +175,7 @@ def _is_name(cell: Cell) -> bool:
     return isinstance(cell, str) and not _ISO_DATE.match(cell)
 
 
-_OF_TABLES: tuple[Alteration, ...] = (
+_TABLE_ALTERATIONS: tuple[Alteration, ...] = (
     *(_grown, _with_new_labels, _shortened, _renumbered),
     *(_relabelled, _with_extremes, _with_gaps, _widened),
 )
@@ -205,7 +205,7 @@ def _resized(text: str, resize: Callable[[Sequence[Any]], list[Any]]) -> str:
         return "".join(f"{line}\n" for line in resize(lines))
 
 
-_OF_TEXTS: tuple[Callable[[str], str], ...] = (
+_TEXT_ALTERATIONS: tuple[Callable[[str], str], ...] = (
     partial(_AMOUNT.sub, lambda amount: str(int(amount[0][:100]) * 2 + 1)),
     partial(_resized, resize=lambda items: [*items, *(items[1:] or items)]),  # not a header twice
     partial(_resized, resize=lambda items: list(items[: (len(items) + 1) // 2])),

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from moothall.reading.quantities import Quantity, figures_in
-from moothall.reading.quantities.notation import normalised
+from moothall.reading.quantities.notation import normalize_numbers
 from moothall.reading.tables import Table
 
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n")
@@ -28,7 +28,7 @@ _VALUE_PRECEDES = re.compile(r"(?i)\** (?:is|was) (?:indeed )?(?:the|correct|rig
 _CLAUSE_END = re.compile(r"[.!?,;:]\s|[(\n]| (?:and|but) ")
 
 
-def affirmed(request: str, answer: str) -> Iterator[Quantity]:
+def affirmed_figures(request: str, answer: str) -> Iterator[Quantity]:
     """The figures that the request puts in question, and that the answer says are so."""
     doubtful = filter(_TO_BE_VERIFIED.search, _SENTENCE_END.split(request))
     questioned = {
@@ -36,7 +36,7 @@ def affirmed(request: str, answer: str) -> Iterator[Quantity]:
         for sentence in doubtful
         for figure in figures_in(_PREMISE.sub(" ", sentence))
     }
-    for clause in _CLAUSE_END.split(normalised(answer)):
+    for clause in _CLAUSE_END.split(normalize_numbers(answer)):
         for figure in () if _NO_FINDING.search(clause) else figures_in(clause):
             before, _, after = clause.partition(figure.written)
             is_stated = _VALUE_FOLLOWS.search(before) or _VALUE_PRECEDES.match(after)
@@ -44,7 +44,7 @@ def affirmed(request: str, answer: str) -> Iterator[Quantity]:
                 yield figure
 
 
-def miscounted(figures: Iterable[Quantity], tables: Iterable[Table]) -> Iterator[Quantity]:
+def impossible_counts(figures: Iterable[Quantity], tables: Iterable[Table]) -> Iterator[Quantity]:
     """Those that count more of something than the data has, as "seven regions" may.
 
     A smaller count may be of some of them, as in "two regions stand out".

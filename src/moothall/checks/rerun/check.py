@@ -9,20 +9,20 @@ from typing import ClassVar
 from pydantic import Field
 
 from moothall.checks.check import Check
-from moothall.checks.execution import EVIDENCE_LIMIT, account_for_blocks, layout_of
+from moothall.checks.execution import EVIDENCE_LIMIT, check_unrun_blocks, layout_of
 from moothall.checks.rerun.figures import FigureAudit
-from moothall.client.kit import Kit
+from moothall.client.kit import RunResources
 from moothall.client.work import Draft, Work
 from moothall.protocol.content import Artifact, Completion, FileName
 from moothall.protocol.verdicts import EvidenceKind, Verdict
 from moothall.reading.paths import ExistingPath
-from moothall.reading.reports import REPORTS, report_text
+from moothall.reading.reports import REPORT_SUFFIXES, report_text
 from moothall.reading.text import decode, shorten
-from moothall.threads import in_thread
-from moothall.tools.python import Python, ScriptLimits, folder_of
+from moothall.threads import run_in_thread
+from moothall.tools.python import Python, ScriptLimits, build_script_folder
 from moothall.tools.tool import ToolError
 
-_REPEATABLE = (".png", ".csv", ".tsv", ".txt", ".json", ".md")
+_REPRODUCIBLE_FORMATS = (".png", ".csv", ".tsv", ".txt", ".json", ".md")
 """Other formats hold the time of writing."""
 
 
@@ -50,23 +50,23 @@ class Rerun(Check):
     def _python(self) -> Python:
         return Python(interpreter=self.interpreter, limits=self.limits)
 
-    async def prepare(self, kit: Kit) -> None:
+    async def prepare(self, kit: RunResources) -> None:
         await self._python.prepare(kit)
 
     async def examine(self, draft: Draft, work: Work) -> Verdict:
-        blocks = account_for_blocks(await in_thread(layout_of, draft, self.script))
+        blocks = check_unrun_blocks(await run_in_thread(layout_of, draft, self.script))
         if blocks.outcome != "pass":
             return blocks
-        verdict = await self._verdict(draft, work)
+        verdict = await self._rerun(draft, work)
         unseen = (*verdict.unseen, *blocks.unseen)
-        return replace(verdict, sandbox=work.meter.kit.isolation, unseen=unseen)
+        return replace(verdict, sandbox=work.meter.resources.isolation, unseen=unseen)
 
-    async def _verdict(self, draft: Draft, work: Work) -> Verdict:
+    async def _rerun(self, draft: Draft, work: Work) -> Verdict:
         files = {file.name: file.content for file in draft.artifacts}
-        kit = work.meter.kit
+        kit = work.meter.resources
         if not (code := decode(files.pop(self.script, b""))):
             return Verdict("reject", f"The draft has no {self.script}. Run a script that works.")
-        folder = await in_thread(lambda: folder_of(work.artifacts, raw=self.raw))
+        folder = await run_in_thread(lambda: build_script_folder(work.artifacts, raw=self.raw))
         try:
             ran = await self._python.run(code, folder.files, kit)
         except ToolError as failure:
@@ -85,22 +85,24 @@ class Rerun(Check):
         request = "\n".join([draft.question, *inputs])
         output = _with_reports(ran.text, ran.artifacts)
         audit = FigureAudit(code, output, folder, request, output_of)
-        faults = list(self._wrong_files(files, ran))
+        faults = list(self._file_faults(files, ran))
         data = "" if draft.data is None else json.dumps(draft.data, ensure_ascii=False, indent=0)
         text = _with_reports(f"{draft.text}\n\n{data}", draft.artifacts)
-        if not faults and (fault := await audit.fault(text, [*folder.files, *files, self.script])):
+        if not faults and (
+            fault := await audit.find_fault(text, [*folder.files, *files, self.script])
+        ):
             faults = [fault]
         if faults:
             return Verdict("reject", " ".join(faults[:5]), evidence=f"It printed:\n{printed}")
-        unseen = [f"whether the figures depend on {name}" for name in audit.unaltered]
-        unread = (name for name in files if not name.lower().endswith((*REPORTS, ".png")))
+        unseen = [f"whether the figures depend on {name}" for name in audit.untested_files]
+        unread = (name for name in files if not name.lower().endswith((*REPORT_SUFFIXES, ".png")))
         unseen += [f"whether the figures in {name} come from the data" for name in unread]
         if audit.has_untested_counts:
             unseen.append("small numbers in words that the script does not print")
         reason = "The script gives these figures and files."
         return Verdict("pass", reason, evidence=printed, unseen=tuple(unseen))
 
-    def _wrong_files(self, files: Mapping[str, bytes], ran: Completion) -> Iterator[str]:
+    def _file_faults(self, files: Mapping[str, bytes], ran: Completion) -> Iterator[str]:
         made = {file.name: file.content for file in ran.artifacts}
         charts = [name for name in files if name.lower().endswith(".png")]
         if self.chart and not charts:
@@ -108,9 +110,9 @@ class Rerun(Check):
         for name, content in files.items():
             if name not in made:
                 yield f"The script does not write {name}."
-            elif name.lower().endswith(_REPEATABLE) and content != made[name]:
+            elif name.lower().endswith(_REPRODUCIBLE_FORMATS) and content != made[name]:
                 yield f"{name} is not what the script writes. Fix the seed of any randomness."
-            elif name in charts and not _shows_something(content):
+            elif name in charts and not _is_drawn_on(content):
                 yield f"{name} is blank, or no picture. Plot the data before you save it."
 
 
@@ -119,7 +121,7 @@ def _with_reports(text: str, files: Iterable[Artifact]) -> str:
     return "\n\n".join(filter(None, (text, *reports)))
 
 
-def _shows_something(png: bytes) -> bool:
+def _is_drawn_on(png: bytes) -> bool:
     """Empty axes are grey, and have nothing in their middle."""
     from PIL import Image, ImageChops
 

@@ -7,31 +7,33 @@ from collections.abc import Callable
 from contextlib import closing
 from typing import Any
 
-from moothall.reading.office import unpacks_too_large
+from moothall.reading.office import is_too_large_unpacked
 from moothall.reading.tables import Table
 
 Alter = Callable[[Table], Table]
 
-_SQLITE = b"SQLite format 3\0"
-_SECONDS = 10
+_SQLITE_HEADER = b"SQLite format 3\0"
+_MAX_SECONDS = 10
 
 
 def is_container(name: str, content: bytes) -> bool:
-    return name.lower().endswith(".xlsx") or content.startswith(_SQLITE)
+    return name.lower().endswith(".xlsx") or content.startswith(_SQLITE_HEADER)
 
 
-def altered_container(content: bytes, alter: Alter) -> bytes:
+def alter_container(content: bytes, alter: Alter) -> bytes:
     """The file with each table's rows altered. One that cannot be rewritten stays as it is."""
     try:
-        return (_database if content.startswith(_SQLITE) else _workbook)(content, alter)
+        return (_alter_database if content.startswith(_SQLITE_HEADER) else _alter_workbook)(
+            content, alter
+        )
     except Exception:  # the parsers raise whatever they trip over
         return content
 
 
-def _workbook(content: bytes, alter: Alter) -> bytes:
+def _alter_workbook(content: bytes, alter: Alter) -> bytes:
     from openpyxl import load_workbook
 
-    if unpacks_too_large(content):
+    if is_too_large_unpacked(content):
         return content
     book = load_workbook(io.BytesIO(content), data_only=True)
     for sheet in book.worksheets:
@@ -51,8 +53,8 @@ def _workbook(content: bytes, alter: Alter) -> bytes:
     return saved.getvalue()
 
 
-def _database(content: bytes, alter: Alter) -> bytes:
-    deadline = time.monotonic() + _SECONDS
+def _alter_database(content: bytes, alter: Alter) -> bytes:
+    deadline = time.monotonic() + _MAX_SECONDS
     with closing(sqlite3.connect(":memory:")) as database:
         # Bytes 18 and 19 may say that it has a write-ahead log, which a copy in memory cannot.
         database.deserialize(content[:18] + b"\1\1" + content[20:])

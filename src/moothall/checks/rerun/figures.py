@@ -10,17 +10,22 @@ from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
 from decimal import Decimal
 from functools import cached_property
 
-from moothall.checks.rerun.alterations import alterations, unalterable
-from moothall.checks.rerun.assertions import affirmed, miscounted
-from moothall.checks.rerun.operands import made_up_operands, may_simulate
-from moothall.reading.cells import readings
-from moothall.reading.quantities import Evidence, Quantity, figures_in, quantities_in
-from moothall.reading.quantities.evidence import stated_in
-from moothall.reading.scripts import constants_in, strings_in, with_other_draws, with_others_for
-from moothall.threads import in_thread
-from moothall.tools.python import Folder
+from moothall.checks.rerun.alterations import altered_folders, unalterable_files
+from moothall.checks.rerun.assertions import affirmed_figures, impossible_counts
+from moothall.checks.rerun.operands import made_up_operands, mentions_simulation
+from moothall.reading.cells import parse_column
+from moothall.reading.quantities import Evidence, Quantity, figures_in, find_quantities
+from moothall.reading.quantities.evidence import find_source_quantities
+from moothall.reading.scripts import (
+    find_constants,
+    find_strings,
+    replace_constants,
+    replace_random_draws,
+)
+from moothall.threads import run_in_thread
+from moothall.tools.python import ScriptFolder
 
-Run = Callable[[str, Mapping[str, bytes]], Awaitable[str | None]]
+RunScript = Callable[[str, Mapping[str, bytes]], Awaitable[str | None]]
 """Gives the output of a script beside some files, or None if it fails."""
 
 _METHOD = re.compile(
@@ -46,34 +51,34 @@ _SETTING = re.compile(
 class FigureAudit:
     """Holds the figures of one draft to its script's `output`."""
 
-    def __init__(self, code: str, output: str, folder: Folder, request: str, run: Run) -> None:
+    def __init__(
+        self, code: str, output: str, folder: ScriptFolder, request: str, run: RunScript
+    ) -> None:
         self._code = code
         self._output = output
         self._folder = folder
         self._request = request
         self._asked = Evidence([request])
         self._run = run
-        self._constants = constants_in(code)
+        self._constants = find_constants(code)
         self._settings = {each.value for each in self._constants if each.role == "setting"}
         self._values = _values_in(output)
-        self.unaltered: list[str] = []
+        self.untested_files: list[str] = []
         """The files that some figure may come from, though that could not be put to the test."""
         self.has_untested_counts = False
         """The text has small numbers in words, which may be only a turn of phrase."""
 
-    async def fault(self, text: str, file_names: Collection[str]) -> str | None:
+    async def find_fault(self, text: str, file_names: Collection[str]) -> str | None:
         """What the author must mend, if anything."""
         printed = Evidence([self._output], computed=True)
-        figures = await in_thread(self._claimed, text, file_names)
-        findings = {each.amount for each in affirmed(self._request, text)}
+        figures = await run_in_thread(self._claimed_figures, text, file_names)
+        findings = {each.amount for each in affirmed_figures(self._request, text)}
         own = [each for each in figures if each.amount in findings or not self._is_given(each)]
         unprinted = [each for each in own if each not in printed]
         invented = [each for each in unprinted if not printed.bears_out(each)]
-        invented += miscounted(unprinted, self._folder.tables.values())
+        invented += impossible_counts(unprinted, self._folder.tables.values())
         if invented:
-            return (
-                f"The script does not print {_listed(invented)}. State only figures that it prints."
-            )
+            return f"The script does not print {_format_figures(invented)}. State only figures that it prints."
         if not self._output:
             return "The script prints nothing. Have it print what the answer rests on."
         stated = [each for each in figures if each in printed]
@@ -81,31 +86,29 @@ class FigureAudit:
         own = [each for each in own if each in printed]
         if not stated and any(not each.is_in_words for each in figures_in(self._output)):
             return "The answer states none of the figures that the script prints. Give some."
-        if written := await self._written_in(own, text):
+        if written := await self._hard_coded(own, text):
             return (
-                f"{_listed(written)} is written in the script, or rests on a number there that is "
+                f"{_format_figures(written)} is written in the script, or rests on a number there that is "
                 "in neither the request nor the data. Compute it from the data. If that number "
                 "converts a unit or belongs to a method, name the unit or the method."
             )
-        if drawn := await self._drawn(own, text):
-            return f"{_listed(drawn)} rests on random numbers. Compute it from the data."
+        if drawn := await self._random(own, text):
+            return f"{_format_figures(drawn)} rests on random numbers. Compute it from the data."
         if fixed := await self._unmoved(own):
-            return (
-                f"The script prints {_listed(fixed)} whatever the data. Compute it from the data."
-            )
-        if not own and not await self._heeds_the_data():
+            return f"The script prints {_format_figures(fixed)} whatever the data. Compute it from the data."
+        if not own and not await self._output_depends_on_data():
             return "The script prints the same whatever the data. Compute the answer from it."
         return None
 
-    def _claimed(self, text: str, file_names: Collection[str]) -> list[Quantity]:
+    def _claimed_figures(self, text: str, file_names: Collection[str]) -> list[Quantity]:
         """The text's figures, without those in the data's labels or in the script's method."""
 
         def without_setting(phrase: re.Match[str]) -> str:
-            values = [abs(each.amount.value) for each in quantities_in(phrase[0])]
+            values = [abs(each.amount.value) for each in find_quantities(phrase[0])]
             return " " if all(map(self._is_setting, values)) else phrase[0]
 
         def without_known_date(date: re.Match[str]) -> str:
-            is_known = any(day in self._cells for [day] in readings([date[0]]).values())
+            is_known = any(day in self._cells for [day] in parse_column([date[0]]).values())
             return " " if is_known else date[0]
 
         text = _DATE.sub(without_known_date, text)
@@ -140,32 +143,32 @@ class FigureAudit:
         year = re.compile(rf"(?<![\d.]){figure.written}(?!\d)".encode())
         return any(year.search(content) for content in self._folder.files.values())
 
-    async def _written_in(self, figures: Sequence[Quantity], text: str) -> list[Quantity]:
+    async def _hard_coded(self, figures: Sequence[Quantity], text: str) -> list[Quantity]:
         """Those that go away when the script has other numbers in place of its own."""
         if not figures:
             return []
-        wanted = self._sources_of(figures)
+        wanted = self._printed_constants_behind(figures)
         spelled = [
             each for each in self._constants if each.role == "value" and each.value in wanted
         ]
         operands = made_up_operands(self._code, self._constants, self._request, text)
-        made_up = await in_thread(lambda: list(operands))
+        made_up = await run_in_thread(lambda: list(operands))
         gone: set[Decimal] = set()
         if spelled:
-            gone = await self._gone_in(with_others_for(self._code, spelled))
+            gone = await self._values_lost_by(replace_constants(self._code, spelled))
             gone &= {each.value for each in spelled}
         if made_up:
-            gone |= await self._gone_in(with_others_for(self._code, made_up))
-        return self._lacking(figures, self._values.keys() - gone)
+            gone |= await self._values_lost_by(replace_constants(self._code, made_up))
+        return self._not_given_by(figures, self._values.keys() - gone)
 
-    async def _drawn(self, figures: Sequence[Quantity], text: str) -> list[Quantity]:
+    async def _random(self, figures: Sequence[Quantity], text: str) -> list[Quantity]:
         """Those that rest on random numbers, which are made up too, unless the reader is told."""
-        other = with_other_draws(self._code)
-        if other is None or not figures or may_simulate(self._request, text):
+        other = replace_random_draws(self._code)
+        if other is None or not figures or mentions_simulation(self._request, text):
             return []
-        return self._lacking(figures, self._values.keys() - await self._gone_in(other))
+        return self._not_given_by(figures, self._values.keys() - await self._values_lost_by(other))
 
-    async def _gone_in(self, code: str) -> set[Decimal]:
+    async def _values_lost_by(self, code: str) -> set[Decimal]:
         """The values that this variant of the script no longer prints, if it runs."""
         output = await self._run(code, self._folder.files)
         return set() if output is None else self._values.keys() - _values_in(output).keys()
@@ -174,36 +177,40 @@ class FigureAudit:
         """Those that the script prints as often under every alteration that it survives."""
         moved: set[Decimal] = set()
         fixed = list(figures)
-        altered = alterations(self._folder, self._settings, strings_in(self._code))
+        altered = altered_folders(self._folder, self._settings, find_strings(self._code))
         was_altered = False
-        while fixed and (files := await in_thread(next, altered, None)):
+        while fixed and (files := await run_in_thread(next, altered, None)):
             was_altered = True
             output = await self._run(self._code, files)
             if output is not None:
                 moved.update(self._values - _values_in(output))
-                fixed = self._lacking(fixed, moved)
+                fixed = self._not_given_by(fixed, moved)
         if fixed:
-            self.unaltered = await self._unalterable_inputs()
-        return fixed if was_altered and not self.unaltered else []
+            self.untested_files = await self._unalterable_inputs()
+        return fixed if was_altered and not self.untested_files else []
 
     async def _unalterable_inputs(self) -> list[str]:
         """Those files that the script needs, and that there is no way to alter."""
-        names = unalterable(self._folder)
+        names = unalterable_files(self._folder)
         emptied = self._folder.files | dict.fromkeys(names, b"")
         return names if names and await self._run(self._code, emptied) != self._output else []
 
-    async def _heeds_the_data(self) -> bool:
+    async def _output_depends_on_data(self) -> bool:
         """For an answer with no figure of its own, such as the name of the best region."""
         if not self._folder.tables:
             return True
-        return await self._run(self._code, self._folder.emptied) != self._output
+        return await self._run(self._code, self._folder.with_empty_tables) != self._output
 
-    def _sources_of(self, figures: Sequence[Quantity]) -> set[Decimal]:
+    def _printed_constants_behind(self, figures: Sequence[Quantity]) -> set[Decimal]:
         """The script's own numbers that it prints, and that one of the figures could stand for."""
         written = {each.value for each in self._constants} & self._values.keys()
-        return {value for value in written if len(self._lacking(figures, {value})) < len(figures)}
+        return {
+            value for value in written if len(self._not_given_by(figures, {value})) < len(figures)
+        }
 
-    def _lacking(self, figures: Sequence[Quantity], values: Collection[Decimal]) -> list[Quantity]:
+    def _not_given_by(
+        self, figures: Sequence[Quantity], values: Collection[Decimal]
+    ) -> list[Quantity]:
         """The figures that the output no longer gives, once only these values count."""
         evidence = Evidence(computed=True)
         evidence.add(self._output, lambda quantity: quantity.numeral.value in values)
@@ -211,8 +218,8 @@ class FigureAudit:
 
 
 def _values_in(output: str) -> Counter[Decimal]:
-    return Counter(each.numeral.value for each in stated_in(output))
+    return Counter(each.numeral.value for each in find_source_quantities(output))
 
 
-def _listed(figures: Sequence[Quantity]) -> str:
+def _format_figures(figures: Sequence[Quantity]) -> str:
     return ", ".join(list(dict.fromkeys(figure.written for figure in figures))[:8])

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from decimal import Decimal
 
-from moothall.reading.languages import language_of
+from moothall.reading.languages import detect_language
 from moothall.reading.quantities import Evidence, figures_in
 from moothall.reading.quantities.vocabulary import PERCENT
 from moothall.reading.scripts import Constant
@@ -34,7 +34,7 @@ _PURPOSE_OF = {
     for values, words in _PURPOSES.items()
     for value in values.split()
 }
-_OF_POWERS_OF_TEN = re.compile(_SCALE, re.IGNORECASE)
+_POWER_OF_TEN_PURPOSE = re.compile(_SCALE, re.IGNORECASE)
 _IN_FORMULA = re.compile(r"(?:\*\* ?(?:\(1 ?/ ?)?|(?:\+.*|sum\(.*)\) ?/ ?|//.*)$")
 """What stands before an exponent, the count under a sum, or the width of a band."""
 _AVERAGE = re.compile(r"(?i)average|\b(?:mean|per|each|an? (?:day|week|month|quarter|year))\b")
@@ -58,7 +58,7 @@ def made_up_operands(
             yield constant
 
 
-def may_simulate(request: str, answer: str) -> bool:
+def mentions_simulation(request: str, answer: str) -> bool:
     """Whether the reader knows that figures may rest on random numbers."""
     return _SIMULATION.search(f"{request}\n{answer}") is not None
 
@@ -67,7 +67,7 @@ def _is_explained(constant: Constant, line: str, prose: str) -> bool:
     """Whether the formula, its line or the prose shows what an ordinary constant is for."""
     value = constant.value
     is_power_of_ten = value != 1 and value.normalize().as_tuple().digits == (1,)
-    purpose = _PURPOSE_OF.get(value, _OF_POWERS_OF_TEN if is_power_of_ten else None)
+    purpose = _PURPOSE_OF.get(value, _POWER_OF_TEN_PURPOSE if is_power_of_ten else None)
     if purpose is None or purpose.search(f"{line}\n{prose}"):
         return True
     before = line.encode()[: constant.place[1]].decode()
@@ -76,7 +76,7 @@ def _is_explained(constant: Constant, line: str, prose: str) -> bool:
         return True
     is_measured = any(_is_physical(each.amount.unit) for each in figures_in(prose))
     # The words are English, so their absence from another language shows nothing.
-    return (is_power_of_ten and is_measured) or language_of(prose) != "en"
+    return (is_power_of_ten and is_measured) or detect_language(prose) != "en"
 
 
 def _is_physical(unit: str) -> bool:

@@ -7,8 +7,8 @@ from moothall.errors import Refusal
 from moothall.hub import admission, family, policing, starting
 from moothall.hub.dispatch import room_address
 from moothall.hub.handlers.caller import Caller
-from moothall.hub.handlers.going import require_leave, set_going
-from moothall.hub.redaction import inheriting
+from moothall.hub.handlers.going import require_may_run, submit_and_drive
+from moothall.hub.redaction import with_redactions
 from moothall.hub.room import LiveRoom
 from moothall.protocol import requests
 from moothall.protocol.charter import Charter
@@ -16,9 +16,9 @@ from moothall.protocol.facts import Asked, Given
 from moothall.protocol.spending import Budget
 from moothall.protocol.values import sha256
 from moothall.protocol.work import Lease
-from moothall.reading.inputs import fill_in, gather
+from moothall.reading.inputs import fill_goal, resolve_inputs
 from moothall.rules import commands, hosting, mandate
-from moothall.rules.decide import seated_job
+from moothall.rules.decide import require_seated_lease
 
 _UNLIMITED = 10_000
 _PASSING = ("id", "blobs", "parent", "share", "traceparent", "redacted", "patterns")
@@ -29,10 +29,12 @@ async def open_room(caller: Caller, request: requests.Open) -> requests.Opening:
     room, digest = await _room_for(caller, request)
     if room.head.seq:
         return requests.Opening(room=room.id, new=False)
-    await require_leave(caller, caller.principal.name)
+    await require_may_run(caller, caller.principal.name)
     parent = (await caller.leased(request.parent))[0] if request.parent else None
     async with caller.hub.redaction.opening(request, caller.principal, room, parent) as request:
-        charter = admission.admit(request.charter, caller.principal, caller.hub.directory.agents)
+        charter = admission.admit_charter(
+            request.charter, caller.principal, caller.hub.directory.agents
+        )
         inputs = tuple(_inputs(caller, request))
         if request.parent:
             charter = await _as_child(caller, room, charter, request, request.parent)
@@ -43,18 +45,18 @@ async def start(caller: Caller, request: requests.Start) -> requests.Opening:
     room, digest = await _room_for(caller, request)
     if room.head.seq:
         return requests.Opening(room=room.id, new=False)
-    await require_leave(caller, caller.principal.name)
-    team = starting.named_in(request, caller.principal, caller.hub)
+    await require_may_run(caller, caller.principal.name)
+    team = starting.find_addressee(request, caller.principal, caller.hub)
     async with caller.hub.redaction.opening(request, caller.principal, room, team) as request:
         offer = starting.offer_for(request, team, caller.principal, caller.hub)
         # Which inputs are hidden is for the team to say.
         given = [i.model_copy(update={"hidden": False}) for i in _inputs(caller, request)]
-        inputs = tuple(gather(offer.inputs, given))
+        inputs = tuple(resolve_inputs(offer.inputs, given))
         charter = offer.charter.for_inputs({given.name for given in inputs})
         defaults = {name for name, wanted in offer.inputs.items() if wanted.default is not None}
         own = {each.name for each in given} | ({each.name for each in inputs} - defaults)
-        charter = charter.supplied_by(caller.principal.name, own)
-        goal = request.asked.goal or fill_in(offer.goal, offer.inputs, inputs)
+        charter = charter.with_supplier(caller.principal.name, own)
+        goal = request.asked.goal or fill_goal(offer.goal, offer.inputs, inputs)
         asked = request.asked.model_copy(update={"goal": goal})
         return await _open(caller, room, request, digest, charter, asked, inputs)
 
@@ -69,13 +71,15 @@ async def _open(
     inputs: tuple[Given, ...],
 ) -> requests.Opening:
     by, room.traceparent = caller.principal.name, request.traceparent
-    charter = policing.admit(charter, by, caller.hub.directory)
+    charter = policing.enforce_policy(charter, by, caller.hub.directory)
     host = None
     if isinstance(request, requests.Open) and not request.parent:
-        await caller.hub.presence.enter(caller.seat)
-        host = caller.seat.holder
+        await caller.hub.presence.enter(caller.worker)
+        host = caller.worker.holder
     opening = commands.Open(by, digest, charter, asked, inputs, request.recalled, host)
-    return requests.Opening(room=room.id, new=await set_going(caller, room, opening, request.blobs))
+    return requests.Opening(
+        room=room.id, new=await submit_and_drive(caller, room, opening, request.blobs)
+    )
 
 
 async def resume(caller: Caller, request: requests.Resume) -> None:
@@ -84,21 +88,24 @@ async def resume(caller: Caller, request: requests.Resume) -> None:
     overrules = by.role == "admin"
     if not (overrules and state.pause) or request.charter or request.budget:
         _require_asker(caller, room)
-    if state.charter.served and (request.charter or request.budget):
+    if state.charter.is_registered_team and (request.charter or request.budget):
         raise Refusal("forbidden", "Only its owner can change this team or its budget.")
-    await require_leave(caller, state.askers[0])
+    await require_may_run(caller, state.askers[0])
 
     charter, limits, amended = request.charter, request.budget, None
     if limits and not (request.force or request.parent) and limits != state.charter.budget:
         policing.require_within_ceiling(limits, directory)
     if charter:
-        charter = admission.admit(charter, by, directory.agents)
+        charter = admission.admit_charter(charter, by, directory.agents)
         charter = charter.model_copy(update={"parent": state.charter.parent})
-        charter = inheriting(charter, state.charter.redact if charter.parent else ())
-        charter = policing.admit(charter, by.name, directory)
-    if state.charter.permits.digest != mandate.digest(directory.orders.policy) and not state.erased:
-        policing.require_members(state.charter, directory)
-        amended = policing.amend(state.charter, state.asker, directory)
+        charter = with_redactions(charter, state.charter.redact if charter.parent else ())
+        charter = policing.enforce_policy(charter, by.name, directory)
+    if (
+        state.charter.permits.digest != mandate.policy_digest(directory.oversight.policy)
+        and not state.erased
+    ):
+        policing.require_allowed_members(state.charter, directory)
+        amended = policing.add_policy(state.charter, state.asker, directory)
     if lineage := state.charter.parent:
         under = request.parent
         if under is None or (under.room, under.work) != (lineage.room, lineage.work):
@@ -106,44 +113,46 @@ async def resume(caller: Caller, request: requests.Resume) -> None:
         limits = await _reserve(caller, room, under, limits or state.charter.budget)
     if limits or not (charter and charter.source != state.charter.source):
         limits = limits or state.charter.budget
-        limits = limits.model_copy(update=directory.orders.policy.budget.exceeded_by(limits))
+        limits = limits.model_copy(update=directory.oversight.policy.budget.exceeded_by(limits))
     # A child room goes with the work above it, whose earlier holder has been fenced out.
-    gone = None if lineage else await caller.hub.presence.gone(state)
+    gone = None if lineage else await caller.hub.presence.dead_processes(state)
     command = commands.Resume(
         by.name, charter, limits, request.force, amended, overrules, gone, request.since
     )
-    await set_going(caller, room, command)
+    await submit_and_drive(caller, room, command)
 
 
 async def reply(caller: Caller, request: requests.Reply) -> None:
     room = await _own_room(caller, request.room)
-    await require_leave(caller, room.state.askers[0])
+    await require_may_run(caller, room.state.askers[0])
     command = commands.Reply(
         caller.principal.name, request.question, request.text, request.metadata
     )
-    await set_going(caller, room, command)
+    await submit_and_drive(caller, room, command)
 
 
 async def host(caller: Caller, request: requests.Host) -> None:
     room = await _own_room(caller, request.room)
     hub = caller.hub
-    await hub.presence.enter(caller.seat)
+    await hub.presence.enter(caller.worker)
     if room.state.status == "running":
         hub.dispatcher.drive(room)
-        hub.dispatcher.serve(caller.seat, room_address(room.id), 0 if request.stop else _UNLIMITED)
+        hub.dispatcher.serve(
+            caller.worker, room_address(room.id), 0 if request.stop else _UNLIMITED
+        )
 
 
 async def claim(caller: Caller, request: requests.Claim) -> bool:
     room, presence = await _own_room(caller, request.room), caller.hub.presence
-    await presence.enter(caller.seat)
-    gone = await presence.gone(room.state)
-    await room.submit(commands.Claim(caller.principal.name, caller.seat.holder, gone))
-    return room.state.host == caller.seat.holder
+    await presence.enter(caller.worker)
+    gone = await presence.dead_processes(room.state)
+    await room.submit(commands.ClaimHosting(caller.principal.name, caller.worker.holder, gone))
+    return room.state.host == caller.worker.holder
 
 
 async def is_hosted(caller: Caller, request: requests.IsHosted) -> bool:
     state = (await _own_room(caller, request.room)).state
-    return bool(hosting.processes(state) - await caller.hub.presence.gone(state))
+    return bool(hosting.asker_processes(state) - await caller.hub.presence.dead_processes(state))
 
 
 async def cancel(caller: Caller, request: requests.Cancel) -> None:
@@ -151,7 +160,7 @@ async def cancel(caller: Caller, request: requests.Cancel) -> None:
     if caller.principal.role != "admin":
         _require_asker(caller, room)
     await room.submit(commands.Cancel(caller.principal.name))
-    await caller.hub.family.sync(room)
+    await caller.hub.child_rooms.sync(room)
 
 
 async def _room_for(
@@ -176,13 +185,13 @@ async def _room_for(
 async def _require_earlier(caller: Caller, name: str) -> None:
     """An open follow-up holds up a room's erasure, so no stranger may claim to be one."""
     await caller.visit(name)
-    if await caller.hub.logs.erasures.has(name):
+    if await caller.hub.logs.erasures.is_erased(name):
         raise Refusal("stale", f"Room {name} has been erased, so nothing can follow up on it.")
 
 
 def _inputs(caller: Caller, request: requests.Open | requests.Start) -> list[Given]:
     named = (given.artifact for given in request.inputs if given.artifact)
-    files = iter(caller.with_contents(named, request.blobs))
+    files = iter(caller.attach_contents(named, request.blobs))
     return [
         i.model_copy(update={"artifact": next(files)}) if i.artifact else i for i in request.inputs
     ]
@@ -192,8 +201,8 @@ async def _as_child(
     caller: Caller, room: LiveRoom, charter: Charter, request: requests.Open, under: Lease
 ) -> Charter:
     parent, lease = await caller.leased(under)
-    job = seated_job(parent.state, commands.Leased(*lease))
-    child = charter.model_copy(update={"parent": family.lineage(parent, job)})
+    job = require_seated_lease(parent.state, commands.LeaseCommand(*lease))
+    child = charter.model_copy(update={"parent": family.lineage_for(parent, job)})
     family.require_no_cycle(child, request.asked, caller.hub.limits)
     limits = await _reserve(caller, room, under, charter.budget, request.share)
     return child.model_copy(update={"budget": limits})
@@ -204,8 +213,8 @@ async def _reserve(
 ) -> Budget:
     """Enter the child in its parent's log, with as much of the budget as that can spare."""
     parent, lease = await caller.leased(under)
-    await caller.hub.family.charge_for(parent, under.work)
-    await parent.submit(commands.Spawn(*lease, child.id, wanted, share))
+    await caller.hub.child_rooms.charge_for(parent, under.work)
+    await parent.submit(commands.SpawnChild(*lease, child.id, wanted, share))
     return parent.state.children[child.id].budget
 
 

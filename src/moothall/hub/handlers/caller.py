@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from moothall.errors import Refusal
 from moothall.hub.access import Principal
-from moothall.hub.dispatch import Seat
+from moothall.hub.dispatch import WorkerLink
 from moothall.hub.hub import Hub
 from moothall.hub.room import LiveRoom
 from moothall.protocol.content import Artifact
@@ -19,25 +19,25 @@ from moothall.rules.readers import Reader
 class Caller:
     hub: Hub
     principal: Principal
-    seat: Seat
+    worker: WorkerLink
     watch: Callable[[LiveRoom, Reader, int], None]
 
     async def visit(self, room_id: str) -> tuple[LiveRoom, Reader]:
         """The room as it stands, and what the caller may see of it."""
         room = self.hub.room(room_id)
         await room.catch_up()
-        return room, self.principal.reader(room)
+        return room, self.principal.reader_for(room)
 
     async def leased(self, lease: Lease) -> tuple[LiveRoom, tuple[int, int, str]]:
         """The room, and the lease as the rules take it."""
-        await self.hub.look_up(lease)
+        await self.hub.look_up_lease(lease)
         room = self.hub.room(lease.room)
         # A room with a live lease is in memory. Of any other, the caller learns nothing.
-        if not self.hub.dispatcher.drives(room):
+        if not self.hub.dispatcher.is_driving(room):
             raise Refusal("stale", f"You do not hold the lease on work {lease.work}.")
-        return room, (lease.work, lease.fence, self.seat.holder)
+        return room, (lease.work, lease.fence, self.worker.holder)
 
-    def with_contents(
+    def attach_contents(
         self, artifacts: Iterable[Artifact], blobs: Sequence[bytes]
     ) -> list[Artifact]:
         # Naming a digest is not enough: that would let a member read a file by guessing its hash.
@@ -48,5 +48,5 @@ class Caller:
                 raise limits.refusal("artifact_mb", f"Make {artifact.name} smaller.")
             if (content := contents.get(artifact.digest)) is None or len(content) != artifact.size:
                 raise Refusal("invalid", f"The content of {artifact.name} must be sent along.")
-            whole.append(artifact.holding(content))
+            whole.append(artifact.with_content(content))
         return whole

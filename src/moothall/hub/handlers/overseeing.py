@@ -6,17 +6,17 @@ from moothall.errors import Refusal, StoreError
 from moothall.hub import admission, billing, policing
 from moothall.hub.handlers import asking
 from moothall.hub.handlers.caller import Caller
-from moothall.hub.handlers.going import set_going
+from moothall.hub.handlers.going import submit_and_drive
 from moothall.hub.room import LiveRoom
 from moothall.protocol import oversight, requests
 from moothall.protocol.directory import Registered
-from moothall.protocol.owners import STOCK
-from moothall.protocol.policy import Policy, Response, refusal
+from moothall.protocol.owners import STOCK_OWNER_PREFIX
+from moothall.protocol.policy import AlertResponse, Policy, refusal_message
 from moothall.rules import commands
 
 
 async def pause(caller: Caller, request: requests.Pause) -> None:
-    room = await caller.hub.family.top(await _steered(caller, request.room))
+    room = await caller.hub.child_rooms.root_of(await _steered(caller, request.room))
     await _intervene(
         caller, await _steered(caller, room.id), oversight.Paused(reason=request.reason)
     )
@@ -31,25 +31,25 @@ async def dismiss(caller: Caller, request: requests.Dismiss) -> None:
     room, by = await _steered(caller, request.room), caller.principal
     charter = room.state.charter
     own = [check for check in charter.checks if check.validator == request.member]
-    mandated = any(check.of_policy for check in own)
+    mandated = any(check.is_from_policy for check in own)
     if by.role != "admin" and mandated:
-        raise Refusal("forbidden", refusal("checks", f"needs {request.member}"))
-    if by.role != "admin" and charter.served:
+        raise Refusal("forbidden", refusal_message("checks", f"needs {request.member}"))
+    if by.role != "admin" and charter.is_registered_team:
         raise Refusal("forbidden", "This team is its owner's. Only an admin can change it.")
     if request.successor is None or request.member not in charter.members:
         await _intervene(caller, room, oversight.Dismissed(member=request.member))
         return
 
     await (directory := caller.hub.directory).catch_up()
-    agent = admission.find(directory.agents, request.successor, room.state.asker)
+    agent = admission.find_agent(directory.agents, request.successor, room.state.asker)
     speaks = charter.members[request.member].speaks
-    barred = charter.parent and charter.parent.bars(agent.address, speaks=speaks)
-    if why := directory.orders.against(agent, speaks=speaks) or barred:
+    barred = charter.parent and charter.parent.reason_to_bar(agent.address, speaks=speaks)
+    if why := directory.oversight.objection_to_joining(agent, speaks=speaks) or barred:
         raise Refusal("forbidden", why if why != barred else f"{request.successor} {why}.")
     if speaks and agent.card.kind == "validator":
         raise Refusal("invalid", f"{request.successor} only checks drafts. Name an agent.")
     for check in own:
-        admission.require_terms(agent.card, wanted=check.terms is not None)
+        admission.require_matching_validator(agent.card, wanted=check.terms is not None)
     successor = admission.as_member(agent).model_copy(update={"speaks": speaks})
     fact = oversight.Replaced(
         member=request.member, successor=successor, evidence_kind=agent.card.evidence_kind
@@ -60,11 +60,11 @@ async def dismiss(caller: Caller, request: requests.Dismiss) -> None:
 async def approve(caller: Caller, request: requests.Approve) -> None:
     (room, _), by = await caller.visit(request.room), caller.principal
     await caller.hub.directory.catch_up()
-    caller.hub.directory.orders.require_no_stop()
-    if by.name.startswith(STOCK):
+    caller.hub.directory.oversight.require_not_stopped()
+    if by.name.startswith(STOCK_OWNER_PREFIX):
         raise Refusal("forbidden", "An approval is a person's.")
     command = commands.Approve(by.name, by.role, request.question, request.approves, request.text)
-    await set_going(caller, room, command)
+    await submit_and_drive(caller, room, command)
 
 
 async def erase(caller: Caller, request: requests.Erase) -> requests.Erasure:
@@ -75,7 +75,7 @@ async def erase(caller: Caller, request: requests.Erase) -> requests.Erasure:
 
 
 async def list_erased(caller: Caller, request: requests.ListErased) -> list[str]:
-    return list(await caller.hub.logs.erasures.after(request.after))
+    return list(await caller.hub.logs.erasures.list_after(request.after))
 
 
 async def quarantine(caller: Caller, request: requests.Quarantine) -> None:
@@ -86,7 +86,7 @@ async def quarantine(caller: Caller, request: requests.Quarantine) -> None:
 
 
 async def stop(caller: Caller, request: requests.Stop) -> dict[str, str]:
-    hub, orders = caller.hub, caller.hub.directory.orders
+    hub, orders = caller.hub, caller.hub.directory.oversight
     fact = oversight.Stopped(reason=request.reason, lifted=request.lift)
     await hub.directory.record(
         caller.principal, lambda: fact if request.lift == bool(orders.stop) else None
@@ -109,21 +109,21 @@ async def enact(caller: Caller, request: requests.Enact) -> None:
     directory, policy = caller.hub.directory, request.policy
 
     def decide() -> oversight.Enacted | None:
-        policing.require_sound(policy, directory)
-        return None if policy == directory.orders.policy else oversight.Enacted(policy=policy)
+        policing.require_runnable_checks(policy, directory)
+        return None if policy == directory.oversight.policy else oversight.Enacted(policy=policy)
 
     await directory.record(caller.principal, decide)
 
 
 async def policy(caller: Caller, _: requests.ReadPolicy) -> Policy:
     await caller.hub.directory.catch_up()
-    return caller.hub.directory.orders.policy
+    return caller.hub.directory.oversight.policy
 
 
 async def alert(caller: Caller, request: requests.Alert) -> None:
     (room, _), directory = await caller.visit(request.room), caller.hub.directory
     await directory.catch_up()
-    if (key := (room.id, request.seq, request.rule)) in directory.orders.known:
+    if (key := (room.id, request.seq, request.rule)) in directory.oversight.recorded_keys:
         return
     if room.state.erased:  # a regulator that was behind may still quote it
         raise Refusal("stale", "The room has been erased, so it takes no alert.")
@@ -134,28 +134,28 @@ async def alert(caller: Caller, request: requests.Alert) -> None:
         response=await _respond(caller, room, request),
     )
     # The hub's own regulator has no quota, and an asker must not silence it by filling theirs.
-    is_stock = caller.principal.name.startswith(STOCK)
-    bill = billing.in_room(room.id, room.state.askers[0], None) if is_stock else None
+    is_stock = caller.principal.name.startswith(STOCK_OWNER_PREFIX)
+    bill = billing.for_room(room.id, room.state.askers[0], None) if is_stock else None
     await directory.record(
-        caller.principal, lambda: None if key in directory.orders.known else fact, bill
+        caller.principal, lambda: None if key in directory.oversight.recorded_keys else fact, bill
     )
 
 
-async def _respond(caller: Caller, room: LiveRoom, alert: requests.Alert) -> Response:
+async def _respond(caller: Caller, room: LiveRoom, alert: requests.Alert) -> AlertResponse:
     """Do as the policy says, or the nearest thing that can be done, and say which."""
     directory, why = caller.hub.directory, f"The rule `{alert.rule}` was tripped. {alert.text}"
-    response = (directory.orders.policy.regulator or {}).get(alert.rule, "warn")
+    response = (directory.oversight.policy.regulator or {}).get(alert.rule, "warn")
     member = room.state.charter.members.get(alert.member or "")
     agent = directory.agents.get(member.agent or "") if member else None
     # Any asker could trip a rule through the hub's own agents, and so take them from everyone.
-    if response == "quarantine" and agent and not agent.owner.startswith(STOCK):
+    if response == "quarantine" and agent and not agent.owner.startswith(STOCK_OWNER_PREFIX):
         where = f"The rule `{alert.rule}` was tripped in room {room.id}."
         await _quarantine(caller, agent, where, lift=False)
         return response
     if response != "warn":
         with suppress(Refusal):  # it has ended
             await _intervene(
-                caller, await caller.hub.family.top(room), oversight.Paused(reason=why)
+                caller, await caller.hub.child_rooms.root_of(room), oversight.Paused(reason=why)
             )
             return "pause"
     return "warn"
@@ -168,7 +168,7 @@ async def _quarantine(caller: Caller, agent: Registered, reason: str, *, lift: b
     )
     await directory.record(
         caller.principal,
-        lambda: fact if lift == (agent.address in directory.orders.quarantined) else None,
+        lambda: fact if lift == (agent.address in directory.oversight.quarantined) else None,
     )
     caller.hub.dispatcher.tick()
 
@@ -185,5 +185,5 @@ async def _intervene(caller: Caller, room: LiveRoom, fact: commands.Intervention
     if isinstance(fact, oversight.Paused | oversight.Guided):
         await room.submit(command)
     else:
-        await set_going(caller, room, command)
-    await caller.hub.family.sync(room)
+        await submit_and_drive(caller, room, command)
+    await caller.hub.child_rooms.sync(room)

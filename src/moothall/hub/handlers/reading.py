@@ -3,16 +3,16 @@
 import asyncio
 import time
 
-from moothall.errors import Refusal, choices
+from moothall.errors import Refusal, suggest_name
 from moothall.hub.handlers.caller import Caller
-from moothall.hub.hub import PULSE
+from moothall.hub.hub import TICK_SECONDS
 from moothall.protocol import requests
 from moothall.protocol.events import Event
-from moothall.protocol.export import export
+from moothall.protocol.export import export_lines
 from moothall.protocol.facts import FACTS, artifacts_in
 from moothall.protocol.results import Account, Page, Result
-from moothall.rules.account import account_of
-from moothall.rules.readers import Owner
+from moothall.rules.account import build_account
+from moothall.rules.readers import OwnerReader
 
 
 async def watch(caller: Caller, request: requests.Watch) -> None:
@@ -27,7 +27,7 @@ async def result(caller: Caller, request: requests.ReadResult) -> Result:
 async def events(caller: Caller, request: requests.ReadEvents) -> list[Event]:
     logs, by, limit = caller.hub.logs, caller.principal, request.limit or -1
     # Whoever sees all of a room can have its events without the cost of its state.
-    if by.oversees and await logs.indexes.asker_of(request.room):
+    if by.is_overseer and await logs.indexes.asker_of(request.room):
         return await logs.read(request.room, request.after, limit)
     room, reader = await caller.visit(request.room)
     return await room.events(reader, request.after, limit)
@@ -43,26 +43,26 @@ async def export_room(caller: Caller, request: requests.Export) -> list[str]:
     seen = await room.events(reader)
     digests = dict.fromkeys(a.digest for event in seen for a in artifacts_in(event.fact))
     blobs = {digest: await room.artifact(reader, digest) for digest in digests}
-    return list(export(seen, blobs, caller.hub.signer))
+    return list(export_lines(seen, blobs, caller.hub.signer))
 
 
 async def account(caller: Caller, request: requests.ReadAccount) -> Account:
     room, reader = await caller.visit(request.room)
-    if isinstance(reader, Owner):
+    if isinstance(reader, OwnerReader):
         raise Refusal("forbidden", "Only a room's asker, auditors and admins see its account.")
     state, last = room.state, room.head.seq  # the room may move on while its log is read
-    return account_of(state, await room.events(reader, limit=last))
+    return build_account(state, await room.events(reader, limit=last))
 
 
 async def audit(caller: Caller, request: requests.Audit) -> Page:
     if unknown := next((kind for kind in request.kinds if kind not in FACTS), None):
         raise Refusal(
-            "invalid", f"No event is of the kind {unknown:.40}. {choices(unknown, FACTS)}"
+            "invalid", f"No event is of the kind {unknown:.40}. {suggest_name(unknown, FACTS)}"
         )
     deadline = time.monotonic() + request.wait
     while not (page := await caller.hub.logs.search(request)).events:
-        if request.after is None or time.monotonic() >= deadline or caller.seat.closed:
+        if request.after is None or time.monotonic() >= deadline or caller.worker.closed:
             break
         request = request.model_copy(update={"after": page.last})
-        await asyncio.sleep(PULSE)
+        await asyncio.sleep(TICK_SECONDS)
     return page

@@ -12,8 +12,8 @@ from moothall.protocol import labelling
 from moothall.protocol.content import Artifact, Completion
 from moothall.protocol.studies import Exhibit, Findings, Item, Planned, Shelved, StudySummary
 from moothall.protocol.values import digest_of
-from moothall.reading.text import shorten, spelt_out, text_of
-from moothall.rules.readers import OVERSEER, Owner
+from moothall.reading.text import completion_text, decode_artifact, shorten
+from moothall.rules.readers import OVERSEER, OwnerReader
 from moothall.rules.state import Room
 from moothall.rules.studies import Study
 
@@ -51,7 +51,7 @@ async def exhibit(caller: Caller, request: labelling.ReadExhibit) -> Exhibit | N
     await caller.hub.studies.catch_up()
     study, rater = _find(caller, request.study), (caller.principal.name, request.model)
     plan = study.planned.plan
-    while (left := study.left_for(rater))[request.skip :]:
+    while (left := study.items_left_for(rater))[request.skip :]:
         item = plan.items[number := left[request.skip]]
         rooms = [caller.hub.room(room) for room in (item.room, item.rival) if room]
         for room in rooms:
@@ -64,7 +64,7 @@ async def exhibit(caller: Caller, request: labelling.ReadExhibit) -> Exhibit | N
             item=number,
             goal=rooms[0].state.asked.goal,
             inputs=await _materials(rooms[0]),
-            answers=study.shown(rater, number, answers),
+            answers=study.answers_for(rater, number, answers),
             rubric=plan.rubric,
             left=len(left),
         )
@@ -77,7 +77,7 @@ async def label(caller: Caller, request: labelling.Label) -> None:
         _require_person(caller.principal)
     await caller.hub.studies.record(
         rater[0],
-        lambda: _find(caller, request.study, to_write=True).label(
+        lambda: _find(caller, request.study, to_write=True).decide_label(
             rater, request.item, request.marks
         ),
     )
@@ -87,7 +87,7 @@ async def write(caller: Caller, request: labelling.WriteAnswer) -> None:
     _require_person(by := caller.principal)
     await caller.hub.studies.record(
         by.name,
-        lambda: _find(caller, request.study, to_write=True).answer(
+        lambda: _find(caller, request.study, to_write=True).decide_answer(
             by.name, request.item, request.text
         ),
     )
@@ -131,7 +131,7 @@ async def _usable(caller: Caller, items: Sequence[Item]) -> tuple[Item, ...]:
 
 async def _shareable(caller: Caller, room_id: str) -> Room:
     room, reader = await caller.visit(room_id)
-    if isinstance(reader, Owner):
+    if isinstance(reader, OwnerReader):
         raise Refusal("forbidden", f"Only {room.state.asker} can show room {room_id} to others.")
     return room.state
 
@@ -145,9 +145,9 @@ def _request(room: Room) -> str:
 
 async def _materials(room: LiveRoom) -> dict[str, str]:
     asked = room.state.asked
-    shown = {"Instruction": asked.instruction, "Data": spelt_out(Completion(data=asked.data))}
+    shown = {"Instruction": asked.instruction, "Data": completion_text(Completion(data=asked.data))}
     for given in (given for given in room.state.inputs if not given.hidden):
-        text = text_of(await _whole(room, given.artifact)) if given.artifact else given.text
+        text = decode_artifact(await _whole(room, given.artifact)) if given.artifact else given.text
         shown[given.name] = _UNSHOWN if text is None else shorten(text, _MOST_SHOWN)
     return {name: text for name, text in shown.items() if text}
 
@@ -156,11 +156,11 @@ async def _answer(room: LiveRoom) -> str:
     assert room.state.goal.result is not None
     content = room.state.goal.result.content
     files = tuple([await _whole(room, file) for file in content.artifacts])
-    return shorten(spelt_out(replace(content, artifacts=files)), _MOST_SHOWN) or _UNSHOWN
+    return shorten(completion_text(replace(content, artifacts=files)), _MOST_SHOWN) or _UNSHOWN
 
 
 async def _whole(room: LiveRoom, file: Artifact) -> Artifact:
-    return file.holding(await room.artifact(OVERSEER, file.digest))
+    return file.with_content(await room.artifact(OVERSEER, file.digest))
 
 
 def _find(caller: Caller, name: str, *, to_write: bool = False) -> Study:
@@ -173,7 +173,7 @@ def _find(caller: Caller, name: str, *, to_write: bool = False) -> Study:
 
 
 def _oversees(who: Principal, study: Study) -> bool:
-    return who.oversees or who.name == study.planned.owner
+    return who.is_overseer or who.name == study.planned.owner
 
 
 def _rates(who: Principal, study: Study) -> bool:
@@ -193,6 +193,6 @@ def _summary(study: Study, reader: Principal) -> StudySummary:
         owner=planned.owner,
         compares=study.compares,
         items=len(planned.plan.items),
-        left=len(study.left_for((reader.name, None))),
+        left=len(study.items_left_for((reader.name, None))),
         oversees=_oversees(reader, study),
     )

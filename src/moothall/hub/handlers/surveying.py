@@ -3,9 +3,9 @@
 from contextlib import suppress
 
 from moothall.errors import StoreError
-from moothall.hub.access import LOCAL, Principal
+from moothall.hub.access import LOCAL_ADMIN, Principal
 from moothall.hub.handlers.caller import Caller
-from moothall.hub.room import now
+from moothall.hub.room import now_ms
 from moothall.protocol import requests
 from moothall.protocol.facts import Questioned
 from moothall.protocol.results import Pending, Summary, Total
@@ -15,11 +15,11 @@ from moothall.rules.state import Room
 
 async def rooms(caller: Caller, request: requests.ListRooms) -> list[Summary]:
     asker = caller.principal.name if request.thread else _asker(caller)
-    return await caller.hub.logs.indexes.rooms(request, asker)
+    return await caller.hub.logs.indexes.list_rooms(request, asker)
 
 
 async def totals(caller: Caller, request: requests.ReadTotals) -> list[Total]:
-    return await caller.hub.logs.indexes.totals(request.days, now(), _asker(caller))
+    return await caller.hub.logs.indexes.totals(request.days, now_ms(), _asker(caller))
 
 
 async def inbox(caller: Caller, _: requests.ReadInbox) -> list[Pending]:
@@ -28,7 +28,7 @@ async def inbox(caller: Caller, _: requests.ReadInbox) -> list[Pending]:
         with suppress(StoreError):  # a damaged room must not hide the others
             state = (await caller.visit(summary.room))[0].state
             pending += [
-                Pending(room=summary, question=report.question(state, asked))
+                Pending(room=summary, question=report.build_question(state, asked))
                 for asked in state.open_questions
                 if _is_for(caller.principal, state, asked)
             ]
@@ -37,12 +37,12 @@ async def inbox(caller: Caller, _: requests.ReadInbox) -> list[Pending]:
 
 def _is_for(person: Principal, room: Room, asked: Questioned) -> bool:
     if asked.approvers:
-        return approvals.awaits(room, asked, person.name, person.role)
+        return approvals.can_approve(room, asked, person.name, person.role)
     # A child room's question is put again in the room above.
-    own = room.asker == person.name or (room.asker == LOCAL.name and person.role == "admin")
+    own = room.asker == person.name or (room.asker == LOCAL_ADMIN.name and person.role == "admin")
     return own and room.charter.parent is None
 
 
 def _asker(caller: Caller) -> str | None:
     """Whose rooms the caller may list, if not everyone's."""
-    return None if caller.principal.oversees else caller.principal.name
+    return None if caller.principal.is_overseer else caller.principal.name

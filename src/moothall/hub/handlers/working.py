@@ -4,7 +4,7 @@ from moothall.errors import Refusal
 from moothall.hub import billing, policing, scouting
 from moothall.hub.handlers.caller import Caller
 from moothall.hub.room import LiveRoom
-from moothall.hub.team_state import log_name
+from moothall.hub.team_state import team_log_name
 from moothall.protocol import requests
 from moothall.protocol.board import Candidate
 from moothall.protocol.directory import Registered
@@ -14,56 +14,56 @@ from moothall.protocol.notices import Delta, Released
 from moothall.protocol.uses import Observation
 from moothall.protocol.values import Json
 from moothall.rules import commands, floor
-from moothall.rules.decide import held_job, seated_job
+from moothall.rules.decide import require_lease, require_seated_lease
 
 
 async def heartbeat(caller: Caller, request: requests.Heartbeat) -> None:
     dispatcher = caller.hub.dispatcher
-    for lease in dispatcher.renew(caller.seat, request.leases):
-        await caller.hub.look_up(lease)
-        if dispatcher.renew(caller.seat, [lease]):
-            caller.seat.send(Released(lease=lease))
+    for lease in dispatcher.renew(caller.worker, request.leases):
+        await caller.hub.look_up_lease(lease)
+        if dispatcher.renew(caller.worker, [lease]):
+            caller.worker.send(Released(lease=lease))
 
 
 async def complete(caller: Caller, request: requests.Complete) -> None:
     room, lease = await caller.leased(request.lease)
-    caller.with_contents(artifacts_of(move := request.move), request.blobs)
-    await caller.hub.family.charge_for(room, request.lease.work)
+    caller.attach_contents(artifacts_of(move := request.move), request.blobs)
+    await caller.hub.child_rooms.charge_for(room, request.lease.work)
     found = {}
     if isinstance(move, Invite):
         await caller.hub.directory.catch_up()
-        job = held_job(room.state, commands.Leased(*lease))
-        found = scouting.invitees(room.state, job, move.agents, caller.hub.directory)
-    await room.submit(commands.Complete(*lease, move, found, request.authorship), request.blobs)
+        job = require_lease(room.state, commands.LeaseCommand(*lease))
+        found = scouting.members_to_invite(room.state, job, move.agents, caller.hub.directory)
+    await room.submit(commands.CompleteWork(*lease, move, found, request.authorship), request.blobs)
 
 
 async def drop(caller: Caller, request: requests.Drop) -> None:
     room, lease = await caller.leased(request.lease)
-    await caller.hub.family.charge_for(room, request.lease.work)
-    await room.submit(commands.Drop(*lease, request.cause, request.reason))
+    await caller.hub.child_rooms.charge_for(room, request.lease.work)
+    await room.submit(commands.DropWork(*lease, request.cause, request.reason))
 
 
 async def announce(caller: Caller, request: requests.Announce) -> None:
     room, lease = await caller.leased(request.lease)
-    family = caller.hub.family
-    held_job(room.state, commands.Leased(*lease))
+    family = caller.hub.child_rooms
+    require_lease(room.state, commands.LeaseCommand(*lease))
     if spent := await _starts_over_daily(caller, room, request):
-        await (top := await family.top(room)).submit(commands.Exhaust("daily", spent))
+        await (top := await family.root_of(room)).submit(commands.Exhaust("daily", spent))
         await family.sync(top)
         raise Refusal("stale", spent)
-    await room.submit(commands.Announce(*lease, request.call))
+    await room.submit(commands.AnnounceCall(*lease, request.call))
     await family.sync(room)  # the rooms above count it before it is sent
-    held_job(room.state, commands.Leased(*lease))
+    require_lease(room.state, commands.LeaseCommand(*lease))
 
 
 async def report(caller: Caller, request: requests.Report) -> None:
     room, lease = await caller.leased(request.lease)
     hub = caller.hub
     spent = await _starts_over_daily(caller, room, request)
-    await room.submit(commands.Report(*lease, request.call))
-    await hub.family.sync(room)
+    await room.submit(commands.ReportCall(*lease, request.call))
+    await hub.child_rooms.sync(room)
     if spent:  # as with a room's own budget, the call that crosses the limit may finish its work
-        await (await hub.family.top(room)).submit(commands.Exhaust("daily", spent))
+        await (await hub.child_rooms.root_of(room)).submit(commands.Exhaust("daily", spent))
 
 
 async def _starts_over_daily(
@@ -75,7 +75,7 @@ async def _starts_over_daily(
     if (request.lease.work, request.call.id) in room.state.in_flight:
         return None
     hub = caller.hub
-    return await policing.over_daily(room.state.askers[0], hub.directory, hub.logs.indexes)
+    return await policing.daily_limit_reason(room.state.askers[0], hub.directory, hub.logs.indexes)
 
 
 async def think(caller: Caller, request: requests.Think) -> None:
@@ -83,53 +83,62 @@ async def think(caller: Caller, request: requests.Think) -> None:
     thought = Thought(
         work=request.lease.work, key=request.key, text=request.text, recalls=request.recalls
     )
-    await room.submit(commands.Note(*lease, thought))
+    await room.submit(commands.RecordStep(*lease, thought))
 
 
 async def act(caller: Caller, request: requests.Act) -> Observation | None:
     room, lease = await caller.leased(request.lease)
-    await room.submit(commands.Note(*lease, request.intent))
-    return held_job(room.state, commands.Leased(*lease)).uses[request.intent.key].observation
+    await room.submit(commands.RecordStep(*lease, request.intent))
+    return (
+        require_lease(room.state, commands.LeaseCommand(*lease))
+        .uses[request.intent.key]
+        .observation
+    )
 
 
 async def observe(caller: Caller, request: requests.Observe) -> None:
     room, lease = await caller.leased(request.lease)
-    caller.with_contents(request.observation.artifacts, request.blobs)
-    await room.submit(commands.Note(*lease, request.observation), request.blobs)
+    caller.attach_contents(request.observation.artifacts, request.blobs)
+    await room.submit(commands.RecordStep(*lease, request.observation), request.blobs)
 
 
 async def stream(caller: Caller, request: requests.Stream) -> None:
     room, lease = await caller.leased(request.lease)
-    job = held_job(room.state, commands.Leased(*lease))
-    if not room.state.charter.screened:
+    job = require_lease(room.state, commands.LeaseCommand(*lease))
+    if not room.state.charter.checks_messages:
         caller.hub.stream(Delta(room=room.id, actor=job.member, text=request.text))
 
 
 async def scout(caller: Caller, request: requests.Scout) -> list[Candidate]:
     room, lease = await caller.leased(request.lease)
     await caller.hub.directory.catch_up()
-    state, online = room.state, caller.hub.dispatcher.online
-    job, open_to_the_hub = seated_job(state, commands.Leased(*lease)), floor.vacancies(state) > 0
+    state, online = room.state, caller.hub.dispatcher.is_online
+    job, open_to_the_hub = (
+        require_seated_lease(state, commands.LeaseCommand(*lease)),
+        floor.vacancies(state) > 0,
+    )
 
     def eligible(agent: Registered) -> bool:
         within_reach = open_to_the_hub and online(agent.address)
-        return within_reach and scouting.may_invite(state, job, agent, caller.hub.directory.orders)
+        return within_reach and scouting.may_invite(
+            state, job, agent, caller.hub.directory.oversight
+        )
 
     reserves = {handle: state.charter.members[handle] for handle in floor.reserves(state)}
     found = await caller.hub.discovery.candidates(
         request.query, state.askers[0], reserves, eligible
     )
     search = Scouted(work=job.work, query=request.query, found=tuple(found))
-    await room.submit(commands.Scout(*lease, search))
+    await room.submit(commands.RecordSearch(*lease, search))
     return found
 
 
 async def read_state(caller: Caller, request: requests.ReadState) -> dict[str, Json]:
     room, lease = await caller.leased(request.lease)
     await room.catch_up()  # the last write may have gone through another replica
-    seated_job(room.state, commands.Leased(*lease))
+    require_seated_lease(room.state, commands.LeaseCommand(*lease))
     if request.scope == "team":
-        return await caller.hub.team_state(log_name(room.state)).read(room, request.key)
+        return await caller.hub.team_state(team_log_name(room.state)).read(room, request.key)
     values = room.state.shared.values
     if request.key is None:
         return dict(values)
@@ -138,20 +147,20 @@ async def read_state(caller: Caller, request: requests.ReadState) -> dict[str, J
 
 async def write_state(caller: Caller, request: requests.WriteState) -> bool:
     room, lease = await caller.leased(request.lease)
-    job = seated_job(room.state, commands.Leased(*lease))
+    job = require_seated_lease(room.state, commands.LeaseCommand(*lease))
     expected = (request.expected,) if request.compare else None
     write = Stored(
         room=room.id, work=job.work, nonce=request.nonce, key=request.key, value=request.value
     )
     try:
         if request.scope == "room":
-            await room.submit(commands.Store(*lease, write, expected))
+            await room.submit(commands.WriteState(*lease, write, expected))
         else:
-            writer = billing.writer_in(room.state, caller.principal.name)
-            bill = billing.in_room(room.id, room.state.askers[0], writer)
+            writer = billing.billed_writer(room.state, caller.principal.name)
+            bill = billing.for_room(room.id, room.state.askers[0], writer)
             state = room.state
             write = write.model_copy(update={"askers": state.askers if request.private else ()})
-            team_state = caller.hub.team_state(log_name(state))
+            team_state = caller.hub.team_state(team_log_name(state))
             await team_state.write(state.askers, job.member, write, expected, bill)
     except Refusal as refusal:
         if refusal.code != "conflict":

@@ -2,7 +2,7 @@
 
 from moothall.errors import SetupError
 from moothall.models.entailment.model import EntailmentModel, load
-from moothall.reading.languages import sure_language_of
+from moothall.reading.languages import detect_language_if_clear
 from moothall.settings import Settings
 
 _UNKNOWN_LANGUAGES = frozenset(
@@ -12,14 +12,14 @@ _UNKNOWN_LANGUAGES = frozenset(
 which multilingual DeBERTa was trained."""
 
 
-def english_model() -> EntailmentModel:
+def load_english_model() -> EntailmentModel:
     return load(Settings().entailment)
 
 
-def multilingual_model(*texts: str) -> EntailmentModel:
+def load_multilingual_model(*texts: str) -> EntailmentModel:
     """Raises a SetupError if a text is in a language on which its answers would be noise."""
     for text in texts:
-        language = sure_language_of(text)
+        language = detect_language_if_clear(text)
         if language in _UNKNOWN_LANGUAGES:
             raise SetupError(
                 f"The entailment model does not know the language `{language}`. Give `grounded` "

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from moothall.downloads import build_once, cache_name, download, is_folder
-from moothall.errors import SetupError, describe
+from moothall.downloads import build_once, cache_name, download, is_local_folder
+from moothall.errors import SetupError, describe_error
 from moothall.models.entailment.positions import relative_positions
 from moothall.settings import Settings
 
@@ -79,12 +79,12 @@ class EntailmentModel:
 
 def load(source: str) -> EntailmentModel:
     """This process's one copy of the model in a Hugging Face repository or a folder."""
-    folder = obtain(source)
+    folder = ensure_converted(source)
     with _loading:
         return _load(display_name(source), folder)
 
 
-def obtain(source: str) -> Path:
+def ensure_converted(source: str) -> Path:
     """The folder of the converted model. The first call downloads and converts it."""
     try:
         return build_once(_cached_at(source), partial(_convert, source))
@@ -92,14 +92,14 @@ def obtain(source: str) -> Path:
         raise
     except Exception as error:
         raise SetupError(
-            f"Cannot get the entailment model {source} ({describe(error):.160}). Check the name, "
+            f"Cannot get the entailment model {source} ({describe_error(error):.160}). Check the name, "
             "the network and the disk, or give `grounded` a `judge: true`."
         ) from None
 
 
 def display_name(source: str) -> str:
     """For receipts, which should not give away a path."""
-    return Path(source).expanduser().resolve().name if is_folder(source) else source
+    return Path(source).expanduser().resolve().name if is_local_folder(source) else source
 
 
 @cache
@@ -108,7 +108,7 @@ def _load(name: str, folder: Path) -> EntailmentModel:
         return EntailmentModel(name, folder)
     except Exception as error:
         raise SetupError(
-            f"Cannot load the entailment model {name} ({describe(error):.160}). Delete {folder}, "
+            f"Cannot load the entailment model {name} ({describe_error(error):.160}). Delete {folder}, "
             "and it will be made again."
         ) from None
 
@@ -121,7 +121,7 @@ def _cached_at(source: str) -> Path:
 def _convert(source: str, staging: Path) -> Path:
     from moothall.models.entailment import deberta
 
-    is_remote = not is_folder(source)
+    is_remote = not is_local_folder(source)
     published = staging if is_remote else Path(source).expanduser()
     if is_remote:
         download(source, [_CONFIG], staging)

@@ -10,7 +10,7 @@ _COUNT_KEY = b"\x0b\0\0\0\0\0\0\0split.count\x02\0\0\0"
 _LARGEST_HEADER = 32_000_000
 
 
-def names_of_parts(name: str) -> list[str]:
+def part_names(name: str) -> list[str]:
     """Of the model that this file belongs to, in order. A whole file is its own only part."""
     if not (part := _PART.fullmatch(name)):
         return [name]
@@ -18,17 +18,17 @@ def names_of_parts(name: str) -> list[str]:
     return [f"{stem}-{number:05}-of-{count}.gguf" for number in range(1, int(count) + 1)] or [name]
 
 
-def parts_of(path: Path) -> list[Path]:
-    return [path.with_name(name) for name in names_of_parts(path.name)]
+def part_paths(path: Path) -> list[Path]:
+    return [path.with_name(name) for name in part_names(path.name)]
 
 
-def stem_of(path: Path) -> str:
+def model_stem(path: Path) -> str:
     """Without the number of its part."""
     part = _PART.fullmatch(path.name)
     return part[1] if part else path.stem
 
 
-def is_one_of_several(path: Path) -> bool:
+def is_split_part(path: Path) -> bool:
     """By its header, whatever its name."""
     if not path.stat().st_size:
         return False

@@ -15,15 +15,15 @@ import psutil
 
 from moothall.errors import SetupError
 from moothall.models.local import weights
-from moothall.models.local.parts import stem_of
+from moothall.models.local.parts import model_stem
 from moothall.models.spec import ModelSpec
-from moothall.threads import in_thread
+from moothall.threads import run_in_thread
 
 _CONTEXT = 4096
 
 
 @dataclass(frozen=True)
-class Server:
+class LocalServer:
     name: str
     context: int
     url: str
@@ -32,25 +32,25 @@ class Server:
     path: Path
 
 
-_servers: dict[tuple[str, int, int], Server] = {}
+_servers: dict[tuple[str, int, int], LocalServer] = {}
 _starting = threading.Lock()
 
 
-async def serve(spec: ModelSpec) -> Server:
-    source = spec.name.partition(":")[2] or weights.DEFAULT
-    return await in_thread(_running, source, spec.context or _CONTEXT, spec.slots)
+async def ensure_server(spec: ModelSpec) -> LocalServer:
+    source = spec.name.partition(":")[2] or weights.DEFAULT_SOURCE
+    return await run_in_thread(_running, source, spec.context or _CONTEXT, spec.slots)
 
 
-def _running(source: str, context: int, slots: int) -> Server:
+def _running(source: str, context: int, slots: int) -> LocalServer:
     with _starting:
         server = _servers.get(key := (source, context, slots))
         if server is None or server.process.poll() is not None:
             require_runtime()
-            server = _servers[key] = _start(weights.obtain(source), context, slots)
+            server = _servers[key] = _start(weights.ensure_weights(source), context, slots)
         return server
 
 
-def _start(path: Path, context: int, slots: int) -> Server:
+def _start(path: Path, context: int, slots: int) -> LocalServer:
     key = secrets.token_hex(16)
     sizes = {"context": context, "slots": slots, "threads": _cores()}
     with tempfile.TemporaryFile() as log:
@@ -70,8 +70,8 @@ def _start(path: Path, context: int, slots: int) -> Server:
         for line in process.stdout:
             if line.startswith("http"):
                 atexit.register(process.communicate)
-                name = stem_of(path).rpartition("--")[2]
-                return Server(name, context, f"{line.strip()}/v1", key, process, path)
+                name = model_stem(path).rpartition("--")[2]
+                return LocalServer(name, context, f"{line.strip()}/v1", key, process, path)
         process.communicate()
         log.seek(0)
         raise _failure(path, log.read().decode(errors="replace"))

@@ -6,19 +6,19 @@ from functools import partial
 from pathlib import Path
 
 from moothall.downloads import build_once, download
-from moothall.errors import SetupError, describe
-from moothall.models.local.parts import is_one_of_several, names_of_parts, parts_of
+from moothall.errors import SetupError, describe_error
+from moothall.models.local.parts import is_split_part, part_names, part_paths
 from moothall.settings import Settings
 
 log = logging.getLogger("moothall")
 
-DEFAULT = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
-_PUBLISHED = f"{DEFAULT}-GGUF/smollm2-1.7b-instruct-q4_k_m.gguf"
+DEFAULT_SOURCE = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
+_PUBLISHED = f"{DEFAULT_SOURCE}-GGUF/smollm2-1.7b-instruct-q4_k_m.gguf"
 _SAFETENSORS = ("config.json", "tokenizer.json", "tokenizer_config.json", "model.safetensors")
 _QUANTS = ("q4_k_m", "q4_0", "q5_k_m", "q8_0")
 
 
-def cached_at(source: str) -> Path:
+def cache_path(source: str) -> Path:
     """A file, or for a model in parts a folder of them."""
     return Settings().cache / "models" / f"{source.removesuffix('.gguf').replace('/', '--')}.gguf"
 
@@ -26,7 +26,7 @@ def cached_at(source: str) -> Path:
 def sample_digest(path: Path) -> str:
     """Of pieces from all over a model's files, since reading gigabytes would delay each start."""
     digest = hashlib.sha256()
-    for part in parts_of(path):
+    for part in part_paths(path):
         size = part.stat().st_size
         digest.update(str(size).encode())
         with part.open("rb") as file:
@@ -36,13 +36,13 @@ def sample_digest(path: Path) -> str:
     return digest.hexdigest()
 
 
-def obtain(source: str) -> Path:
+def ensure_weights(source: str) -> Path:
     """The file to load: the model's only one, or the first of its parts."""
     path = Path(source).expanduser()
     if not path.is_file():
         cached = _from_hugging_face(source)
         path = min(cached.glob("*.gguf"), default=cached) if cached.is_dir() else cached
-    parts = parts_of(path)
+    parts = part_paths(path)
     if missing := next((part for part in parts if not part.exists()), None):
         raise SetupError(
             f"The model is in {len(parts)} parts, and {missing} is missing. Put it there."
@@ -56,16 +56,16 @@ def _from_hugging_face(source: str) -> Path:
             f"There is no file {source}. After local: give a GGUF file, a Hugging Face repository "
             "(OWNER/NAME), or a file in one (OWNER/NAME/FILE.gguf)."
         )
-    cached = cached_at(source)
+    cached = cache_path(source)
     try:
-        if cached.is_file() and is_one_of_several(cached):  # 0.1.0 fetched one part alone
+        if cached.is_file() and is_split_part(cached):  # 0.1.0 fetched one part alone
             cached.unlink(missing_ok=True)
         return build_once(cached, partial(_fetch, source))
     except SetupError:
         raise
     except Exception as error:
         raise SetupError(
-            f"Cannot get {source} from Hugging Face ({describe(error):.160}). Check the name, the "
+            f"Cannot get {source} from Hugging Face ({describe_error(error):.160}). Check the name, the "
             "network and the disk, or give a file with local:PATH.gguf."
         ) from None
 
@@ -73,7 +73,7 @@ def _from_hugging_face(source: str) -> Path:
 def _fetch(source: str, staging: Path) -> Path:
     from huggingface_hub import errors, list_repo_files
 
-    if source == DEFAULT:
+    if source == DEFAULT_SOURCE:
         try:
             return _fetch(_PUBLISHED, staging)
         except (errors.HfHubHTTPError, errors.EntryNotFoundError):
@@ -85,7 +85,7 @@ def _fetch(source: str, staging: Path) -> Path:
     files = file or list_repo_files(repository)
     if ggufs := [f for f in files if f.endswith(".gguf") and "mmproj" not in f]:
         chosen = next((f for quant in _QUANTS for f in ggufs if quant in f.lower()), ggufs[0])
-        return _fetch_parts(repository, names_of_parts(chosen), staging)
+        return _fetch_parts(repository, part_names(chosen), staging)
 
     from moothall.models.local import convert
 

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import regex
 
-from moothall.privacy.matching import Span, any_of, at_cues, plain
-from moothall.privacy.words import GRAMMAR
+from moothall.privacy.matching import Span, any_of, match_at_cues, normalize
+from moothall.privacy.words import FUNCTION_WORDS
 
 _TITLES = r"Mr Mrs Ms Miss Mx Dr Prof Herr Herrn Frau Mme Monsieur Madame Sra Señor Señora Signora"
 _PHRASES = """
@@ -13,7 +13,7 @@ _PHRASES = """
     je~m'appelle me~llamo mi~chiamo meu~nome~é mijn~naam~is
 """
 _CUES = sorted({word.partition("~")[0].lower() for word in f"{_TITLES} {_PHRASES}".split()})
-_NOT_GRAMMAR = rf"(?!(?i:{any_of(' '.join(sorted(GRAMMAR)))})\b)"
+_NOT_GRAMMAR = rf"(?!(?i:{any_of(' '.join(sorted(FUNCTION_WORDS)))})\b)"
 _CAPITALISED = rf"{_NOT_GRAMMAR}\p{{Lu}}\p{{L}}{{1,30}}(?:[-'’]\p{{Lu}}\p{{L}}{{1,30}})?\b"
 _ANY = rf"{_NOT_GRAMMAR}\p{{L}}{{2,30}}\b"
 _INTRODUCED = regex.compile(
@@ -23,5 +23,5 @@ _INTRODUCED = regex.compile(
 )
 
 
-def introduced_names(text: str) -> Iterator[Span]:
-    return (match.span("name") for match in at_cues(_CUES, _INTRODUCED, plain(text)))
+def find_introduced_names(text: str) -> Iterator[Span]:
+    return (match.span("name") for match in match_at_cues(_CUES, _INTRODUCED, normalize(text)))

@@ -11,9 +11,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from moothall.downloads import build_once, cache_name, download, is_folder
-from moothall.errors import SetupError, describe
-from moothall.privacy.recent import Recent
+from moothall.downloads import build_once, cache_name, download, is_local_folder
+from moothall.errors import SetupError, describe_error
+from moothall.privacy.recent import DigestCache
 from moothall.settings import Settings
 
 _CONFIG = "config.json"
@@ -28,7 +28,7 @@ _running = threading.Lock()
 """One run uses every core, so runs that overlap only take more memory."""
 
 
-class Odds(NamedTuple):
+class WordScores(NamedTuple):
     """The probabilities that a word is part of a name."""
 
     person: float
@@ -41,7 +41,7 @@ class NameModel:
         import onnxruntime
         from tokenizers import BertWordPieceTokenizer
 
-        self._recent: Recent[NDArray[np.float32]] = Recent(20_000)
+        self._recent: DigestCache[NDArray[np.float32]] = DigestCache(20_000)
         config = json.loads((folder / _CONFIG).read_bytes())
         self._window: int = config["max_position_embeddings"]
         self._persons = _person_labels(config)
@@ -61,18 +61,18 @@ class NameModel:
         """Whether it is often written in lower case, as "Will" is and "Patricia" is not."""
         return word.lower() in self._common
 
-    def odds(self, words: Sequence[str]) -> list[Odds]:
+    def score_words(self, words: Sequence[str]) -> list[WordScores]:
         """For each word."""
         sentence = " ".join(words)
         rows = self._recent.get(sentence)
         if rows is None:
             rows = self._run([word.encode(errors="replace").decode() for word in words])
             self._recent.put(sentence, rows)
-        return [Odds(*row) for row in rows.tolist()]
+        return [WordScores(*row) for row in rows.tolist()]
 
     def _run(self, words: list[str]) -> NDArray[np.float32]:
         """What does not fit the model's window is read in halves."""
-        rows = np.zeros((len(words), len(Odds._fields)), np.float32)
+        rows = np.zeros((len(words), len(WordScores._fields)), np.float32)
         encoding = self._tokenizer.encode(words, is_pretokenized=True)
         if len(encoding.ids) > self._window:
             half = len(words) // 2
@@ -93,7 +93,7 @@ class NameModel:
         return rows
 
 
-def load() -> NameModel:
+def load_name_model() -> NameModel:
     """This process's one copy of the model. The first call ever downloads and converts it."""
     source = Settings().names_model
     try:
@@ -102,7 +102,7 @@ def load() -> NameModel:
         raise
     except Exception as error:
         raise SetupError(
-            f"Cannot get {source}, which finds the names to redact ({describe(error):.160}). Check "
+            f"Cannot get {source}, which finds the names to redact ({describe_error(error):.160}). Check "
             "the network and the disk, set MOOTHALL_NAMES_MODEL to a folder that has it, or list "
             "the kinds under `redact` without `name`."
         ) from None
@@ -116,7 +116,7 @@ def _load(folder: Path) -> NameModel:
         return NameModel(folder)
     except Exception as error:
         raise SetupError(
-            f"Cannot load the model that finds the names to redact ({describe(error):.160}). "
+            f"Cannot load the model that finds the names to redact ({describe_error(error):.160}). "
             f"Delete {folder}, and it will be made again."
         ) from None
 
@@ -130,7 +130,7 @@ def _cached_at(source: str) -> Path:
 def _convert(source: str, staging: Path) -> Path:
     from moothall.privacy.names import bert
 
-    is_remote = not is_folder(source)
+    is_remote = not is_local_folder(source)
     published = staging if is_remote else Path(source).expanduser()
     if is_remote:
         download(source, [_CONFIG], staging)

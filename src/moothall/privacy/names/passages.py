@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 import regex
 
-from moothall.privacy.matching import Found, Span, words_in
-from moothall.privacy.words import NO_NAMES
+from moothall.privacy.matching import LabelledSpan, Span, word_set
+from moothall.privacy.words import NOT_NAMES
 
-A_NAME = "\x01"
-A_VALUE = "\x02"
+NAME_MASK = "\x01"
+VALUE_MASK = "\x02"
 """What is already hidden stands in a passage as one of these two words."""
 
 _MOST_WORDS = 150
@@ -26,7 +26,7 @@ _DECLARATION = regex.compile(
     r"""\s*(?:from [\w.]+ import |import \w+(?:$|[.,]| as )|def \w+\(|class \w+[(:])[^"'#]*"""
 )
 _JOINT = regex.compile(r"[ '’-]|(?<=\b\p{Lu})\. ?")
-_PARTICLES = words_in("al bin bint da das de del della den der di do dos du el ibn la le van von y")
+_PARTICLES = word_set("al bin bint da das de del della den der di do dos du el ibn la le van von y")
 
 
 class Passage(NamedTuple):
@@ -37,7 +37,7 @@ class Passage(NamedTuple):
     candidates: list[int]
     """The numbers of the words that are written as names are."""
 
-    def names(self, chosen: Sequence[int]) -> list[range]:
+    def expand_names(self, chosen: Sequence[int]) -> list[range]:
         """The words of each name, with the initials, particles and surnames around those chosen."""
         names: list[range] = []
         for number in chosen:
@@ -62,11 +62,11 @@ class Passage(NamedTuple):
     def span_of(self, name: range) -> Span:
         return self.spans[name[0]][0], self.spans[name[-1]][1]
 
-    def without(self, names: Sequence[range]) -> list[str]:
+    def masked_words(self, names: Sequence[range]) -> list[str]:
         """The words that this passage will have when it is redacted."""
         words = list(self.words)
         for name in reversed(names):
-            words[name.start : name.stop] = [A_NAME]
+            words[name.start : name.stop] = [NAME_MASK]
         return words
 
     def _neighbour(self, number: int, step: int) -> int:
@@ -85,27 +85,30 @@ class Passage(NamedTuple):
 
     def _is_shouted(self, number: int) -> bool:
         word = self.words[number]
-        return len(word) > 3 and word.isupper() and word.lower() not in NO_NAMES
+        return len(word) > 3 and word.isupper() and word.lower() not in NOT_NAMES
 
 
-def capitalised(text: str) -> list[str]:
-    return [word for word in _CAPITALISED.findall(text) if word.lower() not in NO_NAMES]
+def find_capitalised(text: str) -> list[str]:
+    return [word for word in _CAPITALISED.findall(text) if word.lower() not in NOT_NAMES]
 
 
-def masked(text: str, hidden: Sequence[Found]) -> str:
+def mask_spans(text: str, hidden: Sequence[LabelledSpan]) -> str:
     """Of the same length. What is hidden must be in order, and not overlap."""
     parts, end = [], 0
     for start, stop, label in hidden:
-        parts += [text[end:start], (A_NAME if label == "NAME" else A_VALUE).ljust(stop - start)]
+        parts += [
+            text[end:start],
+            (NAME_MASK if label == "NAME" else VALUE_MASK).ljust(stop - start),
+        ]
         end = stop
     return "".join([*parts, text[end:]])
 
 
-def passages_in(text: str) -> Iterator[Passage]:
+def find_passages(text: str) -> Iterator[Passage]:
     """Those that have a candidate."""
     for sentence in _SENTENCE.finditer(text):
         written = _CAPITALISED.finditer(text, *sentence.span())
-        starts = {word.start() for word in written if word[0].lower() not in NO_NAMES}
+        starts = {word.start() for word in written if word[0].lower() not in NOT_NAMES}
         if not starts or _DECLARATION.fullmatch(sentence[0]):
             continue
         words = _WORD.finditer(text, *sentence.span())

@@ -9,8 +9,14 @@ import regex
 
 from moothall.privacy.matching import Span
 from moothall.privacy.names import model
-from moothall.privacy.names.passages import A_NAME, A_VALUE, Passage, capitalised, passages_in
-from moothall.privacy.recent import Recent
+from moothall.privacy.names.passages import (
+    NAME_MASK,
+    VALUE_MASK,
+    Passage,
+    find_capitalised,
+    find_passages,
+)
+from moothall.privacy.recent import DigestCache
 
 _LIKELY = 0.3
 """Under a half, since a name that is missed does more harm than a word that is hidden."""
@@ -19,18 +25,18 @@ _READINGS_IF_AGREED = 3
 _MOST_READINGS = 12
 _COST_OF_A_RUN = 12
 """In words."""
-_STAND_INS = {A_NAME: "Smith", A_VALUE: "it"}
+_STAND_INS = {NAME_MASK: "Smith", VALUE_MASK: "it"}
 _LATIN = regex.compile(r"\p{Latin}")
 
 
 @dataclass
-class Allowance:
+class WordBudget:
     """How many more words the model may read for one text."""
 
     words: int
 
 
-class Recogniser:
+class NameRecogniser:
     """A passage is not read if the model has already read each of its candidates often enough.
 
     What it finds depends only on the texts that it has been given, and on no other room's.
@@ -38,32 +44,32 @@ class Recogniser:
 
     def __init__(self, is_known: Callable[[str], bool]) -> None:
         self._is_known = is_known
-        self._passages: Recent[list[range]] = Recent(20_000)
+        self._passages: DigestCache[list[range]] = DigestCache(20_000)
         self._readings: Counter[str] = Counter()
         self._as_name: Counter[str] = Counter()
 
     @cached_property
     def model(self) -> model.NameModel:
-        return model.load()
+        return model.load_name_model()
 
-    def may_have_names(self, text: str, allowance: Allowance) -> bool:
+    def may_have_names(self, text: str, allowance: WordBudget) -> bool:
         """A quick look, which spares most cells of a large table a closer one."""
-        doubtful = [word for word in capitalised(text) if not self._is_cleared(word)]
+        doubtful = [word for word in find_capitalised(text) if not self._is_cleared(word)]
         if allowance.words <= 0 and len(doubtful) == 1 and text.startswith(doubtful[0]):
             return bool(self._as_name[doubtful[0]]) or not self.model.is_common(doubtful[0])
         return bool(doubtful)
 
-    def names_in(self, text: str, allowance: Allowance) -> Iterator[Span]:
+    def find_names(self, text: str, allowance: WordBudget) -> Iterator[Span]:
         """Past the allowance, a word with a capital is a name unless it was seen not to be."""
-        for passage in passages_in(text):
+        for passage in find_passages(text):
             names = self._passages.get(" ".join(passage.words))
             if names is None and allowance.words > 0 and not self._is_settled(passage):
                 allowance.words -= len(passage.words) + _COST_OF_A_RUN
-                names = passage.names(self._read(passage))
-                self._passages.put(" ".join(passage.without(names)), [])
+                names = passage.expand_names(self._read(passage))
+                self._passages.put(" ".join(passage.masked_words(names)), [])
                 self._passages.put(" ".join(passage.words), names)
             elif names is None:
-                names = passage.names(self._presumed(passage))
+                names = passage.expand_names(self._presumed(passage))
             yield from map(passage.span_of, names)
 
     def is_person(self, value: str) -> bool | None:
@@ -73,7 +79,7 @@ class Recogniser:
             return False
         if not _LATIN.search(value):
             return None
-        odds = self.model.odds([*words, "."])[:-1]
+        odds = self.model.score_words([*words, "."])[:-1]
         if max(each.person for each in odds) >= _LIKELY:
             return True
         if all(map(self.model.is_common, words)) or all(each.other > 0.9 for each in odds):
@@ -85,7 +91,7 @@ class Recogniser:
         for number in passage.candidates:
             if words[number].isupper():  # the model takes capitals for a firm's initials
                 words[number] = words[number].title()
-        odds = self.model.odds(words)
+        odds = self.model.score_words(words)
 
         chosen: set[int] = set()
         for number in reversed(passage.candidates):

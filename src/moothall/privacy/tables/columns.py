@@ -5,12 +5,12 @@ from collections.abc import Collection, Iterator, Mapping
 from itertools import islice
 from typing import Any
 
-from moothall.privacy.matching import words_in
-from moothall.privacy.names.recogniser import Recogniser
+from moothall.privacy.matching import word_set
+from moothall.privacy.names.recogniser import NameRecogniser
 from moothall.privacy.tables.cells import Column, Table
-from moothall.privacy.tables.headings import ANY_NAME, THING, is_telling, meaning_of
+from moothall.privacy.tables.headings import ANY_NAME, THING, classify_heading, may_be_sensitive
 
-_EMPTY = words_in("n/a na nan null none nil unknown true false yes no redacted")
+_EMPTY = word_set("n/a na nan null none nil unknown true false yes no redacted")
 _NETWORK = re.compile(r"\w+://\S+|0x[\da-fA-F]+|[\w.:-]+:\w+|\d+(\.\d+){3}|\S+@\S+|/\S+")
 _IDENTIFIER = re.compile(r"[a-z][\w.-]*")
 _ONLY_OF_PEOPLE = frozenset({"name", "birth", "id", "sensitive", "password", "email", "phone"})
@@ -26,10 +26,10 @@ _SIGNS = {
 
 
 def sensitive_columns(
-    table: Table, labels: Mapping[str, str], recogniser: Recogniser | None
+    table: Table, labels: Mapping[str, str], recogniser: NameRecogniser | None
 ) -> dict[Column, str]:
     """Each with its label. `labels` has those of the meanings that are to be hidden."""
-    meanings = {column: meaning_of(column.heading) for column in table if column.values}
+    meanings = {column: classify_heading(column.heading) for column in table if column.values}
     sensitive = {}
     for column, meaning in meanings.items():
         if meaning == ANY_NAME and recogniser:
@@ -49,7 +49,9 @@ def is_empty(value: str) -> bool:
     return value.lower() in _EMPTY or not value.strip("-–—?*. ")
 
 
-def _names_people(column: Column, beside: Collection[str | None], recogniser: Recogniser) -> bool:
+def _names_people(
+    column: Column, beside: Collection[str | None], recogniser: NameRecogniser
+) -> bool:
     """True unless the values, or the other headings, show that it names things."""
     values = [value for value in dict.fromkeys(column.values) if not is_empty(value)]
     sample = values[:: len(values) // _SAMPLE + 1]
@@ -65,7 +67,7 @@ def _names_people(column: Column, beside: Collection[str | None], recogniser: Re
     return 2 * people >= things and things < len(verdicts)
 
 
-def table_of(data: Any) -> Table:
+def data_as_table(data: Any) -> Table:
     """JSON data as one table. The values of one key make a column, wherever they stand."""
     columns: dict[str, Column] = {}
     for heading, value in _values(data, ""):
@@ -99,7 +101,7 @@ def _values(data: Any, heading: str) -> Iterator[tuple[str, str]]:
 def _is_header(row: Any) -> bool:
     if not isinstance(row, list | tuple) or len(row) > 1000:
         return False
-    return all(isinstance(cell, str) for cell in row) and any(map(is_telling, row))
+    return all(isinstance(cell, str) for cell in row) and any(map(may_be_sensitive, row))
 
 
 def _are_rows(rows: Any, header: Collection[str]) -> bool:

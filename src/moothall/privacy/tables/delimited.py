@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from moothall.privacy.matching import Span
 from moothall.privacy.tables.cells import Cell, Column, Table
-from moothall.privacy.tables.headings import LONGEST_HEADING, is_telling
-from moothall.privacy.tables.literals import PAIR
+from moothall.privacy.tables.headings import MAX_HEADING_LENGTH, may_be_sensitive
+from moothall.privacy.tables.literals import KEY_VALUE_PAIR
 
 _ALIGNED = "  "
 _DELIMITERS = ("\t", "|", ";", ",", _ALIGNED)
@@ -35,11 +35,11 @@ class _Row(NamedTuple):
     follows_gap: bool
 
 
-def delimited_tables(text: str) -> Iterator[tuple[Span, Table]]:
+def find_delimited_tables(text: str) -> Iterator[tuple[Span, Table]]:
     place = 0
     while (line := _LINE.search(text, place)) and line.end() < len(text):
         place = line.end()
-        if PAIR.search(line[0], 0, 1000):
+        if KEY_VALUE_PAIR.search(line[0], 0, 1000):
             continue
         if found := _table_at(text, line):
             table, place = found
@@ -64,7 +64,7 @@ def _table_at(text: str, line: re.Match[str]) -> tuple[Table, int] | None:
 
 def _lone_column(text: str, line: re.Match[str]) -> tuple[Table, int] | None:
     heading = line[0].strip('\ufeff" ')
-    if not is_telling(heading) or _NO_HEADING.search(heading) or heading[0] in "#-*":
+    if not may_be_sensitive(heading) or _NO_HEADING.search(heading) or heading[0] in "#-*":
         return None
     headings, column, end = Column(), Column(heading), line.end()
     headings.add(0, line[0])
@@ -96,9 +96,9 @@ def _starts_table(text: str, first: _Row, delimiter: str) -> bool:
 
 def _is_header(row: _Row) -> bool:
     headings = [value for _, value in row.cells if value]
-    short = [heading for heading in headings if len(heading) <= LONGEST_HEADING]
+    short = [heading for heading in headings if len(heading) <= MAX_HEADING_LENGTH]
     fitting = [heading for heading in short if not _NO_HEADING.search(heading)]
-    return len(fitting) > max(len(headings) / 2, 1) and any(map(is_telling, fitting))
+    return len(fitting) > max(len(headings) / 2, 1) and any(map(may_be_sensitive, fitting))
 
 
 def _is_even(text: str, first: _Row, delimiter: str) -> bool:
@@ -120,7 +120,7 @@ def _read_table(text: str, first: _Row, delimiter: str) -> tuple[Table, int]:
     table = [others, *columns]
     is_headed = _is_header(header)
     filled = [value for _, value in header.cells if value]
-    may_be_sideways = len(filled) == 2 and not is_telling(filled[1])
+    may_be_sideways = len(filled) == 2 and not may_be_sensitive(filled[1])
     narrow = [header] if may_be_sideways else []
     for cell in header.cells:
         others.add(*cell)
@@ -179,7 +179,7 @@ def _add_aligned(row: _Row, header: _Row, columns: list[Column]) -> None:
 def _sideways(rows: list[_Row]) -> Table | None:
     """A form, which has its headings on the left and their values on the right."""
     pairs = [[cell for cell in row.cells if cell[1]] for row in rows[:200]]
-    if len(rows) > 200 or not any(pair and is_telling(pair[0][1]) for pair in pairs[1:]):
+    if len(rows) > 200 or not any(pair and may_be_sensitive(pair[0][1]) for pair in pairs[1:]):
         return None
     table = [Column()]
     for heading, *values in filter(None, pairs):

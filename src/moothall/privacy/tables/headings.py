@@ -5,10 +5,10 @@ from functools import lru_cache
 import regex
 
 from moothall.privacy.identities import IDENTITY_WORDS
-from moothall.privacy.matching import any_of, words_in
+from moothall.privacy.matching import any_of, word_set
 from moothall.privacy.passwords import PASSWORD_WORDS
 
-LONGEST_HEADING = 80
+MAX_HEADING_LENGTH = 80
 ANY_NAME = "any name"
 """Of people or of things. The values must tell."""
 THING = "thing"
@@ -77,12 +77,12 @@ _HEADINGS = {
     for meaning, words in _MEANINGS.items()
 }
 _NO_PLACE = regex.compile(r"\b(?:ip|ipv\d|mac|web|server|memory|wallet|remote|host|bind) ?addr")
-_QUESTIONS = words_in("has is have use uses show require requires needs same num count total n")
+_QUESTIONS = word_set("has is have use uses show require requires needs same num count total n")
 
 
 @lru_cache(4096)
-def meaning_of(heading: str) -> str | None:
-    if len(heading) > LONGEST_HEADING:
+def classify_heading(heading: str) -> str | None:
+    if len(heading) > MAX_HEADING_LENGTH:
         return None
     bare = regex.sub(r"\(.*\)|\[.*\]", " ", heading)
     spaced = regex.sub(r"(?<=\p{Ll})(?=\p{Lu})", " ", bare).lower()
@@ -93,6 +93,6 @@ def meaning_of(heading: str) -> str | None:
     return next((meaning for meaning, pattern in _HEADINGS.items() if pattern.search(said)), None)
 
 
-def is_telling(heading: str) -> bool:
+def may_be_sensitive(heading: str) -> bool:
     """Whether the values under it may be sensitive."""
-    return meaning_of(heading) not in (None, THING)
+    return classify_heading(heading) not in (None, THING)

@@ -6,32 +6,32 @@ A table may start anywhere, since a prompt or a tool's result has words around i
 from typing import NamedTuple
 
 from moothall.privacy.tables.cells import Column, Table
-from moothall.privacy.tables.delimited import delimited_tables
-from moothall.privacy.tables.literals import bracketed_tables, keyed_values
+from moothall.privacy.tables.delimited import find_delimited_tables
+from moothall.privacy.tables.literals import collect_keyed_values, find_bracketed_tables
 
 
-class Layout(NamedTuple):
+class TextLayout(NamedTuple):
     tables: list[Table]
     prose: Column
     """All that stands outside delimited tables and keys' values."""
 
 
-def layout_of(text: str) -> Layout:
+def find_layout(text: str) -> TextLayout:
     tables: list[Table] = []
     prose = Column()
     keyed: dict[str, Column] = {}
     end = 0
-    for (start, stop), table in delimited_tables(text):
+    for (start, stop), table in find_delimited_tables(text):
         _read_pairs(text, end, start, keyed, prose)
         tables.append(table)
         end = stop
     _read_pairs(text, end, len(text), keyed, prose)
-    tables += bracketed_tables(text)
-    return Layout([*tables, list(keyed.values())] if keyed else tables, prose)
+    tables += find_bracketed_tables(text)
+    return TextLayout([*tables, list(keyed.values())] if keyed else tables, prose)
 
 
 def _read_pairs(text: str, start: int, stop: int, keyed: dict[str, Column], prose: Column) -> None:
-    for begin, end in keyed_values(text, start, stop, keyed):
+    for begin, end in collect_keyed_values(text, start, stop, keyed):
         _add_prose(prose, start, text[start:begin])
         start = end
     _add_prose(prose, start, text[start:stop])

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 
 from moothall.privacy.matching import Span
 from moothall.privacy.tables.cells import Cell, Column, Table
-from moothall.privacy.tables.headings import LONGEST_HEADING, is_telling
+from moothall.privacy.tables.headings import MAX_HEADING_LENGTH, may_be_sensitive
 
 _STRING = r""""(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'"""
 _SCALAR = re.compile(rf"{_STRING}|-?\d[\d.]*+(?![\w-])")
-PAIR = re.compile(
-    rf"""(?P<key>"[^"\\\n]{{1,{LONGEST_HEADING}}}"|'[^'\\\n]{{1,{LONGEST_HEADING}}}')\s*:\s*"""
+KEY_VALUE_PAIR = re.compile(
+    rf"""(?P<key>"[^"\\\n]{{1,{MAX_HEADING_LENGTH}}}"|'[^'\\\n]{{1,{MAX_HEADING_LENGTH}}}')\s*:\s*"""
     rf"(?P<values>{_SCALAR.pattern}|\[(?:\s*(?:{_SCALAR.pattern})\s*,?)++\s*\])"
 )
 _ITEM = re.compile(rf"{_STRING}|`[^`\n]*`|[\w.+-]++")
@@ -21,9 +21,11 @@ _BRACKETED_HEADER = re.compile(
 )
 
 
-def keyed_values(text: str, start: int, stop: int, columns: dict[str, Column]) -> Iterator[Span]:
+def collect_keyed_values(
+    text: str, start: int, stop: int, columns: dict[str, Column]
+) -> Iterator[Span]:
     """Add each key's values to its column, and yield where they stand."""
-    for pair in PAIR.finditer(text, start, stop):
+    for pair in KEY_VALUE_PAIR.finditer(text, start, stop):
         key = pair["key"][1:-1]
         column = columns.get(key) or columns.setdefault(key, Column(key, is_key=True))
         for scalar in _SCALAR.finditer(text, *pair.span("values")):
@@ -31,13 +33,13 @@ def keyed_values(text: str, start: int, stop: int, columns: dict[str, Column]) -
         yield pair.span("values")
 
 
-def bracketed_tables(text: str) -> Iterator[Table]:
+def find_bracketed_tables(text: str) -> Iterator[Table]:
     """Rows as lists under a list of headings, as in JSON or in SQL's INSERT."""
     place = 0
     while header := _BRACKETED_HEADER.search(text, place):
         place = header.end()
         table = [Column(_unquoted(item)[1]) for item in _ITEM.finditer(header["row"])]
-        if not any(is_telling(column.heading) for column in table):
+        if not any(may_be_sensitive(column.heading) for column in table):
             continue
         while row := _BRACKETED_ROW.match(text, place):
             place = row.end()

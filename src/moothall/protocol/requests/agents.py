@@ -4,8 +4,8 @@ from typing import Annotated, Literal
 
 from pydantic import Field, StringConstraints
 
-from moothall.protocol.cards import Card, Kind, Name
-from moothall.protocol.directory import Found, Listing, Offer, OfferedTeam
+from moothall.protocol.cards import Card, CardKind, Name
+from moothall.protocol.directory import FoundAgents, Listing, OfferedTeam, TeamOffer
 from moothall.protocol.requests.request import Cursor, PageSize, Patterns, Request
 from moothall.protocol.strings import Identifier
 
@@ -19,7 +19,7 @@ class Register(Request[None]):
     """How much work this process takes at once. With 0, it takes no more."""
     allow: Annotated[tuple[Name, ...], Field(max_length=1000)] | None = None
     """The names of those who may give it work, besides you. Everyone, if absent."""
-    offer: Offer | None = None
+    offer: TeamOffer | None = None
     patterns: Patterns = ()
 
 
@@ -30,13 +30,13 @@ class Leave(Request[None]):
     handle: Identifier
 
 
-class Search(Request[Found]):
+class Search(Request[FoundAgents]):
     """The agents that you may give work to, best match first."""
 
     type: Literal["search"] = "search"
     query: Annotated[str, StringConstraints(max_length=10_000)] = ""
     skill: str | None = None
-    kind: Kind | None = None
+    kind: CardKind | None = None
     online: bool | None = None
     limit: PageSize = 20
     offset: Cursor = 0

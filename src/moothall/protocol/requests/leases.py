@@ -9,7 +9,7 @@ from moothall.protocol.board import Candidate
 from moothall.protocol.moves import Move
 from moothall.protocol.requests.request import Request
 from moothall.protocol.spending import Call
-from moothall.protocol.uses import Intent, Key, Observation
+from moothall.protocol.uses import Observation, StepKey, ToolIntent
 from moothall.protocol.values import Json
 from moothall.protocol.work import Lease
 
@@ -68,9 +68,9 @@ class Think(Request[None]):
 
     type: Literal["think"] = "think"
     lease: Lease
-    key: Key
+    key: StepKey
     text: Annotated[str, StringConstraints(max_length=100_000)]
-    recalls: Annotated[tuple[Key, ...], Field(max_length=100)] = ()
+    recalls: Annotated[tuple[StepKey, ...], Field(max_length=100)] = ()
     """The rooms whose memories it holds. It is erased with any of them."""
 
 
@@ -82,7 +82,7 @@ class Act(Request[Observation | None]):
 
     type: Literal["act"] = "act"
     lease: Lease
-    intent: Intent
+    intent: ToolIntent
 
 
 class Observe(Request[None]):
@@ -125,7 +125,7 @@ class WriteState(Request[bool]):
     type: Literal["write_state"] = "write_state"
     lease: Lease
     scope: Literal["room", "team"] = "room"
-    nonce: Key
+    nonce: StepKey
     """Random. A write that is sent again counts once."""
     key: StateKey
     value: Json

@@ -8,7 +8,7 @@ from moothall.protocol.policy import Policy
 from moothall.protocol.requests.request import Cursor, Request
 from moothall.protocol.strings import Identifier, Reference
 from moothall.protocol.trust import Assessment
-from moothall.protocol.uses import Key
+from moothall.protocol.uses import StepKey
 
 Words = Annotated[str, StringConstraints(max_length=10_000)]
 
@@ -80,7 +80,7 @@ class Alert(Request[None]):
     type: Literal["alert"] = "alert"
     room: Identifier
     seq: Cursor
-    rule: Key
+    rule: StepKey
     text: Words
     member: Identifier | None = None
 
@@ -90,4 +90,4 @@ class Assess(Request[Assessment]):
 
     type: Literal["assess"] = "assess"
     handle: Identifier
-    key: Key
+    key: StepKey

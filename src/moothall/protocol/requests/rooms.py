@@ -11,7 +11,7 @@ from moothall.protocol.requests.request import Patterns, Request
 from moothall.protocol.spending import Budget
 from moothall.protocol.strings import Identifier
 from moothall.protocol.terms import Terms
-from moothall.protocol.uses import Key
+from moothall.protocol.uses import StepKey
 from moothall.protocol.values import JsonObject, Value, sha256
 from moothall.protocol.work import Lease
 
@@ -26,7 +26,7 @@ class Open(Request[Opening]):
     """Open a room under your own charter. The same key gives the same room."""
 
     type: Literal["open"] = "open"
-    key: Key
+    key: StepKey
     charter: Charter
     asked: Asked
     inputs: tuple[Given, ...] = ()
@@ -37,7 +37,7 @@ class Open(Request[Opening]):
     """For a child room: how much it may reserve of what that work has left."""
     blobs: tuple[bytes, ...] = ()
     """The content of each artifact among the inputs."""
-    traceparent: Key | None = None
+    traceparent: StepKey | None = None
     patterns: Patterns = ()
 
 
@@ -45,7 +45,7 @@ class Start(Request[Opening]):
     """Open a room for a registered team or agent. The same key gives the same room."""
 
     type: Literal["start"] = "start"
-    key: Key
+    key: StepKey
     team: Identifier | None = None
     """Without one, the hub's own lead forms a team. A lone agent faces the hub's own checks."""
     asked: Asked
@@ -56,7 +56,7 @@ class Start(Request[Opening]):
     own_draft: bool = False
     """You are the `author`, and host that member. Of the team, only its checks are used."""
     blobs: tuple[bytes, ...] = ()
-    traceparent: Key | None = None
+    traceparent: StepKey | None = None
 
 
 def room_id_for(asker: str, key: str) -> str:
@@ -68,7 +68,7 @@ def attached_files(request: Open | Start) -> list[Artifact]:
     """With their content, as far as that was sent along."""
     contents = {sha256(blob): blob for blob in request.blobs}
     files = (given.artifact for given in request.inputs if given.artifact)
-    return [file.holding(contents[file.digest]) for file in files if file.digest in contents]
+    return [file.with_content(contents[file.digest]) for file in files if file.digest in contents]
 
 
 class Resume(Request[None]):

@@ -6,24 +6,24 @@ from pathlib import PurePosixPath
 from typing import Literal
 from zipfile import ZipFile
 
-Kind = Literal["pdf", "office", "workbook", "book", "locked", "page", "notebook"]
+DocumentKind = Literal["pdf", "office", "workbook", "book", "locked", "page", "notebook"]
 
-FORMATS = "text, PDF, docx, xlsx or pptx"
+COMMON_FORMATS = "text, PDF, docx, xlsx or pptx"
 """The commonest, for a remedy."""
 
 _OLD_OFFICE = b"\xd0\xcf\x11\xe0"
-_STREAMS: dict[str, Kind | None] = {
+_STREAMS: dict[str, DocumentKind | None] = {
     "EncryptedPackage": "locked",
     "WordDocument": None,  # these two may have a workbook inside
     "PowerPoint Document": None,
     "Workbook": "workbook",
 }
-_PARTS: dict[str, Kind] = {
+_PARTS: dict[str, DocumentKind] = {
     r"word/document\d*\.xml|ppt/presentation\.xml": "office",
     r"xl/workbook\.xml": "workbook",
     r"META-INF/container\.xml": "book",
 }
-_SUFFIXES: dict[str, Kind] = {
+_SUFFIXES: dict[str, DocumentKind] = {
     ".html": "page",
     ".htm": "page",
     ".xhtml": "page",
@@ -31,15 +31,15 @@ _SUFFIXES: dict[str, Kind] = {
 }
 
 
-def kind_of(name: str, content: bytes) -> Kind | None:
+def detect_kind(name: str, content: bytes) -> DocumentKind | None:
     """Pages and notebooks are text, so their names decide. Under another, they are source code."""
     suffix = PurePosixPath(name).suffix.lower()
     if not suffix and re.match(rb"(?i)\s*<(!doctype )?html", content):
         return "page"
-    return binary_kind(content) or _SUFFIXES.get(suffix)
+    return detect_binary_kind(content) or _SUFFIXES.get(suffix)
 
 
-def binary_kind(content: bytes) -> Kind | None:
+def detect_binary_kind(content: bytes) -> DocumentKind | None:
     if content[:1024].lstrip().startswith(b"%PDF-"):
         return "pdf"
     if content.startswith(_OLD_OFFICE):
@@ -63,7 +63,7 @@ def is_rtf(content: bytes) -> bool:
     return content.startswith(b"{\\rtf")
 
 
-def _open_document(archive: ZipFile) -> Kind | None:
+def _open_document(archive: ZipFile) -> DocumentKind | None:
     def beginning(name: str) -> bytes:
         if name not in archive.namelist():
             return b""

@@ -24,13 +24,13 @@ def find_scanned_pages(text: str) -> list[str]:
     return re.findall(rf"# Page (\d+)\n\n{re.escape(PAGE_LEFT_OUT)}", text)
 
 
-def raised(text: str) -> str:
+def superscript(text: str) -> str:
     if re.fullmatch(r"st|nd|rd|th|er|[\W_]+|\[.*\]", text.strip()) and text not in "+-−":
         return text  # an ordinal, a sign or a reference reads as it is
     return _shifted(text, _RAISED, "^")
 
 
-def lowered(text: str) -> str:
+def subscript(text: str) -> str:
     return _shifted(text, _LOWERED, "_")
 
 
@@ -40,7 +40,7 @@ def _shifted(text: str, digits: dict[int, int], sign: str) -> str:
     return _between(f"{sign}(", text, ")")
 
 
-def struck(text: str) -> str:
+def strikethrough(text: str) -> str:
     return _between("~~", text, "~~")
 
 
@@ -49,16 +49,16 @@ def _between(opening: str, text: str, closing: str) -> str:
     return text.replace(core, f"{opening}{core}{closing}", 1) if core else text
 
 
-def pronounced(text: str) -> str:
+def ruby_reading(text: str) -> str:
     """Ruby, the small print over a word that says how it is read."""
     return _between("(", text, ")")
 
 
-def box(is_ticked: bool) -> str:
+def checkbox(is_ticked: bool) -> str:
     return "[x]" if is_ticked else "[ ]"
 
 
-def label(marker: str, number: int) -> str:
+def list_label(marker: str, number: int) -> str:
     """Of a list's item. A marker is such as "bullet", "decimal" or "upper_roman"."""
     if marker == "bullet":
         return "-"

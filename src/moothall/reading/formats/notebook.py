@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from moothall.reading.formats.markdown import PICTURES_LEFT_OUT, paragraphs
-from moothall.reading.text import fenced
+from moothall.reading.text import add_fence
 
 
 def read(content: bytes) -> str:
@@ -18,7 +18,7 @@ def read(content: bytes) -> str:
 
 def _cell(cell: Any, language: str) -> Iterator[str]:
     if source := "".join(cell["source"]).rstrip():
-        yield fenced(source, language) if cell["cell_type"] == "code" else source
+        yield add_fence(source, language) if cell["cell_type"] == "code" else source
     for output in cell.get("outputs", ()):
         data = output.get("data", {})
         if any(kind.startswith("image/") for kind in data):
@@ -32,4 +32,4 @@ def _cell(cell: Any, language: str) -> Iterator[str]:
         elif "ename" in output:
             yield f"Error: {output['ename']}: {output['evalue']}"
         elif printed := "".join(output.get("text") or data.get("text/plain", "")).rstrip():
-            yield f"Output:\n{fenced(printed)}"
+            yield f"Output:\n{add_fence(printed)}"

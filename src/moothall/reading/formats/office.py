@@ -12,11 +12,11 @@ import anydoc
 
 from moothall.reading.formats import markdown
 from moothall.reading.formats.markdown import paragraphs
-from moothall.reading.formats.spelling_out import spelt_out
+from moothall.reading.formats.spelling_out import preprocess
 
 
 def read(content: bytes) -> str:
-    document = anydoc.to_document(spelt_out(content))
+    document = anydoc.to_document(preprocess(content))
     writer = _Writer({note.id: number for number, note in enumerate(document.notes, 1)})
     notes = (f"[^{n}]: {writer.blocks(note.blocks)}" for n, note in enumerate(document.notes, 1))
     return paragraphs([writer.blocks(document.blocks), *notes])
@@ -49,7 +49,7 @@ class _Writer:
     def _items(self, items: anydoc.List) -> Iterator[str]:
         for number, item in enumerate(items.items, items.start):
             text = indent(self.blocks(item.blocks).replace("\n\n", "\n"), "  ").lstrip()
-            yield f"{item.marker_label or markdown.label(items.marker, number)} {text}"
+            yield f"{item.marker_label or markdown.list_label(items.marker, number)} {text}"
 
     def _table(self, table: anydoc.Table) -> str:
         grid = table.grid
@@ -65,7 +65,9 @@ class _Writer:
     def _line(self, inlines: Sequence[anydoc.Inline] | None) -> str:
         runs = groupby(inlines or (), lambda inline: bool(inline.style and inline.style.strike))
         texts = ((is_struck, "".join(map(self._inline, run))) for is_struck, run in runs)
-        return "".join(markdown.struck(text) if is_struck else text for is_struck, text in texts)
+        return "".join(
+            markdown.strikethrough(text) if is_struck else text for is_struck, text in texts
+        )
 
     def _inline(self, inline: anydoc.Inline) -> str:
         match inline.kind:
@@ -82,7 +84,7 @@ class _Writer:
             case "math":
                 return f"${_formula(inline.text)}$"
             case "checkbox":
-                return f"{markdown.box(bool(inline.checked))} "
+                return f"{markdown.checkbox(bool(inline.checked))} "
         return inline.text or ""
 
 

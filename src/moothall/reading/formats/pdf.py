@@ -56,7 +56,7 @@ class _Box(NamedTuple):
 
 
 @contextmanager
-def opened(content: bytes) -> Iterator[Any]:
+def open_document(content: bytes) -> Iterator[Any]:
     """Open a PDFium document. Raise SetupError if it has a password."""
     with _PDFIUM_LOCK:
         try:
@@ -71,7 +71,7 @@ def opened(content: bytes) -> Iterator[Any]:
 
 def is_blank(content: bytes) -> bool:
     """Return whether nothing at all is drawn or noted on any page."""
-    with opened(content) as document:
+    with open_document(content) as document:
         for number in range(len(document)):
             with closing(document[number]) as page:
                 if raw.FPDFPage_CountObjects(page) or raw.FPDFPage_GetAnnotCount(page):
@@ -85,7 +85,7 @@ def read(content: bytes) -> str:
     parts = []
     scans = 0
     has_pictures = False
-    with opened(content) as document:
+    with open_document(content) as document:
         count = len(document)
         if count > MAX_PAGES:
             raise SetupError(f"has over {MAX_PAGES} pages. Give a part of it.")
@@ -263,7 +263,7 @@ def _annotation_text(form: Any, note: Any, kind: int) -> str:
         return _get_string(raw.FPDFAnnot_GetStringValue, note, b"V")
     field = raw.FPDFAnnot_GetFormFieldType(form, note)
     if field in (raw.FPDF_FORMFIELD_CHECKBOX, raw.FPDF_FORMFIELD_RADIOBUTTON):
-        return markdown.box(raw.FPDFAnnot_IsChecked(form, note))
+        return markdown.checkbox(raw.FPDFAnnot_IsChecked(form, note))
     return _get_string(raw.FPDFAnnot_GetFormFieldValue, form, note)
 
 

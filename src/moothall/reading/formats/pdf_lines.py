@@ -101,7 +101,7 @@ def _join_run(run: list[Span]) -> Span:
         rise = (character.baseline - largest.baseline) / largest.size
         if abs(rise) < 0.1 or (character.size > 0.9 * largest.size and abs(rise) < 0.25):
             return str, character.is_struck
-        return markdown.raised if rise > 0 else markdown.lowered, character.is_struck
+        return markdown.superscript if rise > 0 else markdown.subscript, character.is_struck
 
     left = min(character.left for character in run)
     right = max(character.right for character in run)
@@ -110,7 +110,7 @@ def _join_run(run: list[Span]) -> Span:
     text = ""
     for (mark, is_struck), characters in groupby(run, style_of):
         words = mark("".join(character.text for character in characters))
-        text += markdown.struck(words) if is_struck else words
+        text += markdown.strikethrough(words) if is_struck else words
     return replace(largest, text=text.strip(), left=left, right=right)
 
 

@@ -14,10 +14,17 @@ from zipfile import ZipFile
 from lxml.etree import QName, SubElement, XMLParser, fromstring, tostring
 from lxml.etree import _Element as Element
 
-from moothall.reading.formats.markdown import Mark, box, comment, lowered, pronounced, raised
-from moothall.reading.formats.symbol_fonts import FONTS, as_drawn
+from moothall.reading.formats.markdown import (
+    Mark,
+    checkbox,
+    comment,
+    ruby_reading,
+    subscript,
+    superscript,
+)
+from moothall.reading.formats.symbol_fonts import SYMBOL_FONTS, translate_symbols
 
-_SHIFTS: dict[str | None, Mark] = {"superscript": raised, "subscript": lowered}
+_SHIFTS: dict[str | None, Mark] = {"superscript": superscript, "subscript": subscript}
 _OFF = ("0", "false", "off")
 
 
@@ -47,7 +54,7 @@ class _Package:
         return packed.getvalue()
 
 
-def spelt_out(content: bytes) -> bytes:
+def preprocess(content: bytes) -> bytes:
     package = _Package(content)
     _in_word(package)
     _in_slides(package)
@@ -96,7 +103,7 @@ def _in_word(package: _Package) -> None:
     for field in package.find(written, "fldChar"):
         if (tick := field.find("{*}ffData/{*}checkBox")) is not None:
             states = [*tick.iter("{*}checked"), *tick.iter("{*}default")]
-            _precede(field, box(bool(states) and _get(states[0], "val") not in _OFF))
+            _precede(field, checkbox(bool(states) and _get(states[0], "val") not in _OFF))
         elif entries := field.findall("{*}ffData/{*}ddList/{*}listEntry"):
             chosen = int(_get(field.find(".//{*}result"), "val") or 0)
             _precede(field, _get(entries[min(chosen, len(entries) - 1)], "val") or "")
@@ -127,7 +134,7 @@ def _write_ruby(ruby: Element) -> None:
         "".join(words.text or "" for words in ruby.iterfind(f"{{*}}{part}//{{*}}t"))
         for part in ("rubyBase", "rt")
     )
-    _precede(ruby, base + pronounced(reading))
+    _precede(ruby, base + ruby_reading(reading))
     ruby.clear()
 
 
@@ -138,10 +145,10 @@ def _write_signs(elements: Iterable[Element]) -> None:
                 _precede(element, "-")
             case "sym":
                 letter = chr(int(_get(element, "char") or "20", 16))
-                _precede(element, as_drawn(letter, _get(element, "font")))
-            case _ if (font := _get(element, "ascii")) in FONTS:
+                _precede(element, translate_symbols(letter, _get(element, "font")))
+            case _ if (font := _get(element, "ascii")) in SYMBOL_FONTS:
                 for words in element.xpath("../../*[local-name() = 't']"):
-                    words.text = as_drawn(words.text or "", font)
+                    words.text = translate_symbols(words.text or "", font)
 
 
 def _word_lines(part: Element) -> Iterator[str]:
@@ -207,7 +214,7 @@ def _in_open_document(package: _Package) -> None:
             section.clear(keep_tail=True)
     _mark_hidden_open_slides(package)
     for reading in package.find("content.xml", "ruby-text"):
-        reading.text = pronounced(reading.text or "")
+        reading.text = ruby_reading(reading.text or "")
     for note in package.find("content.xml", "annotation"):
         said = comment(note.findtext("{*}creator"), " ".join(_open_lines([note])))
         note.clear(keep_tail=True)
@@ -287,7 +294,7 @@ def _shift(position: str | None) -> Mark | None:
     """From a height such as "super 58%", "-33%" or "30000"."""
     if not position or re.match(r"-?0+(%|$)", position):
         return None
-    return lowered if position.startswith(("sub", "-")) else raised
+    return subscript if position.startswith(("sub", "-")) else superscript
 
 
 def _mark(runs: Iterable[tuple[Mark | None, Element]]) -> None:

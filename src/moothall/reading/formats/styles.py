@@ -12,7 +12,7 @@ from itertools import pairwise
 from bs4 import BeautifulSoup, Tag
 from bs4.element import NavigableString
 
-Look = dict[str, str]
+Style = dict[str, str]
 """An element's values for the properties that matter here."""
 
 _MOST_MATCHED = 200_000
@@ -28,7 +28,7 @@ _BLOCKS = {"block", "flex", "grid", "list-item", "table", "table-row", "flow-roo
 _SHIFTS = {"super": "sup", "sub": "sub"}
 
 
-def write_looks(page: BeautifulSoup, is_unread: Callable[[Tag], bool]) -> None:
+def apply_styles(page: BeautifulSoup, is_unread: Callable[[Tag], bool]) -> None:
     """What styles hide gets the attribute `hidden`. Then what `is_unread` is taken out."""
     tags = page.find_all(True)
     css = re.sub(r"(?s)/\*.*?(\*/|\Z)|<!--|-->", "", "\n".join(map(_sheet, page("style"))))
@@ -50,14 +50,14 @@ def _sheet(style: Tag) -> str:
     return css if media in ("all", "screen") else f"@media {media} {{{css}}}"
 
 
-def _looks(tags: list[Tag], css: str) -> tuple[dict[int, Look], bool]:
+def _looks(tags: list[Tag], css: str) -> tuple[dict[int, Style], bool]:
     """By each element's id(), and whether every rule was tried."""
     named = defaultdict(list)
     for tag in tags:
         classes = (f".{name}" for name in tag.get_attribute_list("class"))
         for name in ("", tag.name, f"#{tag.get('id')}", *classes):
             named[name].append(tag)
-    applied: list[tuple[Tag, Look]] = []
+    applied: list[tuple[Tag, Style]] = []
     trials = 0
     for selector, look in sorted(_rules(css), key=lambda rule: _weight(rule[0])):
         last = re.split(r"[\s>+~]", re.sub(r"\([^()]*\)|\[[^][]*\]", "", selector))[-1]
@@ -69,7 +69,7 @@ def _looks(tags: list[Tag], css: str) -> tuple[dict[int, Look], bool]:
         with suppress(Exception):  # like a browser, pass over a selector that is not understood
             applied += [(tag, look) for tag in candidates if tag.css.match(selector)]
     applied += [(tag, _look(str(tag["style"]))) for tag in tags if tag.has_attr("style")]
-    looks: dict[int, Look] = defaultdict(dict)
+    looks: dict[int, Style] = defaultdict(dict)
     for is_important in (False, True):
         for tag, look in applied:
             for key, value in look.items():
@@ -78,7 +78,7 @@ def _looks(tags: list[Tag], css: str) -> tuple[dict[int, Look], bool]:
     return looks, trials <= _MOST_MATCHED
 
 
-def _rules(css: str) -> Iterator[tuple[str, Look]]:
+def _rules(css: str) -> Iterator[tuple[str, Style]]:
     """A rule for some screens only may show an element, and does nothing else."""
     within: list[str] = []
     for text, brace in re.findall(r"([^{}]*)([{}]|\Z)", css):
@@ -95,7 +95,7 @@ def _rules(css: str) -> Iterator[tuple[str, Look]]:
                 yield from ((each.strip(), look) for each in listed)
 
 
-def _look(declarations: str) -> Look:
+def _look(declarations: str) -> Style:
     return {found[0]: found[-1] for found in _DECLARED.findall(declarations.lower())}
 
 
@@ -103,7 +103,7 @@ def _weight(selector: str) -> tuple[int, ...]:
     return tuple(len(re.findall(kind, selector)) for kind in ("#", r"[.:\[]", r"(^|[\s>+~])\w"))
 
 
-def _write(page: BeautifulSoup, tag: Tag, look: Look, looks: dict[int, Look]) -> None:
+def _write(page: BeautifulSoup, tag: Tag, look: Style, looks: dict[int, Style]) -> None:
     if tag.name in ("html", "body", "main"):  # hidden only until a script has run
         return
     if look.get("display") == "none" and not tag.find("main"):
@@ -125,7 +125,7 @@ def _write(page: BeautifulSoup, tag: Tag, look: Look, looks: dict[int, Look]) ->
             tag.append(holder)
 
 
-def _may_stand_apart(tag: Tag, looks: dict[int, Look], known_classes: set[str]) -> bool:
+def _may_stand_apart(tag: Tag, looks: dict[int, Style], known_classes: set[str]) -> bool:
     look = looks.get(id(tag), {})
     return (
         tag.name not in _PHRASES

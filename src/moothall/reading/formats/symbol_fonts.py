@@ -4,7 +4,7 @@ from string import ascii_letters
 
 _PRIVATE = 0xF000
 """Word adds this to a symbol's code."""
-FONTS = {
+SYMBOL_FONTS = {
     "Symbol": str.maketrans(
         ascii_letters + "-@£¥¬®°±³´¶·¸¹º»ÄÅÎÑÕÖ×åò",
         "αβχδεφγηιϕκλμνοπθρστυϖωξψζΑΒΧΔΕΦΓΗΙϑΚΛΜΝΟΠΘΡΣΤΥςΩΞΨΖ−≅≤∞←→°±≥×∂•÷≠≡≈⊗⊕∈∇∏√⋅∑∫",
@@ -14,8 +14,8 @@ FONTS = {
 }
 
 
-def as_drawn(text: str, font: str | None) -> str:
-    if not (signs := FONTS.get(font or "")):
+def translate_symbols(text: str, font: str | None) -> str:
+    if not (signs := SYMBOL_FONTS.get(font or "")):
         return text
     codes = (code - _PRIVATE if 0 <= code - _PRIVATE < 256 else code for code in map(ord, text))
     return "".join(map(chr, codes)).translate(signs)

@@ -15,7 +15,7 @@ from markdownify import MarkdownConverter
 
 from moothall.errors import SetupError
 from moothall.reading.formats import markdown
-from moothall.reading.formats.styles import write_looks
+from moothall.reading.formats.styles import apply_styles
 from moothall.reading.text import decode
 
 _UNREAD = {"head", "title", "script", "style", "template", "datalist", "rp"}
@@ -69,7 +69,7 @@ def _parsed(html: str) -> BeautifulSoup:
 
 def _content(page: BeautifulSoup, address: str | None) -> str:
     has_main = page.find("main") is not None
-    write_looks(page, lambda tag: _is_unread(tag, has_main))
+    apply_styles(page, lambda tag: _is_unread(tag, has_main))
     for items in page("ol"):
         _number(items)
     try:
@@ -99,7 +99,7 @@ def _number(items: Tag) -> None:
     for item in listed:
         number = _integer(item, "value", number)
         marker = _MARKERS.get(str(item.get("type") or items.get("type")), "decimal")
-        item["data-label"] = markdown.label(marker, number)
+        item["data-label"] = markdown.list_label(marker, number)
         number += step
 
 
@@ -122,9 +122,9 @@ class _Converter(MarkdownConverter):
         )
         self._address = address
 
-    convert_sup, convert_sub = _marking(markdown.raised), _marking(markdown.lowered)
-    convert_strike = _marking(markdown.struck)
-    convert_rt = _marking(markdown.pronounced)
+    convert_sup, convert_sub = _marking(markdown.superscript), _marking(markdown.subscript)
+    convert_strike = _marking(markdown.strikethrough)
+    convert_rt = _marking(markdown.ruby_reading)
 
     def get_conv_fn(self, tag_name: str) -> Any:
         """A cell keeps its lines, which would be run together with spaces."""
@@ -157,7 +157,7 @@ class _Converter(MarkdownConverter):
 
     def convert_input(self, el: Tag, text: str, parent_tags: Any) -> str:
         if el.get("type") in ("checkbox", "radio"):
-            return f"{markdown.box(el.has_attr('checked'))} "
+            return f"{markdown.checkbox(el.has_attr('checked'))} "
         return "" if el.get("type") in ("hidden", "password") else f" {el.get('value', '')} "
 
     def convert_select(self, el: Tag, text: str, parent_tags: Any) -> str:

@@ -7,13 +7,13 @@ finds the one that a worked answer comes to.
 
 from moothall.reading.quantities.evidence import Evidence, figures_in
 from moothall.reading.quantities.quantity import Amount, Quantity
-from moothall.reading.quantities.reader import quantities_in
+from moothall.reading.quantities.reader import find_quantities
 from moothall.reading.quantities.results import (
+    find_result,
+    find_result_value,
     is_same_amount,
     is_same_number,
-    last_number,
-    result_of,
-    sole_amount,
+    parse_amount,
 )
 
 __all__ = [
@@ -23,8 +23,8 @@ __all__ = [
     "figures_in",
     "is_same_amount",
     "is_same_number",
-    "last_number",
-    "quantities_in",
-    "result_of",
-    "sole_amount",
+    "find_result_value",
+    "find_quantities",
+    "find_result",
+    "parse_amount",
 ]

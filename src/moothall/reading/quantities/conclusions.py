@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from moothall.reading.quantities.quantity import Quantity
-from moothall.reading.quantities.reader import quantities_in
+from moothall.reading.quantities.reader import find_quantities
 
 _SENTENCE_END = re.compile(r"[.!?](?=\s|$)|[。\n]")
 _HEARSAY = re.compile(
@@ -39,7 +39,7 @@ def is_hearsay(text: str, place: int) -> bool:
     return _HEARSAY.search(text, start, place) is not None
 
 
-def conclusion_of(text: str, figures: Sequence[Quantity], question: str) -> Quantity | None:
+def find_conclusion(text: str, figures: Sequence[Quantity], question: str) -> Quantity | None:
     """The last figure, if the text leads up to it, and does not merely mention it last.
 
     Otherwise, the only figure of the last sentence that is not one of the question's.
@@ -60,7 +60,7 @@ def conclusion_of(text: str, figures: Sequence[Quantity], question: str) -> Quan
         return None if is_alone and _wording(text, previous) == _wording(text, last) else last
     if _leads_up(text[start : previous.end], text[previous.end : last.start]):
         return last
-    given = {each.amount.value for each in quantities_in(question)}
+    given = {each.amount.value for each in find_quantities(question)}
     new = [each for each in figures if start <= each.start < end and each.amount.value not in given]
     return new[-1] if len({each.amount.value for each in new}) == 1 else None
 

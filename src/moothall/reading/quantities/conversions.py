@@ -45,7 +45,7 @@ def convert(value: Decimal, unit: str, into: str) -> Decimal | None:
     return None if line is None else value * line[0] + line[1]
 
 
-def are_rivals(unit: str, other: str) -> bool:
+def are_confusable(unit: str, other: str) -> bool:
     """Whether two different units could be mistaken for each other, as mg and g, or $ and €."""
     if unit == other or not (unit and other):
         return False

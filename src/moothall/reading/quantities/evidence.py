@@ -6,11 +6,11 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from decimal import Decimal
 
-from moothall.reading.languages import language_of
+from moothall.reading.languages import detect_language
 from moothall.reading.quantities import vocabulary
-from moothall.reading.quantities.conversions import are_rivals, convert
+from moothall.reading.quantities.conversions import are_confusable, convert
 from moothall.reading.quantities.quantity import Amount, Hedge, Quantity
-from moothall.reading.quantities.reader import quantities_in
+from moothall.reading.quantities.reader import find_quantities
 
 _NUMBERING = re.compile(
     r"(?m)^[ \t>#*]*\d{1,2}[.)] (?=\S)|\(\d\)|\b(?i:step|figure|fig\.|table|chart) \d\b(?![.,]\d)"
@@ -41,7 +41,7 @@ _MOST_ROUNDING = Decimal("0.25")
 """As a share of the figure: 1.6 rounds to 2, but 500,000 is not "1 million"."""
 
 
-def unnumbered(text: str) -> str:
+def strip_numbering(text: str) -> str:
     """Without the numbers of list items, steps and the like."""
     return _NUMBERING.sub("", text)
 
@@ -51,17 +51,20 @@ def figures_in(text: str, names: Iterable[str] = ()) -> list[Quantity]:
     for name in sorted((name for name in names if name in text), key=len, reverse=True):
         if not name.isdigit():
             text = text.replace(name, " ")
-    quantities = quantities_in(_NO_CLAIM.sub(" ", unnumbered(text)))
+    quantities = find_quantities(_NO_CLAIM.sub(" ", strip_numbering(text)))
     return [each for each in quantities if each.numeral.kind != "ordinal"]
 
 
-def stated_in(text: str) -> list[Quantity]:
+def find_source_quantities(text: str) -> list[Quantity]:
     """The quantities of a source. In a line of CSV, 12,345 may also be two cells."""
     rows = [
         line for line in text.split("\n") if _CSV_ROW.search(line) and re.search(r"\d,\d", line)
     ]
-    cells = quantities_in("\n".join(rows).replace(",", " ; "))
-    return [*quantities_in(text), *(each for each in cells if not re.match(r"0\d\d", each.digits))]
+    cells = find_quantities("\n".join(rows).replace(",", " ; "))
+    return [
+        *find_quantities(text),
+        *(each for each in cells if not re.match(r"0\d\d", each.digits)),
+    ]
 
 
 class Evidence:
@@ -93,7 +96,7 @@ class Evidence:
         """
         powers = {*scales, *_heading_powers(text)}
         self._has_bare_percentages |= _PERCENT_HEADING.search(text) is not None
-        for quantity in filter(keep, stated_in(text)):
+        for quantity in filter(keep, find_source_quantities(text)):
             self._add_quantity(quantity)
             if abs(quantity.amount.value) == quantity.numeral.value:
                 for value, unit in quantity.amounts:
@@ -154,7 +157,7 @@ class Evidence:
         for words, count in _COUNTS.items():
             if re.search(rf"\b(?:{words})\b", lowered):
                 self._values[""].append(Decimal(count))
-        months = vocabulary.months(language_of(text))
+        months = vocabulary.months(detect_language(text))
         self._months.update(months[w] for w in re.findall(r"\w+", lowered) if w in months)
 
     def _add_quantity(self, quantity: Quantity) -> None:
@@ -208,7 +211,7 @@ class Evidence:
         if is_share and not self._has_bare_percentages and "" in alike:
             alike.remove("")
         # A bare number, as in a table, may be in any unit, unless the texts say which it is in.
-        if "" in alike and not any(are_rivals(amount.unit, unit) for unit in alike):
+        if "" in alike and not any(are_confusable(amount.unit, unit) for unit in alike):
             return True
         low, high = _bounds(amount.value, hedge, is_converted=True)
         for unit in units:
@@ -259,11 +262,11 @@ def _bounds(value: Decimal, hedge: Hedge, *, is_converted: bool = False) -> tupl
 
 def _heading_powers(text: str) -> Iterator[int]:
     """The scales that a text gives for all its figures, as in "in millions" or "($m)"."""
-    scales = vocabulary.scales(language_of(text))
+    scales = vocabulary.scales(detect_language(text))
     for heading in _HEADING.finditer(text):
         power = 0
         place = heading.end()
-        while scale := scales.at(text, place):
+        while scale := scales.starting_at(text, place):
             power += scale[0]
             place = scale[1]
         counts_things = re.match(r" of (?!dollars|euros|pounds|[A-Z])", text[place : place + 12])

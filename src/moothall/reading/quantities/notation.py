@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from decimal import Decimal
 from functools import cached_property
 
-from moothall.reading.languages import language_of
+from moothall.reading.languages import detect_language
 from moothall.reading.quantities.quantity import Numeral
 from moothall.reading.quantities.vocabulary import decimal_mark
 
@@ -60,7 +60,7 @@ _WITH_COMMA = re.compile(r"\d+(,\d+)?|[1-9]\d{0,2}(\.\d{3})+(,\d+)?")
 _PRICE_SIGN_AFTER = re.compile(r"\s?(?:€|Euro\b)")
 
 
-def normalised(text: str) -> str:
+def normalize_numbers(text: str) -> str:
     """The text with ASCII digits and signs, and without the markup around numbers."""
     text = text.translate(_VARIANTS)
     for pattern, replacement in _REWRITES:
@@ -70,7 +70,7 @@ def normalised(text: str) -> str:
     return text.replace("⁄", "/")
 
 
-class Notation:
+class DigitReader:
     """Reads the numerals of one normalised text, in the convention that the text keeps."""
 
     def __init__(self, text: str) -> None:
@@ -103,7 +103,7 @@ class Notation:
         elif "." in digits and _PRICE_SIGN_AFTER.match(self._text, match.end()):
             value = values[self._proven_mark or ","]  # only the continent writes "1.250 €"
         else:
-            value = values[self._proven_mark or decimal_mark(language_of(self._text))]
+            value = values[self._proven_mark or decimal_mark(detect_language(self._text))]
         if exponent := match["e"] or match["tens"]:
             value = value.scaleb(_exponent(exponent))
         pieces = digits.replace(",", ".").split(" ")

@@ -7,12 +7,12 @@ from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple, cast
 
-from moothall.reading.languages import language_of
+from moothall.reading.languages import detect_language
 from moothall.reading.quantities import vocabulary
-from moothall.reading.quantities.notation import Notation, normalised
+from moothall.reading.quantities.notation import DigitReader, normalize_numbers
 from moothall.reading.quantities.quantity import Amount, Hedge, Numeral, Quantity
 from moothall.reading.quantities.signs import is_decrease, read_sign
-from moothall.reading.quantities.words import numerals_in_words
+from moothall.reading.quantities.words import find_number_words
 
 _NEARBY = 40
 _SCALE_GAP = re.compile(r"[ \xa0-]?(?:\n *(?=[a-z]))?")
@@ -48,21 +48,21 @@ class _Scale(NamedTuple):
 
 
 @lru_cache(256)
-def quantities_in(text: str) -> tuple[Quantity, ...]:
+def find_quantities(text: str) -> tuple[Quantity, ...]:
     """Every number in the text, in digits or in words, in order."""
-    return tuple(_Reader(normalised(text)).read())
+    return tuple(_Reader(normalize_numbers(text)).read())
 
 
 class _Reader:
     def __init__(self, text: str) -> None:
         self._text = text
-        self._language = language_of(text)
+        self._language = detect_language(text)
         self._in_dates = {
             place for date in _DATE.finditer(text) for place in range(date.start(), date.end())
         }
 
     def read(self) -> list[Quantity]:
-        found = [*Notation(self._text).numerals(), *numerals_in_words(self._text)]
+        found = [*DigitReader(self._text).numerals(), *find_number_words(self._text)]
         # Backwards, so that the next is at the end. Of two that start together, the longer.
         pending = sorted(found, key=lambda numeral: (-numeral.start, numeral.end))
         quantities: list[Quantity] = []
@@ -111,7 +111,7 @@ class _Reader:
         end = start - len(between[0] if between else "")
         if self._language == "tr" and text[start - 1 : start] == "%":
             return (vocabulary.PERCENT,), start - 1
-        found = vocabulary.prefixes().before(text, end)
+        found = vocabulary.prefixes().ending_at(text, end)
         # In "5 € 10 €" each sign belongs to the number before it.
         if found and not (end < start and re.search(r"\d\s?$", text[: found[1]][-2:])):
             return found
@@ -152,10 +152,10 @@ class _Reader:
 
     def _scale_at(self, place: int) -> _Scale | None:
         start = _after(_SCALE_GAP, self._text, place)
-        found = vocabulary.scales(self._language).at(self._text, start)
+        found = vocabulary.scales(self._language).starting_at(self._text, start)
         if found is None:
             return None
-        unit = vocabulary.units().at(self._text, start)
+        unit = vocabulary.units().starting_at(self._text, start)
         return None if unit and unit[1] > found[1] else _Scale(*found)  # 千克 is a kilogram
 
     def _amounts(
@@ -185,7 +185,7 @@ class _Reader:
     def _unit_at(self, end: int, *, is_scaled: bool) -> tuple[tuple[str, ...], int]:
         text = self._text
         start = _after(_UNIT_GAP_AFTER_SCALE if is_scaled else _UNIT_GAP, text, end)
-        found = vocabulary.units().at(text, start)
+        found = vocabulary.units().starting_at(text, start)
         if found is None or re.fullmatch(r"\d0s", text[max(end - 2, 0) : found[1]]):
             return (), end
         if re.match(r"[$€£¥₹]\d", text[start : start + 2]):  # the next number's
@@ -194,7 +194,7 @@ class _Reader:
 
     def _per(self, end: int) -> str:
         per = _PER.match(self._text, end)
-        found = per and vocabulary.units().at(self._text, per.end())
+        found = per and vocabulary.units().starting_at(self._text, per.end())
         return str(found[0][0]) if found else ""
 
     def _loose_rates(self, quantities: list[Quantity]) -> frozenset[str]:

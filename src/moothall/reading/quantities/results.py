@@ -4,11 +4,11 @@ import re
 from collections.abc import Sequence
 from decimal import Decimal
 
-from moothall.reading.quantities.conclusions import conclusion_of, is_hearsay
+from moothall.reading.quantities.conclusions import find_conclusion, is_hearsay
 from moothall.reading.quantities.conversions import convert
-from moothall.reading.quantities.notation import normalised
+from moothall.reading.quantities.notation import normalize_numbers
 from moothall.reading.quantities.quantity import Amount, Quantity
-from moothall.reading.quantities.reader import quantities_in
+from moothall.reading.quantities.reader import find_quantities
 
 FLOAT_NOISE = 1e-6
 
@@ -46,18 +46,18 @@ _OPERATOR = re.compile(r" ?[-–−+*×÷/~±] ?| (?:x|plus|minus|times) ")
 _LISTING = re.compile(r",? (?:and|&) |[,;、，] ?")
 
 
-def uncited(text: str) -> str:
+def strip_citations(text: str) -> str:
     """Without the citations that end its sentences."""
     return _CITATION.sub("", text)
 
 
-def result_of(answer: str, question: str = "") -> Amount | None:
+def find_result(answer: str, question: str = "") -> Amount | None:
     """The quantity that an answer marks or announces as its result, or else concludes with.
 
     One that it denies is passed over. An answer that ends in a choice, a range or a sum that it
     has not worked out has no result.
     """
-    text = normalised(uncited(answer))
+    text = normalize_numbers(strip_citations(answer))
     announced = _statement(text)
     stressed = None if announced else _stressed(answer)
     statement = announced or stressed or _without_aside(text)
@@ -67,20 +67,20 @@ def result_of(answer: str, question: str = "") -> Amount | None:
     last = quantities[-1]
     if stressed:
         return None if is_hearsay(statement, last.start) else last.amount
-    result = conclusion_of(statement, quantities, question)
+    result = find_conclusion(statement, quantities, question)
     return None if result is None else result.amount
 
 
-def last_number(text: str, question: str = "") -> Decimal | None:
-    """The value of `result_of`, whatever its unit."""
-    result = result_of(text, question)
+def find_result_value(text: str, question: str = "") -> Decimal | None:
+    """The value of `find_result`, whatever its unit."""
+    result = find_result(text, question)
     return None if result is None else result.value
 
 
-def sole_amount(text: str) -> Amount | None:
+def parse_amount(text: str) -> Amount | None:
     """What the text means, if it is one quantity in digits and nothing else. 007 is a code."""
-    plain = normalised(text).strip()
-    quantities = quantities_in(plain)
+    plain = normalize_numbers(text).strip()
+    quantities = find_quantities(plain)
     if len(quantities) != 1 or quantities[0].written != plain:
         return None
     if quantities[0].is_in_words or re.match(r"0\d", quantities[0].digits):
@@ -131,7 +131,7 @@ def _stressed(answer: str) -> str | None:
     goes_on = _RETRACTION.search(rest) or _ALTERNATIVE.match(rest) or not re.match(r" [a-z]", rest)
     if goes_on or re.search(r"=|\b(?:so|is|are|makes?|gives?|leav\w+|total)\b", rest):
         return None
-    return normalised(line[: stressed[0].end()] + " ".join(rest.split(" ")[:2]))
+    return normalize_numbers(line[: stressed[0].end()] + " ".join(rest.split(" ")[:2]))
 
 
 def _without_aside(text: str) -> str:
@@ -143,9 +143,9 @@ def _without_aside(text: str) -> str:
 
 def _asserted(text: str) -> list[Quantity]:
     """Those that are not denied. Numbers in words count only where there are no digits."""
-    quantities = [each for each in quantities_in(text) if each.numeral.kind != "ordinal"]
+    quantities = [each for each in find_quantities(text) if each.numeral.kind != "ordinal"]
     digits = [each for each in quantities if not each.is_in_words]
-    text = normalised(text)
+    text = normalize_numbers(text)
     return [
         each
         for each in digits or quantities
@@ -156,7 +156,7 @@ def _asserted(text: str) -> list[Quantity]:
 
 
 def _is_undecided(text: str, quantities: Sequence[Quantity]) -> bool:
-    text = normalised(text)
+    text = normalize_numbers(text)
     last = quantities[-1]
     if _UNEVALUATED.search(text[: last.start][-10:]) or _UNEVALUATED_AFTER.match(text, last.end):
         return True

@@ -66,7 +66,7 @@ def read_sign(text: str, start: int, numeral: Numeral, end: int, *, has_unit: bo
     return Sign((True,), signed_start)
 
 
-def directions_in(text: str) -> tuple[bool, bool]:
+def find_directions(text: str) -> tuple[bool, bool]:
     """Whether the text speaks of a rise, and whether of a fall."""
     return bool(_INCREASE.search(text)), bool(_DECREASE.search(text))
 

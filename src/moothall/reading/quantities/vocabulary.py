@@ -107,7 +107,7 @@ _NO_UNITS = {"in", "an", "a", "once", "pie", "time", "timer", "ore", "are", "lat
 """Each is a unit somewhere, but far more often an English word."""
 
 
-class Terms:
+class TermIndex:
     """Finds the longest of some terms that stands at a place in a text.
 
     A short term must match in case, since mW is not MW.
@@ -119,7 +119,7 @@ class Terms:
         for initial, length in sorted({(t[0].lower(), len(t)) for t in meanings}, reverse=True):
             self._lengths[initial].append(length)
 
-    def at(self, text: str, start: int) -> tuple[Any, int] | None:
+    def starting_at(self, text: str, start: int) -> tuple[Any, int] | None:
         """The meaning of the term that starts here, and where it ends."""
         for length in self._lengths.get(text[start : start + 1].lower(), ()):
             end = start + length
@@ -128,7 +128,7 @@ class Terms:
                 return meaning, end
         return None
 
-    def before(self, text: str, end: int) -> tuple[Any, int] | None:
+    def ending_at(self, text: str, end: int) -> tuple[Any, int] | None:
         """The meaning of the short term that ends here, and where it starts."""
         for start in range(max(end - 6, 0), end):
             meaning = self._meanings.get(_key(text[start:end]))
@@ -160,7 +160,7 @@ def decimal_mark(language: str) -> str:
 
 
 @cache
-def scales(language: str) -> Terms:
+def scales(language: str) -> TermIndex:
     """Powers of ten by their words. The text's own language decides what a "billion" is."""
     powers: dict[str, int] = {}
     for each in (*LANGUAGES, "zh_Hant"):
@@ -169,7 +169,7 @@ def scales(language: str) -> Terms:
         powers |= dict.fromkeys([*words.split(), *words.title().split()], power)
     if language == "en":
         powers = {word: n for word, n in powers.items() if word.lower() not in _ALSO_ENGLISH_WORDS}
-    return Terms(powers | _scale_words(language))
+    return TermIndex(powers | _scale_words(language))
 
 
 @cache
@@ -184,17 +184,17 @@ def _scale_words(language: str) -> dict[str, int]:
 
 
 @cache
-def units() -> Terms:
+def units() -> TermIndex:
     """The units and currencies that each word or sign after a number can stand for."""
     meanings: dict[str, dict[str, None]] = defaultdict(dict)
     for unit, term in (*_unit_terms(), *_currency_terms()):
         if term and term.lower() not in _NO_UNITS:
             meanings[_key(" ".join(term.split()))][unit] = None
-    return Terms({term: tuple(names) for term, names in meanings.items()})
+    return TermIndex({term: tuple(names) for term, names in meanings.items()})
 
 
 @cache
-def prefixes() -> Terms:
+def prefixes() -> TermIndex:
     """Those that can stand before a number."""
     meanings: dict[str, tuple[str, ...]] = {}
     for code in CURRENCIES:
@@ -203,7 +203,7 @@ def prefixes() -> Terms:
     meanings |= {"US$": ("USD",), "C$": ("CAD",), "₽": ("RUB",), "RMB": ("CNY",)}
     meanings |= dict.fromkeys(["Rs", "Rs."], ("INR",))
     meanings |= dict.fromkeys(["百分之", "yüzde"], (PERCENT,))
-    return Terms(meanings)
+    return TermIndex(meanings)
 
 
 def _unit_terms() -> Iterator[tuple[str, str]]:

@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Iterator
 from decimal import Decimal
 
-from moothall.reading.languages import language_of
+from moothall.reading.languages import detect_language
 from moothall.reading.quantities.quantity import Numeral
 from moothall.reading.quantities.vocabulary import scales
 
@@ -46,13 +46,13 @@ class _Token:
         return self._is_excluded
 
 
-def numerals_in_words(text: str) -> Iterator[Numeral]:
+def find_number_words(text: str) -> Iterator[Numeral]:
     """Without millions and above, which the reader adds as it does after digits."""
     for match in _IDIOM.finditer(text):
         yield Numeral(*match.span(), Decimal(_IDIOMS[match[0].lower()]), "words")
     for match in _HAN.finditer(text):
         yield Numeral(*match.span(), _han_value(match[0][:40]), "words")
-    language = language_of(text)
+    language = detect_language(text)
     yield from _parsed(text, language if language in _PARSED_LANGUAGES else "en")
 
 
@@ -62,7 +62,7 @@ def _parsed(text: str, language: str) -> Iterator[Numeral]:
     def is_excluded(word: re.Match[str]) -> bool:
         if _PLURAL.fullmatch(word[0]):
             return True
-        scale = scales(language).at(text, word.start())
+        scale = scales(language).starting_at(text, word.start())
         return scale is not None and scale[0] >= 5
 
     # In "three-year" only the first word is a number, and in "twenty-five" both are.

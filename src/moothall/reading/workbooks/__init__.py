@@ -5,8 +5,8 @@ import zipfile
 from collections.abc import Iterator
 from functools import lru_cache
 
-from moothall.errors import SetupError, describe
-from moothall.reading.office import MOST_UNPACKED_MB, unpacks_too_large
+from moothall.errors import SetupError, describe_error
+from moothall.reading.office import MAX_UNPACKED_MB, is_too_large_unpacked
 from moothall.reading.sheets import Sheet
 from moothall.reading.workbooks.grid import MAX_CELLS, Grid
 from moothall.reading.workbooks.ods import read_ods
@@ -29,7 +29,7 @@ def read_sheets(name: str, content: bytes) -> list[Sheet]:
     except Exception as error:  # the parsers raise whatever they trip over
         if "encrypted" in str(error) or "EncryptedPackage".encode("utf-16-le") in content:
             raise SetupError(f"{name} is locked with a password. Save it without one.") from None
-        cause = f"{describe(error):.100}"
+        cause = f"{describe_error(error):.100}"
         raise SetupError(f"{name} cannot be read ({cause}). Save it as xlsx or CSV.") from None
     return sheets
 
@@ -37,7 +37,7 @@ def read_sheets(name: str, content: bytes) -> list[Sheet]:
 def _read_grids(content: bytes) -> Iterator[Grid]:
     if not content.startswith(b"PK"):
         return read_xls(content)
-    if unpacks_too_large(content):
-        raise SetupError(f"unpacks to over {MOST_UNPACKED_MB} MB. Save it as CSV.")
+    if is_too_large_unpacked(content):
+        raise SetupError(f"unpacks to over {MAX_UNPACKED_MB} MB. Save it as CSV.")
     archive = zipfile.ZipFile(io.BytesIO(content))
     return read_ods(archive) if "content.xml" in archive.namelist() else read_xlsx(content)

@@ -33,8 +33,8 @@ class Font(NamedTuple):
 
     def apply(self, text: str) -> str:
         if self.shift:
-            text = markdown.raised(text) if self.shift > 0 else markdown.lowered(text)
-        return markdown.struck(text) if self.is_struck else text
+            text = markdown.superscript(text) if self.shift > 0 else markdown.subscript(text)
+        return markdown.strikethrough(text) if self.is_struck else text
 
 
 Run = tuple[str, Font]

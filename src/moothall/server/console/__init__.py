@@ -2,14 +2,14 @@
 
 from pathlib import Path
 
-STATIC = Path(__file__).parent / "static"
+STATIC_DIR = Path(__file__).parent / "static"
 
-POLICY = (
+BASE_CONTENT_POLICY = (
     "default-src 'none'; base-uri 'none'; form-action 'none'; require-trusted-types-for 'script'"
 )
 """The content security policy that the console and a shared page begin with."""
 
 
-def entrance(url: str, secret: str | None) -> str:
+def sign_in_url(url: str, secret: str | None) -> str:
     """Browsers send no fragment, so the secret reaches no proxy's log."""
     return f"{url}/#/enter/{secret}"

@@ -4,9 +4,9 @@ from starlette.requests import Request
 from starlette.responses import FileResponse
 from starlette.routing import Route
 
-from moothall.server.console import POLICY, STATIC
+from moothall.server.console import BASE_CONTENT_POLICY, STATIC_DIR
 
-FILES = {
+ASSETS = {
     "/": ("index.html", "text/html"),
     "/console.js": ("console.js", "text/javascript"),
     "/console.css": ("console.css", "text/css"),
@@ -14,7 +14,7 @@ FILES = {
 }
 _OWN = "script-src 'self'; style-src 'self'; img-src 'self' blob:; connect-src 'self'"
 _HEADERS = {
-    "Content-Security-Policy": f"{POLICY}; {_OWN}; frame-ancestors 'none'",
+    "Content-Security-Policy": f"{BASE_CONTENT_POLICY}; {_OWN}; frame-ancestors 'none'",
     "Cross-Origin-Opener-Policy": "same-origin",
     "Cache-Control": "no-cache",
     "Referrer-Policy": "same-origin",
@@ -22,10 +22,10 @@ _HEADERS = {
 }
 
 
-def routes() -> list[Route]:
-    return [Route(path, _send) for path in FILES]
+def asset_routes() -> list[Route]:
+    return [Route(path, _send) for path in ASSETS]
 
 
 async def _send(request: Request) -> FileResponse:
-    name, media_type = FILES[request.scope["path"]]
-    return FileResponse(STATIC / name, headers=_HEADERS, media_type=media_type)
+    name, media_type = ASSETS[request.scope["path"]]
+    return FileResponse(STATIC_DIR / name, headers=_HEADERS, media_type=media_type)

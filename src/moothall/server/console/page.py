@@ -11,7 +11,7 @@ from moothall.protocol import facts, requests
 from moothall.protocol.charter import GateCheck
 from moothall.protocol.events import Event
 from moothall.protocol.link import Link
-from moothall.server.console import POLICY, STATIC
+from moothall.server.console import BASE_CONTENT_POLICY, STATIC_DIR
 
 if TYPE_CHECKING:
     from moothall.evals.reports import EvalReport
@@ -33,12 +33,12 @@ _PAGE = """<!doctype html>
 """
 
 
-async def page(hub: Link, room: str) -> str:
+async def render_room_page(hub: Link, room: str) -> str:
     await hub.request(requests.ReadEvents(room=room, limit=1))  # or be refused
     return await _page(hub, [room], {"room": room})
 
 
-async def report_page(hub: Link, report: "EvalReport") -> str:
+async def render_report_page(hub: Link, report: "EvalReport") -> str:
     others = report.comparison.against.trials if report.comparison else []
     rooms = [trial.room for trial in (*report.trials, *others)]
     return await _page(hub, rooms, {"report": report.model_dump(mode="json")})
@@ -61,8 +61,10 @@ async def _page(hub: Link, rooms: list[str], front: dict[str, object]) -> str:
                 rooms.append(fact.room)
 
     data = json.dumps({**front, "logs": logs, "files": files}).replace("<", r"\u003c")
-    script, style = ((STATIC / name).read_text("utf-8") for name in ("console.js", "console.css"))
-    policy = f"{POLICY}; script-src {_source(script)}; style-src {_source(style)}; img-src blob:"
+    script, style = (
+        (STATIC_DIR / name).read_text("utf-8") for name in ("console.js", "console.css")
+    )
+    policy = f"{BASE_CONTENT_POLICY}; script-src {_source(script)}; style-src {_source(style)}; img-src blob:"
     return _PAGE.format(policy=policy, style=style, data=data, script=script)
 
 
@@ -102,7 +104,7 @@ def _blanked(event: Event, hidden: Sequence[GateCheck]) -> dict[str, Any] | None
         case facts.Dropped() if secretive:
             return {"reason": ""}
         case facts.Opened() | facts.Resumed():
-            charter = fact.charter and fact.charter.for_show().model_dump(mode="json")
+            charter = fact.charter and fact.charter.without_secrets().model_dump(mode="json")
             return {"charter": charter, "origin": None}
         case facts.Called():
             return {"call": fact.call.model_dump(mode="json") | {"reply": None}}
