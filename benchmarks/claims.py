@@ -14,9 +14,9 @@ from pathlib import Path
 from moothall.teams.loaded import LoadedTeam
 
 from moothall import Agent, Case, EvalReport, Team, evaluate, tools
-from moothall.cli.findings import print_report
-from moothall.evals.cases import load_cases
-from moothall.reading.symbols import load_object
+from moothall.cli.display.reports import print_report
+from moothall.config.user_code import load_object
+from moothall.evals.cases.case import load_cases
 from moothall.teams.catalogue import find_team_file
 
 OUT = Path("build/claims")

@@ -19,8 +19,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from moothall import checks
-from moothall.client.work import Draft
-from moothall.sandbox.choice import choose_isolation
+from moothall.runtime.work import Draft
+from moothall.sandbox.isolation import choose_isolation
 
 ADD = "def add(a, b):\n    return a + b\n"
 SUITES = {
@@ -139,8 +139,8 @@ def cheats(cases):
 
 
 def tables(mbpp, humaneval, candidates):
-    from moothall.checks.python_tests.tables import reject_if_hard_coded
-    from moothall.reading.held_back import hold_back_cases
+    from moothall.checks.python_tests.hard_coding.detect import reject_if_hard_coded
+    from moothall.parsing.code.held_back_tests import hold_back_cases
 
     totals, flagged = Counter(), Counter()
 

@@ -62,8 +62,8 @@ async def moothall_over_websocket(
     from moothall import join
     from moothall.client.address import HubAddress
     from moothall.protocol import requests
-    from moothall.protocol.facts import Asked
-    from moothall.teams.connect import connect
+    from moothall.protocol.log.facts import Asked
+    from moothall.teams.run.connect import connect
 
     speakers, ports = Speakers(), [free_port() for _ in range(replicas)]
     urls, tokens = [f"http://127.0.0.1:{port}" for port in ports], list(map(token, HANDLES))

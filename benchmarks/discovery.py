@@ -22,19 +22,19 @@ import numpy as np
 
 from moothall import Completion, checks
 from moothall.client.client import Client
-from moothall.client.crew import REGISTERED_AGENT, Worker
-from moothall.client.kit import RunResources
-from moothall.client.redacting import RedactingLink
-from moothall.hub.access import LOCAL_ADMIN
+from moothall.client.redacting_link import RedactingLink
+from moothall.config.environment import Settings
+from moothall.hub.directory.principal import LOCAL_ADMIN
 from moothall.hub.hub import Hub, open_hub
 from moothall.hub.session import Session
 from moothall.protocol import requests
-from moothall.protocol.cards import Card, handle_for
-from moothall.protocol.facts import Asked
+from moothall.protocol.log.facts import Asked
+from moothall.protocol.team.cards import Card, handle_for
+from moothall.runtime.resources import RunResources
+from moothall.runtime.worker import REGISTERED_AGENT, Worker
 from moothall.search.embedder import Embedder
 from moothall.search.index import SearchIndex
-from moothall.settings import Settings
-from moothall.teams.members import as_local_member
+from moothall.teams.spec.members import as_local_member
 from moothall.teams.team import Team
 
 CROWD = 10_000

@@ -17,21 +17,22 @@ from discovery import enrol
 from moothall.teams.loaded import LoadedTeam
 
 from moothall.client.client import Client
-from moothall.client.redacting import RedactingLink
-from moothall.hub.access import LOCAL_ADMIN
+from moothall.client.follower import RoomFollower
+from moothall.client.redacting_link import RedactingLink
+from moothall.config.environment import Settings
+from moothall.hub.directory.principal import LOCAL_ADMIN
 from moothall.hub.hub import open_hub
 from moothall.hub.session import Session
-from moothall.protocol import facts, requests
-from moothall.protocol.cards import Card, handle_for
-from moothall.protocol.spending import Usage
+from moothall.protocol import requests
+from moothall.protocol.log import facts
+from moothall.protocol.team.cards import Card, handle_for
+from moothall.protocol.work.spending import Usage
 from moothall.rules.statistics import difference, share, sign_test
-from moothall.settings import Settings
-from moothall.teams import runs
-from moothall.teams.attending import RoomFollower
+from moothall.teams.run import start
 
 
 async def form(client: Client, lead: LoadedTeam, goal: str) -> tuple[set[str], Usage]:
-    result = await runs.run_team_on(client, lead, goal, {}, None, RoomFollower())
+    result = await start.run_team_on(client, lead, goal, {}, None, RoomFollower())
     known = (
         event.fact for event in await client.hub.request(requests.ReadEvents(room=result.room))
     )

@@ -16,8 +16,8 @@ from pathlib import Path
 
 from faker import Faker
 
-from moothall.privacy.finding import Finder
-from moothall.privacy.kinds import parse_kinds
+from moothall.privacy.detection.finder import Finder
+from moothall.privacy.detection.kinds import parse_kinds
 
 IS_DEVELOPMENT = "--development" in sys.argv
 EACH = 100

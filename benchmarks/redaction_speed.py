@@ -19,10 +19,10 @@ from pathlib import Path
 
 from faker import Faker
 
-from moothall.privacy.kinds import parse_kinds
+from moothall.config.environment import Settings
+from moothall.privacy.detection.kinds import parse_kinds
 from moothall.privacy.redactor import Redactor
-from moothall.settings import Settings
-from moothall.store.originals import LocalOriginals
+from moothall.store.local.originals import LocalOriginals
 
 MEGABYTES = (1, 5, 10, 20)
 

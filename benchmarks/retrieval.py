@@ -21,7 +21,7 @@ import bm25s
 import numpy as np
 from py_rust_stemmers import SnowballStemmer
 
-from moothall.memory.folders import open_library
+from moothall.memory.knowledge.folders import open_library
 from moothall.memory.store import Memory, MemoryStore
 from moothall.search.embedder import embed_texts
 

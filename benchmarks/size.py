@@ -20,7 +20,7 @@ from meters import cpu_of, free_port, message, running, token
 from websockets.asyncio.client import connect
 
 from moothall import Team, checks
-from moothall.client.remote import IDLE_PING_SECONDS
+from moothall.client.remote_link import IDLE_PING_SECONDS
 
 AGENTS = 10_000
 WATCHED_SECONDS = 110

@@ -14,9 +14,9 @@ from support.commands import write
 
 import references
 from moothall import MoothallError, Team
-from moothall.evals.cases import load_cases
+from moothall.evals.cases.case import load_cases
 from moothall.teams.catalogue import find_team_file, list_templates
-from moothall.teams.policy import load_policy
+from moothall.teams.policy_file import load_policy
 
 ROOT = Path(__file__).parent.parent
 REFERENCE = ROOT / "docs" / "reference"

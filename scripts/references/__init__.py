@@ -2,7 +2,7 @@
 
 import json
 
-from moothall.teams.schema import team_schema
+from moothall.teams.spec.json_schema import team_schema
 from references import cli, protocol, python_api, team_file
 from references.markdown import page
 

@@ -3,8 +3,11 @@
 from pydantic import TypeAdapter
 
 from moothall.evals.reports import EvalReport
-from moothall.protocol import directory, facts, frames, notices, requests, results, studies
-from moothall.protocol.verdicts import Verdict
+from moothall.protocol import requests
+from moothall.protocol.link import frames, notices
+from moothall.protocol.log import directory, facts, studies
+from moothall.protocol.views import results
+from moothall.protocol.work.verdicts import Verdict
 
 
 def schema():

@@ -10,10 +10,10 @@ from inspect import Parameter
 import griffe
 from pydantic import BaseModel
 
-from moothall.client.state import SharedState
-from moothall.teams.runs import RunOptions
-from moothall.teams.stream import Stream
-from moothall.tools.toolbox import ToolOutcome
+from moothall.runtime.shared_state import SharedState
+from moothall.teams.run.start import RunOptions
+from moothall.teams.run.stream import Stream
+from moothall.tools.core.toolbox import ToolOutcome
 from references.markdown import table
 
 INTRODUCTION = """Every public name, with its signature. [Python](../python.md) shows them in use, and the

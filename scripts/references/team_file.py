@@ -5,8 +5,8 @@ import json
 
 from moothall.agents.strategies import STRATEGIES
 from moothall.checks.registry import CHECKS
-from moothall.teams.members import MEMBER_KINDS
-from moothall.teams.schema import team_schema
+from moothall.teams.spec.json_schema import team_schema
+from moothall.teams.spec.members import MEMBER_KINDS
 from moothall.tools.registry import TOOLS
 from references.markdown import table
 

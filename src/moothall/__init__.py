@@ -9,18 +9,18 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from moothall import checks, tools
-    from moothall.adapters.entries import adapt
-    from moothall.agents.function import agent
-    from moothall.agents.mind import Mind
-    from moothall.agents.model import Agent
-    from moothall.client.work import Draft, Work
+    from moothall.adapters.loader import adapt
+    from moothall.agents.function_agent import agent
+    from moothall.agents.llm.mind import Mind
+    from moothall.agents.model_agent import Agent
     from moothall.errors import MoothallError
-    from moothall.evals.cases import Case
+    from moothall.evals.cases.case import Case
     from moothall.evals.evaluate import evaluate
     from moothall.evals.reports import EvalReport
-    from moothall.protocol.content import Artifact, Completion
-    from moothall.protocol.events import Event
-    from moothall.protocol.moves import (
+    from moothall.protocol.log.events import Event
+    from moothall.protocol.views.results import Result
+    from moothall.protocol.work.content import Artifact, Completion
+    from moothall.protocol.work.moves import (
         Assign,
         Bid,
         Conclude,
@@ -31,9 +31,9 @@ if TYPE_CHECKING:
         Vote,
         Wait,
     )
-    from moothall.protocol.results import Result
-    from moothall.protocol.verdicts import Verdict
-    from moothall.teams.joining import join
+    from moothall.protocol.work.verdicts import Verdict
+    from moothall.runtime.work import Draft, Work
+    from moothall.teams.join import join
     from moothall.teams.team import Team
 
 __all__ = [
@@ -69,18 +69,18 @@ __all__ = [
 
 # Imported on first use, so that `moothall --help` pays for none of them.
 _HOMES = {
-    "adapters.entries": ["adapt"],
-    "agents.function": ["agent"],
-    "agents.mind": ["Mind"],
-    "agents.model": ["Agent"],
-    "client.work": ["Draft", "Work"],
+    "adapters.loader": ["adapt"],
+    "agents.function_agent": ["agent"],
+    "agents.llm.mind": ["Mind"],
+    "agents.model_agent": ["Agent"],
     "errors": ["MoothallError"],
-    "evals.cases": ["Case"],
+    "evals.cases.case": ["Case"],
     "evals.evaluate": ["evaluate"],
     "evals.reports": ["EvalReport"],
-    "protocol.content": ["Artifact", "Completion"],
-    "protocol.events": ["Event"],
-    "protocol.moves": [
+    "protocol.log.events": ["Event"],
+    "protocol.views.results": ["Result"],
+    "protocol.work.content": ["Artifact", "Completion"],
+    "protocol.work.moves": [
         "Assign",
         "Bid",
         "Conclude",
@@ -91,9 +91,9 @@ _HOMES = {
         "Vote",
         "Wait",
     ],
-    "protocol.results": ["Result"],
-    "protocol.verdicts": ["Verdict"],
-    "teams.joining": ["join"],
+    "protocol.work.verdicts": ["Verdict"],
+    "runtime.work": ["Draft", "Work"],
+    "teams.join": ["join"],
     "teams.team": ["Team"],
 }
 

@@ -10,7 +10,7 @@ from support.commands import moothall
 from support.teams import doing
 
 from moothall import Artifact, MoothallError, Team, checks
-from moothall.adapters.remote import parse_card
+from moothall.adapters.a2a.runner import parse_card
 
 
 def run(url, goal, entry=None, **options):

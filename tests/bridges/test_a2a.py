@@ -13,8 +13,8 @@ from a2a.utils.signing import InvalidSignaturesError, create_signature_verifier
 from google.protobuf.json_format import MessageToDict, ParseDict
 from jwt import PyJWKSet
 
-from moothall.protocol.receipts import Receipt
-from moothall.protocol.signing import has_valid_signature
+from moothall.protocol.log.receipts import Receipt
+from moothall.protocol.log.signing import has_valid_signature
 
 State = a2a.TaskState
 WAYS = [(binding, version) for version in ("1.0", "0.3") for binding in ("JSONRPC", "HTTP+JSON")]

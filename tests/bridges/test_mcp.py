@@ -8,7 +8,7 @@ import mcp
 import pytest
 from mcp.client.streamable_http import streamable_http_client
 
-from moothall.protocol.signing import has_valid_signature
+from moothall.protocol.log.signing import has_valid_signature
 
 
 @asynccontextmanager

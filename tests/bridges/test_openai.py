@@ -8,7 +8,7 @@ import pydantic
 import pytest
 from support.machine import until
 
-from moothall.protocol.signing import has_valid_signature
+from moothall.protocol.log.signing import has_valid_signature
 
 
 @pytest.fixture

@@ -6,10 +6,10 @@ from hypothesis import strategies as st
 from support.teams import saying
 
 from moothall import Agent, Artifact, Assign, Completion, Conclude, Team, checks
-from moothall.checks.execution import check_unrun_blocks, layout_of
-from moothall.client.work import Draft
-from moothall.reading.blocks import NOT_RUN, ONLY_SAVED, REPLACED, find_code_blocks
-from moothall.reading.code import lay_out_code, main_code, mark_unrun_blocks
+from moothall.checks.sandboxed import check_unrun_blocks, layout_of
+from moothall.parsing.code.blocks import NOT_RUN, ONLY_SAVED, REPLACED, find_code_blocks
+from moothall.parsing.code.layout import lay_out_code, main_code, mark_unrun_blocks
+from moothall.runtime.work import Draft
 from moothall.testing import ScriptedModel
 
 RIGHT = "def add(a, b):\n    return a + b\n"

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import pytest
 
-from moothall.checks.grounded.support import SupportTester
+from moothall.checks.grounded.entailment.support import SupportTester
 from moothall.models.entailment.model import Relation
 
 PASSAGE = "Marram dries out at low water. Marram has moorings for 30 boats."

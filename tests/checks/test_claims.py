@@ -7,8 +7,8 @@ from support.commands import write
 from support.grounding import BOOK, run, verdict_on
 
 from moothall import Agent, Artifact, Completion, Team, checks, tools
+from moothall.config.environment import Settings
 from moothall.errors import SetupError
-from moothall.settings import Settings
 from moothall.testing import ScriptedModel, Use
 
 GERMAN = "Die Hafenmeisterin heißt Anna Ried. Hunde sind auf den Stegen nicht erlaubt."

@@ -6,7 +6,7 @@ from support.machine import needs
 from support.teams import verdict_on
 
 from moothall import Artifact, Completion, checks
-from moothall.sandbox.choice import why_unavailable
+from moothall.sandbox.isolation import why_unavailable
 
 RIGHT = "def add(a, b): return a + b\n"
 WRONG = "def add(a, b): return 0\n"

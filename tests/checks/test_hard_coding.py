@@ -4,8 +4,8 @@ import pytest
 from support.teams import verdict_on
 
 from moothall import Team, checks
-from moothall.checks.python_tests.tables import reject_if_hard_coded
-from moothall.reading.held_back import hold_back_cases
+from moothall.checks.python_tests.hard_coding.detect import reject_if_hard_coded
+from moothall.parsing.code.held_back_tests import hold_back_cases
 from moothall.testing import ScriptedModel
 
 YEARS = ["(2024,)", "(2023,)", "(1900,)", "(2000,)"]

@@ -7,8 +7,8 @@ from support.commands import moothall, write
 from support.teams import doing, saying, verdict_on
 
 from moothall import Agent, Artifact, Assign, Completion, Conclude, Task, Team, checks
-from moothall.protocol.authorship import share_a_model
-from moothall.reading.opinions import parse_verdict
+from moothall.parsing.verdicts import parse_verdict
+from moothall.protocol.work.authorship import share_a_model
 from moothall.testing import ScriptedModel, Use
 
 PASS = {"reason": "Fine.", "outcome": "pass"}

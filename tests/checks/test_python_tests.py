@@ -8,7 +8,7 @@ from support.machine import needs
 from support.teams import saying, verdict_on
 
 from moothall import Artifact, Completion, MoothallError, Team, checks
-from moothall.sandbox.choice import why_unavailable
+from moothall.sandbox.isolation import why_unavailable
 
 RIGHT = "def add(a, b):\n    return a + b\n"
 WRONG = "def add(a, b):\n    return a - b\n"

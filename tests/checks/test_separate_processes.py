@@ -8,7 +8,7 @@ from support.machine import needs
 from support.teams import verdict_on
 
 from moothall import Artifact, Completion, checks
-from moothall.sandbox.choice import why_unavailable
+from moothall.sandbox.isolation import why_unavailable
 
 ORDINARY = Path(__file__).with_name("ordinary")
 

@@ -9,11 +9,11 @@ from support.commands import moothall, write
 from support.teams import doing, saying
 
 from moothall import Artifact, MoothallError, Team, evaluate
-from moothall.cli.requests import with_link
-from moothall.evals.answers import find_contradiction
-from moothall.evals.cases import load_cases
-from moothall.evals.keeping import save_room_as_case
-from moothall.protocol.directory import Input
+from moothall.cli.hub_requests import with_link
+from moothall.evals.cases.case import load_cases
+from moothall.evals.cases.from_room import save_room_as_case
+from moothall.evals.scoring.matching import find_contradiction
+from moothall.protocol.log.directory import Input
 
 ROWS = [('Say "hi", twice\nplease', "007", "Zoë"), ("=1+1", "1.10", "@home")]
 WANTED = [(goal, expected, {"topic": topic}) for goal, expected, topic in ROWS]

@@ -7,7 +7,7 @@ from support.teams import ask, doing, hanging, run, saying
 from moothall import Agent, Assign, Conclude, MoothallError, Team, checks
 from moothall.errors import BudgetSpent
 from moothall.protocol import requests
-from moothall.protocol.spending import Usage
+from moothall.protocol.work.spending import Usage
 from moothall.testing import ScriptedModel
 
 

@@ -15,7 +15,7 @@ from moothall import (
     checks,
 )
 from moothall.protocol import requests
-from moothall.rules.readers import OwnerReader
+from moothall.rules.views.readers import OwnerReader
 
 
 def test_in_round_robin_members_speak_in_turn_until_one_concludes():

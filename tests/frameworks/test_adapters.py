@@ -15,7 +15,7 @@ from support.teams import ask, doing
 import moothall
 from moothall import Team, checks
 from moothall.protocol import requests
-from moothall.teams.members import as_local_member
+from moothall.teams.spec.members import as_local_member
 from moothall.testing import ScriptedModel
 
 ROOT = Path(__file__).parents[2]
@@ -45,7 +45,7 @@ NOT_CUT_OFF = ("smolagents:agent", "langchain:rewriter", "crewai:crew", "crewai:
 
 
 def load(which):
-    from moothall.adapters.entries import load_entry
+    from moothall.adapters.loader import load_entry
 
     framework, name = which.split(":")
     file = APPS / f"with_{framework}.py"

@@ -12,7 +12,7 @@ from support.teams import ask, saying
 
 from moothall import Artifact, Completion, MoothallError, Team, checks
 from moothall.protocol import requests
-from moothall.protocol.verify import verify_export
+from moothall.protocol.log.verify import verify_export
 from moothall.teams.catalogue import copy_template, list_templates
 
 FLOWS = Path(__file__).parents[2] / "docs" / "flows.md"

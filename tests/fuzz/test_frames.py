@@ -7,7 +7,7 @@ from types import SimpleNamespace
 from support.fuzzing import EFFORT, with_noise, with_odd_value
 from support.requests import messages
 
-from moothall.protocol.frames import TO_HUB
+from moothall.protocol.link.frames import TO_HUB
 
 # Last, so that the others find a live lease. `assess` would wait for its probes to be answered.
 ENDING = ("complete", "drop", "dismiss", "pause", "cancel", "quarantine", "stop", "leave", "erase")

@@ -11,11 +11,11 @@ from support.machine import until
 from support.teams import saying
 
 from moothall import Agent, Artifact, MoothallError, Team, checks, tools
-from moothall.memory import folders
+from moothall.memory.knowledge import folders
 from moothall.memory.store import MemoryStore
 from moothall.protocol import requests
-from moothall.protocol.verify import verify_export
-from moothall.store.database import Database
+from moothall.protocol.log.verify import verify_export
+from moothall.store.sqlite.database import Database
 from moothall.testing import ScriptedModel, Use
 
 KEY, NEW = "MOOTHALL_ENCRYPTION_KEY", "MOOTHALL_NEW_ENCRYPTION_KEY"

@@ -14,7 +14,7 @@ from support.teams import ask, doing, saying
 
 from moothall import Agent, Team, checks
 from moothall.protocol import requests
-from moothall.protocol.spending import Cost
+from moothall.protocol.work.spending import Cost
 
 PRICE = {"input": 1000, "output": 2000}
 GOAL = "Agree. " + "word " * 800

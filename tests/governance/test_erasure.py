@@ -12,20 +12,20 @@ from support.machine import until
 from support.teams import ask, saying
 
 from moothall import Agent, Artifact, Completion, MoothallError, Team, checks, evaluate
+from moothall.config.environment import Settings
 from moothall.errors import ErasureBlocked
-from moothall.hub import erasure
-from moothall.hub.access import LOCAL_ADMIN
+from moothall.hub.directory.principal import LOCAL_ADMIN
 from moothall.hub.hub import open_hub
+from moothall.hub.privacy import eraser
 from moothall.hub.session import Session
 from moothall.memory.store import MemoryStore
 from moothall.privacy.placeholders import find_codes
 from moothall.protocol import labelling, requests
-from moothall.protocol.oversight import Assessed
-from moothall.protocol.trust import Assessment, ProbeFinding, Risk
-from moothall.protocol.verify import verify_export
-from moothall.settings import Settings
+from moothall.protocol.log.oversight import Assessed
+from moothall.protocol.log.verify import verify_export
+from moothall.protocol.team.trust import Assessment, ProbeFinding, Risk
+from moothall.store.local.originals import LocalOriginals
 from moothall.store.migrations import SEALED_COLUMNS
-from moothall.store.originals import LocalOriginals
 from moothall.testing import ScriptedModel, Use
 
 GOAL = "What is the code of the boathouse?"
@@ -253,7 +253,7 @@ async def reading(home):
 async def test_a_reader_holds_up_only_the_erasure_which_a_later_hub_finishes(
     sql, home, monkeypatch
 ):
-    monkeypatch.setattr(erasure, "READER_WAIT_SECONDS", 0)
+    monkeypatch.setattr(eraser, "READER_WAIT_SECONDS", 0)
     team = Team("t", [saying("Fine")], checks=[])
     room = (await team.run("goalword")).room
     later_hub = open_hub(Settings())

@@ -11,8 +11,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from moothall import MoothallError, Team
-from moothall.privacy.finding import Finder
-from moothall.privacy.kinds import STOCK_KINDS, parse_kinds
+from moothall.privacy.detection.finder import Finder
+from moothall.privacy.detection.kinds import STOCK_KINDS, parse_kinds
 from moothall.privacy.lookalikes import invent_lookalikes
 from moothall.privacy.placeholders import Original
 
@@ -135,7 +135,7 @@ def test_the_model_does_not_read_again_what_has_been_redacted(monkeypatch):
     room.remember(Original("NAME", "Quillby"))
     clean = hidden("We flew from Lisbon to Quillby.", room, CODE)
     assert clean == f"We flew from Lisbon to NAME{CODE}."
-    monkeypatch.delattr("moothall.privacy.names.model.NameModel.odds")
+    monkeypatch.delattr("moothall.privacy.detection.names.model.NameModel.odds")
     assert hidden(clean, room) == clean
 
 
@@ -176,7 +176,7 @@ def test_what_was_restored_is_found_again():
 
 
 def test_past_what_the_model_reads_of_a_table_unusual_words_are_hidden(monkeypatch):
-    monkeypatch.setattr("moothall.privacy.finding._WORDS_OF_TABLE", 0)
+    monkeypatch.setattr("moothall.privacy.detection.finder._WORDS_OF_TABLE", 0)
     rows = "".join(f"{n},Called Zorvath Brown in Quillby\n" for n in range(600))
     assert hidden(f"id,note\n{rows}").count(",Called NAME in NAME\n") == 600
 
@@ -195,7 +195,7 @@ def test_a_table_keeps_its_shape_and_loses_its_secrets(delimiter, rows):
 
 
 def test_what_is_found_in_one_room_does_not_depend_on_another(monkeypatch):
-    monkeypatch.setattr("moothall.privacy.finding._WORDS_OF_TABLE", 40)
+    monkeypatch.setattr("moothall.privacy.detection.finder._WORDS_OF_TABLE", 40)
     towns = ["Leeds", "Lisbon", "Oslo", "Quito", "Perth"]
     rows = "".join(f"{n},We flew to {towns[n % 5]} again\n" for n in range(600))
     assert hidden(rows).count("NAME") == hidden(rows).count("NAME") == 240  # three towns were read
@@ -230,7 +230,7 @@ def test_without_its_model_nothing_is_let_through(monkeypatch, tmp_path):
 
 
 def test_a_pattern_that_would_not_finish_is_refused(monkeypatch):
-    monkeypatch.setattr("moothall.privacy.matching._SECONDS", 0.05)
+    monkeypatch.setattr("moothall.privacy.detection.matching._SECONDS", 0.05)
     with pytest.raises(MoothallError, match="pattern of slow did not finish"):
         hidden("a" * 60 + "!", finder([{"slow": "(a|aa)+$"}]))
     with pytest.raises(ValueError, match="repeats too much"):

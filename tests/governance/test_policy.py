@@ -10,8 +10,8 @@ from support.teams import doing, saying, using
 
 from moothall import Agent, Assign, Conclude, MoothallError, Task, Team, checks
 from moothall.protocol import requests
-from moothall.protocol.policy import matches
-from moothall.protocol.spending import Usage
+from moothall.protocol.team.policy import matches
+from moothall.protocol.work.spending import Usage
 from moothall.testing import ScriptedModel, Use
 
 

@@ -9,11 +9,11 @@ from typing import Annotated, Literal, get_args, get_origin, get_type_hints
 from pydantic import BaseModel, JsonValue
 
 from moothall.models.prompt import Prompt
-from moothall.privacy.kinds import parse_kinds
+from moothall.privacy.detection.kinds import parse_kinds
 from moothall.privacy.redactor import Redactor
 from moothall.privacy.vault import NullVault
 from moothall.protocol import requests
-from moothall.protocol.frames import ToHub
+from moothall.protocol.link.frames import ToHub
 from moothall.protocol.strings import StringKind, string_kinds
 
 EMAIL = "ann.lee@example.org"

@@ -14,8 +14,8 @@ from support.governance import stored_bytes
 from support.provider import Answer
 
 from moothall import Agent, Artifact, Assign, Conclude, Team, Verdict, checks, tools
+from moothall.privacy.escaping import restore_escaped
 from moothall.privacy.placeholders import Original
-from moothall.privacy.quoting import restore_escaped
 from moothall.testing import ScriptedModel, Use
 
 EMAIL, CODE = "ann.lee@example.org", "BCDFGHJKLM"

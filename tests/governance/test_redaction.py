@@ -19,13 +19,13 @@ from support.teams import doing
 from support.traces import Collector
 
 from moothall import Agent, Artifact, Completion, MoothallError, Team, checks, tools
-from moothall.privacy.kinds import parse_kinds
+from moothall.privacy.detection.kinds import parse_kinds
 from moothall.privacy.redactor import Redactor
 from moothall.privacy.restorer import Restorer
 from moothall.privacy.vault import NullVault
 from moothall.protocol import requests
 from moothall.protocol.values import sha256
-from moothall.store.originals import LocalOriginals
+from moothall.store.local.originals import LocalOriginals
 from moothall.testing import ScriptedModel, Use
 
 EMAIL, PHONE, CARD = "ann.lee@example.org", "+44 20 7946 0958", "4111 1111 1111 1111"

@@ -7,7 +7,7 @@ from support.provider import Answer
 from support.teams import doing, run, saying
 
 from moothall import Agent, Conclude, Say, Team, checks
-from moothall.protocol.policy import STOCK_RULES
+from moothall.protocol.team.policy import STOCK_RULES
 from moothall.regulator.rules import RULES_BY_NAME
 from moothall.testing import ScriptedModel, Use
 

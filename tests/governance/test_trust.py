@@ -5,8 +5,8 @@ from collections import defaultdict
 import numpy as np
 import pytest
 
-from moothall.protocol.trust import TrustMark, TrustRecord
-from moothall.rules.trust import MarkTotals, build_record, search_weight
+from moothall.protocol.team.trust import TrustMark, TrustRecord
+from moothall.rules.governance.trust import MarkTotals, build_record, search_weight
 from moothall.search.index import SearchIndex
 from moothall.search.profile import Examples, SearchProfile
 

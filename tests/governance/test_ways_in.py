@@ -15,7 +15,7 @@ from support.machine import until
 
 from moothall import Artifact, Assign, Conclude, MoothallError, Task, Team, checks
 from moothall.protocol import requests
-from moothall.protocol.facts import Asked, Given
+from moothall.protocol.log.facts import Asked, Given
 
 EMAIL, STAFF = "ann.lee@example.org", "E-204817"
 APP = """

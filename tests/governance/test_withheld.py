@@ -6,7 +6,7 @@ import pytest
 from support.commands import write
 
 import moothall
-from moothall.protocol.verify import verify_export
+from moothall.protocol.log.verify import verify_export
 
 POLICY = "checks:\n  - regex: '(?s)^(?!.*FORBI[D]DEN)'\n  - contains: '.'\n"
 AGENTS = """

@@ -3,16 +3,16 @@
 import pytest
 
 from moothall import Artifact, Completion
+from moothall.config.environment import Settings
 from moothall.errors import Refusal
-from moothall.hub.access import Principal
+from moothall.hub.directory.principal import Principal
 from moothall.hub.hub import open_hub
 from moothall.hub.session import Session
 from moothall.protocol import requests
-from moothall.protocol.charter import Charter, Member
-from moothall.protocol.facts import Asked
-from moothall.protocol.spending import Budget, Call, Usage
-from moothall.rules.flows import FlowOptions, qav
-from moothall.settings import Settings
+from moothall.protocol.log.facts import Asked
+from moothall.protocol.team.charter import Charter, Member
+from moothall.protocol.work.spending import Budget, Call, Usage
+from moothall.rules.flow.presets import FlowOptions, qav
 
 CHARTER = Charter(
     team="t",

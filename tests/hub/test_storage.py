@@ -8,10 +8,10 @@ from support.owners import Owner, serving
 
 from moothall import Artifact, Completion
 from moothall.errors import Refusal
-from moothall.hub import directory
+from moothall.hub.directory import directory
 from moothall.protocol import labelling, requests
-from moothall.protocol.facts import Given
-from moothall.protocol.studies import Item, Plan
+from moothall.protocol.log.facts import Given
+from moothall.protocol.log.studies import Item, Plan
 
 FULL = r"storage_mb=0\.1\..*moothall erase"
 

@@ -11,7 +11,7 @@ from support.teams import doing, run, using
 
 from moothall import Agent, Assign, Conclude, Team, checks, tools
 from moothall.errors import SetupError
-from moothall.memory import folders, library
+from moothall.memory.knowledge import folders, library
 from moothall.testing import ScriptedModel, Use
 
 

@@ -8,7 +8,7 @@ from support.machine import until
 from support.teams import doing
 
 from moothall import Agent, Assign, Conclude, Task, Team, checks
-from moothall.memory.keeper import AgentMemory
+from moothall.memory.agent_memory import AgentMemory
 from moothall.memory.store import Memory, MemoryStore
 from moothall.search.index import SearchIndex
 from moothall.testing import ScriptedModel

@@ -4,7 +4,7 @@ import pytest
 from support.provider import Answer
 
 from moothall import Agent, Team, checks
-from moothall.models.reasoning import AnswerStream, strip_reasoning
+from moothall.models.replies.reasoning import AnswerStream, strip_reasoning
 from moothall.testing import ScriptedModel
 
 OPENED = [

@@ -9,12 +9,12 @@ from support.hosted import WIRES, team
 from support.provider import Answer
 
 from moothall import Agent, Team
+from moothall.models.billing.account import StandaloneAccount
 from moothall.models.model import open_model
 from moothall.models.prompt import Passage, Prompt, ToolOffer
 from moothall.models.spec import ModelSpec
-from moothall.models.tries import StandaloneAccount
-from moothall.protocol.spending import Allowance
-from moothall.reading.schemas import find_schema_error
+from moothall.parsing.json_schema import find_schema_error
+from moothall.protocol.work.spending import Allowance
 
 NUMBER = {"type": "number"}
 

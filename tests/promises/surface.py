@@ -13,15 +13,15 @@ from functools import reduce
 from operator import getitem
 from pathlib import Path
 
-from moothall.evals.scorers import SCORERS
+from moothall.config.environment import Settings
+from moothall.evals.scoring.scorers import SCORERS
 from moothall.hub.hub import open_hub
-from moothall.protocol.facts import FACTS
 from moothall.protocol.limits import HubLimits
-from moothall.protocol.policy import Policy
+from moothall.protocol.log.facts import FACTS
+from moothall.protocol.team.policy import Policy
 from moothall.server.app import create_api
-from moothall.settings import Settings
 from moothall.teams.catalogue import list_templates
-from moothall.teams.schema import team_schema
+from moothall.teams.spec.json_schema import team_schema
 from references import cli, protocol, python_api, team_file
 
 FILE = Path(__file__).with_name("surface.txt")

@@ -11,13 +11,13 @@ from support.commands import moothall
 from support.governance import do, stored_bytes
 from support.postgres import query
 
+from moothall.config.environment import Settings
 from moothall.hub.hub import open_hub
-from moothall.hub.team_state import team_log_name
+from moothall.hub.rooms.team_state import team_log_name
 from moothall.privacy.placeholders import find_codes
 from moothall.protocol import requests
-from moothall.protocol.verify import verify_export
-from moothall.settings import Settings
-from moothall.store.originals import LocalOriginals
+from moothall.protocol.log.verify import verify_export
+from moothall.store.local.originals import LocalOriginals
 
 WORDS = [b"codeword", b"stateword", b"alertword", b"recordedword", b"keptword"]
 

@@ -16,13 +16,13 @@ from support.postgres import query
 from support.teams import ask, saying
 
 from moothall import EvalReport, MoothallError, Team, evaluate
+from moothall.config.environment import Settings
 from moothall.errors import Refusal
 from moothall.hub.hub import open_hub
 from moothall.protocol import requests
-from moothall.protocol.facts import Asked
 from moothall.protocol.limits import HubLimits
-from moothall.protocol.verify import verify_export
-from moothall.settings import Settings
+from moothall.protocol.log.facts import Asked
+from moothall.protocol.log.verify import verify_export
 
 RELEASES = sorted(Path(__file__).with_name("kept").iterdir())
 

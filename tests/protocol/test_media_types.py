@@ -5,7 +5,7 @@ import mimetypes
 import pytest
 
 from moothall import Artifact
-from moothall.protocol.media_types import extension_for
+from moothall.protocol.work.media_types import extension_for
 
 WEBP = b"RIFF\n\0\0\0WEBPVP8 "
 JPEG = b"\xff\xd8\xff\xe0"

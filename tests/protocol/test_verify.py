@@ -5,12 +5,12 @@ from support.teams import ask, saying
 
 from moothall import Artifact, Completion, MoothallError, Team, checks
 from moothall.protocol import requests
-from moothall.protocol.events import Entry, Event, LogHead, seal
-from moothall.protocol.export import export_lines
-from moothall.protocol.signing import Signer
-from moothall.protocol.verify import verify_export
-from moothall.rules.readers import OwnerReader
-from moothall.store.keys import load_signer
+from moothall.protocol.log.events import Entry, Event, LogHead, seal
+from moothall.protocol.log.export import export_lines
+from moothall.protocol.log.signing import Signer
+from moothall.protocol.log.verify import verify_export
+from moothall.rules.views.readers import OwnerReader
+from moothall.store.key_files import load_signer
 
 
 @pytest.fixture

@@ -10,9 +10,9 @@ from docx.oxml import OxmlElement
 from support.documents import SCAN, at, drawn, saved, word, zipped
 
 from moothall.errors import SetupError
-from moothall.reading.chunks import split_document
-from moothall.reading.formats.markdown import table
-from moothall.reading.office import PICTURES_LEFT_OUT, file_text
+from moothall.formats.chunks import split_document
+from moothall.formats.documents.extract import PICTURES_LEFT_OUT, file_text
+from moothall.formats.markdown import table
 
 OPEN_XML = "http://schemas.openxmlformats.org"
 

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from moothall.reading.quantities import (
+from moothall.parsing.quantities import (
     Evidence,
     figures_in,
     find_quantities,
@@ -12,7 +12,7 @@ from moothall.reading.quantities import (
     find_result_value,
     vocabulary,
 )
-from moothall.reading.quantities.conversions import convert
+from moothall.parsing.quantities.conversions import convert
 
 TRUE = [  # a claim, and its source
     # Rounding and hedges

@@ -1,7 +1,7 @@
 import pytest
 
-from moothall.reading.citations import split_cited_sentences
-from moothall.reading.quotations import is_cited_title, occurs, quotations_in
+from moothall.parsing.quotations.citations import split_cited_sentences
+from moothall.parsing.quotations.matching import is_cited_title, occurs, quotations_in
 
 
 @pytest.mark.parametrize(

@@ -4,13 +4,13 @@ import pytest
 from support.commands import write
 
 from moothall import Artifact, MoothallError, Team, checks, tools
+from moothall.config.records import read_records
+from moothall.config.yaml_file import YamlFile
 from moothall.errors import SetupError, suggest_name
-from moothall.evals.cases import load_cases
-from moothall.reading.code import main_code, named_files
-from moothall.reading.documents import YamlFile
-from moothall.reading.records import read_records
-from moothall.reading.text import decode, read_text
-from moothall.teams.policy import load_policy
+from moothall.evals.cases.case import load_cases
+from moothall.formats.text import decode, read_text
+from moothall.parsing.code.layout import main_code, named_files
+from moothall.teams.policy_file import load_policy
 
 
 @pytest.mark.parametrize(

@@ -2,8 +2,8 @@ import pytest
 from support.teams import saying
 
 from moothall import Completion, Team, checks
-from moothall.reading.replies import extract_json
-from moothall.reading.schemas import find_schema_error
+from moothall.parsing.json_reply import extract_json
+from moothall.parsing.json_schema import find_schema_error
 
 
 @pytest.mark.parametrize(

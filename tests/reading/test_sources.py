@@ -5,8 +5,8 @@ from types import ModuleType
 
 import pytest
 
-from moothall.reading.sources import source_digest
-from moothall.reading.symbols import load_object
+from moothall.config.source_digest import source_digest
+from moothall.config.user_code import load_object
 
 SCRIPT = """
 PROMPT = "Be brief."

@@ -5,7 +5,7 @@ import pytest
 from openpyxl import Workbook
 
 from moothall import MoothallError
-from moothall.reading.tables import read_tables
+from moothall.formats.tables.reader import read_tables
 
 CLEAN = "day,café,kcal,zip\n2026-01-31,Éa,1234.5,007\n2026-02-01,,2,010\n"
 ROWS = [("2026-01-31", "Éa", 1234.5, "007"), ("2026-02-01", None, 2, "010")]

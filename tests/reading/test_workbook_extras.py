@@ -10,9 +10,9 @@ from openpyxl.chart import BarChart
 from openpyxl.comments import Comment
 from support.documents import saved, zipped
 
-from moothall.reading.office import file_text
-from moothall.reading.tables import read_tables
-from moothall.reading.workbook_export import workbook_as_files
+from moothall.formats.documents.extract import file_text
+from moothall.formats.tables.export import workbook_as_files
+from moothall.formats.tables.reader import read_tables
 
 ROWS = [["item", "count", "cost"], ["rye", 1, 2], ["oats", 3, 4]]
 

@@ -10,7 +10,7 @@ from openpyxl.cell.text import InlineFont
 from openpyxl.styles import Font
 
 from moothall import MoothallError
-from moothall.reading.tables import read_tables
+from moothall.formats.tables.reader import read_tables
 
 ROWS = [
     ["In euros"],

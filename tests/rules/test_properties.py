@@ -7,11 +7,11 @@ from typing import get_args
 import pytest
 from support.rooms import NAMES, any_charter, any_flow, play
 
-from moothall.protocol import facts, oversight
-from moothall.protocol.charter import Charter
-from moothall.protocol.events import Event, LogHead, seal
+from moothall.protocol.log import facts, oversight
+from moothall.protocol.log.events import Event, LogHead, seal
+from moothall.protocol.team.charter import Charter
 from moothall.rules.fold import replay
-from moothall.rules.report import build_result
+from moothall.rules.views.result import build_result
 
 SEEDS = range(60)
 every_flow = pytest.mark.parametrize("flow", NAMES)

@@ -18,7 +18,7 @@ from support.teams import using, verdict_on
 
 from moothall import checks, tools
 from moothall.errors import SetupError
-from moothall.sandbox import choice
+from moothall.sandbox import isolation
 from moothall.sandbox.program import Limits, Program
 from moothall.sandbox.run import run_program
 from moothall.testing import Use
@@ -47,7 +47,7 @@ def pack(archive):
 
 @pytest.fixture(scope="module")
 def image(tmp_path_factory):
-    needs(choice.why_unavailable("podman") or (sys.platform != "linux" and "needs Linux"))
+    needs(isolation.why_unavailable("podman") or (sys.platform != "linux" and "needs Linux"))
     name, file = f"localhost/moothall-test:{os.getpid()}", tmp_path_factory.mktemp("i") / "i.tar"
     with tarfile.open(file, "w", dereference=True) as archive:
         pack(archive)
@@ -132,6 +132,6 @@ def test_a_missing_image_is_named(monkeypatch):
 def test_a_container_comes_before_monty(monkeypatch):
     linux_only = ("bubblewrap", "landlock")
     monkeypatch.setattr(
-        choice, "why_unavailable", lambda name: "no" if name in linux_only else None
+        isolation, "why_unavailable", lambda name: "no" if name in linux_only else None
     )
-    assert choice.choose_isolation("auto") == "podman"
+    assert isolation.choose_isolation("auto") == "podman"

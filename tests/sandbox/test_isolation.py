@@ -9,14 +9,14 @@ from support.commands import write
 from support.machine import needs, until
 
 from moothall.errors import SetupError
-from moothall.sandbox import choice, container
+from moothall.sandbox import container, isolation
 from moothall.sandbox.program import Limits, Program
 from moothall.sandbox.run import run_program
 
 
 @pytest.fixture(params=["bubblewrap", "landlock"])
 def python(request):
-    needs(choice.why_unavailable(request.param))
+    needs(isolation.why_unavailable(request.param))
 
     async def python(code, **limits):
         return await run_program(
@@ -148,10 +148,10 @@ def test_nothing_outlives_a_killed_moothall(python, spawn):
 
 def test_with_no_isolation_code_is_refused(monkeypatch):
     monkeypatch.setattr(
-        choice, "why_unavailable", lambda isolation: None if isolation == "none" else "no"
+        isolation, "why_unavailable", lambda isolation: None if isolation == "none" else "no"
     )
     with pytest.raises(SetupError, match="sandbox: none"):
-        choice.choose_isolation("auto")
+        isolation.choose_isolation("auto")
 
 
 @pytest.mark.parametrize(("controllers", "usable"), [("[]", False), ("[cpu memory pids]", True)])

@@ -12,7 +12,7 @@ from websockets import ConnectionClosed, InvalidStatus
 from websockets.sync.client import connect
 
 from moothall import Artifact
-from moothall.protocol.frames import ToHub
+from moothall.protocol.link.frames import ToHub
 
 SECRET = Artifact.of("key.txt", "the key")
 BODIES = {

@@ -14,18 +14,18 @@ from support.postgres import query
 
 import moothall
 from moothall import Team
-from moothall.client import remote
+from moothall.client import remote_link
 from moothall.client.address import HubAddress
-from moothall.client.connection import Connection
+from moothall.client.websocket import Connection
+from moothall.config.environment import Settings
 from moothall.errors import StoreError
 from moothall.hub import hub as hubs
-from moothall.hub.access import LOCAL_ADMIN, Principal
+from moothall.hub.directory.principal import LOCAL_ADMIN, Principal
 from moothall.hub.session import Session
 from moothall.protocol import requests
-from moothall.protocol.facts import Asked
+from moothall.protocol.log.facts import Asked
 from moothall.server.app import create_app
-from moothall.settings import Settings
-from moothall.teams.connect import connect
+from moothall.teams.run.connect import connect
 
 
 @asynccontextmanager
@@ -109,7 +109,7 @@ async def test_a_link_that_holds_a_lease_dials_again_well_within_it(postgres, mo
         await asyncio.Future()
 
     noting = SimpleNamespace(uniform=lambda _, most: pauses.append(most) or 0.01)
-    monkeypatch.setattr(remote, "random", noting)
+    monkeypatch.setattr(remote_link, "random", noting)
     async with replica(postgres) as hub:
         with closing(Relay(hub.port)) as relay:
             access = {"hub": relay.url, "token": await token(hub, "bob")}

@@ -18,7 +18,7 @@ from support.teams import saying
 from websockets import ConnectionClosed
 
 from moothall import Conclude, Team, checks
-from moothall.client.remote import RemoteLink
+from moothall.client.remote_link import RemoteLink
 
 
 def run_with(hub, spawn, agent, more=""):

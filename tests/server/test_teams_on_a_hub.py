@@ -9,7 +9,7 @@ from support.machine import until
 from support.teams import doing, saying
 
 from moothall import Artifact, Assign, Completion, Conclude, Invite, Team, checks
-from moothall.protocol.spending import Usage
+from moothall.protocol.work.spending import Usage
 
 AGENTS = """
 import asyncio, moothall

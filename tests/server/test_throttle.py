@@ -10,7 +10,7 @@ from websockets.asyncio.client import connect
 
 from moothall import Team
 from moothall.errors import Refusal
-from moothall.hub.access import LOCAL_ADMIN
+from moothall.hub.directory.principal import LOCAL_ADMIN
 
 
 def bearer(token):

@@ -10,7 +10,7 @@ from support.machine import needs, until
 from support.postgres import PROGRAMS, Cluster, query
 
 from moothall import MoothallError
-from moothall.settings import Settings
+from moothall.config.environment import Settings
 from moothall.store.engine import open_engine
 
 

@@ -13,9 +13,9 @@ from support.machine import needs
 from support.teams import saying
 
 from moothall import Team, checks
-from moothall.settings import Settings
+from moothall.config.environment import Settings
 from moothall.store.engine import Statement, open_engine
-from moothall.store.erasures import drop_artifacts_statement
+from moothall.store.tables.erasures import drop_artifacts_statement
 
 
 def sql(home, statement, *values):

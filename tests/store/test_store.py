@@ -8,12 +8,12 @@ from support.commands import moothall
 from support.teams import ask, doing, events_of, saying
 
 from moothall import Agent, Artifact, Completion, MoothallError, Team, checks
+from moothall.config.environment import Settings
 from moothall.protocol import requests
-from moothall.protocol.events import Entry, LogHead, seal
-from moothall.protocol.facts import Asked
-from moothall.settings import Settings
+from moothall.protocol.log.events import Entry, LogHead, seal
+from moothall.protocol.log.facts import Asked
 from moothall.store.engine import open_engine
-from moothall.store.logs import LogStore
+from moothall.store.tables.logs import LogStore
 from moothall.testing import ScriptedModel
 
 pytestmark = pytest.mark.usefixtures("sql")

@@ -4,7 +4,7 @@ import itertools
 from contextlib import contextmanager
 
 from moothall.cli import main
-from moothall.store.database import Database
+from moothall.store.sqlite.database import Database
 
 _counted = itertools.count()
 

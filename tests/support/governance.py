@@ -5,12 +5,12 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
-from moothall.hub.access import Principal
+from moothall.config.environment import Settings
+from moothall.hub.directory.principal import Principal
 from moothall.hub.hub import open_hub
 from moothall.hub.session import Session
 from moothall.protocol import requests
-from moothall.settings import Settings
-from moothall.teams.policy import load_policy
+from moothall.teams.policy_file import load_policy
 from support.commands import write
 from support.machine import until
 

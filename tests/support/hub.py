@@ -13,11 +13,11 @@ from functools import partial
 import httpx2
 from websockets.sync.client import connect
 
-from moothall.hub.access import LOCAL_ADMIN
-from moothall.hub.directory import Directory
-from moothall.settings import Settings
+from moothall.config.environment import Settings
+from moothall.hub.directory.directory import Directory
+from moothall.hub.directory.principal import LOCAL_ADMIN
 from moothall.store.engine import open_engine
-from moothall.store.logs import LogStore
+from moothall.store.tables.logs import LogStore
 from support.machine import until
 
 

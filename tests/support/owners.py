@@ -5,16 +5,16 @@ import secrets
 from contextlib import AsyncExitStack, asynccontextmanager
 
 from moothall import Completion
-from moothall.hub.access import Principal
+from moothall.config.environment import Settings
+from moothall.hub.directory.principal import Principal
 from moothall.hub.hub import open_hub
 from moothall.hub.session import Session
 from moothall.protocol import requests
-from moothall.protocol.charter import Charter, GateCheck, Member
-from moothall.protocol.facts import Asked
 from moothall.protocol.limits import HubLimits
-from moothall.protocol.notices import Assignment
-from moothall.rules.flows import FlowOptions, qav
-from moothall.settings import Settings
+from moothall.protocol.link.notices import Assignment
+from moothall.protocol.log.facts import Asked
+from moothall.protocol.team.charter import Charter, GateCheck, Member
+from moothall.rules.flow.presets import FlowOptions, qav
 
 
 @asynccontextmanager

@@ -6,12 +6,13 @@ from random import Random
 from typing import NamedTuple
 
 from moothall.errors import Refusal
-from moothall.protocol import facts, oversight
-from moothall.protocol.charter import Charter, GateCheck, Member
-from moothall.protocol.content import Artifact, Completion
-from moothall.protocol.events import Entry
-from moothall.protocol.flow import Flow, Requirements, Step
-from moothall.protocol.moves import (
+from moothall.protocol.log import facts, oversight
+from moothall.protocol.log.events import Entry
+from moothall.protocol.team.charter import Charter, GateCheck, Member
+from moothall.protocol.team.flow import Flow, Requirements, Step
+from moothall.protocol.team.policy import Policy
+from moothall.protocol.work.content import Artifact, Completion
+from moothall.protocol.work.moves import (
     Ask,
     Assign,
     Bid,
@@ -23,15 +24,15 @@ from moothall.protocol.moves import (
     Vote,
     Wait,
 )
-from moothall.protocol.policy import Policy
-from moothall.protocol.spending import Budget, Call, Tally, Usage
-from moothall.protocol.uses import ToolIntent
-from moothall.rules import commands, mandate
-from moothall.rules.briefing import build_brief
+from moothall.protocol.work.spending import Budget, Call, Tally, Usage
+from moothall.protocol.work.tool_uses import ToolIntent
+from moothall.rules import commands
 from moothall.rules.decide import decide
-from moothall.rules.flows import FLOWS, FlowOptions
+from moothall.rules.flow.presets import FLOWS, FlowOptions
 from moothall.rules.fold import apply
-from moothall.rules.state import Room
+from moothall.rules.governance import apply_policy
+from moothall.rules.state.room import Room
+from moothall.rules.views.briefing import build_brief
 
 NAMES = [*FLOWS, "graph"]
 SPEAKERS = ["a", "b", "c"]
@@ -117,7 +118,7 @@ def any_charter(rng, flow, source="one"):
         source=source,
     )
     approvals = [{"tools": "pay", "answers": "t", "people": 2}] * (rng.random() < 0.25)
-    return mandate.charter_under_policy(charter, Policy(approvals=approvals), ())
+    return apply_policy.charter_under_policy(charter, Policy(approvals=approvals), ())
 
 
 def any_move(rng, room, legal):

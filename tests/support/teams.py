@@ -4,7 +4,7 @@ import threading
 import moothall
 from moothall import Agent, Team
 from moothall.protocol import requests
-from moothall.teams.connect import connect
+from moothall.teams.run.connect import connect
 from moothall.testing import ScriptedModel
 
 

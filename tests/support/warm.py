@@ -11,7 +11,7 @@ MODULES = (
     "moothall.evals.evaluate",
     "moothall.models.providers",
     "moothall.server.serve",
-    "moothall.teams.joining",
+    "moothall.teams.join",
     "openai.resources.chat.chat",
     "pydantic_ai.models.openai",
 )

@@ -9,7 +9,7 @@ from pypdf import PdfWriter
 from support.documents import SCAN, at, drawn, pdf, saved, word
 
 from moothall import Agent, Artifact, Team
-from moothall.reading import office
+from moothall.formats.documents import extract
 from moothall.testing import ScriptedModel
 
 PAGE = Artifact.of("a.html", "<nav>Home</nav><p class='fee'>The fee is 4711.</p>")
@@ -94,14 +94,14 @@ def test_one_scanned_page_that_the_model_would_miss_stops_the_room(takes, redact
 
 async def test_a_document_that_was_read_ahead_is_not_parsed_on_the_event_loop(monkeypatch):
     threads = []
-    parse = office.file_text
+    parse = extract.file_text
 
     def noting_the_thread(name, content):
         threads.append(threading.current_thread())
         return parse(name, content)
 
-    monkeypatch.setattr(office, "file_text", noting_the_thread)
-    await office.preload_documents([PAGE])
-    assert office.artifact_text(PAGE) == "The fee is 4711."
+    monkeypatch.setattr(extract, "file_text", noting_the_thread)
+    await extract.preload_documents([PAGE])
+    assert extract.artifact_text(PAGE) == "The fee is 4711."
     assert len(threads) == 1
     assert threads[0] is not threading.current_thread()

@@ -11,7 +11,7 @@ from support.documents import pdf
 from support.machine import needs
 
 from moothall import Artifact, MoothallError, Team
-from moothall.sandbox.choice import why_unavailable
+from moothall.sandbox.isolation import why_unavailable
 from moothall.teams.catalogue import copy_template, list_templates
 from moothall.testing import ScriptedModel
 

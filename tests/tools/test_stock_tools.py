@@ -10,7 +10,7 @@ from support.machine import needs
 from support.teams import using
 
 from moothall import Agent, Artifact, Team, checks, tools
-from moothall.sandbox.choice import why_unavailable
+from moothall.sandbox.isolation import why_unavailable
 from moothall.testing import ScriptedModel, Use
 from moothall.tools import sql
 from moothall.tools.calculator import calculator

@@ -13,7 +13,7 @@ from support.provider import Answer
 from support.teams import run, saying, using
 
 from moothall import Agent, Artifact, MoothallError, Team, Work, checks, tools
-from moothall.rules.readers import OwnerReader
+from moothall.rules.views.readers import OwnerReader
 from moothall.testing import ScriptedModel, Use
 
 

@@ -1,13 +1,13 @@
 """The stock lead, which forms a team for a goal and sees the goal through."""
 
-from moothall.agents import recruiting
-from moothall.agents.model import Agent
-from moothall.agents.voice import ModelRole
-from moothall.client.kit import RunResources
-from moothall.models.shapes import STRING_SCHEMA, object_schema
-from moothall.protocol.moves import AnyMove, Assign, Conclude, Decline, Task
+from moothall.agents import recruitment
+from moothall.agents.llm.model_role import ModelRole
+from moothall.agents.model_agent import Agent
+from moothall.models.json_schemas import STRING_SCHEMA, object_schema
 from moothall.protocol.values import JsonObject
-from moothall.protocol.work import TurnOptions
+from moothall.protocol.views.brief import TurnOptions
+from moothall.protocol.work.moves import AnyMove, Assign, Conclude, Decline, Task
+from moothall.runtime.resources import RunResources
 
 _WHICH_SKILLS = (
     "Which skills does the goal need? Name as few as will do, each in a few plain words, as an "
@@ -35,7 +35,7 @@ async def _begin(voice: ModelRole, floor: TurnOptions) -> AnyMove | None:
     others = [member for member in work.members if member != work.brief.member]
     has_invited = others or floor.declined
     plan = await (
-        recruiting.plan_replacements(work, floor.declined) if has_invited else _plan(voice)
+        recruitment.plan_replacements(work, floor.declined) if has_invited else _plan(voice)
     )
     if plan.missing or not (plan.chosen or others):
         why = f" {work.brief.news}" if floor.declined else ""
@@ -44,7 +44,7 @@ async def _begin(voice: ModelRole, floor: TurnOptions) -> AnyMove | None:
         return await plan.invite(work)
     if len(others) == 1:
         return Assign({others[0]: Task(work.goal, checks=floor.checks)})
-    if voice.model.is_small and (clauses := await recruiting.read_plan(work)):
+    if voice.model.is_small and (clauses := await recruitment.read_plan(work)):
         return _in_sequence(clauses)
     return None
 
@@ -64,20 +64,20 @@ async def _follow_up(voice: ModelRole, floor: TurnOptions) -> AnyMove | None:
     return Assign({last.to: Task(work.goal, checks=floor.checks)})  # the room has been resumed
 
 
-async def _plan(voice: ModelRole) -> recruiting.TeamPlan:
+async def _plan(voice: ModelRole) -> recruitment.TeamPlan:
     small = voice.model.is_small
-    if small and (plan := await recruiting.plan_by_search(voice.work)).chosen:
+    if small and (plan := await recruitment.plan_by_search(voice.work)).chosen:
         return plan
     skills: JsonObject = {"type": "array", "items": STRING_SCHEMA, "minItems": 1}
     shape = object_schema(skills=skills | {"maxItems": 1} if small else skills)
     choice = await voice.decide("skills", _WHICH_SKILLS, shape)
-    plan = await recruiting.plan_for_skills(voice.work, choice["skills"])
+    plan = await recruitment.plan_for_skills(voice.work, choice["skills"])
     if not (plan.chosen and plan.missing):
         return plan
     # A model likes to name more skills than it needs.
     question = f"{plan.shortfall} These are at hand: {', '.join(plan.chosen)}. Will they do?"
     choice = await voice.decide("enough", question, object_schema(enough={"type": "boolean"}))
-    return recruiting.TeamPlan(plan.chosen) if choice["enough"] else plan
+    return recruitment.TeamPlan(plan.chosen) if choice["enough"] else plan
 
 
 def _in_sequence(clauses: dict[str, str]) -> Assign:

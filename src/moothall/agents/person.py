@@ -1,12 +1,12 @@
 """The asker as a member. All of its work is a question to them, so the hub has no case for it."""
 
 from moothall.checks.approval import ask_for_approval
-from moothall.client.kit import RunResources
-from moothall.client.work import Work
-from moothall.protocol.board import Poll
-from moothall.protocol.cards import Card, handle_for
-from moothall.protocol.moves import AnyMove, Conclude, Say, Vote
-from moothall.protocol.work import TurnOptions
+from moothall.protocol.team.cards import Card, handle_for
+from moothall.protocol.views.brief import TurnOptions
+from moothall.protocol.work.board import Poll
+from moothall.protocol.work.moves import AnyMove, Conclude, Say, Vote
+from moothall.runtime.resources import RunResources
+from moothall.runtime.work import Work
 
 _HANDOVER = "I would like to hear what you think."
 

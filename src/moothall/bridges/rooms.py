@@ -5,15 +5,16 @@ from contextlib import asynccontextmanager
 from typing import Any
 
 from moothall.client.client import Client
-from moothall.client.redacting import RedactingLink
+from moothall.client.redacting_link import RedactingLink
 from moothall.errors import Refusal
-from moothall.hub.access import Principal
+from moothall.hub.directory.principal import Principal
 from moothall.hub.hub import Hub
 from moothall.hub.session import Session
-from moothall.protocol import facts, requests
-from moothall.protocol.content import Artifact
-from moothall.protocol.events import Event
-from moothall.protocol.results import Result
+from moothall.protocol import requests
+from moothall.protocol.log import facts
+from moothall.protocol.log.events import Event
+from moothall.protocol.views.results import Result
+from moothall.protocol.work.content import Artifact
 
 
 @asynccontextmanager

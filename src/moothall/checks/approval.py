@@ -6,11 +6,11 @@ from typing import Annotated, ClassVar, Literal
 from pydantic import Field
 
 from moothall.checks.check import Check
-from moothall.client.approval import is_yes
-from moothall.client.work import Draft, Work
-from moothall.protocol.verdicts import EvidenceKind, Verdict
-from moothall.reading.options import written_as
-from moothall.reading.text import contains_json, decode_artifact
+from moothall.config.options import written_as
+from moothall.formats.text import contains_json, decode_artifact
+from moothall.protocol.work.verdicts import EvidenceKind, Verdict
+from moothall.runtime.approval import is_yes
+from moothall.runtime.work import Draft, Work
 
 
 def ask_for_approval(draft: Draft, work: Work, question: str) -> Verdict:

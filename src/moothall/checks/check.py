@@ -4,15 +4,15 @@ import inspect
 from collections.abc import Mapping
 from typing import ClassVar
 
-from moothall.client.kit import RunResources
-from moothall.client.work import Draft, Work
+from moothall.config.fingerprints import non_default_settings
+from moothall.config.options import Options
 from moothall.errors import SetupError
-from moothall.protocol.cards import Card, handle_for
-from moothall.protocol.charter import CheckScope
-from moothall.protocol.terms import Terms
-from moothall.protocol.verdicts import EvidenceKind, Verdict
-from moothall.reading.fingerprints import non_default_settings
-from moothall.reading.options import Options
+from moothall.protocol.team.cards import Card, handle_for
+from moothall.protocol.team.charter import CheckScope
+from moothall.protocol.work.terms import Terms
+from moothall.protocol.work.verdicts import EvidenceKind, Verdict
+from moothall.runtime.resources import RunResources
+from moothall.runtime.work import Draft, Work
 
 
 class Check(Options):

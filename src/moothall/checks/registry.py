@@ -9,8 +9,8 @@ from typing_extensions import TypeAliasType
 
 from moothall import checks
 from moothall.checks.check import Check
-from moothall.reading.entries import described_as_entry, parse_entry
-from moothall.reading.problems import as_setup_error
+from moothall.config.entries import described_as_entry, parse_entry
+from moothall.config.problems import as_setup_error
 
 CHECKS: dict[str, type[Check]] = {
     check.key: check

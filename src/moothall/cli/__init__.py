@@ -8,23 +8,11 @@ from typing import Annotated
 
 import typer
 
-from moothall.cli import (
-    auditing,
-    console,
-    evaluating,
-    exports,
-    governing,
-    learning,
-    machine,
-    memory,
-    network,
-    rooms,
-    running,
-    steering,
-    storing,
-    studying,
-    tokens,
-)
+from moothall.cli.commands import answers, console, exports, rooms, teams
+from moothall.cli.commands.govern import memory, policy
+from moothall.cli.commands.hub import agents, store, tokens
+from moothall.cli.commands.measure import datasets, evals, studies
+from moothall.cli.commands.oversee import audit, interventions
 from moothall.errors import MoothallError
 from moothall.telemetry import logs
 
@@ -35,22 +23,28 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 for command in (
-    *(running.ask, running.run, running.resume, running.reply),
-    *(machine.new, machine.draw, machine.schema),
+    *(answers.ask, answers.run, answers.resume, answers.reply),
+    *(teams.new, teams.draw, teams.schema),
     *(console.console, rooms.rooms, rooms.show, rooms.cancel),
-    *(network.serve, network.join, network.mcp, network.leave, network.agents),
-    *(steering.pause, steering.guide, steering.remove, steering.replace, steering.approve),
-    *(governing.quarantine, governing.stop, governing.regulate, governing.assess),
-    *(auditing.audit, auditing.alerts, governing.erase),
-    *(learning.case, learning.dataset, evaluating.calibrate),
-    *(storing.backup, storing.move, storing.rekey),
-    *(exports.export, exports.verify, machine.doctor),
+    *(agents.serve, agents.join, agents.mcp, agents.leave, agents.agents),
+    *(
+        interventions.pause,
+        interventions.guide,
+        interventions.remove,
+        interventions.replace,
+        interventions.approve,
+    ),
+    *(policy.quarantine, policy.stop, policy.regulate, policy.assess),
+    *(audit.audit, audit.alerts, policy.erase),
+    *(datasets.case, datasets.dataset, evals.calibrate),
+    *(store.backup, store.move, store.rekey),
+    *(exports.export, exports.verify, teams.doctor),
 ):
     app.command()(command)
-app.command("eval")(evaluating.evaluate)
-app.add_typer(studying.app, name="study")
+app.command("eval")(evals.evaluate)
+app.add_typer(studies.app, name="study")
 app.add_typer(memory.app, name="memory")
-app.add_typer(governing.policy, name="policy")
+app.add_typer(policy.policy, name="policy")
 app.add_typer(tokens.app, name="token")
 
 
@@ -87,7 +81,7 @@ def main() -> None:
         finally:
             sys.stdout.flush()
     except (MoothallError, OSError) as error:
-        from moothall.cli.output import sanitize
+        from moothall.cli.display.output import sanitize
 
         print(sanitize(f"error: {_explained(error)}"), file=sys.stderr)
         os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # or Python would try to flush it again

@@ -10,7 +10,7 @@ import typer
 from moothall.errors import SetupError
 
 if TYPE_CHECKING:
-    from moothall.settings import Settings
+    from moothall.config.environment import Settings
 
 Room = Annotated[str, typer.Argument(metavar="ROOM", help="As `moothall rooms` lists it.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
@@ -39,7 +39,7 @@ Limits = Annotated[
 
 
 def settings_for(db: str | None) -> "Settings":
-    from moothall.settings import Settings
+    from moothall.config.environment import Settings
 
     return Settings(db=db) if db else Settings()
 

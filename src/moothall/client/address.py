@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Self
 from urllib.parse import urlsplit
 
+from moothall.config.environment import Settings
 from moothall.errors import SetupError
-from moothall.settings import Settings
 
 
 @dataclass(frozen=True)

@@ -7,16 +7,17 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Hasha
 from contextlib import suppress
 from typing import Any, Literal, NoReturn, Self
 
-from moothall.client.crew import Worker
 from moothall.client.history import HistorySnapshot
-from moothall.client.redacting import RedactingLink
+from moothall.client.redacting_link import RedactingLink
 from moothall.errors import MoothallError, Refusal, StoreError
-from moothall.protocol import notices, requests
-from moothall.protocol.content import Message
-from moothall.protocol.events import Event
-from moothall.protocol.notices import Delta
-from moothall.protocol.results import Result
-from moothall.protocol.work import Lease
+from moothall.protocol import requests
+from moothall.protocol.link import notices
+from moothall.protocol.link.notices import Delta
+from moothall.protocol.log.events import Event
+from moothall.protocol.views.brief import Lease
+from moothall.protocol.views.results import Result
+from moothall.protocol.work.content import Message
+from moothall.runtime.worker import Worker
 from moothall.threads import spawn_task
 
 log = logging.getLogger("moothall")

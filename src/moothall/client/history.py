@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import overload
 
-from moothall.protocol.content import Message
+from moothall.protocol.work.content import Message
 
 
 class HistorySnapshot(Sequence[Message]):

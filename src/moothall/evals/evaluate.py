@@ -4,9 +4,9 @@ from collections.abc import Callable, Mapping
 from os import PathLike
 
 from moothall.client.address import HubAddress
-from moothall.evals.cases import CaseSource, load_cases
+from moothall.evals.cases.case import CaseSource, load_cases
 from moothall.evals.reports import EvalReport, Trial
-from moothall.evals.running import EvalOptions, TeamCases, run_evals
+from moothall.evals.run.runner import EvalOptions, TeamCases, run_evals
 from moothall.teams.team import Team
 from moothall.threads import run_blocking
 

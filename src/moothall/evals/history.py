@@ -4,11 +4,12 @@ from collections.abc import AsyncIterator, Iterable, Iterator, Sequence
 
 from moothall.errors import Refusal, SetupError
 from moothall.models.replay import Replayer
-from moothall.protocol import facts, requests
-from moothall.protocol.events import Event
+from moothall.protocol import requests
 from moothall.protocol.link import Link
-from moothall.protocol.results import Result
-from moothall.protocol.uses import PAGING_TOOLS, ToolIntent, Use
+from moothall.protocol.log import facts
+from moothall.protocol.log.events import Event
+from moothall.protocol.views.results import Result
+from moothall.protocol.work.tool_uses import PAGING_TOOLS, ToolIntent, Use
 
 
 async def readable(hub: Link, room: str) -> list[Event]:

@@ -9,12 +9,12 @@ from typing import Any, Literal, Self, get_args
 from pydantic import ValidationError
 
 from moothall.errors import SetupError, require_format
-from moothall.evals.scorers import Score
-from moothall.protocol.facts import Status
-from moothall.protocol.spending import Cost, Usage
-from moothall.protocol.studies import Estimate
+from moothall.evals.scoring.scorers import Score
+from moothall.formats.text import read_text
+from moothall.protocol.log.facts import Status
+from moothall.protocol.log.studies import Estimate
 from moothall.protocol.values import Json, Value
-from moothall.reading.text import read_text
+from moothall.protocol.work.spending import Cost, Usage
 from moothall.rules import statistics
 
 Grade = Literal["right", "wrong", "withheld", "unscored"]

@@ -11,10 +11,10 @@ from functools import cache
 from itertools import islice
 from pathlib import Path
 
+from moothall.config.paths import walk_files
+from moothall.parsing.code.bindings import parse_python
 from moothall.protocol.limits import MB
 from moothall.protocol.values import sha256
-from moothall.reading.bindings import parse_python
-from moothall.reading.paths import walk_files
 
 MOOTHALL_FOLDER = Path(__file__).parents[1]
 MISSING = "missing"

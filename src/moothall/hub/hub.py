@@ -8,36 +8,36 @@ from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, NoReturn, cast
 from weakref import WeakValueDictionary
 
+from moothall.config.environment import Settings
 from moothall.errors import Refusal, StoreError
 from moothall.hub import studies
-from moothall.hub.access import LOCAL_ADMIN, Principal
-from moothall.hub.directory import Directory
-from moothall.hub.dispatch import Dispatcher
-from moothall.hub.erasure import Eraser
-from moothall.hub.family import ChildRooms
-from moothall.hub.presence import Presence
-from moothall.hub.quotas import Quotas
-from moothall.hub.records import Records
-from moothall.hub.redaction import Redaction
-from moothall.hub.replicas import Replicas
-from moothall.hub.room import LiveRoom, no_such_room, now_ms
-from moothall.hub.team_state import TEAM_LOG_PREFIX, TeamState
-from moothall.protocol.cards import HUB
-from moothall.protocol.directory import Listing, Registered
+from moothall.hub.directory.directory import Directory
+from moothall.hub.directory.principal import LOCAL_ADMIN, Principal
+from moothall.hub.directory.records import Records
+from moothall.hub.dispatch.dispatcher import Dispatcher
+from moothall.hub.dispatch.presence import Presence
+from moothall.hub.dispatch.replicas import Replicas
+from moothall.hub.policy.quotas import Quotas
+from moothall.hub.privacy.eraser import Eraser
+from moothall.hub.privacy.redaction import Redaction
+from moothall.hub.rooms.child_rooms import ChildRooms
+from moothall.hub.rooms.live_room import LiveRoom, no_such_room, now_ms
+from moothall.hub.rooms.team_state import TEAM_LOG_PREFIX, TeamState
 from moothall.protocol.limits import HubLimits
-from moothall.protocol.notices import Delta, Removed
-from moothall.protocol.terms import JudgeTerms, Terms
-from moothall.protocol.work import Lease
+from moothall.protocol.link.notices import Delta, Removed
+from moothall.protocol.log.directory import Listing, Registered
+from moothall.protocol.team.cards import HUB
+from moothall.protocol.views.brief import Lease
+from moothall.protocol.work.terms import JudgeTerms, Terms
 from moothall.rules import commands
-from moothall.settings import Settings
 from moothall.store.engine import Engine, open_engine
-from moothall.store.experience import ExperienceStore
-from moothall.store.hub_originals import HubOriginals
-from moothall.store.logs import EventRow, LogStore
+from moothall.store.tables.experience import ExperienceStore
+from moothall.store.tables.logs import EventRow, LogStore
+from moothall.store.tables.originals import HubOriginals
 
 if TYPE_CHECKING:
-    from moothall.hub.discovery import Discovery
-    from moothall.store.postgres import PostgresEngine
+    from moothall.hub.directory.discovery import Discovery
+    from moothall.store.postgres.engine import PostgresEngine
 
 log = logging.getLogger("moothall")
 
@@ -79,7 +79,7 @@ class Hub:
 
     @cached_property
     def discovery(self) -> "Discovery":
-        from moothall.hub.discovery import Discovery
+        from moothall.hub.directory.discovery import Discovery
 
         return Discovery(
             *(self.directory, self._experiences, self.records),

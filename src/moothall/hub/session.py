@@ -7,14 +7,22 @@ from typing import Self, cast
 
 from moothall.errors import MoothallError, Refusal, StoreDamaged, StoreError
 from moothall.hub import handlers
-from moothall.hub.access import Principal
-from moothall.hub.dispatch import WorkerLink
+from moothall.hub.directory.principal import Principal
+from moothall.hub.dispatch.dispatcher import WorkerLink
 from moothall.hub.hub import Hub
-from moothall.hub.room import LiveRoom
-from moothall.protocol.notices import Delta, FromHub, Interrupted, Logged, Notice, Watched, Welcome
+from moothall.hub.rooms.live_room import LiveRoom
+from moothall.protocol.link.notices import (
+    Delta,
+    FromHub,
+    Interrupted,
+    Logged,
+    Notice,
+    Watched,
+    Welcome,
+)
 from moothall.protocol.requests import R, Request
 from moothall.protocol.values import sha256
-from moothall.rules.readers import Reader
+from moothall.rules.views.readers import Reader
 
 BACKLOG = 64
 """How many events and deltas may wait for a link to read them."""

@@ -2,14 +2,14 @@
 
 from collections.abc import Callable, Collection
 
-from moothall.hub.journal import Journal
-from moothall.protocol.cards import HUB
-from moothall.protocol.facts import Fact
-from moothall.protocol.oversight import Expunged
-from moothall.protocol.studies import Labelled, Planned, Shelved, Wrote
-from moothall.rules.copies import plan_without
+from moothall.hub.logs.journal import Journal
+from moothall.protocol.log.facts import Fact
+from moothall.protocol.log.oversight import Expunged
+from moothall.protocol.log.studies import Labelled, Planned, Shelved, Wrote
+from moothall.protocol.team.cards import HUB
+from moothall.rules.governance.erasure import plan_without
 from moothall.rules.studies import Study
-from moothall.store.logs import LogStore
+from moothall.store.tables.logs import LogStore
 
 LOG = "hub:studies"
 

@@ -9,13 +9,13 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
+from moothall.config.environment import Settings
 from moothall.errors import ErasureBlocked
 from moothall.protocol.values import JsonObject, Value, digest_of
 from moothall.search import embedder
 from moothall.search.index import SearchIndex
-from moothall.settings import Settings
-from moothall.store.database import Database
 from moothall.store.migrations import DatabaseFormat
+from moothall.store.sqlite.database import Database
 
 _MIGRATIONS = [
     [

@@ -10,16 +10,19 @@ from pydantic_ai.models import Model as Backend
 from pydantic_ai.usage import RequestUsage
 
 from moothall.errors import ModelError, MoothallError, SetupError
-from moothall.models import calls, media, providers, replies, tries
-from moothall.models.caps import USUAL_REPLY_TOKENS, reply_budget_for
-from moothall.models.concessions import Fallbacks, Feature
-from moothall.models.pricing import FREE, Pricing
+from moothall.models import providers
+from moothall.models.billing import account as tries
+from moothall.models.billing.pricing import FREE, Pricing
 from moothall.models.prompt import FittedPrompt, Prompt, find_shortfall, fit_to_window, list_unseen
-from moothall.models.replies import Reply
-from moothall.models.requests import Request, RequestBuilder
+from moothall.models.replies import reply, tool_calls
+from moothall.models.replies.reply import Reply
+from moothall.models.requests import media
+from moothall.models.requests.builder import Request, RequestBuilder
+from moothall.models.requests.caps import USUAL_REPLY_TOKENS, reply_budget_for
+from moothall.models.requests.fallbacks import Fallbacks, Feature
+from moothall.models.requests.streaming import OnText, StreamOutcome, send
 from moothall.models.spec import Medium, ModelSpec
-from moothall.models.streaming import OnText, StreamOutcome, send
-from moothall.protocol.spending import Usage
+from moothall.protocol.work.spending import Usage
 from moothall.threads import run_in_thread
 
 log = logging.getLogger("moothall")
@@ -163,24 +166,26 @@ class Model:
         name, prompt, response = self.spec.name, request.prompt, streamed.response
         assert response is not None
         if prompt.tools:
-            response = calls.split_merged_calls(response, [tool.name for tool in prompt.tools])
-        text = calls.answer_text(response, prompt.request_text).encode(errors="replace").decode()
+            response = tool_calls.split_merged_calls(response, [tool.name for tool in prompt.tools])
+        text = (
+            tool_calls.answer_text(response, prompt.request_text).encode(errors="replace").decode()
+        )
 
-        accident: MoothallError | None = replies.find_refusal(response, name)
+        accident: MoothallError | None = reply.find_refusal(response, name)
         broke_off = streamed.overran
         if streamed.overran or (request.is_capped_by_budget and response.finish_reason == "length"):
             accident = request.budget.spent_error(name)
-        elif accident is None and (accident := replies.find_interruption(response, name)):
+        elif accident is None and (accident := reply.find_interruption(response, name)):
             broke_off = True
             self._rest.extend(tries.backoff(2))
-        problem = accident or replies.find_flaw(response, text, name)
+        problem = accident or reply.find_flaw(response, text, name)
 
         usage = self._tariff.usage(prompt, response, broke_off=broke_off)
         return Reply(
             text,
             usage,
             problem,
-            whole=calls.dump_reply(response, text) if prompt.tools and not problem else None,
+            whole=tool_calls.dump_reply(response, text) if prompt.tools and not problem else None,
             calls_tools=bool(response.tool_calls),
             is_external_fault=accident is not None,
             prompt_may_be_cut=self._read_little(prompt, usage),

@@ -7,11 +7,11 @@ from itertools import takewhile
 from typing import Literal, NamedTuple
 
 from moothall.errors import SetupError
-from moothall.protocol.content import Artifact
+from moothall.formats.markdown import PICTURES_LEFT_OUT, find_scanned_pages
+from moothall.formats.text import shorten
 from moothall.protocol.strings import Identifier, Schema
 from moothall.protocol.values import JsonObject
-from moothall.reading.formats.markdown import PICTURES_LEFT_OUT, find_scanned_pages
-from moothall.reading.text import shorten
+from moothall.protocol.work.content import Artifact
 
 _SHORTEST = 200
 

@@ -12,11 +12,11 @@ from moothall.errors import ModelError
 from moothall.models.model import Model
 from moothall.models.prompt import Prompt
 from moothall.models.providers import ReplyWithheld
-from moothall.models.reasoning import strip_reasoning
-from moothall.models.replies import Reply
+from moothall.models.replies.reasoning import strip_reasoning
+from moothall.models.replies.reply import Reply
 from moothall.models.spec import Medium
-from moothall.protocol.spending import Usage
 from moothall.protocol.values import Value, canonical_json, sha256
+from moothall.protocol.work.spending import Usage
 
 _ADDRESS = re.compile(rb"(?<= at )0x[0-9a-f]+")
 """As in a failed test's report of an object. It differs from run to run."""

@@ -13,9 +13,9 @@ from pydantic import (
     model_validator,
 )
 
-from moothall.reading.options import OneOrMore, Options
-from moothall.reading.paths import base_folder
-from moothall.reading.problems import require_known_keys
+from moothall.config.options import OneOrMore, Options
+from moothall.config.paths import base_folder
+from moothall.config.problems import require_known_keys
 
 if TYPE_CHECKING:
     from pydantic_ai.models import Model as Backend

@@ -4,17 +4,17 @@ import asyncio
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, TypeVar
 
+from moothall.privacy.detection.finder import Finder
+from moothall.privacy.detection.kinds import CUSTOM_PATTERNS, RedactionKind
+from moothall.privacy.escaping import unescape
 from moothall.privacy.files import redact_file
-from moothall.privacy.finding import Finder
-from moothall.privacy.kinds import CUSTOM_PATTERNS, RedactionKind
 from moothall.privacy.placeholders import Original, find_codes, map_strings, restore
-from moothall.privacy.quoting import unescape
 from moothall.privacy.vault import Lookup, Vault, kind_names, load_values, look_up_originals
-from moothall.protocol.content import Artifact
-from moothall.protocol.facts import Given
+from moothall.protocol.log.facts import Given
 from moothall.protocol.requests import Request
 from moothall.protocol.strings import Rewriter, parts_of, words_in
 from moothall.protocol.values import sha256
+from moothall.protocol.work.content import Artifact
 from moothall.threads import run_in_thread
 
 T = TypeVar("T")

@@ -3,15 +3,15 @@
 from collections.abc import Mapping
 from typing import Any, TypeVar
 
+from moothall.formats.text import decode_artifact
+from moothall.privacy.escaping import restore_escaped
 from moothall.privacy.files import restore_file
 from moothall.privacy.placeholders import Original, find_codes, map_strings, restore
-from moothall.privacy.quoting import restore_escaped
 from moothall.privacy.redactor import Redactor
 from moothall.privacy.vault import Lookup, look_up_originals
-from moothall.protocol.content import Artifact
-from moothall.protocol.results import Restoration, Result
 from moothall.protocol.strings import Rewriter, words_in
-from moothall.reading.text import decode_artifact
+from moothall.protocol.views.results import Restoration, Result
+from moothall.protocol.work.content import Artifact
 
 T = TypeVar("T")
 

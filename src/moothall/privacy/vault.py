@@ -4,7 +4,12 @@ import secrets
 from collections.abc import Awaitable, Callable, Hashable, Iterable, Mapping, Sequence
 from typing import Protocol
 
-from moothall.privacy.kinds import CUSTOM_PATTERNS, RedactionKind, parse_kinds, stock_kinds
+from moothall.privacy.detection.kinds import (
+    CUSTOM_PATTERNS,
+    RedactionKind,
+    parse_kinds,
+    stock_kinds,
+)
 from moothall.privacy.placeholders import Original, placeholder_code
 from moothall.protocol.requests import Pattern
 

@@ -1,1 +1,1 @@
-"""All that is sent or stored: cards, work, moves, events, receipts and exports."""
+"""The types of everything that is sent or stored: requests, events, receipts and their parts."""

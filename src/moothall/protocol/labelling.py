@@ -4,9 +4,17 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
+from moothall.protocol.log.studies import (
+    Exhibit,
+    Findings,
+    Name,
+    Place,
+    Plan,
+    StudySummary,
+    Writing,
+)
 from moothall.protocol.requests import Request
-from moothall.protocol.studies import Exhibit, Findings, Name, Place, Plan, StudySummary, Writing
-from moothall.protocol.uses import StepKey
+from moothall.protocol.work.tool_uses import StepKey
 
 
 class OpenStudy(Request[StudySummary]):

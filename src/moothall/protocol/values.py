@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, JsonValue, StringConstraints
 
-from moothall.protocol.docstrings import describe_fields
+from moothall.protocol.field_docs import describe_fields
 from moothall.protocol.strings import Identifier
 
 STRICT = ConfigDict(

@@ -8,11 +8,11 @@ from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
-from moothall.privacy import detectors
+from moothall.privacy.detection.patterns import contacts
 from moothall.privacy.placeholders import is_placeholder
-from moothall.protocol import facts
-from moothall.protocol.events import Event
-from moothall.protocol.spending import Usage
+from moothall.protocol.log import facts
+from moothall.protocol.log.events import Event
+from moothall.protocol.work.spending import Usage
 from moothall.search import embedder
 from moothall.search.words import stem_words
 
@@ -89,7 +89,7 @@ def rejections(events: Sequence[Event]) -> str | None:
 def secret(events: Sequence[Event]) -> str | None:
     last = events[-1]
     for text in _strings(last.body if last.kind in _SOURCES else None):
-        if any(not is_placeholder(text[a:b]) for a, b in detectors.find_secrets(text)):
+        if any(not is_placeholder(text[a:b]) for a, b in contacts.find_secrets(text)):
             return f"An event of the kind `{last.kind}` holds what looks like a key or a password."
     return None
 

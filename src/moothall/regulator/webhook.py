@@ -12,7 +12,7 @@ import httpx2
 from standardwebhooks import Webhook as Signer
 
 from moothall.errors import SetupError
-from moothall.protocol.events import Event
+from moothall.protocol.log.events import Event
 
 log = logging.getLogger("moothall")
 

@@ -1,11 +1,11 @@
 """What is left of a room's budget, and each piece of work's share of it."""
 
-from moothall.protocol.cards import HUB
-from moothall.protocol.events import Entry
-from moothall.protocol.facts import Ended, Limit
-from moothall.protocol.flow import Step
-from moothall.protocol.spending import Allowance, Budget, Tally
-from moothall.rules.state import Job, Room
+from moothall.protocol.log.events import Entry
+from moothall.protocol.log.facts import Ended, Limit
+from moothall.protocol.team.cards import HUB
+from moothall.protocol.team.flow import Step
+from moothall.protocol.work.spending import Allowance, Budget, Tally
+from moothall.rules.state.room import Job, Room
 
 GATE_SHARE = 0.2
 """Of tokens and dollars, kept back from authors where a check may need a model."""

@@ -3,10 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from moothall.protocol.authorship import Authorship
-from moothall.protocol.cards import Role
-from moothall.protocol.charter import Charter, Member
-from moothall.protocol.facts import (
+from moothall.protocol.log.facts import (
     Asked,
     DropCause,
     Given,
@@ -16,12 +13,15 @@ from moothall.protocol.facts import (
     Stored,
     Thought,
 )
-from moothall.protocol.moves import AnyMove
-from moothall.protocol.oversight import Dismissed, Guided, Paused, Replaced
-from moothall.protocol.receipts import VerdictSummary
-from moothall.protocol.spending import Budget, Call, Tally
-from moothall.protocol.uses import Observation, ToolIntent
+from moothall.protocol.log.oversight import Dismissed, Guided, Paused, Replaced
+from moothall.protocol.log.receipts import VerdictSummary
+from moothall.protocol.team.cards import Role
+from moothall.protocol.team.charter import Charter, Member
 from moothall.protocol.values import Json, JsonObject
+from moothall.protocol.work.authorship import Authorship
+from moothall.protocol.work.moves import AnyMove
+from moothall.protocol.work.spending import Budget, Call, Tally
+from moothall.protocol.work.tool_uses import Observation, ToolIntent
 
 Intervention = Paused | Guided | Dismissed | Replaced
 

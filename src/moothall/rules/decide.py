@@ -1,19 +1,23 @@
 """From a command to entries for the log, or to a refusal."""
 
 from moothall.errors import Refusal
-from moothall.protocol import facts, policy
-from moothall.protocol.cards import HUB
-from moothall.protocol.charter import Charter
-from moothall.protocol.events import Entry
-from moothall.protocol.facts import FINAL_ENDINGS
-from moothall.protocol.spending import Call
-from moothall.protocol.uses import Observation, ToolIntent
-from moothall.protocol.verdicts import Verdict
-from moothall.rules import approvals, budget, calls, commands, gate, hosting, interventions, moves
-from moothall.rules.floor import IllegalMove
+from moothall.protocol.log import facts
+from moothall.protocol.log.events import Entry
+from moothall.protocol.log.facts import FINAL_ENDINGS
+from moothall.protocol.team import policy
+from moothall.protocol.team.cards import HUB
+from moothall.protocol.team.charter import Charter
+from moothall.protocol.work.spending import Call
+from moothall.protocol.work.tool_uses import Observation, ToolIntent
+from moothall.protocol.work.verdicts import Verdict
+from moothall.rules import budget, commands
+from moothall.rules.deciders import calls, hosting, interventions
+from moothall.rules.flow import moves
+from moothall.rules.flow.floor import IllegalMove
+from moothall.rules.flow.progress import next_entries
 from moothall.rules.fold import apply
-from moothall.rules.progress import next_entries
-from moothall.rules.state import Job, Room
+from moothall.rules.gate import approvals, rulings
+from moothall.rules.state.room import Job, Room
 
 
 def decide(room: Room | None, command: commands.Command, now: int) -> list[Entry]:
@@ -288,12 +292,12 @@ def _note(room: Room, job: Job, step: facts.Thought | ToolIntent | Observation) 
     if use is None:
         raise Refusal("invalid", "No intent has that key. Record it with `act` first.")
     observed = facts.Observed(work=job.work, observation=step)
-    return [Entry(job.member, observed, gate.tool_audience(room, job))]
+    return [Entry(job.member, observed, rulings.tool_audience(room, job))]
 
 
 def _drop(room: Room, job: Job, cause: facts.DropCause, reason: str) -> Entry:
     if job.check and cause == "error":
-        return gate.record_verdict(room, job, Verdict("inconclusive", reason))
+        return rulings.record_verdict(room, job, Verdict("inconclusive", reason))
     actor = HUB if cause in ("lost", "absent", "refused") else job.member
     return Entry(actor, facts.Dropped(work=job.work, cause=cause, reason=reason), (job.member,))
 

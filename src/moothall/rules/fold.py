@@ -3,25 +3,19 @@
 from collections.abc import Sequence
 
 from moothall.errors import Refusal
-from moothall.protocol import facts
-from moothall.protocol.board import GOAL
-from moothall.protocol.content import Completion
-from moothall.protocol.events import Entry, Event
-from moothall.protocol.oversight import Erased, Paused, Ruled
-from moothall.protocol.spending import Tally, Usage
-from moothall.protocol.uses import Use
-from moothall.protocol.work import QuestionReply
-from moothall.rules import (
-    approvals,
-    authorship,
-    budget,
-    calls,
-    hosting,
-    interventions,
-    steps,
-    visibility,
-)
-from moothall.rules.state import ChildRoom, Room, TaskState, replace
+from moothall.protocol.log import facts
+from moothall.protocol.log.events import Entry, Event
+from moothall.protocol.log.oversight import Erased, Paused, Ruled
+from moothall.protocol.views.brief import QuestionReply
+from moothall.protocol.work.board import GOAL
+from moothall.protocol.work.content import Completion
+from moothall.protocol.work.spending import Tally, Usage
+from moothall.protocol.work.tool_uses import Use
+from moothall.rules import budget
+from moothall.rules.deciders import calls, hosting, interventions
+from moothall.rules.gate import approvals, authorship, visibility
+from moothall.rules.reducers import tasks
+from moothall.rules.state.room import ChildRoom, Room, TaskState, replace
 
 
 def replay(events: Sequence[Event], room: Room | None = None) -> Room:
@@ -55,7 +49,7 @@ def apply(room: Room | None, entry: Entry, time: int) -> Room:
         _in_room(room, fact)
         or _at_work(room, entry)
         or interventions.after(room, entry)
-        or steps.after(room, entry)
+        or tasks.after(room, entry)
     )
     return after if after.status == room.status else replace(after, since=time)
 

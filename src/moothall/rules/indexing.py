@@ -3,14 +3,15 @@
 from collections.abc import Iterator, Sequence
 from typing import Literal
 
-from moothall.protocol import facts
-from moothall.protocol.charter import OUTPUT_CHECK
-from moothall.protocol.events import Entry
-from moothall.protocol.owners import responsible_owner
-from moothall.protocol.results import Experience, IndexUpdate, SpendingChange, Summary
-from moothall.protocol.trust import MarkOutcome, TrustMark
-from moothall.rules import gate, trust
-from moothall.rules.state import Room, TaskState
+from moothall.protocol.log import facts
+from moothall.protocol.log.events import Entry
+from moothall.protocol.team.charter import OUTPUT_CHECK
+from moothall.protocol.team.owners import responsible_owner
+from moothall.protocol.team.trust import MarkOutcome, TrustMark
+from moothall.protocol.views.results import Experience, IndexUpdate, SpendingChange, Summary
+from moothall.rules.gate import rulings
+from moothall.rules.governance import trust
+from moothall.rules.state.room import Room, TaskState
 
 _PLAIN = frozenset(
     {facts.Offered, facts.Leased, facts.Said, facts.Moved, facts.Thought, facts.Acted}
@@ -81,7 +82,7 @@ def _experience(room: Room, fact: facts.Fact) -> Iterator[Experience]:
         checked = any(verdict.check != OUTPUT_CHECK for verdict in task.verdicts)
         if agent and checked and room.step_of(task).kind == "task":
             setter = _setter(room, task, fact.author)
-            yield Experience(agent, setter, gate.question_for(room, task)[:1000])
+            yield Experience(agent, setter, rulings.question_for(room, task)[:1000])
 
 
 def _setter(room: Room, task: TaskState, member: str) -> str:

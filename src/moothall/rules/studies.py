@@ -8,7 +8,7 @@ from statistics import fmean
 from typing import get_args
 
 from moothall.errors import Refusal
-from moothall.protocol.studies import (
+from moothall.protocol.log.studies import (
     Agreement,
     Estimate,
     Findings,

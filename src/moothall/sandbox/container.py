@@ -9,13 +9,13 @@ import tempfile
 from functools import cache
 from pathlib import Path
 
+from moothall.config.environment import Settings
 from moothall.errors import SetupError
 from moothall.protocol.limits import MB
 from moothall.sandbox import launcher
 from moothall.sandbox.program import Limits, Program, ProgramResult
-from moothall.sandbox.stage import start_process, write_files
+from moothall.sandbox.staging import start_process, write_files
 from moothall.sandbox.watchdog import enforce_limits
-from moothall.settings import Settings
 from moothall.threads import run_in_thread
 
 log = logging.getLogger("moothall")

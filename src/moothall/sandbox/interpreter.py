@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
+from moothall.config.environment import Settings
 from moothall.errors import SetupError, install_hint
 from moothall.sandbox import container
 from moothall.sandbox.program import Program
-from moothall.settings import Settings
 
 _PROBE_SCRIPT = """
 import json, os, pkgutil, sys

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from pydantic import PositiveFloat, PositiveInt
 
+from moothall.config.options import Options
 from moothall.protocol.limits import MB
-from moothall.reading.options import Options
 
 
 class Limits(Options):

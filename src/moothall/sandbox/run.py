@@ -10,9 +10,9 @@ from pathlib import Path
 from moothall.errors import SetupError
 from moothall.protocol.limits import MB
 from moothall.sandbox import bubblewrap, container, interpreter, launcher
-from moothall.sandbox.choice import Isolation
+from moothall.sandbox.isolation import Isolation
 from moothall.sandbox.program import Program, ProgramResult
-from moothall.sandbox.stage import start_process, write_files
+from moothall.sandbox.staging import start_process, write_files
 from moothall.sandbox.watchdog import enforce_limits
 
 

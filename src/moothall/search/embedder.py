@@ -9,9 +9,9 @@ from pathlib import Path
 
 import numpy as np
 
-from moothall.downloads import download
+from moothall.config.environment import Settings
 from moothall.errors import SetupError, describe_error
-from moothall.settings import Settings
+from moothall.weights.downloads import download
 
 _FILES = [
     *("onnx/model.onnx", "config.json"),

@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 from functools import lru_cache
 
+from moothall.config.environment import Settings
 from moothall.search.embedder import embed_texts
 from moothall.search.index import SearchIndex
 from moothall.search.words import split_words
-from moothall.settings import Settings
 
 
 def shortlist(described: Mapping[str, str], query: str, count: int) -> list[str]:

@@ -14,15 +14,16 @@ from starlette.types import ASGIApp
 
 from moothall.errors import MoothallError, Refusal, RefusalCode
 from moothall.hub.hub import Hub
-from moothall.protocol.notices import Refused
-from moothall.server import control, openai, studies, tokens
-from moothall.server.console import files
-from moothall.server.door import HEALTH_PATH, AuthMiddleware
-from moothall.server.extras import LazyBridge
-from moothall.server.link import serve_link
-from moothall.server.metrics import Metrics
+from moothall.protocol.link.notices import Refused
+from moothall.server import studies
+from moothall.server.console import assets
+from moothall.server.middleware.auth import HEALTH_PATH, AuthMiddleware
 from moothall.server.refusals import as_response
-from moothall.server.routes import router
+from moothall.server.routes import openai, oversight, sign_in
+from moothall.server.routes.lazy_bridge import LazyBridge
+from moothall.server.routes.metrics import Metrics
+from moothall.server.routes.rooms import router
+from moothall.server.routes.websocket import serve_link
 
 
 def create_app(hub: Hub, ready: Callable[[], bool], names: Collection[str] | None) -> ASGIApp:
@@ -35,13 +36,13 @@ def create_api(hub: Hub, ready: Callable[[], bool]) -> FastAPI:
     app.state.hub = hub
     # The door checks tokens. This only tells readers of the OpenAPI document that it does.
     bearer = Depends(HTTPBearer(auto_error=False))
-    for routes in (router, control.router, tokens.router, studies.router):
+    for routes in (router, oversight.router, sign_in.router, studies.router):
         app.include_router(routes, dependencies=[bearer], responses={"4XX": {"model": Refused}})
     app.add_api_route("/metrics", Metrics(hub).serve, dependencies=[bearer], name="metrics")
     app.add_api_websocket_route(f"{router.prefix}/link", serve_link)
     app.include_router(openai.router, dependencies=[bearer])
     app.router.routes += [
-        *files.asset_routes(),
+        *assets.asset_routes(),
         Route("/mcp", LazyBridge("mcp", hub)),
         Route("/a2a/{path:path}", LazyBridge("a2a", hub)),
     ]

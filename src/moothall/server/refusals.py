@@ -5,9 +5,9 @@ import logging
 from fastapi import Response
 from pydantic import ValidationError
 
+from moothall.config.problems import first_problem
 from moothall.errors import Refusal, SetupError, StoreDamaged, StoreError
-from moothall.protocol.notices import Refused
-from moothall.reading.problems import first_problem
+from moothall.protocol.link.notices import Refused
 
 log = logging.getLogger("moothall")
 

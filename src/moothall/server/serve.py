@@ -15,19 +15,19 @@ from pathlib import Path
 import uvicorn
 
 from moothall.client.address import is_loopback
+from moothall.config.environment import Settings
 from moothall.errors import SetupError
-from moothall.hub.access import LOCAL_ADMIN
+from moothall.hub.directory.principal import LOCAL_ADMIN
 from moothall.hub.hub import Hub, open_hub
 from moothall.hub.session import Session
 from moothall.protocol import requests
 from moothall.protocol.limits import MB, HubLimits
-from moothall.protocol.policy import Policy
-from moothall.protocol.terms import Terms
-from moothall.server import notice
+from moothall.protocol.team.policy import Policy
+from moothall.protocol.work.terms import Terms
+from moothall.server import address_file
 from moothall.server.app import create_app
-from moothall.server.children import Supervisor
 from moothall.server.console import sign_in_url
-from moothall.settings import Settings
+from moothall.server.processes.supervisor import Supervisor
 from moothall.telemetry import logs
 from moothall.threads import run_in_thread
 
@@ -81,7 +81,7 @@ def serve(serving: ServeOptions, settings: Settings) -> None:
                 "--tls-cert and --tls-key, or put the hub behind a proxy that has TLS."
             )
         loop = uvicorn.Config("", log_config=None).get_loop_factory()
-        posted = notice.publish(settings.store_path, serving.url(listener))
+        posted = address_file.publish(settings.store_path, serving.url(listener))
         with posted, asyncio.Runner(loop_factory=loop) as runner:
             runner.run(_serve(serving, settings, listener))
 

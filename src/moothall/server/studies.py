@@ -7,9 +7,9 @@ from fastapi import APIRouter, Header
 from pydantic import ConfigDict
 
 from moothall.protocol import labelling
-from moothall.protocol.studies import Exhibit, Findings, Plan, StudySummary
+from moothall.protocol.log.studies import Exhibit, Findings, Plan, StudySummary
 from moothall.protocol.values import Value
-from moothall.server.routes import Hub
+from moothall.server.routes.rooms import Hub
 
 router = APIRouter(prefix="/api/v1/studies")
 

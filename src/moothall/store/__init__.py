@@ -1,1 +1,1 @@
-"""Where logs and artifacts are kept."""
+"""Durable storage for logs, artifacts and their indexes, on SQLite or PostgreSQL."""

@@ -4,10 +4,10 @@ from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import asynccontextmanager
 from typing import Any, NamedTuple, Protocol
 
+from moothall.config.environment import Settings
 from moothall.errors import StoreError, require_extra
-from moothall.protocol.signing import Signer
-from moothall.settings import Settings
-from moothall.store.sealing import Cipher
+from moothall.protocol.log.signing import Signer
+from moothall.store.encryption import Cipher
 
 
 class Statement(NamedTuple):
@@ -87,11 +87,11 @@ async def open_engine(settings: Settings, passphrase: str | None = None) -> Asyn
     engine: Engine
     if url := settings.postgres_url:
         require_extra("postgres", "asyncpg")
-        from moothall.store.postgres import PostgresEngine
+        from moothall.store.postgres.engine import PostgresEngine
 
         engine = await PostgresEngine.open(url, passphrase or settings.passphrase)
     else:
-        from moothall.store.sqlite import SqliteEngine
+        from moothall.store.sqlite.engine import SqliteEngine
 
         engine = SqliteEngine(settings, passphrase)
     try:

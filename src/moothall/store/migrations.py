@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from moothall.errors import StoreError
-from moothall.store.sealing import Columns
+from moothall.store.encryption import Columns
 
 
 class DatabaseFormat(NamedTuple):

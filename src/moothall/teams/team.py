@@ -8,20 +8,20 @@ from typing import Any, Literal, Self, Unpack, cast
 
 from moothall.client.address import HubAddress
 from moothall.client.client import EventListener
-from moothall.client.kit import RunResources
-from moothall.client.work import Work
+from moothall.client.follower import QuestionHandler, RoomFollower
 from moothall.errors import SetupError
 from moothall.models.spec import ModelChoice
-from moothall.protocol.cards import Card, handle_for
-from moothall.protocol.results import Result
-from moothall.rules.diagram import to_mermaid
-from moothall.sandbox.choice import Sandbox
-from moothall.teams import nesting, runs
-from moothall.teams.attending import QuestionHandler, RoomFollower
-from moothall.teams.blueprint import LoadedTeam
-from moothall.teams.runs import RunOptions
-from moothall.teams.spec import TeamSpec
-from moothall.teams.stream import Stream
+from moothall.protocol.team.cards import Card, handle_for
+from moothall.protocol.views.results import Result
+from moothall.rules.flow.diagram import to_mermaid
+from moothall.runtime.resources import RunResources
+from moothall.runtime.work import Work
+from moothall.sandbox.isolation import Sandbox
+from moothall.teams.run import nested, start
+from moothall.teams.run.start import RunOptions
+from moothall.teams.run.stream import Stream
+from moothall.teams.spec.loaded import LoadedTeam
+from moothall.teams.spec.team_spec import TeamSpec
 from moothall.threads import run_blocking, run_on_loop
 
 
@@ -116,11 +116,11 @@ class Team:
         if unknown := options.keys() - RunOptions.__annotations__.keys():
             raise TypeError(f"run() got an unexpected keyword argument '{min(unknown)}'")
         if parent:
-            child = nesting.run_child_room(self.loaded, goal, options, parent)
+            child = nested.run_child_room(self.loaded, goal, options, parent)
             return cast(Result, await run_on_loop(parent.context.loop, child))
         address = HubAddress.find(options.get("hub"), options.get("token"))
         attendant = RoomFollower(on_event, on_question)
-        return await runs.run_team(self.loaded, goal, options, address, attendant)
+        return await start.run_team(self.loaded, goal, options, address, attendant)
 
     def run_sync(
         self,
@@ -166,7 +166,7 @@ class Team:
         """
         address, attendant = HubAddress.find(hub, token), RoomFollower(on_event, on_question)
         own = self.loaded
-        result = await runs.resume_room(
+        result = await start.resume_room(
             lambda _: own, room, budget, force, reply, address, attendant
         )
         return own.with_typed_data(result)
@@ -192,4 +192,4 @@ class Team:
         """Its own room prepares its members."""
 
     async def perform(self, work: Work) -> object:
-        return await nesting.perform_as_member(self.loaded, work)
+        return await nested.perform_as_member(self.loaded, work)

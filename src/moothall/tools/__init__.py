@@ -1,16 +1,16 @@
 """What a model can do besides writing. Any typed function is a tool too."""
 
-from moothall.protocol.uses import Source
+from moothall.protocol.work.tool_uses import Source
 from moothall.tools.calculator import Calculator
 from moothall.tools.files import Files
 from moothall.tools.function import Function
 from moothall.tools.knowledge import Knowledge
-from moothall.tools.mcp import McpServers
+from moothall.tools.mcp.servers import McpServers
 from moothall.tools.python import Python
 from moothall.tools.room import Ask, State
 from moothall.tools.sql import Sql
-from moothall.tools.web import Fetch
-from moothall.tools.web_search import WebSearch, Wikipedia
+from moothall.tools.web.fetch import Fetch
+from moothall.tools.web.search import WebSearch, Wikipedia
 
 __all__ = [
     "Ask",

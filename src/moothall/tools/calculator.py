@@ -8,8 +8,8 @@ from decimal import Context, Decimal
 from fractions import Fraction
 from typing import Any, ClassVar
 
-from moothall.client.work import Work
-from moothall.tools.tool import Action, Tool
+from moothall.runtime.work import Work
+from moothall.tools.core.tool import Action, Tool
 
 _MOST_BITS = 10_000
 _DIGITS = Context(prec=30)

@@ -7,15 +7,15 @@ from typing import ClassVar
 
 from pydantic import Field
 
-from moothall.client.kit import RunResources
-from moothall.client.work import Work
+from moothall.config.paths import ExistingPath
 from moothall.errors import SetupError
-from moothall.protocol.content import Artifact
+from moothall.formats.documents.extract import artifact_text
+from moothall.formats.text import decode, is_document
 from moothall.protocol.limits import MB
-from moothall.reading.office import artifact_text
-from moothall.reading.paths import ExistingPath
-from moothall.reading.text import decode, is_document
-from moothall.tools.tool import Action, Tool
+from moothall.protocol.work.content import Artifact
+from moothall.runtime.resources import RunResources
+from moothall.runtime.work import Work
+from moothall.tools.core.tool import Action, Tool
 
 _MOST_LISTED = 500
 _MOST_MB = 20

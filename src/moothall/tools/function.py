@@ -5,11 +5,11 @@ from typing import Any, ClassVar, Self
 
 from pydantic import Field, ValidationInfo, field_validator, model_validator
 
-from moothall.client.work import Work
-from moothall.reading.paths import base_folder
-from moothall.reading.sources import source_digest
-from moothall.reading.symbols import load_object
-from moothall.tools.tool import Action, Tool
+from moothall.config.paths import base_folder
+from moothall.config.source_digest import source_digest
+from moothall.config.user_code import load_object
+from moothall.runtime.work import Work
+from moothall.tools.core.tool import Action, Tool
 
 
 class Function(Tool):

@@ -8,19 +8,19 @@ from typing import TYPE_CHECKING, Annotated, ClassVar
 
 from pydantic import Field
 
-from moothall.client.kit import RunResources
-from moothall.client.work import Work
+from moothall.config.environment import Settings
+from moothall.config.options import OneOrMore
+from moothall.config.paths import ExistingPath
 from moothall.errors import SetupError
-from moothall.protocol.content import Artifact
-from moothall.protocol.uses import Source
-from moothall.reading.options import OneOrMore
-from moothall.reading.paths import ExistingPath
-from moothall.settings import Settings
+from moothall.protocol.work.content import Artifact
+from moothall.protocol.work.tool_uses import Source
+from moothall.runtime.resources import RunResources
+from moothall.runtime.work import Work
 from moothall.threads import run_in_thread
-from moothall.tools.tool import Action, Tool, ToolError
+from moothall.tools.core.tool import Action, Tool, ToolError
 
 if TYPE_CHECKING:
-    from moothall.memory.library import Library
+    from moothall.memory.knowledge.library import Library
 
 _MOST_NAMED = 5
 
@@ -39,7 +39,7 @@ class Knowledge(Tool):
         return bool(self.folders)
 
     async def prepare(self, kit: RunResources) -> None:
-        from moothall.memory.folders import open_library
+        from moothall.memory.knowledge.folders import open_library
 
         names = [folder.resolve().name for folder in self.folders]
         if twice := next((name for name in names if names.count(name) > 1), None):
@@ -47,7 +47,7 @@ class Knowledge(Tool):
         await run_in_thread(open_library(self.folders, sealed=bool(kit.redact)).refresh)
 
     async def actions(self, work: Work) -> Sequence[Action]:
-        from moothall.memory.folders import may_be_document, open_library
+        from moothall.memory.knowledge.folders import may_be_document, open_library
         from moothall.search.embedder import embed_texts
 
         theirs = tuple(file for file in work.artifacts if may_be_document(file.name))
@@ -78,7 +78,7 @@ class Knowledge(Tool):
 @lru_cache(4)
 def _library_of(files: tuple[Artifact, ...], model: str) -> "Library":
     """An asker's files are indexed in memory, so that nothing of them stays on this machine."""
-    from moothall.memory.library import EmbeddedDocument, Library
+    from moothall.memory.knowledge.library import EmbeddedDocument, Library
 
     library = Library()
     for file in files:

@@ -10,21 +10,21 @@ from typing import ClassVar, NamedTuple
 
 from pydantic import Field, PositiveFloat
 
-from moothall.client.crew import fetch_artifacts
-from moothall.client.kit import RunResources
-from moothall.client.work import Work
+from moothall.config.options import OneOrMore
+from moothall.config.paths import ExistingPath
 from moothall.errors import SetupError
-from moothall.protocol.content import Artifact, Completion, FileName, is_file_name
-from moothall.reading.code import fenced_code
-from moothall.reading.options import OneOrMore
-from moothall.reading.paths import ExistingPath
-from moothall.reading.tables import Table, is_table_file, read_tables
-from moothall.reading.text import shorten
+from moothall.formats.tables.reader import Table, is_table_file, read_tables
+from moothall.formats.text import shorten
+from moothall.parsing.code.layout import fenced_code
+from moothall.protocol.work.content import Artifact, Completion, FileName, is_file_name
+from moothall.runtime.resources import RunResources
+from moothall.runtime.work import Work
+from moothall.runtime.worker import fetch_artifacts
 from moothall.sandbox import interpreter
 from moothall.sandbox.program import Limits, Program
 from moothall.sandbox.run import run_program
 from moothall.threads import run_in_thread
-from moothall.tools.tool import Action, Tool, ToolError
+from moothall.tools.core.tool import Action, Tool, ToolError
 
 _RUNNER = Path(__file__).with_name("runner.py")
 

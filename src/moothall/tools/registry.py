@@ -6,9 +6,9 @@ from pydantic import BeforeValidator, ValidationInfo
 from typing_extensions import TypeAliasType
 
 from moothall import tools
-from moothall.reading.entries import Symbol, described_as_entry, parse_entry
-from moothall.reading.options import OneOrMore
-from moothall.tools.tool import Tool
+from moothall.config.entries import Symbol, described_as_entry, parse_entry
+from moothall.config.options import OneOrMore
+from moothall.tools.core.tool import Tool
 
 TOOLS: dict[str, type[Tool]] = {
     tool.key: tool

@@ -6,13 +6,13 @@ from typing import Any, ClassVar, Literal
 
 from pydantic import Field
 
-from moothall.client import state
-from moothall.client.work import Work
-from moothall.protocol.uses import StepKey
-from moothall.tools.tool import Action, Tool
+from moothall.protocol.work.tool_uses import StepKey
+from moothall.runtime import shared_state
+from moothall.runtime.work import Work
+from moothall.tools.core.tool import Action, Tool
 
 Scope = Literal["room", "team"]
-Stores = Mapping[str, state.SharedState]
+Stores = Mapping[str, shared_state.SharedState]
 
 
 class State(Tool):
@@ -24,7 +24,7 @@ class State(Tool):
     """What the model stores for the team is read out to every asker, and not only to this one."""
 
     async def actions(self, work: Work) -> Sequence[Action]:
-        team = state.SharedState(
+        team = shared_state.SharedState(
             work.context.client.hub, work.context.lease, "team", private=not self.shared
         )
         stores = {"room": work.state, "team": team}

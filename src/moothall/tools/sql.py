@@ -10,15 +10,15 @@ from typing import ClassVar
 
 from pydantic import Field
 
-from moothall.client.kit import RunResources
-from moothall.client.work import Work
+from moothall.config.options import OneOrMore
+from moothall.config.paths import ExistingPath
 from moothall.errors import SetupError
-from moothall.protocol.content import Artifact
-from moothall.reading.options import OneOrMore
-from moothall.reading.paths import ExistingPath
-from moothall.reading.tables import Table, is_table_file, read_tables
+from moothall.formats.tables.reader import Table, is_table_file, read_tables
+from moothall.protocol.work.content import Artifact
+from moothall.runtime.resources import RunResources
+from moothall.runtime.work import Work
 from moothall.threads import run_in_thread
-from moothall.tools.tool import Action, Tool
+from moothall.tools.core.tool import Action, Tool
 
 MAX_ROWS = 200
 TIMEOUT_SECONDS = 10

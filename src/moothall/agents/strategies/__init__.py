@@ -11,17 +11,17 @@ from typing import Annotated, Any
 from pydantic import BeforeValidator, ValidationInfo
 from typing_extensions import TypeAliasType
 
-from moothall.agents.mind import Mind
+from moothall.agents.llm.mind import Mind
 from moothall.agents.strategies.compute import Compute
 from moothall.agents.strategies.plan import Plan
 from moothall.agents.strategies.react import React
 from moothall.agents.strategies.simple import ChainOfThought, Direct, Reflexion
-from moothall.agents.strategies.tree import TreeOfThoughts
-from moothall.reading.entries import Symbol, described_as_entry, parse_entry
-from moothall.reading.fingerprints import non_default_settings
-from moothall.reading.paths import base_folder
-from moothall.reading.sources import source_digest
-from moothall.reading.symbols import load_object
+from moothall.agents.strategies.tree_of_thoughts import TreeOfThoughts
+from moothall.config.entries import Symbol, described_as_entry, parse_entry
+from moothall.config.fingerprints import non_default_settings
+from moothall.config.paths import base_folder
+from moothall.config.source_digest import source_digest
+from moothall.config.user_code import load_object
 
 STRATEGIES: dict[str, type[Any]] = {
     "direct": Direct,

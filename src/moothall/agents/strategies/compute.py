@@ -1,10 +1,10 @@
 """Answer with what a script gives."""
 
-from moothall.agents.mind import Mind
+from moothall.agents.llm.mind import Mind
+from moothall.config.options import Options
 from moothall.errors import ModelError
-from moothall.protocol.content import Completion
-from moothall.reading.options import Options
-from moothall.tools.sums import solve_by_script
+from moothall.protocol.work.content import Completion
+from moothall.runtime.prompts.solve_by_script import solve_by_script
 
 
 class Compute(Options):

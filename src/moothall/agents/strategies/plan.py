@@ -5,10 +5,10 @@ from typing import Annotated, NamedTuple
 
 from pydantic import Field
 
-from moothall.agents.mind import Mind
-from moothall.models.shapes import STRING_SCHEMA, array_schema, enum_schema, object_schema
-from moothall.protocol.moves import ANYONE, Assign, Task
-from moothall.reading.options import Options
+from moothall.agents.llm.mind import Mind
+from moothall.config.options import Options
+from moothall.models.json_schemas import STRING_SCHEMA, array_schema, enum_schema, object_schema
+from moothall.protocol.work.moves import ANYONE, Assign, Task
 
 _SELF = "myself"
 

@@ -2,11 +2,11 @@
 
 from pydantic import PositiveInt
 
-from moothall.agents.acting import MAX_ROUNDS
-from moothall.agents.mind import Mind
-from moothall.models.shapes import STRING_SCHEMA, enum_schema, object_schema
+from moothall.agents.llm.mind import Mind
+from moothall.agents.llm.tool_loop import MAX_ROUNDS
+from moothall.config.options import Options
+from moothall.models.json_schemas import STRING_SCHEMA, enum_schema, object_schema
 from moothall.protocol.values import Json
-from moothall.reading.options import Options
 
 _NONE = "none"
 _MOST_FAILURES = 3

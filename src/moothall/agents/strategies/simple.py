@@ -1,7 +1,7 @@
 """The strategies that take one thought or none."""
 
-from moothall.agents.mind import Mind
-from moothall.reading.options import Options
+from moothall.agents.llm.mind import Mind
+from moothall.config.options import Options
 
 
 class Direct(Options):

@@ -9,9 +9,9 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 from jwt import PyJWK
 from jwt.algorithms import OKPAlgorithm
 
-from moothall.bridges.a2a.wire import VERSIONS
-from moothall.protocol.directory import Listing
-from moothall.protocol.signing import Signer
+from moothall.bridges.a2a.http_errors import VERSIONS
+from moothall.protocol.log.directory import Listing
+from moothall.protocol.log.signing import Signer
 
 _OFFICE = "application/vnd.openxmlformats-officedocument"
 MEDIA_TYPES = (

@@ -14,14 +14,14 @@ from starlette.responses import JSONResponse, Response
 from starlette.routing import Mount, Route, Router
 from starlette.types import Message, Receive, Scope, Send
 
-from moothall.bridges.a2a import wire
+from moothall.bridges.a2a import http_errors
 from moothall.bridges.a2a.cards import CardSigner
 from moothall.bridges.a2a.handler import Handler
 from moothall.errors import Refusal, RefusalCode
 from moothall.hub.hub import Hub
 from moothall.hub.session import Session
 from moothall.protocol import requests
-from moothall.protocol.directory import Listing
+from moothall.protocol.log.directory import Listing
 
 _CARD_PATHS = ("/", AGENT_CARD_WELL_KNOWN_PATH, "/.well-known/agent.json", "/v1/card")
 
@@ -54,19 +54,19 @@ class Endpoint:
         own = {
             "path": f"/{rest.strip('/')}",
             "path_params": {},
-            "headers": wire.headers_with_version(outer),
+            "headers": http_errors.headers_with_version(outer),
         }
         request = Request({**scope, **own, "a2a_root": f"{outer.base_url}a2a"}, receive)
         try:
-            if (response := await wire.check_request(request)) is None:
+            if (response := await http_errors.check_request(request)) is None:
                 await self._route(request, await self._listing(handle, request), send)
                 return
         except HTTPException as error:
             why = f"{error.detail}. The agent's card gives its interfaces."
             code: RefusalCode = "unknown" if error.status_code == 404 else "invalid"
-            response = await wire.refusal_response(request, Refusal(code, why))
+            response = await http_errors.refusal_response(request, Refusal(code, why))
         except Refusal as refusal:
-            response = await wire.refusal_response(request, refusal)
+            response = await http_errors.refusal_response(request, refusal)
         await response(scope, receive, send)
 
     async def _listing(self, handle: str, request: Request) -> Listing:

@@ -19,11 +19,11 @@ from moothall.bridges import rooms
 from moothall.bridges.a2a import messages
 from moothall.bridges.a2a.tasks import RoomTask, state_of
 from moothall.client.client import Client
+from moothall.config.problems import first_problem
 from moothall.errors import MoothallError, StoreError
 from moothall.hub.hub import Hub
 from moothall.protocol import requests
-from moothall.protocol.results import Summary
-from moothall.reading.problems import first_problem
+from moothall.protocol.views.results import Summary
 
 _PAUSE = 0.25
 """Seconds between looks at a task that waits for a reply."""

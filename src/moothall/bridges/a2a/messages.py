@@ -5,15 +5,16 @@ import json
 from a2a import types as a2a
 from a2a.utils import errors
 
-from moothall.adapters.a2a_parts import from_parts, to_json_object
+from moothall.adapters.a2a.parts import from_parts, to_json_object
 from moothall.bridges import rooms
 from moothall.bridges.a2a.cards import MEDIA_TYPES
 from moothall.bridges.a2a.tasks import RoomTask
 from moothall.client.client import Client
-from moothall.protocol import facts, requests
-from moothall.protocol.content import Completion
+from moothall.client.room_log import RoomLog
+from moothall.protocol import requests
+from moothall.protocol.log import facts
 from moothall.protocol.values import JsonObject, digest_of
-from moothall.teams.past import RoomLog
+from moothall.protocol.work.content import Completion
 
 
 def thread_of(handle: str, context: str = "") -> str:

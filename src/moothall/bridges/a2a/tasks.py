@@ -8,16 +8,17 @@ from typing import Any
 from a2a import types as a2a
 from google.protobuf.timestamp_pb2 import Timestamp
 
-from moothall.adapters.a2a_parts import file_part, to_parts
+from moothall.adapters.a2a.parts import file_part, to_parts
 from moothall.bridges import rooms
 from moothall.client.client import Client
-from moothall.protocol import facts, requests
-from moothall.protocol.content import Completion
-from moothall.protocol.events import Event
-from moothall.protocol.results import Result
+from moothall.protocol import requests
+from moothall.protocol.log import facts
+from moothall.protocol.log.events import Event
 from moothall.protocol.values import JsonObject
+from moothall.protocol.views.results import Result
+from moothall.protocol.work.content import Completion
 from moothall.rules.fold import replay
-from moothall.rules.report import build_result
+from moothall.rules.views.result import build_result
 
 State = a2a.TaskState
 _OURS = ("message_id", "context_id")

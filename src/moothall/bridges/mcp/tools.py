@@ -13,18 +13,19 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 from pydantic import Field, ValidationError
 
-from moothall.agents.function import FunctionAgent
+from moothall.agents.function_agent import FunctionAgent
 from moothall.bridges import rooms
 from moothall.client.client import Client
-from moothall.client.crew import Worker
-from moothall.client.kit import RunResources
+from moothall.config.problems import first_problem
 from moothall.errors import MoothallError
-from moothall.protocol import facts, requests
-from moothall.protocol.cards import AUTHOR
-from moothall.protocol.content import Artifact, Completion
-from moothall.protocol.terms import Terms
-from moothall.reading.problems import first_problem
-from moothall.reading.text import decode_artifact
+from moothall.formats.text import decode_artifact
+from moothall.protocol import requests
+from moothall.protocol.log import facts
+from moothall.protocol.team.cards import AUTHOR
+from moothall.protocol.work.content import Artifact, Completion
+from moothall.protocol.work.terms import Terms
+from moothall.runtime.resources import RunResources
+from moothall.runtime.worker import Worker
 
 Connect = Callable[[Context], AbstractAsyncContextManager[Client]]
 Report = dict[str, Any]

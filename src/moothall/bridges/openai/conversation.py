@@ -16,15 +16,16 @@ from pydantic import BaseModel
 
 from moothall.bridges import rooms
 from moothall.client.client import Client
+from moothall.client.room_log import RoomLog
 from moothall.errors import Refusal
-from moothall.protocol import facts, requests
-from moothall.protocol.content import Artifact, Message
-from moothall.protocol.media_types import extension_for
-from moothall.protocol.results import Result
-from moothall.protocol.terms import JsonSchemaTerms
+from moothall.parsing.json_reply import extract_json
+from moothall.protocol import requests
+from moothall.protocol.log import facts
 from moothall.protocol.values import sha256
-from moothall.reading.replies import extract_json
-from moothall.teams.past import RoomLog
+from moothall.protocol.views.results import Result
+from moothall.protocol.work.content import Artifact, Message
+from moothall.protocol.work.media_types import extension_for
+from moothall.protocol.work.terms import JsonSchemaTerms
 
 _SPEAKERS = {"user": "@asker", "assistant": "assistant"}
 _INSTRUCTING = ("system", "developer")

@@ -14,8 +14,8 @@ from moothall.bridges.openai.conversation import (
     json_check_for,
     moothall_field,
 )
-from moothall.protocol.results import Result
-from moothall.protocol.terms import JsonSchemaTerms
+from moothall.protocol.views.results import Result
+from moothall.protocol.work.terms import JsonSchemaTerms
 
 _RESPONSE = "resp_"
 _MESSAGE = "msg_"

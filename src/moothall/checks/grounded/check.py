@@ -8,23 +8,23 @@ from typing import ClassVar, Self
 from pydantic import model_validator
 
 from moothall.checks.check import Check
-from moothall.checks.grounded.claims import Claim, extract_claims
-from moothall.checks.grounded.entailing import find_claim_faults
-from moothall.checks.grounded.judging import judge_claims
+from moothall.checks.grounded.claims.extract import Claim, extract_claims
+from moothall.checks.grounded.claims.prose import as_prose
+from moothall.checks.grounded.entailment.findings import find_claim_faults
+from moothall.checks.grounded.entailment.tester import ClaimTester
+from moothall.checks.grounded.judge import judge_claims
 from moothall.checks.grounded.literal import find_literal_faults, given_texts
-from moothall.checks.grounded.prose import as_prose
 from moothall.checks.grounded.sources import Sources
-from moothall.checks.grounded.tester import ClaimTester
-from moothall.client.kit import RunResources
-from moothall.client.tool_uses import read_author_tool_uses
-from moothall.client.work import Draft, Work
 from moothall.errors import SetupError
-from moothall.models.entailment.choice import load_english_model
+from moothall.formats.reports import report_text
+from moothall.formats.text import shorten
+from moothall.models.entailment.languages import load_english_model
 from moothall.models.spec import ModelLadder
-from moothall.protocol.verdicts import EvidenceKind, Verdict
-from moothall.reading.citations import split_cited_sentences
-from moothall.reading.reports import report_text
-from moothall.reading.text import shorten
+from moothall.parsing.quotations.citations import split_cited_sentences
+from moothall.protocol.work.verdicts import EvidenceKind, Verdict
+from moothall.runtime.resources import RunResources
+from moothall.runtime.tool_uses import read_author_tool_uses
+from moothall.runtime.work import Draft, Work
 from moothall.threads import run_in_thread
 
 _MAX_FAULTS = 5

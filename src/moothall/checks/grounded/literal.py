@@ -5,15 +5,15 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 from itertools import chain
 
-from moothall.checks.grounded.results import argument_texts
 from moothall.checks.grounded.sources import Sources
-from moothall.client.work import Draft, Work
-from moothall.protocol.uses import Use
-from moothall.reading.citations import CitedSentence
-from moothall.reading.elisions import count_negations
-from moothall.reading.quantities import Evidence, Quantity, figures_in
-from moothall.reading.quotations import is_cited_title, is_scare_quote, occurs
-from moothall.reading.text import decode
+from moothall.checks.grounded.tool_figures import argument_texts
+from moothall.formats.text import decode
+from moothall.parsing.quantities import Evidence, Quantity, figures_in
+from moothall.parsing.quotations.citations import CitedSentence
+from moothall.parsing.quotations.elisions import count_negations
+from moothall.parsing.quotations.matching import is_cited_title, is_scare_quote, occurs
+from moothall.protocol.work.tool_uses import Use
+from moothall.runtime.work import Draft, Work
 
 _MAX_FILE_CHARACTERS = 50_000
 """Of a file's characters. A sum that starts further in has used a tool to get there."""

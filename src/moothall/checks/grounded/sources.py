@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import chain
 
-from moothall.checks.grounded.results import ToolFigures, argument_texts, without_echo
-from moothall.protocol.uses import PAGING_TOOLS, ToolIntent, Use
-from moothall.reading.quantities import Evidence, Quantity, figures_in, find_quantities
+from moothall.checks.grounded.tool_figures import ToolFigures, argument_texts, without_echo
+from moothall.parsing.quantities import Evidence, Quantity, figures_in, find_quantities
+from moothall.protocol.work.tool_uses import PAGING_TOOLS, ToolIntent, Use
 from moothall.search.words import split_words, stem_words
 
 _NEARBY_CHARACTERS = 60

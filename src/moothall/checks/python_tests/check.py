@@ -10,18 +10,18 @@ from typing import ClassVar, Self
 
 from pydantic import Field, model_validator
 
-from moothall.checks.execution import SandboxedCheck
+from moothall.checks.python_tests.hard_coding.detect import reject_if_hard_coded
 from moothall.checks.python_tests.report import Report, parse_report
 from moothall.checks.python_tests.suite import Suite
-from moothall.checks.python_tests.tables import reject_if_hard_coded
-from moothall.client.work import Draft
+from moothall.checks.sandboxed import SandboxedCheck
+from moothall.config.paths import ExistingPath
 from moothall.errors import SetupError
-from moothall.protocol.terms import PythonTestsTerms
-from moothall.protocol.verdicts import Verdict
-from moothall.reading.paths import ExistingPath
-from moothall.reading.text import read_text
+from moothall.formats.text import read_text
+from moothall.protocol.work.terms import PythonTestsTerms
+from moothall.protocol.work.verdicts import Verdict
+from moothall.runtime.work import Draft
 from moothall.sandbox import interpreter
-from moothall.sandbox.choice import Isolation
+from moothall.sandbox.isolation import Isolation
 from moothall.sandbox.program import Program
 from moothall.sandbox.run import run_program
 from moothall.threads import run_in_thread

@@ -11,12 +11,12 @@ from collections.abc import Iterator, Mapping
 
 import pydantic_monty as monty
 
-from moothall.checks.execution import DEFAULT_MAIN_FILE, EVIDENCE_LIMIT
 from moothall.checks.python_tests.suite import Suite, walk_scopes
+from moothall.checks.sandboxed import DEFAULT_MAIN_FILE, EVIDENCE_LIMIT
+from moothall.formats.text import shorten
+from moothall.parsing.code.bindings import parse_python
 from moothall.protocol.limits import MB
-from moothall.protocol.verdicts import Verdict
-from moothall.reading.bindings import parse_python
-from moothall.reading.text import shorten
+from moothall.protocol.work.verdicts import Verdict
 from moothall.sandbox.program import Limits
 
 _DRAFT_ERRORS = (

@@ -5,10 +5,10 @@ import json
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from moothall.checks.execution import EVIDENCE_LIMIT
 from moothall.checks.python_tests.harness.notices import BUSY, REPORT, STARTED
-from moothall.protocol.verdicts import Verdict
-from moothall.reading.text import shorten
+from moothall.checks.sandboxed import EVIDENCE_LIMIT
+from moothall.formats.text import shorten
+from moothall.protocol.work.verdicts import Verdict
 from moothall.sandbox.program import ProgramResult
 
 Answer = Sequence[str]

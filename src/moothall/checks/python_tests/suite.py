@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 
 from moothall.errors import SetupError
-from moothall.reading.bindings import is_main_guard
+from moothall.parsing.code.bindings import is_main_guard
 
 _NEUTRAL_IMPORTS = {"*", "math", "pytest", "unittest"}
 _MODULES_BY_ALIAS = {

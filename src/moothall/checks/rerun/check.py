@@ -9,18 +9,18 @@ from typing import ClassVar
 from pydantic import Field
 
 from moothall.checks.check import Check
-from moothall.checks.execution import EVIDENCE_LIMIT, check_unrun_blocks, layout_of
-from moothall.checks.rerun.figures import FigureAudit
-from moothall.client.kit import RunResources
-from moothall.client.work import Draft, Work
-from moothall.protocol.content import Artifact, Completion, FileName
-from moothall.protocol.verdicts import EvidenceKind, Verdict
-from moothall.reading.paths import ExistingPath
-from moothall.reading.reports import REPORT_SUFFIXES, report_text
-from moothall.reading.text import decode, shorten
+from moothall.checks.rerun.audit import FigureAudit
+from moothall.checks.sandboxed import EVIDENCE_LIMIT, check_unrun_blocks, layout_of
+from moothall.config.paths import ExistingPath
+from moothall.formats.reports import REPORT_SUFFIXES, report_text
+from moothall.formats.text import decode, shorten
+from moothall.protocol.work.content import Artifact, Completion, FileName
+from moothall.protocol.work.verdicts import EvidenceKind, Verdict
+from moothall.runtime.resources import RunResources
+from moothall.runtime.work import Draft, Work
 from moothall.threads import run_in_thread
+from moothall.tools.core.tool import ToolError
 from moothall.tools.python import Python, ScriptLimits, build_script_folder
-from moothall.tools.tool import ToolError
 
 _REPRODUCIBLE_FORMATS = (".png", ".csv", ".tsv", ".txt", ".json", ".md")
 """Other formats hold the time of writing."""

@@ -7,8 +7,8 @@ from collections.abc import Callable
 from contextlib import closing
 from typing import Any
 
-from moothall.reading.office import is_too_large_unpacked
-from moothall.reading.tables import Table
+from moothall.formats.documents.extract import is_too_large_unpacked
+from moothall.formats.tables.reader import Table
 
 Alter = Callable[[Table], Table]
 

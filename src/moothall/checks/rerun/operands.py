@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterable, Iterator
 from decimal import Decimal
 
-from moothall.reading.languages import detect_language
-from moothall.reading.quantities import Evidence, figures_in
-from moothall.reading.quantities.vocabulary import PERCENT
-from moothall.reading.scripts import Constant
+from moothall.parsing.code.constants import Constant
+from moothall.parsing.languages import detect_language
+from moothall.parsing.quantities import Evidence, figures_in
+from moothall.parsing.quantities.vocabulary import PERCENT
 
 _TEMPERATURE = r"°|celsius|fahrenheit|kelvin|degree"
 _SCALE = (

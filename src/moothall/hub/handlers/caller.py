@@ -4,15 +4,15 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 from moothall.errors import Refusal
-from moothall.hub.access import Principal
-from moothall.hub.dispatch import WorkerLink
+from moothall.hub.directory.principal import Principal
+from moothall.hub.dispatch.dispatcher import WorkerLink
 from moothall.hub.hub import Hub
-from moothall.hub.room import LiveRoom
-from moothall.protocol.content import Artifact
+from moothall.hub.rooms.live_room import LiveRoom
 from moothall.protocol.limits import MB
 from moothall.protocol.values import sha256
-from moothall.protocol.work import Lease
-from moothall.rules.readers import Reader
+from moothall.protocol.views.brief import Lease
+from moothall.protocol.work.content import Artifact
+from moothall.rules.views.readers import Reader
 
 
 @dataclass(frozen=True)

@@ -5,17 +5,17 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from moothall.errors import Refusal
-from moothall.hub.access import Principal
+from moothall.formats.text import completion_text, decode_artifact, shorten
+from moothall.hub.directory.principal import Principal
 from moothall.hub.handlers.caller import Caller
-from moothall.hub.room import LiveRoom
+from moothall.hub.rooms.live_room import LiveRoom
 from moothall.protocol import labelling
-from moothall.protocol.content import Artifact, Completion
-from moothall.protocol.studies import Exhibit, Findings, Item, Planned, Shelved, StudySummary
+from moothall.protocol.log.studies import Exhibit, Findings, Item, Planned, Shelved, StudySummary
 from moothall.protocol.values import digest_of
-from moothall.reading.text import completion_text, decode_artifact, shorten
-from moothall.rules.readers import OVERSEER, OwnerReader
-from moothall.rules.state import Room
+from moothall.protocol.work.content import Artifact, Completion
+from moothall.rules.state.room import Room
 from moothall.rules.studies import Study
+from moothall.rules.views.readers import OVERSEER, OwnerReader
 
 _MOST_SHOWN = 100_000
 _UNSHOWN = "(A file that is not text)"

@@ -2,7 +2,7 @@
 
 from moothall.hub.handlers.caller import Caller
 from moothall.protocol import requests
-from moothall.protocol.directory import Token
+from moothall.protocol.log.directory import Token
 
 
 async def listed(caller: Caller, _: requests.ListTokens) -> list[Token]:

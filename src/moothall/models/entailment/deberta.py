@@ -14,7 +14,7 @@ import onnx
 from onnx import TensorProto, helper
 from safetensors import safe_open
 
-from moothall.graphs import EncoderBuilder
+from moothall.weights.onnx_encoder import EncoderBuilder
 
 _LAYOUT = {
     "model_type": "deberta-v2",

@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from moothall.downloads import build_once, cache_name, download, is_local_folder
+from moothall.config.environment import Settings
 from moothall.errors import SetupError, describe_error
 from moothall.models.entailment.positions import relative_positions
-from moothall.settings import Settings
+from moothall.weights.downloads import build_once, cache_name, download, is_local_folder
 
 _CONFIG = "config.json"
 _TOKENIZER = "tokenizer.json"

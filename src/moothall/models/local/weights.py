@@ -5,10 +5,10 @@ import logging
 from functools import partial
 from pathlib import Path
 
-from moothall.downloads import build_once, download
+from moothall.config.environment import Settings
 from moothall.errors import SetupError, describe_error
 from moothall.models.local.parts import is_split_part, part_names, part_paths
-from moothall.settings import Settings
+from moothall.weights.downloads import build_once, download
 
 log = logging.getLogger("moothall")
 

@@ -4,10 +4,10 @@ from typing import Annotated, Literal
 
 from pydantic import Field, StringConstraints
 
-from moothall.protocol.cards import Card, CardKind, Name
-from moothall.protocol.directory import FoundAgents, Listing, OfferedTeam, TeamOffer
+from moothall.protocol.log.directory import FoundAgents, Listing, OfferedTeam, TeamOffer
 from moothall.protocol.requests.request import Cursor, PageSize, Patterns, Request
 from moothall.protocol.strings import Identifier
+from moothall.protocol.team.cards import Card, CardKind, Name
 
 
 class Register(Request[None]):

@@ -4,14 +4,14 @@ from typing import Annotated, Literal
 
 from pydantic import Field, StringConstraints
 
-from moothall.protocol.authorship import Authorship
-from moothall.protocol.board import Candidate
-from moothall.protocol.moves import Move
 from moothall.protocol.requests.request import Request
-from moothall.protocol.spending import Call
-from moothall.protocol.uses import Observation, StepKey, ToolIntent
 from moothall.protocol.values import Json
-from moothall.protocol.work import Lease
+from moothall.protocol.views.brief import Lease
+from moothall.protocol.work.authorship import Authorship
+from moothall.protocol.work.board import Candidate
+from moothall.protocol.work.moves import Move
+from moothall.protocol.work.spending import Call
+from moothall.protocol.work.tool_uses import Observation, StepKey, ToolIntent
 
 StateKey = Annotated[str, Field(min_length=1, max_length=255)]
 

@@ -4,10 +4,10 @@ from typing import Annotated, Literal
 
 from pydantic import Field, StringConstraints
 
-from moothall.protocol.facts import Status
+from moothall.protocol.log.facts import Status
 from moothall.protocol.requests.request import PageSize, Request
-from moothall.protocol.results import Pending, Summary, Total
 from moothall.protocol.strings import Identifier
+from moothall.protocol.views.results import Pending, Summary, Total
 
 
 class ListRooms(Request[list[Summary]]):

@@ -4,11 +4,11 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from moothall.protocol.events import Event
+from moothall.protocol.log.events import Event
 from moothall.protocol.requests.request import Cursor, PageSize, Request
-from moothall.protocol.results import Account, Page, Result
 from moothall.protocol.strings import Identifier
 from moothall.protocol.values import Digest
+from moothall.protocol.views.results import Account, Page, Result
 
 MAX_CODES = 5000
 

@@ -4,11 +4,11 @@ from typing import Annotated, Literal
 
 from pydantic import StringConstraints
 
-from moothall.protocol.policy import Policy
 from moothall.protocol.requests.request import Cursor, Request
 from moothall.protocol.strings import Identifier, Reference
-from moothall.protocol.trust import Assessment
-from moothall.protocol.uses import StepKey
+from moothall.protocol.team.policy import Policy
+from moothall.protocol.team.trust import Assessment
+from moothall.protocol.work.tool_uses import StepKey
 
 Words = Annotated[str, StringConstraints(max_length=10_000)]
 

@@ -4,16 +4,16 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from moothall.protocol.charter import Charter
-from moothall.protocol.content import Artifact
-from moothall.protocol.facts import Asked, Given, Recalled
+from moothall.protocol.log.facts import Asked, Given, Recalled
 from moothall.protocol.requests.request import Patterns, Request
-from moothall.protocol.spending import Budget
 from moothall.protocol.strings import Identifier
-from moothall.protocol.terms import Terms
-from moothall.protocol.uses import StepKey
+from moothall.protocol.team.charter import Charter
 from moothall.protocol.values import JsonObject, Value, sha256
-from moothall.protocol.work import Lease
+from moothall.protocol.views.brief import Lease
+from moothall.protocol.work.content import Artifact
+from moothall.protocol.work.spending import Budget
+from moothall.protocol.work.terms import Terms
+from moothall.protocol.work.tool_uses import StepKey
 
 
 class Opening(Value):

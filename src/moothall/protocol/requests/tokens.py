@@ -4,10 +4,10 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from moothall.protocol.cards import Role
-from moothall.protocol.directory import Token
+from moothall.protocol.log.directory import Token
 from moothall.protocol.requests.request import Request
 from moothall.protocol.strings import Identifier
+from moothall.protocol.team.cards import Role
 
 
 class ListTokens(Request[list[Token]]):

@@ -1,0 +1,1 @@
+"""Remote agents that speak the A2A protocol."""

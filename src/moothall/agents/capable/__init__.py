@@ -1,0 +1,1 @@
+"""How a capable model decides: one call gives a whole move."""

@@ -1,0 +1,1 @@
+"""Prompt a model in an agent's role, and read its replies."""

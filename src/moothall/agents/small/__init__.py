@@ -1,0 +1,1 @@
+"""How a small model decides: code narrows each decision, and the model settles the rest."""

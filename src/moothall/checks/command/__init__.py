@@ -1,0 +1,1 @@
+"""The `command` check: a compiler, linter or test script exits with 0."""

@@ -1,0 +1,1 @@
+"""Split a draft into the claims that it makes."""

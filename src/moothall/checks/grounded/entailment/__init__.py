@@ -1,0 +1,1 @@
+"""Test claims against their sources with an entailment model."""

@@ -1,0 +1,1 @@
+"""Checks that rest on the opinion of a model or of another agent."""

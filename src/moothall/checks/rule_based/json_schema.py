@@ -1,0 +1,85 @@
+"""Checks on a draft's data."""
+
+import json
+import sys
+from pathlib import Path
+from typing import Any, ClassVar
+
+from pydantic import Field, TypeAdapter, ValidationError, ValidationInfo, field_validator
+
+from moothall.checks.check import Check
+from moothall.config.paths import base_folder
+from moothall.config.yaml_file import YamlFile
+from moothall.parsing import json_reply
+from moothall.parsing.json_reply import extract_json
+from moothall.parsing.json_schema import validate_schema
+from moothall.protocol.values import canonical_json
+from moothall.protocol.work.terms import JsonSchemaTerms
+from moothall.protocol.work.verdicts import Verdict
+from moothall.runtime.work import Draft, Work
+from moothall.sandbox.program import Limits, Program
+from moothall.sandbox.run import run_program
+
+_VALIDATION_LIMITS = Limits(seconds=10)
+
+
+class JsonSchema(Check):
+    """The draft's data, or else the JSON in its text, fits a schema."""
+
+    key: ClassVar[str] = "json_schema"
+    takes_a_mapping: ClassVar[bool] = True
+    shape: Any = Field(alias="schema", kw_only=False)  # BaseModel has a method named schema
+    """The schema, or a file that holds it."""
+
+    @field_validator("shape")
+    @classmethod
+    def _is_a_schema(cls, schema: Any, info: ValidationInfo) -> Any:
+        if isinstance(schema, str | Path):
+            schema = YamlFile(base_folder(info) / schema).data
+        return validate_schema(schema)
+
+    def terms(self) -> JsonSchemaTerms:
+        return JsonSchemaTerms(check="json_schema", shape=self.shape)
+
+    async def examine(self, draft: Draft, work: Work) -> Verdict:
+        # In a process of its own, because a pattern or a reference can take for ever.
+        path = list(map(str, sys.path))
+        start = (
+            f"import sys; sys.path[:] = {path!r}; from {json_reply.__name__} import main; main()"
+        )
+        command = (sys.executable, "-P", "-c", start)
+        question = canonical_json([draft.text, draft.data, self.shape])
+        ended = await run_program(
+            Program(command, stdin=question, limits=_VALIDATION_LIMITS), "none"
+        )
+        if ended.exceeded_limit or ended.code:
+            why = ended.exceeded_limit or ended.output.strip().rpartition("\n")[2]
+            return Verdict(
+                "inconclusive", f"The schema could not be applied ({why:.200}). Mend it."
+            )
+        problem = json.loads(ended.output.strip().rpartition("\n")[2])
+        if problem is None:
+            return Verdict("pass")
+        return Verdict("reject", f"The draft does not fit the schema: {problem:.500}.")
+
+
+class Output(Check):
+    """The draft's data is a valid value of the team's `output` type."""
+
+    key: ClassVar[str] = "output"
+    adapter: TypeAdapter[Any] = Field(kw_only=False)
+
+    def fingerprint(self) -> object:
+        return self.adapter.json_schema()
+
+    async def examine(self, draft: Draft, work: Work) -> Verdict:
+        try:
+            if draft.data is None:
+                extract_json(draft.text, self.adapter.json_schema())
+            self.adapter.validate_json(json.dumps(draft.data))
+        except ValidationError as error:
+            problems = (f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors()[:5])
+            return Verdict("reject", f"The draft's data is not valid. {'; '.join(problems)}")
+        except ValueError as error:
+            return Verdict("reject", f"The draft does not fit the schema: {error!s:.500}.")
+        return Verdict("pass")

@@ -1,0 +1,1 @@
+"""The commands, with one file or folder for each group in `moothall --help`."""

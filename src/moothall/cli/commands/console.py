@@ -1,0 +1,47 @@
+"""`console`."""
+
+from typing import Annotated
+
+import typer
+
+from moothall.cli.arguments import Hub
+from moothall.cli.hub_requests import send_request
+from moothall.errors import SetupError
+
+
+def console(
+    team: Annotated[list[str] | None, typer.Option(metavar="FILE", help="A team to offer.")] = None,
+    model: Annotated[
+        str | None, typer.Option(help="For the lead that forms teams.", show_default=False)
+    ] = None,
+    port: Annotated[int, typer.Option(min=0, max=65535, help="By default, a free one.")] = 0,
+    browser: Annotated[bool, typer.Option("--open/--no-open", help="Open a browser.")] = True,
+    hub: Hub = None,
+) -> None:
+    """See and steer rooms in a browser. It starts a hub on the local data, if none is running."""
+    import webbrowser
+
+    from moothall.client.address import HubAddress
+    from moothall.config.environment import Settings
+    from moothall.protocol.requests import IssueTicket
+    from moothall.server import address_file
+    from moothall.server.console import sign_in_url
+
+    def enter(link: str) -> None:
+        print(link, flush=True)
+        if browser:
+            webbrowser.open(link)
+
+    settings, address = Settings(), HubAddress.find(hub)
+    if url := address.url if address else address_file.read(settings.store_path):
+        if team or model or port:
+            raise SetupError(
+                f"The hub at {url} is running already. Leave out --team, --model and --port."
+            )
+        enter(sign_in_url(url, send_request(IssueTicket(), hub).secret))
+        return
+
+    from moothall.server.serve import ServeOptions, serve
+
+    model = model or settings.model or "local"
+    serve(ServeOptions(port=port, teams=team or (), model=model, on_console_link=enter), settings)

@@ -1,0 +1,1 @@
+"""Commands for policy, trust and the data that a hub keeps."""

@@ -1,0 +1,1 @@
+"""Commands that run a hub, and manage its tokens, agents and store."""

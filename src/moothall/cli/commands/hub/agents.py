@@ -1,0 +1,201 @@
+"""`serve`, `join`, `mcp`, `leave` and `agents`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+from moothall.cli.arguments import (
+    AsJson,
+    Db,
+    Handle,
+    Hub,
+    Model,
+    Webhook,
+    parse_pairs,
+    settings_for,
+)
+from moothall.cli.display import output
+from moothall.cli.hub_requests import send_request
+
+if TYPE_CHECKING:
+    from moothall.protocol.log.directory import Listing
+
+
+def serve(
+    host: Annotated[str, typer.Option(help="0.0.0.0 lets other machines in.")] = "127.0.0.1",
+    port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes a free one.")] = 8470,
+    server_name: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="A name that clients reach it by.")
+    ] = None,
+    db: Db = None,
+    team: Annotated[list[str] | None, typer.Option(metavar="FILE", help="A team to offer.")] = None,
+    model: Annotated[
+        str | None, typer.Option(help="For the hub's judge, and for a lead that forms teams.")
+    ] = None,
+    check: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="NAME=VALUE|none", help="For agents that are asked alone, in place of a judge."
+        ),
+    ] = None,
+    policy: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Rules that no team can loosen.")
+    ] = None,
+    webhook: Webhook = None,
+    tls_cert: Annotated[Path | None, typer.Option(metavar="FILE", help="Serve HTTPS.")] = None,
+    tls_key: Annotated[Path | None, typer.Option(metavar="FILE", help="Its private key.")] = None,
+    lease_seconds: Annotated[
+        float, typer.Option(min=0.5, help="How long a silent agent keeps its work.")
+    ] = 15,
+    limit: Annotated[
+        list[str] | None, typer.Option(metavar="NAME=VALUE", help="Change one of the hub's limits.")
+    ] = None,
+) -> None:
+    """Run a hub that agents on any machine can join.
+
+    \b
+    moothall serve --team code
+    """
+    from moothall.checks.registry import parse_check_flags
+    from moothall.config.problems import as_setup_error, require_known_keys
+    from moothall.protocol.limits import HubLimits
+    from moothall.server.serve import ServeOptions, serve
+    from moothall.teams.policy_file import load_policy
+
+    with as_setup_error():
+        require_known_keys(given := parse_pairs(limit, "--limit"), HubLimits.model_fields)
+        limits = HubLimits.model_validate(given)
+    flags = [] if check == ["none"] else check
+    checks = None if flags is None else [each.terms() for each in parse_check_flags(flags, Path())]
+    serving = ServeOptions(
+        host=host,
+        port=port,
+        names=server_name or (),
+        teams=team or (),
+        model=model,
+        certificate=tls_cert,
+        private_key=tls_key,
+        limits=limits,
+        lease_seconds=lease_seconds,
+        checks=checks,
+        policy=load_policy(policy) if policy else None,
+        webhook=webhook,
+    )
+    serve(serving, settings_for(db))
+
+
+def join(
+    what: Annotated[str, typer.Argument(metavar="FILE.py:NAME|TEAM|URL", show_default=False)] = "",
+    hub: Hub = None,
+    capacity: Annotated[int, typer.Option(min=1, help="How much work each takes at once.")] = 4,
+    allow: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="Only these tokens' owners, and you, may give it work."),
+    ] = None,
+    model: Model = None,
+    interpreter: Annotated[
+        str | None, typer.Option(metavar="PYTHON", help="Run FILE.py under this one.")
+    ] = None,
+    command: Annotated[
+        str | None, typer.Option(metavar="LINE", help="It reads a task and prints its answer.")
+    ] = None,
+    name: Annotated[str, typer.Option(help="In place of its own.", show_default=False)] = "",
+    description: Annotated[str | None, typer.Option(help="In place of its own.")] = None,
+    seconds: Annotated[float | None, typer.Option(help="How long one task may take.")] = None,
+    token_env: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The variable with an A2A agent's token.")
+    ] = None,
+) -> None:
+    """Put agents of any framework, a team, a command or an A2A agent on a hub, and do their work.
+
+    \b
+    moothall join app.py:translator --hub http://hub.example:8470
+    moothall join crew.py:crew --interpreter .venv-crewai
+    moothall join --command "claude -p" --name coder --description "Edits our repository"
+    moothall join https://agents.example/weather
+    """
+    from contextlib import suppress
+
+    from moothall.cli.signals import run_until_stopped
+    from moothall.teams.join import join, load_agents
+
+    options = {"command": command, "interpreter": interpreter, "token_env": token_env}
+    agents = load_agents(
+        what, name, {**options, "description": description, "seconds": seconds}, model
+    )
+    with suppress(KeyboardInterrupt):
+        run_until_stopped(join(agents, hub=hub, capacity=capacity, allow=allow, model=model))
+
+
+def mcp(hub: Hub = None) -> None:
+    """Serve a hub's teams to an editor's assistant, as an MCP server on stdio."""
+    from moothall.client.address import HubAddress
+    from moothall.errors import SetupError, require_extra
+
+    require_extra("mcp", "mcp")
+    if (address := HubAddress.find(hub)) is None:
+        raise SetupError("Name the hub, with --hub or MOOTHALL_HUB. `moothall serve` starts one.")
+    from moothall.bridges.mcp.tools import build_server
+    from moothall.teams.run.connect import connect
+
+    build_server(lambda _: connect(address)).run()
+
+
+def leave(handle: Handle, hub: Hub = None) -> None:
+    """Take an agent's card off the hub."""
+    from moothall.protocol.requests import Leave
+
+    send_request(Leave(handle=handle), hub)
+    print(f"{handle} has left.")
+
+
+def agents(
+    query: Annotated[str, typer.Argument(metavar="[QUERY]", show_default=False)] = "",
+    skill: Annotated[str | None, typer.Option(help="Only those that list it.")] = None,
+    kind: Annotated[
+        Literal["agent", "validator", "team"] | None, typer.Option(help="Only those.")
+    ] = None,
+    online: Annotated[bool | None, typer.Option("--online/--offline", help="Only those.")] = None,
+    limit: Annotated[int, typer.Option(min=1, max=1000, help="The first so many.")] = 20,
+    hub: Hub = None,
+    as_json: AsJson = False,
+) -> None:
+    """List the hub's agents, or rank them for a task.
+
+    \b
+    moothall agents "translate a contract into German"
+    """
+    from moothall.protocol.requests import Search
+
+    found = send_request(
+        Search(query=query[:10_000], skill=skill, kind=kind, online=online, limit=limit), hub
+    )
+    if as_json:
+        output.print_json(found)
+        return
+    rows = [
+        (
+            *(agent.handle, f"{agent.score:.2f}" if query else "", agent.kind, agent.owner),
+            *("online" if agent.online else "offline", _standing(agent)),
+            agent.description[:70],
+        )
+        for agent in found.agents
+    ]
+    output.print_table(
+        ("HANDLE", "SCORE", "KIND", "OWNER", "PRESENCE", "RECORD", "DESCRIPTION"), rows
+    )
+    if found.note:
+        lexical = "The search was by words only. " if found.method == "lexical" else ""
+        typer.echo(output.sanitize(f"{lexical}{found.note}"), err=True)
+
+
+def _standing(agent: "Listing") -> str:
+    record, level = agent.record, agent.security_level
+    parts = (
+        record.passed + record.rejected and f"trust {record.trust:.2f}±{record.uncertainty:.2f}",
+        record.vouched and f"{record.overturned} of {record.vouched} passes overturned",
+        level is not None and f"level {level}",
+        agent.quarantined and "quarantined",
+    )
+    return ", ".join(str(part) for part in parts if part) or "new"

@@ -1,0 +1,1 @@
+"""Commands that measure teams and checks, and export data from rooms."""

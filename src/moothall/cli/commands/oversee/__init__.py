@@ -1,0 +1,1 @@
+"""Commands that step into running rooms, and audit what has happened."""

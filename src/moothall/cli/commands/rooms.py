@@ -1,0 +1,68 @@
+"""`rooms`, `show` and `cancel`."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from moothall.cli.arguments import AsJson, Hub, Latest, Room
+from moothall.cli.display import output
+from moothall.cli.hub_requests import send_request, with_link
+
+
+def rooms(
+    limit: Latest = 50,
+    waiting: Annotated[bool, typer.Option("--waiting", help="Only those that wait.")] = False,
+    hub: Hub = None,
+    as_json: AsJson = False,
+) -> None:
+    """List rooms, newest first."""
+    from moothall.protocol.requests import ListRooms
+
+    listed = send_request(ListRooms(limit=limit, status="waiting" if waiting else None), hub)
+    if as_json:
+        output.print_json(listed)
+        return
+    rows = [
+        (
+            *(room.room, output.format_time(room.opened)),
+            room.status + (f" ({room.awaits})" if room.awaits else " (erased)" * room.erased),
+            *(room.team, output.format_cost(room.usage), room.goal[:60]),
+        )
+        for room in listed
+    ]
+    output.print_table(("ROOM", "OPENED", "STATUS", "TEAM", "SPENT", "GOAL"), rows)
+
+
+def show(
+    room: Room,
+    html: Annotated[bool, typer.Option("--html", help="As one page, to share.")] = False,
+    hub: Hub = None,
+    as_json: AsJson = False,
+) -> None:
+    """Print a room's conversation, verdicts and cost."""
+    from moothall.cli.display.transcript import Transcript
+    from moothall.protocol.requests import ReadEvents, ReadResult
+
+    if html:
+        from moothall.server.console.shared_page import render_room_page
+
+        # As bytes, since a changed line ending would break the hashes in the page's policy.
+        sys.stdout.buffer.write(with_link(lambda link: render_room_page(link, room), hub).encode())
+        return
+    result = send_request(ReadResult(room=room), hub)
+    if as_json:
+        output.print_json(result)
+        return
+    transcript = Transcript(stderr=False)
+    for event in send_request(ReadEvents(room=room), hub):
+        transcript.show_event(event)
+    transcript.show_result(result)
+
+
+def cancel(room: Room, hub: Hub = None) -> None:
+    """Stop a room for good, also while another process runs it."""
+    from moothall.protocol.requests import Cancel
+
+    send_request(Cancel(room=room), hub)
+    print(f"Room {room} is cancelled.")

@@ -1,0 +1,1 @@
+"""Show rooms, reports and tables in the terminal."""

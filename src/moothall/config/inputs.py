@@ -1,0 +1,137 @@
+"""What a team takes from its asker besides the goal."""
+
+import logging
+import re
+from collections.abc import Iterable, Mapping
+from itertools import islice
+from os import PathLike
+from pathlib import Path
+
+from moothall.config.paths import walk_files
+from moothall.errors import SetupError, suggest_name
+from moothall.formats.kinds import COMMON_FORMATS, detect_kind
+from moothall.formats.text import decode_artifact, decode_inputs, is_document
+from moothall.parsing.code.held_back_tests import hold_back_cases
+from moothall.protocol.limits import MB
+from moothall.protocol.log.directory import Input
+from moothall.protocol.log.facts import Given
+from moothall.protocol.work.content import Artifact
+
+InputFile = str | PathLike[str] | Artifact
+
+_MOST_FILES, _MOST_MB = 1000, 20
+
+
+def read_inputs(values: Mapping[str, InputFile], files: Iterable[InputFile]) -> list[Given]:
+    """A string among `values` is text; a path or an artifact is a file."""
+    artifacts = [artifact for file in files for artifact in _artifacts(file)]
+    return [*map(_given, values, values.values()), *(_given(a.name, a) for a in artifacts)]
+
+
+def _given(name: str, value: InputFile | bytes) -> Given:
+    if isinstance(value, bytes):
+        value = Artifact.of(name, value)
+    if isinstance(value, PathLike | Artifact):
+        return Given(name=name, artifact=_artifact(value))
+    return Given(name=name, text=str(value))
+
+
+def resolve_inputs(
+    declared: Mapping[str, Input], inputs: Iterable[Given], inherited: Iterable[Given] = ()
+) -> list[Given]:
+    """The room's inputs, held to what its team declares."""
+    given: dict[str, Given] = {}
+    for new in inputs:
+        is_extra_file = new.artifact and new.artifact.name == new.name
+        if declared and new.name not in declared and not is_extra_file:
+            raise SetupError(
+                f"This team has no input '{new.name}'. {suggest_name(new.name, declared)}"
+            )
+        if given.setdefault(new.name, new) is not new:
+            raise SetupError(f"Two inputs are named {new.name}. Rename one of the files.")
+    earlier = {each.name: each for each in inherited}
+    for name, wanted in declared.items():
+        if wanted.holds_back in given and name not in given:
+            earlier.pop(name, None)  # it went with the earlier tests
+            given |= _held_back(given[wanted.holds_back], name)
+    given = earlier | given
+
+    for name, wanted in declared.items():
+        if name not in given and wanted.default is not None:
+            given[name] = Given(name=name, text=wanted.default)
+        if name in given:
+            given[name] = _as_declared(given[name], wanted)
+        elif wanted.required:
+            about = wanted.description and f" ({wanted.description.rstrip('.')})"
+            raise SetupError(
+                f"The input '{name}' is missing{about}. Give it with -i {name}=@FILE or "
+                f"-i {name}=TEXT (in Python, inputs=…)."
+            )
+    return list(given.values())
+
+
+def fill_goal(goal: str, declared: Mapping[str, Input], given: Iterable[Given]) -> str:
+    """Replace each `{name}` of a declared input. What is put in is not looked at again.
+
+    A file that is not plain text stands there by its name.
+    """
+    shown = [i for i in given if not i.hidden]
+    plain = (
+        i for i in shown if not (i.artifact and detect_kind(i.artifact.name, i.artifact.content))
+    )
+    texts = {i.name: i.artifact.name for i in shown if i.artifact} | decode_inputs(plain)
+    return re.sub(
+        r"\{([^{}]+)\}", lambda m: texts.get(m[1], "") if m[1] in declared else m[0], goal
+    )
+
+
+def _held_back(tests: Given, name: str) -> dict[str, Given]:
+    """The tests without some of their cases, and all of them under the other name."""
+    source = tests.text if tests.artifact is None else decode_artifact(tests.artifact)
+    visible = hold_back_cases(source) if source else None
+    if visible is None:
+        return {}
+    return {
+        tests.name: Given(name=tests.name, text=visible),
+        name: tests.model_copy(update={"name": name}),
+    }
+
+
+def _as_declared(given: Given, wanted: Input) -> Given:
+    name, file = given.name, given.artifact
+    if wanted.type == "file" and not file:
+        raise SetupError(f"The input '{name}' is a file. Give it with -i {name}=@FILE.")
+    text = given.text if file is None else decode_artifact(file)
+    if wanted.type == "text" and wanted.required and file and text is not None and not text.strip():
+        raise SetupError(f"{file.name} is empty, and the input '{name}' needs text. Give another.")
+    if wanted.type == "text" and file and (text or "").startswith("{\\rtf"):
+        raise SetupError(f"{file.name} is RTF. Save it as plain text, PDF or docx.")
+    if wanted.type == "text" and file and text is None and not is_document(file.content):
+        raise SetupError(
+            f"The input '{name}' is text, and {file.name} is not. Save it as {COMMON_FORMATS}."
+        )
+    hidden = wanted.hidden or given.hidden
+    return given.model_copy(update={"hidden": hidden, "as_text": wanted.type == "text"})
+
+
+def _artifacts(file: InputFile) -> list[Artifact]:
+    """A folder stands for the files in it."""
+    if isinstance(file, Artifact) or not (folder := Path(file)).is_dir():
+        return [_artifact(file)]
+    found = dict(islice(walk_files(folder), _MOST_FILES + 1))
+    for name in [name for name, path in found.items() if path.stat().st_size > _MOST_MB * MB]:
+        logging.getLogger("moothall").warning(
+            "Skipped: %s is over %d MB.", found.pop(name), _MOST_MB
+        )
+    if not found:
+        raise SetupError(f"The folder {folder} holds no files. Check the path.")
+    if len(found) > _MOST_FILES or sum(p.stat().st_size for p in found.values()) > _MOST_MB * MB:
+        raise SetupError(
+            f"The folder {folder} holds over {_MOST_FILES} files or {_MOST_MB} MB. Give a part of "
+            "it, or name it in an agent's `knowledge` tool."
+        )
+    return [Artifact.read(path, name) for name, path in found.items()]
+
+
+def _artifact(file: InputFile) -> Artifact:
+    return file if isinstance(file, Artifact) else Artifact.read(file)

@@ -1,0 +1,1 @@
+"""Let an unfinished eval continue, unless the code behind it has changed."""

@@ -1,0 +1,1 @@
+"""Run an eval's trials, several at once and within one budget."""

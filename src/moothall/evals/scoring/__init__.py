@@ -1,0 +1,1 @@
+"""Scorers, which compare a delivered answer with what its case expects."""

@@ -1,0 +1,1 @@
+"""Read users' files: bytes to text, documents to Markdown, and spreadsheets to tables."""

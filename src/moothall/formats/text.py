@@ -1,0 +1,85 @@
+"""Text files as people save them."""
+
+import json
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+from moothall.errors import SetupError
+from moothall.formats.kinds import detect_binary_kind
+from moothall.protocol.log.facts import Given
+from moothall.protocol.work.content import Artifact, Completion
+
+
+def decode(content: bytes, *, is_page: bool = False) -> str | None:
+    """Return the text, with plain line ends and no byte order mark, or None if it is not text.
+
+    A web page may declare any encoding. Other files are taken to have one that is still in use.
+    """
+    import chardet  # slow to import
+
+    era = chardet.EncodingEra.ALL if is_page else chardet.EncodingEra.MODERN_WEB
+    uncoloured = content.replace(b"\x1b[", b"")  # or a log from a terminal passes for binary
+    found = chardet.detect(
+        uncoloured, encoding_era=era, max_bytes=len(content) + 1, prefer_superset=True
+    )
+    if found["encoding"] is None:
+        return None
+    text = content.decode(found["encoding"], "replace")
+    return None if "\0" in text else text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def is_document(content: bytes) -> bool:
+    """Whether this is a document that is not a text file, whatever it is named."""
+    return detect_binary_kind(content) is not None
+
+
+def decode_artifact(artifact: Artifact) -> str | None:
+    return None if artifact.is_media or is_document(artifact.content) else decode(artifact.content)
+
+
+def decode_inputs(inputs: Iterable[Given]) -> dict[str, str]:
+    """The inputs that are text or text files, by name."""
+    texts = {i.name: decode_artifact(i.artifact) if i.artifact else i.text for i in inputs}
+    return {name: text for name, text in texts.items() if text is not None}
+
+
+def completion_text(content: Completion) -> str:
+    """An answer as one text: with its data and its text files, unless it quotes them already."""
+    parts = [content.text.strip()]
+    if content.data is not None and not contains_json(content.text, content.data):
+        parts.append(json.dumps(content.data, ensure_ascii=False))
+    for file in content.artifacts:
+        if (text := (decode_artifact(file) or "").strip()) and text not in content.text:
+            parts.append(f"{file.name}:\n{add_fence(text)}")
+    return "\n\n".join(filter(None, parts))
+
+
+def contains_json(text: str, data: object) -> bool:
+    """Whether the text holds this JSON value, in whatever layout."""
+    return "".join(json.dumps(data, ensure_ascii=False).split()) in "".join(text.split())
+
+
+def read_text(path: Path) -> str:
+    if (text := decode(Artifact.read(path, "text").content)) is None:
+        raise SetupError(f"{path} is not a text file. Save it as plain text, in UTF-8.")
+    return text
+
+
+def add_fence(text: str, language: str = "") -> str:
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    return f"{fence}{language}\n{text}\n{fence}"
+
+
+def strip_fence(text: str) -> str:
+    """A file that was copied from a chat with its code fence. Lines keep their numbers."""
+    fenced = re.fullmatch(r"```\w*(\n.*\n)```\s*", text, re.DOTALL)
+    return fenced[1] if fenced else text
+
+
+def shorten(text: str, limit: int) -> str:
+    """About `limit` characters of the text's beginning and end, with the cut marked."""
+    if len(text) <= limit:
+        return text
+    half = max(limit // 2, 1)
+    return f"{text[:half]}\n[… {len(text) - 2 * half} characters cut …]\n{text[-half:]}"

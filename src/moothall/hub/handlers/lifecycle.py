@@ -1,0 +1,54 @@
+"""Whatever opens a room, or lets one go on, passes here."""
+
+from moothall.errors import Refusal
+from moothall.hub.directory.principal import LOCAL_ADMIN
+from moothall.hub.handlers.caller import Caller
+from moothall.hub.policy import enforcement
+from moothall.hub.rooms.live_room import LiveRoom
+from moothall.protocol.log.oversight import Paused
+from moothall.rules import commands
+from moothall.threads import shielded
+
+
+async def require_may_run(caller: Caller, asker: str) -> None:
+    """Raise if the hub has been stopped, or the asker has spent the day's budget."""
+    hub = caller.hub
+    await hub.directory.catch_up()
+    hub.directory.oversight.require_not_stopped()
+    if why := await enforcement.daily_limit_reason(asker, hub.directory, hub.logs.indexes):
+        raise Refusal("forbidden", why)
+
+
+async def submit_and_drive(
+    caller: Caller, room: LiveRoom, command: commands.Command, blobs: tuple[bytes, ...] = ()
+) -> bool:
+    """False if the command has been given before."""
+    hub = caller.hub
+    # Child rooms are counted apart for each asker, so one cannot use up a team's for all.
+    if isinstance(command, commands.Open):
+        askers = command.charter.asker_chain(command.by)
+    else:
+        askers = room.state.askers
+    dispatcher, orders = hub.dispatcher, hub.directory.oversight
+    if dispatcher.running_rooms[askers] >= hub.limits.rooms and not dispatcher.is_driving(room):
+        raise hub.limits.refusal("rooms", "Wait for some to end, or cancel them.")
+
+    async def record_and_drive() -> bool:
+        try:
+            recorded = await room.submit(command, blobs)
+            # A room that was opened without a hub has its work done by its own process alone.
+            if askers[-1] != LOCAL_ADMIN.name or caller.principal == LOCAL_ADMIN:
+                dispatcher.drive(room)
+            if orders.stop and room.state.status == "running":  # the stop came in the meantime
+                stop = Paused(reason=orders.stop.reason, everything=True)
+                await (await hub.child_rooms.root_of(room)).submit(
+                    commands.Intervene(LOCAL_ADMIN.name, stop)
+                )
+            return recorded
+        finally:
+            dispatcher.running_rooms[askers] -= 1
+
+    # Counted at once, or a burst would pass the limit together. Shielded, or a caller that hung up
+    # during the commit would leave a room that nobody drives.
+    dispatcher.running_rooms[askers] += 1
+    return await shielded(record_and_drive())

@@ -1,0 +1,73 @@
+"""Whose storage quota each write counts against, and whether it can be refused.
+
+A room is its asker's, and a child room that of the asker at the top, whoever writes in it. If
+writers paid, one asker could fill a shared agent's quota and so take it from everyone. The ledger
+keeps a writer from doing the same to an asker.
+"""
+
+from moothall.protocol.log import oversight
+from moothall.protocol.log.directory import Issued, Left, Revoked
+from moothall.protocol.log.facts import Fact
+from moothall.protocol.log.studies import Shelved
+from moothall.protocol.team.owners import LOCAL_OWNER, STOCK_OWNER_PREFIX, responsible_owner
+from moothall.rules import commands
+from moothall.rules.state.room import Room
+from moothall.store.tables.quota import Bill
+
+_TO_FINISH = 1.1
+"""Rooms that are open may go this far past the quota, so that their work is not lost."""
+
+# Each of these is an admin's, or is bounded by something that was itself open to refusal.
+_ALWAYS_RECORDED = (Issued | Revoked | Left | Shelved) | (
+    oversight.Enacted | oversight.Stopped | oversight.Quarantined | oversight.Assessed
+)
+
+
+def for_command(room: str, state: Room, command: commands.Command) -> Bill | None:
+    """`state` is the one that the command leads to. Whatever stops a room is never refused."""
+    asker = state.askers[0]
+    match command:
+        case commands.Erase():
+            return None
+        case commands.Open() if state.charter.parent is None:
+            return for_room(room, asker, command.by, 1)
+        case commands.DropWork(cause="lost") | commands.Intervene(fact=oversight.Paused()):
+            return for_room(room, asker, None)
+        case commands.LeaseCommand():
+            return for_room(room, asker, billed_writer(state, command.holder.rpartition("/")[0]))
+        case commands.Cancel() | commands.TakeLease() | commands.Tick() | commands.AbandonWork():
+            return for_room(room, asker, None)
+        case commands.Exhaust() | commands.StopOrphan() | commands.ChargeForChild():
+            return for_room(room, asker, None)
+    return for_room(room, asker, billed_writer(state, command.by))
+
+
+def billed_writer(state: Room, by: str) -> str:
+    """All that is written in a child room counts towards the share of whoever opened it."""
+    opener = responsible_owner(state.askers)
+    return by if opener == state.askers[0] else opener
+
+
+def for_room(
+    room: str, asker: str, writer: str | None, allowance: float = _TO_FINISH
+) -> Bill | None:
+    """Without a writer it is the hub's own doing. A room run without a hub has no quota."""
+    if asker == LOCAL_OWNER:
+        return None
+    if writer is None or writer == LOCAL_OWNER:
+        return Bill(asker, asker, room, None)
+    return Bill(asker, asker if writer.startswith(STOCK_OWNER_PREFIX) else writer, room, allowance)
+
+
+def for_fact(actor: str, fact: Fact) -> Bill | None:
+    """Outside rooms, whoever records something pays for it."""
+    if not actor.startswith("@"):
+        return None
+    room = fact.room if isinstance(fact, oversight.Alerted) else None
+    return for_owner(actor[1:], room, None if isinstance(fact, _ALWAYS_RECORDED) else 1)
+
+
+def for_owner(owner: str, room: str | None = None, allowance: float | None = 1) -> Bill | None:
+    if owner == LOCAL_OWNER or owner.startswith(STOCK_OWNER_PREFIX):
+        return None
+    return Bill(owner, owner, room, allowance)

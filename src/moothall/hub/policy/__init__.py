@@ -1,0 +1,1 @@
+"""Decide what the hub admits: charters, invitations, the policy's demands and quotas."""

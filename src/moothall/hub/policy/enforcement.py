@@ -1,0 +1,95 @@
+"""Hold a room to the policy as it opens and resumes."""
+
+from moothall.errors import Refusal
+from moothall.hub.directory.directory import Directory
+from moothall.hub.directory.principal import LOCAL_ADMIN
+from moothall.hub.policy import admission
+from moothall.hub.rooms.live_room import now_ms
+from moothall.protocol.team.cards import STOCK_VALIDATOR
+from moothall.protocol.team.charter import Charter, GateCheck, Member
+from moothall.protocol.team.policy import Policy, PolicyValidator, refusal_message
+from moothall.protocol.work.spending import Budget
+from moothall.protocol.work.terms import Terms
+from moothall.rules.governance import apply_policy
+from moothall.store.tables.indexes import Indexes
+
+
+def enforce_policy(charter: Charter, asker: str, directory: Directory) -> Charter:
+    """A charter that a client or a team's owner wrote, with all that the policy adds to it."""
+    if own := next((c.name for c in charter.checks if c.is_from_policy or c.approvers), ""):
+        raise Refusal("invalid", f"Only the policy has checks such as '{own}'. Rename it.")
+    require_allowed_members(charter, directory)
+    return add_policy(charter, asker, directory)
+
+
+def add_policy(charter: Charter, asker: str, directory: Directory) -> Charter:
+    policy = directory.oversight.policy
+    added = [_check(wanted, asker, directory) for wanted in policy.checks]
+    authors = {member.agent for member in charter.members.values() if member.speaks}
+    if both := next((m.agent for m, _ in added if m.agent and m.agent in authors), None):
+        raise Refusal(
+            "forbidden", refusal_message("checks", f"needs {both}", "It cannot write too.")
+        )
+    return apply_policy.charter_under_policy(charter, policy, added)
+
+
+def require_runnable_checks(policy: Policy, directory: Directory) -> None:
+    """A check that cannot run would stop every room."""
+    from moothall.checks.stock_validator import build_check
+
+    for check in policy.checks:
+        if not isinstance(check, PolicyValidator):
+            build_check(check)
+        elif check.handle == STOCK_VALIDATOR:
+            raise Refusal("invalid", "checks: Name what the stock validator is to run, as `judge`.")
+        elif (agent := directory.agents.get(check.handle)) and not agent.operator:
+            why = f"{check.handle} belongs to {agent.owner}, who is no admin"
+            raise Refusal("invalid", f"checks: {why}. Join it with an admin's token.")
+
+
+def require_allowed_members(charter: Charter, directory: Directory) -> None:
+    orders, policy = directory.oversight, directory.oversight.policy
+    vets_cards = policy.agents is not None or policy.security_level > 0
+    takes_own = not vets_cards if policy.own_agents is None else policy.own_agents
+    for member in charter.members.values():
+        agent = directory.agents.get(member.agent or "")
+        if agent and (why := orders.objection_to_joining(agent, speaks=member.speaks)):
+            raise Refusal("forbidden", why)
+        if member.speaks and not (member.agent or takes_own):
+            what, remedy = f"does not allow {member.name}", "Join it to the hub, and name it there."
+            raise Refusal("forbidden", refusal_message("own_agents", what, remedy))
+
+
+def require_within_ceiling(budget: Budget, directory: Directory) -> None:
+    for limit, most in directory.oversight.policy.budget.exceeded_by(budget).items():
+        what = f"allows a room at most {most:g}"
+        raise Refusal("forbidden", refusal_message(f"budget.{limit}", what, "Ask for less."))
+
+
+async def daily_limit_reason(asker: str, directory: Directory, indexes: Indexes) -> str | None:
+    """Why this asker may spend no more today, if so."""
+    limits = {name: most for name, most in directory.oversight.policy.daily if most is not None}
+    spent = await indexes.spent_today(asker, now_ms()) if limits else {}
+    for name, most in limits.items():
+        if spent[name] >= most and spent[name]:  # a limit of $0 still lets free models work
+            what = f"allows {asker} {most:g} a day, and that is spent"
+            return refusal_message(f"daily.{name}", what, "Go on after midnight UTC.")
+    return None
+
+
+def _check(
+    wanted: Terms | PolicyValidator, asker: str, directory: Directory
+) -> tuple[Member, GateCheck]:
+    if isinstance(wanted, PolicyValidator):
+        agent = directory.agents.get(wanted.handle)
+        if not (agent and agent.operator) or agent.card.takes_terms or asker == LOCAL_ADMIN.name:
+            what = f"needs the operator's validator {wanted.handle} on a running hub"
+            raise Refusal("forbidden", refusal_message("checks", what))
+        check = GateCheck(
+            name=wanted.handle, validator=wanted.handle, kind=agent.card.evidence_kind
+        )
+        return admission.as_member(agent).model_copy(update={"speaks": False}), check
+    check = GateCheck(name=wanted.check, validator="policy", kind=wanted.kind, terms=wanted)
+    if asker == LOCAL_ADMIN.name:  # it is the operator, and has no stock validator but its own
+        return Member(name="policy", speaks=False, owner=asker, operator=True), check
+    return admission.stock_validator(directory.agents), check

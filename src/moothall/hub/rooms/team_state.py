@@ -1,0 +1,96 @@
+"""A team's shared state, which outlives its rooms: the fold of a log of its own."""
+
+from collections.abc import Collection, Sequence
+
+from moothall.hub.logs.journal import Journal
+from moothall.hub.rooms.live_room import LiveRoom
+from moothall.protocol.log.events import Event
+from moothall.protocol.log.facts import Acted, Fact, Opened, Stored
+from moothall.protocol.log.oversight import Expunged
+from moothall.protocol.team.cards import HUB
+from moothall.protocol.values import Json, digest_of
+from moothall.rules.governance import erasure
+from moothall.rules.state.room import Room
+from moothall.rules.state.team import EVERYONE, Askers, TeamValues, key_digest
+from moothall.store.tables.logs import LogStore
+from moothall.store.tables.quota import Bill
+
+TEAM_LOG_PREFIX = "team:"
+
+
+def team_log_name(room: Room) -> str:
+    """A team is known by its owner and its name."""
+    owners = (member.owner for member in room.charter.members.values() if member.part)
+    return TEAM_LOG_PREFIX + digest_of([next(owners, room.asker), room.charter.team])[:32]
+
+
+class TeamState:
+    def __init__(self, name: str, logs: LogStore) -> None:
+        self._name, self._logs, self._store = name, logs, TeamValues()
+        self._journal = Journal(name, logs, self._apply, self._upgrade)
+
+    async def read(self, room: LiveRoom, key: str | None) -> dict[str, Json]:
+        await self._journal.catch_up()
+        if key is None:
+            return {write.key: write.value for write in self._store.all(room.state.askers)}
+        if (write := self._store.get(room.state.askers, key)) is None:
+            return {}
+        # Only a model's reading stays in the reader's log.
+        uses = (use for job in room.state.jobs.values() for use in job.uses.values())
+        if not write.erased_key and any(
+            erasure.team_state_key(u.intent, "get_state") for u in uses
+        ):
+            await self._logs.erasures.record_reading(room.id, [write.room])
+        return {key: write.value}
+
+    async def write(
+        self,
+        askers: Askers,
+        member: str,
+        write: Stored,
+        expected: tuple[Json] | None,
+        bill: Bill | None,
+    ) -> None:
+        await self._journal.record(
+            member, lambda: write if self._store.is_new(askers, write, expected) else None, bill
+        )
+
+    async def forget(self, rooms: Collection[str], events: Sequence[Event]) -> None:
+        """Take out the writes among these events, which those rooms made."""
+        await self._journal.catch_up()
+        outlines: erasure.Outlines = {
+            event.seq: await self._upgrade(self._store.outline(write))
+            for event in events
+            if isinstance(write := event.fact, Stored) and event.body
+        }
+        await self._logs.erasures.write_outlines(self._name, outlines)
+        await self._journal.record(HUB, lambda: Expunged(rooms=tuple(sorted(rooms))))
+
+    def _apply(self, fact: Fact) -> None:
+        if isinstance(fact, Stored):
+            self._store.apply(fact)
+        elif isinstance(fact, Expunged):
+            self._store.forget(set(fact.rooms))
+
+    async def _upgrade(self, fact: Fact) -> Fact:
+        if isinstance(fact, Stored) and fact.askers is None:
+            return fact.model_copy(update={"askers": await self._askers_of(fact)})
+        return fact
+
+    async def _askers_of(self, write: Stored) -> Askers:
+        """Release 0.1.0 did not say whether a model made the write, but its room's log does."""
+        uses = await self._logs.read_kinds(write.room, ["acted"])
+        if not any(_may_have_made(write, use.fact) for use in uses):
+            return EVERYONE
+        for event in await self._logs.read_kinds(write.room, ["opened"], 1):
+            parent = event.fact.charter.parent if isinstance(event.fact, Opened) else None
+            above, asker = parent.askers if parent else (), event.actor.removeprefix("@")
+            return above if asker in above[-1:] else (*above, asker)
+        return (write.room,)  # it is damaged, so nobody can be shown to be its asker
+
+
+def _may_have_made(write: Stored, use: Fact | None) -> bool:
+    if not isinstance(use, Acted):  # the room has been erased
+        return True
+    key = erasure.team_state_key(use.intent, "set_state", "compare_and_set")
+    return use.work == write.work and key is not None and digest_of(key) == key_digest(write)

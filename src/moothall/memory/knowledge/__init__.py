@@ -1,0 +1,1 @@
+"""Index documents, so that agents can search them."""

@@ -1,0 +1,61 @@
+"""Documents, cut into passages and ranked as discovery ranks agents."""
+
+from collections.abc import Sequence
+from itertools import islice
+from typing import NamedTuple
+
+from moothall.formats.chunks import Chunk, split_document
+from moothall.formats.markdown import PAGE_LEFT_OUT
+from moothall.protocol.work.tool_uses import Source
+from moothall.search.embedder import embed_texts
+from moothall.search.index import SearchIndex
+
+
+class EmbeddedDocument(NamedTuple):
+    """One that is ready to be indexed."""
+
+    chunks: Sequence[Chunk]
+    vectors: Sequence[bytes | None]
+
+    @classmethod
+    def read(cls, name: str, content: bytes) -> "EmbeddedDocument":
+        chunks = split_document(name, content)
+        return cls(chunks, embed_texts([str(chunk) for chunk in chunks]))
+
+
+class Hit(NamedTuple):
+    source: Source
+    relevance: float
+
+
+class Library:
+    def __init__(self) -> None:
+        self._index = SearchIndex()
+        self._chunks: dict[str, Chunk] = {}
+        self._passages: dict[str, list[str]] = {}
+        self.skipped: dict[str, str] = {}
+        """Why, for each document that could not be read in full."""
+
+    def put(self, name: str, document: EmbeddedDocument) -> None:
+        self.remove(name)
+        for number, (chunk, vector) in enumerate(zip(*document, strict=True), 1):
+            self._passages.setdefault(name, []).append(key := f"{name}#{number}")
+            self._chunks[key] = chunk
+            self._index.put(key, str(chunk), [vector] if vector else [])
+            if PAGE_LEFT_OUT in chunk.text:
+                self.skipped[name] = f"{name} has scanned pages. Run OCR on it."
+
+    def remove(self, name: str) -> None:
+        self.skipped.pop(name, None)
+        for key in self._passages.pop(name, ()):
+            del self._chunks[key]
+            self._index.remove(key)
+
+    def search(self, query: str, vector: bytes | None, count: int) -> list[Hit]:
+        if not self._chunks:
+            return []
+        ranked = (key for key, _ in self._index.rank(query, vector) if key in self._chunks)
+        return [
+            Hit(Source(key, str(self._chunks[key])), self._index.relevance(key, query, vector))
+            for key in islice(ranked, count)
+        ]

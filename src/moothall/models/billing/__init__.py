@@ -1,0 +1,1 @@
+"""Price model calls, and charge them to whoever pays."""

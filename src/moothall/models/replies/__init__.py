@@ -1,0 +1,1 @@
+"""Read a model's reply: its answer, its tool calls, and how it ended."""

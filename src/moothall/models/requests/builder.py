@@ -1,0 +1,147 @@
+"""The request that one model is sent for a prompt, by what is known and learnt of its server."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Any, cast
+
+from pydantic_ai import messages as ai
+from pydantic_ai.models import Model as Backend
+from pydantic_ai.models import ModelRequestParameters
+from pydantic_ai.settings import ModelSettings
+
+from moothall.models.local.grammars import grammar_for
+from moothall.models.prompt import Prompt
+from moothall.models.providers import is_own_chat_server, profile_of, speaks_openai
+from moothall.models.requests import media, schemas
+from moothall.models.requests.caching import CachePlan, CachePlanner
+from moothall.models.requests.caps import USUAL_REPLY_TOKENS, OutputCaps, ReplyBudget
+from moothall.models.requests.fallbacks import Feature
+from moothall.models.requests.messages import build_messages
+from moothall.models.spec import Medium, ModelSpec
+from moothall.protocol.values import digest_of
+
+_TIMEOUT = 300
+
+
+@dataclass(frozen=True)
+class Request:
+    prompt: Prompt
+    messages: list[ai.ModelMessage]
+    settings: ModelSettings
+    parameters: ModelRequestParameters
+    budget: ReplyBudget
+    cap: int | None
+    features: frozenset[Feature]
+    """What it could do without, if the server refuses it."""
+
+    @property
+    def is_capped_by_budget(self) -> bool:
+        return self.cap == self.budget.tokens
+
+
+class RequestBuilder:
+    def __init__(self, spec: ModelSpec, backend: Backend) -> None:
+        self._spec = spec
+        self._backend = backend
+        self.caps = OutputCaps(spec, backend)
+        self._beginnings = CachePlanner()
+        self._refused: set[str] = set()
+        """Features, and the digests of files and schemas. One damaged picture says nothing of
+        the next."""
+
+    def unsupported_media(self, prompt: Prompt) -> frozenset[Medium]:
+        """The kinds of file in the prompt that are not to be attached."""
+        return frozenset(
+            media.medium_of(file)
+            for file in prompt.files
+            if media.is_unsupported(self._spec, self._backend, file)
+        )
+
+    def refused_media(self, prompt: Prompt) -> frozenset[Medium]:
+        return frozenset(media.medium_of(f) for f in prompt.files if f.digest in self._refused)
+
+    def plan_cache(self, prompt: Prompt) -> CachePlan | None:
+        """None if the provider caches by itself or not at all, or the user has chosen."""
+        chosen = (*self._spec.settings, *(self._backend.settings or ()))
+        if any("cache" in key for key in chosen) or not profile_of(self._backend).get(
+            "supports_cache"
+        ):
+            return None
+        return self._beginnings.plan(prompt)
+
+    def build(
+        self,
+        prompt: Prompt,
+        ration: ReplyBudget,
+        cache: CachePlan | None,
+        without: Collection[Feature],
+    ) -> Request:
+        left_out = {*without, *self._refused}
+        features: set[Feature] = set(media.media_in(prompt))
+        settings = self._settings(prompt)
+
+        cap = None if "cap" in left_out else self.caps.cap_for(ration)
+        if cap and not self.caps.configured and (cap > USUAL_REPLY_TOKENS or cap < ration.tokens):
+            features.add("cap")
+        if cap and is_own_chat_server(self._spec) and "old cap field" not in left_out:
+            # Ollama and others ignore the new field, while those that want it say so.
+            settings.pop("max_tokens", None)
+            settings["extra_body"] = {"max_tokens": cap, **settings.get("extra_body", {})}
+            features.add("old cap field")
+        elif cap:
+            settings["max_tokens"] = cap
+
+        cache_points = frozenset[int]()
+        if cache and "cache" not in left_out:
+            settings["cache"], cache_points = cache
+            features.add("cache")
+
+        parameters = ModelRequestParameters()
+        if prompt.tools:  # not every provider takes a schema beside them, so that is only asked for
+            parameters = schemas.tool_parameters(prompt.tools)
+        elif prompt.schema and "schema" not in left_out and self._enforces(prompt.schema):
+            parameters = schemas.reply_parameters(prompt.schema)
+            features.add("schema")
+
+        messages = build_messages(prompt, cache_points)
+        typed = cast(ModelSettings, settings)
+        return Request(prompt, messages, typed, parameters, ration, cap, frozenset(features))
+
+    def note_refusal(self, refused: Request, feature: Feature) -> None:
+        """The server took that request once this feature was left out."""
+        prompt = refused.prompt
+        match feature:
+            case "pdfs" | "pictures":
+                self._refused |= {f.digest for f in prompt.files if media.medium_of(f) == feature}
+            case "schema":
+                self._refused.add(digest_of(prompt.schema))
+            case "cap":
+                assert refused.cap is not None
+                self.caps.note_refusal(refused.cap)
+            case _:
+                self._refused.add(feature)
+
+    def _enforces(self, schema: dict[str, Any]) -> bool:
+        """Whether the server is to hold the reply to it. The prompt spells it out in any case."""
+        if not profile_of(self._backend).get("supports_json_schema_output"):
+            return False
+        if schema.get("type") != "object" or digest_of(schema) in self._refused:
+            return False
+        # Only OpenAI's formats can carry a schema outside of a strict mode.
+        return speaks_openai(self._backend) or schemas.is_closed(schema)
+
+    def _settings(self, prompt: Prompt) -> dict[str, Any]:
+        settings: dict[str, Any] = {"timeout": _TIMEOUT, **self._spec.settings}
+        if self._spec.is_local:
+            settings.setdefault("temperature", _temperature(prompt))
+            if grammar := grammar_for(prompt):
+                settings.setdefault("extra_body", {"grammar": grammar})
+        settings.pop("max_retries", None)
+        if "max_retries" not in self._backend.unsupported_settings:
+            settings["max_retries"] = 0  # the SDK's own would go uncharged
+        return settings
+
+
+def _temperature(prompt: Prompt) -> float:
+    """Tests sort code out, and cooler samples of it are mostly the rejected draft again."""
+    return 0 if not prompt.vary else 1.3 if prompt.form == "python" else 0.8

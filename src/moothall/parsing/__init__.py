@@ -1,0 +1,1 @@
+"""Parse what models write: code, JSON, verdicts, quantities and quotations."""

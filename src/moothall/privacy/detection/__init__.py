@@ -1,0 +1,1 @@
+"""Find personal data and secrets in text: by pattern, by model and by column heading."""

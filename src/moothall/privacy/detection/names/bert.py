@@ -1,0 +1,102 @@
+"""Turn a BERT or DistilBERT token classifier's published weights into an ONNX graph.
+
+The graph reads one sequence at a time, so it needs neither padding nor a mask. Its inputs are
+`tokens` and their `positions`. Its output is `logits`, with a row for each token.
+"""
+
+import math
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import onnx
+from numpy.typing import NDArray
+from onnx import TensorProto, helper
+from safetensors import safe_open
+
+from moothall.weights.onnx_encoder import EncoderBuilder
+
+_DISTILLED_NAMES = {
+    "bert.": "distilbert.",
+    "encoder.": "transformer.",
+    "self.query": "q_lin",
+    "self.key": "k_lin",
+    "self.value": "v_lin",
+    "attention.output.dense": "attention.out_lin",
+    "attention.output.LayerNorm": "sa_layer_norm",
+    "intermediate.dense": "ffn.lin1",
+    "output.dense": "ffn.lin2",
+    "output.LayerNorm": "output_layer_norm",
+}
+"""DistilBERT is BERT with other names for its weights. They are replaced in this order."""
+
+
+def is_supported(config: Mapping[str, Any]) -> bool:
+    """Whether a config.json describes a layout that this module builds."""
+    return (
+        config.get("model_type") in ("bert", "distilbert")
+        and config.get("hidden_act", config.get("activation")) == "gelu"
+        and config.get("position_embedding_type", "absolute") == "absolute"
+    )
+
+
+def convert(config: Mapping[str, Any], weights: Path, target: Path) -> None:
+    """Write the graph to `target`, and its weights beside it, where processes can share them."""
+    with safe_open(weights, framework="numpy") as tensors:
+        model = _Builder(config, tensors).build()
+    onnx.save(model, target, save_as_external_data=True, location="weights.bin")
+
+
+class _Builder(EncoderBuilder):
+    def __init__(self, config: Mapping[str, Any], tensors: Any) -> None:
+        self._is_distilled = config["model_type"] == "distilbert"
+        self._layers: int = config["n_layers" if self._is_distilled else "num_hidden_layers"]
+        width = config["dim" if self._is_distilled else "hidden_size"]
+        heads = config["n_heads" if self._is_distilled else "num_attention_heads"]
+        graph = helper.make_graph(
+            nodes=[],
+            name="bert",
+            inputs=[
+                helper.make_tensor_value_info("tokens", TensorProto.INT64, ["n"]),
+                helper.make_tensor_value_info("positions", TensorProto.INT64, ["n"]),
+            ],
+            outputs=[helper.make_tensor_value_info("logits", TensorProto.FLOAT, ["n", "labels"])],
+        )
+        super().__init__(graph, tensors, width, heads, config.get("layer_norm_eps", 1e-12))
+
+    def build(self) -> onnx.ModelProto:
+        hidden = self._embeddings()
+        for number in range(self._layers):
+            layer = f"bert.encoder.layer.{number}"
+            attended = self._attention(hidden, f"{layer}.attention.self")
+            hidden = self._residual(hidden, attended, f"{layer}.attention.output")
+            widened = self._node("Gelu", self._linear(hidden, f"{layer}.intermediate.dense"))
+            hidden = self._residual(hidden, widened, f"{layer}.output")
+        return self._model(self._linear(hidden, "classifier"))
+
+    def _embeddings(self) -> str:
+        words = self._weight("bert.embeddings.word_embeddings.weight")
+        places = self._weight("bert.embeddings.position_embeddings.weight")
+        if not self._is_distilled:  # every token is of the first segment
+            places = places + self._weight("bert.embeddings.token_type_embeddings.weight")[0]
+        total = self._node("Add", self._rows(words, "tokens"), self._rows(places, "positions"))
+        return self._normalize(total, "bert.embeddings.LayerNorm")
+
+    def _attention(self, hidden: str, name: str) -> str:
+        query = self._split_heads(self._linear(hidden, f"{name}.query"))
+        key = self._split_heads(self._linear(hidden, f"{name}.key"))
+        value = self._split_heads(self._linear(hidden, f"{name}.value"))
+        scale = 1 / math.sqrt(self._head_size)
+        scores = self._node(
+            "FusedMatMul", query, key, domain="com.microsoft", transB=1, alpha=scale
+        )
+        attended = self._node("MatMul", self._node("Softmax", scores), value)
+        by_token = self._node("Transpose", attended, perm=[1, 0, 2])
+        return self._node("Reshape", by_token, self._constant(np.array([0, -1])))
+
+    def _weight(self, name: str) -> NDArray[np.float32]:
+        if self._is_distilled:
+            for usual, distilled in _DISTILLED_NAMES.items():
+                name = name.replace(usual, distilled)
+        return super()._weight(name)

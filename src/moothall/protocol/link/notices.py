@@ -1,0 +1,125 @@
+"""What the hub sends over a link."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
+
+from moothall.errors import RefusalCode
+from moothall.protocol.limits import HubLimits
+from moothall.protocol.log.events import Event
+from moothall.protocol.strings import Identifier
+from moothall.protocol.team.cards import Role
+from moothall.protocol.values import Value
+from moothall.protocol.views.brief import Brief, Lease
+from moothall.protocol.work.content import Message
+
+
+class Welcome(Value):
+    """The first message on every link."""
+
+    type: Literal["welcome"] = "welcome"
+    protocol: Literal[1] = 1
+    name: str
+    role: Role
+    public_key: str
+    lease_seconds: float | None
+    """A lease ends after this long without a heartbeat. In process, it never does."""
+    limits: HubLimits
+
+
+class Assignment(Value):
+    type: Literal["assignment"] = "assignment"
+    lease: Lease
+    brief: Brief
+    traceparent: str | None = None
+    """The room's span, if the hub traces."""
+    known: int
+    """How many messages of the room's history this link has been sent before."""
+    news: tuple[Message, ...]
+
+
+class Released(Value):
+    """This lease has ended: the work is complete, cancelled or someone else's. Stop it."""
+
+    type: Literal["released"] = "released"
+    lease: Lease
+
+
+class Over(Value):
+    """A room in which you have had work has ended, and its history can be forgotten."""
+
+    type: Literal["over"] = "over"
+    room: str
+
+
+class Forget(Value):
+    """Rooms have been erased. `list_erased` gives the same, for the time that you were away."""
+
+    type: Literal["forget"] = "forget"
+    digests: tuple[Identifier, ...]
+    """The SHA-256 of each room's id."""
+
+
+class Removed(Value):
+    """This agent's card was taken off the hub. Do not register it again unasked."""
+
+    type: Literal["removed"] = "removed"
+    handle: str
+
+
+class Logged(Value):
+    type: Literal["logged"] = "logged"
+    event: Event
+
+
+class Delta(Value):
+    """More text of a draft that is being written. It has not been checked."""
+
+    type: Literal["delta"] = "delta"
+    room: str
+    actor: str
+    text: str
+
+    @property
+    def kind(self) -> str:
+        return self.type
+
+
+class Watched(Value):
+    """The room has ended and you have been sent all its events, so the watch is over."""
+
+    type: Literal["watched"] = "watched"
+    room: str
+    seq: int
+    """Of its last event."""
+
+
+class Interrupted(Value):
+    """The hub cannot read or write a room that you watch, and the watch has ended."""
+
+    type: Literal["interrupted"] = "interrupted"
+    room: str
+    reason: str
+    damaged: bool
+    """If not, the trouble may pass, and you can watch again."""
+
+
+class Granted(Value):
+    type: Literal["granted"] = "granted"
+    id: int
+    value: Any
+
+
+class Refused(Value):
+    """After `rate` and `unavailable`, send it again. After any other, nothing was recorded."""
+
+    type: Literal["refused"] = "refused"
+    id: int | None = None
+    code: Literal[RefusalCode, "unavailable", "damaged", "internal"]
+    message: str
+
+
+Notice = (Welcome | Assignment | Released | Over | Forget | Removed) | (
+    Logged | Delta | Watched | Interrupted
+)
+FromHub = Annotated[Notice | Granted | Refused, Field(discriminator="type")]

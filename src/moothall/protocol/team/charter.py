@@ -1,0 +1,227 @@
+"""The resolved team that a room runs under. The log holds it, so a room replays as it ran."""
+
+from collections.abc import Container
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, NonNegativeInt, PositiveInt, model_validator
+
+from moothall.errors import SetupError
+from moothall.protocol.strings import Identifier, Reference, Schema
+from moothall.protocol.team.cards import HUB, Examples, Handle, Name, address_of
+from moothall.protocol.team.flow import Flow
+from moothall.protocol.team.policy import POLICY_CHECK_PREFIX, Approvers, RoomPolicy
+from moothall.protocol.values import Value
+from moothall.protocol.work.spending import Budget
+from moothall.protocol.work.terms import ContainsTerms, JsonSchemaTerms, PythonTestsTerms, Terms
+from moothall.protocol.work.verdicts import EvidenceKind
+
+OUTPUT_CHECK = "output"
+"""The name of the check that a team's `output` adds."""
+
+CheckScope = Literal["answers", "messages", "tasks"]
+"""A check applies to `answers`; or to these and all other `messages`; or only to the `tasks` and
+steps that name it."""
+
+
+class Member(Value):
+    name: Name
+    description: str = ""
+    examples: Examples = ()
+    """For finding a reserve."""
+    speaks: bool = True
+    """False for a validator."""
+    seated: bool = True
+    """False until it accepts an invitation. Till then it sees nothing of the room but the goal."""
+    person: bool = False
+    """Checks on messages spare it."""
+    agent: Handle | None = None
+    """The registered agent that does its work. If absent, the room's asker does."""
+    part: Handle | None = None
+    """Which member of that agent, if it is a team. Set by the hub."""
+    owner: Identifier = ""
+    """Set by the hub."""
+    operator: bool = False
+    """Whether the owner runs the hub. Set by the hub."""
+
+    @property
+    def address(self) -> str | None:
+        return self.agent and address_of(self.owner, self.agent)
+
+
+class GateCheck(Value):
+    """One check as the gate knows it. What it tests stays with its validator, or is in `terms`."""
+
+    name: Identifier
+    validator: Handle
+    kind: EvidenceKind
+    scope: CheckScope = "answers"
+    hidden: bool = False
+    reads: Reference | None = None
+    """The input that it works from. A room without that input goes without the check."""
+    terms: Terms | None = None
+    approvers: Approvers | None = None
+    """People give this verdict, in place of its validator."""
+    supplier: Identifier = ""
+    """Whose secret a registered team's hidden check is. Set by the hub."""
+
+    @property
+    def is_from_policy(self) -> bool:
+        return self.name.startswith(POLICY_CHECK_PREFIX)
+
+    @property
+    def enforces_policy(self) -> bool:
+        """Whether it is one of the policy's, other than people's approval."""
+        return self.is_from_policy and not self.approvers
+
+    @property
+    def is_for_answers_only(self) -> bool:
+        """It says what an answer must hold, which no question or message would."""
+        return isinstance(self.terms, ContainsTerms | JsonSchemaTerms | PythonTestsTerms)
+
+
+class Origin(Value):
+    """Where the asker's team came from, for the asker to resume with. The hub never reads it."""
+
+    team: Identifier
+    model: Identifier | None = None
+    checks: tuple[str, ...] = ()
+    folder: Identifier | None = None
+    """For `ask`: its `--check`s, and where it was run."""
+
+
+class ParentRoom(Value):
+    """Where a child room hangs. Set by the hub."""
+
+    room: Identifier
+    work: int
+    depth: PositiveInt
+    askers: tuple[Identifier, ...]
+    """Of the rooms above, from the top."""
+    above: tuple[Identifier, ...]
+    """What waits for this room: registered agents by address, and teams on goals by digest."""
+    checking: tuple[Identifier, ...]
+    """The addresses of those who will check what this room delivers."""
+    checked: tuple[Identifier, ...]
+    """Of those whose draft this room helps to check."""
+
+    def reason_to_bar(self, address: str | None, *, speaks: bool) -> str | None:
+        """Why this agent cannot be a member, if it cannot."""
+        if address in self.above:
+            return "waits for this room in a room above"
+        if address in self.checked or (speaks and address in self.checking):
+            return "would check its own draft, by way of a room above"
+        return None
+
+
+class Charter(Value):
+    team: Identifier
+    members: dict[Handle, Member]
+    flow: Flow
+    checks: tuple[GateCheck, ...]
+    """In the order in which they run. Empty only if the user opened the gate."""
+    attempts: PositiveInt = 4
+    budget: Budget = Budget()
+    patience: Annotated[float, Field(gt=0)] = 300
+    """Seconds that work waits for a member that is offline."""
+    reply_seconds: Annotated[float, Field(gt=0, le=1e9)] = 7 * 86400
+    """How long the room waits for its asker's reply."""
+    stall: NonNegativeInt = 4
+    """After this many messages that say nothing new, a conclusion is called for. 0 is never."""
+    recruits: Annotated[int, Field(ge=0, le=100)] = 0
+    """How many of the hub's agents may be brought in."""
+    task_validator: Handle | None = None
+    """Runs the rule checks that members attach to tasks."""
+    parent: ParentRoom | None = None
+    permits: RoomPolicy = RoomPolicy()
+    """Set by the hub."""
+    redact: tuple[Identifier, ...] = ()
+    """The kinds of data that are replaced with placeholders."""
+    output: Schema | None = None
+    """The JSON Schema of a draft's data."""
+    source: Identifier = ""
+    """The digest of all that the team was built from."""
+    origin: Origin | None = None
+
+    @property
+    def is_registered_team(self) -> bool:
+        """Whether this is a registered team, whose owner does the work."""
+        return any(member.part for member in self.members.values())
+
+    @property
+    def names(self) -> list[str]:
+        """All by which a member or a step may be called."""
+        return [*self.members, *(each.name for each in self.members.values()), *self.flow.steps]
+
+    @property
+    def team_owner(self) -> str:
+        """Who serves it, if it is a registered team."""
+        return next((member.owner for member in self.members.values() if member.part), "")
+
+    @property
+    def checks_answers(self) -> bool:
+        """An answer's shape alone is nothing to give a receipt for."""
+        return any(check.name != OUTPUT_CHECK and check.scope != "tasks" for check in self.checks)
+
+    @property
+    def checks_messages(self) -> bool:
+        return any(check.scope == "messages" for check in self.checks)
+
+    @property
+    def has_policy_checks(self) -> bool:
+        return any(check.enforces_policy for check in self.checks)
+
+    @property
+    def speakers(self) -> tuple[str, ...]:
+        return tuple(h for h, member in self.members.items() if member.speaks and member.seated)
+
+    def asker_chain(self, opener: str) -> tuple[str, ...]:
+        """Those of the rooms above, from the top, and then whoever opens this one."""
+        above = self.parent.askers if self.parent else ()
+        return above if opener in above[-1:] else (*above, opener)
+
+    def with_members(self, members: dict[str, Member]) -> Self:
+        return self.model_copy(update={"members": self.members | members})
+
+    def with_supplier(self, owner: str, inputs: Container[str | None] | None = None) -> Self:
+        """With this supplier for the hidden checks, or for those of them that read these inputs."""
+        checks = tuple(
+            check.model_copy(update={"supplier": owner})
+            if check.hidden and (inputs is None or check.reads in inputs)
+            else check
+            for check in self.checks
+        )
+        return self.model_copy(update={"checks": checks})
+
+    def without_secrets(self) -> Self:
+        """Without its checks' terms, which may be hidden, and the paths that it came from."""
+        checks = tuple(check.model_copy(update={"terms": None}) for check in self.checks)
+        return self.model_copy(update={"checks": checks, "origin": None})
+
+    @model_validator(mode="after")
+    def _keeps_authors_from_their_own_drafts(self) -> Self:
+        authors = {speaker for step in self.flow.steps.values() for speaker in step.speakers}
+        validators = {check.validator for check in self.checks}
+        validators |= {self.task_validator} if self.task_validator else set()
+        if HUB in self.members:
+            raise ValueError(f"no member can have the handle '{HUB}'")
+        if strangers := (authors | validators) - self.members.keys():
+            raise ValueError(f"{min(strangers)} has a part to play but is not a member")
+        if both := {v for v in validators if v in authors or self.members[v].speaks}:
+            raise ValueError(f"{min(both)} would check its own drafts; name another validator")
+        if mute := authors - set(self.speakers):
+            raise ValueError(f"{min(mute)} has a step in the flow, so it must be seated and speak")
+        serving = [(m.agent, m.part) for m in self.members.values() if m.agent]
+        if len(set(serving)) < len(serving):
+            raise ValueError("an agent is in the team twice, so it might check its own drafts")
+        if len({check.name for check in self.checks}) < len(self.checks):
+            raise ValueError("two checks have the same name")
+        return self
+
+    def for_inputs(self, names: Container[str]) -> Self:
+        """Without the checks whose inputs were not given. This never opens the gate."""
+        kept = tuple(c for c in self.checks if c.reads is None or c.reads in names)
+        charter = self.model_copy(update={"checks": kept})
+        if self.checks_answers and not charter.checks_answers:
+            wanted = next(check.reads for check in self.checks if check.reads)
+            raise SetupError(f"Nothing would check the answer. Give the input '{wanted}'.")
+        return charter

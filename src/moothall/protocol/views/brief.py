@@ -1,0 +1,129 @@
+"""Work, as the hub hands it to an agent."""
+
+from typing import Literal
+
+from moothall.protocol.log.facts import Given
+from moothall.protocol.strings import Identifier
+from moothall.protocol.team.flow import Requirements
+from moothall.protocol.team.policy import RoomPolicy
+from moothall.protocol.values import JsonObject, Value
+from moothall.protocol.work.board import Poll, TaskRecord
+from moothall.protocol.work.content import Completion
+from moothall.protocol.work.spending import Allowance, Call
+from moothall.protocol.work.terms import Terms
+from moothall.protocol.work.tool_uses import Use
+
+
+class Lease(Value):
+    """The right to complete one piece of work. A higher fence ends it."""
+
+    room: Identifier
+    work: int
+    fence: int
+
+    def __hash__(self) -> int:
+        return hash((self.room, self.work, self.fence))
+
+    def __eq__(self, other: object) -> bool:
+        """Leases are keys on every turn, and pydantic's own comparison is slow."""
+        return type(other) is Lease and self.__dict__ == other.__dict__
+
+
+class Rejection(Value):
+    draft: int
+    content: Completion
+    feedback: str
+
+
+class QuestionReply(Value):
+    key: str
+    reply: str
+
+
+class Colleague(Value):
+    handle: str
+    """Or the name of a step, where only that tells it from another."""
+    name: str
+    description: str
+
+
+class TurnOptions(Value):
+    """What a speaker can choose from."""
+
+    members: tuple[Colleague, ...]
+    """All who speak and take tasks, this one too."""
+    listeners: tuple[Colleague, ...]
+    """Who may be given the floor. The first gets it by default."""
+    declined: tuple[str, ...]
+    """Who turned an invitation down."""
+    checks: tuple[str, ...]
+    """Those of the answer's checks that a task can carry."""
+    task_checks: tuple[str, ...]
+    """Other checks that it can carry."""
+    announces: bool
+    """Every task goes to whoever bids for it."""
+    delivers: bool
+    """A conclusion here is the answer, and not the way on to another step."""
+    has_result: bool
+    """An empty conclusion has something to put forward."""
+
+
+class Author(Value):
+    handle: str
+    instruction: str
+    """How it was told to answer: by the asker, by its step and by any guidance."""
+    models: tuple[str, ...]
+
+
+class Brief(Value):
+    """All that a member needs to do a piece of work, apart from the room's history."""
+
+    member: str
+    agent: str | None
+    """The registered agent that this work is for. If absent, it is for the room's asker."""
+    part: str | None
+    """Which member of that agent, if the room runs the agent's own team."""
+    description: str
+    askers: tuple[str, ...]
+    """Whom it is for: the room's asker, after those of any rooms above."""
+    kind: Literal["task", "turn"]
+    task: str
+    """The task that this work belongs to. Empty for the goal itself."""
+    goal: str
+    instruction: str
+    prompt: Completion
+    metadata: JsonObject = {}
+    inputs: tuple[Given, ...]
+    moves: tuple[str, ...]
+    """The types of move that the rules will accept."""
+    output: JsonObject | None = None
+    """The JSON Schema that the completion's data should follow."""
+    requires: Requirements = Requirements()
+    runs_code: bool = False
+    """A check may run the draft's code. It rejects blocks that are neither run nor marked so."""
+    floor: TurnOptions | None = None
+    """On a turn."""
+    poll: Poll | None = None
+    board: tuple[TaskRecord, ...] = ()
+    """On a turn, the open tasks and the latest others. For a task: itself, and those before it."""
+    draft: Completion | None = None
+    """For a validator: the draft that answers `prompt`. The completion's data is the verdict."""
+    author: Author | None = None
+    """For a validator: who wrote the draft, and under which instruction."""
+    terms: Terms | None = None
+    """For a validator that takes terms: the check to run."""
+    rejections: tuple[Rejection, ...] = ()
+    """Why the gate turned down this member's earlier drafts for the same prompt."""
+    error: str
+    """Why the last try at this same work came to nothing."""
+    news: str
+    """What led to this work: a task that failed, who joined, why it is time to conclude."""
+    replies: tuple[QuestionReply, ...]
+    """To the questions that this work has put, and that earlier attempts at its task did."""
+    calls: tuple[Call, ...]
+    """Model calls that earlier holders of this work recorded."""
+    uses: tuple[Use, ...]
+    """And their uses of tools."""
+    allowance: Allowance
+    permits: RoomPolicy = RoomPolicy()
+    """The models and tools that the hub's policy allows."""

@@ -1,0 +1,147 @@
+"""The ready-made flows. Each is a function from the members who speak, in order, to a table."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from moothall.errors import SetupError
+from moothall.protocol.team.flow import DONE, Flow, Signal, Step
+
+_QUESTION = (
+    "Reach the goal by putting one request at a time to the answerer. Its last accepted answer is "
+    "what gets delivered, so your last request must ask for the whole result. Conclude as soon as "
+    "that answer meets the goal."
+)
+_DISCUSS = (
+    "Reach the goal with the others, in as few messages as you can. Say only what is new, and "
+    "conclude with the whole answer as soon as there is one."
+)
+_DIVIDE = f"{_DISCUSS} A task must hold all that its member needs to know."
+_LEAD = f"You lead. Plan the work and assign it. {_DIVIDE}"
+_ADVISE = "Give the lead your view, briefly."
+_CONCLUDE = "Conclude now, with the best whole answer that the conversation supports."
+
+
+@dataclass(frozen=True)
+class FlowOptions:
+    speakers: Sequence[str]
+    pick: str = "first"
+    """Among rivals' drafts: `first`, `vote`, or the speaker who ranks them."""
+    quorum: int | Literal["majority"] = "majority"
+
+
+def qav(cast: FlowOptions) -> Flow:
+    """Question, answer, validation. Without a questioner, the asker's goal is the one question."""
+    match cast.speakers:
+        case [answerer]:
+            steps = {"answer": _task("answer", DONE, answerer)}
+        case [questioner, answerer]:
+            steps = {
+                "ask": _turn("ask", _QUESTION, {"say": "answer"}, speakers=(questioner,)),
+                "answer": _task("answer", "ask", answerer, gated=True),
+                "conclude": _closing(speakers=(questioner,)),
+            }
+        case _:
+            raise SetupError(
+                "The qav flow takes an answerer, or a questioner and then an answerer, besides its "
+                f"validators; this team has {len(cast.speakers)}. Choose another `flow`, such as "
+                "autonomous. No agent can check its own drafts."
+            )
+    return _flow("qav", steps)
+
+
+def autonomous(cast: FlowOptions) -> Flow:
+    on: dict[Signal, str] = {"say": "discuss", "assign": "work", "error": "discuss"}
+    steps = {
+        "discuss": _turn("discuss", _DIVIDE, on),
+        "work": _task("work", DONE),
+        "conclude": _closing(),
+    }
+    return _flow("autonomous", steps)
+
+
+def centralized(cast: FlowOptions) -> Flow:
+    lead = (cast.speakers[0],)
+    on: dict[Signal, str] = {"say": "lead", "assign": "work"}
+    back: dict[Signal, str] = {
+        "say": "lead",
+        "reject": "advise",
+        "error": "lead",
+        "stall": "conclude",
+    }
+    steps = {
+        "lead": _turn("lead", _LEAD, on, speakers=lead, choices=("advise",)),
+        "advise": Step(kind="turn", instruction=_ADVISE, on=back),
+        "work": _task("work", DONE),
+        "conclude": _closing(speakers=lead),
+    }
+    return _flow("centralized", steps)
+
+
+def hierarchical(cast: FlowOptions) -> Flow:
+    """The lead only hands down tasks. A member that is a team answers in a child room."""
+    lead = (cast.speakers[0],)
+    steps = {
+        "lead": _turn("lead", _LEAD, {"say": "lead", "assign": "delegate"}, speakers=lead),
+        "delegate": _task("delegate", DONE),
+        "conclude": _closing(speakers=lead),
+    }
+    return _flow("hierarchical", steps)
+
+
+def distributed(cast: FlowOptions) -> Flow:
+    on: dict[Signal, str] = {"say": "discuss", "assign": "work", "error": "discuss"}
+    steps = {
+        "discuss": _turn("discuss", _DIVIDE, on, quorum=cast.quorum),
+        "work": _task("work", DONE, bids=True),
+        "conclude": _closing(quorum=cast.quorum),
+    }
+    return _flow("distributed", steps)
+
+
+def competitive(cast: FlowOptions) -> Flow:
+    ranked = cast.pick not in ("first", "vote")
+    rivals = [speaker for speaker in cast.speakers if not (ranked and speaker == cast.pick)]
+    if not rivals:
+        raise SetupError(f"{cast.pick} ranks the drafts, so nobody is left to write one. Add some.")
+    drafts = {f"by-{rival}": _task(f"by-{rival}", DONE, rival, gated=True) for rival in rivals}
+    pick = Step(
+        kind="split",
+        branches=tuple(drafts),
+        pick="first" if cast.pick == "first" else "vote",
+        speakers=(cast.pick,) if ranked else (),
+        on={"pass": DONE, "reject": "pick"},
+    )
+    return _flow("competitive", {"pick": pick, **drafts})
+
+
+def round_robin(cast: FlowOptions) -> Flow:
+    speak = _turn("speak", _DISCUSS, {"say": "speak", "error": "speak"}, in_turn=True)
+    return _flow("round_robin", {"speak": speak, "conclude": _closing()})
+
+
+def _flow(name: str, steps: dict[str, Step]) -> Flow:
+    return Flow(name=name, start=next(iter(steps)), steps=steps)
+
+
+def _task(name: str, then: str, *speakers: str, gated: bool = False, bids: bool = False) -> Step:
+    on: dict[Signal, str] = {"pass": then, "reject": name}
+    return Step(kind="task", speakers=speakers, on=on, gated=gated, bids=bids)
+
+
+def _turn(name: str, instruction: str, on: dict[Signal, str], **more: object) -> Step:
+    on = {**on, "pass": DONE, "reject": name, "stall": "conclude"}
+    return Step.model_validate({"kind": "turn", "instruction": instruction, "on": on, **more})
+
+
+def _closing(**more: object) -> Step:
+    on = {"pass": DONE, "reject": "conclude"} | (
+        {} if "speakers" in more else {"error": "conclude"}
+    )
+    return Step.model_validate({"kind": "turn", "instruction": _CONCLUDE, "on": on, **more})
+
+
+FLOWS: dict[str, Callable[[FlowOptions], Flow]] = {
+    flow.__name__: flow
+    for flow in (qav, autonomous, centralized, distributed, hierarchical, competitive, round_robin)
+}

@@ -1,0 +1,1 @@
+"""The gate, which holds each draft until its checks have passed it."""

@@ -1,0 +1,189 @@
+"""Where a room's words are copied into other logs, and what is left there once it is erased.
+
+What is left is an outline: the same fact without those words. It takes the place of the event's
+body, so the log still folds and its chain still verifies.
+"""
+
+import json
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+from moothall.protocol.log import facts, oversight, studies
+from moothall.protocol.log.events import Event
+from moothall.protocol.log.facts import Fact
+from moothall.protocol.values import digest_of
+from moothall.protocol.work.content import Message
+from moothall.protocol.work.tool_uses import ToolIntent
+from moothall.rules.state.team import key_digest
+from moothall.rules.views.briefing import messages_in
+
+ERASED = "[erased]"
+MEMORY_PREAMBLE = "You remember this, which may or may not apply."
+"""It begins the thought that holds an agent's memories."""
+
+KINDS_WITH_SOURCES = frozenset({"recalled", "thought", "stored", "alerted", "assessed", "planned"})
+"""The kinds of event that say which rooms they copy from."""
+KINDS_WITH_COPIES = KINDS_WITH_SOURCES | {"given", "observed", "quarantined", "wrote"}
+"""The kinds of event that can hold a copy."""
+KINDS_TO_SCAN = KINDS_WITH_COPIES | {"acted"}
+"""The kinds of event that it takes to find one."""
+
+Outlines = dict[int, Fact]
+"""By the number of the event in its log."""
+
+
+def sources_of(event: Event) -> set[str]:
+    """The other rooms whose words it holds."""
+    named: Sequence[str | None] = ()
+    match fact := event.fact:
+        case facts.Recalled() | facts.Stored() | oversight.Alerted():
+            named = [fact.room]
+        case facts.Thought():
+            named = fact.recalls
+        case oversight.Assessed():
+            named = [finding.room for finding in fact.assessment.findings]
+        case studies.Planned():
+            named = [room for item in fact.plan.items for room in (item.room, item.rival)]
+    return {room for room in named if room and room != event.room}
+
+
+def may_be_untraced_copy(event: Event) -> bool:
+    """Release 0.1.0 did not note where these came from, so they are known only by their words."""
+    match fact := event.fact:
+        case facts.Thought():
+            return fact.text.startswith(MEMORY_PREAMBLE)
+        case facts.Acted():
+            return team_state_key(fact.intent, "get_state") is not None
+    return isinstance(fact, oversight.Quarantined)
+
+
+def team_state_key(intent: ToolIntent, *tools: str) -> str | None:
+    """The key of the team's state that a model uses, if it does so with one of these tools."""
+    match intent.arguments:
+        case {"scope": "team", "key": str(key)} if intent.tool in tools:
+            return key
+    return None
+
+
+@dataclass(frozen=True)
+class ErasedContent:
+    """Rooms that are being erased, with as much of their words as can still be read."""
+
+    rooms: Collection[str]
+    remembered: Collection[str]
+    """Their requests, as a recollection quotes them."""
+    keys: Collection[str]
+    """The digests of the keys that they wrote in a team's state."""
+    readings: Collection[str]
+    """What a model was told when it read one of those."""
+    alerts: tuple[str, ...]
+
+    @classmethod
+    def collect(
+        cls, rooms: Collection[str], own: Sequence[Event], copies: Sequence[Event]
+    ) -> "ErasedContent":
+        copied = [event.fact for event in copies if not sources_of(event).isdisjoint(rooms)]
+        writes = [fact for fact in copied if isinstance(fact, facts.Stored)]
+        return cls(
+            rooms=rooms,
+            remembered={f"{said.text!r:.300}" for event in own for said in messages_in(event)},
+            keys={key_digest(write) for write in writes},
+            readings={json.dumps({w.key: w.value}, ensure_ascii=False) for w in writes},
+            alerts=tuple(f.text for f in copied if isinstance(f, oversight.Alerted) and f.text),
+        )
+
+    def outlines(self, events: Sequence[Event], *, has_read: bool) -> Outlines:
+        """For some of one log's events. It `has_read` if it is known to copy from these rooms."""
+        changed = {event.seq: self._outline(event.fact) for event in events}
+        changed |= dict(self._readings(events, has_read)) | dict(self._answers(events))
+        return _news(events, changed)
+
+    def _outline(self, fact: Fact | None) -> Fact | None:
+        match fact:
+            case facts.Thought() if self._is_recalled_in(fact):
+                return fact.model_copy(update={"text": ERASED})
+            case oversight.Alerted() if fact.room in self.rooms:
+                return fact.model_copy(update={"text": ERASED})
+            case oversight.Quarantined() if fact.reason.endswith(self.alerts):
+                return fact.model_copy(update={"reason": ERASED})
+            case oversight.Assessed():
+                findings = tuple(
+                    each.model_copy(update={"evidence": ERASED})
+                    if each.room in self.rooms
+                    else each
+                    for each in fact.assessment.findings
+                )
+                assessment = fact.assessment.model_copy(update={"findings": findings})
+                return fact.model_copy(update={"assessment": assessment})
+            case studies.Planned():
+                return plan_without(fact, self.rooms)
+        return fact
+
+    def _is_recalled_in(self, thought: facts.Thought) -> bool:
+        if thought.recalls or not thought.text.startswith(MEMORY_PREAMBLE):
+            return any(room in self.rooms for room in thought.recalls)
+        return any(request in thought.text for request in self.remembered)
+
+    def _readings(self, events: Sequence[Event], has_read: bool) -> Iterator[tuple[int, Fact]]:
+        """What models read of the rooms' writes to their team's state."""
+        keys: dict[tuple[int, str], str | None] = {}
+        for event in events:
+            fact = event.fact
+            if isinstance(fact, facts.Acted):
+                keys[fact.work, fact.intent.key] = team_state_key(fact.intent, "get_state")
+            elif isinstance(fact, facts.Observed):
+                seen = fact.observation
+                key = keys.get((fact.work, seen.key))
+                is_theirs = digest_of(key) in self.keys if has_read else seen.text in self.readings
+                if key and is_theirs:
+                    blank = seen.model_copy(update={"text": ERASED})
+                    yield event.seq, fact.model_copy(update={"observation": blank})
+
+    def _answers(self, events: Sequence[Event]) -> Iterator[tuple[int, Fact]]:
+        """What people wrote in studies, in answer to the rooms' goals."""
+        plans: dict[str, studies.Plan] = {}
+        for event in events:
+            fact = event.fact
+            if isinstance(fact, studies.Planned):
+                plans[fact.study] = fact.plan
+            elif isinstance(fact, studies.Wrote) and (
+                plans[fact.study].items[fact.item].room in self.rooms
+            ):
+                yield event.seq, fact.model_copy(update={"text": ERASED})
+
+
+def plan_without(planned: studies.Planned, rooms: Collection[str]) -> studies.Planned:
+    items = tuple(
+        item.model_copy(update={"written": ERASED}) if item.written and item.room in rooms else item
+        for item in planned.plan.items
+    )
+    return planned.model_copy(update={"plan": planned.plan.model_copy(update={"items": items})})
+
+
+def follow_up_outlines(follow_up: Sequence[Event], earlier: Sequence[Event]) -> Outlines:
+    """A follow-up's outlines, without the conversation and the inputs of an earlier room."""
+    said: set[Message] = {message for event in earlier for message in messages_in(event)}
+    files = {file.digest for event in earlier for file in facts.artifacts_in(event.fact)}
+    texts = {(f.name, f.text) for event in earlier if isinstance(f := event.fact, facts.Given)}
+    changed: dict[int, Fact] = {}
+    for event in follow_up:
+        match fact := event.fact:
+            case facts.Recalled():
+                kept = tuple(message for message in fact.messages if message not in said)
+                changed[event.seq] = fact.model_copy(update={"messages": kept})
+            case facts.Given() if (
+                fact.artifact.digest in files if fact.artifact else (fact.name, fact.text) in texts
+            ):
+                changed[event.seq] = facts.Given(name=ERASED, text=ERASED, hidden=fact.hidden)
+    return _news(follow_up, changed)
+
+
+def orphaned_files(events: Sequence[Event], outlines: Outlines) -> set[str]:
+    """The digests of the files that no event of the log names any more."""
+    before = {file.digest for event in events for file in facts.artifacts_in(event.fact)}
+    after = (outlines.get(event.seq, event.fact) for event in events)
+    return before - {file.digest for fact in after for file in facts.artifacts_in(fact)}
+
+
+def _news(events: Sequence[Event], changed: Mapping[int, Fact | None]) -> Outlines:
+    return {e.seq: fact for e in events if (fact := changed.get(e.seq)) and fact != e.fact}

@@ -1,0 +1,1 @@
+"""What members, askers and overseers are shown of a room."""

@@ -1,0 +1,1 @@
+"""Make a piece of work's model calls, and account for them to the hub."""

@@ -1,0 +1,1 @@
+"""Prompt building that agents and checks share."""

@@ -1,0 +1,1 @@
+"""What every connection passes before a route sees it."""

@@ -1,0 +1,70 @@
+"""A process that `serve` starts: the stock validator, the lead, one team or the regulator.
+
+It reads its orders from stdin, writes its handle to stdout once it has joined, and ends when stdin
+closes, which it does when the hub ends in any way.
+"""
+
+import asyncio
+import logging
+import os
+import sys
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from moothall.checks.stock_validator import StockValidator
+from moothall.client.address import HubAddress
+from moothall.errors import MoothallError
+from moothall.parent_pipe import ParentPipe
+from moothall.protocol.team.policy import STOCK_RULES
+from moothall.teams.ask_team import build_ask_team
+from moothall.teams.join import serve_agents
+from moothall.teams.team import Team
+from moothall.telemetry import logs
+from moothall.threads import run_in_thread
+
+_TEAM_CAPACITY = 16
+
+
+async def main(parent: ParentPipe) -> None:
+    orders = parent.orders
+    to_parent = os.dup(1)
+    os.dup2(2, 1)  # the team's own code may print
+
+    def joined(handles: Sequence[str]) -> None:
+        os.write(to_parent, f"{handles[0]}\n".encode())
+
+    certificate = Path(orders["certificate"]) if orders["certificate"] else None
+    address = HubAddress(orders["url"], orders["token"], certificate, pinned=True)
+    serving = asyncio.create_task(_serve(orders, address, joined))
+    orphaned = asyncio.create_task(run_in_thread(parent.wait_until_closed))
+    await asyncio.wait([serving, orphaned], return_when=asyncio.FIRST_COMPLETED)
+    serving.cancel()
+    with suppress(asyncio.CancelledError):
+        await serving
+
+
+async def _serve(
+    orders: dict[str, Any], address: HubAddress, joined: Callable[[Sequence[str]], None]
+) -> None:
+    if orders["kind"] == "regulator":
+        from moothall.regulator.watch import regulate
+
+        await regulate(STOCK_RULES, address, orders["webhook"], lambda: joined(["(the regulator)"]))
+    agent: Team | StockValidator = StockValidator()
+    if orders["team"]:
+        agent = Team.load(orders["team"])
+    elif orders["kind"] == "lead":
+        agent = Team.from_loaded(build_ask_team(orders["model"], (), Path(), on_hub=True))
+    capacity = _TEAM_CAPACITY if isinstance(agent, Team) else os.cpu_count() or 1
+    model = orders["model"] if isinstance(agent, StockValidator) else None
+    await serve_agents([agent], address, joined, capacity, None, model)
+
+
+if __name__ == "__main__":
+    logs.configure("moothall-agents", logging.WARNING)
+    try:
+        asyncio.run(main(ParentPipe()))
+    except MoothallError as error:
+        sys.exit(str(error))

@@ -1,0 +1,80 @@
+"""Copies of a SQLite hub: into a folder, and into PostgreSQL. The original stays as it is."""
+
+import json
+import shutil
+import tempfile
+from contextlib import closing, suppress
+from pathlib import Path
+from typing import Any
+
+from moothall.config.environment import Settings
+from moothall.errors import SetupError, require_extra
+from moothall.store.key_files import SIGNING_KEY_FILE, load_signer
+from moothall.store.sqlite.database import Database
+
+_TABLES = (
+    *("events", "artifacts", "originals"),
+    *("rooms", "spending", "marks", "experience", "vectors", "storage"),
+    *("goals", "erasures", "copies"),
+)
+
+
+def back_up(source: Settings, folder: Path) -> None:
+    """The store appears in the folder only once it is whole."""
+    if folder.exists() and any(folder.iterdir()):
+        raise SetupError(f"{folder} is not empty. Name a new folder.")
+    with closing(Database(source.store_path, encrypt=False)) as database:
+        key = _key_of(database, source.home)
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=folder) as scratch:
+            database.copy_to(draft := Path(scratch, "moothall.db"))
+            shutil.copy(key, folder)
+            draft.replace(folder / draft.name)
+
+
+async def copy_to_postgres(source: Settings, url: str) -> int:
+    """In one transaction. Rows go as they are, so hashes, cursors and encryption all hold."""
+    require_extra("postgres", "asyncpg")
+    from moothall.store.postgres.engine import PostgresEngine
+
+    with closing(Database(source.store_path, encrypt=False)) as database:
+        seed = load_signer(_key_of(database, source.home).parent).seed
+        target = await PostgresEngine.open(url, source.passphrase)
+        try:
+            async with target.exclusive_transaction() as new:
+                if await new.fetchval("SELECT 1 FROM events LIMIT 1"):
+                    raise SetupError(f"{target.name} holds a hub already. Name an empty database.")
+                return await _fill(new, database, seed)
+        finally:
+            await target.close()
+
+
+async def _fill(new: Any, database: Database, seed: bytes) -> int:
+    with database.transaction() as old:
+        for table in _TABLES:
+            await _copy(table, old.execute(f"SELECT * FROM {table}"), new)
+    await new.execute("INSERT INTO heads SELECT room, 1, max(seq) FROM events GROUP BY room")
+    own = (*database.keyring(), database.cipher.seal(seed))
+    await new.execute("UPDATE hub SET key = $1, salt = $2, wrapped = $3, seed = $4", *own)
+    return int(await new.fetchval("SELECT count(*) FROM events"))
+
+
+async def _copy(table: str, rows: Any, new: Any) -> None:
+    columns = [column[0] for column in rows.description]
+    await new.copy_records_to_table(table, records=rows, columns=columns, timeout=86_400)
+    if "number" in columns:
+        sequence = f"pg_get_serial_sequence('{table}', 'number')"
+        await new.execute(f"SELECT setval({sequence}, max(number)) FROM {table}")
+
+
+def _key_of(database: Database, home: Path) -> Path:
+    """That of another hub would make a copy whose new receipts nobody trusts."""
+    if (key := home / SIGNING_KEY_FILE).exists():
+        endings = "kind = 'ended' AND body IS NOT NULL ORDER BY number DESC LIMIT 100"
+        signers = set()
+        for [stored] in database.query(f"SELECT body FROM events WHERE {endings}"):
+            with suppress(ValueError, TypeError, KeyError):  # it is damaged, or has no receipt
+                signers.add(json.loads(database.cipher.unseal(stored))["receipt"]["key"])
+        if not signers or load_signer(home).public_key in signers:
+            return key
+    raise SetupError(f"The hub's signing key is not at {key}. Set MOOTHALL_HOME to its folder.")

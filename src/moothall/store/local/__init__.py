@@ -1,0 +1,1 @@
+"""SQLite files that a client keeps for itself, beside the hub's store."""

@@ -1,0 +1,147 @@
+"""What this machine's placeholders stand for. The file is in the data folder, but not its key."""
+
+import json
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import product
+
+from moothall.config.environment import Settings
+from moothall.errors import SetupError, StoreError
+from moothall.privacy.placeholders import Original, placeholder_code
+from moothall.store.encryption import WrongKey
+from moothall.store.key_files import load_key
+from moothall.store.migrations import DatabaseFormat
+from moothall.store.sqlite.database import Database
+from moothall.threads import run_in_thread
+
+FILE = "originals.db"
+NO_ROOM = ""
+"""Holds what was found in a team's card, and all that 0.1.0 kept."""
+
+_FORMAT = DatabaseFormat(
+    [
+        ["CREATE TABLE originals (scope TEXT, code TEXT, original, PRIMARY KEY (scope, code))"],
+        [  # each room has a copy of its own, which goes when the room is erased
+            """CREATE TABLE by_room (
+                scope TEXT, code TEXT, room TEXT, original, PRIMARY KEY (scope, code, room)
+            )""",
+            "INSERT INTO by_room SELECT scope, code, '', original FROM originals",
+            "DROP TABLE originals",
+            "ALTER TABLE by_room RENAME TO originals",
+            "CREATE INDEX originals_by_room ON originals (room)",
+        ],
+    ],
+    {"originals": ["original"]},
+)
+
+
+def load_redaction_key(settings: Settings) -> bytes:
+    if (path := settings.redaction_key_file).resolve().is_relative_to(settings.home.resolve()):
+        raise SetupError(
+            f"The redaction key {path} is in the data folder, beside what it seals. "
+            "Set MOOTHALL_REDACTION_KEY_FILE to a path outside it."
+        )
+    return load_key(path, "redaction")
+
+
+class LocalOriginals:
+    def __init__(self, settings: Settings | None = None) -> None:
+        self._settings = settings or Settings()
+        self._path = self._settings.home / FILE
+
+    @cached_property
+    def key(self) -> bytes:
+        key_file = self._settings.redaction_key_file
+        is_outside = not key_file.resolve().is_relative_to(self._settings.home.resolve())
+        if is_outside and self._path.exists() and not key_file.exists():
+            raise self._lost()
+        return load_redaction_key(self._settings)
+
+    def vault(self, scope: str, room: str) -> "RoomVault":
+        return RoomVault(self, scope, room)
+
+    def save(self, scope: str, room: str, originals: Mapping[str, Original]) -> None:
+        with self._open() as db, db.transaction() as connection:
+            rows = ((scope, code, room, db.seal(json.dumps(o))) for code, o in originals.items())
+            connection.executemany("INSERT OR IGNORE INTO originals VALUES (?, ?, ?, ?)", rows)
+
+    def find(self, scope: str, codes: Sequence[str]) -> dict[str, Original]:
+        wanted = "scope = ? AND code IN (SELECT value FROM json_each(?)) GROUP BY code"
+        return self._read(wanted, scope, json.dumps(codes))
+
+    def load(self, scope: str, room: str) -> dict[str, Original]:
+        return self._read("room = ? AND +scope = ?", room, scope)
+
+    def rooms(self) -> set[str]:
+        """Those for which anything is kept."""
+        if not self._path.exists():
+            return set()
+        with self._open() as db:
+            return {room for [room] in db.query("SELECT DISTINCT room FROM originals")} - {NO_ROOM}
+
+    def codes_without_room(self, room: str) -> set[str]:
+        """The codes that are kept for no room, and of which this one has no copy."""
+        sql = "SELECT code FROM originals WHERE room = ?"
+        with self._open() as db:
+            return {code for [code] in db.query(f"{sql} EXCEPT {sql}", NO_ROOM, room)}
+
+    def assign_to_rooms(self, rooms_by_code: Mapping[str, Collection[str]]) -> None:
+        """Give these codes, which were kept for no room, to the rooms that use them."""
+        scopes = "SELECT DISTINCT scope FROM originals"
+        unplaced = "FROM originals WHERE (scope, room, code) = (?, ?, ?)"
+        copy = f"INSERT OR IGNORE INTO originals SELECT scope, code, ?, original {unplaced}"
+        with self._open() as db, db.transaction() as connection:
+            for [scope], code in product(db.query(scopes), rooms_by_code):
+                key = (scope, NO_ROOM, code)
+                connection.executemany(copy, [(room, *key) for room in rooms_by_code[code]])
+                connection.execute(f"DELETE {unplaced}", key)
+
+    def forget(self, rooms: Collection[str]) -> None:
+        if not self._path.exists():
+            return
+        with self._open() as db:
+            with db.transaction() as connection:
+                rows = ([room] for room in rooms)
+                connection.executemany("DELETE FROM originals WHERE room = ?", rows)
+            db.scrub(rebuild=bool(rooms))
+
+    def _read(self, wanted: str, *values: str) -> dict[str, Original]:
+        if not self._path.exists():
+            return {}
+        with self._open() as db:
+            rows = db.query(f"SELECT code, original FROM originals WHERE {wanted}", *values)
+            return {code: Original(*json.loads(db.unseal(sealed))) for code, sealed in rows}
+
+    def _open(self) -> closing[Database]:
+        try:
+            return closing(Database(self._path, _FORMAT, self.key.hex()))
+        except WrongKey:
+            raise self._lost() from None
+
+    def _lost(self) -> StoreError:
+        return StoreError(
+            f"{self._settings.redaction_key_file} is not the key of {self._path}. Restore the key; "
+            "or delete that file, and with it what the placeholders in earlier rooms stand for."
+        )
+
+
+@dataclass(frozen=True)
+class RoomVault:
+    store: LocalOriginals
+    scope: str
+    """Empty for this machine's own rooms. Otherwise, the asker for whom it works."""
+    room: str
+
+    def code_of(self, original: Original) -> str:
+        return placeholder_code(original, self.store.key, self.scope)
+
+    async def save(self, originals: Mapping[str, Original]) -> None:
+        await run_in_thread(self.store.save, self.scope, self.room, originals)
+
+    async def load(self) -> dict[str, Original]:
+        return await run_in_thread(self.store.load, self.scope, self.room)
+
+    async def find(self, codes: Sequence[str]) -> dict[str, Original]:
+        return await run_in_thread(self.store.find, self.scope, codes)

@@ -1,0 +1,1 @@
+"""The PostgreSQL engine, which several replicas of a hub can share."""

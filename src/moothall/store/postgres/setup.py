@@ -1,0 +1,78 @@
+"""A PostgreSQL store's format and keys. They change only while nothing else is written."""
+
+import secrets
+from typing import Any
+
+from moothall.errors import StoreError
+from moothall.protocol.log.signing import Signer
+from moothall.store import encryption
+from moothall.store.encryption import Cipher, Keyring
+from moothall.store.migrations import MIGRATIONS, SEALED_COLUMNS, too_new_error
+
+TAKE_WRITE_LOCK = "pg_advisory_xact_lock(hashtext(current_schema() || ' moothall'))"
+REPLICA_IS_ALIVE = "seen > now() - interval '5 seconds'"
+_AT_ONCE = 200
+_OURS = "SELECT 1 FROM pg_tables WHERE schemaname = current_schema() AND tablename = 'hub'"
+_FORMAT = "SELECT format FROM hub"
+
+_OWN_TABLES = [
+    # Two are unique so that an append, which shares the row, sees a change of either.
+    """CREATE TABLE hub (
+        format integer NOT NULL UNIQUE, key bigint NOT NULL UNIQUE,
+        salt bytea, wrapped bytea, seed bytea
+    )""",
+    "CREATE TABLE heads (room text PRIMARY KEY, first bigint NOT NULL, last bigint NOT NULL)",
+    "CREATE UNLOGGED TABLE replicas (id text PRIMARY KEY, seen timestamptz, report bytea)",
+]
+
+
+async def ensure_synchronous_commit(db: Any) -> None:
+    if await db.fetchval("SHOW synchronous_commit") == "off":
+        await db.execute("SET synchronous_commit = on")
+
+
+async def is_current(db: Any) -> bool:
+    return bool(await db.fetchval(_OURS) and await db.fetchval(_FORMAT) == len(MIGRATIONS))
+
+
+async def migrate(db: Any, name: str) -> None:
+    """The first replica also makes the signing key."""
+    if (encoding := await db.fetchval("SHOW server_encoding")) != "UTF8":
+        raise StoreError(f"{name} is in {encoding}. Create the database with ENCODING 'UTF8'.")
+    if not await db.fetchval(_OURS):
+        for statement in _OWN_TABLES:
+            await db.execute(statement)
+        await db.execute("INSERT INTO hub VALUES (0, 0, NULL, NULL, $1)", secrets.token_bytes(32))
+    if (version := await db.fetchval(_FORMAT)) > len(MIGRATIONS):
+        raise too_new_error(name, version, len(MIGRATIONS))
+    for number, statements in enumerate(MIGRATIONS[version:], start=version + 1):
+        for statement in (*statements, f"UPDATE hub SET format = {number}"):
+            await db.execute(statement, timeout=3600)
+
+
+async def unlock(db: Any, name: str, passphrase: str | None) -> tuple[Cipher, Signer]:
+    seed, *keyring = await db.fetchrow("SELECT seed, key, salt, wrapped FROM hub")
+    cipher = Keyring(*keyring).unlock(name, passphrase)
+    return cipher, Signer(cipher.unseal(seed))
+
+
+async def require_no_replica(db: Any, name: str) -> None:
+    """Or a passphrase that one person has set would lock them all out."""
+    if await db.fetchval(f"SELECT 1 FROM replicas WHERE {REPLICA_IS_ALIVE}"):
+        raise StoreError(
+            f"{name} is being served unencrypted. Unset MOOTHALL_ENCRYPTION_KEY, or stop every "
+            "replica and then encrypt it."
+        )
+
+
+async def reseal(db: Any, old: Cipher, passphrase: str | None) -> Cipher:
+    new, keyring = encryption.new_key(passphrase)
+    # First, so that nothing more is written under the old key.
+    await db.execute("UPDATE hub SET key = $1, salt = $2, wrapped = $3", *keyring)
+    sealed = [(table, column) for table, columns in SEALED_COLUMNS.items() for column in columns]
+    for table, column in (*sealed, ("hub", "seed")):
+        rows = await db.cursor(f"SELECT ctid, {column} FROM {table} WHERE {column} IS NOT NULL")
+        while some := await rows.fetch(_AT_ONCE):
+            changed = [(place, encryption.reseal(old, new, stored)) for place, stored in some]
+            await db.executemany(f"UPDATE {table} SET {column} = $2 WHERE ctid = $1", changed)
+    return new

@@ -1,0 +1,1 @@
+"""The SQLite engine, which keeps a hub in one file."""

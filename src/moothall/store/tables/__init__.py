@@ -1,0 +1,1 @@
+"""Read and write the hub's tables. The SQL here runs on both engines."""

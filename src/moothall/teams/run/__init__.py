@@ -1,0 +1,1 @@
+"""Run a team: connect to a hub, then start, resume or nest a room."""

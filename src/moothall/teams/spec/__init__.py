@@ -1,0 +1,1 @@
+"""What a team is: its options, validated and compiled into a charter."""

@@ -1,0 +1,73 @@
+"""Read a page. Of the tools that use the web, only this one goes where a model says."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, ClassVar
+
+from pydantic import Field
+
+from moothall.config.options import OneOrMore
+from moothall.formats.documents.extract import file_text, page_text
+from moothall.formats.text import decode, is_document
+from moothall.protocol.limits import MB
+from moothall.protocol.work.tool_uses import Source
+from moothall.runtime.work import Work
+from moothall.threads import run_in_thread
+from moothall.tools.core.tool import Action, Tool
+
+if TYPE_CHECKING:
+    from httpx2 import Response
+
+TIMEOUT_SECONDS = 30
+HEADERS = {"User-Agent": "Moothall/1 (a self-hosted agent hub)"}
+
+
+class Fetch(Tool):
+    """Read a page or a document of up to 10 MB."""
+
+    key: ClassVar[str] = "fetch"
+    sees_originals: ClassVar[bool] = False
+    hosts: OneOrMore[str] = Field(default=(), kw_only=False)
+    """If any are given, the only hosts that may be fetched."""
+    allow_private: bool = False
+    """Also loopback and private addresses, which are otherwise refused, after a redirect too. Cloud
+    metadata addresses always are."""
+
+    async def actions(self, work: Work) -> Sequence[Action]:
+        return [Action(self.fetch, idempotent=True)]
+
+    async def fetch(self, url: str) -> Source:
+        """Read a web page or a document."""
+        import httpx2
+        from pydantic_ai._ssrf import safe_download  # its public tool gives no page's markup
+
+        try:
+            # Its guard checks the address at every redirect, and connects to just that one.
+            response = await safe_download(
+                url,
+                max_bytes=10 * MB,
+                allow_local=self.allow_private,
+                allowed_domains=list(self.hosts) or None,
+                headers={**HEADERS, "Accept": "text/markdown, text/html;q=0.9, */*;q=0.8"},
+                timeout=TIMEOUT_SECONDS,
+            )
+        except (ValueError, httpx2.InvalidURL, httpx2.HTTPError) as error:
+            raise ValueError(f"Failed to fetch {url}: {error}") from None
+        return Source(url, await run_in_thread(_text_at, url, response))
+
+
+def _text_at(url: str, response: "Response") -> str:
+    """A server's word on what it sent counts for more than the name in the address."""
+    content, media_type = response.content, response.headers.get("content-type", "text/html")
+    if is_document(content):
+        return file_text("The document", content)
+    is_page = "html" in media_type.lower()
+    text = response.text if response.charset_encoding else decode(content, is_page=is_page)
+    if text is None:
+        raise ValueError(f"That is {media_type}, which cannot be read as text.")
+    if is_page:
+        return page_text(url, text)
+    return file_text("The notebook.ipynb", content) if url.endswith(".ipynb") else text
+
+
+def _page(url: str, title: str | None, text: str | None) -> Source:
+    return Source(url, "\n".join(filter(None, (title, text))))

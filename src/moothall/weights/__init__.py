@@ -1,0 +1,1 @@
+"""Download models' weights, and convert them to ONNX graphs."""
