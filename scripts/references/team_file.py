@@ -31,7 +31,7 @@ SECTIONS = {
     "CheckEntry": "Check",
     "ToolEntry": "Tool",
     "Strategy": "Strategy",
-    "Server": "MCP server",
+    "McpServerOptions": "MCP server",
     "Limits": "Limits",
     "ScriptLimits": "Script limits",
 }

@@ -76,7 +76,7 @@ def test_only_listed_identifiers_get_past_redaction(monkeypatch):
     for kind in (ToHub, Prompt):
         for value, path in examples(kind):
             (left if EMAIL in repr(redact(value)) else redacted).add(path[-1])
-    assert {"Guide.text", "RegexTerms.pattern", "Asked.metadata", "Round.outcomes"} <= redacted
+    assert {"Guide.text", "RegexTerms.pattern", "Asked.metadata", "ToolRound.outcomes"} <= redacted
     left = {name for name in left if not name.endswith(".redacted")}  # every request has it
     assert left == set(IDENTIFIERS.read_text().split())
 

@@ -39,7 +39,7 @@ async def _begin(voice: ModelRole, floor: TurnOptions) -> AnyMove | None:
     )
     if plan.missing or not (plan.chosen or others):
         why = f" {work.brief.news}" if floor.declined else ""
-        return Decline(f"{plan.shortfall}{why} Join one that has it, or reword the goal.")
+        return Decline(f"{plan.missing_message}{why} Join one that has it, or reword the goal.")
     if plan.chosen:
         return await plan.invite(work)
     if len(others) == 1:
@@ -75,7 +75,7 @@ async def _plan(voice: ModelRole) -> recruitment.TeamPlan:
     if not (plan.chosen and plan.missing):
         return plan
     # A model likes to name more skills than it needs.
-    question = f"{plan.shortfall} These are at hand: {', '.join(plan.chosen)}. Will they do?"
+    question = f"{plan.missing_message} These are at hand: {', '.join(plan.chosen)}. Will they do?"
     choice = await voice.decide("enough", question, object_schema(enough={"type": "boolean"}))
     return recruitment.TeamPlan(plan.chosen) if choice["enough"] else plan
 

@@ -117,7 +117,7 @@ class RemoteLink:
 
     async def _converse(self, announce: bool) -> None:
         address = self._address
-        url = f"{address.link}?instance={self._instance}&lines=true"
+        url = f"{address.link_url}?instance={self._instance}&lines=true"
         options: dict[str, Any] = {
             "additional_headers": {"Authorization": f"Bearer {address.token}"},
             "ssl": address.ssl_context(),

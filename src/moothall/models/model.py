@@ -193,7 +193,7 @@ class Model:
 
     def _within_window(self, prompt: Prompt) -> Prompt:
         if prompt.schema:
-            prompt = replace(prompt, system=f"{prompt.system}\n{prompt.wish}".strip())
+            prompt = replace(prompt, system=f"{prompt.system}\n{prompt.schema_instruction}".strip())
         if window := self.window:
             kept = min(self._requests.caps.configured or USUAL_REPLY_TOKENS, window // 4)
             return fit_to_window(prompt, window - kept, self.spec.name)

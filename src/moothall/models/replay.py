@@ -25,7 +25,7 @@ _ADDRESS = re.compile(rb"(?<= at )0x[0-9a-f]+")
 class ReplyStore(Protocol):
     def find(self, key: str, room: str) -> str | None: ...
 
-    def keep(self, key: str, reply: str, room: str) -> None: ...
+    def save(self, key: str, reply: str, room: str) -> None: ...
 
 
 class _Recorded(Value):
@@ -87,7 +87,7 @@ class Replayer:
         elif rival := self._find(key, prompt, room):  # another room asked it; replays give that
             return rival.reply(reply.usage)
         else:
-            self._shelf.keep(key, _Recorded.of(reply).model_dump_json(), room)
+            self._shelf.save(key, _Recorded.of(reply).model_dump_json(), room)
         return reply
 
     def _find(self, key: str, prompt: Prompt, room: str) -> _Recorded | None:

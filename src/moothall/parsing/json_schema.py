@@ -89,7 +89,7 @@ def _exact(value: Any) -> Any:
     """Replace each float by its decimal. In binary, 19.99 is no multiple of 0.01."""
     match value:
         case dict():
-            return {key: _exact(item) for key, item in value.rewrite_item()}
+            return {key: _exact(item) for key, item in value.items()}
         case list():
             return [_exact(item) for item in value]
         case float():

@@ -132,7 +132,7 @@ class Python(Tool):
         ended = await run_program(program, kit.isolation)
         printed, _, written = ended.output.partition(mark)
         if ended.exceeded_limit:
-            raise ToolError(f"It exceeded the limit of {ended.exceeded}. {printed[-2000:]}")
+            raise ToolError(f"It exceeded the limit of {ended.exceeded_limit}. {printed[-2000:]}")
         if ended.code or not written:
             raise ToolError(f"It ended with {ended.code}.\n{printed}")
         made = json.loads(written.partition("\n")[0]).items()

@@ -81,7 +81,9 @@ class Command(SandboxedCheck):
         ended = await run_program(program, isolation)
         output = shorten(ended.output.strip(), EVIDENCE_LIMIT)
         if ended.exceeded_limit:
-            return Verdict("reject", f"It exceeded the limit of {ended.exceeded}.", evidence=output)
+            return Verdict(
+                "reject", f"It exceeded the limit of {ended.exceeded_limit}.", evidence=output
+            )
         # The shell's 127 and 126 may also come from a command in the draft, which is its own fault.
         lacking = re.search(r"(\S+): (?:not found|command not found|Permission denied)", output)
         ours = lacking and ended.code in (126, 127) and lacking[1] in " ".join(words).split()

@@ -37,7 +37,7 @@ def parse_report(ended: ProgramResult, key: str, test_file: str) -> Report:
         last = output.rpartition("\n")[2] or ended.exceeded_limit
         return Report(Verdict("inconclusive", f"The tests could not be started: {last}"))
     if ended.exceeded_limit:
-        reason = f"The tests were stopped at the limit of {ended.exceeded}."
+        reason = f"The tests were stopped at the limit of {ended.exceeded_limit}."
         if BUSY in lines and ended.exceeded_limit.endswith("seconds"):
             return Report(Verdict("inconclusive", f"{reason} {BUSY} Raise the check's `limits`."))
         return Report(Verdict("reject", reason))

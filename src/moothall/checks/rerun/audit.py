@@ -78,7 +78,8 @@ class FigureAudit:
         invented = [each for each in unprinted if not printed.bears_out(each)]
         invented += impossible_counts(unprinted, self._folder.tables.values())
         if invented:
-            return f"The script does not print {_format_figures(invented)}. State only figures that it prints."
+            listed = _format_figures(invented)
+            return f"The script does not print {listed}. State only figures that it prints."
         if not self._output:
             return "The script prints nothing. Have it print what the answer rests on."
         stated = [each for each in figures if each in printed]
@@ -88,14 +89,15 @@ class FigureAudit:
             return "The answer states none of the figures that the script prints. Give some."
         if written := await self._hard_coded(own, text):
             return (
-                f"{_format_figures(written)} is written in the script, or rests on a number there that is "
-                "in neither the request nor the data. Compute it from the data. If that number "
-                "converts a unit or belongs to a method, name the unit or the method."
+                f"{_format_figures(written)} is written in the script, or rests on a number there "
+                "that is in neither the request nor the data. Compute it from the data. If that "
+                "number converts a unit or belongs to a method, name the unit or the method."
             )
         if drawn := await self._random(own, text):
             return f"{_format_figures(drawn)} rests on random numbers. Compute it from the data."
         if fixed := await self._unmoved(own):
-            return f"The script prints {_format_figures(fixed)} whatever the data. Compute it from the data."
+            listed = _format_figures(fixed)
+            return f"The script prints {listed} whatever the data. Compute it from the data."
         if not own and not await self._output_depends_on_data():
             return "The script prints the same whatever the data. Compute the answer from it."
         return None

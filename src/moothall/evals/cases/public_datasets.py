@@ -110,7 +110,8 @@ def convert_record(record: Record, declared: Mapping[str, object]) -> Fields | N
             except (KeyError, TypeError, ValueError, AttributeError) as error:
                 raise SetupError(
                     f"This looks like {name}, but is not as that is published "
-                    f"({describe_error(error):.80}). Give the original file, or a `goal` for each case."
+                    f"({describe_error(error):.80}). Give the original file, or a `goal` for "
+                    "each case."
                 ) from None
             if declared and "tests" in fields.get("inputs", ()) and "tests" not in declared:
                 fields["files"] = [Artifact.of("tests.py", fields.pop("inputs")["tests"])]

@@ -101,7 +101,7 @@ async def _settled(case: Case, bench: CheckRunner, method: EvalOptions) -> Case:
     case = case.with_goal(team.spec).model_copy(update={"score": scorers})
     with case.named_in_errors():
         team.compile(resolve_inputs(team.spec.inputs, load_inputs(case.run_options)))
-        for check in filter(None, (scorer.vet(case) for scorer in scorers)):
+        for check in filter(None, (scorer.validate_case(case) for scorer in scorers)):
             await bench.validate(check, case)
     return case
 

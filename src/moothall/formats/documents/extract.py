@@ -37,7 +37,7 @@ def input_texts(inputs: Iterable[Given]) -> dict[str, str]:
 
 
 async def preload_documents(files: Iterable[Artifact]) -> None:
-    """Parse documents in a thread, so that `artifact_text` and `require_readable` then return at once.
+    """Parse documents in a thread, so that `artifact_text` and `require_readable` are quick.
 
     A PDF is only opened, since a model that takes PDFs does not need its text.
     """

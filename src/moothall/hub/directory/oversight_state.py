@@ -48,7 +48,8 @@ class OversightState:
             return why
         if not speaks or (self.security_level(agent) or 0) >= policy.security_level:
             return None
-        what = f"needs level {policy.security_level}, and {handle} has {self.security_level(agent) or 'none'}"
+        level = self.security_level(agent) or "none"
+        what = f"needs level {policy.security_level}, and {handle} has {level}"
         return refusal_message("security_level", what, f"Run `moothall assess {handle}`.")
 
     def objection_to_work(self, agent: Registered) -> str | None:

@@ -92,8 +92,8 @@ def ensure_converted(source: str) -> Path:
         raise
     except Exception as error:
         raise SetupError(
-            f"Cannot get the entailment model {source} ({describe_error(error):.160}). Check the name, "
-            "the network and the disk, or give `grounded` a `judge: true`."
+            f"Cannot get the entailment model {source} ({describe_error(error):.160}). "
+            "Check the name, the network and the disk, or give `grounded` a `judge: true`."
         ) from None
 
 
@@ -108,8 +108,8 @@ def _load(name: str, folder: Path) -> EntailmentModel:
         return EntailmentModel(name, folder)
     except Exception as error:
         raise SetupError(
-            f"Cannot load the entailment model {name} ({describe_error(error):.160}). Delete {folder}, "
-            "and it will be made again."
+            f"Cannot load the entailment model {name} ({describe_error(error):.160}). "
+            f"Delete {folder}, and it will be made again."
         ) from None
 
 

@@ -65,8 +65,8 @@ def _from_hugging_face(source: str) -> Path:
         raise
     except Exception as error:
         raise SetupError(
-            f"Cannot get {source} from Hugging Face ({describe_error(error):.160}). Check the name, the "
-            "network and the disk, or give a file with local:PATH.gguf."
+            f"Cannot get {source} from Hugging Face ({describe_error(error):.160}). "
+            "Check the name, the network and the disk, or give a file with local:PATH.gguf."
         ) from None
 
 

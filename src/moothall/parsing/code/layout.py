@@ -1,7 +1,8 @@
 """Which code of a reply is run, and which is only shown.
 
-An author's process and a check both go by `lay_out_code`. The first marks the blocks that will not be
-run, and the second rejects a draft in which one lacks its mark. A mark never decides what is run.
+An author's process and a check both go by `lay_out_code`. The first marks the blocks that will
+not be run, and the second rejects a draft in which one lacks its mark. A mark never decides what
+is run.
 """
 
 import re

@@ -65,7 +65,8 @@ async def _page(hub: Link, rooms: list[str], front: dict[str, object]) -> str:
     script, style = (
         (STATIC_DIR / name).read_text("utf-8") for name in ("console.js", "console.css")
     )
-    policy = f"{BASE_CONTENT_POLICY}; script-src {_source(script)}; style-src {_source(style)}; img-src blob:"
+    sources = f"script-src {_source(script)}; style-src {_source(style)}; img-src blob:"
+    policy = f"{BASE_CONTENT_POLICY}; {sources}"
     return _PAGE.format(policy=policy, style=style, data=data, script=script)
 
 

@@ -54,7 +54,7 @@ BudgetOption = Annotated[Budget, BeforeValidator(_parse_budget)]
 
 
 def _sub_teams(members: list[LocalMember | HubMember]) -> list["TeamSpec"]:
-    return [member.blueprint.spec for member in members if hasattr(member, "loaded")]
+    return [member.loaded.spec for member in members if hasattr(member, "loaded")]
 
 
 class Sample(Options):

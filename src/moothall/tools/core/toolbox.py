@@ -164,7 +164,7 @@ class Toolbox:
         """This work's uses that the model would otherwise not know of, and might make again."""
         return [
             f"Earlier you used {_spelt(use.intent):.500}. "
-            + (f"It gave this data:\n{seen.in_full:.1000}" if seen else "It was interrupted.")
+            + (f"It gave this data:\n{seen.full_text:.1000}" if seen else "It was interrupted.")
             for key, use in self._uses.items()
             for seen in [use.observation]
             if key not in self.shown_uses

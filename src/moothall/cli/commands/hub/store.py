@@ -37,10 +37,11 @@ def move(url: Annotated[str, typer.Argument(metavar="URL")], db: Db = None) -> N
     if not Settings(db=url).postgres_url:
         raise SetupError("Name the new store as postgresql://USER@HOST/DATABASE.")
     if running := address_file.read(source.store_path):
-        raise SetupError(f"The hub at {running} is still running on {source.store}. Stop it first.")
-    print(
-        f"Moved {asyncio.run(copy_to_postgres(source, url)):,} events. Start the hub with that URL as --db."
-    )
+        raise SetupError(
+            f"The hub at {running} is still running on {source.store_path}. Stop it first."
+        )
+    events = asyncio.run(copy_to_postgres(source, url))
+    print(f"Moved {events:,} events. Start the hub with that URL as --db.")
 
 
 def rekey(
@@ -105,4 +106,4 @@ def _sqlite(db: str | None, otherwise: str) -> "Settings":
 
 
 def _no_store(settings: "Settings") -> SetupError:
-    return SetupError(f"There is no store at {settings.store}. Check --db and MOOTHALL_HOME.")
+    return SetupError(f"There is no store at {settings.store_path}. Check --db and MOOTHALL_HOME.")

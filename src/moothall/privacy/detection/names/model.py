@@ -102,7 +102,8 @@ def load_name_model() -> NameModel:
         raise
     except Exception as error:
         raise SetupError(
-            f"Cannot get {source}, which finds the names to redact ({describe_error(error):.160}). Check "
+            f"Cannot get {source}, which finds the names to redact "
+            f"({describe_error(error):.160}). Check "
             "the network and the disk, set MOOTHALL_NAMES_MODEL to a folder that has it, or list "
             "the kinds under `redact` without `name`."
         ) from None
