@@ -3,9 +3,18 @@
 import asyncio
 import logging
 from collections import OrderedDict
-from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Hashable, Iterable
+from collections.abc import (
+    AsyncIterator,
+    Awaitable,
+    Callable,
+    Collection,
+    Coroutine,
+    Hashable,
+    Iterable,
+    Sequence,
+)
 from contextlib import suppress
-from typing import Any, Literal, NoReturn, Self
+from typing import Any, Literal, NoReturn, Protocol, Self
 
 from moothall.client.history import HistorySnapshot
 from moothall.client.redacting_link import RedactingLink
@@ -17,7 +26,6 @@ from moothall.protocol.log.events import Event
 from moothall.protocol.views.brief import Lease
 from moothall.protocol.views.results import Result
 from moothall.protocol.work.content import Message
-from moothall.runtime.worker import Worker
 from moothall.threads import spawn_task
 
 log = logging.getLogger("moothall")
@@ -30,13 +38,25 @@ _REMEMBERED = 1000
 """Finished leases, which the hub may send again after a break."""
 
 
+class AssignmentHandler(Protocol):
+    """Does the work that the hub assigns to a client. `runtime.worker.Worker` is one."""
+
+    async def run_assignment(
+        self, client: "Client", assignment: notices.Assignment, history: Sequence[Message], /
+    ) -> None:
+        """Complete the work, or hand it back to the hub with the reason."""
+
+    def forget_rooms(self, digests: Collection[str], /) -> None:
+        """Drop all that is cached about the erased rooms whose ids have these digests."""
+
+
 class Client:
     def __init__(self, hub: RedactingLink) -> None:
         self.hub = hub
         self.on_erasure: Callable[[], Coroutine[Any, Any, None]] | None = None
         """It is called when rooms have been erased, or may have been. `wrapped_up` waits for it."""
-        self._agents: dict[str, tuple[requests.Register, Worker]] = {}
-        self._guests: dict[str, Worker] = {}
+        self._agents: dict[str, tuple[requests.Register, AssignmentHandler]] = {}
+        self._guests: dict[str, AssignmentHandler] = {}
         self._histories: dict[str, list[Message]] = {}
         self._working: dict[Lease, asyncio.Task[None]] = {}
         self._as_host: set[Lease] = set()
@@ -80,7 +100,7 @@ class Client:
         if hands_back:
             await self._briefly(self._hand_back(lease, "stopped") for lease in leases)
 
-    async def register(self, registration: requests.Register, crew: Worker) -> None:
+    async def register(self, registration: requests.Register, crew: AssignmentHandler) -> None:
         """Put an agent on the hub, and do its work from now on."""
         self._agents[registration.card.handle] = registration, crew
         await self.hub.request(registration)
@@ -92,7 +112,7 @@ class Client:
     async def attend(
         self,
         room: str,
-        crew: Worker | None,
+        crew: AssignmentHandler | None,
         after: int = 0,
         listener: EventListener | None = None,
         *,
@@ -163,11 +183,11 @@ class Client:
         self._occasions.add(occasion)
         return first
 
-    async def _host(self, room: str, crew: Worker) -> None:
+    async def _host(self, room: str, crew: AssignmentHandler) -> None:
         self._guests[room] = crew
         await self.hub.request(requests.Host(room=room))
 
-    async def _take_over(self, room: str, crew: Worker) -> None:
+    async def _take_over(self, room: str, crew: AssignmentHandler) -> None:
         try:
             while not await self.hub.request(requests.Claim(room=room)):
                 await asyncio.sleep(WATCH_SECONDS)

@@ -5,14 +5,13 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from moothall.client.client import WATCH_SECONDS, Client, EventListener
+from moothall.client.client import WATCH_SECONDS, AssignmentHandler, Client, EventListener
 from moothall.client.room_log import RoomLog
 from moothall.errors import Refusal
 from moothall.protocol import requests
 from moothall.protocol.log.facts import FINAL_ENDINGS
 from moothall.protocol.team.charter import Charter
 from moothall.protocol.views.results import Question, Result
-from moothall.runtime.worker import Worker
 from moothall.threads import call_user_function
 
 QuestionHandler = Callable[[Question], Any]
@@ -31,7 +30,7 @@ class RoomFollower:
         self,
         client: Client,
         room: str,
-        crew: Worker | None,
+        crew: AssignmentHandler | None,
         after: int = 0,
         onward: requests.Resume | None = None,
     ) -> Result:
@@ -45,7 +44,7 @@ class RoomFollower:
         self,
         client: Client,
         room: str,
-        crew: Worker | None,
+        crew: AssignmentHandler | None,
         after: int,
         onward: requests.Resume | None,
     ) -> Result:
@@ -71,7 +70,11 @@ class RoomFollower:
                     return ended
 
     async def carry_on(
-        self, client: Client, past: RoomLog, request: requests.Resume, crew: Worker | None
+        self,
+        client: Client,
+        past: RoomLog,
+        request: requests.Resume,
+        crew: AssignmentHandler | None,
     ) -> Result:
         if past.state.status in FINAL_ENDINGS:
             return await client.result(request.room)

@@ -186,8 +186,9 @@ async def resume_room(
         if blueprint is None:
             return await attendant.carry_on(client, past, as_it_is, None)
         async with (blueprint := blueprint.with_budget(limits)).build_resources(address) as kit:
-            await _parse_documents(past.inputs)
-            crew = await build_worker(lineup := blueprint.compile(past.inputs), kit)
+            inputs = await past.fetch_inputs(client.hub)
+            await _parse_documents(inputs)
+            crew = await build_worker(lineup := blueprint.compile(inputs), kit)
             budget = override_budget((lineup.charter if force else charter).budget, limits)
             request = requests.Resume(
                 room=room,
