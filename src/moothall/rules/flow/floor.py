@@ -1,6 +1,6 @@
-"""Who has the floor, what they may do with it, and who may have it next."""
+"""Work out who has the floor, which moves they may make, and who may speak next."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
 from moothall.errors import Refusal
@@ -10,111 +10,128 @@ from moothall.rules.state.room import Job, Room, TaskState
 
 
 class IllegalMove(Refusal):
-    """A move that the flow does not allow. The message tells its maker what would be."""
+    """A move that the flow does not allow. The message tells the member what is allowed."""
 
     def __init__(self, message: str) -> None:
         super().__init__("invalid", message)
 
 
 class Destination(NamedTuple):
+    """Where a speaker can pass the floor: a step, and who speaks there if anyone does."""
+
     step: str
     speaker: str | None
 
 
 def eligible_speakers(room: Room, task: TaskState, step: Step) -> list[str]:
-    out = task.benched | room.dismissed
-    return [s for s in step.speakers or room.speakers if s not in out]
+    """Return the step's speakers, without those who have failed or were removed."""
+    excluded = task.failed_speakers | room.dismissed
+    return [speaker for speaker in step.speakers or room.speakers if speaker not in excluded]
 
 
 def next_speaker(room: Room, task: TaskState) -> str | None:
-    """Whoever was named, unless another must first be told that a task of theirs has failed."""
+    """Return who gets the floor: whoever was named, unless another has news to hear first."""
     step = room.step_of(task)
-    able = eligible_speakers(room, task, step)
-    if step.kind == "turn" and "say" not in step.on:  # a person's next remark is no conclusion
-        able = [s for s in able if not room.charter.members[s].person] or able
-    to_tell = [member for member, _ in task.news] if "assign" in step.on else []
-    return next((s for s in (*to_tell, task.speaker, *able) if s in able), None)
+    eligible = eligible_speakers(room, task, step)
+    if step.kind == "turn" and "say" not in step.on:
+        # The step is for a conclusion, and a person's next remark would be taken for one.
+        agents = [speaker for speaker in eligible if not room.charter.members[speaker].person]
+        eligible = agents or eligible
+    with_news = [member for member, _ in task.news] if "assign" in step.on else []
+    return next((each for each in (*with_news, task.speaker, *eligible) if each in eligible), None)
 
 
 def speakers_after(room: Room, task: TaskState, step: Step, member: str) -> list[str]:
-    """The step's speakers, beginning with the one after this member."""
-    everyone, able = list(step.speakers or room.speakers), eligible_speakers(room, task, step)
+    """Return the step's eligible speakers in order, beginning with the one after this member."""
+    everyone = step.speakers or room.speakers
+    eligible = eligible_speakers(room, task, step)
     start = everyone.index(member) + 1 if member in everyone else 0
-    return [s for s in everyone[start:] + everyone[:start] if s in able]
+    return [speaker for speaker in everyone[start:] + everyone[:start] if speaker in eligible]
 
 
 def destinations(room: Room, task: TaskState, member: str) -> dict[str, Destination]:
-    """Where the floor can go from this member, by name. The first is the default."""
-    here, places = room.step_of(task), dict[str, Destination]()
-    for name in (here.on["say"], *here.choices) if "say" in here.on else ():
+    """Return where this member can pass the floor, by name. The first is the default.
+
+    A destination is named after its speaker, or after its step if that name is taken or missing.
+    """
+    here = room.step_of(task)
+    if "say" not in here.on:
+        return {}
+    found: dict[str, Destination] = {}
+    for name in (here.on["say"], *here.choices):
         step = room.charter.flow.steps[name]
-        able = [] if step.kind == "split" else speakers_after(room, task, step, member)
-        if len(able) < 2:
-            only = able[0] if able else None
-            places[only if only and only not in places else name] = Destination(name, only)
+        speakers = [] if step.kind == "split" else speakers_after(room, task, step, member)
+        if len(speakers) < 2:
+            only = speakers[0] if speakers else None
+            found[only if only and only not in found else name] = Destination(name, only)
         else:
-            for listener in able[:1] if step.in_turn else able:
-                places.setdefault(listener, Destination(name, listener))
-    return places
+            for speaker in speakers[:1] if step.in_turn else speakers:
+                found.setdefault(speaker, Destination(name, speaker))
+    return found
 
 
-def find_destination(room: Room, places: Mapping[str, Destination], to: str) -> Destination:
-    by_step = {place.step: place for place in reversed([*places.values()])}
-    if named := resolve_name(room, to, places):
-        return places[named]
-    if named := resolve_name(room, to, by_step):
-        return by_step[named]
-    raise IllegalMove(f"{to:.64} cannot speak next. Name one of: {', '.join(places)}.")
+def find_destination(room: Room, options: Mapping[str, Destination], to: str) -> Destination:
+    """Return the option that `to` names, by speaker or by step. Raise IllegalMove if none fits."""
+    if name := resolve_name(room, to, options):
+        return options[name]
+    first_by_step = {option.step: option for option in reversed([*options.values()])}
+    if name := resolve_name(room, to, first_by_step):
+        return first_by_step[name]
+    raise IllegalMove(f"{to:.64} cannot speak next. Name one of: {', '.join(options)}.")
 
 
-def resolve_name(room: Room, given: str, known: Mapping[str, object] | list[str]) -> str | None:
-    """The one handle or step that this means, however a model has dressed it up."""
+def resolve_name(room: Room, given: str, known: Collection[str]) -> str | None:
+    """Return the one known handle or step that is meant, ignoring case and a model's markup."""
     if given in known:
         return given
-    members, wanted = room.charter.members, _plain(given)
+    members = room.charter.members
+    wanted = _normalize(given)
     matches = [
         name
         for name in known
-        if wanted == _plain(name) or (name in members and wanted == _plain(members[name].name))
+        if wanted == _normalize(name)
+        or (name in members and wanted == _normalize(members[name].name))
     ]
     return matches[0] if len(matches) == 1 else None
 
 
-def _plain(name: str) -> str:
-    return handle_for(name[:200].replace("\\", "").strip(" \t\n*_`'\"@[].:")).replace("_", "-")
-
-
-def may_invite(room: Room) -> bool:
-    return vacancies(room) > 0 or bool(reserves(room))
-
-
 def reserves(room: Room) -> list[str]:
+    """Return the team's members who have no seat yet, and can still be invited."""
+    already_asked = room.declined | room.recruited
     return [
         handle
         for handle, member in room.charter.members.items()
-        if member.speaks and not member.seated and handle not in room.declined | room.recruited
+        if member.speaks and not member.seated and handle not in already_asked
     ]
 
 
 def vacancies(room: Room) -> int:
+    """Return how many more of the hub's agents the room may bring in."""
     return room.charter.recruits - len(room.recruited - room.declined)
 
 
 def legal_moves(room: Room, job: Job) -> tuple[str, ...]:
-    task, member = room.tasks[job.task], room.charter.members[job.member]
+    """Return the types of move that can complete this job."""
+    task = room.tasks[job.task]
     if job.duty == "poll":
         assert task.poll is not None
+        answers = ("bid" if task.poll.poll.takes_bids else "vote", "decline")
+        member = room.charter.members[job.member]
         # A voter's question has no way through the checks on messages.
-        asks = member.seated and (member.person or not room.charter.checks_messages)
-        return ("bid" if task.poll.poll.takes_bids else "vote", "decline", *(["ask"] * asks))
+        may_ask = member.seated and (member.person or not room.charter.checks_messages)
+        return (*answers, "ask") if may_ask else answers
     if job.duty != "turn":
         return ("completion", "ask", "decline")
-    on = room.step_of(task).on
+    edges = room.step_of(task).on
     allowed = {
-        "say": "say" in on,
-        "assign": "assign" in on,
-        "wait": "assign" in on and len(room.tasks) > 1,
-        "invite": "say" in on and may_invite(room),
-        "conclude": "pass" in on,
+        "say": "say" in edges,
+        "assign": "assign" in edges,
+        "wait": "assign" in edges and len(room.tasks) > 1,
+        "invite": "say" in edges and (vacancies(room) > 0 or bool(reserves(room))),
+        "conclude": "pass" in edges,
     }
-    return (*(move for move, legal in allowed.items() if legal), "ask", "decline")
+    return (*(move for move, is_legal in allowed.items() if is_legal), "ask", "decline")
+
+
+def _normalize(name: str) -> str:
+    return handle_for(name[:200].replace("\\", "").strip(" \t\n*_`'\"@[].:")).replace("_", "-")

@@ -1,7 +1,10 @@
-"""The state of a room. It holds what the rules need next, and none of the history.
+"""The in-memory state of a room: what the rules need in order to decide, and none of the history.
 
-A room is a set of tasks, each at a step of the flow. It begins with one, the goal. Members assign
-others and splits open others, and all of them take the same way through the same gate.
+A room is a set of tasks, each at one step of the flow. It begins with one task, the goal. Members
+assign further tasks and splits open them, and every task passes the same gate. When a task needs a
+member to act, the room offers a job, which one connection at a time can lease.
+
+All state is immutable, and only `rules/reducers/` makes new state from old.
 """
 
 from collections.abc import Mapping
@@ -45,7 +48,7 @@ S = TypeVar("S", "Job", "TaskState", "Room")
 
 
 def replace(state: S, /, **changes: Any) -> S:
-    """As in `dataclasses`, at a tenth of the cost, which every event pays several times."""
+    """Like `dataclasses.replace`, at a tenth of the cost, which every event pays several times."""
     changed = object.__new__(type(state))
     object.__setattr__(changed, "__dict__", state.__dict__ | changes)
     return changed
@@ -53,82 +56,94 @@ def replace(state: S, /, **changes: Any) -> S:
 
 @dataclass(frozen=True)
 class Job:
-    """Work that has been offered and not yet completed."""
+    """A piece of work that has been offered to a member and not yet completed."""
 
     work: int
+    """Its number in the room."""
     task: str
     member: str
     duty: Duty
     check: GateCheck | None = None
     news: str = ""
+    """What the member is told about the events that led to this work."""
 
     fence: int = 0
+    """How often it has been leased. Only the latest lease is valid."""
     holder: str | None = None
+    """The connection that holds the lease."""
     calls: tuple[Call, ...] = ()
     uses: Mapping[str, Use] = field(default_factory=dict)
-    thoughts: frozenset[str] = frozenset()
-    """Their keys."""
+    thought_keys: frozenset[str] = frozenset()
     failures: int = 0
     cause: DropCause | None = None
+    """Why it last came back undone. `error` has the details."""
     error: str = ""
 
-    grant: Allowance = field(default_factory=lambda: Allowance(tokens=0, usd=0))
+    allowance: Allowance = field(default_factory=lambda: Allowance(tokens=0, usd=0))
     """What is left of the budget that its lease reserved."""
-    alone: bool = True
-    """No other work had a share of the budget when it was leased."""
-    starved: bool = False
-    """Its share was too small, but all of the budget might do."""
+    had_whole_budget: bool = True
+    """No other job had a share of the budget when it was leased."""
+    underfunded: bool = False
+    """Its share of the budget was too small, but the whole budget might be enough."""
 
-    resting: bool = False
-    """Its message is at the gate, or its question with the asker."""
+    suspended: bool = False
+    """It waits for the gate to pass its message, or for a reply to its question."""
     question: Questioned | None = None
     replies: tuple[QuestionReply, ...] = ()
     approved_by: tuple[str, ...] = ()
     """Who has approved its question so far."""
-    rulings: Mapping[str, str | None] = field(default_factory=dict)
-    """For each key that approvers have decided on: why they refused, or None if they agreed."""
+    approval_outcomes: Mapping[str, str | None] = field(default_factory=dict)
+    """By question key: why the approvers refused, or None if they agreed."""
 
     @property
     def is_authoring(self) -> bool:
+        """Whether it is an author's work, and not a check or a vote."""
         return self.duty in ("turn", "task")
 
 
 class PassedDraft(NamedTuple):
-    """A draft that passed."""
+    """A draft that has passed the gate, and so is its task's result."""
 
     task: str
     author: str
     content: Completion
     question: str
+    """What the draft answers."""
     verdicts: tuple[Judged, ...]
     basis: tuple[str, ...]
-    """The team, the policy and the guidance under which those verdicts were given."""
+    """The team, the policy and the guidance under which the verdicts were given."""
     models: tuple[str, ...]
-    """Those that wrote it."""
+    """The models that wrote it."""
 
 
 class RejectedDraft(NamedTuple):
-    """A draft that was turned down."""
+    """A draft that the gate has turned down."""
 
     rejection: Rejection
     step: str
     is_message: bool
     readers: tuple[str, ...]
-    writes: int
-    """How often the room's state had been written. The same draft may do after another write."""
+    """The members who may read the feedback."""
+    state_writes: int
+    """How often the shared state had been written. The same draft may pass after another write."""
 
 
 @dataclass(frozen=True)
 class TaskState:
+    """One task on its way through the flow."""
+
     name: str
     step: str
     text: str = ""
     parent: str = GOAL
     assigner: str | None = None
+    """The member who assigned it. None for the goal, and for a branch of a split."""
     bidders: tuple[str, ...] = ()
     after: tuple[str, ...] = ()
+    """The tasks that must be done before it starts."""
     checks: tuple[GateCheck, ...] = ()
     private: bool = False
+    """It is one of several rivals, whose results stay hidden unless they are picked."""
     status: TaskStatus = "open"
     reason: str = ""
 
@@ -137,42 +152,51 @@ class TaskState:
     prompt: Completion = field(default_factory=Completion)
     instruction: str = ""
     prompts: Mapping[str, Completion] = field(default_factory=dict)
-    """What each step was last given, for when a rejection leads back to it."""
+    """Each step's last prompt, for when a rejection leads back to that step."""
     visits: Mapping[str, int] = field(default_factory=dict)
-    benched: frozenset[str] = frozenset()
-    """Speakers who failed, and whom the floor now passes by."""
+    failed_speakers: frozenset[str] = frozenset()
+    """They are skipped until the room is resumed."""
     awaiting: tuple[str, ...] = ()
+    """The tasks that must end before it goes on."""
     news: tuple[tuple[str | None, str], ...] = ()
-    """What a member, or whoever comes next, has yet to be told."""
-    wrote: frozenset[str] = frozenset()
-    """The keys that it has set at this step."""
+    """Notices to deliver, each with its member. None stands for whoever speaks next."""
+    keys_written: frozenset[str] = frozenset()
+    """The keys of the shared state that it has set at this step."""
     replies: Mapping[str, tuple[QuestionReply, ...]] = field(default_factory=dict)
-    """What the asker has told each author at this step, so as not to be asked again."""
+    """The asker's replies to each author at this step, so that no question is asked twice."""
 
     poll: Polled | None = None
     votes: Mapping[str, Voted] = field(default_factory=dict)
 
-    held: Drafted | None = None
-    """The draft at the gate."""
+    pending_draft: Drafted | None = None
+    """The draft that waits at the gate."""
     verdicts: tuple[Judged, ...] = ()
-    """The conclusive verdicts on it."""
-    backed: bool = False
-    """It has its quorum."""
-    setbacks: tuple[RejectedDraft, ...] = ()
-    """For each step, those since it last had a draft pass."""
-    sent_back: RejectedDraft | None = None
-    """The one that led to this step."""
+    """The conclusive verdicts on the pending draft."""
+    has_quorum: bool = False
+    rejections: tuple[RejectedDraft, ...] = ()
+    """The rejections at each step since that step's last accepted draft."""
+    last_rejection: RejectedDraft | None = None
+    """The rejection that led to this step, if one did."""
     result: PassedDraft | None = None
     """Its last draft to pass, or the last result of a task that it assigned."""
 
     @property
-    def strikes(self) -> list[RejectedDraft]:
-        """The setbacks of the step whose rejection led here."""
-        last = self.sent_back and (self.sent_back.step, self.sent_back.is_message)
-        return [each for each in self.setbacks if (each.step, each.is_message) == last]
+    def held(self) -> Drafted | None:
+        return self.pending_draft
+
+    @property
+    def failed_attempts(self) -> list[RejectedDraft]:
+        """The rejections that count against `attempts`: those at the last rejection's step."""
+        last = self.last_rejection
+        if last is None:
+            return []
+        place = (last.step, last.is_message)
+        return [each for each in self.rejections if (each.step, each.is_message) == place]
 
 
 class Pause(NamedTuple):
+    """Who has paused a room, and why."""
+
     by: str
     fact: Paused
 
@@ -181,11 +205,13 @@ class CallInFlight(NamedTuple):
     """A model call that has been sent, and has not ended."""
 
     fact: Calling
-    """With its latest estimate."""
+    """The call with its latest estimate."""
     sent: int
 
 
 class ChildRoom(NamedTuple):
+    """What a room knows of a room that one of its jobs has opened."""
+
     work: int
     budget: Budget
     tally: Tally
@@ -194,14 +220,17 @@ class ChildRoom(NamedTuple):
 
 @dataclass(frozen=True)
 class Room:
+    """The state of a room after some of its events. Times are in milliseconds."""
+
     charter: Charter
     asker: str
     request: str
+    """The digest of the request that opened it."""
     opened: int
     time: int
-    """Of the last event."""
+    """The time of the last event."""
     tasks: Mapping[str, TaskState]
-    """Those that have not ended, the goal first."""
+    """The tasks that have not ended, the goal first."""
     closed_tasks: dict[str, TaskState] = field(default_factory=dict)
     jobs: Mapping[int, Job] = field(default_factory=dict)
 
@@ -215,12 +244,12 @@ class Room:
     until: int | None = None
     """While it waits: when it gives up on a reply."""
     elapsed: int = 0
-    """Milliseconds spent running, which leaves out every wait for a reply or a resume."""
+    """The time spent running, without the waits for a reply or a resume."""
     asked: Asked = field(default_factory=lambda: Asked(goal=""))
     inputs: tuple[Given, ...] = ()
 
     recruited: frozenset[str] = frozenset()
-    """The members that came by an invitation to the hub's agents, whether or not they accepted."""
+    """The hub's agents that were invited, whether or not they accepted."""
     declined: frozenset[str] = frozenset()
     dismissed: frozenset[str] = frozenset()
     former_agents: frozenset[str] = frozenset()
@@ -228,30 +257,36 @@ class Room:
     pause: Pause | None = None
     guidance: tuple[Guided, ...] = ()
     erased: Erased | None = None
-    talk: StallTracker = field(default_factory=StallTracker)
+    stalls: StallTracker = field(default_factory=StallTracker)
     shared: SharedState = field(default_factory=SharedState)
     children: Mapping[str, ChildRoom] = field(default_factory=dict)
     authorship: Mapping[tuple[str, str], Authorship] = field(default_factory=dict)
     """By task and member, since that member's last rejected draft."""
-    cleared: frozenset[int] = frozenset()
+    cleared_drafts: frozenset[int] = frozenset()
     """Under a policy, the drafts that the asker may read."""
-    was_policed: bool = False
+    had_policy_checks: bool = False
     """It ran under a policy's checks before it was last resumed."""
 
     offer_count: int = 0
     draft_count: int = 0
     question_count: int = 0
     turns: int = 0
-    """Its own, without those of child rooms. So is `usage_by`."""
+    """Its own turns, without those of child rooms."""
     usage_by: Mapping[Purpose, Usage] = field(default_factory=dict)
+    """Its own usage, without that of child rooms."""
     usage: Usage = field(default_factory=Usage)
-    """The sum of its `tally`, which the rules ask for at every step."""
+    """The same as `tally.usage`. It is cached because the rules read it at every step."""
     in_flight: Mapping[tuple[int, str], CallInFlight] = field(default_factory=dict)
-    """By work and id. They are not in `usage`, since their leases have reserved what they cost."""
+    """By work and call id. They are not in `usage`, since their leases have reserved their cost."""
+
+    @property
+    def is_open(self) -> bool:
+        """Whether the room has not ended."""
+        return self.status in ("running", "waiting")
 
     @property
     def askers(self) -> tuple[str, ...]:
-        """Who asked for the room at the top, and all others who opened one on the way down."""
+        """The asker of the top room, then everyone else who opened a room on the way down."""
         return self.charter.asker_chain(self.asker)
 
     @property
@@ -270,22 +305,32 @@ class Room:
 
     @property
     def active_jobs(self) -> list[Job]:
-        """The work to hand out. Starved work goes last and singly, when the others are done."""
-        awake = [job for job in self.jobs.values() if not job.resting]
-        return [job for job in awake if not job.starved] or awake[:1]
+        """The jobs to hand out. Underfunded jobs go last, one at a time."""
+        ready = [job for job in self.jobs.values() if not job.suspended]
+        return [job for job in ready if not job.underfunded] or ready[:1]
+
+    @property
+    def hosted_jobs(self) -> list[Job]:
+        """The jobs that the asker's own process does, because no registered agent does."""
+        return [job for job in self.jobs.values() if not self.charter.members[job.member].agent]
 
     @property
     def open_questions(self) -> list[Questioned]:
+        """Those that need a reply, oldest first, then those that need approval."""
         asked = (job.question for job in self.jobs.values() if job.question)
         return sorted(asked, key=lambda question: (bool(question.approvers), question.question))
 
+    def find_open_question(self, number: int) -> Questioned | None:
+        return next((each for each in self.open_questions if each.question == number), None)
+
     @property
     def all_turns(self) -> int:
-        """With those of its child rooms."""
+        """Its own turns and those of its child rooms."""
         return self.turns + sum(child.tally.turns for child in self.children.values())
 
     @property
     def tally(self) -> Tally:
+        """All that the room and its child rooms have spent."""
         usage_by = dict(self.usage_by)
         sent = (each.fact for each in self.in_flight.values())
         in_flight = add_usage({}, ((fact.spent_on, fact.call.usage) for fact in sent))
@@ -295,6 +340,7 @@ class Room:
         return Tally.model_construct(turns=self.all_turns, usage_by=usage_by, in_flight=in_flight)
 
     def with_usage_summed(self) -> "Room":
+        """Refresh `usage`. Call it after any change to `usage_by` or to a child's tally."""
         return replace(self, usage=self.tally.usage)
 
     def with_task(self, task: TaskState, **changes: Any) -> "Room":
@@ -305,4 +351,9 @@ class Room:
 
     def without_jobs(self, *jobs: Job) -> "Room":
         gone = {job.work for job in jobs}
-        return replace(self, jobs={w: job for w, job in self.jobs.items() if w not in gone})
+        remaining = {work: job for work, job in self.jobs.items() if work not in gone}
+        return replace(self, jobs=remaining)
+
+    def without_leases(self) -> "Room":
+        jobs = {work: replace(job, holder=None) for work, job in self.jobs.items()}
+        return replace(self, jobs=jobs)

@@ -1,18 +1,18 @@
-"""What a member is told along with its work."""
+"""Build what a member is told with its work: the brief, and the messages of the room's history."""
 
 from functools import lru_cache
 
 from moothall.protocol.log import facts
 from moothall.protocol.log.events import Event
 from moothall.protocol.team.cards import HUB
-from moothall.protocol.team.charter import OUTPUT_CHECK
+from moothall.protocol.team.charter import OUTPUT_CHECK, GateCheck
 from moothall.protocol.team.flow import Requirements
 from moothall.protocol.views.brief import Author, Brief, Colleague, TurnOptions
-from moothall.protocol.work.board import GOAL, TaskRecord
+from moothall.protocol.work.board import GOAL, Poll, TaskRecord
 from moothall.protocol.work.content import Completion, Message
 from moothall.protocol.work.verdicts import MODEL_VERDICT_SCHEMA
 from moothall.rules.flow import board, floor
-from moothall.rules.gate import authorship, rulings
+from moothall.rules.gate import authorship, checks
 from moothall.rules.state.room import Job, Room, TaskState
 
 CHECK_INSTRUCTION = (
@@ -25,12 +25,16 @@ _POLL_INSTRUCTIONS = {
     "conclusion": "Vote for this conclusion if it meets the request. Else decline, and say why.",
     "drafts": "Vote for the draft that best meets the request, but not for your own.",
 }
-_colleague = lru_cache(4096)(Colleague)
+# Every turn lists every speaker, so this saves validating the same values again.
+_cached_colleague = lru_cache(4096)(Colleague)
 
 
 def build_brief(room: Room, job: Job) -> Brief:
-    task, member = room.tasks[job.task], room.charter.members[job.member]
-    check, sworn = job.check, bool(job.check and job.check.hidden)
+    """Return all that a job's member needs to know, apart from the room's history."""
+    task = room.tasks[job.task]
+    member = room.charter.members[job.member]
+    sees_hidden = bool(job.check and job.check.hidden)
+    inputs = tuple(given for given in room.inputs if sees_hidden or not given.hidden)
     common = Brief(
         member=job.member,
         agent=member.agent,
@@ -43,123 +47,30 @@ def build_brief(room: Room, job: Job) -> Brief:
         instruction="",
         prompt=task.prompt,
         metadata=room.asked.metadata if member.seated else {},
-        inputs=tuple(i for i in room.inputs if member.seated and (sworn or not i.hidden)),
+        inputs=inputs if member.seated else (),
         moves=floor.legal_moves(room, job),
         error=job.error if job.cause in ("error", "refused") else "",
         news=job.news,
         replies=job.replies,
         calls=job.calls,
         uses=tuple(job.uses.values()),
-        allowance=job.grant,
+        allowance=job.allowance,
         permits=room.charter.permits,
     )
-    if check:
-        assert task.held is not None
-        question = rulings.question_for(room, task, message=task.held.message is not None)
-        own: dict[str, object] = {
-            "instruction": CHECK_INSTRUCTION,
-            "prompt": _request(room, task, question, is_judged=check.kind == "judged"),
-            "output": MODEL_VERDICT_SCHEMA,
-            "draft": task.held.content,
-            "author": _author(room, task, task.held),
-            "terms": check.terms,
-        }
-    elif task.poll:
-        poll = task.poll.poll
-        instruction = _POLL_INSTRUCTIONS[poll.about]
-        own = {"instruction": instruction, "prompt": Completion(poll.text), "poll": poll}
-    else:
-        own = _for_author(room, task, job)
-    return common.model_copy(update=own)
-
-
-def _request(room: Room, task: TaskState, question: str, *, is_judged: bool) -> Completion:
-    """What the held draft answers.
-
-    A judge also gets what earlier steps and tasks handed to the author. Other checks do not, since
-    they would take a member's file for a source or for the asker's data.
-    """
-    assert task.held is not None
-    data = room.asked.data if question == room.asked.goal else task.prompt.data
-    if not is_judged:
-        files = task.prompt.artifacts if question == task.prompt.text else ()
-        return Completion(question, data, files)
-    is_turn = room.step_of(task).kind == "turn"
-    records = board.task_records(room) if is_turn else _lead_up(room, task)
-    earlier = [file for record in records for file in record.artifacts]
-    handed = {file.name: file for file in (*earlier, *task.prompt.artifacts)}
-    in_the_draft = {file.name for file in task.held.content.artifacts}
-    kept = (file for name, file in handed.items() if name not in in_the_draft)
-    return Completion(question, task.prompt.data if data is None else data, tuple(kept))
-
-
-def _author(room: Room, task: TaskState, held: facts.Drafted) -> Author:
-    step = room.step_of(task)
-    # A turn's instruction says how to talk, and not what the answer must be like.
-    told = [step.instruction, task.instruction] if step.kind == "task" else []
-    if rulings.delivers(room, task):
-        told.append(room.asked.instruction)
-    return Author(
-        handle=held.author,
-        instruction=_instruction(room, held.author, *told),
-        models=authorship.models_behind(room, held),
-    )
-
-
-def _instruction(room: Room, member: str, *parts: str) -> str:
-    guidance = (guided.text for guided in room.guidance if guided.to in (None, member))
-    return " ".join(dict.fromkeys(filter(None, (*parts, *guidance))))
-
-
-def _for_author(room: Room, task: TaskState, job: Job) -> dict[str, object]:
-    step = room.step_of(task)
-    shaped = any(c.name == OUTPUT_CHECK for c in rulings.checks_for(room, task, job.member))
-    return {
-        "instruction": _instruction(room, job.member, step.instruction, task.instruction),
-        "output": room.charter.output if shaped else None,
-        "requires": step.requires if "pass" in step.on else Requirements(),
-        # Any result may be put forward as the answer later, so all of the team's checks count.
-        "runs_code": any(c.kind == "executed" for c in (*room.charter.checks, *task.checks)),
-        "floor": _floor(room, task, job.member) if job.duty == "turn" else None,
-        "board": tuple(board.task_records(room) if job.duty == "turn" else _lead_up(room, task)),
-        "rejections": tuple(s.rejection for s in task.strikes if job.member in s.readers),
-    }
-
-
-def _floor(room: Room, task: TaskState, member: str) -> TurnOptions:
-    members, step = room.charter.members, room.step_of(task)
-
-    def colleague(handle: str, speaker: str | None) -> Colleague:
-        known = members.get(speaker or "")
-        name, about = (known.name, known.description[:300]) if known else (handle, "")
-        return _colleague(handle=handle, name=name, description=about)
-
-    checks = [check for check in room.charter.checks if check.kind != "approved"]
-    places = floor.destinations(room, task, member)
-    return TurnOptions(
-        members=tuple(colleague(handle, handle) for handle in room.speakers),
-        listeners=tuple(colleague(name, place.speaker) for name, place in places.items()),
-        declined=tuple(sorted(room.declined)),
-        checks=tuple(check.name for check in checks if check.scope == "answers"),
-        task_checks=tuple(check.name for check in checks if check.scope == "tasks"),
-        announces="assign" in step.on and room.charter.flow.steps[step.on["assign"]].bids,
-        delivers=rulings.delivers(room, task),
-        has_result=task.result is not None,
-    )
-
-
-def _lead_up(room: Room, task: TaskState) -> list[TaskRecord]:
-    if task.name == GOAL:
-        return []
-    return [board.task_record(room, t) for t in (*(room.closed_tasks[n] for n in task.after), task)]
+    if job.check:
+        return common.model_copy(update=_for_validator(room, task, job.check))
+    if task.poll:
+        return common.model_copy(update=_for_voter(task.poll.poll))
+    return common.model_copy(update=_for_author(room, task, job))
 
 
 def messages_in(event: Event) -> tuple[Message, ...]:
-    """What the event adds to the history. A draft enters it only by passing the gate."""
+    """Return what the event adds to the history. A draft enters it only by passing the gate."""
     if event.audience is not None:
         return ()
     by = event.actor
-    match fact := event.fact:
+    fact = event.fact
+    match fact:
         case facts.Recalled():
             return fact.messages
         case facts.Asked():
@@ -169,8 +80,8 @@ def messages_in(event: Event) -> tuple[Message, ...]:
         case facts.Assigned() if by != HUB:
             return (Message(speaker=by, text=fact.text, kind="task", to=fact.to, task=fact.task),)
         case facts.Passed(is_message=False):
-            text, task = fact.content.text, fact.task or None
-            return (Message(speaker=fact.author, text=text, kind="answer", task=task),)
+            task = fact.task or None
+            return (Message(speaker=fact.author, text=fact.content.text, kind="answer", task=task),)
         case facts.Closed(status="failed"):
             return (Message(speaker=by, text=fact.reason, kind="notice", task=fact.task),)
         case facts.Questioned():
@@ -178,3 +89,111 @@ def messages_in(event: Event) -> tuple[Message, ...]:
         case facts.Replied():
             return (Message(speaker=by, text=fact.text, kind="reply"),)
     return ()
+
+
+def _for_author(room: Room, task: TaskState, job: Job) -> dict[str, object]:
+    step = room.step_of(task)
+    is_turn = job.duty == "turn"
+    due = checks.checks_for(room, task, job.member)
+    rejections = (each.rejection for each in task.failed_attempts if job.member in each.readers)
+    return {
+        "instruction": _with_guidance(room, job.member, step.instruction, task.instruction),
+        "output": room.charter.output if any(check.name == OUTPUT_CHECK for check in due) else None,
+        "requires": step.requires if "pass" in step.on else Requirements(),
+        # Any result may be put forward as the answer later, so all of the team's checks count.
+        "runs_code": any(each.kind == "executed" for each in (*room.charter.checks, *task.checks)),
+        "floor": _turn_options(room, task, job.member) if is_turn else None,
+        "board": tuple(board.task_records(room) if is_turn else _with_predecessors(room, task)),
+        "rejections": tuple(rejections),
+    }
+
+
+def _for_voter(poll: Poll) -> dict[str, object]:
+    instruction = _POLL_INSTRUCTIONS[poll.about]
+    return {"instruction": instruction, "prompt": Completion(poll.text), "poll": poll}
+
+
+def _for_validator(room: Room, task: TaskState, check: GateCheck) -> dict[str, object]:
+    draft = task.pending_draft
+    assert draft is not None
+    return {
+        "instruction": CHECK_INSTRUCTION,
+        "prompt": _request_behind(room, task, draft, for_judge=check.kind == "judged"),
+        "output": MODEL_VERDICT_SCHEMA,
+        "draft": draft.content,
+        "author": _describe_author(room, task, draft),
+        "terms": check.terms,
+    }
+
+
+def _request_behind(
+    room: Room, task: TaskState, draft: facts.Drafted, *, for_judge: bool
+) -> Completion:
+    """Return the request that the draft answers.
+
+    A judge also gets what earlier steps and tasks handed to the author. Other checks do not, since
+    they would take a member's file for a source or for the asker's data.
+    """
+    question = checks.question_for(room, task, message=draft.message is not None)
+    data = room.asked.data if question == room.asked.goal else task.prompt.data
+    if not for_judge:
+        files = task.prompt.artifacts if question == task.prompt.text else ()
+        return Completion(question, data, files)
+    is_turn = room.step_of(task).kind == "turn"
+    records = board.task_records(room) if is_turn else _with_predecessors(room, task)
+    earlier = [file for record in records for file in record.artifacts]
+    handed_over = {file.name: file for file in (*earlier, *task.prompt.artifacts)}
+    in_draft = {file.name for file in draft.content.artifacts}
+    files = tuple(file for name, file in handed_over.items() if name not in in_draft)
+    return Completion(question, task.prompt.data if data is None else data, files)
+
+
+def _describe_author(room: Room, task: TaskState, draft: facts.Drafted) -> Author:
+    step = room.step_of(task)
+    # A turn's instruction says how to talk, and not what the answer must be like.
+    instructions = [step.instruction, task.instruction] if step.kind == "task" else []
+    if checks.delivers(room, task):
+        instructions.append(room.asked.instruction)
+    return Author(
+        handle=draft.author,
+        instruction=_with_guidance(room, draft.author, *instructions),
+        models=authorship.models_behind(room, draft),
+    )
+
+
+def _with_guidance(room: Room, member: str, *instructions: str) -> str:
+    """Join these instructions and the guidance for this member, without repeats."""
+    guidance = (guided.text for guided in room.guidance if guided.to in (None, member))
+    return " ".join(dict.fromkeys(filter(None, (*instructions, *guidance))))
+
+
+def _turn_options(room: Room, task: TaskState, member: str) -> TurnOptions:
+    step = room.step_of(task)
+
+    def colleague(handle: str, speaker: str | None) -> Colleague:
+        known = room.charter.members.get(speaker or "")
+        if known is None:
+            return _cached_colleague(handle=handle, name=handle, description="")
+        description = known.description[:300]
+        return _cached_colleague(handle=handle, name=known.name, description=description)
+
+    attachable = [check for check in room.charter.checks if check.kind != "approved"]
+    destinations = floor.destinations(room, task, member)
+    return TurnOptions(
+        members=tuple(colleague(handle, handle) for handle in room.speakers),
+        listeners=tuple(colleague(name, each.speaker) for name, each in destinations.items()),
+        declined=tuple(sorted(room.declined)),
+        checks=tuple(check.name for check in attachable if check.scope == "answers"),
+        task_checks=tuple(check.name for check in attachable if check.scope == "tasks"),
+        announces="assign" in step.on and room.charter.flow.steps[step.on["assign"]].bids,
+        delivers=checks.delivers(room, task),
+        has_result=task.result is not None,
+    )
+
+
+def _with_predecessors(room: Room, task: TaskState) -> list[TaskRecord]:
+    """Return the records of the tasks that this one comes after, and then its own."""
+    if task.name == GOAL:
+        return []
+    predecessors = (room.closed_tasks[name] for name in task.after)
+    return [board.task_record(room, each) for each in (*predecessors, task)]

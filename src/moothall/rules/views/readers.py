@@ -1,11 +1,14 @@
-"""Those who look at a room. Results, streams, downloads and exports all go through one of these."""
+"""Filter a room's events for whoever reads them: an overseer, the asker, or a member's owner.
+
+Results, streams, downloads, exports and the console's view all go through one of these readers.
+"""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from moothall.protocol.log import facts
-from moothall.protocol.log.events import Event
+from moothall.protocol.log.events import Audience, Event
 from moothall.protocol.strings import Rewriter
 from moothall.protocol.work.board import TaskRecord
 from moothall.protocol.work.content import Artifact
@@ -18,14 +21,20 @@ WITHHELD = "[withheld]"
 class Reader:
     """An admin or an auditor, who sees everything. The subclasses see less."""
 
+    def is_in(self, audience: Audience) -> bool:
+        """Whether the reader may know of what is meant for these members, or for none if empty."""
+        return True
+
     def filter_event(self, event: Event) -> Event:
+        """Return the event, with its body withheld if it is not for this reader."""
         return event
 
     def filter_task(self, record: TaskRecord) -> TaskRecord:
+        """Return the record, with its words withheld if they are not for this reader."""
         return record
 
     def can_stream(self, member: str) -> bool:
-        """Whether they may follow this member's drafts as they are written."""
+        """Whether the reader may follow this member's drafts as they are written."""
         return True
 
 
@@ -34,13 +43,15 @@ OVERSEER = Reader()
 
 @dataclass(frozen=True)
 class OwnerReader(Reader):
-    """The owner of some members, who sees what those see."""
+    """The owner of some members, who sees what those members see."""
 
     handles: frozenset[str]
 
+    def is_in(self, audience: Audience) -> bool:
+        return audience is None or not self.handles.isdisjoint(audience)
+
     def filter_event(self, event: Event) -> Event:
-        admitted = event.audience is None or not self.handles.isdisjoint(event.audience)
-        return event if admitted else event.withheld()
+        return event if self.is_in(event.audience) else event.withheld()
 
     def can_stream(self, member: str) -> bool:
         return member in self.handles
@@ -48,10 +59,13 @@ class OwnerReader(Reader):
 
 @dataclass(frozen=True)
 class AskerReader(Reader):
-    """Gets an outline of each event that `visibility` keeps back, and so can follow the room."""
+    """The room's asker, who sees all but the words that `gate/visibility.py` keeps back.
+
+    An event with such words comes as an outline, so that the asker can still follow the room.
+    """
 
     state: Callable[[], Room]
-    """The room as it stands by then, since one watch may outlast a change of policy."""
+    """Returns the room's current state, since one watch may outlast a change of policy."""
 
     def filter_event(self, event: Event) -> Event:
         outline = self._outline(event)
@@ -59,34 +73,37 @@ class AskerReader(Reader):
 
     def filter_task(self, record: TaskRecord) -> TaskRecord:
         room = self.state()
-        unchecked = visibility.ever_had_policy_checks(room) and not visibility.asker_takes_part(
-            room
-        )
-        return _Withholding().rewrite(record) if unchecked else record
+        if visibility.ever_had_policy_checks(room) and not visibility.asker_takes_part(room):
+            return _Withholder().rewrite(record)
+        return record
 
     def can_stream(self, member: str) -> bool:
         room = self.state()
-        secret = visibility.secret_checks(room.charter, room.asker)
-        keeps_a_secret = any(check.validator == member for check in secret)
-        return not (keeps_a_secret or visibility.must_pass_policy(room, member))
+        if visibility.runs_secret_check(room, member):
+            return False
+        return not visibility.must_pass_policy(room, member)
 
     def _outline(self, event: Event) -> facts.Fact | None:
-        room, fact = self.state(), event.fact
+        """Return the event's fact, without whatever the asker may not read."""
+        room = self.state()
+        fact = event.fact
+        if fact is None:
+            return None
         if isinstance(fact, facts.Opened | facts.Resumed) and fact.charter:
             secret = visibility.secret_checks(fact.charter, room.asker)
             if any(check.terms for check in secret):
                 return fact.model_copy(update={"charter": fact.charter.without_secrets()})
-        if fact and (
-            visibility.reveals_secret_check(room, event)
-            or visibility.has_unchecked_words(room, event)
-        ):
-            return _Withholding().rewrite(fact)
+        is_secret = visibility.reveals_secret_check(room, event)
+        if is_secret or visibility.has_unchecked_words(room, event):
+            return _Withholder().rewrite(fact)
         return fact
 
 
-class _Withholding(Rewriter):
+class _Withholder(Rewriter):
+    """Keeps a value's identifiers and numbers, and removes its words, data and files."""
+
     def rewrite_words(self, text: str) -> str:
-        return text and WITHHELD
+        return WITHHELD if text else ""
 
     def rewrite_data(self, value: Any) -> Any:
         return {} if isinstance(value, dict) else None
