@@ -1,1 +1,1 @@
-"""What several test files need."""
+"""Agents, servers and builders that several test files share."""

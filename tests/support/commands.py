@@ -1,3 +1,5 @@
+"""Run `moothall` commands as real processes."""
+
 import json
 import os
 import subprocess
@@ -8,7 +10,7 @@ from support.forked import Forked
 
 
 def start(*arguments, env=None, prefix=(), cold=False):
-    """Only a cold one has an interpreter's own start and end, and a hash seed of its own."""
+    """Start a command. Only a `cold` one has an interpreter's own start, end and hash seed."""
     arguments, env = [*map(str, arguments)], os.environ | (env or {})
     if not (cold or prefix):
         return Forked(arguments, env)
@@ -39,6 +41,7 @@ class Processes(list):
 
 
 def finish(process):
+    """Wait for a command, which must not print a traceback, and return what it printed."""
     stdout, stderr = process.communicate(timeout=240)
     assert "Traceback" not in stderr
     return subprocess.CompletedProcess(process.args, process.returncode, stdout, stderr)

@@ -78,6 +78,7 @@ def _context():
 
 
 def _become(arguments, env, pipes):
+    """Run the command in the forked process, with the test's pipes and environment."""
     from moothall.cli import main
     from support import warm
 

@@ -1,4 +1,4 @@
-"""Hosted models, as the fixture `keys` points them at the stand-in."""
+"""Teams on hosted models, whose addresses the fixture `keys` points at a local stand-in."""
 
 from moothall import Agent, Team
 

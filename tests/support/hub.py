@@ -22,6 +22,8 @@ from support.machine import until
 
 
 class RunningHub:
+    """A `moothall serve` process, with shortcuts for tokens, HTTP and links."""
+
     def __init__(self, spawn, home, arguments, env=None, wait=True, cold=False):
         self.home, self._spawn, self._arguments = home, partial(spawn, cold=cold), arguments
         self._env = {"MOOTHALL_HOME": str(home), **(env or {})}

@@ -1,3 +1,5 @@
+"""What tests need from the machine: installed programs, free ports, and time to wait."""
+
 import os
 import socket
 import time
@@ -17,6 +19,7 @@ def free_port():
 
 
 def until(condition, seconds=60):
+    """Poll until `condition` returns a true value, and return that value."""
     deadline = time.monotonic() + seconds
     while not (value := condition()):
         assert time.monotonic() < deadline, "waited in vain"

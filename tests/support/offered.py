@@ -1,4 +1,4 @@
-"""What the clients of other protocols find on their hub."""
+"""The teams that the tests of the OpenAI, MCP and A2A bridges find on their hub."""
 
 import asyncio
 import json

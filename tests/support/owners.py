@@ -19,7 +19,7 @@ from moothall.rules.flow.presets import FlowOptions, qav
 
 @asynccontextmanager
 async def serving(count=1, **limits):
-    """So many hubs on the test's store."""
+    """Yield `count` hubs on the test's store."""
     async with AsyncExitStack() as stack:
         hubs = []
         for _ in range(count):
@@ -29,6 +29,8 @@ async def serving(count=1, **limits):
 
 
 class Owner:
+    """A client that makes requests on a hub's session directly, under one owner's name."""
+
     def __init__(self, hub, name, role="agent"):
         self._session = Session(hub, Principal(name, role))
         self.request = self._session.request

@@ -19,6 +19,8 @@ PROGRAMS = next((Path(initdb).resolve().parent for initdb in _FOUND if initdb), 
 
 
 class Cluster:
+    """A running PostgreSQL server that can be killed and started again."""
+
     def __init__(self, folder):
         self.folder, self.port, self._names = folder, free_port(), itertools.count()
         initdb = _command("initdb", folder, "-U", "moothall", "-A", "trust", "-E", "UTF8", "-N")
@@ -57,6 +59,7 @@ class Cluster:
 
 
 def query(url, sql, script=False):
+    """Run SQL from synchronous code, and return its rows."""
     import asyncpg
 
     async def run():

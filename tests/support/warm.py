@@ -1,4 +1,4 @@
-"""What most commands would each have to load, for `forked` to load once."""
+"""Import what most commands need, once, in the process that `forked` forks from."""
 
 import gc
 import sys

@@ -1,4 +1,4 @@
-"""Settings that come from the environment, as MOOTHALL_<NAME>."""
+"""Read the settings that come from environment variables, each named MOOTHALL_<FIELD>."""
 
 import re
 from hashlib import sha256
@@ -15,6 +15,8 @@ UserPath = Annotated[Path, AfterValidator(Path.expanduser)]
 
 
 class Settings(BaseSettings):
+    """Where this machine keeps its data, which hub it talks to, and its default models."""
+
     model_config = SettingsConfigDict(env_prefix="MOOTHALL_", env_ignore_empty=True)
 
     home: UserPath = Field(default_factory=lambda: platformdirs.user_data_path("moothall", False))
@@ -34,10 +36,12 @@ class Settings(BaseSettings):
 
     @property
     def passphrase(self) -> str | None:
+        """The key that encrypts the store, if one is set."""
         return self.encryption_key.get_secret_value() if self.encryption_key else None
 
     @property
     def postgres_url(self) -> str | None:
+        """The store's URL if it is in PostgreSQL, and otherwise None."""
         if not (self.db and self.db.startswith(("postgresql://", "postgres://"))):
             return None
         if re.search(r"[/?#@].*@", self.db.partition("://")[2], re.DOTALL):
@@ -46,24 +50,23 @@ class Settings(BaseSettings):
 
     @property
     def store_path(self) -> Path:
-        """The SQLite file. A hub on PostgreSQL has none, and keeps only its locks beside this."""
+        """The SQLite file. For PostgreSQL, the path that local lock files are named after."""
         if self.postgres_url:
-            return (
-                self.home
-                / f"{sha256(without_password(self.postgres_url).encode()).hexdigest():.12}"
-            )
+            digest = sha256(without_password(self.postgres_url).encode()).hexdigest()
+            return self.home / digest[:12]
         if self.db is None:
             return self.home / "moothall.db"
         if re.search(r"(?:^| )(?:host|dbname|password)=", self.db):
-            raise unreadable_url_error()
-        if "://" in (path := self.db.removeprefix("sqlite:///")):
+            raise unreadable_url_error()  # libpq's other form, which may hold a password
+        path = self.db.removeprefix("sqlite:///")
+        if "://" in path:
             kind = path.partition(":")[0]
             raise SetupError(f"The store cannot be {kind}. Give a path, or a postgresql:// URL.")
         return Path(path).expanduser()
 
 
 def unreadable_url_error() -> SetupError:
-    """It does not quote the URL, nor what a parser says of it, since either may hold a password."""
+    """Return an error that quotes neither the URL nor its parser, which may show a password."""
     return SetupError(
         "The store's URL cannot be read. Write postgresql://USER@HOST:PORT/DATABASE, and either "
         "set PGPASSWORD or percent-encode the password."
@@ -71,5 +74,6 @@ def unreadable_url_error() -> SetupError:
 
 
 def without_password(url: str) -> str:
+    """Return a URL without its user, password and query."""
     scheme, _, rest = url.partition("://")
     return f"{scheme}://{rest.rpartition('@')[2].partition('?')[0]}"

@@ -1,4 +1,4 @@
-"""One clear line from pydantic's list of validation errors."""
+"""Turn pydantic's list of validation errors into one line: the first cause, and where it is."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
@@ -10,12 +10,17 @@ from moothall.errors import SetupError, suggest_name
 
 
 class Problem(NamedTuple):
+    """One fault in a user's settings, with the keys and positions that lead to it."""
+
     where: tuple[str | int, ...]
     message: str
 
 
 class NestedProblem(SetupError):
-    """A problem that lies below the value being validated."""
+    """Raised by a validator for a fault inside the value that it validates.
+
+    `where` leads from that value to the fault, so that the error can name the right line.
+    """
 
     def __init__(self, where: Iterable[str | int], message: str) -> None:
         super().__init__(message)
@@ -23,6 +28,7 @@ class NestedProblem(SetupError):
 
 
 def require_known_keys(given: object, known: Iterable[str]) -> None:
+    """Raise if `given` is a mapping with an unknown key, and suggest the nearest known one."""
     names = list(known)
     for key in given if isinstance(given, Mapping) else ():
         if key not in names:
@@ -30,6 +36,7 @@ def require_known_keys(given: object, known: Iterable[str]) -> None:
 
 
 def first_problem(error: ValidationError) -> Problem:
+    """Return the first of pydantic's errors, as one sentence."""
     detail = error.errors(include_url=False)[0]
     where = detail["loc"]
     cause: Any = detail.get("ctx", {}).get("error")
@@ -47,7 +54,7 @@ def first_problem(error: ValidationError) -> Problem:
 
 @contextmanager
 def as_setup_error() -> Iterator[None]:
-    """Raise a one-line SetupError for an argument that does not validate."""
+    """Turn a ValidationError in the block into a one-line SetupError."""
     try:
         yield
     except ValidationError as error:

@@ -1,10 +1,10 @@
-"""`FILE.py:NAME`: an object in a user's Python file."""
+"""Load an object from a user's Python file, named as `FILE.py:NAME`."""
 
-import importlib.machinery
 import importlib.util
 import linecache
 import sys
 import traceback
+from importlib.machinery import ModuleSpec
 from pathlib import Path
 from types import ModuleType
 
@@ -14,6 +14,7 @@ from moothall.protocol.values import sha256
 
 
 def load_object(reference: str, folder: Path) -> object:
+    """Run the file, which is relative to `folder`, and return its object of that name."""
     file, _, name = reference.rpartition(":")
     if not file or not name.isidentifier():
         raise SetupError(f"'{reference}' does not name an object. Write it as FILE.py:NAME.")
@@ -26,25 +27,30 @@ def load_object(reference: str, folder: Path) -> object:
 
 def _load_module(path: Path) -> ModuleType:
     source = read_text(path)
-    # Named by path and content: loaded once, again after an edit, and shadowing nothing.
-    name = f"{path.stem}_{sha256(f'{path}:{source}'.encode(errors='replace'))[:8]}"
+    # Named by path and content, it is loaded once, again after an edit, and shadows no module.
+    digest = sha256(f"{path}:{source}".encode(errors="replace"))
+    name = f"{path.stem}_{digest[:8]}"
     if name in sys.modules:
         return sys.modules[name]
-    spec = importlib.machinery.ModuleSpec(name, None, origin=str(path))
-    module = sys.modules[name] = importlib.util.module_from_spec(spec)
+
+    module = importlib.util.module_from_spec(ModuleSpec(name, None, origin=str(path)))
     module.__file__ = str(path)
+    sys.modules[name] = module
     if str(path.parent) not in sys.path:
-        sys.path.append(str(path.parent))
+        sys.path.append(str(path.parent))  # so that it can import the files beside it
+    # Tracebacks and `inspect` then show the source that ran, even if the file changes later.
     linecache.cache[str(path)] = (len(source), None, source.splitlines(keepends=True), str(path))
     try:
         exec(compile(source, path, "exec", dont_inherit=True), vars(module))
     except (Exception, SystemExit) as error:
         del sys.modules[name]
-        lines = [
-            f.lineno for f in traceback.extract_tb(error.__traceback__) if f.filename == str(path)
-        ]
-        where = f"{path}:{lines[-1]}" if lines else path
-        raise SetupError(
-            f"Loading {where} raised {describe_error(error)}. Mend that file."
-        ) from None
+        cause = f"Loading {_failing_line(path, error)} raised {describe_error(error)}."
+        raise SetupError(f"{cause} Mend that file.") from None
     return module
+
+
+def _failing_line(path: Path, error: BaseException) -> str:
+    """Return `PATH:LINE` for the innermost line of this file in the traceback, or else the path."""
+    frames = traceback.extract_tb(error.__traceback__)
+    lines = [frame.lineno for frame in frames if frame.filename == str(path)]
+    return f"{path}:{lines[-1]}" if lines else str(path)
