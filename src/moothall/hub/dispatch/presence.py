@@ -30,6 +30,10 @@ class Presence:
         processes = hosting.asker_processes(room)
         return frozenset([each for each in processes if not await self._is_alive(each, room)])
 
+    async def is_hosted(self, room: Room) -> bool:
+        """Return whether a live process does the work of the asker's own members."""
+        return bool(hosting.asker_processes(room) - await self.dead_processes(room))
+
     async def _is_alive(self, process: str, room: Room) -> bool:
         if self._dispatcher.is_online(_address(process)):
             return True

@@ -1,6 +1,6 @@
 """Who is asking. It comes from the connection, and never from a message."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from moothall.errors import Refusal
@@ -8,6 +8,7 @@ from moothall.hub.directory.principal import Principal
 from moothall.hub.dispatch.dispatcher import WorkerLink
 from moothall.hub.hub import Hub
 from moothall.hub.rooms.live_room import LiveRoom
+from moothall.hub.watches import Watches
 from moothall.protocol.limits import MB
 from moothall.protocol.values import sha256
 from moothall.protocol.views.brief import Lease
@@ -20,7 +21,7 @@ class Caller:
     hub: Hub
     principal: Principal
     worker: WorkerLink
-    watch: Callable[[LiveRoom, Reader, int], None]
+    watches: Watches
 
     async def visit(self, room_id: str) -> tuple[LiveRoom, Reader]:
         """The room as it stands, and what the caller may see of it."""

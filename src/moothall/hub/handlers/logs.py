@@ -16,7 +16,11 @@ from moothall.rules.views.readers import OwnerReader
 
 
 async def watch(caller: Caller, request: requests.Watch) -> None:
-    caller.watch(*await caller.visit(request.room), request.after)
+    if request.stop:
+        caller.watches.stop(request.room)
+    else:
+        room, reader = await caller.visit(request.room)
+        caller.watches.start(room, reader, request)
 
 
 async def result(caller: Caller, request: requests.ReadResult) -> Result:

@@ -20,7 +20,6 @@ from moothall.protocol.views.brief import Lease
 from moothall.protocol.work.spending import Budget
 from moothall.rules import commands
 from moothall.rules.decide import require_seated_lease
-from moothall.rules.deciders import hosting
 from moothall.rules.governance import apply_policy
 
 _UNLIMITED = 10_000
@@ -155,7 +154,7 @@ async def claim(caller: Caller, request: requests.Claim) -> bool:
 
 async def is_hosted(caller: Caller, request: requests.IsHosted) -> bool:
     state = (await _own_room(caller, request.room)).state
-    return bool(hosting.asker_processes(state) - await caller.hub.presence.dead_processes(state))
+    return await caller.hub.presence.is_hosted(state)
 
 
 async def cancel(caller: Caller, request: requests.Cancel) -> None:

@@ -4,7 +4,7 @@ import asyncio
 import os
 import time
 from collections import deque
-from collections.abc import AsyncIterator, Callable, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Protocol
 
@@ -14,7 +14,6 @@ from moothall.protocol.link.notices import Delta
 from moothall.protocol.log.events import Entry, Event, LogHead, seal
 from moothall.protocol.log.facts import Ended, artifacts_in
 from moothall.protocol.log.signing import Signer
-from moothall.protocol.requests import END_OF_LOG
 from moothall.protocol.values import sha256
 from moothall.protocol.views.results import Result
 from moothall.protocol.work.content import Message
@@ -69,6 +68,7 @@ class LiveRoom:
         """Its child rooms that are known to have ended and been paid for."""
         self.traceparent: str | None = None
         """The span that its asker opened it in, and from when it runs, its own."""
+        self.last_stop = 0
         self.driver: Driver | None = None
         self.delta_listeners: set[Callable[[Delta], None]] = set()
         self._state: Room | None = None
@@ -128,19 +128,11 @@ class LiveRoom:
             elif news:
                 await self._read_on()
 
-    async def follow(self, reader: Reader, after: int) -> AsyncIterator[Event]:
-        """Each event after the given one, until the room ends or waits for its asker.
-
-        A reader pulls at its own pace, so a slow one costs no memory and holds up nobody.
-        """
-        while after < self.head.seq or self.state.status == "running":
-            if after >= self.head.seq:
-                await (self._rested if after >= END_OF_LOG else self._moved).wait()
-                if self._trouble:
-                    raise self._trouble
-            for event in await self._events_after(after):
-                yield reader.filter_event(event)
-                after = event.seq
+    async def wait_for_change(self, *, every_event: bool) -> None:
+        """Wait for the next event; or else for a stop, or a change of status or of host."""
+        await (self._moved if every_event else self._rested).wait()
+        if self._trouble:
+            raise self._trouble
 
     async def events(self, reader: Reader, after: int = 0, limit: int = -1) -> list[Event]:
         return [
@@ -214,6 +206,7 @@ class LiveRoom:
         return bool(events)
 
     def _absorb(self, events: Sequence[Event], state: Room) -> None:
+        earlier = self._state
         self._state, self._trouble = state, None
         self.head = LogHead(self.id, events[-1].seq, events[-1].hash)
         if state.erased:
@@ -227,6 +220,10 @@ class LiveRoom:
                 self._naming.setdefault(artifact.digest, []).append(event)
         _wake(self._moved)
         if state.status != "running":
+            self.last_stop = self.head.seq
+        if not (
+            earlier and earlier.status == state.status == "running" and earlier.host == state.host
+        ):
             _wake(self._rested)
         if self.driver:
             self.driver.review(self)
@@ -235,7 +232,7 @@ class LiveRoom:
         self.history, self._naming, self._reported = [], {}, []
         self._recent.clear()
 
-    async def _events_after(self, after: int) -> list[Event]:
+    async def next_events(self, after: int) -> list[Event]:
         if self._recent and self._recent[0].seq <= after + 1:
             return [event for event in self._recent if event.seq > after]
         if not (events := await self._logs.read(self.id, after, PAGE)):

@@ -7,6 +7,7 @@ from pydantic import Field
 from moothall.errors import RefusalCode
 from moothall.protocol.limits import HubLimits
 from moothall.protocol.log.events import Event
+from moothall.protocol.log.facts import Status
 from moothall.protocol.strings import Identifier
 from moothall.protocol.team.cards import Role
 from moothall.protocol.values import Value
@@ -94,6 +95,21 @@ class Watched(Value):
     """Of its last event."""
 
 
+class RoomStatus(Value):
+    """The status of a room under a persistent watch. It follows the events up to `seq`.
+
+    It is sent when the watch has caught up, when the status, the host or `vacant` changes, and for
+    each append that leaves the room stopped. So a room that stopped and ran again gives another.
+    """
+
+    type: Literal["room_status"] = "room_status"
+    room: str
+    seq: int
+    status: Status
+    vacant: bool = False
+    """The room is running, and no live process hosts your own members. You can `claim` it."""
+
+
 class Interrupted(Value):
     """The hub cannot read or write a room that you watch, and the watch has ended."""
 
@@ -120,6 +136,6 @@ class Refused(Value):
 
 
 Notice = (Welcome | Assignment | Released | Over | Forget | Removed) | (
-    Logged | Delta | Watched | Interrupted
+    Logged | Delta | Watched | RoomStatus | Interrupted
 )
 FromHub = Annotated[Notice | Granted | Refused, Field(discriminator="type")]

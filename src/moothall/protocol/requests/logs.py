@@ -1,5 +1,6 @@
 """Requests that read or follow a room's log, or search all logs."""
 
+from operator import not_
 from typing import Annotated, Literal
 
 from pydantic import Field
@@ -19,6 +20,10 @@ class Watch(Request[None]):
     type: Literal["watch"] = "watch"
     room: Identifier
     after: Cursor = 0
+    persistent: Annotated[bool, Field(exclude_if=not_)] = False
+    """Keep watching through waits and endings, with `room_status` in place of `watched`."""
+    stop: Annotated[bool, Field(exclude_if=not_)] = False
+    """End this link's watch of the room, if it has one."""
 
 
 class ReadResult(Request[Result]):

@@ -55,7 +55,7 @@ class _Link:
     async def _write(self) -> None:
         try:
             while True:
-                messages = await self._session.receive_all()
+                messages = await self._session.outbox.get_all()
                 encoded = list(map(encode, messages))
                 for frame in pack_frames(encoded) if self._lines else encoded:
                     await self._socket.send_text(frame.decode())
@@ -82,12 +82,12 @@ class _Link:
             request: Request[Any] = TO_HUB.validate_json(message)
             value = await self._session.request(request)
         except Exception as error:
-            self._session.send(as_refused(error, _id_in(message)))
+            self._session.outbox.put(as_refused(error, _id_in(message)))
             return
         if request.id is None:
             self._room_for_more.release()
         else:
-            self._session.send(Granted(id=request.id, value=value))
+            self._session.outbox.put(Granted(id=request.id, value=value))
 
 
 def _id_in(message: bytes) -> int | None:
