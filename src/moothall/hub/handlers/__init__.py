@@ -58,6 +58,7 @@ _HANDLERS: dict[type, tuple[tuple[str, ...], Callable[[Caller, Any], Awaitable[o
     requests.WriteState: (_ACTORS, leases.write_state),
     requests.Watch: (_ANYONE, logs.watch),
     requests.ReadResult: (_ANYONE, logs.result),
+    requests.ReadView: (_ANYONE, logs.read_view),
     requests.ReadEvents: (_ANYONE, logs.events),
     requests.ReadArtifact: (_ANYONE, logs.artifact),
     requests.ReadOriginals: (_ANYONE, redacting.originals),

@@ -11,8 +11,11 @@ from moothall.protocol.log.events import Event
 from moothall.protocol.log.export import export_lines
 from moothall.protocol.log.facts import FACTS, artifacts_in
 from moothall.protocol.views.results import Account, Page, Result
+from moothall.protocol.views.room_view import RoomOverview
 from moothall.rules.views.attribution import build_account
-from moothall.rules.views.readers import OwnerReader
+from moothall.rules.views.readers import OVERSEER, OwnerReader
+from moothall.rules.views.room_view import overview_with_history
+from moothall.threads import run_in_thread
 
 
 async def watch(caller: Caller, request: requests.Watch) -> None:
@@ -26,6 +29,13 @@ async def watch(caller: Caller, request: requests.Watch) -> None:
 async def result(caller: Caller, request: requests.ReadResult) -> Result:
     room, reader = await caller.visit(request.room)
     return room.result(reader)
+
+
+async def read_view(caller: Caller, request: requests.ReadView) -> RoomOverview:
+    room, reader = await caller.visit(request.room)
+    if not request.history:
+        return await room.overview(reader)
+    return await run_in_thread(overview_with_history, await room.events(OVERSEER), reader)
 
 
 async def events(caller: Caller, request: requests.ReadEvents) -> list[Event]:

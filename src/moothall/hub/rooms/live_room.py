@@ -16,16 +16,18 @@ from moothall.protocol.log.facts import Ended, artifacts_in
 from moothall.protocol.log.signing import Signer
 from moothall.protocol.values import sha256
 from moothall.protocol.views.results import Result
+from moothall.protocol.views.room_view import RoomOverview
 from moothall.protocol.work.content import Message
 from moothall.rules import commands
 from moothall.rules.decide import decide_with_states
 from moothall.rules.fold import replay
-from moothall.rules.gate import rulings
+from moothall.rules.gate.receipt import build_receipt
 from moothall.rules.indexing import index_update
 from moothall.rules.state.room import Room
 from moothall.rules.views import result
 from moothall.rules.views.briefing import messages_in
 from moothall.rules.views.readers import Reader
+from moothall.rules.views.room_view import RoomViewBuilder
 from moothall.store.tables.logs import EventRow, LogStore
 from moothall.store.tables.quota import OverQuota
 
@@ -76,6 +78,7 @@ class LiveRoom:
         self._naming: dict[str, list[Event]] = {}
         self._reported: list[Event] = []
         self._recent: deque[Event] = deque(maxlen=32)
+        self._view = RoomViewBuilder()
         self._lock = asyncio.Lock()
         self._moved, self._rested = asyncio.Event(), asyncio.Event()
         self._trouble: StoreError | None = None
@@ -142,6 +145,12 @@ class LiveRoom:
     def result(self, reader: Reader) -> Result:
         return result.build_result(self.id, self.state, self._reported, reader)
 
+    async def overview(self, reader: Reader) -> RoomOverview:
+        async with self._lock:
+            if self._view.seq < self.head.seq:
+                self._view.add(await self._logs.read(self.id, self._view.seq))
+            return self._view.overview(reader)
+
     async def artifact(self, reader: Reader, digest: str) -> bytes:
         if not any(reader.filter_event(event).body for event in self._naming.get(digest, ())):
             raise Refusal("unknown", f"Room {self.id} has no artifact {digest[:12]} for you.")
@@ -186,7 +195,7 @@ class LiveRoom:
         events, head, state = [], self.head, self._state
         for entry, after in steps:
             delivers = after.status == "delivered" and isinstance(entry.fact, Ended)
-            if delivers and state and (claim := rulings.build_receipt(state, head)):
+            if delivers and state and (claim := build_receipt(state, head)):
                 signed = Ended(status="delivered", receipt=claim.sign(self._signer))
                 entry = entry._replace(fact=signed)
             try:
@@ -231,6 +240,7 @@ class LiveRoom:
     def _clear(self) -> None:
         self.history, self._naming, self._reported = [], {}, []
         self._recent.clear()
+        self._view = RoomViewBuilder()
 
     async def next_events(self, after: int) -> list[Event]:
         if self._recent and self._recent[0].seq <= after + 1:

@@ -27,6 +27,7 @@ ToHub = Annotated[
     | (
         requests.Watch
         | requests.ReadResult
+        | requests.ReadView
         | requests.ReadEvents
         | requests.ReadArtifact
         | requests.ReadOriginals

@@ -10,6 +10,7 @@ from moothall.protocol.requests.request import Cursor, PageSize, Request
 from moothall.protocol.strings import Identifier
 from moothall.protocol.values import Digest
 from moothall.protocol.views.results import Account, Page, Result
+from moothall.protocol.views.room_view import RoomOverview
 
 MAX_CODES = 5000
 
@@ -29,6 +30,15 @@ class Watch(Request[None]):
 class ReadResult(Request[Result]):
     type: Literal["read_result"] = "read_result"
     room: Identifier
+
+
+class ReadView(Request[RoomOverview]):
+    """Read the room's state as the hub folds it: who is at work, the tasks and the cost."""
+
+    type: Literal["read_view"] = "read_view"
+    room: Identifier
+    history: bool = False
+    """Also give the view after each event of the log, as what changed in it."""
 
 
 class ReadEvents(Request[list[Event]]):

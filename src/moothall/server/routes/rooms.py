@@ -22,6 +22,7 @@ from moothall.protocol.log.facts import Asked, Given, Status
 from moothall.protocol.team.cards import CardKind
 from moothall.protocol.values import Json, Value
 from moothall.protocol.views.results import Pending, Result, Summary, Total
+from moothall.protocol.views.room_view import RoomOverview
 from moothall.protocol.work.content import Artifact
 
 router = APIRouter(prefix="/api/v1")
@@ -196,6 +197,11 @@ async def read_artifact(hub: Hub, room: str, digest: str) -> Response:
     # Never the type that an agent named: a browser would run its HTML as the hub's own.
     headers = {"X-Content-Type-Options": "nosniff", "Content-Disposition": "attachment"}
     return Response(content, media_type="application/octet-stream", headers=headers)
+
+
+@router.get("/rooms/{room}/view")
+async def read_view(hub: Hub, room: str, history: bool = False) -> RoomOverview:
+    return await hub.request(requests.ReadView(room=room, history=history))
 
 
 @router.get("/rooms/{room}/export", response_class=Response)
