@@ -7,6 +7,7 @@ from moothall.protocol import requests
 from moothall.protocol.link import frames, notices
 from moothall.protocol.log import directory, facts, studies
 from moothall.protocol.views import results
+from moothall.protocol.views.room_view import RoomOverview
 from moothall.protocol.work.verdicts import Verdict
 
 
@@ -15,6 +16,7 @@ def schema():
     replies += [results.Page, results.Account, results.Pending, results.Total]
     replies += [directory.OfferedTeam, directory.Token]
     replies += [studies.StudySummary, studies.Exhibit, studies.Findings, EvalReport]
+    replies += [RoomOverview]
     types = {"ToHub": frames.ToHub, "FromHub": notices.FromHub}
     types |= {kind.__name__: kind for kind in (*facts.FACTS.values(), *replies, Verdict)}
     named, whole = TypeAdapter.json_schemas(

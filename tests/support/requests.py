@@ -46,7 +46,7 @@ def messages(scene):
         **dict.fromkeys(
             ["resume", "cancel", "host", "watch", "read_result", "read_events", "export"], room
         ),
-        **dict.fromkeys(["claim", "is_hosted"], room),
+        **dict.fromkeys(["claim", "is_hosted", "read_view"], room),
         "heartbeat": {"leases": [scene.lease]},
         "search": {"query": "writes"},
         **{name: {} for name in ("list_rooms", "list_teams", "read_inbox", "read_totals")},
