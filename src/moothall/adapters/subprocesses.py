@@ -19,7 +19,7 @@ from moothall.protocol.limits import MB
 from moothall.protocol.values import sha256
 from moothall.runtime.work import Work
 
-_WORKER = Path(__file__).with_name("worker.py")
+_WORKER = Path(__file__).with_name("interpreter_main.py")
 _MOST_MB = 10
 
 

@@ -26,7 +26,7 @@ from moothall.sandbox.run import run_program
 from moothall.threads import run_in_thread
 from moothall.tools.core.tool import Action, Tool, ToolError
 
-_RUNNER = Path(__file__).with_name("runner.py")
+_RUNNER = Path(__file__).with_name("python_sandbox_main.py")
 
 
 class ScriptLimits(Limits):
