@@ -1,4 +1,4 @@
-"""Run code beside the event loop, across loops, and past a cancellation."""
+"""Helpers for asyncio: run code in threads, across event loops, and past a cancellation."""
 
 import asyncio
 import contextvars
@@ -6,7 +6,7 @@ import inspect
 import threading
 from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
@@ -14,25 +14,27 @@ T = TypeVar("T")
 
 
 @dataclass
-class _Place:
-    places: asyncio.Semaphore | None
+class _Slot:
+    """One unit of a semaphore, with the threads that were started while it was held."""
+
+    semaphore: asyncio.Semaphore | None
     threads: list[Future[Any]] = field(default_factory=list)
 
-    def leave(self, *_: object) -> None:
-        if self.places:
-            self.places.release()
-        self.places = None
+    def release(self, *_: object) -> None:
+        if self.semaphore:
+            self.semaphore.release()
+        self.semaphore = None
 
 
-_place: contextvars.ContextVar[_Place] = contextvars.ContextVar("place")
+_current_slot: contextvars.ContextVar[_Slot] = contextvars.ContextVar("slot")
 
 
 async def run_in_thread(function: Callable[..., T], *arguments: object) -> T:
     """Like `asyncio.to_thread`, but a call that was cancelled does not keep the process alive."""
     outcome: Future[T] = Future()
     outcome.set_running_or_notify_cancel()
-    if place := _place.get(None):
-        place.threads.append(outcome)
+    if slot := _current_slot.get(None):
+        slot.threads.append(outcome)
 
     def run() -> None:
         try:
@@ -47,79 +49,95 @@ async def run_in_thread(function: Callable[..., T], *arguments: object) -> T:
 
 
 async def call_user_function(function: Callable[..., Any], *arguments: object) -> Any:
-    """Call a user's function, sync or async. Whatever it raises itself is an ordinary error."""
+    """Call a sync or async function. If it exits or cancels itself, raise a RuntimeError."""
     try:
         if inspect.iscoroutinefunction(function):
             return await function(*arguments)
         result = await run_in_thread(function, *arguments)
         return await result if inspect.isawaitable(result) else result
     except (SystemExit, asyncio.CancelledError) as error:
-        if (task := asyncio.current_task()) and task.cancelling():
+        task = asyncio.current_task()
+        if task and task.cancelling():
             raise
         raise RuntimeError(f"it raised {error!r}") from error
 
 
 @asynccontextmanager
-async def hold_slot(places: asyncio.Semaphore) -> AsyncIterator[None]:
-    """Hold a place until the block's threads have ended too, since cancelling cannot stop them."""
-    await places.acquire()
-    token = _place.set(place := _Place(places))
+async def hold_slot(semaphore: asyncio.Semaphore) -> AsyncIterator[None]:
+    """Hold the semaphore until the block and its threads have ended.
+
+    Cancelling the block cannot stop its threads, so they go on counting against the capacity.
+    """
+    await semaphore.acquire()
+    slot = _Slot(semaphore)
+    token = _current_slot.set(slot)
     try:
         yield
     finally:
-        _place.reset(token)
-        if running := [asyncio.wrap_future(t) for t in place.threads if not t.done()]:
-            asyncio.gather(*running, return_exceptions=True).add_done_callback(place.leave)
+        _current_slot.reset(token)
+        running = [asyncio.wrap_future(thread) for thread in slot.threads if not thread.done()]
+        if running:
+            asyncio.gather(*running, return_exceptions=True).add_done_callback(slot.release)
         else:
-            place.leave()
+            slot.release()
 
 
-def spawn_task(tasks: set[asyncio.Task[None]], step: Coroutine[Any, Any, None]) -> None:
-    """Start it as a task, which is in the set for as long as it runs."""
-    tasks.add(task := asyncio.create_task(step))
+def release_slot() -> None:
+    """Leave `hold_slot` early, in a block that now only waits for work that may need its slot."""
+    if slot := _current_slot.get(None):
+        slot.release()
+
+
+def spawn_task(tasks: set[asyncio.Task[None]], coroutine: Coroutine[Any, Any, None]) -> None:
+    """Start a task, which stays in `tasks` for as long as it runs."""
+    task = asyncio.create_task(coroutine)
+    tasks.add(task)
     task.add_done_callback(tasks.discard)
 
 
-async def gather_or_cancel(steps: Iterable[Coroutine[Any, Any, T]]) -> list[T]:
-    """Their outcomes. The first error ends the others, and is raised as it is, and in no group."""
+async def gather_or_cancel(coroutines: Iterable[Coroutine[Any, Any, T]]) -> list[T]:
+    """Return all their results. The first error cancels the others, and is raised ungrouped."""
     try:
         async with asyncio.TaskGroup() as group:
-            tasks = [group.create_task(step) for step in steps]
+            tasks = [group.create_task(coroutine) for coroutine in coroutines]
     except ExceptionGroup as errors:
         raise errors.exceptions[0] from None
     return [task.result() for task in tasks]
 
 
-async def shielded(step: Awaitable[T]) -> T:
-    """Await it, and if we are cancelled let it finish with nobody to hear how."""
-    task = asyncio.ensure_future(step)
-    task.add_done_callback(lambda _: task.cancelled() or task.exception())
+async def shielded(awaitable: Awaitable[T]) -> T:
+    """Await it. If the caller is cancelled, keep it running and discard its outcome."""
+    task = asyncio.ensure_future(awaitable)
+    task.add_done_callback(discard_outcome)
     return await asyncio.shield(task)
 
 
-def release_slot() -> None:
-    """For a block that from now on only waits for others, who may need its place."""
-    if place := _place.get(None):
-        place.leave()
+def discard_outcome(task: asyncio.Future[Any]) -> None:
+    """Mark a finished task's error as retrieved, so that asyncio does not log it."""
+    if not task.cancelled():
+        task.exception()
 
 
 def run_blocking(main: Coroutine[Any, Any, T]) -> T:
-    """Like `asyncio.run`, but also where a loop is running already, as in a notebook."""
+    """Like `asyncio.run`, but it also works where a loop is running already, as in a notebook."""
+    if running_loop() is None:
+        return asyncio.run(main)
+    with ThreadPoolExecutor(1) as thread:
+        return thread.submit(asyncio.run, main).result()
+
+
+def run_on_loop(loop: asyncio.AbstractEventLoop, coroutine: Coroutine[Any, Any, T]) -> Any:
+    """Run a coroutine on that loop. Async callers get an awaitable, and others the result."""
+    here = running_loop()
+    if here is loop:
+        return coroutine
+    future = asyncio.run_coroutine_threadsafe(coroutine, loop)
+    return future.result() if here is None else asyncio.wrap_future(future)
+
+
+def running_loop() -> asyncio.AbstractEventLoop | None:
+    """Return the event loop that runs in this thread, if any."""
     try:
-        asyncio.get_running_loop()
+        return asyncio.get_running_loop()
     except RuntimeError:
-        pass
-    else:
-        with ThreadPoolExecutor(1) as thread:
-            return thread.submit(asyncio.run, main).result()
-    return asyncio.run(main)
-
-
-def run_on_loop(loop: asyncio.AbstractEventLoop, step: Coroutine[Any, Any, T]) -> Any:
-    """Run it on that loop. Async code gets something to await, and other code the outcome."""
-    with suppress(RuntimeError):  # no loop is running here
-        here = asyncio.get_running_loop()
-        if here is loop:
-            return step
-        return asyncio.wrap_future(asyncio.run_coroutine_threadsafe(step, loop))
-    return asyncio.run_coroutine_threadsafe(step, loop).result()
+        return None

@@ -1,1 +1,1 @@
-"""Other frameworks' agents, programs and remote A2A agents, as members."""
+"""Make members of agents from elsewhere: other frameworks, programs and remote A2A agents."""

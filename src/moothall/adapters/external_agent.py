@@ -1,16 +1,17 @@
-"""An agent from elsewhere as a member. It gets its work as one text, and gives back its answer."""
+"""`ExternalAgent`: a member that gives its work to an agent from elsewhere, as one text."""
 
 import asyncio
 from dataclasses import replace
-from typing import Protocol
 
 from pydantic import PositiveFloat
 from pydantic_core import to_json
 
 from moothall.adapters.frameworks import Task
+from moothall.adapters.runner import Runner
 from moothall.adapters.usage import UsageReporter
-from moothall.agents.llm import impossible_tasks, prompts
+from moothall.agents.llm.impossible_tasks import find_decline
 from moothall.agents.llm.mind import Mind
+from moothall.agents.llm.prompts import draft_prompt, turn_prompt
 from moothall.agents.model_agent import Agent
 from moothall.checks.judged.prompts import review_prompt
 from moothall.config.options import Options
@@ -25,25 +26,13 @@ from moothall.protocol.team.cards import Examples
 from moothall.protocol.work.content import Artifact, Completion
 from moothall.protocol.work.moves import Decline
 from moothall.runtime.resources import RunResources
-from moothall.runtime.tool_uses import read_author_tool_uses
 from moothall.runtime.work import Work
 
 _SECONDS_TO_STOP = 5
 
 
-class Runner(Protocol):
-    """It is given text alone, unless it has a true attribute `takes_files`.
-
-    One that reports its model calls has a true attribute `calls_models`.
-    """
-
-    async def run(self, work: Work, task: Task) -> object: ...
-
-    def fingerprint(self) -> object: ...
-
-
 class ExternalAgentOptions(Options):
-    """What is given here takes the place of the guest's own."""
+    """What is given here takes the place of what the agent says of itself."""
 
     description: str = ""
     """What it does. Search and the other members go by this."""
@@ -55,102 +44,110 @@ class ExternalAgentOptions(Options):
     """On a turn, the agent does the thinking, and this model makes a move of it. Without one, it
     can only speak, and conclude when it is asked to."""
     seconds: PositiveFloat = 600
-    """For one task."""
+    """The time limit for one task."""
 
 
 class ExternalAgent:
-    def __init__(self, runner: Runner, name: str, about: ExternalAgentOptions) -> None:
-        self.name, self._runner, self._about = name, runner, about
-        options = {
-            key: getattr(about, key) for key in ("description", "skills", "examples", "model")
-        }
-        self._speaker = Agent(name, strategy=self._consult, **options)
-        self.card = self._speaker.card
+    """Another framework's agent, a program or a remote agent, which a `Runner` reaches."""
+
+    def __init__(self, runner: Runner, name: str, options: ExternalAgentOptions) -> None:
+        self.name = name
+        self._runner = runner
+        self._options = options
+        self._move_maker = Agent(
+            name,
+            description=options.description,
+            skills=options.skills,
+            examples=options.examples,
+            model=options.model,
+            strategy=self._consult,
+        )
+        """On a turn, it makes a move of what the external agent has said."""
+        self.card = self._move_maker.card
 
     def fingerprint(self) -> object:
-        return [self._runner.fingerprint(), self._speaker.fingerprint()]
+        return [self._runner.fingerprint(), self._move_maker.fingerprint()]
 
-    async def prepare(self, kit: RunResources) -> None:
-        if self._has_model(kit):
-            await self._speaker.prepare(kit)
+    async def prepare(self, resources: RunResources) -> None:
+        if self._has_model(resources):
+            await self._move_maker.prepare(resources)
 
     async def perform(self, work: Work) -> object:
-        if work.kind == "turn" and not work.draft and self._has_model(work.meter.resources):
-            return await self._speaker.perform(work)
         if work.draft:
-            prompt = review_prompt(work, "", await read_author_tool_uses(work))
-            return _verdict(await self._ask(work, prompt), prompt.user_text)
+            prompt = review_prompt(work, "", await work.context.read_author_tool_uses())
+            return _to_verdict(await self._ask(work, prompt), prompt.user_text)
+        if work.kind == "turn" and self._has_model(work.context.resources):
+            return await self._move_maker.perform(work)
         if work.poll:
             return Decline("It has no model to vote with.")
         if work.kind == "task":
-            prompt = prompts.draft_prompt(work, "", form=None)
-            return _with_files(await self._ask(work, prompt), work)
+            return _to_task_result(await self._ask(work, draft_prompt(work, "", form=None)), work)
         request = "Write your next message." if "say" in work.moves else "Give the whole answer."
-        answer = await self._ask(work, prompts.turn_prompt(work, "").with_question(request))
-        return answer if isinstance(answer, Decline) else _text(answer)
+        answer = await self._ask(work, turn_prompt(work, "").with_question(request))
+        return answer if isinstance(answer, Decline) else _to_text(answer)
 
-    def _has_model(self, kit: RunResources) -> bool:
-        return bool(self._about.model or kit.override)
+    def _has_model(self, resources: RunResources) -> bool:
+        return bool(self._options.model or resources.override)
 
     async def _consult(self, mind: Mind) -> object:
-        """On a turn, the guest does the thinking, and the model only makes a move of it."""
-        prompt = prompts.turn_prompt(mind.work, "").with_question(
-            "What do you have to contribute now?"
-        )
-        if isinstance(answer := await self._ask(mind.work, prompt), Decline):
+        """The move maker's strategy: ask the external agent, and return its answer as a note."""
+        prompt = turn_prompt(mind.work, "").with_question("What do you have to contribute now?")
+        answer = await self._ask(mind.work, prompt)
+        if isinstance(answer, Decline):
             return answer
-        await mind.note(contribution := _text(answer))
+        contribution = _to_text(answer)
+        await mind.note(contribution)
         return f"You have worked this out. Build your move on it:\n{contribution}"
 
     async def _ask(self, work: Work, prompt: Prompt) -> object:
+        """Run the agent on the prompt as one text, and report its model calls as they end."""
         parts = [
             prompt.system.strip(),
             *(passage.text for passage in prompt.passages),
             prompt.schema_instruction,
         ]
         text = "\n\n".join(filter(None, parts))
-        if not getattr(self._runner, "takes_files", False):
-            work.meter.disclose(unseen=_files_not_quoted(prompt))
-        spending = UsageReporter(work, text)
-        if getattr(self._runner, "calls_models", False):
-            await spending.expect_calls()
-        replies = _Replies()
-        task = Task(text, work.goal, work.inputs, spending.spend, replies.ended)
-
-        patience = asyncio.timeout(self._about.seconds)
+        if not self._runner.takes_files:
+            work.context.disclose(unseen=_files_not_quoted(prompt))
+        usage = UsageReporter(work.context, text)
+        if self._runner.calls_models:
+            await usage.expect_calls()
+        replies = _ModelReplies()
+        task = Task(text, work.goal, work.inputs, usage.spend, replies.note_ending)
+        timeout = asyncio.timeout(self._options.seconds)
 
         async def run() -> object:
             try:
-                async with patience:
+                async with timeout:
                     return await self._runner.run(work, task)
             except TimeoutError:
-                if not patience.expired():
+                if not timeout.expired():
                     raise
-                return Decline(f"It gave no answer within {self._about.seconds:g} seconds.")
+                return Decline(f"It gave no answer within {self._options.seconds:g} seconds.")
             except RuntimeError as error:  # some frameworks put a whole traceback in it
                 raise RuntimeError(str(error).partition("Traceback")[0]) from error
             finally:
-                spending.close()
+                usage.close()
 
         running = asyncio.create_task(run())
         try:
-            await spending.report_until_closed()
-            if not patience.expired():
-                await spending.expect_no_more()
-            return replies.usable(await running, text)
+            await usage.report_until_closed()
+            if not timeout.expired():
+                await usage.expect_no_more()
+            return replies.clean_answer(await running, text)
         finally:
-            if running.cancel():  # it may have a process to end, before this one does
+            if running.cancel():  # it may have to end a process before this one ends
                 await asyncio.wait([running], timeout=_SECONDS_TO_STOP)
 
 
-class _Replies:
-    """Holds a guest's answer to the rules for a model's reply."""
+class _ModelReplies:
+    """Holds an external agent's answer to the same rules as a model's reply."""
 
     def __init__(self) -> None:
         self._cut_off: dict[str, object] = {}
-        """The text of each reply that was cut off, with the reason."""
+        """The finish reason of each reply that was cut off, by its text."""
 
-    def ended(self, reason: object, text: object) -> None:
+    def note_ending(self, reason: object, text: object) -> None:
         if not (reason and isinstance(text, str) and text.strip()):
             return
         if is_normal_finish(reason):
@@ -158,16 +155,17 @@ class _Replies:
         else:
             self._cut_off[text.strip()] = reason
 
-    def usable(self, answer: object, request: str) -> object:
-        """The answer without reasoning. A cut-off reply matters only if it became the answer."""
-        said = answer.text if isinstance(answer, Completion) else answer
-        if not isinstance(said, str) or not said.strip():
+    def clean_answer(self, answer: object, request: str) -> object:
+        """Return the answer without its reasoning. Raise ModelError if it is a cut-off reply."""
+        text = answer.text if isinstance(answer, Completion) else answer
+        if not isinstance(text, str) or not text.strip():
             return answer
-        for text, reason in self._cut_off.items():
+        for reply, reason in self._cut_off.items():
             # A framework may put a prefix before the reply, or take one off.
-            if said.strip().endswith(text) or text.endswith(said.strip()):
+            if text.strip().endswith(reply) or reply.endswith(text.strip()):
                 raise ModelError(f"Its model's reply was cut off ({reason!s:.50}).")
-        if not (text := strip_reasoning(said, request)).strip():
+        text = strip_reasoning(text, request)
+        if not text.strip():
             raise ModelError("Its reply held reasoning and no answer.")
         return replace(answer, text=text) if isinstance(answer, Completion) else text
 
@@ -177,7 +175,7 @@ def _files_not_quoted(prompt: Prompt) -> list[str]:
     return [*unreadable, *(file.name for file in prompt.files)]
 
 
-def _text(answer: object) -> str:
+def _to_text(answer: object) -> str:
     if isinstance(answer, Completion):
         return answer.text
     if isinstance(answer, str | None):
@@ -185,19 +183,20 @@ def _text(answer: object) -> str:
     return to_json(answer, fallback=str).decode()
 
 
-def _with_files(answer: object, work: Work) -> object:
+def _to_task_result(answer: object, work: Work) -> object:
+    """Read a text answer as a model's is read: for a decline, and for the files it spells out."""
     if not isinstance(answer, str):
         return answer
-    if decline := impossible_tasks.find_decline(answer, work):
+    if decline := find_decline(answer, work):
         return decline
-    files = named_files(answer)
-    return Completion(answer.strip(), artifacts=tuple(map(Artifact.of, files, files.values())))
+    files = (Artifact.of(name, text) for name, text in named_files(answer).items())
+    return Completion(answer.strip(), artifacts=tuple(files))
 
 
-def _verdict(answer: object, shown: str) -> object:
+def _to_verdict(answer: object, shown: str) -> object:
     if isinstance(answer, Decline | bool):
         return answer
     try:
-        return parse_verdict(_text(answer), shown)
+        return parse_verdict(_to_text(answer), shown)
     except ValueError as error:
         raise MoothallError(f"Its verdict was unreadable: {error!s:.300}.") from None

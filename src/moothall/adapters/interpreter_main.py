@@ -1,7 +1,8 @@
-"""Runs under another interpreter: load one agent, and describe it or do one task.
+"""The script that runs under another interpreter: load one agent, and describe it or do one task.
 
-It reads the order from stdin, answers in lines of JSON, and ends if stdin closes. It uses the
-standard library, `parent_pipe` and `frameworks` alone, and Python 3.10 or later.
+It reads its order from stdin, answers in lines of JSON, and ends if stdin closes. Moothall is not
+installed there, so it uses only the standard library of Python 3.10, and loads `parent_pipe` and
+`frameworks` by their paths.
 """
 
 import asyncio
@@ -13,11 +14,63 @@ import os
 import sys
 import threading
 import traceback
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+_HERE = Path(__file__).parent
 
-def load(name: str, path: Path) -> Any:
+
+def main() -> None:
+    parent = _load_module("moothall_parent_pipe", _HERE.parent / "parent_pipe.py").ParentPipe()
+    # The agent may print, so its stdout goes to stderr, and the real one is kept for messages.
+    to_parent = os.dup(1)
+    os.dup2(2, 1)
+    lock = threading.Lock()
+
+    def send(**message: object) -> None:
+        with lock, open(to_parent, "w", encoding="utf-8", errors="replace", closefd=False) as pipe:
+            print(json.dumps(message, default=_to_jsonable, ensure_ascii=False), file=pipe)
+
+    def exit_with_parent() -> None:
+        parent.wait_until_closed()
+        os._exit(1)
+
+    threading.Thread(target=exit_with_parent, daemon=True).start()
+    try:
+        send(answer=_carry_out(parent.orders, send))
+    except BaseException as error:
+        traceback.print_exc()
+        send(error=f"{type(error).__name__}: {error}")
+    os._exit(0)  # a framework's threads would keep the process alive
+
+
+def _carry_out(order: dict[str, Any], send: Callable[..., None]) -> object:
+    """Return the agent's answer, or its name and description if the order has no task."""
+    path = Path(order["file"])
+    name = order["name"]
+    sys.path[0] = str(path.parent)
+    frameworks = _load_module("moothall_frameworks", _HERE / "frameworks" / "__init__.py")
+    agent = getattr(_load_module(f"{path.stem}_agent", path), name)
+    adapter = frameworks.adapter_for(agent)
+    if adapter is None and not callable(agent):
+        raise TypeError(f"{name} is neither a known framework's agent nor a function of a text")
+    if "text" not in order:
+        return adapter.describe(agent) if adapter else (None, inspect.getdoc(agent))
+    if adapter is None:
+        answer = agent(order["text"])
+        return asyncio.run(answer) if inspect.iscoroutine(answer) else answer
+    task = frameworks.Task(
+        order["text"],
+        order["goal"],
+        order["inputs"],
+        spend=lambda *call: send(spent=call),
+        ended=lambda reason, text: send(ended=[getattr(reason, "value", reason), text]),
+    )
+    return asyncio.run(adapter.run(agent, task))
+
+
+def _load_module(name: str, path: Path) -> Any:
     spec = importlib.util.spec_from_file_location(name, path)
     assert spec is not None
     assert spec.loader is not None
@@ -26,56 +79,10 @@ def load(name: str, path: Path) -> Any:
     return module
 
 
-def plain(value: Any) -> object:
+def _to_jsonable(value: Any) -> object:
     if hasattr(value, "model_dump"):
         return value.model_dump(mode="json")
     return dataclasses.asdict(value) if dataclasses.is_dataclass(type(value)) else str(value)
-
-
-def main() -> None:
-    module = load("moothall_parent_pipe", Path(__file__).parents[1] / "parent_pipe.py")
-    from_parent = module.ParentPipe()
-    parent, lock = os.dup(1), threading.Lock()
-    os.dup2(2, 1)  # the agent may print
-
-    def tell(**line: object) -> None:
-        with lock, open(parent, "w", encoding="utf-8", errors="replace", closefd=False) as pipe:
-            print(json.dumps(line, default=plain, ensure_ascii=False), file=pipe)
-
-    def end_with_parent() -> None:
-        from_parent.wait_until_closed()
-        os._exit(1)
-
-    threading.Thread(target=end_with_parent, daemon=True).start()
-    try:
-        tell(answer=carry_out(from_parent.orders, tell))
-    except BaseException as error:
-        traceback.print_exc()
-        tell(error=f"{type(error).__name__}: {error}")
-    os._exit(0)  # a framework's threads would keep it alive
-
-
-def carry_out(order: dict[str, Any], tell: Any) -> object:
-    path, name = Path(order["file"]), order["name"]
-    sys.path[0] = str(path.parent)
-    frameworks = load("moothall_frameworks", Path(__file__).with_name("frameworks") / "__init__.py")
-    agent = getattr(load(f"{path.stem}_agent", path), name)
-    adapter = frameworks.adapter_for(agent)
-    if adapter is None and not callable(agent):
-        raise TypeError(f"{name} is neither a known framework's agent nor a function of a text")
-    if "text" not in order:
-        return adapter.describe(agent) if adapter else (None, inspect.getdoc(agent))
-    if adapter:
-        task = frameworks.Task(
-            order["text"],
-            order["goal"],
-            order["inputs"],
-            spend=lambda *call: tell(spent=call),
-            ended=lambda reason, text: tell(ended=[getattr(reason, "value", reason), text]),
-        )
-        return asyncio.run(adapter.run(agent, task))
-    answer = agent(order["text"])
-    return asyncio.run(answer) if inspect.iscoroutine(answer) else answer
 
 
 if __name__ == "__main__":

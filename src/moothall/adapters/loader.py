@@ -1,4 +1,4 @@
-"""Guests, from a Python object, a team file's entry or the command line."""
+"""Build an `ExternalAgent` from a Python object, or from its entry in a team file."""
 
 import logging
 from collections.abc import Mapping, Sequence
@@ -10,6 +10,7 @@ from urllib.parse import urlsplit
 from moothall.adapters import frameworks
 from moothall.adapters.external_agent import ExternalAgent, ExternalAgentOptions
 from moothall.adapters.frameworks import Adapter, Task, adapter_for
+from moothall.adapters.runner import Runner
 from moothall.adapters.subprocesses import CommandRunner, InterpreterRunner
 from moothall.config.entries import Symbol
 from moothall.config.options import written_as
@@ -18,6 +19,8 @@ from moothall.config.user_code import load_object
 from moothall.errors import SetupError, require_extra
 from moothall.models.spec import ModelChoice
 from moothall.runtime.work import Work
+
+log = logging.getLogger("moothall")
 
 
 class PythonEntry(ExternalAgentOptions):
@@ -52,11 +55,11 @@ ENTRY_KINDS: dict[str, type[PythonEntry | CommandEntry | A2aEntry]] = {
     "command": CommandEntry,
     "a2a": A2aEntry,
 }
-"""The kinds of guest in a team file, by the key that names each."""
+"""The kinds of external agent in a team file, by the key that names each."""
 
 
 @dataclass(frozen=True)
-class _InProcess:
+class _InProcessRunner(Runner):
     adapter: Adapter
     agent: object
     calls_models = True
@@ -78,75 +81,93 @@ def adapt(
     model: ModelChoice | None = None,
     seconds: float = 600,
 ) -> ExternalAgent:
-    """Another framework's agent, with a card of your own or a `model` to make its moves."""
-    about = ExternalAgentOptions(
+    """Wrap another framework's agent, to give it a card of your own or a `model` for its moves."""
+    options = ExternalAgentOptions(
         description=description, skills=skills, examples=examples, model=model, seconds=seconds
     )
-    return _adapted(agent, name, type(agent).__name__, about)
+    return _adapt(agent, name, type(agent).__name__, options)
 
 
 def load_entry(name: str, entry: Mapping[str, Any], folder: Path) -> object:
-    """Without a name, it keeps its own. A lone `python` that is no framework's stays as it is."""
+    """Return the agent that an entry describes. With an empty `name`, it keeps its own.
+
+    An entry with only `python`, whose object belongs to no known framework, gives that object.
+    """
     kind = next(kind for key, kind in ENTRY_KINDS.items() if key in entry)
     with as_setup_error():
-        about = kind.model_validate(entry, context={"folder": folder})
-    if isinstance(about, A2aEntry):
-        return _remote(name, about.a2a, about.token_env, about)
-    if isinstance(about, CommandEntry):
-        if not "".join(about.command).strip():
-            raise SetupError("`command` is a line for the shell, or a list of words. Give one.")
-        command = CommandRunner(about.command, folder)
-        return ExternalAgent(command, name or command.program, about)
+        options = kind.model_validate(entry, context={"folder": folder})
+    if isinstance(options, A2aEntry):
+        return _load_a2a(name, options)
+    if isinstance(options, CommandEntry):
+        return _load_command(name, options, folder)
+    if options.interpreter:
+        return _load_under_interpreter(name, options, folder)
 
-    given = about.python
-    if about.interpreter:
-        elsewhere = InterpreterRunner.locate(str(given), str(about.interpreter), folder)
-        own_name, description = elsewhere.describe()
-        return ExternalAgent(
-            elsewhere, name or own_name or elsewhere.name, _with(about, description)
-        )
-    agent = load_object(given, folder) if isinstance(given, str) else given
+    if isinstance(options.python, str):
+        agent = load_object(options.python, folder)
+        default_name = options.python.rpartition(":")[2]
+    else:
+        agent = options.python
+        default_name = type(agent).__name__
     if len(entry) == 1 and adapter_for(agent) is None:
         return agent
-    fallback = given.rpartition(":")[2] if isinstance(given, str) else type(agent).__name__
-    return _adapted(agent, name, fallback, about)
+    return _adapt(agent, name, default_name, options)
 
 
-def _adapted(agent: object, name: str, fallback: str, about: ExternalAgentOptions) -> ExternalAgent:
-    if (adapter := adapter_for(agent)) is None:
+def _adapt(
+    agent: object, name: str, default_name: str, options: ExternalAgentOptions
+) -> ExternalAgent:
+    adapter = adapter_for(agent)
+    if adapter is None:
         raise SetupError(
-            f"{fallback} is not a known framework's agent, and only those take these options. "
+            f"{default_name} is not a known framework's agent, and only those take these options. "
             "Remove them, or install an adapter for it."
         )
     own_name, description = adapter.describe(agent)
+    options = _with_default_description(options, description)
     return ExternalAgent(
-        _InProcess(adapter, agent), name or own_name or fallback, _with(about, description)
+        _InProcessRunner(adapter, agent), name or own_name or default_name, options
     )
 
 
-def _remote(
-    name: str, url: str, token_env: str | None, about: ExternalAgentOptions
-) -> ExternalAgent:
+def _load_command(name: str, entry: CommandEntry, folder: Path) -> ExternalAgent:
+    if not "".join(entry.command).strip():
+        raise SetupError("`command` is a line for the shell, or a list of words. Give one.")
+    runner = CommandRunner(entry.command, folder)
+    return ExternalAgent(runner, name or runner.program, entry)
+
+
+def _load_under_interpreter(name: str, entry: PythonEntry, folder: Path) -> ExternalAgent:
+    runner = InterpreterRunner.locate(str(entry.python), str(entry.interpreter), folder)
+    own_name, description = runner.describe()
+    options = _with_default_description(entry, description)
+    return ExternalAgent(runner, name or own_name or runner.name, options)
+
+
+def _load_a2a(name: str, entry: A2aEntry) -> ExternalAgent:
     require_extra("a2a", "a2a")
     from moothall.adapters.a2a.runner import A2aRunner, CardUnavailable
 
-    if urlsplit(url).scheme not in ("http", "https"):
-        raise SetupError(f"'{url}' is not an address. Write it as https://HOST/PATH.")
-    remote = A2aRunner(url, token_env)
+    if urlsplit(entry.a2a).scheme not in ("http", "https"):
+        raise SetupError(f"'{entry.a2a}' is not an address. Write it as https://HOST/PATH.")
+    runner = A2aRunner(entry.a2a, entry.token_env)
     try:
-        card = remote.fetch_card()
+        card = runner.fetch_card()
     except CardUnavailable as error:
         if not name:
             raise
-        logging.getLogger("moothall").warning("%s It is asked again with its first task.", error)
-        return ExternalAgent(remote, name, about)
+        log.warning("%s It is asked again with its first task.", error)
+        return ExternalAgent(runner, name, entry)
     skills = [skill.name[:200] for skill in card.skills if skill.name][:100]
     examples = [example[:1000] for skill in card.skills for example in skill.examples][:50]
-    about = about.replace(skills=about.skills or skills, examples=about.examples or examples)
-    return ExternalAgent(remote, name or card.name[:200], _with(about, card.description))
+    entry = entry.replace(skills=entry.skills or skills, examples=entry.examples or examples)
+    options = _with_default_description(entry, card.description)
+    return ExternalAgent(runner, name or card.name[:200], options)
 
 
-def _with(about: ExternalAgentOptions, description: str | None) -> ExternalAgentOptions:
-    return about.model_copy(
-        update={"description": about.description or (description or "")[:10_000]}
-    )
+def _with_default_description(
+    options: ExternalAgentOptions, description: str | None
+) -> ExternalAgentOptions:
+    if options.description or not description:
+        return options
+    return options.model_copy(update={"description": description[:10_000]})

@@ -1,4 +1,8 @@
-"""Agents that run in a process of their own, which is started for each task."""
+"""Run an agent in a new process for each task: a command, or Python under another interpreter.
+
+The process gets a session of its own, so that all it has started can be killed with it. It never
+sees the hub's token.
+"""
 
 import asyncio
 import json
@@ -11,27 +15,30 @@ from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from moothall.adapters.frameworks import Task
+from moothall.adapters.runner import Runner
 from moothall.errors import MoothallError, SetupError
 from moothall.protocol.limits import MB
 from moothall.protocol.values import sha256
 from moothall.runtime.work import Work
 
-_WORKER = Path(__file__).with_name("interpreter_main.py")
-_MOST_MB = 10
+_CHILD_SCRIPT = Path(__file__).with_name("interpreter_main.py")
+_MAX_OUTPUT_MB = 10
 
 
 @dataclass(frozen=True)
-class CommandRunner:
-    """It reads the task on stdin and prints its answer. A string is run by the shell."""
+class CommandRunner(Runner):
+    """Runs a program that reads the task on stdin and prints its answer."""
 
     line: str | tuple[str, ...]
+    """A line for the shell, or the program and its arguments."""
     folder: Path
 
     @property
     def program(self) -> str:
+        """The program's name, after any variables that the line sets."""
         words = self.line.split() if isinstance(self.line, str) else self.line
         return Path(next((word for word in words if "=" not in word), words[0])).stem
 
@@ -40,25 +47,27 @@ class CommandRunner:
 
     async def run(self, work: Work, task: Task) -> str:
         shell = ("cmd", "/c") if sys.platform == "win32" else ("sh", "-c")
-        words = (*shell, self.line) if isinstance(self.line, str) else self.line
-        started = _started(words, self.folder, subprocess.PIPE)
-        async with started as process, asyncio.TaskGroup() as pipes:
-            pipes.create_task(_feed(process.stdin, task.text))
-            printed = pipes.create_task(_read(process.stdout))
-            complaint = pipes.create_task(_tail(process.stderr))
+        argv = (*shell, self.line) if isinstance(self.line, str) else self.line
+        async with (
+            _running(argv, self.folder, stderr=subprocess.PIPE) as process,
+            asyncio.TaskGroup() as pipes,
+        ):
+            pipes.create_task(_write_and_close(process.stdin, task.text))
+            stdout = pipes.create_task(_read_all(process.stdout))
+            stderr = pipes.create_task(_read_tail(process.stderr))
             while process.returncode is None:  # `wait` would wait for the pipes too
                 await asyncio.sleep(0.01)
-            _kill(process)  # what it has left running may hold them open
-        answer = printed.result().decode(errors="replace").strip()
+            _kill_group(process)  # what it has left running may hold the pipes open
+        answer = stdout.result().decode(errors="replace").strip()
         if process.returncode:
-            why = complaint.result() or answer[-500:]
-            raise MoothallError(f"{self.program} exited with {process.returncode}. {why}")
+            cause = stderr.result() or answer[-500:]
+            raise MoothallError(f"{self.program} exited with {process.returncode}. {cause}")
         return answer
 
 
 @dataclass(frozen=True)
-class InterpreterRunner:
-    """An object in a Python file, under another interpreter."""
+class InterpreterRunner(Runner):
+    """Runs an object from a Python file under another interpreter, by `interpreter_main.py`."""
 
     interpreter: Path
     file: Path
@@ -66,45 +75,47 @@ class InterpreterRunner:
     calls_models = True
 
     @classmethod
-    def locate(cls, reference: str, interpreter: str, folder: Path) -> "InterpreterRunner":
+    def locate(cls, reference: str, interpreter: str, folder: Path) -> Self:
+        """Find `FILE.py:NAME` and the interpreter, which may be an environment's folder."""
         file, _, name = reference.rpartition(":")
         if not (name.isidentifier() and (folder / file).is_file()):
             raise SetupError(f"'{reference}' names no object in a file. Write FILE.py:NAME.")
         path = (folder / Path(interpreter).expanduser()).absolute()
-        places = (path / "bin" / "python", path / "Scripts" / "python.exe", path, interpreter)
-        if not (found := next(filter(None, (shutil.which(str(p)) for p in places)), None)):
-            raise SetupError(f"{interpreter} is no Python. Name one, such as .venv/bin/python.")
-        return cls(Path(found).absolute(), (folder / file).absolute(), name)
+        candidates = (path / "bin" / "python", path / "Scripts" / "python.exe", path, interpreter)
+        for candidate in candidates:
+            if found := shutil.which(str(candidate)):
+                return cls(Path(found).absolute(), (folder / file).absolute(), name)
+        raise SetupError(f"{interpreter} is no Python. Name one, such as .venv/bin/python.")
 
     def fingerprint(self) -> object:
         return [self.name, sha256(self.file.read_bytes())]
 
     def describe(self) -> tuple[str | None, str | None]:
+        """Load the agent once, and return its own name and description."""
         pipe = subprocess.PIPE
-        with subprocess.Popen(self._words, stdin=pipe, stdout=pipe, env=_environment()) as process:
+        with subprocess.Popen(self._argv, stdin=pipe, stdout=pipe, env=_environment()) as process:
             assert process.stdin
             assert process.stdout
             with suppress(OSError):
-                process.stdin.write(self._order())
+                process.stdin.write(self._encode_order())
                 process.stdin.flush()
             line = process.stdout.readline()
-        told: Any = json.loads(line) if line.startswith(b"{") else {"error": "nothing at all"}
-        if "error" in told:
+        reply: Any = json.loads(line) if line.startswith(b"{") else {"error": "nothing at all"}
+        if "error" in reply:
             raise SetupError(
                 f"Loading {self.file.name}:{self.name} under {self.interpreter} gave "
-                f"{told['error']:.300}. Mend that file, or its environment."
+                f"{reply['error']:.300}. Mend that file, or its environment."
             )
-        name, description = told["answer"]
+        name, description = reply["answer"]
         return name, description
 
     async def run(self, work: Work, task: Task) -> object:
-        async with _started(self._words, Path(), None) as process:
+        order = self._encode_order(text=task.text, goal=task.goal, inputs=dict(task.inputs))
+        async with _running(self._argv, Path(), stderr=None) as process:
             assert process.stdin
             assert process.stdout
-            process.stdin.write(
-                self._order(text=task.text, goal=task.goal, inputs=dict(task.inputs))
-            )
-            while line := await _line(process.stdout):
+            process.stdin.write(order)
+            while line := await _read_line(process.stdout):
                 match json.loads(line):
                     case {"spent": call}:
                         task.spend(*call)
@@ -117,53 +128,53 @@ class InterpreterRunner:
             raise MoothallError(f"Its process ended with {await process.wait()}, and no answer.")
 
     @property
-    def _words(self) -> list[str]:
-        return [str(self.interpreter), str(_WORKER)]
+    def _argv(self) -> list[str]:
+        return [str(self.interpreter), str(_CHILD_SCRIPT)]
 
-    def _order(self, **more: object) -> bytes:
-        return f"{json.dumps({'file': str(self.file), 'name': self.name, **more})}\n".encode()
+    def _encode_order(self, **task: object) -> bytes:
+        return f"{json.dumps({'file': str(self.file), 'name': self.name, **task})}\n".encode()
 
 
 @asynccontextmanager
-async def _started(
-    words: Sequence[str], folder: Path, stderr: int | None
+async def _running(
+    argv: Sequence[str], folder: Path, *, stderr: int | None
 ) -> AsyncIterator[asyncio.subprocess.Process]:
-    """Nothing of it is left running afterwards."""
+    """Start a program, and leave nothing of it running afterwards."""
     starting = asyncio.create_task(
         asyncio.create_subprocess_exec(
-            *words,
+            *argv,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=stderr,
             cwd=folder,
             env=_environment(),
-            limit=_MOST_MB * MB,
+            limit=_MAX_OUTPUT_MB * MB,
             start_new_session=True,
         )
     )
     try:
-        # Cancelled at this point, asyncio would kill the program and not what that has started.
+        # If cancelled here, asyncio would kill the program and not what that has started.
         process = await asyncio.shield(starting)
     except asyncio.CancelledError:
         with suppress(OSError):
-            await _end(await starting)
+            await _stop(await starting)
         raise
     except OSError as error:
-        raise SetupError(f"Cannot run {words[0]}: {error.strerror}. Check the command.") from None
+        raise SetupError(f"Cannot run {argv[0]}: {error.strerror}. Check the command.") from None
     try:
         yield process
     finally:
-        await _end(process)
+        await _stop(process)
 
 
-async def _end(process: asyncio.subprocess.Process) -> None:
-    _kill(process)
+async def _stop(process: asyncio.subprocess.Process) -> None:
+    _kill_group(process)
     with suppress(TimeoutError):
         async with asyncio.timeout(2):
             await process.communicate()
 
 
-def _kill(process: asyncio.subprocess.Process) -> None:
+def _kill_group(process: asyncio.subprocess.Process) -> None:
     with suppress(ProcessLookupError, PermissionError):
         if sys.platform == "win32":
             process.kill()
@@ -175,33 +186,35 @@ def _environment() -> dict[str, str]:
     return {name: value for name, value in os.environ.items() if name != "MOOTHALL_TOKEN"}
 
 
-async def _feed(stdin: asyncio.StreamWriter | None, text: str) -> None:
+async def _write_and_close(stdin: asyncio.StreamWriter | None, text: str) -> None:
     assert stdin
-    with suppress(ConnectionError):  # it need not read it all
+    with suppress(ConnectionError):  # the program need not read it all
         stdin.write(text.encode())
         await stdin.drain()
     stdin.close()
 
 
-async def _read(stream: asyncio.StreamReader | None) -> bytes:
+async def _read_all(stream: asyncio.StreamReader | None) -> bytes:
     assert stream
     try:
-        await stream.readexactly(_MOST_MB * MB)
-    except asyncio.IncompleteReadError as ended:
-        return ended.partial
-    raise MoothallError(f"It printed over {_MOST_MB} MB. Have it print only its answer.")
+        await stream.readexactly(_MAX_OUTPUT_MB * MB)
+    except asyncio.IncompleteReadError as ended_within_limit:
+        return ended_within_limit.partial
+    raise MoothallError(f"It printed over {_MAX_OUTPUT_MB} MB. Have it print only its answer.")
 
 
-async def _line(stream: asyncio.StreamReader) -> bytes:
+async def _read_line(stream: asyncio.StreamReader) -> bytes:
     try:
         return await stream.readline()
     except ValueError:
-        raise MoothallError(f"Its answer is over {_MOST_MB} MB. Have it write less.") from None
+        raise MoothallError(
+            f"Its answer is over {_MAX_OUTPUT_MB} MB. Have it write less."
+        ) from None
 
 
-async def _tail(stream: asyncio.StreamReader | None) -> str:
+async def _read_tail(stream: asyncio.StreamReader | None) -> str:
     assert stream
     tail = b""
-    while more := await stream.read(65_536):
-        tail = (tail + more)[-500:]
+    while chunk := await stream.read(65_536):
+        tail = (tail + chunk)[-500:]
     return tail.decode(errors="replace").strip()

@@ -1,1 +1,1 @@
-"""Agents that run here: a function, or a model with instructions."""
+"""The kinds of agent that Moothall runs itself: a model with instructions, a function, a person."""

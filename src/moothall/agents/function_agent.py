@@ -1,4 +1,4 @@
-"""A function as an agent."""
+"""Run a user's function as an agent: `FunctionAgent`, and the `@agent` decorator that makes one."""
 
 import inspect
 from collections.abc import Callable, Sequence
@@ -17,8 +17,10 @@ AgentFunction = Callable[[Work], Any]
 
 
 class FunctionAgent:
+    """A sync or async function of a Work, with a card. It can still be called as the function."""
+
     sees_originals = True
-    """When it validates a draft under `redact`."""
+    """Under `redact`, it validates a draft with the originals put back."""
 
     def __init__(
         self,
@@ -29,17 +31,17 @@ class FunctionAgent:
         examples: Sequence[str] = (),
         bids: Bidder | None = None,
     ) -> None:
-        self.function, self.bids = function, bids
-        self._threads = OrphanedCalls()
+        self.function = function
+        self.bids = bids
         self.name = name or str(getattr(function, "__name__", type(function).__name__))
-        description = description or inspect.cleandoc(function.__doc__ or "")
         self.card = Card(
             handle=handle_for(self.name),
             name=self.name,
-            description=description,
+            description=description or inspect.cleandoc(function.__doc__ or ""),
             skills=as_list(skills),
             examples=as_list(examples),
         )
+        self._orphaned_calls = OrphanedCalls()
 
     def __call__(self, work: Work) -> Any:
         return self.function(work)
@@ -47,13 +49,13 @@ class FunctionAgent:
     def fingerprint(self) -> object:
         return source_digest(self.function)
 
-    async def prepare(self, kit: RunResources) -> None:
+    async def prepare(self, resources: RunResources) -> None:
         pass
 
     async def perform(self, work: Work) -> object:
         if inspect.iscoroutinefunction(self.function):
             return await call_user_function(self.function, work)
-        return await self._threads.call(self.function, work)
+        return await self._orphaned_calls.call(self.function, work)
 
 
 @overload

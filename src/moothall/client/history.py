@@ -1,4 +1,4 @@
-"""A room's history as it stood when some work was handed out."""
+"""A read-only snapshot of a room's history, as it stood when a piece of work was assigned."""
 
 from collections.abc import Iterator, Sequence
 from itertools import islice
@@ -8,10 +8,14 @@ from moothall.protocol.work.content import Message
 
 
 class HistorySnapshot(Sequence[Message]):
-    """A view of a list that only grows. A copy would make each turn dearer than the last."""
+    """The present contents of a list that only grows.
+
+    It shares the list, since a copy would make each turn cost more than the last.
+    """
 
     def __init__(self, messages: list[Message]) -> None:
-        self._messages, self._length = messages, len(messages)
+        self._messages = messages
+        self._length = len(messages)
 
     def __len__(self) -> int:
         return self._length
@@ -20,14 +24,14 @@ class HistorySnapshot(Sequence[Message]):
         return islice(self._messages, self._length)
 
     @overload
-    def __getitem__(self, place: int) -> Message: ...
+    def __getitem__(self, index: int) -> Message: ...
     @overload
-    def __getitem__(self, place: slice) -> tuple[Message, ...]: ...
-    def __getitem__(self, place: int | slice) -> Message | tuple[Message, ...]:
-        places = range(self._length)[place]
-        if isinstance(places, int):
-            return self._messages[places]
-        return tuple(self._messages[each] for each in places)
+    def __getitem__(self, index: slice) -> tuple[Message, ...]: ...
+    def __getitem__(self, index: int | slice) -> Message | tuple[Message, ...]:
+        positions = range(self._length)[index]
+        if isinstance(positions, int):
+            return self._messages[positions]
+        return tuple(self._messages[position] for position in positions)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Sequence) and tuple(self) == tuple(other)

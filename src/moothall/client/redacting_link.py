@@ -8,6 +8,7 @@ from functools import lru_cache, partial
 from typing import Any
 from weakref import WeakValueDictionary
 
+from moothall.client.artifacts import fetch_artifacts
 from moothall.privacy.detection.kinds import RedactionKind
 from moothall.privacy.files import require_redactable
 from moothall.privacy.placeholders import Original
@@ -23,7 +24,6 @@ from moothall.protocol.views.brief import Brief, Lease
 from moothall.protocol.views.results import Result
 from moothall.rules.fold import replay
 from moothall.rules.state.room import Room
-from moothall.runtime.worker import fetch_artifacts
 from moothall.store.local.originals import NO_ROOM, LocalOriginals, RoomVault
 
 _ROOMS_IN_MEMORY = 32

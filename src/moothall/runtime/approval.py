@@ -1,4 +1,4 @@
-"""Reading a person's yes."""
+"""Decide whether a person's reply is an approval."""
 
 import re
 
@@ -7,6 +7,6 @@ _COURTESY = frozenset(["please", "thanks", "thank", "you", "i", "it"])
 
 
 def is_yes(reply: str) -> bool:
-    """Only a plain yes is one. "Yes, but…" asks for a change."""
+    """Return True only for a plain yes. "Yes, but…" asks for a change."""
     words = set(re.findall(r"[^\s,.!]+", reply.casefold()))
     return bool(words & _YES) and words <= _YES | _COURTESY

@@ -1,7 +1,7 @@
-"""What the agents and checks of one run share: its models and its sandbox."""
+"""What all the agents and checks of one run share: models, the sandbox and caches."""
 
 from contextlib import AsyncExitStack
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from moothall.client.address import HubAddress
 from moothall.errors import SetupError
@@ -12,10 +12,18 @@ from moothall.sandbox.isolation import Isolation, Sandbox, choose_isolation
 if TYPE_CHECKING:
     from moothall.models.model import Model
     from moothall.models.replay import Replayer
-    from moothall.runtime.work import HistorySummary
+
+
+class HistorySummary(NamedTuple):
+    """A summary of the first `message_count` messages of a room's history."""
+
+    message_count: int = 0
+    text: str = ""
 
 
 class RunResources(AsyncExitStack):
+    """Opens each model once, and closes the models and tools' connections when the run ends."""
+
     def __init__(
         self,
         models: tuple[ModelSpec, ...] | None,
@@ -29,40 +37,46 @@ class RunResources(AsyncExitStack):
         replayer: "Replayer | None" = None,
     ) -> None:
         super().__init__()
-        self.redact, self.replayer = redact, replayer
+        self.override = override
+        """The models of `--model`, which replace all others."""
+        self.need_prices = need_prices
+        """Whether the budget is in dollars, so that every model must have a price."""
         self.address = address
         """The hub that the work comes from, unless that is in this process."""
-        self._models, self.override = models or (ModelSpec(name="local"),), override
-        self._agents_models = agents_models
-        self._sandbox, self.need_prices = sandbox, need_prices
+        self.redact = redact
+        self.replayer = replayer
         self.summaries: dict[tuple[str, str], HistorySummary] = {}
-        """Of long conversations, by room and model."""
+        """The summaries of long conversations, by room and model."""
         self.cache: dict[str, Any] = {}
-        """What tools hold open from one piece of work to the next."""
-        self._open: list[tuple[ModelSpec, Model]] = []
-
-    def models_for_child_team(self, models: tuple[ModelSpec, ...] | None) -> tuple[ModelSpec, ...]:
-        """For a team that works in a child room, and names these models or none."""
-        return models or self._models
+        """What tools and checks keep from one piece of work to the next."""
+        self._team_models = models or (ModelSpec(name="local"),)
+        self._agents_models = agents_models
+        self._sandbox = sandbox
+        self._open_models: list[tuple[ModelSpec, Model]] = []
 
     @property
     def isolation(self) -> Isolation:
         return choose_isolation(self._sandbox)
 
     def model_specs(self, own: tuple[ModelSpec, ...] | None = None) -> tuple[ModelSpec, ...]:
-        """The models for an agent or a check that names these, or none."""
-        return self.override or own or self._models
+        """Return the models, weakest first, for an agent or check that may name its `own`."""
+        return self.override or own or self._team_models
 
     @property
     def all_model_specs(self) -> tuple[ModelSpec, ...]:
-        """The team's, strongest first, and then those that its agents name."""
+        """The team's models, strongest first, and then those that its agents name."""
         others = () if self.override else self._agents_models
         return (*reversed(self.model_specs()), *others)
 
+    def models_for_child_team(self, own: tuple[ModelSpec, ...] | None) -> tuple[ModelSpec, ...]:
+        """Return the models for a team in a child room, which may name its `own`."""
+        return own or self._team_models
+
     async def open_model(self, spec: ModelSpec) -> "Model":
+        """Return the model, which is loaded on first use."""
         from moothall.models.model import open_model
 
-        for known, model in self._open:
+        for known, model in self._open_models:
             if known.backend is spec.backend and known == spec:
                 return model
         model = await self.enter_async_context(open_model(spec))
@@ -71,5 +85,5 @@ class RunResources(AsyncExitStack):
                 f"The price of {spec.name} is unknown, so a budget in usd cannot be kept. Give the "
                 "model `price: {input: …, output: …}` in dollars for a million tokens."
             )
-        self._open.append((spec, model))
+        self._open_models.append((spec, model))
         return model

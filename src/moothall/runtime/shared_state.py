@@ -1,4 +1,4 @@
-"""Shared state, as an agent sees it."""
+"""Read and write the keys and values that a room's members, or a team's rooms, share."""
 
 import asyncio
 import secrets
@@ -14,7 +14,7 @@ from moothall.threads import run_on_loop
 
 
 class SharedState:
-    """Keys with JSON values, read exactly as they were written. `None` is no value.
+    """Keys with JSON values, read exactly as they were written. `None` means no value.
 
     In an async function, await each call.
     """
@@ -22,26 +22,33 @@ class SharedState:
     def __init__(
         self, hub: Link, lease: Lease, scope: Literal["room", "team"], *, private: bool = False
     ) -> None:
-        """What is written to a `private` one is seen only in rooms with the same askers."""
-        self._hub, self._lease, self._scope, self._private = hub, lease, scope, private
+        """What is written to a `private` state is seen only in rooms with the same askers."""
+        self._hub = hub
+        self._lease = lease
+        self._scope = scope
+        self._private = private
         self._loop = asyncio.get_running_loop()
 
     def get(self, key: str, default: Any = None) -> Any:
+        """Return the key's value, or `default` if it has none."""
+
         async def read() -> Any:
-            found = await self._read(key)  # under another name, if the key was redacted
+            found = await self._read(key)
+            # The reply may hold the value under another key, if the key was redacted.
             return next(iter(found.values()), default)
 
         return run_on_loop(self._loop, read())
 
     def all(self) -> Any:
-        """Every key with its value."""
+        """Return every key with its value."""
         return run_on_loop(self._loop, self._read(None))
 
     def set(self, key: str, value: Any) -> Any:
+        """Set the key. A value of `None` removes it."""
         return run_on_loop(self._loop, self._write(key, value))
 
     def compare_and_set(self, key: str, expected: Any, value: Any) -> Any:
-        """Set the key if it still holds `expected`, and say whether it did."""
+        """Set the key if it still holds `expected`, and return whether it did."""
         return run_on_loop(self._loop, self._write(key, value, compare=True, expected=expected))
 
     async def _read(self, key: str | None) -> dict[str, Any]:

@@ -1,23 +1,26 @@
 """Read from the log which tools a draft's authors used, and what came of that."""
 
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
 from moothall.errors import Refusal
 from moothall.protocol import requests
 from moothall.protocol.link import Link
 from moothall.protocol.log import facts
 from moothall.protocol.work.tool_uses import ToolIntent, Use
-from moothall.runtime.work import Work
+
+if TYPE_CHECKING:
+    from moothall.runtime.work import Work
 
 _PAGE = 500
 
 
-async def read_author_tool_uses(work: Work) -> list[Use]:
+async def read_author_tool_uses(work: "Work") -> list[Use]:
     """Those of the room's authors, and of their child rooms as far as they can be read."""
-    return await _uses_in(work.context.client.hub, work.room)
+    return await read_tool_uses(work.context.client.hub, work.room)
 
 
-async def _uses_in(hub: Link, room: str) -> list[Use]:
+async def read_tool_uses(hub: Link, room: str) -> list[Use]:
     uses: list[Use] = []
     authoring: set[int] = set()
     intents: dict[tuple[int, str], ToolIntent] = {}
@@ -41,5 +44,5 @@ async def _uses_in(hub: Link, room: str) -> list[Use]:
         after = events[-1].seq
     for child in children:
         with suppress(Refusal):  # another owner opened it
-            uses += await _uses_in(hub, child)
+            uses += await read_tool_uses(hub, child)
     return uses

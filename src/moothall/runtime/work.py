@@ -1,31 +1,17 @@
-"""What agents and checks receive."""
+"""`Work` and `Draft`: what agents and checks receive."""
 
-import asyncio
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal
 
-from moothall.privacy.redactor import Redactor
-from moothall.privacy.restorer import Restorer
-from moothall.protocol import requests
 from moothall.protocol.values import sha256
-from moothall.protocol.views.brief import Brief, Lease, QuestionReply
+from moothall.protocol.views.brief import Brief
 from moothall.protocol.work.board import Poll, TaskRecord
 from moothall.protocol.work.content import Artifact, Message
-from moothall.protocol.work.moves import Ask
 from moothall.runtime.calls.model_caller import ModelCaller
+from moothall.runtime.context import WorkContext
 from moothall.runtime.shared_state import SharedState
 from moothall.threads import run_on_loop
-
-if TYPE_CHECKING:
-    from moothall.client.client import Client
-
-
-class AwaitingReply(BaseException):
-    """Leaves an agent's code to wait for a reply. No `except Exception` stands in its way."""
-
-    def __init__(self, move: Ask) -> None:
-        self.move = move
 
 
 @dataclass(frozen=True)
@@ -36,7 +22,9 @@ class Draft:
     data: Any = None
     """Plain JSON, even if the team's `output` is a type."""
     artifacts: Sequence[Artifact] = ()
+    """The files that go with the draft."""
     goal: str = ""
+    """The room's goal."""
     question: str = ""
     """What the draft answers: the goal, a task, a step's instruction or the last message."""
     inputs: Mapping[str, str] = field(default_factory=dict)
@@ -44,57 +32,35 @@ class Draft:
     state: SharedState | None = field(default=None, repr=False, compare=False)
     """The room's shared state."""
     instruction: str = ""
-    """How its author was told to answer."""
-
-
-@dataclass(frozen=True)
-class WorkContext:
-    """The way back to the hub for one piece of work."""
-
-    client: "Client"
-    lease: Lease
-    loop: asyncio.AbstractEventLoop
-    replies: list[QuestionReply]
-    """Those that have not been handed out yet."""
-    redactor: Redactor | None
-    restorer: Restorer
-    child_keys: list[str] = field(default_factory=list)
-    """The keys of the rooms that the work has opened."""
-
-    def ask(self, question: str, key: str) -> str:
-        for place, exchange in enumerate(self.replies):
-            if exchange.key == key:
-                return self.replies.pop(place).reply
-        raise AwaitingReply(Ask(question, key))
-
-
-class HistorySummary(NamedTuple):
-    message_count: int = 0
-    """How many of the history's first messages it stands for."""
-    text: str = ""
+    """How the author was told to answer."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Work:
-    """An instruction, a prompt and a view of the room."""
+    """What an agent is asked to do: an instruction, a prompt and a view of the room."""
 
     kind: Literal["task", "turn"]
+    """A task is completed with an answer. On a turn, the agent makes one of `moves`."""
     instruction: str
+    """How to go about the prompt."""
     prompt: str
+    """What to answer: the goal, a task or the last message."""
     data: Any
     """JSON that came with the prompt. After a wait, each task's result by its name."""
     metadata: Mapping[str, Any]
     """What a client sent along with the goal and its replies, such as an A2A message's id."""
     goal: str
+    """The room's goal."""
     attempt: int
-    """From 1. Each rejected draft adds one."""
+    """Counts from 1. Each rejected draft adds one."""
     feedback: str
     """Why the last try was turned down, or which of your tasks failed. Empty at first."""
     history: Sequence[Message]
+    """The room's messages so far, oldest first."""
     inputs: Mapping[str, str]
     """The asker's inputs that are text, by name."""
     artifacts: Sequence[Artifact]
-    """The asker's files, and those that came with the prompt or from tasks."""
+    """The asker's files, and then those that came with the prompt or from tasks."""
     draft: Draft | None
     """For a validator, the draft to check. In a quorum, the conclusion to back or not."""
     moves: Sequence[str]
@@ -104,36 +70,56 @@ class Work:
     tasks: Mapping[str, TaskRecord]
     """On a turn, the board. For a task: itself, and those that it comes after."""
     poll: Poll | None
+    """The invitation, announced task, quorum or vote that this work answers, if any."""
     room: str
+    """The room's id."""
     key: str
     """The same each time this work is delivered. Use it to make a side effect happen once."""
     state: SharedState = field(repr=False)
+    """Keys and values that the room's members share."""
     team_state: SharedState = field(repr=False)
     """Like `state`, but shared by all of the team's rooms."""
-
-    brief: Brief = field(repr=False)
-    meter: ModelCaller = field(repr=False)
     context: WorkContext = field(repr=False)
-    author_role: str = field(default="", repr=False)
-    """For a validator in the same process as the draft's author: that agent's own instructions."""
-    summary: HistorySummary = field(default=HistorySummary(), repr=False)
-    unshown: frozenset[str] = field(default=frozenset(), repr=False)
-    """The digests of the files that a model reads through its tools, and not in the prompt."""
+    """For Moothall's own use."""
+
+    @property
+    def meter(self) -> ModelCaller:
+        return self.context.models
+
+    @property
+    def brief(self) -> Brief:
+        return self.context.brief
+
+    @property
+    def author_role(self) -> str:
+        return self.context.author_role
 
     def ask(self, question: str) -> str:
-        """The asker's reply. Until there is one, your function stops here; then it runs again."""
+        """Return the asker's reply.
+
+        Until there is one, your function stops here. When the reply comes, it runs again.
+        """
         return self.context.ask(question, sha256(question.encode())[:16])
 
     def search(self, skill: str) -> Any:
-        """The agents that could be invited for it, best first. In an async function, await it."""
-        request = requests.Scout(lease=self.context.lease, query=skill[:10_000])
-        return run_on_loop(self.context.loop, self.context.client.hub.request(request))
+        """Return the agents that could be invited for this skill, best first.
+
+        In an async function, await the call.
+        """
+        return run_on_loop(self.context.loop, self.context.search_agents(skill))
+
+
+def with_context(work: Work, **changes: Any) -> Work:
+    """Return a copy of the work with these fields of its context changed."""
+    return replace(work, context=replace(work.context, **changes))
 
 
 def askers_files(work: Work) -> Sequence[Artifact]:
-    return work.artifacts[: sum(bool(given.artifact) for given in work.brief.inputs)]
+    """Return the files that the asker gave."""
+    count = sum(1 for given in work.context.brief.inputs if given.artifact)
+    return work.artifacts[:count]
 
 
 def members_files(work: Work) -> Sequence[Artifact]:
-    """Those that came with the prompt or from tasks."""
+    """Return the files that came with the prompt or from tasks."""
     return work.artifacts[len(askers_files(work)) :]

@@ -1,4 +1,4 @@
-"""What a model can do besides writing. Any typed function is a tool too."""
+"""The stock tools, which let a model do more than write. Any typed function is a tool too."""
 
 from moothall.protocol.work.tool_uses import Source
 from moothall.tools.calculator import Calculator
@@ -10,7 +10,8 @@ from moothall.tools.python import Python
 from moothall.tools.room import Ask, State
 from moothall.tools.sql import Sql
 from moothall.tools.web.fetch import Fetch
-from moothall.tools.web.search import WebSearch, Wikipedia
+from moothall.tools.web.search import WebSearch
+from moothall.tools.web.wikipedia import Wikipedia
 
 __all__ = [
     "Ask",

@@ -1,6 +1,6 @@
-"""The files in one folder."""
+"""The `files` tool: list, read and optionally write the files in one folder."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import islice
 from pathlib import Path
 from typing import ClassVar
@@ -15,10 +15,11 @@ from moothall.protocol.limits import MB
 from moothall.protocol.work.content import Artifact
 from moothall.runtime.resources import RunResources
 from moothall.runtime.work import Work
-from moothall.tools.core.tool import Action, Tool
+from moothall.tools.core.action import Action
+from moothall.tools.core.tool import Tool
 
-_MOST_LISTED = 500
-_MOST_MB = 20
+_MAX_LISTED = 500
+_MAX_FILE_MB = 20
 
 
 class Files(Tool):
@@ -26,45 +27,61 @@ class Files(Tool):
 
     key: ClassVar[str] = "files"
     folder: ExistingPath = Field(kw_only=False)
-    """Nothing outside it can be reached, by a link either, and no hidden file in it."""
+    """The model can reach nothing outside this folder, even by a link, and no hidden file in it."""
     write: bool = False
     """The model may also write text files."""
 
-    async def prepare(self, kit: RunResources) -> None:
+    async def prepare(self, resources: RunResources) -> None:
         if not self.folder.is_dir():
             raise SetupError(f"{self.folder} is no folder. Give the files tool one.")
 
     async def actions(self, work: Work) -> Sequence[Action]:
-        functions = [self.list_files, self.read_file, *([self.write_file] if self.write else [])]
-        return [Action(function, idempotent=True) for function in functions]  # type: ignore[arg-type]
+        functions: list[Callable[..., str]] = [self.list_files, self.read_file]
+        if self.write:
+            functions.append(self.write_file)
+        return [Action(function, idempotent=True) for function in functions]
 
     def list_files(self, folder: str = ".") -> str:
         """List a folder. Folders end with a slash."""
-        inside = (path for path in self._path(folder).iterdir() if not path.name.startswith("."))
-        names = sorted(f"{path.name}{'/' * path.is_dir()}" for path in islice(inside, _MOST_LISTED))
-        return "\n".join(names) + "\n[and perhaps more]" * (len(names) == _MOST_LISTED)
+        visible = (path for path in self._find(folder).iterdir() if not path.name.startswith("."))
+        listed = islice(visible, _MAX_LISTED)
+        lines = sorted(f"{path.name}/" if path.is_dir() else path.name for path in listed)
+        if len(lines) == _MAX_LISTED:
+            lines.append("[and perhaps more]")
+        return "\n".join(lines)
 
     def read_file(self, path: str) -> str:
         """Read a text file or a document."""
-        if not (file := self._path(path)).is_file() or file.stat().st_size > _MOST_MB * MB:
-            raise ValueError(f"{path} is no file of at most {_MOST_MB} MB.")
-        if is_document(content := file.read_bytes()):
+        file = self._find(path)
+        if not file.is_file() or file.stat().st_size > _MAX_FILE_MB * MB:
+            raise ValueError(f"{path} is no file of at most {_MAX_FILE_MB} MB.")
+        content = file.read_bytes()
+        if is_document(content):
             return artifact_text(Artifact.read(file))
-        if (text := decode(content)) is None:
+        text = decode(content)
+        if text is None:
             raise ValueError(f"{path} is not text.")
         return text
 
     def write_file(self, path: str, text: str) -> str:
         """Write a text file, in place of any that has this path."""
-        (file := self._path(path, exists=False)).parent.mkdir(parents=True, exist_ok=True)
+        file = self._resolve(path)
+        file.parent.mkdir(parents=True, exist_ok=True)
         file.write_text(text, encoding="utf-8")
         return f"Wrote {path}."
 
-    def _path(self, given: str, *, exists: bool = True) -> Path:
-        root = self.folder.resolve()
-        path = (root / given).resolve()
-        if not path.is_relative_to(root) or any(p[0] == "." for p in path.relative_to(root).parts):
-            raise ValueError(f"{given} is outside the folder, or hidden. Give a path within it.")
-        if exists and not path.exists():
+    def _find(self, given: str) -> Path:
+        path = self._resolve(given)
+        if not path.exists():
             raise ValueError(f"There is no {given}. List the files to see what there is.")
         return path
+
+    def _resolve(self, given: str) -> Path:
+        """Return the real path, or raise a ValueError if that is hidden or outside the folder."""
+        root = self.folder.resolve()
+        path = (root / given).resolve()
+        if path.is_relative_to(root):
+            is_hidden = any(part.startswith(".") for part in path.relative_to(root).parts)
+            if not is_hidden:
+                return path
+        raise ValueError(f"{given} is outside the folder, or hidden. Give a path within it.")

@@ -1,4 +1,4 @@
-"""The user's own function as a tool."""
+"""The `function` tool: offer a model a user's own typed function."""
 
 from collections.abc import Callable, Sequence
 from typing import Any, ClassVar, Self
@@ -9,7 +9,8 @@ from moothall.config.paths import base_folder
 from moothall.config.source_digest import source_digest
 from moothall.config.user_code import load_object
 from moothall.runtime.work import Work
-from moothall.tools.core.tool import Action, Tool
+from moothall.tools.core.action import Action
+from moothall.tools.core.tool import Tool
 
 
 class Function(Tool):
@@ -19,25 +20,25 @@ class Function(Tool):
     function: Callable[..., Any] = Field(kw_only=False)
     """`FILE.py:NAME`, or in Python the function itself."""
     name: str = ""
-    """In place of its own."""
+    """The name that the model sees, in place of the function's own."""
     idempotent: bool = False
     """After a crash in mid-call it is simply called again. Otherwise the asker decides."""
 
     @field_validator("function", mode="before")
     @classmethod
-    def _loaded(cls, function: Any, info: ValidationInfo) -> Any:
+    def _load_function(cls, function: Any, info: ValidationInfo) -> Any:
         return load_object(function, base_folder(info)) if isinstance(function, str) else function
 
     @model_validator(mode="after")
-    def _validate_options(self) -> Self:
-        self._action()  # so that a function that cannot be described is refused at once
+    def _require_describable(self) -> Self:
+        self._build_action()  # it raises if the function's types have no JSON Schema
         return self
 
     def fingerprint(self) -> object:
         return [self.name, self.approval, self.idempotent, source_digest(self.function)]
 
     async def actions(self, work: Work) -> Sequence[Action]:
-        return [self._action()]
+        return [self._build_action()]
 
-    def _action(self) -> Action:
+    def _build_action(self) -> Action:
         return Action(self.function, idempotent=self.idempotent, name=self.name)

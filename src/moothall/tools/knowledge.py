@@ -1,4 +1,4 @@
-"""Search in documents."""
+"""The `knowledge` tool: search folders of documents, and the room's own, for passages to cite."""
 
 import heapq
 from collections.abc import Sequence
@@ -17,12 +17,14 @@ from moothall.protocol.work.tool_uses import Source
 from moothall.runtime.resources import RunResources
 from moothall.runtime.work import Work
 from moothall.threads import run_in_thread
-from moothall.tools.core.tool import Action, Tool, ToolError
+from moothall.tools.core.action import Action
+from moothall.tools.core.tool import Tool, ToolError
 
 if TYPE_CHECKING:
+    from moothall.memory.knowledge.folders import FolderLibrary
     from moothall.memory.knowledge.library import Library
 
-_MOST_NAMED = 5
+_MAX_SKIPPED_NAMED = 5
 
 
 class Knowledge(Tool):
@@ -30,54 +32,73 @@ class Knowledge(Tool):
 
     key: ClassVar[str] = "knowledge"
     folders: OneOrMore[ExistingPath] = Field(default=(), kw_only=False)
-    """Searched beside the room's own documents."""
+    """The folders to search, beside the room's own documents."""
     passages: Annotated[int, Field(ge=1, le=50)] = 4
-    """How many a search gives."""
+    """How many passages a search gives."""
 
     @property
     def needs_originals(self) -> bool:
         return bool(self.folders)
 
-    async def prepare(self, kit: RunResources) -> None:
-        from moothall.memory.knowledge.folders import open_library
-
+    async def prepare(self, resources: RunResources) -> None:
         names = [folder.resolve().name for folder in self.folders]
-        if twice := next((name for name in names if names.count(name) > 1), None):
-            raise SetupError(f"Two knowledge folders are named {twice}. Name the one above them.")
-        await run_in_thread(open_library(self.folders, sealed=bool(kit.redact)).refresh)
+        for name in names:
+            if names.count(name) > 1:
+                raise SetupError(
+                    f"Two knowledge folders are named {name}. Name the one above them."
+                )
+        await run_in_thread(self._folder_library(resources).refresh)
 
     async def actions(self, work: Work) -> Sequence[Action]:
-        from moothall.memory.knowledge.folders import may_be_document, open_library
-        from moothall.search.embedder import embed_texts
+        from moothall.memory.knowledge.folders import may_be_document
 
-        theirs = tuple(file for file in work.artifacts if may_be_document(file.name))
-        if not (theirs or self.folders):
+        documents = tuple(file for file in work.artifacts if may_be_document(file.name))
+        if not (documents or self.folders):
             return []
-        given = await run_in_thread(_library_of, theirs, Settings().embeddings)
+        room_library = await run_in_thread(_index_in_memory, documents, Settings().embeddings)
 
         def search_documents(query: str) -> list[Source | str]:
             """Search the documents for passages. Cite one by its [name]."""
-            [vector] = embed_texts([query])
-            own = open_library(self.folders, sealed=bool(work.meter.resources.redact))
-            libraries = (own, given)
-            found = (library.search(query, vector, self.passages) for library in libraries)
-            best = islice(heapq.merge(*found, key=lambda hit: -hit.relevance), self.passages)
-            skipped = [name for library in libraries for name in library.skipped]
-            more = " and others" * (len(skipped) > _MOST_NAMED)
-            remarks = [f"Not searched, as unreadable: {', '.join(skipped[:_MOST_NAMED])}{more}."]
-            remarks *= bool(skipped)
-            if sources := [hit.source for hit in best]:
-                return [*remarks, *sources]
-            raise ToolError(" ".join(["Nothing was found. Try other words.", *remarks]))
+            return self._search([self._folder_library(work.context.resources), room_library], query)
 
-        # What has no text to search is left to the prompt, which shows it or stops the room.
-        held = [file for file in theirs if file.name not in given.skipped]
-        return [Action(search_documents, idempotent=True, holds=held)]
+        # A file with no text to search is left to the prompt, which shows it or stops the room.
+        searchable = [file for file in documents if file.name not in room_library.skipped]
+        return [Action(search_documents, idempotent=True, queried_files=searchable)]
+
+    def _folder_library(self, resources: RunResources) -> "FolderLibrary":
+        from moothall.memory.knowledge.folders import open_library
+
+        return open_library(self.folders, sealed=bool(resources.redact))
+
+    def _search(
+        self, libraries: Sequence["FolderLibrary | Library"], query: str
+    ) -> list[Source | str]:
+        from moothall.search.embedder import embed_texts
+
+        [vector] = embed_texts([query])
+        rankings = (library.search(query, vector, self.passages) for library in libraries)
+        best = islice(heapq.merge(*rankings, key=lambda hit: -hit.relevance), self.passages)
+        sources = [hit.source for hit in best]
+        remarks = _remarks_on_skipped([name for library in libraries for name in library.skipped])
+        if not sources:
+            raise ToolError(" ".join(["Nothing was found. Try other words.", *remarks]))
+        return [*remarks, *sources]
+
+
+def _remarks_on_skipped(names: list[str]) -> list[str]:
+    if not names:
+        return []
+    listed = ", ".join(names[:_MAX_SKIPPED_NAMED])
+    others = " and others" if len(names) > _MAX_SKIPPED_NAMED else ""
+    return [f"Not searched in full, as unreadable: {listed}{others}."]
 
 
 @lru_cache(4)
-def _library_of(files: tuple[Artifact, ...], model: str) -> "Library":
-    """An asker's files are indexed in memory, so that nothing of them stays on this machine."""
+def _index_in_memory(files: tuple[Artifact, ...], embedding_model: str) -> "Library":
+    """Index a room's files in memory, so that nothing of them stays on this machine.
+
+    `embedding_model` is only part of the cache's key.
+    """
     from moothall.memory.knowledge.library import EmbeddedDocument, Library
 
     library = Library()

@@ -1,4 +1,4 @@
-"""Python in the sandbox."""
+"""The `python` tool: run a model's script in the sandbox, in a folder with the room's files."""
 
 import base64
 import json
@@ -19,30 +19,33 @@ from moothall.parsing.code.layout import fenced_code
 from moothall.protocol.work.content import Artifact, Completion, FileName, is_file_name
 from moothall.runtime.resources import RunResources
 from moothall.runtime.work import Work
-from moothall.runtime.worker import fetch_artifacts
 from moothall.sandbox import interpreter
 from moothall.sandbox.program import Limits, Program
 from moothall.sandbox.run import run_program
 from moothall.threads import run_in_thread
-from moothall.tools.core.tool import Action, Tool, ToolError
+from moothall.tools.core.action import Action
+from moothall.tools.core.tool import Tool, ToolError
 
-_RUNNER = Path(__file__).with_name("python_sandbox_main.py")
+_SANDBOX_MAIN = Path(__file__).with_name("python_sandbox_main.py")
 
 
 class ScriptLimits(Limits):
-    """A script that exceeds one is stopped."""
+    """A script that exceeds one of these limits is stopped."""
 
     output_mb: PositiveFloat = 12
-    """Of what it prints, and of its files at a third more than their size."""
+    """For what it prints, together with its files at a third more than their size."""
 
 
 class ScriptFolder(NamedTuple):
+    """The files that a script starts with. As a string, it describes them to the model."""
+
     files: dict[str, bytes]
     tables: dict[str, Table]
+    """Those of the files that are tables."""
 
     @property
     def with_empty_tables(self) -> dict[str, bytes]:
-        """With no rows in its tables."""
+        """The files, with only a header in each table."""
         return self.files | {name: table.as_csv(0).encode() for name, table in self.tables.items()}
 
     def __str__(self) -> str:
@@ -50,24 +53,28 @@ class ScriptFolder(NamedTuple):
         lines = [f"Its folder holds: {shorten(others, 2000)}."] if others else []
         for name, table in self.tables.items():
             lines += [f"In {name}, {note}." for note in table.notes]
-            lines += [f"The file {name} has {len(table.rows)} rows, and begins:"]
-            lines += [shorten(table.as_csv(2).strip(), 2000)]
+            lines.append(f"The file {name} has {len(table.rows)} rows, and begins:")
+            lines.append(shorten(table.as_csv(2).strip(), 2000))
         return "\n".join(lines)
 
 
 def build_script_folder(given: Iterable[Artifact], *, raw: bool = False) -> ScriptFolder:
-    """Each table becomes a plain CSV file, so that a script need not guess how it was saved."""
-    files, tables = {file.name: file.content for file in given}, dict[str, Table]()
-    for name in [] if raw else [name for name in files if is_table_file(name)]:
-        for number, table in enumerate(read_tables(name, files[name])):
-            plain = str(PurePosixPath(name).with_name(f"{table.name}.csv"))
-            plain = name if number == 0 and name.lower().endswith(".csv") else plain
-            if plain != name and (plain in files or plain in tables):
-                plain = f"{name}.{table.name}.csv"
-            tables[plain] = table
-    return ScriptFolder(
-        files | {name: table.as_csv().encode() for name, table in tables.items()}, tables
-    )
+    """Unless `raw`, write each table as plain CSV, so that a script need not guess its format."""
+    files = {file.name: file.content for file in given}
+    if raw:
+        return ScriptFolder(files, {})
+    tables: dict[str, Table] = {}
+    for name in filter(is_table_file, files):
+        for index, table in enumerate(read_tables(name, files[name])):
+            if index == 0 and name.lower().endswith(".csv"):
+                csv_name = name
+            else:
+                csv_name = str(PurePosixPath(name).with_name(f"{table.name}.csv"))
+            if csv_name != name and (csv_name in files or csv_name in tables):
+                csv_name = f"{name}.{table.name}.csv"
+            tables[csv_name] = table
+    as_csv = {name: table.as_csv().encode() for name, table in tables.items()}
+    return ScriptFolder(files | as_csv, tables)
 
 
 class Python(Tool):
@@ -76,7 +83,7 @@ class Python(Tool):
     key: ClassVar[str] = "python"
     sees_originals: ClassVar[bool] = False
     needs: OneOrMore[str] = ()
-    """Packages without which no room is to open."""
+    """Packages that must be installed, or no room opens."""
     saves: FileName | None = None
     """Each script stands alone, and the last one that ran goes with the draft under this name."""
     raw: bool = False
@@ -84,14 +91,14 @@ class Python(Tool):
     interpreter: ExistingPath | None = None
     """The Python to use, with its packages."""
     limits: ScriptLimits = Field(default_factory=ScriptLimits)
-    """For each run."""
+    """The limits for each run."""
 
-    async def prepare(self, kit: RunResources) -> None:
-        if kit.isolation == "monty":
+    async def prepare(self, resources: RunResources) -> None:
+        if resources.isolation == "monty":
             raise SetupError(
                 "Scripts cannot run in Monty. Start Docker or Podman, or set `sandbox: none`."
             )
-        python = await interpreter.find(self.interpreter, kit.isolation)
+        python = await interpreter.find(self.interpreter, resources.isolation)
         if missing := [name for name in self.needs if name not in python.modules]:
             raise SetupError(
                 f"The python tool needs {', '.join(missing)}. {python.install_hint(missing)}"
@@ -100,41 +107,62 @@ class Python(Tool):
     async def actions(self, work: Work) -> Sequence[Action]:
         folder = await run_in_thread(lambda: build_script_folder(work.artifacts, raw=self.raw))
         files = dict(folder.files)
-        for use in () if self.saves else work.brief.uses:  # from before a pause or a crash
-            if use.intent.tool == self.key and use.observation:
-                made = await fetch_artifacts(
-                    work.context.client.hub, work.room, use.observation.artifacts
-                )
-                files |= {file.name: file.content for file in made}
+        if not self.saves:
+            files |= await self._files_from_earlier_deliveries(work)
 
         async def python(code: str) -> Completion:
             """Run a Python script, with no network, and see what it prints. Files that it writes,
             such as charts, go with your answer."""
-            code = fenced_code(code) if code.lstrip().startswith("```") else code
-            ran = await self.run(code, files, work.meter.resources)
-            ran = replace(ran, text=ran.text or "It printed nothing.")
+            if code.lstrip().startswith("```"):
+                code = fenced_code(code)
+            result = await self.run(code, files, work.context.resources)
+            result = replace(result, text=result.text or "It printed nothing.")
             if not self.saves:
-                files.update({file.name: file.content for file in ran.artifacts})
-                return ran
-            made = (file for file in ran.artifacts if file.name != self.saves)
-            return replace(ran, artifacts=(*made, Artifact.of(self.saves, f"{code.rstrip()}\n")))
+                files.update({file.name: file.content for file in result.artifacts})
+                return result
+            written = (file for file in result.artifacts if file.name != self.saves)
+            script = Artifact.of(self.saves, f"{code.rstrip()}\n")
+            return replace(result, artifacts=(*written, script))
 
-        lasting = "Nothing" if self.saves else "Nothing else"
-        more = f"{lasting} is kept for the next script.\n{folder}"
-        tables = [file for file in work.artifacts if is_table_file(file.name) and not self.raw]
-        return [Action(python, idempotent=True, more=more, holds=tables, afresh=bool(self.saves))]
+        what_is_lost = "Nothing" if self.saves else "Nothing else"
+        action = Action(
+            python,
+            idempotent=True,
+            details=f"{what_is_lost} is kept for the next script.\n{folder}",
+            queried_files=[
+                file for file in work.artifacts if is_table_file(file.name) and not self.raw
+            ],
+            replaces_files=bool(self.saves),
+        )
+        return [action]
 
-    async def run(self, code: str, files: Mapping[str, bytes], kit: RunResources) -> Completion:
-        mark = secrets.token_hex(16)
-        python = await interpreter.find(self.interpreter, kit.isolation)
-        command = (python.executable, "-I", "-c", _RUNNER.read_text("utf-8"), mark)
+    async def run(
+        self, code: str, files: Mapping[str, bytes], resources: RunResources
+    ) -> Completion:
+        """Return what the script printed and the files that it wrote, or raise a ToolError."""
+        marker = secrets.token_hex(16)
+        python = await interpreter.find(self.interpreter, resources.isolation)
+        command = (python.executable, "-I", "-c", _SANDBOX_MAIN.read_text("utf-8"), marker)
         program = Program(command, files, {}, code.encode(), self.interpreter, self.limits)
-        ended = await run_program(program, kit.isolation)
-        printed, _, written = ended.output.partition(mark)
+        ended = await run_program(program, resources.isolation)
+        printed, _, report = ended.output.partition(marker)
         if ended.exceeded_limit:
             raise ToolError(f"It exceeded the limit of {ended.exceeded_limit}. {printed[-2000:]}")
-        if ended.code or not written:
+        if ended.code or not report:
             raise ToolError(f"It ended with {ended.code}.\n{printed}")
-        made = json.loads(written.partition("\n")[0]).items()
-        artifacts = [Artifact.of(n, base64.b64decode(c)) for n, c in made if is_file_name(n)]
-        return Completion(printed.strip(), artifacts=tuple(artifacts))
+        written = json.loads(report.partition("\n")[0])
+        artifacts = tuple(
+            Artifact.of(name, base64.b64decode(content))
+            for name, content in written.items()
+            if is_file_name(name)
+        )
+        return Completion(printed.strip(), artifacts=artifacts)
+
+    async def _files_from_earlier_deliveries(self, work: Work) -> dict[str, bytes]:
+        """Return what this work's scripts wrote before a pause or a crash."""
+        files = {}
+        for use in work.context.brief.uses:
+            if use.intent.tool == self.key and use.observation:
+                for file in await work.context.fetch_artifacts(use.observation.artifacts):
+                    files[file.name] = file.content
+        return files

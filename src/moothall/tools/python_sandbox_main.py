@@ -1,7 +1,8 @@
-"""Runs inside the sandbox: the script on stdin, and then a mark and the files that it wrote.
+"""The program that runs the `python` tool's script inside the sandbox.
 
-It uses the standard library alone. As in a notebook, the value of a last expression is printed,
-and charts that were only drawn are kept.
+It reads the script from stdin. After the script's output, it prints a marker and the files that the
+script wrote, as JSON. As in a notebook, the value of a last expression is printed, and charts that
+were only drawn are saved. It uses the standard library alone.
 """
 
 import ast
@@ -14,38 +15,13 @@ import traceback
 import warnings
 from pathlib import Path
 
-SCRIPT = "script.py"
+SCRIPT_NAME = "script.py"
+CHART_SUFFIXES = (".png", ".jpg", ".svg", ".pdf")
 
 
-def contents(folder: Path) -> dict[str, bytes]:
-    files = (path for path in folder.rglob("*") if path.is_file() and not path.is_symlink())
-    names = ((path.relative_to(folder).as_posix(), path) for path in files)
-    return {name: path.read_bytes() for name, path in names if "__pycache__" not in name}
-
-
-def execute(source: str) -> None:
-    linecache.cache[SCRIPT] = (len(source), None, source.splitlines(keepends=True), SCRIPT)
-    *body, last = ast.parse(source, SCRIPT).body or [ast.Pass(lineno=1, col_offset=0)]
-    names = {"__name__": "__main__"}
-    if not isinstance(last, ast.Expr):
-        body.append(last)
-    exec(compile(ast.Module(body, []), SCRIPT, "exec"), names)
-    if isinstance(last, ast.Expr):
-        sys.displayhook(eval(compile(ast.Expression(last.value), SCRIPT, "eval"), names))
-    names.clear()  # which closes the files that it left open
-
-
-def keep_charts() -> None:
-    if pyplot := sys.modules.get("matplotlib.pyplot"):
-        drawn = (pyplot.figure(number) for number in pyplot.get_fignums())
-        charts = [figure for figure in drawn if any(axes.has_data() for axes in figure.axes)]
-        for number, chart in enumerate(charts, 1):
-            chart.savefig(f"chart{f'-{number}' * (number > 1)}.png", bbox_inches="tight")
-
-
-def main(mark: str) -> None:
+def main(marker: str) -> None:
     folder = Path.cwd()
-    before = contents(folder)
+    before = read_files(folder)
     os.environ["MPLBACKEND"] = "Agg"
     warnings.filterwarnings("ignore", ".*non-interactive")
     sys.path.append(str(folder))
@@ -55,20 +31,60 @@ def main(mark: str) -> None:
         if exit_.code:
             raise
     except Exception as error:
-        own, sys.stdout = error.__traceback__, sys.__stdout__
-        # A library's own frames would bury the cause.
-        frames = [frame for frame in traceback.extract_tb(own) if frame.filename == SCRIPT]
-        print(*traceback.format_list(frames[-3:]), *traceback.format_exception_only(error), sep="")
+        print_error(error)
         sys.exit(1)
 
-    def written() -> dict[str, bytes]:
-        return {name: data for name, data in contents(folder).items() if before.get(name) != data}
+    if not any(name.endswith(CHART_SUFFIXES) for name in changed_files(folder, before)):
+        save_charts()
+    written = changed_files(folder, before)
+    encoded = {name: base64.b64encode(content).decode() for name, content in written.items()}
+    print(marker + json.dumps(encoded), file=sys.__stdout__)
 
-    if not any(name.endswith((".png", ".jpg", ".svg", ".pdf")) for name in written()):
-        keep_charts()
-    new = written()
-    sys.stdout = sys.__stdout__
-    print(mark + json.dumps({name: base64.b64encode(data).decode() for name, data in new.items()}))
+
+def execute(source: str) -> None:
+    # Tracebacks quote their lines from this cache.
+    lines = source.splitlines(keepends=True)
+    linecache.cache[SCRIPT_NAME] = (len(source), None, lines, SCRIPT_NAME)
+    *body, last = ast.parse(source, SCRIPT_NAME).body or [ast.Pass(lineno=1, col_offset=0)]
+    names = {"__name__": "__main__"}
+    if not isinstance(last, ast.Expr):
+        body.append(last)
+    exec(compile(ast.Module(body, []), SCRIPT_NAME, "exec"), names)
+    if isinstance(last, ast.Expr):
+        sys.displayhook(eval(compile(ast.Expression(last.value), SCRIPT_NAME, "eval"), names))
+    names.clear()  # this closes the files that the script left open
+
+
+def print_error(error: Exception) -> None:
+    """Print the error with the script's own frames only, since a library's would bury the cause."""
+    frames = [f for f in traceback.extract_tb(error.__traceback__) if f.filename == SCRIPT_NAME]
+    lines = [*traceback.format_list(frames[-3:]), *traceback.format_exception_only(error)]
+    print("".join(lines), file=sys.__stdout__)
+
+
+def save_charts() -> None:
+    pyplot = sys.modules.get("matplotlib.pyplot")
+    if pyplot is None:
+        return
+    figures = (pyplot.figure(number) for number in pyplot.get_fignums())
+    charts = [figure for figure in figures if any(axes.has_data() for axes in figure.axes)]
+    for number, chart in enumerate(charts, 1):
+        name = "chart.png" if number == 1 else f"chart-{number}.png"
+        chart.savefig(name, bbox_inches="tight")
+
+
+def read_files(folder: Path) -> dict[str, bytes]:
+    files = {}
+    for path in folder.rglob("*"):
+        name = path.relative_to(folder).as_posix()
+        if path.is_file() and not path.is_symlink() and "__pycache__" not in name:
+            files[name] = path.read_bytes()
+    return files
+
+
+def changed_files(folder: Path, before: dict[str, bytes]) -> dict[str, bytes]:
+    after = read_files(folder)
+    return {name: content for name, content in after.items() if before.get(name) != content}
 
 
 if __name__ == "__main__":

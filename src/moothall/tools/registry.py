@@ -1,4 +1,4 @@
-"""Tools as they are written in a team file."""
+"""List the stock tools by their keys, and read a tool from its entry in a team file."""
 
 from typing import Annotated, Any
 
@@ -13,14 +13,24 @@ from moothall.tools.core.tool import Tool
 TOOLS: dict[str, type[Tool]] = {
     tool.key: tool
     for tool in (
-        *(tools.Function, tools.Python, tools.Calculator, tools.Sql, tools.Files),
-        *(tools.Knowledge, tools.Wikipedia, tools.WebSearch, tools.Fetch, tools.State, tools.Ask),
+        tools.Function,
+        tools.Python,
+        tools.Calculator,
+        tools.Sql,
+        tools.Files,
+        tools.Knowledge,
+        tools.Wikipedia,
+        tools.WebSearch,
+        tools.Fetch,
+        tools.State,
+        tools.Ask,
         tools.McpServers,
     )
 }
 
 
 def read_tool(given: Any, info: ValidationInfo) -> Tool:
+    """Return the tool for an entry, a function or a `FILE.py:NAME`."""
     if isinstance(given, Tool):
         return given
     if callable(given) or (isinstance(given, str) and ".py:" in given):

@@ -1,4 +1,4 @@
-"""Tools for the room itself: its shared state, and its asker."""
+"""The `state` and `ask` tools, through which a model reaches its room's shared state and asker."""
 
 from collections.abc import Mapping, Sequence
 from functools import partial
@@ -7,16 +7,18 @@ from typing import Any, ClassVar, Literal
 from pydantic import Field
 
 from moothall.protocol.work.tool_uses import StepKey
-from moothall.runtime import shared_state
+from moothall.runtime.shared_state import SharedState
 from moothall.runtime.work import Work
-from moothall.tools.core.tool import Action, Tool
+from moothall.tools.core.action import Action
+from moothall.tools.core.tool import Tool
 
 Scope = Literal["room", "team"]
-Stores = Mapping[str, shared_state.SharedState]
+States = Mapping[str, SharedState]
+"""By scope."""
 
 
 class State(Tool):
-    """The shared state of the room and of its team."""
+    """Read and write the shared state of the room and of its team."""
 
     key: ClassVar[str] = "state"
     sees_originals: ClassVar[bool] = False
@@ -24,18 +26,17 @@ class State(Tool):
     """What the model stores for the team is read out to every asker, and not only to this one."""
 
     async def actions(self, work: Work) -> Sequence[Action]:
-        team = shared_state.SharedState(
-            work.context.client.hub, work.context.lease, "team", private=not self.shared
-        )
-        stores = {"room": work.state, "team": team}
+        team_state = work.context.shared_state("team", private=not self.shared)
+        states = {"room": work.state, "team": team_state}
         return [
-            Action(partial(function, stores=stores), idempotent=function is not compare_and_set)
-            for function in (get_state, set_state, compare_and_set)
+            Action(partial(get_state, states=states), idempotent=True),
+            Action(partial(set_state, states=states), idempotent=True),
+            Action(partial(compare_and_set, states=states), idempotent=False),
         ]
 
 
 class Ask(Tool):
-    """A question to the asker."""
+    """Put a question to the asker."""
 
     key: ClassVar[str] = "ask"
     sees_originals: ClassVar[bool] = False
@@ -44,21 +45,21 @@ class Ask(Tool):
         return [Action(ask_the_asker, idempotent=True)]
 
 
-async def get_state(key: StepKey, scope: Scope = "room", *, stores: Stores) -> object:
+async def get_state(key: StepKey, scope: Scope = "room", *, states: States) -> object:
     """Read a key of the shared state. The team's state outlives this room."""
-    return {key: await stores[scope].get(key)}
+    return {key: await states[scope].get(key)}
 
 
-async def set_state(key: StepKey, value: Any, scope: Scope = "room", *, stores: Stores) -> object:
+async def set_state(key: StepKey, value: Any, scope: Scope = "room", *, states: States) -> object:
     """Set a key of the shared state to any JSON value."""
-    return await stores[scope].set(key, value)
+    return await states[scope].set(key, value)
 
 
 async def compare_and_set(
-    key: StepKey, expected: Any, value: Any, scope: Scope = "room", *, stores: Stores
+    key: StepKey, expected: Any, value: Any, scope: Scope = "room", *, states: States
 ) -> object:
     """Set a key only if it still holds the expected value, or null for none. False if not."""
-    return await stores[scope].compare_and_set(key, expected, value)
+    return await states[scope].compare_and_set(key, expected, value)
 
 
 async def ask_the_asker(work: Work, question: str) -> str:

@@ -1,4 +1,8 @@
-"""What a strategy works with. All that it does here is recorded, counted, and done only once."""
+"""`Mind`: the interface through which a strategy uses an agent's model, tools and memory.
+
+Each step has a key that is the same whenever the work reaches that step again. So after a crash or
+a pause, a strategy runs from its start, and its recorded calls are replayed and not repeated.
+"""
 
 import json
 from collections import Counter
@@ -11,10 +15,10 @@ from moothall.errors import ModelError, SetupError, suggest_name
 from moothall.formats.text import shorten
 from moothall.models.prompt import Passage, Prompt
 from moothall.parsing.code.layout import fenced_code
-from moothall.protocol import requests
 from moothall.protocol.values import Json, JsonObject, digest_of
+from moothall.runtime.prompts.tuning import tuning_for
 from moothall.runtime.work import Work
-from moothall.tools.core.tool import Action
+from moothall.tools.core.action import Action
 from moothall.tools.core.toolbox import ToolOutcome
 
 if TYPE_CHECKING:
@@ -25,13 +29,18 @@ Notes = Iterable[object] | ToolOutcome
 
 
 class Mind:
-    """An agent's model, tools and memory, at one piece of work."""
+    """An agent's model, tools and memory, for one piece of work."""
 
     work: Work
+    """The work in hand."""
 
-    def __init__(self, voice: ModelRole, keeper: "AgentMemory | None") -> None:
-        self.work, self.model, self._voice, self._keeper = voice.work, voice.model, voice, keeper
-        self._times: Counter[str] = Counter()
+    def __init__(self, role: ModelRole, memory: "AgentMemory | None") -> None:
+        self.work = role.work
+        self.model = role.model
+        self._role = role
+        self._memory = memory
+        self._models = role.work.context.models
+        self._step_counts: Counter[str] = Counter()
 
     @property
     def is_small(self) -> bool:
@@ -40,96 +49,104 @@ class Mind:
 
     @property
     def tools(self) -> dict[str, str]:
-        """Their descriptions, by name. All but a small model get the arguments' schema too."""
+        """The tools' descriptions, by name. All but a small model get the arguments' schema too."""
+        shows_schemas = tuning_for(self.model).shows_tool_schemas
         return {
-            name: f"{action.description} {'' if self.is_small else json.dumps(action.schema)}"
+            name: f"{action.description} {json.dumps(action.schema) if shows_schemas else ''}"
             for name, action in self._actions.items()
         }
 
     async def think(
         self, request: str, notes: Notes = (), *, brief: bool = False, vary: bool = False
     ) -> str:
-        """The model's reply, which is recorded as a thought. With `vary`, a fresh sample."""
-        prompt, purpose = self._asking(request, notes, None, vary)
-        return await self._thought(replace(prompt, form="sentences") if brief else prompt, purpose)
+        """Return the model's reply, and record it as a thought.
+
+        `brief` holds the local model to a few sentences, and `vary` asks for a fresh sample.
+        """
+        prompt, purpose = self._build_prompt(request, notes, None, vary)
+        if brief:
+            prompt = replace(prompt, form="sentences")
+        return await self._ask_and_note(prompt, purpose)
 
     async def decide(
         self, request: str, schema: JsonObject, notes: Notes = (), *, vary: bool = False
     ) -> dict[str, Any]:
-        """The model's reply, as an object that follows this JSON Schema."""
-        prompt, purpose = self._asking(request, notes, schema, vary)
-        return await self.work.meter.ask_for_object(self.model, prompt, purpose)
+        """Return the model's reply, as an object that follows this JSON Schema."""
+        prompt, purpose = self._build_prompt(request, notes, schema, vary)
+        return await self._models.ask_for_object(self.model, prompt, purpose)
 
     async def imitate(self, instruction: str, examples: Mapping[str, str], request: str) -> str:
-        """The model's reply after these examples of requests and replies. It sees nothing else."""
-        shown = (
-            passage
-            for asked, reply in examples.items()
-            for passage in (Passage(asked, whole=True), Passage(reply, "assistant", whole=True))
-        )
-        prompt = Prompt(instruction, (*shown, Passage(request)), vary=self._voice.base_prompt.vary)
-        return await self._thought(prompt, self._purpose(instruction, request))
+        """Return the model's reply after example requests and replies. It sees nothing else."""
+        passages = []
+        for example, reply in examples.items():
+            passages += [Passage(example, whole=True), Passage(reply, "assistant", whole=True)]
+        vary = self._role.base_prompt.vary
+        prompt = Prompt(instruction, (*passages, Passage(request)), vary=vary)
+        return await self._ask_and_note(prompt, self._purpose(instruction, request))
 
     async def note(self, text: str) -> None:
         """Record a thought of your own."""
-        line, text = self.work.context, shorten(text, 50_000)
-        await line.client.hub.request(
-            requests.Think(lease=line.lease, key=self._key(text), text=text)
-        )
+        text = shorten(text, 50_000)
+        await self.work.context.record_thought(self._step_key(text), text)
 
     async def arguments(
         self, tool: str, aim: str, notes: Notes = (), *, vary: bool = False
     ) -> Json:
-        """Those that the model would give the tool, for this aim."""
-        if (action := self._actions.get(tool)) is None:
+        """Return the arguments that the model would give the tool for this aim."""
+        action = self._actions.get(tool)
+        if action is None:
             raise SetupError(f"The agent has no tool {tool}. {suggest_name(tool, self._actions)}")
-        if action.parameters == ["code"]:  # which a model writes far better outside of JSON
+        if action.parameters == ["code"]:  # a model writes code far better outside of JSON
             request = f"{action.description}\n\nWrite the script, as one block of code. {aim}"
-            prompt, purpose = self._asking(request.strip(), notes, None, vary)
-            prompt = replace(prompt, form="script")
-            return {"code": fenced_code(await self.work.meter.ask(self.model, prompt, purpose))}
+            prompt, purpose = self._build_prompt(request.strip(), notes, None, vary)
+            reply = await self._models.ask(self.model, replace(prompt, form="script"), purpose)
+            return {"code": fenced_code(reply)}
         request = f"Give the arguments for {tool}. {action.description}\n{aim}".strip()
         try:
             return await self.decide(request, action.schema, notes, vary=vary)
-        except ModelError as error:  # they do not fit, which the use will tell the model
+        except ModelError as error:  # using the tool with this text tells the model what was wrong
             return str(error)
 
     async def use(self, tool: str, arguments: Json) -> ToolOutcome:
-        """The outcome has `text`, `failed`, `files` and `sources`, and can serve as a note."""
-        if self._voice.toolbox is None:
+        """Use a tool, and return the outcome, which can also serve as a note."""
+        if self._role.toolbox is None:
             raise SetupError(f"The agent has no tool {tool}. Give it `tools`.")
-        return await self._voice.toolbox.use(tool, arguments)
+        return await self._role.toolbox.use(tool, arguments)
 
     async def remember(self, lesson: str) -> None:
-        """Keep a lesson, which is recalled for requests like this one."""
-        if self._keeper is None:
+        """Store a lesson, which is recalled for requests like this one."""
+        if self._memory is None:
             raise SetupError("The agent has no memory to keep a lesson in. Set `memory: true`.")
-        await self._keeper.save_lesson(lesson)
+        await self._memory.save_lesson(lesson)
 
     @property
     def _actions(self) -> dict[str, Action]:
-        toolbox = self._voice.toolbox
+        toolbox = self._role.toolbox
         return {action.name: action for action in toolbox.offered} if toolbox else {}
 
-    async def _thought(self, prompt: Prompt, purpose: str) -> str:
-        thought = (await self.work.meter.ask(self.model, prompt, purpose)).strip()
+    async def _ask_and_note(self, prompt: Prompt, purpose: str) -> str:
+        thought = (await self._models.ask(self.model, prompt, purpose)).strip()
         await self.note(thought)
         return thought
 
-    def _asking(
+    def _build_prompt(
         self, request: str, notes: Notes, schema: JsonObject | None, vary: bool
     ) -> tuple[Prompt, str]:
-        notes = [notes] if isinstance(notes, str | ToolOutcome) else notes
-        texts, context = [str(note) for note in notes], self._voice.base_prompt
-        recap = self._voice.toolbox.recap if self._voice.toolbox else []
-        passages = (*context.passages, *map(Passage, [*recap, *texts]))
-        prompt = replace(context, passages=passages, vary=vary or context.vary)
-        return prompt.with_question(request, schema), self._purpose(request, *texts)
+        """Return the prompt for a request, and the purpose under which its call is recorded."""
+        if isinstance(notes, str | ToolOutcome):
+            notes = [notes]
+        note_texts = [str(note) for note in notes]
+        recap = self._role.toolbox.recap if self._role.toolbox else []
+        base = self._role.base_prompt
+        passages = (*base.passages, *map(Passage, [*recap, *note_texts]))
+        prompt = replace(base, passages=passages, vary=vary or base.vary)
+        return prompt.with_question(request, schema), self._purpose(request, *note_texts)
 
     def _purpose(self, *texts: str) -> str:
-        return f"draft thought {self._key(list(texts))}"
+        return f"draft thought {self._step_key(list(texts))}"
 
-    def _key(self, what: Json) -> str:
-        """The same whenever the work comes to this step again."""
-        self._times[digest := digest_of(what)[:12]] += 1
-        return f"{digest}-{self._times[digest]}"
+    def _step_key(self, content: Json) -> str:
+        """Return a key from the step's content, and from how often that content has come up."""
+        digest = digest_of(content)[:12]
+        self._step_counts[digest] += 1
+        return f"{digest}-{self._step_counts[digest]}"

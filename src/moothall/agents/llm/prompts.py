@@ -1,21 +1,35 @@
-"""What a model is shown. What stays the same between attempts comes first, for prefix caches."""
+"""Build the prompts for drafting an answer and for taking a turn.
+
+What stays the same between attempts comes first, for providers' prefix caches. The request comes
+last, since a small model imitates whatever it read last.
+"""
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
-from moothall.agents.llm import impossible_tasks
+from moothall.agents.llm.impossible_tasks import offer_way_out
+from moothall.agents.members import other_members
 from moothall.models.prompt import Passage, Prompt, ReplyForm
 from moothall.protocol.team.cards import Card
 from moothall.rules.governance.erasure import MEMORY_PREAMBLE
 from moothall.runtime.prompts import passages
+from moothall.runtime.prompts.tuning import CAPABLE, Tuning
 from moothall.runtime.work import Work
 
 if TYPE_CHECKING:
     from moothall.memory.store import Memory
 
+_CODE_FORMS = ("python", "files")
 _REJECTED = "That was rejected."
-_MEND_CODE = "Find the cause, and reply with a corrected answer in full."
-_MEND_PROSE = "Reply with the corrected answer in full, and with no comment on it."
+_REPAIR_CODE = "Find the cause, and reply with a corrected answer in full."
+_REPAIR_PROSE = "Reply with the corrected answer in full, and with no comment on it."
+
+
+class _Framing(NamedTuple):
+    instruction: str
+    """Added to the system prompt."""
+    background: list[Passage]
+    request: str
 
 
 def default_system_prompt(card: Card) -> str:
@@ -24,85 +38,74 @@ def default_system_prompt(card: Card) -> str:
 
 def draft_prompt(
     work: Work,
-    role: str,
+    system_prompt: str,
     notes: Sequence[Passage] = (),
     *,
     form: ReplyForm | None,
-    small: bool = False,
+    tuning: Tuning = CAPABLE,
     whole_files: bool = False,
 ) -> Prompt:
-    """The request comes last, since a small model imitates whatever it read last.
+    """Return the prompt that asks for a draft in this form.
 
-    Two repairs are followed by a fresh sample, since a model can get stuck on its own draft. A
-    small one mostly copies the code that it is shown, so one repair is followed by four samples.
-    Without a `form`, the draft is not wanted yet. With `whole_files`, the asker's are required.
+    Without a `form`, the prompt only presents the task. With `whole_files`, the model must be shown
+    all of the asker's files.
     """
-    instruction, context, wanted = _setting(work)
-    last = work.brief.rejections[-1] if work.brief.rejections else None
-    request = [*_news(work), Passage(wanted, whole=True), *_effects(work), *notes]
-    if small and form == "python":
-        last = last if work.attempt % 5 == 2 else None
-    elif last and work.attempt % 3 == 1:
-        request.insert(0, Passage(f"An earlier answer was rejected.\n{last.feedback}"))
-        last = None
-    if last and form is None:
-        request.insert(
-            0, Passage(f"You answered:\n{last.content.text}\n\n{_REJECTED}\n{last.feedback}")
-        )
-    elif last:
-        request += [
-            Passage(last.content.text, role="assistant"),
-            Passage(f"{_REJECTED}\n{last.feedback}"),
-            Passage(_MEND_CODE if form in ("python", "files") else _MEND_PROSE),
-        ]
+    brief = work.context.brief
+    framing = _frame(work)
+    request = [*_news(work), Passage(framing.request, whole=True), *_required_effects(work), *notes]
     way_out = ""
-    schema = work.brief.output
-    if form and work.kind == "task" and not small:  # a small model gives up on what is only hard
-        way_out, schema = impossible_tasks.offer_way_out(schema)
-    materials = passages.input_materials(
-        work, required=whole_files, for_code=form in ("python", "files")
-    )
+    schema = brief.output
+    if form and work.kind == "task" and tuning.offers_way_out:
+        way_out, schema = offer_way_out(schema)
+    # A test's failure is news enough for a first repair, which sampling would only blur.
+    unvaried_attempts = 2 if form == "python" else 1
     return Prompt(
-        system="\n".join(filter(None, (role, instruction, way_out))),
-        passages=(*materials, *context, *request, *passages.error_passages(work)),
-        attachments=passages.attachments(work),
-        illustrations=passages.illustrations(work),
-        schema=schema,
-        form=form or "text",
-        # A test's failure is news enough for a first repair, which sampling would only blur.
-        vary=work.attempt > (2 if form == "python" else 1) or bool(work.brief.error),
-    )
-
-
-def turn_prompt(work: Work, role: str, *, whole_files: bool = False) -> Prompt:
-    """The room as a speaker sees it. What is asked about it is for the caller to add."""
-    others = (f"{h}: {about}" for h, about in work.members.items() if h != work.brief.member)
-    board = (f"{t.name} ({t.to or 'open to bids'}): {t.status}" for t in work.tasks.values())
-    rejected = (
-        Passage(f"You put forward:\n{last.content.text}\n\n{_REJECTED}\n{last.feedback}")
-        for last in work.brief.rejections[-1:]
-    )
-    return Prompt(
-        system=f"{role}\nYour handle is {work.brief.member}. {work.instruction}",
+        system="\n".join(filter(None, (system_prompt, framing.instruction, way_out))),
         passages=(
-            *passages.input_materials(work, required=whole_files),
-            Passage(f"The goal:\n{work.goal}", whole=True),
-            *_listing("The others", others),
-            *passages.history_passages(work, work.goal),
-            *_listing("The tasks", board),
-            *_news(work),
-            *_effects(work),
-            *rejected,
+            *passages.input_materials(work, required=whole_files, for_code=form in _CODE_FORMS),
+            *framing.background,
+            *_with_last_rejection(request, work, form, tuning),
             *passages.error_passages(work),
         ),
         attachments=passages.attachments(work),
         illustrations=passages.illustrations(work),
-        vary=bool(work.brief.rejections or work.brief.error),
+        schema=schema,
+        form=form or "text",
+        vary=work.attempt > unvaried_attempts or bool(brief.error),
+    )
+
+
+def turn_prompt(work: Work, system_prompt: str, *, whole_files: bool = False) -> Prompt:
+    """Return the room as a speaker sees it. The caller adds the question."""
+    brief = work.context.brief
+    others = (f"{handle}: {work.members[handle]}" for handle in other_members(work))
+    board = (f"{t.name} ({t.to or 'open to bids'}): {t.status}" for t in work.tasks.values())
+    last_rejection = (
+        Passage(f"You put forward:\n{last.content.text}\n\n{_REJECTED}\n{last.feedback}")
+        for last in brief.rejections[-1:]
+    )
+    return Prompt(
+        system=f"{system_prompt}\nYour handle is {brief.member}. {work.instruction}",
+        passages=(
+            *passages.input_materials(work, required=whole_files),
+            Passage(f"The goal:\n{work.goal}", whole=True),
+            *_titled_list("The others", others),
+            *passages.history_passages(work, work.goal),
+            *_titled_list("The tasks", board),
+            *_news(work),
+            *_required_effects(work),
+            *last_rejection,
+            *passages.error_passages(work),
+        ),
+        attachments=passages.attachments(work),
+        illustrations=passages.illustrations(work),
+        vary=bool(brief.rejections or brief.error),
         may_hand_over=True,
     )
 
 
 def format_memories(memories: "Iterable[Memory]") -> str:
+    """Return recalled memories as one note for the model."""
     titles = {"fact": "Your checked answer to", "lesson": "A lesson from"}
     lines = [f"{MEMORY_PREAMBLE} Retrieve a source before you cite it."]
     for memory in memories:
@@ -112,37 +115,69 @@ def format_memories(memories: "Iterable[Memory]") -> str:
     return "\n".join(lines)
 
 
-def _setting(work: Work) -> tuple[str, list[Passage], str]:
-    """What goes with the role, what leads up to the request, and the request."""
+def _frame(work: Work) -> _Framing:
+    """Decide which of the work's texts is the request, and what leads up to it."""
     if work.kind == "turn":
-        return "", list(passages.history_passages(work, work.goal)), work.goal
-    own = work.tasks.get(work.brief.task)
-    if own and own.by:  # an assigned task needs what it comes after, and none of the talk
-        goal = [] if work.prompt == work.goal else [Passage(f"The team's goal:\n{work.goal}")]
-        earlier = (work.tasks[name] for name in own.after)
-        results = [Passage(f"The result of {task.name}:\n{task.answer}") for task in earlier]
-        return work.instruction, goal + results, work.prompt
-    if work.instruction and any(message.kind == "answer" for message in work.history[-1:]):
-        return (
-            "",
-            list(passages.history_passages(work, "")),
-            work.instruction,
-        )  # it builds on a result
-    return work.instruction, list(passages.history_passages(work, work.prompt)), work.prompt
+        return _Framing("", list(passages.history_passages(work, work.goal)), work.goal)
+
+    task = work.tasks.get(work.context.brief.task)
+    if task and task.by:  # an assigned task needs the results before it, and none of the talk
+        background = [] if work.prompt == work.goal else [Passage(f"The team's goal:\n{work.goal}")]
+        for name in task.after:
+            earlier = work.tasks[name]
+            background.append(Passage(f"The result of {earlier.name}:\n{earlier.answer}"))
+        return _Framing(work.instruction, background, work.prompt)
+
+    builds_on_a_result = bool(work.history) and work.history[-1].kind == "answer"
+    if work.instruction and builds_on_a_result:
+        return _Framing("", list(passages.history_passages(work, "")), work.instruction)
+    history = list(passages.history_passages(work, work.prompt))
+    return _Framing(work.instruction, history, work.prompt)
+
+
+def _with_last_rejection(
+    request: list[Passage], work: Work, form: ReplyForm | None, tuning: Tuning
+) -> list[Passage]:
+    """Add the last rejected draft for the model to repair, unless it is to start afresh.
+
+    A model can get stuck on its own draft, so two repairs are followed by a fresh sample. Where
+    code is resampled, one repair is followed by four samples.
+    """
+    rejections = work.context.brief.rejections
+    if not rejections:
+        return request
+    last = rejections[-1]
+    if form == "python" and tuning.resamples_code:
+        if work.attempt % 5 != 2:
+            return request
+    elif work.attempt % 3 == 1:
+        return [Passage(f"An earlier answer was rejected.\n{last.feedback}"), *request]
+
+    verdict = f"{_REJECTED}\n{last.feedback}"
+    if form is None:
+        return [Passage(f"You answered:\n{last.content.text}\n\n{verdict}"), *request]
+    repair = _REPAIR_CODE if form in _CODE_FORMS else _REPAIR_PROSE
+    return [
+        *request,
+        Passage(last.content.text, role="assistant"),
+        Passage(verdict),
+        Passage(repair),
+    ]
 
 
 def _news(work: Work) -> Iterator[Passage]:
-    if work.brief.news:
-        yield Passage(work.brief.news)
+    if news := work.context.brief.news:
+        yield Passage(news)
 
 
-def _effects(work: Work) -> Iterator[Passage]:
-    for name in work.brief.requires.artifacts:
+def _required_effects(work: Work) -> Iterator[Passage]:
+    required = work.context.brief.requires
+    for name in required.artifacts:
         yield Passage(f"Give the file {name} as a code block, with its name on the line above.")
-    for key in work.brief.requires.keys:
+    for key in required.keys:
         yield Passage(f"You must set the key {key} in the shared state.")
 
 
-def _listing(title: str, lines: Iterable[str]) -> Iterator[Passage]:
+def _titled_list(title: str, lines: Iterable[str]) -> Iterator[Passage]:
     if text := "\n".join(lines):
         yield Passage(f"{title}:\n{text}")

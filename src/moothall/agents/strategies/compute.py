@@ -1,4 +1,4 @@
-"""Answer with what a script gives."""
+"""The `compute` strategy: answer a numeric problem with the result of a script."""
 
 from moothall.agents.llm.mind import Mind
 from moothall.config.options import Options
@@ -11,17 +11,17 @@ class Compute(Options):
     """Answer with a script and its result, afresh at each attempt. It needs the `python` tool."""
 
     async def __call__(self, mind: Mind) -> Completion | None:
-        if (work := mind.work).kind != "task" or work.draft:
+        work = mind.work
+        if work.kind != "task" or work.draft:
             return None
 
         async def run(script: str) -> str | None:
-            used = await mind.use("python", {"code": script})
-            return None if used.failed else used.raw_text
+            outcome = await mind.use("python", {"code": script})
+            return None if outcome.failed else outcome.raw_text
 
-        if not (
-            found := await solve_by_script(
-                work, mind.model, work.prompt, run, vary=work.attempt > 1
-            )
-        ):
+        solution = await solve_by_script(work, mind.model, work.prompt, run, vary=work.attempt > 1)
+        if solution is None:
             raise ModelError("None of the model's scripts printed a number.")
-        return Completion(f"```python\n{found.script}\n```\n\nThe answer is {found.result:f}.")
+        return Completion(
+            f"```python\n{solution.script}\n```\n\nThe answer is {solution.result:f}."
+        )

@@ -1,4 +1,4 @@
-"""The strategies that take one thought or none."""
+"""The strategies that take one thought or none: `direct`, `chain_of_thought` and `reflexion`."""
 
 from moothall.agents.llm.mind import Mind
 from moothall.config.options import Options
@@ -23,11 +23,12 @@ class Reflexion(Options):
     """Turn each rejection into a lesson, which is recalled in later attempts and rooms."""
 
     async def __call__(self, mind: Mind) -> str | None:
-        if not mind.work.brief.rejections:
+        if mind.work.attempt == 1:
             return None
         request = (
             "Do not answer yet. Why was that rejected? State the lesson as one or two sentences of "
             "advice for the next time that you get such a request."
         )
-        await mind.remember(lesson := await mind.think(request, brief=True))
+        lesson = await mind.think(request, brief=True)
+        await mind.remember(lesson)
         return f"The lesson from your last attempt: {lesson}"

@@ -1,4 +1,4 @@
-"""Search among lines of thought: branch, score, prune, and back up from a dead end."""
+"""The `tree_of_thoughts` strategy: a depth-first search over steps that the model scores."""
 
 from typing import Annotated
 
@@ -7,14 +7,16 @@ from pydantic import Field
 from moothall.agents.llm.mind import Mind
 from moothall.config.options import Options
 from moothall.models.json_schemas import STRING_SCHEMA, array_schema, enum_schema, object_schema
+from moothall.runtime.prompts.tuning import tuning_for
 
 _SCORES = {"impossible": 0, "unlikely": 1, "likely": 2, "solved": 3}
-_SCORE = (
+_SCORE_REQUEST = (
     "Do not answer yet. Check the last step. Do these steps already solve the request, are they "
     "likely or unlikely to lead to a solution, or is that impossible?"
 )
 
 Steps = tuple[str, ...]
+"""A path from the root of the tree."""
 
 
 class TreeOfThoughts(Options):
@@ -25,53 +27,56 @@ class TreeOfThoughts(Options):
     depth: Annotated[int, Field(ge=1, le=20)] = 3
     """The most steps in one line of thought."""
     branchings: Annotated[int, Field(ge=1, le=200)] = 8
-    """At how many points in all. Each costs `breadth` + 1 calls."""
+    """At how many points it branches in all. Each costs `breadth` + 1 calls."""
 
     async def __call__(self, mind: Mind) -> str:
-        """Depth first, and the best branch first."""
-        untried: list[Steps] = [()]
-        weighed: dict[Steps, int] = {}
-        here: Steps = ()
+        stack: list[Steps] = [()]
+        scores: dict[Steps, int] = {}
+        current: Steps = ()
         for _ in range(self.branchings):
-            came_from, here = here, untried.pop()
-            if here and here[:-1] != came_from:
-                await mind.note(f"That leads nowhere. Back to step {len(here)}: {here[-1]}")
-            for step in await self._branch(mind, here):
-                steps = (*here, step)
-                weighed[steps] = await _score(mind, steps)
-                if weighed[steps] == _SCORES["solved"]:
-                    return _spelt("These steps solve it", steps)
-            alive = [steps for steps, score in weighed.items() if score and steps[:-1] == here]
-            if not alive and here:
-                weighed[here] = 0
-            if len(here) + 1 < self.depth:
-                untried += sorted(alive, key=weighed.__getitem__, reverse=True)[::-1]
-            if not untried:
+            previous = current
+            current = stack.pop()
+            if current and current[:-1] != previous:
+                await mind.note(f"That leads nowhere. Back to step {len(current)}: {current[-1]}")
+            for step in await self._propose_steps(mind, current):
+                path = (*current, step)
+                scores[path] = await _score(mind, path)
+                if scores[path] == _SCORES["solved"]:
+                    return _format_steps("These steps solve it", path)
+            viable = [path for path, score in scores.items() if score and path[:-1] == current]
+            if current and not viable:
+                scores[current] = _SCORES["impossible"]
+            if len(current) + 1 < self.depth:
+                best_first = sorted(viable, key=scores.__getitem__, reverse=True)
+                stack += reversed(best_first)
+            if not stack:
                 break
-        best = max(weighed, key=lambda steps: (weighed[steps], len(steps)), default=())
-        if not weighed.get(best):
-            return "Every line of thought that you tried came to nothing."
-        return _spelt("You found no whole solution. These steps came nearest", best)
 
-    async def _branch(self, mind: Mind, here: Steps) -> list[str]:
-        shape = object_schema(
-            steps=array_schema(STRING_SCHEMA, self.breadth if mind.is_small else None)
+        best = max(scores, key=lambda path: (scores[path], len(path)), default=())
+        if not scores.get(best):
+            return "Every line of thought that you tried came to nothing."
+        return _format_steps("You found no whole solution. These steps came nearest", best)
+
+    async def _propose_steps(self, mind: Mind, path: Steps) -> list[str]:
+        schema = object_schema(
+            steps=array_schema(STRING_SCHEMA, tuning_for(mind.model).list_limit(self.breadth))
         )
         request = (
             f"Do not answer yet. Propose {self.breadth} different candidates for step "
-            f"{len(here) + 1} of at most {self.depth}. Carry each out, in a sentence or two."
+            f"{len(path) + 1} of at most {self.depth}. Carry each out, in a sentence or two."
         )
-        notes = [_spelt("The steps so far", here)] if here else []
-        steps = (await mind.decide(request, shape, notes))["steps"]
-        return list(dict.fromkeys(filter(None, map(str.strip, steps))))[: self.breadth]
+        notes = [_format_steps("The steps so far", path)] if path else []
+        choice = await mind.decide(request, schema, notes)
+        distinct = dict.fromkeys(filter(None, map(str.strip, choice["steps"])))
+        return list(distinct)[: self.breadth]
 
 
-async def _score(mind: Mind, steps: Steps) -> int:
-    shape = object_schema(reason=STRING_SCHEMA, outlook=enum_schema(_SCORES))
-    choice = await mind.decide(_SCORE, shape, [_spelt("The steps so far", steps)])
-    await mind.note(f"Step {len(steps)}: {steps[-1]}\n{choice['outlook']}: {choice['reason']}")
+async def _score(mind: Mind, path: Steps) -> int:
+    schema = object_schema(reason=STRING_SCHEMA, outlook=enum_schema(_SCORES))
+    choice = await mind.decide(_SCORE_REQUEST, schema, [_format_steps("The steps so far", path)])
+    await mind.note(f"Step {len(path)}: {path[-1]}\n{choice['outlook']}: {choice['reason']}")
     return _SCORES[choice["outlook"]]
 
 
-def _spelt(title: str, steps: Steps) -> str:
-    return "\n".join([f"{title}:", *(f"{n}. {step}" for n, step in enumerate(steps, 1))])
+def _format_steps(title: str, steps: Steps) -> str:
+    return "\n".join([f"{title}:", *(f"{number}. {step}" for number, step in enumerate(steps, 1))])

@@ -1,4 +1,9 @@
-"""Model calls for one piece of work: each is recorded, and a recorded one is never made again."""
+"""Make the model calls of one piece of work, and record each with the hub.
+
+A call is known by its purpose, which is unique within the work. A usable reply is recorded before
+it is returned, and comes back in the brief if the work is delivered again, so it is never paid for
+twice. Prompts are redacted here, and whatever a model was not shown is noted in `authorship`.
+"""
 
 import json
 from collections.abc import Callable, Collection, Iterable
@@ -23,31 +28,46 @@ if TYPE_CHECKING:
     from moothall.models.model import Model
     from moothall.models.replies.reply import Reply
 
-
 T = TypeVar("T")
 
-_READ_LITTLE = "perhaps a part of its prompt, by its server's count of tokens"
-_NOTHING = Authorship()
-_REFUSALS: tuple[tuple[Medium, ...], ...] = ((), ("pdfs",), ("pictures",), ("pdfs", "pictures"))
-"""The kinds of file that a server may have refused."""
+_PROMPT_TRUNCATED = "perhaps a part of its prompt, by its server's count of tokens"
+_NOTHING_DISCLOSED = Authorship()
+_REFUSED_MEDIA: tuple[tuple[Medium, ...], ...] = (
+    (),
+    ("pdfs",),
+    ("pictures",),
+    ("pdfs", "pictures"),
+)
+"""Each combination of file kinds that a model's server may have refused."""
 
 
 class ModelCaller:
+    """Calls models for one piece of work, within its allowance and the hub's policy."""
+
     def __init__(
-        self, hub: Link, lease: Lease, brief: Brief, kit: RunResources, redactor: Redactor | None
+        self,
+        hub: Link,
+        lease: Lease,
+        brief: Brief,
+        resources: RunResources,
+        redactor: Redactor | None,
     ) -> None:
-        self.resources, self._redactor, self._permits = kit, redactor, brief.permits
-        self._purse = WorkBudget(hub, lease, brief.allowance)
-        self._is_served = bool(brief.part) or len(brief.askers) > 1
-        self.authorship = _NOTHING
+        self.authorship = _NOTHING_DISCLOSED
+        """What the work's move discloses, beyond what its recorded calls show."""
         self.missing_material: str | None = None
-        """Why no answer may come from this work's calls, if one went without required material."""
-        self._hub, self._lease, self._rejections = hub, lease, len(brief.rejections)
-        self._replies = {call.purpose: call.reply for call in brief.calls if call.reply}
+        """If a call went without required material: why the work may give no answer."""
+        self._hub = hub
+        self._lease = lease
+        self._brief = brief
+        self._resources = self.resources = resources
+        self._redactor = redactor
+        self._budget = WorkBudget(hub, lease, brief.allowance)
+        self._recorded_replies = {call.purpose: call.reply for call in brief.calls if call.reply}
 
     @property
     def allowance(self) -> Allowance:
-        return self._purse.allowance
+        """What the work may still spend."""
+        return self._budget.allowance
 
     async def ask(
         self,
@@ -58,112 +78,137 @@ class ModelCaller:
         is_draft: bool = False,
         read: Callable[[str], object] | None = None,
     ) -> str:
-        """The model's reply. `purpose` tells this call from the work's other calls.
+        """Return the model's reply. `purpose` tells this call from the work's other calls.
 
-        A draft is shown as it is written, and left for the gate to judge. Any other reply holds
-        JSON that fits the prompt's schema, or is one for which `read` raises no ValueError.
-        If tools are offered, `calls.read` takes the reply.
+        A draft is streamed as it is written, and left for the gate to judge. Any other reply to a
+        prompt with a schema must fit that schema, or, if `read` is given, make it raise no
+        ValueError. If the prompt offers tools, the reply is in the form that `models.calls` reads.
         """
-        model = await self.resources.open_model(spec)
-        if why := self._permits.model_refusal(model.spec.name):
-            raise SetupError(why)
-        await self._let_the_asker_have(prompt.system)
-        prompt = await self._redacted(prompt)
-        for without in _REFUSALS:
-            if recorded := self._replies.get(_recorded_as(purpose, without)):
-                self._note_unseen(model, prompt, without)
-                return recorded
-        with self._purse.running(tab := self.open_account(purpose, model.spec.name)):
-            call = partial(self._traced, model, prompt, tab, is_draft)
-            if replayer := self.resources.replayer:
-                call = partial(
-                    replayer.reply, model, prompt, self._lease.room, self._rejections, call
-                )
-            reply = await call()
-            self._note_unseen(model, prompt, reply.without)
+        model = await self._resources.open_model(spec)
+        if objection := self._brief.permits.model_refusal(model.spec.name):
+            raise SetupError(objection)
+        await self._share_originals_with_asker(prompt.system)
+        prompt = await self._redact(prompt)
+        if recorded := await self._find_recorded_reply(model, prompt, purpose):
+            return recorded
+
+        account = self.open_account(purpose, model.spec.name)
+        with self._budget.track(account):
+            reply = await self._call_or_replay(model, prompt, account, is_draft)
+            await self._disclose_unseen(model, prompt, reply.without)
             if reply.prompt_may_be_cut:
-                self.disclose(unseen=[_READ_LITTLE])
+                self.disclose(unseen=[_PROMPT_TRUNCATED])
             problem = reply.problem
             if not (problem or is_draft):
-                problem = _unreadable(reply, prompt, read, spec.name)
-            said = reply.whole or reply.text
-            await self._let_the_asker_have(reply.text)
-            kept = None if problem else said
-            await tab.settle(reply.usage, kept, _recorded_as(purpose, reply.without))
+                problem = _find_parse_error(reply, prompt, read, spec.name)
+            text = reply.whole or reply.text
+            await self._share_originals_with_asker(reply.text)
+            usable_text = None if problem else text
+            await account.settle(reply.usage, usable_text, _logged_purpose(purpose, reply.without))
         if problem:
             raise problem
-        return said
+        return text
 
     async def ask_for_object(self, spec: ModelSpec, prompt: Prompt, purpose: str) -> dict[str, Any]:
-        """The model's reply, as the object that the prompt's schema describes."""
+        """Return the model's reply as the object that the prompt's schema describes."""
         assert prompt.schema is not None
         reply = await self.ask(spec, prompt, purpose)
         return cast(dict[str, Any], extract_json(reply, prompt.schema, lenient=True))
 
     def disclose(self, *, unseen: Iterable[str] = (), models: Iterable[str] = ()) -> None:
-        """Tell the hub, along with this work's move, what its recorded calls do not show."""
+        """Add to `authorship`."""
         self.authorship += Authorship(models=tuple(models), unseen=tuple(unseen))
 
     async def record_call(
         self, purpose: str, model: str, usage: Usage, reply: str | None = None
     ) -> None:
-        """Count a call that has been made already."""
+        """Charge the work for a call that other code has already made."""
         await self.open_account(purpose, model).settle(usage, reply)
 
     def open_account(self, purpose: str, model: str) -> CallAccount:
-        return CallAccount(self._purse, purpose, model)
+        """Return the account for a new call."""
+        return CallAccount(self._budget, purpose, model)
 
-    async def _redacted(self, value: T) -> T:
-        return await self._redactor.redact(value) if self._redactor else value
+    async def _find_recorded_reply(
+        self, model: "Model", prompt: Prompt, purpose: str
+    ) -> str | None:
+        for without in _REFUSED_MEDIA:
+            if reply := self._recorded_replies.get(_logged_purpose(purpose, without)):
+                await self._disclose_unseen(model, prompt, without)
+                return reply
+        return None
 
-    async def _let_the_asker_have(self, text: str) -> None:
-        """A team's instructions and its models' own words are meant for whoever asks it."""
-        if self._redactor and self._is_served:
-            await self._redactor.leave_to_hub(text)
-
-    def _note_unseen(self, model: "Model", prompt: Prompt, without: Collection[Medium]) -> None:
-        fitted = model.fit(prompt, without)
-        self.missing_material = self.missing_material or fitted.shortfall
-        self.disclose(unseen=fitted.unseen)
-
-    async def _traced(
-        self, model: "Model", prompt: Prompt, tab: CallAccount, is_draft: bool
+    async def _call_or_replay(
+        self, model: "Model", prompt: Prompt, account: CallAccount, is_draft: bool
     ) -> "Reply":
-        about = {"request.model": model.name_at_provider, "provider.name": model.provider}
-        with traces.operation_span("chat", about["request.model"], about) as span:
-            reply = await model.complete(prompt, tab, self._stream if is_draft else None)
+        call = partial(self._call_model, model, prompt, account, is_draft)
+        if replayer := self._resources.replayer:
+            rejections = len(self._brief.rejections)
+            return await replayer.reply(model, prompt, self._lease.room, rejections, call)
+        return await call()
+
+    async def _call_model(
+        self, model: "Model", prompt: Prompt, account: CallAccount, is_draft: bool
+    ) -> "Reply":
+        attributes = {"request.model": model.name_at_provider, "provider.name": model.provider}
+        with traces.operation_span("chat", model.name_at_provider, attributes) as span:
+            reply = await model.complete(prompt, account, self._stream if is_draft else None)
             span.set_attribute("gen_ai.usage.input_tokens", reply.usage.input_tokens)
             span.set_attribute("gen_ai.usage.output_tokens", reply.usage.output_tokens)
             if reply.problem:
                 traces.mark_failed(span, type(reply.problem).__name__)
             if traces.wants_content(span):
                 shown = model.fit(prompt, reply.without).prompt
-                said = [("system", shown.system), *((p.role, p.text) for p in shown.passages)]
-                span.set_attribute("gen_ai.input.messages", _messages(said))
-                written = await self._redacted(reply.text)
-                span.set_attribute("gen_ai.output.messages", _messages([("assistant", written)]))
+                inputs = [("system", shown.system), *((p.role, p.text) for p in shown.passages)]
+                outputs = [("assistant", await self._redact(reply.text))]
+                span.set_attribute("gen_ai.input.messages", _to_span_messages(inputs))
+                span.set_attribute("gen_ai.output.messages", _to_span_messages(outputs))
             return reply
 
     async def _stream(self, text: str) -> None:
         await self._hub.request(requests.Stream(lease=self._lease, text=text))
 
+    async def _redact(self, value: T) -> T:
+        return await self._redactor.redact(value) if self._redactor else value
 
-def _recorded_as(purpose: str, without: Collection[Medium]) -> str:
-    """Whoever takes the work next must know what the reply's author was not shown."""
+    async def _share_originals_with_asker(self, text: str) -> None:
+        """Have the hub redact this text's values, so that an asker elsewhere can restore them.
+
+        A team's instructions and its models' own words are meant for whoever asks the team.
+        """
+        serves_another_asker = self._brief.part or len(self._brief.askers) > 1
+        if self._redactor and serves_another_asker:
+            await self._redactor.leave_to_hub(text)
+
+    async def _disclose_unseen(
+        self, model: "Model", prompt: Prompt, without: Collection[Medium]
+    ) -> None:
+        fitted = await model.fit_async(prompt, without)
+        self.missing_material = self.missing_material or fitted.shortfall
+        self.disclose(unseen=fitted.unseen)
+
+
+def _logged_purpose(purpose: str, without: Collection[Medium]) -> str:
+    """Add the refused media, since whoever reuses the reply must disclose them too."""
     return f"{purpose} without {' or '.join(sorted(without))}" if without else purpose
 
 
-def _unreadable(
+def _find_parse_error(
     reply: "Reply", prompt: Prompt, read: Callable[[str], object] | None, model: str
 ) -> ModelError | None:
-    if prompt.schema and not reply.calls_tools:
-        try:
-            (read or partial(extract_json, schema=prompt.schema, lenient=True))(reply.text)
-        except ValueError as error:
-            return ModelError(f"The reply of {model} was unreadable: {error!s:.300}.")
+    if not prompt.schema or reply.calls_tools:
+        return None
+    read = read or partial(extract_json, schema=prompt.schema, lenient=True)
+    try:
+        read(reply.text)
+    except ValueError as error:
+        return ModelError(f"The reply of {model} was unreadable: {error!s:.300}.")
     return None
 
 
-def _messages(said: list[tuple[str, str]]) -> str:
-    parts = ({"role": role, "parts": [{"type": "text", "content": text}]} for role, text in said)
-    return json.dumps(list(parts), ensure_ascii=False)
+def _to_span_messages(messages: Iterable[tuple[str, str]]) -> str:
+    """Format (role, text) pairs as OpenTelemetry's conventions for generative AI require."""
+    formatted = [
+        {"role": role, "parts": [{"type": "text", "content": text}]} for role, text in messages
+    ]
+    return json.dumps(formatted, ensure_ascii=False)

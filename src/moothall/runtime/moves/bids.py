@@ -1,4 +1,4 @@
-"""How an agent answers an invitation or an announced task. It costs no model call."""
+"""Answer an invitation or an announced task with a bid, at the cost of no model call."""
 
 from collections.abc import Callable
 from typing import Any
@@ -13,7 +13,8 @@ Bidder = Callable[[Work], Any]
 
 
 async def make_bid(bidder: Bidder | None, work: Work) -> Bid | Decline:
-    value = await call_user_function(bidder, work) if bidder else _by_description(work)
+    """Return the bidder's answer as a move. An agent without a bidder always bids."""
+    value = await call_user_function(bidder, work) if bidder else _default_confidence(work)
     if isinstance(value, Bid | Decline):
         return value
     if not value:
@@ -21,9 +22,11 @@ async def make_bid(bidder: Bidder | None, work: Work) -> Bid | Decline:
     return Bid() if is_bool(value) else Bid(value)
 
 
-def _by_description(work: Work) -> float:
-    """Always willing, and the more so the more of its description the task echoes."""
+def _default_confidence(work: Work) -> float:
+    """Return 0.1 to 0.9, by how much of the agent's description the task repeats."""
     from moothall.search.words import search_terms
 
-    own = set(search_terms(f"{work.brief.member} {work.brief.description}"))
-    return 0.1 + 0.8 * len(own.intersection(search_terms(work.prompt))) / max(len(own), 1)
+    brief = work.context.brief
+    own_terms = set(search_terms(f"{brief.member} {brief.description}"))
+    shared_terms = own_terms.intersection(search_terms(work.prompt))
+    return 0.1 + 0.8 * len(shared_terms) / max(len(own_terms), 1)

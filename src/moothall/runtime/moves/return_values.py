@@ -1,4 +1,4 @@
-"""From whatever an agent's code returns to a move."""
+"""Convert whatever an agent's code returns, such as a string or a bool, into a move."""
 
 import json
 from contextlib import suppress
@@ -17,33 +17,41 @@ from moothall.protocol.work.verdicts import VERDICT_ADAPTER, Verdict
 
 
 def to_move(value: object, brief: Brief) -> AnyMove:
+    """Return the move that the value means in this work: a verdict, a vote or an answer."""
     if isinstance(value, Ask | Decline):
         return value
     if brief.draft is not None:
-        return _as_verdict(value)
+        return _to_verdict(value)
     if brief.poll and not brief.poll.takes_bids:
-        return _as_vote(value, brief.poll, brief.goal)
-    move = value if isinstance(value, AnyMove) else _as_content(value, brief)
+        return _to_vote(value, brief.poll, brief.goal)
+    move = value if isinstance(value, AnyMove) else _to_content(value, brief)
     if isinstance(move, Conclude) and brief.kind == "task" and not move.completion.is_blank:
-        move = move.completion  # it concludes the task, and no more than that
-    if brief.output and isinstance(move, Completion | Conclude) and move.data is None:
-        # Only enough of the schema to find the value. The rest is the asker's, and may be slow.
-        outline: JsonObject = {
-            key: brief.output[key] for key in ("type", "required") if key in brief.output
-        }
-        with suppress(ValueError):  # the gate will say what is wrong with it
-            move = type(move)(move.text, extract_json(move.text, outline), move.artifacts)
-    if brief.runs_code and isinstance(move, Completion | Conclude):
+        move = move.completion  # it concludes only the task
+    if not isinstance(move, Completion | Conclude):
+        return move
+    if brief.output and move.data is None:
+        move = _with_parsed_data(move, brief.output)
+    if brief.runs_code:
         files = {artifact.name: artifact.content for artifact in move.artifacts}
         move = replace(move, text=mark_unrun_blocks(move.text, files, brief.goal))
     return move
 
 
 def is_bool(value: object) -> bool:
-    return type(value).__name__ in ("bool", "bool_")  # NumPy has its own
+    """Return whether the value is Python's bool or NumPy's."""
+    return type(value).__name__ in ("bool", "bool_")
 
 
-def _as_content(value: object, brief: Brief) -> AnyMove:
+def _with_parsed_data(move: Completion | Conclude, schema: JsonObject) -> Completion | Conclude:
+    # Only enough of the schema to find the value. The rest is the asker's, and may be slow.
+    outline: JsonObject = {key: schema[key] for key in ("type", "required") if key in schema}
+    try:
+        return type(move)(move.text, extract_json(move.text, outline), move.artifacts)
+    except ValueError:  # the gate will say what is wrong with it
+        return move
+
+
+def _to_content(value: object, brief: Brief) -> AnyMove:
     match value:
         case str() if "say" in brief.moves:
             return Say(value)
@@ -57,11 +65,12 @@ def _as_content(value: object, brief: Brief) -> AnyMove:
     return Completion(json.dumps(data, ensure_ascii=False, allow_nan=False), data)
 
 
-def _as_verdict(value: object) -> Completion:
+def _to_verdict(value: object) -> Completion:
+    """Return a completion whose data is the verdict, or an empty one if the value is none."""
     if is_bool(value):
         value = Verdict("pass" if value else "reject")
     if isinstance(value, str):
-        # Only text that is wholly a verdict: a validator may be quoting the draft.
+        # Only text that is wholly a verdict counts, since a validator may be quoting the draft.
         with suppress(ValueError):
             value = VERDICT_ADAPTER.validate_json(value)
     if isinstance(value, Verdict | dict):
@@ -69,27 +78,27 @@ def _as_verdict(value: object) -> Completion:
     return value if isinstance(value, Completion) else Completion()
 
 
-def _as_vote(value: object, poll: Poll, goal: str) -> Vote | Decline:
-    """A member that would conclude with the same words votes for them."""
-    sole = poll.about == "conclusion"
+def _to_vote(value: object, poll: Poll, goal: str) -> Vote | Decline:
+    """Return the vote that the value means. To repeat an option's words is to vote for it."""
+    is_quorum = poll.about == "conclusion"
+    options = [option.text for option in poll.options]
     match value:
         case Vote():
             return value
         case Verdict():
-            return Vote() if sole and value.outcome == "pass" else Decline(value.reason[:2000])
-        case Conclude() if sole and value.completion.is_blank:
+            return Vote() if is_quorum and value.outcome == "pass" else Decline(value.reason[:2000])
+        case Conclude() if is_quorum and value.completion.is_blank:
             return Vote()
         case Conclude() | Completion():
-            texts = [option.text for option in poll.options]
-            same = (value.text, mark_unrun_blocks(value.text, {}, goal))
-            alike = (n for n, text in enumerate(texts, 1) if text in same)
-            return (
-                Vote(option) if (option := next(alike, 0)) else Decline("It concludes otherwise.")
-            )
-        case str() if value in (texts := [option.text for option in poll.options]):
-            return Vote(texts.index(value) + 1)
+            wordings = (value.text, mark_unrun_blocks(value.text, {}, goal))
+            for number, option in enumerate(options, 1):
+                if option in wordings:
+                    return Vote(number)
+            return Decline("It concludes otherwise.")
+        case str() if value in options:
+            return Vote(options.index(value) + 1)
         case _ if is_bool(value):
-            return Vote() if sole and value else Decline()
+            return Vote() if is_quorum and value else Decline()
         case int() if value > 0:
             return Vote(value)
     return Decline(str(getattr(value, "text", value) or "")[:2000])

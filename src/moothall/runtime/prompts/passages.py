@@ -1,4 +1,4 @@
-"""Parts of a prompt that authors and validators share."""
+"""Present a work's history, inputs and files as parts of a prompt, for authors and judges alike."""
 
 import json
 from collections.abc import Iterable, Iterator
@@ -16,131 +16,158 @@ from moothall.runtime.work import Work
 
 
 def history_passages(work: Work, prompt: str) -> Iterator[Passage]:
-    """What was said before the prompt."""
-    covered, summary = work.summary
-    messages = list(work.history[covered:])
+    """Yield what was said before `prompt`: any summary, and then the later messages."""
+    summary = work.context.summary
+    messages = list(work.history[summary.message_count :])
     if messages and messages[-1].text == prompt and not messages[-1].task:
         messages.pop()
-    if summary:
+    if summary.text:
         if prompt != work.goal:
             yield Passage(f"The goal:\n{work.goal}", whole=True)
-        yield Passage(f"A summary of the earlier conversation:\n{summary}")
+        yield Passage(f"A summary of the earlier conversation:\n{summary.text}")
     if messages:
         yield Passage("The conversation so far:\n" + "\n".join(map(format_message, messages)))
 
 
 def format_message(message: Message) -> str:
-    labels = {
+    """Return the message as a line of a transcript, after its speaker in brackets."""
+    task_labels = {
         "task": f"{message.speaker} gives {message.to or 'anyone'} the task {message.task}",
         "answer": f"{message.speaker} has done {message.task}",
         "notice": f"{message.task} failed",
     }
-    speaker = labels[message.kind] if message.task else message.speaker
-    return f"[{'asker' if speaker.startswith('@') else speaker}] {message.text}"
+    label = task_labels[message.kind] if message.task else message.speaker
+    return f"[{'asker' if label.startswith('@') else label}] {message.text}"
+
+
+def error_passages(work: Work) -> Iterator[Passage]:
+    """Yield why the last reply to this same work was unusable, if it was."""
+    if error := work.context.brief.error:
+        yield Passage(f"Your last reply could not be used. {error}")
 
 
 def input_materials(
     work: Work, *, required: bool = False, for_code: bool = False
 ) -> Iterator[Material]:
-    """The asker's inputs, and the data and files that came with the prompt.
+    """Yield the asker's inputs, and the data and files that came with the prompt.
 
     With `required`, no call is made in which the model would see only part of what the asker gave.
-    A web page is shown as its content, unless the work is on code, which needs its markup.
+    A web page is shown as its content, unless the work is on code, which needs the markup.
     """
-    drafted = work.draft.artifacts if work.draft else ()
-    for_code = for_code or work.brief.runs_code or any(map(_is_page, drafted))
-    digests = {g.name: g.artifact.digest for g in work.brief.inputs if g.artifact}
-    given = {file.digest: file for file in work.artifacts}
-    for name, text in work.inputs.items():
-        if (digest := digests.get(name, "")) in work.unshown:
-            continue
-        file = given.get(digest)
-        if file and is_rtf(file.content):
-            yield _unshowable(file, required=required)
-            continue
-        if file and detect_kind(file.name, file.content) and not (for_code and _is_page(file)):
-            with suppress(SetupError):  # a page that a script draws has only its source
-                text = artifact_text(file)
-        yield Material(f"{name}:\n{text.strip()}", name=name, required=required)
-    if work.data is not None and not _repeats_results(work):
+    for_code = for_code or work.context.brief.runs_code or any(map(_is_page, _draft_files(work)))
+    yield from _text_input_materials(work, required=required, for_code=for_code)
+    if work.data is not None and not _data_repeats_results(work):
         data = json.dumps(work.data, ensure_ascii=False)
         yield Material(f"Data:\n{data}", name="the request's data", required=required)
-    # A file that an answer in this room spells out, as it does code, need not be shown twice.
-    since = takewhile(lambda message: message.kind != "goal", reversed(work.history))
-    said = [message.text.encode() for message in since if message.kind == "answer"]
-    for file in _unread(work):
-        if any(file.content.strip() in text for text in said):
-            continue
-        is_the_askers = _is_the_askers(work, file)
-        # A script may open a workbook that has no text, such as one of unsaved formulas.
-        if is_the_askers and (required or detect_kind(file.name, file.content) != "workbook"):
-            require_readable(file)
-        yield from file_materials([file], required=required and is_the_askers)
-
-
-def attachments(work: Work) -> tuple[Artifact, ...]:
-    return tuple(file for file in _media(work) if not _is_illustration(work, file))
-
-
-def illustrations(work: Work) -> tuple[Artifact, ...]:
-    return tuple(file for file in _media(work) if _is_illustration(work, file))
-
-
-def _media(work: Work) -> Iterator[Artifact]:
-    drafted = work.draft.artifacts if work.draft else ()
-    return (file for file in (*_unread(work), *drafted) if file.is_media)
-
-
-def _is_illustration(work: Work, file: Artifact) -> bool:
-    return file.media_type.startswith("image/") and not _is_the_askers(work, file)
-
-
-def _is_the_askers(work: Work, file: Artifact) -> bool:
-    return any(g.artifact and g.artifact.digest == file.digest for g in work.brief.inputs)
-
-
-def _unread(work: Work) -> list[Artifact]:
-    """The files that are not among the inputs' texts."""
-    read = {g.artifact.digest for g in work.brief.inputs if g.artifact and g.name in work.inputs}
-    return [artifact for artifact in work.artifacts if artifact.digest not in read | work.unshown]
-
-
-def _repeats_results(work: Work) -> bool:
-    """Tasks' results come as data too, for functions. A model has read them in the history."""
-    done = {message.task for message in work.history if message.kind == "answer"}
-    return isinstance(work.data, dict) and bool(work.data) and work.data.keys() <= done
+    yield from _other_file_materials(work, required=required)
 
 
 def file_materials(
     artifacts: Iterable[Artifact], *, whole: bool = False, required: bool = False
 ) -> Iterator[Material]:
-    for artifact in artifacts:
-        material = partial(Material, name=artifact.name, whole=whole, required=required)
-        if artifact.is_media:
-            yield material(f"The file {artifact.name} is attached.")
-        elif (text := _shown(artifact)) is not None:
-            yield material(f"The file {artifact.name}:\n{text}")
+    """Yield each file's text, or else a line that says it is attached or cannot be shown."""
+    for file in artifacts:
+        material = partial(Material, name=file.name, whole=whole, required=required)
+        if file.is_media:
+            yield material(f"The file {file.name} is attached.")
+            continue
+        text = _file_text(file)
+        if text is None:
+            yield _unreadable_material(file, whole=whole, required=required)
         else:
-            yield _unshowable(artifact, whole=whole, required=required)
+            yield material(f"The file {file.name}:\n{text}")
 
 
-def _unshowable(file: Artifact, *, whole: bool = False, required: bool = False) -> Material:
-    text = f"The file {file.name} ({file.size} bytes) cannot be shown."
-    return Material(text, name=file.name, whole=whole, required=required, readable=False)
+def attachments(work: Work) -> tuple[Artifact, ...]:
+    """Return the pictures and documents that the model must read itself."""
+    return tuple(file for file in _media_files(work) if not _is_illustration(work, file))
 
 
-def _shown(file: Artifact) -> str | None:
-    """A page that a member wrote is code."""
-    try:
-        return decode(file.content) if _is_page(file) else artifact_text(file)
-    except SetupError:
-        return decode_artifact(file)
+def illustrations(work: Work) -> tuple[Artifact, ...]:
+    """Return the pictures that members have made, which a model may go without."""
+    return tuple(file for file in _media_files(work) if _is_illustration(work, file))
+
+
+def _text_input_materials(work: Work, *, required: bool, for_code: bool) -> Iterator[Material]:
+    context = work.context
+    digests = {each.name: each.artifact.digest for each in context.brief.inputs if each.artifact}
+    files = {file.digest: file for file in work.artifacts}
+    for name, text in work.inputs.items():
+        digest = digests.get(name, "")
+        if digest in context.queried_digests:
+            continue
+        file = files.get(digest)
+        if file and is_rtf(file.content):
+            yield _unreadable_material(file, required=required)
+            continue
+        if file and detect_kind(file.name, file.content) and not (for_code and _is_page(file)):
+            with suppress(SetupError):  # a page that a script draws has only its source
+                text = artifact_text(file)
+        yield Material(f"{name}:\n{text.strip()}", name=name, required=required)
+
+
+def _other_file_materials(work: Work, *, required: bool) -> Iterator[Material]:
+    since_goal = takewhile(lambda message: message.kind != "goal", reversed(work.history))
+    answers = [message.text.encode() for message in since_goal if message.kind == "answer"]
+    for file in _other_files(work):
+        # A file that an answer in this room spells out, as it does code, is not shown twice.
+        if any(file.content.strip() in answer for answer in answers):
+            continue
+        is_from_asker = _is_from_asker(work, file)
+        # A script may open a workbook that has no text, such as one of unsaved formulas.
+        if is_from_asker and (required or detect_kind(file.name, file.content) != "workbook"):
+            require_readable(file)
+        yield from file_materials([file], required=required and is_from_asker)
+
+
+def _other_files(work: Work) -> list[Artifact]:
+    """Return the files that are neither among the text inputs nor read through a tool."""
+    text_inputs = {
+        given.artifact.digest
+        for given in work.context.brief.inputs
+        if given.artifact and given.name in work.inputs
+    }
+    excluded = text_inputs | work.context.queried_digests
+    return [file for file in work.artifacts if file.digest not in excluded]
+
+
+def _draft_files(work: Work) -> Iterable[Artifact]:
+    return work.draft.artifacts if work.draft else ()
+
+
+def _media_files(work: Work) -> list[Artifact]:
+    return [file for file in (*_other_files(work), *_draft_files(work)) if file.is_media]
+
+
+def _is_illustration(work: Work, file: Artifact) -> bool:
+    return file.media_type.startswith("image/") and not _is_from_asker(work, file)
+
+
+def _is_from_asker(work: Work, file: Artifact) -> bool:
+    inputs = work.context.brief.inputs
+    return any(given.artifact and given.artifact.digest == file.digest for given in inputs)
 
 
 def _is_page(file: Artifact) -> bool:
     return detect_kind(file.name, file.content) == "page"
 
 
-def error_passages(work: Work) -> Iterator[Passage]:
-    if work.brief.error:
-        yield Passage(f"Your last reply could not be used. {work.brief.error}")
+def _data_repeats_results(work: Work) -> bool:
+    """Return whether `work.data` only holds tasks' results, which the history shows already."""
+    done = {message.task for message in work.history if message.kind == "answer"}
+    return isinstance(work.data, dict) and bool(work.data) and work.data.keys() <= done
+
+
+def _file_text(file: Artifact) -> str | None:
+    """Return the file's text. A web page keeps its markup, since a member wrote it as code."""
+    try:
+        return decode(file.content) if _is_page(file) else artifact_text(file)
+    except SetupError:
+        return decode_artifact(file)
+
+
+def _unreadable_material(
+    file: Artifact, *, whole: bool = False, required: bool = False
+) -> Material:
+    text = f"The file {file.name} ({file.size} bytes) cannot be shown."
+    return Material(text, name=file.name, whole=whole, required=required, readable=False)

@@ -1,4 +1,4 @@
-"""Have a model work a problem out as a script, which an author and its checker both do."""
+"""Have a model solve a numeric problem by writing a script, for an author or a checker."""
 
 from collections.abc import Awaitable, Callable, Iterator
 from dataclasses import replace
@@ -9,12 +9,12 @@ from moothall.models.prompt import Passage, Prompt
 from moothall.models.spec import ModelSpec
 from moothall.parsing.code.layout import fenced_code
 from moothall.parsing.quantities import find_quantities
-from moothall.runtime.prompts import passages
-from moothall.runtime.work import HistorySummary, Work
+from moothall.runtime.prompts.passages import history_passages, input_materials
+from moothall.runtime.resources import HistorySummary
+from moothall.runtime.work import Work, with_context
 
-_TRIES = 2
-"""Each time that the work is offered."""
-_TASK = "Solve the problem with a short Python script that prints the answer."
+_TRIES_PER_DELIVERY = 2
+_SYSTEM_PROMPT = "Solve the problem with a short Python script that prints the answer."
 _EXAMPLE = (
     Passage(
         "A ferry takes 12 cars on each trip, and three times as many bicycles. A car pays 5 euros, "
@@ -36,6 +36,8 @@ _EXAMPLE = (
 
 
 class ScriptSolution(NamedTuple):
+    """A script, and the number that it printed."""
+
     script: str
     result: Decimal
 
@@ -48,25 +50,29 @@ async def solve_by_script(
     *,
     vary: bool,
 ) -> ScriptSolution | None:
-    """From the problem alone, with no draft in view. `run` gives a script's output, if it works."""
+    """Return the first script that prints a number. The model sees the problem, and no draft.
+
+    `run` returns a script's output, or None if the script fails.
+    """
     instruction = work.draft.instruction if work.draft else work.instruction
-    wanted = Passage(f"{problem}\n{instruction}".strip(), whole=True)
-    materials = passages.input_materials(work, required=True)
-    asked = (*_EXAMPLE, *materials, *_earlier_rooms(work), wanted)
-    for number in range(1, len(work.brief.calls) + _TRIES + 1):
-        prompt = Prompt(_TASK, asked, form="sums", vary=vary or number > 1)
-        script = fenced_code(await work.meter.ask(model, prompt, f"draft script {number}"))
-        # Unlike a writer's, a script's last number is its result, whatever came before.
-        if printed := find_quantities(await run(script) or ""):
+    request = Passage(f"{problem}\n{instruction}".strip(), whole=True)
+    passages = (*_EXAMPLE, *input_materials(work, required=True), *_earlier_rooms(work), request)
+    # Calls that were recorded before this delivery are replayed first, so they count as no try.
+    tries = len(work.context.brief.calls) + _TRIES_PER_DELIVERY
+    for number in range(1, tries + 1):
+        prompt = Prompt(_SYSTEM_PROMPT, passages, form="sums", vary=vary or number > 1)
+        script = fenced_code(await work.context.models.ask(model, prompt, f"draft script {number}"))
+        printed = find_quantities(await run(script) or "")
+        if printed:
+            # Unlike a writer's, a script's last number is its result, whatever came before.
             result = printed[-1].amount.value
-            return ScriptSolution(
-                script, Decimal(f"{result:.15g}").normalize()
-            )  # without a float's noise
+            without_float_noise = Decimal(f"{result:.15g}").normalize()
+            return ScriptSolution(script, without_float_noise)
     return None
 
 
 def _earlier_rooms(work: Work) -> Iterator[Passage]:
-    """The conversation that the goal follows up on. What came after may give the result away."""
-    goals = (place for place, message in enumerate(work.history) if message.kind == "goal")
-    earlier = work.history[: max(goals, default=0)]
-    return passages.history_passages(replace(work, history=earlier, summary=HistorySummary()), "")
+    """Yield the conversation before the goal. What came after it may give the result away."""
+    goals = (index for index, message in enumerate(work.history) if message.kind == "goal")
+    earlier = replace(work, history=work.history[: max(goals, default=0)])
+    return history_passages(with_context(earlier, summary=HistorySummary()), "")

@@ -1,86 +1,44 @@
-"""An agent's tools at one piece of work: each use is approved, recorded, and made once."""
+"""`Toolbox`: an agent's tools during one piece of work, with their uses and the files they made.
+
+A use is known by its tool, its arguments and how often those have come up. If the work is delivered
+again, a use whose outcome was recorded gives that outcome, and the tool does not run again.
+"""
 
 import json
-import logging
 from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
-from moothall.errors import (
-    BudgetSpent,
-    Refusal,
-    SetupError,
-    StoreError,
-    describe_error,
-    suggest_name,
-)
-from moothall.protocol import requests
+from moothall.errors import Refusal, SetupError
 from moothall.protocol.values import Json, digest_of
 from moothall.protocol.work.content import Artifact
 from moothall.protocol.work.tool_uses import PAGING_TOOLS, Observation, Source, ToolIntent, Use
-from moothall.runtime.approval import is_yes
-from moothall.runtime.work import AwaitingReply, Work
-from moothall.runtime.worker import fetch_artifacts
-from moothall.telemetry import traces
+from moothall.runtime.work import Work
 from moothall.threads import run_in_thread
-from moothall.tools.core.tool import Action, Tool, ToolError, call_and_observe, failed_observation
-
-log = logging.getLogger("moothall")
-
-PAGE_CHARACTERS = 8000
-"""Characters of an outcome that a model sees at a time."""
-
-
-class _Held(NamedTuple):
-    action: Action
-    approval: bool = False
-    sees_originals: bool = False
-    syntax: str = "txt"
-
-
-@dataclass
-class _LongOutcome:
-    """One that is shown a page at a time."""
-
-    tool: str
-    text: str
-    read_to: int
-
-
-async def _actions_of(tool: Tool, work: Work) -> Sequence[Action]:
-    """One that gets originals in its arguments must find them in the room's files too."""
-    actions = await tool.actions(work)
-    held = {file.digest for action in actions for file in action.queried_files}
-    if not (held and tool.needs_originals and work.context.redactor):
-        return actions
-    files = [
-        await work.context.restorer.restore_file(f) if f.digest in held else f
-        for f in work.artifacts
-    ]
-    seeing = await tool.actions(replace(work, artifacts=files))
-    for action, blind in zip(seeing, actions, strict=True):
-        action.queried_files = blind.queried_files  # as the room knows them
-    return seeing
-
-
-def _spelt(intent: ToolIntent) -> str:
-    return f"{intent.tool}({json.dumps(intent.arguments, ensure_ascii=False)})"
+from moothall.tools.core.action import Action
+from moothall.tools.core.invocation import GuardedAction, format_call, invoke
+from moothall.tools.core.paging import PAGE_CHARACTERS as PAGE_CHARACTERS
+from moothall.tools.core.paging import Pager
+from moothall.tools.core.tool import Tool
 
 
 @dataclass(frozen=True)
 class ToolOutcome:
-    """A use of a tool, as the model is told of it."""
+    """What came of one use of a tool. As a string, it is a note for the model."""
 
     tool: str
     arguments: Json
     text: str
+    """What the model is told: one page of the outcome, and the names of any files."""
     failed: bool
     files: tuple[str, ...]
+    """The names of the files that the use made."""
     sources: tuple[Source, ...]
+    """The passages that the use found, which can be cited."""
     raw_text: str
-    """The outcome itself, uncut and without our remarks."""
+    """The tool's own text, uncut and without remarks."""
 
     def __str__(self) -> str:
         if isinstance(self.arguments, dict) and self.arguments.keys() == {"code"}:
@@ -90,223 +48,182 @@ class ToolOutcome:
 
 
 class Toolbox:
+    """Offers actions to a model, and makes each use once. Create one with `open`."""
+
     def __init__(
-        self, work: Work, held: dict[str, _Held], most_offered: int, most_shown: int
+        self, work: Work, actions: dict[str, GuardedAction], max_offered: int, pager: Pager
     ) -> None:
-        self._work, self._held = work, held
-        self._most, self._most_shown = most_offered, min(most_shown, PAGE_CHARACTERS)
-        self._offered = list(held)
-        self._uses = {use.intent.key: use for use in work.brief.uses}
-        self._made: Counter[str] = Counter()
-        self._long: list[_LongOutcome] = []
         self.shown_uses: set[str] = set()
-        """The uses that the model's present conversation shows."""
+        """The keys of the uses that the model's current conversation shows."""
         self.files: dict[str, Artifact] = {}
-        """What the uses have made."""
+        """The files that the uses have made, by name."""
+        self._work = work
+        self._actions = actions
+        self._max_offered = max_offered
+        self._pager = pager
+        self._offered_names = list(actions)
+        self._uses = {use.intent.key: use for use in work.context.brief.uses}
+        self._call_counts: Counter[str] = Counter()
 
     @classmethod
     async def open(
-        cls, work: Work, tools: Sequence[Tool], most_offered: int, most_shown: int
+        cls, work: Work, tools: Sequence[Tool], *, max_offered: int, max_page_characters: int
     ) -> Self:
-        held: dict[str, _Held] = {}
+        """Return a toolbox. Of more than `max_offered` actions, it offers the best for the work."""
+        actions: dict[str, GuardedAction] = {}
         for tool in tools:
             for action in await _actions_of(tool, work):
-                new = _Held(action, tool.approval, tool.needs_originals, tool.syntax)
                 if action.name in PAGING_TOOLS:
                     raise SetupError(f"Moothall has its own tool {action.name}. Rename yours.")
-                if held.setdefault(action.name, new) is not new:
+                if action.name in actions:
                     raise SetupError(f"Two tools are named {action.name}. Remove or rename one.")
-        toolbox = cls(work, held, most_offered, most_shown)
+                guarded = GuardedAction(action, tool.approval, tool.needs_originals, tool.syntax)
+                actions[action.name] = guarded
+        toolbox = cls(work, actions, max_offered, Pager(max_page_characters))
         await toolbox._recover_files()
-        if len(held) > most_offered:
-            toolbox._offered = await toolbox._best_for(
-                f"{work.prompt:.1000} {work.instruction:.300}"
-            )
-            toolbox._add(toolbox.find_tools)
+        if len(actions) > max_offered:
+            need = f"{work.prompt:.1000} {work.instruction:.300}"
+            toolbox._offered_names = await toolbox._shortlist(need)
+            toolbox._offer_builtin(toolbox.find_tools)
         return toolbox
 
     @property
     def offered(self) -> list[Action]:
-        return [self._held[name].action for name in self._offered]
+        """The actions that the model is shown."""
+        return [self._actions[name].action for name in self._offered_names]
 
     @property
     def queried_digests(self) -> frozenset[str]:
-        """The digests of the files that are read through a tool."""
-        return frozenset(
-            file.digest for held in self._held.values() for file in held.action.queried_files
-        )
+        """The digests of the files that the model reads through a tool."""
+        actions = (guarded.action for guarded in self._actions.values())
+        return frozenset(file.digest for action in actions for file in action.queried_files)
 
     @property
     def unseen(self) -> list[str]:
-        """The files that the model has at most queried, and the outcomes it has not read out."""
-        done = [u.intent for u in self._uses.values() if u.observation and not u.observation.failed]
-        used = {intent.tool for intent in done}
-        queried_by: dict[str, list[str]] = {}
-        for name, held in self._held.items():
-            for file in held.action.queried_files:
-                queried_by.setdefault(file.name, []).extend({name} & used)
-        notes = [
+        """The files that the model has at most queried, and the outcomes that it read in part."""
+        succeeded = {
+            use.intent.tool
+            for use in self._uses.values()
+            if use.observation and not use.observation.failed
+        }
+        tools_by_file: dict[str, list[str]] = {}
+        for name, guarded in self._actions.items():
+            for file in guarded.action.queried_files:
+                tools = tools_by_file.setdefault(file.name, [])
+                if name in succeeded:
+                    tools.append(name)
+        files = [
             f"{file}, except through {' and '.join(tools)}" if tools else file
-            for file, tools in queried_by.items()
+            for file, tools in tools_by_file.items()
         ]
-        for outcome in self._long:
-            if outcome.read_to < len(outcome.text):
-                notes.append(f"a part of what {outcome.tool} gave")
-        return notes
+        return [*files, *(f"a part of what {tool} gave" for tool in self._pager.partly_read)]
 
     @property
     def source_names(self) -> tuple[str, ...]:
-        seen = (use.observation for use in self._uses.values() if use.observation)
-        return tuple(dict.fromkeys(source.name for each in seen for source in each.sources))
+        """The names of the sources that the uses have found, which an answer can cite."""
+        observations = (use.observation for use in self._uses.values() if use.observation)
+        return tuple(dict.fromkeys(source.name for each in observations for source in each.sources))
 
     @property
     def recap(self) -> list[str]:
-        """This work's uses that the model would otherwise not know of, and might make again."""
-        return [
-            f"Earlier you used {_spelt(use.intent):.500}. "
-            + (f"It gave this data:\n{seen.full_text:.1000}" if seen else "It was interrupted.")
-            for key, use in self._uses.items()
-            for seen in [use.observation]
-            if key not in self.shown_uses
-        ]
+        """A note on each use that the conversation does not show, and that a model might repeat."""
+        return [_recap(use) for key, use in self._uses.items() if key not in self.shown_uses]
 
     async def use(self, name: str, arguments: Json) -> ToolOutcome:
-        """A use is known by what it is, and by how often it has come."""
-        self._made[what := digest_of([self._work.key, name, arguments])[:24]] += 1
-        self.shown_uses.add(key := f"{what}-{self._made[what]}")
+        """Use a tool, or return the recorded outcome of this same use."""
+        key = self._next_key(name, arguments)
+        self.shown_uses.add(key)
         earlier = self._uses.get(key)
+        # `find_tools` must run again, since its effect is on this toolbox.
         if earlier and earlier.observation and name != self.find_tools.__name__:
-            return self._used(earlier.intent, earlier.observation)
+            return self._to_outcome(earlier.intent, earlier.observation)
         tries = earlier.intent.tries + 1 if earlier else 1
-        seen = await self._make(
-            intent := ToolIntent(key=key, tool=name, arguments=arguments, tries=tries)
-        )
-        self._uses[key] = Use(intent=intent, observation=seen)
-        self._keep(name, seen.artifacts)
-        return self._used(intent, seen)
+        intent = ToolIntent(key=key, tool=name, arguments=arguments, tries=tries)
+        observation = await invoke(self._work, intent, self._actions, self._uses.values())
+        self._uses[key] = Use(intent=intent, observation=observation)
+        self._add_files(name, observation.artifacts)
+        return self._to_outcome(intent, observation)
 
     async def find_tools(self, need: str) -> str:
         """You see only some of your tools. Say what you need, and those that fit are added."""
-        found = await self._best_for(need)
-        self._offered = list(dict.fromkeys([*self._offered, *found]))
+        found = await self._shortlist(need)
+        self._offered_names = list(dict.fromkeys([*self._offered_names, *found]))
         return f"You can now use: {', '.join(found)}."
 
-    def read_more(self, outcome: int, start: int) -> str:
-        """Read on in an outcome that was cut, from the character `start`."""
-        if not 0 < outcome <= len(self._long):
-            raise ValueError(f"There is no outcome {outcome} that was cut.")
-        long = self._long[outcome - 1]
-        end = max(start, 0) + self._most_shown
-        if start <= long.read_to:
-            long.read_to = max(long.read_to, end)
-        return long.text[max(start, 0) : end]
+    def _next_key(self, name: str, arguments: Json) -> str:
+        digest = digest_of([self._work.key, name, arguments])[:24]
+        self._call_counts[digest] += 1
+        return f"{digest}-{self._call_counts[digest]}"
 
     async def _recover_files(self) -> None:
-        """Those of this work's earlier uses, and those that tools made for a rejected draft."""
-        work, last = self._work, self._work.brief.rejections[-1:]
-        for draft in (rejection.content for rejection in last):
-            with suppress(Refusal):  # it was another's draft
-                files = await fetch_artifacts(work.context.client.hub, work.room, draft.artifacts)
-                self.files = {
-                    f.name: f for f in files if f.content.strip() not in draft.text.encode()
-                }
+        """Fetch the files that tools made for the last rejected draft, and earlier in this work."""
+        context = self._work.context
+        if rejections := context.brief.rejections:
+            draft = rejections[-1].content
+            with suppress(Refusal):  # it was another member's draft
+                for file in await context.fetch_artifacts(draft.artifacts):
+                    is_spelt_out = file.content.strip() in draft.text.encode()
+                    if not is_spelt_out:
+                        self.files[file.name] = file
         for use in self._uses.values():
-            if seen := use.observation:
-                self._keep(
-                    use.intent.tool,
-                    await fetch_artifacts(work.context.client.hub, work.room, seen.artifacts),
-                )
+            if use.observation:
+                made = await context.fetch_artifacts(use.observation.artifacts)
+                self._add_files(use.intent.tool, made)
 
-    def _keep(self, tool: str, made: Sequence[Artifact]) -> None:
-        if made and tool in self._held and self._held[tool].action.replaces_files:
+    def _add_files(self, tool: str, made: Sequence[Artifact]) -> None:
+        if made and tool in self._actions and self._actions[tool].action.replaces_files:
             self.files = {}
         self.files |= {file.name: file for file in made}
 
-    async def _make(self, intent: ToolIntent) -> Observation:
-        hub, lease = self._work.context.client.hub, self._work.context.lease
-        try:
-            bound = await self._permitted(intent)
-        except ValueError as refusal:
-            bound, seen = None, failed_observation(intent.key, str(refusal))
-        if forbidden := await hub.request(requests.Act(lease=lease, intent=intent)):
-            return forbidden
-        redactor = self._work.context.redactor
-        try:
-            if bound:
-                about = {"tool.name": intent.tool, "tool.call.id": intent.key}
-                with traces.operation_span("execute_tool", intent.tool, about):
-                    seen = await call_and_observe(intent.key, bound)
-        except AwaitingReply:
-            paused = intent.model_copy(update={"tries": intent.tries + 1, "paused": True})
-            await hub.request(requests.Act(lease=lease, intent=paused))
-            raise
-        except (StoreError, Refusal, BudgetSpent):
-            raise
-        except Exception as error:
-            log.debug("The tool %s failed", intent.tool, exc_info=redactor is None)
-            plain = type(error) in (ValueError, ToolError)
-            seen = failed_observation(intent.key, str(error) if plain else describe_error(error))
-        if redactor:
-            seen = await redactor.redact(seen)
-        blobs = tuple(file.content for file in seen.artifacts)
-        await hub.request(requests.Observe(lease=lease, observation=seen, blobs=blobs))
-        return seen
-
-    async def _permitted(self, intent: ToolIntent) -> Callable[..., Any]:
-        """Only the asker's own reply permits a use. Nothing that a model or a tool writes does."""
-        if (held := self._held.get(intent.tool)) is None:
-            raise ValueError(
-                f"There is no tool {intent.tool:.64}. {suggest_name(intent.tool, self._held)}"
-            )
-        if not isinstance(intent.arguments, dict):
-            raise ValueError(
-                f"The arguments must be one JSON object, not: {intent.arguments!s:.400}"
-            )
-        arguments = intent.arguments
-        if held.sees_originals:
-            arguments = await self._work.context.restorer.restore(arguments, held.syntax)
-        bound, ask = held.action.bind(self._work, arguments), self._work.context.ask
-        if held.approval:
-            question = f"May I use {_spelt(intent)}? Reply yes, or say why not."
-            if not is_yes(reply := ask(question, intent.key)):
-                raise ValueError(f"The asker did not approve, and said: {reply}")
-        unfinished = (use.intent for use in self._uses.values() if use.observation is None)
-        doubts = [i for i in unfinished if i.tool == intent.tool and not i.paused]
-        if doubts and not held.action.idempotent:
-            question = (
-                f"I was interrupted during {_spelt(doubts[-1])}, so it may or may not have taken "
-                f"effect. Reply yes to have {_spelt(intent)} run, or else say what happened."
-            )
-            if not is_yes(reply := ask(question, f"{intent.key}/{intent.tries}")):
-                raise ValueError(
-                    f"It was interrupted, and is not run again. The asker says: {reply}"
-                )
-        return bound
-
-    def _used(self, intent: ToolIntent, seen: Observation) -> ToolOutcome:
-        text, most = seen.full_text, self._most_shown
-        if len(text) > most:
-            self._long.append(_LongOutcome(intent.tool, text, read_to=most))
-            self._add(self.read_more)
-            text = (
-                f"{text[:most]}\n[Cut here, of {len(text)} characters. For the rest, use "
-                f"read_more(outcome={len(self._long)}, start={most}).]"
-            )
-        names = tuple(file.name for file in seen.artifacts)
+    def _to_outcome(self, intent: ToolIntent, observation: Observation) -> ToolOutcome:
+        page = observation.full_text
+        if len(page) > self._pager.page_size:
+            page = self._pager.first_page(intent.tool, page)
+            self._offer_builtin(self._pager.read_more)
+        names = tuple(file.name for file in observation.artifacts)
+        heading = "Error:" if observation.failed else ""
         saved = f"It saved: {', '.join(names)}." if names else ""
-        shown = "\n".join(filter(None, ("Error:" * seen.failed, text, saved))) or "Done."
         return ToolOutcome(
-            intent.tool, intent.arguments, shown, seen.failed, names, seen.sources, seen.text
+            tool=intent.tool,
+            arguments=intent.arguments,
+            text="\n".join(filter(None, (heading, page, saved))) or "Done.",
+            failed=observation.failed,
+            files=names,
+            sources=observation.sources,
+            raw_text=observation.text,
         )
 
-    def _add(self, function: Callable[..., Any]) -> None:
-        if (action := Action(function, idempotent=True)).name not in self._held:
-            self._held[action.name] = _Held(action)
-            self._offered.append(action.name)
+    def _offer_builtin(self, function: Callable[..., Any]) -> None:
+        if function.__name__ not in self._actions:
+            self._actions[function.__name__] = GuardedAction(Action(function, idempotent=True))
+            self._offered_names.append(function.__name__)
 
-    async def _best_for(self, need: str) -> list[str]:
+    async def _shortlist(self, need: str) -> list[str]:
         from moothall.search.shortlist import shortlist
 
-        about = {name: held.action.description for name, held in self._held.items()}
-        about.pop(self.find_tools.__name__, None)
-        return await run_in_thread(shortlist, about, need, self._most)
+        descriptions = {name: each.action.description for name, each in self._actions.items()}
+        descriptions.pop(self.find_tools.__name__, None)
+        return await run_in_thread(shortlist, descriptions, need, self._max_offered)
+
+
+async def _actions_of(tool: Tool, work: Work) -> Sequence[Action]:
+    """Return the tool's actions. If its arguments get originals, so do the files it queries."""
+    actions = await tool.actions(work)
+    queried = {file.digest for action in actions for file in action.queried_files}
+    if not (queried and tool.needs_originals and work.context.redactor):
+        return actions
+    files = [
+        await work.context.restorer.restore_file(file) if file.digest in queried else file
+        for file in work.artifacts
+    ]
+    restored_actions = await tool.actions(replace(work, artifacts=files))
+    for restored, redacted in zip(restored_actions, actions, strict=True):
+        restored.queried_files = redacted.queried_files  # with the digests that the room knows
+    return restored_actions
+
+
+def _recap(use: Use) -> str:
+    result = "It was interrupted."
+    if use.observation:
+        result = f"It gave this data:\n{use.observation.full_text:.1000}"
+    return f"Earlier you used {format_call(use.intent):.500}. {result}"

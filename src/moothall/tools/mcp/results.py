@@ -1,4 +1,4 @@
-"""What an MCP tool returns, as text and files for a model."""
+"""Convert what an MCP tool returns into text and files for a model."""
 
 import base64
 import json
@@ -13,8 +13,9 @@ from moothall.protocol.work.media_types import extension_for
 
 
 def to_completion(result: types.CallToolResult) -> Completion:
-    """Pictures and other binary content become files."""
-    texts, files = list[str](), dict[str, Artifact]()
+    """Return the result's text and data. Pictures and other binary content become files."""
+    texts: list[str] = []
+    files: dict[str, Artifact] = {}
     for block in result.content:
         item: Any = block.resource if isinstance(block, types.EmbeddedResource) else block
         if isinstance(item, types.ResourceLink):
@@ -26,23 +27,25 @@ def to_completion(result: types.CallToolResult) -> Completion:
             name = f"{sha256(content)[:8]}{extension_for(item.mime_type)}"
             files[name] = Artifact.of(name, content, item.mime_type)
     data = result.structured_content
-    if data is not None and not _is_among(data, texts):
+    if data is not None and not _repeats_texts(data, texts):
         texts.append(json.dumps(data, ensure_ascii=False))
     return Completion("\n".join(texts), artifacts=tuple(files.values()))
 
 
-def _is_among(data: object, texts: Sequence[str]) -> bool:
-    """Many servers send their data twice, and the model should not pay for both.
+def _repeats_texts(data: object, texts: Sequence[str]) -> bool:
+    """Return whether the texts hold the data already, as they do with many servers.
 
     The SDKs wrap a plain value in an object of one key, and spread a list over several texts.
     """
-    values = [_parsed(text) for text in texts]
-    sent = [*texts, *values, texts, values] if texts else []
-    wrapped = list(data.values()) if isinstance(data, dict) and len(data) == 1 else []
-    return any(form in sent for form in (data, *wrapped))
+    if not texts:
+        return False
+    values = [_parse_if_json(text) for text in texts]
+    sent = [*texts, *values, texts, values]
+    unwrapped = list(data.values()) if isinstance(data, dict) and len(data) == 1 else []
+    return any(form in sent for form in (data, *unwrapped))
 
 
-def _parsed(text: str) -> object:
+def _parse_if_json(text: str) -> object:
     try:
         return json.loads(text)
     except (ValueError, RecursionError):

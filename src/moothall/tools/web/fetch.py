@@ -1,4 +1,4 @@
-"""Read a page. Of the tools that use the web, only this one goes where a model says."""
+"""The `fetch` tool: read a web page. It is the only tool whose address a model chooses."""
 
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, ClassVar
@@ -12,13 +12,12 @@ from moothall.protocol.limits import MB
 from moothall.protocol.work.tool_uses import Source
 from moothall.runtime.work import Work
 from moothall.threads import run_in_thread
-from moothall.tools.core.tool import Action, Tool
+from moothall.tools.core.action import Action
+from moothall.tools.core.tool import Tool
+from moothall.tools.web.requests import HEADERS, TIMEOUT_SECONDS
 
 if TYPE_CHECKING:
     from httpx2 import Response
-
-TIMEOUT_SECONDS = 30
-HEADERS = {"User-Agent": "Moothall/1 (a self-hosted agent hub)"}
 
 
 class Fetch(Tool):
@@ -29,8 +28,8 @@ class Fetch(Tool):
     hosts: OneOrMore[str] = Field(default=(), kw_only=False)
     """If any are given, the only hosts that may be fetched."""
     allow_private: bool = False
-    """Also loopback and private addresses, which are otherwise refused, after a redirect too. Cloud
-    metadata addresses always are."""
+    """Allow loopback and private addresses, which are otherwise refused, after a redirect too.
+    Cloud metadata addresses are always refused."""
 
     async def actions(self, work: Work) -> Sequence[Action]:
         return [Action(self.fetch, idempotent=True)]
@@ -38,10 +37,10 @@ class Fetch(Tool):
     async def fetch(self, url: str) -> Source:
         """Read a web page or a document."""
         import httpx2
-        from pydantic_ai._ssrf import safe_download  # its public tool gives no page's markup
+        from pydantic_ai.models import safe_download
 
         try:
-            # Its guard checks the address at every redirect, and connects to just that one.
+            # It checks the address at every redirect, and connects to just the one that it checked.
             response = await safe_download(
                 url,
                 max_bytes=10 * MB,
@@ -52,14 +51,15 @@ class Fetch(Tool):
             )
         except (ValueError, httpx2.InvalidURL, httpx2.HTTPError) as error:
             raise ValueError(f"Failed to fetch {url}: {error}") from None
-        return Source(url, await run_in_thread(_text_at, url, response))
+        return Source(url, await run_in_thread(_response_text, url, response))
 
 
-def _text_at(url: str, response: "Response") -> str:
-    """A server's word on what it sent counts for more than the name in the address."""
-    content, media_type = response.content, response.headers.get("content-type", "text/html")
+def _response_text(url: str, response: "Response") -> str:
+    """Return the text, going by the content and its declared type before the address."""
+    content = response.content
     if is_document(content):
         return file_text("The document", content)
+    media_type = response.headers.get("content-type", "text/html")
     is_page = "html" in media_type.lower()
     text = response.text if response.charset_encoding else decode(content, is_page=is_page)
     if text is None:
@@ -67,7 +67,3 @@ def _text_at(url: str, response: "Response") -> str:
     if is_page:
         return page_text(url, text)
     return file_text("The notebook.ipynb", content) if url.endswith(".ipynb") else text
-
-
-def _page(url: str, title: str | None, text: str | None) -> Source:
-    return Source(url, "\n".join(filter(None, (title, text))))

@@ -1,0 +1,55 @@
+"""The table of every way in which prompts differ between capable models and small ones.
+
+Code reads `tuning_for(model)`, and never asks whether a model is small. What differs in procedure,
+and not only in a figure or a wording, is in `agents/small/`.
+"""
+
+from dataclasses import dataclass
+
+from moothall.models.prompt import ReplyForm
+from moothall.models.spec import ModelSpec
+
+
+@dataclass(frozen=True)
+class Tuning:
+    """How to prompt one class of model. The defaults are for a capable one."""
+
+    strength: int = 1
+    """A draft is never judged by a model of lower strength than the team's own."""
+    max_memories: int = 6
+    """How many recalled memories a prompt shows."""
+    max_tools: int = 12
+    """How many tools are offered at first."""
+    shows_tool_schemas: bool = True
+    """Whether a list of tools gives the schemas of their arguments."""
+    offers_way_out: bool = True
+    """Whether an author is told that it may declare a task impossible."""
+    resamples_code: bool = False
+    """Whether rejected code is mostly written afresh, and only now and then repaired."""
+    bounds_replies: bool = False
+    """Whether a reply's schema limits the length of its lists and strings."""
+    drops_repeated_steps: bool = False
+    """Whether a step that a plan lists twice is carried out only once."""
+    summary_form: ReplyForm = "text"
+
+    def list_limit(self, wanted: int) -> int | None:
+        """Return the `maxItems` for a list in which this many items are asked for."""
+        return wanted if self.bounds_replies else None
+
+
+CAPABLE = Tuning()
+SMALL = Tuning(
+    strength=0,
+    max_memories=3,
+    max_tools=5,
+    shows_tool_schemas=False,
+    offers_way_out=False,  # it gives up on what is only hard
+    resamples_code=True,  # it mostly copies the code that it is shown
+    bounds_replies=True,  # it runs on until it is cut off
+    drops_repeated_steps=True,
+    summary_form="sentences",
+)
+
+
+def tuning_for(model: ModelSpec) -> Tuning:
+    return SMALL if model.is_small else CAPABLE

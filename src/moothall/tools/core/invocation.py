@@ -1,0 +1,122 @@
+"""Make one use of a tool: get it approved, log the intent, call it, and log the outcome.
+
+The intent is logged before the tool runs. So an intent without an outcome means that the use was
+interrupted and may have had its effect. Only the asker's own reply permits a use that needs
+approval, or a repeat that could do harm. Nothing that a model or a tool writes does.
+"""
+
+import json
+import logging
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, NamedTuple
+
+from moothall.errors import BudgetSpent, Refusal, StoreError, describe_error, suggest_name
+from moothall.protocol.work.tool_uses import Observation, ToolIntent, Use
+from moothall.runtime.approval import is_yes
+from moothall.runtime.context import AwaitingReply, WorkContext
+from moothall.runtime.work import Work
+from moothall.telemetry import traces
+from moothall.threads import call_user_function
+from moothall.tools.core.action import Action
+from moothall.tools.core.observations import failed_observation, to_observation
+from moothall.tools.core.tool import ToolError
+
+log = logging.getLogger("moothall")
+
+
+class GuardedAction(NamedTuple):
+    """An action, with the settings of its tool that govern each use."""
+
+    action: Action
+    needs_approval: bool = False
+    needs_originals: bool = False
+    syntax: str = "txt"
+
+
+async def invoke(
+    work: Work, intent: ToolIntent, actions: Mapping[str, GuardedAction], earlier: Iterable[Use]
+) -> Observation:
+    """Return what came of the intent. A refusal or a tool's error is a failed observation."""
+    context = work.context
+    call = None
+    try:
+        call = await _authorise(work, intent, actions, earlier)
+    except ValueError as refusal:
+        observation = failed_observation(intent.key, str(refusal))
+    if forbidden := await context.record_intent(intent):
+        return forbidden
+    if call:
+        observation = await _call(context, intent, call)
+    if context.redactor:
+        observation = await context.redactor.redact(observation)
+    await context.record_observation(observation)
+    return observation
+
+
+def format_call(intent: ToolIntent) -> str:
+    return f"{intent.tool}({json.dumps(intent.arguments, ensure_ascii=False)})"
+
+
+async def _authorise(
+    work: Work, intent: ToolIntent, actions: Mapping[str, GuardedAction], earlier: Iterable[Use]
+) -> Callable[..., Any]:
+    """Return the call to make, or raise a ValueError that tells the model why there is none."""
+    guarded = actions.get(intent.tool)
+    if guarded is None:
+        raise ValueError(
+            f"There is no tool {intent.tool:.64}. {suggest_name(intent.tool, actions)}"
+        )
+    arguments = intent.arguments
+    if not isinstance(arguments, dict):
+        raise ValueError(f"The arguments must be one JSON object, not: {arguments!s:.400}")
+    if guarded.needs_originals:
+        arguments = await work.context.restorer.restore(arguments, guarded.syntax)
+    call = guarded.action.bind(work, arguments)
+    if guarded.needs_approval:
+        _require_approval(work.context, intent)
+    if not guarded.action.idempotent:
+        _require_approval_to_repeat(work.context, intent, earlier)
+    return call
+
+
+def _require_approval(context: WorkContext, intent: ToolIntent) -> None:
+    reply = context.ask(f"May I use {format_call(intent)}? Reply yes, or say why not.", intent.key)
+    if not is_yes(reply):
+        raise ValueError(f"The asker did not approve, and said: {reply}")
+
+
+def _require_approval_to_repeat(
+    context: WorkContext, intent: ToolIntent, earlier: Iterable[Use]
+) -> None:
+    interrupted = [
+        use.intent
+        for use in earlier
+        if use.intent.tool == intent.tool and use.observation is None and not use.intent.paused
+    ]
+    if not interrupted:
+        return
+    question = (
+        f"I was interrupted during {format_call(interrupted[-1])}, so it may or may not have taken "
+        f"effect. Reply yes to have {format_call(intent)} run, or else say what happened."
+    )
+    reply = context.ask(question, f"{intent.key}/{intent.tries}")
+    if not is_yes(reply):
+        raise ValueError(f"It was interrupted, and is not run again. The asker says: {reply}")
+
+
+async def _call(context: WorkContext, intent: ToolIntent, call: Callable[..., Any]) -> Observation:
+    attributes = {"tool.name": intent.tool, "tool.call.id": intent.key}
+    try:
+        with traces.operation_span("execute_tool", intent.tool, attributes):
+            return to_observation(intent.key, await call_user_function(call))
+    except AwaitingReply:  # the tool asked a question, which is no interruption
+        paused = intent.model_copy(update={"tries": intent.tries + 1, "paused": True})
+        await context.record_intent(paused)
+        raise
+    except (StoreError, Refusal, BudgetSpent):
+        raise
+    except Exception as error:
+        # Under `redact`, a traceback could put originals in the log.
+        log.debug("The tool %s failed", intent.tool, exc_info=context.redactor is None)
+        is_for_model = type(error) in (ValueError, ToolError)
+        return failed_observation(intent.key, str(error) if is_for_model else describe_error(error))
