@@ -1,4 +1,4 @@
-"""For checks of your own: the readers of figures and quotations that the stock checks use."""
+"""Find and verify figures and quotations in checks of your own, as the stock checks do."""
 
 from moothall.parsing.quantities import Evidence, figures_in
 from moothall.parsing.quotations.matching import occurs, quotations_in

@@ -1,4 +1,4 @@
-"""What a team takes from its asker besides the goal."""
+"""Load an asker's texts and files, and check them against the inputs that the team declares."""
 
 import logging
 import re
@@ -19,27 +19,35 @@ from moothall.protocol.work.content import Artifact
 
 InputFile = str | PathLike[str] | Artifact
 
-_MOST_FILES, _MOST_MB = 1000, 20
+_MAX_FILES = 1000
+_MAX_MB = 20
+"""The limits for a folder that is attached whole."""
 
 
 def read_inputs(values: Mapping[str, InputFile], files: Iterable[InputFile]) -> list[Given]:
-    """A string among `values` is text; a path or an artifact is a file."""
-    artifacts = [artifact for file in files for artifact in _artifacts(file)]
-    return [*map(_given, values, values.values()), *(_given(a.name, a) for a in artifacts)]
+    """Load the inputs. A string among `values` is text, and a path or an artifact is a file."""
+    artifacts = [artifact for file in files for artifact in _load_artifacts(file)]
+    return [
+        *map(_load_input, values, values.values()),
+        *(_load_input(a.name, a) for a in artifacts),
+    ]
 
 
-def _given(name: str, value: InputFile | bytes) -> Given:
+def _load_input(name: str, value: InputFile | bytes) -> Given:
     if isinstance(value, bytes):
         value = Artifact.of(name, value)
     if isinstance(value, PathLike | Artifact):
-        return Given(name=name, artifact=_artifact(value))
+        return Given(name=name, artifact=_load_artifact(value))
     return Given(name=name, text=str(value))
 
 
 def resolve_inputs(
     declared: Mapping[str, Input], inputs: Iterable[Given], inherited: Iterable[Given] = ()
 ) -> list[Given]:
-    """The room's inputs, held to what its team declares."""
+    """Return the room's inputs, with defaults and `inherited` ones filled in.
+
+    Raise a SetupError if one is unknown, missing or of the wrong type.
+    """
     given: dict[str, Given] = {}
     for new in inputs:
         is_extra_file = new.artifact and new.artifact.name == new.name
@@ -53,14 +61,14 @@ def resolve_inputs(
     for name, wanted in declared.items():
         if wanted.holds_back in given and name not in given:
             earlier.pop(name, None)  # it went with the earlier tests
-            given |= _held_back(given[wanted.holds_back], name)
+            given |= _split_tests(given[wanted.holds_back], name)
     given = earlier | given
 
     for name, wanted in declared.items():
         if name not in given and wanted.default is not None:
             given[name] = Given(name=name, text=wanted.default)
         if name in given:
-            given[name] = _as_declared(given[name], wanted)
+            given[name] = _apply_declaration(given[name], wanted)
         elif wanted.required:
             about = wanted.description and f" ({wanted.description.rstrip('.')})"
             raise SetupError(
@@ -71,9 +79,9 @@ def resolve_inputs(
 
 
 def fill_goal(goal: str, declared: Mapping[str, Input], given: Iterable[Given]) -> str:
-    """Replace each `{name}` of a declared input. What is put in is not looked at again.
+    """Replace each `{name}` of a declared input. The inserted text is not searched again.
 
-    A file that is not plain text stands there by its name.
+    A file that is not plain text is represented by its name.
     """
     shown = [i for i in given if not i.hidden]
     plain = (
@@ -85,8 +93,8 @@ def fill_goal(goal: str, declared: Mapping[str, Input], given: Iterable[Given]) 
     )
 
 
-def _held_back(tests: Given, name: str) -> dict[str, Given]:
-    """The tests without some of their cases, and all of them under the other name."""
+def _split_tests(tests: Given, name: str) -> dict[str, Given]:
+    """Return the tests without some of their cases, and all of the tests under `name`."""
     source = tests.text if tests.artifact is None else decode_artifact(tests.artifact)
     visible = hold_back_cases(source) if source else None
     if visible is None:
@@ -97,41 +105,48 @@ def _held_back(tests: Given, name: str) -> dict[str, Given]:
     }
 
 
-def _as_declared(given: Given, wanted: Input) -> Given:
-    name, file = given.name, given.artifact
-    if wanted.type == "file" and not file:
-        raise SetupError(f"The input '{name}' is a file. Give it with -i {name}=@FILE.")
-    text = given.text if file is None else decode_artifact(file)
-    if wanted.type == "text" and wanted.required and file and text is not None and not text.strip():
-        raise SetupError(f"{file.name} is empty, and the input '{name}' needs text. Give another.")
-    if wanted.type == "text" and file and (text or "").startswith("{\\rtf"):
-        raise SetupError(f"{file.name} is RTF. Save it as plain text, PDF or docx.")
-    if wanted.type == "text" and file and text is None and not is_document(file.content):
-        raise SetupError(
-            f"The input '{name}' is text, and {file.name} is not. Save it as {COMMON_FORMATS}."
-        )
+def _apply_declaration(given: Given, wanted: Input) -> Given:
+    """Check an input against its declaration, and copy the declaration's flags to it."""
+    if wanted.type == "file" and not given.artifact:
+        raise SetupError(f"The input '{given.name}' is a file. Give it with -i {given.name}=@FILE.")
+    if wanted.type == "text" and given.artifact:
+        _require_text(given.name, given.artifact, is_required=wanted.required)
     hidden = wanted.hidden or given.hidden
     return given.model_copy(update={"hidden": hidden, "as_text": wanted.type == "text"})
 
 
-def _artifacts(file: InputFile) -> list[Artifact]:
-    """A folder stands for the files in it."""
-    if isinstance(file, Artifact) or not (folder := Path(file)).is_dir():
-        return [_artifact(file)]
-    found = dict(islice(walk_files(folder), _MOST_FILES + 1))
-    for name in [name for name, path in found.items() if path.stat().st_size > _MOST_MB * MB]:
-        logging.getLogger("moothall").warning(
-            "Skipped: %s is over %d MB.", found.pop(name), _MOST_MB
-        )
+def _require_text(name: str, file: Artifact, *, is_required: bool) -> None:
+    """Raise a SetupError unless the file can stand for the text input `name`."""
+    text = decode_artifact(file)
+    if text is None:
+        if not is_document(file.content):
+            raise SetupError(
+                f"The input '{name}' is text, and {file.name} is not. Save it as {COMMON_FORMATS}."
+            )
+    elif is_required and not text.strip():
+        raise SetupError(f"{file.name} is empty, and the input '{name}' needs text. Give another.")
+    elif text.startswith("{\\rtf"):
+        raise SetupError(f"{file.name} is RTF. Save it as plain text, PDF or docx.")
+
+
+def _load_artifacts(file: InputFile) -> list[Artifact]:
+    """Load a file, or the files in a folder."""
+    if isinstance(file, Artifact) or not Path(file).is_dir():
+        return [_load_artifact(file)]
+    folder = Path(file)
+    found = dict(islice(walk_files(folder), _MAX_FILES + 1))
+    for name in [name for name, path in found.items() if path.stat().st_size > _MAX_MB * MB]:
+        skipped = found.pop(name)
+        logging.getLogger("moothall").warning("Skipped: %s is over %d MB.", skipped, _MAX_MB)
     if not found:
         raise SetupError(f"The folder {folder} holds no files. Check the path.")
-    if len(found) > _MOST_FILES or sum(p.stat().st_size for p in found.values()) > _MOST_MB * MB:
+    if len(found) > _MAX_FILES or sum(p.stat().st_size for p in found.values()) > _MAX_MB * MB:
         raise SetupError(
-            f"The folder {folder} holds over {_MOST_FILES} files or {_MOST_MB} MB. Give a part of "
+            f"The folder {folder} holds over {_MAX_FILES} files or {_MAX_MB} MB. Give a part of "
             "it, or name it in an agent's `knowledge` tool."
         )
     return [Artifact.read(path, name) for name, path in found.items()]
 
 
-def _artifact(file: InputFile) -> Artifact:
+def _load_artifact(file: InputFile) -> Artifact:
     return file if isinstance(file, Artifact) else Artifact.read(file)

@@ -1,4 +1,4 @@
-"""Telling whether a user's function has been edited."""
+"""Compute a digest of a user's function, to tell whether it was edited since a room opened."""
 
 import ast
 import dis
@@ -19,22 +19,25 @@ class _Definition(NamedTuple):
 
 
 def source_digest(function: object) -> str:
-    """Of its source, and of the functions, classes and constants that it uses from its own file.
+    """Return a digest of the function's source, and of all that it uses from its own file.
 
     The rest of that file may change, as when a script that ran a room is edited to resume it.
+    Without a source, return the function's name.
     """
     subjects: list[Any] = [type(function)]
     with suppress(Exception):  # an object may answer anything, and a file may be half edited
-        subjects = _written(function)
-        if sources := [source for subject in subjects for source in _sources(subject)]:
+        subjects = _unwrap(function)
+        sources = [source for subject in subjects for source in _collect_sources(subject)]
+        if sources:
             return sha256("\n".join(sources).encode(errors="replace"))
     return str(subjects[0].__qualname__)
 
 
-def _written(function: Any) -> list[Any]:
-    """The functions and classes that a callable was written as."""
-    if isinstance(function := inspect.unwrap(function), partial):
-        return _written(function.func)
+def _unwrap(function: Any) -> list[Any]:
+    """Return the functions and classes that a callable was written as."""
+    function = inspect.unwrap(function)
+    if isinstance(function, partial):
+        return _unwrap(function.func)
     if inspect.ismethod(function):
         return [function, type(function.__self__)]
     if hasattr(function, "__qualname__"):
@@ -42,27 +45,32 @@ def _written(function: Any) -> list[Any]:
     return [type(function), type(function).__call__]  # in a notebook only functions have a source
 
 
-def _sources(subject: Any) -> list[str]:
+def _collect_sources(subject: Any) -> list[str]:
+    """Return the source of a function or class, and that of each definition that it depends on."""
     try:
         own = inspect.getsource(subject)
     except (OSError, TypeError):
         return []
-    definitions = _definitions("".join(inspect.findsource(subject)[0]))
+    definitions = _parse_definitions("".join(inspect.findsource(subject)[0]))
     # Its own name leads to what its defaults use, and a method's to the rest of its class.
     names = {subject.__qualname__, subject.__qualname__.rpartition(".")[0]}
     names.update(_globals_in(getattr(subject, "__code__", None)))
-    while more := {n for each in definitions if each.name in names for n in each.uses} - names:
-        names |= more
+    while True:
+        used = {name for each in definitions if each.name in names for name in each.uses}
+        if used <= names:
+            break
+        names |= used
     return [own, *sorted(each.source for each in definitions if each.name in names)]
 
 
 @lru_cache(32)
-def _definitions(source: str) -> list[_Definition]:
+def _parse_definitions(source: str) -> list[_Definition]:
     try:
         nodes = ast.parse(source).body
     except SyntaxError:  # a notebook's cell may hold more than Python
         return []
-    lines, found = source.split("\n"), []
+    lines = source.split("\n")
+    found = []
     for node in nodes:
         match node:
             case (
@@ -73,7 +81,8 @@ def _definitions(source: str) -> list[_Definition]:
                 | ast.AnnAssign(target=ast.Name(id=name))
             ):
                 text = "\n".join(lines[node.lineno - 1 : node.end_lineno])
-                module, flags = ast.Module([node], []), ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
+                module = ast.Module([node], [])
+                flags = ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
                 code = compile(module, name, "exec", flags, dont_inherit=True)
                 found.append(_Definition(name, text, frozenset(_globals_in(code))))
     return found

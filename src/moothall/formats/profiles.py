@@ -1,4 +1,4 @@
-"""Agents' profiles from the rows of a table."""
+"""Read a table of profiles, in which each row describes one agent."""
 
 import re
 from collections.abc import Mapping
@@ -15,7 +15,10 @@ _PLACEHOLDER = re.compile(r"\{(\w[\w .()/-]*)\}")
 
 
 def read_profiles(path: Path, shared: Mapping[str, Any]) -> dict[str, dict[str, Any]]:
-    """An agent's options for each name. A column that is no option is a trait."""
+    """Return each agent's options, by its name.
+
+    A column that is not an option is a trait, which goes into the agent's instructions.
+    """
     table = read_tables(path.name, Artifact.read(path).content, typed=False)[0]
     columns = [column.casefold() for column in table.columns]
     if "name" not in columns:
@@ -29,23 +32,26 @@ def read_profiles(path: Path, shared: Mapping[str, Any]) -> dict[str, dict[str, 
             raise SetupError(
                 f"In {path.name}, profile {number} needs a name of its own. Give it one."
             )
-        profiles[row["name"]] = _profile(row, shared)
+        profiles[row["name"]] = _build_options(row, shared)
     return profiles
 
 
-def _profile(row: Mapping[str, str], shared: Mapping[str, Any]) -> dict[str, Any]:
+def _build_options(row: Mapping[str, str], shared: Mapping[str, Any]) -> dict[str, Any]:
+    """Merge a row with the `shared` options, whose texts may name a column as {column}."""
     placed: set[str] = set()
 
-    def cell(placeholder: re.Match[str]) -> str:
-        if (column := placeholder[1].casefold()) not in row:
+    def fill(placeholder: re.Match[str]) -> str:
+        column = placeholder[1].casefold()
+        if column not in row:
             raise SetupError(f"The profiles have no column '{column}'. {suggest_name(column, row)}")
         placed.add(column)
         return row[column]
 
-    description = row.get("description") or _PLACEHOLDER.sub(
-        cell, str(shared.get("description") or "")
-    )
-    common = _PLACEHOLDER.sub(cell, str(shared.get("instructions") or ""))
+    def shared_text(option: str) -> str:
+        return _PLACEHOLDER.sub(fill, str(shared.get(option) or ""))
+
+    description = row.get("description") or shared_text("description")
+    common = shared_text("instructions")
     traits = (f"{c}: {row[c]}" for c in row if row[c] and c not in (*_OPTIONS, *placed))
     lines = (
         f"You are {row['name']}. {description}".strip(),

@@ -1,4 +1,4 @@
-"""The files of a draft that people read as prose. Checks read them as they read its text."""
+"""Read a draft's .md and .txt files, which checks treat as part of the draft's text."""
 
 from moothall.formats.text import decode
 from moothall.protocol.work.content import Artifact
@@ -7,5 +7,5 @@ REPORT_SUFFIXES = (".md", ".txt")
 
 
 def report_text(file: Artifact) -> str | None:
-    """The file's text, if it is a report."""
+    """Return the file's text if it is a report, and otherwise None."""
     return decode(file.content) if file.name.lower().endswith(REPORT_SUFFIXES) else None

@@ -1,4 +1,4 @@
-"""Text files as people save them."""
+"""Decode text files, add or remove a code fence, and shorten text."""
 
 import json
 import re
@@ -30,27 +30,29 @@ def decode(content: bytes, *, is_page: bool = False) -> str | None:
 
 
 def is_document(content: bytes) -> bool:
-    """Whether this is a document that is not a text file, whatever it is named."""
+    """Whether the bytes are a binary document, such as a PDF or a docx, whatever its name."""
     return detect_binary_kind(content) is not None
 
 
 def decode_artifact(artifact: Artifact) -> str | None:
+    """Return the artifact's text, or None if it is a picture, a document or other binary data."""
     return None if artifact.is_media or is_document(artifact.content) else decode(artifact.content)
 
 
 def decode_inputs(inputs: Iterable[Given]) -> dict[str, str]:
-    """The inputs that are text or text files, by name."""
+    """Return the inputs that are text or text files, by name."""
     texts = {i.name: decode_artifact(i.artifact) if i.artifact else i.text for i in inputs}
     return {name: text for name, text in texts.items() if text is not None}
 
 
 def completion_text(content: Completion) -> str:
-    """An answer as one text: with its data and its text files, unless it quotes them already."""
+    """Return an answer as one text, with its data and text files unless it quotes them already."""
     parts = [content.text.strip()]
     if content.data is not None and not contains_json(content.text, content.data):
         parts.append(json.dumps(content.data, ensure_ascii=False))
     for file in content.artifacts:
-        if (text := (decode_artifact(file) or "").strip()) and text not in content.text:
+        text = (decode_artifact(file) or "").strip()
+        if text not in content.text:
             parts.append(f"{file.name}:\n{add_fence(text)}")
     return "\n\n".join(filter(None, parts))
 
@@ -61,24 +63,27 @@ def contains_json(text: str, data: object) -> bool:
 
 
 def read_text(path: Path) -> str:
-    if (text := decode(Artifact.read(path, "text").content)) is None:
+    """Return a text file's content, or raise a SetupError if it is not text."""
+    text = decode(Artifact.read(path, "text").content)
+    if text is None:
         raise SetupError(f"{path} is not a text file. Save it as plain text, in UTF-8.")
     return text
 
 
 def add_fence(text: str, language: str = "") -> str:
+    """Put the text in a Markdown code fence that is longer than any run of backticks in it."""
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
     return f"{fence}{language}\n{text}\n{fence}"
 
 
 def strip_fence(text: str) -> str:
-    """A file that was copied from a chat with its code fence. Lines keep their numbers."""
+    """Remove the code fence from a file that was copied from a chat. Lines keep their numbers."""
     fenced = re.fullmatch(r"```\w*(\n.*\n)```\s*", text, re.DOTALL)
     return fenced[1] if fenced else text
 
 
 def shorten(text: str, limit: int) -> str:
-    """About `limit` characters of the text's beginning and end, with the cut marked."""
+    """Return about `limit` characters of the text's beginning and end, with the cut marked."""
     if len(text) <= limit:
         return text
     half = max(limit // 2, 1)

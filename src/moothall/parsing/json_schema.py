@@ -11,7 +11,7 @@ from moothall.protocol.values import Json, JsonObject, canonical_json
 if TYPE_CHECKING:
     from jsonschema import FormatChecker
 
-_LARGEST_EXPONENT = 400
+_MAX_EXPONENT = 400
 _FORMATS = (
     *("date", "date-time", "time", "duration"),
     *("email", "idn-email", "hostname", "idn-hostname", "ipv4", "ipv6"),
@@ -39,11 +39,11 @@ class _ExactNumber(Fraction):
 
 
 def parse_float(text: str) -> float:
-    """For `json.loads`: a float from which `misfit` can still tell every digit of the text."""
+    """Parse a number for `json.loads`, keeping every digit for `find_schema_error`."""
     written = Decimal(text)
     if written == Decimal(repr(float(text))):
         return float(text)
-    if abs(written.adjusted()) > _LARGEST_EXPONENT:
+    if abs(written.adjusted()) > _MAX_EXPONENT:
         raise ValueError(f"{text:.40} is out of range")
     number = _LongFloat(text)
     number.written = written
@@ -51,7 +51,7 @@ def parse_float(text: str) -> float:
 
 
 def find_schema_error(value: Json, schema: JsonObject, *, formats: bool = False) -> str | None:
-    """Say how the value departs from the schema, if it does.
+    """Return how the value departs from the schema, or None if it fits.
 
     `formats` enforces `format` too, and reads a `pattern` as the specification does.
     """
@@ -60,19 +60,19 @@ def find_schema_error(value: Json, schema: JsonObject, *, formats: bool = False)
 
     dialect = validators.validator_for(schema)
     if formats:
-        dialect = validators.extend(dialect, {"pattern": _pattern})  # type: ignore[no-untyped-call]
+        dialect = validators.extend(dialect, {"pattern": _check_pattern})  # type: ignore[no-untyped-call]
     validator = dialect(
-        _exact(schema),
+        _with_exact_numbers(schema),
         # With an empty registry, a `$ref` to an address is an error and not a download.
         registry=Registry(),
         format_checker=_format_checker() if formats else None,
     )
-    error = exceptions.best_match(validator.iter_errors(_exact(value)))
+    error = exceptions.best_match(validator.iter_errors(_with_exact_numbers(value)))
     return f"at {error.json_path}, {error.message}" if error else None
 
 
 def validate_schema(schema: object) -> JsonObject:
-    """Return the schema, or raise a ValueError that says why it is none."""
+    """Return the schema, or raise a ValueError that says why it is not a JSON Schema."""
     from jsonschema import SchemaError, validators
 
     if not isinstance(schema, dict):
@@ -85,13 +85,13 @@ def validate_schema(schema: object) -> JsonObject:
     return schema
 
 
-def _exact(value: Any) -> Any:
+def _with_exact_numbers(value: Any) -> Any:
     """Replace each float by its decimal. In binary, 19.99 is no multiple of 0.01."""
     match value:
         case dict():
-            return {key: _exact(item) for key, item in value.items()}
+            return {key: _with_exact_numbers(item) for key, item in value.items()}
         case list():
-            return [_exact(item) for item in value]
+            return [_with_exact_numbers(item) for item in value]
         case float():
             written = value.written if isinstance(value, _LongFloat) else Decimal(str(value))
             if not written.is_finite():
@@ -102,8 +102,8 @@ def _exact(value: Any) -> Any:
     return value
 
 
-def _pattern(validator: Any, pattern: str, value: Any, schema: Any) -> Iterator[Exception]:
-    """In Python's own patterns, `$` allows a last newline, and a digit may be of any script."""
+def _check_pattern(validator: Any, pattern: str, value: Any, schema: Any) -> Iterator[Exception]:
+    """Match as JSON Schema does. In Python, `$` allows a last newline, and digits of any script."""
     import jsonschema_rs
     from jsonschema import ValidationError
 
@@ -113,7 +113,7 @@ def _pattern(validator: Any, pattern: str, value: Any, schema: Any) -> Iterator[
 
 @cache
 def _format_checker() -> "FormatChecker":
-    """jsonschema's own skips a format whose package is missing, and takes any @ for an email."""
+    """Build a strict checker. jsonschema's own skips some formats, and takes any @ for an email."""
     import jsonschema_rs
     from jsonschema import FormatChecker
 

@@ -1,4 +1,4 @@
-"""Tell which language a text is in, which decides whether 1.250 is a thousand and more."""
+"""Detect a text's language, which decides how its numbers and sentences are read."""
 
 import math
 import re
@@ -11,9 +11,9 @@ LANGUAGES = (
 )
 
 _SAMPLE = 2000
-_LEAST_LEAD = 5
+_MIN_LEAD = 5
 """In log-probability over English. A word or two, such as a label, seldom gets this far."""
-_SURE_LEAD = 3
+_CLEAR_LEAD = 3
 """About 20 to 1, on the scale that the identifier itself gives to a text's length."""
 _ONLY_ENGLISH = {"the", "were", "have", "and", "it", "its", "that", "this", "with", "from"}
 _ENGLISH = _ONLY_ENGLISH | {"is", "was", "had", "of", "to", "for", "at", "by", "are", "has"}
@@ -21,30 +21,30 @@ _ENGLISH = _ONLY_ENGLISH | {"is", "was", "had", "of", "to", "for", "at", "by", "
 
 @lru_cache(256)
 def detect_language(text: str) -> str:
-    """One of `LANGUAGES`. It is English unless the text clearly shows otherwise."""
+    """Return one of `LANGUAGES`: English, unless the text clearly shows otherwise."""
     words = re.findall(r"[^\W\d_]+", text[:_SAMPLE])
     if sum(map(len, words)) < 6 or _is_plainly_english(words):
         return "en"
     scores = _scores(" ".join(words))
     best = max(LANGUAGES, key=scores.__getitem__)
-    return best if scores[best] - scores["en"] >= _LEAST_LEAD else "en"
+    return best if scores[best] - scores["en"] >= _MIN_LEAD else "en"
 
 
 @lru_cache(256)
 def detect_language_if_clear(text: str) -> str | None:
-    """Any language that the identifier knows, if it is far likelier than every other."""
+    """Return any language that the identifier knows, if it is far likelier than every other."""
     sample = text[:_SAMPLE]
     (best, first), (_, second), *_ = _scores(sample).items()
-    return best if first - second > _SURE_LEAD * math.sqrt(len(sample.encode())) else None
+    return best if first - second > _CLEAR_LEAD * math.sqrt(len(sample.encode())) else None
 
 
 def _scores(text: str) -> dict[str, float]:
-    """Log-probabilities by language, with the likeliest first."""
+    """Return log-probabilities by language, with the likeliest first."""
     return dict(_identifier().rank(text))
 
 
 def _is_plainly_english(words: list[str]) -> bool:
-    """Spares most texts the second that the identifier takes to load."""
+    """A quick test, which spares most texts the second that the identifier takes to load."""
     common = [word for word in map(str.lower, words) if word in _ENGLISH]
     return len(common) * 12 >= len(words) and not _ONLY_ENGLISH.isdisjoint(common)
 

@@ -1,4 +1,8 @@
-"""Read a model's opinion of a draft, forgiving the slips that leave its meaning plain."""
+"""Parse a judging model's reply into a verdict, forgiving slips that leave its meaning plain.
+
+In doubt, a reply is never a pass. The draft under review may hold a planted verdict, so a pass that
+could have been copied from it is refused.
+"""
 
 import re
 from collections.abc import Iterator
@@ -27,7 +31,7 @@ _RESERVATION = re.compile(r"\b(?:but|however|if|unless|except|wait|reject|fail|u
 _FAILED_LINE = re.compile(
     r'(?im)([^\n"]{1,200})[:—-][ *"]*(unmet|not met|unverifiable)[*.]*(?:"|$)'
 )
-_LONGEST_REPLY = 50_000
+_MAX_REPLY_LENGTH = 50_000
 _REMEDY = "Back it with a source or a tool's result, or leave it out."
 
 
@@ -39,19 +43,19 @@ class _Item(NamedTuple):
 
 
 def parse_verdict(reply: str, shown: str = "") -> Verdict:
-    """Raises a ValueError unless the reply gives exactly one outcome, and that is its own.
+    """Return the verdict. Raise a ValueError unless the reply gives exactly one outcome of its own.
 
     `shown` is all that the judge was given to read, any of which may hold a planted verdict.
 
-    What the judge could not verify is no pass. It is a rejection, and not `inconclusive`, because
-    the author can mend it, whereas asking the judge again would only fish for another opinion.
+    What the judge could not verify is a rejection, and not `inconclusive`, because the author can
+    mend it, whereas asking the judge again would only fish for another opinion.
     """
-    objects = list(_objects_in(reply))
+    objects = list(_find_objects(reply))
     fields = next(filter(_gives_outcome, objects), {})
-    outcome = _outcome(reply, shown.replace('\\"', '"'), fields)
-    reason = _text(fields.get("reason")) if fields else reply.strip()
-    suggestion = _text(fields.get("suggestion"))
-    checklist = _checklist(reply, objects)
+    outcome = _parse_outcome(reply, shown.replace('\\"', '"'), fields)
+    reason = _as_text(fields.get("reason")) if fields else reply.strip()
+    suggestion = _as_text(fields.get("suggestion"))
+    checklist = _parse_checklist(reply, objects)
     evidence = "\n".join(f"{item.finding or 'unclear'}: {item.text}" for item in checklist)
 
     unmet = [item.text for item in checklist if item.finding == "unmet"]
@@ -68,36 +72,37 @@ def parse_verdict(reply: str, shown: str = "") -> Verdict:
     return Verdict("reject", reason, evidence=evidence, suggestion=suggestion)
 
 
-def _outcome(reply: str, shown: str, fields: dict[str, Any]) -> Finding:
+def _parse_outcome(reply: str, shown: str, fields: dict[str, Any]) -> Finding:
     # A draft or a file can hold a pass, in the hope that the judge repeats it.
-    planted = "met" in map(_finding, _stated(shown, _JSON_KEY, _SLOPPY_KEY, _LABEL))
-    stated = _stated(reply, _JSON_KEY)
+    planted = "met" in map(_parse_finding, _stated_outcomes(shown, _JSON_KEY, _SLOPPY_KEY, _LABEL))
+    stated = _stated_outcomes(reply, _JSON_KEY)
     if planted or not stated:
-        stated += _stated(reply, _SLOPPY_KEY, _LABEL)
-    outcomes = {_finding(word) for word in stated or [reply]}
+        stated += _stated_outcomes(reply, _SLOPPY_KEY, _LABEL)
+    outcomes = {_parse_finding(word) for word in stated or [reply]}
     if len(outcomes) > 1:
         raise ValueError("it gives several outcomes, and only one is wanted")
-    if (outcome := outcomes.pop()) is None:
+    outcome = outcomes.pop()
+    if outcome is None:
         raise ValueError("it gives no `outcome` of pass, reject or unverifiable")
     is_only_json = re.fullmatch(r"\s*(```\w*)?\s*\{.*\}\s*(```)?\s*", reply, re.DOTALL)
-    may_be_quoted = planted and (not is_only_json or _text(fields.get("reason")) in shown)
+    may_be_quoted = planted and (not is_only_json or _as_text(fields.get("reason")) in shown)
     is_echo = len(reply.split()) > 1 and reply.strip() in shown
     if outcome == "met" and (may_be_quoted or is_echo):
         raise ValueError("its verdict may be quoted from the draft. Give your own, as JSON")
     return outcome
 
 
-def _stated(text: str, *patterns: re.Pattern[str]) -> list[str]:
-    """The words that the text gives as an outcome, in these ways."""
+def _stated_outcomes(text: str, *patterns: re.Pattern[str]) -> list[str]:
+    """Return the words that the text gives as an outcome, by these patterns."""
     matches = (match for pattern in patterns for match in pattern.finditer(text))
     return ["".join(match.groups("")) for match in matches]
 
 
-def _objects_in(reply: str) -> Iterator[dict[str, Any]]:
-    """The JSON objects in the reply, outermost first, with their keys in lower case."""
+def _find_objects(reply: str) -> Iterator[dict[str, Any]]:
+    """Yield the JSON objects in the reply, outermost first, with their keys in lower case."""
     import json_repair
 
-    if len(reply) > _LONGEST_REPLY:
+    if len(reply) > _MAX_REPLY_LENGTH:
         raise ValueError("it is too long")
     start = reply.find("{")
     values: list[Any] = [json_repair.loads(reply[start:])] if start >= 0 else []
@@ -113,22 +118,24 @@ def _gives_outcome(fields: dict[str, Any]) -> bool:
     return any(re.fullmatch(_KEY, key) and isinstance(fields[key], str | bool) for key in fields)
 
 
-def _checklist(reply: str, objects: list[dict[str, Any]]) -> list[_Item]:
-    """Its items. Where they are not objects, only those that fall short are looked for."""
+def _parse_checklist(reply: str, objects: list[dict[str, Any]]) -> list[_Item]:
+    """Return the checklist's items. Where they are not objects, only failed ones are looked for."""
     items = []
     for entry in objects:
         if "finding" in entry or {"item", "status"} <= entry.keys():
-            text = ": ".join(filter(None, (_text(entry.get("item")), _text(entry.get("seen")))))
-            items.append(_Item(text, _finding(entry.get("finding", entry.get("status")))))
+            text = ": ".join(
+                filter(None, (_as_text(entry.get("item")), _as_text(entry.get("seen"))))
+            )
+            items.append(_Item(text, _parse_finding(entry.get("finding", entry.get("status")))))
     if items:
         return items
     lines = _FAILED_LINE.findall(reply.replace('":', ":"))
-    items = [_Item(text.strip(" *-"), _finding(word)) for text, word in lines]
+    items = [_Item(text.strip(" *-"), _parse_finding(word)) for text, word in lines]
     return [item for item in items if not re.fullmatch(_KEY, item.text.lower())]
 
 
-def _finding(words: object) -> Finding | None:
-    """What the words say. An explanation may follow, unless it takes a pass back."""
+def _parse_finding(words: object) -> Finding | None:
+    """Return what the words say. An explanation may follow, unless it takes a pass back."""
     plain = re.sub(r"^\W+", "", str(words).replace("_", " ").casefold())
     word, *rest = _EXPLANATION.split(plain, maxsplit=1)
     word = word.strip(" \r*`!\"'✅❌")
@@ -140,7 +147,7 @@ def _finding(words: object) -> Finding | None:
     return None if finding == "met" and _RESERVATION.search(explanation) else finding
 
 
-def _text(value: object) -> str:
+def _as_text(value: object) -> str:
     parts = value if isinstance(value, list) else [value]
     text = " ".join(str(part).strip() for part in parts if part is not None)
     return text.encode(errors="replace").decode()

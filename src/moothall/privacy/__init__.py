@@ -1,1 +1,1 @@
-"""Find personal data and secrets in text, and put placeholders in their place."""
+"""Replace personal data and secrets with placeholders, and put the originals back."""

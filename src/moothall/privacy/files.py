@@ -1,4 +1,4 @@
-"""Redact a file, and restore one."""
+"""Redact a file's name and content, and restore them."""
 
 from collections.abc import Callable, Iterable, Mapping
 
@@ -13,11 +13,12 @@ from moothall.protocol.work.content import Artifact, is_file_name
 
 
 def redact_file(file: Artifact, redact: Callable[[str, str], str]) -> list[Artifact]:
-    """A document becomes its text, and a workbook a table for each sheet.
+    """Return the redacted files. A document becomes its text, and a workbook its tables as CSV.
 
-    `redact` takes a text, and the suffix of the file that it is the content of.
+    `redact` takes a text, and the suffix of the file that the text is the content of.
     """
-    if (texts := _texts(file)) is None:
+    texts = _as_text_files(file)
+    if texts is None:
         return [Artifact.of(redact(file.name, ""), file.content, file.media_type)]
     # The contents go first, as they may show what a file's name is.
     contents = {name: redact(text, name.rpartition(".")[2]) for name, text in texts.items()}
@@ -28,6 +29,7 @@ def redact_file(file: Artifact, redact: Callable[[str, str], str]) -> list[Artif
 
 
 def require_redactable(files: Iterable[Artifact]) -> None:
+    """Raise a SetupError if a file is neither text nor a document, such as a picture."""
     for file in files:
         if not (is_document(file.content) or decode_artifact(file) is not None):
             raise SetupError(
@@ -37,20 +39,24 @@ def require_redactable(files: Iterable[Artifact]) -> None:
 
 
 def restore_file(file: Artifact, originals: Mapping[str, Original]) -> Artifact:
+    """Put the originals back into a file's name and text, escaped as its format needs."""
     text = decode_artifact(file)
-    whole = text and restore_escaped(text, originals, file.name.rpartition(".")[2])
-    content = whole if whole and whole != text else file.content
+    restored = text and restore_escaped(text, originals, file.name.rpartition(".")[2])
+    content = restored if restored and restored != text else file.content
     return Artifact.of(restore_file_name(file.name, originals), content, file.media_type)
 
 
 def restore_file_name(name: str, originals: Mapping[str, Original]) -> str:
-    whole: str = restore(name, originals)
-    return whole if is_file_name(whole) else name
+    """Put the originals back into a name, unless it would then be no safe file name."""
+    restored: str = restore(name, originals)
+    return restored if is_file_name(restored) else name
 
 
-def _texts(file: Artifact) -> dict[str, str] | None:
+def _as_text_files(file: Artifact) -> dict[str, str] | None:
+    """Return the text files that a file becomes, by name, or None if it has no text."""
     if detect_binary_kind(file.content) == "workbook":
         return workbook_as_files(file.name, file.content)
     if is_document(file.content):
         return {f"{file.name}.txt": artifact_text(file)}
-    return None if (text := decode_artifact(file)) is None else {file.name: text}
+    text = decode_artifact(file)
+    return None if text is None else {file.name: text}

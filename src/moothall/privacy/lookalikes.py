@@ -1,4 +1,4 @@
-"""Invented values of the same kind as redacted ones, for checks that cannot have the originals."""
+"""Invent values of the same kind as redacted ones, for checks that may not see the originals."""
 
 from collections.abc import Callable
 from datetime import date, timedelta
@@ -7,7 +7,7 @@ from moothall.privacy.placeholders import Original, find_placeholders
 
 
 def invent_lookalikes(text: str) -> dict[str, Original]:
-    """One for each placeholder of a kind that has a known form, by the placeholder's code."""
+    """Return a value for each placeholder whose kind has a known form, by its code."""
     return {
         code: Original(label, _INVENTORS[label](code))
         for label, code in find_placeholders(text, _INVENTORS)
@@ -33,7 +33,7 @@ def _iban(code: str) -> str:
 
 
 def _name(code: str) -> str:
-    """A code has only consonants, so vowels make it a pair of words."""
+    """Make a pair of words from a code, by putting vowels between its consonants."""
     letters = "".join(f"{letter}{vowel}" for letter, vowel in zip(code, "aeioaoeiua", strict=True))
     return f"{letters[:6]} {letters[6:14]}".title()
 
@@ -43,7 +43,7 @@ def _birth(code: str) -> str:
 
 
 def _identity(code: str) -> str:
-    """In the form of a US social security number. None that begins with 9 is issued."""
+    """Invent a US social security number. None that begins with 9 is issued."""
     digits = _digits(code, 8)
     return f"9{digits[:2]}-{digits[2:4]}-{digits[4:]}"
 

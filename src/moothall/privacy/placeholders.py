@@ -1,8 +1,8 @@
-"""What stands in for a redacted value, and the way back.
+"""Make placeholders such as EMAIL_BCDFGHJKLM, find them in text, and swap the originals back in.
 
-A placeholder is a keyed hash of its value, so it is the same in every room and process and says
-nothing to anyone without the key. It has no digit, bracket or vowel, so that it is never taken for
-a figure, a citation or a word.
+A placeholder is a label and a code. The code is a keyed hash of the value, so it is the same in
+every room and process and says nothing to anyone without the key. It has no digit, bracket or
+vowel, so that it is never taken for a figure, a citation or a word.
 """
 
 import hmac
@@ -18,11 +18,14 @@ PLACEHOLDER = re.compile(rf"[A-Z][A-Z0-9_]{{0,30}}_[{_LETTERS}]{{{_LENGTH}}}")
 
 
 class Original(NamedTuple):
+    """A redacted value, with the label of its placeholder."""
+
     label: str
     value: str
 
 
 def placeholder_code(original: Original, key: bytes, scope: str) -> str:
+    """Return the code for a value. Another key or scope gives another code."""
     message = "\0".join((scope, *original)).encode(errors="replace")
     digest = hmac.digest(key, message, "sha256")
     return "".join(_LETTERS[byte % len(_LETTERS)] for byte in digest[:_LENGTH])
@@ -33,12 +36,12 @@ def is_placeholder(text: str) -> bool:
 
 
 def find_codes(text: str) -> set[str]:
-    """Those of the text's placeholders, even if a model has changed their case or their label."""
+    """Return the codes of the text's placeholders, even if a model changed their case or label."""
     return {code.upper() for code in _ENDING.findall(text)}
 
 
 def find_placeholders(text: str, labels: Collection[str]) -> Iterator[tuple[str, str]]:
-    """The label and the code of each that has one of these labels."""
+    """Yield the label and the code of each placeholder that has one of these labels."""
     for ending in _ENDING.finditer(text):
         for label in labels:
             if text[max(ending.start() - len(label), 0) : ending.start()].upper() == label:
@@ -46,7 +49,7 @@ def find_placeholders(text: str, labels: Collection[str]) -> Iterator[tuple[str,
 
 
 def restore(value: Any, originals: Mapping[str, Original]) -> Any:
-    """Text or JSON data, with these originals in place of their placeholders."""
+    """Return text or JSON data with these originals in place of their placeholders."""
 
     def restore_text(text: str) -> str:
         parts: list[str] = []
@@ -66,14 +69,16 @@ def restore(value: Any, originals: Mapping[str, Original]) -> Any:
 def map_strings(
     value: Any, change: Callable[[str], str], is_wanted: Callable[[int], bool] = lambda _: False
 ) -> Any:
-    """JSON data with its strings changed, and those of its whole numbers that are wanted."""
+    """Apply `change` to each string of JSON data, and to the whole numbers that are wanted."""
     match value:
         case str():
             return change(value)
         case bool():
             return value
         case int() | float() if value % 1 == 0 and is_wanted(int(value)):
-            return value if (text := change(digits := str(int(value)))) == digits else text
+            digits = str(int(value))
+            changed = change(digits)
+            return value if changed == digits else changed
         case dict():
             return {
                 change(key): map_strings(item, change, is_wanted) for key, item in value.items()

@@ -1,4 +1,8 @@
-"""Put placeholders into every string of a value that is not declared to be an identifier."""
+"""Replace sensitive values with placeholders, in requests, prompts, files and JSON data.
+
+Every string is redacted unless its type declares it an identifier. An original is saved in the
+vault before its placeholder is returned, so that a crash leaves no placeholder without one.
+"""
 
 import asyncio
 from collections.abc import Iterable, Mapping, Sequence
@@ -22,7 +26,7 @@ AnyRequest = TypeVar("AnyRequest", bound=Request[Any])
 
 
 class Redactor:
-    """For one room."""
+    """Redacts the values of one room, and remembers what it has found."""
 
     def __init__(
         self,
@@ -32,29 +36,32 @@ class Redactor:
         recalls: bool = True,
         at_hub: Lookup | None = None,
     ) -> None:
-        """One that `recalls` also hides what has been found in the room before, by any process.
+        """With `recalls`, also hide what any process has found in the room before.
 
-        A room's opening does not, since it must come out the same when it is sent again.
+        A room's opening does without that, since it must come out the same when it is sent again.
         """
-        self.kinds, self.vault, self.finder = kinds, vault, Finder(kinds)
+        self.kinds = kinds
+        self.vault = vault
+        self.finder = Finder(kinds)
         self.lookups = (vault.find, at_hub) if at_hub else (vault.find,)
         self._codes: dict[Original, str] = {}
-        self._kept: set[str] = set()
-        """The codes that are safely kept for this room."""
-        self._met: set[str] = set()
+        self._saved_codes: set[str] = set()
+        """The codes whose originals are stored for this room."""
+        self._known_codes: set[str] = set()
         """The codes that need no looking up."""
-        self._spared: set[str] = set()
-        self._for_the_asker: dict[str, Original] = {}
-        self._recalls, self._recalling = recalls, asyncio.Lock()
+        self._exempt_names: set[str] = set()
+        self._left_to_hub: dict[str, Original] = {}
+        self._must_recall = recalls
+        self._lock = asyncio.Lock()
 
     async def redact(self, value: T) -> T:
-        """A value of the protocol, a prompt, a text or JSON data."""
+        """Redact a value of the protocol, a prompt, a text or JSON data."""
         return await self._redact(_Redaction(self), value)
 
     async def redact_request(self, request: AnyRequest) -> AnyRequest:
-        """With the files that travel beside it, and marked as redacted."""
+        """Redact a request with the files that travel beside it, and mark it as redacted."""
         blobs = getattr(request, "blobs", ())
-        redaction = _Redaction(self, blobs, self._for_the_asker)
+        redaction = _Redaction(self, blobs, self._left_to_hub)
         clean = await self._redact(redaction, request)
         done = [
             name
@@ -67,52 +74,58 @@ class Redactor:
         return clean.model_copy(update=changes)
 
     async def leave_to_hub(self, text: str) -> None:
-        """From now on, requests hold what is found in this text in the clear.
+        """Leave the values that are found in this text unredacted in later requests.
 
-        The hub then redacts it, and so can restore it for an asker who is on another machine.
-        Secrets stay here, and so does what our own patterns find, which the hub may not know.
+        The hub then redacts them, and so can restore them for an asker who is on another machine.
+        Secrets stay here, and so does what custom patterns find, which the hub may not know.
         """
         redaction = _Redaction(self)
         await self._redact(redaction, text)
         ours = {"SECRET", *(kind.name.upper() for kind in self.kinds if kind.pattern)}
         theirs = {code: each for each, code in redaction.used.items() if each.label not in ours}
-        self._for_the_asker = self._for_the_asker | theirs
+        self._left_to_hub = self._left_to_hub | theirs
 
     def exempt_names(self, names: Iterable[str]) -> None:
-        """A member that is called Maria must still be found by that name."""
-        self._spared.update(name.casefold() for name in names)
+        """Never redact these names, so that a member called Maria can still be addressed."""
+        self._exempt_names.update(name.casefold() for name in names)
 
     def is_exempt(self, original: Original) -> bool:
-        return original.label == "NAME" and original.value.casefold() in self._spared
+        return original.label == "NAME" and original.value.casefold() in self._exempt_names
 
     def learn(self, originals: Mapping[str, Original]) -> None:
-        """If these turn up again, as in a tool's result, they get the placeholders they had."""
+        """Give these values the placeholders that they had, if they turn up again."""
         for code, original in originals.items():
             self.finder.remember(original)
             self._codes[original] = code
-        self._met.update(originals)
+        self._known_codes.update(originals)
 
     def known_code(self, original: Original) -> str | None:
+        """Return the code that `learn` was given for this value, if any."""
         return self._codes.get(original)
 
     async def _redact(self, redaction: "_Redaction", value: T) -> T:
-        async with self._recalling:
-            if self._recalls:
-                await run_in_thread(self.learn, kept := await load_values(self.vault))
-                self._kept.update(kept)
-                self._recalls = False
-            # Placeholders from an earlier room, or from the hub, show what else is to be hidden.
-            files = (blob.decode("latin-1") for blob in redaction.blobs)
-            if strange := find_codes(" ".join([*words_in(value), *files])) - self._met:
-                await run_in_thread(self.learn, await look_up_originals(strange, self.lookups))
-                self._met |= strange
-        clean: T = await run_in_thread(redaction.of, value)
-        if new := {code: each for each, code in redaction.used.items() if code not in self._kept}:
-            await self._keep(new)  # before the text goes anywhere, in case of a crash
+        async with self._lock:
+            await self._learn_from_vaults(value, redaction.blobs)
+        clean: T = await run_in_thread(redaction.apply, value)
+        new = {code: each for each, code in redaction.used.items() if code not in self._saved_codes}
+        await self._save(new)  # before the text goes anywhere, in case of a crash
         return clean
 
-    async def _keep(self, new: Mapping[str, Original]) -> None:
-        """Those that the hub made stay with the hub."""
+    async def _learn_from_vaults(self, value: object, blobs: Sequence[bytes]) -> None:
+        if self._must_recall:
+            saved = await load_values(self.vault)
+            await run_in_thread(self.learn, saved)
+            self._saved_codes.update(saved)
+            self._must_recall = False
+        # Placeholders from an earlier room, or from the hub, show what else is to be hidden.
+        files = (blob.decode("latin-1") for blob in blobs)
+        unknown = find_codes(" ".join([*words_in(value), *files])) - self._known_codes
+        if unknown:
+            await run_in_thread(self.learn, await look_up_originals(unknown, self.lookups))
+            self._known_codes |= unknown
+
+    async def _save(self, new: Mapping[str, Original]) -> None:
+        """Save new originals in the vault. Those whose codes the hub made stay with the hub."""
         ours = {
             code: each
             for code, each in new.items()
@@ -120,12 +133,12 @@ class Redactor:
         }
         if ours:
             await self.vault.save(ours)
-        self._kept.update(new)
-        self._met.update(new)
+        self._saved_codes.update(new)
+        self._known_codes.update(new)
 
 
 class _Redaction(Rewriter):
-    """Of one value."""
+    """One pass of a redactor over one value."""
 
     def __init__(
         self,
@@ -133,17 +146,20 @@ class _Redaction(Rewriter):
         blobs: Sequence[bytes] = (),
         left: Mapping[str, Original] | None = None,
     ) -> None:
-        """What is `left` stays in the clear, or is put back."""
-        self._redactor, self._finder = redactor, redactor.finder
-        self.blobs, self._left = blobs, left or {}
+        """The originals in `left` stay unredacted, or are put back."""
+        self._redactor = redactor
+        self._finder = redactor.finder
+        self._left = left or {}
+        self.blobs = blobs
         self.has_left_any = False
         self.used: dict[Original, str] = {}
+        """The code of each value that was redacted."""
         self.files: dict[tuple[str, str], list[Artifact]] = {}
         """What each file has become, by its name and digest."""
 
-    def of(self, value: T) -> T:
+    def apply(self, value: T) -> T:
         if isinstance(value, Request):
-            self._look_over(value)
+            self._scan_request(value)
         contents = {sha256(blob): blob for blob in self.blobs}
         for file in parts_of(value, Artifact):
             whole = file.with_content(contents[file.digest]) if file.digest in contents else file
@@ -152,7 +168,8 @@ class _Redaction(Rewriter):
         return self.rewrite(value)
 
     def rewrite_words(self, text: str, language: str = "") -> str:
-        parts, end = [], 0
+        parts = []
+        end = 0
         for start, stop, label in self._finder.find_spans(text):
             original = Original(label, unescape(text[start:stop], language))
             if not self._redactor.is_exempt(original):
@@ -169,8 +186,10 @@ class _Redaction(Rewriter):
         return map_strings(value, self.rewrite_words, self._finder.may_be_sensitive)
 
     def rewrite_item(self, item: Any) -> Sequence[Any]:
-        file = item.artifact if isinstance(item, Given) else item
-        if not (isinstance(file, Artifact) and (files := self.files.get((file.name, file.digest)))):
+        """Replace a file, or an input that holds one, with each of the files that it became."""
+        file: Any = item.artifact if isinstance(item, Given) else item
+        files = self.files.get((file.name, file.digest)) if isinstance(file, Artifact) else None
+        if not files:
             return super().rewrite_item(item)
         if file is item:
             return files
@@ -180,12 +199,13 @@ class _Redaction(Rewriter):
         pairs = zip(names, files, strict=True)
         return [item.model_copy(update={"name": name, "artifact": each}) for name, each in pairs]
 
-    def _look_over(self, request: Request[Any]) -> None:
-        """One part may show what a value is that stands alone in another, earlier or later."""
+    def _scan_request(self, request: Request[Any]) -> None:
+        """Scan the whole request first, since one part may reveal a value in another."""
         for given in parts_of(request, Given):
             if given.text:
                 self._finder.scan_data({given.name: given.text})
-        if len(texts := [text for text in words_in(request) if text]) > 1:
+        texts = [text for text in words_in(request) if text]
+        if len(texts) > 1:
             for text in texts:
                 list(self._finder.find_spans(text))
 

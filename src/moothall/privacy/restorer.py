@@ -1,4 +1,4 @@
-"""Put the originals back, for whoever may have them."""
+"""Put the originals back into results, files and messages, for a reader who may have them."""
 
 from collections.abc import Mapping
 from typing import Any, TypeVar
@@ -17,33 +17,31 @@ T = TypeVar("T")
 
 
 class Restorer:
+    """Restores the placeholders that its lookups know. A `redactor` learns what they find."""
+
     def __init__(self, *lookups: Lookup, redactor: Redactor | None = None) -> None:
-        """The redactor learns what the lookups find."""
-        self._lookups, self._redactor = lookups, redactor
+        self._lookups = lookups
+        self._redactor = redactor
 
     async def find_originals(self, text: str) -> dict[str, Original]:
-        """What the text's placeholders stand for, by their codes, as far as that can be had."""
+        """Return the known originals of the text's placeholders, by their codes."""
         originals = await look_up_originals(find_codes(text), self._lookups)
         if self._redactor:
             self._redactor.learn(originals)
         return originals
 
     async def restore(self, value: T, language: str = "txt") -> T:
-        """A value of the protocol, a text or JSON data, whose strings are in this language."""
+        """Restore a protocol value, a text or JSON data, whose strings are in this language."""
         originals = await self.find_originals(" ".join(words_in(value)))
-        return _Restoring(originals, language).rewrite(value) if originals else value
+        return _OriginalsRewriter(originals, language).rewrite(value) if originals else value
 
     async def restore_file(self, file: Artifact) -> Artifact:
         return restore_file(file, await self.find_originals(f"{file.name} {decode_artifact(file)}"))
 
     async def restore_result(self, result: Result) -> Result:
-        """What was delivered, and what is asked. Drafts and verdicts keep their placeholders."""
-        texts = [
-            result.answer,
-            result.data,
-            *((f.name, decode_artifact(f)) for f in result.artifacts),
-        ]
-        originals = await self.find_originals(str(texts))
+        """Restore what was delivered and what is asked. Drafts and verdicts stay redacted."""
+        files = [(file.name, decode_artifact(file)) for file in result.artifacts]
+        originals = await self.find_originals(str([result.answer, result.data, *files]))
         changes = {"data": restore(result.data, originals)}
         changes["answer"] = result.answer and restore_escaped(result.answer, originals)
         changes["artifacts"] = [restore_file(file, originals) for file in result.artifacts]
@@ -55,9 +53,10 @@ class Restorer:
         return whole
 
 
-class _Restoring(Rewriter):
+class _OriginalsRewriter(Rewriter):
     def __init__(self, originals: Mapping[str, Original], language: str) -> None:
-        self._originals, self._language = originals, language
+        self._originals = originals
+        self._language = language
 
     def rewrite_words(self, text: str) -> str:
         return restore_escaped(text, self._originals, self._language)

@@ -1,4 +1,4 @@
-"""A column of text cells as numbers or dates, however its maker's country writes them."""
+"""Parse a column of text cells as numbers or dates, in any country's way of writing them."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -7,6 +7,7 @@ from datetime import datetime
 
 Cell = str | int | float | None
 CellParser = Callable[[str], Cell]
+"""Returns the value of a cell's text, or None if the text is not of that form."""
 
 DECIMAL_POINT = "a decimal point"
 DECIMAL_COMMA = "a decimal comma"
@@ -29,31 +30,35 @@ _PLAIN_DATES = (
 )
 
 
-def _number(point: str, group: str) -> CellParser:
+def _number_parser(point: str, group: str) -> CellParser:
     whole = rf"0|[1-9]\d{{0,17}}|[1-9]\d{{0,2}}(?:[{group} \xa0\u202f']\d{{3}}){{1,5}}"
     pattern = re.compile(rf"([-+−]?)({whole})?(?:[{point}](\d+))?([eE][-+]\d{{1,2}})?", re.ASCII)
 
     def read(text: str) -> Cell:
         text, percent = _PERCENT.subn("", text if text.isascii() else text.translate(_WIDE))
+        # Accounts write a negative as (5) or as 5-.
         text = re.sub(r"^\((.*)\)$|^(.*\d)-$", r"-\1\2", _CURRENCY.sub(r"\1", text))
         # A leading zero, or more digits than a number holds, makes it a code.
-        if not (match := pattern.fullmatch(text)) or not (match[2] or match[3]):
+        match = pattern.fullmatch(text)
+        if match is None:
             return None
-        sign, digits = match[1].replace("−", "-"), re.sub(r"\D", "", match[2] or "0")
+        sign, grouped, decimals, exponent = match.groups("")
+        if not (grouped or decimals) or (percent and exponent):
+            return None
+        integer = sign.replace("−", "-") + re.sub(r"\D", "", grouped or "0")
         if percent:
-            return None if match[4] else float(f"{sign}{digits}.{match[3] or 0}e-2")
-        if match[3] or match[4]:
-            return float(f"{sign}{digits}.{match[3] or 0}{match[4] or ''}")
-        return int(sign + digits)
+            exponent = "e-2"
+        return float(f"{integer}.{decimals}{exponent}") if decimals or exponent else int(integer)
 
     return read
 
 
-def _date(formats: Sequence[str]) -> CellParser:
+def _date_parser(formats: Sequence[str]) -> CellParser:
     def read(text: str) -> Cell:
         timed = re.fullmatch(r"(.{6,20})[ T](\d\d?:[\d:]+(?: [AP]M)?)", text)
         day, time = timed.groups() if timed else (text, "")
-        when, clock = _parsed(day, (*formats, *_PLAIN_DATES)), _parsed(time or "0:0", _TIMES)
+        when = _parse_datetime(day, (*formats, *_PLAIN_DATES))
+        clock = _parse_datetime(time or "0:0", _TIMES)
         if when is None or clock is None:
             return None
         return f"{when.date()} {clock.time()}" if time else str(when.date())
@@ -61,7 +66,7 @@ def _date(formats: Sequence[str]) -> CellParser:
     return read
 
 
-def _parsed(text: str, formats: Sequence[str]) -> datetime | None:
+def _parse_datetime(text: str, formats: Sequence[str]) -> datetime | None:
     for format_ in formats:
         with suppress(ValueError):
             return datetime.strptime(text, format_)
@@ -69,13 +74,15 @@ def _parsed(text: str, formats: Sequence[str]) -> datetime | None:
 
 
 CONVENTIONS: dict[str, CellParser] = {
-    DECIMAL_POINT: _number(".", ","),
-    DECIMAL_COMMA: _number(",", "."),
-    **{name: _date(formats) for name, formats in _DATES.items()},
+    DECIMAL_POINT: _number_parser(".", ","),
+    DECIMAL_COMMA: _number_parser(",", "."),
+    **{name: _date_parser(formats) for name, formats in _DATES.items()},
 }
+"""The ways to write numbers and dates, by the words that messages use for them."""
 
 
 def is_missing(cell: Cell) -> bool:
+    """Whether the cell is empty, or says no more than "n/a" or "#DIV/0!" does."""
     return cell is None or bool(isinstance(cell, str) and _MISSING.fullmatch(cell))
 
 
@@ -84,7 +91,7 @@ def is_percentage(text: str) -> bool:
 
 
 def is_typed(cell: Cell) -> bool:
-    """Whether it is a number or a date under any convention."""
+    """Whether the cell is a number or a date under any convention."""
     if not isinstance(cell, str):
         return cell is not None
     has_digit = any(map(str.isdecimal, cell))
@@ -92,13 +99,17 @@ def is_typed(cell: Cell) -> bool:
 
 
 def parse_column(column: Sequence[Cell]) -> dict[str, list[Cell]]:
-    """The column under each convention that makes sense of all its text."""
+    """Return the column's values under each convention that makes sense of all its text."""
     texts = {c for c in column if isinstance(c, str) and not is_missing(c)}
     if len({is_percentage(text) for text in texts - {"0"}}) > 1:
         return {}  # beside 9%, 12 may be 12% or 1200%
     found = {}
     for name, read in CONVENTIONS.items():
         values: dict[Cell, Cell] = {}
-        if all(values.setdefault(text, read(text)) is not None for text in texts):
+        for text in texts:
+            values[text] = read(text)
+            if values[text] is None:
+                break
+        else:
             found[name] = [values.get(c) if isinstance(c, str) else c for c in column]
     return found

@@ -18,7 +18,11 @@ Columns = Mapping[str, Sequence[Cell]]
 
 
 def type_columns(file: str, columns: Columns, delimiter: str | None) -> Columns:
-    """Where a column could be read in two ways, the other columns decide, or else it is refused."""
+    """Return each column with its text parsed as numbers or dates, where all of it parses.
+
+    If a column could be read in two ways, the other columns decide. Raise a SetupError if they
+    cannot.
+    """
     found = {name: parse_column(cells) for name, cells in columns.items()}
     proven = {next(iter(ways)) for ways in found.values() if len(ways) == 1}
     if delimiter == "," and DECIMAL_COMMA not in proven:

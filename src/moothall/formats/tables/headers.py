@@ -24,9 +24,9 @@ class Header(NamedTuple):
 
 
 def find_header(sheet: Sheet, headings: Sequence[str]) -> Header:
-    """A heading that is merged across others goes before each of them, as in "Q1 units".
+    """Return the header. A row that has one of `headings` is taken for it.
 
-    A row that has one of `headings` is the header.
+    A heading that spans others goes before each of them, as in "Q1 units".
     """
     row = find_named_header(sheet.rows, headings)
     is_guessed = row is None

@@ -43,9 +43,9 @@ class Table(NamedTuple):
     remarks: Sequence[str] = ()
     """What its sheet says outside the cells."""
 
-    def as_csv(self, most_rows: int | None = None) -> str:
+    def as_csv(self, max_rows: int | None = None) -> str:
         text = io.StringIO()
-        csv.writer(text, lineterminator="\n").writerows([self.columns, *self.rows[:most_rows]])
+        csv.writer(text, lineterminator="\n").writerows([self.columns, *self.rows[:max_rows]])
         return text.getvalue()
 
     def as_markdown(self) -> str:
@@ -103,7 +103,7 @@ def read_tables(
     ]
     tables = [
         _build_table(name, table_name, part, delimiter, typed, headings)
-        for table_name, (_, part) in zip(_unique(n for n, _ in parts), parts, strict=True)
+        for table_name, (_, part) in zip(_number_repeats(n for n, _ in parts), parts, strict=True)
     ]
     # A sheet may hold nothing but a chart or a text box.
     loose = [f"Sheet {s.name}: {remark}" for s in sheets if not s.rows for remark in s.remarks]
@@ -149,7 +149,7 @@ def _build_table(
 
     texts = list(zip_longest(header.names, *sheet.shown[start:], fillvalue=""))
     used = [index for index, column in enumerate(texts) if any(column)]
-    names = _unique(texts[index][0] or f"column{n}" for n, index in enumerate(used, 1))
+    names = _number_repeats(texts[index][0] or f"column{n}" for n, index in enumerate(used, 1))
     shown = [texts[index][1:] for index in used]
     cells = {
         column: [row[index] if index < len(row) else None for row in body]
@@ -195,7 +195,7 @@ def _place_marks(
     return placed, loose
 
 
-def _unique(names: Iterable[str]) -> list[str]:
+def _number_repeats(names: Iterable[str]) -> list[str]:
     """Number the names that repeat, whatever their case: a, a_2, a_3."""
     unique: dict[str, str] = {}
     for name in names:

@@ -38,7 +38,8 @@ class Sheet:
 
     def crop(self, rows: Sequence[int], columns: range) -> "Sheet":
         """Return a part of the sheet, without the remarks."""
-        left, right = columns.start, columns.stop
+        left = columns.start
+        right = columns.stop
         kept = [row for row in rows if any(self.shown[row][left:right])]
         new_rows: dict[int | None, int | None] = {old: new for new, old in enumerate(kept)}
         new_columns: dict[int | None, int | None] = {old: old - left for old in columns}
@@ -70,8 +71,8 @@ def split_sheet(sheet: Sheet) -> list[Sheet]:
     width = max(map(len, sheet.rows))
     parts = [
         (rows, columns)
-        for rows in _ranges(_tops(sheet), len(sheet.rows))
-        for columns in _ranges(_lefts(sheet, rows, width), width)
+        for rows in _ranges(_find_tops(sheet), len(sheet.rows))
+        for columns in _ranges(_find_left_edges(sheet, rows, width), width)
     ]
     if len(parts) == 1:
         return [sheet]
@@ -84,14 +85,14 @@ def _ranges(starts: Iterator[int], end: int) -> list[range]:
     return [range(start, stop) for start, stop in pairwise([0, *starts, end])]
 
 
-def _tops(sheet: Sheet) -> Iterator[int]:
+def _find_tops(sheet: Sheet) -> Iterator[int]:
     """Yield the first row of each table but the first, which may be the row of its title."""
     has_table = False
     top = None
     for index, (row, below) in enumerate(pairwise(sheet.rows)):
         if top is None and index in sheet.row_gaps:
             top = index
-        if _filled(row) < 2:
+        if _count_filled(row) < 2:
             continue
         may_begin = (top is not None or not has_table) and index + 1 not in sheet.row_gaps
         if may_begin and _is_header(row, below):
@@ -101,7 +102,7 @@ def _tops(sheet: Sheet) -> Iterator[int]:
         top = None
 
 
-def _lefts(sheet: Sheet, rows: range, width: int) -> Iterator[int]:
+def _find_left_edges(sheet: Sheet, rows: range, width: int) -> Iterator[int]:
     """Yield the first column of each table that stands beside another of a different height."""
     shown = sheet.shown[rows.start : rows.stop]
     used_columns = [c for c in range(width) if any(c < len(row) and row[c] for row in shown)]
@@ -109,7 +110,7 @@ def _lefts(sheet: Sheet, rows: range, width: int) -> Iterator[int]:
     edges = [0, *sorted(gaps), width] if gaps else []
     before: list[int] = []
     for left, right in pairwise(edges):
-        used = [row for row in rows if _filled(sheet.rows[row][left:right]) > 1]
+        used = [row for row in rows if _count_filled(sheet.rows[row][left:right]) > 1]
         if len(used) < 2 or gaps_in(used):
             continue
         header, first = (sheet.rows[row][left:right] for row in used[:2])
@@ -129,5 +130,5 @@ def _is_header(row: list[Cell], below: list[Cell]) -> bool:
     return bool(headings) and not any(map(is_missing, headings))
 
 
-def _filled(row: list[Cell]) -> int:
+def _count_filled(row: list[Cell]) -> int:
     return len(row) - row.count(None)

@@ -1,4 +1,4 @@
-"""Which names a piece of Python code defines, changes and needs."""
+"""Work out which names a piece of Python code defines, changes and needs."""
 
 import ast
 import sys
@@ -13,6 +13,7 @@ _ACTIONS = (ast.Expr, ast.Assert, ast.For, ast.While, ast.With, ast.Try)
 
 
 def parse_python(source: str) -> ast.Module | None:
+    """Return the syntax tree, or None if the source is not valid Python."""
     try:
         with warnings.catch_warnings(action="ignore"):
             return ast.parse(source)
@@ -21,50 +22,53 @@ def parse_python(source: str) -> ast.Module | None:
 
 
 def defined_names(tree: ast.Module) -> set[str]:
-    """The functions and classes at its top level."""
+    """Return the names of the module's top-level functions and classes."""
     return {node.name for node in tree.body if isinstance(node, _DEFINITIONS)}
 
 
 def has_definitions(source: str) -> bool:
+    """Whether the source is Python that defines a function or a class."""
     tree = parse_python(source)
     return tree is not None and bool(defined_names(tree))
 
 
 def nested_definitions(tree: ast.Module) -> set[str]:
-    """Its methods and nested functions."""
+    """Return the names of the module's methods and nested functions."""
     everywhere = {node.name for node in ast.walk(tree) if isinstance(node, _DEFINITIONS)}
     return everywhere - defined_names(tree)
 
 
 def methods_outside_classes(tree: ast.Module) -> set[str]:
-    """Functions that take `self` or `cls`, but stand in no class."""
+    """Return the top-level functions that take `self` or `cls`."""
     functions = (n for n in tree.body if isinstance(n, ast.FunctionDef | ast.AsyncFunctionDef))
     return {f.name for f in functions if f.args.args and f.args.args[0].arg in ("self", "cls")}
 
 
 def is_main_guard(node: ast.AST) -> TypeGuard[ast.If]:
+    """Whether the node is an `if __name__ == "__main__":` statement."""
     return isinstance(node, ast.If) and "__name__" in ast.unparse(node.test)
 
 
 def redefined_in_main_guard(tree: ast.Module) -> set[str]:
-    """Its functions and classes that have another version when it is run as a program."""
+    """Return the functions and classes that get another version under `if __name__`."""
     guards = ast.Module([node for node in tree.body if is_main_guard(node)], [])
     return defined_names(tree) & {name for name, _ in name_bindings(guards)}
 
 
 def is_function_fragment(tree: ast.Module) -> bool:
+    """Whether the code has a `return` or a `yield` outside any function."""
     return any(isinstance(node, ast.Return | ast.Yield) for node in _outside_functions(tree))
 
 
 def has_side_effects(tree: ast.Module) -> bool:
-    """Whether running it does more than define things."""
+    """Whether running the module does more than define things."""
     return any(
         isinstance(node, _ACTIONS) and not _is_docstring_or_import(node) for node in tree.body
     )
 
 
 def imported_modules(tree: ast.Module) -> set[str]:
-    """Every part of every dotted name that it imports, or imports from."""
+    """Return every part of every dotted name that the module imports, or imports from."""
     dotted: list[str] = []
     for node in ast.walk(tree):
         if isinstance(node, ast.Import | ast.ImportFrom):
@@ -73,12 +77,15 @@ def imported_modules(tree: ast.Module) -> set[str]:
 
 
 def free_names(tree: ast.Module) -> set[str]:
-    """The global names that it reads and does not bind."""
+    """Return the global names that the module reads and does not bind."""
     return _globals_read(tree) - {name for name, _ in name_bindings(tree)}
 
 
 def interface_names(tree: ast.Module) -> set[str]:
-    """The top-level names on which its behaviour rests. A demonstration's variables are not."""
+    """Return the top-level names on which the module's behaviour rests.
+
+    Variables that only a demonstration uses are left out.
+    """
     shown = {
         name
         for statement in tree.body
@@ -97,7 +104,7 @@ def interface_names(tree: ast.Module) -> set[str]:
 
 
 def name_bindings(tree: ast.Module) -> Iterator[tuple[str, ast.AST]]:
-    """Each global name that it binds, deletes or patches, with the statement that does so.
+    """Yield each global name that the module binds, deletes or patches, with its statement.
 
     Setting `a.b` counts as a change to `a`, and to the attribute `.b` of whatever `a` is.
     """
@@ -112,7 +119,7 @@ def name_bindings(tree: ast.Module) -> Iterator[tuple[str, ast.AST]]:
 
 
 def third_party_imports(tree: ast.Module) -> set[str]:
-    """What it imports, under the same name, from modules that are not Python's own."""
+    """Return the names that are imported unrenamed from modules outside the standard library."""
     return {
         alias.name
         for node in ast.walk(tree)
@@ -158,7 +165,10 @@ def _outside_functions(root: ast.AST) -> Iterator[ast.AST]:
 
 
 def _globals_read(root: ast.AST) -> set[str]:
-    """Nearly so: a name that is bound anywhere in a statement counts as local to all of it."""
+    """Return the global names that are read, roughly.
+
+    A name that is bound anywhere in a statement counts as local to all of that statement.
+    """
     if isinstance(root, ast.Module):
         return set[str]().union(*map(_globals_read, root.body))
     names = [node for node in ast.walk(root) if isinstance(node, ast.Name)]

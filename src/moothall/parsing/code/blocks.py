@@ -1,4 +1,4 @@
-"""The blocks of code in a reply that is written in Markdown, and the marks above them."""
+"""Find the code blocks in a Markdown reply, and mark those that the checks do not run."""
 
 import ast
 import re
@@ -45,21 +45,23 @@ _SUFFIXES = {tag: suffix for suffix, tags in _LANGUAGES.items() for tag in tags}
 
 @dataclass(frozen=True)
 class CodeBlock:
+    """One block of code, with what its fence and the line above it say."""
+
     number: int
     """From 1, in the order of the text."""
     line: int
-    """Of its opening fence, once the text's fences are sound."""
+    """The line of its opening fence, once the text's fences are repaired."""
     language: str
-    """As the usual suffix of a file, such as `py`. Empty if the fence names none."""
+    """The usual suffix of a file, such as `py`. Empty if the fence names no language."""
     name: str | None
     """A file name after the opening fence, or alone on the line above it."""
     code: str
     is_marked: bool
-    """The line above it says that it was not run."""
+    """Whether the line above it says that it was not run."""
 
     @cached_property
     def tree(self) -> ast.Module | None:
-        """None if it is not valid Python."""
+        """The syntax tree, or None if the code is not valid Python."""
         return parse_python(self.code)
 
     @property
@@ -69,12 +71,12 @@ class CodeBlock:
 
 
 def normalize_language(tag: str) -> str:
-    """One name for a language, whichever of its tags or suffixes is given."""
+    """Return one name for a language, whichever of its tags or suffixes is given."""
     return _SUFFIXES.get(tag.lower(), tag.lower())
 
 
 def find_code_blocks(text: str) -> list[CodeBlock]:
-    """Every block of code. There is none in a text that is itself bare code."""
+    """Return every block of code. A text that is itself bare code has none."""
     if parse_python(text) is not None or not _is_markdown(text):
         return []
     blocks: list[CodeBlock] = []
@@ -88,20 +90,20 @@ def find_code_blocks(text: str) -> list[CodeBlock]:
             info = token.info.strip()
             name = _file_name(info, heading[-1] if heading else "")
             language = normalize_language(re.split(r"[\s:{,]", info)[0])
-            code = _unindented(token.content)
+            code = _unindent(token.content)
             blocks.append(CodeBlock(len(blocks) + 1, token.map[0], language, name, code, is_marked))
             above = []
     return blocks
 
 
 def extract_prose(text: str) -> str:
-    """All of the text that is in no block of code."""
+    """Return the text that is outside the code blocks."""
     tokens = parse_markdown(repair_fences(text))
     return "\n\n".join(token.content for token in tokens if token.type == "inline")
 
 
 def add_marks(text: str, marks: Mapping[CodeBlock, str]) -> str:
-    """The text with a line above each of these blocks, and with its fences put right."""
+    """Put a mark on the line above each of these blocks, repairing the text's fences as well."""
     unmarked = [block for block in marks if not block.is_marked]
     if not unmarked:
         return text
@@ -118,7 +120,10 @@ def add_marks(text: str, marks: Mapping[CodeBlock, str]) -> str:
 
 
 def _is_markdown(text: str) -> bool:
-    """Without fences, indentation may be that of bare code, and `<pre>` part of a web page."""
+    """Whether the text may have code blocks.
+
+    Without fences, indentation may be that of bare code, and `<pre>` part of a web page.
+    """
     if re.search(r"```|^[ \t>]*~~~", text, re.MULTILINE):
         return True
     if re.search(r"<(?:pre|code)\b", text, re.IGNORECASE):
@@ -135,8 +140,8 @@ def _file_name(info: str, line_above: str) -> str | None:
     return name if is_file_name(name) else None
 
 
-def _unindented(code: str) -> str:
-    """Python that is indented as a whole is moved to the margin. Other code is left alone."""
+def _unindent(code: str) -> str:
+    """Move Python that is indented as a whole to the margin. Other code is left alone."""
     if not code.lstrip("\n")[:1].isspace():
         return code
     dedented = textwrap.dedent(code)

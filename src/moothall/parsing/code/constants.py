@@ -1,4 +1,7 @@
-"""The numbers that a script's author wrote into it, and the part that each plays there."""
+"""Find the numbers that are written into a Python script, and the role that each plays there.
+
+The `rerun` check uses this to tell a computed figure from one that the author typed in.
+"""
 
 import ast
 import math
@@ -9,6 +12,8 @@ from contextlib import suppress
 from decimal import Decimal
 from itertools import product
 from typing import Any, Literal, NamedTuple
+
+from moothall.parsing.code.bindings import parse_python
 
 Role = Literal["value", "term", "factor", "setting"]
 """A value may be printed as it is. A term is added and a factor multiplied. A setting, such as a
@@ -24,9 +29,9 @@ _FACTORS = (
 )
 _ORDINARY_TERMS = frozenset(map(Decimal, _TERMS.split()))
 _ORDINARY_FACTORS = frozenset(map(Decimal, _FACTORS.split()))
-_PASSING_ON = {"print", "int", "float", "str", "format", "write", "Decimal", "Fraction"}
+_PASS_THROUGH = {"print", "int", "float", "str", "format", "write", "Decimal", "Fraction"}
 _COLLECTING = {"append", "extend", "fillna"}
-"""They put a number among the data, from where it may be printed or summed."""
+"""These calls put a number among the data, from where it may be printed or summed."""
 _ARITHMETIC: dict[str, Role] = {
     **dict.fromkeys(("sum", "fsum", "mean", "add", "sub", "subtract"), "term"),
     **dict.fromkeys(("mul", "multiply", "prod", "div", "divide"), "factor"),
@@ -40,24 +45,26 @@ _OPERATORS: dict[type, Callable[[Any, Any], Any]] = {
     ast.FloorDiv: operator.floordiv,
     ast.Pow: math.pow,
 }
-_DRAWING = re.compile(
+_RANDOM_FUNCTION = re.compile(
     r"random(?:_sample)?|rand(?:n|int|range)?|integers|getrandbits|uniform|triangular|gauss|rvs"
     r"|(?:standard_|log)?normal|poisson|binomial|exponential|\w+variate"
 )
 """Functions that make up a number, unlike those that pick among the data."""
-_LONGEST_FOLDED = 200
+_MAX_FOLDED_LENGTH = 200
 _NUMBER = re.compile(r"(?<![\w.])\d+(?:,\d{3})*(?:\.\d+)?")
 _FORMAT_FIELD = re.compile(r"\{[^{}]*\}|%[-+ #0]*\d*(?:\.\d+)?[a-z]")
 
 
 class Constant(NamedTuple):
+    """A number in a script."""
+
     value: Decimal
     """Without its sign."""
     role: Role
     place: tuple[int, int] = (0, 0)
     """The line and column of the expression that holds it."""
     is_literal: bool = True
-    """Otherwise it is spelled as arithmetic on literals, such as 100 - 1."""
+    """False if it is spelled as arithmetic on literals, such as 100 - 1."""
 
     @property
     def is_ordinary(self) -> bool:
@@ -69,10 +76,9 @@ class Constant(NamedTuple):
 
 
 def find_constants(code: str) -> list[Constant]:
-    """The numbers in a Python script or expression, those in its strings included."""
-    try:
-        tree = ast.parse(code)
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
+    """Return the numbers in a Python script or expression, those in its strings included."""
+    tree = parse_python(code)
+    if tree is None:
         return []
     roles = _Roles(tree)
     constants = []
@@ -83,37 +89,37 @@ def find_constants(code: str) -> list[Constant]:
             constants += [Constant(value, role, place) for value, role in found]
         elif isinstance(node, ast.BinOp) and "value" in roles.of(node):
             place = (node.lineno, node.col_offset)
-            values = _numbers(ast.Constant(_folded(node)))
+            values = _numbers(ast.Constant(_fold(node)))
             constants += [Constant(abs(value), "value", place, False) for value in values]
     return constants
 
 
 def find_strings(code: str) -> list[str]:
-    """The string literals of a script that parses."""
+    """Return the string literals of a script that parses."""
     literals = (node.value for node in ast.walk(ast.parse(code)) if isinstance(node, ast.Constant))
     return list(dict.fromkeys(literal for literal in literals if isinstance(literal, str)))
 
 
 def replace_constants(code: str, constants: Collection[Constant]) -> str:
-    """The script with other numbers in place of these, to see what depends on them."""
+    """Return the script with other numbers in place of these, to see what depends on them."""
     chosen = {(constant.place, constant.value) for constant in constants}
 
     class Replacer(ast.NodeTransformer):
         def visit_BinOp(self, node: ast.BinOp) -> ast.AST:
-            folded = ast.copy_location(ast.Constant(_folded(node)), node)
+            folded = ast.copy_location(ast.Constant(_fold(node)), node)
             replaced = self.visit_Constant(folded)
             return self.generic_visit(node) if replaced is folded else replaced
 
         def visit_Constant(self, node: ast.Constant) -> ast.AST:
             place = (node.lineno, node.col_offset)
             values = {value for value in _numbers(node) if (place, abs(value)) in chosen}
-            return ast.Constant(_other(node.value, values)) if values else node
+            return ast.Constant(_alter(node.value, values)) if values else node
 
     return ast.unparse(Replacer().visit(ast.parse(code)))
 
 
 def replace_random_draws(code: str) -> str | None:
-    """The script with other numbers in place of those that it draws at random, if it draws any."""
+    """Return the script with its random numbers altered, or None if it draws none."""
 
     class Replacer(ast.NodeTransformer):
         def visit_Call(self, node: ast.Call) -> ast.AST:
@@ -128,12 +134,12 @@ def replace_random_draws(code: str) -> str | None:
 
 def _is_draw(node: ast.AST) -> bool:
     match node:
-        case ast.Call(args=[ast.List(elts=options)]) if _called(node) == "choice":
-            return all(isinstance(_folded(each), int | float) for each in options)
-    return _DRAWING.fullmatch(_called(node)) is not None
+        case ast.Call(args=[ast.List(elts=options)]) if _called_name(node) == "choice":
+            return all(isinstance(_fold(each), int | float) for each in options)
+    return _RANDOM_FUNCTION.fullmatch(_called_name(node)) is not None
 
 
-def _other(literal: Any, values: Collection[Decimal]) -> Any:
+def _alter(literal: Any, values: Collection[Decimal]) -> Any:
     def other(number: re.Match[str]) -> str:
         value = Decimal(number[0].replace(",", ""))
         return str(value * 2 + 3) if value in values else number[0]
@@ -141,19 +147,19 @@ def _other(literal: Any, values: Collection[Decimal]) -> Any:
     return _NUMBER.sub(other, literal) if isinstance(literal, str) else literal * 2 + 3
 
 
-def _folded(node: ast.AST) -> Any:
-    """The value of arithmetic on literals alone, or else None."""
+def _fold(node: ast.AST) -> Any:
+    """Return the value of arithmetic on literals alone, or else None."""
     match node:
         case ast.Constant(value):
             return value
         case ast.BinOp(left, op, right) if type(op) in _OPERATORS:
-            operands = (_folded(left), _folded(right))
+            operands = (_fold(left), _fold(right))
             is_text = any(isinstance(each, str) for each in operands)
             if is_text and any(isinstance(each, int) and each > 20 for each in operands):
                 return None  # a line of dashes, or a text too long to build
             with suppress(ArithmeticError, TypeError, ValueError):
                 result = _OPERATORS[type(op)](*operands)
-                return result if not is_text or len(result) <= _LONGEST_FOLDED else None
+                return result if not is_text or len(result) <= _MAX_FOLDED_LENGTH else None
     return None
 
 
@@ -179,7 +185,9 @@ class _Roles:
         self._accumulators = {name.id for name in updated if isinstance(name, ast.Name)}
 
     def of(self, node: ast.AST, followed: frozenset[str] = frozenset()) -> set[Role]:
-        match parent := self._parents.get(node):
+        """Return the roles of a node's value. `followed` has the names that led here."""
+        parent = self._parents.get(node)
+        match parent:
             case ast.BinOp(op=ast.Mod(), left=ast.Constant(str())):  # "%d" % 5
                 return self.of(parent, followed)
             case ast.BinOp() | ast.AugAssign():
@@ -190,12 +198,12 @@ class _Roles:
                 return {"term" if isinstance(parent.op, ast.Add | ast.Sub) else "factor"}
             case ast.Assign(targets=[ast.Name(name)]) | ast.AnnAssign(target=ast.Name(name)):
                 return self._of_name(name, followed)
-            case ast.Call() | ast.keyword() | ast.arguments() if name := self._parameter(node):
-                return self._of_name(name, followed)
-            case ast.keyword() if _called(self._parents[parent]) == "dict":
+            case ast.Call() | ast.keyword() | ast.arguments() if self._parameter(node):
+                return self._of_name(self._parameter(node), followed)
+            case ast.keyword() if _called_name(self._parents[parent]) == "dict":
                 return self.of(self._parents[parent], followed)
             case ast.Call(func=function) if node is not function:
-                name = _called(parent)
+                name = _called_name(parent)
                 if name in _COLLECTING:
                     return {"value"} if _is_text(node) else {"value", "term"}
                 if name in _ARITHMETIC:
@@ -203,7 +211,7 @@ class _Roles:
                 is_places = name == "round" and (
                     isinstance(function, ast.Attribute) or node is not parent.args[0]
                 )
-                if name in _PASSING_ON | _COMBINING and not is_places:
+                if name in _PASS_THROUGH | _COMBINING and not is_places:
                     return self.of(parent, followed)
                 # A lambda or an imported function may do anything with it.
                 return {"setting", "value"} if isinstance(function, ast.Name) else {"setting"}
@@ -227,20 +235,23 @@ class _Roles:
         return roles or {"value"}
 
     def _parameter(self, node: ast.AST) -> str:
-        """The parameter of one of the script's own functions that gets this value, if any."""
+        """Return the parameter of the script's own function that gets this value, if any."""
         parent = self._parents[node]
         pairs: Iterable[tuple[ast.arg, ast.AST]] = ()
-        if isinstance(parent, ast.keyword) and _called(self._parents[parent]) in self._functions:
+        if (
+            isinstance(parent, ast.keyword)
+            and _called_name(self._parents[parent]) in self._functions
+        ):
             return parent.arg or ""
         if isinstance(parent, ast.arguments):
             pairs = zip(parent.args[::-1], parent.defaults[::-1], strict=False)
-        elif isinstance(parent, ast.Call) and _called(parent) in self._functions:
-            pairs = zip(self._functions[_called(parent)].args.args, parent.args, strict=False)
+        elif isinstance(parent, ast.Call) and _called_name(parent) in self._functions:
+            pairs = zip(self._functions[_called_name(parent)].args.args, parent.args, strict=False)
         return next((parameter.arg for parameter, value in pairs if value is node), "")
 
 
-def _called(call: ast.AST) -> str:
-    """The name of the function or method, if this is a call."""
+def _called_name(call: ast.AST) -> str:
+    """Return the name of the function or method, if the node is a call."""
     function = getattr(call, "func", None)
     return getattr(function, "id", None) or getattr(function, "attr", "")
 

@@ -1,4 +1,4 @@
-"""How the files of a draft bear on one another."""
+"""Work out how a draft's files relate: which is the main one, which are unused, which conflict."""
 
 import ast
 from collections.abc import Mapping
@@ -10,30 +10,21 @@ from moothall.parsing.code.blocks import normalize_language
 from moothall.parsing.code.program import is_example_name
 
 DATA_LANGUAGES = {"json", "yaml", "toml", "csv", "tsv", "xml", "ini", "md", "diff"}
-_NOT_SOURCE = {
-    *DATA_LANGUAGES,
-    "txt",
-    "png",
-    "jpg",
-    "jpeg",
-    "gif",
-    "webp",
-    "svg",
-    "pdf",
-    "xlsx",
-    "docx",
-    "",
-}
+_IMAGES = {"png", "jpg", "jpeg", "gif", "webp", "svg"}
+_NOT_SOURCE = {*DATA_LANGUAGES, *_IMAGES, "txt", "pdf", "xlsx", "docx", ""}
 
 
 def main_candidates(names: list[str], main_file: str) -> list[str]:
-    """The files that could stand for the main one: those of its language that are no examples."""
+    """Return the files that could be the main one: those of its language that are not examples."""
     alike = [name for name in names if language_of_file(name) == language_of_file(main_file)]
     return [name for name in alike if not is_example_name(PurePosixPath(name).stem)] or alike
 
 
 def find_main_guard_conflict(files: Mapping[str, str]) -> str | None:
-    """Tests import a file, so they never reach a version that only runs as a program."""
+    """Return a message if code under `if __name__` replaces a definition.
+
+    Tests import a file, so they never reach a version that only runs as a program.
+    """
     for tree in parse_python_files(files).values():
         rivals = bindings.redefined_in_main_guard(tree)
         if rivals:
@@ -42,15 +33,18 @@ def find_main_guard_conflict(files: Mapping[str, str]) -> str | None:
 
 
 def find_file_conflict(files: Mapping[str, str], goal: str, main_file: str) -> str | None:
-    """A file that nothing uses, and that is another version of one of the others."""
+    """Return a message if a file that nothing uses is another version of one of the others."""
     trees = parse_python_files(files)
     defined = {name: bindings.defined_names(tree) - {"main"} for name, tree in trees.items()}
-    for name in sorted(_unused(files, goal) - {main_file}):
+    for name in sorted(_unreferenced(files, goal) - {main_file}):
         own = defined.get(name, set())
         for other, theirs in defined.items():
             path = PurePosixPath(name)
             is_beside = path.parent == PurePosixPath(other).parent or path.name == other
-            is_rival = own & theirs if other == main_file else is_beside and own and own <= theirs
+            if other == main_file:
+                is_rival = bool(own & theirs)
+            else:
+                is_rival = is_beside and bool(own) and own <= theirs
             if other != name and is_rival and not all(map(is_example_name, own)):
                 return (
                     f"{name} and {other} both define {min(own & theirs)}, and nothing imports "
@@ -60,17 +54,17 @@ def find_file_conflict(files: Mapping[str, str], goal: str, main_file: str) -> s
 
 
 def unused_files(files: Mapping[str, str], goal: str, main_file: str) -> set[str]:
-    """Beside a Python program, the files that it does not use and that nobody asked for."""
+    """Return the files beside a Python program that it does not use and that nobody asked for."""
     candidates = [main_file] if main_file in files else main_candidates(list(files), main_file)
     if len(candidates) != 1 or not candidates[0].endswith(".py"):
         return set()
     if not bindings.has_definitions(files[candidates[0]]):
         return set()
-    return _unused(files, goal) - {candidates[0]}
+    return _unreferenced(files, goal) - {candidates[0]}
 
 
 def source_contents(files: Mapping[str, str]) -> list[str]:
-    """The contents of those that are programs, and not data or documents."""
+    """Return the contents of the files that are programs, and not data or documents."""
     return [code for name, code in files.items() if language_of_file(name) not in _NOT_SOURCE]
 
 
@@ -79,13 +73,13 @@ def language_of_file(file_name: str) -> str:
 
 
 def parse_python_files(files: Mapping[str, str]) -> dict[str, ast.Module]:
-    """Of those that are valid Python."""
+    """Return the syntax tree of each file that is valid Python."""
     trees = {name: parse_python(code) for name, code in files.items() if name.endswith(".py")}
     return {name: tree for name, tree in trees.items() if tree}
 
 
-def _unused(files: Mapping[str, str], goal: str) -> set[str]:
-    """The files that no other imports or names, and that the goal does not name either."""
+def _unreferenced(files: Mapping[str, str], goal: str) -> set[str]:
+    """Return the files that no other imports or names, and that the goal does not name either."""
     trees = parse_python_files(files)
     imports = {name: bindings.imported_modules(tree) for name, tree in trees.items()}
     unused = set()

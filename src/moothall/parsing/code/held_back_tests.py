@@ -11,7 +11,7 @@ from collections.abc import Iterator, Sequence
 
 from moothall.parsing.code.bindings import is_main_guard
 
-_ONE_IN = 3
+_HOLD_BACK_ONE_IN = 3
 _CHECKER = re.compile(r"check|main|verify|run_\w*(?:test|check)s?")
 
 Span = tuple[int, int]
@@ -20,7 +20,7 @@ Node = ast.stmt | ast.expr
 
 
 def hold_back_cases(source: str) -> str | None:
-    """The tests without about a third of their cases, or None if there are too few."""
+    """Return the tests without about a third of their cases, or None if there are too few."""
     text = re.sub(r"\r\n?", "\n", source)
     try:
         tree = ast.parse(text)
@@ -35,6 +35,8 @@ def hold_back_cases(source: str) -> str | None:
 
 
 class _Cases:
+    """Finds the spans of a test file that can be removed."""
+
     def __init__(self, source: bytes, tree: ast.Module) -> None:
         self.source = source
         self.tree = tree
@@ -48,21 +50,22 @@ class _Cases:
                 yield span
 
     def _rows(self) -> Iterator[Span]:
-        """The last rows of tables that are looped over, or given to `parametrize`."""
+        """Yield the last rows of tables that are looped over, or given to `parametrize`."""
         for table in _tables(self.tree):
             rows = _rows_of(table)
-            held = len(rows) // _ONE_IN
+            held = len(rows) // _HOLD_BACK_ONE_IN
             # Up to the closing bracket, so that the rows' comments go with them.
             has_bracket = self._end(table) != self._end(rows[-1])
             end = self._end(table) - 1 if has_bracket else self._end(table)
             yield self._end(rows[-held - 1]), end
 
     def _asserts(self) -> Iterator[Span]:
+        """Yield the last assertions of each block."""
         seen = 0
         for block in _blocks(self.tree):
             # Counted over the file, so that several tests of two cases each give some up too.
             count = sum(map(_is_case, block))
-            share = (seen % _ONE_IN + count) // _ONE_IN
+            share = (seen % _HOLD_BACK_ONE_IN + count) // _HOLD_BACK_ONE_IN
             seen += count if count > 1 else 0
             held: list[ast.stmt] = []
             for case in list(_last_cases(block))[: min(share, count // 2)]:
@@ -73,7 +76,7 @@ class _Cases:
             yield from (self._lines_of(case, block) for case in held)
 
     def _whole_tests(self, spans: Sequence[Span]) -> Iterator[Span]:
-        """The last of several test functions that use the same names, and gave up no case."""
+        """Yield the last of several test functions that use the same names, and gave up no case."""
         for block in _blocks(self.tree):
             alike = defaultdict(list)
             for test in filter(_is_test, block):
@@ -82,10 +85,10 @@ class _Cases:
                 if not is_called and not any(_contains(whole, span) for span in spans):
                     alike[frozenset(_called_names(test))].append(whole)
             for group in alike.values():
-                yield from group[len(group) - len(group) // _ONE_IN :]
+                yield from group[len(group) - len(group) // _HOLD_BACK_ONE_IN :]
 
     def _lines_of(self, statement: ast.stmt, block: list[ast.stmt]) -> Span:
-        """With the comments above and beside it."""
+        """Return the statement's span, with the comments above and beside it."""
         place = block.index(statement)
         previous = block[place - 1].end_lineno if place else statement.lineno - 1
         starts = [*self.line_starts, len(self.source)]
@@ -100,7 +103,7 @@ def _contains(outer: Span, inner: Span) -> bool:
 
 
 def _blocks(tree: ast.Module) -> Iterator[list[ast.stmt]]:
-    """Those on whose end nothing relies: the file, its classes and tests, and its main part."""
+    """Yield the blocks on whose end nothing relies: the file, its classes, tests and main part."""
     yield tree.body
     for node in ast.walk(tree):
         is_checker = isinstance(node, ast.FunctionDef) and _CHECKER.fullmatch(node.name)
@@ -131,7 +134,7 @@ def _is_case(statement: ast.stmt) -> bool:
 
 
 def _last_cases(block: list[ast.stmt]) -> Iterator[ast.stmt]:
-    """The cases at the end of a block, the last first."""
+    """Yield the cases at the end of a block, the last first."""
     for statement in reversed(block):
         if _is_case(statement):
             yield statement
@@ -148,12 +151,13 @@ def _names(nodes: Sequence[ast.AST]) -> set[str]:
 
 
 def _called_names(test: ast.stmt) -> set[str]:
-    """Its names, less its own variables."""
+    """Return the names that a test uses, less its own variables."""
     stored = (n for n in ast.walk(test) if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store))
     return _names([test]) - {node.id for node in stored}
 
 
 def _tables(tree: ast.Module) -> Iterator[ast.expr]:
+    """Yield each literal table of cases that can spare some rows, and its list of `ids`."""
     sources: list[ast.expr] = []
     labels: dict[ast.expr, list[ast.expr]] = {}
     for node in ast.walk(tree):
@@ -174,14 +178,14 @@ def _tables(tree: ast.Module) -> Iterator[ast.expr]:
     for rows in sources:
         table = _only_value(rows.id, tree) if isinstance(rows, ast.Name) else rows
         cases = _rows_of(table)
-        held = len(cases) // _ONE_IN
+        held = len(cases) // _HOLD_BACK_ONE_IN
         if table and held and _names(cases) <= _names(cases[:-held]):
             yield table
             yield from labels.get(rows, [])
 
 
 def _rows_of(table: ast.expr | None) -> list[ast.expr]:
-    """The items of a list or a tuple that is written out, or the values of such a dict."""
+    """Return the items of a literal list or tuple, or the values of a literal dict."""
     match table:
         case ast.List(rows) | ast.Tuple(rows) | ast.Dict(_, rows):
             return [] if any(isinstance(row, ast.Starred) for row in rows) else rows
@@ -189,7 +193,7 @@ def _rows_of(table: ast.expr | None) -> list[ast.expr]:
 
 
 def _only_value(name: str, tree: ast.Module) -> ast.expr | None:
-    """What is assigned to a name that is assigned once and used once."""
+    """Return what is assigned to a name that is assigned once and used once."""
     if sum(_is_name(node, name) for node in ast.walk(tree)) == 2:
         for node in ast.walk(tree):
             if isinstance(node, ast.Assign) and _is_name(node.targets[0], name):

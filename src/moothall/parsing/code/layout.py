@@ -1,8 +1,8 @@
-"""Which code of a reply is run, and which is only shown.
+"""Decide which code of a reply is run, and which is only shown.
 
-An author's process and a check both go by `lay_out_code`. The first marks the blocks that will
-not be run, and the second rejects a draft in which one lacks its mark. A mark never decides what
-is run.
+An author's process and a check both go by `lay_out_code`. The first marks the blocks that will not
+be run, and the second rejects a draft in which one lacks its mark. A mark never decides what is
+run.
 """
 
 import re
@@ -66,7 +66,10 @@ class CodeLayout:
 def lay_out_code(
     text: str, files: Mapping[str, bytes] = {}, goal: str = "", main_file: str = DEFAULT_MAIN_FILE
 ) -> CodeLayout:
-    """`files` come with the text. What the `goal` names is never taken for an example."""
+    """Sort a reply's code into the main file, named files and blocks that are not run.
+
+    `files` come with the text. What the `goal` names is never taken for an example.
+    """
     attached = {name: content.decode(errors="replace") for name, content in files.items()}
     is_the_main_file = is_same_code(text, attached.get(main_file, ""))
     blocks = [] if is_the_main_file else find_code_blocks(text)
@@ -75,14 +78,14 @@ def lay_out_code(
             "", {}, {}, f"The draft has over {MAX_BLOCKS} blocks of code. Give fewer."
         )
     if not blocks:
-        return _without_blocks(text, attached, goal, main_file)
+        return _lay_out_bare_text(text, attached, goal, main_file)
 
     latest = {block.name: block for block in blocks if block.name}
     named = {name: block.code for name, block in latest.items()}
     everything = attached | named
     unnamed = [block for block in blocks if not block.name]
     chosen = _choose_main(unnamed, everything, bool(named), goal, main_file)
-    main = _joined(chosen)
+    main = _join_code(chosen)
     if main:
         everything = {main_file: main} | everything
 
@@ -97,49 +100,54 @@ def lay_out_code(
             unrun[block] = ONLY_SAVED
         elif not block.name and is_replaced(block, later):
             unrun[block] = REPLACED
-        elif not block.name and block not in chosen and not _repeats(block, tested):
+        elif not block.name and block not in chosen and not _repeats_a_file(block, tested):
             unrun[block] = NOT_RUN
 
     run = [*chosen, *(block for name, block in latest.items() if name in tested)]
-    conflicts = _conflicts(chosen, run, unrun, tested)
+    conflicts = _find_conflicts(chosen, run, unrun, tested)
     conflict = next(conflicts, None) or find_file_conflict(everything, goal, main_file)
     conflict = conflict or find_main_guard_conflict(everything)
-    if name := find_redefinition_in_prose(text, blocks, "\n".join(source_contents(tested))):
+    name = find_redefinition_in_prose(text, blocks, "\n".join(source_contents(tested)))
+    if name:
         conflict = f"A sentence gives another version of {name}. {_ONE_VERSION}"
     return CodeLayout(main, named, unrun, conflict)
 
 
 def mark_unrun_blocks(text: str, files: Mapping[str, bytes], goal: str) -> str:
-    """The text, with a line above each block that a check will not run."""
+    """Return the text with a line above each block that a check will not run."""
     return add_marks(text, lay_out_code(text, files, goal).unrun)
 
 
 def named_files(text: str) -> dict[str, str]:
-    """Code blocks with a file name after the opening fence, or alone on the line above it."""
+    """Return the code blocks that have a file name after the fence, or on the line above it."""
     return {block.name: block.code for block in find_code_blocks(text) if block.name}
 
 
 def main_code(text: str, goal: str = "") -> str:
-    """The code that is not in a named file, without usage examples. Bare text counts as code."""
+    """Return the code that is in no named file, without examples. Bare text counts as code."""
     return lay_out_code(text, goal=goal).main
 
 
 def fenced_code(text: str) -> str:
-    """A script: all of the code blocks, or else the text itself."""
+    """Return all of the code blocks as one script, or else the text itself."""
     blocks = [block for block in find_code_blocks(text) if block.language != "txt"]
-    return _joined(blocks).strip() or text
+    return _join_code(blocks).strip() or text
 
 
 def is_code(text: str) -> bool:
+    """Whether the text has a code block, or is itself Python that defines something."""
     return bool(find_code_blocks(text)) or has_definitions(text)
 
 
 def is_same_code(one: str, other: str) -> bool:
+    """Whether two texts differ only in their line ends and outer whitespace."""
     return one.replace("\r\n", "\n").strip() == other.replace("\r\n", "\n").strip()
 
 
-def _without_blocks(text: str, files: Mapping[str, str], goal: str, main_file: str) -> CodeLayout:
-    """The text is either the code itself, or prose about the files that come with it."""
+def _lay_out_bare_text(
+    text: str, files: Mapping[str, str], goal: str, main_file: str
+) -> CodeLayout:
+    """Lay out a text that is either the code itself, or prose about the files that come with it."""
     conflict = find_file_conflict(files, goal, main_file) or find_main_guard_conflict(
         {DEFAULT_MAIN_FILE: text, **files}
     )
@@ -156,15 +164,15 @@ def _without_blocks(text: str, files: Mapping[str, str], goal: str, main_file: s
 def _choose_main(
     blocks: list[CodeBlock], files: Mapping[str, str], has_named: bool, goal: str, main_file: str
 ) -> list[CodeBlock]:
-    """Those of the unnamed blocks that make up the main file."""
+    """Return the unnamed blocks that make up the main file."""
     if main_file in files:
         python = select_program_blocks(blocks, goal)
-        return python if is_same_code(_joined(python), files[main_file]) else []
+        return python if is_same_code(_join_code(python), files[main_file]) else []
     wanted = language_of_file(main_file)
     own_language = [block for block in blocks if block.language == wanted]
     if wanted == "py" or not own_language:
         python = select_program_blocks(
-            [block for block in blocks if not _repeats(block, files)], goal
+            [block for block in blocks if not _repeats_a_file(block, files)], goal
         )
         if python:
             are_examples = source_contents(files) and not _adds_to(python, files)
@@ -179,7 +187,7 @@ def _choose_main(
 
 
 def _rank(block: CodeBlock) -> int:
-    """Lower for a block that is more likely to be the program, and not something about it."""
+    """Return a lower number for a block that is more likely to be the program itself."""
     if all(map(_COMMAND_LINE.match, block.code.splitlines())) and block.language in ("sh", ""):
         return _RANKS.index("command lines")
     if block.language == "txt" or block.code.startswith(">>> "):
@@ -189,18 +197,21 @@ def _rank(block: CodeBlock) -> int:
     return _RANKS.index({"sh": "script", "": "untagged"}.get(block.language, "source"))
 
 
-def _conflicts(
+def _find_conflicts(
     chosen: list[CodeBlock],
     run: list[CodeBlock],
     unrun: Mapping[CodeBlock, str],
     tested: Mapping[str, str],
 ) -> Iterator[str]:
-    """A block may be replaced by a later one that is run. It may not replace one that is run."""
+    """Yield a message for each block that changes tested code without being tested.
+
+    A block may be replaced by a later one that is run. It may not replace one that is run.
+    """
     found: list[tuple[CodeBlock, str | None]] = []
     for place, block in enumerate(chosen):
         if place and block.defined_names:
             found.append(
-                (block, describe_redefinition(block, _joined(chosen[:place]), is_run=True))
+                (block, describe_redefinition(block, _join_code(chosen[:place]), is_run=True))
             )
     first_run = min((block.number for block in run), default=0)
     for block, mark in unrun.items():
@@ -226,9 +237,9 @@ def _adds_to(python: list[CodeBlock], files: Mapping[str, str]) -> bool:
     return not all(map(is_example_name, names))
 
 
-def _repeats(block: CodeBlock, files: Mapping[str, str]) -> bool:
+def _repeats_a_file(block: CodeBlock, files: Mapping[str, str]) -> bool:
     return any(is_same_code(block.code, code) for code in source_contents(files))
 
 
-def _joined(blocks: list[CodeBlock]) -> str:
+def _join_code(blocks: list[CodeBlock]) -> str:
     return "\n".join(block.code for block in blocks)

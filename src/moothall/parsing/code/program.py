@@ -1,4 +1,4 @@
-"""Which of a reply's blocks make up its Python program."""
+"""Choose the blocks of a reply that make up its Python program."""
 
 import ast
 import re
@@ -11,12 +11,12 @@ _EXAMPLE = re.compile(r"(?i)(?:^|_)(?:tests?|examples?|demo|usage)(?:_|$)|^Test"
 
 
 def is_example_name(name: str) -> bool:
-    """Whether a function or a file is called what tests and demonstrations are."""
+    """Whether a function or a file is named like a test or a demonstration."""
     return bool(_EXAMPLE.search(name))
 
 
 def select_program_blocks(blocks: list[CodeBlock], goal: str) -> list[CodeBlock]:
-    """The blocks that define the Python program, without examples and replaced versions."""
+    """Return the blocks that define the program, without examples and replaced versions."""
     python = [block for block in blocks if block.language in ("py", "")]
     if not any(map(block_definitions, python)):
         python = [block for block in blocks if block.defined_names]  # under a wrong tag
@@ -45,7 +45,7 @@ def is_replaced(block: CodeBlock, later: list[CodeBlock]) -> bool:
 
 
 def block_definitions(block: CodeBlock) -> set[str]:
-    """The functions and classes that it defines, lambdas and broken ones included."""
+    """Return the functions and classes that the block defines, lambdas and broken ones included."""
     if block.tree is None:
         is_python = block.language == "py" and not block.code.startswith(">>> ")
         return scan_definitions(block.code, is_python=True) if is_python else set()
@@ -55,6 +55,7 @@ def block_definitions(block: CodeBlock) -> set[str]:
 
 
 def _belongs(block: CodeBlock, program: list[CodeBlock], asked_for: set[str]) -> bool:
+    """Whether the block adds something that the program so far, or the goal, needs."""
     defined = set[str]().union(*(each.defined_names for each in program))
     if block.tree is None:  # the author is best served by its syntax error
         return bool(block_definitions(block) & asked_for - defined) and block.language == "py"
@@ -74,7 +75,7 @@ def _belongs(block: CodeBlock, program: list[CodeBlock], asked_for: set[str]) ->
 
 
 def _is_obsolete(block: CodeBlock, program: list[CodeBlock], place: int) -> bool:
-    """Later blocks define all that it does, and none needs anything else from it."""
+    """Whether later blocks define all that this one does, and none needs anything else from it."""
     later = program[place + 1 :]
     redefined = set[str]().union(*(each.defined_names for each in later))
     own = block_definitions(block)
@@ -92,7 +93,7 @@ def _is_a_test(block: CodeBlock, asked_for: set[str]) -> bool:
 
 
 def _new_definitions(block: ast.Module, program: list[ast.Module]) -> set[str]:
-    """An example may repeat a function unchanged, which makes it no new version."""
+    """Return the names that the block defines anew. An example may repeat a function unchanged."""
     known = {ast.dump(statement) for tree in program for statement in tree.body}
     fresh = [statement for statement in block.body if ast.dump(statement) not in known]
     return bindings.defined_names(ast.Module(fresh, []))

@@ -1,4 +1,4 @@
-"""Notice a block that changes the code that is tested, as against one that only uses it."""
+"""Detect a block or a sentence that changes the tested code, as against one that only uses it."""
 
 import ast
 import re
@@ -26,13 +26,13 @@ _FUNCTION_OVER_LINES = re.compile(r"\bdef (\w+)\([^`]{0,300}?\)(?: *->[^:`\n]{1,
 
 
 def scan_definitions(code: str, *, is_python: bool) -> set[str]:
-    """The names that code defines, going by its look. It need not be whole or valid."""
+    """Return the names that code defines, by pattern. The code need not be whole or valid."""
     pattern = _PYTHON_DEFINITION if is_python else _OTHER_DEFINITION
     return {name for groups in pattern.findall(code) for name in groups if name} - {"main"}
 
 
 def describe_redefinition(block: CodeBlock, tested: str, *, is_run: bool = False) -> str | None:
-    """What the block does to the tested code, as a phrase. None if it leaves that alone.
+    """Return a phrase for what the block does to the tested code, or None if it leaves that alone.
 
     If the block is run after that code, what it plainly replaces is tested, and does not count.
     """
@@ -56,7 +56,7 @@ def describe_redefinition(block: CodeBlock, tested: str, *, is_run: bool = False
 
 
 def find_redefinition_in_prose(text: str, blocks: list[CodeBlock], tested: str) -> str | None:
-    """The name of a tested function of which a sentence gives another version."""
+    """Return the name of a tested function of which a sentence gives another version."""
     defined = scan_definitions(tested, is_python=True)
     for name in _FUNCTION_OVER_LINES.findall(extract_prose(text)) if blocks else ():
         if name in defined:
@@ -79,7 +79,7 @@ def _changed_names(block: ast.Module, tested: ast.Module, *, is_run: bool) -> It
 
     functions = {f".{name}" for name in bindings.defined_names(tested)}
     methods = {f".{name}" for name in inner}
-    as_tested = {name: _meaning(node, name) for name, node in bindings.name_bindings(tested)}
+    as_tested = {name: _binding_key(node, name) for name, node in bindings.name_bindings(tested)}
     # A usage example imports the tested code from some module, under its own name.
     borrowed = bindings.third_party_imports(block)
     for name, node in bindings.name_bindings(block):
@@ -89,19 +89,19 @@ def _changed_names(block: ast.Module, tested: ast.Module, *, is_run: bool) -> It
             continue
         if name in functions or (name in methods and _assigns_a_function(node, block)):
             yield name.removeprefix(".")
-        elif name in interface and _meaning(node, name) != as_tested.get(name):
+        elif name in interface and _binding_key(node, name) != as_tested.get(name):
             yield name
 
 
 def _assigns_a_function(node: ast.AST, block: ast.Module) -> bool:
-    """Setting a property of an object is ordinary use. Replacing its method is not."""
+    """Whether the statement replaces a method. Setting any other property is ordinary use."""
     value = getattr(node, "value", None)
     is_own = isinstance(value, ast.Name) and value.id in bindings.defined_names(block)
     return is_own or isinstance(value, ast.Lambda)
 
 
-def _meaning(node: ast.AST, name: str) -> str:
-    """The same for two statements that bind the name to the same thing."""
+def _binding_key(node: ast.AST, name: str) -> str:
+    """Return a key that is the same for two statements that bind the name to the same thing."""
     if isinstance(node, ast.Import | ast.ImportFrom | ast.alias):
         aliases = [node] if isinstance(node, ast.alias) else node.names
         return str({alias.name.partition(".")[0] for alias in aliases if name in _names_of(alias)})
@@ -113,7 +113,7 @@ def _names_of(alias: ast.alias) -> tuple[str | None, str]:
 
 
 def _is_a_patch(block: CodeBlock, tested: str) -> bool:
-    """A diff that takes out a line of the tested code, or puts in one that it lacks."""
+    """Whether the block is a diff that removes a line of the tested code, or adds a new one."""
     lines = {line.strip() for line in tested.splitlines() if line.strip()}
     removed = {line.strip() for line in re.findall(r"^-(?!--)(.*)", block.code, re.MULTILINE)}
     added = {line.strip() for line in re.findall(r"^\+(?!\+\+)(.*\S)", block.code, re.MULTILINE)}

@@ -1,8 +1,8 @@
-"""The one reader of quantities, for the checks, the scorers and the templates.
+"""Read the quantities in a text, for the checks, the scorers and the templates.
 
-`notation` and `words` find the numerals in a text, and `reader` gives each its sign, scale and
-unit from `vocabulary`. `evidence` says whether other texts bear a quantity out, and `results`
-finds the one that a worked answer comes to.
+`notation` and `number_words` find the numerals, and `reader` gives each its sign, scale and unit
+from `vocabulary`. `evidence` says whether other texts support a quantity, and `results` finds the
+one that a worked answer comes to.
 """
 
 from moothall.parsing.quantities.evidence import Evidence, figures_in

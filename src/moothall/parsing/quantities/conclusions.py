@@ -1,4 +1,4 @@
-"""Which of its several figures a text concludes with, if it commits to one."""
+"""Decide which of its several figures a text concludes with, if it commits to one."""
 
 import re
 from collections.abc import Sequence
@@ -40,9 +40,9 @@ def is_hearsay(text: str, place: int) -> bool:
 
 
 def find_conclusion(text: str, figures: Sequence[Quantity], question: str) -> Quantity | None:
-    """The last figure, if the text leads up to it, and does not merely mention it last.
+    """Return the last figure, if the text leads up to it and does not merely mention it last.
 
-    Otherwise, the only figure of the last sentence that is not one of the question's.
+    Otherwise return the only figure of the last sentence that is not one of the question's.
     """
     last = figures[-1]
     if is_hearsay(text, last.start):
@@ -75,7 +75,7 @@ def _leads_up(opening: str, gap: str) -> bool:
 
 
 def _wording(text: str, figure: Quantity) -> list[str]:
-    """The words and equals signs of the figure's sentence, without labels such as "B"."""
+    """Return the words and equals signs of the figure's sentence, without labels such as "B"."""
     start, end = _sentence_at(text, figure.start)
     return re.findall(r"[^\W\d_]{2,}|=", text[start:end].casefold())
 

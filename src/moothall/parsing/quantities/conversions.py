@@ -32,7 +32,7 @@ _NOT_PHYSICAL = {
 
 
 def convert(value: Decimal, unit: str, into: str) -> Decimal | None:
-    """The value in another unit, if that measures the same thing."""
+    """Return the value in another unit, or None if that unit measures something else."""
     if unit == into:
         return value
     if (unit, into) in _SHARES:
@@ -56,7 +56,7 @@ def are_confusable(unit: str, other: str) -> bool:
 
 @lru_cache(4096)
 def _conversion(unit: str, into: str) -> tuple[Decimal, Decimal] | None:
-    """A factor and an offset."""
+    """Return the factor and the offset that convert between two physical units."""
     registry = _registry()
     source, target = (registry.Unit(_pint_name(name)) for name in (unit, into))
     if not source.is_compatible_with(target):

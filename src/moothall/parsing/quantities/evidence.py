@@ -1,4 +1,4 @@
-"""The figures that a text claims, and whether other texts bear them out."""
+"""Find the figures that a text claims, and check whether other texts support them."""
 
 import re
 from bisect import bisect_left
@@ -37,17 +37,17 @@ _SHARES = {
 }
 _COUNTS = {"both|twice|doubled?|pair|couple": 2, "tripled?|thrice": 3, "decade": 10, "century": 100}
 _SMALL = 12
-_MOST_ROUNDING = Decimal("0.25")
+_MAX_ROUNDING = Decimal("0.25")
 """As a share of the figure: 1.6 rounds to 2, but 500,000 is not "1 million"."""
 
 
 def strip_numbering(text: str) -> str:
-    """Without the numbers of list items, steps and the like."""
+    """Remove the numbers of list items, steps and the like."""
     return _NUMBERING.sub("", text)
 
 
 def figures_in(text: str, names: Iterable[str] = ()) -> list[Quantity]:
-    """The quantities that a text claims. Those within `names`, such as files' names, are none."""
+    """Return the quantities that a text claims, except within `names`, such as files' names."""
     for name in sorted((name for name in names if name in text), key=len, reverse=True):
         if not name.isdigit():
             text = text.replace(name, " ")
@@ -56,7 +56,7 @@ def figures_in(text: str, names: Iterable[str] = ()) -> list[Quantity]:
 
 
 def find_source_quantities(text: str) -> list[Quantity]:
-    """The quantities of a source. In a line of CSV, 12,345 may also be two cells."""
+    """Return the quantities of a source. In a line of CSV, 12,345 may also be two cells."""
     rows = [
         line for line in text.split("\n") if _CSV_ROW.search(line) and re.search(r"\d,\d", line)
     ]
@@ -111,30 +111,30 @@ class Evidence:
             values.sort()
 
     def __contains__(self, figure: Quantity) -> bool:
-        """Whether they state this figure, or one that rounds or converts to it."""
+        """Whether the texts state this figure, or one that rounds or converts to it."""
         if figure.month in self._months:
             return True
         if self._is_other_rate(figure):
             return False
-        if any(self._has(amount, figure.hedge) for amount in self._meanings(figure)):
+        if any(self._has_amount(amount, figure.hedge) for amount in self._meanings(figure)):
             return True
         parts = figure.numeral.parts
-        return bool(parts) and all(self._has(Amount(part), "") for part in parts)
+        return bool(parts) and all(self._has_amount(Amount(part), "") for part in parts)
 
     def has_number(self, value: Decimal) -> bool:
-        """Whether they state this bare number, with either sign. An operand is written so."""
+        """Whether the texts state this bare number, with either sign, as an operand is written."""
         # 3.5 is a fair operand for "3.5 million", too, and so is 3500 in a sum of thousands.
         powers = {0, *(power - 3 for each in self._scales.values() for power in each if power > 3)}
         values = [signed.scaleb(power) for signed in (value, -value) for power in powers]
         is_written = any(value in meanings for meanings in self._digits.values())
-        return is_written or any(self._has(Amount(each), "") for each in values)
+        return is_written or any(self._has_amount(Amount(each), "") for each in values)
 
     def scales_of(self, value: Decimal) -> set[int]:
-        """The powers of ten with which they write this number: 6 for the 3.5 of "3.5 million"."""
+        """Return the powers of ten that the texts give a number: 6 for 3.5 in "3.5 million"."""
         return self._scales.get(value, set())
 
     def bears_out(self, figure: Quantity) -> bool:
-        """Like `in`, but a small number in words fails only if they count the same thing otherwise.
+        """Like `in`, but a small number in words fails only if the texts count the same thing.
 
         Prose is full of those, as in "one of the two", and a writer may have counted a list.
         """
@@ -148,7 +148,7 @@ class Evidence:
         return value == 1 or figure.noun not in self._counted
 
     def _add_implied(self, text: str) -> None:
-        """The numbers behind words such as "half", "twice" and "March"."""
+        """Add the numbers behind words such as "half", "twice" and "March"."""
         lowered = text.lower()
         for words, (share, percentage) in _SHARES.items():
             if re.search(rf"\b(?:{words})\b", lowered):
@@ -174,7 +174,7 @@ class Evidence:
             self._counted.add(quantity.noun)
 
     def _is_other_rate(self, figure: Quantity) -> bool:
-        """Whether they give this amount, but only per something else, or per nothing."""
+        """Whether the texts give this amount, but only per something else, or per nothing."""
         value, own_unit = figure.amount
         stated: list[Quantity] = []
         for unit, by_value in self._measures.items():
@@ -200,10 +200,10 @@ class Evidence:
             if figure.is_decrease:
                 yield Amount(-value, unit)
 
-    def _has(self, amount: Amount, hedge: Hedge) -> bool:
+    def _has_amount(self, amount: Amount, hedge: Hedge) -> bool:
         low, high = _bounds(amount.value, hedge)
         units = [unit for unit, values in self._values.items() if values]
-        alike = [unit for unit in units if self._holds(unit, low, high)]
+        alike = [unit for unit in units if self._has_value_between(unit, low, high)]
         if amount.unit in alike or (alike and not amount.unit):
             return True
         # Where no heading says "percent", a bare 0.5 is a share: 50%, and not 0.5%.
@@ -216,11 +216,15 @@ class Evidence:
         low, high = _bounds(amount.value, hedge, is_converted=True)
         for unit in units:
             ends = [convert(end, amount.unit, unit) for end in (low, high)]
-            if ends[0] is not None and ends[1] is not None and self._holds(unit, ends[0], ends[1]):
+            if (
+                ends[0] is not None
+                and ends[1] is not None
+                and self._has_value_between(unit, ends[0], ends[1])
+            ):
                 return True
         return False
 
-    def _holds(self, unit: str, low: Decimal, high: Decimal) -> bool:
+    def _has_value_between(self, unit: str, low: Decimal, high: Decimal) -> bool:
         values = self._values[unit]
         place = bisect_left(values, low)
         return place < len(values) and values[place] <= high
@@ -239,10 +243,10 @@ def _is_same_rate(figure: Quantity, stated: Quantity) -> bool:
 
 
 def _bounds(value: Decimal, hedge: Hedge, *, is_converted: bool = False) -> tuple[Decimal, Decimal]:
-    """The least and the greatest number that could honestly be written so."""
+    """Return the least and the greatest number that could honestly be written so."""
     size = abs(value)
     step = Decimal(1).scaleb(int(value.as_tuple().exponent))
-    rounding = min(step / 2, size * _MOST_ROUNDING)
+    rounding = min(step / 2, size * _MAX_ROUNDING)
     # After a hedge, the zeros that end a whole number are no longer exact.
     round_step = Decimal(1).scaleb(int(value.normalize().as_tuple().exponent))
     round_step = max(step, round_step) if step >= 1 else step
@@ -261,7 +265,7 @@ def _bounds(value: Decimal, hedge: Hedge, *, is_converted: bool = False) -> tupl
 
 
 def _heading_powers(text: str) -> Iterator[int]:
-    """The scales that a text gives for all its figures, as in "in millions" or "($m)"."""
+    """Yield the scales that a text gives for all its figures, as in "in millions" or "($m)"."""
     scales = vocabulary.scales(detect_language(text))
     for heading in _HEADING.finditer(text):
         power = 0

@@ -10,7 +10,7 @@ from moothall.parsing.languages import detect_language
 from moothall.parsing.quantities.quantity import Numeral
 from moothall.parsing.quantities.vocabulary import decimal_mark
 
-_MOST_DIGITS = 200
+_MAX_DIGITS = 200
 _NO_BREAK = "\xa0"
 _SUPERSCRIPTS = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁺−", "0123456789-+-")
 _VARIANTS = str.maketrans(
@@ -61,7 +61,7 @@ _PRICE_SIGN_AFTER = re.compile(r"\s?(?:€|Euro\b)")
 
 
 def normalize_numbers(text: str) -> str:
-    """The text with ASCII digits and signs, and without the markup around numbers."""
+    """Return the text with ASCII digits and signs, and without the markup around numbers."""
     text = text.translate(_VARIANTS)
     for pattern, replacement in _REWRITES:
         text = pattern.sub(replacement, text)
@@ -96,7 +96,7 @@ class DigitReader:
             pattern = r"\d+(?:\.\d+)?" if "," in digits else r"\d+"
             for part in re.finditer(pattern, digits):
                 start = match.start() + part.start()
-                yield Numeral(start, start + len(part[0]), Decimal(part[0][:_MOST_DIGITS]))
+                yield Numeral(start, start + len(part[0]), Decimal(part[0][:_MAX_DIGITS]))
             return
         if len(set(values.values())) == 1:
             value = next(iter(values.values()))
@@ -104,7 +104,8 @@ class DigitReader:
             value = values[self._proven_mark or ","]  # only the continent writes "1.250 €"
         else:
             value = values[self._proven_mark or decimal_mark(detect_language(self._text))]
-        if exponent := match["e"] or match["tens"]:
+        exponent = match["e"] or match["tens"]
+        if exponent:
             value = value.scaleb(_exponent(exponent))
         pieces = digits.replace(",", ".").split(" ")
         is_row = len(pieces) > 1 and not any(piece.startswith("0") for piece in pieces)
@@ -124,8 +125,8 @@ class DigitReader:
 
 
 def _values(digits: str) -> dict[str, Decimal]:
-    """What the digits mean under each decimal mark that makes sense of them."""
-    digits = re.sub(rf"[ {_NO_BREAK}']", "", digits)[:_MOST_DIGITS]
+    """Return what the digits mean under each decimal mark that makes sense of them."""
+    digits = re.sub(rf"[ {_NO_BREAK}']", "", digits)[:_MAX_DIGITS]
     values = {}
     if _WITH_POINT.fullmatch(digits):
         values["."] = Decimal(digits.replace(",", ""))

@@ -47,16 +47,16 @@ class _Token:
 
 
 def find_number_words(text: str) -> Iterator[Numeral]:
-    """Without millions and above, which the reader adds as it does after digits."""
+    """Yield each numeral, without millions and above, which the reader adds as after digits."""
     for match in _IDIOM.finditer(text):
         yield Numeral(*match.span(), Decimal(_IDIOMS[match[0].lower()]), "words")
     for match in _HAN.finditer(text):
         yield Numeral(*match.span(), _han_value(match[0][:40]), "words")
     language = detect_language(text)
-    yield from _parsed(text, language if language in _PARSED_LANGUAGES else "en")
+    yield from _parse_words(text, language if language in _PARSED_LANGUAGES else "en")
 
 
-def _parsed(text: str, language: str) -> Iterator[Numeral]:
+def _parse_words(text: str, language: str) -> Iterator[Numeral]:
     from text_to_num import find_numbers
 
     def is_excluded(word: re.Match[str]) -> bool:
@@ -66,7 +66,7 @@ def _parsed(text: str, language: str) -> Iterator[Numeral]:
         return scale is not None and scale[0] >= 5
 
     # In "three-year" only the first word is a number, and in "twenty-five" both are.
-    words = [part for word in _TOKEN.finditer(text) for part in _parts(word)]
+    words = [part for word in _TOKEN.finditer(text) for part in _split_hyphens(word)]
     tokens = [_Token(word, is_excluded(word)) for word in words]
     for found in find_numbers(tokens, language, 0):
         start = words[found.start].start()
@@ -78,7 +78,7 @@ def _parsed(text: str, language: str) -> Iterator[Numeral]:
         yield Numeral(start, end, value, "ordinal" if found.is_ordinal else "words")
 
 
-def _parts(word: re.Match[str]) -> list[re.Match[str]]:
+def _split_hyphens(word: re.Match[str]) -> list[re.Match[str]]:
     if "-" not in word[0][1:]:
         return [word]
     return list(re.compile(r"[^-]+").finditer(word.string, *word.span()))

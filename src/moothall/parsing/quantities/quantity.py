@@ -1,4 +1,4 @@
-"""A number in a text, as it is written and as it is meant."""
+"""The types for a number in a text: its numeral, the amounts that it may mean, and its context."""
 
 from dataclasses import dataclass
 from decimal import Decimal
@@ -33,7 +33,7 @@ class Quantity:
     written: str
     start: int
     end: int
-    """Like `start`, a place in the text as `notation.normalised` gives it."""
+    """Like `start`, a place in the text that `normalize_numbers` returns."""
     numeral: Numeral
     digits: str
     """The numeral as it is written."""
@@ -41,13 +41,13 @@ class Quantity:
     """What it could mean, with the likeliest first. "5 pounds" is a weight or a price."""
     hedge: Hedge = ""
     is_decrease: bool = False
-    """Words carry its sign, as in "fell by 3" or "a loss of $3"."""
+    """Whether words carry its sign, as in "fell by 3" or "a loss of $3"."""
     noun: str = ""
     """The word after it, which is often what it counts."""
     per: str = ""
     """The unit below the line of a rate, such as the kilogram of "5 mg/kg"."""
     per_elsewhere: frozenset[str] = frozenset()
-    """Those that its text gives apart from any figure, as in "the dose per kg" or "take daily"."""
+    """The rates that its text gives apart from any figure, as in "the dose per kg" or "daily"."""
     month: int | None = None
     """In a date such as 2027-03-05, the month that it may stand for."""
 

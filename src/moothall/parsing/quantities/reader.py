@@ -29,7 +29,7 @@ _PERIODS = {
     "month": "monthly",
     "year": "yearly|annual|annum",
 }
-_LARGEST_POWER = 30
+_MAX_POWER = 30
 _NOUN = re.compile(r"[ -]?([^\W\d_]+)")
 _RANGE = re.compile(r"(?i) ?(?:[-–—~〜]|to|and|or|bis|und|à|a|y|et|至|到) ?")
 _HEDGE = re.compile(
@@ -49,7 +49,7 @@ class _Scale(NamedTuple):
 
 @lru_cache(256)
 def find_quantities(text: str) -> tuple[Quantity, ...]:
-    """Every number in the text, in digits or in words, in order."""
+    """Return every number in the text, in digits or in words, in order."""
     return tuple(_Reader(normalize_numbers(text)).read())
 
 
@@ -70,15 +70,15 @@ class _Reader:
             numeral = pending.pop()
             if not quantities or numeral.start >= quantities[-1].end:
                 quantities.append(self._quantity(numeral, pending))
-        ranged = [self._in_range(first, second) for first, second in pairwise(quantities)]
+        ranged = [self._complete_range(first, second) for first, second in pairwise(quantities)]
         loose = self._loose_rates(quantities)
         return [replace(each, per_elsewhere=loose) for each in (*ranged, *quantities[-1:])]
 
     def _quantity(self, numeral: Numeral, pending: list[Numeral]) -> Quantity:
         text = self._text
-        prefix, start = self._prefix(numeral.start)
-        value, end = self._scaled(numeral, pending)
-        amounts, end = self._amounts(value, end, prefix, is_scaled=end > numeral.end)
+        prefix, start = self._read_prefix(numeral.start)
+        value, end = self._read_scaled(numeral, pending)
+        amounts, end = self._read_amounts(value, end, prefix, is_scaled=end > numeral.end)
         sign = read_sign(text, start, numeral, end, has_unit=bool(amounts[0].unit))
         amounts = [
             Amount(each.value.copy_negate() if is_negative else each.value, each.unit)
@@ -97,15 +97,19 @@ class _Reader:
             numeral=numeral,
             digits=text[numeral.start : numeral.end],
             amounts=(*amounts, *self._clock_and_calendar(numeral)),
-            hedge=self._hedge(numeral, before, end),
+            hedge=self._read_hedge(numeral, before, end),
             is_decrease=is_decrease(text, sign.start, end),
             noun=noun[1].lower() if noun else "",
-            per=self._per(end),
+            per=self._read_rate(end),
             month=int(numeral.value) if is_month else None,
         )
 
-    def _prefix(self, start: int) -> tuple[tuple[str, ...], int]:
-        """The currency before a numeral, perhaps with a minus or a bracket between them."""
+    def _read_prefix(self, start: int) -> tuple[tuple[str, ...], int]:
+        """Return the currencies that the sign before a numeral may mean, and where that sign
+        starts.
+
+        A minus or a bracket may stand between the two.
+        """
         text = self._text
         between = re.search(r"[ \xa0]?[-−–(]?$", text[max(start - 2, 0) : start])
         end = start - len(between[0] if between else "")
@@ -117,8 +121,8 @@ class _Reader:
             return found
         return (), start
 
-    def _scaled(self, numeral: Numeral, pending: list[Numeral]) -> tuple[Decimal, int]:
-        """The value with its scale words, and with the rest of a compound such as 1億2000万."""
+    def _read_scaled(self, numeral: Numeral, pending: list[Numeral]) -> tuple[Decimal, int]:
+        """Return the value and its end, with its scales and all of a compound like 1億2000万."""
         if dozen := _DOZEN.match(self._text, numeral.end):
             return numeral.value * 12, dozen.end()
         terms: list[tuple[Decimal, int]] = []
@@ -126,7 +130,10 @@ class _Reader:
             value = numeral.value
             end = numeral.end
             power = 0
-            while power < _LARGEST_POWER and (scale := self._scale_at(end)):
+            while power < _MAX_POWER:
+                scale = self._scale_at(end)
+                if scale is None:
+                    break
                 # In 2千3百万, the last scale covers the smaller terms before it too.
                 while terms and terms[-1][1] < scale.power:
                     value += terms.pop()[0]
@@ -141,6 +148,7 @@ class _Reader:
             numeral = pending.pop()
 
     def _continues(self, following: Numeral, end: int, power: int) -> bool:
+        """Whether the following numeral is a smaller term of the same number."""
         gap = self._text[end : following.start]
         if not power or following.kind == "ordinal" or following.value >= 10**power:
             return False
@@ -151,17 +159,17 @@ class _Reader:
         return gap == " " and (is_smaller or following.kind == "words")
 
     def _scale_at(self, place: int) -> _Scale | None:
-        start = _after(_SCALE_GAP, self._text, place)
+        start = _skip(_SCALE_GAP, self._text, place)
         found = vocabulary.scales(self._language).starting_at(self._text, start)
         if found is None:
             return None
         unit = vocabulary.units().starting_at(self._text, start)
         return None if unit and unit[1] > found[1] else _Scale(*found)  # 千克 is a kilogram
 
-    def _amounts(
+    def _read_amounts(
         self, value: Decimal, end: int, prefix: tuple[str, ...], *, is_scaled: bool
     ) -> tuple[list[Amount], int]:
-        """The value in each unit that it may have, and where the unit ends."""
+        """Return the value in each unit that it may have, and where the unit ends."""
         text = self._text
         units, unit_end = self._unit_at(end, is_scaled=is_scaled)
         letter = None if is_scaled else _LETTER_SCALE.match(text, end)
@@ -184,7 +192,7 @@ class _Reader:
 
     def _unit_at(self, end: int, *, is_scaled: bool) -> tuple[tuple[str, ...], int]:
         text = self._text
-        start = _after(_UNIT_GAP_AFTER_SCALE if is_scaled else _UNIT_GAP, text, end)
+        start = _skip(_UNIT_GAP_AFTER_SCALE if is_scaled else _UNIT_GAP, text, end)
         found = vocabulary.units().starting_at(text, start)
         if found is None or re.fullmatch(r"\d0s", text[max(end - 2, 0) : found[1]]):
             return (), end
@@ -192,22 +200,23 @@ class _Reader:
             return (), end
         return found
 
-    def _per(self, end: int) -> str:
+    def _read_rate(self, end: int) -> str:
         per = _PER.match(self._text, end)
         found = per and vocabulary.units().starting_at(self._text, per.end())
         return str(found[0][0]) if found else ""
 
     def _loose_rates(self, quantities: list[Quantity]) -> frozenset[str]:
+        """Return the units that follow a "per" which belongs to no figure."""
         if not any(each.amount.unit for each in quantities):
             return frozenset()
         taken = {each.end for each in quantities}
         places = (per.start() for per in _PER.finditer(self._text) if per.start() not in taken)
         lowered = self._text.lower()
         periods = (unit for unit, words in _PERIODS.items() if re.search(words, lowered))
-        return frozenset(filter(None, (*map(self._per, places), *periods)))
+        return frozenset(filter(None, (*map(self._read_rate, places), *periods)))
 
     def _clock_and_calendar(self, numeral: Numeral) -> list[Amount]:
-        """The 20 of 2019-20 is also 2020, and the 3 of 3 pm is also 15."""
+        """Return further meanings: the 20 of 2019-20 is also 2020, and the 3 of 3 pm is also 15."""
         text = self._text
         value = numeral.value
         before = text[max(numeral.start - 6, 0) : numeral.start]
@@ -220,7 +229,7 @@ class _Reader:
             return [] if before.endswith(":") else [Amount(value + 12)]
         return []
 
-    def _hedge(self, numeral: Numeral, before: str, end: int) -> Hedge:
+    def _read_hedge(self, numeral: Numeral, before: str, end: int) -> Hedge:
         if re.fullmatch(r"\d{3}0['’]?s\b.*", self._text[numeral.start : numeral.end + 2]):
             return "decade"
         if self._text[end : end + 1] == "+":
@@ -228,8 +237,8 @@ class _Reader:
         hedge = _HEDGE.search(before)
         return cast(Hedge, hedge.lastgroup) if hedge else ""
 
-    def _in_range(self, first: Quantity, second: Quantity) -> Quantity:
-        """In "4 to 5 million euros", the first number may share the second's scale and unit."""
+    def _complete_range(self, first: Quantity, second: Quantity) -> Quantity:
+        """Give a range's first number the second's scale and unit, as in "4 to 5 million euros"."""
         is_bare = first.end == first.numeral.end and second.end > second.numeral.end
         if not (is_bare and _RANGE.fullmatch(self._text, first.end, second.start)):
             return first
@@ -244,6 +253,6 @@ class _Reader:
         return replace(first, amounts=(*first.amounts, *shared))
 
 
-def _after(gap: re.Pattern[str], text: str, place: int) -> int:
+def _skip(gap: re.Pattern[str], text: str, place: int) -> int:
     match = gap.match(text, place)
     return match.end() if match else place

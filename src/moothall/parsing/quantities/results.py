@@ -1,4 +1,4 @@
-"""The result that a worked answer comes to, and whether two results are the same."""
+"""Find the result that a worked answer comes to, and compare two results."""
 
 import re
 from collections.abc import Sequence
@@ -47,21 +47,21 @@ _LISTING = re.compile(r",? (?:and|&) |[,;、，] ?")
 
 
 def strip_citations(text: str) -> str:
-    """Without the citations that end its sentences."""
+    """Remove the citations that end the text's sentences."""
     return _CITATION.sub("", text)
 
 
 def find_result(answer: str, question: str = "") -> Amount | None:
-    """The quantity that an answer marks or announces as its result, or else concludes with.
+    """Return the quantity that an answer marks or announces as its result, or else concludes with.
 
-    One that it denies is passed over. An answer that ends in a choice, a range or a sum that it
-    has not worked out has no result.
+    A quantity that it denies is passed over. An answer that ends in a choice, a range or a sum that
+    it has not worked out has no result.
     """
     text = normalize_numbers(strip_citations(answer))
-    announced = _statement(text)
-    stressed = None if announced else _stressed(answer)
+    announced = _find_statement(text)
+    stressed = None if announced else _find_bold_statement(answer)
     statement = announced or stressed or _without_aside(text)
-    quantities = _asserted(statement)
+    quantities = _asserted_quantities(statement)
     if not quantities or _is_undecided(statement, quantities):
         return None
     last = quantities[-1]
@@ -72,13 +72,13 @@ def find_result(answer: str, question: str = "") -> Amount | None:
 
 
 def find_result_value(text: str, question: str = "") -> Decimal | None:
-    """The value of `find_result`, whatever its unit."""
+    """Return the value of `find_result`, whatever its unit."""
     result = find_result(text, question)
     return None if result is None else result.value
 
 
 def parse_amount(text: str) -> Amount | None:
-    """What the text means, if it is one quantity in digits and nothing else. 007 is a code."""
+    """Return the amount, if the text is one quantity in digits and nothing else. 007 is a code."""
     plain = normalize_numbers(text).strip()
     quantities = find_quantities(plain)
     if len(quantities) != 1 or quantities[0].written != plain:
@@ -89,7 +89,10 @@ def parse_amount(text: str) -> Amount | None:
 
 
 def is_same_number(one: Decimal, other: Decimal, tolerance: float = FLOAT_NOISE) -> bool:
-    """Within this share of the other. Noise never excuses a cent, however large the sum."""
+    """Whether `one` is within this share of `other`.
+
+    Rounding noise never excuses a cent, however large the sum.
+    """
     allowed = abs(other) * Decimal(tolerance)
     if tolerance <= FLOAT_NOISE:
         allowed = min(allowed, max(Decimal("0.005"), abs(other).scaleb(-14)))
@@ -97,15 +100,15 @@ def is_same_number(one: Decimal, other: Decimal, tolerance: float = FLOAT_NOISE)
 
 
 def is_same_amount(given: Amount, wanted: Amount, tolerance: float = FLOAT_NOISE) -> bool:
-    """Units are converted where both have one. A bare number is taken to be in the other's."""
+    """Compare two amounts, converting their units. A bare number is taken to be in the other's."""
     if not (given.unit and wanted.unit):
         return is_same_number(given.value, wanted.value, tolerance)
     converted = convert(given.value, given.unit, wanted.unit)
     return converted is not None and is_same_number(converted, wanted.value, tolerance)
 
 
-def _statement(text: str) -> str | None:
-    """The part of an answer that says what its result is, if it has one and stands by it."""
+def _find_statement(text: str) -> str | None:
+    """Return the part of an answer that states its result, if it has one and stands by it."""
     marks = [mark for mark in _MARK.finditer(text) if re.search(r"\d", mark[0])]
     if marks:
         # Two boxes with "or" between them are a choice, and not a correction.
@@ -118,11 +121,11 @@ def _statement(text: str) -> str | None:
         return None
     rest = text[announcements[-1].end() :]
     stated = _STATEMENT_END.split(rest)[0]
-    return stated if _asserted(stated) and not _RETRACTION.search(rest) else None
+    return stated if _asserted_quantities(stated) and not _RETRACTION.search(rest) else None
 
 
-def _stressed(answer: str) -> str | None:
-    """The last line as far as its one figure in bold, as in "She makes **$18** from 9 eggs"."""
+def _find_bold_statement(answer: str) -> str | None:
+    """Return the last line up to its one bold figure, as in "She makes **$18** from 9 eggs"."""
     line = answer.strip().rpartition("\n")[2]
     stressed = list(_STRESSED.finditer(line))
     if len(stressed) != 1:
@@ -135,14 +138,14 @@ def _stressed(answer: str) -> str | None:
 
 
 def _without_aside(text: str) -> str:
-    """Without a closing remark in parentheses, as in "The total is 20 (18 + 2)"."""
+    """Remove a closing remark in parentheses, as in "The total is 20 (18 + 2)"."""
     rest = _ASIDE.sub("", text)
     has_result = re.search(r"\d", rest.strip().rpartition("\n")[2])
     return rest if has_result and not _RETRACTION.search(text[len(rest) - 1 :]) else text
 
 
-def _asserted(text: str) -> list[Quantity]:
-    """Those that are not denied. Numbers in words count only where there are no digits."""
+def _asserted_quantities(text: str) -> list[Quantity]:
+    """Return the quantities that are not denied. Words count only where there are no digits."""
     quantities = [each for each in find_quantities(text) if each.numeral.kind != "ordinal"]
     digits = [each for each in quantities if not each.is_in_words]
     text = normalize_numbers(text)
@@ -156,6 +159,7 @@ def _asserted(text: str) -> list[Quantity]:
 
 
 def _is_undecided(text: str, quantities: Sequence[Quantity]) -> bool:
+    """Whether the text ends in a choice, a range, a bound or an expression."""
     text = normalize_numbers(text)
     last = quantities[-1]
     if _UNEVALUATED.search(text[: last.start][-10:]) or _UNEVALUATED_AFTER.match(text, last.end):
@@ -182,7 +186,7 @@ def _is_undecided(text: str, quantities: Sequence[Quantity]) -> bool:
 
 
 def _restates(one: Amount, other: Amount) -> bool:
-    """As in "2 hours, or 120 minutes", "0.5 or 50%" and "1/3 or 0.33"."""
+    """Whether two amounts say the same, as in "2 hours, or 120 minutes" and "1/3 or 0.33"."""
     converted = convert(other.value, other.unit, one.unit)
     value = other.value if converted is None else converted
     places = -int(one.value.as_tuple().exponent)

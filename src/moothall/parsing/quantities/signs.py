@@ -29,14 +29,16 @@ _LEVEL = re.compile(r"(?i)\b(?:to|from|at|auf|von|à) (?:about |around )?$|[至�
 
 
 class Sign(NamedTuple):
+    """The sign of a quantity."""
+
     negative: tuple[bool, ...]
-    """Both, where the text could mean either. The likelier comes first."""
+    """Whether it is negative. Where the text could mean either, both, with the likelier first."""
     start: int
     """Where the quantity starts, with its sign."""
 
 
 def read_sign(text: str, start: int, numeral: Numeral, end: int, *, has_unit: bool) -> Sign:
-    """The sign of the quantity that spans `start` to `end`, with its currency and unit."""
+    """Return the sign of the quantity that spans `start` to `end`, with its currency and unit."""
     if text[start : numeral.start].endswith(("-", "−", "–", "(")):  # $-5 and $(5)
         return Sign((True,), start)
     if _BELOW_ZERO.match(text, end):
@@ -67,7 +69,7 @@ def read_sign(text: str, start: int, numeral: Numeral, end: int, *, has_unit: bo
 
 
 def find_directions(text: str) -> tuple[bool, bool]:
-    """Whether the text speaks of a rise, and whether of a fall."""
+    """Return whether the text speaks of a rise, and whether of a fall."""
     return bool(_INCREASE.search(text)), bool(_DECREASE.search(text))
 
 

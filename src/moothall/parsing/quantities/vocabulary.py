@@ -1,4 +1,4 @@
-"""The words for scales, units, currencies and months. Most come from Unicode's CLDR, by Babel."""
+"""Look up the words for scales, units, currencies and months. Most come from CLDR, by Babel."""
 
 import re
 from collections import defaultdict
@@ -120,7 +120,7 @@ class TermIndex:
             self._lengths[initial].append(length)
 
     def starting_at(self, text: str, start: int) -> tuple[Any, int] | None:
-        """The meaning of the term that starts here, and where it ends."""
+        """Return the meaning of the term that starts here, and where it ends."""
         for length in self._lengths.get(text[start : start + 1].lower(), ()):
             end = start + length
             meaning = self._meanings.get(_key(text[start:end]))
@@ -129,7 +129,7 @@ class TermIndex:
         return None
 
     def ending_at(self, text: str, end: int) -> tuple[Any, int] | None:
-        """The meaning of the short term that ends here, and where it starts."""
+        """Return the meaning of the short term that ends here, and where it starts."""
         for start in range(max(end - 6, 0), end):
             meaning = self._meanings.get(_key(text[start:end]))
             if meaning is not None and not _splits_a_word(text, start):
@@ -161,7 +161,7 @@ def decimal_mark(language: str) -> str:
 
 @cache
 def scales(language: str) -> TermIndex:
-    """Powers of ten by their words. The text's own language decides what a "billion" is."""
+    """Return powers of ten by their words. The text's language decides what a "billion" is."""
     powers: dict[str, int] = {}
     for each in (*LANGUAGES, "zh_Hant"):
         powers |= _scale_words(each)
@@ -185,7 +185,7 @@ def _scale_words(language: str) -> dict[str, int]:
 
 @cache
 def units() -> TermIndex:
-    """The units and currencies that each word or sign after a number can stand for."""
+    """Return the units and currencies that each word or sign after a number can stand for."""
     meanings: dict[str, dict[str, None]] = defaultdict(dict)
     for unit, term in (*_unit_terms(), *_currency_terms()):
         if term and term.lower() not in _NO_UNITS:
@@ -195,7 +195,7 @@ def units() -> TermIndex:
 
 @cache
 def prefixes() -> TermIndex:
-    """Those that can stand before a number."""
+    """Return the currencies and units that can stand before a number."""
     meanings: dict[str, tuple[str, ...]] = {}
     for code in CURRENCIES:
         meanings[code] = (code,)
@@ -245,7 +245,7 @@ def is_duration(unit: str) -> bool:
 
 @cache
 def months(language: str) -> dict[str, int]:
-    """Each month's number, by its names in lower case."""
+    """Return each month's number, by its names in lower case."""
     contexts = _locale(language).months
     return {
         name.lower().rstrip("."): number

@@ -1,4 +1,4 @@
-"""An answer's sentences, each with what it cites and quotes."""
+"""Split an answer into sentences, each with its citations and its quotations."""
 
 import re
 from collections.abc import Collection, Iterator
@@ -28,37 +28,45 @@ _NO_CITATION = re.compile(r"(?i)|x|sic|…|\.\.\.|![a-z]+")
 
 
 class CitedSentence(NamedTuple):
+    """One sentence of an answer."""
+
     text: str
     """Without its citations, and with its quotations in straight double quotes."""
     cites: list[str]
-    """Its own, or else its paragraph's, or else the whole answer's."""
+    """Its own citations, or else its paragraph's, or else the whole answer's."""
     quotes: list[str]
 
 
 def split_cited_sentences(answer: str, known: Collection[str]) -> list[CitedSentence]:
-    """A citation is [name], [name; name], a link, or a footnote that gives one of `known`."""
+    """Return the answer's sentences.
+
+    A citation is [name], [name; name], a link, or a footnote that gives one of the `known` names.
+    """
     names = {name: name for name in known}
     for mark, note in _FOOTNOTE.findall(answer):
-        if given := max((name for name in known if name in note), key=len, default=None):
-            names.setdefault(mark, given)
+        mentioned = [name for name in known if name and name in note]
+        if mentioned:
+            names.setdefault(mark, max(mentioned, key=len))
 
     def inert(code: re.Match[str]) -> str:
-        """Brackets and quotes in code cite and quote nothing."""
+        """Blank out brackets and quotes in code, which cite and quote nothing."""
         return code[0] if code[0].strip("`[]") in names else re.sub(r"[\[\]\"“”']", " ", code[0])
 
     def bracketed(aside: re.Match[str]) -> str:
-        """As in "(source: report.pdf#2)"."""
-        return f"[{aside[1]}]" if _named(aside[1], names) in names else aside[0]
+        """Turn an aside such as "(source: report.pdf#2)" into a citation."""
+        return f"[{aside[1]}]" if _resolve_name(aside[1], names) in names else aside[0]
 
     plain = _CODE.sub(inert, re.sub(f"[{_CITED}{_QUOTED}]", " ", normalize_quote_marks(answer)))
     plain = _IN_PARENTHESES.sub(bracketed, plain)
     paragraphs = _PARAGRAPH_END.split(_BLOCK_QUOTE.sub(lambda block: f"\n\n{block[0]}\n\n", plain))
-    sentences = [each for text in paragraphs for each in _sentences(strip_numbering(text), names)]
+    sentences = [
+        each for text in paragraphs for each in _parse_paragraph(strip_numbering(text), names)
+    ]
     everything = list(dict.fromkeys(name for sentence in sentences for name in sentence.cites))
     return [sentence._replace(cites=sentence.cites or everything) for sentence in sentences]
 
 
-def _sentences(paragraph: str, names: dict[str, str]) -> Iterator[CitedSentence]:
+def _parse_paragraph(paragraph: str, names: dict[str, str]) -> Iterator[CitedSentence]:
     cites: list[list[str]] = []
     quotes: list[str] = []
 
@@ -67,19 +75,19 @@ def _sentences(paragraph: str, names: dict[str, str]) -> Iterator[CitedSentence]
             quotes.append(piece["quotation"][1:-1])
             return _QUOTED
         if piece["address"]:
-            label = _named(piece["label"], names)
-            cites.append([label if label in names else _named(piece["address"], names)])
+            label = _resolve_name(piece["label"], names)
+            cites.append([label if label in names else _resolve_name(piece["address"], names)])
             # A link that has its parentheses to itself, as in "([Wikipedia](…))", only cites.
             is_aside = paragraph[: piece.start()].endswith("(") and paragraph.startswith(
                 ")", piece.end()
             )
             only_cites = label in names or label.isdigit() or (is_aside and len(label.split()) <= 3)
             return _CITED if only_cites else piece["label"] + _CITED
-        whole = _named(piece["names"], names)
+        whole = _resolve_name(piece["names"], names)
         if _NO_CITATION.fullmatch(whole):
             return ""
         parts = [whole] if whole in names else re.split(r"\s*[;；]\s*|,\s+", whole)
-        cites.append([_named(part, names) for part in parts])
+        cites.append([_resolve_name(part, names) for part in parts])
         return _CITED
 
     marked = _PIECE.sub(mark, paragraph)
@@ -87,7 +95,7 @@ def _sentences(paragraph: str, names: dict[str, str]) -> Iterator[CitedSentence]
     is_block_quote = paragraph.lstrip().startswith(">") and not _CALLOUT.match(
         paragraph.lstrip().replace("[", "")
     )
-    for text in [marked] if is_block_quote else _split(marked):
+    for text in [marked] if is_block_quote else _split_sentences(marked):
         own = [name for _ in range(text.count(_CITED)) for name in cites.pop(0)]
         quoted = [quotes.pop(0) for _ in range(text.count(_QUOTED))]
         for quote in quoted:
@@ -99,7 +107,7 @@ def _sentences(paragraph: str, names: dict[str, str]) -> Iterator[CitedSentence]
             yield CitedSentence(text, list(dict.fromkeys(own or everything)), quoted)
 
 
-def _split(marked: str) -> list[str]:
+def _split_sentences(marked: str) -> list[str]:
     """Cut a paragraph into sentences. A citation just after a full stop stays with it."""
     from sentencex import segment
 
@@ -115,8 +123,8 @@ def _split(marked: str) -> list[str]:
     return [marked[start:end] for start, end in pairwise(sorted({0, *starts, len(marked)}))]
 
 
-def _named(written: str, names: dict[str, str]) -> str:
-    """The known name that this spells, or else itself."""
+def _resolve_name(written: str, names: dict[str, str]) -> str:
+    """Return the known name that this text spells, or else the text itself."""
     name = " ".join(written.split())
     bare = re.sub(r"(?i)^(?:sources?|see):? ", "", name).strip("`*^ ")
     page = bare.partition("#")[0] if "://" in bare else bare

@@ -1,4 +1,4 @@
-"""Whether an ellipsis or a bracket in a quotation keeps the meaning of its source."""
+"""Decide whether an ellipsis or a bracket in a quotation keeps the meaning of its source."""
 
 import re
 
@@ -37,7 +37,7 @@ _NEW_STATEMENT = regex.compile(
     r"[.!?;]\s|[。；！？।]|, and\b|但|而"
     r"|\b(?:but|while|whereas|although|though|yet|aber|mais|pero)\b"
 )
-_LONGEST_OMISSION = 1000
+_MAX_OMISSION = 1000
 
 
 def keeps_meaning(change: str, source: str, span: tuple[int, int] | None) -> bool:
@@ -57,7 +57,7 @@ def keeps_meaning(change: str, source: str, span: tuple[int, int] | None) -> boo
 
 
 def count_negations(text: str) -> int:
-    """How many words such as "not" and "never" the text has, in any of the major languages."""
+    """Count words such as "not" and "never", in any of the major languages."""
     return len(_NEGATION.findall(text.casefold()))
 
 
@@ -69,7 +69,7 @@ def drops_negation(before: str, quotation: str, sentence: str) -> bool:
 
 
 def _is_fair_insertion(word: str, source: str, omitted: str) -> bool:
-    """It mends the grammar, or names someone or something that the passage speaks of."""
+    """Whether the word mends the grammar, or names something that the passage speaks of."""
     lowered = word.casefold()
     if lowered in _words(omitted):
         return True
@@ -79,7 +79,7 @@ def _is_fair_insertion(word: str, source: str, omitted: str) -> bool:
 
 
 def _is_fair_replacement(inserted: list[str], omitted: str) -> bool:
-    """Brackets may stand for a pronoun or another form of a word, and a name for a description."""
+    """Whether brackets replace a pronoun, another form of a word, or a description by a name."""
     replaced = _words(omitted)
     stems = {word.casefold()[:4] for word in inserted}
     lost = [word for word in replaced if word[:4] not in stems]
@@ -93,8 +93,9 @@ def _is_fair_replacement(inserted: list[str], omitted: str) -> bool:
 
 
 def _is_fair_omission(source: str, start: int, end: int) -> bool:
+    """Whether leaving out this span drops no negation or condition, and joins no two statements."""
     omitted = source[start:end]
-    if len(omitted) > _LONGEST_OMISSION:
+    if len(omitted) > _MAX_OMISSION:
         return False
     # What lies between the first and the last stop is whole clauses, whose "not" is their own.
     head, *clauses = regex.split(_CLAUSE_EDGE, omitted)
@@ -112,7 +113,7 @@ def _is_fair_omission(source: str, start: int, end: int) -> bool:
 
 
 def _qualifies_the_rest(clause: str) -> bool:
-    """As "unless it is heated" and "never" do, unlike "which is not cheap"."""
+    """Whether the clause limits its sentence, as "unless it is heated" and "never" do."""
     words = _words(clause)
     return len(words) <= 2 or words[0] in ("unless", "except", "if", "only")
 

@@ -1,4 +1,8 @@
-"""Find the quotations in a text, and whether a passage really holds one."""
+"""Find the quotations in a text, and check whether a passage really holds one.
+
+Both texts are compared as runs of letters, so that case, punctuation and line breaks do not matter.
+A match must still start and end at the edges of words.
+"""
 
 import html
 import re
@@ -54,14 +58,14 @@ _WORD = regex.compile(
 )
 _JOINT = re.compile(r"[-‐‑]\s*|['’ʼ]")
 _SMALL_WORD = re.compile(r"an?|the|of|to|in|on|at|for|and|or|from|with|vs?|s|de|l[ae]|von")
-_MOST_TRIES = 2000
+_MAX_TRIES = 2000
 
 
 class _Words:
     """A text as one run of letters, with the places where its words meet."""
 
     def __init__(self, text: str) -> None:
-        shown = unicodedata.normalize("NFKC", _unescaped(text))
+        shown = unicodedata.normalize("NFKC", _unescape(text))
         self.text = _LAYOUT_HYPHEN.sub("", shown).casefold()
         self._words = list(_WORD.finditer(self.text))
         self.letters = "".join(word[0] for word in self._words)
@@ -86,12 +90,14 @@ class _Words:
         return not (gap in ("'", "’") and around == "nt")
 
     def position(self, place: int, *, is_end: bool = False) -> int:
-        """Where a place in `letters` is in `text`."""
+        """Convert a place in `letters` to one in `text`."""
         number = max(bisect_left(self._starts, place + (not is_end)) - 1, 0)
         return self._words[number].start() + place - self._starts[number]
 
 
 class _Part(NamedTuple):
+    """A run of quoted words between two ellipses or brackets."""
+
     change: str
     """The ellipses and brackets before it."""
     words: _Words
@@ -101,17 +107,17 @@ class _Part(NamedTuple):
 
 
 def normalize_quote_marks(text: str) -> str:
-    """The text with the quotation marks that its reader sees, where LaTeX or HTML spell them."""
-    return _MARKED_UP.sub(lambda found: f"“{found[found.lastindex or 0]}”", _unescaped(text))
+    """Replace the quotation marks that LaTeX or HTML spell out with those that a reader sees."""
+    return _MARKED_UP.sub(lambda found: f"“{found[found.lastindex or 0]}”", _unescape(text))
 
 
 def quotations_in(text: str) -> list[str]:
-    """What the text has between quotation marks of any script."""
+    """Return what the text has between quotation marks of any script."""
     return [quotation[1:-1] for quotation in re.findall(QUOTATION, normalize_quote_marks(text))]
 
 
 def is_scare_quote(quotation: str, sentence: str) -> bool:
-    """Whether the marks only hold one word at arm's length, and put it in nobody's mouth."""
+    """Whether the marks only signal doubt about one word, and attribute it to nobody."""
     is_one_word = re.fullmatch(r"[a-z]+(?:-[a-z]+)?[.,]?", quotation)
     return (
         bool(is_one_word)
@@ -127,7 +133,7 @@ def occurs(quotation: str, passage: str, sentence: str | None = None) -> bool:
     just before the quoted words must be made up for in the quoting `sentence`, if given.
     """
     source = _words_of(passage)
-    parts, last_change = _parts(_CHANGE.split(" ".join(quotation.split())))
+    parts, last_change = _split_parts(_CHANGE.split(" ".join(quotation.split())))
     if not parts:
         return True
     if parts[1:] and " ".join(quotation.split()) in " ".join(passage.split()):
@@ -139,9 +145,9 @@ def occurs(quotation: str, passage: str, sentence: str | None = None) -> bool:
         if number == len(parts):
             return keeps_meaning(last_change, source.text, None)
         part = parts[number]
-        for start in _places(part, source, end):
+        for start in _find_places(part, source, end):
             tries += 1
-            if tries > _MOST_TRIES:
+            if tries > _MAX_TRIES:
                 return False
             resumed = source.position(start)
             if number:
@@ -177,7 +183,7 @@ def is_cited_title(quotation: str, passage: str) -> bool:
     return capitalised <= names
 
 
-def _unescaped(text: str) -> str:
+def _unescape(text: str) -> str:
     return _ENTITY.sub(lambda entity: html.unescape(entity[0]), text)
 
 
@@ -186,8 +192,8 @@ def _words_of(passage: str) -> _Words:
     return _Words(passage)
 
 
-def _parts(pieces: Sequence[str]) -> tuple[list[_Part], str]:
-    """The runs of quoted words, and the change after the last. Odd pieces are changes."""
+def _split_parts(pieces: Sequence[str]) -> tuple[list[_Part], str]:
+    """Return the runs of quoted words, and the change after the last. Odd pieces are changes."""
     parts = []
     change = ""
     for number, piece in enumerate(pieces):
@@ -203,8 +209,8 @@ def _parts(pieces: Sequence[str]) -> tuple[list[_Part], str]:
     return parts, change
 
 
-def _places(part: _Part, source: _Words, start: int) -> Iterator[int]:
-    """Each place in the source's letters, from `start` on, at which the part stands."""
+def _find_places(part: _Part, source: _Words, start: int) -> Iterator[int]:
+    """Yield each place in the source's letters, from `start` on, at which the part stands."""
     letters = part.words.letters
     place = source.letters.find(letters, start)
     while place >= 0:
@@ -225,7 +231,10 @@ def _ends_soon(source: _Words, place: int) -> bool:
 
 
 def _is_spaced_alike(quoted: _Words, source: _Words, start: int) -> bool:
-    """A hyphen may be a space or nothing, but "now here" is not "nowhere", nor 1.5 15."""
+    """Whether the words break at the same places.
+
+    A hyphen may be a space or nothing, but "now here" is not "nowhere", nor 1.5 15.
+    """
     for place in range(1, len(quoted.letters)):
         gaps = (quoted.gaps.get(place), source.gaps.get(start + place))
         if gaps.count(None) == 1:

@@ -1,4 +1,4 @@
-"""What was lately worked out about texts, without the texts."""
+"""Cache results about texts, without keeping the texts."""
 
 import os
 import threading
@@ -10,10 +10,10 @@ T = TypeVar("T")
 
 
 class DigestCache(Generic[T]):
-    """By keyed digests, so that nothing which is erased elsewhere stays readable here."""
+    """A bounded cache by keyed digests, so that no text which is erased elsewhere stays here."""
 
-    def __init__(self, most: int) -> None:
-        self._most = most
+    def __init__(self, max_size: int) -> None:
+        self._max_size = max_size
         self._key = os.urandom(16)
         self._lock = threading.Lock()
         self._values: OrderedDict[bytes, T] = OrderedDict()
@@ -25,7 +25,7 @@ class DigestCache(Generic[T]):
         digest = self._digest(text)
         with self._lock:
             self._values[digest] = value
-            if len(self._values) > self._most:
+            if len(self._values) > self._max_size:
                 self._values.popitem(last=False)
 
     def _digest(self, text: str) -> bytes:

@@ -1,4 +1,9 @@
-"""What is to be redacted in the texts of one room."""
+"""Find the spans to redact in the texts of one room.
+
+A text is first split into the cells of its tables and the prose between them. A column whose
+heading is sensitive is hidden whole. Every other piece goes to the detectors, then to the model for
+names, and is last searched for the values that were found before.
+"""
 
 import re
 import threading
@@ -22,7 +27,7 @@ from moothall.privacy.placeholders import PLACEHOLDER, Original
 
 _WORDS_OF_PROSE = 100_000
 _WORDS_OF_TABLE = 2_000
-"""How much of one text the model reads."""
+"""How many words of one text the model reads."""
 _LARGE_TABLE = 1000
 """In cells."""
 _HARMLESS = re.compile(r"[a-z_]{0,20}|-?\d{1,6}(?:\.\d+)?|\d{4}-\d\d-\d\d")
@@ -35,45 +40,49 @@ SpansByPiece = dict[str, list[LabelledSpan]]
 
 
 class Finder:
-    """Some values are recognised only by what stands around them, and may later stand alone.
+    """Finds sensitive values, and remembers them. Several threads may use it at once.
 
-    So a finder remembers what it has found. Several threads may use it at once.
+    Some values are recognised only by what stands around them, and may later stand alone.
     """
 
     def __init__(self, kinds: Sequence[RedactionKind]) -> None:
         stock = [kind for kind in kinds if kind.pattern is None]
-        self._own = [pair for kind in kinds if kind.pattern is not None for pair in kind.detectors]
+        self._custom_detectors = [
+            pair for kind in kinds if kind.pattern is not None for pair in kind.detectors
+        ]
         self._detectors = list(dict.fromkeys(pair for kind in stock for pair in kind.detectors))
         self._columns = {meaning: label for kind in stock for meaning, label in kind.columns}
         self._known = KnownValues(self._is_common)
         self._names = NameRecogniser(self._known.is_name) if "name" in self._columns else None
         self._paragraphs: DigestCache[list[LabelledSpan]] = DigestCache(20_000)
-        self._outlines: DigestCache[bool] = DigestCache(20_000)
-        """Of paragraphs as they are once redacted, in which the model would see other names."""
-        self._learning = threading.Lock()
+        self._redacted_paragraphs: DigestCache[bool] = DigestCache(20_000)
+        """Paragraphs as they are once redacted. The model would see other names in them."""
+        self._lock = threading.Lock()
 
     def prepare(self) -> None:
-        """Load what the kinds need, and download it if need be. Raises a SetupError otherwise."""
+        """Load what the kinds need, downloading it if need be. Raise a SetupError if that fails."""
         if self._names:
             self._names.model  # noqa: B018
         for _, detect in self._detectors:
             list(detect("("))
 
     def find_spans(self, text: str) -> Iterator[LabelledSpan]:
-        """In order. Those that overlap are joined, so that no part of either is left."""
+        """Yield the spans in order. Overlapping ones are joined, so that no part is left."""
         found = [*self._find_anywhere(text), *find_across_strikes(text, self._find_anywhere)]
-        return _outside_placeholders(_joined(found), text)
+        return _outside_placeholders(_join_overlaps(found), text)
 
     def _find_anywhere(self, text: str) -> list[LabelledSpan]:
-        found = [(*span, label) for label, detect in self._own for span in detect(text)]
+        found = [
+            (*span, label) for label, detect in self._custom_detectors for span in detect(text)
+        ]
         if label := self._known.exact_label(text):
             found.append((0, len(text), label))
         elif self._detectors or self._columns:
-            found += self._find(find_layout(text))
+            found += self._find_in_layout(find_layout(text))
         return found
 
     def scan_data(self, data: Any) -> None:
-        """Look at JSON data as a whole, since a key may show what its value is."""
+        """Learn from JSON data as a whole, since a key may show what its value is."""
         table = data_as_table(data)
         for column, label in sensitive_columns(table, self._columns, self._names).items():
             for value in column.values:
@@ -84,28 +93,30 @@ class Finder:
         self._scan(TextLayout([table], Column()), table)
 
     def may_be_sensitive(self, number: int) -> bool:
-        """It is as long as a card's or a phone's, or has stood under a key such as `pin`."""
+        """Whether a number is as long as a phone's, or has stood under a key such as `pin`."""
         return abs(number) > 10**6 or self._known.exact_label(str(number)) is not None
 
     def remember(self, original: Original) -> None:
+        """Find this value from here on, wherever it stands."""
         if original.label in self._columns.values():
             self._known.add_exact(*original)
             self._learn(*original)
 
-    def _find(self, layout: TextLayout) -> Iterator[LabelledSpan]:
+    def _find_in_layout(self, layout: TextLayout) -> Iterator[LabelledSpan]:
         others = [layout.prose]
         for table in layout.tables:
             sensitive = sensitive_columns(table, self._columns, self._names)
             others += [column for column in table if column not in sensitive]
             for column, label in sensitive.items():
-                yield from self._hide(column, label)
+                yield from self._hide_column(column, label)
 
         finds = self._scan(layout, others)
         pieces = (value for column in others for value in column.values)
         recalled = _search(pieces, self._known.find)
         for paragraph in set(layout.prose.values):
-            if found := [*finds.get(paragraph, ()), *recalled.get(paragraph, ())]:
-                self._outlines.put(" ".join(_without(found, paragraph).split()), True)
+            found = [*finds.get(paragraph, ()), *recalled.get(paragraph, ())]
+            if found:
+                self._redacted_paragraphs.put(" ".join(_mask(found, paragraph).split()), True)
         for column in others:
             distinct = set(column.values)
             # Among many dates or numbers, a few will be somebody's birthday or postcode by chance.
@@ -117,7 +128,8 @@ class Finder:
                 if value in recalled and value not in ignored:
                     yield from ((place + a, place + b, label) for a, b, label in recalled[value])
 
-    def _hide(self, column: Column, label: str) -> Iterator[LabelledSpan]:
+    def _hide_column(self, column: Column, label: str) -> Iterator[LabelledSpan]:
+        """Yield every value of a sensitive column, and learn it."""
         hidden = dict.fromkeys(filterfalse(is_empty, column.values))
         for value in hidden:
             self._learn(label, value)
@@ -126,7 +138,7 @@ class Finder:
                 yield start, start + len(value), label
 
     def _scan(self, layout: TextLayout, columns: Iterable[Column]) -> SpansByPiece:
-        """Each distinct value is looked at once, and what is found in it is learnt."""
+        """Search each distinct value once, and learn what is found in it."""
         values = (value for column in columns for value in column.values)
         paragraphs = {each: self._paragraphs.get(each) for each in set(layout.prose.values)}
         seen = {paragraph: found for paragraph, found in paragraphs.items() if found is not None}
@@ -157,18 +169,18 @@ class Finder:
         return ((*span, label) for label, detect in self._detectors for span in detect(text))
 
     def _find_nested(self, piece: str) -> Iterator[LabelledSpan]:
-        """A table may be inside a cell, or inside a string of JSON."""
+        """Search a table that is inside a cell, or inside a string of JSON."""
         for escape, meant in _ESCAPES.items():
             piece = piece.replace(escape, meant)
         for table in find_layout(piece).tables:
             for column, label in sensitive_columns(table, self._columns, self._names).items():
-                yield from self._hide(column, label)
+                yield from self._hide_column(column, label)
 
     def _find_names(
         self, piece: str, finds: SpansByPiece, recogniser: NameRecogniser, allowance: WordBudget
     ) -> None:
-        rest = _without(finds.get(piece, ()), piece)
-        if "_" in piece and self._outlines.get(" ".join(rest.split())):
+        rest = _mask(finds.get(piece, ()), piece)
+        if "_" in piece and self._redacted_paragraphs.get(" ".join(rest.split())):
             return
         for start, stop in recogniser.find_names(rest, allowance):
             finds[piece].append((start, stop, "NAME"))
@@ -176,22 +188,23 @@ class Finder:
 
     def _learn(self, label: str, value: str, *, even_if_common: bool = False) -> None:
         if "_" not in value or not PLACEHOLDER.search(value):
-            with self._learning:
+            with self._lock:
                 self._known.add(label, value, even_if_common=even_if_common)
 
     def _is_common(self, word: str) -> bool:
-        """Without the model's vocabulary, any short word is taken to be."""
+        """Whether the word is ordinary. Without the model's vocabulary, any short word is."""
         return self._names.model.is_common(word) if self._names else len(word) < 8
 
 
 def _search(pieces: Iterable[str], find: Callable[[str], Iterator[LabelledSpan]]) -> SpansByPiece:
-    """All in one pass, which is much quicker than one for each. No span leaves its piece."""
+    """Search all pieces in one pass, which is much quicker. No span leaves its piece."""
     distinct = list(dict.fromkeys(pieces))
     starts = [0, *accumulate(len(piece) + len(_SEPARATOR) for piece in distinct)]
     finds: SpansByPiece = defaultdict(list)
     for start, stop, label in find(_SEPARATOR.join(distinct)) if distinct else ():
         number = bisect_right(starts, start) - 1
-        piece, offset = distinct[number], starts[number]
+        piece = distinct[number]
+        offset = starts[number]
         if start - offset < len(piece):
             finds[piece].append((start - offset, min(stop - offset, len(piece)), label))
     return finds
@@ -206,12 +219,12 @@ def _placeholders(text: str) -> Iterator[LabelledSpan]:
         yield *match.span(), match[0].rpartition("_")[0]
 
 
-def _without(found: Iterable[LabelledSpan], text: str) -> str:
-    """As the model reads it, with a mark for each placeholder and for each of these spans."""
-    return mask_spans(normalize(text), _joined([*found, *_placeholders(text)]))
+def _mask(found: Iterable[LabelledSpan], text: str) -> str:
+    """Return the text as the model reads it, with a mask for each placeholder and each span."""
+    return mask_spans(normalize(text), _join_overlaps([*found, *_placeholders(text)]))
 
 
-def _joined(found: Iterable[LabelledSpan]) -> list[LabelledSpan]:
+def _join_overlaps(found: Iterable[LabelledSpan]) -> list[LabelledSpan]:
     joined: list[LabelledSpan] = []
     for start, stop, label in sorted(found, key=lambda each: (each[0], -each[1])):
         if joined and start < joined[-1][1]:
@@ -222,7 +235,7 @@ def _joined(found: Iterable[LabelledSpan]) -> list[LabelledSpan]:
 
 
 def _outside_placeholders(found: list[LabelledSpan], text: str) -> Iterator[LabelledSpan]:
-    """A placeholder inside another's value could not be restored, so a span is cut around it."""
+    """Cut the spans around placeholders, since one inside another's value could not be restored."""
     placed = list(_placeholders(text)) if found else []
     stops = [stop for _, stop, _ in placed]
     for start, stop, label in found:

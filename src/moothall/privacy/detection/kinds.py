@@ -1,4 +1,4 @@
-"""What `redact` may name."""
+"""List the kinds of data that `redact` may name, and parse that setting."""
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
@@ -13,40 +13,45 @@ from moothall.config.entries import described_as
 from moothall.config.options import OneOrMore
 from moothall.errors import suggest_name
 from moothall.privacy.detection.matching import Detector, Span, match_with_timeout
-from moothall.privacy.detection.patterns import contacts
 from moothall.privacy.detection.patterns.addresses import find_addresses
 from moothall.privacy.detection.patterns.birth_dates import find_birth_dates
+from moothall.privacy.detection.patterns.contacts import find_secrets
+from moothall.privacy.detection.patterns.emails import find_emails
 from moothall.privacy.detection.patterns.identity_numbers import find_identity_numbers
 from moothall.privacy.detection.patterns.introduced_names import find_introduced_names
 from moothall.privacy.detection.patterns.passwords import find_passwords
+from moothall.privacy.detection.patterns.payments import find_cards, find_ibans
+from moothall.privacy.detection.patterns.phones import find_phones
 from moothall.protocol.values import as_list
 
 CUSTOM_PATTERNS = "patterns"
-"""Stands in a charter for those of the user's own."""
+"""The name under which a charter lists all of the user's own patterns."""
 
-_MOST_REPEATS = 100_000
+_MAX_REPEATS = 100_000
 
 
 class Category(NamedTuple):
+    """One sort of sensitive value, and the two ways to find it."""
+
     label: str
-    """That of its placeholders."""
+    """The label of its placeholders."""
     detector: Detector | None
     heading: str
-    """What the heading of a column of them means. See `tables/headings.py`."""
+    """The meaning of a column's heading that announces such values. See `tables/headings.py`."""
 
 
 _PASSWORDS = Category("SECRET", find_passwords, "password")
-_IBANS = Category("BANK", contacts.find_ibans, "bank")
+_IBANS = Category("BANK", find_ibans, "bank")
 
 STOCK_KINDS: dict[str, tuple[Category, ...]] = {
-    "secret": (Category("SECRET", contacts.find_secrets, "key"), _PASSWORDS),
+    "secret": (Category("SECRET", find_secrets, "key"), _PASSWORDS),
     "password": (_PASSWORDS,),
-    "email": (Category("EMAIL", contacts.find_emails, "email"),),
+    "email": (Category("EMAIL", find_emails, "email"),),
     "id": (Category("ID", find_identity_numbers, "id"),),
-    "card": (_IBANS, Category("CARD", contacts.find_cards, "card")),
+    "card": (_IBANS, Category("CARD", find_cards, "card")),
     "bank": (_IBANS,),
     "birth": (Category("BIRTH", find_birth_dates, "birth"),),
-    "phone": (Category("PHONE", contacts.find_phones, "phone"),),
+    "phone": (Category("PHONE", find_phones, "phone"),),
     "address": (Category("ADDRESS", find_addresses, "address"),),
     "name": (Category("NAME", find_introduced_names, "name"),),
     "sensitive": (Category("SENSITIVE", None, "sensitive"),),
@@ -55,48 +60,51 @@ STOCK_KINDS: dict[str, tuple[Category, ...]] = {
 
 
 class RedactionKind(NamedTuple):
+    """One item of `redact`: a stock kind, the phones of a region, or a custom pattern."""
+
     name: str
     pattern: str | None = None
-    """The user's own. Such a kind is not named to the hub, as it may itself give something away."""
+    """The user's own regex. Such a kind is not named to the hub, as it may give something away."""
 
     @property
     def detectors(self) -> list[tuple[str, Detector]]:
-        """Each with the label of its placeholders."""
+        """Its detectors, each with the label of its placeholders."""
         if self.pattern is not None:
-            return [(self.name.upper(), partial(_matches, self.name, self.pattern))]
+            return [(self.name.upper(), partial(_find_matches, self.name, self.pattern))]
         stock, _, region = self.name.partition(":")
         if region:
-            return [("PHONE", partial(contacts.find_phones, region=region))]
+            return [("PHONE", partial(find_phones, region=region))]
         return [(each.label, each.detector) for each in STOCK_KINDS[stock] if each.detector]
 
     @property
     def columns(self) -> list[tuple[str, str]]:
-        """What the headings mean whose columns a stock kind hides, each with its label."""
+        """The meanings of the headings whose columns a stock kind hides, each with its label."""
         return [(each.heading, each.label) for each in STOCK_KINDS[self.name.partition(":")[0]]]
 
 
 def parse_kinds(given: Any) -> tuple[RedactionKind, ...]:
+    """Parse `redact`, which is true, false, a kind or a list. Raise a ValueError if it is wrong."""
     if isinstance(given, bool) or given is None:
         return tuple(map(RedactionKind, STOCK_KINDS)) if given else ()
     items = [given] if isinstance(given, RedactionKind) else as_list(given)
-    return tuple(dict.fromkeys(kind for item in items for kind in _read(item)))
+    return tuple(dict.fromkeys(kind for item in items for kind in _parse_item(item)))
 
 
 def stock_kinds(names: Iterable[str]) -> tuple[RedactionKind, ...]:
-    """Those that a charter or a card names, as far as they can be had from their names."""
+    """Return the kinds that a charter or a card names, without the custom patterns."""
     return parse_kinds([name for name in names if name != CUSTOM_PATTERNS])
 
 
-def _read(item: Any) -> Iterator[RedactionKind]:
+def _parse_item(item: Any) -> Iterator[RedactionKind]:
     if isinstance(item, RedactionKind):
         yield item
     elif isinstance(item, Mapping):
         for name, value in item.items():
-            yield _phones_of(str(value)) if name == "phone" else _own(str(name), value)
+            yield _phone_kind(str(value)) if name == "phone" else _custom_kind(str(name), value)
     elif isinstance(item, re.Pattern):
-        yield _own("private", item)
+        yield _custom_kind("private", item)
     elif str(item).startswith("phone:"):
-        yield _phones_of(item.removeprefix("phone:"))
+        yield _phone_kind(item.removeprefix("phone:"))
     elif item in STOCK_KINDS:
         yield RedactionKind(item)
     else:
@@ -106,7 +114,7 @@ def _read(item: Any) -> Iterator[RedactionKind]:
         )
 
 
-def _phones_of(region: str) -> RedactionKind:
+def _phone_kind(region: str) -> RedactionKind:
     from phonenumbers import SUPPORTED_REGIONS
 
     if region.upper() not in SUPPORTED_REGIONS:
@@ -114,7 +122,7 @@ def _phones_of(region: str) -> RedactionKind:
     return RedactionKind(f"phone:{region.upper()}")
 
 
-def _own(name: str, pattern: Any) -> RedactionKind:
+def _custom_kind(name: str, pattern: Any) -> RedactionKind:
     if not re.fullmatch(r"[A-Za-z]\w{0,30}", name, re.ASCII):
         raise ValueError(f"'{name}' cannot begin a placeholder. Name it in letters and digits.")
     if isinstance(pattern, re.Pattern):
@@ -126,19 +134,19 @@ def _own(name: str, pattern: Any) -> RedactionKind:
         raise ValueError(
             f"The pattern of {name} is no regex ({error}). Mend or quote it."
         ) from None
-    if _repeats(pattern) > _MOST_REPEATS:
+    if _count_repeats(pattern) > _MAX_REPEATS:
         raise ValueError(f"The pattern of {name} repeats too much. Lower its counts, or use `+`.")
     return RedactionKind(name, pattern)
 
 
-def _repeats(pattern: str) -> int:
-    """At most how many copies of a part are written out when it is compiled, with no timeout."""
+def _count_repeats(pattern: str) -> int:
+    """Estimate how many copies of a part compiling writes out, a step that has no timeout."""
     counts = [max(int(count), 1) for count in re.findall(r"\{(\d+)", pattern)]
     of_groups = re.findall(r"\)(?:\s|#.*\n)*\{(\d+)", pattern)
     return prod(max(int(count), 1) for count in of_groups) * sum(counts)
 
 
-def _matches(name: str, pattern: str, text: str) -> Iterator[Span]:
+def _find_matches(name: str, pattern: str, text: str) -> Iterator[Span]:
     return (
         match.span() for match in match_with_timeout(regex.compile(pattern), text, name) if match[0]
     )

@@ -1,4 +1,4 @@
-"""What all detectors share: a plain form of the text, and ways to search it in bounded time."""
+"""Normalise text for the detectors, and search it in bounded time."""
 
 import re
 import unicodedata
@@ -14,24 +14,28 @@ from moothall.privacy.placeholders import PLACEHOLDER
 Span = tuple[int, int]
 Detector = Callable[[str], Iterator[Span]]
 LabelledSpan = tuple[int, int, str]
-"""A span with its label."""
+"""A start, an end, and the label of the placeholder."""
 
 _SECONDS = 2.0
 _SECONDS_PER_CHARACTER = 2e-6
-_DISGUISE = re.compile(r'\\[nrt"]|\\u[0-9a-fA-F]{4}|[^\w\x00-\x7f]')
+_VARIANT = re.compile(r'\\[nrt"]|\\u[0-9a-fA-F]{4}|[^\w\x00-\x7f]')
 
 
 def normalize(text: str) -> str:
-    """Of the same length, without JSON's escapes, and with one kind of dash and of space."""
+    """Return the text without JSON's escapes, and with one kind of dash and of space.
 
-    def undisguised(match: re.Match[str]) -> str:
-        if len(found := match[0]) > 1:
+    The length stays the same, so that spans hold for the original.
+    """
+
+    def replacement(match: re.Match[str]) -> str:
+        found = match[0]
+        if len(found) > 1:  # an escape
             return {'"': '""', "u": "é" * 6}.get(found[1], "\n\n")
         return {"Pd": "-", "Zs": " ", "Mn": "é", "Mc": "é"}.get(unicodedata.category(found), found)
 
     if text.isascii() and "\\" not in text:
         return text
-    return _DISGUISE.sub(undisguised, text)
+    return _VARIANT.sub(replacement, text)
 
 
 def find_across_strikes(
@@ -45,31 +49,34 @@ def find_across_strikes(
         through = bisect_left(marks, stop)
         if through > before:
             # Take in the other half of a pair that opens or closes at the value's edge.
-            before -= before % 2 and marks[before - 1] == start
-            through += through % 2 and marks[through : through + 1] == [stop]
+            if before % 2 and marks[before - 1] == start:
+                before -= 1
+            if through % 2 and marks[through : through + 1] == [stop]:
+                through += 1
             yield start + 2 * before, stop + 2 * through, label
 
 
 def lowercase(text: str) -> str:
-    """Of the same length."""
+    """Return the text in lower case, at the same length."""
     return text.replace("İ", "i").lower()
 
 
 def match_at_cues(
     cues: Iterable[str], pattern: regex.Pattern[str], text: str
 ) -> Iterator[regex.Match[str]]:
-    """The matches that start at one of these lower-case strings, which are quick to look for."""
+    """Yield the matches that start at one of these lower-case strings, which are quick to find."""
     lower = lowercase(text)
     for cue in cues:
         place = lower.find(cue)
         while place >= 0:
-            if (match := pattern.match(text, place)) and not PLACEHOLDER.match(text, place):
+            match = pattern.match(text, place)
+            if match and not PLACEHOLDER.match(text, place):
                 yield match
             place = lower.find(cue, place + 1)
 
 
 def match_with_timeout(pattern: regex.Pattern[str], text: str, name: str) -> list[regex.Match[str]]:
-    """The matches of a pattern that somebody else wrote, and that may never finish."""
+    """Return the matches of somebody else's pattern. Raise a SetupError if it takes too long."""
     seconds = _SECONDS + _SECONDS_PER_CHARACTER * len(text)
     try:
         return list(pattern.finditer(text, timeout=seconds))
@@ -82,7 +89,7 @@ def match_with_timeout(pattern: regex.Pattern[str], text: str, name: str) -> lis
 
 
 def any_of(words: str) -> str:
-    """A pattern for one of these words, the longest first. `~` in a word stands for a space."""
+    """Return a pattern for one of these words, the longest first. `~` stands for a space."""
     ordered = sorted(words.split(), key=len, reverse=True)
     return f"(?:{'|'.join(ordered).replace('~', '[ _-]?')})"
 

@@ -1,4 +1,4 @@
-"""English words that are neither a name nor, where one is expected, a password."""
+"""List English words that are neither a name nor, where one is expected, a password."""
 
 from moothall.privacy.detection.matching import word_set
 

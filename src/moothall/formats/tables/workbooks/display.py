@@ -61,7 +61,10 @@ def join_runs(runs: Iterable[Run]) -> str:
 
 
 def plain_cell(value: object, shown: str | None = None) -> ShownCell:
-    """Dates and times become ISO text. A number that is shown as a code, like 02134, is text."""
+    """Return the cell for a value that needs no number format.
+
+    Dates and times become ISO text. A number that is shown as a code, like 02134, is text too.
+    """
     if isinstance(value, bool):
         return ShownCell(value, shown or str(value).upper())
     if isinstance(value, int | float):

@@ -33,10 +33,12 @@ class WordScores(NamedTuple):
 
     person: float
     other: float
-    """That of a place, a firm or the like."""
+    """The probability that it names a place, a firm or the like."""
 
 
 class NameModel:
+    """A token classifier on ONNX Runtime, with its tokenizer."""
+
     def __init__(self, folder: Path) -> None:
         import onnxruntime
         from tokenizers import BertWordPieceTokenizer
@@ -58,11 +60,11 @@ class NameModel:
         )
 
     def is_common(self, word: str) -> bool:
-        """Whether it is often written in lower case, as "Will" is and "Patricia" is not."""
+        """Whether the word is often written in lower case, as "Will" is and "Patricia" is not."""
         return word.lower() in self._common
 
     def score_words(self, words: Sequence[str]) -> list[WordScores]:
-        """For each word."""
+        """Return the scores of each word of a sentence."""
         sentence = " ".join(words)
         rows = self._recent.get(sentence)
         if rows is None:
@@ -71,7 +73,7 @@ class NameModel:
         return [WordScores(*row) for row in rows.tolist()]
 
     def _run(self, words: list[str]) -> NDArray[np.float32]:
-        """What does not fit the model's window is read in halves."""
+        """Run the model. A sentence that does not fit its window is read in halves."""
         rows = np.zeros((len(words), len(WordScores._fields)), np.float32)
         encoding = self._tokenizer.encode(words, is_pretokenized=True)
         if len(encoding.ids) > self._window:
@@ -94,7 +96,7 @@ class NameModel:
 
 
 def load_name_model() -> NameModel:
-    """This process's one copy of the model. The first call ever downloads and converts it."""
+    """Return this process's copy of the model. The first call ever downloads and converts it."""
     source = Settings().names_model
     try:
         folder = build_once(_cached_at(source), partial(_convert, source))

@@ -1,4 +1,4 @@
-"""Which words in a room's texts are names, with as few questions to the model as will tell."""
+"""Decide which words in a room's texts are names, running the model as seldom as will do."""
 
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -22,7 +22,7 @@ _LIKELY = 0.3
 """Under a half, since a name that is missed does more harm than a word that is hidden."""
 _LIKELY_IF_COMMON = 0.6
 _READINGS_IF_AGREED = 3
-_MOST_READINGS = 12
+_MAX_READINGS = 12
 _COST_OF_A_RUN = 12
 """In words."""
 _STAND_INS = {NAME_MASK: "Smith", VALUE_MASK: "it"}
@@ -37,7 +37,7 @@ class WordBudget:
 
 
 class NameRecogniser:
-    """A passage is not read if the model has already read each of its candidates often enough.
+    """Finds names, and skips a passage once the model has read each of its candidates often enough.
 
     What it finds depends only on the texts that it has been given, and on no other room's.
     """
@@ -53,27 +53,27 @@ class NameRecogniser:
         return model.load_name_model()
 
     def may_have_names(self, text: str, allowance: WordBudget) -> bool:
-        """A quick look, which spares most cells of a large table a closer one."""
+        """A quick test, which spares most cells of a large table a closer look."""
         doubtful = [word for word in find_capitalised(text) if not self._is_cleared(word)]
         if allowance.words <= 0 and len(doubtful) == 1 and text.startswith(doubtful[0]):
             return bool(self._as_name[doubtful[0]]) or not self.model.is_common(doubtful[0])
         return bool(doubtful)
 
     def find_names(self, text: str, allowance: WordBudget) -> Iterator[Span]:
-        """Past the allowance, a word with a capital is a name unless it was seen not to be."""
+        """Yield each name. Past the budget, any capitalised word that is not cleared is one."""
         for passage in find_passages(text):
             names = self._passages.get(" ".join(passage.words))
             if names is None and allowance.words > 0 and not self._is_settled(passage):
                 allowance.words -= len(passage.words) + _COST_OF_A_RUN
-                names = passage.expand_names(self._read(passage))
+                names = passage.expand_names(self._read_names(passage))
                 self._passages.put(" ".join(passage.masked_words(names)), [])
                 self._passages.put(" ".join(passage.words), names)
             elif names is None:
-                names = passage.expand_names(self._presumed(passage))
+                names = passage.expand_names(self._presume_names(passage))
             yield from map(passage.span_of, names)
 
     def is_person(self, value: str) -> bool | None:
-        """Of a cell that is a name of some sort. None if that cannot be told."""
+        """Whether a cell that names something names a person. None if that cannot be told."""
         words = value.title().split() if value.islower() or value.isupper() else value.split()
         if len(words) > 6 or regex.search(r"[\d_/@:]|\w\.\w\w", value):
             return False
@@ -86,7 +86,8 @@ class NameRecogniser:
             return False
         return None
 
-    def _read(self, passage: Passage) -> list[int]:
+    def _read_names(self, passage: Passage) -> list[int]:
+        """Return the candidates that the model takes for names, and count its verdicts on them."""
         words = [_STAND_INS.get(word, word) for word in passage.words]
         for number in passage.candidates:
             if words[number].isupper():  # the model takes capitals for a firm's initials
@@ -107,10 +108,11 @@ class NameRecogniser:
         return sorted(chosen)
 
     def _is_unreadable_name(self, passage: Passage, number: int) -> bool:
-        """Two words with capitals, in a script that the model may not know."""
+        """Whether two capitalised words start here, in a script that the model may not know."""
         return number + 1 in passage.candidates and not _LATIN.match(passage.words[number])
 
-    def _presumed(self, passage: Passage) -> list[int]:
+    def _presume_names(self, passage: Passage) -> list[int]:
+        """Return the candidates that are presumed to be names, without running the model."""
         chosen: list[int] = []
         for number in reversed(passage.candidates):
             word = passage.words[number]
@@ -132,7 +134,7 @@ class NameRecogniser:
     def _is_well_read(self, word: str) -> bool:
         readings = self._readings.get(word, 0)
         is_agreed = readings >= _READINGS_IF_AGREED and self._as_name[word] in (0, readings)
-        return is_agreed or readings >= _MOST_READINGS or self._is_known(word)
+        return is_agreed or readings >= _MAX_READINGS or self._is_known(word)
 
     def _is_cleared(self, word: str) -> bool:
         return self._readings.get(word, 0) >= _READINGS_IF_AGREED and not self._as_name[word]

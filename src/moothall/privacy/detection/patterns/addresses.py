@@ -1,4 +1,4 @@
-"""Postal addresses: a street with a number, and the town and postcode that follow it."""
+"""Find postal addresses: a street with a number, and the town and postcode that follow it."""
 
 from collections.abc import Iterator
 

@@ -1,4 +1,4 @@
-"""Dates that the words around them show to be dates of birth."""
+"""Find dates that the words around them show to be dates of birth."""
 
 from collections.abc import Iterator
 from functools import cache
@@ -57,7 +57,10 @@ def _date() -> regex.Pattern[str]:
 
 @cache
 def _announced() -> regex.Pattern[str]:
-    """A place or a name may come between, as in "born in Leeds on", but no other event."""
+    """Match a date after a word for birth.
+
+    A place or a name may come between, as in "born in Leeds on", but no other event.
+    """
     between = r"(?:(?!died|[.!?] \p{Lu}|\n\n)[^\d;\0]){0,50}?"
     return regex.compile(
         rf"(?<!\p{{L}}(?=\p{{Ll}}))(?i:{any_of(_BORN)})(?!\p{{Ll}})"
@@ -67,7 +70,7 @@ def _announced() -> regex.Pattern[str]:
 
 @cache
 def _lifetime() -> regex.Pattern[str]:
-    """As in "Ann Lee (2 May 1932 - 21 May 1987)" and "(b. 2 May 1932)"."""
+    """Match the first date in "Ann Lee (2 May 1932 - 21 May 1987)" and in "(b. 2 May 1932)"."""
     date = _date().pattern
     return regex.compile(
         rf"\( ?(?:(?:b\.|\*) ?(?P<date>{date})|(?:[^()\n]{{1,80}}; )?(?P<date>{date})"

@@ -1,4 +1,4 @@
-"""National identity numbers: by their form and check digits, or by the words before them."""
+"""Find national identity numbers, by their form and check digits or by the words before them."""
 
 from collections.abc import Iterator
 from importlib import import_module
@@ -50,9 +50,9 @@ _FORMS = {
     "mx.curp": r"[A-Z]{4}\d{6}[HM][A-Z]{5}[A-Z\d]\d",
     "se.personnummer": r"(?:19|20)?\d{6}[-+]\d{4}",
 }
-"""Those that are unlike other numbers, by the module of python-stdnum that checks them."""
+"""The forms that are unlike other numbers, by the module of python-stdnum that checks them."""
 _UNCHECKED = ("us.ssn", "gb.nino")
-"""They have no check digit."""
+"""These have no check digit."""
 _SCHEMES = list(_FORMS)
 _FORMED = regex.compile(
     r"(?<![A-Za-z\d]|[A-Za-z\d][-.](?=\d)(?<=[\dA-Z].))(?=[A-Z\d][A-Z\d .+-]{8})"

@@ -1,4 +1,4 @@
-"""Names that the words before them give away, whatever the model makes of them."""
+"""Find names by the words before them, such as "Dr" or "my name is", without the model."""
 
 from collections.abc import Iterator
 

@@ -1,4 +1,4 @@
-"""Passwords that nothing gives away but the words before them."""
+"""Find passwords by the words before them, since nothing else gives them away."""
 
 from collections.abc import Iterator
 from itertools import takewhile
@@ -54,7 +54,7 @@ def _is_template(value: str) -> bool:
 
 
 def _unquoted(match: regex.Match[str]) -> str:
-    """As much of what follows as may be the password."""
+    """Return as much of the text after the cue as may be the password."""
     first, *others = match["value"].split(" ")
     word = regex.sub(r"(?:[;&]\w{1,30}=.*|[.,;:?)\]}。]+)$", "", first)
     if _CODE.fullmatch(first) or _CODE.fullmatch(word) or word.lower() in FUNCTION_WORDS:

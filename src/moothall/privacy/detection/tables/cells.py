@@ -1,12 +1,14 @@
-"""A table, as the places of its cells in a text."""
+"""The types for a table that was found in a text: columns of cells, each with its offset."""
 
 from array import array
 
 Cell = tuple[int, str]
-"""Where it starts, and its text without quotes."""
+"""A cell's offset in the text, and its value without quotes."""
 
 
 class Column:
+    """A heading, and the values under it with their offsets."""
+
     def __init__(self, heading: str = "", *, is_key: bool = False) -> None:
         self.heading = heading
         self.is_key = is_key

@@ -1,4 +1,4 @@
-"""Which columns of a table are hidden whole."""
+"""Decide which columns of a table are sensitive, from their headings and their values."""
 
 import re
 from collections.abc import Collection, Iterator, Mapping
@@ -33,7 +33,10 @@ _SIGNS = {
 def sensitive_columns(
     table: Table, labels: Mapping[str, str], recogniser: NameRecogniser | None
 ) -> dict[Column, str]:
-    """Each with its label. `labels` has those of the meanings that are to be hidden."""
+    """Return the columns to hide whole, each with its label.
+
+    `labels` has a label for each meaning of a heading that is to be hidden.
+    """
     meanings = {column: classify_heading(column.heading) for column in table if column.values}
     sensitive = {}
     for column, meaning in meanings.items():
@@ -57,14 +60,15 @@ def is_empty(value: str) -> bool:
 def _names_people(
     column: Column, beside: Collection[str | None], recogniser: NameRecogniser
 ) -> bool:
-    """True unless the values, or the other headings, show that it names things."""
+    """Whether the column names people. It does unless its values or neighbours show otherwise."""
     values = [value for value in dict.fromkeys(column.values) if not is_empty(value)]
     sample = values[:: len(values) // _SAMPLE + 1]
     is_about_people = not _ONLY_OF_PEOPLE.isdisjoint(beside)
     if not is_about_people and all(map(_IDENTIFIER.fullmatch, sample)) and column.is_key:
         return False
     verdicts = [recogniser.is_person(value) for value in sample]
-    people, things = verdicts.count(True), verdicts.count(False)
+    people = verdicts.count(True)
+    things = verdicts.count(False)
     if is_about_people:
         return things < len(verdicts)
     if THING in beside:
@@ -73,7 +77,7 @@ def _names_people(
 
 
 def data_as_table(data: Any) -> Table:
-    """JSON data as one table. The values of one key make a column, wherever they stand."""
+    """Return JSON data as one table. The values of one key make a column, wherever they stand."""
     columns: dict[str, Column] = {}
     for heading, value in _values(data, ""):
         column = columns.get(heading) or columns.setdefault(heading, Column(heading, is_key=True))

@@ -1,4 +1,8 @@
-"""Tables with a row on each line: CSV and its kin, Markdown, and columns that are lined up."""
+"""Find tables with a row on each line: CSV and its kin, Markdown, and aligned columns.
+
+Unlike `formats.tables`, which reads a file that is known to be one table, this looks inside any
+text, keeps the offset of each cell, and never fails on a ragged row.
+"""
 
 import re
 from collections.abc import Iterator
@@ -12,7 +16,7 @@ from moothall.privacy.detection.tables.literals import KEY_VALUE_PAIR
 
 _ALIGNED = "  "
 _DELIMITERS = ("\t", "|", ";", ",", _ALIGNED)
-_FEWEST_ROWS = 4
+_MIN_ROWS = 4
 """Of a table that has no telling heading."""
 _TITLE_ROWS = 10
 
@@ -36,8 +40,11 @@ class _Row(NamedTuple):
 
 
 def find_delimited_tables(text: str) -> Iterator[tuple[Span, Table]]:
+    """Yield each table with its span in the text."""
     place = 0
-    while (line := _LINE.search(text, place)) and line.end() < len(text):
+    while line := _LINE.search(text, place):
+        if line.end() == len(text):
+            break  # a table has a second line
         place = line.end()
         if KEY_VALUE_PAIR.search(line[0], 0, 1000):
             continue
@@ -47,9 +54,11 @@ def find_delimited_tables(text: str) -> Iterator[tuple[Span, Table]]:
 
 
 def _table_at(text: str, line: re.Match[str]) -> tuple[Table, int] | None:
-    """The table whose first row this is, and where it ends."""
+    """Return the table that begins at this line, and where it ends."""
     present = [delimiter for delimiter in _DELIMITERS if delimiter in line[0].strip(" ")]
-    firsts = {delimiter: next(_rows(text, line.start(), delimiter), None) for delimiter in present}
+    firsts = {
+        delimiter: next(_split_rows(text, line.start(), delimiter), None) for delimiter in present
+    }
     rows = {delimiter: row for delimiter, row in firsts.items() if row and len(row.cells) > 1}
     for delimiter in sorted(rows, key=lambda each: -len(rows[each].cells)):
         first = rows[delimiter]
@@ -63,12 +72,15 @@ def _table_at(text: str, line: re.Match[str]) -> tuple[Table, int] | None:
 
 
 def _lone_column(text: str, line: re.Match[str]) -> tuple[Table, int] | None:
+    """Return a table of one column, if the line is a sensitive heading."""
     heading = line[0].strip('\ufeff" ')
     if not may_be_sensitive(heading) or _NO_HEADING.search(heading) or heading[0] in "#-*":
         return None
-    headings, column, end = Column(), Column(heading), line.end()
+    headings = Column()
+    column = Column(heading)
+    end = line.end()
     headings.add(0, line[0])
-    for row in _rows(text, end, "\t"):
+    for row in _split_rows(text, end, "\t"):
         if len(row.cells) > 1 or (row.follows_gap and column.values):
             break
         column.add(*row.cells[0])
@@ -77,7 +89,10 @@ def _lone_column(text: str, line: re.Match[str]) -> tuple[Table, int] | None:
 
 
 def _starts_table(text: str, first: _Row, delimiter: str) -> bool:
-    """Sentences and code also have bars, and commas with spaces. Such a table must show more."""
+    """Whether the row is a header with a sensitive heading.
+
+    Sentences and code also have bars, and commas with spaces, so such a table must show more.
+    """
     if not _is_header(first):
         return False
     line = text[first.start : first.end]
@@ -86,7 +101,7 @@ def _starts_table(text: str, first: _Row, delimiter: str) -> bool:
         return True
     if is_spaced and line[0].isspace():
         return False
-    second = next(_rows(text, first.end, delimiter), None)
+    second = next(_split_rows(text, first.end, delimiter), None)
     if not second or second.follows_gap or 4 * len(second.cells) < 3 * len(first.cells):
         return False
     if delimiter == "|":
@@ -105,16 +120,17 @@ def _is_even(text: str, first: _Row, delimiter: str) -> bool:
     """Whether several lines split alike, and not as sentences do."""
     if delimiter == _ALIGNED:
         return False
-    rows = islice(_rows(text, first.start, delimiter), _FEWEST_ROWS)
+    rows = islice(_split_rows(text, first.start, delimiter), _MIN_ROWS)
     is_spaced = delimiter in ",;" and f"{delimiter} " in text[first.start : first.end]
     if is_spaced and '"' not in text[first.start : first.end]:
         return False
-    fewest = 2 if delimiter == "|" else _FEWEST_ROWS
+    fewest = 2 if delimiter == "|" else _MIN_ROWS
     return sum(len(row.cells) == len(first.cells) for row in rows) >= fewest
 
 
-def _read_table(text: str, first: _Row, delimiter: str) -> tuple[Table, int]:
-    header, end = first, first.end
+def _read_table(text: str, header: _Row, delimiter: str) -> tuple[Table, int]:
+    """Return the table under this row, and where it ends. Its first column holds the headings."""
+    end = header.end
     others = Column()
     columns = [Column(value) for _, value in header.cells]
     table = [others, *columns]
@@ -132,16 +148,16 @@ def _read_table(text: str, first: _Row, delimiter: str) -> tuple[Table, int]:
         if may_be_sideways:
             narrow.append(row)
         if delimiter == _ALIGNED:
-            _add_aligned(row, header, columns)
+            _add_aligned_row(row, header, columns)
         else:
-            _add(row, columns)
-    return _sideways(narrow) or table, end
+            _add_row(row, columns)
+    return _read_form(narrow) or table, end
 
 
 def _body(text: str, header: _Row, delimiter: str) -> Iterator[_Row]:
-    """Up to a row that does not fit. One odd line between rows that fit is a row too."""
+    """Yield rows up to one that does not fit. One odd line between rows that fit is a row too."""
     odd = None
-    for row in _rows(text, header.end, delimiter):
+    for row in _split_rows(text, header.end, delimiter):
         fits = len(row.cells) == len(header.cells)
         if (row.follows_gap or odd) and (not fits or _is_header(row)):
             return
@@ -153,8 +169,8 @@ def _body(text: str, header: _Row, delimiter: str) -> Iterator[_Row]:
         odd = None
 
 
-def _add(row: _Row, columns: list[Column]) -> None:
-    """A stray delimiter shifts cells, so a long row's cells go to each column they may be of."""
+def _add_row(row: _Row, columns: list[Column]) -> None:
+    """Add a row. A stray delimiter shifts cells, so a long row's go to each possible column."""
     for shift in range(min(max(len(row.cells) - len(columns), 0), 3) + 1):
         for column, (start, value) in zip(columns, row.cells[shift:], strict=False):
             column.add(start, value)
@@ -162,10 +178,10 @@ def _add(row: _Row, columns: list[Column]) -> None:
         columns[-1].add(*cell)
 
 
-def _add_aligned(row: _Row, header: _Row, columns: list[Column]) -> None:
-    """Each cell goes to the headings that it stands under, or else to the nearest."""
+def _add_aligned_row(row: _Row, header: _Row, columns: list[Column]) -> None:
+    """Add each cell to the headings that it stands under, or else to the nearest."""
     if len(row.cells) == len(columns) or len(columns) > 100:
-        _add(row, columns)
+        _add_row(row, columns)
         return
     spans = [(at - header.start, at - header.start + len(name)) for at, name in header.cells]
     for start, value in row.cells:
@@ -176,8 +192,8 @@ def _add_aligned(row: _Row, header: _Row, columns: list[Column]) -> None:
                 column.add(start, value)
 
 
-def _sideways(rows: list[_Row]) -> Table | None:
-    """A form, which has its headings on the left and their values on the right."""
+def _read_form(rows: list[_Row]) -> Table | None:
+    """Read the rows as a form, with headings on the left and their values on the right."""
     pairs = [[cell for cell in row.cells if cell[1]] for row in rows[:200]]
     if len(rows) > 200 or not any(pair and may_be_sensitive(pair[0][1]) for pair in pairs[1:]):
         return None
@@ -190,8 +206,8 @@ def _sideways(rows: list[_Row]) -> Table | None:
     return table
 
 
-def _rows(text: str, place: int, delimiter: str) -> Iterator[_Row]:
-    """From here on, without blank lines and rules."""
+def _split_rows(text: str, place: int, delimiter: str) -> Iterator[_Row]:
+    """Yield the rows from `place` on, without blank lines and rules."""
     while line := _LINE.search(text, place):
         follows_gap = text.count("\n", place, line.start()) > 1
         start, place = line.span()

@@ -1,4 +1,4 @@
-"""What a column's heading, or a key in data, says of the values under it."""
+"""Classify a column's heading, or a key in data, by what it says of the values under it."""
 
 from functools import lru_cache
 
@@ -10,7 +10,7 @@ from moothall.privacy.detection.patterns.passwords import PASSWORD_WORDS
 
 MAX_HEADING_LENGTH = 80
 ANY_NAME = "any name"
-"""Of people or of things. The values must tell."""
+"""A name of people or of things. The values must tell which."""
 THING = "thing"
 """Not sensitive, but a sign that the table is not about people."""
 
@@ -82,6 +82,7 @@ _QUESTIONS = word_set("has is have use uses show require requires needs same num
 
 @lru_cache(4096)
 def classify_heading(heading: str) -> str | None:
+    """Return the heading's meaning, such as "email" or "birth", or None if it has none here."""
     if len(heading) > MAX_HEADING_LENGTH:
         return None
     bare = regex.sub(r"\(.*\)|\[.*\]", " ", heading)
@@ -94,5 +95,5 @@ def classify_heading(heading: str) -> str | None:
 
 
 def may_be_sensitive(heading: str) -> bool:
-    """Whether the values under it may be sensitive."""
+    """Whether the values under the heading may be sensitive."""
     return classify_heading(heading) not in (None, THING)

@@ -1,4 +1,4 @@
-"""Where the cells of tables stand in a text, and under which headings.
+"""Split a text into the cells of its tables and the prose between them.
 
 A table may start anywhere, since a prompt or a tool's result has words around it.
 """
@@ -11,6 +11,8 @@ from moothall.privacy.detection.tables.literals import collect_keyed_values, fin
 
 
 class TextLayout(NamedTuple):
+    """The tables of a text, and the rest of it."""
+
     tables: list[Table]
     prose: Column
     """All that stands outside delimited tables and keys' values."""
@@ -38,7 +40,7 @@ def _read_pairs(text: str, start: int, stop: int, keyed: dict[str, Column], pros
 
 
 def _add_prose(prose: Column, start: int, text: str) -> None:
-    """By paragraphs, which later prompts repeat. A private key may have a blank line in it."""
+    """Add prose by paragraphs, which later prompts repeat. A private key may hold a blank line."""
     for paragraph in [text] if "PRIVATE KEY" in text else text.split("\n\n"):
         prose.add(start, paragraph)
         start += len(paragraph) + 2

@@ -1,4 +1,4 @@
-"""Tables that are written as data: JSON, what Python prints, and SQL."""
+"""Find tables that are written as data: JSON, what Python prints, and SQL."""
 
 import re
 from collections.abc import Iterator
@@ -34,7 +34,7 @@ def collect_keyed_values(
 
 
 def find_bracketed_tables(text: str) -> Iterator[Table]:
-    """Rows as lists under a list of headings, as in JSON or in SQL's INSERT."""
+    """Yield tables whose rows are lists under a list of headings, as in JSON or SQL's INSERT."""
     place = 0
     while header := _BRACKETED_HEADER.search(text, place):
         place = header.end()
