@@ -1,4 +1,4 @@
-// Write src/schema.d.ts from the protocol's schema, so that the compiler notices when that changes.
+// Generate TypeScript types from the protocol's schema, so that the compiler notices changes to it.
 import { readFileSync, writeFileSync } from "node:fs";
 import { compile } from "json-schema-to-typescript";
 
@@ -20,4 +20,4 @@ const root = {
   additionalProperties: false,
   $defs: { ...schema.$defs, JsonValue: { tsType: "unknown" } },
 };
-writeFileSync("src/schema.d.ts", await compile(root, "Protocol", { format: false }));
+writeFileSync("src/api/schema.d.ts", await compile(root, "Protocol", { format: false }));

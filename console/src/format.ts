@@ -1,4 +1,4 @@
-import type { Approvers, Usage } from "./protocol";
+import type { Approvers, Usage } from "./api/protocol";
 
 const compactly = new Intl.NumberFormat("en", { notation: "compact", maximumFractionDigits: 1 });
 const clock = new Intl.DateTimeFormat(undefined, { timeStyle: "short" });

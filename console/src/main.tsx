@@ -1,16 +1,16 @@
 import { render } from "preact";
 import { useEffect, useState } from "preact/hooks";
-import { isSignedIn, type Refused, signIn } from "./api";
-import { SharedReport } from "./evals/Report";
-import { Me, usePolled, useRoute } from "./hooks";
+import { isSignedIn, type Refused, signIn } from "./api/client";
+import type { Welcome } from "./api/protocol";
+import { embedded, Rooms, type Shared } from "./api/roomSource";
+import { Shell } from "./app/Shell";
+import { SharedReport } from "./evals/ReportPage";
+import { Me, usePolled, useRoute } from "./hooks/usePolled";
 import { SignIn } from "./pages/SignIn";
-import type { Welcome } from "./protocol";
-import { Room } from "./room/Room";
-import { Shell } from "./Shell";
-import { embedded, Rooms, type Shared } from "./source";
+import { Room } from "./room/RoomPage";
 import "./styles/index.css";
-import { applyTheme } from "./theme";
-import { Await } from "./ui/bits";
+import { applyTheme } from "./app/theme";
+import { Await } from "./components/Page";
 
 const SPENT = "That link has been used, or has expired. Get another, or sign in with a token.";
 

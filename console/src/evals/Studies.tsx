@@ -1,10 +1,10 @@
 // The list of studies, and opening one on teams' latest answers.
 import { Scale } from "lucide-preact";
-import { post, url } from "../api";
+import { post, url } from "../api/client";
+import type { StudySummary, Summary } from "../api/protocol";
+import { Await, Badge, Empty, Page, Problem } from "../components/Page";
 import { plural } from "../format";
-import { useAction, useMe, usePolled } from "../hooks";
-import type { StudySummary, Summary } from "../protocol";
-import { Await, Badge, Empty, Page, Problem } from "../ui/bits";
+import { useAction, useMe, usePolled } from "../hooks/usePolled";
 
 const MOST_ITEMS = 50;
 const PEOPLE = " people";

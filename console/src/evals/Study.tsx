@@ -1,13 +1,13 @@
 // One study: labelling its items, and what the labels add up to.
 import { CircleCheck, MapPinOff } from "lucide-preact";
 import { useState } from "preact/hooks";
-import { call, post, url } from "../api";
+import { call, post, url } from "../api/client";
+import type { Exhibit, Findings, StudySummary } from "../api/protocol";
+import { Markdown, Writing } from "../components/Markdown";
+import { ActionButton, Await, Empty, Page, Problem, Table } from "../components/Page";
 import { percent, plural } from "../format";
-import { useAction, usePolled } from "../hooks";
-import type { Exhibit, Findings, StudySummary } from "../protocol";
-import { ActionButton, Await, Empty, Page, Problem, Table } from "../ui/bits";
-import { Interval } from "../ui/Interval";
-import { Markdown, Writing } from "../ui/Markdown";
+import { useAction, usePolled } from "../hooks/usePolled";
+import { Interval } from "./IntervalPlot";
 
 const RATINGS = ["1 poor", "2", "3", "4", "5 excellent"].map((name, n) => [n + 1, name] as const);
 const PREFERENCES = [

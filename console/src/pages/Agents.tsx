@@ -1,11 +1,20 @@
 import { SearchX } from "lucide-preact";
 import { useState } from "preact/hooks";
-import { call, hubUrl, url } from "../api";
+import { call, hubUrl, url } from "../api/client";
+import type { Found, Listing } from "../api/protocol";
+import {
+  ActionButton,
+  Avatar,
+  Await,
+  Badge,
+  Copyable,
+  Empty,
+  Figure,
+  Page,
+} from "../components/Page";
+import { RoomList } from "../components/RoomList";
 import { percent } from "../format";
-import { useMe, usePolled, useSettled } from "../hooks";
-import type { Found, Listing } from "../protocol";
-import { RoomList } from "../RoomList";
-import { ActionButton, Avatar, Await, Badge, Copyable, Empty, Figure, Page } from "../ui/bits";
+import { useMe, usePolled, useSettled } from "../hooks/usePolled";
 
 const SHOWN = 60;
 

@@ -1,9 +1,9 @@
 import { Inbox as InboxIcon } from "lucide-preact";
-import { url } from "../api";
-import type { Loaded } from "../hooks";
-import type { Pending } from "../protocol";
-import { Response } from "../room/Response";
-import { Avatar, Await, Badge, Empty, Page, Time } from "../ui/bits";
+import { url } from "../api/client";
+import type { Pending } from "../api/protocol";
+import { Avatar, Await, Badge, Empty, Page, Time } from "../components/Page";
+import { Response } from "../components/QuestionForm";
+import type { Loaded } from "../hooks/usePolled";
 
 export const Inbox = ({ inbox }: { inbox: Loaded<Pending[]> }) => (
   <Page title="Inbox" lead="Questions and approvals that wait for you.">

@@ -1,6 +1,6 @@
-import { signIn } from "../api";
-import { useAction } from "../hooks";
-import { Copyable, Problem, useTitle } from "../ui/bits";
+import { signIn } from "../api/client";
+import { Copyable, Problem, useTitle } from "../components/Page";
+import { useAction } from "../hooks/usePolled";
 
 export function SignIn({ why, entered }: { why?: Error; entered: () => void }) {
   const { busy, error, onSubmit } = useAction();

@@ -1,12 +1,12 @@
-import { url } from "../api";
-import { usePolled } from "../hooks";
-import type { OfferedTeam, Total } from "../protocol";
-import { EVIDENCE } from "../room/Draft";
-import { Await, Badge, Page } from "../ui/bits";
-import { Diagram } from "../ui/Diagram";
+import { url } from "../api/client";
+import type { OfferedTeam, Total } from "../api/protocol";
+import { Diagram } from "../components/FlowDiagram";
+import { Await, Badge, Page } from "../components/Page";
+import { usePolled } from "../hooks/usePolled";
+import { EVIDENCE } from "../room/conversation/DraftCard";
 import { Heading } from "./Agents";
-import { NoTeams } from "./Start";
-import { DAYS, Figures } from "./Trends";
+import { NoTeams } from "./NewGoal";
+import { DAYS, Figures } from "./oversight/Trends";
 
 export function Teams() {
   const teams = usePolled<OfferedTeam[]>("/teams", 10);

@@ -1,6 +1,7 @@
 // How a room stands after some of its events. The hub tells only how it stands now.
+
+import type { Assigned, Charter, Known, Member, Offered, Status, Tally } from "../api/protocol";
 import { type Cost, costOf } from "../format";
-import type { Assigned, Charter, Known, Member, Offered, Status, Tally } from "../protocol";
 
 export interface Task extends Assigned {
   status: "open" | "running" | "done" | "failed" | "cancelled";

@@ -1,7 +1,7 @@
 import { ArrowDown } from "lucide-preact";
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { Virtualizer, type VirtualizerHandle } from "virtua";
-import { useRoom } from "./context";
+import { useRoom } from "../RoomContext";
 import { Activity, Entry } from "./Entry";
 
 interface Props {

@@ -1,11 +1,11 @@
 import { BellOff, SearchX } from "lucide-preact";
 import { useState } from "preact/hooks";
-import { url } from "../api";
-import { json } from "../format";
-import { useMe, usePolled } from "../hooks";
-import type { Event, Known, Page } from "../protocol";
-import { Await, Badge, Empty, Table, Time, Words } from "../ui/bits";
-import { Quarantine } from "./Agents";
+import { url } from "../../api/client";
+import type { Event, Known, Page } from "../../api/protocol";
+import { Await, Badge, Empty, Table, Time, Words } from "../../components/Page";
+import { json } from "../../format";
+import { useMe, usePolled } from "../../hooks/usePolled";
+import { Quarantine } from "../Agents";
 
 const PAGE = 100;
 const RESPONSES = { warn: "warned", pause: "room paused", quarantine: "agent quarantined" };

@@ -1,8 +1,8 @@
 // Where rooms come from: the hub, or the page itself if it is a shared one.
 import { createParser } from "eventsource-parser";
 import { createContext } from "preact";
-import { call, Refused, request, url } from "./api";
-import { rest } from "./hooks";
+import { rest } from "../hooks/usePolled";
+import { call, Refused, request, url } from "./client";
 import type { Delta, EvalReport, Event } from "./protocol";
 
 export interface Follower {

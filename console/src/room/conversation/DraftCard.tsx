@@ -9,13 +9,13 @@ import {
   TriangleAlert,
 } from "lucide-preact";
 import { useMemo, useState } from "preact/hooks";
-import { json } from "../format";
-import type { Completion, Judged, Receipt } from "../protocol";
-import { Badge } from "../ui/bits";
-import { Files, save } from "../ui/Files";
-import { Code, Writing } from "../ui/Markdown";
-import { useRestored, useRoom } from "./context";
-import type { Draft } from "./items";
+import type { Completion, Judged, Receipt } from "../../api/protocol";
+import { Files, save } from "../../components/FileList";
+import { Code, Writing } from "../../components/Markdown";
+import { Badge } from "../../components/Page";
+import { json } from "../../format";
+import { useRestored, useRoom } from "../RoomContext";
+import type { Draft } from "../transcript";
 
 export const EVIDENCE: Record<Judged["kind"], string> = {
   executed: "It was run, and did what was required.",

@@ -1,13 +1,13 @@
 // What `moothall eval --html` writes: the report, from which each case opens its room.
 import { ArrowLeft } from "lucide-preact";
 import { useState } from "preact/hooks";
-import { url } from "../api";
+import { url } from "../api/client";
+import type { Comparison, EvalReport, Trial } from "../api/protocol";
+import { Badge, Figure, Page, Problem, Table } from "../components/Page";
 import { compact, costOf, dollars, duration, percent, plural } from "../format";
-import { useRoute } from "../hooks";
-import type { Comparison, EvalReport, Trial } from "../protocol";
-import { Room } from "../room/Room";
-import { Badge, Figure, Page, Problem, Table } from "../ui/bits";
-import { Interval } from "../ui/Interval";
+import { useRoute } from "../hooks/usePolled";
+import { Room } from "../room/RoomPage";
+import { Interval } from "./IntervalPlot";
 
 const TONES = { right: "good", wrong: "bad", withheld: "warn", unscored: "plain" } as const;
 type Grade = keyof typeof TONES;

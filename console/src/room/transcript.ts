@@ -8,7 +8,7 @@ import type {
   Questioned,
   Receipt,
   Rejected,
-} from "../protocol";
+} from "../api/protocol";
 
 export type Tone = "plain" | "good" | "bad" | "warn" | "info";
 

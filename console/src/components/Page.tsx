@@ -2,10 +2,10 @@
 import { Check, CircleAlert, Copy as CopyIcon, type LucideIcon } from "lucide-preact";
 import type { ComponentChildren } from "preact";
 import { useEffect, useState } from "preact/hooks";
+import type { Status } from "../api/protocol";
 import { moment } from "../format";
-import { type Loaded, useAction } from "../hooks";
-import type { Status } from "../protocol";
-import type { Tone } from "../room/items";
+import { type Loaded, useAction } from "../hooks/usePolled";
+import type { Tone } from "../room/transcript";
 
 export interface Parent {
   children?: ComponentChildren;

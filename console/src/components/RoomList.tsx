@@ -1,9 +1,9 @@
 import { useState } from "preact/hooks";
-import { url } from "./api";
-import { cost, costOf } from "./format";
-import { usePolled } from "./hooks";
-import type { Summary } from "./protocol";
-import { Await, Time, TONES } from "./ui/bits";
+import { url } from "../api/client";
+import type { Summary } from "../api/protocol";
+import { cost, costOf } from "../format";
+import { usePolled } from "../hooks/usePolled";
+import { Await, Time, TONES } from "./Page";
 
 const MOST = 1000;
 

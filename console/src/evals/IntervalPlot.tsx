@@ -1,6 +1,6 @@
+import type { Estimate } from "../api/protocol";
 import { percent } from "../format";
-import type { Estimate } from "../protocol";
-import type { Tone } from "../room/items";
+import type { Tone } from "../room/transcript";
 
 interface Props {
   label: string;

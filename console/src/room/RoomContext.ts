@@ -1,10 +1,10 @@
 import { createContext } from "preact";
 import { useContext, useMemo } from "preact/hooks";
-import { url } from "../api";
-import { useMe, usePolled } from "../hooks";
-import { type Event, isKnown, type Result, withOutline } from "../protocol";
-import { Transcript } from "./items";
+import { url } from "../api/client";
+import { type Event, isKnown, type Result, withOutline } from "../api/protocol";
+import { useMe, usePolled } from "../hooks/usePolled";
 import { RoomState } from "./state";
+import { Transcript } from "./transcript";
 
 export interface RoomView {
   id: string;

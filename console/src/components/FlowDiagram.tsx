@@ -1,7 +1,7 @@
 // A flow's table, drawn.
 import { Graph, layout, type Point } from "@dagrejs/dagre";
 import { useId, useMemo } from "preact/hooks";
-import type { Charter, Flow, Step } from "../protocol";
+import type { Charter, Flow, Step } from "../api/protocol";
 
 const ENDS = ["done", "failed"];
 const SETBACKS = ["reject", "error", "stall"];

@@ -1,7 +1,7 @@
 import { createContext } from "preact";
 import { useContext, useEffect, useState } from "preact/hooks";
-import { call, type Refused } from "./api";
-import type { Welcome } from "./protocol";
+import { call, type Refused } from "../api/client";
+import type { Welcome } from "../api/protocol";
 
 /** Who is signed in. Nobody is, on a shared page. */
 export const Me = createContext<Welcome | null>(null);

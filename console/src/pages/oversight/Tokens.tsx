@@ -1,8 +1,8 @@
 import { useState } from "preact/hooks";
-import { call, post, url } from "../api";
-import { useAction, usePolled } from "../hooks";
-import type { Token } from "../protocol";
-import { ActionButton, Await, Copyable, Problem, Table, Time } from "../ui/bits";
+import { call, post, url } from "../../api/client";
+import type { Token } from "../../api/protocol";
+import { ActionButton, Await, Copyable, Problem, Table, Time } from "../../components/Page";
+import { useAction, usePolled } from "../../hooks/usePolled";
 
 export function Tokens() {
   const tokens = usePolled<Token[]>("/tokens", 30);

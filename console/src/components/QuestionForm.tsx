@@ -1,10 +1,10 @@
 // A question, and the way to answer it: in its room, and in the inbox.
-import { post, url } from "../api";
+import { post, url } from "../api/client";
+import type { Question } from "../api/protocol";
 import { approvers } from "../format";
-import { useAction, useMe } from "../hooks";
-import type { Question } from "../protocol";
-import { Copyable, Problem } from "../ui/bits";
-import { Markdown } from "../ui/Markdown";
+import { useAction, useMe } from "../hooks/usePolled";
+import { Markdown } from "./Markdown";
+import { Copyable, Problem } from "./Page";
 
 interface Props {
   room: string;

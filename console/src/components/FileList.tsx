@@ -1,12 +1,12 @@
 // A room's files. Only pictures that can hold no script are drawn; SVG and HTML are shown as text.
 import { Download, FileText } from "lucide-preact";
 import { useContext, useEffect, useState } from "preact/hooks";
+import type { Artifact } from "../api/protocol";
+import { Rooms } from "../api/roomSource";
 import { bytes } from "../format";
-import { useAction } from "../hooks";
-import type { Artifact } from "../protocol";
-import { Rooms } from "../source";
-import { Problem } from "./bits";
+import { useAction } from "../hooks/usePolled";
 import { Code } from "./Markdown";
+import { Problem } from "./Page";
 
 const PICTURES = ["image/png", "image/jpeg", "image/gif", "image/webp"];
 const MOST_SHOWN = 100_000;

@@ -1,13 +1,13 @@
 // What stands beside the conversation.
-import { url } from "../api";
-import { type Cost, compact, cost, dollars, duration, json } from "../format";
-import { useMe, usePolled } from "../hooks";
-import type { Budget, Listing, Member } from "../protocol";
-import { Avatar, Badge, Meter, type Parent } from "../ui/bits";
-import { Diagram } from "../ui/Diagram";
-import { useRoom } from "./context";
-import { doing } from "./Entry";
-import type { Span } from "./state";
+import { url } from "../../api/client";
+import type { Budget, Listing, Member } from "../../api/protocol";
+import { Diagram } from "../../components/FlowDiagram";
+import { Avatar, Badge, Meter, type Parent } from "../../components/Page";
+import { type Cost, compact, cost, dollars, duration, json } from "../../format";
+import { useMe, usePolled } from "../../hooks/usePolled";
+import { doing } from "../conversation/Entry";
+import { useRoom } from "../RoomContext";
+import type { Span } from "../state";
 
 const TASK_TONES = {
   open: "plain",

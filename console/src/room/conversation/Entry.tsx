@@ -2,19 +2,19 @@
 import { ArrowRight, Brain, DoorOpen } from "lucide-preact";
 import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
-import { url } from "../api";
-import { json, plural } from "../format";
-import { useMe } from "../hooks";
-import { Avatar, Badge, type Parent, Problem, StatusBadge, Time } from "../ui/bits";
-import { Files } from "../ui/Files";
-import { Code, Markdown, Writing } from "../ui/Markdown";
+import { url } from "../../api/client";
+import { Files } from "../../components/FileList";
+import { Code, Markdown, Writing } from "../../components/Markdown";
+import { Avatar, Badge, type Parent, Problem, StatusBadge, Time } from "../../components/Page";
+import { Response } from "../../components/QuestionForm";
+import { json, plural } from "../../format";
+import { useMe } from "../../hooks/usePolled";
+import { InRoom, useRestored, useRoom, useView } from "../RoomContext";
+import type { Job } from "../state";
+import { filesOf, type Item, type Message, type Note, type Steps } from "../transcript";
+import { useLog } from "../useRoomData";
 import { Conversation } from "./Conversation";
-import { InRoom, useRestored, useRoom, useView } from "./context";
-import { DraftCard, DraftLabel } from "./Draft";
-import { filesOf, type Item, type Message, type Note, type Steps } from "./items";
-import { Response } from "./Response";
-import type { Job } from "./state";
-import { useLog } from "./useLog";
+import { DraftCard, DraftLabel } from "./DraftCard";
 
 export const Entry = ({ item, marked }: { item: Item; marked: boolean }) => (
   <div class={`entry ${marked ? "marked" : ""}`} data-seq={item.seq}>

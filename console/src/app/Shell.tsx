@@ -12,20 +12,20 @@ import {
   Users,
 } from "lucide-preact";
 import { useRef, useState } from "preact/hooks";
-import { signOut, url } from "./api";
-import { Studies } from "./evals/Studies";
-import { Study } from "./evals/Study";
-import { type Loaded, useMe, usePolled, useSettled } from "./hooks";
-import { Agent, Agents } from "./pages/Agents";
-import { Inbox } from "./pages/Inbox";
-import { Oversight } from "./pages/Oversight";
-import { Start } from "./pages/Start";
-import { Teams } from "./pages/Teams";
-import type { Pending } from "./protocol";
-import { RoomList } from "./RoomList";
-import { Room } from "./room/Room";
+import { signOut, url } from "../api/client";
+import type { Pending } from "../api/protocol";
+import { Avatar, Empty, Problem } from "../components/Page";
+import { RoomList } from "../components/RoomList";
+import { Studies } from "../evals/Studies";
+import { Study } from "../evals/Study";
+import { type Loaded, useMe, usePolled, useSettled } from "../hooks/usePolled";
+import { Agent, Agents } from "../pages/Agents";
+import { Inbox } from "../pages/Inbox";
+import { Start } from "../pages/NewGoal";
+import { Oversight } from "../pages/oversight/Oversight";
+import { Teams } from "../pages/Teams";
+import { Room } from "../room/RoomPage";
 import { switchTheme } from "./theme";
-import { Avatar, Empty, Problem } from "./ui/bits";
 
 const PLACES = [
   ["new", "New goal", Plus],

@@ -1,7 +1,7 @@
 import { useContext, useEffect, useState } from "preact/hooks";
-import type { Refused } from "../api";
-import type { Event } from "../protocol";
-import { Rooms } from "../source";
+import type { Refused } from "../api/client";
+import type { Event } from "../api/protocol";
+import { Rooms } from "../api/roomSource";
 
 export interface Log {
   events: Event[];

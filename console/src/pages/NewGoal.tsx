@@ -1,10 +1,10 @@
 import { TriangleAlert } from "lucide-preact";
 import { useRef } from "preact/hooks";
-import { call, url } from "../api";
-import { useAction, usePolled } from "../hooks";
-import type { Input, Listing, OfferedTeam, Result } from "../protocol";
-import { sendOnEnter } from "../room/Response";
-import { Avatar, Await, Copyable, Page, Problem, Words } from "../ui/bits";
+import { call, url } from "../api/client";
+import type { Input, Listing, OfferedTeam, Result } from "../api/protocol";
+import { Avatar, Await, Copyable, Page, Problem, Words } from "../components/Page";
+import { sendOnEnter } from "../components/QuestionForm";
+import { useAction, usePolled } from "../hooks/usePolled";
 
 /** The team that forms another, for a goal that names none. */
 const LEAD = "ask";

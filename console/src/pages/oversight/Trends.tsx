@@ -1,8 +1,8 @@
 import { ChartColumn } from "lucide-preact";
-import { compact, day, dollars, percent, sum } from "../format";
-import { usePolled } from "../hooks";
-import type { Total } from "../protocol";
-import { Await, Empty, Figure } from "../ui/bits";
+import type { Total } from "../../api/protocol";
+import { Await, Empty, Figure } from "../../components/Page";
+import { compact, day, dollars, percent, sum } from "../../format";
+import { usePolled } from "../../hooks/usePolled";
 
 export const DAYS = 30;
 const DAY = 86_400_000;

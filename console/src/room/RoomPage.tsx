@@ -9,10 +9,8 @@ import {
   X,
 } from "lucide-preact";
 import { useState } from "preact/hooks";
-import { post, url } from "../api";
-import { cost } from "../format";
-import { useAction, useMe } from "../hooks";
-import type { Event } from "../protocol";
+import { post, url } from "../api/client";
+import type { Event } from "../api/protocol";
 import {
   ActionButton,
   Copyable,
@@ -22,12 +20,14 @@ import {
   Time,
   useTitle,
   Words,
-} from "../ui/bits";
-import { Conversation } from "./Conversation";
-import { InRoom, useRoom, useView } from "./context";
-import { Details } from "./Details";
-import { sendOnEnter } from "./Response";
-import { useLog } from "./useLog";
+} from "../components/Page";
+import { sendOnEnter } from "../components/QuestionForm";
+import { cost } from "../format";
+import { useAction, useMe } from "../hooks/usePolled";
+import { Conversation } from "./conversation/Conversation";
+import { Details } from "./details/Details";
+import { InRoom, useRoom, useView } from "./RoomContext";
+import { useLog } from "./useRoomData";
 
 export function Room({ id, focus }: { id: string; focus?: number }) {
   const me = useMe();

@@ -1,5 +1,5 @@
-import { useMe } from "../hooks";
-import { Page } from "../ui/bits";
+import { Page } from "../../components/Page";
+import { useMe } from "../../hooks/usePolled";
 import { Alerts, Audit } from "./Audit";
 import { Tokens } from "./Tokens";
 import { Trends } from "./Trends";
