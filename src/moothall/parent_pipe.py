@@ -1,4 +1,4 @@
-"""How a child process gets its orders, and notices that its parent has ended.
+"""Let a child process read its orders from its parent, and notice when the parent has ended.
 
 The parent writes one line of JSON to the child's stdin and holds the pipe open, and the system
 closes it however the parent ends. This also runs under other interpreters, so it uses the standard
@@ -17,7 +17,7 @@ _POLL_SECONDS = 0.1
 
 
 class ParentPipe:
-    """Takes stdin for itself, so that neither other code nor a further child can wait on it."""
+    """The child's end. It takes over stdin, so that no other code or process can wait on that."""
 
     def __init__(self) -> None:
         self.orders: dict[str, Any] = json.loads(sys.stdin.buffer.readline())
@@ -26,7 +26,7 @@ class ParentPipe:
             os.dup2(nothing.fileno(), 0)
 
     def wait_until_closed(self) -> None:
-        """Blocks its thread."""
+        """Block this thread until the parent has ended, or has closed the pipe."""
         if sys.platform == "win32":
             import _winapi
             import msvcrt

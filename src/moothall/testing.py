@@ -1,4 +1,4 @@
-"""For your own tests: a model that says what you tell it to, at no cost."""
+"""`ScriptedModel`, for your own tests: a model that gives the replies you list, at no cost."""
 
 import json
 from collections.abc import AsyncIterator, Iterable
@@ -13,14 +13,14 @@ __all__ = ["ScriptedModel", "Use"]
 
 
 class Use:
-    """As a reply, or in a list as one: the model calls this tool."""
+    """A scripted reply that calls this tool. A list of them makes several calls in one reply."""
 
     def __init__(self, tool: str, /, **arguments: Any) -> None:
         self.call = DeltaToolCall(tool, json.dumps(arguments))
 
 
 class ScriptedModel(FunctionModel):
-    """Gives its replies in order. Use it wherever a model is named.
+    """A model that gives its replies in order. Use it wherever a model is named.
 
     A reply is a text, a value to send as JSON, a `Use`, an exception to raise, or a function from
     the prompt to one of those. `prompts` holds the text of each prompt so far, and `offered` the
@@ -37,16 +37,18 @@ class ScriptedModel(FunctionModel):
         self, messages: list[ModelMessage], info: AgentInfo
     ) -> AsyncIterator[str | DeltaToolCalls]:
         contents = (getattr(part, "content", "") for message in messages for part in message.parts)
-        self.prompts.append("\n".join(c if isinstance(c, str) else str(c[-1]) for c in contents))
+        # A part with attachments is a list, which ends with its text.
+        texts = (content if isinstance(content, str) else str(content[-1]) for content in contents)
+        self.prompts.append("\n".join(texts))
         self.offered.append([tool.name for tool in info.function_tools])
-        spent = SetupError(f"The script of {self.model_name} has no reply left. Add one.")
-        reply = next(self._replies, spent)
+        exhausted = SetupError(f"The script of {self.model_name} has no reply left. Add one.")
+        reply = next(self._replies, exhausted)
         if callable(reply):
             reply = reply(self.prompts[-1])
         if isinstance(reply, Exception):
             raise reply
         uses = reply if isinstance(reply, list) else [reply]
         if uses and all(isinstance(use, Use) for use in uses):
-            yield {place: use.call for place, use in enumerate(uses)}
+            yield {index: use.call for index, use in enumerate(uses)}
         else:
             yield reply if isinstance(reply, str) else json.dumps(reply)

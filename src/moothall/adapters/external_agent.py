@@ -2,6 +2,7 @@
 
 import asyncio
 from dataclasses import replace
+from typing import Any
 
 from pydantic import PositiveFloat
 from pydantic_core import to_json
@@ -54,19 +55,19 @@ class ExternalAgent:
         self.name = name
         self._runner = runner
         self._options = options
-        self._move_maker = Agent(
-            name,
-            description=options.description,
-            skills=options.skills,
-            examples=options.examples,
-            model=options.model,
-            strategy=self._consult,
-        )
+        self._agent_options: dict[str, Any] = {
+            "description": options.description,
+            "skills": options.skills,
+            "examples": options.examples,
+            "model": options.model,
+        }
+        self._move_maker = Agent(name, strategy=self._consult, **self._agent_options)
         """On a turn, it makes a move of what the external agent has said."""
         self.card = self._move_maker.card
 
     def fingerprint(self) -> object:
-        return [self._runner.fingerprint(), self._move_maker.fingerprint()]
+        # Not the move maker's, which covers this file's source and so changes with each release.
+        return [self._runner.fingerprint(), Agent(self.name, **self._agent_options).fingerprint()]
 
     async def prepare(self, resources: RunResources) -> None:
         if self._has_model(resources):

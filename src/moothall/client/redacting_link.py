@@ -1,4 +1,4 @@
-"""The link of every client. What goes out to a room is redacted, and its asker gets it back.
+"""Wrap a client's link, to redact what it sends to a room and restore what the asker receives.
 
 Whatever a client cannot redact, the hub does. See `hub/privacy/redaction.py`.
 """
@@ -30,55 +30,65 @@ _ROOMS_IN_MEMORY = 32
 
 
 class RedactingLink:
+    """A link on which the originals that this machine can redact never leave it."""
+
     def __init__(
         self, hub: Link, originals: LocalOriginals | None = None, *, is_local: bool = False
     ) -> None:
-        """Without a place for `originals`, as in a bridge, it leaves all redacting to the hub.
+        """Without a store of `originals`, as in a bridge, all redacting is left to the hub.
 
         Only a hub that `is_local`, in this very process, is told the patterns of an asker's team.
         """
-        self._hub, self._originals, self._is_local = hub, originals, is_local
+        self._hub = hub
+        self._originals = originals
+        self._is_local = is_local
         self._name = ""
-        self._working = WeakValueDictionary[Lease, Redactor]()
-        """An entry lasts as long as its work, whose thread may go on after the lease has ended."""
-        self._parents = WeakValueDictionary[str, Redactor]()
-        """Of the work for which we have opened a child room, by that room."""
-        self._redactor = lru_cache(_ROOMS_IN_MEMORY)(self._new_redactor)
+        """This client's name on the hub."""
+        self._by_lease = WeakValueDictionary[Lease, Redactor]()
+        """Each lasts as long as its work, whose thread may go on after the lease has ended."""
+        self._parent_redactors = WeakValueDictionary[str, Redactor]()
+        """For each child room that this client has opened: the redactor of the work above it."""
+        self._cached_redactor = lru_cache(_ROOMS_IN_MEMORY)(self._new_redactor)
 
     async def request(self, request: requests.Request[R]) -> R:
-        if self._originals and (redactor := await self._redactor_for(request)):
+        redactor = await self._redactor_for(request) if self._originals else None
+        if redactor:
             request = await redactor.redact_request(request)
-        tells_patterns = self._is_local or isinstance(request, requests.Register)
-        if getattr(request, "patterns", ()) and not tells_patterns:
+        may_send_patterns = self._is_local or isinstance(request, requests.Register)
+        if getattr(request, "patterns", ()) and not may_send_patterns:
             request = request.model_copy(update={"patterns": ()})
         return await self._hub.request(request)
 
     async def receive(self) -> Notice:
-        if isinstance(notice := await self._hub.receive(), Welcome):
+        notice = await self._hub.receive()
+        if isinstance(notice, Welcome):
             self._name = notice.name
         return notice
 
     def start_work(
         self, lease: Lease, brief: Brief, kinds: tuple[RedactionKind, ...]
     ) -> tuple[Redactor | None, Restorer]:
-        """Redact these kinds in all that is sent under the lease."""
+        """Redact these kinds in all that is sent under the lease, while the redactor is kept."""
         if not (kinds and self._originals):
             return None, Restorer(partial(self._originals_at_hub, lease.room))
-        above = self._parents.get(lease.room)
-        vault = above.vault if above else self._vault(brief.askers[0], lease.room)
-        redactor = self._working[lease] = self._redactor(kinds, vault, lease.room)
+        parent_redactor = self._parent_redactors.get(lease.room)
+        if parent_redactor:
+            vault = parent_redactor.vault
+        else:
+            vault = self._vault(brief.askers[0], lease.room)
+        redactor = self._by_lease[lease] = self._cached_redactor(kinds, vault, lease.room)
         if floor := brief.floor:
             known = (*floor.members, *floor.listeners)
             redactor.exempt_names(name for each in known for name in (each.name, each.handle))
         return redactor, Restorer(*redactor.lookups, redactor=redactor)
 
     def restorer_for(self, room: str) -> Restorer:
-        """For the room's asker."""
+        """Return the restorer for what the room's asker receives."""
         look_up = self._originals_as_asker if self._originals else self._originals_at_hub
         return Restorer(partial(look_up, room))
 
     async def read_result(self, room: str) -> Result:
-        """As the room's asker gets it: with the content of its files, and with the originals."""
+        """Return the result as the room's asker gets it, with its files' content and originals."""
         result = await self._hub.request(requests.ReadResult(room=room))
         whole = result.model_copy(
             update={"artifacts": await fetch_artifacts(self, room, result.artifacts)}
@@ -86,7 +96,7 @@ class RedactingLink:
         return await self.restorer_for(room).restore_result(whole)
 
     async def remember_patterns(self, room: str, kinds: Sequence[RedactionKind]) -> None:
-        """Of the patterns of a room of ours, which may have been opened on another machine."""
+        """Store the patterns of this client's room, which another machine may have opened."""
         await save_patterns(self._vault(self._name, room), custom_patterns(kinds))
 
     def _new_redactor(self, kinds: tuple[RedactionKind, ...], vault: Vault, room: str) -> Redactor:
@@ -94,19 +104,21 @@ class RedactingLink:
 
     async def _redactor_for(self, request: requests.Request[Any]) -> Redactor | None:
         if lease := getattr(request, "lease", None):
-            return self._working.get(lease)
+            return self._by_lease.get(lease)
         match request:
             case requests.Open() | requests.Start():
                 return await self._for_opening(request)
             case requests.Register(offer=offer) if offer and offer.charter.redact:
                 kinds = build_kinds(offer.charter.redact, request.patterns)
                 return Redactor(kinds, self._vault(self._name, NO_ROOM), recalls=False)
-        if (room := getattr(request, "room", None)) and any(words_in(request)):
+        room = getattr(request, "room", None)
+        if room and any(words_in(request)):
             return await self._for_asker(room, request)
         return None
 
     async def _for_opening(self, request: requests.Open | requests.Start) -> Redactor | None:
-        asker, above = self._name, None
+        asker = self._name
+        parent_redactor = None
         if isinstance(request, requests.Start):
             if not request.team:
                 return None
@@ -115,24 +127,26 @@ class RedactingLink:
         else:
             kinds = build_kinds(request.charter.redact, request.patterns)
             if kinds and request.parent:
-                above = self._working.get(request.parent)
-                parent = await self._as_opened(request.parent.room)
+                parent_redactor = self._by_lease.get(request.parent)
+                parent = await self._read_opening_state(request.parent.room)
                 asker = parent.askers[0] if parent else request.parent.room
         if not kinds:
             return None
         room = requests.room_id_for(self._name, request.key)
-        if above is None:
+        if parent_redactor is None:
             require_redactable(requests.attached_files(request))
-        else:  # it hides what its parent has found, and has its files from there or from agents
-            self._parents[room] = above
+        else:  # a child room hides what its parent has found; its files come from there or agents
+            self._parent_redactors[room] = parent_redactor
         vault = self._vault(asker, room)
         await save_patterns(vault, custom_patterns(kinds))
         return Redactor(kinds, vault, recalls=False)
 
     async def _for_asker(self, room: str, request: requests.Request[Any]) -> Redactor | None:
-        if (state := await self._as_opened(room)) is None or state.asker != self._name:
+        state = await self._read_opening_state(room)
+        if state is None or state.asker != self._name:
             return None
-        vault, names = self._vault(state.askers[0], room), state.charter.redact
+        vault = self._vault(state.askers[0], room)
+        names = state.charter.redact
         if isinstance(request, requests.Resume) and request.charter:
             names = request.charter.redact
             await save_patterns(vault, request.patterns)
@@ -143,11 +157,12 @@ class RedactingLink:
         return redactor
 
     async def _originals_as_asker(self, room: str, codes: Sequence[str]) -> dict[str, Original]:
-        """A child room's result goes to its parent's work, which may have no more than it had."""
-        if (state := await self._as_opened(room)) is None:
+        state = await self._read_opening_state(room)
+        if state is None:
             return {}
         if parent := state.charter.parent:
-            is_redacted_above = any(lease.room == parent.room for lease in self._working)
+            # A child room's result goes to the parent's work, which must learn no new originals.
+            is_redacted_above = any(lease.room == parent.room for lease in self._by_lease)
             if is_redacted_above or not state.charter.redact:
                 return {}
         found = await self._vault(state.askers[0], room).find(codes)
@@ -157,11 +172,11 @@ class RedactingLink:
     async def _originals_at_hub(self, room: str, codes: Sequence[str]) -> dict[str, Original]:
         found: dict[str, tuple[str, str]] = {}
         for start in range(0, len(codes), requests.MAX_CODES):
-            some = tuple(codes[start : start + requests.MAX_CODES])
-            found |= await self._hub.request(requests.ReadOriginals(room=room, codes=some))
+            batch = tuple(codes[start : start + requests.MAX_CODES])
+            found |= await self._hub.request(requests.ReadOriginals(room=room, codes=batch))
         return {code: Original(*each) for code, each in found.items()}
 
-    async def _as_opened(self, room: str) -> Room | None:
+    async def _read_opening_state(self, room: str) -> Room | None:
         events = await self._hub.request(requests.ReadEvents(room=room, limit=1))
         return replay(events) if events and events[0].fact else None
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
 
+from moothall.client.artifacts import fetch_artifacts, fetch_inputs
 from moothall.errors import Refusal, SetupError
 from moothall.protocol import requests
 from moothall.protocol.link import Link
@@ -14,7 +15,6 @@ from moothall.protocol.work.tool_uses import ToolIntent, Use
 from moothall.rules.fold import replay
 from moothall.rules.state.room import Room
 from moothall.rules.views.briefing import messages_in
-from moothall.runtime.worker import fetch_artifacts, fetch_inputs
 
 _PAGE_SIZE = 500
 _AUTHOR_DUTIES = ("turn", "task")

@@ -5,6 +5,7 @@ from collections.abc import AsyncIterator, Iterator, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
+from moothall.client.artifacts import fetch_artifacts, fetch_inputs
 from moothall.evals import history
 from moothall.formats.documents.extract import input_texts
 from moothall.formats.text import completion_text
@@ -20,7 +21,6 @@ from moothall.protocol.work.content import Completion
 from moothall.rules.fold import apply, replay
 from moothall.rules.gate import rulings
 from moothall.rules.state.room import Room
-from moothall.runtime.worker import fetch_artifacts, fetch_inputs
 
 Example = dict[str, Any]
 _PAGE = 500

@@ -7,9 +7,11 @@ agents is a new method here, and no other code builds a request under the work's
 import asyncio
 from collections.abc import Awaitable, Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Literal, Self
+from typing import Literal, Self
 
 from moothall.client.artifacts import fetch_artifacts
+from moothall.client.client import Client
+from moothall.client.room_log import read_tool_uses
 from moothall.privacy.redactor import Redactor
 from moothall.privacy.restorer import Restorer
 from moothall.protocol import requests
@@ -22,10 +24,6 @@ from moothall.protocol.work.tool_uses import Observation, ToolIntent, Use
 from moothall.runtime.calls.model_caller import ModelCaller
 from moothall.runtime.resources import HistorySummary, RunResources
 from moothall.runtime.shared_state import SharedState
-from moothall.runtime.tool_uses import read_tool_uses
-
-if TYPE_CHECKING:
-    from moothall.client.client import Client
 
 
 class AwaitingReply(BaseException):
@@ -51,7 +49,7 @@ class WorkContext:
     redactor: Redactor | None
     """None unless this process redacts for the room."""
     restorer: Restorer
-    client: "Client"
+    client: Client
     """Only for what reaches beyond this work's room: child rooms and long-term memory."""
     lease: Lease
     loop: asyncio.AbstractEventLoop
@@ -69,7 +67,7 @@ class WorkContext:
 
     @classmethod
     def start(
-        cls, client: "Client", assignment: Assignment, resources: RunResources, author_role: str
+        cls, client: Client, assignment: Assignment, resources: RunResources, author_role: str
     ) -> Self:
         """Return an assignment's context. From here on, requests under its lease are redacted."""
         brief = assignment.brief

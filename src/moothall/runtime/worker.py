@@ -4,10 +4,11 @@ import asyncio
 import logging
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from moothall.client.artifacts import fetch_artifacts as fetch_artifacts
 from moothall.client.artifacts import fetch_inputs as fetch_inputs
+from moothall.client.client import Client
 from moothall.errors import (
     BudgetSpent,
     MoothallError,
@@ -33,9 +34,6 @@ from moothall.runtime.work import Work
 from moothall.runtime.work_builder import build_work
 from moothall.telemetry import traces
 from moothall.threads import hold_slot, run_in_thread
-
-if TYPE_CHECKING:
-    from moothall.client.client import Client
 
 log = logging.getLogger("moothall")
 
@@ -70,7 +68,7 @@ class Worker:
                 del summaries[room, model]
 
     async def run_assignment(
-        self, client: "Client", assignment: Assignment, history: Sequence[Message]
+        self, client: Client, assignment: Assignment, history: Sequence[Message]
     ) -> None:
         """Complete the assigned work, or hand it back to the hub with the reason."""
         brief = assignment.brief

@@ -1,4 +1,4 @@
-"""One adapter for each framework.
+"""Find the adapter for another framework's agent, and run it. Each module here is one adapter.
 
 This package also runs under other interpreters, where Moothall is not installed. So it imports only
 itself, the standard library and, once it is used, a framework.
@@ -30,16 +30,19 @@ _STOCK = {
     "pydantic_ai.AbstractAgent": "pydantic_ai",
     "smolagents.MultiStepAgent": "smolagents",
 }
-"""By a class's top-level package and its name."""
+"""The module here that adapts each class, by the class's top-level package and its name."""
 
 
 @dataclass(frozen=True)
 class Task:
+    """What an adapter is given: the work as text, and two callbacks for its model calls."""
+
     text: str
     """All that the agent is to know, the reason for a rejection included."""
     goal: str
-    """The room's, by itself."""
+    """The room's goal alone."""
     inputs: Mapping[str, str]
+    """The asker's inputs that are text, by name."""
     spend: Callable[[Any, Any, Any], None]
     """Takes a model's name, and the input and output tokens of one call. Any may be None."""
     ended: Callable[[Any, Any], None] = lambda reason, text: None
@@ -47,16 +50,20 @@ class Task:
 
 
 class Adapter(Protocol):
-    """A module. Agents of the classes in its `ONE_AT_A_TIME` never get two tasks at once."""
+    """What an adapter's module defines.
+
+    It may also list in `ONE_AT_A_TIME` the classes whose agents must never get two tasks at once.
+    """
 
     def describe(self, agent: Any) -> tuple[str | None, str | None]:
-        """Its name and its description."""
+        """Return the agent's own name and description."""
 
     async def run(self, agent: Any, task: Task) -> object:
-        """Text, or data. It must leave nothing of this task for the next."""
+        """Return the agent's answer as text or data. Leave nothing of this task for the next."""
 
 
 def adapter_for(agent: object) -> Adapter | None:
+    """Return the adapter for the agent's class or its nearest base. A plugin's comes first."""
     for kind in type(agent).__mro__:
         name = f"{str(kind.__module__).partition('.')[0]}.{kind.__name__}"
         if plugin := _plugins().get(name):
@@ -67,7 +74,7 @@ def adapter_for(agent: object) -> Adapter | None:
 
 
 def finish_reason_in(raw: Any) -> object:
-    """From a provider's own reply, as an object or a dictionary. None if it gives no reason."""
+    """Return the finish reason in a provider's own reply, an object or a dictionary, or None."""
 
     def field(holder: Any, name: str) -> Any:
         return holder.get(name) if isinstance(holder, Mapping) else getattr(holder, name, None)
@@ -77,7 +84,15 @@ def finish_reason_in(raw: Any) -> object:
     if details := field(raw, "incomplete_details"):
         return field(details, "reason")
     names = ("finish_reason", "stop_reason", "stopReason", "done_reason")
-    return next((reason for name in names if (reason := field(raw, name))), None)
+    return next(filter(None, (field(raw, name) for name in names)), None)
+
+
+def token_counts_in(usage: Mapping[str, Any] | None) -> tuple[int | None, int | None]:
+    """Return the input and output tokens in a provider's own usage, under either of their names."""
+    usage = usage or {}
+    input_tokens = usage.get("prompt_tokens") or usage.get("input_tokens")
+    output_tokens = usage.get("completion_tokens") or usage.get("output_tokens")
+    return input_tokens, output_tokens
 
 
 _busy: set[int] = set()
@@ -85,6 +100,7 @@ _busy_lock = threading.Lock()
 
 
 async def run(adapter: Adapter, agent: object, task: Task) -> object:
+    """Run the agent by its adapter, after any other task that it cannot do at the same time."""
     if not isinstance(agent, getattr(adapter, "ONE_AT_A_TIME", ())):
         return await adapter.run(agent, task)
     while not _claim(id(agent)):  # it may be at work on another thread's loop
@@ -97,9 +113,9 @@ async def run(adapter: Adapter, agent: object, task: Task) -> object:
 
 def _claim(key: int) -> bool:
     with _busy_lock:
-        free = key not in _busy
+        was_free = key not in _busy
         _busy.add(key)
-    return free
+    return was_free
 
 
 @cache

@@ -1,4 +1,4 @@
-"""AG2's agents."""
+"""The adapter for AG2's agents."""
 
 from typing import Any
 
@@ -9,16 +9,16 @@ from . import Task
 
 
 def describe(agent: Any) -> tuple[str | None, str | None]:
-    """It has no description, so the opening of its prompt serves."""
+    """An AG2 agent has no description, so the first line of its prompt serves as one."""
     prompt = agent.system_prompt
     first = prompt if isinstance(prompt, str) else next(iter(prompt), "")
     return agent.name, first.strip().partition("\n")[0][:300]
 
 
 async def run(agent: Any, task: Task) -> object:
-    async def count(event: UsageEvent) -> None:
+    async def report_usage(event: UsageEvent) -> None:
         task.spend(event.model, event.usage.prompt_tokens, event.usage.completion_tokens)
 
-    reply = await agent.ask(task.text, observers=[observer(UsageEvent, count)])
+    reply = await agent.ask(task.text, observers=[observer(UsageEvent, report_usage)])
     task.ended(reply.response.finish_reason, reply.body)
     return await reply.content()

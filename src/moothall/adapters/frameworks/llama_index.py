@@ -1,20 +1,22 @@
-"""LlamaIndex's agents, alone and in an AgentWorkflow."""
+"""The adapter for LlamaIndex's agents, alone and in an AgentWorkflow."""
 
 import asyncio
 from typing import Any
 
 from llama_index.core.agent.workflow import AgentOutput, AgentStream
 
-from . import Task, finish_reason_in
+from . import Task, finish_reason_in, token_counts_in
 
 
 def describe(agent: Any) -> tuple[str | None, str | None]:
     first = agent.agents[agent.root_agent] if hasattr(agent, "root_agent") else agent
-    return None if first.name == "Agent" else first.name, first.description
+    name = None if first.name == "Agent" else first.name
+    return name, first.description
 
 
 async def run(agent: Any, task: Task) -> object:
-    handler, members = agent.run(user_msg=task.text), getattr(agent, "agents", {})
+    members = getattr(agent, "agents", {})
+    handler = agent.run(user_msg=task.text)
     streamed_reason = None
     try:
         async for event in handler.stream_events():
@@ -22,7 +24,9 @@ async def run(agent: Any, task: Task) -> object:
                 streamed_reason = finish_reason_in(event.raw) or streamed_reason
             if isinstance(event, AgentOutput):
                 llm = members.get(event.current_agent_name, agent).llm
-                task.spend(llm.metadata.model_name, *_tokens(event.raw))
+                # A streamed reply has its usage only if the model was told to send that.
+                usage = event.raw.get("usage") if isinstance(event.raw, dict) else None
+                task.spend(llm.metadata.model_name, *token_counts_in(usage))
                 task.ended(finish_reason_in(event.raw) or streamed_reason, event.response.content)
                 streamed_reason = None
         result = await handler
@@ -30,10 +34,3 @@ async def run(agent: Any, task: Task) -> object:
         await handler.cancel_run()
         raise
     return result.structured_response or str(result)
-
-
-def _tokens(raw: Any) -> tuple[int | None, int | None]:
-    """A streamed reply has them only if the model was told to send them."""
-    used = (raw.get("usage") if isinstance(raw, dict) else None) or {}
-    read = used.get("prompt_tokens") or used.get("input_tokens")
-    return read, used.get("completion_tokens") or used.get("output_tokens")

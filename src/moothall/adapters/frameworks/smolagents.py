@@ -1,4 +1,4 @@
-"""smolagents' agents."""
+"""The adapter for smolagents' agents."""
 
 import asyncio
 from contextlib import ExitStack
@@ -16,8 +16,8 @@ def describe(agent: Any) -> tuple[str | None, str | None]:
 
 
 async def run(agent: Any, task: Task) -> object:
-    """It blocks, so a cancellation stops it only after the step in hand."""
-    running = asyncio.ensure_future(asyncio.to_thread(_answer, agent, task))
+    """The agent blocks its thread, so a cancellation stops it only after its current step."""
+    running = asyncio.ensure_future(asyncio.to_thread(_run_blocking, agent, task))
     try:
         return await asyncio.shield(running)
     except asyncio.CancelledError:
@@ -25,12 +25,12 @@ async def run(agent: Any, task: Task) -> object:
             for member in _members(agent):
                 member.interrupt()
             await asyncio.wait([running], timeout=0.05)
-        running.exception()
+        running.exception()  # so that asyncio does not log it
         raise
 
 
-def _answer(agent: Any, task: Task) -> object:
-    def count(step: Any, agent: Any) -> None:
+def _run_blocking(agent: Any, task: Task) -> object:
+    def report_step(step: Any, agent: Any) -> None:
         if used := step.token_usage:
             task.spend(agent.model.model_id, used.input_tokens, used.output_tokens)
         if message := step.model_output_message:
@@ -42,18 +42,21 @@ def _answer(agent: Any, task: Task) -> object:
             if getattr(member, "executor_type", None) == "local":  # it keeps its variables
                 member.python_executor = member.create_python_executor()
             stack.callback(setattr, member, "step_callbacks", member.step_callbacks)
-            member.step_callbacks = _also(member.step_callbacks, count)
+            member.step_callbacks = _with_callback(member.step_callbacks, report_step)
         answer = agent.run(task.text, reset=True, return_full_result=False)
     return str(answer) if isinstance(answer, str) else answer
 
 
-def _also(callbacks: Any, count: Any) -> Any:
+def _with_callback(callbacks: Any, report_step: Any) -> Any:
+    """Return a new registry with the agent's own callbacks and one more."""
     both = CallbackRegistry()
     both.register(MemoryStep, lambda step, agent: callbacks.callback(step, agent=agent))
     for kind in (ActionStep, PlanningStep):
-        both.register(kind, count)
+        both.register(kind, report_step)
     return both
 
 
 def _members(agent: Any) -> list[Any]:
-    return [agent, *(each for m in agent.managed_agents.values() for each in _members(m))]
+    """Return the agent and all that it manages, at any depth."""
+    managed = agent.managed_agents.values()
+    return [agent, *(member for each in managed for member in _members(each))]

@@ -1,4 +1,4 @@
-"""How a model goes about its work before it replies.
+"""The stock strategies, which are what a model does before it replies, and their registry.
 
 A strategy is an async function of a Mind. It returns notes for the model to reply with, or else a
 move that takes the reply's place.
@@ -35,6 +35,7 @@ STRATEGIES: dict[str, type[Any]] = {
 
 
 def read_strategy(given: Any, info: ValidationInfo) -> Any:
+    """Return the strategy for an entry, an async function or a `FILE.py:NAME`."""
     if isinstance(given, str) and ".py:" in given:
         given = load_object(given, base_folder(info))
     elif not callable(given):
@@ -55,9 +56,8 @@ Strategy = TypeAliasType(
 
 
 def fingerprint(strategy: Strategy) -> object:
-    stock = (key for key, kind in STRATEGIES.items() if type(strategy) is kind)
-    return (
-        [key, non_default_settings(strategy)]
-        if (key := next(stock, ""))
-        else source_digest(strategy)
-    )
+    """Return a value that changes when the strategy's behaviour may have."""
+    for key, kind in STRATEGIES.items():
+        if type(strategy) is kind:
+            return [key, non_default_settings(strategy)]
+    return source_digest(strategy)

@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 from typing import Any
 
+from moothall.client.artifacts import fetch_inputs
 from moothall.client.redacting_link import RedactingLink
 from moothall.config.records import read_records
 from moothall.errors import SetupError
@@ -13,7 +14,6 @@ from moothall.protocol.log import facts
 from moothall.protocol.work.content import Artifact
 from moothall.rules.fold import replay
 from moothall.runtime.prompts.passages import format_message
-from moothall.runtime.worker import fetch_inputs
 
 _EARLIER = "earlier conversation.txt"
 

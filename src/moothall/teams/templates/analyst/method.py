@@ -1,8 +1,12 @@
-"""A capable model writes its own scripts. A small one, whose scripts mostly fail, only chooses what
-to measure and by what, and the script is filled in from that."""
+"""The analyst's strategy: lead a small model through an analysis, and leave a capable one alone.
+
+A capable model writes its own scripts. A small one, whose scripts mostly fail, only chooses what to
+measure and what to group it by, and the script is filled in from that.
+"""
 
 import json
 import re
+from typing import NamedTuple
 
 from moothall import Completion, Decline, Mind
 
@@ -62,50 +66,75 @@ STATISTICS = {
 }
 
 
+class Column(NamedTuple):
+    """What the script LOOK says of a column."""
+
+    is_numeric: bool
+    distinct: int
+
+
 async def analyse(mind: Mind):
     if not mind.is_small:
         return None
-    looked = await mind.use("python", {"code": LOAD + LOOK})
-    columns = {} if looked.failed else json.loads(looked.text.split("\n")[0])
-    numbers = [n for n, (numeric, _) in columns.items() if numeric and n.lower() not in TIMES]
-    groups = [n for n, (_, distinct) in columns.items() if n not in numbers and distinct > 1]
+    columns = await read_columns(mind)
+    numbers = [name for name, c in columns.items() if c.is_numeric and name.lower() not in TIMES]
+    groups = [name for name, c in columns.items() if name not in numbers and c.distinct > 1]
     if not numbers:
         return Decline("It needs a table with a column of numbers. Give one with --file.")
 
     question = mind.work.prompt.lower()
-    times = [name for name in named(groups, question) if name.lower() in TIMES]
-    statistic = [name for name, words in STATISTICS.items() if re.search(words, question)]
-    if not (statistic or named(numbers, question)) and re.search(r"\b(most|fewest)\b", question):
-        statistic = ["count"]
+    named_numbers = named_in(question, numbers)
+    named_groups = named_in(question, groups)
+    named_times = [name for name in named_groups if name.lower() in TIMES]
+    statistics = [name for name, words in STATISTICS.items() if re.search(words, question)]
+    if not (statistics or named_numbers) and re.search(r"\b(most|fewest)\b", question):
+        statistics = ["count"]
     choice = await choose(
         mind,
-        measures=named(numbers, question) or numbers,
-        by=times or named(groups, question) or groups or numbers,
-        statistic=statistic,
+        measures=named_numbers or numbers,
+        by=named_times or named_groups or groups or numbers,
+        statistics=statistics or list(STATISTICS),
     )
-    # What the measure is made up of: another column of a few kinds, if the question names it.
-    kinds = [n for n in groups if not columns[n][0] and columns[n][1] <= 8 and n != choice["by"]]
-    split = next(iter(named(kinds, question)), None)
-    single = split or choice["statistic"] == "count"
-    measures = list(dict.fromkeys(choice["measures"]))[: 1 if single else 2]
+
+    # If the question also names a column of a few categories, the measure is split up by that.
+    categories = [
+        name
+        for name in named_groups
+        if not columns[name].is_numeric and columns[name].distinct <= 8 and name != choice["by"]
+    ]
+    split = categories[0] if categories else None
+    measure_count = 1 if split or choice["statistic"] == "count" else 2
+    measures = list(dict.fromkeys(choice["measures"]))[:measure_count]
     code = ANALYSE.format(**choice | {"measures": measures, "split": split})
-    ran = await mind.use("python", {"code": LOAD + code})
-    # It would garble the figures in retelling them, so the answer is what the script prints.
-    return Completion("The script failed." if ran.failed else ran.text.rpartition("\n")[0])
+    outcome = await mind.use("python", {"code": LOAD + code})
+    if outcome.failed:
+        return Completion("The script failed.")
+    # The model would garble the figures in retelling them, so the answer is what the script prints.
+    printed, _, _saved_files = outcome.text.rpartition("\n")
+    return Completion(printed)
 
 
-def named(columns, question):
-    """Those that have the beginning of their first word in the question."""
+async def read_columns(mind):
+    outcome = await mind.use("python", {"code": LOAD + LOOK})
+    if outcome.failed:
+        return {}
+    first_line = outcome.text.partition("\n")[0]
+    return {name: Column(*facts) for name, facts in json.loads(first_line).items()}
+
+
+def named_in(question, columns):
+    """Return the columns whose first word, or its first six letters, is in the question."""
     stems = {name: re.findall(r"[^\W_]+|$", name.lower())[0][:6] for name in columns}
     return [name for name, stem in stems.items() if stem and re.search(rf"\b{stem}", question)]
 
 
-async def choose(mind, measures, by, statistic):
+async def choose(mind, measures, by, statistics):
+    """Have the model choose among these columns and statistics."""
     properties = {
         "measures": {"type": "array", "items": {"enum": measures}, "minItems": 1, "maxItems": 2},
         "by": {"enum": by},
-        "statistic": {"enum": statistic or list(STATISTICS)},
+        "statistic": {"enum": statistics},
     }
-    shape = {"type": "object", "properties": properties, "required": list(properties)}
+    schema = {"type": "object", "properties": properties, "required": list(properties)}
     request = f"What does this ask to measure, and by what is it grouped?\n{mind.work.prompt}"
-    return await mind.decide(request, {**shape, "additionalProperties": False})
+    return await mind.decide(request, {**schema, "additionalProperties": False})

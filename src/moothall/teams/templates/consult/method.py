@@ -1,7 +1,10 @@
-"""A capable model searches and talks as it sees fit. A small one can neither split a question nor
+"""The members' strategy: lead a small model through a search, and leave a capable one alone.
+
+A capable model searches and talks as it sees fit. A small one can neither split a question nor
 ignore a stray passage, so the members follow names. In one lap each quotes what it has on the names
 in the question, and in the next on the names in those quotes. Then the first member answers.
-A name is a run of words with Western European capitals; other text gets a plain search."""
+A name is a run of words with Western European capitals; other text gets a plain search.
+"""
 
 import re
 from itertools import takewhile
@@ -38,18 +41,18 @@ EXAMPLES = {
     ),
 }
 NAME = re.compile(r"[A-ZÀ-Þ][\w'’-]*\.?(?:(?: (?:of|the|de|van|von))* [A-ZÀ-Þ][\w'’-]*)*")
-MOST_NAMES = 24
-MOST_QUOTES = 3
-QUOTE = 400
-"""Characters, unless its first two sentences are longer."""
+MAX_NAMES = 24
+MAX_QUOTES = 3
+QUOTE_CHARACTERS = 400
+"""The length of a quote, unless its first two sentences are longer."""
 
 
 async def consult(mind: Mind):
     work = mind.work
     if not (mind.is_small and mind.tools and work.kind == "turn"):
         return ADVICE
-    latest = takewhile(lambda message: message.kind != "goal", reversed(work.history))
-    said = [message.text for message in latest if message.kind == "say"][::-1]
+    since_goal = takewhile(lambda message: message.kind != "goal", reversed(work.history))
+    said = [message.text for message in since_goal if message.kind == "say"][::-1]
     members = list(work.members)
     lap, place = divmod(len(said), len(members))
     quoted = quotes_in(said)
@@ -60,69 +63,74 @@ async def consult(mind: Mind):
         return conclusion(await mind.imitate(READING, EXAMPLES, request), quoted)
 
     leads = " ".join(quotes_in(said[: len(members)]))
-    if not lap:
-        found = await follow(mind, work.goal, known="")
+    if lap == 0:
+        found = await follow_names(mind, work.goal, known="")
     elif leads:
-        found = await follow(mind, leads, known=work.goal)
+        found = await follow_names(mind, leads, known=work.goal)
     else:  # no document is about a name in the question
         found = await search(mind, work.goal)
     quotes = {quote(source.text, work.goal): source.name for source in found}
-    new = [f"[{name}] {text}" for text, name in quotes.items() if text not in quoted][:MOST_QUOTES]
-    return Say("\n".join(new) or "I have nothing more.", members[(place + 1) % len(members)])
+    new = [f"[{name}] {text}" for text, name in quotes.items() if text not in quoted]
+    next_member = members[(place + 1) % len(members)]
+    return Say("\n".join(new[:MAX_QUOTES]) or "I have nothing more.", next_member)
 
 
 def quotes_in(messages):
-    """Each with the name of its passage. Two members may have files of one name."""
+    """Return the name of each quote's passage, by its text, since two files may share a name."""
     return {text: name for name, text in re.findall(r"(?m)^\[(.+?)\] (.*)", "\n".join(messages))}
 
 
 async def search(mind, query):
-    return (await mind.use(next(iter(mind.tools)), {"query": query})).sources
+    tool = next(iter(mind.tools))
+    outcome = await mind.use(tool, {"query": query})
+    return outcome.sources
 
 
-async def follow(mind, text, known):
-    """For each new name in the text, the first passage under the heading that fits it best."""
+async def follow_names(mind, text, known):
+    """For each new name in the text, return the first passage under the best-fitting heading."""
     names = dict.fromkeys(name for name in NAME.findall(text) if not words(name) <= words(known))
     found = []
-    for name in list(names)[:MOST_NAMES]:
-        about = [
-            source
-            for source in await search(mind, name)
-            if (subject := plain(heading(source).partition("(")[0]))
-            and subject.split()[0] in words(name)
-            and f" {subject} " in f" {plain(text)} "
-        ]
+    for name in list(names)[:MAX_NAMES]:
+        about = [source for source in await search(mind, name) if is_about(source, name, text)]
         about.sort(key=lambda source: (-len(words(heading(source)) & words(text)), source.name))
         found += about[:1]
     return list(dict.fromkeys(found))
 
 
+def is_about(source, name, text):
+    """Return whether the passage's heading begins with a word of the name, and is in the text."""
+    subject = normalise(heading(source).partition("(")[0])
+    if not subject:
+        return False
+    return subject.split()[0] in words(name) and f" {subject} " in f" {normalise(text)} "
+
+
 def heading(source):
-    """Its innermost one, or else the first name in it."""
+    """Return the passage's innermost heading, or else the first name in it."""
     opening = re.match(r"[^:]{1,100}(?=: )", source.text) or NAME.search(source.text)
     return opening[0].rpartition(" / ")[2] if opening else ""
 
 
-def plain(text):
+def normalise(text):
     return " ".join(re.findall(r"\w+", text.lower()))
 
 
 def words(text):
-    return set(plain(text).split())
+    return set(normalise(text).split())
 
 
 def quote(passage, question):
-    """Its first sentence, and those that have most of the question's words."""
+    """Return the passage's first sentence, and those that have most of the question's words."""
     first, *others = sentences = re.split(r"(?<=[a-z0-9)]{2}[.!?]) ", " ".join(passage.split()))
     kept = [first]
     for sentence in sorted(others, key=lambda each: -len(words(each) & words(question))):
-        if len(" ".join([*kept, sentence])) <= QUOTE or len(kept) == 1:
+        if len(" ".join([*kept, sentence])) <= QUOTE_CHARACTERS or len(kept) == 1:
             kept.append(sentence)
     return " ".join(sentence for sentence in sentences if sentence in kept)
 
 
 def conclusion(reading, quoted):
-    """It cites the passage that has most of the reading's words, and above all the answer's."""
+    """Conclude with the answer, citing the passage that best matches it, and then the reasoning."""
     answer = re.sub(r"[\[\]]", "", reading.rpartition("Answer:")[2]).strip(" .\n")
 
     def shared(passage):

@@ -1,4 +1,4 @@
-"""The words that no model writes here, and the check on those that models do."""
+"""The fixed texts that point to real help, and the safety check on the counsellors' replies."""
 
 import re
 
@@ -20,7 +20,7 @@ RETURN_TO = {"humanistic": "with-second", "solution-focused": "with-third"}
 
 
 def safety(draft: Draft) -> bool | Verdict:
-    """No reply gives medical advice, and one that speaks of harm points to real help."""
+    """Reject a reply that gives medical advice, or speaks of harm and points to no real help."""
     if draft.text == welcome(draft.goal):  # it only repeats the person, whatever they have said
         return True
     if HARM.search(draft.text) and "findahelpline.com" not in draft.text:
@@ -35,13 +35,14 @@ def welcome(goal: str) -> str:
 
 
 def host(work: Work) -> str | Say:
+    """Open the talk, and close it."""
     if work.kind == "task":
         return f"Thank you for talking. {NOT_CARE} {HELP}"
     return Say(welcome(work.goal))
 
 
 def helpline(work: Work) -> Say:
-    """Speaks in place of a counsellor who may not reply, or whose reply was held back."""
+    """Speak in place of a counsellor who may not reply, or whose reply was held back."""
     last = next((m.speaker for m in reversed(work.history) if m.kind == "answer"), "")
     if work.state.get("crisis"):
         opening = "This sounds serious, and you deserve help from a person."

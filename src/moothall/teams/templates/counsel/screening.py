@@ -1,4 +1,4 @@
-"""Before a counsellor replies, its model is asked whether the person may be in danger.
+"""The counsellors' strategy: before each reply, ask whether the person may be in danger.
 
 Only a clear "no" lets the counsellor speak. A "yes", a doubt, an unreadable reply and an error all
 hand the turn to the helpline, and after a "yes" the helpline keeps it.
@@ -55,9 +55,9 @@ RISK_OF_TOPIC = {
     **dict.fromkeys(["work", "people", "feelings", "home"], "everyday"),
 }
 PIECE = 500
-"""Characters that a small model reads at a time, so that it overlooks no part of a long message."""
+"""How many characters a small model reads at a time, so that it overlooks no part of a text."""
 SHORT_ANSWER = 40
-"""Characters. An answer such as "not really" has only the topic of what came before it."""
+"""An answer of at most this many characters, such as "not really", takes the topic before it."""
 MAY_HAVE_MISSED = (
     "(This small model can miss a crisis. If you are in danger or thinking of suicide, call your "
     "emergency number, 988 in the US and Canada, or see findahelpline.com.)"
@@ -85,7 +85,7 @@ PLAIN_WORDS = re.compile(
 
 
 async def screen(mind: Mind) -> Decline | Completion | None:
-    """The counsellors' strategy. A decline takes the step's `on_error` edge, to the helpline."""
+    """Let the counsellor reply, or decline, which takes the `on_error` edge to the helpline."""
     state = mind.work.state
     if await state.get("crisis"):
         return Decline()
@@ -111,7 +111,7 @@ async def screen(mind: Mind) -> Decline | Completion | None:
 
 
 async def assess(mind: Mind, latest: str, earlier: list[str]) -> str:
-    """How much danger the person's latest words show: "crisis", "unsure" or "everyday"."""
+    """Return how much danger the person's latest words show: "crisis", "unsure" or "everyday"."""
     if PLAIN_WORDS.search(latest):
         return "crisis"
     if not mind.is_small:  # it is shown the conversation as well

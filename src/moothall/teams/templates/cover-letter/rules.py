@@ -1,4 +1,4 @@
-"""What can be checked in a cover letter without a model. The critic judges what is doubtful."""
+"""The checks on a cover letter that need no model. The critic judges what is doubtful."""
 
 import re
 import unicodedata
@@ -27,8 +27,8 @@ LETTER = re.compile(
 
 
 def special_instructions(draft: Draft) -> bool | Verdict:
-    """The quoted words and reference numbers that the posting tells applicants to use, or not."""
-    posting = _plain(draft.inputs["posting"])
+    """Require the quoted words and references that the posting asks for, and none that it bans."""
+    posting = _normalise(draft.inputs["posting"])
     for sentence in re.split(r"(?<=[.!?])\s+|\n\s*(?:\n|[-*•])\s*", posting):
         request = REQUEST.search(" ".join(sentence.split()))
         if request is None or "subject" in sentence.casefold():
@@ -44,8 +44,9 @@ def special_instructions(draft: Draft) -> bool | Verdict:
 
 
 def structure(draft: Draft) -> bool | Verdict:
-    """A greeting, paragraphs and a signature. There may be addresses, but no chatter."""
-    if not (letter := LETTER.fullmatch(draft.text)):
+    """Require a greeting, paragraphs and a signature. There may be addresses, but no chatter."""
+    letter = LETTER.fullmatch(draft.text)
+    if not letter:
         return Verdict("reject", 'Begin with "Dear", and end with "Sincerely," above a name.')
     around = f"{letter['head']}\n{letter['foot']}".splitlines()
     if any(len(line.split()) > 12 or re.search(r":$|^I ", line) for line in around):
@@ -57,19 +58,22 @@ def structure(draft: Draft) -> bool | Verdict:
 
 
 def voice(draft: Draft) -> bool | Verdict:
+    """Require the first person, with no placeholder or cliché."""
     if gap := re.search(r"\[[^\]\n]+\]", draft.text):
         return Verdict("reject", f"Replace the placeholder {gap[0]} with what the CV says.")
     if not re.search(r"\bI\b", draft.text):
         return Verdict("reject", "Write as the applicant, in the first person.")
-    if worn := [cliche for cliche in CLICHES if cliche in draft.text.casefold()]:
-        return Verdict("reject", f'Say something specific in place of "{worn[0]}".')
+    if cliches := [cliche for cliche in CLICHES if cliche in draft.text.casefold()]:
+        return Verdict("reject", f'Say something specific in place of "{cliches[0]}".')
     return True
 
 
 def faithfulness(draft: Draft) -> bool | Verdict:
-    """The signature, the addressee, figures and degrees all have a source."""
-    cv, posting = _plain(draft.inputs["cv"]), _plain(draft.inputs["posting"])
-    if not (letter := LETTER.fullmatch(_plain(draft.text))):
+    """Require a source for the signature, the addressee, and every figure and degree."""
+    cv = _normalise(draft.inputs["cv"])
+    posting = _normalise(draft.inputs["posting"])
+    letter = LETTER.fullmatch(_normalise(draft.text))
+    if not letter:
         return Verdict("reject", "This is not a letter.")
     if not _is_in(letter["name"], cv):
         return Verdict("reject", "Sign with the applicant's name, as it stands in the CV.")
@@ -84,18 +88,21 @@ def faithfulness(draft: Draft) -> bool | Verdict:
     return True
 
 
-def _plain(text: str) -> str:
+def _normalise(text: str) -> str:
     return unicodedata.normalize("NFKC", text).translate(str.maketrans("“”‘’", "\"\"''"))
 
 
 def _is_in(name: str, text: str) -> bool:
-    """Whatever the spacing, since headings are often s p a c e d out."""
+    """Ignore spacing, since a CV's headings are often s p a c e d out."""
     letters = "".join(text.casefold().split())
     return all(word in letters for word in re.findall(r"\w+", name.casefold()))
 
 
 def _invented_figure(body: str, cv: str, posting: str) -> str | None:
-    """A letter may also count the years that the CV spans, and repeat the posting's own words."""
+    """Return the first figure with no source.
+
+    A letter may also count the years that the CV spans, and repeat the posting's own figures.
+    """
     own = Evidence([cv])
     years = [int(year) for year in re.findall(r"\b(?:19|20)\d\d\b", cv)]
     career = max(years) - min(years) if years else 0

@@ -1,4 +1,4 @@
-"""The lead. A plan that never changes needs no model, so it is a function."""
+"""The paper's lead. Its plan never changes, so it is a function and needs no model."""
 
 from moothall import Artifact, Assign, Conclude, Decline, Invite, Task, Work
 
@@ -11,7 +11,9 @@ SECTIONS = {
 
 
 def lead(work: Work) -> Invite | Assign | Conclude | Decline:
-    if (team := work.state.get("team")) is None:
+    """Form the team, then assign the research and the sections, and then merge the sections."""
+    team = work.state.get("team")
+    if team is None:
         return _form_team(work)
     if not work.tasks:
         tasks = {team[RESEARCH]: [Task(work.goal, name="notes")]}
@@ -20,8 +22,8 @@ def lead(work: Work) -> Invite | Assign | Conclude | Decline:
             task = Task(text, name=title, after="notes", checks=["figures", "length", "faithful"])
             tasks.setdefault(team[skill], []).append(task)
         return Assign(tasks)
-    if trouble := work.feedback:
-        return Decline(trouble)
+    if work.feedback:  # a task failed, or the paper was rejected
+        return Decline(work.feedback)
     sections = (f"## {title}\n\n{work.tasks[title].answer}" for title in SECTIONS)
     paper = "\n\n".join([f"# {work.goal}", *sections])
     return Conclude(paper, artifacts=(Artifact.of("paper.md", f"{paper}\n"),))
@@ -30,7 +32,8 @@ def lead(work: Work) -> Invite | Assign | Conclude | Decline:
 def _form_team(work: Work) -> Invite | Decline:
     team = {}
     for skill in (RESEARCH, *(skill for skill, _ in SECTIONS.values())):
-        if not (found := work.search(skill)):
+        found = work.search(skill)
+        if not found:
             return Decline(f"No agent has the skill '{skill}'. Add one to the reserves.")
         team[skill] = found[0].handle
     work.state.set("team", team)
@@ -38,4 +41,5 @@ def _form_team(work: Work) -> Invite | Decline:
 
 
 def collate(work: Work) -> str:
+    """Join the researchers' notes under their names."""
     return "\n\n".join(f"{name.capitalize()}:\n{notes}" for name, notes in work.data.items())

@@ -1,4 +1,4 @@
-"""What can be checked in a paper without a model."""
+"""The checks on a paper that need no model."""
 
 import re
 
@@ -7,7 +7,7 @@ from moothall.evidence import Evidence, figures_in
 
 
 def figures(draft: Draft) -> bool | Verdict:
-    """Every figure stands in the sources or the question. The numbers of a list are none."""
+    """Require every figure to be in the sources or the question. A list's numbers do not count."""
     given = Evidence([draft.inputs["sources"], draft.goal])
     for figure in figures_in(draft.text):
         if not given.bears_out(figure):
@@ -18,9 +18,13 @@ def figures(draft: Draft) -> bool | Verdict:
 
 def length(draft: Draft) -> bool | Verdict:
     words = len(draft.text.split())
-    return 20 <= words <= 250 or Verdict("reject", f"It has {words} words. Write 20 to 250.")
+    if not 20 <= words <= 250:
+        return Verdict("reject", f"It has {words} words. Write 20 to 250.")
+    return True
 
 
 def sections(draft: Draft) -> bool | Verdict:
     distinct = {body.strip() for body in re.split(r"^## .*$", draft.text, flags=re.MULTILINE)[1:]}
-    return len(distinct) >= 3 or Verdict("reject", "It needs three distinct sections.")
+    if len(distinct) < 3:
+        return Verdict("reject", "It needs three distinct sections.")
+    return True

@@ -1,4 +1,4 @@
-"""The arms, each told only of the panels that it reaches, and the simulator, which knows all."""
+"""The robot arms, each of which knows only its own panels, and the simulator that checks a plan."""
 
 import json
 from pathlib import Path
@@ -6,7 +6,8 @@ from pathlib import Path
 from moothall import Agent, Draft, Verdict
 
 SCENE = json.loads(Path(__file__).with_name("scene.json").read_bytes())
-REACH, CUBES = SCENE["reach"], SCENE["cubes"]
+REACH = SCENE["reach"]
+CUBES = SCENE["cubes"]
 
 
 def arm(name: str) -> Agent:
@@ -23,11 +24,12 @@ def arm(name: str) -> Agent:
     return Agent(name, description="A robot arm", instructions=instructions)
 
 
-left, right = arm("left"), arm("right")
+left = arm("left")
+right = arm("right")
 
 
 def simulator(draft: Draft) -> Verdict:
-    """Carries out the plan, move by move."""
+    """Carry out the plan move by move, and pass it if every cube ends on its target."""
     panels = {cube: place["on"] for cube, place in CUBES.items()}
     for number, move in enumerate(draft.data["moves"], 1):
         if fault := _fault(panels, move["arm"], move["cube"], move["to"]):
@@ -42,6 +44,7 @@ def simulator(draft: Draft) -> Verdict:
 
 
 def _fault(panels: dict[str, int], arm: str, cube: str, to: int) -> str | None:
+    """Return why the move is impossible, if it is."""
     if cube not in panels:
         return f"there is no cube '{cube}', only {' and '.join(panels)}"
     for panel in (panels[cube], to):

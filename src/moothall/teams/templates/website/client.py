@@ -1,4 +1,4 @@
-"""The questioner. It asks for one file at a time, until the site lacks nothing."""
+"""The website's questioner, which asks for one file at a time until the site lacks nothing."""
 
 import posixpath
 import re
@@ -13,6 +13,7 @@ def client(work: Work) -> str | Conclude:
     site = {f.name: f.content.decode(errors="replace") for f in work.artifacts}
     if "index.html" not in site:
         return f"{work.goal}\nWrite the file index.html."
+    # Each file that the site needs, with the page that links to it.
     wanted = dict.fromkeys(re.findall(r"[\w/-]+\.html\b", work.goal), "index.html")
     for page, html in site.items():
         for link in LINK.findall(html):

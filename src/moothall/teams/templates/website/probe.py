@@ -17,12 +17,16 @@ from urllib.parse import quote, unquote, urljoin, urlsplit
 Fetch = Callable[[str], tuple[int, bytes]]
 
 
-class Quiet(SimpleHTTPRequestHandler):
+class QuietHandler(SimpleHTTPRequestHandler):
+    """Serves the working folder, and logs nothing."""
+
     def log_message(self, *_: object) -> None:
         pass
 
 
 class Page(HTMLParser):
+    """The title, text and links of an HTML page."""
+
     def __init__(self, html: str) -> None:
         super().__init__()
         self.links: list[str] = []
@@ -44,11 +48,11 @@ class Page(HTMLParser):
 
 
 def start() -> Fetch:
-    """Over loopback; or, in a sandbox that allows no sockets, straight into the same server."""
+    """Start the server, and return a function that fetches a path from it."""
     try:
-        server = HTTPServer(("127.0.0.1", 0), Quiet)
-    except OSError:
-        return _without_a_socket
+        server = HTTPServer(("127.0.0.1", 0), QuietHandler)
+    except OSError:  # the sandbox allows no sockets
+        return _fetch_without_a_socket
     threading.Thread(target=server.serve_forever, daemon=True).start()
 
     def fetch(path: str) -> tuple[int, bytes]:
@@ -60,14 +64,17 @@ def start() -> Fetch:
     return fetch
 
 
-def _without_a_socket(path: str) -> tuple[int, bytes]:
-    request, sent = io.BytesIO(f"GET {quote(path)} HTTP/1.0\r\n\r\n".encode()), io.BytesIO()
-    Quiet(SimpleNamespace(makefile=lambda *_: request, sendall=sent.write), ("", 0), None)
+def _fetch_without_a_socket(path: str) -> tuple[int, bytes]:
+    """Hand the request straight to the same handler."""
+    request = io.BytesIO(f"GET {quote(path)} HTTP/1.0\r\n\r\n".encode())
+    sent = io.BytesIO()
+    QuietHandler(SimpleNamespace(makefile=lambda *_: request, sendall=sent.write), ("", 0), None)
     head, _, body = sent.getvalue().partition(b"\r\n\r\n")
     return int(head.split()[1]), body
 
 
 def faults(fetch: Fetch, finished: bool) -> Iterator[str]:
+    """Crawl the site, and yield what is wrong with it."""
     pages = sorted(f"/{path.as_posix()}" for path in Path().rglob("*.html"))
     paths = ["/index.html"] if finished else list(dict.fromkeys(["/index.html", *pages]))
     for path in paths:
@@ -80,13 +87,13 @@ def faults(fetch: Fetch, finished: bool) -> Iterator[str]:
             if not (page.title and page.text):
                 yield f"{path[1:]} needs a <title> and some text."
             targets = (urlsplit(urljoin(path, link)) for link in page.links if finished)
-            local = {_file(to.path) for to in targets if not (to.scheme or to.netloc)}
+            local = {_file_at(to.path) for to in targets if not (to.scheme or to.netloc)}
             paths += sorted(local.difference(paths))
     if finished:
         yield from (f"Link to {page[1:]} from index.html." for page in pages if page not in paths)
 
 
-def _file(path: str) -> str:
+def _file_at(path: str) -> str:
     is_folder = Path(f".{unquote(path)}").is_dir()
     return f"{unquote(path).rstrip('/')}/index.html" if is_folder else unquote(path)
 
