@@ -11,8 +11,8 @@ from support.documents import SCAN, at, drawn, saved, word, zipped
 
 from moothall.errors import SetupError
 from moothall.formats.chunks import split_document
-from moothall.formats.documents.extract import PICTURES_LEFT_OUT, file_text
-from moothall.formats.markdown import table
+from moothall.formats.documents.extract import file_text
+from moothall.formats.markdown import PICTURES_LEFT_OUT, table
 
 OPEN_XML = "http://schemas.openxmlformats.org"
 

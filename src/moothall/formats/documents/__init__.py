@@ -1,1 +1,1 @@
-"""A reader for each kind of document. They give Markdown, and only `reading.office` calls them."""
+"""Turn documents into Markdown. `extract` is the way in, and picks the reader for each format."""

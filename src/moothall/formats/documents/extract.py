@@ -1,39 +1,90 @@
-"""The one way from a file to its text. Only agents' processes parse documents, never the hub."""
+"""Turn any file into text: the one path for attachments, knowledge, `fetch` and redaction.
 
-import io
+Only agents' processes parse documents, never the hub. Each format's reader is imported when it is
+first needed, since the parsers are slow to load.
+"""
+
 import re
-import zipfile
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import lru_cache
 
 from moothall.errors import SetupError, describe_error
 from moothall.formats import markdown
-from moothall.formats.kinds import COMMON_FORMATS, DocumentKind, detect_binary_kind, detect_kind
-from moothall.formats.markdown import PICTURES_LEFT_OUT as PICTURES_LEFT_OUT
+from moothall.formats.archives import MAX_UNPACKED_MB, list_entries
+from moothall.formats.archives import is_too_large_unpacked as is_too_large_unpacked
+from moothall.formats.kinds import (
+    COMMON_FORMATS,
+    DocumentKind,
+    detect_binary_kind,
+    detect_kind,
+    is_rtf,
+)
 from moothall.formats.text import decode, decode_inputs
 from moothall.protocol.limits import MB
 from moothall.protocol.log.facts import Given
 from moothall.protocol.work.content import Artifact
 from moothall.threads import run_in_thread
 
-MAX_UNPACKED_MB = 100
 MAX_PAGE_MB = 20
 
-_PICTURES = re.compile(
+_PICTURE_ENTRY = re.compile(
     r"/media/|(word|xl)/charts/|^(Pictures|ObjectReplacements)/|^(?!Thumb|docProps).*\.(png|jpe?g)$"
 )
+_OWN_LABELS = re.compile(r"^#+ Slide \d+( \(hidden\))?$|\[Picture: .*\]", re.MULTILINE)
+"""What the readers add. A document with nothing else holds no text."""
+
+_Reader = Callable[[str, bytes], str]
+
+
+def file_text(name: str, content: bytes) -> str:
+    """Return a document as Markdown, or a text file as it is.
+
+    Raise SetupError with the file's name, the cause and the remedy if it cannot be read.
+    """
+    if kind := detect_kind(name, content):
+        return _document_text(name, content, kind)
+    text = decode(content)
+    if text is None or is_rtf(content):
+        raise SetupError(
+            f"{name} is not in a format that can be read. Save it as {COMMON_FORMATS}."
+        )
+    return text
+
+
+def artifact_text(file: Artifact) -> str:
+    """Return the file's text, as `file_text` does. The latest documents are parsed only once."""
+    if detect_kind(file.name, file.content):
+        return _read_cached(file_text, file)
+    return file_text(file.name, file.content)
 
 
 def input_texts(inputs: Iterable[Given]) -> dict[str, str]:
-    """The inputs that are text, by name. That includes documents that were given as text."""
+    """Return the inputs that are text, by name, including documents that were given as text."""
     inputs = list(inputs)
-    documents = {
-        given.name: artifact_text(file)
-        for given in inputs
-        if given.as_text and (file := given.artifact) and detect_kind(file.name, file.content)
-    }
-    return decode_inputs(inputs) | documents
+    texts = decode_inputs(inputs)
+    for given in inputs:
+        file = given.artifact
+        if given.as_text and file and detect_kind(file.name, file.content):
+            texts[given.name] = artifact_text(file)
+    return texts
+
+
+def page_text(address: str, html: str) -> str:
+    """Return a fetched page as Markdown, with its links, for a model that can follow them."""
+    from moothall.formats.documents.web.reader import read_page
+
+    with _naming_in_errors(address):
+        return read_page(html, address)
+
+
+def require_readable(file: Artifact) -> None:
+    """Raise SetupError if no model could read the document. One that can see may read a scan."""
+    kind = detect_binary_kind(file.content)
+    if kind == "pdf" and file.is_media:
+        _read_cached(_open_pdf, file)
+    elif kind:
+        artifact_text(file)
 
 
 async def preload_documents(files: Iterable[Artifact]) -> None:
@@ -47,22 +98,15 @@ async def preload_documents(files: Iterable[Artifact]) -> None:
                 await run_in_thread(require_readable if kind == "pdf" else artifact_text, file)
 
 
-def artifact_text(file: Artifact) -> str:
-    """Return `file_text` of the file. The outcomes for the latest documents are cached."""
-    if not detect_kind(file.name, file.content):
-        return file_text(file.name, file.content)
-    return _cached(file_text, file.name, file.content)
-
-
-def _cached(read: Callable[[str, bytes], str], name: str, content: bytes) -> str:
-    text, problem = _outcome(read, name, content)
+def _read_cached(read: _Reader, file: Artifact) -> str:
+    text, problem = _read_once(read, file.name, file.content)
     if problem:
         raise SetupError(problem)
     return text
 
 
 @lru_cache(64)
-def _outcome(read: Callable[[str, bytes], str], name: str, content: bytes) -> tuple[str, str]:
+def _read_once(read: _Reader, name: str, content: bytes) -> tuple[str, str]:
     """Return the text or else the problem, since `lru_cache` does not keep an exception."""
     try:
         return read(name, content), ""
@@ -70,56 +114,16 @@ def _outcome(read: Callable[[str, bytes], str], name: str, content: bytes) -> tu
         return "", str(error)
 
 
-def file_text(name: str, content: bytes) -> str:
-    """A document as Markdown, or a text file as it is.
-
-    Raises a SetupError with the file's name, the cause and the remedy.
-    """
-    if kind := detect_kind(name, content):
-        return _document_text(name, content, kind)
-    if (text := decode(content)) is None or text.startswith("{\\rtf"):
-        raise SetupError(
-            f"{name} is not in a format that can be read. Save it as {COMMON_FORMATS}."
-        )
-    return text
-
-
-def page_text(address: str, html: str) -> str:
-    """With its links, for a model that can follow them."""
-    from moothall.formats.documents.web.reader import read_page
-
-    with _blaming(address):
-        return read_page(html, address)
-
-
-def require_readable(file: Artifact) -> None:
-    """Refuse a document that no model could read. One that can see may read a scanned PDF."""
-    if (kind := detect_binary_kind(file.content)) == "pdf" and file.is_media:
-        _cached(_open_pdf, file.name, file.content)
-    elif kind:
-        artifact_text(file)
-
-
 def _open_pdf(name: str, content: bytes) -> str:
-    from moothall.formats.documents.pdf import reader as pdf
+    from moothall.formats.documents.pdf.reader import open_document
 
-    with _blaming(name), pdf.open_document(content):
+    with _naming_in_errors(name), open_document(content):
         return ""
 
 
-def is_too_large_unpacked(content: bytes) -> bool:
-    return sum(entry.file_size for entry in _entries(content)) > MAX_UNPACKED_MB * MB
-
-
-def _entries(content: bytes) -> list[zipfile.ZipInfo]:
-    if not content.startswith(b"PK"):
-        return []
-    with zipfile.ZipFile(io.BytesIO(content)) as archive:
-        return archive.infolist()
-
-
 @contextmanager
-def _blaming(name: str) -> Iterator[None]:
+def _naming_in_errors(name: str) -> Iterator[None]:
+    """Put the file's name before a reader's message, which is worded to follow it."""
     try:
         yield
     except SetupError as error:
@@ -132,49 +136,51 @@ def _blaming(name: str) -> Iterator[None]:
 
 def _document_text(name: str, content: bytes, kind: DocumentKind) -> str:
     if kind == "workbook":
-        text = _sheets(name, content)  # whose errors name the file
+        text = _read_workbook(name, content)  # its errors name the file already
     else:
-        with _blaming(name):
-            text = _read(content, kind)
+        with _naming_in_errors(name):
+            text = _read_document(content, kind)
     text = text.replace("\0", "").encode(errors="replace").decode().strip()
-    if not re.sub(r"(?m)^#+ Slide \d+( \(hidden\))?$|\[Picture: .*\]", "", text).strip():
+    if not _OWN_LABELS.sub("", text).strip():
         raise SetupError(f"{name} holds no text. If it is a scan, run OCR on it first.")
-    has_pictures = any(_PICTURES.search(e.filename) for e in _entries(content) if e.file_size)
-    return markdown.paragraphs([text, PICTURES_LEFT_OUT * has_pictures])
+    names = (entry.filename for entry in list_entries(content) if entry.file_size)
+    if any(map(_PICTURE_ENTRY.search, names)):
+        return markdown.paragraphs([text, markdown.PICTURES_LEFT_OUT])
+    return text
 
 
-def _read(content: bytes, kind: DocumentKind) -> str:
-    """Each reader is imported only when it is needed."""
-    if kind == "locked":
-        raise SetupError("is locked with a password. Save it without one.")
-    if is_too_large_unpacked(content):
-        raise SetupError(f"unpacks to over {MAX_UNPACKED_MB} MB. Give a part of it.")
-    if kind == "pdf":
-        from moothall.formats.documents.pdf import reader as pdf
-
-        return pdf.read(content)
-    if kind == "office":
-        from moothall.formats.documents.office import reader as office
-
-        return office.read(content)
-    if kind == "notebook":
-        from moothall.formats.documents import notebook
-
-        return notebook.read(content)
-
-    from moothall.formats.documents.web import reader as web
-
-    if kind == "book":
-        return web.read_book(content)
-    if len(content) > MAX_PAGE_MB * MB:
-        raise SetupError(f"is over {MAX_PAGE_MB} MB. Give a part of it.")
-    if (html := decode(content, is_page=True)) is None:
-        raise SetupError("is not text. Save the page again, as HTML.")
-    return web.read_page(html)
-
-
-def _sheets(name: str, content: bytes) -> str:
+def _read_workbook(name: str, content: bytes) -> str:
     from moothall.formats.tables.reader import read_tables
 
     tables = read_tables(name, content, typed=False)
     return markdown.paragraphs(table.as_markdown() for table in tables)
+
+
+def _read_document(content: bytes, kind: DocumentKind) -> str:
+    if kind == "locked":
+        raise SetupError("is locked with a password. Save it without one.")
+    if is_too_large_unpacked(content):
+        raise SetupError(f"unpacks to over {MAX_UNPACKED_MB} MB. Give a part of it.")
+    match kind:
+        case "pdf":
+            from moothall.formats.documents.pdf.reader import read
+        case "office":
+            from moothall.formats.documents.office.reader import read
+        case "notebook":
+            from moothall.formats.documents.notebook import read
+        case "book":
+            from moothall.formats.documents.web.epub import read
+        case _:
+            return _read_saved_page(content)
+    return read(content)
+
+
+def _read_saved_page(content: bytes) -> str:
+    from moothall.formats.documents.web.reader import read_page
+
+    if len(content) > MAX_PAGE_MB * MB:
+        raise SetupError(f"is over {MAX_PAGE_MB} MB. Give a part of it.")
+    html = decode(content, is_page=True)
+    if html is None:
+        raise SetupError("is not text. Save the page again, as HTML.")
+    return read_page(html)

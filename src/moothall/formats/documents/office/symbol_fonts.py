@@ -1,8 +1,8 @@
-"""Fonts that draw a sign in a letter's place. In Symbol, "5 mg" reads as "5 μg"."""
+"""Translate text in fonts that draw a sign in a letter's place: in Symbol, "m" is "μ"."""
 
 from string import ascii_letters
 
-_PRIVATE = 0xF000
+_PRIVATE_USE = 0xF000
 """Word adds this to a symbol's code."""
 SYMBOL_FONTS = {
     "Symbol": str.maketrans(
@@ -15,7 +15,11 @@ SYMBOL_FONTS = {
 
 
 def translate_symbols(text: str, font: str | None) -> str:
-    if not (signs := SYMBOL_FONTS.get(font or "")):
+    """Return the text as the font draws it."""
+    signs = SYMBOL_FONTS.get(font or "")
+    if not signs:
         return text
-    codes = (code - _PRIVATE if 0 <= code - _PRIVATE < 256 else code for code in map(ord, text))
+    codes = (
+        code - _PRIVATE_USE if 0 <= code - _PRIVATE_USE < 256 else code for code in map(ord, text)
+    )
     return "".join(map(chr, codes)).translate(signs)

@@ -136,7 +136,8 @@ def _find_boxes(page: Any, kind: int) -> list[_Box]:
 
 def _find_straight_lines(page: Any) -> Iterator[_Box]:
     """Yield horizontal and vertical lines, be they stroked or filled as thin rectangles."""
-    fill_mode, is_stroked = ctypes.c_int(), ctypes.c_int()
+    fill_mode = ctypes.c_int()
+    is_stroked = ctypes.c_int()
     for path in page.get_objects([raw.FPDF_PAGEOBJ_PATH]):
         raw.FPDFPath_GetDrawMode(path, fill_mode, is_stroked)
         for points in _read_subpaths(path):
@@ -173,7 +174,8 @@ def _read_characters(page: Any, drawings: list[_Box]) -> Iterator[Span]:
     thin = (box for box in drawings if box.height < _MAX_LINE_WIDTH)
     for stroke in (*thin, *_find_strikeouts(page)):
         strokes.setdefault(round((stroke.bottom + stroke.top) / 2), []).append(stroke)
-    box, matrix = raw.FS_RECTF(), raw.FS_MATRIX()
+    box = raw.FS_RECTF()
+    matrix = raw.FS_MATRIX()
     x, y = ctypes.c_double(), ctypes.c_double()
     whitespace = ""
     last_right = 0.0

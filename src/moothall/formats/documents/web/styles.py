@@ -1,6 +1,7 @@
-"""Turns what a page's own styles do to its meaning into plain markup.
+"""Turn the meaning that a page's own CSS gives into plain markup.
 
-That is hidden, struck, raised and lowered text, and figures that stand apart.
+That is hidden, struck, raised and lowered text, and figures that stand apart. Linked style sheets
+are never fetched, so where a style is unknown, neighbouring digits are kept apart.
 """
 
 import re
@@ -15,142 +16,162 @@ from bs4.element import NavigableString
 Style = dict[str, str]
 """An element's values for the properties that matter here."""
 
-_MOST_MATCHED = 200_000
-"""Past so many trials of a selector, the page's rules count as unknown."""
+_MAX_MATCH_ATTEMPTS = 200_000
+"""Past so many attempts to match a selector, the page's rules count as unknown."""
 
-_PARTING = r"float|position|vertical-align|(margin|padding)(-left|-right|-inline[\w-]*)?"
-_DECLARED = re.compile(
-    rf"(?:^|;)\s*(display|visibility|text-decoration|font-size|{_PARTING})(?:-line)?\s*:([^;]*)"
+_SPACING_PROPERTIES = r"float|position|vertical-align|(margin|padding)(-left|-right|-inline[\w-]*)?"
+_DECLARATION = re.compile(
+    rf"(?:^|;)\s*(display|visibility|text-decoration|font-size|{_SPACING_PROPERTIES})(?:-line)?\s*:([^;]*)"
 )
-_PHRASES = {"span", "a", "b", "i", "u", "em", "strong", "font", "mark", "ins", "wbr"}
-_INLINE = {*_PHRASES, "small", "label", "time", "data", "abbr", "cite", "button", "output"}
-_BLOCKS = {"block", "flex", "grid", "list-item", "table", "table-row", "flow-root"}
-_SHIFTS = {"super": "sup", "sub": "sub"}
+_PHRASE_TAGS = {"span", "a", "b", "i", "u", "em", "strong", "font", "mark", "ins", "wbr"}
+_INLINE_TAGS = {*_PHRASE_TAGS, "small", "label", "time", "data", "abbr", "cite", "button", "output"}
+_BLOCK_DISPLAYS = {"block", "flex", "grid", "list-item", "table", "table-row", "flow-root"}
+_TAGS_BY_ALIGNMENT = {"super": "sup", "sub": "sub"}
 
 
-def apply_styles(page: BeautifulSoup, is_unread: Callable[[Tag], bool]) -> None:
-    """What styles hide gets the attribute `hidden`. Then what `is_unread` is taken out."""
+def apply_styles(page: BeautifulSoup, is_skipped: Callable[[Tag], bool]) -> None:
+    """Rewrite the page as its styles show it, and remove each element that `is_skipped`.
+
+    An element that a style hides gets the attribute `hidden` before `is_skipped` is asked.
+    """
     tags = page.find_all(True)
-    css = re.sub(r"(?s)/\*.*?(\*/|\Z)|<!--|-->", "", "\n".join(map(_sheet, page("style"))))
-    looks, are_all_tried = _looks(tags, css)
+    css = re.sub(r"(?s)/\*.*?(\*/|\Z)|<!--|-->", "", "\n".join(map(_read_sheet, page("style"))))
+    styles, are_all_tried = _compute_styles(tags, css)
     is_whole = are_all_tried and "@import" not in css and not page.find("link", rel="stylesheet")
     known = set(re.findall(r"\.([\w-]+)", css)) if is_whole else set()
-    apart = {id(tag) for tag in tags if _may_stand_apart(tag, looks, known)}
+    apart = {id(tag) for tag in tags if _may_stand_apart(tag, styles, known)}
     for tag in tags:
-        if look := looks.get(id(tag)):
-            _write(page, tag, look, looks)
+        if style := styles.get(id(tag)):
+            _apply_style(page, tag, style, styles)
     for tag in tags:
-        if not tag.decomposed and is_unread(tag):
+        if not tag.decomposed and is_skipped(tag):
             tag.decompose()
-    _part_figures(page, apart)
+    _separate_figures(page, apart)
 
 
-def _sheet(style: Tag) -> str:
-    media, css = style.get("media") or "all", style.get_text()
+def _read_sheet(style: Tag) -> str:
+    media = style.get("media") or "all"
+    css = style.get_text()
     return css if media in ("all", "screen") else f"@media {media} {{{css}}}"
 
 
-def _looks(tags: list[Tag], css: str) -> tuple[dict[int, Style], bool]:
-    """By each element's id(), and whether every rule was tried."""
-    named = defaultdict(list)
+def _compute_styles(tags: list[Tag], css: str) -> tuple[dict[int, Style], bool]:
+    """Return each element's style by its `id()`, and whether every rule was tried."""
+    tags_by_key = defaultdict(list)
     for tag in tags:
         classes = (f".{name}" for name in tag.get_attribute_list("class"))
         for name in ("", tag.name, f"#{tag.get('id')}", *classes):
-            named[name].append(tag)
+            tags_by_key[name].append(tag)
     applied: list[tuple[Tag, Style]] = []
-    trials = 0
-    for selector, look in sorted(_rules(css), key=lambda rule: _weight(rule[0])):
-        last = re.split(r"[\s>+~]", re.sub(r"\([^()]*\)|\[[^][]*\]", "", selector))[-1]
-        key_part = re.search(r"[.#][\w-]+", last) or re.match(r"\w+", last)
-        candidates = named[key_part[0] if key_part else ""]
-        if (trials := trials + len(candidates)) > _MOST_MATCHED:
+    attempts = 0
+    for selector, style in sorted(_parse_rules(css), key=lambda rule: _specificity(rule[0])):
+        candidates = tags_by_key[_index_key(selector)]
+        attempts += len(candidates)
+        if attempts > _MAX_MATCH_ATTEMPTS:
             applied = []
             break
         with suppress(Exception):  # like a browser, pass over a selector that is not understood
-            applied += [(tag, look) for tag in candidates if tag.css.match(selector)]
-    applied += [(tag, _look(str(tag["style"]))) for tag in tags if tag.has_attr("style")]
-    looks: dict[int, Style] = defaultdict(dict)
+            applied += [(tag, style) for tag in candidates if tag.css.match(selector)]
+    applied += [
+        (tag, _parse_declarations(str(tag["style"]))) for tag in tags if tag.has_attr("style")
+    ]
+    styles: dict[int, Style] = defaultdict(dict)
     for is_important in (False, True):
-        for tag, look in applied:
-            for key, value in look.items():
+        for tag, style in applied:
+            for key, value in style.items():
                 if ("!" in value) == is_important:
-                    looks[id(tag)][key] = value.partition("!")[0].strip()
-    return looks, trials <= _MOST_MATCHED
+                    styles[id(tag)][key] = value.partition("!")[0].strip()
+    return styles, attempts <= _MAX_MATCH_ATTEMPTS
 
 
-def _rules(css: str) -> Iterator[tuple[str, Style]]:
-    """A rule for some screens only may show an element, and does nothing else."""
-    within: list[str] = []
+def _index_key(selector: str) -> str:
+    """Return a class, id or tag name that every match of the selector has, or else ""."""
+    bare = re.sub(r"\([^()]*\)|\[[^][]*\]", "", selector)
+    subject = re.split(r"[\s>+~]", bare)[-1]
+    key = re.search(r"[.#][\w-]+", subject) or re.match(r"\w+", subject)
+    return key[0] if key else ""
+
+
+def _parse_rules(css: str) -> Iterator[tuple[str, Style]]:
+    """Yield each selector with its style. A rule for only some screens can only show things."""
+    enclosing: list[str] = []
     for text, brace in re.findall(r"([^{}]*)([{}]|\Z)", css):
         if brace == "{":
-            within.append(text.rpartition(";")[2].strip())
-        elif within:
-            selectors, look = within.pop(), _look(text)
-            if any(not outer.startswith("@") or "print" in outer for outer in within):
+            enclosing.append(text.rpartition(";")[2].strip())
+        elif enclosing:
+            selectors = enclosing.pop()
+            style = _parse_declarations(text)
+            if any(not outer.startswith("@") or "print" in outer for outer in enclosing):
                 continue
-            if within:
-                look = {k: v for k, v in look.items() if k == "display" and "none" not in v}
-            if look:
+            if enclosing:
+                style = {k: v for k, v in style.items() if k == "display" and "none" not in v}
+            if style:
                 listed = re.findall(r"(?:\((?:[^()]|\([^()]*\))*\)|[^,])+", selectors)
-                yield from ((each.strip(), look) for each in listed)
+                yield from ((each.strip(), style) for each in listed)
 
 
-def _look(declarations: str) -> Style:
-    return {found[0]: found[-1] for found in _DECLARED.findall(declarations.lower())}
+def _parse_declarations(declarations: str) -> Style:
+    return {found[0]: found[-1] for found in _DECLARATION.findall(declarations.lower())}
 
 
-def _weight(selector: str) -> tuple[int, ...]:
+def _specificity(selector: str) -> tuple[int, ...]:
     return tuple(len(re.findall(kind, selector)) for kind in ("#", r"[.:\[]", r"(^|[\s>+~])\w"))
 
 
-def _write(page: BeautifulSoup, tag: Tag, look: Style, looks: dict[int, Style]) -> None:
+def _apply_style(page: BeautifulSoup, tag: Tag, style: Style, styles: dict[int, Style]) -> None:
     if tag.name in ("html", "body", "main"):  # hidden only until a script has run
         return
-    if look.get("display") == "none" and not tag.find("main"):
+    if style.get("display") == "none" and not tag.find("main"):
         tag["hidden"] = ""
-    if look.get("visibility") == "hidden" and not tag.find(["main", "math"]):
-        inner = (looks.get(id(each), {}).get("visibility") for each in tag.find_all(True))
+    if style.get("visibility") == "hidden" and not tag.find(["main", "math"]):
+        inner = (styles.get(id(each), {}).get("visibility") for each in tag.find_all(True))
         if "visible" not in inner:
-            for text in _texts(tag):  # a cell keeps its place
+            for text in _text_nodes(tag):  # a cell keeps its place
                 text.replace_with(" ")
-    if "line-through" in look.get("text-decoration", ""):
-        for text in _texts(tag):
+    if "line-through" in style.get("text-decoration", ""):
+        for text in _text_nodes(tag):
             if text.strip() and not text.find_parent(["del", "s", "strike"]):
                 text.wrap(page.new_tag("del"))
-    if tag.name in _INLINE or "-" in tag.name:
-        is_block = look.get("display") in _BLOCKS
-        if name := "div" if is_block else _SHIFTS.get(look.get("vertical-align", "")):
+    if tag.name in _INLINE_TAGS or "-" in tag.name:
+        name = _TAGS_BY_ALIGNMENT.get(style.get("vertical-align", ""))
+        if style.get("display") in _BLOCK_DISPLAYS:
+            name = "div"
+        if name:
             holder = page.new_tag(name)
             holder.extend(list(tag.contents))
             tag.append(holder)
 
 
-def _may_stand_apart(tag: Tag, looks: dict[int, Style], known_classes: set[str]) -> bool:
-    look = looks.get(id(tag), {})
+def _may_stand_apart(tag: Tag, styles: dict[int, Style], known_classes: set[str]) -> bool:
+    """Return whether a browser might draw a gap, or a change of size, at the element's edges."""
+    style = styles.get(id(tag), {})
     return (
-        tag.name not in _PHRASES
+        tag.name not in _PHRASE_TAGS
         or not known_classes.issuperset(tag.get_attribute_list("class"))
-        or look.get("display", "inline") != "inline"
-        or looks.get(id(tag.parent), {}).get("display", "").endswith(("flex", "grid"))
-        or bool(re.search(r"%|em|small", look.get("font-size", "")))
+        or style.get("display", "inline") != "inline"
+        or styles.get(id(tag.parent), {}).get("display", "").endswith(("flex", "grid"))
+        or bool(re.search(r"%|em|small", style.get("font-size", "")))
         or any(
-            re.fullmatch(_PARTING, key) and re.search(r"[1-9]|left|right|top|absolute", value)
-            for key, value in look.items()
+            re.fullmatch(_SPACING_PROPERTIES, key)
+            and re.search(r"[1-9]|left|right|top|absolute", value)
+            for key, value in style.items()
         )
     )
 
 
-def _part_figures(page: BeautifulSoup, apart: set[int]) -> None:
-    """A space goes between digits of neighbouring elements, unless they are known to touch."""
-    for before, after in pairwise(_texts(page)):
-        if before[-1:].isdecimal() and after[:1].isdecimal():
-            left, right = ({id(tag): tag.name for tag in t.parents} for t in (before, after))
-            between = left.items() ^ right.items()
-            is_marked = any(name in ("sup", "sub", "del", "s", "strike") for _, name in between)
-            is_verbatim = {"pre", "code", "math"} & {*right.values()}
-            if not (is_marked or is_verbatim) and any(tag in apart for tag, _ in between):
-                after.insert_before(" ")
+def _separate_figures(page: BeautifulSoup, apart: set[int]) -> None:
+    """Put a space between the digits of neighbouring elements, unless they are known to touch."""
+    for before, after in pairwise(_text_nodes(page)):
+        if not (before[-1:].isdecimal() and after[:1].isdecimal()):
+            continue
+        around_before = {id(tag): tag.name for tag in before.parents}
+        around_after = {id(tag): tag.name for tag in after.parents}
+        between = around_before.items() ^ around_after.items()
+        is_marked = any(name in ("sup", "sub", "del", "s", "strike") for _, name in between)
+        is_verbatim = any(name in ("pre", "code", "math") for name in around_after.values())
+        if not (is_marked or is_verbatim) and any(tag in apart for tag, _ in between):
+            after.insert_before(" ")
 
 
-def _texts(tag: Tag) -> list[NavigableString]:
+def _text_nodes(tag: Tag) -> list[NavigableString]:
     return [each for each in tag.descendants if type(each) is NavigableString]

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from moothall.errors import SetupError, describe_error
-from moothall.formats.documents.extract import MAX_UNPACKED_MB, is_too_large_unpacked
+from moothall.formats.archives import MAX_UNPACKED_MB, is_too_large_unpacked
 from moothall.formats.tables.sheets import Sheet
 from moothall.formats.tables.workbooks.grid import MAX_CELLS, Grid
 from moothall.formats.tables.workbooks.ods import read_ods
