@@ -1,4 +1,4 @@
-"""Copies of a SQLite hub: into a folder, and into PostgreSQL. The original stays as it is."""
+"""Copy a SQLite hub into a backup folder, or into PostgreSQL. The original stays as it is."""
 
 import json
 import shutil
@@ -20,46 +20,50 @@ _TABLES = (
 
 
 def back_up(source: Settings, folder: Path) -> None:
-    """The store appears in the folder only once it is whole."""
+    """Copy the store and its signing key. The store appears in the folder only once it is whole."""
     if folder.exists() and any(folder.iterdir()):
         raise SetupError(f"{folder} is not empty. Name a new folder.")
     with closing(Database(source.store_path, encrypt=False)) as database:
-        key = _key_of(database, source.home)
+        key = _find_signing_key(database, source.home)
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=folder) as scratch:
-            database.copy_to(draft := Path(scratch, "moothall.db"))
+            copy = Path(scratch, "moothall.db")
+            database.copy_to(copy)
             shutil.copy(key, folder)
-            draft.replace(folder / draft.name)
+            copy.replace(folder / copy.name)
 
 
 async def copy_to_postgres(source: Settings, url: str) -> int:
-    """In one transaction. Rows go as they are, so hashes, cursors and encryption all hold."""
+    """Copy the hub into an empty database in one transaction, and return its number of events.
+
+    Rows go as they are, so hashes, cursors and encryption all hold.
+    """
     require_extra("postgres", "asyncpg")
     from moothall.store.postgres.engine import PostgresEngine
 
     with closing(Database(source.store_path, encrypt=False)) as database:
-        seed = load_signer(_key_of(database, source.home).parent).seed
+        seed = load_signer(_find_signing_key(database, source.home).parent).seed
         target = await PostgresEngine.open(url, source.passphrase)
         try:
             async with target.exclusive_transaction() as new:
                 if await new.fetchval("SELECT 1 FROM events LIMIT 1"):
                     raise SetupError(f"{target.name} holds a hub already. Name an empty database.")
-                return await _fill(new, database, seed)
+                return await _copy_store(new, database, seed)
         finally:
             await target.close()
 
 
-async def _fill(new: Any, database: Database, seed: bytes) -> int:
+async def _copy_store(new: Any, database: Database, seed: bytes) -> int:
     with database.transaction() as old:
         for table in _TABLES:
-            await _copy(table, old.execute(f"SELECT * FROM {table}"), new)
+            await _copy_table(table, old.execute(f"SELECT * FROM {table}"), new)
     await new.execute("INSERT INTO heads SELECT room, 1, max(seq) FROM events GROUP BY room")
-    own = (*database.keyring(), database.cipher.seal(seed))
-    await new.execute("UPDATE hub SET key = $1, salt = $2, wrapped = $3, seed = $4", *own)
+    keys = (*database.keyring(), database.cipher.seal(seed))
+    await new.execute("UPDATE hub SET key = $1, salt = $2, wrapped = $3, seed = $4", *keys)
     return int(await new.fetchval("SELECT count(*) FROM events"))
 
 
-async def _copy(table: str, rows: Any, new: Any) -> None:
+async def _copy_table(table: str, rows: Any, new: Any) -> None:
     columns = [column[0] for column in rows.description]
     await new.copy_records_to_table(table, records=rows, columns=columns, timeout=86_400)
     if "number" in columns:
@@ -67,9 +71,13 @@ async def _copy(table: str, rows: Any, new: Any) -> None:
         await new.execute(f"SELECT setval({sequence}, max(number)) FROM {table}")
 
 
-def _key_of(database: Database, home: Path) -> Path:
-    """That of another hub would make a copy whose new receipts nobody trusts."""
-    if (key := home / SIGNING_KEY_FILE).exists():
+def _find_signing_key(database: Database, home: Path) -> Path:
+    """Return the path of the store's signing key. Another hub's key is refused.
+
+    With that, nobody would trust the receipts that the copy signs.
+    """
+    key = home / SIGNING_KEY_FILE
+    if key.exists():
         endings = "kind = 'ended' AND body IS NOT NULL ORDER BY number DESC LIMIT 100"
         signers = set()
         for [stored] in database.query(f"SELECT body FROM events WHERE {endings}"):

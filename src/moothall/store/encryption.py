@@ -1,8 +1,8 @@
-"""Encryption at rest.
+"""Encrypt a store's content at rest.
 
-A store's content is sealed with a random key of its own, which the store holds wrapped under the
-passphrase. Either all of its content is sealed or none is. A key's number tells it from
-another, so that a process with an old key writes nothing.
+The content is sealed with a random key, which the store holds wrapped under the passphrase. Either
+all of a store's content is sealed, or none is. Each key has a random number, by which a process
+with an old key notices the change and writes nothing.
 """
 
 import secrets
@@ -18,28 +18,31 @@ from nacl.secret import Aead
 from moothall.errors import StoreError
 
 Columns = Mapping[str, Sequence[str]]
-"""Those that hold content, by table."""
+"""The columns that hold users' content, by table."""
 Content = TypeVar("Content", bound=str | bytes | None)
 
 
 class WrongKey(StoreError):
-    pass
+    """The passphrase is missing or wrong, or the store's key has changed since it was opened."""
 
 
 @dataclass(frozen=True)
 class Cipher:
+    """Seals and unseals content with a store's key. Without a key, it changes nothing."""
+
     number: int = 0
     box: Aead | None = None
 
     def seal(self, value: Content) -> Content:
-        """What is sealed is always bytes, whatever went in."""
+        """Encrypt text or bytes. With a key, the result is always bytes."""
         if self.box is None or value is None:
             return value
+        # The tag lets `unseal` give back the type that went in.
         tagged = b"t" + value.encode() if isinstance(value, str) else b"b" + value
         return cast(Content, bytes(self.box.encrypt(tagged)))
 
     def unseal(self, stored: Content) -> Content:
-        """Raises a ValueError if it is damaged, or was sealed with another key."""
+        """Decrypt a value. Raise ValueError if it is damaged, or was sealed with another key."""
         if self.box is None or stored is None:
             return stored
         try:
@@ -50,19 +53,22 @@ class Cipher:
 
 
 class Keyring(NamedTuple):
-    """What a store holds of its key. Its number is 0 if there is none."""
+    """A store's key, wrapped under its passphrase. Its number is 0 if there is no key."""
 
     number: int = 0
     salt: bytes = b""
     wrapped: bytes = b""
 
     def unlock(self, store: object, passphrase: str | None) -> Cipher:
+        """Return the store's cipher. Raise WrongKey unless the passphrase fits."""
         if not self.number:
             return Cipher()
         if not passphrase:
             raise WrongKey(f"{store} is encrypted. Set MOOTHALL_ENCRYPTION_KEY to its passphrase.")
         try:
-            return Cipher(self.number, Aead(_wrapper(passphrase, self.salt).decrypt(self.wrapped)))
+            return Cipher(
+                self.number, Aead(_passphrase_box(passphrase, self.salt).decrypt(self.wrapped))
+            )
         except CryptoError:
             raise WrongKey(
                 f"MOOTHALL_ENCRYPTION_KEY is not the passphrase of {store}. Set the right one; "
@@ -71,14 +77,18 @@ class Keyring(NamedTuple):
 
 
 def new_key(passphrase: str | None) -> tuple[Cipher, Keyring]:
+    """Return a new key and its wrapped form, or no key if there is no passphrase."""
     if not passphrase:
         return Cipher(), Keyring()
-    key, salt = secrets.token_bytes(Aead.KEY_SIZE), secrets.token_bytes(argon2id.SALTBYTES)
-    number, wrapped = 1 + secrets.randbelow(2**31 - 1), _wrapper(passphrase, salt).encrypt(key)
+    key = secrets.token_bytes(Aead.KEY_SIZE)
+    salt = secrets.token_bytes(argon2id.SALTBYTES)
+    number = 1 + secrets.randbelow(2**31 - 1)  # it must fit SQLite's `application_id`
+    wrapped = _passphrase_box(passphrase, salt).encrypt(key)
     return Cipher(number, Aead(key)), Keyring(number, salt, bytes(wrapped))
 
 
 def reseal(old: Cipher, new: Cipher, stored: Content) -> Content:
+    """Return a stored value under the new key."""
     try:
         return new.seal(old.unseal(stored))
     except ValueError:  # it stays as damaged as it is
@@ -93,6 +103,6 @@ def key_changed_error(store: object) -> WrongKey:
 
 
 @cache
-def _wrapper(passphrase: str, salt: bytes) -> Aead:
+def _passphrase_box(passphrase: str, salt: bytes) -> Aead:
     secret = passphrase.encode(errors="surrogateescape")
     return Aead(argon2id.kdf(Aead.KEY_SIZE, secret, salt, opslimit=3, memlimit=64 * 2**20))

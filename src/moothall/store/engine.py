@@ -1,4 +1,8 @@
-"""What the hub's store asks of a database. Its SQL is written once, for SQLite and PostgreSQL."""
+"""The interface of a database engine, over which the hub's SQL is written once for both engines.
+
+The central operation is the conditional append: a room's new events, with all their index rows, are
+stored together and only if the log has not moved on. So no process needs to own a room.
+"""
 
 from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import asynccontextmanager
@@ -11,12 +15,13 @@ from moothall.store.encryption import Cipher
 
 
 class Statement(NamedTuple):
-    """A statement over the rows `{new}`, which have these columns. In an append, one is `room`."""
+    """SQL that runs over a batch of rows, which it names `{new}`."""
 
     columns: str
+    """The rows' columns with their PostgreSQL types. In an append, one of them is `room`."""
     sql: str
     in_sqlite: str = ""
-    """If it differs there."""
+    """The SQL for SQLite, if it differs there."""
 
     @property
     def column_names(self) -> list[str]:
@@ -24,16 +29,18 @@ class Statement(NamedTuple):
 
     @classmethod
     def insert(cls, table: str, columns: str, on_conflict: str = "") -> "Statement":
+        """Return the statement that inserts the rows into a table."""
         names = ", ".join(cls(columns, "").column_names)
         sql = f"INSERT INTO {table} ({names}) SELECT {names} FROM {{new}} WHERE true"
         return cls(columns, f"{sql} ON CONFLICT {on_conflict}" if on_conflict else sql)
 
 
 Rows = dict[Statement, list[tuple[Any, ...]]]
+"""Statements, each with the rows to run it over."""
 
 
 class Append(NamedTuple):
-    """Steps that are taken together, and only if the room's log ends just before `first`."""
+    """Statements that run together, and only if the room's log ends just before event `first`."""
 
     room: str
     first: int
@@ -42,7 +49,7 @@ class Append(NamedTuple):
 
 
 class Locks(Protocol):
-    """Names that are held until the store is closed, or its process ends in any way."""
+    """Named locks that last until the store is closed, or its process ends in any way."""
 
     async def hold(self, name: str) -> None: ...
 
@@ -50,7 +57,7 @@ class Locks(Protocol):
 
 
 class Engine(Protocol):
-    """Rows are numbered in the order in which they were committed, so a number is a cursor."""
+    """A hub's database. Rows are numbered in commit order, so a number is a cursor."""
 
     cipher: Cipher
     signer: Signer
@@ -61,23 +68,28 @@ class Engine(Protocol):
     def locks(self) -> Locks: ...
 
     async def query(self, sql: str, *values: object) -> Sequence[Any]:
-        """Each `?` takes the next value."""
+        """Return the rows of a query, in which each `?` takes the next value."""
 
     async def append(self, append: Append) -> bool:
-        """Return once it is durable. Appends that arrive together share one commit."""
+        """Store it durably, or return False if the log has moved on. Appends share commits."""
 
-    async def execute(self, step: Statement, rows: Sequence[tuple[Any, ...]]) -> None:
-        """Take a step that adds to no log."""
+    async def execute(self, statement: Statement, rows: Sequence[tuple[Any, ...]]) -> None:
+        """Run a statement that belongs to no append."""
 
     async def wait_for_writes(self) -> int:
-        """Wait until others may have written. Up to the number that it gives, they have not."""
+        """Wait until other processes may have written.
+
+        Return an event's number up to which they are known not to have, or 0.
+        """
 
     async def scrub(self) -> None:
-        """Be rid of the old versions of erased rows. Raises HeldUp while a reader needs them."""
+        """Remove old versions of erased rows. Raise ErasureBlocked while a reader needs them."""
 
-    async def damage_error(self, what: str, consequence: str = "") -> StoreError: ...
+    async def damage_error(self, what: str, consequence: str = "") -> StoreError:
+        """Return the error for damaged content. Raise instead if the cause is a changed key."""
 
-    async def rekey(self, passphrase: str | None) -> None: ...
+    async def rekey(self, passphrase: str | None) -> None:
+        """Encrypt all content under a new passphrase, or decrypt it if that is None."""
 
     async def close(self) -> None: ...
 
@@ -101,6 +113,7 @@ async def open_engine(settings: Settings, passphrase: str | None = None) -> Asyn
 
 
 async def unseal(engine: Engine, stored: bytes) -> bytes:
+    """Decrypt a stored value. Raise StoreDamaged if that fails."""
     try:
         return engine.cipher.unseal(stored)
     except ValueError:
@@ -108,7 +121,18 @@ async def unseal(engine: Engine, stored: bytes) -> bytes:
 
 
 def where_clause(conditions: Mapping[str, object]) -> tuple[str, list[object]]:
-    """The conditions whose values are not None, and each value for every `?` in its condition."""
-    kept = {sql: value for sql, value in conditions.items() if value is not None}
-    values = [value for sql, value in kept.items() for _ in range(sql.count("?"))]
-    return " AND ".join(kept) or "true", values
+    """Join the conditions whose values are not None. Return the SQL and a value for each `?`."""
+    given = {sql: value for sql, value in conditions.items() if value is not None}
+    values = [value for sql, value in given.items() for _ in range(sql.count("?"))]
+    return " AND ".join(given) or "true", values
+
+
+def placeholders(count: int) -> str:
+    """Return `?, ?, ?` for a list of this many values."""
+    return ", ".join("?" * count)
+
+
+async def newest_row_number(engine: Engine, table: str) -> int:
+    """Return the number of the table's last row, or 0."""
+    [[newest]] = await engine.query(f"SELECT coalesce(max(number), 0) FROM {table}")
+    return int(newest)

@@ -1,4 +1,7 @@
-"""Keys. Each has a file of its own, so that a copy of the store does not give it away."""
+"""Load the signing key and the redaction key, and make each on first use.
+
+Each key has a file of its own, so that a copy of the store does not give it away.
+"""
 
 import os
 import secrets
@@ -6,22 +9,40 @@ import tempfile
 from contextlib import suppress
 from pathlib import Path
 
-from moothall.errors import StoreError
+from moothall.config.environment import Settings
+from moothall.errors import SetupError, StoreError
 from moothall.protocol.log.signing import Signer
 
 SIGNING_KEY_FILE = "signing.key"
 
 
 def load_signer(home: Path) -> Signer:
-    return Signer(load_key(home / SIGNING_KEY_FILE, "signing"))
+    """Return the signer of the hub whose data folder this is."""
+    return Signer(_load_key(home / SIGNING_KEY_FILE, "signing"))
 
 
-def load_key(path: Path, purpose: str) -> bytes:
-    """It is made on first use."""
+def load_redaction_key(settings: Settings) -> bytes:
+    """Return the key that seals redacted values. It must be kept outside the data folder."""
+    path = settings.redaction_key_file
+    if is_in_data_folder(path, settings):
+        raise SetupError(
+            f"The redaction key {path} is in the data folder, beside what it seals. "
+            "Set MOOTHALL_REDACTION_KEY_FILE to a path outside it."
+        )
+    return _load_key(path, "redaction")
+
+
+def is_in_data_folder(path: Path, settings: Settings) -> bool:
+    return path.resolve().is_relative_to(settings.home.resolve())
+
+
+def _load_key(path: Path, purpose: str) -> bytes:
+    """Return the 32 bytes of a key file, which is made if it is missing."""
     try:
         if not path.exists():
             _create(path)
-        if len(key := bytes.fromhex(path.read_text())) != 32:
+        key = bytes.fromhex(path.read_text())
+        if len(key) != 32:
             raise ValueError
         return key
     except OSError as error:

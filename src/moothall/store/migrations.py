@@ -1,6 +1,7 @@
-"""The store's format. Its version is the count of migrations applied. Never edit a released one.
+"""The store's schema, as a list of migrations. Never edit one that has been released.
 
-A new kind or field of an event needs one too, even if empty, so that no older hub misreads a log.
+A store's version is the number of migrations applied. A new kind or field of an event needs a
+migration too, even an empty one, so that no older hub misreads a log.
 """
 
 from collections.abc import Sequence
@@ -11,13 +12,15 @@ from moothall.store.encryption import Columns
 
 
 class DatabaseFormat(NamedTuple):
+    """A database's migrations, and the columns to encrypt."""
+
     migrations: Sequence[Sequence[str]]
     content: Columns
 
 
 _POSTGRES_ONLY = "/* PostgreSQL only */ "
 
-# In PostgreSQL's types. Whatever users wrote is bytes, which can be sealed and may hold a NUL.
+# In PostgreSQL's types. Users' text is stored as bytes, which can be sealed and hold a NUL.
 MIGRATIONS: list[list[str]] = [
     [
         """CREATE TABLE events (
@@ -208,6 +211,7 @@ HUB_FORMAT = DatabaseFormat(list(map(_for_sqlite, MIGRATIONS)), SEALED_COLUMNS)
 
 
 def too_new_error(store: object, version: int, known: int) -> StoreError:
+    """Return the error for a store that a newer Moothall has migrated."""
     return StoreError(
         f"{store} has format {version}, from a newer Moothall than this one, which reads up to "
         f"{known}. Upgrade Moothall; the store was not changed."

@@ -1,4 +1,7 @@
-"""What this machine's placeholders stand for. The file is in the data folder, but not its key."""
+"""Store the original values behind the placeholders that this machine has redacted.
+
+The file is in the data folder. It is sealed with the redaction key, which is kept outside it.
+"""
 
 import json
 from collections.abc import Collection, Mapping, Sequence
@@ -8,17 +11,17 @@ from functools import cached_property
 from itertools import product
 
 from moothall.config.environment import Settings
-from moothall.errors import SetupError, StoreError
+from moothall.errors import StoreError
 from moothall.privacy.placeholders import Original, placeholder_code
 from moothall.store.encryption import WrongKey
-from moothall.store.key_files import load_key
+from moothall.store.key_files import is_in_data_folder, load_redaction_key
 from moothall.store.migrations import DatabaseFormat
 from moothall.store.sqlite.database import Database
 from moothall.threads import run_in_thread
 
 FILE = "originals.db"
 NO_ROOM = ""
-"""Holds what was found in a team's card, and all that 0.1.0 kept."""
+"""In place of a room: for what was found in a team's card, and all that release 0.1.0 stored."""
 
 _FORMAT = DatabaseFormat(
     [
@@ -37,58 +40,56 @@ _FORMAT = DatabaseFormat(
 )
 
 
-def load_redaction_key(settings: Settings) -> bytes:
-    if (path := settings.redaction_key_file).resolve().is_relative_to(settings.home.resolve()):
-        raise SetupError(
-            f"The redaction key {path} is in the data folder, beside what it seals. "
-            "Set MOOTHALL_REDACTION_KEY_FILE to a path outside it."
-        )
-    return load_key(path, "redaction")
-
-
 class LocalOriginals:
+    """Reads and writes `originals.db`. Each call opens the file anew, so any thread may make it."""
+
     def __init__(self, settings: Settings | None = None) -> None:
         self._settings = settings or Settings()
         self._path = self._settings.home / FILE
 
     @cached_property
     def key(self) -> bytes:
+        """The redaction key. A lost key is an error, since a new one could not open the file."""
         key_file = self._settings.redaction_key_file
-        is_outside = not key_file.resolve().is_relative_to(self._settings.home.resolve())
-        if is_outside and self._path.exists() and not key_file.exists():
-            raise self._lost()
+        is_lost = self._path.exists() and not key_file.exists()
+        if is_lost and not is_in_data_folder(key_file, self._settings):
+            raise self._wrong_key_error()
         return load_redaction_key(self._settings)
 
     def vault(self, scope: str, room: str) -> "RoomVault":
+        """Return the part of the file that belongs to one room."""
         return RoomVault(self, scope, room)
 
     def save(self, scope: str, room: str, originals: Mapping[str, Original]) -> None:
         with self._open() as db, db.transaction() as connection:
-            rows = ((scope, code, room, db.seal(json.dumps(o))) for code, o in originals.items())
+            rows = (
+                (scope, code, room, db.seal(json.dumps(each))) for code, each in originals.items()
+            )
             connection.executemany("INSERT OR IGNORE INTO originals VALUES (?, ?, ?, ?)", rows)
 
     def find(self, scope: str, codes: Sequence[str]) -> dict[str, Original]:
-        wanted = "scope = ? AND code IN (SELECT value FROM json_each(?)) GROUP BY code"
-        return self._read(wanted, scope, json.dumps(codes))
+        """Return the originals for these codes, from any room of the scope."""
+        condition = "scope = ? AND code IN (SELECT value FROM json_each(?)) GROUP BY code"
+        return self._read(condition, scope, json.dumps(codes))
 
     def load(self, scope: str, room: str) -> dict[str, Original]:
         return self._read("room = ? AND +scope = ?", room, scope)
 
     def rooms(self) -> set[str]:
-        """Those for which anything is kept."""
+        """Return the rooms that have any originals."""
         if not self._path.exists():
             return set()
         with self._open() as db:
             return {room for [room] in db.query("SELECT DISTINCT room FROM originals")} - {NO_ROOM}
 
     def codes_without_room(self, room: str) -> set[str]:
-        """The codes that are kept for no room, and of which this one has no copy."""
+        """Return the codes that are stored under `NO_ROOM`, and of which this room has no copy."""
         sql = "SELECT code FROM originals WHERE room = ?"
         with self._open() as db:
             return {code for [code] in db.query(f"{sql} EXCEPT {sql}", NO_ROOM, room)}
 
     def assign_to_rooms(self, rooms_by_code: Mapping[str, Collection[str]]) -> None:
-        """Give these codes, which were kept for no room, to the rooms that use them."""
+        """Move these codes from `NO_ROOM` to the rooms that use them."""
         scopes = "SELECT DISTINCT scope FROM originals"
         unplaced = "FROM originals WHERE (scope, room, code) = (?, ?, ?)"
         copy = f"INSERT OR IGNORE INTO originals SELECT scope, code, ?, original {unplaced}"
@@ -99,6 +100,7 @@ class LocalOriginals:
                 connection.execute(f"DELETE {unplaced}", key)
 
     def forget(self, rooms: Collection[str]) -> None:
+        """Delete these rooms' originals. Raise ErasureBlocked if their bytes remain."""
         if not self._path.exists():
             return
         with self._open() as db:
@@ -107,20 +109,20 @@ class LocalOriginals:
                 connection.executemany("DELETE FROM originals WHERE room = ?", rows)
             db.scrub(rebuild=bool(rooms))
 
-    def _read(self, wanted: str, *values: str) -> dict[str, Original]:
+    def _read(self, condition: str, *values: str) -> dict[str, Original]:
         if not self._path.exists():
             return {}
         with self._open() as db:
-            rows = db.query(f"SELECT code, original FROM originals WHERE {wanted}", *values)
+            rows = db.query(f"SELECT code, original FROM originals WHERE {condition}", *values)
             return {code: Original(*json.loads(db.unseal(sealed))) for code, sealed in rows}
 
     def _open(self) -> closing[Database]:
         try:
             return closing(Database(self._path, _FORMAT, self.key.hex()))
         except WrongKey:
-            raise self._lost() from None
+            raise self._wrong_key_error() from None
 
-    def _lost(self) -> StoreError:
+    def _wrong_key_error(self) -> StoreError:
         return StoreError(
             f"{self._settings.redaction_key_file} is not the key of {self._path}. Restore the key; "
             "or delete that file, and with it what the placeholders in earlier rooms stand for."
@@ -129,9 +131,11 @@ class LocalOriginals:
 
 @dataclass(frozen=True)
 class RoomVault:
+    """The `Vault` of one room in this machine's file."""
+
     store: LocalOriginals
     scope: str
-    """Empty for this machine's own rooms. Otherwise, the asker for whom it works."""
+    """The asker for whom this machine works, or empty for its own rooms."""
     room: str
 
     def code_of(self, original: Original) -> str:

@@ -1,4 +1,7 @@
-"""Models' replies, by the digest of what was asked, and the rooms in which each was used."""
+"""Record models' replies by the digest of their request, so that an evaluation can replay them.
+
+The rooms that used each reply are noted too, so that erasing a room reaches its replies.
+"""
 
 import json
 from collections.abc import Collection, Sequence
@@ -17,15 +20,18 @@ _MIGRATIONS = [
     ["CREATE TABLE uses (room TEXT, key TEXT, PRIMARY KEY (key, room))"],
 ]
 FORMAT = DatabaseFormat(_MIGRATIONS, {"replies": ["reply"]})
-_USE = "INSERT OR IGNORE INTO uses VALUES (?, ?)"
+_NOTE_USE = "INSERT OR IGNORE INTO uses VALUES (?, ?)"
 
 
 class Recording(closing["Recording"]):
+    """A file of recorded replies, and a context manager that closes it."""
+
     def __init__(self, path: Path | None = None, *, afresh: bool = False) -> None:
-        """`afresh` finds only what it has itself recorded, over what was there."""
+        """Open the file. With `afresh`, earlier replies are not found, and are overwritten."""
         super().__init__(self)
-        self._db, self._afresh = Database(path or Settings().home / FILE, FORMAT), afresh
-        self._new: set[str] = set()
+        self._db = Database(path or Settings().home / FILE, FORMAT)
+        self._afresh = afresh
+        self._saved_keys: set[str] = set()
         # A file that the user has named is theirs, as an export is. A replay does not change it.
         self._notes_rooms = path is None
 
@@ -33,50 +39,53 @@ class Recording(closing["Recording"]):
         self._db.close()
 
     def find(self, key: str, room: str) -> str | None:
-        if self._afresh and key not in self._new:
+        """Return the reply that is recorded under this key, and note that the room has used it."""
+        if self._afresh and key not in self._saved_keys:
             return None
         rows = self._db.query("SELECT reply FROM replies WHERE key = ?", key)
         if not rows:
             return None
         if self._notes_rooms:
             with self._db.transaction() as connection:
-                connection.execute(_USE, (room, key))
+                connection.execute(_NOTE_USE, (room, key))
         return str(self._db.unseal(rows[0][0]))
 
     def save(self, key: str, reply: str, room: str) -> None:
         with self._db.transaction() as connection:
             connection.execute("REPLACE INTO replies VALUES (?, ?)", (key, self._db.seal(reply)))
             if self._notes_rooms:
-                connection.execute(_USE, (room, key))
-        self._new.add(key)
+                connection.execute(_NOTE_USE, (room, key))
+        self._saved_keys.add(key)
 
     def assign_to_room(self, room: str, calls: Sequence[Call]) -> None:
-        """Release 0.1.0 noted no rooms, so its replies are known by what the room's log has."""
+        """Note which replies of release 0.1.0, which noted no rooms, match the room's calls."""
         sql = "SELECT key, reply FROM replies WHERE key NOT IN (SELECT key FROM uses)"
-        theirs = [
+        matching = [
             (room, key)
             for key, stored in self._db.query(sql)
             if _is_among(json.loads(self._db.unseal(stored)), calls)
         ]
         with self._db.transaction() as connection:
-            connection.executemany(_USE, theirs)
+            connection.executemany(_NOTE_USE, matching)
 
     def rooms(self) -> set[str]:
+        """Return the rooms that have used any reply."""
         return {room for [room] in self._db.query("SELECT DISTINCT room FROM uses")}
 
     def forget(self, rooms: Collection[str]) -> None:
-        """Each reply that one of them used. Raises HeldUp if its bytes are still in the file."""
+        """Delete each reply that these rooms used. Raise ErasureBlocked if its bytes remain."""
         with self._db.transaction() as connection:
-            theirs = "uses WHERE room IN (SELECT value FROM json_each(?))"
-            named = json.dumps([*rooms])
+            their_uses = "uses WHERE room IN (SELECT value FROM json_each(?))"
+            room_list = json.dumps([*rooms])
             connection.execute(
-                f"DELETE FROM replies WHERE key IN (SELECT key FROM {theirs})", [named]
+                f"DELETE FROM replies WHERE key IN (SELECT key FROM {their_uses})", [room_list]
             )
-            connection.execute(f"DELETE FROM {theirs}", [named])
+            connection.execute(f"DELETE FROM {their_uses}", [room_list])
         self._db.scrub(rebuild=bool(rooms))
 
 
 def _is_among(recorded: Any, calls: Sequence[Call]) -> bool:
-    """A log has the tokens of every call, and the words of each that was of use."""
-    said, usage = recorded["whole"] or recorded["text"], Usage.model_validate(recorded["usage"])
-    return any(call.usage.tokens == usage.tokens and call.reply in (said, None) for call in calls)
+    """Whether a recorded reply is one of these calls. An unusable reply has no logged words."""
+    text = recorded["whole"] or recorded["text"]
+    usage = Usage.model_validate(recorded["usage"])
+    return any(call.usage.tokens == usage.tokens and call.reply in (text, None) for call in calls)

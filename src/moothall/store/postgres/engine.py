@@ -1,7 +1,8 @@
-"""The hub's store in PostgreSQL, which any number of replicas share.
+"""The `Engine` for PostgreSQL, which any number of replicas share.
 
-A batch of appends is one statement, so a replica that freezes or dies holds no lock. That statement
-takes its turn on one advisory lock, which makes the order of rows' numbers that of their commits.
+A batch of appends is one statement, so a replica that freezes or dies holds no lock. These
+statements are serialised by one advisory lock, so rows are numbered in the order of their commits.
+The table `heads` holds each log's last event, and an append counts only if it can move its head.
 """
 
 import asyncio
@@ -27,9 +28,16 @@ from moothall.store.postgres.url import Connector, unusable_option_error
 
 _CHANNEL = "moothall"
 _POLL_SECONDS = 1
-_FAULTS = (asyncpg.PostgresError, asyncpg.InterfaceError, asyncpg.InternalClientError, OSError)
+_DATABASE_ERRORS = (
+    asyncpg.PostgresError,
+    asyncpg.InterfaceError,
+    asyncpg.InternalClientError,
+    OSError,
+)
+# Every write has this condition, so a replica with an old key or an old format writes nothing.
 _SAME_KEY = f"(SELECT key FROM hub WHERE format = {len(MIGRATIONS)} FOR KEY SHARE) = ?"
-_GUARD = f"""turn AS MATERIALIZED (SELECT {setup.TAKE_WRITE_LOCK}),
+# `won` lists the rooms whose logs ended just before their appends.
+_MOVE_HEADS = f"""turn AS MATERIALIZED (SELECT {setup.TAKE_WRITE_LOCK}),
     won AS (
         INSERT INTO heads
         SELECT new.* FROM turn,
@@ -47,23 +55,28 @@ _VACUUM = f"VACUUM (TRUNCATE false) {', '.join(SEALED_COLUMNS)}, rooms, original
 
 
 class PostgresEngine:
+    """A hub's store in PostgreSQL. Make one with `open`."""
+
     cipher: Cipher
     signer: Signer
     is_shared = True
 
     def __init__(self, url: str) -> None:
-        self.id, self.name = secrets.token_hex(8), without_password(url)
+        self.id = secrets.token_hex(8)
+        self.name = without_password(url)
         self._connector = Connector(url)
         self.on_broadcast: Callable[[str], None] = lambda message: None
-        self.locks = AdvisoryLocks(self._connector, self.query, self._explained)
+        self.locks = AdvisoryLocks(self._connector, self.query, self._as_store_error)
         self._pool: asyncpg.Pool[Any]
         self._pending: list[tuple[Append, asyncio.Future[bool]]] = []
         self._committing: asyncio.Task[None] | None = None
         self._listener: asyncpg.Connection[Any] | None = None
-        self._hinted, self._was_quiet = asyncio.Event(), False
+        self._notified = asyncio.Event()
+        self._was_quiet = False
 
     @classmethod
     async def open(cls, url: str, passphrase: str | None) -> Self:
+        """Connect, and migrate or encrypt the store if it needs that."""
         engine = cls(url)
         engine._pool = await asyncpg.create_pool(
             connect=engine._connector.connect,
@@ -72,10 +85,10 @@ class PostgresEngine:
             timeout=10,
             command_timeout=30,
             init=setup.ensure_synchronous_commit,
-            reset=_leave_as_it_is,
+            reset=_skip_reset,
         )
         try:
-            with engine._explained():
+            with engine._as_store_error():
                 await engine._prepare(passphrase)
         except BaseException:
             await engine.close()
@@ -83,47 +96,50 @@ class PostgresEngine:
         return engine
 
     async def query(self, sql: str, *values: object) -> Sequence[Any]:
-        with self._explained():
-            return await self._pool.fetch(_numbered(sql), *map(_storable, values))
+        with self._as_store_error():
+            return await self._pool.fetch(_number_parameters(sql), *map(_storable, values))
 
     async def append(self, append: Append) -> bool:
-        self._pending.append((append, done := asyncio.get_running_loop().create_future()))
+        done: asyncio.Future[bool] = asyncio.get_running_loop().create_future()
+        self._pending.append((append, done))
         self._committing = self._committing or asyncio.create_task(self._commit_all())
-        return bool(await done)
+        return await done
 
-    async def execute(self, step: Statement, rows: Sequence[tuple[Any, ...]]) -> None:
+    async def execute(self, statement: Statement, rows: Sequence[tuple[Any, ...]]) -> None:
         if rows:
-            await self.query(_over(step, _SAME_KEY), *zip(*rows, strict=True), self.cipher.number)
+            await self.query(
+                _over_rows(statement, _SAME_KEY), *zip(*rows, strict=True), self.cipher.number
+            )
 
     async def wait_for_writes(self) -> int:
-        """A notification is only a hint. Without one, this returns every second."""
+        """Wait for a notification, or for a second, since notifications can be lost."""
         with suppress(StoreError):
             await self.locks.reacquire()
         try:
             if self._listener is None:
                 self._listener = await self._connector.connect(timeout=5, command_timeout=5)
-                await self._listener.add_listener(_CHANNEL, self._hear)
+                await self._listener.add_listener(_CHANNEL, self._on_notification)
             elif self._was_quiet:
                 await self._listener.execute("SELECT")  # a dead connection is quiet too
-        except _FAULTS:
-            self._hang_up()
+        except _DATABASE_ERRORS:
+            self._close_listener()
         with suppress(TimeoutError):
             async with asyncio.timeout(_POLL_SECONDS):
-                await self._hinted.wait()
-        self._was_quiet = not self._hinted.is_set()
-        self._hinted.clear()
+                await self._notified.wait()
+        self._was_quiet = not self._notified.is_set()
+        self._notified.clear()
         return 0
 
     async def broadcast(self, messages: Sequence[str]) -> None:
-        """To the other replicas that are listening. Each must be well under 8,000 bytes."""
+        """Send messages to the other replicas. Each must be well under 8,000 bytes."""
         sql = f"SELECT pg_notify('{_CHANNEL}', ? || message) FROM unnest(?::text[]) AS message"
         await self.query(sql, self.id, messages)
 
     async def scrub(self) -> None:
-        """No query can then find the old rows. Their bytes last until their space is used again."""
+        """Vacuum, so that no query finds erased rows. Their bytes last until overwritten."""
         if await self.query(_OLDER_READERS):
             raise ErasureBlocked(self.name)
-        with self._explained():
+        with self._as_store_error():
             await self._pool.execute(_VACUUM, timeout=3600)
 
     async def damage_error(self, what: str, consequence: str = "") -> StoreError:
@@ -131,7 +147,8 @@ class PostgresEngine:
         return StoreDamaged(f"{what} is damaged{consequence}. Restore {self.name} from a backup.")
 
     async def require_same_key(self, db: Any = None) -> None:
-        with self._explained():
+        """Raise StoreError if another replica has changed the store's key or its format."""
+        with self._as_store_error():
             [[key, version]] = await (db or self._pool).fetch("SELECT key, format FROM hub")
         if version > len(MIGRATIONS):  # a newer replica has migrated it since
             raise too_new_error(self.name, version, len(MIGRATIONS))
@@ -146,26 +163,26 @@ class PostgresEngine:
     async def close(self) -> None:
         if self._committing:
             await self._committing
-        self._hang_up()
+        self._close_listener()
         self.locks.close()
         self._pool.terminate()
 
     @asynccontextmanager
     async def exclusive_transaction(self) -> AsyncIterator[Any]:
-        """A transaction beside which nothing is appended. If we freeze, the server ends it."""
-        with self._explained():
+        """Open a transaction that blocks all appends. The server ends it if we freeze."""
+        with self._as_store_error():
             async with self._pool.acquire() as db, db.transaction():
                 await db.execute("SET LOCAL idle_in_transaction_session_timeout = '10s'")
                 await db.execute(f"SELECT {setup.TAKE_WRITE_LOCK}", timeout=3600)
                 yield db
 
     async def _prepare(self, passphrase: str | None) -> None:
-        """Others are held up only if there is something to migrate or to encrypt."""
+        """Migrate and unlock the store. Others are blocked only if something must change."""
         try:
             is_current = await setup.is_current(self._pool)
         except asyncpg.ClientConfigurationError as error:
             raise unusable_option_error(error) from None
-        except _FAULTS:  # a certificate that is not trusted is a ValueError too
+        except _DATABASE_ERRORS:  # a certificate that is not trusted is a ValueError too
             raise
         except ValueError:
             raise unreadable_url_error() from None
@@ -180,25 +197,30 @@ class PostgresEngine:
                     await setup.require_no_replica(db, self.name)
                     self.cipher = await setup.reseal(db, self.cipher, passphrase)
 
-    def _hang_up(self) -> None:
+    def _close_listener(self) -> None:
         if self._listener:
             self._listener.terminate()
         self._listener = None
 
-    def _hear(self, _: object, __: int, ___: str, payload: object) -> None:
-        sender, message = str(payload)[: len(self.id)], str(payload)[len(self.id) :]
-        if sender != self.id and message:
+    def _on_notification(self, _: object, __: int, ___: str, payload: object) -> None:
+        """Take a notification: a sender's id, followed by a broadcast or, for a write, nothing."""
+        if str(payload).startswith(self.id):
+            return
+        if message := str(payload)[len(self.id) :]:
             self.on_broadcast(message)
-        elif sender != self.id:
-            self._hinted.set()
+        else:
+            self._notified.set()
 
     async def _commit_all(self) -> None:
         while self._pending:
-            waiting, self._pending = self._pending, []
+            waiting = [(append, done) for append, done in self._pending if not done.cancelled()]
+            self._pending = []
             batch: dict[str, tuple[Append, asyncio.Future[bool]]] = {}
-            for each in (each for each in waiting if not each[1].cancelled()):
-                if batch.setdefault(each[0].room, each) is not each:
-                    self._pending.append(each)
+            for append, done in waiting:
+                if append.room in batch:  # one statement can move a log's head only once
+                    self._pending.append((append, done))
+                else:
+                    batch[append.room] = (append, done)
             try:
                 won = await self._commit([append for append, _ in batch.values()]) if batch else []
             except Exception as error:
@@ -212,23 +234,24 @@ class PostgresEngine:
         self._committing = None
 
     async def _commit(self, batch: Sequence[Append]) -> set[str]:
+        """Run a batch as one statement, and return the rooms whose appends were stored."""
         rows: dict[Statement, list[tuple[Any, ...]]] = {}
         for append in batch:
-            for step, own in append.rows.items():
-                rows.setdefault(step, []).extend(own)
-        steps = tuple(sorted(rows))
-        heads = zip(*(append[:3] for append in batch), strict=True)
-        columns = [column for step in steps for column in zip(*rows[step], strict=True)]
+            for statement, more in append.rows.items():
+                rows.setdefault(statement, []).extend(more)
+        statements = tuple(sorted(rows))  # so that like batches share one prepared statement
+        heads = zip(*((each.room, each.first, each.last) for each in batch), strict=True)
+        columns = [column for each in statements for column in zip(*rows[each], strict=True)]
         [[won, _]] = await self.query(
-            _statement(steps), *heads, self.cipher.number, *columns, self.id
+            _batch_sql(statements), *heads, self.cipher.number, *columns, self.id
         )
         return set(won)
 
     @contextmanager
-    def _explained(self) -> Iterator[None]:
+    def _as_store_error(self) -> Iterator[None]:
         try:
             yield
-        except _FAULTS as error:
+        except _DATABASE_ERRORS as error:
             why = (str(error) or "it does not answer").splitlines()[0].rstrip(".")
             raise StoreError(
                 f"Cannot use the store {self.name}: {why}. Check the address, and that PostgreSQL "
@@ -238,29 +261,33 @@ class PostgresEngine:
 
 
 @cache
-def _statement(steps: tuple[Statement, ...]) -> str:
-    taken = (_over(step, "room IN (SELECT room FROM won)") for step in steps)
-    parts = [_GUARD, *(f"step{number} AS ({sql})" for number, sql in enumerate(taken))]
+def _batch_sql(statements: tuple[Statement, ...]) -> str:
+    """Return one query that moves the heads, and runs the statements for the rooms that won."""
+    guarded = (_over_rows(each, "room IN (SELECT room FROM won)") for each in statements)
+    parts = [_MOVE_HEADS, *(f"statement{number} AS ({sql})" for number, sql in enumerate(guarded))]
     return f"WITH {', '.join(parts)} SELECT array(SELECT room FROM won), pg_notify('{_CHANNEL}', ?)"
 
 
-def _over(step: Statement, condition: str) -> str:
-    """The step, over those of its rows that meet the condition. It takes them column by column."""
-    arrays = ", ".join(f"?::{column.split()[1]}[]" for column in step.columns.split(","))
-    rows = f"unnest({arrays}) WITH ORDINALITY AS given ({', '.join(step.column_names)}, place)"
-    return step.sql.format(new=f"(SELECT * FROM {rows} WHERE {condition} ORDER BY place) AS new")
+def _over_rows(statement: Statement, condition: str) -> str:
+    """Return the statement's SQL over the rows that meet the condition, given as arrays."""
+    arrays = ", ".join(f"?::{column.split()[1]}[]" for column in statement.columns.split(","))
+    rows = f"unnest({arrays}) WITH ORDINALITY AS given ({', '.join(statement.column_names)}, place)"
+    return statement.sql.format(
+        new=f"(SELECT * FROM {rows} WHERE {condition} ORDER BY place) AS new"
+    )
 
 
 @cache
-def _numbered(sql: str) -> str:
+def _number_parameters(sql: str) -> str:
+    """Replace each `?` with PostgreSQL's `$1`, `$2` and so on."""
     numbers = itertools.count(1)
     return re.sub(r"\?", lambda _: f"${next(numbers)}", sql)
 
 
 def _storable(value: object) -> object:
-    """Text cannot hold a NUL. Users' own words are stored as bytes, so none is ever matched."""
+    """Replace NULs, which text cannot hold. Users' words are bytes, so they stay as they are."""
     return value.replace("\0", "\ufffd") if isinstance(value, str) else value
 
 
-async def _leave_as_it_is(_: object) -> None:
-    pass
+async def _skip_reset(_: object) -> None:
+    """Spare the pool its reset query each time that a connection is released."""

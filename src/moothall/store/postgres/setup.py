@@ -1,4 +1,7 @@
-"""A PostgreSQL store's format and keys. They change only while nothing else is written."""
+"""Create, migrate and encrypt a PostgreSQL store.
+
+Whatever changes the format or the key runs in `PostgresEngine.exclusive_transaction`.
+"""
 
 import secrets
 from typing import Any
@@ -11,12 +14,12 @@ from moothall.store.migrations import MIGRATIONS, SEALED_COLUMNS, too_new_error
 
 TAKE_WRITE_LOCK = "pg_advisory_xact_lock(hashtext(current_schema() || ' moothall'))"
 REPLICA_IS_ALIVE = "seen > now() - interval '5 seconds'"
-_AT_ONCE = 200
-_OURS = "SELECT 1 FROM pg_tables WHERE schemaname = current_schema() AND tablename = 'hub'"
-_FORMAT = "SELECT format FROM hub"
+_BATCH_SIZE = 200
+_HAS_HUB_TABLE = "SELECT 1 FROM pg_tables WHERE schemaname = current_schema() AND tablename = 'hub'"
+_SELECT_FORMAT = "SELECT format FROM hub"
 
 _OWN_TABLES = [
-    # Two are unique so that an append, which shares the row, sees a change of either.
+    # `format` and `key` are unique so that an append's share lock on the row sees them change.
     """CREATE TABLE hub (
         format integer NOT NULL UNIQUE, key bigint NOT NULL UNIQUE,
         salt bytea, wrapped bytea, seed bytea
@@ -27,23 +30,29 @@ _OWN_TABLES = [
 
 
 async def ensure_synchronous_commit(db: Any) -> None:
+    """Make this connection's commits durable, whatever the server's default is."""
     if await db.fetchval("SHOW synchronous_commit") == "off":
         await db.execute("SET synchronous_commit = on")
 
 
 async def is_current(db: Any) -> bool:
-    return bool(await db.fetchval(_OURS) and await db.fetchval(_FORMAT) == len(MIGRATIONS))
+    """Whether the store exists and needs no migration."""
+    return bool(
+        await db.fetchval(_HAS_HUB_TABLE) and await db.fetchval(_SELECT_FORMAT) == len(MIGRATIONS)
+    )
 
 
 async def migrate(db: Any, name: str) -> None:
-    """The first replica also makes the signing key."""
-    if (encoding := await db.fetchval("SHOW server_encoding")) != "UTF8":
+    """Bring the store up to this release's format. The first replica also makes the signing key."""
+    encoding = await db.fetchval("SHOW server_encoding")
+    if encoding != "UTF8":
         raise StoreError(f"{name} is in {encoding}. Create the database with ENCODING 'UTF8'.")
-    if not await db.fetchval(_OURS):
+    if not await db.fetchval(_HAS_HUB_TABLE):
         for statement in _OWN_TABLES:
             await db.execute(statement)
         await db.execute("INSERT INTO hub VALUES (0, 0, NULL, NULL, $1)", secrets.token_bytes(32))
-    if (version := await db.fetchval(_FORMAT)) > len(MIGRATIONS):
+    version = await db.fetchval(_SELECT_FORMAT)
+    if version > len(MIGRATIONS):
         raise too_new_error(name, version, len(MIGRATIONS))
     for number, statements in enumerate(MIGRATIONS[version:], start=version + 1):
         for statement in (*statements, f"UPDATE hub SET format = {number}"):
@@ -51,13 +60,14 @@ async def migrate(db: Any, name: str) -> None:
 
 
 async def unlock(db: Any, name: str, passphrase: str | None) -> tuple[Cipher, Signer]:
+    """Return the store's cipher and the hub's signer. Raise WrongKey unless the passphrase fits."""
     seed, *keyring = await db.fetchrow("SELECT seed, key, salt, wrapped FROM hub")
     cipher = Keyring(*keyring).unlock(name, passphrase)
     return cipher, Signer(cipher.unseal(seed))
 
 
 async def require_no_replica(db: Any, name: str) -> None:
-    """Or a passphrase that one person has set would lock them all out."""
+    """Refuse to encrypt a store that is being served, which would lock its replicas out."""
     if await db.fetchval(f"SELECT 1 FROM replicas WHERE {REPLICA_IS_ALIVE}"):
         raise StoreError(
             f"{name} is being served unencrypted. Unset MOOTHALL_ENCRYPTION_KEY, or stop every "
@@ -66,13 +76,14 @@ async def require_no_replica(db: Any, name: str) -> None:
 
 
 async def reseal(db: Any, old: Cipher, passphrase: str | None) -> Cipher:
+    """Put all content under a new key, or none, and return the new cipher."""
     new, keyring = encryption.new_key(passphrase)
     # First, so that nothing more is written under the old key.
     await db.execute("UPDATE hub SET key = $1, salt = $2, wrapped = $3", *keyring)
     sealed = [(table, column) for table, columns in SEALED_COLUMNS.items() for column in columns]
     for table, column in (*sealed, ("hub", "seed")):
         rows = await db.cursor(f"SELECT ctid, {column} FROM {table} WHERE {column} IS NOT NULL")
-        while some := await rows.fetch(_AT_ONCE):
-            changed = [(place, encryption.reseal(old, new, stored)) for place, stored in some]
+        while batch := await rows.fetch(_BATCH_SIZE):
+            changed = [(place, encryption.reseal(old, new, stored)) for place, stored in batch]
             await db.executemany(f"UPDATE {table} SET {column} = $2 WHERE ctid = $1", changed)
     return new

@@ -1,7 +1,7 @@
-"""Connect to PostgreSQL by a URL as libpq reads it, and as hosted databases hand it out.
+"""Connect to PostgreSQL by a URL, as libpq reads it and as hosted databases hand it out.
 
-asyncpg knows only some of a URL's options, and sends the rest to the server as settings. So each
-of those is honoured here, dropped if it changes nothing for us, or refused by its name.
+asyncpg knows only some of a URL's options, and sends the rest to the server as settings. So each of
+the rest is honoured here, dropped if it changes nothing for Moothall, or refused by its name.
 """
 
 import os
@@ -14,12 +14,14 @@ import asyncpg
 from moothall.config.environment import unreadable_url_error
 from moothall.errors import SetupError
 
-_VERIFY = "Use sslmode=verify-full&sslrootcert=system in its place, which proves who the server is."
-_HARMLESS_ONLY_AS = {
-    "channel_binding": (("disable", "prefer"), _VERIFY),
-    "gssencmode": (("disable", "prefer"), _VERIFY),
-    "require_auth": ((), _VERIFY),
-    "sslaccept": (("accept_invalid_certs",), _VERIFY),
+_USE_VERIFY_FULL = (
+    "Use sslmode=verify-full&sslrootcert=system in its place, which proves who the server is."
+)
+_UNSUPPORTED = {
+    "channel_binding": (("disable", "prefer"), _USE_VERIFY_FULL),
+    "gssencmode": (("disable", "prefer"), _USE_VERIFY_FULL),
+    "require_auth": ((), _USE_VERIFY_FULL),
+    "sslaccept": (("accept_invalid_certs",), _USE_VERIFY_FULL),
     "gssdelegation": (("0",), "Remove it."),
     "hostaddr": ((), "Give the address as the host."),
     "pgbouncer": (("false",), "Use the URL of a direct connection, or of a session pooler."),
@@ -28,9 +30,9 @@ _HARMLESS_ONLY_AS = {
     "sslcrldir": ((), "Give one file as sslcrl."),
     "sslsni": (("1",), "Remove it. The host's name is always sent."),
 }
-"""What we cannot do: the values that do not demand it, and the remedy for the others."""
+"""Options that cannot be honoured: the values that demand nothing, and the remedy for others."""
 
-_VARIABLES = {
+_ENVIRONMENT_VARIABLES = {
     "channel_binding": "PGCHANNELBINDING",
     "connect_timeout": "PGCONNECT_TIMEOUT",
     "gssencmode": "PGGSSENCMODE",
@@ -41,7 +43,7 @@ _VARIABLES = {
     "sslmode": "PGSSLMODE",
     "sslrootcert": "PGSSLROOTCERT",
 }
-_WITHOUT_EFFECT = {
+_IGNORED = {
     *("client_encoding", "load_balance_hosts", "sslcompression"),
     # For Prisma, node-postgres and Supabase's own statistics.
     *("connection_limit", "pool_timeout", "socket_timeout", "uselibpqcompat", "supa", "workaround"),
@@ -56,6 +58,8 @@ _KEEPALIVES = {
 
 
 class Connector:
+    """Opens connections with a URL's options. Raises SetupError for one that it cannot honour."""
+
     def __init__(self, url: str) -> None:
         address, _, query = url.partition("?")
         try:
@@ -63,23 +67,27 @@ class Connector:
         except ValueError:
             raise unreadable_url_error() from None
         _spell_as_libpq(given)
-        inherited = {name: os.environ.get(variable) for name, variable in _VARIABLES.items()}
+        inherited = {
+            name: os.environ.get(variable) for name, variable in _ENVIRONMENT_VARIABLES.items()
+        }
         options = {name: value for name, value in inherited.items() if value} | given
 
-        for name, (harmless, remedy) in _HARMLESS_ONLY_AS.items():
+        for name, (harmless, remedy) in _UNSUPPORTED.items():
             if name in options and options.pop(name) not in harmless:
-                source = f"{name} in the store's URL" if name in given else _VARIABLES[name]
+                source = (
+                    f"{name} in the store's URL" if name in given else _ENVIRONMENT_VARIABLES[name]
+                )
                 raise SetupError(f"Moothall cannot honour {source}. {remedy}")
         if options.get("sslrootcert") == "system":
-            _trust_the_systems_authorities(options)
+            _use_system_authorities(options)
 
-        self._timeout = _take_number(options, "connect_timeout")
-        self._settings = _take_settings(options)
-        kept = {name: value for name, value in options.items() if name not in _WITHOUT_EFFECT}
-        self._url = f"{address}?{urlencode(kept)}"
+        self._timeout = _pop_number(options, "connect_timeout")
+        self._settings = _pop_settings(options)
+        remaining = {name: value for name, value in options.items() if name not in _IGNORED}
+        self._url = f"{address}?{urlencode(remaining)}"
 
     async def connect(self, *_: Any, **arguments: Any) -> "asyncpg.Connection[Any]":
-        """A pool calls this as it would `asyncpg.connect`. The URL's own timeout counts first."""
+        """Connect as `asyncpg.connect` does, for a pool too. The URL's own timeout comes first."""
         if self._timeout:
             arguments["timeout"] = self._timeout
         db: asyncpg.Connection[Any] = await asyncpg.connect(self._url, **arguments)
@@ -94,13 +102,14 @@ class Connector:
 
 
 def unusable_option_error(error: asyncpg.ClientConfigurationError) -> SetupError:
+    """Return the error for an option that asyncpg has refused."""
     why = str(error).splitlines()[0]
     remedy = "Set sslrootcert to its path, or to `system`" if "root cert" in why else "Mend it"
     return SetupError(f"The store's URL cannot be used: {why}. {remedy}.")
 
 
 def _spell_as_libpq(options: dict[str, str]) -> None:
-    """Other drivers, and older versions, have words of their own for the same options."""
+    """Rename the options for which other drivers, and older versions, have names of their own."""
     if fallback := options.pop("fallback_application_name", None):
         options.setdefault("application_name", fallback)
     for name in ("ssl", "requiressl"):
@@ -111,8 +120,8 @@ def _spell_as_libpq(options: dict[str, str]) -> None:
         options["sslmode"] = "require"
 
 
-def _trust_the_systems_authorities(options: dict[str, str]) -> None:
-    """Anybody can get a certificate from those, so it proves nothing unless its name is checked."""
+def _use_system_authorities(options: dict[str, str]) -> None:
+    """Use the system's authorities. They certify anybody, so the name must be checked too."""
     if options.setdefault("sslmode", "verify-full") != "verify-full":
         raise SetupError("sslrootcert=system needs sslmode=verify-full. Change the store's URL.")
     authorities = ssl.get_default_verify_paths().cafile
@@ -124,10 +133,10 @@ def _trust_the_systems_authorities(options: dict[str, str]) -> None:
     options["sslrootcert"] = authorities
 
 
-def _take_settings(options: dict[str, str]) -> dict[str, str]:
-    """What is set on each connection once it is open."""
-    wants_probes = _take_number(options, "keepalives") != 0
-    numbers = {setting: _take_number(options, name) for name, setting in _KEEPALIVES.items()}
+def _pop_settings(options: dict[str, str]) -> dict[str, str]:
+    """Remove and return the options that are set on each connection once it is open."""
+    wants_probes = _pop_number(options, "keepalives") != 0
+    numbers = {setting: _pop_number(options, name) for name, setting in _KEEPALIVES.items()}
     settings = {name: str(number) for name, number in numbers.items() if number and wants_probes}
     if schema := options.pop("schema", None):  # Prisma's, which is one name as it is spelt
         settings["search_path"] = '"{}"'.format(schema.replace('"', '""'))
@@ -136,7 +145,7 @@ def _take_settings(options: dict[str, str]) -> dict[str, str]:
     return settings
 
 
-def _take_number(options: dict[str, str], name: str) -> int | None:
+def _pop_number(options: dict[str, str], name: str) -> int | None:
     try:
         return max(int(options.pop(name)), 0) if name in options else None
     except ValueError:

@@ -1,4 +1,4 @@
-"""The hub's store in one file."""
+"""The `Engine` for SQLite. All appends of one turn of the event loop share a commit."""
 
 import asyncio
 import sqlite3
@@ -8,7 +8,7 @@ from typing import Any
 
 from moothall.config.environment import Settings
 from moothall.errors import StoreError
-from moothall.store.engine import Append, Statement
+from moothall.store.engine import Append, Statement, newest_row_number
 from moothall.store.key_files import load_signer
 from moothall.store.migrations import HUB_FORMAT
 from moothall.store.sqlite.database import Database
@@ -18,14 +18,17 @@ _POLL_SECONDS = 0.1
 
 
 class SqliteEngine:
+    """A hub's store in one file, which several processes on one machine can use at once."""
+
     is_shared = False
 
     def __init__(self, settings: Settings, passphrase: str | None = None) -> None:
         self._file = Database(settings.store_path, HUB_FORMAT, passphrase or settings.passphrase)
-        self.cipher, self.signer = self._file.cipher, load_signer(settings.home)
+        self.cipher = self._file.cipher
+        self.signer = load_signer(settings.home)
         self.locks = FileLocks(settings.store_path)
         self._pending: list[tuple[Append, asyncio.Future[bool]]] = []
-        self._file.has_changed()
+        self._file.has_changed()  # the first call sets the baseline
 
     async def query(self, sql: str, *values: object) -> Sequence[Any]:
         return self._file.query(sql, *values)
@@ -34,22 +37,23 @@ class SqliteEngine:
         loop = asyncio.get_running_loop()
         if not self._pending:
             loop.call_soon(self._commit)
-        self._pending.append((append, done := loop.create_future()))
-        return bool(await done)
+        done: asyncio.Future[bool] = loop.create_future()
+        self._pending.append((append, done))
+        return await done
 
-    async def execute(self, step: Statement, rows: Sequence[tuple[Any, ...]]) -> None:
+    async def execute(self, statement: Statement, rows: Sequence[tuple[Any, ...]]) -> None:
         if rows:
             with self._file.transaction() as db:
-                db.executemany(_for_one_row(step), rows)
+                db.executemany(_for_one_row(statement), rows)
 
     async def wait_for_writes(self) -> int:
-        own = 0
+        only_ours_up_to = 0
         while True:
             await asyncio.sleep(_POLL_SECONDS)
-            [[newest]] = self._file.query("SELECT coalesce(max(number), 0) FROM events")
+            newest = await newest_row_number(self, "events")
             if self._file.has_changed():
-                return own
-            own = newest
+                return only_ours_up_to
+            only_ours_up_to = newest
 
     async def scrub(self) -> None:
         self._file.scrub()
@@ -68,12 +72,13 @@ class SqliteEngine:
 
     def _commit(self) -> None:
         # This blocks the loop for one fsync, which costs less than handing over to a thread.
-        batch, self._pending = [each for each in self._pending if not each[1].cancelled()], []
+        batch = [(append, done) for append, done in self._pending if not done.cancelled()]
+        self._pending = []
         if not batch:
             return
         try:
             with self._file.transaction() as db:
-                outcomes = [_try(db, append) for append, _ in batch]
+                outcomes = [_try_append(db, append) for append, _ in batch]
         except Exception as error:
             for _, done in batch:
                 done.set_exception(error)
@@ -82,16 +87,17 @@ class SqliteEngine:
             done.set_result(outcome)
 
 
-def _try(db: sqlite3.Connection, append: Append) -> bool:
+def _try_append(db: sqlite3.Connection, append: Append) -> bool:
+    """Run the append's statements, unless its log has moved on."""
     [last] = db.execute("SELECT max(seq) FROM events WHERE room = ?", (append.room,)).fetchone()
     if (last or 0) != append.first - 1:
         return False
-    for step, rows in append.rows.items():
-        db.executemany(_for_one_row(step), rows)
+    for statement, rows in append.rows.items():
+        db.executemany(_for_one_row(statement), rows)
     return True
 
 
 @cache
-def _for_one_row(step: Statement) -> str:
-    row = ", ".join(f"? AS {name}" for name in step.column_names)
-    return (step.in_sqlite or step.sql).format(new=f"(SELECT {row}) AS new")
+def _for_one_row(statement: Statement) -> str:
+    row = ", ".join(f"? AS {name}" for name in statement.column_names)
+    return (statement.in_sqlite or statement.sql).format(new=f"(SELECT {row}) AS new")

@@ -1,7 +1,7 @@
-"""Locks beside a SQLite store, by which a process shows that it is alive.
+"""Lock files beside a SQLite store, by which a process shows that it is alive.
 
-Each is an empty database that is locked through SQLite. Unlike `flock`, that is not inherited by a
-forked child, which might outlive the process.
+Each is an empty database that is locked through SQLite. Unlike `flock`, that lock is not inherited
+by a forked child, which might outlive the process.
 """
 
 import sqlite3
@@ -13,12 +13,14 @@ from moothall.protocol.values import sha256
 
 
 class FileLocks:
+    """The `Locks` of a SQLite store."""
+
     def __init__(self, store: Path) -> None:
         self._store = store.absolute()
-        self._held: dict[str, sqlite3.Connection] = {}
+        self._connections: dict[str, sqlite3.Connection] = {}
 
     async def hold(self, name: str) -> None:
-        if name in self._held:
+        if name in self._connections:
             return
         try:
             lock = sqlite3.connect(self._path(name), isolation_level=None, check_same_thread=False)
@@ -29,7 +31,7 @@ class FileLocks:
                 f"Cannot make a lock in {self._store.parent}: {error}. Check that it has room, and "
                 "that you may write to it."
             ) from None
-        self._held[name] = lock
+        self._connections[name] = lock
 
     async def is_held(self, name: str) -> bool:
         uri = f"{self._path(name).as_uri()}?mode=ro"
@@ -42,10 +44,10 @@ class FileLocks:
         return False
 
     def close(self) -> None:
-        for name, lock in self._held.items():
+        for name, lock in self._connections.items():
             lock.close()
             self._remove(name)
-        self._held.clear()
+        self._connections.clear()
 
     def _remove(self, name: str) -> None:
         with suppress(OSError):

@@ -1,4 +1,7 @@
-"""What is kept beside the logs so as to be found quickly: rooms, spending, marks and experience."""
+"""Write and query the indexes beside the logs: rooms, daily spending, trust marks and experience.
+
+`rules/indexing.py` works out what goes into them.
+"""
 
 import asyncio
 from collections.abc import Iterable, Mapping
@@ -7,32 +10,33 @@ from moothall.protocol.requests import ListRooms
 from moothall.protocol.team.trust import TrustMark
 from moothall.protocol.values import sha256
 from moothall.protocol.views.results import IndexUpdate, SpendingChange, Summary, Total
-from moothall.store.engine import Engine, Rows, Statement, unseal, where_clause
+from moothall.store.engine import Engine, Rows, Statement, newest_row_number, unseal, where_clause
 
 HOUR = 3_600_000
 DAY = 24 * HOUR
 _SEARCHED_AT_ONCE = 500
-_OPEN = "status IN ('running', 'waiting')"
+_IS_OPEN = "status IN ('running', 'waiting')"
 
-_CHANGING = """status text, awaits text, until bigint, ended bigint, agents text, tokens bigint,
-    usd float8, summary text"""
-_LIST = Statement.insert(
+_CHANGING_COLUMNS = """status text, awaits text, until bigint, ended bigint, agents text,
+    tokens bigint, usd float8, summary text"""
+_UPSERT_ROOM = Statement.insert(
     "rooms",
     "room text, asker text, team bytea, thread bytea, opened bigint, parent text, "
-    f"{_CHANGING}, goal bytea",
+    f"{_CHANGING_COLUMNS}, goal bytea",
     "(room) DO UPDATE SET "
     + ", ".join(
-        f"{name} = excluded.{name}" for name in ("thread", *Statement(_CHANGING, "").column_names)
+        f"{name} = excluded.{name}"
+        for name in ("thread", *Statement(_CHANGING_COLUMNS, "").column_names)
     ),
 )
-_NAME = Statement.insert("goals", "room text, goal bytea", "DO NOTHING")
-_LEARN = Statement.insert(
+_INSERT_GOAL = Statement.insert("goals", "room text, goal bytea", "DO NOTHING")
+_INSERT_EXPERIENCE = Statement.insert(
     "experience", "room text, agent text, asker text, digest text, task bytea"
 )
-_MARK = Statement.insert(
+_INSERT_MARK = Statement.insert(
     "marks", "room text, agent text, what text, kind text, asker text, own bigint, time bigint"
 )
-_SPEND = Statement.insert(
+_ADD_SPENDING = Statement.insert(
     "spending",
     "room text, day bigint, asker text, tokens bigint, usd float8",
     "(room, day) DO UPDATE SET "
@@ -51,47 +55,59 @@ _TOTALS = f"""SELECT opened / {DAY} * {DAY}, team, count(*),
 
 
 def member_condition(handle: str) -> str:
-    """A condition on a room's line: that the member which this SQL names is the agent `?`."""
+    """Return a condition on `rooms`: that the member named by this SQL is the agent `?`."""
     return f"replace(agents, {handle} || '=' || ? || ' ', '') != agents"
 
 
 class Indexes:
+    """Finds rooms, and sums spending and marks, without reading any log."""
+
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
 
-    def rows_for(self, room: str, indexed: IndexUpdate) -> Rows:
-        seal, rows = self._engine.cipher.seal, Rows()
-        if indexed.summary:
-            rows[_LIST] = [(*_line(indexed.summary), b"")]
-            if indexed.summary.goal:
-                rows[_NAME] = [(room, seal(indexed.summary.goal.encode()))]
-        if indexed.experience:
-            rows[_LEARN] = [
+    def rows_for(self, room: str, update: IndexUpdate) -> Rows:
+        """Return the rows that apply this update, to go into the same append as its events."""
+        seal = self._engine.cipher.seal
+        rows = Rows()
+        if update.summary:
+            rows[_UPSERT_ROOM] = [(*_room_row(update.summary), b"")]  # the goal is in `goals`
+            if update.summary.goal:
+                rows[_INSERT_GOAL] = [(room, seal(update.summary.goal.encode()))]
+        if update.experience:
+            rows[_INSERT_EXPERIENCE] = [
                 (room, agent, asker, sha256(task.encode()), seal(task.encode()))
-                for agent, asker, task in indexed.experience
+                for agent, asker, task in update.experience
             ]
-        if indexed.marks:
-            rows[_MARK] = [(room, *mark[:-2], int(mark.own), mark.time) for mark in indexed.marks]
-        if indexed.spent:
-            rows[_SPEND] = [(room, *line) for line in _by_day(indexed.spent)]
+        if update.marks:
+            rows[_INSERT_MARK] = [
+                (room, *mark[:-2], int(mark.own), mark.time) for mark in update.marks
+            ]
+        if update.spent:
+            rows[_ADD_SPENDING] = [(room, *line) for line in _by_day(update.spent)]
         return rows
 
     async def list_rooms(self, wanted: ListRooms, asker: str | None) -> list[Summary]:
-        """Newest first. Goals may be encrypted, so words are looked for here and not by SQL."""
-        words, before, found = wanted.query.casefold().split(), wanted.before, list[Summary]()
-        size, thread = _SEARCHED_AT_ONCE if words else wanted.limit, wanted.thread.encode()
+        """Return matching rooms, newest first. SQL cannot search goals, which may be sealed."""
+        words = wanted.query.casefold().split()
+        thread = wanted.thread.encode()
+        page_size = _SEARCHED_AT_ONCE if words else wanted.limit
+        before = wanted.before
+        found: list[Summary] = []
         while True:
             conditions = {
                 "asker = ?": asker,
                 "number < (SELECT number FROM rooms WHERE room = ?)": before or None,
+                # These two match the threads that begin with the wanted one.
                 "thread >= ?": thread or None,
                 "thread < ?": thread + b"\xff" if thread else None,
                 "status = ?": wanted.status,
                 member_condition("''"): wanted.agent,
             }
-            page = await self._summaries(conditions, f"DESC LIMIT {size}")
-            found += [room for room in page if all(word in _searched(room) for word in words)]
-            if len(found) >= wanted.limit or len(page) < size:
+            page = await self._summaries(conditions, f"DESC LIMIT {page_size}")
+            found += [
+                room for room in page if all(word in _searchable_text(room) for word in words)
+            ]
+            if len(found) >= wanted.limit or len(page) < page_size:
                 return found[: wanted.limit]
             before = page[-1].room
             await asyncio.sleep(0)
@@ -101,49 +117,51 @@ class Indexes:
         return str(rows[0][0]) if rows else None
 
     async def is_open(self, room: str) -> bool:
-        return bool(await self._rooms(f"room = ? AND {_OPEN}", room))
+        """Whether the room is running or waiting."""
+        return bool(await self._room_ids(f"room = ? AND {_IS_OPEN}", room))
 
     async def with_questions(self, asker: str | None) -> list[Summary]:
-        """Oldest first."""
-        asking = f"{_OPEN} AND awaits IN ('reply', 'approval')"
+        """Return the rooms that wait for a reply or an approval, oldest first."""
+        asking = f"{_IS_OPEN} AND awaits IN ('reply', 'approval')"
         return await self._summaries({asking: True, "asker = ?": asker}, "ASC")
 
     async def totals(self, days: int, now: int, asker: str | None) -> list[Total]:
-        sql, values = where_clause(
-            {"opened >= ?": (now // DAY - days + 1) * DAY, "asker = ?": asker}
-        )
+        """Return each team's totals for each of the last days."""
+        first_day = (now // DAY - days + 1) * DAY
+        sql, values = where_clause({"opened >= ?": first_day, "asker = ?": asker})
         rows = await self._engine.query(_TOTALS.format(sql), *values)
         return [Total(**dict(zip(Total.model_fields, row, strict=True))) for row in rows]
 
     async def running(self, but_for: str) -> list[str]:
-        return await self._rooms("status = 'running' AND asker != ?", but_for)
+        """Return the running rooms of all askers but one."""
+        return await self._room_ids("status = 'running' AND asker != ?", but_for)
 
     async def unpaused(self) -> list[str]:
-        """Those that run, or wait for anything but to be resumed."""
-        return await self._rooms(f"{_OPEN} AND coalesce(awaits, '') != 'resume'")
+        """Return the rooms that are running or waiting, and are not paused."""
+        return await self._room_ids(f"{_IS_OPEN} AND coalesce(awaits, '') != 'resume'")
 
     async def all_rooms(self) -> list[str]:
-        return await self._rooms("true")
+        return await self._room_ids("true")
 
     async def paused(self) -> list[str]:
-        return await self._rooms("status = 'waiting' AND awaits = 'resume'")
+        return await self._room_ids("status = 'waiting' AND awaits = 'resume'")
 
     async def overdue(self, now: int) -> list[str]:
-        """The rooms that have waited too long for a reply."""
-        return await self._rooms("until <= ?", now)
+        """Return the rooms that have waited too long for a reply."""
+        return await self._room_ids("until <= ?", now)
 
     async def ended_before(self, time: int) -> list[str]:
-        """Those that have not been erased, and are no child rooms. Oldest first."""
-        return await self._rooms("ended < ? AND parent IS NULL ORDER BY ended", time)
+        """Return the top rooms that ended before this time and are not erased, oldest first."""
+        return await self._room_ids("ended < ? AND parent IS NULL ORDER BY ended", time)
 
     async def spent_today(self, asker: str, now: int) -> dict[str, float]:
-        """On that day."""
+        """Return the `tokens` and `usd` that the asker has spent on the day of `now`."""
         sql = "SELECT sum(tokens), sum(usd) FROM spending WHERE asker = ? AND day = ?"
         [[tokens, usd]] = await self._engine.query(sql, asker, now // DAY)
         return {"tokens": float(tokens or 0), "usd": round(usd or 0, 10)}
 
     async def marks_since(self, cursor: int) -> tuple[int, list[tuple[TrustMark, int]]]:
-        """The next cursor, and each new mark with how often it was given in one hour."""
+        """Return the next cursor and the new marks. Equal marks within an hour are counted."""
         newest = await newest_row_number(self._engine, "marks")
         if newest <= cursor:
             return cursor, []
@@ -153,46 +171,42 @@ class Indexes:
         rows = await self._engine.query(sql, cursor, newest)
         return newest, [(TrustMark(*row[:-1]), row[-1]) for row in rows]
 
-    async def _rooms(self, condition: str, *values: object) -> list[str]:
+    async def _room_ids(self, condition: str, *values: object) -> list[str]:
         rows = await self._engine.query(f"SELECT room FROM rooms WHERE {condition}", *values)
         return [room for [room] in rows]
 
     async def _summaries(self, conditions: Mapping[str, object], order: str) -> list[Summary]:
         sql, values = where_clause(conditions)
-        goal = "SELECT goal FROM goals WHERE goals.room = rooms.room"
-        sql = f"SELECT summary, ({goal}) FROM rooms WHERE {sql} ORDER BY number {order}"
-        return [
-            Summary.model_validate_json(plain).model_copy(
-                update={"goal": (await unseal(self._engine, stored)).decode() if stored else ""}
-            )
-            for plain, stored in await self._engine.query(sql, *values)
-        ]
-
-
-async def newest_row_number(engine: Engine, table: str) -> int:
-    [[newest]] = await engine.query(f"SELECT coalesce(max(number), 0) FROM {table}")
-    return int(newest)
+        select_goal = "SELECT goal FROM goals WHERE goals.room = rooms.room"
+        sql = f"SELECT summary, ({select_goal}) FROM rooms WHERE {sql} ORDER BY number {order}"
+        summaries = []
+        for encoded, sealed_goal in await self._engine.query(sql, *values):
+            goal = (await unseal(self._engine, sealed_goal)).decode() if sealed_goal else ""
+            summaries.append(Summary.model_validate_json(encoded).model_copy(update={"goal": goal}))
+        return summaries
 
 
 def _by_day(spent: Iterable[SpendingChange]) -> list[tuple[int, str, int, float]]:
-    """One statement can change a row only once."""
+    """Sum the changes by day and asker, since one statement can change a row only once."""
     sums: dict[tuple[int, str], tuple[int, float]] = {}
     for each in spent:
-        tokens, usd = sums.get(key := (each.time // DAY, each.asker), (0, 0))
+        key = (each.time // DAY, each.asker)
+        tokens, usd = sums.get(key, (0, 0))
         sums[key] = tokens + each.tokens, usd + each.usd
     return [(*key, *amounts) for key, amounts in sums.items()]
 
 
-def _line(room: Summary) -> tuple[object, ...]:
-    keeps = room.status not in ("running", "waiting") and not room.erased
+def _room_row(room: Summary) -> tuple[object, ...]:
+    # Only a room with `ended` set can expire under the policy's retention period.
+    can_expire = room.status not in ("running", "waiting") and not room.erased
     agents = "".join(f" {member}={agent} " for member, agent in room.agents.items())
     return (
         *(room.room, room.asker, room.team.encode(), room.thread.encode(), room.opened),
-        *(room.parent, room.status, room.awaits, room.until, room.since if keeps else None),
+        *(room.parent, room.status, room.awaits, room.until, room.since if can_expire else None),
         *(agents, room.usage.paid.tokens, room.usage.paid.usd),
         room.model_copy(update={"goal": ""}).model_dump_json(),
     )
 
 
-def _searched(room: Summary) -> str:
+def _searchable_text(room: Summary) -> str:
     return f"{room.room} {room.team} {room.asker} {room.goal}".casefold()

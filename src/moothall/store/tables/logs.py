@@ -1,4 +1,7 @@
-"""Rooms' logs and artifacts."""
+"""Append to, read and search the logs of events, and keep their artifacts.
+
+Every event is verified against its hash when it is read, and every artifact against its digest.
+"""
 
 import asyncio
 import logging
@@ -16,7 +19,15 @@ from moothall.protocol.requests import END_OF_LOG, Audit
 from moothall.protocol.values import sha256
 from moothall.protocol.views.results import IndexUpdate, Page
 from moothall.rules.governance.erasure import KINDS_WITH_COPIES
-from moothall.store.engine import Append, Engine, Rows, Statement, where_clause
+from moothall.store.engine import (
+    Append,
+    Engine,
+    Rows,
+    Statement,
+    newest_row_number,
+    placeholders,
+    where_clause,
+)
 from moothall.store.tables import erasures
 from moothall.store.tables.indexes import ERASE_FROM_INDEXES, Indexes, member_condition
 from moothall.store.tables.quota import ENVELOPE_BYTES, Bill, StorageQuota
@@ -24,36 +35,43 @@ from moothall.store.tables.quota import ENVELOPE_BYTES, Bill, StorageQuota
 log = logging.getLogger("moothall")
 
 EventRow = Sequence[Any]
-"""An event as it is stored: its number, and then its envelope, its outline and its body."""
+"""An event as it is stored: its number in the store, its envelope, its outline and its body."""
 
 _SLICE_SECONDS = 0.005
 _SLICE_ROWS = 5000
-_RECORD = Statement.insert(
+_INSERT_EVENT = Statement.insert(
     "events",
     "room text, seq bigint, time bigint, actor text, kind text, audience text, digest bytea, "
     "prev bytea, hash bytea, body bytea",
 )
-_KEEP = Statement.insert("artifacts", "room text, digest text, content bytea", "DO NOTHING")
-_ERASE = [
+_INSERT_ARTIFACT = Statement.insert(
+    "artifacts", "room text, digest text, content bytea", "DO NOTHING"
+)
+_ERASE_ROOM = [
     Statement("room text", sql.format(erased="room IN (SELECT room FROM {new})"))
     for sql in (
         "UPDATE events SET body = NULL, outline = NULL WHERE {erased}",
         *ERASE_FROM_INDEXES,
     )
 ] + [erasures.drop_artifacts_statement("room text"), erasures.DROP_ORIGINALS]
-_SELECT = f"SELECT number, {', '.join(_RECORD.column_names[:-1])}, outline, body FROM events"
-_ACTOR = f"""(actor = ? OR actor = '@' || ? OR EXISTS (
+_SELECT_EVENTS = (
+    f"SELECT number, {', '.join(_INSERT_EVENT.column_names[:-1])}, outline, body FROM events"
+)
+_IS_BY_ACTOR = f"""(actor = ? OR actor = '@' || ? OR EXISTS (
     SELECT 1 FROM rooms WHERE rooms.room = events.room AND {member_condition("' ' || actor")}
 ))"""
 
 
 class LogStore:
+    """All logs of a hub, with the indexes, the quota and the erasures that each append updates."""
+
     def __init__(self, engine: Engine, limits: HubLimits | None = None) -> None:
-        self._engine, self.indexes = engine, Indexes(engine)
+        self._engine = engine
+        self.indexes = Indexes(engine)
         self.quota = StorageQuota(engine, limits or HubLimits())
         self.erasures = erasures.Erasures(engine)
         self.listeners: list[Callable[[Sequence[Event]], None]] = []
-        """They are told of what this process stores."""
+        """Each is called with the events of every append that this process makes."""
 
     async def append(
         self,
@@ -62,50 +80,58 @@ class LogStore:
         indexed: IndexUpdate | None = None,
         bill: Bill | None = None,
     ) -> bool:
-        """Store all of it, or nothing and return False if the log has moved on in the meantime."""
-        last, seal = events[-1], self._engine.cipher.seal
+        """Store events, files and index rows together. Return False if the log has moved on."""
+        last = events[-1]
+        seal = self._engine.cipher.seal
         erases = last.kind == "erased"
-        rows: Rows = {step: [(last.room,)] for step in _ERASE} if erases else {}
-        rows[_RECORD] = [(*_envelope(event), seal(event.encoded_body)) for event in events]
+        rows: Rows = {statement: [(last.room,)] for statement in _ERASE_ROOM} if erases else {}
+        rows[_INSERT_EVENT] = [
+            (*_envelope_columns(event), seal(event.encoded_body)) for event in events
+        ]
         rows |= erasures.rows_for(events)
         if blobs:
-            rows[_KEEP] = [(last.room, digest, seal(content)) for digest, content in blobs.items()]
+            rows[_INSERT_ARTIFACT] = [
+                (last.room, digest, seal(content)) for digest, content in blobs.items()
+            ]
         if indexed:
             rows |= self.indexes.rows_for(last.room, indexed)
         if erases:
             rows |= await self.quota.refund(last.room)
         append = Append(last.room, events[0].seq, last.seq, rows)
-        if stored := await self.quota.append(append, bill, _size(rows)):
+        stored = await self.quota.append(append, bill, _size(rows))
+        if stored:
             for listener in self.listeners:
                 listener(events)
         return stored
 
     async def read(self, room: str, after: int = 0, limit: int = -1) -> list[Event]:
+        """Return a log's events after the given one. Raise StoreDamaged if any is damaged."""
         last = END_OF_LOG if limit < 0 else after + limit
-        sql = f"{_SELECT} WHERE room = ? AND seq > ? AND seq <= ? ORDER BY seq"
+        sql = f"{_SELECT_EVENTS} WHERE room = ? AND seq > ? AND seq <= ? ORDER BY seq"
         return await self.decode(await self._engine.query(sql, room, after, last), after)
 
     async def read_kinds(
         self, room: str, kinds: Collection[str], seq: int | None = None
     ) -> list[Event]:
-        """A log's events of these kinds, or only the one with this number. None that is damaged."""
+        """Return a log's events of these kinds, or just event `seq`. Damaged ones are skipped."""
         sql, values = where_clause({"room = ?": room, "seq = ?": seq})
-        sql = f"{_SELECT} WHERE {sql} AND kind IN ({', '.join('?' * len(kinds))}) ORDER BY seq"
-        events = map(self._event, await self._engine.query(sql, *values, *kinds))
+        sql = f"{_SELECT_EVENTS} WHERE {sql} AND kind IN ({placeholders(len(kinds))}) ORDER BY seq"
+        events = map(self._decode_row, await self._engine.query(sql, *values, *kinds))
         picked = [event for event in events if event]
         await asyncio.sleep(0)  # SQLite answers without giving other rooms a turn
         return picked
 
     async def decode(self, rows: Sequence[EventRow], after: int) -> list[Event]:
-        """One room's events, which must be whole, and follow the given one without a gap."""
+        """Return one log's rows as events, which must be intact and follow on from `after`."""
         events: list[Event] = []
         pause_at = time.monotonic() + _SLICE_SECONDS
-        erased = None
+        is_erased = False
         for seq, row in enumerate(rows, start=after + 1):
-            event = self._event(row)
+            event = self._decode_row(row)
             if event and event.body is None and event.outline is None:
-                erased = erased or await self._is_erased(event.room)
-                event = event if erased else None
+                # A missing body is damage, unless the room has been erased.
+                is_erased = is_erased or await self._is_erased(event.room)
+                event = event if is_erased else None
             if not event or event.seq != seq or (events and event.prev != events[-1].hash):
                 raise await self.damage_error(f"Event {seq} of room {row[1]}")
             events.append(event)
@@ -115,70 +141,78 @@ class LogStore:
         return events
 
     async def newest_number(self) -> int:
-        [[number]] = await self._engine.query("SELECT coalesce(max(number), 0) FROM events")
-        return int(number)
+        """Return the number of the last event stored in any log, which is a cursor."""
+        return await newest_row_number(self._engine, "events")
 
     async def rows_since(self, cursor: int, limit: int) -> Sequence[EventRow]:
-        """Of all logs."""
-        sql = f"{_SELECT} WHERE number > ? ORDER BY number LIMIT ?"
+        """Return the rows of all logs after the cursor, in the order in which they were stored."""
+        sql = f"{_SELECT_EVENTS} WHERE number > ? ORDER BY number LIMIT ?"
         return await self._engine.query(sql, cursor, limit)
 
     async def read_artifact(self, room: str, digest: str) -> bytes:
+        """Return an artifact's content. Raise StoreDamaged if it is missing or changed."""
         sql = "SELECT content FROM artifacts WHERE room = ? AND digest = ?"
         for [stored] in await self._engine.query(sql, room, digest):
             with suppress(ValueError, TypeError):
-                if sha256(content := self._engine.cipher.unseal(stored)) == digest:
+                content = self._engine.cipher.unseal(stored)
+                if sha256(content) == digest:
                     return bytes(content)
         raise await self.damage_error(f"Artifact {digest[:12]} of room {room}")
 
     async def search(self, wanted: Audit) -> Page:
-        """A slice of the store at a time, so that a long search holds up no room."""
-        low, high = (
-            wanted.after or 0,
-            min(await self.newest_number(), (wanted.before or END_OF_LOG) - 1),
-        )
-        onward, found = wanted.after is not None, dict[int, Event]()
-        kinds = f" AND kind IN ({', '.join('?' * len(wanted.kinds))})" * bool(wanted.kinds)
+        """Return a page of matching events. The store is read in slices, so no room is held up."""
+        # The events that are searched have numbers above `low`, and up to `high`.
+        low = wanted.after or 0
+        high = min(await self.newest_number(), (wanted.before or END_OF_LOG) - 1)
+        oldest_first = wanted.after is not None
         times = {"time >= ?": wanted.since, "time <= ?": wanted.until}
-        sql, values = where_clause({**times, "room = ?": wanted.room, _ACTOR: wanted.actor})
-        sql = f"{_SELECT} WHERE {sql}{kinds} AND number > ? AND number <= ? ORDER BY number"
+        sql, values = where_clause({**times, "room = ?": wanted.room, _IS_BY_ACTOR: wanted.actor})
+        if wanted.kinds:
+            sql += f" AND kind IN ({placeholders(len(wanted.kinds))})"
+        sql = f"{_SELECT_EVENTS} WHERE {sql} AND number > ? AND number <= ? ORDER BY number"
+
+        found: dict[int, Event] = {}
         stride = END_OF_LOG if wanted.room else _SLICE_ROWS  # a room has an index of its own
         starts = range(low, high, stride)
-        for start in starts if onward else reversed(starts):
+        for start in starts if oldest_first else reversed(starts):
             rows = await self._engine.query(
-                f"{sql} {'ASC' if onward else 'DESC'} LIMIT ?",
+                f"{sql} {'ASC' if oldest_first else 'DESC'} LIMIT ?",
                 *(*values, *wanted.kinds, start, min(start + stride, high)),
                 wanted.limit - len(found),
             )
             for row in rows:
+                number, _, seq, *_ = row
                 try:
-                    [found[row[0]]] = await self.decode([row], row[2] - 1)
-                except StoreError as trouble:
-                    log.warning("%s", trouble)
+                    [found[number]] = await self.decode([row], after=seq - 1)
+                except StoreError as error:
+                    log.warning("%s", error)
             if len(found) == wanted.limit:
-                low, high = (low, max(found)) if onward else (min(found) - 1, high)
+                if oldest_first:
+                    high = max(found)
+                else:
+                    low = min(found) - 1
                 break
             await asyncio.sleep(0)
-        return Page(events=[found[n] for n in sorted(found)], first=low + 1, last=max(high, low))
+        events = [found[number] for number in sorted(found)]
+        return Page(events=events, first=low + 1, last=max(high, low))
 
     async def damage_error(self, what: str) -> StoreError:
         return await self._engine.damage_error(what, ", which stops that room and no other")
 
-    def _event(self, row: EventRow) -> Event | None:
-        _, room, seq, moment, actor, kind, readers, digest, prev, own, outline, stored = row
+    def _decode_row(self, row: EventRow) -> Event | None:
+        """Return the row's event, or None if it is damaged."""
+        _, room, seq, moment, actor, kind, readers, digest, prev, own_hash, outline, stored = row
+        unseal = self._engine.cipher.unseal
         try:
-            content = self._engine.cipher.unseal(stored)
             audience = None if readers is None else tuple(readers.split())
             envelope = (room, seq, moment, actor, kind, audience, digest.hex(), prev.hex())
-            event = Event.from_envelope(
-                envelope, own.hex(), None if content is None else from_json(content)
-            )
-            if outline is not None and content is None and kind in KINDS_WITH_COPIES:
-                left = from_json(self._engine.cipher.unseal(outline))
-                event = Event.from_envelope(envelope, own.hex(), None).model_copy(
-                    update={"outline": left}
-                )
-            return event if event.is_intact and (content is None) == (event.body is None) else None
+            body = None if stored is None else from_json(unseal(stored))
+            if stored is not None and body is None:  # JSON's null must not pass for an erased body
+                return None
+            event = Event.from_envelope(envelope, own_hash.hex(), body)
+            if body is None and outline is not None and kind in KINDS_WITH_COPIES:
+                event = event.model_copy(update={"outline": from_json(unseal(outline))})
+            return event if event.is_intact else None
         except (ValueError, TypeError, AttributeError):
             return None
 
@@ -189,11 +223,14 @@ class LogStore:
 
 
 def _size(rows: Rows) -> int:
-    """In bytes, of the events and the files among them."""
-    return sum(ENVELOPE_BYTES + len(row[-1]) for row in (*rows[_RECORD], *rows.get(_KEEP, ())))
+    """Return how many bytes the events and the files among these rows take."""
+    return sum(
+        ENVELOPE_BYTES + len(row[-1])
+        for row in (*rows[_INSERT_EVENT], *rows.get(_INSERT_ARTIFACT, ()))
+    )
 
 
-def _envelope(event: Event) -> tuple[object, ...]:
+def _envelope_columns(event: Event) -> tuple[object, ...]:
     audience = None if event.audience is None else " ".join(event.audience)
     hashes = map(bytes.fromhex, (event.digest, event.prev, event.hash))
     return (event.room, event.seq, event.time, event.actor, event.kind, audience, *hashes)

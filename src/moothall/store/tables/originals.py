@@ -1,4 +1,7 @@
-"""What the hub's own placeholders stand for. They are sealed with a key that the store lacks."""
+"""Store the original values behind the placeholders that the hub has redacted.
+
+They are sealed with the redaction key, which is kept outside the store.
+"""
 
 import json
 from collections.abc import AsyncIterator, Mapping, Sequence
@@ -14,16 +17,16 @@ from moothall.config.environment import Settings
 from moothall.errors import StoreError
 from moothall.privacy.placeholders import Original, placeholder_code
 from moothall.store.encryption import Cipher
-from moothall.store.engine import Engine, Statement
-from moothall.store.local.originals import load_redaction_key
+from moothall.store.engine import Engine, Statement, placeholders, where_clause
+from moothall.store.key_files import load_redaction_key
 from moothall.store.tables.erasures import DROP_ORIGINALS
 from moothall.store.tables.quota import Bill, StorageQuota
 from moothall.threads import run_in_thread
 
-_KEEP = Statement.insert(
+_INSERT = Statement.insert(
     "originals", "asker text, code text, room text, team_owner text, original bytea", "DO NOTHING"
 )
-_AT_ONCE = 2000
+_BATCH_SIZE = 2000
 """Rows in one statement, during which SQLite holds up the hub."""
 _ROW_BYTES = 150
 """What a row takes besides its original."""
@@ -31,54 +34,62 @@ _ROW_BYTES = 150
 
 @dataclass
 class _Charge:
+    """The bytes that one request has reserved of a quota, and how many of them are due."""
+
     bill: Bill
     reserved: int = 0
-    owed: int = 0
+    due: int = 0
 
 
-_charge: ContextVar[_Charge | None] = ContextVar("charge", default=None)
-"""That of the request in hand. A room's vault is shared by all who write in it."""
+_current_charge: ContextVar[_Charge | None] = ContextVar("charge", default=None)
+"""The charge of the current request. It cannot live in the vault, which a room's writers share."""
 
 
 class HubOriginals:
-    def __init__(self, engine: Engine, settings: Settings, ledger: StorageQuota) -> None:
-        self._engine, self._settings, self._ledger = engine, settings, ledger
+    """Reads and writes the table `originals`."""
+
+    def __init__(self, engine: Engine, settings: Settings, quota: StorageQuota) -> None:
+        self._engine = engine
+        self._settings = settings
+        self._quota = quota
 
     @cached_property
     def key(self) -> bytes:
         return load_redaction_key(self._settings)
 
     def vault(self, asker: str, room: str, team_owner: str = "") -> "HubVault":
+        """Return the part of the table that belongs to one room."""
         return HubVault(self, asker, room, team_owner)
 
     @asynccontextmanager
     async def charged_to(self, bill: Bill | None) -> AsyncIterator[None]:
-        """What the block keeps, and does not forget again, counts against a storage quota."""
+        """Charge a storage quota for what the block saves and does not forget again."""
         charge = _Charge(bill) if bill else None
-        token = _charge.set(charge)
+        token = _current_charge.set(charge)
         try:
             yield
         finally:
-            _charge.reset(token)
+            _current_charge.reset(token)
             if charge and charge.reserved:
                 await self._settle(charge)
 
     async def save(self, vault: "HubVault", originals: Mapping[str, Original]) -> None:
-        pairs, cipher = list(originals.items()), self._cipher
+        pairs = list(originals.items())
+        seal = self._cipher.seal
 
-        def sealed(some: Sequence[tuple[str, Original]]) -> list[tuple[Any, ...]]:
+        def seal_rows(batch: Sequence[tuple[str, Original]]) -> list[tuple[Any, ...]]:
             place = (vault.room, vault.team_owner)
-            return [(vault.asker, code, *place, cipher.seal(json.dumps(o))) for code, o in some]
+            return [(vault.asker, code, *place, seal(json.dumps(each))) for code, each in batch]
 
-        for start in range(0, len(pairs), _AT_ONCE):
-            rows = await run_in_thread(sealed, pairs[start : start + _AT_ONCE])
-            if charge := _charge.get():
+        for start in range(0, len(pairs), _BATCH_SIZE):
+            rows = await run_in_thread(seal_rows, pairs[start : start + _BATCH_SIZE])
+            if charge := _current_charge.get():
                 size = await self._size_of_new(vault, rows)
                 if size:
-                    await self._ledger.reserve(charge.bill, size)
+                    await self._quota.reserve(charge.bill, size)
                 charge.reserved += size
-                charge.owed += size
-            await self._engine.execute(_KEEP, rows)
+                charge.due += size
+            await self._engine.execute(_INSERT, rows)
 
     async def load(self, room: str) -> dict[str, Original]:
         return await self._read("room = ?", room)
@@ -86,44 +97,44 @@ class HubOriginals:
     async def find(
         self, asker: str, codes: Sequence[str], team_owner: str | None = None
     ) -> dict[str, Original]:
-        """With a `team_owner`, only what was found in rooms of that owner's teams."""
-        shared, owners = (" AND team_owner = ?", [team_owner]) if team_owner else ("", [])
+        """Return the asker's originals for these codes, or only those of one owner's teams."""
+        scope, values = where_clause({"asker = ?": asker, "team_owner = ?": team_owner or None})
         found: dict[str, Original] = {}
-        for start in range(0, len(codes), _AT_ONCE):
-            some = codes[start : start + _AT_ONCE]
-            wanted = f"asker = ?{shared} AND code IN ({', '.join('?' * len(some))})"
-            found |= await self._read(wanted, asker, *owners, *some)
+        for start in range(0, len(codes), _BATCH_SIZE):
+            batch = codes[start : start + _BATCH_SIZE]
+            condition = f"{scope} AND code IN ({placeholders(len(batch))})"
+            found |= await self._read(condition, *values, *batch)
         return found
 
     async def forget(self, room: str) -> None:
         await self._engine.execute(DROP_ORIGINALS, [(room,)])
-        if charge := _charge.get():
-            charge.owed = 0
+        if charge := _current_charge.get():
+            charge.due = 0
 
     async def _size_of_new(self, vault: "HubVault", rows: Sequence[tuple[Any, ...]]) -> int:
         sizes = {code: _ROW_BYTES + len(sealed) for _, code, *_, sealed in rows}
-        wanted = f"asker = ? AND room = ? AND code IN ({', '.join('?' * len(sizes))})"
-        sql = f"SELECT code FROM originals WHERE {wanted}"
-        kept = await self._engine.query(sql, vault.asker, vault.room, *sizes)
-        return sum(sizes.values()) - sum(sizes[code] for [code] in kept)
+        condition = f"asker = ? AND room = ? AND code IN ({placeholders(len(sizes))})"
+        sql = f"SELECT code FROM originals WHERE {condition}"
+        existing = await self._engine.query(sql, vault.asker, vault.room, *sizes)
+        return sum(sizes.values()) - sum(sizes[code] for [code] in existing)
 
     async def _settle(self, charge: _Charge) -> None:
         try:
-            if charge.owed:
-                await self._ledger.charge(charge.bill, charge.owed)
+            if charge.due:
+                await self._quota.charge(charge.bill, charge.due)
         finally:
-            self._ledger.release(charge.bill, charge.reserved)
+            self._quota.release(charge.bill, charge.reserved)
 
     @cached_property
     def _cipher(self) -> Cipher:
         return Cipher(box=Aead(self.key))
 
-    async def _read(self, wanted: str, *values: str) -> dict[str, Original]:
-        sql = f"SELECT code, original FROM originals WHERE {wanted}"
+    async def _read(self, condition: str, *values: object) -> dict[str, Original]:
+        sql = f"SELECT code, original FROM originals WHERE {condition}"
         rows = await self._engine.query(sql, *values)
-        return await run_in_thread(self._opened, rows) if rows else {}
+        return await run_in_thread(self._unseal_rows, rows) if rows else {}
 
-    def _opened(self, rows: Sequence[tuple[str, bytes]]) -> dict[str, Original]:
+    def _unseal_rows(self, rows: Sequence[tuple[str, bytes]]) -> dict[str, Original]:
         try:
             return {code: Original(*json.loads(self._cipher.unseal(each))) for code, each in rows}
         except ValueError:
@@ -135,6 +146,8 @@ class HubOriginals:
 
 @dataclass(frozen=True)
 class HubVault:
+    """The `Vault` of one room in the hub's store."""
+
     store: HubOriginals
     asker: str
     room: str

@@ -1,6 +1,7 @@
-"""How many bytes each owner has in the store, and the quota on them.
+"""Count the bytes that each owner has in the store, and enforce the quota on them.
 
-An append carries its own charge, so the sums are exact whichever process wrote or crashed.
+An append carries its own charge, so the sums are exact whichever process wrote or crashed. To spare
+a query on each append, the quota is checked against a cached sum while an owner is far from it.
 """
 
 import asyncio
@@ -13,12 +14,12 @@ from moothall.protocol.limits import MB, HubLimits
 from moothall.store.engine import Append, Engine, Rows, Statement
 
 ENVELOPE_BYTES = 300
-"""What an event takes besides its body, with its share of the indexes."""
+"""The bytes that an event takes besides its body, with its share of the indexes."""
 _WRITERS_SHARE = 0.5
-"""Of an owner's quota, the most that any one other owner can fill."""
+"""The largest share of an owner's quota that any one other owner can fill."""
 _TOTAL = ""
 """In place of a room, in the rows that hold an owner's sums."""
-# What other processes store is looked up this often, and after this share of the quota.
+# The sums are read anew after this time, or once this process has added this share of the quota.
 _FRESH_SECONDS = 1
 _FRESH_SHARE = 0.01
 
@@ -31,17 +32,20 @@ _CHARGE = Statement(
 
 
 class Bill(NamedTuple):
-    """Who pays for an append."""
+    """Who pays for the bytes of an append."""
 
     owner: str
     writer: str
+    """Who caused them, such as the owner of a member."""
     room: str | None
-    """The room whose erasing frees it."""
+    """The room whose erasure frees them."""
     allowance: float | None
-    """How much of their quota the owner may fill with it. Without one, it is never refused."""
+    """The share of the quota that the owner may fill with them. If None, nothing is refused."""
 
 
 class OverQuota(Refusal):
+    """The bytes do not fit into an owner's storage quota."""
+
     def __init__(self, limits: HubLimits, cause: str) -> None:
         remedy = (
             "Have an admin erase rooms with `moothall erase`, or raise the limit with "
@@ -56,75 +60,80 @@ class _Account:
 
     def __init__(self) -> None:
         self.stored: Counter[str] = Counter()
-        """As the store last said."""
+        """The sums that were last read from the store."""
         self.added: Counter[str] = Counter()
-        """By this process since then, with what is being committed."""
+        """What this process has added since then, including what it is still committing."""
         self.committing: Counter[str] = Counter()
         self.fresh_until = 0.0
         self.reading = asyncio.Lock()
 
 
 class StorageQuota:
+    """Charges appends to their owners, and refuses those that do not fit."""
+
     def __init__(self, engine: Engine, limits: HubLimits) -> None:
-        self._engine, self._limits = engine, limits
+        self._engine = engine
+        self._limits = limits
         self._quota = limits.storage_mb * MB
         self._accounts: defaultdict[str, _Account] = defaultdict(_Account)
 
     async def append(self, append: Append, bill: Bill | None, size: int) -> bool:
-        """As the engine does, with its charge. Raises OverQuota if it does not fit."""
+        """Append as the engine does, with the charge. Raise OverQuota if it does not fit."""
         if bill is None:
             return await self._engine.append(append)
         await self.reserve(bill, size)
-        append.rows[_CHARGE] = _entries(append.room, bill.room, bill.owner, bill.writer, size)
+        append.rows[_CHARGE] = _charge_rows(append.room, bill.room, bill.owner, bill.writer, size)
         try:
             return await self._engine.append(append)
         finally:
             self.release(bill, size)
 
     async def reserve(self, bill: Bill, size: int) -> None:
-        """The bytes count from now, or a burst would pass the quota together. Raises OverQuota."""
+        """Count the bytes at once, or a burst could pass the quota together. Raise OverQuota."""
         account = self._accounts[bill.owner]
-        if self._is_in_doubt(account, bill, size):
+        if self._needs_fresh_sums(account, bill, size):
             await self._require_space(account, bill, size)
         account.added[bill.writer] += size
         account.committing[bill.writer] += size
 
     def release(self, bill: Bill, size: int) -> None:
-        """What was reserved has been charged by now, or never will be."""
+        """End a reservation, whether or not its bytes were charged."""
         self._accounts[bill.owner].committing[bill.writer] -= size
 
     async def charge(self, bill: Bill, size: int) -> None:
-        """For what belongs to no log. One row at a time cannot deadlock with a batch of appends."""
-        for entry in _entries("", bill.room, bill.owner, bill.writer, size):
-            await self._engine.execute(_CHARGE, [entry])
+        """Charge bytes that belong to no log, row by row, so as not to deadlock with appends."""
+        for row in _charge_rows("", bill.room, bill.owner, bill.writer, size):
+            await self._engine.execute(_CHARGE, [row])
 
     async def refund(self, room: str) -> Rows:
-        """The rows to append with the room's erasure."""
+        """Return the rows that refund a room's bytes, to append with its erasure."""
         sql = "SELECT owner, writer, -bytes FROM storage WHERE room = ?"
         charges = await self._engine.query(sql, room)
-        entries = [entry for charge in charges for entry in _entries(room, room, *charge)]
-        return {_CHARGE: entries} if entries else {}
+        rows = [row for charge in charges for row in _charge_rows(room, room, *charge)]
+        return {_CHARGE: rows} if rows else {}
 
     async def _require_space(self, account: _Account, bill: Bill, size: int) -> None:
-        """A refusal always rests on a new reading, so erasing helps at once."""
+        """Raise OverQuota unless the bytes fit. It reads anew, so erasing helps at once."""
         async with account.reading:
-            if self._is_in_doubt(account, bill, size):
+            if self._needs_fresh_sums(account, bill, size):
                 settled = account.added - account.committing
                 sql = "SELECT writer, bytes FROM storage WHERE room = ? AND owner = ?"
                 account.stored = Counter(dict(await self._engine.query(sql, _TOTAL, bill.owner)))
                 account.added -= settled
                 account.fresh_until = time.monotonic() + _FRESH_SECONDS
-        if cause := self._objection(account, bill, size):
+        if cause := self._why_over_quota(account, bill, size):
             raise OverQuota(self._limits, cause)
 
-    def _is_in_doubt(self, account: _Account, bill: Bill, size: int) -> bool:
+    def _needs_fresh_sums(self, account: _Account, bill: Bill, size: int) -> bool:
+        """Whether the cached sums are too old or too close to the quota to go by."""
         return (
             time.monotonic() > account.fresh_until
             or account.added.total() + size > self._quota * _FRESH_SHARE
-            or self._objection(account, bill, size) is not None
+            or self._why_over_quota(account, bill, size) is not None
         )
 
-    def _objection(self, account: _Account, bill: Bill, size: int) -> str | None:
+    def _why_over_quota(self, account: _Account, bill: Bill, size: int) -> str | None:
+        """Return why the bytes do not fit, or None if they do."""
         if bill.allowance is None:
             return None
         if account.stored.total() + account.added.total() + size > self._quota * bill.allowance:
@@ -135,7 +144,7 @@ class StorageQuota:
         return None
 
 
-def _entries(
+def _charge_rows(
     log: str, room: str | None, owner: str, writer: str, size: int
 ) -> list[tuple[object, ...]]:
     accounts = (_TOTAL, room) if room else (_TOTAL,)
