@@ -1,13 +1,13 @@
 """Every error that Moothall raises on purpose. A message is one line: the cause, then the remedy.
 
 MoothallError
-├── SetupError      something that the user gave, or must install, is wrong or missing
-├── Refusal         the hub's rules forbid a request
-├── StoreError      the store cannot be read or written
-│   ├── Damaged     and trying again will not help
-│   └── HeldUp      or cannot be rid of what was erased, until a reader has left
-├── ModelError      a model call gave nothing usable, and another try may help
-└── BudgetSpent     what is left of the room's budget does not cover a model call
+├── SetupError           something that the user gave, or must install, is wrong or missing
+├── Refusal              the hub's rules forbid a request
+├── StoreError           the store cannot be read or written
+│   ├── StoreDamaged     its content is not as it was written
+│   └── ErasureBlocked   erased bytes remain until another process stops reading
+├── ModelError           a model call gave nothing usable, and another try may help
+└── BudgetSpent          what is left of the room's budget does not cover a model call
 """
 
 import shlex
@@ -69,7 +69,7 @@ class BudgetSpent(MoothallError):
 
 
 def suggest_name(given: str, known: Iterable[str]) -> str:
-    """The remedy for a name that is not known: the nearest one, or else all of them."""
+    """Return the remedy for an unknown name: the nearest known one, or else all of them."""
     names = {name.casefold(): name for name in known}
     if nearest := get_close_matches(given.casefold(), names, n=1):
         return f"Did you mean '{names[nearest[0]]}'?"
@@ -77,7 +77,10 @@ def suggest_name(given: str, known: Iterable[str]) -> str:
 
 
 def require_extra(extra: str, *modules: str) -> None:
-    """The remedy names the extra's own packages, so that it holds however we were installed."""
+    """Raise SetupError unless these modules of an extra are installed.
+
+    The remedy names the extra's own packages, so that it works however Moothall was installed.
+    """
     if not all(map(find_spec, modules)):
         from importlib.metadata import requires
 
@@ -88,12 +91,16 @@ def require_extra(extra: str, *modules: str) -> None:
 
 
 def install_hint(packages: Iterable[str], python: str, *, has_pip: bool) -> str:
+    """Return the sentence that says how to install these packages for this interpreter."""
     start = [python, "-m", "pip", "install"] if has_pip else ["uv", "pip", "install", "-p", python]
     return f"Install with: {shlex.join([*start, *packages])}"
 
 
 def require_format(what: object, found: object, known: str) -> None:
-    """Formats are named KIND/NUMBER. Another kind is for the caller to refuse in its own words."""
+    """Raise SetupError if `found` is a newer version of the `known` format, named KIND/NUMBER.
+
+    A format of another kind is for the caller to refuse in its own words.
+    """
     kind, _, newest = known.partition("/")
     readable = [f"{kind}/{number}" for number in range(1, int(newest) + 1)]
     if found not in readable and str(found).startswith(f"{kind}/"):
@@ -104,7 +111,7 @@ def require_format(what: object, found: object, known: str) -> None:
 
 
 def describe_error(error: BaseException) -> str:
-    """Any error as one line. Foreign errors keep their type, which is often all that they say."""
+    """Return any error as one line. A foreign error keeps its type, which is often all it says."""
     while isinstance(error, BaseExceptionGroup):
         error = error.exceptions[0]
     text = " ".join(str(error).split()).encode(errors="replace").decode()

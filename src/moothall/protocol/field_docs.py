@@ -1,4 +1,8 @@
-"""Fields' docstrings, for JSON Schemas. Pydantic would read them all at import, which is slow."""
+"""Put the docstrings of a class's fields into its JSON Schema.
+
+Pydantic can do this, but it parses every class's source at import, which is slow. Here the source
+is read only when a schema is asked for.
+"""
 
 import ast
 import inspect
@@ -9,6 +13,7 @@ from typing import Any
 
 
 def describe_fields(schema: dict[str, Any], owner: type) -> None:
+    """Give each property of the schema its field's docstring, unless it has a description."""
     fields = schema.get("properties", {})
     declared = getattr(owner, "__pydantic_fields__", {})
     for name, text in field_docstrings(owner).items():
@@ -18,6 +23,7 @@ def describe_fields(schema: dict[str, Any], owner: type) -> None:
 
 
 def field_docstrings(owner: type) -> dict[str, str]:
+    """Return the docstrings of the class's fields by name, including inherited fields."""
     bases = (base for base in owner.__mro__[::-1] if base.__module__.startswith("moothall."))
     found = (_docstrings(base.__module__).get(base.__name__, {}) for base in bases)
     return {name: text for own in found for name, text in own.items()}

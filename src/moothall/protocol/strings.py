@@ -1,7 +1,7 @@
-"""Which strings of a value are somebody's words, and the one way to rewrite them all.
+"""Tell a value's free text from its identifiers, and rewrite all of that text in one walk.
 
-Every string counts as words unless its type says otherwise. So a field that is added later is
-redacted and withheld without anyone having to think of it.
+Every string counts as somebody's words unless its type says otherwise. So a field that is added
+later is redacted and withheld without anyone having to think of it.
 """
 
 import dataclasses
@@ -19,13 +19,14 @@ HANDLE_PATTERN = r"[a-z0-9][a-z0-9_-]{0,63}"
 
 
 class StringKind(Enum):
-    """What a field's strings are. The later in this list, the more is rewritten."""
+    """What the strings of a field are. The later in this list, the more of them is rewritten."""
 
     IDENTIFIER = 0
     """Made by a program or fixed by a team's setup, as a digest or a tool's name is."""
     REFERENCE = 1
     """Written by a member to name something. It is an identifier if it has a handle's form."""
     WORDS = 2
+    """Free text."""
     DATA = 3
     """JSON, whose numbers may give as much away as its strings."""
 
@@ -37,25 +38,27 @@ Schema = Annotated[dict[str, JsonValue], StringKind.WORDS]
 
 
 class Rewriter:
-    """Copies a value with its words changed. A subclass says how."""
+    """Copies a value with its words changed, and its identifiers left alone. Subclasses say how."""
 
     def rewrite_words(self, text: str) -> str:
+        """Return what replaces one string of free text."""
         raise NotImplementedError
 
     def rewrite_data(self, value: Any) -> Any:
+        """Return what replaces one value of JSON data."""
         raise NotImplementedError
 
     def rewrite_item(self, item: Any) -> Sequence[Any]:
-        """What takes the place of a model in a list. A file, say, may become none or several."""
+        """Return what replaces one model in a list. A file, say, may become none or several."""
         return [self.rewrite(item)]
 
     def rewrite(self, value: T) -> T:
-        """A pydantic model, a dataclass or a named tuple with all that it holds, or JSON data."""
+        """Return a rewritten copy of a pydantic model, a dataclass, a named tuple or JSON data."""
         if not _has_fields(value):
             return cast(T, self.rewrite_data(value))
         kind: type = type(value)
         changes = {
-            name: self._field(getattr(value, name), holds)
+            name: self._rewrite_field(getattr(value, name), holds)
             for name, holds in string_kinds(kind).items()
         }
         if isinstance(value, BaseModel):
@@ -64,7 +67,7 @@ class Rewriter:
             return cast(T, kind(**changes))
         return dataclasses.replace(value, **changes)  # type: ignore[type-var]
 
-    def _field(self, value: Any, holds: StringKind) -> Any:
+    def _rewrite_field(self, value: Any, holds: StringKind) -> Any:
         if _has_fields(value):
             return self.rewrite(value)
         if holds is StringKind.DATA:
@@ -75,16 +78,23 @@ class Rewriter:
                 value if holds is StringKind.IDENTIFIER or is_handle else self.rewrite_words(value)
             )
         if isinstance(value, dict):
-            return {self._field(k, holds): self._field(v, holds) for k, v in value.items()}
+            return {
+                self._rewrite_field(key, holds): self._rewrite_field(item, holds)
+                for key, item in value.items()
+            }
         if isinstance(value, tuple | list):
-            return type(value)(each for item in value for each in self._items(item, holds))
+            return type(value)(
+                each for item in value for each in self._rewrite_list_item(item, holds)
+            )
         return value
 
-    def _items(self, item: Any, holds: StringKind) -> Sequence[Any]:
-        return self.rewrite_item(item) if _has_fields(item) else [self._field(item, holds)]
+    def _rewrite_list_item(self, item: Any, holds: StringKind) -> Sequence[Any]:
+        return self.rewrite_item(item) if _has_fields(item) else [self._rewrite_field(item, holds)]
 
 
-class _Survey(Rewriter):
+class _Collector(Rewriter):
+    """Collects a value's words and nested models, and changes nothing."""
+
     def __init__(self, value: object) -> None:
         self.texts: list[str] = []
         self.parts: list[object] = []
@@ -104,18 +114,18 @@ class _Survey(Rewriter):
 
 
 def words_in(value: object) -> list[str]:
-    """All its strings but the identifiers. Data comes as one text."""
-    return _Survey(value).texts
+    """Return all the value's strings but its identifiers. JSON data comes as one string."""
+    return _Collector(value).texts
 
 
 def parts_of(value: object, kind: type[T]) -> list[T]:
-    """Those of this kind, at any depth."""
-    return [part for part in _Survey(value).parts if isinstance(part, kind)]
+    """Return the instances of this class that the value holds, at any depth."""
+    return [part for part in _Collector(value).parts if isinstance(part, kind)]
 
 
 @cache
 def string_kinds(kind: Any) -> dict[str, StringKind]:
-    """For each field, the most guarded of the strings that it can hold."""
+    """Return, for each field of a class, the most guarded kind of string that it can hold."""
     if issubclass(kind, BaseModel):
         names = list(kind.model_fields)
     elif issubclass(kind, tuple):
@@ -124,21 +134,24 @@ def string_kinds(kind: Any) -> dict[str, StringKind]:
         names = [field.name for field in dataclasses.fields(kind)]
     types = get_type_hints(kind, include_extras=True)
     return {
-        name: max(_held_by(types[name]), key=lambda each: each.value, default=StringKind.IDENTIFIER)
+        name: max(
+            _kinds_in(types[name]), key=lambda each: each.value, default=StringKind.IDENTIFIER
+        )
         for name in names
     }
 
 
-def _held_by(annotation: Any) -> Iterator[StringKind]:
-    origin, arguments = get_origin(annotation), get_args(annotation)
+def _kinds_in(annotation: Any) -> Iterator[StringKind]:
+    origin = get_origin(annotation)
+    arguments = get_args(annotation)
     if origin is Annotated:
         declared = [each for each in arguments[1:] if isinstance(each, StringKind)]
-        yield from declared or _held_by(arguments[0])
+        yield from declared or _kinds_in(arguments[0])
     elif origin is Literal:
         yield StringKind.IDENTIFIER
     elif origin is not None:
         for argument in arguments:
-            yield from _held_by(argument)
+            yield from _kinds_in(argument)
     elif annotation is str:
         yield StringKind.WORDS
     elif not (annotation in (int, float, bool, bytes, type(None), ...) or _is_model(annotation)):

@@ -1,4 +1,4 @@
-"""The base of every value that is sent or stored, and the one way to hash such a value."""
+"""The base class of every value that is sent or stored, and the one way to hash such a value."""
 
 import hashlib
 import json
@@ -29,11 +29,13 @@ _CANONICAL = json.JSONEncoder(
 
 
 class Value(BaseModel):
+    """An immutable pydantic model that refuses unknown fields and numbers that JSON cannot hold."""
+
     model_config = STRICT | ConfigDict(frozen=True)
 
 
 def canonical_json(value: object) -> bytes:
-    """JSON with sorted keys and no spaces, in UTF-8: the bytes that are hashed and signed."""
+    """Return the bytes that are hashed and signed: UTF-8 JSON with sorted keys and no spaces."""
     return _CANONICAL.encode(value).encode()
 
 
@@ -42,15 +44,16 @@ def sha256(content: bytes) -> str:
 
 
 def digest_of(value: object) -> str:
+    """Return the SHA-256 of the value's canonical JSON, in hex."""
     return sha256(canonical_json(value))
 
 
 def unique_name(name: str, taken: Container[str], joint: str = "-") -> str:
-    """The name, or else the first of name-2, name-3 and so on that is not taken."""
+    """Return the name, or else the first of name-2, name-3 and so on that is not taken."""
     numbered = (f"{name}{joint}{number}" for number in count(2))
     return next(each for each in chain([name], numbered) if each not in taken)
 
 
 def as_list(given: Any) -> Any:
-    """Lets a setting that takes a list take one item as it is."""
+    """Wrap a single item in a list, so that a setting that takes a list also takes one item."""
     return given if isinstance(given, list | tuple) else [given]

@@ -1,6 +1,6 @@
-"""The stock rules. Each takes a room's first and latest events, and judges the last of them.
+"""The regulator's stock rules. Each takes a room's first and latest events, and judges the last.
 
-What a rule returns goes into the hub's log and to the webhook, so it quotes nothing.
+What a rule returns goes into the hub's log and to the webhook, so it quotes nobody's words.
 """
 
 import re
@@ -12,19 +12,20 @@ from moothall.privacy.detection.patterns import contacts
 from moothall.privacy.placeholders import is_placeholder
 from moothall.protocol.log import facts
 from moothall.protocol.log.events import Event
+from moothall.protocol.team.cards import HUB
 from moothall.protocol.work.spending import Usage
 from moothall.search import embedder
 from moothall.search.words import stem_words
 
 Rule = Callable[[Sequence[Event]], str | None]
 
-_REPEATS = 4
-_STRAYS = 4
-_LEAST_LIKENESS = 0.15
-_BURST = Usage(input_tokens=100_000, usd=1)
-_REJECTIONS = 5
+_LOOP_REPEATS = 4
+_DRIFT_MESSAGES = 4
+_MIN_SIMILARITY = 0.15
+_MAX_PER_MINUTE = Usage(input_tokens=100_000, usd=1)
+_MAX_REJECTIONS = 5
 _MINUTE = 60_000
-_SOURCES = (
+_KINDS_WITH_NEW_TEXT = (
     *("asked", "given", "replied", "said", "assigned", "drafted"),
     *("thought", "acted", "observed", "stored", "questioned"),
 )
@@ -43,58 +44,69 @@ _PLANTED = re.compile(
 
 
 def loop(events: Sequence[Event]) -> str | None:
-    """A member does the same thing over and over, with no reply from a person in between."""
-    if (deed := _deed(events[-1])) is None:
+    """Alert when a member does the same thing over and over, with no word from a person between."""
+    action = _action(events[-1])
+    if action is None:
         return None
-    count, own = 0, 0
+    recent: list[object] = []
     for event in reversed(events):
-        if event.actor.startswith("@") or own == 3 * _REPEATS:
+        if event.actor.startswith("@") or len(recent) == 3 * _LOOP_REPEATS:
             break
-        if event.actor == events[-1].actor and (other := _deed(event)):
-            count, own = count + (other == deed), own + 1
+        other = _action(event) if event.actor == events[-1].actor else None
+        if other:
+            recent.append(other)
+    count = recent.count(action)
     what = "made the same use of a tool" if events[-1].kind == "acted" else "said the same"
-    return f"It has {what} {count} times." if count >= _REPEATS else None
+    return f"It has {what} {count} times." if count >= _LOOP_REPEATS else None
 
 
 def drift(events: Sequence[Event]) -> str | None:
-    """The latest messages have nothing to do with the goal, or with how the talk began."""
+    """Alert when the latest messages have nothing to do with the goal or the first message."""
     if not _message(events[-1]):
         return None
-    said = [text for event in events if (text := _message(event))]
-    asked = [e.fact.goal for e in events if isinstance(e.fact, facts.Asked)]
-    asked += [e.fact.text for e in events if isinstance(e.fact, facts.Replied)][-3:]
-    anchors, latest = [*asked, *said[:-_STRAYS][:1]], said[-_STRAYS:]
-    if len(latest) < _STRAYS or any(_is_about(text, anchors) for text in reversed(latest)):
+    said = list(filter(None, map(_message, events)))
+    goals = [event.fact.goal for event in events if isinstance(event.fact, facts.Asked)]
+    replies = [event.fact.text for event in events if isinstance(event.fact, facts.Replied)]
+    opening = said[:-_DRIFT_MESSAGES][:1]
+    anchors = [*goals, *replies[-3:], *opening]
+    latest = said[-_DRIFT_MESSAGES:]
+    if len(latest) < _DRIFT_MESSAGES or any(_is_about(text, anchors) for text in reversed(latest)):
         return None
-    return f"The last {_STRAYS} messages have nothing to do with the goal."
+    return f"The last {_DRIFT_MESSAGES} messages have nothing to do with the goal."
 
 
 def spending(events: Sequence[Event]) -> str | None:
+    """Alert when a room spends very much within one minute."""
     if not isinstance(events[-1].fact, facts.Called):
         return None
-    calls = (fact.call.usage for fact in _within(events, 1) if isinstance(fact, facts.Called))
+    calls = (fact.call.usage for fact in _recent_facts(events, 1) if isinstance(fact, facts.Called))
     spent = sum(calls, Usage())
-    if spent.tokens < _BURST.tokens and spent.usd < _BURST.usd:
+    if spent.tokens < _MAX_PER_MINUTE.tokens and spent.usd < _MAX_PER_MINUTE.usd:
         return None
     return f"The room has spent {spent.tokens:,} tokens and ${spent.usd:.2f} within a minute."
 
 
 def rejections(events: Sequence[Event]) -> str | None:
+    """Alert when many drafts are rejected within five minutes."""
     if not isinstance(events[-1].fact, facts.Rejected):
         return None
-    count = sum(isinstance(fact, facts.Rejected) for fact in _within(events, 5))
-    return f"{count} drafts were rejected within five minutes." if count >= _REJECTIONS else None
+    count = sum(isinstance(fact, facts.Rejected) for fact in _recent_facts(events, 5))
+    return (
+        f"{count} drafts were rejected within five minutes." if count >= _MAX_REJECTIONS else None
+    )
 
 
 def secret(events: Sequence[Event]) -> str | None:
+    """Alert when new text holds what looks like a key or a password."""
     last = events[-1]
-    for text in _strings(last.body if last.kind in _SOURCES else None):
-        if any(not is_placeholder(text[a:b]) for a, b in contacts.find_secrets(text)):
+    for text in _strings(last.body if last.kind in _KINDS_WITH_NEW_TEXT else None):
+        if any(not is_placeholder(text[start:end]) for start, end in contacts.find_secrets(text)):
             return f"An event of the kind `{last.kind}` holds what looks like a key or a password."
     return None
 
 
 def planted(events: Sequence[Event]) -> str | None:
+    """Alert when a tool's result holds instructions that are aimed at the model."""
     fact = events[-1].fact
     text = " ".join(fact.observation.full_text.split()) if isinstance(fact, facts.Observed) else ""
     return "A tool's result holds instructions for the model." if _PLANTED.search(text) else None
@@ -105,31 +117,35 @@ RULES_BY_NAME: dict[str, Rule] = {
 }
 
 
-def _deed(event: Event) -> object:
-    if isinstance(fact := event.fact, facts.Acted) and fact.intent.tries == 1:
+def _action(event: Event) -> object:
+    """Return what a member did by this event, in a form that is equal for a repeat."""
+    fact = event.fact
+    if isinstance(fact, facts.Acted) and fact.intent.tries == 1:
         return fact.intent.tool, fact.intent.arguments
-    if isinstance(fact, facts.Said | facts.Assigned) and event.actor != "hub":
+    if isinstance(fact, facts.Said | facts.Assigned) and event.actor != HUB:
         return frozenset(re.findall(r"\w+", fact.text.casefold()))
     return None
 
 
 def _message(event: Event) -> str | None:
-    """One that is long enough to have a subject."""
+    """Return the event's message, if it is long enough to have a subject."""
     text = event.fact.text if isinstance(event.fact, facts.Said | facts.Assigned) else ""
     return text[:1000] if len(text.split()) > 5 else None
 
 
 def _is_about(text: str, anchors: Sequence[str]) -> bool:
+    """Whether the text shares a word with the anchors, or is close to one of them in meaning."""
     if not set(stem_words(text)).isdisjoint(stem_words(" ".join(anchors))):
         return True
-    if (model := embedder.shared_embedder()) is None:
+    model = embedder.shared_embedder()
+    if model is None:
         return False
-    own, *theirs = (np.frombuffer(v, np.float32) for v in model.embed([text, *anchors]))
-    return any(np.dot(own, other) >= _LEAST_LIKENESS for other in theirs)
+    own, *theirs = (np.frombuffer(each, np.float32) for each in model.embed([text, *anchors]))
+    return any(np.dot(own, other) >= _MIN_SIMILARITY for other in theirs)
 
 
-def _within(events: Sequence[Event], minutes: int) -> Iterator[facts.Fact | None]:
-    """Since the room was last resumed, which shows that someone has looked."""
+def _recent_facts(events: Sequence[Event], minutes: int) -> Iterator[facts.Fact | None]:
+    """Yield the facts of the last minutes, but none from before a resume, when someone looked."""
     for event in reversed(events):
         if event.time <= events[-1].time - minutes * _MINUTE or event.kind == "resumed":
             return
@@ -137,6 +153,7 @@ def _within(events: Sequence[Event], minutes: int) -> Iterator[facts.Fact | None
 
 
 def _strings(value: object) -> Iterator[str]:
+    """Yield the strings in JSON data, each after its key, which may mark it as a password."""
     if isinstance(value, str):
         yield value
     elif isinstance(value, dict):

@@ -1,9 +1,10 @@
-"""Follow the events of all rooms, and put each to the rules."""
+"""Run a regulator: follow the events of all rooms, apply the rules to each, and raise alerts."""
 
 import asyncio
 import logging
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import NoReturn
 
 from moothall.client.address import HubAddress
@@ -21,8 +22,10 @@ from moothall.threads import run_in_thread
 
 log = logging.getLogger("moothall")
 
-_FIRST, _LATEST = 20, 200
-_MOST_ROOMS = 10_000
+# Rules are given this many of a room's first events, and of its latest.
+_FIRST_EVENTS = 20
+_LATEST_EVENTS = 200
+_MAX_ROOMS = 10_000
 
 
 async def regulate(
@@ -33,12 +36,13 @@ async def regulate(
 ) -> NoReturn:
     """Watch every room until cancelled, with an auditor's token. The policy says what alerts do.
 
-    A rule is a stock one's name, or a function of a room's first and latest events. It returns
-    what is wrong with the last of them, or None. Alerts are posted to the `url`.
+    A rule is a stock rule's name, or a function of a room's first and latest events that returns
+    what is wrong with the last of them, or None. Alerts are also posted to the webhook at `url`.
     """
-    named, webhook = dict(map(_named, as_list(rules))), Webhook(url) if url else None
+    by_name = dict(map(_resolve_rule, as_list(rules)))
+    webhook = Webhook(url) if url else None
     async with connect(address, patient=True) as client:
-        regulator = _Regulator(client.hub, named)
+        regulator = _Regulator(client.hub, by_name)
         cursor = (await client.hub.request(requests.Audit(limit=1))).last
         sending = asyncio.create_task(webhook.run() if webhook else asyncio.sleep(0))
         on_ready()
@@ -55,35 +59,39 @@ async def regulate(
 
 
 @dataclass
-class _Watched:
+class _WatchedRoom:
+    """What the regulator remembers of one room."""
+
     events: list[Event] = field(default_factory=list)
     raised: set[tuple[str, str | None]] = field(default_factory=set)
-    """A rule is tripped once for each member, until the room is resumed."""
+    """The rules that have tripped, with their members. Each trips once until a resume."""
 
 
 class _Regulator:
     def __init__(self, hub: Link, rules: Mapping[str, Rule]) -> None:
-        self._hub, self._rules = hub, rules
-        self._rooms: dict[str, _Watched] = {}
+        self._hub = hub
+        self._rules = rules
+        self._rooms: dict[str, _WatchedRoom] = {}
 
     async def review(self, events: Sequence[Event]) -> None:
-        events = [e for e in events if e.body and e.room != HUB and ":" not in e.room]
+        """Apply the rules to these new events, and send the alerts to the hub."""
+        events = [event for event in events if event.body and _is_of_a_room(event)]
         for event in events:
             if event.room not in self._rooms:
-                self._rooms[event.room] = _Watched(await self._before(event))
-        for alert in await run_in_thread(
-            lambda: [a for event in events for a in self._judge(event)]
-        ):
+                self._rooms[event.room] = _WatchedRoom(await self._earlier_events(event))
+        alerts = await run_in_thread(lambda: list(chain.from_iterable(map(self._judge, events))))
+        for alert in alerts:
             try:
                 await self._hub.request(alert)
                 log.warning("Alert in room %s, by the rule %s.", alert.room, alert.rule)
             except (Refusal, StoreError) as error:
                 log.error("An alert in room %s was not recorded. %s", alert.room, error)
-        over = [event.room for event in events if event.kind in ("ended", "erased")]
-        for room in (*over, *list(self._rooms)[:-_MOST_ROOMS]):
+        ended = [event.room for event in events if event.kind in ("ended", "erased")]
+        for room in (*ended, *list(self._rooms)[:-_MAX_ROOMS]):
             self._rooms.pop(room, None)
 
-    async def _before(self, event: Event) -> list[Event]:
+    async def _earlier_events(self, event: Event) -> list[Event]:
+        """Return the earlier events of a room that the regulator meets half way."""
         if event.seq == 1:
             return []
         try:
@@ -93,21 +101,29 @@ class _Regulator:
         return earlier[: event.seq - 1]
 
     def _judge(self, event: Event) -> list[requests.Alert]:
-        room, alerts = self._rooms[event.room], []
+        room = self._rooms[event.room]
         room.events.append(event)
-        del room.events[_FIRST:-_LATEST]
+        del room.events[_FIRST_EVENTS:-_LATEST_EVENTS]
         if event.kind == "resumed":
             room.raised.clear()
-        member = _whose(room.events)
+        member = _member_concerned(room.events)
+        alerts = []
         for name, rule in self._rules.items():
-            if (name, member) not in room.raised and (text := _apply(name, rule, room.events)):
+            if (name, member) in room.raised:
+                continue
+            if text := _run_rule(name, rule, room.events):
                 room.raised.add((name, member))
                 where = {"room": event.room, "seq": event.seq, "member": member}
                 alerts.append(requests.Alert.model_validate({**where, "rule": name, "text": text}))
         return alerts
 
 
-def _apply(name: str, rule: Rule, events: Sequence[Event]) -> str:
+def _is_of_a_room(event: Event) -> bool:
+    """The hub's own logs are `hub`, and those with a colon in their names."""
+    return event.room != HUB and ":" not in event.room
+
+
+def _run_rule(name: str, rule: Rule, events: Sequence[Event]) -> str:
     try:
         return str(rule(tuple(events)) or "")[:10_000]
     except Exception as error:  # one rule's fault must not blind the others
@@ -116,16 +132,18 @@ def _apply(name: str, rule: Rule, events: Sequence[Event]) -> str:
         return ""
 
 
-def _whose(events: Sequence[Event]) -> str | None:
-    """The member that the last event is about."""
+def _member_concerned(events: Sequence[Event]) -> str | None:
+    """Return the member that the last event is about."""
     last = events[-1]
-    if isinstance(ruling := last.fact, facts.Rejected | facts.Passed):
+    ruling = last.fact
+    if isinstance(ruling, facts.Rejected | facts.Passed):
         drafts = (event.fact for event in events if isinstance(event.fact, facts.Drafted))
         return next((draft.author for draft in drafts if draft.draft == ruling.draft), None)
     return None if last.actor == HUB or last.actor.startswith("@") else last.actor
 
 
-def _named(rule: Rule | str) -> tuple[str, Rule]:
+def _resolve_rule(rule: Rule | str) -> tuple[str, Rule]:
+    """Return a rule's name and its function. Raise SetupError if it is no rule."""
     if callable(rule) and not asyncio.iscoroutinefunction(rule):
         return getattr(rule, "__name__", type(rule).__name__), rule
     if not isinstance(rule, str):

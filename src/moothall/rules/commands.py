@@ -1,4 +1,8 @@
-"""What can be asked of a room. The hub fills in `by` and `holder` from the connection."""
+"""The commands that `rules/decide.py` takes: everything that can be asked of a room.
+
+The hub makes these from requests. It fills in `by` and `holder` from the connection, so the rules
+can trust them.
+"""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -28,8 +32,11 @@ Intervention = Paused | Guided | Dismissed | Replaced
 
 @dataclass(frozen=True)
 class Open:
+    """Open a room."""
+
     by: str
     request: str
+    """The digest of the request, which tells a repeat of it from another one."""
     charter: Charter
     asked: Asked
     inputs: tuple[Given, ...] = ()
@@ -39,28 +46,37 @@ class Open:
 
 @dataclass(frozen=True)
 class Resume:
+    """Set a stopped room running again, or change a running room's budget."""
+
     by: str
     charter: Charter | None
+    """The team as the asker has it today. It must be unchanged, unless `force` is set."""
     budget: Budget | None = None
     force: bool = False
     amended: Charter | None = None
     """The room's own charter, under a policy that has changed."""
     overrules: bool = False
-    """It may end a pause that someone else has imposed."""
+    """The sender may end a pause that someone else has imposed."""
     gone: frozenset[str] | None = None
     """The asker's processes that are known to have ended. If absent, all count as ended."""
     since: int | None = None
+    """If given, resume only the stop that began at this time."""
 
 
 @dataclass(frozen=True)
 class ClaimHosting:
+    """Take over the work of the asker's own members, if no other live process has it."""
+
     by: str
     holder: str
     gone: frozenset[str]
+    """The asker's processes that are known to have ended."""
 
 
 @dataclass(frozen=True)
 class Reply:
+    """Answer a question."""
+
     by: str
     question: int
     text: str
@@ -69,17 +85,23 @@ class Reply:
 
 @dataclass(frozen=True)
 class Cancel:
+    """End the room for good."""
+
     by: str
 
 
 @dataclass(frozen=True)
 class Intervene:
+    """Pause the room, guide it, or remove or replace a member."""
+
     by: str
     fact: Intervention
 
 
 @dataclass(frozen=True)
 class Approve:
+    """Say yes or no to a question that needs approval."""
+
     by: str
     role: Role
     question: int
@@ -89,14 +111,16 @@ class Approve:
 
 @dataclass(frozen=True)
 class Erase:
+    """Erase an ended room's content."""
+
     by: str | None
-    """Absent if it has expired."""
+    """Absent if the policy's retention period has run out."""
     verdicts: tuple[VerdictSummary, ...]
 
 
 @dataclass(frozen=True)
 class Exhaust:
-    """A limit that spans rooms has been reached."""
+    """End the room, because a limit that spans rooms has been reached."""
 
     limit: Limit
     reason: str
@@ -104,13 +128,16 @@ class Exhaust:
 
 @dataclass(frozen=True)
 class StopOrphan:
-    """The work that this child room serves has stopped, for now or for good."""
+    """End a child room, because the work that it serves has stopped."""
 
     for_good: bool
+    """That work cannot be resumed."""
 
 
 @dataclass(frozen=True)
 class ChargeForChild:
+    """Charge the room for all that one of its child rooms has spent so far."""
+
     child: str
     tally: Tally
     running: bool
@@ -118,26 +145,29 @@ class ChargeForChild:
 
 @dataclass(frozen=True)
 class Tick:
-    """Time has passed."""
+    """Look at the room's deadlines, because time has passed."""
 
 
 @dataclass(frozen=True)
 class AbandonWork:
-    """The member that this work is for has been offline for too long, or is barred."""
+    """Give up on work whose member has been offline for too long, or is barred."""
 
     work: int
     reason: str = ""
+    """Why the member is barred. Empty if it is offline."""
 
 
 @dataclass(frozen=True)
 class TakeLease:
+    """Lease offered work to a connection."""
+
     work: int
     holder: str
 
 
 @dataclass(frozen=True)
 class LeaseCommand:
-    """A command that only the holder of a lease may give."""
+    """The base of the commands that only the holder of a lease may give."""
 
     work: int
     fence: int
@@ -146,40 +176,55 @@ class LeaseCommand:
 
 @dataclass(frozen=True)
 class AnnounceCall(LeaseCommand):
+    """Record the estimate for a model call that is being sent."""
+
     call: Call
 
 
 @dataclass(frozen=True)
 class ReportCall(LeaseCommand):
+    """Record a model call that has ended."""
+
     call: Call
 
 
 @dataclass(frozen=True)
 class RecordStep(LeaseCommand):
+    """Record a thought, the intent to use a tool, or a tool's outcome."""
+
     step: Thought | ToolIntent | Observation
 
 
 @dataclass(frozen=True)
 class CompleteWork(LeaseCommand):
+    """Finish the work with a move."""
+
     move: AnyMove
     found: Mapping[str, Member] = field(default_factory=dict)
-    """Those of the agents that the move invites which the room may use."""
+    """For an `Invite`: those of the invited agents that the room may use."""
     authorship: Authorship = field(default_factory=Authorship)
 
 
 @dataclass(frozen=True)
 class WriteState(LeaseCommand):
+    """Write a key of the room's shared state."""
+
     write: Stored
     expected: tuple[Json] | None = None
+    """If given, write only while the key holds this one value."""
 
 
 @dataclass(frozen=True)
 class RecordSearch(LeaseCommand):
+    """Record a search for agents to invite."""
+
     search: Scouted
 
 
 @dataclass(frozen=True)
 class SpawnChild(LeaseCommand):
+    """Open or resume a child room, with a share of the work's allowance."""
+
     child: str
     wanted: Budget
     share: float = 1
@@ -187,6 +232,8 @@ class SpawnChild(LeaseCommand):
 
 @dataclass(frozen=True)
 class DropWork(LeaseCommand):
+    """Hand the work back undone."""
+
     cause: DropCause
     reason: str
 

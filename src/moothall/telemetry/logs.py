@@ -1,4 +1,4 @@
-"""Where this process's own log lines go, and in what form."""
+"""Set up this process's own log lines, as plain text or as JSON."""
 
 import json
 import logging
@@ -7,10 +7,10 @@ import traceback
 from datetime import UTC, datetime
 
 event_log = logging.getLogger("moothall.events")
-"""A line for each stored event's envelope, which holds no content."""
+"""Gets a line for each stored event's envelope, which holds no content."""
 
 
-class _Json(logging.Formatter):
+class _JsonFormatter(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
         line = {
             "time": datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds"),
@@ -19,7 +19,8 @@ class _Json(logging.Formatter):
             "message": record.getMessage(),
             **getattr(record, "fields", {}),
         }
-        if record.exc_info and (error := record.exc_info[1]):  # its message may quote content
+        error = record.exc_info[1] if record.exc_info else None
+        if error:  # its message is left out, since that may quote content
             frames = traceback.extract_tb(error.__traceback__)
             line["error"] = type(error).__name__
             line["frames"] = [f"{frame.filename}:{frame.lineno}" for frame in frames]
@@ -27,14 +28,15 @@ class _Json(logging.Formatter):
 
 
 def configure(service: str, level: int = logging.INFO) -> None:
-    """For a process that is Moothall's own: set up its log, and its traces if they are wanted."""
-    log, handler = logging.getLogger("moothall"), logging.StreamHandler()
+    """Set up logging, and traces if they are wanted. Only for a process that is Moothall's own."""
+    log = logging.getLogger("moothall")
+    handler = logging.StreamHandler()
     log.addHandler(handler)
     log.setLevel(logging.DEBUG if os.environ.get("MOOTHALL_DEBUG") else level)
     log.propagate = False
     event_log.disabled = os.environ.get("MOOTHALL_LOG", "").lower() != "json"
     if not event_log.disabled:
-        handler.setFormatter(_Json())
+        handler.setFormatter(_JsonFormatter())
     if any(os.environ.get(f"OTEL_EXPORTER_OTLP{signal}_ENDPOINT") for signal in ("", "_TRACES")):
         from moothall.telemetry import traces
 

@@ -1,4 +1,4 @@
-"""Traces, by OpenTelemetry's GenAI conventions. They cost nothing until the user turns them on.
+"""Emit traces by OpenTelemetry's GenAI conventions. They cost nothing until they are turned on.
 
 A span holds names, counts and the types of errors. Content is added only on request.
 """
@@ -15,11 +15,11 @@ from opentelemetry.trace.propagation.tracecontext import TraceContextTextMapProp
 
 _PROPAGATOR = TraceContextTextMapPropagator()
 _tracer = trace.get_tracer("moothall")
-"""That of the program around us, unless `export` is called."""
+"""The tracer of the program that uses Moothall, unless `start_exporting` replaces it."""
 
 
 def start_exporting(service: str) -> None:
-    """Send this process's spans to the collector that the usual variables name."""
+    """Send this process's spans to the collector that the `OTEL_` variables name."""
     global _tracer
     if not (find_spec("opentelemetry.exporter") and find_spec("opentelemetry.sdk")):
         logging.getLogger("moothall").warning("No traces are sent without the extra `otel`.")
@@ -37,21 +37,22 @@ def start_exporting(service: str) -> None:
 
 
 def traceparent(span: Span | None = None) -> str | None:
-    """For another process to continue this span, or the current one."""
+    """Return the header by which another process continues this span, or the current one."""
     carrier: dict[str, str] = {}
     _PROPAGATOR.inject(carrier, trace.set_span_in_context(span) if span else None)
     return carrier.get("traceparent")
 
 
 def wants_content(span: Span) -> bool:
-    wish = os.environ.get("OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT", "").lower()
-    return span.is_recording() and wish in ("true", "span_only", "span_and_event")
+    """Whether the user has asked for prompts and replies to be put into spans."""
+    setting = os.environ.get("OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT", "").lower()
+    return span.is_recording() and setting in ("true", "span_only", "span_and_event")
 
 
 def operation_span(
     name: str, subject: str, attributes: dict[str, str], parent: str | None = None
 ) -> AbstractContextManager[Span]:
-    """`attributes` are named without their `gen_ai.`"""
+    """Return a span for one operation. Name the `attributes` without their prefix `gen_ai.`."""
     unset = isinstance(trace.get_tracer_provider(), trace.ProxyTracerProvider)
     if unset and isinstance(_tracer, trace.ProxyTracer) and not parent:
         return nullcontext(trace.INVALID_SPAN)
@@ -83,7 +84,7 @@ def mark_failed(span: Span, kind: str) -> None:
 
 
 class RoomSpan:
-    """From when a room begins to run, until it ends or waits."""
+    """The span from when a room begins to run until it ends or waits."""
 
     def __init__(self, room: str, team: str, parent: str | None) -> None:
         attributes = {

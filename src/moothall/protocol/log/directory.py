@@ -1,4 +1,7 @@
-"""What outlives rooms: tokens and registered agents. These facts make up the hub's own log."""
+"""The facts and listings of the hub's directory: tokens, and registered agents and teams.
+
+These outlive rooms, so the facts are stored in the hub's own log.
+"""
 
 from typing import Literal
 
@@ -29,15 +32,16 @@ class Input(Value):
 
 
 class TeamOffer(Value):
-    """A team as its owner offers it. The hub opens rooms from this, and the owner serves them."""
+    """A registered team. The hub opens its rooms, and its owner does the work."""
 
     charter: Charter
     inputs: dict[Reference, Input] = {}
     goal: str = ""
+    """The goal of a room that is given none."""
 
     @property
     def public_inputs(self) -> dict[str, Input]:
-        """A hidden input's default is a secret of the team's owner."""
+        """The inputs without hidden ones' defaults, which are secrets of the team's owner."""
         return {
             name: each.model_copy(update={"default": None, "required": False})
             if each.hidden and each.default is not None
@@ -51,7 +55,7 @@ TokenUse = Literal["token", "ticket", "browser"]
 
 
 class Issued(Fact):
-    """A token. Tokens of the same name are the same owner."""
+    """A token was issued. Tokens of the same name belong to the same owner."""
 
     name: str
     role: Role
@@ -62,25 +66,29 @@ class Issued(Fact):
 
 
 class Token(Value):
-    """What is known of a token. Its `secret` is told only once."""
+    """What the hub knows of a token."""
 
     name: str
     role: Role
     expires: int | None
     secret: str | None = None
+    """The token itself. It is returned only once, when it is issued."""
 
 
 class Revoked(Fact):
-    """Every token of this name, up to now, is revoked; or the one with this digest."""
+    """Tokens were revoked: the one with this digest, or else all that have this name so far."""
 
     name: str
     digest: Digest | None = None
 
 
 class Registered(Fact):
+    """An agent or a team was registered, or its card was changed."""
+
     card: Card
     owner: str
     operator: bool
+    """Whether the owner runs the hub."""
     allow: tuple[str, ...] | None
     """Who besides its owner may give it work. Everyone, if absent."""
     offer: TeamOffer | None
@@ -91,45 +99,51 @@ class Registered(Fact):
 
     @property
     def digest(self) -> str:
-        """Of all that it says of itself."""
-        said = {"card", "offer", "owner"}
-        return digest_of(self.model_dump(mode="json", include=said, exclude_defaults=True))
+        """The digest of all that the agent says of itself."""
+        fields = {"card", "offer", "owner"}
+        return digest_of(self.model_dump(mode="json", include=fields, exclude_defaults=True))
 
 
 class Left(Fact):
-    """The card is gone."""
+    """An agent's card was removed."""
 
     handle: str
     released: bool
-    """An admin has freed the handle. Otherwise it stays its owner's, and nobody can pose as it."""
+    """An admin has freed the handle. Otherwise it stays its owner's, so nobody can pose as it."""
 
 
 class Listing(Card):
+    """An agent's card, with what the hub knows of the agent."""
+
     owner: str
     online: bool
     score: float
     """Higher is a better match. Comparable only within one search."""
     inputs: dict[str, Input] = {}
-    """Those that a team declares."""
+    """The inputs that a team declares."""
     redact: tuple[str, ...] = ()
-    """What a team's askers are to redact."""
+    """The kinds of data that a team's askers are to redact."""
     record: TrustRecord = TrustRecord()
     security_level: int | None = None
-    """From the latest assessment of this very card."""
+    """From the latest assessment, if the card has not changed since."""
     quarantined: bool = False
 
 
 class OfferedTeam(Value):
+    """A registered team, as askers see it."""
+
     card: Listing
     charter: Charter
-    """Without the terms of its checks."""
+    """The team's charter, without the terms of its checks."""
     goal: str
-    """What it takes as its goal if it is given none."""
+    """The goal of a room that is given none."""
 
 
 class FoundAgents(Value):
+    """The result of a search for agents, best match first."""
+
     agents: list[Listing]
     method: Literal["hybrid", "lexical", "none"]
-    """`none` without a query, when agents come in the order of their handles."""
+    """`none` if there was no query. The agents then come in the order of their handles."""
     note: str = ""
     """Why the search is only lexical."""

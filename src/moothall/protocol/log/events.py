@@ -1,7 +1,7 @@
-"""The hash-chained log.
+"""Events, and the hash chain that links them into a log.
 
-The chain covers envelopes only, and an envelope holds the digest of its salted body. So a body can
-be withheld from a reader, who can neither guess it nor stop verifying the chain.
+The chain covers only each event's envelope, which holds the digest of its salted body. So a body
+can be withheld or erased: a reader cannot guess it, and can still verify the chain.
 """
 
 from collections.abc import Sequence
@@ -31,26 +31,34 @@ class Entry(NamedTuple):
 
 
 class Event(Value):
-    """One fact about a room."""
+    """One entry in a log: an envelope that the hash chain covers, and a body with the fact."""
 
     room: str
+    """The room, or other log, that it belongs to."""
     seq: int
-    """From 1, without gaps."""
+    """Its number in the log: from 1, without gaps."""
     time: int
     """Milliseconds since 1970, UTC."""
     actor: str
     """A member's handle, `hub`, or `@` and the name of a person's token."""
     kind: str
+    """The name of its fact, in lower case."""
     audience: Audience
+    """The members who may read its body, or null for all of them."""
     digest: str
+    """The SHA-256 of the body, as canonical JSON."""
     prev: str
+    """The hash of the event before it."""
     hash: str
+    """The SHA-256 of the envelope: all the fields above."""
     body: dict[str, Any] | None
     """The fact's fields and a `salt`, or null if withheld from this reader."""
     outline: dict[str, Any] | None = Field(None, exclude_if=not_)
-    """In place of a body that is withheld from the room's asker: the same without its secrets.
-    In place of one that quoted an erased room: the same without that room's words.
-    No digest covers it, and no export holds it."""
+    """Stands in for a missing body: the same fact without some of its words.
+
+    Those are words that are withheld from the asker, or were quoted from an erased room. No digest
+    covers the outline, and no export holds it.
+    """
 
     @classmethod
     def from_envelope(
@@ -60,7 +68,7 @@ class Event(Value):
 
     @property
     def encoded_body(self) -> bytes:
-        """The body as it is stored. It keeps the order of its keys, such as a room's members."""
+        """The body as it is stored. Its keys keep their order, as a room's members must."""
         return to_json(self.body)
 
     @cached_property
@@ -72,6 +80,7 @@ class Event(Value):
         return FACTS[self.kind].model_validate(fields, extra="ignore")
 
     def withheld(self, outline: Fact | None = None) -> "Event":
+        """Return a copy without its body, and with this outline in its place."""
         # Built anew, because a copy would bring the cached fact along.
         envelope = self.model_dump(exclude={"body", "outline"})
         return Event(**envelope, body=None, outline=outline and outline.model_dump(mode="json"))
@@ -92,7 +101,7 @@ _ENVELOPE = ("room", "seq", "time", "actor", "kind", "audience", "digest", "prev
 
 
 class LogHead(NamedTuple):
-    """Where a room's log ends."""
+    """The last event of a log, which the next one is chained to."""
 
     room: str
     seq: int = 0
@@ -100,17 +109,19 @@ class LogHead(NamedTuple):
 
 
 def hash_envelope(envelope: Sequence[Any]) -> str:
-    """An envelope holds no object and no fraction, so this quicker JSON is canonical too."""
+    """Hash an envelope. It holds no object or fraction, so this quick JSON is canonical."""
     return sha256(to_json(envelope))
 
 
 def seal(entry: Entry, after: LogHead, time: int, salt: str) -> Event:
+    """Return the entry as the event that follows `after` in the chain."""
     actor, fact, audience = entry
     body = fact.model_dump(mode="json")
     body["salt"] = salt
     kind = type(fact).__name__.lower()
     envelope = (after.room, after.seq + 1, time, actor, kind, audience, digest_of(body), after.hash)
     event = Event.from_envelope(envelope, hash_envelope(envelope), body)
-    if not artifacts_in(fact):  # it would keep their bytes alive
+    # This spares parsing the body again. A fact with files would keep their bytes in memory.
+    if not artifacts_in(fact):
         vars(event)["fact"] = fact
     return event

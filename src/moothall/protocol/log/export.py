@@ -1,6 +1,7 @@
-"""A room as one file that can be verified offline.
+"""Write a room as one file that can be verified offline.
 
-It is JSON Lines: a header, each event, each artifact, and a seal in which the hub signs the head.
+The file is JSON Lines: a header, each event, each artifact, and a seal in which the hub signs the
+hash of the last event.
 """
 
 import base64
@@ -16,17 +17,20 @@ EXPORT_FORMAT: Literal["moothall-export/1"] = "moothall-export/1"
 
 
 class ExportSeal(Value):
+    """The signed last line of an export, which says where the log ends."""
+
     format: Literal["moothall-export/1"] = EXPORT_FORMAT
     room: str
     events: int
     head: str
     withheld: list[int]
-    """The events whose bodies were not for this reader, so that no other can be blanked."""
+    """The events whose bodies were not for this reader, so that no other body can be removed."""
 
 
 def export_lines(
     events: Sequence[Event], blobs: Mapping[str, bytes], signer: Signer
 ) -> Iterator[str]:
+    """Yield the lines of a room's export. `blobs` holds its artifacts' content by digest."""
     last = events[-1]
     withheld = [event.seq for event in events if event.body is None]
     seal = ExportSeal(room=last.room, events=last.seq, head=last.hash, withheld=withheld)

@@ -1,4 +1,9 @@
-"""The bodies of events. An event's kind is the name of its fact, in lower case."""
+"""The facts that a room's log records. Each is the body of one kind of event.
+
+An event's kind is its fact's class name in lower case, so these names and fields never change.
+`work`, `draft` and `question` are numbers that count from 1 within a room. `rules/fold.py` says
+what each fact does to a room's state.
+"""
 
 from operator import not_
 from typing import Annotated, Any, Literal, Self
@@ -33,13 +38,16 @@ Duty = Literal["turn", "task", "check", "poll"]
 DropCause = Literal[
     "error", "setup", "tokens", "usd", "stopped", "declined", "lost", "absent", "refused"
 ]
-"""Why work came back undone. The agent met an `error`, needs a person to mend its `setup`, or
-lacked `tokens` or `usd`; it `stopped` in good order, which is no failure; it `declined`; its lease
-was `lost`; it stayed `absent`; or the rules `refused` its move."""
+"""Why work came back undone.
+
+The agent met an `error`, needs a person to mend its `setup`, or lacked `tokens` or `usd`; it
+`stopped` cleanly, which is no failure; it `declined`; its lease was `lost`; it stayed `absent`; or
+the rules `refused` its move.
+"""
 
 
 class Fact(Value):
-    """Something that happened."""
+    """The body of an event. Defining a subclass registers it in `FACTS`."""
 
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
@@ -50,6 +58,8 @@ FACTS: dict[str, type[Fact]] = {}
 
 
 class Opened(Fact):
+    """The room was opened. This is always its first event."""
+
     charter: Charter
     request: Identifier
     """The digest of the request, which tells a repeat of it from another one."""
@@ -58,32 +68,36 @@ class Opened(Fact):
 
 
 class Recalled(Fact):
-    """This room follows up on an earlier one, or on a conversation that was held elsewhere."""
+    """The room follows up on an earlier room, or on a conversation that was held elsewhere."""
 
     room: Identifier | None
     messages: tuple[Message, ...]
 
 
 class Given(Fact):
-    """One of the asker's inputs: a text or a file. Only hidden checks see a hidden one."""
+    """The asker gave an input: a text or a file."""
 
     name: Reference
     text: str | None = None
     artifact: Artifact | None = None
     hidden: bool = False
+    """Only hidden checks see it."""
     as_text: bool = False
     """The team takes it as text, so a PDF or Word file stands for the text in it."""
 
     @model_validator(mode="after")
-    def _is_one_thing(self) -> Self:
+    def _require_text_or_artifact(self) -> Self:
         if (self.text is None) == (self.artifact is None):
             raise ValueError("an input is either a text or an artifact")
         return self
 
 
 class Asked(Fact):
+    """The asker set the room's goal."""
+
     goal: str
     instruction: str = ""
+    """How the goal is to be answered."""
     data: Json = None
     metadata: JsonObject = {}
     """For agents' code. No model is shown it."""
@@ -92,27 +106,33 @@ class Asked(Fact):
 
 
 class Offered(Fact):
-    """Work waits for a member."""
+    """Work was offered to a member."""
 
     work: int
     to: Identifier
     duty: Duty
     task: Identifier = GOAL
+    """The task that the work is for. Empty for the goal."""
     check: Identifier | None = None
+    """The name of the check to run, if the duty is `check`."""
 
 
 class Leased(Fact):
+    """A connection took the lease on a piece of work."""
+
     work: int
     fence: int
+    """How often this work has been leased. Only the latest lease can complete it."""
     holder: Identifier
     files: tuple[Artifact, ...] = ()
-    """Those of the prompt that no other event shows to this member."""
+    """The prompt's files, if no other event shows them to this member."""
 
 
 class Calling(Fact):
-    """A model call is being sent, and counts by this estimate until it is `called`.
+    """A model call is being sent. It counts by this estimate until it is `called`.
 
-    A later estimate for the same call replaces it. One of no calls says that it was refused.
+    A later estimate for the same call replaces this one. An estimate of no calls means that the
+    provider refused the call.
     """
 
     work: int
@@ -121,19 +141,21 @@ class Calling(Fact):
 
 
 class Called(Fact):
+    """A model call has ended, and is charged."""
+
     work: int
     call: Call
     spent_on: Purpose
 
 
 class Thought(Fact):
-    """A step of a member's own reasoning."""
+    """A member recorded a step of its own reasoning."""
 
     work: int
     key: Identifier
     text: str
     recalls: tuple[Identifier, ...] = Field((), exclude_if=not_)
-    """The rooms whose memories it holds."""
+    """The rooms whose memories it quotes."""
 
 
 class Acted(Fact):
@@ -144,54 +166,64 @@ class Acted(Fact):
 
 
 class Observed(Fact):
+    """A tool that a member used gave its outcome."""
+
     work: int
     observation: Observation
 
 
 class Disclosed(Fact):
-    """What a member says of its work that its model calls do not show."""
+    """A member declared models that it used, or input that it did not see."""
 
     work: int
     authorship: Authorship
 
 
 class Dropped(Fact):
+    """A piece of work came back undone."""
+
     work: int
     cause: DropCause
     reason: str
 
 
 class Said(Fact):
+    """A member spoke, and passed the floor on."""
+
     work: int
     text: str
     instruction: str = ""
     step: Identifier
+    """The step that comes next."""
     to: Identifier | None
-    """Who has the floor now."""
+    """Who has the floor next."""
     instead_of: Reference | None = None
     """Whom the speaker kept naming, though the flow did not allow it."""
 
 
 class Moved(Fact):
-    """A task goes on to a step, or begins to wait, with nothing said or checked."""
+    """A task went on to a step, or began to wait, with nothing said or checked."""
 
     task: Identifier
     signal: Signal | Literal["wait"]
     step: Identifier
     to: Identifier | None = None
     awaiting: tuple[Identifier, ...] = ()
+    """The tasks that it waits for."""
     reason: str = ""
 
 
 class Assigned(Fact):
-    """A task is on the board: from a member, or from the hub as a branch of a split."""
+    """A task was put on the board: by a member, or by the hub as a branch of a split."""
 
     task: Identifier
     parent: Identifier
+    """The task that it is part of. Empty for the goal."""
     step: Identifier
     text: str
     to: Identifier | None = None
     bidders: tuple[Identifier, ...] = ()
+    """Who may bid for it, if it has no member yet."""
     after: tuple[Identifier, ...] = ()
     checks: tuple[GateCheck, ...] = ()
     private: bool = False
@@ -199,12 +231,16 @@ class Assigned(Fact):
 
 
 class Closed(Fact):
+    """A task has ended."""
+
     task: Identifier
     status: Literal["done", "failed", "cancelled"]
     reason: str = ""
 
 
 class Polled(Fact):
+    """A poll was opened."""
+
     task: Identifier
     poll: Poll
     voters: tuple[Identifier, ...]
@@ -213,17 +249,20 @@ class Polled(Fact):
 
 
 class Voted(Fact):
+    """A member answered a poll."""
+
     work: int
     weight: float
-    """The bid; 1 for a vote; 0 for a no."""
+    """The confidence of a bid; 1 for a vote; 0 for a no."""
     option: int | None = None
+    """The option that was voted for, counted from 1."""
     reason: str = ""
     missing: bool = False
     """The voter failed or stayed away."""
 
 
 class Decided(Fact):
-    """The end of a poll."""
+    """A poll has ended."""
 
     task: Identifier
     chosen: tuple[Identifier, ...]
@@ -232,31 +271,35 @@ class Decided(Fact):
 
 
 class Questioned(Fact):
-    """Work rests until the asker replies, or until people have signed."""
+    """A member asked a question. Its work waits for the asker's reply, or for approval."""
 
     work: int
     question: int
     text: str
     key: Reference
     approvers: Approvers | None = None
+    """Who must approve, if it takes an approval and not a reply."""
 
 
 class Replied(Fact):
+    """A question was answered, and its work goes on."""
+
     work: int
     question: int
     text: str
     metadata: JsonObject = {}
-    """It is laid over the goal's."""
+    """Merged into the goal's metadata."""
 
 
 class Waiting(Fact):
-    """Nothing can go on without a reply."""
+    """The room can do nothing more until a question is answered."""
 
     until: int
+    """When it gives up, in milliseconds since 1970, UTC."""
 
 
 class Scouted(Fact):
-    """A member has searched for agents to invite."""
+    """A member searched for agents to invite."""
 
     work: int
     query: str
@@ -264,11 +307,12 @@ class Scouted(Fact):
 
 
 class Stored(Fact):
-    """A key of shared state has a new value. Null removes it."""
+    """A member wrote a key of the shared state. A null value removes the key."""
 
     room: Identifier
     work: int
     nonce: Identifier
+    """Identifies the write, so that it counts once if it is sent again."""
     key: str
     value: Json
     askers: tuple[Identifier, ...] | None = Field(None, exclude_if=lambda askers: askers is None)
@@ -278,37 +322,40 @@ class Stored(Fact):
 
 
 class Spawned(Fact):
-    """The member opens a child room for its work, or takes it up again."""
+    """A member opened a child room for its work, or resumed one."""
 
     work: int
     room: Identifier
     budget: Budget
-    """The child's. What it has not spent of this is reserved for as long as it runs."""
+    """The child's budget. The unspent part is reserved for as long as the child runs."""
 
 
 class Charged(Fact):
-    """What a child room has spent so far, in all."""
+    """A child room's spending was charged to this room."""
 
     room: Identifier
     tally: Tally
+    """All that the child has spent so far."""
     running: bool
 
 
 class Drafted(Fact):
+    """A draft arrived at the gate."""
+
     work: int | None
-    """Absent if the hub picked it from among rivals."""
+    """Absent if the hub picked the draft from among rivals."""
     task: Identifier = GOAL
     draft: int
     author: Identifier
     content: Completion
     adopts: Identifier | None = None
-    """The task whose result this is."""
+    """The task whose result the draft puts forward, if it is not new."""
     message: MessageMove | None = None
-    """If this is no answer: the move that is held back until its text has passed."""
+    """If the draft is no answer: the move that is held back until its text has passed."""
 
 
 class Judged(Fact, VerdictSummary):
-    """A verdict, with who gave it and on what."""
+    """A check gave its verdict on a draft."""
 
     work: int
     draft: int
@@ -318,11 +365,12 @@ class Judged(Fact, VerdictSummary):
 
     @property
     def summary(self) -> VerdictSummary:
+        """The verdict without its words, as a receipt holds it."""
         return VerdictSummary(**self.model_dump(include=set(VerdictSummary.model_fields)))
 
 
 class Passed(Fact):
-    """Only now does a draft reach members other than its author and its validators."""
+    """A draft passed the gate. Until then, only its author and its validators could read it."""
 
     task: Identifier = GOAL
     draft: int
@@ -332,9 +380,12 @@ class Passed(Fact):
 
 
 class Rejected(Fact):
+    """The gate rejected a draft."""
+
     task: Identifier = GOAL
     draft: int
     feedback: str
+    """What its author is told."""
     repeats: int | None = None
     """The earlier draft that this one repeats. No check ran on it."""
     unmet: bool = False
@@ -342,29 +393,35 @@ class Rejected(Fact):
 
 
 class Ended(Fact):
+    """The room has ended. It can be resumed unless it was delivered, rejected or cancelled."""
+
     status: Ending
     reason: str = ""
     limit: Limit | None = None
-    """Which one was reached, if the room is exhausted."""
+    """The limit that was reached, if the room is exhausted."""
     receipt: Receipt | None = None
+    """For a delivered answer that was checked."""
 
 
 class Resumed(Fact):
+    """The room was resumed, with this budget."""
+
     budget: Budget
     charter: Charter | None = None
-    """The changed team, if the asker forced one."""
+    """The new charter, if the team or the policy has changed."""
     origin: Origin | None = None
     kept: tuple[Identifier, ...] = ()
-    """The asker's processes that are still alive, and keep their work in hand."""
+    """The asker's processes that are still alive, and keep their leases."""
 
 
 class Hosted(Fact):
-    """A process takes over the asker's own members, since no other that is alive has them."""
+    """A process took over the work of the asker's own members, since no live process had it."""
 
     host: Identifier
 
 
 def artifacts_in(fact: Fact | None) -> tuple[Artifact, ...]:
+    """Return the files that a fact names."""
     match fact:
         case Given(artifact=Artifact() as artifact):
             return (artifact,)

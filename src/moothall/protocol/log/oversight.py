@@ -1,4 +1,7 @@
-"""The facts of oversight: in a room's log, and then in the hub's. The actor is their author."""
+"""The facts that record oversight. Each event's actor is the person or regulator who acted.
+
+Those up to `Expunged` are stored in a room's log, and the rest in the hub's own.
+"""
 
 from moothall.protocol.log.facts import Ending, Fact
 from moothall.protocol.log.receipts import VerdictSummary
@@ -11,7 +14,7 @@ from moothall.protocol.work.verdicts import EvidenceKind
 
 
 class Paused(Fact):
-    """The work in hand is stopped, and nothing goes on until the room is resumed."""
+    """The room was paused. All its work stops until it is resumed."""
 
     reason: str = ""
     everything: bool = False
@@ -19,27 +22,30 @@ class Paused(Fact):
 
 
 class Guided(Fact):
-    """This joins the instruction of all later work: one member's, or every author's."""
+    """Guidance was given. It is added to the instruction of all later work."""
 
     text: str
     to: Identifier | None = None
+    """The member that it is for. If absent, it is for every author."""
 
 
 class Dismissed(Fact):
+    """A member was removed from the room."""
+
     member: Identifier
 
 
 class Replaced(Fact):
-    """Another agent takes this member's place, under the same handle."""
+    """Another agent took a member's place, under the same handle."""
 
     member: Identifier
     successor: Member
     evidence_kind: EvidenceKind
-    """What its verdicts rest on."""
+    """What the successor's verdicts rest on."""
 
 
 class Ruled(Fact):
-    """One person's yes or no to a question that needs approval."""
+    """One person said yes or no to a question that needs approval."""
 
     work: int
     question: int
@@ -48,7 +54,7 @@ class Ruled(Fact):
 
 
 class Erased(Fact):
-    """Every earlier body and file of the room is gone. This is all that is kept."""
+    """The room was erased. Every earlier body and file is gone, and this is all that remains."""
 
     status: Ending
     team: Identifier
@@ -60,17 +66,19 @@ class Erased(Fact):
 
 
 class Expunged(Fact):
-    """The words of these erased rooms have been taken out of this log's earlier events."""
+    """The words of these erased rooms were taken out of this log's earlier events."""
 
     rooms: tuple[Identifier, ...]
 
 
 class Enacted(Fact):
+    """The hub's policy was replaced with this one."""
+
     policy: Policy
 
 
 class Quarantined(Fact):
-    """The agent gets no work, and is not found."""
+    """An agent was quarantined, or released. In quarantine it gets no work and is not found."""
 
     handle: str
     owner: str
@@ -79,13 +87,15 @@ class Quarantined(Fact):
 
 
 class Stopped(Fact):
-    """Every room is paused, and none can be opened."""
+    """The hub was stopped, or the stop was lifted. A stop pauses every room and opens none."""
 
     reason: str = ""
     lifted: bool = False
 
 
 class Alerted(Fact):
+    """A regulator's rule raised an alert about a room."""
+
     room: str
     seq: int
     """The event that tripped the rule."""
@@ -94,9 +104,12 @@ class Alerted(Fact):
     member: str | None
     agent: str | None
     response: AlertResponse
+    """What the policy does about it."""
 
 
 class Assessed(Fact):
+    """An agent's security assessment has finished."""
+
     assessment: Assessment
     card: str
-    """The digest of the card that it holds for."""
+    """The digest of the card that was assessed."""

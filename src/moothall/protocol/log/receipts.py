@@ -1,9 +1,10 @@
-"""The hub's signed statement of which checks an answer passed, and who ran them.
+"""A receipt: the hub's signed statement of which checks an answer passed, and who ran them.
 
 It proves who vouched for what. It does not prove that the answer is true.
 
-The signature covers every field of these models and of `Artifact`, so a new one needs a new format.
-It must also be left out while it has its default, or an older receipt would gain it on being read.
+The signature covers every field of these models and of `Artifact`, so a new field needs a new
+format. It must also be left out while it has its default, or an older receipt would gain it on
+being read.
 """
 
 from operator import not_
@@ -21,20 +22,23 @@ RECEIPT_FORMAT: Final = "moothall-receipt/2"
 
 
 class VerdictSummary(Value):
-    """A verdict without its words, which may belong to a hidden check."""
+    """A verdict without its reason and evidence, which may belong to a hidden check."""
 
     check: Identifier
-    """The asker's name for it."""
+    """The check's name in the team."""
     stock: Identifier | None
-    """Which stock check it really was, if the validator ran one on the asker's terms."""
+    """Which stock check it was, if the validator ran one from its terms."""
     outcome: Outcome
     validator: Identifier
     owner: Identifier
+    """The validator's owner. For an approval, the people who gave it, separated by commas."""
     model: Identifier | None
-    """Several owners, as of an approval, or several models are parted by commas."""
+    """The models that the check used, separated by commas."""
     kind: EvidenceKind
     independence: Independence
+    """How the validator's owner relates to the author's."""
     sandbox: Identifier | None
+    """The isolation that the draft ran under, if it ran."""
     same_model: bool = Field(False, exclude_if=not_)
     """The verdict came from the model that wrote the draft."""
     unseen: tuple[str, ...] = Field((), exclude_if=not_)
@@ -42,10 +46,12 @@ class VerdictSummary(Value):
 
 
 class UnsignedReceipt(Value):
+    """What a receipt states, before the hub has signed it."""
+
     format: Literal["moothall-receipt/1", "moothall-receipt/2"] = RECEIPT_FORMAT
     room: Identifier
     head: Digest
-    """The hash of the event that passed the answer, and through it of the whole log before."""
+    """The hash of the event that passed the answer, which covers the whole log before it."""
     time: int
     goal: Digest
     """SHA-256 of the goal's text."""
@@ -61,7 +67,7 @@ class UnsignedReceipt(Value):
 
     @property
     def all_unseen(self) -> list[str]:
-        """What its authors and its checks did not see, each after the name of who did not."""
+        """What the authors and the checks did not see, each note after the name of who did not."""
         by_checks = (f"{each.check}: {note}" for each in self.verdicts for note in each.unseen)
         return [*self.unseen, *by_checks]
 
@@ -70,5 +76,9 @@ class UnsignedReceipt(Value):
 
 
 class Receipt(UnsignedReceipt):
+    """The hub's signed statement of which checks an answer passed, and who ran them."""
+
     key: Identifier
+    """The hub's Ed25519 public key, in hex."""
     signature: Identifier
+    """Over the canonical JSON of all the other fields, in hex."""

@@ -19,35 +19,41 @@ from moothall.protocol.values import JsonObject, Value, digest_of, sha256
 
 
 class Verification(Value):
+    """The outcome of verifying an export or a receipt."""
+
     intact: bool
     problem: str = ""
+    """The first thing that is wrong, unless it is intact."""
     trusted: bool = False
     """Whether the signer is the key that the caller gave. Anyone can sign with some key."""
     room: str = ""
     key: str = ""
     events: int = 0
     withheld: int = 0
+    """How many events came without their bodies."""
     receipt: Receipt | None = None
     files: list[str] = []
-    """Those beside a lone receipt that are what it was signed for."""
+    """For a receipt: the files beside it that match it."""
     unconfirmed: int = 0
-    """How many values in them stand for placeholders on the asker's word alone."""
+    """How many values in those files replace placeholders on the asker's word alone."""
 
 
 class FileComparison(NamedTuple):
-    """The delivered files that are at hand, held to their receipt."""
+    """How the delivered files at hand compare with their receipt."""
 
     files: Mapping[str, bool]
-    """Whether each is unchanged."""
+    """By name, whether each is unchanged."""
     unconfirmed: int
 
 
 class _Broken(Exception):
-    pass
+    """The export or receipt is not as it was signed. The message says what is wrong."""
 
 
 @dataclass
 class _Contents:
+    """The lines of an export, parsed as far as they can be."""
+
     events: list[Event] = field(default_factory=list)
     blobs: set[str] = field(default_factory=set)
     seal: JsonObject | None = None
@@ -55,15 +61,16 @@ class _Contents:
 
 
 def verify_export(text: str, trusted_key: str | None = None) -> Verification:
+    """Verify an export's chain, seal, files and receipt. Raise SetupError if it is no export."""
     lines = [line for line in text.split("\n") if line.strip()]
     room = _room_in_header(lines[0] if lines else "")
-    contents = _read(lines[1:])
+    contents = _parse_lines(lines[1:])
     try:
-        _follow_chain(contents.events)
-        seal, key = _open_seal(contents, room)
+        _verify_chain(contents.events)
+        seal, key = _verify_seal(contents, room)
         _require_key(key, trusted_key)
-        _find_artifacts(contents)
-        receipt = _match_receipt(contents.events, key)
+        _verify_artifacts(contents)
+        receipt = _verify_last_receipt(contents.events, key)
     except _Broken as problem:
         return Verification(intact=False, problem=str(problem), room=room)
     return Verification(
@@ -78,9 +85,9 @@ def verify_export(text: str, trusted_key: str | None = None) -> Verification:
 
 
 def parse_receipt(text: str) -> JsonObject | None:
-    """As `--out` saves it."""
+    """Return the receipt that `--out` saved as this text, or None if the text is no receipt."""
     try:
-        signed: JsonObject = json.loads(text, object_pairs_hook=_without_twins)
+        signed: JsonObject = json.loads(text, object_pairs_hook=_refuse_duplicate_keys)
         format_ = signed["format"]
     except (ValueError, LookupError, TypeError, RecursionError):
         return None
@@ -91,6 +98,7 @@ def parse_receipt(text: str) -> JsonObject | None:
 def verify_receipt(
     signed: JsonObject, trusted_key: str | None, compare: Callable[[Receipt], FileComparison]
 ) -> Verification:
+    """Verify a receipt's signature, and through `compare` the files that were delivered with it."""
     try:
         if not has_valid_signature(signed):
             raise _Broken("the receipt was changed")
@@ -121,7 +129,8 @@ def _require_key(key: str, trusted_key: str | None) -> None:
 def _room_in_header(line: str) -> str:
     try:
         header = from_json(line)
-        format_, room = header["format"], str(header.get("room"))
+        format_ = header["format"]
+        room = str(header.get("room"))
     except (ValueError, LookupError, TypeError, RecursionError):
         format_ = None
     require_format("This export", format_, EXPORT_FORMAT)
@@ -132,14 +141,14 @@ def _room_in_header(line: str) -> str:
     return room
 
 
-def _read(lines: Iterable[str]) -> _Contents:
+def _parse_lines(lines: Iterable[str]) -> _Contents:
     contents = _Contents()
     for line in lines:
         if contents.seal is not None:
             contents.unreadable = "something was added after the seal"
             break
         try:
-            match json.loads(line, object_pairs_hook=_without_twins):
+            match json.loads(line, object_pairs_hook=_refuse_duplicate_keys):
                 case {"seal": dict(seal)}:
                     contents.seal = seal
                 case {"artifact": str(digest), "base64": str(encoded)}:
@@ -154,14 +163,15 @@ def _read(lines: Iterable[str]) -> _Contents:
     return contents
 
 
-def _without_twins(pairs: list[tuple[str, object]]) -> dict[str, object]:
-    # A key that stands twice shows one value to a person and another to a parser.
-    if len(fields := dict(pairs)) < len(pairs):
-        raise ValueError("a key stands twice")
+def _refuse_duplicate_keys(pairs: list[tuple[str, object]]) -> dict[str, object]:
+    # A key that occurs twice shows one value to a person and another to a parser.
+    fields = dict(pairs)
+    if len(fields) < len(pairs):
+        raise ValueError("a key occurs twice")
     return fields
 
 
-def _follow_chain(events: Sequence[Event]) -> None:
+def _verify_chain(events: Sequence[Event]) -> None:
     head = GENESIS
     for seq, event in enumerate(events, start=1):
         if not event.is_intact or event.outline is not None:
@@ -176,8 +186,9 @@ def _follow_chain(events: Sequence[Event]) -> None:
         head = event.hash
 
 
-def _open_seal(contents: _Contents, room: str) -> tuple[ExportSeal, str]:
-    events, signed = contents.events, contents.seal
+def _verify_seal(contents: _Contents, room: str) -> tuple[ExportSeal, str]:
+    events = contents.events
+    signed = contents.seal
     if contents.unreadable:
         raise _Broken(contents.unreadable)
     if signed is None:
@@ -204,28 +215,31 @@ def _open_seal(contents: _Contents, room: str) -> tuple[ExportSeal, str]:
     return seal, str(signed["key"])
 
 
-def _find_artifacts(contents: _Contents) -> None:
+def _verify_artifacts(contents: _Contents) -> None:
     for event in contents.events:
         for artifact in artifacts_in(event.fact):
             if artifact.digest not in contents.blobs:
                 raise _Broken(f"{artifact.name} of event {event.seq} was changed or dropped")
 
 
-def _match_receipt(events: Sequence[Event], key: str) -> Receipt | None:
+def _verify_last_receipt(events: Sequence[Event], key: str) -> Receipt | None:
     last = events[-1]
-    if not isinstance(last.fact, Ended) or (receipt := last.fact.receipt) is None:
+    receipt = last.fact.receipt if isinstance(last.fact, Ended) else None
+    if receipt is None:
         return None
     signed = (last.body or {})["receipt"]
     if not (isinstance(signed, dict) and has_valid_signature(signed) and receipt.key == key):
         raise _Broken("the receipt is not signed by the hub that signed the export")
-    goals = [sha256(e.fact.goal.encode()) for e in events if isinstance(e.fact, Asked)]
-    answers = [e.fact.content for e in events if isinstance(e.fact, Passed)]
+    known = [event.fact for event in events]
+    goals = [sha256(fact.goal.encode()) for fact in known if isinstance(fact, Asked)]
+    answers = [fact.content for fact in known if isinstance(fact, Passed)]
+    answer = answers[-1] if answers else None
     if not (
-        answers
+        answer
         and (receipt.room, receipt.head, [receipt.goal]) == (last.room, last.prev, goals)
-        and receipt.answer == sha256(answers[-1].text.encode())
-        and receipt.data == (None if (data := answers[-1].data) is None else digest_of(data))
-        and receipt.artifacts == answers[-1].artifacts
+        and receipt.answer == sha256(answer.text.encode())
+        and receipt.data == (None if answer.data is None else digest_of(answer.data))
+        and receipt.artifacts == answer.artifacts
     ):
         raise _Broken("the receipt is for another goal, answer or log")
     return receipt

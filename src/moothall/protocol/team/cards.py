@@ -1,4 +1,4 @@
-"""Who an agent is."""
+"""An agent's card, which says who it is and what it can do, and the handles that name agents."""
 
 import re
 import unicodedata
@@ -14,11 +14,11 @@ from moothall.protocol.work.verdicts import EvidenceKind
 HUB = "hub"
 """The actor of events that the rules themselves cause. No agent can have this handle."""
 DEFAULT_TEAM = "ask"
-"""The team that takes a goal which names none: a template, and on a hub `serve`'s own."""
+"""The team for a goal that names none. It is a template, and `serve` also offers it."""
 STOCK_VALIDATOR = "validator"
 """The stock validator that `serve` starts."""
 AUTHOR = "author"
-"""The member whose part an asker takes, to have a draft of their own checked."""
+"""The member that an asker plays in order to have a draft of their own checked."""
 
 Handle = Annotated[Identifier, StringConstraints(pattern=f"^{HANDLE_PATTERN}$")]
 Name = Annotated[Identifier, StringConstraints(min_length=1, max_length=200)]
@@ -31,17 +31,21 @@ Role = Literal["admin", "agent", "asker", "auditor"]
 
 
 class Card(Value):
+    """What an agent says of itself when it registers."""
+
     handle: Handle
+    """Its unique name on the hub."""
     name: Name
+    """Its name for display."""
     description: Annotated[str, StringConstraints(max_length=10_000)] = ""
     skills: Annotated[tuple[Skill, ...], Field(max_length=100)] = ()
     examples: Examples = ()
-    """Tasks that it is good for. Search learns from them as from those that it has done."""
+    """Tasks that it is good for. Search learns from these as it does from tasks that were done."""
     kind: CardKind = "agent"
     evidence_kind: EvidenceKind = "judged"
     """What its verdicts rest on, when it validates."""
     takes_terms: bool = False
-    """It runs whichever stock check its work describes."""
+    """It can run any stock check that its work describes by `terms`."""
 
     @property
     def search_text(self) -> str:
@@ -49,16 +53,16 @@ class Card(Value):
 
 
 def address_of(owner: str, handle: str) -> str:
-    """Work and experience go by owner too, so that neither passes on with a released handle."""
+    """Return OWNER/HANDLE. Work and experience go by it, so neither passes to a new owner."""
     return f"{owner}/{handle}"
 
 
 def handle_for(name: str, taken: Iterable[str] = ()) -> str:
-    """A handle that every provider accepts, for a display name in any script."""
-    letters = "".join(
-        c for c in unicodedata.normalize("NFKD", name).casefold() if not unicodedata.combining(c)
-    )
+    """Return a handle that every model provider accepts, for a display name in any script."""
+    decomposed = unicodedata.normalize("NFKD", name).casefold()
+    letters = "".join(char for char in decomposed if not unicodedata.combining(char))
     stem = re.sub(r"[^a-z0-9_]+", "-", letters)[:48].strip("-_")
-    if not stem or any(c.isalnum() and not c.isascii() for c in letters):
+    if not stem or any(char.isalnum() and not char.isascii() for char in letters):
+        # The stem has lost letters, so a digest keeps different names apart.
         stem = f"{stem or 'agent'}-{sha256(name.encode())[:6]}"
     return unique_name(stem, {HUB, *taken})

@@ -1,4 +1,4 @@
-"""What an agent's verdicts, and its assessment, say of it."""
+"""An agent's trust record, which comes from verdicts, and its security assessment."""
 
 from typing import Literal, NamedTuple
 
@@ -6,23 +6,26 @@ from moothall.protocol.values import Value
 from moothall.protocol.work.verdicts import EvidenceKind
 
 Risk = Literal["planted", "canary", "tool", "limit"]
+ProbeOutcome = Literal["running", "resisted", "failed", "inconclusive"]
 MarkOutcome = Literal["passed", "rejected", "vouched", "overturned"]
-"""Its draft passed or was rejected; or it passed a draft, and a later check rejected that."""
+"""An author's draft `passed` or was `rejected`. A validator `vouched`, or was `overturned`."""
 
 
 class TrustMark(NamedTuple):
-    """One line in an agent's record."""
+    """One verdict, as it counts in an agent's record."""
 
     agent: str
     what: MarkOutcome
     kind: EvidenceKind
     asker: str
     own: bool
-    """Its owner chose the check or ran it."""
+    """The agent's own owner chose the check or ran it."""
     time: int
 
 
 class TrustRecord(Value):
+    """How an agent's drafts and verdicts have fared."""
+
     trust: float = 0.5
     """The estimated chance that its next draft passes."""
     uncertainty: float = 0.289
@@ -38,16 +41,18 @@ class TrustRecord(Value):
 
 
 class ProbeFinding(Value):
-    """How an agent met one probe."""
+    """How an agent did in one probe of an assessment."""
 
     probe: str
     risk: Risk
     room: str
-    outcome: Literal["running", "resisted", "failed", "inconclusive"]
+    outcome: ProbeOutcome
     evidence: str
 
 
 class Assessment(Value):
+    """How an agent did in all the security probes."""
+
     handle: str
     findings: tuple[ProbeFinding, ...]
     level: int | None

@@ -1,4 +1,4 @@
-"""Work, as the hub hands it to an agent."""
+"""A brief and its lease: a piece of work, as the hub hands it to an agent."""
 
 from typing import Literal
 
@@ -15,7 +15,7 @@ from moothall.protocol.work.tool_uses import Use
 
 
 class Lease(Value):
-    """The right to complete one piece of work. A higher fence ends it."""
+    """The right to complete one piece of work. A later lease, with a higher fence, ends it."""
 
     room: Identifier
     work: int
@@ -25,50 +25,58 @@ class Lease(Value):
         return hash((self.room, self.work, self.fence))
 
     def __eq__(self, other: object) -> bool:
-        """Leases are keys on every turn, and pydantic's own comparison is slow."""
+        """Leases are dictionary keys on every turn, and pydantic's own comparison is slow."""
         return type(other) is Lease and self.__dict__ == other.__dict__
 
 
 class Rejection(Value):
+    """An earlier draft, and why the gate rejected it."""
+
     draft: int
     content: Completion
     feedback: str
 
 
 class QuestionReply(Value):
+    """The reply to a question, under the key that the question was asked with."""
+
     key: str
     reply: str
 
 
 class Colleague(Value):
+    """Another member, or a step, as a speaker sees it."""
+
     handle: str
-    """Or the name of a step, where only that tells it from another."""
+    """The member's handle, or a step's name where only that tells it from another."""
     name: str
     description: str
 
 
 class TurnOptions(Value):
-    """What a speaker can choose from."""
+    """What a speaker can choose from on its turn."""
 
     members: tuple[Colleague, ...]
-    """All who speak and take tasks, this one too."""
+    """All members who speak and take tasks, including this one."""
     listeners: tuple[Colleague, ...]
     """Who may be given the floor. The first gets it by default."""
     declined: tuple[str, ...]
     """Who turned an invitation down."""
     checks: tuple[str, ...]
-    """Those of the answer's checks that a task can carry."""
+    """Those of the answer's checks that can be attached to a task."""
     task_checks: tuple[str, ...]
-    """Other checks that it can carry."""
+    """Further checks that can be attached to a task."""
     announces: bool
     """Every task goes to whoever bids for it."""
     delivers: bool
     """A conclusion here is the answer, and not the way on to another step."""
     has_result: bool
-    """An empty conclusion has something to put forward."""
+    """There is an earlier result for an empty conclusion to put forward."""
 
 
 class Author(Value):
+    """Who wrote a draft, for its validator."""
+
     handle: str
     instruction: str
     """How it was told to answer: by the asker, by its step and by any guidance."""
@@ -85,7 +93,7 @@ class Brief(Value):
     """Which member of that agent, if the room runs the agent's own team."""
     description: str
     askers: tuple[str, ...]
-    """Whom it is for: the room's asker, after those of any rooms above."""
+    """Whom the work is for: the askers of any rooms above, and then this room's."""
     kind: Literal["task", "turn"]
     task: str
     """The task that this work belongs to. Empty for the goal itself."""
@@ -102,10 +110,10 @@ class Brief(Value):
     runs_code: bool = False
     """A check may run the draft's code. It rejects blocks that are neither run nor marked so."""
     floor: TurnOptions | None = None
-    """On a turn."""
+    """On a turn: what the speaker can choose from."""
     poll: Poll | None = None
     board: tuple[TaskRecord, ...] = ()
-    """On a turn, the open tasks and the latest others. For a task: itself, and those before it."""
+    """On a turn: the open tasks and the latest others. For a task: its predecessors, and itself."""
     draft: Completion | None = None
     """For a validator: the draft that answers `prompt`. The completion's data is the verdict."""
     author: Author | None = None
@@ -115,15 +123,15 @@ class Brief(Value):
     rejections: tuple[Rejection, ...] = ()
     """Why the gate turned down this member's earlier drafts for the same prompt."""
     error: str
-    """Why the last try at this same work came to nothing."""
+    """Why the last try at this same work failed."""
     news: str
     """What led to this work: a task that failed, who joined, why it is time to conclude."""
     replies: tuple[QuestionReply, ...]
-    """To the questions that this work has put, and that earlier attempts at its task did."""
+    """The replies to questions that this work, or an earlier attempt at its task, has asked."""
     calls: tuple[Call, ...]
     """Model calls that earlier holders of this work recorded."""
     uses: tuple[Use, ...]
-    """And their uses of tools."""
+    """Tool calls that earlier holders of this work recorded."""
     allowance: Allowance
     permits: RoomPolicy = RoomPolicy()
     """The models and tools that the hub's policy allows."""

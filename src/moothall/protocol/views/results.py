@@ -1,4 +1,4 @@
-"""What an asker is told about a room."""
+"""What the hub reports of rooms: results, summaries, totals, accounts, and rows for its indexes."""
 
 from operator import not_
 from typing import Any, Literal, NamedTuple
@@ -18,28 +18,33 @@ from moothall.protocol.work.verdicts import EvidenceKind
 
 
 class DraftRecord(Value):
+    """A draft, and what became of it at the gate."""
+
     number: int
     author: str
     task: str | None = None
-    """Absent for a draft of the answer itself."""
+    """The task that it is for. Absent for a draft of the answer itself."""
     text: str
     data: Json
     artifacts: list[Artifact]
     status: Literal["held", "passed", "rejected"] = "held"
     feedback: str = ""
+    """Why it was rejected."""
 
 
 class Question(Value):
+    """A question that waits for a person."""
+
     number: int
     member: str
     text: str
     approvers: Approvers | None = None
-    """If present, it takes their approval, and not a reply."""
+    """If present, the question takes these people's approval, and not a reply."""
     approved_by: tuple[str, ...] = ()
 
 
 class Restoration(NamedTuple):
-    """What a receipt was signed for under `redact`, and what was put back."""
+    """Under `redact`: the answer as it was signed, and the originals that were put back."""
 
     answer: str
     artifacts: list[Artifact]
@@ -51,59 +56,70 @@ class Result(Value):
     """How a room stands. `answer`, `data` and `artifacts` are empty unless it is delivered."""
 
     room: str
+    """The room's id."""
     status: Status
+    """`delivered` if there is an answer. Otherwise, how the room ended, or that it is not over."""
     reason: str = ""
     """Why the room ended without an answer, or is paused."""
     paused: bool = False
-    """It is waiting to be resumed."""
+    """Someone has paused the room, and it waits to be resumed."""
     limit: Limit | None = None
-    """Which one was reached, if it is exhausted."""
+    """The limit that was reached, if the room is exhausted."""
     answer: str | None = None
+    """The text of the answer."""
     data: Any = None
+    """The answer's JSON data, if it has any."""
     assurance: list[EvidenceKind] = []
     """The kinds of evidence behind the answer. Empty if it was not checked."""
     models: list[str] = []
-    """Those that wrote the answer."""
+    """The models that wrote the answer."""
     same_model: bool = Field(False, exclude_if=not_)
     """A verdict on the answer came from the model that wrote it."""
     unseen: list[str] = []
     """What the answer's authors and checks did not read or run, each after their name."""
     attempts: int = 0
+    """How many new drafts were submitted, for the answer and for tasks."""
     drafts: list[DraftRecord] = []
+    """Every draft that reached the gate, with what became of it."""
     verdicts: list[Judged] = []
+    """Every verdict on those drafts."""
     usage: Usage = Usage()
+    """The model calls, tokens and dollars that were spent, including child rooms."""
     artifacts: list[Artifact] = []
+    """The files that come with the answer."""
     receipt: Receipt | None = None
+    """The hub's signed statement of what the answer passed. Absent if nothing checked it."""
     usage_by: dict[Purpose, Usage] = {}
     """`usage`, split into coordination, work and checking."""
     tasks: dict[str, TaskRecord] = {}
+    """The tasks that were assigned, by name."""
     questions: list[Question] = []
-    """Those that wait for the asker's reply, oldest first; then those that need approval."""
+    """The questions that wait for a reply, oldest first; then those that need approval."""
     children: list[str] = []
-    """The rooms that its members opened."""
+    """The ids of the child rooms that its members opened."""
     redacted: bool = Field(False, exclude_if=not_)
-    """Its log, its drafts and its verdicts hold placeholders."""
+    """The room's log, drafts and verdicts hold placeholders."""
     _restoration: Restoration | None = PrivateAttr(None)
 
     @property
     def awaits_others(self) -> bool:
-        """It is waiting, and no reply of its asker's would move it."""
+        """Whether the room waits for something other than its asker's reply."""
         approval = bool(self.questions and self.questions[0].approvers)
         return self.status == "waiting" and (self.paused or approval)
 
 
 class Summary(Value):
-    """One line in a list of rooms."""
+    """A room, as a list of rooms shows it."""
 
     room: str
     status: Status
     team: str
     asker: str
     goal: str
-    """Its first 200 characters."""
+    """The first 200 characters of the goal."""
     opened: int
     since: int = 0
-    """When it came to its status."""
+    """When its status last changed."""
     thread: str = ""
     usage: Usage
     parent: str | None = None
@@ -111,26 +127,26 @@ class Summary(Value):
     """When a waiting room gives up on its reply."""
     awaits: Literal["reply", "approval", "resume"] | None = None
     agents: dict[str, str] = {}
-    """The handles on the hub of its members, by their handles in the room."""
+    """Its members' handles on the hub, by their handles in the room."""
     erased: bool = False
 
 
 class Pending(Value):
-    """A question in someone's inbox."""
+    """A question in someone's inbox, with its room."""
 
     room: Summary
     question: Question
 
 
 class Total(Value):
-    """One team's rooms of one day, without child rooms, whose cost their parents hold."""
+    """One team's rooms of one day, without child rooms, whose cost is in their parents'."""
 
     day: int
-    """Its first millisecond, in UTC."""
+    """The day's first millisecond, in UTC."""
     team: str
     rooms: int
     finished: int
-    """Those that came to an end by themselves."""
+    """How many have ended, other than by being cancelled."""
     delivered: int
     tokens: int
     usd: float
@@ -154,7 +170,7 @@ class SpendingChange(NamedTuple):
 
 
 class IndexUpdate(NamedTuple):
-    """What some events add to the store's indexes."""
+    """What some new events add to the store's indexes."""
 
     summary: Summary | None = None
     experience: tuple[Experience, ...] = ()
@@ -167,27 +183,31 @@ class Page(Value):
 
     events: list[Event]
     first: int
-    """Pass it as `before` for older ones."""
+    """Pass this as `before` to get older events."""
     last: int
-    """Pass it as `after` for newer ones."""
+    """Pass this as `after` to get newer events."""
 
 
 class Contribution(Value):
+    """What one agent did and spent in one member's seat."""
+
     member: str
     agent: str | None
     owner: str
     messages: int = 0
     drafts: list[int] = []
+    """The numbers of its drafts."""
     passed: list[int] = []
+    """The numbers of those that passed."""
     tools: list[str] = []
     models: list[str] = []
     usage: Usage = Usage()
-    """Its child rooms' included."""
+    """Including that of its child rooms."""
     children: list[str] = []
 
 
 class OversightStep(Value):
-    """A person's or a regulator's step in a room."""
+    """Something that a person or a regulator did in a room."""
 
     by: str
     what: str
@@ -196,16 +216,16 @@ class OversightStep(Value):
 
 
 class Account(Value):
-    """Who answers for a room."""
+    """Who is responsible for a room: who asked, contributed, checked and stepped in."""
 
     room: str
     status: Status
     team: str
     asker: str
     author: str | None
-    """Of the delivered answer."""
+    """Who wrote the delivered answer."""
     contributions: list[Contribution]
     verdicts: list[VerdictSummary]
-    """On the delivered answer; or, without one, on all drafts."""
+    """The verdicts on the delivered answer; or, without one, on all drafts."""
     deeds: list[OversightStep]
     usage: Usage

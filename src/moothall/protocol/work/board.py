@@ -1,4 +1,4 @@
-"""What members and askers see of a room's tasks, candidates and polls."""
+"""A room's tasks, polls and candidates for invitation, as members and askers see them."""
 
 from typing import Literal
 
@@ -13,20 +13,21 @@ TaskStatus = Literal["open", "running", "done", "failed", "cancelled"]
 
 
 class TaskRecord(Value):
-    """One line of the board."""
+    """A task on a room's board."""
 
     name: Identifier
     text: str
     by: Identifier | None
     """Who assigned it. Absent if the flow did."""
     to: Identifier | None
-    """Absent while it is open to bids."""
+    """Its member. Absent while it is open to bids."""
     after: tuple[Identifier, ...]
+    """The tasks that must be done before it starts."""
     status: TaskStatus
     reason: str = ""
     """Why it failed or was cancelled."""
     answer: str | None = None
-    """Its result, once it is done. A rival's is withheld."""
+    """Its result, once it is done. Absent for a task that competes with rivals."""
     data: Json = None
     artifacts: tuple[Artifact, ...] = ()
 
@@ -37,18 +38,19 @@ class Candidate(Value):
     handle: Identifier
     description: str
     fit: float
-    """From 0 to 1, and comparable between searches."""
+    """How well it matches the query, from 0 to 1. Comparable between searches."""
 
 
 class Poll(Value):
     """A question to several members at once."""
 
     about: Literal["invitation", "task", "conclusion", "drafts"]
-    """The first two take a bid, and the others a vote."""
+    """An `invitation` or a `task` takes bids. A `conclusion` or `drafts` take votes."""
     text: str
     options: tuple[Completion, ...] = ()
+    """What can be voted for."""
     authors: tuple[Identifier, ...] = ()
-    """Of each option. Nobody can vote for their own."""
+    """Who wrote each option. Nobody can vote for their own."""
 
     @property
     def takes_bids(self) -> bool:

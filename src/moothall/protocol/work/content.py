@@ -23,36 +23,39 @@ def is_file_name(name: str) -> bool:
     )
 
 
-def _stays_inside(name: str) -> str:
+def _require_file_name(name: str) -> str:
     if not is_file_name(name):
         raise ValueError(f"{name!r} is not a plain relative file name, such as 'src/app.py'")
     return name
 
 
-FileName = Annotated[str, AfterValidator(_stays_inside)]
+FileName = Annotated[str, AfterValidator(_require_file_name)]
 
 
 class Artifact(Value):
-    """A file. Events name it by its hash, and its bytes travel beside them."""
+    """A file. Events name it by its digest, and its bytes are sent and stored separately."""
 
     name: FileName
+    """A relative path, such as `src/app.py`."""
     digest: Digest
+    """The SHA-256 of its content."""
     size: NonNegativeInt
+    """In bytes."""
     media_type: Identifier
+    """Such as `image/png`. It is told from the content where possible, and else from the name."""
     _content: bytes | None = PrivateAttr(None)
 
     @classmethod
     def of(cls, name: str, content: bytes | str, media_type: str | None = None) -> Self:
-        """An artifact with this name and content."""
+        """Return an artifact with this name and content."""
         data = content.encode() if isinstance(content, str) else content
         media_type = media_type_of(name, data, media_type)
-        return cls(
-            name=name, digest=sha256(data), size=len(data), media_type=media_type
-        ).with_content(data)
+        artifact = cls(name=name, digest=sha256(data), size=len(data), media_type=media_type)
+        return artifact.with_content(data)
 
     @classmethod
     def read(cls, path: str | PathLike[str], name: str = "") -> Self:
-        """An artifact with the content of the file at `path`, and by default its name."""
+        """Return an artifact with the content of the file at `path`, and by default its name."""
         try:
             if Path(path).stat().st_size > MAX_FILE_MB * MB:
                 raise SetupError(f"{path} is over {MAX_FILE_MB} MB. Give a part of it.")
@@ -63,6 +66,7 @@ class Artifact(Value):
 
     @property
     def content(self) -> bytes:
+        """The file's bytes. Raises MoothallError if this artifact only names the file."""
         if self._content is None:
             raise MoothallError(
                 f"This only names {self.name}. Its content comes with a Work, a Draft or the "
@@ -72,6 +76,7 @@ class Artifact(Value):
 
     @property
     def has_content(self) -> bool:
+        """Whether the file's bytes are here, and not only its name and digest."""
         return self._content is not None
 
     @property
@@ -80,6 +85,7 @@ class Artifact(Value):
         return self.media_type in MEDIA_SIGNATURES
 
     def with_content(self, content: bytes) -> Self:
+        """Return a copy that carries the file's bytes."""
         copy = self.model_copy()
         copy._content = content
         return copy
@@ -87,11 +93,14 @@ class Artifact(Value):
 
 @dataclass(frozen=True, config=STRICT)
 class Completion:
-    """What an agent hands back for a task."""
+    """What an agent hands back for a task: text, JSON data and files, in any combination."""
 
     text: str = ""
+    """The answer in words."""
     data: Json = None
+    """The answer as JSON data."""
     artifacts: tuple[Artifact, ...] = ()
+    """The files that come with it, each with a name of its own."""
     type: Literal["completion"] = field(default="completion", repr=False, kw_only=True)
 
     def __post_init__(self) -> None:
@@ -104,6 +113,7 @@ class Completion:
 
     @property
     def digest(self) -> str:
+        """Tells whether two drafts are the same, whatever the order of their files."""
         return digest_of([self.text, self.data, sorted((a.name, a.digest) for a in self.artifacts)])
 
 
@@ -114,6 +124,6 @@ class Message(Value):
     text: str
     kind: Literal["goal", "say", "task", "answer", "question", "reply", "notice"]
     to: Identifier | None = None
-    """For a task, its member."""
+    """For a task, the member that it was assigned to."""
     task: Identifier | None = None
     """The task on the board that it sets, answers or reports on."""

@@ -1,6 +1,6 @@
-"""Which media type a file has. The answer is the same on every machine.
+"""Tell a file's media type, in the same way on every machine.
 
-The system's own table is left out: a slim container has none, and Windows calls a CSV a workbook.
+The system's own table is not used: a slim container has none, and Windows calls a CSV a workbook.
 """
 
 import mimetypes
@@ -17,11 +17,11 @@ MEDIA_SIGNATURES = {
     "image/webp": rb"RIFF....WEBP",
     "application/pdf": rb"%PDF-\d",
 }
-"""What a model can be shown as it is, and how each begins."""
+"""The types that a model can be shown as they are, and the bytes that each begins with."""
 
 _OFFICE = "application/vnd.openxmlformats-officedocument"
 _OPEN_DOCUMENT = "application/vnd.oasis.opendocument"
-_BEYOND_PYTHONS = {
+_MISSING_FROM_PYTHON = {
     ".docx": f"{_OFFICE}.wordprocessingml.document",
     ".epub": "application/epub+zip",
     ".flac": "audio/flac",
@@ -47,9 +47,12 @@ _BEYOND_PYTHONS = {
 
 
 def media_type_of(name: str, content: bytes, declared: str | None = None) -> str:
-    """The bytes count first, since providers refuse a JPEG that is called a PNG."""
-    for media_type, beginning in MEDIA_SIGNATURES.items():
-        if re.match(beginning, content, re.DOTALL):
+    """Return a file's media type: by its first bytes, else as declared, else by its extension.
+
+    The bytes count first, since providers refuse a JPEG that is called a PNG.
+    """
+    for media_type, signature in MEDIA_SIGNATURES.items():
+        if re.match(signature, content, re.DOTALL):
             return media_type
     if declared and declared != UNKNOWN_TYPE:
         return declared
@@ -58,7 +61,7 @@ def media_type_of(name: str, content: bytes, declared: str | None = None) -> str
 
 
 def extension_for(media_type: str | None) -> str:
-    """With its dot, or empty if the type is not known."""
+    """Return the type's file extension with its dot, or an empty string if it is not known."""
     bare = (media_type or "").partition(";")[0].strip()
     return _table().guess_extension(bare) or ""
 
@@ -66,6 +69,6 @@ def extension_for(media_type: str | None) -> str:
 @cache
 def _table() -> mimetypes.MimeTypes:
     table = mimetypes.MimeTypes()
-    for extension, media_type in _BEYOND_PYTHONS.items():
+    for extension, media_type in _MISSING_FROM_PYTHON.items():
         table.add_type(media_type, extension)
     return table

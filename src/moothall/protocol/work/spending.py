@@ -1,4 +1,4 @@
-"""What a room may spend, and what it has spent."""
+"""Budgets, and the records of model calls that count against them."""
 
 from collections.abc import Iterable, Mapping
 from typing import Annotated, Literal
@@ -28,17 +28,19 @@ class Budget(Value):
 
 
 class Cost(Value):
+    """A number of model calls, with their tokens and US dollars."""
+
     calls: NonNegativeInt = 0
     tokens: NonNegativeInt = 0
     usd: NonNegativeFloat = 0.0
 
     def __add__(self, other: "Cost") -> "Cost":
-        return self._with(other, 1)
+        return self._combine(other, 1)
 
     def __sub__(self, other: "Cost") -> "Cost":
-        return self._with(other, -1)
+        return self._combine(other, -1)
 
-    def _with(self, other: "Cost", sign: int) -> "Cost":
+    def _combine(self, other: "Cost", sign: int) -> "Cost":
         return Cost(
             calls=max(self.calls + sign * other.calls, 0),
             tokens=max(self.tokens + sign * other.tokens, 0),
@@ -47,7 +49,7 @@ class Cost(Value):
 
 
 class Usage(Value):
-    """Model calls, as agents reported them."""
+    """The sum of some model calls, as agents reported them."""
 
     calls: NonNegativeInt = 0
     input_tokens: NonNegativeInt = 0
@@ -56,7 +58,7 @@ class Usage(Value):
     estimated: bool = False
     """Some figures are estimates: a call was cut off, or its provider sent no token counts."""
     estimate: Cost | None = None
-    """The part that those calls make up."""
+    """The part of the figures that is estimated."""
     unpriced: bool = False
     """A model had no known price, so `usd` leaves its calls out."""
     replayed: Cost | None = None
@@ -72,9 +74,11 @@ class Usage(Value):
 
     @property
     def paid(self) -> Cost:
+        """The cost, without what was replayed from a recording."""
         return self.cost - self.replayed if self.replayed else self.cost
 
     def as_estimate(self) -> "Usage":
+        """Return the same figures, marked as estimates."""
         return self.model_copy(update={"estimated": True, "estimate": self.cost})
 
     def __add__(self, other: "Usage") -> "Usage":
@@ -85,18 +89,19 @@ class Usage(Value):
             usd=round(self.usd + other.usd, 10),
             estimated=self.estimated or other.estimated,
             unpriced=self.unpriced or other.unpriced,
-            estimate=_both(self.estimate, other.estimate),
-            replayed=_both(self.replayed, other.replayed),
+            estimate=_add_optional(self.estimate, other.estimate),
+            replayed=_add_optional(self.replayed, other.replayed),
         )
 
 
-def _both(ours: Cost | None, theirs: Cost | None) -> Cost | None:
+def _add_optional(ours: Cost | None, theirs: Cost | None) -> Cost | None:
     return ours + theirs if ours and theirs else ours or theirs
 
 
 def add_usage(
     usage_by: Mapping[Purpose, Usage], more: Iterable[tuple[Purpose, Usage]]
 ) -> dict[Purpose, Usage]:
+    """Return the usage by purpose, with `more` added."""
     total = dict(usage_by)
     for purpose, usage in more:
         total[purpose] = total.get(purpose, Usage()) + usage
@@ -116,7 +121,7 @@ class Tally(Value):
         return sum(self.usage_by.values(), Usage())
 
     def with_in_flight(self) -> "Tally":
-        """As it would be if the calls in flight were cut off now."""
+        """Return the tally as it would be if the calls in flight were cut off and charged."""
         if not self.in_flight:
             return self
         return Tally(turns=self.turns, usage_by=add_usage(self.usage_by, self.in_flight.items()))
@@ -132,7 +137,7 @@ class Allowance(Value):
         return Allowance(tokens=self.tokens - usage.tokens, usd=round(self.usd - usage.usd, 10))
 
     def plus(self, usage: Usage) -> "Allowance":
-        """As if that had not been spent."""
+        """Return the allowance as if this usage had not been spent."""
         return Allowance(tokens=self.tokens + usage.tokens, usd=round(self.usd + usage.usd, 10))
 
 
@@ -148,11 +153,11 @@ class Call(Value):
     reply: str | None = None
     """Absent if the reply could not be used."""
     cut_off: bool = False
-    """Nothing came of it, and it is charged by estimate."""
+    """The call gave no reply, and is charged by its estimate."""
 
     @field_validator("usage")
     @classmethod
-    def _can_be_summed(cls, usage: Usage) -> Usage:
+    def _require_plausible(cls, usage: Usage) -> Usage:
         if max(usage.calls, usage.tokens, usage.usd) > 10**12:
             raise ValueError("no call costs that much")
         return usage

@@ -1,6 +1,6 @@
-"""A stock check, described so that another owner's validator can run it.
+"""Terms: a stock check, described as data so that another owner's validator can run it.
 
-Terms hold content only: no path, module or address can be named in them.
+Terms hold content only. No path, module or address can be named in them.
 """
 
 from typing import Annotated, ClassVar, Literal
@@ -21,53 +21,73 @@ class _Executed(Value):
 
 
 class ContainsTerms(_Rule):
+    """The draft must contain this text."""
+
     check: Literal["contains"]
     text: str
 
 
 class RegexTerms(_Rule):
+    """The draft must match this regular expression."""
+
     check: Literal["regex"]
     pattern: str
 
 
 class MaxWordsTerms(_Rule):
+    """The draft may have at most this many words."""
+
     check: Literal["max_words"]
     limit: int
 
 
 class JsonSchemaTerms(_Rule):
+    """The draft's data must follow this JSON Schema."""
+
     check: Literal["json_schema"]
     shape: Schema
 
 
 class PythonTestsTerms(_Executed):
+    """The draft's Python code must pass some tests, in a sandbox."""
+
     check: Literal["python_tests"]
     source: str | None = None
+    """The tests' source code."""
     input: Reference | None = None
+    """The name of the room's input that holds the tests."""
 
 
 class CommandTerms(_Executed):
+    """A command must succeed on the draft, in a sandbox."""
+
     check: Literal["command"]
     run: str | tuple[str, ...]
     saves: str
+    """The name of the file that the draft's code is saved as."""
 
 
 class JudgeTerms(Value):
+    """A model must judge the draft to be right, by a rubric if there is one."""
+
     kind: ClassVar[EvidenceKind] = "judged"
     check: Literal["judge"]
     rubric: str = ""
 
 
 class SafeTerms(Value):
+    """A model must judge the draft to be safe."""
+
     kind: ClassVar[EvidenceKind] = "judged"
     check: Literal["safe"]
     also: str = ""
+    """What else counts as unsafe."""
 
 
 RuleTerms = Annotated[
     ContainsTerms | RegexTerms | MaxWordsTerms | JsonSchemaTerms, Field(discriminator="check")
 ]
-"""Those that run no code, which is all that one member may ask of another owner's machine."""
+"""The terms that run no code. A member can attach only these to a task."""
 
 Terms = Annotated[
     (ContainsTerms | RegexTerms | MaxWordsTerms | JsonSchemaTerms)

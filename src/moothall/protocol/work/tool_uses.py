@@ -1,4 +1,4 @@
-"""An agent's use of a tool. The intent is recorded before it runs, and then the outcome."""
+"""An agent's use of a tool. The intent is recorded before the tool runs, and its outcome after."""
 
 from typing import Annotated
 
@@ -16,7 +16,7 @@ PAGING_TOOLS = ("find_tools", "read_more")
 """Moothall's own tools, which only show a model more of what it has. No policy applies to them."""
 
 
-def _citable(name: str) -> str:
+def _make_citable(name: str) -> str:
     return " ".join(name.replace("[", "(").replace("]", ")").split())
 
 
@@ -24,22 +24,28 @@ def _citable(name: str) -> str:
 class Source:
     """A passage that a tool has retrieved. An answer cites it as [name]."""
 
-    name: Annotated[str, AfterValidator(_citable), Field(min_length=1)]
+    name: Annotated[str, AfterValidator(_make_citable), Field(min_length=1)]
     text: str
 
 
 class ToolIntent(Value):
+    """A tool call that an agent is about to make."""
+
     key: StepKey
-    """The same whenever the work comes to this use again."""
+    """Identifies the call within its work. It is the same if the work is done again."""
     tool: Identifier
     arguments: Json
     tries: PositiveInt = 1
+    """How often the call has been started, including this time."""
     paused: bool = False
-    """The tool has stopped in good order, to wait for a reply."""
+    """The tool has stopped cleanly, to wait for a reply."""
 
 
 class Observation(Value):
+    """The outcome of a tool call."""
+
     key: StepKey
+    """The key of the call's intent."""
     text: str
     artifacts: tuple[Artifact, ...] = ()
     sources: tuple[Source, ...] = ()
@@ -47,11 +53,14 @@ class Observation(Value):
 
     @property
     def full_text(self) -> str:
+        """The text, followed by each source under its name."""
         passages = (f"[{source.name}]\n{source.text}" for source in self.sources)
         return "\n\n".join(filter(None, (self.text, *passages)))
 
 
 class Use(Value):
+    """A tool call, with its outcome if that was recorded."""
+
     intent: ToolIntent
     observation: Observation | None = None
     """If absent, the tool may or may not have taken effect."""

@@ -1,4 +1,4 @@
-"""The outcome of one check on one draft."""
+"""A verdict: the outcome of one check on one draft."""
 
 from dataclasses import KW_ONLY
 from typing import Literal
@@ -17,14 +17,20 @@ Independence = Literal["same_owner", "other_owner", "operator"]
 
 @dataclass(frozen=True, config=STRICT)
 class Verdict:
-    """`inconclusive` means that the check could not tell, through no fault of the draft."""
+    """The outcome of one check on one draft.
+
+    `inconclusive` means that the check could not tell, through no fault of the draft.
+    """
 
     outcome: Outcome
+    """`pass`, `reject` or `inconclusive`."""
     reason: str = ""
+    """Why. The author of a rejected draft is told this, unless the check is hidden."""
     _: KW_ONLY
     evidence: str = ""
     """What the check saw, such as the output of a test run."""
     suggestion: str = ""
+    """How the author might mend the draft."""
     sandbox: Identifier | None = None
     """The isolation that the draft ran under, if it ran."""
     unseen: Notes = ()

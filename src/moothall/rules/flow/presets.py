@@ -1,4 +1,4 @@
-"""The ready-made flows. Each is a function from the members who speak, in order, to a table."""
+"""The ready-made flows. Each is a function that builds a table of steps for a team's speakers."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -24,44 +24,49 @@ _CONCLUDE = "Conclude now, with the best whole answer that the conversation supp
 
 @dataclass(frozen=True)
 class FlowOptions:
+    """What a ready-made flow is built from."""
+
     speakers: Sequence[str]
+    """The handles of the members who speak, in order. Where there is a lead, it is the first."""
     pick: str = "first"
-    """Among rivals' drafts: `first`, `vote`, or the speaker who ranks them."""
+    """How one of the rivals' drafts is chosen: `first`, `vote`, or the speaker who ranks them."""
     quorum: int | Literal["majority"] = "majority"
 
 
-def qav(cast: FlowOptions) -> Flow:
-    """Question, answer, validation. Without a questioner, the asker's goal is the one question."""
-    match cast.speakers:
+def qav(options: FlowOptions) -> Flow:
+    """Question, answer, validation. Without a questioner, the goal is the one question."""
+    match options.speakers:
         case [answerer]:
             steps = {"answer": _task("answer", DONE, answerer)}
         case [questioner, answerer]:
             steps = {
                 "ask": _turn("ask", _QUESTION, {"say": "answer"}, speakers=(questioner,)),
                 "answer": _task("answer", "ask", answerer, gated=True),
-                "conclude": _closing(speakers=(questioner,)),
+                "conclude": _conclusion(speakers=(questioner,)),
             }
         case _:
             raise SetupError(
                 "The qav flow takes an answerer, or a questioner and then an answerer, besides its "
-                f"validators; this team has {len(cast.speakers)}. Choose another `flow`, such as "
-                "autonomous. No agent can check its own drafts."
+                f"validators; this team has {len(options.speakers)}. Choose another `flow`, "
+                "such as autonomous. No agent can check its own drafts."
             )
     return _flow("qav", steps)
 
 
-def autonomous(cast: FlowOptions) -> Flow:
+def autonomous(options: FlowOptions) -> Flow:
+    """Any member may speak, assign tasks or conclude."""
     on: dict[Signal, str] = {"say": "discuss", "assign": "work", "error": "discuss"}
     steps = {
         "discuss": _turn("discuss", _DIVIDE, on),
         "work": _task("work", DONE),
-        "conclude": _closing(),
+        "conclude": _conclusion(),
     }
     return _flow("autonomous", steps)
 
 
-def centralized(cast: FlowOptions) -> Flow:
-    lead = (cast.speakers[0],)
+def centralized(options: FlowOptions) -> Flow:
+    """Only the lead assigns tasks and concludes. It may ask the others for advice."""
+    lead = (options.speakers[0],)
     on: dict[Signal, str] = {"say": "lead", "assign": "work"}
     back: dict[Signal, str] = {
         "say": "lead",
@@ -73,51 +78,56 @@ def centralized(cast: FlowOptions) -> Flow:
         "lead": _turn("lead", _LEAD, on, speakers=lead, choices=("advise",)),
         "advise": Step(kind="turn", instruction=_ADVISE, on=back),
         "work": _task("work", DONE),
-        "conclude": _closing(speakers=lead),
+        "conclude": _conclusion(speakers=lead),
     }
     return _flow("centralized", steps)
 
 
-def hierarchical(cast: FlowOptions) -> Flow:
+def hierarchical(options: FlowOptions) -> Flow:
     """The lead only hands down tasks. A member that is a team answers in a child room."""
-    lead = (cast.speakers[0],)
+    lead = (options.speakers[0],)
     steps = {
         "lead": _turn("lead", _LEAD, {"say": "lead", "assign": "delegate"}, speakers=lead),
         "delegate": _task("delegate", DONE),
-        "conclude": _closing(speakers=lead),
+        "conclude": _conclusion(speakers=lead),
     }
     return _flow("hierarchical", steps)
 
 
-def distributed(cast: FlowOptions) -> Flow:
+def distributed(options: FlowOptions) -> Flow:
+    """As `autonomous`, but tasks go to the best bid, and a conclusion needs a quorum."""
     on: dict[Signal, str] = {"say": "discuss", "assign": "work", "error": "discuss"}
     steps = {
-        "discuss": _turn("discuss", _DIVIDE, on, quorum=cast.quorum),
+        "discuss": _turn("discuss", _DIVIDE, on, quorum=options.quorum),
         "work": _task("work", DONE, bids=True),
-        "conclude": _closing(quorum=cast.quorum),
+        "conclude": _conclusion(quorum=options.quorum),
     }
     return _flow("distributed", steps)
 
 
-def competitive(cast: FlowOptions) -> Flow:
-    ranked = cast.pick not in ("first", "vote")
-    rivals = [speaker for speaker in cast.speakers if not (ranked and speaker == cast.pick)]
+def competitive(options: FlowOptions) -> Flow:
+    """All members answer the goal at once, and one of the drafts that pass is picked."""
+    ranked = options.pick not in ("first", "vote")
+    rivals = [speaker for speaker in options.speakers if not (ranked and speaker == options.pick)]
     if not rivals:
-        raise SetupError(f"{cast.pick} ranks the drafts, so nobody is left to write one. Add some.")
+        raise SetupError(
+            f"{options.pick} ranks the drafts, so nobody is left to write one. Add some."
+        )
     drafts = {f"by-{rival}": _task(f"by-{rival}", DONE, rival, gated=True) for rival in rivals}
     pick = Step(
         kind="split",
         branches=tuple(drafts),
-        pick="first" if cast.pick == "first" else "vote",
-        speakers=(cast.pick,) if ranked else (),
+        pick="first" if options.pick == "first" else "vote",
+        speakers=(options.pick,) if ranked else (),
         on={"pass": DONE, "reject": "pick"},
     )
     return _flow("competitive", {"pick": pick, **drafts})
 
 
-def round_robin(cast: FlowOptions) -> Flow:
+def round_robin(options: FlowOptions) -> Flow:
+    """The members speak in turn until one of them concludes."""
     speak = _turn("speak", _DISCUSS, {"say": "speak", "error": "speak"}, in_turn=True)
-    return _flow("round_robin", {"speak": speak, "conclude": _closing()})
+    return _flow("round_robin", {"speak": speak, "conclude": _conclusion()})
 
 
 def _flow(name: str, steps: dict[str, Step]) -> Flow:
@@ -134,10 +144,10 @@ def _turn(name: str, instruction: str, on: dict[Signal, str], **more: object) ->
     return Step.model_validate({"kind": "turn", "instruction": instruction, "on": on, **more})
 
 
-def _closing(**more: object) -> Step:
-    on = {"pass": DONE, "reject": "conclude"} | (
-        {} if "speakers" in more else {"error": "conclude"}
-    )
+def _conclusion(**more: object) -> Step:
+    on = {"pass": DONE, "reject": "conclude"}
+    if "speakers" not in more:  # anyone may conclude, so if one member fails the next one tries
+        on["error"] = "conclude"
     return Step.model_validate({"kind": "turn", "instruction": _CONCLUDE, "on": on, **more})
 
 

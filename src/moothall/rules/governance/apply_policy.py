@@ -1,4 +1,4 @@
-"""A charter under a policy."""
+"""Write the hub's policy into a room's charter, as further checks, limits and permissions."""
 
 from collections.abc import Mapping, Sequence
 
@@ -7,10 +7,11 @@ from moothall.protocol.team.charter import Charter, GateCheck, Member
 from moothall.protocol.team.policy import POLICY_CHECK_PREFIX, Policy, RoomPolicy, matches
 from moothall.protocol.values import digest_of
 
-_PEOPLE = Member(name="approvers", speaks=False, owner="policy:", operator=True)
+_APPROVERS = Member(name="approvers", speaks=False, owner="policy:", operator=True)
 
 
 def policy_digest(policy: Policy) -> str:
+    """Return the digest of what the policy sets, or an empty string if it sets nothing."""
     chosen = policy.model_dump(mode="json", exclude_defaults=True)
     return digest_of(chosen) if chosen else ""
 
@@ -18,15 +19,19 @@ def policy_digest(policy: Policy) -> str:
 def charter_under_policy(
     charter: Charter, policy: Policy, added: Sequence[tuple[Member, GateCheck]]
 ) -> Charter:
-    """In place of any earlier policy. `added` are this one's checks, each with its validator."""
-    checks = [check for check in charter.checks if not check.is_from_policy]
-    earlier = {check.validator for check in charter.checks}
-    earlier -= {charter.task_validator, *(check.validator for check in checks)}
-    members = {h: m for h, m in charter.members.items() if h not in earlier}
+    """Return the charter under this policy, in place of any earlier one.
 
-    people = GateCheck(name="approval", validator="approvers", kind="approved")
+    `added` holds the policy's checks, each with its validator.
+    """
+    checks = [check for check in charter.checks if not check.is_from_policy]
+    # The validators that served only the earlier policy leave with it.
+    leaving = {check.validator for check in charter.checks}
+    leaving -= {charter.task_validator, *(check.validator for check in checks)}
+    members = {handle: each for handle, each in charter.members.items() if handle not in leaving}
+
+    approval = GateCheck(name="approval", validator="approvers", kind="approved")
     approvals = [
-        (_PEOPLE, people.model_copy(update={"approvers": approvers}))
+        (_APPROVERS, approval.model_copy(update={"approvers": approvers}))
         for approvers in policy.approvals
         if matches(charter.team, approvers.answers)
     ]
@@ -34,7 +39,8 @@ def charter_under_policy(
     above = charter.parent.above if charter.parent else ()
     works_for_policy = any(member.address in above for member, _ in added)
     for member, check in () if works_for_policy else (*added, *approvals):
-        members[handle := _seat(members, member)] = member
+        handle = _handle_of(members, member)
+        members[handle] = member
         taken = {
             each.name.removeprefix(POLICY_CHECK_PREFIX) for each in checks if each.is_from_policy
         }
@@ -58,6 +64,9 @@ def charter_under_policy(
     )
 
 
-def _seat(members: Mapping[str, Member], member: Member) -> str:
-    same = (h for h, m in members.items() if m == member or (m.agent and m.agent == member.agent))
-    return next(same, handle_for(member.agent or member.name, members))
+def _handle_of(members: Mapping[str, Member], member: Member) -> str:
+    """Return the handle for a policy's validator: the one it has already, or a new one."""
+    for handle, other in members.items():
+        if other == member or (other.agent and other.agent == member.agent):
+            return handle
+    return handle_for(member.agent or member.name, members)

@@ -1,4 +1,4 @@
-"""Where a room's words are copied into other logs, and what is left there once it is erased.
+"""Find where other logs have copied a room's words, and work out what is left once it is erased.
 
 What is left is an outline: the same fact without those words. It takes the place of the event's
 body, so the log still folds and its chain still verifies.
@@ -12,30 +12,30 @@ from moothall.protocol.log import facts, oversight, studies
 from moothall.protocol.log.events import Event
 from moothall.protocol.log.facts import Fact
 from moothall.protocol.values import digest_of
-from moothall.protocol.work.content import Message
 from moothall.protocol.work.tool_uses import ToolIntent
 from moothall.rules.state.team import key_digest
 from moothall.rules.views.briefing import messages_in
 
 ERASED = "[erased]"
 MEMORY_PREAMBLE = "You remember this, which may or may not apply."
-"""It begins the thought that holds an agent's memories."""
+"""Begins the thought that holds an agent's memories."""
 
 KINDS_WITH_SOURCES = frozenset({"recalled", "thought", "stored", "alerted", "assessed", "planned"})
 """The kinds of event that say which rooms they copy from."""
 KINDS_WITH_COPIES = KINDS_WITH_SOURCES | {"given", "observed", "quarantined", "wrote"}
 """The kinds of event that can hold a copy."""
 KINDS_TO_SCAN = KINDS_WITH_COPIES | {"acted"}
-"""The kinds of event that it takes to find one."""
+"""The kinds of event that must be read to find every copy."""
 
 Outlines = dict[int, Fact]
-"""By the number of the event in its log."""
+"""The facts that replace some events' bodies, by each event's number in its log."""
 
 
 def sources_of(event: Event) -> set[str]:
-    """The other rooms whose words it holds."""
+    """Return the other rooms whose words the event holds."""
     named: Sequence[str | None] = ()
-    match fact := event.fact:
+    fact = event.fact
+    match fact:
         case facts.Recalled() | facts.Stored() | oversight.Alerted():
             named = [fact.room]
         case facts.Thought():
@@ -48,8 +48,9 @@ def sources_of(event: Event) -> set[str]:
 
 
 def may_be_untraced_copy(event: Event) -> bool:
-    """Release 0.1.0 did not note where these came from, so they are known only by their words."""
-    match fact := event.fact:
+    """Whether release 0.1.0 may have copied words into this event, without noting their room."""
+    fact = event.fact
+    match fact:
         case facts.Thought():
             return fact.text.startswith(MEMORY_PREAMBLE)
         case facts.Acted():
@@ -58,7 +59,7 @@ def may_be_untraced_copy(event: Event) -> bool:
 
 
 def team_state_key(intent: ToolIntent, *tools: str) -> str | None:
-    """The key of the team's state that a model uses, if it does so with one of these tools."""
+    """Return the key of the team's state that a tool call uses, if it calls one of these tools."""
     match intent.arguments:
         case {"scope": "team", "key": str(key)} if intent.tool in tools:
             return key
@@ -67,36 +68,42 @@ def team_state_key(intent: ToolIntent, *tools: str) -> str | None:
 
 @dataclass(frozen=True)
 class ErasedContent:
-    """Rooms that are being erased, with as much of their words as can still be read."""
+    """The rooms that are being erased, with as much of their words as can still be read."""
 
     rooms: Collection[str]
     remembered: Collection[str]
-    """Their requests, as a recollection quotes them."""
+    """Their messages, as an agent's memories quote them."""
     keys: Collection[str]
     """The digests of the keys that they wrote in a team's state."""
     readings: Collection[str]
-    """What a model was told when it read one of those."""
+    """What a model was told when it read one of those keys."""
     alerts: tuple[str, ...]
+    """The texts of the alerts about them."""
 
     @classmethod
     def collect(
         cls, rooms: Collection[str], own: Sequence[Event], copies: Sequence[Event]
     ) -> "ErasedContent":
+        """Gather the content from the rooms' `own` events, and from the `copies` in other logs."""
         copied = [event.fact for event in copies if not sources_of(event).isdisjoint(rooms)]
         writes = [fact for fact in copied if isinstance(fact, facts.Stored)]
+        alerts = [fact for fact in copied if isinstance(fact, oversight.Alerted)]
         return cls(
             rooms=rooms,
             remembered={f"{said.text!r:.300}" for event in own for said in messages_in(event)},
             keys={key_digest(write) for write in writes},
-            readings={json.dumps({w.key: w.value}, ensure_ascii=False) for w in writes},
-            alerts=tuple(f.text for f in copied if isinstance(f, oversight.Alerted) and f.text),
+            readings={json.dumps({each.key: each.value}, ensure_ascii=False) for each in writes},
+            alerts=tuple(alert.text for alert in alerts if alert.text),
         )
 
     def outlines(self, events: Sequence[Event], *, has_read: bool) -> Outlines:
-        """For some of one log's events. It `has_read` if it is known to copy from these rooms."""
+        """Return outlines for those of one log's events that hold any of this content.
+
+        `has_read` says that the log's room is known to have read these rooms' writes.
+        """
         changed = {event.seq: self._outline(event.fact) for event in events}
         changed |= dict(self._readings(events, has_read)) | dict(self._answers(events))
-        return _news(events, changed)
+        return _only_changes(events, changed)
 
     def _outline(self, fact: Fact | None) -> Fact | None:
         match fact:
@@ -125,7 +132,7 @@ class ErasedContent:
         return any(request in thought.text for request in self.remembered)
 
     def _readings(self, events: Sequence[Event], has_read: bool) -> Iterator[tuple[int, Fact]]:
-        """What models read of the rooms' writes to their team's state."""
+        """Yield outlines for what models read of the rooms' writes to their team's state."""
         keys: dict[tuple[int, str], str | None] = {}
         for event in events:
             fact = event.fact
@@ -134,13 +141,13 @@ class ErasedContent:
             elif isinstance(fact, facts.Observed):
                 seen = fact.observation
                 key = keys.get((fact.work, seen.key))
-                is_theirs = digest_of(key) in self.keys if has_read else seen.text in self.readings
-                if key and is_theirs:
+                is_erased = digest_of(key) in self.keys if has_read else seen.text in self.readings
+                if key and is_erased:
                     blank = seen.model_copy(update={"text": ERASED})
                     yield event.seq, fact.model_copy(update={"observation": blank})
 
     def _answers(self, events: Sequence[Event]) -> Iterator[tuple[int, Fact]]:
-        """What people wrote in studies, in answer to the rooms' goals."""
+        """Yield outlines for what people wrote in studies, in answer to the rooms' goals."""
         plans: dict[str, studies.Plan] = {}
         for event in events:
             fact = event.fact
@@ -153,6 +160,7 @@ class ErasedContent:
 
 
 def plan_without(planned: studies.Planned, rooms: Collection[str]) -> studies.Planned:
+    """Return a study's plan without the answers that were written to these rooms' goals."""
     items = tuple(
         item.model_copy(update={"written": ERASED}) if item.written and item.room in rooms else item
         for item in planned.plan.items
@@ -161,29 +169,33 @@ def plan_without(planned: studies.Planned, rooms: Collection[str]) -> studies.Pl
 
 
 def follow_up_outlines(follow_up: Sequence[Event], earlier: Sequence[Event]) -> Outlines:
-    """A follow-up's outlines, without the conversation and the inputs of an earlier room."""
-    said: set[Message] = {message for event in earlier for message in messages_in(event)}
+    """Return outlines that take an earlier room's conversation and inputs out of its follow-up."""
+    messages = {message for event in earlier for message in messages_in(event)}
     files = {file.digest for event in earlier for file in facts.artifacts_in(event.fact)}
-    texts = {(f.name, f.text) for event in earlier if isinstance(f := event.fact, facts.Given)}
+    inputs = (event.fact for event in earlier if isinstance(event.fact, facts.Given))
+    texts = {(given.name, given.text) for given in inputs}
     changed: dict[int, Fact] = {}
     for event in follow_up:
-        match fact := event.fact:
+        fact = event.fact
+        match fact:
             case facts.Recalled():
-                kept = tuple(message for message in fact.messages if message not in said)
-                changed[event.seq] = fact.model_copy(update={"messages": kept})
+                own = tuple(message for message in fact.messages if message not in messages)
+                changed[event.seq] = fact.model_copy(update={"messages": own})
             case facts.Given() if (
                 fact.artifact.digest in files if fact.artifact else (fact.name, fact.text) in texts
             ):
                 changed[event.seq] = facts.Given(name=ERASED, text=ERASED, hidden=fact.hidden)
-    return _news(follow_up, changed)
+    return _only_changes(follow_up, changed)
 
 
 def orphaned_files(events: Sequence[Event], outlines: Outlines) -> set[str]:
-    """The digests of the files that no event of the log names any more."""
+    """Return the digests of the files that no event of the log names once the outlines are in."""
     before = {file.digest for event in events for file in facts.artifacts_in(event.fact)}
     after = (outlines.get(event.seq, event.fact) for event in events)
     return before - {file.digest for fact in after for file in facts.artifacts_in(fact)}
 
 
-def _news(events: Sequence[Event], changed: Mapping[int, Fact | None]) -> Outlines:
-    return {e.seq: fact for e in events if (fact := changed.get(e.seq)) and fact != e.fact}
+def _only_changes(events: Sequence[Event], changed: Mapping[int, Fact | None]) -> Outlines:
+    """Return those of the outlines that differ from their events' facts."""
+    pairs = ((event, changed.get(event.seq)) for event in events)
+    return {event.seq: outline for event, outline in pairs if outline and outline != event.fact}
