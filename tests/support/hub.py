@@ -16,7 +16,7 @@ from websockets.sync.client import connect
 from moothall.config.environment import Settings
 from moothall.hub.directory.directory import Directory
 from moothall.hub.directory.principal import LOCAL_ADMIN
-from moothall.store.engine import open_engine
+from moothall.store.connect import open_engine
 from moothall.store.tables.logs import LogStore
 from support.machine import until
 
