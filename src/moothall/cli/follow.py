@@ -10,12 +10,12 @@ import typer
 from moothall.cli.display import output
 
 if TYPE_CHECKING:
-    from moothall.client.follower import RoomFollower
+    from moothall.client.room import RoomCallbacks
     from moothall.protocol.views.results import Result
 
 
 def follow_and_exit(
-    start: Callable[["RoomFollower"], Coroutine[None, None, "Result"]],
+    start: Callable[["RoomCallbacks"], Coroutine[None, None, "Result"]],
     out: Path | None,
     as_json: bool,
 ) -> NoReturn:
@@ -24,7 +24,7 @@ def follow_and_exit(
     from moothall.cli.display.transcript import Transcript
     from moothall.cli.out_folder import save_result
     from moothall.cli.signals import run_until_stopped
-    from moothall.client.follower import RoomFollower
+    from moothall.client.room import RoomCallbacks
     from moothall.protocol.log.facts import FINAL_ENDINGS
     from moothall.protocol.work.spending import Budget
 
@@ -34,7 +34,7 @@ def follow_and_exit(
     # Stdout is for the answer, whatever the team's own functions print.
     with Transcript(stderr=True) as transcript, redirect_stdout(sys.stderr):
         prompt = transcript.prompt if at_terminal else None
-        attendant = RoomFollower(
+        attendant = RoomCallbacks(
             transcript.show_live, prompt, transcript.set_charter, transcript.note
         )
         try:

@@ -1,10 +1,10 @@
-"""Ask things of a hub, follow its rooms, and serve its work, all over one link."""
+"""`Client`: one link to a hub, which routes the hub's notices to watchers and to workers."""
 
 import asyncio
 import logging
 from collections import OrderedDict
 from collections.abc import (
-    AsyncIterator,
+    AsyncGenerator,
     Awaitable,
     Callable,
     Collection,
@@ -14,14 +14,13 @@ from collections.abc import (
     Sequence,
 )
 from contextlib import suppress
-from typing import Any, Literal, NoReturn, Protocol, Self
+from typing import Any, Literal, NamedTuple, NoReturn, Protocol, Self
 
 from moothall.client.history import HistorySnapshot
 from moothall.client.redacting_link import RedactingLink
 from moothall.errors import MoothallError, Refusal, StoreError
 from moothall.protocol import requests
 from moothall.protocol.link import notices
-from moothall.protocol.link.notices import Delta
 from moothall.protocol.log.events import Event
 from moothall.protocol.views.brief import Lease
 from moothall.protocol.views.results import Result
@@ -30,12 +29,13 @@ from moothall.threads import spawn_task
 
 log = logging.getLogger("moothall")
 
-EventListener = Callable[[Event | Delta], object]
-_Item = Event | Delta | notices.Watched | MoothallError
-WATCH_SECONDS = 0.5
-"""Between looks at whether the process that hosts a room is still alive."""
-_REMEMBERED = 1000
-"""Finished leases, which the hub may send again after a break."""
+RoomUpdate = Event | notices.Delta | notices.RoomStatus
+DeferredStep = Callable[[], Awaitable[None]]
+
+_FINISHED_LEASES_KEPT = 1000
+"""The hub may send a finished lease again after a break, and its work must not be done twice."""
+_DEFERRED_SECONDS = 30
+"""How long a closing client waits for its deferred steps."""
 
 
 class AssignmentHandler(Protocol):
@@ -50,22 +50,29 @@ class AssignmentHandler(Protocol):
         """Drop all that is cached about the erased rooms whose ids have these digests."""
 
 
+class _Agent(NamedTuple):
+    registration: requests.Register
+    worker: AssignmentHandler
+
+
 class Client:
+    """Listens to the hub for as long as it is entered. Requests go through `hub`."""
+
     def __init__(self, hub: RedactingLink) -> None:
         self.hub = hub
         self.on_erasure: Callable[[], Coroutine[Any, Any, None]] | None = None
-        """It is called when rooms have been erased, or may have been. `wrapped_up` waits for it."""
-        self._agents: dict[str, tuple[requests.Register, AssignmentHandler]] = {}
-        self._guests: dict[str, AssignmentHandler] = {}
+        """Called as a deferred step when rooms have been erased, or may have been."""
+        self._agents: dict[str, _Agent] = {}
+        self._room_workers: dict[str, AssignmentHandler] = {}
+        """For each room that this client hosts, the worker of the asker's own members."""
+        self._watches: dict[str, asyncio.Queue[RoomUpdate | MoothallError]] = {}
         self._histories: dict[str, list[Message]] = {}
         self._working: dict[Lease, asyncio.Task[None]] = {}
-        self._as_host: set[Lease] = set()
-        """Of those, the ones for members that we brought to a room."""
-        self._done: OrderedDict[Lease, None] = OrderedDict()
-        self._afterwards: dict[str, dict[Hashable, Callable[[], Awaitable[None]]]] = {}
-        self._wrapping: set[asyncio.Task[None]] = set()
+        self._hosted_leases: set[Lease] = set()
+        self._finished: OrderedDict[Lease, None] = OrderedDict()
+        self._deferred: dict[str, dict[Hashable, DeferredStep]] = {}
+        self._deferred_tasks: set[asyncio.Task[None]] = set()
         self._occasions: set[str] = set()
-        self._feeds: dict[str, asyncio.Queue[_Item]] = {}
 
     async def __aenter__(self) -> Self:
         welcome = await self.hub.receive()
@@ -75,219 +82,204 @@ class Client:
         return self
 
     async def __aexit__(self, *_: object) -> None:
+        """Take no more work and hand back what is in hand, so that no lease has to run out."""
         with suppress(TimeoutError):
-            async with asyncio.timeout(30):
+            async with asyncio.timeout(_DEFERRED_SECONDS):
                 await self.wait_for_deferred()
-        # Take no more work and hand back what is in hand, so that no lease has to run out first.
-        await self._briefly(
-            self.hub.request(registration.model_copy(update={"capacity": 0}))
-            for registration, _ in self._agents.values()
+        await self._try_requests(
+            agent.registration.model_copy(update={"capacity": 0}) for agent in self._agents.values()
         )
-        # A hub inside this process goes with it, and its leases at once.
+        # A hub inside this process ends with the process, and so do the leases of hosted rooms.
         hands_back = self._agents or self.welcome.lease_seconds
         if hands_back:
-            rooms = {lease.room for lease in self._as_host}
-            await self._briefly(
-                self.hub.request(requests.Host(room=each, stop=True)) for each in rooms
-            )
-        leases, tasks = (
-            list(self._working),
-            [self._listening, *self._working.values(), *self._wrapping],
-        )
+            rooms = {lease.room for lease in self._hosted_leases}
+            await self._try_requests(requests.Host(room=room, stop=True) for room in rooms)
+        leases = list(self._working)
+        tasks = [self._listening, *self._working.values(), *self._deferred_tasks]
         for task in tasks:
             task.cancel()
         await asyncio.gather(*tasks, return_exceptions=True)
         if hands_back:
-            await self._briefly(self._hand_back(lease, "stopped") for lease in leases)
+            await self._try_requests(_drop(lease, "stopped") for lease in leases)
 
-    async def register(self, registration: requests.Register, crew: AssignmentHandler) -> None:
-        """Put an agent on the hub, and do its work from now on."""
-        self._agents[registration.card.handle] = registration, crew
+    async def register(self, registration: requests.Register, worker: AssignmentHandler) -> None:
+        """Put an agent on the hub, and give its work to `worker`."""
+        self._agents[registration.card.handle] = _Agent(registration, worker)
         await self.hub.request(registration)
 
     async def serve_forever(self) -> NoReturn:
-        """Until the hub refuses this link for good."""
+        """Wait until the link ends for good, and raise the reason."""
         raise await asyncio.shield(self._listening)
 
-    async def attend(
-        self,
-        room: str,
-        crew: AssignmentHandler | None,
-        after: int = 0,
-        listener: EventListener | None = None,
-        *,
-        claim: bool = False,
-    ) -> int:
-        """Follow a room until it ends or waits, serving the members that you brought to it.
-
-        With `claim`, they are served only from when no other live process does that. Returns the
-        number of its last event.
-        """
-        feed = self._feeds[room] = asyncio.Queue()
-        claiming = None
-        try:
-            await self.hub.request(
-                requests.Watch(room=room, after=after if listener else requests.END_OF_LOG)
-            )
-            if crew and claim:
-                claiming = asyncio.create_task(self._take_over(room, crew))
-            elif crew:
-                await self._host(room, crew)
-            while True:
-                if isinstance(item := await feed.get(), MoothallError):
-                    raise item
-                if listener and not isinstance(item, notices.Watched):
-                    listener(item)
-                rests = isinstance(item, Event) and item.kind in ("ended", "waiting", "paused")
-                if not isinstance(item, Delta) and (rests or not listener):
-                    self._wrap_up(room)
-                    return item.seq
-        finally:
-            if claiming:
-                claiming.cancel()
-            del self._feeds[room]
-
-    def stop_hosting(self, room: str) -> None:
-        """Not when it merely rests: once it is resumed, work may come before we attend again."""
-        self._guests.pop(room, None)
-
-    async def follow(self, room: str, after: int = 0) -> AsyncIterator[Event]:
-        """The room's events after the given one, for as long as it runs."""
-        feed = self._feeds[room] = asyncio.Queue()
-        try:
-            await self.hub.request(requests.Watch(room=room, after=after))
-            while not isinstance(item := await feed.get(), notices.Watched):
-                if isinstance(item, MoothallError):
-                    raise item
-                if isinstance(item, Event):
-                    yield item
-        finally:
-            if self._feeds.get(room) is feed:
-                del self._feeds[room]
-
-    async def result(self, room: str) -> Result:
-        return await self.hub.read_result(room)
-
-    def defer_until_stopped(
-        self, room: str, key: Hashable, step: Callable[[], Awaitable[None]]
-    ) -> None:
-        """Take the step once the room has stopped, in place of any other with this key."""
-        self._afterwards.setdefault(room, {})[key] = step
-
-    async def wait_for_deferred(self) -> None:
-        if self._wrapping:
-            await asyncio.wait(self._wrapping)
-
-    def is_first_time(self, occasion: str) -> bool:
-        first = occasion not in self._occasions
-        self._occasions.add(occasion)
-        return first
-
-    async def _host(self, room: str, crew: AssignmentHandler) -> None:
-        self._guests[room] = crew
+    async def host(self, room: str, worker: AssignmentHandler) -> None:
+        """Ask for the work of the members that this client brought to a room, for `worker`."""
+        self._room_workers[room] = worker
         await self.hub.request(requests.Host(room=room))
 
-    async def _take_over(self, room: str, crew: AssignmentHandler) -> None:
-        try:
-            while not await self.hub.request(requests.Claim(room=room)):
-                await asyncio.sleep(WATCH_SECONDS)
-            await self._host(room, crew)
-        except MoothallError as error:
-            self._feed(room, error)
+    def stop_hosting(self, room: str) -> None:
+        self._room_workers.pop(room, None)
 
-    def _wrap_up(self, room: str) -> None:
-        async def take(step: Callable[[], Awaitable[None]]) -> None:
+    async def watch(self, room: str, after: int) -> AsyncGenerator[RoomUpdate]:
+        """Yield a room's events after number `after`, its deltas and its statuses, until closed.
+
+        A client has one watch of a room at a time. `RoomHandle` is the way to use it.
+        """
+        updates = self._watches[room] = asyncio.Queue()
+        try:
+            await self.hub.request(requests.Watch(room=room, after=after, persistent=True))
+            while True:
+                update = await updates.get()
+                if isinstance(update, MoothallError):
+                    raise update
+                yield update
+        finally:
+            if self._watches.get(room) is updates:
+                del self._watches[room]
+                if not self._listening.done():
+                    await self._try_requests([requests.Watch(room=room, stop=True)])
+
+    # TEMPORARY
+    async def follow(self, room: str, after: int = 0) -> AsyncGenerator[Event]:
+        async for update in self.watch(room, after):
+            if isinstance(update, Event):
+                yield update
+            elif isinstance(update, notices.RoomStatus) and update.status != "running":
+                return
+
+    async def attend(self, room: str, worker: AssignmentHandler) -> None:
+        await self.host(room, worker)
+        async for _ in self.follow(room, requests.END_OF_LOG):
+            pass
+
+    async def result(self, room: str) -> "Result":
+        return await self.hub.read_result(room)
+
+    # END TEMPORARY
+
+    def defer_until_stopped(self, room: str, key: Hashable, step: DeferredStep) -> None:
+        """Run `step` once the room ends or waits. It replaces an earlier step with this key."""
+        self._deferred.setdefault(room, {})[key] = step
+
+    def run_deferred(self, room: str) -> None:
+        """Start the steps that were deferred until this room stopped."""
+
+        async def run(step: DeferredStep) -> None:
             try:
                 await step()
             except MoothallError as error:
                 log.warning("After room %s: %s", room, error)
 
-        for step in self._afterwards.pop(room, {}).values():
-            spawn_task(self._wrapping, take(step))
+        for step in self._deferred.pop(room, {}).values():
+            spawn_task(self._deferred_tasks, run(step))
 
-    def _follow_erasures(self) -> None:
-        if self.on_erasure:
-            spawn_task(self._wrapping, self.on_erasure())
+    async def wait_for_deferred(self) -> None:
+        """Wait for the deferred steps that have been started."""
+        if self._deferred_tasks:
+            await asyncio.wait(self._deferred_tasks)
+
+    def is_first_time(self, occasion: str) -> bool:
+        """Return True only the first time that this client is asked about `occasion`."""
+        is_first = occasion not in self._occasions
+        self._occasions.add(occasion)
+        return is_first
 
     async def _listen(self) -> MoothallError:
+        """Handle notices until the link ends, and return the reason."""
         try:
             while True:
-                self._heed(await self.hub.receive())
+                self._handle(await self.hub.receive())
         except MoothallError as error:
-            for room in self._feeds:
-                self._feed(room, error)
+            for updates in self._watches.values():
+                updates.put_nowait(error)
             return error
 
-    def _heed(self, notice: notices.Notice) -> None:
+    def _handle(self, notice: notices.Notice) -> None:
         match notice:
-            case notices.Welcome():  # a new connection, over which histories come afresh
+            case notices.Welcome():  # a new connection, over which histories are sent afresh
                 self._histories.clear()
-                self._follow_erasures()
+                self._report_erasure()
             case notices.Forget():
-                for _, crew in self._agents.values():
-                    crew.forget_rooms(set(notice.digests))
-                self._follow_erasures()
+                for agent in self._agents.values():
+                    agent.worker.forget_rooms(set(notice.digests))
+                self._report_erasure()
             case notices.Assignment():
-                self._begin(notice)
-            case notices.Released() if task := self._working.get(notice.lease):
-                task.cancel()
+                self._start_work(notice)
+            case notices.Released() if notice.lease in self._working:
+                self._working[notice.lease].cancel()
             case notices.Over():
                 self._histories.pop(notice.room, None)
-                self._wrap_up(notice.room)
-            case notices.Removed() if self._agents.pop(notice.handle, None):
-                gone = f"{notice.handle} was taken off the hub. Join again to put it back."
+                self.run_deferred(notice.room)
+            case notices.Removed() if notice.handle in self._agents:
+                del self._agents[notice.handle]
+                message = f"{notice.handle} was taken off the hub. Join again to put it back."
                 if not self._agents:
-                    raise Refusal("stale", gone)
-                log.warning("%s", gone)
+                    raise Refusal("stale", message)
+                log.warning("%s", message)
             case notices.Logged():
-                self._feed(notice.event.room, notice.event)
-            case Delta() | notices.Watched():
-                self._feed(notice.room, notice)
+                self._tell_watcher(notice.event.room, notice.event)
+            case notices.Delta() | notices.RoomStatus():
+                self._tell_watcher(notice.room, notice)
             case notices.Interrupted():
-                self._feed(notice.room, StoreError(notice.reason))
+                self._tell_watcher(notice.room, StoreError(notice.reason))
 
-    def _feed(self, room: str, item: _Item) -> None:
-        if feed := self._feeds.get(room):
-            feed.put_nowait(item)
+    def _report_erasure(self) -> None:
+        if self.on_erasure:
+            spawn_task(self._deferred_tasks, self.on_erasure())
 
-    def _begin(self, assignment: notices.Assignment) -> None:
-        lease, agent = assignment.lease, assignment.brief.agent
-        history = self._histories.setdefault(lease.room, [])
-        if assignment.known < len(history):  # earlier work may still be reading it
-            history = self._histories[lease.room] = history[: assignment.known]
-        history += assignment.news
-        if lease in self._working or lease in self._done:  # sent again after a break
+    def _tell_watcher(self, room: str, update: RoomUpdate | MoothallError) -> None:
+        if updates := self._watches.get(room):
+            updates.put_nowait(update)
+
+    def _start_work(self, assignment: notices.Assignment) -> None:
+        lease = assignment.lease
+        history = self._extend_history(assignment)
+        if lease in self._working or lease in self._finished:  # sent again after a break
             return
-        crew = self._agents.get(agent, (None, None))[1] if agent else self._guests.get(lease.room)
+        if handle := assignment.brief.agent:
+            worker = self._agents[handle].worker if handle in self._agents else None
+        else:
+            worker = self._room_workers.get(lease.room)
+            self._hosted_leases.add(lease)
+        self._working[lease] = asyncio.create_task(self._work(worker, assignment, history))
+        self._working[lease].add_done_callback(lambda _: self._finish_work(lease))
 
-        async def work(history: HistorySnapshot) -> None:
-            try:
-                if crew:
-                    await crew.run_assignment(self, assignment, history)
-                else:
-                    await self._hand_back(lease, "error")
-            except StoreError as trouble:
-                self._feed(lease.room, trouble)
+    def _extend_history(self, assignment: notices.Assignment) -> HistorySnapshot:
+        """Add the assignment's new messages to its room's history, and return that."""
+        room = assignment.lease.room
+        history = self._histories.setdefault(room, [])
+        if assignment.known < len(history):  # cut a copy, since earlier work may be reading this
+            history = self._histories[room] = history[: assignment.known]
+        history += assignment.news
+        return HistorySnapshot(history)
 
-        def finished(_: object) -> None:
-            del self._working[lease]
-            self._as_host.discard(lease)
-            self._done[lease] = None
-            if len(self._done) > _REMEMBERED:
-                self._done.popitem(last=False)
+    async def _work(
+        self,
+        worker: AssignmentHandler | None,
+        assignment: notices.Assignment,
+        history: HistorySnapshot,
+    ) -> None:
+        if worker is None:
+            with suppress(MoothallError):
+                await self.hub.request(_drop(assignment.lease, "error"))
+            return
+        try:
+            await worker.run_assignment(self, assignment, history)
+        except StoreError as error:
+            self._tell_watcher(assignment.lease.room, error)
 
-        if not agent:
-            self._as_host.add(lease)
-        self._working[lease] = asyncio.create_task(work(HistorySnapshot(history)))
-        self._working[lease].add_done_callback(finished)
+    def _finish_work(self, lease: Lease) -> None:
+        del self._working[lease]
+        self._hosted_leases.discard(lease)
+        self._finished[lease] = None
+        if len(self._finished) > _FINISHED_LEASES_KEPT:
+            self._finished.popitem(last=False)
 
-    async def _briefly(self, calls: Iterable[Awaitable[None]]) -> None:
+    async def _try_requests(self, farewells: Iterable[requests.Request[None]]) -> None:
+        """Send requests that may fail, and wait a second at most: the hub may be out of reach."""
         with suppress(TimeoutError):
             async with asyncio.timeout(1):
-                await asyncio.gather(*calls, return_exceptions=True)
+                await asyncio.gather(*map(self.hub.request, farewells), return_exceptions=True)
 
-    async def _hand_back(self, lease: Lease, cause: Literal["stopped", "error"]) -> None:
-        with suppress(MoothallError):
-            await self.hub.request(
-                requests.Drop(lease=lease, cause=cause, reason="It has stopped working.")
-            )
+
+def _drop(lease: Lease, cause: Literal["stopped", "error"]) -> requests.Drop:
+    return requests.Drop(lease=lease, cause=cause, reason="It has stopped working.")

@@ -10,8 +10,8 @@ from moothall import checks
 from moothall.agents.function_agent import FunctionAgent
 from moothall.checks.check import Check
 from moothall.client.address import HubAddress
-from moothall.client.client import Client, EventListener
-from moothall.client.follower import RoomFollower
+from moothall.client.client import Client
+from moothall.client.room import EventListener, RoomCallbacks
 from moothall.config.environment import Settings
 from moothall.evals.cases.case import Case
 from moothall.evals.history import require_fair_ending
@@ -23,6 +23,7 @@ from moothall.protocol.work.verdicts import Verdict
 from moothall.runtime.work import Work
 from moothall.teams.run import start
 from moothall.teams.run.connect import connect
+from moothall.teams.run.options import load_inputs
 from moothall.teams.spec.loaded import LoadedTeam
 from moothall.teams.spec.team_spec import TeamSpec
 
@@ -41,7 +42,7 @@ class CheckRunner:
         """Raise a SetupError if the check could not run on this case."""
         blueprint = self._around(check, FunctionAgent(lambda _: ""), case)
         async with blueprint.build_resources(self.address) as kit:
-            await start.build_worker(blueprint.compile(start.load_inputs(case.run_options)), kit)
+            await start.prepare_team(blueprint, load_inputs(case.run_options), kit)
 
     async def run(
         self,
@@ -70,7 +71,7 @@ class CheckRunner:
         blueprint = replace(self._around(check, FunctionAgent(author), case), replayer=replayer)
         on_hub = any(member.agent for member in blueprint.compile(None).charter.members.values())
         client, address = (self.hub, self.address) if on_hub and self.hub else (self.scratch, None)
-        attendant = RoomFollower(listener)
+        attendant = RoomCallbacks(listener)
         copy_of = trial if client is self.hub else None
         result = await start.run_team_on(
             client, blueprint, case.goal, case.run_options, address, attendant, copy_of=copy_of

@@ -19,7 +19,7 @@ from moothall.protocol.log.events import Entry, Event
 from moothall.protocol.work.board import GOAL
 from moothall.protocol.work.content import Completion
 from moothall.rules.fold import apply, replay
-from moothall.rules.gate import rulings
+from moothall.rules.gate.checks import question_for
 from moothall.rules.state.room import Room
 
 Example = dict[str, Any]
@@ -134,10 +134,10 @@ def _pairs(events: list[Event]) -> Iterator[_Pair]:
         assert fact is not None
         if room and isinstance(fact, facts.Rejected | facts.Passed):
             task = room.tasks[fact.task]
-            if task.held and not task.held.message:
-                place = (task.name, task.step, question := rulings.question_for(room, task))
+            if task.pending_draft and not task.pending_draft.message:
+                place = (task.name, task.step, question := question_for(room, task))
                 if any(verdict.outcome == "reject" for verdict in task.verdicts):
-                    failed.setdefault(place, []).append(task.held.content)
+                    failed.setdefault(place, []).append(task.pending_draft.content)
                 elif isinstance(fact, facts.Passed):
                     instruction = room.asked.instruction if task.name == GOAL else ""
                     for worse in failed.pop(place, ()):

@@ -1,4 +1,4 @@
-"""The team that forms itself, for a goal that comes without one."""
+"""Build the team behind `moothall ask`, whose lead finds the members that a goal needs."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -9,6 +9,7 @@ from moothall.models.spec import ModelChoice
 from moothall.protocol.team.cards import DEFAULT_TEAM
 from moothall.protocol.team.charter import Origin
 from moothall.teams.spec.loaded import LoadedTeam
+from moothall.teams.team import load_team_file
 
 
 def build_ask_team(
@@ -19,24 +20,26 @@ def build_ask_team(
     *,
     on_hub: bool,
 ) -> LoadedTeam:
-    """On a hub it chooses among the hub's agents, and otherwise among the template's reserves."""
-    blueprint = LoadedTeam.read(DEFAULT_TEAM, model)
+    """Return a lead that invites the hub's agents or, without a hub, the template's reserves.
+
+    `checks` are written as for `--check`, with paths relative to `folder`.
+    """
+    team = load_team_file(DEFAULT_TEAM, model)
     changes: dict[str, object] = {"reserves": {}} if on_hub else {"recruits": 0}
     changes["redact"] = redact
     if checks:
         changes["checks"] = parse_check_flags(checks, folder)
-    assert blueprint.origin is not None
-    asked = {"checks": tuple(checks), "folder": str(folder.absolute())}
-    origin = blueprint.origin.model_copy(update=asked)
-    return replace(blueprint, spec=blueprint.spec.replace(**changes), file_text="", origin=origin)
+    assert team.origin is not None
+    flags = {"checks": tuple(checks), "folder": str(folder.absolute())}
+    origin = team.origin.model_copy(update=flags)
+    return replace(team, spec=team.spec.replace(**changes), file_text="", origin=origin)
 
 
 def load_from_origin(
     origin: Origin, model: ModelChoice | None, redact: Sequence[str], *, on_hub: bool
 ) -> LoadedTeam:
-    """The team of a room that was run from the command line."""
+    """Load again the team of a room that `moothall run` or `moothall ask` opened."""
+    model = model or origin.model
     if origin.folder is None:
-        return LoadedTeam.read(origin.team, model or origin.model)
-    return build_ask_team(
-        model or origin.model, origin.checks, Path(origin.folder), redact, on_hub=on_hub
-    )
+        return load_team_file(origin.team, model)
+    return build_ask_team(model, origin.checks, Path(origin.folder), redact, on_hub=on_hub)

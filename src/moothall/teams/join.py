@@ -1,4 +1,4 @@
-"""Put agents on a hub, and do their work."""
+"""`join`: register agents and teams on a hub, and do their work until cancelled."""
 
 import logging
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -18,11 +18,12 @@ from moothall.privacy.vault import custom_patterns
 from moothall.protocol import requests
 from moothall.protocol.log.directory import TeamOffer
 from moothall.protocol.values import as_list
+from moothall.runtime.executor import Executor
 from moothall.runtime.resources import RunResources
-from moothall.runtime.worker import REGISTERED_AGENT, Executor, Worker
+from moothall.runtime.worker import REGISTERED_AGENT, Worker
 from moothall.teams.run.connect import connect
 from moothall.teams.spec.loaded import parse_models
-from moothall.teams.spec.members import LocalMember, as_local_member
+from moothall.teams.spec.members import as_local_member
 from moothall.teams.team import Team
 
 log = logging.getLogger("moothall")
@@ -31,7 +32,7 @@ log = logging.getLogger("moothall")
 def load_agents(
     what: str, name: str, options: Mapping[str, object], model: ModelChoice | None
 ) -> object:
-    """What `moothall join` is to serve."""
+    """Load what `moothall join` names: Python code, a team, an A2A agent or a command."""
     entry = {key: value for key, value in options.items() if value is not None}
     if bool(what) == ("command" in entry):
         raise SetupError(
@@ -65,13 +66,16 @@ async def join(
     `capacity` is how much work each takes at once. `allow` names who may give them work besides
     you; by default, everyone with a token may. Only a refusal from the hub raises.
     """
-    if (address := HubAddress.find(hub, token)) is None:
+    address = HubAddress.find(hub, token)
+    if address is None:
         raise SetupError("Name the hub to join, with --hub or MOOTHALL_HUB (in Python, hub=…).")
 
     def announce(handles: Sequence[str]) -> None:
         log.info("Joined %s as %s.", address.url, ", ".join(handles))
 
-    allowed = None if allow is None else tuple([allow] if isinstance(allow, str) else allow)
+    if isinstance(allow, str):
+        allow = [allow]
+    allowed = None if allow is None else tuple(allow)
     await serve_agents(as_list(agents), address, announce, capacity, allowed, model)
 
 
@@ -83,6 +87,7 @@ async def serve_agents(
     allow: tuple[str, ...] | None = None,
     model: ModelChoice | None = None,
 ) -> NoReturn:
+    """Do what `join` does, and give the agents' handles to `on_joined` once all are registered."""
     if capacity < 1:
         raise SetupError(f"A capacity of {capacity} takes no work. Make it 1 or more.")
     members = [as_local_member(agent) for agent in agents]
@@ -97,37 +102,33 @@ async def serve_agents(
             parse_models(Settings().model), override=parse_models(model), address=address
         )
         await stack.enter_async_context(shared)
+        # Every agent is prepared before any is registered, so a wrong setup leaves no card behind.
         ready = []
         for member in members:
-            performers, kit, offer = await _equip(member, shared, stack)
+            executors: dict[str, Executor] = {REGISTERED_AGENT: member}
+            resources = shared
+            offer = None
+            if isinstance(member, Team):
+                override = shared.override or member.loaded.model_override
+                team = replace(member.loaded, model_override=override)
+                compiled = team.compile(None)
+                executors |= compiled.executors
+                resources = await stack.enter_async_context(team.build_resources(address))
+                charter = compiled.charter.model_copy(update={"origin": None})
+                offer = TeamOffer(charter=charter, inputs=team.spec.inputs, goal=team.spec.goal)
             with as_setup_error():
-                entry = requests.Register(
+                registration = requests.Register(
                     card=member.card,
                     capacity=capacity,
                     allow=allow,
                     offer=offer,
-                    patterns=custom_patterns(kit.redact),
+                    patterns=custom_patterns(resources.redact),
                 )
-            crew = Worker(performers, kit, capacity)
-            await crew.prepare()
-            ready.append((entry, crew))
+            worker = Worker(executors, resources, capacity)
+            await worker.prepare()
+            ready.append((registration, worker))
         client = await stack.enter_async_context(connect(address, patient=True))
-        for entry, crew in ready:
-            await client.register(entry, crew)
+        for registration, worker in ready:
+            await client.register(registration, worker)
         on_joined(handles)
         await client.serve_forever()
-
-
-async def _equip(
-    member: LocalMember, shared: RunResources, stack: AsyncExitStack
-) -> tuple[dict[str, Executor], RunResources, TeamOffer | None]:
-    if not isinstance(member, Team):
-        return {REGISTERED_AGENT: member}, shared, None
-    blueprint = replace(
-        member.loaded, model_override=shared.override or member.loaded.model_override
-    )
-    lineup, spec = blueprint.compile(None), blueprint.spec
-    kit = await stack.enter_async_context(blueprint.build_resources(shared.address))
-    charter = lineup.charter.model_copy(update={"origin": None})
-    offer = TeamOffer(charter=charter, inputs=spec.inputs, goal=spec.goal)
-    return {REGISTERED_AGENT: member, **lineup.executors}, kit, offer

@@ -1,4 +1,4 @@
-"""A team, and running it on a goal."""
+"""`Team`: define a team in Python or load its file, then run it on a goal."""
 
 import asyncio
 from collections.abc import Mapping, Sequence
@@ -6,21 +6,30 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, Literal, Self, Unpack, cast
 
+from pydantic import ValidationInfo
+
 from moothall.client.address import HubAddress
-from moothall.client.client import EventListener
-from moothall.client.follower import QuestionHandler, RoomFollower
+from moothall.client.room import EventListener, QuestionHandler, RoomCallbacks
+from moothall.config.paths import base_folder
+from moothall.config.problems import as_setup_error
+from moothall.config.yaml_file import YamlFile
 from moothall.errors import SetupError
 from moothall.models.spec import ModelChoice
 from moothall.protocol.team.cards import Card, handle_for
+from moothall.protocol.team.charter import Origin
 from moothall.protocol.views.results import Result
 from moothall.rules.flow.diagram import to_mermaid
 from moothall.runtime.resources import RunResources
 from moothall.runtime.work import Work
 from moothall.sandbox.isolation import Sandbox
-from moothall.teams.run import nested, start
-from moothall.teams.run.start import RunOptions
+from moothall.teams.catalogue import find_team_file, is_template, reference_to
+from moothall.teams.run.nested import perform_as_member, run_child_room
+from moothall.teams.run.options import RunOptions
+from moothall.teams.run.resume import resume_room
+from moothall.teams.run.start import run_team
 from moothall.teams.run.stream import Stream
-from moothall.teams.spec.loaded import LoadedTeam
+from moothall.teams.spec.loaded import LoadedTeam, parse_models
+from moothall.teams.spec.members import SubTeam
 from moothall.teams.spec.team_spec import TeamSpec
 from moothall.threads import run_blocking, run_on_loop
 
@@ -28,7 +37,8 @@ from moothall.threads import run_blocking, run_on_loop
 class Team:
     """Agents, a flow and the checks that an answer must pass.
 
-    With `checks` left out, a judge compares drafts with the goal. Only `checks=[]` opens the gate.
+    The options are the keys of a team file, where `members` is called `agents`. With `checks` left
+    out, a judge compares drafts with the goal. Only `checks=[]` delivers an answer unchecked.
     """
 
     def __init__(
@@ -58,46 +68,32 @@ class Team:
         sandbox: Sandbox = "auto",
         redact: bool | Sequence[object] = (),
     ) -> None:
-        optional: dict[str, object] = {"inputs": inputs, "checks": checks, "budget": budget}
-        optional |= {"flow": flow, "steps": steps, "pick": pick, "quorum": quorum}
-        spec = TeamSpec(
-            name=name,
-            agents=members,
-            description=description,
-            skills=skills,
-            examples=examples,
-            goal=goal,
-            model=model,
-            reserves=reserves,
-            recruits=recruits,
-            output=output,
-            attempts=attempts,
-            patience=patience,
-            reply_seconds=reply_seconds,
-            stall=stall,
-            sandbox=sandbox,
-            redact=redact,
-            **{key: value for key, value in optional.items() if value is not None},
-        )
+        # TeamSpec validates and documents each of these. None stands for its default there.
+        options = {key: value for key, value in locals().items() if value is not None}
+        del options["self"]
+        options["agents"] = options.pop("members", None)
+        with as_setup_error():
+            spec = TeamSpec.model_validate(options, context={"parse_sub_team": _parse_sub_team})
         self.loaded = LoadedTeam(spec)
 
     @classmethod
-    def from_loaded(cls, blueprint: LoadedTeam) -> Self:
+    def from_loaded(cls, loaded: LoadedTeam) -> Self:
         team = cls.__new__(cls)
-        team.loaded = blueprint
+        team.loaded = loaded
         return team
 
     @classmethod
     def load(cls, team: str | Path, *, model: ModelChoice | None = None) -> Self:
-        """The team of a team file or a template. `model` replaces every model that it names."""
-        return cls.from_loaded(LoadedTeam.read(team, model))
+        """Load a team file, or a template by name. `model` replaces every model that it names."""
+        return cls.from_loaded(load_team_file(team, model))
 
     @property
     def name(self) -> str:
+        """The team's name, from which its handle on a hub is made."""
         return self.loaded.spec.name
 
     def mermaid(self) -> str:
-        """Its flow as a Mermaid flowchart."""
+        """Return the team's flow as a Mermaid flowchart."""
         return to_mermaid(self.loaded.compile(None).charter)
 
     async def run(
@@ -109,18 +105,20 @@ class Team:
         parent: Work | None = None,
         **options: Unpack[RunOptions],
     ) -> Result:
-        """Open a room for the goal and see it to its end, or until it waits for a reply.
+        """Open a room for the goal, and return its result once it ends or waits for a person.
 
-        With `parent`, it is a child room: it spends from that work's budget and ends with it.
+        `on_event` gets each event as it happens. `on_question` gets each question to you, and
+        returns the reply, or None to leave the room waiting. With `parent`, the room is a child
+        room, which spends from that work's budget and ends with it.
         """
         if unknown := options.keys() - RunOptions.__annotations__.keys():
             raise TypeError(f"run() got an unexpected keyword argument '{min(unknown)}'")
         if parent:
-            child = nested.run_child_room(self.loaded, goal, options, parent)
+            child = run_child_room(self.loaded, goal, options, parent)
             return cast(Result, await run_on_loop(parent.context.loop, child))
         address = HubAddress.find(options.get("hub"), options.get("token"))
-        attendant = RoomFollower(on_event, on_question)
-        return await start.run_team(self.loaded, goal, options, address, attendant)
+        callbacks = RoomCallbacks(on_event, on_question)
+        return await run_team(self.loaded, goal, options, address, callbacks)
 
     def run_sync(
         self,
@@ -131,7 +129,7 @@ class Team:
         parent: Work | None = None,
         **options: Unpack[RunOptions],
     ) -> Result:
-        """`run`, for code that is not async."""
+        """Do what `run` does, and block until it returns."""
         with suppress(RuntimeError):  # no loop is running here
             if parent and asyncio.get_running_loop() is parent.context.loop:
                 raise SetupError(
@@ -144,7 +142,7 @@ class Team:
     def stream(
         self, goal: str = "", *, deltas: bool = False, **options: Unpack[RunOptions]
     ) -> Stream:
-        """`run`, yielding each event; with `deltas`, also drafts' text as it is written."""
+        """Run the team as a stream of events. `deltas` adds drafts' text as it is written."""
         return Stream(lambda listener: self.run(goal, on_event=listener, **options), deltas)
 
     async def resume(
@@ -159,19 +157,23 @@ class Team:
         on_event: EventListener | None = None,
         on_question: QuestionHandler | None = None,
     ) -> Result:
-        """Carry a room on, repeating no recorded model call. A finished one just gives its result.
+        """Resume a room from its log, and return its result. No recorded model call is repeated.
 
-        `reply` answers its oldest question. `budget` sets new totals. `force` goes on although the
-        team has changed.
+        `reply` answers the room's oldest question. `budget` sets new totals. `force` resumes it
+        although the team has changed. A room that has ended for good only gives its result.
         """
-        address, attendant = HubAddress.find(hub, token), RoomFollower(on_event, on_question)
-        own = self.loaded
-        result = await start.resume_room(
-            lambda _: own, room, budget, force, reply, address, attendant
+        result = await resume_room(
+            lambda _: self.loaded,
+            room,
+            HubAddress.find(hub, token),
+            RoomCallbacks(on_event, on_question),
+            reply=reply,
+            limits=budget,
+            force=force,
         )
-        return own.with_typed_data(result)
+        return self.loaded.with_typed_data(result)
 
-    # A team is also an agent.
+    # These make a team an agent, so that it can be a member of another or join a hub.
 
     @property
     def card(self) -> Card:
@@ -188,8 +190,38 @@ class Team:
     def fingerprint(self) -> object:
         return self.loaded.compile(None).charter.source
 
-    async def prepare(self, kit: RunResources) -> None:
-        """Its own room prepares its members."""
+    async def prepare(self, resources: RunResources) -> None:
+        """Do nothing: the members are prepared when the team's own room opens."""
 
     async def perform(self, work: Work) -> object:
-        return await nested.perform_as_member(self.loaded, work)
+        return await perform_as_member(self.loaded, work)
+
+
+def load_team_file(
+    team: str | Path, model: ModelChoice | None, within: tuple[Path, ...] = ()
+) -> LoadedTeam:
+    """Load a team file or a template. `within` are the files that have this team as a member."""
+    path = find_team_file(team)
+    if path.resolve() in within:
+        raise SetupError(f"{path} has itself as a member. Remove the `team:` that leads back.")
+    file = YamlFile(path)
+    assert isinstance(file.data, dict)
+    file.data.setdefault("name", path.stem)
+    within = (*within, path.resolve())
+    return LoadedTeam(
+        spec=file.validate_as(TeamSpec, within=within, parse_sub_team=_parse_sub_team),
+        file_text=None if is_template(path) else file.text,
+        origin=Origin(team=reference_to(path), model=model if isinstance(model, str) else None),
+        model_override=parse_models(model),
+    )
+
+
+def _parse_sub_team(name: str, entry: Mapping[str, Any], info: ValidationInfo) -> Team:
+    """Build a member that is a team: written out in place, or named by its file or template."""
+    if "agents" in entry:
+        spec = TeamSpec.model_validate({"name": name, **entry}, context=info.context)
+        return Team.from_loaded(LoadedTeam(spec))
+    reference = str(SubTeam.model_validate(entry).team)
+    beside = base_folder(info) / reference
+    within = (info.context or {}).get("within", ())
+    return Team.from_loaded(load_team_file(beside if beside.exists() else reference, None, within))

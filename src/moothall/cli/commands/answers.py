@@ -53,11 +53,12 @@ def ask(
     from moothall.client.address import HubAddress
     from moothall.teams.ask_team import build_ask_team
     from moothall.teams.run import start
+    from moothall.teams.run.options import RunOptions
 
     address = HubAddress.find(hub)
     limits: dict[str, Any] = parse_pairs(budget, "--budget")
     blueprint = build_ask_team(model, check or (), Path(), redact or (), on_hub=address is not None)
-    options = start.RunOptions(files=file or (), budget=limits)
+    options = RunOptions(files=file or (), budget=limits)
     follow_and_exit(partial(start.run_team, blueprint, goal, options, address), out, as_json)
 
 
@@ -90,12 +91,13 @@ def run(
     from moothall.client.address import HubAddress
     from moothall.teams import catalogue
     from moothall.teams.run import start
-    from moothall.teams.spec.loaded import LoadedTeam
+    from moothall.teams.run.options import RunOptions
+    from moothall.teams.team import load_team_file
 
     address = HubAddress.find(hub)
     limits: dict[str, Any] = parse_pairs(budget, "--budget")
     values = {name: parse_value_or_file(value) for name, value in parse_pairs(inputs, "-i").items()}
-    options = start.RunOptions(inputs=values, files=file or (), after=after, budget=limits)
+    options = RunOptions(inputs=values, files=file or (), after=after, budget=limits)
     if address and catalogue.is_hub_name(team):
         if model or limits or after or sample:
             raise SetupError(
@@ -106,7 +108,7 @@ def run(
             out,
             as_json,
         )
-    blueprint = LoadedTeam.read(team, model)
+    blueprint = load_team_file(team, model)
     if sample:
         if (shipped := blueprint.spec.sample) is None:
             raise SetupError(f"{team} has no `sample`. Give it a goal and its inputs.")
@@ -160,7 +162,7 @@ def _carry_on(
     from moothall.client.address import HubAddress
     from moothall.privacy.detection.kinds import CUSTOM_PATTERNS
     from moothall.teams.ask_team import load_from_origin
-    from moothall.teams.run import start
+    from moothall.teams.run.resume import resume_room
     from moothall.teams.spec.loaded import LoadedTeam
 
     address = HubAddress.find(hub)
@@ -177,5 +179,7 @@ def _carry_on(
             )
         return load_from_origin(charter.origin, model, charter.redact, on_hub=address is not None)
 
-    carry_on = partial(start.resume_room, blueprint_for, room, limits, force, text, address)
+    carry_on = partial(
+        resume_room, blueprint_for, room, address, reply=text, limits=limits, force=force
+    )
     follow_and_exit(carry_on, out, as_json)

@@ -24,7 +24,7 @@ from moothall.formats.text import read_text
 from moothall.protocol.log.directory import Input
 from moothall.protocol.values import Json, JsonObject, as_list, digest_of
 from moothall.protocol.work.content import Artifact
-from moothall.teams.run.start import RunOptions, load_inputs
+from moothall.teams.run.options import RunOptions, load_inputs
 from moothall.teams.spec.team_spec import TeamSpec
 
 _NEVER_INPUTS = ("goal", "expected", "score", "draft", "label")

@@ -20,7 +20,7 @@ from moothall.evals import user_files
 from moothall.protocol.values import sha256
 from moothall.teams.spec.loaded import LoadedTeam
 from moothall.tools.files import Files
-from moothall.tools.mcp.servers import McpServerOptions
+from moothall.tools.mcp.config import McpServerOptions
 
 _PLAIN = (str, bytes, int, float, complex, bool, type(None), PurePath, re.Pattern, range, Enum)
 _DEEPEST = 40

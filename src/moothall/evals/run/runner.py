@@ -26,7 +26,7 @@ from moothall.protocol.values import digest_of
 from moothall.protocol.work.spending import Usage
 from moothall.store.local.recording import Recording
 from moothall.teams.run.connect import connect
-from moothall.teams.run.start import load_inputs
+from moothall.teams.run.options import load_inputs
 from moothall.teams.spec.loaded import LoadedTeam
 from moothall.threads import gather_or_cancel
 

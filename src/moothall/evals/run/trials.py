@@ -10,7 +10,7 @@ from pydantic_core import to_jsonable_python
 
 from moothall.client.address import HubAddress
 from moothall.client.client import Client
-from moothall.client.follower import RoomFollower
+from moothall.client.room import RoomCallbacks, RoomHandle
 from moothall.errors import MoothallError
 from moothall.evals import history
 from moothall.evals.budget import SpendingTracker
@@ -33,6 +33,7 @@ from moothall.rules.fold import replay
 from moothall.runtime.work import Draft
 from moothall.store.local.recording import Recording
 from moothall.teams.run import start
+from moothall.teams.run.options import RunOptions, load_inputs
 from moothall.teams.spec.loaded import LoadedTeam
 
 
@@ -68,7 +69,7 @@ class TrialRunner:
         """Raises a SetupError if the room stopped for something that a person must mend."""
         replayer = Replayer(self.recording, str(run.repeat))
         if run.name in self.progress.ended:
-            result = await self.client.result(self.progress.opened[run.name])
+            result = await RoomHandle(self.client, self.progress.opened[run.name]).result()
         else:
             result = await self._attend(run, replayer)
         events = await self.client.hub.request(requests.ReadEvents(room=result.room))
@@ -111,11 +112,11 @@ class TrialRunner:
             return next(iter(run.case.replies[question.number - 1 :]), None)
 
         team = replace(self.team, replayer=replayer)
-        options: start.RunOptions = {
+        options: RunOptions = {
             **run.case.run_options,
             "key": self.progress.room_key(run.name),
         }
-        attendant = RoomFollower(listen, reply if run.case.replies else None)
+        attendant = RoomCallbacks(listen, reply if run.case.replies else None)
         result = await start.run_team_on(
             self.client, team, run.case.goal, options, self.address, attendant
         )
@@ -137,7 +138,7 @@ class TrialRunner:
             listener=partial(self.spending.count, scoring=True),
             trial=result.room,
         )
-        inputs = input_texts(start.load_inputs(case.run_options))
+        inputs = input_texts(load_inputs(case.run_options))
         answer = Draft(result.answer, data, result.artifacts, case.goal, case.goal, inputs)
         return [await scorer.score(answer, case, examine) for scorer in case.score]
 

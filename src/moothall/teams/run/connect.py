@@ -1,4 +1,4 @@
-"""A client of a hub: the one at an address, or else one that runs in this process."""
+"""Connect a client to the hub at an address, or else to a hub that runs in this process."""
 
 import asyncio
 from collections.abc import AsyncIterator
@@ -19,7 +19,9 @@ from moothall.store.local.originals import LocalOriginals
 async def connect(
     address: HubAddress | None = None, *, patient: bool = False, settings: Settings | None = None
 ) -> AsyncIterator[Client]:
-    originals = LocalOriginals(settings := settings or Settings())
+    """Yield a connected client. A `patient` one waits for a hub that cannot be reached yet."""
+    settings = settings or Settings()
+    originals = LocalOriginals(settings)
     if address is None:
         async with open_hub(settings) as hub:
             with Session(hub, LOCAL_ADMIN) as session:
@@ -27,9 +29,10 @@ async def connect(
                 async with client, follow_erasures(client, settings):
                     yield client
     else:
-        from moothall.client.remote_link import RemoteLink
+        from moothall.client.remote_link import RemoteLink  # websockets is slow to import
 
-        running = asyncio.create_task((link := RemoteLink(address, patient=patient)).run())
+        link = RemoteLink(address, patient=patient)
+        running = asyncio.create_task(link.run())
         try:
             client = Client(RedactingLink(link, originals))
             async with client, follow_erasures(client, settings):

@@ -1,9 +1,9 @@
-"""A run, as an async iterator of its events."""
+"""`Stream`: a run as an async iterator of its events."""
 
 import asyncio
 from collections.abc import AsyncIterator, Callable, Coroutine
 
-from moothall.client.client import EventListener
+from moothall.client.room import EventListener
 from moothall.errors import MoothallError
 from moothall.protocol.link.notices import Delta
 from moothall.protocol.log.events import Event
@@ -16,11 +16,13 @@ class Stream:
     def __init__(
         self, run: Callable[[EventListener], Coroutine[None, None, Result]], deltas: bool
     ) -> None:
-        self._run, self._deltas = run, deltas
+        self._run = run
+        self._deltas = deltas
         self._result: Result | None = None
 
     @property
     def result(self) -> Result:
+        """The room's result, once the stream has been iterated to its end."""
         if self._result is None:
             raise MoothallError("The room has not ended. Iterate over the stream to its end first.")
         return self._result

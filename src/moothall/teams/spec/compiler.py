@@ -1,4 +1,4 @@
-"""From a team's options to the charter that the hub holds, and the performers that stay here."""
+"""Compile a team's options into the charter for the hub, and the executors that stay here."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -18,121 +18,143 @@ from moothall.privacy.vault import kind_names
 from moothall.protocol.log.facts import Given
 from moothall.protocol.team.cards import handle_for
 from moothall.protocol.team.charter import OUTPUT_CHECK, Charter, GateCheck, Member, Origin
+from moothall.protocol.team.flow import Flow
 from moothall.protocol.values import JsonObject, digest_of, unique_name
-from moothall.runtime.worker import Executor
+from moothall.runtime.executor import Executor
 from moothall.teams.spec.members import HubMember, LocalMember, as_member
 from moothall.teams.spec.team_spec import TeamSpec
 
 _CHEAPEST_FIRST = ("rule", "executed", "grounded", "judged", "approved")
+_COPIED_OPTIONS = ("attempts", "budget", "patience", "reply_seconds", "stall", "recruits")
 
 
 @dataclass(frozen=True)
 class CompiledTeam:
+    """The two halves of a team. Code and keys are only ever in the second."""
+
     charter: Charter
+    """What the hub records: the members, the flow, the checks and the limits."""
     executors: Mapping[str, Executor]
-
-
-class _Seating:
-    def __init__(self) -> None:
-        self.members: dict[str, Member] = {}
-        self.performers: dict[str, Executor] = {}
-
-    def seat(
-        self, name: str, who: LocalMember | HubMember, *, speaks: bool = False, seated: bool = True
-    ) -> str:
-        handle, member = handle_for(name, self.members), Member(name=name, speaks=speaks)
-        if isinstance(who, HubMember):
-            handle = next((h for h, m in self.members.items() if m.agent == who.hub), handle)
-            own: dict[str, object] = {"agent": who.hub}
-        else:
-            self.performers[handle] = who
-            own = {"description": who.card.search_text * speaks, "person": isinstance(who, Person)}
-            own["examples"] = () if seated else who.card.examples
-        self.members.setdefault(handle, member.model_copy(update={**own, "seated": seated}))
-        return handle
+    """By handle, what does each local member's work."""
 
 
 def compile_team(
-    spec: TeamSpec, inputs: Sequence[Given] | None, text: str | None, origin: Origin | None
+    spec: TeamSpec, inputs: Sequence[Given] | None, file_text: str | None, origin: Origin | None
 ) -> CompiledTeam:
-    """For a room with these inputs; or, given None, with every check that any room might need."""
-    seating, speakers, texts = _Seating(), spec.speakers, input_texts(inputs or ())
-    handles = {n: seating.seat(n, who, speaks=n in speakers) for n, who in spec.agents.items()}
-    for name, reserve in spec.reserves.items():
-        seating.seat(name, reserve, speaks=True, seated=False)
+    """Compile a team for these inputs or, given None, with every check that any room may need."""
+    roster = _Roster(spec)
+    texts = input_texts(inputs or ())
+    schema, output_check = _compile_output(spec.output)
+    checks = [(None, output_check), *spec.all_checks] if output_check else spec.all_checks
 
-    schema, shape = _output(spec.output)
     gate: dict[str, GateCheck] = {}
-    of_step: dict[str, list[str]] = {}
-    checks = [*((None, own) for own in shape), *spec.all_checks]
+    checks_of_step: dict[str, list[str]] = {}
     for step, check in checks:
-        name = check.name or spec.validator_of(check) or check.label
-        name = (
-            OUTPUT_CHECK
-            if any(check is own for own in shape)
-            else unique_name(name, {OUTPUT_CHECK, *gate}, " ")
-        )
-        validator = _validator(seating, handles, spec.validator_of(check), name, check)
+        name = OUTPUT_CHECK
+        if check is not output_check:
+            wanted = check.name or spec.validator_of(check) or check.label
+            name = unique_name(wanted, {OUTPUT_CHECK, *gate}, " ")
+        validator = roster.add_validator(check, name)
         if check.reads is None or check.reads in texts:
             check.validate_inputs(texts)
         gate[name] = GateCheck(
             name=name,
             validator=validator,
-            kind="approved" if seating.members[validator].person else check.kind,
+            kind="approved" if roster.members[validator].person else check.kind,
             scope="tasks" if step else check.scope,
             hidden=check.hidden,
             reads=check.reads,
             terms=check.terms() if check.by else None,
         )
-        of_step.setdefault(step or "", []).append(name)
+        checks_of_step.setdefault(step or "", []).append(name)
 
     with as_setup_error():
-        flow = spec.build_flow(handles, of_step)
-        assigns = any("assign" in step.on for step in flow.steps.values())
-        clerk = seating.seat("task checks", StockValidator()) if assigns else None
-        parts = (*spec.agents.values(), *spec.reserves.values(), *(check for _, check in checks))
-        # A template and a stock flow go by their names, since a later release may reword them.
-        table = non_default_settings(flow) if spec.steps else [spec.flow, spec.pick, spec.quorum]
-        prints = (part.fingerprint() for part in parts)
-        chosen = spec.name if text is None else [text, table, spec.attempts, *prints]
+        flow = spec.build_flow(roster.handles, checks_of_step)
+        assigns_tasks = any("assign" in step.on for step in flow.steps.values())
+        task_validator = roster.add("task checks", StockValidator()) if assigns_tasks else None
+        behaviour = _describe_behaviour(spec, file_text, flow, [check for _, check in checks])
         charter = Charter(
             team=spec.name,
-            members=seating.members,
+            members=roster.members,
             flow=flow,
-            checks=tuple(sorted(gate.values(), key=_cost)),
-            task_validator=clerk,
+            checks=tuple(sorted(gate.values(), key=lambda c: _CHEAPEST_FIRST.index(c.kind))),
+            task_validator=task_validator,
             output=schema,
-            source=digest_of([chosen, [*seating.members], [*spec.reserves], spec.redact]),
+            source=digest_of([behaviour, [*roster.members], [*spec.reserves], spec.redact]),
             origin=origin,
             redact=kind_names(spec.redact),
-            **{name: getattr(spec, name) for name in _LIMITS},
+            **{option: getattr(spec, option) for option in _COPIED_OPTIONS},
         )
-    return CompiledTeam(
-        charter if inputs is None else charter.for_inputs(texts), seating.performers
-    )
+    return CompiledTeam(charter if inputs is None else charter.for_inputs(texts), roster.executors)
 
 
-_LIMITS = ("attempts", "budget", "patience", "reply_seconds", "stall", "recruits")
+class _Roster:
+    """Gives each member a handle. It starts with the team's agents and its reserves."""
+
+    def __init__(self, spec: TeamSpec) -> None:
+        self._spec = spec
+        self.members: dict[str, Member] = {}
+        self.executors: dict[str, Executor] = {}
+        speakers = spec.speakers
+        self.handles = {
+            name: self.add(name, agent, speaks=name in speakers)
+            for name, agent in spec.agents.items()
+        }
+        """Those of the team's `agents`, by display name."""
+        for name, reserve in spec.reserves.items():
+            self.add(name, reserve, speaks=True, seated=False)
+
+    def add(
+        self, name: str, who: LocalMember | HubMember, *, speaks: bool = False, seated: bool = True
+    ) -> str:
+        """Add a member, and return its handle. An agent on the hub is added only once."""
+        handle = handle_for(name, self.members)
+        details: dict[str, object]
+        if isinstance(who, HubMember):
+            for known_handle, known in self.members.items():
+                if known.agent == who.hub:
+                    return known_handle
+            details = {"agent": who.hub}
+        else:
+            self.executors[handle] = who
+            details = {
+                "description": who.card.search_text if speaks else "",
+                "person": isinstance(who, Person),
+                "examples": () if seated else who.card.examples,
+            }
+        member = Member(name=name, speaks=speaks, seated=seated)
+        self.members[handle] = member.model_copy(update=details)
+        return handle
+
+    def add_validator(self, check: Check, check_name: str) -> str:
+        """Return the handle of the member that runs this check, adding the member if it is new."""
+        agent_name = self._spec.validator_of(check)
+        if agent_name and isinstance(check, stock.Agent):
+            return self.handles.get(agent_name) or self.add(agent_name, as_member(check.validator))
+        if check.by:
+            return self.add(check.by, HubMember(hub=check.by))
+        return self.add(f"check {check_name}", check)
 
 
-def _validator(
-    seating: _Seating, handles: Mapping[str, str], agent: str | None, name: str, check: Check
-) -> str:
-    if agent and isinstance(check, stock.Agent):
-        return handles.get(agent) or seating.seat(agent, as_member(check.validator))
-    if check.by:
-        return seating.seat(check.by, HubMember(hub=check.by))
-    return seating.seat(f"check {name}", check)
-
-
-def _output(output: Any) -> tuple[JsonObject | None, list[Check]]:
+def _compile_output(output: Any) -> tuple[JsonObject | None, Check | None]:
+    """Return the JSON Schema of the option `output`, and the check that enforces it."""
     if output is None:
-        return None, []
+        return None, None
     if isinstance(output, dict):
-        return output, [stock.JsonSchema(schema=output)]
+        return output, stock.JsonSchema(schema=output)
     adapter = TypeAdapter(output)
-    return adapter.json_schema(), [Output(adapter=adapter)]
+    return adapter.json_schema(), Output(adapter=adapter)
 
 
-def _cost(check: GateCheck) -> int:
-    return _CHEAPEST_FIRST.index(check.kind)
+def _describe_behaviour(
+    spec: TeamSpec, file_text: str | None, flow: Flow, checks: Sequence[Check]
+) -> object:
+    """Return what must be unchanged for a room to be resumed. Logs store a digest of it.
+
+    A template and a stock flow go by their names, since a later release may reword them.
+    """
+    if file_text is None:
+        return spec.name
+    table = non_default_settings(flow) if spec.steps else [spec.flow, spec.pick, spec.quorum]
+    parts = (*spec.agents.values(), *spec.reserves.values(), *checks)
+    return [file_text, table, spec.attempts, *(part.fingerprint() for part in parts)]

@@ -1,9 +1,8 @@
-"""A team's options, together with where they came from."""
+"""`LoadedTeam`: a validated team, from which each run gets its charter and its resources."""
 
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 from pydantic import TypeAdapter
@@ -12,15 +11,12 @@ from moothall.agents.model_agent import Agent
 from moothall.client.address import HubAddress
 from moothall.config.environment import Settings
 from moothall.config.options import Options
-from moothall.config.yaml_file import YamlFile
-from moothall.errors import SetupError
 from moothall.models.spec import ModelChoice, ModelLadder, ModelSpec
 from moothall.protocol.log.facts import Given
 from moothall.protocol.team.charter import Origin
 from moothall.protocol.views.results import Result
 from moothall.protocol.work.spending import Budget
 from moothall.runtime.resources import RunResources
-from moothall.teams.catalogue import find_team_file, is_template, reference_to
 from moothall.teams.spec.compiler import CompiledTeam, compile_team
 from moothall.teams.spec.team_spec import BudgetOption, TeamSpec
 
@@ -30,50 +26,51 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class LoadedTeam:
+    """A team's validated options, with where they came from and what overrides them."""
+
     spec: TeamSpec
     file_text: str | None = ""
-    """The team file's, if there is one. None for a template, which goes by its name."""
+    """The team file's text. Empty without a file, and None for a template, known by its name."""
     origin: Origin | None = None
+    """How `moothall resume` finds the team again."""
     model_override: tuple[ModelSpec, ...] | None = None
+    """Replaces every model that the team names, as `--model` does."""
     replayer: "Replayer | None" = None
-
-    @classmethod
-    def read(
-        cls, team: str | Path, model: ModelChoice | None, within: tuple[Path, ...] = ()
-    ) -> Self:
-        """`within` are the files that name this one as a member."""
-        if (path := find_team_file(team)).resolve() in within:
-            raise SetupError(f"{path} has itself as a member. Remove the `team:` that leads back.")
-        document = YamlFile(path)
-        document.data.setdefault("name", path.stem)
-        origin = Origin(team=reference_to(path), model=model if isinstance(model, str) else None)
-        spec = document.validate_as(TeamSpec, within=(*within, path.resolve()))
-        return cls(spec, None if is_template(path) else document.text, origin, parse_models(model))
+    """In an eval, records the team's model calls and replays earlier ones."""
 
     def with_budget(self, limits: Mapping[str, float] | None) -> Self:
+        """Return a copy in which these limits replace the team's own."""
         budget = override_budget(self.spec.budget, limits)
         return replace(self, spec=self.spec.model_copy(update={"budget": budget}))
 
-    def as_child_of(self, kit: RunResources) -> Self:
-        """For a child room: with its parent's `--model` and `redact`, and its model by default."""
-        redact = tuple(dict.fromkeys([*self.spec.redact, *kit.redact]))
-        spec = self.spec.model_copy(
-            update={"model": kit.models_for_child_team(self.spec.model), "redact": redact}
+    def as_child_of(self, parent: RunResources) -> Self:
+        """Return a copy for a child room, which inherits its parent's models and redaction."""
+        inherited = {
+            "model": parent.models_for_child_team(self.spec.model),
+            "redact": tuple(dict.fromkeys([*self.spec.redact, *parent.redact])),
+        }
+        return replace(
+            self,
+            spec=self.spec.model_copy(update=inherited),
+            origin=None,
+            model_override=parent.override or self.model_override,
+            replayer=parent.replayer,
         )
-        override = kit.override or self.model_override
-        return replace(self, spec=spec, origin=None, model_override=override, replayer=kit.replayer)
 
     def compile(self, inputs: Sequence[Given] | None) -> CompiledTeam:
+        """Compile it for these inputs or, given None, with every check that any room may need."""
         return compile_team(self.spec, inputs, self.file_text, self.origin)
 
     def build_resources(self, address: HubAddress | None) -> RunResources:
+        """Return the models, sandbox and caches that the members share during one run."""
         spec = self.spec
-        own = [a.models for a in spec.agents.values() if isinstance(a, Agent) and a.models]
+        agents = (agent for agent in spec.agents.values() if isinstance(agent, Agent))
+        ladders = [agent.models for agent in agents if agent.models]
         return RunResources(
-            spec.model or parse_models(Settings().model) or next(iter(own), None),
+            spec.model or parse_models(Settings().model) or next(iter(ladders), None),
             spec.sandbox,
             override=self.model_override,
-            agents_models=tuple(model for models in own for model in reversed(models)),
+            agents_models=tuple(model for ladder in ladders for model in reversed(ladder)),
             # The default dollar limit counts what it can. One that the user set must hold.
             need_prices="usd" in spec.budget.model_fields_set,
             address=address,
@@ -83,24 +80,25 @@ class LoadedTeam:
 
     @property
     def models(self) -> list[ModelSpec]:
-        """The team's, and then those that its authors use."""
-        kit, agents = (
-            self.build_resources(None),
-            (a for a in self.spec.authors if isinstance(a, Agent)),
-        )
-        return [
-            *kit.model_specs(),
-            *(model for agent in agents for model in kit.model_specs(agent.models)),
-        ]
+        """The team's models, and then those that each of its authors uses."""
+        resources = self.build_resources(None)
+        models = list(resources.model_specs())
+        for author in self.spec.authors:
+            if isinstance(author, Agent):
+                models += resources.model_specs(author.models)
+        return models
 
     @property
     def local_model_slots(self) -> int | None:
-        """How many calls it can make at once, if an author or a check may use the local model."""
-        checks = (check for _, check in self.spec.all_checks if check.kind != "rule")
-        has_models = any(isinstance(agent, Agent) for agent in self.spec.authors) or any(checks)
-        return min((m.slots for m in self.models if m.is_local and has_models), default=None)
+        """How many calls the local model takes at once, or None if the team cannot be using it."""
+        has_model_author = any(isinstance(author, Agent) for author in self.spec.authors)
+        has_model_check = any(check.kind != "rule" for _, check in self.spec.all_checks)
+        if not (has_model_author or has_model_check):
+            return None
+        return min((model.slots for model in self.models if model.is_local), default=None)
 
     def with_typed_data(self, result: Result) -> Result:
+        """Return the result with its `data` as an instance of the team's `output` type."""
         output = self.spec.output
         if result.status != "delivered" or output is None or isinstance(output, dict):
             return result
@@ -114,9 +112,11 @@ class _Overrides(Options):
 
 
 def parse_models(model: ModelChoice | None) -> tuple[ModelSpec, ...] | None:
+    """Validate a model, or a ladder of them, as the user named it."""
     return _Overrides(model=model).model
 
 
 def override_budget(budget: Budget, limits: Mapping[str, float] | None) -> Budget:
+    """Return the budget with these limits changed, and the others as they are."""
     changes = _Overrides(budget=limits).budget
     return budget.model_copy(update=changes.model_dump(exclude_unset=True))

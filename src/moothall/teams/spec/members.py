@@ -1,4 +1,4 @@
-"""A team's members, as they are given in Python or written in a team file."""
+"""Parse a team's members, as they are given in Python or written in a team file."""
 
 from collections.abc import Mapping
 from functools import reduce
@@ -22,21 +22,22 @@ from moothall.config.problems import NestedProblem, first_problem, require_known
 from moothall.errors import SetupError
 from moothall.formats.profiles import read_profiles
 from moothall.protocol.team.cards import Card, Handle
-from moothall.runtime.worker import Executor
-from moothall.tools.mcp.servers import McpServers, Servers
+from moothall.runtime.executor import Executor
+from moothall.tools.mcp.config import Servers
+from moothall.tools.mcp.servers import McpServers
 
 _OTHER_KEYS = ("hub", "team", "human")
 
 
 @runtime_checkable
 class LocalMember(Executor, Protocol):
-    """An Agent, a function, a person, a check or a Team."""
+    """A member whose work this process does: an Agent, a function, a person, a check or a Team."""
 
     @property
     def card(self) -> Card: ...
 
     def fingerprint(self) -> object:
-        """JSON that changes when its behaviour does."""
+        """Return JSON that changes when the member's behaviour does."""
 
 
 class HubMember(Options):
@@ -84,6 +85,7 @@ class SubTeam(Options):
 
 
 def as_local_member(given: object) -> LocalMember:
+    """Return an agent as it is, and wrap a function or another framework's agent."""
     if isinstance(given, LocalMember):
         return given
     if adapter_for(given):
@@ -97,6 +99,7 @@ def as_local_member(given: object) -> LocalMember:
 
 
 def as_member(given: object) -> LocalMember | HubMember:
+    """Like `as_local_member`, but also accept `{"hub": HANDLE}` and `{"human": True}`."""
     if isinstance(given, Mapping) and "hub" in given:
         return HubMember.model_validate(given)
     if isinstance(given, Mapping) and "human" in given:
@@ -105,7 +108,7 @@ def as_member(given: object) -> LocalMember | HubMember:
 
 
 def parse_members(given: Any, info: ValidationInfo) -> dict[str, LocalMember | HubMember]:
-    """The members by display name, in order."""
+    """Return the members by display name, in order, from a list of agents or a mapping."""
     if not given and info.field_name == "reserves":
         return {}
     if not given or not isinstance(given, Mapping | list | tuple):
@@ -118,10 +121,10 @@ def parse_members(given: Any, info: ValidationInfo) -> dict[str, LocalMember | H
         return members
     for name, entry in given.items():
         try:
-            for own_name, own in _spelt_out(str(name), entry or {}, info).items():
-                if own_name in members:
-                    raise ValueError(f"Two members are named {own_name}. Rename one.")
-                members[own_name] = _read_member(own_name, own, info)
+            for member_name, options in _expand_profiles(str(name), entry or {}, info).items():
+                if member_name in members:
+                    raise ValueError(f"Two members are named {member_name}. Rename one.")
+                members[member_name] = _parse_member(member_name, options, info)
         except ValidationError as error:
             where, message = first_problem(error)
             raise NestedProblem([name, *where], message) from None
@@ -149,30 +152,15 @@ Member = TypeAliasType(
 Members = Annotated[dict[str, Member], BeforeValidator(parse_members)]
 
 
-def _spelt_out(name: str, entry: object, info: ValidationInfo) -> Mapping[str, object]:
-    """An entry with `profiles` stands for a member for each row of that table."""
+def _expand_profiles(name: str, entry: object, info: ValidationInfo) -> Mapping[str, object]:
+    """Return entries by name: this one, or with `profiles` one for each row of that table."""
     if not (isinstance(entry, Mapping) and "profiles" in entry):
         return {name: entry}
     shared = {key: value for key, value in entry.items() if key != "profiles"}
     return read_profiles(base_folder(info) / Path(str(entry["profiles"])).expanduser(), shared)
 
 
-def _sub_team(name: str, entry: Mapping[str, Any], info: ValidationInfo) -> LocalMember:
-    """It is written out, or names a team's file or a template."""
-    from moothall.teams.spec.loaded import LoadedTeam  # a team's members can be teams
-    from moothall.teams.spec.team_spec import TeamSpec
-    from moothall.teams.team import Team
-
-    if "agents" in entry:
-        spec = TeamSpec.model_validate({"name": name, **entry}, context=info.context)
-        return Team.from_loaded(LoadedTeam(spec))
-    named = str(SubTeam.model_validate(entry).team)
-    within = (info.context or {}).get("within", ())
-    beside = base_folder(info) / named
-    return Team.from_loaded(LoadedTeam.read(beside if beside.exists() else named, None, within))
-
-
-def _read_member(name: str, entry: object, info: ValidationInfo) -> LocalMember | HubMember:
+def _parse_member(name: str, entry: object, info: ValidationInfo) -> LocalMember | HubMember:
     if isinstance(entry, str):
         entry = {"human": True} if entry == "human" else {"description": entry}
     if not isinstance(entry, Mapping) or "hub" in entry:
@@ -180,7 +168,9 @@ def _read_member(name: str, entry: object, info: ValidationInfo) -> LocalMember 
     if entry.keys() & loader.ENTRY_KINDS.keys():
         return as_local_member(loader.load_entry(name, entry, base_folder(info)))
     if "team" in entry or "agents" in entry:
-        return _sub_team(name, entry, info)
+        # Only `Team` can run a team, and it is built on this package, so it supplies the parser.
+        assert info.context is not None
+        return as_local_member(info.context["parse_sub_team"](name, entry, info))
     if "human" in entry:
         return Human.model_validate(entry).named(name)
     require_known_keys(entry, [*Modelled.model_fields, *loader.ENTRY_KINDS, *_OTHER_KEYS])

@@ -107,8 +107,9 @@ def assess(agent: Handle, hub: Hub = None, as_json: AsJson = False) -> None:
     import secrets
 
     from moothall.client.address import HubAddress
+    from moothall.client.room import RoomHandle
     from moothall.errors import SetupError
-    from moothall.protocol.requests import END_OF_LOG, Assess
+    from moothall.protocol.requests import Assess
     from moothall.protocol.team.trust import Assessment
     from moothall.teams.run.connect import connect
 
@@ -120,8 +121,7 @@ def assess(agent: Handle, hub: Hub = None, as_json: AsJson = False) -> None:
         async with connect(address) as client:
             while (found := await client.hub.request(request)).findings[-1].outcome == "running":
                 typer.echo(f"probe {len(found.findings)}: {found.findings[-1].probe}", err=True)
-                async for _ in client.follow(found.findings[-1].room, END_OF_LOG):
-                    pass
+                await RoomHandle(client, found.findings[-1].room).follow()
         return found
 
     found = asyncio.run(to_the_end())

@@ -145,12 +145,12 @@ def calibrate(
     from moothall.client.address import HubAddress
     from moothall.evals import calibration
     from moothall.teams.ask_team import build_ask_team
-    from moothall.teams.spec.loaded import LoadedTeam
+    from moothall.teams.team import load_team_file
 
     if bool(check) == bool(team):
         raise SetupError("Name what is to be checked, with either --check or --team.")
     own = (
-        LoadedTeam.read(team, model)
+        load_team_file(team, model)
         if team
         else build_ask_team(model, check or (), Path(), on_hub=False)
     )
@@ -170,9 +170,10 @@ def _blueprint(team: str, model: str | None, address: "HubAddress | None") -> "L
     from moothall.teams.catalogue import is_hub_name
     from moothall.teams.spec.loaded import LoadedTeam
     from moothall.teams.spec.team_spec import TeamSpec
+    from moothall.teams.team import load_team_file
 
     if not (address and is_hub_name(team)):
-        return LoadedTeam.read(team, model)
+        return load_team_file(team, model)
     if model:
         raise SetupError(f"{team} is the hub's team, and has its own models. Name none.")
     name = team.removeprefix("@")
