@@ -1,1 +1,1 @@
-"""Models: naming one, reaching it, fitting a prompt to it, and pricing the call."""
+"""Call language models: name one, connect to it, fit a prompt to it, and price the call."""

@@ -8,7 +8,7 @@ STRING_SCHEMA: JsonObject = {"type": "string"}
 
 
 def object_schema(required: Iterable[str] | None = None, /, **properties: Json) -> JsonObject:
-    """The schema of an object with these properties, all of them required unless some are named."""
+    """Return the schema of a closed object. All properties are required, unless some are named."""
     return {
         "type": "object",
         "properties": properties,
@@ -22,4 +22,8 @@ def enum_schema(options: Iterable[str]) -> JsonObject:
 
 
 def array_schema(items: JsonObject, most: int | None) -> JsonObject:
-    return {"type": "array", "items": items, **({"maxItems": most} if most else {})}
+    """Return the schema of a list of up to `most` items."""
+    schema: JsonObject = {"type": "array", "items": items}
+    if most:
+        schema["maxItems"] = most
+    return schema

@@ -1,4 +1,8 @@
-"""One call to one model, with as many tries as it takes."""
+"""Call a model: fit the prompt to it, send the request, and retry or adapt until it is answered.
+
+Every attempt that may be billed is charged to the caller's account, and a request that the server
+refuses outright is not. No request is sent without the material that the prompt requires.
+"""
 
 import asyncio
 import logging
@@ -11,12 +15,12 @@ from pydantic_ai.usage import RequestUsage
 
 from moothall.errors import ModelError, MoothallError, SetupError
 from moothall.models import providers
-from moothall.models.billing import account as tries
+from moothall.models.billing.account import Account
 from moothall.models.billing.pricing import FREE, Pricing
 from moothall.models.prompt import FittedPrompt, Prompt, find_shortfall, fit_to_window, list_unseen
-from moothall.models.replies import reply, tool_calls
-from moothall.models.replies.reply import Reply
-from moothall.models.requests import media
+from moothall.models.replies import tool_calls
+from moothall.models.replies.reply import Reply, find_flaw, find_interruption, find_refusal
+from moothall.models.requests import failures, media, retries
 from moothall.models.requests.builder import Request, RequestBuilder
 from moothall.models.requests.caps import USUAL_REPLY_TOKENS, reply_budget_for
 from moothall.models.requests.fallbacks import Fallbacks, Feature
@@ -29,27 +33,27 @@ log = logging.getLogger("moothall")
 
 
 class Model:
-    def __init__(self, spec: ModelSpec, backend: Backend, weights: str = "") -> None:
+    """A connected model, with what has been learnt of its server. `open_model` makes one."""
+
+    def __init__(self, spec: ModelSpec, backend: Backend, weights_digest: str = "") -> None:
         self.spec = spec
-        self._backend = backend
-        self.weights_digest = weights
+        self.weights_digest = weights_digest
         """Tells the user's own file of weights from another of the same name."""
         self.is_scripted = backend.system in ("function", "test")
+        self._backend = backend
         is_free = spec.is_local or self.is_scripted
-        self._tariff = Pricing(backend, spec.price or (FREE if is_free else None))
-        self._requests = RequestBuilder(spec, backend)
-        self._retries = (
-            0 if self.is_scripted else spec.settings.get("max_retries", tries.DEFAULT_RETRIES)
-        )
-        self._rest = tries.Cooldown()
+        self._pricing = Pricing(backend, spec.price or (FREE if is_free else None))
+        self._builder = RequestBuilder(spec, backend)
+        max_retries = spec.settings.get("max_retries", retries.DEFAULT_RETRIES)
+        self._max_retries = 0 if self.is_scripted else max_retries
+        self._cooldown = retries.Cooldown()
 
     @property
     def is_priced(self) -> bool:
-        return self._tariff.cost(RequestUsage(input_tokens=1)) is not None
+        return self._pricing.cost(RequestUsage(input_tokens=1)) is not None
 
     @property
     def name_at_provider(self) -> str:
-        """What its provider calls it."""
         return self._backend.model_name.removeprefix("local:")
 
     @property
@@ -58,29 +62,29 @@ class Model:
 
     @property
     def window(self) -> int | None:
+        """The context window in tokens, if it is known."""
         return self.spec.context or self._backend.context_window
 
     @property
     def has_native_tools(self) -> bool:
-        """Whether it takes tools from its provider, and need not be shown them in the prompt."""
+        """Whether the provider passes tools to the model, so the prompt need not describe them."""
         if self.spec.tool_calls is not None:
             return self.spec.tool_calls
-        return not self.spec.is_small and providers.profile_of(self._backend).get(
-            "supports_tools", True
-        )
+        if self.spec.is_small:
+            return False
+        return providers.profile_of(self._backend).get("supports_tools", True)
 
     def fit(self, prompt: Prompt, without: Collection[Medium] = ()) -> FittedPrompt:
-        """The prompt as this model is to be sent it, with what that leaves out.
+        """Return the prompt as this model is sent it, with what that leaves out.
 
         Files of the kinds in `without` are not attached, even if the model is thought to take them.
         """
         name = self.spec.name
-        whole, unshown = media.substitute_text(
-            prompt, {*without, *self._requests.unsupported_media(prompt)}, name
-        )
-        shown = self._within_window(whole)
-        lacking = unshown or find_shortfall(whole, shown, name)
-        return FittedPrompt(shown, tuple(list_unseen(whole, shown)), lacking)
+        unattached = {*without, *self._builder.unsupported_media(prompt)}
+        whole, shortfall = media.substitute_text(prompt, unattached, name)
+        shown = self._fit_to_window(whole)
+        shortfall = shortfall or find_shortfall(whole, shown, name)
+        return FittedPrompt(shown, tuple(list_unseen(whole, shown)), shortfall)
 
     async def fit_async(self, prompt: Prompt, without: Collection[Medium] = ()) -> FittedPrompt:
         """Like `fit`, but in a thread if a PDF may have to be parsed."""
@@ -88,144 +92,163 @@ class Model:
             return await run_in_thread(self.fit, prompt, without)
         return self.fit(prompt, without)
 
-    async def complete(
-        self, prompt: Prompt, account: tries.Account, on_text: OnText | None
-    ) -> Reply:
-        """The caller is to charge the reply's usage, in place of what the account last expected."""
-        concessions = Fallbacks()
-        refused: dict[Feature, Request] = {}
-        cache = self._requests.plan_cache((await self.fit_async(prompt)).prompt)
-        failures = 0
-        await self._rest.wait()
-        while True:
-            conceded = {kind for kind in media.media_in(prompt) if kind in concessions.dropped}
-            without = self._requests.refused_media(prompt) | conceded
-            fitted = await self.fit_async(prompt, without)
-            if fitted.shortfall and not prompt.may_hand_over:
-                raise self._cannot_show(fitted.shortfall, concessions)
-            shown = fitted.prompt
-            await account.wait_for(self._tariff.estimate(shown.tokens, USUAL_REPLY_TOKENS))
-            ration = reply_budget_for(shown, account.allowance, self._tariff, self.spec.name)
-            request = self._requests.build(shown, ration, cache, concessions.dropped)
-            streamed = await send(self._backend, request, self._tariff, account, on_text)
-            response, error, _ = streamed
+    async def complete(self, prompt: Prompt, account: Account, on_text: OnText | None) -> Reply:
+        """Return the model's reply, and pass its text to `on_text` as it is written.
 
+        The caller must charge the reply's usage, in place of what the account last expected.
+        """
+        await self._cooldown.wait()
+        without = self._builder.refused_media(prompt)
+        fitted = await self.fit_async(prompt, without)
+        cache = self._builder.plan_cache(fitted.prompt)
+        fallbacks = Fallbacks()
+        last_refused_with: dict[Feature, Request] = {}
+        failure_count = 0
+        while True:
+            if fitted.shortfall and not prompt.may_hand_over:
+                raise self._explain_shortfall(fitted.shortfall, fallbacks)
+            await account.wait_for(self._pricing.estimate(fitted.prompt.tokens, USUAL_REPLY_TOKENS))
+            budget = reply_budget_for(
+                fitted.prompt, account.allowance, self._pricing, self.spec.name
+            )
+            request = self._builder.build(fitted.prompt, budget, cache, fallbacks.dropped)
+            outcome = await send(self._backend, request, self._pricing, account, on_text)
+
+            error = outcome.error
             if error is None:
-                for feature in concessions.dropped:
-                    self._requests.note_refusal(refused[feature], feature)
-                return replace(self._reply(request, streamed), without=without)
-            if response is None or not response.parts:
-                if request.is_capped_by_budget and providers.needs_room_to_think(error):
+                for feature in fallbacks.dropped:
+                    self._builder.note_refusal(last_refused_with[feature], feature)
+                return self._read_reply(request, outcome, fitted, without)
+
+            if not outcome.has_output:
+                if request.is_capped_by_budget and failures.needs_room_to_think(error):
                     await account.expect(Usage())
-                    raise ration.no_room_to_think_error(self.spec.name)
-                if not self.is_scripted and concessions.drop_one(error, request.features):
+                    raise budget.no_room_to_think_error(self.spec.name)
+                if not self.is_scripted and fallbacks.drop_one(error, request.features):
                     await account.expect(Usage())
-                    refused |= dict.fromkeys(request.features, request)
+                    last_refused_with |= dict.fromkeys(request.features, request)
+                    dropped = {kind for kind in media.media_in(prompt) if kind in fallbacks.dropped}
+                    without = self._builder.refused_media(prompt) | dropped
+                    fitted = await self.fit_async(prompt, without)
                     continue
 
-            failures += 1
-            await self._charge_failure(request, streamed, account)
-            if (
-                failures > self._retries
-                or providers.is_filtered(error)
-                or not tries.is_transient(error)
-            ):
-                raise self._given_up(error, failures)
-            await asyncio.sleep(tries.retry_delay(error, failures))
+            failure_count += 1
+            await self._charge_failure(request, outcome, account)
+            is_worth_retrying = retries.is_transient(error) and not failures.is_filtered(error)
+            if failure_count > self._max_retries or not is_worth_retrying:
+                raise self._give_up(error, failure_count)
+            await asyncio.sleep(retries.retry_delay(error, failure_count))
 
-    def _cannot_show(self, shortfall: str, concessions: Fallbacks) -> MoothallError:
-        """Return the error for a required file. It is blamed only if the server blamed it."""
-        refusal = concessions.last_refusal
+    def _fit_to_window(self, prompt: Prompt) -> Prompt:
+        if prompt.schema:
+            prompt = replace(prompt, system=f"{prompt.system}\n{prompt.schema_instruction}".strip())
+        if window := self.window:
+            for_reply = min(self._builder.caps.configured or USUAL_REPLY_TOKENS, window // 4)
+            return fit_to_window(prompt, window - for_reply, self.spec.name)
+        return prompt
+
+    def _explain_shortfall(self, shortfall: str, fallbacks: Fallbacks) -> MoothallError:
+        """Return the error for a required file. After a refusal that named none, it is a guess."""
+        refusal = fallbacks.last_refusal
         if refusal is None:
             return SetupError(shortfall)
-        if concessions.is_guessing:
-            problem = providers.explain_error(refusal, self.spec, self._backend)
+        if fallbacks.is_guessing:
+            problem = failures.explain_error(refusal, self.spec, self._backend)
             return SetupError(f"{problem} It may also be that it takes no attached files.")
-        return SetupError(f"{shortfall} Its server said: {providers.server_message(refusal)}")
+        return SetupError(f"{shortfall} Its server said: {failures.server_message(refusal)}")
 
     async def _charge_failure(
-        self, request: Request, streamed: StreamOutcome, account: tries.Account
+        self, request: Request, outcome: StreamOutcome, account: Account
     ) -> None:
-        assert streamed.error is not None
-        if streamed.response is not None:
-            usage = self._tariff.usage(request.prompt, streamed.response, broke_off=True)
+        assert outcome.error is not None
+        if outcome.response is not None:
+            usage = self._pricing.usage(request.prompt, outcome.response, broke_off=True)
             await account.expect(usage.as_estimate())
             await account.cut_off()
-        elif tries.may_be_billed(streamed.error):
+        elif retries.may_be_billed(outcome.error):
             await account.cut_off()
         else:
             await account.expect(Usage())
 
-    def _given_up(self, error: Exception, failures: int) -> MoothallError:
-        problem = providers.explain_error(error, self.spec, self._backend)
+    def _give_up(self, error: Exception, failure_count: int) -> MoothallError:
+        """Return the error to raise. If the hub may offer the work again, delay the next call."""
+        problem = failures.explain_error(error, self.spec, self._backend)
         if isinstance(problem, ModelError) and not self.is_scripted:
-            self._rest.extend(tries.retry_delay(error, failures + 1))
+            self._cooldown.extend(retries.retry_delay(error, failure_count + 1))
         return problem
 
-    def _reply(self, request: Request, streamed: StreamOutcome) -> Reply:
-        name, prompt, response = self.spec.name, request.prompt, streamed.response
+    def _read_reply(
+        self,
+        request: Request,
+        outcome: StreamOutcome,
+        fitted: FittedPrompt,
+        without: frozenset[Medium],
+    ) -> Reply:
+        name = self.spec.name
+        prompt = request.prompt
+        response = outcome.response
         assert response is not None
         if prompt.tools:
             response = tool_calls.split_merged_calls(response, [tool.name for tool in prompt.tools])
-        text = (
-            tool_calls.answer_text(response, prompt.request_text).encode(errors="replace").decode()
-        )
+        text = tool_calls.answer_text(response, prompt.request_text)
+        text = text.encode(errors="replace").decode()  # a lone surrogate could not be stored
 
-        accident: MoothallError | None = reply.find_refusal(response, name)
-        broke_off = streamed.overran
-        if streamed.overran or (request.is_capped_by_budget and response.finish_reason == "length"):
-            accident = request.budget.spent_error(name)
-        elif accident is None and (accident := reply.find_interruption(response, name)):
-            broke_off = True
-            self._rest.extend(tries.backoff(2))
-        problem = accident or reply.find_flaw(response, text, name)
+        external_fault: MoothallError | None = find_refusal(response, name)
+        broke_off = outcome.overran
+        if outcome.overran or (request.is_capped_by_budget and response.finish_reason == "length"):
+            external_fault = request.budget.spent_error(name)
+        elif external_fault is None:
+            external_fault = find_interruption(response, name)
+            if external_fault:
+                broke_off = True
+                self._cooldown.extend(retries.backoff(2))
+        problem = external_fault or find_flaw(response, text, name)
 
-        usage = self._tariff.usage(prompt, response, broke_off=broke_off)
+        usage = self._pricing.usage(prompt, response, broke_off=broke_off)
         return Reply(
             text,
             usage,
+            fitted,
             problem,
             whole=tool_calls.dump_reply(response, text) if prompt.tools and not problem else None,
             calls_tools=bool(response.tool_calls),
-            is_external_fault=accident is not None,
-            prompt_may_be_cut=self._read_little(prompt, usage),
+            is_external_fault=external_fault is not None,
+            prompt_may_be_cut=self._warn_if_prompt_was_cut(prompt, usage),
+            without=without,
         )
 
-    def _within_window(self, prompt: Prompt) -> Prompt:
-        if prompt.schema:
-            prompt = replace(prompt, system=f"{prompt.system}\n{prompt.schema_instruction}".strip())
-        if window := self.window:
-            kept = min(self._requests.caps.configured or USUAL_REPLY_TOKENS, window // 4)
-            return fit_to_window(prompt, window - kept, self.spec.name)
-        return prompt
-
-    def _read_little(self, prompt: Prompt, usage: Usage) -> bool:
+    def _warn_if_prompt_was_cut(self, prompt: Prompt, usage: Usage) -> bool:
+        """Return whether the server counted under half of the prompt's estimated tokens."""
         if self.is_scripted or prompt.tools or prompt.tokens <= max(1000, 2 * usage.input_tokens):
             return False
         log.warning(
             "%s read %d tokens of a prompt of about %d, so its server may have cut the prompt. "
             "Set the model's `context` to the server's window.",
-            *(self.spec.name, usage.input_tokens, prompt.tokens),
+            self.spec.name,
+            usage.input_tokens,
+            prompt.tokens,
         )
         return True
 
 
 @asynccontextmanager
 async def open_model(spec: ModelSpec) -> AsyncIterator[Model]:
-    reached, key = spec, None
-    weights = ""
-    if spec.is_local:
-        from moothall.models.local.process import ensure_server
-        from moothall.models.local.weights import sample_digest
+    """Connect to the model. For a local one, first start its server, unless that is running."""
+    if not spec.is_local:
+        async with providers.connect(spec) as backend:
+            yield Model(spec, backend)
+        return
 
-        server = await ensure_server(spec)
-        if spec.name.endswith(".gguf"):
-            weights = sample_digest(server.path)
-        settings = {"max_tokens": server.context // 4, **spec.settings}
-        name = f"local:{server.name}"
-        spec = spec.model_copy(
-            update={"name": name, "context": server.context, "settings": settings}
-        )
-        reached, key = spec.model_copy(update={"base_url": server.url}), server.key
-    async with providers.connect(reached, key) as backend:
-        yield Model(spec, backend, weights)
+    from moothall.models.local.process import ensure_server
+    from moothall.models.local.weights import sample_digest
+
+    server = await ensure_server(spec)
+    weights_digest = sample_digest(server.path) if spec.name.endswith(".gguf") else ""
+    settings = {"max_tokens": server.context // 4, **spec.settings}
+    spec = spec.model_copy(
+        update={"name": f"local:{server.name}", "context": server.context, "settings": settings}
+    )
+    # The model's own spec keeps no address, since that is what marks it as local.
+    served = spec.model_copy(update={"base_url": server.url})
+    async with providers.connect(served, server.key) as backend:
+        yield Model(spec, backend, weights_digest)

@@ -1,4 +1,8 @@
-"""A prompt, and making it fit a model's window."""
+"""Define a prompt, fit it to a model's window, and report what that leaves out.
+
+The field names of `Prompt`, `Passage` and `Material` are part of the keys of recorded calls.
+Renaming one would make every recording miss.
+"""
 
 import json
 from collections.abc import Iterator
@@ -13,26 +17,28 @@ from moothall.protocol.strings import Identifier, Schema
 from moothall.protocol.values import JsonObject
 from moothall.protocol.work.content import Artifact
 
-_SHORTEST = 200
+_MIN_PASSAGE_LENGTH = 200
 
 ReplyForm = Literal["text", "sentences", "python", "script", "sums", "files"]
 
 
 @dataclass(frozen=True)
 class Passage:
+    """One part of a prompt's conversation."""
+
     text: str
     role: Literal["user", "assistant"] = "user"
     whole: bool = False
-    """Never cut."""
+    """Whether it must never be shortened to fit the window."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Material(Passage):
-    """A file, an input or a tool's result. If the model does not see all of it, that is told."""
+    """A file, an input or a tool's result. Any part that the model misses is disclosed."""
 
     name: str
     required: bool = False
-    """No answer may come from a model that does not see all of it."""
+    """Whether no answer may come from a model that does not see all of it."""
     readable: bool = True
     """False if the text only says that the file exists."""
 
@@ -49,12 +55,14 @@ class ToolRound(NamedTuple):
     """A reply that called tools, with their outcomes. The two are never parted."""
 
     reply: Identifier
-    """Never rewritten: it is the model's own, and its provider may have signed it."""
+    """Never rewritten, since the provider may have signed it."""
     outcomes: tuple[str, ...]
 
 
 @dataclass(frozen=True)
 class Prompt:
+    """All that a model is given for one call, whatever its provider."""
+
     system: str
     passages: tuple[Passage, ...]
     attachments: tuple[Artifact, ...] = ()
@@ -63,19 +71,19 @@ class Prompt:
     """Images that members have made. A model that takes none goes without them."""
     schema: Schema | None = None
     form: ReplyForm = "text"
-    """The local model is held to it: up to three sentences, one block of code, or named blocks."""
+    """The shape that a grammar holds the local model's reply to."""
     cites: tuple[str, ...] = ()
-    """If any, the local model's text is a few sentences that each cite one of these."""
+    """Source names. If any, the local model writes a few sentences that each cite one."""
     vary: bool = False
-    """A different reply from last time is wanted."""
+    """Whether a different reply from last time is wanted."""
     tools: tuple[ToolOffer, ...] = ()
     rounds: tuple[ToolRound, ...] = ()
-    """They follow the passages."""
+    """The tool calls so far. They follow the passages."""
     may_hand_over: bool = False
-    """The reply may leave the answer to others, so the call is made even if required material
-    does not fit."""
+    """Whether the reply may leave the answer to others, and so needs no required material."""
 
     def with_question(self, question: str, schema: JsonObject | None = None) -> "Prompt":
+        """Return a copy that ends with the question, and wants a reply in that schema."""
         passages = (*self.passages, Passage(question, whole=True))
         return replace(self, passages=passages, schema=schema, form="text")
 
@@ -85,7 +93,7 @@ class Prompt:
 
     @property
     def leading_materials(self) -> tuple[Passage, ...]:
-        """The files and inputs that open it. They stay the same throughout a room."""
+        """The files and inputs that open the prompt. They stay the same throughout a room."""
         return tuple(takewhile(lambda passage: isinstance(passage, Material), self.passages))
 
     @property
@@ -95,46 +103,58 @@ class Prompt:
 
     @property
     def request_text(self) -> str:
-        """All that the model is told."""
+        """The system prompt and the user's text together."""
         return f"{self.system}\n{self.user_text}"
 
     @property
     def schema_instruction(self) -> str:
-        """The schema in words."""
-        words = f"Reply with JSON only, following this schema: {json.dumps(self.schema)}"
-        return words if self.schema else ""
+        """The sentence that asks for a reply in the schema, if there is one."""
+        if not self.schema:
+            return ""
+        return f"Reply with JSON only, following this schema: {json.dumps(self.schema)}"
 
     @property
     def size(self) -> int:
-        """In bytes of UTF-8, which track tokens across scripts better than characters do."""
+        """The length in bytes of UTF-8, which track tokens better than characters do."""
         offered = (f"{tool.description}{tool.schema}" for tool in self.tools)
-        used = (text for round_ in self.rounds for text in (round_.reply, *round_.outcomes))
+        used = (
+            text for tool_round in self.rounds for text in (tool_round.reply, *tool_round.outcomes)
+        )
         texts = (self.system, *(passage.text for passage in self.passages), *offered, *used)
         return sum(len(text.encode()) for text in texts)
 
     @property
     def tokens(self) -> int:
+        """An estimate of the length in tokens."""
         return estimate_tokens(self.size)
 
 
 def estimate_tokens(size: int) -> int:
+    """Return about how many tokens a text of `size` bytes has."""
     return size // 4 + 1
 
 
 def fit_to_window(prompt: Prompt, tokens: int, model: str) -> Prompt:
-    """Cut the middle out of the longest passages until the prompt fits."""
-    room = tokens * 3  # bytes; code takes more tokens than prose
-    fitted, limit = prompt, min(room, prompt.size)
-    while fitted.size > room:
-        if limit < _SHORTEST and len(prompt.rounds) > 1:
+    """Cut the middle out of the longest passages until the prompt fits in so many tokens.
+
+    If that is not enough, drop the oldest tool rounds. Raise SetupError if it still does not fit.
+    """
+    max_size = (
+        tokens * 3
+    )  # fewer bytes than `estimate_tokens` assumes, since code takes more tokens
+    fitted = prompt
+    limit = min(max_size, prompt.size)
+    while fitted.size > max_size:
+        if limit < _MIN_PASSAGE_LENGTH and len(prompt.rounds) > 1:
             return fit_to_window(replace(prompt, rounds=prompt.rounds[1:]), tokens, model)
-        if limit < _SHORTEST:
+        if limit < _MIN_PASSAGE_LENGTH:
             raise SetupError(
                 f"The request does not fit the window of {model}, which has room for about "
                 f"{tokens} tokens. Shorten it, or raise the model's `context`."
             )
         passages = (
-            p if p.whole else replace(p, text=shorten(p.text, limit)) for p in prompt.passages
+            passage if passage.whole else replace(passage, text=shorten(passage.text, limit))
+            for passage in prompt.passages
         )
         rounds = (
             ToolRound(reply, tuple(shorten(text, limit) for text in outcomes))
@@ -151,12 +171,13 @@ class FittedPrompt:
 
     prompt: Prompt
     unseen: tuple[str, ...]
+    """What the model misses, in words for the receipt."""
     shortfall: str | None
-    """If required material is among the unseen: the cause, then the remedy."""
+    """The cause and the remedy, if the model misses required material."""
 
 
 def list_unseen(prompt: Prompt, fitted: Prompt) -> Iterator[str]:
-    """What the fitted prompt does not show."""
+    """Yield a description of each thing that the fitted prompt does not show."""
     for given, shown in zip(prompt.passages, fitted.passages, strict=True):
         if not isinstance(given, Material):
             if shown.text != given.text:
@@ -172,7 +193,7 @@ def list_unseen(prompt: Prompt, fitted: Prompt) -> Iterator[str]:
 
 
 def find_shortfall(prompt: Prompt, fitted: Prompt, model: str) -> str | None:
-    """What to tell the user, if the fitted prompt does not show all the required material."""
+    """Return a message for the user, if the fitted prompt lacks any required material."""
     for given, shown in zip(prompt.passages, fitted.passages, strict=True):
         if not (isinstance(given, Material) and given.required):
             continue

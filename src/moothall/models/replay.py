@@ -1,4 +1,4 @@
-"""Give a model's recorded reply to a call that it has had before."""
+"""Record models' replies, and replay one when the same call is made again."""
 
 import re
 from collections import Counter
@@ -18,17 +18,21 @@ from moothall.models.spec import Medium
 from moothall.protocol.values import Value, canonical_json, sha256
 from moothall.protocol.work.spending import Usage
 
-_ADDRESS = re.compile(rb"(?<= at )0x[0-9a-f]+")
+_MEMORY_ADDRESS = re.compile(rb"(?<= at )0x[0-9a-f]+")
 """As in a failed test's report of an object. It differs from run to run."""
 
 
 class ReplyStore(Protocol):
+    """Where recorded replies are stored, by the key of their call."""
+
     def find(self, key: str, room: str) -> str | None: ...
 
     def save(self, key: str, reply: str, room: str) -> None: ...
 
 
-class _Recorded(Value):
+class _RecordedReply(Value):
+    """A reply as it is stored. Never rename a field."""
+
     text: str
     usage: Usage
     problem: str | None
@@ -37,22 +41,37 @@ class _Recorded(Value):
     without: frozenset[Medium] = frozenset()
 
     @classmethod
-    def of(cls, reply: Reply) -> Self:
-        kept = {name: getattr(reply, name) for name in cls.model_fields}
-        return cls(**kept | {"problem": str(reply.problem) if reply.problem else None})
+    def from_reply(cls, reply: Reply) -> Self:
+        return cls(
+            text=reply.text,
+            usage=reply.usage,
+            problem=str(reply.problem) if reply.problem else None,
+            whole=reply.whole,
+            calls_tools=reply.calls_tools,
+            without=reply.without,
+        )
 
-    def reply(self, usage: Usage) -> Reply:
-        problem = ModelError(self.problem) if self.problem else None
-        return Reply(self.text, usage, problem, self.whole, self.calls_tools, without=self.without)
+    async def to_reply(self, model: Model, prompt: Prompt, usage: Usage) -> Reply:
+        return Reply(
+            self.text,
+            usage,
+            await model.fit_async(prompt, self.without),
+            problem=ModelError(self.problem) if self.problem else None,
+            whole=self.whole,
+            calls_tools=self.calls_tools,
+            without=self.without,
+        )
 
 
 class Replayer:
-    """For one run of one goal. Runs with another `sample` have replies of their own."""
+    """Replays the calls of one run of one goal. Each `sample` has replies of its own."""
 
-    def __init__(self, shelf: ReplyStore, sample: str, scored: str | None = None) -> None:
-        """If its calls score a room's answer, they count as that room's and are erased with it."""
-        self._shelf, self._sample, self._scored = shelf, sample, scored
-        self._times: Counter[str] = Counter()
+    def __init__(self, store: ReplyStore, sample: str, scored: str | None = None) -> None:
+        """`scored` is the room whose answer the calls score, if any. They are erased with it."""
+        self._store = store
+        self._sample = sample
+        self._scored = scored
+        self._call_counts: Counter[str] = Counter()
         self.had_outage = False
         """The latest call was lost to the provider or the network."""
         self.was_withheld = False
@@ -66,13 +85,18 @@ class Replayer:
         rejections: int,
         call: Callable[[], Awaitable[Reply]],
     ) -> Reply:
+        """Return the recorded reply, or else make the `call` and record its reply.
+
+        A reply that failed through the provider, the network or the budget is not recorded.
+        """
         if model.is_scripted:  # its name says nothing of its script
             return await call()
         self.had_outage = self.was_withheld = False
-        key = self._key(model, prompt, rejections)
+        key = self._next_key(model, prompt, rejections)
         room = self._scored or room
-        if old := self._find(key, prompt, room):
-            return old.reply(old.usage.model_copy(update={"replayed": old.usage.cost}))
+        if recorded := self._find(key, prompt, room):
+            usage = recorded.usage.model_copy(update={"replayed": recorded.usage.cost})
+            return await recorded.to_reply(model, prompt, usage)
         try:
             reply = await call()
         except ModelError:
@@ -84,34 +108,36 @@ class Replayer:
         if reply.is_external_fault:
             self.was_withheld = isinstance(reply.problem, ReplyWithheld)
             self.had_outage = isinstance(reply.problem, ModelError)
-        elif rival := self._find(key, prompt, room):  # another room asked it; replays give that
-            return rival.reply(reply.usage)
+        elif recorded := self._find(key, prompt, room):
+            # Another room made the same call meanwhile, and its reply is the one that replays give.
+            return await recorded.to_reply(model, prompt, reply.usage)
         else:
-            self._shelf.save(key, _Recorded.of(reply).model_dump_json(), room)
+            self._store.save(key, _RecordedReply.from_reply(reply).model_dump_json(), room)
         return reply
 
-    def _find(self, key: str, prompt: Prompt, room: str) -> _Recorded | None:
-        found = self._shelf.find(key, room)
+    def _find(self, key: str, prompt: Prompt, room: str) -> _RecordedReply | None:
+        found = self._store.find(key, room)
         if not found:
             return None
-        recorded = _Recorded.model_validate_json(found)
+        recorded = _RecordedReply.model_validate_json(found)
         # It may have been recorded before its marks of reasoning were known.
         holds_reasoning = strip_reasoning(recorded.text, prompt.request_text) != recorded.text
         return None if holds_reasoning else recorded
 
-    def _key(self, model: Model, prompt: Prompt, rejections: int) -> str:
-        """Whoever asks the same again wants another reply, so each asking is counted.
+    def _next_key(self, model: Model, prompt: Prompt, rejections: int) -> str:
+        """Return the key of this call. A repeated call wants another reply, so repeats are counted.
 
         The count starts anew when a room is resumed, and the rejections then tell drafts apart.
         """
-        who = model.spec.model_dump(include={"name", "base_url", "context", "settings"})
+        identity = model.spec.model_dump(include={"name", "base_url", "context", "settings"})
         if model.spec.takes is not None:
-            who["takes"] = model.spec.takes
+            identity["takes"] = model.spec.takes
         if model.weights_digest:
-            who["weights"] = model.weights_digest
+            identity["weights"] = model.weights_digest
         # Empty fields are left out, so that one which a later release adds changes no key.
-        filled = {f.name: value for f in fields(prompt) if (value := getattr(prompt, f.name))}
-        asked = to_jsonable_python([who, filled], fallback=repr)
-        digest = sha256(_ADDRESS.sub(b"", canonical_json([asked, self._sample, rejections])))
-        self._times[digest] += 1
-        return f"{digest}-{self._times[digest]}"
+        values = {field.name: getattr(prompt, field.name) for field in fields(prompt)}
+        filled = {name: value for name, value in values.items() if value}
+        asked = to_jsonable_python([identity, filled], fallback=repr)
+        digest = sha256(_MEMORY_ADDRESS.sub(b"", canonical_json([asked, self._sample, rejections])))
+        self._call_counts[digest] += 1
+        return f"{digest}-{self._call_counts[digest]}"

@@ -1,4 +1,4 @@
-"""How a user names a model."""
+"""The settings with which a user names a model."""
 
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Annotated, Any, Literal
@@ -21,10 +21,11 @@ if TYPE_CHECKING:
     from pydantic_ai.models import Model as Backend
 
 Medium = Literal["pdfs", "pictures"]
+"""A kind of file that is attached to a prompt as it is."""
 
 
 def _is_unset(value: object) -> bool:
-    """A new key stays out of dumps until it is set, so that it changes no stored digest."""
+    """Keep a key out of dumps until it is set, so that adding it changed no stored digest."""
     return value is None
 
 
@@ -71,54 +72,54 @@ class ModelSpec(Options):
 
     @property
     def is_local(self) -> bool:
+        """Whether it is the embedded model, which Moothall runs itself."""
         return not (self.base_url or self.backend) and self.name.partition(":")[0] == "local"
 
     @property
     def is_small(self) -> bool:
+        """Whether agents should use the simpler methods that are meant for small models."""
         return self.is_local if self.small is None else self.small
 
     @field_validator("name")
     @classmethod
-    def _finds_its_file(cls, name: str, info: ValidationInfo) -> str:
+    def _resolve_local_file(cls, name: str, info: ValidationInfo) -> str:
         kind, _, source = name.strip().partition(":")
-        if kind == "local" and source and (path := base_folder(info) / source).is_file():
-            return f"local:{path.absolute()}"
+        if kind == "local" and source:
+            path = base_folder(info) / source
+            if path.is_file():
+                return f"local:{path.absolute()}"
         return name.strip()
 
     @field_validator("base_url")
     @classmethod
-    def _is_an_address(cls, url: str | None) -> str | None:
+    def _validate_base_url(cls, url: str | None) -> str | None:
         if url is not None and (urlsplit(url).scheme not in ("http", "https")):
             raise ValueError(f"'{url}' is not an address. Write it as http://localhost:11434/v1")
         return url
 
     @field_validator("backend")
     @classmethod
-    def _is_a_model(cls, backend: Any) -> Any:
+    def _validate_backend(cls, backend: Any) -> Any:
         if not (backend is None or hasattr(backend, "request_stream")):
             raise ValueError("`backend` is for Python, and takes a pydantic-ai model. Remove it.")
         return backend
 
     @field_validator("settings")
     @classmethod
-    def _are_known(cls, settings: dict[str, Any]) -> dict[str, Any]:
+    def _validate_settings(cls, settings: dict[str, Any]) -> dict[str, Any]:
         from pydantic_ai.settings import ModelSettings
 
-        from moothall.models.providers import is_provider
-
         # A provider's own settings begin with its name.
-        common = {key: None for key in settings if not is_provider(key.partition("_")[0])}
+        common = {key: None for key in settings if not _is_provider(key.partition("_")[0])}
         require_known_keys(common, ModelSettings.__annotations__)
         return settings
 
     @model_validator(mode="after")
-    def _names_a_provider(self) -> "ModelSpec":
+    def _validate_provider(self) -> "ModelSpec":
         if self.base_url or self.backend or self.is_local:
             return self
-        from moothall.models.providers import is_provider
-
         provider, _, name = self.name.partition(":")
-        if not (name and is_provider(provider)):
+        if not (name and _is_provider(provider)):
             raise ValueError(
                 f"Unknown model '{self.name}'. Write local, or PROVIDER:NAME with a provider such "
                 "as openai, anthropic or google, or give the base_url of a server."
@@ -126,7 +127,20 @@ class ModelSpec(Options):
         return self
 
 
-def _spelt_out(given: Any) -> Any:
+def _is_provider(name: str) -> bool:
+    from pydantic_ai.providers import infer_provider_class
+
+    try:
+        infer_provider_class(name)
+    except ImportError:  # it is known, and `connect` names the missing package
+        return True
+    except ValueError:
+        return False
+    return True
+
+
+def _expand_shorthand(given: Any) -> Any:
+    """Turn a bare name, or a pydantic-ai model, into the keys of a `ModelSpec`."""
     if isinstance(given, str):
         return {"name": given}
     if hasattr(given, "request_stream"):
@@ -135,13 +149,13 @@ def _spelt_out(given: Any) -> Any:
 
 
 ModelLadder = Annotated[
-    OneOrMore[Annotated[ModelSpec, BeforeValidator(_spelt_out, str | ModelSpec)]],
+    OneOrMore[Annotated[ModelSpec, BeforeValidator(_expand_shorthand, str | ModelSpec)]],
     Field(min_length=1),
 ]
 """One model or several, cheapest first."""
 
 if TYPE_CHECKING:
-    _One = str | Mapping[str, Any] | ModelSpec | Backend
-    ModelChoice = _One | Sequence[_One]
+    _OneModel = str | Mapping[str, Any] | ModelSpec | Backend
+    ModelChoice = _OneModel | Sequence[_OneModel]
 else:
     ModelChoice = Any

@@ -33,12 +33,15 @@ def build_once(target: Path, build: Callable[[Path], Path]) -> Path:
 
 
 def is_local_folder(source: str) -> bool:
-    """A model's source is either that, or a repository: OWNER/NAME."""
+    """Return whether the source names a folder, and not a repository (OWNER/NAME)."""
     return source.count("/") != 1 or source.startswith((".", "/", "~")) or Path(source).is_dir()
 
 
 def cache_name(source: str, files: Sequence[str], what: str, remedy: str) -> str:
-    """It changes when a folder's weights do, which are the last of its `files`."""
+    """Return the source's name in the cache. A folder's changes with the last of its `files`.
+
+    Raise SetupError, worded with `what` and `remedy`, if a folder lacks one of the files.
+    """
     if not is_local_folder(source):
         return source.replace("/", "--")
     folder = Path(source).expanduser().resolve()

@@ -1,4 +1,4 @@
-"""What the ONNX graphs of all transformer encoders have in common.
+"""Build the parts that the ONNX graphs of all transformer encoders share.
 
 Weights are stored in 8 bits, with a scale for each short block. Activations are rounded by the
 block too, because encoders have a few very large ones, which ruin a scale that a layer shares.
@@ -15,7 +15,7 @@ _BLOCK = 128
 
 
 class EncoderBuilder:
-    """Each method adds nodes to the graph, and returns the name of their result."""
+    """A base for building an encoder's graph. Methods add nodes, and return the result's name."""
 
     def __init__(
         self, graph: onnx.GraphProto, tensors: Any, width: int, heads: int, epsilon: float

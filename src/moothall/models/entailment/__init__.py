@@ -1,1 +1,1 @@
-"""A small model on the CPU that tells whether one text follows from another."""
+"""Run a small model on the CPU that tells whether one text follows from another."""

@@ -29,7 +29,7 @@ _LAYOUT = {
 
 
 def is_supported(config: Mapping[str, Any]) -> bool:
-    """Whether a config.json describes the layout that this module builds."""
+    """Return whether a config.json describes the layout that this module builds."""
     return (
         all(config.get(key) == value for key, value in _LAYOUT.items())
         and sorted(config.get("pos_att_type", ())) == ["c2p", "p2c"]
@@ -100,7 +100,7 @@ class _Builder(EncoderBuilder):
         return self._node("Reshape", by_token, self._constant(np.array([0, -1])))
 
     def _projected_positions(self, name: str) -> str:
-        """They do not depend on the input, so they are worked out here and not on every run."""
+        """Project the position table here, and not on every run: it needs no input."""
         table = self._weight("deberta.encoder.rel_embeddings.weight")
         variance = table.var(axis=1, keepdims=True) + self._config["layer_norm_eps"]
         table = (table - table.mean(axis=1, keepdims=True)) / np.sqrt(variance)

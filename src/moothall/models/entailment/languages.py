@@ -1,4 +1,4 @@
-"""Which entailment model reads which language."""
+"""Choose the entailment model for a text's language."""
 
 from moothall.config.environment import Settings
 from moothall.errors import SetupError
@@ -17,7 +17,7 @@ def load_english_model() -> EntailmentModel:
 
 
 def load_multilingual_model(*texts: str) -> EntailmentModel:
-    """Raises a SetupError if a text is in a language on which its answers would be noise."""
+    """Return the model. Raise SetupError if it does not know the language of one of the texts."""
     for text in texts:
         language = detect_language_if_clear(text)
         if language in _UNKNOWN_LANGUAGES:

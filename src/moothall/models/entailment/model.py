@@ -19,11 +19,11 @@ _TOKENIZER = "tokenizer.json"
 _WEIGHTS = "model.safetensors"
 _GRAPH = "model.onnx"
 _LABELS = ("entailment", "contradiction")
-_FORMAT = "v1"
+_GRAPH_VERSION = "v1"
 """Part of a converted model's path. Change it with the graph, so that old ones are not loaded."""
 
-_loading = threading.Lock()
-_running = threading.Lock()
+_load_lock = threading.Lock()
+_run_lock = threading.Lock()
 """One run uses every core, so runs that overlap only take more memory."""
 
 
@@ -66,28 +66,28 @@ class EntailmentModel:
         return len(self._tokenizer.encode(text, add_special_tokens=False))
 
     def relation(self, premise: str, claim: str) -> Relation:
-        """Nothing is cut silently: the caller must keep within the `window`."""
+        """Classify the claim. Raise ValueError, and cut nothing, if the two exceed the `window`."""
         tokens = np.array(self._tokenizer.encode(premise, claim).ids, np.int64)
         if len(tokens) > self.window:
             raise ValueError(f"{len(tokens)} tokens do not fit the window of {self.name}.")
         positions = relative_positions(len(tokens), self._span, self.window)
-        with _running:
+        with _run_lock:
             [logits] = self._session.run(None, {"tokens": tokens, **positions})
         odds = np.exp(logits.astype(np.float64) - logits.max())
         return Relation(*(float(odds[self._labels[label]] / odds.sum()) for label in _LABELS))
 
 
 def load(source: str) -> EntailmentModel:
-    """This process's one copy of the model in a Hugging Face repository or a folder."""
+    """Return this process's one copy of the model in a Hugging Face repository or a folder."""
     folder = ensure_converted(source)
-    with _loading:
+    with _load_lock:
         return _load(display_name(source), folder)
 
 
 def ensure_converted(source: str) -> Path:
-    """The folder of the converted model. The first call downloads and converts it."""
+    """Return the folder of the converted model. The first call downloads and converts it."""
     try:
-        return build_once(_cached_at(source), partial(_convert, source))
+        return build_once(_cache_path(source), partial(_convert, source))
     except SetupError:
         raise
     except Exception as error:
@@ -98,7 +98,7 @@ def ensure_converted(source: str) -> Path:
 
 
 def display_name(source: str) -> str:
-    """For receipts, which should not give away a path."""
+    """Return the model's name for receipts, which should not give away a path."""
     return Path(source).expanduser().resolve().name if is_local_folder(source) else source
 
 
@@ -113,9 +113,9 @@ def _load(name: str, folder: Path) -> EntailmentModel:
         ) from None
 
 
-def _cached_at(source: str) -> Path:
+def _cache_path(source: str) -> Path:
     name = cache_name(source, (_CONFIG, _TOKENIZER, _WEIGHTS), "entailment model", "Give")
-    return Settings().cache / "entailment" / f"{name}.{_FORMAT}"
+    return Settings().cache / "entailment" / f"{name}.{_GRAPH_VERSION}"
 
 
 def _convert(source: str, staging: Path) -> Path:

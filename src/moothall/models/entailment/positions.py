@@ -1,14 +1,14 @@
-"""DeBERTa's relative positions: near distances are exact, and far ones share a bucket."""
+"""Compute DeBERTa's relative positions: near distances are exact, and far ones share a bucket."""
 
 import numpy as np
 from numpy.typing import NDArray
 
 
 def relative_positions(length: int, span: int, longest: int) -> dict[str, NDArray[np.int64]]:
-    """The graph's inputs for a sequence of `length` tokens.
+    """Return the graph's inputs for a sequence of `length` tokens.
 
-    `buckets` are the rows of the position table that occur, and `bucket_of_pair` gives each pair
-    of tokens its place among them. The table has `span` rows for either direction.
+    `buckets` are the rows of the position table that occur, and `bucket_of_pair` gives each pair of
+    tokens its place among them. The table has `span` rows for either direction.
     """
     places = np.arange(length)
     distance = places[:, None] - places[None, :]

@@ -1,1 +1,1 @@
-"""The embedded model: getting its weights, and running it in a child process."""
+"""Fetch the embedded model's weights, and run it in a child process."""

@@ -1,6 +1,7 @@
 """Convert a SmolLM2 model from safetensors to GGUF, a slice at a time and without PyTorch."""
 
 import json
+import math
 from pathlib import Path
 from typing import Any
 
@@ -8,21 +9,23 @@ import gguf
 import numpy as np
 from gguf.utility import LocalTensor, SafetensorsLocal
 from numpy.typing import NDArray
-from tqdm import tqdm
+from rich.console import Console
+from rich.progress import track
 
 from moothall.errors import SetupError
 
 Quant = gguf.GGMLQuantizationType
 
-_VOCABULARY = 49152
+_VOCABULARY_SIZE = 49152
 _ROWS_AT_ONCE = 64
-_SMALL = 1e9
+_MIN_WEIGHTS_FOR_FOUR_BITS = 1e9
 """Models with fewer weights than this lose too much at four bits."""
 
 
 def require_known_layout(folder: Path, repository: str) -> None:
-    config = _json(folder / "config.json")
-    if (config.get("model_type"), config.get("vocab_size")) != ("llama", _VOCABULARY):
+    """Raise SetupError unless the folder's config.json describes a SmolLM2 model."""
+    config = _read_json(folder / "config.json")
+    if (config.get("model_type"), config.get("vocab_size")) != ("llama", _VOCABULARY_SIZE):
         raise SetupError(
             f"{repository} has no GGUF file, and only SmolLM2 models can be converted. "
             "Name a repository that has one; their names often end in -GGUF."
@@ -30,9 +33,12 @@ def require_known_layout(folder: Path, repository: str) -> None:
 
 
 def to_gguf(folder: Path) -> Path:
-    config, output = _json(folder / "config.json"), folder / "converted.gguf"
+    """Convert the model in the folder, and return the GGUF file that is written there."""
+    config = _read_json(folder / "config.json")
+    output = folder / "converted.gguf"
     tensors = SafetensorsLocal(folder / "model.safetensors").tensors
-    small = sum(np.prod(tensor.shape) for tensor in tensors.values()) < _SMALL
+    weight_count = sum(math.prod(tensor.shape) for tensor in tensors.values())
+    needs_eight_bits = weight_count < _MIN_WEIGHTS_FOR_FOUR_BITS
     names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
 
     writer = gguf.GGUFWriter(output, "llama")
@@ -41,8 +47,7 @@ def to_gguf(folder: Path) -> Path:
     plan = []
     for original, tensor in tensors.items():
         name = str(names.get_name(original, try_suffixes=(".weight",)))
-        quant = Quant.Q8_0 if small or name == "token_embd.weight" else Quant.Q4_0
-        quant = Quant.F32 if len(tensor.shape) == 1 else quant
+        quant = _choose_quant(name, tensor, needs_eight_bits)
         packed = gguf.quant_shape_to_byte_shape(tensor.shape, quant)
         writer.add_tensor_info(name, packed, np.dtype(np.uint8), int(np.prod(packed)), quant)
         plan.append((name, tensor, quant))
@@ -51,20 +56,28 @@ def to_gguf(folder: Path) -> Path:
     writer.write_kv_data_to_file()
     writer.write_ti_data_to_file()
     heads = {"attn_q": config["num_attention_heads"], "attn_k": config["num_key_value_heads"]}
-    for name, tensor, quant in tqdm(plan, "Converting", unit="tensor", disable=None):
-        writer.write_tensor_data(_packed(tensor, quant, heads.get(name.split(".")[-2])))
+    console = Console(stderr=True)
+    progress = track(plan, "Converting", console=console, disable=not console.is_terminal)
+    for name, tensor, quant in progress:
+        writer.write_tensor_data(_quantize(tensor, quant, heads.get(name.split(".")[-2])))
     writer.close()
     return output
 
 
-def _packed(tensor: LocalTensor, quant: Quant, heads: int | None) -> NDArray[Any]:
+def _choose_quant(name: str, tensor: LocalTensor, needs_eight_bits: bool) -> Quant:
+    if len(tensor.shape) == 1:
+        return Quant.F32
+    return Quant.Q8_0 if needs_eight_bits or name == "token_embd.weight" else Quant.Q4_0
+
+
+def _quantize(tensor: LocalTensor, quant: Quant, heads: int | None) -> NDArray[Any]:
     if tensor.dtype != "BF16":
         raise SetupError(f"Cannot convert {tensor.dtype} weights. Name a repository with a GGUF.")
     rows = np.asarray(tensor.mmap_bytes()).view(np.uint16).reshape(-1, tensor.shape[-1])
     if heads:
         # Transformers rotates the two halves of each head; llama.cpp rotates neighbouring pairs.
         rows = rows[np.arange(len(rows)).reshape(heads, 2, -1).transpose(0, 2, 1).ravel()]
-    slices = np.array_split(rows, -(-len(rows) // _ROWS_AT_ONCE))
+    slices = np.array_split(rows, math.ceil(len(rows) / _ROWS_AT_ONCE))
     # A bfloat16 is the upper half of a float32.
     floats = ((part.astype(np.uint32) << 16).view(np.float32) for part in slices)
     return np.concatenate([gguf.quantize(part, quant) for part in floats])
@@ -88,7 +101,7 @@ def _describe_network(writer: gguf.GGUFWriter, config: dict[str, Any]) -> None:
 
 
 def _describe_tokenizer(writer: gguf.GGUFWriter, folder: Path) -> None:
-    tokenizer = _json(folder / "tokenizer.json")
+    tokenizer = _read_json(folder / "tokenizer.json")
     numbers = tokenizer["model"]["vocab"]
     tokens = sorted(numbers, key=numbers.get)
     special = {token["content"] for token in tokenizer["added_tokens"] if token["special"]}
@@ -103,5 +116,5 @@ def _describe_tokenizer(writer: gguf.GGUFWriter, folder: Path) -> None:
     vocabulary.add_to_gguf(writer, quiet=True)
 
 
-def _json(path: Path) -> Any:
+def _read_json(path: Path) -> Any:
     return json.loads(path.read_bytes())

@@ -1,4 +1,4 @@
-"""The forms that the local model is held to, in llama.cpp's grammar.
+"""Grammars, in llama.cpp's notation, that hold the local model's reply to a form.
 
 Left to itself, a small model adds prose, second versions and copies of its tests and feedback, and
 writes again the file that it last read.
@@ -40,24 +40,25 @@ _ANY_FILES = r"""
 root ::= name block ("\n\n" name block){0,3}
 name ::= [a-z] [a-z0-9_-]{0,20} "." [a-z]{1,4}
 """
-_ASKED_FOR = re.compile(r"\bthe file ([\w./-]+\.\w+)", re.ASCII)
+_GRAMMARS_BY_FORM = {
+    "python": _ONE_BLOCK,
+    "script": _SCRIPT,
+    "sums": _SUMS,
+    "sentences": _FEW_SENTENCES,
+}
+_REQUESTED_FILE = re.compile(r"\bthe file ([\w./-]+\.\w+)", re.ASCII)
 
 
 def grammar_for(prompt: Prompt) -> str | None:
+    """Return the grammar for the prompt's form, or None for free text or a schema."""
     if prompt.schema:
         return None
     if prompt.cites:
         names = (json.dumps(name, ensure_ascii=False) for name in prompt.cites)
         return f"{_CITING}name ::= {' | '.join(names)}\n"
     if prompt.form != "files":
-        forms = {
-            "python": _ONE_BLOCK,
-            "script": _SCRIPT,
-            "sums": _SUMS,
-            "sentences": _FEW_SENTENCES,
-        }
-        return forms.get(prompt.form)
+        return _GRAMMARS_BY_FORM.get(prompt.form)
     request = " ".join(passage.text for passage in prompt.passages if passage.whole)
-    if named := _ASKED_FOR.search(request):
+    if named := _REQUESTED_FILE.search(request):
         return f"root ::= {json.dumps(named[1])} block{_BLOCK}"
     return _ANY_FILES + _BLOCK

@@ -19,11 +19,13 @@ from moothall.models.local.parts import model_stem
 from moothall.models.spec import ModelSpec
 from moothall.threads import run_in_thread
 
-_CONTEXT = 4096
+_DEFAULT_CONTEXT = 4096
 
 
 @dataclass(frozen=True)
 class LocalServer:
+    """A running llama.cpp server, and how to reach it."""
+
     name: str
     context: int
     url: str
@@ -33,17 +35,19 @@ class LocalServer:
 
 
 _servers: dict[tuple[str, int, int], LocalServer] = {}
-_starting = threading.Lock()
+_start_lock = threading.Lock()
 
 
 async def ensure_server(spec: ModelSpec) -> LocalServer:
+    """Return the model's server. If none is running, fetch the weights and start one."""
     source = spec.name.partition(":")[2] or weights.DEFAULT_SOURCE
-    return await run_in_thread(_running, source, spec.context or _CONTEXT, spec.slots)
+    return await run_in_thread(_find_or_start, source, spec.context or _DEFAULT_CONTEXT, spec.slots)
 
 
-def _running(source: str, context: int, slots: int) -> LocalServer:
-    with _starting:
-        server = _servers.get(key := (source, context, slots))
+def _find_or_start(source: str, context: int, slots: int) -> LocalServer:
+    key = (source, context, slots)
+    with _start_lock:
+        server = _servers.get(key)
         if server is None or server.process.poll() is not None:
             require_runtime()
             server = _servers[key] = _start(weights.ensure_weights(source), context, slots)
@@ -52,7 +56,7 @@ def _running(source: str, context: int, slots: int) -> LocalServer:
 
 def _start(path: Path, context: int, slots: int) -> LocalServer:
     key = secrets.token_hex(16)
-    sizes = {"context": context, "slots": slots, "threads": _cores()}
+    sizes = {"context": context, "slots": slots, "threads": _count_threads()}
     with tempfile.TemporaryFile() as log:
         process = subprocess.Popen(
             [sys.executable, "-P", str(Path(__file__).with_name("server.py"))],
@@ -74,26 +78,26 @@ def _start(path: Path, context: int, slots: int) -> LocalServer:
                 return LocalServer(name, context, f"{line.strip()}/v1", key, process, path)
         process.communicate()
         log.seek(0)
-        raise _failure(path, log.read().decode(errors="replace"))
+        raise _explain_failure(path, log.read().decode(errors="replace"))
 
 
 def require_runtime() -> None:
-    """Find out before a long download, and in a process of its own, that llama.cpp can load."""
-    tried = subprocess.run([sys.executable, "-P", "-c", "import xllamacpp"], capture_output=True)
-    if tried.returncode:
-        why = tried.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+    """Raise SetupError if llama.cpp cannot load. A child tries it, before any long download."""
+    attempt = subprocess.run([sys.executable, "-P", "-c", "import xllamacpp"], capture_output=True)
+    if attempt.returncode:
+        why = attempt.stderr.decode(errors="replace").strip().rpartition("\n")[2]
         remedy = "libgomp1 (Debian, Ubuntu) or libgomp" if "libgomp" in why else "xllamacpp"
         raise SetupError(f"The local model cannot run ({why}). Install {remedy}, or name another.")
 
 
-def _failure(path: Path, log: str) -> SetupError:
+def _explain_failure(path: Path, log: str) -> SetupError:
     last = log.strip().rpartition("\n")[2] or "the process was killed"
     return SetupError(
         f"Cannot load {path} ({last:.200}). Check that it is a whole GGUF file and fits in memory."
     )
 
 
-def _cores() -> int:
+def _count_threads() -> int:
     allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     # Hyperthreads gain nothing on a large machine, but a two-thread one needs both.
     return min(allowed or 1, max(psutil.cpu_count(logical=False) or 1, 2))

@@ -1,4 +1,4 @@
-"""The child process: llama.cpp's server on loopback. It ends when its parent does.
+"""Run llama.cpp's server on loopback, as a child process that ends when its parent does.
 
 It reads one line of settings from stdin, and answers with its address on stdout.
 """
@@ -15,10 +15,15 @@ def main() -> None:
     settings = parent.orders
     params = xllamacpp.CommonParams()
     params.model.path = settings["path"]
-    params.n_ctx, params.n_parallel = settings["context"] * settings["slots"], settings["slots"]
+    params.n_ctx = settings["context"] * settings["slots"]
+    params.n_parallel = settings["slots"]
     params.cpuparams.n_threads = params.cpuparams_batch.n_threads = settings["threads"]
-    params.hostnames, params.port, params.api_keys = ["127.0.0.1"], 0, [settings["key"]]
-    params.ui, params.warmup, params.verbosity = False, False, 1
+    params.hostnames = ["127.0.0.1"]
+    params.port = 0
+    params.api_keys = [settings["key"]]
+    params.ui = False
+    params.warmup = False
+    params.verbosity = 1
     params.cache_ram_mib = 1024
     server = xllamacpp.Server(params)
     print(server.listening_address, flush=True)

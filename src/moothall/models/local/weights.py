@@ -13,18 +13,18 @@ from moothall.weights.downloads import build_once, download
 log = logging.getLogger("moothall")
 
 DEFAULT_SOURCE = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
-_PUBLISHED = f"{DEFAULT_SOURCE}-GGUF/smollm2-1.7b-instruct-q4_k_m.gguf"
+_DEFAULT_GGUF = f"{DEFAULT_SOURCE}-GGUF/smollm2-1.7b-instruct-q4_k_m.gguf"
 _SAFETENSORS = ("config.json", "tokenizer.json", "tokenizer_config.json", "model.safetensors")
-_QUANTS = ("q4_k_m", "q4_0", "q5_k_m", "q8_0")
+_PREFERRED_QUANTS = ("q4_k_m", "q4_0", "q5_k_m", "q8_0")
 
 
 def cache_path(source: str) -> Path:
-    """A file, or for a model in parts a folder of them."""
+    """Return where the source is cached: a file, or a folder for a model in parts."""
     return Settings().cache / "models" / f"{source.removesuffix('.gguf').replace('/', '--')}.gguf"
 
 
 def sample_digest(path: Path) -> str:
-    """Of pieces from all over a model's files, since reading gigabytes would delay each start."""
+    """Hash samples from all over a model's files. Reading gigabytes would delay each start."""
     digest = hashlib.sha256()
     for part in part_paths(path):
         size = part.stat().st_size
@@ -37,7 +37,7 @@ def sample_digest(path: Path) -> str:
 
 
 def ensure_weights(source: str) -> Path:
-    """The file to load: the model's only one, or the first of its parts."""
+    """Return the file to load, the model's only or first part. Download it if need be."""
     path = Path(source).expanduser()
     if not path.is_file():
         cached = _from_hugging_face(source)
@@ -51,7 +51,8 @@ def ensure_weights(source: str) -> Path:
 
 
 def _from_hugging_face(source: str) -> Path:
-    if source.startswith((".", "/", "~")) or source.count("/") < 1 + source.endswith(".gguf"):
+    min_slashes = 2 if source.endswith(".gguf") else 1
+    if source.startswith((".", "/", "~")) or source.count("/") < min_slashes:
         raise SetupError(
             f"There is no file {source}. After local: give a GGUF file, a Hugging Face repository "
             "(OWNER/NAME), or a file in one (OWNER/NAME/FILE.gguf)."
@@ -75,17 +76,16 @@ def _fetch(source: str, staging: Path) -> Path:
 
     if source == DEFAULT_SOURCE:
         try:
-            return _fetch(_PUBLISHED, staging)
+            return _fetch(_DEFAULT_GGUF, staging)
         except (errors.HfHubHTTPError, errors.EntryNotFoundError):
-            log.info(
-                "The publisher's GGUF file is not to be had, so its weights will be converted."
-            )
+            log.info("The publisher's GGUF file is unavailable, so its weights will be converted.")
     owner, name, *file = source.split("/", 2)
     repository = f"{owner}/{name}"
     files = file or list_repo_files(repository)
-    if ggufs := [f for f in files if f.endswith(".gguf") and "mmproj" not in f]:
-        chosen = next((f for quant in _QUANTS for f in ggufs if quant in f.lower()), ggufs[0])
-        return _fetch_parts(repository, part_names(chosen), staging)
+    ggufs = [each for each in files if each.endswith(".gguf") and "mmproj" not in each]
+    if ggufs:
+        preferred = (each for quant in _PREFERRED_QUANTS for each in ggufs if quant in each.lower())
+        return _fetch_parts(repository, part_names(next(preferred, ggufs[0])), staging)
 
     from moothall.models.local import convert
 
@@ -98,7 +98,7 @@ def _fetch(source: str, staging: Path) -> Path:
 
 
 def _fetch_parts(repository: str, names: list[str], staging: Path) -> Path:
-    """A whole file, or a folder of parts under the names by which they find each other."""
+    """Download a whole file, or a folder of parts under the names that llama.cpp looks for."""
     download(repository, names, staging, will_convert=False)
     if len(names) == 1:
         return staging / names[0]

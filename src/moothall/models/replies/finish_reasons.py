@@ -1,6 +1,6 @@
-"""Whether a model's reply came to its own end, going by the reason that its server gives."""
+"""Tell from a server's finish reason whether a reply ended normally."""
 
-_GOOD_REASONS = frozenset(
+_NORMAL_REASONS = frozenset(
     {
         *("stop", "tool_calls", "function_call"),  # OpenAI's chat format, and Gemini
         "completed",  # OpenAI's Responses
@@ -12,5 +12,5 @@ _GOOD_REASONS = frozenset(
 
 
 def is_normal_finish(reason: object) -> bool:
-    """Servers keep inventing reasons to abort a reply, so only known ones count as good."""
-    return str(getattr(reason, "value", reason)).lower() in _GOOD_REASONS
+    """Return whether the reason is a known good one. Servers keep inventing bad ones."""
+    return str(getattr(reason, "value", reason)).lower() in _NORMAL_REASONS

@@ -15,7 +15,7 @@ class _Marks(NamedTuple):
     opening: str
     closing: str
     is_ordinary: bool = False
-    """An answer may well hold it, as an element of XML, so it counts only at the start."""
+    """Whether an answer may hold it as an XML element. If so, it counts only at the start."""
 
 
 _MARKS = (
@@ -81,13 +81,14 @@ _SENTENCE_GOES_ON = re.compile(r" +[a-z(|—-]|[,.;:)*_]")
 
 
 def strip_reasoning(text: str, request: str = "") -> str:
-    """The text without its reasoning. It is empty if the reasoning never ends.
+    """Return the text without its reasoning, or "" if the reasoning never ends.
 
     An ordinary XML element that `request` names is the form that was asked for, and is kept.
     """
-    answer = _without_marked_reasoning(_final_channel(text), request.lower())
-    answer = _ANSWER_WRAPPER.sub("", answer) if answer != text else answer
-    return text if answer == text else answer.strip("\r\n").removeprefix(" ")
+    answer = _without_marked_reasoning(_take_final_channel(text), request.lower())
+    if answer == text:
+        return text
+    return _ANSWER_WRAPPER.sub("", answer).strip("\r\n").removeprefix(" ")
 
 
 class AnswerStream:
@@ -98,15 +99,15 @@ class AnswerStream:
 
     def __init__(self, request: str = "") -> None:
         self._request = request
-        self._held = ""
+        self._buffer = ""
         self._has_begun = False
 
     def feed(self, chunk: str) -> str:
-        """The part of the answer that can be shown now."""
+        """Take the next chunk, and return the part of the answer that can be shown."""
         if self._has_begun:
             return chunk
-        self._held += chunk
-        answer = strip_reasoning(self._held, self._request)
+        self._buffer += chunk
+        answer = strip_reasoning(self._buffer, self._request)
         head = answer.lstrip().lower()
         openings = (*(marks.opening for marks in _MARKS), *_HARMONY_HEADS)
         if any(opening.startswith(head) for opening in openings):
@@ -115,7 +116,7 @@ class AnswerStream:
         return answer
 
 
-def _final_channel(text: str) -> str:
+def _take_final_channel(text: str) -> str:
     if block := _OPENING_BLOCK.match(text):
         return text[block.end() :]
     is_harmony = text.lstrip().startswith(_HARMONY_HEADS)
@@ -141,7 +142,7 @@ def _without_marked_reasoning(text: str, request: str) -> str:
 
 
 def _after_closing(text: str, marks: _Marks) -> str:
-    """What follows the reasoning with which the text starts. That may quote its own mark."""
+    """Return what follows the reasoning that opens the text, which may quote its own mark."""
     closings = list(re.finditer(re.escape(marks.closing), text, re.IGNORECASE))
     for closing in closings:
         if not text[: closing.start()].endswith(("`", '"', "'")) or closing is closings[-1]:
@@ -150,7 +151,7 @@ def _after_closing(text: str, marks: _Marks) -> str:
 
 
 def _next_mark(text: str, request: str, *, is_first: bool) -> re.Match[str] | None:
-    """The first mark that really opens or closes reasoning."""
+    """Return the first mark that really opens or closes reasoning."""
     start = len(text) - len(text.lstrip())
     leading = _ANY_MARK.match(text, start)
     if leading and is_first and not _is_asked_for(_BY_MARK[leading[0].lower()], request):
@@ -176,7 +177,7 @@ def _is_asked_for(marks: _Marks, request: str) -> bool:
 
 
 def _unquoted(text: str, matches: list[re.Match[str]]) -> Iterator[re.Match[str]]:
-    """Those that stand outside code, strings and quotations."""
+    """Yield the matches that stand outside code, strings and quotations."""
     if not matches:
         return
     spans = _QUOTED.finditer(text)
@@ -189,7 +190,7 @@ def _unquoted(text: str, matches: list[re.Match[str]]) -> Iterator[re.Match[str]
 
 
 def _is_mentioned(mark: re.Match[str]) -> bool:
-    """Whether the mark is a word of a sentence or an item of a list."""
+    """Return whether the mark is a word of a sentence or an item of a list."""
     before = mark.string[max(mark.start() - 20, 0) : mark.start()]
     after = mark.string[mark.end() :]
     goes_on = bool(_SENTENCE_GOES_ON.match(after))

@@ -1,10 +1,11 @@
-"""What a call gave, and whether it can be used."""
+"""Define a model's reply, and find the reasons why one cannot be used."""
 
 from dataclasses import dataclass
 
 from pydantic_ai import messages as ai
 
 from moothall.errors import ModelError, MoothallError
+from moothall.models.prompt import FittedPrompt
 from moothall.models.providers import ReplyWithheld
 from moothall.models.replies.finish_reasons import is_normal_finish
 from moothall.models.spec import Medium
@@ -13,26 +14,29 @@ from moothall.protocol.work.spending import Usage
 
 @dataclass(frozen=True)
 class Reply:
+    """The outcome of a model call that has been paid for."""
+
     text: str
     usage: Usage
+    fitted: FittedPrompt
+    """The prompt as the model was sent it, with what that left out."""
     problem: MoothallError | None = None
-    """Why the text cannot be used. The call has been paid for all the same."""
+    """Why the text cannot be used, if it cannot."""
     whole: str | None = None
-    """If tools were offered: the reply with its calls, as `calls.read` takes it."""
+    """If tools were offered, the reply with its calls, as `tool_calls.load_reply` takes it."""
     calls_tools: bool = False
     is_external_fault: bool = False
-    """Its problem lies with the provider, the network or the budget, and not in what the model
-    wrote."""
+    """Whether the problem lies with the provider, the network or the budget, and not the text."""
     prompt_may_be_cut: bool = False
-    """The server counted so few tokens of the prompt that it may have cut it."""
+    """Whether the server counted so few tokens of the prompt that it may have cut it."""
     without: frozenset[Medium] = frozenset()
     """The kinds of file that the server refused, and that were left out or sent as text."""
 
 
 def find_refusal(response: ai.ModelResponse, model: str) -> ReplyWithheld | None:
-    """The model's own words are left out, since no check has seen them."""
+    """Return an error if the model or a filter refused. It never quotes the unchecked text."""
     details = response.provider_details or {}
-    reason = _given_reason(response)
+    reason = _server_reason(response)
     if reason == "refusal" or details.get("refusal"):
         return ReplyWithheld.by_model(model)
     if response.finish_reason == "content_filter":
@@ -41,15 +45,16 @@ def find_refusal(response: ai.ModelResponse, model: str) -> ReplyWithheld | None
 
 
 def find_interruption(response: ai.ModelResponse, model: str) -> ModelError | None:
-    if _came_to_its_end(response):
+    """Return an error if the reply broke off before its end."""
+    if _is_finished(response):
         return None
-    reason = _given_reason(response)
+    reason = _server_reason(response)
     said = f" Its server gave the reason '{reason:.50}'." if reason else ""
     return ModelError(f"The reply of {model} broke off before its end.{said}")
 
 
 def find_flaw(response: ai.ModelResponse, answer: str, model: str) -> ModelError | None:
-    """Of a reply that did not break off."""
+    """Return an error if a finished reply hit its output limit, or holds no answer."""
     if response.finish_reason == "length":
         return ModelError(
             f"The reply of {model} was cut off at its output limit. Ask for less, or raise "
@@ -62,15 +67,17 @@ def find_flaw(response: ai.ModelResponse, answer: str, model: str) -> ModelError
     return ModelError(f"The reply of {model} {what}.")
 
 
-def _given_reason(response: ai.ModelResponse) -> str:
-    """Why the reply ended, in the server's own word."""
+def _server_reason(response: ai.ModelResponse) -> str:
+    """Return why the reply ended, in the server's own word."""
     return str((response.provider_details or {}).get("finish_reason") or "")
 
 
-def _came_to_its_end(response: ai.ModelResponse) -> bool:
-    if response.finish_reason in ("error", "length"):
-        return response.finish_reason == "length"
-    if reason := _given_reason(response):
+def _is_finished(response: ai.ModelResponse) -> bool:
+    if response.finish_reason == "error":
+        return False
+    if response.finish_reason == "length":
+        return True
+    if reason := _server_reason(response):
         return is_normal_finish(reason)
     if response.finish_reason is None and response.provider_url:
         return False  # its wire format always gives a reason

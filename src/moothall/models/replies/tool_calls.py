@@ -1,4 +1,4 @@
-"""A model's reply that may call tools. It is recorded whole, since providers want it back whole."""
+"""Store and load a reply that calls tools. Providers want such a reply sent back whole."""
 
 import json
 import re
@@ -14,31 +14,35 @@ from moothall.protocol.values import Json, canonical_json
 
 
 class ToolCall(NamedTuple):
+    """A tool's name, with the arguments that a model gave it."""
+
     name: str
     arguments: Json
-    """As they came, if they are not JSON."""
+    """Parsed JSON, or the raw text if it is not JSON."""
 
 
 def split_merged_calls(response: ai.ModelResponse, tools: Sequence[str]) -> ai.ModelResponse:
-    """Some servers stream every call under index 0, so their names and arguments run together."""
+    """Split calls whose names and arguments ran together, as some servers stream all as one."""
     parts: list[ai.ModelResponsePart] = []
     for part in response.parts:
-        apart = _apart(part, tools) if isinstance(part, ai.ToolCallPart) else []
-        parts += apart if apart else (part,)
+        calls = _split_call(part, tools) if isinstance(part, ai.ToolCallPart) else []
+        if calls:
+            parts += calls
+        else:
+            parts.append(part)
     return replace(response, parts=parts)
 
 
-def _apart(call: ai.ToolCallPart, tools: Sequence[str]) -> list[ai.ToolCallPart]:
-    names = re.findall(
-        "|".join(map(re.escape, sorted(tools, key=len, reverse=True))), call.tool_name
-    )
-    if (
-        call.tool_name in tools
-        or "".join(names) != call.tool_name
-        or not isinstance(call.args, str)
-    ):
+def _split_call(call: ai.ToolCallPart, tools: Sequence[str]) -> list[ai.ToolCallPart]:
+    """Return the calls that were merged into this one, or none if it is not made of several."""
+    if call.tool_name in tools or not isinstance(call.args, str):
         return []
-    calls, rest = list[ai.ToolCallPart](), call.args.strip()
+    longest_first = sorted(tools, key=len, reverse=True)
+    names = re.findall("|".join(map(re.escape, longest_first)), call.tool_name)
+    if "".join(names) != call.tool_name:
+        return []
+    calls: list[ai.ToolCallPart] = []
+    rest = call.args.strip()
     for name in names:
         try:
             _, end = json.JSONDecoder().raw_decode(rest)
@@ -50,7 +54,7 @@ def _apart(call: ai.ToolCallPart, tools: Sequence[str]) -> list[ai.ToolCallPart]
 
 
 def answer_text(response: ai.ModelResponse, request: str) -> str:
-    """The reply's text, without reasoning and without OpenAI's running commentary."""
+    """Return the reply's text, without reasoning and without OpenAI's running commentary."""
     texts = (
         part.content
         for part in response.parts
@@ -61,32 +65,34 @@ def answer_text(response: ai.ModelResponse, request: str) -> str:
 
 
 def dump_reply(response: ai.ModelResponse, answer: str) -> str:
-    """A reply that calls no tool is never sent back, so only its answer is kept."""
+    """Serialize a reply. One that calls no tool is never sent back, so only its answer is kept."""
     if not response.tool_calls:
         response = replace(response, parts=[ai.TextPart(answer)])
     return ai.ModelMessagesTypeAdapter.dump_json([response]).decode()
 
 
 def load_reply(recorded: str) -> tuple[str, list[ToolCall]]:
-    response = _response(recorded)
+    """Return the text and the calls of a reply from `dump_reply`."""
+    response = _load_response(recorded)
     text = "".join(part.content for part in response.parts if isinstance(part, ai.TextPart))
-    return text, [ToolCall(call.tool_name, _arguments(call)) for call in response.tool_calls]
+    return text, [ToolCall(call.tool_name, _parse_arguments(call)) for call in response.tool_calls]
 
 
-def round_messages(round_: ToolRound) -> list[ai.ModelMessage]:
-    response = _response(round_.reply)
-    pairs = zip(response.tool_calls, round_.outcomes, strict=True)
+def round_messages(tool_round: ToolRound) -> list[ai.ModelMessage]:
+    """Return the round as two messages: the model's calls, then their results."""
+    response = _load_response(tool_round.reply)
+    pairs = zip(response.tool_calls, tool_round.outcomes, strict=True)
     returns = [ai.ToolReturnPart(call.tool_name, text, call.tool_call_id) for call, text in pairs]
     return [response, ai.ModelRequest(returns)]
 
 
-def _response(recorded: str) -> ai.ModelResponse:
+def _load_response(recorded: str) -> ai.ModelResponse:
     [response] = ai.ModelMessagesTypeAdapter.validate_json(recorded)
     assert isinstance(response, ai.ModelResponse)
     return response
 
 
-def _arguments(call: ai.ToolCallPart) -> Json:
+def _parse_arguments(call: ai.ToolCallPart) -> Json:
     try:
         arguments: Json = json.loads(call.args or "{}") if isinstance(call.args, str) else call.args
         canonical_json(arguments)

@@ -1,4 +1,4 @@
-"""The request that one model is sent for a prompt, by what is known and learnt of its server."""
+"""Build the request for a prompt, from what is known and has been learnt of the model's server."""
 
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -20,11 +20,13 @@ from moothall.models.requests.messages import build_messages
 from moothall.models.spec import Medium, ModelSpec
 from moothall.protocol.values import digest_of
 
-_TIMEOUT = 300
+_TIMEOUT_SECONDS = 300
 
 
 @dataclass(frozen=True)
 class Request:
+    """One attempt's request, ready for pydantic-ai."""
+
     prompt: Prompt
     messages: list[ai.ModelMessage]
     settings: ModelSettings
@@ -40,17 +42,19 @@ class Request:
 
 
 class RequestBuilder:
+    """Builds one model's requests, and remembers what its server has refused."""
+
     def __init__(self, spec: ModelSpec, backend: Backend) -> None:
         self._spec = spec
         self._backend = backend
         self.caps = OutputCaps(spec, backend)
-        self._beginnings = CachePlanner()
+        self._cache_planner = CachePlanner()
         self._refused: set[str] = set()
         """Features, and the digests of files and schemas. One damaged picture says nothing of
         the next."""
 
     def unsupported_media(self, prompt: Prompt) -> frozenset[Medium]:
-        """The kinds of file in the prompt that are not to be attached."""
+        """Return the kinds of file in the prompt that the model is known not to take."""
         return frozenset(
             media.medium_of(file)
             for file in prompt.files
@@ -58,30 +62,31 @@ class RequestBuilder:
         )
 
     def refused_media(self, prompt: Prompt) -> frozenset[Medium]:
+        """Return the kinds of those files in the prompt that the server has refused before."""
         return frozenset(media.medium_of(f) for f in prompt.files if f.digest in self._refused)
 
     def plan_cache(self, prompt: Prompt) -> CachePlan | None:
-        """None if the provider caches by itself or not at all, or the user has chosen."""
-        chosen = (*self._spec.settings, *(self._backend.settings or ()))
-        if any("cache" in key for key in chosen) or not profile_of(self._backend).get(
-            "supports_cache"
-        ):
+        """Return what to cache, or None if that is up to the provider or the user."""
+        configured = (*self._spec.settings, *(self._backend.settings or ()))
+        is_left_to_user = any("cache" in key for key in configured)
+        if is_left_to_user or not profile_of(self._backend).get("supports_cache"):
             return None
-        return self._beginnings.plan(prompt)
+        return self._cache_planner.plan(prompt)
 
     def build(
         self,
         prompt: Prompt,
-        ration: ReplyBudget,
+        budget: ReplyBudget,
         cache: CachePlan | None,
         without: Collection[Feature],
     ) -> Request:
+        """Return the request, without the given features and those that were refused before."""
         left_out = {*without, *self._refused}
         features: set[Feature] = set(media.media_in(prompt))
-        settings = self._settings(prompt)
+        settings = self._base_settings(prompt)
 
-        cap = None if "cap" in left_out else self.caps.cap_for(ration)
-        if cap and not self.caps.configured and (cap > USUAL_REPLY_TOKENS or cap < ration.tokens):
+        cap = None if "cap" in left_out else self.caps.cap_for(budget)
+        if cap and not self.caps.configured and (cap > USUAL_REPLY_TOKENS or cap < budget.tokens):
             features.add("cap")
         if cap and is_own_chat_server(self._spec) and "old cap field" not in left_out:
             # Ollama and others ignore the new field, while those that want it say so.
@@ -99,16 +104,16 @@ class RequestBuilder:
         parameters = ModelRequestParameters()
         if prompt.tools:  # not every provider takes a schema beside them, so that is only asked for
             parameters = schemas.tool_parameters(prompt.tools)
-        elif prompt.schema and "schema" not in left_out and self._enforces(prompt.schema):
+        elif prompt.schema and "schema" not in left_out and self._can_enforce(prompt.schema):
             parameters = schemas.reply_parameters(prompt.schema)
             features.add("schema")
 
         messages = build_messages(prompt, cache_points)
         typed = cast(ModelSettings, settings)
-        return Request(prompt, messages, typed, parameters, ration, cap, frozenset(features))
+        return Request(prompt, messages, typed, parameters, budget, cap, frozenset(features))
 
     def note_refusal(self, refused: Request, feature: Feature) -> None:
-        """The server took that request once this feature was left out."""
+        """Remember that the server took the request once this feature was left out."""
         prompt = refused.prompt
         match feature:
             case "pdfs" | "pictures":
@@ -121,8 +126,8 @@ class RequestBuilder:
             case _:
                 self._refused.add(feature)
 
-    def _enforces(self, schema: dict[str, Any]) -> bool:
-        """Whether the server is to hold the reply to it. The prompt spells it out in any case."""
+    def _can_enforce(self, schema: dict[str, Any]) -> bool:
+        """Return whether the server can enforce the schema. The prompt states it in any case."""
         if not profile_of(self._backend).get("supports_json_schema_output"):
             return False
         if schema.get("type") != "object" or digest_of(schema) in self._refused:
@@ -130,8 +135,8 @@ class RequestBuilder:
         # Only OpenAI's formats can carry a schema outside of a strict mode.
         return speaks_openai(self._backend) or schemas.is_closed(schema)
 
-    def _settings(self, prompt: Prompt) -> dict[str, Any]:
-        settings: dict[str, Any] = {"timeout": _TIMEOUT, **self._spec.settings}
+    def _base_settings(self, prompt: Prompt) -> dict[str, Any]:
+        settings: dict[str, Any] = {"timeout": _TIMEOUT_SECONDS, **self._spec.settings}
         if self._spec.is_local:
             settings.setdefault("temperature", _temperature(prompt))
             if grammar := grammar_for(prompt):
@@ -143,5 +148,7 @@ class RequestBuilder:
 
 
 def _temperature(prompt: Prompt) -> float:
-    """Tests sort code out, and cooler samples of it are mostly the rejected draft again."""
-    return 0 if not prompt.vary else 1.3 if prompt.form == "python" else 0.8
+    if not prompt.vary:
+        return 0
+    # Tests weed out bad code, and cooler samples of code are mostly the rejected draft again.
+    return 1.3 if prompt.form == "python" else 0.8

@@ -1,4 +1,4 @@
-"""How long a reply may be, so that it fits what is left of the budget."""
+"""Cap the length of a reply, so that it fits both the budget and the server's own limit."""
 
 from typing import Literal, NamedTuple
 
@@ -13,27 +13,27 @@ from moothall.models.spec import ModelSpec
 from moothall.protocol.work.spending import Allowance
 
 USUAL_REPLY_TOKENS = 4096
-"""Tokens. Every provider accepts a cap this low; some refuse a higher one."""
-_SHORTEST_REPLY = 16
-_LONGEST_REPLY = 128_000
+"""Every provider accepts a cap this low; some refuse a higher one."""
+_MIN_REPLY_TOKENS = 16
+_MAX_REPLY_TOKENS = 128_000
 """Hosted models stop here by themselves, and a higher cap would mostly be refused."""
-_LONGEST_BY_ANTHROPICS_FORMAT = 16_384
+_ANTHROPIC_DEFAULT_CAP = 16_384
 """That format needs a cap, and pydantic-ai sends this one for a model that it does not know."""
-_MOST_BYTES_IN_A_TOKEN = 8
+_MAX_BYTES_PER_TOKEN = 8
 """On average over a reply, in any script."""
 
 Limit = Literal["tokens", "usd"]
 
 
 class ReplyBudget(NamedTuple):
-    """The longest reply that the budget covers, and the limit that says so."""
+    """The longest reply that the budget covers, and which of its limits decides that."""
 
     tokens: int
     limit: Limit
 
     def is_overrun_by(self, size: int) -> bool:
-        """Whether a reply of so many bytes is surely longer."""
-        return size > self.tokens * _MOST_BYTES_IN_A_TOKEN
+        """Return whether a reply of `size` bytes is surely too long."""
+        return size > self.tokens * _MAX_BYTES_PER_TOKEN
 
     def spent_error(self, model: str) -> BudgetSpent:
         return BudgetSpent(f"The budget ran out during a reply of {model}.", self.limit)
@@ -53,50 +53,52 @@ class ReplyBudget(NamedTuple):
 
 
 def reply_budget_for(
-    prompt: Prompt, allowance: Allowance, tariff: Pricing, model: str
+    prompt: Prompt, allowance: Allowance, pricing: Pricing, model: str
 ) -> ReplyBudget:
-    ration = ReplyBudget(allowance.tokens - prompt.tokens, "tokens")
-    if for_thousand := tariff.cost(RequestUsage(output_tokens=1000)):
-        left = allowance.usd - (tariff.cost(RequestUsage(input_tokens=prompt.tokens)) or 0)
-        ration = min(ration, ReplyBudget(int(left / for_thousand * 1000), "usd"))
-    if ration.tokens < _SHORTEST_REPLY:
-        raise ration.too_small_error(model)
-    return ration
+    """Return what is left for the reply. Raise BudgetSpent if that is too little."""
+    budget = ReplyBudget(allowance.tokens - prompt.tokens, "tokens")
+    if usd_per_thousand := pricing.cost(RequestUsage(output_tokens=1000)):
+        left = allowance.usd - (pricing.cost(RequestUsage(input_tokens=prompt.tokens)) or 0)
+        budget = min(budget, ReplyBudget(int(left / usd_per_thousand * 1000), "usd"))
+    if budget.tokens < _MIN_REPLY_TOKENS:
+        raise budget.too_small_error(model)
+    return budget
 
 
 class OutputCaps:
-    """The caps to send one model. Few servers publish their highest, so that is learnt."""
+    """Chooses the caps for one model. Few servers publish their highest, so that is learnt."""
 
     def __init__(self, spec: ModelSpec, backend: Backend) -> None:
-        self.configured: int | None = spec.settings.get("max_tokens")
+        backend_cap = (backend.settings or {}).get("max_tokens")
+        self.configured: int | None = spec.settings.get("max_tokens") or backend_cap
         """The cap that the user has set."""
-        self.configured = self.configured or (backend.settings or {}).get("max_tokens")
-        self._needless = _own_limit(spec, backend)
+        self._server_limit = _known_server_limit(spec, backend)
         # Ollama writes on past its window, by forgetting the beginning.
         self._window = spec.context if spec.base_url else None
         self._has_refused = False
 
-    def cap_for(self, ration: ReplyBudget) -> int | None:
-        """None if the server's own limit is the lower."""
+    def cap_for(self, budget: ReplyBudget) -> int | None:
+        """Return the cap to send, or None if the server's own limit is lower anyway."""
         if self.configured:
-            return min(self.configured, ration.tokens)
-        cap = min(ration.tokens, self._window or ration.tokens)
+            return min(self.configured, budget.tokens)
+        cap = min(budget.tokens, self._window or budget.tokens)
         if cap <= USUAL_REPLY_TOKENS:
             return cap
         if self._has_refused:
             # A power of two, or each call would find its slightly lower cap refused again.
             cap = 1 << (cap.bit_length() - 1)
-        return cap if cap < self._needless else None
+        return cap if cap < self._server_limit else None
 
     def note_refusal(self, cap: int) -> None:
-        self._needless = min(self._needless, cap)
+        self._server_limit = min(self._server_limit, cap)
         self._has_refused = True
 
 
-def _own_limit(spec: ModelSpec, backend: Backend) -> int:
-    if isinstance(known := profile_of(backend).get("anthropic_max_output_tokens"), int):
+def _known_server_limit(spec: ModelSpec, backend: Backend) -> int:
+    known = profile_of(backend).get("anthropic_max_output_tokens")
+    if isinstance(known, int):
         return known
     if backend.system == "anthropic":
-        return _LONGEST_BY_ANTHROPICS_FORMAT
+        return _ANTHROPIC_DEFAULT_CAP
     window = None if spec.base_url else backend.context_window
-    return min(window or _LONGEST_REPLY, _LONGEST_REPLY)
+    return min(window or _MAX_REPLY_TOKENS, _MAX_REPLY_TOKENS)

@@ -1,6 +1,6 @@
-"""PDFs and pictures, for a model that may not take them."""
+"""Put text in place of the PDFs and pictures that a model cannot take."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
@@ -18,9 +18,11 @@ _PDF = "application/pdf"
 
 
 class Substitution(NamedTuple):
+    """A prompt after text has replaced some of its files."""
+
     prompt: Prompt
     shortfall: str | None
-    """If a required file cannot be shown: the cause, then the remedy."""
+    """The cause and the remedy, if a required file cannot be shown."""
 
 
 def medium_of(file: Artifact) -> Medium:
@@ -28,11 +30,12 @@ def medium_of(file: Artifact) -> Medium:
 
 
 def media_in(prompt: Prompt) -> frozenset[Medium]:
+    """Return the kinds of file that are attached to the prompt."""
     return frozenset(map(medium_of, prompt.files))
 
 
 def is_unsupported(spec: ModelSpec, backend: Backend, file: Artifact) -> bool:
-    """Whether the file need not even be tried."""
+    """Return whether the model is known not to take the file, so that it need not be tried."""
     if spec.takes is not None:
         return medium_of(file) not in spec.takes
     if spec.is_local:
@@ -49,14 +52,15 @@ def is_unsupported(spec: ModelSpec, backend: Backend, file: Artifact) -> bool:
 
 
 def substitute_text(prompt: Prompt, without: Collection[Medium], model: str) -> Substitution:
-    """With text in place of such PDFs, and a remark in place of what has none."""
+    """Replace files of the kinds in `without` by their text, or by a remark if they have none."""
     passages = list(prompt.passages)
-    places = {n for n, passage in enumerate(passages) if isinstance(passage, Material)}
+    unclaimed = {n for n, passage in enumerate(passages) if isinstance(passage, Material)}
     shortfall = None
     for file in prompt.files:
         # An asker's file and a draft's may have one name, so each takes the first free mention.
-        place = min((n for n in places if _mentions(passages[n], file)), default=None)
-        places.discard(-1 if place is None else place)
+        place = min((n for n in unclaimed if _mentions(passages[n], file)), default=None)
+        if place is not None:
+            unclaimed.remove(place)
         if medium_of(file) not in without:
             continue
         if place is None:
@@ -65,25 +69,22 @@ def substitute_text(prompt: Prompt, without: Collection[Medium], model: str) -> 
         mention = passages[place]
         assert isinstance(mention, Material)
         try:
-            passages[place] = replace(mention, text=_quoted(file, model))
+            passages[place] = replace(mention, text=_text_in_place_of(file, model))
         except SetupError as error:
             remark = f"The file {file.name} cannot be shown to you."
             passages[place] = replace(mention, text=remark, readable=False)
-            shortfall = shortfall or (str(error) if mention.required else None)
-    attached = tuple(_kept(prompt.files, without))
+            if mention.required and not shortfall:
+                shortfall = str(error)
+    attached = tuple(file for file in prompt.files if medium_of(file) not in without)
     prompt = replace(prompt, passages=tuple(passages), attachments=attached, illustrations=())
     return Substitution(prompt, shortfall)
-
-
-def _kept(files: Iterable[Artifact], without: Collection[Medium]) -> Iterable[Artifact]:
-    return (file for file in files if medium_of(file) not in without)
 
 
 def _mentions(passage: Passage, file: Artifact) -> bool:
     return isinstance(passage, Material) and passage.name == file.name
 
 
-def _quoted(file: Artifact, model: str) -> str:
+def _text_in_place_of(file: Artifact, model: str) -> str:
     if medium_of(file) == "pictures":
         raise SetupError(
             f"{model} cannot be shown {file.name}. Use a model that takes pictures, or give what "

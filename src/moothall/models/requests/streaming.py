@@ -9,33 +9,43 @@ from pydantic_ai.direct import model_request_stream
 from pydantic_ai.models import Model as Backend
 
 from moothall.errors import MoothallError
-from moothall.models.billing.account import Account, written_bytes
-from moothall.models.billing.pricing import Pricing
+from moothall.models.billing.account import Account
+from moothall.models.billing.pricing import Pricing, written_bytes
 from moothall.models.prompt import estimate_tokens
 from moothall.models.replies.reasoning import AnswerStream
 from moothall.models.requests.builder import Request
 
-_EXPECTED_REPLY = 500
-"""Tokens, of a reply that has not been seen. The estimate doubles as the reply outgrows it."""
+_EXPECTED_REPLY_TOKENS = 500
+"""The first estimate of a reply. It doubles as the reply outgrows it."""
 
 OnText = Callable[[str], Awaitable[None]]
 
 
 class StreamOutcome(NamedTuple):
+    """How one attempt ended."""
+
     response: ai.ModelResponse | None
-    """As far as it came. None if it never began."""
+    """The reply as far as it came, or None if it never began."""
     error: Exception | None = None
     overran: bool = False
-    """We hung up, since the server wrote on far past what the budget covers."""
+    """Whether the stream was closed because the server wrote far past the budget."""
+
+    @property
+    def has_output(self) -> bool:
+        return bool(self.response and self.response.parts)
 
 
 async def send(
-    backend: Backend, request: Request, tariff: Pricing, account: Account, on_text: OnText | None
+    backend: Backend, request: Request, pricing: Pricing, account: Account, on_text: OnText | None
 ) -> StreamOutcome:
-    read = request.prompt.tokens
-    longest = request.cap or math.inf
-    expected = int(min(_EXPECTED_REPLY, longest))
-    await account.expect(tariff.estimate(read, expected))
+    """Stream one attempt, and keep the account's estimate up to date.
+
+    A provider's error is returned in the outcome, and not raised.
+    """
+    prompt_tokens = request.prompt.tokens
+    cap = request.cap or math.inf
+    expected = int(min(_EXPECTED_REPLY_TOKENS, cap))
+    await account.expect(pricing.estimate(prompt_tokens, expected))
     stream = None
     size = 0
     answer = AnswerStream(request.prompt.request_text)
@@ -50,10 +60,11 @@ async def send(
                 size += written_bytes(event)
                 if request.budget.is_overrun_by(size):
                     return StreamOutcome(stream.get(), overran=True)
-                if expected < min(estimate_tokens(size), longest):
-                    expected = int(min(2 * estimate_tokens(size), longest))
-                    await account.expect(tariff.estimate(read, expected))
-                if on_text and (text := answer.feed(_text_of(event))):
+                if expected < min(estimate_tokens(size), cap):
+                    expected = int(min(2 * estimate_tokens(size), cap))
+                    await account.expect(pricing.estimate(prompt_tokens, expected))
+                text = answer.feed(_text_of(event)) if on_text else ""
+                if on_text and text:
                     await on_text(text)
         return StreamOutcome(stream.get())
     except MoothallError:
