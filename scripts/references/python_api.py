@@ -11,7 +11,7 @@ import griffe
 from pydantic import BaseModel
 
 from moothall.runtime.shared_state import SharedState
-from moothall.teams.run.start import RunOptions
+from moothall.teams.run.options import RunOptions
 from moothall.teams.run.stream import Stream
 from moothall.tools.core.toolbox import ToolOutcome
 from references.markdown import table
