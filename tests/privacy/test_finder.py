@@ -1,4 +1,5 @@
 """What a room's finder takes for personal data, and what it leaves alone."""
+# ruff: noqa: E501  # a text and what is left of it, on one line
 
 import csv
 import io
@@ -135,7 +136,7 @@ def test_the_model_does_not_read_again_what_has_been_redacted(monkeypatch):
     room.remember(Original("NAME", "Quillby"))
     clean = hidden("We flew from Lisbon to Quillby.", room, CODE)
     assert clean == f"We flew from Lisbon to NAME{CODE}."
-    monkeypatch.delattr("moothall.privacy.detection.names.model.NameModel.odds")
+    monkeypatch.delattr("moothall.privacy.detection.names.model.NameModel.score_words")
     assert hidden(clean, room) == clean
 
 
