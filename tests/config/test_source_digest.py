@@ -1,3 +1,5 @@
+"""Which edits to a user's file change a function's digest."""
+
 import linecache
 import runpy
 import sys

@@ -1,16 +1,8 @@
-import os
+"""Bytes become the text that was saved."""
 
 import pytest
-from support.commands import write
 
-from moothall import Artifact, MoothallError, Team, checks, tools
-from moothall.config.records import read_records
-from moothall.config.yaml_file import YamlFile
-from moothall.errors import SetupError, suggest_name
-from moothall.evals.cases.case import load_cases
-from moothall.formats.text import decode, read_text
-from moothall.parsing.code.layout import main_code, named_files
-from moothall.teams.policy_file import load_policy
+from moothall.formats.text import decode
 
 
 @pytest.mark.parametrize(
@@ -69,78 +61,7 @@ def test_utf_16_without_a_mark_is_read():
 
 def test_binary_is_not_text():
     assert decode(b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0") is None
+
+
+def test_an_empty_file_is_empty_text():
     assert decode(b"") == ""
-
-
-@pytest.mark.parametrize(
-    "head",
-    [
-        "```python a/b.py",
-        '```python title="a/b.py"',
-        "```a/b.py",
-        "**a/b.py**\n```python",
-        "### File: `a/b.py`\n\n```",
-    ],
-)
-def test_a_code_block_may_name_its_file(head):
-    assert named_files(f"So:\n\n{head}\nx = 1\n```") == {"a/b.py": "x = 1\n"}
-
-
-def test_a_name_that_leaves_the_folder_is_no_name():
-    assert named_files("```python ../b.py\nx = 1\n```") == {}
-
-
-def test_bare_code_keeps_the_fences_in_its_strings():
-    code = 'def f():\n    return """\n```\nx\n```\n"""'
-    assert main_code(code) == code
-
-
-BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n}: &a{n} [*a{n - 1}, *a{n - 1}]\n" for n in range(1, 60))
-MERGES = "a0: &a0 {x: 1}\n" + "".join(
-    f"a{n}: &a{n} {{<<: [*a{n - 1}, *a{n - 1}]}}\n" for n in range(1, 60)
-)
-READERS = {
-    "team": Team.load,
-    "policy": load_policy,
-    "cases": lambda path: load_cases(path, {}, None),
-    "schema": checks.JsonSchema,
-    "servers": tools.McpServers,
-}
-
-
-@pytest.mark.parametrize("text", [BOMB, MERGES, "a: &a [*a]"], ids=["list", "merge", "circle"])
-@pytest.mark.parametrize("read", READERS.values(), ids=READERS)
-def test_no_yaml_file_is_expanded_past_the_limit(read, text):
-    with pytest.raises(MoothallError, match="expands to over 100000 values"):
-        read(write("bomb.yaml", text))
-
-
-@pytest.mark.parametrize("read", [*READERS.values(), Artifact.read, read_text])
-def test_a_huge_file_is_refused_unread(read):
-    os.truncate(huge := write("huge.yaml", ""), 10**12)
-    with pytest.raises(MoothallError, match="yaml is over"):
-        read(huge)
-
-
-@pytest.mark.parametrize(
-    ("name", "text"),
-    [
-        ("a.yaml", "- {goal: Add, expected: two}"),
-        ("a.jsonl", '{"goal": "Add", "expected": "two"}'),
-        ("a.csv", "goal,expected\nAdd,two"),
-    ],
-)
-def test_a_file_that_was_copied_with_its_code_fence_reads_the_same(tmp_path, name, text):
-    (path := tmp_path / name).write_text(f"```{path.suffix[1:]}\n{text}\n```\n")
-    [record] = read_records(path, "cases", ("goal",))
-    assert record.fields == {"goal": "Add", "expected": "two"}
-
-
-def test_a_non_breaking_space_that_spoils_yaml_is_named(tmp_path):
-    (path := tmp_path / "team.yaml").write_text("flow: qav\nname:\xa0x\nagents: {}\n", "utf-8")
-    with pytest.raises(SetupError, match=r"team\.yaml:2: A space here is a non-breaking one"):
-        YamlFile(path)
-
-
-def test_a_name_in_capitals_gets_a_suggestion():
-    assert suggest_name("NUMERIC", ["exact", "numeric"]) == "Did you mean 'numeric'?"

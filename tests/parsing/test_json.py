@@ -1,3 +1,5 @@
+"""JSON is extracted from a reply, and validated exactly."""
+
 import pytest
 from support.teams import saying
 
@@ -61,7 +63,7 @@ def test_formats_are_enforced(name, good, bad):
         (Completion('{"day": "2026-02-31"}'), "is not a 'date'"),
     ],
 )
-def test_the_check_holds_text_and_data_to_both(draft, reason):
+def test_the_check_enforces_exact_numbers_and_formats(draft, reason):
     properties = {
         "price": {"multipleOf": 0.01},
         "day": {"format": "date"},

@@ -1,3 +1,5 @@
+"""Which figures a source supports, and which result an answer comes to."""
+
 from decimal import Decimal
 
 import pytest

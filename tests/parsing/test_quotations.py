@@ -1,3 +1,5 @@
+"""What counts as a quotation, and when a passage holds one."""
+
 import pytest
 
 from moothall.parsing.quotations.citations import split_cited_sentences
@@ -20,7 +22,7 @@ def test_any_scripts_marks_make_a_quotation(marks):
         "L’homme d’affaires n’est pas là.",
     ],
 )
-def test_apostrophes_and_inches_make_none(text):
+def test_apostrophes_and_inches_make_no_quotation(text):
     assert quotations_in(text) == []
 
 
@@ -80,7 +82,7 @@ def test_a_faithful_quotation_occurs(quotation, passage):
         ("दिन", "दान"),
     ],
 )
-def test_one_that_changes_the_meaning_does_not(quotation, passage):
+def test_a_quotation_that_changes_the_meaning_does_not_occur(quotation, passage):
     assert not occurs(quotation, passage, "It says so.")
 
 

@@ -3,21 +3,24 @@
 import asyncio
 import base64
 import json
+import os
 import re
 import uuid
 
 import httpx2
 import openai
 import pytest
-from support.commands import moothall, moothall_json, write
+from support.commands import Processes, moothall, moothall_json, write
 from support.governance import Gate, do, running, stored_bytes
+from support.hub import RunningHub
 from support.machine import until
 
 from moothall import Artifact, Assign, Conclude, MoothallError, Task, Team, checks
 from moothall.protocol import requests
 from moothall.protocol.log.facts import Asked, Given
 
-EMAIL, STAFF = "ann.lee@example.org", "E-204817"
+EMAIL = "ann.lee@example.org"
+STAFF = "E-204817"
 APP = """
 from moothall import Artifact, Completion
 
@@ -40,12 +43,30 @@ checks: [python: app.py:has_no_placeholder]
 """
 
 
+@pytest.fixture(scope="module")
+def shared_hub(tmp_path_factory):
+    """A hub that serves the team, and the file in which its agent notes all that it sees."""
+    folder = tmp_path_factory.mktemp("desk")
+    with pytest.MonkeyPatch.context() as patch, Processes() as processes:
+        patch.chdir(folder)
+        for name in set(os.environ) - {"MOOTHALL_CACHE"}:  # `home` has not yet done this
+            if name.startswith(("MOOTHALL_", "OPENAI_", "ANTHROPIC_", "OTEL_")):
+                patch.delenv(name)
+        patch.setenv("MOOTHALL_HOME", str(folder / "owner"))
+        patch.setenv("MOOTHALL_REDACTION_KEY_FILE", str(folder / "keys" / "redaction.key"))
+        patch.setenv("MOOTHALL_EMBEDDINGS", "none")
+        write("app.py", APP)
+        write("seen.txt", "")
+        hub = RunningHub(processes, folder / "hub", ("--check", "none"))
+        hub.join(write("desk.yaml", TEAM))
+        patch.undo()
+        yield hub, folder / "seen.txt"
+
+
 @pytest.fixture
-def hub(serve):
-    write("app.py", APP)
-    seen = write("seen.txt", "")
-    hub = serve("--check", "none")
-    hub.join(write("desk.yaml", TEAM))
+def hub(shared_hub):
+    """After each test, no original may have reached the agent or the hub's store."""
+    hub, seen = shared_hub
     yield hub
     places = seen.read_bytes() + stored_bytes(hub.home)
     assert [each for each in (EMAIL, STAFF, r"E-\d") if each.encode() in places] == []
@@ -56,7 +77,7 @@ def ask(hub, goal, name="ann", **more):
         return http.post("/rooms?wait=30", json={"team": "desk", "goal": goal, **more})
 
 
-def test_over_http_with_files_questions_and_replies(hub):
+def test_files_questions_and_replies_over_http_are_redacted_and_restored(hub):
     table = {"name": "to.csv", "base64": base64.b64encode(f"to\n{EMAIL}\n".encode()).decode()}
     asked = ask(hub, f"Ask {STAFF}", files=[table], data={"to": EMAIL}).json()
     assert asked["questions"][0]["text"] == f"Really Ask {STAFF}?"
@@ -71,7 +92,7 @@ def test_over_http_with_files_questions_and_replies(hub):
         assert re.fullmatch("No, EMAIL_[A-Z]+", http.get(room).json()["answer"])
 
 
-def test_over_the_bridges_and_the_command(hub):
+def test_each_bridge_and_the_command_restore_the_answer(hub):
     text, token = f"{EMAIL} {STAFF}", hub.token("ann", "asker")
     with openai.OpenAI(base_url=f"{hub.url}/v1", api_key=token) as client:
         messages = [{"role": role, "content": text} for role in ("system", "assistant", "user")]
@@ -149,7 +170,7 @@ def test_a_hub_elsewhere_is_not_told_an_askers_patterns_and_refuses_what_needs_t
 
 
 @pytest.mark.parametrize("by", ["command", "admin"])
-def test_guidance_and_reasons(by, home, sql):
+def test_guidance_and_alerts_are_redacted(by, home, sql):
     gate = Gate(lambda work: work.instruction or "not yet")
     redact = ["email", {"staff": r"E-\d{6}"}]
     team = Team("t", {"a": gate}, checks=[checks.Contains(EMAIL)], redact=redact)

@@ -91,7 +91,7 @@ TABLES = [
 
 
 @pytest.mark.parametrize(("text", "left"), PROSE + TABLES)
-def test_what_is_found_is_found_once(text, left):
+def test_personal_data_is_hidden_and_a_second_pass_changes_nothing(text, left):
     assert hidden(text) == left
     room = finder()
     clean = hidden(text, room, CODE)
@@ -119,7 +119,7 @@ def test_what_is_found_is_found_once(text, left):
         '{"name": "search", "arguments": {"address": "https://example.org"}}',
     ],
 )  # fmt: skip
-def test_what_is_left_alone(text):
+def test_text_without_personal_data_is_left_alone(text):
     assert hidden(text) == text
 
 
@@ -160,7 +160,7 @@ def test_a_date_that_is_somebodys_birthday_by_chance_stays_in_its_column():
         {"columns": ["surname", "password", "name"], "rows": [["Long", "cat", "ann"]]},
     ],
 )
-def test_a_survey_of_data_shows_what_its_values_are(data):
+def test_a_key_in_data_marks_its_values_as_sensitive(data):
     room = finder()
     room.scan_data(data)
     values = ["Long", "cat", "ann", "a cat", "password"]
@@ -234,6 +234,9 @@ def test_a_pattern_that_would_not_finish_is_refused(monkeypatch):
     monkeypatch.setattr("moothall.privacy.detection.matching._SECONDS", 0.05)
     with pytest.raises(MoothallError, match="pattern of slow did not finish"):
         hidden("a" * 60 + "!", finder([{"slow": "(a|aa)+$"}]))
+
+
+def test_a_pattern_that_would_not_compile_in_time_is_refused():
     with pytest.raises(ValueError, match="repeats too much"):
         finder([{"big": "((a{999}){999}){999}"}])
 

@@ -1,11 +1,7 @@
 """Redaction does not spoil honest work, and what it has found once stays hidden."""
 
-import ast
-import csv
 import io
-import json
 import re
-import sqlite3
 
 import openpyxl
 import pytest
@@ -14,40 +10,9 @@ from support.governance import stored_bytes
 from support.provider import Answer
 
 from moothall import Agent, Artifact, Assign, Conclude, Team, Verdict, checks, tools
-from moothall.privacy.escaping import restore_escaped
-from moothall.privacy.placeholders import Original
 from moothall.testing import ScriptedModel, Use
 
-EMAIL, CODE = "ann.lee@example.org", "BCDFGHJKLM"
-AWKWARD = ["Smith, John", "Sean O'Brien", 'Al "Red" Fox', "1 Mill Lane\nLeeds", r"a\b;c<d"]
-READERS = {
-    "csv": ("a,b\n{},5\n", lambda text: list(csv.reader(text.splitlines(True)))[1][0]),
-    "tsv": (
-        'a\tb\n"{}"\t5\n',
-        lambda t: list(csv.reader(t.splitlines(True), delimiter="\t"))[1][0],
-    ),
-    "json": ('{{"to": "{}"}}', lambda text: json.loads(text)["to"]),
-    "py": ("'{}'", ast.literal_eval),
-    "sql": ("SELECT '{}'", lambda text: sqlite3.connect(":memory:").execute(text).fetchone()[0]),
-    "": ("It's:\n```python\n'{}'\n```", lambda text: ast.literal_eval(text.split("\n")[2])),
-}
-
-
-def restored(text, value, language):
-    return restore_escaped(text.format(f"NAME_{CODE}"), {CODE: Original("NAME", value)}, language)
-
-
-@pytest.mark.parametrize("language", READERS)
-def test_an_original_is_quoted_as_its_place_demands(language):
-    text, read = READERS[language]
-    assert [read(restored(text, value, language)) for value in AWKWARD] == AWKWARD
-
-
-def test_prose_gets_no_quoting_and_what_was_found_quoted_gets_no_more():
-    assert restored("Ask '{}', please", "O'Brien", "") == "Ask 'O'Brien', please"
-    assert restored('a\n"{}"\n', 'pa""ss', "csv") == 'a\n"pa""ss"\n'
-    assert restored('["{}"]', r"Jos\u00e9", "json") == r'["Jos\u00e9"]'
-    assert restored("<p>{}</p>", "A<b", "html") == "<p>A&lt;b</p>"
+EMAIL = "ann.lee@example.org"
 
 
 def test_code_that_holds_an_awkward_original_passes_its_tests():

@@ -28,8 +28,11 @@ from moothall.protocol.values import sha256
 from moothall.store.local.originals import LocalOriginals
 from moothall.testing import ScriptedModel, Use
 
-EMAIL, PHONE, CARD = "ann.lee@example.org", "+44 20 7946 0958", "4111 1111 1111 1111"
-IBAN, KEY = "DE89 3704 0044 0532 0130 00", "AKIA" + "IOSFODNN7EXAMPLE"
+EMAIL = "ann.lee@example.org"
+PHONE = "+44 20 7946 0958"
+CARD = "4111 1111 1111 1111"
+IBAN = "DE89 3704 0044 0532 0130 00"
+KEY = "AKIA" + "IOSFODNN7EXAMPLE"
 
 
 def redacted(value, kinds=True, asker=""):
@@ -79,7 +82,7 @@ def labels(text, kinds=("email", "phone", "card", "secret")):
         ("राम@उदाहरण.भारत jose\u0301@example.org", "EMAIL EMAIL"),
     ],
 )
-def test_what_is_found(text, left):
+def test_contacts_payments_and_secrets_are_replaced(text, left):
     assert labels(text) == left
 
 
@@ -92,28 +95,48 @@ def test_what_is_found(text, left):
         "scikit-learn-1-2-3-4-5-6",
     ],
 )
-def test_what_is_left_alone(text):
+def test_numbers_and_code_that_only_look_sensitive_are_left_alone(text):
     assert labels(text) == text
 
 
 def test_a_country_and_a_pattern_can_be_named():
     kinds = [{"phone": "GB"}, {"staff": r"E-\d{4}"}]
     assert labels(f"020 7946 0958 E-1234 {EMAIL}", kinds) == f"PHONE STAFF {EMAIL}"
-    for wrong, complaint in (
-        ("emial", "mean 'email'"),
-        ({"a": "("}, "no regex"),
-        ("phone:X", "country"),
-    ):
-        with pytest.raises(MoothallError, match=complaint):
-            Team("t", [print], redact=[wrong])
+
+
+@pytest.mark.parametrize(
+    ("kind", "complaint"),
+    [("emial", "mean 'email'"), ({"a": "("}, "no regex"), ("phone:X", "country")],
+)
+def test_a_wrong_kind_is_refused_with_the_cause(kind, complaint):
+    with pytest.raises(MoothallError, match=complaint):
+        Team("t", [print], redact=[kind])
+
+
+class MemoryVault(NullVault):
+    """Spares a property test a database for each example."""
+
+    def __init__(self):
+        super().__init__()
+        self.originals = {}
+
+    async def save(self, originals):
+        self.originals |= originals
+
+    async def find(self, codes):
+        return {code: self.originals[code] for code in codes if code in self.originals}
 
 
 @given(
     st.lists(st.sampled_from([EMAIL, PHONE, CARD, IBAN, KEY]) | st.text("aE1_+@.-\n é", max_size=8))
 )
-def test_redacting_is_undone_exactly_and_changes_nothing_a_second_time(parts):
-    clean = redacted(text := " ; ".join(parts), ["email", "phone", "card", "secret"])
-    assert (restored(clean), redacted(clean, ["email", "phone", "card", "secret"])) == (text, clean)
+async def test_redacting_is_undone_exactly_and_changes_nothing_a_second_time(parts):
+    kinds = parse_kinds(["email", "phone", "card", "secret"])
+    vault = MemoryVault()
+    text = " ; ".join(parts)
+    clean = await Redactor(kinds, vault).redact(text)
+    assert await Restorer(vault.find).restore(clean) == text
+    assert await Redactor(kinds, vault).redact(clean) == clean
     assert not any(value in clean for value in (EMAIL, PHONE, CARD, IBAN, KEY))
 
 
@@ -222,7 +245,7 @@ def test_replies_state_errors_and_child_rooms_are_redacted_too(home):
     assert not re.search(rb"4111 ?1111|DE89 3|7946 0|No, X7", stored_bytes(home))
 
 
-def test_a_workbook_goes_as_redacted_tables_and_a_picture_is_refused():
+def test_a_workbook_reaches_the_agent_as_redacted_tables():
     book, saved = openpyxl.Workbook(), io.BytesIO()
     for row in (["who", "sum"], [EMAIL, 5]):
         book.active.append(row)
@@ -231,9 +254,13 @@ def test_a_workbook_goes_as_redacted_tables_and_a_picture_is_refused():
     team.run_sync("Go", files=[Artifact.of("b.xlsx", saved.getvalue())])
     [file] = agent.seen[0].artifacts
     assert (file.name, labels(file.content.decode())) == ("b.csv", "who,sum\nEMAIL,5\n")
+
+
+def test_a_picture_is_refused_before_a_room_opens():
+    team = Team("t", [lambda work: "ok"], checks=[], redact=True)
     with pytest.raises(MoothallError, match=r"scan\.png cannot be redacted"):
         team.run_sync("Go", files=[Artifact.of("scan.png", b"\x89PNG")])
-    assert len(do(requests.ListRooms())) == 1
+    assert len(do(requests.ListRooms())) == 0
 
 
 def test_a_tool_that_could_give_an_original_away_gets_only_the_placeholder():
@@ -247,12 +274,16 @@ def test_a_tool_that_could_give_an_original_away_gets_only_the_placeholder():
     assert address[::-1] in model.prompts[-1]
 
 
-def test_the_key_must_be_outside_the_data_folder_and_must_not_be_lost(home, monkeypatch):
+def test_a_lost_key_stops_the_run():
     team = Team("t", [lambda work: work.prompt], checks=[], redact=True)
     team.run_sync(EMAIL)
     Path(os.environ["MOOTHALL_REDACTION_KEY_FILE"]).unlink()
     with pytest.raises(MoothallError, match="Restore the key"):
         team.run_sync(EMAIL)
+
+
+def test_a_key_in_the_data_folder_is_refused(home, monkeypatch):
     monkeypatch.setenv("MOOTHALL_REDACTION_KEY_FILE", str(home / "key"))
+    team = Team("t", [lambda work: work.prompt], checks=[], redact=True)
     with pytest.raises(MoothallError, match="is in the data folder"):
         team.run_sync(EMAIL)

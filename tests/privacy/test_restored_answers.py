@@ -115,17 +115,22 @@ ELSEWHERE = {"env": {"MOOTHALL_HOME": "elsewhere"}}
 def test_the_saved_files_verify_here_and_elsewhere(saved):
     files = ["answer.txt", f"{MAIL}.txt", "plain.txt"]
     assert (saved / "answer.txt").read_text() == f"Write to {MAIL}"
-    assert verified() | {"files": files, "intact": True, "unconfirmed": 0} == verified()
+    here = verified()
+    assert (here["files"], here["intact"], here["unconfirmed"]) == (files, True, 0)
     there = verified(**ELSEWHERE)
     assert (there["files"], there["unconfirmed"]) == (files, 1)
 
 
-@pytest.mark.parametrize("file", ["answer.txt", f"{MAIL}.txt"])
-@pytest.mark.parametrize(("old", "new"), [("Write", "Wire"), ("pat.doe", "mallory")])
-def test_a_changed_file_verifies_nowhere(saved, file, old, new):
-    (saved / file).write_text((saved / file).read_text().replace(old, new))
-    assert not verified()["intact"]
-    assert not verified(**ELSEWHERE)["intact"]
+def test_a_changed_file_verifies_nowhere(saved):
+    # One run serves every change, since it costs more than they do.
+    for file in (saved / "answer.txt", saved / f"{MAIL}.txt"):
+        original = file.read_text()
+        for old, new in (("Write", "Wire"), ("pat.doe", "mallory")):
+            file.write_text(original.replace(old, new))
+            assert not verified()["intact"], (file, new)
+            assert not verified(**ELSEWHERE)["intact"], (file, new)
+        file.write_text(original)
+    assert verified()["intact"]
 
 
 def test_an_original_that_is_changed_throughout_is_caught_where_it_was_redacted(saved):

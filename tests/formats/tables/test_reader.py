@@ -1,3 +1,5 @@
+"""A CSV file gives the same table however it was saved."""
+
 import io
 from datetime import date
 

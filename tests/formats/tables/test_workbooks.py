@@ -1,3 +1,5 @@
+"""An xlsx, xls or ods file gives each cell's value and the text that is shown for it."""
+
 import io
 import zipfile
 from datetime import date
