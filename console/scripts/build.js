@@ -1,4 +1,4 @@
-// Build the console into the Python package. With --check, fail if what is there differs.
+// Builds the console into the Python package. With --check, it fails if the committed build differs.
 import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { build } from "esbuild";
@@ -17,6 +17,7 @@ const { outputFiles, metafile } = await build({
   write: false,
 });
 
+/** Return the licence of every package that is in the bundle. */
 function licences() {
   const sources = Object.keys(metafile.inputs);
   const packages = sources.flatMap(
@@ -30,11 +31,11 @@ function licences() {
   });
 }
 
-// A shared page holds the script inline, where `<!--` would change how HTML finds its end.
-const inlinable = (text) => text.replaceAll("<!--", "<\\x21--");
+// A shared page holds the script inline, where `<!--` would hide the script's end from the parser.
+const escapeForInlining = (text) => text.replaceAll("<!--", "<\\x21--");
 
 const files = new Map([
-  ...outputFiles.map((file) => [basename(file.path), inlinable(file.text)]),
+  ...outputFiles.map((file) => [basename(file.path), escapeForInlining(file.text)]),
   ...readdirSync("public").map((name) => [name, readFileSync(join("public", name), "utf8")]),
   ["LICENCES.txt", licences().join("\n\n").replaceAll("\r", "")],
 ]);

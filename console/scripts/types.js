@@ -1,9 +1,9 @@
-// Generate TypeScript types from the protocol's schema, so that the compiler notices changes to it.
+// Generates TypeScript types from the protocol's schema, so that the compiler notices changes to it.
 import { readFileSync, writeFileSync } from "node:fs";
 import { compile } from "json-schema-to-typescript";
 
-/** The hub writes every field, also those that a client may leave out. */
-function asSent(key, value) {
+/** Mark every field as required, because the hub sends even those that a client may leave out. */
+function asSentByHub(key, value) {
   if (["title", "default", "minItems", "maxItems"].includes(key)) {
     return value?.type || value?.anyOf ? value : undefined; // unless a field has that name
   }
@@ -11,7 +11,10 @@ function asSent(key, value) {
   return value?.properties ? { ...value, required: Object.keys(value.properties) } : value;
 }
 
-const schema = JSON.parse(readFileSync("../docs/reference/protocol.schema.json", "utf8"), asSent);
+const schema = JSON.parse(
+  readFileSync("../docs/reference/protocol.schema.json", "utf8"),
+  asSentByHub,
+);
 const names = Object.keys(schema.$defs);
 const root = {
   type: "object",

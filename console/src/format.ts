@@ -1,56 +1,57 @@
+// Formats numbers, costs, times and sizes for display.
 import type { Approvers, Usage } from "./api/protocol";
 
-const compactly = new Intl.NumberFormat("en", { notation: "compact", maximumFractionDigits: 1 });
-const clock = new Intl.DateTimeFormat(undefined, { timeStyle: "short" });
-const calendar = new Intl.DateTimeFormat(undefined, { day: "numeric", month: "short" });
-const utc = new Intl.DateTimeFormat(undefined, { day: "numeric", month: "short", timeZone: "UTC" });
-
-export const compact = (count: number) => compactly.format(count);
-export const dollars = (usd: number) => `$${usd.toFixed(usd && usd < 0.1 ? 4 : 2)}`;
-export const percent = (share: number) => `${Math.round(share * 100)}%`;
-export const plural = (count: number, thing: string) =>
-  `${count.toLocaleString("en")} ${thing}${count === 1 ? "" : "s"}`;
-export const day = (time: number) => utc.format(time);
-export const sum = (numbers: number[]) => numbers.reduce((a, b) => a + b, 0);
-
-export interface Cost {
-  tokens: number;
-  usd: number;
-  /** How many of the tokens came from a recording. */
-  replayed?: number;
-}
-
-export const costOf = (usage: Usage): Cost => ({
-  tokens: usage.input_tokens + usage.output_tokens,
-  usd: usage.usd,
-  replayed: usage.replayed?.tokens,
+const COMPACT = new Intl.NumberFormat("en", { notation: "compact", maximumFractionDigits: 1 });
+const TIME = new Intl.DateTimeFormat(undefined, { timeStyle: "short" });
+const DATE = new Intl.DateTimeFormat(undefined, { day: "numeric", month: "short" });
+const UTC_DATE = new Intl.DateTimeFormat(undefined, {
+  day: "numeric",
+  month: "short",
+  timeZone: "UTC",
 });
 
-export function cost({ tokens, usd, replayed }: Cost) {
-  const mark = replayed && (replayed < tokens ? "partly replayed" : "replayed");
-  const parts = [`${compact(Math.round(tokens))} tokens`, usd && dollars(usd), mark];
-  return parts.filter(Boolean).join(" · ");
+export const sum = (numbers: number[]) => numbers.reduce((a, b) => a + b, 0);
+export const tokensOf = (usage: Usage) => usage.input_tokens + usage.output_tokens;
+
+export const formatCount = (count: number) => COMPACT.format(count);
+export const formatDollars = (usd: number) => `$${usd.toFixed(usd && usd < 0.1 ? 4 : 2)}`;
+export const formatPercent = (share: number) => `${Math.round(share * 100)}%`;
+export const formatUtcDate = (time: number) => UTC_DATE.format(time);
+export const formatJson = (value: unknown) => JSON.stringify(value, null, 2);
+
+export const pluralise = (count: number, noun: string) =>
+  `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+
+/** Format the total of the usages, as in "1.2K tokens · $0.0040 · partly replayed". */
+export function formatCost(usages: Usage[]) {
+  const tokens = sum(usages.map(tokensOf));
+  const usd = sum(usages.map((usage) => usage.usd));
+  const replayed = sum(usages.map((usage) => usage.replayed?.tokens ?? 0));
+  const parts = [`${formatCount(tokens)} tokens`];
+  if (usd) parts.push(formatDollars(usd));
+  if (replayed) parts.push(replayed < tokens ? "partly replayed" : "replayed");
+  return parts.join(" · ");
 }
 
-export function moment(time: number) {
-  const today = new Date(time).toDateString() === new Date().toDateString();
-  return today ? clock.format(time) : `${calendar.format(time)}, ${clock.format(time)}`;
+/** Format the time of day, with the date unless that is today. */
+export function formatTime(time: number) {
+  const isToday = new Date(time).toDateString() === new Date().toDateString();
+  return isToday ? TIME.format(time) : `${DATE.format(time)}, ${TIME.format(time)}`;
 }
 
-export function duration(milliseconds: number) {
+export function formatDuration(milliseconds: number) {
   const seconds = milliseconds / 1000;
-  if (seconds < 100) return `${seconds.toFixed(seconds < 10 ? 1 : 0)} s`;
-  return seconds < 6000 ? `${Math.round(seconds / 60)} min` : `${(seconds / 3600).toFixed(1)} h`;
+  if (seconds < 10) return `${seconds.toFixed(1)} s`;
+  if (seconds < 100) return `${seconds.toFixed(0)} s`;
+  if (seconds < 6000) return `${Math.round(seconds / 60)} min`;
+  return `${(seconds / 3600).toFixed(1)} h`;
 }
 
-export const bytes = (size: number) =>
-  size < 1000
-    ? `${size} B`
-    : size < 1e6
-      ? `${Math.round(size / 1000)} kB`
-      : `${(size / 1e6).toFixed(1)} MB`;
+export function formatBytes(size: number) {
+  if (size < 1000) return `${size} B`;
+  if (size < 1e6) return `${Math.round(size / 1000)} kB`;
+  return `${(size / 1e6).toFixed(1)} MB`;
+}
 
-export const approvers = ({ people, roles }: Approvers) =>
+export const formatApprovers = ({ people, roles }: Approvers) =>
   `${people === 1 ? "1 person" : `${people} people`} with the role ${roles.join(" or ")}`;
-
-export const json = (value: unknown) => JSON.stringify(value, null, 2);

@@ -1,46 +1,103 @@
-"""A real browser. An error in the page, or a breach of its policy, fails the test."""
+"""A real browser and a real hub. An error in the page, or a breach of its policy, fails the test.
 
+Tests share the browser and the hub, which are slow to start. Each test has its own browser profile
+and its own asker, and so sees only its own rooms.
+"""
+
+import itertools
+import os
 import shutil
+from contextlib import ExitStack
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 from support import staged
-from support.commands import write
+from support.commands import Processes, write
+from support.hub import RunningHub
 from support.machine import needs
 
 expect.set_options(timeout=30_000)
+_ASKER_NUMBERS = itertools.count(1)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    # Playwright keeps an event loop in this thread, so it must not outlive the module.
+    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
+    needs(not chromium and "Chromium is not installed.")
+    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=chromium) as it:
+        yield it
 
 
 @pytest.fixture
-def page():
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
-    needs(not chromium and "Chromium is not installed.")
+def page(browser):
     faults = []
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=chromium)
-        page = browser.new_page(viewport={"width": 1400, "height": 1400})
+
+    def note_policy_breach(message):
+        if "Policy" in message.text:
+            faults.append(message.text)
+
+    with browser.new_page(viewport={"width": 1400, "height": 1400}) as page:
         page.on("pageerror", lambda error: faults.append(error))
-        page.on("console", lambda note: "Policy" in note.text and faults.append(note.text))
+        page.on("console", note_policy_breach)
         page.on("dialog", lambda dialog: dialog.accept())
         yield page
-        browser.close()
     assert faults == []
 
 
-@pytest.fixture
-def team():
-    """Write a team file, in which STAGED stands for the agents' module."""
-    return lambda name, text: write(
-        f"{name}.yaml", f"name: {name}\n{text.replace('STAGED', staged.__file__)}"
-    )
+@pytest.fixture(scope="session")
+def start_shared_hub(tmp_path_factory):
+    """Return a function that starts a hub which runs until the tests end."""
+
+    def start(policy="{}"):
+        folder = tmp_path_factory.mktemp("console")
+        env = {
+            "MOOTHALL_EMBEDDINGS": "none",
+            "MOOTHALL_REDACTION_KEY_FILE": str(folder / "redaction.key"),
+        }
+        policy_file = write(folder / "policy.yaml", policy)
+        arguments = ("--check", "none", "--lease-seconds", 600, "--policy", policy_file)
+        with pytest.MonkeyPatch.context() as patch:
+            for name in [name for name in os.environ if name.startswith("MOOTHALL_")]:
+                patch.delenv(name)
+            return RunningHub(stack.enter_context(Processes()), folder / "hub", arguments, env)
+
+    with ExitStack() as stack:
+        yield start
+
+
+@pytest.fixture(scope="session")
+def hub(start_shared_hub):
+    return start_shared_hub(policy="approvals: [{answers: approved-*}]")
 
 
 @pytest.fixture
-def enter(page):
-    def enter(hub, name="ann", role="asker", at=""):
+def asker():
+    return f"ann{next(_ASKER_NUMBERS)}"
+
+
+@pytest.fixture
+def join_team(spawn):
+    """Return a function that offers a team on a hub until this test ends.
+
+    In the team file, STAGED stands for the module with the agents.
+    """
+
+    def join(hub, name, text):
+        file = write(f"{name}.yaml", f"name: {name}\n{text.replace('STAGED', staged.__file__)}")
+        assert "Joined" in spawn("join", file, env=hub.env("bob")).stderr.readline()
+
+    return join
+
+
+@pytest.fixture
+def sign_in(page, asker):
+    """Return a function that signs the browser in, by default as this test's asker."""
+
+    def sign_in(hub, at="", name=asker, role="asker"):
         secret = hub.http(name, role).post("/tickets").json()["secret"]
         page.goto(f"{hub.url}/#/enter/{secret}")
         expect(page.get_by_role("link", name="Inbox")).to_be_attached()
         page.goto(f"{hub.url}/#/{at}")
 
-    return enter
+    return sign_in

@@ -1,35 +1,48 @@
-// The hub's public HTTP API. The token travels in a header, so no other site can borrow it.
-import type { Token } from "./protocol";
+// Calls the hub's public HTTP API. The token travels in a header, so no other site can use it.
 
-const KEY = `moothall:${location.pathname}`;
+const TOKEN_KEY = `moothall:${location.pathname}`;
 
-const NOT_VALID = "That token is unknown, expired or revoked. Ask an admin for another.";
-
-export class Refused extends Error {
+/** A request that the hub refused, or that did not reach it. */
+export class ApiError extends Error {
   constructor(
     message: string,
-    /** 0 if the hub was not reached. */
+    /** The HTTP status, or 0 if the hub was not reached. */
     readonly status: number,
   ) {
     super(message);
   }
 
-  get passes() {
+  /** Whether the same request may succeed later. */
+  get isTemporary() {
     return this.status === 0 || this.status === 429 || this.status >= 500;
   }
 }
 
 export const hubUrl = () => `${location.origin}${location.pathname}`.replace(/\/$/, "");
-export const isSignedIn = () => localStorage.getItem(KEY) !== null;
 
-interface Options {
+/** A template tag for paths and queries, which escapes every value that is put in. */
+export const url = (parts: TemplateStringsArray, ...values: (string | number)[]) =>
+  String.raw(parts, ...values.map(encodeURIComponent));
+
+export const storedToken = () => localStorage.getItem(TOKEN_KEY);
+export const storeToken = (token: string) => localStorage.setItem(TOKEN_KEY, token);
+
+/** Sign this browser out, unless someone has signed in with another token since. */
+export function forgetToken(token: string | null) {
+  if (token !== storedToken()) return;
+  localStorage.removeItem(TOKEN_KEY);
+  dispatchEvent(new StorageEvent("storage"));
+}
+
+interface RequestOptions {
   body?: unknown;
   headers?: Record<string, string>;
   signal?: AbortSignal;
 }
 
-export async function request(method: string, path: string, options: Options = {}) {
-  const token = localStorage.getItem(KEY);
+/** Send a request with the stored token. Throw an `ApiError` unless it succeeds. */
+export async function request(method: string, path: string, options: RequestOptions = {}) {
+  const token = storedToken();
   const response = await fetch(`api/v1${path}`, {
     method,
     headers: {
@@ -41,46 +54,26 @@ export async function request(method: string, path: string, options: Options = {
     signal: options.signal,
     cache: "no-store",
   }).catch(() => {
-    throw new Refused("The hub cannot be reached. Check that it is running.", 0);
+    throw new ApiError("The hub cannot be reached. Check that it is running.", 0);
   });
   if (response.ok) return response;
+
   // A hub that is throttling wrong tokens answers 429, and still asks for another token.
-  const throttled = response.status === 429 && response.headers.has("WWW-Authenticate");
-  const status = throttled ? 401 : response.status;
-  if (status === 401 && !options.headers?.Authorization) forget(token);
+  const isThrottled = response.status === 429 && response.headers.has("WWW-Authenticate");
+  const status = isThrottled ? 401 : response.status;
+  if (status === 401 && !options.headers?.Authorization) forgetToken(token);
   const refusal = await response.json().catch(() => null);
-  throw new Refused(refusal?.message ?? `The hub answered ${status}.`, status);
+  throw new ApiError(refusal?.message ?? `The hub answered ${status}.`, status);
 }
 
-export async function call<T = void>(method: string, path: string, options?: Options): Promise<T> {
+export async function requestJson<T = void>(
+  method: string,
+  path: string,
+  options?: RequestOptions,
+): Promise<T> {
   const response = await request(method, path, options);
   return response.status === 204 ? (undefined as T) : response.json();
 }
 
-export const post = <T = void>(path: string, body?: unknown) => call<T>("POST", path, { body });
-
-/** For paths and queries: what is put in stays one part. */
-export const url = (parts: TemplateStringsArray, ...values: (string | number)[]) =>
-  String.raw(parts, ...values.map(encodeURIComponent));
-
-/** The browser keeps only the short-lived token that it gets in exchange. */
-export async function signIn(secret: string) {
-  if (!/^[!-~]+$/.test(secret)) throw new Refused("That is no token. One begins with mh_.", 401);
-  const headers = { Authorization: `Bearer ${secret}` };
-  const session = await call<Token>("POST", "/session", { headers }).catch((error: Refused) => {
-    throw error.status === 401 ? new Refused(NOT_VALID, 401) : error;
-  });
-  localStorage.setItem(KEY, session.secret ?? "");
-}
-
-export async function signOut() {
-  const token = localStorage.getItem(KEY);
-  await call("DELETE", "/session").catch(() => {}); // then it only expires
-  forget(token);
-}
-
-function forget(token: string | null) {
-  if (token !== localStorage.getItem(KEY)) return; // someone has signed in since
-  localStorage.removeItem(KEY);
-  dispatchEvent(new StorageEvent("storage"));
-}
+export const post = <T = void>(path: string, body?: unknown) =>
+  requestJson<T>("POST", path, { body });

@@ -1,3 +1,4 @@
+// The types of what the hub sends. `schema.d.ts` is generated from the protocol's JSON Schema.
 import type * as schema from "./schema";
 
 export type * from "./schema";
@@ -12,18 +13,18 @@ type Kind =
   | ("spawned" | "charged" | "drafted" | "judged" | "passed" | "rejected" | "ended" | "resumed")
   | ("paused" | "guided" | "dismissed" | "replaced" | "ruled" | "erased" | "alerted");
 
-/** An event whose body this reader may see. Its `kind` tells the body's type. */
-export type Known<K extends Kind = Kind> = {
+/** An event whose body this user may see. Its `kind` determines the type of its body. */
+export type ReadableEvent<K extends Kind = Kind> = {
   [Each in K]: Omit<schema.Event, "kind" | "body"> & { kind: Each; body: Facts[Each] };
 }[K];
 
-export const isKnown = (event: schema.Event): event is schema.Event & Known => event.body !== null;
+export const isReadable = (event: schema.Event): event is schema.Event & ReadableEvent =>
+  event.body !== null;
 
-/** An asker follows a room by the outlines of the events that are withheld from them. */
+/** Use an event's outline as its body, if the body is withheld from this user. */
 export const withOutline = (event: schema.Event): schema.Event => ({
   ...event,
   body: event.body ?? event.outline ?? null,
 });
 
 export type Status = schema.Summary["status"];
-export type Role = schema.Welcome["role"];

@@ -1,4 +1,4 @@
-// The frame around every page, and which page an address names.
+// Draws the sidebar, and beside it the page that the address names.
 import {
   Bot,
   Inbox as InboxIcon,
@@ -12,22 +12,26 @@ import {
   Users,
 } from "lucide-preact";
 import { useRef, useState } from "preact/hooks";
-import { signOut, url } from "../api/client";
+import { url } from "../api/client";
 import type { Pending } from "../api/protocol";
-import { Avatar, Empty, Problem } from "../components/Page";
+import { signOut } from "../api/session";
+import { Avatar } from "../components/Avatar";
+import { EmptyState, ErrorMessage } from "../components/Page";
 import { RoomList } from "../components/RoomList";
 import { Studies } from "../evals/Studies";
 import { Study } from "../evals/Study";
-import { type Loaded, useMe, usePolled, useSettled } from "../hooks/usePolled";
-import { Agent, Agents } from "../pages/Agents";
+import { useDebounced } from "../hooks/useDebounced";
+import { type Loaded, usePolled } from "../hooks/usePolled";
+import { useUser } from "../hooks/useUser";
+import { AgentPage, Agents } from "../pages/Agents";
 import { Inbox } from "../pages/Inbox";
-import { Start } from "../pages/NewGoal";
+import { NewGoal } from "../pages/NewGoal";
 import { Oversight } from "../pages/oversight/Oversight";
 import { Teams } from "../pages/Teams";
-import { Room } from "../room/RoomPage";
-import { switchTheme } from "./theme";
+import { RoomPage } from "../room/RoomPage";
+import { toggleTheme } from "./theme";
 
-const PLACES = [
+const PAGES = [
   ["new", "New goal", Plus],
   ["inbox", "Inbox", InboxIcon],
   ["agents", "Agents", Bot],
@@ -36,18 +40,22 @@ const PLACES = [
   ["oversight", "Oversight", ShieldCheck],
 ] as const;
 
-export function Shell({ route, why }: { route: string[]; why?: Error }) {
-  const me = useMe();
+export function Shell({ route, linkError }: { route: string[]; linkError?: Error }) {
+  const user = useUser();
   const main = useRef<HTMLElement>(null);
-  const [menuAt, setMenuAt] = useState<string>();
+  const [menuOpenAt, setMenuOpenAt] = useState<string>();
   const [query, setQuery] = useState("");
   const inbox = usePolled<Pending[]>("/inbox", 3);
-  const [place, here] = [route[0] || "new", route.join("/")];
-  const waiting = inbox.data?.length || null;
-  const closeOnLink = ({ target }: Event) =>
-    (target as Element).closest("a") && setMenuAt(undefined);
+  const currentPage = route[0] || "new";
+  const address = route.join("/");
+  // The menu closes when the address changes.
+  const isMenuOpen = menuOpenAt === address;
+  const inboxCount = inbox.data?.length || null;
+  const closeOnLink = ({ target }: Event) => {
+    if ((target as Element).closest("a")) setMenuOpenAt(undefined);
+  };
   return (
-    <div class={`shell ${menuAt === here ? "menu-open" : ""}`} onClickCapture={closeOnLink}>
+    <div class={`shell ${isMenuOpen ? "menu-open" : ""}`} onClickCapture={closeOnLink}>
       <button type="button" class="skip" onClick={() => main.current?.focus()}>
         Skip to the page
       </button>
@@ -58,19 +66,19 @@ export function Shell({ route, why }: { route: string[]; why?: Error }) {
           type="button"
           class="menu"
           aria-label="Menu"
-          aria-expanded={menuAt === here}
-          onClick={() => setMenuAt(menuAt === here ? undefined : here)}
+          aria-expanded={isMenuOpen}
+          onClick={() => setMenuOpenAt(isMenuOpen ? undefined : address)}
         >
-          {waiting && <span class="count">{waiting}</span>}
+          {inboxCount && <span class="count">{inboxCount}</span>}
           <Menu />
         </button>
       </header>
       <div class="sidebar">
         <nav aria-label="Pages">
-          {PLACES.map(([path, name, Icon]) => (
-            <a key={path} class="row" href={`#/${path}`} aria-current={place === path}>
+          {PAGES.map(([path, name, Icon]) => (
+            <a key={path} class="row" href={`#/${path}`} aria-current={currentPage === path}>
               <Icon /> <span class="grow">{name}</span>
-              {path === "inbox" && waiting && <span class="count">{waiting}</span>}
+              {path === "inbox" && inboxCount && <span class="count">{inboxCount}</span>}
             </a>
           ))}
         </nav>
@@ -83,24 +91,24 @@ export function Shell({ route, why }: { route: string[]; why?: Error }) {
         />
         <nav class="list" aria-label="Rooms">
           <RoomList
-            filter={url`q=${useSettled(query)}`}
-            step={50}
-            current={route[1]}
-            none={query ? "No room matches." : "No rooms yet. Each goal opens one."}
+            filter={url`q=${useDebounced(query)}`}
+            initialLimit={50}
+            currentRoom={route[1]}
+            emptyText={query ? "No room matches." : "No rooms yet. Each goal opens one."}
           />
         </nav>
-        <Problem error={why} />
+        <ErrorMessage error={linkError} />
         <footer class="row">
-          <Avatar name={me?.name ?? ""} />
+          <Avatar name={user?.name ?? ""} />
           <div class="grow">
-            <b class="clip">{me?.name}</b>
-            <p class="dim">{me?.role}</p>
+            <b class="clip">{user?.name}</b>
+            <p class="dim">{user?.role}</p>
           </div>
           <button
             type="button"
             class="icon"
             aria-label="Switch between light and dark"
-            onClick={switchTheme}
+            onClick={toggleTheme}
           >
             <SunMoon />
           </button>
@@ -110,34 +118,34 @@ export function Shell({ route, why }: { route: string[]; why?: Error }) {
         </footer>
       </div>
       <main ref={main} tabIndex={-1}>
-        {page(route, inbox)}
+        {renderPage(route, inbox)}
       </main>
     </div>
   );
 }
 
-function page([place, name, seq]: string[], inbox: Loaded<Pending[]>) {
-  switch (place || "new") {
+function renderPage([page, name, detail]: string[], inbox: Loaded<Pending[]>) {
+  switch (page || "new") {
     case "new":
-      return <Start handle={name} />;
+      return <NewGoal handle={name} />;
     case "inbox":
       return <Inbox inbox={inbox} />;
     case "agents":
-      return name ? <Agent key={name} handle={name} /> : <Agents />;
+      return name ? <AgentPage key={name} handle={name} /> : <Agents />;
     case "teams":
       return <Teams />;
     case "studies":
-      return name ? <Study key={name} id={name} tab={seq} /> : <Studies />;
+      return name ? <Study key={name} id={name} tab={detail} /> : <Studies />;
     case "oversight":
       return <Oversight tab={name} />;
     case "rooms":
-      if (name) return <Room key={name} id={name} focus={Number(seq) || undefined} />;
+      if (name) return <RoomPage key={name} id={name} focusSeq={Number(detail) || undefined} />;
   }
   return (
-    <Empty icon={MapPinOff} title="There is no such page">
+    <EmptyState icon={MapPinOff} title="There is no such page">
       <p>
         Check the link, or <a href="#/new">start a goal</a>.
       </p>
-    </Empty>
+    </EmptyState>
   );
 }

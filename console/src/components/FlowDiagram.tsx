@@ -1,21 +1,35 @@
-// A flow's table, drawn.
+// Draws a flow's steps and transitions as a graph.
 import { Graph, layout, type Point } from "@dagrejs/dagre";
 import { useId, useMemo } from "preact/hooks";
-import type { Charter, Flow, Step } from "../api/protocol";
+import type { Flow, Step } from "../api/protocol";
 
-const ENDS = ["done", "failed"];
-const SETBACKS = ["reject", "error", "stall"];
-const LETTER = 6.6;
+const END_STEPS = ["done", "failed"];
+const FAILURE_SIGNALS = ["reject", "error", "stall"];
+const LETTER_WIDTH = 6.6;
 
-export function Diagram({ charter, lit = [] }: { charter: Charter; lit?: string[] }) {
-  const graph = useMemo(() => arrange(charter), [charter]);
-  const arrow = useId();
+type MemberNames = Record<string, { name: string }>;
+
+interface Props {
+  flow: Flow;
+  members: MemberNames;
+  /** The steps to highlight. */
+  activeSteps?: string[];
+}
+
+export function FlowDiagram({ flow, members, activeSteps = [] }: Props) {
+  // Layout is slow, and a running room gets new `members` objects several times a second.
+  const names = Object.values(members)
+    .map((member) => member.name)
+    .join();
+  const graph = useMemo(() => layOut(flow, members), [flow, names]);
+  const position = activeSteps.length ? `, now at ${activeSteps.join(" and ")}` : "";
+  const arrowId = useId();
   const { width = 0, height = 0 } = graph.graph();
   return (
     <svg class="diagram" viewBox={`0 0 ${width} ${height}`} width={width} role="img">
-      <title>{`The flow ${charter.flow.name}${lit.length ? `, now at ${lit.join(" and ")}` : ""}`}</title>
+      <title>{`The flow ${flow.name}${position}`}</title>
       <marker
-        id={arrow}
+        id={arrowId}
         viewBox="0 0 8 8"
         refX="7"
         refY="4"
@@ -27,10 +41,10 @@ export function Diagram({ charter, lit = [] }: { charter: Charter; lit?: string[
       </marker>
       {graph.edges().map((ends) => {
         const { points, x, y, signals } = graph.edge(ends);
-        const setback = signals.every((signal: string) => SETBACKS.includes(signal));
+        const isFailure = signals.every((signal: string) => FAILURE_SIGNALS.includes(signal));
         return (
-          <g key={`${ends.v} ${ends.w}`} class={`edge ${setback ? "setback" : ""}`}>
-            <path d={curve(points)} marker-end={`url(#${arrow})`} />
+          <g key={`${ends.v} ${ends.w}`} class={`edge ${isFailure ? "failure" : ""}`}>
+            <path d={smoothPath(points)} marker-end={`url(#${arrowId})`} />
             <text x={x} y={y}>
               {signals.join(", ")}
             </text>
@@ -38,13 +52,13 @@ export function Diagram({ charter, lit = [] }: { charter: Charter; lit?: string[
         );
       })}
       {graph.nodes().map((id) => {
-        const { x, y, width, height, name, who, again } = graph.node(id);
-        const lines = [who, again].filter(Boolean);
+        const { x, y, width, height, name, caption, selfLoop } = graph.node(id);
+        const lines = [caption, selfLoop].filter(Boolean);
         const top = y - height / 2;
         return (
           <g
             key={id}
-            class={`node ${ENDS.includes(name) ? name : ""} ${lit.includes(name) ? "lit" : ""}`}
+            class={`node ${END_STEPS.includes(name) ? name : ""} ${activeSteps.includes(name) ? "active" : ""}`}
           >
             <rect
               x={x - width / 2}
@@ -54,7 +68,7 @@ export function Diagram({ charter, lit = [] }: { charter: Charter; lit?: string[
               rx={lines.length ? 9 : 15}
             />
             <text x={x} y={top + 15} class="name">
-              {short(name)}
+              {truncate(name)}
             </text>
             {lines.map((line, n) => (
               <text key={line} x={x} y={top + 31 + 15 * n}>
@@ -68,7 +82,7 @@ export function Diagram({ charter, lit = [] }: { charter: Charter; lit?: string[
   );
 }
 
-function arrange({ flow, members }: Charter) {
+function layOut(flow: Flow, members: MemberNames) {
   const graph = new Graph().setGraph({
     nodesep: 18,
     edgesep: 14,
@@ -76,26 +90,23 @@ function arrange({ flow, members }: Charter) {
     marginx: 6,
     marginy: 6,
   });
-  const ids = new Map([...Object.keys(flow.steps), ...ENDS].map((name, n) => [name, `n${n}`]));
-  const add = (name: string, who = "", again = "") => {
-    const width = Math.max(short(name).length * 1.15, who.length, again.length, 6) * LETTER + 20;
-    const height = 30 + 15 * [who, again].filter(Boolean).length;
-    graph.setNode(ids.get(name) ?? "", { name, who, again, width, height });
+  const ids = new Map([...Object.keys(flow.steps), ...END_STEPS].map((name, n) => [name, `n${n}`]));
+  const addNode = (name: string, caption = "", selfLoop = "") => {
+    const letters = Math.max(truncate(name).length * 1.15, caption.length, selfLoop.length, 6);
+    const width = letters * LETTER_WIDTH + 20;
+    const height = 30 + 15 * [caption, selfLoop].filter(Boolean).length;
+    graph.setNode(ids.get(name) ?? "", { name, caption, selfLoop, width, height });
   };
   for (const [name, step] of Object.entries(flow.steps)) {
-    const names = step.speakers.map((handle) => members[handle]?.name ?? handle).join(", ");
-    const who =
-      step.kind === "split"
-        ? `pick: ${step.pick}`
-        : names || (step.bids ? "best bid" : "any member");
+    const caption = describeSpeakers(step, members);
     const edges = edgesFrom(flow, name, step);
-    const again = edges.get(name)?.join(", ");
-    add(name, short(who), again && `↻ ${again}`);
+    const selfLoop = edges.get(name)?.join(", ");
+    addNode(name, truncate(caption), selfLoop && `↻ ${selfLoop}`);
     for (const [target, signals] of [...edges].filter(([target]) => target !== name)) {
-      if (ENDS.includes(target)) add(target);
+      if (END_STEPS.includes(target)) addNode(target);
       const label = {
         signals,
-        width: signals.join(", ").length * LETTER,
+        width: signals.join(", ").length * LETTER_WIDTH,
         height: 12,
         labelpos: "c",
       };
@@ -106,36 +117,44 @@ function arrange({ flow, members }: Charter) {
   return graph;
 }
 
-/** The signals that lead to each target. A task's result goes back to the step that set it. */
+/** Group a step's signals by target. A finished task leads back to the step that assigned it. */
 function edgesFrom(flow: Flow, name: string, step: Step) {
-  const owner = ownersIn(flow).get(name);
+  const assigner = findAssigningSteps(flow).get(name);
   const edges = new Map<string, string[]>();
-  for (const [signal, target] of exits(step)) {
-    const [to, label] = target === "done" && owner ? [owner, "result"] : [target, signal];
+  for (const [signal, target] of transitionsOf(step)) {
+    const [to, label] = target === "done" && assigner ? [assigner, "result"] : [target, signal];
     edges.set(to, [...new Set([...(edges.get(to) ?? []), label])]);
   }
   return edges;
 }
 
-function ownersIn(flow: Flow) {
-  const owners = new Map([[flow.start, ""]]);
-  for (const [name, owner] of owners) {
+/** Map each step to the step that assigns its task, or to "" if it works on the goal itself. */
+function findAssigningSteps(flow: Flow) {
+  const assigners = new Map([[flow.start, ""]]);
+  for (const [name, assigner] of assigners) {
     const step = flow.steps[name];
-    for (const [signal, target] of step ? exits(step) : []) {
-      if (!owners.has(target))
-        owners.set(target, ["assign", "branch"].includes(signal) ? name : owner);
+    for (const [signal, target] of step ? transitionsOf(step) : []) {
+      if (!assigners.has(target))
+        assigners.set(target, ["assign", "branch"].includes(signal) ? name : assigner);
     }
   }
-  return owners;
+  return assigners;
 }
 
-const exits = (step: Step) => [
+function describeSpeakers(step: Step, members: MemberNames) {
+  if (step.kind === "split") return `pick: ${step.pick}`;
+  if (!step.speakers.length) return step.bids ? "best bid" : "any member";
+  return step.speakers.map((handle) => members[handle]?.name ?? handle).join(", ");
+}
+
+const transitionsOf = (step: Step) => [
   ...Object.entries(step.on),
   ...step.choices.map((choice) => ["say", choice] as const),
   ...step.branches.map((branch) => ["branch", branch] as const),
 ];
 
-function curve([first, ...rest]: Point[]) {
+/** Return an SVG path along the points, with rounded corners. */
+function smoothPath([first, ...rest]: Point[]) {
   const bends = rest.map((point, n) => {
     const next = rest[n + 1];
     return next
@@ -145,4 +164,4 @@ function curve([first, ...rest]: Point[]) {
   return `M${first?.x} ${first?.y}${bends.join("")}`;
 }
 
-const short = (text: string) => (text.length > 24 ? `${text.slice(0, 23)}…` : text);
+const truncate = (text: string) => (text.length > 24 ? `${text.slice(0, 23)}…` : text);

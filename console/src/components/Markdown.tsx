@@ -1,4 +1,6 @@
-// Agents' words. The renderer passes no HTML on, and the sanitiser holds it to that.
+// Renders agents' text as Markdown, safely.
+//
+// The renderer passes no HTML through, and its output is sanitised in case that ever fails.
 import DOMPurify from "dompurify";
 import hljs from "highlight.js/lib/core";
 import bash from "highlight.js/lib/languages/bash";
@@ -17,21 +19,22 @@ for (const entry of Object.entries({ bash, css, json, python, sql, typescript, x
 }
 hljs.registerAliases(["js", "javascript"], { languageName: "typescript" });
 
-const MOST_HIGHLIGHTED = 20_000;
+const MAX_HIGHLIGHTED_LENGTH = 20_000;
 
 const markdown = markdownIt({
   highlight: (code, language) =>
-    hljs.getLanguage(language) && code.length < MOST_HIGHLIGHTED
+    hljs.getLanguage(language) && code.length < MAX_HIGHLIGHTED_LENGTH
       ? hljs.highlight(code, { language }).value
       : "",
 });
 
-// To load an image would tell its host who reads, and whatever an agent put in its address.
+// Loading an image would reveal the reader to its host, along with any data in the image's URL.
 markdown.disable("image");
 
-// Paragraphs keep their spaces, so a line break must not be followed by another.
+// Paragraphs preserve white space, so the default newline after <br> would break the line twice.
 markdown.renderer.rules.softbreak = markdown.renderer.rules.hardbreak = () => "<br>";
 
+// The content security policy forbids `style` attributes, so align table cells with `align`.
 markdown.core.ruler.push("align", ({ tokens }) => {
   for (const cell of tokens.filter((token) => token.attrGet("style"))) {
     cell.attrs = [["align", String(cell.attrGet("style")).replace("text-align:", "")]];
@@ -46,11 +49,11 @@ DOMPurify.addHook("afterSanitizeAttributes", (node) => {
   }
 });
 
-const TAGS = "p br hr h1 h2 h3 h4 h5 h6 em strong s a code pre span blockquote ul ol li";
+const TEXT_TAGS = "p br hr h1 h2 h3 h4 h5 h6 em strong s a code pre span blockquote ul ol li";
 
 function render(text: string) {
   return DOMPurify.sanitize(markdown.render(text), {
-    ALLOWED_TAGS: `${TAGS} table thead tbody tr th td`.split(" "),
+    ALLOWED_TAGS: `${TEXT_TAGS} table thead tbody tr th td`.split(" "),
     ALLOWED_ATTR: ["href", "class", "start", "align"],
     ADD_URI_SAFE_ATTR: ["start", "align"],
     ALLOWED_URI_REGEXP: /^(?:https?|mailto):/i,
@@ -61,17 +64,20 @@ function render(text: string) {
 export function Markdown({ text }: { text: string }) {
   const box = useRef<HTMLDivElement>(null);
   useLayoutEffect(() => box.current?.replaceChildren(render(text) ?? text), [text]);
-  return <div class="prose" dir="auto" ref={box} />;
+  return <div class="markdown" dir="auto" ref={box} />;
 }
 
 export function Code({ text, language = "" }: { text: string; language?: string }) {
-  const longest = (text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2);
-  const fence = "`".repeat(longest + 1);
+  const longestRun = (text.match(/`+/g) ?? []).reduce(
+    (longest, run) => Math.max(longest, run.length),
+    2,
+  );
+  const fence = "`".repeat(longestRun + 1);
   return <Markdown text={`${fence}${language.replace(/\W/g, "")}\n${text.trimEnd()}\n${fence}`} />;
 }
 
-/** A draft, which may be bare code. Markdown would take its indentation and underscores away. */
-export const Writing = ({ text }: { text: string }) =>
+/** Show a draft as Markdown, unless it is bare Python, whose indentation Markdown would drop. */
+export const DraftText = ({ text }: { text: string }) =>
   /^(?:def |class |async def |import \w|from \S+ import )/.test(text) && !text.includes("```") ? (
     <Code text={text} language="python" />
   ) : (

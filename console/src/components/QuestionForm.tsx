@@ -1,38 +1,45 @@
-// A question, and the way to answer it: in its room, and in the inbox.
+// Shows a room's question, with a form to reply or approve. The room page and the inbox use it.
+
 import { post, url } from "../api/client";
 import type { Question } from "../api/protocol";
-import { approvers } from "../format";
-import { useAction, useMe } from "../hooks/usePolled";
+import { formatApprovers } from "../format";
+import { submitOnEnter, useAction } from "../hooks/useAction";
+import { useUser } from "../hooks/useUser";
+import { Copyable } from "./Copyable";
 import { Markdown } from "./Markdown";
-import { Copyable, Problem } from "./Page";
+import { ErrorMessage } from "./Page";
 
 interface Props {
   room: string;
   asker: string;
   question: Question;
+  /** Whether the question can be answered here and now. */
   open: boolean;
 }
 
-export function Response({ room, asker, question, open }: Props) {
-  const me = useMe();
-  const wanted = question.approvers;
+export function QuestionForm({ room, asker, question, open }: Props) {
+  const user = useUser();
+  const { approvers } = question;
   const mayApprove =
-    me && wanted?.roles.some((role) => (role === "asker" ? me.name === asker : me.role === role));
+    user &&
+    approvers?.roles.some((role) => (role === "asker" ? user.name === asker : user.role === role));
   return (
     <div class="stack">
-      {/* Whoever approves must see every character, and Markdown hides some. */}
-      {wanted ? <p class="verbatim">{question.text}</p> : <Markdown text={question.text} />}
-      {wanted && (
+      {/* An approver must see every character, and Markdown hides some. */}
+      {approvers ? <p class="verbatim">{question.text}</p> : <Markdown text={question.text} />}
+      {approvers && (
         <p class="dim">
-          It takes {approvers(wanted)}.
+          It needs {formatApprovers(approvers)}.
           {question.approved_by.length > 0 && ` Approved by ${question.approved_by.join(", ")}.`}
         </p>
       )}
-      {open && mayApprove && !question.approved_by.includes(me.name) && (
-        <Approval room={room} number={question.number} />
+      {open && mayApprove && !question.approved_by.includes(user.name) && (
+        <ApprovalForm room={room} number={question.number} />
       )}
-      {open && !wanted && me?.name === asker && <Reply room={room} number={question.number} />}
-      {open && !wanted && asker === "local" && (
+      {open && !approvers && user?.name === asker && (
+        <ReplyForm room={room} number={question.number} />
+      )}
+      {open && !approvers && asker === "local" && (
         <>
           <p class="dim">This room's agents run in a terminal, so reply there:</p>
           <Copyable text={`moothall reply ${room} "…"`} />
@@ -42,12 +49,11 @@ export function Response({ room, asker, question, open }: Props) {
   );
 }
 
-function Approval({ room, number }: { room: string; number: number }) {
+function ApprovalForm({ room, number }: { room: string; number: number }) {
   const { busy, error, run } = useAction();
   const decide = (approves: boolean) => (event: Event) => {
-    const text = new FormData((event.currentTarget as HTMLButtonElement).form ?? undefined).get(
-      "text",
-    );
+    const { form } = event.currentTarget as HTMLButtonElement;
+    const text = new FormData(form ?? undefined).get("text");
     run(() => post(url`/rooms/${room}/approve`, { question: number, approves, text }));
   };
   return (
@@ -59,12 +65,12 @@ function Approval({ room, number }: { room: string; number: number }) {
       <button type="button" class="danger" disabled={busy} onClick={decide(false)}>
         Refuse
       </button>
-      <Problem error={error} />
+      <ErrorMessage error={error} />
     </form>
   );
 }
 
-function Reply({ room, number }: { room: string; number: number }) {
+function ReplyForm({ room, number }: { room: string; number: number }) {
   const { busy, error, onSubmit } = useAction();
   return (
     <form
@@ -80,18 +86,12 @@ function Reply({ room, number }: { room: string; number: number }) {
         required
         aria-label="Your reply"
         placeholder="Your reply"
-        onKeyDown={sendOnEnter}
+        onKeyDown={submitOnEnter}
       />
       <button type="submit" class="primary" disabled={busy}>
         Reply
       </button>
-      <Problem error={error} />
+      <ErrorMessage error={error} />
     </form>
   );
-}
-
-export function sendOnEnter(event: KeyboardEvent) {
-  if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
-  event.preventDefault();
-  (event.currentTarget as HTMLTextAreaElement).form?.requestSubmit();
 }

@@ -1,32 +1,36 @@
+// Lists rooms, newest first, and keeps the list up to date.
 import { useState } from "preact/hooks";
 import { url } from "../api/client";
 import type { Summary } from "../api/protocol";
-import { cost, costOf } from "../format";
+import { formatCost } from "../format";
 import { usePolled } from "../hooks/usePolled";
-import { Await, Time, TONES } from "./Page";
+import { STATUS_TONES } from "./Badge";
+import { WhenLoaded } from "./Page";
+import { Time } from "./values";
 
-const MOST = 1000;
+const MAX_ROOMS = 1000;
 
 interface Props {
+  /** Query parameters for `GET /rooms`. */
   filter: string;
-  step: number;
-  none: string;
-  current?: string;
+  initialLimit: number;
+  emptyText: string;
+  currentRoom?: string;
 }
 
-export function RoomList({ filter, step, none, current }: Props) {
-  const [limit, setLimit] = useState(step);
+export function RoomList({ filter, initialLimit, emptyText, currentRoom }: Props) {
+  const [limit, setLimit] = useState(initialLimit);
   const page = usePolled<{ rooms: Summary[]; next: string | null }>(
     `/rooms?limit=${limit}&${filter}`,
     3,
   );
   return (
-    <Await loaded={page}>
+    <WhenLoaded loaded={page}>
       {({ rooms, next }) => (
         <ul class="rooms">
           {rooms.map((room) => (
             <li key={room.room}>
-              <a href={url`#/rooms/${room.room}`} aria-current={room.room === current}>
+              <a href={url`#/rooms/${room.room}`} aria-current={room.room === currentRoom}>
                 <span class="row">
                   <bdi class="grow clip">
                     {room.parent && "↳ "}
@@ -37,23 +41,23 @@ export function RoomList({ filter, step, none, current }: Props) {
                   </small>
                 </span>
                 <small class="row">
-                  <span class={`status ${TONES[room.status]}`}>
+                  <span class={`status ${STATUS_TONES[room.status]}`}>
                     {room.awaits === "resume" ? "paused" : room.status}
                   </span>
                   <span class="dim clip">
-                    {room.team} · {cost(costOf(room.usage))}
+                    {room.team} · {formatCost([room.usage])}
                   </span>
                 </small>
               </a>
             </li>
           ))}
-          {!rooms.length && <li class="dim none">{none}</li>}
-          {next && limit < MOST && (
+          {!rooms.length && <li class="dim none">{emptyText}</li>}
+          {next && limit < MAX_ROOMS && (
             <li>
               <button
                 type="button"
                 class="quiet"
-                onClick={() => setLimit(Math.min(limit * 2, MOST))}
+                onClick={() => setLimit(Math.min(limit * 2, MAX_ROOMS))}
               >
                 Older rooms
               </button>
@@ -61,6 +65,6 @@ export function RoomList({ filter, step, none, current }: Props) {
           )}
         </ul>
       )}
-    </Await>
+    </WhenLoaded>
   );
 }

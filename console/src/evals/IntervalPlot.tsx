@@ -1,42 +1,42 @@
+// Plots an estimate as a dot, on a bar that spans its 95% interval.
 import type { Estimate } from "../api/protocol";
-import { percent } from "../format";
-import type { Tone } from "../room/transcript";
+import type { Tone } from "../components/Badge";
+import { formatPercent } from "../format";
 
 interface Props {
   label: string;
   estimate: Estimate;
   tone?: Tone;
   range?: [number, number];
-  /** Where the plot has a line, such as at no difference. */
-  even?: number;
-  show?: (value: number) => string;
+  /** A value to mark with a line, such as zero for a difference. */
+  baseline?: number;
+  format?: (value: number) => string;
 }
 
-/** An estimate as a dot, on a bar that spans its 95% interval. */
-export function Interval({
+export function IntervalPlot({
   label,
   estimate: { value, low, high },
   tone = "info",
-  range: [least, most] = [0, 1],
-  even,
-  show = percent,
+  range: [min, max] = [0, 1],
+  baseline,
+  format = formatPercent,
 }: Props) {
   if (value === null) return null;
-  const at = (point: number) => `${((point - least) / (most - least)) * 100}%`;
+  const toOffset = (point: number) => `${((point - min) / (max - min)) * 100}%`;
   return (
     <div class={`interval ${tone}`}>
       <span class="clip" title={label}>
         {label}
       </span>
       <span class="track" aria-hidden="true">
-        {even !== undefined && <i class="even" style={{ left: at(even) }} />}
-        <i class="span" style={{ left: at(low), width: at(least + high - low) }} />
-        <i class="dot" style={{ left: at(value) }} />
+        {baseline !== undefined && <i class="baseline" style={{ left: toOffset(baseline) }} />}
+        <i class="span" style={{ left: toOffset(low), width: toOffset(min + high - low) }} />
+        <i class="dot" style={{ left: toOffset(value) }} />
       </span>
       <span>
-        <b>{show(value)}</b>{" "}
+        <b>{format(value)}</b>{" "}
         <span class="dim">
-          {show(low)} to {show(high)}
+          {format(low)} to {format(high)}
         </span>
       </span>
     </div>

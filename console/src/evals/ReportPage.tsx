@@ -1,110 +1,121 @@
-// What `moothall eval --html` writes: the report, from which each case opens its room.
+// The page that `moothall eval --html` writes: a report in which each case links to its room.
 import { ArrowLeft } from "lucide-preact";
 import { useState } from "preact/hooks";
 import { url } from "../api/client";
 import type { Comparison, EvalReport, Trial } from "../api/protocol";
-import { Badge, Figure, Page, Problem, Table } from "../components/Page";
-import { compact, costOf, dollars, duration, percent, plural } from "../format";
-import { useRoute } from "../hooks/usePolled";
-import { Room } from "../room/RoomPage";
-import { Interval } from "./IntervalPlot";
+import { Badge } from "../components/Badge";
+import { ErrorMessage, Page } from "../components/Page";
+import { Stat, Table } from "../components/values";
+import {
+  formatCount,
+  formatDollars,
+  formatDuration,
+  formatPercent,
+  pluralise,
+  tokensOf,
+} from "../format";
+import { useRoute } from "../hooks/useRoute";
+import { RoomPage } from "../room/RoomPage";
+import { IntervalPlot } from "./IntervalPlot";
 
-const TONES = { right: "good", wrong: "bad", withheld: "warn", unscored: "plain" } as const;
-type Grade = keyof typeof TONES;
-const GRADES = Object.keys(TONES) as Grade[];
+const GRADE_TONES = { right: "good", wrong: "bad", withheld: "warn", unscored: "plain" } as const;
+type Grade = keyof typeof GRADE_TONES;
+const GRADES = Object.keys(GRADE_TONES) as Grade[];
 
 const titleOf = ({ team, models }: EvalReport) => (models.length ? `${team} (${models})` : team);
-const tokensOf = (trial: Trial) => costOf(trial.usage).tokens;
-const points = (share: number) => `${share > 0 ? "+" : ""}${Math.round(share * 100)}`;
+const trialTokens = (trial: Trial) => tokensOf(trial.usage);
+const formatPoints = (share: number) => `${share > 0 ? "+" : ""}${Math.round(share * 100)}`;
 
-export function SharedReport({ report }: { report: EvalReport }) {
-  const [place, room] = useRoute();
-  const [only, setOnly] = useState<Grade>();
+export function ReportPage({ report }: { report: EvalReport }) {
+  const [page, room] = useRoute();
+  const [gradeFilter, setGradeFilter] = useState<Grade>();
   const { comparison } = report;
-  if (place === "rooms" && room) {
+  if (page === "rooms" && room) {
     return (
-      <div class="framed">
+      <div class="report-room">
         <a class="row" href="#/">
           <ArrowLeft /> The report
         </a>
-        <Room key={room} id={room} />
+        <RoomPage key={room} id={room} />
       </div>
     );
   }
   return (
-    <Page title="Eval" lead="Bars span 95% intervals. Each case opens its room.">
-      <Totals report={report} />
-      {comparison && <Totals report={comparison.against} />}
-      {comparison && <Differences comparison={comparison} />}
+    <Page title="Eval" subtitle="Bars span 95% intervals. Each case opens its room.">
+      <ReportSummary report={report} />
+      {comparison && <ReportSummary report={comparison.against} />}
+      {comparison && <ComparisonSection comparison={comparison} />}
       <div class="row wrap">
         <h2 class="grow">Cases of {report.team}</h2>
         {GRADES.filter((grade) => report[grade]).map((grade) => (
           <button
             key={grade}
             type="button"
-            aria-pressed={only === grade}
-            onClick={() => setOnly(only === grade ? undefined : grade)}
+            aria-pressed={gradeFilter === grade}
+            onClick={() => setGradeFilter(gradeFilter === grade ? undefined : grade)}
           >
             {report[grade]} {grade}
           </button>
         ))}
       </div>
-      <Cases trials={report.trials.filter(({ grade }) => grade === (only ?? grade))} />
+      <CaseTable trials={report.trials.filter(({ grade }) => grade === (gradeFilter ?? grade))} />
     </Page>
   );
 }
 
-function Totals({ report }: { report: EvalReport }) {
-  const { tokens, usd } = costOf(report.usage);
-  const unfinished = `${plural(report.unfinished, "case")} unfinished. ${report.problems}`;
+function ReportSummary({ report }: { report: EvalReport }) {
+  const unfinished = `${pluralise(report.unfinished, "case")} unfinished. ${report.problems}`;
   const replayed = report.usage.replayed?.calls ?? 0;
   return (
     <section class="card stack">
       <h2>{titleOf(report)}</h2>
-      <Problem error={report.unfinished ? new Error(unfinished) : undefined} />
+      <ErrorMessage error={report.unfinished ? new Error(unfinished) : undefined} />
       {GRADES.filter((grade) => grade !== "unscored" || report.unscored).map((grade) => (
-        <Interval
+        <IntervalPlot
           key={grade}
           label={`${report[grade]} ${grade}`}
           estimate={report.shares[grade] as never}
-          tone={TONES[grade]}
+          tone={GRADE_TONES[grade]}
         />
       ))}
-      <div class="figures">
-        <Figure label={report.repeats > 1 ? `cases, in ${report.repeats} repeats` : "cases"}>
+      <div class="stats">
+        <Stat label={report.repeats > 1 ? `cases, in ${report.repeats} repeats` : "cases"}>
           {report.cases}
-        </Figure>
-        <Figure label="tokens">{compact(tokens)}</Figure>
-        <Figure label="on coordination">{percent(report.coordination)}</Figure>
-        <Figure label={report.usage.unpriced ? "of known prices" : "cost"}>{dollars(usd)}</Figure>
-        <Figure label="calls replayed">
+        </Stat>
+        <Stat label="tokens">{formatCount(tokensOf(report.usage))}</Stat>
+        <Stat label="on coordination">{formatPercent(report.coordination)}</Stat>
+        <Stat label={report.usage.unpriced ? "of known prices" : "cost"}>
+          {formatDollars(report.usage.usd)}
+        </Stat>
+        <Stat label="calls replayed">
           {replayed} of {report.usage.calls}
-        </Figure>
-        <Figure label="a case">{duration((report.seconds * 1000) / (report.cases || 1))}</Figure>
+        </Stat>
+        <Stat label="a case">{formatDuration((report.seconds * 1000) / (report.cases || 1))}</Stat>
       </div>
-      <Costs trials={report.trials} />
+      <CostChart trials={report.trials} />
     </section>
   );
 }
 
-function Costs({ trials }: { trials: Trial[] }) {
-  const byTokens = trials.some(tokensOf);
-  const measure = byTokens ? tokensOf : (trial: Trial) => trial.seconds * 1000;
-  const show = byTokens ? (count: number) => `${compact(count)} tokens` : duration;
+/** One bar for each trial, by tokens, or by time if the team used no model. */
+function CostChart({ trials }: { trials: Trial[] }) {
+  const byTokens = trials.some(trialTokens);
+  const measure = byTokens ? trialTokens : (trial: Trial) => trial.seconds * 1000;
+  const format = byTokens ? (count: number) => `${formatCount(count)} tokens` : formatDuration;
   const sorted = [...trials].sort((one, other) => measure(one) - measure(other));
-  const most = sorted.map(measure).at(-1) ?? 0;
+  const highest = sorted.map(measure).at(-1) ?? 0;
   return (
     <figure class="stack">
-      <figcaption class="dim">Each case, from the cheapest up to {show(most)}</figcaption>
+      <figcaption class="dim">Each case, from the cheapest up to {format(highest)}</figcaption>
       <div class="chart dense">
         {sorted.map((trial) => (
           <a
             key={trial.room}
-            class={TONES[trial.grade]}
+            class={GRADE_TONES[trial.grade]}
             href={url`#/rooms/${trial.room}`}
-            title={`${trial.id}: ${trial.grade}, ${show(measure(trial))}`}
+            title={`${trial.id}: ${trial.grade}, ${format(measure(trial))}`}
             tabIndex={-1}
-            style={{ height: `${(measure(trial) / (most || 1)) * 100}%` }}
+            style={{ height: `${(measure(trial) / (highest || 1)) * 100}%` }}
           >
             <span hidden>{trial.id}</span>
           </a>
@@ -114,34 +125,34 @@ function Costs({ trials }: { trials: Trial[] }) {
   );
 }
 
-const Grades = ({ trials }: { trials: Trial[] }) => (
+const GradeCell = ({ trials }: { trials: Trial[] }) => (
   <td>
     {trials.map(({ room, grade }) => (
       <a key={room} href={url`#/rooms/${room}`}>
-        <Badge tone={TONES[grade]}>{grade}</Badge>
+        <Badge tone={GRADE_TONES[grade]}>{grade}</Badge>
       </a>
     ))}
   </td>
 );
 
-const Differences = ({ comparison }: { comparison: Comparison }) => (
+const ComparisonSection = ({ comparison }: { comparison: Comparison }) => (
   <>
     <section class="card stack">
       <h2>The first minus the second, in points</h2>
       {GRADES.slice(0, 3).map((grade) => (
-        <Interval
+        <IntervalPlot
           key={grade}
           label={grade}
           estimate={comparison.differences[grade] as never}
-          tone={TONES[grade]}
+          tone={GRADE_TONES[grade]}
           range={[-1, 1]}
-          even={0}
-          show={points}
+          baseline={0}
+          format={formatPoints}
         />
       ))}
       <p class="dim">
-        Of {plural(comparison.pairs, "case")}, the first is better on {comparison.better} and worse
-        on {comparison.worse} (sign test: p = {comparison.chance.toPrecision(2)}).
+        Of {pluralise(comparison.pairs, "case")}, the first is better on {comparison.better} and
+        worse on {comparison.worse} (sign test: p = {comparison.chance.toPrecision(2)}).
         {comparison.rescored > 0 && ` ${comparison.rescored} were not scored alike for both.`}
       </p>
     </section>
@@ -150,11 +161,11 @@ const Differences = ({ comparison }: { comparison: Comparison }) => (
         {comparison.changes.map(({ id, goal, ours, theirs }) => (
           <tr key={id}>
             <td>{id}</td>
-            <td class="rest words">
+            <td class="fill wrap-text">
               <span class="clamp">{goal}</span>
             </td>
-            <Grades trials={ours} />
-            <Grades trials={theirs} />
+            <GradeCell trials={ours} />
+            <GradeCell trials={theirs} />
           </tr>
         ))}
       </Table>
@@ -162,21 +173,21 @@ const Differences = ({ comparison }: { comparison: Comparison }) => (
   </>
 );
 
-const Cases = ({ trials }: { trials: Trial[] }) => (
+const CaseTable = ({ trials }: { trials: Trial[] }) => (
   <Table columns={["Case", "Goal", "Grade", "Drafts", "Tokens", "Time"]}>
     {trials.map((trial) => (
       <tr key={trial.room}>
         <td>{trial.id}</td>
-        <td class="rest words">
+        <td class="fill wrap-text">
           <a class="clamp" href={url`#/rooms/${trial.room}`}>
             {trial.goal}
           </a>
           <span class="clamp dim">{trial.reason}</span>
         </td>
-        <Grades trials={[trial]} />
+        <GradeCell trials={[trial]} />
         <td>{trial.attempts}</td>
-        <td>{compact(tokensOf(trial))}</td>
-        <td>{duration(trial.seconds * 1000)}</td>
+        <td>{formatCount(trialTokens(trial))}</td>
+        <td>{formatDuration(trial.seconds * 1000)}</td>
       </tr>
     ))}
   </Table>

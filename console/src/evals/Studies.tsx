@@ -1,19 +1,27 @@
-// The list of studies, and opening one on teams' latest answers.
+// The page that lists studies, and opens a new one on a team's latest answers.
 import { Scale } from "lucide-preact";
 import { post, url } from "../api/client";
 import type { StudySummary, Summary } from "../api/protocol";
-import { Await, Badge, Empty, Page, Problem } from "../components/Page";
-import { plural } from "../format";
-import { useAction, useMe, usePolled } from "../hooks/usePolled";
+import { Badge } from "../components/Badge";
+import { EmptyState, ErrorMessage, Page, WhenLoaded } from "../components/Page";
+import { pluralise } from "../format";
+import { useAction } from "../hooks/useAction";
+import { usePolled } from "../hooks/usePolled";
+import { useUser } from "../hooks/useUser";
 
-const MOST_ITEMS = 50;
+const MAX_ANSWERS = 50;
+const MAX_ITEMS = 1000;
+/** The side whose answers people write. The space keeps it apart from any team's name. */
 const PEOPLE = " people";
 
 export function Studies() {
-  const opens = useMe()?.role !== "auditor";
+  const mayOpen = useUser()?.role !== "auditor";
   return (
-    <Page title="Studies" lead="Rate answers by a rubric, or compare two without knowing whose.">
-      <Await loaded={usePolled<StudySummary[]>("/studies")}>
+    <Page
+      title="Studies"
+      subtitle="Rate answers by a rubric, or compare two without knowing who wrote them."
+    >
+      <WhenLoaded loaded={usePolled<StudySummary[]>("/studies")}>
         {(studies) =>
           studies.length ? (
             <div class="grid">
@@ -22,7 +30,7 @@ export function Studies() {
                   <b class="clip">{title}</b>
                   <p class="row dim">
                     <span class="grow clip">
-                      {plural(items, compares ? "pair" : "answer")} · by {owner}
+                      {pluralise(items, compares ? "pair" : "answer")} · by {owner}
                     </span>
                     <Badge tone={left ? "warn" : "good"}>{left ? `${left} left` : "done"}</Badge>
                   </p>
@@ -30,49 +38,55 @@ export function Studies() {
               ))}
             </div>
           ) : (
-            <Empty icon={Scale} title="No study yet">
-              <p>Those that you open, or are asked to rate, appear here.</p>
-            </Empty>
+            <EmptyState icon={Scale} title="No study yet">
+              <p>Studies that you open, or are asked to rate, appear here.</p>
+            </EmptyState>
           )
         }
-      </Await>
-      {opens && (
-        <Await loaded={usePolled<{ rooms: Summary[] }>("/rooms?status=delivered&limit=1000", 30)}>
-          {({ rooms }) => <NewStudy rooms={rooms.filter((room) => !room.parent && !room.erased)} />}
-        </Await>
+      </WhenLoaded>
+      {mayOpen && (
+        <WhenLoaded
+          loaded={usePolled<{ rooms: Summary[] }>("/rooms?status=delivered&limit=1000", 30)}
+        >
+          {({ rooms }) => (
+            <NewStudyForm rooms={rooms.filter((room) => !room.parent && !room.erased)} />
+          )}
+        </WhenLoaded>
       )}
     </Page>
   );
 }
 
-const parts = (text: unknown, between: RegExp) =>
+const splitField = (text: unknown, separator: RegExp) =>
   String(text)
-    .split(between)
+    .split(separator)
     .map((part) => part.trim())
     .filter(Boolean);
 
-function NewStudy({ rooms }: { rooms: Summary[] }) {
+function NewStudyForm({ rooms }: { rooms: Summary[] }) {
   const { busy, error, onSubmit } = useAction();
   const teams = [...new Set(rooms.map((room) => room.team))];
   const open = onSubmit(async (fields) => {
-    const [team, against] = [String(fields.get("team")), String(fields.get("against"))];
+    const team = String(fields.get("team"));
+    const against = String(fields.get("against"));
     if (team === against) throw new Error("Choose another team to compare it with.");
-    const of = (name: string) => rooms.filter((room) => room.team === name);
-    const own = of(team).slice(0, MOST_ITEMS);
-    // Of those with one goal, the hub keeps the pairs whose inputs are the same too.
+    const roomsOf = (name: string) => rooms.filter((room) => room.team === name);
+    const own = roomsOf(team).slice(0, MAX_ANSWERS);
+    // Pair the rooms by goal. The hub then keeps only the pairs whose inputs also match.
     const pairs = own.flatMap(({ room, goal }) =>
-      of(against)
+      roomsOf(against)
         .filter((rival) => rival.goal === goal)
         .map((rival) => ({ room, rival: rival.room })),
     );
     const items = teams.includes(against) ? pairs : own.map(({ room }) => ({ room }));
-    if (!items.length) throw new Error("They have no goal in common. Run both on the same.");
+    if (!items.length)
+      throw new Error("The two teams have no goal in common. Run both on the same goals.");
     const { study } = await post<StudySummary>("/studies", {
       title: fields.get("title"),
       sides: against ? [team, against] : [team],
-      rubric: parts(fields.get("rubric"), /\n/),
-      items: items.slice(0, 1000),
-      raters: parts(fields.get("raters"), /[\s,]+/),
+      rubric: splitField(fields.get("rubric"), /\n/),
+      items: items.slice(0, MAX_ITEMS),
+      raters: splitField(fields.get("raters"), /[\s,]+/),
     });
     location.hash = url`#/studies/${study}`;
   });
@@ -113,8 +127,8 @@ function NewStudy({ rooms }: { rooms: Summary[] }) {
           Open study
         </button>
       </div>
-      <p class="dim">It takes the team's latest {MOST_ITEMS} answers.</p>
-      <Problem error={error} />
+      <p class="dim">The study uses the team's latest {MAX_ANSWERS} answers.</p>
+      <ErrorMessage error={error} />
     </form>
   );
 }

@@ -1,13 +1,16 @@
-// One study: labelling its items, and what the labels add up to.
+// The page of one study, with a tab for labelling its items and a tab for its findings.
 import { CircleCheck, MapPinOff } from "lucide-preact";
 import { useState } from "preact/hooks";
-import { call, post, url } from "../api/client";
+import { post, requestJson, url } from "../api/client";
 import type { Exhibit, Findings, StudySummary } from "../api/protocol";
-import { Markdown, Writing } from "../components/Markdown";
-import { ActionButton, Await, Empty, Page, Problem, Table } from "../components/Page";
-import { percent, plural } from "../format";
-import { useAction, usePolled } from "../hooks/usePolled";
-import { Interval } from "./IntervalPlot";
+import { ActionButton } from "../components/ActionButton";
+import { DraftText, Markdown } from "../components/Markdown";
+import { EmptyState, ErrorMessage, Page, WhenLoaded } from "../components/Page";
+import { Table } from "../components/values";
+import { formatPercent, pluralise } from "../format";
+import { useAction } from "../hooks/useAction";
+import { usePolled } from "../hooks/usePolled";
+import { IntervalPlot } from "./IntervalPlot";
 
 const RATINGS = ["1 poor", "2", "3", "4", "5 excellent"].map((name, n) => [n + 1, name] as const);
 const PREFERENCES = [
@@ -18,57 +21,57 @@ const PREFERENCES = [
 const PLURALS = { person: "people", model: "models" };
 
 export const Study = ({ id, tab }: { id: string; tab?: string }) => (
-  <Await loaded={usePolled<StudySummary[]>("/studies", 30)}>
+  <WhenLoaded loaded={usePolled<StudySummary[]>("/studies", 30)}>
     {(studies) => {
       const study = studies.find((each) => each.study === id);
-      if (!study) return <Empty icon={MapPinOff} title="There is no such study" />;
-      const findings = tab === "findings";
+      if (!study) return <EmptyState icon={MapPinOff} title="There is no such study" />;
+      const showsFindings = tab === "findings";
       return (
         <Page title={study.title}>
           {study.oversees && (
             <nav class="tabs" aria-label="Study">
-              <a href={url`#/studies/${id}`} aria-current={!findings}>
+              <a href={url`#/studies/${id}`} aria-current={!showsFindings}>
                 Label
               </a>
-              <a href={url`#/studies/${id}/findings`} aria-current={findings}>
+              <a href={url`#/studies/${id}/findings`} aria-current={showsFindings}>
                 Findings
               </a>
             </nav>
           )}
-          {findings ? <Found id={id} /> : <Labelling id={id} />}
+          {showsFindings ? <FindingsTab id={id} /> : <LabelTab id={id} />}
         </Page>
       );
     }}
-  </Await>
+  </WhenLoaded>
 );
 
-function Labelling({ id }: { id: string }) {
+function LabelTab({ id }: { id: string }) {
   const [skipped, setSkipped] = useState(0);
   return (
-    <Await loaded={usePolled<Exhibit | null>(url`/studies/${id}/next?skip=${skipped}`, 3600)}>
+    <WhenLoaded loaded={usePolled<Exhibit | null>(url`/studies/${id}/next?skip=${skipped}`, 3600)}>
       {(exhibit) =>
         exhibit ? (
-          <Item
+          <LabelForm
             key={`${exhibit.item} ${exhibit.answers.length}`}
             id={id}
             exhibit={exhibit}
-            skip={() => setSkipped(skipped + 1)}
+            onSkip={() => setSkipped(skipped + 1)}
           />
         ) : (
-          <Empty icon={CircleCheck} title="Nothing is left for you">
+          <EmptyState icon={CircleCheck} title="Nothing is left for you">
             {skipped > 0 && (
               <button type="button" onClick={() => setSkipped(0)}>
                 Go back to those you skipped
               </button>
             )}
-          </Empty>
+          </EmptyState>
         )
       }
-    </Await>
+    </WhenLoaded>
   );
 }
 
-function Item({ id, exhibit, skip }: { id: string; exhibit: Exhibit; skip: () => void }) {
+function LabelForm({ id, exhibit, onSkip }: { id: string; exhibit: Exhibit; onSkip: () => void }) {
   const { item, goal, inputs, answers, rubric, left } = exhibit;
   const { busy, error, onSubmit } = useAction();
   const send = onSubmit((fields) =>
@@ -88,13 +91,13 @@ function Item({ id, exhibit, skip }: { id: string; exhibit: Exhibit; skip: () =>
           </details>
         ))}
       </section>
-      <div class="sides">
+      <div class="answers">
         {answers.map((answer, n) => {
           const name = answers.length > 1 ? `Answer ${"AB"[n]}` : "Answer";
           return (
             <section key={name} class="card stack" aria-label={name}>
               <h3>{name}</h3>
-              <Writing text={answer} />
+              <DraftText text={answer} />
             </section>
           );
         })}
@@ -116,12 +119,12 @@ function Item({ id, exhibit, skip }: { id: string; exhibit: Exhibit; skip: () =>
           <textarea name="text" rows={4} required />
         </label>
       )}
-      <Problem error={error} />
+      <ErrorMessage error={error} />
       <p class="row">
         <button type="submit" class="primary" disabled={busy}>
           Save
         </button>
-        <button type="button" onClick={skip}>
+        <button type="button" onClick={onSkip}>
           Skip
         </button>
         <span class="dim">{left} left</span>
@@ -130,8 +133,8 @@ function Item({ id, exhibit, skip }: { id: string; exhibit: Exhibit; skip: () =>
   );
 }
 
-const Found = ({ id }: { id: string }) => (
-  <Await loaded={usePolled<Findings>(url`/studies/${id}`)}>
+const FindingsTab = ({ id }: { id: string }) => (
+  <WhenLoaded loaded={usePolled<Findings>(url`/studies/${id}`)}>
     {({ plan: { sides }, standings, agreement, labels }) => (
       <>
         <h2>
@@ -147,15 +150,17 @@ const Found = ({ id }: { id: string }) => (
             own[0] && (
               <section key={by} class="card stack">
                 <h3>
-                  {plural(own[0].items, "item")} labelled by {PLURALS[by]}:{" "}
+                  {pluralise(own[0].items, "item")} labelled by {PLURALS[by]}:{" "}
                   {[...new Set(raters)].join(", ")}
                 </h3>
                 {own.map(({ criterion, score }) => (
-                  <Interval
+                  <IntervalPlot
                     key={criterion}
                     label={criterion}
                     estimate={score}
-                    {...(sides[1] ? { even: 0.5 } : { range: [1, 5], show: (n) => n.toFixed(1) })}
+                    {...(sides[1]
+                      ? { baseline: 0.5 }
+                      : { range: [1, 5], format: (n) => n.toFixed(1) })}
                   />
                 ))}
               </section>
@@ -167,11 +172,11 @@ const Found = ({ id }: { id: string }) => (
           <Table columns={["Agreement between", "Pairs of marks", "The same", "Kappa"]}>
             {agreement.map(({ between: [one, other], pairs, same, kappa }) => (
               <tr key={`${one} ${other}`}>
-                <td class="rest">
+                <td class="fill">
                   a {one as string} and a {other as string}
                 </td>
                 <td>{pairs}</td>
-                <td>{percent(same)}</td>
+                <td>{formatPercent(same)}</td>
                 <td>{kappa?.toFixed(2) ?? "–"}</td>
               </tr>
             ))}
@@ -179,13 +184,15 @@ const Found = ({ id }: { id: string }) => (
         )}
         <p>
           <ActionButton
-            act={() => call("DELETE", url`/studies/${id}`).then(() => location.assign("#/studies"))}
-            sure="Close this study, and its findings, to everyone for good?"
+            action={() =>
+              requestJson("DELETE", url`/studies/${id}`).then(() => location.assign("#/studies"))
+            }
+            confirmation="Close this study, and its findings, to everyone for good?"
           >
             Shelve
           </ActionButton>
         </p>
       </>
     )}
-  </Await>
+  </WhenLoaded>
 );

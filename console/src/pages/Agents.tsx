@@ -1,28 +1,27 @@
+// The pages that search the hub's agents and show one agent.
 import { SearchX } from "lucide-preact";
 import { useState } from "preact/hooks";
-import { call, hubUrl, url } from "../api/client";
-import type { Found, Listing } from "../api/protocol";
-import {
-  ActionButton,
-  Avatar,
-  Await,
-  Badge,
-  Copyable,
-  Empty,
-  Figure,
-  Page,
-} from "../components/Page";
+import { hubUrl, requestJson, url } from "../api/client";
+import type { FoundAgents, Listing } from "../api/protocol";
+import { ActionButton } from "../components/ActionButton";
+import { Avatar, presenceOf } from "../components/Avatar";
+import { Badge } from "../components/Badge";
+import { Copyable } from "../components/Copyable";
+import { EmptyState, Page, WhenLoaded } from "../components/Page";
 import { RoomList } from "../components/RoomList";
-import { percent } from "../format";
-import { useMe, usePolled, useSettled } from "../hooks/usePolled";
+import { Stat } from "../components/values";
+import { formatPercent } from "../format";
+import { useDebounced } from "../hooks/useDebounced";
+import { usePolled } from "../hooks/usePolled";
+import { useUser } from "../hooks/useUser";
 
-const SHOWN = 60;
+const MAX_RESULTS = 60;
 
 export function Agents() {
   const [query, setQuery] = useState("");
-  const found = usePolled<Found>(url`/agents?q=${useSettled(query)}&limit=${SHOWN}`);
+  const found = usePolled<FoundAgents>(url`/agents?q=${useDebounced(query)}&limit=${MAX_RESULTS}`);
   return (
-    <Page title="Agents" lead="Describe a task, and see them as the hub ranks them for it.">
+    <Page title="Agents" subtitle="Describe a task to see how the hub ranks its agents for it.">
       <input
         type="search"
         aria-label="Search agents"
@@ -30,7 +29,7 @@ export function Agents() {
         value={query}
         onInput={(event) => setQuery(event.currentTarget.value)}
       />
-      <Await loaded={found}>
+      <WhenLoaded loaded={found}>
         {({ agents, method, note }) => (
           <>
             {note && (
@@ -40,33 +39,33 @@ export function Agents() {
               </p>
             )}
             {!agents.length && (
-              <Empty icon={SearchX} title="No agent fits">
+              <EmptyState icon={SearchX} title="No agent fits">
                 <p>Try other words, or join one.</p>
-              </Empty>
+              </EmptyState>
             )}
             <div class="grid">
               {agents.map((agent) => (
                 <a key={agent.handle} class="card stack" href={url`#/agents/${agent.handle}`}>
-                  <Heading agent={agent} />
+                  <AgentHeading agent={agent} />
                   <p class="grow clamp">{agent.description}</p>
                   <p class="row wrap">
                     {method !== "none" && <Badge tone="info">score {agent.score.toFixed(2)}</Badge>}
-                    <Standing agent={agent} />
+                    <RecordBadges agent={agent} />
                   </p>
                 </a>
               ))}
             </div>
-            {agents.length === SHOWN && (
-              <p class="dim">These are the first {SHOWN}. Search to find others.</p>
+            {agents.length === MAX_RESULTS && (
+              <p class="dim">These are the first {MAX_RESULTS}. Search to find others.</p>
             )}
           </>
         )}
-      </Await>
+      </WhenLoaded>
       <section class="card stack">
         <h2>Join an agent</h2>
         <p>
           It can be a function or another framework's agent, on any machine. It needs a token with
-          the role agent, which an admin makes.
+          the role agent, which an admin creates.
         </p>
         <Copyable text={`MOOTHALL_TOKEN=… moothall join app.py:agent --hub ${hubUrl()}`} />
       </section>
@@ -74,26 +73,30 @@ export function Agents() {
   );
 }
 
-export const Heading = ({ agent }: { agent: Listing }) => (
+export const AgentHeading = ({ agent }: { agent: Listing }) => (
   <header class="row">
-    <Avatar name={agent.name} presence={agent.online ? "online" : "offline"} />
+    <Avatar name={agent.name} presence={presenceOf(agent)} />
     <div class="grow">
-      <bdi class="who clip">{agent.name}</bdi>
+      <bdi class="author clip">{agent.name}</bdi>
       <p class="dim clip">
-        {agent.kind} of {agent.owner} · {agent.online ? "online" : "offline"}
+        {agent.kind} of {agent.owner} · {presenceOf(agent)}
       </p>
     </div>
   </header>
 );
 
-function Standing({ agent: { kind, record, security_level, quarantined } }: { agent: Listing }) {
-  const tried = record.passed + record.rejected > 0;
+function RecordBadges({
+  agent: { kind, record, security_level, quarantined },
+}: {
+  agent: Listing;
+}) {
+  const hasDrafts = record.passed + record.rejected > 0;
   return (
     <>
       {quarantined && <Badge tone="bad">quarantined</Badge>}
-      {tried && (
+      {hasDrafts && (
         <Badge>
-          trust {percent(record.trust)} ± {percent(record.uncertainty)}
+          trust {formatPercent(record.trust)} ± {formatPercent(record.uncertainty)}
         </Badge>
       )}
       {record.vouched > 0 && kind !== "team" && (
@@ -101,7 +104,7 @@ function Standing({ agent: { kind, record, security_level, quarantined } }: { ag
           {record.overturned} of {record.vouched} passes overturned
         </Badge>
       )}
-      {!tried && (!record.vouched || kind === "team") && <Badge>new</Badge>}
+      {!hasDrafts && (!record.vouched || kind === "team") && <Badge>new</Badge>}
       <Badge tone={security_level === 4 ? "good" : "plain"}>
         {security_level === null ? "not assessed" : `security level ${security_level}`}
       </Badge>
@@ -109,19 +112,19 @@ function Standing({ agent: { kind, record, security_level, quarantined } }: { ag
   );
 }
 
-export function Agent({ handle }: { handle: string }) {
+export function AgentPage({ handle }: { handle: string }) {
   const card = usePolled<Listing>(url`/agents/${handle}`);
-  const me = useMe();
+  const user = useUser();
   return (
     <Page title={card.data?.name ?? handle}>
-      <Await loaded={card}>
+      <WhenLoaded loaded={card}>
         {(agent) => (
           <>
             <section class="card stack">
-              <Heading agent={agent} />
+              <AgentHeading agent={agent} />
               <p class="verbatim">{agent.description}</p>
               <p class="row wrap">
-                <Standing agent={agent} />
+                <RecordBadges agent={agent} />
                 {agent.skills.map((skill) => (
                   <Badge key={skill} tone="info">
                     {skill}
@@ -129,45 +132,47 @@ export function Agent({ handle }: { handle: string }) {
                 ))}
               </p>
               <div class="row wrap">
-                {agent.kind !== "validator" && me?.role !== "auditor" && (
+                {agent.kind !== "validator" && user?.role !== "auditor" && (
                   <a class="button primary" href={url`#/new/${handle}`}>
                     Give it a goal
                   </a>
                 )}
-                {me?.role === "admin" && <Quarantine handle={handle} lift={agent.quarantined} />}
+                {user?.role === "admin" && (
+                  <QuarantineButton handle={handle} lift={agent.quarantined} />
+                )}
               </div>
             </section>
-            <div class="figures">
-              <Figure label={`trust, give or take ${percent(agent.record.uncertainty)}`}>
-                {percent(agent.record.trust)}
-              </Figure>
-              <Figure label="drafts passed">{agent.record.passed}</Figure>
-              <Figure label="drafts rejected">{agent.record.rejected}</Figure>
-              <Figure label="security level, of 4">{agent.security_level ?? "–"}</Figure>
+            <div class="stats">
+              <Stat label={`trust, give or take ${formatPercent(agent.record.uncertainty)}`}>
+                {formatPercent(agent.record.trust)}
+              </Stat>
+              <Stat label="drafts passed">{agent.record.passed}</Stat>
+              <Stat label="drafts rejected">{agent.record.rejected}</Stat>
+              <Stat label="security level, of 4">{agent.security_level ?? "–"}</Stat>
             </div>
             <h2>Recent rooms</h2>
             <div class="card">
               <RoomList
                 filter={url`agent=${handle}`}
-                step={10}
-                none="It has been in none of your rooms."
+                initialLimit={10}
+                emptyText="This agent has not been in any of your rooms."
               />
             </div>
           </>
         )}
-      </Await>
+      </WhenLoaded>
     </Page>
   );
 }
 
-export function Quarantine({ handle, lift }: { handle: string; lift: boolean }) {
+export function QuarantineButton({ handle, lift }: { handle: string; lift: boolean }) {
   const path = url`/agents/${handle}/quarantine`;
   return lift ? (
-    <ActionButton act={() => call("DELETE", path)}>Lift the quarantine</ActionButton>
+    <ActionButton action={() => requestJson("DELETE", path)}>Lift the quarantine</ActionButton>
   ) : (
     <ActionButton
-      act={() => call("PUT", path, { body: {} })}
-      sure={`Take all work away from ${handle}?`}
+      action={() => requestJson("PUT", path, { body: {} })}
+      confirmation={`Take all work away from ${handle}?`}
     >
       Quarantine
     </ActionButton>

@@ -1,13 +1,17 @@
+// The page of questions and approvals that wait for the user.
 import { Inbox as InboxIcon } from "lucide-preact";
 import { url } from "../api/client";
 import type { Pending } from "../api/protocol";
-import { Avatar, Await, Badge, Empty, Page, Time } from "../components/Page";
-import { Response } from "../components/QuestionForm";
+import { Avatar } from "../components/Avatar";
+import { Badge } from "../components/Badge";
+import { EmptyState, Page, WhenLoaded } from "../components/Page";
+import { QuestionForm } from "../components/QuestionForm";
+import { Time } from "../components/values";
 import type { Loaded } from "../hooks/usePolled";
 
 export const Inbox = ({ inbox }: { inbox: Loaded<Pending[]> }) => (
-  <Page title="Inbox" lead="Questions and approvals that wait for you.">
-    <Await loaded={inbox}>
+  <Page title="Inbox" subtitle="Questions and approvals that wait for you.">
+    <WhenLoaded loaded={inbox}>
       {(pending) =>
         pending.length ? (
           pending.map(({ room, question }) => (
@@ -15,7 +19,7 @@ export const Inbox = ({ inbox }: { inbox: Loaded<Pending[]> }) => (
               <header class="row">
                 <Avatar name={question.member} />
                 <div class="grow">
-                  <a class="who clip" href={url`#/rooms/${room.room}`}>
+                  <a class="author clip" href={url`#/rooms/${room.room}`}>
                     {room.goal || room.room}
                   </a>
                   <p class="dim clip">
@@ -24,15 +28,15 @@ export const Inbox = ({ inbox }: { inbox: Loaded<Pending[]> }) => (
                 </div>
                 <Badge tone="warn">{question.approvers ? "approval" : "question"}</Badge>
               </header>
-              <Response room={room.room} asker={room.asker} question={question} open />
+              <QuestionForm room={room.room} asker={room.asker} question={question} open />
             </article>
           ))
         ) : (
-          <Empty icon={InboxIcon} title="Nothing waits for you">
+          <EmptyState icon={InboxIcon} title="Nothing waits for you">
             <p>When an agent asks you something, or needs your approval, it appears here.</p>
-          </Empty>
+          </EmptyState>
         )
       }
-    </Await>
+    </WhenLoaded>
   </Page>
 );

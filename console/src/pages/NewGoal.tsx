@@ -1,36 +1,42 @@
+// The page on which the user picks a team and gives it a goal.
 import { TriangleAlert } from "lucide-preact";
 import { useRef } from "preact/hooks";
-import { call, url } from "../api/client";
+import { requestJson, url } from "../api/client";
 import type { Input, Listing, OfferedTeam, Result } from "../api/protocol";
-import { Avatar, Await, Copyable, Page, Problem, Words } from "../components/Page";
-import { sendOnEnter } from "../components/QuestionForm";
-import { useAction, usePolled } from "../hooks/usePolled";
+import { Avatar, presenceOf } from "../components/Avatar";
+import { Copyable } from "../components/Copyable";
+import { ErrorMessage, Page, TextWithCode, WhenLoaded } from "../components/Page";
+import { submitOnEnter, useAction } from "../hooks/useAction";
+import { usePolled } from "../hooks/usePolled";
 
-/** The team that forms another, for a goal that names none. */
+/** The handle of the lead, which forms a team for a goal. It is listed first. */
 const LEAD = "ask";
 
-export function Start({ handle }: { handle?: string }) {
+export function NewGoal({ handle }: { handle?: string }) {
   const teams = usePolled<OfferedTeam[]>("/teams", 10);
-  const named = usePolled<Listing>(handle ? url`/agents/${handle}` : null, 10);
+  const namedAgent = usePolled<Listing>(handle ? url`/agents/${handle}` : null, 10);
   return (
     <Page
       title="What should the team do?"
-      lead="Nothing is delivered until someone other than its author has checked it."
+      subtitle="Nothing is delivered until someone other than its author has checked it."
     >
-      <Problem error={handle ? named.error : undefined} />
-      <Await loaded={teams}>
+      <ErrorMessage error={handle ? namedAgent.error : undefined} />
+      <WhenLoaded loaded={teams}>
         {(teams) => {
           const cards = teams
             .map((team) => team.card)
-            .sort((a, b) => +(b.handle === LEAD) - +(a.handle === LEAD));
-          if (handle && named.data?.handle === handle && named.data.kind !== "team")
-            cards.unshift(named.data);
+            .sort((a, b) => Number(b.handle === LEAD) - Number(a.handle === LEAD));
+          if (handle && namedAgent.data?.handle === handle && namedAgent.data.kind !== "team")
+            cards.unshift(namedAgent.data);
           const card = handle ? cards.find((card) => card.handle === handle) : cards[0];
           if (!cards.length && !handle) return <NoTeams />;
           return (
             <>
               {card && (
-                <Goal card={card} standard={teams.find((team) => team.card === card)?.goal} />
+                <GoalForm
+                  card={card}
+                  defaultGoal={teams.find((team) => team.card === card)?.goal}
+                />
               )}
               <h2>Who takes it</h2>
               <div class="grid">
@@ -41,7 +47,7 @@ export function Start({ handle }: { handle?: string }) {
                     href={url`#/new/${each.handle}`}
                     aria-current={each === card}
                   >
-                    <Avatar name={each.name} presence={each.online ? "online" : "offline"} />
+                    <Avatar name={each.name} presence={presenceOf(each)} />
                     <div>
                       <b>{each.handle === LEAD ? "A team that forms itself" : each.name}</b>
                       <p class="dim">{each.description}</p>
@@ -52,7 +58,7 @@ export function Start({ handle }: { handle?: string }) {
             </>
           );
         }}
-      </Await>
+      </WhenLoaded>
     </Page>
   );
 }
@@ -68,13 +74,13 @@ export const NoTeams = () => (
   </div>
 );
 
-function Goal({ card, standard }: { card: Listing; standard?: string }) {
+function GoalForm({ card, defaultGoal }: { card: Listing; defaultGoal?: string }) {
   const { busy, error, onSubmit } = useAction();
-  const sent = useRef({ body: "", key: "" });
+  const lastSent = useRef({ body: "", key: "" });
   const start = onSubmit(async (fields) => {
     const inputs: Record<string, unknown> = {};
     for (const name of Object.keys(card.inputs)) {
-      const [file] = await uploads(fields.getAll(`file:${name}`));
+      const [file] = await encodeFiles(fields.getAll(`file:${name}`));
       const value = file ?? fields.get(`text:${name}`);
       if (value) inputs[name] = value;
     }
@@ -82,40 +88,40 @@ function Goal({ card, standard }: { card: Listing; standard?: string }) {
       team: card.handle,
       goal: fields.get("goal"),
       inputs,
-      files: await uploads(fields.getAll("files")),
+      files: await encodeFiles(fields.getAll("files")),
     };
-    // The same form keeps its key, so that sending it again after a broken link opens no second room.
-    if (sent.current.body !== JSON.stringify(body)) {
-      sent.current = {
+    // An unchanged form keeps its key, so that resending it after an error opens no second room.
+    if (lastSent.current.body !== JSON.stringify(body)) {
+      lastSent.current = {
         body: JSON.stringify(body),
         key: crypto.getRandomValues(new Uint32Array(4)).join("-"),
       };
     }
-    const { room } = await call<Result>("POST", "/rooms", {
+    const { room } = await requestJson<Result>("POST", "/rooms", {
       body,
-      headers: { "Idempotency-Key": sent.current.key },
+      headers: { "Idempotency-Key": lastSent.current.key },
     });
     location.hash = url`#/rooms/${room}`;
   });
   return (
-    <form class="card stack start" onSubmit={start}>
+    <form class="card stack goal-form" onSubmit={start}>
       <textarea
         name="goal"
         rows={3}
-        required={!standard}
+        required={!defaultGoal}
         aria-label="Goal"
-        placeholder={standard || `A goal for ${card.handle === LEAD ? "the team" : card.name}`}
-        onKeyDown={sendOnEnter}
+        placeholder={defaultGoal || `A goal for ${card.handle === LEAD ? "the team" : card.name}`}
+        onKeyDown={submitOnEnter}
       />
       {Object.entries(card.inputs).map(([name, input]) => (
-        <Field key={`${card.handle} ${name}`} name={name} input={input} />
+        <InputField key={`${card.handle} ${name}`} name={name} input={input} />
       ))}
       {card.redact.length > 0 && (
         <p class="callout warn">
           <TriangleAlert />{" "}
           <span>
-            This team redacts before its models, but the hub's log keeps what you type here.{" "}
-            <code>moothall run</code> redacts on your own machine.
+            The hub receives what you type here, and redacts it before any model or log sees it. To
+            redact on your own machine instead, use <code>moothall run</code>.
           </span>
         </p>
       )}
@@ -124,7 +130,7 @@ function Goal({ card, standard }: { card: Listing; standard?: string }) {
           <TriangleAlert /> {card.name} is offline. The room will wait for it.
         </p>
       )}
-      <Problem error={error} />
+      <ErrorMessage error={error} />
       <div class="row">
         <label class="grow">
           Files to attach <input type="file" name="files" multiple />
@@ -137,12 +143,12 @@ function Goal({ card, standard }: { card: Listing; standard?: string }) {
   );
 }
 
-const Field = ({ name, input }: { name: string; input: Input }) => (
+const InputField = ({ name, input }: { name: string; input: Input }) => (
   <fieldset class="stack">
     <legend>
       <b>{name}</b>{" "}
       <span class="dim">
-        <Words text={input.description} />
+        <TextWithCode text={input.description} />
         {input.required && input.default === null ? "" : " (optional)"}
       </span>
     </legend>
@@ -163,12 +169,14 @@ const Field = ({ name, input }: { name: string; input: Input }) => (
   </fieldset>
 );
 
-function uploads(entries: FormDataEntryValue[]) {
+function encodeFiles(entries: FormDataEntryValue[]) {
   const files = entries.filter((entry) => entry instanceof File).filter((file) => file.name);
-  return Promise.all(files.map(async (file) => ({ name: file.name, base64: await base64(file) })));
+  return Promise.all(
+    files.map(async (file) => ({ name: file.name, base64: await toBase64(file) })),
+  );
 }
 
-const base64 = (file: File) =>
+const toBase64 = (file: File) =>
   new Promise<string>((resolve, reject) => {
     const reader = new FileReader();
     reader.onload = () => resolve(String(reader.result).split(",").slice(1).at(-1) ?? "");

@@ -1,19 +1,28 @@
-import { signIn } from "../api/client";
-import { Copyable, Problem, useTitle } from "../components/Page";
-import { useAction } from "../hooks/usePolled";
+// The page that asks for a token.
 
-export function SignIn({ why, entered }: { why?: Error; entered: () => void }) {
+import { signIn } from "../api/session";
+import { Copyable } from "../components/Copyable";
+import { ErrorMessage, useTitle } from "../components/Page";
+import { useAction } from "../hooks/useAction";
+
+interface Props {
+  /** Why a sign-in link has failed. */
+  linkError?: Error;
+  onSignedIn: () => void;
+}
+
+export function SignIn({ linkError, onSignedIn }: Props) {
   const { busy, error, onSubmit } = useAction();
   useTitle("Sign in");
   return (
-    <main class="gate">
+    <main class="sign-in">
       <form
         class="card stack"
-        onSubmit={onSubmit((fields) => signIn(String(fields.get("token")).trim()).then(entered))}
+        onSubmit={onSubmit((fields) => signIn(String(fields.get("token")).trim()).then(onSignedIn))}
       >
         <img src="icon.svg" alt="" width={40} height={40} />
         <h1>Sign in to Moothall</h1>
-        <Problem error={error ?? why} />
+        <ErrorMessage error={error ?? linkError} />
         <label>
           Token{" "}
           <input

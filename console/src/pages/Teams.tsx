@@ -1,26 +1,28 @@
+// The page that describes each team that the user may ask.
+
 import { url } from "../api/client";
 import type { OfferedTeam, Total } from "../api/protocol";
-import { Diagram } from "../components/FlowDiagram";
-import { Await, Badge, Page } from "../components/Page";
+import { Badge, EvidenceBadge } from "../components/Badge";
+import { FlowDiagram } from "../components/FlowDiagram";
+import { Page, WhenLoaded } from "../components/Page";
 import { usePolled } from "../hooks/usePolled";
-import { EVIDENCE } from "../room/conversation/DraftCard";
-import { Heading } from "./Agents";
+import { AgentHeading } from "./Agents";
 import { NoTeams } from "./NewGoal";
-import { DAYS, Figures } from "./oversight/Trends";
+import { TotalStats, TREND_DAYS } from "./oversight/Trends";
 
 export function Teams() {
   const teams = usePolled<OfferedTeam[]>("/teams", 10);
-  const totals = usePolled<Total[]>(`/totals?days=${DAYS}`, 10).data ?? [];
+  const totals = usePolled<Total[]>(`/totals?days=${TREND_DAYS}`, 10).data ?? [];
   return (
     <Page
       title="Teams"
-      lead={`Those that this hub offers you. The figures are of the last ${DAYS} days.`}
+      subtitle={`The teams that this hub offers you. The figures cover the last ${TREND_DAYS} days.`}
     >
-      <Await loaded={teams}>
+      <WhenLoaded loaded={teams}>
         {(teams) =>
           teams.length ? (
             teams.map((team) => (
-              <Team
+              <TeamCard
                 key={team.card.handle}
                 team={team}
                 totals={totals.filter((total) => total.team === team.charter.team)}
@@ -30,17 +32,17 @@ export function Teams() {
             <NoTeams />
           )
         }
-      </Await>
+      </WhenLoaded>
     </Page>
   );
 }
 
-function Team({ team: { card, charter }, totals }: { team: OfferedTeam; totals: Total[] }) {
+function TeamCard({ team: { card, charter }, totals }: { team: OfferedTeam; totals: Total[] }) {
   const authors = Object.entries(charter.members).filter(([, member]) => member.speaks);
   return (
     <article class="card team">
       <div class="stack">
-        <Heading agent={card} />
+        <AgentHeading agent={card} />
         <p>{card.description}</p>
         <h3>Members</h3>
         <p class="row wrap">
@@ -54,20 +56,20 @@ function Team({ team: { card, charter }, totals }: { team: OfferedTeam; totals: 
         <h3>Checks</h3>
         <p class="row wrap">
           {charter.checks.map((check) => (
-            <Badge key={check.name} tone="good" title={EVIDENCE[check.kind]}>
+            <EvidenceBadge key={check.name} kind={check.kind}>
               {check.name}: {check.kind}
-            </Badge>
+            </EvidenceBadge>
           ))}
           {!charter.checks.length && <Badge tone="warn">none: its answers are not checked</Badge>}
         </p>
-        <Figures totals={totals} />
+        <TotalStats totals={totals} />
         <p>
           <a class="button primary" href={url`#/new/${card.handle}`}>
             Give it a goal
           </a>
         </p>
       </div>
-      <Diagram charter={charter} />
+      <FlowDiagram flow={charter.flow} members={charter.members} />
     </article>
   );
 }

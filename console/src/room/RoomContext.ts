@@ -1,37 +1,83 @@
+// Gives the parts of the room page one snapshot of the room to draw.
 import { createContext } from "preact";
 import { useContext, useMemo } from "preact/hooks";
 import { url } from "../api/client";
-import { type Event, isKnown, type Result, withOutline } from "../api/protocol";
-import { useMe, usePolled } from "../hooks/usePolled";
-import { RoomState } from "./state";
+import {
+  type Event,
+  isReadable,
+  type JobView,
+  type Result,
+  type RoomOverview,
+  type RoomView,
+  type Span,
+  withOutline,
+} from "../api/protocol";
+import { usePolled } from "../hooks/usePolled";
+import { useUser } from "../hooks/useUser";
+import { type RoomContent, readContent } from "./content";
 import { Transcript } from "./transcript";
 
-export interface RoomView {
+/** A room as of one event. Its `view` comes from the hub, which alone applies the room's rules. */
+export interface RoomSnapshot {
   id: string;
-  state: RoomState;
+  view: RoomView;
+  content: RoomContent;
   transcript: Transcript;
-  /** It is shown as it is now, on a hub, so people can act in it. */
+  /** When each member held work. During a replay, this includes later work. */
+  spans: Span[];
+  /** The times of the first and the last event. */
+  openedAt: number;
+  time: number;
+  /** Whether this is the present state of a room on a hub, so that the user can act in it. */
   live: boolean;
+  /** Return the display name of a member or a person. */
+  nameOf(actor: string): string;
 }
 
-export function useView(id: string, events: Event[], live: boolean, upTo = Infinity): RoomView {
+export const RoomContext = createContext<RoomSnapshot>(null as never);
+export const useRoom = () => useContext(RoomContext);
+
+/** Return the snapshot, or undefined until both the events and the overview have arrived. */
+export function useSnapshot(
+  id: string,
+  events: Event[],
+  overview: RoomOverview | undefined,
+  live: boolean,
+): RoomSnapshot | undefined {
+  const fromEvents = useMemo(() => {
+    const readable = events.map(withOutline).filter(isReadable);
+    return {
+      content: readContent(readable),
+      transcript: new Transcript(readable),
+      openedAt: events[0]?.time ?? 0,
+      time: events.at(-1)?.time ?? 0,
+    };
+  }, [events]);
+
   return useMemo(() => {
-    const known = events
-      .map(withOutline)
-      .filter(isKnown)
-      .filter((event) => event.seq <= upTo);
-    return { id, live, state: new RoomState(known), transcript: new Transcript(known) };
-  }, [id, events, live, upTo]);
+    if (!overview || !fromEvents.time) return undefined;
+    const { view, spans } = overview;
+    const nameOf = (actor: string) => view.members[actor]?.name ?? actor.replace(/^@/, "");
+    return { id, view, spans, live, nameOf, ...fromEvents };
+  }, [id, overview, live, fromEvents]);
 }
 
-export const InRoom = createContext<RoomView>(null as never);
-export const useRoom = () => useContext(InRoom);
+export const isOpen = ({ status }: RoomView) => status === "running" || status === "waiting";
 
-/** The log of a redacted room holds placeholders. Its asker gets the originals in its result. */
-export function useRestored(wanted: boolean) {
-  const { id, state, live } = useRoom();
-  const me = useMe();
-  const restores = wanted && live && state.charter?.redact.length && me?.name === state.asker;
-  const { data } = usePolled<Result>(restores ? url`/rooms/${id}` : null, 3600);
-  return restores ? data : undefined;
+/** Whether the room has ended and cannot be resumed. */
+export const isFinal = ({ status }: RoomView) =>
+  ["delivered", "rejected", "cancelled"].includes(status);
+
+export function describeJob({ duty, check }: JobView) {
+  if (duty === "check") return `checking: ${check}`;
+  return duty === "poll" ? "deciding" : "working";
+}
+
+/** Fetch a redacted room's result for its asker. Unlike the log, the result has the originals. */
+export function useRestoredResult(isNeeded: boolean) {
+  const { id, view, content, live } = useRoom();
+  const isAsker = useUser()?.name === view.asker;
+  const shouldFetch = isNeeded && live && isAsker && Boolean(content.charter?.redact.length);
+  const { data } = usePolled<Result>(shouldFetch ? url`/rooms/${id}` : null, 3600);
+  return shouldFetch ? data : undefined;
 }

@@ -1,211 +1,109 @@
-import {
-  CircleAlert,
-  History,
-  PanelRight,
-  Pause,
-  Play,
-  SendHorizontal,
-  WifiOff,
-  X,
-} from "lucide-preact";
+// The page of one room: its heading, its conversation and the details beside that.
+import { CircleAlert, History, PanelRight, WifiOff } from "lucide-preact";
 import { useState } from "preact/hooks";
-import { post, url } from "../api/client";
-import type { Event } from "../api/protocol";
-import {
-  ActionButton,
-  Copyable,
-  Empty,
-  Problem,
-  StatusBadge,
-  Time,
-  useTitle,
-  Words,
-} from "../components/Page";
-import { sendOnEnter } from "../components/QuestionForm";
-import { cost } from "../format";
-import { useAction, useMe } from "../hooks/usePolled";
+import { url } from "../api/client";
+import { StatusBadge } from "../components/Badge";
+import { EmptyState, ErrorMessage, Loading, TextWithCode, useTitle } from "../components/Page";
+import { formatCost } from "../format";
+import { useUser } from "../hooks/useUser";
+import { GuidanceForm, RoomButtons } from "./controls";
 import { Conversation } from "./conversation/Conversation";
 import { Details } from "./details/Details";
-import { InRoom, useRoom, useView } from "./RoomContext";
-import { useLog } from "./useRoomData";
+import { ReplaySlider, useReplay } from "./Replay";
+import { isOpen, RoomContext, useRoom, useSnapshot } from "./RoomContext";
+import { useRoomData } from "./useRoomData";
 
-export function Room({ id, focus }: { id: string; focus?: number }) {
-  const me = useMe();
-  const { events, writing, error } = useLog(id);
-  const [replayed, setReplayed] = useState<number>();
-  const [swapped, setSwapped] = useState(false);
-  const live = me !== null && replayed === undefined;
-  const view = useView(
-    id,
-    events,
-    live,
-    replayed === undefined ? undefined : events[replayed]?.seq,
-  );
-  const { state } = view;
-  useTitle(state.goal || "Room");
+interface Props {
+  id: string;
+  /** The sequence number of an event to scroll to and highlight. */
+  focusSeq?: number;
+}
 
-  if (!events.length) {
-    return error ? (
-      <Empty icon={CircleAlert} title="This room cannot be shown">
-        <Words text={error.message} />
-      </Empty>
-    ) : (
-      <p class="loading">Loading…</p>
+export function RoomPage({ id, focusSeq }: Props) {
+  const user = useUser();
+  const [replayIndex, setReplayIndex] = useState<number>();
+  const [detailsToggled, setDetailsToggled] = useState(false);
+  const isReplaying = replayIndex !== undefined;
+  const live = user !== null && !isReplaying;
+
+  const latest = useRoomData(id);
+  const { events, overview, streamed, error } = useReplay(id, latest, replayIndex);
+  const room = useSnapshot(id, events, overview, live);
+  useTitle(room?.content.goal || "Room");
+
+  if (!room) {
+    if (!error) return <Loading />;
+    return (
+      <EmptyState icon={CircleAlert} title="This room cannot be shown">
+        <TextWithCode text={error.message} />
+      </EmptyState>
     );
   }
-  const steers = live && (me.role === "admin" || me.name === state.asker);
-  const parent = state.charter?.parent;
+  const maySteer = live && (user.role === "admin" || user.name === room.view.asker);
   return (
-    <InRoom.Provider value={view}>
-      <div class={`room ${swapped ? "swapped" : ""}`}>
+    <RoomContext.Provider value={room}>
+      <div class={`room ${detailsToggled ? "details-toggled" : ""}`}>
         <header>
-          <div class="grow">
-            <h1 class="clip" title={state.goal}>
-              {state.goal || "Room"}
-            </h1>
-            <p class="row dim">
-              <StatusBadge status={state.status} paused={state.paused} />
-              <span class="clip">
-                {[state.charter?.team, `asked by ${state.asker}`, cost(state.spent)]
-                  .filter(Boolean)
-                  .join(" · ")}
-              </span>
-              {me && parent && <a href={url`#/rooms/${parent.room}`}>Parent room</a>}
-            </p>
-          </div>
-          {steers && <Controls />}
+          <RoomHeading />
+          {maySteer && <RoomButtons />}
           <button
             type="button"
-            aria-pressed={replayed !== undefined}
-            onClick={() => setReplayed(replayed === undefined ? events.length - 1 : undefined)}
+            aria-pressed={isReplaying}
+            onClick={() => setReplayIndex(isReplaying ? undefined : latest.events.length - 1)}
           >
-            <History /> <span class="wide">Replay</span>
+            <History /> <span class="wide-only">Replay</span>
           </button>
           <button
             type="button"
             class="icon"
             aria-label="Details"
-            onClick={() => setSwapped(!swapped)}
+            onClick={() => setDetailsToggled(!detailsToggled)}
           >
             <PanelRight />
           </button>
         </header>
-        {error?.passes ? (
+        {error?.isTemporary ? (
           <p class="callout warn" role="status">
             <WifiOff /> Reconnecting. {error.message}
           </p>
         ) : (
-          <Problem error={error} />
+          <ErrorMessage error={error} />
         )}
-        <div class="halves">
+        <div class="columns">
           <Conversation
-            writing={live ? writing : undefined}
-            focus={replayed === undefined ? focus : undefined}
+            streamed={live ? streamed : undefined}
+            focusSeq={isReplaying ? undefined : focusSeq}
           />
           <Details />
         </div>
-        {replayed !== undefined && <Replay events={events} place={replayed} move={setReplayed} />}
-        {steers && state.isOpen && <Guidance />}
-      </div>
-    </InRoom.Provider>
-  );
-}
-
-function Controls() {
-  const { id, state } = useRoom();
-  const me = useMe();
-  const act = (verb: string) => () => post(url`/rooms/${id}/${verb}`, {});
-  const stopped = ["inconclusive", "exhausted", "failed"].includes(state.status);
-  const resumes = state.charter && (state.paused || (stopped && me?.name === state.asker));
-  return (
-    <>
-      {resumes && (
-        <ActionButton act={act("resume")}>
-          <Play /> <span class="wide">Resume</span>
-        </ActionButton>
-      )}
-      {state.isOpen && !state.paused && (
-        <ActionButton act={act("pause")}>
-          <Pause /> <span class="wide">Pause</span>
-        </ActionButton>
-      )}
-      {state.isOpen && (
-        <ActionButton act={act("cancel")} sure="Cancel this room for good?">
-          <X /> <span class="wide">Cancel</span>
-        </ActionButton>
-      )}
-    </>
-  );
-}
-
-function Replay({
-  events,
-  place,
-  move,
-}: {
-  events: Event[];
-  place: number;
-  move: (place: number) => void;
-}) {
-  const event = events[place];
-  const text = `Event ${event?.seq}: ${event?.kind}, by ${event?.actor}`;
-  return (
-    <footer class="replay">
-      <input
-        type="range"
-        aria-label="Replay to an event"
-        aria-valuetext={text}
-        min={0}
-        max={events.length - 1}
-        value={place}
-        onInput={(input) => move(input.currentTarget.valueAsNumber)}
-      />
-      <p class="row dim">
-        <span class="grow clip">{text}</span> {event && <Time at={event.time} />}
-      </p>
-    </footer>
-  );
-}
-
-function Guidance() {
-  const { id, state } = useRoom();
-  const { busy, error, onSubmit } = useAction();
-  const authors = [...state.members].filter(([, member]) => member.speaks && member.seated);
-  const send = onSubmit(async (fields, form) => {
-    await post(url`/rooms/${id}/guide`, Object.fromEntries(fields));
-    form.reset();
-  });
-  return (
-    <footer class="stack">
-      <Problem error={error} />
-      {state.asker === "local" &&
-        !state.working.length &&
-        !state.paused &&
-        state.status === "running" && <Copyable text={`moothall resume ${id}`} />}
-      <form class="row" onSubmit={send}>
-        <textarea
-          name="text"
-          class="grow"
-          rows={1}
-          required
-          aria-label="Guidance"
-          placeholder="Guide the team"
-          onKeyDown={sendOnEnter}
-        />
-        {authors.length > 1 && (
-          <select name="to" aria-label="Whom to guide">
-            <option value="">Everyone</option>
-            {authors.map(([handle, member]) => (
-              <option key={handle} value={handle}>
-                {member.name}
-              </option>
-            ))}
-          </select>
+        {isReplaying && (
+          <ReplaySlider events={latest.events} index={replayIndex} onChange={setReplayIndex} />
         )}
-        <button type="submit" class="primary" aria-label="Send guidance" disabled={busy}>
-          <SendHorizontal />
-        </button>
-      </form>
-    </footer>
+        {maySteer && isOpen(room.view) && <GuidanceForm />}
+      </div>
+    </RoomContext.Provider>
+  );
+}
+
+function RoomHeading() {
+  const { view, content } = useRoom();
+  const isOnHub = useUser() !== null;
+  const parent = content.charter?.parent;
+  const facts = [
+    content.charter?.team,
+    `asked by ${view.asker}`,
+    formatCost(Object.values(view.usage_by)),
+  ];
+  return (
+    <div class="grow">
+      <h1 class="clip" title={content.goal}>
+        {content.goal || "Room"}
+      </h1>
+      <p class="row dim">
+        <StatusBadge status={view.status} paused={view.paused} />
+        <span class="clip">{facts.filter(Boolean).join(" · ")}</span>
+        {isOnHub && parent && <a href={url`#/rooms/${parent.room}`}>Parent room</a>}
+      </p>
+    </div>
   );
 }

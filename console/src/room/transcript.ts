@@ -1,24 +1,25 @@
-// From events to the things in a conversation. Later events fill in earlier things.
+// Groups a room's events into the items that its conversation shows.
+//
+// Several events can belong to one item. A draft, for example, collects its verdicts as they come.
 import type {
-  Artifact,
   Drafted,
   Given,
   Judged,
-  Known,
   Questioned,
+  ReadableEvent,
   Receipt,
   Rejected,
 } from "../api/protocol";
+import type { Tone } from "../components/Badge";
 
-export type Tone = "plain" | "good" | "bad" | "warn" | "info";
-
-interface At {
+/** The event at which an item begins. */
+export interface ItemOrigin {
   seq: number;
   time: number;
-  who: string;
+  actor: string;
 }
 
-export interface Message extends At {
+export interface MessageItem extends ItemOrigin {
   type: "message";
   label: string;
   to?: string | null;
@@ -26,140 +27,153 @@ export interface Message extends At {
   inputs?: Given[];
 }
 
-export interface Note extends At {
+export interface NoteItem extends ItemOrigin {
   type: "note";
   tone: Tone;
-  /** It follows the name of its actor, unless that is the hub. */
+  /** Shown after the actor's name, unless the actor is the hub. */
   text: string;
   detail?: string;
 }
 
-export interface Steps extends At {
-  type: "steps";
-  steps: Known<"thought" | "acted" | "observed" | "scouted">[];
+/** The thoughts, tool calls and searches within one piece of work. */
+export interface ReasoningItem extends ItemOrigin {
+  type: "reasoning";
+  steps: ReadableEvent<"thought" | "acted" | "observed" | "scouted">[];
 }
 
-export interface Draft extends At {
+export interface DraftItem extends ItemOrigin {
   type: "draft";
-  fact: Drafted;
+  drafted: Drafted;
   verdicts: Judged[];
   passed?: boolean;
   rejected?: Rejected;
+  /** The draft that replaced this rejected one. */
   next?: Drafted;
-  /** Present once it is delivered. */
+  /** Present once the draft is delivered. */
   delivery?: { receipt: Receipt | null };
 }
 
-export interface Question extends At {
+export interface QuestionItem extends ItemOrigin {
   type: "question";
-  fact: Questioned;
+  questioned: Questioned;
   approvedBy: string[];
-  open: boolean;
 }
 
-export interface Child extends At {
+export interface ChildRoomItem extends ItemOrigin {
   type: "child";
   room: string;
 }
 
-export type Item = Message | Note | Steps | Draft | Question | Child;
+export type TranscriptItem =
+  MessageItem | NoteItem | ReasoningItem | DraftItem | QuestionItem | ChildRoomItem;
+
+/** The name of the task that is the room's goal. */
+const GOAL = "";
 
 export class Transcript {
-  private readonly all = new Set<Item>();
-  private readonly homes = new Map<number, Item>();
-  private readonly inputs: Given[] = [];
-  private readonly drafts = new Map<number, Draft>();
-  private readonly lastOfTask = new Map<string, Draft>();
-  private readonly steps = new Map<number, Steps>();
-  private readonly questions = new Map<number, Question>();
-  private readonly children = new Set<string>();
-  readonly items: Item[];
+  readonly items: TranscriptItem[];
 
-  constructor(events: Known[]) {
+  /** In display order. To move an item to the end, delete it, and it is added again. */
+  private readonly ordered = new Set<TranscriptItem>();
+  private readonly itemBySeq = new Map<number, TranscriptItem>();
+  private readonly inputs: Given[] = [];
+  private readonly drafts = new Map<number, DraftItem>();
+  private readonly lastDraftByTask = new Map<string, DraftItem>();
+  private readonly reasoningByWork = new Map<number, ReasoningItem>();
+  private readonly questions = new Map<number, QuestionItem>();
+  private readonly childRooms = new Set<string>();
+
+  constructor(events: ReadableEvent[]) {
     for (const event of events) {
-      const at = { seq: event.seq, time: event.time, who: event.actor };
+      const origin = { seq: event.seq, time: event.time, actor: event.actor };
       const item =
-        this.gate(event, at) ?? this.work(event, at) ?? this.talk(event, at) ?? note(event, at);
+        this.draftFor(event, origin) ??
+        this.workFor(event, origin) ??
+        this.messageFor(event, origin) ??
+        noteFor(event, origin);
       if (item) {
-        this.all.add(item);
-        this.homes.set(event.seq, item);
+        this.ordered.add(item);
+        this.itemBySeq.set(event.seq, item);
       }
     }
-    this.items = [...this.all];
+    this.items = [...this.ordered];
   }
 
-  /** The place of the item that shows this event, or else of the last one before it. */
-  placeOf(seq: number) {
-    const own = this.items.indexOf(this.homes.get(seq) as Item);
-    return own >= 0
-      ? own
-      : Math.max(
-          this.items.findLastIndex((item) => item.seq <= seq),
-          0,
-        );
+  /** Return the index of the item that shows this event, or else of the last item before it. */
+  indexOf(seq: number) {
+    const item = this.itemBySeq.get(seq);
+    const index = item ? this.items.indexOf(item) : -1;
+    if (index >= 0) return index;
+    const earlier = this.items.findLastIndex((each) => each.seq <= seq);
+    return Math.max(earlier, 0);
   }
 
-  private gate({ kind, body }: Known, at: At): Item | undefined {
+  private draftFor({ kind, body }: ReadableEvent, origin: ItemOrigin): DraftItem | undefined {
     switch (kind) {
       case "drafted": {
-        const draft: Draft = { ...at, who: body.author, type: "draft", fact: body, verdicts: [] };
-        const earlier = this.lastOfTask.get(body.task);
-        if (earlier?.rejected) earlier.next = body;
+        const draft = newDraft(body, origin);
+        const previous = this.lastDraftByTask.get(body.task);
+        if (previous?.rejected) previous.next = body;
         this.drafts.set(body.draft, draft);
-        this.lastOfTask.set(body.task, draft);
+        this.lastDraftByTask.set(body.task, draft);
         return draft;
       }
-      case "judged":
-        this.drafts.get(body.draft)?.verdicts.push(body);
-        return this.drafts.get(body.draft);
+      case "judged": {
+        const draft = this.drafts.get(body.draft);
+        draft?.verdicts.push(body);
+        return draft;
+      }
       case "rejected": {
         const draft = this.drafts.get(body.draft);
-        return draft && Object.assign(draft, { rejected: body });
+        if (draft) draft.rejected = body;
+        return draft;
       }
       case "passed": {
-        // A member's owner sees another's draft only once it has passed.
-        const fact = { ...body, work: null, adopts: null, message: null };
-        const draft = this.drafts.get(body.draft) ?? {
-          ...at,
-          who: body.author,
-          type: "draft",
-          fact,
-          verdicts: [],
-        };
-        this.all.delete(draft);
-        if (body.is_message) return; // it is about to be said
-        this.lastOfTask.set(body.task, draft);
-        return Object.assign(draft, { passed: true });
+        // A member's owner first sees another member's draft when it passes.
+        const draft =
+          this.drafts.get(body.draft) ??
+          newDraft({ ...body, work: null, adopts: null, message: null }, origin);
+        this.ordered.delete(draft);
+        if (body.is_message) return; // a `said` event follows, with the same text
+        this.lastDraftByTask.set(body.task, draft);
+        draft.passed = true;
+        return draft;
       }
       case "ended": {
-        const answer = body.status === "delivered" ? this.lastOfTask.get("") : undefined;
-        if (answer) this.all.delete(answer);
-        return answer && Object.assign(answer, { delivery: { receipt: body.receipt } });
+        const answer = this.lastDraftByTask.get(GOAL);
+        if (!answer || body.status !== "delivered") return;
+        this.ordered.delete(answer);
+        answer.delivery = { receipt: body.receipt };
+        return answer;
       }
     }
   }
 
-  private work(event: Known, at: At): Item | undefined {
+  private workFor(event: ReadableEvent, origin: ItemOrigin): TranscriptItem | undefined {
     switch (event.kind) {
       case "thought":
       case "acted":
       case "observed":
       case "scouted": {
-        const steps = this.steps.get(event.body.work) ?? { ...at, type: "steps", steps: [] };
-        steps.steps.push(event);
-        this.steps.set(event.body.work, steps);
-        return steps;
+        const { work } = event.body;
+        const item = this.reasoningByWork.get(work) ?? { ...origin, type: "reasoning", steps: [] };
+        item.steps.push(event);
+        this.reasoningByWork.set(work, item);
+        return item;
       }
       case "spawned":
-        if (this.children.has(event.body.room)) return;
-        this.children.add(event.body.room);
-        return { ...at, type: "child", room: event.body.room };
+        if (this.childRooms.has(event.body.room)) return;
+        this.childRooms.add(event.body.room);
+        return { ...origin, type: "child", room: event.body.room };
     }
   }
 
-  private talk({ kind, body }: Known, at: At): Item | undefined {
-    const message = (label: string, text: string, more?: Partial<Message>): Message => ({
-      ...at,
+  private messageFor(
+    { kind, body }: ReadableEvent,
+    origin: ItemOrigin,
+  ): TranscriptItem | undefined {
+    const message = (label: string, text: string, more?: Partial<MessageItem>): MessageItem => ({
+      ...origin,
       type: "message",
       label,
       text,
@@ -174,93 +188,95 @@ export class Transcript {
       case "said":
         return message("", paragraphs(body.instruction, body.text), { to: body.to });
       case "assigned":
-        return at.who === "hub"
-          ? undefined
-          : message(`task ${body.task}`, body.text, { to: body.to });
+        if (origin.actor === "hub") return; // a branch of the flow gets only a note
+        return message(`task ${body.task}`, body.text, { to: body.to });
       case "guided":
         return message("guidance", body.text, { to: body.to });
       case "questioned": {
-        const question: Question = {
-          ...at,
+        const question: QuestionItem = {
+          ...origin,
           type: "question",
-          fact: body,
+          questioned: body,
           approvedBy: [],
-          open: true,
         };
         this.questions.set(body.question, question);
         return question;
       }
-      case "dismissed":
-      case "replaced":
-        for (const asked of this.questions.values()) asked.open &&= asked.who !== body.member;
-        return;
       case "ruled":
-        if (body.approves) this.questions.get(body.question)?.approvedBy.push(at.who.slice(1));
+        if (body.approves)
+          this.questions.get(body.question)?.approvedBy.push(origin.actor.slice(1));
         return;
-      case "replied": {
-        const question = this.questions.get(body.question);
-        if (question) question.open = false;
-        return at.who === "hub" ? question : message("reply", body.text);
-      }
+      case "replied":
+        // The hub's reply only sums up approvals, which have their own notes.
+        if (origin.actor === "hub") return this.questions.get(body.question);
+        return message("reply", body.text);
     }
   }
 }
 
-function note({ kind, body, audience }: Known, at: At): Note | undefined {
-  const say = (text: string, tone: Tone = "plain", detail = "", who = at.who): Note => ({
-    ...at,
-    who,
-    type: "note",
-    text,
-    tone,
-    detail,
-  });
-  switch (kind) {
-    case "recalled":
-      return say("follows up on an earlier conversation");
-    case "assigned":
-      return say(`starts on ${body.task}`, "plain", "", body.to ?? "hub");
-    case "closed":
-      return body.status === "done"
-        ? undefined
-        : say(`Task ${body.task}: ${body.status}`, "warn", body.reason, "hub");
-    case "moved":
-      return ["error", "stall"].includes(body.signal)
-        ? say(
-            `After ${body.signal === "error" ? "an error" : "a stall"}, on to ${body.step}`,
-            "warn",
-            body.reason,
-            "hub",
-          )
-        : undefined;
-    case "polled":
-      return body.poll.about === "invitation"
-        ? say(`invites ${body.voters.join(", ")}`)
-        : undefined;
-    case "decided":
-      return say(body.summary, "plain", "", "hub");
-    case "dropped":
-      return body.cause === "stopped"
-        ? undefined
-        : say("handed its work back", "warn", body.reason, audience?.[0]);
-    case "ruled":
-      return say(body.approves ? "approves" : "refuses", body.approves ? "good" : "bad", body.text);
-    case "paused":
-      return say("paused the room", "warn", body.reason);
-    case "resumed":
-      return say("resumed the room");
-    case "dismissed":
-      return say(`removed ${body.member}`, "warn");
-    case "replaced":
-      return say(`replaced ${body.member} with ${body.successor.agent}`, "warn");
-    case "ended":
-      return say(`No answer was delivered: ${body.status}`, "bad", body.reason, "hub");
-    case "erased":
-      return say("The content of this room has been erased", "plain", "", "hub");
-  }
-}
+const newDraft = (drafted: Drafted, origin: ItemOrigin): DraftItem => ({
+  ...origin,
+  actor: drafted.author,
+  type: "draft",
+  drafted,
+  verdicts: [],
+});
 
 const paragraphs = (...texts: string[]) => texts.filter(Boolean).join("\n\n");
 
-export const filesOf = (inputs: Given[]): Artifact[] =>
-  inputs.flatMap((input) => input.artifact ?? []);
+/** Return the one-line note that describes this event, if it deserves one. */
+function noteFor(
+  { kind, body, audience }: ReadableEvent,
+  origin: ItemOrigin,
+): NoteItem | undefined {
+  const note = (text: string, more?: Partial<NoteItem>): NoteItem => ({
+    ...origin,
+    type: "note",
+    tone: "plain",
+    text,
+    ...more,
+  });
+  const hubNote = (text: string, more?: Partial<NoteItem>) => note(text, { actor: "hub", ...more });
+  switch (kind) {
+    case "recalled":
+      return note("follows up on an earlier conversation");
+    case "assigned":
+      return note(`starts on ${body.task}`, { actor: body.to ?? "hub" });
+    case "closed":
+      if (body.status === "done") return;
+      return hubNote(`Task ${body.task}: ${body.status}`, { tone: "warn", detail: body.reason });
+    case "moved": {
+      if (body.signal !== "error" && body.signal !== "stall") return;
+      const cause = body.signal === "error" ? "an error" : "a stall";
+      return hubNote(`After ${cause}, on to ${body.step}`, { tone: "warn", detail: body.reason });
+    }
+    case "polled":
+      if (body.poll.about !== "invitation") return;
+      return note(`invites ${body.voters.join(", ")}`);
+    case "decided":
+      return hubNote(body.summary);
+    case "dropped": {
+      if (body.cause === "stopped") return;
+      const actor = audience?.[0] ?? origin.actor;
+      return note("handed its work back", { actor, tone: "warn", detail: body.reason });
+    }
+    case "ruled":
+      if (body.approves) return note("approves", { tone: "good", detail: body.text });
+      return note("refuses", { tone: "bad", detail: body.text });
+    case "paused":
+      return note("paused the room", { tone: "warn", detail: body.reason });
+    case "resumed":
+      return note("resumed the room");
+    case "dismissed":
+      return note(`removed ${body.member}`, { tone: "warn" });
+    case "replaced":
+      return note(`replaced ${body.member} with ${body.successor.agent}`, { tone: "warn" });
+    case "ended":
+      return hubNote(`No answer was delivered: ${body.status}`, {
+        tone: "bad",
+        detail: body.reason,
+      });
+    case "erased":
+      return hubNote("The content of this room has been erased");
+  }
+}

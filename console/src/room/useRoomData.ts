@@ -1,68 +1,84 @@
+// Collects a room's events, state and streamed text as they arrive.
 import { useContext, useEffect, useState } from "preact/hooks";
-import type { Refused } from "../api/client";
-import type { Event } from "../api/protocol";
-import { Rooms } from "../api/roomSource";
+import type { ApiError } from "../api/client";
+import type { Event, RoomOverview } from "../api/protocol";
+import { RoomSourceContext } from "../api/roomSource";
 
-export interface Log {
+export interface RoomData {
   events: Event[];
-  /** What each member has streamed of a draft that the log does not hold yet. */
-  writing: Map<string, string>;
-  error?: Refused;
+  overview?: RoomOverview;
+  /** The text that each member has streamed of a draft that is not in the log yet. */
+  streamed: Map<string, string>;
+  error?: ApiError;
 }
 
-/** A member reports a model's call, and may be leased work, while its text still stands. */
-const KEEPS_WRITING = ["calling", "called", "stored", "leased"];
+/** A member can cause these events while it is still writing the same draft. */
+const KINDS_DURING_WRITING = ["calling", "called", "stored", "leased"];
 
-export function useLog(room: string): Log {
-  const source = useContext(Rooms);
-  const [log, setLog] = useState<Log>({ events: [], writing: new Map() });
+export function useRoomData(room: string): RoomData {
+  const source = useContext(RoomSourceContext);
+  const [data, setData] = useState<RoomData>({ events: [], streamed: new Map() });
 
   useEffect(() => {
-    const stop = new AbortController();
+    const controller = new AbortController();
     const events: Event[] = [];
-    const writing = new Map<string, string>();
-    let error: Refused | undefined;
+    const streamed = new Map<string, string>();
+    let overview: RoomOverview | undefined;
+    let error: ApiError | undefined;
     let frame = 0;
-    const show = () => {
+
+    /** Publish what has arrived, at most once for each animation frame. */
+    function scheduleRender() {
       frame ||= requestAnimationFrame(() => {
         frame = 0;
-        setLog((last) => ({
-          events: last.events.length === events.length ? last.events : [...events],
-          writing: new Map(writing),
+        setData((last) => ({
+          events: last.events.at(-1) === events.at(-1) ? last.events : [...events],
+          overview,
+          streamed: new Map(streamed),
           error,
         }));
       });
-    };
+    }
+
     source.follow(
       room,
       {
-        events(news) {
-          for (const event of news) {
+        onEvents(fresh) {
+          for (const event of fresh) {
             if (event.kind === "erased") events.length = 0;
             events.push(event);
-            if (["ended", "paused"].includes(event.kind)) writing.clear();
-            if (event.kind === "dropped") writing.delete(event.audience?.[0] ?? "");
-            if (!KEEPS_WRITING.includes(event.kind)) writing.delete(event.actor);
+            dropFinishedText(streamed, event);
           }
-          show();
+          scheduleRender();
         },
-        delta({ actor, text }) {
-          writing.set(actor, (writing.get(actor) ?? "") + text);
-          show();
+        onOverview(latest) {
+          overview = latest;
+          scheduleRender();
         },
-        trouble(refused) {
-          if (refused) writing.clear(); // what is streamed in the meantime is never sent again
-          if (refused || error) show();
-          error = refused;
+        onDelta({ actor, text }) {
+          streamed.set(actor, (streamed.get(actor) ?? "") + text);
+          scheduleRender();
+        },
+        onConnection(failure) {
+          if (failure) streamed.clear(); // text that is streamed in the meantime is never resent
+          if (failure || error) scheduleRender();
+          error = failure;
         },
       },
-      stop.signal,
+      controller.signal,
     );
     return () => {
-      stop.abort();
+      controller.abort();
       cancelAnimationFrame(frame);
     };
   }, [room, source]);
 
-  return log;
+  return data;
+}
+
+/** Forget the streamed text of every draft that this event completes or abandons. */
+function dropFinishedText(streamed: Map<string, string>, { kind, actor, audience }: Event) {
+  if (kind === "ended" || kind === "paused") streamed.clear();
+  if (kind === "dropped") streamed.delete(audience?.[0] ?? "");
+  if (!KINDS_DURING_WRITING.includes(kind)) streamed.delete(actor);
 }

@@ -1,21 +1,25 @@
+// The tabs that list the regulator's alerts and search all logs.
 import { BellOff, SearchX } from "lucide-preact";
 import { useState } from "preact/hooks";
 import { url } from "../../api/client";
-import type { Event, Known, Page } from "../../api/protocol";
-import { Await, Badge, Empty, Table, Time, Words } from "../../components/Page";
-import { json } from "../../format";
-import { useMe, usePolled } from "../../hooks/usePolled";
-import { Quarantine } from "../Agents";
+import type { Event, Page, ReadableEvent } from "../../api/protocol";
+import { Badge } from "../../components/Badge";
+import { EmptyState, TextWithCode, WhenLoaded } from "../../components/Page";
+import { Table, Time } from "../../components/values";
+import { formatJson } from "../../format";
+import { usePolled } from "../../hooks/usePolled";
+import { useUser } from "../../hooks/useUser";
+import { QuarantineButton } from "../Agents";
 
-const PAGE = 100;
-const RESPONSES = { warn: "warned", pause: "room paused", quarantine: "agent quarantined" };
+const PAGE_SIZE = 100;
+const RESPONSE_LABELS = { warn: "warned", pause: "room paused", quarantine: "agent quarantined" };
 
 export function Alerts() {
-  const isAdmin = useMe()?.role === "admin";
+  const isAdmin = useUser()?.role === "admin";
   return (
-    <Await
-      loaded={usePolled<{ events: Known<"alerted">[] }>(
-        `/audit?room=hub&kind=alerted&limit=${PAGE}`,
+    <WhenLoaded
+      loaded={usePolled<{ events: ReadableEvent<"alerted">[] }>(
+        `/audit?room=hub&kind=alerted&limit=${PAGE_SIZE}`,
         10,
       )}
     >
@@ -26,7 +30,7 @@ export function Alerts() {
               <header class="row wrap">
                 <b>{body.rule}</b>
                 <Badge tone={body.response === "warn" ? "warn" : "bad"}>
-                  {RESPONSES[body.response]}
+                  {RESPONSE_LABELS[body.response]}
                 </Badge>
                 <span class="dim grow">{body.member}</span>
                 <span class="dim">
@@ -34,7 +38,7 @@ export function Alerts() {
                 </span>
               </header>
               <p class="verbatim">
-                <Words text={body.text} />
+                <TextWithCode text={body.text} />
               </p>
               <div class="row wrap">
                 <a class="button" href={url`#/rooms/${body.room}/${body.seq}`}>
@@ -46,21 +50,21 @@ export function Alerts() {
                   </a>
                 )}
                 {body.agent && isAdmin && body.response !== "quarantine" && (
-                  <Quarantine handle={body.agent} lift={false} />
+                  <QuarantineButton handle={body.agent} lift={false} />
                 )}
               </div>
             </article>
           ))
         ) : (
-          <Empty icon={BellOff} title="No alerts">
+          <EmptyState icon={BellOff} title="No alerts">
             <p>
               With <code>regulator: true</code> in its policy, the hub watches for loops, drift,
               bursts of spending, leaked secrets and planted instructions.
             </p>
-          </Empty>
+          </EmptyState>
         )
       }
-    </Await>
+    </WhenLoaded>
   );
 }
 
@@ -68,7 +72,7 @@ export function Audit() {
   const [filter, setFilter] = useState("");
   const [before, setBefore] = useState<number>();
   const page = usePolled<Page>(
-    `/audit?limit=${PAGE}&${filter}${before ? `&before=${before}` : ""}`,
+    `/audit?limit=${PAGE_SIZE}&${filter}${before ? `&before=${before}` : ""}`,
     60,
   );
   function search(event: SubmitEvent) {
@@ -104,16 +108,16 @@ export function Audit() {
           Search
         </button>
       </form>
-      <Await loaded={page}>
+      <WhenLoaded loaded={page}>
         {({ events, first }) =>
           events.length ? (
             <>
               <Table columns={["Time", "Where", "Actor", "Event"]}>
                 {events.toReversed().map((event) => (
-                  <Row key={event.hash} event={event} />
+                  <EventRow key={event.hash} event={event} />
                 ))}
               </Table>
-              {events.length === PAGE && (
+              {events.length === PAGE_SIZE && (
                 <p>
                   <button type="button" onClick={() => setBefore(first)}>
                     Older events
@@ -122,17 +126,17 @@ export function Audit() {
               )}
             </>
           ) : (
-            <Empty icon={SearchX} title="No event matches">
+            <EmptyState icon={SearchX} title="No event matches">
               <p>Leave a field empty, or widen the times.</p>
-            </Empty>
+            </EmptyState>
           )
         }
-      </Await>
+      </WhenLoaded>
     </>
   );
 }
 
-const Row = ({ event: { room, seq, time, actor, kind, body } }: { event: Event }) => (
+const EventRow = ({ event: { room, seq, time, actor, kind, body } }: { event: Event }) => (
   <tr>
     <td>
       <Time at={time} />
@@ -147,11 +151,11 @@ const Row = ({ event: { room, seq, time, actor, kind, body } }: { event: Event }
       )}
     </td>
     <td>{actor}</td>
-    <td class="rest">
+    <td class="fill">
       <details>
         <summary>{kind}</summary>
         <pre class="output">
-          {body ? json({ ...body, salt: undefined }) : "It has been erased."}
+          {body ? formatJson({ ...body, salt: undefined }) : "It has been erased."}
         </pre>
       </details>
     </td>

@@ -1,5 +1,6 @@
+// The oversight page, which shows the tabs that the user's role allows.
 import { Page } from "../../components/Page";
-import { useMe } from "../../hooks/usePolled";
+import { useUser } from "../../hooks/useUser";
 import { Alerts, Audit } from "./Audit";
 import { Tokens } from "./Tokens";
 import { Trends } from "./Trends";
@@ -17,7 +18,7 @@ const TABS = [
 ];
 
 export function Oversight({ tab }: { tab?: string }) {
-  const role = useMe()?.role ?? "";
+  const role = useUser()?.role ?? "";
   const tabs = TABS.filter((each) => each.roles.includes(role));
   const shown = tabs.find((each) => each.path === tab) ?? tabs[0];
   return (

@@ -1,16 +1,21 @@
+// The tab on which an admin creates and revokes tokens.
 import { useState } from "preact/hooks";
-import { call, post, url } from "../../api/client";
+import { post, requestJson, url } from "../../api/client";
 import type { Token } from "../../api/protocol";
-import { ActionButton, Await, Copyable, Problem, Table, Time } from "../../components/Page";
-import { useAction, usePolled } from "../../hooks/usePolled";
+import { ActionButton } from "../../components/ActionButton";
+import { Copyable } from "../../components/Copyable";
+import { ErrorMessage, WhenLoaded } from "../../components/Page";
+import { Table, Time } from "../../components/values";
+import { useAction } from "../../hooks/useAction";
+import { usePolled } from "../../hooks/usePolled";
 
 export function Tokens() {
   const tokens = usePolled<Token[]>("/tokens", 30);
-  const [made, setMade] = useState<Token>();
+  const [created, setCreated] = useState<Token>();
   const { busy, error, onSubmit } = useAction();
   const create = onSubmit(async (fields, form) => {
     const seconds = Number(fields.get("days")) * 86_400 || null;
-    setMade(
+    setCreated(
       await post<Token>("/tokens", { name: fields.get("name"), role: fields.get("role"), seconds }),
     );
     form.reset();
@@ -36,27 +41,27 @@ export function Tokens() {
           Create token
         </button>
       </form>
-      <Problem error={error} />
-      {made?.secret && (
-        <div class="card stack asking" role="status">
+      <ErrorMessage error={error} />
+      {created?.secret && (
+        <div class="card stack needs-attention" role="status">
           <p>
-            This is the token of <b>{made.name}</b>. Copy it now: it cannot be shown again.
+            This is the token of <b>{created.name}</b>. Copy it now: it cannot be shown again.
           </p>
-          <Copyable text={made.secret} />
+          <Copyable text={created.secret} />
         </div>
       )}
-      <Await loaded={tokens}>
+      <WhenLoaded loaded={tokens}>
         {(tokens) => (
           <Table columns={["Name", "Role", "Expires", ""]}>
             {tokens.map(({ name, role, expires }, n) => (
               <tr key={`${name} ${n}`}>
-                <td class="rest">{name}</td>
+                <td class="fill">{name}</td>
                 <td>{role}</td>
                 <td>{expires ? <Time at={expires} /> : "never"}</td>
                 <td>
                   <ActionButton
-                    act={() => call("DELETE", url`/tokens/${name}`)}
-                    sure={`Revoke every token of ${name}, and sign them out?`}
+                    action={() => requestJson("DELETE", url`/tokens/${name}`)}
+                    confirmation={`Revoke every token of ${name}, and sign them out?`}
                   >
                     Revoke
                   </ActionButton>
@@ -65,7 +70,7 @@ export function Tokens() {
             ))}
           </Table>
         )}
-      </Await>
+      </WhenLoaded>
     </>
   );
 }

@@ -1,100 +1,111 @@
+// The tab that charts spending and pass rates by day.
 import { ChartColumn } from "lucide-preact";
 import type { Total } from "../../api/protocol";
-import { Await, Empty, Figure } from "../../components/Page";
-import { compact, day, dollars, percent, sum } from "../../format";
+import { EmptyState, WhenLoaded } from "../../components/Page";
+import { Stat } from "../../components/values";
+import { formatCount, formatDollars, formatPercent, formatUtcDate, sum } from "../../format";
 import { usePolled } from "../../hooks/usePolled";
 
-export const DAYS = 30;
-const DAY = 86_400_000;
+export const TREND_DAYS = 30;
+const DAY_MS = 86_400_000;
 
-const add = (totals: Total[], field: Exclude<keyof Total, "team">) =>
+const sumOf = (totals: Total[], field: Exclude<keyof Total, "team">) =>
   sum(totals.map((total) => total[field]));
-const passRate = (totals: Total[]) => add(totals, "delivered") / add(totals, "finished");
+const passRate = (totals: Total[]) => sumOf(totals, "delivered") / sumOf(totals, "finished");
 
-export function Figures({ totals }: { totals: Total[] }) {
-  const rooms = add(totals, "rooms");
+export function TotalStats({ totals }: { totals: Total[] }) {
+  const rooms = sumOf(totals, "rooms");
   return (
-    <div class="figures">
-      <Figure label="rooms">{compact(rooms)}</Figure>
-      <Figure label="pass rate">{add(totals, "finished") ? percent(passRate(totals)) : "–"}</Figure>
-      <Figure label="tokens">{compact(add(totals, "tokens"))}</Figure>
-      <Figure label="spent">{dollars(add(totals, "usd"))}</Figure>
+    <div class="stats">
+      <Stat label="rooms">{formatCount(rooms)}</Stat>
+      <Stat label="pass rate">
+        {sumOf(totals, "finished") ? formatPercent(passRate(totals)) : "–"}
+      </Stat>
+      <Stat label="tokens">{formatCount(sumOf(totals, "tokens"))}</Stat>
+      <Stat label="spent">{formatDollars(sumOf(totals, "usd"))}</Stat>
     </div>
   );
 }
 
 export const Trends = () => (
-  <Await loaded={usePolled<Total[]>(`/totals?days=${DAYS}`, 30)}>
+  <WhenLoaded loaded={usePolled<Total[]>(`/totals?days=${TREND_DAYS}`, 30)}>
     {(totals) =>
       totals.length ? (
         <>
-          <Figures totals={totals} />
-          <Chart title="Pass rate" totals={totals} measure={passRate} show={percent} top={1} />
-          <Chart
+          <TotalStats totals={totals} />
+          <DailyChart
+            title="Pass rate"
+            totals={totals}
+            measure={passRate}
+            format={formatPercent}
+            fixedMax={1}
+          />
+          <DailyChart
             title="Tokens"
             totals={totals}
-            measure={(some) => add(some, "tokens")}
-            show={compact}
+            measure={(some) => sumOf(some, "tokens")}
+            format={formatCount}
           />
-          <Chart
+          <DailyChart
             title="Dollars"
             totals={totals}
-            measure={(some) => add(some, "usd")}
-            show={dollars}
+            measure={(some) => sumOf(some, "usd")}
+            format={formatDollars}
           />
           <p class="dim">
-            By the day, in UTC, on which a room opened. The pass rate is the share that delivered of
-            those that ended, leaving out cancelled ones.
+            Each room counts on the day, in UTC, on which it opened. The pass rate is the share of
+            ended rooms that delivered, not counting cancelled rooms.
           </p>
         </>
       ) : (
-        <Empty icon={ChartColumn} title={`No room in the last ${DAYS} days`}>
-          <p>Spending and pass rates appear here once there is one.</p>
-        </Empty>
+        <EmptyState icon={ChartColumn} title={`No room in the last ${TREND_DAYS} days`}>
+          <p>Spending and pass rates appear here once a room has run.</p>
+        </EmptyState>
       )
     }
-  </Await>
+  </WhenLoaded>
 );
 
-interface Props {
+interface DailyChartProps {
   title: string;
   totals: Total[];
   measure: (totals: Total[]) => number;
-  show: (value: number) => string;
-  top?: number;
+  format: (value: number) => string;
+  /** The top of the scale, for a rate. Without it, the highest value is the top. */
+  fixedMax?: number;
 }
 
-function Chart({ title, totals, measure, show, top }: Props) {
-  const today = Math.max(Math.floor(Date.now() / DAY) * DAY, totals.at(-1)?.day ?? 0);
-  const first = today - (DAYS - 1) * DAY;
-  const points = Array.from({ length: DAYS }, (_, n) => first + n * DAY).map((time) => ({
+function DailyChart({ title, totals, measure, format, fixedMax }: DailyChartProps) {
+  const today = Math.max(Math.floor(Date.now() / DAY_MS) * DAY_MS, totals.at(-1)?.day ?? 0);
+  const first = today - (TREND_DAYS - 1) * DAY_MS;
+  const points = Array.from({ length: TREND_DAYS }, (_, n) => first + n * DAY_MS).map((time) => ({
     time,
     value: measure(totals.filter((total) => total.day === time)),
   }));
-  const most = top ?? Math.max(...points.map((point) => point.value));
-  if (!most) return null;
+  const highest = fixedMax ?? Math.max(...points.map((point) => point.value));
+  if (!highest) return null;
   return (
     <figure class="card stack">
       <figcaption class="row">
-        <b class="grow">{title}</b> <span class="dim">up to {show(most)}</span>
+        <b class="grow">{title}</b> <span class="dim">up to {format(highest)}</span>
       </figcaption>
-      <div class={`chart ${top ? "good" : "info"}`}>
+      <div class={`chart ${fixedMax ? "good" : "info"}`}>
         {points.map(({ time, value }) => {
-          const label = `${day(time)}: ${Number.isNaN(value) ? "no rooms" : show(value)}`;
+          const label = `${formatUtcDate(time)}: ${Number.isNaN(value) ? "no rooms" : format(value)}`;
           return (
             <span
               key={time}
               role="img"
               aria-label={label}
               title={label}
-              class={value || (top && value === 0) ? "" : "gap"}
-              style={{ height: `${((value || 0) / most) * 100}%` }}
+              class={value || (fixedMax && value === 0) ? "" : "gap"}
+              style={{ height: `${((value || 0) / highest) * 100}%` }}
             />
           );
         })}
       </div>
       <p class="row dim">
-        <span class="grow">{day(first)}</span> {day(today)}
+        <span class="grow">{formatUtcDate(first)}</span> {formatUtcDate(today)}
       </p>
     </figure>
   );

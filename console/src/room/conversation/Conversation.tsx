@@ -1,60 +1,65 @@
+// The scrolling list of a room's messages, drafts and questions.
 import { ArrowDown } from "lucide-preact";
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { Virtualizer, type VirtualizerHandle } from "virtua";
-import { useRoom } from "../RoomContext";
-import { Activity, Entry } from "./Entry";
+import { Badge } from "../../components/Badge";
+import { DraftText } from "../../components/Markdown";
+import { describeJob, useRoom } from "../RoomContext";
+import { Entry } from "./Entry";
+import { Speech } from "./layout";
 
 interface Props {
-  writing?: Map<string, string>;
-  /** An event to show and mark. */
-  focus?: number;
+  streamed?: Map<string, string>;
+  /** The sequence number of an event to scroll to and highlight. */
+  focusSeq?: number;
 }
 
-const NEAR = 60;
+const AT_END_PIXELS = 60;
 
-/** Only what is in view is drawn. It stays at the end for as long as the reader does. */
-export function Conversation({ writing, focus }: Props) {
-  const { transcript } = useRoom();
+/** Only the visible items are drawn. The list follows new items until the user scrolls up. */
+export function Conversation({ streamed, focusSeq }: Props) {
+  const { transcript, view } = useRoom();
   const list = useRef<VirtualizerHandle>(null);
   const scroller = useRef<HTMLDivElement>(null);
   const lastOffset = useRef(0);
-  const [following, setFollowing] = useState(!focus);
-  const place = focus ? transcript.placeOf(focus) : -1;
+  const [following, setFollowing] = useState(!focusSeq);
+  const focusIndex = focusSeq ? transcript.indexOf(focusSeq) : -1;
 
-  // A reply that is half typed must outlast a look at what came before.
-  const forms = transcript.items.flatMap((item, n) =>
-    item.type === "question" && item.open ? n : [],
+  // Open questions stay mounted, so that scrolling away does not lose a half-typed reply.
+  const openQuestions = transcript.items.flatMap((item, index) =>
+    item.type === "question" && view.questions.includes(item.questioned.question) ? [index] : [],
   );
 
   useEffect(() => {
-    if (place < 0) return;
+    if (focusIndex < 0) return;
     setFollowing(false);
-    list.current?.scrollToIndex(place, { align: "start" });
-  }, [place]);
+    list.current?.scrollToIndex(focusIndex, { align: "start" });
+  }, [focusIndex]);
 
   useLayoutEffect(() => {
     const box = scroller.current;
     if (!box || !following) return;
-    const sizes = new ResizeObserver(() => box.scrollTo({ top: box.scrollHeight }));
-    for (const part of [box, ...box.children]) sizes.observe(part);
-    // What the reader unfolds is not to be scrolled away from them.
-    const unfolded = ({ target }: Event) =>
-      (target as Element).closest("summary, [aria-expanded]") && setFollowing(false);
-    box.addEventListener("click", unfolded);
+    const observer = new ResizeObserver(() => box.scrollTo({ top: box.scrollHeight }));
+    for (const element of [box, ...box.children]) observer.observe(element);
+    // Expanding an item resizes the list too, but must not scroll that item out of view.
+    const stopOnExpand = ({ target }: Event) => {
+      if ((target as Element).closest("summary, [aria-expanded]")) setFollowing(false);
+    };
+    box.addEventListener("click", stopOnExpand);
     return () => {
-      sizes.disconnect();
-      box.removeEventListener("click", unfolded);
+      observer.disconnect();
+      box.removeEventListener("click", stopOnExpand);
     };
   }, [following]);
 
   function onScroll(offset: number) {
     const box = scroller.current as HTMLElement;
-    const atEnd = box.scrollHeight - box.scrollTop - box.clientHeight < NEAR;
-    if (atEnd || offset < lastOffset.current) setFollowing(atEnd);
+    const isAtEnd = box.scrollHeight - box.scrollTop - box.clientHeight < AT_END_PIXELS;
+    if (isAtEnd || offset < lastOffset.current) setFollowing(isAtEnd);
     lastOffset.current = offset;
   }
 
-  function follow() {
+  function jumpToLatest() {
     setFollowing(true);
     scroller.current?.focus();
   }
@@ -63,16 +68,46 @@ export function Conversation({ writing, focus }: Props) {
     <div class="conversation">
       {/* biome-ignore lint/a11y/noNoninteractiveTabindex: so that the keyboard can scroll it */}
       <section class="scroller" ref={scroller} tabIndex={0} aria-label="Conversation">
-        <Virtualizer ref={list} data={transcript.items} keepMounted={forms} onScroll={onScroll}>
-          {(item, index) => <Entry key={item.seq} item={item} marked={index === place} />}
+        <Virtualizer
+          ref={list}
+          data={transcript.items}
+          keepMounted={openQuestions}
+          onScroll={onScroll}
+        >
+          {(item, index) => <Entry key={item.seq} item={item} highlighted={index === focusIndex} />}
         </Virtualizer>
-        <Activity writing={writing} />
+        <WorkInProgress streamed={streamed} />
       </section>
       {!following && (
-        <button type="button" class="latest" onClick={follow}>
+        <button type="button" class="latest" onClick={jumpToLatest}>
           <ArrowDown /> Latest
         </button>
       )}
+    </div>
+  );
+}
+
+/** Drafts that are still being written, and a line for the other members that are at work. */
+function WorkInProgress({ streamed }: Pick<Props, "streamed">) {
+  const { view, nameOf } = useRoom();
+  const silentJobs = view.working.filter((job) => !streamed?.has(job.member));
+  return (
+    <div class="entry activity">
+      {[...(streamed ?? [])].map(([member, text]) => (
+        <Speech
+          key={member}
+          actor={member}
+          label={<Badge tone="info">writing, not yet checked</Badge>}
+        >
+          <div class="card streaming">
+            <DraftText text={text} />
+          </div>
+        </Speech>
+      ))}
+      <p class="note" role="status">
+        {silentJobs.length > 0 && <span class="pulse" />}
+        {silentJobs.map((job) => `${nameOf(job.member)} is ${describeJob(job)}`).join(" · ")}
+      </p>
     </div>
   );
 }

@@ -1,4 +1,4 @@
-// A draft at the gate: held, rejected, passed, or delivered as the answer.
+// Shows a draft with its verdicts, whether it is waiting, rejected, passed or delivered.
 import { diffWordsWithSpace } from "diff";
 import {
   BadgeCheck,
@@ -10,58 +10,52 @@ import {
 } from "lucide-preact";
 import { useMemo, useState } from "preact/hooks";
 import type { Completion, Judged, Receipt } from "../../api/protocol";
-import { Files, save } from "../../components/FileList";
-import { Code, Writing } from "../../components/Markdown";
-import { Badge } from "../../components/Page";
-import { json } from "../../format";
-import { useRestored, useRoom } from "../RoomContext";
-import type { Draft } from "../transcript";
+import { Badge, EvidenceBadge } from "../../components/Badge";
+import { downloadFile, FileList } from "../../components/FileList";
+import { Code, DraftText } from "../../components/Markdown";
+import { formatJson } from "../../format";
+import { isFinal, useRestoredResult, useRoom } from "../RoomContext";
+import type { DraftItem } from "../transcript";
 
-export const EVIDENCE: Record<Judged["kind"], string> = {
-  executed: "It was run, and did what was required.",
-  rule: "It meets a fixed rule.",
-  grounded: "Its citations and figures hold against what was retrieved.",
-  judged: "A model or an agent gave its opinion.",
-  approved: "A person approved it.",
-};
-
-export function DraftLabel({ draft: { fact, rejected, passed, delivery } }: { draft: Draft }) {
-  const { state } = useRoom();
-  const name = `${fact.task && `task ${fact.task}: `}${fact.message ? "message" : "draft"} ${fact.draft}`;
+export function DraftLabel({
+  draft: { drafted, rejected, passed, delivery },
+}: {
+  draft: DraftItem;
+}) {
+  const { view } = useRoom();
+  const task = drafted.task ? `task ${drafted.task}: ` : "";
+  const name = `${task}${drafted.message ? "message" : "draft"} ${drafted.draft}`;
   if (rejected) return <Badge tone="bad">{name} rejected</Badge>;
   if (delivery) return <Badge>{name}</Badge>;
-  if (state.isOver && !passed) return <Badge>{name}, not used</Badge>;
-  return passed ? (
-    <Badge tone="good">{name} passed</Badge>
-  ) : (
-    <Badge tone="warn">{name}, not yet passed</Badge>
-  );
+  if (isFinal(view) && !passed) return <Badge>{name}, not used</Badge>;
+  if (passed) return <Badge tone="good">{name} passed</Badge>;
+  return <Badge tone="warn">{name}, not yet passed</Badge>;
 }
 
 export function DraftCard({
-  draft: { fact, verdicts, rejected, next, delivery },
+  draft: { drafted, verdicts, rejected, next, delivery },
 }: {
-  draft: Draft;
+  draft: DraftItem;
 }) {
   const { id } = useRoom();
   const [comparing, setComparing] = useState(false);
-  const result = useRestored(Boolean(delivery));
-  const { text, data, artifacts } =
-    result?.status === "delivered" ? { ...result, text: result.answer ?? "" } : fact.content;
-  const unexplained = rejected && !verdicts.some((verdict) => verdict.outcome === "reject");
+  const result = useRestoredResult(Boolean(delivery));
+  const content =
+    result?.status === "delivered" ? { ...result, text: result.answer ?? "" } : drafted.content;
+  const isRejectedWithoutVerdict =
+    rejected && !verdicts.some((verdict) => verdict.outcome === "reject");
   return (
     <div
       class={`card draft ${rejected ? "rejected" : ""} ${delivery ? "answer" : ""} ${delivery?.receipt ? "checked" : ""}`}
     >
-      {delivery && <Assurance receipt={delivery.receipt} />}
+      {delivery && <AnswerHeader receipt={delivery.receipt} />}
       <div class="content">
         {comparing && next ? (
-          <Difference from={fact.content} to={next.content} />
-        ) : data !== null && isSame(text, data) ? null : (
-          <Writing text={text} />
+          <DraftDiff from={drafted.content} to={next.content} />
+        ) : (
+          <DraftContent text={content.text} data={content.data} />
         )}
-        {data !== null && !comparing && <Code text={json(data)} language="json" />}
-        <Files room={id} files={artifacts} />
+        <FileList room={id} files={content.artifacts} />
       </div>
       {(verdicts.length > 0 || rejected) && (
         <footer>
@@ -73,7 +67,7 @@ export function DraftCard({
               <TriangleAlert /> Not seen by {note}
             </p>
           ))}
-          {unexplained && (
+          {isRejectedWithoutVerdict && (
             <p class="verdict bad">
               <CircleX /> {rejected.feedback}
             </p>
@@ -94,7 +88,17 @@ export function DraftCard({
   );
 }
 
-function Assurance({ receipt }: { receipt: Receipt | null }) {
+function DraftContent({ text, data }: Pick<Completion, "text" | "data">) {
+  if (data === null) return <DraftText text={text} />;
+  return (
+    <>
+      {!isJsonOf(text, data) && <DraftText text={text} />}
+      <Code text={formatJson(data)} language="json" />
+    </>
+  );
+}
+
+function AnswerHeader({ receipt }: { receipt: Receipt | null }) {
   if (!receipt)
     return (
       <header class="row">
@@ -106,9 +110,9 @@ function Assurance({ receipt }: { receipt: Receipt | null }) {
       <BadgeCheck size={20} />
       <b>Checked answer</b>
       {[...new Set(receipt.verdicts.map((verdict) => verdict.kind))].map((kind) => (
-        <Badge key={kind} tone="good" title={EVIDENCE[kind]}>
+        <EvidenceBadge key={kind} kind={kind}>
           {kind}
-        </Badge>
+        </EvidenceBadge>
       ))}
       {receipt.verdicts.some((verdict) => verdict.same_model) && (
         <Badge tone="warn" title="The model that wrote this answer also judged it.">
@@ -116,8 +120,11 @@ function Assurance({ receipt }: { receipt: Receipt | null }) {
         </Badge>
       )}
       <span class="grow" />
-      <button type="button" onClick={() => save(`receipt-${receipt.room}.json`, json(receipt))}>
-        <Download /> <span class="wide">Receipt</span>
+      <button
+        type="button"
+        onClick={() => downloadFile(`receipt-${receipt.room}.json`, formatJson(receipt))}
+      >
+        <Download /> <span class="wide-only">Receipt</span>
       </button>
     </header>
   );
@@ -131,7 +138,7 @@ const OUTCOMES = {
 
 function Verdict({ verdict }: { verdict: Judged }) {
   const [Icon, tone, word] = OUTCOMES[verdict.outcome];
-  const how = [
+  const provenance = [
     verdict.kind,
     verdict.sandbox && `in ${verdict.sandbox}`,
     `by ${verdict.kind === "approved" ? verdict.owner : (verdict.model ?? verdict.validator)}`,
@@ -144,7 +151,7 @@ function Verdict({ verdict }: { verdict: Judged }) {
         <b>
           {verdict.check}: {word}
         </b>{" "}
-        <span class="dim">{how.filter(Boolean).join(", ")}</span>
+        <span class="dim">{provenance.filter(Boolean).join(", ")}</span>
         <p>{[verdict.reason, verdict.suggestion].filter(Boolean).join("\n")}</p>
         {verdict.unseen?.length ? <p>Not seen: {verdict.unseen.join("; ")}</p> : null}
         {verdict.evidence && (
@@ -158,14 +165,14 @@ function Verdict({ verdict }: { verdict: Judged }) {
   );
 }
 
-function Difference({ from, to }: { from: Completion; to: Completion }) {
+function DraftDiff({ from, to }: { from: Completion; to: Completion }) {
   const parts = useMemo(
-    () => diffWordsWithSpace(whole(from), whole(to), { timeout: 500 }),
+    () => diffWordsWithSpace(toComparableText(from), toComparableText(to), { timeout: 500 }),
     [from, to],
   );
   if (!parts) return <p class="dim">The two drafts differ too much to be compared.</p>;
   return (
-    <pre class="output difference">
+    <pre class="output diff">
       {parts.map(({ added, removed, value }) =>
         added ? <ins>{value}</ins> : removed ? <del>{value}</del> : value,
       )}
@@ -173,17 +180,17 @@ function Difference({ from, to }: { from: Completion; to: Completion }) {
   );
 }
 
-function whole({ text, data, artifacts }: Completion) {
+function toComparableText({ text, data, artifacts }: Completion) {
   const files = artifacts.map((file) => `${file.name} (${file.digest.slice(0, 8)})`);
-  return [text, data === null || isSame(text, data) ? "" : json(data), ...files]
+  return [text, data === null || isJsonOf(text, data) ? "" : formatJson(data), ...files]
     .filter(Boolean)
     .join("\n\n");
 }
 
-/** A typed answer's text is its data again. */
-function isSame(text: string, data: unknown) {
+/** Whether the text only repeats the data, as a typed answer's text does. */
+function isJsonOf(text: string, data: unknown) {
   try {
-    return json(JSON.parse(text)) === json(data);
+    return formatJson(JSON.parse(text)) === formatJson(data);
   } catch {
     return false;
   }

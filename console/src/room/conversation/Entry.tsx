@@ -1,150 +1,88 @@
-// One thing in a conversation.
-import { ArrowRight, Brain, DoorOpen } from "lucide-preact";
-import type { ComponentChildren } from "preact";
-import { useState } from "preact/hooks";
+// Draws one item of a conversation, according to its type.
+import { ArrowRight, DoorOpen } from "lucide-preact";
 import { url } from "../../api/client";
-import { Files } from "../../components/FileList";
-import { Code, Markdown, Writing } from "../../components/Markdown";
-import { Avatar, Badge, type Parent, Problem, StatusBadge, Time } from "../../components/Page";
-import { Response } from "../../components/QuestionForm";
-import { json, plural } from "../../format";
-import { useMe } from "../../hooks/usePolled";
-import { InRoom, useRestored, useRoom, useView } from "../RoomContext";
-import type { Job } from "../state";
-import { filesOf, type Item, type Message, type Note, type Steps } from "../transcript";
-import { useLog } from "../useRoomData";
+import { Badge, StatusBadge } from "../../components/Badge";
+import { FileList } from "../../components/FileList";
+import { Code, Markdown } from "../../components/Markdown";
+import { ErrorMessage } from "../../components/Page";
+import { QuestionForm } from "../../components/QuestionForm";
+import { useUser } from "../../hooks/useUser";
+import { RoomContext, useRestoredResult, useRoom, useSnapshot } from "../RoomContext";
+import type {
+  ChildRoomItem,
+  MessageItem,
+  NoteItem,
+  QuestionItem,
+  TranscriptItem,
+} from "../transcript";
+import { useRoomData } from "../useRoomData";
 import { Conversation } from "./Conversation";
 import { DraftCard, DraftLabel } from "./DraftCard";
+import { Collapsible, Speech } from "./layout";
+import { Reasoning } from "./Reasoning";
 
-export const Entry = ({ item, marked }: { item: Item; marked: boolean }) => (
-  <div class={`entry ${marked ? "marked" : ""}`} data-seq={item.seq}>
-    <Body item={item} />
+export const Entry = ({ item, highlighted }: { item: TranscriptItem; highlighted: boolean }) => (
+  <div class={`entry ${highlighted ? "highlighted" : ""}`} data-seq={item.seq}>
+    <EntryBody item={item} />
   </div>
 );
 
-function Body({ item }: { item: Item }) {
-  const { id, state, live } = useRoom();
-  const waits =
-    item.type === "question" && item.open && state.isOpen && state.jobs.has(item.fact.work);
-  const asked = useRestored(waits)?.questions;
+function EntryBody({ item }: { item: TranscriptItem }) {
   switch (item.type) {
     case "message":
-      return <Said item={item} />;
+      return <Message item={item} />;
     case "note":
-      return <Remark item={item} />;
-    case "steps":
-      return <Workings item={item} />;
+      return <Note item={item} />;
+    case "reasoning":
+      return <Reasoning item={item} />;
+    case "question":
+      return <Question item={item} />;
+    case "child":
+      return <ChildRoomSection item={item} />;
     case "draft":
       return (
-        <Speech who={item.who} at={item} label={<DraftLabel draft={item} />}>
+        <Speech actor={item.actor} origin={item} label={<DraftLabel draft={item} />}>
           <DraftCard draft={item} />
         </Speech>
-      );
-    case "question":
-      return (
-        <Speech
-          who={item.who}
-          at={item}
-          label={
-            <Badge tone={waits ? "warn" : "plain"}>
-              {item.fact.approvers ? "needs approval" : "question"}
-            </Badge>
-          }
-        >
-          <div class={`card ${waits ? "asking" : ""}`}>
-            <Response
-              room={id}
-              asker={state.asker}
-              open={live && waits && !state.paused}
-              question={{
-                ...item.fact,
-                ...asked?.find(({ number }) => number === item.fact.question),
-                number: item.fact.question,
-                member: item.who,
-                approved_by: item.approvedBy,
-              }}
-            />
-          </div>
-        </Speech>
-      );
-    case "child":
-      return (
-        <Fold
-          title={
-            <>
-              <DoorOpen /> {state.nameOf(item.who)} opened a child room
-            </>
-          }
-        >
-          <ChildRoom id={item.room} />
-        </Fold>
       );
   }
 }
 
-function Speech({
-  who,
-  at,
-  label,
-  children,
-}: Parent & { who: string; at?: Item; label: ComponentChildren }) {
-  const { id, state } = useRoom();
-  const onHub = useMe() !== null;
-  return (
-    <article class="speech">
-      <Avatar name={state.nameOf(who)} />
-      <div>
-        <header>
-          <bdi class="who">{state.nameOf(who)}</bdi>
-          {label}
-          {at && (
-            <a class="dim" href={onHub ? url`#/rooms/${id}/${at.seq}` : undefined}>
-              <Time at={at.time} />
-            </a>
-          )}
-        </header>
-        {children}
-      </div>
-    </article>
-  );
-}
-
-function Said({ item }: { item: Message }) {
-  const { id, state } = useRoom();
+function Message({ item }: { item: MessageItem }) {
+  const { id, nameOf } = useRoom();
+  const inputs = item.inputs ?? [];
   const label = (
     <>
       {item.to && (
         <span class="dim row">
-          <ArrowRight /> <bdi>{state.nameOf(item.to)}</bdi>
+          <ArrowRight /> <bdi>{nameOf(item.to)}</bdi>
         </span>
       )}
       {item.label && <Badge tone="info">{item.label}</Badge>}
     </>
   );
   return (
-    <Speech who={item.who} at={item} label={label}>
+    <Speech actor={item.actor} origin={item} label={label}>
       <Markdown text={item.text} />
-      {item.inputs
-        ?.filter((input) => input.text !== null)
-        .map((input) => (
-          <Fold
-            key={input.name}
-            title={`${input.hidden ? "Hidden input" : "Input"}: ${input.name}`}
-          >
-            <Code text={input.text ?? ""} />
-          </Fold>
-        ))}
-      <Files room={id} files={filesOf(item.inputs ?? [])} />
+      {inputs.map(
+        ({ name, text, hidden }) =>
+          text !== null && (
+            <Collapsible key={name} title={`${hidden ? "Hidden input" : "Input"}: ${name}`}>
+              <Code text={text} />
+            </Collapsible>
+          ),
+      )}
+      <FileList room={id} files={inputs.flatMap((input) => input.artifact ?? [])} />
     </Speech>
   );
 }
 
-function Remark({ item }: { item: Note }) {
-  const { state } = useRoom();
+function Note({ item }: { item: NoteItem }) {
+  const { nameOf } = useRoom();
   return (
     <p class={`note ${item.tone}`}>
       <b>
-        {item.who !== "hub" && <bdi>{state.nameOf(item.who)} </bdi>}
+        {item.actor !== "hub" && <bdi>{nameOf(item.actor)} </bdi>}
         {item.text}
       </b>{" "}
       {item.detail}
@@ -152,112 +90,66 @@ function Remark({ item }: { item: Note }) {
   );
 }
 
-/** What is folded away is not drawn until it is opened. */
-function Fold({ title, children }: Parent & { title: ComponentChildren }) {
-  const [open, setOpen] = useState(false);
+function Question({ item }: { item: QuestionItem }) {
+  const { id, view, live } = useRoom();
+  const number = item.questioned.question;
+  const isWaiting = view.questions.includes(number);
+  const restored = useRestoredResult(isWaiting)?.questions.find((each) => each.number === number);
+  const question = {
+    ...item.questioned,
+    ...restored,
+    number,
+    member: item.actor,
+    approved_by: item.approvedBy,
+  };
+  const label = (
+    <Badge tone={isWaiting ? "warn" : "plain"}>
+      {question.approvers ? "needs approval" : "question"}
+    </Badge>
+  );
   return (
-    <details class="fold" onToggle={(event) => setOpen(event.currentTarget.open)}>
-      <summary>{title}</summary>
-      {open && <div>{children}</div>}
-    </details>
+    <Speech actor={item.actor} origin={item} label={label}>
+      <div class={`card ${isWaiting ? "needs-attention" : ""}`}>
+        <QuestionForm
+          room={id}
+          asker={view.asker}
+          question={question}
+          open={live && isWaiting && !view.paused}
+        />
+      </div>
+    </Speech>
   );
 }
 
-function Workings({ item: { who, steps } }: { item: Steps }) {
-  const { state } = useRoom();
-  const thoughts = steps.filter((step) => step.kind === "thought").length;
-  const tools = new Set(
-    steps.flatMap((step) => (step.kind === "acted" ? step.body.intent.tool : [])),
+function ChildRoomSection({ item }: { item: ChildRoomItem }) {
+  const title = (
+    <>
+      <DoorOpen /> {useRoom().nameOf(item.actor)} opened a child room
+    </>
   );
-  const parts = [
-    thoughts && `had ${plural(thoughts, "thought")}`,
-    tools.size && `used ${[...tools].join(", ")}`,
-    steps.some((step) => step.kind === "scouted") && "searched for agents",
-  ];
   return (
-    <Fold
-      title={
-        <>
-          <Brain /> {state.nameOf(who)} {parts.filter(Boolean).join(" and ")}
-        </>
-      }
-    >
-      {steps.map((step) => (
-        <Working key={step.seq} step={step} />
-      ))}
-    </Fold>
+    <Collapsible title={title}>
+      <ChildRoom id={item.room} />
+    </Collapsible>
   );
-}
-
-function Working({ step: { kind, body } }: { step: Steps["steps"][number] }) {
-  const { id } = useRoom();
-  switch (kind) {
-    case "thought":
-      return <Markdown text={body.text} />;
-    case "acted":
-      return <Code text={`${body.intent.tool} ${json(body.intent.arguments)}`} language="json" />;
-    case "observed": {
-      const { text, sources, artifacts, failed } = body.observation;
-      const all = [text, ...sources.map((source) => `[${source.name}]\n${source.text}`)];
-      return (
-        <>
-          <pre class={`output ${failed ? "bad" : ""}`}>{all.filter(Boolean).join("\n\n")}</pre>
-          <Files room={id} files={artifacts} />
-        </>
-      );
-    }
-    case "scouted":
-      return (
-        <p>
-          “{body.query}” found{" "}
-          {body.found.map((one) => `${one.handle} (${one.fit.toFixed(2)})`).join(", ") || "nobody"}.
-        </p>
-      );
-  }
 }
 
 function ChildRoom({ id }: { id: string }) {
   const { live } = useRoom();
-  const log = useLog(id);
-  const view = useView(id, log.events, live);
-  const onHub = useMe() !== null;
-  if (!log.events.length) return <Problem error={log.error} />;
+  const isOnHub = useUser() !== null;
+  const { events, overview, streamed, error } = useRoomData(id);
+  const room = useSnapshot(id, events, overview, live);
+  if (!room) return <ErrorMessage error={error} />;
   return (
-    <InRoom.Provider value={view}>
+    <RoomContext.Provider value={room}>
       <div class="card child">
         <header class="row">
-          <b class="grow clip">{view.state.charter?.team}</b>
-          <StatusBadge status={view.state.status} paused={view.state.paused} />
-          {onHub && <a href={url`#/rooms/${id}`}>Open by itself</a>}
+          <b class="grow clip">{room.content.charter?.team}</b>
+          <StatusBadge status={room.view.status} paused={room.view.paused} />
+          {isOnHub && <a href={url`#/rooms/${id}`}>Open by itself</a>}
         </header>
-        <Conversation writing={log.writing} />
+        <Conversation streamed={streamed} />
       </div>
-    </InRoom.Provider>
-  );
-}
-
-export const doing = (job: Job) =>
-  ({ check: `checking: ${job.check}`, poll: "deciding", task: "working", turn: "working" })[
-    job.duty
-  ];
-
-/** What goes on that the log does not hold yet. */
-export function Activity({ writing }: { writing?: Map<string, string> }) {
-  const { state } = useRoom();
-  const silent = state.working.filter((job) => !writing?.has(job.to));
-  return (
-    <div class="entry activity">
-      {[...(writing ?? [])].map(([who, text]) => (
-        <Speech key={who} who={who} label={<Badge tone="info">writing, not yet checked</Badge>}>
-          <div class="card streaming">
-            <Writing text={text} />
-          </div>
-        </Speech>
-      ))}
-      <p class="note" role="status">
-        {silent.length > 0 && <span class="pulse" />}
-        {silent.map((job) => `${state.nameOf(job.to)} is ${doing(job)}`).join(" · ")}
-      </p>
-    </div>
+    </RoomContext.Provider>
   );
 }

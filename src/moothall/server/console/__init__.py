@@ -1,4 +1,7 @@
-"""The console. `static/` is built from `console/`, at the top of the project."""
+"""Serves the console, the hub's web interface, and writes shared pages with the same script.
+
+`static/` is built by `make console` from `console/`, at the top of the project.
+"""
 
 from pathlib import Path
 
@@ -7,9 +10,10 @@ STATIC_DIR = Path(__file__).parent / "static"
 BASE_CONTENT_POLICY = (
     "default-src 'none'; base-uri 'none'; form-action 'none'; require-trusted-types-for 'script'"
 )
-"""The content security policy that the console and a shared page begin with."""
+"""The part of the content security policy that the console and a shared page have in common."""
 
 
 def sign_in_url(url: str, secret: str | None) -> str:
-    """Browsers send no fragment, so the secret reaches no proxy's log."""
+    """Return a link that signs a browser in to the hub at `url`."""
+    # Browsers do not send the fragment, so the secret stays out of proxies' logs.
     return f"{url}/#/enter/{secret}"

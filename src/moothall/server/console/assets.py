@@ -1,4 +1,4 @@
-"""The console's files, which anyone may have: they hold no data."""
+"""Serve the console's static files. They hold no data, so they need no token."""
 
 from starlette.requests import Request
 from starlette.responses import FileResponse
@@ -12,9 +12,11 @@ ASSETS = {
     "/console.css": ("console.css", "text/css"),
     "/icon.svg": ("icon.svg", "image/svg+xml"),
 }
-_OWN = "script-src 'self'; style-src 'self'; img-src 'self' blob:; connect-src 'self'"
+"""The file name and media type for each path."""
+
+_OWN_SOURCES = "script-src 'self'; style-src 'self'; img-src 'self' blob:; connect-src 'self'"
 _HEADERS = {
-    "Content-Security-Policy": f"{BASE_CONTENT_POLICY}; {_OWN}; frame-ancestors 'none'",
+    "Content-Security-Policy": f"{BASE_CONTENT_POLICY}; {_OWN_SOURCES}; frame-ancestors 'none'",
     "Cross-Origin-Opener-Policy": "same-origin",
     "Cache-Control": "no-cache",
     "Referrer-Policy": "same-origin",
@@ -23,9 +25,10 @@ _HEADERS = {
 
 
 def asset_routes() -> list[Route]:
-    return [Route(path, _send) for path in ASSETS]
+    """Return a route for each of the console's files."""
+    return [Route(path, _send_asset) for path in ASSETS]
 
 
-async def _send(request: Request) -> FileResponse:
+async def _send_asset(request: Request) -> FileResponse:
     name, media_type = ASSETS[request.scope["path"]]
     return FileResponse(STATIC_DIR / name, headers=_HEADERS, media_type=media_type)

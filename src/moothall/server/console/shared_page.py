@@ -1,12 +1,15 @@
-"""A room or a report as one HTML file: the console's code, with rooms' events in place of a hub."""
+"""Render a room or an eval's report as one HTML file that works without a hub.
+
+The file holds the console's script, and all that the script would otherwise ask the hub for.
+"""
 
 import base64
 import hashlib
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
-from moothall.errors import Refusal
+from moothall.client.room_log import RoomLog
 from moothall.protocol import requests
 from moothall.protocol.link import Link
 from moothall.protocol.log import facts
@@ -17,11 +20,20 @@ from moothall.server.console import BASE_CONTENT_POLICY, STATIC_DIR
 if TYPE_CHECKING:
     from moothall.evals.reports import EvalReport
 
-_WORKINGS = (
-    *("thought", "acted", "observed", "scouted", "spawned"),
-    *("questioned", "replied", "ruled", "stored"),
+_KINDS_THAT_REVEAL_A_CHECK = frozenset(
+    {
+        "thought",
+        "acted",
+        "observed",
+        "scouted",
+        "spawned",
+        "questioned",
+        "replied",
+        "ruled",
+        "stored",
+    }
 )
-_PAGE = """<!doctype html>
+_TEMPLATE = """<!doctype html>
 <html lang="en">
 <meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
@@ -35,75 +47,74 @@ _PAGE = """<!doctype html>
 
 
 async def render_room_page(hub: Link, room: str) -> str:
-    await hub.request(requests.ReadEvents(room=room, limit=1))  # or be refused
-    return await _page(hub, [room], {"room": room})
+    """Return the page of a room. Raise a Refusal if the caller may not read the room."""
+    await hub.request(requests.ReadEvents(room=room, limit=1))
+    return _render({"room": room, **await _collect_rooms(hub, [room])})
 
 
 async def render_report_page(hub: Link, report: "EvalReport") -> str:
-    others = report.comparison.against.trials if report.comparison else []
-    rooms = [trial.room for trial in (*report.trials, *others)]
-    return await _page(hub, rooms, {"report": report.model_dump(mode="json")})
+    """Return the page of a report, with the room of each trial."""
+    compared = report.comparison.against.trials if report.comparison else []
+    rooms = [trial.room for trial in (*report.trials, *compared)]
+    return _render({"report": report.model_dump(mode="json"), **await _collect_rooms(hub, rooms)})
 
 
-async def _page(hub: Link, rooms: list[str], front: dict[str, object]) -> str:
-    logs: dict[str, list[dict[str, Any]]] = {}
+async def _collect_rooms(hub: Link, room_ids: Iterable[str]) -> dict[str, Any]:
+    """Read these rooms, their child rooms and their files. Skip what the caller may not read."""
+    rooms: dict[str, Any] = {}
     files: dict[str, str] = {}
-    for each in rooms:
-        if each in logs or not await _is_readable(hub, each):
+    queue = list(room_ids)
+    for room in queue:
+        log = None if room in rooms else await RoomLog.find(hub, room, complete=False)
+        if log is None:
             continue
-        shown = list(_for_sharing(await hub.request(requests.ReadEvents(room=each))))
-        logs[each] = [event.model_dump(mode="json") for event in shown]
-        for fact in (event.fact for event in shown):
-            for artifact in facts.artifacts_in(fact):
-                if artifact.digest not in files:
-                    wanted = requests.ReadArtifact(room=each, digest=artifact.digest)
-                    files[artifact.digest] = base64.b64encode(await hub.request(wanted)).decode()
-            if isinstance(fact, facts.Spawned):
-                rooms.append(fact.room)
-
-    data = json.dumps({**front, "logs": logs, "files": files}).replace("<", r"\u003c")
-    script, style = (
-        (STATIC_DIR / name).read_text("utf-8") for name in ("console.js", "console.css")
-    )
-    sources = f"script-src {_source(script)}; style-src {_source(style)}; img-src blob:"
-    policy = f"{BASE_CONTENT_POLICY}; {sources}"
-    return _PAGE.format(policy=policy, style=style, data=data, script=script)
+        events = list(_shareable(log.events))
+        overview = await hub.request(requests.ReadView(room=room, history=True))
+        rooms[room] = {
+            "events": [event.model_dump(mode="json") for event in events],
+            "overview": overview.model_dump(mode="json"),
+        }
+        queue += [event.fact.room for event in events if isinstance(event.fact, facts.Spawned)]
+        digests = [file.digest for event in events for file in facts.artifacts_in(event.fact)]
+        for digest in digests:
+            if digest not in files:
+                content = await hub.request(requests.ReadArtifact(room=room, digest=digest))
+                files[digest] = base64.b64encode(content).decode()
+    return {"rooms": rooms, "files": files}
 
 
-async def _is_readable(hub: Link, room: str) -> bool:
-    try:
-        return bool(await hub.request(requests.ReadEvents(room=room, limit=1)))
-    except Refusal:
-        return False
+def _shareable(events: Sequence[Event]) -> Iterator[Event]:
+    """Yield the events without their secrets, and without text that the page would not display.
 
-
-def _for_sharing(events: Sequence[Event]) -> Iterator[Event]:
-    """Without hidden inputs, what hidden checks saw, and what the page would hold unseen."""
-    hidden: list[GateCheck] = []
+    Whoever shares a page reads it first, and cannot know what it holds out of sight.
+    """
+    hidden_checks: list[GateCheck] = []
     for event in events:
         fact = event.fact
         if isinstance(fact, facts.Opened | facts.Resumed) and fact.charter:
-            hidden += [check for check in fact.charter.checks if check.hidden]
-        if (changes := _blanked(event, hidden)) is None:
+            hidden_checks += [check for check in fact.charter.checks if check.hidden]
+        overrides = _overrides_for(event, hidden_checks)
+        if overrides is None:
             continue
         if event.outline:
             yield event
         elif event.body:
-            body = {name: changes.get(name, value) for name, value in event.body.items()}
+            body = {name: overrides.get(name, value) for name, value in event.body.items()}
             yield Event(**event.model_dump(exclude={"body"}), body=body)
 
 
-def _blanked(event: Event, hidden: Sequence[GateCheck]) -> dict[str, Any] | None:
-    """What to write over the event's fields, or None to leave it out."""
-    secretive = any(check.validator in (event.actor, *(event.audience or ())) for check in hidden)
+def _overrides_for(event: Event, hidden_checks: Sequence[GateCheck]) -> dict[str, Any] | None:
+    """Return the values to write over the event's fields, or None to leave the event out."""
+    involved = (event.actor, *(event.audience or ()))
+    involves_hidden_check = any(check.validator in involved for check in hidden_checks)
     match fact := event.fact:
         case facts.Given(hidden=True):
             return None
-        case _ if secretive and event.kind in _WORKINGS:
+        case _ if involves_hidden_check and event.kind in _KINDS_THAT_REVEAL_A_CHECK:
             return None
-        case facts.Judged() if any(check.name == fact.check for check in hidden):
-            return dict.fromkeys(("reason", "evidence", "suggestion"), "")
-        case facts.Dropped() if secretive:
+        case facts.Judged() if any(check.name == fact.check for check in hidden_checks):
+            return {"reason": "", "evidence": "", "suggestion": ""}
+        case facts.Dropped() if involves_hidden_check:
             return {"reason": ""}
         case facts.Opened() | facts.Resumed():
             charter = fact.charter and fact.charter.without_secrets().model_dump(mode="json")
@@ -113,5 +124,17 @@ def _blanked(event: Event, hidden: Sequence[GateCheck]) -> dict[str, Any] | None
     return {"metadata": {}, "files": [], "messages": []}
 
 
-def _source(inline: str) -> str:
-    return f"'sha256-{base64.b64encode(hashlib.sha256(inline.encode()).digest()).decode()}'"
+def _render(data: dict[str, Any]) -> str:
+    script = (STATIC_DIR / "console.js").read_text("utf-8")
+    style = (STATIC_DIR / "console.css").read_text("utf-8")
+    sources = f"script-src {_hash_source(script)}; style-src {_hash_source(style)}; img-src blob:"
+    # With every `<` escaped, no text in the data can close its <script> element.
+    embedded = json.dumps(data).replace("<", r"\u003c")
+    policy = f"{BASE_CONTENT_POLICY}; {sources}"
+    return _TEMPLATE.format(policy=policy, style=style, data=embedded, script=script)
+
+
+def _hash_source(inline: str) -> str:
+    """Return the source expression with which a content security policy allows this inline text."""
+    digest = hashlib.sha256(inline.encode()).digest()
+    return f"'sha256-{base64.b64encode(digest).decode()}'"

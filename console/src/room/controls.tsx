@@ -1,0 +1,81 @@
+// Lets a room's asker, or an admin, pause, resume, cancel and guide the room.
+import { Pause, Play, SendHorizontal, X } from "lucide-preact";
+import { post, url } from "../api/client";
+import { ActionButton } from "../components/ActionButton";
+import { Copyable } from "../components/Copyable";
+import { ErrorMessage } from "../components/Page";
+import { submitOnEnter, useAction } from "../hooks/useAction";
+import { useUser } from "../hooks/useUser";
+import { isFinal, isOpen, useRoom } from "./RoomContext";
+
+export function RoomButtons() {
+  const { id, view, content } = useRoom();
+  const isAsker = useUser()?.name === view.asker;
+  const send = (command: string) => () => post(url`/rooms/${id}/${command}`, {});
+  const hasStopped = !isOpen(view) && !isFinal(view);
+  const mayResume = content.charter && (view.paused || (hasStopped && isAsker));
+  return (
+    <>
+      {mayResume && (
+        <ActionButton action={send("resume")}>
+          <Play /> <span class="wide-only">Resume</span>
+        </ActionButton>
+      )}
+      {isOpen(view) && !view.paused && (
+        <ActionButton action={send("pause")}>
+          <Pause /> <span class="wide-only">Pause</span>
+        </ActionButton>
+      )}
+      {isOpen(view) && (
+        <ActionButton action={send("cancel")} confirmation="Cancel this room for good?">
+          <X /> <span class="wide-only">Cancel</span>
+        </ActionButton>
+      )}
+    </>
+  );
+}
+
+export function GuidanceForm() {
+  const { id, view } = useRoom();
+  const { busy, error, onSubmit } = useAction();
+  const speakers = Object.entries(view.members).filter(
+    ([, { speaks, seated }]) => speaks && seated,
+  );
+  // A local room's agents run in a terminal. If nobody is working, that process may have ended.
+  const mayBeInterrupted =
+    view.asker === "local" && view.status === "running" && !view.working.length;
+  const send = onSubmit(async (fields, form) => {
+    await post(url`/rooms/${id}/guide`, Object.fromEntries(fields));
+    form.reset();
+  });
+  return (
+    <footer class="stack">
+      <ErrorMessage error={error} />
+      {mayBeInterrupted && <Copyable text={`moothall resume ${id}`} />}
+      <form class="row" onSubmit={send}>
+        <textarea
+          name="text"
+          class="grow"
+          rows={1}
+          required
+          aria-label="Guidance"
+          placeholder="Guide the team"
+          onKeyDown={submitOnEnter}
+        />
+        {speakers.length > 1 && (
+          <select name="to" aria-label="Whom to guide">
+            <option value="">Everyone</option>
+            {speakers.map(([handle, member]) => (
+              <option key={handle} value={handle}>
+                {member.name}
+              </option>
+            ))}
+          </select>
+        )}
+        <button type="submit" class="primary" aria-label="Send guidance" disabled={busy}>
+          <SendHorizontal />
+        </button>
+      </form>
+    </footer>
+  );
+}
