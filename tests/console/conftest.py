@@ -25,7 +25,10 @@ def browser():
     # Playwright keeps an event loop in this thread, so it must not outlive the module.
     chromium = shutil.which("chromium") or shutil.which("chromium-browser")
     needs(not chromium and "Chromium is not installed.")
-    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=chromium) as it:
+    with (
+        sync_playwright() as playwright,
+        playwright.chromium.launch(executable_path=chromium) as it,
+    ):
         yield it
 
 

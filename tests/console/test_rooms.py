@@ -40,7 +40,9 @@ def poem_room(hub, join_team, open_room):
     return open_room(hub, "poems", wait=30, inputs={"place": "Skerry"})
 
 
-def test_a_goal_from_the_form_ends_in_an_answer_with_its_receipt(hub, join_team, page, sign_in, asker):
+def test_a_goal_from_the_form_ends_in_an_answer_with_its_receipt(
+    hub, join_team, page, sign_in, asker
+):
     join_team(hub, "poems", POEMS)
     sign_in(hub, "new/poems")
     page.get_by_label("Goal").fill("A line about the moon")
@@ -141,7 +143,9 @@ def test_a_members_owner_follows_the_room_without_its_details(hub, open_room, pa
         expect(page.get_by_text("scribe is working")).to_have_count(0)
 
 
-def test_the_inbox_takes_each_persons_own_reply_or_approval(hub, join_team, open_room, page, sign_in):
+def test_the_inbox_takes_each_persons_own_reply_or_approval(
+    hub, join_team, open_room, page, sign_in
+):
     join_team(hub, "approved-trips", 'agents: {curious: {python: "STAGED:curious"}}\nchecks: []')
     room = open_room(hub, "approved-trips", wait=30)
     assert hub.http("root", "admin").get("/inbox").json() == []
@@ -160,7 +164,9 @@ def test_the_inbox_takes_each_persons_own_reply_or_approval(hub, join_team, open
     expect(page.locator(".answer")).to_contain_text("approved, by root")
 
 
-def test_each_message_is_shown_once_after_the_hub_restarts(serve, join_team, open_room, page, sign_in):
+def test_each_message_is_shown_once_after_the_hub_restarts(
+    serve, join_team, open_room, page, sign_in
+):
     hub = serve()
     join_team(hub, "chat", CHAT)
     sign_in(hub, f"rooms/{open_room(hub, 'chat', '10')}")
@@ -189,7 +195,9 @@ def test_a_long_room_draws_only_what_is_in_view(hub, join_team, open_room, page,
     expect(page.locator(".answer")).to_be_in_viewport()
 
 
-def test_hostile_markup_stays_text_here_and_on_a_shared_page(hub, join_team, open_room, page, sign_in, asker):
+def test_hostile_markup_stays_text_here_and_on_a_shared_page(
+    hub, join_team, open_room, page, sign_in, asker
+):
     name = "<b onclick=x>Eve"
     agents = f'agents: {{"{name}": {{python: "STAGED:hostile"}}}}'
     join_team(hub, "evil", f'{agents}\nchecks: [{{python: "STAGED:echoing"}}]')
