@@ -64,7 +64,7 @@ def test_a_task_is_a_fact_if_it_was_checked():
 
 def test_what_a_crash_kept_from_being_stored_is_stored_next_time(monkeypatch):
     with monkeypatch.context() as crashing:
-        crashing.setattr(AgentMemory, "_settle", lambda *_: asyncio.sleep(0))
+        crashing.setattr(AgentMemory, "_learn_from", lambda *_: asyncio.sleep(0))
         ask("It is 4711")
     assert kept() == []
     assert "It is 4711" in ask("?")

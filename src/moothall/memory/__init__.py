@@ -1,1 +1,1 @@
-"""What an agent knows beyond its room: its documents, and what it remembers."""
+"""Give agents knowledge beyond their room: documents to search, and long-term memories."""

@@ -1,4 +1,8 @@
-"""An agent's memory at one piece of work: what it recalls, and what the room's end teaches."""
+"""Recall an agent's memories for a piece of work, and store new ones when the room ends.
+
+Only an answer that passed a check becomes a fact. A room is noted as pending before the agent works
+in it, so what a crash interrupts is learnt by the next process.
+"""
 
 from collections.abc import Iterator, Sequence
 from functools import partial
@@ -16,80 +20,99 @@ from moothall.runtime.work import Work
 from moothall.search.embedder import embed_texts
 from moothall.threads import run_in_thread
 
-_MOST_CHARACTERS = 4000
+_MAX_TEXT_LENGTH = 4000
+_MAX_QUERY_LENGTH = 1000
+_MAX_INPUT_NAMES = 20
 
 
 class AgentMemory:
+    """An agent's long-term memory, for the length of one piece of work.
+
+    With `shared`, what it learns is recalled for every asker. With `learns`, it also stores a
+    lesson when a room ends on the rejection of its draft.
+    """
+
     def __init__(self, work: Work, agent: str, *, shared: bool, learns: bool) -> None:
-        """One that `learns` also keeps the last rejection of a room that ends on it."""
-        self._work, self._client, self._store = work, work.context.client, MemoryStore()
-        self._shared, self._learns = shared, learns
-        # A name means one person only on one hub.
-        hub, asker = self._client.welcome.public_key, "/".join(work.brief.askers)
-        asker += f"@{hub[-12:]}" * bool(work.meter.resources.address)
-        self._here = PendingRoom(hub, agent, work.room, work.brief.member, asker)
-        self._about = work.goal if work.kind == "turn" else work.prompt
+        self._context = work.context
+        self._store = MemoryStore()
+        self._shared = shared
+        self._learns = learns
+        self._request = work.goal if work.kind == "turn" else work.prompt
+        brief = work.context.brief
+        hub_key = work.context.client.welcome.public_key
+        asker = "/".join(brief.askers)
+        if work.context.resources.address:  # a name means one person only on one hub
+            asker += f"@{hub_key[-12:]}"
+        self._room = PendingRoom(hub_key, agent, work.room, brief.member, asker)
 
     async def recall(self, count: int) -> list[Memory]:
-        here, client = self._here, self._client
-        if client.is_first_time(f"recall of {here.agent}"):  # a crash may have left some
-            for room in await run_in_thread(self._store.pending_rooms, here.hub, here.agent):
-                await self._settle(room)
+        """Return the memories that best fit the work, and arrange to learn from the room's end."""
+        room = self._room
+        client = self._context.client
+        if client.is_first_time(f"recall of {room.agent}"):  # a crash may have left rooms pending
+            for earlier in await run_in_thread(self._store.pending_rooms, room.hub, room.agent):
+                await self._learn_from(earlier)
         await client.wait_for_deferred()
-        await run_in_thread(self._store.add_pending, here)
-        client.defer_until_stopped(here.room, here, partial(self._settle, here))
-        [vector] = await run_in_thread(embed_texts, [query := self._about[:1000]])
-        return await run_in_thread(self._store.recall, here.agent, here.asker, query, vector, count)
+        await run_in_thread(self._store.add_pending, room)
+        self._context.defer_until_stopped(room, partial(self._learn_from, room))
+        query = self._request[:_MAX_QUERY_LENGTH]
+        [vector] = await run_in_thread(embed_texts, [query])
+        return await run_in_thread(self._store.recall, room.agent, room.asker, query, vector, count)
 
     async def log_recall(self, text: str, memories: Sequence[Memory]) -> None:
-        """As a thought that names the memories' rooms, so that it is erased with them."""
+        """Log what was recalled, as a thought that is erased with the memories' own rooms."""
         rooms = tuple(sorted({memory.room for memory in memories if memory.room}))
-        key = f"recall {digest_of(text)[:16]}"
-        lease = self._work.context.lease
-        await self._client.hub.request(
-            requests.Think(lease=lease, key=key, text=text, recalls=rooms)
-        )
+        await self._context.record_thought(f"recall {digest_of(text)[:16]}", text, recalls=rooms)
 
     async def save_lesson(self, lesson: str) -> None:
-        memory = self._memory(self._here, "lesson", self._about, lesson)
-        await run_in_thread(self._store.learn, [memory], self._here)
+        memory = self._build_memory(self._room, "lesson", self._request, lesson)
+        await run_in_thread(self._store.learn, [memory], self._room)
 
-    async def _settle(self, room: PendingRoom) -> None:
-        hub = self._client.hub
+    async def _learn_from(self, room: PendingRoom) -> None:
+        """Store what the room teaches. One that has not ended for good stays pending."""
+        hub = self._context.client.hub
         try:
             result = await hub.request(requests.ReadResult(room=room.room))
             if result.status not in FINAL_ENDINGS:
                 return
-            opening = await hub.request(requests.ReadEvents(room=room.room, limit=1000))
+            events = await hub.request(requests.ReadEvents(room=room.room, limit=1000))
         except Refusal as refusal:
-            if refusal.code != "unknown":
+            if refusal.code != "unknown":  # a room that is gone teaches nothing
                 raise
         else:
-            goal = next((e.fact.goal for e in opening if isinstance(e.fact, Asked)), "")
-            given = (e.fact for e in opening if isinstance(e.fact, Given))
-            inputs: list[Json] = [each.name for each in given if not each.hidden]
-            if memories := list(self._learned(room, goal, inputs[:20], result)):
+            facts = [event.fact for event in events]
+            goal = next((fact.goal for fact in facts if isinstance(fact, Asked)), "")
+            inputs: list[Json] = [
+                fact.name for fact in facts if isinstance(fact, Given) and not fact.hidden
+            ]
+            if memories := list(self._find_memories(room, goal, inputs[:_MAX_INPUT_NAMES], result)):
                 await run_in_thread(self._store.learn, memories, room)
         await run_in_thread(self._store.remove_pending, room)
 
-    def _learned(
+    def _find_memories(
         self, room: PendingRoom, goal: str, inputs: Json, result: Result
     ) -> Iterator[Memory]:
-        def request(draft: DraftRecord) -> str:
+        """Yield a fact for each of the agent's checked answers, and perhaps a lesson."""
+
+        def request_of(draft: DraftRecord) -> str:
             return result.tasks[draft.task].text if draft.task in result.tasks else goal
 
-        own = [draft for draft in result.drafts if draft.author == room.member]
-        for draft in own:
-            if (kinds := _assurance(draft, result)) and _stands(draft, result):
-                fields: dict[str, Json] = {"assurance": [*kinds], "data": draft.data}
-                yield self._memory(
-                    room, "fact", request(draft), draft.text, inputs=inputs, **fields
-                )
-        if self._learns and own and (last := own[-1]).status == "rejected":
-            why = f"The answer {last.text!r:.300} was rejected: {last.feedback}"
-            yield self._memory(room, "lesson", request(last), why)
+        own_drafts = [draft for draft in result.drafts if draft.author == room.member]
+        for draft in own_drafts:
+            kinds = _assurance(draft, result)
+            if kinds and _is_final_answer(draft, result):
+                fields: dict[str, Json] = {
+                    "inputs": inputs,
+                    "assurance": [*kinds],
+                    "data": draft.data,
+                }
+                yield self._build_memory(room, "fact", request_of(draft), draft.text, **fields)
+        if self._learns and own_drafts and own_drafts[-1].status == "rejected":
+            last = own_drafts[-1]
+            lesson = f"The answer {last.text!r:.300} was rejected: {last.feedback}"
+            yield self._build_memory(room, "lesson", request_of(last), lesson)
 
-    def _memory(
+    def _build_memory(
         self,
         room: PendingRoom,
         kind: Literal["fact", "lesson"],
@@ -102,24 +125,25 @@ class AgentMemory:
             asker=room.asker,
             shared=self._shared,
             kind=kind,
-            about=shorten(about, _MOST_CHARACTERS),
-            text=shorten(text, _MOST_CHARACTERS),
+            about=shorten(about, _MAX_TEXT_LENGTH),
+            text=shorten(text, _MAX_TEXT_LENGTH),
             fields={"room": room.room, **fields},
         )
 
 
 def _assurance(draft: DraftRecord, result: Result) -> list[str]:
-    """The kinds of check that it has passed. A right shape alone is none."""
+    """Return the kinds of check that the draft passed. Having the right shape does not count."""
     if draft.status != "passed":
         return []
     if draft.task is None:
         return list(result.assurance)
-    passes = (v for v in result.verdicts if v.draft == draft.number and v.outcome == "pass")
+    verdicts = (verdict for verdict in result.verdicts if verdict.draft == draft.number)
+    passes = (verdict for verdict in verdicts if verdict.outcome == "pass")
     return sorted({verdict.kind for verdict in passes if verdict.check != OUTPUT_CHECK})
 
 
-def _stands(draft: DraftRecord, result: Result) -> bool:
-    """It is the answer to the goal or to its task, and no later check has turned it down."""
+def _is_final_answer(draft: DraftRecord, result: Result) -> bool:
+    """Return whether the draft answered the goal or its task, and no later check rejected it."""
     answer = result.tasks[draft.task].answer if draft.task in result.tasks else result.answer
     later = (other for other in result.drafts if other.number > draft.number)
     overturned = any(other.status == "rejected" and other.text == draft.text for other in later)

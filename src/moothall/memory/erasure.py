@@ -1,7 +1,7 @@
-"""Forget a hub's erased rooms on this machine: in memories, recorded calls and the redaction map.
+"""Erase a hub's erased rooms on this machine too: in memories, recordings and the redaction map.
 
-The data folder notes the last erasure of each hub that it has dealt with, and moves that note on
-only once the old bytes have left the files. So whatever is interrupted is done again.
+The data folder holds a cursor for each hub: the last erasure that was applied. It advances only
+once the old bytes have left the files, so whatever is interrupted is done again.
 """
 
 import asyncio
@@ -26,12 +26,15 @@ _RETRY_SECONDS = 1
 
 
 class ErasureSync:
+    """Applies one hub's erasures to this machine's data folder."""
+
     def __init__(
         self, settings: Settings, hub: str, erased_after: Callable[[str], Awaitable[list[str]]]
     ) -> None:
-        """`hub` is its public key."""
-        self._settings, self._home, self._erased_after = settings, settings.home, erased_after
-        self._note = self._home / "erased" / sha256(hub.encode())[:16]
+        """`hub` is the hub's public key. `erased_after` lists the erasures after a cursor."""
+        self._settings = settings
+        self._erased_after = erased_after
+        self._cursor_file = settings.home / "erased" / sha256(hub.encode())[:16]
 
     @classmethod
     def for_client(cls, client: Client, settings: Settings) -> "ErasureSync":
@@ -42,34 +45,38 @@ class ErasureSync:
         )
 
     async def catch_up(self) -> None:
-        """Raises HeldUp while a reader keeps old bytes in a file. Nothing is recalled from them."""
-        if not any((self._home / name).exists() for name in _FILES):
+        """Apply the new erasures.
+
+        Raise ErasureBlocked while a reader keeps old bytes in a file. Those are never recalled.
+        """
+        if not any((self._settings.home / name).exists() for name in _FILES):
             return
-        erased = page = await self._erased_after(self._last_dealt_with())
+        page = await self._erased_after(self._read_cursor())
+        erased = list(page)
         while len(page) == ERASURES_PER_PAGE:
             page = await self._erased_after(erased[-1])
-            erased = erased + page
+            erased += page
         if erased:
-            await run_in_thread(_forget, self._settings, set(erased))
-            self._write_note(erased[-1])
+            await run_in_thread(_erase_rooms, self._settings, set(erased))
+            self._write_cursor(erased[-1])
 
-    def _last_dealt_with(self) -> str:
+    def _read_cursor(self) -> str:
         try:
-            return self._note.read_text("ascii")[:64]
+            return self._cursor_file.read_text("ascii")[:64]
         except (OSError, ValueError):
             return ""
 
-    def _write_note(self, digest: str) -> None:
-        with suppress(OSError):  # without it, the same rooms are only looked for again
-            self._note.parent.mkdir(mode=0o700, exist_ok=True)
-            draft = self._note.with_suffix(f".{secrets.token_hex(4)}")
-            draft.write_text(digest, "ascii", "replace")
-            draft.replace(self._note)
+    def _write_cursor(self, digest: str) -> None:
+        with suppress(OSError):  # at worst, the same rooms are looked for again
+            self._cursor_file.parent.mkdir(mode=0o700, exist_ok=True)
+            temporary = self._cursor_file.with_suffix(f".{secrets.token_hex(4)}")
+            temporary.write_text(digest, "ascii", "replace")
+            temporary.replace(self._cursor_file)
 
 
 @asynccontextmanager
 async def follow_erasures(client: Client, settings: Settings) -> AsyncIterator[None]:
-    """Catch up now, and whenever the hub tells of an erasure or the link has been broken."""
+    """Apply erasures at once, and again whenever the hub reports one or the link is restored."""
     unfinished = asyncio.Event()
 
     async def catch_up() -> None:
@@ -95,9 +102,9 @@ async def follow_erasures(client: Client, settings: Settings) -> AsyncIterator[N
         retrying.cancel()
 
 
-def _forget(settings: Settings, digests: Collection[str]) -> None:
-    """One file's trouble does not spare the others."""
-    from moothall.memory.store import MemoryStore  # it brings numpy
+def _erase_rooms(settings: Settings, digests: Collection[str]) -> None:
+    """Erase the rooms from each file. An error in one is raised only after trying the others."""
+    from moothall.memory.store import MemoryStore  # imported late, since it loads numpy
 
     def erased(rooms: Collection[str]) -> set[str]:
         return {room for room in rooms if erasure_digest(room) in digests}
@@ -111,15 +118,16 @@ def _forget(settings: Settings, digests: Collection[str]) -> None:
             recorded.forget(erased(recorded.rooms()))
 
     def from_originals(_: Path) -> None:
-        kept = originals.LocalOriginals(settings)
-        kept.forget(erased(kept.rooms()))
+        stored = originals.LocalOriginals(settings)
+        stored.forget(erased(stored.rooms()))
 
-    troubles = []
+    errors = []
     for name, forget in zip(_FILES, (from_memories, from_recording, from_originals), strict=True):
+        path = settings.home / name
         try:
-            if (path := settings.home / name).exists():
+            if path.exists():
                 forget(path)
-        except MoothallError as trouble:
-            troubles.append(trouble)
-    if troubles:
-        raise troubles[0]
+        except MoothallError as error:
+            errors.append(error)
+    if errors:
+        raise errors[0]

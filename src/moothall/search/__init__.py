@@ -1,1 +1,1 @@
-"""Ranking texts by their words and by their meaning."""
+"""Rank texts by their words and by their meaning."""

@@ -1,4 +1,4 @@
-"""Sentence embeddings, on the CPU."""
+"""Compute sentence embeddings on the CPU."""
 
 import json
 import logging
@@ -20,6 +20,8 @@ _FILES = [
 
 
 class Embedder:
+    """An embedding model. Creating one downloads it, or raises SetupError."""
+
     def __init__(self, name: str) -> None:
         """`name` is a Hugging Face repository with a mean-pooled model in onnx/model.onnx."""
         if name == "none":
@@ -33,8 +35,8 @@ class Embedder:
             with suppress(ValueError):  # it has been added before
                 source = ModelSource(hf=name)
                 TextEmbedding.add_custom_model(name, PoolingType.MEAN, True, source, dim=384)
-            place = str(Settings().cache)
-            self._model = TextEmbedding(name, place, threads=1, specific_model_path=folder)
+            cache_folder = str(Settings().cache)
+            self._model = TextEmbedding(name, cache_folder, threads=1, specific_model_path=folder)
             tokenizer = json.loads(Path(folder, "tokenizer.json").read_bytes())
             self._vocabulary = frozenset(tokenizer["model"]["vocab"])
         except Exception as error:
@@ -44,27 +46,31 @@ class Embedder:
             ) from None
 
     def everyday_words(self, text: str) -> list[str]:
-        """Those written in lower case that the model knows whole, as few names or secrets are."""
+        """Return the lower-case words that are whole in the vocabulary, as few secrets are."""
         bare = (word.strip('.,;:!?"()') for word in text.split())
-        return [w for w in bare if w.isalpha() and w.islower() and w in self._vocabulary]
+        return [
+            word for word in bare if word.isalpha() and word.islower() and word in self._vocabulary
+        ]
 
     def embed(self, texts: Sequence[str]) -> list[bytes]:
-        """For each text, a vector of length one, as float32."""
+        """Return a unit vector of float32 for each text."""
         vectors = self._model.embed(texts, batch_size=1)  # padding a batch costs more than it saves
         return [np.asarray(vector, np.float32).tobytes() for vector in vectors]
 
 
 def shared_embedder() -> Embedder | None:
-    """This process's model. Without one, a search goes by words alone."""
-    return _loaded(Settings().embeddings)
+    """Return this process's model. Without one, a search goes by words alone."""
+    return _load(Settings().embeddings)
 
 
 def embed_texts(texts: Sequence[str]) -> Sequence[bytes | None]:
-    return embedder.embed(texts) if (embedder := shared_embedder()) else [None] * len(texts)
+    """Return each text's embedding, or None for each if there is no model."""
+    embedder = shared_embedder()
+    return embedder.embed(texts) if embedder else [None] * len(texts)
 
 
 @cache
-def _loaded(name: str) -> Embedder | None:
+def _load(name: str) -> Embedder | None:
     try:
         return None if name == "none" else Embedder(name)
     except SetupError as error:

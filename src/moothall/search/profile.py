@@ -1,4 +1,8 @@
-"""What an agent is found for: its card, and what its tasks for each asker have shown."""
+"""Build an agent's search entry from its card and from the tasks that it has done.
+
+An asker's tasks count in full only for that asker's searches. For everyone else they count so
+little that a search reveals next to nothing of them.
+"""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -7,21 +11,22 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from moothall.search.bm25 import Scores
 from moothall.search.index import IndexEntry
-from moothall.search.words import Scores, search_terms
+from moothall.search.words import search_terms
 
-_MOST_FROM_ANOTHER = 0.02
-"""For anyone else, all of one asker's tasks together count as less of one example than this."""
-_FEWEST_ASKERS = 3
-"""A word of their tasks is matched for anyone else only once so many have used it."""
+_MAX_WEIGHT_FOR_OTHERS = 0.02
+"""For anyone else, all of one asker's tasks together weigh less than this share of an example."""
+_MIN_ASKERS = 3
+"""A word from tasks is matched for others only once this many askers have used it."""
 
 
 class Examples(NamedTuple):
-    """Texts that an agent should be found by, summed up."""
+    """A summary of texts that an agent should be found by."""
 
     terms: Counter[str]
     total: Scores | None
-    """Of their embeddings, if there is a model."""
+    """The sum of their embeddings, if there is a model."""
     size: int
 
     @classmethod
@@ -32,31 +37,33 @@ class Examples(NamedTuple):
 
 @dataclass
 class SearchProfile:
+    """All that an agent can be found by."""
+
     description: Examples
     examples: Examples
-    """Those on its card."""
+    """The examples on its card."""
     tasks: dict[str, Examples] = field(default_factory=dict)
-    """By asker."""
+    """The tasks that it has done, by asker."""
 
     def entry_for(self, viewer: str | None = None) -> IndexEntry:
-        """The viewer's own tasks count in full. Without a viewer, it is the public entry."""
+        """Return the entry as this asker sees it, or the public entry without one."""
         full = [self.examples, *(each for asker, each in self.tasks.items() if asker == viewer)]
         others = [each for asker, each in self.tasks.items() if asker != viewer]
 
-        users = Counter(term for each in others for term in each.terms)
-        words = Counter(term for term, count in users.items() if count >= _FEWEST_ASKERS)
+        asker_counts = Counter(term for each in others for term in each.terms)
+        words = Counter(term for term, count in asker_counts.items() if count >= _MIN_ASKERS)
         for each in (self.description, *full):
             words.update(each.terms)
 
         shares = [(each, float(each.size)) for each in full]
         # Standard scores magnify the slightest difference, so a lone asker must make none.
-        shares += [(each, _MOST_FROM_ANOTHER * (1 - 1 / len(others))) for each in others]
+        shares += [(each, _MAX_WEIGHT_FOR_OTHERS * (1 - 1 / len(others))) for each in others]
         own = self.description.total
-        return IndexEntry(words, None if own is None else _centre(own, shares))
+        return IndexEntry(words, None if own is None else _weighted_centre(own, shares))
 
 
-def _centre(description: Scores, shares: Sequence[tuple[Examples, float]]) -> Scores:
-    """Each set of examples comes with how many it counts as."""
+def _weighted_centre(description: Scores, shares: Sequence[tuple[Examples, float]]) -> Scores:
+    """Return one vector for the description and the sets of examples, each with its weight."""
     examples = sum(share for _, share in shares)
     # What an entry says of itself counts as one example, and never for less than a sixth.
     weight = max(1, examples / 5)

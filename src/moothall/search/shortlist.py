@@ -1,4 +1,4 @@
-"""Choose among a few described things with the ranking that discovery uses."""
+"""Pick the few described things, such as tools, that best fit a query."""
 
 from collections.abc import Mapping
 from functools import lru_cache
@@ -10,15 +10,18 @@ from moothall.search.words import split_words
 
 
 def shortlist(described: Mapping[str, str], query: str, count: int) -> list[str]:
-    """The best names for the query. If too few match at all, the first of the others follow."""
-    model, index = Settings().embeddings, SearchIndex()
+    """Return the best `count` names. If too few match at all, others follow in their order."""
+    model = Settings().embeddings
+    index = SearchIndex()
     for name, about in described.items():
         text = f"{' '.join(split_words(name))}: {about}"
-        index.put(name, text, [vector] if (vector := _vector(model, text)) else [])
+        vector = _vector(model, text)
+        index.put(name, text, [vector] if vector else [])
     ranked = (name for name, _ in index.rank(query, _vector(model, query)))
     return list(dict.fromkeys([*ranked, *described]))[:count]
 
 
 @lru_cache(4096)
 def _vector(model: str, text: str) -> bytes | None:
+    """Return the text's embedding. `model` serves only as part of the cache's key."""
     return embed_texts([text])[0]

@@ -1,4 +1,4 @@
-"""Documents as they were cut and embedded, kept so that each version is read only once."""
+"""Cache documents' passages and embeddings on disk, so that each version is read only once."""
 
 import base64
 import json
@@ -21,10 +21,11 @@ FORMAT = DatabaseFormat(
 
 
 class DocumentCache:
-    """Those of one library. It is only a cache, so a store that fails is done without."""
+    """The cached documents of one library. If the file cannot be used, nothing is cached."""
 
     def __init__(self, path: Path, passphrase: str | None, place: str) -> None:
-        self._place, self._db = place, None
+        self._place = place
+        self._db: Database | None = None
         try:
             self._db = Database(path, FORMAT, passphrase)
         except StoreError as error:
@@ -35,14 +36,16 @@ class DocumentCache:
             self._db.close()
 
     def get(self, digest: str, read: Callable[[], EmbeddedDocument]) -> EmbeddedDocument:
-        if (db := self._db) is None:
+        """Return the document with this digest. If it is not cached, `read` it and cache it."""
+        db = self._db
+        if db is None:
             return read()
         sql = "SELECT content FROM documents WHERE place = ? AND digest = ?"
         with suppress(StoreError, ValueError, TypeError):  # it is new, or damaged
             [[content]] = db.query(sql, self._place, digest)
             chunks, vectors = json.loads(db.unseal(content))
             return EmbeddedDocument(
-                [Chunk(*c) for c in chunks], [base64.b64decode(v) for v in vectors]
+                [Chunk(*chunk) for chunk in chunks], list(map(base64.b64decode, vectors))
             )
         document = read()
         encoded = [base64.b64encode(vector or b"").decode() for vector in document.vectors]
@@ -52,6 +55,7 @@ class DocumentCache:
         return document
 
     def keep_only(self, digests: Collection[str]) -> None:
+        """Delete this library's other documents."""
         others = "place = ? AND digest NOT IN (SELECT value FROM json_each(?))"
         if self._db:
             with suppress(StoreError), self._db.transaction() as connection:
