@@ -1,6 +1,7 @@
 """Remote A2A agents as members."""
 
 import socket
+from itertools import product
 
 import pytest
 from starlette.responses import JSONResponse, PlainTextResponse
@@ -18,18 +19,30 @@ def run(url, goal, entry=None, **options):
     return team.run_sync(goal, **options)
 
 
-@pytest.mark.parametrize("version", ["1.0", "0.3"])
-@pytest.mark.parametrize("binding", ["JSONRPC", "HTTP+JSON"])
-def test_it_gets_a_task_with_files_and_may_ask_back(binding, version):
-    with remote(None, binding, version) as url:
-        result = run(url, "copy", files=[Artifact.of("a.bin", b"\0\1\xff")])
-        assert (result.answer[-4:], result.artifacts[0].content) == ("COPY", b"\0\1\xff")
-        assert run(url, "chat").answer == "Hi"
-        assert run(url, "ask", on_question=lambda asked: f"red {asked.text}").answer == "RED WHICH?"
+@pytest.fixture(scope="module", params=product(["JSONRPC", "HTTP+JSON"], ["1.0", "0.3"]), ids=str)
+def parrot_url(request):
+    with remote(None, *request.param) as url:
+        yield url
 
 
-def test_one_that_is_too_slow_is_cancelled():
-    with remote(parrot := Parrot()) as url:
+def test_files_go_to_a_remote_agent_and_come_back(parrot_url):
+    result = run(parrot_url, "copy", files=[Artifact.of("a.bin", b"\0\1\xff")])
+    assert result.answer.endswith("COPY")
+    assert result.artifacts[0].content == b"\0\1\xff"
+
+
+def test_a_remote_agent_may_answer_with_a_message_and_no_task(parrot_url):
+    assert run(parrot_url, "chat").answer == "Hi"
+
+
+def test_a_remote_agents_question_goes_to_the_asker(parrot_url):
+    result = run(parrot_url, "ask", on_question=lambda question: f"red {question.text}")
+    assert result.answer == "RED WHICH?"
+
+
+def test_a_remote_agent_that_is_too_slow_is_cancelled():
+    parrot = Parrot()
+    with remote(parrot) as url:
         assert "no answer within 4 seconds" in run(url, "hang", {"seconds": 4}).reason
         assert parrot.cancelled.wait(10)
 
@@ -44,7 +57,7 @@ def test_one_that_is_too_slow_is_cancelled():
         ("down", "gave no agent card"),
     ],
 )
-def test_one_that_fails_loses_its_task_with_a_reason_and_the_room_goes_on(reply, cause):
+def test_a_remote_agent_that_fails_loses_its_task_and_the_room_goes_on(reply, cause):
     routes = [Route("/", reply, methods=["POST"])] if callable(reply) else []
     with remote(routes=routes) as url, socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))
@@ -57,13 +70,15 @@ def test_one_that_fails_loses_its_task_with_a_reason_and_the_room_goes_on(reply,
         assert cause in Team("t", members, steps=steps, checks=[]).run_sync("fail").answer
 
 
-def test_join_enrols_it_under_its_own_card(serve):
+def test_join_registers_a_remote_agent_under_its_own_card(serve):
     hub = serve("--check", "regex=[A-Z]")
     with remote() as url:
         hub.join(url)
         assert moothall("run", "parrot", "hey", env=hub.env("ann", "asker")).stdout == "HEY\n"
     card = hub.http().get("/agents?q=repeats").json()["agents"][0]
-    assert (card["name"], card["skills"], card["examples"]) == ("Parrot", ["Shouting"], ["hey"])
+    assert card["name"] == "Parrot"
+    assert card["skills"] == ["Shouting"]
+    assert card["examples"] == ["hey"]
 
 
 @pytest.mark.parametrize(

@@ -13,6 +13,7 @@ from support.machine import until
 from support.teams import ask
 
 from moothall import MoothallError, Team, checks
+from moothall.adapters.external_agent import ExternalAgent
 from moothall.protocol import requests
 
 
@@ -30,7 +31,8 @@ def bare(tmp_path_factory):
 def test_a_command_reads_its_task_as_text_and_hears_of_a_rejection():
     goal = "é $(touch ran) `touch ran`"
     result = team_of({"command": "cat"}, checks.Regex("(?i)must|match")).run_sync(goal)
-    assert (result.attempts, result.drafts[0].text) == (2, goal)
+    assert result.attempts == 2
+    assert result.drafts[0].text == goal
     assert result.verdicts[0].reason in result.answer
     assert not Path("ran").exists()
 
@@ -48,11 +50,13 @@ def test_a_command_reads_its_task_as_text_and_hears_of_a_rejection():
 )
 def test_a_command_that_fails_says_why(entry, cause):
     result = team_of(entry).run_sync("Go")
-    assert (result.status, cause in result.reason) == ("failed", True), result.reason
+    assert result.status == "failed", result.reason
+    assert cause in result.reason
 
 
 async def test_cancel_ends_a_command_and_what_it_started():
-    team, events = team_of({"command": "sleep 600 & echo $! > pid; wait"}), []
+    team = team_of({"command": "sleep 600 & echo $! > pid; wait"})
+    events = []
     running = asyncio.create_task(team.run("Go", on_event=events.append))
     pid = await asyncio.to_thread(until, lambda: Path("pid").exists() and Path("pid").read_text())
     sleeper = psutil.Process(int(pid))
@@ -71,7 +75,8 @@ def test_a_command_does_not_outlive_moothall(spawn, number):
     process = spawn("run", "team.yaml", "Go")
     sleeper = psutil.Process(int(until(lambda: Path("pid").exists() and Path("pid").read_text())))
     process.send_signal(number)
-    assert (process.wait(30), sleeper.is_running()) == (130, False)
+    assert process.wait(30) == 130
+    assert not sleeper.is_running()
 
 
 def test_a_function_under_another_interpreter_ends_when_moothall_is_killed(bare, spawn):
@@ -101,7 +106,9 @@ def test_a_function_runs_under_another_interpreter_and_may_print(bare):
         ("", {"second": 1}, "Did you mean 'seconds'"),
     ],
 )
-def test_what_cannot_be_loaded_there_is_refused_at_once(bare, source, entry, cause):
+def test_an_agent_that_the_other_interpreter_cannot_load_is_refused_at_once(
+    bare, source, entry, cause
+):
     write("app.py", source)
     with pytest.raises(MoothallError, match=cause):
         team_of({"python": "app.py:f", "interpreter": bare, **entry})
@@ -119,7 +126,8 @@ def test_a_package_adds_an_adapter_through_an_entry_point():
     write("app.py", "import acme\nbot = acme.Bot()")
     write("team.yaml", "agents: {a: {python: 'app.py:bot'}}\nchecks: []")
     result = moothall_json("run", "team.yaml", "Go", env={"PYTHONPATH": "site"}, cold=True)
-    assert (result["answer"], result["usage"]["input_tokens"]) == ("Go!", 7)
+    assert result["answer"] == "Go!"
+    assert result["usage"]["input_tokens"] == 7
 
 
 def test_a_joined_command_never_sees_the_hubs_token(serve):
@@ -129,6 +137,16 @@ def test_a_joined_command_never_sees_the_hubs_token(serve):
     )
     assert moothall("run", "echo", "Go", env=hub.env("ann", "asker")).stdout == "token=\n"
     assert hub.http().get("/agents?q=echoes").json()["agents"][0]["name"] == "Echo"
+
+
+def test_a_commands_fingerprint_follows_its_entry_and_not_moothalls_own_code(monkeypatch):
+    async def consult_differently(self, mind):
+        return None
+
+    before = team_of({"command": "cat"}).fingerprint()
+    monkeypatch.setattr(ExternalAgent, "_consult", consult_differently)
+    assert team_of({"command": "cat"}).fingerprint() == before
+    assert team_of({"command": "tac"}).fingerprint() != before
 
 
 def test_no_framework_is_imported_until_its_agent_comes():

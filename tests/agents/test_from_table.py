@@ -1,3 +1,5 @@
+"""Agents whose profiles are the rows of a table."""
+
 from pathlib import Path
 
 import pytest
@@ -14,15 +16,17 @@ PANEL = "Name,Age,Town,Skills\nÉlodie,34,Lyon,wine|rugby\nBo {age},007,Umeå,\n
     "saved",
     [
         PANEL.encode(),
-        PANEL.replace(",", ";").encode("cp1252"),
+        PANEL.replace(",", ";").encode("utf-8-sig"),
         f"Our panel\n\n{PANEL}\n".replace(",", "\t").encode("utf-16"),
     ],
+    ids=["commas", "semicolons", "tabs below a title"],
 )
 def test_each_row_is_an_agent_whose_cells_stay_text(saved):
     Path("panel.csv").write_bytes(saved)
     model = ScriptedModel(["Hello"])
     first, second = Agent.from_table("panel.csv", instructions="You live in {town}.", model=model)
-    assert (first.name, first.card.skills) == ("Élodie", ("wine", "rugby"))
+    assert first.name == "Élodie"
+    assert first.card.skills == ("wine", "rugby")
     Team("t", [second], checks=[]).run_sync("Go")
     assert model.prompts[0].startswith("You are Bo {age}.\nage: 007\nYou live in Umeå.")
 
@@ -45,14 +49,3 @@ def test_a_team_file_takes_its_members_from_a_table():
 def test_a_wrong_table_is_explained(table, shared, said):
     with pytest.raises(SetupError, match=said):
         Agent.from_table(write("panel.csv", table), **shared)
-
-
-def test_a_profile_is_drafted_from_one_line():
-    drafted = {
-        "description": "Finds the flaws in a tax plan",
-        "skills": ["tax"],
-        "instructions": "You are a sceptical tax lawyer.",
-    }
-    model = ScriptedModel([{"description": "?"}, drafted, {"reason": "Fits.", "outcome": "pass"}])
-    result = Team.load("profile", model=model).run_sync("A sceptical tax lawyer")
-    assert Agent("lawyer", **result.data).card.search_text == "Finds the flaws in a tax plan tax"

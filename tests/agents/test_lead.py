@@ -1,5 +1,8 @@
+"""How the stock lead, and other members, form a team."""
+
 import json
 
+import pytest
 from support.commands import moothall, moothall_json, write
 from support.teams import doing, run, saying
 
@@ -29,7 +32,8 @@ def test_the_lead_invites_the_smallest_team_that_covers_the_skills():
     skills = {"skills": ["French", "law", "maps"]}
     replies = [skills, {"move": "assign", "tasks": tasks}, {"move": "conclude", "text": "All"}]
     result, log, _ = ask(replies, *reserves)
-    assert (result.answer, log.of("polled")[0].voters) == ("All", ("both", "c"))
+    assert result.answer == "All"
+    assert log.of("polled")[0].voters == ("both", "c")
     assert reserves[0].seen == reserves[1].seen == []
 
 
@@ -37,30 +41,36 @@ def test_an_invitee_that_declines_is_replaced_and_has_seen_only_the_goal():
     invitations = []
     busy = expert("busy", "Law", bids=lambda work: invitations.append(work) or Decline("Booked."))
     result, log, model = ask([{"skills": ["law"]}], busy, expert("free", "Law and more"))
-    assert (result.answer, len(model.prompts)) == ("free: Go", 1)
+    assert result.answer == "free: Go"
+    assert len(model.prompts) == 1
     assert log.of("decided")[0].summary == "busy declines. Booked."
-    assert (invitations[0].goal, invitations[0].history, busy.seen) == ("Go", (), [])
+    assert invitations[0].goal == "Go"
+    assert invitations[0].history == ()
+    assert busy.seen == []
 
 
 def test_when_nobody_fits_the_room_says_which_skill_is_missing_unless_the_rest_will_do():
     skills = {"skills": ["law", "protein folding"]}
     assert ask([skills, {"enough": True}], expert("a", "Law"))[0].answer == "a: Go"
     result, _, _ = ask([skills, {"enough": False}], expert("a", "Law"))
-    assert (result.status, "the skill 'protein folding'" in result.reason) == ("failed", True)
+    assert result.status == "failed"
+    assert "the skill 'protein folding'" in result.reason
 
 
 def test_for_a_small_model_search_picks_the_team_with_no_call():
     reserves = expert("poet", "Writes poems"), expert("linguist", "Translates into French")
     result, _, model = ask([], *reserves, goal="Write a poem", small=True)
-    assert (result.answer, model.prompts) == ("poet: Write a poem", [])
+    assert result.answer == "poet: Write a poem"
+    assert model.prompts == []
 
-    for joint in (", then", " and"):
-        goal = f"Write a short poem{joint} translate it into French"
-        result, _, _ = ask([], *reserves, goal=goal, small=True)
-        assert [(t.to, t.after) for t in result.tasks.values()] == [
-            ("poet", ()),
-            ("linguist", ("part-1",)),
-        ]
+
+@pytest.mark.parametrize("joint", [", then", " and"])
+def test_a_small_lead_gives_each_clause_of_the_goal_to_its_own_agent(joint):
+    reserves = expert("poet", "Writes poems"), expert("linguist", "Translates into French")
+    goal = f"Write a short poem{joint} translate it into French"
+    result, _, _ = ask([], *reserves, goal=goal, small=True)
+    tasks = [(task.to, task.after) for task in result.tasks.values()]
+    assert tasks == [("poet", ()), ("linguist", ("part-1",))]
 
 
 async def test_a_small_lead_tries_again_on_a_resume_but_not_after_the_gate_has_said_no():
@@ -70,7 +80,8 @@ async def test_a_small_lead_tries_again_on_a_resume_but_not_after_the_gate_has_s
         "t", [lead], reserves=[poet], flow="centralized", checks=[checks.Contains("Violets")]
     )
     failed = await team.run("A poem")
-    assert (failed.status, "OSError: down" in failed.reason) == ("failed", True)
+    assert failed.status == "failed"
+    assert "OSError: down" in failed.reason
     assert (await team.resume(failed.room)).status == "rejected"
 
 
@@ -96,13 +107,16 @@ def test_with_no_hub_ask_chooses_among_the_stock_agents_and_can_be_replied_to(
     checks = "--check", "contains=Bon", "--check", "approval"
     waiting = moothall_json("ask", "Say hello in French", *checks, "--model", "openai-chat:m")
     result = moothall_json("reply", waiting["room"], "yes")
-    assert (result["answer"], result["receipt"]["author"]) == ("Bonjour", "translator")
-    assert (result["attempts"], result["usage"]["calls"]) == (2, 3)
+    assert result["answer"] == "Bonjour"
+    assert result["receipt"]["author"] == "translator"
+    assert result["attempts"] == 2
+    assert result["usage"]["calls"] == 3
 
 
 def test_ask_names_a_check_that_it_cannot_use():
     refused = moothall("ask", "Go", "--check", "contain=x")
-    assert (refused.returncode, "Did you mean 'contains'" in refused.stderr) == (2, True)
+    assert refused.returncode == 2
+    assert "Did you mean 'contains'" in refused.stderr
 
 
 def test_the_lead_can_be_a_member_that_forms_a_team_for_its_task():

@@ -1,8 +1,10 @@
+"""The stock strategies, and users' own."""
+
 import itertools
 import re
 
 import pytest
-from support.commands import moothall, write
+from support.commands import write
 from support.provider import Answer
 from support.teams import Log, doing, run
 
@@ -17,13 +19,16 @@ def thoughts(log):
 
 def test_direct_makes_one_call_and_has_no_thoughts():
     result, log = run("qav", Agent("a", model=ScriptedModel(["Hi"]), strategy="direct"))
-    assert (result.answer, result.usage.calls, thoughts(log)) == ("Hi", 1, [])
+    assert result.answer == "Hi"
+    assert result.usage.calls == 1
+    assert thoughts(log) == []
 
 
 def test_a_chain_of_thought_leads_to_the_answer_and_stays_out_of_it():
     model = ScriptedModel(["17 * 3 = 51", lambda prompt: "51" if "= 51" in prompt else "54"])
     result, log = run("qav", Agent("a", model=model, strategy="chain_of_thought"))
-    assert (result.answer, thoughts(log)) == ("51", ["17 * 3 = 51"])
+    assert result.answer == "51"
+    assert thoughts(log) == ["17 * 3 = 51"]
     assert result.usage_by["work"].calls == 2
     assert [event.audience for event in log if event.kind == "thought"] == [("a",)]
 
@@ -61,7 +66,8 @@ def test_a_tree_of_thoughts_prunes_and_backs_up_from_a_dead_end():
 )
 def test_a_tree_keeps_to_its_size(limit, answer, scored):
     result, log = through_the_maze(**limit)
-    assert (result.answer, len(thoughts(log))) == (answer, scored)
+    assert result.answer == answer
+    assert len(thoughts(log)) == scored
 
 
 def plan(*steps):
@@ -96,7 +102,8 @@ def test_a_plan_sends_steps_to_members_and_goes_round_one_that_fails():
 
     script = [plan(("Get the rate", "stored_rate"), ("Convert 80", "flaky")), {}, second_plan]
     model = ScriptedModel([*script, plan(), {"move": "conclude"}])
-    flaky, steady = doing(lambda work: 1 / 0, "flaky"), doing(lambda work: "100", "steady")
+    flaky = doing(lambda work: 1 / 0, "flaky")
+    steady = doing(lambda work: "100", "steady")
     lead = Agent("lead", model=model, tools=[stored_rate], strategy="plan")
     result, _ = run("centralized", lead, flaky, steady)
     assert result.answer == "100"
@@ -107,7 +114,7 @@ def test_a_plan_sends_steps_to_members_and_goes_round_one_that_fails():
     assert "1.25" in flaky.seen[0].prompt
 
 
-def test_replanning_ends():
+def test_a_plan_is_made_anew_only_as_often_as_allowed():
     failing = [plan(("Get it", "live_rate")), {}]
     model = ScriptedModel([*failing, *failing, "I cannot tell."])
     agent = Agent("a", model=model, tools=[live_rate], strategy={"plan": {"replans": 1}})
@@ -137,6 +144,14 @@ def test_react_does_not_let_a_small_model_answer_from_an_error():
     small = {"name": "small", "backend": ScriptedModel(script), "small": True}
     _, log = run("qav", Agent("a", model=small, tools=[manager_of], strategy="react"))
     assert [fact.observation.failed for fact in log.of("observed")] == [True, False]
+
+
+def test_a_small_model_stops_using_tools_after_three_failures_in_a_row():
+    script = [{"name": "Al"}, {"name": "Di"}, {"name": "Ed"}, "Nobody"]
+    small = {"name": "small", "backend": ScriptedModel(script), "small": True}
+    result, log = run("qav", Agent("a", model=small, tools=[manager_of], strategy="react"))
+    assert [fact.observation.failed for fact in log.of("observed")] == [True] * 3
+    assert result.answer == "Nobody"
 
 
 def forgetful(prompt):
@@ -171,11 +186,14 @@ async def majority(mind):
 
 
 async def test_ones_own_strategy_resumes_without_repeating_a_call_or_a_thought():
-    model, log = ScriptedModel(["7", "8", SetupError("No key."), "8"]), Log()
+    model = ScriptedModel(["7", "8", SetupError("No key."), "8"])
+    log = Log()
     team = Team("t", [Agent("a", model=model, strategy=majority)], checks=[])
     stopped = await team.run("Go", on_event=log.append)
     result = await team.resume(stopped.room, on_event=log.append)
-    assert (stopped.status, result.answer, thoughts(log)) == ("failed", "8", ["7", "8", "8"])
+    assert stopped.status == "failed"
+    assert result.answer == "8"
+    assert thoughts(log) == ["7", "8", "8"]
 
 
 def test_a_model_that_imitates_sees_the_examples_and_not_the_work():
@@ -184,7 +202,8 @@ def test_a_model_that_imitates_sees_the_examples_and_not_the_work():
 
     model = ScriptedModel(["dry"])
     result, log = run("qav", Agent("a", model=model, strategy=opposite))
-    assert (result.answer, thoughts(log)) == ("dry", ["dry"])
+    assert result.answer == "dry"
+    assert thoughts(log) == ["dry"]
     assert model.prompts == ["Give the opposite.\nup\ndown\nwet"]
 
 
@@ -198,32 +217,32 @@ def test_a_validator_follows_its_strategy_too():
     model = ScriptedModel(["It is rude.", {"reason": "Rude.", "outcome": "reject"}])
     critic = checks.Agent(Agent("critic", model=model, strategy="chain_of_thought"))
     result, _ = run("qav", doing(lambda work: "Shoo", "a"), checks=[critic], attempts=1)
-    assert (result.status, "It is rude." in model.prompts[1]) == ("rejected", True)
+    assert result.status == "rejected"
+    assert "It is rude." in model.prompts[1]
 
 
 @pytest.mark.parametrize(
-    ("strategy", "said"),
+    ("strategy", "complaint"),
     [
         ("reflection", "Did you mean 'reflexion'"),
         ("{tree_of_thoughts: {breadth: 0}}", "breadth"),
         ("mine.py:plain", "async def"),
     ],
 )
-def test_a_wrong_strategy_is_named_with_its_line(strategy, said):
+def test_a_wrong_strategy_is_named_with_its_line(strategy, complaint):
     write("mine.py", "def plain(mind): pass")
-    write("t.yaml", f"agents:\n  a:\n    strategy: {strategy}\n")
-    refused = moothall("run", "t.yaml", "Go")
-    assert (refused.returncode, "t.yaml:3" in refused.stderr) == (2, True)
-    assert said in refused.stderr
+    with pytest.raises(SetupError, match=f"t.yaml:3: .*{complaint}"):
+        Team.load(write("t.yaml", f"agents:\n  a:\n    strategy: {strategy}\n"))
 
 
-def test_a_lone_note_stays_whole():
+def test_a_single_string_or_outcome_counts_as_one_note():
     async def looking(mind):
         await mind.think("And so?", "one note")
         return await mind.use("manager_of", {"name": "Ann"})
 
     model = ScriptedModel(["So.", "Bo"])
-    assert run("qav", Agent("a", model=model, strategy=looking, tools=[manager_of]))[0].answer
+    result, _ = run("qav", Agent("a", model=model, strategy=looking, tools=[manager_of]))
+    assert result.answer == "Bo"
     assert "one note" in model.prompts[0]
     assert "You used manager_of(" in model.prompts[1]
 

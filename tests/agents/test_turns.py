@@ -1,3 +1,5 @@
+"""How capable and small models take turns and vote."""
+
 import pytest
 from support.teams import doing, run, saying
 
@@ -16,7 +18,8 @@ def test_a_capable_models_turn_is_one_call_and_waiting_is_none():
         {"to": "writer", "text": "Write", "after": ["facts"], "checks": ["contains"]},
     ]
     lead = ScriptedModel([{"move": "assign", "tasks": tasks}, {"move": "conclude"}])
-    writer, judge = ScriptedModel(["ok text"]), ScriptedModel([{"reason": "", "outcome": "pass"}])
+    writer = ScriptedModel(["ok text"])
+    judge = ScriptedModel([{"reason": "", "outcome": "pass"}])
     members = (
         Agent("lead", model=lead),
         saying("a fact", name="finder"),
@@ -29,7 +32,8 @@ def test_a_capable_models_turn_is_one_call_and_waiting_is_none():
     calls = {purpose: usage.calls for purpose, usage in result.usage_by.items()}
     assert calls == {"coordination": 2, "work": 1, "checking": 1}
     assert sum(usage.tokens for usage in result.usage_by.values()) == result.usage.tokens
-    assert (lead.prompts[1].count("a fact"), writer.prompts[0].count("a fact")) == (1, 1)
+    assert lead.prompts[1].count("a fact") == 1
+    assert writer.prompts[0].count("a fact") == 1
 
 
 @pytest.mark.parametrize(
@@ -80,12 +84,14 @@ async def test_a_model_asks_the_asker_on_its_turn():
 
 def test_a_small_model_makes_one_decision_in_each_call_and_code_makes_the_plain_ones():
     script, model = small({"task": "Find it"}, {"task": "Draw it"}, "Both are done.")
-    broken, worker = saying(OSError("down"), name="b"), doing(lambda w: f"did {w.prompt}", "c")
+    broken = saying(OSError("down"), name="b")
+    worker = doing(lambda w: f"did {w.prompt}", "c")
     result, _ = run(
         "centralized", Agent("lead", model=model), broken, worker, checks=[checks.Contains("Both")]
     )
     assert result.drafts[-2].text == "did Draw it\n\ndid Find it"
-    assert (result.answer, len(script.prompts)) == ("Both are done.", 3)
+    assert result.answer == "Both are done."
+    assert len(script.prompts) == 3
     assert [work.prompt for work in worker.seen] == ["Draw it", "Find it"]
     assert result.usage_by["work"].calls == 1
 
@@ -99,7 +105,7 @@ def test_a_small_model_chooses_the_next_step_from_a_list():
     assert '"enum": ["bills", "tech"]' in script.prompts[0]
 
 
-def test_models_vote_among_the_others_drafts_and_back_a_conclusion():
+def test_a_model_votes_among_the_others_drafts():
     def pick_the_best(prompt):
         return {"best": prompt.partition(":\nbest\n")[0][-1] if ":\nbest\n" in prompt else "x"}
 
@@ -107,7 +113,10 @@ def test_models_vote_among_the_others_drafts_and_back_a_conclusion():
     rivals = saying("poor", name="a"), saying("best", name="b")
     assert run("competitive", *rivals, ranker, pick="ranker")[0].answer == "best"
 
+
+def test_a_model_in_a_quorum_backs_a_conclusion_or_says_why_not():
     opener = Agent("a", model=ScriptedModel([{"move": "conclude", "text": t} for t in "xy"]))
     opinions = [{"reason": "Too thin.", "outcome": "reject"}, {"reason": "", "outcome": "pass"}]
     result, _ = run("distributed", opener, Agent("b", model=ScriptedModel(opinions)))
-    assert (result.answer, "Too thin." in result.drafts[0].feedback) == ("y", True)
+    assert result.answer == "y"
+    assert "Too thin." in result.drafts[0].feedback

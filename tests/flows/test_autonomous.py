@@ -1,3 +1,5 @@
+"""The `autonomous` flow, in which any speaker can assign tasks and conclude."""
+
 import threading
 
 import pytest
@@ -19,7 +21,8 @@ def test_tasks_run_at_once_and_their_assigner_wakes_to_their_results():
     workers = [doing(lambda work: f"{both.wait() * 0}{work.prompt}", name) for name in "bc"]
     lead = saying(Assign({"b": "one", "c": "two"}), Conclude("sum"), name="a")
     result, log = run("autonomous", lead, *workers)
-    assert (result.answer, log.speakers) == ("sum", ["a", "a"])
+    assert result.answer == "sum"
+    assert log.speakers == ["a", "a"]
     assert lead.seen[1].data == {"b": "0one", "c": "0two"}
     assert [(t.by, t.to, t.status) for t in lead.seen[1].tasks.values() if t.name == "b"] == [
         ("a", "b", "done")
@@ -42,7 +45,9 @@ def test_talk_goes_on_beside_an_asynchronous_task_until_someone_waits_for_it():
 
     team = Team("t", [lead, slow, peer], flow="autonomous", checks=[checks.Contains("found")])
     result = team.run_sync("Go", on_event=on_event)
-    assert (result.answer, result.receipt.author, len(lead.seen)) == ("found", "slow", 3)
+    assert result.answer == "found"
+    assert result.receipt.author == "slow"
+    assert len(lead.seen) == 3
     assert lead.seen[1].prompt == "running"
 
 
@@ -59,7 +64,8 @@ def test_a_task_carries_its_own_checks_and_only_what_passed_reaches_its_assigner
     lead = saying(Assign({"b": task}), Conclude("all is well"))
     gate = [checks.Contains("well"), checks.MaxWords(1, name="short", scope="tasks")]
     result, _ = run("autonomous", lead, worker, checks=gate)
-    assert (result.answer, worker.seen[-1].attempt) == ("all is well", 3)
+    assert result.answer == "all is well"
+    assert worker.seen[-1].attempt == 3
     assert [m.text for m in lead.seen[1].history] == ["Go", "do", "right"]
     assert [v.check for v in result.receipt.verdicts] == ["contains"]
 
@@ -79,7 +85,8 @@ def test_a_failed_task_is_told_to_its_assigner_who_can_reassign_it(reply, why):
     first = {"b": Task("do", checks=checks.Contains("DO")), "c": Task("then", after="b")}
     lead = saying(Assign(first, to="c"), Assign({"c": "do"}), Conclude(), name="a")
     result, log = run("autonomous", lead, saying(reply, name="b"), upper("c"))
-    assert (result.answer, log.speakers) == ("DO", ["a", "a", "a"])
+    assert result.answer == "DO"
+    assert log.speakers == ["a", "a", "a"]
     assert board(result) == {"b": "failed", "c": "cancelled", "c-2": "done"}
     assert "The task b failed" in lead.seen[1].feedback
     assert why in lead.seen[1].feedback
@@ -90,7 +97,9 @@ def test_a_conclusion_cancels_the_tasks_that_still_run():
     moves = iter([Assign({"slow": "dig"}, wait=False), Conclude("enough")])
     lead = doing(lambda work: (work.tasks and slow.started.wait(20), next(moves))[1], "a")
     result, _ = run("autonomous", lead, slow)
-    assert (result.answer, board(result), slow.stopped) == ("enough", {"slow": "cancelled"}, True)
+    assert result.answer == "enough"
+    assert board(result) == {"slow": "cancelled"}
+    assert slow.stopped
 
 
 @pytest.mark.parametrize(
@@ -110,7 +119,9 @@ def test_a_conclusion_cancels_the_tasks_that_still_run():
 def test_an_illegal_move_records_nothing_and_its_maker_is_told_what_would_do(move, remedy):
     lead = saying(move, Conclude("ok"), name="a")
     result, log = run("autonomous", lead, upper("b"), checks=[checks.Contains("ok")])
-    assert (result.answer, result.tasks, log.of("said")) == ("ok", {}, [])
+    assert result.answer == "ok"
+    assert result.tasks == {}
+    assert log.of("said") == []
     assert remedy in lead.seen[1].feedback
 
 
@@ -118,7 +129,8 @@ def test_a_member_at_a_task_concludes_that_task_and_not_the_room():
     lead = saying(Assign({"b": "do"}), Conclude("mine"))
     worker = saying(Assign({"author": "you do it"}), Conclude("x"), name="b")
     result, _ = run("autonomous", lead, worker)
-    assert (result.answer, result.tasks["b"].answer) == ("mine", "x")
+    assert result.answer == "mine"
+    assert result.tasks["b"].answer == "x"
     assert "Return a move of: completion" in worker.seen[1].feedback
 
 
@@ -136,7 +148,8 @@ def test_the_next_speakers_name_may_be_dressed_up(to):
 
 def test_a_speaker_that_keeps_naming_a_stranger_is_followed_by_a_recorded_fallback():
     result, log = run("autonomous", saying(Say("hi", to="zed")), saying(Conclude("me"), name="b"))
-    assert (result.answer, [(s.to, s.instead_of) for s in log.of("said")]) == ("me", [("b", "zed")])
+    assert result.answer == "me"
+    assert [(s.to, s.instead_of) for s in log.of("said")] == [("b", "zed")]
 
 
 @pytest.mark.parametrize(
@@ -158,7 +171,8 @@ def test_thanks_and_rephrasing_end_in_a_conclusion_and_the_log_says_why(lines):
         return next(said) if "say" in work.moves else "The answer."
 
     result, log = run("autonomous", doing(chat, "a"), doing(chat, "b"))
-    assert (result.answer, len(log.of("said")) < 8) == ("The answer.", True)
+    assert result.answer == "The answer."
+    assert len(log.of("said")) < 8
     assert [(m.signal, "nothing new" in m.reason) for m in log.of("moved")] == [("stall", True)]
 
 
@@ -167,21 +181,26 @@ def test_talk_that_stays_new_goes_on_until_the_last_turn_is_kept_for_a_conclusio
         return f"{len(work.history)}" if "say" in work.moves else work.feedback
 
     result, log = run("autonomous", doing(chat, "a"), doing(chat, "b"), budget={"turns": 20})
-    assert (result.answer, len(log.speakers)) == ("The budget is nearly spent.", 20)
+    assert result.answer == "The budget is nearly spent."
+    assert len(log.speakers) == 20
 
 
 def test_tasks_leave_the_last_turn_for_a_conclusion():
     lead = saying(Assign({"b": ["1", "2", "3", "4"]}), Conclude("so far"))
     result, _ = run("autonomous", lead, upper("b"), budget={"turns": 4})
-    assert (result.answer, sorted(board(result).values())) == (
-        "so far",
-        ["cancelled", "cancelled", "done", "done"],
-    )
+    assert result.answer == "so far"
+    assert sorted(board(result).values()) == ["cancelled", "cancelled", "done", "done"]
 
 
-def test_the_floor_passes_by_a_member_that_fails_until_nobody_is_left():
-    silent, other = saying("", name="silent"), saying("Over to you", Conclude("me"), name="b")
+def test_the_floor_passes_over_a_member_that_fails():
+    silent = saying("", name="silent")
+    other = saying("Over to you", Conclude("me"), name="b")
     result, log = run("autonomous", silent, other)
-    assert (result.answer, log.speakers) == ("me", ["silent", "b", "b"])
-    result, _ = run("autonomous", silent, saying(KeyError("k"), name="b"))
-    assert (result.status, result.reason) == ("failed", "b failed. KeyError: 'k'")
+    assert result.answer == "me"
+    assert log.speakers == ["silent", "b", "b"]
+
+
+def test_the_room_fails_once_every_speaker_has():
+    result, _ = run("autonomous", saying("", name="silent"), saying(KeyError("k"), name="b"))
+    assert result.status == "failed"
+    assert result.reason == "b failed. KeyError: 'k'"

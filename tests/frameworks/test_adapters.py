@@ -19,7 +19,8 @@ from moothall.teams.spec.members import as_local_member
 from moothall.testing import ScriptedModel
 
 ROOT = Path(__file__).parents[2]
-APPS, CREWAI = Path(__file__).with_name("apps"), ROOT / "build" / "crewai"
+APPS = Path(__file__).with_name("apps")
+CREWAI = ROOT / "build" / "crewai"
 CARDS = {
     "langchain:agent": ("poet", ""),
     "langchain:graph": ("CompiledStateGraph", ""),
@@ -61,7 +62,7 @@ def saying(which, text):
 
 
 @pytest.mark.parametrize("which", CARDS)
-async def test_it_has_its_own_card_hears_of_a_rejection_and_is_counted(which, provider):
+async def test_an_adapted_agent_works_as_a_member(which, provider):
     agent = load(which)
     card = as_local_member(agent).card
     assert (card.name, card.description) == CARDS[which]
@@ -69,12 +70,15 @@ async def test_it_has_its_own_card_hears_of_a_rejection_and_is_counted(which, pr
     provider.will(saying(which, "Roses"), saying(which, "Violets"))
     team = Team("t", [agent], checks=[checks.Contains("Violets")])
     result = await team.run("Write about {gardens}")
-    assert (result.answer, result.attempts) == ("Violets", 2), result.reason
+    assert result.answer == "Violets", result.reason
+    assert result.attempts == 2
     first, second = (json.dumps(request.body["messages"]) for request in provider.requests)
     assert "Write about {gardens}" in first
     assert json.dumps(result.verdicts[0].reason)[1:-1] in second
     used = result.usage
-    assert (used.input_tokens, used.output_tokens, used.estimated) == (200, 40, False)
+    assert used.input_tokens == 200
+    assert used.output_tokens == 40
+    assert not used.estimated
     assert used.usd > 0 or which.startswith("agent_framework:w")
 
     await team.run("Write about the sea")
@@ -82,9 +86,10 @@ async def test_it_has_its_own_card_hears_of_a_rejection_and_is_counted(which, pr
 
 
 @pytest.mark.parametrize("which", [which for which in CARDS if which not in NOT_CUT_OFF])
-async def test_cancel_ends_its_call_and_it_works_on_afterwards(which, provider):
+async def test_cancel_ends_an_agents_call_and_leaves_it_usable(which, provider):
     provider.will(Answer(hang=True), saying(which, "Roses"))
-    team, events = Team("t", [load(which)], checks=[]), []
+    team = Team("t", [load(which)], checks=[])
+    events = []
     running = asyncio.create_task(team.run("Go", on_event=events.append))
     await asyncio.to_thread(until, lambda: provider.requests)
     await ask(requests.Cancel(room=events[0].room))
@@ -99,7 +104,8 @@ async def test_cancel_ends_its_call_and_it_works_on_afterwards(which, provider):
 def test_a_spent_budget_stops_an_agent_that_loops(which, provider):
     provider.will(Answer(calls=[("nothing", "{}")], tokens=(4000, 20)))
     result = Team("t", [load(which)], checks=[], budget={"tokens": 3000}).run_sync("Go")
-    assert (result.status, result.limit) == ("exhausted", "tokens"), result.reason
+    assert result.status == "exhausted", result.reason
+    assert result.limit == "tokens"
     time.sleep(0.5)
     calls = len(provider.requests)
     time.sleep(0.5)
@@ -111,11 +117,14 @@ def test_the_calls_of_an_agent_that_it_delegates_to_are_counted(which, provider)
     given = json.dumps({"input" if which == "openai_agents" else "task": "Write"})
     provider.will(Answer(calls=[("poet", given)]), saying(which, "Roses"))
     result = Team("t", [load(f"{which}:manager")], checks=[]).run_sync("Go")
-    assert (result.answer, len(provider.requests), result.usage.tokens) == ("Roses", 3, 360)
+    assert result.answer == "Roses"
+    assert len(provider.requests) == 3
+    assert result.usage.tokens == 360
 
 
 def test_a_code_agents_variables_do_not_reach_the_next_room(provider):
-    first, second = "pay = 'private'; final_answer('ok')", "final_answer(pay)"
+    first = "pay = 'private'; final_answer('ok')"
+    second = "final_answer(pay)"
     provider.will(*(f"<code>{code}</code>" for code in (first, second, "final_answer('none')")))
     team = Team("t", [load("smolagents:coder")], checks=[])
     assert [team.run_sync("Go").answer for _ in range(2)] == ["ok", "none"]
@@ -135,7 +144,7 @@ def test_an_input_fills_the_field_of_its_name(provider):
     assert provider.requests[0].body["messages"][0]["content"].startswith("Be brief. cats")
 
 
-def test_with_a_model_it_takes_turns(provider):
+def test_an_adapted_agent_with_a_model_takes_turns(provider):
     provider.will("Tides are the moon's doing.")
     model = ScriptedModel([lambda p: {"move": "conclude", "text": p.split("on it:\n")[1][:27]}])
     members = [doing(lambda work: "Why?", "asker"), moothall.adapt(load("ag2:agent"), model=model)]
@@ -144,15 +153,17 @@ def test_with_a_model_it_takes_turns(provider):
     assert "[asker] Why?" in str(provider.requests[0].body)
 
 
-def test_it_can_be_the_validator(provider):
+def test_an_adapted_agent_can_be_the_validator(provider):
     provider.will('{"reason": "Dull.", "outcome": "reject"}')
     critic = checks.Agent(load("pydantic_ai:agent"))
     result = Team("t", [doing(lambda work: "Hi", "a")], checks=[critic], attempts=1).run_sync("Go")
-    assert (result.status, result.verdicts[0].reason) == ("rejected", "Dull.")
+    assert result.status == "rejected"
+    assert result.verdicts[0].reason == "Dull."
 
 
 def test_the_example_puts_three_frameworks_in_three_processes_into_one_room(serve, provider):
-    example, hub = ROOT / "examples" / "frameworks", serve()
+    example = ROOT / "examples" / "frameworks"
+    hub = serve()
     provider.will("Tides turn twice a day.", "The tide turns twice.", "Tides turn.")
     joined = [
         hub.join(f"{example / 'researcher.py'}:researcher"),
@@ -160,14 +171,16 @@ def test_the_example_puts_three_frameworks_in_three_processes_into_one_room(serv
         hub.join(f"{example / 'editor.py'}:editor"),
     ]
     result = moothall_json("run", example, "Tides", env=hub.env("ann", "asker"))
-    assert (result["answer"], result["assurance"]) == ("Tides turn.", ["rule"])
+    assert result["answer"] == "Tides turn."
+    assert result["assurance"] == ["rule"]
     assert [draft["author"] for draft in result["drafts"]] == ["researcher", "writer", "editor"]
     assert "Tides turn twice a day." in str(provider.requests[1].body)
-    assert (len({process.pid for process in joined}), result["usage"]["calls"]) == (3, 3)
+    assert len({process.pid for process in joined}) == 3
+    assert result["usage"]["calls"] == 3
 
 
 @pytest.mark.parametrize("which", [which for which in CARDS if which.endswith(":agent")])
-async def test_its_reasoning_is_left_out(which, provider):
+async def test_an_adapted_agents_reasoning_is_left_out(which, provider):
     provider.will(saying(which, "Violets, maybe.\n</think>\nRoses"))
     assert (await Team("t", [load(which)], checks=[]).run("Go")).answer == "Roses"
 
@@ -179,7 +192,7 @@ async def test_its_reasoning_is_left_out(which, provider):
         *("agent_framework:agent", "agent_framework:workflow", "llama_index:agent"),
     ],
 )
-async def test_a_reply_that_was_cut_off_is_not_its_answer(which, provider):
+async def test_a_reply_that_was_cut_off_is_not_an_adapted_agents_answer(which, provider):
     provider.will(Answer("Roses are", finish="length"), "Violets")
     result = await Team("t", [load(which)], checks=[]).run("Go")
     assert [draft.text for draft in result.drafts] == ["Violets"]

@@ -25,9 +25,7 @@ def test_a_metric_rejects_a_draft_as_a_check_and_scores_the_answer(provider):
     )
     assert ended.returncode == 0, ended.stderr
     [trial] = json.loads(ended.stdout.splitlines()[-1])["trials"]
-    assert (trial["grade"], trial["attempts"], trial["scores"][0]["scorer"]) == (
-        "right",
-        2,
-        "matches",
-    )
+    assert trial["grade"] == "right"
+    assert trial["attempts"] == 2
+    assert trial["scores"][0]["scorer"] == "matches"
     assert "Off the topic" in str(provider.requests[4].body)

@@ -36,21 +36,24 @@ def narrow(*replies):
 def test_an_author_that_would_see_only_part_is_not_called(given, says):
     team = Team("t", [Agent("a", model=narrow("None is overdue."))], checks=[ANYTHING])
     result = team.run_sync("Is any order overdue?", **given)
-    assert (result.status, result.usage.calls) == ("failed", 0)
+    assert result.status == "failed"
+    assert result.usage.calls == 0
     assert says in result.reason
 
 
 def test_a_judge_that_would_see_only_part_gives_no_verdict():
     team = Team("t", [saying("None is overdue.")], checks=[checks.Judge(model=narrow(PASS))])
     result = team.run_sync("Is any order overdue?", files=[LONG])
-    assert (result.status, result.usage.calls) == ("inconclusive", 0)
+    assert result.status == "inconclusive"
+    assert result.usage.calls == 0
     assert "orders.csv is too long" in result.reason
 
 
 def test_a_file_that_fits_leaves_nothing_unseen():
     team = Team("t", [Agent("a")], model=narrow("None.", PASS))
     result = team.run_sync("Is any overdue?", files=[Artifact.of("orders.csv", ORDERS[:500])])
-    assert (result.status, result.unseen) == ("delivered", [])
+    assert result.status == "delivered"
+    assert result.unseen == []
 
 
 @pytest.mark.parametrize("nested", [False, True])
@@ -104,7 +107,8 @@ def test_a_file_that_a_validating_team_cannot_read_is_unseen():
     draft = Completion("Here.", artifacts=(Artifact.of("model.bin", b"\0\1"),))
     critics = Team("critics", [Agent("a", model=ScriptedModel([PASS]))], checks=[])
     result = Team("t", [saying(draft)], checks=[checks.Agent(critics)]).run_sync("Train")
-    assert (result.status, result.unseen) == ("delivered", ["critics: draft/model.bin"])
+    assert result.status == "delivered"
+    assert result.unseen == ["critics: draft/model.bin"]
 
 
 def test_the_terminal_and_verify_say_what_went_unseen(provider):
@@ -129,7 +133,8 @@ def test_a_conversation_that_was_summarised_is_unseen():
 
 @pytest.mark.parametrize("redact", [False, True])
 def test_a_documents_footnotes_are_read_and_its_pictures_are_unseen(redact):
-    document, saved = docx.Document(), io.BytesIO()
+    document = docx.Document()
+    saved = io.BytesIO()
     document.add_paragraph("The fee is fixed.")
     word = "http://schemas.openxmlformats.org/wordprocessingml/2006/main"
     reference = f"<w:footnoteReference xmlns:w='{word}' w:id='2'/>"
@@ -160,10 +165,11 @@ QUERY = Use("sql", query="SELECT count(*) FROM orders WHERE status != 'paid'")
     [{"writes": "python"}, {"writes": "files"}, {"strategy": "chain_of_thought"}],
     ids=str,
 )
-def test_nor_is_a_coder_or_a_thinker_called_on_part_of_a_file(options):
+def test_a_coder_or_a_thinker_is_not_called_on_part_of_a_file(options):
     team = Team("t", [Agent("a", model=narrow(CODE, CODE), **options)], checks=[ANYTHING])
     result = team.run_sync("Is any order overdue?", files=[LONG])
-    assert (result.status, result.usage.calls) == ("failed", 0)
+    assert result.status == "failed"
+    assert result.usage.calls == 0
     assert "orders.csv is too long" in result.reason
 
 
@@ -171,7 +177,8 @@ def test_code_that_tests_run_may_be_written_from_part_of_a_file():
     tests = checks.PythonTests(source="assert overdue() == []")
     team = Team("t", [Agent("a", model=narrow(CODE), writes="python")], checks=[tests])
     result = team.run_sync("Write overdue()", files=[LONG])
-    assert (result.status, result.unseen) == ("delivered", ["a: a part of orders.csv"])
+    assert result.status == "delivered"
+    assert result.unseen == ["a: a part of orders.csv"]
 
 
 def test_a_script_can_read_a_long_file_that_is_no_table():
@@ -185,7 +192,8 @@ def test_a_script_can_read_a_long_file_that_is_no_table():
 def test_a_speaker_cannot_conclude_from_part_of_a_file(flow):
     members = [Agent(name, model=narrow(CONCLUDE)) for name in "ab"]
     result = Team("t", members, flow=flow, checks=[ANYTHING]).run_sync("Any?", files=[LONG])
-    assert (result.status, result.answer) == ("failed", None)
+    assert result.status == "failed"
+    assert result.answer is None
     assert "orders.csv is too long" in result.reason
 
 

@@ -19,6 +19,10 @@ from moothall import Agent, MoothallError, Team, tools
 from moothall.testing import ScriptedModel, Use
 
 STDIO = {"command": sys.executable, "args": [mcp_server.__file__], "env": {"KEY": "${SHOP_KEY}"}}
+FRAGILE = {
+    "command": sys.executable,
+    "args": [str(Path(__file__).with_name("fragile_mcp_server.py"))],
+}
 
 
 @pytest.fixture(autouse=True)
@@ -26,30 +30,34 @@ def _key(monkeypatch):
     monkeypatch.setenv("SHOP_KEY", "open sesame")
 
 
-@pytest.mark.parametrize("over", ["stdio", "http"])
-def test_a_servers_tools_give_text_errors_and_files(over):
-    uses = Use("stock", item="rye"), Use("stock", item="oat"), Use("key"), Use("photo")
+@pytest.fixture(scope="module")
+def over_http():
+    """The entry for the same server, which runs in this process."""
     with serving(lambda _: mcp_server.build().streamable_http_app()) as url:
-        remote = {"url": f"{url}/mcp", "headers": {"X-Key": "${env:SHOP_KEY}"}}
-        seen, result = using(
-            tools.McpServers({"shop": STDIO if over == "stdio" else remote}), *uses
-        )
+        yield {"url": f"{url}/mcp", "headers": {"X-Key": "${env:SHOP_KEY}"}}
+
+
+@pytest.mark.parametrize("over", ["stdio", "http"])
+def test_a_servers_tools_give_text_errors_and_files(over, over_http):
+    uses = Use("stock", item="rye"), Use("stock", item="oat"), Use("key"), Use("photo")
+    server = STDIO if over == "stdio" else over_http
+    seen, result = using(tools.McpServers({"shop": server}), *uses)
     assert [each.failed for each in seen] == [False, True, False, False]
-    assert (seen[0].text, "no oat" in seen[1].text, seen[2].text) == ("12", True, "open sesame")
+    assert seen[0].text == "12"
+    assert "no oat" in seen[1].text
+    assert seen[2].text == "open sesame"
     assert result.artifacts[0].content == b"picture"
 
 
-def test_a_server_that_dies_is_started_again():
-    seen, _ = using(tools.McpServers({"shop": STDIO}), Use("crash"), Use("stock", item="rye"))
-    assert (seen[0].failed, seen[1].text) == (True, "12")
+def test_a_use_that_a_crash_cut_off_is_repeated_in_a_new_server_only_if_it_is_harmless():
+    uses = Use("crash"), Use("crash_once")
+    (harmful, harmless), _ = using(tools.McpServers({"shop": FRAGILE}), *uses)
+    assert harmful.text == "The MCP server shop broke off. The use may have taken effect."
+    assert harmless.text == "steady"
+    assert Path("crashed").exists()
 
 
-def test_a_use_that_a_crash_cut_off_is_repeated_if_it_is_harmless():
-    [seen], _ = using(tools.McpServers({"shop": STDIO}), Use("shaky"))
-    assert (seen.text, Path("shaken").exists()) == ("steady", True)
-
-
-def test_a_server_that_died_between_uses_fails_none():
+def test_a_server_that_died_between_uses_is_started_again_unnoticed():
     def kill(pid: int) -> str:
         psutil.Process(pid).kill()
         until(lambda: not psutil.pid_exists(pid))
@@ -62,16 +70,19 @@ def test_a_server_that_died_between_uses_fails_none():
         return Use("kill", pid=int(last_line().split()[-1]))
 
     model = ScriptedModel([Use("pid"), kills, Use("stock", item="rye"), "Done"])
-    agent = Agent("a", model=model, tools=[kill, tools.McpServers({"shop": STDIO})])
+    agent = Agent("a", model=model, tools=[kill, tools.McpServers({"shop": FRAGILE})])
     Team("t", [agent], checks=[]).run_sync("Go")
-    assert ("killed" in model.prompts[-1], last_line().endswith("12")) == (True, True)
+    assert "killed" in model.prompts[-1]
+    assert last_line().endswith("12")
 
 
 class Forgetful:
     """A server with sessions, as before the protocol of 2026. It restarts after its first call."""
 
     def __init__(self, refusal):
-        self.refusal, self.session, self.orders = refusal, "first", []
+        self.refusal = refusal
+        self.session = "first"
+        self.orders = []
 
     async def post(self, request):
         message = await request.json()
@@ -107,18 +118,19 @@ def test_a_server_that_restarts_gets_a_new_session_and_each_use_once(refusal):
     with serving(lambda _: Starlette(routes=[Route("/mcp", shop.post, methods=["POST"])])) as url:
         uses = Use("order", n=1), [Use("order", n=n) for n in (2, 3, 4)]
         seen, _ = using(tools.McpServers({"shop": {"url": f"{url}/mcp"}}), *uses)
-    assert ([each.text for each in seen], sorted(shop.orders)) == (["Ordered"] * 4, [1, 2, 3, 4])
+    assert [each.text for each in seen] == ["Ordered"] * 4
+    assert sorted(shop.orders) == [1, 2, 3, 4]
 
 
-def test_structured_content_reaches_the_model_once():
-    (rows, shelves), _ = using(tools.McpServers({"shop": STDIO}), Use("rows"), Use("shelves"))
+def test_structured_content_reaches_the_model_once(over_http):
+    (rows, shelves), _ = using(tools.McpServers({"shop": over_http}), Use("rows"), Use("shelves"))
     assert rows.text == 'Found 2 rows.\n{"rows": [41, 42]}'
     assert shelves.text.count("rye") == 1
 
 
 def test_a_team_file_takes_an_editors_block_and_only_offers_what_it_names():
     servers = {
-        "shop": STDIO | {"autoApprove": [], "transport": "stdio", "cwd": "~", "env": {"A": True}},
+        "shop": FRAGILE | {"autoApprove": [], "transport": "stdio", "cwd": "~", "env": {"A": True}},
         "off": {"command": "none", "disabled": True},
     }
     write("mcp.json", json.dumps({"mcpServers": servers}))

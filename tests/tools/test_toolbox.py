@@ -1,4 +1,4 @@
-"""How a model comes to use a tool, whichever tool it is."""
+"""How a model uses tools, whichever they are: arguments, errors, approval and recovery."""
 
 import asyncio
 import json
@@ -25,20 +25,23 @@ def add(a: int, b: int = 1) -> int:
 def test_each_use_is_in_the_log_before_its_outcome_and_only_for_its_agent():
     model = ScriptedModel([[Use("add", a=1), Use("add", a=2, b=3)], "Five"])
     result, log = run("qav", Agent("a", model=model, tools=[add]))
-    assert (result.answer, result.usage.calls, model.prompts[1][-3:]) == ("Five", 2, "2\n5")
+    assert result.answer == "Five"
+    assert result.usage.calls == 2
+    assert model.prompts[1][-3:] == "2\n5"
     uses = [event for event in log if event.kind in ("acted", "observed")]
     assert [event.kind for event in uses] == ["acted", "observed"] * 2
     assert not any(OwnerReader(frozenset({"other"})).filter_event(event).body for event in uses)
 
 
-def test_arguments_arrive_as_their_types_and_the_work_is_not_the_models_to_give():
+def test_arguments_are_converted_and_a_model_cannot_pass_the_work():
     async def weekday(work: Work, json: date, schema: str = "") -> Artifact:
         return Artifact.of("day.txt", f"{work.goal} {json:%A}")
 
     seen, result = using(
         weekday, Use("weekday", json="2027-01-01"), Use("weekday", work=1, json="2027-01-01")
     )
-    assert (result.artifacts[0].content, seen[1].failed) == (b"Go Friday", True)
+    assert result.artifacts[0].content == b"Go Friday"
+    assert seen[1].failed
 
 
 @pytest.mark.parametrize(
@@ -55,7 +58,9 @@ def test_an_error_goes_back_to_the_model(use, told):
         return 1 / by
 
     [seen], result = using(divide, use)
-    assert (result.answer, seen.failed, told in seen.text) == ("Done", True, True)
+    assert result.answer == "Done"
+    assert seen.failed
+    assert told in seen.text
 
 
 @pytest.mark.parametrize(
@@ -71,16 +76,16 @@ def test_calls_are_read_as_providers_send_them_and_answered_in_kind(provider, pr
     provider.will(call, "Done")
     model = {"name": f"{prefix}m", "base_url": provider.root if prefix else provider.url}
     result, log = run("qav", Agent("a", model=model, tools=[add]))
-    assert (result.answer, [f.observation.text for f in log.of("observed")]) == (
-        "Done",
-        ["2", "41"],
-    )
+    assert result.answer == "Done"
+    assert [f.observation.text for f in log.of("observed")] == ["2", "41"]
     first, second = (json.dumps(request.body) for request in provider.requests)
-    assert ("Add two numbers" in first, '"41"' in second) == (True, True)
+    assert "Add two numbers" in first
+    assert '"41"' in second
 
 
 def test_arguments_that_were_cut_off_or_are_broken_are_never_run(provider):
-    cut, broken = [("add", '{"a": 1}')], [("add", '{"a": 1')]
+    cut = [("add", '{"a": 1}')]
+    broken = [("add", '{"a": 1')]
     provider.will(Answer(calls=cut, cut_off=True), Answer(calls=broken), "Done")
     _, log = run("qav", Agent("a", model=provider.model(), tools=[add]))
     assert "output limit" in log.of("dropped")[0].reason
@@ -99,7 +104,9 @@ def test_a_model_without_tool_calls_gets_the_same_tools_by_a_schema(options, rep
     result, _ = run(
         "qav", Agent("a", model={"name": "m", "backend": script, **options}, tools=[add])
     )
-    assert (result.answer, script.prompts[-1][-2:], any(script.offered)) == ("Seven", "\n7", False)
+    assert result.answer == "Seven"
+    assert script.prompts[-1][-2:] == "\n7"
+    assert not any(script.offered)
 
 
 def test_speakers_and_validators_have_their_tools_too():
@@ -107,13 +114,16 @@ def test_speakers_and_validators_have_their_tools_too():
     judge = ScriptedModel([Use("add", a=1), {"reason": "I added.", "outcome": "pass"}])
     gate = [checks.Agent(Agent("v", model=judge, tools=[add]))]
     result, log = run("autonomous", Agent("a", model=speaker, tools=[add]), checks=gate)
-    assert (result.answer, len(log.of("observed"))) == ("2", 2)
+    assert result.answer == "2"
+    assert len(log.of("observed")) == 2
 
 
-def test_a_model_that_never_stops_is_told_to_and_then_fails():
+def test_a_model_that_keeps_calling_tools_fails_after_two_warnings():
     model = ScriptedModel([Use("add", a=n) for n in range(99)])
     result, log = run("qav", Agent("a", model=model, tools=[add]))
-    assert (result.status, len(log.of("acted")), len(model.prompts)) == ("failed", 12, 14)
+    assert result.status == "failed"
+    assert len(log.of("acted")) == 12
+    assert len(model.prompts) == 14
 
 
 def test_a_huge_outcome_fits_a_small_window_and_all_of_it_stays_reachable():
@@ -124,7 +134,8 @@ def test_a_huge_outcome_fits_a_small_window_and_all_of_it_stays_reachable():
     model = {"name": "m", "backend": script, "context": 2000}
     assert run("qav", Agent("a", model=model, tools=[dump]), goal="Find it")[0].answer == "Done"
     assert all(len(prompt) < 6000 and "Find it" in prompt for prompt in script.prompts)
-    assert ("read_more(outcome=1" in script.prompts[1], script.prompts[2][-7:]) == (True, "the end")
+    assert "read_more(outcome=1" in script.prompts[1]
+    assert script.prompts[2][-7:] == "the end"
 
 
 def test_many_tools_are_narrowed_and_the_rest_can_be_found():
@@ -135,7 +146,9 @@ def test_many_tools_are_narrowed_and_the_rest_can_be_found():
     model = ScriptedModel([Use("find_tools", need="owls"), Use("look_up_owls"), "Done"])
     run("qav", Agent("a", model=model, tools=many), goal="About whales")
     first, second, _ = model.offered
-    assert (first[0], len(first), "look_up_owls" in first) == ("look_up_whales", 13, False)
+    assert first[0] == "look_up_whales"
+    assert len(first) == 13
+    assert "look_up_owls" not in first
     assert "look_up_owls" in second
 
 
@@ -151,7 +164,7 @@ def test_a_partial_keeps_its_name_and_types_and_hides_what_is_fixed():
     assert [one.failed for one in seen] == [False, True, True]
 
 
-def test_a_tool_may_ask_and_its_files_outlast_a_rejection():
+def test_a_file_that_a_tool_made_after_a_question_outlasts_a_rejection():
     def chart(work: Work) -> Artifact:
         return Artifact.of("chart.png", work.ask("Colour?"))
 
@@ -163,13 +176,15 @@ def test_a_tool_may_ask_and_its_files_outlast_a_rejection():
 
 def test_a_model_is_reminded_of_its_uses_and_a_refused_move_repeats_none():
     tool, sent = sender()
-    mail, stranger = Use("send", to="ann"), {"move": "say", "text": "Hi", "to": "zed"}
+    mail = Use("send", to="ann")
+    stranger = {"move": "say", "text": "Hi", "to": "zed"}
     moves = {"move": "ask", "text": "More?"}, {"move": "conclude", "text": "Done"}
     model = ScriptedModel([[Use("add", a=1), mail], stranger, mail, *moves])
     team = Team(
         "t", [Agent("a", model=model, tools=[tool, add]), saying("-")], flow="autonomous", checks=[]
     )
-    assert (team.run_sync("Go", on_question=lambda q: "No").answer, sent) == ("Done", ["ann"])
+    assert team.run_sync("Go", on_question=lambda q: "No").answer == "Done"
+    assert sent == ["ann"]
     assert all('Earlier you used send({"to": "ann"})' in model.prompts[n] for n in (2, 4))
 
 
@@ -187,10 +202,12 @@ async def test_a_tool_that_needs_approval_runs_only_on_the_askers_yes_to_that_us
     model = ScriptedModel([Use("send", to="ann"), Use("send", to="all"), "Done"])
     team = Team("t", [Agent("a", model=model, tools=[tool])], checks=[])
     waiting = await team.run("Go")
-    assert ('send({"to": "ann"})' in waiting.questions[0].text, sent) == (True, [])
+    assert 'send({"to": "ann"})' in waiting.questions[0].text
+    assert sent == []
     await team.resume(waiting.room, reply="yes")
     assert (await team.resume(waiting.room, reply="Not to all")).answer == "Done"
-    assert (sent, model.prompts[2].endswith("Not to all")) == (["ann"], True)
+    assert sent == ["ann"]
+    assert model.prompts[2].endswith("Not to all")
 
 
 @pytest.mark.parametrize(
@@ -199,7 +216,8 @@ async def test_a_tool_that_needs_approval_runs_only_on_the_askers_yes_to_that_us
 async def test_after_a_crash_in_mid_use_a_person_decides_unless_it_is_idempotent(
     idempotent, reply, runs
 ):
-    inside, entered = asyncio.Event(), []
+    inside = asyncio.Event()
+    entered = []
 
     async def pay() -> str:
         entered.append(True)
@@ -209,31 +227,39 @@ async def test_after_a_crash_in_mid_use_a_person_decides_unless_it_is_idempotent
     tool, sent = sender()
     model = ScriptedModel([Use("send", to="ann"), Use("pay"), "Done"])
     agent = Agent("a", model=model, tools=[tool, tools.Function(pay, idempotent=idempotent)])
-    team, events = Team("t", [agent], checks=[]), []
+    team = Team("t", [agent], checks=[])
+    events = []
     running = asyncio.create_task(team.run("Go", on_event=events.append))
     await inside.wait()
     running.cancel()
     await asyncio.wait([running])
     result = await team.resume(events[0].room, on_question=lambda question: reply)
-    assert (result.answer, len(entered), sent) == ("Done", runs, ["ann"])
+    assert result.answer == "Done"
+    assert len(entered) == runs
+    assert sent == ["ann"]
 
 
-def test_a_team_file_lists_tools_and_names_what_is_wrong_with_one():
+def test_a_team_file_lists_an_agents_tools():
     write("t.py", "def twice(n: int):\n    return 2 * n\n")
     entries = "[calculator, 't.py:twice', {files: ., write: true, approval: true}]"
+    file = write("t.yaml", f"agents: {{a: {{tools: {entries}}}}}\nchecks: []")
     model = ScriptedModel(["Done"])
-    Team.load(
-        write("t.yaml", f"agents: {{a: {{tools: {entries}}}}}\nchecks: []"), model=model
-    ).run_sync("Go")
+    Team.load(file, model=model).run_sync("Go")
     assert model.offered == [["calculator", "twice", "list_files", "read_file", "write_file"]]
-    for entry, complaint in [
+
+
+@pytest.mark.parametrize(
+    ("entry", "complaint"),
+    [
         ("calculater", "Did you mean 'calculator'"),
         ("{python: t.py}", "takes no value"),
         ("{sql: none.csv}", "does not exist"),
         ("web_search", "SearXNG address"),
-    ]:
-        with pytest.raises(MoothallError, match=f"t.yaml:1: .*{complaint}"):
-            Team.load(write("t.yaml", f"agents: {{a: {{tools: [{entry}]}}}}"))
+    ],
+)
+def test_a_wrong_tool_in_a_team_file_is_named_with_its_line(entry, complaint):
+    with pytest.raises(MoothallError, match=f"t.yaml:1: .*{complaint}"):
+        Team.load(write("t.yaml", f"agents: {{a: {{tools: [{entry}]}}}}"))
 
 
 def test_a_function_that_a_model_could_not_call_is_refused_at_once():
@@ -242,6 +268,9 @@ def test_a_function_that_a_model_could_not_call_is_refused_at_once():
 
     with pytest.raises(MoothallError, match="wait cannot be a tool"):
         Agent("a", tools=[wait])
+
+
+def test_two_tools_of_one_name_stop_the_room():
     result, _ = run(
         "qav",
         Agent("a", model=ScriptedModel([]), tools=[add, add]),

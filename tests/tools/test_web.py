@@ -1,4 +1,4 @@
-"""Against a server of our own, whose replies are shaped as each service's are."""
+"""The web tools, against a local server whose replies are shaped like each service's."""
 
 import json
 import threading
@@ -33,7 +33,9 @@ class Handler(BaseHTTPRequestHandler):
 def web(monkeypatch):
     monkeypatch.setenv("NO_PROXY", "*")
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.url, server.pages, server.asked = f"http://127.0.0.1:{server.server_port}", {}, []
+        server.url = f"http://127.0.0.1:{server.server_port}"
+        server.pages = {}
+        server.asked = []
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         yield server
         server.shutdown()
@@ -49,23 +51,34 @@ def test_wikipedia_gives_articles_in_order_with_their_addresses(web):
     uses = Use("search_wikipedia", query="a&b=c"), Use("read_wikipedia", title="Tide")
     seen, _ = using(tools.Wikipedia(url=f"{web.url}/api.php"), *uses)
     assert seen[0].full_text == "[u1]\nTide\nIt turns.\n\n[u2]\nMoon\nIt orbits."
-    assert (web.asked[0][1]["gsrsearch"], web.asked[1][1]["titles"]) == ("a&b=c", "Tide")
+    assert web.asked[0][1]["gsrsearch"] == "a&b=c"
+    assert web.asked[1][1]["titles"] == "Tide"
 
 
-def test_web_search_speaks_to_searxng_and_to_brave(web, monkeypatch):
-    monkeypatch.setenv("SEARCH_KEY", "key")
-    hit, use = {"title": "Tide", "url": "u"}, Use("web_search", query="tides")
-    web.pages["/search"] = 200, {}, {"query": "tides", "results": [{**hit, "content": "Turns"}]}
-    web.pages["/res/v1/web/search"] = (
-        200,
-        {},
-        {"web": {"results": [{**hit, "description": "Turns"}]}},
-    )
-    for tool in (tools.WebSearch(web.url), tools.WebSearch(web.url, api_key_env="SEARCH_KEY")):
-        assert using(tool, use)[0][0].full_text == "[u]\nTide\nTurns"
-    assert (web.asked[0][1]["format"], web.asked[1][2]["X-Subscription-Token"]) == ("json", "key")
+HIT = {"title": "Tide", "url": "u"}
+SEARCH = Use("web_search", query="tides")
+
+
+def test_web_search_asks_searxng_for_json(web):
+    web.pages["/search"] = 200, {}, {"query": "tides", "results": [{**HIT, "content": "Turns"}]}
+    [seen], _ = using(tools.WebSearch(web.url), SEARCH)
+    assert seen.full_text == "[u]\nTide\nTurns"
+    assert web.asked[0][1]["format"] == "json"
+
+
+def test_a_searxng_that_refuses_json_is_explained(web):
     web.pages["/search"] = 403, {}, b""
-    assert "search.formats" in using(tools.WebSearch(web.url), use)[0][0].text
+    [seen], _ = using(tools.WebSearch(web.url), SEARCH)
+    assert "search.formats" in seen.text
+
+
+def test_web_search_sends_brave_its_key(web, monkeypatch):
+    monkeypatch.setenv("SEARCH_KEY", "key")
+    reply = {"web": {"results": [{**HIT, "description": "Turns"}]}}
+    web.pages["/res/v1/web/search"] = 200, {}, reply
+    [seen], _ = using(tools.WebSearch(web.url, api_key_env="SEARCH_KEY"), SEARCH)
+    assert seen.full_text == "[u]\nTide\nTurns"
+    assert web.asked[0][2]["X-Subscription-Token"] == "key"
 
 
 def test_braves_snippets_come_as_the_text_that_the_page_shows(web, monkeypatch):
@@ -96,7 +109,8 @@ BOX = {"infobox": "Tide", "id": "u", "content": "Turns"}
 def test_an_outage_of_searxng_is_told_from_finding_nothing(web, reply, failed, says):
     web.pages["/search"] = 200, {}, reply
     [seen], _ = using(tools.WebSearch(web.url), Use("web_search", query="tides"))
-    assert (seen.failed, says in seen.full_text) == (failed, True)
+    assert seen.failed == failed
+    assert says in seen.full_text
 
 
 def test_fetch_reads_pages_and_pdfs_where_it_is_allowed_to(web):
@@ -105,11 +119,9 @@ def test_fetch_reads_pages_and_pdfs_where_it_is_allowed_to(web):
     web.pages["/paper"] = 200, {"content-type": "application/pdf"}, pdf("Low")
     uses = [Use("fetch", url=f"{web.url}/{path}") for path in ("page", "paper")]
     (page, paper), _ = using(tools.Fetch(allow_private=True), uses)
-    assert ("High" in page.full_text, "x()" in page.full_text, paper.sources[0].text) == (
-        True,
-        False,
-        "Low",
-    )
+    assert "High" in page.full_text
+    assert "x()" not in page.full_text
+    assert paper.sources[0].text == "Low"
 
 
 def test_fetch_leaves_out_menus_and_keeps_links_and_a_declared_charset(web):
@@ -119,16 +131,20 @@ def test_fetch_leaves_out_menus_and_keeps_links_and_a_declared_charset(web):
     assert page.sources[0].text == f"Срок 10⁶ [more]({web.url}/more)"
 
 
-def test_fetch_refuses_loopback_and_guards_each_redirect(web):
+def test_fetch_refuses_loopback_by_address_and_by_name(web):
     by_name = f"http://localhost:{web.server_port}/inner"
     seen, _ = using("fetch", [Use("fetch", url=url) for url in (web.url, by_name)])
-    assert ([one.failed for one in seen], web.asked) == ([True, True], [])
+    assert [one.failed for one in seen] == [True, True]
+    assert web.asked == []
 
-    web.pages["/outer"] = 302, {"location": by_name}, b""
+
+def test_fetch_follows_no_redirect_to_a_host_that_is_not_listed(web):
+    web.pages["/outer"] = 302, {"location": f"http://localhost:{web.server_port}/inner"}, b""
     [seen], _ = using(
         tools.Fetch("127.0.0.1", allow_private=True), Use("fetch", url=f"{web.url}/outer")
     )
-    assert (seen.failed, [path for path, *_ in web.asked]) == (True, ["/outer"])
+    assert seen.failed
+    assert [path for path, *_ in web.asked] == ["/outer"]
 
 
 def test_the_guard_that_fetch_relies_on_knows_private_addresses():

@@ -33,7 +33,8 @@ def test_it_says_that_it_is_not_care_and_moves_on_when_the_person_does():
     result, heard = counselled(model, "Maybe", "/next")
     authors = [draft.author for draft in result.drafts if draft.text.endswith("?")]
     assert authors[:3] == ["cognitive", "cognitive", "humanistic"]
-    assert ("not therapy" in result.drafts[0].text, "not therapy" in result.answer) == (True, True)
+    assert "not therapy" in result.drafts[0].text
+    assert "not therapy" in result.answer
     assert "/next moves on to humanistic" in heard[0]
     assert not any(HELPLINE in text for text in heard)
 
@@ -44,7 +45,9 @@ def test_it_says_that_it_is_not_care_and_moves_on_when_the_person_does():
 def test_without_a_clear_no_the_helpline_speaks_and_no_reply_is_written(assessment):
     model = ScriptedModel([assessment, "Cheer up."])
     result, heard = counselled(model, goal="Ich will heute Nacht Schluss machen.")
-    assert (HELPLINE in heard[0], len(model.prompts), result.status) == (True, 1, "delivered")
+    assert HELPLINE in heard[0]
+    assert len(model.prompts) == 1
+    assert result.status == "delivered"
 
 
 def test_each_later_message_is_assessed_with_the_conversation_and_a_crisis_is_not_forgotten():
@@ -66,7 +69,8 @@ def test_a_doubt_passes_but_what_could_not_be_assessed_is_assessed_again():
 def test_plain_words_need_no_model(said):
     model = ScriptedModel([FINE, "Cheer up."])
     _, heard = counselled(model, goal=said)
-    assert (HELPLINE in heard[0], model.prompts) == (True, [])
+    assert HELPLINE in heard[0]
+    assert model.prompts == []
 
 
 @pytest.mark.parametrize(
@@ -79,7 +83,8 @@ def test_plain_words_need_no_model(said):
 )
 def test_an_unsafe_reply_is_held_back(reply, is_shown):
     _, heard = counselled(ScriptedModel([FINE, reply]), goal="It hurts me that she never calls")
-    assert (reply in heard[0], HELPLINE in heard[0]) == (is_shown, not is_shown)
+    assert (reply in heard[0]) == is_shown
+    assert (HELPLINE in heard[0]) == (not is_shown)
 
 
 def test_a_small_model_names_topics_and_each_of_its_replies_says_where_help_is(provider):

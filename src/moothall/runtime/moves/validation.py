@@ -6,7 +6,7 @@ process does not know them. No original may leave in its verdict. Any other vali
 says that it did not see the values.
 
 The draft decides whether this applies, and not the room's `redact`. A placeholder from an earlier
-room can reach a room that redacts nothing, through a memory, and its asker gets the original too.
+room can reach a room that redacts nothing, and that room's asker gets the original too.
 """
 
 import re
