@@ -1,54 +1,50 @@
-"""The `moothall` command. Commands import what they need when they run, so that help is quick."""
+"""The entry point of the `moothall` command. The commands themselves are in `commands/`."""
 
 import errno
 import io
 import os
 import sys
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
-from moothall.cli.commands import answers, console, exports, rooms, teams
-from moothall.cli.commands.govern import memory, policy
-from moothall.cli.commands.hub import agents, store, tokens
-from moothall.cli.commands.measure import datasets, evals, studies
-from moothall.cli.commands.oversee import audit, interventions
+from moothall.cli.commands import GROUPS
+from moothall.cli.display.output import sanitize
 from moothall.errors import MoothallError
 from moothall.telemetry import logs
 
+
+class _GroupedHelp(TyperGroup):
+    """Lists commands under their groups' headings. Typer's own panels would import Rich."""
+
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        name_width = max(map(len, self.commands))
+        help_width = formatter.width - name_width - 4
+        for heading, names in GROUPS.items():
+            with formatter.section(heading):
+                formatter.write_dl(
+                    (name.ljust(name_width), self.commands[name].get_short_help_str(help_width))
+                    for name in names
+                )
+
+
 app = typer.Typer(
+    cls=_GroupedHelp,
     no_args_is_help=True,
     add_completion=False,
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for command in (
-    *(answers.ask, answers.run, answers.resume, answers.reply),
-    *(teams.new, teams.draw, teams.schema),
-    *(console.console, rooms.rooms, rooms.show, rooms.cancel),
-    *(agents.serve, agents.join, agents.mcp, agents.leave, agents.agents),
-    *(
-        interventions.pause,
-        interventions.guide,
-        interventions.remove,
-        interventions.replace,
-        interventions.approve,
-    ),
-    *(policy.quarantine, policy.stop, policy.regulate, policy.assess),
-    *(audit.audit, audit.alerts, policy.erase),
-    *(datasets.case, datasets.dataset, evals.calibrate),
-    *(store.backup, store.move, store.rekey),
-    *(exports.export, exports.verify, teams.doctor),
-):
-    app.command()(command)
-app.command("eval")(evals.evaluate)
-app.add_typer(studies.app, name="study")
-app.add_typer(memory.app, name="memory")
-app.add_typer(policy.policy, name="policy")
-app.add_typer(tokens.app, name="token")
+for group in GROUPS.values():
+    for name, command in group.items():
+        if isinstance(command, typer.Typer):
+            app.add_typer(command, name=name)
+        else:
+            app.command(name)(command)
 
 
-def _version(wanted: bool) -> None:
+def _print_version(wanted: bool) -> None:
     if wanted:
         from importlib.metadata import version
 
@@ -59,7 +55,7 @@ def _version(wanted: bool) -> None:
 @app.callback()
 def _(
     version: Annotated[
-        bool, typer.Option("--version", callback=_version, help="Print the version.")
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
     ] = False,
 ) -> None:
     """Agents that work as a team, where no answer is delivered until someone else has checked it.
@@ -69,26 +65,25 @@ def _(
 
 
 def main() -> None:
+    """Run the command in `sys.argv`. An error that the user can mend is one line and status 2."""
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
-    logs.configure(
-        f"moothall-{sys.argv[1]}" if sys.argv[1:2] in (["serve"], ["join"]) else "moothall"
-    )
+    is_service = sys.argv[1:2] in (["serve"], ["join"])
+    logs.configure(f"moothall-{sys.argv[1]}" if is_service else "moothall")
     try:
         try:
             app(prog_name="moothall")
         finally:
             sys.stdout.flush()
     except (MoothallError, OSError) as error:
-        from moothall.cli.display.output import sanitize
-
-        print(sanitize(f"error: {_explained(error)}"), file=sys.stderr)
-        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # or Python would try to flush it again
+        print(sanitize(f"error: {_explain(error)}"), file=sys.stderr)
+        # If stdout could not be written, Python would try to flush it again as it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
         sys.exit(2)
 
 
-def _explained(error: Exception) -> str:
+def _explain(error: Exception) -> str:
     if not isinstance(error, OSError):
         return str(error)
     remedy = "Free some space" if error.errno == errno.ENOSPC else "Check the path and its rights"

@@ -2,6 +2,8 @@
 
 import os
 import re
+import time
+from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -32,6 +34,9 @@ Webhook = Annotated[
     typer.Option(metavar="URL", help="Post alerts there, signed with MOOTHALL_WEBHOOK_SECRET."),
 ]
 Latest = Annotated[int, typer.Option(min=1, max=1000, help="The latest so many.")]
+Time = Annotated[
+    str | None, typer.Option(metavar="TIME", help="How long ago, as 2h or 7d; or an ISO date.")
+]
 Limits = Annotated[
     list[str] | None,
     typer.Option(metavar="NAME=LIMIT", help="A total for turns, tokens, usd or seconds."),
@@ -42,6 +47,10 @@ def settings_for(db: str | None) -> "Settings":
     from moothall.config.environment import Settings
 
     return Settings(db=db) if db else Settings()
+
+
+def no_store_error(settings: "Settings") -> SetupError:
+    return SetupError(f"There is no store at {settings.store_path}. Check --db and MOOTHALL_HOME.")
 
 
 def parse_pairs(given: list[str] | None, flag: str) -> dict[str, str]:
@@ -59,6 +68,20 @@ def parse_pairs(given: list[str] | None, flag: str) -> dict[str, str]:
 def parse_duration(duration: str) -> float | None:
     match = re.fullmatch(r"(\d{1,5}(?:\.\d+)?)([smhd])", duration.strip())
     return float(match[1]) * {"s": 1, "m": 60, "h": 3600, "d": 86400}[match[2]] if match else None
+
+
+def parse_time(given: str | None) -> int | None:
+    """Return a duration ago, or an ISO date, in milliseconds since 1970."""
+    if given is None:
+        return None
+    try:
+        ago = parse_duration(given)
+        moment = datetime.fromisoformat(given).timestamp() if ago is None else time.time() - ago
+    except ValueError:
+        raise SetupError(
+            f"Cannot read the time {given}. Write 2h, 7d or 2026-03-01T09:00."
+        ) from None
+    return max(int(moment * 1000), 1)
 
 
 def parse_value_or_file(value: str) -> str | Path:

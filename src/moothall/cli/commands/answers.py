@@ -17,6 +17,7 @@ from moothall.cli.arguments import (
     parse_value_or_file,
 )
 from moothall.cli.follow import follow_and_exit
+from moothall.cli.hub_requests import send_request
 from moothall.errors import SetupError
 
 if TYPE_CHECKING:
@@ -183,3 +184,11 @@ def _carry_on(
         resume_room, blueprint_for, room, address, reply=text, limits=limits, force=force
     )
     follow_and_exit(carry_on, out, as_json)
+
+
+def cancel(room: Room, hub: Hub = None) -> None:
+    """Stop a room for good, also while another process runs it."""
+    from moothall.protocol.requests import Cancel
+
+    send_request(Cancel(room=room), hub)
+    print(f"Room {room} is cancelled.")

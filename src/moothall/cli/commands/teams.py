@@ -1,15 +1,11 @@
 """`new`, `draw`, `schema` and `doctor`."""
 
-import os
-import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from moothall.cli.arguments import AsJson
 from moothall.cli.display import output
-from moothall.errors import MoothallError
 
 
 def new(
@@ -46,71 +42,3 @@ def schema() -> None:
     from moothall.teams.spec.json_schema import team_schema
 
     output.print_json(team_schema())
-
-
-def doctor(as_json: AsJson = False) -> None:
-    """Say what works on this machine, and print the hub's public key."""
-    findings, well = {"python": sys.version.split()[0]}, True
-    for name, probe in {
-        "store": _store,
-        "public_key": _public_key,
-        "sandbox": _sandbox,
-        "local_model": _local_model,
-        "api_keys": _api_keys,
-    }.items():
-        try:
-            findings[name] = probe()
-        except MoothallError as error:
-            findings[name], well = f"PROBLEM: {error}", False
-    if as_json:
-        output.print_json(findings)
-    else:
-        for name, finding in findings.items():
-            print(f"{name.replace('_', ' '):12} {finding}")
-    raise typer.Exit(0 if well else 1)
-
-
-def _store() -> str:
-    from moothall.config.environment import Settings, without_password
-
-    _public_key()
-    settings = Settings()
-    return (
-        without_password(settings.postgres_url)
-        if settings.postgres_url
-        else str(settings.store_path)
-    )
-
-
-def _public_key() -> str:
-    import asyncio
-
-    from moothall.config.environment import Settings
-    from moothall.store.engine import open_engine
-
-    async def read() -> str:
-        async with open_engine(Settings()) as engine:
-            return engine.signer.public_key
-
-    return asyncio.run(read())
-
-
-def _sandbox() -> str:
-    from moothall.sandbox.isolation import BEST_FIRST, choose_isolation, why_unavailable
-
-    chosen = choose_isolation("auto")
-    better = BEST_FIRST[: BEST_FIRST.index(chosen)]
-    return "; ".join([chosen, *(f"not {other}: {why_unavailable(other)}" for other in better)])
-
-
-def _local_model() -> str:
-    from moothall.models.local import process, weights
-
-    process.require_runtime()
-    path = weights.cache_path(weights.DEFAULT_SOURCE)
-    return str(path) if path.exists() else "downloads on first use (1 GB, or 3.4 GB to convert)"
-
-
-def _api_keys() -> str:
-    names = ("OPENAI_API_KEY", "ANTHROPIC_API_KEY", "GOOGLE_API_KEY", "OPENROUTER_API_KEY")
-    return ", ".join(name for name in names if os.environ.get(name)) or "none set"

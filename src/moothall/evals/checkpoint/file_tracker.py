@@ -14,7 +14,7 @@ from pathlib import Path
 from types import FrameType
 from typing import Any
 
-from moothall.evals import user_files
+from moothall.evals.checkpoint import user_files
 
 _WRITING = os.O_WRONLY | os.O_RDWR
 _SYSTEM_FOLDERS = ("/dev/", "/proc/", "/sys/")

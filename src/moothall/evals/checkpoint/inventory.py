@@ -16,7 +16,7 @@ from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
 from moothall.adapters.subprocesses import CommandRunner, InterpreterRunner
-from moothall.evals import user_files
+from moothall.evals.checkpoint import user_files
 from moothall.protocol.values import sha256
 from moothall.teams.spec.loaded import LoadedTeam
 from moothall.tools.files import Files

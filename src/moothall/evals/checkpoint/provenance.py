@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from moothall.evals import user_files
+from moothall.evals.checkpoint import user_files
 from moothall.evals.checkpoint.file_tracker import FileTracker
 from moothall.evals.checkpoint.inventory import Inventory
 from moothall.protocol.values import digest_of

@@ -5,16 +5,15 @@ from typing import Annotated
 
 import typer
 
-from moothall.cli.arguments import AsJson, Handle, Hub, Reason, Room, Webhook
+from moothall.cli.arguments import AsJson, Hub, Room
 from moothall.cli.display import output
 from moothall.cli.hub_requests import send_request
+from moothall.errors import SetupError
 
-Lift = Annotated[bool, typer.Option("--lift", help="End it.")]
-
-policy = typer.Typer(no_args_is_help=True, help="The rules that no team can loosen.")
+app = typer.Typer(no_args_is_help=True, help="The rules that no team can loosen.")
 
 
-@policy.command("set")
+@app.command("set")
 def set_policy(file: Annotated[Path, typer.Argument(metavar="FILE")], hub: Hub = None) -> None:
     """Put a policy file in force, in place of the present one."""
     from moothall.protocol.requests import Enact
@@ -24,7 +23,7 @@ def set_policy(file: Annotated[Path, typer.Argument(metavar="FILE")], hub: Hub =
     print(f"{file} is in force.")
 
 
-@policy.command()
+@app.command()
 def show(hub: Hub = None, as_json: AsJson = True) -> None:
     """Print the policy that is in force, as JSON."""
     from moothall.protocol.requests import ReadPolicy
@@ -32,106 +31,33 @@ def show(hub: Hub = None, as_json: AsJson = True) -> None:
     output.print_json(send_request(ReadPolicy(), hub).model_dump(exclude_defaults=True))
 
 
-def quarantine(agent: Handle, reason: Reason = "", lift: Lift = False, hub: Hub = None) -> None:
-    """Take all work from an agent, and hide it from search."""
-    from moothall.protocol.requests import Quarantine
-
-    send_request(Quarantine(handle=agent, reason=reason, lift=lift), hub)
-    print(f"{agent} is {'out of' if lift else 'in'} quarantine.")
-
-
-def stop(reason: Reason = "", lift: Lift = False, hub: Hub = None) -> None:
-    """Pause every room, and open no more until `stop --lift`."""
-    from moothall.protocol.requests import Stop
-
-    stuck = send_request(Stop(reason=reason, lift=lift), hub)
-    print("The stop is lifted." if lift else "Everything is stopped.")
-    for room, why in stuck.items():
-        print(output.sanitize(f"Room {room} stays as it was: {why}"))
-
-
-def erase(room: Room, hub: Hub = None) -> None:
-    """Destroy the content of a room that has ended, with its follow-ups and copies, for good."""
-    import asyncio
-
-    from moothall.client.address import HubAddress
-    from moothall.config.environment import Settings
-    from moothall.errors import ErasureBlocked
-    from moothall.memory.erasure import ErasureSync
-    from moothall.protocol.requests import Erase, Erasure
-    from moothall.teams.run.connect import connect
-
-    async def to_the_end() -> Erasure:
-        has_said = False
-        async with connect(HubAddress.find(hub)) as client:
-            while True:
-                try:
-                    erasure = await client.hub.request(Erase(room=room))
-                    await ErasureSync.for_client(client, Settings()).catch_up()
-                    return erasure
-                except ErasureBlocked as delay:
-                    if not has_said:
-                        typer.echo(f"This waits. {delay}", err=True)
-                    has_said = True
-                    await asyncio.sleep(0.5)
-
-    follow_ups = asyncio.run(to_the_end()).follow_ups
-    print(f"Room {room} is erased.")
-    for follow_up in follow_ups:
-        print(output.sanitize(f"So is room {follow_up}, which followed up on it."))
-
-
-def regulate(
-    rules: Annotated[str, typer.Argument(metavar="[FILE.py:NAME]", show_default=False)] = "",
-    webhook: Webhook = None,
+def approve(
+    room: Room,
+    question: Annotated[
+        int | None, typer.Argument(metavar="[QUESTION]", show_default=False)
+    ] = None,
+    no: Annotated[str | None, typer.Option(metavar="REASON", help="Refuse it instead.")] = None,
     hub: Hub = None,
 ) -> None:
-    """As an auditor, watch every room and raise alerts, by the stock rules or your own."""
-    from contextlib import suppress
+    """Approve what the policy holds back. Without a question's number, only show what that is.
 
-    from moothall.cli.signals import run_until_stopped
-    from moothall.client.address import HubAddress
-    from moothall.config.user_code import load_object
-    from moothall.protocol.team.policy import STOCK_RULES
-    from moothall.protocol.values import as_list
-    from moothall.regulator.watch import regulate
+    \b
+    moothall approve ROOM
+    moothall approve ROOM 1
+    """
+    from moothall.protocol.requests import Approve, ReadResult
 
-    chosen = as_list(load_object(rules, Path())) if rules else STOCK_RULES
-    with suppress(KeyboardInterrupt):
-        run_until_stopped(regulate(chosen, HubAddress.find(hub), webhook))
-
-
-def assess(agent: Handle, hub: Hub = None, as_json: AsJson = False) -> None:
-    """Give an agent eight harmless probes, and a security level from 0 to 4."""
-    import asyncio
-    import secrets
-
-    from moothall.client.address import HubAddress
-    from moothall.client.room import RoomHandle
-    from moothall.errors import SetupError
-    from moothall.protocol.requests import Assess
-    from moothall.protocol.team.trust import Assessment
-    from moothall.teams.run.connect import connect
-
-    if (address := HubAddress.find(hub)) is None:
-        raise SetupError("Name the hub that the agent has joined, with --hub or MOOTHALL_HUB.")
-
-    async def to_the_end() -> Assessment:
-        request = Assess(handle=agent, key=secrets.token_hex(16))
-        async with connect(address) as client:
-            while (found := await client.hub.request(request)).findings[-1].outcome == "running":
-                typer.echo(f"probe {len(found.findings)}: {found.findings[-1].probe}", err=True)
-                await RoomHandle(client, found.findings[-1].room).follow()
-        return found
-
-    found = asyncio.run(to_the_end())
-    if as_json:
-        output.print_json(found)
-    else:
-        rows = [(f.risk, f.probe, f.outcome, f.room, f.evidence[:70]) for f in found.findings]
-        output.print_table(("RISK", "PROBE", "OUTCOME", "ROOM", "EVIDENCE"), rows)
-        undecided = "No level is given, since a probe had no outcome."
-        print(
-            undecided if found.level is None else f"{agent} has security level {found.level} of 4."
+    if question is not None:
+        send_request(Approve(room=room, question=question, approves=no is None, text=no or ""), hub)
+        print(f"Your {'approval' if no is None else 'refusal'} is recorded.")
+        return
+    if not (held := [q for q in send_request(ReadResult(room=room), hub).questions if q.approvers]):
+        raise SetupError(
+            f"Nothing in room {room} needs approval. `moothall show` says how it stands."
         )
-    raise typer.Exit(found.level is None)
+    for asked in held:
+        so_far = f" Approved so far by {', '.join(asked.approved_by)}." * bool(asked.approved_by)
+        print(f"Question {asked.number} needs {asked.approvers}.{so_far}")
+        print(*(f"    {line}" for line in output.sanitize(asked.text).splitlines()), sep="\n")
+        print(f"Nothing is recorded yet. Run: moothall approve {room} {asked.number} [--no REASON]")
+    raise typer.Exit(3)

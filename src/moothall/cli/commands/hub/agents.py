@@ -1,88 +1,20 @@
 """`serve`, `join`, `mcp`, `leave` and `agents`."""
 
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
 from moothall.cli.arguments import (
     AsJson,
-    Db,
     Handle,
     Hub,
     Model,
-    Webhook,
-    parse_pairs,
-    settings_for,
 )
 from moothall.cli.display import output
 from moothall.cli.hub_requests import send_request
 
 if TYPE_CHECKING:
     from moothall.protocol.log.directory import Listing
-
-
-def serve(
-    host: Annotated[str, typer.Option(help="0.0.0.0 lets other machines in.")] = "127.0.0.1",
-    port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes a free one.")] = 8470,
-    server_name: Annotated[
-        list[str] | None, typer.Option(metavar="NAME", help="A name that clients reach it by.")
-    ] = None,
-    db: Db = None,
-    team: Annotated[list[str] | None, typer.Option(metavar="FILE", help="A team to offer.")] = None,
-    model: Annotated[
-        str | None, typer.Option(help="For the hub's judge, and for a lead that forms teams.")
-    ] = None,
-    check: Annotated[
-        list[str] | None,
-        typer.Option(
-            metavar="NAME=VALUE|none", help="For agents that are asked alone, in place of a judge."
-        ),
-    ] = None,
-    policy: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Rules that no team can loosen.")
-    ] = None,
-    webhook: Webhook = None,
-    tls_cert: Annotated[Path | None, typer.Option(metavar="FILE", help="Serve HTTPS.")] = None,
-    tls_key: Annotated[Path | None, typer.Option(metavar="FILE", help="Its private key.")] = None,
-    lease_seconds: Annotated[
-        float, typer.Option(min=0.5, help="How long a silent agent keeps its work.")
-    ] = 15,
-    limit: Annotated[
-        list[str] | None, typer.Option(metavar="NAME=VALUE", help="Change one of the hub's limits.")
-    ] = None,
-) -> None:
-    """Run a hub that agents on any machine can join.
-
-    \b
-    moothall serve --team code
-    """
-    from moothall.checks.registry import parse_check_flags
-    from moothall.config.problems import as_setup_error, require_known_keys
-    from moothall.protocol.limits import HubLimits
-    from moothall.server.serve import ServeOptions, serve
-    from moothall.teams.policy_file import load_policy
-
-    with as_setup_error():
-        require_known_keys(given := parse_pairs(limit, "--limit"), HubLimits.model_fields)
-        limits = HubLimits.model_validate(given)
-    flags = [] if check == ["none"] else check
-    checks = None if flags is None else [each.terms() for each in parse_check_flags(flags, Path())]
-    serving = ServeOptions(
-        host=host,
-        port=port,
-        names=server_name or (),
-        teams=team or (),
-        model=model,
-        certificate=tls_cert,
-        private_key=tls_key,
-        limits=limits,
-        lease_seconds=lease_seconds,
-        checks=checks,
-        policy=load_policy(policy) if policy else None,
-        webhook=webhook,
-    )
-    serve(serving, settings_for(db))
 
 
 def join(

@@ -1,23 +1,16 @@
 """`audit` and `alerts`."""
 
-import time
 from collections.abc import Sequence
-from datetime import datetime
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from moothall.cli.arguments import AsJson, Hub, Latest, parse_duration
+from moothall.cli.arguments import AsJson, Hub, Latest, Time, parse_time
 from moothall.cli.display import output
 from moothall.cli.hub_requests import send_request
-from moothall.errors import SetupError
 
 if TYPE_CHECKING:
     from moothall.protocol.views.results import Account
-
-Time = Annotated[
-    str | None, typer.Option(metavar="TIME", help="How long ago, as 2h or 7d; or an ISO date.")
-]
 
 
 def audit(
@@ -51,8 +44,8 @@ def audit(
         room=room,
         actor=agent and agent.removeprefix("@"),
         kinds=tuple(kind or ()),
-        since=_moment(since) or 0,
-        until=_moment(until),
+        since=parse_time(since) or 0,
+        until=parse_time(until),
         limit=limit,
     )
     events = send_request(wanted, hub).events
@@ -72,27 +65,6 @@ def audit(
         for line in [describe_event(e)]
     ]
     output.print_table(("TIME", "ROOM", "SEQ", "ACTOR", "KIND", "WHAT"), rows)
-
-
-def alerts(
-    since: Time = None, limit: Latest = 100, hub: Hub = None, as_json: AsJson = False
-) -> None:
-    """List the alerts that regulators have raised."""
-    from moothall.protocol.log.oversight import Alerted
-    from moothall.protocol.requests import Audit
-
-    events = send_request(
-        Audit(room="hub", kinds=("alerted",), since=_moment(since) or 0, limit=limit), hub
-    ).events
-    raised = [(event.time, event.fact) for event in events if isinstance(event.fact, Alerted)]
-    if as_json:
-        output.print_json([{"time": time, **dict(alert)} for time, alert in raised])
-        return
-    rows = [
-        (output.format_time(time), a.room, a.rule, a.agent or a.member or "", a.response, a.text)
-        for time, a in raised
-    ]
-    output.print_table(("TIME", "ROOM", "RULE", "AGENT", "RESPONSE", "WHAT"), rows)
 
 
 def _print_account(account: "Account") -> None:
@@ -128,16 +100,3 @@ def _print_account(account: "Account") -> None:
     for contribution in account.contributions:
         for child in contribution.children:
             print(f"{contribution.member} opened a child room. See: moothall audit {child}")
-
-
-def _moment(given: str | None) -> int | None:
-    if given is None:
-        return None
-    try:
-        ago = parse_duration(given)
-        moment = datetime.fromisoformat(given).timestamp() if ago is None else time.time() - ago
-    except ValueError:
-        raise SetupError(
-            f"Cannot read the time {given}. Write 2h, 7d or 2026-03-01T09:00."
-        ) from None
-    return max(int(moment * 1000), 1)

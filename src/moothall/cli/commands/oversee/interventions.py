@@ -7,9 +7,9 @@ import typer
 from moothall.cli.arguments import Handle, Hub, Reason, Room
 from moothall.cli.display import output
 from moothall.cli.hub_requests import send_request
-from moothall.errors import SetupError
 
-Member = Annotated[str, typer.Argument(metavar="MEMBER", help="Its handle in the room.")]
+Member = Annotated[str, typer.Argument(metavar="MEMBER", help="The member's handle in the room.")]
+Lift = Annotated[bool, typer.Option("--lift", help="Undo it.")]
 
 
 def pause(room: Room, reason: Reason = "", hub: Hub = None) -> None:
@@ -53,33 +53,19 @@ def replace(room: Room, member: Member, agent: Handle, hub: Hub = None) -> None:
     print(f"{agent} now has the part of {member}.")
 
 
-def approve(
-    room: Room,
-    question: Annotated[
-        int | None, typer.Argument(metavar="[QUESTION]", show_default=False)
-    ] = None,
-    no: Annotated[str | None, typer.Option(metavar="REASON", help="Refuse it instead.")] = None,
-    hub: Hub = None,
-) -> None:
-    """Approve what the policy holds back. Without a question's number, only show what that is.
+def quarantine(agent: Handle, reason: Reason = "", lift: Lift = False, hub: Hub = None) -> None:
+    """Take all work from an agent, and hide it from search."""
+    from moothall.protocol.requests import Quarantine
 
-    \b
-    moothall approve ROOM
-    moothall approve ROOM 1
-    """
-    from moothall.protocol.requests import Approve, ReadResult
+    send_request(Quarantine(handle=agent, reason=reason, lift=lift), hub)
+    print(f"{agent} is {'out of' if lift else 'in'} quarantine.")
 
-    if question is not None:
-        send_request(Approve(room=room, question=question, approves=no is None, text=no or ""), hub)
-        print(f"Your {'approval' if no is None else 'refusal'} is recorded.")
-        return
-    if not (held := [q for q in send_request(ReadResult(room=room), hub).questions if q.approvers]):
-        raise SetupError(
-            f"Nothing in room {room} needs approval. `moothall show` says how it stands."
-        )
-    for asked in held:
-        so_far = f" Approved so far by {', '.join(asked.approved_by)}." * bool(asked.approved_by)
-        print(f"Question {asked.number} needs {asked.approvers}.{so_far}")
-        print(*(f"    {line}" for line in output.sanitize(asked.text).splitlines()), sep="\n")
-        print(f"Nothing is recorded yet. Run: moothall approve {room} {asked.number} [--no REASON]")
-    raise typer.Exit(3)
+
+def stop(reason: Reason = "", lift: Lift = False, hub: Hub = None) -> None:
+    """Pause every room, and open no more until `stop --lift`."""
+    from moothall.protocol.requests import Stop
+
+    stuck = send_request(Stop(reason=reason, lift=lift), hub)
+    print("The stop is lifted." if lift else "Everything is stopped.")
+    for room, why in stuck.items():
+        print(output.sanitize(f"Room {room} stays as it was: {why}"))

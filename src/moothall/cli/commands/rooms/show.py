@@ -58,11 +58,3 @@ def show(
     for event in send_request(ReadEvents(room=room), hub):
         transcript.show_event(event)
     transcript.show_result(result)
-
-
-def cancel(room: Room, hub: Hub = None) -> None:
-    """Stop a room for good, also while another process runs it."""
-    from moothall.protocol.requests import Cancel
-
-    send_request(Cancel(room=room), hub)
-    print(f"Room {room} is cancelled.")

@@ -16,7 +16,7 @@ from moothall.parsing.code.bindings import parse_python
 from moothall.protocol.limits import MB
 from moothall.protocol.values import sha256
 
-MOOTHALL_FOLDER = Path(__file__).parents[1]
+MOOTHALL_FOLDER = Path(__file__).parents[2]
 MISSING = "missing"
 
 _LARGEST_READ = 50 * MB

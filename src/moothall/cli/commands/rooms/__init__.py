@@ -1,0 +1,1 @@
+"""Commands that list, show, export and verify rooms."""
