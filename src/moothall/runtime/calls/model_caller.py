@@ -26,6 +26,7 @@ from moothall.telemetry import traces
 
 if TYPE_CHECKING:
     from moothall.models.model import Model
+    from moothall.models.prompt import FittedPrompt
     from moothall.models.replies.reply import Reply
 
 T = TypeVar("T")
@@ -82,7 +83,7 @@ class ModelCaller:
 
         A draft is streamed as it is written, and left for the gate to judge. Any other reply to a
         prompt with a schema must fit that schema, or, if `read` is given, make it raise no
-        ValueError. If the prompt offers tools, the reply is in the form that `models.calls` reads.
+        ValueError. If the prompt offers tools, the reply is in the form that `tool_calls` reads.
         """
         model = await self._resources.open_model(spec)
         if objection := self._brief.permits.model_refusal(model.spec.name):
@@ -95,7 +96,7 @@ class ModelCaller:
         account = self.open_account(purpose, model.spec.name)
         with self._budget.track(account):
             reply = await self._call_or_replay(model, prompt, account, is_draft)
-            await self._disclose_unseen(model, prompt, reply.without)
+            self._disclose_unseen(reply.fitted)
             if reply.prompt_may_be_cut:
                 self.disclose(unseen=[_PROMPT_TRUNCATED])
             problem = reply.problem
@@ -134,7 +135,7 @@ class ModelCaller:
     ) -> str | None:
         for without in _REFUSED_MEDIA:
             if reply := self._recorded_replies.get(_logged_purpose(purpose, without)):
-                await self._disclose_unseen(model, prompt, without)
+                self._disclose_unseen(await model.fit_async(prompt, without))
                 return reply
         return None
 
@@ -158,7 +159,7 @@ class ModelCaller:
             if reply.problem:
                 traces.mark_failed(span, type(reply.problem).__name__)
             if traces.wants_content(span):
-                shown = model.fit(prompt, reply.without).prompt
+                shown = reply.fitted.prompt
                 inputs = [("system", shown.system), *((p.role, p.text) for p in shown.passages)]
                 outputs = [("assistant", await self._redact(reply.text))]
                 span.set_attribute("gen_ai.input.messages", _to_span_messages(inputs))
@@ -180,10 +181,7 @@ class ModelCaller:
         if self._redactor and serves_another_asker:
             await self._redactor.leave_to_hub(text)
 
-    async def _disclose_unseen(
-        self, model: "Model", prompt: Prompt, without: Collection[Medium]
-    ) -> None:
-        fitted = await model.fit_async(prompt, without)
+    def _disclose_unseen(self, fitted: "FittedPrompt") -> None:
         self.missing_material = self.missing_material or fitted.shortfall
         self.disclose(unseen=fitted.unseen)
 
