@@ -19,17 +19,31 @@ from support.machine import needs
 expect.set_options(timeout=30_000)
 _ASKER_NUMBERS = itertools.count(1)
 
+# Chromium renders its own toolbar in every window, even when headless, which doubles a test's cost.
+_WINDOW_FEATURES = "InitialWebUI,PreloadTopChromeWebUI,WebUIOmniboxPopup,WebUIOmniboxAimPopup"
+# `--disable-features` replaces Playwright's own list, so its network features are repeated.
+_NETWORK_FEATURES = (
+    "MediaRouter,DialMediaRouteProvider,OptimizationHints,Translate,HttpsUpgrades,LensOverlay,"
+    "NetworkTimeServiceQuerying,AimEnabled,PreconnectToSearch"
+)
+_CHROMIUM_FLAGS = [
+    "--no-proxy-server",
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+    "--disable-gpu",
+    "--disable-software-rasterizer",
+    f"--disable-features={_WINDOW_FEATURES},{_NETWORK_FEATURES},SpareRendererForSitePerProcess",
+]
+
 
 @pytest.fixture(scope="module")
 def browser():
     # Playwright keeps an event loop in this thread, so it must not outlive the module.
     chromium = shutil.which("chromium") or shutil.which("chromium-browser")
     needs(not chromium and "Chromium is not installed.")
-    with (
-        sync_playwright() as playwright,
-        playwright.chromium.launch(executable_path=chromium) as it,
-    ):
-        yield it
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=chromium, args=_CHROMIUM_FLAGS)
+        yield browser
+        browser.close()
 
 
 @pytest.fixture
@@ -40,7 +54,8 @@ def page(browser):
         if "Policy" in message.text:
             faults.append(message.text)
 
-    with browser.new_page(viewport={"width": 1400, "height": 1400}) as page:
+    viewport = {"width": 1400, "height": 1400}
+    with browser.new_page(viewport=viewport, reduced_motion="reduce") as page:
         page.on("pageerror", lambda error: faults.append(error))
         page.on("console", note_policy_breach)
         page.on("dialog", lambda dialog: dialog.accept())
