@@ -8,8 +8,8 @@ from moothall.hub import handlers
 from moothall.hub.directory.principal import Principal
 from moothall.hub.dispatch.dispatcher import WorkerLink
 from moothall.hub.hub import Hub
-from moothall.hub.outbox import Outbox
-from moothall.hub.watches import Watches
+from moothall.hub.links.outbox import Outbox
+from moothall.hub.links.watches import Watches
 from moothall.protocol.link.notices import Notice, Welcome
 from moothall.protocol.requests import R, Request
 from moothall.protocol.values import sha256

@@ -11,7 +11,7 @@ from moothall.hub.handlers import (
     listings,
     logs,
     oversight,
-    redacting,
+    redaction,
     rooms,
     studying,
     tokens,
@@ -61,7 +61,7 @@ _HANDLERS: dict[type, tuple[tuple[str, ...], Callable[[Caller, Any], Awaitable[o
     requests.ReadView: (_ANYONE, logs.read_view),
     requests.ReadEvents: (_ANYONE, logs.events),
     requests.ReadArtifact: (_ANYONE, logs.artifact),
-    requests.ReadOriginals: (_ANYONE, redacting.originals),
+    requests.ReadOriginals: (_ANYONE, redaction.originals),
     requests.Export: (_ANYONE, logs.export_room),
     requests.ListRooms: (_ANYONE, listings.rooms),
     requests.ReadInbox: (_ANYONE, listings.inbox),
@@ -100,4 +100,4 @@ async def handle(caller: Caller, request: requests.Request[R]) -> R:
         raise Refusal(
             "forbidden", f"A token with the role {role} may not do this. Use {' or '.join(roles)}."
         )
-    return cast(R, await handler(caller, await redacting.redacted(caller, request)))
+    return cast(R, await handler(caller, await redaction.redacted(caller, request)))

@@ -8,7 +8,7 @@ from moothall.hub.directory.principal import Principal
 from moothall.hub.dispatch.dispatcher import WorkerLink
 from moothall.hub.hub import Hub
 from moothall.hub.rooms.live_room import LiveRoom
-from moothall.hub.watches import Watches
+from moothall.hub.links.watches import Watches
 from moothall.protocol.limits import MB
 from moothall.protocol.values import sha256
 from moothall.protocol.views.brief import Lease

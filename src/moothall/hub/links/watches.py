@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from moothall.errors import StoreDamaged, StoreError
 from moothall.hub.dispatch.presence import Presence
-from moothall.hub.outbox import Outbox
+from moothall.hub.links.outbox import Outbox
 from moothall.hub.rooms.live_room import LiveRoom
 from moothall.protocol import requests
 from moothall.protocol.link.notices import Delta, Interrupted, RoomStatus, Watched
