@@ -5,8 +5,9 @@ from support.commands import moothall, moothall_json, write
 from support.teams import ask, doing
 
 from moothall import Artifact, MoothallError, Team, evaluate
-from moothall.evals.studies import pair_answers
-from moothall.protocol import labelling, requests
+from moothall.protocol import requests
+from moothall.studies import requests as study_requests
+from moothall.studies.pairing import pair_answers
 
 GOALS = [{"goal": f"Goal {n}"} for n in range(24)]
 
@@ -93,15 +94,15 @@ def test_only_its_raters_see_a_study_and_only_its_owner_the_findings(study):
 async def test_nobody_compares_their_own_answer_and_an_erased_one_is_not_shown(sql):
     items = [{"room": trial.room} for trial in report_of("good", GOALS[:2]).trials]
     plan = {"title": "t", "sides": ["good", "people"], "rubric": ["r"], "items": items}
-    study = (await ask(labelling.OpenStudy(key="k", plan=plan))).study
+    study = (await ask(study_requests.OpenStudy(key="k", plan=plan))).study
     await ask(requests.Erase(room=items[0]["room"]))
-    exhibit = await ask(labelling.ReadExhibit(study=study))
+    exhibit = await ask(study_requests.ReadExhibit(study=study))
     assert (exhibit.item, exhibit.answers) == (1, ())
-    await ask(labelling.WriteAnswer(study=study, item=1, text="Mine"))
-    assert await ask(labelling.ReadExhibit(study=study)) is None
+    await ask(study_requests.WriteAnswer(study=study, item=1, text="Mine"))
+    assert await ask(study_requests.ReadExhibit(study=study)) is None
     with pytest.raises(MoothallError, match="Someone else"):
-        await ask(labelling.Label(study=study, item=1, marks=[1]))
-    shown = await ask(labelling.ReadExhibit(study=study, model="m"))
+        await ask(study_requests.Label(study=study, item=1, marks=[1]))
+    shown = await ask(study_requests.ReadExhibit(study=study, model="m"))
     assert sorted(shown.answers) == ["Mine", "g on Goal 1"]
 
 
@@ -122,12 +123,12 @@ async def test_raters_see_what_was_asked_and_answers_meet_only_their_own_case():
     sides, items = pair_answers(report, "people.json")
     assert [item.written for item in items] == ["chat", "0"]
     plan = {"title": "t", "sides": sides, "rubric": ["r"], "items": items[:1]}
-    study = (await ask(labelling.OpenStudy(key="k", plan=plan))).study
-    exhibit = await ask(labelling.ReadExhibit(study=study))
+    study = (await ask(study_requests.OpenStudy(key="k", plan=plan))).study
+    exhibit = await ask(study_requests.ReadExhibit(study=study))
     assert exhibit.inputs == {"Instruction": "Into French", "word": "cat"}
     rivals = [{"room": items[0].room, "rival": items[1].room}]
     with pytest.raises(MoothallError, match="one same request"):
-        await ask(labelling.OpenStudy(key="other", plan={**plan, "items": rivals}))
+        await ask(study_requests.OpenStudy(key="other", plan={**plan, "items": rivals}))
 
 
 def test_reports_and_peoples_answers_become_studies_that_a_model_can_label(provider):

@@ -9,9 +9,10 @@ from support.owners import Owner, serving
 from moothall import Artifact, Completion
 from moothall.errors import Refusal
 from moothall.hub.directory import directory
-from moothall.protocol import labelling, requests
+from moothall.protocol import requests
 from moothall.protocol.log.facts import Given
 from moothall.protocol.log.studies import Item, Plan
+from moothall.studies import requests as study_requests
 
 FULL = r"storage_mb=0\.1\..*moothall erase"
 
@@ -144,15 +145,17 @@ async def test_cards_guidance_studies_labels_and_alerts_all_count(hub, bob):
     await bob.complete(await bob.take())
     running = await (cy := Owner(hub, "cy")).open("a")
     plan = Plan(title="t", sides=("one",), rubric=("good",), items=(Item(room=answered),))
-    study = (await ann.request(labelling.OpenStudy(key="k", plan=plan))).study
+    study = (await ann.request(study_requests.OpenStudy(key="k", plan=plan))).study
     auditor, rater = Owner(hub, "audrey", "auditor"), Owner(hub, "root", "admin")
 
     await until_refused(lambda n: bob.join("b", description=f"{words}{n}"))
     await bob.join("a", capacity=10)  # a card that has not changed takes no space
     await until_refused(lambda n: cy.request(requests.Guide(room=running, text=f"{words}{n}")))
-    await until_refused(lambda n: ann.request(labelling.OpenStudy(key=str(n), plan=plan)))
+    await until_refused(lambda n: ann.request(study_requests.OpenStudy(key=str(n), plan=plan)))
     await until_refused(
-        lambda n: rater.request(labelling.Label(study=study, item=0, marks=(1,), model=f"m{n}"))
+        lambda n: rater.request(
+            study_requests.Label(study=study, item=0, marks=(1,), model=f"m{n}")
+        )
     )
     await until_refused(
         lambda n: auditor.request(requests.Alert(room=answered, seq=1, rule=f"r{n}", text=words))

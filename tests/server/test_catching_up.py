@@ -90,9 +90,9 @@ async def test_a_lease_holds_on_a_replica_that_has_not_heard_of_its_room(postgre
         with closing(Relay(one.port, other.port)) as balancer:
             access = {"hub": balancer.url, "token": await token(one, "bob")}
             joined = asyncio.create_task(moothall.join(moothall.agent(a), **access))
-            await eventually(lambda: one.dispatcher.addresses)
+            await eventually(lambda: one.dispatcher.workers.addresses)
             held_back(other)
-            room = one.room(await opened(one))
+            room = one.rooms.get(await opened(one))
             await eventually(lambda: calls)
             balancer.cut()
             await eventually(lambda: room.state.status != "running")
@@ -114,7 +114,7 @@ async def test_a_link_that_holds_a_lease_dials_again_well_within_it(postgres, mo
         with closing(Relay(hub.port)) as relay:
             access = {"hub": relay.url, "token": await token(hub, "bob")}
             joined = asyncio.create_task(moothall.join(moothall.agent(a), **access))
-            await eventually(lambda: hub.dispatcher.addresses)
+            await eventually(lambda: hub.dispatcher.workers.addresses)
             await opened(hub)
             await eventually(lambda: calls)
         await eventually(lambda: len(pauses) > 5)
@@ -164,7 +164,7 @@ async def test_a_room_that_is_watched_twice_over_sends_each_event_once(postgres)
         address = HubAddress(f"http://127.0.0.1:{hub.port}", await token(hub, "ann"))
         async with connect(address) as client:
             attending = asyncio.create_task(client.attend(room, None, 0, seen.append))
-            await eventually(lambda: len(seen) == hub.room(room).head.seq)
+            await eventually(lambda: len(seen) == hub.rooms.get(room).head.seq)
             # As when a link is restored while it waits to watch again after a stall.
             await client.hub._hub._connection.call(requests.Watch(room=room, after=0))
             await ask(hub, requests.Cancel(room=room))

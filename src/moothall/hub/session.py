@@ -6,7 +6,7 @@ from typing import Self, cast
 from moothall.errors import MoothallError, Refusal
 from moothall.hub import handlers
 from moothall.hub.directory.principal import Principal
-from moothall.hub.dispatch.dispatcher import WorkerLink
+from moothall.hub.dispatch.work import WorkerLink
 from moothall.hub.hub import Hub
 from moothall.hub.links.outbox import Outbox
 from moothall.hub.links.watches import Watches
@@ -62,5 +62,5 @@ class Session:
     def end(self, reason: MoothallError | None = None) -> None:
         """Send nothing more, and make `receive` raise the reason."""
         self.outbox.close(reason or Refusal("stale", "The link has closed."))
-        self._hub.dispatcher.disconnect(self._caller.worker)
+        self._hub.dispatcher.workers.disconnect(self._caller.worker)
         self._caller.watches.stop_all()

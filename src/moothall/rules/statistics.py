@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from statistics import NormalDist, fmean, pvariance
 
-from moothall.protocol.log.studies import Estimate
+from moothall.protocol.log.studies import Estimate as Estimate
 
 _Z = NormalDist().inv_cdf(0.975)
 

@@ -1,4 +1,4 @@
-"""The hub as an ASGI application."""
+"""Assemble the hub's routes and middleware into an ASGI application."""
 
 from collections.abc import Callable, Collection
 from importlib.metadata import version
@@ -12,34 +12,38 @@ from starlette.exceptions import HTTPException
 from starlette.routing import Route
 from starlette.types import ASGIApp
 
+import moothall.studies  # noqa: F401  (it registers its requests and routes)
 from moothall.errors import MoothallError, Refusal, RefusalCode
 from moothall.hub.hub import Hub
 from moothall.protocol.link.notices import Refused
-from moothall.server import studies
 from moothall.server.console import assets
 from moothall.server.middleware.auth import HEALTH_PATH, AuthMiddleware
 from moothall.server.refusals import as_response
-from moothall.server.routes import openai, oversight, sign_in
+from moothall.server.routes import declared, openai, oversight, rooms, sign_in
 from moothall.server.routes.lazy_bridge import LazyBridge
 from moothall.server.routes.metrics import Metrics
-from moothall.server.routes.rooms import router
+from moothall.server.routes.sessions import API_PREFIX
 from moothall.server.routes.websocket import serve_link
 
 
-def create_app(hub: Hub, ready: Callable[[], bool], names: Collection[str] | None) -> ASGIApp:
-    return AuthMiddleware(create_api(hub, ready), hub, names)
+def create_app(hub: Hub, is_ready: Callable[[], bool], names: Collection[str] | None) -> ASGIApp:
+    """Return the application. `names` are the host names that it accepts, or None for any."""
+    return AuthMiddleware(create_api(hub, is_ready), hub, names)
 
 
-def create_api(hub: Hub, ready: Callable[[], bool]) -> FastAPI:
+def create_api(hub: Hub, is_ready: Callable[[], bool]) -> FastAPI:
+    """Return the routes, without the middleware that authenticates their callers."""
     # The interactive pages would load their scripts from another site.
     app = FastAPI(title="Moothall", version=version("moothall"), docs_url=None, redoc_url=None)
     app.state.hub = hub
-    # The door checks tokens. This only tells readers of the OpenAPI document that it does.
+    # AuthMiddleware checks tokens. This only tells readers of the OpenAPI document that it does.
     bearer = Depends(HTTPBearer(auto_error=False))
-    for routes in (router, oversight.router, sign_in.router, studies.router):
-        app.include_router(routes, dependencies=[bearer], responses={"4XX": {"model": Refused}})
+    for router in (rooms.router, oversight.router, sign_in.router, declared.build_router()):
+        app.include_router(
+            router, prefix=API_PREFIX, dependencies=[bearer], responses={"4XX": {"model": Refused}}
+        )
     app.add_api_route("/metrics", Metrics(hub).serve, dependencies=[bearer], name="metrics")
-    app.add_api_websocket_route(f"{router.prefix}/link", serve_link)
+    app.add_api_websocket_route(f"{API_PREFIX}/link", serve_link)
     app.include_router(openai.router, dependencies=[bearer])
     app.router.routes += [
         *assets.asset_routes(),
@@ -47,18 +51,19 @@ def create_api(hub: Hub, ready: Callable[[], bool]) -> FastAPI:
         Route("/a2a/{path:path}", LazyBridge("a2a", hub)),
     ]
     for error in (MoothallError, ValidationError, RequestValidationError, HTTPException):
-        app.add_exception_handler(error, _refuse)
+        app.add_exception_handler(error, _handle_error)
 
     @app.get(HEALTH_PATH)
     async def health() -> Response:
         """200 once the hub and the agents that it starts are ready, while its store answers."""
-        well = ready() and hub.reaches_store
-        return JSONResponse({"ready": well}, 200 if well else 503)
+        is_healthy = is_ready() and hub.reaches_store
+        return JSONResponse({"ready": is_healthy}, 200 if is_healthy else 503)
 
     return app
 
 
-async def _refuse(_: Request, error: Exception) -> Response:
+async def _handle_error(_: Request, error: Exception) -> Response:
+    """Answer with a refusal in the hub's own form, also for FastAPI's errors."""
     if isinstance(error, RequestValidationError):
         first = error.errors()[0]
         where = ".".join(map(str, first["loc"]))

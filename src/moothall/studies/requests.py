@@ -1,27 +1,20 @@
-"""What a client can ask of the hub about studies."""
+"""Requests that open a study, hand its items to raters, take their marks and give its findings."""
 
 from typing import Annotated, Literal
 
 from pydantic import Field
 
-from moothall.protocol.log.studies import (
-    Exhibit,
-    Findings,
-    Name,
-    Place,
-    Plan,
-    StudySummary,
-    Writing,
-)
+from moothall.protocol.log.studies import AnswerText, ItemNumber, Name, Plan
 from moothall.protocol.requests import Request
 from moothall.protocol.work.tool_uses import StepKey
+from moothall.studies.views import Exhibit, Findings, StudySummary
 
 
 class OpenStudy(Request[StudySummary]):
-    """On rooms that you may read in full. The same key gives the same study.
+    """Open a study of rooms that you may read in full. The same key gives the same study.
 
-    An item is left out if a room of it has no answer or is in an earlier item, or if its rooms were
-    not asked the very same.
+    An item is left out if one of its rooms has no answer or is in an earlier item, or if its rooms
+    were not given exactly the same request.
     """
 
     type: Literal["open_study"] = "open_study"
@@ -30,44 +23,53 @@ class OpenStudy(Request[StudySummary]):
 
 
 class ListStudies(Request[list[StudySummary]]):
-    """Those that you own or rate, newest first. Admins and auditors get all."""
+    """List the studies that you own or rate, newest first. Admins and auditors get all."""
 
     type: Literal["list_studies"] = "list_studies"
 
 
 class ReadExhibit(Request[Exhibit | None]):
-    """The next item for you, or for the model that you speak for; or null if none is left."""
+    """Read the next item for you, or for the model that you speak for; null if none is left."""
 
     type: Literal["read_exhibit"] = "read_exhibit"
     study: str
     model: Name | None = None
-    skip: Place = 0
+    skip: ItemNumber = 0
+    """How many of the items that are left to pass over."""
 
 
 class Label(Request[None]):
+    """Give an item one mark for each criterion.
+
+    A mark is 1 to 5. In a comparison it is the better answer as shown, 1 or 2, or 0 for a tie.
+    """
+
     type: Literal["label"] = "label"
     study: str
-    item: Place
+    item: ItemNumber
     marks: Annotated[tuple[int, ...], Field(max_length=20)]
-    """For each criterion 1 to 5. In a comparison: the better answer as shown, 1 or 2, or else 0."""
     model: Name | None = None
-    """Name it, unless a person gave the marks."""
+    """The model that gave the marks, unless a person did."""
 
 
 class WriteAnswer(Request[None]):
+    """Write a person's answer to an item of a comparison that lacks its second answer."""
+
     type: Literal["write_answer"] = "write_answer"
     study: str
-    item: Place
-    text: Writing
+    item: ItemNumber
+    text: AnswerText
 
 
 class ReadFindings(Request[Findings]):
+    """Read a study's ratings or win rates, and how far its raters agree."""
+
     type: Literal["read_findings"] = "read_findings"
     study: str
 
 
 class ShelveStudy(Request[None]):
-    """Nobody sees it from now on."""
+    """Close a study for good, so that nobody sees it."""
 
     type: Literal["shelve_study"] = "shelve_study"
     study: str

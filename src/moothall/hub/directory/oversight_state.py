@@ -1,4 +1,4 @@
-"""What overseers have decided: the part of the hub's own log that governs rooms."""
+"""Fold what overseers have decided: the policy, a stop, quarantines and assessments."""
 
 from moothall.errors import Refusal
 from moothall.protocol.log import oversight
@@ -9,15 +9,17 @@ from moothall.protocol.team.policy import Policy, matches, refusal_message
 
 
 class OversightState:
+    """The part of the hub's own journal that governs rooms and agents."""
+
     def __init__(self) -> None:
         self.policy = Policy()
         self.stop: oversight.Stopped | None = None
         self.quarantined: set[str] = set()
-        """By address."""
+        """The addresses of the agents that are in quarantine."""
         self.assessed: dict[str, oversight.Assessed] = {}
         """By handle, for as long as the card stays as it was."""
         self.recorded_keys: set[object] = set()
-        """The alerts and assessments that have been recorded, since one may be sent again."""
+        """Identifies each alert and assessment on record, since one may be sent again."""
 
     def apply(self, fact: Fact) -> None:
         match fact:
@@ -25,16 +27,18 @@ class OversightState:
                 self.policy = fact.policy
             case oversight.Stopped():
                 self.stop = None if fact.lifted else fact
+            case oversight.Quarantined(lifted=True):
+                self.quarantined.discard(address_of(fact.owner, fact.handle))
             case oversight.Quarantined():
-                change = self.quarantined.discard if fact.lifted else self.quarantined.add
-                change(address_of(fact.owner, fact.handle))
+                self.quarantined.add(address_of(fact.owner, fact.handle))
             case oversight.Alerted():
                 self.recorded_keys.add((fact.room, fact.seq, fact.rule))
             case oversight.Assessed():
                 self.assessed[fact.assessment.handle] = fact
                 self.recorded_keys.add(fact.assessment.findings[0].room)
-            case Registered() if assessed := self.assessed.get(fact.card.handle):
-                if assessed.card != fact.digest:
+            case Registered():
+                assessed = self.assessed.get(fact.card.handle)
+                if assessed and assessed.card != fact.digest:
                     del self.assessed[fact.card.handle]
 
     def security_level(self, agent: Registered) -> int | None:
@@ -42,31 +46,36 @@ class OversightState:
         return assessed.assessment.level if assessed else None
 
     def objection_to_joining(self, agent: Registered, *, speaks: bool = True) -> str | None:
-        """Why the agent may not join a room, if it may not."""
-        handle, policy = agent.card.handle, self.policy
-        if why := self.objection_to_work(agent):
-            return why
-        if not speaks or (self.security_level(agent) or 0) >= policy.security_level:
+        """Return why the agent may not join a room, or None if it may."""
+        if objection := self.objection_to_work(agent):
+            return objection
+        level = self.security_level(agent)
+        if not speaks or (level or 0) >= self.policy.security_level:
             return None
-        level = self.security_level(agent) or "none"
-        what = f"needs level {policy.security_level}, and {handle} has {level}"
+        handle = agent.card.handle
+        what = f"needs level {self.policy.security_level}, and {handle} has {level or 'none'}"
         return refusal_message("security_level", what, f"Run `moothall assess {handle}`.")
 
     def objection_to_work(self, agent: Registered) -> str | None:
-        """Why it may have no work at all."""
-        handle, patterns = agent.card.handle, self.policy.agents
+        """Return why the agent may have no work at all, or None if it may."""
+        handle = agent.card.handle
         if agent.address in self.quarantined:
             return f"{handle} is in quarantine. An admin can lift that."
-        addressed = patterns and [p if "/" in p else _any_owner(p) for p in patterns]
-        if (agent.operator and agent.card.kind == "validator") or matches(agent.address, addressed):
+        if agent.operator and agent.card.kind == "validator":
+            return None
+        patterns = self.policy.agents
+        if patterns is None or matches(agent.address, list(map(_as_address_pattern, patterns))):
             return None
         return refusal_message("agents", f"does not allow {handle}")
 
     def require_not_stopped(self) -> None:
         if self.stop:
-            why = " ".join(filter(None, ("The hub has been stopped.", self.stop.reason)))
-            raise Refusal("forbidden", f"{why} An admin can run `moothall stop --lift`.")
+            cause = f"The hub has been stopped. {self.stop.reason}".rstrip()
+            raise Refusal("forbidden", f"{cause} An admin can run `moothall stop --lift`.")
 
 
-def _any_owner(pattern: str) -> str:
+def _as_address_pattern(pattern: str) -> str:
+    """Make a pattern that names no owner match the handle under any owner."""
+    if "/" in pattern:
+        return pattern
     return f"!*/{pattern[1:]}" if pattern.startswith("!") else f"*/{pattern}"

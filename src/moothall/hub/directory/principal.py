@@ -1,4 +1,4 @@
-"""Who someone is, and what they may see."""
+"""The authenticated owner behind a request, and which rooms and agents are open to them."""
 
 from dataclasses import dataclass
 
@@ -11,10 +11,12 @@ from moothall.rules.views.readers import OVERSEER, AskerReader, OwnerReader, Rea
 
 @dataclass(frozen=True)
 class Principal:
+    """An owner's name and role, as their token proves them."""
+
     name: str
     role: Role
     token: str | None = None
-    """Its digest. Absent in process, where the store's own file rights decide."""
+    """The token's digest. None in process, where the rights on the store's file decide."""
     use: TokenUse = "token"
 
     @property
@@ -23,23 +25,27 @@ class Principal:
 
     @property
     def is_operator(self) -> bool:
+        """Whether this is whoever runs the hub: an admin, or one of the hub's own agents."""
         return self.role == "admin" or self.name.startswith(STOCK_OWNER_PREFIX)
 
     def reader_for(self, room: LiveRoom) -> Reader:
+        """Return the filter for what they may see of the room. Raise Refusal if that is nothing."""
         asker = room.state.asker  # a room that does not exist is unknown to overseers too
         if self.is_overseer:
             return OVERSEER
         if asker == self.name:
             return AskerReader(lambda: room.state)
         members = room.state.charter.members.items()
-        own = {handle for handle, m in members if m.owner == self.name and m.seated}
+        own = {handle for handle, member in members if member.owner == self.name and member.seated}
         if handles := own - room.state.dismissed:
             return OwnerReader(frozenset(handles))
         raise no_such_room(room.id)
 
 
 LOCAL_ADMIN = Principal(LOCAL_OWNER, "admin")
+"""Whoever uses the store directly, without a served hub."""
 
 
 def may_use(name: str, agent: Registered) -> bool:
+    """Return whether the owner of this name may give the agent work."""
     return agent.allow is None or name == agent.owner or name in agent.allow

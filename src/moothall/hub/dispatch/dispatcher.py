@@ -1,24 +1,34 @@
-"""Hand work to whoever serves each member, and take it back when they fall silent.
+"""Lease each running room's work to the links that serve its members.
 
-All of this is derived from the rooms' states, so it is rebuilt after a restart. Work waits at an
-address: a registered agent's, or a room's own for the members that its asker serves.
+Work waits at an address: a registered agent's, or a room's own for the members that its asker
+serves. A lease is in force once the room's log records it, and only then is its holder told.
+Everything here is derived from the rooms' states, so it is rebuilt after a restart.
 """
 
 import asyncio
 import logging
 import time
-from collections import Counter, defaultdict
-from collections.abc import Callable, Container, Iterable
-from dataclasses import dataclass, field
+from collections import Counter
+from collections.abc import Callable, Container
 
 from moothall.errors import Refusal, StoreError
-from moothall.hub.dispatch.capacity import CapacityInUse
 from moothall.hub.dispatch.queues import FairQueues, Lane
-from moothall.hub.rooms.live_room import LiveRoom, now_ms
-from moothall.protocol.link.notices import Assignment, Notice, Over, Released
+from moothall.hub.dispatch.timeouts import Timeouts
+from moothall.hub.dispatch.work import (
+    DrivenRoom,
+    DrivenRooms,
+    OpenWork,
+    WorkerLink,
+    address_for,
+    lane_for,
+    room_address,
+)
+from moothall.hub.dispatch.workers import Workers
+from moothall.hub.rooms.live_room import LiveRoom
+from moothall.protocol.link.notices import Assignment, Over, Released
 from moothall.protocol.views.brief import Lease
-from moothall.rules import budget, commands
-from moothall.rules.state.room import Job, Room
+from moothall.rules import commands
+from moothall.rules.state.room import Room
 from moothall.rules.views.briefing import build_brief
 from moothall.telemetry import traces
 from moothall.threads import spawn_task
@@ -27,183 +37,72 @@ log = logging.getLogger("moothall")
 
 _RETRY_SECONDS = 1
 _LINGER_SECONDS = 5
-"""An ended room is held in memory for so long, since its result is about to be read."""
-
-
-@dataclass(eq=False)
-class WorkerLink:
-    """One link, as a taker of work. A process that reconnects is the same holder in a new seat."""
-
-    holder: str
-    send: Callable[[Notice], None]
-    hang_up: Callable[[], None]
-    capacity: dict[str, int] = field(default_factory=dict)
-    """For each address that it serves."""
-    closed: bool = False
-
-
-@dataclass(eq=False)
-class _Slot:
-    """One job at one fence."""
-
-    room: LiveRoom
-    work: int
-    fence: int
-    address: str
-    lane: Lane
-    holder: str | None = None
-    delegated: bool = False
-    """It waits for a child room."""
-    heard: float = field(default_factory=time.monotonic)
-    """When its holder was last heard from; or, without one, when anyone last served its address."""
-    renewed: float = 0
-    """When its holder's heartbeat last came to this replica."""
-
-    @property
-    def lease(self) -> Lease:
-        return Lease(room=self.room.id, work=self.work, fence=self.fence)
-
-
-@dataclass
-class _Driven:
-    room: LiveRoom
-    span: traces.RoomSpan
-    slots: dict[int, _Slot] = field(default_factory=dict)
-    cursors: dict[WorkerLink, int] = field(default_factory=dict)
-    """How much of the history each seat has been sent."""
-    busy: bool = False
-
-
-def room_address(room: str) -> str:
-    return f"room:{room}"
+"""A room that has stopped stays in memory for so long, since its result is about to be read."""
 
 
 class Dispatcher:
+    """Matches the open work of the rooms that it drives with workers that have capacity."""
+
     def __init__(
         self,
         lease_seconds: float | None,
-        on_move: Callable[[LiveRoom], None],
-        barred: Container[str],
+        on_update: Callable[[LiveRoom], None],
+        quarantined: Container[str],
+        clock: Callable[[], float] = time.monotonic,
     ) -> None:
-        self.lease_seconds, self._on_move, self._barred = lease_seconds, on_move, barred
+        """Without `lease_seconds`, a lease needs no heartbeats. `quarantined` holds addresses."""
+        self._rooms = DrivenRooms()
+        self.lease_seconds = lease_seconds
+        self.workers = Workers()
+        self.timeouts = Timeouts(self._rooms, self.workers, lease_seconds, quarantined, clock)
         self.running_rooms: Counter[tuple[str, ...]] = Counter()
         """How many rooms are running, by their `askers`."""
-        self._rooms: dict[str, _Driven] = {}
-        self._seats: dict[str, dict[str, WorkerLink]] = {}
-        self._waiting: FairQueues[_Slot] = FairQueues()
-        self._held: defaultdict[tuple[str, str], set[_Slot]] = defaultdict(set)
-        self._places = CapacityInUse()
-        self._tasks: set[asyncio.Task[None]] = set()
-        self._claims: dict[str, list[tuple[str, str]]] = {}
+        self._on_update = on_update
+        self._quarantined = quarantined
+        self._queues: FairQueues[OpenWork] = FairQueues()
+        self._reservations: dict[str, list[tuple[str, str]]] = {}
         """For each room, the holders and addresses of the leases that are being committed."""
-        self._ticked = time.monotonic()
-        self.served_elsewhere: Container[str] = ()
-        """The addresses that other replicas serve."""
+        self._tasks: set[asyncio.Task[None]] = set()
 
     def drive(self, room: LiveRoom) -> None:
-        """See to the room's work and deadlines until it ends."""
-        if not self.is_driving(room) and room.state.status == "running":
-            span = traces.RoomSpan(room.id, room.state.charter.team, room.traceparent)
-            self._rooms[room.id], room.traceparent = _Driven(room, span), span.traceparent
-            self.running_rooms[room.state.askers] += 1
-            room.driver = self
-            self.review(room)
+        """Hand out the room's work and enforce its deadlines, until it stops running."""
+        if self.is_driving(room) or room.state.status != "running":
+            return
+        span = traces.RoomSpan(room.id, room.state.charter.team, room.traceparent)
+        self._rooms[room.id] = DrivenRoom(room, span)
+        self.running_rooms[room.state.askers] += 1
+        room.traceparent = span.traceparent
+        room.driver = self
+        self.update(room)
 
     def is_driving(self, room: LiveRoom) -> bool:
         return room.id in self._rooms
 
-    def is_online(self, address: str) -> bool:
-        return address in self._seats or address in self.served_elsewhere
+    def is_in_force(self, lease: Lease) -> bool:
+        """Return whether the room's log records the lease, as far as this process has read it."""
+        work = self._rooms.find_work(lease.room, lease.work, lease.fence)
+        return work is not None and work.room.state.jobs[work.number].holder is not None
 
-    @property
-    def addresses(self) -> list[str]:
-        return list(self._seats)
-
-    def claim(self, room: LiveRoom, state: Room) -> list[commands.TakeLease]:
-        driven, takes = self._rooms.get(room.id), []
-        for job in state.active_jobs if driven and state.status == "running" else ():
-            assert driven is not None
-            address, slot = _address(room.id, state, job), driven.slots.get(job.work)
-            if job.holder or address in self._waiting or (slot and _stands(slot, job)):
-                continue
-            if holder := self._taker(address, _lane(state)):
-                self._places.take(holder, address)
-                self._claims.setdefault(room.id, []).append((holder, address))
-                takes.append(commands.TakeLease(job.work, holder))
-        return takes
-
-    def unclaim(self, room: LiveRoom) -> None:
-        for holder, address in self._claims.pop(room.id, ()):
-            self._places.release(holder, address)
-            self._match(address)
-
-    def serve(self, seat: WorkerLink, address: str, capacity: int) -> None:
-        if seat.closed:  # while its request was being recorded
+    def serve(self, link: WorkerLink, address: str, capacity: int) -> None:
+        """Give the link up to `capacity` pieces of the address's work at once. 0 stops that."""
+        if link.closed:  # while its request was being recorded
             return
         if not capacity:
-            self._unseat(seat, address)
+            self.workers.remove(link, address)
             return
-        seat.capacity[address] = capacity
-        self._seats.setdefault(address, {})[seat.holder] = seat
+        self.workers.add(link, address, capacity)
         # What was sent over a link that has since broken may never have arrived.
-        for slot in self._held.get((seat.holder, address), ()):
-            self._send(slot)
-        self._match(address)
-
-    def disconnect(self, seat: WorkerLink) -> None:
-        """The link has closed. Its leases run on, in case the process comes back."""
-        seat.closed = True
-        for address in list(seat.capacity):
-            self._unseat(seat, address)
-
-    def retire(self, address: str, notice: Notice | None = None) -> None:
-        for seat in self._seats.pop(address, {}).values():
-            seat.capacity.pop(address, None)
-            if notice:
-                seat.send(notice)
-
-    def is_in_force(self, lease: Lease) -> bool:
-        """Whether it is in force, as far as this process has read."""
-        slot = self._slot(lease.room, lease.work, lease.fence)
-        return slot is not None and slot.room.state.jobs[slot.work].holder is not None
-
-    def renew(self, seat: WorkerLink, leases: Iterable[Lease] | None) -> list[Lease]:
-        """Without a list, all that the seat's process holds. Returns those that it does not."""
-        if leases is None:
-            held = (slots for (holder, _), slots in self._held.items() if holder == seat.holder)
-            leases = [slot.lease for slots in held for slot in slots]
-        others = []
-        for lease in leases:
-            slot = self._slot(lease.room, lease.work, lease.fence)
-            if slot and slot.holder == seat.holder:
-                slot.heard = slot.renewed = time.monotonic()
-            else:
-                others.append(lease)
-        return others
-
-    def renewals(self) -> list[tuple[str, int, int, float]]:
-        """The leases whose holders have told this replica that they live, and how long ago."""
-        moment, slots = time.monotonic(), (s for held in self._held.values() for s in held)
-        return [(s.room.id, s.work, s.fence, moment - s.renewed) for s in slots if s.renewed]
-
-    def note_heartbeat(self, room: str, work: int, fence: int, ago: float) -> None:
-        if slot := self._slot(room, work, fence):
-            slot.heard = max(slot.heard, time.monotonic() - ago)
-
-    def reset_heartbeats(self) -> None:
-        """This process has been deaf for a while, so the silence is nobody's fault."""
-        for driven in self._rooms.values():
-            for slot in driven.slots.values():
-                slot.heard = time.monotonic()
+        for work in self.workers.held_at(link.holder, address):
+            self._send(work)
+        self._lease_waiting_work(address)
 
     def tick(self) -> None:
-        earlier, self._ticked = self._ticked, time.monotonic()
-        if self.lease_seconds and self._ticked - earlier > max(self.lease_seconds / 2, 0.5):
-            self.reset_heartbeats()
+        """Start enforcing the deadlines that have passed."""
+        self.timeouts.restart_if_stalled()
         for driven in self._rooms.values():
-            if not driven.busy and (command := self._due(driven)):
-                driven.busy = True
-                spawn_task(self._tasks, self._enforce(driven, command))
+            if not driven.timeout_pending and (command := self.timeouts.find_overdue(driven)):
+                driven.timeout_pending = True
+                spawn_task(self._tasks, _enforce_timeout(driven, command))
 
     async def close(self) -> None:
         for driven in self._rooms.values():
@@ -213,184 +112,162 @@ class Dispatcher:
             task.cancel()
         await asyncio.gather(*self._tasks, return_exceptions=True)
 
-    def _unseat(self, seat: WorkerLink, address: str) -> None:
-        seat.capacity.pop(address, None)
-        if (seats := self._seats.get(address, {})).get(seat.holder) is seat:
-            del seats[seat.holder]
-        if not seats:
-            self._seats.pop(address, None)
+    def reserve_workers(self, room: LiveRoom, state: Room) -> list[commands.TakeLease]:
+        """Reserve workers for the work in `state`, so that one commit offers and leases it."""
+        driven = self._rooms.get(room.id)
+        if driven is None or state.status != "running":
+            return []
+        takes = []
+        for job in state.active_jobs:
+            address = address_for(room.id, state, job)
+            work = driven.work.get(job.work)
+            is_new = job.holder is None and not (work and work.matches(job))
+            if not is_new or address in self._queues:  # new work must not jump a queue
+                continue
+            if holder := self._choose_holder(address, lane_for(state)):
+                self.workers.take_place(holder, address)
+                self._reservations.setdefault(room.id, []).append((holder, address))
+                takes.append(commands.TakeLease(job.work, holder))
+        return takes
 
-    def _due(self, driven: _Driven) -> commands.Command | None:
-        state, moment = driven.room.state, time.monotonic()
-        if now_ms() >= budget.deadline(state):
-            return commands.Tick()
-        for slot in driven.slots.values():
-            silence = moment - slot.heard
-            if slot.address in self._barred:
-                return commands.AbandonWork(slot.work, "It is in quarantine.")
-            if slot.holder:
-                if self.lease_seconds and silence > self.lease_seconds:
-                    # A frozen process would be given the work again. A live one dials back in.
-                    if seat := self._seat_of(slot):
-                        seat.hang_up()
-                    why = f"It sent no heartbeat for {self.lease_seconds:g} seconds."
-                    return commands.DropWork(slot.work, slot.fence, slot.holder, "lost", why)
-            elif self.is_online(slot.address):
-                slot.heard = moment
-            elif silence > state.charter.patience:
-                return commands.AbandonWork(slot.work)
-        return None
+    def release_reservations(self, room: LiveRoom) -> None:
+        for holder, address in self._reservations.pop(room.id, ()):
+            self.workers.free_place(holder, address)
+            self._lease_waiting_work(address)
 
-    async def _enforce(self, driven: _Driven, command: commands.Command) -> None:
-        try:
-            await _submit(driven.room, command)
-        finally:
-            driven.busy = False
-
-    def review(self, room: LiveRoom) -> None:
-        """Bring the slots into line with the room's jobs."""
-        if (driven := self._rooms.get(room.id)) is None:
+    def update(self, room: LiveRoom) -> None:
+        """Bring the room's open work into line with its state."""
+        driven = self._rooms.get(room.id)
+        if driven is None:
             return
+        changed_addresses = self._sync_work(driven) | self._note_child_rooms(driven)
+        self._on_update(room)
+        if room.state.status != "running":
+            self._stop_driving(driven)
+        for address in changed_addresses:
+            self._lease_waiting_work(address)
+
+    def _sync_work(self, driven: DrivenRoom) -> set[str]:
+        """Close work that has ended and open work that is new. Return the addresses of both."""
+        room = driven.room
         state = room.state
         jobs = {job.work: job for job in state.active_jobs} if state.status == "running" else {}
-        stirred = set()
-        for slot in list(driven.slots.values()):
-            job = jobs.get(slot.work)
-            if not (job and _stands(slot, job) and slot.address == _address(room.id, state, job)):
-                self._clear(driven.slots.pop(slot.work))
-                stirred.add(slot.address)
-        for job in jobs.values():
-            if job.work not in driven.slots:
-                address = _address(room.id, state, job)
-                fence = job.fence + (job.holder is None)
-                slot = _Slot(room, job.work, fence, address, _lane(state))
-                driven.slots[job.work] = slot
-                self._place(slot, job.holder)
-                self._send(slot)
-                stirred.add(address)
-        for child in state.children.values():
-            if (parent := driven.slots.get(child.work)) and parent.holder and not parent.delegated:
-                parent.delegated = True
-                self._places.release(parent.holder, parent.address)
-                self._places.take(parent.holder, parent.address, only_in=parent.lane)
-                stirred.add(parent.address)
-        self._on_move(room)
-        if state.status != "running":
-            del self._rooms[room.id]
-            asyncio.get_running_loop().call_later(_LINGER_SECONDS, id, room)
-            driven.span.end(state.status)
-            self.running_rooms[state.askers] -= 1
-            self.retire(room_address(room.id))
-            for seat in driven.cursors:
-                seat.send(Over(room=room.id))
-        for address in stirred:
-            self._match(address)
+        addresses = set()
+        for work in list(driven.work.values()):
+            job = jobs.get(work.number)
+            if not (job and work.matches(job) and work.address == address_for(room.id, state, job)):
+                self._close_work(driven.work.pop(work.number))
+                addresses.add(work.address)
+        for number, job in jobs.items():
+            if number not in driven.work:
+                address = address_for(room.id, state, job)
+                fence = job.fence if job.holder else job.fence + 1
+                work = driven.work[number] = OpenWork(room, number, fence, address, lane_for(state))
+                self._place(work, job.holder)
+                self._send(work)
+                addresses.add(address)
+        return addresses
 
-    def _slot(self, room: str, work: int, fence: int) -> _Slot | None:
-        slot = self._rooms[room].slots.get(work) if room in self._rooms else None
-        return slot if slot and slot.fence == fence else None
+    def _note_child_rooms(self, driven: DrivenRoom) -> set[str]:
+        """Free the places of work that has opened a child room, and return their addresses."""
+        addresses = set()
+        for child in driven.room.state.children.values():
+            work = driven.work.get(child.work)
+            if work and work.holder and not work.awaits_child_room:
+                self.workers.await_child_room(work.holder, work)
+                addresses.add(work.address)
+        return addresses
 
-    def _place(self, slot: _Slot, holder: str | None) -> None:
-        slot.holder, slot.heard = holder, time.monotonic()
+    def _stop_driving(self, driven: DrivenRoom) -> None:
+        room = driven.room
+        del self._rooms[room.id]
+        # The timer's argument keeps the room in the cache, which holds it weakly.
+        asyncio.get_running_loop().call_later(_LINGER_SECONDS, id, room)
+        driven.span.end(room.state.status)
+        self.running_rooms[room.state.askers] -= 1
+        self.workers.retire(room_address(room.id))
+        for link in driven.history_sent:
+            link.send(Over(room=room.id))
+
+    def _place(self, work: OpenWork, holder: str | None) -> None:
+        """Count the work as the holder's, or else put it in its queue."""
+        work.holder = holder
+        self.timeouts.restart(work)
         if holder:
-            self._held[holder, slot.address].add(slot)
-            self._places.take(holder, slot.address)
-            self._waiting.begin(slot.address, slot.lane.asker)
+            self.workers.hold(holder, work)
+            self._queues.begin(work.address, work.lane.asker)
         else:
-            self._waiting.add(slot.address, slot.lane, slot)
+            self._queues.add(work.address, work.lane, work)
 
-    def _clear(self, slot: _Slot) -> None:
-        if slot.holder is None:
-            self._waiting.remove(slot.address, slot.lane, slot)
+    def _close_work(self, work: OpenWork) -> None:
+        if work.holder is None:
+            self._queues.remove(work.address, work.lane, work)
             return
-        self._waiting.finish(slot.address, slot.lane.asker)
-        held = self._held[key := (slot.holder, slot.address)]
-        held.remove(slot)
-        if not held:
-            del self._held[key]
-        self._places.release(slot.holder, slot.address, slot.lane if slot.delegated else None)
-        if seat := self._seat_of(slot):
-            seat.send(Released(lease=slot.lease))
+        self._queues.finish(work.address, work.lane.asker)
+        self.workers.release(work.holder, work)
+        if link := self.workers.link_holding(work):
+            link.send(Released(lease=work.lease))
 
-    def _taker(self, address: str, lane: Lane) -> str | None:
-        """The least busy holder that has room for more of this lane's work."""
+    def _choose_holder(self, address: str, lane: Lane) -> str | None:
+        return None if address in self._quarantined else self.workers.choose(address, lane)
 
-        def load(seat: WorkerLink) -> float:
-            return self._places.count(seat.holder, address, lane) / seat.capacity[address]
-
-        seats = None if address in self._barred else self._seats.get(address)
-        if not seats or load(seat := min(seats.values(), key=load)) >= 1:
-            return None
-        seats[seat.holder] = seats.pop(seat.holder)  # equally idle seats take turns
-        return seat.holder
-
-    def _match(self, address: str) -> None:
-        while address in self._waiting and self._has_room(address):
-            for slot in self._waiting.in_turn(address):
-                if holder := self._taker(address, slot.lane):
-                    self._waiting.remove(address, slot.lane, slot)
-                    self._place(slot, holder)
-                    spawn_task(self._tasks, self._lease(slot, holder))
+    def _lease_waiting_work(self, address: str) -> None:
+        while address in self._queues and self.workers.has_capacity(address):
+            for work in self._queues.in_turn(address):
+                if holder := self._choose_holder(address, work.lane):
+                    self._queues.remove(address, work.lane, work)
+                    self._place(work, holder)
+                    spawn_task(self._tasks, self._record_lease(work, holder))
                     break
             else:
                 return
 
-    def _has_room(self, address: str) -> bool:
-        seats = self._seats.get(address, {}).values()
-        return any(self._places.count(s.holder, address) < s.capacity[address] for s in seats)
-
-    async def _lease(self, slot: _Slot, holder: str) -> None:
-        while self._is_current(slot):
-            slot.heard = time.monotonic()  # its holder has not been told of it yet
-            if await _submit(slot.room, commands.TakeLease(slot.work, holder)):
-                self._send(slot)
+    async def _record_lease(self, work: OpenWork, holder: str) -> None:
+        while self._rooms.is_current(work):
+            self.timeouts.restart(work)  # its holder has not been told of it yet
+            if await _try_submit(work.room, commands.TakeLease(work.number, holder)):
+                self._send(work)
                 return
 
-    def _send(self, slot: _Slot) -> None:
-        room, seat = slot.room, self._seat_of(slot)
-        if not (seat and self._is_current(slot) and (job := room.state.jobs[slot.work]).holder):
+    def _send(self, work: OpenWork) -> None:
+        """Send the work to its holder, if that is linked here and the log records the lease."""
+        link = self.workers.link_holding(work)
+        if link is None or not self._rooms.is_current(work):
             return
-        cursors = self._rooms[room.id].cursors
-        known = cursors.setdefault(seat, 0)
-        news = tuple(room.history[known:] if room.state.charter.members[job.member].seated else ())
-        cursors[seat] += len(news)
-        lease = Lease(room=room.id, work=job.work, fence=job.fence)
-        told, span = build_brief(room.state, job), room.traceparent
-        seat.send(Assignment(lease=lease, brief=told, known=known, news=news, traceparent=span))
-
-    def _is_current(self, slot: _Slot) -> bool:
-        driven = self._rooms.get(slot.room.id)
-        return driven is not None and driven.slots.get(slot.work) is slot
-
-    def _seat_of(self, slot: _Slot) -> WorkerLink | None:
-        return self._seats.get(slot.address, {}).get(slot.holder or "")
-
-
-def _address(room: str, state: Room, job: Job) -> str:
-    return state.charter.members[job.member].address or room_address(room)
+        room = work.room
+        job = room.state.jobs[work.number]
+        if job.holder is None:
+            return
+        history_sent = self._rooms[room.id].history_sent
+        known = history_sent.get(link, 0)
+        news = room.history[known:] if room.state.charter.members[job.member].seated else []
+        history_sent[link] = known + len(news)
+        assignment = Assignment(
+            lease=Lease(room=room.id, work=job.work, fence=job.fence),
+            brief=build_brief(room.state, job),
+            known=known,
+            news=tuple(news),
+            traceparent=room.traceparent,
+        )
+        link.send(assignment)
 
 
-def _lane(state: Room) -> Lane:
-    parent = state.charter.parent
-    return Lane(state.askers[0], parent.depth if parent else 0)
+async def _enforce_timeout(driven: DrivenRoom, command: commands.Command) -> None:
+    try:
+        await _try_submit(driven.room, command)
+    finally:
+        driven.timeout_pending = False
 
 
-def _stands(slot: _Slot, job: Job) -> bool:
-    """A slot stands for the job's lease, or for its next one if the job has none."""
-    if job.holder is None:
-        return slot.fence == job.fence + 1
-    return (slot.fence, slot.holder) == (job.fence, job.holder)
-
-
-async def _submit(room: LiveRoom, command: commands.Command) -> bool:
-    """False if the store failed, and the command is worth giving again."""
+async def _try_submit(room: LiveRoom, command: commands.Command) -> bool:
+    """Submit the command. Return False, after a pause, if the store failed and a retry may help."""
     try:
         await room.submit(command)
     except Refusal:
-        pass  # someone else got there first
-    except StoreError as trouble:
-        log.debug("Room %s cannot move: %s", room.id, trouble)
-        room.report_failure(trouble)
+        pass  # another process got there first
+    except StoreError as failure:
+        log.debug("Room %s cannot move: %s", room.id, failure)
+        room.report_failure(failure)
         await asyncio.sleep(_RETRY_SECONDS)
         return False
     return True

@@ -1,32 +1,38 @@
-"""Which of the processes that askers run their own members in are still alive."""
+"""Find out whether the processes that host askers' own members are still alive."""
 
-from moothall.hub.directory.principal import LOCAL_ADMIN
-from moothall.hub.dispatch.dispatcher import Dispatcher, WorkerLink
-from moothall.hub.rooms.live_room import now_ms
+from moothall.hub.clock import now_ms
+from moothall.hub.dispatch.dispatcher import Dispatcher
+from moothall.hub.dispatch.work import WorkerLink
+from moothall.protocol.team.owners import LOCAL_OWNER
 from moothall.rules.deciders import hosting
 from moothall.rules.state.room import Room
 from moothall.store.engine import Engine
 
-_NEWS_TRAVELS = 3000
-"""Milliseconds within which replicas hear of each other's links."""
+_REPLICA_LAG_MS = 3000
+"""Replicas hear of each other's links within this time."""
 
 
 class Presence:
-    """A served hub knows by its links and heartbeats. One inside a process goes when that does,
-    so it holds a lock in the store, which other processes can try."""
+    """Tells live processes from dead ones.
+
+    A served hub goes by its links and heartbeats. A hub inside a process dies with that process,
+    so it holds a lock in the store, which other processes can test.
+    """
 
     def __init__(self, engine: Engine, dispatcher: Dispatcher) -> None:
-        self._engine, self._dispatcher = engine, dispatcher
-        self._locked: set[str] = set()
+        self._engine = engine
+        self._dispatcher = dispatcher
+        self._locks_held: set[str] = set()
 
-    async def enter(self, seat: WorkerLink) -> None:
-        """Before the seat's process is written into any log."""
-        self._dispatcher.serve(seat, _address(seat.holder), 1)
-        if self._dispatcher.lease_seconds is None and seat.holder not in self._locked:
-            await self._engine.locks.hold(seat.holder)
-            self._locked.add(seat.holder)
+    async def enter(self, link: WorkerLink) -> None:
+        """Mark the link's process as alive. Call it before the process is named in any log."""
+        self._dispatcher.serve(link, _process_address(link.holder), 1)
+        if self._dispatcher.lease_seconds is None and link.holder not in self._locks_held:
+            await self._engine.locks.hold(link.holder)
+            self._locks_held.add(link.holder)
 
     async def dead_processes(self, room: Room) -> frozenset[str]:
+        """Return those of the asker's processes in the room that are gone."""
         processes = hosting.asker_processes(room)
         return frozenset([each for each in processes if not await self._is_alive(each, room)])
 
@@ -35,15 +41,15 @@ class Presence:
         return bool(hosting.asker_processes(room) - await self.dead_processes(room))
 
     async def _is_alive(self, process: str, room: Room) -> bool:
-        if self._dispatcher.is_online(_address(process)):
+        if self._dispatcher.workers.is_online(_process_address(process)):
             return True
-        if self._dispatcher.lease_seconds is None or room.asker == LOCAL_ADMIN.name:
-            return process not in self._locked and await self._engine.locks.is_held(process)
+        if self._dispatcher.lease_seconds is None or room.asker == LOCAL_OWNER:
+            return process not in self._locks_held and await self._engine.locks.is_held(process)
         # Its link may only have broken, so work in hand stays its own until the lease runs out.
         if process in hosting.lease_holders(room):
             return True
-        return self._engine.is_shared and now_ms() < room.host_since + _NEWS_TRAVELS
+        return self._engine.is_shared and now_ms() < room.host_since + _REPLICA_LAG_MS
 
 
-def _address(process: str) -> str:
+def _process_address(process: str) -> str:
     return f"process:{process}"

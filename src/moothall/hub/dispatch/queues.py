@@ -1,7 +1,8 @@
-"""The work that waits at each address, and whose turn it is.
+"""Queue the work that waits at each address, so that askers take turns fairly.
 
-The turn is that of the asker who has least in hand there. Among equals it is that of the one who
-has gone longest without finishing any. Every replica counts the leases of all, so they agree.
+The turn is that of the asker who has the least work leased there. Among equals, it is that of the
+one who has gone longest without finishing any. Every replica counts the leases of all, so they
+agree.
 """
 
 from collections import Counter
@@ -14,18 +15,21 @@ class Lane(NamedTuple):
     """Work that keeps its order. Each depth has a lane, since a room may wait for deeper ones."""
 
     asker: str
-    """Of the room at the top."""
+    """The asker of the room at the top."""
     depth: int
 
 
 class FairQueues(Generic[T]):
+    """For each address, one first-in, first-out queue for each lane."""
+
     def __init__(self) -> None:
         self._waiting: dict[str, dict[Lane, dict[T, None]]] = {}
         """By address, and then by lane, in the order of their turns. Nothing in it is empty."""
-        self._in_hand: Counter[tuple[str, str]] = Counter()
+        self._leased: Counter[tuple[str, str]] = Counter()
+        """By address and asker."""
 
     def __contains__(self, address: str) -> bool:
-        """Whether any work waits there."""
+        """Return whether any work waits at the address."""
         return address in self._waiting
 
     def add(self, address: str, lane: Lane, work: T) -> None:
@@ -40,19 +44,20 @@ class FairQueues(Generic[T]):
             del self._waiting[address]
 
     def in_turn(self, address: str) -> list[T]:
-        """The first work of each lane, beginning with the one whose turn it is."""
+        """Return the first work of each lane, beginning with the lane whose turn it is."""
         lanes = self._waiting[address]
-        order = sorted(lanes, key=lambda lane: self._in_hand[address, lane.asker])
+        order = sorted(lanes, key=lambda lane: self._leased[address, lane.asker])
         return [next(iter(lanes[lane])) for lane in order]
 
     def begin(self, address: str, asker: str) -> None:
-        """A piece of this asker's work has been leased, whether or not it had to wait."""
-        self._in_hand[address, asker] += 1
+        """Count a piece of the asker's work as leased, whether or not it had to wait."""
+        self._leased[address, asker] += 1
 
     def finish(self, address: str, asker: str) -> None:
-        self._in_hand[address, asker] -= 1
-        if not self._in_hand[address, asker]:
-            del self._in_hand[address, asker]
+        """Count a piece of the asker's work as done, and move the asker's lanes to the back."""
+        self._leased[address, asker] -= 1
+        if not self._leased[address, asker]:
+            del self._leased[address, asker]
         lanes = self._waiting.get(address, {})
         for lane in [lane for lane in lanes if lane.asker == asker]:
             lanes[lane] = lanes.pop(lane)

@@ -1,11 +1,15 @@
-"""Reading rooms. Only their askers, their members' owners, auditors and admins can."""
+"""Handle requests that read or watch a room's log, or search all logs.
+
+Only a room's asker, its members' owners, auditors and admins can read it, each through a filter.
+"""
 
 import asyncio
 import time
 
 from moothall.errors import Refusal, suggest_name
+from moothall.hub.clock import TICK_SECONDS
 from moothall.hub.handlers.caller import Caller
-from moothall.hub.hub import TICK_SECONDS
+from moothall.hub.handlers.registry import ANYONE, OVERSEERS, Route, handles
 from moothall.protocol import requests
 from moothall.protocol.log.events import Event
 from moothall.protocol.log.export import export_lines
@@ -18,65 +22,84 @@ from moothall.rules.views.room_view import overview_with_history
 from moothall.threads import run_in_thread
 
 
+@handles(requests.Watch, ANYONE)
 async def watch(caller: Caller, request: requests.Watch) -> None:
     if request.stop:
         caller.watches.stop(request.room)
     else:
-        room, reader = await caller.visit(request.room)
+        room, reader = await caller.read_room(request.room)
         caller.watches.start(room, reader, request)
 
 
-async def result(caller: Caller, request: requests.ReadResult) -> Result:
-    room, reader = await caller.visit(request.room)
+@handles(requests.ReadResult, ANYONE)
+async def read_result(caller: Caller, request: requests.ReadResult) -> Result:
+    room, reader = await caller.read_room(request.room)
     return room.result(reader)
 
 
+@handles(requests.ReadView, ANYONE, Route("GET", "/rooms/{room}/view", query=("history",)))
 async def read_view(caller: Caller, request: requests.ReadView) -> RoomOverview:
-    room, reader = await caller.visit(request.room)
-    if not request.history:
-        return await room.overview(reader)
-    return await run_in_thread(overview_with_history, await room.events(OVERSEER), reader)
+    room, reader = await caller.read_room(request.room)
+    if request.history:
+        return await run_in_thread(overview_with_history, await room.events(OVERSEER), reader)
+    return await room.overview(reader)
 
 
-async def events(caller: Caller, request: requests.ReadEvents) -> list[Event]:
-    logs, by, limit = caller.hub.logs, caller.principal, request.limit or -1
-    # Whoever sees all of a room can have its events without the cost of its state.
-    if by.is_overseer and await logs.indexes.asker_of(request.room):
+@handles(requests.ReadEvents, ANYONE)
+async def read_events(caller: Caller, request: requests.ReadEvents) -> list[Event]:
+    logs = caller.hub.logs
+    limit = request.limit or -1
+    # Whoever sees all of a room can have its events without the cost of folding its state.
+    if caller.principal.is_overseer and await logs.indexes.asker_of(request.room):
         return await logs.read(request.room, request.after, limit)
-    room, reader = await caller.visit(request.room)
+    room, reader = await caller.read_room(request.room)
     return await room.events(reader, request.after, limit)
 
 
-async def artifact(caller: Caller, request: requests.ReadArtifact) -> bytes:
-    room, reader = await caller.visit(request.room)
+@handles(requests.ReadArtifact, ANYONE)
+async def read_artifact(caller: Caller, request: requests.ReadArtifact) -> bytes:
+    room, reader = await caller.read_room(request.room)
     return await room.artifact(reader, request.digest)
 
 
+@handles(requests.Export, ANYONE)
 async def export_room(caller: Caller, request: requests.Export) -> list[str]:
-    room, reader = await caller.visit(request.room)
-    seen = await room.events(reader)
-    digests = dict.fromkeys(a.digest for event in seen for a in artifacts_in(event.fact))
+    room, reader = await caller.read_room(request.room)
+    events = await room.events(reader)
+    digests = dict.fromkeys(file.digest for event in events for file in artifacts_in(event.fact))
     blobs = {digest: await room.artifact(reader, digest) for digest in digests}
-    return list(export_lines(seen, blobs, caller.hub.signer))
+    return list(export_lines(events, blobs, caller.hub.signer))
 
 
-async def account(caller: Caller, request: requests.ReadAccount) -> Account:
-    room, reader = await caller.visit(request.room)
+@handles(requests.ReadAccount, ANYONE, Route("GET", "/rooms/{room}/account"))
+async def read_account(caller: Caller, request: requests.ReadAccount) -> Account:
+    room, reader = await caller.read_room(request.room)
     if isinstance(reader, OwnerReader):
         raise Refusal("forbidden", "Only a room's asker, auditors and admins see its account.")
-    state, last = room.state, room.head.seq  # the room may move on while its log is read
-    return build_account(state, await room.events(reader, limit=last))
+    state = room.state  # the room may move on while its log is read, hence the limit
+    return build_account(state, await room.events(reader, limit=room.head.seq))
 
 
+@handles(
+    requests.Audit,
+    OVERSEERS,
+    Route(
+        "GET",
+        "/audit",
+        query=("room", "actor", "kinds", "since", "until", "after", "before", "limit", "wait"),
+        aliases={"kinds": "kind"},
+    ),
+)
 async def audit(caller: Caller, request: requests.Audit) -> Page:
-    if unknown := next((kind for kind in request.kinds if kind not in FACTS), None):
-        raise Refusal(
-            "invalid", f"No event is of the kind {unknown:.40}. {suggest_name(unknown, FACTS)}"
-        )
+    for kind in request.kinds:
+        if kind not in FACTS:
+            remedy = suggest_name(kind, FACTS)
+            raise Refusal("invalid", f"No event is of the kind {kind:.40}. {remedy}")
     deadline = time.monotonic() + request.wait
-    while not (page := await caller.hub.logs.search(request)).events:
-        if request.after is None or time.monotonic() >= deadline or caller.worker.closed:
-            break
+    while True:
+        page = await caller.hub.logs.search(request)
+        may_wait = request.after is not None and time.monotonic() < deadline
+        if page.events or not may_wait or caller.worker.closed:
+            return page
         request = request.model_copy(update={"after": page.last})
         await asyncio.sleep(TICK_SECONDS)
-    return page

@@ -1,4 +1,4 @@
-"""Stepping in: to one room, to one agent, or to the whole hub."""
+"""Handle requests that step in: to one room, to one agent, or to the whole hub."""
 
 from contextlib import suppress
 
@@ -6,6 +6,7 @@ from moothall.errors import Refusal, StoreError
 from moothall.hub.handlers import rooms
 from moothall.hub.handlers.caller import Caller
 from moothall.hub.handlers.lifecycle import submit_and_drive
+from moothall.hub.handlers.registry import ADMINS, ANYONE, OVERSEERS, PARTICIPANTS, Route, handles
 from moothall.hub.logs import billing
 from moothall.hub.policy import admission, enforcement
 from moothall.hub.rooms.live_room import LiveRoom
@@ -17,50 +18,80 @@ from moothall.protocol.team.policy import AlertResponse, Policy, refusal_message
 from moothall.rules import commands
 
 
-async def pause(caller: Caller, request: requests.Pause) -> None:
-    room = await caller.hub.child_rooms.root_of(await _steered(caller, request.room))
-    await _intervene(
-        caller, await _steered(caller, room.id), oversight.Paused(reason=request.reason)
-    )
+@handles(
+    requests.Pause,
+    PARTICIPANTS,
+    Route("POST", "/rooms/{room}/pause", body=("reason",), returns_room=True),
+)
+async def pause_room(caller: Caller, request: requests.Pause) -> None:
+    room = await _steerable_room(caller, request.room)
+    root = await caller.hub.child_rooms.root_of(room)
+    await _steerable_room(caller, root.id)  # a child room's asker need not be the root's
+    await _intervene(caller, root, oversight.Paused(reason=request.reason))
 
 
-async def guide(caller: Caller, request: requests.Guide) -> None:
-    room = await _steered(caller, request.room)
-    await _intervene(caller, room, oversight.Guided(text=request.text, to=request.to))
+@handles(
+    requests.Guide,
+    PARTICIPANTS,
+    Route("POST", "/rooms/{room}/guide", body=("text", "to"), returns_room=True),
+)
+async def guide_room(caller: Caller, request: requests.Guide) -> None:
+    room = await _steerable_room(caller, request.room)
+    await _intervene(caller, room, oversight.Guided(text=request.text, to=request.to or None))
 
 
-async def dismiss(caller: Caller, request: requests.Dismiss) -> None:
-    room, by = await _steered(caller, request.room), caller.principal
+@handles(
+    requests.Dismiss,
+    PARTICIPANTS,
+    Route("DELETE", "/rooms/{room}/members/{member}", returns_room=True),
+)
+async def remove_member(caller: Caller, request: requests.Dismiss) -> None:
+    room = await _steerable_room(caller, request.room)
     charter = room.state.charter
-    own = [check for check in charter.checks if check.validator == request.member]
-    mandated = any(check.is_from_policy for check in own)
-    if by.role != "admin" and mandated:
-        raise Refusal("forbidden", refusal_message("checks", f"needs {request.member}"))
-    if by.role != "admin" and charter.is_registered_team:
-        raise Refusal("forbidden", "This team is its owner's. Only an admin can change it.")
+    if caller.principal.role != "admin":
+        if any(c.is_from_policy and c.validator == request.member for c in charter.checks):
+            raise Refusal("forbidden", refusal_message("checks", f"needs {request.member}"))
+        if charter.is_registered_team:
+            raise Refusal("forbidden", "This team is its owner's. Only an admin can change it.")
     if request.successor is None or request.member not in charter.members:
         await _intervene(caller, room, oversight.Dismissed(member=request.member))
-        return
+    else:
+        await _replace_member(caller, room, request.member, request.successor)
 
-    await (directory := caller.hub.directory).catch_up()
-    agent = admission.find_agent(directory.agents, request.successor, room.state.asker)
-    speaks = charter.members[request.member].speaks
-    barred = charter.parent and charter.parent.reason_to_bar(agent.address, speaks=speaks)
-    if why := directory.oversight.objection_to_joining(agent, speaks=speaks) or barred:
-        raise Refusal("forbidden", why if why != barred else f"{request.successor} {why}.")
+
+async def _replace_member(caller: Caller, room: LiveRoom, member: str, successor: str) -> None:
+    charter = room.state.charter
+    directory = caller.hub.directory
+    await directory.catch_up()
+    agent = admission.find_agent(directory.agents, successor, room.state.asker)
+    speaks = charter.members[member].speaks
+    if objection := directory.oversight.objection_to_joining(agent, speaks=speaks):
+        raise Refusal("forbidden", objection)
+    if charter.parent and (reason := charter.parent.reason_to_bar(agent.address, speaks=speaks)):
+        raise Refusal("forbidden", f"{successor} {reason}.")
     if speaks and agent.card.kind == "validator":
-        raise Refusal("invalid", f"{request.successor} only checks drafts. Name an agent.")
-    for check in own:
-        admission.require_matching_validator(agent.card, wanted=check.terms is not None)
-    successor = admission.as_member(agent).model_copy(update={"speaks": speaks})
-    fact = oversight.Replaced(
-        member=request.member, successor=successor, evidence_kind=agent.card.evidence_kind
+        raise Refusal("invalid", f"{successor} only checks drafts. Name an agent.")
+    for check in charter.checks:
+        if check.validator == member:
+            admission.require_matching_validator(agent.card, has_terms=check.terms is not None)
+    replaced = oversight.Replaced(
+        member=member,
+        successor=admission.as_member(agent).model_copy(update={"speaks": speaks}),
+        evidence_kind=agent.card.evidence_kind,
     )
-    await _intervene(caller, room, fact)
+    await _intervene(caller, room, replaced)
 
 
+@handles(
+    requests.Approve,
+    ANYONE,
+    Route(
+        "POST", "/rooms/{room}/approve", body=("question", "approves", "text"), returns_room=True
+    ),
+)
 async def approve(caller: Caller, request: requests.Approve) -> None:
-    (room, _), by = await caller.visit(request.room), caller.principal
+    by = caller.principal
+    room = await caller.visible_room(request.room)
     await caller.hub.directory.catch_up()
     caller.hub.directory.oversight.require_not_stopped()
     if by.name.startswith(STOCK_OWNER_PREFIX):
@@ -69,114 +100,134 @@ async def approve(caller: Caller, request: requests.Approve) -> None:
     await submit_and_drive(caller, room, command)
 
 
-async def erase(caller: Caller, request: requests.Erase) -> requests.Erasure:
-    room, _ = await caller.visit(request.room)
-    if lineage := room.state.charter.parent:
-        raise Refusal("invalid", f"This is a child room. Erase its parent, {lineage.room}.")
-    return requests.Erasure(follow_ups=await caller.hub.eraser.erase(room, caller.principal.name))
-
-
-async def list_erased(caller: Caller, request: requests.ListErased) -> list[str]:
-    return list(await caller.hub.logs.erasures.list_after(request.after))
-
-
+@handles(
+    requests.Quarantine,
+    ADMINS,
+    Route("PUT", "/agents/{handle}/quarantine", body=("reason",)),
+    Route("DELETE", "/agents/{handle}/quarantine", fixed={"lift": True}, name="lift_quarantine"),
+)
 async def quarantine(caller: Caller, request: requests.Quarantine) -> None:
-    await (directory := caller.hub.directory).catch_up()
-    if (agent := directory.agents.get(request.handle)) is None:
+    await caller.hub.directory.catch_up()
+    agent = caller.hub.directory.agents.get(request.handle)
+    if agent is None:
         raise Refusal("unknown", f"No agent has the handle {request.handle:.64}.")
-    await _quarantine(caller, agent, request.reason, lift=request.lift)
+    await _record_quarantine(caller, agent, request.reason, lift=request.lift)
 
 
-async def stop(caller: Caller, request: requests.Stop) -> dict[str, str]:
-    hub, orders = caller.hub, caller.hub.directory.oversight
-    fact = oversight.Stopped(reason=request.reason, lifted=request.lift)
-    await hub.directory.record(
-        caller.principal, lambda: fact if request.lift == bool(orders.stop) else None
-    )
-    indexes, stuck = hub.logs.indexes, {}
-    for room in map(hub.room, await (indexes.paused() if request.lift else indexes.unpaused())):
+@handles(
+    requests.Stop,
+    ADMINS,
+    Route("PUT", "/stop", body=("reason",)),
+    Route("DELETE", "/stop", fixed={"lift": True}, name="lift_stop"),
+)
+async def stop_everything(caller: Caller, request: requests.Stop) -> dict[str, str]:
+    hub = caller.hub
+
+    def decide() -> oversight.Stopped | None:
+        is_stopped = hub.directory.oversight.stop is not None
+        if request.lift != is_stopped:
+            return None
+        return oversight.Stopped(reason=request.reason, lifted=request.lift)
+
+    await hub.directory.record(caller.principal, decide)
+    unchanged = {}
+    indexes = hub.logs.indexes
+    for room_id in await (indexes.paused() if request.lift else indexes.unpaused()):
         try:
-            await room.catch_up()
-            if not (request.lift or room.state.charter.parent):
-                paused = oversight.Paused(reason=request.reason, everything=True)
-                await _intervene(caller, room, paused)
-            elif request.lift and room.state.pause and room.state.pause.fact.everything:
-                await rooms.resume(caller, requests.Resume(room=room.id))
-        except (Refusal, StoreError) as trouble:  # one room's must not spare the others
-            stuck[room.id] = str(trouble)
-    return stuck
+            room = await hub.rooms.load(room_id)
+            if request.lift:
+                if room.state.pause and room.state.pause.fact.everything:
+                    await rooms.resume(caller, requests.Resume(room=room_id))
+            elif not room.state.charter.parent:
+                pause = oversight.Paused(reason=request.reason, everything=True)
+                await _intervene(caller, room, pause)
+        except (Refusal, StoreError) as error:  # one room's trouble must not spare the others
+            unchanged[room_id] = str(error)
+    return unchanged
 
 
-async def enact(caller: Caller, request: requests.Enact) -> None:
-    directory, policy = caller.hub.directory, request.policy
+@handles(requests.Enact, ADMINS, Route("PUT", "/policy", body=("policy",), body_schema="NewPolicy"))
+async def enact_policy(caller: Caller, request: requests.Enact) -> None:
+    directory = caller.hub.directory
 
     def decide() -> oversight.Enacted | None:
-        enforcement.require_runnable_checks(policy, directory)
-        return None if policy == directory.oversight.policy else oversight.Enacted(policy=policy)
+        enforcement.require_runnable_checks(request.policy, directory)
+        if request.policy == directory.oversight.policy:
+            return None
+        return oversight.Enacted(policy=request.policy)
 
     await directory.record(caller.principal, decide)
 
 
-async def policy(caller: Caller, _: requests.ReadPolicy) -> Policy:
+@handles(requests.ReadPolicy, OVERSEERS, Route("GET", "/policy"))
+async def read_policy(caller: Caller, _: requests.ReadPolicy) -> Policy:
     await caller.hub.directory.catch_up()
     return caller.hub.directory.oversight.policy
 
 
+@handles(requests.Alert, OVERSEERS)
 async def alert(caller: Caller, request: requests.Alert) -> None:
-    (room, _), directory = await caller.visit(request.room), caller.hub.directory
+    directory = caller.hub.directory
+    room = await caller.visible_room(request.room)
     await directory.catch_up()
-    if (key := (room.id, request.seq, request.rule)) in directory.oversight.recorded_keys:
+
+    def is_recorded() -> bool:
+        return (room.id, request.seq, request.rule) in directory.oversight.recorded_keys
+
+    if is_recorded():
         return
     if room.state.erased:  # a regulator that was behind may still quote it
         raise Refusal("stale", "The room has been erased, so it takes no alert.")
     member = room.state.charter.members.get(request.member or "")
-    fact = oversight.Alerted(
+    handle = member.agent if member else None
+    alerted = oversight.Alerted(
         **request.model_dump(include={"room", "seq", "rule", "text", "member"}),
-        agent=member.agent if member else None,
-        response=await _respond(caller, room, request),
+        agent=handle,
+        response=await _respond_to_alert(caller, room, request, directory.agents.get(handle or "")),
     )
     # The hub's own regulator has no quota, and an asker must not silence it by filling theirs.
     is_stock = caller.principal.name.startswith(STOCK_OWNER_PREFIX)
     bill = billing.for_room(room.id, room.state.askers[0], None) if is_stock else None
-    await directory.record(
-        caller.principal, lambda: None if key in directory.oversight.recorded_keys else fact, bill
-    )
+    await directory.record(caller.principal, lambda: None if is_recorded() else alerted, bill)
 
 
-async def _respond(caller: Caller, room: LiveRoom, alert: requests.Alert) -> AlertResponse:
-    """Do as the policy says, or the nearest thing that can be done, and say which."""
-    directory, why = caller.hub.directory, f"The rule `{alert.rule}` was tripped. {alert.text}"
-    response = (directory.oversight.policy.regulator or {}).get(alert.rule, "warn")
-    member = room.state.charter.members.get(alert.member or "")
-    agent = directory.agents.get(member.agent or "") if member else None
+async def _respond_to_alert(
+    caller: Caller, room: LiveRoom, alert: requests.Alert, agent: Registered | None
+) -> AlertResponse:
+    """Do as the policy says, or the nearest thing that can be done, and return which it was."""
+    responses = caller.hub.directory.oversight.policy.regulator or {}
+    response = responses.get(alert.rule, "warn")
     # Any asker could trip a rule through the hub's own agents, and so take them from everyone.
     if response == "quarantine" and agent and not agent.owner.startswith(STOCK_OWNER_PREFIX):
-        where = f"The rule `{alert.rule}` was tripped in room {room.id}."
-        await _quarantine(caller, agent, where, lift=False)
+        reason = f"The rule `{alert.rule}` was tripped in room {room.id}."
+        await _record_quarantine(caller, agent, reason, lift=False)
         return response
     if response != "warn":
-        with suppress(Refusal):  # it has ended
-            await _intervene(
-                caller, await caller.hub.child_rooms.root_of(room), oversight.Paused(reason=why)
-            )
+        pause = oversight.Paused(reason=f"The rule `{alert.rule}` was tripped. {alert.text}")
+        with suppress(Refusal):  # the room has ended
+            await _intervene(caller, await caller.hub.child_rooms.root_of(room), pause)
             return "pause"
     return "warn"
 
 
-async def _quarantine(caller: Caller, agent: Registered, reason: str, *, lift: bool) -> None:
+async def _record_quarantine(caller: Caller, agent: Registered, reason: str, *, lift: bool) -> None:
     directory = caller.hub.directory
-    fact = oversight.Quarantined(
-        handle=agent.card.handle, owner=agent.owner, reason=reason, lifted=lift
-    )
-    await directory.record(
-        caller.principal,
-        lambda: fact if lift == (agent.address in directory.oversight.quarantined) else None,
-    )
-    caller.hub.dispatcher.tick()
+
+    def decide() -> oversight.Quarantined | None:
+        is_quarantined = agent.address in directory.oversight.quarantined
+        if lift != is_quarantined:
+            return None
+        return oversight.Quarantined(
+            handle=agent.card.handle, owner=agent.owner, reason=reason, lifted=lift
+        )
+
+    await directory.record(caller.principal, decide)
+    caller.hub.dispatcher.tick()  # which takes the agent's work away
 
 
-async def _steered(caller: Caller, room_id: str) -> LiveRoom:
-    room, _ = await caller.visit(room_id)
+async def _steerable_room(caller: Caller, room_id: str) -> LiveRoom:
+    """Return the room. Raise Refusal unless the caller is its asker or an admin."""
+    room = await caller.visible_room(room_id)
     if caller.principal.role != "admin" and caller.principal.name != room.state.asker:
         raise Refusal("forbidden", f"Only {room.state.asker} or an admin may step into this room.")
     return room
@@ -184,7 +235,7 @@ async def _steered(caller: Caller, room_id: str) -> LiveRoom:
 
 async def _intervene(caller: Caller, room: LiveRoom, fact: commands.Intervention) -> None:
     command = commands.Intervene(caller.principal.name, fact)
-    if isinstance(fact, oversight.Paused | oversight.Guided):
+    if isinstance(fact, oversight.Paused | oversight.Guided):  # these never set a room running
         await room.submit(command)
     else:
         await submit_and_drive(caller, room, command)

@@ -5,6 +5,7 @@ and never from the client. Receipts repeat both.
 """
 
 from collections.abc import Mapping
+from typing import NamedTuple
 
 from moothall.errors import Refusal
 from moothall.hub.directory.principal import Principal, may_use
@@ -16,7 +17,9 @@ Agents = Mapping[str, Registered]
 
 
 def find_agent(agents: Agents, handle: str, user: str) -> Registered:
-    if (agent := agents.get(handle)) is None:
+    """Return the agent with this handle. Raise Refusal unless the user may use one."""
+    agent = agents.get(handle)
+    if agent is None:
         raise Refusal(
             "unknown", f"The hub has no agent {handle:.64}. `moothall agents` lists those it has."
         )
@@ -28,8 +31,10 @@ def find_agent(agents: Agents, handle: str, user: str) -> Registered:
 
 
 def find_lead(agents: Agents) -> Registered:
-    """Only the hub's own: goals that name no team must not go to whoever took the handle first."""
-    if (team := agents.get(DEFAULT_TEAM)) is None or not team.operator:
+    """Return the hub's own lead, which forms a team for a goal that names none."""
+    team = agents.get(DEFAULT_TEAM)
+    # Goals that name no team must not go to whoever took the handle first.
+    if team is None or not team.operator:
         raise Refusal(
             "invalid",
             "This hub has no lead to form a team. Name a `team`, or have it started with --model.",
@@ -49,6 +54,7 @@ def as_member(agent: Registered) -> Member:
 
 
 def stock_validator(agents: Agents) -> Member:
+    """Return the hub's stock validator as a member. Raise Refusal if it has not joined yet."""
     stock = agents.get(STOCK_VALIDATOR)
     if not (stock and stock.operator and stock.card.takes_terms):
         raise Refusal("busy", "The hub's stock validator has not started. Try again shortly.")
@@ -56,54 +62,62 @@ def stock_validator(agents: Agents) -> Member:
 
 
 def admit_charter(charter: Charter, asker: Principal, agents: Agents) -> Charter:
-    """For an asker's own team, whose other members the asker serves."""
-    guest = Member(name="guest", owner=asker.name, operator=asker.is_operator)
-    return _stamped(charter, guest, agents).with_supplier("")
+    """Admit an asker's own team. The asker serves each member that names no agent."""
+    host = _Host(agent=None, owner=asker.name, operator=asker.is_operator)
+    return _admit(charter, host, agents).with_supplier("")
 
 
 def admit_team(team: Registered, agents: Agents) -> Charter:
-    """For a registered team. It uses other agents by its owner's rights, not the asker's."""
+    """Admit a registered team. It uses other agents by its owner's rights, not the asker's."""
     assert team.offer is not None
-    guest = Member(name="guest", agent=team.card.handle, owner=team.owner, operator=team.operator)
-    charter = _stamped(team.offer.charter, guest, agents).with_supplier(team.owner)
+    host = _Host(agent=team.card.handle, owner=team.owner, operator=team.operator)
+    charter = _admit(team.offer.charter, host, agents).with_supplier(team.owner)
     return charter.model_copy(update={"origin": None})
 
 
-def _stamped(charter: Charter, guest: Member, agents: Agents) -> Charter:
-    members: dict[str, Member] = {}
-    for handle, member in charter.members.items():
-        if member.agent is None:
-            part = handle if guest.agent else None
-            stamp = {"agent": guest.agent, "owner": guest.owner, "operator": guest.operator}
-            members[handle] = member.model_copy(update={**stamp, "part": part})
-        elif member.agent == guest.agent or any(m.agent == member.agent for m in members.values()):
-            raise Refusal("invalid", f"{member.agent} would be in this team twice. Name it once.")
-        else:
-            role = {"name": member.name, "speaks": member.speaks, "seated": member.seated}
-            agent = as_member(find_agent(agents, member.agent, guest.owner))
-            members[handle] = agent.model_copy(update=role)
-    checks = tuple(
-        _with_evidence(check, agents[registered])
-        if (registered := charter.members[check.validator].agent)
-        else check
-        for check in charter.checks
-    )
-    if charter.task_validator and (clerk := charter.members[charter.task_validator].agent):
-        require_matching_validator(agents[clerk].card, wanted=True)
-    return charter.model_copy(update={"members": members, "checks": checks, "parent": None})
-
-
-def _with_evidence(check: GateCheck, validator: Registered) -> GateCheck:
-    require_matching_validator(card := validator.card, wanted=check.terms is not None)
-    return check.model_copy(
-        update={"kind": check.terms.kind if check.terms else card.evidence_kind}
-    )
-
-
-def require_matching_validator(card: Card, *, wanted: bool) -> None:
-    if card.takes_terms and not wanted:
+def require_matching_validator(card: Card, *, has_terms: bool) -> None:
+    """Refuse a validator unless it runs stock checks exactly if the check is one, with terms."""
+    if card.takes_terms and not has_terms:
         raise Refusal(
             "invalid", f"{card.handle} runs stock checks. Add `by: {card.handle}` to one."
         )
-    if wanted and not card.takes_terms:
+    if has_terms and not card.takes_terms:
         raise Refusal("invalid", f"{card.handle} runs no stock checks. Use an `agent:` check.")
+
+
+class _Host(NamedTuple):
+    """Whoever serves the members that name no agent, as the fields of such a member."""
+
+    agent: str | None
+    owner: str
+    operator: bool
+
+
+def _admit(charter: Charter, host: _Host, agents: Agents) -> Charter:
+    members: dict[str, Member] = {}
+    taken = {host.agent}
+    for handle, member in charter.members.items():
+        if member.agent is None:
+            part = handle if host.agent else None
+            members[handle] = member.model_copy(update={**host._asdict(), "part": part})
+            continue
+        if member.agent in taken:
+            raise Refusal("invalid", f"{member.agent} would be in this team twice. Name it once.")
+        taken.add(member.agent)
+        role = {"name": member.name, "speaks": member.speaks, "seated": member.seated}
+        registered = as_member(find_agent(agents, member.agent, host.owner))
+        members[handle] = registered.model_copy(update=role)
+
+    checks = []
+    for check in charter.checks:
+        validator = charter.members[check.validator].agent
+        checks.append(_with_evidence_kind(check, agents[validator].card) if validator else check)
+    if charter.task_validator and (validator := charter.members[charter.task_validator].agent):
+        require_matching_validator(agents[validator].card, has_terms=True)
+    return charter.model_copy(update={"members": members, "checks": tuple(checks), "parent": None})
+
+
+def _with_evidence_kind(check: GateCheck, validator: Card) -> GateCheck:
+    require_matching_validator(validator, has_terms=check.terms is not None)
+    kind = check.terms.kind if check.terms else validator.evidence_kind
+    return check.model_copy(update={"kind": kind})

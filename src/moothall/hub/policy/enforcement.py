@@ -1,10 +1,10 @@
-"""Hold a room to the policy as it opens and resumes."""
+"""Apply the hub's policy to a room when it opens or resumes, and to an asker's daily spending."""
 
 from moothall.errors import Refusal
+from moothall.hub.clock import now_ms
 from moothall.hub.directory.directory import Directory
 from moothall.hub.directory.principal import LOCAL_ADMIN
 from moothall.hub.policy import admission
-from moothall.hub.rooms.live_room import now_ms
 from moothall.protocol.team.cards import STOCK_VALIDATOR
 from moothall.protocol.team.charter import Charter, GateCheck, Member
 from moothall.protocol.team.policy import Policy, PolicyValidator, refusal_message
@@ -15,26 +15,30 @@ from moothall.store.tables.indexes import Indexes
 
 
 def enforce_policy(charter: Charter, asker: str, directory: Directory) -> Charter:
-    """A charter that a client or a team's owner wrote, with all that the policy adds to it."""
-    if own := next((c.name for c in charter.checks if c.is_from_policy or c.approvers), ""):
-        raise Refusal("invalid", f"Only the policy has checks such as '{own}'. Rename it.")
+    """Vet a charter that a client or a team's owner wrote, and return it under the policy."""
+    for check in charter.checks:
+        if check.is_from_policy or check.approvers:
+            raise Refusal(
+                "invalid", f"Only the policy has checks such as '{check.name}'. Rename it."
+            )
     require_allowed_members(charter, directory)
     return add_policy(charter, asker, directory)
 
 
 def add_policy(charter: Charter, asker: str, directory: Directory) -> Charter:
+    """Return the charter with the policy's checks, their validators and its limits."""
     policy = directory.oversight.policy
-    added = [_check(wanted, asker, directory) for wanted in policy.checks]
+    added = [_build_policy_check(wanted, asker, directory) for wanted in policy.checks]
     authors = {member.agent for member in charter.members.values() if member.speaks}
-    if both := next((m.agent for m, _ in added if m.agent and m.agent in authors), None):
-        raise Refusal(
-            "forbidden", refusal_message("checks", f"needs {both}", "It cannot write too.")
-        )
+    for validator, _ in added:
+        if validator.agent and validator.agent in authors:
+            message = refusal_message("checks", f"needs {validator.agent}", "It cannot write too.")
+            raise Refusal("forbidden", message)
     return apply_policy.charter_under_policy(charter, policy, added)
 
 
 def require_runnable_checks(policy: Policy, directory: Directory) -> None:
-    """A check that cannot run would stop every room."""
+    """Refuse a policy with a check that cannot run, since that would stop every room."""
     from moothall.checks.stock_validator import build_check
 
     for check in policy.checks:
@@ -48,26 +52,31 @@ def require_runnable_checks(policy: Policy, directory: Directory) -> None:
 
 
 def require_allowed_members(charter: Charter, directory: Directory) -> None:
-    orders, policy = directory.oversight, directory.oversight.policy
-    vets_cards = policy.agents is not None or policy.security_level > 0
-    takes_own = not vets_cards if policy.own_agents is None else policy.own_agents
+    """Refuse a charter with a member that the policy or a quarantine keeps out."""
+    oversight = directory.oversight
+    policy = oversight.policy
+    allows_own = policy.own_agents
+    if allows_own is None:  # an asker's own agent would get round a policy that vets cards
+        allows_own = policy.agents is None and policy.security_level == 0
     for member in charter.members.values():
         agent = directory.agents.get(member.agent or "")
-        if agent and (why := orders.objection_to_joining(agent, speaks=member.speaks)):
-            raise Refusal("forbidden", why)
-        if member.speaks and not (member.agent or takes_own):
-            what, remedy = f"does not allow {member.name}", "Join it to the hub, and name it there."
+        if agent and (objection := oversight.objection_to_joining(agent, speaks=member.speaks)):
+            raise Refusal("forbidden", objection)
+        if member.speaks and not (member.agent or allows_own):
+            what = f"does not allow {member.name}"
+            remedy = "Join it to the hub, and name it there."
             raise Refusal("forbidden", refusal_message("own_agents", what, remedy))
 
 
 def require_within_ceiling(budget: Budget, directory: Directory) -> None:
+    """Refuse a budget that is above the policy's ceiling for one room."""
     for limit, most in directory.oversight.policy.budget.exceeded_by(budget).items():
         what = f"allows a room at most {most:g}"
         raise Refusal("forbidden", refusal_message(f"budget.{limit}", what, "Ask for less."))
 
 
 async def daily_limit_reason(asker: str, directory: Directory, indexes: Indexes) -> str | None:
-    """Why this asker may spend no more today, if so."""
+    """Return why the asker may spend no more today, or None if they may."""
     limits = {name: most for name, most in directory.oversight.policy.daily if most is not None}
     spent = await indexes.spent_today(asker, now_ms()) if limits else {}
     for name, most in limits.items():
@@ -77,9 +86,10 @@ async def daily_limit_reason(asker: str, directory: Directory, indexes: Indexes)
     return None
 
 
-def _check(
+def _build_policy_check(
     wanted: Terms | PolicyValidator, asker: str, directory: Directory
 ) -> tuple[Member, GateCheck]:
+    """Return one of the policy's checks, with the member that is to run it."""
     if isinstance(wanted, PolicyValidator):
         agent = directory.agents.get(wanted.handle)
         if not (agent and agent.operator) or agent.card.takes_terms or asker == LOCAL_ADMIN.name:

@@ -1,9 +1,8 @@
-"""Whom a room may invite."""
+"""Decide which of the hub's agents a member may invite into its room."""
 
 from collections.abc import Iterable
 
 from moothall.hub.directory.directory import Directory
-from moothall.hub.directory.oversight_state import OversightState
 from moothall.hub.directory.principal import may_use
 from moothall.hub.policy.admission import as_member
 from moothall.protocol.log.directory import Registered
@@ -11,13 +10,14 @@ from moothall.protocol.team.charter import Member
 from moothall.rules.state.room import Job, Room
 
 
-def may_invite(room: Room, job: Job, agent: Registered, orders: OversightState) -> bool:
-    """The agent must take work from the asker, whose goal it would see, and from the inviter."""
-    inviter, parent = room.charter.members[job.member], room.charter.parent
+def may_invite(room: Room, job: Job, agent: Registered, directory: Directory) -> bool:
+    """Return whether the agent is allowed, is new to the room, and works for asker and inviter."""
+    inviter = room.charter.members[job.member]
+    parent = room.charter.parent
     return (
         agent.card.kind != "validator"
-        and may_use(room.asker, agent)
-        and not orders.objection_to_joining(agent)
+        and may_use(room.asker, agent)  # whose goal the agent would see
+        and not directory.oversight.objection_to_joining(agent)
         and agent.address not in room.former_agents
         and (inviter.operator or may_use(inviter.owner, agent))
         and not (parent and parent.reason_to_bar(agent.address, speaks=True))
@@ -29,7 +29,10 @@ def may_invite(room: Room, job: Job, agent: Registered, orders: OversightState) 
 def members_to_invite(
     room: Room, job: Job, handles: Iterable[str], directory: Directory
 ) -> dict[str, Member]:
-    found = (agent for handle in handles if (agent := directory.agents.get(handle)))
+    """Return, as members, those of the named agents that may be invited."""
+    agents = (directory.agents.get(handle) for handle in handles)
     return {
-        a.card.handle: as_member(a) for a in found if may_invite(room, job, a, directory.oversight)
+        agent.card.handle: as_member(agent)
+        for agent in agents
+        if agent and may_invite(room, job, agent, directory)
     }

@@ -1,10 +1,9 @@
-"""The charter for a room that names a registered team or agent, or checks its asker's draft."""
+"""Build the charter for a `start` request: for a registered team, an agent or the asker's draft."""
 
 from collections.abc import Sequence
 
 from moothall.errors import Refusal
 from moothall.hub.directory.principal import Principal
-from moothall.hub.hub import Hub
 from moothall.hub.policy import admission
 from moothall.hub.policy.admission import Agents
 from moothall.protocol import requests
@@ -15,43 +14,53 @@ from moothall.protocol.work.terms import Terms
 from moothall.rules.flow.presets import FlowOptions, qav
 
 
-def find_addressee(request: requests.Start, asker: Principal, hub: Hub) -> Registered | None:
-    """The team or agent that is asked. A draft that only faces checks needs none."""
+def find_addressee(request: requests.Start, asker: Principal, agents: Agents) -> Registered | None:
+    """Return the team or agent that is asked, or None for a draft that only faces checks."""
     if request.team:
-        return admission.find_agent(hub.directory.agents, request.team, asker.name)
-    return None if request.own_draft else admission.find_lead(hub.directory.agents)
+        return admission.find_agent(agents, request.team, asker.name)
+    return None if request.own_draft else admission.find_lead(agents)
 
 
 def offer_for(
-    request: requests.Start, agent: Registered | None, asker: Principal, hub: Hub
+    request: requests.Start,
+    addressee: Registered | None,
+    asker: Principal,
+    agents: Agents,
+    default_checks: Sequence[Terms],
 ) -> TeamOffer:
-    agents, extra = hub.directory.agents, request.checks
+    """Return the admitted charter for the request, with the inputs and goal that it declares."""
     author = Member(name=AUTHOR, owner=asker.name, operator=asker.is_operator)
-    if agent is None:
-        if not (extra or hub.default_checks):
+    if addressee is None:
+        checks = request.checks or default_checks
+        if not checks:
             raise Refusal("invalid", "Nothing would check the draft. Name a team, or give checks.")
         charter = solo_charter(AUTHOR, author).model_copy(update={"attempts": 1})
-        return TeamOffer(charter=_with_checks(charter, extra or hub.default_checks, agents))
+        return TeamOffer(charter=_with_checks(charter, checks, agents))
 
-    if agent.offer:
-        charter = admission.admit_team(agent, agents)
-        charter = _gate_of(charter, author) if request.own_draft else charter
-        return agent.offer.model_copy(update={"charter": _with_checks(charter, extra, agents)})
-    if agent.card.kind == "validator" or request.own_draft:
+    if addressee.offer:
+        charter = admission.admit_team(addressee, agents)
+        if request.own_draft:
+            charter = _checks_only(charter, author)
+        charter = _with_checks(charter, request.checks, agents)
+        return addressee.offer.model_copy(update={"charter": charter})
+
+    card = addressee.card
+    if card.kind == "validator" or request.own_draft:
         what = "has no checks" if request.own_draft else "only checks drafts"
-        raise Refusal("invalid", f"{agent.card.handle} is not a team, and {what}. Name a team.")
-    charter = solo_charter(handle_for(agent.card.handle), admission.as_member(agent))
-    return TeamOffer(charter=_with_checks(charter, (*hub.default_checks, *extra), agents))
+        raise Refusal("invalid", f"{card.handle} is not a team, and {what}. Name a team.")
+    charter = solo_charter(handle_for(card.handle), admission.as_member(addressee))
+    return TeamOffer(charter=_with_checks(charter, (*default_checks, *request.checks), agents))
 
 
 def solo_charter(handle: str, member: Member) -> Charter:
+    """Return a charter in which one member answers alone, with no checks yet."""
     return Charter(
         team=member.name, members={handle: member}, flow=qav(FlowOptions([handle])), checks=()
     )
 
 
-def _gate_of(team: Charter, author: Member) -> Charter:
-    """The team's checks on answers, for one draft of an author from outside."""
+def _checks_only(team: Charter, author: Member) -> Charter:
+    """Cut the team down to its checks on answers, for one draft of an author from outside."""
     checks = tuple(check for check in team.checks if check.scope != "tasks")
     if any(check.kind == "approved" for check in checks):
         raise Refusal(
@@ -60,16 +69,19 @@ def _gate_of(team: Charter, author: Member) -> Charter:
     members = {check.validator: team.members[check.validator] for check in checks}
     if not team.checks_answers or AUTHOR in members:
         raise Refusal("invalid", f"{team.team} has no checks for your draft. Name another team.")
-    own = {
+    changes = {
         "members": {AUTHOR: author, **members},
         "checks": checks,
         "flow": qav(FlowOptions([AUTHOR])),
+        "attempts": 1,
+        "recruits": 0,
+        "task_validator": None,
     }
-    return team.model_copy(update={**own, "attempts": 1, "recruits": 0, "task_validator": None})
+    return team.model_copy(update=changes)
 
 
 def _with_checks(charter: Charter, wanted: Sequence[Terms], agents: Agents) -> Charter:
-    """They come after the charter's own."""
+    """Return the charter with further checks after its own, which the stock validator runs."""
     if not wanted:
         return charter
     validator = admission.stock_validator(agents)

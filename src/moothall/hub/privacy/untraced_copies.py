@@ -1,4 +1,4 @@
-"""Release 0.1.0 did not note which room a copy came from. Find that out before a room is erased."""
+"""Find which room each copy came from, in data of release 0.1.0, which did not record that."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -15,26 +15,24 @@ from moothall.store.local import originals, recording
 from moothall.store.tables.logs import LogStore
 from moothall.threads import run_in_thread
 
-_AT_ONCE = 500
+_COPIES_PER_BATCH = 500
 
 
 async def trace_copies(logs: LogStore) -> None:
-    """Those in the hub's own store. It is done once."""
-    while untraced := await logs.erasures.untraced(_AT_ONCE):
-        events = [
-            e
-            for copy in untraced
-            for e in await logs.read_kinds(copy.room, KINDS_TO_SCAN, copy.seq)
-        ]
+    """Trace the copies in the hub's own store. Each is traced once."""
+    while untraced := await logs.erasures.untraced(_COPIES_PER_BATCH):
+        events = []
+        for copy in untraced:
+            events += await logs.read_kinds(copy.room, KINDS_TO_SCAN, copy.seq)
         await logs.erasures.trace(untraced, events)
 
 
 async def trace_data_folder(logs: LogStore, settings: Settings, events: Sequence[Event]) -> None:
-    """Note which recorded calls and originals on this machine are those of the events' room."""
+    """Record which model calls and originals on this machine belong to the events' room."""
     # A file that cannot be used must not save the room. Finishing the erasure will report it.
     with suppress(MoothallError):
-        if (path := settings.home / recording.FILE).exists():
-            await run_in_thread(_trace_calls, path, events)
+        if (settings.home / recording.FILE).exists():
+            await run_in_thread(_trace_calls, settings.home / recording.FILE, events)
     with suppress(MoothallError):
         if (settings.home / originals.FILE).exists():
             await _trace_originals(logs, originals.LocalOriginals(settings), events)
@@ -47,27 +45,29 @@ def _trace_calls(path: Path, events: Sequence[Event]) -> None:
 
 
 async def _trace_originals(
-    logs: LogStore, kept: originals.LocalOriginals, events: Sequence[Event]
+    logs: LogStore, local: originals.LocalOriginals, events: Sequence[Event]
 ) -> None:
-    """Rooms shared one copy of each, so all must be read. That places the others' too."""
-    unplaced = await run_in_thread(kept.codes_without_room, events[0].room)
-    own = unplaced and unplaced & await _codes(logs, events)
+    """Assign originals to rooms. Rooms shared one copy of each, so every room must be read."""
+    unplaced = await run_in_thread(local.codes_without_room, events[0].room)
+    if not unplaced:
+        return
+    own = unplaced & await _find_codes_in(logs, events)
     if not own:
         return
-    of_cards = await _codes(logs, await logs.read_kinds(HUB, ["registered"]))
+    of_cards = await _find_codes_in(logs, await logs.read_kinds(HUB, ["registered"]))
     if own <= of_cards:
         return
     rooms_by_code: dict[str, list[str]] = {}
     for room in await logs.indexes.all_rooms():
         with suppress(StoreDamaged):
-            for code in (await _codes(logs, await logs.read(room)) & unplaced) - of_cards:
+            for code in (await _find_codes_in(logs, await logs.read(room)) & unplaced) - of_cards:
                 rooms_by_code.setdefault(code, []).append(room)
-    await run_in_thread(kept.assign_to_rooms, rooms_by_code)
+    await run_in_thread(local.assign_to_rooms, rooms_by_code)
 
 
-async def _codes(logs: LogStore, events: Sequence[Event]) -> set[str]:
+async def _find_codes_in(logs: LogStore, events: Sequence[Event]) -> set[str]:
+    """Return the codes of the placeholders in the events and in their files."""
     files = {(event.room, file.digest) for event in events for file in artifacts_in(event.fact)}
-    contents = [event.encoded_body for event in events] + [
-        await logs.read_artifact(*file) for file in files
-    ]
+    contents = [event.encoded_body for event in events]
+    contents += [await logs.read_artifact(room, digest) for room, digest in files]
     return await run_in_thread(find_codes, b"\n".join(contents).decode("latin-1"))

@@ -1,15 +1,20 @@
-"""A room in memory: the fold of its log, and the one place where that log grows."""
+"""A room in memory: the fold of its log, and the only place where that log is appended to.
+
+A command goes to the pure rules, which return entries and the state after each. Those are sealed
+into events and appended. The state in memory changes only once the store has taken them.
+"""
 
 import asyncio
 import os
-import time
 from collections import deque
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from moothall.errors import Refusal, StoreError
+from moothall.hub.clock import now_ms
 from moothall.hub.logs import billing
+from moothall.hub.logs.chained_log import ChainedLog
 from moothall.protocol.link.notices import Delta
 from moothall.protocol.log.events import Entry, Event, LogHead, seal
 from moothall.protocol.log.facts import Ended, artifacts_in
@@ -24,240 +29,272 @@ from moothall.rules.fold import replay
 from moothall.rules.gate.receipt import build_receipt
 from moothall.rules.indexing import index_update
 from moothall.rules.state.room import Room
-from moothall.rules.views import result
 from moothall.rules.views.briefing import messages_in
 from moothall.rules.views.readers import Reader
+from moothall.rules.views.result import RESULT_KINDS, build_result
 from moothall.rules.views.room_view import RoomViewBuilder
 from moothall.store.tables.logs import EventRow, LogStore
 from moothall.store.tables.quota import OverQuota
 
-PAGE = 200
-
-_Steps = list[tuple[Entry, Room]]
-
-
-def now_ms() -> int:
-    return time.time_ns() // 1_000_000
+_EVENTS_PER_READ = 200
+_RECENT_EVENTS = 32
+"""So many stay in memory, for the watches that keep up."""
 
 
 def no_such_room(room: str) -> Refusal:
-    """Also the answer to those who may not see a room, so that they learn nothing of it."""
+    """Return the refusal for a missing room, which those who may not see a room get too."""
     return Refusal("unknown", f"There is no room {room:.40} for you. `moothall rooms` lists yours.")
 
 
 class Driver(Protocol):
-    """Whoever hands out a room's work."""
+    """What a room needs of the dispatcher that hands out its work."""
 
-    def claim(self, room: "LiveRoom", state: Room) -> list[commands.TakeLease]:
-        """Takers for the work that the room is about to offer, so that one commit holds both."""
+    def reserve_workers(self, room: "LiveRoom", state: Room) -> list[commands.TakeLease]:
+        """Reserve workers for the work in `state`, so that one commit offers and leases it."""
 
-    def unclaim(self, room: "LiveRoom") -> None:
-        """That commit is over, whatever came of it."""
+    def release_reservations(self, room: "LiveRoom") -> None:
+        """Free the reserved workers once that commit has succeeded or failed."""
 
-    def review(self, room: "LiveRoom") -> None:
-        """The room has moved."""
+    def update(self, room: "LiveRoom") -> None:
+        """Act on the room's new state."""
 
 
-class LiveRoom:
-    """No process owns a room. An append counts only if the log has not moved since the decision;
-    the loser catches up and decides again."""
-
-    def __init__(self, room_id: str, logs: LogStore, signer: Signer) -> None:
-        self.id = room_id
-        self.head = LogHead(room_id)
-        self.history: list[Message] = []
-        self.settled_children: set[str] = set()
-        """Its child rooms that are known to have ended and been paid for."""
-        self.traceparent: str | None = None
-        """The span that its asker opened it in, and from when it runs, its own."""
-        self.last_stop = 0
-        self.driver: Driver | None = None
-        self.delta_listeners: set[Callable[[Delta], None]] = set()
-        self._state: Room | None = None
-        self._logs, self._signer = logs, signer
-        self._naming: dict[str, list[Event]] = {}
-        self._reported: list[Event] = []
-        self._recent: deque[Event] = deque(maxlen=32)
-        self._view = RoomViewBuilder()
-        self._lock = asyncio.Lock()
-        self._moved, self._rested = asyncio.Event(), asyncio.Event()
-        self._trouble: StoreError | None = None
-        self._looking: asyncio.Task[None] | None = None
+class _Decision(NamedTuple):
+    steps: list[tuple[Entry, Room]]
+    """Each entry, with the state that it leads to."""
+    time: int
 
     @property
     def state(self) -> Room:
+        return self.steps[-1][1]
+
+
+class LiveRoom(ChainedLog):
+    """A room's state, with the parts of its log that results, briefs and watches need."""
+
+    def __init__(self, room_id: str, logs: LogStore, signer: Signer) -> None:
+        super().__init__(room_id, logs, f"room {room_id}")
+        self.id = room_id
+        self.history: list[Message] = []
+        self.settled_children: set[str] = set()
+        """The child rooms that are known to have ended and been paid for."""
+        self.traceparent: str | None = None
+        """The span that the asker opened the room in; once the room runs, its own span."""
+        self.last_stop = 0
+        """The number of the last event after which this process saw the room stopped."""
+        self.driver: Driver | None = None
+        self.delta_listeners: set[Callable[[Delta], None]] = set()
+
+        self._signer = signer
+        self._state: Room | None = None
+        self._events_by_artifact: dict[str, list[Event]] = {}
+        self._result_events: list[Event] = []
+        self._recent_events: deque[Event] = deque(maxlen=_RECENT_EVENTS)
+        self._view = RoomViewBuilder()
+        self._appended = asyncio.Event()
+        self._status_changed = asyncio.Event()
+        self._failure: StoreError | None = None
+        self._recheck: asyncio.Task[None] | None = None
+
+    @property
+    def exists(self) -> bool:
+        return self._state is not None
+
+    @property
+    def state(self) -> Room:
+        """The state after the last event that was read. Raise Refusal if there is none."""
         if self._state is None:
             raise no_such_room(self.id)
         return self._state
 
     async def submit(self, command: commands.Command, blobs: Sequence[bytes] = ()) -> bool:
-        """Return once all that follows from the command is durable. False if nothing does."""
+        """Store all that follows from the command durably. Return False if nothing follows."""
         async with self._lock:
             try:
-                while True:
-                    seq = self.head.seq
-                    if await self._try(command, blobs):
-                        return self.head.seq > seq
+                return await self._submit(command, blobs)
             except OverQuota as refusal:
-                if isinstance(
-                    command, commands.LeaseCommand
-                ):  # or its work would be done again in vain
-                    while not await self._try(commands.Exhaust("storage", str(refusal)), ()):
-                        pass
+                # End the room, or its work would be offered and done again in vain.
+                if isinstance(command, commands.LeaseCommand):
+                    await self._submit(commands.Exhaust("storage", str(refusal)), ())
                 raise
             except asyncio.CancelledError:  # the commit may have landed all the same
-                self._looking = asyncio.create_task(self._look_again())
+                self._recheck = asyncio.create_task(self._catch_up_quietly())
                 raise
 
-    async def catch_up(self) -> None:
-        async with self._lock:
-            await self._read_on()
-
     async def reload(self) -> None:
-        """Some of its events have had an erased room's words taken out."""
+        """Read the log from its start, after an erased room's words were taken out of it."""
         async with self._lock:
             if events := await self._logs.read(self.id):
-                self._clear()
-                self._absorb(events, replay(events))
+                self._clear_caches()
+                self._accept(events, replay(events))
 
     async def apply_rows(self, rows: Sequence[EventRow]) -> None:
-        """Catch up from rows that are at hand, if they follow on from what is known."""
+        """Catch up from rows that were read already, or from the store if they leave a gap."""
         async with self._lock:
-            news = [row for row in rows if row[2] > self.head.seq]
-            # Without its body, a row is of an erased room, and only that log's end can be read.
-            if news and news[0][2] == self.head.seq + 1 and news[0][-1] is not None:
-                events = await self._logs.decode(news, self.head.seq)
-                self._absorb(events, replay(events, self._state))
-            elif news:
-                await self._read_on()
+            new_rows = [row for row in rows if row[2] > self.head.seq]
+            if not new_rows:
+                return
+            _number, _room, seq, *_envelope, body = new_rows[0]
+            # A row without a body is of an erased room, and only the end of that log can be read.
+            if seq == self.head.seq + 1 and body is not None:
+                await self._fold_stored(await self._logs.decode(new_rows, self.head.seq))
+            else:
+                await self._read_new()
 
     async def wait_for_change(self, *, every_event: bool) -> None:
-        """Wait for the next event; or else for a stop, or a change of status or of host."""
-        await (self._moved if every_event else self._rested).wait()
-        if self._trouble:
-            raise self._trouble
+        """Wait for the next event; or else for a stop, or a change of status or of host.
+
+        Raise StoreError if a failure is reported first.
+        """
+        await (self._appended if every_event else self._status_changed).wait()
+        if self._failure:
+            raise self._failure
+
+    def report_failure(self, failure: StoreError) -> None:
+        """Tell those who watch the room that the store keeps it from going on."""
+        self._failure = failure
+        _wake(self._appended)
+        _wake(self._status_changed)
+
+    async def next_events(self, after: int) -> list[Event]:
+        """Return one or more unfiltered events that follow `after`, which is before the head."""
+        if self._recent_events and self._recent_events[0].seq <= after + 1:
+            return [event for event in self._recent_events if event.seq > after]
+        if events := await self._logs.read(self.id, after, _EVENTS_PER_READ):
+            return events
+        raise await self._logs.damage_error(f"Event {after + 1} of room {self.id}")
 
     async def events(self, reader: Reader, after: int = 0, limit: int = -1) -> list[Event]:
-        return [
-            reader.filter_event(event) for event in await self._logs.read(self.id, after, limit)
-        ]
+        events = await self._logs.read(self.id, after, limit)
+        return [reader.filter_event(event) for event in events]
 
     def result(self, reader: Reader) -> Result:
-        return result.build_result(self.id, self.state, self._reported, reader)
+        return build_result(self.id, self.state, self._result_events, reader)
 
     async def overview(self, reader: Reader) -> RoomOverview:
+        """Return the room's view. It is folded on demand, so that a turn does not pay for it."""
         async with self._lock:
             if self._view.seq < self.head.seq:
                 self._view.add(await self._logs.read(self.id, self._view.seq))
             return self._view.overview(reader)
 
     async def artifact(self, reader: Reader, digest: str) -> bytes:
-        if not any(reader.filter_event(event).body for event in self._naming.get(digest, ())):
+        """Return a file's content, if the reader may see an event that names it."""
+        naming = self._events_by_artifact.get(digest, ())
+        if not any(reader.filter_event(event).body for event in naming):
             raise Refusal("unknown", f"Room {self.id} has no artifact {digest[:12]} for you.")
         return await self._logs.read_artifact(self.id, digest)
 
-    def report_failure(self, trouble: StoreError) -> None:
-        """Tell those who follow the room that it cannot move."""
-        self._trouble = trouble
-        _wake(self._moved, self._rested)
+    async def _submit(self, command: commands.Command, blobs: Sequence[bytes]) -> bool:
+        return await self._append_with_retry(
+            lambda: self._decide(command),
+            lambda decision: self._try_append(decision, command, blobs),
+        )
 
-    async def _look_again(self) -> None:
-        with suppress(StoreError):
-            await self.catch_up()
-
-    async def _try(self, command: commands.Command, blobs: Sequence[bytes]) -> bool:
+    def _decide(self, command: commands.Command) -> _Decision | None:
+        # Time in a log never runs backwards, whatever the clocks of its writers say.
         time = max(now_ms(), self._state.time if self._state else 0)
-        try:
-            steps = decide_with_states(self._state, command, time)
-        except Refusal:
-            if await self._read_on():
-                return False
-            raise
-        if not steps:
-            return not await self._read_on()
+        steps = decide_with_states(self._state, command, time)
+        return _Decision(steps, time) if steps else None
+
+    async def _try_append(
+        self, decision: _Decision, command: commands.Command, blobs: Sequence[bytes]
+    ) -> bool:
         driver = self.driver
         try:
-            for take in driver.claim(self, steps[-1][1]) if driver else ():
+            for take in driver.reserve_workers(self, decision.state) if driver else ():
                 with suppress(Refusal):  # an earlier lease has changed what is on offer
-                    steps += decide_with_states(steps[-1][1], take, time)
-            events, additions = self._seal(steps, time), index_update(self.id, self._state, steps)
-            bill = billing.for_command(self.id, steps[-1][1], command)
-            if stored := await self._logs.append(events, _contents(steps, blobs), additions, bill):
-                self._absorb(events, steps[-1][1])
+                    decision.steps.extend(decide_with_states(decision.state, take, decision.time))
+            events = self._seal(decision)
+            stored = await self._logs.append(
+                events,
+                _named_blobs(decision, blobs),
+                index_update(self.id, self._state, decision.steps),
+                billing.for_command(self.id, decision.state, command),
+            )
+            if stored:
+                self._accept(events, decision.state)
+            return stored
         finally:
             if driver:
-                driver.unclaim(self)
-        if not (stored or await self._read_on()):
-            raise await self._logs.damage_error(f"The end of room {self.id}")
-        return stored
+                driver.release_reservations(self)
 
-    def _seal(self, steps: _Steps, time: int) -> list[Event]:
-        events, head, state = [], self.head, self._state
-        for entry, after in steps:
+    def _seal(self, decision: _Decision) -> list[Event]:
+        """Chain the entries to the head, and sign a receipt into an ending that delivers."""
+        events = []
+        head = self.head
+        before = self._state
+        for entry, after in decision.steps:
             delivers = after.status == "delivered" and isinstance(entry.fact, Ended)
-            if delivers and state and (claim := build_receipt(state, head)):
-                signed = Ended(status="delivered", receipt=claim.sign(self._signer))
+            receipt = build_receipt(before, head) if delivers and before else None
+            if receipt:
+                signed = Ended(status="delivered", receipt=receipt.sign(self._signer))
                 entry = entry._replace(fact=signed)
             try:
-                event = seal(entry, head, time, os.urandom(16).hex())
+                event = seal(entry, head, decision.time, os.urandom(16).hex())
             except ValueError:
                 raise Refusal(
                     "invalid",
                     "The log holds only valid Unicode and finite numbers. Remove the rest.",
                 ) from None
             events.append(event)
-            head, state = LogHead(self.id, event.seq, event.hash), after
+            head = LogHead(self.id, event.seq, event.hash)
+            before = after
         return events
 
-    async def _read_on(self) -> bool:
-        if events := await self._logs.read(self.id, self.head.seq):
-            self._absorb(events, replay(events, self._state))
-        return bool(events)
+    async def _fold_stored(self, events: Sequence[Event]) -> None:
+        self._accept(events, replay(events, self._state))
 
-    def _absorb(self, events: Sequence[Event], state: Room) -> None:
+    def _accept(self, events: Sequence[Event], state: Room) -> None:
+        """Take stored events and the state after them into memory, and tell those who wait."""
         earlier = self._state
-        self._state, self._trouble = state, None
-        self.head = LogHead(self.id, events[-1].seq, events[-1].hash)
+        self._state = state
+        self._failure = None
+        self._advance_to(events[-1])
         if state.erased:
-            self._clear()
-        self._recent.extend(events)
-        for event in events:
-            self.history += messages_in(event)
-            if event.kind in result.RESULT_KINDS:
-                self._reported.append(event)
-            for artifact in artifacts_in(event.fact):
-                self._naming.setdefault(artifact.digest, []).append(event)
-        _wake(self._moved)
+            self._clear_caches()
+        self._cache(events)
+
+        _wake(self._appended)
         if state.status != "running":
             self.last_stop = self.head.seq
-        if not (
-            earlier and earlier.status == state.status == "running" and earlier.host == state.host
-        ):
-            _wake(self._rested)
+            _wake(self._status_changed)
+        elif earlier and (earlier.status, earlier.host) != (state.status, state.host):
+            _wake(self._status_changed)
         if self.driver:
-            self.driver.review(self)
+            self.driver.update(self)
 
-    def _clear(self) -> None:
-        self.history, self._naming, self._reported = [], {}, []
-        self._recent.clear()
+    def _cache(self, events: Sequence[Event]) -> None:
+        self._recent_events.extend(events)
+        for event in events:
+            self.history += messages_in(event)
+            if event.kind in RESULT_KINDS:
+                self._result_events.append(event)
+            for artifact in artifacts_in(event.fact):
+                self._events_by_artifact.setdefault(artifact.digest, []).append(event)
+
+    def _clear_caches(self) -> None:
+        self.history = []
+        self._events_by_artifact = {}
+        self._result_events = []
+        self._recent_events.clear()
         self._view = RoomViewBuilder()
 
-    async def next_events(self, after: int) -> list[Event]:
-        if self._recent and self._recent[0].seq <= after + 1:
-            return [event for event in self._recent if event.seq > after]
-        if not (events := await self._logs.read(self.id, after, PAGE)):
-            raise await self._logs.damage_error(f"Event {after + 1} of room {self.id}")
-        return events
+    async def _catch_up_quietly(self) -> None:
+        with suppress(StoreError):
+            await self.catch_up()
 
 
-def _wake(*signals: asyncio.Event) -> None:
-    for signal in signals:
-        signal.set()
-        signal.clear()
+def _wake(signal: asyncio.Event) -> None:
+    """Wake those who wait at this moment, and nobody who comes later."""
+    signal.set()
+    signal.clear()
 
 
-def _contents(steps: _Steps, blobs: Sequence[bytes]) -> dict[str, bytes]:
+def _named_blobs(decision: _Decision, blobs: Sequence[bytes]) -> dict[str, bytes]:
+    """Return, by digest, those blobs that an entry names as an artifact."""
     if not blobs:
         return {}
-    named = {artifact.digest for entry, _ in steps for artifact in artifacts_in(entry.fact)}
-    return {digest: blob for blob in blobs if (digest := sha256(blob)) in named}
+    named = {file.digest for entry, _ in decision.steps for file in artifacts_in(entry.fact)}
+    by_digest = {sha256(blob): blob for blob in blobs}
+    return {digest: blob for digest, blob in by_digest.items() if digest in named}

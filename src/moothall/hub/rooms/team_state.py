@@ -1,4 +1,4 @@
-"""A team's shared state, which outlives its rooms: the fold of a log of its own."""
+"""Read and write a team's shared state, which outlives its rooms in a journal of its own."""
 
 from collections.abc import Collection, Sequence
 
@@ -7,7 +7,6 @@ from moothall.hub.rooms.live_room import LiveRoom
 from moothall.protocol.log.events import Event
 from moothall.protocol.log.facts import Acted, Fact, Opened, Stored
 from moothall.protocol.log.oversight import Expunged
-from moothall.protocol.team.cards import HUB
 from moothall.protocol.values import Json, digest_of
 from moothall.rules.governance import erasure
 from moothall.rules.state.room import Room
@@ -19,27 +18,32 @@ TEAM_LOG_PREFIX = "team:"
 
 
 def team_log_name(room: Room) -> str:
-    """A team is known by its owner and its name."""
+    """Return the name of the journal of the room's team, which is known by owner and name."""
     owners = (member.owner for member in room.charter.members.values() if member.part)
     return TEAM_LOG_PREFIX + digest_of([next(owners, room.asker), room.charter.team])[:32]
 
 
 class TeamState:
+    """One team's shared values, as the fold of its journal."""
+
     def __init__(self, name: str, logs: LogStore) -> None:
-        self._name, self._logs, self._store = name, logs, TeamValues()
+        self._name = name
+        self._logs = logs
+        self._values = TeamValues()
         self._journal = Journal(name, logs, self._apply, self._upgrade)
 
     async def read(self, room: LiveRoom, key: str | None) -> dict[str, Json]:
+        """Return the key with its value, or all keys, as far as the room's askers may see them."""
         await self._journal.catch_up()
         if key is None:
-            return {write.key: write.value for write in self._store.all(room.state.askers)}
-        if (write := self._store.get(room.state.askers, key)) is None:
+            return {write.key: write.value for write in self._values.all(room.state.askers)}
+        write = self._values.get(room.state.askers, key)
+        if write is None:
             return {}
-        # Only a model's reading stays in the reader's log.
+        # Only what a model reads through its tool is copied into the reader's log.
         uses = (use for job in room.state.jobs.values() for use in job.uses.values())
-        if not write.erased_key and any(
-            erasure.team_state_key(u.intent, "get_state") for u in uses
-        ):
+        model_reads = any(erasure.team_state_key(use.intent, "get_state") for use in uses)
+        if model_reads and not write.erased_key:
             await self._logs.erasures.record_reading(room.id, [write.room])
         return {key: write.value}
 
@@ -51,42 +55,44 @@ class TeamState:
         expected: tuple[Json] | None,
         bill: Bill | None,
     ) -> None:
+        """Record the write once. Refuse it as a conflict if the key lacks the `expected` value."""
         await self._journal.record(
-            member, lambda: write if self._store.is_new(askers, write, expected) else None, bill
+            member, lambda: write if self._values.is_new(askers, write, expected) else None, bill
         )
 
     async def forget(self, rooms: Collection[str], events: Sequence[Event]) -> None:
-        """Take out the writes among these events, which those rooms made."""
+        """Erase the writes among these events, which the given rooms made."""
         await self._journal.catch_up()
         outlines: erasure.Outlines = {
-            event.seq: await self._upgrade(self._store.outline(write))
+            event.seq: await self._upgrade(self._values.outline(event.fact))
             for event in events
-            if isinstance(write := event.fact, Stored) and event.body
+            if isinstance(event.fact, Stored) and event.body
         }
         await self._logs.erasures.write_outlines(self._name, outlines)
-        await self._journal.record(HUB, lambda: Expunged(rooms=tuple(sorted(rooms))))
+        await self._journal.record_erasure(rooms)
 
     def _apply(self, fact: Fact) -> None:
         if isinstance(fact, Stored):
-            self._store.apply(fact)
+            self._values.apply(fact)
         elif isinstance(fact, Expunged):
-            self._store.forget(set(fact.rooms))
+            self._values.forget(set(fact.rooms))
 
     async def _upgrade(self, fact: Fact) -> Fact:
         if isinstance(fact, Stored) and fact.askers is None:
-            return fact.model_copy(update={"askers": await self._askers_of(fact)})
+            return fact.model_copy(update={"askers": await self._find_askers(fact)})
         return fact
 
-    async def _askers_of(self, write: Stored) -> Askers:
-        """Release 0.1.0 did not say whether a model made the write, but its room's log does."""
+    async def _find_askers(self, write: Stored) -> Askers:
+        """Work out whom a write of release 0.1.0 is for: its askers alone, if a model made it."""
         uses = await self._logs.read_kinds(write.room, ["acted"])
         if not any(_may_have_made(write, use.fact) for use in uses):
             return EVERYONE
         for event in await self._logs.read_kinds(write.room, ["opened"], 1):
             parent = event.fact.charter.parent if isinstance(event.fact, Opened) else None
-            above, asker = parent.askers if parent else (), event.actor.removeprefix("@")
+            above = parent.askers if parent else ()
+            asker = event.actor.removeprefix("@")
             return above if asker in above[-1:] else (*above, asker)
-        return (write.room,)  # it is damaged, so nobody can be shown to be its asker
+        return (write.room,)  # the room is damaged, so nobody can be shown to be its asker
 
 
 def _may_have_made(write: Stored, use: Fact | None) -> bool:

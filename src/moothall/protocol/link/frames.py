@@ -1,60 +1,14 @@
 """Messages as JSON text, and the limits that are checked before one is believed."""
 
 from collections.abc import Iterator, Sequence
-from typing import Annotated
 
-from pydantic import ConfigDict, Field, TypeAdapter
+from pydantic import ConfigDict, TypeAdapter
 from pydantic_core import from_json
 
-from moothall.protocol import labelling, requests
 from moothall.protocol.limits import HubLimits
 from moothall.protocol.link.notices import FromHub
 from moothall.protocol.values import Value
 
-ToHub = Annotated[
-    (requests.Open | requests.Start | requests.Resume | requests.Reply | requests.Cancel)
-    | (requests.Host | requests.Claim | requests.IsHosted)
-    | (requests.Register | requests.Leave | requests.Search | requests.ReadCard)
-    | (requests.Heartbeat | requests.Complete | requests.Drop | requests.Announce | requests.Report)
-    | (requests.Think | requests.Act)
-    | (
-        requests.Observe
-        | requests.Stream
-        | requests.Scout
-        | requests.ReadState
-        | requests.WriteState
-    )
-    | (
-        requests.Watch
-        | requests.ReadResult
-        | requests.ReadView
-        | requests.ReadEvents
-        | requests.ReadArtifact
-        | requests.ReadOriginals
-    )
-    | (
-        requests.Export
-        | requests.ListRooms
-        | requests.ListTeams
-        | requests.ReadInbox
-        | requests.ReadTotals
-    )
-    | (requests.Pause | requests.Guide | requests.Dismiss | requests.Approve | requests.Erase)
-    | (requests.Quarantine | requests.Stop | requests.Enact | requests.ReadPolicy)
-    | (
-        requests.Alert
-        | requests.Assess
-        | requests.Audit
-        | requests.ReadAccount
-        | requests.ListErased
-    )
-    | (requests.ListTokens | requests.IssueToken | requests.RevokeTokens | requests.IssueTicket)
-    | (labelling.OpenStudy | labelling.ListStudies | labelling.ReadExhibit | labelling.Label)
-    | (labelling.WriteAnswer | labelling.ReadFindings | labelling.ShelveStudy),
-    Field(discriminator="type"),
-]
-
-TO_HUB: TypeAdapter[ToHub] = TypeAdapter(ToHub, config=ConfigDict(defer_build=True))
 FROM_HUB: TypeAdapter[FromHub] = TypeAdapter(FromHub, config=ConfigDict(defer_build=True))
 
 CLOSE_UNAUTHORIZED = 4401
@@ -98,3 +52,12 @@ def require_within_limits(frame: bytes, limits: HubLimits) -> None:
         if values > limits.values:
             raise limits.refusal("values", "Send the data as a file.")
         level = [v for c in nested for v in (c.values() if isinstance(c, dict) else c)]
+
+
+def __getattr__(name: str) -> object:
+    if name != "ToHub":
+        raise AttributeError(name)
+    import moothall.studies  # noqa: F401
+    from moothall.hub.handlers.registry import request_union
+
+    return request_union()

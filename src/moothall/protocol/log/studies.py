@@ -7,9 +7,11 @@ from pydantic import Field, StringConstraints, model_validator
 from moothall.protocol.log.facts import Fact
 from moothall.protocol.values import Value
 
+STUDIES_LOG = "hub:studies"
+
 Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
-Place = Annotated[int, Field(ge=0)]
-Writing = Annotated[str, StringConstraints(pattern=r"\S", max_length=100_000)]
+ItemNumber = Annotated[int, Field(ge=0)]
+AnswerText = Annotated[str, StringConstraints(pattern=r"\S", max_length=100_000)]
 Labeller = Literal["person", "model"]
 
 
@@ -26,7 +28,7 @@ class Item(Value):
 
     room: str
     rival: str | None = None
-    written: Writing | None = None
+    written: AnswerText | None = None
 
 
 class Plan(Value):
@@ -63,7 +65,7 @@ class Wrote(Fact):
     """A person's own answer."""
 
     study: str
-    item: Place
+    item: ItemNumber
     by: str
     text: str
 
@@ -72,7 +74,7 @@ class Labelled(Fact):
     """It replaces the same rater's earlier label of the item."""
 
     study: str
-    item: Place
+    item: ItemNumber
     by: str
     model: str | None
     """Absent if a person gave it."""

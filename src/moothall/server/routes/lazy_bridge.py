@@ -1,4 +1,4 @@
-"""Endpoints whose SDK is an extra. It is imported when the first client comes."""
+"""Mount a bridge whose SDK is an optional extra, and import it when its first client comes."""
 
 import asyncio
 from importlib import import_module
@@ -12,13 +12,17 @@ from moothall.threads import run_in_thread
 
 
 class LazyBridge:
+    """An ASGI application that loads `bridges/NAME/endpoint.py`, or says what to install."""
+
     def __init__(self, bridge: str, hub: Hub) -> None:
-        self._bridge, self._hub = bridge, hub
+        self._bridge = bridge
+        self._hub = hub
         self._app: ASGIApp | None = None
         self._loading = asyncio.Lock()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        await (self._app or await self._load())(scope, receive, send)
+        app = self._app or await self._load()
+        await app(scope, receive, send)
 
     async def _load(self) -> ASGIApp:
         try:

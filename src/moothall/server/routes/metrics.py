@@ -1,4 +1,4 @@
-"""Prometheus metrics and structured logs, both from the events that this hub stores.
+"""Serve Prometheus metrics and write structured logs, from the events that this hub stores.
 
 No label or line holds content. Labels have few values, so none is a name that a client chose.
 """
@@ -15,10 +15,15 @@ from moothall.protocol.log.events import Event
 from moothall.protocol.team.policy import STOCK_RULES
 from moothall.telemetry import logs
 
+_COUNTED_KINDS = frozenset({"ended", "judged", "called", "dropped", "alerted"})
+
 
 class Metrics:
+    """Counts each event that this process appends."""
+
     def __init__(self, hub: Hub) -> None:
-        self._registry = registry = prometheus.CollectorRegistry()
+        registry = prometheus.CollectorRegistry()
+        self._registry = registry
         prometheus.ProcessCollector(registry=registry)
 
         def counter(name: str, about: str, *labels: str) -> prometheus.Counter:
@@ -31,18 +36,22 @@ class Metrics:
         self._usd = counter("usd", "Dollars that agents report", "purpose")
         self._drops = counter("work_dropped", "Work that came back undone", "cause")
         self._alerts = counter("alerts", "Alerts raised", "rule", "response")
-        online, agents = hub.dispatcher.is_online, hub.directory.agents
+
+        def count_online_agents() -> int:
+            is_online = hub.dispatcher.workers.is_online
+            return sum(is_online(agent.address) for agent in hub.directory.agents.values())
+
         for name, about, read in (
             ("rooms_running", "Rooms that are running", hub.dispatcher.running_rooms.total),
             ("links", "Links and requests", lambda: sum(map(len, hub.links.values()))),
-            ("agents_online", "Agents", lambda: sum(online(a.address) for a in agents.values())),
+            ("agents_online", "Agents", count_online_agents),
         ):
             prometheus.Gauge(f"moothall_{name}", about, registry=registry).set_function(read)
         hub.logs.listeners.append(self._count)
 
     async def serve(self, request: Request) -> Response:
-        """In Prometheus's text format, for auditors and admins."""
-        if not request.user.oversees:
+        """Read the metrics in Prometheus's text format. They are for auditors and admins."""
+        if not request.user.is_overseer:
             raise Refusal("forbidden", "Metrics are for overseers. Use an auditor's token.")
         text = prometheus.generate_latest(self._registry)
         return Response(text, media_type=prometheus.CONTENT_TYPE_LATEST)
@@ -53,10 +62,10 @@ class Metrics:
             if not logs.event_log.disabled:
                 fields = event.model_dump(include={"room", "seq", "actor", "kind"})
                 logs.event_log.info("%s", event.kind, extra={"fields": fields})
-            if event.kind in ("ended", "judged", "called", "dropped", "alerted"):
-                self._add(event.fact)
+            if event.kind in _COUNTED_KINDS:  # only these are worth decoding
+                self._count_fact(event.fact)
 
-    def _add(self, fact: facts.Fact | None) -> None:
+    def _count_fact(self, fact: facts.Fact | None) -> None:
         match fact:
             case facts.Ended():
                 self._rooms.labels(fact.status).inc()

@@ -1,4 +1,4 @@
-"""OpenAI's routes, with a team or an agent as the model."""
+"""Serve OpenAI's routes, with a team or an agent in the place of a model."""
 
 import asyncio
 import json
@@ -20,30 +20,30 @@ from moothall.protocol import requests
 from moothall.protocol.log.directory import Listing
 from moothall.protocol.views.results import Result
 from moothall.server.refusals import HTTP_STATUS, as_refused
-from moothall.server.routes.rooms import STREAM_HEADERS, Hub
+from moothall.server.routes.sessions import STREAM_HEADERS, HubSession
 from moothall.threads import shielded
 
 router = APIRouter(prefix="/v1")
 
 _KEEPALIVE_SECONDS = 5
-_FINAL = {"x-should-retry": "false"}
+_NO_RETRY = {"x-should-retry": "false"}
 
 
 @router.get("/models")
-async def list_models(hub: Hub) -> dict[str, Any]:
-    """The teams and agents that you may ask, up to 1,000 of each."""
+async def list_models(session: HubSession) -> dict[str, Any]:
+    """List the teams and agents that you may ask, up to 1,000 of each."""
     found = [
-        await hub.request(requests.Search(kind=kind, limit=1000)) for kind in ("team", "agent")
+        await session.request(requests.Search(kind=kind, limit=1000)) for kind in ("team", "agent")
     ]
-    return {"object": "list", "data": [_model(card) for each in found for card in each.agents]}
+    return {"object": "list", "data": [_as_model(card) for each in found for card in each.agents]}
 
 
 @router.get("/models/{handle}")
-async def read_model(hub: Hub, handle: str) -> Any:
+async def read_model(session: HubSession, handle: str) -> Any:
     try:
-        return _model(await hub.request(requests.ReadCard(handle=handle)))
+        return _as_model(await session.request(requests.ReadCard(handle=handle)))
     except MoothallError as error:
-        return _refusal(error)
+        return _error_response(error)
 
 
 @router.post("/chat/completions")
@@ -59,27 +59,28 @@ async def create_response(request: Request) -> Response:
 
 
 async def _answer(request: Request, protocol: type[Conversation]) -> Response:
+    """Open a room for the request, and stream its answer or wait for it."""
     key = request.headers.get("idempotency-key")
     is_retry = request.headers.get("x-stainless-retry-count", "0") != "0"
     try:
-        asked = protocol.model_validate_json(await request.body())
+        conversation = protocol.model_validate_json(await request.body())
         async with rooms.client_for(request.app.state.hub, request.user) as client:
-            room = await open_room(client, asked, key, is_retry=is_retry)
-            if asked.stream:
-                events = _stream(request, asked, room)
+            room = await open_room(client, conversation, key, is_retry=is_retry)
+            if conversation.stream:
+                events = _stream(request, conversation, room)
                 return StreamingResponse(events, 200, STREAM_HEADERS, "text/event-stream")
             result = await rooms.wait_for_result(client, room)
     except (MoothallError, ValidationError) as error:
-        return _refusal(error)
+        return _error_response(error)
     if result.answer is None:
-        return JSONResponse({"error": _undelivered(result)}, 422, _FINAL)
-    return JSONResponse(asked.reply(result))
+        return JSONResponse({"error": _undelivered_error(result)}, 422, _NO_RETRY)
+    return JSONResponse(conversation.reply(result))
 
 
-async def _stream(request: Request, asked: Conversation, room: str) -> AsyncIterator[bytes]:
-    """A reader that hangs up has pressed stop, so the room is cancelled."""
+async def _stream(request: Request, conversation: Conversation, room: str) -> AsyncIterator[bytes]:
+    """Yield server-sent events. If the reader hangs up, as on pressing stop, cancel the room."""
 
-    async def see_through() -> Result:
+    async def wait_or_cancel() -> Result:
         async with rooms.client_for(request.app.state.hub, request.user) as client:
             try:
                 return await rooms.wait_for_result(client, room)
@@ -88,24 +89,27 @@ async def _stream(request: Request, asked: Conversation, room: str) -> AsyncIter
                     await shielded(client.hub.request(requests.Cancel(room=room)))
                 raise
 
-    ending = asyncio.create_task(see_through())
+    waiting = asyncio.create_task(wait_or_cancel())
     try:
-        yield _encoded(asked.opening_events(room))
-        while not (await asyncio.wait([ending], timeout=_KEEPALIVE_SECONDS))[0]:
+        yield _encode(conversation.opening_events(room))
+        while True:
+            await asyncio.wait([waiting], timeout=_KEEPALIVE_SECONDS)
+            if waiting.done():
+                break
             yield KEEPALIVE_COMMENT
-        result = ending.result()
+        result = waiting.result()
         if result.answer is None:
-            yield _encoded(asked.failure_events(room, _undelivered(result)))
+            yield _encode(conversation.failure_events(room, _undelivered_error(result)))
         else:
-            yield _encoded(asked.answer_events(result))
+            yield _encode(conversation.answer_events(result))
     except MoothallError as error:
-        _, told = _explained(error)
-        yield _encoded(asked.failure_events(room, told))
+        _, body = _as_openai_error(error)
+        yield _encode(conversation.failure_events(room, body))
     finally:
-        ending.cancel()
+        waiting.cancel()
 
 
-def _encoded(events: Iterable[StreamEvent]) -> bytes:
+def _encode(events: Iterable[StreamEvent]) -> bytes:
     encoded = []
     for event in events:
         data = event.data if isinstance(event.data, str) else json.dumps(event.data)
@@ -113,28 +117,28 @@ def _encoded(events: Iterable[StreamEvent]) -> bytes:
     return b"".join(encoded)
 
 
-def _model(card: Listing) -> dict[str, object]:
+def _as_model(card: Listing) -> dict[str, object]:
     return {"id": card.handle, "object": "model", "created": 0, "owned_by": card.owner}
 
 
-def _undelivered(result: Result) -> dict[str, object]:
-    why = f"Room {result.room} delivered nothing. {rooms.explain_no_answer(result)}"
-    return {"message": why, "type": "not_delivered", "code": result.status, "param": None}
+def _undelivered_error(result: Result) -> dict[str, object]:
+    message = f"Room {result.room} delivered nothing. {rooms.explain_no_answer(result)}"
+    return {"message": message, "type": "not_delivered", "code": result.status, "param": None}
 
 
-def _refusal(error: Exception) -> Response:
-    status, told = _explained(error)
-    return JSONResponse({"error": told}, status, _FINAL if status == 409 else None)
+def _error_response(error: Exception) -> Response:
+    status, body = _as_openai_error(error)
+    return JSONResponse({"error": body}, status, _NO_RETRY if status == 409 else None)
 
 
-def _explained(error: Exception) -> tuple[int, dict[str, object]]:
-    """The HTTP status, and the error as OpenAI words one."""
+def _as_openai_error(error: Exception) -> tuple[int, dict[str, object]]:
+    """Return the HTTP status, and the error as OpenAI words one."""
     refusal = as_refused(error)
     code = "model_not_found" if refusal.code == "unknown" else refusal.code
-    told: dict[str, object] = {
+    body: dict[str, object] = {
         "message": refusal.message,
         "type": "invalid_request_error",
         "code": "previous_response_not_found" if isinstance(error, NoEarlierRoom) else code,
         "param": None,
     }
-    return 400 if refusal.code == "invalid" else HTTP_STATUS[refusal.code], told
+    return 400 if refusal.code == "invalid" else HTTP_STATUS[refusal.code], body

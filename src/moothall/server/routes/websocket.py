@@ -1,19 +1,21 @@
-"""The link over WebSocket: JSON frames in, a session's replies and notices out."""
+"""Serve the link over a WebSocket: requests come in, and replies and notices go out."""
 
 import asyncio
 import json
 from contextlib import suppress
+from functools import cache
 from typing import Any
 
 from fastapi import WebSocket, WebSocketDisconnect
+from pydantic import TypeAdapter
 
 from moothall.errors import MoothallError
+from moothall.hub.handlers.registry import request_union
 from moothall.hub.hub import Hub
 from moothall.hub.session import Session
 from moothall.protocol.link.frames import (
     CLOSE_UNAUTHORIZED,
     MAX_LINES,
-    TO_HUB,
     encode,
     pack_frames,
     require_within_limits,
@@ -24,28 +26,33 @@ from moothall.server.middleware.auth import SlowReader
 from moothall.server.refusals import as_refused
 from moothall.threads import spawn_task
 
-_AT_ONCE = 256
-"""Requests of one link. They run side by side so that their commits can be grouped."""
-_GOING_AWAY = 1001
-_GONE = (WebSocketDisconnect, RuntimeError, OSError, SlowReader)
+_MAX_OPEN_REQUESTS = 256
+"""On one link. They run side by side, so that their commits can be grouped."""
+_CLOSE_GOING_AWAY = 1001
+_DISCONNECTS = (WebSocketDisconnect, RuntimeError, OSError, SlowReader)
 
 
 async def serve_link(socket: WebSocket, instance: str | None = None, lines: bool = False) -> None:
+    """Run one link. With `lines`, a frame may hold several messages, one on each line."""
     hub: Hub = socket.app.state.hub
     await socket.accept()
     with Session(hub, socket.user, instance) as session:
-        await _Link(socket, hub, session, lines).run()
+        await _SocketLink(socket, hub, session, lines).run()
 
 
-class _Link:
+class _SocketLink:
     def __init__(self, socket: WebSocket, hub: Hub, session: Session, lines: bool) -> None:
-        self._socket, self._hub, self._session, self._lines = socket, hub, session, lines
-        self._room_for_more = asyncio.Semaphore(_AT_ONCE)
+        self._socket = socket
+        self._hub = hub
+        self._session = session
+        self._lines = lines
+        self._open_requests = asyncio.Semaphore(_MAX_OPEN_REQUESTS)
         self._answering: set[asyncio.Task[None]] = set()
 
     async def run(self) -> None:
-        with suppress(*_GONE):
-            await self._socket.send_text(encode(await self._session.receive()).decode())
+        with suppress(*_DISCONNECTS):
+            welcome = await self._session.receive()  # it is alone in its frame
+            await self._socket.send_text(encode(welcome).decode())
             reading = asyncio.create_task(self._read())
             try:
                 await self._write()
@@ -61,17 +68,20 @@ class _Link:
                     await self._socket.send_text(frame.decode())
                 for message in messages:  # a client that reads no replies gets no more made
                     if type(message) in (Granted, Refused):
-                        self._room_for_more.release()
+                        self._open_requests.release()
         except MoothallError as ending:
-            lapsed = as_refused(ending).code == "unauthorized"
-            await self._socket.close(CLOSE_UNAUTHORIZED if lapsed else _GOING_AWAY)
+            is_unauthorized = as_refused(ending).code == "unauthorized"
+            await self._socket.close(CLOSE_UNAUTHORIZED if is_unauthorized else _CLOSE_GOING_AWAY)
 
     async def _read(self) -> None:
-        with suppress(*_GONE):
-            while (received := await self._socket.receive())["type"] == "websocket.receive":
+        with suppress(*_DISCONNECTS):
+            while True:
+                received = await self._socket.receive()
+                if received["type"] != "websocket.receive":
+                    break
                 frame = received.get("bytes") or (received.get("text") or "").encode()
                 for message in frame.split(b"\n", MAX_LINES - 1) if self._lines else (frame,):
-                    await self._room_for_more.acquire()
+                    await self._open_requests.acquire()
                     spawn_task(self._answering, self._answer(message))
         self._session.end()
 
@@ -79,19 +89,25 @@ class _Link:
         try:
             self._hub.quotas.count_request(self._socket.user.name)
             require_within_limits(message, self._hub.limits)
-            request: Request[Any] = TO_HUB.validate_json(message)
+            request = _request_adapter().validate_json(message)
             value = await self._session.request(request)
         except Exception as error:
-            self._session.outbox.put(as_refused(error, _id_in(message)))
+            self._session.outbox.put(as_refused(error, _find_request_id(message)))
             return
         if request.id is None:
-            self._room_for_more.release()
+            self._open_requests.release()
         else:
             self._session.outbox.put(Granted(id=request.id, value=value))
 
 
-def _id_in(message: bytes) -> int | None:
-    """By a parser that also takes half of a character, as JavaScript can send one."""
+@cache
+def _request_adapter() -> TypeAdapter[Request[Any]]:
+    return TypeAdapter(request_union())
+
+
+def _find_request_id(message: bytes) -> int | None:
+    """Return the `id` of a message that may be invalid, so that its refusal can name it."""
+    # Python's parser also takes half of a character, as JavaScript can send one.
     with suppress(ValueError, RecursionError):
         match json.loads(message):
             case {"id": int(number)}:

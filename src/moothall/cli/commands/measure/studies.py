@@ -1,4 +1,4 @@
-"""`study`."""
+"""The `study` commands: have people or a model rate an eval's answers, or compare two blind."""
 
 import secrets
 import sys
@@ -36,12 +36,13 @@ def open_study(
     """Put an eval's answers before people, in the console. It prints the study's id."""
     from moothall.config.problems import as_setup_error
     from moothall.evals.reports import EvalReport
-    from moothall.evals.studies import pair_answers
-    from moothall.protocol.labelling import OpenStudy
     from moothall.protocol.log.studies import Plan
+    from moothall.studies.pairing import pair_answers
+    from moothall.studies.requests import OpenStudy
 
     with as_setup_error():
-        sides, items = pair_answers(read := EvalReport.read(report), against)
+        eval_report = EvalReport.read(report)
+        sides, items = pair_answers(eval_report, against)
         if not items:
             raise SetupError("No case has an answer from every side. Check the files.")
         plan = Plan(
@@ -51,8 +52,9 @@ def open_study(
             items=items,
             raters=rater or (),
         )
-    print((opened := send_request(OpenStudy(key=secrets.token_hex(16), plan=plan), hub)).study)
-    cases = len({trial.digest for trial in read.trials})
+    opened = send_request(OpenStudy(key=secrets.token_hex(16), plan=plan), hub)
+    print(opened.study)
+    cases = len({trial.digest for trial in eval_report.trials})
     print(
         f"{opened.items} of {cases} cases are in it. Label them in `moothall console`.",
         file=sys.stderr,
@@ -62,23 +64,29 @@ def open_study(
 @app.command("list")
 def list_studies(hub: Hub = None, as_json: AsJson = False) -> None:
     """List studies, newest first."""
-    from moothall.protocol.labelling import ListStudies
+    from moothall.studies.requests import ListStudies
 
     studies = send_request(ListStudies(), hub)
     if as_json:
         output.print_json(studies)
         return
-    rows = [(s.study, s.owner, str(s.items), str(s.left), s.title) for s in studies]
+    rows = [
+        (each.study, each.owner, str(each.items), str(each.left), each.title) for each in studies
+    ]
     output.print_table(("STUDY", "OWNER", "ITEMS", "LEFT", "TITLE"), rows)
 
 
 @app.command()
 def show(study: Study, hub: Hub = None, as_json: AsJson = False) -> None:
-    """Print its ratings or win rates, and how far its raters agree."""
+    """Print a study's ratings or win rates, and how far its raters agree."""
     from moothall.cli.display.reports import print_findings
-    from moothall.protocol.labelling import ReadFindings
+    from moothall.studies.requests import ReadFindings
 
-    (output.print_json if as_json else print_findings)(send_request(ReadFindings(study=study), hub))
+    findings = send_request(ReadFindings(study=study), hub)
+    if as_json:
+        output.print_json(findings)
+    else:
+        print_findings(findings)
 
 
 @app.command()
@@ -87,25 +95,23 @@ def label(
     model: Annotated[str, typer.Option(help="local, local:SOURCE or PROVIDER:NAME.")],
     hub: Hub = None,
 ) -> None:
-    """Have a model label it too. Its labels are marked as a model's."""
-    from moothall.evals.studies import label_by_model
+    """Have a model label a study too. Its labels are marked as a model's."""
+    from moothall.studies.model_rater import label_by_model
     from moothall.teams.spec.loaded import parse_models
 
     [spec] = parse_models(model) or ()
-    labelled, failed, usage = with_link(lambda link: label_by_model(link, study, spec), hub)
-    print(f"{model} labelled {labelled} items, for {output.format_cost(usage)}.")
-    if failed:
-        print(
-            output.sanitize(f"{len(failed)} more are left for another try. {failed[0]}"),
-            file=sys.stderr,
-        )
+    outcome = with_link(lambda link: label_by_model(link, study, spec), hub)
+    print(f"{model} labelled {outcome.labelled} items, for {output.format_cost(outcome.usage)}.")
+    if failures := outcome.failures:
+        note = f"{len(failures)} more are left for another try. {failures[0]}"
+        print(output.sanitize(note), file=sys.stderr)
         raise typer.Exit(1)
 
 
 @app.command()
 def shelve(study: Study, hub: Hub = None) -> None:
-    """Close it to everyone."""
-    from moothall.protocol.labelling import ShelveStudy
+    """Close a study to everyone."""
+    from moothall.studies.requests import ShelveStudy
 
     send_request(ShelveStudy(study=study), hub)
     print(f"Study {study} is shelved.")

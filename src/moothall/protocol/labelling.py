@@ -1,0 +1,3 @@
+"""Moved to `moothall.studies.requests`."""
+
+from moothall.studies.requests import *  # noqa: F403
