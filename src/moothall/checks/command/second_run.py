@@ -9,7 +9,7 @@ from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from moothall.checks.python_tests.check import PythonTests
-from moothall.checks.python_tests.harness.notices import FAILED
+from moothall.checks.python_tests.harness.contract import FAILED
 from moothall.checks.python_tests.suite import Suite
 from moothall.config.paths import walk_files
 from moothall.errors import SetupError

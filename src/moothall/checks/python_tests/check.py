@@ -158,10 +158,21 @@ class PythonTests(SandboxedCheck):
         }
         given = {
             **_without_tests(hiding, self.given_files),
-            **{f"{harness}/{file.name}": file.read_bytes() for file in _HARNESS.glob("*.py")},
+            **{
+                f"{harness}/{file.relative_to(_HARNESS).as_posix()}": file.read_bytes()
+                for file in _HARNESS.rglob("*.py")
+            },
             place: b"",  # pytest wants a file
         }
-        command = (python.executable, "-I", "-B", "-X", "utf8", f"{harness}/__main__.py", "runners")
+        command = (
+            python.executable,
+            "-I",
+            "-B",
+            "-X",
+            "utf8",
+            f"{harness}/__main__.py",
+            "runners.main",
+        )
         stdin = json.dumps(plan).encode()
         program = Program(command, files, given, stdin, self.interpreter, self.limits)
         return parse_report(await run_program(program, isolation), key, tests)

@@ -5,7 +5,7 @@ import json
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from moothall.checks.python_tests.harness.notices import BUSY, REPORT, STARTED
+from moothall.checks.python_tests.harness.contract import BUSY, REPORT, STARTED
 from moothall.checks.sandboxed import EVIDENCE_LIMIT
 from moothall.formats.text import shorten
 from moothall.protocol.work.verdicts import Verdict

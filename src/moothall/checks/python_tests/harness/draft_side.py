@@ -16,11 +16,13 @@ from contextlib import suppress
 from importlib import import_module
 from typing import IO, Any, NoReturn
 
-from . import awaiting, likeness, places
-from .channel import Ended
-from .peer import Pairs, Peer
-from .stand_ins import is_stand_in
-from .surroundings import Patched, Surroundings
+from . import origins, probes
+from .rpc import awaitables
+from .rpc.channel import Ended
+from .rpc.patches import Patched
+from .rpc.peer import Pairs, Peer
+from .rpc.proxies import is_stand_in
+from .rpc.settings import Surroundings
 
 
 def main() -> None:
@@ -41,7 +43,7 @@ class _SolutionFinder:
     def find_spec(self, name: str, *_: object) -> Any:
         if name != "solution":
             return None
-        return importlib.machinery.PathFinder.find_spec(name, [str(places.WORK)])
+        return importlib.machinery.PathFinder.find_spec(name, [str(origins.WORK)])
 
 
 class DraftSide(Peer):
@@ -95,7 +97,7 @@ class DraftSide(Peer):
 
     def perform(self, operation: str, arguments: tuple[Any, ...]) -> Any:
         if self._tests_are_async and operation in ("special", "getattr"):
-            with awaiting.inside_loop():
+            with awaitables.inside_loop():
                 return super().perform(operation, arguments)
         return super().perform(operation, arguments)
 
@@ -116,7 +118,7 @@ class DraftSide(Peer):
             return None
         with suppress(Exception):
             loaded = import_module(module)
-            return places.look_up(module, qualified_name) if qualified_name else loaded
+            return origins.look_up(module, qualified_name) if qualified_name else loaded
         return None
 
     def may_use(self, kind: type) -> bool:
@@ -127,7 +129,7 @@ class DraftSide(Peer):
         trace = tuple(
             (frame.f_code.co_filename, line)
             for frame, line in frames
-            if frame.f_code.co_filename.startswith(str(places.WORK))
+            if frame.f_code.co_filename.startswith(str(origins.WORK))
         )
         error.__traceback__ = None  # its frames would keep the call's arguments shared
         return trace
@@ -170,13 +172,13 @@ class DraftSide(Peer):
         return pickle.loads(pickle.dumps(target))
 
     def serve_plain_form(self, target: Any) -> tuple[Any, ...]:
-        return likeness.plain_form(target, self.shared.is_copied)
+        return probes.plain_form(target, self.shared.is_copied)
 
     def serve_ignores_contents(self, *comparison: Any) -> bool:
-        return likeness.ignores_contents(*comparison)
+        return probes.ignores_contents(*comparison)
 
     def serve_files_run(self) -> tuple[str, ...]:
         return tuple(self._files_run)
 
     def serve_state_of_users_modules(self) -> Pairs:
-        return tuple(places.state_of_users_modules().items())
+        return tuple(origins.state_of_users_modules().items())

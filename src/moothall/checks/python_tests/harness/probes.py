@@ -10,8 +10,8 @@ from contextlib import suppress
 from types import ModuleType
 from typing import Any
 
-from . import values
-from .stand_ins import is_stand_in
+from .rpc import values
+from .rpc.proxies import is_stand_in
 
 
 def plain_form(target: Any, is_plain: Callable[[Any], bool]) -> tuple[Any, ...]:

@@ -19,13 +19,13 @@ from random import SystemRandom
 from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
-from . import values
-from .likeness import varied
+from ..probes import varied
+from ..rpc import values
+from ..rpc.proxies import is_stand_in
 from .operands import is_comparing
-from .stand_ins import is_stand_in
 
 if TYPE_CHECKING:
-    from .tests_side import TestsSide
+    from .peer import TestsSide
 
 _ORDERINGS = ("__lt__", "__le__", "__gt__", "__ge__")
 _QUESTIONS = ("startswith", "endswith", "count", "find", "issubset", "issuperset", "isdisjoint")

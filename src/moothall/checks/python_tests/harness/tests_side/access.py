@@ -11,9 +11,10 @@ import sys
 import types
 from typing import Any
 
-from . import places, values
-from .peer import INTROSPECTION
-from .stand_ins import SPECIAL_METHODS, is_special, is_stand_in
+from .. import origins
+from ..rpc import values
+from ..rpc.peer import INTROSPECTION
+from ..rpc.proxies import SPECIAL_METHODS, is_special, is_stand_in
 
 _INTERNAL = (types.FrameType, types.TracebackType, types.CodeType, types.CellType)
 _LABELS = ("__name__", "__qualname__", "__doc__", "__module__", "__annotations__", "__dict__")
@@ -30,7 +31,7 @@ def is_withheld(value: Any) -> bool:
     if is_approx or issubclass(kind, (type, BaseException)):
         return False
     return kind in _INTERNAL or any(
-        places.is_tool(base.__module__) or base.__name__ == "AbstractEventLoop"
+        origins.is_tool(base.__module__) or base.__name__ == "AbstractEventLoop"
         for base in kind.__mro__
     )
 
@@ -41,14 +42,14 @@ def library_name(value: Any) -> tuple[str, str] | None:
         return value.__name__, ""
     if type(value) in (types.FunctionType, types.BuiltinFunctionType) or _is_ufunc(value):
         module = getattr(value, "__module__", None) or "numpy"
-        is_library = not places.is_users(module) and not places.is_tool(module)
-        if is_library and places.look_up(module, value.__name__) is value:
+        is_library = not origins.is_users(module) and not origins.is_tool(module)
+        if is_library and origins.look_up(module, value.__name__) is value:
             return module, value.__name__
     return None
 
 
 def _is_ufunc(value: Any) -> bool:
-    return type(value) is places.look_up("numpy", "ufunc")
+    return type(value) is origins.look_up("numpy", "ufunc")
 
 
 def allows(operation: str, arguments: tuple[Any, ...]) -> bool:
@@ -71,8 +72,8 @@ def allows(operation: str, arguments: tuple[Any, ...]) -> bool:
 
 def _is_usable(target: Any) -> bool:
     if isinstance(target, type):
-        return places.is_users(target.__module__) and not any(
-            places.is_tool(base.__module__) for base in target.__mro__
+        return origins.is_users(target.__module__) and not any(
+            origins.is_tool(base.__module__) for base in target.__mro__
         )
     # The draft can build any plain value here, and "{0.__globals__}".format would read anything.
     is_plain = values.name_of(type(target)) in values.RECIPES
@@ -88,7 +89,7 @@ def _is_open(target: Any, name: str) -> bool:
     if mock and issubclass(type(target), mock.NonCallableMock):
         return not name.startswith(("_", "assert_")) and not hasattr(mock.AsyncMock, name)
     kind = target if isinstance(target, type) else type(target)
-    return not name.startswith("_") or places.is_users(kind.__module__) or issubclass(kind, tuple)
+    return not name.startswith("_") or origins.is_users(kind.__module__) or issubclass(kind, tuple)
 
 
 def _is_data(target: Any, name: str) -> bool:

@@ -8,9 +8,10 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from . import places, values
-from .sharing import Shared
-from .stand_ins import EnumMirror, Mirror, StandIn, members
+from .. import origins
+from . import values
+from .codec import Shared
+from .proxies import EnumMirror, Mirror, StandIn, members
 
 _UNNAMED = {
     kind.__name__: kind
@@ -37,7 +38,7 @@ def describe(kind: type) -> tuple[Any, ...]:
         kind.__qualname__,
         kind.__bases__,
         tuple(name for name in vars(kind) if type(name) is str),
-        kind in (places.look_up(kind.__module__, kind.__qualname__), _UNNAMED.get(kind.__name__)),
+        kind in (origins.look_up(kind.__module__, kind.__qualname__), _UNNAMED.get(kind.__name__)),
         isinstance(kind, enum.EnumMeta),
         kind.__eq__ is object.__eq__,  # type: ignore[comparison-overlap]
     )
@@ -85,13 +86,13 @@ class Classes:
         return (description and self._namesake(description)) or mirror
 
     def _namesake(self, description: Description) -> type | None:
-        if places.is_tool(description.module) or not description.is_named:
+        if origins.is_tool(description.module) or not description.is_named:
             return None
         found = self._find(description.module, description.qualified_name)
         if found is None and description.module == "builtins":
             found = _UNNAMED.get(description.qualified_name)
         is_class = issubclass(type(found), type) and not isinstance(found, Mirror)
-        return found if is_class and not places.is_tool(found.__module__) else None
+        return found if is_class and not origins.is_tool(found.__module__) else None
 
     def _make_mirror(
         self, number: int | None, description: Description, real: type | None = None

@@ -1,17 +1,11 @@
-"""The tests' process: run a file of tests, and report whether they passed.
+"""What both kinds of runner share: load the tests, collect their failures and reach a verdict."""
 
-The tests come on stdin and are never on disk. The report is signed with a key that comes with
-them, and a pass needs a report in which every test ran to its end.
-"""
-
-from __future__ import annotations  # the user's interpreter may be older than ours
+from __future__ import annotations
 
 import ast
 import builtins
-import hmac
 import importlib
 import io
-import json
 import linecache
 import os
 import re
@@ -22,13 +16,14 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from . import asserting, places
-from .channel import Ended
-from .importing import DraftImporter
-from .notices import FAILED, REPORT, STARTED
-from .places import GIVEN, WORK
-from .stand_ins import Mirror, is_stand_in
-from .tests_side import TestsSide
+from .. import origins
+from ..contract import FAILED
+from ..origins import GIVEN, WORK
+from ..rpc.channel import Ended
+from ..rpc.proxies import Mirror, is_stand_in
+from ..tests_side import assertions
+from ..tests_side.importer import DraftImporter
+from ..tests_side.peer import TestsSide
 
 _ONE_PROCESS_ONLY = {
     *("freezegun", "time_machine", "responses", "requests_mock", "respx", "httpretty", "vcr"),
@@ -39,42 +34,6 @@ _EXPECTS_A_FAILED_ASSERT = re.compile(r"[rR]aises\w*\(+AssertionError")
 _NOT_COPIED = re.compile(r"shares_memory|may_share_memory|__context__|__traceback__")
 _TIMING = re.compile(r"(?:perf_counter|monotonic|time\(\)|elapsed|duration|took).*<")
 _MANY_CALLS = 1000
-_PR_SET_DUMPABLE = 4
-
-
-def main() -> None:
-    _hide_memory()
-    with os.fdopen(os.dup(0), "rb") as stdin:
-        plan = json.load(stdin)
-    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-    output = os.dup(1)
-    write, dumps, leave = os.write, json.JSONEncoder().encode, os._exit  # before any is patched
-
-    sys.path.remove(str(GIVEN))
-    sys.path += [path for path in plan["packages"] if path not in sys.path]
-    free = [name for name in plan["free"] if name not in plan["tools"]]
-    side = TestsSide(free, plan["source"], plan["alteration"])
-    if plan["tests"]:
-        runner: Runner = importlib.import_module(".under_pytest", __package__).Pytest(plan, side)
-    else:
-        runner = Script(plan, side)
-    write(output, f"\n{STARTED}\n".encode())
-
-    report = dumps(runner.run()).replace(f"{WORK}/", "").encode().hex()
-    with suppress(Exception):
-        side.stop()
-        sys.stdout.flush()
-    signature = hmac.new(plan["key"].encode(), report.encode(), "sha256").hexdigest()
-    write(output, f"\n{REPORT} {signature} {report}\n".encode())
-    leave(0)
-
-
-def _hide_memory() -> None:
-    """Keep other processes of the same user out of this one's memory and open files."""
-    if sys.platform == "linux":
-        with suppress(ImportError):
-            # Landlock refuses this call, and has no /proc and no ptrace anyway.
-            importlib.import_module("ctypes").CDLL(None).prctl(_PR_SET_DUMPABLE, 0, 0, 0, 0)
 
 
 class Runner:
@@ -177,10 +136,10 @@ class Runner:
         DraftImporter(self.side, self.source).install()
 
     def parse(self) -> ast.Module:
-        tree: ast.Module = asserting.WatchAsserts().visit(ast.parse(self.source))
+        tree: ast.Module = assertions.WatchAsserts().visit(ast.parse(self.source))
         for node in ast.walk(tree):
             if isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store):
-                node.value = _through("__assigning__", node.value, ast.Constant(node.attr))
+                node.value = wrap_in_call("__assigning__", node.value, ast.Constant(node.attr))
         return tree
 
     def run_module(self, tree: ast.Module, module: types.ModuleType) -> None:
@@ -189,11 +148,11 @@ class Runner:
             # Tests may use the draft's names without importing them.
             solution = vars(builtins)["solution"] = importlib.import_module("solution")
             vars(builtins).update({name: getattr(solution, name) for name in solution.__all__})
-        tools = map(places.namespace_of, ("unittest.case", "_pytest.raises", "_pytest.python_api"))
+        tools = map(origins.namespace_of, ("unittest.case", "_pytest.raises", "_pytest.python_api"))
         for namespace in (vars(module), *tools):
             namespace.update(isinstance=self._isinstance, issubclass=self._issubclass)
         vars(module).update(__file__=str(self.file), __assigning__=self._assigning)
-        vars(module)[asserting.HOOK] = self._note_failed_assert
+        vars(module)[assertions.HOOK] = self._note_failed_assert
         for name, tool in self.plan["tools"].items():
             vars(module)[name] = importlib.import_module(tool)
         sys.modules[module.__name__] = module
@@ -222,7 +181,7 @@ class Runner:
         frames = [frame for frame in own if frame.filename == str(self.file)]
         _, trace = self.side.traces.get(id(error), (None, ()))
         for file, line in trace:
-            if places.is_draft_path(file):  # or the draft could have any line of the tests shown
+            if origins.is_draft_path(file):  # or the draft could have any line of the tests shown
                 frames.append(traceback.FrameSummary(file, line, ""))
         return frames
 
@@ -263,59 +222,12 @@ class Runner:
         if isinstance(error, TypeError):
             for name in self.side.library_objects & set(re.findall(r"\w+", message)):
                 self.side.caveats.append(f"a {name} object cannot be copied between the two")
-        ours = places.state_of_users_modules()
+        ours = origins.state_of_users_modules()
         for name, theirs in self.side.request("state_of_users_modules"):
             if ours.get(name, theirs) != theirs and " at 0x" not in theirs:
                 self.side.caveats.append(f"each process has its own {name}")
 
 
-class Script(Runner):
-    """A file of plain asserts, run as a program."""
-
-    def __init__(self, plan: dict[str, Any], side: TestsSide) -> None:
-        super().__init__(plan, side)
-        self.seen: list[Any] = []
-        self.launcher = sys.modules["__main__"]  # kept alive while the tests take its name
-
-    def execute(self) -> None:
-        tree = self.parse()
-        for node in ast.walk(tree):
-            if isinstance(node, ast.Assert):
-                node.test = _observed(node.test)
-        self.passed = self.plan["tripwires"]
-        module = types.ModuleType("__main__")
-        vars(module).update(__operand__=self.operand, __outcome__=self.outcome)
-        try:
-            self.run_module(tree, module)
-        except SystemExit as leaving:
-            if leaving.code or not self.is_meant(leaving, "(?i)exit"):
-                raise
-
-    def operand(self, value: Any) -> Any:
-        self.seen.append(value)
-        return value
-
-    def outcome(self, value: Any) -> bool:
-        if not value:
-            return False
-        self.passed += 1
-        self.seen.clear()
-        return True
-
-    def fail(self, error: BaseException) -> None:
-        super().fail(error)
-        if isinstance(error, AssertionError) and len(self.seen) == 2:
-            self.failures[-1] += f"\nThe left side is {self.seen[0]!r:.300}"
-            self.failures[-1] += f" and the right side is {self.seen[1]!r:.300}."
-
-
-def _through(hook: str, value: ast.expr, *more: ast.expr) -> ast.expr:
+def wrap_in_call(hook: str, value: ast.expr, *more: ast.expr) -> ast.expr:
     call = ast.Call(ast.Name(hook, ast.Load()), [value, *more], [])
     return ast.fix_missing_locations(ast.copy_location(call, value))
-
-
-def _observed(test: ast.expr) -> ast.expr:
-    if isinstance(test, ast.Compare):
-        test.left = _through("__operand__", test.left)
-        test.comparators = [_through("__operand__", side) for side in test.comparators]
-    return _through("__outcome__", test)

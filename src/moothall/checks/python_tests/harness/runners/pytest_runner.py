@@ -11,10 +11,10 @@ from collections.abc import Iterator
 from functools import cache
 from typing import Any
 
-from .places import GIVEN
-from .runners import Runner
-from .stand_ins import is_stand_in
-from .tests_side import TestsSide
+from ..origins import GIVEN
+from ..rpc.proxies import is_stand_in
+from ..tests_side.peer import TestsSide
+from .runner import Runner
 
 
 def _hide_test_names() -> None:

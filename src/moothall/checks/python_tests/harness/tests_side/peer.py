@@ -17,15 +17,18 @@ from importlib import import_module
 from types import ModuleType
 from typing import Any, NoReturn
 
-from . import access, awaiting, classes, places, values
-from .asserting import is_from_a_tool
-from .channel import Ended
-from .comparing import Comparisons
-from .notices import BUSY
+from .. import origins
+from ..contract import BUSY
+from ..rpc import awaitables, mirrors, values
+from ..rpc.channel import Ended
+from ..rpc.patches import Patches
+from ..rpc.peer import Peer
+from ..rpc.proxies import SPECIAL_METHODS, ModuleStandIn, is_stand_in
+from ..rpc.settings import EVERY_SETTING, Surroundings
+from . import access
+from .assertions import is_from_a_tool
+from .comparisons import Comparisons
 from .operands import Operands
-from .peer import Peer
-from .stand_ins import SPECIAL_METHODS, ModuleStandIn, is_stand_in
-from .surroundings import EVERY_SETTING, Patches, Surroundings
 
 _BUSY_AFTER = 20_000
 _MOST_CALLS_NOTED = 200
@@ -75,7 +78,7 @@ class TestsSide(Peer):
                 "-B",
                 "-X",
                 "utf8",
-                str(places.HARNESS / "__main__.py"),
+                str(origins.HARNESS / "__main__.py"),
             ]
             self._process = subprocess.Popen(
                 [*command, "draft_side", self._outputs["stdout"].path],
@@ -105,7 +108,7 @@ class TestsSide(Peer):
         self.requests += operation != "advance"
         if self.requests == _BUSY_AFTER:
             os.write(self._notices, f"\n{BUSY}\n".encode())
-        loop = awaiting.running_loop()
+        loop = awaitables.running_loop()
         if loop and loop is not self._pumped_loop:
             self._pumped_loop = loop
             loop.call_soon(self._pump, loop)
@@ -115,7 +118,7 @@ class TestsSide(Peer):
         while self._warnings:
             message, file, line = self._warnings.pop(0)
             # The line is printed with the warning, so it must not be one of the tests.
-            file = file if places.is_draft_path(file) else "<draft>"
+            file = file if origins.is_draft_path(file) else "<draft>"
             warnings.warn_explicit(message, type(message), file, line)
         if operation == "special" and not (arguments[1] == "__eq__" and result is False):
             self.operands.follow(arguments[2], result)
@@ -130,7 +133,7 @@ class TestsSide(Peer):
         """Keep the draft's background tasks going for as long as the tests' loop runs."""
         with suppress(Ended):
             self.request("advance", None)
-            loop.call_later(awaiting.POLL_SECONDS, self._pump, loop)
+            loop.call_later(awaitables.POLL_SECONDS, self._pump, loop)
 
     def _ask(self, name: str, target: Any, *arguments: Any) -> Any:
         return super().call_special(None, name, target, *arguments)
@@ -210,7 +213,7 @@ class TestsSide(Peer):
 
     def _note_library_object(self, kind: type) -> None:
         is_ordinary = kind.__module__ == "builtins" and kind is not memoryview
-        if not (is_ordinary or is_stand_in(kind) or places.is_users(kind.__module__)):
+        if not (is_ordinary or is_stand_in(kind) or origins.is_users(kind.__module__)):
             self.library_objects.add(kind.__name__)
 
     def introduce(self, number: int, description: tuple[Any, ...]) -> Any:
@@ -219,7 +222,7 @@ class TestsSide(Peer):
             module.__class__ = ModuleStandIn
             return module
         value = super().introduce(number, description)
-        if description[0] == "error" and not classes.can_rebuild(value.__class__):
+        if description[0] == "error" and not mirrors.can_rebuild(value.__class__):
             self.caveats.append(f"an `except` cannot catch the draft's {type(value).__name__}")
         if description[0] == "object":
             self._note_library_object(self.classes.apparent(type(value)))
@@ -228,7 +231,7 @@ class TestsSide(Peer):
     def may_use(self, kind: type) -> bool:
         # The tests might call what they are given, and a class such as Popen would run here.
         is_value = kind in (object, bool, type(None)) or values.name_of(kind) in values.RECIPES
-        is_outcome = any(places.is_tool(base.__module__) for base in kind.__mro__)
+        is_outcome = any(origins.is_tool(base.__module__) for base in kind.__mro__)
         is_error = issubclass(kind, BaseException) and not is_outcome
         return is_value or is_error
 
@@ -237,7 +240,7 @@ class TestsSide(Peer):
         return sorted(set(self._free_names).intersection(dir(module)))
 
     def news(self) -> Any:
-        return self._surroundings.changes(), self.patches.changes(), bool(awaiting.running_loop())
+        return self._surroundings.changes(), self.patches.changes(), bool(awaitables.running_loop())
 
     def take_news(self, news: Any) -> None:
         self.pass_on_output()

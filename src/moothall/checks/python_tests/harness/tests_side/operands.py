@@ -12,8 +12,8 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
-from .likeness import varied
-from .stand_ins import is_stand_in
+from ..probes import varied
+from ..rpc.proxies import is_stand_in
 
 _MEASURES = re.compile(
     r"(?i)__[ri]?(add|sub|mul|matmul|truediv|xor)__|(compare|dist|distance|diff|difference)(_?(to|from))?"

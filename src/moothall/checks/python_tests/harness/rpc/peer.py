@@ -13,10 +13,11 @@ from importlib import import_module
 from types import CoroutineType, MappingProxyType, ModuleType
 from typing import IO, Any, NoReturn
 
-from . import awaiting, classes, places, stand_ins, values
+from .. import origins
+from . import awaitables, mirrors, proxies, values
 from .channel import Channel, Ended
-from .sharing import Shared
-from .stand_ins import StandIn, is_special, is_stand_in
+from .codec import Shared
+from .proxies import StandIn, is_special, is_stand_in
 
 INTROSPECTION = {
     inspect: (
@@ -41,10 +42,10 @@ class Peer:
 
     def __init__(self, reading: IO[bytes], writing: IO[bytes], first_number: int) -> None:
         self.shared = Shared(self, first_number)
-        self.classes = classes.Classes(self.shared, self.find, self.may_use)
+        self.classes = mirrors.Classes(self.shared, self.find, self.may_use)
         self.channel = Channel(reading, writing, type(self).__name__, self.serve_forever)
         self._coroutines: dict[int, Any] = {}
-        stand_ins.peer = self
+        proxies.peer = self
         for module, names in INTROSPECTION.items():
             self.run_at_home(module, names)
 
@@ -103,7 +104,7 @@ class Peer:
     ) -> Any:
         """Call a method such as `__add__`. `owner` is the class in which Python found it."""
         if name == "__await__":
-            return awaiting.wait_for(self.request, target).__await__()
+            return awaitables.wait_for(self.request, target).__await__()
         if name == "__hash__" and values.base_of(type(target)) in (int, float, str, bytes, tuple):
             # Each process hashes text in its own way, and the plain value must find this key.
             return hash(values.copy_as(values.base_of(type(target)) or object, target))
@@ -132,7 +133,7 @@ class Peer:
         """What the other process needs in order to make a stand-in."""
         kind = type(value)
         if issubclass(kind, type):
-            return ("class", *classes.describe(value))
+            return ("class", *mirrors.describe(value))
         if kind is CoroutineType:
             return ("coroutine", kind)
         if issubclass(kind, BaseException):
@@ -149,7 +150,7 @@ class Peer:
             return self.classes.introduce(number, description[1:])
         if form == "error":
             return _rebuild_error(
-                kind if classes.can_rebuild(kind) else self.classes.mirror_of(kind), *rest
+                kind if mirrors.can_rebuild(kind) else self.classes.mirror_of(kind), *rest
             )
         mirror = self.classes.mirror_of(kind)
         if form == "coroutine":
@@ -157,7 +158,7 @@ class Peer:
             stand_in: Any = object.__new__(mirror)
             self._coroutines[number] = stand_in
             self.shared.alias(number, stand_in)
-            return awaiting.wait_for(self.request, stand_in)
+            return awaitables.wait_for(self.request, stand_in)
         fixed_value, member = rest
         apparent = self.classes.apparent(mirror)
         if member and apparent is not mirror and isinstance(apparent, enum.EnumMeta):
@@ -197,14 +198,14 @@ class Peer:
         return getattr(import_module(module), name)(*arguments, **dict(keywords))
 
     def serve_start(self, awaitable: Any) -> Any:
-        return awaiting.start(awaitable)
+        return awaitables.start(awaitable)
 
     def serve_advance(self, task: Any) -> bool:
-        return awaiting.advance(task)
+        return awaitables.advance(task)
 
     def find(self, module: str, qualified_name: str) -> Any:
         """What this process has under a name that the other one mentions."""
-        return places.look_up(module, qualified_name)
+        return origins.look_up(module, qualified_name)
 
     def may_use(self, kind: type) -> bool:
         """Whether this class is itself used where the other process names it."""

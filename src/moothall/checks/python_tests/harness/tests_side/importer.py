@@ -11,11 +11,11 @@ from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from . import places
-from .stand_ins import ModuleStandIn
+from .. import origins
+from ..rpc.proxies import ModuleStandIn
 
 if TYPE_CHECKING:
-    from .tests_side import TestsSide
+    from .peer import TestsSide
 
 
 class DraftImporter:
@@ -27,8 +27,8 @@ class DraftImporter:
         self._loaded: set[str] = set()
         self._sources = {
             path.read_bytes().strip()
-            for path in places.WORK.rglob("*.py")
-            if places.is_draft_path(str(path))
+            for path in origins.WORK.rglob("*.py")
+            if origins.is_draft_path(str(path))
         }
         self._compiled_as: set[str] = set()
 
@@ -38,12 +38,12 @@ class DraftImporter:
         sys.path_importer_cache.clear()
         sys.addaudithook(self._refuse_draft_code)
         self._route_loading_by_path()
-        self._route_runpy("run_path", lambda path: places.is_draft_path(os.fspath(path)))
+        self._route_runpy("run_path", lambda path: origins.is_draft_path(os.fspath(path)))
         self._route_runpy("run_module", lambda name: self.find_spec(name.partition(".")[0]))
 
     def _claim_folder(self, folder: str) -> Any:
         """Python's own finders never look into a folder of the draft."""
-        if not places.is_draft_path(folder):
+        if not origins.is_draft_path(folder):
             raise ImportError
         return _NoModules()
 
@@ -51,11 +51,11 @@ class DraftImporter:
         package, _dot, last = name.rpartition(".")
         if package and type(sys.modules.get(package)) is not ModuleStandIn:
             return None
-        folders = [places.WORK.joinpath(*package.split("."))]
+        folders = [origins.WORK.joinpath(*package.split("."))]
         if not package:
-            folders += [Path(folder) for folder in sys.path if places.is_draft_path(folder)]
+            folders += [Path(folder) for folder in sys.path if origins.is_draft_path(folder)]
         found = [path for f in folders for path in (f / last, f / f"{last}.py") if path.exists()]
-        if not any(places.is_draft_path(str(path)) for path in found):
+        if not any(origins.is_draft_path(str(path)) for path in found):
             return None
         if not package and name != "solution":
             # No file of the draft stands in for a module that the tests or a library rely on.
@@ -81,7 +81,7 @@ class DraftImporter:
         exec_module = SourceFileLoader.exec_module
 
         def route(loader: SourceFileLoader, module: Any) -> None:
-            if not places.is_draft_path(loader.path):
+            if not origins.is_draft_path(loader.path):
                 return exec_module(loader, module)
             loaded = self._side.request("load", loader.name, loader.path, True)
             module.__class__ = ModuleStandIn
@@ -112,7 +112,7 @@ class DraftImporter:
                 self._compiled_as.discard(str(file))
         elif event == "exec":
             file = getattr(arguments[0], "co_filename", "<>")
-            if file in self._compiled_as or (file.endswith(".py") and places.is_draft_path(file)):
+            if file in self._compiled_as or (file.endswith(".py") and origins.is_draft_path(file)):
                 self._side.doubts.append("they run the draft's code with `exec`")
                 raise ImportError("The draft's code cannot run in the tests' process.")
         elif event == "open" and _is_memory(arguments[0]):
@@ -134,4 +134,4 @@ def _is_imported_by_user() -> bool:
     frame: Any = sys._getframe(1)
     while frame and frame.f_globals.get("__name__", "").startswith(("importlib", __name__, "_fro")):
         frame = frame.f_back
-    return bool(frame) and places.is_users(frame.f_globals.get("__name__", ""))
+    return bool(frame) and origins.is_users(frame.f_globals.get("__name__", ""))

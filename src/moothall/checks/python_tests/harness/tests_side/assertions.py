@@ -10,8 +10,8 @@ import ast
 import traceback
 from typing import Any
 
-from . import places
-from .stand_ins import is_stand_in
+from .. import origins
+from ..rpc.proxies import is_stand_in
 
 HOOK = "__assert_failed__"
 """What the rewritten tests call while they handle the failure of an `assert`."""
@@ -55,4 +55,4 @@ def is_from_a_tool(error: Any) -> bool:
         return False
     module = frames[-1].f_globals.get("__name__", "")
     is_staged = frames[-1].f_code.co_name == "_execute_mock_call"  # a mock's `side_effect`
-    return not (is_staged or places.is_users(module) or module.startswith(places.HARNESS.name))
+    return not (is_staged or origins.is_users(module) or module.startswith(origins.HARNESS.name))

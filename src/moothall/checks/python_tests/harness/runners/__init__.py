@@ -1,0 +1,1 @@
+"""Run a file of tests, as a script or under pytest, and report the outcome from `main`."""
