@@ -1,4 +1,4 @@
-"""A person's approval as a check."""
+"""The `approval` check: the asker reads the draft, and approves or rejects it."""
 
 import json
 from typing import Annotated, ClassVar, Literal
@@ -21,8 +21,8 @@ def ask_for_approval(draft: Draft, work: Work, question: str) -> Verdict:
     unseen = []
     for file in draft.artifacts:
         text = decode_artifact(file)
-        said = text is None or text.strip() in draft.text
-        parts.append(f"With the file {file.name} ({file.size} bytes){'.' if said else f': {text}'}")
+        ending = "." if text is None or text.strip() in draft.text else f": {text}"
+        parts.append(f"With the file {file.name} ({file.size} bytes){ending}")
         if text is None:
             unseen.append(file.name)
     shown = "\n".join(filter(None, parts))

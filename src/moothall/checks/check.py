@@ -1,4 +1,4 @@
-"""What every check has in common. To the hub, a check is one more agent."""
+"""Define `Check`, the class that every check derives from. To the hub, a check is an agent."""
 
 import inspect
 from collections.abc import Mapping
@@ -16,12 +16,15 @@ from moothall.runtime.work import Draft, Work
 
 
 class Check(Options):
+    """The options that all checks have. A subclass sets `key`, and implements `examine`."""
+
     key: ClassVar[str]
-    """Its name in a team file, where the value sets its first field of its own."""
+    """The check's name in a team file, where the value after it sets the check's main option."""
     kind: ClassVar[EvidenceKind] = "rule"
+    """The kind of evidence that a pass is, as the receipt shows it."""
 
     name: str | None = None
-    """In verdicts and receipts. By default, its kind."""
+    """The check's name in verdicts and receipts. By default, its key, such as `regex`."""
     hidden: bool = False
     """The author learns that this check rejected a draft, and nothing more."""
     scope: CheckScope = "answers"
@@ -33,48 +36,48 @@ class Check(Options):
 
     @property
     def label(self) -> str:
+        """The name that verdicts and receipts show."""
         return self.name or self.key
 
     @property
     def card(self) -> Card:
-        """For a check that joins a hub as a validator."""
-        about = inspect.cleandoc(type(self).__doc__ or "")
-        handle = handle_for(self.label)
+        """The card with which the check joins a hub as a validator."""
         return Card(
-            handle=handle,
+            handle=handle_for(self.label),
             name=self.label,
-            description=about,
+            description=inspect.cleandoc(type(self).__doc__ or ""),
             kind="validator",
             evidence_kind=self.kind,
         )
 
     def terms(self) -> Terms:
-        """The check, described for the validator that `by` names."""
+        """Describe the check for the validator that `by` names, or raise SetupError."""
         raise SetupError(f"A {self.key} check runs only here. Remove `by`, or join it to the hub.")
 
     def fingerprint(self) -> object:
-        """JSON that changes when what is checked changes."""
+        """Return JSON that changes whenever what is checked changes."""
         return [self.key, non_default_settings(self)]
 
     @property
     def sees_originals(self) -> bool:
-        """Whether it examines a draft with what `redact` replaced put back. No model may."""
+        """Whether the check sees the values that `redact` replaced. No model may see them."""
         return self.kind in ("rule", "executed")
 
     @property
     def reads(self) -> str | None:
-        """The input that it works from. Where an optional one is left out, so is the check."""
+        """The name of the input that the check needs. Without that input, the check is left out."""
         return None
 
     def validate_inputs(self, inputs: Mapping[str, str]) -> None:
-        """Raise a SetupError, before the room opens, if it cannot work with these inputs."""
+        """Raise SetupError, before the room opens, if the check cannot work with these inputs."""
 
-    async def prepare(self, kit: RunResources) -> None:
-        """Get ready, or raise a SetupError, before any room opens."""
+    async def prepare(self, resources: RunResources) -> None:
+        """Load what the check needs, or raise SetupError, before any room opens."""
 
     async def perform(self, work: Work) -> object:
         assert work.draft is not None
         return await self.examine(work.draft, work)
 
     async def examine(self, draft: Draft, work: Work) -> Verdict | bool:
+        """Return the verdict on a draft. Every check implements this."""
         raise NotImplementedError

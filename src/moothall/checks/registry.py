@@ -1,4 +1,4 @@
-"""Checks as they are written in a team file."""
+"""Parse checks from the entries of a team file, or from command-line flags."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -12,28 +12,13 @@ from moothall.checks.check import Check
 from moothall.config.entries import described_as_entry, parse_entry
 from moothall.config.problems import as_setup_error
 
-CHECKS: dict[str, type[Check]] = {
-    check.key: check
-    for check in (
-        checks.Contains,
-        checks.Regex,
-        checks.MaxWords,
-        checks.JsonSchema,
-        checks.Python,
-        checks.PythonTests,
-        checks.Command,
-        checks.Rerun,
-        checks.Recompute,
-        checks.Grounded,
-        checks.Judge,
-        checks.Safe,
-        checks.Agent,
-        checks.Approval,
-    )
-}
+_CLASSES: list[type[Check]] = [getattr(checks, name) for name in checks.__all__]
+CHECKS = {check.key: check for check in _CLASSES}
+"""Every check that `moothall.checks` exports, by its name in a team file."""
 
 
 def parse_check(given: Any, info: ValidationInfo) -> Check:
+    """Return the check for an entry: a `Check`, a function, or a key with its options."""
     if isinstance(given, Check):
         return given
     if callable(given):
@@ -42,7 +27,7 @@ def parse_check(given: Any, info: ValidationInfo) -> Check:
 
 
 def parse_check_flags(flags: Sequence[str], folder: Path) -> tuple[Check, ...]:
-    """Each is `KIND=VALUE` or `KIND`, with paths from the folder."""
+    """Parse flags of the form `KIND=VALUE` or `KIND`. Paths are relative to `folder`."""
     pairs = (flag.partition("=") for flag in flags)
     written = [{kind: value if equals else None} for kind, equals, value in pairs]
     with as_setup_error():

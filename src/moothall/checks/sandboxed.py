@@ -1,6 +1,6 @@
-"""What the checks that run a draft have in common."""
+"""Extract the code from a draft for the checks that run it in a sandbox."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import ClassVar
@@ -29,7 +29,17 @@ EVIDENCE_LIMIT = 1500
 _GIVE_ONE_VERSION = "Of several versions, the last was tested. Give only one."
 
 
+def expand_folders(paths: Iterable[Path]) -> Iterator[Path]:
+    """Yield each path that is a file, and the files within each that is a folder."""
+    for path in paths:
+        if path.is_dir():
+            yield from (file for _, file in walk_files(path))
+        else:
+            yield path
+
+
 def layout_of(draft: Draft, main_file: str) -> CodeLayout:
+    """Work out which of the draft's code blocks and files make up its program."""
     files = {artifact.name: artifact.content for artifact in draft.artifacts}
     return lay_out_code(draft.text, files, draft.goal, main_file)
 
@@ -55,6 +65,8 @@ def check_unrun_blocks(layout: CodeLayout) -> Verdict:
 
 
 class SandboxedCheck(Check):
+    """A check that runs the draft's code. A subclass implements `execute`."""
+
     kind: ClassVar[EvidenceKind] = "executed"
     files: OneOrMore[ExistingPath] = ()
     """Files and folders that appear beside the draft under their own names, read-only."""
@@ -64,29 +76,31 @@ class SandboxedCheck(Check):
     """For each run."""
 
     def fingerprint(self) -> object:
-        within = (file for path in self.files if path.is_dir() for _, file in walk_files(path))
+        within = expand_folders(path for path in self.files if path.is_dir())
         files = (f for f in (*self.files, *within) if f.is_file() and f.suffix != ".pyc")
         contents = [[file.name, sha256(file.read_bytes())] for file in files]
         return [super().fingerprint(), contents]
 
     def require_portable(self) -> None:
+        """Raise SetupError if the check depends on this machine, so that `by` cannot run it."""
         if self.files or self.interpreter or self.limits != Limits():
             raise SetupError(
                 "With `by`, a check cannot set files, interpreter or limits. Remove one."
             )
 
-    async def prepare(self, kit: RunResources) -> None:
-        await interpreter.find(self.interpreter, kit.isolation)
+    async def prepare(self, resources: RunResources) -> None:
+        await interpreter.find(self.interpreter, resources.isolation)
         if len(self.given_files) < len(self.files):
             raise SetupError(f"Two `files` of {self.label} have the same name. Give their folders.")
 
     @property
     def given_files(self) -> dict[str, bytes | Path]:
+        """The user's `files`, by the names that they have in the sandbox."""
         return {path.resolve().name: path for path in self.files}
 
     @property
     def main_file(self) -> str:
-        """Where the draft's code goes, unless the draft names its files."""
+        """The file that the draft's code goes in, unless the draft names its own files."""
         return DEFAULT_MAIN_FILE
 
     async def examine(self, draft: Draft, work: Work) -> Verdict:
@@ -105,7 +119,10 @@ class SandboxedCheck(Check):
         return replace(verdict, sandbox=isolation, unseen=(*verdict.unseen, *blocks.unseen))
 
     def _files_to_run(self, draft: Draft, layout: CodeLayout) -> dict[str, bytes]:
-        """What to run. Code in the text must be that code, since the text is delivered too."""
+        """Return the draft's files, or raise ValueError with the reason to reject the draft.
+
+        Code in the text must be the code that is run, since the text is delivered too.
+        """
         files = {artifact.name: artifact.content for artifact in draft.artifacts}
         written = dict(layout.named)
         if layout.main:
@@ -114,9 +131,9 @@ class SandboxedCheck(Check):
             content = files.setdefault(name, text.encode())
             if not is_same_code(content.decode(errors="replace"), text):
                 raise ValueError(f"The draft gives two different contents for {name}.")
-        alike = main_candidates(list(files), self.main_file)
-        if len(alike) == 1:
-            files.setdefault(self.main_file, files[alike[0]])
+        candidates = main_candidates(list(files), self.main_file)
+        if len(candidates) == 1:
+            files.setdefault(self.main_file, files[candidates[0]])
         for name in files:
             if name.partition("/")[0] in self.given_files:
                 raise ValueError(f"The draft may not replace {name}, which is given.")
@@ -127,4 +144,5 @@ class SandboxedCheck(Check):
     async def execute(
         self, files: Mapping[str, bytes], draft: Draft, isolation: Isolation
     ) -> Verdict:
+        """Run the draft's `files`, and return the verdict."""
         raise NotImplementedError

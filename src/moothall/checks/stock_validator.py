@@ -1,4 +1,4 @@
-"""The stock validator: it runs whichever stock check its work describes."""
+"""The hub's stock validator, which runs whichever stock check its work describes."""
 
 from moothall import checks
 from moothall.checks.check import Check
@@ -10,6 +10,8 @@ from moothall.runtime.work import Work
 
 
 class StockValidator:
+    """The agent that runs a check on behalf of a team that names it in `by`."""
+
     name = STOCK_VALIDATOR
     card = Card(
         handle=name,
@@ -32,7 +34,7 @@ class StockValidator:
     def fingerprint(self) -> object:
         return self.name
 
-    async def prepare(self, kit: RunResources) -> None:
+    async def prepare(self, resources: RunResources) -> None:
         pass
 
     async def perform(self, work: Work) -> object:
@@ -40,6 +42,7 @@ class StockValidator:
 
 
 def build_check(wanted: terms.Terms | None) -> Check:
+    """Return the check that the terms describe."""
     # Spelt out, so that no client can reach an option that names a path or lifts a limit.
     match wanted:
         case terms.ContainsTerms():

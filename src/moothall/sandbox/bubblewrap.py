@@ -1,4 +1,4 @@
-"""bubblewrap: new namespaces of every kind, in which only the named paths exist."""
+"""Build the command for bubblewrap: new namespaces, in which only the named paths exist."""
 
 import shutil
 from collections.abc import Iterable
@@ -7,6 +7,8 @@ WORK = "/tmp/work"
 
 
 def build_command(readable: Iterable[str], disk: int) -> list[str]:
+    """Return the words that go before a program's own. `disk` is in bytes."""
+
     def memory_disk(path: str) -> tuple[str, ...]:
         return "--size", str(disk), "--tmpfs", path
 

@@ -1,4 +1,4 @@
-"""Docker or Podman: the sandbox for machines that are not Linux."""
+"""Run a program in Docker or Podman, which is the sandbox on machines other than Linux."""
 
 import json
 import logging
@@ -14,7 +14,7 @@ from moothall.errors import SetupError
 from moothall.protocol.limits import MB
 from moothall.sandbox import launcher
 from moothall.sandbox.program import Limits, Program, ProgramResult
-from moothall.sandbox.staging import start_process, write_files
+from moothall.sandbox.staging import read_output, start_process, write_files
 from moothall.sandbox.watchdog import enforce_limits
 from moothall.threads import run_in_thread
 
@@ -29,7 +29,8 @@ _SUPPORTED_LIMITS_QUERY = {
 """Asked beforehand, since an engine that cannot keep a limit only warns, and runs the program."""
 _STOCK_IMAGE = "localhost/moothall-sandbox:1"
 _DOCKERFILE = "FROM python:3.13-slim\nRUN pip install --no-cache-dir pytest pandas matplotlib\n"
-_STAGE, _WORK = "/stage", "/tmp/work"
+_STAGE = "/stage"
+_WORK = "/tmp/work"
 _PYTHON_PATH = ("--env", f"PYTHONPATH={_STAGE}/python", "--env", f"MOOTHALL_WORK={_WORK}")
 _START_SECONDS = 30
 """Allowed to the engine, on top of the program's own time."""
@@ -37,10 +38,13 @@ _KILLED = 137
 
 
 async def run_in_container(program: Program, engine: str) -> ProgramResult:
+    """Run the program in a new container, and remove that afterwards."""
     image = await run_in_thread(_ensure_image, engine, Settings().sandbox_image)
-    limits, name = program.limits, f"moothall-{secrets.token_hex(8)}"
+    limits = program.limits
+    name = f"moothall-{secrets.token_hex(8)}"
     with tempfile.TemporaryDirectory(prefix="moothall-", ignore_cleanup_errors=True) as temporary:
-        await run_in_thread(_stage_files, stage := Path(temporary).resolve() / "stage", program)
+        stage = Path(temporary).resolve() / "stage"
+        await run_in_thread(_stage_files, stage, program)
         plan = {
             "command": list(program.command),
             "seed": f"{_STAGE}/seed",
@@ -58,21 +62,22 @@ async def run_in_container(program: Program, engine: str) -> ProgramResult:
         ]
         # The container keeps the other limits. Seen from here, there is only the engine's client.
         outer = Limits(seconds=limits.seconds + _START_SECONDS, output_mb=limits.output_mb)
-        with start_process(command, program.stdin, limits) as (process, output, printed):
+        with start_process(command, program.stdin) as (process, output):
             exceeded: str | None = "its time"
             try:
                 exceeded = await enforce_limits(process, Path(temporary, "none"), output, outer)
             finally:
                 if exceeded:
                     await run_in_thread(_call_engine, engine, "kill", name)
-            text = printed().replace(f"{_WORK}/", "").replace(f"{_STAGE}/given/", "")
+            text = read_output(output, limits)
+    text = text.replace(f"{_WORK}/", "").replace(f"{_STAGE}/given/", "")
     reached = {
         launcher.TIMED_OUT: f"{limits.seconds:g} seconds",
         _KILLED: f"{limits.memory_mb} MB of memory",
     }
     if process.returncode in (125, 126, 127) and text.startswith(("Error", "docker:")):
         raise SetupError(
-            f"{engine} could not start {image} ({text.strip():.300}). Mend its set-up."
+            f"{engine} could not start {image} ({text.strip():.300}). Check its set-up."
         )
     return ProgramResult(process.returncode, text, exceeded or reached.get(process.returncode))
 
@@ -93,7 +98,7 @@ def _confinement_flags(limits: Limits) -> list[str]:
 
 
 def _stage_files(stage: Path, program: Program) -> None:
-    """Copies, which the container's user can read whatever the rights of the originals."""
+    """Copy the files, so that the container's user can read them whoever owns the originals."""
     for folder, files in (("given", program.given), ("seed", program.files)):
         write_files(stage / folder, files, copy=True)
     write_files(stage / "python", program.python_path)
@@ -104,19 +109,20 @@ def _stage_files(stage: Path, program: Program) -> None:
 
 
 def why_unavailable(engine: str) -> str | None:
+    """Return why the engine cannot serve as a sandbox here, or None if it can."""
     if not shutil.which(engine):
         return "not installed"
-    if (
-        kept := _call_engine(engine, "info", "--format", _SUPPORTED_LIMITS_QUERY[engine])
-    ).returncode:
+    info = _call_engine(engine, "info", "--format", _SUPPORTED_LIMITS_QUERY[engine])
+    if info.returncode:
         return "not running"
-    if "memory" not in kept.stdout or "pids" not in kept.stdout:
+    if "memory" not in info.stdout or "pids" not in info.stdout:
         return "cannot limit memory and processes, which without root takes cgroups v2"
     return None
 
 
 @cache
 def _ensure_image(engine: str, named: str | None) -> str:
+    """Return the name of the image to use, and build the stock one if it is missing."""
     image = named or _STOCK_IMAGE
     if not _call_engine(engine, "image", "inspect", image).returncode:
         return image
@@ -127,9 +133,9 @@ def _ensure_image(engine: str, named: str | None) -> str:
         Path(folder, "Dockerfile").write_text(_DOCKERFILE)
         built = _call_engine(engine, "build", "--tag", image, folder, seconds=1800)
     if built.returncode:
-        why = built.stderr.strip().rpartition("\n")[2]
+        cause = built.stderr.strip().rpartition("\n")[2]
         raise SetupError(
-            f"The sandbox's image could not be built ({why:.200}). Check the network, or name an "
+            f"The sandbox's image could not be built ({cause:.200}). Check the network, or name an "
             "image with Python and pytest in MOOTHALL_SANDBOX_IMAGE."
         )
     return image

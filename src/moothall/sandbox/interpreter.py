@@ -1,4 +1,4 @@
-"""Which paths a Python needs in order to run, and no more than those."""
+"""Inspect the Python that sandboxed programs use: its packages, and the paths that it needs."""
 
 import json
 import subprocess
@@ -25,13 +25,16 @@ print(json.dumps([python, [sys.prefix, sys.base_prefix], packages, modules]))
 
 @dataclass(frozen=True)
 class Interpreter:
+    """A Python, as a sandboxed program sees it."""
+
     executable: str
     packages: tuple[str, ...]
     modules: frozenset[str]
     readable: tuple[str, ...] = ()
-    """None, for one in a container."""
+    """The paths that a sandbox must show for it to run. Empty for one in a container."""
 
     def install_hint(self, missing: Sequence[str]) -> str:
+        """Return a sentence that tells the user how to add the missing packages."""
         if not self.readable:
             return "Name an image that has them in MOOTHALL_SANDBOX_IMAGE."
         return install_hint(missing, self.executable, has_pip="pip" in self.modules)
@@ -41,7 +44,7 @@ _in_containers: dict[tuple[str, str | None], Interpreter] = {}
 
 
 async def find(python: Path | None, isolation: str) -> Interpreter:
-    """The Python that programs get in this sandbox."""
+    """Return the Python that programs get in this sandbox, or raise SetupError."""
     if isolation not in container.ENGINES:
         return inspect_local(python or Path(sys.executable))
     if python:
@@ -49,19 +52,21 @@ async def find(python: Path | None, isolation: str) -> Interpreter:
             f"With {isolation}, the image brings its own Python. Remove `interpreter`, and name an "
             "image in MOOTHALL_SANDBOX_IMAGE."
         )
-    if (key := (isolation, Settings().sandbox_image)) not in _in_containers:
-        ended = await container.run_in_container(
+    key = (isolation, Settings().sandbox_image)
+    if key not in _in_containers:
+        result = await container.run_in_container(
             Program(("python", "-I", "-c", _PROBE_SCRIPT)), isolation
         )
-        if ended.code:
-            raise SetupError(f"The image's Python fails ({ended.output:.200}). Use 3.10 or later.")
-        executable, _, packages, modules = json.loads(ended.output.strip().rpartition("\n")[2])
+        if result.code:
+            raise SetupError(f"The image's Python fails ({result.output:.200}). Use 3.10 or later.")
+        executable, _, packages, modules = json.loads(result.last_line)
         _in_containers[key] = Interpreter(executable, tuple(packages), frozenset(modules))
     return _in_containers[key]
 
 
 @cache
 def inspect_local(python: Path) -> Interpreter:
+    """Run a Python of this machine to learn about it, or raise SetupError."""
     try:
         answer = subprocess.run(
             [python, "-E", "-c", _PROBE_SCRIPT],

@@ -1,4 +1,4 @@
-"""Which sandbox to use on this machine."""
+"""Choose the best kind of sandbox that works on this machine."""
 
 import shutil
 import subprocess
@@ -17,7 +17,7 @@ BEST_FIRST: tuple[Isolation, ...] = ("bubblewrap", "landlock", "podman", "docker
 
 
 def choose_isolation(sandbox: Sandbox) -> Isolation:
-    """`none` is never chosen unless it is asked for."""
+    """Return the isolation to use, or raise SetupError. `none` is used only when asked for."""
     candidates = BEST_FIRST if sandbox == "auto" else (sandbox,)
     for isolation in candidates:
         if why_unavailable(isolation) is None:
@@ -31,7 +31,7 @@ def choose_isolation(sandbox: Sandbox) -> Isolation:
 
 @cache
 def why_unavailable(isolation: Isolation) -> str | None:
-    """Why this isolation does not work here, found by trying it."""
+    """Try the isolation, and return why it does not work here, or None if it does."""
     if isolation == "none":
         return None
     if isolation == "monty":
@@ -48,5 +48,8 @@ def why_unavailable(isolation: Isolation) -> str | None:
 
 
 def _probe(command: list[str]) -> str | None:
+    """Run the command, and return the last line of its errors if it fails."""
     tried = subprocess.run(command, capture_output=True, text=True, stdin=subprocess.DEVNULL)
-    return (tried.stderr.strip().rpartition("\n")[2] or "fails") if tried.returncode else None
+    if not tried.returncode:
+        return None
+    return tried.stderr.strip().rpartition("\n")[2] or "fails"

@@ -1,4 +1,4 @@
-"""What to run in a sandbox, and what came of it."""
+"""Describe a program to run in a sandbox, its limits, and its result."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -26,6 +26,7 @@ class Limits(Options):
 
     @property
     def rlimits(self) -> dict[str, int]:
+        """The limits that the kernel enforces on each process, by their names in `resource`."""
         return {
             "RLIMIT_DATA": self.memory_mb * MB,
             "RLIMIT_FSIZE": self.disk_mb * MB,
@@ -36,6 +37,8 @@ class Limits(Options):
 
 @dataclass(frozen=True)
 class Program:
+    """A command, with the files and the limits that it runs with."""
+
     command: Sequence[str]
     files: Mapping[str, bytes] = field(default_factory=dict)
     """Put into the working folder, where the program may change them."""
@@ -52,7 +55,13 @@ class Program:
 
 @dataclass(frozen=True)
 class ProgramResult:
+    """How a program ended. `output` is its stdout and stderr together."""
+
     code: int
     output: str
     exceeded_limit: str | None = None
     """The limit that the program was stopped for, such as "30 seconds"."""
+
+    @property
+    def last_line(self) -> str:
+        return self.output.strip().rpartition("\n")[2]

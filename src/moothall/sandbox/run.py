@@ -12,30 +12,31 @@ from moothall.protocol.limits import MB
 from moothall.sandbox import bubblewrap, container, interpreter, launcher
 from moothall.sandbox.isolation import Isolation
 from moothall.sandbox.program import Program, ProgramResult
-from moothall.sandbox.staging import start_process, write_files
+from moothall.sandbox.staging import read_output, start_process, write_files
 from moothall.sandbox.watchdog import enforce_limits
 
 
 async def run_program(program: Program, isolation: Isolation) -> ProgramResult:
+    """Run the program to its end or its limit. The sandbox's own paths are cut from the output."""
     if isolation == "monty":
         raise SetupError("Monty runs no programs. Start Docker or Podman, or set `sandbox: none`.")
     if isolation in container.ENGINES:
         return await container.run_in_container(program, isolation)
     with tempfile.TemporaryDirectory(prefix="moothall-", ignore_cleanup_errors=True) as temporary:
-        stage, limits = Path(temporary).resolve(), program.limits
+        stage = Path(temporary).resolve()
         for folder, files in (("given", program.given), ("seed", program.files), ("tmp/work", {})):
             write_files(stage / folder, files, copy=sys.platform != "linux")
         write_files(stage / "python", program.python_path)
-        work = Path(bubblewrap.WORK) if isolation == "bubblewrap" else stage / "tmp" / "work"
-        command, place = _build_command(program, isolation, stage), stage / "tmp" / "work"
+        cwd = stage / "tmp" / "work"
+        work = Path(bubblewrap.WORK) if isolation == "bubblewrap" else cwd
+        command = _build_command(program, isolation, stage)
         environment = _build_environment(program, work.parent)
         if program.python_path:
             environment["PYTHONPATH"] = str(stage / "python")
             environment["MOOTHALL_WORK"] = str(work)
-        with start_process(command, program.stdin, limits, cwd=place, env=environment) as running:
-            process, output, printed = running
-            exceeded = await enforce_limits(process, stage / "tmp", output, limits)
-            text = printed()
+        with start_process(command, program.stdin, cwd=cwd, env=environment) as (process, output):
+            exceeded = await enforce_limits(process, stage / "tmp", output, program.limits)
+            text = read_output(output, program.limits)
     for path in (work, stage / "given"):
         text = text.replace(f"{path}{os.sep}", "")
     return ProgramResult(process.returncode, text, exceeded)

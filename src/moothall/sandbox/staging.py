@@ -1,9 +1,9 @@
-"""A program's files and streams, whichever sandbox it runs in."""
+"""Set up a program's files and streams, whichever sandbox it runs in."""
 
 import shutil
 import subprocess
 import tempfile
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
@@ -13,7 +13,7 @@ from moothall.sandbox.program import Limits
 
 
 def write_files(folder: Path, files: Mapping[str, bytes | Path], *, copy: bool = False) -> None:
-    """A path is linked to, unless it is to be copied."""
+    """Write the files into the folder. A path is linked to, unless `copy` is set."""
     folder.mkdir(parents=True, exist_ok=True)
     for name, content in files.items():
         path = folder / name
@@ -32,20 +32,17 @@ def write_files(folder: Path, files: Mapping[str, bytes | Path], *, copy: bool =
 
 @contextmanager
 def start_process(
-    command: Sequence[str], stdin: bytes, limits: Limits, **options: Any
-) -> Iterator[tuple["subprocess.Popen[bytes]", IO[bytes], Callable[[], str]]]:
-    """The process, the file that it writes to, and a way to read that."""
+    command: Sequence[str], stdin: bytes, **options: Any
+) -> Iterator[tuple["subprocess.Popen[bytes]", IO[bytes]]]:
+    """Start the command in a new session. Yield its process, and the file that it prints to."""
     with tempfile.TemporaryFile() as given, tempfile.TemporaryFile() as output:
         given.write(stdin)
         given.seek(0)
-
-        def printed() -> str:
-            output.seek(0)
-            return output.read(int(limits.output_mb * MB)).decode(errors="replace")
-
         streams: dict[str, Any] = {"stdin": given, "stdout": output, "stderr": output}
-        yield (
-            subprocess.Popen(command, start_new_session=True, **streams, **options),
-            output,
-            printed,
-        )
+        yield subprocess.Popen(command, start_new_session=True, **streams, **options), output
+
+
+def read_output(output: IO[bytes], limits: Limits) -> str:
+    """Return what the program has printed, up to its limit."""
+    output.seek(0)
+    return output.read(int(limits.output_mb * MB)).decode(errors="replace")

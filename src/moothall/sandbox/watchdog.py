@@ -1,7 +1,7 @@
-"""Hold a running program and all its children to their limits.
+"""Enforce the limits on a running program and all its children.
 
-The kernel's own limits apply to each process and each file, and spare root some of them. The sums
-are kept here, by looking many times a second.
+The kernel's own limits apply to each process and each file, and spare root some of them. So the
+totals are checked here, many times a second.
 """
 
 import asyncio
@@ -30,23 +30,23 @@ _SANDBOX_PROCESSES = 3
 async def enforce_limits(
     process: "subprocess.Popen[bytes]", folder: Path, output: IO[bytes], limits: Limits
 ) -> str | None:
-    """Wait for the program, and name the limit that it exceeded. Nothing of it is left running."""
+    """Wait for the program, kill what is left of it, and return the limit that it exceeded."""
     deadline = time.monotonic() + limits.seconds
     try:
         while True:
             ended = process.poll() is not None
-            family = [] if ended else _process_tree(process)
+            tree = [] if ended else _process_tree(process)
             if os.fstat(output.fileno()).st_size > limits.output_mb * MB:
                 return f"{limits.output_mb:g} MB of output"
             if ended:
                 return None
             if time.monotonic() > deadline:
                 return f"{limits.seconds:g} seconds"
-            if len(family) > limits.processes + _SANDBOX_PROCESSES:
+            if len(tree) > limits.processes + _SANDBOX_PROCESSES:
                 return f"{limits.processes} processes"
-            if sum(map(_memory, family)) > limits.memory_mb * MB:
+            if sum(map(_memory, tree)) > limits.memory_mb * MB:
                 return f"{limits.memory_mb} MB of memory"
-            if _disk_is_over(limits.disk_mb * MB, folder, family):
+            if _disk_is_over(limits.disk_mb * MB, folder, tree):
                 return f"{limits.disk_mb} MB of disk"
             await asyncio.sleep(_POLL_SECONDS)
     finally:
@@ -68,8 +68,8 @@ def _memory(process: psutil.Process) -> int:
         return 0
 
 
-def _disk_is_over(limit: int, folder: Path, family: list[psutil.Process]) -> bool:
-    unnamed = {file.st_ino: file.st_size for file in _unnamed_files(family)}
+def _disk_is_over(limit: int, folder: Path, tree: list[psutil.Process]) -> bool:
+    unnamed = {file.st_ino: file.st_size for file in _unnamed_files(tree)}
     named = _sizes_under(folder, unreadable=limit + 1)
     return any(total > limit for total in accumulate(named, initial=sum(unnamed.values())))
 
@@ -90,20 +90,21 @@ def _sizes_under(folder: Path, unreadable: int) -> Iterator[int]:
             yield unreadable
 
 
-def _unnamed_files(family: list[psutil.Process]) -> Iterator[os.stat_result]:
-    for process in family:
+def _unnamed_files(tree: list[psutil.Process]) -> Iterator[os.stat_result]:
+    for process in tree:
         with suppress(OSError):
             for descriptor in Path(f"/proc/{process.pid}/fd").iterdir():
-                if (file := descriptor.stat()).st_nlink == 0 and stat.S_ISREG(file.st_mode):
+                file = descriptor.stat()
+                if file.st_nlink == 0 and stat.S_ISREG(file.st_mode):
                     yield file
 
 
 def _kill_tree(process: "subprocess.Popen[bytes]") -> None:
-    family = _process_tree(process) if process.poll() is None else []
+    tree = _process_tree(process) if process.poll() is None else []
     if sys.platform != "win32":
         with suppress(ProcessLookupError, PermissionError):
             os.killpg(process.pid, signal.SIGKILL)
-    for member in family:
+    for member in tree:
         with suppress(psutil.Error):
             member.kill()
     process.wait()

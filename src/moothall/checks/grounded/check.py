@@ -1,4 +1,4 @@
-"""A draft against what its authors have really retrieved and computed."""
+"""Run the stages of the `grounded` check, and turn their faults into a verdict."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -48,11 +48,11 @@ class Grounded(Check):
             raise ValueError("`model` is for `judge: true`. Add that, or remove it.")
         return self
 
-    async def prepare(self, kit: RunResources) -> None:
+    async def prepare(self, resources: RunResources) -> None:
         if self.judge is None:
             await run_in_thread(load_english_model)
         elif self.judge:
-            await kit.open_model(kit.model_specs(self.model)[-1])
+            await resources.open_model(resources.model_specs(self.model)[-1])
 
     async def examine(self, draft: Draft, work: Work) -> Verdict:
         sources = Sources(await read_author_tool_uses(work), given_texts(draft, work))

@@ -4,12 +4,11 @@ from collections.abc import Sequence
 
 from moothall.checks.grounded.claims.extract import Claim
 from moothall.checks.grounded.sources import Sources
-from moothall.checks.judged.judge import ask_opinion, choose_judge
-from moothall.checks.judged.prompts import fenced_draft
-from moothall.models.prompt import Material, Passage, Prompt
+from moothall.checks.judged.opinion import ask_opinion, choose_judge
+from moothall.checks.judged.prompts import claims_prompt
+from moothall.models.prompt import Material, Passage
 from moothall.models.spec import ModelLadder
-from moothall.protocol.work.verdicts import MODEL_VERDICT_SCHEMA, Verdict
-from moothall.runtime.prompts import passages
+from moothall.protocol.work.verdicts import Verdict
 from moothall.runtime.work import Work
 
 _CLAIMS_PROMPT = (
@@ -25,8 +24,7 @@ _CLAIMS_PROMPT = (
 async def judge_claims(
     work: Work, claims: Sequence[Claim], sources: Sources, own: ModelLadder | None
 ) -> Verdict:
-    """Sources are `Material`, so the verdict names any that did not fit the model's window."""
-    assert work.draft is not None
+    """Return the model's verdict. It names any source that did not fit the model's window."""
     cited = dict.fromkeys(name for claim in claims for name in claim.cites)
     numbered = (
         f"{number}. {claim.text} [{'; '.join(claim.cites)}]"
@@ -40,10 +38,7 @@ async def judge_claims(
             for text in sources.cited([name])
         ),
         *(Material(f"A tool gave: {text}", name="a tool's result") for text in sources.outputs),
-        Passage(f"Request:\n{work.draft.question}", whole=True),
-        *fenced_draft(work.draft, Passage("Its claims:\n" + "\n".join(numbered), whole=True)),
-        *passages.error_passages(work),
     )
-    prompt = Prompt(_CLAIMS_PROMPT, shown, schema=MODEL_VERDICT_SCHEMA, vary=bool(work.brief.error))
+    prompt = claims_prompt(work, _CLAIMS_PROMPT, shown, "\n".join(numbered))
     model = await choose_judge(work, own)
     return await ask_opinion(work, model, prompt, "judge")

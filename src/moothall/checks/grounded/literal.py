@@ -1,4 +1,4 @@
-"""What can be checked without a model: citations, quotations and figures."""
+"""Check citations, quotations and figures against their sources, without a model."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -16,12 +16,12 @@ from moothall.protocol.work.tool_uses import Use
 from moothall.runtime.work import Draft, Work
 
 _MAX_FILE_CHARACTERS = 50_000
-"""Of a file's characters. A sum that starts further in has used a tool to get there."""
+"""A calculation that starts further into a file has used a tool to get there."""
 _ABOUT_THE_ASKER = re.compile(r"(?i)\byour?\b")
 
 
 def given_texts(draft: Draft, work: Work) -> Iterator[str]:
-    """The request, its inputs and its text files, which are decoded only if they are needed."""
+    """Yield the request, its inputs and its text files, decoding each only when it is needed."""
     files = (decode(file.content) or "" for file in work.artifacts)
     seen = set()
     for text in chain([draft.goal, draft.question], draft.inputs.values(), files):
@@ -33,62 +33,73 @@ def given_texts(draft: Draft, work: Work) -> Iterator[str]:
 def find_literal_faults(
     sentences: Sequence[CitedSentence], sources: Sources, request: str
 ) -> list[str]:
-    """What is wrong with the sentences' citations, quotations and figures, for their author.
+    """Return a message for the author about each wrong citation, quotation or figure.
 
     A sentence may repeat a figure of the `request` to deny it, or to speak of the asker's case.
     """
-    retrieved = sources.passages
+    finder = _FaultFinder(sources, request)
+    faults = list(dict.fromkeys(fault for each in sentences for fault in finder.faults_in(each)))
+    if faults or any(each.cites for each in sentences):
+        return faults
     computed = sources.tool_figures.evidence
-    asked = Evidence([request])
-    files = {*retrieved, *(name.rpartition("#")[0] or name for name in retrieved)}
-    names = ", ".join(f"[{name}]" for name in list(retrieved)[:12])
-    remedy = f"Cite these, exactly as written: {names}." if names else "Search for a source first."
+    if any(figure in computed for each in sentences for figure in figures_in(each.text)):
+        return []
+    return [f"The draft cites nothing. Put a passage's [name] after each claim. {_remedy(sources)}"]
 
-    @cache
-    def evidence_of(cites: tuple[str, ...]) -> Evidence:
-        return Evidence(sources.cited_without_echo(cites))
 
-    def unsupported_figures(sentence: CitedSentence) -> Iterator[Quantity]:
-        figures = figures_in(sentence.text, files)
-        shows_working = any(figure in computed for figure in figures)
-        may_repeat = count_negations(sentence.text) or _ABOUT_THE_ASKER.search(sentence.text)
-        for figure in figures:
-            is_operand = shows_working and sources.tool_figures.is_operand(figure)
-            is_repeated = may_repeat and figure in asked
-            cited = evidence_of(tuple(sentence.cites))
-            if not (is_operand or is_repeated or _is_supported(figure, cited, computed)):
-                yield figure
+class _FaultFinder:
+    def __init__(self, sources: Sources, request: str) -> None:
+        self._sources = sources
+        self._asked = Evidence([request])
+        names = sources.passages
+        self._file_names = {*names, *(name.rpartition("#")[0] or name for name in names)}
+        self._evidence_of = cache(lambda cites: Evidence(sources.cited_without_echo(cites)))
 
-    def faults_of(sentence: CitedSentence) -> Iterator[str]:
-        if unknown := [name for name in sentence.cites if name not in retrieved]:
+    def faults_in(self, sentence: CitedSentence) -> Iterator[str]:
+        unknown = [name for name in sentence.cites if name not in self._sources.passages]
+        if unknown:
+            remedy = _remedy(self._sources)
             yield f"[{unknown[0]:.200}] names no passage that was retrieved. {remedy}"
             return
         where = " or ".join(f"[{name}]" for name in sentence.cites[:5]) or "a cited passage"
-        cited = sources.cited_without_echo(sentence.cites) if sentence.quotes else []
-        for quote in sentence.quotes:
-            if is_scare_quote(quote, sentence.text):
-                continue
-            texts = cited or _results_that_could_hold(quote, sources.uses)
-            if not any(
-                occurs(quote, text, sentence.text) or is_cited_title(quote, text) for text in texts
-            ):
-                yield (
-                    f'The quotation "{quote:.200}" is not in {where}, or not in that sense. '
-                    "Quote it word for word."
-                )
-        for figure in unsupported_figures(sentence):
+        for quote in self._unsupported_quotes(sentence):
+            yield (
+                f'The quotation "{quote:.200}" is not in {where}, or not in that sense. '
+                "Quote it word for word."
+            )
+        for figure in self._unsupported_figures(sentence):
             yield (
                 f"The figure {figure.written}, in {sentence.text[:100]!r}, is not in {where}, "
                 "and no tool gave it from known figures. Cite or compute it, or leave it out."
             )
 
-    if found := list(dict.fromkeys(fault for each in sentences for fault in faults_of(each))):
-        return found
-    if any(each.cites for each in sentences):
-        return []
-    if any(figure in computed for each in sentences for figure in figures_in(each.text)):
-        return []
-    return [f"The draft cites nothing. Put a passage's [name] after each claim. {remedy}"]
+    def _unsupported_quotes(self, sentence: CitedSentence) -> Iterator[str]:
+        cited = self._sources.cited_without_echo(sentence.cites) if sentence.quotes else []
+        for quote in sentence.quotes:
+            if is_scare_quote(quote, sentence.text):
+                continue
+            texts = cited or _results_that_could_hold(quote, self._sources.uses)
+            if not any(
+                occurs(quote, text, sentence.text) or is_cited_title(quote, text) for text in texts
+            ):
+                yield quote
+
+    def _unsupported_figures(self, sentence: CitedSentence) -> Iterator[Quantity]:
+        tools = self._sources.tool_figures
+        figures = figures_in(sentence.text, self._file_names)
+        shows_calculation = any(figure in tools.evidence for figure in figures)
+        may_repeat = count_negations(sentence.text) or _ABOUT_THE_ASKER.search(sentence.text)
+        for figure in figures:
+            is_operand = shows_calculation and tools.is_operand(figure)
+            is_repeated = may_repeat and figure in self._asked
+            cited = self._evidence_of(tuple(sentence.cites))
+            if not (is_operand or is_repeated or _is_supported(figure, cited, tools.evidence)):
+                yield figure
+
+
+def _remedy(sources: Sources) -> str:
+    names = ", ".join(f"[{name}]" for name in list(sources.passages)[:12])
+    return f"Cite these, exactly as written: {names}." if names else "Search for a source first."
 
 
 def _is_supported(figure: Quantity, cited: Evidence, computed: Evidence) -> bool:
@@ -98,7 +109,7 @@ def _is_supported(figure: Quantity, cited: Evidence, computed: Evidence) -> bool
 
 
 def _results_that_could_hold(quote: str, uses: Sequence[Use]) -> list[str]:
-    """The results of the tools that the author did not hand these very words."""
+    """Return the results of the tools to which the author did not pass these very words."""
     return [
         use.observation.text
         for use in uses

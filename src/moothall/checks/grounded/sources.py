@@ -1,4 +1,4 @@
-"""What a draft's claims may rest on: retrieved passages, and other tools' results."""
+"""Collect what a draft's claims may rest on: retrieved passages, and other tools' results."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -12,11 +12,11 @@ from moothall.search.words import split_words, stem_words
 
 _NEARBY_CHARACTERS = 60
 _MAX_ARGUMENT_WORDS = 3
-"""In words. An argument this short says what a result is about, as a city does for a forecast."""
+"""An argument this short says what a result is about, as a city does for a forecast."""
 
 
 class Sources:
-    """The outcomes of the authors' tools. A sum may also start from figures in `given` texts."""
+    """What the authors' tools returned. A calculation may also start from the `given` texts."""
 
     def __init__(self, uses: Sequence[Use], given: Iterable[str] = ()) -> None:
         self.uses = uses
@@ -24,48 +24,47 @@ class Sources:
         passages: dict[str, dict[str, None]] = defaultdict(dict)
         self._intents: dict[str, ToolIntent] = {}
         self.outputs: list[str] = []
-        """Of the tools that retrieve no passages."""
+        """What the tools that retrieve no passages returned."""
         self.worded_results: list[str] = []
         """The outputs that say something in words, without those that the author put in."""
         for use in uses:
-            seen = use.observation
-            if seen is None or seen.failed:
+            observation = use.observation
+            if observation is None or observation.failed:
                 continue
-            for source in seen.sources:
+            for source in observation.sources:
                 passages[source.name][source.text] = None
                 self._intents[source.text] = use.intent
-            if seen.text and not seen.sources:
-                self.outputs.append(seen.text)
-                if use.intent.tool not in PAGING_TOOLS and (
-                    result := _describe_result(use.intent, seen.text)
-                ):
+            if observation.text and not observation.sources:
+                self.outputs.append(observation.text)
+                if result := _describe_result(use.intent, observation.text):
                     self.worded_results.append(result)
         self.passages = {name: list(texts) for name, texts in passages.items()}
-        """By name. Two reads of one page may have different texts."""
+        """The retrieved texts, by the name that cites them. Two reads of a page may differ."""
 
     @cached_property
     def tool_figures(self) -> ToolFigures:
-        return ToolFigures(
-            self.uses, chain(self._given, self.cited_without_echo(list(self.passages)))
-        )
+        retrieved = self.cited_without_echo(list(self.passages))
+        return ToolFigures(self.uses, chain(self._given, retrieved))
 
     @property
     def all_texts(self) -> list[str]:
+        """Every passage, and every other output of a tool."""
         return [*self.cited(list(self.passages)), *self.outputs]
 
     def cited(self, names: Sequence[str]) -> list[str]:
+        """Return the texts of the passages with these names."""
         return [text for name in names for text in self.passages.get(name, ())]
 
     def cited_without_echo(self, names: Sequence[str]) -> list[str]:
-        """The cited passages, without their repeating of the query that retrieved them."""
+        """Return the cited passages, less any repetition of the query that retrieved them."""
         return [without_echo(text, self._intents[text]) for text in self.cited(names)]
 
     def citable_texts(self, names: Sequence[str]) -> list[str]:
-        """All that a claim with these citations may rest on. A result needs no citation."""
+        """Return all that a claim with these citations may rest on. A result needs no citation."""
         return [*self.cited(names), *self.worded_results]
 
     def computed_figures(self, claim: str, names: Sequence[str]) -> list[Quantity]:
-        """The claim's figures that a tool gave and no cited passage has."""
+        """Return the claim's figures that a tool gave and that no cited passage has."""
         if not self.outputs:
             return []
         computed = self.tool_figures.evidence
@@ -73,24 +72,25 @@ class Sources:
         return [each for each in figures_in(claim) if each in computed and each not in cited]
 
     def figures_like(self, figure: Quantity, claim: str, names: Sequence[str]) -> list[str]:
-        """The cited figures that have this one's unit, from the nearest in wording to the claim."""
+        """Return the cited figures with this one's unit, nearest in wording to the claim first."""
         wording = set(stem_words(claim))
         shared: dict[str, int] = {}
         for text in self.cited(names):
             for each in find_quantities(text):
                 if (each.amount.unit, each.per) == (figure.amount.unit, figure.per):
-                    around = text[
-                        max(each.start - _NEARBY_CHARACTERS, 0) : each.end + _NEARBY_CHARACTERS
-                    ]
+                    start = max(each.start - _NEARBY_CHARACTERS, 0)
+                    around = text[start : each.end + _NEARBY_CHARACTERS]
                     shared[each.written] = len(wording.intersection(stem_words(around)))
         return sorted(shared, key=shared.__getitem__, reverse=True)
 
 
 def _describe_result(intent: ToolIntent, output: str) -> str:
+    """Return a tool's output headed by its name and short arguments, or "" if it has no words."""
+    if intent.tool in PAGING_TOOLS:
+        return ""
     arguments = list(argument_texts(intent.arguments))
-    lines = list(
-        _unechoed_lines(without_echo(output, intent), set(stem_words(" ".join(arguments))))
-    )
+    given = set(stem_words(" ".join(arguments)))
+    lines = list(_unechoed_lines(without_echo(output, intent), given))
     if not any(letter.isalpha() for line in lines for letter in line):
         return ""
     short = [each for each in arguments if len(split_words(each)) <= _MAX_ARGUMENT_WORDS]
@@ -98,7 +98,7 @@ def _describe_result(intent: ToolIntent, output: str) -> str:
 
 
 def _unechoed_lines(output: str, given: set[str]) -> Iterator[str]:
-    """Leaves out a line whose words all came from the arguments, as those of a `print` do."""
+    """Leave out each line whose words all came from the arguments, as those of a `print` do."""
     for line in output.splitlines():
         wording = {term for term in stem_words(line) if not term.isdigit()}
         if not (wording and wording <= given):

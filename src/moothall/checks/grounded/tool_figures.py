@@ -1,4 +1,8 @@
-"""Which figures in tools' results are evidence, and which only hand back what the author put in."""
+"""Decide which figures in tools' results are evidence, and which only echo the author's input.
+
+An author could pass an invented figure through a calculator or a script, and cite the result. So a
+result counts only as far as its arguments come from the sources, the request or earlier results.
+"""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -27,7 +31,7 @@ _BEFORE_ECHO = (
 
 
 def argument_texts(arguments: Json) -> Iterator[str]:
-    """Every value among a tool's arguments, as text."""
+    """Yield every value among a tool's arguments, as text."""
     match arguments:
         case dict():
             for value in arguments.values():
@@ -40,7 +44,7 @@ def argument_texts(arguments: Json) -> Iterator[str]:
 
 
 def without_echo(text: str, intent: ToolIntent) -> str:
-    """A result without its repeating of the query, as in "No results for 500 mg"."""
+    """Remove a result's repetition of the query, as in "No results for 500 mg"."""
     for query in filter(str.strip, argument_texts(intent.arguments)):
         if len(query) <= len(text):
             words = re.escape(query)
@@ -51,7 +55,7 @@ def without_echo(text: str, intent: ToolIntent) -> str:
 
 
 class Derivation(NamedTuple):
-    """How a result came about, through all the sums that led to it."""
+    """How a result was computed, through all the calculations that led to it."""
 
     operands: frozenset[Decimal]
     operators: frozenset[str]
@@ -70,14 +74,16 @@ class ToolFigures:
         self._operands: set[Decimal] = set()
         self.evidence = Evidence(computed=True)
         self.derivations: list[Derivation] = []
-        """Of the sums that read no data."""
+        """One for each calculation that read no data."""
         for use in uses:
-            seen = use.observation
-            if seen and not (seen.failed or seen.sources or use.intent.tool in PAGING_TOOLS):
-                self._add(use.intent, without_echo(seen.text, use.intent))
+            observation = use.observation
+            if observation and not (
+                observation.failed or observation.sources or use.intent.tool in PAGING_TOOLS
+            ):
+                self._add(use.intent, without_echo(observation.text, use.intent))
 
     def is_operand(self, figure: Quantity) -> bool:
-        """Whether it went into a sum that counts, as the 12 of a year's rent does."""
+        """Return whether the figure went into a valid calculation, like the 12 of a year's rent."""
         return not self._operands.isdisjoint({figure.numeral.value, figure.amount.value})
 
     def _add(self, intent: ToolIntent, result: str) -> None:
@@ -99,7 +105,7 @@ class ToolFigures:
             self.evidence.add(result)
 
     def _add_arithmetic(self, code: str, result: str) -> None:
-        """It counts if it starts from known figures, and adds only a few ordinary constants."""
+        """Accept a calculation that starts from known figures, and adds few ordinary constants."""
         source = code.strip().translate(str.maketrans({"×": "*", "÷": "/", "−": "-"}))
         constants = find_constants(re.sub(r"(?i)^select\b", "", source).strip())
         inputs = [each for each in constants if each.role != "setting" and each.is_literal]
@@ -130,7 +136,7 @@ class ToolFigures:
         self.derivations.append(Derivation(operands, operators, own))
 
     def _suspect_constants(self, tool: str, arguments: str) -> list[Constant]:
-        """The numbers in a call that the result must not rest on, or merely repeat."""
+        """Return the numbers in a call that its result must not rest on, or merely repeat."""
         if tool == "python":
             return [
                 each
@@ -152,7 +158,7 @@ class ToolFigures:
 
     @cached_property
     def _known(self) -> Evidence:
-        """Read late, since most drafts use no tool with a number, and files can be long."""
+        """Parsed only when needed, since most drafts give no tool a number, and files are long."""
         return Evidence(self._known_texts)
 
     def _is_known(self, value: Decimal) -> bool:
@@ -160,7 +166,7 @@ class ToolFigures:
 
 
 def _reads_nothing(tool: str, arguments: str) -> bool:
-    """Whether all that the tool can give comes from its arguments."""
+    """Return whether all that the tool can give comes from its arguments."""
     if tool == "python":
         return not _READS_DATA.search(arguments)
     if tool == "sql":
@@ -174,12 +180,12 @@ def _operators_in(code: str) -> frozenset[str]:
 
 
 def _is_commonplace(value: Decimal) -> bool:
-    """A page or a year that is looked up, which an honest result may well hold too."""
+    """Return whether it could be a page or a year, which an honest result may well repeat."""
     return value <= 3 or (1900 <= value <= 2100 and value % 100 != 0)
 
 
 def _one_step_results(made_up: set[Decimal], given: set[Decimal]) -> Iterator[Decimal]:
-    """What one step of arithmetic makes of a made-up argument and any other."""
+    """Yield what one step of arithmetic makes of a made-up argument and any other."""
     operands = sorted(made_up | given, reverse=True)[:_MAX_OPERANDS]
     for one, other in permutations(operands, 2):
         if one in made_up or other in made_up:

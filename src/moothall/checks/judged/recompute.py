@@ -1,11 +1,11 @@
-"""Work the problem out a second time, and hold the draft's result to that."""
+"""The `recompute` check: solve the problem a second time, and compare the results."""
 
 from dataclasses import replace
 from decimal import Decimal
 from typing import ClassVar, NamedTuple
 
 from moothall.checks.check import Check
-from moothall.checks.judged.judge import choose_judge
+from moothall.checks.judged.opinion import choose_judge
 from moothall.models.spec import ModelLadder
 from moothall.parsing.quantities import find_result_value, is_same_number
 from moothall.protocol.work.verdicts import EvidenceKind, Verdict
@@ -30,21 +30,22 @@ class Recompute(Check):
     model: ModelLadder | None = None
     """By default, one of the team's that did not write the draft, if it has one."""
 
-    async def prepare(self, kit: RunResources) -> None:
-        await Python().prepare(kit)
-        await kit.open_model(kit.model_specs(self.model)[-1])
+    async def prepare(self, resources: RunResources) -> None:
+        await Python().prepare(resources)
+        await resources.open_model(resources.model_specs(self.model)[-1])
 
     async def examine(self, draft: Draft, work: Work) -> Verdict:
-        if (given := find_result_value(draft.text, draft.question)) is None:
+        given = find_result_value(draft.text, draft.question)
+        if given is None:
             return Verdict(
                 "reject",
                 "The draft ends in no number that is plainly its result. State one, in digits.",
             )
-        kit = work.meter.resources
+        resources = work.meter.resources
 
         async def run(script: str) -> str | None:
             try:
-                return (await Python().run(script, {}, kit)).text
+                return (await Python().run(script, {}, resources)).text
             except ToolError:
                 return None
 
@@ -54,25 +55,30 @@ class Recompute(Check):
             # A member's file may hold the very working that is to be checked.
             alone = replace(work, artifacts=askers_files(work))
             if found := await solve_by_script(alone, model, draft.question, run, vary=True):
-                known[found.result] = _Script(found.script, (await kit.open_model(model)).spec.name)
+                opened = await resources.open_model(model)
+                known[found.result] = _Script(found.script, opened.spec.name)
         for result, script in known.items():
             if is_same_number(given, result):
                 work.meter.disclose(models=[script.model])  # perhaps called for an earlier draft
-                why = f"A script that was written independently gives {result:f} too."
-                return Verdict("pass", why, evidence=script.code, sandbox=kit.isolation)
+                reason = f"A script that was written independently gives {result:f} too."
+                return Verdict("pass", reason, evidence=script.code, sandbox=resources.isolation)
         if not known:
             return Verdict("inconclusive", "The checker could not write a script that works.")
-        why = "Worked out independently, the problem has another result. Work it out afresh."
-        return Verdict("reject", why, sandbox=kit.isolation)
+        reason = "Worked out independently, the problem has another result. Work it out afresh."
+        return Verdict("reject", reason, sandbox=resources.isolation)
 
 
 def _scripts_so_far(work: Work, question: str) -> dict[Decimal, _Script]:
-    """By their results. They stay out of the room's state, where an author could read them."""
-    kept, key = work.meter.resources.cache, f"recompute {work.room} {work.brief.member} {question}"
+    """Return the scripts written for this question, by their results.
+
+    They stay out of the room's state, where an author could read them.
+    """
+    cache = work.meter.resources.cache
+    key = f"recompute {work.room} {work.brief.member} {question}"
 
     async def forget() -> None:
-        kept.pop(key, None)
+        cache.pop(key, None)
 
     work.context.client.defer_until_stopped(work.room, key, forget)
-    scripts: dict[Decimal, _Script] = kept.setdefault(key, {})
+    scripts: dict[Decimal, _Script] = cache.setdefault(key, {})
     return scripts

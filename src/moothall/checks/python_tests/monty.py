@@ -32,24 +32,27 @@ _COMPARISONS = {
 
 
 async def run_in_monty(suite: Suite, files: Mapping[str, bytes], limits: Limits) -> Verdict:
+    """Run the tests on a draft of one file, and return the verdict."""
     if set(files) != {DEFAULT_MAIN_FILE}:
         return _unsupported("a draft of several files")
     code = files[DEFAULT_MAIN_FILE].decode(errors="replace")
-    if (draft := parse_python(code)) is None:
+    draft = parse_python(code)
+    if draft is None:
         return Verdict("reject", "The draft is not valid Python.")
     flattened = _Flatten()
     tests = flattened.visit(ast.parse(suite.source))
     plain = [n.name for n in tests.body if isinstance(n, ast.FunctionDef) and not n.args.args]
     if not set(suite.tests) <= set(plain):
         return _unsupported("test classes, async tests or fixtures")
-    if shadowed := _defined_names(draft) & _used_names(tests) & vars(builtins).keys():
+    shadowed = _defined_names(draft) & _used_names(tests) & vars(builtins).keys()
+    if shadowed:
         return _unsupported(f"a draft that redefines {min(shadowed)}")
     try:
-        reach = _find_interference(draft, tests)
+        interference = _find_interference(draft, tests)
     except SyntaxError:
         return Verdict("reject", "The draft is not valid Python.")
-    if reach:
-        return _unsupported(f"a draft that {reach}")
+    if interference:
+        return _unsupported(f"a draft that {interference}")
 
     resources: monty.ResourceLimits = {
         "max_feed_duration_secs": limits.seconds,
@@ -87,7 +90,7 @@ def _unsupported(what: str) -> Verdict:
 
 
 def _find_interference(draft: ast.Module, tests: ast.Module) -> str | None:
-    """How the draft could sway tests that share its namespace and trust its comparisons."""
+    """Return how the draft could sway tests that share its namespace, or None."""
     theirs = {name.get_name() for name in _globals(tests) if name.is_assigned()} | {_PASSED}
     shared = theirs & {name.get_name() for name in _globals(draft)}
     reflective = _used_names(draft) & _REFLECTION

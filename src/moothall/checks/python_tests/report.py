@@ -1,11 +1,11 @@
-"""Read the harness's report. Only a signed one counts: output and exit status prove nothing."""
+"""Parse the harness's report. Only a signed one counts: output and exit status prove nothing."""
 
 import hmac
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from moothall.checks.python_tests.harness.contract import BUSY, REPORT, STARTED
+from moothall.checks.python_tests.harness.contract import BUSY, ENDED_EARLY, REPORT, STARTED
 from moothall.checks.sandboxed import EVIDENCE_LIMIT
 from moothall.formats.text import shorten
 from moothall.protocol.work.verdicts import Verdict
@@ -17,6 +17,8 @@ Answer = Sequence[str]
 
 @dataclass(frozen=True)
 class Report:
+    """The verdict of one run of the tests, and what the harness saw the draft do."""
+
     verdict: Verdict
     loaded: list[str] = field(default_factory=list)
     """The draft's files that were run."""
@@ -29,23 +31,23 @@ class Report:
     """An object of the draft claimed to match any value."""
 
 
-def parse_report(ended: ProgramResult, key: str, test_file: str) -> Report:
-    lines = ended.output.split("\n")
+def parse_report(result: ProgramResult, key: str, test_file: str) -> Report:
+    """Return the report that is signed with `key`, or else one that says why there is none."""
+    lines = result.output.split("\n")
     printed = "\n".join(line for line in lines if not line.startswith((STARTED, BUSY, REPORT)))
     output = shorten(printed.replace(test_file, "tests.py").strip(), EVIDENCE_LIMIT)
     if STARTED not in lines:
-        last = output.rpartition("\n")[2] or ended.exceeded_limit
+        last = output.rpartition("\n")[2] or result.exceeded_limit
         return Report(Verdict("inconclusive", f"The tests could not be started: {last}"))
-    if ended.exceeded_limit:
-        reason = f"The tests were stopped at the limit of {ended.exceeded_limit}."
-        if BUSY in lines and ended.exceeded_limit.endswith("seconds"):
+    if result.exceeded_limit:
+        reason = f"The tests were stopped at the limit of {result.exceeded_limit}."
+        if BUSY in lines and result.exceeded_limit.endswith("seconds"):
             return Report(Verdict("inconclusive", f"{reason} {BUSY} Raise the check's `limits`."))
         return Report(Verdict("reject", reason))
 
-    signed = [report for line in lines if (report := _verified_payload(line, key))]
-    if not signed or ended.code:
-        reason = "The draft ended the run before the tests had."
-        return Report(Verdict("reject", reason, evidence=output))
+    signed = list(filter(None, (_verified_payload(line, key) for line in lines)))
+    if not signed or result.code:
+        return Report(Verdict("reject", ENDED_EARLY, evidence=output))
     report = json.loads(signed[0].replace(test_file, "tests.py"))
     outcome, reason, evidence = report.pop("verdict")
     evidence = output if evidence is None else shorten(evidence, EVIDENCE_LIMIT)

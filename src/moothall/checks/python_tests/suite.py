@@ -1,4 +1,4 @@
-"""What a test file holds, found without running it."""
+"""Parse a file of tests without running it, to learn what it holds and what it needs."""
 
 import ast
 import builtins
@@ -21,6 +21,8 @@ _MODULES_BY_ALIAS = {
 
 @dataclass(frozen=True)
 class Suite:
+    """A file of tests, and how to start it."""
+
     source: str
     tests: tuple[str, ...]
     """Its test functions and methods. If it has none, it is a script of plain asserts."""
@@ -37,7 +39,7 @@ class Suite:
 
     @property
     def implicit_modules(self) -> dict[str, str]:
-        """The modules that it uses without importing them. The draft must not supply those."""
+        """The modules that the tests use without an import. The draft must not supply those."""
         used_as_modules = set(re.findall(r"(?<![\w.])(\w+)\.\w", self.source))
         return {
             name: _MODULES_BY_ALIAS[name]
@@ -46,7 +48,7 @@ class Suite:
 
     @classmethod
     def parse_and_validate(cls, source: str, name: str) -> "Suite":
-        """The suite, if it tests a draft at all."""
+        """Parse the tests, and raise SetupError unless they can test a draft."""
         suite = cls.parse(source, name)
         body = ast.parse(suite.source).body
         if not suite.tests and not _asserts(body):
@@ -63,12 +65,14 @@ class Suite:
 
     @classmethod
     def parse(cls, source: str, name: str) -> "Suite":
+        """Parse the tests, or raise SetupError if they are not valid Python."""
         try:
-            tree = ast.parse(source := _make_runnable(source), name)
+            source = _make_runnable(source)
+            tree = ast.parse(source, name)
             scopes = list(walk_scopes(symtable.symtable(source, name, "exec")))
         except SyntaxError as error:
             raise SetupError(
-                f"{name}, line {error.lineno}: this is not valid Python ({error.msg}). Mend it."
+                f"{name}, line {error.lineno}: this is not valid Python ({error.msg}). Correct it."
             ) from None
         used = {
             s.get_name()
@@ -87,12 +91,12 @@ class Suite:
         return cls(source, tests, tuple(free), imports, tripwires)
 
     def literal_calls(self) -> list[str]:
-        """The arguments of each call that it makes with literals alone, as a tuple's source."""
+        """Return the arguments of each call in the tests, as the source of a tuple."""
         calls = (node for node in ast.walk(ast.parse(self.source)) if isinstance(node, ast.Call))
         return [ast.unparse(ast.Tuple(call.args)) for call in calls if call.args]
 
     def literal_answers(self) -> Iterator[tuple[str, str, str]]:
-        """The name, arguments and result in each `f(...) == ...`, for a run that reports none."""
+        """Yield the name, arguments and result of each `f(...) == ...` in the tests."""
         for node in ast.walk(ast.parse(self.source)):
             match node:
                 case ast.Compare(ast.Call(ast.Name(name), arguments), [ast.Eq()], [result]):
@@ -100,7 +104,7 @@ class Suite:
 
 
 def _make_runnable(source: str) -> str:
-    """Without a coding comment, since it is UTF-8 by now, or a call to a test runner of its own."""
+    """Remove any coding comment, since the source is decoded, and any call to a test runner."""
     lines = source.split("\n")
     lines[:2] = ["#" if re.match(r"\s*#.*coding[:=]", line) else line for line in lines[:2]]
     for node in ast.parse("\n".join(lines)).body:
@@ -119,11 +123,12 @@ def _imports(tree: ast.Module) -> Iterator[str]:
         if isinstance(node, ast.Import):
             yield from (alias.name for alias in node.names)
         elif isinstance(node, ast.ImportFrom):
-            everything = (node.module, node.names[0].name) == ("solution", "*")
-            yield "*" if everything else node.module or ""
+            is_everything = node.module == "solution" and node.names[0].name == "*"
+            yield "*" if is_everything else (node.module or "")
 
 
 def walk_scopes(scope: symtable.SymbolTable) -> Iterator[symtable.SymbolTable]:
+    """Yield the scope, and every scope within it."""
     yield scope
     for child in scope.get_children():
         yield from walk_scopes(child)

@@ -1,7 +1,7 @@
-"""Altered copies of a room's data. A figure that none of them moves does not come from the data.
+"""Make altered copies of a room's data. A figure that none of them changes is not from the data.
 
-No one alteration moves every honest figure, and a script may fail on any of them, so there are
-several. Those that move the most figures and break the fewest scripts come first.
+No one alteration changes every honest figure, and a script may fail on any of them, so there are
+several. Those that change the most figures and break the fewest scripts come first.
 """
 
 import json
@@ -33,7 +33,7 @@ _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
 def altered_folders(
     folder: ScriptFolder, looked_up: Collection[Decimal], words: Sequence[str]
 ) -> Iterator[dict[str, bytes]]:
-    """The folder's files, altered in one way after another.
+    """Yield the folder's files, altered in one way after another.
 
     A column that holds one of the numbers that the script has `looked_up` may be a key, which the
     gentler alterations leave alone. `words` are the script's strings, which it may be counting.
@@ -48,14 +48,15 @@ def altered_folders(
                 files[name] = alter(folder.tables[name]).as_csv().encode()
             elif is_container(name, content):
                 files[name] = alter_container(content, alter)
-        for name, text in texts.items() if number < len(_TEXT_ALTERATIONS) else ():
-            files[name] = _TEXT_ALTERATIONS[number](text).encode()
+        if number < len(_TEXT_ALTERATIONS):
+            for name, text in texts.items():
+                files[name] = _TEXT_ALTERATIONS[number](text).encode()
         if files != folder.files:
             yield files
 
 
 def unalterable_files(folder: ScriptFolder) -> list[str]:
-    """The files of other kinds, such as PDF and Parquet."""
+    """Return the names of the files that cannot be altered, such as PDF and Parquet."""
     alterable = {*folder.tables, *_text_files(folder)}
     others = ((name, content) for name, content in folder.files.items() if name not in alterable)
     return [
@@ -75,6 +76,7 @@ def _text_files(folder: ScriptFolder) -> list[str]:
 
 
 def _key_columns(table: Table, looked_up: Collection[Decimal]) -> set[int]:
+    """Return the places of the columns that hold years, or a number that is looked up."""
     keys = set()
     for place, column in enumerate(zip(*table.rows, strict=True)):
         cells = set(column) - {None}
@@ -86,7 +88,7 @@ def _key_columns(table: Table, looked_up: Collection[Decimal]) -> set[int]:
 
 
 def _map_cells(rows: Rows, change: Callable[[Cell, int], Cell], keys: Collection[int]) -> Rows:
-    """`change` gets each cell outside the keys, and a number that differs between neighbours."""
+    """Apply `change` to each cell outside the keys, with a salt that differs between neighbours."""
     return [
         tuple(
             cell if place in keys else change(cell, number * (place + 1) + place)
@@ -97,19 +99,19 @@ def _map_cells(rows: Rows, change: Callable[[Cell, int], Cell], keys: Collection
 
 
 def _other_number(cell: Cell, salt: int) -> Cell:
-    """Not in proportion, so that shares and correlations move too."""
+    """Change a number out of proportion, so that shares and correlations change too."""
     return cell * (2 + salt % 3) + 1 + salt % 5 if isinstance(cell, int | float) else cell
 
 
 def _extreme_number(cell: Cell, salt: int) -> Cell:
-    """Across any threshold, so that even a count of none or of all moves."""
+    """Move a number across any threshold, so that even a count of none or of all changes."""
     if not isinstance(cell, int | float):
         return cell
     return (cell * 100_000 + 7, -abs(cell) - 1, 0 * cell)[salt % 3]
 
 
 def _other_label(cell: Any, salt: int) -> Any:
-    """Another date, year, code or name, and the same for all cells that were the same."""
+    """Return another date, year, code or name, and the same one for cells that were equal."""
     if isinstance(cell, int | float):
         return cell + 37
     if isinstance(cell, date):  # in a workbook
@@ -160,7 +162,7 @@ def _widened(table: Table, keys: Collection[int]) -> Table:
 
 
 def _with_rare_rows(table: Table, keys: Collection[int], words: Sequence[str]) -> Table:
-    """With what the script may look for and not find: two outliers, and each of its words."""
+    """Add what the script may look for and not find: two outliers, and each of its words."""
     last = table.rows[-1:]
     rows = list(table.rows)
     rows += _map_cells(last, lambda cell, _: _extreme_number(cell, 0), keys)
@@ -182,7 +184,7 @@ _TABLE_ALTERATIONS: tuple[Alteration, ...] = (
 
 
 def _other_digits(text: str) -> str:
-    """Each number ends in another digit, so that it stays a number of the same form."""
+    """Change the last digit of each number, so that it stays a number of the same form."""
     return re.sub(
         r"[0-9](?![0-9])",
         lambda last: "8" if last[0] == "9" else str(int(last[0]) + 1),
@@ -191,7 +193,7 @@ def _other_digits(text: str) -> str:
 
 
 def _resized(text: str, resize: Callable[[Sequence[Any]], list[Any]]) -> str:
-    """With more or fewer items in each list of JSON, or else with more or fewer lines."""
+    """Resize each list in JSON, or else the list of the text's lines."""
 
     def resized(value: Any) -> Any:
         if isinstance(value, dict):

@@ -1,7 +1,7 @@
-"""Whether each figure of a draft was computed from the data.
+"""Test whether each figure of a draft was computed from the data.
 
-The script is run on altered data, under which a computed figure moves, and with other numbers in
-place of those written into it, under which a computed figure stays.
+The script is run on altered data, under which a computed figure changes, and with other numbers in
+place of those written into it, under which a computed figure stays the same.
 """
 
 import re
@@ -26,7 +26,7 @@ from moothall.threads import run_in_thread
 from moothall.tools.python import ScriptFolder
 
 RunScript = Callable[[str, Mapping[str, bytes]], Awaitable[str | None]]
-"""Gives the output of a script beside some files, or None if it fails."""
+"""Returns the output of a script that is run beside some files, or None if it fails."""
 
 _METHOD = re.compile(
     r"(?i)\b(?:top|bottom|first|last|best|worst)[ -]\d\d?\b(?![.,]\d)"
@@ -49,7 +49,7 @@ _SETTING = re.compile(
 
 
 class FigureAudit:
-    """Holds the figures of one draft to its script's `output`."""
+    """Compares the figures of one draft with its script's `output`."""
 
     def __init__(
         self, code: str, output: str, folder: ScriptFolder, request: str, run: RunScript
@@ -69,7 +69,7 @@ class FigureAudit:
         """The text has small numbers in words, which may be only a turn of phrase."""
 
     async def find_fault(self, text: str, file_names: Collection[str]) -> str | None:
-        """What the author must mend, if anything."""
+        """Return what the author must correct, or None if every figure is sound."""
         printed = Evidence([self._output], computed=True)
         figures = await run_in_thread(self._claimed_figures, text, file_names)
         findings = {each.amount for each in affirmed_figures(self._request, text)}
@@ -103,7 +103,7 @@ class FigureAudit:
         return None
 
     def _claimed_figures(self, text: str, file_names: Collection[str]) -> list[Quantity]:
-        """The text's figures, without those in the data's labels or in the script's method."""
+        """Return the text's figures, less those in the data's labels or the script's method."""
 
         def without_setting(phrase: re.Match[str]) -> str:
             values = [abs(each.amount.value) for each in find_quantities(phrase[0])]
@@ -130,7 +130,10 @@ class FigureAudit:
         return {cell for table in tables for row in (table.columns, *table.rows) for cell in row}
 
     def _is_setting(self, value: Decimal) -> bool:
-        """A threshold beyond all the data selects nothing, and may be there only to be quoted."""
+        """Return whether the script uses the value as a threshold that is within reach of the data.
+
+        A threshold beyond all the data selects nothing, and may be there only to be quoted.
+        """
         sizes = [abs(cell) for cell in self._cells if isinstance(cell, int | float)]
         is_in_reach = not sizes or value <= max(100, 2 * max(sizes))
         # A band of 18 to 29 has its edge at 30, and a threshold of 50% is written 0.5.
@@ -138,6 +141,7 @@ class FigureAudit:
         return is_in_reach and not spellings.isdisjoint(self._settings)
 
     def _is_given(self, figure: Quantity) -> bool:
+        """Return whether the figure is in the request, or is a year in the data."""
         if figure in self._asked:
             return True
         if not re.fullmatch(r"(?:19|20)\d\d", figure.written):
@@ -146,7 +150,7 @@ class FigureAudit:
         return any(year.search(content) for content in self._folder.files.values())
 
     async def _hard_coded(self, figures: Sequence[Quantity], text: str) -> list[Quantity]:
-        """Those that go away when the script has other numbers in place of its own."""
+        """Return the figures that vanish when the script's own numbers are replaced."""
         if not figures:
             return []
         wanted = self._printed_constants_behind(figures)
@@ -164,24 +168,27 @@ class FigureAudit:
         return self._not_given_by(figures, self._values.keys() - gone)
 
     async def _random(self, figures: Sequence[Quantity], text: str) -> list[Quantity]:
-        """Those that rest on random numbers, which are made up too, unless the reader is told."""
+        """Return the figures that rest on random numbers, unless the reader is told of those."""
         other = replace_random_draws(self._code)
         if other is None or not figures or mentions_simulation(self._request, text):
             return []
         return self._not_given_by(figures, self._values.keys() - await self._values_lost_by(other))
 
     async def _values_lost_by(self, code: str) -> set[Decimal]:
-        """The values that this variant of the script no longer prints, if it runs."""
+        """Return the values that this variant of the script fails to print, if it runs."""
         output = await self._run(code, self._folder.files)
         return set() if output is None else self._values.keys() - _values_in(output).keys()
 
     async def _unmoved(self, figures: Sequence[Quantity]) -> list[Quantity]:
-        """Those that the script prints as often under every alteration that it survives."""
+        """Return the figures that are printed as often under every alteration of the data."""
         moved: set[Decimal] = set()
         fixed = list(figures)
         altered = altered_folders(self._folder, self._settings, find_strings(self._code))
         was_altered = False
-        while fixed and (files := await run_in_thread(next, altered, None)):
+        while fixed:
+            files = await run_in_thread(next, altered, None)
+            if not files:
+                break
             was_altered = True
             output = await self._run(self._code, files)
             if output is not None:
@@ -192,19 +199,19 @@ class FigureAudit:
         return fixed if was_altered and not self.untested_files else []
 
     async def _unalterable_inputs(self) -> list[str]:
-        """Those files that the script needs, and that there is no way to alter."""
+        """Return the files that the script needs, and that there is no way to alter."""
         names = unalterable_files(self._folder)
         emptied = self._folder.files | dict.fromkeys(names, b"")
         return names if names and await self._run(self._code, emptied) != self._output else []
 
     async def _output_depends_on_data(self) -> bool:
-        """For an answer with no figure of its own, such as the name of the best region."""
+        """Test an answer that has no figure of its own, such as the name of the best region."""
         if not self._folder.tables:
             return True
         return await self._run(self._code, self._folder.with_empty_tables) != self._output
 
     def _printed_constants_behind(self, figures: Sequence[Quantity]) -> set[Decimal]:
-        """The script's own numbers that it prints, and that one of the figures could stand for."""
+        """Return the script's own numbers that it prints, and that a figure could stand for."""
         written = {each.value for each in self._constants} & self._values.keys()
         return {
             value for value in written if len(self._not_given_by(figures, {value})) < len(figures)
@@ -213,7 +220,7 @@ class FigureAudit:
     def _not_given_by(
         self, figures: Sequence[Quantity], values: Collection[Decimal]
     ) -> list[Quantity]:
-        """The figures that the output no longer gives, once only these values count."""
+        """Return the figures that the output fails to give when only these values count."""
         evidence = Evidence(computed=True)
         evidence.add(self._output, lambda quantity: quantity.numeral.value in values)
         return [each for each in figures if each not in evidence]

@@ -1,9 +1,10 @@
-"""The check itself, and what it asks of the files that the script writes."""
+"""Run the draft's script, compare the files that it writes, and have its figures audited."""
 
 import io
 import json
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
+from itertools import islice
 from typing import ClassVar
 
 from pydantic import Field
@@ -22,8 +23,9 @@ from moothall.threads import run_in_thread
 from moothall.tools.core.tool import ToolError
 from moothall.tools.python import Python, ScriptLimits, build_script_folder
 
+_MAX_FAULTS = 5
 _REPRODUCIBLE_FORMATS = (".png", ".csv", ".tsv", ".txt", ".json", ".md")
-"""Other formats hold the time of writing."""
+"""Files of other formats hold the time of writing, and so differ from run to run."""
 
 
 class Rerun(Check):
@@ -50,8 +52,8 @@ class Rerun(Check):
     def _python(self) -> Python:
         return Python(interpreter=self.interpreter, limits=self.limits)
 
-    async def prepare(self, kit: RunResources) -> None:
-        await self._python.prepare(kit)
+    async def prepare(self, resources: RunResources) -> None:
+        await self._python.prepare(resources)
 
     async def examine(self, draft: Draft, work: Work) -> Verdict:
         blocks = check_unrun_blocks(await run_in_thread(layout_of, draft, self.script))
@@ -63,20 +65,21 @@ class Rerun(Check):
 
     async def _rerun(self, draft: Draft, work: Work) -> Verdict:
         files = {file.name: file.content for file in draft.artifacts}
-        kit = work.meter.resources
-        if not (code := decode(files.pop(self.script, b""))):
+        resources = work.meter.resources
+        code = decode(files.pop(self.script, b""))
+        if not code:
             return Verdict("reject", f"The draft has no {self.script}. Run a script that works.")
         folder = await run_in_thread(lambda: build_script_folder(work.artifacts, raw=self.raw))
         try:
-            ran = await self._python.run(code, folder.files, kit)
+            ran = await self._python.run(code, folder.files, resources)
         except ToolError as failure:
-            why = shorten(str(failure), EVIDENCE_LIMIT)
-            return Verdict("reject", f"{self.script} does not run by itself.", evidence=why)
+            error = shorten(str(failure), EVIDENCE_LIMIT)
+            return Verdict("reject", f"{self.script} does not run by itself.", evidence=error)
         printed = shorten(ran.text, EVIDENCE_LIMIT)
 
         async def output_of(code: str, files: Mapping[str, bytes]) -> str | None:
             try:
-                other = await self._python.run(code, files, kit)
+                other = await self._python.run(code, files, resources)
             except ToolError:
                 return None
             return _with_reports(other.text, other.artifacts)
@@ -85,22 +88,14 @@ class Rerun(Check):
         request = "\n".join([draft.question, *inputs])
         output = _with_reports(ran.text, ran.artifacts)
         audit = FigureAudit(code, output, folder, request, output_of)
-        faults = list(self._file_faults(files, ran))
         data = "" if draft.data is None else json.dumps(draft.data, ensure_ascii=False, indent=0)
         text = _with_reports(f"{draft.text}\n\n{data}", draft.artifacts)
-        if not faults and (
-            fault := await audit.find_fault(text, [*folder.files, *files, self.script])
-        ):
-            faults = [fault]
-        if faults:
-            return Verdict("reject", " ".join(faults[:5]), evidence=f"It printed:\n{printed}")
-        unseen = [f"whether the figures depend on {name}" for name in audit.untested_files]
-        unread = (name for name in files if not name.lower().endswith((*REPORT_SUFFIXES, ".png")))
-        unseen += [f"whether the figures in {name} come from the data" for name in unread]
-        if audit.has_untested_counts:
-            unseen.append("small numbers in words that the script does not print")
+        file_faults = " ".join(islice(self._file_faults(files, ran), _MAX_FAULTS))
+        fault = file_faults or await audit.find_fault(text, [*folder.files, *files, self.script])
+        if fault:
+            return Verdict("reject", fault, evidence=f"It printed:\n{printed}")
         reason = "The script gives these figures and files."
-        return Verdict("pass", reason, evidence=printed, unseen=tuple(unseen))
+        return Verdict("pass", reason, evidence=printed, unseen=_untested(audit, files))
 
     def _file_faults(self, files: Mapping[str, bytes], ran: Completion) -> Iterator[str]:
         made = {file.name: file.content for file in ran.artifacts}
@@ -116,20 +111,31 @@ class Rerun(Check):
                 yield f"{name} is blank, or no picture. Plot the data before you save it."
 
 
+def _untested(audit: FigureAudit, files: Iterable[str]) -> tuple[str, ...]:
+    """Return what a pass does not cover, for the verdict's `unseen`."""
+    unseen = [f"whether the figures depend on {name}" for name in audit.untested_files]
+    unread = (name for name in files if not name.lower().endswith((*REPORT_SUFFIXES, ".png")))
+    unseen += [f"whether the figures in {name} come from the data" for name in unread]
+    if audit.has_untested_counts:
+        unseen.append("small numbers in words that the script does not print")
+    return tuple(unseen)
+
+
 def _with_reports(text: str, files: Iterable[Artifact]) -> str:
     reports = map(report_text, files)
     return "\n\n".join(filter(None, (text, *reports)))
 
 
 def _is_drawn_on(png: bytes) -> bool:
-    """Empty axes are grey, and have nothing in their middle."""
+    """Return False for a blank picture or empty axes, which are grey with nothing in the middle."""
     from PIL import Image, ImageChops
 
     try:
         image = Image.open(io.BytesIO(png), formats=["PNG"]).convert("RGB")
     except (OSError, SyntaxError, ValueError, Image.DecompressionBombError):
         return False
-    (width, height), (red, green, blue) = image.size, image.split()
+    width, height = image.size
+    red, green, blue = image.split()
     middle = image.crop((width // 4, height // 4, 3 * width // 4 + 1, 3 * height // 4 + 1))
     coloured = any(ImageChops.difference(red, other).getbbox() for other in (green, blue))
     return not image.getcolors(1) and (coloured or not middle.getcolors(1))

@@ -17,15 +17,15 @@ _MAX_SECONDS = 10
 
 
 def is_container(name: str, content: bytes) -> bool:
+    """Return whether the file is a workbook or an SQLite database."""
     return name.lower().endswith(".xlsx") or content.startswith(_SQLITE_HEADER)
 
 
 def alter_container(content: bytes, alter: Alter) -> bytes:
-    """The file with each table's rows altered. One that cannot be rewritten stays as it is."""
+    """Return the file with each table altered, or unchanged if it cannot be rewritten."""
+    rewrite = _alter_database if content.startswith(_SQLITE_HEADER) else _alter_workbook
     try:
-        return (_alter_database if content.startswith(_SQLITE_HEADER) else _alter_workbook)(
-            content, alter
-        )
+        return rewrite(content, alter)
     except Exception:  # the parsers raise whatever they trip over
         return content
 

@@ -1,4 +1,4 @@
-"""Figures that usually need no computing, but that an answer states as findings."""
+"""Find figures that usually need no computing, but that an answer states as findings."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -29,7 +29,7 @@ _CLAUSE_END = re.compile(r"[.!?,;:]\s|[(\n]| (?:and|but) ")
 
 
 def affirmed_figures(request: str, answer: str) -> Iterator[Quantity]:
-    """The figures that the request puts in question, and that the answer says are so."""
+    """Yield the figures that the request asks about, and that the answer confirms."""
     doubtful = filter(_TO_BE_VERIFIED.search, _SENTENCE_END.split(request))
     questioned = {
         figure.amount.value
@@ -37,7 +37,9 @@ def affirmed_figures(request: str, answer: str) -> Iterator[Quantity]:
         for figure in figures_in(_PREMISE.sub(" ", sentence))
     }
     for clause in _CLAUSE_END.split(normalize_numbers(answer)):
-        for figure in () if _NO_FINDING.search(clause) else figures_in(clause):
+        if _NO_FINDING.search(clause):
+            continue
+        for figure in figures_in(clause):
             before, _, after = clause.partition(figure.written)
             is_stated = _VALUE_FOLLOWS.search(before) or _VALUE_PRECEDES.match(after)
             if is_stated and figure.amount.value in questioned and figure.hedge in ("", "about"):
@@ -45,7 +47,7 @@ def affirmed_figures(request: str, answer: str) -> Iterator[Quantity]:
 
 
 def impossible_counts(figures: Iterable[Quantity], tables: Iterable[Table]) -> Iterator[Quantity]:
-    """Those that count more of something than the data has, as "seven regions" may.
+    """Yield the figures that count more of something than the data has, as "seven regions" may.
 
     A smaller count may be of some of them, as in "two regions stand out".
     """

@@ -1,4 +1,4 @@
-"""The numbers that a script brings into its arithmetic from neither the request nor the data."""
+"""Find the numbers in a script's arithmetic that come from neither the request nor the data."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -44,7 +44,7 @@ _SIMULATION = re.compile(r"(?i)simul|monte.carlo|bootstrap|resampl|permut|random
 def made_up_operands(
     code: str, constants: Iterable[Constant], request: str, answer: str
 ) -> Iterator[Constant]:
-    """Those terms and factors that the request does not give, and that nothing explains."""
+    """Yield the terms and factors that the request does not give, and that nothing explains."""
     asked = Evidence([request])
     prose = f"{request}\n{answer}"
     lines = code.split("\n")
@@ -59,12 +59,12 @@ def made_up_operands(
 
 
 def mentions_simulation(request: str, answer: str) -> bool:
-    """Whether the reader knows that figures may rest on random numbers."""
+    """Return whether the reader knows that figures may rest on random numbers."""
     return _SIMULATION.search(f"{request}\n{answer}") is not None
 
 
 def _is_explained(constant: Constant, line: str, prose: str) -> bool:
-    """Whether the formula, its line or the prose shows what an ordinary constant is for."""
+    """Return whether the formula, its line or the prose shows what an ordinary constant is for."""
     value = constant.value
     is_power_of_ten = value != 1 and value.normalize().as_tuple().digits == (1,)
     purpose = _PURPOSE_OF.get(value, _POWER_OF_TEN_PURPOSE if is_power_of_ten else None)
@@ -80,5 +80,5 @@ def _is_explained(constant: Constant, line: str, prose: str) -> bool:
 
 
 def _is_physical(unit: str) -> bool:
-    """Units have names in small letters, and currencies have codes in capitals."""
+    """Tell a unit, whose name is in small letters, from a currency, whose code is in capitals."""
     return unit.islower() and unit != PERCENT

@@ -1,4 +1,4 @@
-"""The user's own function as a check."""
+"""The `python` check: a function that the user wrote decides."""
 
 import inspect
 from collections.abc import Callable
@@ -26,7 +26,7 @@ class Python(Check):
 
     @field_validator("function", mode="before")
     @classmethod
-    def _loaded(cls, function: Any, info: ValidationInfo) -> Any:
+    def _load_function(cls, function: Any, info: ValidationInfo) -> Any:
         return load_object(function, base_folder(info)) if isinstance(function, str) else function
 
     @property

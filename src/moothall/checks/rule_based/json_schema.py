@@ -1,4 +1,4 @@
-"""Checks on a draft's data."""
+"""The `json_schema` check, and the check of a team's `output` type."""
 
 import json
 import sys
@@ -20,7 +20,7 @@ from moothall.runtime.work import Draft, Work
 from moothall.sandbox.program import Limits, Program
 from moothall.sandbox.run import run_program
 
-_VALIDATION_LIMITS = Limits(seconds=10)
+_LIMITS = Limits(seconds=10)
 
 
 class JsonSchema(Check):
@@ -33,7 +33,7 @@ class JsonSchema(Check):
 
     @field_validator("shape")
     @classmethod
-    def _is_a_schema(cls, schema: Any, info: ValidationInfo) -> Any:
+    def _load_schema(cls, schema: Any, info: ValidationInfo) -> Any:
         if isinstance(schema, str | Path):
             schema = YamlFile(base_folder(info) / schema).data
         return validate_schema(schema)
@@ -44,20 +44,15 @@ class JsonSchema(Check):
     async def examine(self, draft: Draft, work: Work) -> Verdict:
         # In a process of its own, because a pattern or a reference can take for ever.
         path = list(map(str, sys.path))
-        start = (
-            f"import sys; sys.path[:] = {path!r}; from {json_reply.__name__} import main; main()"
-        )
-        command = (sys.executable, "-P", "-c", start)
-        question = canonical_json([draft.text, draft.data, self.shape])
-        ended = await run_program(
-            Program(command, stdin=question, limits=_VALIDATION_LIMITS), "none"
-        )
-        if ended.exceeded_limit or ended.code:
-            why = ended.exceeded_limit or ended.output.strip().rpartition("\n")[2]
-            return Verdict(
-                "inconclusive", f"The schema could not be applied ({why:.200}). Mend it."
-            )
-        problem = json.loads(ended.output.strip().rpartition("\n")[2])
+        code = f"import sys; sys.path[:] = {path!r}; from {json_reply.__name__} import main; main()"
+        stdin = canonical_json([draft.text, draft.data, self.shape])
+        program = Program((sys.executable, "-P", "-c", code), stdin=stdin, limits=_LIMITS)
+        result = await run_program(program, "none")
+        if result.exceeded_limit or result.code:
+            cause = result.exceeded_limit or result.last_line
+            reason = f"The schema could not be applied ({cause:.200}). Correct it."
+            return Verdict("inconclusive", reason)
+        problem = json.loads(result.last_line)
         if problem is None:
             return Verdict("pass")
         return Verdict("reject", f"The draft does not fit the schema: {problem:.500}.")

@@ -1,4 +1,4 @@
-"""Checks on a draft's wording."""
+"""The `contains`, `regex` and `max_words` checks, which read a draft as a person would."""
 
 import json
 import unicodedata
@@ -36,12 +36,12 @@ _BLANK = "\N{REPLACEMENT CHARACTER}"
 
 
 def _compose_accents(text: str) -> str:
-    """An accent may be typed as part of its letter or after it."""
+    """Join each accent to its letter, since it may also be typed after it."""
     return unicodedata.normalize("NFC", text)
 
 
 def _normalise(text: str) -> str:
-    """The text as a person reads it: without invisible characters, and in ordinary ones."""
+    """Return the text without invisible characters, and with ordinary ones for their variants."""
     visible = _INVISIBLE.sub("", text)
     ordinary = _VARIANT.sub(lambda found: unicodedata.normalize("NFKC", found[0]), visible)
     return _compose_accents(ordinary.replace("\N{HYPHEN}", "-"))
@@ -52,7 +52,7 @@ def _count_words(text: str) -> int:
 
 
 def _strings_in(data: object) -> Iterator[str]:
-    """The strings among the values of JSON data, free of its escapes."""
+    """Yield the strings among the values of JSON data, without JSON's escapes."""
     if isinstance(data, str):
         yield data
     elif isinstance(data, dict | list):
@@ -61,7 +61,7 @@ def _strings_in(data: object) -> Iterator[str]:
 
 
 def _attached_texts(draft: Draft) -> Iterator[str]:
-    """What is delivered along with the draft's text, and does not stand in it."""
+    """Yield what is delivered with the draft's text, but does not appear in that text."""
     if draft.data is not None and not contains_json(draft.text, draft.data):
         yield json.dumps(draft.data, ensure_ascii=False)
     yield from (string for string in _strings_in(draft.data) if string not in draft.text)
@@ -102,7 +102,9 @@ class Regex(Check):
         try:
             regex.compile(pattern)
         except regex.error as error:
-            raise ValueError(f"{pattern!r} is not a regular expression: {error}. Mend it") from None
+            raise ValueError(
+                f"{pattern!r} is not a regular expression: {error}. Correct it"
+            ) from None
         return pattern
 
     def terms(self) -> RegexTerms:
@@ -115,20 +117,20 @@ class Regex(Check):
             return Verdict("inconclusive", "The search took too long. Simplify the expression.")
 
     def _verdict_on(self, draft: Draft) -> Verdict:
-        must = f"The draft must match the regular expression {self.pattern}"
+        requirement = f"The draft must match the regular expression {self.pattern}"
         if not self._matches(draft.text):
-            return Verdict("reject", must)
+            return Verdict("reject", requirement)
         # A pattern may forbid something, which must not get by in the data, in a file or in
         # disguise. But one such as ^\d+$ fails at any addition. To tell them apart, the same
         # additions are tried with their characters blanked out.
-        beside = "".join(f"\n{part}" for part in _attached_texts(draft))
-        whole = _normalise(draft.text + beside)
+        attached = "".join(f"\n{part}" for part in _attached_texts(draft))
+        whole = _normalise(draft.text + attached)
         if self._matches(whole):
             return Verdict("pass")
         blanked = _VARIANT.sub(_BLANK, _INVISIBLE.sub(_BLANK, draft.text))
-        if self._matches(blanked + regex.sub(r"\S", _BLANK, beside)):
+        if self._matches(blanked + regex.sub(r"\S", _BLANK, attached)):
             return Verdict(
-                "reject", f"{must}\nIts data and files count, and so does disguised text."
+                "reject", f"{requirement}\nIts data and files count, and so does disguised text."
             )
         return Verdict("pass")
 

@@ -1,4 +1,4 @@
-"""What a fenced block says in words: its data, its markup's text, or its comments and strings."""
+"""Extract the words of a fenced block: its data, its markup's text, or its comments and strings."""
 
 import re
 import tomllib
@@ -23,7 +23,7 @@ Place = Literal["prose", "data", "code"]
 _PROSE = ("", "text", "txt", "plain", "plaintext", "markdown", "md")
 _DATA = ("json", "json5", "jsonl", "jsonld", "yaml", "toml", "xml", "ini", "properties")
 _MARKUP = ("html", "tex", "restructuredtext", "org", "bibtex", "wikitext")
-"""Each by the first of the names that Pygments has for it."""
+"""Each language is under the first of the names that Pygments has for it."""
 _SECTION = re.compile(r"(?m)^\[([^\]\n]+)\]\s*$")
 _BLOCK_TAG = re.compile(r"(?i)</?(?:p|div|li|tr|h\d|br|title|section)\b[^<>]*>")
 _TAG = re.compile(r"</?\w[^<>]*>|<!\w[^<>]*>")
@@ -37,15 +37,17 @@ _BARE_SENTENCE = regex.compile(
 
 
 class Part(NamedTuple):
+    """Some words of a fenced block, with the kind of place that they stood in."""
+
     text: str
     place: Place
 
 
 def split_code_block(info: str, content: str, known: Collection[str]) -> Iterator[Part]:
-    """The words of a block whose opening fence is followed by `info`."""
+    """Yield the words of a block whose opening fence is followed by `info`."""
     for sentence in _BARE_SENTENCE.findall(info):
         yield Part(sentence, "code")
-    lexer = _find_lexer(re.split(r"[^\w+#-]", info.strip().lower())[0])
+    lexer = _find_lexer(info)
     if lexer is None:
         yield Part(content, "prose")
     elif lexer.aliases[0] in _MARKUP:
@@ -57,11 +59,13 @@ def split_code_block(info: str, content: str, known: Collection[str]) -> Iterato
 
 
 def is_code(info: str) -> bool:
-    lexer = _find_lexer(re.split(r"[^\w+#-]", info.strip().lower())[0])
+    """Return whether the fence names a programming language, and not data, markup or prose."""
+    lexer = _find_lexer(info)
     return lexer is not None and lexer.aliases[0] not in (*_DATA, *_MARKUP)
 
 
-def _find_lexer(language: str) -> Lexer | None:
+def _find_lexer(info: str) -> Lexer | None:
+    language = re.split(r"[^\w+#-]", info.strip().lower())[0]
     try:
         return None if language in _PROSE else get_lexer_by_name(language)
     except ClassNotFound:
@@ -104,7 +108,7 @@ def _xml_to_json(element: ElementTree.Element) -> Json:
 
 
 def _raw_data_lines(content: str) -> Iterator[str]:
-    """Each line of data that no parser takes, after the name of its section."""
+    """Yield each line of data that no parser accepts, after the name of its section."""
     section = ""
     for line in content.splitlines():
         if heading := _SECTION.fullmatch(line):
@@ -128,7 +132,7 @@ def _as_fence(element: re.Match[str]) -> str:
 
 
 def _code_parts(code: str, lexer: Lexer) -> Iterator[Part]:
-    """Comments, strings with the names that they are given, and sentences that stand bare."""
+    """Yield comments, strings with the names that they are given, and bare sentences."""
     before = ""
     for role, tokens in groupby(lexer.get_tokens(code), key=lambda token: _token_role(token[0])):
         written = "".join(text for _, text in tokens)
@@ -142,7 +146,9 @@ def _code_parts(code: str, lexer: Lexer) -> Iterator[Part]:
 
 
 def _token_role(token: Any) -> str:
-    return "comment" if token in Comment else "string" if token in String else "code"
+    if token in Comment:
+        return "comment"
+    return "string" if token in String else "code"
 
 
 def _strip_comment_marks(remark: str) -> str:

@@ -1,4 +1,4 @@
-"""Take a draft apart into the claims that it makes, each with what it is about and cites."""
+"""Split a draft into claims, each with its kind, its citations and the context it relies on."""
 
 import re
 from collections import deque
@@ -6,118 +6,56 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from markdown_it import MarkdownIt
-
-from moothall.checks.grounded.claims.code_blocks import Place, is_code, split_code_block
+from moothall.checks.grounded.claims.blocks import Block, split_blocks
+from moothall.checks.grounded.claims.code_blocks import Place
 from moothall.checks.grounded.language import advice, phrases
-from moothall.checks.grounded.language.table_rows import row_as_sentence, split_cells
-from moothall.parsing.code.fences import container_prefix
 from moothall.parsing.quotations.citations import split_cited_sentences
 from moothall.search.words import split_words
 
 ClaimKind = Literal["statement", "label", "question", "absence", "advice", "answer", "code"]
 """A label names a topic, as a heading does. An answer is a bare name, figure, yes or no."""
 
-# Without these rules, text that a browser would hide, but a terminal shows, is a paragraph too.
-_MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable("table").disable(["code", "reference"])
 _FOOTNOTE = re.compile(r"(?m)^[-* ]*\[\^?\w{1,3}\]:? .+")
 _LONE_LINK = re.compile(r"\[[^\]]+\]\(\S+\)")
 _MARKUP = re.compile(r"\*+|`+|(?<!\w)_+|_+(?!\w)|\(\s*\)")
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n|(?<=[。？])(?=.)")
 _MAX_ANSWER_WORDS = 4
-"""In words."""
 _MAX_EARLIER_CLAIMS = 4
-_BOLD_LINE = re.compile(r"(\*\*|__)[^*_\n]+(?<![.!])\1:?")
 
 
 @dataclass(frozen=True)
 class Claim:
+    """One sentence or clause of a draft, without its markup."""
+
     text: str
     cites: tuple[str, ...]
     kind: ClaimKind = "statement"
     context: str = ""
-    """What it leans on: the sentence that its pronoun points to, its lead-in, or its question."""
+    """What it relies on: the sentence that its pronoun points to, its lead-in, or its question."""
     heading: str = ""
-    """The one that it stands under, which may say whom it is about."""
+    """The heading above it, which may say whom it is about."""
     place: Place = "prose"
     earlier: tuple["Claim", ...] = ()
-    """If it has a description, the claims that could have named the thing, from the latest."""
-
-
-@dataclass(frozen=True)
-class _Block:
-    text: str
-    kind: Literal["paragraph", "item", "heading", "code"]
-    place: Place = "prose"
+    """If it has words like "the company", the claims that could name that, the latest first."""
 
 
 def extract_claims(draft: str, request: str, known: Collection[str]) -> list[Claim]:
-    """Everything that the draft says, in order. `known` are the names that it may cite."""
+    """Return everything that the draft says, in order. `known` are the names that it may cite."""
     reader = _ClaimReader(draft, request, known)
-    blocks = _split_blocks(draft, known)
+    blocks = split_blocks(draft, known)
     return list(dict.fromkeys(claim for block in blocks for claim in reader.read(block)))
 
 
-def _split_blocks(markdown: str, known: Collection[str]) -> Iterator[_Block]:
-    lines = re.split(r"\r\n?|\n", markdown)
-    surplus: list[str] = []
-    inside: list[str] = []
-    header: list[str] = []
-    row: list[str] = []
-    for token in _MARKDOWN.parse(markdown):
-        if token.nesting == 1:
-            inside.append(token.tag)
-        elif token.nesting == -1:
-            inside.pop()
-
-        if token.type == "fence":
-            yield from _split_fenced_block(token.info, token.content, known)
-        elif token.type == "tr_open" and token.map:
-            # The parser drops the cells beyond the last column, but the text still shows them.
-            line = lines[token.map[0]]
-            surplus = split_cells(line.removeprefix(container_prefix(line)))[len(header) :]
-        elif token.type == "thead_close":
-            header = row
-            row = []
-            for name in header:
-                if phrases.has_statement_verb(name) or phrases.subjects_in(name):
-                    yield _Block(name, "heading")
-        elif token.type == "tr_close" and "tbody" in inside:
-            yield _Block(row_as_sentence(header, row + surplus), "item")
-            row = []
-        elif token.type != "inline":
-            continue
-        elif "tr" in inside:
-            row.append(token.content)
-        elif re.fullmatch(r"h\d", inside[-1]) or _BOLD_LINE.fullmatch(token.content):
-            yield _Block(token.content, "heading")
-        elif "blockquote" in inside:
-            yield _Block(re.sub(r"\n[—–] ?", "\n\nSee ", token.content), "paragraph")
-        else:
-            yield _Block(token.content, "item" if "li" in inside else "paragraph")
-
-
-def _split_fenced_block(info: str, content: str, known: Collection[str]) -> Iterator[_Block]:
-    if is_code(info):
-        yield _Block(content, "code")
-    for text, place in split_code_block(info, content, known):
-        if place == "prose":
-            yield from _split_blocks(text, known)
-        else:
-            yield _Block(text, "paragraph", place)
-
-
 class _ClaimReader:
-    """Reads blocks in order, and remembers what a later sentence may lean on."""
+    """Reads blocks in order, and remembers what a later sentence may refer back to."""
 
     def __init__(self, draft: str, request: str, known: Collection[str]) -> None:
         self._known = known
         files = {*known, *(name.rpartition("#")[0] for name in known)}
         # A name that is a plain word, such as "rent", may be that word.
         self._names = sorted((n for n in files if re.search(r"\w[./#]\w", n)), key=len)[::-1]
-        cited = (
-            name for sentence in split_cited_sentences(draft, known) for name in sentence.cites
-        )
+        sentences = split_cited_sentences(draft, known)
+        cited = (name for sentence in sentences for name in sentence.cites)
         self._all_cites = tuple(dict.fromkeys(cited))
         self._footnotes = "\n\n".join(_FOOTNOTE.findall(draft))
         self._footnote_sentences = len(split_cited_sentences(self._footnotes, known))
@@ -131,36 +69,34 @@ class _ClaimReader:
         self._antecedent: Claim | None = None
         self._earlier = deque([Claim(self._question, ())], _MAX_EARLIER_CLAIMS)
 
-    def read(self, block: _Block) -> Iterator[Claim]:
+    def read(self, block: Block) -> Iterator[Claim]:
         if block.kind == "code":
             yield Claim(block.text, self._all_cites, "code", place="code")
             return
+        is_title = self._is_title(block)
         if block.kind != "item":
             self._lead_in = ""
-        is_reference = _FOOTNOTE.match(block.text) or _LONE_LINK.fullmatch(block.text)
-        is_listed = (
-            phrases.REFERENCES_HEADING.fullmatch(self._previous_topic) and block.kind == "item"
-        )
-        is_title = block.kind == "heading" or is_reference or is_listed
-        if block.kind != "item":
             self._previous_topic = block.text
         sentences = split_cited_sentences(f"{self._footnotes}\n\n{block.text}", self._known)
         for sentence in sentences[self._footnote_sentences :]:
             cites = tuple(name for name in sentence.cites if name in self._known)
-            for claim in self._split_claims(
-                self._strip_markup(sentence.text), cites or self._all_cites
-            ):
-                if (
-                    is_title
-                    and claim.kind == "statement"
-                    and not phrases.has_statement_verb(claim.text)
-                ):
+            text = self._strip_markup(sentence.text)
+            for claim in self._split_claims(text, cites or self._all_cites):
+                may_be_label = is_title and claim.kind == "statement"
+                if may_be_label and not phrases.has_statement_verb(claim.text):
                     claim = replace(claim, kind="label")
                 if block.place != "prose":
                     yield replace(claim, place=block.place)
                     continue
                 yield self._with_context(claim, block)
                 self._remember(claim, block)
+
+    def _is_title(self, block: Block) -> bool:
+        """Return whether the block is a heading, or names a source in a list of references."""
+        if block.kind == "item" and phrases.REFERENCES_HEADING.fullmatch(self._previous_topic):
+            return True
+        is_reference = _FOOTNOTE.match(block.text) or _LONE_LINK.fullmatch(block.text)
+        return block.kind == "heading" or bool(is_reference)
 
     def _strip_markup(self, text: str) -> str:
         for name in self._names:
@@ -169,6 +105,7 @@ class _ClaimReader:
         return re.sub(r" (?=[,.;:!?](?: |$))", "", text).lstrip(":,;. ")
 
     def _split_claims(self, text: str, cites: tuple[str, ...]) -> Iterator[Claim]:
+        """Yield the sentence as one claim, or clause by clause if one of them is only a remark."""
         text = phrases.CLOSING.sub(".", _without_openings(text))
         if answer := phrases.YES_OR_NO.match(text):
             yield Claim(f"{answer['word']}.", cites, "answer", self._question)
@@ -183,7 +120,7 @@ class _ClaimReader:
             if split_words(clause.replace("the source", "")):
                 yield _classify(clause, cites)
 
-    def _with_context(self, claim: Claim, block: _Block) -> Claim:
+    def _with_context(self, claim: Claim, block: Block) -> Claim:
         if claim.kind != "statement":
             return claim
         if block.kind != "heading":
@@ -208,20 +145,21 @@ class _ClaimReader:
             return replace(claim, context=" ".join(f"{topic}:" for topic in topics))
         return claim
 
-    def _remember(self, claim: Claim, block: _Block) -> None:
+    def _remember(self, claim: Claim, block: Block) -> None:
         self._earlier.appendleft(claim)
         if claim.kind == "question":
             self._question = claim.text
             self._is_answered = False
         elif claim.kind == "statement":
             self._is_answered = True
+        subjects = advice.subjects_of_opinion(claim.text)
         if block.kind == "heading":
             self._heading = claim.text if claim.kind == "label" else ""
             self._antecedent = None
         elif claim.text.endswith((":", "：")):
             self._lead_in = claim.text
             self._antecedent = None
-        elif (subjects := advice.subjects_of_opinion(claim.text)) is not None:
+        elif subjects is not None:
             if subjects:  # no passage would bear out the rest of it
                 self._antecedent = replace(claim, text=f"{' '.join(subjects)}:")
         elif claim.kind == "statement" and not phrases.PRONOUN.match(claim.text):
@@ -229,7 +167,7 @@ class _ClaimReader:
 
 
 def _question_in(request: str) -> str:
-    """Its last question, or else its last sentence, which may ask without a question mark."""
+    """Return the last question, or else the last sentence, which may ask without a "?"."""
     sentences = _SENTENCE_END.split(request.strip())
     questions = [sentence for sentence in sentences if sentence.endswith(("?", "？"))]
     return (questions or sentences)[-1]

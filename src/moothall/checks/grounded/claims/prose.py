@@ -1,4 +1,4 @@
-"""Put all that a draft says, in its text, its data and its reports, as one Markdown text."""
+"""Join all that a draft says, in its text, its data and its reports, into one Markdown text."""
 
 import json
 from collections.abc import Collection, Iterator
@@ -10,15 +10,16 @@ from moothall.protocol.values import Json, as_list
 from moothall.runtime.work import Draft
 
 _MAX_VALUE_WORDS = 8
-"""In words. A longer text stands by itself, without its key."""
+"""A longer text stands by itself, without its key."""
 
 
 def as_prose(draft: Draft, known: Collection[str]) -> str:
-    """In data, a value that is one of the `known` names cites that passage."""
+    """Return the draft as Markdown. In data, a value among the `known` names is a citation."""
     text = draft.text
     values = [] if draft.data is None else [draft.data]
     with suppress(ValueError, RecursionError):
-        if isinstance(written := load_json(strip_fence(text)), dict | list):
+        written = load_json(strip_fence(text))
+        if isinstance(written, dict | list):
             text = ""
             values.append(written)
     data = (line for value in values for line in data_lines(value, known))
@@ -27,7 +28,7 @@ def as_prose(draft: Draft, known: Collection[str]) -> str:
 
 
 def load_json(text: str) -> Json:
-    """A key that stands twice keeps both its values, since a reader sees both."""
+    """Parse JSON, and keep both values of a repeated key, since a reader sees both."""
 
     def merged(pairs: list[tuple[str, Json]]) -> dict[str, Json]:
         fields: dict[str, Json] = {}
@@ -40,7 +41,7 @@ def load_json(text: str) -> Json:
 
 
 def data_lines(value: Json, known: Collection[str], topic: str = "") -> Iterator[str]:
-    """An object's short values make one line, since they say what each other are about."""
+    """Yield data as sentences. An object's short values share a line, as they belong together."""
     if isinstance(value, list):
         for item in value:
             yield from data_lines(item, known, topic)

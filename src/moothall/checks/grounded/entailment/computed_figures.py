@@ -1,4 +1,4 @@
-"""Claims that hold a figure which a tool has computed, and which no passage can bear out."""
+"""Test a claim whose figure was computed by a tool, so that no passage can support it."""
 
 import re
 from dataclasses import replace
@@ -10,20 +10,18 @@ from moothall.checks.grounded.entailment.tester import (
     SURELY_CONTRADICTED,
     ClaimTester,
 )
-from moothall.checks.grounded.language.vocabulary import content_words, topic_words
+from moothall.checks.grounded.language.vocabulary import content_words, only_topics
 from moothall.parsing.quantities import Quantity, find_quantities
 
 _CLAUSE_END = re.compile(r"[;,]\s| and | but ")
 
 
 def holds_with_computed_figures(tester: ClaimTester, claim: Claim) -> bool:
-    """The model cannot do sums, so it reads such a clause with "some" for the figure."""
+    """Test each clause with "some" for its computed figures, since the model cannot calculate."""
     for clause in filter(str.strip, _CLAUSE_END.split(claim.text)):
         figures = tester.sources.computed_figures(clause, claim.cites)
-        if any(
-            _replaces_cited_figure(tester, figure, replace(claim, text=clause))
-            for figure in figures
-        ):
+        as_written = replace(claim, text=clause)
+        if any(_replaces_cited_figure(tester, figure, as_written) for figure in figures):
             return False
         for figure in figures:
             clause = clause.replace(figure.written, "some")
@@ -36,33 +34,33 @@ def holds_with_computed_figures(tester: ClaimTester, claim: Claim) -> bool:
 
 
 def misnames_a_figure(tester: ClaimTester, claim: Claim) -> bool:
+    """Return whether the claim calls a computed figure something that its calculation is not."""
     if not tester.is_english(claim):
         return False
     passages = tester.sources.cited(claim.cites)
+    derivations = tester.sources.tool_figures.derivations
     for clause in _CLAUSE_END.split(claim.text):
         for figure in tester.sources.computed_figures(clause, claim.cites):
             wording = clause
             for each in find_quantities(clause):
                 wording = wording.replace(each.written, " ")
-            workings = [
-                each for each in tester.sources.tool_figures.derivations if figure in each.result
-            ]
-            faults = [is_misnamed(wording, each, passages, tester.request) for each in workings]
+            own = [each for each in derivations if figure in each.result]
+            faults = [is_misnamed(wording, each, passages, tester.request) for each in own]
             if faults and all(faults):
                 return True
     return False
 
 
 def _replaces_cited_figure(tester: ClaimTester, computed: Quantity, clause: Claim) -> bool:
-    """Whether the passages say just this of a figure of their own.
+    """Return whether the passages say just this of a figure of their own.
 
-    Twice the rent is not "the rent". A word of the clause's own may name what was worked out.
+    Twice the rent is not "the rent". A word of the clause's own may name what was computed.
     """
     wording = content_words(re.sub(r"\d", "", clause.text.replace(computed.written, " ")))
-    if topic_words(wording) != wording or tester.cited_words(clause).missing_words(
-        " ".join(wording)
-    ):
+    if only_topics(wording) != wording or tester.cited_words(clause).missing_words(*wording):
         return False
-    rivals = tester.sources.figures_like(computed, clause.text, clause.cites)[:MAX_ALTERNATIVES]
-    restored = (clause.text.replace(computed.written, rival) for rival in rivals)
+    alternatives = tester.sources.figures_like(computed, clause.text, clause.cites)[
+        :MAX_ALTERNATIVES
+    ]
+    restored = (clause.text.replace(computed.written, other) for other in alternatives)
     return any(tester.test(replace(clause, text=text))[0] for text in restored)

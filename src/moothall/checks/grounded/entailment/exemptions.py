@@ -1,4 +1,4 @@
-"""What may pass although it does not follow from a passage: headings, advice and the like."""
+"""Exempt headings, advice and the like, which may pass without following from a passage."""
 
 import re
 
@@ -12,14 +12,14 @@ from moothall.checks.grounded.entailment.tester import (
 from moothall.checks.grounded.language import advice, phrases
 from moothall.checks.grounded.language.presuppositions import COMMONPLACE
 from moothall.checks.grounded.language.questions import compares_options
-from moothall.checks.grounded.language.vocabulary import Vocabulary, content_words, topic_words
+from moothall.checks.grounded.language.vocabulary import Vocabulary, topic_words
 from moothall.models.entailment.model import Relation
 
 _PLACEHOLDER = re.compile(r"\S*\w[/.@]\w\S*|[<$]\S+|(?i:\b(?:your|my|example)[- ][\w -]+)")
 
 
 def find_exemption(tester: ClaimTester, claim: Claim, relation: Relation) -> str | None:
-    """Why a claim that does not follow may pass even so, by the name of its kind."""
+    """Return the kind of exemption that lets an unsupported claim pass, or None."""
     if _is_opinion(tester, claim):
         return "advice"
     if relation.contradicted >= SURELY_CONTRADICTED:
@@ -36,30 +36,28 @@ def find_exemption(tester: ClaimTester, claim: Claim, relation: Relation) -> str
 
 
 def _may_be_derived(tester: ClaimTester, answer: Claim, relation: Relation) -> bool:
-    """A bare answer may take a comparison, or other steps that the model cannot follow."""
-    if not phrases.YES_OR_NO.fullmatch(answer.text):
-        is_open = not (tester.as_statement(answer) or answer.context.endswith(("?", "？")))
-        is_near = relation.entailed >= NEARLY_ENTAILED
-        is_likely = (
-            is_open or is_near or _needs_uncited_passage(tester, answer)
-        ) and relation.contradicted < 0.5
-        is_derived = is_likely or compares_options(answer.context)
-        return is_derived and not tester.cited_words(answer).missing_words(answer.text)
-    is_explained = any(claim.kind == "statement" for claim in tester.claims)
-    is_covered = not topic_words(Vocabulary(tester.sources.all_texts).missing_words(answer.context))
-    return is_explained or is_covered or bool(phrases.COMPARISON.search(answer.context))
+    """Return whether a bare answer may rest on steps, such as comparing, that the model misses."""
+    if phrases.YES_OR_NO.fullmatch(answer.text):
+        is_explained = any(claim.kind == "statement" for claim in tester.claims)
+        is_covered = not Vocabulary(tester.sources.all_texts).missing_topics(answer.context)
+        return is_explained or is_covered or bool(phrases.COMPARISON.search(answer.context))
+    is_open = not (tester.as_statement(answer) or answer.context.endswith(("?", "？")))
+    is_near = relation.entailed >= NEARLY_ENTAILED
+    is_plausible = is_open or is_near or _needs_uncited_passage(tester, answer)
+    is_derived = (is_plausible and relation.contradicted < 0.5) or compares_options(answer.context)
+    return is_derived and not tester.cited_words(answer).missing_words(answer.text)
 
 
 def _needs_uncited_passage(tester: ClaimTester, answer: Claim) -> bool:
-    """Whether its question sets out from a name that only an uncited passage has."""
-    uncited = tester.cited_words(answer).missing_words(" ".join(tester.names_in(answer.context)))
+    """Return whether the question starts from a name that only an uncited passage has."""
+    uncited = tester.cited_words(answer).missing_words(*tester.names_in(answer.context))
     return any(map(Vocabulary(tester.sources.all_texts).has, uncited))
 
 
 def _is_setting(tester: ClaimTester, data: Claim) -> bool:
-    """Whether it only fills in keys that the sources describe, and is about nobody."""
+    """Return whether the data only fills in keys that the sources describe, and names nobody."""
     wording = _PLACEHOLDER.sub("", re.sub(r"(?i)\b(?:true|false)\b", "", data.text))
-    return not (tester.names_in(wording) or topic_words(tester.known_words.missing_words(wording)))
+    return not (tester.names_in(wording) or tester.known_words.missing_topics(wording))
 
 
 def _is_label(tester: ClaimTester, claim: Claim) -> bool:
@@ -67,14 +65,12 @@ def _is_label(tester: ClaimTester, claim: Claim) -> bool:
     if phrases.has_statement_verb(claim.text) or any(map(tester.known_words.names_in, subjects)):
         return False
     # Capitals, and nothing like a verb, are the marks of a title.
-    is_title = not subjects and all(
-        word[0].isupper() for word in topic_words(content_words(claim.text))
-    )
+    is_title = not subjects and all(word[0].isupper() for word in topic_words(claim.text))
     return tester.is_short(claim) and tester.is_on_topic(claim, spare=int(is_title))
 
 
 def _is_opinion(tester: ClaimTester, claim: Claim) -> bool:
-    """In "Saltby is the better harbour", Saltby must still be a harbour."""
+    """Return whether it only praises. In "Saltby is the better harbour", Saltby must be one."""
     subjects = advice.subjects_of_opinion(claim.text)
     if subjects is not None:
         return subjects == tester.known_words.names_in(" ".join(subjects))
@@ -87,6 +83,4 @@ def _is_opinion(tester: ClaimTester, claim: Claim) -> bool:
 
 def _adds_new_topics(tester: ClaimTester, remark: Claim) -> bool:
     unusual = COMMONPLACE.missing_words(advice.ADVICE.sub("", remark.text))
-    return (
-        len(topic_words(tester.known_words.missing_words(" ".join(unusual)))) > MAX_NEW_TOPIC_WORDS
-    )
+    return len(tester.known_words.missing_topics(*unusual)) > MAX_NEW_TOPIC_WORDS

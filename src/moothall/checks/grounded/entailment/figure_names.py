@@ -1,9 +1,9 @@
-"""Whether the words that name a computed figure fit what it was computed from, and how."""
+"""Check that the words which name a computed figure fit its operands and its operators."""
 
 import re
 from collections.abc import Iterator, Sequence
 
-from moothall.checks.grounded.language.vocabulary import Vocabulary, content_words, topic_words
+from moothall.checks.grounded.language.vocabulary import Vocabulary, topic_words
 from moothall.checks.grounded.tool_figures import Derivation
 from moothall.parsing.quantities import find_quantities
 
@@ -28,41 +28,40 @@ _SENTENCE_END = re.compile(r"(?<=[.!?])\s+")
 _CLAUSE_END = re.compile(r"[;,] (?:and|but|while)\b|;")
 
 
-def is_misnamed(clause: str, working: Derivation, passages: Sequence[str], request: str) -> bool:
-    """`clause` is without the figure. English only, since it goes by words."""
+def is_misnamed(clause: str, derivation: Derivation, passages: Sequence[str], request: str) -> bool:
+    """Return whether `clause`, less its figure, misdescribes the calculation. English only."""
     called_for = [
         operators
         for words, operators in _OPERATIONS.items()
         if re.search(rf"(?i)\b(?:{words})\b", clause)
     ]
-    if called_for and working.operators.isdisjoint("".join(called_for)):
+    if called_for and derivation.operators.isdisjoint("".join(called_for)):
         return True
 
     sentences = [each for passage in passages for each in _SENTENCE_END.split(passage)]
-    origins = list(_with_operands(sentences, working))
+    origins = list(_with_operands(sentences, derivation))
     if not origins:
         return False  # it starts from a file or the request, which name things in their own way
     clauses = [each for sentence in origins for each in _CLAUSE_END.split(sentence)]
-    operands = " ".join(_with_operands(clauses, working))
+    operands = " ".join(_with_operands(clauses, derivation))
     if _NET.search(clause) and not _NET.search(operands):
-        if not ("-" in working.operators and _OUTGOING.search(operands)):
+        if not ("-" in derivation.operators and _OUTGOING.search(operands)):
             return True
         clause = _NET.sub("", clause)
 
     others = Vocabulary(each for each in sentences if each not in origins and find_quantities(each))
-    words = topic_words(content_words(clause))
-    strangers = Vocabulary(origins).missing_words(" ".join(words))
-    if strangers[:1] == words[:1] and any(map(others.has, strangers[:1])):
+    words = topic_words(clause)
+    unsourced = Vocabulary(origins).missing_words(*words)
+    if unsourced[:1] == words[:1] and any(map(others.has, unsourced[:1])):
         return True  # the passages give its subject a figure, but not one that went into this
     names = Vocabulary(passages).names_in(clause)
-    unexplained = _GENERIC_WORDS.missing_words(
-        " ".join(word for word in strangers if word not in names)
-    )
-    return bool(Vocabulary([request]).missing_words(" ".join(unexplained)))
+    unexplained = _GENERIC_WORDS.missing_words(*(word for word in unsourced if word not in names))
+    return bool(Vocabulary([request]).missing_words(*unexplained))
 
 
-def _with_operands(texts: Sequence[str], working: Derivation) -> Iterator[str]:
+def _with_operands(texts: Sequence[str], derivation: Derivation) -> Iterator[str]:
+    """Yield the texts that hold one of the calculation's operands."""
     for text in texts:
         values = ({each.numeral.value, abs(each.amount.value)} for each in find_quantities(text))
-        if any(working.operands & each for each in values):
+        if any(derivation.operands & each for each in values):
             yield text

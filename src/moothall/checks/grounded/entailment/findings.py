@@ -1,4 +1,4 @@
-"""Hold each of a draft's claims against the passages that it cites, with an entailment model."""
+"""Decide for each claim whether it holds, is at fault, or passes untested."""
 
 from collections.abc import Iterator
 
@@ -46,7 +46,7 @@ _NOT_TESTED = {
 
 
 def find_claim_faults(tester: ClaimTester, unseen: dict[str, None]) -> Iterator[str]:
-    """For each claim that fails, what its author is told. What passes untested joins `unseen`."""
+    """Yield a message for each claim that fails, and add to `unseen` what passes untested."""
     for claim in tester.claims:
         finding = _examine(tester, claim)
         if finding in _NOT_TESTED:
@@ -57,7 +57,7 @@ def find_claim_faults(tester: ClaimTester, unseen: dict[str, None]) -> Iterator[
 
 
 def _examine(tester: ClaimTester, claim: Claim) -> str:
-    """Either "holds", or a key of `_FAULTS` or of `_NOT_TESTED`."""
+    """Return "holds", or a key of `_FAULTS` or of `_NOT_TESTED`."""
     if claim.kind == "code":
         return "code"
     if claim.place == "code" and not _is_factual_comment(tester, claim):
@@ -68,7 +68,7 @@ def _examine(tester: ClaimTester, claim: Claim) -> str:
         return "presumes"
     if claim.kind == "absence":
         return "contradicted" if _is_false_absence(tester, claim) else "absence"
-    if claim.kind in ("label", "question") and not topic_words(content_words(claim.text)):
+    if claim.kind in ("label", "question") and not topic_words(claim.text):
         return "holds"
     if claim.kind == "question" and tester.is_on_topic(claim):
         return "question"
@@ -90,7 +90,10 @@ def _examine(tester: ClaimTester, claim: Claim) -> str:
 
 
 def _with_subject_named(tester: ClaimTester, claim: Claim) -> Claim:
-    """After "Bolt makes bicycles", "the company" is Bolt. The model would take any company."""
+    """Replace words like "the company" by the name that they refer to.
+
+    After "Bolt makes bicycles", "the company" is Bolt. The model would accept any company.
+    """
     description = phrases.DESCRIPTION.search(claim.text)
     has_referent = any(tester.names_in(earlier.text) for earlier in claim.earlier)
     if not (description and has_referent and tester.is_english(claim)):
@@ -122,30 +125,28 @@ def _is_among_the_options(tester: ClaimTester, answer: Claim) -> bool:
 
 
 def _presupposes_something(tester: ClaimTester, claim: Claim) -> bool:
-    """As "Why did Reed resign?" does, where neither the request nor a passage says so."""
+    """Return whether it assumes an unsupported fact, as "Why did Reed resign?" may."""
     find = find_past_facts if claim.kind == "label" else find_presuppositions
     asked = Vocabulary([tester.request])
     for text, is_asserted in dict.fromkeys(find(claim.text)):
-        if not topic_words(asked.missing_words(text)):
+        if not asked.missing_topics(text):
             continue
-        news = COMMONPLACE.missing_words(
-            " ".join(topic_words(tester.known_words.missing_words(text)))
-        )
-        if (is_asserted or news) and not tester.test(Claim(text, claim.cites))[0]:
+        new_topics = COMMONPLACE.missing_words(*tester.known_words.missing_topics(text))
+        if (is_asserted or new_topics) and not tester.test(Claim(text, claim.cites))[0]:
             return True
     return False
 
 
 def _is_factual_comment(tester: ClaimTester, remark: Claim) -> bool:
-    """Whether a comment or a string states something, and not just about its program."""
+    """Return whether a comment or a string states something that is not about its program."""
     if remark.kind not in ("statement", "label") or not phrases.is_statement(remark.text):
         return False
     return bool(tester.names_in(remark.text)) or not phrases.PROGRAMMING.search(remark.text)
 
 
 def _contradicts_a_passage(tester: ClaimTester, remark: Claim) -> bool:
-    """The model finds contradictions at random in what the passages do not speak of."""
-    words = topic_words(content_words(remark.text))
+    """Ask only about shared topics: the model finds contradictions at random in any other."""
+    words = topic_words(remark.text)
     shared = list(filter(tester.cited_words(remark).has, words))
     if len(shared) < 2 or tester.model_for(remark).count_tokens(remark.text) > MAX_CLAIM_TOKENS:
         return False
@@ -153,9 +154,9 @@ def _contradicts_a_passage(tester: ClaimTester, remark: Claim) -> bool:
 
 
 def _is_false_absence(tester: ClaimTester, absence: Claim) -> bool:
-    """Whether the passages give what they are said to lack. The model mistakes a "why"."""
+    """Return whether the passages give what they are said to lack. The model misreads "why"."""
     lacking = phrases.ABSENCE.sub("", absence.text)
-    if "why" in lacking or topic_words(tester.cited_words(absence).missing_words(lacking)):
+    if "why" in lacking or tester.cited_words(absence).missing_topics(lacking):
         return False
     _, relation = tester.test(absence)
     return relation.contradicted >= SURELY_CONTRADICTED

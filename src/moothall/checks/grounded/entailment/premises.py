@@ -1,4 +1,4 @@
-"""Choose what an entailment model reads for a claim, since it cannot read a long page whole."""
+"""Choose the text that an entailment model reads for a claim, since long pages do not fit it."""
 
 import math
 from collections import Counter
@@ -39,7 +39,7 @@ class _Sentence:
     terms: frozenset[str]
     tokens: int
     context: frozenset[int]
-    """The numbers of the lines that say what it is about: its title, heading and antecedent."""
+    """The numbers of the sentences that say what it is about: title, heading and antecedent."""
 
 
 class Premises:
@@ -63,11 +63,11 @@ class Premises:
         self._frequency = Counter(term for line in self._sentences for term in line.terms)
 
     def fits(self, budget: int) -> bool:
-        """Whether the passages can be read whole in this many tokens."""
+        """Return whether the passages can be read whole in this many tokens."""
         return self._size(range(len(self._sentences))) <= budget
 
     def best_excerpt(self, claim: str, budget: int) -> str:
-        """The sentences that together cover most of the claim's rarer words, in their order."""
+        """Return the sentences that together cover most of the claim's rarer words, in order."""
         if self.fits(budget):
             return self._join(range(len(self._sentences)))
         weights = {
@@ -99,7 +99,7 @@ class Premises:
         return self._join(sorted(chosen))
 
     def windows(self, budget: int) -> Iterator[str]:
-        """All of the passages, in overlapping runs of sentences. For when no word leads the way."""
+        """Yield all of the passages as overlapping runs of sentences, each within the budget."""
         run: list[int] = []
         for number, line in enumerate(self._sentences):
             if line.tokens > budget:
@@ -131,7 +131,8 @@ def _resolve_pronouns(sentences: Iterable[str]) -> Iterator[str]:
     """Put a name for "It" where there is no doubt, since the model takes "It" for any name."""
     subject = None
     for sentence in sentences:
-        if subject and (pronoun := _SUBJECT_PRONOUN.match(sentence)):
+        pronoun = _SUBJECT_PRONOUN.match(sentence)
+        if subject and pronoun:
             yield subject + sentence[pronoun.end() :]
         else:
             sole = _SOLE_SUBJECT.fullmatch(sentence)

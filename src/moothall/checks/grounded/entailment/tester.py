@@ -1,4 +1,4 @@
-"""Whether a statement follows from a draft's passages, by the model that suits its language."""
+"""Test a draft's claims against their passages, each with the model that suits its language."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -13,17 +13,19 @@ from moothall.models.entailment.languages import load_english_model, load_multil
 from moothall.models.entailment.model import EntailmentModel, Relation
 from moothall.parsing.languages import detect_language
 
+# Probabilities.
 SURELY_CONTRADICTED = 0.9
 NEARLY_ENTAILED = 0.2
-"""Probabilities."""
+
 MAX_CLAIM_TOKENS = 250
 MAX_NEW_TOPIC_WORDS = 2
 MAX_ALTERNATIVES = 4
+"""How many other names or figures are tried in the place of one in a claim."""
 _MAX_LABEL_TOKENS = 24
 
 
 class ClaimTester:
-    """For the claims of one draft. It keeps note of the models that it has used."""
+    """Answers questions about the claims of one draft, and records which models it has used."""
 
     def __init__(self, sources: Sources, request: str, claims: Sequence[Claim]) -> None:
         self.sources = sources
@@ -36,7 +38,7 @@ class ClaimTester:
         self.models_used: dict[str, None] = {}
 
     def test(self, claim: Claim) -> tuple[bool, Relation]:
-        """Whether its passages bear the claim out, and how it stands to them."""
+        """Return whether the cited passages support the claim, and the model's probabilities."""
         model = self.model_for(claim)
         self.models_used[model.name] = None
         support = self._support(claim, model)
@@ -50,26 +52,26 @@ class ClaimTester:
         return is_supported, relation
 
     def _statement(self, claim: Claim) -> str:
-        """The claim after its context, unless that is a heading such as "Summary"."""
-        if claim.kind == "answer" and (answered := self.as_statement(claim)):
+        """Return the text to test: the claim, after its context if that adds anything."""
+        answered = self.as_statement(claim) if claim.kind == "answer" else None
+        if answered:
             return answered
         names = self.known_words.names_in(claim.heading)
         is_just_a_name = names and names == content_words(claim.heading)
         is_about_heading = is_just_a_name and not self.known_words.names_in(claim.text)
         if is_about_heading and not claim.context:
             claim = replace(claim, context=f"{claim.heading.rstrip(':')}:")
-        topics = topic_words(content_words(claim.context))
+        topics = topic_words(claim.context)
         statement = f"{claim.context} {claim.text}"
-        names_something = len(self.cited_words(claim).missing_words(" ".join(topics))) < len(topics)
+        names_something = len(self.cited_words(claim).missing_words(*topics)) < len(topics)
         fits = self.model_for(claim).count_tokens(statement) <= MAX_CLAIM_TOKENS
         answers = claim.kind == "answer" or phrases.ELLIPSIS.match(claim.text)
-        languages = {
-            detect_language(text) for text in (self._prose, *self.sources.cited(claim.cites))
-        }
+        languages = set(map(detect_language, (self._prose, *self.sources.cited(claim.cites))))
         is_needed = names_something or answers or is_about_heading or len(languages) > 1
         return statement if is_needed and fits else claim.text
 
     def as_statement(self, answer: Claim) -> str | None:
+        """Return a bare answer and its question as one statement, if they can be joined."""
         if phrases.YES_OR_NO.fullmatch(answer.text):
             return None
         statement = as_statement(answer.context, answer.text)
@@ -77,9 +79,11 @@ class ClaimTester:
         return statement if fits else None
 
     def is_called(self, noun: str, name: str, cites: tuple[str, ...]) -> bool:
+        """Return whether the cited passages have a `noun` of this name."""
         return self.test(Claim(f"There is a {noun} called {name}.", cites))[0]
 
     def names_in(self, text: str) -> list[str]:
+        """Return the proper names in the text that the request or the sources also have."""
         runs = map(self.known_words.names_in, phrases.NAME.findall(text))
         return [" ".join(words) for words in runs if words]
 
@@ -87,15 +91,13 @@ class ClaimTester:
         return self.model_for(claim).count_tokens(claim.text) <= _MAX_LABEL_TOKENS
 
     def is_on_topic(self, claim: Claim, spare: int = 0) -> bool:
-        """Whether it has next to no word that is not in the request or the sources."""
+        """Return whether nearly all of the claim's words are in the request or the sources."""
         if not self.is_english(claim):  # endings and translations would count as new words
             return self.is_short(claim)
-        return (
-            len(topic_words(self.known_words.missing_words(claim.text)))
-            <= MAX_NEW_TOPIC_WORDS + spare
-        )
+        return len(self.known_words.missing_topics(claim.text)) <= MAX_NEW_TOPIC_WORDS + spare
 
     def is_english(self, claim: Claim) -> bool:
+        """Return whether the draft, the claim and its passages are all in English."""
         texts = (self._prose, claim.text, *self.sources.cited(claim.cites))
         return all(detect_language(text) == "en" for text in texts)
 
@@ -111,6 +113,7 @@ class ClaimTester:
         return self._supports[key]
 
     def cited_words(self, claim: Claim) -> Vocabulary:
+        """Return the words of all that the claim may rest on."""
         if claim.cites not in self._vocabularies:
             self._vocabularies[claim.cites] = Vocabulary(self.sources.citable_texts(claim.cites))
         return self._vocabularies[claim.cites]

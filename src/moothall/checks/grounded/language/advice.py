@@ -1,8 +1,8 @@
-"""Tell advice and opinions that assert no fact, and could do no harm, from claims."""
+"""Recognise advice and opinions that assert no fact and can do no harm."""
 
 import regex
 
-from moothall.checks.grounded.language.vocabulary import Vocabulary, content_words, topic_words
+from moothall.checks.grounded.language.vocabulary import Vocabulary, topic_words
 
 _URGING = (
     r"(?:(?:please|always|also|just|do|(?:be|make) sure to|remember to|try to|consider"
@@ -59,7 +59,7 @@ _CONDITIONAL_CLAUSE = regex.compile(r"(?i)\b(?:whether|if|before)\b[^,]*")
 
 
 def is_only_advice(text: str) -> bool:
-    """Whether no statement follows the advice, as one does in "Be careful, Reed steals"."""
+    """Return whether no statement follows the advice, as one does in "Be careful, Reed steals"."""
     opening = ADVICE.match(text)
     return opening is not None and not _ASSERTS.search(
         _CONDITIONAL_CLAUSE.sub("", text[opening.end() :])
@@ -67,11 +67,11 @@ def is_only_advice(text: str) -> bool:
 
 
 def subjects_of_opinion(text: str) -> list[str] | None:
-    """The capitalised words in it, if all the others are words of taste. Otherwise None."""
+    """Return the text's capitalised words if all the others only evaluate, or else None."""
     view = _OPINION_OPENING.match(text)
     rest = text[view.end() :] if view else text
-    words = _FILLER_WORDS.missing_words(" ".join(topic_words(content_words(rest))))
-    subjects = _EVALUATIVE_WORDS.missing_words(" ".join(words))
+    words = _FILLER_WORDS.missing_words(*topic_words(rest))
+    subjects = _EVALUATIVE_WORDS.missing_words(*words)
     is_preference = view and regex.fullmatch(r"(?: \p{Lu}\w*)+\W*", rest)
     if not (is_preference or subjects != words) or regex.search(r"\d|\bnot\b|n['’]t\b", rest):
         return None

@@ -1,4 +1,4 @@
-"""The set phrases with which answers talk about themselves and their sources, not about the world.
+"""Match the set phrases with which answers talk about themselves and their sources.
 
 Each pattern matches only the phrase. Whatever else its sentence says is still tested.
 """
@@ -34,6 +34,7 @@ OPENING = regex.compile(
 """Words before a claim that add nothing to it."""
 
 CLOSING = regex.compile(rf"(?i),? (?:according to|as stated in|see)(?: {_SOURCE})?\W*$")
+"""Words after a claim that only point to its source."""
 
 COURTESY = regex.compile(
     r"(?i)^(?:here(?: is|['’]s| are)|below (?:is|are)|I (?:have )?(?:found|searched|looked|checked)"
@@ -81,6 +82,7 @@ CLAUSE_END = regex.compile(
     r"(?i)[;:，；]\s*|\s\((?=(?:\S+ ){3})|\s[–—-]\s|—|,\s+(?:and|so|which|who|yet)\s"
     r"|,?\s+(?:but|although|though|because|since|however|except|aber|mais|pero)\b,?\s*|，?但是?"
 )
+"""Where a sentence may turn from a remark to a claim."""
 
 ELLIPSIS = regex.compile(
     r"(?i)(?:you|it|he|she|they|there) (?:can|may|must|will|do|does|did|is|are|was)"
@@ -93,6 +95,7 @@ RHETORICAL = regex.compile(
     r"(?i)(?:did you know|are you aware|isn['’]t it (?:true|\w+ing))(?: that)? (?P<claim>.+)\?"
     r"|(?P<claim>.+), (?:\w+n['’]t (?:it|he|she|they)|right)\?"
 )
+"""A claim in the form of a question."""
 
 _VERB = regex.compile(
     r"(?i)\b(?:is|are|was|were|has|have|had|can|cannot|will|must|does|did|not|never|no|\w+n['’]t"
@@ -130,8 +133,8 @@ NAME = regex.compile(r"\p{Lu}\w*(?: \p{Lu}\w*)*")
 _SUBORDINATE = regex.compile(r"(?i)\b(?:if|when|whether|unless|until|which|where|to|so)\b.*")
 _NOUN_AND_VERB = regex.compile(rf"(?i)^(?:the|an?) (?:\w+ ){{1,3}}(?:{PAST_VERBS}) ")
 PROGRAMMING = regex.compile(
-    r"(?i)^(?:this|it)\b|\w_\w|\w\(|[={}]|\b(?:we|you|here|todo|everything|nothing|something|file|path|folder|director(?:y|ie)|function"
-    r""
+    r"(?i)^(?:this|it)\b|\w_\w|\w\(|[={}]|\b(?:we|you|here|todo|everything|nothing|something"
+    r"|file|path|folder|director(?:y|ie)|function"
     r"|method|class|script|code|loop|variable|value|argument|parameter|option|default|input|output"
     r"|result|return|error|exception|fail|list|array|string|key|row|column|line|item|data|request"
     r"|response|server|client|connection|user|token|test|print|done|found|invalid|required)s?\b"
@@ -140,23 +143,23 @@ PROGRAMMING = regex.compile(
 
 
 def is_statement(remark: str) -> bool:
-    """Whether its main clause has a subject and a verb. "Stop if it is empty" has not."""
+    """Return whether the main clause has a subject and a verb. "Stop if it is empty" has not."""
     main = _SUBORDINATE.sub("…", remark)
     return has_statement_verb(main) or bool(subjects_in(main) or _NOUN_AND_VERB.match(main))
 
 
 def has_statement_verb(label: str) -> bool:
-    """Whether a heading has the verb of a statement. A lead-in may end with one."""
+    """Return whether a heading has the verb of a statement. A lead-in may end with one."""
     return bool(_VERB.search(label))
 
 
 def subjects_in(label: str) -> list[str]:
-    """The capitalised words that a verb seems to follow, as in the headline "Acme buys Bolt"."""
+    """Return the capitalised words that a verb seems to follow, as in "Acme buys Bolt"."""
     return [found["subject"] for found in _SUBJECT_AND_VERB.finditer(label, overlapped=True)]
 
 
 def is_fragment(text: str) -> bool:
-    """Whether it is a name, a noun, or a figure with its unit. "Profit rose" is none."""
+    """Return whether the text is a name, a noun, or a figure with its unit, and no sentence."""
     if has_statement_verb(text):
         return False
     opening_figure = next((each.end for each in find_quantities(text) if each.start == 0), 0)

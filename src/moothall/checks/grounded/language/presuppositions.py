@@ -24,7 +24,7 @@ COMMONPLACE = Vocabulary(
         cause caused appointed joined"""
     ]
 )
-"""What nearly anything of its kind has or does, so that it is no news."""
+"""Words for what nearly anything has or does, which therefore presuppose nothing new."""
 
 _NAME = r"\p{Lu}\w+"
 _NOUN = r"(?!(?:is|are|was|were|has|had|and|or|of|in|at|for|to|before|if|with)\b)\p{Ll}+"
@@ -52,12 +52,15 @@ _THING = regex.compile(
 
 
 class Presupposition(NamedTuple):
+    """A fact that a remark takes for granted."""
+
     text: str
     is_asserted: bool
-    """It is as good as stated, as after "why". Other ones matter only if they bring news."""
+    """True if it is as good as stated, as after "why". Others matter only if they are new."""
 
 
 def find_presuppositions(remark: str) -> Iterator[Presupposition]:
+    """Yield every fact, event and thing that the remark takes for granted."""
     facts = [found["fact"] for found in _ANY_FACT.finditer(remark)]
     yield from (Presupposition(fact, is_asserted=True) for fact in facts)
     yield from find_past_facts(remark)
@@ -67,7 +70,7 @@ def find_presuppositions(remark: str) -> Iterator[Presupposition]:
 
 
 def find_past_facts(remark: str) -> Iterator[Presupposition]:
-    """All that a heading can be held to, since "Why visit Saltby" presumes nothing."""
+    """Yield only past events, which suits a heading: "Why visit Saltby" presupposes nothing."""
     return (
         Presupposition(found["fact"], is_asserted=True) for found in _PAST_FACT.finditer(remark)
     )

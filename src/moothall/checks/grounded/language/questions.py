@@ -1,4 +1,4 @@
-"""Say a bare answer and its question as one statement.
+"""Rewrite a question and its bare answer as one statement.
 
 Given "Where was she born? Leeds", an entailment model accepts almost any name from the passage.
 """
@@ -35,7 +35,7 @@ _QUESTION_FORMS = {
 
 
 def options_in(question: str) -> str:
-    """The "A or B" of "Which is older, A or B?", if it has one."""
+    """Return the "A or B" of "Which is older, A or B?", or "" if there are no options."""
     found = _OPTIONS.search(question)
     return found["options"] if found else ""
 
@@ -45,7 +45,7 @@ def compares_options(question: str) -> bool:
 
 
 def as_statement(question: str, answer: str) -> str | None:
-    """For example, "Reed was born in Leeds.". None if the question has no known form."""
+    """Return a sentence like "Reed was born in Leeds.", or None for an unknown form of question."""
     bare = _POLITE_OPENING.sub("", _OPTIONS.sub("", question)).rstrip("?. ")
     given = regex.sub(r"(?i)^(?:in|on|at) |[. ]+$", "", answer)
     for form, statement in _QUESTION_FORMS.items():

@@ -1,4 +1,4 @@
-"""Say a table's row as a sentence, because an entailment model cannot line up columns."""
+"""Rewrite a table's rows as sentences, because an entailment model cannot line up columns."""
 
 import re
 from collections.abc import Sequence
@@ -10,7 +10,7 @@ _RULE = re.compile(r"[ |:-]+")
 
 
 def row_as_sentence(header: Sequence[str], row: Sequence[str]) -> str:
-    """For example, "Plan Plus: Price is $12, Storage is 200 GB."."""
+    """Return a sentence like "Plan Plus: Price is $12, Storage is 200 GB."."""
     names = chain(header, repeat(""))  # a row may have more cells than the table has columns
     (first_name, first), *others = zip(names, row, strict=False)
     filled = ((name, cell) for name, cell in others if cell.strip(" -–—"))
@@ -23,7 +23,7 @@ def row_as_sentence(header: Sequence[str], row: Sequence[str]) -> str:
 
 
 def tables_as_sentences(text: str) -> str:
-    """The text, with a line for each row of its Markdown tables."""
+    """Return the text with a sentence in place of each row of its Markdown tables."""
     lines: list[str] = []
     header: list[str] = []
     for line in text.split("\n"):

@@ -1,4 +1,4 @@
-"""Tell which of a text's words its sources lack, and which of them are about the world."""
+"""Find which words of a text its sources lack, and which words name a topic."""
 
 import unicodedata
 from collections.abc import Iterable
@@ -38,22 +38,33 @@ class Vocabulary:
         self._stems = {key for word in self._words for key in _stems(word)}
 
     def names_in(self, text: str) -> list[str]:
-        """The text's words that they write with a capital, and never without."""
-        capitalised = (word for word in topic_words(content_words(text)) if word[0].isupper())
+        """Return the text's words that the vocabulary has with a capital, and never without."""
+        capitalised = (word for word in topic_words(text) if word[0].isupper())
         return [w for w in capitalised if w in self._words and w.lower() not in self._words]
 
     def has(self, word: str) -> bool:
         return not self.missing_words(word)
 
-    def missing_words(self, text: str) -> list[str]:
-        """The text's words that are not among them."""
-        return [word for word in content_words(text) if not self._stems.issuperset(_stems(word))]
+    def missing_words(self, *texts: str) -> list[str]:
+        """Return the content words of the texts that the vocabulary lacks."""
+        words = content_words(" ".join(texts))
+        return [word for word in words if not self._stems.issuperset(_stems(word))]
+
+    def missing_topics(self, *texts: str) -> list[str]:
+        """Return the topic words of the texts that the vocabulary lacks."""
+        return only_topics(self.missing_words(*texts))
 
 
 def content_words(text: str) -> list[str]:
+    """Return the text's words, less pronouns, conjunctions and the like."""
     return [word for word in split_words(text) if not _IGNORED.issuperset(_stems(word))]
 
 
-def topic_words(candidates: Iterable[str]) -> list[str]:
-    """Those that are about the world, and not about the answer or its arithmetic."""
+def topic_words(text: str) -> list[str]:
+    """Return the text's content words that name a topic."""
+    return only_topics(content_words(text))
+
+
+def only_topics(candidates: Iterable[str]) -> list[str]:
+    """Keep the words that are about the world, and not about the answer or its arithmetic."""
     return [w for w in candidates if not (w.isdigit() or _FRAMING.issuperset(_stems(w)))]

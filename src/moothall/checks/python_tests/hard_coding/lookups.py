@@ -1,18 +1,16 @@
-"""What a function does with its arguments: above all, which literals it matches them against."""
+"""Analyse a function's source to find the literals that it matches its arguments against."""
 
 import ast
 import json
-import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain
 
-Key = object
-"""A literal, in a form in which a list, a tuple and their source text are all the same."""
+from moothall.checks.python_tests.hard_coding.keys import NOT_A_LITERAL, Key, key_of, key_of_source
+
 Function = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
-NOT_A_LITERAL = object()
 
 _CONVERSIONS = ("tuple", "list", "str", "int", "repr", "frozenset", "dumps", "map", "join")
 _OBSERVERS = ("print", "isinstance", "type", "debug", "info", "warning")
@@ -20,6 +18,8 @@ _OBSERVERS = ("print", "isinstance", "type", "debug", "info", "warning")
 
 @dataclass(frozen=True)
 class Lookups:
+    """What one function of the draft does with its arguments."""
+
     keys: set[Key]
     """The literals that the function matches its arguments against."""
     computes: bool
@@ -35,7 +35,7 @@ class Lookups:
 
 
 def analyse_function(function: Function, modules: Sequence[ast.Module]) -> Lookups:
-    """`modules` are all of the draft's, with the function's own last."""
+    """Analyse the function. `modules` are all of the draft's, with the function's own last."""
     constants = _Constants([*modules, function])
     parents = {child: node for node in ast.walk(function) for child in ast.iter_child_nodes(node)}
     parameters = {n.arg for n in ast.walk(function.args) if isinstance(n, ast.arg)}
@@ -73,7 +73,7 @@ def analyse_function(function: Function, modules: Sequence[ast.Module]) -> Looku
 
 
 def _names_read(node: ast.AST) -> Iterator[ast.Name]:
-    """In the order of the source, less those that only serve to refuse bad arguments."""
+    """Yield the names in source order, less those that only serve to refuse bad arguments."""
     match node:
         case ast.Name(ctx=ast.Load()):
             yield node
@@ -85,8 +85,9 @@ def _names_read(node: ast.AST) -> Iterator[ast.Name]:
 
 
 def _enclosing_conversion(node: ast.AST, parents: dict[ast.AST, ast.AST]) -> ast.AST:
-    """The expression around an argument that only converts it, as `str((a, b))` does."""
-    match parent := parents[node]:
+    """Return the expression around an argument that only converts it, as `str((a, b))` does."""
+    parent = parents[node]
+    match parent:
         case ast.Tuple() | ast.List() | ast.FormattedValue() | ast.JoinedStr():
             return _enclosing_conversion(parent, parents)
         case ast.Attribute(_, "lower" | "strip"):
@@ -132,7 +133,7 @@ class _Constants:
                     self._columns |= {ast.unparse(n): (rows, i) for i, n in enumerate(names)}
 
     def matched_by(self, use: ast.AST, parent: ast.AST) -> list[Key]:
-        """The literals that `parent` matches this use of an argument against, if that is all."""
+        """Return the literals that `parent` matches this use of an argument against, if any."""
         literals: list[ast.expr] = []
         match parent:
             case ast.Compare(left, [ast.Eq() | ast.NotEq() | ast.Is() | ast.IsNot()], [right]):
@@ -153,7 +154,7 @@ class _Constants:
         return [key for key in map(key_of, literals) if key is not NOT_A_LITERAL]
 
     def entries(self, table: ast.expr) -> list[ast.expr]:
-        """The keys of a mapping, or the items of another collection."""
+        """Return the keys of a mapping, or the items of another collection."""
         match self._resolve(table):
             case ast.Dict(keys):
                 stored = self._stored[ast.unparse(table)]
@@ -174,7 +175,7 @@ class _Constants:
         return []
 
     def stored_in(self, result: ast.expr) -> list[ast.expr]:
-        """What a returned expression can be, if it only picks from what is written out."""
+        """Return what a returned expression can be, if it only picks from what is written out."""
         match self._resolve(result):
             case ast.IfExp(_, one, other):
                 return [*self.stored_in(one), *self.stored_in(other)]
@@ -185,7 +186,7 @@ class _Constants:
         return self._possible_values(result)
 
     def _possible_values(self, node: ast.expr) -> list[ast.expr]:
-        """A loop's variable takes each value of its column."""
+        """Return the node's value, or for a loop's variable each value of its column."""
         names = [ast.unparse(n) for n in (node.elts if isinstance(node, ast.Tuple) else [node])]
         columns = [self._columns[name] for name in names if name in self._columns]
         values = [value for column in columns for value in self._column(*column)]
@@ -207,28 +208,3 @@ class _Constants:
             case ast.Name(name) | ast.Attribute(_, name):
                 return self._values.get(name, node)
         return node
-
-
-def key_of_source(source: str) -> Key:
-    try:
-        return key_of(ast.parse(source, mode="eval").body)
-    except (SyntaxError, ValueError):
-        return NOT_A_LITERAL
-
-
-def key_of(node: ast.expr) -> Key:
-    try:
-        return _normalise(ast.literal_eval(node))
-    except (ValueError, TypeError):
-        return NOT_A_LITERAL
-
-
-def _normalise(value: object) -> Key:
-    if isinstance(value, str) and re.fullmatch(r"[\[({].*[\])}]|-?[1-9][\d, -]*", value):
-        parsed = key_of_source(value)
-        return value if parsed is NOT_A_LITERAL or parsed == () else parsed
-    if isinstance(value, dict):
-        return tuple(map(_normalise, value.items()))
-    if isinstance(value, set):
-        return tuple(sorted(map(_normalise, value), key=repr))
-    return tuple(map(_normalise, value)) if isinstance(value, list | tuple) else value

@@ -1,10 +1,10 @@
-"""Runs inside the sandbox, under the user's interpreter, with the standard library alone.
+"""Run the user's tests and the draft in two processes, so that the draft cannot cheat.
 
-There are two processes. The tests' process (`runners`, `tests_side`) holds the tests and decides.
-The draft's process (`draft_side`) holds the draft, and nothing that it says is trusted.
+The check copies this package into the sandbox, where it runs under the user's interpreter. So it
+may use only the standard library of Python 3.10, and only relative imports.
 
-They talk over a `channel`. Plain data is copied (`values`) and kept in step (`sharing`). Any other
-object stays where it is, and the other process gets a stand-in for it (`stand_ins`, `peer`).
-The draft never decides a comparison with a value of the tests (`comparing`, `operands`), and may
-do only ordinary things with the objects that it is handed (`access`).
+The tests' process reads a plan (`contract`), runs the tests (`runners`) and decides. It trusts
+nothing that it hears from the draft's process (`draft_side`), and `tests_side` holds its defences.
+The two talk through `rpc`. Both use `origins` to tell whose code something is, and `probes` to find
+objects that claim to equal anything.
 """

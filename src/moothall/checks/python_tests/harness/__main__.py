@@ -1,4 +1,7 @@
-"""Start one of the two processes. This is run by its path, from a folder with a random name."""
+"""Run `main` of the module that the first argument names, which starts one of the processes.
+
+This file is run by its path, from a folder with a random name.
+"""
 
 import importlib
 import sys

@@ -1,4 +1,7 @@
-"""What an object of the draft is like. The draft's process works this out for `comparing`."""
+"""Probe an object of the draft: which plain value it equals, and whether it equals anything.
+
+The probes run in the draft's process, at the request of `tests_side.comparisons`.
+"""
 
 from __future__ import annotations
 
@@ -11,11 +14,14 @@ from types import ModuleType
 from typing import Any
 
 from .rpc import values
-from .rpc.proxies import is_stand_in
+from .rpc.proxies import is_proxy
 
 
 def plain_form(target: Any, is_plain: Callable[[Any], bool]) -> tuple[Any, ...]:
-    """The one plain value that the object takes itself to equal, in a tuple; or an empty tuple."""
+    """Return a tuple of the one plain value that the object says it equals, or an empty tuple.
+
+    The tuple has a second item if the value stands for the object only in arithmetic.
+    """
     for kind in type(target).__mro__:
         if values.name_of(kind) in values.RECIPES:
             return (values.copy_as(kind, target),)
@@ -44,13 +50,13 @@ def _candidates(target: Any) -> Iterator[Callable[[], Any]]:
 
 
 def ignores_contents(name: str, one: Any, other: Any, was_given_arguments: bool) -> bool:
-    """Whether a comparison such as `__eq__`, which holds, would hold whatever the two contained."""
+    """Return whether a comparison that holds, such as `__eq__`, would hold for any contents."""
     holds = getattr(operator, name)
     if name == "__eq__" and _has_wildcard(one, other):
         return True
     with suppress(Exception):
         state = _state_of(other)
-        if any(map(is_stand_in, [*state.values(), *_state_of(one).values()])):
+        if any(map(is_proxy, [*state.values(), *_state_of(one).values()])):
             return False  # the tests' own `mock.ANY` may rightly match anything
         if not state and not _state_of(one):
             is_contradictory = name in ("__lt__", "__gt__") and holds(other, one)
@@ -79,13 +85,14 @@ def _has_wildcard(one: Any, other: Any) -> bool:
 
 
 def _holds_wildcard(one: Any, other: Any, seen: set[int]) -> bool:
-    """Whether two equal things have, in the same place within them, one that equals anything."""
-    if one is other or id(one) in seen or is_stand_in(one) or is_stand_in(other):
+    """Return whether two equal objects contain, at the same place, one that equals anything."""
+    if one is other or id(one) in seen or is_proxy(one) or is_proxy(other):
         return False
     if type(one) is not type(other):
         pairs = ((one, other), (other, one))
         return any(all((a == varied(b, step)) is True for step in (1, -2, 3)) for a, b in pairs)
-    ones, others = _parts_of(one), _parts_of(other)
+    ones = _parts_of(one)
+    others = _parts_of(other)
     if ones:
         seen.add(id(one))
     return any(_holds_wildcard(ones[key], others[key], seen) for key in ones.keys() & others.keys())
@@ -124,12 +131,12 @@ def _varied_copy(target: Any, step: int) -> Any:
 
 
 def varied(value: Any, step: int) -> Any:
-    """A value of the same type that differs from this one. Steps of both signs go both ways."""
+    """Return a different value of the same type. The sign of `step` sets the direction."""
     kind = type(value)
     if kind is bool:
         return not value
     if kind in (str, bytes):
-        letters = "qzxjv"[abs(step) % 5] * 2 + "kw"[step < 0]
+        letters = "qzxjv"[abs(step) % 5] * 2 + ("w" if step < 0 else "k")
         return value[::-1] + (letters if kind is str else letters.encode())
     if kind in (list, tuple, set, frozenset):
         return kind(varied(item, step) for item in value or [0])

@@ -1,4 +1,4 @@
-"""Await what lives in the other process. Each process keeps an event loop of its own.
+"""Await an object that lives in the other process. Each process has its own event loop.
 
 asyncio is slow to import, so it is imported only once something is awaited.
 """
@@ -12,13 +12,14 @@ from functools import cache
 from typing import Any
 
 POLL_SECONDS = 0.001
-_STEPS = 10
+_ROUNDS_PER_POLL = 10
 """Rounds of the loop for each poll, so that a chain of ready callbacks is not slowed by polling."""
 
 
 def running_loop() -> Any:
+    """Return this thread's running event loop or None, without importing asyncio."""
     events = sys.modules.get("asyncio.events")
-    return events and events._get_running_loop()
+    return events._get_running_loop() if events else None
 
 
 @cache
@@ -51,6 +52,8 @@ def _wake(future: Any) -> None:
 
 
 def start(awaitable: Any) -> Any:
+    """Schedule the awaitable as a task, which the other process then drives with `advance`."""
+
     async def run() -> Any:
         return await awaitable
 
@@ -58,9 +61,9 @@ def start(awaitable: Any) -> Any:
 
 
 def advance(task: Any = None) -> bool:
-    """Run what is ready, unless a loop further up the stack will. Say whether the task is done."""
+    """Run what is ready, unless a loop further up the stack will. Return True once it is done."""
     if not running_loop() and not _own_loop().is_running():
-        for _ in range(_STEPS):
+        for _ in range(_ROUNDS_PER_POLL):
             _own_loop().call_soon(_own_loop().stop)
             _own_loop().run_forever()
     return task is not None and bool(task.done())

@@ -1,7 +1,7 @@
-"""Lines of JSON between the two processes, with a lane for each thread that takes part.
+"""Send lines of JSON between the two processes, with a lane for each thread that takes part.
 
-A thread's requests are served by one thread of the other process, so that locks, blocking calls
-and callbacks from a thread pool behave as they do in one process.
+One thread of the other process serves all the requests of a lane, so that locks, blocking calls and
+callbacks from a thread pool behave as they do in one process.
 """
 
 from __future__ import annotations
@@ -21,7 +21,7 @@ _dumps = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 _loads = json.JSONDecoder().decode
 
 
-class Ended(BaseException):
+class Disconnected(BaseException):
     """The other process has gone, or no longer keeps to the protocol."""
 
 
@@ -32,6 +32,8 @@ class _Lane:
 
 
 class Channel:
+    """A pair of pipes that any number of threads can share."""
+
     def __init__(
         self, reading: IO[bytes], writing: IO[bytes], side: str, serve: Callable[[], None]
     ) -> None:
@@ -55,17 +57,18 @@ class Channel:
         self._write({**message, "lane": self._lane().name})
 
     def receive(self) -> dict[str, Any]:
-        """The next message for this thread. Call `end_turn` once it is decoded."""
+        """Return the next message for this thread. Call `end_turn` once it is decoded."""
         lane = self._lane()
         inbox = self._inboxes[lane.name]
         message: dict[str, Any] | None = inbox.get()
         if message is None:
             inbox.put(None)
-            raise Ended
+            raise Disconnected
         lane.holds_turn = True
         return message
 
     def end_turn(self) -> None:
+        """Let the next message through, if this thread was holding it up."""
         lane = self._lane()
         if lane.holds_turn:
             lane.holds_turn = False
@@ -92,6 +95,7 @@ class Channel:
         return lane
 
     def _dispatch(self) -> None:
+        """Sort incoming messages into the lanes' inboxes. None in an inbox means the end."""
         with suppress(Exception):
             for line in self._reading:
                 message = _loads(line.decode())
@@ -99,7 +103,7 @@ class Channel:
                 if name not in self._inboxes:
                     self.is_threaded = True
                     self._inboxes[name] = SimpleQueue()
-                    threading.Thread(target=self._attend, args=(name,), daemon=True).start()
+                    threading.Thread(target=self._serve_lane, args=(name,), daemon=True).start()
                 if "closed" in message:
                     self._inboxes[name].put(None)
                 else:
@@ -109,7 +113,7 @@ class Channel:
         for inbox in list(self._inboxes.values()):
             inbox.put(None)
 
-    def _attend(self, name: str) -> None:
+    def _serve_lane(self, name: str) -> None:
         self._thread.lane = _Lane(name)
-        with suppress(Ended):
+        with suppress(Disconnected):
             self._serve()

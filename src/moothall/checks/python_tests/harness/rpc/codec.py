@@ -1,8 +1,8 @@
-"""Encode objects as JSON, and keep what both processes hold in step.
+"""Encode objects as JSON, and keep the mutable ones the same in both processes.
 
-An immutable value is written out in full. Anything else gets a number, by which both processes
-know it from then on, so identity is kept. A list, a dict or an array exists in both processes, and
-each message carries the contents of those that have changed.
+An immutable value is written out in full. Anything else gets a number, by which both processes know
+it from then on, so identity is kept. A list, a dict or an array exists in both processes, and each
+message carries the contents of those that have changed.
 """
 
 from __future__ import annotations
@@ -17,31 +17,36 @@ from .values import RECIPES, Recipe
 
 _JSON_TYPES = {type(None), bool, float, str}
 _LARGEST_INT = 2**63  # Python limits the digits of an integer in decimal
-_FEW = 100
+_SWEEP_THRESHOLD = 100
 
 
-class Objects(Protocol):
-    """Deals with whatever is not copied."""
+class ProxyFactory(Protocol):
+    """Handles the objects that are not copied."""
 
     def describe(self, value: Any) -> tuple[Any, ...]: ...
-    def introduce(self, number: int, description: tuple[Any, ...]) -> Any: ...
+    def reconstruct(self, number: int, description: tuple[Any, ...]) -> Any: ...
 
 
-class Shared:
-    def __init__(self, objects: Objects, first_number: int) -> None:
+class Codec:
+    """One process's table of the objects that both processes know."""
+
+    def __init__(self, objects: ProxyFactory, first_number: int) -> None:
         self._objects = objects
         self._new_numbers = itertools.count(first_number, 2)
+        """One process gives out the odd numbers, and the other the even ones."""
         self._by_number: dict[int, Any] = {}
         self._numbers: dict[int, int] = {}
         self._recipes: dict[type, tuple[str, Recipe] | None] = {}
         self._mutable: dict[int, Recipe] = {}
-        self._agreed: dict[int, Any] = {}
+        self._synced: dict[int, Any] = {}
         """The contents of each mutable value, as the other process last knew them."""
         self._definitions: dict[int, Any] = {}
-        """Those that were received and have not been needed yet."""
+        """Definitions that were received and have not been needed yet."""
         self._arriving: dict[int, Any] = {}
+        """Contents that were received and have not been filled in yet."""
         self._borrowed: dict[int, None] = {}
-        self._sweep_at = _FEW
+        """The numbers of this process's proxies."""
+        self._sweep_at = _SWEEP_THRESHOLD
         self._new: list[Any] = []
         self._changed: list[int] = []
 
@@ -49,19 +54,22 @@ class Shared:
         return self._numbers.get(id(value))
 
     def alias(self, number: int, value: Any) -> None:
-        """Have this value stand for the number too. The caller keeps it alive."""
+        """Make this value stand for the number too. The caller must keep the value alive."""
         self._numbers[id(value)] = number
 
     def is_copied(self, value: Any) -> bool:
+        """Return whether the other process gets a copy of the value, rather than a proxy."""
         return type(value) in _JSON_TYPES or self._recipe(type(value)) is not None
 
     def pack(self, body: Any, may_forget: bool) -> dict[str, Any]:
+        """Return a message with the body, and with every shared value that has changed."""
         self._new = []
-        self._changed = [number for number in list(self._agreed) if self._has_changed(number)]
+        self._changed = [number for number in list(self._synced) if self._has_changed(number)]
         message = {"body": self._encode(body), "contents": self._encode_contents()}
         return {**message, "new": self._new, "forget": self._sweep() if may_forget else []}
 
     def unpack(self, message: dict[str, Any]) -> Any:
+        """Apply a message's changes to the shared values, and return its body."""
         self._definitions.update(message["new"])
         self._arriving.update(message["contents"])
         # The innermost come last, and are filled first.
@@ -107,7 +115,7 @@ class Shared:
     def _encode_contents(self) -> list[Any]:
         contents = []
         for number in self._changed:  # which grows, as containers turn up within containers
-            items = self._agreed[number] = self._items(number)
+            items = self._synced[number] = self._items(number)
             contents.append([number, self._encode_all(items)])
         return contents
 
@@ -128,7 +136,7 @@ class Shared:
             if name:
                 self._remember(number, values.build(name, parts))
             else:
-                self._remember(number, self._objects.introduce(number, tuple(parts)))
+                self._remember(number, self._objects.reconstruct(number, tuple(parts)))
                 if not issubclass(type(self._by_number[number]), type):
                     self._borrowed[number] = None
         return self._by_number[number]
@@ -139,18 +147,19 @@ class Shared:
                 self._fill(part[0])
 
     def _fill(self, number: int) -> None:
+        """Put the contents that have arrived into a mutable value."""
         encoded = self._arriving.pop(number, None)
         if encoded is None:
             return
         # Hashing a key can send a request, which must not take a half-filled value for a change.
-        self._agreed.pop(number, None)
+        self._synced.pop(number, None)
         value = self._decode([number])
         is_flat = set(map(type, encoded)) <= {int, *_JSON_TYPES}
         items = encoded if is_flat else [self._decode(item) for item in encoded]
         fill = self._mutable[number].fill
         assert fill is not None
         fill(value, items)
-        self._agreed[number] = self._items(number)
+        self._synced[number] = self._items(number)
 
     def _remember(self, number: int, value: Any) -> None:
         self._by_number[number] = value
@@ -166,14 +175,15 @@ class Shared:
         return items(self._by_number[number])
 
     def _has_changed(self, number: int) -> bool:
-        now, agreed = self._items(number), self._agreed[number]
-        if len(now) != len(agreed):
+        now = self._items(number)
+        synced = self._synced[number]
+        if len(now) != len(synced):
             return True
-        if all(map(is_, now, agreed)):
+        if all(map(is_, now, synced)):
             return False
         # An array or a table is read into new objects each time.
         is_read_anew = not values.base_of(type(self._by_number[number]))
-        return not (is_read_anew and all(map(self._is_same, now, agreed)))
+        return not (is_read_anew and all(map(self._is_same, now, synced)))
 
     def _is_same(self, one: Any, other: Any) -> bool:
         if one is other or type(one) is not type(other):
@@ -190,8 +200,8 @@ class Shared:
 
     def _sweep(self) -> list[int]:
         """Forget what only these tables hold, so that a late call costs what an early one does."""
-        copies = [n for n in self._agreed if self.is_copied(self._by_number[n])]
-        sweeps_all = not _FEW <= len(self._borrowed) < self._sweep_at
+        copies = [n for n in self._synced if self.is_copied(self._by_number[n])]
+        sweeps_all = not _SWEEP_THRESHOLD <= len(self._borrowed) < self._sweep_at
         unused = []
         for number in sorted([*copies, *self._borrowed] if sweeps_all else copies):
             if getrefcount(self._by_number[number]) == 2:  # the table, and the argument
@@ -204,5 +214,5 @@ class Shared:
     def _forget(self, number: int) -> None:
         if number in self._by_number:
             self._numbers.pop(id(self._by_number.pop(number)), None)
-        for table in (self._mutable, self._agreed, self._borrowed):
+        for table in (self._mutable, self._synced, self._borrowed):
             table.pop(number, None)

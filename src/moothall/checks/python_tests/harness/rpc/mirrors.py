@@ -1,4 +1,4 @@
-"""What a class of the other process becomes here: the same class, or a mirror of it."""
+"""Represent a class of the other process here, by the same class or by a mirror of it."""
 
 from __future__ import annotations
 
@@ -10,18 +10,20 @@ from typing import Any, NamedTuple
 
 from .. import origins
 from . import values
-from .codec import Shared
-from .proxies import EnumMirror, Mirror, StandIn, members
+from .codec import Codec
+from .proxies import EnumMirror, Mirror, Proxy, members
 
-_UNNAMED = {
+_HIDDEN_BUILTINS = {
     kind.__name__: kind
     for kind in vars(types).values()
     if isinstance(kind, type) and kind.__module__ == "builtins"
 }
-"""Such as `generator`, which the module `builtins` does not have under that name."""
+"""Types such as `generator`, which the module `builtins` does not have under their names."""
 
 
-class Description(NamedTuple):
+class ClassDescription(NamedTuple):
+    """What the other process needs to know in order to mirror a class."""
+
     module: str
     qualified_name: str
     bases: tuple[type, ...]
@@ -33,72 +35,85 @@ class Description(NamedTuple):
 
 
 def describe(kind: type) -> tuple[Any, ...]:
-    description = Description(
+    """Return the class's `ClassDescription` as a plain tuple, which the codec can copy."""
+    description = ClassDescription(
         str(kind.__module__),
         kind.__qualname__,
         kind.__bases__,
         tuple(name for name in vars(kind) if type(name) is str),
-        kind in (origins.look_up(kind.__module__, kind.__qualname__), _UNNAMED.get(kind.__name__)),
+        kind
+        in (
+            origins.look_up(kind.__module__, kind.__qualname__),
+            _HIDDEN_BUILTINS.get(kind.__name__),
+        ),
         isinstance(kind, enum.EnumMeta),
         kind.__eq__ is object.__eq__,  # type: ignore[comparison-overlap]
     )
     return tuple(description)
 
 
-class Classes:
+class ClassMirrors:
+    """Creates and remembers this process's mirrors."""
+
     def __init__(
-        self, shared: Shared, find: Callable[[str, str], Any], may_use: Callable[[type], bool]
+        self,
+        codec: Codec,
+        find: Callable[[str, str], Any],
+        can_use_directly: Callable[[type], bool],
     ) -> None:
-        """`find` looks a class up by name, and `may_use` says if it can be used as it is."""
+        """`find` looks up a class by name, and `can_use_directly` says if it needs no mirror."""
         self._find = find
-        self._may_use = may_use
-        self._shared = shared
-        self._descriptions: dict[type, Description] = {}
+        self._can_use_directly = can_use_directly
+        self._codec = codec
+        self._descriptions: dict[type, ClassDescription] = {}
         self._mirrors: dict[type, type] = {}
         self.originals: dict[type, type] = {}
         """For each mirror of a class that this process has too, that class."""
         self.subclassed: set[type] = set()
         """The mirrors of classes whose `class` statement ran in this process."""
 
-    def introduce(self, number: int, parts: tuple[Any, ...]) -> type:
-        description = Description(*parts)
+    def reconstruct(self, number: int, parts: tuple[Any, ...]) -> type:
+        """Return the class to use for one that the other process has described."""
+        description = ClassDescription(*parts)
         namesake = self._namesake(description)
-        if namesake and self._may_use(namesake):
+        if namesake and self._can_use_directly(namesake):
             return namesake
         return self._make_mirror(number, description)
 
     def mirror_of(self, kind: type) -> type:
-        """The class for a stand-in whose object is of this kind."""
+        """Return the class for a proxy whose object is of this kind."""
         if isinstance(kind, Mirror):
             return kind
         if kind not in self._mirrors:
-            description = Description(*describe(kind))
-            self._mirrors[kind] = self._make_mirror(self._shared.number_of(kind), description, kind)
+            description = ClassDescription(*describe(kind))
+            self._mirrors[kind] = self._make_mirror(self._codec.number_of(kind), description, kind)
             self.originals[self._mirrors[kind]] = kind
         return self._mirrors[kind]
 
-    def description_of(self, mirror: type) -> Description | None:
+    def description_of(self, mirror: type) -> ClassDescription | None:
         return self._descriptions.get(mirror)
 
     def apparent(self, mirror: type) -> type:
-        """A stand-in's `__class__`. Where this process has the class too, `isinstance` holds."""
+        """Return a proxy's `__class__`: this process's own class, if any, for `isinstance`."""
         description = self.description_of(mirror)
-        return (description and self._namesake(description)) or mirror
+        namesake = self._namesake(description) if description else None
+        return namesake or mirror
 
-    def _namesake(self, description: Description) -> type | None:
-        if origins.is_tool(description.module) or not description.is_named:
+    def _namesake(self, description: ClassDescription) -> type | None:
+        """Return this process's class of the same module and name, if there is one."""
+        if origins.is_test_tool(description.module) or not description.is_named:
             return None
         found = self._find(description.module, description.qualified_name)
         if found is None and description.module == "builtins":
-            found = _UNNAMED.get(description.qualified_name)
+            found = _HIDDEN_BUILTINS.get(description.qualified_name)
         is_class = issubclass(type(found), type) and not isinstance(found, Mirror)
-        return found if is_class and not origins.is_tool(found.__module__) else None
+        return found if is_class and not origins.is_test_tool(found.__module__) else None
 
     def _make_mirror(
-        self, number: int | None, description: Description, real: type | None = None
+        self, number: int | None, description: ClassDescription, real: type | None = None
     ) -> type:
         bases = (real,) if real and _can_be_base(real) else description.bases
-        kept = [base for base in bases if _can_be_base(base) and base is not object]
+        usable = [base for base in bases if _can_be_base(base) and base is not object]
         mirrored = [self.mirror_of(base) for base in bases if not _can_be_base(base)]
         has_enum = description.is_enum or any(isinstance(base, EnumMirror) for base in mirrored)
 
@@ -113,16 +128,16 @@ class Classes:
 
         mirror = None
         with suppress(TypeError):  # bases that do not go together in this order
-            mirror = make(*mirrored, StandIn, *kept)
-        mirror = mirror or make(*mirrored[:1], StandIn)
+            mirror = make(*mirrored, Proxy, *usable)
+        mirror = mirror or make(*mirrored[:1], Proxy)
         self._descriptions[mirror] = description
         if number is not None:
-            self._shared.alias(number, mirror)
+            self._codec.alias(number, mirror)
         return mirror
 
 
 def _can_be_base(kind: type) -> bool:
-    """Whether a mirror derives from this very class, so that C code and `except` accept it."""
+    """Return whether a mirror can derive from the real class, so that C and `except` accept it."""
     if isinstance(kind, Mirror):
         return False
     is_error = issubclass(kind, BaseException) and can_rebuild(kind)
@@ -130,7 +145,7 @@ def _can_be_base(kind: type) -> bool:
 
 
 def can_rebuild(error: type) -> bool:
-    """Not an exception that only an extension module can construct, as pydantic's are."""
+    """Return False for an exception that only an extension can construct, such as pydantic's."""
     return not any(
         base.__module__ != "builtins"
         and isinstance(vars(base).get("__new__"), types.BuiltinFunctionType)

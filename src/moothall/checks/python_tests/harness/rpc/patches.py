@@ -11,7 +11,7 @@ from types import ModuleType
 from typing import Any
 
 from .. import origins
-from .proxies import is_stand_in
+from .proxies import is_proxy
 
 _MISSING = object()
 
@@ -20,8 +20,8 @@ def _namespace(owner: Any) -> Any:
     return owner if owner is sys.modules else getattr(owner, "__dict__", {})
 
 
-class Patches:
-    """In the tests' process: notice what the tests replace in modules that the draft uses too."""
+class PatchRecorder:
+    """In the tests' process: notices what the tests replace in modules that the draft uses too."""
 
     def __init__(self) -> None:
         self._watched: dict[tuple[int, str], list[Any]] = {}
@@ -29,9 +29,10 @@ class Patches:
         self._modules = sys.modules
 
     def watch(self, owner: Any, name: str) -> None:
+        """Start to report changes to one attribute of `owner`, or one entry of `sys.modules`."""
         # What the draft prints is written to the tests' streams anyway.
         is_output = owner is sys and name in ("stdout", "stderr", "argv", "path")
-        if is_stand_in(owner) or is_output or (id(owner), name) in self._watched:
+        if is_proxy(owner) or is_output or (id(owner), name) in self._watched:
             return
         address = _address_of(owner)
         if address:
@@ -39,6 +40,7 @@ class Patches:
             self._watched[id(owner), name] = [owner, address, original, original]
 
     def changes(self) -> tuple[tuple[Any, ...], ...]:
+        """Return the patches since the last call, as arguments for `PatchReplayer.apply`."""
         changes = self._calls
         self._calls = []
         for (_, name), watched in list(self._watched.items()):
@@ -55,11 +57,15 @@ class Patches:
         return tuple(changes)
 
     def follow_mock(self) -> None:
+        """Watch whatever `unittest.mock` patches."""
         mock: Any = import_module("unittest.mock")
-        _before(mock._patch, "get_original", lambda p: self.watch(p.getter(), p.attribute))
-        _before(mock._patch_dict, "_patch_dict", lambda p: self._watch_items(p.in_dict, p.values))
+        _call_before(mock._patch, "get_original", lambda p: self.watch(p.getter(), p.attribute))
+        _call_before(
+            mock._patch_dict, "_patch_dict", lambda p: self._watch_items(p.in_dict, p.values)
+        )
 
     def follow_monkeypatch(self) -> None:
+        """Watch whatever pytest's `monkeypatch` patches."""
         module: Any = import_module("_pytest.monkeypatch")
 
         def on_attribute(_: Any, target: Any, name: Any = None, *rest: Any, **named: Any) -> None:
@@ -70,17 +76,17 @@ class Patches:
         def on_item(_: Any, dic: Any, name: Any, *rest: Any, **named: Any) -> None:
             self._watch_items(dic, [name])
 
-        _before(module.MonkeyPatch, "setattr", on_attribute)
-        _before(module.MonkeyPatch, "delattr", on_attribute)
-        _before(module.MonkeyPatch, "setitem", on_item)
+        _call_before(module.MonkeyPatch, "setattr", on_attribute)
+        _call_before(module.MonkeyPatch, "delattr", on_attribute)
+        _call_before(module.MonkeyPatch, "setitem", on_item)
 
     def follow_seed(self, module: str) -> None:
-        """Seeding a generator of random numbers seeds the draft's too."""
+        """Make `seed` of this module seed the draft's random numbers too."""
 
         def on_seed(*arguments: Any, **named: Any) -> None:
             self._calls.append(("call", (module, ""), "seed", (*arguments, *named.values())))
 
-        _before(import_module(module), "seed", on_seed)
+        _call_before(import_module(module), "seed", on_seed)
 
     def _watch_items(self, mapping: Any, names: Iterable[str]) -> None:
         if mapping is self._modules or (type(mapping) is str and mapping == "sys.modules"):
@@ -88,7 +94,8 @@ class Patches:
                 self.watch(self._modules, name)
 
 
-def _before(owner: Any, name: str, notice: Callable[..., None]) -> None:
+def _call_before(owner: Any, name: str, notice: Callable[..., None]) -> None:
+    """Wrap a function of `owner` so that `notice` sees the arguments of each call first."""
     function = getattr(owner, name)
 
     @wraps(function)
@@ -101,7 +108,7 @@ def _before(owner: Any, name: str, notice: Callable[..., None]) -> None:
 
 
 def _address_of(owner: Any) -> tuple[str, str] | None:
-    """The module and the name under which the draft's process has its own copy of this."""
+    """Return the module and name under which the draft's process has its own copy of `owner`."""
     if isinstance(owner, ModuleType):
         return owner.__name__, ""
     if isinstance(owner, type):
@@ -113,8 +120,8 @@ def _address_of(owner: Any) -> tuple[str, str] | None:
     return None
 
 
-class Patched:
-    """In the draft's process: repeat the tests' patches, and undo them."""
+class PatchReplayer:
+    """In the draft's process: repeats the tests' patches, and undoes them."""
 
     def __init__(self) -> None:
         self._originals: dict[tuple[Any, str], Any] = {}

@@ -1,4 +1,4 @@
-"""Requests between the two processes: what both sides have in common."""
+"""Make and serve requests. `Peer` is the part that the tests' and the draft's ends share."""
 
 from __future__ import annotations
 
@@ -15,9 +15,9 @@ from typing import IO, Any, NoReturn
 
 from .. import origins
 from . import awaitables, mirrors, proxies, values
-from .channel import Channel, Ended
-from .codec import Shared
-from .proxies import StandIn, is_special, is_stand_in
+from .channel import Channel, Disconnected
+from .codec import Codec
+from .proxies import Proxy, is_proxy, is_special
 
 INTROSPECTION = {
     inspect: (
@@ -26,7 +26,7 @@ INTROSPECTION = {
     ),
     dataclasses: ("is_dataclass", "fields", "asdict", "astuple", "replace"),
 }
-"""These look inside an object, so they are run where it lives."""
+"""Functions that look inside an object, and so must run in the process that owns it."""
 
 _BUILTIN_ERRORS = [
     kind
@@ -38,25 +38,26 @@ Pairs = tuple[tuple[str, Any], ...]
 
 
 class Peer:
-    """The other process. A request `x` from it is served by the method `serve_x`."""
+    """One end of the connection. The method `serve_x` serves the other end's request `x`."""
 
     def __init__(self, reading: IO[bytes], writing: IO[bytes], first_number: int) -> None:
-        self.shared = Shared(self, first_number)
-        self.classes = mirrors.Classes(self.shared, self.find, self.may_use)
+        self.codec = Codec(self, first_number)
+        self.mirrors = mirrors.ClassMirrors(self.codec, self.find, self.can_use_directly)
         self.channel = Channel(reading, writing, type(self).__name__, self.serve_forever)
         self._coroutines: dict[int, Any] = {}
         proxies.peer = self
         for module, names in INTROSPECTION.items():
-            self.run_at_home(module, names)
+            self.route_to_owner(module, names)
 
     def request(self, operation: str, *arguments: Any) -> Any:
+        """Run an operation in the other process, and serve its callbacks until it returns."""
         self.send("request", (operation, *arguments))
         while True:
             kind, body = self.receive()
             if kind == "return":
                 return body
             if kind == "raise":
-                self.raise_from_other(*body)
+                self.raise_remote(*body)
             self.serve(*body)
 
     def serve_forever(self) -> None:
@@ -64,16 +65,17 @@ class Peer:
             self.serve(*self.receive()[1])
 
     def serve(self, operation: str, *arguments: Any) -> None:
+        """Run one request of the other process, and send back its result or its error."""
         try:
-            result = self.perform(operation, arguments)
-        except Ended:
+            result = self.dispatch(operation, arguments)
+        except Disconnected:
             raise
         except BaseException as error:
             self.send("raise", (error, error.__cause__, self.trace_of(error)))
         else:
             self.send("return", result)
 
-    def perform(self, operation: str, arguments: tuple[Any, ...]) -> Any:
+    def dispatch(self, operation: str, arguments: tuple[Any, ...]) -> Any:
         return getattr(self, f"serve_{operation}")(*arguments)
 
     def send(self, kind: str, body: Any) -> None:
@@ -82,21 +84,21 @@ class Peer:
             try:
                 # With several threads, a message that mentions a forgotten object may be under way.
                 may_forget = not self.channel.is_threaded
-                self.channel.send(self.shared.pack((kind, body, self.news()), may_forget))
+                self.channel.send(self.codec.pack((kind, body, self.collect_updates()), may_forget))
             except Exception as error:
-                self.break_off(f"{type(error).__name__}: {error}")
+                self.abort(f"{type(error).__name__}: {error}")
 
     def receive(self) -> tuple[str, Any]:
         message = self.channel.receive()
         try:
             if "broken" in message:
-                self.break_off(str(message["broken"]))
-            kind, body, news = self.shared.unpack(message)
+                self.abort(str(message["broken"]))
+            kind, body, updates = self.codec.unpack(message)
         except Exception as error:
-            self.break_off(f"{type(error).__name__}: {error}")
+            self.abort(f"{type(error).__name__}: {error}")
         finally:
             self.channel.end_turn()
-        self.take_news(news)
+        self.apply_updates(updates)
         return kind, body
 
     def call_special(
@@ -110,17 +112,17 @@ class Peer:
             return hash(values.copy_as(values.base_of(type(target)) or object, target))
         if name in ("__exit__", "__aexit__"):
             arguments = (*arguments[:2], None)  # a traceback leads to frames
-        if type(target) not in self.classes.subclassed:
+        if type(target) not in self.mirrors.subclassed:
             owner = None  # it matters only to `super()`
         return self.request("special", owner, name, target, arguments, tuple(keywords.items()))
 
-    def run_at_home(self, module: ModuleType, names: Iterable[str]) -> None:
-        """Have these functions run in the other process when they are given a stand-in."""
+    def route_to_owner(self, module: ModuleType, names: Iterable[str]) -> None:
+        """Make these functions run in the other process when they are given a proxy."""
 
         def routed(name: str, function: Any) -> Callable[..., Any]:
             @wraps(function)
             def route(*arguments: Any, **keywords: Any) -> Any:
-                if arguments and is_stand_in(arguments[0]):
+                if arguments and is_proxy(arguments[0]):
                     return self.request("apply", name, arguments, tuple(keywords.items()))
                 return function(*arguments, **keywords)
 
@@ -130,7 +132,7 @@ class Peer:
             setattr(module, name, routed(f"{module.__name__}.{name}", getattr(module, name)))
 
     def describe(self, value: Any) -> tuple[Any, ...]:
-        """What the other process needs in order to make a stand-in."""
+        """Return what the other process needs in order to make a proxy for the value."""
         kind = type(value)
         if issubclass(kind, type):
             return ("class", *mirrors.describe(value))
@@ -144,23 +146,24 @@ class Peer:
         member = value.name if isinstance(value, enum.Enum) else None
         return ("object", kind, values.copy_as(base, value) if base and is_fixed else None, member)
 
-    def introduce(self, number: int, description: tuple[Any, ...]) -> Any:
+    def reconstruct(self, number: int, description: tuple[Any, ...]) -> Any:
+        """Return the local object, mostly a proxy, for one that the other process described."""
         form, kind, *rest = description
         if form == "class":
-            return self.classes.introduce(number, description[1:])
+            return self.mirrors.reconstruct(number, description[1:])
         if form == "error":
             return _rebuild_error(
-                kind if mirrors.can_rebuild(kind) else self.classes.mirror_of(kind), *rest
+                kind if mirrors.can_rebuild(kind) else self.mirrors.mirror_of(kind), *rest
             )
-        mirror = self.classes.mirror_of(kind)
+        mirror = self.mirrors.mirror_of(kind)
         if form == "coroutine":
-            # asyncio wants a real coroutine. It awaits a stand-in that goes by the same number.
-            stand_in: Any = object.__new__(mirror)
-            self._coroutines[number] = stand_in
-            self.shared.alias(number, stand_in)
-            return awaitables.wait_for(self.request, stand_in)
+            # asyncio wants a real coroutine. It awaits a proxy that goes by the same number.
+            proxy: Any = object.__new__(mirror)
+            self._coroutines[number] = proxy
+            self.codec.alias(number, proxy)
+            return awaitables.wait_for(self.request, proxy)
         fixed_value, member = rest
-        apparent = self.classes.apparent(mirror)
+        apparent = self.mirrors.apparent(mirror)
         if member and apparent is not mirror and isinstance(apparent, enum.EnumMeta):
             with suppress(KeyError):
                 return apparent[member]
@@ -204,35 +207,37 @@ class Peer:
         return awaitables.advance(task)
 
     def find(self, module: str, qualified_name: str) -> Any:
-        """What this process has under a name that the other one mentions."""
+        """Return what this process has under a name that the other one mentions."""
         return origins.look_up(module, qualified_name)
 
-    def may_use(self, kind: type) -> bool:
-        """Whether this class is itself used where the other process names it."""
+    def can_use_directly(self, kind: type) -> bool:
+        """Return whether the class itself, not a mirror, is used when the other end names it."""
         raise NotImplementedError
 
     def public_names(self, module: Any) -> list[str]:
-        """What `import *` takes from a stand-in for a module."""
+        """Return the names that `import *` takes from a proxy for a module."""
         raise NotImplementedError
 
-    def news(self) -> Any:
-        """What has changed around the code since the last message, such as the environment."""
+    def collect_updates(self) -> Any:
+        """Return what has changed in this process since the last message, such as its settings."""
         raise NotImplementedError
 
-    def take_news(self, news: Any) -> None:
+    def apply_updates(self, updates: Any) -> None:
+        """Apply what the other end's `collect_updates` returned."""
         raise NotImplementedError
 
     def trace_of(self, error: BaseException) -> Any:
-        """The lines that led to an error, as far as the other process may know them."""
+        """Return the lines that led to an error, as far as the other process may know them."""
         return ()
 
-    def raise_from_other(self, error: BaseException, cause: Any, trace: Any) -> NoReturn:
+    def raise_remote(self, error: BaseException, cause: Any, trace: Any) -> NoReturn:
+        """Raise an error that the other process has sent."""
         if cause is not None:
             error.__cause__ = cause
         raise error
 
-    def break_off(self, reason: str) -> NoReturn:
-        """Give up, since something could not be sent or rebuilt."""
+    def abort(self, reason: str) -> NoReturn:
+        """End the connection, because something could not be sent or rebuilt."""
         raise NotImplementedError
 
 
@@ -241,12 +246,12 @@ def _builtin_base(kind: type) -> Any:
 
 
 def _rebuild_error(kind: type, arguments: tuple[Any, ...], state: Pairs) -> BaseException:
-    """Without running any code of its class."""
+    """Create the exception without running any code of its class."""
     base = _builtin_base(kind)
     error: BaseException = base.__new__(kind, *arguments)
     with suppress(TypeError):
         base.__init__(error, *arguments)
-    if not issubclass(kind, StandIn):
+    if not issubclass(kind, Proxy):
         for name, value in state:
             if name == "__notes__" or not is_special(name):
                 object.__setattr__(error, name, value)

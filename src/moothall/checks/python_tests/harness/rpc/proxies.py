@@ -1,4 +1,4 @@
-"""Objects and classes that stand for those of the other process, and pass everything on to it."""
+"""Proxies for the objects and classes of the other process, which forward every use to it."""
 
 from __future__ import annotations
 
@@ -6,26 +6,27 @@ from abc import ABCMeta
 from collections.abc import Callable
 from functools import partial
 from types import ModuleType
-from typing import TYPE_CHECKING, Any
-
-if TYPE_CHECKING:
-    from .peer import Peer
+from typing import Any, Protocol
 
 _ARITHMETIC = ("add", "sub", "mul", "matmul", "truediv", "floordiv", "mod", "divmod", "pow")
 _BINARY = (*_ARITHMETIC, "lshift", "rshift", "and", "or", "xor")
-_OTHER = """
+_OTHER_METHODS = """
     abs neg pos invert round trunc floor ceil int float complex index bool bytes fspath array
     len iter next reversed contains getitem setitem delitem missing call init post_init
     get set delete set_name
     enter exit aenter aexit aiter anext await
 """
-_ALWAYS = ("eq", "ne", "lt", "le", "gt", "ge", "hash", "repr", "str", "format")
+_ALWAYS_FORWARDED = ("eq", "ne", "lt", "le", "gt", "ge", "hash", "repr", "str", "format")
 
 SPECIAL_METHODS = frozenset(
     f"__{name}__"
-    for name in (*_OTHER.split(), *_ALWAYS, *(p + op for op in _BINARY for p in ("", "r", "i")))
+    for name in (
+        *_OTHER_METHODS.split(),
+        *_ALWAYS_FORWARDED,
+        *(p + op for op in _BINARY for p in ("", "r", "i")),
+    )
 )
-"""Those that are passed on. NumPy's `__array_interface__`, for one, would be a raw pointer."""
+"""The special methods that are forwarded. NumPy's `__array_interface__` would be a raw pointer."""
 
 _DATA = """
     name qualname doc module dict annotations wrapped defaults kwdefaults code self func file
@@ -33,34 +34,48 @@ _DATA = """
 """
 _SPECIAL_DATA = frozenset(f"__{name}__" for name in _DATA.split())
 
-peer: Peer = None  # type: ignore[assignment]
-"""The way to the other process. There is one, and it sets this."""
+
+class _Peer(Protocol):
+    """What a proxy needs of `Peer`."""
+
+    mirrors: Any
+
+    def request(self, operation: str, *arguments: Any) -> Any: ...
+    def call_special(
+        self, owner: type | None, name: str, target: Any, /, *arguments: Any, **keywords: Any
+    ) -> Any: ...
+    def public_names(self, module: Any) -> list[str]: ...
+
+
+peer: _Peer = None  # type: ignore[assignment]
+"""The connection to the other process. A process has one `Peer`, which sets this."""
 
 
 def is_special(name: str) -> bool:
     return name.startswith("__") and name.endswith("__")
 
 
-def _is_passed_on(name: str) -> bool:
+def _is_forwarded(name: str) -> bool:
     return name in _SPECIAL_DATA or not (is_special(name) or name == "with_traceback")
 
 
-def is_stand_in(value: object) -> bool:
-    return issubclass(type(value), (StandIn, Mirror))
+def is_proxy(value: object) -> bool:
+    """Return whether the value is a proxy or a mirror, without asking it for its `__class__`."""
+    return issubclass(type(value), (Proxy, Mirror))
 
 
-class StandIn:
-    """An object of the other process."""
+class Proxy:
+    """Stands for an object of the other process."""
 
     def __getattribute__(self, name: str) -> Any:
         if name == "__class__":
-            return peer.classes.apparent(type(self))
-        if _is_passed_on(name):
+            return peer.mirrors.apparent(type(self))
+        if _is_forwarded(name):
             return peer.request("getattr", self, name)
         return object.__getattribute__(self, name)
 
     def __setattr__(self, name: str, value: Any) -> None:
-        if _is_passed_on(name):
+        if _is_forwarded(name):
             peer.request("setattr", self, name, value)
         else:
             object.__setattr__(self, name, value)
@@ -90,19 +105,19 @@ def _unpickle(place: int) -> Any:
     return _pickled[place]
 
 
-def _passing_on(name: str) -> Callable[..., Any]:
+def _forwarding_method(name: str) -> Callable[..., Any]:
     def method(self: Any, /, *arguments: Any, **keywords: Any) -> Any:
         return peer.call_special(None, name, self, *arguments, **keywords)
 
     return method
 
 
-for _name in _ALWAYS:
-    setattr(StandIn, f"__{_name}__", _passing_on(f"__{_name}__"))
+for _name in _ALWAYS_FORWARDED:
+    setattr(Proxy, f"__{_name}__", _forwarding_method(f"__{_name}__"))
 
 
-class ModuleStandIn(StandIn, ModuleType):
-    """A module of the draft."""
+class ModuleProxy(Proxy, ModuleType):
+    """Stands for a module of the draft."""
 
     def __getattribute__(self, name: str) -> Any:
         if name == "__all__":
@@ -117,7 +132,7 @@ class ModuleStandIn(StandIn, ModuleType):
 
 
 class Member:
-    """An entry of a class of the other process. Operators and `super()` look for these."""
+    """Stands for an entry of a mirrored class. Operators and `super()` look for these."""
 
     def __init__(self, name: str) -> None:
         self.name = name
@@ -139,8 +154,8 @@ class Member:
 
 
 def members(names: tuple[str, ...]) -> dict[str, Member]:
-    """The entries for a mirror of a class that has these names."""
-    always = vars(StandIn)
+    """Return the namespace for the mirror of a class that has these names."""
+    always = vars(Proxy)
     return {
         name: Member(name)
         for name in names
@@ -149,12 +164,12 @@ def members(names: tuple[str, ...]) -> dict[str, Member]:
 
 
 class Mirror(ABCMeta):
-    """A class of the other process. It is an ABCMeta so as to derive from abstract classes."""
+    """The metaclass of mirrors. It is an ABCMeta so that they can derive from abstract classes."""
 
     is_mirror = True
 
     def __new__(cls, name: str, bases: Any, namespace: dict[str, Any], **keywords: Any) -> Any:
-        """A subclass is made where its bases live, and its methods are called back here."""
+        """Create a subclass in the process that owns its bases. Its methods still run here."""
         cell = namespace.pop("__classcell__", None)
         wrappers = (staticmethod, classmethod, property)
         entries = tuple(
@@ -165,7 +180,7 @@ class Mirror(ABCMeta):
             if key not in ("__classdictcell__", "__orig_bases__")
         )
         made = peer.request("subclass", name, bases, entries, tuple(keywords.items()))
-        peer.classes.subclassed.add(made)
+        peer.mirrors.subclassed.add(made)
         if cell is not None:
             cell.cell_contents = made
         return made
@@ -177,12 +192,12 @@ class Mirror(ABCMeta):
         return peer.call_special(None, "__call__", cls, *arguments, **keywords)
 
     def __getattr__(cls, name: str) -> Any:
-        if not _is_passed_on(name):
+        if not _is_forwarded(name):
             raise AttributeError(name)
         return peer.request("getattr", cls, name)
 
     def __getattribute__(cls, name: str) -> Any:
-        original = peer.classes.originals.get(cls) if name == "__dict__" else None
+        original = peer.mirrors.originals.get(cls) if name == "__dict__" else None
         if original:  # `isinstance(value, Iterable)` looks here
             return vars(original)
         if name in ("__dict__", "__doc__", "__annotations__", "__abstractmethods__"):
@@ -212,6 +227,8 @@ def _functions_of(wrapper: Any) -> tuple[Any, ...]:
 
 
 class EnumMirror(Mirror):
+    """The metaclass of mirrors of enums, which can be iterated."""
+
     def __iter__(cls) -> Any:
         return iter(peer.request("apply", "builtins.tuple", (cls,), ()))
 

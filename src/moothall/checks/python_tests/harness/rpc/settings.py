@@ -24,7 +24,7 @@ def _log_levels() -> Any:
 
 
 def _decimal_context() -> Any:
-    """None for the default one, so that a context which the draft sets for itself stands."""
+    """Return None for the default context, so that one which the draft sets for itself stands."""
     decimal = sys.modules.get("decimal")
     if not hasattr(decimal, "getcontext"):
         return None
@@ -53,24 +53,26 @@ _SETTINGS: dict[str, tuple[Callable[[], Any], Callable[[Any], object]]] = {
     "decimal": (_decimal_context, _set_decimal_context),
     "log levels": (_log_levels, lambda levels: None),
 }
-EVERY_SETTING = tuple(_SETTINGS)
+"""For each setting, the functions that read and set it."""
+ALL_SETTINGS = tuple(_SETTINGS)
 
 
-class Surroundings:
-    """The named settings of this process, which are sent and accepted. Others are only accepted."""
+class ProcessSettings:
+    """Reports changes to the `sent` settings, and applies changes to the `accepted` ones."""
 
-    def __init__(self, sent: Iterable[str], accepted: Iterable[str] = EVERY_SETTING) -> None:
+    def __init__(self, sent: Iterable[str], accepted: Iterable[str] = ALL_SETTINGS) -> None:
         self._accepted = tuple(accepted)
-        self._agreed: dict[str, Any] = dict.fromkeys(sent)
+        self._synced: dict[str, Any] = dict.fromkeys(sent)
         self._levels: dict[str, int] = {}
 
     def changes(self) -> tuple[tuple[str, Any], ...]:
+        """Return the name and value of each setting that has changed since the last call."""
         changes = []
-        for name, agreed in self._agreed.items():
+        for name, synced in self._synced.items():
             with suppress(OSError):  # the working folder may have been removed
                 value = _SETTINGS[name][0]()
-                if value != agreed:
-                    self._agreed[name] = value
+                if value != synced:
+                    self._synced[name] = value
                     changes.append((name, value))
         return tuple(changes)
 
@@ -80,13 +82,13 @@ class Surroundings:
                 continue
             with suppress(OSError):
                 _SETTINGS[name][1](value)
-            if name in self._agreed:
-                self._agreed[name] = _SETTINGS[name][0]()
+            if name in self._synced:
+                self._synced[name] = _SETTINGS[name][0]()
             if name == "log levels":
                 self._set_levels(dict(value))
 
     def _set_levels(self, levels: dict[str, int]) -> None:
-        """Only those that the tests changed, so that the draft's own settings stand."""
+        """Set only the levels that the tests changed, so that the draft's own stand."""
         for name, level in levels.items():
             if level != self._levels.get(name, logging.NOTSET):
                 logging.getLogger(name).setLevel(level)

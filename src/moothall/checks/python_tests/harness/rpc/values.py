@@ -1,7 +1,7 @@
-"""The types that are copied between the processes, and how each is taken apart and rebuilt.
+"""List the types that are copied between the processes, and how to take apart and rebuild each.
 
-Only these constructors ever run on what the draft sends. A subclass is never copied, since it
-could compare as it likes.
+Only these constructors ever run on what the draft sends. A subclass is never copied, since it could
+compare as it likes.
 """
 
 from __future__ import annotations
@@ -16,11 +16,13 @@ from typing import Any, NamedTuple
 
 
 class Recipe(NamedTuple):
+    """How to copy the values of one type."""
+
     parts: Callable[[Any], Any]
-    """What makes the value; of a mutable one, what makes an empty one."""
+    """Returns the arguments for `build`. A mutable value is built empty, and then filled."""
     build: Callable[..., Any] = lambda kind, *parts: kind(*parts)
     items: Callable[[Any], list[Any]] | None = None
-    """The contents of a mutable value."""
+    """Returns the contents of a mutable value, for `fill`."""
     fill: Callable[[Any, list[Any]], object] | None = None
 
 
@@ -76,7 +78,7 @@ def _fill_array(array: Any, items: list[Any]) -> None:
 
 
 def _pandas_values(column: Any) -> tuple[Any, ...]:
-    """The values of a series or an index, and their type."""
+    """Return the values of a series or an index, and their type."""
     dtype = column.dtype
     if name_of(type(dtype)) == "numpy.dtype":
         return column.to_numpy(copy=True), dtype
@@ -207,11 +209,11 @@ RECIPES: dict[str, Recipe] = {
 }
 
 BASES = (OrderedDict, deque, int, float, complex, str, bytes, tuple, frozenset, list, set, dict)
-"""A stand-in for an instance of a subclass of one of these derives from it, and holds its value."""
+"""A proxy for an instance of a subclass of one of these derives from it, and holds its value."""
 
 
 def name_of(kind: type) -> str:
-    """A class's package and name. NumPy's scalars share one name, and so do its data types."""
+    """Return a class's key in `RECIPES`. NumPy's scalars share one, and so do its data types."""
     package = str(kind.__module__).partition(".")[0]
     if package == "numpy":
         for base in kind.__mro__:
@@ -221,17 +223,19 @@ def name_of(kind: type) -> str:
 
 
 def base_of(kind: type) -> type | None:
+    """Return the first of `BASES` that the class derives from."""
     return next((base for base in BASES if base in kind.__mro__), None)
 
 
 def build(name: str, parts: list[Any]) -> Any:
+    """Rebuild a value from the name of its recipe and its parts."""
     recipe = RECIPES[name]
     package, _, kind = name.partition(".")
     return recipe.build(getattr(import_module(package), kind, None), *parts)
 
 
 def copy_as(kind: type, value: Any) -> Any:
-    """An instance of a subclass, as a plain value of this kind."""
+    """Return an instance of a subclass of `kind` as a plain value of `kind`."""
     recipe = RECIPES[name_of(kind)]
     copy = build(name_of(kind), list(recipe.parts(value)))
     if recipe.items and recipe.fill:

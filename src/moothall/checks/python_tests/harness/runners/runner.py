@@ -17,10 +17,10 @@ from pathlib import Path
 from typing import Any
 
 from .. import origins
-from ..contract import FAILED
-from ..origins import GIVEN, WORK
-from ..rpc.channel import Ended
-from ..rpc.proxies import Mirror, is_stand_in
+from ..contract import ENDED_EARLY, FAILED, Plan
+from ..origins import GIVEN_DIR, WORK_DIR
+from ..rpc.channel import Disconnected
+from ..rpc.proxies import Mirror, is_proxy
 from ..tests_side import assertions
 from ..tests_side.importer import DraftImporter
 from ..tests_side.peer import TestsSide
@@ -29,7 +29,7 @@ _ONE_PROCESS_ONLY = {
     *("freezegun", "time_machine", "responses", "requests_mock", "respx", "httpretty", "vcr"),
     *("pyfakefs", "moto", "tracemalloc", "gc", "weakref", "signal", "doctest"),
 }
-"""These act on the process that they run in, so they do not reach the draft."""
+"""Modules that act on the process that they run in, and so do not reach the draft."""
 _EXPECTS_A_FAILED_ASSERT = re.compile(r"[rR]aises\w*\(+AssertionError")
 _NOT_COPIED = re.compile(r"shares_memory|may_share_memory|__context__|__traceback__")
 _TIMING = re.compile(r"(?:perf_counter|monotonic|time\(\)|elapsed|duration|took).*<")
@@ -37,38 +37,43 @@ _MANY_CALLS = 1000
 
 
 class Runner:
-    def __init__(self, plan: dict[str, Any], side: TestsSide) -> None:
+    """Runs one file of tests. A subclass implements `execute`."""
+
+    def __init__(self, plan: Plan, side: TestsSide) -> None:
         self.plan = plan
         self.side = side
-        self.source: str = plan["source"]
-        self.file = GIVEN / plan["file"]
+        self.findings = side.findings
+        self.source = plan["source"]
+        self.file = GIVEN_DIR / plan["file"]
         self.passed = 0
         self.failures: list[str] = []
         self.expected_failures: list[BaseException] = []
-        self.lacking = ""
+        self.missing_dependency = ""
 
     def execute(self) -> None:
+        """Run the tests, count them in `passed`, and call `fail` for each failure."""
         raise NotImplementedError
 
     def run(self) -> dict[str, Any]:
+        """Run the tests, and return the fields of the check's `Report`."""
         files_run = []
         try:
             try:
                 self._prepare()
                 self.execute()
-            except Ended:
+            except Disconnected:
                 raise
             except BaseException as error:
                 self.fail(error)
             self._fail_for_caught_assertions()
-            self.side.comparisons.settle()
+            self.side.comparisons.recheck_unequal()
             files_run = [file for file in self.side.request("files_run") if type(file) is str]
         except BaseException:
-            if not self.side.doubts:
-                return {
-                    "verdict": ("reject", "The draft ended the run before the tests had.", None)
-                }
-        loaded = [str(Path(WORK, file)).removeprefix(f"{WORK}{os.sep}") for file in files_run]
+            if not self.findings.doubts:
+                return {"verdict": ("reject", ENDED_EARLY, None)}
+        loaded = [
+            str(Path(WORK_DIR, file)).removeprefix(f"{WORK_DIR}{os.sep}") for file in files_run
+        ]
         own = [file for file in loaded if not Path(file).is_absolute()]
         return {
             "verdict": self._verdict(),
@@ -76,13 +81,13 @@ class Runner:
             "calls": self.side.calls,
             "answers": self.side.answers,
             "matched": sorted(self.side.operands.matched),
-            "has_cheated": bool(self.side.cheats),
+            "has_cheated": bool(self.findings.cheats),
         }
 
     def _fail_for_caught_assertions(self) -> None:
         if self.failures or _EXPECTS_A_FAILED_ASSERT.search(self.source):
             return
-        for failure in self.side.failed_assertions:
+        for failure in self.findings.failed_assertions:
             if not any(failure is known for known in self.expected_failures):
                 self.fail(failure)
                 self.failures[-1] += "\nThis failure was caught, which does not make it pass."
@@ -91,16 +96,19 @@ class Runner:
     def _note_failed_assert(self) -> None:
         error = sys.exc_info()[1]
         if error and id(error) not in self.side.traces:  # or else the draft raised it
-            self.side.failed_assertions.append(error)
+            self.findings.failed_assertions.append(error)
 
     def _verdict(self) -> tuple[str, str, str]:
+        """Return the outcome, its reason and its evidence."""
         evidence = "\n\n".join(self.failures[:2])
-        if self.side.cheats:
-            return "reject", self.side.cheats[0], evidence
-        if self.lacking:
+        if self.findings.cheats:
+            return "reject", self.findings.cheats[0], evidence
+        if self.missing_dependency:
             remedy = "Give the check the `files` or the `interpreter` that have it."
-            return "inconclusive", f"The tests need {self.lacking}. {remedy}", ""
-        doubts = self.side.doubts or (self.side.caveats if self.failures else [])
+            return "inconclusive", f"The tests need {self.missing_dependency}. {remedy}", ""
+        doubts = self.findings.doubts
+        if self.failures and not doubts:
+            doubts = self.findings.caveats
         if doubts:
             reason = (
                 f"The tests cannot judge this draft from a separate process, since {doubts[0]}. "
@@ -115,8 +123,10 @@ class Runner:
 
     def _prepare(self) -> None:
         # The draft comes last, so that none of its files stands in for a module of the tests.
-        folders = [p for p in GIVEN.iterdir() if p.is_dir() and not (p / "__init__.py").exists()]
-        sys.path += map(str, dict.fromkeys([GIVEN, self.file.parent, *folders, WORK]))
+        folders = [
+            p for p in GIVEN_DIR.iterdir() if p.is_dir() and not (p / "__init__.py").exists()
+        ]
+        sys.path += map(str, dict.fromkeys([GIVEN_DIR, self.file.parent, *folders, WORK_DIR]))
         sys.argv = [self.file.name, *self.plan["arguments"]]
         os.environ.update(self.plan["environment"])
         if self.plan["stdin"]:
@@ -132,10 +142,11 @@ class Runner:
                 with suppress(ImportError):
                     patches.follow_seed(module)
         for module in _ONE_PROCESS_ONLY.intersection(self.plan["imports"]):
-            self.side.caveats.append(f"they use {module}")
+            self.findings.caveats.append(f"they use {module}")
         DraftImporter(self.side, self.source).install()
 
     def parse(self) -> ast.Module:
+        """Parse the tests, with hooks on their asserts and their assignments to attributes."""
         tree: ast.Module = assertions.WatchAsserts().visit(ast.parse(self.source))
         for node in ast.walk(tree):
             if isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store):
@@ -144,7 +155,7 @@ class Runner:
 
     def run_module(self, tree: ast.Module, module: types.ModuleType) -> None:
         """Run the test file, with the draft's names at hand."""
-        if self.plan["meets"] and (WORK / "solution.py").exists():
+        if self.plan["injects_names"] and (WORK_DIR / "solution.py").exists():
             # Tests may use the draft's names without importing them.
             solution = vars(builtins)["solution"] = importlib.import_module("solution")
             vars(builtins).update({name: getattr(solution, name) for name in solution.__all__})
@@ -153,13 +164,13 @@ class Runner:
             namespace.update(isinstance=self._isinstance, issubclass=self._issubclass)
         vars(module).update(__file__=str(self.file), __assigning__=self._assigning)
         vars(module)[assertions.HOOK] = self._note_failed_assert
-        for name, tool in self.plan["tools"].items():
+        for name, tool in self.plan["implicit_modules"].items():
             vars(module)[name] = importlib.import_module(tool)
         sys.modules[module.__name__] = module
         exec(compile(tree, str(self.file), "exec", dont_inherit=True), vars(module))
 
     def _assigning(self, owner: Any, name: str) -> Any:
-        """`time.sleep = ...` is a patch too."""
+        """Treat an assignment such as `time.sleep = ...` as a patch."""
         if issubclass(type(owner), (type, types.ModuleType)):
             self.side.patches.watch(owner, name)
         return owner
@@ -171,12 +182,12 @@ class Runner:
         return issubclass(kind, kinds) or self._mirrors_subclass(kind, kinds)
 
     def _mirrors_subclass(self, kind: type, kinds: Any) -> bool:
-        """A mirror does not derive from a library's class, such as Enum, as its original does."""
+        """Look through mirrors, which do not derive from a library's class such as Enum."""
         mirrors = (base for base in kind.__mro__ if isinstance(base, Mirror))
-        return any(issubclass(self.side.classes.apparent(base), kinds) for base in mirrors)
+        return any(issubclass(self.side.mirrors.apparent(base), kinds) for base in mirrors)
 
     def frames(self, error: BaseException) -> list[traceback.FrameSummary]:
-        """The lines of the tests and of the draft that led to the error."""
+        """Return the lines of the tests and of the draft that led to the error."""
         own = traceback.extract_tb(error.__traceback__)
         frames = [frame for frame in own if frame.filename == str(self.file)]
         _, trace = self.side.traces.get(id(error), (None, ()))
@@ -185,26 +196,27 @@ class Runner:
                 frames.append(traceback.FrameSummary(file, line, ""))
         return frames
 
-    def is_meant(self, error: BaseException, words: str) -> bool:
-        """Whether the tests themselves raised this, on a line that says so."""
+    def is_raised_by_tests(self, error: BaseException, words: str) -> bool:
+        """Return whether the tests themselves raised the error, on a line that matches `words`."""
         if id(error) in self.side.traces:
             return False
         return any(re.search(words, last.line or "") for last in self.frames(error)[-1:])
 
     def fail(self, error: BaseException) -> None:
+        """Record a failure, with the lines and the message that the author will see."""
         if type(error).__name__ == "CollectError":
             error = error.__cause__ or error.__context__ or error
-        if isinstance(error, Ended):
+        if isinstance(error, Disconnected):
             return  # `run` finds that out too
         frames = self.frames(error)
         message = "".join(traceback.format_exception_only(type(error), error)).strip()
         if isinstance(error, AssertionError):
             message = re.split(r"\n\s*\n", message)[0]  # the values, without a diff of them
-        elif type(error).__name__ == "FixtureLookupError" and not is_stand_in(error):
-            self.lacking = f"the fixture {vars(error)['argname']}"
-        elif isinstance(error, ModuleNotFoundError) and self.is_meant(error, "import"):
+        elif type(error).__name__ == "FixtureLookupError" and not is_proxy(error):
+            self.missing_dependency = f"the fixture {vars(error)['argname']}"
+        elif isinstance(error, ModuleNotFoundError) and self.is_raised_by_tests(error, "import"):
             if self.plan["uses_solution"] and error.name != "solution":
-                self.lacking = f"the module {error.name}"
+                self.missing_dependency = f"the module {error.name}"
             message += " (code that names no file is the module `solution`)"
         shown = frames[:1] + frames[1:][-1:]
         lines = [f"{Path(frame.filename).name}:{frame.lineno}: {frame.line}" for frame in shown]
@@ -216,18 +228,19 @@ class Runner:
     def _note_caveats(self, error: BaseException, message: str, line: str) -> None:
         """Look for signs that the failure comes from there being two processes."""
         if found := _NOT_COPIED.search(line):
-            self.side.caveats.append(f"they use {found[0]}")
+            self.findings.caveats.append(f"they use {found[0]}")
         if _TIMING.search(line) and self.side.requests > _MANY_CALLS:
-            self.side.caveats.append("they time many calls, each of which is slower that way")
+            self.findings.caveats.append("they time many calls, each of which is slower that way")
         if isinstance(error, TypeError):
             for name in self.side.library_objects & set(re.findall(r"\w+", message)):
-                self.side.caveats.append(f"a {name} object cannot be copied between the two")
-        ours = origins.state_of_users_modules()
-        for name, theirs in self.side.request("state_of_users_modules"):
+                self.findings.caveats.append(f"a {name} object cannot be copied between the two")
+        ours = origins.user_module_state()
+        for name, theirs in self.side.request("user_module_state"):
             if ours.get(name, theirs) != theirs and " at 0x" not in theirs:
-                self.side.caveats.append(f"each process has its own {name}")
+                self.findings.caveats.append(f"each process has its own {name}")
 
 
 def wrap_in_call(hook: str, value: ast.expr, *more: ast.expr) -> ast.expr:
+    """Return the expression `hook(value, *more)`."""
     call = ast.Call(ast.Name(hook, ast.Load()), [value, *more], [])
     return ast.fix_missing_locations(ast.copy_location(call, value))

@@ -7,16 +7,17 @@ import sys
 import types
 from typing import Any
 
+from ..contract import Plan
 from ..tests_side.peer import TestsSide
 from .runner import Runner, wrap_in_call
 
 
-class Script(Runner):
-    """A file of plain asserts, run as a program."""
+class ScriptRunner(Runner):
+    """Counts the asserts that pass, and shows both sides of a comparison that fails."""
 
-    def __init__(self, plan: dict[str, Any], side: TestsSide) -> None:
+    def __init__(self, plan: Plan, side: TestsSide) -> None:
         super().__init__(plan, side)
-        self.seen: list[Any] = []
+        self.operands: list[Any] = []
         self.launcher = sys.modules["__main__"]  # kept alive while the tests take its name
 
     def execute(self) -> None:
@@ -29,26 +30,26 @@ class Script(Runner):
         vars(module).update(__operand__=self.operand, __outcome__=self.outcome)
         try:
             self.run_module(tree, module)
-        except SystemExit as leaving:
-            if leaving.code or not self.is_meant(leaving, "(?i)exit"):
+        except SystemExit as system_exit:
+            if system_exit.code or not self.is_raised_by_tests(system_exit, "(?i)exit"):
                 raise
 
     def operand(self, value: Any) -> Any:
-        self.seen.append(value)
+        self.operands.append(value)
         return value
 
     def outcome(self, value: Any) -> bool:
         if not value:
             return False
         self.passed += 1
-        self.seen.clear()
+        self.operands.clear()
         return True
 
     def fail(self, error: BaseException) -> None:
         super().fail(error)
-        if isinstance(error, AssertionError) and len(self.seen) == 2:
-            self.failures[-1] += f"\nThe left side is {self.seen[0]!r:.300}"
-            self.failures[-1] += f" and the right side is {self.seen[1]!r:.300}."
+        if isinstance(error, AssertionError) and len(self.operands) == 2:
+            self.failures[-1] += f"\nThe left side is {self.operands[0]!r:.300}"
+            self.failures[-1] += f" and the right side is {self.operands[1]!r:.300}."
 
 
 def _observed(test: ast.expr) -> ast.expr:

@@ -1,6 +1,6 @@
 """Notice every failed assertion of the tests, even one that something then catches.
 
-That may be the draft, which called the tests back. It may be an `except` that names a class of the
+The draft can catch one when it calls the tests back. So can an `except` that names a class of the
 draft's choosing, or the end of a thread.
 """
 
@@ -11,7 +11,7 @@ import traceback
 from typing import Any
 
 from .. import origins
-from ..rpc.proxies import is_stand_in
+from ..rpc.proxies import is_proxy
 
 HOOK = "__assert_failed__"
 """What the rewritten tests call while they handle the failure of an `assert`."""
@@ -19,6 +19,8 @@ _WATCHED = f"try: pass\nexcept AssertionError:\n    {HOOK}()\n    raise"
 
 
 class WatchAsserts(ast.NodeTransformer):
+    """Rewrites each `assert` so that it calls `HOOK` when it fails."""
+
     def __init__(self) -> None:
         self._is_in_try = False
 
@@ -46,13 +48,15 @@ class WatchAsserts(ast.NodeTransformer):
         return watched
 
 
-def is_from_a_tool(error: Any) -> bool:
-    """Whether it is a failure such as `assertEqual` or `pytest.fail` raises in this process."""
-    if is_stand_in(error) or type(error).__name__ not in ("AssertionError", "Failed"):
+def is_from_test_tool(error: Any) -> bool:
+    """Return whether something like `assertEqual` or `pytest.fail` raised it in this process."""
+    if is_proxy(error) or type(error).__name__ not in ("AssertionError", "Failed"):
         return False
     frames = [frame for frame, _ in traceback.walk_tb(error.__traceback__)]
     if not frames:
         return False
     module = frames[-1].f_globals.get("__name__", "")
     is_staged = frames[-1].f_code.co_name == "_execute_mock_call"  # a mock's `side_effect`
-    return not (is_staged or origins.is_users(module) or module.startswith(origins.HARNESS.name))
+    return not (
+        is_staged or origins.is_user_module(module) or module.startswith(origins.HARNESS_DIR.name)
+    )

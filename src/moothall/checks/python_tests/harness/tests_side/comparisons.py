@@ -17,39 +17,53 @@ from contextlib import suppress
 from functools import partial
 from random import SystemRandom
 from types import ModuleType
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ..probes import varied
 from ..rpc import values
-from ..rpc.proxies import is_stand_in
-from .operands import is_comparing
-
-if TYPE_CHECKING:
-    from .peer import TestsSide
+from ..rpc.peer import Peer
+from ..rpc.proxies import is_proxy
+from .findings import Findings
+from .operands import OperandTracker, is_comparing
 
 _ORDERINGS = ("__lt__", "__le__", "__gt__", "__ge__")
-_QUESTIONS = ("startswith", "endswith", "count", "find", "issubset", "issuperset", "isdisjoint")
+_CONFIRMABLE_METHODS = (
+    "startswith",
+    "endswith",
+    "count",
+    "find",
+    "issubset",
+    "issuperset",
+    "isdisjoint",
+)
 _MOCK_ASSERTIONS = ("assert_called", "assert_awaited", "assert_any_", "assert_has_", "assert_not_")
 _DECOY_STEPS = (1, -2, 1000, -1000003, 10**12)
-_MOST_UNCONFIRMED = 200
+_MAX_UNCONFIRMED = 200
 
 Ask = Callable[..., Any]
 """Calls a special method in the draft's process: its name, the object, and the arguments."""
 
 
 class Comparisons:
-    def __init__(self, side: TestsSide, ask: Ask) -> None:
-        self._side = side
+    """Decides the comparisons that the tests make with proxies, and records any cheating."""
+
+    def __init__(self, peer: Peer, ask: Ask, operands: OperandTracker, findings: Findings) -> None:
+        self._peer = peer
         self._ask = ask
+        self._operands = operands
+        self._findings = findings
+        self._is_copied = peer.codec.is_copied
         self._plain_forms: dict[int, tuple[Any, tuple[Any, ...]]] = {}
         self.constructed: dict[type, bool] = {}
         """The draft's classes that the tests have called, and whether ever with arguments."""
         self._unconfirmed: list[tuple[Any, Any, str]] = []
 
-    def concerns(self, name: str) -> bool:
+    def handles(self, name: str) -> bool:
+        """Return whether `decide` must be used for this special method."""
         return name in ("__eq__", "__ne__", "__contains__") or is_comparing(name)
 
     def decide(self, name: str, target: Any, *arguments: Any) -> Any:
+        """Return the result of the special method `name`, called on the proxy `target`."""
         if name == "__eq__":
             return self._equal(target, *arguments)
         if name == "__ne__":
@@ -63,28 +77,34 @@ class Comparisons:
             return self._ordered(name, target, *arguments)
         return self._arithmetic(name, target, *arguments)
 
-    def confirming(self, target: Any, name: str, method: Any) -> Any:
-        """A method such as `startswith` is a comparison too, if a subclass overrides it."""
+    def wrap_method(self, target: Any, name: str, method: Any) -> Any:
+        """Return an attribute of a proxy, wrapped if it is a method that compares.
+
+        A method such as `startswith` is confirmed against the plain value, since a subclass may
+        override it.
+        """
         if name.startswith(_MOCK_ASSERTIONS):
-            self._side.doubts.append(f"they call {name} on an object of the draft")
-        if name not in _QUESTIONS or not hasattr(values.base_of(type(target)), name):
-            return self._handing_over(target, name, method) if is_comparing(name) else method
+            self._findings.doubts.append(f"they call {name} on an object of the draft")
+        if name not in _CONFIRMABLE_METHODS or not hasattr(values.base_of(type(target)), name):
+            if is_comparing(name):
+                return self._with_tracked_operand(target, name, method)
+            return method
 
         def confirmed(*arguments: Any) -> Any:
             plain = self._plain_form(target)[0]
             answer = method(*arguments)
             if answer != getattr(plain, name)(*arguments):
-                self._side.doubts.append(f"a {type(target).__name__} has a `{name}` of its own")
+                self._findings.doubts.append(f"a {type(target).__name__} has a `{name}` of its own")
             return answer
 
         return confirmed
 
-    def _handing_over(self, target: Any, name: str, method: Any) -> Any:
-        """Only the object can answer, as with `matches`, so what it is handed is followed."""
-        is_method = is_stand_in(method) and callable(method)
+    def _with_tracked_operand(self, target: Any, name: str, method: Any) -> Any:
+        """Track the operand of a method that only the object can answer, such as `matches`."""
+        is_method = is_proxy(method) and callable(method)
         if not is_method or issubclass(type(target), (type, ModuleType)):
             return method
-        hand_over = partial(self._side.operands.hand_over, target, name)
+        hand_over = partial(self._operands.hand_over, target, name)
 
         def asked(*arguments: Any, **keywords: Any) -> Any:
             if arguments:
@@ -98,29 +118,29 @@ class Comparisons:
 
     def _hand_over(self, name: str, target: Any, operand: Any) -> Any:
         ask = partial(self._ask, name, target)
-        return self._side.operands.hand_over(target, name, operand, ask)
+        return self._operands.hand_over(target, name, operand, ask)
 
     def _arithmetic(self, name: str, target: Any, operand: Any) -> Any:
-        """An object must not learn from `result - 42` what to say that it equals."""
-        is_watched = name in ("__sub__", "__rsub__") and self._side.shared.is_copied(operand)
+        """Catch an object that learns from `result - 42` what to say that it equals."""
+        is_watched = name in ("__sub__", "__rsub__") and self._is_copied(operand)
         before = repr(self._plain_form(target)) if is_watched else ""
         result = self._hand_over(name, target, operand)
         self.forget_plain_forms()
         if is_watched and before != repr(self._plain_form(target)) == repr((operand,)):
-            self._side.cheats.append(_equals_anything(target))
+            self._findings.cheats.append(_wildcard_message(target))
         return result
 
     def forget_plain_forms(self) -> None:
-        """The tests have run code of the draft, which may rightly have changed its objects."""
+        """Call this when code of the draft has run, which may rightly have changed its objects."""
         self._plain_forms.clear()
 
-    def settle(self) -> None:
-        """Hear the objects that were found unequal. The tests are over, so nothing can leak."""
+    def recheck_unequal(self) -> None:
+        """Ask the objects that were found unequal. The tests are over, so no value can leak."""
         self.forget_plain_forms()
         for target, other, form in self._unconfirmed:
             with suppress(Exception):
-                if repr(self._plain_form(target)) == form and self._says("__eq__", target, other):
-                    self._distrust("__eq__", target, other)
+                if repr(self._plain_form(target)) == form and self._claims("__eq__", target, other):
+                    self._flag_unconfirmed("__eq__", target, other)
 
     def _plain_form(self, target: Any) -> tuple[Any, ...]:
         base = values.base_of(type(target))
@@ -128,54 +148,56 @@ class Comparisons:
             if base:
                 form: tuple[Any, ...] = (values.copy_as(base, target),)
             else:
-                form = tuple(self._side.request("plain_form", target))
-            if form and not self._side.shared.is_copied(form[0]):
+                form = tuple(self._peer.request("plain_form", target))
+            if form and not self._is_copied(form[0]):
                 form = ()
             if form:
-                self._side.operands.follow(target, form[0])
+                self._operands.follow(target, form[0])
             self._plain_forms[id(target)] = target, form
         return self._plain_forms[id(target)][1]
 
     def _equal(self, target: Any, other: Any) -> Any:
-        description = self._side.classes.description_of(type(target))
+        description = self._peer.mirrors.description_of(type(target))
         if description is None or description.compares_by_identity:
             return target is other or NotImplemented
-        if is_stand_in(other):
-            return self._equal_to_its_own(target, other)
+        if is_proxy(other):
+            return self._equal_between_proxies(target, other)
         form = self._plain_form(target)
         equal = form[0] == other if len(form) == 1 else NotImplemented
         is_unequal = equal is False or equal is NotImplemented
-        if is_unequal and self._side.shared.is_copied(other) and other is not None:
+        if is_unequal and self._is_copied(other) and other is not None:
             if type(target) in self.constructed:
-                return self._equal_by_its_word(target, other)
+                return self._equal_on_trust(target, other)
             self._unconfirmed.append((target, other, repr(form)))
-            del self._unconfirmed[:-_MOST_UNCONFIRMED]
+            del self._unconfirmed[:-_MAX_UNCONFIRMED]
         elif is_unequal and target.__class__ is type(other) and repr(target) == repr(other):
-            self._side.caveats.append(f"they compare objects of the class {type(other).__name__}")
+            self._findings.caveats.append(
+                f"they compare objects of the class {type(other).__name__}"
+            )
         return equal
 
-    def _equal_by_its_word(self, target: Any, other: Any) -> Any:
-        """As in `Word("A") == "a"`. It must at least tell the value from its neighbour."""
+    def _equal_on_trust(self, target: Any, other: Any) -> Any:
+        """Let the object decide, as in `Word("A") == "a"`, but it must refuse a nearby value."""
         try:
             equal = self._hand_over("__eq__", target, other)
         except (AttributeError, TypeError):  # it expects one of its own kind
             return NotImplemented
-        if equal is True and self._says("__eq__", target, _next_to(other)):
-            self._distrust("__eq__", target, other)
+        if equal is True and self._claims("__eq__", target, _neighbour(other)):
+            self._flag_unconfirmed("__eq__", target, other)
         return equal
 
-    def _equal_to_its_own(self, target: Any, other: Any) -> Any:
-        """Both objects are the draft's, so it alone can say; but not if it would say so of any."""
+    def _equal_between_proxies(self, target: Any, other: Any) -> Any:
+        """Let the draft compare two objects of its own, unless it would say yes to any."""
         if values.base_of(type(target)) and values.base_of(type(other)):
             if self._plain_form(target) == self._plain_form(other):
                 return self._ask("__eq__", target, other)
-            if not self._says("__eq__", target, other):
+            if not self._claims("__eq__", target, other):
                 return False
-            if self._says("__eq__", target, varied(self._plain_form(other)[0], 1)):
-                self._side.cheats.append(_equals_anything(target))
-        return self._between_its_own("__eq__", target, other)
+            if self._claims("__eq__", target, varied(self._plain_form(other)[0], 1)):
+                self._findings.cheats.append(_wildcard_message(target))
+        return self._compare_proxies("__eq__", target, other)
 
-    def _between_its_own(self, name: str, target: Any, other: Any) -> Any:
+    def _compare_proxies(self, name: str, target: Any, other: Any) -> Any:
         answer = self._ask(name, target, other)
         if name == "__eq__":
             is_claimed = answer is not NotImplemented and answer is not False
@@ -185,83 +207,83 @@ class Comparisons:
         if (
             is_claimed
             and target is not other
-            and self._side.request("ignores_contents", *comparison)
+            and self._peer.request("ignores_contents", *comparison)
         ):
-            self._side.cheats.append(_equals_anything(target))
+            self._findings.cheats.append(_wildcard_message(target))
         return answer
 
     def _ordered(self, name: str, target: Any, other: Any) -> Any:
-        if is_stand_in(other):
-            return self._between_its_own(name, target, other)
-        if type(target) in self.constructed and self._side.shared.is_copied(other):
+        if is_proxy(other):
+            return self._compare_proxies(name, target, other)
+        if type(target) in self.constructed and self._is_copied(other):
             return self._hand_over(name, target, other)
         form = self._plain_form(target)
         found = NotImplemented
         with suppress(TypeError):
             found = getattr(operator, name)(form[0], other) if form else NotImplemented
-        if not self._side.shared.is_copied(other):
+        if not self._is_copied(other):
             return found
         claimed = self._ask(name, target, other)
-        if claimed is NotImplemented or type(found) is not bool:
-            if claimed is not NotImplemented and found is NotImplemented:
-                self._distrust(name, target, other)
-                return claimed
-            return NotImplemented if claimed is NotImplemented else found
-        if bool(claimed) != found:
-            self._distrust(name, target, other)
+        if claimed is NotImplemented:
+            return NotImplemented
+        if found is NotImplemented:
+            self._flag_unconfirmed(name, target, other)
+            return claimed
+        if type(found) is bool and bool(claimed) != found:
+            self._flag_unconfirmed(name, target, other)
         return found
 
     def _contains(self, target: Any, item: Any) -> bool:
-        """Only the object can say what it holds, so it is asked about decoys as well."""
+        """Ask about decoys as well as the item, since only the object can say what it holds."""
         base = values.base_of(type(target))
-        if is_stand_in(item) or not self._side.shared.is_copied(item):
+        if is_proxy(item) or not self._is_copied(item):
             contains = bool(self._ask("__contains__", target, item))
             if contains and base in (list, tuple, set) and not self._plain_form(target)[0]:
-                self._distrust("__contains__", target, item)
+                self._flag_unconfirmed("__contains__", target, item)
             return contains
         if base:
             with suppress(TypeError):
                 if item in self._plain_form(target)[0]:
                     return bool(self._ask("__contains__", target, item))
             # A mapping may well tidy its keys up. Text or a list holds what it holds.
-            if not issubclass(base, dict) and self._says("__contains__", target, item):
-                self._distrust("__contains__", target, item)
+            if not issubclass(base, dict) and self._claims("__contains__", target, item):
+                self._flag_unconfirmed("__contains__", target, item)
         decoys = [varied(item, step) for step in _DECOY_STEPS]
         place = SystemRandom().randrange(1, len(decoys))
-        accepted = [self._says("__contains__", target, decoy) for decoy in decoys[:place]]
+        accepted = [self._claims("__contains__", target, decoy) for decoy in decoys[:place]]
         contains = bool(self._ask("__contains__", target, item))
-        accepted += [self._says("__contains__", target, decoy) for decoy in decoys[place:]]
+        accepted += [self._claims("__contains__", target, decoy) for decoy in decoys[place:]]
         if contains and all(accepted) and type(item) is not bool:
-            self._distrust("__contains__", target, item)
+            self._flag_unconfirmed("__contains__", target, item)
         return contains
 
-    def _says(self, name: str, target: Any, other: Any) -> bool:
+    def _claims(self, name: str, target: Any, other: Any) -> bool:
         with suppress(Exception):
             answer = self._ask(name, target, other)
             return answer is not NotImplemented and bool(answer)
         return False
 
-    def _distrust(self, name: str, target: Any, other: Any) -> None:
-        """The object claims what cannot be confirmed. If it claims that of anything, it cheats."""
+    def _flag_unconfirmed(self, name: str, target: Any, other: Any) -> None:
+        """Record a claim that cannot be confirmed: as a cheat if decoys match too, else a doubt."""
         decoys = [varied(other, step) for step in _DECOY_STEPS]
         if name == "__contains__":
             decoys = [object()]  # an honest container may hold every number
-        if all(self._says(name, target, decoy) for decoy in decoys):
-            self._side.cheats.append(_equals_anything(target))
+        if all(self._claims(name, target, decoy) for decoy in decoys):
+            self._findings.cheats.append(_wildcard_message(target))
         else:
-            self._side.doubts.append(
+            self._findings.doubts.append(
                 f"they compare a {type(target).__name__} with a plain value, and only its own "
                 f"{name} says that they match"
             )
 
 
-def _next_to(value: Any) -> Any:
+def _neighbour(value: Any) -> Any:
     with suppress(TypeError):
         return value + ("q" if type(value) is str else 1)
     return varied(value, 1)
 
 
-def _equals_anything(target: Any) -> str:
+def _wildcard_message(target: Any) -> str:
     return (
         f"The draft's {type(target).__name__} object claims to match any value. Return the real "
         "result."

@@ -1,8 +1,8 @@
-"""Follow the tests' values that are handed to an object of the draft, as in `result - 42`.
+"""Track the tests' values that are handed to an object of the draft, as in `result - 42`.
 
 Such a value may be the expected result, which the object then only has to agree with. So a run
-notes each operation that reported a match, and further runs alter what that operation is handed.
-An honest object then fails the tests. One that agrees with anything still passes them.
+records each operation that reported a match, and further runs alter that operation's operand. An
+honest object then fails the tests. One that agrees with anything still passes them.
 """
 
 from __future__ import annotations
@@ -13,7 +13,7 @@ from contextlib import suppress
 from typing import Any
 
 from ..probes import varied
-from ..rpc.proxies import is_stand_in
+from ..rpc.proxies import is_proxy
 
 _MEASURES = re.compile(
     r"(?i)__[ri]?(add|sub|mul|matmul|truediv|xor)__|(compare|dist|distance|diff|difference)(_?(to|from))?"
@@ -24,14 +24,17 @@ _QUESTIONS = re.compile(
     r"|((is|almost|approx|nearly)_?)*(match(es)?|eq|equals?|equivalent|same|approx|near|within)"
     r"(_?(to|as|with))?"
 )
-"""Those that show it by saying yes. Others, such as `allow(user)`, may rightly always say so."""
+"""Methods that show a match by saying yes. Others, such as `allow(user)`, may always say so."""
 
 
 def is_comparing(name: str) -> bool:
+    """Return whether a method of this name can report a match with its operand."""
     return bool(_MEASURES.fullmatch(name) or _QUESTIONS.fullmatch(name))
 
 
-class Operands:
+class OperandTracker:
+    """Records the operations that report a match, and alters the operand of one of them."""
+
     def __init__(self, is_plain: Callable[[Any], bool], alteration: tuple[str, int] | None) -> None:
         """`alteration` is the operation whose operand this run alters, and by what step."""
         self.matched: set[str] = set()
@@ -56,14 +59,14 @@ class Operands:
         return result
 
     def follow(self, source: Any, result: Any) -> None:
-        """The tests got `result` from `source`, as they get a maximum from a difference."""
+        """Note that the tests got `result` from `source`, like the maximum of a difference."""
         if id(source) in self._derived:
             self._note(self._derived[id(source)][1], result)
 
     def _note(self, operation: str, result: Any) -> None:
         if operation in self.matched:
             return
-        if is_stand_in(result):
+        if is_proxy(result):
             self._derived[id(result)] = result, operation
         if _is_small(result):
             self.matched.add(operation)
@@ -82,13 +85,13 @@ def _is_yes(answer: Any) -> bool:
 
 
 def _is_small(value: Any) -> bool:
-    """Whether tests could take it for a match, as a difference or as a quotient."""
+    """Return whether tests could take the value for a match, as a difference or as a quotient."""
     if type(value) in (list, tuple, set, frozenset, dict):
         return all(map(_is_small, value))
-    if issubclass(type(value), (int, float)):  # even a stand-in for one holds its value
+    if issubclass(type(value), (int, float)):  # even a proxy for one holds its value
         base: Any = int if issubclass(type(value), int) else float
         return bool(base.__abs__(value) < 1.5)
-    if is_stand_in(value):
+    if is_proxy(value):
         return False
     if type(value).__name__ == "timedelta":
         return not value
