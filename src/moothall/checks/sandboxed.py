@@ -104,7 +104,7 @@ class SandboxedCheck(Check):
         return DEFAULT_MAIN_FILE
 
     async def examine(self, draft: Draft, work: Work) -> Verdict:
-        isolation = work.meter.resources.isolation
+        isolation = work.context.resources.isolation
         layout = await run_in_thread(layout_of, draft, self.main_file)
         blocks = check_unrun_blocks(layout)
         if blocks.outcome != "pass":

@@ -38,7 +38,7 @@ class StockValidator:
         pass
 
     async def perform(self, work: Work) -> object:
-        return await build_check(work.brief.terms).perform(work)
+        return await build_check(work.context.brief.terms).perform(work)
 
 
 def build_check(wanted: terms.Terms | None) -> Check:

@@ -76,9 +76,7 @@ class ModelRole:
         """The work and the notes as the model sees them, for a question to be added to."""
         if self.work.draft:
             tuning = tuning_for(self.model)
-            prompt = review_prompt(
-                self.work, self.system_prompt, self.author_tool_uses, small=tuning.bounds_replies
-            )
+            prompt = review_prompt(self.work, self.system_prompt, self.author_tool_uses, tuning)
         elif self.work.kind == "turn":
             whole_files = self._needs_whole_files
             prompt = prompts.turn_prompt(self.work, self.system_prompt, whole_files=whole_files)

@@ -23,7 +23,6 @@ from moothall.models.spec import ModelLadder
 from moothall.parsing.quotations.citations import split_cited_sentences
 from moothall.protocol.work.verdicts import EvidenceKind, Verdict
 from moothall.runtime.resources import RunResources
-from moothall.runtime.tool_uses import read_author_tool_uses
 from moothall.runtime.work import Draft, Work
 from moothall.threads import run_in_thread
 
@@ -55,7 +54,7 @@ class Grounded(Check):
             await resources.open_model(resources.model_specs(self.model)[-1])
 
     async def examine(self, draft: Draft, work: Work) -> Verdict:
-        sources = Sources(await read_author_tool_uses(work), given_texts(draft, work))
+        sources = Sources(await work.context.read_author_tool_uses(), given_texts(draft, work))
         prose = as_prose(draft, sources.passages)
         sentences = await run_in_thread(split_cited_sentences, prose, sources.passages)
         # Only a test of claims can tell the asker's figure repeated from the same one affirmed.

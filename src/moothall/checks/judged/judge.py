@@ -12,8 +12,8 @@ from moothall.models.spec import ModelLadder
 from moothall.protocol.work.terms import JudgeTerms
 from moothall.protocol.work.verdicts import EvidenceKind, Verdict
 from moothall.runtime.prompts.summaries import summarise_history
+from moothall.runtime.prompts.tuning import tuning_for
 from moothall.runtime.resources import RunResources
-from moothall.runtime.tool_uses import read_author_tool_uses
 from moothall.runtime.work import Draft, Work
 
 
@@ -41,9 +41,9 @@ class Judge(Check):
             await resources.open_model(model)
 
     async def examine(self, draft: Draft, work: Work) -> Verdict:
-        resources = work.meter.resources
+        resources = work.context.resources
         panel = resources.model_specs(self.model) if self.model else [await choose_judge(work)]
-        uses = await read_author_tool_uses(work)
+        uses = await work.context.read_author_tool_uses()
         needed = len(panel) if self.agree == "all" else len(panel) // 2 + 1
         rubric = f"Pass it only if it meets this rubric: {self.rubric}" if self.rubric else ""
         votes: dict[str, list[Verdict]] = {"pass": [], "reject": []}
@@ -52,7 +52,7 @@ class Judge(Check):
             asked = len(votes["pass"]) + len(votes["reject"])
             model = panel[asked]
             summarised = await summarise_history(work, model)
-            prompt = review_prompt(summarised, rubric, uses, small=model.is_small)
+            prompt = review_prompt(summarised, rubric, uses, tuning_for(model))
             vote = await ask_opinion(work, model, prompt, f"judge {asked + 1}")
             votes[vote.outcome].append(vote)
         winners = votes["pass" if len(votes["pass"]) >= needed else "reject"]

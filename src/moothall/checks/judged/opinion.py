@@ -7,25 +7,26 @@ from moothall.models.spec import ModelLadder, ModelSpec
 from moothall.parsing.verdicts import parse_verdict
 from moothall.protocol.work.authorship import share_a_model
 from moothall.protocol.work.verdicts import Verdict
+from moothall.runtime.prompts.tuning import tuning_for
 from moothall.runtime.work import Work
 
 
 async def ask_opinion(work: Work, model: ModelSpec, prompt: Prompt, purpose: str) -> Verdict:
     """Return the model's verdict. A reply that cannot be parsed is sent back to it."""
     read = partial(parse_verdict, shown=prompt.user_text)
-    return read(await work.meter.ask(model, prompt, purpose, read=read))
+    return read(await work.context.models.ask(model, prompt, purpose, read=read))
 
 
 async def choose_judge(work: Work, own: ModelLadder | None = None) -> ModelSpec:
     """Return the check's `own` model, or else the team's strongest that did not write the draft."""
-    resources = work.meter.resources
-    brief = work.brief
+    resources = work.context.resources
+    brief = work.context.brief
     if own:
         return resources.model_specs(own)[-1]
     authors = brief.author.models if brief.author else ()
     usual = resources.model_specs()[-1]
     for candidate in resources.all_model_specs:
-        if candidate.is_small and not usual.is_small:
+        if tuning_for(candidate).strength < tuning_for(usual).strength:
             continue  # it would be a worse judge than the author's own model
         name = (await resources.open_model(candidate)).spec.name
         if not (share_a_model([name], authors) or brief.permits.model_refusal(name)):

@@ -41,7 +41,7 @@ class Recompute(Check):
                 "reject",
                 "The draft ends in no number that is plainly its result. State one, in digits.",
             )
-        resources = work.meter.resources
+        resources = work.context.resources
 
         async def run(script: str) -> str | None:
             try:
@@ -59,7 +59,7 @@ class Recompute(Check):
                 known[found.result] = _Script(found.script, opened.spec.name)
         for result, script in known.items():
             if is_same_number(given, result):
-                work.meter.disclose(models=[script.model])  # perhaps called for an earlier draft
+                work.context.disclose(models=[script.model])  # perhaps called for an earlier draft
                 reason = f"A script that was written independently gives {result:f} too."
                 return Verdict("pass", reason, evidence=script.code, sandbox=resources.isolation)
         if not known:
@@ -73,12 +73,12 @@ def _scripts_so_far(work: Work, question: str) -> dict[Decimal, _Script]:
 
     They stay out of the room's state, where an author could read them.
     """
-    cache = work.meter.resources.cache
-    key = f"recompute {work.room} {work.brief.member} {question}"
+    cache = work.context.resources.cache
+    key = f"recompute {work.room} {work.context.brief.member} {question}"
 
     async def forget() -> None:
         cache.pop(key, None)
 
-    work.context.client.defer_until_stopped(work.room, key, forget)
+    work.context.defer_until_stopped(key, forget)
     scripts: dict[Decimal, _Script] = cache.setdefault(key, {})
     return scripts

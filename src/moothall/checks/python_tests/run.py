@@ -1,9 +1,12 @@
 """Run a suite of tests on a draft in the sandbox, under the harness."""
 
 import json
+import marshal
 import secrets
+import sys
 from collections.abc import Mapping, Sequence
-from functools import partial
+from functools import cache, partial
+from importlib.util import MAGIC_NUMBER, source_hash
 from pathlib import Path
 
 from moothall.checks.python_tests.harness.contract import Plan
@@ -15,8 +18,11 @@ from moothall.sandbox import interpreter
 from moothall.sandbox.isolation import Isolation
 from moothall.sandbox.program import Program
 from moothall.sandbox.run import run_program
+from moothall.threads import run_in_thread
 
 _HARNESS = Path(__file__).with_name("harness")
+_CHECKED_BY_HASH = b"\3\0\0\0"
+"""The flags of a .pyc file that is valid for a source of the same hash, as in PEP 552."""
 _CACHES = ("__pycache__", ".pytest_cache", ".git")
 _OPERAND_STEPS = (1000, -1001)
 """Both ways, since an honest `(result - expected).max() < 0.01` fails in only one of them."""
@@ -84,9 +90,10 @@ async def _run_once(
         "packages": python.packages,
         "loads_plugins": check.interpreter is not None,
     }
+    harness_files = await run_in_thread(_harness_files)
     given = {
         **_without_tests(test_file, check.given_files),
-        **{f"{harness}/{name}": source for name, source in _harness_files().items()},
+        **{f"{harness}/{name}": content for name, content in harness_files.items()},
         tests_path: b"",  # pytest wants a file
     }
     python_command = (python.executable, "-I", "-B", "-X", "utf8")
@@ -96,9 +103,22 @@ async def _run_once(
     return parse_report(await run_program(program, isolation), key, tests)
 
 
+@cache
 def _harness_files() -> dict[str, bytes]:
-    paths = _HARNESS.rglob("*.py")
-    return {path.relative_to(_HARNESS).as_posix(): path.read_bytes() for path in paths}
+    """Return the harness's sources, with bytecode that spares both processes compiling them.
+
+    An interpreter of another version looks for another tag, and so uses the sources.
+    """
+    files = {}
+    for path in _HARNESS.rglob("*.py"):
+        name = path.relative_to(_HARNESS)
+        source = path.read_bytes()
+        compiled = name.parent / "__pycache__" / f"{name.stem}.{sys.implementation.cache_tag}.pyc"
+        code = compile(source, name, "exec", dont_inherit=True, optimize=0)
+        header = MAGIC_NUMBER + _CHECKED_BY_HASH + source_hash(source)
+        files[name.as_posix()] = source
+        files[compiled.as_posix()] = header + marshal.dumps(code)
+    return files
 
 
 def _tests_folder(tests: Path | None, given: Sequence[Path]) -> str:

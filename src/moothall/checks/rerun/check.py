@@ -61,11 +61,11 @@ class Rerun(Check):
             return blocks
         verdict = await self._rerun(draft, work)
         unseen = (*verdict.unseen, *blocks.unseen)
-        return replace(verdict, sandbox=work.meter.resources.isolation, unseen=unseen)
+        return replace(verdict, sandbox=work.context.resources.isolation, unseen=unseen)
 
     async def _rerun(self, draft: Draft, work: Work) -> Verdict:
         files = {file.name: file.content for file in draft.artifacts}
-        resources = work.meter.resources
+        resources = work.context.resources
         code = decode(files.pop(self.script, b""))
         if not code:
             return Verdict("reject", f"The draft has no {self.script}. Run a script that works.")
@@ -84,7 +84,7 @@ class Rerun(Check):
                 return None
             return _with_reports(other.text, other.artifacts)
 
-        inputs = (given.text or "" for given in work.brief.inputs if not given.artifact)
+        inputs = (given.text or "" for given in work.context.brief.inputs if not given.artifact)
         request = "\n".join([draft.question, *inputs])
         output = _with_reports(ran.text, ran.artifacts)
         audit = FigureAudit(code, output, folder, request, output_of)
