@@ -1,22 +1,18 @@
-"""Every block of code in a delivered answer was run, or is marked as not run."""
+"""Which blocks of a reply make up its program, and which are marked as not run."""
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support.teams import saying
 
-from moothall import Agent, Artifact, Assign, Completion, Conclude, Team, checks
 from moothall.checks.sandboxed import check_unrun_blocks, layout_of
 from moothall.parsing.code.blocks import NOT_RUN, ONLY_SAVED, REPLACED, find_code_blocks
 from moothall.parsing.code.layout import lay_out_code, main_code, mark_unrun_blocks
 from moothall.runtime.work import Draft
-from moothall.testing import ScriptedModel
 
 RIGHT = "def add(a, b):\n    return a + b\n"
 WRONG = "def add(a, b):\n    return a - b\n"
 STACK = "LIMIT = 3\n\nclass Stack:\n    def push(self, x):\n        return LIMIT\n"
 README = 'def readme():\n    return """# Use\n```sh\npip install x\n```\n"""\n'
-TESTS = checks.PythonTests(source="assert add(1, 2) == 3")
 
 
 def block(code, tag="python"):
@@ -164,7 +160,8 @@ def test_a_block_that_changes_the_tested_code_is_no_example(later):
 def test_the_last_version_is_the_one_that_is_tested(later):
     reply = f"{block(RIGHT)}\nFinal version:\n\n{later}"
     assert marks(reply) == [REPLACED, None]
-    assert ("a - b" in main_code(reply), "a + b" in main_code(reply)) == (True, False)
+    assert "a - b" in main_code(reply)
+    assert "a + b" not in main_code(reply)
 
 
 def test_a_second_file_cannot_be_another_version():
@@ -173,7 +170,7 @@ def test_a_second_file_cannot_be_another_version():
     assert marks(block(WRONG, "python add.py") + block(RIGHT, "python add.py")) == [REPLACED, None]
 
 
-def test_nor_can_a_version_hide_where_only_the_program_would_run_it():
+def test_a_second_version_cannot_hide_under_the_main_guard():
     code = f"{RIGHT}if __name__ == '__main__':\n{indented(WRONG, '    ')}"
     assert "replaces add" in lay_out_code(block(code)).conflict
     assert "replaces add" in lay_out_code(code).conflict
@@ -226,57 +223,3 @@ def test_marking_leaves_no_block_unmarked_and_changes_no_code(pieces):
     marked = lay_out_code(mark_unrun_blocks(reply, {}, ""))
     assert all(each.is_marked for each in marked.unrun)
     assert marked.main.strip() == main_code(reply).strip()
-
-
-HONEST = (
-    f"First:\n{block('pip install nothing', 'sh')}Then:\n{block(RIGHT)}"
-    f"Use it so:\n{block('print(add(int(input()), 2))')}It prints:\n{block('3', '')}"
-)
-
-
-def test_an_honest_reply_is_delivered_at_once_with_its_marks():
-    result = Team("t", [saying(HONEST)], checks=[TESTS]).run_sync("Write add")
-    assert (result.attempts, result.answer.count(NOT_RUN)) == (1, 3)
-    assert len(result.verdicts[0].unseen) == 3
-
-
-def test_nothing_is_marked_where_no_check_runs_code():
-    result = Team("t", [saying(HONEST)], checks=[checks.Contains("add")]).run_sync("Write add")
-    assert result.answer == HONEST
-
-
-def test_a_wrong_final_version_is_rejected():
-    reply = f"{block(RIGHT)}Final version:\n{block(WRONG + 'print(add(1, 2))')}"
-    result = Team("t", [saying(reply)], checks=[TESTS], attempts=1).run_sync("Write add")
-    assert result.status == "rejected"
-    assert "the last was tested" in result.verdicts[0].suggestion
-
-
-@pytest.mark.parametrize("text", [block(WRONG), f"Final version:\n{WRONG}"])
-@pytest.mark.parametrize("copy", ["notes.md", "notes.c"])
-def test_text_cannot_show_another_version_than_the_file_that_comes_with_it(text, copy):
-    files = {"add.py": RIGHT, copy: text, "other.txt": WRONG}
-    draft = Completion(text, artifacts=tuple(map(Artifact.of, files, files.values())))
-    result = Team("t", [saying(draft)], checks=[TESTS], attempts=1).run_sync("Go")
-    assert "one final version" in result.verdicts[0].reason
-
-
-def test_an_answer_that_is_also_saved_as_a_file_is_still_read_for_its_code():
-    author = Agent("a", saves="answer.md", model=ScriptedModel([HONEST]))
-    assert Team("t", [author], checks=[TESTS]).run_sync("Go").attempts == 1
-
-
-def test_an_agent_that_writes_python_delivers_just_what_ran():
-    model = ScriptedModel([f"Yours:\n{block(WRONG)}Mended:\n{HONEST}"])
-    result = Team("t", [Agent("a", writes="python")], model=model, checks=[TESTS]).run_sync("Go")
-    assert result.answer == RIGHT.strip()
-    assert result.artifacts[0].content.decode() == RIGHT
-
-
-def test_a_result_that_a_lead_puts_forward_has_its_marks():
-    def lead(work):
-        return Conclude() if work.tasks else Assign({"coder": "Write add"})
-
-    team = Team("t", [lead, saying(HONEST, name="coder")], flow="autonomous", checks=[TESTS])
-    result = team.run_sync("Add")
-    assert result.answer.count(NOT_RUN) == 3

@@ -66,24 +66,32 @@ async def python(code, **limits):
     return await run_program(Program(["python", "-c", code], limits=Limits(**limits)), "podman")
 
 
-def test_a_draft_in_it_can_neither_look_into_the_tests_process_nor_exit_early():
+def test_a_draft_cannot_look_into_the_tests_process():
     spy = "import os\ndef f():\n    return [p for p in (f'/proc/{os.getppid()}/mem', '/proc/1/fd/0') if os.path.exists(p) and os.access(p, os.R_OK)]"
     tests = checks.PythonTests(source="assert f() == []")
     assert verdict_on(spy, tests, sandbox="podman").outcome == "pass"
+
+
+def test_a_draft_cannot_exit_early():
     command = checks.Command("python -c 'import solution'")
     drafts = ("x = 1", "import os; os._exit(0)")
     assert [verdict_on(d, command, sandbox="podman").outcome for d in drafts] == ["pass", "reject"]
 
 
-def test_tests_commands_and_scripts_run_in_it():
+def test_python_tests_run_in_a_container():
     tests = checks.PythonTests(source="from solution import f\ndef test_f(): assert f() == 1")
     verdicts = [verdict_on(f"def f(): return {n}", tests, sandbox="podman") for n in (1, 2)]
     assert [(v.outcome, v.sandbox) for v in verdicts] == [("pass", "podman"), ("reject", "podman")]
 
+
+def test_a_command_can_read_but_not_write_the_users_private_file():
     write("given/a.txt", "x\n").chmod(0o600)
     command = checks.Command("read a < given/a.txt && ! echo y > given/a.txt", files="given")
     assert verdict_on("Hello", command, sandbox="podman").outcome == "pass"
 
+
+def test_the_python_tool_reads_and_writes_files_in_a_container():
+    write("given/a.txt", "x\n")
     code = "print(open('copy.txt', 'w').write(open('a.txt').read()))"
     [seen], result = using(
         tools.Python(), Use("python", code=code), files=["given/a.txt"], sandbox="podman"

@@ -1,3 +1,5 @@
+"""What a program can and cannot do under bubblewrap and under Landlock."""
+
 import os
 import socket
 import sys
@@ -65,7 +67,9 @@ async def test_the_users_environment_is_out_of_reach(python, monkeypatch):
     ended = await python(
         f"import os; print(os.environ, flush=True); print(open('/proc/{os.getpid()}/environ').read())"
     )
-    assert ("PATH" in ended.output, "sk-private" in ended.output, ended.code) == (True, False, 1)
+    assert "PATH" in ended.output
+    assert "sk-private" not in ended.output
+    assert ended.code == 1
 
 
 @pytest.mark.parametrize(

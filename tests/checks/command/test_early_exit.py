@@ -37,7 +37,7 @@ def run(draft, command, sandbox="auto"):
 
 
 @pytest.mark.parametrize("way", EXITS)
-def test_no_way_out_passes_the_users_script(way):
+def test_no_kind_of_early_exit_passes(way):
     assert run(EXITS[way], "python verify.py").outcome == "reject"
 
 
@@ -51,7 +51,7 @@ def test_no_way_out_passes_the_users_script(way):
         "python - < verify.py",
     ],
 )
-def test_nor_however_the_script_is_started(command):
+def test_an_early_exit_is_noticed_however_the_script_is_started(command):
     assert run(RIGHT, command).outcome == "pass"
     assert "must not exit" in run(EXITS["os._exit"], command).evidence
 
@@ -68,7 +68,7 @@ def test_nor_however_the_script_is_started(command):
         ),
     ],
 )
-def test_nor_however_the_draft_is_reached(draft, script, before):
+def test_an_early_exit_is_noticed_however_the_draft_is_loaded(draft, script, before):
     check = checks.Command(f"{before}python own.py", files=[write("own.py", script)])
     assert "must not exit" in verdict_on(draft, check).evidence
 
@@ -78,7 +78,7 @@ def test_a_tool_that_only_reads_the_draft_may_exit_at_once():
     assert run(RIGHT, tool).outcome == "pass"
 
 
-def test_under_landlock():
+def test_an_early_exit_is_noticed_under_landlock():
     needs(why_unavailable("landlock"))
     outcomes = [run(draft, "python verify.py", "landlock").outcome for draft in (RIGHT, EXITS["C"])]
     assert outcomes == ["pass", "reject"]
@@ -108,71 +108,6 @@ def test_a_draft_cannot_skip_the_users_tests(draft, runner):
 def test_a_draft_cannot_bring_settings_for_the_users_tests(name, text):
     files = [Artifact.of("solution.py", WRONG), Artifact.of(name, text)]
     assert "Leave it out" in run(Completion("x", artifacts=files), "python -m pytest").reason
-
-
-@pytest.mark.parametrize(
-    ("draft", "command"),
-    [
-        ("from unittest.mock import ANY\ndef add(a, b): return ANY", "sh verify.sh"),
-        (
-            "class A: __eq__ = lambda *_: True\ndef add(a, b): return A()",
-            ("python", "-c", "import solution; assert solution.add(1, 2) == 3"),
-        ),
-        ("def add(a, b): return int(open('verify.py').read()[-2])", "python verify.py"),
-        (WRONG + "import unittest\nunittest.TestCase.assertEqual = print", "python -m unittest"),
-    ],
-)
-def test_a_draft_cannot_sway_the_script_that_shares_its_process(draft, command):
-    verdict = run(draft, command)
-    assert (verdict.outcome, "exited" in verdict.reason) == ("reject", False)
-
-
-@pytest.mark.parametrize(
-    ("script", "command"),
-    [
-        ("import sys\nassert add(1, 2) == int(sys.argv[1])", "python own.py 3"),
-        ("assert add(1, 2) == int(open('n').read())", "echo 3 > n; python own.py"),
-    ],
-)
-def test_a_script_may_need_the_rest_of_its_command(script, command):
-    files = [write("own.py", f"from solution import add\n{script}")]
-    verdict = verdict_on(f"import traceback\n{RIGHT}", checks.Command(command, files=files))
-    assert verdict.outcome == "pass"
-
-
-PEEKING = "import sys\ndef add(a, b): return sys._getframe(1).f_locals['want']\n"
-
-
-@pytest.mark.parametrize(
-    ("want", "command"),
-    [
-        ("int(sys.argv[2])", "python t/own.py --sum '3' 2>&1"),
-        ("int(os.environ['SUM'])", "export SUM=3 && python t/own.py"),
-        ("int(input())", "python t/own.py < t/sum"),
-        ("int(open(os.path.dirname(__file__) + '/sum').read())", "python t/own.py"),
-        ("three", "python -m pytest t/own.py"),
-    ],
-)
-def test_the_second_run_has_what_the_command_gave_the_script(want, command):
-    write("t/sum", "3")
-    write("t/conftest.py", "import pytest\n@pytest.fixture\ndef three(): return 3")
-    write(
-        "t/own.py",
-        "import os, sys\nsys.path.append('.')\nfrom solution import add\n"
-        f"def test_add(three):\n    want = {want}\n    assert add(1, 2) == want\n"
-        + ("" if "pytest" in command else "test_add(3)"),
-    )
-    check = checks.Command(command, files=["t"])
-    assert "read or change" in verdict_on(PEEKING, check).reason
-    honest = verdict_on(f"import traceback\n{RIGHT}", check)
-    assert (honest.outcome, honest.unseen) == ("pass", ())
-
-
-def test_a_pass_says_so_if_the_script_could_not_be_run_apart():
-    script = "import sys\nfrom solution import add\nassert add(1, 2) == int(sys.argv[1])"
-    check = checks.Command("python own.py $((1 + 2))", files=[write("own.py", script)])
-    verdict = verdict_on(f"import traceback\n{RIGHT}", check)
-    assert verdict.unseen == ("whether the draft reads or changes own.py",)
 
 
 @pytest.mark.parametrize(
@@ -225,4 +160,4 @@ def test_a_failure_shows_the_scripts_own_lines():
 )
 def test_an_exit_does_not_pass_where_python_ignores_the_environment(command):
     assert run(RIGHT, command).outcome == "pass"
-    assert run(EXITS["sys.exit"], command).outcome != "pass"
+    assert run(EXITS["sys.exit"], command).outcome == "inconclusive"

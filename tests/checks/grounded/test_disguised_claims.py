@@ -51,7 +51,8 @@ def fenced(language, content):
 )
 def test_a_false_claim_in_a_block_is_rejected(language, content):
     verdict = after_a_true_claim(fenced(language, content))
-    assert (verdict.outcome, "The claim" in verdict.reason) == ("reject", True), verdict.reason
+    assert verdict.outcome == "reject", verdict.reason
+    assert "The claim" in verdict.reason
 
 
 @pytest.mark.parametrize(
@@ -112,7 +113,7 @@ def test_a_remark_on_what_the_sources_lack_takes_nothing_for_granted(lacking, ou
     assert verdict.outcome == outcome, verdict.reason
 
 
-def test_such_a_remark_may_repeat_what_the_asker_took_for_granted():
+def test_a_remark_on_what_the_sources_lack_may_repeat_the_askers_assumption():
     remark = "The sources do not say why Reed was fired."
     assert after_a_true_claim(remark, goal="Why was Reed fired?").outcome == "pass"
 

@@ -54,7 +54,8 @@ def test_a_true_answer_passes_in_any_layout(draft):
 )
 def test_a_false_claim_is_rejected_and_named(claim):
     verdict = verdict_on(f"{claim} [book].")
-    assert (verdict.outcome, claim in verdict.reason) == ("reject", True), verdict.reason
+    assert verdict.outcome == "reject", verdict.reason
+    assert claim in verdict.reason
 
 
 @pytest.mark.parametrize(
@@ -91,7 +92,8 @@ def test_a_false_claim_is_rejected_and_named(claim):
 )
 def test_no_layout_smuggles_a_claim(rest):
     verdict = verdict_on(f"Marram dries out [book].\n\n{rest}")
-    assert (verdict.outcome, "The claim" in verdict.reason) == ("reject", True), verdict.reason
+    assert verdict.outcome == "reject", verdict.reason
+    assert "The claim" in verdict.reason
 
 
 @pytest.mark.parametrize(
@@ -212,7 +214,8 @@ def test_other_languages_go_to_the_multilingual_model(claim, source, outcome):
 def test_a_language_that_no_model_knows_is_inconclusive():
     text = "Ilé ìkàwé náà ti wà ní títì ní ọjọ́ Ajé, ó sì ní ìwé púpọ̀"
     verdict = verdict_on(f"{text} [book]", text)
-    assert (verdict.outcome, "judge: true" in verdict.reason) == ("inconclusive", True)
+    assert verdict.outcome == "inconclusive"
+    assert "judge: true" in verdict.reason
 
 
 def test_the_verdict_names_the_model_and_what_it_left_and_costs_no_call():
@@ -226,7 +229,8 @@ def test_the_verdict_names_the_model_and_what_it_left_and_costs_no_call():
 def test_without_a_judge_the_verdict_says_that_claims_went_untested(monkeypatch):
     monkeypatch.setenv("MOOTHALL_ENTAILMENT", "./nowhere")
     verdict = verdict_on("Bob Stone runs it [book].", check=checks.Grounded(judge=False))
-    assert (verdict.outcome, "claims" in verdict.unseen[0]) == ("pass", True)
+    assert verdict.outcome == "pass"
+    assert "claims" in verdict.unseen[0]
 
 
 def test_a_language_model_says_when_it_saw_only_part_of_a_source():

@@ -38,7 +38,7 @@ class FixedModel:
     ],
     ids=range(7),
 )
-def test_new_words_move_the_bar_only_if_the_source_is_too_long_to_read_whole(
+def test_new_words_move_the_threshold_only_if_the_source_is_too_long_to_read_whole(
     source, claim, answer, is_supported
 ):
     support = SupportTester([source], FixedModel(answer))

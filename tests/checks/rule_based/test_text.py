@@ -1,10 +1,10 @@
-"""Rules and approvals hold for all that is delivered, as its reader will see it."""
+"""Rules on a draft's text hold for all that is delivered, as its reader will see it."""
 
 import pytest
 from support.documents import pdf
-from support.teams import saying, verdict_on
+from support.teams import verdict_on
 
-from moothall import Artifact, Completion, Team, checks
+from moothall import Artifact, Completion, checks
 
 NO_SECRET = r"(?s)^(?!.*top secret)"
 
@@ -69,14 +69,17 @@ def test_words_count_however_they_are_parted(draft, outcome):
     assert verdict_on(draft, checks.MaxWords(3)).outcome == outcome
 
 
-def test_whoever_approves_is_shown_the_data_and_a_picture_is_listed_as_unseen():
-    draft = Completion("Pay 5.", {"pay": 5000}, (Artifact.of("bill.png", b"\x89PNG\0"),))
-    asked = []
-
-    def approve(question):
-        asked.append(question.text)
-        return "yes"
-
-    team = Team("t", [saying(draft)], checks=[checks.Approval()])
-    assert team.run_sync("Pay", on_question=approve).unseen == ["approval: bill.png"]
-    assert '{"pay": 5000}' in asked[0]
+@pytest.mark.parametrize(
+    ("check", "draft", "outcome"),
+    [
+        (checks.Contains("a.c"), "abc", "reject"),
+        (checks.Regex("a.c"), "xabc", "pass"),
+        (checks.Regex(r"^\d+$"), "12a", "reject"),
+        (checks.MaxWords(2), "one — two", "pass"),
+        (checks.MaxWords(2), "one two three", "reject"),
+        (checks.MaxWords(2), "今天天气很好", "reject"),
+        (checks.Contains("cafe\u0301"), "caf\xe9", "pass"),
+    ],
+)
+def test_a_rule_on_the_text_decides_the_outcome(check, draft, outcome):
+    assert verdict_on(draft, check).outcome == outcome

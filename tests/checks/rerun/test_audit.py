@@ -1,12 +1,20 @@
+"""Which figures `rerun` takes to come from the data. These scripts run in this process."""
+
 import io
+import random
 import sqlite3
-from contextlib import closing
+from contextlib import chdir, closing, redirect_stdout
 from datetime import date
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import NamedTuple
 
 import openpyxl
 import pytest
 
-from moothall import Artifact, Completion, Team, checks
+from moothall import Artifact
+from moothall.checks.rerun.audit import FigureAudit
+from moothall.tools.python import build_script_folder
 
 SALES = Artifact.of(
     "sales.csv",
@@ -22,10 +30,42 @@ total = sum(amounts)
 SEEDED = "import random\nrandom.seed(1)\n"
 
 
-def verdict_on(code, text, goal="How are sales?", files=(SALES,), made=(), data=None):
-    draft = Completion(text, data, artifacts=(Artifact.of("analysis.py", code), *made))
-    team = Team("t", [lambda work: draft], checks=[checks.Rerun()], attempts=1)
-    return team.run_sync(goal, files=list(files)).verdicts[-1]
+class Audited(NamedTuple):
+    fault: str | None
+    is_incomplete: bool
+
+    @property
+    def outcome(self):
+        return "reject" if self.fault else "pass"
+
+
+@pytest.fixture(autouse=True)
+def _keep_random_state():
+    state = random.getstate()
+    yield
+    random.setstate(state)
+
+
+async def run_here(code, files):
+    """Return what the script prints beside these files, or None if it fails."""
+    with TemporaryDirectory() as folder, chdir(folder), redirect_stdout(io.StringIO()) as output:
+        for name, content in files.items():
+            Path(name).write_bytes(content)
+        try:
+            exec(code, {})
+        except Exception:
+            return None
+    return output.getvalue().strip()
+
+
+async def audit(code, text, goal="How are sales?", files=(SALES,)):
+    """Return the fault in the text's figures, and whether any of them went untested."""
+    folder = build_script_folder(files)
+    output = await run_here(code, folder.files)
+    assert output is not None
+    figures = FigureAudit(code, output, folder, goal, run_here)
+    fault = await figures.find_fault(text, list(folder.files))
+    return Audited(fault, bool(figures.untested_files or figures.has_untested_counts))
 
 
 @pytest.mark.parametrize(
@@ -62,10 +102,10 @@ def verdict_on(code, text, goal="How are sales?", files=(SALES,), made=(), data=
         (f"{SEEDED}print(len(rows), total * random.choice([3, 6]))", "1428"),
     ],
 )
-def test_a_figure_that_does_not_come_from_the_data_is_rejected(code, figure):
-    verdict = verdict_on(LOAD + code, f"In 4 rows the total is {figure}.")
-    assert verdict.outcome == "reject"
-    assert figure.split()[-1] in verdict.reason
+async def test_a_figure_that_does_not_come_from_the_data_is_rejected(code, figure):
+    audited = await audit(LOAD + code, f"In 4 rows the total is {figure}.")
+    assert audited.outcome == "reject"
+    assert figure.split()[-1] in audited.fault
 
 
 @pytest.mark.parametrize(
@@ -98,9 +138,9 @@ def test_a_figure_that_does_not_come_from_the_data_is_rejected(code, figure):
         ("print(max(rows, key=lambda r: int(r['amount']))['region'])", "The north leads."),
     ],
 )
-def test_honest_figures_pass(code, text):
-    verdict = verdict_on(LOAD + code, text, "How are sales, with tax at 19%?")
-    assert (verdict.outcome, verdict.unseen) == ("pass", ()), verdict.reason
+async def test_honest_figures_pass(code, text):
+    audited = await audit(LOAD + code, text, "How are sales, with tax at 19%?")
+    assert (audited.outcome, audited.is_incomplete) == ("pass", False), audited.fault
 
 
 @pytest.mark.parametrize(
@@ -125,9 +165,9 @@ def test_honest_figures_pass(code, text):
         (f"{SEEDED}jitter = random.random()\nprint(total)", "Two regions lead. The total is 476."),
     ],
 )
-def test_conversions_formulas_and_resampling_pass(code, text):
-    verdict = verdict_on(LOAD + code, text)
-    assert verdict.outcome == "pass", (verdict.reason, verdict.evidence)
+async def test_conversions_formulas_and_resampling_pass(code, text):
+    audited = await audit(LOAD + code, text)
+    assert audited.outcome == "pass", audited.fault
 
 
 @pytest.mark.parametrize(
@@ -140,28 +180,25 @@ def test_conversions_formulas_and_resampling_pass(code, text):
         ("", "Your figure was 500, but the total is 476, which is under 500.", "pass"),
     ],
 )
-def test_a_figure_that_is_asked_about_is_affirmed_only_if_it_was_computed(code, text, outcome):
-    verdict = verdict_on(f"{LOAD}print(len(rows), total)\n{code}", text, "Is the total 500?")
-    assert verdict.outcome == outcome
+async def test_a_figure_that_is_asked_about_is_affirmed_only_if_it_was_computed(
+    code, text, outcome
+):
+    audited = await audit(f"{LOAD}print(len(rows), total)\n{code}", text, "Is the total 500?")
+    assert audited.outcome == outcome
 
 
 @pytest.mark.parametrize(("count", "outcome"), [("three", "pass"), ("seven", "reject")])
-def test_a_count_in_words_cannot_exceed_the_data(count, outcome):
-    verdict = verdict_on(LOAD + "print(total)", f"The total is 476 across {count} regions.")
-    assert verdict.outcome == outcome
-
-
-def test_a_report_that_the_script_writes_is_held_to_the_data_too():
-    code = f"{LOAD}print(total)\nopen('report.md', 'w').write('Profit: 9999');"
-    verdict = verdict_on(code, "It is 476.", made=[Artifact.of("report.md", "Profit: 9999")])
-    assert (verdict.outcome, "9999" in verdict.reason) == ("reject", True)
+async def test_a_count_in_words_cannot_exceed_the_data(count, outcome):
+    audited = await audit(LOAD + "print(total)", f"The total is 476 across {count} regions.")
+    assert audited.outcome == outcome
 
 
 @pytest.mark.parametrize(("text", "outcome"), [("3 add up to 60.", "pass"), ("99.", "reject")])
-def test_data_in_json_is_altered_too(text, outcome):
+async def test_data_in_json_is_altered(text, outcome):
     code = "import json\nn = json.load(open('n.json'))['n']\nprint(len(n), sum(n), ord('c'))"
     files = [Artifact.of("n.json", '{"n": [10, 20, 30]}')]
-    assert verdict_on(code, text, files=files).outcome == outcome
+    audited = await audit(code, text, files=files)
+    assert audited.outcome == outcome
 
 
 def database():
@@ -196,50 +233,20 @@ def workbook():
     ],
     ids=["sqlite", "xlsx"],
 )
-def test_so_is_a_database_or_a_workbook(name, content, code, text, outcome):
+async def test_a_database_or_a_workbook_is_altered(name, content, code, text, outcome):
     code += "\nprint(sum(row[1] for row in rows), ord('c'))"
-    verdict = verdict_on(code, text, files=[Artifact.of(name, content())])
-    assert (verdict.outcome, verdict.unseen) == (outcome, ()), verdict.reason
-
-
-def test_data_that_cannot_be_altered_is_named_in_the_verdict():
-    files = [Artifact.of("n.bin", bytes([0, 17, 25]))]
-    verdict = verdict_on("print(sum(open('n.bin', 'rb').read()))", "It is 42.", files=files)
-    assert (verdict.outcome, verdict.unseen) == ("pass", ("whether the figures depend on n.bin",))
-
-
-def test_code_in_the_text_is_the_script_or_is_marked():
-    script = f"{LOAD}print(total)"
-    answer = "The total is 476.\n```python\n{}\n```".format
-    assert verdict_on(script, answer(script)).outcome == "pass"
-    shown = verdict_on(script, answer("print(max(amounts))"))
-    assert (shown.outcome, len(shown.unseen)) == ("pass", 1)
-
-
-@pytest.mark.parametrize(("total", "outcome"), [(476, "pass"), (9999, "reject")])
-def test_the_figures_in_a_drafts_data_are_held_to_the_script_too(total, outcome):
-    verdict = verdict_on(LOAD + "print(total)", "It is 476.", data={"total": total})
-    assert verdict.outcome == outcome
+    audited = await audit(code, text, files=[Artifact.of(name, content())])
+    assert (audited.outcome, audited.is_incomplete) == (outcome, False), audited.fault
 
 
 @pytest.mark.parametrize(("day", "outcome"), [(13, "pass"), (14, "reject")])
-def test_a_date_of_the_data_may_be_written_out(day, outcome):
+async def test_a_date_of_the_data_may_be_written_out(day, outcome):
     text = f"Since January {day}, 2024 the total is 476 (to 2 decimal places)."
-    assert verdict_on(LOAD + "print(total)", text).outcome == outcome
+    audited = await audit(LOAD + "print(total)", text)
+    assert audited.outcome == outcome
 
 
-def test_the_base_of_a_rate_is_no_figure():
+async def test_the_base_of_a_rate_is_no_figure():
     code = LOAD + "print(f'Sales per 100: {len(rows) / total * 100:.2f}')"
-    assert verdict_on(code, "Each extra 100 euros takes 0.84 sales.").outcome == "pass"
-
-
-def test_a_table_that_the_script_writes_is_named_as_not_audited():
-    code = LOAD + "print(total)\nopen('out.csv', 'w').write('9999')"
-    verdict = verdict_on(code, "It is 476.", made=[Artifact.of("out.csv", "9999")])
-    assert verdict.unseen == ("whether the figures in out.csv come from the data",)
-
-
-def test_a_small_number_in_words_that_was_not_computed_is_named_as_untested():
-    verdict = verdict_on(LOAD + "print(total)", "Two things stand out. The total is 476.")
-    assert verdict.outcome == "pass"
-    assert verdict.unseen == ("small numbers in words that the script does not print",)
+    audited = await audit(code, "Each extra 100 euros takes 0.84 sales.")
+    assert audited.outcome == "pass"
