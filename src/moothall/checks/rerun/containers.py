@@ -7,7 +7,7 @@ from collections.abc import Callable
 from contextlib import closing
 from typing import Any
 
-from moothall.formats.documents.extract import is_too_large_unpacked
+from moothall.formats.archives import is_too_large_unpacked
 from moothall.formats.tables.reader import Table
 
 Alter = Callable[[Table], Table]
