@@ -3,29 +3,45 @@
 from pydantic import TypeAdapter
 
 from moothall.evals.reports import EvalReport
+from moothall.hub.handlers.registry import request_union
 from moothall.protocol import requests
-from moothall.protocol.link import frames, notices
-from moothall.protocol.log import directory, facts, studies
+from moothall.protocol.link.notices import FromHub
+from moothall.protocol.log import directory, facts
 from moothall.protocol.views import results
 from moothall.protocol.views.room_view import RoomOverview
 from moothall.protocol.work.verdicts import Verdict
+from moothall.studies import views as studies
+
+REPLIES = (
+    requests.Opening,
+    directory.FoundAgents,
+    directory.OfferedTeam,
+    directory.Token,
+    results.Result,
+    results.Summary,
+    results.Page,
+    results.Account,
+    results.Pending,
+    results.Total,
+    RoomOverview,
+    studies.StudySummary,
+    studies.Exhibit,
+    studies.Findings,
+    EvalReport,
+    Verdict,
+)
+"""The types that travel inside a message whose own schema says only "JSON"."""
 
 
 def schema():
-    replies = [requests.Opening, directory.FoundAgents, results.Result, results.Summary]
-    replies += [results.Page, results.Account, results.Pending, results.Total]
-    replies += [directory.OfferedTeam, directory.Token]
-    replies += [studies.StudySummary, studies.Exhibit, studies.Findings, EvalReport]
-    replies += [RoomOverview]
-    types = {"ToHub": frames.ToHub, "FromHub": notices.FromHub}
-    types |= {kind.__name__: kind for kind in (*facts.FACTS.values(), *replies, Verdict)}
-    named, whole = TypeAdapter.json_schemas(
+    directions = {"ToHub": request_union(), "FromHub": FromHub}
+    types = directions | {kind.__name__: kind for kind in (*facts.FACTS.values(), *REPLIES)}
+    schemas, shared = TypeAdapter.json_schemas(
         [(name, "validation", TypeAdapter(kind)) for name, kind in types.items()]
     )
-    directions = {name: named[name, "validation"] for name in ("ToHub", "FromHub")}
     return {
         "$schema": "https://json-schema.org/draft/2020-12/schema",
         "title": "A message on Moothall's link, version 1",
         "oneOf": [{"$ref": f"#/$defs/{name}"} for name in directions],
-        "$defs": {**directions, **whole["$defs"]},
+        "$defs": {name: schemas[name, "validation"] for name in directions} | shared["$defs"],
     }

@@ -55,7 +55,7 @@ def test_erasing_reaches_them(rooms, engine, request, monkeypatch):
 
 async def test_what_a_model_stored_is_still_its_askers_and_nobody_elses(rooms):
     async with open_hub(Settings()) as hub:
-        await (room := hub.room(rooms["first"])).catch_up()
-        state = hub.team_state(team_log_name(room.state))
+        room = await hub.rooms.load(rooms["first"])
+        state = hub.rooms.team_state(team_log_name(room.state))
         anns = SimpleNamespace(id="", state=replace(room.state, asker="ann"))
         assert [await state.read(each, "k") for each in (room, anns)] == [{"k": "stateword"}, {}]
