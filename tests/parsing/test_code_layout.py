@@ -2,7 +2,7 @@
 
 import pytest
 
-from moothall.parsing.code.layout import main_code, named_files
+from moothall.parsing.code.layout import lay_out_code, main_code, mark_unrun_blocks, named_files
 
 
 @pytest.mark.parametrize(
@@ -26,3 +26,11 @@ def test_a_name_that_leaves_the_folder_is_no_name():
 def test_bare_code_keeps_the_fences_in_its_strings():
     code = 'def f():\n    return """\n```\nx\n```\n"""'
     assert main_code(code) == code
+
+
+def test_marks_hold_when_a_later_repair_changes_the_number_of_fences():
+    glued = "```python\ndef add(a, b):\n    return a + b```\n"
+    readme = 'def readme():\n    return """# Use\n```sh\npip install x\n```\n"""\n'
+    reply = f"{glued}It gives:\n```\n3\n```\n\n{glued}{readme}"
+    unrun = lay_out_code(mark_unrun_blocks(reply, {}, "")).unrun
+    assert {block.is_marked for block in unrun} == {True}

@@ -155,7 +155,7 @@ def _close_block(token: Token, lines: list[str], start: int) -> list[str]:
     if misplaced := _CODE_AS_INFO.fullmatch(info):
         info = "python"
         code.insert(0, misplaced["code"])
-    elif ending == BlockEnd(token.map[1] - start - 2) and _is_closed(token):
+    elif ending == BlockEnd(token.map[1] - start - 2) and _is_sound(token):
         return lines
     block = _add_fences(code, info.replace("`", ""))
     if ending.prose:
@@ -163,9 +163,15 @@ def _close_block(token: Token, lines: list[str], start: int) -> list[str]:
     return [*lines[:start], *_add_prefix(container, block), *lines[end:]]
 
 
-def _is_closed(fence: Token) -> bool:
+def _is_sound(fence: Token) -> bool:
+    """Whether the block is closed, and holds nothing that could be taken for its closing fence.
+
+    A fence in the code is judged by those that follow, which later repairs may change. Longer
+    fences around the block settle that for good.
+    """
     assert fence.map is not None
-    return fence.map[1] - fence.map[0] == fence.content.count("\n") + 2
+    is_closed = fence.map[1] - fence.map[0] == fence.content.count("\n") + 2
+    return is_closed and fence.markup not in fence.content
 
 
 def _next_fence_closes(lines: list[str]) -> bool:
