@@ -8,12 +8,13 @@ from typing import Annotated, Literal, get_args, get_origin, get_type_hints
 
 from pydantic import BaseModel, JsonValue
 
+import moothall.studies  # noqa: F401  (it registers its requests)
+from moothall.hub.handlers.registry import request_union
 from moothall.models.prompt import Prompt
 from moothall.privacy.detection.kinds import parse_kinds
 from moothall.privacy.redactor import Redactor
 from moothall.privacy.vault import NullVault
 from moothall.protocol import requests
-from moothall.protocol.link.frames import ToHub
 from moothall.protocol.strings import StringKind, string_kinds
 
 EMAIL = "ann.lee@example.org"
@@ -73,7 +74,7 @@ def test_only_listed_identifiers_get_past_redaction(monkeypatch):
         dataclasses, "replace", lambda value, **changes: unvalidated(type(value), **changes)
     )
     left, redacted = set(), set()
-    for kind in (ToHub, Prompt):
+    for kind in (request_union(), Prompt):
         for value, path in examples(kind):
             (left if EMAIL in repr(redact(value)) else redacted).add(path[-1])
     assert {"Guide.text", "RegexTerms.pattern", "Asked.metadata", "ToolRound.outcomes"} <= redacted

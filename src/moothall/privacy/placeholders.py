@@ -12,8 +12,9 @@ from typing import Any, NamedTuple
 
 _LETTERS = "BCDFGHJKLMNPQRSTVWXZ"
 _LENGTH = 10
-# In any case, and as Markdown escapes it.
-_ENDING = re.compile(rf"\\?_([{_LETTERS}]{{{_LENGTH}}})", re.IGNORECASE | re.ASCII)
+_CODE = re.compile(rf"_([{_LETTERS}]{{{_LENGTH}}})", re.IGNORECASE | re.ASCII)
+_ENDING = re.compile(rf"\\?{_CODE.pattern}", _CODE.flags)
+"""With the backslash that Markdown may add, which makes a search much slower."""
 PLACEHOLDER = re.compile(rf"[A-Z][A-Z0-9_]{{0,30}}_[{_LETTERS}]{{{_LENGTH}}}")
 
 
@@ -37,7 +38,7 @@ def is_placeholder(text: str) -> bool:
 
 def find_codes(text: str) -> set[str]:
     """Return the codes of the text's placeholders, even if a model changed their case or label."""
-    return {code.upper() for code in _ENDING.findall(text)}
+    return {code.upper() for code in _CODE.findall(text)}
 
 
 def find_placeholders(text: str, labels: Collection[str]) -> Iterator[tuple[str, str]]:
