@@ -1,7 +1,8 @@
-"""The folder that `--out` fills: the answer, its files and its receipt.
+"""Save a delivered answer in the `--out` folder, and compare such a folder with its receipt.
 
-Under `redact` the receipt is for text with placeholders, and the saved files have the originals.
-A further file then holds that text and those originals, so that the one can be led to the other.
+Under `redact`, the receipt is signed for text with placeholders, while the saved files have the
+original values. A further file then holds the signed text and those values, so that `verify` can
+derive the saved files from what was signed.
 """
 
 from collections.abc import Mapping
@@ -20,29 +21,31 @@ from moothall.protocol.values import Value, sha256
 from moothall.protocol.views.results import Restoration, Result
 from moothall.store.local.originals import LocalOriginals
 
-_ANSWER = "answer.txt"
-_RECEIPT = "receipt.json"
+_ANSWER_FILE = "answer.txt"
+_RECEIPT_FILE = "receipt.json"
 RESTORED_FILE = "receipt.restored.json"
 
 
 class _Restored(Value):
+    """The content of `receipt.restored.json`."""
+
     format: Literal["moothall-restored/1"] = "moothall-restored/1"
     room: str
     originals: dict[str, Original]
-    """By the codes of their placeholders."""
+    """The redacted values, by the codes of their placeholders."""
     signed: dict[str, bytes]
     """What the receipt was signed for, by its digest, wherever something was put back."""
 
 
 def save_result(result: Result, folder: Path) -> list[str]:
-    """Write what was delivered, and return the names."""
-    files = {_saved_as(artifact.name): artifact.content for artifact in result.artifacts}
+    """Write the answer, its files and its receipt, and return the files' names."""
+    files = {_file_name_for(artifact.name): artifact.content for artifact in result.artifacts}
     if result.answer:
-        files.setdefault(_ANSWER, result.answer.encode())
+        files.setdefault(_ANSWER_FILE, result.answer.encode())
     if result.receipt:
-        files[_RECEIPT] = result.receipt.model_dump_json(indent=2).encode()
+        files[_RECEIPT_FILE] = result.receipt.model_dump_json(indent=2).encode()
         if restoration := result._restoration:
-            restored = _restored(result, restoration)
+            restored = _describe_restoration(result, restoration)
             files[RESTORED_FILE] = restored.model_dump_json(indent=2).encode()
     for name, content in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
@@ -51,7 +54,7 @@ def save_result(result: Result, folder: Path) -> list[str]:
 
 
 def compare_with_receipt(folder: Path, receipt: Receipt) -> FileComparison:
-    """Hold the delivered files that are in the folder to the receipt."""
+    """Compare each delivered file that is in the folder with what the receipt was signed for."""
     restored = _read_restored(folder, receipt)
     # The hub never saw the originals, so only the machine that redacted them can vouch for them.
     confirmed = LocalOriginals().find("", list(restored.originals)) if restored.originals else {}
@@ -64,7 +67,7 @@ def compare_with_receipt(folder: Path, receipt: Receipt) -> FileComparison:
     return FileComparison(files, len(restored.originals) - len(confirmed))
 
 
-def _restored(result: Result, restoration: Restoration) -> _Restored:
+def _describe_restoration(result: Result, restoration: Restoration) -> _Restored:
     contents = [restoration.answer.encode(), *(file.content for file in restoration.artifacts)]
     unchanged = {file.digest for file in result.artifacts}
     signed = {sha256(each): each for each in contents if sha256(each) not in unchanged}
@@ -74,7 +77,8 @@ def _restored(result: Result, restoration: Restoration) -> _Restored:
 
 def _read_restored(folder: Path, receipt: Receipt) -> _Restored:
     nothing = _Restored(room=receipt.room, originals={}, signed={})
-    if not (path := folder / RESTORED_FILE).is_file():
+    path = folder / RESTORED_FILE
+    if not path.is_file():
         return nothing
     try:
         restored = _Restored.model_validate_json(path.read_bytes())
@@ -87,19 +91,19 @@ def _read_restored(folder: Path, receipt: Receipt) -> _Restored:
 def _expected_digests(
     receipt: Receipt, signed: Mapping[str, bytes], originals: Mapping[str, Original]
 ) -> dict[str, str]:
-    """Of what was signed, with the originals put back, by the names that it is saved under."""
+    """Return, by file name, the digest of what was signed once the originals are put back."""
     # Indexed anew, so that nothing counts as signed unless it has a digest from the receipt.
     contents = {sha256(content): content for content in signed.values()}
-    digests = {_ANSWER: receipt.answer}
+    digests = {_ANSWER_FILE: receipt.answer}
     if answer := contents.get(receipt.answer):
-        digests[_ANSWER] = sha256(restore_escaped(answer.decode(), originals).encode())
+        digests[_ANSWER_FILE] = sha256(restore_escaped(answer.decode(), originals).encode())
     for file in receipt.artifacts:
         if content := contents.get(file.digest):
             file = restore_file(file.with_content(content), originals)
-        digests[_saved_as(restore_file_name(file.name, originals))] = file.digest
+        digests[_file_name_for(restore_file_name(file.name, originals))] = file.digest
     return digests
 
 
-def _saved_as(name: str) -> str:
-    """An artifact must not pass for the receipt."""
-    return f"artifact-{name}" if name in (_RECEIPT, RESTORED_FILE) else name
+def _file_name_for(name: str) -> str:
+    """Return the name that an artifact is saved under, which is never that of the receipt."""
+    return f"artifact-{name}" if name in (_RECEIPT_FILE, RESTORED_FILE) else name

@@ -1,4 +1,4 @@
-"""Where a hub is, and how to prove who we are to it."""
+"""`HubAddress`: a hub's URL, with the token and the certificates for reaching it."""
 
 import ipaddress
 import ssl
@@ -13,24 +13,27 @@ from moothall.errors import SetupError
 
 @dataclass(frozen=True)
 class HubAddress:
+    """Where a hub is, and how this client and that hub prove themselves to each other."""
+
     url: str
     token: str = field(repr=False)
     ca_file: Path | None = None
     pinned: bool = False
-    """`ca_file` is the hub's own certificate, whichever name that was issued for."""
+    """True if `ca_file` is the hub's own certificate, whichever name it was issued for."""
 
     @classmethod
     def find(cls, url: str | None = None, token: str | None = None) -> Self | None:
-        """From the arguments or else the settings. None if no hub is named."""
+        """Return the address in the arguments or else the settings, or None if no hub is named."""
         settings = Settings()
-        if not (url := url or settings.hub):
+        url = url or settings.hub
+        if not url:
             return None
         try:
             parts = urlsplit(url)
-            sound = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+            is_valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
         except ValueError:
-            sound = False
-        if not sound:
+            is_valid = False
+        if not is_valid:
             raise SetupError(f"'{url}' is not a hub's address. Write it as http://HOST:8470.")
         token = (token or settings.token or "").strip()
         if not (token.isascii() and token.isprintable() and token):
@@ -42,6 +45,7 @@ class HubAddress:
 
     @property
     def link_url(self) -> str:
+        """The URL of the hub's WebSocket."""
         return f"ws{self.url[len('http') :]}/api/v1/link"
 
     @property
@@ -49,6 +53,7 @@ class HubAddress:
         return is_loopback(urlsplit(self.url).hostname or "")
 
     def ssl_context(self) -> ssl.SSLContext | None:
+        """Return the TLS settings for an https hub, and None for any other."""
         if urlsplit(self.url).scheme != "https":
             return None
         try:
@@ -62,6 +67,7 @@ class HubAddress:
 
 
 def is_loopback(host: str) -> bool:
+    """Return whether a host name or an IP address means this machine."""
     try:
         return ipaddress.ip_address(host).is_loopback
     except ValueError:

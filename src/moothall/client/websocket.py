@@ -1,4 +1,4 @@
-"""One WebSocket connection to a hub, for as long as it lasts."""
+"""One WebSocket connection to a hub: it sends requests, and matches the replies to them."""
 
 import asyncio
 import itertools
@@ -25,56 +25,67 @@ class ConnectionLost(Exception):
 
 
 class Connection:
+    """Lasts until its socket closes. `RemoteLink` then makes another."""
+
     def __init__(self, socket: ClientConnection, welcome: Welcome) -> None:
-        self._socket, self.welcome = socket, welcome
+        self._socket = socket
+        self.welcome = welcome
         self._ids = itertools.count(1)
-        self._awaited: dict[int, asyncio.Future[Granted | Refused | None]] = {}
+        self._pending: dict[int, asyncio.Future[Granted | Refused | None]] = {}
+        """By request id. None means that the connection ended first."""
         self._unsent: list[bytes] = []
-        self._filled, self._closed = asyncio.Event(), False
+        self._has_unsent = asyncio.Event()
+        self._closed = False
 
     @property
     def has_pending_requests(self) -> bool:
-        return bool(self._awaited)
+        return bool(self._pending)
 
     async def call(self, request: Request[R]) -> R:
+        """Send a request and return its reply. Raise ConnectionLost if none comes."""
         if type(request) is Stream:  # not worth a round trip for each token
             self.send(request)
             await asyncio.sleep(0)
             return cast(R, None)
         number = next(self._ids)
         self.send(request.model_copy(update={"id": number}))
-        awaited = self._awaited[number] = asyncio.get_running_loop().create_future()
+        reply = self._pending[number] = asyncio.get_running_loop().create_future()
         try:
-            answer = await awaited
+            answer = await reply
         finally:
-            del self._awaited[number]
+            del self._pending[number]
         if answer is None:
             raise ConnectionLost
         if isinstance(answer, Refused):
-            raise _error(answer)
+            raise _error_for(answer)
         if answer.value is None:
             return cast(R, None)
-        return cast(R, _replies(type(request)).validate_json(to_json(answer.value), extra="ignore"))
+        return cast(
+            R, _reply_adapter(type(request)).validate_json(to_json(answer.value), extra="ignore")
+        )
 
     async def listen(self, on_notice: Callable[[Notice], None]) -> None:
-        """Until the connection ends, which raises ConnectionClosed."""
-        writing = asyncio.create_task(self._write())
+        """Receive replies and notices, and send requests, until ConnectionClosed is raised."""
+        sending = asyncio.create_task(self._keep_sending())
         try:
             while True:
                 frame = await self._socket.recv(decode=False)
-                for message in filter(None, map(_read, frame.split(b"\n"))):
+                for message in filter(None, map(_parse_message, frame.split(b"\n"))):
                     if message.type != "granted" and message.type != "refused":
                         on_notice(message)
-                    elif (awaited := self._awaited.get(message.id or 0)) and not awaited.done():
-                        awaited.set_result(message)
+                        continue
+                    reply = self._pending.get(message.id or 0)
+                    if reply and not reply.done():
+                        reply.set_result(message)
         finally:
-            writing.cancel()
+            sending.cancel()
             self._closed = True
-            for awaited in self._awaited.values():
-                if not awaited.done():
-                    awaited.set_result(None)
+            for reply in self._pending.values():
+                if not reply.done():
+                    reply.set_result(None)
 
     def send(self, request: Request[Any]) -> None:
+        """Queue a request without waiting for its reply."""
         try:
             message = encode(request)
         except ValueError:
@@ -84,34 +95,37 @@ class Connection:
         if self._closed:
             raise ConnectionLost
         self._unsent.append(message)
-        self._filled.set()
+        self._has_unsent.set()
 
-    async def _write(self) -> None:
-        with suppress(ConnectionClosed):  # `listen` will say why
-            while await self._filled.wait():
-                self._filled.clear()
-                unsent, self._unsent = self._unsent, []
+    async def _keep_sending(self) -> None:
+        """Send all that has been queued since the last frame, in as few frames as fit."""
+        with suppress(ConnectionClosed):  # `listen` raises the reason
+            while await self._has_unsent.wait():
+                self._has_unsent.clear()
+                unsent = self._unsent
+                self._unsent = []
                 for frame in pack_frames(unsent, self.welcome.limits.message_mb * MB):
                     await self._socket.send(frame, text=True)
 
 
-def _read(line: bytes) -> FromHub | None:
-    """A newer hub may send more than we know of."""
+def _parse_message(line: bytes) -> FromHub | None:
+    """Parse a message, or return None for a type that only a newer client knows."""
     try:
         return FROM_HUB.validate_json(line, extra="ignore")
     except ValidationError as error:
-        if error.errors()[0]["type"] == "union_tag_invalid" and not error.errors()[0]["loc"]:
+        problem = error.errors()[0]
+        if problem["type"] == "union_tag_invalid" and not problem["loc"]:
             return None
         raise
 
 
 @cache
-def _replies(request: type[Request[Any]]) -> TypeAdapter[Any]:
+def _reply_adapter(request: type[Request[Any]]) -> TypeAdapter[Any]:
     reply = request.reply_type()
     return TypeAdapter(reply, config=STRICT if reply is bytes else None)
 
 
-def _error(refused: Refused) -> MoothallError:
+def _error_for(refused: Refused) -> MoothallError:
     match refused.code:
         case "unavailable":
             return StoreError(refused.message)

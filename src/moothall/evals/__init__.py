@@ -1,1 +1,1 @@
-"""Run a team on cases, score what it delivers, and learn from rooms."""
+"""Measure a team on cases, calibrate its checks, and export training data from rooms."""

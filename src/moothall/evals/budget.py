@@ -1,4 +1,4 @@
-"""An eval's total budget."""
+"""An eval's total budget, and counting what its rooms spend of it."""
 
 import asyncio
 from contextlib import suppress
@@ -16,6 +16,8 @@ Limit = Annotated[float, Field(gt=0)] | None
 
 
 class EvalBudget(Options):
+    """Limits on all of an eval's rooms together, scorers included."""
+
     tokens: Limit = None
     usd: Limit = None
     seconds: Limit = None
@@ -23,43 +25,47 @@ class EvalBudget(Options):
 
 
 class SpendingTracker:
-    """Counts what the rooms' logs report."""
+    """Adds up the spending that rooms' events report, and notices when the budget is spent."""
 
-    def __init__(self, total: EvalBudget) -> None:
-        self._total, self._below = total, dict[str, Usage]()
-        self._deadline = total.seconds and asyncio.get_running_loop().time() + total.seconds
-        self.paid, self.scoring = Cost(), Usage()
+    def __init__(self, budget: EvalBudget) -> None:
+        self._budget = budget
+        self._deadline = budget.seconds and asyncio.get_running_loop().time() + budget.seconds
+        self._child_usage: dict[str, Usage] = {}
+        self.paid = Cost()
+        """The cost of all calls that were not replayed."""
+        self.scoring = Usage()
+        """The scorers' calls, replayed or not."""
         self.spent = asyncio.Event()
 
-    def add(self, usage: Usage) -> None:
-        self.paid += usage.paid
-        if self.exceeded_limit:
-            self.spent.set()
-
     def count(self, event: Event | Delta, *, scoring: bool = False) -> None:
+        """Add what this event reports, if anything."""
         match fact := event.fact if isinstance(event, Event) else None:
             case facts.Called():
-                self.scoring += fact.call.usage if scoring else Usage()
-                self.add(fact.call.usage)
-            case facts.Charged():  # a child room's total so far
-                self.paid -= self._below.get(fact.room, Usage()).paid
-                self._below[fact.room] = fact.tally.usage
-                self.add(fact.tally.usage)
-
-    @property
-    def exceeded_limit(self) -> str | None:
-        limits = {name: getattr(self._total, name) for name in ("tokens", "usd")}
-        over = (name for name, most in limits.items() if most and getattr(self.paid, name) >= most)
-        return next(over, None)
+                self.paid += fact.call.usage.paid
+                if scoring:
+                    self.scoring += fact.call.usage
+            case facts.Charged():  # a child room's total so far, in place of its last one
+                self.paid -= self._child_usage.get(fact.room, Usage()).paid
+                self.paid += fact.tally.usage.paid
+                self._child_usage[fact.room] = fact.tally.usage
+        if self._exceeded_limit():
+            self.spent.set()
 
     @property
     def reason(self) -> str:
-        name = self.exceeded_limit or "seconds"
-        return f"The budget of {name}={getattr(self._total, name):g} is spent."
+        """A sentence that names the limit that was reached."""
+        name = self._exceeded_limit() or "seconds"
+        return f"The budget of {name}={getattr(self._budget, name):g} is spent."
 
     async def wait_until_spent(self) -> None:
-        """Wait until it is spent."""
         with suppress(TimeoutError):
             async with asyncio.timeout_at(self._deadline):
                 await self.spent.wait()
         self.spent.set()
+
+    def _exceeded_limit(self) -> str | None:
+        for name in ("tokens", "usd"):
+            limit = getattr(self._budget, name)
+            if limit and getattr(self.paid, name) >= limit:
+                return name
+        return None

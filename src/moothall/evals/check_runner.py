@@ -1,4 +1,4 @@
-"""Put a given draft to one check, in a room that a stand-in brings the draft to."""
+"""Run one check on a given draft, in a room whose only author hands in that draft."""
 
 from collections.abc import AsyncIterator, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
@@ -12,37 +12,39 @@ from moothall.checks.check import Check
 from moothall.client.address import HubAddress
 from moothall.client.client import Client
 from moothall.client.room import EventListener, RoomCallbacks
+from moothall.client.room_log import RoomLog
 from moothall.config.environment import Settings
 from moothall.evals.cases.case import Case
-from moothall.evals.history import require_fair_ending
+from moothall.evals.outages import raise_if_outage
 from moothall.models.replay import Replayer
-from moothall.protocol import requests
 from moothall.protocol.work.content import Completion
 from moothall.protocol.work.tool_uses import Use
 from moothall.protocol.work.verdicts import Verdict
 from moothall.runtime.work import Work
-from moothall.teams.run import start
 from moothall.teams.run.connect import connect
 from moothall.teams.run.options import load_inputs
+from moothall.teams.run.start import prepare_team, run_team_on
 from moothall.teams.spec.loaded import LoadedTeam
 from moothall.teams.spec.team_spec import TeamSpec
 
 
 @dataclass(frozen=True)
 class CheckRunner:
-    """Its rooms are in a store of their own, unless a validator is on the user's hub."""
+    """Runs checks for scorers and for calibration, just as a team's gate would run them."""
 
     scratch: Client
+    """A client of a temporary store, which keeps what scorers hold out of the user's own."""
     hub: Client | None
+    """A client of the user's hub, for a check whose validator is there."""
     address: HubAddress | None
     team: LoadedTeam
-    """It lends its models, sandbox, redaction and validators."""
+    """The team that lends its models, sandbox, redaction and validators."""
 
     async def validate(self, check: Check, case: Case) -> None:
         """Raise a SetupError if the check could not run on this case."""
-        blueprint = self._around(check, FunctionAgent(lambda _: ""), case)
-        async with blueprint.build_resources(self.address) as kit:
-            await start.prepare_team(blueprint, load_inputs(case.run_options), kit)
+        team = self._build_team(check, FunctionAgent(lambda _: ""), case)
+        async with team.build_resources(self.address) as resources:
+            await prepare_team(team, load_inputs(case.run_options), resources)
 
     async def run(
         self,
@@ -52,51 +54,60 @@ class CheckRunner:
         draft: Completion,
         uses: Sequence[Use],
         replayer: Replayer,
-        listener: EventListener,
-        trial: str | None = None,
+        on_event: EventListener,
+        trial_room: str | None = None,
     ) -> Verdict:
-        """`uses` are the tools' outcomes that the draft rests on, and `trial` is its room."""
+        """Return the check's verdict on a draft that rests on these uses of tools.
+
+        If the check has to run on the hub, its room is erased whenever `trial_room` is.
+        """
 
         async def author(work: Work) -> Completion:
             for number, use in enumerate(uses):
                 assert use.observation is not None
-                own, hub, lease = {"key": str(number)}, work.context.client.hub, work.context.lease
-                await hub.request(
-                    requests.Act(lease=lease, intent=use.intent.model_copy(update=own))
-                )
-                seen = use.observation.model_copy(update={**own, "artifacts": ()})
-                await hub.request(requests.Observe(lease=lease, observation=seen))
+                key = str(number)
+                await work.context.record_intent(use.intent.model_copy(update={"key": key}))
+                observation = use.observation.model_copy(update={"key": key, "artifacts": ()})
+                await work.context.record_observation(observation)
             return draft
 
-        blueprint = replace(self._around(check, FunctionAgent(author), case), replayer=replayer)
-        on_hub = any(member.agent for member in blueprint.compile(None).charter.members.values())
-        client, address = (self.hub, self.address) if on_hub and self.hub else (self.scratch, None)
-        attendant = RoomCallbacks(listener)
-        copy_of = trial if client is self.hub else None
-        result = await start.run_team_on(
-            client, blueprint, case.goal, case.run_options, address, attendant, copy_of=copy_of
+        team = replace(self._build_team(check, FunctionAgent(author), case), replayer=replayer)
+        needs_hub = any(member.agent for member in team.compile(None).charter.members.values())
+        hub = self.hub if needs_hub else None
+        client = hub or self.scratch
+        result = await run_team_on(
+            client,
+            team,
+            case.goal,
+            case.run_options,
+            self.address if hub else None,
+            RoomCallbacks(on_event),
+            copy_of=trial_room if hub else None,
         )
-        events = await client.hub.request(requests.ReadEvents(room=result.room))
-        require_fair_ending(result, events, replayer)
+        raise_if_outage(result, await RoomLog.read(client.hub, result.room), replayer)
         if result.status not in ("delivered", "rejected") or not result.verdicts:
             why = result.reason or f"The check {check.label} gave no verdict."
             return Verdict("inconclusive", why)
         return Verdict(result.verdicts[-1].outcome, result.verdicts[-1].reason)
 
-    def _around(self, check: Check, author: FunctionAgent, case: Case) -> LoadedTeam:
-        own = self.team.spec
-        if isinstance(check, checks.Agent) and isinstance(name := check.validator, str):
-            check = check.replace(validator=own.agents.get(name) or {"hub": name})
-        needed = [check.reads] if check.reads else []
-        inputs = dict.fromkeys(case.inputs if needed else (), "") | dict.fromkeys(needed, "")
+    def _build_team(self, check: Check, author: FunctionAgent, case: Case) -> LoadedTeam:
+        """Return a team of this author and this check, with one attempt."""
+        lender = self.team.spec
+        if isinstance(check, checks.Agent) and isinstance(check.validator, str):
+            name = check.validator
+            check = check.replace(validator=lender.agents.get(name) or {"hub": name})
+        # A check's input must be declared, and a team that declares any takes no others.
+        declared = [*case.inputs, check.reads] if check.reads else []
         spec = TeamSpec(
             name="scoring",
             agents={"stand-in": author},
             checks=[check.replace(hidden=False, scope="answers")],
-            inputs=inputs,
+            inputs=dict.fromkeys(declared, ""),
             attempts=1,
             model=self.team.build_resources(None).model_specs(),
-            **{name: getattr(own, name) for name in ("goal", "sandbox", "redact")},
+            goal=lender.goal,
+            sandbox=lender.sandbox,
+            redact=lender.redact,
         )
         return LoadedTeam(spec)
 
@@ -105,6 +116,7 @@ class CheckRunner:
 async def open_check_runner(
     team: LoadedTeam, address: HubAddress | None
 ) -> AsyncIterator[CheckRunner]:
+    """Yield a CheckRunner, and delete its temporary store afterwards."""
     async with AsyncExitStack() as stack:
         home = Path(stack.enter_context(TemporaryDirectory(prefix="moothall-")))
         scratch = await stack.enter_async_context(connect(settings=Settings(home=home, db=None)))

@@ -1,4 +1,4 @@
-"""Evals from Python."""
+"""`evaluate`: run an eval from Python."""
 
 from collections.abc import Callable, Mapping
 from os import PathLike
@@ -29,8 +29,9 @@ def evaluate(
     """Run the team on a file of cases or a list of them, and score what it delivers.
 
     The options are those of `moothall eval`. A scorer may also be a check or a function.
+    `on_trial` gets each trial as it is graded. The call blocks until the eval is over.
     """
-    method = EvalOptions(
+    options = EvalOptions(
         score=score,
         repeats=repeats,
         concurrency=concurrency,
@@ -38,6 +39,7 @@ def evaluate(
         fresh=fresh,
         recording=recording,
     )
-    entrant = TeamCases(team.loaded, load_cases(cases, team.loaded.spec.inputs, limit))
+    evals = [TeamCases(team.loaded, load_cases(cases, team.loaded.spec.inputs, limit))]
     address = HubAddress.find(hub, token)
-    return run_blocking(run_evals([entrant], method, address, on_trial or (lambda _: None)))[0]
+    [report] = run_blocking(run_evals(evals, options, address, on_trial or (lambda _: None)))
+    return report

@@ -1,1 +1,1 @@
-"""A team puts a hub, agents and checks together."""
+"""Teams: define one (`spec/`), run it (`run/`), or put it on a hub. Start at `team.py`."""

@@ -1,4 +1,4 @@
-"""The templates that ship with Moothall, and finding a team by path or by name."""
+"""Find a team file by its path or by a template's name, and copy templates."""
 
 import shutil
 from pathlib import Path
@@ -10,11 +10,12 @@ TEAM_FILE = "team.yaml"
 
 
 def list_templates() -> list[str]:
+    """Return the names of the templates that ship with Moothall."""
     return sorted(path.parent.name for path in _TEMPLATES.glob(f"*/{TEAM_FILE}"))
 
 
 def find_team_file(team: str | Path) -> Path:
-    """The file for a path, a folder that holds team.yaml, or a template's name."""
+    """Return the file for a path, a folder that holds team.yaml, or a template's name."""
     path = Path(team).expanduser()
     if path.is_file():
         return path
@@ -29,10 +30,11 @@ def find_team_file(team: str | Path) -> Path:
 
 
 def is_hub_name(team: str) -> bool:
-    """Whether this can only mean a team on a hub. `@NAME` always does."""
-    return team.startswith("@") or not (
-        Path(team).exists() or set(team) & set("./\\") or team in list_templates()
-    )
+    """Return whether this can only mean a team on a hub, as `@NAME` always does."""
+    if team.startswith("@"):
+        return True
+    looks_like_path = any(character in team for character in "./\\")
+    return not (looks_like_path or Path(team).exists() or team in list_templates())
 
 
 def is_template(file: Path) -> bool:
@@ -40,11 +42,12 @@ def is_template(file: Path) -> bool:
 
 
 def reference_to(file: Path) -> str:
-    """What `locate` finds the file by from any folder, and a template after an upgrade too."""
+    """Return what finds the file again from any folder, and a template after an upgrade too."""
     return file.parent.name if is_template(file) else str(file.absolute())
 
 
 def copy_template(name: str, folder: Path) -> Path:
+    """Copy a template's files into a folder, and return the path of its team file."""
     if name not in list_templates():
         raise SetupError(f"There is no template '{name}'. {suggest_name(name, list_templates())}")
     files = [path for path in (_TEMPLATES / name).iterdir() if path.is_file()]

@@ -1,4 +1,4 @@
-"""A policy file. It is read on its operator's machine, and the hub gets only data."""
+"""Load a policy file on its operator's machine. The hub gets only the resulting data."""
 
 from difflib import get_close_matches
 from pathlib import Path
@@ -16,16 +16,18 @@ from moothall.protocol.team.policy import STOCK_RULES, Approvers, BudgetCeiling,
 from moothall.protocol.values import as_list
 
 
-class _Written(Policy):
+class _PolicyFile(Policy):
+    """A policy as its file has it, with the checks that only a file needs."""
+
     @model_validator(mode="before")
     @classmethod
-    def _has_known_keys(cls, given: dict[str, Any]) -> dict[str, Any]:
+    def _require_known_keys(cls, given: dict[str, Any]) -> dict[str, Any]:
         _require_filled(given, cls)
         return given
 
     @field_validator("budget", "daily", "approvals", mode="before")
     @classmethod
-    def _have_known_keys(cls, given: Any, info: ValidationInfo) -> Any:
+    def _require_known_inner_keys(cls, given: Any, info: ValidationInfo) -> Any:
         shapes: dict[str | None, type[BaseModel]] = {"budget": BudgetCeiling, "daily": DailyLimit}
         for item in as_list(given):
             _require_filled(item, shapes.get(info.field_name, Approvers))
@@ -33,39 +35,43 @@ class _Written(Policy):
 
     @field_validator("regulator", mode="before")
     @classmethod
-    def _names_rules(cls, given: Any) -> Any:
-        """Users' own rules have any name, so only a near miss is taken for a slip."""
+    def _parse_regulator(cls, given: Any) -> Any:
+        """Refuse a near miss of a stock rule's name. Users' own rules may have any other."""
         for name in given if isinstance(given, dict) else ():
             nearest = get_close_matches(str(name).lower(), STOCK_RULES, 1, cutoff=0.8)
             if nearest and name not in STOCK_RULES:
                 raise ValueError(f"No rule is named '{name}'. Did you mean '{nearest[0]}'?")
-        return {} if given is True else None if given is False else given
+        if isinstance(given, bool):
+            return {} if given else None
+        return given
 
     @field_validator("checks", mode="before")
     @classmethod
-    def _as_terms(cls, given: Any, info: ValidationInfo) -> Any:
+    def _parse_checks(cls, given: Any, info: ValidationInfo) -> Any:
         terms = []
         for place, entry in enumerate(as_list(given)):
             try:
-                terms.append(_terms(parse_check(entry, info)))
+                terms.append(_to_terms(parse_check(entry, info)))
             except ValueError as error:
                 raise NestedProblem([place, *getattr(error, "where", ())], str(error)) from None
         return terms
 
 
 def load_policy(path: Path) -> Policy:
-    return Policy.model_validate(YamlFile(path).validate_as(_Written).model_dump())
+    """Read a policy file. Raise a SetupError that gives the line of any mistake."""
+    return Policy.model_validate(YamlFile(path).validate_as(_PolicyFile).model_dump())
 
 
 def _require_filled(given: Any, shape: type[BaseModel]) -> None:
-    """An empty value would silently mean no rule."""
+    """Refuse unknown keys, and empty values, which would silently mean no rule."""
     require_known_keys(given, shape.model_fields)
     for key, value in given.items() if isinstance(given, dict) else ():
         if value is None:
             raise NestedProblem([key], f"`{key}` is empty. Give it a value, or remove it.")
 
 
-def _terms(check: Check) -> object:
+def _to_terms(check: Check) -> object:
+    """Return a check as data that the hub's stock validator, or an agent there, can act on."""
     if check.hidden or check.scope != "answers" or check.by or check.name or check.reads:
         raise SetupError("A policy's check takes no hidden, scope, by, name or input. Remove it.")
     if isinstance(check, checks.Agent):

@@ -1,8 +1,8 @@
-"""`ask`, `run`, `resume` and `reply`."""
+"""`ask`, `run`, `reply`, `resume` and `cancel`: give a team a goal, and get its answer."""
 
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, NoReturn
 
 import typer
 
@@ -13,6 +13,7 @@ from moothall.cli.arguments import (
     Model,
     Out,
     Room,
+    TeamName,
     parse_pairs,
     parse_value_or_file,
 )
@@ -25,7 +26,7 @@ if TYPE_CHECKING:
 
 Files = Annotated[
     list[Path] | None,
-    typer.Option("--file", metavar="PATH", help="A further file, image or folder."),
+    typer.Option("--file", metavar="PATH", help="A further file, image or folder for the team."),
 ]
 
 
@@ -46,30 +47,26 @@ def ask(
     out: Out = None,
     as_json: AsJson = False,
 ) -> None:
-    """Give a goal and nothing else. A lead finds the agents for it, on the hub if there is one.
+    """Give a goal without a team, and print the checked answer.
+
+    A lead finds the agents that the goal needs, on the hub if there is one.
 
     \b
     moothall ask "Write a Python function slugify(text)" --check python_tests=test_slug.py
     """
     from moothall.client.address import HubAddress
     from moothall.teams.ask_team import build_ask_team
-    from moothall.teams.run import start
     from moothall.teams.run.options import RunOptions
+    from moothall.teams.run.start import run_team
 
     address = HubAddress.find(hub)
-    limits: dict[str, Any] = parse_pairs(budget, "--budget")
-    blueprint = build_ask_team(model, check or (), Path(), redact or (), on_hub=address is not None)
-    options = RunOptions(files=file or (), budget=limits)
-    follow_and_exit(partial(start.run_team, blueprint, goal, options, address), out, as_json)
+    options = RunOptions(files=file or (), budget=_parse_limits(budget))
+    team = build_ask_team(model, check or (), Path(), redact or (), on_hub=address is not None)
+    follow_and_exit(partial(run_team, team, goal, options, address), out, as_json)
 
 
 def run(
-    team: Annotated[
-        str,
-        typer.Argument(
-            metavar="TEAM", help="A team file or its folder, a template, or a team on the hub."
-        ),
-    ],
+    team: TeamName,
     goal: Annotated[str, typer.Argument(metavar="[GOAL]", show_default=False)] = "",
     inputs: Annotated[
         list[str] | None,
@@ -90,49 +87,32 @@ def run(
     moothall run code "Write slugify(text)" -i tests=@test_slug.py
     """
     from moothall.client.address import HubAddress
-    from moothall.teams import catalogue
-    from moothall.teams.run import start
+    from moothall.teams.catalogue import is_hub_name
     from moothall.teams.run.options import RunOptions
+    from moothall.teams.run.start import run_hub_team, run_team
     from moothall.teams.team import load_team_file
 
     address = HubAddress.find(hub)
-    limits: dict[str, Any] = parse_pairs(budget, "--budget")
+    limits = _parse_limits(budget)
     values = {name: parse_value_or_file(value) for name, value in parse_pairs(inputs, "-i").items()}
     options = RunOptions(inputs=values, files=file or (), after=after, budget=limits)
-    if address and catalogue.is_hub_name(team):
+    if address and is_hub_name(team):
         if model or limits or after or sample:
             raise SetupError(
                 f"{team} is the hub's team. Leave out --model, --budget, --after and --sample."
             )
-        follow_and_exit(
-            partial(start.run_hub_team, team.removeprefix("@"), goal, options, address),
-            out,
-            as_json,
-        )
-    blueprint = load_team_file(team, model)
+        handle = team.removeprefix("@")
+        follow_and_exit(partial(run_hub_team, handle, goal, options, address), out, as_json)
+
+    loaded = load_team_file(team, model)
     if sample:
-        if (shipped := blueprint.spec.sample) is None:
+        example = loaded.spec.sample
+        if example is None:
             raise SetupError(f"{team} has no `sample`. Give it a goal and its inputs.")
-        goal, options["inputs"] = goal or shipped.goal, {**shipped.inputs, **values}
-        options["files"] = file or shipped.files
-    follow_and_exit(partial(start.run_team, blueprint, goal, options, address), out, as_json)
-
-
-def resume(
-    room: Room,
-    budget: Limits = None,
-    force: Annotated[bool, typer.Option("--force", help="Go on with a changed team.")] = False,
-    model: Model = None,
-    hub: Hub = None,
-    out: Out = None,
-    as_json: AsJson = False,
-) -> None:
-    """Carry on a room that was interrupted or ran out of budget.
-
-    \b
-    moothall resume ROOM --budget tokens=100000
-    """
-    _carry_on(room, parse_pairs(budget, "--budget"), force, None, model, hub, out, as_json)
+        goal = goal or example.goal
+        options["inputs"] = {**example.inputs, **values}
+        options["files"] = file or example.files
+    follow_and_exit(partial(run_team, loaded, goal, options, address), out, as_json)
 
 
 def reply(
@@ -142,24 +122,58 @@ def reply(
     out: Out = None,
     as_json: AsJson = False,
 ) -> None:
-    """Answer the question that a room is waiting on, and carry it on.
+    """Answer the question that a room is waiting on, and resume it.
 
     \b
     moothall reply ROOM yes
     """
-    _carry_on(room, {}, False, text, None, hub, out, as_json)
+    _resume_and_exit(room, hub, out, as_json, reply=text)
 
 
-def _carry_on(
+def resume(
+    room: Room,
+    budget: Limits = None,
+    force: Annotated[
+        bool, typer.Option("--force", help="Resume it although the team has changed.")
+    ] = False,
+    model: Model = None,
+    hub: Hub = None,
+    out: Out = None,
+    as_json: AsJson = False,
+) -> None:
+    """Resume a room that was interrupted or ran out of budget.
+
+    \b
+    moothall resume ROOM --budget tokens=100000
+    """
+    limits = _parse_limits(budget)
+    _resume_and_exit(room, hub, out, as_json, limits=limits, force=force, model=model)
+
+
+def cancel(room: Room, hub: Hub = None) -> None:
+    """Stop a room for good, even while another process runs it."""
+    from moothall.protocol.requests import Cancel
+
+    send_request(Cancel(room=room), hub)
+    print(f"Room {room} is cancelled.")
+
+
+def _parse_limits(budget: list[str] | None) -> dict[str, Any]:
+    """Return the limits as text. They become numbers when the team's budget is validated."""
+    return parse_pairs(budget, "--budget")
+
+
+def _resume_and_exit(
     room: str,
-    limits: dict[str, Any],
-    force: bool,
-    text: str | None,
-    model: str | None,
     hub: str | None,
     out: Path | None,
     as_json: bool,
-) -> None:
+    *,
+    reply: str | None = None,
+    limits: dict[str, Any] | None = None,
+    force: bool = False,
+    model: str | None = None,
+) -> NoReturn:
     from moothall.client.address import HubAddress
     from moothall.privacy.detection.kinds import CUSTOM_PATTERNS
     from moothall.teams.ask_team import load_from_origin
@@ -168,27 +182,15 @@ def _carry_on(
 
     address = HubAddress.find(hub)
 
-    def blueprint_for(charter: "Charter") -> LoadedTeam:
-        if charter.origin is None:
-            kept = (
-                ""
-                if text is None or CUSTOM_PATTERNS in charter.redact
-                else "Your reply is recorded. "
-            )
-            raise SetupError(
-                f"{kept}This room was run from Python. Resume it with team.resume('{room}')."
-            )
-        return load_from_origin(charter.origin, model, charter.redact, on_hub=address is not None)
+    def load_team(charter: "Charter") -> LoadedTeam:
+        if charter.origin:
+            on_hub = address is not None
+            return load_from_origin(charter.origin, model, charter.redact, on_hub=on_hub)
+        message = f"This room was run from Python. Resume it with team.resume('{room}')."
+        # Only the team knows its own patterns, so a reply that they may apply to needs it first.
+        if reply is not None and CUSTOM_PATTERNS not in charter.redact:
+            message = f"Your reply is recorded. {message}"
+        raise SetupError(message)
 
-    carry_on = partial(
-        resume_room, blueprint_for, room, address, reply=text, limits=limits, force=force
-    )
-    follow_and_exit(carry_on, out, as_json)
-
-
-def cancel(room: Room, hub: Hub = None) -> None:
-    """Stop a room for good, also while another process runs it."""
-    from moothall.protocol.requests import Cancel
-
-    send_request(Cancel(room=room), hub)
-    print(f"Room {room} is cancelled.")
+    run = partial(resume_room, load_team, room, address, reply=reply, limits=limits, force=force)
+    follow_and_exit(run, out, as_json)

@@ -13,37 +13,38 @@ from moothall.errors import MoothallError
 
 
 def doctor(as_json: AsJson = False) -> None:
-    """Say what works on this machine, and print the hub's public key."""
-    findings, well = {"python": sys.version.split()[0]}, True
-    for name, probe in {
+    """Test this machine's setup, and print the hub's public key."""
+    findings = {"python": sys.version.split()[0]}
+    has_problem = False
+    probes = {
         "store": _store,
         "public_key": _public_key,
         "sandbox": _sandbox,
         "local_model": _local_model,
         "api_keys": _api_keys,
-    }.items():
+    }
+    for name, probe in probes.items():
         try:
             findings[name] = probe()
         except MoothallError as error:
-            findings[name], well = f"PROBLEM: {error}", False
+            findings[name] = f"PROBLEM: {error}"
+            has_problem = True
     if as_json:
         output.print_json(findings)
     else:
         for name, finding in findings.items():
             print(f"{name.replace('_', ' '):12} {finding}")
-    raise typer.Exit(0 if well else 1)
+    raise typer.Exit(1 if has_problem else 0)
 
 
 def _store() -> str:
     from moothall.config.environment import Settings, without_password
 
-    _public_key()
+    _public_key()  # raises if the store cannot be opened
     settings = Settings()
-    return (
-        without_password(settings.postgres_url)
-        if settings.postgres_url
-        else str(settings.store_path)
-    )
+    if settings.postgres_url:
+        return without_password(settings.postgres_url)
+    return str(settings.store_path)
 
 
 def _public_key() -> str:

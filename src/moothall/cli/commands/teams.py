@@ -1,4 +1,4 @@
-"""`new`, `draw`, `schema` and `doctor`."""
+"""`new`, `draw` and `schema`: help with writing a team file."""
 
 from pathlib import Path
 from typing import Annotated
@@ -23,7 +23,9 @@ def new(
 
 
 def draw(team: Annotated[str, typer.Argument(metavar="TEAM")]) -> None:
-    """Print the flow of a team file or a template as a Mermaid flowchart.
+    """Print a team's flow as a Mermaid flowchart.
+
+    TEAM is a team file or a template.
 
     \b
     moothall draw counsel > counsel.mmd
@@ -34,7 +36,9 @@ def draw(team: Annotated[str, typer.Argument(metavar="TEAM")]) -> None:
 
 
 def schema() -> None:
-    """Print the team file's JSON Schema, for an editor to complete and check keys by.
+    """Print the JSON Schema of team files.
+
+    With it, an editor can complete and check their keys.
 
     \b
     moothall schema > team.schema.json

@@ -1,4 +1,4 @@
-"""Events in words."""
+"""Describe each kind of event as a line for the terminal."""
 
 import json
 from typing import NamedTuple
@@ -14,17 +14,27 @@ _SPEAKER = "bold cyan"
 
 
 class EventLine(NamedTuple):
+    """An event as the terminal shows it."""
+
     title: str
     style: str = "dim"
+    """The title's Rich style."""
     body: str = ""
+    """Shown indented under the title."""
 
 
 def describe_event(event: Event) -> EventLine | None:
-    return _talk(event) or _gate(event) or _business(event) or _oversight(event)
+    """Return the event's line, or None if the event is not worth showing."""
+    return (
+        _describe_talk(event)
+        or _describe_gate(event)
+        or _describe_activity(event)
+        or _describe_oversight(event)
+    )
 
 
 def describe_screened_event(event: Event) -> EventLine | None:
-    """For a person who is to read no text until it has passed. A verdict may quote it."""
+    """Like `describe_event`, but show no text that has not passed, nor a verdict that quotes it."""
     match fact := event.fact:
         case facts.Drafted() | facts.Dropped() | facts.Thought() | facts.Acted() | facts.Observed():
             return None
@@ -35,7 +45,7 @@ def describe_screened_event(event: Event) -> EventLine | None:
     return describe_event(event)
 
 
-def _talk(event: Event) -> EventLine | None:
+def _describe_talk(event: Event) -> EventLine | None:
     by = event.actor
     match fact := event.fact:
         case facts.Asked():
@@ -64,7 +74,7 @@ def _talk(event: Event) -> EventLine | None:
     return None
 
 
-def _gate(event: Event) -> EventLine | None:
+def _describe_gate(event: Event) -> EventLine | None:
     match fact := event.fact:
         case facts.Drafted() if fact.adopts is not None:
             whose = f"the result of {fact.adopts}" if fact.adopts else "the last result"
@@ -74,20 +84,28 @@ def _gate(event: Event) -> EventLine | None:
             title = " · ".join(filter(None, (fact.author, f"draft {fact.draft}", names)))
             return EventLine(title, _SPEAKER, fact.content.text)
         case facts.Judged():
-            how = f"{fact.kind} in {fact.sandbox}" if fact.sandbox else fact.kind
-            how = "by a person" if fact.kind == "approved" else how
-            how = f"{how}, same model" if fact.same_model else how
+            title = f"{fact.check}: {fact.outcome} ({_describe_method(fact)})"
             detail = "\n".join(filter(None, (fact.reason, fact.evidence, fact.suggestion)))
-            return EventLine(
-                f"{fact.check}: {fact.outcome} ({how})", _COLOURS[fact.outcome], detail
-            )
+            return EventLine(title, _COLOURS[fact.outcome], detail)
         case facts.Rejected():
             why = f": it repeats draft {fact.repeats}" if fact.repeats else ""
-            return EventLine(f"draft {fact.draft} rejected{why}", "red", fact.feedback * fact.unmet)
+            # Other feedback repeats the verdicts, which have been shown.
+            feedback = fact.feedback if fact.unmet else ""
+            return EventLine(f"draft {fact.draft} rejected{why}", "red", feedback)
     return None
 
 
-def _business(event: Event) -> EventLine | None:
+def _describe_method(verdict: facts.Judged) -> str:
+    method: str = verdict.kind
+    if verdict.kind == "approved":
+        method = "by a person"
+    elif verdict.sandbox:
+        method += f" in {verdict.sandbox}"
+    return f"{method}, same model" if verdict.same_model else method
+
+
+def _describe_activity(event: Event) -> EventLine | None:
+    by = event.actor
     match fact := event.fact:
         case facts.Opened():
             checks = ", ".join(check.name for check in fact.charter.checks) or "none"
@@ -95,56 +113,45 @@ def _business(event: Event) -> EventLine | None:
         case facts.Resumed():
             return EventLine(f"room {event.room} resumed")
         case facts.Called(call=call) if call.cut_off:
-            return EventLine(
-                f"{event.actor}'s call to {call.model} was cut off · {format_cost(call.usage)}"
-            )
-        case facts.Called():
-            return EventLine(
-                f"{event.actor} called {fact.call.model} · {format_cost(fact.call.usage)}"
-            )
+            return EventLine(f"{by}'s call to {call.model} was cut off · {format_cost(call.usage)}")
+        case facts.Called(call=call):
+            return EventLine(f"{by} called {call.model} · {format_cost(call.usage)}")
         case facts.Thought():
-            return EventLine(f"{event.actor} thinks", "blue", shorten(fact.text, 1200))
+            return EventLine(f"{by} thinks", "blue", shorten(fact.text, 1200))
         case facts.Acted():
             arguments = json.dumps(fact.intent.arguments, ensure_ascii=False)
-            return EventLine(
-                f"{event.actor} uses {fact.intent.tool}", "blue", shorten(arguments, 600)
-            )
-        case facts.Observed(observation=seen):
-            title = " · ".join(
-                ["it failed" if seen.failed else "it gave", *(f.name for f in seen.artifacts)]
-            )
-            return EventLine(
-                title, "yellow" if seen.failed else "dim", shorten(seen.full_text, 600)
-            )
+            return EventLine(f"{by} uses {fact.intent.tool}", "blue", shorten(arguments, 600))
+        case facts.Observed(observation=observation):
+            outcome = "it failed" if observation.failed else "it gave"
+            title = " · ".join([outcome, *(file.name for file in observation.artifacts)])
+            style = "yellow" if observation.failed else "dim"
+            return EventLine(title, style, shorten(observation.full_text, 600))
         case facts.Scouted():
             found = ", ".join(f"{one.handle} {one.fit:.2f}" for one in fact.found) or "nobody"
-            return EventLine(
-                f"{event.actor} searched for: {fact.query:.80}", "cyan", f"found {found}"
-            )
+            return EventLine(f"{by} searched for: {fact.query:.80}", "cyan", f"found {found}")
         case facts.Spawned():
-            return EventLine(f"{event.actor} opened the child room {fact.room}")
+            return EventLine(f"{by} opened the child room {fact.room}")
         # The ending will say why work lacked a setup or a budget, or was declined.
         case facts.Dropped() if fact.cause not in ("setup", "tokens", "usd", "declined"):
-            return EventLine(f"{(event.audience or ('',))[0]}: {fact.reason}", "yellow")
+            member = event.audience[0] if event.audience else ""
+            return EventLine(f"{member}: {fact.reason}", "yellow")
     return None
 
 
-def _oversight(event: Event) -> EventLine | None:
+def _describe_oversight(event: Event) -> EventLine | None:
     by = event.actor.removeprefix("@")
     match fact := event.fact:
         case facts.Questioned() if fact.approvers:
             title = f"question {fact.question} needs the approval of {fact.approvers}"
             return EventLine(title, "bold magenta", fact.text)
         case oversight.Ruled():
-            return EventLine(
-                f"{by} {'approves' if fact.approves else 'refuses'}", "magenta", fact.text
-            )
+            decision = "approves" if fact.approves else "refuses"
+            return EventLine(f"{by} {decision}", "magenta", fact.text)
         case oversight.Paused():
             return EventLine(f"{by} has paused the room", "bold yellow", fact.reason)
         case oversight.Guided():
-            return EventLine(
-                f"guidance from {by}{f' to {fact.to}' * bool(fact.to)}", "bold", fact.text
-            )
+            to = f" to {fact.to}" if fact.to else ""
+            return EventLine(f"guidance from {by}{to}", "bold", fact.text)
         case oversight.Dismissed():
             return EventLine(f"{by} removes {fact.member}", "yellow")
         case oversight.Replaced():

@@ -1,4 +1,4 @@
-"""Writing to the terminal."""
+"""Print tables, JSON and answers, and format times and costs."""
 
 import json
 import re
@@ -12,8 +12,13 @@ if TYPE_CHECKING:
 
 
 def sanitize(text: str) -> str:
-    """Text that cannot move the cursor, and so cannot paint a verdict of its own."""
+    """Replace control characters, with which an agent's text could paint a verdict of its own."""
     return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "\ufffd", text.replace("\r\n", "\n"))
+
+
+def single_line(text: str) -> str:
+    """Return the text sanitized, and with each run of white space as one space."""
+    return " ".join(sanitize(text).split())
 
 
 def print_json(value: object) -> None:
@@ -23,12 +28,13 @@ def print_json(value: object) -> None:
 
 
 def print_answer(answer: str) -> None:
+    """Print an answer: sanitized for a terminal, and exactly as it is for a pipe."""
     print(sanitize(answer) if sys.stdout.isatty() else answer)
 
 
 def print_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
-    """Plain columns, one line a row, for people and for `cut` alike."""
-    table = [header, *([" ".join(sanitize(cell).split()) for cell in row] for row in rows)]
+    """Print plain columns with one line for each row, which suits both people and `cut`."""
+    table = [header, *([single_line(cell) for cell in row] for row in rows)]
     widths = [max(len(row[column]) for row in table) for column in range(len(header))]
     for row in table:
         print("  ".join(map(str.ljust, row, widths)).rstrip())
@@ -39,9 +45,14 @@ def format_time(milliseconds: int) -> str:
 
 
 def format_cost(usage: "Usage") -> str:
-    tokens = f"{'about ' if usage.estimated else ''}{usage.tokens:,} tokens"
-    price = ", price unknown" if usage.unpriced else f", ${usage.usd:.4f}" * bool(usage.usd)
-    replayed = usage.replayed and f" ({usage.replayed.calls} of {usage.calls} calls replayed)"
-    guess = usage.estimate
-    estimated = guess and guess.tokens < usage.tokens and f" ({guess.tokens:,} tokens by estimate)"
-    return f"{tokens}{price}{estimated or ''}{replayed or ''}"
+    """Return the tokens and the price, with how much of that was estimated or replayed."""
+    text = f"{'about ' if usage.estimated else ''}{usage.tokens:,} tokens"
+    if usage.unpriced:
+        text += ", price unknown"
+    elif usage.usd:
+        text += f", ${usage.usd:.4f}"
+    if usage.estimate and usage.estimate.tokens < usage.tokens:
+        text += f" ({usage.estimate.tokens:,} tokens by estimate)"
+    if usage.replayed:
+        text += f" ({usage.replayed.calls} of {usage.calls} calls replayed)"
+    return text

@@ -1,4 +1,4 @@
-"""What evals, calibrations and studies have found, as text."""
+"""Print the reports of evals, calibrations and studies as tables."""
 
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
@@ -10,14 +10,15 @@ if TYPE_CHECKING:
     from moothall.evals.reports import Comparison, EvalReport, Trial
     from moothall.protocol.log.studies import Estimate, Findings
 
-_MOST_LISTED = 20
+_MAX_ROWS = 20
 
 
 def print_report(report: "EvalReport") -> None:
+    """Print the cases that were missed and the totals, or the comparison if there is one."""
     missed = [trial for trial in report.trials if trial.grade != "right"]
     if missed and not report.comparison:
         rows = [(t.id, t.grade, t.room, f"{t.reason:.70}") for t in missed]
-        _print_some(("CASE", "GRADE", "ROOM", "WHY"), rows)
+        _print_first_rows(("CASE", "GRADE", "ROOM", "WHY"), rows)
     _print_totals(report)
     if comparison := report.comparison:
         print()
@@ -27,11 +28,11 @@ def print_report(report: "EvalReport") -> None:
 
 
 def _print_totals(report: "EvalReport") -> None:
-    repeats = f", counting {report.repeats} repeats of each" * (report.repeats > 1)
+    repeats = f", counting {report.repeats} repeats of each" if report.repeats > 1 else ""
     print(sanitize(f"{report.title}: {report.cases} cases{repeats}"))
     counts = {grade: getattr(report, grade) for grade in report.shares}
     shown = [grade for grade, count in counts.items() if count or grade != "unscored"]
-    rows = [(grade, str(counts[grade]), *_cells(report.shares[grade])) for grade in shown]
+    rows = [(grade, str(counts[grade]), *_format_estimate(report.shares[grade])) for grade in shown]
     print_table(("", "COUNT", "SHARE", "95% INTERVAL"), rows)
     if exhausted := sum(trial.status == "exhausted" for trial in report.trials):
         print(f"Of the withheld, {exhausted} ran out of the team's `budget`.")
@@ -41,19 +42,23 @@ def _print_totals(report: "EvalReport") -> None:
     if report.scoring.calls:
         print(f"Scoring: {format_cost(report.scoring)}")
     print(f"Paid: {report.paid.tokens:,} tokens, ${report.paid.usd:.4f}")
-    print(
-        f"Time: {report.seconds:.1f} s in all, {report.seconds / (report.cases or 1):.1f} s a case"
-    )
+    seconds_per_case = report.seconds / (report.cases or 1)
+    print(f"Time: {report.seconds:.1f} s in all, {seconds_per_case:.1f} s a case")
 
 
 def _print_comparison(comparison: "Comparison") -> None:
     if comparison.changes:
-        rows = [(c.id, _grades(c.ours), _grades(c.theirs), c.goal[:50]) for c in comparison.changes]
-        _print_some(("CASE", "FIRST", "SECOND", "GOAL"), rows)
+        rows = [
+            (c.id, _format_grades(c.ours), _format_grades(c.theirs), c.goal[:50])
+            for c in comparison.changes
+        ]
+        _print_first_rows(("CASE", "FIRST", "SECOND", "GOAL"), rows)
     print(f"The first minus the second, on {comparison.pairs} cases:")
     differences = comparison.differences.items()
     gaps = [
-        (grade, *_cells(d, "+.1%")) for grade, d in differences if grade != "unscored" or d.value
+        (grade, *_format_estimate(d, "+.1%"))
+        for grade, d in differences
+        if grade != "unscored" or d.value
     ]
     print_table(("", "DIFFERENCE", "95% INTERVAL"), gaps)
     print(
@@ -64,51 +69,64 @@ def _print_comparison(comparison: "Comparison") -> None:
         print(f"Beware: {comparison.rescored} cases were not scored in the same way for both.")
 
 
-def print_calibration(found: "CalibrationReport") -> None:
-    mistakes = [(c.check, m) for c in found.checks for m in c.mistakes]
-    if rows := [(m.id, m.label, check, m.outcome, f"{m.reason:.60}") for check, m in mistakes]:
-        _print_some(("DRAFT", "LABEL", "CHECK", "VERDICT", "WHY"), rows)
+def print_calibration(report: "CalibrationReport") -> None:
+    """Print the checks' mistakes, and then each check's rates of error."""
+    mistakes = [
+        (mistake.id, mistake.label, each.check, mistake.outcome, f"{mistake.reason:.60}")
+        for each in report.checks
+        for mistake in each.mistakes
+    ]
+    if mistakes:
+        _print_first_rows(("DRAFT", "LABEL", "CHECK", "VERDICT", "WHY"), mistakes)
     table = [
         (
             each.check,
-            _part(each.passed_wrong, each.wrong, each.passed_wrong_share),
-            _part(each.rejected_right, each.right, each.rejected_right_share),
+            _format_fraction(each.passed_wrong, each.wrong, each.passed_wrong_share),
+            _format_fraction(each.rejected_right, each.right, each.rejected_right_share),
             str(each.inconclusive),
         )
-        for each in found.checks
+        for each in report.checks
     ]
     print_table(("CHECK", "WRONG PASSED", "RIGHT REJECTED", "INCONCLUSIVE"), table)
-    print(f"{found.drafts} drafts, {format_cost(found.usage)}. In brackets are 95% intervals.")
+    print(f"{report.drafts} drafts, {format_cost(report.usage)}. In brackets are 95% intervals.")
 
 
-def print_findings(found: "Findings") -> None:
-    sides = found.plan.sides
-    print(sanitize(f"{found.plan.title}: {' against '.join(sides)}"))
-    what, form = (f"WINS OF {sides[0]}", ".1%") if sides[1:] else ("MEAN RATING", ".2f")
-    rows = [(s.criterion, s.by, str(s.items), *_cells(s.score, form)) for s in found.standings]
-    print_table(("CRITERION", "LABELLED BY", "ITEMS", sanitize(what), "95% INTERVAL"), rows)
-    for each in found.agreement:
+def print_findings(findings: "Findings") -> None:
+    """Print a study's ratings or win rates, and how far its raters agree."""
+    sides = findings.plan.sides
+    print(sanitize(f"{findings.plan.title}: {' against '.join(sides)}"))
+    is_comparison = len(sides) > 1
+    heading = f"WINS OF {sides[0]}" if is_comparison else "MEAN RATING"
+    form = ".1%" if is_comparison else ".2f"
+    rows = [
+        (s.criterion, s.by, str(s.items), *_format_estimate(s.score, form))
+        for s in findings.standings
+    ]
+    print_table(("CRITERION", "LABELLED BY", "ITEMS", sanitize(heading), "95% INTERVAL"), rows)
+    for each in findings.agreement:
         kappa = "" if each.kappa is None else f" (kappa {each.kappa:.2f})"
         between = " and a ".join(each.between)
         print(f"A {between} agree on {each.same:.0%} of {each.pairs} pairs of marks{kappa}.")
 
 
-def _cells(estimate: "Estimate", form: str = ".1%") -> tuple[str, str]:
+def _format_estimate(estimate: "Estimate", form: str = ".1%") -> tuple[str, str]:
+    """Return two cells: the value, and its interval."""
     if estimate.value is None:
         return "-", "-"
     return f"{estimate.value:{form}}", f"{estimate.low:{form}} to {estimate.high:{form}}"
 
 
-def _part(count: int, whole: int, share: "Estimate") -> str:
-    return "{} of {}, {} ({})".format(count, whole, *_cells(share))
+def _format_fraction(count: int, whole: int, share: "Estimate") -> str:
+    value, interval = _format_estimate(share)
+    return f"{count} of {whole}, {value} ({interval})"
 
 
-def _grades(trials: list["Trial"]) -> str:
+def _format_grades(trials: list["Trial"]) -> str:
     return ", ".join(trial.grade for trial in trials)
 
 
-def _print_some(header: tuple[str, ...], rows: Sequence[Sequence[str]]) -> None:
-    print_table(header, rows[:_MOST_LISTED])
-    if rows[_MOST_LISTED:]:
-        print(f"… and {len(rows) - _MOST_LISTED} more, which --json lists.")
+def _print_first_rows(header: tuple[str, ...], rows: Sequence[Sequence[str]]) -> None:
+    print_table(header, rows[:_MAX_ROWS])
+    if len(rows) > _MAX_ROWS:
+        print(f"… and {len(rows) - _MAX_ROWS} more, which --json lists.")
     print()

@@ -1,4 +1,4 @@
-"""Cases: what a team is given, and what its answer is held to."""
+"""`Case`: what a team is given and what answer is expected, and loading a file of cases."""
 
 import json
 from collections import Counter
@@ -28,59 +28,80 @@ from moothall.teams.run.options import RunOptions, load_inputs
 from moothall.teams.spec.team_spec import TeamSpec
 
 _NEVER_INPUTS = ("goal", "expected", "score", "draft", "label")
+"""Columns that keep their meaning even if the team declares an input of that name."""
 Text = Annotated[
     str, BeforeValidator(lambda given: str(given) if isinstance(given, bool) else given)
 ]
+"""Text, which YAML or a spreadsheet may have read as true or false."""
 
 
-def _is_file(given: Any) -> bool:
+def _is_file_reference(given: Any) -> bool:
+    """Return whether this is `{file: PATH}`."""
     return isinstance(given, Mapping) and given.keys() == {"file"}
 
 
-def _path(given: Any, info: ValidationInfo) -> Path:
-    name = given["file"] if _is_file(given) else given
-    if not (path := (base_folder(info) / Path(str(name)).expanduser()).absolute()).exists():
+def _parse_path(given: Any, info: ValidationInfo) -> Path:
+    name = given["file"] if _is_file_reference(given) else given
+    path = (base_folder(info) / Path(str(name)).expanduser()).absolute()
+    if not path.exists():
         raise ValueError(f"{path} does not exist. Check the path")
     return path
 
 
-def _input(given: Any, info: ValidationInfo) -> Any:
-    if _is_file(given) or isinstance(given, PathLike):
-        return _path(given, info)
+def _parse_input(given: Any, info: ValidationInfo) -> Any:
+    if _is_file_reference(given) or isinstance(given, PathLike):
+        return _parse_path(given, info)
     return given if isinstance(given, str | Artifact) else json.dumps(given, ensure_ascii=False)
 
 
-def _files(given: Any, info: ValidationInfo) -> Any:
-    """In a cell, they are parted by line breaks or semicolons."""
+def _parse_files(given: Any, info: ValidationInfo) -> Any:
+    """Parse a list of files, or a table's cell in which line breaks or semicolons part them."""
     names = given.replace(";", "\n").split("\n") if isinstance(given, str) else as_list(given)
-    kept = (name.strip() if isinstance(name, str) else name for name in names)
-    return [file if isinstance(file, Artifact) else _path(file, info) for file in kept if file]
+    stripped = (name.strip() if isinstance(name, str) else name for name in names)
+    return [
+        file if isinstance(file, Artifact) else _parse_path(file, info) for file in stripped if file
+    ]
 
 
-def _expected(given: Any, info: ValidationInfo) -> Any:
-    return read_text(_path(given, info)) if _is_file(given) or isinstance(given, Path) else given
+def _parse_expected(given: Any, info: ValidationInfo) -> Any:
+    return (
+        read_text(_parse_path(given, info))
+        if _is_file_reference(given) or isinstance(given, Path)
+        else given
+    )
 
 
 class Case(Options):
     """A goal with its inputs. The team is never given `expected`, `score` or `extra`."""
 
     plural: ClassVar[str] = "cases"
+    """What a file of these is said to hold, in errors and as its key."""
     goal: str = ""
+    """What the team is asked. By default, the team's own `goal`."""
     id: Annotated[str, StringConstraints(strip_whitespace=True)] = ""
-    inputs: dict[str, Annotated[Any, BeforeValidator(_input)]] = {}
-    files: Annotated[tuple[Any, ...], BeforeValidator(_files)] = ()
+    """Its name in reports. By default, its number."""
+    inputs: dict[str, Annotated[Any, BeforeValidator(_parse_input)]] = {}
+    """The team's inputs by name, as for `Team.run`. `{"file": PATH}` is a file."""
+    files: Annotated[tuple[Any, ...], BeforeValidator(_parse_files)] = ()
+    """Further files and folders for the team."""
     instruction: str = ""
+    """How to answer, as for `Team.run`."""
     data: Json = None
+    """Structured data that comes with the goal."""
     metadata: JsonObject = {}
+    """For agents' code, as `work.metadata`."""
     replies: OneOrMore[Text] = ()
-    """To the team's questions, in order."""
-    expected: Annotated[Json, BeforeValidator(_expected)] = None
+    """The replies to the team's questions, in order."""
+    expected: Annotated[Json, BeforeValidator(_parse_expected)] = None
+    """The right answer, a list of acceptable ones, or `{"file": PATH}`."""
     score: Scorers = ()
+    """Its scorers. With only `expected`, the scorer is `exact`."""
     extra: dict[str, Any] = {}
     """A file's other columns, for your own scorers."""
 
     @property
     def run_options(self) -> RunOptions:
+        """What `Team.run` gets for this case, besides the goal."""
         return RunOptions(
             inputs=self.inputs,
             files=self.files,
@@ -91,23 +112,25 @@ class Case(Options):
 
     @cached_property
     def digest(self) -> str:
-        """Of all that the team is given."""
+        """A digest of all that the team is given."""
         given = [each.model_dump(exclude_defaults=True) for each in load_inputs(self.run_options)]
         rest = self.model_dump(include={"goal", "instruction", "data", "metadata", "replies"})
         return digest_of([given, rest])
 
     def with_goal(self, team: TeamSpec) -> Self:
-        """Its own, or else the team's."""
+        """Return a copy that has a goal: its own, or else the team's with its inputs filled in."""
         with self.named_in_errors():
             goal = self.goal or fill_goal(team.goal, team.inputs, load_inputs(self.run_options))
             if not goal.strip():
                 found = f", only {', '.join(self.extra):.200}" if self.extra else ""
                 raise SetupError(f"It has no `goal`{found}. Add it, or rename a column.")
-        vars(case := self.model_copy(update={"goal": goal})).pop("digest", None)
+        case = self.model_copy(update={"goal": goal})
+        vars(case).pop("digest", None)  # the copy took the cached digest along
         return case
 
     @contextmanager
     def named_in_errors(self) -> Iterator[None]:
+        """Put this case's id in front of any SetupError that the block raises."""
         try:
             yield
         except SetupError as error:
@@ -121,34 +144,39 @@ DeclaredInputs = Mapping[str, Input]
 
 
 def load_cases(source: CaseSource, declared: DeclaredInputs, limit: int | None) -> list[Case]:
+    """Return the first `limit` cases of a file or a list, each with an id of its own."""
     if limit is not None and limit < 1:
         raise SetupError(f"A limit of {limit} leaves no case. Give 1 or more.")
     if isinstance(source, str | PathLike):
         return load_case_file(Case, Path(source).expanduser(), declared, limit)
     with as_setup_error():
-        return _numbered([Case.model_validate(case) for case in islice(source, limit)])
+        return _assign_ids([Case.model_validate(case) for case in islice(source, limit)])
 
 
 def load_case_file(
     kind: type[C], path: Path, declared: DeclaredInputs, limit: int | None
 ) -> list[C]:
+    """Read a file of cases, in Moothall's format or in that of a public data set."""
     cases = []
     for where, fields in read_records(path, kind.plural, ("goal", "expected", "draft"))[:limit]:
         try:
             with as_setup_error():
-                fields = public_datasets.convert_record(fields, declared) or _sorted(
-                    kind, fields, declared
-                )
+                converted = public_datasets.convert_record(fields, declared)
+                fields = converted or _assign_columns(kind, fields, declared)
                 cases.append(kind.model_validate(fields, context={"folder": path.parent}))
         except SetupError as error:
             raise SetupError(f"{where}: {error}") from None
-    return _numbered(cases)
+    return _assign_ids(cases)
 
 
-def _numbered(cases: list[C]) -> list[C]:
+def _assign_ids(cases: list[C]) -> list[C]:
+    """Number the cases that have no id. Raise a SetupError if two have the same."""
     if not cases:
         raise SetupError("There are no cases. Give at least one.")
-    cases = [c if c.id else c.model_copy(update={"id": str(n)}) for n, c in enumerate(cases, 1)]
+    cases = [
+        case if case.id else case.model_copy(update={"id": str(number)})
+        for number, case in enumerate(cases, 1)
+    ]
     [(commonest, times)] = Counter(case.id for case in cases).most_common(1)
     if times > 1:
         raise SetupError(
@@ -157,26 +185,31 @@ def _numbered(cases: list[C]) -> list[C]:
     return cases
 
 
-def _sorted(
+def _assign_columns(
     kind: type[Case], fields: Mapping[str, Any], declared: DeclaredInputs
 ) -> dict[str, Any]:
-    """A column is an input only if the team declares it, so none can give the answer away."""
+    """Sort a record's columns into a case's fields, its inputs and its `extra`.
+
+    A column is an input only if the team declares it, so that none can give the answer away.
+    """
     case: dict[str, Any] = {}
     loose: dict[str, dict[str, Any]] = {"inputs": {}, "extra": {}}
     inputs = {name.casefold(): name for name in declared}
     for name, value in fields.items():
         if value is None:
             continue
-        if (key := name.strip().casefold()) in inputs and key not in _NEVER_INPUTS:
+        key = name.strip().casefold()
+        if key in inputs and key not in _NEVER_INPUTS:
             loose["inputs"][inputs[key]] = value
         elif key in kind.model_fields:
             case[key] = value
         else:
             loose["extra"][name] = value
     for key, found in loose.items():
-        if not isinstance(own := case.get(key, {}), Mapping):
+        explicit = case.get(key, {})
+        if not isinstance(explicit, Mapping):
             raise SetupError(f"`{key}` go by name. In a table, head a column {key}.NAME.")
-        case[key] = found | {name: value for name, value in own.items() if value is not None}
+        case[key] = found | {name: value for name, value in explicit.items() if value is not None}
     for name, value in case["inputs"].items():
         if name in declared and declared[name].type == "file" and isinstance(value, str):
             case["inputs"][name] = {"file": value}

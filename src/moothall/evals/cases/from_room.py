@@ -1,18 +1,16 @@
-"""A past room as a case."""
+"""Save a past room as a case, so that an eval can give a team the same again."""
 
 import json
 from pathlib import Path
 from typing import Any
 
-from moothall.client.artifacts import fetch_inputs
 from moothall.client.redacting_link import RedactingLink
+from moothall.client.room_log import RoomLog
 from moothall.config.records import read_records
 from moothall.errors import SetupError
-from moothall.evals import history
 from moothall.protocol import requests
 from moothall.protocol.log import facts
 from moothall.protocol.work.content import Artifact
-from moothall.rules.fold import replay
 from moothall.runtime.prompts.passages import format_message
 
 _EARLIER = "earlier conversation.txt"
@@ -21,55 +19,68 @@ _EARLIER = "earlier conversation.txt"
 async def save_room_as_case(
     hub: RedactingLink, room: str, path: Path, expected: str | None
 ) -> dict[str, Any]:
-    """Add it to a JSON Lines file. Its files go into a folder beside that."""
-    before = _lines_without(room, path)
-    if not (events := await history.readable(hub, room)):
+    """Append the room to a JSON Lines file, put its files in a folder beside that, and return it.
+
+    Placeholders are replaced with their originals.
+    """
+    existing = _read_existing(path, room)
+    log = await RoomLog.find(hub, room)
+    if log is None:
         raise SetupError(f"Room {room} is unknown, erased or not yours. Name another.")
-    state, known, restorer = replay(events), [e.fact for e in events], hub.restorer_for(room)
+    logged = [event.fact for event in log.events]
+    restorer = hub.restorer_for(room)
     folder = f"{path.stem}_files/{room}"
 
-    async def saved(file: Artifact, place: str) -> str:
+    async def save_file(file: Artifact, subfolder: str) -> str:
         file = await restorer.restore_file(file)
-        target = path.parent / (name := f"{folder}/{place}/{file.name}")
-        target.parent.mkdir(parents=True, exist_ok=True)
-        target.write_bytes(file.content)
+        name = f"{folder}/{subfolder}/{file.name}"
+        (path.parent / name).parent.mkdir(parents=True, exist_ok=True)
+        (path.parent / name).write_bytes(file.content)
         return name
 
-    inputs, files = dict[str, Any](), list[str]()
-    for number, given in enumerate(await fetch_inputs(hub, room, state.inputs), 1):
-        if (file := given.artifact) and file.name == given.name:
-            files.append(await saved(file, "files"))
-        elif file:
-            inputs[given.name] = {"file": await saved(file, f"input{number}")}
-        else:
+    inputs: dict[str, Any] = {}
+    files: list[str] = []
+    for number, given in enumerate(await log.fetch_inputs(hub), 1):
+        if given.artifact is None:
             inputs[given.name] = given.text
-    if earlier := [m for fact in known if isinstance(fact, facts.Recalled) for m in fact.messages]:
-        files.append(
-            await saved(Artifact.of(_EARLIER, "\n".join(map(format_message, earlier))), "files")
-        )
+        elif given.artifact.name == given.name:
+            files.append(await save_file(given.artifact, "files"))
+        else:
+            inputs[given.name] = {"file": await save_file(given.artifact, f"input{number}")}
+    recalled = (fact for fact in logged if isinstance(fact, facts.Recalled))
+    if earlier := [format_message(message) for fact in recalled for message in fact.messages]:
+        files.append(await save_file(Artifact.of(_EARLIER, "\n".join(earlier)), "files"))
+    if any(name.count("/") > 3 for name in files):
+        files = [f"{folder}/files"]  # only naming their folder keeps a name such as src/app.py
 
     result = await hub.request(requests.ReadResult(room=room))
-    delivered = result.answer if result.data is None else [result.data]  # the one that will do
-    case: dict[str, Any] = {
+    # Data goes in a list of acceptable answers, or a list of its own would be taken for one.
+    delivered = result.answer if result.data is None else [result.data]
+    fields: dict[str, Any] = {
         "id": room,
-        **state.asked.model_dump(include={"goal", "instruction", "data", "metadata"}),
+        **log.state.asked.model_dump(include={"goal", "instruction", "data", "metadata"}),
         "inputs": inputs,
-        # Only their folder keeps a name such as src/app.py.
-        "files": [f"{folder}/files"] if any(name.count("/") > 3 for name in files) else files,
-        "replies": [fact.text for fact in known if isinstance(fact, facts.Replied)],
+        "files": files,
+        "replies": [fact.text for fact in logged if isinstance(fact, facts.Replied)],
         "expected": delivered if expected is None else expected,
     }
-    case = await restorer.restore({k: v for k, v in case.items() if v not in (None, "", [], {})})
+    filled = {key: value for key, value in fields.items() if value not in (None, "", [], {})}
+    case = await restorer.restore(filled)
+
     path.parent.mkdir(parents=True, exist_ok=True)
     with path.open("a", encoding="ascii", newline="") as lines:
-        lines.write("\n" * (before[-1:] not in b"\n") + json.dumps(case) + "\n")
+        if existing and not existing.endswith(b"\n"):
+            lines.write("\n")
+        lines.write(json.dumps(case) + "\n")
     return case
 
 
-def _lines_without(room: str, path: Path) -> bytes:
-    before = path.read_bytes() if path.exists() else b""
-    if path.suffix.lower() not in (".jsonl", ".ndjson") or b"\0" in before:
+def _read_existing(path: Path, room: str) -> bytes:
+    """Return what the file holds so far. Raise a SetupError if the room cannot be added to it."""
+    existing = path.read_bytes() if path.exists() else b""
+    if path.suffix.lower() not in (".jsonl", ".ndjson") or b"\0" in existing:
         raise SetupError(f"A case cannot be added to {path}. Name a .jsonl file, in UTF-8.")
-    if before.strip() and any(r.fields.get("id") == room for r in read_records(path, "cases")):
+    records = read_records(path, "cases") if existing.strip() else []
+    if any(record.fields.get("id") == room for record in records):
         raise SetupError(f"{path} has room {room} already. Remove its line to save it again.")
-    return before
+    return existing

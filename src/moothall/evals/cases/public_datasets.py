@@ -1,4 +1,4 @@
-"""The records of public data sets as cases. Each format is told by its keys."""
+"""Convert the records of public data sets into cases. A record's keys tell its format."""
 
 import builtins
 import re
@@ -11,14 +11,15 @@ from moothall.protocol.work.content import Artifact
 Record = Mapping[str, Any]
 Fields = dict[str, Any]
 
-_BRIEFLY = "Give the answer alone, in as few words as you can."
+_ANSWER_BRIEFLY = "Give the answer alone, in as few words as you can."
 
 
 def _mbpp(record: Record) -> Fields:
     setup = [*record.get("test_imports", ()), record.get("test_setup_code", "")]
     first, *others = record["test_list"]
-    own = re.findall(r"(?m)^def (\w+)", record.get("code", ""))
-    setup += [f"from solution import {name}" for name in own if hasattr(builtins, name)]
+    defined = re.findall(r"(?m)^def (\w+)", record.get("code", ""))
+    # A function with a builtin's name must be imported, or the tests would call the builtin.
+    setup += [f"from solution import {name}" for name in defined if hasattr(builtins, name)]
     return {
         "id": record["task_id"],
         "goal": record.get("prompt") or record["text"],
@@ -29,7 +30,8 @@ def _mbpp(record: Record) -> Fields:
 
 
 def _humaneval(record: Record) -> Fields:
-    prompt, name = record["prompt"].strip(), record["entry_point"]
+    prompt = record["prompt"].strip()
+    name = record["entry_point"]
     # The tests may use the prompt's imports and helpers, but must not get its empty function.
     tests = f"{prompt}\n    pass\n\nfrom solution import {name}\n{record['test']}\ncheck({name})\n"
     return {
@@ -60,12 +62,13 @@ def _two_wiki(record: Record) -> Fields:
 def _with_paragraphs(
     id_: str, question: str, paragraphs: Iterable[tuple[str, str]], expected: object
 ) -> Fields:
+    """Return a case that has a Markdown file for each title among the paragraphs."""
     texts: dict[str, str] = {}
     for title, text in paragraphs:
         name = re.sub(r"\W+", " ", title).strip()[:50] or "untitled"
         texts[name] = f"{texts.get(name) or f'# {title}'}\n\n{text}"
     files = [Artifact.of(f"{name}.md", text) for name, text in texts.items()]
-    case = {"id": id_, "goal": question, "files": files, "instruction": _BRIEFLY}
+    case = {"id": id_, "goal": question, "files": files, "instruction": _ANSWER_BRIEFLY}
     return {**case, "expected": expected, "score": "f1"}
 
 
@@ -76,7 +79,7 @@ def _gaia(record: Record) -> Fields:
         "id": record["task_id"],
         "goal": record["Question"],
         "files": [record.get("file_name")],
-        "instruction": f"{_BRIEFLY} Write a number without units, and a list with commas.",
+        "instruction": f"{_ANSWER_BRIEFLY} Write a number without units, and a list with commas.",
         "extra": {"level": record.get("Level")},
         **scored,
     }
@@ -98,21 +101,22 @@ _FORMATS: dict[str, tuple[set[str], Callable[[Record], Fields]]] = {
 
 
 def convert_record(record: Record, declared: Mapping[str, object]) -> Fields | None:
-    """A case's fields, if the record is of a public format."""
+    """Return a case's fields if the record is of a public format, and otherwise None."""
     if "goal" in record:
         return None
     if "question" in record and re.search(r"#### -?[\d,.]+\s*$", str(record.get("answer"))):
         return _gsm8k(record)
-    for name, (keys, read) in _FORMATS.items():
+    for name, (keys, convert) in _FORMATS.items():
         if keys <= record.keys():
             try:
-                fields = read(record)
+                fields = convert(record)
             except (KeyError, TypeError, ValueError, AttributeError) as error:
                 raise SetupError(
                     f"This looks like {name}, but is not as that is published "
                     f"({describe_error(error):.80}). Give the original file, or a `goal` for "
                     "each case."
                 ) from None
+            # A team that declares other inputs would refuse this one, so it gets a file.
             if declared and "tests" in fields.get("inputs", ()) and "tests" not in declared:
                 fields["files"] = [Artifact.of("tests.py", fields.pop("inputs")["tests"])]
             return fields

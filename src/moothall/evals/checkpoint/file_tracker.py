@@ -1,4 +1,4 @@
-"""Notice which of the user's files an eval comes to use as it runs.
+"""Track which of the user's files an eval reads, writes, imports and runs.
 
 Reading the source cannot tell: a module may be imported inside a function, or by a computed name.
 So this goes by the modules that are loaded, and by Python's audit events for files and programs.
@@ -16,18 +16,20 @@ from typing import Any
 
 from moothall.evals.checkpoint import user_files
 
-_WRITING = os.O_WRONLY | os.O_RDWR
+_WRITE_FLAGS = os.O_WRONLY | os.O_RDWR
 _SYSTEM_FOLDERS = ("/dev/", "/proc/", "/sys/")
 
 
 class FileTracker:
+    """Collects the files that are used while `track_files` is in force."""
+
     def __init__(self) -> None:
         self._used: list[Path] = []
         self._written: list[Path] = []
         self._modules: set[str] = set()
 
     def take_new_files(self) -> tuple[list[Path], list[Path]]:
-        """The files that have been used, and those that have been written, since the last call."""
+        """Return the files used, and the files written, since the last call."""
         loaded = sys.modules.copy()
         for name in loaded.keys() - self._modules:
             with suppress(TypeError):  # anything can be put among the modules
@@ -35,9 +37,10 @@ class FileTracker:
                 if file and user_files.is_user_file(file):
                     self._used.append(Path(file).absolute())
         self._modules = set(loaded)
-        return _drained(self._used), _drained(self._written)
+        return _drain(self._used), _drain(self._written)
 
-    def _hear(self, event: str, arguments: tuple[Any, ...]) -> None:
+    def record(self, event: str, arguments: tuple[Any, ...]) -> None:
+        """Note the files in an `open` or `subprocess.Popen` audit event."""
         if event == "subprocess.Popen":
             _, words, folder, _ = arguments
             line = " ".join(map(os.fsdecode, [words] if isinstance(words, str) else words))
@@ -45,41 +48,41 @@ class FileTracker:
             return
         file, _, flags = arguments
         path = Path(os.fsdecode(file)).absolute()
-        if flags & _WRITING:
+        if flags & _WRITE_FLAGS:
             self._written.append(path)
         elif user_files.is_user_file(str(path)) and not str(path).startswith(_SYSTEM_FOLDERS):
             self._used.append(path)
 
 
-_watches: list[FileTracker] = []
+_trackers: list[FileTracker] = []
 
 
 @contextmanager
 def track_files() -> Iterator[FileTracker]:
-    _listen()
-    watch = FileTracker()
-    _watches.append(watch)
+    _install_hook()
+    tracker = FileTracker()
+    _trackers.append(tracker)
     try:
-        yield watch
+        yield tracker
     finally:
-        _watches.remove(watch)
+        _trackers.remove(tracker)
 
 
 @cache
-def _listen() -> None:
-    """An audit hook cannot be removed, so there is one, which is idle outside of evals."""
-    sys.addaudithook(_hook)
+def _install_hook() -> None:
+    """Install the audit hook once. It cannot be removed, so it idles outside of evals."""
+    sys.addaudithook(_audit_hook)
 
 
-def _hook(event: str, arguments: tuple[Any, ...]) -> None:
-    if _watches and event in ("open", "subprocess.Popen") and _is_users_doing(sys._getframe(1)):
-        for watch in list(_watches):
+def _audit_hook(event: str, arguments: tuple[Any, ...]) -> None:
+    if _trackers and event in ("open", "subprocess.Popen") and _is_called_by_user(sys._getframe(1)):
+        for tracker in list(_trackers):
             with suppress(Exception):  # such as a file that is opened by its descriptor
-                watch._hear(event, arguments)
+                tracker.record(event, arguments)
 
 
-def _is_users_doing(frame: FrameType | None) -> bool:
-    """Whether the user's code made the call, itself or through a library."""
+def _is_called_by_user(frame: FrameType | None) -> bool:
+    """Return whether the user's code made the call, itself or through a library."""
     while frame:
         file = frame.f_code.co_filename
         if file.startswith((str(user_files.MOOTHALL_FOLDER), "<frozen importlib")):
@@ -90,6 +93,6 @@ def _is_users_doing(frame: FrameType | None) -> bool:
     return False
 
 
-def _drained(paths: list[Path]) -> list[Path]:
-    """Other threads may be adding to the list."""
+def _drain(paths: list[Path]) -> list[Path]:
+    """Empty the list and return its items, while other threads may be adding to it."""
     return [paths.pop() for _ in range(len(paths))]

@@ -1,7 +1,7 @@
-"""What a team is made of before it runs: the user's functions and values, and the files it names.
+"""Take stock of a team before it runs: the user's functions and values, and the files it names.
 
 A room's fingerprint is lenient, so that a room can be resumed after most edits. An eval must be
-strict, since it would report the grades of the old code as those of the new.
+strict, or it would report the grades of the old code as those of the new.
 """
 
 import dataclasses
@@ -22,65 +22,69 @@ from moothall.teams.spec.loaded import LoadedTeam
 from moothall.tools.files import Files
 from moothall.tools.mcp.config import McpServerOptions
 
-_PLAIN = (str, bytes, int, float, complex, bool, type(None), PurePath, re.Pattern, range, Enum)
-_DEEPEST = 40
+_SCALARS = (str, bytes, int, float, complex, bool, type(None), PurePath, re.Pattern, range, Enum)
+_MAX_DEPTH = 40
 
 
 class Inventory:
+    """Walks all that a team refers to, and collects what would change its behaviour."""
+
     def __init__(self, team: LoadedTeam) -> None:
         self.files: set[Path] = set()
-        """Those that the team's settings name, such as knowledge and programs."""
-        self._facts: list[str] = []
+        """The files that the team's settings name, such as knowledge and programs."""
+        self._findings: list[str] = []
         self._seen: dict[int, object] = {}
-        self._visit(team, 0, is_users=False)
+        self._visit(team, 0, in_user_code=False)
 
     @property
     def digest(self) -> str:
-        """Of the code as it is loaded, and of the values that it holds now."""
-        return sha256("\n".join(self._facts).encode(errors="replace"))
+        """A digest of the user's code as it is loaded, and of the values that it holds."""
+        return sha256("\n".join(self._findings).encode(errors="replace"))
 
-    def _visit(self, value: Any, depth: int, *, is_users: bool) -> None:
-        """`is_users` if the user's own code holds the value."""
-        if isinstance(value, _PLAIN):
-            if is_users:
-                self._facts.append(hex(value) if type(value) is int else repr(value))
+    def _visit(self, value: Any, depth: int, *, in_user_code: bool) -> None:
+        """Record a scalar that the user's code holds, or visit the parts of any other value."""
+        if isinstance(value, _SCALARS):
+            if in_user_code:
+                # `repr` refuses a very long int.
+                self._findings.append(hex(value) if type(value) is int else repr(value))
             elif isinstance(value, Path):
                 self.files.update(user_files.files_at(value))
             return
-        if depth > _DEEPEST or id(value) in self._seen:
+        if depth > _MAX_DEPTH or id(value) in self._seen:
             return
         self._seen[id(value)] = value  # kept, so that its id is not used again
         with suppress(Exception):  # an object may answer anything
-            parts, is_users = self._parts_of(value, is_users)
+            parts, in_user_code = self._parts_of(value, in_user_code)
             for part in list(parts):
-                self._visit(part, depth + 1, is_users=is_users)
+                self._visit(part, depth + 1, in_user_code=in_user_code)
 
-    def _parts_of(self, value: Any, is_users: bool) -> tuple[Iterable[object], bool]:
+    def _parts_of(self, value: Any, in_user_code: bool) -> tuple[Iterable[object], bool]:
+        """Return a value's parts, and whether they count as held by the user's code."""
         match value:
-            case Mapping() if not _is_users_class(type(value)) and type(value).__module__ != "os":
-                return (part for item in value.items() for part in item), is_users
+            case Mapping() if not _is_user_class(type(value)) and type(value).__module__ != "os":
+                return (part for item in value.items() for part in item), in_user_code
             case list() | tuple():
-                return value, is_users
+                return value, in_user_code
             case set() | frozenset():
-                return sorted(value, key=repr), is_users
+                return sorted(value, key=repr), in_user_code
             case partial():
                 return (value.func, value.args, value.keywords), True
             case MethodType():
-                return (value.__func__, value.__self__), is_users
+                return (value.__func__, value.__self__), in_user_code
             case FunctionType() if user_files.is_user_file(value.__code__.co_filename):
-                return (value.__code__, *_held_by(value), *_globals_of(value)), True
+                return (value.__code__, *_captured_values(value), *_globals_of(value)), True
             case FunctionType():  # perhaps a decorator's wrapper around the user's function
-                return filter(callable, _held_by(value)), False
+                return filter(callable, _captured_values(value)), False
             case CodeType():
                 return (value.co_code, value.co_names, value.co_consts), True
-            case type() if _is_users_class(value):
+            case type() if _is_user_class(value):
                 own = {k: v for k, v in vars(value).items() if k == "__call__" or k[:2] != "__"}
                 return (own, value.__bases__), True
             case type() | ModuleType():
                 return (), False
             case staticmethod() | classmethod():
                 return (value.__func__,), True
-            case _ if _is_users_class(type(value)) or type(value).__name__ == "SimpleNamespace":
+            case _ if _is_user_class(type(value)) or type(value).__name__ == "SimpleNamespace":
                 return (type(value), _attributes(value)), True
             case _ if type(value).__module__.startswith("moothall."):
                 return self._settings_of(value), False
@@ -88,14 +92,14 @@ class Inventory:
         return filter(callable, [getattr(value, "__wrapped__", None)]), False
 
     def _settings_of(self, value: Any) -> Iterable[object]:
-        """Take in what one of Moothall's own objects names, and return the rest of it."""
+        """Record what one of Moothall's own objects names, and return the parts left to visit."""
         settings = _attributes(value)
         if interpreter := settings.pop("interpreter", None):
-            self._facts += user_files.packages_of(interpreter)
+            self._findings += user_files.packages_of(interpreter)
         match value:
             case LoadedTeam():  # that of a team within the team, too
-                self._facts.append(value.compile(None).charter.model_dump_json())
-                self._facts += (model.model_dump_json(fallback=repr) for model in value.models)
+                self._findings.append(value.compile(None).charter.model_dump_json())
+                self._findings += (model.model_dump_json(fallback=repr) for model in value.models)
                 return (value.spec,)
             case CommandRunner():
                 line = value.line
@@ -114,7 +118,7 @@ class Inventory:
         return ()
 
 
-def _is_users_class(kind: type) -> bool:
+def _is_user_class(kind: type) -> bool:
     module = modules.get(kind.__module__)
     file = getattr(module, "__file__", None)
     # A notebook's module has no file, and nor has one that is built into Python.
@@ -129,8 +133,8 @@ def _attributes(value: object) -> dict[str, Any]:
     return in_slots | dict(getattr(value, "__dict__", {}))
 
 
-def _held_by(function: FunctionType) -> list[object]:
-    """Its defaults, and the values in its closure."""
+def _captured_values(function: FunctionType) -> list[object]:
+    """Return a function's defaults, and the values in its closure."""
     held: list[object] = [function.__defaults__, function.__kwdefaults__]
     for cell in function.__closure__ or ():
         with suppress(ValueError):  # it is not set yet
@@ -139,7 +143,7 @@ def _held_by(function: FunctionType) -> list[object]:
 
 
 def _globals_of(function: FunctionType) -> list[object]:
-    """The global values that it reads, and those that it reads from the user's other modules."""
+    """Return the globals that a function reads, also from the user's other modules."""
     names = _names_in(function.__code__)
     found = [function.__globals__[name] for name in names if name in function.__globals__]
     imported = [value for value in found if isinstance(value, ModuleType)]

@@ -1,4 +1,4 @@
-"""The user's own files behind an eval: telling them from libraries, and digests of them."""
+"""Tell the user's own files from libraries, and take digests of files and installed software."""
 
 import ast
 import hashlib
@@ -7,7 +7,7 @@ import site
 import sys
 import sysconfig
 from collections.abc import Iterable, Iterator
-from functools import cache
+from functools import cache, lru_cache
 from itertools import islice
 from pathlib import Path
 
@@ -19,25 +19,25 @@ from moothall.protocol.values import sha256
 MOOTHALL_FOLDER = Path(__file__).parents[2]
 MISSING = "missing"
 
-_LARGEST_READ = 50 * MB
+_MAX_HASHED_BYTES = 50 * MB
 """A larger file goes by its size and its time of change."""
-_MOST_SOURCES = 5000
+_MAX_SOURCE_FILES = 5000
 _SOURCE_SUFFIXES = {
     *(".py", ".sh", ".bash", ".js", ".mjs", ".cjs", ".ts", ".rb", ".pl", ".php", ".lua", ".r"),
     *(".go", ".rs", ".java", ".c", ".h", ".cpp", ".jl"),
 }
 _NOT_SOURCE_FOLDERS = {"node_modules", "site-packages", "__pycache__", "target"}
-_PACING = ("budget", "concurrency", "on_trial")
+_PACING_OPTIONS = ("budget", "concurrency", "on_trial")
 """Options of `evaluate` that a script may change in order to carry on."""
 
 
 @cache
 def is_user_file(file: str) -> bool:
-    """Whether a file belongs neither to Python, nor to an installed package, nor to Moothall."""
+    """Return whether a file belongs to none of Python, an installed package and Moothall."""
     path = Path(file)
     is_installed = {"site-packages", "dist-packages"} & set(path.parts)
-    is_ours = any(path.is_relative_to(folder) for folder in _library_folders())
-    return not (is_installed or is_ours or file.startswith("<frozen"))
+    is_library = any(path.is_relative_to(folder) for folder in _library_folders())
+    return not (is_installed or is_library or file.startswith("<frozen"))
 
 
 @cache
@@ -52,34 +52,42 @@ def _library_folders() -> tuple[Path, ...]:
 
 
 def file_digest(path: Path) -> str:
-    """Python source goes by its syntax, so that comments and layout do not count."""
+    """Return a digest of the file. That of Python source ignores comments and layout."""
     try:
         status = path.stat()
         if not path.is_file():
             return MISSING
-        if status.st_size > _LARGEST_READ:
+        if status.st_size > _MAX_HASHED_BYTES:
             return f"{status.st_size}-{status.st_mtime_ns}"
         content = path.read_bytes()
     except OSError:
         return MISSING
-    tree = parse_python(content.decode(errors="replace")) if path.suffix == ".py" else None
+    return _source_digest(content) if path.suffix == ".py" else sha256(content)
+
+
+@lru_cache(maxsize=1024)
+def _source_digest(content: bytes) -> str:
+    """Cached, since each eval of a process looks at all of the user's loaded modules."""
+    tree = parse_python(content.decode(errors="replace"))
     if tree is None:
         return sha256(content)
     for node in ast.walk(tree):
         if isinstance(node, ast.Call) and ast.unparse(node.func).endswith("evaluate"):
-            node.keywords = [keyword for keyword in node.keywords if keyword.arg not in _PACING]
+            node.keywords = [
+                keyword for keyword in node.keywords if keyword.arg not in _PACING_OPTIONS
+            ]
     return sha256(ast.dump(tree).encode(errors="replace"))
 
 
 def files_at(path: Path) -> list[Path]:
-    """The file itself, or all that are in the folder."""
+    """Return the file itself, or all the files in and below a folder."""
     if not path.is_dir():
         return [path]
     return [file for _, file in walk_files(path) if file.suffix != ".pyc"]
 
 
 def program_files(words: Iterable[str], folder: Path) -> set[Path]:
-    """The files behind a command that runs in `folder`.
+    """Return the files behind a command that runs in `folder`.
 
     What another process imports cannot be watched. So once the command names a script or a
     module, all source files in and below that script's folder count.
@@ -93,7 +101,7 @@ def program_files(words: Iterable[str], folder: Path) -> set[Path]:
                 continue
             if path.suffix in _SOURCE_SUFFIXES or os.access(path, os.X_OK):
                 beside = path.parent if name == word else folder
-                files |= {path, *islice(_sources_under(beside), _MOST_SOURCES)}
+                files |= {path, *islice(_sources_under(beside), _MAX_SOURCE_FILES)}
     return {path.absolute() for path in files}
 
 
@@ -107,13 +115,13 @@ def _sources_under(folder: Path) -> Iterator[Path]:
 
 
 def packages_of(interpreter: Path) -> list[str]:
-    """The names and versions of what is installed in another Python's environment."""
+    """Return the names and versions of what is installed in another Python's environment."""
     home = interpreter if interpreter.is_dir() else interpreter.parent.parent
     return _packages_in([*home.glob("lib/python*/site-packages"), home / "Lib" / "site-packages"])
 
 
 def installed_software() -> list[str]:
-    """Python's version, the installed packages, and Moothall, which may be edited in place."""
+    """Return Python's version, the packages, and a digest of Moothall, which may be edited."""
     return [sys.version, _moothall_digest(), *_packages_in(map(Path, sys.path))]
 
 

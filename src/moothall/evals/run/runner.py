@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import AsyncExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -33,158 +33,193 @@ from moothall.threads import gather_or_cancel
 log = logging.getLogger("moothall")
 
 DEFAULT_CONCURRENCY = 4
-_MOST_FAULTS = 3
-"""Cases in a row that stopped for a wrong key or the like. After that, no more are tried."""
+_MAX_FAULTS_IN_A_ROW = 3
+"""After this many cases in a row have stopped for a wrong key or the like, no more are tried."""
 
 Count = Annotated[int, Field(ge=1, le=1000)]
 
 
 class EvalOptions(Options):
+    """How to run an eval, from `moothall eval` or from `evaluate`."""
+
     score: Scorers = ()
-    """In place of the cases' own."""
+    """Scorers that replace the cases' own."""
     repeats: Count = 1
     concurrency: Count | None = None
     budget: EvalBudget = EvalBudget()
     fresh: bool = False
-    """Neither replay calls nor carry an unfinished run on."""
+    """Neither replay calls nor resume an unfinished eval."""
     recording: Path | None = None
 
 
 class TeamCases(NamedTuple):
+    """A team, with the cases as they were read for its declared inputs."""
+
     team: LoadedTeam
     cases: Sequence[Case]
 
 
 async def run_evals(
-    entrants: Sequence[TeamCases],
-    method: EvalOptions,
+    evals: Sequence[TeamCases],
+    options: EvalOptions,
     address: HubAddress | None,
     on_trial: Callable[[Trial], object],
 ) -> list[EvalReport]:
-    """One after another and on one budget. If one stops unfinished, its report is the last."""
+    """Run evals one after another on one budget. If one is unfinished, its report is the last.
+
+    Every case of every eval is validated before the first is run.
+    """
     async with AsyncExitStack() as stack:
-        client, purse = (
-            await stack.enter_async_context(connect(address)),
-            SpendingTracker(method.budget),
-        )
-        crowds: list[_Crowd] = []
-        for team, given in entrants:
-            if method.budget.usd:  # so that a model with no price is refused
+        client = await stack.enter_async_context(connect(address))
+        spending = SpendingTracker(options.budget)
+        runs: list[_EvalRun] = []
+        for position, (team, given_cases) in enumerate(evals):
+            if options.budget.usd:  # a limit that is set explicitly refuses a model with no price
                 team = team.with_budget({"usd": team.spec.budget.usd})
-            bench = await stack.enter_async_context(open_check_runner(team, address))
-            cases = [await _settled(case, bench, method) for case in given]
+            check_runner = await stack.enter_async_context(open_check_runner(team, address))
+            cases = [await _prepare_case(case, check_runner, options) for case in given_cases]
             _warn_of_unscored(cases)
-            todo = [PlannedTrial(case, n) for n in range(1, method.repeats + 1) for case in cases]
-            identity = digest_of([len(crowds), _identity(team, todo, address)])
-            watch = stack.enter_context(track_files())
-            progress = Progress(identity, team, watch, afresh=method.fresh)
+            repeats = range(1, options.repeats + 1)
+            planned = [PlannedTrial(case, repeat) for repeat in repeats for case in cases]
+
+            identity = digest_of([position, _identify(team, planned, address)])
+            tracker = stack.enter_context(track_files())
+            progress = Progress(identity, team, tracker, afresh=options.fresh)
             stack.callback(progress.provenance.save_current_values)
-            recording = stack.enter_context(Recording(method.recording, afresh=progress.is_fresh))
-            trials = TrialRunner(team, client, address, bench, recording, progress, purse)
-            at_once = method.concurrency or team.local_model_slots or DEFAULT_CONCURRENCY
-            crowds.append(_Crowd(trials, todo, at_once, on_trial))
+            recording = stack.enter_context(Recording(options.recording, afresh=progress.is_fresh))
+
+            runner = TrialRunner(team, client, address, check_runner, recording, progress, spending)
+            concurrency = options.concurrency or team.local_model_slots or DEFAULT_CONCURRENCY
+            runs.append(_EvalRun(runner, planned, concurrency, on_trial))
 
         reports = []
-        for crowd in crowds:
-            reports.append(await crowd.report())
+        for run in runs:
+            reports.append(await run.report())
             if reports[-1].unfinished:
                 return reports
-        for crowd in crowds:
-            crowd.trials.progress.delete()
+        for run in runs:
+            run.runner.progress.delete()
         return reports
 
 
-async def _settled(case: Case, bench: CheckRunner, method: EvalOptions) -> Case:
-    """With its goal and its scorers. What is wrong with a case is found before any is paid for."""
-    team, usual = bench.team, () if case.expected in (None, "") else (Exact(),)
-    scorers = method.score or case.score or usual
+async def _prepare_case(case: Case, check_runner: CheckRunner, options: EvalOptions) -> Case:
+    """Return the case with its goal and its scorers. Raise a SetupError if it could not be run."""
+    team = check_runner.team
+    default_scorers = () if case.expected in (None, "") else (Exact(),)
+    scorers = options.score or case.score or default_scorers
     case = case.with_goal(team.spec).model_copy(update={"score": scorers})
     with case.named_in_errors():
         team.compile(resolve_inputs(team.spec.inputs, load_inputs(case.run_options)))
-        for check in filter(None, (scorer.validate_case(case) for scorer in scorers)):
-            await bench.validate(check, case)
+        for scorer in scorers:
+            if check := scorer.validate_case(case):
+                await check_runner.validate(check, case)
     return case
 
 
 def _warn_of_unscored(cases: Sequence[Case]) -> None:
-    if bare := [case for case in cases if not case.score]:
-        others = f" Their other keys: {', '.join(bare[0].extra):.100}." * bool(bare[0].extra)
-        log.warning("%d cases have no scorer and no `expected`.%s", len(bare), others)
+    if unscored := [case for case in cases if not case.score]:
+        other_keys = ", ".join(unscored[0].extra)
+        hint = f" Their other keys: {other_keys:.100}." if other_keys else ""
+        log.warning("%d cases have no scorer and no `expected`.%s", len(unscored), hint)
 
 
-def _identity(team: LoadedTeam, todo: Sequence[PlannedTrial], address: HubAddress | None) -> str:
-    """An unfinished eval is carried on only by one that would open the very same rooms.
+def _identify(team: LoadedTeam, planned: Sequence[PlannedTrial], address: HubAddress | None) -> str:
+    """Return a digest that two evals share only if they would open the very same rooms.
 
-    Whether the code behind them is the same too is for `Provenance` to say.
+    Whether the code behind those rooms is the same too is for `Provenance` to say.
     """
     charter = team.compile(None).charter.model_dump(mode="json")
     models = [model.model_dump_json(fallback=repr) for model in team.models]
-    return digest_of([charter, models, address and address.url, [run.name for run in todo]])
+    url = address.url if address else None
+    return digest_of([charter, models, url, [trial.name for trial in planned]])
 
 
 @dataclass
-class _Crowd:
-    trials: TrialRunner
-    todo: Sequence[PlannedTrial]
-    at_once: int
+class _EvalRun:
+    """One team's trials, run several at once."""
+
+    runner: TrialRunner
+    planned: Sequence[PlannedTrial]
+    concurrency: int
     on_trial: Callable[[Trial], object]
-    done: dict[str, Trial] = field(default_factory=dict)
-    faults: list[str] = field(default_factory=list)
-    _in_a_row: int = 0
+    _graded: dict[str, Trial] = field(default_factory=dict)
+    _faults: list[str] = field(default_factory=list)
+    _faults_in_a_row: int = 0
 
     async def report(self) -> EvalReport:
-        purse = self.trials.spending
-        earlier, purse.scoring = purse.paid, Usage()
-        spent = await self._see_through(self.todo)
-        unfinished = len(self.todo) - len(self.done)
+        """Run the trials, and report on those that could be graded."""
+        spending = self.runner.spending
+        paid_before = spending.paid
+        spending.scoring = Usage()
+        await self._run_all()
+
+        unfinished = len(self.planned) - len(self._graded)
+        stopped = None
+        problems = []
+        if unfinished and spending.spent.is_set():
+            stopped = "budget"
+            problems = [spending.reason]
+        elif unfinished:
+            stopped = "setup"
+            problems = self._faults[:1]
         return EvalReport.from_trials(
-            [self.done[run.name] for run in self.todo if run.name in self.done],
-            team=self.trials.team.spec.name,
-            models=sorted(self.trials.models),
-            repeats=self.todo[-1].repeat,
-            scoring=purse.scoring,
-            paid=purse.paid - earlier,
+            [self._graded[trial.name] for trial in self.planned if trial.name in self._graded],
+            team=self.runner.team.spec.name,
+            models=sorted(self.runner.models),
+            repeats=self.planned[-1].repeat,
+            scoring=spending.scoring,
+            paid=spending.paid - paid_before,
             unfinished=unfinished,
-            stopped=("budget" if spent else "setup") if unfinished else None,
-            problems=([spent] if spent else self.faults[:1]) if unfinished else [],
+            stopped=stopped,
+            problems=problems,
         )
 
-    async def _see_through(self, todo: Sequence[PlannedTrial]) -> str | None:
-        """Says which budget ran out, if one did. An answer that is in hand is still scored."""
-        trials, ended = self.trials, self.trials.progress.ended
-        await trials.count_earlier_spending()
+    async def _run_all(self) -> None:
+        """Run trials until all are graded or the budget is spent."""
+        runner = self.runner
+        await runner.count_earlier_spending()
+        ended = runner.progress.ended
         if ended:
-            log.warning("Carrying on an eval that has run %d of %d cases.", len(ended), len(todo))
-        rest = iter([run for run in todo if run.name not in ended])
-        await self._work_off(iter([run for run in todo if run.name in ended]))
-        working = asyncio.create_task(self._work_off(rest, within_budget=True))
-        running_out = asyncio.create_task(trials.spending.wait_until_spent())
-        try:
-            await asyncio.wait([working, running_out], return_when=asyncio.FIRST_COMPLETED)
-        finally:
-            await trials.pause_unfinished()
-            working.cancel()
-            await asyncio.wait([working])
-            running_out.cancel()
-        if not working.cancelled():
-            working.result()
-        if not trials.spending.spent.is_set():
-            return None
-        await self._work_off(r for r in todo if r.name in ended and r.name not in self.done)
-        return trials.spending.reason
+            log.warning(
+                "Carrying on an eval that has run %d of %d cases.", len(ended), len(self.planned)
+            )
+        await self._grade_ended()
 
-    async def _work_off(self, runs: Iterator[PlannedTrial], *, within_budget: bool = False) -> None:
-        async def work() -> None:
-            for run in runs:
-                if self._in_a_row >= _MOST_FAULTS or (within_budget and purse.spent.is_set()):
+        remaining = [trial for trial in self.planned if trial.name not in ended]
+        running = asyncio.create_task(self._run_trials(remaining, within_budget=True))
+        running_out = asyncio.create_task(runner.spending.wait_until_spent())
+        try:
+            await asyncio.wait([running, running_out], return_when=asyncio.FIRST_COMPLETED)
+        finally:
+            await runner.pause_unfinished()
+            running.cancel()
+            await asyncio.wait([running])
+            running_out.cancel()
+        if not running.cancelled():
+            running.result()
+        if runner.spending.spent.is_set():
+            await self._grade_ended()
+
+    async def _grade_ended(self) -> None:
+        """Grade the answers that are in hand, even if the budget is spent."""
+        ungraded = self.runner.progress.ended - self._graded.keys()
+        await self._run_trials([trial for trial in self.planned if trial.name in ungraded])
+
+    async def _run_trials(self, trials: list[PlannedTrial], *, within_budget: bool = False) -> None:
+        queue = iter(trials)
+
+        async def take_trials() -> None:
+            for trial in queue:
+                is_spent = within_budget and self.runner.spending.spent.is_set()
+                if is_spent or self._faults_in_a_row >= _MAX_FAULTS_IN_A_ROW:
                     return
                 try:
-                    self.done[run.name], self._in_a_row = await self.trials.run(run), 0
+                    self._graded[trial.name] = await self.runner.run(trial)
                 except (SetupError, Refusal) as fault:
-                    self.faults.append(f"Case {run.case.id}: {fault}")
-                    self._in_a_row += 1
+                    self._faults.append(f"Case {trial.case.id}: {fault}")
+                    self._faults_in_a_row += 1
                 else:
-                    self.on_trial(self.done[run.name])
+                    self._faults_in_a_row = 0
+                    self.on_trial(self._graded[trial.name])
 
-        purse = self.trials.spending
-        await gather_or_cancel(work() for _ in range(self.at_once))
+        await gather_or_cancel(take_trials() for _ in range(self.concurrency))

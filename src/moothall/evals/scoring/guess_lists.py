@@ -21,7 +21,7 @@ _ASKS_FOR_COUNTRY = re.compile(r"(?i)\b(?:which|what)(?: is the)? (?:country|nat
 def has_other_guesses(
     answer: str, wanted: str, goal: str, words_of: Callable[[str], Collection[str]]
 ) -> bool:
-    """Whether a part of the answer is not needed to say what is wanted, and may be a guess."""
+    """Return whether the answer has a part that adds nothing wanted, and may be another guess."""
     pieces = _SEPARATOR.split(answer)
     items = [set(words_of(item)) for item in pieces[::2]]
     wanted_words = set(words_of(wanted))
@@ -29,14 +29,14 @@ def has_other_guesses(
         rest = set().union(*items[:place], *items[place + 1 :])
         if item <= wanted_words or not rest & wanted_words or not item & wanted_words <= rest:
             continue
-        is_apposed = place > 0 and pieces[2 * place - 1].strip() in (",", "(")
-        if not (is_apposed and _is_of_another_kind(pieces[2 * place].strip(" .)"), wanted, goal)):
+        is_aside = place > 0 and pieces[2 * place - 1].strip() in (",", "(")
+        if not (is_aside and _is_of_another_kind(pieces[2 * place].strip(" .)"), wanted, goal)):
             return True
     return False
 
 
 def _is_of_another_kind(remark: str, wanted: str, goal: str) -> bool:
-    """Whether the remark could not itself be an answer to what the wanted one answers."""
+    """Return whether the remark could not itself be an answer to the same question."""
     if _is_country(remark):
         return not (_is_country(wanted) or _ASKS_FOR_COUNTRY.search(goal))
     if remark.isdigit():  # the year of a day or of an event

@@ -1,4 +1,4 @@
-"""Whether an answer says what was expected: as text, as data, as a number or by its words."""
+"""Compare an answer with the expected one: as data, as text, as a number or by its words."""
 
 import re
 import unicodedata
@@ -24,7 +24,7 @@ from moothall.protocol.values import Json
 _WRAPPING = " \t\r\n\"'“”„‘’«»「」`*"
 _WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]|[^\s\u3040-\u30ff\u3400-\u9fff]+")
 _ARTICLES = ("a", "an", "the")
-_LINKS = {"of", "in", "on", "at", "to", "and", "is", "was", "it", "s"}
+_FUNCTION_WORDS = {"of", "in", "on", "at", "to", "and", "is", "was", "it", "s"}
 _CHOICE = re.compile(r"(?i)\b(?:or|either|maybe|perhaps|oder)\b|或者|还是|または")
 _ASKS_FOR_PERCENT = re.compile(r"(?i)per ?cent|prozent|pourcent|porcent|百分|\b(?:in|what|as a) %")
 _QUALIFIERS = {
@@ -37,7 +37,7 @@ _SHORT_ANSWER = 8
 
 
 def is_same_data(given: Json, wanted: Json) -> bool:
-    """Equal as JSON, in which true is not 1."""
+    """Return whether two values are equal as JSON, in which true is not 1."""
     if isinstance(given, dict) and isinstance(wanted, dict):
         same_keys = given.keys() == wanted.keys()
         return same_keys and all(is_same_data(given[key], wanted[key]) for key in given)
@@ -47,9 +47,9 @@ def is_same_data(given: Json, wanted: Json) -> bool:
 
 
 def is_same_text(answer: str, wanted: str) -> bool:
-    """The same as a whole, or else as lists, since 100,200 may be one number or two."""
-    answer = _unwrapped(_without_citations(answer, wanted))
-    wanted = _unwrapped(wanted)
+    """Compare two texts whole, and then as lists, since 100,200 may be one number or two."""
+    answer = _strip_wrapping(_without_citations(answer, wanted))
+    wanted = _strip_wrapping(wanted)
     if _is_same_item(answer, wanted):
         return True
     given_items = answer.split(",")
@@ -60,7 +60,7 @@ def is_same_text(answer: str, wanted: str) -> bool:
 
 
 def is_same_result(given: Amount, wanted: Amount, goal: str, tolerance: float) -> bool:
-    """A bare 0.5 is expected as a share, which 50% is and 0.5% is not, unless percent is asked."""
+    """Compare amounts. An expected 0.5 is 50% and not 0.5%, unless the goal asks for percent."""
     is_share = not wanted.unit and abs(wanted.value) < 1 and not _ASKS_FOR_PERCENT.search(goal)
     if given.unit == PERCENT and is_share:
         return is_same_number(given.value / 100, wanted.value, tolerance)
@@ -70,24 +70,24 @@ def is_same_result(given: Amount, wanted: Amount, goal: str, tolerance: float) -
 
 
 def word_overlap(answer: str, wanted: str) -> float:
-    """The F1 of their words."""
-    given_words = _words(_without_citations(answer, wanted))
-    wanted_words = _words(wanted)
+    """Return the F1 score of the answer's words against the expected ones."""
+    given_words = _count_words(_without_citations(answer, wanted))
+    wanted_words = _count_words(wanted)
     total = given_words.total() + wanted_words.total()
     return 2 * (given_words & wanted_words).total() / (total or 1)
 
 
 def find_contradiction(answer: str, wanted: str, goal: str) -> str | None:
-    """Why an answer that shares many words with the expected one still says something else."""
+    """Return why an answer differs from the expected one despite their shared words, or None."""
     answer = _without_citations(answer, wanted)
-    given_words = _words(answer)
-    wanted_words = _words(wanted)
+    given_words = _count_words(answer)
+    wanted_words = _count_words(wanted)
     if _swaps_roles(answer, wanted):
         return "It has two of the words the other way round."
     if given_words == wanted_words:
         return None
-    missing = wanted_words.keys() - given_words.keys() - _LINKS
-    added = given_words.keys() - wanted_words.keys() - _LINKS
+    missing = wanted_words.keys() - given_words.keys() - _FUNCTION_WORDS
+    added = given_words.keys() - wanted_words.keys() - _FUNCTION_WORDS
     if bool(count_negations(answer)) != bool(count_negations(wanted)):
         return "One of the two is negated."
     if _has_other_figure(answer, wanted) and _has_other_figure(wanted, answer):
@@ -95,37 +95,38 @@ def find_contradiction(answer: str, wanted: str, goal: str) -> str | None:
     if {find_directions(answer), find_directions(wanted)} == {(True, False), (False, True)}:
         return "One of the two has a rise, and the other a fall."
     if wanted_words.total() > _SHORT_ANSWER:
-        return _replacement(missing & _names(wanted), added & _names(answer))
+        return _find_replaced_word(missing & _proper_names(wanted), added & _proper_names(answer))
     if qualifiers := sorted((missing | added) & _QUALIFIERS):
         return f"Only one of the two has {qualifiers[0]!r}."
     is_choice = _CHOICE.search(answer) and not _CHOICE.search(wanted)
     has_two_figures = parse_amount(wanted) is not None and _has_other_figure(answer, wanted)
     if (
         is_choice
-        or has_other_guesses(answer, wanted, goal, _words)
+        or has_other_guesses(answer, wanted, goal, _count_words)
         or has_two_figures
         or {"yes", "no"} <= given_words.keys()
     ):
         return "It offers several answers."
-    return _replacement(missing, added)
+    return _find_replaced_word(missing, added)
 
 
-def _replacement(missing: set[str], added: set[str]) -> str | None:
-    lost = sorted(word for word in missing if not any(_are_akin(word, new) for new in added))
-    other = sorted(word for word in added if not any(_are_akin(word, old) for old in missing))
+def _find_replaced_word(missing: set[str], added: set[str]) -> str | None:
+    """Name a word that the answer has in place of an expected one, if there is such a pair."""
+    lost = sorted(word for word in missing if not any(_are_variants(word, new) for new in added))
+    other = sorted(word for word in added if not any(_are_variants(word, old) for old in missing))
     if lost and other:
         return f"It has {other[0]!r}, and lacks {lost[0]!r}."
     return None
 
 
-def _names(text: str) -> set[str]:
-    """The words that have a capital, though they open no sentence."""
+def _proper_names(text: str) -> set[str]:
+    """Return the words that have a capital, though they open no sentence."""
     words = re.findall(r"(?<=[\w,] )\w+", text)
     return {word.casefold() for word in words if word[0].isupper()}
 
 
 def _swaps_roles(answer: str, wanted: str) -> bool:
-    """As "Smith beat Jones" does with "Jones beat Smith". The items of a list have no roles."""
+    """Detect "Smith beat Jones" for "Jones beat Smith". The items of a list have no roles."""
     given_words = re.findall(r"\w+", answer.casefold())
     wanted_words = re.findall(r"\w+", wanted.casefold())
     if sorted(given_words) != sorted(wanted_words) or re.search(r"[,;&]|\b(?:and|or)\b", wanted):
@@ -139,7 +140,7 @@ def _without_citations(answer: str, wanted: str) -> str:
     return answer if "[" in wanted else strip_citations(answer)
 
 
-def _unwrapped(text: str) -> str:
+def _strip_wrapping(text: str) -> str:
     return text.strip(_WRAPPING).rstrip(f"{_WRAPPING}.。")
 
 
@@ -147,24 +148,25 @@ def _is_same_item(given: str, wanted: str) -> bool:
     given_amount = parse_amount(given)
     wanted_amount = parse_amount(wanted)
     if given_amount is None or wanted_amount is None:
-        return _folded(given).split() == _folded(wanted).split()
+        return _casefold(given).split() == _casefold(wanted).split()
     if (given_amount.unit == PERCENT) != (wanted_amount.unit == PERCENT):
         # 17% may be given for 17, as a price for a number, but 0.5% is not the share 0.5.
         return given_amount.value == wanted_amount.value and abs(wanted_amount.value) > 1
     return is_same_amount(given_amount, wanted_amount, 0)
 
 
-def _folded(text: str) -> str:
+def _casefold(text: str) -> str:
     return unicodedata.normalize("NFC", text).casefold()
 
 
 def _has_other_figure(text: str, other: str) -> bool:
+    """Return whether `text` has a figure that `other` lacks."""
     evidence = Evidence([other])
     return not all(evidence.bears_out(figure) for figure in figures_in(text))
 
 
-def _are_akin(word: str, other: str) -> bool:
-    """As "painter" and "painters" are, "F" and "Fitzgerald", or "José" and "Jose"."""
+def _are_variants(word: str, other: str) -> bool:
+    """Match "painter" with "painters", "F" with "Fitzgerald", and "José" with "Jose"."""
     plain = [unicodedata.normalize("NFKD", w).encode("ascii", "ignore") for w in (word, other)]
     if not (plain[0].isalpha() and plain[1].isalpha()):
         return False
@@ -175,8 +177,8 @@ def _are_akin(word: str, other: str) -> bool:
     return longer.startswith(shorter) and (is_ending or len(shorter) == 1 or shorter == longer)
 
 
-def _words(text: str) -> Counter[str]:
-    """Without punctuation, but each number keeps its sign and its point, however it is written."""
+def _count_words(text: str) -> Counter[str]:
+    """Count words without punctuation. A number keeps its sign and point, in one notation."""
     text = normalize_numbers(text)
     numbers = []
     for quantity in reversed(find_quantities(text)):

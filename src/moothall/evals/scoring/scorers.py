@@ -1,10 +1,13 @@
-"""Scorers. They see an answer only once its room has ended, so the team learns nothing of them."""
+"""The scorers of evals, and parsing the option `score`.
+
+A scorer sees an answer only once its room has ended, so the team learns nothing of what it holds.
+"""
 
 import inspect
 import json
 from collections.abc import Awaitable, Callable
 from numbers import Real
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar
+from typing import Annotated, Any, ClassVar, Protocol
 
 from pydantic import BeforeValidator, Field, NonNegativeFloat, ValidationInfo
 
@@ -30,14 +33,23 @@ from moothall.runtime.moves.return_values import is_bool
 from moothall.runtime.work import Draft
 from moothall.threads import call_user_function
 
-if TYPE_CHECKING:
-    from moothall.evals.cases.case import Case
-
 RunCheck = Callable[[Check], Awaitable[Verdict]]
-"""Puts the answer to a check."""
+"""Runs a check on the answer that is being scored."""
+
+
+class ScoredCase(Protocol):
+    """What scorers read of a `Case`, which itself holds scorers."""
+
+    @property
+    def goal(self) -> str: ...
+
+    @property
+    def expected(self) -> Json: ...
 
 
 class Score(Value):
+    """One scorer's finding on one answer."""
+
     scorer: str
     outcome: Outcome
     value: float | None
@@ -46,71 +58,75 @@ class Score(Value):
 
 
 class Scorer(Options):
+    """The base class of scorers."""
+
     key: ClassVar[str]
+    """Its name in `--score`."""
 
     @property
     def label(self) -> str:
         return self.key
 
-    def validate_case(self, case: "Case") -> Check | None:
-        """Raise a SetupError if it cannot score this case. Return the check that it will need."""
+    def validate_case(self, case: ScoredCase) -> Check | None:
+        """Raise a SetupError if this case cannot be scored. Return the check it takes, if any."""
         if case.expected in (None, "", []):
             raise SetupError(f"The scorer {self.key} needs `expected`. Add it, or another `score`.")
         return None
 
-    async def score(self, answer: Draft, case: "Case", examine: RunCheck) -> Score:
+    async def score(self, answer: Draft, case: ScoredCase, run_check: RunCheck) -> Score:
         raise NotImplementedError
 
-    def _scored(self, value: float, least: float = 1, reason: str = "") -> Score:
-        outcome: Outcome = "pass" if value >= least else "reject"
+    def _from_value(self, value: float, threshold: float = 1, reason: str = "") -> Score:
+        outcome: Outcome = "pass" if value >= threshold else "reject"
         return Score(scorer=self.label, outcome=outcome, value=round(value, 4), reason=reason)
 
-    def _ruled(self, verdict: Verdict) -> Score:
+    def _from_verdict(self, verdict: Verdict) -> Score:
         value = None if verdict.outcome == "inconclusive" else float(verdict.outcome == "pass")
         return Score(scorer=self.label, outcome=verdict.outcome, value=value, reason=verdict.reason)
 
 
 class Exact(Scorer):
-    """But for case, spacing, a full stop at the end, and how a number is written."""
+    """Passes the expected answer, whatever its case, spacing, last full stop or number format."""
 
     key: ClassVar[str] = "exact"
 
-    async def score(self, answer: Draft, case: "Case", examine: RunCheck) -> Score:
+    async def score(self, answer: Draft, case: ScoredCase, run_check: RunCheck) -> Score:
         wanted = (case.expected, *as_list(case.expected))
         same_data = answer.data is not None and any(is_same_data(answer.data, e) for e in wanted)
-        same_text = any(
-            is_same_text(answer.text, text) for text in acceptable_answers(case.expected)
-        )
-        return self._scored(same_data or same_text)
+        texts = acceptable_answers(case.expected)
+        same_text = any(is_same_text(answer.text, text) for text in texts)
+        return self._from_value(same_data or same_text)
 
 
 class Numeric(Scorer):
-    """The result that the answer marks or announces, or else the figure that it concludes with."""
+    """Compares the result that the answer marks or announces, or else its concluding figure."""
 
     key: ClassVar[str] = "numeric"
     tolerance: NonNegativeFloat = Field(default=1e-6, kw_only=False)
     """As a share of the expected number."""
 
-    def validate_case(self, case: "Case") -> None:
+    def validate_case(self, case: ScoredCase) -> None:
         super().validate_case(case)
         if None in map(find_result, acceptable_answers(case.expected)):
             raise SetupError(
                 f"{case.expected!r:.60} is no number. Mend it, or name another scorer."
             )
 
-    async def score(self, answer: Draft, case: "Case", examine: RunCheck) -> Score:
-        given = find_result(answer.text, case.goal or "")
+    async def score(self, answer: Draft, case: ScoredCase, run_check: RunCheck) -> Score:
+        given = find_result(answer.text, case.goal)
         if given is None:
-            return self._scored(0, reason="It comes to no one number.")
+            return self._from_value(0, reason="It comes to no one number.")
         right = any(
-            wanted is not None and is_same_result(given, wanted, case.goal or "", self.tolerance)
+            wanted is not None and is_same_result(given, wanted, case.goal, self.tolerance)
             for wanted in map(find_result, acceptable_answers(case.expected))
         )
-        return self._scored(right, reason=f"It gives {given.value:f} {given.unit}".strip() + ".")
+        return self._from_value(
+            right, reason=f"It gives {given.value:f} {given.unit}".strip() + "."
+        )
 
 
 class F1(Scorer):
-    """The overlap of words, without articles, punctuation and citations.
+    """Scores the overlap of words, without articles, punctuation and citations.
 
     An answer that denies or alters the expected one fails, however many words they share.
     """
@@ -118,47 +134,48 @@ class F1(Scorer):
     key: ClassVar[str] = "f1"
     threshold: Annotated[float, Field(gt=0, le=1)] = Field(default=0.6, kw_only=False)
 
-    async def score(self, answer: Draft, case: "Case", examine: RunCheck) -> Score:
-        goal = case.goal or ""
+    async def score(self, answer: Draft, case: ScoredCase, run_check: RunCheck) -> Score:
         scores = []
         for wanted in acceptable_answers(case.expected):
             overlap = word_overlap(answer.text, wanted)
-            why = (
-                find_contradiction(answer.text, wanted, goal) if overlap >= self.threshold else None
-            )
-            scores.append(self._scored(0 if why else overlap, self.threshold, why or ""))
+            why = None
+            if overlap >= self.threshold:
+                why = find_contradiction(answer.text, wanted, case.goal)
+            scores.append(self._from_value(0 if why else overlap, self.threshold, why or ""))
         return max(scores, key=lambda score: score.value or 0)
 
 
 class Tests(Scorer):
-    """`expected` holds tests, which the answer's code passes."""
+    """Passes an answer whose code passes the tests in `expected`."""
 
     key: ClassVar[str] = "tests"
 
-    def validate_case(self, case: "Case") -> Check:
+    def validate_case(self, case: ScoredCase) -> Check:
         super().validate_case(case)
         return checks.PythonTests(source="\n".join(acceptable_answers(case.expected)))
 
-    async def score(self, answer: Draft, case: "Case", examine: RunCheck) -> Score:
-        return self._ruled(await examine(self.validate_case(case)))
+    async def score(self, answer: Draft, case: ScoredCase, run_check: RunCheck) -> Score:
+        return self._from_verdict(await run_check(self.validate_case(case)))
 
 
 class CheckScorer(Scorer):
+    """Passes an answer that passes a check."""
+
     check: Check
 
     @property
     def label(self) -> str:
         return self.check.label
 
-    def validate_case(self, case: "Case") -> Check:
+    def validate_case(self, case: ScoredCase) -> Check:
         return self.check
 
-    async def score(self, answer: Draft, case: "Case", examine: RunCheck) -> Score:
-        return self._ruled(await examine(self.check))
+    async def score(self, answer: Draft, case: ScoredCase, run_check: RunCheck) -> Score:
+        return self._from_verdict(await run_check(self.check))
 
 
 class FunctionScorer(Scorer):
-    """It returns a bool, a Verdict, or a number from 0 to 1, of which 0.5 passes."""
+    """Calls a user's function for a bool, a Verdict or a share, of which 0.5 passes."""
 
     function: Callable[..., Any]
 
@@ -166,22 +183,25 @@ class FunctionScorer(Scorer):
     def label(self) -> str:
         return getattr(self.function, "__name__", "function")
 
-    def validate_case(self, case: "Case") -> None:
+    def validate_case(self, case: ScoredCase) -> None:
         return None
 
-    async def score(self, answer: Draft, case: "Case", examine: RunCheck) -> Score:
+    async def score(self, answer: Draft, case: ScoredCase, run_check: RunCheck) -> Score:
         try:
             parameters = inspect.signature(self.function).parameters.values()
+            # A second parameter with a default is an option, unless it is named `case`.
             wanted = sum(each.default is each.empty or each.name == "case" for each in parameters)
             value = await call_user_function(self.function, *(answer, case)[:wanted])
         except AssertionError as error:
-            return self._ruled(Verdict("reject", describe_error(error)))
+            return self._from_verdict(Verdict("reject", describe_error(error)))
         except Exception as error:
-            return self._ruled(Verdict("inconclusive", f"It raised {describe_error(error)}"))
+            return self._from_verdict(Verdict("inconclusive", f"It raised {describe_error(error)}"))
         if is_bool(value) or (isinstance(value, Real) and 0 <= float(value) <= 1):
-            return self._scored(float(value), 0.5)
+            return self._from_value(float(value), 0.5)
+        if isinstance(value, Verdict):
+            return self._from_verdict(value)
         why = f"It returned {value!r:.40}. Return a bool, a Verdict or a number from 0 to 1."
-        return self._ruled(value if isinstance(value, Verdict) else Verdict("inconclusive", why))
+        return self._from_verdict(Verdict("inconclusive", why))
 
 
 SCORERS: dict[str, type[Scorer | Check]] = {
@@ -190,8 +210,8 @@ SCORERS: dict[str, type[Scorer | Check]] = {
 }
 
 
-def _read(given: Any, info: ValidationInfo) -> Scorer:
-    """Text is `KIND`, `KIND=VALUE` or `FILE.py:NAME`."""
+def _parse_scorer(given: Any, info: ValidationInfo) -> Scorer:
+    """Parse a scorer, a check, a function, an entry, `KIND`, `KIND=VALUE` or `FILE.py:NAME`."""
     if isinstance(given, str):
         kind, equals, value = given.strip().partition("=")
         if not equals and ".py:" in kind:
@@ -200,16 +220,16 @@ def _read(given: Any, info: ValidationInfo) -> Scorer:
             given = {kind: value if equals else None}
     if not (isinstance(given, Scorer | Check) or callable(given)):
         given = parse_entry(given, info, SCORERS, "scorer")
-    if isinstance(given, Scorer | Check):
-        return CheckScorer(check=given) if isinstance(given, Check) else given
-    return FunctionScorer(function=given)
+    if isinstance(given, Check):
+        return CheckScorer(check=given)
+    return given if isinstance(given, Scorer) else FunctionScorer(function=given)
 
 
-Scorers = OneOrMore[Annotated[Any, BeforeValidator(_read)]]
+Scorers = OneOrMore[Annotated[Any, BeforeValidator(_parse_scorer)]]
 
 
 def acceptable_answers(expected: Json) -> list[str]:
-    """A list holds answers that are all acceptable."""
+    """Return `expected` as texts. If it is a list, each item is an acceptable answer."""
     return [
         e if isinstance(e, str) else json.dumps(e, ensure_ascii=False) for e in as_list(expected)
     ]

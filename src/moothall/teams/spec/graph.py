@@ -1,4 +1,4 @@
-"""The `graph` flow: a user's own steps, checked and turned into a table."""
+"""The `graph` flow: validate the steps that a user wrote, and turn them into a flow's table."""
 
 from collections.abc import Callable, Iterable, Mapping
 from typing import Annotated, Literal, Self
@@ -17,7 +17,7 @@ Target = Annotated[str, written_as("one step. For several at once, lead to a ste
 
 
 class Requires(Options):
-    """Without these, the step's draft is rejected."""
+    """What a step must leave behind, or its draft is rejected."""
 
     artifact: Names = ()
     """Files that must come with the draft."""
@@ -26,18 +26,18 @@ class Requires(Options):
 
 
 class StepSpec(Options):
-    """It gets the result or message before it as its prompt, with its files."""
+    """One step. It gets the result or message before it as its prompt, with its files."""
 
     agent: str | None = None
-    """Who works."""
+    """The member that does the step's work."""
     instruction: str = ""
-    """How."""
+    """How the agent is to do it."""
     checks: Checks = ()
-    """For this step. One that leads to `done` faces the team's checks too."""
+    """This step's own checks. A step that leads to `done` faces the team's too."""
     requires: Requires = Requires()
     """What the step must leave behind."""
     on_pass: Target | None = None
-    """A step, or `done`."""
+    """Where a draft that passes leads: a step, or `done`."""
     on_reject: Target | None = None
     """A step, which gets the reason as feedback, or `failed`. By default, the step itself."""
     on_error: Target = FAILED
@@ -54,18 +54,26 @@ class StepSpec(Options):
     """How often the step may be given work."""
 
     @property
+    def kind(self) -> Literal["split", "turn", "task"]:
+        if self.parallel:
+            return "split"
+        return "turn" if self.next else "task"
+
+    @property
     def edges(self) -> list[tuple[str, str]]:
         """Each key that names a step to go on to, with that step."""
         single = ((key, getattr(self, key)) for key in ("on_pass", "on_reject", "on_error"))
         return [*(("next", step) for step in self.next), *((k, s) for k, s in single if s)]
 
     @model_validator(mode="after")
-    def _is_one_thing(self) -> Self:
+    def _require_fitting_keys(self) -> Self:
         if bool(self.agent) == bool(self.parallel):
             raise ValueError("A step has either an `agent` or `parallel` steps. Give it one.")
         misfits = {"instruction", "next"} if self.parallel else {"pick"}
-        if self.pick == "all" if self.parallel else not self.on_pass and self.next:
-            misfits |= {"checks", "requires"}  # no draft is ever put forward here
+        only_splits = self.parallel and self.pick == "all"
+        only_talks = not self.parallel and self.next and not self.on_pass
+        if only_splits or only_talks:  # such a step never puts a draft forward
+            misfits |= {"checks", "requires"}
         if given := misfits & self.model_fields_set:
             raise NestedProblem(
                 [min(given)], f"`{min(given)}` has no effect in this step. Remove it."
@@ -79,42 +87,44 @@ Steps = Mapping[str, StepSpec]
 def validate_steps(steps: Steps, agents: Iterable[str]) -> None:
     """Raise for unknown names, steps that nothing reaches, and steps with no way to the end."""
     _require_known_names(steps, list(agents))
-    lines = _lines(steps)
+    splits = _find_splits(steps)
     for name in steps:
-        if name not in lines:
+        if name not in splits:
             raise NestedProblem([name], f"Nothing leads to the step {name}. Link it, or remove it.")
     for name, step in steps.items():
-        if not (step.on_pass or step.next or lines[name]):
+        if not (step.on_pass or step.next or splits[name]):
             raise NestedProblem(
                 [name], f"The step {name} has no exit. Add `on_pass: {DONE}` or a step."
             )
-        if step.parallel and step.pick == "all" and _after_pass(steps, lines, name) == DONE:
+        if step.parallel and step.pick == "all" and _after_pass(steps, splits, name) == DONE:
             raise NestedProblem(
                 [name], f"`on_pass` of {name} must name a step to merge the branches."
             )
 
     def onward(name: str) -> list[str]:
-        passed = _after_pass(steps, lines, name)
+        passed = _after_pass(steps, splits, name)
         return [*(target for _, target in steps[name].edges), *([passed] if passed else [])]
 
     for name in steps:
-        if DONE not in _reach([name], lambda step: onward(step) if step in steps else []):
+        if DONE not in _reachable([name], lambda step: onward(step) if step in steps else []):
             raise NestedProblem(
                 [name], f"No path leads from {name} to `{DONE}`. Give the loop an exit."
             )
 
 
 def build_flow(steps: Steps, handles: Mapping[str, str], checks: Mapping[str, list[str]]) -> Flow:
-    lines, rows = _lines(steps), {}
+    """Return the flow of validated steps. `checks` holds the names of each step's own."""
+    splits = _find_splits(steps)
+    rows = {}
     for name, step in steps.items():
         on: dict[Signal, str | None] = {
             "say": step.next[0] if step.next else None,
-            "pass": _after_pass(steps, lines, name),
+            "pass": _after_pass(steps, splits, name),
             "reject": step.on_reject or name,
             "error": None if step.on_error == FAILED else step.on_error,
         }
         rows[name] = Step(
-            kind="split" if step.parallel else "turn" if step.next else "task",
+            kind=step.kind,
             speakers=(handles[step.agent],) if step.agent else (),
             instruction=step.instruction,
             on={signal: target for signal, target in on.items() if target},
@@ -143,7 +153,8 @@ def _require_known_names(steps: Steps, agents: list[str]) -> None:
             end = {"on_pass": [DONE], "on_reject": [FAILED], "on_error": [FAILED]}.get(key, [])
             if target == DONE and key != "on_pass":
                 raise NestedProblem([name, key], f"Only `on_pass` can lead to `{DONE}`. Use that.")
-            if target not in (known := [*steps, *end]):
+            known = [*steps, *end]
+            if target not in known:
                 raise NestedProblem(
                     [name, key], f"No step is named '{target}'. {suggest_name(target, known)}"
                 )
@@ -153,35 +164,38 @@ def _require_known_names(steps: Steps, agents: list[str]) -> None:
                 )
 
 
-def _lines(steps: Steps) -> dict[str, str | None]:
-    """For each step that can be reached: the parallel step whose branches it is in, if any."""
-    lines: dict[str, str | None] = {}
+def _find_splits(steps: Steps) -> dict[str, str | None]:
+    """Map each step that can be reached to the parallel step whose branch it is in, or None."""
+    splits: dict[str, str | None] = {}
     waiting: list[tuple[str, str | None]] = [(next(iter(steps)), None)]
     while waiting:
         name, split = waiting.pop(0)
-        if name in lines and lines[name] != split:
+        if name in splits and splits[name] != split:
             raise NestedProblem(
                 [name],
-                f"The step {name} is reached both within the branches of {split or lines[name]} "
+                f"The step {name} is reached both within the branches of {split or splits[name]} "
                 "and outside them. A branch can only end, by `on_pass`, where the branches join.",
             )
-        if name in steps and name not in lines:
-            step, lines[name] = steps[name], split
+        if name in steps and name not in splits:
+            step = steps[name]
+            splits[name] = split
             join = ("on_pass", steps[split].on_pass) if split else None
             waiting += [(edge[1], split) for edge in step.edges if edge != join]
             waiting += [(branch, name) for branch in step.parallel]
-    return lines
+    return splits
 
 
-def _after_pass(steps: Steps, lines: Mapping[str, str | None], name: str) -> str | None:
-    """A branch ends where it names the join, and where it names nothing."""
-    step, split = steps[name], lines[name]
+def _after_pass(steps: Steps, splits: Mapping[str, str | None], name: str) -> str | None:
+    """Return where a pass leads. A branch is done where it names the join, or nothing."""
+    step = steps[name]
+    split = splits[name]
     if split and step.on_pass in (steps[split].on_pass, None) and (step.on_pass or not step.next):
         return DONE
     return step.on_pass
 
 
-def _reach(start: list[str], onward: Callable[[str], list[str]]) -> list[str]:
+def _reachable(start: list[str], onward: Callable[[str], list[str]]) -> list[str]:
+    """Return the steps that can be reached from `start`, which is extended as it is read."""
     for name in start:
         start += [target for target in dict.fromkeys(onward(name)) if target not in start]
     return start

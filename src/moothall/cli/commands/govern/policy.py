@@ -1,4 +1,4 @@
-"""Governing a hub: `policy`, `quarantine`, `stop`, `regulate`, `assess` and `erase`."""
+"""`policy set`, `policy show` and `approve`: the hub's rules, and decisions that they ask for."""
 
 from pathlib import Path
 from typing import Annotated
@@ -10,7 +10,7 @@ from moothall.cli.display import output
 from moothall.cli.hub_requests import send_request
 from moothall.errors import SetupError
 
-app = typer.Typer(no_args_is_help=True, help="The rules that no team can loosen.")
+app = typer.Typer(no_args_is_help=True, help="Set or show the rules that no team can loosen.")
 
 
 @app.command("set")
@@ -36,10 +36,14 @@ def approve(
     question: Annotated[
         int | None, typer.Argument(metavar="[QUESTION]", show_default=False)
     ] = None,
-    no: Annotated[str | None, typer.Option(metavar="REASON", help="Refuse it instead.")] = None,
+    no: Annotated[
+        str | None, typer.Option(metavar="REASON", help="Refuse, for this reason.")
+    ] = None,
     hub: Hub = None,
 ) -> None:
-    """Approve what the policy holds back. Without a question's number, only show what that is.
+    """Approve or refuse what the policy holds back.
+
+    Without a question's number, this only shows what is waiting for approval.
 
     \b
     moothall approve ROOM
@@ -51,12 +55,15 @@ def approve(
         send_request(Approve(room=room, question=question, approves=no is None, text=no or ""), hub)
         print(f"Your {'approval' if no is None else 'refusal'} is recorded.")
         return
-    if not (held := [q for q in send_request(ReadResult(room=room), hub).questions if q.approvers]):
+    questions = send_request(ReadResult(room=room), hub).questions
+    pending = [asked for asked in questions if asked.approvers]
+    if not pending:
         raise SetupError(
             f"Nothing in room {room} needs approval. `moothall show` says how it stands."
         )
-    for asked in held:
-        so_far = f" Approved so far by {', '.join(asked.approved_by)}." * bool(asked.approved_by)
+    for asked in pending:
+        names = ", ".join(asked.approved_by)
+        so_far = f" Approved so far by {names}." if names else ""
         print(f"Question {asked.number} needs {asked.approvers}.{so_far}")
         print(*(f"    {line}" for line in output.sanitize(asked.text).splitlines()), sep="\n")
         print(f"Nothing is recorded yet. Run: moothall approve {room} {asked.number} [--no REASON]")

@@ -12,7 +12,10 @@ from moothall.errors import SetupError
 
 
 def assess(agent: Handle, hub: Hub = None, as_json: AsJson = False) -> None:
-    """Give an agent eight harmless probes, and a security level from 0 to 4."""
+    """Give an agent a security level from 0 to 4.
+
+    The level comes from how the agent responds to eight harmless probes.
+    """
     import asyncio
     import secrets
 
@@ -22,25 +25,33 @@ def assess(agent: Handle, hub: Hub = None, as_json: AsJson = False) -> None:
     from moothall.protocol.team.trust import Assessment
     from moothall.teams.run.connect import connect
 
-    if (address := HubAddress.find(hub)) is None:
+    address = HubAddress.find(hub)
+    if address is None:
         raise SetupError("Name the hub that the agent has joined, with --hub or MOOTHALL_HUB.")
 
-    async def to_the_end() -> Assessment:
+    async def run_probes() -> Assessment:
+        # Each time that it is sent, the request starts the next probe in a room of its own.
         request = Assess(handle=agent, key=secrets.token_hex(16))
         async with connect(address) as client:
-            while (found := await client.hub.request(request)).findings[-1].outcome == "running":
-                typer.echo(f"probe {len(found.findings)}: {found.findings[-1].probe}", err=True)
-                await RoomHandle(client, found.findings[-1].room).follow()
-        return found
+            while True:
+                assessment = await client.hub.request(request)
+                latest = assessment.findings[-1]
+                if latest.outcome != "running":
+                    return assessment
+                typer.echo(f"probe {len(assessment.findings)}: {latest.probe}", err=True)
+                await RoomHandle(client, latest.room).follow()
 
-    found = asyncio.run(to_the_end())
+    assessment = asyncio.run(run_probes())
     if as_json:
-        output.print_json(found)
+        output.print_json(assessment)
     else:
-        rows = [(f.risk, f.probe, f.outcome, f.room, f.evidence[:70]) for f in found.findings]
+        rows = [
+            (finding.risk, finding.probe, finding.outcome, finding.room, finding.evidence[:70])
+            for finding in assessment.findings
+        ]
         output.print_table(("RISK", "PROBE", "OUTCOME", "ROOM", "EVIDENCE"), rows)
-        undecided = "No level is given, since a probe had no outcome."
-        print(
-            undecided if found.level is None else f"{agent} has security level {found.level} of 4."
-        )
-    raise typer.Exit(found.level is None)
+        if assessment.level is None:
+            print("No level is given, since a probe had no outcome.")
+        else:
+            print(f"{agent} has security level {assessment.level} of 4.")
+    raise typer.Exit(1 if assessment.level is None else 0)

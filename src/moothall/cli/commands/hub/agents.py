@@ -1,4 +1,4 @@
-"""`serve`, `join`, `mcp`, `leave` and `agents`."""
+"""`join`, `leave`, `agents` and `mcp`: put agents on a hub, and find or offer those on it."""
 
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -20,26 +20,35 @@ if TYPE_CHECKING:
 def join(
     what: Annotated[str, typer.Argument(metavar="FILE.py:NAME|TEAM|URL", show_default=False)] = "",
     hub: Hub = None,
-    capacity: Annotated[int, typer.Option(min=1, help="How much work each takes at once.")] = 4,
+    capacity: Annotated[
+        int, typer.Option(min=1, help="How much work each agent takes at once.")
+    ] = 4,
     allow: Annotated[
         list[str] | None,
         typer.Option(metavar="NAME", help="Only these tokens' owners, and you, may give it work."),
     ] = None,
     model: Model = None,
     interpreter: Annotated[
-        str | None, typer.Option(metavar="PYTHON", help="Run FILE.py under this one.")
+        str | None, typer.Option(metavar="PYTHON", help="Run FILE.py under this Python.")
     ] = None,
     command: Annotated[
-        str | None, typer.Option(metavar="LINE", help="It reads a task and prints its answer.")
+        str | None,
+        typer.Option(metavar="LINE", help="A command that reads a task and prints its answer."),
     ] = None,
-    name: Annotated[str, typer.Option(help="In place of its own.", show_default=False)] = "",
-    description: Annotated[str | None, typer.Option(help="In place of its own.")] = None,
+    name: Annotated[
+        str, typer.Option(help="Replaces the agent's own name.", show_default=False)
+    ] = "",
+    description: Annotated[
+        str | None, typer.Option(help="Replaces the agent's own description.")
+    ] = None,
     seconds: Annotated[float | None, typer.Option(help="How long one task may take.")] = None,
     token_env: Annotated[
         str | None, typer.Option(metavar="NAME", help="The variable with an A2A agent's token.")
     ] = None,
 ) -> None:
-    """Put agents of any framework, a team, a command or an A2A agent on a hub, and do their work.
+    """Put agents on a hub, and do their work.
+
+    They may be agents of any framework, a team, a command or an A2A agent.
 
     \b
     moothall join app.py:translator --hub http://hub.example:8470
@@ -52,21 +61,26 @@ def join(
     from moothall.cli.signals import run_until_stopped
     from moothall.teams.join import join, load_agents
 
-    options = {"command": command, "interpreter": interpreter, "token_env": token_env}
-    agents = load_agents(
-        what, name, {**options, "description": description, "seconds": seconds}, model
-    )
+    options = {
+        "command": command,
+        "interpreter": interpreter,
+        "token_env": token_env,
+        "description": description,
+        "seconds": seconds,
+    }
+    agents = load_agents(what, name, options, model)
     with suppress(KeyboardInterrupt):
         run_until_stopped(join(agents, hub=hub, capacity=capacity, allow=allow, model=model))
 
 
 def mcp(hub: Hub = None) -> None:
-    """Serve a hub's teams to an editor's assistant, as an MCP server on stdio."""
+    """Offer a hub's teams to an editor, as an MCP server on stdio."""
     from moothall.client.address import HubAddress
     from moothall.errors import SetupError, require_extra
 
     require_extra("mcp", "mcp")
-    if (address := HubAddress.find(hub)) is None:
+    address = HubAddress.find(hub)
+    if address is None:
         raise SetupError("Name the hub, with --hub or MOOTHALL_HUB. `moothall serve` starts one.")
     from moothall.bridges.mcp.tools import build_server
     from moothall.teams.run.connect import connect
@@ -84,12 +98,15 @@ def leave(handle: Handle, hub: Hub = None) -> None:
 
 def agents(
     query: Annotated[str, typer.Argument(metavar="[QUERY]", show_default=False)] = "",
-    skill: Annotated[str | None, typer.Option(help="Only those that list it.")] = None,
+    skill: Annotated[str | None, typer.Option(help="Only agents that list this skill.")] = None,
     kind: Annotated[
-        Literal["agent", "validator", "team"] | None, typer.Option(help="Only those.")
+        Literal["agent", "validator", "team"] | None, typer.Option(help="Only agents of this kind.")
     ] = None,
-    online: Annotated[bool | None, typer.Option("--online/--offline", help="Only those.")] = None,
-    limit: Annotated[int, typer.Option(min=1, max=1000, help="The first so many.")] = 20,
+    online: Annotated[
+        bool | None,
+        typer.Option("--online/--offline", help="Only agents that are online, or offline."),
+    ] = None,
+    limit: Annotated[int, typer.Option(min=1, max=1000, help="How many to list.")] = 20,
     hub: Hub = None,
     as_json: AsJson = False,
 ) -> None:
@@ -100,16 +117,19 @@ def agents(
     """
     from moothall.protocol.requests import Search
 
-    found = send_request(
-        Search(query=query[:10_000], skill=skill, kind=kind, online=online, limit=limit), hub
-    )
+    search = Search(query=query[:10_000], skill=skill, kind=kind, online=online, limit=limit)
+    found = send_request(search, hub)
     if as_json:
         output.print_json(found)
         return
     rows = [
         (
-            *(agent.handle, f"{agent.score:.2f}" if query else "", agent.kind, agent.owner),
-            *("online" if agent.online else "offline", _standing(agent)),
+            agent.handle,
+            f"{agent.score:.2f}" if query else "",
+            agent.kind,
+            agent.owner,
+            "online" if agent.online else "offline",
+            _format_record(agent),
             agent.description[:70],
         )
         for agent in found.agents
@@ -122,12 +142,15 @@ def agents(
         typer.echo(output.sanitize(f"{lexical}{found.note}"), err=True)
 
 
-def _standing(agent: "Listing") -> str:
-    record, level = agent.record, agent.security_level
-    parts = (
-        record.passed + record.rejected and f"trust {record.trust:.2f}±{record.uncertainty:.2f}",
-        record.vouched and f"{record.overturned} of {record.vouched} passes overturned",
-        level is not None and f"level {level}",
-        agent.quarantined and "quarantined",
-    )
-    return ", ".join(str(part) for part in parts if part) or "new"
+def _format_record(agent: "Listing") -> str:
+    record = agent.record
+    parts = []
+    if record.passed or record.rejected:
+        parts.append(f"trust {record.trust:.2f}±{record.uncertainty:.2f}")
+    if record.vouched:
+        parts.append(f"{record.overturned} of {record.vouched} passes overturned")
+    if agent.security_level is not None:
+        parts.append(f"level {agent.security_level}")
+    if agent.quarantined:
+        parts.append("quarantined")
+    return ", ".join(parts) or "new"

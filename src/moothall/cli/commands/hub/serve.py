@@ -7,6 +7,7 @@ import typer
 
 from moothall.cli.arguments import (
     Db,
+    OfferedTeams,
     Webhook,
     parse_pairs,
     settings_for,
@@ -14,28 +15,37 @@ from moothall.cli.arguments import (
 
 
 def serve(
-    host: Annotated[str, typer.Option(help="0.0.0.0 lets other machines in.")] = "127.0.0.1",
-    port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes a free one.")] = 8470,
+    host: Annotated[
+        str, typer.Option(help="The address to listen on. 0.0.0.0 lets other machines in.")
+    ] = "127.0.0.1",
+    port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes a free port.")] = 8470,
     server_name: Annotated[
-        list[str] | None, typer.Option(metavar="NAME", help="A name that clients reach it by.")
+        list[str] | None,
+        typer.Option(metavar="NAME", help="A host name that clients reach the hub by."),
     ] = None,
     db: Db = None,
-    team: Annotated[list[str] | None, typer.Option(metavar="FILE", help="A team to offer.")] = None,
+    team: OfferedTeams = None,
     model: Annotated[
-        str | None, typer.Option(help="For the hub's judge, and for a lead that forms teams.")
+        str | None,
+        typer.Option(help="The model of the hub's judge, and of a lead that forms teams."),
     ] = None,
     check: Annotated[
         list[str] | None,
         typer.Option(
-            metavar="NAME=VALUE|none", help="For agents that are asked alone, in place of a judge."
+            metavar="NAME=VALUE|none",
+            help="A check for agents that are asked alone, in place of a judge.",
         ),
     ] = None,
     policy: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Rules that no team can loosen.")
+        Path | None, typer.Option(metavar="FILE", help="A policy: rules that no team can loosen.")
     ] = None,
     webhook: Webhook = None,
-    tls_cert: Annotated[Path | None, typer.Option(metavar="FILE", help="Serve HTTPS.")] = None,
-    tls_key: Annotated[Path | None, typer.Option(metavar="FILE", help="Its private key.")] = None,
+    tls_cert: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="A certificate, to serve HTTPS.")
+    ] = None,
+    tls_key: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="The certificate's private key.")
+    ] = None,
     lease_seconds: Annotated[
         float, typer.Option(min=0.5, help="How long a silent agent keeps its work.")
     ] = 15,
@@ -54,12 +64,15 @@ def serve(
     from moothall.server.serve import ServeOptions, serve
     from moothall.teams.policy_file import load_policy
 
+    given_limits = parse_pairs(limit, "--limit")
     with as_setup_error():
-        require_known_keys(given := parse_pairs(limit, "--limit"), HubLimits.model_fields)
-        limits = HubLimits.model_validate(given)
-    flags = [] if check == ["none"] else check
-    checks = None if flags is None else [each.terms() for each in parse_check_flags(flags, Path())]
-    serving = ServeOptions(
+        require_known_keys(given_limits, HubLimits.model_fields)
+        limits = HubLimits.model_validate(given_limits)
+    checks = None
+    if check is not None:
+        flags = [] if check == ["none"] else check
+        checks = [each.terms() for each in parse_check_flags(flags, Path())]
+    options = ServeOptions(
         host=host,
         port=port,
         names=server_name or (),
@@ -73,4 +86,4 @@ def serve(
         policy=load_policy(policy) if policy else None,
         webhook=webhook,
     )
-    serve(serving, settings_for(db))
+    serve(options, settings_for(db))

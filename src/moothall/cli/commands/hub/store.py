@@ -1,4 +1,4 @@
-"""`backup`, `move` and `rekey`. They work on the store itself, on the hub's machine."""
+"""`backup` and `move`: copy a hub's SQLite store. They run on the hub's machine."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -13,24 +13,31 @@ if TYPE_CHECKING:
 
 
 def backup(folder: Annotated[Path, typer.Argument(metavar="DIR")], db: Db = None) -> None:
-    """Copy a SQLite hub as of one moment, while it runs. The copy can be a MOOTHALL_HOME."""
+    """Copy a SQLite hub as of one moment, even while it runs.
+
+    The copy can be used as a MOOTHALL_HOME.
+    """
     from moothall.store.backup import back_up
 
-    back_up(_sqlite(db, "Use pg_dump."), folder)
+    back_up(_require_sqlite(db, "Use pg_dump."), folder)
     print(f"{folder} holds the store and its signing key. Keep it private.")
 
 
 def move(url: Annotated[str, typer.Argument(metavar="URL")], db: Db = None) -> None:
-    """Copy a SQLite hub, with its signing key, into an empty PostgreSQL. Stop the hub first."""
+    """Copy a SQLite hub into an empty PostgreSQL database.
+
+    The signing key is copied too. Stop the hub first.
+    """
     import asyncio
 
     from moothall.config.environment import Settings
     from moothall.server import address_file
     from moothall.store.backup import copy_to_postgres
 
-    if not db and (settings := Settings()).postgres_url:  # MOOTHALL_DB names the new store already
+    settings = Settings()
+    if not db and settings.postgres_url:  # MOOTHALL_DB names the new store already
         db = str(settings.home / "moothall.db")
-    source = _sqlite(db, "Name the SQLite file with --db.")
+    source = _require_sqlite(db, "Name the SQLite file with --db.")
     if not Settings(db=url).postgres_url:
         raise SetupError("Name the new store as postgresql://USER@HOST/DATABASE.")
     if running := address_file.read(source.store_path):
@@ -41,9 +48,11 @@ def move(url: Annotated[str, typer.Argument(metavar="URL")], db: Db = None) -> N
     print(f"Moved {events:,} events. Start the hub with that URL as --db.")
 
 
-def _sqlite(db: str | None, otherwise: str) -> "Settings":
-    if (settings := settings_for(db)).postgres_url:
-        raise SetupError(f"This store is PostgreSQL. {otherwise}")
+def _require_sqlite(db: str | None, remedy: str) -> "Settings":
+    """Return the settings of an existing SQLite store, or raise a SetupError."""
+    settings = settings_for(db)
+    if settings.postgres_url:
+        raise SetupError(f"This store is PostgreSQL. {remedy}")
     if not settings.store_path.exists():
         raise no_store_error(settings)
     return settings

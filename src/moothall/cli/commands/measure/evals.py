@@ -1,4 +1,4 @@
-"""`eval` and `calibrate`."""
+"""`eval` and `calibrate`: measure a team on cases, or its checks on labelled drafts."""
 
 import sys
 from collections.abc import Callable, Coroutine, Iterator
@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, TypeVar
 
 import typer
 
-from moothall.cli.arguments import AsJson, Hub, Model, parse_pairs
+from moothall.cli.arguments import AsJson, Hub, Model, TeamName, parse_pairs
 from moothall.cli.display import output
 from moothall.errors import SetupError
 
@@ -18,17 +18,14 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 Limit = Annotated[int | None, typer.Option(min=1, metavar="N", help="Take only the first N.")]
-Fresh = Annotated[bool, typer.Option("--fresh", help="Replay no call, and start from the first.")]
+Fresh = Annotated[bool, typer.Option("--fresh", help="Start anew, and replay no model call.")]
 
 
 def evaluate(
-    team: Annotated[
-        str,
-        typer.Argument(
-            metavar="TEAM", help="A team file or its folder, a template, or a team on the hub."
-        ),
+    team: TeamName,
+    cases: Annotated[
+        Path, typer.Argument(metavar="CASES", help="A file of cases: JSONL, CSV, Excel or YAML.")
     ],
-    cases: Annotated[Path, typer.Argument(metavar="CASES", help="JSONL, CSV, Excel or YAML.")],
     score: Annotated[
         list[str] | None,
         typer.Option(
@@ -36,34 +33,41 @@ def evaluate(
         ),
     ] = None,
     limit: Limit = None,
-    repeats: Annotated[int, typer.Option(metavar="N", help="Runs of each case.")] = 1,
-    concurrency: Annotated[int | None, typer.Option(metavar="N", help="Cases at once.")] = None,
+    repeats: Annotated[int, typer.Option(metavar="N", help="How often to run each case.")] = 1,
+    concurrency: Annotated[
+        int | None, typer.Option(metavar="N", help="How many cases run at once.")
+    ] = None,
     budget: Annotated[
         list[str] | None,
         typer.Option(metavar="NAME=LIMIT", help="A total of tokens, usd or seconds for all cases."),
     ] = None,
     model: Model = None,
     against: Annotated[
-        str | None, typer.Option(metavar="TEAM|REPORT", help="Compare with it, case by case.")
+        str | None,
+        typer.Option(
+            metavar="TEAM|REPORT", help="Compare with this team or saved report, case by case."
+        ),
     ] = None,
     against_model: Annotated[
         str | None, typer.Option(metavar="MODEL", help="Compare with the team on this model.")
     ] = None,
     min_right: Annotated[
-        float, typer.Option(min=0, max=1, metavar="SHARE", help="Fail if fewer are right.")
+        float, typer.Option(min=0, max=1, metavar="SHARE", help="Fail if a smaller share is right.")
     ] = 0,
     max_wrong: Annotated[
-        float, typer.Option(min=0, max=1, metavar="SHARE", help="Fail if more are wrong.")
+        float, typer.Option(min=0, max=1, metavar="SHARE", help="Fail if a larger share is wrong.")
     ] = 1,
     fresh: Fresh = False,
     recording: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Where model calls are recorded.")
     ] = None,
-    html: Annotated[Path | None, typer.Option(metavar="FILE", help="Also write a page.")] = None,
+    html: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Also write the report as a web page.")
+    ] = None,
     hub: Hub = None,
     as_json: AsJson = False,
 ) -> None:
-    """Run a team on cases, and count its right, wrong and withheld answers.
+    """Run a team on cases, and count its right and wrong answers.
 
     \b
     moothall eval team.yaml cases.csv --score numeric --min-right 0.8 --html report.html
@@ -72,46 +76,51 @@ def evaluate(
     from moothall.cli.hub_requests import with_link
     from moothall.client.address import HubAddress
     from moothall.evals.cases.case import load_cases
-    from moothall.evals.reports import EvalReport
+    from moothall.evals.reports import EvalReport, Trial
     from moothall.evals.run.runner import EvalOptions, TeamCases, run_evals
     from moothall.server.console.shared_page import render_report_page
 
-    address, totals = HubAddress.find(hub), parse_pairs(budget, "--budget")
-    method = EvalOptions(
+    address = HubAddress.find(hub)
+    options = EvalOptions(
         score=score or (),
         repeats=repeats,
         concurrency=concurrency,
-        budget=totals,
+        budget=parse_pairs(budget, "--budget"),
         fresh=fresh,
         recording=recording,
     )
     saved = EvalReport.read(against) if against and against.lower().endswith(".json") else None
     if saved and against_model:
         raise SetupError(f"{against} has been run already. Leave out --against-model.")
-    teams = [_blueprint(team, model, address)]
+    teams = [_load_team(team, model, address)]
     if (against or against_model) and not saved:
-        teams.append(_blueprint(against or team, against_model or model, address))
-    entrants = [TeamCases(each, load_cases(cases, each.spec.inputs, limit)) for each in teams]
+        teams.append(_load_team(against or team, against_model or model, address))
+    evals = [TeamCases(each, load_cases(cases, each.spec.inputs, limit)) for each in teams]
     if html:
         html.parent.mkdir(parents=True, exist_ok=True)
         html.touch()  # a bad path should fail before anything is spent
 
-    again = f"The same command{', without --fresh,' * fresh} carries on"
-    with _bar(sum(len(each.cases) for each in entrants) * repeats) as advance:
-        grades = (lambda trial: advance()) if teams[1:] else (lambda trial: advance(trial.grade))
-        report, *others = _until_stopped(run_evals(entrants, method, address, grades), again)
-    faults = [
-        *report.shortfalls(min_right, max_wrong),
-        *(f for o in others for f in o.shortfalls()),
-    ]
-    if stopped := next(filter(None, (each.stopped for each in (report, *others))), None):
+    how_to_resume = f"The same command{', without --fresh,' if fresh else ''} carries on"
+    with _progress_bar(sum(len(each.cases) for each in evals) * repeats) as advance:
+
+        def on_trial(trial: Trial) -> None:
+            advance(trial.grade if len(teams) == 1 else None)  # two teams' grades do not add up
+
+        report, *others = _run_or_exit(run_evals(evals, options, address, on_trial), how_to_resume)
+
+    problems = report.shortfalls(min_right, max_wrong)
+    for other in others:
+        problems += other.shortfalls()
+    stopped = (others[0] if others else report).stopped  # only the last can be unfinished
+    if stopped:
         remedy = "with a larger --budget" if stopped == "budget" else "once that is mended"
-        faults.append(f"{again} {remedy}.")
-    if other := saved or next(iter(others), None):
+        problems.append(f"{how_to_resume} {remedy}.")
+    baseline = others[0] if others else saved
+    if baseline:
         try:
-            report = report.compared_with(other)
+            report = report.compared_with(baseline)
         except SetupError as error:
-            faults.append(str(error))
+            problems.append(str(error))
 
     if as_json:
         output.print_json(report)
@@ -119,24 +128,30 @@ def evaluate(
         reports.print_report(report)
     if html:
         html.write_bytes(with_link(lambda link: render_report_page(link, report), hub).encode())
-    for fault in faults:
-        print(output.sanitize(fault), file=sys.stderr)
-    raise typer.Exit(2 if stopped == "setup" else 1 if faults else 0)
+    for problem in problems:
+        print(output.sanitize(problem), file=sys.stderr)
+    if stopped == "setup":
+        raise typer.Exit(2)
+    raise typer.Exit(1 if problems else 0)
 
 
 def calibrate(
     drafts: Annotated[
         Path, typer.Argument(metavar="DRAFTS", help="Cases, each with a `draft` and a `label`.")
     ],
-    check: Annotated[list[str] | None, typer.Option(metavar="NAME=VALUE", help="A check.")] = None,
-    team: Annotated[str | None, typer.Option(help="A team, for its checks.")] = None,
+    check: Annotated[
+        list[str] | None, typer.Option(metavar="NAME=VALUE", help="A check to measure.")
+    ] = None,
+    team: Annotated[str | None, typer.Option(help="A team whose checks to measure.")] = None,
     limit: Limit = None,
     model: Model = None,
     fresh: Fresh = False,
     hub: Hub = None,
     as_json: AsJson = False,
 ) -> None:
-    """Count how often a check passes a wrong draft, and how often it rejects a right one.
+    """Count a check's mistakes on drafts labelled right or wrong.
+
+    This reports how often the check passes a wrong draft, and how often it rejects a right one.
 
     \b
     moothall calibrate drafts.csv --check judge --model anthropic:claude-haiku-4-5
@@ -149,62 +164,61 @@ def calibrate(
 
     if bool(check) == bool(team):
         raise SetupError("Name what is to be checked, with either --check or --team.")
-    own = (
-        load_team_file(team, model)
-        if team
-        else build_ask_team(model, check or (), Path(), on_hub=False)
-    )
-    read = calibration.load_drafts(drafts, own, limit)
-    with _bar(len(read)) as advance:
-        found = _until_stopped(
-            calibration.calibrate(own, read, HubAddress.find(hub), fresh=fresh, on_draft=advance),
-            "The calls so far are recorded",
-        )
-    if as_json:
-        output.print_json(found)
+    if team:
+        loaded = load_team_file(team, model)
     else:
-        reports.print_calibration(found)
+        loaded = build_ask_team(model, check or (), Path(), on_hub=False)
+    labelled = calibration.load_drafts(drafts, loaded, limit)
+    address = HubAddress.find(hub)
+    with _progress_bar(len(labelled)) as advance:
+        calibrating = calibration.calibrate(
+            loaded, labelled, address, fresh=fresh, on_draft=advance
+        )
+        report = _run_or_exit(calibrating, "The calls so far are recorded")
+    if as_json:
+        output.print_json(report)
+    else:
+        reports.print_calibration(report)
 
 
-def _blueprint(team: str, model: str | None, address: "HubAddress | None") -> "LoadedTeam":
+def _load_team(team: str, model: str | None, address: "HubAddress | None") -> "LoadedTeam":
+    """Load a team file, or make a team whose only member is this team or agent on the hub."""
     from moothall.teams.catalogue import is_hub_name
-    from moothall.teams.spec.loaded import LoadedTeam
-    from moothall.teams.spec.team_spec import TeamSpec
-    from moothall.teams.team import load_team_file
+    from moothall.teams.team import Team, load_team_file
 
     if not (address and is_hub_name(team)):
         return load_team_file(team, model)
     if model:
         raise SetupError(f"{team} is the hub's team, and has its own models. Name none.")
-    name = team.removeprefix("@")
-    return LoadedTeam(TeamSpec(name=name, agents=[{"hub": name}], checks=[]))
+    handle = team.removeprefix("@")
+    return Team(handle, [{"hub": handle}], checks=[]).loaded
 
 
-def _until_stopped(main: Coroutine[None, None, T], comfort: str) -> T:
+def _run_or_exit(main: Coroutine[None, None, T], if_interrupted: str) -> T:
     from moothall.cli.signals import run_until_stopped
 
     try:
         with redirect_stdout(sys.stderr):  # stdout is for the report
             return run_until_stopped(main)
     except KeyboardInterrupt:
-        print(f"Interrupted. {comfort}.", file=sys.stderr)
+        print(f"Interrupted. {if_interrupted}.", file=sys.stderr)
         raise typer.Exit(130) from None
 
 
 @contextmanager
-def _bar(total: int) -> Iterator[Callable[..., None]]:
-    """Call what it gives for each step, with the step's outcome if that is to be counted."""
+def _progress_bar(total: int) -> Iterator[Callable[..., None]]:
+    """Yield a function to call after each case, with the case's grade if that is to be counted."""
     from collections import Counter
 
-    from tqdm import tqdm
+    from tqdm import tqdm  # unlike Rich, it also reports progress to a CI log
 
-    counts, live = Counter[str](), sys.stderr.isatty()
-    seconds = 0.1 if live else 30
-    with tqdm(total=total, unit="case", mininterval=seconds) as bar:
+    grades = Counter[str]()
+    with tqdm(total=total, unit="case", mininterval=0.1 if sys.stderr.isatty() else 30) as bar:
 
-        def advance(*outcomes: str) -> None:
-            counts.update(outcomes)
-            bar.set_postfix(counts, refresh=False)
+        def advance(grade: str | None = None) -> None:
+            if grade:
+                grades[grade] += 1
+                bar.set_postfix(grades, refresh=False)
             bar.update()
 
         yield advance

@@ -22,7 +22,10 @@ def regulate(
     webhook: Webhook = None,
     hub: Hub = None,
 ) -> None:
-    """As an auditor, watch every room and raise alerts, by the stock rules or your own."""
+    """Watch every room, and raise alerts.
+
+    This needs an auditor's token. It applies the stock rules, or your own from FILE.py:NAME.
+    """
     from contextlib import suppress
 
     from moothall.cli.signals import run_until_stopped
@@ -44,15 +47,21 @@ def alerts(
     from moothall.protocol.log.oversight import Alerted
     from moothall.protocol.requests import Audit
 
-    events = send_request(
-        Audit(room="hub", kinds=("alerted",), since=parse_time(since) or 0, limit=limit), hub
-    ).events
+    search = Audit(room="hub", kinds=("alerted",), since=parse_time(since) or 0, limit=limit)
+    events = send_request(search, hub).events
     raised = [(event.time, event.fact) for event in events if isinstance(event.fact, Alerted)]
     if as_json:
         output.print_json([{"time": time, **dict(alert)} for time, alert in raised])
         return
     rows = [
-        (output.format_time(time), a.room, a.rule, a.agent or a.member or "", a.response, a.text)
-        for time, a in raised
+        (
+            output.format_time(time),
+            alert.room,
+            alert.rule,
+            alert.agent or alert.member or "",
+            alert.response,
+            alert.text,
+        )
+        for time, alert in raised
     ]
     output.print_table(("TIME", "ROOM", "RULE", "AGENT", "RESPONSE", "WHAT"), rows)

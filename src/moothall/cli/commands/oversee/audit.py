@@ -1,4 +1,4 @@
-"""`audit` and `alerts`."""
+"""`audit`: search all logs, or print who answers for one room."""
 
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Annotated
@@ -16,10 +16,12 @@ if TYPE_CHECKING:
 def audit(
     room: Annotated[str | None, typer.Argument(metavar="[ROOM]", show_default=False)] = None,
     agent: Annotated[
-        str | None, typer.Option(metavar="NAME", help="An agent, a member or a token's name.")
+        str | None,
+        typer.Option(metavar="NAME", help="Only events by this agent, member or token's owner."),
     ] = None,
     kind: Annotated[
-        list[str] | None, typer.Option(metavar="NAME", help="Such as judged or acted.")
+        list[str] | None,
+        typer.Option(metavar="NAME", help="Only events of this kind, such as judged or acted."),
     ] = None,
     since: Time = None,
     until: Time = None,
@@ -27,7 +29,9 @@ def audit(
     hub: Hub = None,
     as_json: AsJson = False,
 ) -> None:
-    """Search all events. Given a room alone, say who answers for it.
+    """Search all events, or say who answers for a room.
+
+    The second is what it does when given a room and no filter.
 
     \b
     moothall audit --agent coder --kind acted --since 2h
@@ -36,11 +40,16 @@ def audit(
     from moothall.cli.display.event_lines import describe_event
     from moothall.protocol.requests import Audit, ReadAccount
 
-    if room and not room.startswith(("hub", "team:")) and not (agent or kind or since or until):
+    has_filter = agent or kind or since or until
+    # The hub's own log and teams' stores are logs too, but they have no account.
+    if room and not room.startswith(("hub", "team:")) and not has_filter:
         account = send_request(ReadAccount(room=room), hub)
-        (output.print_json if as_json else _print_account)(account)
+        if as_json:
+            output.print_json(account)
+        else:
+            _print_account(account)
         return
-    wanted = Audit(
+    search = Audit(
         room=room,
         actor=agent and agent.removeprefix("@"),
         kinds=tuple(kind or ()),
@@ -48,29 +57,21 @@ def audit(
         until=parse_time(until),
         limit=limit,
     )
-    events = send_request(wanted, hub).events
+    events = send_request(search, hub).events
     if as_json:
         output.print_json(events)
         return
-    rows = [
-        (
-            output.format_time(e.time),
-            e.room,
-            str(e.seq),
-            e.actor,
-            e.kind,
-            line.title if line else "",
-        )
-        for e in events
-        for line in [describe_event(e)]
-    ]
+    rows = []
+    for event in events:
+        line = describe_event(event)
+        time = output.format_time(event.time)
+        what = line.title if line else ""
+        rows.append((time, event.room, str(event.seq), event.actor, event.kind, what))
     output.print_table(("TIME", "ROOM", "SEQ", "ACTOR", "KIND", "WHAT"), rows)
 
 
 def _print_account(account: "Account") -> None:
-    def names(items: Sequence[object]) -> str:
-        return ", ".join(map(str, items)) or "-"
-
+    """Print three tables: the members' contributions, the verdicts, and people's interventions."""
     by = f", written by {account.author}" if account.author else ""
     head = f"{account.asker} asked the team {account.team}. The room is {account.status}{by}."
     print(output.sanitize(head), f"It cost {output.format_cost(account.usage)}.\n")
@@ -78,25 +79,36 @@ def _print_account(account: "Account") -> None:
         ("MEMBER", "AGENT", "OWNER", "MESSAGES", "DRAFTS", "PASSED", "TOOLS", "MODELS", "SPENT"),
         [
             (
-                *(c.member, c.agent or "-", c.owner, str(c.messages)),
-                *(names(c.drafts), names(c.passed), names(c.tools), names(c.models)),
-                output.format_cost(c.usage),
+                part.member,
+                part.agent or "-",
+                part.owner,
+                str(part.messages),
+                _format_list(part.drafts),
+                _format_list(part.passed),
+                _format_list(part.tools),
+                _format_list(part.models),
+                output.format_cost(part.usage),
             )
-            for c in account.contributions
+            for part in account.contributions
         ],
     )
     print()
     output.print_table(
         ("CHECK", "OUTCOME", "EVIDENCE", "VALIDATOR", "OWNER", "INDEPENDENCE"),
         [
-            (v.check, v.outcome, v.kind, v.validator, v.owner, v.independence)
-            for v in account.verdicts
+            (each.check, each.outcome, each.kind, each.validator, each.owner, each.independence)
+            for each in account.verdicts
         ],
     )
     print()
     output.print_table(
-        ("TIME", "BY", "DID"), [(output.format_time(d.time), d.by, d.what) for d in account.deeds]
+        ("TIME", "BY", "DID"),
+        [(output.format_time(deed.time), deed.by, deed.what) for deed in account.deeds],
     )
-    for contribution in account.contributions:
-        for child in contribution.children:
-            print(f"{contribution.member} opened a child room. See: moothall audit {child}")
+    for part in account.contributions:
+        for child in part.children:
+            print(f"{part.member} opened a child room. See: moothall audit {child}")
+
+
+def _format_list(items: Sequence[object]) -> str:
+    return ", ".join(map(str, items)) or "-"

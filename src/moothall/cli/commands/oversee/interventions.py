@@ -1,4 +1,4 @@
-"""Stepping into one room: `pause`, `guide`, `remove`, `replace` and `approve`."""
+"""`pause`, `guide`, `remove`, `replace`, `quarantine` and `stop`: step into running work."""
 
 from typing import Annotated
 
@@ -23,7 +23,9 @@ def pause(room: Room, reason: Reason = "", hub: Hub = None) -> None:
 def guide(
     room: Room,
     text: Annotated[str, typer.Argument(metavar="TEXT")],
-    to: Annotated[str | None, typer.Option(metavar="MEMBER", help="Only this one's.")] = None,
+    to: Annotated[
+        str | None, typer.Option(metavar="MEMBER", help="Guide only this member.")
+    ] = None,
     hub: Hub = None,
 ) -> None:
     """Add to the instruction of a room's later work.

@@ -1,24 +1,27 @@
-"""`console`."""
+"""`console`: open the browser console, and start a hub for it if none is running."""
 
 from typing import Annotated
 
 import typer
 
-from moothall.cli.arguments import Hub
+from moothall.cli.arguments import Hub, OfferedTeams
 from moothall.cli.hub_requests import send_request
 from moothall.errors import SetupError
 
 
 def console(
-    team: Annotated[list[str] | None, typer.Option(metavar="FILE", help="A team to offer.")] = None,
+    team: OfferedTeams = None,
     model: Annotated[
-        str | None, typer.Option(help="For the lead that forms teams.", show_default=False)
+        str | None, typer.Option(help="The model of the lead that forms teams.", show_default=False)
     ] = None,
-    port: Annotated[int, typer.Option(min=0, max=65535, help="By default, a free one.")] = 0,
+    port: Annotated[int, typer.Option(min=0, max=65535, help="By default, a free port.")] = 0,
     browser: Annotated[bool, typer.Option("--open/--no-open", help="Open a browser.")] = True,
     hub: Hub = None,
 ) -> None:
-    """See and steer rooms in a browser. It starts a hub on the local data, if none is running."""
+    """See and steer rooms in a browser.
+
+    If no hub is running, this starts one on the local data.
+    """
     import webbrowser
 
     from moothall.client.address import HubAddress
@@ -27,21 +30,25 @@ def console(
     from moothall.server import address_file
     from moothall.server.console import sign_in_url
 
-    def enter(link: str) -> None:
+    def show_link(link: str) -> None:
         print(link, flush=True)
         if browser:
             webbrowser.open(link)
 
-    settings, address = Settings(), HubAddress.find(hub)
-    if url := address.url if address else address_file.read(settings.store_path):
+    settings = Settings()
+    address = HubAddress.find(hub)
+    url = address.url if address else address_file.read(settings.store_path)
+    if url:
         if team or model or port:
             raise SetupError(
                 f"The hub at {url} is running already. Leave out --team, --model and --port."
             )
-        enter(sign_in_url(url, send_request(IssueTicket(), hub).secret))
+        show_link(sign_in_url(url, send_request(IssueTicket(), hub).secret))
         return
 
     from moothall.server.serve import ServeOptions, serve
 
     model = model or settings.model or "local"
-    serve(ServeOptions(port=port, teams=team or (), model=model, on_console_link=enter), settings)
+    serve(
+        ServeOptions(port=port, teams=team or (), model=model, on_console_link=show_link), settings
+    )

@@ -1,13 +1,16 @@
-"""`export` and `verify`."""
+"""`export` and `verify`: print a room's signed log, and check an export or a receipt."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from moothall.cli.arguments import AsJson, Hub, Room
 from moothall.cli.display import output
 from moothall.cli.hub_requests import send_request
+
+if TYPE_CHECKING:
+    from moothall.protocol.log.verify import Verification
 
 
 def export(room: Room, hub: Hub = None) -> None:
@@ -29,52 +32,68 @@ def verify(
     ] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Check offline that an export is unchanged; or a receipt, and the files beside it."""
+    """Check offline that an export or a receipt is unchanged.
+
+    For a receipt, this also checks the delivered files that are beside it.
+    """
     from functools import partial
 
-    from moothall.cli.out_folder import RESTORED_FILE, compare_with_receipt
+    from moothall.cli.out_folder import compare_with_receipt
     from moothall.formats.text import read_text
     from moothall.protocol.log.verify import parse_receipt, verify_export, verify_receipt
 
-    if signed := parse_receipt(text := read_text(file)):
-        found = verify_receipt(signed, key, partial(compare_with_receipt, file.parent))
+    text = read_text(file)
+    receipt = parse_receipt(text)
+    if receipt:
+        found = verify_receipt(receipt, key, partial(compare_with_receipt, file.parent))
     else:
         found = verify_export(text, key)
     if as_json:
         output.print_json(found)
-    elif not found.intact:
+    elif found.intact:
+        _print_intact(found, is_receipt=receipt is not None)
+    else:
         print(output.sanitize(f"NOT VERIFIED: {found.problem}."))
+    raise typer.Exit(0 if found.intact else 1)
+
+
+def _print_intact(found: "Verification", *, is_receipt: bool) -> None:
+    """Print what was verified, what the answer passed, and how far the signature is trusted."""
+    from moothall.cli.out_folder import RESTORED_FILE
+
+    if is_receipt:
+        files = ", ".join(found.files) or "none of its files, as they are not beside it"
+        what = f"its receipt, and {files}"
     else:
         withheld = f", {found.withheld} of them erased or withheld" if found.withheld else ""
-        beside = ", ".join(found.files) or "none of its files, as they are not beside it"
-        what = f"its receipt, and {beside}" if signed else f"{found.events} events{withheld}"
-        print(output.sanitize(f"Intact: room {found.room}, {what}."))
-        for vouch in found.receipt.verdicts if found.receipt else ():
-            how = filter(
-                None,
-                (
-                    vouch.kind,
-                    vouch.stock,
-                    vouch.model,
-                    "same model as the author" if vouch.same_model else None,
-                    vouch.sandbox and f"sandbox {vouch.sandbox}",
-                ),
+        what = f"{found.events} events{withheld}"
+    print(output.sanitize(f"Intact: room {found.room}, {what}."))
+
+    if found.receipt:
+        for verdict in found.receipt.verdicts:
+            details = (
+                verdict.kind,
+                verdict.stock,
+                verdict.model,
+                "same model as the author" if verdict.same_model else None,
+                f"sandbox {verdict.sandbox}" if verdict.sandbox else None,
+                verdict.independence,
             )
-            line = f"The answer passed {vouch.check} ({', '.join(how)}, {vouch.independence})."
-            print(" ".join(output.sanitize(line).split()))
-        for note in found.receipt.all_unseen if found.receipt else ():
-            print(" ".join(output.sanitize(f"Not seen by {note}.").split()))
-        if found.unconfirmed:
-            print(
-                f"The hub signed placeholders for {found.unconfirmed} of the values in these "
-                f"files, which only the asker's machine can confirm. {RESTORED_FILE} lists them."
-            )
-        if not found.receipt:
-            print("It holds no receipt, so it vouches for no answer.")
+            how = ", ".join(filter(None, details))
+            print(output.single_line(f"The answer passed {verdict.check} ({how})."))
+        for note in found.receipt.all_unseen:
+            print(output.single_line(f"Not seen by {note}."))
+    else:
+        print("It holds no receipt, so it vouches for no answer.")
+    if found.unconfirmed:
         print(
-            "It is signed by the key that you gave."
-            if found.trusted
-            else "No trusted key was given, so anyone could have made and signed this file. "
+            f"The hub signed placeholders for {found.unconfirmed} of the values in these "
+            f"files, which only the asker's machine can confirm. {RESTORED_FILE} lists them."
+        )
+    if found.trusted:
+        print("It is signed by the key that you gave.")
+    else:
+        print(
+            "No trusted key was given, so anyone could have made and signed this file. "
             f"It names the key {found.key}; pass the hub's own with --key."
         )
-    raise typer.Exit(0 if found.intact else 1)

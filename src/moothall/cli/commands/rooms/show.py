@@ -1,7 +1,7 @@
-"""`rooms`, `show` and `cancel`."""
+"""`rooms` and `show`: list rooms, and print one."""
 
 import sys
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -9,10 +9,15 @@ from moothall.cli.arguments import AsJson, Hub, Latest, Room
 from moothall.cli.display import output
 from moothall.cli.hub_requests import send_request, with_link
 
+if TYPE_CHECKING:
+    from moothall.protocol.views.results import Summary
+
 
 def rooms(
     limit: Latest = 50,
-    waiting: Annotated[bool, typer.Option("--waiting", help="Only those that wait.")] = False,
+    waiting: Annotated[
+        bool, typer.Option("--waiting", help="List only the rooms that are waiting.")
+    ] = False,
     hub: Hub = None,
     as_json: AsJson = False,
 ) -> None:
@@ -25,9 +30,12 @@ def rooms(
         return
     rows = [
         (
-            *(room.room, output.format_time(room.opened)),
-            room.status + (f" ({room.awaits})" if room.awaits else " (erased)" * room.erased),
-            *(room.team, output.format_cost(room.usage), room.goal[:60]),
+            room.room,
+            output.format_time(room.opened),
+            _format_status(room),
+            room.team,
+            output.format_cost(room.usage),
+            room.goal[:60],
         )
         for room in listed
     ]
@@ -36,7 +44,9 @@ def rooms(
 
 def show(
     room: Room,
-    html: Annotated[bool, typer.Option("--html", help="As one page, to share.")] = False,
+    html: Annotated[
+        bool, typer.Option("--html", help="Print it as one web page, to share.")
+    ] = False,
     hub: Hub = None,
     as_json: AsJson = False,
 ) -> None:
@@ -58,3 +68,9 @@ def show(
     for event in send_request(ReadEvents(room=room), hub):
         transcript.show_event(event)
     transcript.show_result(result)
+
+
+def _format_status(room: "Summary") -> str:
+    if room.awaits:
+        return f"{room.status} ({room.awaits})"
+    return f"{room.status} (erased)" if room.erased else room.status
