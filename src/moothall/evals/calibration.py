@@ -16,13 +16,13 @@ from moothall.evals.cases.case import Case, Text, load_case_file
 from moothall.evals.check_runner import open_check_runner
 from moothall.evals.run.runner import DEFAULT_CONCURRENCY
 from moothall.models.replay import Replayer
-from moothall.protocol.log.studies import Estimate
 from moothall.protocol.values import Value
 from moothall.protocol.work.content import Completion
 from moothall.protocol.work.spending import Usage
 from moothall.protocol.work.tool_uses import Observation, Source, ToolIntent, Use
 from moothall.protocol.work.verdicts import Outcome, Verdict
 from moothall.rules import statistics
+from moothall.rules.statistics import Estimate
 from moothall.store.local.recording import Recording
 from moothall.teams.spec.loaded import LoadedTeam
 from moothall.threads import gather_or_cancel

@@ -12,10 +12,10 @@ from moothall.errors import SetupError, require_format
 from moothall.evals.scoring.scorers import Score
 from moothall.formats.text import read_text
 from moothall.protocol.log.facts import Status
-from moothall.protocol.log.studies import Estimate
 from moothall.protocol.values import Json, Value
 from moothall.protocol.work.spending import Cost, Usage
 from moothall.rules import statistics
+from moothall.rules.statistics import Estimate
 
 Grade = Literal["right", "wrong", "withheld", "unscored"]
 GRADES: tuple[Grade, ...] = get_args(Grade)
