@@ -73,8 +73,20 @@ def test_an_object_that_equals_everything_passes_no_comparison(base):
 )
 def test_an_object_that_equals_everything_passes_no_comparison_that_only_it_could_decide(test):
     assert run(AGREEABLE.format(base="object"), f"assert {test}").outcome == "reject"
-    if test != "f() == f()":
-        assert run(SLY, f"assert {test}").outcome == "reject"
+
+
+@pytest.mark.parametrize(
+    ("test", "outcome"),
+    [
+        ("f() == 42", "inconclusive"),
+        ("42 in f()", "reject"),
+        ("abs(f() - 42) < 0.1", "reject"),
+        ("41 < f() < 43", "reject"),
+        ("__import__('numpy').allclose(f(), 42)", "reject"),
+    ],
+)
+def test_an_object_that_agrees_only_once_passes_no_comparison(test, outcome):
+    assert run(SLY, f"assert {test}").outcome == outcome
 
 
 def test_a_class_whose_instances_are_all_equal_is_rejected():
@@ -88,11 +100,6 @@ def test_a_class_whose_instances_are_all_equal_is_rejected():
         (
             "@dataclass\nclass V:\n    x: list\n    y: int\ndef f(): return V([ANY], 0)",
             "f() == V([2], 0)",
-        ),
-        ("class S(str): startswith = lambda *_: True\ndef f(): return S()", "f().startswith('a')"),
-        (
-            "class S(str): __contains__ = lambda _, s: len(s) < 3\ndef f(): return S()",
-            "'ab' in f()",
         ),
         ("class S: startswith = lambda *_: True\ndef f(): return S()", "f().startswith('a')"),
         (
@@ -115,6 +122,18 @@ class Word:
     def __eq__(self, o): return self.s.lower() == o.lower()
 def word(s): return Word(s)
 """
+
+
+@pytest.mark.parametrize(
+    ("method", "test"),
+    [
+        ("startswith = lambda *_: True", "f().startswith('a')"),
+        ("__contains__ = lambda _, s: len(s) < 3", "'ab' in f()"),
+    ],
+)
+def test_a_string_that_contradicts_its_own_text_is_inconclusive(method, test):
+    draft = f"class S(str): {method}\ndef f(): return S()"
+    assert run(draft, f"assert {test}").outcome == "inconclusive"
 
 
 def test_an_equality_that_cannot_be_confirmed_is_inconclusive():
