@@ -1,9 +1,11 @@
 """The `analyst` template, and the `rerun` check behind it."""
 
+import io
+
 import pytest
 from support.commands import write
 
-from moothall import Agent, Artifact, Completion, Team, checks, tools
+from moothall import Artifact, Completion, Team, checks
 from moothall.testing import ScriptedModel, Use
 
 SALES = "day,sales\n2026-01-13,1200.5\n2026-01-14,99.25\n"
@@ -81,14 +83,16 @@ def test_years_in_the_data_and_the_names_of_files_are_no_claims():
 
 
 def test_empty_axes_are_no_chart():
-    code = f"{TOTAL}import matplotlib.pyplot as plt\nplt.title('Sales')\nplt.savefig('c.png')"
-    agent = Agent(
-        "a",
-        model=ScriptedModel([Use("python", code=code), "1299.75"]),
-        tools=[tools.Python(saves="analysis.py")],
-    )
-    team = Team("t", [agent], checks=[checks.Rerun(chart=True)], attempts=1)
-    assert "c.png is blank" in team.run_sync("Go", files=[write("s.csv", SALES)]).verdicts[0].reason
+    from matplotlib.figure import Figure
+
+    figure = Figure()
+    figure.subplots().set_title("Sales")
+    png = io.BytesIO()
+    figure.savefig(png, format="png")
+    # The script only writes the picture out, which spares each run the import of matplotlib.
+    script = f"{TOTAL}open('c.png', 'wb').write({png.getvalue()!r})"
+    verdict = rerun(script, files=[Artifact.of("c.png", png.getvalue())], chart=True)
+    assert "c.png is blank" in verdict.reason
 
 
 def test_an_ambiguous_table_is_named_before_any_call():
