@@ -24,7 +24,8 @@ def team_of(entry, *wanted, **options):
 @pytest.fixture(scope="module")
 def bare(tmp_path_factory):
     """An environment that has no packages, and so no Moothall."""
-    venv.create(folder := tmp_path_factory.mktemp("bare"), symlinks=True)
+    folder = tmp_path_factory.mktemp("bare")
+    venv.create(folder, symlinks=True)
     return str(folder)
 
 

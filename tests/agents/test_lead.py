@@ -49,10 +49,16 @@ def test_an_invitee_that_declines_is_replaced_and_has_seen_only_the_goal():
     assert busy.seen == []
 
 
-def test_when_nobody_fits_the_room_says_which_skill_is_missing_unless_the_rest_will_do():
-    skills = {"skills": ["law", "protein folding"]}
-    assert ask([skills, {"enough": True}], expert("a", "Law"))[0].answer == "a: Go"
-    result, _, _ = ask([skills, {"enough": False}], expert("a", "Law"))
+ONE_IS_MISSING = {"skills": ["law", "protein folding"]}
+
+
+def test_the_lead_goes_on_without_a_missing_skill_if_the_rest_will_do():
+    result, _, _ = ask([ONE_IS_MISSING, {"enough": True}], expert("a", "Law"))
+    assert result.answer == "a: Go"
+
+
+def test_the_room_fails_with_the_name_of_a_skill_that_is_needed_and_missing():
+    result, _, _ = ask([ONE_IS_MISSING, {"enough": False}], expert("a", "Law"))
     assert result.status == "failed"
     assert "the skill 'protein folding'" in result.reason
 

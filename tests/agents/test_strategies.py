@@ -55,8 +55,13 @@ def test_a_tree_of_thoughts_prunes_and_backs_up_from_a_dead_end():
     assert result.answer == "dim gate"
     seen = [thought.partition("\n")[0] for thought in thoughts(log)]
     assert seen == [
-        *("Step 1: dim", "Step 1: bright", "Step 1: barred", "Step 2: pit", "Step 2: wall"),
-        *("That leads nowhere. Back to step 1: dim", "Step 2: gate"),
+        "Step 1: dim",
+        "Step 1: bright",
+        "Step 1: barred",
+        "Step 2: pit",
+        "Step 2: wall",
+        "That leads nowhere. Back to step 1: dim",
+        "Step 2: gate",
     ]
 
 

@@ -62,7 +62,7 @@ def saying(which, text):
 
 
 @pytest.mark.parametrize("which", CARDS)
-async def test_an_adapted_agent_works_as_a_member(which, provider):
+async def test_an_adapted_agent_keeps_its_card_repairs_a_draft_and_is_billed(which, provider):
     agent = load(which)
     card = as_local_member(agent).card
     assert (card.name, card.description) == CARDS[which]
@@ -188,8 +188,14 @@ async def test_an_adapted_agents_reasoning_is_left_out(which, provider):
 @pytest.mark.parametrize(
     "which",
     [
-        *("langchain:agent", "langchain:chain", "crewai:agent", "ag2:agent", "pydantic_ai:agent"),
-        *("agent_framework:agent", "agent_framework:workflow", "llama_index:agent"),
+        "langchain:agent",
+        "langchain:chain",
+        "crewai:agent",
+        "ag2:agent",
+        "pydantic_ai:agent",
+        "agent_framework:agent",
+        "agent_framework:workflow",
+        "llama_index:agent",
     ],
 )
 async def test_a_reply_that_was_cut_off_is_not_an_adapted_agents_answer(which, provider):

@@ -48,7 +48,8 @@ def test_a_script_finds_the_files_of_one_that_ran_before_a_pause():
 
 def test_python_runs_under_an_interpreter_that_is_linked_from_anywhere():
     Path("bin").mkdir()
-    (named := Path("bin/python3").absolute()).symlink_to(Path(sys.executable).resolve())
+    named = Path("bin/python3").absolute()
+    named.symlink_to(Path(sys.executable).resolve())
     write("bin/diary.txt", "x")
     code = f"import os, sys\nprint(sys.prefix, os.path.exists('{named.parent}/diary.txt'))"
     [seen], _ = using(tools.Python(interpreter=named), [Use("python", code=code)])

@@ -90,10 +90,6 @@ class Work:
     def brief(self) -> Brief:
         return self.context.brief
 
-    @property
-    def author_role(self) -> str:
-        return self.context.author_role
-
     def ask(self, question: str) -> str:
         """Return the asker's reply.
 

@@ -6,8 +6,6 @@ from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from typing import Literal
 
-from moothall.client.artifacts import fetch_artifacts as fetch_artifacts
-from moothall.client.artifacts import fetch_inputs as fetch_inputs
 from moothall.client.client import Client
 from moothall.errors import (
     BudgetSpent,
@@ -25,7 +23,7 @@ from moothall.protocol.views.brief import Brief
 from moothall.protocol.work.content import Message
 from moothall.protocol.work.moves import AnyMove, artifacts_of
 from moothall.runtime.context import AwaitingReply, WorkContext
-from moothall.runtime.executor import Executor as Executor
+from moothall.runtime.executor import Executor
 from moothall.runtime.moves.bids import make_bid
 from moothall.runtime.moves.return_values import to_move
 from moothall.runtime.moves.validation import run_validator

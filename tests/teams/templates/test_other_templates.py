@@ -48,7 +48,9 @@ def test_a_paper_is_researched_in_a_child_room_and_merged_from_checked_sections(
     assert result.artifacts[0].name == "paper.md"
     assert len(result.children) == 1
     assert [line for line in result.answer.splitlines() if line.startswith("##")] == [
-        *("## Introduction", "## Findings", "## Discussion")
+        "## Introduction",
+        "## Findings",
+        "## Discussion",
     ]
     assert sorted(reasons(result)) == [
         "Not said.",

@@ -60,7 +60,7 @@ class ModelCaller:
         self._hub = hub
         self._lease = lease
         self._brief = brief
-        self._resources = self.resources = resources
+        self._resources = resources
         self._redactor = redactor
         self._budget = WorkBudget(hub, lease, brief.allowance)
         self._recorded_replies = {call.purpose: call.reply for call in brief.calls if call.reply}

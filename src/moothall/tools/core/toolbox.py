@@ -19,7 +19,6 @@ from moothall.runtime.work import Work
 from moothall.threads import run_in_thread
 from moothall.tools.core.action import Action
 from moothall.tools.core.invocation import GuardedAction, format_call, invoke
-from moothall.tools.core.paging import PAGE_CHARACTERS as PAGE_CHARACTERS
 from moothall.tools.core.paging import Pager
 from moothall.tools.core.tool import Tool
 

@@ -12,8 +12,7 @@ from moothall.runtime.resources import RunResources
 from moothall.runtime.work import Work
 from moothall.tools.core.action import Action
 from moothall.tools.core.tool import Tool
-from moothall.tools.mcp.config import McpServerOptions as McpServerOptions
-from moothall.tools.mcp.config import Servers as Servers
+from moothall.tools.mcp.config import Servers
 
 if TYPE_CHECKING:
     from moothall.tools.mcp.connection import McpConnection
