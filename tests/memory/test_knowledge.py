@@ -1,12 +1,14 @@
-import io
+"""Documents in folders, and those that the asker gives, can be searched."""
+
 import itertools
 import re
 from pathlib import Path
+from unittest.mock import Mock
 
 import docx
 import pytest
 from support.commands import write
-from support.documents import pdf
+from support.documents import pdf, saved
 from support.teams import doing, run, using
 
 from moothall import Agent, Assign, Conclude, Team, checks, tools
@@ -23,10 +25,9 @@ def search(query, tool=None, **options):
 
 
 def word_file(text):
-    document, saved = docx.Document(), io.BytesIO()
+    document = docx.Document()
     document.add_paragraph(text)
-    document.save(saved)
-    return saved.getvalue()
+    return saved(document)
 
 
 @pytest.mark.parametrize(
@@ -62,11 +63,9 @@ def test_passages_are_found_by_meaning(monkeypatch):
     assert search("Is there a doctor?").sources[0].name == "1.txt#1"
 
 
-def test_a_file_is_read_once_and_again_only_when_it_changes(monkeypatch, home):
-    read, chunks_of = [], library.split_document
-    monkeypatch.setattr(
-        library, "split_document", lambda *file: read.append(file[0]) or chunks_of(*file)
-    )
+def test_a_file_is_read_again_only_when_it_changes(monkeypatch, home):
+    split = Mock(wraps=library.split_document)
+    monkeypatch.setattr(library, "split_document", split)
     for name in "abc":
         write(f"docs/{name}.txt", f"Otters eat {name * 4}")
     assert len(search("otters").sources) == 3
@@ -76,7 +75,7 @@ def test_a_file_is_read_once_and_again_only_when_it_changes(monkeypatch, home):
     assert sorted(source.text for source in search("otters").sources) == now
     folders._opened.cache_clear()  # as in a new process
     assert sorted(source.text for source in search("otters").sources) == now
-    assert read == ["a.txt", "b.txt", "c.txt", "a.txt"]
+    assert [call.args[0] for call in split.call_args_list] == ["a.txt", "b.txt", "c.txt", "a.txt"]
     assert not any(b"bbbb" in file.read_bytes() for file in home.glob("knowledge.db*"))
 
 
@@ -92,7 +91,7 @@ def test_an_index_of_the_first_readers_is_rebuilt(monkeypatch):
     assert search("otters").sources[0].text == "a: Otters 10⁶"
 
 
-def test_what_cannot_be_read_is_named_and_the_rest_is_indexed(caplog):
+def test_a_search_names_the_files_that_it_could_not_read(caplog):
     write("docs/good.txt", "Otters sleep")
     write("docs/broken.pdf", "%PDF-1.4 otters")
     write("docs/.secret", "Otters spy")
@@ -101,11 +100,11 @@ def test_what_cannot_be_read_is_named_and_the_rest_is_indexed(caplog):
         file.truncate(21_000_000)
     seen = search("otters")
     assert [source.name for source in seen.sources] == ["good.txt#1"]
-    assert seen.text == "Not searched, as unreadable: broken.pdf, huge.txt."
+    assert seen.text == "Not searched in full, as unreadable: broken.pdf, huge.txt."
     assert "huge.txt is over 20 MB" in caplog.text
 
 
-def test_a_folder_that_the_asker_gives_is_searched_and_not_put_in_the_prompt(home):
+def test_the_askers_folder_reaches_the_model_only_through_search(home):
     write("given/deep/a.txt", "Otters sleep")
     model = ScriptedModel([Use("search_documents", query="otters"), "Done"])
     agent = Agent("a", model=model, tools=["knowledge"])
@@ -113,6 +112,10 @@ def test_a_folder_that_the_asker_gives_is_searched_and_not_put_in_the_prompt(hom
     assert ["Otters sleep" in prompt for prompt in model.prompts] == [False, True]
     assert "[deep/a.txt#1]" in model.prompts[1]
     assert not (home / "knowledge.db").exists()
+
+
+def test_an_empty_folder_from_the_asker_is_refused():
+    agent = Agent("a", model=ScriptedModel([]), tools=["knowledge"])
     Path("empty").mkdir()
     with pytest.raises(SetupError, match="holds no files"):
         Team("t", [agent], checks=[]).run_sync("Go", files=["empty"])

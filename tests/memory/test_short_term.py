@@ -1,3 +1,5 @@
+"""A conversation that outgrows the window is summarised."""
+
 import itertools
 import re
 
@@ -9,7 +11,7 @@ from moothall.testing import ScriptedModel
 GOAL = "Plan the regatta"
 
 
-def test_a_long_talk_is_summarised_and_keeps_its_goal_and_its_recent_turns():
+def test_a_long_talk_is_summarised_without_losing_a_turn():
     def chatter(work):
         turn = len(work.history)
         return Say(f"Turn {turn}. {'The code is 4711.' * (turn == 1)} {'Blah. ' * 50}")

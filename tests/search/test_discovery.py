@@ -1,8 +1,10 @@
+"""A hub finds agents by their cards and by the tasks that they have done."""
+
 from support import agents
 from support.machine import needs, until
 
-from moothall import MoothallError, Team, checks
-from moothall.search.embedder import Embedder
+from moothall import Team, checks
+from moothall.search.embedder import shared_embedder
 
 CARDS = {
     "lawyer": {"description": "Reviews contracts and gives legal advice", "skills": ["Law"]},
@@ -19,7 +21,7 @@ def handles(hub, **params):
     return [agent["handle"] for agent in search(hub, **params)["agents"]]
 
 
-def test_cards_are_registered_updated_filtered_and_kept_across_a_restart(serve):
+def test_search_follows_cards_through_changes_and_a_restart(serve):
     hub = serve()
     with hub.link("bob") as link:
         for handle, card in CARDS.items():
@@ -30,10 +32,8 @@ def test_cards_are_registered_updated_filtered_and_kept_across_a_restart(serve):
         assert handles(hub, kind="validator", limit=1, offset=1) == ["validator"]
         link.register("cook", description="Bakes bread")
         link.ask("leave", handle="fanyi")
-        assert (handles(hub, q="dinner 翻译"), handles(hub, q="bread", online=True)) == (
-            [],
-            ["cook"],
-        )
+        assert handles(hub, q="dinner 翻译") == []
+        assert handles(hub, q="bread", online=True) == ["cook"]
     assert until(lambda: handles(hub, online=False)) == ["cook", "lawyer"]
     hub.kill()
     hub.start()
@@ -49,8 +49,8 @@ def test_search_says_when_it_is_only_lexical(serve, provider):
 
 def test_real_embeddings_find_by_meaning_and_learn_from_checked_tasks_only(serve):
     hub = serve(env={"MOOTHALL_EMBEDDINGS": ""})
-    found = until(lambda: "loading" not in (found := search(hub, q="x"))["note"] and found, 240)
-    needs(found["note"])
+    until(lambda: "loading" not in search(hub, q="x")["note"], 240)
+    needs(search(hub, q="x")["note"])
     hub.join(f"{agents.__file__}:shouter")
     with hub.link("bob") as link:
         for handle, card in CARDS.items():
@@ -80,10 +80,9 @@ def test_real_embeddings_find_by_meaning_and_learn_from_checked_tasks_only(serve
     assert "Kowalski" not in str(search(hub, q="Kowalski"))
 
 
-def test_names_numbers_and_secrets_in_past_tasks_cannot_be_probed():
-    try:
-        embedder = Embedder("Xenova/all-MiniLM-L6-v2")
-    except MoothallError as error:
-        needs(error)
+def test_names_numbers_and_secrets_in_past_tasks_cannot_be_probed(monkeypatch):
+    monkeypatch.delenv("MOOTHALL_EMBEDDINGS")
+    embedder = shared_embedder()
+    needs(embedder is None and "The embedding model is unavailable.")
     task = "Send the letter to Smith (wojtczak, ann@house.org), key hunter2 or 4711."
     assert embedder.everyday_words(task) == ["the", "letter", "to", "key", "or"]

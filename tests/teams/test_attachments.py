@@ -24,7 +24,8 @@ def asked(file, redact=False, **agent):
 def locked():
     writer = PdfWriter(io.BytesIO(pdf("Secret")))
     writer.encrypt("word")
-    writer.write(file := io.BytesIO())
+    file = io.BytesIO()
+    writer.write(file)
     return file.getvalue()
 
 
@@ -34,7 +35,8 @@ def test_a_workbook_is_shown_with_its_title(redact):
     for row in (["In thousands"], ["item", "units"], ["rye", 4711], ["oats", 2]):
         book.active.append(row)
     _, prompt = asked(Artifact.of("a.xlsx", saved(book)), redact)
-    assert ("4711" in prompt, "In thousands" in prompt) == (True, True)
+    assert "4711" in prompt
+    assert "In thousands" in prompt
 
 
 def test_a_workbook_of_unsaved_formulas_is_left_to_an_agent_with_scripts():
@@ -44,9 +46,15 @@ def test_a_workbook_of_unsaved_formulas_is_left_to_an_agent_with_scripts():
     assert asked(file, tools=[{"python": {"raw": True}}])[0].usage.calls == 1
 
 
-def test_a_page_is_shown_as_its_content_and_to_a_coder_as_its_source():
-    (_, read), (_, coded) = asked(PAGE), asked(PAGE, writes="files")
-    assert ("4711" in read, "Home" in read, "class='fee'" in coded) == (True, False, True)
+def test_a_page_is_shown_as_its_content():
+    _, prompt = asked(PAGE)
+    assert "The fee is 4711." in prompt
+    assert "Home" not in prompt
+
+
+def test_a_page_is_shown_to_a_coder_as_its_source():
+    _, prompt = asked(PAGE, writes="files")
+    assert "class='fee'" in prompt
 
 
 @pytest.mark.parametrize("tools", [[], ["knowledge"]])
@@ -92,16 +100,17 @@ def test_one_scanned_page_that_the_model_would_miss_stops_the_room(takes, redact
     assert "has scanned pages (2)" in result.reason
 
 
-async def test_a_document_that_was_read_ahead_is_not_parsed_on_the_event_loop(monkeypatch):
+async def test_an_attachment_is_parsed_once_off_the_event_loop(monkeypatch):
     threads = []
     parse = extract.file_text
 
-    def noting_the_thread(name, content):
+    def parse_and_note_thread(name, content):
         threads.append(threading.current_thread())
         return parse(name, content)
 
-    monkeypatch.setattr(extract, "file_text", noting_the_thread)
-    await extract.preload_documents([PAGE])
-    assert extract.artifact_text(PAGE) == "The fee is 4711."
+    monkeypatch.setattr(extract, "file_text", parse_and_note_thread)
+    model = ScriptedModel(["Done"])
+    await Team("t", [Agent("a", model=model)], checks=[]).run("Go", files=[PAGE])
+    assert "The fee is 4711." in model.prompts[0]
     assert len(threads) == 1
     assert threads[0] is not threading.current_thread()

@@ -1,3 +1,5 @@
+"""The index finds words in any script, and scales to many entries."""
+
 import numpy as np
 import pytest
 
@@ -23,7 +25,8 @@ PASSAGES = {
 @pytest.mark.parametrize("has_vectors", [False, True])
 def test_a_word_is_found_where_no_space_marks_it(word, has_vectors):
     """The vectors say nothing, as a model's do of a script that it cannot read."""
-    index, random = SearchIndex(), np.random.default_rng(0)
+    index = SearchIndex()
+    random = np.random.default_rng(0)
     for key, text in PASSAGES.items():
         index.put(key, text, [random.random(8, np.float32).tobytes()] * has_vectors)
     vector = random.random(8, np.float32).tobytes() if has_vectors and not word.isascii() else None
@@ -33,3 +36,15 @@ def test_a_word_is_found_where_no_space_marks_it(word, has_vectors):
 def test_other_scripts_are_searched_by_whole_words():
     text = "The café’s getUserName returns 10² résumés, Привет"
     assert search_terms(text) == stem_words(text)
+
+
+def test_among_many_entries_the_shortlist_finds_what_a_full_scan_does():
+    index = SearchIndex()
+    vectors = np.random.default_rng(0).normal(size=(21_000, 128)).astype("f")
+    vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
+    for number, vector in enumerate(vectors):
+        index.put(str(number), "", [vector.tobytes()])
+    query = vectors[[5, 50, 20_500]].sum(axis=0).tobytes()
+    quick, full = ([key for key, _ in index.rank("", query, most)][:3] for most in (50, None))
+    assert quick == full
+    assert set(quick) == {"5", "50", "20500"}

@@ -42,7 +42,7 @@ def test_a_server_that_wants_the_new_field_gets_it_from_then_on(provider):
 
 
 @pytest.mark.parametrize("service", [services.openai, services.vllm, services.taciturn])
-def test_a_cap_above_the_servers_own_is_dropped_and_seldom_tried_again(provider, service):
+def test_a_cap_above_the_servers_own_is_seldom_tried_again(provider, service):
     provider.rules = [service]
     provider.will(*"abcde", "yes")
     patient = team(provider.model(), checks=[checks.Contains("yes")], attempts=6)

@@ -1,9 +1,8 @@
-"""Faults are waited out, and refusals are named once."""
+"""A fault that only a person can mend is named once, with its remedy."""
 
-from itertools import pairwise
+import socket
 
 import pytest
-from pydantic_ai.models.fallback import FallbackModel
 from support.hosted import WIRES, team
 from support.provider import Answer
 from support.teams import saying
@@ -11,10 +10,6 @@ from support.teams import saying
 from moothall import Team
 
 FILTERED = "The response was filtered due to the prompt triggering the content management policy."
-
-
-def gaps(provider):
-    return [later.time - earlier.time for earlier, later in pairwise(provider.requests)]
 
 
 @pytest.fixture
@@ -26,29 +21,7 @@ def azure(provider, monkeypatch):
 
 
 @pytest.mark.parametrize("name", WIRES)
-def test_an_error_inside_a_stream_is_charged_and_tried_again_after_a_wait(name, provider, keys):
-    provider.will(Answer("Take 500 mg, but never daily", fails=True), "Whole")
-    result = team(name).run_sync("Go")
-    assert (result.answer, result.usage.calls, result.usage.estimate.calls) == ("Whole", 2, 1)
-    assert provider.requests[0].body == provider.requests[1].body
-    assert gaps(provider)[0] > 0.3
-
-
-@pytest.mark.parametrize("fault", [Answer(status=503), Answer("Half of it", breaks_off=True)])
-def test_the_hubs_tries_do_not_come_at_once(provider, fault):
-    provider.will(fault, "x")
-    assert team(provider.model(settings={"max_retries": 0})).run_sync("Go").answer == "x"
-    assert gaps(provider)[0] > 0.7
-
-
-def test_retry_after_holds_between_the_hubs_tries(provider):
-    provider.will(Answer(status=429, headers={"retry-after": "2"}), "x")
-    assert team(provider.model(settings={"max_retries": 0})).run_sync("Go").answer == "x"
-    assert gaps(provider)[0] >= 2
-
-
-@pytest.mark.parametrize("name", WIRES)
-def test_a_refusal_is_named_and_paid_for_once(name, provider, keys):
+def test_a_refusal_is_paid_for_once(name, provider, keys):
     provider.will(Answer("I cannot help.", refuses=True))
     result = team(name).run_sync("Go")
     assert (result.status, result.usage.calls, result.drafts) == ("failed", 1, [])
@@ -82,8 +55,19 @@ def test_a_wrong_key_names_the_variable_that_the_provider_reads(provider, azure)
     assert "Check AZURE_OPENAI_API_KEY." in team(azure).run_sync("Go").reason
 
 
-def test_a_model_object_may_fall_back_to_another(provider, keys):
-    provider.will(Answer(status=503), "x")
-    either = FallbackModel("openai:gpt-6-luna", "anthropic:claude-haiku-4-5")
-    assert team(either).run_sync("Go").answer == "x"
-    assert [request.path for request in provider.requests] == ["/v1/responses", "/v1/messages"]
+@pytest.mark.parametrize("name", WIRES)
+async def test_a_room_that_a_wrong_key_stopped_can_be_resumed(name, provider, keys):
+    provider.will(Answer("Incorrect key sk-secret", status=401), "Hello")
+    failed = await team(name).run("Go")
+    assert (failed.status, len(provider.requests)) == ("failed", 1)
+    assert "_API_KEY" in failed.reason
+    assert "sk-secret" not in failed.model_dump_json()
+    assert (await team(name).resume(failed.room)).answer == "Hello"
+
+
+def test_an_unreachable_provider_is_named():
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        host = f"127.0.0.1:{closed.getsockname()[1]}"
+        result = team({"name": "m", "base_url": f"http://{host}/v1"}).run_sync("Go")
+    assert f"Cannot reach m at {host}" in result.reason

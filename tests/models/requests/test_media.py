@@ -32,7 +32,7 @@ def test_a_server_of_ones_own_gets_a_pdf_as_text(provider):
     assert "Sales rose" in provider.requests[0].body["messages"][1]["content"]
 
 
-def test_takes_has_a_pdf_attached_and_a_picture_kept_back(provider):
+def test_takes_decides_which_files_are_attached(provider):
     provider.will("x")
     reader = team(provider.model(takes=["pdfs"]))
     reader.run_sync("Go", files=[report("Sales rose")])

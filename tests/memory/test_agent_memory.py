@@ -1,7 +1,8 @@
+"""Agents remember checked answers, for the asker whom they gave them to."""
+
 import asyncio
 import itertools
 
-import numpy as np
 import pytest
 from support.commands import moothall, moothall_json, write
 from support.machine import until
@@ -10,10 +11,11 @@ from support.teams import doing
 from moothall import Agent, Assign, Conclude, Task, Team, checks
 from moothall.memory.agent_memory import AgentMemory
 from moothall.memory.store import Memory, MemoryStore
-from moothall.search.index import SearchIndex
 from moothall.testing import ScriptedModel
 
 GOAL = "What is the code of the boathouse?"
+
+
 CHECKED = (checks.Regex(r"\d{4}"),)
 
 
@@ -25,13 +27,13 @@ def ask(*replies, name="clerk", memory=True, gate=CHECKED, goal=GOAL, **options)
     return model.prompts[0]
 
 
-def kept():
+def stored_texts():
     return [memory.text for memory in MemoryStore().list_for(None, None)]
 
 
 def test_a_checked_answer_is_recalled_by_its_agent_where_it_is_relevant():
     ask("No idea", "It is 4711")
-    assert kept() == ["It is 4711"]
+    assert stored_texts() == ["It is 4711"]
     assert "It is 4711" in ask("?", goal="Remind me of the boathouse code")
     assert "4711" not in ask("?", goal="Name a bird")
     assert "4711" not in ask("?", name="porter")
@@ -47,7 +49,7 @@ def test_only_checked_answers_are_facts():
     ask("It is 4711", gate=[])
     ask("No idea")
     ask("It is 4711", gate=[*CHECKED, checks.MaxWords(1)])
-    assert kept() == []
+    assert stored_texts() == []
 
 
 def test_a_task_is_a_fact_if_it_was_checked():
@@ -66,7 +68,7 @@ def test_what_a_crash_kept_from_being_stored_is_stored_next_time(monkeypatch):
     with monkeypatch.context() as crashing:
         crashing.setattr(AgentMemory, "_learn_from", lambda *_: asyncio.sleep(0))
         ask("It is 4711")
-    assert kept() == []
+    assert stored_texts() == []
     assert "It is 4711" in ask("?")
 
 
@@ -88,20 +90,36 @@ def test_memories_are_recalled_by_meaning_even_if_they_were_stored_without(monke
     assert "4711" not in ask("?", goal="Name a bird")
 
 
-def test_users_list_and_delete_memories(home):
+@pytest.fixture
+def two_memories():
     ask("It is 4711")
     ask("It is 1234", name="Night Porter")
+
+
+def test_users_list_memories(two_memories):
     [memory] = moothall_json("memory", "list", "--agent", "clerk")
     assert (memory["kind"], memory["about"], memory["asker"]) == ("fact", GOAL, "local")
-    assert "4711" in ask("?")
+    assert "It is 1234" in moothall("memory", "list").stdout
+
+
+def test_a_mistaken_delete_command_deletes_nothing(two_memories):
+    [memory] = MemoryStore().list_for("clerk", None)
     assert moothall("memory", "delete").returncode == 2
-    assert "no memory nope" in moothall("memory", "delete", memory["id"], "nope").stderr
-    assert moothall("memory", "delete", memory["id"]).returncode == 0
+    assert "no memory nope" in moothall("memory", "delete", memory.id, "nope").stderr
+    assert len(stored_texts()) == 2
+
+
+def test_a_deleted_memory_leaves_no_trace(two_memories, home):
+    assert "4711" in ask("?")
+    [memory] = MemoryStore().list_for("clerk", None)
+    assert moothall("memory", "delete", memory.id).returncode == 0
     assert "4711" not in ask("?")
     assert not any(b"It is 4711" in file.read_bytes() for file in home.glob("memory.db*"))
-    assert "It is 1234" in moothall("memory", "list").stdout
+
+
+def test_users_delete_one_agents_memories(two_memories):
     moothall("memory", "delete", "--agent", "Night Porter")
-    assert kept() == []
+    assert stored_texts() == ["It is 4711"]
 
 
 @pytest.mark.parametrize("nested", [False, True])
@@ -114,8 +132,10 @@ def test_one_askers_memories_reach_anothers_room_only_once_shared(serve, provide
 
     def is_recalled_for(asker, reply):
         provider.will(reply)
-        assert moothall("run", "desk", GOAL, env=hub.env(asker, "asker")).returncode == 0
-        until(lambda: reply in kept())
+        before = MemoryStore().list_for(None, None)
+        opened = hub.http(asker).post("/rooms", json={"goal": GOAL, "team": "desk"})
+        assert opened.is_success, opened.text
+        until(lambda: MemoryStore().list_for(None, None) != before)
         return "4711" in str(provider.requests[-1].body)
 
     assert not is_recalled_for("ann", "It is 4711")
@@ -126,14 +146,3 @@ def test_one_askers_memories_reach_anothers_room_only_once_shared(serve, provide
     assert is_recalled_for("eve", "It is 0003")
     moothall("memory", "share", "--undo", "--asker", "ann")
     assert not is_recalled_for("eve", "It is 0004")
-
-
-def test_among_many_entries_the_shortlist_finds_what_a_full_scan_does():
-    index, vectors = SearchIndex(), np.random.default_rng(0).normal(size=(21_000, 128)).astype("f")
-    vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
-    for number, vector in enumerate(vectors):
-        index.put(str(number), "", [vector.tobytes()])
-    query = vectors[[5, 50, 20_500]].sum(axis=0).tobytes()
-    quick, full = ([key for key, _ in index.rank("", query, most)][:3] for most in (50, None))
-    assert quick == full
-    assert set(quick) == {"5", "50", "20500"}

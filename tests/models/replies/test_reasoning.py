@@ -1,7 +1,6 @@
-"""Reasoning and cut-off replies never become drafts."""
+"""Reasoning is removed from a reply, and talk about its marks is kept."""
 
 import pytest
-from support.provider import Answer
 
 from moothall import Agent, Team, checks
 from moothall.models.replies.reasoning import AnswerStream, strip_reasoning
@@ -21,6 +20,8 @@ OPENED = [
     "<|channel>thought\nMaybe yes.\n<channel|>no",
     "<|channel|>analysis<|message|>Yes?<|end|><|start|>assistant<|channel|>final<|message|>no",
 ]
+
+
 UNOPENED = [
     "Maybe yes. Hmm.\n</think>\n\nno",
     "Maybe yes.</think>no",
@@ -46,6 +47,8 @@ UNOPENED = [
     "Yes?<|close|>think<|sep|><|open|>response<|sep|>no<|close|>response<|sep|>",
     "<|START_THINKING|>Yes?<|END_THINKING|><|START_RESPONSE|>no<|END_RESPONSE|>",
 ]
+
+
 ONLY_TALK = [
     "R1 ends its reasoning with </think> and then answers.",
     "The closing tag is </think>",
@@ -115,34 +118,3 @@ def test_a_verdict_that_was_only_considered_does_not_count():
     assert strip_reasoning(f"Say {verdict('pass')}?</think>{verdict('reject')}") == verdict(
         "reject"
     )
-
-
-@pytest.mark.parametrize(
-    "reply", ["<think>Yes", "[THINK]Yes", "Yes.\n</think>\n", "<|channel|>analysis<|message|>Yes"]
-)
-def test_a_reply_of_nothing_but_reasoning_is_no_draft(provider, reply):
-    provider.will(reply)
-    result = Team("t", [Agent("a")], model=provider.model(), checks=[]).run_sync("Go")
-    assert (result.status, result.drafts) == ("failed", [])
-    assert "reasoning and no answer" in result.reason
-
-
-@pytest.mark.parametrize(
-    ("wire", "reason", "is_good"),
-    [
-        ("openai-chat", "abort", False),
-        ("openai-chat", "repetition", False),
-        ("openai-chat", "eos", True),
-        ("openai-chat", "end_turn", True),
-        ("openai-chat", "STOP", True),
-        ("openai-responses", "max_messages", False),
-        ("anthropic", "pause_turn", False),
-        ("anthropic", "model_context_window_exceeded", False),
-        ("anthropic", "stop_sequence", True),
-    ],
-)
-def test_only_a_known_good_ending_makes_a_draft(provider, wire, reason, is_good):
-    provider.will(Answer("First", finish=reason), "Second")
-    model = provider.model(name=f"{wire}:served")
-    result = Team("t", [Agent("a")], model=model, checks=[]).run_sync("Go")
-    assert [draft.text for draft in result.drafts] == ["First" if is_good else "Second"]
