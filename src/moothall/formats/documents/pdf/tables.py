@@ -244,6 +244,10 @@ def _join_stack(stack: _Stack, band: _Band) -> Span:
 
 def align_columns(rows: list[Row]) -> list[list[str]]:
     """Return the cells' texts by row and column. The fullest rows say where the columns are."""
+    top, *below = rows
+    spanning = list(_find_spanning_headings(rows))
+    plain_top = [cell for cell in top if not any(wide.overlap(cell) > 0 for wide in spanning)]
+    rows = [plain_top, *below]
     columns = _find_columns(rows)
     grid = [[""] * len(columns) for _ in rows]
     for texts, row in zip(grid, rows, strict=True):
@@ -251,9 +255,10 @@ def align_columns(rows: list[Row]) -> list[list[str]]:
             overlaps = [cell.overlap(column) for column in columns]
             place = overlaps.index(max(overlaps))
             texts[place] = f"{texts[place]} {cell.text}"
-    for heading in rows[0]:
-        for place in _columns_under(heading, rows, columns):
-            grid[0][place] = heading.text
+    for heading in spanning:
+        for place, column in enumerate(columns):
+            if heading.overlap(column) > 0:
+                grid[0][place] = heading.text
     return grid
 
 
@@ -272,11 +277,16 @@ def _find_columns(rows: list[Row]) -> Row:
     return sorted(columns, key=lambda column: column.left)
 
 
-def _columns_under(heading: Span, rows: list[Row], columns: Row) -> list[int]:
-    """Return the columns of the two subheadings between which a heading is centred, if any."""
-    for left, right in pairwise(rows[1] if len(rows[0]) < len(rows[1]) else ()):
-        is_centred = abs((left.left + right.right) / 2 - heading.middle) < heading.size / 2
-        is_alone = sum(left.left < each.middle < right.right for each in rows[0]) == 1
-        if is_centred and is_alone and left.left > columns[0].right:
-            return [n for n, each in enumerate(columns) if left.left < each.middle < right.right]
-    return []
+def _find_spanning_headings(rows: list[Row]) -> Iterator[Span]:
+    """Yield each heading that is centred over two subheadings, widened to cover them."""
+    headings, subheadings, *_ = rows
+    if len(headings) >= len(subheadings):
+        return
+    labels_end = min(row[0].right for row in rows[1:])
+    for left, right in pairwise(subheadings):
+        above = [each for each in headings if left.left < each.middle < right.right]
+        if len(above) != 1 or left.left < labels_end:
+            continue
+        [heading] = above
+        if abs((left.left + right.right) / 2 - heading.middle) < heading.size / 2:
+            yield replace(heading, left=left.left, right=right.right)
