@@ -74,23 +74,14 @@ class Model:
             return False
         return providers.profile_of(self._backend).get("supports_tools", True)
 
-    def fit(self, prompt: Prompt, without: Collection[Medium] = ()) -> FittedPrompt:
+    async def fit_async(self, prompt: Prompt, without: Collection[Medium] = ()) -> FittedPrompt:
         """Return the prompt as this model is sent it, with what that leaves out.
 
         Files of the kinds in `without` are not attached, even if the model is thought to take them.
         """
-        name = self.spec.name
-        unattached = {*without, *self._builder.unsupported_media(prompt)}
-        whole, shortfall = media.substitute_text(prompt, unattached, name)
-        shown = self._fit_to_window(whole)
-        shortfall = shortfall or find_shortfall(whole, shown, name)
-        return FittedPrompt(shown, tuple(list_unseen(whole, shown)), shortfall)
-
-    async def fit_async(self, prompt: Prompt, without: Collection[Medium] = ()) -> FittedPrompt:
-        """Like `fit`, but in a thread if a PDF may have to be parsed."""
-        if "pdfs" in media.media_in(prompt):
-            return await run_in_thread(self.fit, prompt, without)
-        return self.fit(prompt, without)
+        if "pdfs" in media.media_in(prompt):  # parsing one would hold up the event loop
+            return await run_in_thread(self._fit, prompt, without)
+        return self._fit(prompt, without)
 
     async def complete(self, prompt: Prompt, account: Account, on_text: OnText | None) -> Reply:
         """Return the model's reply, and pass its text to `on_text` as it is written.
@@ -138,6 +129,14 @@ class Model:
             if failure_count > self._max_retries or not is_worth_retrying:
                 raise self._give_up(error, failure_count)
             await asyncio.sleep(retries.retry_delay(error, failure_count))
+
+    def _fit(self, prompt: Prompt, without: Collection[Medium]) -> FittedPrompt:
+        name = self.spec.name
+        unattached = {*without, *self._builder.unsupported_media(prompt)}
+        whole, shortfall = media.substitute_text(prompt, unattached, name)
+        shown = self._fit_to_window(whole)
+        shortfall = shortfall or find_shortfall(whole, shown, name)
+        return FittedPrompt(shown, tuple(list_unseen(whole, shown)), shortfall)
 
     def _fit_to_window(self, prompt: Prompt) -> Prompt:
         if prompt.schema:

@@ -1,5 +1,8 @@
 """A PDF's text, tables and form values are inferred from their positions."""
 
+import random
+
+import pytest
 from support.documents import SCAN, at, drawn
 
 from moothall.formats.documents.extract import file_text
@@ -113,3 +116,22 @@ def test_a_scanned_page_among_others_is_marked():
     text = file_text("a.pdf", drawn(SCAN, at(50, 700, "One"), at(50, 700, "Two")))
     assert text.startswith("# Page 1\n\n[This page is a picture")
     assert text.endswith(PICTURES_LEFT_OUT)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_no_layout_of_words_and_lines_loses_a_word(seed):
+    chance = random.Random(seed)
+    for _ in range(25):
+        places = chance.sample([(x, y) for x in range(5) for y in range(12)], chance.randint(2, 40))
+        if chance.random() < 0.7:
+            places.sort(key=lambda place: (place[1] // 2, place))
+        words = [f"{chance.choice(['w', 'W', ''])}{1000 + number}" for number in range(len(places))]
+        page = "".join(
+            at(55 + 100 * x, 700 - 16 * y, word) for (x, y), word in zip(places, words, strict=True)
+        )
+        for _ in range(chance.randint(0, 15)):
+            left = 50 + 100 * chance.randrange(4)
+            top = 712 - 16 * chance.randrange(10)
+            page += f"{left} {top} {100 * chance.randint(1, 2)} {-16 * chance.randint(1, 4)} re S "
+        text = file_text("a.pdf", drawn(page))
+        assert [word for word in words if word not in text] == [], page

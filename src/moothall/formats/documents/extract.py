@@ -11,8 +11,7 @@ from functools import lru_cache
 
 from moothall.errors import SetupError, describe_error
 from moothall.formats import markdown
-from moothall.formats.archives import MAX_UNPACKED_MB, list_entries
-from moothall.formats.archives import is_too_large_unpacked as is_too_large_unpacked
+from moothall.formats.archives import MAX_UNPACKED_MB, is_too_large_unpacked, list_entries
 from moothall.formats.kinds import (
     COMMON_FORMATS,
     DocumentKind,
