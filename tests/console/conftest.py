@@ -1,7 +1,7 @@
 """A real browser and a real hub. An error in the page, or a breach of its policy, fails the test.
 
-Tests share the browser and the hub, which are slow to start. Each test has its own browser profile
-and its own asker, and so sees only its own rooms.
+Tests share one tab and one hub, which are slow to start. Each test starts signed out and has its
+own asker, so it sees only its own rooms.
 """
 
 import itertools
@@ -36,30 +36,37 @@ _CHROMIUM_FLAGS = [
 
 
 @pytest.fixture(scope="module")
-def browser():
+def tab():
     # Playwright keeps an event loop in this thread, so it must not outlive the module.
     chromium = shutil.which("chromium") or shutil.which("chromium-browser")
     needs(not chromium and "Chromium is not installed.")
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=chromium, args=_CHROMIUM_FLAGS)
-        yield browser
+        tab = browser.new_page(reduced_motion="reduce")
+        tab.on("dialog", lambda dialog: dialog.accept())
+        yield tab
         browser.close()
 
 
 @pytest.fixture
-def page(browser):
+def page(tab):
     faults = []
+
+    def note_error(error):
+        faults.append(error)
 
     def note_policy_breach(message):
         if "Policy" in message.text:
             faults.append(message.text)
 
-    viewport = {"width": 1400, "height": 1400}
-    with browser.new_page(viewport=viewport, reduced_motion="reduce") as page:
-        page.on("pageerror", lambda error: faults.append(error))
-        page.on("console", note_policy_breach)
-        page.on("dialog", lambda dialog: dialog.accept())
-        yield page
+    tab.set_viewport_size({"width": 1150, "height": 1200})
+    tab.on("pageerror", note_error)
+    tab.on("console", note_policy_breach)
+    yield tab
+    tab.remove_listener("pageerror", note_error)
+    tab.remove_listener("console", note_policy_breach)
+    if tab.url.startswith("http"):
+        tab.evaluate("() => { localStorage.clear(); dispatchEvent(new StorageEvent('storage')) }")
     assert faults == []
 
 
@@ -115,6 +122,7 @@ def sign_in(page, asker):
     def sign_in(hub, at="", name=asker, role="asker"):
         secret = hub.http(name, role).post("/tickets").json()["secret"]
         page.goto(f"{hub.url}/#/enter/{secret}")
+        page.wait_for_url(f"{hub.url}/#/", wait_until="commit")
         expect(page.get_by_role("link", name="Inbox")).to_be_attached()
         page.goto(f"{hub.url}/#/{at}")
 
