@@ -146,7 +146,7 @@ async def test_tasks_and_a_child_room_go_on_when_the_hub_is_killed_under_them(se
     async def slow(work):
         started.set()
         await back.wait()
-        await work.meter.record_call("draft", "m", Usage(calls=1, input_tokens=5))
+        await work.context.models.record_call("draft", "m", Usage(calls=1, input_tokens=5))
         return await work.state.set("k", 1) and "slow"
 
     lead = doing(lambda w: Conclude(w.prompt) if w.tasks else Assign({"sub": "x", "b": "y"}), "a")

@@ -1,1 +1,1 @@
-"""The hub in other protocols. Each request is made on a session, as on a link."""
+"""Offer the hub in other protocols. A bridge makes its requests on a session, as a link does."""

@@ -1,1 +1,1 @@
-"""The hub over HTTP and WebSocket."""
+"""Serve the hub over HTTP and WebSocket. `serve.py` starts it, and `app.py` lists its routes."""

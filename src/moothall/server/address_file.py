@@ -1,4 +1,4 @@
-"""Where `serve` says that it has a store, so that `console` finds it."""
+"""Write a served hub's address beside its store, so that other commands can find the hub."""
 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -9,6 +9,7 @@ from filelock import FileLock, Timeout
 
 @contextmanager
 def publish(store: Path, url: str) -> Iterator[None]:
+    """Write the address, and hold a lock for the length of the block to show that it is live."""
     with ExitStack() as stack:
         with suppress(Timeout, OSError):  # another `serve` was first, and either will do
             store.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -18,7 +19,10 @@ def publish(store: Path, url: str) -> Iterator[None]:
 
 
 def read(store: Path) -> str | None:
-    """The lock tells a live notice from a dead one, whose port may be a stranger's by now."""
+    """Return the address of the hub that serves this store, or None if none does.
+
+    The lock tells a live address from a dead one, whose port may be a stranger's by now.
+    """
     if not store.with_suffix(".url").exists():
         return None
     try:

@@ -1,4 +1,4 @@
-"""How an error looks to a client, on a link and over HTTP."""
+"""Turn an exception into the refusal that a client gets, on a link or over HTTP."""
 
 import logging
 
@@ -30,6 +30,7 @@ _HEADERS = {401: CHALLENGE, 429: {"Retry-After": "1"}}
 
 
 def as_refused(error: Exception, request_id: int | None = None) -> Refused:
+    """Return the refusal for the error. An unexpected one is logged, and not shown."""
     match error:
         case Refusal():
             return Refused(id=request_id, code=error.code, message=_printable(error))
@@ -55,4 +56,5 @@ def as_response(error: Exception) -> Response:
 
 
 def _printable(message: object) -> str:
+    """Return the message cut short, without the half characters that JSON cannot hold."""
     return str(message)[:1000].encode(errors="replace").decode()

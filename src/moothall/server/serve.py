@@ -1,4 +1,4 @@
-"""`serve`, from binding its port to a clean shutdown."""
+"""Run `moothall serve`: bind the port, start the hub and its agents, and shut down cleanly."""
 
 import asyncio
 import gc
@@ -36,9 +36,12 @@ log = logging.getLogger("moothall")
 
 @dataclass(frozen=True)
 class ServeOptions:
+    """The options of `moothall serve`."""
+
     host: str = "127.0.0.1"
     port: int = 0
     names: Sequence[str] = ()
+    """Host names that the hub goes by, besides its addresses."""
     teams: Sequence[str] = ()
     model: str | None = None
     certificate: Path | None = None
@@ -46,108 +49,117 @@ class ServeOptions:
     limits: HubLimits = field(default_factory=HubLimits)
     lease_seconds: float = 15
     checks: Sequence[Terms] | None = None
-    """For agents that are asked alone. By default, a judge."""
+    """The checks for agents that are asked alone. By default, a judge."""
     policy: Policy | None = None
     """Without one, the hub keeps the policy that it has."""
     webhook: str | None = None
     on_console_link: Callable[[str], None] | None = None
-    """Is given a link to the console once the hub is ready, in place of a greeting."""
+    """Gets a link to the console once the hub is ready. No greeting is printed then."""
 
     @property
     def allowed_names(self) -> set[str] | None:
-        """A hub for this machine alone knows all its names. Any other has to be told them."""
+        """The host names to accept, or None for any if a public hub was not told its names."""
         names = {name.lower() for name in self.names}
         return names if names or is_loopback(self.host) else None
 
     def url(self, listener: socket.socket) -> str:
+        """Return the address at which this machine reaches the hub."""
         host, port = listener.getsockname()[:2]
         host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
         scheme = "https" if self.certificate else "http"
-        return f"{scheme}://{f'[{host}]' if ':' in host else host}:{port}"
+        if ":" in host:
+            host = f"[{host}]"
+        return f"{scheme}://{host}:{port}"
 
 
 class _Server(uvicorn.Server):
     @contextmanager
     def capture_signals(self) -> Iterator[None]:
-        yield  # the children must stop first, while they can still hand their work back
+        yield  # the child processes must stop first, while they can still hand their work back
 
 
-def serve(serving: ServeOptions, settings: Settings) -> None:
-    _check_certificate(serving)
-    with _listen(serving.host, serving.port) as listener:
-        if not (serving.certificate or is_loopback(listener.getsockname()[0])):
+def serve(options: ServeOptions, settings: Settings) -> None:
+    """Serve until SIGINT or SIGTERM comes, or until a part of the hub fails."""
+    _validate_certificate(options)
+    with _listen(options.host, options.port) as listener:
+        if not (options.certificate or is_loopback(listener.getsockname()[0])):
             log.warning(
                 "Warning: beyond this machine, tokens and rooms travel as plain text. Pass "
                 "--tls-cert and --tls-key, or put the hub behind a proxy that has TLS."
             )
-        loop = uvicorn.Config("", log_config=None).get_loop_factory()
-        posted = address_file.publish(settings.store_path, serving.url(listener))
-        with posted, asyncio.Runner(loop_factory=loop) as runner:
-            runner.run(_serve(serving, settings, listener))
+        loop_factory = uvicorn.Config("", log_config=None).get_loop_factory()
+        published = address_file.publish(settings.store_path, options.url(listener))
+        with published, asyncio.Runner(loop_factory=loop_factory) as runner:
+            runner.run(_serve(options, settings, listener))
 
 
-async def _serve(serving: ServeOptions, settings: Settings, listener: socket.socket) -> None:
-    stop, loop, url = asyncio.Event(), asyncio.get_running_loop(), serving.url(listener)
+async def _serve(options: ServeOptions, settings: Settings, listener: socket.socket) -> None:
+    url = options.url(listener)
+    stop = asyncio.Event()
+    loop = asyncio.get_running_loop()
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: loop.call_soon_threadsafe(stop.set))
 
-    async with open_hub(settings, serving.limits, serving.lease_seconds) as hub:
-        hub.default_checks = hub.default_checks if serving.checks is None else serving.checks
+    async with open_hub(settings, options.limits, options.lease_seconds) as hub:
+        if options.checks is not None:
+            hub.default_checks = options.checks
         await hub.serve()
-        if serving.policy is not None:
+        if options.policy is not None:
             with Session(hub, LOCAL_ADMIN) as session:
-                await session.request(requests.Enact(policy=serving.policy))
-        if not serving.on_console_link:
+                await session.request(requests.Enact(policy=options.policy))
+        if not options.on_console_link:
             await _greet(hub, url, settings)
         _ = hub.discovery  # so that its model loads now, and not because a client searched
-        children = Supervisor(
-            hub.directory, url, serving.certificate, serving.teams, serving.model, serving.webhook
+        supervisor = Supervisor(
+            hub.directory, url, options.certificate, options.teams, options.model, options.webhook
         )
-        server = _Server(_configure(serving, hub, children))
+        server = _Server(_configure(options, hub, supervisor))
         # Each turn makes many objects that live for one commit, and few that form cycles.
         gc.freeze()
         gc.set_threshold(50_000)
-        web = asyncio.create_task(server.serve([listener]))
-        kept = asyncio.create_task(children.run())
-        told = asyncio.create_task(_announce(hub, children, url, serving.on_console_link))
+        serving = asyncio.create_task(server.serve([listener]))
+        supervising = asyncio.create_task(supervisor.run())
+        announcing = asyncio.create_task(_announce(hub, supervisor, url, options.on_console_link))
         stopped = asyncio.create_task(stop.wait())
         broken = asyncio.create_task(hub.raise_when_broken())
         done, _pending = await asyncio.wait(
-            [web, kept, stopped, broken], return_when=asyncio.FIRST_COMPLETED
+            [serving, supervising, stopped, broken], return_when=asyncio.FIRST_COMPLETED
         )
 
-        for task in (told, stopped, kept, broken):
+        for task in (announcing, stopped, supervising, broken):
             task.cancel()
-        await asyncio.wait([kept])
+        await asyncio.wait([supervising])
         hub.end_links()
         server.should_exit = True
-        await web
+        await serving
         for ended in done:
             ended.result()
 
 
-def _configure(serving: ServeOptions, hub: Hub, children: Supervisor) -> uvicorn.Config:
+def _configure(options: ServeOptions, hub: Hub, supervisor: Supervisor) -> uvicorn.Config:
     return uvicorn.Config(
-        create_app(hub, children.ready.is_set, serving.allowed_names),
+        create_app(hub, supervisor.ready.is_set, options.allowed_names),
         lifespan="off",
         log_config=None,
         access_log=False,
         server_header=False,
-        ws_max_size=int(serving.limits.message_mb * MB),
+        ws_max_size=int(options.limits.message_mb * MB),
         ws_per_message_deflate=False,
         ws_ping_interval=55,
         timeout_graceful_shutdown=5,
-        ssl_certfile=serving.certificate,
-        ssl_keyfile=serving.private_key,
+        ssl_certfile=options.certificate,
+        ssl_keyfile=options.private_key,
     )
 
 
 async def _greet(hub: Hub, url: str, settings: Settings) -> None:
-    if not logs.event_log.disabled:  # structured logs get shipped
+    """On a hub's first start, print its admin token and how to go on."""
+    if not logs.event_log.disabled:  # structured logs get shipped, and must hold no secret
         return
-    if (token := await hub.directory.issue_first_admin()) is None:
+    token = await hub.directory.issue_first_admin()
+    if token is None:
         return
-    link = sign_in_url(url, (await hub.directory.issue_ticket(LOCAL_ADMIN)).secret)
+    link = await _console_link(hub, url)
     db = "" if settings.db == Settings().db else " --db …"  # it may hold a password
     print(
         "This hub is new. Its admin token is shown only this once:\n\n"
@@ -163,14 +175,17 @@ async def _greet(hub: Hub, url: str, settings: Settings) -> None:
 
 
 async def _announce(
-    hub: Hub, children: Supervisor, url: str, enter: Callable[[str], None] | None
+    hub: Hub, supervisor: Supervisor, url: str, on_console_link: Callable[[str], None] | None
 ) -> None:
-    await children.ready.wait()
-    log.info("Serving on %s with %s.", url, ", ".join(sorted(children.handles)))
-    if enter:
-        await run_in_thread(
-            enter, sign_in_url(url, (await hub.directory.issue_ticket(LOCAL_ADMIN)).secret)
-        )
+    await supervisor.ready.wait()
+    log.info("Serving on %s with %s.", url, ", ".join(sorted(supervisor.handles)))
+    if on_console_link:
+        await run_in_thread(on_console_link, await _console_link(hub, url))
+
+
+async def _console_link(hub: Hub, url: str) -> str:
+    ticket = await hub.directory.issue_ticket(LOCAL_ADMIN)
+    return sign_in_url(url, ticket.secret)
 
 
 def _listen(host: str, port: int) -> socket.socket:
@@ -178,21 +193,21 @@ def _listen(host: str, port: int) -> socket.socket:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
         return socket.create_server((host, port), family=family, backlog=2048)
     except OSError as error:
-        why = str(error.strerror).partition(" (while")[0]
+        cause = str(error.strerror).partition(" (while")[0]
         raise SetupError(
-            f"Cannot listen on {host}:{port}: {why}. Change --host or --port."
+            f"Cannot listen on {host}:{port}: {cause}. Change --host or --port."
         ) from None
 
 
-def _check_certificate(serving: ServeOptions) -> None:
-    if serving.private_key and not serving.certificate:
+def _validate_certificate(options: ServeOptions) -> None:
+    if options.private_key and not options.certificate:
         raise SetupError("--tls-key needs --tls-cert. Pass both.")
-    if serving.certificate:
+    if options.certificate:
         try:
             context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-            context.load_cert_chain(serving.certificate, serving.private_key, password="")
+            context.load_cert_chain(options.certificate, options.private_key, password="")
         except OSError as error:
             raise SetupError(
-                f"Cannot use {serving.certificate} ({error.strerror}). --tls-cert and --tls-key "
+                f"Cannot use {options.certificate} ({error.strerror}). --tls-cert and --tls-key "
                 "take a matching pair of PEM files."
             ) from None

@@ -1,4 +1,4 @@
-"""A card on the hub as a signed A2A agent card."""
+"""Present a card on the hub as a signed A2A agent card."""
 
 from importlib.metadata import version
 from typing import Any
@@ -33,16 +33,19 @@ MEDIA_TYPES = (
 
 
 class CardSigner:
+    """Builds agent cards, and signs them with the hub's key."""
+
     def __init__(self, signer: Signer) -> None:
-        key, self._id = Ed25519PrivateKey.from_private_bytes(signer.seed), signer.public_key
-        self._private = PyJWK(OKPAlgorithm.to_jwk(key, as_dict=True), "EdDSA")
+        key = Ed25519PrivateKey.from_private_bytes(signer.seed)
+        self._key_id = signer.public_key
+        self._private_key = PyJWK(OKPAlgorithm.to_jwk(key, as_dict=True), "EdDSA")
         public = OKPAlgorithm.to_jwk(key.public_key(), as_dict=True)
         self.jwks: dict[str, Any] = {
-            "keys": [{**public, "kid": self._id, "alg": "EdDSA", "use": "sig"}]
+            "keys": [{**public, "kid": self._key_id, "alg": "EdDSA", "use": "sig"}]
         }
 
     def sign(self, card: Listing, root: str) -> a2a.AgentCard:
-        """`root` is the address of /a2a, as the client reached it."""
+        """Return the signed agent card. `root` is the address of /a2a, as the client reached it."""
         about = card.description or card.name
         if card.inputs:
             about += f" Its inputs go in the metadata's `inputs`: {', '.join(card.inputs)}."
@@ -60,10 +63,12 @@ class CardSigner:
             version=version("moothall"),
             supported_interfaces=[
                 a2a.AgentInterface(
-                    url=f"{root}/{card.handle}", protocol_binding=b, protocol_version=v
+                    url=f"{root}/{card.handle}",
+                    protocol_binding=binding,
+                    protocol_version=protocol_version,
                 )
-                for v in VERSIONS
-                for b in ("JSONRPC", "HTTP+JSON")
+                for protocol_version in VERSIONS
+                for binding in ("JSONRPC", "HTTP+JSON")
             ],
             capabilities=a2a.AgentCapabilities(streaming=True, push_notifications=False),
             security_schemes={"bearer": a2a.SecurityScheme(http_auth_security_scheme=bearer)},
@@ -73,7 +78,7 @@ class CardSigner:
             skills=[skill],
         )
         sign = create_agent_card_signer(
-            self._private,
-            {"kid": self._id, "alg": "EdDSA", "jku": f"{root}/jwks.json", "typ": "JOSE"},
+            self._private_key,
+            {"kid": self._key_id, "alg": "EdDSA", "jku": f"{root}/jwks.json", "typ": "JOSE"},
         )
         return sign(unsigned)

@@ -1,4 +1,4 @@
-"""The routes under /a2a."""
+"""Route requests under /a2a to the SDK, as those of the agent that the path names."""
 
 from a2a.server.context import ServerCallContext
 from a2a.server.routes import (
@@ -26,8 +26,9 @@ from moothall.protocol.log.directory import Listing
 _CARD_PATHS = ("/", AGENT_CARD_WELL_KNOWN_PATH, "/.well-known/agent.json", "/v1/card")
 
 
-class _Contexts(DefaultServerCallContextBuilder):
+class _ContextBuilder(DefaultServerCallContextBuilder):
     def build(self, request: Request) -> ServerCallContext:
+        # The SDK would take the scope's `user` for one of Starlette's.
         context = super().build(Request({k: v for k, v in request.scope.items() if k != "user"}))
         context.state.update(principal=request.user, handle=request.scope["card"].handle)
         context.state["refused"] = request.scope["refused"]
@@ -35,13 +36,18 @@ class _Contexts(DefaultServerCallContextBuilder):
 
 
 class Endpoint:
+    """The ASGI application for /a2a/HANDLE, and for the hub's keys at /a2a/jwks.json."""
+
     def __init__(self, hub: Hub) -> None:
-        self._hub, self._cards, handler = hub, CardSigner(hub.signer), Handler(hub)
+        self._hub = hub
+        self._cards = CardSigner(hub.signer)
+        handler = Handler(hub)
         routes = [
-            *(Route(path, self._card) for path in _CARD_PATHS),
-            *create_jsonrpc_routes(handler, "/", _Contexts(), enable_v0_3_compat=True),
-            *create_rest_routes(handler, _Contexts(), enable_v0_3_compat=True),
+            *(Route(path, self._serve_card) for path in _CARD_PATHS),
+            *create_jsonrpc_routes(handler, "/", _ContextBuilder(), enable_v0_3_compat=True),
+            *create_rest_routes(handler, _ContextBuilder(), enable_v0_3_compat=True),
         ]
+        # The SDK mounts a second copy of its routes for tenants, which a hub does not have.
         untenanted = [route for route in routes if not isinstance(route, Mount)]
         self._routes = Router(untenanted, redirect_slashes=False)
 
@@ -51,34 +57,37 @@ class Endpoint:
             await JSONResponse(self._cards.jwks)(scope, receive, send)
             return
         outer = Request(scope)
-        own = {
+        inner_scope = {
             "path": f"/{rest.strip('/')}",
             "path_params": {},
             "headers": http_errors.headers_with_version(outer),
         }
-        request = Request({**scope, **own, "a2a_root": f"{outer.base_url}a2a"}, receive)
+        request = Request({**scope, **inner_scope, "a2a_root": f"{outer.base_url}a2a"}, receive)
         try:
-            if (response := await http_errors.check_request(request)) is None:
-                await self._route(request, await self._listing(handle, request), send)
+            response = await http_errors.check_request(request)
+            if response is None:
+                await self._call_sdk(request, await self._read_card(handle, request), send)
                 return
         except HTTPException as error:
-            why = f"{error.detail}. The agent's card gives its interfaces."
+            message = f"{error.detail}. The agent's card gives its interfaces."
             code: RefusalCode = "unknown" if error.status_code == 404 else "invalid"
-            response = await http_errors.refusal_response(request, Refusal(code, why))
+            response = await http_errors.refusal_response(request, Refusal(code, message))
         except Refusal as refusal:
             response = await http_errors.refusal_response(request, refusal)
         await response(scope, receive, send)
 
-    async def _listing(self, handle: str, request: Request) -> Listing:
+    async def _read_card(self, handle: str, request: Request) -> Listing:
         with Session(self._hub, request.user) as session:
             card = await session.request(requests.ReadCard(handle=handle))
         if card.kind == "validator":
             raise Refusal("unknown", f"{handle} only checks drafts. Ask an agent or a team.")
         return card
 
-    async def _route(self, request: Request, card: Listing, send: Send) -> None:
-        """Raises what the handler was refused, unless the SDK's reply had begun by then."""
-        unread, refused, begun = [await request.body()], list[Refusal](), False
+    async def _call_sdk(self, request: Request, card: Listing, send: Send) -> None:
+        """Run the SDK's route. Raise a refusal that A2A cannot word, unless a reply has begun."""
+        unread = [await request.body()]
+        refused: list[Refusal] = []
+        begun = False
 
         async def receive() -> Message:
             if unread:
@@ -87,7 +96,8 @@ class Endpoint:
 
         async def send_unless_refused(message: Message) -> None:
             nonlocal begun
-            if begun := begun or not refused:
+            begun = begun or not refused
+            if begun:
                 await send(message)
 
         scope = {**request.scope, "card": card, "refused": refused}
@@ -95,7 +105,7 @@ class Endpoint:
         if refused and not begun:
             raise refused[0]
 
-    async def _card(self, request: Request) -> Response:
+    async def _serve_card(self, request: Request) -> Response:
         card = self._cards.sign(request.scope["card"], request.scope["a2a_root"])
         [route] = create_agent_card_routes(card, cache_control="private, max-age=60")
         response: Response = await route.endpoint(request)

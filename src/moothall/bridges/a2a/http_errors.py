@@ -1,4 +1,4 @@
-"""What the specification asks of HTTP requests and replies, where the SDK leaves it to us."""
+"""Check requests and word errors as A2A's specification asks, where the SDK leaves it to us."""
 
 from contextlib import suppress
 from typing import Any
@@ -15,7 +15,7 @@ from moothall.errors import Refusal
 VERSIONS = ("1.0", "0.3")
 _VERSION = "A2A-Version"
 _JSON = ("application/json", "application/a2a+json")
-_REFUSALS = {
+_STATUSES = {
     "invalid": (405, "UNIMPLEMENTED"),
     "forbidden": (403, "PERMISSION_DENIED"),
     "unknown": (404, "NOT_FOUND"),
@@ -25,15 +25,16 @@ _BUSY = (429, "RESOURCE_EXHAUSTED")
 
 
 def headers_with_version(request: Request) -> list[tuple[bytes, bytes]]:
-    """The version may come as a parameter, and the SDK looks only among the headers."""
+    """Return the headers, with the version added if it came as a query parameter."""
     asked = request.query_params.getlist(_VERSION)[:1]
     return [*request.headers.raw, *((_VERSION.lower().encode(), v.encode()) for v in asked)]
 
 
 async def check_request(request: Request) -> Response | None:
-    call = await _call_in(request)
+    """Return the error response for a wrong version, content type or status filter, or None."""
+    call = await _rpc_call_in(request)
     try:
-        await _vet(request, call)
+        await _validate(request, call)
     except errors.A2AError as error:
         if call is not None:
             return JSONResponse(build_error_response(_id_of(call), error))
@@ -43,18 +44,20 @@ async def check_request(request: Request) -> Response | None:
 
 
 async def refusal_response(request: Request, refused: Refusal) -> Response:
-    """The protocol has no errors of its own for these, and names HTTP's."""
-    code, status = _REFUSALS.get(refused.code, _BUSY)
+    """Answer with HTTP's status for a refusal that A2A has no error of its own for."""
+    code, status = _STATUSES.get(refused.code, _BUSY)
     body: dict[str, Any] = {"error": {"code": code, "status": status, "message": str(refused)}}
-    if (call := await _call_in(request)) is not None:
+    call = await _rpc_call_in(request)
+    if call is not None:
         error = {"code": -32000, "message": str(refused)}
         body = {"jsonrpc": "2.0", "id": _id_of(call), "error": error}
     return JSONResponse(body, code, {"Retry-After": "1"} if code == _BUSY[0] else None)
 
 
-async def _vet(request: Request, call: dict[str, Any] | None) -> None:
+async def _validate(request: Request, call: dict[str, Any] | None) -> None:
     version = request.headers.get(_VERSION, "").strip()
-    if version and ".".join([*version.split("."), "0"][:2]) not in VERSIONS:
+    major_minor = ".".join([*version.split("."), "0"][:2])
+    if version and major_minor not in VERSIONS:
         raise errors.VersionNotSupportedError(f"The versions are {' and '.join(VERSIONS)}.")
     kind = request.headers.get("content-type", "").partition(";")[0].strip().lower()
     if kind and kind not in _JSON and await request.body():
@@ -65,12 +68,13 @@ async def _vet(request: Request, call: dict[str, Any] | None) -> None:
         raise errors.InvalidParamsError("status is not a task state, such as TASK_STATE_WORKING.")
 
 
-async def _call_in(request: Request) -> dict[str, Any] | None:
-    """None, unless the binding is JSON-RPC."""
+async def _rpc_call_in(request: Request) -> dict[str, Any] | None:
+    """Return the JSON-RPC call, empty if it is malformed, or None if the binding is REST."""
     if (request.method, request.scope["path"]) != ("POST", "/"):
         return None
     with suppress(ValueError):
-        if isinstance(call := await request.json(), dict):
+        call = await request.json()
+        if isinstance(call, dict):
             return call
     return {}
 

@@ -1,4 +1,4 @@
-"""A client's message as a new room, or as the reply that a room waits for."""
+"""Turn a client's A2A message into a new room, or into the reply that a room waits for."""
 
 import json
 
@@ -18,18 +18,22 @@ from moothall.protocol.work.content import Completion
 
 
 def thread_of(handle: str, context: str = "") -> str:
-    """Without a context, the beginning of the threads of all this agent's tasks."""
+    """Return the prefix of the threads of a context's tasks, or of all of the agent's tasks."""
     return f"a2a/{handle}/" + (f"{digest_of(context)[:32]}/" if context else "")
 
 
 async def open_room(client: Client, handle: str, request: a2a.SendMessageRequest) -> str:
-    """A message that is sent again gets its room again. One in a known context follows up."""
-    message, content = request.message, _content(request.message)
-    sent = digest_of([client.welcome.name, handle, to_json_object(message)])[:32]
-    context = message.context_id or sent
+    """Open a room for the message, and return its id.
+
+    A message that is sent again gets the same room. One in a known context is a follow-up.
+    """
+    message = request.message
+    content = _content(message)
+    digest = digest_of([client.welcome.name, handle, to_json_object(message)])[:32]
+    context = message.context_id or digest
     thread = thread_of(handle, context)
-    if again := await client.hub.request(requests.ListRooms(thread=thread + sent, limit=1)):
-        return again[0].room
+    if repeated := await client.hub.request(requests.ListRooms(thread=thread + digest, limit=1)):
+        return repeated[0].room
 
     metadata = _metadata(request) | {"context_id": context}
     inputs = [
@@ -38,35 +42,38 @@ async def open_room(client: Client, handle: str, request: a2a.SendMessageRequest
     ]
     recalled = None
     for earlier in await client.hub.request(requests.ListRooms(thread=thread, limit=1)):
-        recalled, inherited = await (await RoomLog.read(client.hub, earlier.room)).recall(
-            client.hub
-        )
+        earlier_log = await RoomLog.read(client.hub, earlier.room)
+        recalled, inherited = await earlier_log.recall(client.hub)
         inputs = list({given.name: given for given in (*inherited, *inputs)}.values())
     goal = _text(content) or ", ".join(file.name for file in content.artifacts)
-    asked = facts.Asked(goal=goal, data=content.data, metadata=metadata, thread=thread + sent)
-    return await rooms.start_room(
-        client, inputs, key=f"a2a/{sent}", team=handle, asked=asked, recalled=recalled
+    asked = facts.Asked(goal=goal, data=content.data, metadata=metadata, thread=thread + digest)
+    room = await rooms.start_room(
+        client, inputs, key=f"a2a/{digest}", team=handle, asked=asked, recalled=recalled
     )
+    return room.id
 
 
-async def reply(client: Client, view: RoomTask, request: a2a.SendMessageRequest) -> None:
-    message, content = request.message, _content(request.message)
-    if message.context_id not in ("", view.context_id):
+async def reply(client: Client, task: RoomTask, request: a2a.SendMessageRequest) -> None:
+    """Send the message as the reply to the task's oldest question, unless it has been sent."""
+    message = request.message
+    content = _content(message)
+    if message.context_id not in ("", task.context_id):
         raise errors.InvalidParamsError("contextId is not this task's. Leave it out.")
-    replies = (fact for _, fact in view.exchanges if isinstance(fact, facts.Replied))
+    replies = (fact for _, fact in task.exchanges if isinstance(fact, facts.Replied))
     if any(fact.metadata.get("message_id") == message.message_id for fact in replies):
-        return  # sent again
-    if view.is_over:
+        return  # the message was repeated
+    if task.is_over:
         raise errors.UnsupportedOperationError("The task has ended. Send this without a taskId.")
-    if not view.result.questions:
+    if not task.result.questions:
         raise errors.UnsupportedOperationError("The task has asked nothing. Wait, or cancel it.")
     if content.artifacts:
         raise errors.ContentTypeNotSupportedError("A reply is text or data. Leave out the file.")
-    metadata = _metadata(request) | {"context_id": view.context_id}
-    room, number = view.result.room, view.result.questions[0].number
-    text = _text(content)
+    metadata = _metadata(request) | {"context_id": task.context_id}
+    number = task.result.questions[0].number
     await client.hub.request(
-        requests.Reply(room=room, question=number, text=text, metadata=metadata)
+        requests.Reply(
+            room=task.result.room, question=number, text=_text(content), metadata=metadata
+        )
     )
 
 

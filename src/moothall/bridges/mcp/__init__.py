@@ -1,1 +1,1 @@
-"""The hub as an MCP server."""
+"""Offer the hub as an MCP server, so that an assistant can ask its teams."""

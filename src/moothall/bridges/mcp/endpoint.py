@@ -1,4 +1,4 @@
-"""MCP over HTTP. It keeps no sessions, so each request stands on its own token."""
+"""Serve MCP over HTTP. It keeps no sessions, so each request stands on its own token."""
 
 import asyncio
 from typing import Any
@@ -13,6 +13,8 @@ from moothall.protocol.limits import MB
 
 
 class Endpoint:
+    """The ASGI application for /mcp."""
+
     def __init__(self, hub: Hub) -> None:
         def connect(context: Any) -> Any:
             return rooms.client_for(hub, context.request_context.request.user)

@@ -1,9 +1,9 @@
-"""The tools that an assistant gets, over whichever link it is given."""
+"""The MCP tools that an assistant gets: find agents, ask, check a draft, follow, reply, cancel."""
 
 import asyncio
 import secrets
 from collections.abc import AsyncIterator, Callable
-from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppress
+from contextlib import AbstractAsyncContextManager, aclosing, asynccontextmanager, suppress
 from importlib.metadata import version
 from typing import Annotated, Any
 
@@ -16,6 +16,7 @@ from pydantic import Field, ValidationError
 from moothall.agents.function_agent import FunctionAgent
 from moothall.bridges import rooms
 from moothall.client.client import Client
+from moothall.client.room import RoomHandle
 from moothall.config.problems import first_problem
 from moothall.errors import MoothallError
 from moothall.formats.text import decode_artifact
@@ -37,20 +38,26 @@ _ABOUT = (
     "A hub of agents and teams. It delivers an answer only once someone other than its author has "
     "checked it. Use find_agents, then ask. Use check_draft to have your own work checked."
 )
-_MOST_SHOWN = 100_000
+_MAX_INLINE_BYTES = 100_000
+_MAX_PROGRESS_LINES = 50
+_MIN_WAIT_SECONDS = 0.2
+"""Even a call that will not wait must have time to read the events so far."""
 
 
 def build_server(connect: Connect) -> MCPServer:
+    """Return an MCP server whose tools reach the hub through `connect`."""
     tools = _Tools(connect)
-    made = MCPServer("moothall", instructions=_ABOUT, version=version("moothall"), log_level=None)
+    server = MCPServer("moothall", instructions=_ABOUT, version=version("moothall"), log_level=None)
     for tool in (tools.find_agents, tools.follow):
-        made.add_tool(tool, annotations=ToolAnnotations(read_only_hint=True))
+        server.add_tool(tool, annotations=ToolAnnotations(read_only_hint=True))
     for action in (tools.ask, tools.check_draft, tools.reply, tools.cancel):
-        made.add_tool(action)
-    return made
+        server.add_tool(action)
+    return server
 
 
 class _Tools:
+    """Each public method is a tool, and its docstring is what the assistant's model reads."""
+
     def __init__(self, connect: Connect) -> None:
         self._connect = connect
 
@@ -75,8 +82,8 @@ class _Tools:
         async with self._client(context) as client:
             given = [*rooms.named_inputs(inputs), *rooms.file_inputs(_artifacts(files))]
             asked = facts.Asked(goal=goal)
-            room = await rooms.start_room(client, given, key=_key(), team=team, asked=asked)
-            return await _followed(client, context, room, 0, wait)
+            room = await rooms.start_room(client, given, key=_new_key(), team=team, asked=asked)
+            return await _follow(room, context, 0, wait)
 
     async def check_draft(
         self,
@@ -97,39 +104,40 @@ class _Tools:
             room = await rooms.start_room(
                 client,
                 rooms.named_inputs(inputs),
-                key=_key(),
+                key=_new_key(),
                 team=team,
                 asked=facts.Asked(goal=goal),
                 checks=tuple(checks or ()),
                 own_draft=True,
             )
-            await client.attend(
-                room, Worker({AUTHOR: FunctionAgent(lambda _: content)}, RunResources(None))
-            )
-            result = await client.result(room)
-        # What the author is told, and so nothing of a hidden check.
-        feedback = {"feedback": result.drafts[-1].feedback if result.drafts else ""}
-        why = {} if result.answer is not None else {"reason": rooms.explain_no_answer(result)}
-        return rooms.summarise_result(result) | feedback | why
+            author = Worker({AUTHOR: FunctionAgent(lambda _: content)}, RunResources(None))
+            result = await room.follow(author)
+        report = rooms.summarise_result(result)
+        # This is what the author is told, and so holds nothing of a hidden check.
+        report["feedback"] = result.drafts[-1].feedback if result.drafts else ""
+        if result.answer is None:
+            report["reason"] = rooms.explain_no_answer(result)
+        return report
 
     async def follow(self, context: Context, room: str, after: int = 0, wait: Wait = 45) -> Report:
         """See how a room is getting on, and get its answer. Pass the last `cursor` as `after`."""
         async with self._client(context) as client:
-            return await _followed(client, context, room, after, wait)
+            return await _follow(RoomHandle(client, room), context, after, wait)
 
     async def reply(self, context: Context, room: str, text: str, wait: Wait = 45) -> Report:
         """Pass on your user's reply to the question that a room is waiting with."""
         async with self._client(context) as client:
-            asked = (await client.hub.request(requests.ReadResult(room=room))).questions
-            number = asked[0].number if asked else 0
-            await client.hub.request(requests.Reply(room=room, question=number, text=text))
-            return await _followed(client, context, room, 0, wait)
+            handle = RoomHandle(client, room)
+            questions = (await handle.result()).questions
+            await handle.reply(questions[0].number if questions else 0, text)
+            return await _follow(handle, context, 0, wait)
 
     async def cancel(self, context: Context, room: str) -> Report:
         """Stop a room for good."""
         async with self._client(context) as client:
-            await client.hub.request(requests.Cancel(room=room))
-            return rooms.summarise_result(await client.result(room))
+            handle = RoomHandle(client, room)
+            await handle.cancel()
+            return rooms.summarise_result(await handle.result())
 
     @asynccontextmanager
     async def _client(self, context: Context) -> AsyncIterator[Client]:
@@ -142,25 +150,33 @@ class _Tools:
             raise ToolError(first_problem(error).message) from None
 
 
-async def _followed(client: Client, context: Context, room: str, after: int, wait: float) -> Report:
+async def _follow(room: RoomHandle, context: Context, after: int, wait: float) -> Report:
+    """Report progress until the room stops or the time is up, and return how it then stands."""
     lines = []
     with suppress(TimeoutError):
-        async with asyncio.timeout(max(wait, 0.2)):
-            async for event in client.follow(room, after):
+        async with (
+            asyncio.timeout(max(wait, _MIN_WAIT_SECONDS)),
+            aclosing(room.events(after)) as events,
+        ):
+            async for event in events:
                 after = event.seq
                 if line := rooms.progress_line(event):
                     lines.append(line)
                     await context.report_progress(after, None, line)
-    result = await client.result(room)
-    report = rooms.summarise_result(result) | {"progress": lines[-50:], "cursor": after}
+    result = await room.result()
+    report = rooms.summarise_result(result) | {
+        "progress": lines[-_MAX_PROGRESS_LINES:],
+        "cursor": after,
+    }
     if result.answer is None:
         return report | {"reason": rooms.explain_no_answer(result)}
-    files = {file.name: _shown(room, file) for file in result.artifacts}
+    files = {file.name: _text_or_route(room.id, file) for file in result.artifacts}
     return {"answer": result.answer, "data": result.data, "files": files} | report
 
 
-def _shown(room: str, file: Artifact) -> str:
-    text = decode_artifact(file) if file.size <= _MOST_SHOWN else None
+def _text_or_route(room: str, file: Artifact) -> str:
+    """Return a small text file's content, or else the route that serves the file."""
+    text = decode_artifact(file) if file.size <= _MAX_INLINE_BYTES else None
     return f"[GET /api/v1/rooms/{room}/artifacts/{file.digest}]" if text is None else text
 
 
@@ -168,5 +184,5 @@ def _artifacts(files: dict[str, str] | None) -> tuple[Artifact, ...]:
     return tuple(Artifact.of(name, text) for name, text in (files or {}).items())
 
 
-def _key() -> str:
+def _new_key() -> str:
     return secrets.token_hex(16)

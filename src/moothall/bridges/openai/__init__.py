@@ -1,1 +1,1 @@
-"""The hub in OpenAI's two protocols: chat completions, and responses."""
+"""Offer the hub in OpenAI's two protocols: chat completions, and responses."""

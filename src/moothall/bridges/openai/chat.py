@@ -1,4 +1,4 @@
-"""A request for a chat completion, and a room's result as that completion."""
+"""Read a request for a chat completion, and word a room's result as that completion."""
 
 import time
 from collections.abc import Iterator, Sequence
@@ -18,6 +18,8 @@ from moothall.protocol.work.terms import JsonSchemaTerms
 
 
 class ChatRequest(Conversation):
+    """The body of POST /v1/chat/completions."""
+
     messages: list[Turn] = Field(min_length=1)
     stream_options: dict[str, Any] | None = None
     response_format: dict[str, Any] | None = None

@@ -1,4 +1,4 @@
-"""A request in OpenAI's Responses protocol, and a room's result as its response."""
+"""Read a request in OpenAI's Responses protocol, and word a room's result as its response."""
 
 import time
 from collections.abc import Iterator, Sequence
@@ -19,17 +19,19 @@ from moothall.protocol.work.terms import JsonSchemaTerms
 
 _RESPONSE = "resp_"
 _MESSAGE = "msg_"
-"""Both ids are a room's, behind these."""
+"""A response's id and its message's id are the room's id, behind these prefixes."""
 
 _UNSUPPORTED = {
     "background": "Leave it out, and stream the response or wait for it.",
     "conversation": "Send `previous_response_id`, or the earlier messages.",
     "prompt": "Send its text as `instructions`.",
 }
-"""To pass over one of these would answer another question than was asked."""
+"""The remedy for each option that is refused. Ignoring it would answer another question."""
 
 
 class Item(Turn):
+    """One item of a request's `input`, read as a turn."""
+
     refers_to: str | None = None
     """An earlier response's message, which the client names in place of repeating it."""
 
@@ -49,10 +51,14 @@ def _as_items(given: object) -> object:
 
 
 class TextOptions(BaseModel):
+    """A request's `text`, which may ask for JSON."""
+
     format: dict[str, Any] | None = None
 
 
 class ResponseRequest(Conversation):
+    """The body of POST /v1/responses."""
+
     input: Annotated[list[Item], BeforeValidator(_as_items)]
     instructions: str | None = None
     text: TextOptions | None = None
@@ -117,7 +123,7 @@ class ResponseRequest(Conversation):
         yield self._event("response.completed", response=response)
 
     def failure_events(self, room: str, error: dict[str, Any]) -> Iterator[StreamEvent]:
-        """The official client raises at the nested `error`. Others read one of the rest."""
+        """Yield the failure in every form that clients read. The official one reads `error`."""
         message = error["message"]
         yield self._event("error", code=error["code"], message=message, param=None, error=error)
         failure = {"code": "server_error", "message": message}  # the protocol's codes are fixed
@@ -167,7 +173,7 @@ def _part(text: str) -> dict[str, Any]:
 
 
 def _usage(result: Result) -> dict[str, Any]:
-    """The protocol demands the details, which a room's usage does not tell apart."""
+    """Return the usage, with zeros for the details that the protocol demands and a room lacks."""
     used = result.usage
     return {
         "input_tokens": used.input_tokens,

@@ -100,7 +100,9 @@ class Dispatcher:
         """Start enforcing the deadlines that have passed."""
         self.timeouts.restart_if_stalled()
         for driven in self._rooms.values():
-            if not driven.timeout_pending and (command := self.timeouts.find_overdue(driven)):
+            if driven.timeout_pending:
+                continue
+            if command := self.timeouts.find_overdue(driven):
                 driven.timeout_pending = True
                 spawn_task(self._tasks, _enforce_timeout(driven, command))
 

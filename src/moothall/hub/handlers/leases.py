@@ -58,7 +58,8 @@ async def announce_call(caller: Caller, request: requests.Announce) -> None:
     room, claim = await caller.leased_room(request.lease)
     claim.require_held(room)
     is_withdrawal = not request.call.usage.calls
-    if not is_withdrawal and (reason := await _daily_limit_reason(caller, room, request)):
+    reason = None if is_withdrawal else await _daily_limit_reason(caller, room, request)
+    if reason:
         root = await child_rooms.root_of(room)
         await root.submit(commands.Exhaust("daily", reason))
         await child_rooms.sync(root)

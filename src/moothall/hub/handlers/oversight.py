@@ -67,7 +67,8 @@ async def _replace_member(caller: Caller, room: LiveRoom, member: str, successor
     speaks = charter.members[member].speaks
     if objection := directory.oversight.objection_to_joining(agent, speaks=speaks):
         raise Refusal("forbidden", objection)
-    if charter.parent and (reason := charter.parent.reason_to_bar(agent.address, speaks=speaks)):
+    reason = charter.parent.reason_to_bar(agent.address, speaks=speaks) if charter.parent else None
+    if reason:
         raise Refusal("forbidden", f"{successor} {reason}.")
     if speaks and agent.card.kind == "validator":
         raise Refusal("invalid", f"{successor} only checks drafts. Name an agent.")

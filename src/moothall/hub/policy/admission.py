@@ -112,7 +112,8 @@ def _admit(charter: Charter, host: _Host, agents: Agents) -> Charter:
     for check in charter.checks:
         validator = charter.members[check.validator].agent
         checks.append(_with_evidence_kind(check, agents[validator].card) if validator else check)
-    if charter.task_validator and (validator := charter.members[charter.task_validator].agent):
+    validator = charter.members[charter.task_validator].agent if charter.task_validator else None
+    if validator:
         require_matching_validator(agents[validator].card, has_terms=True)
     return charter.model_copy(update={"members": members, "checks": tuple(checks), "parent": None})
 

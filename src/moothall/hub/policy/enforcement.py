@@ -46,9 +46,11 @@ def require_runnable_checks(policy: Policy, directory: Directory) -> None:
             build_check(check)
         elif check.handle == STOCK_VALIDATOR:
             raise Refusal("invalid", "checks: Name what the stock validator is to run, as `judge`.")
-        elif (agent := directory.agents.get(check.handle)) and not agent.operator:
-            why = f"{check.handle} belongs to {agent.owner}, who is no admin"
-            raise Refusal("invalid", f"checks: {why}. Join it with an admin's token.")
+        else:
+            agent = directory.agents.get(check.handle)
+            if agent and not agent.operator:
+                cause = f"{check.handle} belongs to {agent.owner}, who is no admin"
+                raise Refusal("invalid", f"checks: {cause}. Join it with an admin's token.")
 
 
 def require_allowed_members(charter: Charter, directory: Directory) -> None:
@@ -60,7 +62,8 @@ def require_allowed_members(charter: Charter, directory: Directory) -> None:
         allows_own = policy.agents is None and policy.security_level == 0
     for member in charter.members.values():
         agent = directory.agents.get(member.agent or "")
-        if agent and (objection := oversight.objection_to_joining(agent, speaks=member.speaks)):
+        objection = oversight.objection_to_joining(agent, speaks=member.speaks) if agent else None
+        if objection:
             raise Refusal("forbidden", objection)
         if member.speaks and not (member.agent or allows_own):
             what = f"does not allow {member.name}"

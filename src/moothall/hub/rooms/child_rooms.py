@@ -58,7 +58,8 @@ class ChildRooms:
     async def charge_for(self, room: LiveRoom, work: int) -> None:
         """Charge the room what the child rooms of this work have spent, before the work ends."""
         for name, entry in room.state.children.items():
-            if entry.work == work and (child := await self.load_child(room, name)):
+            child = await self.load_child(room, name) if entry.work == work else None
+            if child:
                 await self._charge(room, child)
 
     async def close(self) -> None:

@@ -1,4 +1,4 @@
-"""Messages as JSON text, and the limits that are checked before one is believed."""
+"""Encode messages as WebSocket frames, and check a frame's size and shape before it is parsed."""
 
 from collections.abc import Iterator, Sequence
 
@@ -22,21 +22,29 @@ def encode(message: Value) -> bytes:
 
 
 def pack_frames(messages: Sequence[bytes], most: float = _PACKED_BYTES) -> Iterator[bytes]:
-    """Frames with a message on each line. A frame costs far more than a message does."""
-    start, size, most = 0, 0, min(most, _PACKED_BYTES)
-    for place, message in enumerate(messages):
-        if size and (size + len(message) > most or place - start == MAX_LINES):
-            yield b"\n".join(messages[start:place])
-            start, size = place, 0
+    """Join messages into frames, one on each line, since a frame costs far more than a message."""
+    max_bytes = min(most, _PACKED_BYTES)
+    lines: list[bytes] = []
+    size = 0
+    for message in messages:
+        if lines and (size + len(message) > max_bytes or len(lines) == MAX_LINES):
+            yield b"\n".join(lines)
+            lines = []
+            size = 0
+        lines.append(message)
         size += len(message) + 1
-    yield b"\n".join(messages[start:])
+    yield b"\n".join(lines)
 
 
 def require_within_limits(frame: bytes, limits: HubLimits) -> None:
-    """What one client sends is passed on to others, whose parsers must be able to take it."""
+    """Refuse JSON that is too large, too deep or has too many values.
+
+    What one client sends is passed on to others, whose parsers must be able to take it.
+    """
     limits.require_size(len(frame))
-    containers = frame.count(b"{") + frame.count(b"[")
-    if containers <= limits.nesting and frame.count(b",") < limits.values:
+    # Brackets and commas give upper bounds, which spare most frames a second parse.
+    brackets = frame.count(b"{") + frame.count(b"[")
+    if brackets <= limits.nesting and frame.count(b",") < limits.values:
         return
     try:
         level = [from_json(frame)]
@@ -45,19 +53,13 @@ def require_within_limits(frame: bytes, limits: HubLimits) -> None:
             raise limits.refusal("nesting", "Flatten the data.") from None
         return
     depth = values = 0
-    while nested := [value for value in level if isinstance(value, dict | list)]:
-        depth, values = depth + 1, values + sum(map(len, nested))
+    while containers := [value for value in level if isinstance(value, dict | list)]:
+        depth += 1
+        values += sum(map(len, containers))
         if depth > limits.nesting:
             raise limits.refusal("nesting", "Flatten the data.")
         if values > limits.values:
             raise limits.refusal("values", "Send the data as a file.")
-        level = [v for c in nested for v in (c.values() if isinstance(c, dict) else c)]
-
-
-def __getattr__(name: str) -> object:
-    if name != "ToHub":
-        raise AttributeError(name)
-    import moothall.studies  # noqa: F401
-    from moothall.hub.handlers.registry import request_union
-
-    return request_union()
+        level = []
+        for container in containers:
+            level += container.values() if isinstance(container, dict) else container

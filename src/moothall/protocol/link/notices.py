@@ -1,4 +1,4 @@
-"""What the hub sends over a link."""
+"""The messages that the hub sends over a link: notices, and replies to requests."""
 
 from typing import Annotated, Any, Literal
 
@@ -29,6 +29,8 @@ class Welcome(Value):
 
 
 class Assignment(Value):
+    """A piece of work that is leased to you, with all that you need to do it."""
+
     type: Literal["assignment"] = "assignment"
     lease: Lease
     brief: Brief
@@ -37,6 +39,7 @@ class Assignment(Value):
     known: int
     """How many messages of the room's history this link has been sent before."""
     news: tuple[Message, ...]
+    """The room's history after those messages."""
 
 
 class Released(Value):
@@ -69,6 +72,8 @@ class Removed(Value):
 
 
 class Logged(Value):
+    """An event of a room that you watch."""
+
     type: Literal["logged"] = "logged"
     event: Event
 
@@ -87,12 +92,12 @@ class Delta(Value):
 
 
 class Watched(Value):
-    """The room has ended and you have been sent all its events, so the watch is over."""
+    """The room has ended or waits, and you have been sent all its events. The watch is over."""
 
     type: Literal["watched"] = "watched"
     room: str
     seq: int
-    """Of its last event."""
+    """The number of the room's last event."""
 
 
 class RoomStatus(Value):
@@ -117,17 +122,22 @@ class Interrupted(Value):
     room: str
     reason: str
     damaged: bool
-    """If not, the trouble may pass, and you can watch again."""
+    """The room's log is damaged. If not, the trouble may pass, and you can watch again."""
 
 
 class Granted(Value):
+    """The reply to the request with this `id`. Whatever it recorded is durable."""
+
     type: Literal["granted"] = "granted"
     id: int
     value: Any
 
 
 class Refused(Value):
-    """After `rate` and `unavailable`, send it again. After any other, nothing was recorded."""
+    """The refusal of a request. After `rate` and `unavailable`, send the request again.
+
+    After any other code, nothing was recorded.
+    """
 
     type: Literal["refused"] = "refused"
     id: int | None = None

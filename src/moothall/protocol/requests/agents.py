@@ -31,7 +31,7 @@ class Leave(Request[None]):
 
 
 class Search(Request[FoundAgents]):
-    """The agents that you may give work to, best match first."""
+    """Search the agents that you may give work to, best match first."""
 
     type: Literal["search"] = "search"
     query: Annotated[str, StringConstraints(max_length=10_000)] = ""
@@ -43,11 +43,13 @@ class Search(Request[FoundAgents]):
 
 
 class ReadCard(Request[Listing]):
+    """Read an agent's card, with its status and its record."""
+
     type: Literal["read_card"] = "read_card"
     handle: Identifier
 
 
 class ListTeams(Request[list[OfferedTeam]]):
-    """The teams that you may give a goal."""
+    """List the teams that you may give a goal."""
 
     type: Literal["list_teams"] = "list_teams"

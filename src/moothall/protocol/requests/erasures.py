@@ -12,6 +12,8 @@ ERASURES_PER_PAGE = 1000
 
 
 class Erasure(Value):
+    """What an erasure took with it."""
+
     follow_ups: tuple[Identifier, ...]
     """The rooms that followed up on it, and have been erased with it."""
 
@@ -27,7 +29,7 @@ class Erase(Request[Erasure]):
 
 
 class ListErased(Request[list[Identifier]]):
-    """The SHA-256 digests of the ids of the next 1,000 erased rooms."""
+    """List the SHA-256 digests of the ids of the next 1,000 erased rooms."""
 
     type: Literal["list_erased"] = "list_erased"
     after: Annotated[Identifier, Field(max_length=64)] = ""
@@ -35,5 +37,8 @@ class ListErased(Request[list[Identifier]]):
 
 
 def erasure_digest(room: str) -> str:
-    """Anyone may learn of an erasure, but can tell its room only by knowing that already."""
+    """Return the name under which a room's erasure is announced.
+
+    Anyone may learn of an erasure, but can tell its room only by knowing the id already.
+    """
     return sha256(room.encode(errors="replace"))

@@ -25,6 +25,8 @@ class Heartbeat(Request[None]):
 
 
 class Complete(Request[None]):
+    """End your work with a move."""
+
     type: Literal["complete"] = "complete"
     lease: Lease
     move: Move
@@ -71,7 +73,7 @@ class Think(Request[None]):
     key: StepKey
     text: Annotated[str, StringConstraints(max_length=100_000)]
     recalls: Annotated[tuple[StepKey, ...], Field(max_length=100)] = ()
-    """The rooms whose memories it holds. It is erased with any of them."""
+    """The rooms whose memories the thought holds. It is erased with any of them."""
 
 
 class Act(Request[Observation | None]):
@@ -86,7 +88,7 @@ class Act(Request[Observation | None]):
 
 
 class Observe(Request[None]):
-    """Record what came of it."""
+    """Record the outcome of a tool's use."""
 
     type: Literal["observe"] = "observe"
     lease: Lease
@@ -103,7 +105,7 @@ class Stream(Request[None]):
 
 
 class Scout(Request[list[Candidate]]):
-    """Whom this work's room could invite for a skill, best first."""
+    """Search for agents with a skill whom this work's room could invite, best first."""
 
     type: Literal["scout"] = "scout"
     lease: Lease
@@ -111,7 +113,7 @@ class Scout(Request[list[Candidate]]):
 
 
 class ReadState(Request[dict[str, Json]]):
-    """One key of the shared state, or all of it."""
+    """Read one key of the shared state, or all of it."""
 
     type: Literal["read_state"] = "read_state"
     lease: Lease

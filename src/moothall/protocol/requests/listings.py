@@ -11,7 +11,7 @@ from moothall.protocol.views.results import Pending, Summary, Total
 
 
 class ListRooms(Request[list[Summary]]):
-    """The rooms that you asked for, newest first. Admins and auditors get everyone's."""
+    """List the rooms that you asked for, newest first. Admins and auditors get everyone's."""
 
     type: Literal["list_rooms"] = "list_rooms"
     limit: PageSize = 50
@@ -27,13 +27,13 @@ class ListRooms(Request[list[Summary]]):
 
 
 class ReadInbox(Request[list[Pending]]):
-    """The questions that wait for your reply or your approval, oldest room first."""
+    """List the questions that wait for your reply or your approval, oldest room first."""
 
     type: Literal["read_inbox"] = "read_inbox"
 
 
 class ReadTotals(Request[list[Total]]):
-    """Of the rooms that you can list."""
+    """Read, by day and team, how many of the rooms that you can list delivered, and their cost."""
 
     type: Literal["read_totals"] = "read_totals"
     days: Annotated[int, Field(ge=1, le=366)] = 30

@@ -28,6 +28,8 @@ class Watch(Request[None]):
 
 
 class ReadResult(Request[Result]):
+    """Read how a room stands: its status, answer, receipt, questions and cost."""
+
     type: Literal["read_result"] = "read_result"
     room: Identifier
 
@@ -42,6 +44,8 @@ class ReadView(Request[RoomOverview]):
 
 
 class ReadEvents(Request[list[Event]]):
+    """Read the room's events after the given one, as far as you may see them."""
+
     type: Literal["read_events"] = "read_events"
     room: Identifier
     after: Cursor = 0
@@ -49,13 +53,15 @@ class ReadEvents(Request[list[Event]]):
 
 
 class ReadArtifact(Request[bytes]):
+    """Read the content of one of the room's files."""
+
     type: Literal["read_artifact"] = "read_artifact"
     room: Identifier
     digest: Digest
 
 
 class ReadOriginals(Request[dict[str, tuple[str, str]]]):
-    """The label and the value behind each placeholder that the hub made, and that you may have.
+    """Read the label and value behind those of the hub's placeholders that you may have.
 
     A placeholder's code is the ten letters that it ends in.
     """
@@ -66,19 +72,24 @@ class ReadOriginals(Request[dict[str, tuple[str, str]]]):
 
 
 class Export(Request[list[str]]):
-    """The lines of the room's signed export."""
+    """Read the lines of the room's signed export."""
 
     type: Literal["export"] = "export"
     room: Identifier
 
 
 class ReadAccount(Request[Account]):
+    """Read who asked, contributed, checked and approved, and what each cost."""
+
     type: Literal["read_account"] = "read_account"
     room: Identifier
 
 
 class Audit(Request[Page]):
-    """Search every log. Without `after`, it gives the latest events that match."""
+    """Search every log. Without `after`, it gives the latest events that match.
+
+    Times are milliseconds since 1970. Alerts have the kind `alerted`.
+    """
 
     type: Literal["audit"] = "audit"
     room: Identifier | None = None

@@ -10,7 +10,7 @@ from moothall.protocol.team.policy import Policy
 from moothall.protocol.team.trust import Assessment
 from moothall.protocol.work.tool_uses import StepKey
 
-Words = Annotated[str, StringConstraints(max_length=10_000)]
+ShortText = Annotated[str, StringConstraints(max_length=10_000)]
 
 
 class Pause(Request[None]):
@@ -18,13 +18,15 @@ class Pause(Request[None]):
 
     type: Literal["pause"] = "pause"
     room: Identifier
-    reason: Words = ""
+    reason: ShortText = ""
 
 
 class Guide(Request[None]):
+    """Add to the instruction of all later work in a room, or of one member's."""
+
     type: Literal["guide"] = "guide"
     room: Identifier
-    text: Words
+    text: ShortText
     to: Reference | None = None
 
 
@@ -38,39 +40,45 @@ class Dismiss(Request[None]):
 
 
 class Approve(Request[None]):
-    """Approve what a question asks, or refuse it."""
+    """Approve one of the room's `questions` that has `approvers`, or refuse it."""
 
     type: Literal["approve"] = "approve"
     room: Identifier
     question: int
     approves: bool = True
-    text: Words = ""
+    text: ShortText = ""
 
 
 class Quarantine(Request[None]):
+    """Take all work from an agent and give it no more, or lift that."""
+
     type: Literal["quarantine"] = "quarantine"
     handle: Identifier
-    reason: Words = ""
+    reason: ShortText = ""
     lift: bool = False
 
 
 class Stop(Request[dict[str, str]]):
-    """Pause every room, and open no more. Lifting it resumes them.
+    """Pause every room and open no more, or lift that and resume them.
 
     The reply says, for each room that stayed as it was, why.
     """
 
     type: Literal["stop"] = "stop"
-    reason: Words = ""
+    reason: ShortText = ""
     lift: bool = False
 
 
 class Enact(Request[None]):
+    """Set the hub's policy."""
+
     type: Literal["enact"] = "enact"
     policy: Policy
 
 
 class ReadPolicy(Request[Policy]):
+    """Read the hub's policy."""
+
     type: Literal["read_policy"] = "read_policy"
 
 
@@ -81,7 +89,7 @@ class Alert(Request[None]):
     room: Identifier
     seq: Cursor
     rule: StepKey
-    text: Words
+    text: ShortText
     member: Identifier | None = None
 
 

@@ -33,4 +33,5 @@ class Request(Value, Generic[R]):
 
     @classmethod
     def reply_type(cls) -> Any:
+        """Return the `R` that the subclass was declared with."""
         return cls.__mro__[1].__pydantic_generic_metadata__["args"][0]  # type: ignore[attr-defined]

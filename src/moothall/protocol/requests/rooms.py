@@ -17,6 +17,8 @@ from moothall.protocol.work.tool_uses import StepKey
 
 
 class Opening(Value):
+    """The room that a request has opened, or found under its key."""
+
     room: str
     new: bool
     """False if this key had opened it before."""
@@ -60,12 +62,12 @@ class Start(Request[Opening]):
 
 
 def room_id_for(asker: str, key: str) -> str:
-    """Of the room that this asker opens with this key."""
+    """Return the id of the room that this asker opens with this key."""
     return sha256(ascii((asker, key)).encode())[:16]
 
 
 def attached_files(request: Open | Start) -> list[Artifact]:
-    """With their content, as far as that was sent along."""
+    """Return the files among the inputs whose content was sent along, with that content."""
     contents = {sha256(blob): blob for blob in request.blobs}
     files = (given.artifact for given in request.inputs if given.artifact)
     return [file.with_content(contents[file.digest]) for file in files if file.digest in contents]
@@ -83,7 +85,7 @@ class Resume(Request[None]):
     parent: Lease | None = None
     """A child room goes on only for whoever holds the work that it was opened for."""
     since: int | None = None
-    """When its status last changed, as you saw it. If it has stopped anew, it is left stopped."""
+    """When the room's status last changed, as you saw it. If it has stopped anew, it stays so."""
     patterns: Patterns = ()
 
 
@@ -98,6 +100,8 @@ class Reply(Request[None]):
 
 
 class Cancel(Request[None]):
+    """End a room for good, with its child rooms."""
+
     type: Literal["cancel"] = "cancel"
     room: Identifier
 
@@ -108,7 +112,7 @@ class Host(Request[None]):
     type: Literal["host"] = "host"
     room: Identifier
     stop: bool = False
-    """Take no more of it."""
+    """Take no more of that work."""
 
 
 class Claim(Request[bool]):
@@ -119,7 +123,7 @@ class Claim(Request[bool]):
 
 
 class IsHosted(Request[bool]):
-    """Whether a process that is alive does the work of your room's own members."""
+    """Ask whether a live process does the work of your room's own members."""
 
     type: Literal["is_hosted"] = "is_hosted"
     room: Identifier

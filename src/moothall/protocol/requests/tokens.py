@@ -11,11 +11,13 @@ from moothall.protocol.team.cards import Role
 
 
 class ListTokens(Request[list[Token]]):
+    """List the tokens that admins have issued, without their secrets."""
+
     type: Literal["list_tokens"] = "list_tokens"
 
 
 class IssueToken(Request[Token]):
-    """Each request makes another token."""
+    """Issue a token. Each request makes another one."""
 
     type: Literal["issue_token"] = "issue_token"
     name: Identifier
@@ -24,11 +26,13 @@ class IssueToken(Request[Token]):
 
 
 class RevokeTokens(Request[None]):
+    """Revoke every token of this name, and sign its browsers out."""
+
     type: Literal["revoke_tokens"] = "revoke_tokens"
     name: Identifier
 
 
 class IssueTicket(Request[Token]):
-    """A secret with which one browser can sign in as you, for the next twelve hours."""
+    """Issue a secret that signs one browser in as you, at `/#/enter/SECRET`, for twelve hours."""
 
     type: Literal["issue_ticket"] = "issue_ticket"

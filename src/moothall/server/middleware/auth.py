@@ -1,4 +1,4 @@
-"""What every connection passes before a route sees it: its site, its token, and the limits."""
+"""Check every connection's origin, token and limits before a route sees it."""
 
 import asyncio
 from collections.abc import Collection
@@ -20,19 +20,24 @@ _SIGN_IN = ("POST", "/api/v1/session")
 
 
 class SlowReader(Exception):
-    """It is cut loose, and can catch up by its cursor."""
+    """A client has read nothing for too long. It is cut off, and can catch up by its cursor."""
 
 
 class AuthMiddleware:
+    """Refuses a connection, or passes it on with its `Principal` as the scope's `user`."""
+
     def __init__(self, app: ASGIApp, hub: Hub, names: Collection[str] | None) -> None:
-        self._app, self._hub, self._names = app, hub, names
+        self._app = app
+        self._hub = hub
+        self._names = names
         self._throttle = Throttle(hub.limits)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "http" and scope["path"] == HEALTH_PATH:
             await self._app(scope, receive, send)
             return
-        hub, headers = self._hub, Headers(scope=scope)
+        hub = self._hub
+        headers = Headers(scope=scope)
 
         async def send_in_time(message: Message) -> None:
             try:
@@ -51,7 +56,7 @@ class AuthMiddleware:
                 hub.quotas.count_request(principal.name)
                 stack.enter_context(hub.quotas.connection(principal.name))
                 if scope["type"] == "http":
-                    receive = await self._buffered(headers, receive)
+                    receive = await self._buffer_body(headers, receive)
             except MoothallError as error:
                 response = await self._throttle.response_to(error)
                 await response(scope, receive, send)
@@ -67,10 +72,12 @@ class AuthMiddleware:
             raise Refusal("unauthorized", "This is a link's secret. Open it in a browser.")
         return principal
 
-    async def _buffered(self, headers: Headers, receive: Receive) -> Receive:
-        """Read the body, but no further than the limit."""
-        limits, body, more = self._hub.limits, bytearray(), True
+    async def _buffer_body(self, headers: Headers, receive: Receive) -> Receive:
+        """Read the body within the limits, and return a `receive` that gives it again."""
+        limits = self._hub.limits
         limits.require_size(int(headers.get("content-length", 0)))
+        body = bytearray()
+        more = True
         while more:
             message = await receive()
             body += message.get("body", b"")

@@ -1,4 +1,4 @@
-"""A process that `serve` starts: the stock validator, the lead, one team or the regulator.
+"""The main program of a child of `serve`: the stock validator, the lead, a team or the regulator.
 
 It reads its orders from stdin, writes its handle to stdout once it has joined, and ends when stdin
 closes, which it does when the hub ends in any way.
@@ -52,14 +52,17 @@ async def _serve(
         from moothall.regulator.watch import regulate
 
         await regulate(STOCK_RULES, address, orders["webhook"], lambda: joined(["(the regulator)"]))
-    agent: Team | StockValidator = StockValidator()
-    if orders["team"]:
-        agent = Team.load(orders["team"])
-    elif orders["kind"] == "lead":
-        agent = Team.from_loaded(build_ask_team(orders["model"], (), Path(), on_hub=True))
-    capacity = _TEAM_CAPACITY if isinstance(agent, Team) else os.cpu_count() or 1
-    model = orders["model"] if isinstance(agent, StockValidator) else None
-    await serve_agents([agent], address, joined, capacity, None, model)
+    elif orders["kind"] == "validator":
+        capacity = os.cpu_count() or 1
+        await serve_agents([StockValidator()], address, joined, capacity, None, orders["model"])
+    else:
+        await serve_agents([_load_team(orders)], address, joined, _TEAM_CAPACITY, None, None)
+
+
+def _load_team(orders: dict[str, Any]) -> Team:
+    if orders["kind"] == "lead":
+        return Team.from_loaded(build_ask_team(orders["model"], (), Path(), on_hub=True))
+    return Team.load(orders["team"])
 
 
 if __name__ == "__main__":

@@ -17,9 +17,14 @@ from moothall.protocol.team.cards import Role
 log = logging.getLogger("moothall")
 
 _Orders = dict[str, str | None]
+"""What a child process reads from its stdin."""
+_MIN_RESTART_SECONDS = 0.5
+_MAX_RESTART_SECONDS = 30
 
 
 class Supervisor:
+    """Starts each child process with a token of its own, and starts it again when it ends."""
+
     def __init__(
         self,
         directory: Directory,
@@ -29,73 +34,77 @@ class Supervisor:
         model: str | None,
         webhook: str | None,
     ) -> None:
-        """With a model, there is also a lead for goals that name no team, and it is the judge's."""
-        self._governed, self._webhook = directory.oversight, webhook
-        pinned = str(certificate) if certificate else None
-        common = {"url": url, "certificate": pinned, "model": model}
+        """`model` is the judge's. With one, there is also a lead for goals that name no team."""
+        self._oversight = directory.oversight
+        self._webhook = webhook
 
-        def orders(kind: str, owner: str, role: Role = "agent", **own: str | None) -> _Orders:
+        def orders(kind: str, owner: str, role: Role = "agent", **extra: str | None) -> _Orders:
             return {
-                **common,
                 "kind": kind,
-                "team": None,
+                "url": url,
+                "certificate": str(certificate) if certificate else None,
                 "token": directory.issue_unstored(owner, role),
-                **own,
+                "model": model,
+                "team": None,
+                **extra,
             }
 
-        self._orders = [
-            orders("validator", "validator"),
-            *(orders("team", "teams", team=team) for team in teams),
-            *([orders("lead", "teams")] if model else []),
-        ]
-        self._regulator = orders("regulator", "regulator", "auditor", webhook=webhook)
-        self._awaited = len(self._orders) + self._is_regulated()
+        self._orders = [orders("validator", "validator")]
+        self._orders += [orders("team", "teams", team=team) for team in teams]
+        if model:
+            self._orders.append(orders("lead", "teams"))
+        self._regulator_orders = orders("regulator", "regulator", "auditor", webhook=webhook)
+        self._expected = len(self._orders) + (1 if self._needs_regulator() else 0)
         self.handles: list[str] = []
         self.ready = asyncio.Event()
+        """Set once every process has joined the hub."""
 
     async def run(self) -> None:
-        """Until cancelled. Raises if one cannot start at all; later deaths only restart it."""
-        keepers = [asyncio.create_task(self._keep(orders)) for orders in self._orders]
-        keepers.append(asyncio.create_task(self._regulate()))
+        """Run until cancelled. Raise SetupError if a process fails on its first start."""
+        tasks = [asyncio.create_task(self._keep_running(orders)) for orders in self._orders]
+        tasks.append(asyncio.create_task(self._keep_regulator_running()))
         try:
-            done, _ = await asyncio.wait(keepers, return_when=asyncio.FIRST_COMPLETED)
+            done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
             done.pop().result()
         finally:
-            for keeper in keepers:
-                keeper.cancel()
-            await asyncio.wait(keepers)
+            for task in tasks:
+                task.cancel()
+            await asyncio.wait(tasks)
 
-    def _is_regulated(self) -> bool:
-        return bool(self._webhook) or self._governed.policy.regulator is not None
+    def _needs_regulator(self) -> bool:
+        return bool(self._webhook) or self._oversight.policy.regulator is not None
 
-    async def _regulate(self) -> NoReturn:
-        while not self._is_regulated():
+    async def _keep_regulator_running(self) -> NoReturn:
+        """Start the regulator as soon as a policy or a webhook calls for one."""
+        while not self._needs_regulator():
             await asyncio.sleep(0.5)
-        await self._keep(self._regulator)
+        await self._keep_running(self._regulator_orders)
 
-    async def _keep(self, orders: _Orders) -> NoReturn:
+    async def _keep_running(self, orders: _Orders) -> NoReturn:
         name = orders["team"] or f"The stock {orders['kind']}"
-        pause, first = 0.5, True
+        pause = _MIN_RESTART_SECONDS
+        is_first_start = True
         while True:
             process = await _start(orders)
             assert process.stdout
             try:
                 handle = (await process.stdout.readline()).decode().strip()
-                if first:
-                    self._joined(name, handle)
-                first, pause = False, 0.5 if handle else min(2 * pause, 30)
+                if is_first_start:
+                    self._note_joined(name, handle)
+                    is_first_start = False
+                pause = _MIN_RESTART_SECONDS if handle else min(2 * pause, _MAX_RESTART_SECONDS)
                 log.warning("%s ended with %d. Starting it again.", name, await process.wait())
             finally:
                 await _stop(process)
             await asyncio.sleep(pause)
 
-    def _joined(self, name: str, handle: str) -> None:
+    def _note_joined(self, name: str, handle: str) -> None:
         if not handle:
             raise SetupError(f"{name} could not start, for the reason above. Mend it.")
         if handle in self.handles:
             raise SetupError(f"Two teams have the handle {handle}. Change the name in {name}.")
         self.handles.append(handle)
-        if len(self.handles) >= self._awaited:
+        if len(self.handles) >= self._expected:
             self.ready.set()
 
 

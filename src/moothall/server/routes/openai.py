@@ -15,6 +15,7 @@ from moothall.bridges import rooms
 from moothall.bridges.openai.chat import ChatRequest
 from moothall.bridges.openai.conversation import Conversation, NoEarlierRoom, StreamEvent, open_room
 from moothall.bridges.openai.responses import ResponseRequest
+from moothall.client.room import RoomHandle
 from moothall.errors import MoothallError
 from moothall.protocol import requests
 from moothall.protocol.log.directory import Listing
@@ -67,9 +68,9 @@ async def _answer(request: Request, protocol: type[Conversation]) -> Response:
         async with rooms.client_for(request.app.state.hub, request.user) as client:
             room = await open_room(client, conversation, key, is_retry=is_retry)
             if conversation.stream:
-                events = _stream(request, conversation, room)
+                events = _stream(request, conversation, room.id)
                 return StreamingResponse(events, 200, STREAM_HEADERS, "text/event-stream")
-            result = await rooms.wait_for_result(client, room)
+            result = await room.follow()
     except (MoothallError, ValidationError) as error:
         return _error_response(error)
     if result.answer is None:
@@ -82,11 +83,12 @@ async def _stream(request: Request, conversation: Conversation, room: str) -> As
 
     async def wait_or_cancel() -> Result:
         async with rooms.client_for(request.app.state.hub, request.user) as client:
+            handle = RoomHandle(client, room)
             try:
-                return await rooms.wait_for_result(client, room)
+                return await handle.follow()
             except asyncio.CancelledError:
                 with suppress(MoothallError):
-                    await shielded(client.hub.request(requests.Cancel(room=room)))
+                    await shielded(handle.cancel())
                 raise
 
     waiting = asyncio.create_task(wait_or_cancel())
