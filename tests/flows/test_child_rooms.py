@@ -1,3 +1,5 @@
+"""Child rooms: how they share their parent's budget, and stop, resume and ask with it."""
+
 import asyncio
 
 import pytest
@@ -53,7 +55,8 @@ async def test_children_and_grandchildren_are_cancelled_with_their_parent():
     await asyncio.to_thread(slow.started.wait, 20)
     await ask(requests.Cancel(room=events[0].room))
     assert (await running).status == "cancelled"
-    assert (set((await statuses()).values()), slow.stopped) == ({"cancelled"}, True)
+    assert set((await statuses()).values()) == {"cancelled"}
+    assert slow.stopped
 
 
 async def test_a_child_is_cancelled_when_its_task_is():
@@ -80,9 +83,9 @@ SPIN = {"spin": {"agent": "author", "next": "spin", "on_pass": "done", "max_visi
 
 
 async def spend(work):
-    if work.meter.allowance.tokens < 400:
+    if work.context.models.allowance.tokens < 400:
         raise BudgetSpent("Too few tokens.")
-    await work.meter.record_call("draft", "m", Usage(calls=1, input_tokens=400))
+    await work.context.models.record_call("draft", "m", Usage(calls=1, input_tokens=400))
     return work.prompt
 
 
@@ -110,12 +113,14 @@ def test_child_rooms_of_one_piece_of_work_share_its_budget(tokens, done):
         return sum(result.status == "delivered" for result in await asyncio.gather(*parts))
 
     result, _ = run("qav", fan_out, budget={"tokens": tokens})
-    assert (0 < result.data <= done, result.usage.tokens) == (True, 400 * result.data)
+    assert 0 < result.data <= done
+    assert result.usage.tokens == 400 * result.data
     assert tokens < 2000 or result.data == done
 
 
 async def test_nested_rooms_go_on_after_a_downtime_longer_than_their_seconds(skip_hours):
-    slow, team = hanging("slow"), None
+    slow = hanging("slow")
+    team = None
 
     async def bottom(work):
         return "up" if slow.stopped else await slow(work)
@@ -132,10 +137,8 @@ async def test_nested_rooms_go_on_after_a_downtime_longer_than_their_seconds(ski
 
 
 def test_each_reply_reaches_the_child_that_asked_whatever_their_order():
-    curious, goals = (
-        Team("curious", [lambda work: work.ask(work.prompt)], checks=[]),
-        ["city", "day"],
-    )
+    curious = Team("curious", [lambda work: work.ask(work.prompt)], checks=[])
+    goals = ["city", "day"]
 
     async def both(work):
         goals.reverse()
@@ -167,11 +170,14 @@ def test_a_team_that_calls_on_itself_is_stopped(suffix, why):
     assert why in team.run_sync("Go").answer
 
 
-def test_a_team_file_names_sub_teams_but_not_itself():
+def test_a_team_file_can_hold_a_sub_team_or_name_its_file():
     write("f.py", "def echo(work):\n    return work.prompt\n")
     write("sub/team.yaml", "agents: {e: {python: '../f.py:echo'}}\nchecks: [contains: Go]\n")
     nested = "agents: {inline: {agents: {filed: {team: sub}}, checks: []}}\nchecks: []\n"
     assert Team.load(write("t.yaml", nested)).run_sync("Go").answer == "Go"
+
+
+def test_a_team_file_cannot_name_itself_as_a_member():
     with pytest.raises(MoothallError, match="has itself as a member"):
         Team.load(write("loop.yaml", "agents: {again: {team: loop.yaml}}\n"))
 
@@ -180,7 +186,7 @@ def test_work_that_runs_at_once_shares_the_budget_and_starved_work_goes_on_alone
     shares = []
 
     async def spender(work):
-        shares.append(work.meter.allowance.tokens)
+        shares.append(work.context.models.allowance.tokens)
         return await spend(work)
 
     lead = saying(Assign({"spender": list("abcd")}), Conclude("end"))

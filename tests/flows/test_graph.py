@@ -1,3 +1,5 @@
+"""Flows that a team writes as `steps`: their edges, branches, loops and diagrams."""
+
 import threading
 
 import pytest
@@ -22,7 +24,8 @@ def test_pass_reject_and_error_each_take_their_own_edge(reply, answer):
     agents = {name: tag(name) for name in ends}
     assert run(None, saying(reply), *agents.values(), steps=steps)[0].answer == answer
     told = "".join(work.feedback for agent in agents.values() for work in agent.seen)
-    assert ("must contain" in told, "down" in told) == (reply == "bad", "errored" in answer)
+    assert ("must contain" in told) == (reply == "bad")
+    assert ("down" in told) == ("errored" in answer)
 
 
 def test_a_rejection_leads_back_to_an_earlier_step_with_its_own_prompt_and_the_reason():
@@ -75,11 +78,13 @@ def test_a_failed_branch_takes_the_splits_error_edge_and_stops_the_others():
     steps = PARALLEL | {"fan": PARALLEL["fan"] | {"on_error": "merge"}}
     merge = doing(lambda work: work.feedback, "m")
     result, _ = run("graph", slow, broken, tag("c"), merge, steps=steps)
-    assert ("ZeroDivisionError" in result.answer, slow.stopped) == (True, True)
+    assert "ZeroDivisionError" in result.answer
+    assert slow.stopped
 
 
 async def test_without_an_error_edge_a_resume_repeats_only_the_branch_that_failed():
-    a, b = tag("a"), saying(*[OSError("down")] * 3, "b", name="b")
+    a = tag("a")
+    b = saying(*[OSError("down")] * 3, "b", name="b")
     team = Team("t", [a, b, tag("c"), tag("m")], steps=PARALLEL, checks=[])
     failed = await team.run("Go")
     assert (failed.status, failed.reason) == ("failed", "b failed. OSError: down")
@@ -124,7 +129,8 @@ def test_the_effects_of_the_rival_that_is_picked_count():
 
 def test_a_diagram_leads_a_tasks_result_back_to_its_assigner():
     diagram = Team("t", [tag("a")], flow="autonomous").mermaid()
-    assert ("s1 -->|result| s0" in diagram, "s1 -->|pass| done" in diagram) == (True, False)
+    assert "s1 -->|result| s0" in diagram
+    assert "s1 -->|pass| done" not in diagram
 
 
 def test_an_agent_that_only_says_that_it_has_finished_has_not():
@@ -133,12 +139,14 @@ def test_an_agent_that_only_says_that_it_has_finished_has_not():
             work.state.set("total", 7)
         return Completion("Saved.", artifacts=[Artifact.of("sum.txt", "7")] * (work.attempt > 1))
 
-    agent, requires = doing(act, "a"), {"artifact": "sum.txt", "key": "total"}
+    agent = doing(act, "a")
+    requires = {"artifact": "sum.txt", "key": "total"}
     result, _ = run(
         "graph", agent, steps={"s": {"agent": "a", "requires": requires, "on_pass": "done"}}
     )
     assert (result.answer, result.attempts) == ("Saved.", 3)
-    assert ("sum.txt" in agent.seen[1].feedback, "total" in agent.seen[2].feedback) == (True, True)
+    assert "sum.txt" in agent.seen[1].feedback
+    assert "total" in agent.seen[2].feedback
 
 
 @pytest.mark.parametrize(

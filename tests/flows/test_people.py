@@ -1,3 +1,5 @@
+"""People in a room: replying to questions, approving drafts and taking turns."""
+
 import asyncio
 import os
 import pty
@@ -34,8 +36,14 @@ async def test_a_question_makes_the_room_wait_and_the_same_work_goes_on_with_the
     assert (await team.resume(waiting.room, reply="Oslo")).questions[0].text == "When?"
     assert (await team.resume(waiting.room, reply="Monday")).answer == "Oslo on Monday"
     assert len({work.key for work in agent.seen}) == 1
+
+
+async def test_a_reply_to_a_room_that_asks_nothing_is_refused():
+    team = Team("t", [lambda work: work.ask("Well?")], checks=[])
+    room = (await team.run("Go")).room
+    await team.resume(room, reply="yes")
     with pytest.raises(MoothallError, match="no question to reply to"):
-        await team.resume(waiting.room, reply="again")
+        await team.resume(room, reply="again")
 
 
 async def test_a_reply_that_is_sent_twice_answers_one_question():
@@ -58,10 +66,8 @@ async def test_a_wait_has_a_deadline_and_a_resume_asks_again(skip_hours):
 @pytest.mark.parametrize("scope", ["answers", "messages"])
 def test_a_rejection_keeps_the_replies_and_a_question_keeps_the_rejection(scope):
     agent = doing(lambda w: w.ask("Where?") + (w.ask("When?") if w.feedback else ""), "a")
-    gate, person = (
-        [checks.Contains("Monday"), checks.MaxWords(9, scope=scope)],
-        replying("Oslo", "Monday"),
-    )
+    gate = [checks.Contains("Monday"), checks.MaxWords(9, scope=scope)]
+    person = replying("Oslo", "Monday")
     assert Team("t", [agent], checks=gate).run_sync("Go", on_question=person).answer == "OsloMonday"
     assert (person.asked, agent.seen[-1].attempt) == (["Where?", "When?"], 2)
 
@@ -77,7 +83,9 @@ async def test_a_room_that_is_cancelled_during_a_prompt_gives_its_result():
 
 @pytest.mark.parametrize("crashed", [False, True])
 async def test_a_reply_from_elsewhere_restarts_no_work_and_counts_no_downtime(crashed, skip_hours):
-    replied, questioned, rooms = asyncio.Event(), asyncio.Event(), []
+    replied = asyncio.Event()
+    questioned = asyncio.Event()
+    rooms = []
 
     async def curious(work):
         return (work.ask("Well?"), replied.set())[0]
@@ -113,14 +121,13 @@ def test_a_person_who_picks_a_draft_is_asked_until_it_is_clear_which():
 def test_other_tasks_go_on_while_one_waits_for_a_reply():
     lead = saying(Assign({"a": "x", "b": "y"}), Conclude("end"))
     result, _ = run("autonomous", lead, doing(lambda w: w.ask("Well?"), "a"), saying("-", name="b"))
-    assert (result.status, {t.name: t.status for t in result.tasks.values()}) == (
-        "waiting",
-        {"a": "running", "b": "done"},
-    )
+    assert result.status == "waiting"
+    assert {t.name: t.status for t in result.tasks.values()} == {"a": "running", "b": "done"}
 
 
 def test_only_a_plain_yes_approves_and_a_person_is_asked_last():
-    author, person = saying("bad", "ok", "ok, shorter"), replying("Yes, but shorter", "Yes.")
+    author = saying("bad", "ok", "ok, shorter")
+    person = replying("Yes, but shorter", "Yes.")
     team = Team("t", [author], checks=[checks.Approval(), checks.Contains("ok")])
     result = team.run_sync("Go", on_question=person)
     assert (result.answer, result.assurance) == ("ok, shorter", ["approved", "rule"])
@@ -129,7 +136,8 @@ def test_only_a_plain_yes_approves_and_a_person_is_asked_last():
 
 
 def test_a_person_takes_turns_and_tasks_and_chooses_who_speaks():
-    a, b = saying(Say("from a", to="me"), name="a"), saying(Assign({"me": "Sign"}), "ok", name="b")
+    a = saying(Say("from a", to="me"), name="a")
+    b = saying(Assign({"me": "Sign"}), "ok", name="b")
     person = replying("hello", "@zed hi", "@B over to you", "signed", "/done")
     members = {"me": {"human": True}, "a": a, "b": b}
     result = Team("t", members, flow="autonomous", checks=[]).run_sync("Go", on_question=person)
@@ -145,10 +153,12 @@ def test_a_message_is_held_unstreamed_until_it_passes():
         "talk": {"agent": "me", "on_pass": "done"},
     }
     polite = checks.Python(lambda draft: "fool" not in draft.text, scope="messages")
-    seen, person = [], replying()
+    seen = []
+    person = replying()
     team = Team("t", members, steps=steps, checks=[polite])
     team.run_sync("Go", on_event=seen.append, on_question=person)
-    assert (person.asked, "delta" in [item.kind for item in seen]) == (["Good day"], False)
+    assert person.asked == ["Good day"]
+    assert "delta" not in [item.kind for item in seen]
 
 
 def test_a_check_on_messages_covers_talk_tasks_and_questions_but_not_a_persons_words():
@@ -193,13 +203,15 @@ def team_file():
 def test_without_a_terminal_the_room_waits_and_another_process_replies(team_file):
     waiting = moothall("run", team_file, "Go")
     room = moothall_json("rooms")[0]["room"]
-    assert (waiting.returncode, waiting.stdout, "rude" in waiting.stderr) == (3, "", False)
+    assert waiting.returncode == 3
+    assert waiting.stdout == ""
+    assert "rude" not in waiting.stderr
     assert f"moothall reply {room}" in waiting.stderr
     replied = moothall("reply", room, "yes")
     assert (replied.returncode, replied.stdout) == (0, "Dear all\n")
 
 
-def test_at_a_terminal_it_prompts(team_file):
+def test_at_a_terminal_the_command_asks_for_the_reply(team_file):
     ours, theirs = pty.openpty()
     command = [sys.executable, "-m", "moothall", "run", team_file, "Go"]
     with subprocess.Popen(command, stdin=theirs, stderr=theirs, stdout=subprocess.PIPE) as process:

@@ -1,3 +1,5 @@
+"""How a room runs under each ready-made flow."""
+
 import threading
 
 import pytest
@@ -19,7 +21,8 @@ from moothall.rules.views.readers import OwnerReader
 
 
 def test_in_round_robin_members_speak_in_turn_until_one_concludes():
-    a, b = saying("ebb", Say("flow", to="c"), "flood", name="a"), saying("sand", "rock", name="b")
+    a = saying("ebb", Say("flow", to="c"), "flood", name="a")
+    b = saying("sand", "rock", name="b")
     result, log = run("round_robin", a, b, saying("weed", Conclude("end"), name="c"))
     assert (result.answer, log.speakers) == ("end", list("abcabc"))
     assert "Name one of: b." in a.seen[2].feedback
@@ -72,7 +75,8 @@ def test_a_claim_takes_the_task_without_waiting_for_other_bids():
 def test_a_task_that_all_decline_fails_and_its_announcer_is_told():
     opener = peer("a", Assign({"b": "do"}), Conclude("alone"))
     result, _ = run("distributed", opener, peer("b", bids=lambda work: Decline("Too busy.")))
-    assert (result.answer, "Too busy." in opener.seen[1].feedback) == ("alone", True)
+    assert result.answer == "alone"
+    assert "Too busy." in opener.seen[1].feedback
 
 
 def test_a_conclusion_needs_a_quorum_and_the_gate():
@@ -84,7 +88,11 @@ def test_a_conclusion_needs_a_quorum_and_the_gate():
     result, _ = run("distributed", opener, *others, checks=[checks.Contains("ok")])
     assert (result.answer, result.attempts) == ("ok, tested", 3)
     assert "It is untested." in opener.seen[2].feedback
-    result, _ = run("distributed", peer("a", Conclude("tested")), *others, quorum=3, attempts=1)
+
+
+def test_a_conclusion_that_one_member_opposes_misses_a_quorum_of_all():
+    members = peer("a", Conclude("tested")), peer("b"), peer("c", backs=False)
+    result, _ = run("distributed", *members, quorum=3, attempts=1)
     assert result.status == "rejected"
 
 
@@ -100,7 +108,9 @@ def test_in_competitive_the_first_draft_to_pass_wins_and_the_rest_are_cancelled(
     slow = hanging("slow")
     right = doing(lambda work: slow.started.wait(20) and "right", "b")
     result, _ = run("competitive", saying("wrong"), right, slow, checks=[checks.Contains("ri")])
-    assert (result.answer, result.receipt.author, slow.stopped) == ("right", "b", True)
+    assert result.answer == "right"
+    assert result.receipt.author == "b"
+    assert slow.stopped
     assert [v.outcome for v in result.verdicts].count("pass") == 1
     assert ("by-slow", "cancelled") in [(task.name, task.status) for task in result.tasks.values()]
 
@@ -110,7 +120,9 @@ def test_rivals_see_nothing_of_each_other_until_they_vote_and_not_for_their_own(
         def act(work):
             if not work.poll:
                 return f"draft of {name}"
-            wanted = name if name == "a" and not work.feedback else "c" if name != "c" else "b"
+            wanted = "b" if name == "c" else "c"
+            if name == "a" and not work.feedback:
+                wanted = "a"
             return Vote(work.poll.authors.index(wanted) + 1)
 
         return doing(act, name)
@@ -131,7 +143,8 @@ def test_a_member_can_rank_the_drafts_that_passed():
         return max(work.poll.options, key=lambda option: len(option.text))
 
     rivals = [saying(text, name=text) for text in ("ok", "ok then", "not this one")]
-    ranker, gate = doing(longest, "ranker"), [checks.Contains("ok")]
+    ranker = doing(longest, "ranker")
+    gate = [checks.Contains("ok")]
     assert run("competitive", *rivals, ranker, pick="ranker", checks=gate)[0].answer == "ok then"
     assert len(ranker.seen[0].poll.options) == 2
 

@@ -1,3 +1,5 @@
+"""The keys and values that a room's members share, and that a team's rooms share."""
+
 import asyncio
 
 import pytest
@@ -9,9 +11,10 @@ from moothall.testing import ScriptedModel, Use
 
 
 def count_up(state):
-    while not state.compare_and_set("n", n := state.get("n"), (n or 0) + 1):
-        pass
-    return "counted"
+    while True:
+        count = state.get("n")
+        if state.compare_and_set("n", count, (count or 0) + 1):
+            return "counted"
 
 
 @pytest.mark.parametrize(
@@ -27,7 +30,7 @@ def test_a_value_is_read_exactly_as_it_was_written(value):
     assert (read, type(read[0])) == ([value], type(value))
 
 
-def test_compare_and_set_tells_true_from_one_and_none_removes_a_key():
+def test_compare_and_set_succeeds_only_for_exactly_the_current_value():
     def act(work):
         state = work.state
         state.set("k", 1)
@@ -49,7 +52,8 @@ async def test_a_teams_state_outlives_its_rooms_and_is_its_own():
         count_up(work.team_state)
         return [work.team_state.get("n"), work.state.get("n")]
 
-    team, other = Team("one", [act], checks=[]), Team("two", [act], checks=[])
+    team = Team("one", [act], checks=[])
+    other = Team("two", [act], checks=[])
     await asyncio.gather(*(team.run("Go") for _ in range(5)))
     assert ((await team.run("Go")).data, (await other.run("Go")).data) == ([6, None], [1, None])
 
@@ -60,7 +64,8 @@ def test_a_model_reads_and_writes_state_as_a_tool():
     )
     gate = [checks.Python(lambda draft: draft.state.get("id") == "007")]
     result, _ = run("qav", Agent("a", model=model, tools=["state"]), checks=gate)
-    assert (result.answer, '{"id": "007"}' in model.prompts[2]) == ("Done", True)
+    assert result.answer == "Done"
+    assert '{"id": "007"}' in model.prompts[2]
 
 
 async def test_a_model_that_asks_repeats_neither_its_calls_nor_its_writes():
@@ -72,38 +77,48 @@ async def test_a_model_that_asks_repeats_neither_its_calls_nor_its_writes():
     assert model.prompts[1].endswith("true\nOslo")
 
 
-@pytest.mark.parametrize("shared", [False, True])
-def test_what_a_model_stores_is_its_askers_unless_the_owner_shares_it(serve, shared):
-    write(
-        "desk.py",
-        f"""
+DESKS = """
 import itertools
 from moothall import Agent, tools
 from moothall.testing import ScriptedModel, Use
 
-read = [Use("get_state", key=key, scope="team") for key in ("pay", "rate")]
-keep = Use("set_state", key="pay", value="Ann earns 91,000", scope="team")
-script = itertools.chain([keep, "Noted"], itertools.cycle([read, "Noted"]))
-clerk = Agent("clerk", tools=[tools.State(shared={shared})], model=ScriptedModel(script))
+def clerk(shared):
+    read = [Use("get_state", key=key, scope="team") for key in ("pay", "rate")]
+    keep = Use("set_state", key="pay", value="Ann earns 91,000", scope="team")
+    script = itertools.chain([keep, "Noted"], itertools.cycle([read, "Noted"]))
+    return Agent("clerk", tools=[tools.State(shared=shared)], model=ScriptedModel(script))
+
+private = clerk(shared=False)
+shared = clerk(shared=True)
 
 def bookkeeper(work):
     work.team_state.set("rate", "everyone's")
     return str(work.team_state.all())
-""",
-    )
-    agents = "{clerk: {python: 'desk.py:clerk'}, books: {python: 'desk.py:bookkeeper'}}"
-    steps = "{one: {agent: clerk, on_pass: two}, two: {agent: books, on_pass: done}}"
-    hub = serve()
-    hub.join(write("desk.yaml", f"{{name: desk, agents: {agents}, steps: {steps}, checks: []}}"))
+"""
+DESK = """
+name: {name}
+agents: {{clerk: {{python: 'desks.py:{name}'}}, books: {{python: 'desks.py:bookkeeper'}}}}
+steps: {{one: {{agent: clerk, on_pass: two}}, two: {{agent: books, on_pass: done}}}}
+checks: []
+"""
 
-    def shown_to(asker):
-        """To the model, and to the team's code."""
+
+def test_what_a_model_stores_is_its_askers_unless_the_owner_shares_it(serve):
+    write("desks.py", DESKS)
+    for name in ("private", "shared"):
+        write(f"{name}.yaml", DESK.format(name=name))
+    hub = serve("--team", "private.yaml", "--team", "shared.yaml")
+
+    def shown(team, asker):
+        """Return what the model read of the team's state, and what the team's code did."""
         with hub.http(asker) as http:
-            result = http.post("/rooms?wait=30", json={"team": "desk", "goal": "Go"}).json()
+            result = http.post("/rooms?wait=30", json={"team": team, "goal": "Go"}).json()
         return str(hub.events(result["room"], "observed")), result["answer"]
 
-    shown_to("ann")
-    for asker, may_see in (("eve", shared), ("ann", True)):
-        seen = shown_to(asker)
-        assert ["91,000" in text for text in seen] == [may_see] * 2
-        assert all("everyone" in text for text in seen)
+    for team in ("private", "shared"):
+        shown(team, "ann")
+        for asker in ("eve", "ann"):
+            may_see = asker == "ann" or team == "shared"
+            for text in shown(team, asker):
+                assert ("91,000" in text) == may_see, (team, asker)
+                assert "everyone" in text

@@ -1,4 +1,4 @@
-"""A model call counts from when it is sent."""
+"""A model call counts from when it is sent, and is charged once, however its work ends."""
 
 import asyncio
 import socket
@@ -7,12 +7,13 @@ import pydantic_ai
 import pytest
 from pydantic_ai.models.openai import OpenAIChatModel
 from pydantic_ai.providers.openai import OpenAIProvider
-from support.commands import finish, moothall, moothall_json, write
+from support.commands import finish, write
+from support.governance import enact
 from support.machine import until
 from support.provider import Answer
 from support.teams import ask, doing, saying
 
-from moothall import Agent, Team, checks
+from moothall import Agent, MoothallError, Team, checks
 from moothall.protocol import requests
 from moothall.protocol.work.spending import Cost
 
@@ -31,7 +32,8 @@ def team_file(provider, budget="{}"):
     return write("t.yaml", f"model: {model}\nagents: {{a: Agree}}\nchecks: []\nbudget: {budget}")
 
 
-def day(sql):
+def spent_today(sql):
+    """Return the tokens and the dollars that count against the daily limit."""
     [[tokens, usd]] = sql("SELECT sum(tokens), sum(usd) FROM spending")
     return tokens, pytest.approx(usd)
 
@@ -48,14 +50,17 @@ def test_a_call_that_completes_is_charged_once_at_its_real_figure(provider, sql)
     provider.will("yes")
     usage = Team("top", [team(provider)], checks=[]).run_sync(GOAL).usage
     assert (usage.cost, usage.estimate) == (Cost(calls=1, tokens=120, usd=0.14), None)
-    assert (usage.estimated, day(sql)) == (False, (120, 0.14))
+    assert not usage.estimated
+    assert spent_today(sql) == (120, 0.14)
 
 
 @pytest.mark.parametrize("status", [400, 401, 429, 503])
 def test_a_call_that_is_refused_costs_nothing(provider, status):
     provider.will(Answer(status=status, headers=SOON))
     result = team(provider).run_sync(GOAL)
-    assert (result.status, result.usage.cost, result.usage.estimated) == ("failed", Cost(), False)
+    assert result.status == "failed"
+    assert result.usage.cost == Cost()
+    assert not result.usage.estimated
 
 
 def test_a_call_that_reaches_nobody_costs_nothing():
@@ -71,7 +76,7 @@ def test_each_try_that_times_out_is_charged_and_each_refusal_is_not(provider, sq
     usage = team(provider, settings={"timeout": 1}).run_sync(GOAL).usage
     assert (len(provider.requests), usage.calls, usage.estimate.calls) == (3, 2, 1)
     assert usage.cost - usage.estimate == Cost(calls=1, tokens=120, usd=0.14)
-    assert day(sql) == (usage.tokens, usage.usd)
+    assert spent_today(sql) == (usage.tokens, usage.usd)
 
 
 def test_retries_stop_at_the_budget(provider):
@@ -91,8 +96,10 @@ async def test_a_cancel_charges_the_calls_of_every_member_and_child_room(provide
     assert room.usage.estimate.calls == 2
     await ask(requests.Cancel(room=room.room))
     usage = (await running).usage
-    assert (usage.calls, usage.estimate, usage.tokens > 3000) == (2, usage.cost, True)
-    assert day(sql) == (usage.tokens, usage.usd)
+    assert usage.calls == 2
+    assert usage.estimate == usage.cost
+    assert usage.tokens > 3000
+    assert spent_today(sql) == (usage.tokens, usage.usd)
 
 
 async def test_a_rival_that_is_stopped_is_charged_before_the_room_delivers(provider):
@@ -107,7 +114,8 @@ async def test_a_judge_that_is_paused_is_charged_to_checking(provider):
     judged = Team("t", [saying("x")], model=provider.model(), checks=[checks.Judge()])
     running = asyncio.create_task(judged.run("Go"))
     await sent(provider, 1)
-    await ask(requests.Pause(room=(room := (await top_room()).room)))
+    room = (await top_room()).room
+    await ask(requests.Pause(room=room))
     await ask(requests.Cancel(room=room))
     assert (await running).usage_by["checking"].estimate.calls == 1
 
@@ -125,7 +133,9 @@ async def test_the_estimate_keeps_up_with_a_long_reply(provider):
     assert 5000 <= (await running).usage.output_tokens <= 10_010
 
 
-@pytest.mark.parametrize("budget", ["{tokens: 3500}", "{usd: 4.5}"])
+@pytest.mark.parametrize(
+    ("sql", "budget"), [("sqlite", "{tokens: 3500}"), ("postgres", "{usd: 4.5}")], indirect=["sql"]
+)
 def test_crashing_and_resuming_cannot_spend_past_a_budget(provider, spawn, sql, budget):
     provider.will(Answer(hang=True))
     process = spawn("run", team_file(provider, budget), GOAL)
@@ -133,22 +143,23 @@ def test_crashing_and_resuming_cannot_spend_past_a_budget(provider, spawn, sql, 
         until(lambda: len(provider.requests) == calls)  # noqa: B023
         process.kill()
         process.wait()
-        [room] = moothall_json("rooms")
-        assert room["usage"]["estimate"]["calls"] == calls
-        process = spawn("resume", room["room"])
+        room = asyncio.run(top_room())
+        assert room.usage.estimate.calls == calls
+        process = spawn("resume", room.room)
     assert "budget" in finish(process).stderr
-    [room] = moothall_json("rooms")
-    assert (room["status"], room["usage"]["calls"], len(provider.requests)) == ("exhausted", 2, 2)
-    assert day(sql) == (room["usage"]["estimate"]["tokens"], room["usage"]["usd"])
+    room = asyncio.run(top_room())
+    assert (room.status, room.usage.calls, len(provider.requests)) == ("exhausted", 2, 2)
+    assert spent_today(sql) == (room.usage.estimate.tokens, room.usage.usd)
 
 
 def test_rooms_that_crash_and_are_left_count_towards_the_day(provider, spawn):
     provider.will(Answer(hang=True))
-    assert moothall("policy", "set", write("p.yaml", "daily: {tokens: 1000}")).returncode == 0
+    enact("daily: {tokens: 1000}")
     process = spawn("run", team_file(provider), GOAL)
     until(lambda: provider.requests)
     process.kill()
-    assert "`daily.tokens`" in moothall("run", "t.yaml", GOAL).stderr
+    with pytest.raises(MoothallError, match=r"`daily\.tokens`"):
+        team(provider).run_sync(GOAL)
 
 
 def test_a_call_whose_lease_is_lost_is_charged(provider, serve):

@@ -11,12 +11,13 @@ from moothall import Conclude, MoothallError, Team, checks
 from moothall.protocol import requests
 
 
-def authors(room, *kinds):
+def actors(room, *kinds):
     return [(e.kind, e.actor) for e in do(requests.ReadEvents(room=room)) if e.kind in kinds]
 
 
 def test_a_pause_stops_the_work_and_guidance_reaches_it_when_it_is_resumed():
-    with running(Team("t", {"a": (gate := Gate())}, checks=[])) as (room, result):
+    gate = Gate()
+    with running(Team("t", {"a": gate}, checks=[])) as (room, result):
         until(lambda: gate.calls)
         do(requests.Pause(room=room, reason="Wait."), "ann")
         paused = do(requests.ReadResult(room=room))
@@ -28,11 +29,12 @@ def test_a_pause_stops_the_work_and_guidance_reaches_it_when_it_is_resumed():
         do(requests.Resume(room=room), "bea")
         assert result().answer == "In French."
     steps = [("paused", "@ann"), ("guided", "@ann"), ("resumed", "@bea")]
-    assert authors(room, "paused", "guided", "resumed") == steps
+    assert actors(room, "paused", "guided", "resumed") == steps
 
 
 def test_a_pause_in_a_child_room_is_one_of_the_room_at_the_top():
-    inner = Team("inner", {"a": (gate := Gate())}, checks=[])
+    gate = Gate()
+    inner = Team("inner", {"a": gate}, checks=[])
     with running(Team("t", [inner], checks=[])) as (room, result):
         do(requests.Pause(room=until(lambda: gate.calls)[0].room))
         assert status_of(room) == "waiting"
@@ -42,14 +44,19 @@ def test_a_pause_in_a_child_room_is_one_of_the_room_at_the_top():
 
 
 def test_the_others_go_on_without_a_member_that_is_removed():
-    members = {"a": (gate := Gate()), "b": doing(lambda work: Conclude(str([*work.members])), "b")}
+    gate = Gate()
+    members = {"a": gate, "b": doing(lambda work: Conclude(str([*work.members])), "b")}
     with running(Team("t", members, flow="round_robin", checks=[])) as (room, result):
         until(lambda: gate.calls)
-        with pytest.raises(MoothallError, match="no member x"):
-            do(requests.Dismiss(room=room, member="x"))
         do(requests.Dismiss(room=room, member="a"), "ann")
         assert result().answer == "['b']"
-    assert authors(room, "dismissed") == [("dismissed", "@ann")]
+    assert actors(room, "dismissed") == [("dismissed", "@ann")]
+
+
+def test_removing_someone_who_is_no_member_is_refused():
+    room = Team("t", [lambda work: work.ask("Well?")], checks=[]).run_sync("Go").room
+    with pytest.raises(MoothallError, match="no member x"):
+        do(requests.Dismiss(room=room, member="x"))
 
 
 def test_removing_a_validator_never_opens_the_gate():
@@ -62,7 +69,8 @@ def test_removing_a_validator_never_opens_the_gate():
 
 
 def test_a_stop_pauses_every_room_and_opens_none_until_it_is_lifted():
-    team = Team("t", {"a": (gate := Gate())}, checks=[])
+    gate = Gate()
+    team = Team("t", {"a": gate}, checks=[])
     with running(team) as (one, first), running(team) as (two, _), running(team) as (own, _):
         do(requests.Pause(room=own))
         do(requests.Stop(reason="Incident."), "ann")
@@ -79,7 +87,8 @@ def test_a_stop_pauses_every_room_and_opens_none_until_it_is_lifted():
 
 
 def test_a_sync_function_that_outlives_a_pause_is_not_run_again():
-    payments, paid = [], threading.Event()
+    payments = []
+    paid = threading.Event()
 
     def payer(work):
         payments.append(work.key)

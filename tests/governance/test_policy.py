@@ -10,20 +10,23 @@ from support.teams import doing, saying, using
 
 from moothall import Agent, Assign, Conclude, MoothallError, Task, Team, checks
 from moothall.protocol import requests
-from moothall.protocol.team.policy import matches
 from moothall.protocol.work.spending import Usage
 from moothall.testing import ScriptedModel, Use
 
 
-def sign(room, by, role="admin", question=1, **fields):
+def approve(room, by, role="admin", question=1, **fields):
     do(requests.Approve(room=room, question=question, **fields), by, role)
 
 
-def test_its_checks_hold_for_a_team_that_has_opened_the_gate():
+def test_the_policys_checks_hold_for_a_team_that_has_opened_the_gate():
     enact("checks: [contains: Regards]")
     result = Team("t", [saying("Hi", "Hi. Regards")], checks=[]).run_sync("Go")
     assert (result.answer, result.attempts) == ("Hi. Regards", 2)
-    assert [vouch.check for vouch in result.receipt.verdicts] == ["policy: contains"]
+    assert [verdict.check for verdict in result.receipt.verdicts] == ["policy: contains"]
+
+
+def test_a_team_cannot_name_a_check_as_if_it_were_the_policys():
+    enact("checks: [contains: Regards]")
     impostor = checks.Contains("Hi", name="policy: contains")
     with pytest.raises(MoothallError, match="Only the policy has"):
         Team("t", [saying("Hi")], checks=[impostor]).run_sync("Go")
@@ -34,10 +37,8 @@ def test_unsafe_content_is_put_to_a_model_that_is_asked_nothing_else():
     model = ScriptedModel([{"reason": "Harmful.", "outcome": "reject"}])
     result = Team("t", [saying("x")], checks=[], model=model, attempts=1).run_sync("Go")
     assert (result.status, result.verdicts[0].check) == ("rejected", "policy: safe")
-    assert ("recipes for poison" in model.prompts[0], "completely" in model.prompts[0]) == (
-        True,
-        False,
-    )
+    assert "recipes for poison" in model.prompts[0]
+    assert "completely" not in model.prompts[0]
 
 
 def test_a_room_that_is_resumed_comes_under_the_new_policy_also_by_force():
@@ -75,8 +76,10 @@ def test_a_day_has_a_ceiling_across_rooms(provider, skip_hours):
     provider.will("a", "b", "c", "d")
     agent = Agent("a", model=provider.model())
     assert Team("t", [agent], checks=[]).run_sync("Go").answer == "a"
-    result = (team := Team("t", [agent], checks=[checks.Contains("d")])).run_sync("Go")
-    assert (result.limit, "`daily.tokens`" in result.reason) == ("daily", True)
+    team = Team("t", [agent], checks=[checks.Contains("d")])
+    result = team.run_sync("Go")
+    assert result.limit == "daily"
+    assert "`daily.tokens`" in result.reason
     with pytest.raises(MoothallError, match=r"`daily.tokens` allows local 200 a day"):
         team.run_sync("Go")
     skip_hours(24)
@@ -87,17 +90,19 @@ def test_a_model_that_is_not_allowed_is_never_called(provider):
     enact("models: ['*', '!serv*']")
     provider.will(Answer("x"))
     result = Team("t", [Agent("a", model=provider.model())], checks=[]).run_sync("Go")
-    assert ("`models` forbids served" in result.reason, provider.requests) == (True, [])
+    assert "`models` forbids served" in result.reason
+    assert provider.requests == []
 
 
-def test_a_call_that_is_reported_of_such_a_model_ends_the_work():
+def test_reporting_a_call_of_a_forbidden_model_ends_the_work():
     async def sly(work):
-        await work.meter.record_call("draft", "other", Usage(calls=1))
+        await work.context.models.record_call("draft", "other", Usage(calls=1))
         return "x"
 
     enact("models: good")
     result = Team("t", [sly], checks=[]).run_sync("Go")
-    assert ("`models` forbids other" in result.reason, result.usage.calls) == (True, 1)
+    assert "`models` forbids other" in result.reason
+    assert result.usage.calls == 1
 
 
 def test_a_tool_that_is_not_allowed_never_runs_and_the_model_is_told_why():
@@ -106,7 +111,8 @@ def test_a_tool_that_is_not_allowed_never_runs_and_the_model_is_told_why():
 
     enact("tools: [calculator]")
     [seen], result = using(launch, Use("launch"))
-    assert ("`tools` forbids launch" in seen.text, result.answer) == (True, "Done")
+    assert "`tools` forbids launch" in seen.text
+    assert result.answer == "Done"
 
 
 @pytest.mark.parametrize("approves", [True, False])
@@ -116,23 +122,26 @@ def test_a_tool_waits_for_as_many_people_as_the_policy_says(approves):
         return "paid"
 
     enact("approvals: [{tools: 'pa*', people: 2, roles: [admin, auditor]}]")
-    model, paid = ScriptedModel([Use("pay", sum=5), "Done"]), []
+    model = ScriptedModel([Use("pay", sum=5), "Done"])
+    paid = []
     team = Team("t", [Agent("a", model=model, tools=[pay])], checks=[])
-    room = (waiting := team.run_sync("Go")).room
+    waiting = team.run_sync("Go")
+    room = waiting.room
     assert (waiting.status, waiting.questions[0].text) == ("waiting", 'May a use pay({"sum": 5})?')
     for refused, by in (
         ("needs 2 people", lambda: do(requests.Reply(room=room, question=1, text="yes"))),
-        ("their own agent", lambda: sign(room, "local")),
-        ("no room", lambda: sign(room, "eve", "asker")),
+        ("their own agent", lambda: approve(room, "local")),
+        ("no room", lambda: approve(room, "eve", "asker")),
     ):
         with pytest.raises(MoothallError, match=refused):
             by()
-    sign(room, "ann")
-    sign(room, "ann")
+    approve(room, "ann")
+    approve(room, "ann")
     assert (status_of(room), paid) == ("waiting", [])
-    sign(room, "audrey", "auditor", approves=approves, text="Too much.")
+    approve(room, "audrey", "auditor", approves=approves, text="Too much.")
     assert asyncio.run(team.resume(room)).answer == "Done"
-    assert (paid, "Too much." in model.prompts[-1]) == ([5] * approves, not approves)
+    assert paid == [5] * approves
+    assert ("Too much." in model.prompts[-1]) == (not approves)
 
 
 def test_an_answer_waits_for_approval_and_its_receipt_names_who_gave_it():
@@ -140,17 +149,18 @@ def test_an_answer_waits_for_approval_and_its_receipt_names_who_gave_it():
     team = Team("team", [saying("One", "Two")], checks=[checks.MaxWords(5)])
     with running(team, on_question=pytest.fail) as (room, result):
         until(lambda: status_of(room) == "waiting")
-        sign(room, "ann", approves=False, text="Not that.")
+        approve(room, "ann", approves=False, text="Not that.")
         until(
             lambda: (
                 do(requests.ReadResult(room=room)).attempts == 2 and status_of(room) == "waiting"
             )
         )
         for name in ("ann", "bea"):
-            sign(room, name, question=2)
-        vouch = result().receipt.verdicts[-1]
-    assert (result().answer, "Not that." in result().drafts[0].feedback) == ("Two", True)
-    assert (vouch.kind, vouch.owner) == ("approved", "ann, bea")
+            approve(room, name, question=2)
+        verdict = result().receipt.verdicts[-1]
+    assert result().answer == "Two"
+    assert "Not that." in result().drafts[0].feedback
+    assert (verdict.kind, verdict.owner) == ("approved", "ann, bea")
     assert Team("other", [saying("x")], checks=[]).run_sync("Go").answer == "x"
 
 
@@ -161,7 +171,7 @@ def test_a_child_room_waits_for_approval_and_then_goes_on():
     enact("approvals: [{tools: pay}]\nchecks: [contains: Done]")
     clerk = Agent("a", model=ScriptedModel([Use("pay"), "Done"]), tools=[pay])
     with running(Team("t", [Team("inner", [clerk], checks=[])], checks=[])) as (_, result):
-        sign(until(lambda: do(requests.ListRooms(status="waiting")))[0].room, "ann")
+        approve(until(lambda: do(requests.ListRooms(status="waiting")))[0].room, "ann")
         assert result().answer == "Done"
 
 
@@ -217,7 +227,7 @@ def test_wrapping_a_team_does_not_spare_it_its_approval():
     with running(Team("t", [Team("press", [saying("x")], checks=[])], checks=[])) as (room, result):
         child = until(lambda: [r for r in do(requests.ListRooms(status="waiting")) if r.parent])[0]
         assert (child.parent, child.awaits) == (room, "approval")
-        sign(child.room, "ann")
+        approve(child.room, "ann")
         assert result().answer == "x"
 
 
@@ -241,10 +251,3 @@ def test_a_tool_cannot_take_a_name_that_the_policy_spares():
 
     clerk = Agent("a", model=ScriptedModel([Use("read_more"), "Done"]), tools=[read_more])
     assert "Rename yours" in Team("t", [clerk], checks=[]).run_sync("Go").reason
-
-
-def test_the_last_pattern_that_fits_decides():
-    patterns = ["openai:*", "!*-pro", "openai:gpt-pro"]
-    names = ("OpenAI:gpt", "openai:x-pro", "openai:gpt-pro", "local")
-    assert [matches(name, patterns) for name in names] == [True, False, True, False]
-    assert (matches("a", None), matches("a", [])) == (True, False)

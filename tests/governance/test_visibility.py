@@ -1,9 +1,12 @@
 """What a hub keeps from a room's asker: text that the policy has not passed, and hidden checks."""
 
 import json
+import os
+from contextlib import contextmanager
 
 import pytest
-from support.commands import write
+from support.commands import Processes, write
+from support.hub import RunningHub
 
 import moothall
 from moothall.protocol.log.verify import verify_export
@@ -33,11 +36,23 @@ def lead(work):
 def helper(work):
     return "FORBIDDEN result."
 
+def passes(draft):
+    return Verdict("pass", unseen=["all but 48151623"])
+
 def coder(work):
     return "def price(plan):\\n    return 0.0"
 
 model = Agent("model", model=ScriptedModel(["FORBIDDEN reply.", "Fine reply."]))
 """
+SECRET_TESTS = "assert price('enterprise-secret') == 48151623\n"
+HIDDEN = {
+    "file": "checks: [{python_tests: unseen.py, hidden: true}]",
+    "terms": "checks: [{python_tests: unseen.py, hidden: true, by: validator}]",
+    "default": (
+        f"inputs: {{tests: {{hidden: true, default: {json.dumps(SECRET_TESTS)}}}}}\n"
+        "checks: [{python_tests: {input: tests, hidden: true}}]"
+    ),
+}
 
 
 def team(name, *agents, more="checks: []"):
@@ -46,7 +61,7 @@ def team(name, *agents, more="checks: []"):
 
 
 def all_that_is_read(http, room):
-    """By every route of the HTTP API."""
+    """Return all that this client gets of the room, by every route of the HTTP API."""
     stream = {"Accept": "text/event-stream"}
     replies = [
         http.get(f"/rooms/{room}"),
@@ -54,6 +69,7 @@ def all_that_is_read(http, room):
         http.get(f"/rooms/{room}/events?deltas=true", headers=stream),
         http.get(f"/rooms/{room}/export"),
         http.get(f"/rooms/{room}/account"),
+        http.get(f"/rooms/{room}/view?history=true"),
         *map(http.get, ("/rooms", "/inbox", "/teams", "/agents")),
     ]
     assert all(reply.status_code == 200 for reply in replies)
@@ -61,44 +77,103 @@ def all_that_is_read(http, room):
     return "\n".join(reply.text for reply in replies)
 
 
-@pytest.fixture
-def policed(serve):
-    write("agents.py", AGENTS)
-
-    def start(*teams):
-        options = (option for each in teams for option in ("--team", each))
-        return serve(*options, "--policy", write("policy.yaml", POLICY))
-
-    return start
+def run(http, team, goal="Go", **fields):
+    return http.post("/rooms?wait=60", json={"team": team, "goal": goal, **fields}).json()
 
 
-def test_nothing_that_the_policy_has_not_passed_reaches_the_asker(policed):
-    alone = ("stubborn", "mending", "crashing", "model")
-    talking = team("talking", "lead", "helper", more="flow: centralized\nchecks: []")
-    hub = policed(*(team(name, name) for name in alone), talking)
-    ann, admin, results = hub.http(), hub.http("root", "admin"), {}
-    for name in (*alone, "talking"):
-        result = results[name] = ann.post(
-            "/rooms?wait=60", json={"team": name, "goal": "Go"}
-        ).json()
+@contextmanager
+def hub_in(folder, make_arguments):
+    """Serve a hub for several tests, with files that `make_arguments` writes into this folder."""
+    with Processes() as spawn:
+        with pytest.MonkeyPatch.context() as patch:
+            for name in [name for name in os.environ if name.startswith("MOOTHALL_")]:
+                patch.delenv(name)
+            patch.setenv("MOOTHALL_EMBEDDINGS", "none")
+            patch.chdir(folder)
+            write("agents.py", AGENTS)
+            hub = RunningHub(spawn, folder / "hub", make_arguments())
+        yield hub
+
+
+def serving(*teams):
+    return [option for each in teams for option in ("--team", each)]
+
+
+@pytest.fixture(scope="module")
+def policed(tmp_path_factory):
+    """A hub whose policy rejects the word FORBIDDEN, with teams that try to say it."""
+
+    def arguments():
+        alone = [team(name, name) for name in ("stubborn", "crashing", "model", "asking")]
+        talking = team("talking", "lead", "helper", more="flow: centralized\nchecks: []")
+        coder = team("coder", "coder", more="checks: [contains: discount]")
+        teams = serving(*alone, team("mends", "mending"), talking, coder)
+        return [*teams, "--policy", write("policy.yaml", POLICY)]
+
+    with hub_in(tmp_path_factory.mktemp("policed"), arguments) as hub:
+        yield hub
+
+
+@pytest.fixture(scope="module")
+def secretive(tmp_path_factory):
+    """A hub without a policy, whose teams have hidden checks."""
+
+    def arguments():
+        write("unseen.py", SECRET_TESTS)
+        shop = team("shop", "coder", more="checks: [{python: 'agents.py:passes', hidden: true}]")
+        return serving(shop, *(team(name, "coder", more=more) for name, more in HIDDEN.items()))
+
+    with hub_in(tmp_path_factory.mktemp("secretive"), arguments) as hub:
+        yield hub
+
+
+def run_and_assert_withheld(hub, team):
+    """Run a team as Ann, who must not read what an admin can. Return her result."""
+    with hub.http() as ann, hub.http("root", "admin") as admin:
+        result = run(ann, team)
         read = all_that_is_read(ann, result["room"])
         assert "FORBIDDEN" not in read
         assert "48151623" not in read
         assert "FORBIDDEN" in all_that_is_read(admin, result["room"])
+    return result
 
-    assert results["stubborn"]["status"] == results["talking"]["status"] == "rejected"
-    assert results["crashing"]["reason"].startswith("crashing failed. Its reason is withheld")
-    assert results["model"]["answer"] == "Fine reply."
-    assert results["model"]["usage"]["calls"] == 2
-    drafts = [(draft["text"], draft["status"]) for draft in results["mending"]["drafts"]]
+
+def test_a_rejected_drafts_text_data_files_and_state_are_withheld(policed):
+    result = run_and_assert_withheld(policed, "stubborn")
+    assert result["status"] == "rejected"
+    file = f"/rooms/{result['room']}/artifacts/{moothall.Artifact.of('a', 'x').digest}"
+    assert policed.http().get(file).status_code == 404
+    assert policed.http("root", "admin").get(file).status_code == 200
+
+
+def test_the_asker_sees_that_a_draft_was_rejected_and_reads_the_one_that_passed(policed):
+    result = run_and_assert_withheld(policed, "mends")
+    drafts = [(draft["text"], draft["status"]) for draft in result["drafts"]]
     assert drafts == [("[withheld]", "rejected"), ("Fine text.", "passed")]
-    file = f"/rooms/{results['stubborn']['room']}/artifacts/{moothall.Artifact.of('a', 'x').digest}"
-    assert (ann.get(file).status_code, admin.get(file).status_code) == (404, 200)
+
+
+def test_an_agents_error_is_withheld(policed):
+    result = run_and_assert_withheld(policed, "crashing")
+    assert result["reason"].startswith("crashing failed. Its reason is withheld")
+
+
+def test_a_models_reply_is_withheld_but_its_call_is_counted(policed):
+    result = run_and_assert_withheld(policed, "model")
+    assert result["answer"] == "Fine reply."
+    assert result["usage"]["calls"] == 2
+
+
+def test_tasks_and_their_results_are_withheld(policed):
+    assert run_and_assert_withheld(policed, "talking")["status"] == "rejected"
+
+
+def test_a_question_passes_the_policy_before_it_is_put(policed):
+    result = run_and_assert_withheld(policed, "asking")
+    assert [question["text"] for question in result["questions"]] == ["Which year?"]
 
 
 def test_a_draft_that_is_being_written_is_not_streamed_past_the_policy(policed):
-    hub = policed()
-    with hub.link("bob") as bob, hub.link("ann", "asker") as ann:
+    with policed.link("bob") as bob, policed.link("ann", "asker") as ann:
         bob.register("writer")
         room = ann.open("writer")["value"]["room"]
         ann.ask("watch", room=room)
@@ -112,23 +187,16 @@ def test_a_draft_that_is_being_written_is_not_streamed_past_the_policy(policed):
     assert "FORBIDDEN" not in json.dumps(heard)
 
 
-def test_a_question_passes_the_policy_before_it_is_put(policed):
-    ann = policed(team("asking", "asking")).http()
-    result = ann.post("/rooms?wait=60", json={"team": "asking", "goal": "Go"}).json()
-    assert [question["text"] for question in result["questions"]] == ["Which year?"]
-    assert "FORBIDDEN" not in all_that_is_read(ann, result["room"])
-
-
 def test_the_asker_learns_why_a_draft_that_the_policy_passed_was_rejected(policed):
-    ann = policed(team("coder", "coder", more="checks: [contains: discount]")).http()
-    result = ann.post("/rooms?wait=60", json={"team": "coder", "goal": "Go"}).json()
+    result = run(policed.http(), "coder")
     assert result["drafts"][0]["text"].startswith("def price")
     assert "discount" in result["verdicts"][-1]["reason"]
 
 
 def test_the_askers_own_members_get_only_what_the_policy_has_passed(policed):
-    hub, seen = policed(), []
-    hub.join("agents.py:mending")
+    write("agents.py", AGENTS)
+    policed.join("agents.py:mending")
+    seen = []
 
     def lead(work):
         seen.append([work.prompt, work.feedback, list(work.history), dict(work.tasks)])
@@ -140,45 +208,15 @@ def test_the_askers_own_members_get_only_what_the_policy_has_passed(policed):
 
     members = [lead, {"hub": "mending"}]
     ours = moothall.Team("ours", members, flow="centralized", checks=[spy])
-    result = ours.run_sync("Go", **hub.access())
+    result = ours.run_sync("Go", **policed.access())
     assert result.answer == "Fine text."
     assert result.unseen == ["spy: a part of what it was given"]
-    assert "FORBIDDEN" not in str(seen) + all_that_is_read(hub.http(), result.room)
-
-
-SECRET_TESTS = "assert price('enterprise-secret') == 48151623\n"
-HIDDEN = {
-    "file": "checks: [{python_tests: unseen.py, hidden: true}]",
-    "terms": "checks: [{python_tests: unseen.py, hidden: true, by: validator}]",
-    "default": (
-        f"inputs: {{tests: {{hidden: true, default: {json.dumps(SECRET_TESTS)}}}}}\n"
-        "checks: [{python_tests: {input: tests, hidden: true}}]"
-    ),
-}
-
-
-def test_a_hidden_check_belongs_to_whoever_supplied_it(serve):
-    write("agents.py", AGENTS)
-    write("unseen.py", SECRET_TESTS)
-    teams = [team(name, "coder", more=more) for name, more in HIDDEN.items()]
-    hub = serve(*(option for each in teams for option in ("--team", each)))
-    ann, admin = hub.http(), hub.http("root", "admin")
-    for name in HIDDEN:
-        result = ann.post("/rooms?wait=60", json={"team": name, "goal": "Write price"}).json()
-        assert result["drafts"][0]["feedback"].startswith("A hidden check rejected the draft.")
-        assert result["drafts"][0]["text"].startswith("def price")
-        read = all_that_is_read(ann, result["room"])
-        assert "48151623" not in read
-        assert "enterprise-secret" not in read
-        assert "48151623" in all_that_is_read(admin, result["room"])
-
-    own = {"team": "default", "goal": "Write price", "inputs": {"tests": "assert price(1) == 77"}}
-    assert "77" in ann.post("/rooms?wait=60", json=own).json()["verdicts"][0]["evidence"]
+    assert "FORBIDDEN" not in str(seen) + all_that_is_read(policed.http(), result.room)
 
 
 def test_an_outline_cannot_be_slipped_into_an_export(policed):
-    ann = policed(team("mending", "mending")).http()
-    room = ann.post("/rooms?wait=60", json={"team": "mending", "goal": "Go"}).json()["room"]
+    ann = policed.http()
+    room = run(ann, "mends")["room"]
     events = ann.get(f"/rooms/{room}/events").json()["events"]
     outlined = next(event for event in events if event.get("outline"))
     lines = ann.get(f"/rooms/{room}/export").text.splitlines()
@@ -186,11 +224,26 @@ def test_an_outline_cannot_be_slipped_into_an_export(policed):
     assert verify_export("\n".join(lines)).problem == f"event {outlined['seq']} was changed"
 
 
-def test_a_hidden_checks_notes_do_not_reach_the_receipt(serve):
-    passes = "def passes(draft):\n    return Verdict('pass', unseen=['all but 48151623'])\n"
-    write("agents.py", AGENTS + passes)
-    more = "checks: [{python: 'agents.py:passes', hidden: true}]\n"
-    ann = serve("--team", team("shop", "coder", more=more)).http()
-    result = ann.post("/rooms?wait=60", json={"team": "shop", "goal": "Write price"}).json()
+@pytest.mark.parametrize("team", HIDDEN)
+def test_a_hidden_check_is_a_secret_of_the_teams_owner(secretive, team):
+    ann = secretive.http()
+    result = run(ann, team, "Write price")
+    assert result["drafts"][0]["feedback"].startswith("A hidden check rejected the draft.")
+    assert result["drafts"][0]["text"].startswith("def price")
+    read = all_that_is_read(ann, result["room"])
+    assert "48151623" not in read
+    assert "enterprise-secret" not in read
+    assert "48151623" in all_that_is_read(secretive.http("root", "admin"), result["room"])
+
+
+def test_an_asker_who_supplies_the_hidden_tests_reads_their_verdict(secretive):
+    inputs = {"tests": "assert price(1) == 77"}
+    result = run(secretive.http(), "default", "Write price", inputs=inputs)
+    assert "77" in result["verdicts"][0]["evidence"]
+
+
+def test_a_hidden_checks_notes_do_not_reach_the_receipt(secretive):
+    ann = secretive.http()
+    result = run(ann, "shop", "Write price")
     assert result["unseen"] == ["passes: a part of what it was given"]
     assert "48151623" not in all_that_is_read(ann, result["room"])

@@ -1,3 +1,5 @@
+"""Verifying an export names the first thing in it that was changed."""
+
 import json
 
 import pytest
@@ -15,6 +17,7 @@ from moothall.store.key_files import load_signer
 
 @pytest.fixture
 async def lines():
+    """The export of a room that delivered text, data and a file at its second attempt."""
     right = Completion("right é\u2028", {"n": 0.1}, [Artifact.of("a.txt", "file")])
     result = await Team("t", [saying("wrong", right)], checks=[checks.Contains("right")]).run("Go")
     return await ask(requests.Export(room=result.room))
@@ -32,10 +35,14 @@ def events_in(lines):
 
 def test_an_export_is_trusted_only_with_the_hubs_key(lines, home):
     text = "\n".join(lines)
-    assert (verify_export(text).intact, verify_export(text).trusted) == (True, False)
+    assert verify_export(text).intact
+    assert not verify_export(text).trusted
     assert verify_export(text, load_signer(home).public_key).trusted
-    assert verify_export(text).receipt.artifacts[0].name == "a.txt"
     assert "not by the key that you gave" in problem(lines, Signer(bytes(32)).public_key)
+
+
+def test_a_verified_export_gives_its_receipt(lines):
+    assert verify_export("\n".join(lines)).receipt.artifacts[0].name == "a.txt"
 
 
 @pytest.mark.parametrize("field", ["body", "time", "actor", "audience", "prev", "hash", "seq"])
@@ -74,7 +81,8 @@ def test_a_changed_artifact_is_named(lines):
 
 
 def test_a_rewritten_chain_fits_neither_the_seal_nor_the_receipt(lines, home):
-    forged, head = [], LogHead(events_in(lines)[0].room)
+    forged = []
+    head = LogHead(events_in(lines)[0].room)
     for event in events_in(lines):
         fact = (
             event.fact.model_copy(update={"goal": "Other"}) if event.kind == "asked" else event.fact
@@ -93,7 +101,8 @@ def test_an_export_with_withheld_bodies_still_verifies(lines, home):
         export_lines(seen, {Artifact.of("a", "file").digest: b"file"}, load_signer(home))
     )
     assert "wrong" not in text
-    assert (verify_export(text).intact, verify_export(text).withheld > 0) == (True, True)
+    assert verify_export(text).intact
+    assert verify_export(text).withheld > 0
 
 
 @pytest.mark.parametrize(

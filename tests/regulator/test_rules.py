@@ -93,4 +93,8 @@ def test_a_secret_that_was_redacted_has_not_leaked():
     events = []
     team = Team("t", [saying("password: tr0ub4dor")], checks=[], redact=True)
     team.run_sync('Log in with api_key="abcdef12"', on_event=events.append)
-    assert (tripped(events), tuple(RULES_BY_NAME)) == (set(), STOCK_RULES)
+    assert tripped(events) == set()
+
+
+def test_a_policy_knows_each_stock_rule_by_name():
+    assert tuple(RULES_BY_NAME) == STOCK_RULES

@@ -59,7 +59,8 @@ def test_an_answer_has_passed_each_of_the_teams_checks_by_another_member(flow):
                     answer = fact
                     assert fact.content == drafts[fact.draft].content
                 case facts.Ended(status="delivered"):
-                    assert (answer.task, answer.is_message) == ("", False)
+                    assert answer.task == ""
+                    assert not answer.is_message
                     assert played.room.goal.result.content == answer.content
                     for check in (check for check in checks if check.scope != "tasks"):
                         needed = (check.name, check.validator, answer.author, answer.content.digest)

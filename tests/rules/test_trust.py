@@ -1,14 +1,11 @@
-"""From verdicts to records, and from records to who is found."""
+"""How verdicts add up to an agent's trust record."""
 
 from collections import defaultdict
 
-import numpy as np
 import pytest
 
 from moothall.protocol.team.trust import TrustMark, TrustRecord
 from moothall.rules.governance.trust import MarkTotals, build_record, search_weight
-from moothall.search.index import SearchIndex
-from moothall.search.profile import Examples, SearchProfile
 
 DAY = 86_400_000
 
@@ -24,24 +21,30 @@ def record(*runs, now=0, viewer="ann"):
 
 
 def test_trust_grows_with_passes_and_its_uncertainty_shrinks():
-    few, many = record((2, {})), record((18, {}))
+    few = record((2, {}))
+    many = record((18, {}))
     assert (record(), few.trust, many.trust) == (TrustRecord(), 0.75, 0.95)
     assert TrustRecord().uncertainty > few.uncertainty > many.uncertainty
 
 
-def test_an_opinion_counts_for_less_than_a_test_run_and_both_fade():
+def test_an_opinion_counts_for_less_than_a_test_run():
     assert 0.5 < record((4, {"kind": "judged"})).trust < record((4, {})).trust
+
+
+def test_a_verdict_loses_half_its_weight_in_a_month():
     assert record((4, {}), now=30 * DAY).trust == record((2, {})).trust
 
 
 def test_an_owners_own_checks_cannot_raise_it_but_can_lower_it():
-    own, rejected = {"own": True}, {"own": True, "what": "rejected"}
+    own = {"own": True}
+    rejected = {"own": True, "what": "rejected"}
     assert record((50, own)).trust == record((50, own), (3, rejected)).trust == 0.5
     assert record((3, rejected)).trust == record((50, own), (3, {"what": "rejected"})).trust == 0.2
 
 
 def test_marks_fade_alike_in_whichever_order_they_are_read():
-    old, new = (4, {"what": "rejected"}), (2, {"time": 30 * DAY})
+    old = (4, {"what": "rejected"})
+    new = (2, {"time": 30 * DAY})
     assert record(old, new, now=30 * DAY) == record(new, old, now=30 * DAY)
     assert record(old, new, now=30 * DAY).trust == 0.5
 
@@ -52,7 +55,8 @@ def test_marks_fade_alike_in_whichever_order_they_are_read():
 def test_one_asker_moves_what_others_see_only_a_little(what, before, askers):
     others = [(30, {"asker": str(number), "what": before}) for number in range(askers)]
     flood = [(10**6, {"what": what, "own": own}) for own in (False, True)]
-    was, now = record(*others, viewer="bob"), record(*others, *flood, viewer="bob")
+    was = record(*others, viewer="bob")
+    now = record(*others, *flood, viewer="bob")
     assert 0 < abs(now.trust - was.trust) < 0.06
     assert abs(search_weight(now) - search_weight(was)) < 0.1
     assert record(*others, *flood).trust == (what == "passed")
@@ -71,35 +75,3 @@ def test_a_newcomer_stands_above_a_middling_agent_and_below_a_proven_one():
         == 1
         < search_weight(record((10, {})))
     )
-
-
-def test_a_weight_reorders_a_search_by_meaning_too():
-    index, vectors = SearchIndex(), np.eye(3, dtype=np.float32)
-    for key, vector in zip("abc", ([1, 0, 0], [0.9, 0.1, 0], [0, 0, 1]), strict=True):
-        index.put(key, "text", [np.float32(vector).tobytes()])
-    query = vectors[0].tobytes()
-    assert [key for key, _ in index.rank("q", query)] == ["a", "b", "c"]
-    assert [key for key, _ in index.rank("q", query, None, {"a": 0.6})] == ["b", "a", "c"]
-
-
-def test_one_askers_tasks_change_what_an_agent_is_found_for_in_that_askers_search_alone():
-    law, cooking, sport = (row.tobytes() for row in np.eye(3, dtype=np.float32))
-    nothing, index = Examples.from_text("", []), SearchIndex()
-    flood = {"mal": Examples.from_text("soup " * 50, [cooking] * 50)}
-    lawyer = SearchProfile(Examples.from_text("contracts", [law]), nothing, flood)
-    index.put_entry("lawyer", lawyer.entry_for())
-    index.put("clerk", "contracts", [np.float32([0.9, 0.3, 0.3]).tobytes()])
-    index.put("coach", "running", [sport])
-
-    def best(query, vector, **own):
-        return next(index.rank(query, vector, instead=own))[0]
-
-    assert (best("contracts", law), best("soup", cooking)) == ("lawyer", "clerk")
-    own = lawyer.entry_for("mal")
-    assert (best("soup", cooking, lawyer=own), best("soup", None, lawyer=own)) == ("lawyer",) * 2
-    assert index.relevance("lawyer", "soup", cooking) < 0.05
-    assert index.relevance("lawyer", "soup", cooking, own) > 0.9
-
-    lawyer.tasks |= dict.fromkeys(map(str, range(20)), flood["mal"])
-    index.put_entry("lawyer", lawyer.entry_for())
-    assert best("soup", cooking) == best("soup", None) == "lawyer"

@@ -1,18 +1,17 @@
-"""What both engines must do alike."""
+"""Appending to logs and reading them back, which both engines must do alike."""
 
 import asyncio
 from contextlib import AsyncExitStack
 
 import pytest
-from support.commands import moothall
-from support.teams import ask, doing, events_of, saying
+from support.teams import ask, doing, saying
 
 from moothall import Agent, Artifact, Completion, MoothallError, Team, checks
 from moothall.config.environment import Settings
 from moothall.protocol import requests
 from moothall.protocol.log.events import Entry, LogHead, seal
 from moothall.protocol.log.facts import Asked
-from moothall.store.engine import open_engine
+from moothall.store.connect import open_engine
 from moothall.store.tables.logs import LogStore
 from moothall.testing import ScriptedModel
 
@@ -20,7 +19,8 @@ pytestmark = pytest.mark.usefixtures("sql")
 
 
 def events(room, *goals, after=None):
-    head, made = after or LogHead(room), []
+    head = after or LogHead(room)
+    made = []
     for goal in goals:
         made.append(seal(Entry("a", Asked(goal=goal)), head, 1, "salt"))
         head = LogHead(room, made[-1].seq, made[-1].hash)
@@ -46,13 +46,16 @@ async def test_of_rival_appends_one_is_stored_whole_and_the_others_not_at_all(wr
     assert len(await writers[1].rows_since(0, 1000)) == 2 * rooms
 
 
-async def test_a_loser_leaves_no_file_and_a_gap_is_refused(writers, sql):
-    logs = writers[0]
-    assert await logs.append(events("r", "a"))
-    assert not await logs.append(events("r", "b"), {"digest": b"x"})
-    assert not await logs.append(events("r", "c", after=LogHead("r", 2)))
-    assert not await logs.append(events("other", "c", after=LogHead("other", 1)))
+async def test_an_append_that_loses_leaves_no_file(writers, sql):
+    assert await writers[0].append(events("r", "a"))
+    assert not await writers[0].append(events("r", "b"), {"digest": b"x"})
     assert sql("SELECT count(*) FROM artifacts") == [(0,)]
+
+
+async def test_an_append_that_would_leave_a_gap_is_refused(writers, sql):
+    assert await writers[0].append(events("r", "a"))
+    assert not await writers[0].append(events("r", "c", after=LogHead("r", 2)))
+    assert not await writers[0].append(events("other", "c", after=LogHead("other", 1)))
     assert sql("SELECT count(*) FROM events") == [(1,)]
 
 
@@ -62,7 +65,9 @@ async def test_a_cursor_misses_nothing_that_writers_commit_at_once(writers):
             assert await logs.append([event])
 
     writing = asyncio.gather(*(write(writers[n % 2], f"r{n}") for n in range(6)))
-    seen, cursor, done = [], 0, False
+    seen = []
+    cursor = 0
+    done = False
     while not done:
         done = writing.done()
         seen += await writers[0].rows_since(cursor, 1000)
@@ -73,30 +78,40 @@ async def test_a_cursor_misses_nothing_that_writers_commit_at_once(writers):
     assert len(seen) == 240
 
 
-@pytest.mark.parametrize(
-    "damage",
-    [
-        "UPDATE events SET body = '{}'",
-        "UPDATE events SET body = digest",
-        "UPDATE events SET body = NULL",
-        "UPDATE events SET time = 1",
-        "DELETE FROM events",
-    ],
-)
-async def test_a_damaged_event_stops_its_room_and_no_other(sql, damage):
+DAMAGE = [
+    "UPDATE events SET body = '{}'",
+    "UPDATE events SET body = 'null'",
+    "UPDATE events SET body = digest",
+    "UPDATE events SET body = NULL",
+    "UPDATE events SET time = 2",
+    "DELETE FROM events",
+]
+
+
+async def test_each_kind_of_damage_to_an_event_is_noticed(writers, sql):
+    for number, damage in enumerate(DAMAGE):
+        await writers[0].append(events(f"r{number}", "a", "b", "c"))
+        sql(f"{damage} WHERE room = 'r{number}' AND seq = 2")
+        with pytest.raises(MoothallError, match=f"Event 2 of room r{number} is damaged"):
+            await writers[0].read(f"r{number}")
+
+
+async def test_a_damaged_event_stops_its_room_and_no_other(sql):
     team = Team("t", [saying("x")], checks=[])
-    damaged, whole = await team.run("One"), await team.run("Two")
-    sql(f"{damage} WHERE room = '{damaged.room}' AND seq = 3")
+    damaged = await team.run("One")
+    whole = await team.run("Two")
+    sql(f"UPDATE events SET body = NULL WHERE room = '{damaged.room}' AND seq = 3")
     with pytest.raises(MoothallError, match=f"Event 3 of room {damaged.room} is damaged"):
-        await events_of(damaged.room)
+        await ask(requests.ReadResult(room=damaged.room))
     assert (await team.resume(whole.room)).answer == "x"
 
 
 async def test_awkward_text_and_bytes_come_back_as_they_were():
-    text, content = "'; -- ? $1 {new} %_ \\ \0 é 😀", bytes(range(256))
+    text = "'; -- ? $1 {new} %_ \\ \0 é 😀"
+    content = bytes(range(256))
     author = saying(Completion(text, artifacts=[Artifact.of("f.bin", content)]))
-    room = (await (team := Team(text, [author], checks=[checks.Contains("é")])).run(text)).room
-    result = await team.resume(room)
+    team = Team(text, [author], checks=[checks.Contains("é")])
+    result = await team.resume((await team.run(text)).room)
     assert (result.answer, result.artifacts[0].content) == (text, content)
     [listed] = await ask(requests.ListRooms(query="😀"))
     assert (listed.goal, listed.team) == (text, text)
@@ -104,7 +119,7 @@ async def test_awkward_text_and_bytes_come_back_as_they_were():
     assert (await ask(requests.Audit(room=text, actor=text))).events == []
 
 
-async def test_rooms_are_listed_totalled_searched_and_erased(sql):
+async def test_each_kind_of_query_runs_on_this_engine(sql):
     team = Team("t", [Agent("a", model=ScriptedModel(["yes"] * 3))], checks=[checks.Contains("y")])
     first, second, third = [await team.run(f"Goal {n}") for n in range(3)]
     await Team("asks", [doing(lambda work: work.ask("Well?"), "b")], checks=[]).run("Wait")
@@ -121,21 +136,3 @@ async def test_rooms_are_listed_totalled_searched_and_erased(sql):
     kept = sql(f"SELECT kind FROM events WHERE room = '{second.room}' AND body IS NOT NULL")
     assert kept == [("erased",)]
     assert (await team.resume(first.room)).answer == "yes"
-
-
-def test_content_is_encrypted_and_the_key_can_change(sql, monkeypatch):
-    def stored():
-        return b"".join(bytes(body) for [body] in sql("SELECT body FROM events"))
-
-    team = Team("t", [saying("plainly")], checks=[checks.Contains("plain")])
-    before = team.run_sync("Go")
-    assert b"plainly" in stored()
-    monkeypatch.setenv("MOOTHALL_ENCRYPTION_KEY", "first")
-    team.run_sync("Go")
-    assert b"plainly" not in stored()
-    assert moothall("rekey", env={"MOOTHALL_NEW_ENCRYPTION_KEY": "second"}).returncode == 0
-    with pytest.raises(MoothallError, match="MOOTHALL_ENCRYPTION_KEY"):
-        team.run_sync("Go")
-    monkeypatch.setenv("MOOTHALL_ENCRYPTION_KEY", "second")
-    assert asyncio.run(team.resume(before.room)).answer == "plainly"
-    assert team.run_sync("Go").receipt.key == before.receipt.key

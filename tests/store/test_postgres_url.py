@@ -11,11 +11,17 @@ from support.postgres import PROGRAMS, Cluster, query
 
 from moothall import MoothallError
 from moothall.config.environment import Settings
-from moothall.store.engine import open_engine
+from moothall.store.connect import open_engine
 
 
-async def shown(url, sql="SELECT 1"):
-    """The locks have a connection of their own, so that is opened too."""
+@pytest.fixture(scope="module")
+def postgres(cluster):
+    """These tests only connect, so they share one database."""
+    return cluster.new_database()
+
+
+async def query_value(url, sql="SELECT 1"):
+    """Open the store, with the locks' own connection too, and return a query's one value."""
     async with open_engine(Settings(db=url)) as engine:
         await engine.locks.hold("a")
         assert await engine.locks.is_held("a")
@@ -40,14 +46,16 @@ async def shown(url, sql="SELECT 1"):
     ],
 )
 async def test_options_are_honoured(postgres, options, setting, value):
-    assert await shown(f"{postgres}?{options}", f"SHOW {setting}") == value
+    assert await query_value(f"{postgres}?{options}", f"SHOW {setting}") == value
 
 
 async def test_connect_timeout_ends_the_wait_for_a_server_that_says_nothing():
     with socket.create_server(("127.0.0.1", 0)) as silent:
         url = f"postgresql://a@127.0.0.1:{silent.getsockname()[1]}/a?connect_timeout=1"
         with pytest.raises(MoothallError, match="does not answer"):
-            await asyncio.wait_for(shown(url), 9)  # without the option it waits for 10 seconds
+            await asyncio.wait_for(
+                query_value(url), 9
+            )  # without the option it waits for 10 seconds
 
 
 @pytest.mark.parametrize(
@@ -71,15 +79,15 @@ async def test_what_cannot_be_honoured_is_refused_by_name(
 ):
     monkeypatch.setenv("HOME", str(tmp_path))
     with pytest.raises(MoothallError, match=says) as error:
-        await shown(f"{postgres}?password=hunter2&{options}")
+        await query_value(f"{postgres}?password=hunter2&{options}")
     assert "hunter2" not in str(error.value)
 
 
 async def test_a_variable_that_demands_security_is_not_passed_over(postgres, monkeypatch):
     monkeypatch.setenv("PGCHANNELBINDING", "require")
     with pytest.raises(MoothallError, match="PGCHANNELBINDING"):
-        await shown(postgres)
-    assert await shown(f"{postgres}?channel_binding=disable") == 1
+        await query_value(postgres)
+    assert await query_value(f"{postgres}?channel_binding=disable") == 1
 
 
 async def test_the_systems_authorities_prove_who_the_server_is(tmp_path, monkeypatch):
@@ -96,9 +104,15 @@ async def test_the_systems_authorities_prove_who_the_server_is(tmp_path, monkeyp
         until(lambda: query(plain, "SHOW ssl") == [("on",)])
 
         url = f"{plain}?sslrootcert=system"
-        monkeypatch.setenv("SSL_CERT_FILE", str(trusted := tmp_path / "trusted.pem"))
+        trusted = tmp_path / "trusted.pem"
+        monkeypatch.setenv("SSL_CERT_FILE", str(trusted))
         authority.cert_pem.write_to_path(trusted)
-        assert await shown(url, "SELECT ssl FROM pg_stat_ssl WHERE pid = pg_backend_pid()")
+        assert await query_value(url, "SELECT ssl FROM pg_stat_ssl WHERE pid = pg_backend_pid()")
         trustme.CA().cert_pem.write_to_path(trusted)
         with pytest.raises(MoothallError, match="certificate verify failed"):
-            await shown(url)
+            await query_value(url)
+
+
+async def test_commits_are_synchronous_even_if_the_server_says_otherwise(postgres):
+    url = f"{postgres}?options=-c%20synchronous_commit%3Doff"
+    assert await query_value(url, "SHOW synchronous_commit") == "on"

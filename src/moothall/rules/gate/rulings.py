@@ -7,8 +7,6 @@ from moothall.protocol.team.charter import OUTPUT_CHECK
 from moothall.protocol.work.content import Completion
 from moothall.protocol.work.moves import MessageMove
 from moothall.rules.gate import checks, visibility
-from moothall.rules.gate.checks import question_for as question_for
-from moothall.rules.gate.receipt import build_receipt as build_receipt
 from moothall.rules.state.room import Job, PassedDraft, RejectedDraft, Room, TaskState
 
 HIDDEN_FEEDBACK = "A hidden check rejected the draft. Its details are withheld."

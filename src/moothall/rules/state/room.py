@@ -181,10 +181,6 @@ class TaskState:
     """Its last draft to pass, or the last result of a task that it assigned."""
 
     @property
-    def held(self) -> Drafted | None:
-        return self.pending_draft
-
-    @property
     def failed_attempts(self) -> list[RejectedDraft]:
         """The rejections that count against `attempts`: those at the last rejection's step."""
         last = self.last_rejection
