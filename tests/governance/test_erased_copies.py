@@ -15,10 +15,11 @@ from moothall.config.environment import Settings
 from moothall.hub.directory.principal import LOCAL_ADMIN
 from moothall.hub.hub import open_hub
 from moothall.privacy.placeholders import find_codes
-from moothall.protocol import labelling, requests
+from moothall.protocol import requests
 from moothall.protocol.log.oversight import Assessed
 from moothall.protocol.team.trust import Assessment, ProbeFinding, Risk
 from moothall.store.local.originals import LocalOriginals
+from moothall.studies.requests import OpenStudy, ReadExhibit, WriteAnswer
 from moothall.testing import Use
 
 
@@ -125,13 +126,13 @@ def test_peoples_answers_to_the_rooms_goal_leave_a_study(left):
     rooms = [Team("t", [saying("x")], checks=[]).run_sync("Go").room for _ in range(3)]
     items = [{"room": rooms[0], "written": "givenword"}, *({"room": room} for room in rooms[1:])]
     plan = {"title": "t", "sides": ["a", "b"], "rubric": ["r"], "items": items}
-    study = do(labelling.OpenStudy(key="k", plan=plan)).study
+    study = do(OpenStudy(key="k", plan=plan)).study
     for item, text in ((1, "writtenword"), (2, "keptword")):
-        do(labelling.WriteAnswer(study=study, item=item, text=text))
+        do(WriteAnswer(study=study, item=item, text=text))
     for room in rooms[:2]:
         erase(room)
     assert left("givenword", "writtenword", "keptword") == ["keptword"]
-    assert do(labelling.ReadExhibit(study=study), "ann").item == 2
+    assert do(ReadExhibit(study=study), "ann").item == 2
 
 
 def test_an_evals_recorded_calls_go_with_their_trial(left, provider):

@@ -4,12 +4,10 @@ The central operation is the conditional append: a room's new events, with all t
 stored together and only if the log has not moved on. So no process needs to own a room.
 """
 
-from collections.abc import AsyncIterator, Mapping, Sequence
-from contextlib import asynccontextmanager
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple, Protocol
 
-from moothall.config.environment import Settings
-from moothall.errors import StoreError, require_extra
+from moothall.errors import StoreError
 from moothall.protocol.log.signing import Signer
 from moothall.store.encryption import Cipher
 
@@ -92,24 +90,6 @@ class Engine(Protocol):
         """Encrypt all content under a new passphrase, or decrypt it if that is None."""
 
     async def close(self) -> None: ...
-
-
-@asynccontextmanager
-async def open_engine(settings: Settings, passphrase: str | None = None) -> AsyncIterator[Engine]:
-    engine: Engine
-    if url := settings.postgres_url:
-        require_extra("postgres", "asyncpg")
-        from moothall.store.postgres.engine import PostgresEngine
-
-        engine = await PostgresEngine.open(url, passphrase or settings.passphrase)
-    else:
-        from moothall.store.sqlite.engine import SqliteEngine
-
-        engine = SqliteEngine(settings, passphrase)
-    try:
-        yield engine
-    finally:
-        await engine.close()
 
 
 async def unseal(engine: Engine, stored: bytes) -> bytes:
