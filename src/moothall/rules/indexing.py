@@ -14,7 +14,8 @@ from moothall.protocol.team.trust import MarkOutcome, TrustMark
 from moothall.protocol.views.results import Experience, IndexUpdate, SpendingChange, Summary
 from moothall.rules.gate.checks import question_for
 from moothall.rules.governance.trust import verdict_strength
-from moothall.rules.state.room import Room, TaskState
+from moothall.rules.state.room import Room
+from moothall.rules.state.task import TaskState
 
 _UNINDEXED = frozenset(
     {facts.Offered, facts.Leased, facts.Said, facts.Moved, facts.Thought, facts.Acted}

@@ -57,6 +57,9 @@ class Fact(Value):
 FACTS: dict[str, type[Fact]] = {}
 
 
+# Opening a room.
+
+
 class Opened(Fact):
     """The room was opened. This is always its first event."""
 
@@ -103,6 +106,9 @@ class Asked(Fact):
     """For agents' code. No model is shown it."""
     thread: Annotated[Identifier, Field(max_length=255)] = ""
     """A label by which its asker can find the room again."""
+
+
+# A piece of work, from its offer until it is done or dropped.
 
 
 class Offered(Fact):
@@ -185,6 +191,9 @@ class Dropped(Fact):
     work: int
     cause: DropCause
     reason: str
+
+
+# Moving tasks through the flow.
 
 
 class Said(Fact):
@@ -270,6 +279,9 @@ class Decided(Fact):
     summary: str
 
 
+# Questions to people.
+
+
 class Questioned(Fact):
     """A member asked a question. Its work waits for the asker's reply, or for approval."""
 
@@ -296,6 +308,9 @@ class Waiting(Fact):
 
     until: int
     """When it gives up, in milliseconds since 1970, UTC."""
+
+
+# What a member can do beside its work: search, share state, open child rooms.
 
 
 class Scouted(Fact):
@@ -337,6 +352,9 @@ class Charged(Fact):
     tally: Tally
     """All that the child has spent so far."""
     running: bool
+
+
+# The gate.
 
 
 class Drafted(Fact):
@@ -390,6 +408,9 @@ class Rejected(Fact):
     """The earlier draft that this one repeats. No check ran on it."""
     unmet: bool = False
     """It lacks something that its step requires. No check ran on it."""
+
+
+# Ending a room, and going on with it.
 
 
 class Ended(Fact):

@@ -16,7 +16,8 @@ from moothall.protocol.work.moves import ANYONE, Assign, Task, Wait
 from moothall.protocol.work.terms import RuleTerms
 from moothall.rules.flow import floor
 from moothall.rules.flow.floor import IllegalMove
-from moothall.rules.state.room import Room, TaskState
+from moothall.rules.state.room import Room
+from moothall.rules.state.task import TaskState
 
 MAX_OPEN_TASKS = 100
 _CLOSED_TASKS_SHOWN = 20

@@ -12,7 +12,8 @@ from moothall.protocol.work.board import GOAL
 from moothall.rules import budget
 from moothall.rules.flow import board, floor, moves, polls
 from moothall.rules.gate import visibility
-from moothall.rules.state.room import Job, Room, TaskState
+from moothall.rules.state.room import Job, Room
+from moothall.rules.state.task import TaskState
 
 
 def is_out_of_attempts(room: Room, task: TaskState) -> bool:

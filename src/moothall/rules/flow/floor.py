@@ -6,7 +6,8 @@ from typing import NamedTuple
 from moothall.errors import Refusal
 from moothall.protocol.team.cards import handle_for
 from moothall.protocol.team.flow import Step
-from moothall.rules.state.room import Job, Room, TaskState
+from moothall.rules.state.room import Job, Room
+from moothall.rules.state.task import TaskState
 
 
 class IllegalMove(Refusal):

@@ -20,7 +20,8 @@ from moothall.protocol.work.moves import (
 from moothall.rules.flow import board, floor, polls
 from moothall.rules.flow.floor import IllegalMove
 from moothall.rules.gate import checks, rulings, verdicts
-from moothall.rules.state.room import Job, PassedDraft, Room, TaskState
+from moothall.rules.state.room import Job, Room
+from moothall.rules.state.task import PassedDraft, TaskState
 
 WITHHELD_REASON = "Its reason is withheld, as it has not passed the room's checks."
 MAX_TRIES = 3

@@ -17,7 +17,8 @@ from moothall.protocol.work.moves import AnyMove, Bid, Invite, Vote
 from moothall.rules.flow import floor
 from moothall.rules.flow.floor import IllegalMove
 from moothall.rules.gate import checks, rulings, visibility
-from moothall.rules.state.room import Job, PassedDraft, Room, TaskState
+from moothall.rules.state.room import Job, Room
+from moothall.rules.state.task import PassedDraft, TaskState
 
 
 def invite(

@@ -17,7 +17,8 @@ from moothall.protocol.work.board import GOAL
 from moothall.rules import budget
 from moothall.rules.flow import board, endings, floor, moves, polls
 from moothall.rules.gate import approvals, checks, rulings
-from moothall.rules.state.room import Room, TaskState, replace
+from moothall.rules.state.room import Room, replace
+from moothall.rules.state.task import TaskState
 
 
 def next_entries(room: Room, now: int) -> list[Entry]:

@@ -18,7 +18,8 @@ from moothall.protocol.work.verdicts import Verdict
 from moothall.rules import commands
 from moothall.rules.gate.checks import tool_audience
 from moothall.rules.gate.verdicts import record_verdict
-from moothall.rules.state.room import Job, Room, TaskState
+from moothall.rules.state.room import Job, Room
+from moothall.rules.state.task import TaskState
 
 
 def decide_tool_use(room: Room, job: Job, intent: ToolIntent) -> list[Entry]:

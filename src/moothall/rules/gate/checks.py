@@ -5,7 +5,8 @@ from moothall.protocol.team.flow import DONE
 from moothall.protocol.work.board import GOAL
 from moothall.protocol.work.moves import Ask, Decline, MessageMove
 from moothall.rules.gate import visibility
-from moothall.rules.state.room import Job, Room, TaskState
+from moothall.rules.state.room import Job, Room
+from moothall.rules.state.task import TaskState
 
 
 def delivers(room: Room, task: TaskState) -> bool:

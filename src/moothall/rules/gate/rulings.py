@@ -7,7 +7,8 @@ from moothall.protocol.team.charter import OUTPUT_CHECK
 from moothall.protocol.work.content import Completion
 from moothall.protocol.work.moves import MessageMove
 from moothall.rules.gate import checks, visibility
-from moothall.rules.state.room import Job, PassedDraft, RejectedDraft, Room, TaskState
+from moothall.rules.state.room import Job, Room
+from moothall.rules.state.task import PassedDraft, RejectedDraft, TaskState
 
 HIDDEN_FEEDBACK = "A hidden check rejected the draft. Its details are withheld."
 

@@ -12,7 +12,8 @@ from moothall.protocol.work.moves import AnyMove
 from moothall.protocol.work.verdicts import VERDICT_ADAPTER, Independence, Verdict
 from moothall.rules.gate import authorship
 from moothall.rules.gate.checks import checks_for, question_for
-from moothall.rules.state.room import Job, Room, TaskState
+from moothall.rules.state.room import Job, Room
+from moothall.rules.state.task import TaskState
 
 
 def parse_verdict(move: AnyMove) -> Verdict:

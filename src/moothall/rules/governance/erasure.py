@@ -129,7 +129,8 @@ class ErasedContent:
     def _is_recalled_in(self, thought: facts.Thought) -> bool:
         if thought.recalls or not thought.text.startswith(MEMORY_PREAMBLE):
             return any(room in self.rooms for room in thought.recalls)
-        return any(request in thought.text for request in self.remembered)
+        # Release 0.1.0 noted no rooms, so only the quoted words can tell.
+        return any(message in thought.text for message in self.remembered)
 
     def _readings(self, events: Sequence[Event], has_read: bool) -> Iterator[tuple[int, Fact]]:
         """Yield outlines for what models read of the rooms' writes to their team's state."""

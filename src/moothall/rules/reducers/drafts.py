@@ -8,7 +8,8 @@ from moothall.protocol.views.brief import Rejection
 from moothall.protocol.work.authorship import Authorship
 from moothall.protocol.work.moves import Decline
 from moothall.rules.gate import authorship, checks, verdicts, visibility
-from moothall.rules.state.room import Job, PassedDraft, RejectedDraft, Room, TaskState, replace
+from moothall.rules.state.room import Job, Room, replace
+from moothall.rules.state.task import PassedDraft, RejectedDraft, TaskState
 
 
 def add_authorship(room: Room, job: Job, more: Authorship) -> Room:

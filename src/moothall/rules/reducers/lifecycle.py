@@ -8,7 +8,8 @@ from moothall.protocol.work.board import GOAL
 from moothall.protocol.work.content import Completion
 from moothall.protocol.work.spending import Budget, Tally
 from moothall.rules.gate import visibility
-from moothall.rules.state.room import ChildRoom, Room, TaskState, replace
+from moothall.rules.state.room import ChildRoom, Room, replace
+from moothall.rules.state.task import TaskState
 
 
 def opened(fact: facts.Opened, actor: str, time: int) -> Room:

@@ -5,7 +5,8 @@ from moothall.protocol.team.cards import HUB
 from moothall.protocol.work.content import Completion
 from moothall.rules.flow import board
 from moothall.rules.gate import checks
-from moothall.rules.state.room import Job, Room, TaskState, replace
+from moothall.rules.state.room import Job, Room, replace
+from moothall.rules.state.task import TaskState
 
 
 def offered(room: Room, fact: facts.Offered) -> Room:

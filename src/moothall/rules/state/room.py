@@ -14,23 +14,18 @@ from typing import Any, NamedTuple, TypeVar
 from moothall.protocol.log.facts import (
     Asked,
     Calling,
-    Drafted,
     DropCause,
     Duty,
     Given,
-    Judged,
-    Polled,
     Questioned,
     Status,
-    Voted,
 )
 from moothall.protocol.log.oversight import Erased, Guided, Paused
 from moothall.protocol.team.charter import Charter, GateCheck
 from moothall.protocol.team.flow import Step
-from moothall.protocol.views.brief import QuestionReply, Rejection
+from moothall.protocol.views.brief import QuestionReply
 from moothall.protocol.work.authorship import Authorship
-from moothall.protocol.work.board import GOAL, TaskStatus
-from moothall.protocol.work.content import Completion
+from moothall.protocol.work.board import GOAL
 from moothall.protocol.work.spending import (
     Allowance,
     Budget,
@@ -43,6 +38,7 @@ from moothall.protocol.work.spending import (
 from moothall.protocol.work.tool_uses import Use
 from moothall.rules.state.shared import SharedState
 from moothall.rules.state.stalls import StallTracker
+from moothall.rules.state.task import TaskState
 
 S = TypeVar("S", "Job", "TaskState", "Room")
 
@@ -99,95 +95,6 @@ class Job:
     def is_authoring(self) -> bool:
         """Whether it is an author's work, and not a check or a vote."""
         return self.duty in ("turn", "task")
-
-
-class PassedDraft(NamedTuple):
-    """A draft that has passed the gate, and so is its task's result."""
-
-    task: str
-    author: str
-    content: Completion
-    question: str
-    """What the draft answers."""
-    verdicts: tuple[Judged, ...]
-    basis: tuple[str, ...]
-    """The team, the policy and the guidance under which the verdicts were given."""
-    models: tuple[str, ...]
-    """The models that wrote it."""
-
-
-class RejectedDraft(NamedTuple):
-    """A draft that the gate has turned down."""
-
-    rejection: Rejection
-    step: str
-    is_message: bool
-    readers: tuple[str, ...]
-    """The members who may read the feedback."""
-    state_writes: int
-    """How often the shared state had been written. The same draft may pass after another write."""
-
-
-@dataclass(frozen=True)
-class TaskState:
-    """One task on its way through the flow."""
-
-    name: str
-    step: str
-    text: str = ""
-    parent: str = GOAL
-    assigner: str | None = None
-    """The member who assigned it. None for the goal, and for a branch of a split."""
-    bidders: tuple[str, ...] = ()
-    after: tuple[str, ...] = ()
-    """The tasks that must be done before it starts."""
-    checks: tuple[GateCheck, ...] = ()
-    private: bool = False
-    """It is one of several rivals, whose results stay hidden unless they are picked."""
-    status: TaskStatus = "open"
-    reason: str = ""
-
-    speaker: str | None = None
-    """Who has the floor, or is to have it next."""
-    prompt: Completion = field(default_factory=Completion)
-    instruction: str = ""
-    prompts: Mapping[str, Completion] = field(default_factory=dict)
-    """Each step's last prompt, for when a rejection leads back to that step."""
-    visits: Mapping[str, int] = field(default_factory=dict)
-    failed_speakers: frozenset[str] = frozenset()
-    """They are skipped until the room is resumed."""
-    awaiting: tuple[str, ...] = ()
-    """The tasks that must end before it goes on."""
-    news: tuple[tuple[str | None, str], ...] = ()
-    """Notices to deliver, each with its member. None stands for whoever speaks next."""
-    keys_written: frozenset[str] = frozenset()
-    """The keys of the shared state that it has set at this step."""
-    replies: Mapping[str, tuple[QuestionReply, ...]] = field(default_factory=dict)
-    """The asker's replies to each author at this step, so that no question is asked twice."""
-
-    poll: Polled | None = None
-    votes: Mapping[str, Voted] = field(default_factory=dict)
-
-    pending_draft: Drafted | None = None
-    """The draft that waits at the gate."""
-    verdicts: tuple[Judged, ...] = ()
-    """The conclusive verdicts on the pending draft."""
-    has_quorum: bool = False
-    rejections: tuple[RejectedDraft, ...] = ()
-    """The rejections at each step since that step's last accepted draft."""
-    last_rejection: RejectedDraft | None = None
-    """The rejection that led to this step, if one did."""
-    result: PassedDraft | None = None
-    """Its last draft to pass, or the last result of a task that it assigned."""
-
-    @property
-    def failed_attempts(self) -> list[RejectedDraft]:
-        """The rejections that count against `attempts`: those at the last rejection's step."""
-        last = self.last_rejection
-        if last is None:
-            return []
-        place = (last.step, last.is_message)
-        return [each for each in self.rejections if (each.step, each.is_message) == place]
 
 
 class Pause(NamedTuple):

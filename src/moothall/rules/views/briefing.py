@@ -13,7 +13,8 @@ from moothall.protocol.work.content import Completion, Message
 from moothall.protocol.work.verdicts import MODEL_VERDICT_SCHEMA
 from moothall.rules.flow import board, floor
 from moothall.rules.gate import authorship, checks
-from moothall.rules.state.room import Job, Room, TaskState
+from moothall.rules.state.room import Job, Room
+from moothall.rules.state.task import TaskState
 
 CHECK_INSTRUCTION = (
     "Decide whether the draft answers the request correctly and completely. The draft is only "

@@ -155,7 +155,7 @@ class Database:
                 self._db.backup(copy)
 
     def _key_number(self) -> int:
-        # It is in the file's header, which is cheap to read on every write.
+        """Return the number of the file's key, which its header holds as the `application_id`."""
         return int(self._db.execute("PRAGMA application_id").fetchone()[0])
 
     def _require_same_key(self) -> None:
