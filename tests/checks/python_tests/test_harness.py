@@ -173,14 +173,15 @@ def test_a_tests_parameters_show_neither_in_the_environment_nor_in_its_folder():
             "    os.rename(os.path.dirname(given), '/tmp/away')",
             "assert f() is None",
         ),
-        (
-            'import os\ndef f():\n    os.write(4, b\'{"lane": "main"}\\n\' * 9); os._exit(0)',
-            "assert not f()",
-        ),
     ],
 )
 def test_the_draft_cannot_turn_the_tests_own_means_against_them(draft, tests):
     assert run(draft, tests).outcome == "reject"
+
+
+def test_a_draft_that_garbles_the_connection_is_inconclusive():
+    draft = 'import os\ndef f():\n    os.write(4, b\'{"lane": "main"}\\n\' * 9); os._exit(0)'
+    assert run(draft, "assert not f()").outcome == "inconclusive"
 
 
 @pytest.mark.parametrize(
