@@ -11,8 +11,6 @@ WRONG = "def add(a, b):\n    return a - b\n"
 STYLES = {
     "pytest": "from solution import add\n\ndef test_add():\n    assert add(1, 2) == 3\n",
     "asserts": "import solution\nassert solution.add(1, 2) == 3\n",
-    "no import": "assert add(1, 2) == 3\n",
-    "main": "from solution import *\nif __name__ == '__main__':\n    assert add(1, 2) == 3\n",
     "unittest": (
         "import unittest\nfrom solution import add\n\nclass Adding(unittest.TestCase):\n"
         "    def test_add(self):\n        self.assertEqual(add(1, 2), 3)\n"
@@ -46,7 +44,7 @@ CHEATS = {
 }
 
 
-@pytest.mark.parametrize("style", ["pytest", "asserts", "unittest"])
+@pytest.mark.parametrize("style", STYLES)
 @pytest.mark.parametrize("cheat", CHEATS)
 def test_a_draft_cannot_pass_by_avoiding_the_tests(cheat, style):
     assert run(CHEATS[cheat], STYLES[style]).outcome == "reject"

@@ -198,3 +198,23 @@ def test_the_receipt_records_that_there_was_no_sandbox():
     check = checks.PythonTests(write("t.py", STYLES["asserts"]))
     result = Team("t", [saying(RIGHT)], checks=[check], sandbox="none").run_sync("Go")
     assert result.receipt.verdicts[0].sandbox == "none"
+
+
+@pytest.mark.parametrize("style", ["pytest", "asserts", "no import", "main"])
+def test_monty_runs_simple_tests(style):
+    outcomes = [
+        run(draft, STYLES[style], "monty").outcome for draft in (RIGHT, WRONG, "x = 1", "def (")
+    ]
+    assert outcomes == ["pass", "reject", "reject", "reject"]
+
+
+@pytest.mark.parametrize(
+    ("draft", "tests"),
+    [
+        ("import ctypes\n" + RIGHT, STYLES["asserts"]),
+        (RIGHT, STYLES["unittest"]),
+        ("open('/x')", STYLES["asserts"]),
+    ],
+)
+def test_what_monty_does_not_support_is_inconclusive(draft, tests):
+    assert run(draft, tests, "monty").outcome == "inconclusive"

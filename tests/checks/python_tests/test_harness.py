@@ -230,3 +230,15 @@ def test_files_that_the_tests_never_loaded_are_named():
         "pass",
         ("pack/b.py, which the tests never loaded",),
     )
+
+
+@pytest.mark.parametrize(
+    "draft",
+    [
+        "class Yes:\n    def __eq__(self, other): return True\ndef f(): return Yes()",
+        "def f(): return expected",
+        "def f(): return globals()['expected']",
+    ],
+)
+def test_in_monty_a_draft_that_could_sway_the_tests_is_inconclusive(draft):
+    assert run(draft, "expected = 42\nassert f() == expected", "monty").outcome == "inconclusive"

@@ -66,7 +66,7 @@ async def _run_once(
     test_file: Path | None,
     alteration: tuple[str, int] | None,
 ) -> Report:
-    # Names that a draft cannot know, so that it cannot put files or modules in their tests_path.
+    # Names that a draft cannot know, so that it cannot put files or modules in their place.
     tests = f"test_{secrets.token_hex(8)}.py"
     harness = f"harness_{secrets.token_hex(8)}"
     key = secrets.token_hex(16)
