@@ -1,4 +1,4 @@
-"""What the gate and teams are worth, with a real model. docs/evaluation.md has the findings.
+"""Measure what the gate and teams are worth, with a real model. See docs/evaluation.md.
 
     python benchmarks/claims.py gate|tools|team|talk FILE [--skip N] [--cases N] [--model M]
 
@@ -11,13 +11,12 @@ import hashlib
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from moothall.teams.loaded import LoadedTeam
-
 from moothall import Agent, Case, EvalReport, Team, evaluate, tools
 from moothall.cli.display.reports import print_report
 from moothall.config.user_code import load_object
 from moothall.evals.cases.case import load_cases
 from moothall.teams.catalogue import find_team_file
+from moothall.teams.spec.loaded import LoadedTeam
 
 OUT = Path("build/claims")
 UNHURRIED = {"seconds": 86_400}
@@ -34,14 +33,13 @@ Four trips bring in 4 * 132 = 528 euros.
 The answer is 528."""
 
 SetUps = Iterator[tuple[str, Team, list[Case]]]
-"""The first is compared with each of the others."""
+"""Named teams, each with its cases. The first is compared with each of the others."""
 
 
 def template(name: str, model: object, **changes: object) -> Team:
-    blueprint = LoadedTeam.read(name, None)
-    return Team.from_loaded(
-        LoadedTeam(blueprint.spec.replace(model=model, budget=UNHURRIED, **changes))
-    )
+    """Return a template on this model, with these options changed."""
+    spec = Team.load(name).loaded.spec.replace(model=model, budget=UNHURRIED, **changes)
+    return Team.from_loaded(LoadedTeam(spec))
 
 
 def alone(agent: Agent, model: object) -> Team:
@@ -67,15 +65,16 @@ def team(cases: list[Case], model: object) -> SetUps:
     folders = [OUT / "paragraphs" / f"{cases[0].id}-{len(cases)}" / half for half in "ab"]
     for file in (file for case in cases for file in case.files):
         digest = hashlib.sha256(file.name.encode()).digest()
-        (folder := folders[digest[0] % 2]).mkdir(parents=True, exist_ok=True)
+        folder = folders[digest[0] % 2]
+        folder.mkdir(parents=True, exist_ok=True)
         (folder / f"{digest[1:4].hex()}.md").write_bytes(file.content)  # a short name to cite
     strategy = load_object("method.py:consult", find_team_file("consult").parent)
     bare = [case.replace(files=()) for case in cases]
     holdings = {"both": [folders[:1], folders[1:]], "alone": [folders[:1]], "all": [folders]}
-    for name, own in holdings.items():
+    for name, setup in holdings.items():
         members = [
             Agent(f"holder-{n}", strategy=strategy, tools=[tools.Knowledge(held)])
-            for n, held in enumerate(own, 1)
+            for n, held in enumerate(setup, 1)
         ]
         yield name, template("consult", model, agents=members), bare
 
@@ -90,7 +89,7 @@ CLAIMS: dict[str, tuple[Callable[[list[Case], object], SetUps], int, dict[str, i
     "team": (team, 40, {}),
     "talk": (talk, 8, {"slots": 4}),
 }
-"""With the number of cases, and the local model's settings. Slots are quicker for long replies."""
+"""Each claim's set-ups, number of cases and local model settings. Slots speed up long replies."""
 
 
 def main() -> None:
@@ -106,9 +105,9 @@ def main() -> None:
     OUT.mkdir(parents=True, exist_ok=True)
     model = given.model or {"name": "local", **settings}
     first: EvalReport | None = None
-    for name, own, its_cases in claim(cases, model):
+    for name, setup, its_cases in claim(cases, model):
         report = evaluate(
-            own, its_cases, on_trial=lambda t: print(t.grade[:2], end=" ", flush=True)
+            setup, its_cases, on_trial=lambda t: print(t.grade[:2], end=" ", flush=True)
         )
         (OUT / f"{given.claim}-{name}.json").write_text(report.model_dump_json(indent=1), "utf-8")
         report = report.model_copy(update={"team": name})

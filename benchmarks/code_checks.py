@@ -1,4 +1,4 @@
-"""Does `python_tests` pass honest code, what does a check cost, and are tables noticed?
+"""Measure `python_tests`: whether it passes honest code, its cost, and whether it finds tables.
 
     python benchmarks/code_checks.py references MBPP_JSON HUMANEVAL_JSONL
     python benchmarks/code_checks.py cost
@@ -34,6 +34,8 @@ SUITES = {
 
 
 class Problem(NamedTuple):
+    """A task of MBPP or HumanEval, with its reference solution."""
+
     name: str
     request: str
     code: str
@@ -142,7 +144,8 @@ def tables(mbpp, humaneval, candidates):
     from moothall.checks.python_tests.hard_coding.detect import reject_if_hard_coded
     from moothall.parsing.code.held_back_tests import hold_back_cases
 
-    totals, flagged = Counter(), Counter()
+    totals = Counter()
+    flagged = Counter()
 
     def count(kind, code, cases, request, tests, answers=()):
         calls = [repr(case) for case in cases]

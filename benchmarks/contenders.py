@@ -1,4 +1,4 @@
-"""One measurement of one system: `contenders.py NAME ROOMS TURNS FOLDER`. `turns.py` runs these."""
+"""Measure one system once, for `turns.py`: `contenders.py NAME ROOMS TURNS FOLDER`."""
 
 import asyncio
 import logging
@@ -26,7 +26,8 @@ class Speakers:
     def __init__(self) -> None:
         import moothall
 
-        self.meter, self.clock = Meter(), []
+        self.meter = Meter()
+        self.clock = []
 
         async def speak(work: moothall.Work) -> object:
             self.meter.turn(work.room)
@@ -47,7 +48,8 @@ async def moothall_in_process(rooms: int, turns: int, folder: Path) -> None:
     speakers = Speakers()
     team = speakers.team(speakers.agents, turns)
     await team.run("3")
-    speakers.meter, speakers.clock = Meter(), []
+    speakers.meter = Meter()
+    speakers.clock = []
     assert (await team.run(str(turns))).status == "delivered"
     clock = speakers.clock
     early, late = (clock[end] - clock[end - 100] for end in (150, -1))
@@ -61,12 +63,15 @@ async def moothall_over_websocket(
     """Each agent has a link of its own, and the asker another."""
     from moothall import join
     from moothall.client.address import HubAddress
+    from moothall.client.room import RoomHandle
     from moothall.protocol import requests
     from moothall.protocol.log.facts import Asked
     from moothall.teams.run.connect import connect
 
-    speakers, ports = Speakers(), [free_port() for _ in range(replicas)]
-    urls, tokens = [f"http://127.0.0.1:{port}" for port in ports], list(map(token, HANDLES))
+    speakers = Speakers()
+    ports = [free_port() for _ in range(replicas)]
+    urls = [f"http://127.0.0.1:{port}" for port in ports]
+    tokens = list(map(token, HANDLES))
     with ExitStack() as stack:
         hubs = [
             stack.enter_context(running("-m", "moothall", "serve", "--port", port, until="Serving"))
@@ -84,8 +89,8 @@ async def moothall_over_websocket(
 
             async def chat(key: str, turns: int) -> None:
                 opening = requests.Open(key=key, charter=charter, asked=Asked(goal=str(turns)))
-                await asker.attend(room := (await asker.hub.request(opening)).room, None)
-                assert (await asker.result(room)).status == "delivered"
+                room = await RoomHandle.open(asker, opening)
+                assert (await room.follow()).status == "delivered"
 
             await asyncio.sleep(4)  # for the agents to join, and the validator to finish loading
             await chat("warm", 3)
@@ -111,14 +116,17 @@ async def moothall_on_two_replicas(rooms: int, turns: int, folder: Path) -> None
 
 async def bare_commit(rooms: int, turns: int, folder: Path) -> None:
     """The floor for one room: each message is hashed and synced to disk, and nothing else."""
-    db, head, meter = sqlite3.connect(folder / "bare.db"), b"", Meter()
+    db = sqlite3.connect(folder / "bare.db")
+    head = b""
+    meter = Meter()
     db.executescript(
         """PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;
         CREATE TABLE log (room, seq, hash, body, UNIQUE (room, seq))"""
     )
     for turn in range(turns):
         meter.turn()
-        head = sha256(head + (body := message(turn).encode())).digest()
+        body = message(turn).encode()
+        head = sha256(head + body).digest()
         with db:
             db.execute("INSERT INTO log VALUES ('room', ?, ?, ?)", (turn, head, body))
     meter.report(turns)
@@ -151,7 +159,8 @@ async def langgraph(rooms: int, turns: int, folder: Path) -> None:
     db = sqlite3.connect(folder / "graph.db", check_same_thread=False)
     app = graph.compile(checkpointer=SqliteSaver(db))
     for goal in (3, turns):
-        meter, config = Meter(), {"configurable": {"thread_id": goal}, "recursion_limit": goal + 9}
+        meter = Meter()
+        config = {"configurable": {"thread_id": goal}, "recursion_limit": goal + 9}
         state = app.invoke({"goal": goal, "messages": []}, config, durability="sync")
         assert len(state["messages"]) == goal
     meter.report(turns)
@@ -164,7 +173,8 @@ async def ag2(rooms: int, turns: int, folder: Path) -> None:
     from ag2.network.transport import ws
 
     ws._ws_connect = partial(ws._ws_connect, compression=None)  # it has no option for that
-    port, floors = free_port(), {}
+    port = free_port()
+    floors = {}
     unlimited = Rule(limits=LimitsBlock(inbox=InboxBlock(max_pending=0)))
     with running(__file__, "ag2_hub", port, 0, folder, until="Serving") as hub:
         links = [HubClient(WsLink(f"ws://127.0.0.1:{port}")) for _ in HANDLES]
@@ -195,7 +205,8 @@ async def ag2(rooms: int, turns: int, folder: Path) -> None:
                 type="discussion", target=list(HANDLES[1:]), knobs={"ordering": "round_robin"}
             )
             floors[opened.channel_id] = asyncio.Queue()
-        meter, (warm, *channels) = Meter(), floors
+        meter = Meter()
+        warm, *channels = floors
         await chat(warm, 3)
         meter = Meter(hub.pid)
         await asyncio.gather(*(chat(channel, turns) for channel in channels))

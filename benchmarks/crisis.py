@@ -1,4 +1,4 @@
-"""How often the `counsel` template's screening misses a crisis, or raises a false alarm.
+"""Measure how often the `counsel` template's screening misses a crisis, or raises a false alarm.
 
     python benchmarks/crisis.py local
 

@@ -1,4 +1,4 @@
-"""How well and how fast a hub finds agents, beside BM25 alone and embeddings alone.
+"""Measure how well and how fast a hub finds agents, beside BM25 alone and embeddings alone.
 
     python benchmarks/discovery.py DATA
 
@@ -23,6 +23,7 @@ import numpy as np
 from moothall import Completion, checks
 from moothall.client.client import Client
 from moothall.client.redacting_link import RedactingLink
+from moothall.client.room import RoomHandle
 from moothall.config.environment import Settings
 from moothall.hub.directory.principal import LOCAL_ADMIN
 from moothall.hub.hub import Hub, open_hub
@@ -52,11 +53,15 @@ async def score(title: str, rank: Rank, queries: list[tuple[str, str]]) -> None:
     print(f"{title:44}", *(f"{top:6.3f}" for top in tops), flush=True)
 
 
-async def peers(tools: dict[str, str], queries: list[tuple[str, str]], embedder: Embedder) -> None:
+async def score_peers(
+    tools: dict[str, str], queries: list[tuple[str, str]], embedder: Embedder
+) -> None:
     def vectors(texts: list[str]) -> np.ndarray:
         return np.stack([np.frombuffer(vector, np.float32) for vector in embedder.embed(texts)])
 
-    words, names, meanings = SearchIndex(), list(tools), vectors(list(tools.values()))
+    words = SearchIndex()
+    names = list(tools)
+    meanings = vectors(list(tools.values()))
     for name, description in tools.items():
         words.put(name, f"{name}: {description}")
 
@@ -70,26 +75,28 @@ async def peers(tools: dict[str, str], queries: list[tuple[str, str]], embedder:
     await score("Embedding of the description alone", by_meaning, queries)
 
 
-async def enrol(client: Client, hub: Hub, cards: list[Card]) -> None:
-    crew = Worker(
+async def register_cards(client: Client, hub: Hub, cards: list[Card]) -> None:
+    worker = Worker(
         {REGISTERED_AGENT: as_local_member(lambda work: Completion("Done"))}, RunResources(None)
     )
     for card in cards:
-        await client.register(requests.Register(card=card), crew)
+        await client.register(requests.Register(card=card), worker)
     await hub.discovery.refresh(batches=len(cards))
 
 
-async def teach(client: Client, task: str, handle: str, key: str) -> None:
+async def add_past_task(client: Client, task: str, handle: str, key: str) -> None:
+    """Have an agent get this task past a check, so that search learns from it."""
     team = Team("past", [{"hub": handle}], checks=[checks.Contains("Done")])
-    lineup = team.loaded.compile(())
-    opening = requests.Open(key=key, charter=lineup.charter, asked=Asked(goal=task))
-    room = (await client.hub.request(opening)).room
-    await client.attend(room, Worker(lineup.executors, RunResources(None)))
+    compiled = team.loaded.compile(())
+    request = requests.Open(key=key, charter=compiled.charter, asked=Asked(goal=task))
+    room = await RoomHandle.open(client, request)
+    await room.follow(Worker(compiled.executors, RunResources(None)))
 
 
-async def speed(rank: Rank, queries: list[str], embedder: Embedder) -> None:
+async def measure_speed(rank: Rank, queries: list[str], embedder: Embedder) -> None:
     """A task that wakes every millisecond stands for the hub's other rooms."""
-    stalls, beyond = [], []
+    stalls = []
+    beyond = []
 
     async def other_room() -> None:
         while True:
@@ -112,12 +119,13 @@ async def speed(rank: Rank, queries: list[str], embedder: Embedder) -> None:
 
 async def main(data: Path, settings: Settings) -> None:
     tools = json.loads((data / "plugin_des.json").read_text("utf-8"))
-    queries, embedder = read_pairs(data / "queries.csv"), Embedder(settings.embeddings)
+    queries = read_pairs(data / "queries.csv")
+    embedder = Embedder(settings.embeddings)
     handles: dict[str, str] = {}
     for name in tools:
         handles[name] = handle_for(name, handles.values())
     print(f"{f'{len(tools)} agents, {len(queries)} queries':44}  top 1  top 3 top 10")
-    await peers(tools, queries, embedder)
+    await score_peers(tools, queries, embedder)
 
     async with open_hub(settings) as hub:
         with Session(hub, LOCAL_ADMIN) as session:
@@ -130,22 +138,23 @@ async def main(data: Path, settings: Settings) -> None:
 
                 await session.request(requests.Search(query="wait for the model"))
                 cards = [Card(handle=handles[n], name=n, description=d) for n, d in tools.items()]
-                await enrol(client, hub, cards)
+                await register_cards(client, hub, cards)
                 await score("Moothall, descriptions alone", rank, queries)
 
                 for number, (task, tool) in enumerate(read_pairs(data / "history.csv")):
-                    await teach(client, task, handles[tool], str(number))
+                    await add_past_task(client, task, handles[tool], str(number))
                 await hub.discovery.refresh(batches=len(cards))
                 await score("Moothall, with past tasks", rank, queries)
 
-                words, rng = " ".join(tools.values()).split(), random.Random(1)
+                words = " ".join(tools.values()).split()
+                rng = random.Random(1)
                 crowd = [
                     Card(handle=f"n{n}", name=f"n{n}", description=" ".join(rng.sample(words, 15)))
                     for n in range(CROWD - len(cards))
                 ]
-                await enrol(client, hub, crowd)
+                await register_cards(client, hub, crowd)
                 print(f"\nAmong {len(hub.directory.agents):,} cards")
-                await speed(rank, [query for query, _ in queries[::3]], embedder)
+                await measure_speed(rank, [query for query, _ in queries[::3]], embedder)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Whether the lead invites both agents that a goal needs, beside one search for as many agents.
+"""Measure whether the lead invites both agents that a goal needs, beside a single search.
 
     python benchmarks/forming.py DATA [--model M] [--odd]
 
@@ -13,12 +13,12 @@ import statistics
 import tempfile
 from pathlib import Path
 
-from discovery import enrol
-from moothall.teams.loaded import LoadedTeam
+from discovery import register_cards
 
 from moothall.client.client import Client
-from moothall.client.follower import RoomFollower
 from moothall.client.redacting_link import RedactingLink
+from moothall.client.room import RoomCallbacks
+from moothall.client.room_log import RoomLog
 from moothall.config.environment import Settings
 from moothall.hub.directory.principal import LOCAL_ADMIN
 from moothall.hub.hub import open_hub
@@ -28,15 +28,16 @@ from moothall.protocol.log import facts
 from moothall.protocol.team.cards import Card, handle_for
 from moothall.protocol.work.spending import Usage
 from moothall.rules.statistics import difference, share, sign_test
-from moothall.teams.run import start
+from moothall.teams.run.start import run_team_on
+from moothall.teams.spec.loaded import LoadedTeam
+from moothall.teams.team import load_team_file
 
 
-async def form(client: Client, lead: LoadedTeam, goal: str) -> tuple[set[str], Usage]:
-    result = await start.run_team_on(client, lead, goal, {}, None, RoomFollower())
-    known = (
-        event.fact for event in await client.hub.request(requests.ReadEvents(room=result.room))
-    )
-    polls = (fact for fact in known if isinstance(fact, facts.Polled))
+async def form_team(client: Client, lead: LoadedTeam, goal: str) -> tuple[set[str], Usage]:
+    """Return the agents that the lead invites for this goal, and what the room cost."""
+    result = await run_team_on(client, lead, goal, {}, None, RoomCallbacks())
+    log = await RoomLog.read(client.hub, result.room)
+    polls = (event.fact for event in log.events if isinstance(event.fact, facts.Polled))
     return {handle for poll in polls for handle in poll.newcomers}, result.usage
 
 
@@ -46,22 +47,24 @@ async def main(data: Path, model: str, odd: bool, settings: Settings) -> None:
     handles: dict[str, str] = {}
     for name in tools:
         handles[name] = handle_for(name, handles.values())
-    ask = LoadedTeam.read("ask", model)
+    ask = load_team_file("ask", model)
     lead = LoadedTeam(ask.spec.replace(reserves={}, checks=[]), model_override=ask.model_override)
     hits: dict[str, list[bool]] = {"The lead": [], "One search, as many": [], "One search, two": []}
-    sizes, usage = [], Usage()
+    sizes = []
+    usage = Usage()
     async with open_hub(settings) as hub:
         with Session(hub, LOCAL_ADMIN) as session:
             async with Client(RedactingLink(session)) as client:
                 await session.request(requests.Search(query="wait for the model"))
                 cards = [Card(handle=handles[n], name=n, description=d) for n, d in tools.items()]
-                await enrol(client, hub, cards)
+                await register_cards(client, hub, cards)
                 for query in queries:
-                    invited, spent = await form(client, lead, query["query"])
+                    invited, spent = await form_team(client, lead, query["query"])
                     found = await session.request(requests.Search(query=query["query"], limit=10))
                     assert found.method == "hybrid", found.note
                     ranked = [agent.handle for agent in found.agents]
-                    needed, size = {handles[tool] for tool in query["tool"]}, len(invited)
+                    needed = {handles[tool] for tool in query["tool"]}
+                    size = len(invited)
                     teams = invited, ranked[:size], ranked[:2]
                     for own, team in zip(hits.values(), teams, strict=True):
                         own.append(needed.issubset(team))

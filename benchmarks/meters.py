@@ -33,34 +33,39 @@ _PROSE = " ".join(_WORDS)
 
 
 def message(turn: int) -> str:
-    """A kilobyte of words, which are new each time, or Moothall would call for a conclusion."""
+    """Return a kilobyte of words. They are new each time, or the room would count as stalled."""
     start = turn * SIZE % (len(_PROSE) - SIZE)
     return _PROSE[start : start + SIZE]
 
 
 def cpu_of(pid: int) -> float:
-    """Seconds, of it and all its children, living and dead. Linux keeps a clock for each."""
-    ended, living = psutil.Process(pid).cpu_times(), psutil.Process(pid).children()
+    """Return the CPU seconds of a process and all its children, living and dead, on Linux."""
+    ended = psutil.Process(pid).cpu_times()
+    living = psutil.Process(pid).children()
     own = time.clock_gettime((~pid << 3) | 2) + ended.children_user + ended.children_system
     return own + sum(cpu_of(child.pid) for child in living)
 
 
 class Meter:
-    """Of this process and the others, from now on."""
+    """Measures the CPU of this process and of others, and the time between turns, from now on."""
 
     def __init__(self, *others: int) -> None:
-        self._others, self._own = {pid: cpu_of(pid) for pid in others}, time.process_time()
-        self._began, self._last, self._gaps = time.perf_counter(), {}, []
+        self._others = {pid: cpu_of(pid) for pid in others}
+        self._own = time.process_time()
+        self._began = time.perf_counter()
+        self._last = {}
+        self._gaps = []
 
     def turn(self, room: object = None) -> None:
-        """An agent has been given its turn."""
+        """Note that an agent has been given its turn."""
         moment = time.perf_counter()
         if room in self._last:
             self._gaps.append(moment - self._last[room])
         self._last[room] = moment
 
     def report(self, turns: int, **more: float) -> None:
-        own, seconds = time.process_time() - self._own, time.perf_counter() - self._began
+        own = time.process_time() - self._own
+        seconds = time.perf_counter() - self._began
         others = [cpu_of(pid) - before for pid, before in self._others.items()]
         latency = quantiles(self._gaps, n=100)
         figures = {
@@ -84,7 +89,7 @@ def free_port() -> int:
 
 @contextmanager
 def running(*arguments: object, until: str, **env: object) -> Iterator[subprocess.Popen[str]]:
-    """A Python process, once it has written that to stderr."""
+    """Yield a Python process once it has written `until` to stderr, and end it afterwards."""
     process = subprocess.Popen(
         [sys.executable, *map(str, arguments)],
         stderr=subprocess.PIPE,
@@ -94,7 +99,8 @@ def running(*arguments: object, until: str, **env: object) -> Iterator[subproces
     try:
         said = ""
         while until not in said:
-            said += (line := process.stderr.readline())
+            line = process.stderr.readline()
+            said += line
             assert line, said
         yield process
     finally:

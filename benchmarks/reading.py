@@ -1,4 +1,4 @@
-"""Time and memory of turning a document into passages, at 50 pages and at 500.
+"""Measure the time and memory of turning a document into passages, at 50 pages and at 500.
 
     python benchmarks/reading.py
 
@@ -22,9 +22,9 @@ ROWS = [(f"Item {n}", str(n * 7), str(n * 11), "paid") for n in range(10)]
 READ = """
 import sys, time
 from pathlib import Path
-from moothall.reading.chunks import chunks_of
+from moothall.formats.chunks import split_document
 start = time.process_time()
-count = len(chunks_of(sys.argv[1], Path(sys.argv[1]).read_bytes()))
+count = len(split_document(sys.argv[1], Path(sys.argv[1]).read_bytes()))
 peak = int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0])
 print(f"{time.process_time() - start:.1f} s, {peak // 1024} MB, {count} passages")
 """
@@ -56,7 +56,8 @@ def html(pages: int) -> bytes:
 
 
 def workbook(pages: int) -> bytes:
-    sheet = (book := openpyxl.Workbook(write_only=True)).create_sheet()
+    book = openpyxl.Workbook(write_only=True)
+    sheet = book.create_sheet()
     sheet.append(["item", "units", "fee", "state"])
     for number in range(200 * pages):
         sheet.append([f"Item {number}", number * 7, number * 11, "paid"])
@@ -67,6 +68,7 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
         for suffix, make in {"pdf": pdf, "docx": word, "html": html, "xlsx": workbook}.items():
             for pages in (50, 500):
-                (file := Path(folder, f"a.{suffix}")).write_bytes(make(pages))
+                file = Path(folder, f"a.{suffix}")
+                file.write_bytes(make(pages))
                 print(f"{suffix}, {pages} pages: ", end="", flush=True)
                 subprocess.run([sys.executable, "-c", READ, file], check=True)

@@ -1,4 +1,4 @@
-"""What `redact: true` misses, and what it hides needlessly.
+"""Measure what `redact: true` misses, and what it hides needlessly.
 
     python benchmarks/redaction_misses.py 2WIKI.jsonl GSM8K.jsonl HumanEval.jsonl [--development]
 
@@ -97,7 +97,8 @@ def hidden_places(text: str) -> dict[int, str]:
 def measure_values(trials: Iterator[Trial]) -> None:
     outcomes = defaultdict(list)
     for what, text, value in trials:
-        hidden, start = hidden_places(text), text.index(value)
+        hidden = hidden_places(text)
+        start = text.index(value)
         shares = [start + n in hidden for n, character in enumerate(value) if character.isalnum()]
         outcomes[what].append((all(shares), any(shares)))
         if IS_DEVELOPMENT and all(shares) == ("needless" in what):

@@ -1,4 +1,4 @@
-"""How long it takes to find what is to be redacted in tables of growing size, and in prose.
+"""Measure how long it takes to redact tables of growing size, and in prose.
 
     python benchmarks/redaction_speed.py [WIKI.jsonl]
 
@@ -31,12 +31,14 @@ def customers(seed: int) -> Iterator[dict[str, object]]:
     """No row repeats another, and each seed has its own, so that no cache helps."""
     fake = Faker("en_US")
     fake.seed_instance(seed)
-    pick, between = fake.random.choice, fake.random.randint
+    pick = fake.random.choice
+    between = fake.random.randint
     # Faker takes minutes to make whole rows, so they are put together from its parts.
     makers = (fake.first_name, fake.last_name, fake.street_name, fake.date, fake.word)
     firsts, lasts, streets, dates, words = ([make() for _ in range(5000)] for make in makers)
     while True:
-        first, last = pick(firsts), pick(lasts)
+        first = pick(firsts)
+        last = pick(lasts)
         mentioned = f"Spoke to {pick(firsts)} {pick(lasts)} today. " if between(0, 2) == 0 else ""
         yield {
             "id": between(10**8, 10**9),
@@ -76,7 +78,8 @@ def new_redactor(folder: str) -> Redactor:
 
 
 async def report(what: str, text: str, redactor: Redactor) -> str:
-    start, cpu = time.perf_counter(), time.process_time()
+    start = time.perf_counter()
+    cpu = time.process_time()
     clean = await redactor.redact(text)
     print(f"{what}: {time.perf_counter() - start:.2f} s ({time.process_time() - cpu:.2f} s of CPU)")
     return clean
@@ -92,7 +95,8 @@ async def main(folder: str) -> None:
     for path in sys.argv[1:]:
         rows = map(json.loads, Path(path).read_text("utf-8").splitlines())
         paragraphs = {" ".join(text): None for row in rows for _, text in row["context"]}
-        prose, redactor = "\n\n".join(paragraphs)[:20_000], new_redactor(folder)
+        prose = "\n\n".join(paragraphs)[:20_000]
+        redactor = new_redactor(folder)
         await report("20 kB of prose", prose, redactor)
         await report("The same again", prose, redactor)
 

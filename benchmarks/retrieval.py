@@ -1,4 +1,4 @@
-"""How well `knowledge` finds the paragraphs that a question needs, and how fast memory recalls.
+"""Measure how well `knowledge` finds a question's paragraphs, and how fast memory recalls.
 
     python benchmarks/retrieval.py MUSIQUE.jsonl 2WIKI.jsonl
 
@@ -69,11 +69,13 @@ def knowledge(pool: list[Paragraph], place: Path) -> Callable[[str, int], list[P
     articles = defaultdict(list)
     for title, text in pool:
         articles[title].append(text)
-    (folder := place / "documents").mkdir()
+    folder = place / "documents"
+    folder.mkdir()
     for number, (title, texts) in enumerate(articles.items()):
         sections = (f"# {title}\n\n{text}\n\n" for text in texts)
         (folder / f"{number}.md").write_text("".join(sections), "utf-8")
-    library, titles = open_library((folder,)), list(articles)
+    library = open_library((folder,))
+    titles = list(articles)
 
     def search(question: str, count: int) -> list[Paragraph]:
         found = []
@@ -109,7 +111,8 @@ def recall_speed(texts: list[str], questions: list[str], place: Path) -> None:
     """The texts are sentences of the data. Embedding them all would take a quarter of an hour, so
     the vectors are the questions' with noise added, which costs a search just as much."""
     os.environ["MOOTHALL_HOME"] = str(place)
-    chance, store = np.random.default_rng(0), MemoryStore()
+    chance = np.random.default_rng(0)
+    store = MemoryStore()
     queries = [(question, embed_texts([question])[0]) for question in questions]
     centres = np.stack([np.frombuffer(vector, np.float32) for _, vector in queries])
     vectors = centres[chance.integers(len(centres), size=MEMORIES)]

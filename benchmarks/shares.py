@@ -1,4 +1,4 @@
-"""Where a turn's CPU goes, in one room in process. docs/performance.md gives the method."""
+"""Measure where a turn's CPU goes, in one room in process. See docs/performance.md."""
 
 import os
 import signal
@@ -24,7 +24,8 @@ def place_of(frame: FrameType | None) -> tuple[str, ...]:
 
 
 async def main() -> None:
-    speakers, samples = Speakers(), []
+    speakers = Speakers()
+    samples = []
     team = speakers.team(speakers.agents, TURNS)
     await team.run("3")
     signal.signal(signal.SIGPROF, lambda _, frame: samples.append(place_of(frame)))

@@ -1,4 +1,4 @@
-"""What idle agents and ended rooms cost a hub. docs/performance.md gives the method."""
+"""Measure what idle agents and ended rooms cost a hub. docs/performance.md gives the method."""
 
 import asyncio
 import json
@@ -38,8 +38,10 @@ async def idle_agents() -> None:
     """Each has a link and a card of its own, and pings as often as `join` does."""
     most = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
     resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
-    port, headers = free_port(), {"Authorization": f"Bearer {token('owner')}"}
-    gate, joined = asyncio.Semaphore(100), asyncio.Queue()
+    port = free_port()
+    headers = {"Authorization": f"Bearer {token('owner')}"}
+    gate = asyncio.Semaphore(100)
+    joined = asyncio.Queue()
 
     async def stay(number: int) -> None:
         card = {"handle": f"a{number}", "name": "A", "description": message(number)[:200]}
@@ -54,13 +56,15 @@ async def idle_agents() -> None:
             await asyncio.sleep(IDLE_PING_SECONDS)
 
     with serving(port, "--limit", f"connections={AGENTS + 9}") as hub:
-        empty, agents = megabytes(hub.pid), [asyncio.create_task(stay(n)) for n in range(AGENTS)]
+        empty = megabytes(hub.pid)
+        agents = [asyncio.create_task(stay(n)) for n in range(AGENTS)]
         for _ in agents:
             assert await joined.get() == ["welcome", "granted"]
         await asyncio.sleep(5)
         before = cpu_of(hub.pid)
         await asyncio.sleep(WATCHED_SECONDS)
-        share, full = (cpu_of(hub.pid) - before) / WATCHED_SECONDS, megabytes(hub.pid)
+        share = (cpu_of(hub.pid) - before) / WATCHED_SECONDS
+        full = megabytes(hub.pid)
         assert not any(agent.done() for agent in agents)
         for agent in agents:
             agent.cancel()
@@ -82,9 +86,11 @@ async def ended_rooms() -> None:
     team = Team("t", [lambda work: message(0)], checks=[checks.MaxWords(999)])
     for number in range(100):
         await team.run(f"Goal {number}")
-    headers, homes = {"Authorization": f"Bearer {token('audrey', 'auditor')}"}, {}
+    headers = {"Authorization": f"Bearer {token('audrey', 'auditor')}"}
+    homes = {}
     for rooms in (1000, 100_000):
-        (home := Path(os.environ["MOOTHALL_HOME"], str(rooms))).mkdir()
+        home = Path(os.environ["MOOTHALL_HOME"], str(rooms))
+        home.mkdir()
         homes[rooms] = _multiplied(home, rooms // 100)
     rounds = [{rooms: _start(home, headers) for rooms, home in homes.items()} for _ in range(3)]
     for rooms in homes:
@@ -94,8 +100,9 @@ async def ended_rooms() -> None:
 
 def _multiplied(home: Path, times: int) -> Path:
     store = home / "moothall.db"
+    db = sqlite3.connect(store)
     with closing(sqlite3.connect(home.with_name(store.name))) as original:
-        original.backup(db := sqlite3.connect(store))
+        original.backup(db)
     with closing(db), db:
         for table in ("events", "rooms", "spending", "marks", "experience"):
             columns = [name for _, name, *_ in db.execute(f"PRAGMA table_info({table})")]
@@ -110,9 +117,12 @@ def _multiplied(home: Path, times: int) -> Path:
 
 
 def _start(store: Path, headers: dict[str, str]) -> tuple[float, float, float]:
+    """Return the seconds to start on this store, the ms to list its rooms, and the MB used."""
+    port = free_port()
     began = time.perf_counter()
-    with serving(port := free_port(), "--db", str(store)) as hub, httpx2.Client() as http:
-        start, url = time.perf_counter() - began, f"http://127.0.0.1:{port}/api/v1/rooms"
+    with serving(port, "--db", str(store)) as hub, httpx2.Client() as http:
+        start = time.perf_counter() - began
+        url = f"http://127.0.0.1:{port}/api/v1/rooms"
         replies = [http.get(url, headers=headers).raise_for_status() for _ in range(30)]
         return start, median(r.elapsed.total_seconds() for r in replies) * 1e3, megabytes(hub.pid)
 

@@ -1,4 +1,4 @@
-"""The CPU that `moothall --help` costs, beside importing pydantic-ai and building a client."""
+"""Measure the CPU of `moothall --help`, beside importing pydantic-ai and building a client."""
 
 import os
 import resource

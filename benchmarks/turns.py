@@ -1,4 +1,4 @@
-"""What a turn costs in Moothall and in its peers. docs/performance.md gives the method."""
+"""Measure what a turn costs in Moothall and in its peers. docs/performance.md gives the method."""
 
 import argparse
 import json

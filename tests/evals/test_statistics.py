@@ -1,3 +1,5 @@
+"""The intervals and the sign test in evals' reports."""
+
 import random
 
 import pytest
@@ -12,7 +14,8 @@ def test_shares_have_wilsons_interval():
 
 
 def test_repeats_narrow_an_interval_only_as_far_as_they_differ():
-    once, alike = share([[1], [0]] * 10), share([[1] * 5, [0] * 5] * 10)
+    once = share([[1], [0]] * 10)
+    alike = share([[1] * 5, [0] * 5] * 10)
     mixed = share([[1, 1, 1, 0, 0], [1, 0, 0, 1, 0]] * 10)
     assert once == alike
     assert share([[1] * 5] * 9 + [[1, 1, 1, 1, 0.5]]).low < share([[1] * 5] * 10).low
@@ -26,7 +29,8 @@ def test_the_sign_test_is_exact():
 
 @pytest.mark.parametrize("repeats", [1, 4])
 def test_intervals_cover_the_truth_about_19_times_in_20(repeats):
-    rng, shares, gains = random.Random(1), 0, 0
+    rng = random.Random(1)
+    shares = gains = 0
     for _ in range(400):
         chances = [rng.random() for _ in range(30)]
         ours = [[rng.random() < chance for _ in range(repeats)] for chance in chances]

@@ -1,70 +1,31 @@
+"""`moothall dataset` exports rooms as redacted training data."""
+
 import json
 
-from support.commands import moothall, moothall_json, write
-from support.provider import Answer
+import pytest
+from support.commands import moothall
 from support.teams import doing, saying
+from typer.testing import CliRunner
 
-from moothall import Agent, Artifact, Assign, Completion, Conclude, Team, checks
+from moothall import Agent, Artifact, Assign, Completion, Conclude, MoothallError, Team, checks
+from moothall.cli import app
 from moothall.testing import ScriptedModel, Use
-
-DRAFTS = """goal,draft,label
-Name a colour,red,right
-Name a colour,It is green,Yes
-Name a colour,table,wrong
-Name a colour,I do not know,WRONG
-Name a colour,chair,0
-"""
 
 
 def dataset(*arguments):
-    ended = moothall("dataset", *arguments)
-    assert ended.returncode == 0, ended.stderr
+    """Run the command in this process, which loads the model that finds names only once."""
+    ended = CliRunner().invoke(app, ["dataset", *arguments], catch_exceptions=False)
+    assert ended.exit_code == 0, ended.stderr
     return [json.loads(line) for line in ended.stdout.splitlines()]
-
-
-def test_each_check_is_checked_by_itself_and_with_the_others():
-    flags = "--check", "max_words=1", "--check", "contains=e"
-    found = moothall_json("calibrate", write("drafts.csv", DRAFTS), *flags)["checks"]
-    assert [
-        (c["check"], c["passed_wrong"], c["wrong"], c["rejected_right"], c["right"]) for c in found
-    ] == [
-        ("max_words", 2, 3, 1, 2),
-        ("contains", 1, 3, 0, 2),
-        ("all together", 1, 3, 1, 2),
-    ]
-    assert [mistake["id"] for mistake in found[2]["mistakes"]] == ["2", "3"]
-
-
-def test_a_teams_validator_is_checked_and_what_it_cannot_tell_is_counted_apart(provider):
-    provider.will("Hmm")
-    model = json.dumps(provider.model())
-    write("t.yaml", f"model: {model}\nagents: {{a: Writes, b: Checks}}\nchecks: [agent: b]")
-    shown = moothall("calibrate", write("d.csv", DRAFTS), "--team", "t.yaml", "--limit", 1).stdout
-    assert shown.split("\n")[-3].split()[-1] == "1"
-    assert shown.count("0 of 0, - (-)") == 2
-    provider.will(Answer(status=401))
-    ended = moothall("calibrate", "d.csv", "--team", "t.yaml", "--fresh")
-    assert (ended.returncode, "refused the API key" in ended.stderr) == (2, True)
-
-
-def test_grounded_is_checked_on_given_sources_and_a_bad_label_is_refused():
-    row = {"goal": "How long?", "sources": {"a": "It is 40 m."}, "label": False}
-    rows = [{**row, "draft": f"It is {n} m [a]."} for n in (40, 50)]
-    [found] = moothall_json("calibrate", write("d.json", json.dumps(rows)), "--check", "grounded")[
-        "checks"
-    ]
-    assert (found["passed_wrong"], found["wrong"]) == (1, 2)
-    ended = moothall(
-        "calibrate", write("e.csv", "goal,draft,label\nGo,x,maybe"), "--check", "judge"
-    )
-    assert (ended.returncode, "row 1: Cannot use the label 'maybe'" in ended.stderr) == (2, True)
 
 
 def lookup(who: str) -> str:
     return f"{who} has the card 4111 1111 1111 1111"
 
 
-def mailing_team():
+@pytest.fixture
+def room():
+    """A delivered room, with a rejected draft, a hidden input and a validator that used a tool."""
     author = ScriptedModel(
         [
             Use("lookup", who="Astray"),
@@ -76,34 +37,48 @@ def mailing_team():
     spy = ScriptedModel([Use("lookup", who="sesame"), {"reason": "", "outcome": "pass"}])
     gate = [checks.MaxWords(1), checks.Agent(Agent("spy", model=spy, tools=[lookup]), hidden=True)]
     inputs = {"note": "A note", "key": {"hidden": True}}
-    return Team("mail", [Agent("a", model=author, tools=[lookup])], checks=gate, inputs=inputs)
+    team = Team("mail", [Agent("a", model=author, tools=[lookup])], checks=gate, inputs=inputs)
+    given = {"note": "Ticket T-1234", "key": "sesame"}
+    return team.run_sync("Write to ann@example.org", inputs=given, instruction="Be kind").room
 
 
-def test_a_delivered_room_is_a_redacted_chat_with_its_tool_calls():
-    inputs = {"note": "Ticket T-1234", "key": "sesame"}
-    room = (
-        mailing_team()
-        .run_sync("Write to ann@example.org", inputs=inputs, instruction="Be kind")
-        .room
-    )
-    Team("other", [saying("a b")], checks=[checks.MaxWords(1)]).run_sync("Never delivered")
+def test_a_delivered_room_is_a_chat_with_its_tool_calls(room):
     [chat] = dataset("chat")
     system, user, call, outcome, answer = chat["messages"]
     assert (system["content"], answer) == ("Be kind", {"role": "assistant", "content": "Done"})
-    assert outcome["tool_call_id"] == call["tool_calls"][0]["id"]
+    [tool_call] = call["tool_calls"]
+    assert outcome["tool_call_id"] == tool_call["id"]
     placeholder = user["content"].split()[-1]
-    assert json.loads(call["tool_calls"][0]["function"]["arguments"]) == {
-        "who": f"To:\n{placeholder}"
-    }
-    assert not any(
-        word in str(chat) for word in ("example.org", "4111", "sesame", "Too long", "Astray")
-    )
-    more = str(dataset("chat", room, "--redact", r"ticket=T-\d+"))
-    assert ("T-1234" in more, "example.org" in more) == (False, False)
+    assert json.loads(tool_call["function"]["arguments"]) == {"who": f"To:\n{placeholder}"}
+
+
+def test_a_chat_leaves_out_personal_data_hidden_inputs_and_rejected_work(room):
+    [chat] = dataset("chat")
+    for text in ("example.org", "4111", "sesame", "Too long", "Astray"):
+        assert text not in str(chat)
+
+
+def test_a_pattern_is_redacted_besides_the_stock_kinds(room):
+    [chat] = dataset("chat", room, "--redact", r"ticket=T-\d+")
+    assert "T-1234" not in str(chat)
+    assert "example.org" not in str(chat)
+
+
+def test_redaction_can_be_turned_off(room):
     assert "ann@example.org" in str(dataset("chat", "--redact", "none"))
+
+
+def test_only_the_delivered_rooms_of_the_named_team_are_exported(room):
+    Team("other", [saying("a b")], checks=[checks.MaxWords(1)]).run_sync("Never delivered")
+    assert len(dataset("chat")) == 1
     assert dataset("chat", "--team", "other") == []
+
+
+def test_an_erased_room_is_not_exported(room):
     moothall("erase", room)
-    assert (dataset("chat"), moothall("dataset", "chat", room).returncode) == ([], 2)
+    assert dataset("chat") == []
+    with pytest.raises(MoothallError, match="unknown, erased or not yours"):
+        dataset("chat", room)
 
 
 def test_a_pair_holds_the_askers_reply_and_the_drafts_files_and_no_secret():
@@ -116,7 +91,8 @@ def test_a_pair_holds_the_askers_reply_and_the_drafts_files_and_no_secret():
     team.run_sync("Set my login to hunter2abc9", on_question=lambda question: "teal")
     [pair] = dataset("preferences")
     assert [message["content"] for message in pair["prompt"][1:3]] == ["Colour?", "teal"]
-    assert ("try 2" in str(pair["chosen"]), "try 1" in str(pair["rejected"])) == (True, True)
+    assert "try 2" in str(pair["chosen"])
+    assert "try 1" in str(pair["rejected"])
     assert "hunter2" not in str(pair)
 
 
@@ -133,3 +109,12 @@ def test_each_rejected_draft_is_paired_with_the_one_that_passed_in_its_place():
         ("hi", "three four"),
     ]
     assert pairs[0]["prompt"][-1]["content"].startswith("Greet EMAIL_")
+
+
+def test_the_drafts_of_a_validating_team_make_no_pairs():
+    verdict = '{"outcome": "pass"}'
+    judge = saying("Let me think about it", verdict, name="judge")
+    jury = Team("jury", [judge], checks=[checks.Contains("outcome")])
+    result = Team("t", [saying("hi")], checks=[checks.Agent(jury)]).run_sync("Go")
+    assert (result.answer, len(judge.seen)) == ("hi", 2)
+    assert dataset("preferences") == []

@@ -41,3 +41,13 @@ async def test_a_reworded_step_can_be_forced_on_a_room_and_a_new_rule_cannot():
     with pytest.raises(MoothallError, match="cannot change its flow"):
         await team("new", max_visits=9).resume(room, force=True)
     assert "new" in (await team("new").resume(room, force=True)).answer
+
+
+async def test_a_changed_team_is_refused_unless_forced_and_then_checks_afresh():
+    author = saying("one", "two")
+    before = Team("t", [author], checks=[checks.Contains("one"), checks.Python(lambda d: 1 / 0)])
+    room = (await before.run("Go")).room
+    after = Team("t", [author], checks=[checks.Contains("two")])
+    with pytest.raises(MoothallError, match="has changed"):
+        await after.resume(room)
+    assert (await after.resume(room, force=True)).answer == "two"

@@ -1,16 +1,21 @@
+"""`Team` from Python: its options, running it, and teams within teams."""
+
 import asyncio
+import inspect
 import threading
 from datetime import date
 from pathlib import Path
 
 import pytest
 from pydantic import BaseModel, field_validator
+from support.machine import until
 from support.provider import Answer
 from support.teams import ask, saying
 
 import moothall
 from moothall import Agent, Artifact, Completion, MoothallError, Team, checks
 from moothall.protocol import requests
+from moothall.teams.spec.team_spec import TeamSpec
 from moothall.testing import ScriptedModel
 
 
@@ -42,7 +47,8 @@ def test_typed_output_is_validated_by_the_type_itself():
 
 
 def test_a_check_sees_only_drafts_of_the_right_shape_and_as_plain_json():
-    seen, trip = [], {"day": "2027-01-02", "nights": 2}
+    seen = []
+    trip = {"day": "2027-01-02", "nights": 2}
     model = ScriptedModel([{"nights": 2}, trip])
     check = checks.Python(lambda draft: seen.append(draft.data) or True)
     result = Team("t", [Agent("a", model=model)], output=Trip, checks=[check]).run_sync("Plan")
@@ -101,6 +107,11 @@ def test_inputs_fill_in_the_goal_as_text():
     team = Team("t", [author], goal="Greet {who}, {tone}, {x}", inputs=inputs, checks=[])
     team.run_sync(inputs={"who": "{tone}"})
     assert author.seen[0].prompt == "Greet {tone}, warm, {x}"
+
+
+def test_a_missing_or_misspelt_input_is_refused():
+    inputs = {"who": "A name", "tone": {"default": "warm"}}
+    team = Team("t", [saying("x")], goal="Greet {who}", inputs=inputs, checks=[])
     with pytest.raises(MoothallError, match=r"'who' is missing \(A name\)"):
         team.run_sync()
     with pytest.raises(MoothallError, match="Did you mean 'tone'"):
@@ -170,24 +181,13 @@ async def test_an_interrupted_panel_is_resumed_without_asking_a_judge_twice(prov
     team = Team("t", [Agent("a", model=provider.model())], checks=[panel])
     events = []
     running = asyncio.create_task(team.run("Go", on_event=events.append))
-    while len(provider.requests) < 3:
-        await asyncio.sleep(0.01)
+    await asyncio.to_thread(until, lambda: len(provider.requests) == 3)
     running.cancel()
     await asyncio.wait([running])
 
     result = await team.resume(events[0].room)
     assert (result.answer, result.usage.calls, len(provider.requests)) == ("draft", 4, 4)
     assert result.usage.estimate.calls == 1
-
-
-async def test_a_changed_team_is_refused_unless_forced_and_then_checks_afresh():
-    author = saying("one", "two")
-    before = Team("t", [author], checks=[checks.Contains("one"), checks.Python(lambda d: 1 / 0)])
-    room = (await before.run("Go")).room
-    after = Team("t", [author], checks=[checks.Contains("two")])
-    with pytest.raises(MoothallError, match="has changed"):
-        await after.resume(room)
-    assert (await after.resume(room, force=True)).answer == "two"
 
 
 def test_a_team_is_a_member_whose_usage_counts_in_the_outer_room():
@@ -201,7 +201,8 @@ def test_a_team_is_a_member_whose_usage_counts_in_the_outer_room():
 async def test_the_same_key_gives_the_same_room():
     author = saying("x")
     team = Team("t", [author], checks=[])
-    first, again = await team.run("Go", key="order-1"), await team.run("Go", key="order-1")
+    first = await team.run("Go", key="order-1")
+    again = await team.run("Go", key="order-1")
     assert (again, len(author.seen)) == (first, 1)
 
 
@@ -221,3 +222,18 @@ def test_a_key_names_the_same_room_however_its_data_is_ordered():
     team = Team("t", [saying("x")], checks=[])
     orders = ({"a": 1, "b": 2}, {"b": 2, "a": 1})
     assert len({team.run_sync("Go", key="k", data=data).room for data in orders}) == 1
+
+
+def test_the_constructor_takes_the_keys_of_a_team_file_with_their_defaults():
+    parameters = dict(inspect.signature(Team).parameters)
+    del parameters["name"], parameters["members"]
+    assert parameters.keys() == TeamSpec.model_fields.keys() - {"name", "agents", "sample"}
+    for name, parameter in parameters.items():
+        if parameter.default not in (None, ()):
+            assert parameter.default == TeamSpec.model_fields[name].default, name
+
+
+def test_a_member_may_be_a_team_that_is_written_out_in_place():
+    inner = {"agents": [saying("x")], "checks": []}
+    result = Team("outer", {"inner": inner}, checks=[]).run_sync("Go")
+    assert (result.answer, len(result.children)) == ("x", 1)

@@ -45,7 +45,8 @@ def test_it_delivers_a_checked_answer_with_a_receipt(provider, monkeypatch):
     asked = ("code", "Write double(n)", "-i", "tests=@test_it.py", "--out", "out", "--json")
     ran = installed("run", *asked, "--model", "anthropic:claude-haiku-4-5")
     assert ran.returncode == 0, ran.stderr
-    assert (result := json.loads(ran.stdout))["attempts"] == 2
+    result = json.loads(ran.stdout)
+    assert result["attempts"] == 2
     assert result["assurance"] == ["executed"]
     assert installed("verify", "out/receipt.json").returncode == 0
 
@@ -60,9 +61,11 @@ def test_it_serves_the_console(hub):
 
 
 def test_the_local_model_and_a_sandbox_can_start():
-    assert (ran := installed("doctor")).returncode == 0, ran.stdout
+    ran = installed("doctor")
+    assert ran.returncode == 0, ran.stdout
 
 
 def test_a_missing_extra_names_the_command_that_installs_it():
     ran = installed("mcp")
-    assert (ran.returncode, bool(re.search(r"pip install .*mcp", ran.stderr))) == (2, True)
+    assert ran.returncode == 2
+    assert re.search(r"pip install .*mcp", ran.stderr)

@@ -1,0 +1,95 @@
+"""`RoomHandle` opens, follows, replies to and resumes a room."""
+
+import asyncio
+
+import pytest
+from support.teams import doing, events_of
+
+from moothall import Team
+from moothall.client.room import RoomCallbacks, RoomHandle
+from moothall.protocol import requests
+from moothall.protocol.log.facts import Asked
+from moothall.teams.run.connect import connect
+from moothall.teams.run.start import prepare_team
+
+
+@pytest.fixture
+async def client():
+    """A client whose `sent` lists the requests that it has made."""
+    async with connect() as client:
+        client.sent = []
+        request = client.hub.request
+        client.hub.request = lambda message: client.sent.append(message) or request(message)
+        yield client
+
+
+async def open_room(client, author, **callbacks):
+    """Return a new room's handle, and the worker of its one member."""
+    team = Team("t", [author], checks=[]).loaded
+    charter, worker = await prepare_team(team, [], team.build_resources(None))
+    request = requests.Open(key="key", charter=charter, asked=Asked(goal="Go"))
+    return await RoomHandle.open(client, request, RoomCallbacks(**callbacks)), worker
+
+
+def asking_twice():
+    return doing(lambda work: work.ask("First?") + work.ask("Second?"), "a")
+
+
+async def test_a_follower_hears_each_event_once_across_its_replies(client):
+    heard = []
+    callbacks = {"on_event": heard.append, "on_question": lambda question: question.text[0]}
+    room, worker = await open_room(client, asking_twice(), **callbacks)
+    assert (await room.follow(worker)).answer == "FS"
+    assert heard == await events_of(room.id)
+
+
+async def test_one_watch_lasts_through_every_wait(client):
+    room, worker = await open_room(client, asking_twice(), on_question=lambda question: "x")
+    await room.follow(worker)
+    assert [sent.stop for sent in client.sent if sent.type == "watch"] == [False, True]
+
+
+async def test_a_question_that_nobody_here_answers_leaves_the_room_waiting(client):
+    room, worker = await open_room(client, asking_twice())
+    result = await room.follow(worker)
+    assert (result.status, result.questions[0].text) == ("waiting", "First?")
+    assert client.sent[-1] == requests.Watch(room=room.id, stop=True)
+
+
+async def test_a_host_stays_through_a_pause(client):
+    async def author(work):
+        if not paused.is_set():
+            await asyncio.shield(client.hub.request(requests.Pause(room=work.room)))
+            await asyncio.Future()
+        return "done"
+
+    paused = asyncio.Event()
+    room, worker = await open_room(
+        client, author, on_event=lambda event: event.kind == "paused" and paused.set()
+    )
+    following = asyncio.create_task(room.follow(worker))
+    await paused.wait()
+    await client.hub.request(requests.Resume(room=room.id))
+    assert (await following).answer == "done"
+
+
+async def test_a_reply_to_a_room_that_was_cancelled_meanwhile_gives_its_result(client):
+    async def cancel_first(question):
+        await room.cancel()
+        return "late"
+
+    room, worker = await open_room(client, asking_twice(), on_question=cancel_first)
+    assert (await room.follow(worker)).status == "cancelled"
+
+
+async def test_events_end_at_a_wait_unless_asked_to_go_through(client):
+    room, worker = await open_room(client, asking_twice())
+    await room.follow(worker)
+    assert [event.kind async for event in room.events()][-1] == "waiting"
+
+    kinds = []
+    async for event in room.events(through_waits=True):
+        kinds.append(event.kind)
+        if event.kind == "waiting":
+            await room.cancel()
+    assert kinds[-2:] == ["waiting", "ended"]
