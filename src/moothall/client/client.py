@@ -23,7 +23,6 @@ from moothall.protocol import requests
 from moothall.protocol.link import notices
 from moothall.protocol.log.events import Event
 from moothall.protocol.views.brief import Lease
-from moothall.protocol.views.results import Result
 from moothall.protocol.work.content import Message
 from moothall.threads import spawn_task
 
@@ -137,24 +136,6 @@ class Client:
                 del self._watches[room]
                 if not self._listening.done():
                     await self._try_requests([requests.Watch(room=room, stop=True)])
-
-    # TEMPORARY
-    async def follow(self, room: str, after: int = 0) -> AsyncGenerator[Event]:
-        async for update in self.watch(room, after):
-            if isinstance(update, Event):
-                yield update
-            elif isinstance(update, notices.RoomStatus) and update.status != "running":
-                return
-
-    async def attend(self, room: str, worker: AssignmentHandler) -> None:
-        await self.host(room, worker)
-        async for _ in self.follow(room, requests.END_OF_LOG):
-            pass
-
-    async def result(self, room: str) -> "Result":
-        return await self.hub.read_result(room)
-
-    # END TEMPORARY
 
     def defer_until_stopped(self, room: str, key: Hashable, step: DeferredStep) -> None:
         """Run `step` once the room ends or waits. It replaces an earlier step with this key."""
