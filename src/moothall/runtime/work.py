@@ -5,10 +5,8 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 from moothall.protocol.values import sha256
-from moothall.protocol.views.brief import Brief
 from moothall.protocol.work.board import Poll, TaskRecord
 from moothall.protocol.work.content import Artifact, Message
-from moothall.runtime.calls.model_caller import ModelCaller
 from moothall.runtime.context import WorkContext
 from moothall.runtime.shared_state import SharedState
 from moothall.threads import run_on_loop
@@ -81,14 +79,6 @@ class Work:
     """Like `state`, but shared by all of the team's rooms."""
     context: WorkContext = field(repr=False)
     """For Moothall's own use."""
-
-    @property
-    def meter(self) -> ModelCaller:
-        return self.context.models
-
-    @property
-    def brief(self) -> Brief:
-        return self.context.brief
 
     def ask(self, question: str) -> str:
         """Return the asker's reply.

@@ -9,10 +9,9 @@ from moothall.agents.llm import prompts
 from moothall.agents.llm.impossible_tasks import find_decline, remove_empty_key
 from moothall.agents.llm.tool_loop import run_tool_loop
 from moothall.checks.judged.prompts import review_prompt
-from moothall.checks.sandboxed import DEFAULT_MAIN_FILE
 from moothall.models.prompt import Passage, Prompt, ReplyForm
 from moothall.models.spec import ModelSpec
-from moothall.parsing.code.layout import is_code, main_code, named_files
+from moothall.parsing.code.layout import DEFAULT_MAIN_FILE, is_code, main_code, named_files
 from moothall.parsing.json_reply import extract_json
 from moothall.parsing.verdicts import parse_verdict
 from moothall.protocol.values import JsonObject
