@@ -13,8 +13,7 @@ from moothall.config.paths import ExistingPath, walk_files
 from moothall.errors import SetupError
 from moothall.parsing.code.blocks import NOT_RUN, REPLACED
 from moothall.parsing.code.files import main_candidates
-from moothall.parsing.code.layout import DEFAULT_MAIN_FILE as DEFAULT_MAIN_FILE
-from moothall.parsing.code.layout import CodeLayout, is_same_code, lay_out_code
+from moothall.parsing.code.layout import DEFAULT_MAIN_FILE, CodeLayout, is_same_code, lay_out_code
 from moothall.protocol.values import sha256
 from moothall.protocol.work.verdicts import EvidenceKind, Verdict
 from moothall.runtime.resources import RunResources

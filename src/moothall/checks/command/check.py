@@ -13,8 +13,9 @@ from pydantic import Field
 
 from moothall.checks.command.screening import find_subversion
 from moothall.checks.command.second_run import run_tests_separately
-from moothall.checks.sandboxed import DEFAULT_MAIN_FILE, EVIDENCE_LIMIT, SandboxedCheck
+from moothall.checks.sandboxed import EVIDENCE_LIMIT, SandboxedCheck
 from moothall.formats.text import shorten
+from moothall.parsing.code.layout import DEFAULT_MAIN_FILE
 from moothall.protocol.work.content import FileName
 from moothall.protocol.work.terms import CommandTerms
 from moothall.protocol.work.verdicts import Verdict

@@ -12,9 +12,10 @@ from collections.abc import Iterator, Mapping
 import pydantic_monty as monty
 
 from moothall.checks.python_tests.suite import Suite, walk_scopes
-from moothall.checks.sandboxed import DEFAULT_MAIN_FILE, EVIDENCE_LIMIT
+from moothall.checks.sandboxed import EVIDENCE_LIMIT
 from moothall.formats.text import shorten
 from moothall.parsing.code.bindings import parse_python
+from moothall.parsing.code.layout import DEFAULT_MAIN_FILE
 from moothall.protocol.limits import MB
 from moothall.protocol.work.verdicts import Verdict
 from moothall.sandbox.program import Limits
