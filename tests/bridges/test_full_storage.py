@@ -2,6 +2,7 @@
 
 import pytest
 from support import agents
+from support.threaded_hub import threaded_hubs
 
 from moothall import Team
 from moothall.errors import Refusal
@@ -14,8 +15,13 @@ def rpc(method, **params):
     return {"jsonrpc": "2.0", "id": 1, "method": method, "params": params}
 
 
-def test_every_entry_names_the_limit_and_the_remedy(serve):
-    hub = serve("--limit", "storage_mb=0.01", "--check", "none")
+@pytest.fixture
+def hub(spawn, home):
+    with threaded_hubs(spawn, home.with_name("hub")) as start_hub:
+        yield start_hub(storage_mb=0.01, checks=[])
+
+
+def test_every_entry_names_the_limit_and_the_remedy(hub):
     hub.join(f"{agents.__file__}:shouter")
     chat = {"model": "shouter", "messages": [{"role": "user", "content": GOAL}]}
     tool = rpc("tools/call", name="ask", arguments={"goal": GOAL, "team": "shouter"})

@@ -48,7 +48,8 @@ def test_a_stream_holds_the_delivered_answer_and_no_draft(client):
     assert chunks[-1].usage.total_tokens == 0
 
 
-def test_a_stream_is_kept_alive_and_hanging_up_cancels_its_room(client):
+def test_a_stream_is_kept_alive_and_hanging_up_cancels_its_room(client, monkeypatch):
+    monkeypatch.setattr("moothall.server.routes.openai._KEEPALIVE_SECONDS", 0.05)
     create = client.chat.completions.with_streaming_response.create
     with create(model="slow", messages=[{"role": "user", "content": "600"}], stream=True) as reply:
         assert any(line.startswith(":") for line in reply.iter_lines())
@@ -75,15 +76,15 @@ def test_a_room_that_does_not_deliver_is_an_error_that_is_not_retried(client, te
 
 
 def test_a_client_that_times_out_and_retries_gets_the_same_room(client):
-    reply = chat(client.with_options(timeout=2, max_retries=8), "slow", "4")
+    reply = chat(client.with_options(timeout=1, max_retries=8), "slow", "1.5")
     assert reply.choices[0].message.content == "AWAKE"
     assert len(rooms(client)) == 1
 
 
 def test_a_retry_does_not_get_a_room_that_was_cancelled(client):
-    chat(client, "slow", "4", stream=True).close()
+    chat(client, "slow", "2", stream=True).close()
     until(lambda: rooms(client)[0]["status"] == "cancelled")
-    again = chat(client, "slow", "4", stream=True, extra_headers={"x-stainless-retry-count": "1"})
+    again = chat(client, "slow", "2", stream=True, extra_headers={"x-stainless-retry-count": "1"})
     assert "AWAKE" in str(list(again))
 
 

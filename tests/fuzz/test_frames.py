@@ -1,28 +1,38 @@
+"""Mutated and noisy frames of every type get refusals, and never an internal error."""
+
 import json
 import random
-import threading
 from collections import Counter
 from types import SimpleNamespace
 
+import pytest
+from pydantic import TypeAdapter
 from support.fuzzing import EFFORT, with_noise, with_odd_value
 from support.requests import messages
+from support.threaded_hub import threaded_hubs
 
-from moothall.protocol.link.frames import TO_HUB
+from moothall.hub.handlers.registry import request_union
 
 # Last, so that the others find a live lease. `assess` would wait for its probes to be answered.
 ENDING = ("complete", "drop", "dismiss", "pause", "cancel", "quarantine", "stop", "leave", "erase")
 
 
-def spelt_out(kind, fields):
-    whole = TO_HUB.validate_python({"type": kind, **fields}).model_dump(mode="json")
+@pytest.fixture
+def hub(sql, spawn, home):
+    with threaded_hubs(spawn, home.with_name("hub")) as start_hub:
+        yield start_hub(rate=100_000, rooms=100_000, lease_seconds=1000)
+
+
+def with_defaults(adapter, kind, fields):
+    whole = adapter.validate_python({"type": kind, **fields}).model_dump(mode="json")
     return {name: value for name, value in whole.items() if name not in ("type", "id", "wait")}
 
 
-def test_no_frame_gets_an_internal_error_or_ends_the_link(serve, sql):
-    hub = serve("--limit", "rate=100000", "--limit", "rooms=100000", "--lease-seconds", 1000)
-    chance, codes, failed = random.Random(1), Counter(), []
-    complaints = []
-    threading.Thread(target=lambda: complaints.extend(hub.process.stderr), daemon=True).start()
+def test_no_frame_gets_an_internal_error_or_ends_the_link(hub, caplog):
+    adapter = TypeAdapter(request_union())
+    chance = random.Random(1)
+    codes = Counter()
+    failed = []
     with hub.link("root", "admin") as link:
         for number in range(4 * EFFORT):
             link.register("writer", capacity=1000)
@@ -36,13 +46,16 @@ def test_no_frame_gets_an_internal_error_or_ends_the_link(serve, sql):
             for kind in [*kinds, *["open"] * 20, "enact", *chance.sample(ENDING, len(ENDING))]:
                 for _ in range(3):
                     keyed = {"key": str(chance.random())} if "key" in good[kind] else {}
-                    fields = spelt_out(kind, good[kind] | keyed) or {"extra": 1}
-                    code = link.ask(kind, **(odd := with_odd_value(fields, chance))).get("code")
+                    fields = with_defaults(adapter, kind, good[kind] | keyed) or {"extra": 1}
+                    odd = with_odd_value(fields, chance)
+                    code = link.ask(kind, **odd).get("code")
                     codes[code] += 1
-                    failed += [(kind, code, odd)] * (code in ("internal", "unavailable", "damaged"))
+                    if code in ("internal", "unavailable", "damaged"):
+                        failed.append((kind, code, odd))
                 noise = with_noise(json.dumps({"type": "read_events", "room": room}), chance)
                 link.ws.send(chance.choice([noise, noise.encode(), chance.randbytes(20)]))
             link.ask("enact", policy={})
             link.ask("stop", lift=True)
     assert codes[None] > 50 < codes["invalid"]
-    assert (failed, complaints) == ([], [])
+    assert failed == []
+    assert caplog.text == ""

@@ -2,17 +2,18 @@
 
 import base64
 import json
+import time
 from types import SimpleNamespace
-from typing import get_args
 
 import httpx2
 import pytest
+from support.commands import write
 from support.requests import FILE, messages, plan
 from websockets import ConnectionClosed, InvalidStatus
 from websockets.sync.client import connect
 
 from moothall import Artifact
-from moothall.protocol.link.frames import ToHub
+from moothall.hub.handlers.registry import HANDLERS
 
 SECRET = Artifact.of("key.txt", "the key")
 BODIES = {
@@ -36,9 +37,9 @@ def given(artifact, hidden=False):
 
 
 @pytest.fixture
-def scene(serve):
+def scene(start_hub):
     """Ann's room is running, and Bob's agent, which serves only her, holds its lease."""
-    hub = serve("--limit", "wrong_tokens=1000")
+    hub = start_hub(wrong_tokens=1000)
     with hub.link("bob") as bob, hub.link("ann", "asker") as ann:
         bob.register("writer", allow=["ann"], description="Writes")
         blobs = [base64.b64encode(file.content).decode() for file in (FILE, SECRET)]
@@ -109,7 +110,7 @@ def test_every_route_keeps_another_owner_out(scene):
 
 def test_every_link_message_keeps_another_owner_out(scene):
     tried, before = messages(scene), scene.hub.events(scene.room)
-    assert tried.keys() == {r.model_fields["type"].default for r in get_args(get_args(ToHub)[0])}
+    assert tried.keys() == {kind.model_fields["type"].default for kind in HANDLERS}
     with scene.hub.link("eve") as eve:
         answers = {name: eve.ask(name, **fields) for name, fields in tried.items()}
         assert eve.notice("released")["lease"] == scene.lease
@@ -136,13 +137,17 @@ def test_a_link_whose_token_is_revoked_gets_nothing_done_and_is_closed(scene):
     assert scene.hub.events(scene.room) == before
 
 
-def test_expiry_closes_links_and_event_streams(scene):
-    scene.hub.token("brief", "auditor", seconds=6)
-    with scene.hub.link("brief") as link:
-        url, accept = f"/rooms/{scene.room}/events", {"Accept": "text/event-stream"}
-        assert "leased" in scene.hub.http("brief").get(url, headers=accept).text
+def test_expiry_closes_links_and_event_streams(scene, monkeypatch):
+    scene.hub.token("brief", "auditor", seconds=100)
+    url = f"/rooms/{scene.room}/events"
+    stream = scene.hub.http("brief").stream("GET", url, headers={"Accept": "text/event-stream"})
+    with scene.hub.link("brief") as link, stream as response:
+        real_time = time.time_ns
+        monkeypatch.setattr(time, "time_ns", lambda: real_time() + 101 * 10**9)
+        assert b"leased" in response.read()
         with pytest.raises(ConnectionClosed, match="4401"):
             link.receive()
+    assert scene.hub.events(scene.room, "ended") == []
 
 
 def test_an_auditor_reads_everything_and_changes_nothing(scene):
@@ -151,7 +156,7 @@ def test_an_auditor_reads_everything_and_changes_nothing(scene):
     assert {name for name, answer in answers.items() if answer["type"] == "granted"} == {
         *("watch", "read_result", "read_events", "read_artifact", "export", "search", "list_rooms"),
         *("read_policy", "audit", "read_account", "alert", "list_erased", "read_originals"),
-        *("list_teams", "read_inbox", "read_totals", "issue_ticket", "list_studies"),
+        *("list_teams", "read_inbox", "read_totals", "issue_ticket", "list_studies", "read_view"),
     }
 
 
@@ -168,8 +173,9 @@ def test_only_the_process_that_holds_a_lease_completes_it(scene):
     assert scene.hub.events(scene.room, "drafted")[0]["actor"] == "a"
 
 
-def test_a_member_reads_its_room_without_what_is_hidden_and_cannot_steer_it(scene):
-    bob, room = scene.hub.http("bob"), f"/rooms/{scene.room}"
+def test_a_member_reads_its_room_without_what_is_hidden(scene):
+    bob = scene.hub.http("bob")
+    room = f"/rooms/{scene.room}"
     assert bob.get(f"{room}/artifacts/{FILE.digest}").content == b"the plan"
     assert bob.get(f"{room}/artifacts/{SECRET.digest}").status_code == 404
     for seen in (
@@ -177,15 +183,23 @@ def test_a_member_reads_its_room_without_what_is_hidden_and_cannot_steer_it(scen
         bob.get(f"{room}/export").text,
         json.dumps(scene.brief),
     ):
-        assert ("plan.txt" in seen, "key.txt" in seen) == (True, False)
-    assert [bob.post(f"{room}/{verb}").status_code for verb in ("cancel", "resume")] == [403, 403]
+        assert "plan.txt" in seen
+        assert "key.txt" not in seen
 
 
-def test_a_client_cannot_dress_up_a_receipt_or_have_an_agent_check_itself(scene):
+def test_a_members_owner_cannot_steer_its_room(scene):
+    for verb in ("cancel", "resume"):
+        assert scene.hub.http("bob").post(f"/rooms/{scene.room}/{verb}").status_code == 403
+
+
+def test_a_client_cannot_have_an_agent_check_itself(scene):
     check = {"name": "c", "validator": "v", "kind": "executed"}
     alias = {"v": {"name": "v", "agent": "writer", "part": "other"}}
     assert scene.ann.open("writer", "k1", [check], alias)["code"] == "invalid"
 
+
+def test_a_client_cannot_dress_up_a_receipt(scene):
+    check = {"name": "c", "validator": "v", "kind": "executed"}
     scene.bob.register("critic")
     dressed = {"v": {"name": "v", "agent": "critic", "owner": "root", "operator": True}}
     room = scene.ann.open("writer", "k2", [check], dressed)["value"]["room"]
@@ -194,17 +208,24 @@ def test_a_client_cannot_dress_up_a_receipt_or_have_an_agent_check_itself(scene)
     assert charter["checks"][0]["kind"] == "judged"
 
 
-def test_terms_cannot_name_a_path_and_a_handle_stays_its_owners(scene):
-    terms = {"check": "python_tests", "path": "/etc/hostname"}
+def test_terms_cannot_name_a_path(scene):
+    terms = {
+        "check": "python_tests",
+        "path": str(write("test_private.py", "assert True").resolve()),
+    }
     check = {"name": "c", "validator": "v", "kind": "executed", "terms": terms}
     stock = {"v": {"name": "v", "agent": "validator"}}
     assert scene.ann.open("writer", "k", [check], stock)["code"] == "invalid"
 
+
+def test_a_handle_stays_its_owners_after_its_card_has_left(scene):
     assert scene.hub.http("bob").delete("/agents/writer").status_code == 204
     with scene.hub.link("eve") as eve:
-        assert {eve.register(handle)["code"] for handle in ("writer", "validator", "hub")} == {
-            "forbidden"
-        }
+        for handle in ("writer", "validator", "hub"):
+            assert eve.register(handle)["code"] == "forbidden"
+
+
+def test_the_hubs_own_log_is_no_room(scene):
     assert scene.hub.http("root", "admin").get("/rooms/hub/events").status_code == 404
 
 

@@ -34,8 +34,8 @@ def test_other_sites_and_other_names_are_refused(serve):
     assert ("default-src 'none'" in policy, "unsafe" in policy) == (True, False)
 
 
-def test_a_link_is_good_for_one_sign_in_which_never_outlasts_its_token(serve):
-    hub = serve()
+def test_a_link_is_good_for_one_sign_in_which_never_outlasts_its_token(start_hub):
+    hub = start_hub()
     hub.token("ann", "asker", seconds=600)
     link = bearing(hub, hub.http().post("/tickets").json()["secret"])
     assert link.get("/rooms").status_code == 401

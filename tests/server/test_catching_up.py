@@ -16,15 +16,18 @@ import moothall
 from moothall import Team
 from moothall.client import remote_link
 from moothall.client.address import HubAddress
+from moothall.client.room import RoomCallbacks, RoomHandle
 from moothall.client.websocket import Connection
 from moothall.config.environment import Settings
 from moothall.errors import StoreError
 from moothall.hub import hub as hubs
 from moothall.hub.directory.principal import LOCAL_ADMIN, Principal
+from moothall.hub.dispatch import follower
 from moothall.hub.session import Session
 from moothall.protocol import requests
 from moothall.protocol.log.facts import Asked
 from moothall.server.app import create_app
+from moothall.store.tables.experience import ExperienceStore
 from moothall.teams.run.connect import connect
 
 
@@ -64,6 +67,10 @@ async def eventually(condition):
     async with asyncio.timeout(30):
         while not condition():
             await asyncio.sleep(0.01)
+
+
+def follow(client, room, seen):
+    return asyncio.create_task(RoomHandle(client, room, RoomCallbacks(seen.append)).follow())
 
 
 def held_back(hub):
@@ -124,7 +131,7 @@ async def test_a_link_that_holds_a_lease_dials_again_well_within_it(postgres, mo
 
 
 async def test_a_replica_catches_up_past_a_room_that_has_been_erased_since(postgres, monkeypatch):
-    monkeypatch.setattr(hubs, "_NEWS_AT_ONCE", 3)
+    monkeypatch.setattr(follower, "_ROWS_PER_READ", 3)
     async with replica(postgres) as one, replica(postgres) as other:
         released, room = held_back(other), await opened(one)
         await ask(one, requests.Cancel(room=room))
@@ -135,7 +142,7 @@ async def test_a_replica_catches_up_past_a_room_that_has_been_erased_since(postg
         assert [listed.name for listed in other.directory.listed_tokens] == ["eve"]
 
 
-async def test_a_chore_that_crashes_is_not_kept_quiet(monkeypatch):
+async def test_a_background_task_that_crashes_is_not_kept_quiet(monkeypatch):
     async with hubs.open_hub(Settings()) as hub:
         monkeypatch.setattr(hub.dispatcher, "tick", lambda: 1 / 0)
         with pytest.raises(ZeroDivisionError):
@@ -163,12 +170,15 @@ async def test_a_room_that_is_watched_twice_over_sends_each_event_once(postgres)
         room, seen = await opened(hub), []
         address = HubAddress(f"http://127.0.0.1:{hub.port}", await token(hub, "ann"))
         async with connect(address) as client:
-            attending = asyncio.create_task(client.attend(room, None, 0, seen.append))
+            following = follow(client, room, seen)
             await eventually(lambda: len(seen) == hub.rooms.get(room).head.seq)
             # As when a link is restored while it waits to watch again after a stall.
-            await client.hub._hub._connection.call(requests.Watch(room=room, after=0))
+            await client.hub._hub._connection.call(
+                requests.Watch(room=room, after=0, persistent=True)
+            )
             await ask(hub, requests.Cancel(room=room))
-            last = await attending
+            await following
+            last = len(await ask(hub, requests.ReadEvents(room=room)))
     assert [event.seq for event in seen] == list(range(1, last + 1))
 
 
@@ -180,20 +190,20 @@ async def test_a_room_that_is_found_damaged_on_dialling_again_stops_no_other(pos
         async with replica(postgres) as other:
             with closing(Relay(one.port, other.port)) as balancer:
                 async with connect(HubAddress(balancer.url, await token(one, "ann"))) as client:
-                    attending = asyncio.create_task(client.attend(bad, None, 0, seen.append))
+                    following = follow(client, bad, seen)
                     await eventually(lambda: seen)
                     balancer.cut()
                     with pytest.raises(StoreError, match="damaged"):
-                        await attending
-                    assert (await client.result(good)).status == "running"
+                        await following
+                    assert (await RoomHandle(client, good).result()).status == "running"
 
 
 async def test_starting_and_keeping_vectors_wait_for_no_other_replica(postgres):
     async with replica(postgres) as one, one._engine.exclusive_transaction():
         other = hubs.open_hub(Settings(db=postgres))
         async with asyncio.timeout(9), other as hub:  # PostgreSQL takes the lock back after 10
-            await hub._experiences.save_vectors("m", {"text": b"vector"})
-            assert await hub._experiences.vectors("m", ["text"]) == {"text": b"vector"}
+            await ExperienceStore(hub._engine).save_vectors("m", {"text": b"vector"})
+            assert await ExperienceStore(hub._engine).vectors("m", ["text"]) == {"text": b"vector"}
 
 
 async def test_a_link_that_breaks_just_as_it_is_closed_stays_closed(postgres, monkeypatch):

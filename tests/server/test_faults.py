@@ -1,3 +1,5 @@
+"""Agents, links and hubs that die, freeze or fall behind while a room runs."""
+
 import asyncio
 import base64
 import json
@@ -31,8 +33,8 @@ def outcome(process):
 
 
 @pytest.mark.parametrize("fate", [signal.SIGKILL, signal.SIGSTOP])
-def test_a_dead_or_frozen_agents_work_goes_to_another_process(serve, spawn, fate):
-    hub = serve("--lease-seconds", 2)
+def test_a_dead_or_frozen_agents_work_goes_to_another_process(start_hub, spawn, fate):
+    hub = start_hub(lease_seconds=2)
     first = hub.join(f"{agents.__file__}:sleeper")
     running = run_with(hub, spawn, "sleeper")
     until(agents.calls)
@@ -47,8 +49,8 @@ def test_a_dead_or_frozen_agents_work_goes_to_another_process(serve, spawn, fate
     assert hub.events(result["room"], "dropped")[0]["body"]["cause"] == "lost"
 
 
-def test_an_agent_that_is_stopped_hands_its_work_back_at_once(serve, spawn):
-    hub = serve("--lease-seconds", 1000)
+def test_an_agent_that_is_stopped_hands_its_work_back_at_once(start_hub, spawn):
+    hub = start_hub(lease_seconds=1000)
     for restarts in range(3):
         joined = hub.join(f"{agents.__file__}:sleeper")
         if not restarts:
@@ -61,8 +63,8 @@ def test_an_agent_that_is_stopped_hands_its_work_back_at_once(serve, spawn):
     assert outcome(running)["answer"] == "done"
 
 
-def test_a_cancelled_call_that_still_runs_keeps_its_place(serve):
-    hub = serve()
+def test_a_cancelled_call_that_still_runs_keeps_its_place(start_hub):
+    hub = start_hub()
     hub.join(f"{agents.__file__}:sleeper", "--capacity", 1)
     with hub.link("ann", "asker") as link:
         room = link.open("sleeper", "first")["value"]["room"]
@@ -76,8 +78,8 @@ def test_a_cancelled_call_that_still_runs_keeps_its_place(serve):
     assert hub.http().get(f"/rooms/{room}?wait=30").json()["answer"] == "done"
 
 
-def test_an_agent_whose_card_is_removed_is_told_and_ends(serve):
-    hub = serve()
+def test_an_agent_whose_card_is_removed_is_told_and_ends(start_hub):
+    hub = start_hub()
     joined = hub.join(f"{agents.__file__}:sleeper")
     assert moothall("leave", "sleeper", env=hub.env("bob")).returncode == 0
     assert "taken off the hub" in finish(joined).stderr
@@ -92,18 +94,24 @@ def test_a_schema_that_never_finishes_holds_up_no_other_room(serve):
     assert other.run_sync("Go", **hub.access()).receipt.verdicts[0].stock == "contains"
 
 
-def test_blocking_code_does_not_stop_heartbeats(serve, spawn):
-    hub = serve("--lease-seconds", 4)
+def test_blocking_code_does_not_stop_heartbeats(start_hub, spawn):
+    hub = start_hub(lease_seconds=4)
     hub.join(f"{agents.__file__}:waiter")
     running = run_with(hub, spawn, "waiter")
     until(agents.calls)
-    time.sleep(6)
+    blocked = time.monotonic()
+
+    def has_beaten_since_blocking(hub):
+        ages = [age for *_, age in hub.dispatcher.timeouts.renewals()]
+        return ages and time.monotonic() - ages[0] > blocked + 1
+
+    until(lambda: hub.inspect(has_beaten_since_blocking))
     Path("go").touch()
     assert hub.events(outcome(running)["room"], "dropped") == []
 
 
-def test_work_for_an_offline_agent_waits_until_its_deadline(serve, spawn):
-    hub = serve()
+def test_work_for_an_offline_agent_waits_until_its_deadline(start_hub, spawn):
+    hub = start_hub()
     with hub.link("bob") as link:
         link.register("sleeper")
     Path("go").touch()
@@ -135,8 +143,8 @@ def test_a_hub_that_is_killed_resumes_every_room_but_a_damaged_one(serve, spawn,
     assert f"Event 2 of room {damaged} is damaged" in hub.said
 
 
-async def test_links_that_keep_breaking_miss_and_repeat_nothing(serve):
-    hub, asked, events = serve(), [], []
+async def test_links_that_keep_breaking_miss_and_repeat_nothing(start_hub):
+    hub, asked, events = start_hub(), [], []
 
     def questioner(work):
         asked.append(work.key)
@@ -163,8 +171,8 @@ async def test_links_that_keep_breaking_miss_and_repeat_nothing(serve):
     ]
 
 
-def test_a_slow_reader_is_cut_loose_holds_up_nobody_and_catches_up(serve):
-    hub = serve("--limit", "reader_seconds=2")
+def test_a_slow_reader_is_cut_loose_holds_up_nobody_and_catches_up(start_hub):
+    hub = start_hub(reader_seconds=1)
     noise = base64.b64encode(os.urandom(500_000)).decode()
     narrow = socket.socket()
     narrow.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 4096)
@@ -179,7 +187,7 @@ def test_a_slow_reader_is_cut_loose_holds_up_nobody_and_catches_up(serve):
             assert agent.ask("report", lease=lease, call=call)["type"] == "granted"
         agent.ask("complete", lease=lease, move={"type": "completion", "text": "done"})
         assert hub.http().get(f"/rooms/{room}").json()["answer"] == "done"
-        time.sleep(5)
+        until(lambda: hub.inspect(lambda hub: all(each.name != "ann" for each in hub.links)))
         seen = []
         with pytest.raises(ConnectionClosed):  # noqa: PT012
             while True:
@@ -192,8 +200,8 @@ def test_a_slow_reader_is_cut_loose_holds_up_nobody_and_catches_up(serve):
     assert seen == list(range(5, event["seq"]))
 
 
-async def test_an_opening_that_is_sent_twice_still_shows_every_event(serve, monkeypatch):
-    hub, events, once = serve(), [], RemoteLink.request
+async def test_an_opening_that_is_sent_twice_still_shows_every_event(start_hub, monkeypatch):
+    hub, events, once = start_hub(), [], RemoteLink.request
 
     async def twice(self, request):
         if request.type == "open":

@@ -1,3 +1,5 @@
+"""A served team's hidden inputs stay hidden from its author."""
+
 import base64
 
 from support.commands import write
@@ -22,9 +24,9 @@ checks:
 """
 
 
-def test_a_served_team_holds_tests_back_from_its_author(serve):
+def test_a_served_team_holds_tests_back_from_its_author(start_hub):
     write("author.py", AUTHOR)
-    http = serve("--team", write("coding.yaml", TEAM)).http()
+    http = start_hub(teams=[write("coding.yaml", TEAM)]).http()
     source = b"assert f(1)\nassert f(2)\nassert f(30)\n"
     tests = {"name": "t.py", "base64": base64.b64encode(source).decode()}
     body = {"goal": "Write f", "team": "coding", "inputs": {"tests": tests}}

@@ -1,3 +1,5 @@
+"""The HTTP API: opening, listing and streaming rooms, its limits, and malformed input."""
+
 import base64
 import json
 from pathlib import Path
@@ -15,62 +17,88 @@ from moothall import Team
 STREAM = {"Accept": "text/event-stream"}
 
 
-def test_rooms_are_opened_once_for_each_key_and_listed_in_pages(serve, loud):
-    hub = serve("--team", loud)
-    http, body = hub.http(), {"goal": "hi", "team": "loud"}
+@pytest.fixture
+def hub(start_hub, loud):
+    return start_hub(teams=[loud])
 
-    def post(key, body=body, http=http):
-        return http.post("/rooms?wait=30", json=body, headers={"Idempotency-Key": key})
 
-    first, again = post("a"), post("a")
-    assert (first.status_code, first.json()["answer"], first.json()["assurance"]) == (
-        201,
-        "HI",
-        ["rule"],
-    )
+def post(http, key, goal="hi"):
+    body = {"goal": goal, "team": "loud"}
+    return http.post("/rooms?wait=30", json=body, headers={"Idempotency-Key": key})
+
+
+def test_a_goal_gets_its_checked_answer(hub):
+    response = post(hub.http(), "a")
+    assert response.status_code == 201
+    assert (response.json()["answer"], response.json()["assurance"]) == ("HI", ["rule"])
+
+
+def test_an_owners_key_opens_one_room(hub):
+    first = post(hub.http(), "a")
+    again = post(hub.http(), "a")
     assert (again.status_code, again.json()) == (200, first.json())
-    assert post("a", {**body, "goal": "other"}).status_code == 409
-    assert post("a", http=hub.http("eve")).json()["room"] != first.json()["room"]
+    assert post(hub.http(), "a", goal="other").status_code == 409
+    assert post(hub.http("eve"), "a").json()["room"] != first.json()["room"]
 
-    rooms = [post(key).json()["room"] for key in "abc"][::-1]
+
+def test_rooms_are_listed_newest_first_in_pages(hub):
+    http = hub.http()
+    opened = [post(http, key).json()["room"] for key in "abc"]
     page = http.get("/rooms?limit=2").json()
     rest = http.get("/rooms", params={"limit": 2, "before": page["next"]}).json()
-    assert ([room["room"] for room in page["rooms"] + rest["rooms"]], rest["next"]) == (rooms, None)
+    assert [room["room"] for room in page["rooms"] + rest["rooms"]] == opened[::-1]
+    assert rest["next"] is None
 
 
-def test_a_served_team_takes_inputs_and_says_what_is_wrong_with_them(serve, loud):
-    http = serve("--team", loud).http()
+def test_a_served_team_takes_a_file_as_an_input(hub):
     tests = {"name": "t.py", "base64": base64.b64encode("assert X == 1".encode("utf-16")).decode()}
-    result = http.post(
-        "/rooms?wait=30", json={"goal": "x = 1", "team": "loud", "inputs": {"tests": tests}}
-    )
+    body = {"goal": "x = 1", "team": "loud", "inputs": {"tests": tests}}
+    assert hub.http().post("/rooms?wait=30", json=body).json()["assurance"] == ["executed", "rule"]
+
+
+def test_a_bad_request_is_told_what_is_wrong(hub):
+    http = hub.http()
     assert http.get("/nowhere").json()["code"] == "unknown"
-    assert result.json()["assurance"] == ["executed", "rule"]
-    for body, status, says in [
+    escaping = {"name": "../x", "base64": ""}
+    for body, status, message in [
         ({"goal": "x"}, 422, "Name a `team`"),
         ({"goal": "x", "team": "quiet"}, 404, "no agent quiet"),
         ({"goal": "x", "team": "validator"}, 422, "not a team"),
         ({"goal": "x", "team": "loud", "inputs": {"nmae": "x"}}, 422, "Did you mean 'name'"),
-        (
-            {"goal": "x", "team": "loud", "files": [{"name": "../x", "base64": ""}]},
-            422,
-            "relative file name",
-        ),
+        ({"goal": "x", "team": "loud", "files": [escaping]}, 422, "relative file name"),
         ({"goal": " ", "team": "loud"}, 422, "goal is empty"),
         ({"goal": "\ud800", "team": "loud"}, 422, "nicode"),
         ({"goal": 1, "team": "loud"}, 422, "body.goal"),
     ]:
-        response = http.post(
-            "/rooms", content=json.dumps(body), headers={"Content-Type": "application/json"}
-        )
-        assert (response.status_code, says in response.json()["message"]) == (status, True), (
-            response.text
-        )
+        headers = {"Content-Type": "application/json"}
+        response = http.post("/rooms", content=json.dumps(body), headers=headers)
+        assert response.status_code == status, response.text
+        assert message in response.json()["message"]
 
 
-def test_an_event_stream_resumes_from_its_cursor(serve):
+def test_a_rooms_view_keeps_up_with_its_log_and_equals_the_sum_of_its_history(start_hub):
+    hub = start_hub()
+    with hub.link("bob") as bob, hub.link("ann", "asker") as ann:
+        bob.register("writer")
+        room = ann.open("writer")["value"]["room"]
+        lease = bob.notice("assignment")["lease"]
+        at_work = hub.http().get(f"/rooms/{room}/view").json()["view"]
+        bob.ask("complete", lease=lease, move={"type": "completion", "text": "Done"})
+    at_end = hub.http().get(f"/rooms/{room}/view").json()["view"]
+    assert [job["member"] for job in at_work["working"]] == ["a"]
+    assert (at_end["status"], at_end["working"]) == ("delivered", [])
+
+    view = {}
+    views = []
+    for changes in hub.http().get(f"/rooms/{room}/view?history=true").json()["history"]:
+        view = view | changes
+        views.append(view)
+    assert [views[at_work["seq"] - 1], views[-1]] == [at_work, at_end]
+
+
+def test_an_event_stream_resumes_from_its_cursor(start_hub):
     write("slow.yaml", f"agents: {{a: {{python: '{agents.__file__}:sleeper'}}}}\nchecks: []")
-    http = serve("--team", "slow.yaml").http()
+    http = start_hub(teams=["slow.yaml"]).http()
     url = f"/rooms/{http.post('/rooms', json={'goal': 'Go', 'team': 'slow'}).json()['room']}/events"
 
     def events_in(response):
@@ -119,54 +147,50 @@ def test_each_limit_is_named_in_its_refusal(serve):
         assert (response.status_code, says in response.text) == (413, True)
 
 
-def test_one_tokens_rate_does_not_slow_another(serve):
-    hub = serve("--limit", "rate=2")
+def test_one_tokens_rate_does_not_slow_another(start_hub):
+    hub = start_hub(rate=2)
     http = hub.http()
     refused = until(lambda: (response := http.get("/rooms")).status_code == 429 and response)
     assert ("rate=2" in refused.text, refused.headers["Retry-After"]) == (True, "1")
     assert hub.http("eve").get("/rooms").status_code == 200
 
 
-def test_a_result_that_is_too_large_fails_its_task_with_the_limits_name(serve):
-    hub = serve("--limit", "message_mb=0.1")
+def test_a_result_that_is_too_large_fails_its_task_with_the_limits_name(start_hub):
+    hub = start_hub(message_mb=0.1)
     result = Team("t", [saying("x" * 200_000)], checks=[]).run_sync("Go", **hub.access())
     assert (result.status, "message_mb=0.1" in result.reason) == ("failed", True)
 
 
-def test_a_malformed_frame_harms_only_its_sender_and_the_schema_fits_the_wire(serve):
-    hub = serve()
-    schema = json.loads(
-        (Path(__file__).parents[2] / "docs/reference/protocol.schema.json").read_text()
-    )
-    frames = [
-        "",
-        "{",
-        "[]",
-        "null",
-        b"\xff\xfe",
-        '{"type": "dance"}',
-        '{"type": "watch"}',
-        "[" * 9999,
-    ]
-    frames += ['{"type": "search", "query": "\\ud800"}', '{"type": "search", "limit": 1e999}']
+def test_a_malformed_frame_harms_only_its_sender(start_hub):
+    hub = start_hub()
+    frames = ["", "{", "[]", "null", b"\xff\xfe", '{"type": "dance"}', '{"type": "watch"}']
+    frames += ["[" * 9999, '{"type": "search", "query": "\\ud800"}']
+    frames += ['{"type": "search", "limit": 1e999}']
     with hub.link("bob") as bob, hub.link("eve") as eve:
         bob.register("a")
         room = eve.open("a")["value"]["room"]
-        assignment = bob.notice("assignment")
+        lease = bob.notice("assignment")["lease"]
         for frame in frames:
             eve.ws.send(frame)
             assert eve.notice("refused")["code"] in ("invalid", "limit"), frame
-        complete = {"lease": assignment["lease"], "move": {"type": "completion", "text": "Fine"}}
         for data in (float("nan"), float("inf")):
-            assert (
-                bob.ask("complete", **{**complete, "move": {"type": "completion", "data": data}})[
-                    "code"
-                ]
-                == "invalid"
-            )
-        reply = bob.ask("complete", **complete)
+            move = {"type": "completion", "data": data}
+            assert bob.ask("complete", lease=lease, move=move)["code"] == "invalid"
+        bob.ask("complete", lease=lease, move={"type": "completion", "text": "Fine"})
         assert eve.ask("read_result", room=room)["value"]["answer"] == "Fine"
+
+
+def test_the_published_schema_fits_what_goes_over_the_link(start_hub):
+    hub = start_hub()
+    with hub.link("bob") as bob:
+        bob.register("a")
+        bob.open("a")
+        assignment = bob.notice("assignment")
+        complete = {"lease": assignment["lease"], "move": {"type": "completion", "text": "Fine"}}
+        reply = bob.ask("complete", **complete)
+    schema = Path(__file__).parents[2] / "docs/reference/protocol.schema.json"
+    validator = jsonschema.Draft202012Validator(json.loads(schema.read_text()))
+    validator.check_schema(validator.schema)
     for message in (bob.welcome, assignment, reply, {"type": "complete", **complete}):
-        jsonschema.validate(message, schema)
-    with pytest.raises(jsonschema.ValidationError):
-        jsonschema.validate({"type": "complete"}, schema)
+        validator.validate(message)
+    assert not validator.is_valid({"type": "complete"})

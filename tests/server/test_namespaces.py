@@ -5,13 +5,15 @@ import os
 import shutil
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 import pytest
 from support import agents
-from support.commands import finish, moothall, write
+from support.commands import finish, moothall, moothall_json, write
+from support.governance import do
 from support.machine import needs, until
+
+from moothall.protocol import requests
 
 HUB, AGENT = "192.0.2.1", "192.0.2.2"  # they exist only inside the two namespaces
 ONLY_REPLIES = """
@@ -38,20 +40,8 @@ def hosts():
     try:
         for name in names:
             sh("ip", "netns", "add", name)
-        sh(
-            "ip",
-            "link",
-            "add",
-            "wire",
-            "netns",
-            names[0],
-            "type",
-            "veth",
-            "peer",
-            "wire",
-            "netns",
-            names[1],
-        )
+        ends = ("wire", "netns", names[0], "type", "veth", "peer", "wire", "netns", names[1])
+        sh("ip", "link", "add", *ends)
         for name, address in zip(names, (HUB, AGENT), strict=True):
             sh("ip", "-n", name, "address", "add", f"{address}/24", "dev", "wire")
             for device in ("lo", "wire"):
@@ -66,6 +56,15 @@ def hosts():
 def can_dial(host, address, port):
     command = [*host, sys.executable, "-c", DIAL, address, str(port)]
     return subprocess.run(command, capture_output=True).returncode == 0
+
+
+def has_unsent_bytes(host):
+    connections = sh(*host, "ss", "--no-header", "--tcp", "state", "established").stdout
+    return any(int(line.split()[1]) for line in connections.splitlines())
+
+
+def events_of(room, kind):
+    return [event for event in do(requests.ReadEvents(room=room)) if event.kind == kind]
 
 
 @pytest.mark.parametrize(("lease_seconds", "deliveries"), [(60, 1), (2, 2)])
@@ -97,12 +96,15 @@ def test_a_link_that_is_cut_in_mid_task_delivers_once(hosts, spawn, lease_second
 
     sh(*agent_host, "ip", "link", "set", "wire", "down")
     Path("go").touch()
-    time.sleep(5)
+    [room] = moothall_json("rooms")
+    if deliveries > 1:
+        until(lambda: events_of(room["room"], "dropped"))
+    else:  # until the agent's completion is stuck in its socket
+        until(lambda: has_unsent_bytes(agent_host))
     assert running.poll() is None
     sh(*agent_host, "ip", "link", "set", "wire", "up")
 
     result = json.loads(finish(running).stdout)
     assert (result["answer"], result["attempts"]) == ("done", 1)
     assert len(agents.calls()) == deliveries
-    exported = moothall("export", result["room"], env=ann, prefix=agent_host).stdout
-    assert exported.count('"kind": "passed"') == exported.count('"kind": "ended"') == 1
+    assert [len(events_of(result["room"], kind)) for kind in ("passed", "ended")] == [1, 1]

@@ -14,6 +14,7 @@ import pytest
 import trustme
 from support import agents
 from support.commands import finish, moothall, moothall_json, write
+from support.hub import Relay
 from support.machine import needs, until
 from support.provider import Answer
 from support.teams import saying
@@ -22,8 +23,8 @@ import moothall as mh
 from moothall import Team, checks
 
 
-def test_a_team_mixes_its_own_agents_with_other_owners(serve):
-    hub = serve()
+def test_a_team_mixes_its_own_agents_with_other_owners(start_hub):
+    hub = start_hub()
     hub.join(f"{agents.__file__}:several")
     write("mine.py", "def is_short(draft): return len(draft.text) < 20")
     write("test_x.py", "from solution import X\nassert X == 1")
@@ -54,8 +55,8 @@ checks:
     assert "--hub" in moothall("run", "team.yaml", "x").stderr
 
 
-def test_files_travel_through_the_hub(serve):
-    hub = serve()
+def test_files_travel_through_the_hub(start_hub):
+    hub = start_hub()
     hub.join(f"{agents.__file__}:filer")
     file = mh.Artifact.of("in.bin", bytes(range(256)) * 8000)
     result = Team("t", [{"hub": "filer"}], checks=[]).run_sync("Copy", files=[file], **hub.access())
@@ -63,8 +64,8 @@ def test_files_travel_through_the_hub(serve):
 
 
 @pytest.mark.parametrize("how", ["serve", "join"])
-def test_a_whole_team_takes_goals_and_serves_as_a_member(serve, loud, how):
-    hub = serve("--team", loud) if how == "serve" else serve()
+def test_a_whole_team_takes_goals_and_serves_as_a_member(start_hub, loud, how):
+    hub = start_hub(teams=[loud] if how == "serve" else [])
     if how == "join":
         hub.join(loud)
     assert (
@@ -78,8 +79,8 @@ def test_a_whole_team_takes_goals_and_serves_as_a_member(serve, loud, how):
     assert (failed.status, "ended as rejected" in failed.reason) == ("failed", True)
 
 
-async def test_the_python_twin_serves_a_model_whose_usage_reaches_the_room(serve, provider):
-    hub = serve()
+async def test_the_python_twin_serves_a_model_whose_usage_reaches_the_room(start_hub, provider):
+    hub = start_hub()
     # The pause lets the asker begin to watch first, since streamed text is not stored.
     provider.will(Answer(status=429, headers={"retry-after": "3"}), "Bonjour")
     agent = mh.Agent("Übersetzer", description="Translates", model=provider.model())
@@ -96,8 +97,8 @@ async def test_the_python_twin_serves_a_model_whose_usage_reaches_the_room(serve
     await asyncio.wait([joined])
 
 
-async def test_processes_share_a_handle_each_within_its_capacity(serve):
-    hub = serve()
+async def test_processes_share_a_handle_each_within_its_capacity(start_hub):
+    hub = start_hub()
     pids = [str(hub.join(f"{agents.__file__}:sleeper", "--capacity", n).pid) for n in (1, 2)]
     team = Team("t", [{"hub": "sleeper"}], checks=[])
     runs = asyncio.gather(*(team.run("Go", **hub.access()) for _ in range(5)))
@@ -110,8 +111,8 @@ async def test_processes_share_a_handle_each_within_its_capacity(serve):
     assert len(agents.calls()) == 5
 
 
-def test_cancel_and_resume_work_against_a_hub(serve, spawn):
-    hub = serve()
+def test_cancel_and_resume_work_against_a_hub(start_hub, spawn):
+    hub = start_hub()
     write("team.yaml", f"agents: {{a: {{python: '{agents.__file__}:sleeper'}}}}\nchecks: []")
     env = hub.env("ann", "asker")
     killed = spawn("run", "team.yaml", "Go", env=env)
@@ -155,7 +156,7 @@ def test_a_stock_agent_that_dies_is_started_again(serve):
     assert team.run_sync("Go", **hub.access()).answer == "yes"
 
 
-def test_tls(serve):
+def test_a_hub_with_tls_is_reached_once_its_authority_is_trusted(serve):
     authority = trustme.CA()
     authority.cert_pem.write_to_path("ca.pem")
     certificate = authority.issue_cert("localhost")
@@ -169,11 +170,13 @@ def test_tls(serve):
     assert httpx2.get(f"https://localhost:{hub.port}/healthz", verify=trust).status_code == 200
 
 
-def test_bad_input_gets_a_line_and_status_2(serve):
-    hub = serve()
+def test_bad_input_gets_a_line_and_status_2(start_hub):
+    hub = start_hub()
     ann, agent = hub.env("ann", "asker"), f"{agents.__file__}:shouter"
     write("bad.yaml", "agents: {a: {hub: nobody}}\nchecks: []\n")
     write("worse.yaml", "agnets: {}\n")
+    gone = Relay(hub.port)
+    gone.close()
     for arguments, env, says in [
         (["serve", "--port", hub.port], {}, "Change --host or --port"),
         (["serve", "--port", 0, "--team", "worse.yaml"], {}, "worse.yaml:1: Unknown key"),
@@ -185,18 +188,17 @@ def test_bad_input_gets_a_line_and_status_2(serve):
         (["join", agent, "--hub", "localhost:1"], {}, "http://HOST"),
         (["join", agent], {**ann, "MOOTHALL_TOKEN": "wrong"}, "refused the token"),
         (["join", agent], ann, "role asker may not"),
+        (["rooms"], hub.env("ann", url=f"http://127.0.0.1:{gone.port}"), "Cannot reach a hub"),
         (["run", "bad.yaml", "Go"], ann, "no agent nobody"),
         (["token", "create", "a b", "--role", "agent"], {}, "cannot be named"),
         (["token", "create", "a", "--role", "agent", "--expires", "soon"], {}, "90d"),
     ]:
         ran = moothall(*arguments, env=env)
         assert (ran.returncode, says in ran.stderr) == (2, True), ran
-    hub.kill()
-    assert "Cannot reach a hub" in moothall("rooms", env=ann).stderr
 
 
-def test_tokens_are_made_listed_and_revoked_beside_a_running_hub(serve, spawn):
-    hub = serve()
+def test_tokens_are_made_listed_and_revoked_beside_a_running_hub(start_hub, spawn):
+    hub = start_hub()
     there = {"MOOTHALL_HOME": str(hub.home)}
     [token] = moothall(
         "token", "create", "bob", "--role", "agent", "--expires", "1h", env=there
@@ -211,7 +213,7 @@ def test_tokens_are_made_listed_and_revoked_beside_a_running_hub(serve, spawn):
     assert (ended.returncode, "revoked" in ended.stderr) == (2, True)
 
 
-def test_an_agent_in_javascript(serve):
+def test_the_example_agent_in_javascript_works_after_the_hub_restarts(serve):
     probe = subprocess.run(
         "node --experimental-websocket -e WebSocket", shell=True, capture_output=True
     )

@@ -29,9 +29,9 @@ def ask(http, team):
     return http.post("/rooms?wait=120", json={"team": team, "goal": "Hi"})
 
 
-def test_verdicts_in_its_child_rooms_are_its_owners_say(serve):
+def test_verdicts_in_its_child_rooms_are_its_owners_say(start_hub):
     write("agents.py", AGENTS)
-    hub = serve("--check", "none")
+    hub = start_hub(checks=[])
     hub.join("agents.py:rival", owner="olga")
     hub.join("agents.py:sinker", owner="mal")
     ann = hub.http()
@@ -44,18 +44,18 @@ def test_verdicts_in_its_child_rooms_are_its_owners_say(serve):
     assert until(record)["trust"] > 0.44
 
 
-def test_it_cannot_fill_the_askers_quota_through_the_hubs_own_teams(serve):
+def test_it_cannot_fill_the_askers_quota_through_the_hubs_own_teams(start_hub):
     write("agents.py", AGENTS)
     team = write("echoes.yaml", "agents: {a: {python: 'agents.py:echo'}}\nchecks: []")
-    hub = serve("--team", team, "--check", "none", "--limit", "storage_mb=1")
+    hub = start_hub(teams=[team], checks=[], storage_mb=1)
     hub.join("agents.py:filler", owner="mal")
     assert ask(hub.http(), "filler").json()["status"] != "delivered"
     assert ask(hub.http(), "echoes").json()["answer"] == "HiHiHi"
 
 
-def test_a_stranger_cannot_follow_up_on_a_room_and_so_hold_up_its_erasure(serve):
+def test_a_stranger_cannot_follow_up_on_a_room_and_so_hold_up_its_erasure(start_hub):
     write("agents.py", AGENTS)
-    hub = serve("--check", "none")
+    hub = start_hub(checks=[])
     hub.join("agents.py:echo")
     recalled = {"room": ask(hub.http(), "echo").json()["room"], "messages": []}
     with hub.link("eve") as eve:

@@ -37,35 +37,39 @@ def replicas(spawn, postgres, tmp_path, lease_seconds):
     return both
 
 
-def test_replicas_are_one_hub(replicas):
+def test_replicas_are_one_hub(replicas, subtests):
     one, other = replicas
-    assert sum("This hub is new" in replica.said for replica in replicas) == 1
     one.join(f"{agents.__file__}:several")
+    judge = {"hub": "is_loud"}
+    gate = checks.Agent("is_loud")
 
-    def found():
-        return other.http().get("/agents?q=upper case&online=true").json()["agents"]
+    with subtests.test("only one makes the first admin's token"):
+        assert sum("This hub is new" in replica.said for replica in replicas) == 1
 
-    assert until(found)[0]["handle"] == "shouter"
-    judge, gate = {"hub": "is_loud"}, checks.Agent("is_loud")
-    team = Team(
-        "t", [{"hub": "shouter"}, judge], checks=[gate, checks.Contains("I", by="validator")]
-    )
-    result = team.run_sync("hi", **other.access())
-    assert result.answer == "HI"
-    assert {replica.http().get("/hub").json()["public_key"] for replica in replicas} == {
-        result.receipt.key
-    }
-    assert len(agents.calls()) == 1
+    with subtests.test("an agent is online at both"):
+        found = until(lambda: other.http().get("/agents?q=upper case&online=true").json()["agents"])
+        assert found[0]["handle"] == "shouter"
 
-    file = Artifact.of("f.bin", bytes(range(256)))
-    copied = Team("t", [{"hub": "filer"}], checks=[]).run_sync("Go", files=[file], **other.access())
-    assert one.http().get(f"/rooms/{copied.room}/artifacts/{file.digest}").content == file.content
+    with subtests.test("a room's work is done once, and signed with the key of both"):
+        stock = checks.Contains("I", by="validator")
+        team = Team("t", [{"hub": "shouter"}, judge], checks=[gate, stock])
+        result = team.run_sync("hi", **other.access())
+        assert (result.answer, len(agents.calls())) == ("HI", 1)
+        for replica in replicas:
+            assert replica.http().get("/hub").json()["public_key"] == result.receipt.key
 
-    talker = Agent("a", model=ScriptedModel(["no", "never", "not at all"]))
-    team = Team("t", [talker, judge], checks=[gate], budget={"turns": 2})
-    assert team.run_sync("Go", **other.access()).status == "exhausted"
+    with subtests.test("a file is at both"):
+        file = Artifact.of("f.bin", bytes(range(256)))
+        team = Team("t", [{"hub": "filer"}], checks=[])
+        room = team.run_sync("Go", files=[file], **other.access()).room
+        assert one.http().get(f"/rooms/{room}/artifacts/{file.digest}").content == file.content
 
-    with other.link("eve", "asker") as link:
+    with subtests.test("a budget counts the turns at both"):
+        talker = Agent("a", model=ScriptedModel(["no", "never", "not at all"]))
+        team = Team("t", [talker, judge], checks=[gate], budget={"turns": 2})
+        assert team.run_sync("Go", **other.access()).status == "exhausted"
+
+    with subtests.test("a token that is revoked ends its link at both"), other.link("eve") as link:
         one.revoke("eve")
         with pytest.raises(ConnectionClosed, match="4401"):
             link.receive()

@@ -79,8 +79,8 @@ def test_a_goal_alone_finds_its_team_among_those_who_will_work_for_its_asker(
     assert (missing.returncode, "has the skill 'translation'" in missing.stderr) == (1, True)
 
 
-def test_only_the_hubs_own_lead_takes_a_goal_alone_and_an_invitee_sees_nothing_yet(serve):
-    hub = serve()
+def test_only_the_hubs_own_lead_takes_a_goal_alone_and_an_invitee_sees_nothing_yet(start_hub):
+    hub = start_hub()
     hub.join(write("t.yaml", "name: ask\nagents: {a: {human: true}}\nchecks: []\n"))
     refused = hub.http().post("/rooms", json={"goal": "Go"})
     assert (refused.status_code, "--model" in refused.json()["message"]) == (422, True)
@@ -103,8 +103,8 @@ def test_only_the_hubs_own_lead_takes_a_goal_alone_and_an_invitee_sees_nothing_y
         asyncio.run(invite(guest))
 
 
-async def test_child_rooms_across_the_hub_neither_deadlock_nor_go_in_circles(serve):
-    hub = serve()
+async def test_child_rooms_across_the_hub_neither_deadlock_nor_go_in_circles(start_hub):
+    hub = start_hub()
     hub.join(f"{write('agents.py', AGENTS)}:everyone", "--capacity", 1)
 
     def run(agent, goal):
@@ -127,8 +127,8 @@ async def test_child_rooms_across_the_hub_neither_deadlock_nor_go_in_circles(ser
     assert (await team.run("Go", **hub.access())).answer == "shout upper"
 
 
-def test_a_rivals_files_reach_the_next_step_of_its_own_branch(serve):
-    hub = serve()
+def test_a_rivals_files_reach_the_next_step_of_its_own_branch(start_hub):
+    hub = start_hub()
     hub.join(f"{write('agents.py', AGENTS)}:everyone")
     steps = {
         "pick": {"parallel": "make", "pick": "first", "on_pass": "done"},
@@ -176,8 +176,8 @@ def test_a_waiting_room_survives_the_hubs_death_and_goes_on_by_http_or_command(s
     assert moothall("reply", room, "yes", env=ann).stdout == "Three\n"
 
 
-def test_work_for_another_version_of_a_team_fails_with_the_remedy(serve):
-    hub, versions = serve(), []
+def test_work_for_another_version_of_a_team_fails_with_the_remedy(start_hub):
+    hub, versions = start_hub(), []
     write("h.py", "def say(work): return 'x'")
     for member in ("old", "new"):
         team = f"name: t\nagents: {{{member}: {{python: 'h.py:say'}}}}\nchecks: [contains: x]"

@@ -1,8 +1,11 @@
+"""Studies: blind comparisons, who may see and label them, and their commands."""
+
 from types import SimpleNamespace
 
 import pytest
 from support.commands import moothall, moothall_json, write
 from support.teams import ask, doing
+from support.threaded_hub import threaded_hubs
 
 from moothall import Artifact, MoothallError, Team, evaluate
 from moothall.protocol import requests
@@ -18,10 +21,19 @@ def report_of(name, cases=GOALS, **where):
 
 
 @pytest.fixture
-def study(serve):
-    hub = serve()
+def hub(spawn, home):
+    with threaded_hubs(spawn, home.with_name("hub")) as start_hub:
+        yield start_hub()
+
+
+@pytest.fixture
+def study(hub):
+    return open_comparison(hub, GOALS[:2])
+
+
+def open_comparison(hub, goals):
     where = {"hub": hub.url, "token": hub.token("ann", "asker")}
-    reports = [report_of(name, **where).trials for name in ("good", "poor")]
+    reports = [report_of(name, goals, **where).trials for name in ("good", "poor")]
     items = [{"room": one.room, "rival": two.room} for one, two in zip(*reports, strict=True)]
     plan = {"title": "t", "sides": ["good", "poor"], "rubric": ["Clear", "Kind"], "items": items}
     hub.token("bob", "asker"), hub.token("bot", "agent")
@@ -30,7 +42,7 @@ def study(serve):
 
 
 def prefer_good(client, path, **model):
-    """Returns where each was shown."""
+    """Label every item, and return in which place each showed the good answer."""
     places = {}
     while exhibit := client.get(f"{path}/next", params=model).json():
         assert not any(word in str(exhibit) for word in ("good", "poor", "room"))
@@ -40,7 +52,8 @@ def prefer_good(client, path, **model):
     return places
 
 
-def test_a_comparison_is_blind_and_in_each_raters_own_order(study):
+def test_a_comparison_is_blind_and_in_each_raters_own_order(hub):
+    study = open_comparison(hub, GOALS)
     ann, bob = study.hub.http("ann"), study.hub.http("bob", "asker")
     hers, his = prefer_good(ann, study.path), prefer_good(bob, study.path)
     assert set(hers.values()) == {1, 2}
@@ -66,29 +79,49 @@ def test_a_comparison_is_blind_and_in_each_raters_own_order(study):
     ]
 
 
-def test_only_its_raters_see_a_study_and_only_its_owner_the_findings(study):
-    ann, bob, eve = (study.hub.http(name, "asker") for name in ("ann", "bob", "eve"))
-    assert (eve.get("/studies").json(), eve.get(f"{study.path}/next").status_code) == ([], 404)
+def test_a_stranger_sees_no_study_and_cannot_open_one_on_its_rooms(study):
+    eve = study.hub.http("eve")
+    assert eve.get("/studies").json() == []
+    assert eve.get(f"{study.path}/next").status_code == 404
     assert eve.post("/studies", json=study.plan).status_code == 404
-    assert (bob.get(study.path).status_code, bob.delete(study.path).status_code) == (403, 403)
+
+
+def test_only_its_owner_sees_the_findings_or_shelves_a_study(study):
+    bob = study.hub.http("bob")
+    assert bob.get(study.path).status_code == 403
+    assert bob.delete(study.path).status_code == 403
+    assert study.hub.http("ann").delete(study.path).status_code == 204
+    assert bob.get(f"{study.path}/next").status_code == 404
+
+
+def test_a_label_that_does_not_fit_the_study_is_refused(study):
     for label in (
         {"item": 99, "marks": [1, 1]},
         {"item": 0, "marks": [1]},
         {"item": 0, "marks": [1, 3]},
+        {"item": 0, "marks": [1, 1], "modle": "m"},
     ):
-        assert bob.post(f"{study.path}/labels", json=label).json()["code"] == "invalid"
-    first, second = study.plan["items"][:2]
-    mixed = {**study.plan, "items": [{"room": first["room"], "rival": second["rival"]}]}
-    assert "one same request" in ann.post("/studies", json=mixed).text
-    assert "named bbo" in ann.post("/studies", json={**study.plan, "raters": ["bbo"]}).text
-    assert ann.post("/studies", json={**study.plan, "items": [{"room": ""}]}).status_code == 404
-    assert ann.post("/studies", json={**study.plan, "items": [first, first]}).json()["items"] == 1
-    label = {"item": 0, "marks": [1, 1]}
-    assert bob.post(f"{study.path}/labels", json={**label, "modle": "m"}).status_code == 422
+        refusal = study.hub.http("bob").post(f"{study.path}/labels", json=label)
+        assert refusal.json()["code"] == "invalid"
+
+
+def test_an_auditor_labels_nothing_unless_named_as_a_rater(study):
     auditor = study.hub.http("audrey", "auditor")
+    label = {"item": 0, "marks": [1, 1]}
     assert auditor.post(f"{study.path}/labels", json=label).status_code == 403
-    assert ann.delete(study.path).status_code == 204
-    assert bob.get(f"{study.path}/next").status_code == 404
+
+
+def test_a_plan_keeps_only_usable_items_and_names_only_known_raters(study):
+    def post(**changes):
+        return study.hub.http("ann").post("/studies", json=study.plan | changes)
+
+    first, second = study.plan["items"]
+    assert (
+        "one same request" in post(items=[{"room": first["room"], "rival": second["rival"]}]).text
+    )
+    assert "named bbo" in post(raters=["bbo"]).text
+    assert post(items=[{"room": ""}]).status_code == 404
+    assert post(items=[first, first]).json()["items"] == 1
 
 
 async def test_nobody_compares_their_own_answer_and_an_erased_one_is_not_shown(sql):

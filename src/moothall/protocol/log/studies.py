@@ -1,4 +1,4 @@
-"""Studies: answers that people, or models, rate by a rubric or compare blind."""
+"""The facts that studies store, and a study's plan. The rest of studies is in `studies/`."""
 
 from typing import Annotated, Literal, Self
 
@@ -12,15 +12,6 @@ STUDIES_LOG = "hub:studies"
 Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
 ItemNumber = Annotated[int, Field(ge=0)]
 AnswerText = Annotated[str, StringConstraints(pattern=r"\S", max_length=100_000)]
-Labeller = Literal["person", "model"]
-
-
-class Estimate(Value):
-    """With its 95% interval. It has no value if nothing was counted."""
-
-    value: float | None
-    low: float
-    high: float
 
 
 class Item(Value):
@@ -32,13 +23,15 @@ class Item(Value):
 
 
 class Plan(Value):
+    """What a study shows to raters, and what it asks of them."""
+
     title: Name
     sides: Annotated[tuple[Name, ...], Field(min_length=1, max_length=2)]
-    """Whose answers they are. Those of one side are rated, and those of two are compared."""
+    """The names of whose answers they are. One side is rated, and two are compared."""
     rubric: Annotated[tuple[Name, ...], Field(min_length=1, max_length=20)]
     """Each criterion is rated, or compared, on its own."""
     items: Annotated[tuple[Item, ...], Field(min_length=1, max_length=1000)]
-    """In a comparison, one that has no second answer waits for a person to write it."""
+    """In a comparison, an item that has no second answer waits for a person to write it."""
     raters: Annotated[tuple[Name, ...], Field(max_length=100)] = ()
     """The tokens, by name, that may read these goals and answers, besides admins and its owner."""
 
@@ -54,6 +47,8 @@ class Plan(Value):
 
 
 class Planned(Fact):
+    """A study was opened."""
+
     study: str
     owner: str
     plan: Plan
@@ -62,7 +57,7 @@ class Planned(Fact):
 
 
 class Wrote(Fact):
-    """A person's own answer."""
+    """A person wrote their own answer to an item."""
 
     study: str
     item: ItemNumber
@@ -71,70 +66,18 @@ class Wrote(Fact):
 
 
 class Labelled(Fact):
-    """It replaces the same rater's earlier label of the item."""
+    """A rater marked an item. It replaces the same rater's earlier label of that item."""
 
     study: str
     item: ItemNumber
     by: str
     model: str | None
-    """Absent if a person gave it."""
+    """The model that gave the marks, or None if a person did."""
     marks: tuple[int, ...]
     """For each criterion a rating. In a comparison: 1 or 2 for the better side, or 0 for a tie."""
 
 
 class Shelved(Fact):
+    """A study was closed for good."""
+
     study: str
-
-
-class StudySummary(Value):
-    study: str
-    title: str
-    owner: str
-    compares: bool
-    items: int
-    left: int
-    """How many you could still label or answer."""
-    oversees: bool
-    """You may see its findings."""
-
-
-class Exhibit(Value):
-    """An item as one rater sees it. Nothing in it says whose an answer is."""
-
-    item: int
-    goal: str
-    inputs: dict[str, str]
-    answers: tuple[str, ...]
-    """Empty if your own answer is wanted."""
-    rubric: tuple[str, ...]
-    left: int
-
-
-class Standing(Value):
-    """What people, or models, found on one criterion."""
-
-    criterion: str
-    by: Labeller
-    items: int
-    counts: dict[int, int]
-    """How often each mark was given."""
-    score: Estimate
-    """The mean rating; or the first side's win rate, in which a tie is half a win."""
-
-
-class Agreement(Value):
-    """Over all pairs of marks that two raters gave to the same item and criterion."""
-
-    between: tuple[Labeller, Labeller]
-    pairs: int
-    same: float
-    kappa: float | None
-    """Beyond chance, from -1 to 1. Absent if all marks are alike."""
-
-
-class Findings(Value):
-    study: str
-    plan: Plan
-    standings: list[Standing]
-    agreement: list[Agreement]
-    labels: list[Labelled]

@@ -33,7 +33,7 @@ def open_study(
     title: Annotated[str, typer.Option(help="Raters see it.", show_default=False)] = "",
     hub: Hub = None,
 ) -> None:
-    """Put an eval's answers before people, in the console. It prints the study's id."""
+    """Put an eval's answers before raters. It prints the study's id."""
     from moothall.config.problems import as_setup_error
     from moothall.evals.reports import EvalReport
     from moothall.protocol.log.studies import Plan
