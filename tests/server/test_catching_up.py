@@ -75,13 +75,14 @@ def follow(client, room, seen):
 
 def held_back(hub):
     """It learns nothing of others' writes, unless it asks, until the event is set."""
-    released, since = asyncio.Event(), hub.logs.since
+    released = asyncio.Event()
+    rows_since = hub.logs.rows_since
 
     async def later(*arguments):
         await released.wait()
-        return await since(*arguments)
+        return await rows_since(*arguments)
 
-    hub.logs.since = later
+    hub.logs.rows_since = later
     return released
 
 
@@ -133,7 +134,8 @@ async def test_a_link_that_holds_a_lease_dials_again_well_within_it(postgres, mo
 async def test_a_replica_catches_up_past_a_room_that_has_been_erased_since(postgres, monkeypatch):
     monkeypatch.setattr(follower, "_ROWS_PER_READ", 3)
     async with replica(postgres) as one, replica(postgres) as other:
-        released, room = held_back(other), await opened(one)
+        released = held_back(other)
+        room = await opened(one)
         await ask(one, requests.Cancel(room=room))
         await ask(one, requests.Erase(room=room))
         await token(one, "eve")

@@ -33,6 +33,7 @@ PERSONAL = rf"(?:{KIND})\.(?:ann|bob)@marked\.example"
 """These are redacted, so only their asker ever has them."""
 GUARDED = "zqowner|zqpolicy"
 """Those of a hidden check, and of text that the policy rejects. No asker ever has them."""
+ANCHORS = ("zq", "@marked", "EMAIL_")
 
 TEAM = """
 name: desk
@@ -67,7 +68,10 @@ def marked(asker, kind):
 
 
 def marks(pattern, *places):
-    return set(re.findall(pattern, str(places)))
+    """Return the pattern's matches. It is tried only around the letters that every mark has."""
+    text = str(places)
+    anchors = (found.start() for word in ANCHORS for found in re.finditer(word, text))
+    return set(re.findall(pattern, "\n".join({text[max(at - 30, 0) : at + 30] for at in anchors})))
 
 
 def gossip(body):
@@ -96,8 +100,13 @@ class Scene:
     """A hub, and a team that a third owner serves from a machine of their own."""
 
     def __init__(self, serve, provider, collector, home, crm):
-        self.provider, self.collector, self.is_leaky = provider, collector, crm == LEAKY_CRM
-        self.replies, self.requests, self.log = defaultdict(list), defaultdict(list), []
+        self.provider = provider
+        self.collector = collector
+        self.is_leaky = crm == LEAKY_CRM
+        self.replies = defaultdict(list)
+        self.requests = defaultdict(list)
+        self.log = []
+        self.http = httpx2.Client(timeout=90)
         write("crm.py", crm)
         self.hub = serve("--policy", write("policy.yaml", POLICY), "--check", "none")
         owner = self.hub.join(write("desk.yaml", TEAM.format(url=provider.url)), owner="olga")
@@ -112,7 +121,7 @@ class Scene:
 
     def send(self, asker, method, path, body=None, role="asker", **headers):
         headers |= {"Authorization": f"Bearer {self.hub.token(asker, role)}"}
-        reply = httpx2.request(method, self.hub.url + path, json=body, headers=headers, timeout=90)
+        reply = self.http.request(method, self.hub.url + path, json=body, headers=headers)
         self.replies[asker].append(reply.text)
         return reply
 

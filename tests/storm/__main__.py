@@ -13,7 +13,6 @@ from contextlib import closing
 from pathlib import Path
 
 from storm import checker
-from storm.world import World
 
 
 def written():
@@ -21,13 +20,15 @@ def written():
 
 
 def inflict(world, faults, seed):
-    chance, done, kinds = random.Random(seed), Counter(), world.faults
+    chance = random.Random(seed)
+    done = Counter()
+    kinds = world.faults
     world.tend(60, until=lambda: written() > 10_000)
     for fault in chance.choices(list(kinds), list(kinds.values()), k=faults):
         if chance.random() < 0.3:  # the others pile up on one another
             world.tend(15, until=lambda mark=written() + 2000: written() > mark)  # noqa: B008
         world.tend(chance.uniform(0, 0.3))
-        if world.askers.process.poll() is not None:
+        if world.askers.exit_code is not None:
             break
         fault(chance)
         done[fault.__name__] += 1
@@ -39,17 +40,19 @@ def settle(world, seconds):
     unended = "SELECT count(*) FROM rooms WHERE status = 'running'"
     Path("enough").touch()
     world.tend(60, until=world.is_calm)
-    world.tend(seconds, until=lambda: world.askers.process.poll() is not None)
+    world.tend(seconds, until=lambda: world.askers.exit_code is not None)
     world.tend(seconds, until=lambda: world.query(unended) == [(0,)])
 
 
 def run(engine, faults, seed, hub, patience):
+    from storm.world import World  # here, so that the process which only calls unshare is quick
+
     began = time.monotonic()
     with closing(World(engine, hub)) as world:
         done = inflict(world, faults, seed)
         settle(world, patience)
         logs, files = checker.read(world.query)
-        finished = world.askers.process.poll() == 0
+        finished = world.askers.exit_code == 0
     ledgers = (path.read_text().split("\n")[:-1] for path in Path().glob("*.ledger"))
     told = [json.loads(line) for ledger in ledgers for line in ledger]
     Path("evidence.pickle").write_bytes(pickle.dumps((logs, files, told)))
@@ -78,7 +81,8 @@ def main():
     parser.add_argument("--hub", default="moothall", help="the module that serves")
     parser.add_argument("--patience", type=float, default=200, help="seconds for rooms to end")
     options = vars(parser.parse_args())
-    if not (folder := options.pop("folder")).exists():
+    folder = options.pop("folder")
+    if not folder.exists():
         (folder / "disk").mkdir(parents=True)
         own_mounts = ["unshare", "--map-root-user", "--mount", sys.executable, "-m", "storm"]
         env = {**os.environ, "STORM": "inside", "PYTHONPATH": str(Path(__file__).parents[1])}
@@ -87,7 +91,8 @@ def main():
         parser.error(f"{folder} exists already")
     os.chdir(folder)
     subprocess.run(["mount", "-t", "tmpfs", "-o", "size=600m", "none", "disk"], check=True)
-    print(json.dumps(report := run(**options), indent=2))
+    report = run(**options)
+    print(json.dumps(report, indent=2))
     sys.exit(bool(report["problems"]))
 
 

@@ -1,3 +1,5 @@
+"""Short storms of faults, and proof that the checker sees each kind of damage."""
+
 import json
 import os
 import pickle

@@ -1,9 +1,11 @@
 """Hubs, agents and askers behind a balancer, and all that can be done to them."""
 
+import multiprocessing
 import os
+import re
+import runpy
 import signal
 import sqlite3
-import subprocess
 import sys
 import time
 from contextlib import closing, suppress
@@ -14,44 +16,93 @@ from support.machine import free_port
 from support.postgres import Cluster, query
 
 _CROWD = Path(__file__).with_name("crowd.py")
+_FORKS = multiprocessing.get_context("forkserver")
+_FORKS.set_forkserver_preload(
+    ["moothall.cli", "moothall.server.serve", "moothall.teams.join", "storm.world"]
+)
 
 
-class Kept:
-    """A Python process that is started again whenever it is found dead."""
+class Supervised:
+    """A module that runs in a process of its own, and is started again when it is found dead.
 
-    def __init__(self, name, *arguments, env):
-        self.log, self._arguments, self._env = Path(f"{name}.log"), arguments, env
+    The process is forked from one that has done the imports, which are most of a start's cost.
+    """
+
+    def __init__(self, name, module, *arguments, env):
+        self.log = Path(f"{name}.log")
+        self._arguments = (module, [*map(str, arguments)], env, self.log)
+        self.log.touch()
         self.start()
 
-    def start(self, wait=False):
-        with self.log.open("a") as log:
-            command = [sys.executable, *map(str, self._arguments)]
-            self.process = subprocess.Popen(command, env=self._env, stdout=log, stderr=log)
+    def start(self):
+        self._process = _FORKS.Process(target=_run_module, args=self._arguments)
+        self._process.start()
+
+    @property
+    def exit_code(self):
+        return self._process.exitcode
+
+    def freeze(self):
+        """Stop the process, and return a function that lets it go on."""
+        process = self._process
+
+        def send(number):
+            if process.exitcode is None:
+                with suppress(ProcessLookupError):
+                    os.kill(process.pid, number)
+
+        send(signal.SIGSTOP)
+        return lambda: send(signal.SIGCONT)
 
     def kill(self):
-        self.process.kill()
-        self.process.wait()
+        self._process.kill()
+        self._process.join()
+
+    def wait_for_output(self, words):
+        """Return the log, once it holds these words."""
+        while True:
+            has_ended = self.exit_code is not None
+            log = self.log.read_text()
+            if words in log:
+                return log
+            assert not has_ended, log
+            time.sleep(0.05)
+
+
+def _run_module(module, arguments, env, log):
+    with log.open("a") as file:
+        os.dup2(file.fileno(), 1)
+        os.dup2(file.fileno(), 2)
+    os.environ.clear()
+    os.environ.update(env)
+    sys.argv = [module, *arguments]
+    runpy.run_module(module, run_name="__main__")
 
 
 class World:
     """It lives in the working folder. Its store is in `disk`, a small file system."""
 
     def __init__(self, engine, hub_module):
-        self._disk, self._undoing = Path("disk").resolve(), []
+        self._disk = Path("disk").resolve()
+        self._undoing = []
         self.cluster = Cluster(self._disk / "postgres") if engine == "postgres" else None
         self._env = {name: v for name, v in os.environ.items() if not name.startswith("MOOTHALL_")}
         self._env |= {"MOOTHALL_EMBEDDINGS": "none", "MOOTHALL_HOME": "home"}
         self._db = self.cluster.new_database() if self.cluster else str(self._disk / "hub.db")
         ports = [free_port() for _ in range(2 if self.cluster else 1)]
         self.balancer = Relay(*ports)
-        agents, askers = self._access("agents", "agent"), self._access("askers", "asker")
-        serve = ("-m", hub_module, "serve", "--db", self._db, "--lease-seconds", 2, "--port")
-        self.hubs = [Kept(f"hub{port}", *serve, port, env=self._env) for port in ports]
-        self._until_said(self.hubs, "Serving on")
-        join = ("-m", "moothall", "join", f"{_CROWD}:AGENTS")
-        self.agents = [Kept(f"agents{n}", *join, env=agents) for n in range(3)]
-        self._until_said(self.agents, "Joined")
-        self.askers = Kept("askers", _CROWD, env=askers)
+        agents_env = self._env_with_token("agents", "agent")
+        askers_env = self._env_with_token("askers", "asker")
+
+        serve = (hub_module, "serve", "--db", self._db, "--lease-seconds", 2, "--port")
+        self.hubs = [Supervised(f"hub{port}", *serve, port, env=self._env) for port in ports]
+        for hub in self.hubs:
+            hub.wait_for_output("Serving on")
+        join = ("moothall", "join", f"{_CROWD}:AGENTS")
+        self.agents = [Supervised(f"agents{number}", *join, env=agents_env) for number in range(3)]
+        for agent in self.agents:
+            agent.wait_for_output("Joined")
+        self.askers = Supervised("askers", "storm.crowd", env=askers_env)
 
     @property
     def faults(self):
@@ -88,7 +139,8 @@ class World:
             self.query(f"SELECT pg_terminate_backend(pid) FROM {others}")
 
     def fill_disk(self, chance):
-        with suppress(OSError), (ballast := self._disk / "ballast").open("ab", 0) as file:
+        ballast = self._disk / "ballast"
+        with suppress(OSError), ballast.open("ab", 0) as file:
             while file.write(bytes(2**20)):
                 pass
         self._undo_in(chance.uniform(0.2, 1.5), lambda: ballast.unlink(missing_ok=True))
@@ -101,9 +153,11 @@ class World:
             for due in [due for due in self._undoing if due[0] < time.monotonic()]:
                 self._undoing.remove(due)
                 due[1]()
-            for kept in filter(None, (self.cluster, *self.hubs, *self.agents)):
-                if kept.process.poll() is not None:
-                    kept.start(wait=False)
+            if self.cluster and self.cluster.process.poll() is not None:
+                self.cluster.start(wait=False)
+            for each in (*self.hubs, *self.agents):
+                if each.exit_code is not None:
+                    each.start()
 
     def is_calm(self):
         return not self._undoing and (not self.cluster or self.cluster.is_up())
@@ -116,27 +170,19 @@ class World:
 
     def close(self):
         self.balancer.close()
-        for kept in filter(None, (self.askers, *self.agents, *self.hubs, self.cluster)):
-            kept.kill()
+        for each in filter(None, (self.askers, *self.agents, *self.hubs, self.cluster)):
+            each.kill()
 
-    def _freeze(self, kept, chance):
+    def _freeze(self, supervised, chance):
         """For up to twice a lease."""
-        (process := kept.process).send_signal(signal.SIGSTOP)
-        seconds = chance.triangular(0, 4, 0)
-        self._undo_in(seconds, lambda: process.send_signal(signal.SIGCONT))
+        thaw = supervised.freeze()
+        self._undo_in(chance.triangular(0, 4, 0), thaw)
 
     def _undo_in(self, seconds, undo):
         self._undoing.append((time.monotonic() + seconds, undo))
 
-    def _access(self, name, role):
-        create = [sys.executable, "-m", "moothall", "token", "create", name, "--role", role]
-        token = subprocess.check_output(
-            create, env=self._env | {"MOOTHALL_DB": self._db}, text=True
-        )
-        return self._env | {"MOOTHALL_HUB": self.balancer.url, "MOOTHALL_TOKEN": token.strip()}
-
-    def _until_said(self, processes, words):
-        for kept in processes:
-            while words not in kept.log.read_text():
-                assert kept.process.poll() is None, kept.log.read_text()
-                time.sleep(0.05)
+    def _env_with_token(self, name, role):
+        create = ("moothall", "token", "create", name, "--role", role)
+        creating = Supervised(f"token-{name}", *create, env=self._env | {"MOOTHALL_DB": self._db})
+        token = re.search(r"mh_\w+", creating.wait_for_output("mh_"))[0]
+        return self._env | {"MOOTHALL_HUB": self.balancer.url, "MOOTHALL_TOKEN": token}

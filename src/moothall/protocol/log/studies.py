@@ -1,6 +1,6 @@
 """The facts that studies store, and a study's plan. The rest of studies is in `studies/`."""
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, Self
 
 from pydantic import Field, StringConstraints, model_validator
 
