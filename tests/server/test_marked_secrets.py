@@ -200,7 +200,7 @@ class Scene:
     def pry(self, asker, other):
         """Fetch all that this asker can, of their own rooms and of the other's."""
         paths = ["rooms", "inbox", "totals", "teams", "agents", "agents?q=zq", "audit", "alerts"]
-        for room in self.running_rooms(asker) + self.running_rooms(other):
+        for room in self.rooms_of(asker) + self.rooms_of(other):
             paths += [f"rooms/{room}{part}" for part in ("", "/events", "/export", "/account")]
         for path in paths:
             self.send(asker, "GET", f"/api/v1/{path}")
@@ -228,8 +228,10 @@ class Scene:
         return {place: sorted(each) for place, each in found.items() if each}
 
     def erase(self, asker):
-        for room in self.running_rooms(asker):
-            assert moothall("erase", room, env=self.hub.env("root", "admin")).returncode == 0
+        newest, *others = self.rooms_of(asker)
+        assert moothall("erase", newest, env=self.hub.env("root", "admin")).returncode == 0
+        for room in others:
+            self.send("root", "DELETE", f"/api/v1/rooms/{room}", role="admin").raise_for_status()
 
     def remains_of(self, asker):
         found = {
