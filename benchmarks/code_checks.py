@@ -104,6 +104,7 @@ def cases_of(problem):
 
 def answers_of(code, function, cases):
     """What the function returns for these cases, as a run in the sandbox reports it."""
+    from moothall.checks.python_tests.run import run_suite
     from moothall.checks.python_tests.suite import Suite
 
     tests = (
@@ -112,7 +113,7 @@ def answers_of(code, function, cases):
     )
     check = checks.PythonTests(source=tests)
     files = {"solution.py": code.encode()}
-    run = check.run_suite(Suite.parse(tests, "tests"), files, choose_isolation("auto"), hiding=None)
+    run = run_suite(check, Suite.parse(tests, "tests"), files, choose_isolation("auto"), None)
     return asyncio.run(run).answers
 
 

@@ -1,7 +1,8 @@
 """Agents that work as a team, where no answer is delivered until someone else has checked it.
 
-The names in `__all__`, `moothall.checks`, `moothall.tools` and `moothall.testing` are public,
-with the attributes and methods that the manual names. All else is internal.
+The names in `__all__`, `moothall.checks`, `moothall.tools`, `moothall.evidence` and
+`moothall.testing` are public, with the attributes and methods that the manual names. All else is
+internal.
 """
 
 from importlib import import_module

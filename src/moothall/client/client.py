@@ -255,11 +255,11 @@ class Client:
         if len(self._finished) > _FINISHED_LEASES_KEPT:
             self._finished.popitem(last=False)
 
-    async def _try_requests(self, farewells: Iterable[requests.Request[None]]) -> None:
+    async def _try_requests(self, batch: Iterable[requests.Request[None]]) -> None:
         """Send requests that may fail, and wait a second at most: the hub may be out of reach."""
         with suppress(TimeoutError):
             async with asyncio.timeout(1):
-                await asyncio.gather(*map(self.hub.request, farewells), return_exceptions=True)
+                await asyncio.gather(*map(self.hub.request, batch), return_exceptions=True)
 
 
 def _drop(lease: Lease, cause: Literal["stopped", "error"]) -> requests.Drop:

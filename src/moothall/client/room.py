@@ -55,6 +55,7 @@ class RoomHandle:
         self._child_resume: requests.Resume | None = None
         """A child room runs on only when the work that opened it sends this request."""
         self._awaited_others = False
+        """When the room last stopped, it was paused or was waiting for an approval."""
 
     @classmethod
     async def open(
@@ -167,27 +168,31 @@ class RoomHandle:
             for event in await self._client.hub.request(missed):
                 self._report(event)
 
-        awaited_others = self._awaited_others
+        was_released = self._awaited_others and result.status == "waiting"
         self._awaited_others = result.awaits_others
-        on_question = self._callbacks.on_question
         if result.awaits_others:
             # Once they have decided, the work that is done here will be wanted again.
-            is_needed = self._child_resume or (is_host and (on_question or result.paused))
-            return None if is_needed else result
+            is_needed = is_host and (self._callbacks.on_question or result.paused)
+            return None if is_needed or self._child_resume else result
 
-        has_been_approved = awaited_others and result.status == "waiting"
-        if not (self._child_resume and has_been_approved):
-            if not (on_question and result.questions):
-                return result
-            question = result.questions[0]
-            text = await call_user_function(on_question, question)
-            if text is None:
-                return result
-            reply = requests.Reply(room=self.id, question=question.number, text=text)
-            await self._request_unless_ended(reply)
+        only_needs_resume = was_released and self._child_resume
+        if not only_needs_resume and not await self._answer_question(result):
+            return result
         if self._child_resume:
             await self._request_unless_ended(self._child_resume)
         return None
+
+    async def _answer_question(self, result: Result) -> bool:
+        """Put the oldest question to `on_question`, and return whether that gave a reply."""
+        if not (self._callbacks.on_question and result.questions):
+            return False
+        question = result.questions[0]
+        text = await call_user_function(self._callbacks.on_question, question)
+        if text is None:
+            return False
+        reply = requests.Reply(room=self.id, question=question.number, text=text)
+        await self._request_unless_ended(reply)
+        return True
 
     async def _request_unless_ended(self, request: requests.Reply | requests.Resume) -> None:
         """Make the request, and ignore its refusal if the room has meanwhile ended for good."""

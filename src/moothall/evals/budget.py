@@ -39,7 +39,9 @@ class SpendingTracker:
 
     def count(self, event: Event | Delta, *, scoring: bool = False) -> None:
         """Add what this event reports, if anything."""
-        match fact := event.fact if isinstance(event, Event) else None:
+        if isinstance(event, Delta):
+            return
+        match fact := event.fact:
             case facts.Called():
                 self.paid += fact.call.usage.paid
                 if scoring:
