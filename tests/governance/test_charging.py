@@ -133,9 +133,7 @@ async def test_the_estimate_keeps_up_with_a_long_reply(provider):
     assert 5000 <= (await running).usage.output_tokens <= 10_010
 
 
-@pytest.mark.parametrize(
-    ("sql", "budget"), [("sqlite", "{tokens: 3500}"), ("postgres", "{usd: 4.5}")], indirect=["sql"]
-)
+@pytest.mark.parametrize("budget", ["{tokens: 3500}", "{usd: 4.5}"])
 def test_crashing_and_resuming_cannot_spend_past_a_budget(provider, spawn, sql, budget):
     provider.will(Answer(hang=True))
     process = spawn("run", team_file(provider, budget), GOAL)

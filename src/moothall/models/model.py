@@ -74,7 +74,7 @@ class Model:
             return False
         return providers.profile_of(self._backend).get("supports_tools", True)
 
-    async def fit_async(self, prompt: Prompt, without: Collection[Medium] = ()) -> FittedPrompt:
+    async def fit(self, prompt: Prompt, without: Collection[Medium] = ()) -> FittedPrompt:
         """Return the prompt as this model is sent it, with what that leaves out.
 
         Files of the kinds in `without` are not attached, even if the model is thought to take them.
@@ -90,7 +90,7 @@ class Model:
         """
         await self._cooldown.wait()
         without = self._builder.refused_media(prompt)
-        fitted = await self.fit_async(prompt, without)
+        fitted = await self.fit(prompt, without)
         cache = self._builder.plan_cache(fitted.prompt)
         fallbacks = Fallbacks()
         last_refused_with: dict[Feature, Request] = {}
@@ -120,7 +120,7 @@ class Model:
                     last_refused_with |= dict.fromkeys(request.features, request)
                     dropped = {kind for kind in media.media_in(prompt) if kind in fallbacks.dropped}
                     without = self._builder.refused_media(prompt) | dropped
-                    fitted = await self.fit_async(prompt, without)
+                    fitted = await self.fit(prompt, without)
                     continue
 
             failure_count += 1

@@ -55,7 +55,7 @@ class _RecordedReply(Value):
         return Reply(
             self.text,
             usage,
-            await model.fit_async(prompt, self.without),
+            await model.fit(prompt, self.without),
             problem=ModelError(self.problem) if self.problem else None,
             whole=self.whole,
             calls_tools=self.calls_tools,

@@ -1,30 +1,21 @@
-"""The stock tools, which let a model do more than write. Any typed function is a tool too."""
+"""The tools that a model can call. Any typed function is a tool too.
 
-from moothall.protocol.work.tool_uses import Source
-from moothall.tools.calculator import Calculator
-from moothall.tools.files import Files
-from moothall.tools.function import Function
-from moothall.tools.knowledge import Knowledge
-from moothall.tools.mcp.servers import McpServers
-from moothall.tools.python import Python
-from moothall.tools.room import Ask, State
-from moothall.tools.sql import Sql
-from moothall.tools.web.fetch import Fetch
-from moothall.tools.web.search import WebSearch
-from moothall.tools.web.wikipedia import Wikipedia
+A tool is a subclass of `core.tool.Tool`. To add one, write its file and import it below: that one
+line makes it public, and `registry` then accepts its `key` in team files.
+"""
 
-__all__ = [
-    "Ask",
-    "Calculator",
-    "Fetch",
-    "Files",
-    "Function",
-    "Knowledge",
-    "McpServers",
-    "Python",
-    "Source",
-    "Sql",
-    "State",
-    "WebSearch",
-    "Wikipedia",
-]
+from moothall.protocol.work.tool_uses import Source as Source
+from moothall.tools.calculator import Calculator as Calculator
+from moothall.tools.files import Files as Files
+from moothall.tools.function import Function as Function
+from moothall.tools.knowledge import Knowledge as Knowledge
+from moothall.tools.mcp.servers import McpServers as McpServers
+from moothall.tools.python import Python as Python
+from moothall.tools.room import Ask as Ask
+from moothall.tools.room import State as State
+from moothall.tools.sql import Sql as Sql
+from moothall.tools.web.fetch import Fetch as Fetch
+from moothall.tools.web.search import WebSearch as WebSearch
+from moothall.tools.web.wikipedia import Wikipedia as Wikipedia
+
+__all__ = sorted(name for name, value in globals().items() if isinstance(value, type))

@@ -1,4 +1,4 @@
-"""List the stock tools by their keys, and read a tool from its entry in a team file."""
+"""Parse tools from the entries of a team file."""
 
 from typing import Annotated, Any
 
@@ -10,26 +10,12 @@ from moothall.config.entries import Symbol, described_as_entry, parse_entry
 from moothall.config.options import OneOrMore
 from moothall.tools.core.tool import Tool
 
-TOOLS: dict[str, type[Tool]] = {
-    tool.key: tool
-    for tool in (
-        tools.Function,
-        tools.Python,
-        tools.Calculator,
-        tools.Sql,
-        tools.Files,
-        tools.Knowledge,
-        tools.Wikipedia,
-        tools.WebSearch,
-        tools.Fetch,
-        tools.State,
-        tools.Ask,
-        tools.McpServers,
-    )
-}
+_EXPORTS = [getattr(tools, name) for name in tools.__all__]
+TOOLS: dict[str, type[Tool]] = {kind.key: kind for kind in _EXPORTS if issubclass(kind, Tool)}
+"""Every tool that `moothall.tools` exports, by its name in a team file."""
 
 
-def read_tool(given: Any, info: ValidationInfo) -> Tool:
+def parse_tool(given: Any, info: ValidationInfo) -> Tool:
     """Return the tool for an entry, a function or a `FILE.py:NAME`."""
     if isinstance(given, Tool):
         return given
@@ -39,6 +25,6 @@ def read_tool(given: Any, info: ValidationInfo) -> Tool:
 
 
 ToolEntry = TypeAliasType(
-    "ToolEntry", Annotated[Tool, BeforeValidator(read_tool), described_as_entry(TOOLS, Symbol)]
+    "ToolEntry", Annotated[Tool, BeforeValidator(parse_tool), described_as_entry(TOOLS, Symbol)]
 )
 Tools = OneOrMore[ToolEntry]

@@ -135,7 +135,7 @@ class ModelCaller:
     ) -> str | None:
         for without in _REFUSED_MEDIA:
             if reply := self._recorded_replies.get(_logged_purpose(purpose, without)):
-                self._disclose_unseen(await model.fit_async(prompt, without))
+                self._disclose_unseen(await model.fit(prompt, without))
                 return reply
         return None
 
