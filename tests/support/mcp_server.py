@@ -1,12 +1,11 @@
 """An MCP server built with the SDK. Run as a program, it serves on stdio."""
 
 import os
-from pathlib import Path
 
 from mcp.server import MCPServer
 from mcp.server.mcpserver import Context, Image
 from mcp.server.mcpserver.exceptions import ToolError
-from mcp.types import CallToolResult, TextContent, ToolAnnotations
+from mcp.types import CallToolResult, TextContent
 
 
 def build():
@@ -27,22 +26,6 @@ def build():
     @server.tool()
     def photo() -> Image:
         return Image(data=b"picture", format="png")
-
-    @server.tool()
-    def crash() -> None:
-        os._exit(1)
-
-    @server.tool()
-    def pid() -> int:
-        return os.getpid()
-
-    @server.tool(annotations=ToolAnnotations(read_only_hint=True))
-    def shaky() -> str:
-        """Crashes the first time."""
-        if not Path("shaken").exists():
-            Path("shaken").touch()
-            os._exit(1)
-        return "steady"
 
     @server.tool()
     def rows() -> CallToolResult:

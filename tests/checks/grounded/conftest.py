@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from moothall.models.entailment.model import EntailmentModel, Relation
+from moothall.weights import onnx_encoder
 
 
 @pytest.fixture(autouse=True)
@@ -19,6 +20,7 @@ def _remember_relations(pytestconfig, monkeypatch):
     if cache is None:
         return
     sources = sorted(Path(inspect.getfile(EntailmentModel)).parent.glob("*.py"))
+    sources.append(Path(onnx_encoder.__file__))
     code = [version("onnxruntime"), version("tokenizers"), *map(Path.read_text, sources)]
     ask = EntailmentModel.relation
 

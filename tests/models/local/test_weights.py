@@ -92,6 +92,18 @@ def test_a_published_gguf_is_downloaded_with_a_notice(source, file):
     assert cached_weights(source or weights.DEFAULT_SOURCE).read_bytes() == ModelHub.content
 
 
+def test_a_gguf_is_downloaded_only_once():
+    write("t.yaml", "agents: {a: Answers}\nchecks: []")
+    with model_hub("m-Q4_K_M.gguf") as hub:
+        first, second = (
+            moothall("run", "t.yaml", "Go", "--model", "local:owner/repo", env=hub.env)
+            for _ in range(2)
+        )
+    assert hub.fetched == ["m-Q4_K_M.gguf"]
+    assert "Downloading" in first.stderr
+    assert "Downloading" not in second.stderr
+
+
 PARTS = [f"m-Q4_K_M-0000{number}-of-00003.gguf" for number in (1, 2, 3)]
 
 
