@@ -3,14 +3,17 @@
 import asyncio
 
 import pytest
+from support.governance import do, enact, running
+from support.machine import until
 from support.teams import doing, events_of
 
-from moothall import Team
+from moothall import Agent, Team
 from moothall.client.room import RoomCallbacks, RoomHandle
 from moothall.protocol import requests
 from moothall.protocol.log.facts import Asked
 from moothall.teams.run.connect import connect
 from moothall.teams.run.start import prepare_team
+from moothall.testing import ScriptedModel, Use
 
 
 @pytest.fixture
@@ -56,7 +59,14 @@ async def test_a_question_that_nobody_here_answers_leaves_the_room_waiting(clien
     assert client.sent[-1] == requests.Watch(room=room.id, stop=True)
 
 
-async def test_a_host_stays_through_a_pause(client):
+async def test_following_ends_at_a_pause(client):
+    room, worker = await open_room(client, asking_twice())
+    await client.hub.request(requests.Pause(room=room.id))
+    result = await room.follow(worker)
+    assert (result.status, result.paused) == ("waiting", True)
+
+
+async def test_a_host_can_stay_through_a_pause(client):
     async def author(work):
         if not paused.is_set():
             await asyncio.shield(client.hub.request(requests.Pause(room=work.room)))
@@ -67,7 +77,7 @@ async def test_a_host_stays_through_a_pause(client):
     room, worker = await open_room(
         client, author, on_event=lambda event: event.kind == "paused" and paused.set()
     )
-    following = asyncio.create_task(room.follow(worker))
+    following = asyncio.create_task(room.follow(worker, through_pauses=True))
     await paused.wait()
     await client.hub.request(requests.Resume(room=room.id))
     assert (await following).answer == "done"
@@ -93,3 +103,24 @@ async def test_events_end_at_a_wait_unless_asked_to_go_through(client):
         if event.kind == "waiting":
             await room.cancel()
     assert kinds[-2:] == ["waiting", "ended"]
+
+
+def test_a_child_room_is_resumed_only_when_it_needs_that():
+    def pay() -> str:
+        return "paid"
+
+    enact("approvals: [{tools: pay}]")
+    clerk = Agent("clerk", model=ScriptedModel([Use("pay"), "Paid"]), tools=[pay])
+    closer = doing(lambda work: work.ask("Anything else?"), "closer")
+    steps = {
+        "pay": {"agent": "clerk", "on_pass": "close"},
+        "close": {"agent": "closer", "on_pass": "done"},
+    }
+    outer = Team("t", [Team("inner", [clerk, closer], steps=steps, checks=[])], checks=[])
+    with running(outer, on_question=lambda question: "No") as (_, result):
+        child = until(lambda: do(requests.ListRooms(status="waiting")))[0].room
+        do(requests.Approve(room=child, question=1, approves=True), "ann")
+        assert result().answer == "No"
+    kinds = [event.kind for event in do(requests.ReadEvents(room=child))]
+    # After the approval, when the parent's work comes back with the reply, and after the reply.
+    assert kinds.count("resumed") == 3

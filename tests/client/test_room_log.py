@@ -1,10 +1,14 @@
 """Reading a room's log, with its child rooms and its uses of tools."""
 
-from support.teams import events_of, saying
+import sqlite3
+from contextlib import closing
+
+import pytest
+from support.teams import saying
 
 from moothall import Agent, Team, checks
-from moothall.client import room_log
 from moothall.client.room_log import RoomLog, read_tool_uses
+from moothall.errors import StoreDamaged
 from moothall.protocol import requests
 from moothall.teams.run.connect import connect
 from moothall.testing import ScriptedModel, Use
@@ -20,11 +24,20 @@ def looking_for(what, reply):
     return Team(what, [agent], checks=[])
 
 
-async def test_a_long_log_is_read_in_pages(monkeypatch):
-    room = (await Team("t", [saying("x")], checks=[]).run("Go")).room
-    monkeypatch.setattr(room_log, "_PAGE_SIZE", 2)
+async def test_a_gap_in_a_long_log_is_found(home):
+    async def counter(work):
+        for number in range(510):
+            await work.state.set("n", number)
+        return "Done"
+
+    room = (await Team("t", [counter], checks=[]).run("Go")).room
     async with connect() as client:
-        assert (await RoomLog.read(client.hub, room)).events == await events_of(room)
+        assert len((await RoomLog.read(client.hub, room)).events) > 510
+    with closing(sqlite3.connect(home / "moothall.db")) as db, db:
+        db.execute("DELETE FROM events WHERE room = ? AND seq = 500", (room,))
+    async with connect() as client:
+        with pytest.raises(StoreDamaged):
+            await RoomLog.read(client.hub, room)
 
 
 async def test_an_unknown_or_erased_room_is_not_found():

@@ -62,3 +62,11 @@ def test_an_unknown_label_is_refused():
     ended = moothall("calibrate", drafts, "--check", "judge")
     assert ended.returncode == 2
     assert "row 1: Cannot use the label 'maybe'" in ended.stderr
+
+
+def test_recorded_calls_are_replayed_unless_it_is_fresh(provider, team):
+    provider.will('{"reason": "", "outcome": "pass"}')
+    assert moothall("calibrate", *team).returncode == 0
+    provider.will(Answer(status=401))
+    assert moothall("calibrate", *team).returncode == 0
+    assert "refused the API key" in moothall("calibrate", *team, "--fresh").stderr

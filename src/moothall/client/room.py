@@ -54,8 +54,6 @@ class RoomHandle:
         """Another process may be the room's host. None can be of a room that was just opened."""
         self._child_resume: requests.Resume | None = None
         """A child room runs on only when the work that opened it sends this request."""
-        self._awaited_others = False
-        """When the room last stopped, it was paused or was waiting for an approval."""
 
     @classmethod
     async def open(
@@ -116,12 +114,19 @@ class RoomHandle:
                     return
 
     async def follow(
-        self, worker: AssignmentHandler | None = None, *, until_vacant: bool = False
+        self,
+        worker: AssignmentHandler | None = None,
+        *,
+        through_pauses: bool = False,
+        until_vacant: bool = False,
     ) -> Result:
         """Return the result once the room ends, or waits for something that cannot be given here.
 
         `worker` does the work of the asker's own members, unless another live process does. With
         `until_vacant`, return as soon as no process does, although the room is still running.
+
+        `through_pauses` is for a process whose worker the room will need again. It waits while the
+        room is paused and, if there is an `on_question`, while the room waits for an approval.
         """
         after = self._cursor if self._callbacks.on_event else requests.END_OF_LOG
         try:
@@ -131,7 +136,7 @@ class RoomHandle:
                     if not isinstance(update, RoomStatus):
                         self._report(update)
                     elif update.status != "running":
-                        if result := await self._handle_stop(is_host=worker is not None):
+                        if result := await self._handle_stop(through_pauses=through_pauses):
                             return result
                     elif worker:
                         await self._host(worker)
@@ -156,7 +161,7 @@ class RoomHandle:
         if not must_claim or await self._client.hub.request(requests.Claim(room=self.id)):
             await self._client.host(self.id, worker)
 
-    async def _handle_stop(self, *, is_host: bool) -> Result | None:
+    async def _handle_stop(self, *, through_pauses: bool) -> Result | None:
         """Return the result if it ends the following. Otherwise do what lets the room run on."""
         self._must_claim = True
         self._client.run_deferred(self.id)
@@ -168,14 +173,14 @@ class RoomHandle:
             for event in await self._client.hub.request(missed):
                 self._report(event)
 
-        was_released = self._awaited_others and result.status == "waiting"
-        self._awaited_others = result.awaits_others
         if result.awaits_others:
-            # Once they have decided, the work that is done here will be wanted again.
-            is_needed = is_host and (self._callbacks.on_question or result.paused)
-            return None if is_needed or self._child_resume else result
+            stays = through_pauses and (result.paused or self._callbacks.on_question)
+            return None if stays or self._child_resume else result
 
-        only_needs_resume = was_released and self._child_resume
+        # A child room that has had its approval waits with no question, only to be resumed.
+        only_needs_resume = (
+            self._child_resume and result.status == "waiting" and not result.questions
+        )
         if not only_needs_resume and not await self._answer_question(result):
             return result
         if self._child_resume:

@@ -16,7 +16,6 @@ from moothall.rules.fold import replay
 from moothall.rules.state.room import Room
 from moothall.rules.views.briefing import messages_in
 
-_PAGE_SIZE = 500
 _AUTHOR_DUTIES = ("turn", "task")
 
 
@@ -30,13 +29,8 @@ class RoomLog:
     @classmethod
     async def read(cls, hub: Link, room: str) -> Self:
         """Read the whole log. Raise a Refusal if the room is not for this client to see."""
-        events: list[Event] = []
-        while True:
-            after = events[-1].seq if events else 0
-            page = await hub.request(requests.ReadEvents(room=room, after=after, limit=_PAGE_SIZE))
-            events += page
-            if len(page) < _PAGE_SIZE:
-                return cls(room, events)
+        # In one request, since the hub verifies the chain only within what it reads at once.
+        return cls(room, await hub.request(requests.ReadEvents(room=room)))
 
     @classmethod
     async def find(cls, hub: Link, room: str, *, complete: bool = True) -> Self | None:
@@ -78,23 +72,27 @@ class RoomLog:
 
 
 async def walk_events(
-    hub: Link, events: Iterable[Event], *, complete: bool = True
+    hub: Link, events: Iterable[Event], *, complete: bool = True, authors_only: bool = True
 ) -> AsyncIterator[Event]:
     """Yield a room's events, and after each `spawned` event those of that child room.
 
-    Only the child rooms of authors are entered, and only if `RoomLog.find` gives their logs.
+    A child room is entered only if `RoomLog.find` gives its log. With `authors_only`, those that
+    validators and voters opened are left out.
     """
-    authors_work: set[int] = set()
+    followed_work: set[int] = set()
     entered: set[str] = set()
     for event in events:
         yield event
         match fact := event.fact:
-            case facts.Offered() if fact.duty in _AUTHOR_DUTIES:
-                authors_work.add(fact.work)
-            case facts.Spawned() if fact.work in authors_work and fact.room not in entered:
+            case facts.Offered() if fact.duty in _AUTHOR_DUTIES or not authors_only:
+                followed_work.add(fact.work)
+            case facts.Spawned() if fact.work in followed_work and fact.room not in entered:
                 entered.add(fact.room)
                 if child := await RoomLog.find(hub, fact.room, complete=complete):
-                    async for child_event in walk_events(hub, child.events, complete=complete):
+                    below = walk_events(
+                        hub, child.events, complete=complete, authors_only=authors_only
+                    )
+                    async for child_event in below:
                         yield child_event
 
 

@@ -75,7 +75,7 @@ async def resume_room(
                 patterns=custom_patterns(resources.redact),
             )
             await room.resume(log, with_team)
-            return await room.follow(worker)
+            return await room.follow(worker, through_pauses=True)
 
 
 def _require_resumable(room_id: str, state: Room, *, is_asker: bool, has_reply: bool) -> None:

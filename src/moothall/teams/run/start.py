@@ -93,7 +93,7 @@ async def run_team_on(
         # Under a random key, a room is "not new" only because a broken link sent the request twice.
         if options.get("key") and not room.is_new:
             await room.resume(await room.read_log())
-        return team.with_typed_data(await room.follow(worker))
+        return team.with_typed_data(await room.follow(worker, through_pauses=True))
 
 
 async def run_hub_team(
