@@ -3,7 +3,9 @@
 import asyncio
 
 import pytest
+from support.owners import Owner
 
+from moothall import Completion
 from moothall.config.environment import Settings
 from moothall.hub.directory.principal import Principal
 from moothall.hub.hub import open_hub
@@ -90,3 +92,35 @@ async def test_a_stopped_watch_sends_nothing_more(host, watcher, room):
     await host.request(requests.Cancel(room=room))
     await watcher.request(requests.Watch(room=room, after=requests.END_OF_LOG))
     assert [notice.type for notice in await notices_until(watcher, "watched")] == ["watched"]
+
+
+async def test_a_stop_ends_a_watch_that_is_still_starting(host, watcher, room):
+    await asyncio.gather(
+        watcher.request(requests.Watch(room=room, persistent=True)),
+        watcher.request(requests.Watch(room=room, stop=True)),
+    )
+    await host.request(requests.Cancel(room=room))
+    await watcher.request(requests.Watch(room=room, after=requests.END_OF_LOG))
+    assert [notice.type for notice in await notices_until(watcher, "watched")] == ["watched"]
+
+
+@pytest.mark.parametrize("persistent", [False, True])
+@pytest.mark.parametrize("after", [0, requests.END_OF_LOG])
+async def test_an_owner_whose_member_is_replaced_is_sent_no_more(hub, after, persistent):
+    ann = Owner(hub, "ann")
+    successor = Owner(hub, "bob")
+    eve = Session(hub, Principal("eve", "agent"))
+    await eve.request(requests.Register(card={"handle": "first", "name": "first"}))
+    await successor.join("second")
+    room = await ann.open("first")
+    await eve.request(requests.Watch(room=room, after=after, persistent=persistent))
+
+    await ann.request(requests.Dismiss(room=room, member="a", successor="second"))
+    await ann.request(requests.Guide(room=room, text="A secret"))
+    work = await successor.take()
+    await successor.request(requests.Stream(lease=work.lease, text="A secret"))
+    await successor.complete(work, Completion("A secret"))
+
+    notices = await notices_until(eve, "interrupted")
+    assert "A secret" not in str(notices)
+    assert notices[-1].damaged

@@ -26,7 +26,7 @@ class Session:
         # The log shows holders, so it must not show what would let another process pass for one.
         process = sha256((instance or secrets.token_hex(16)).encode())[:12]
         worker = WorkerLink(f"{principal.name}/{process}", self.outbox.put, self.end)
-        watches = Watches(self.outbox, hub.presence, principal.name, worker.holder)
+        watches = Watches(hub.rooms, hub.presence, principal, worker.holder, self.outbox)
         self._caller = handlers.Caller(hub, principal, worker, watches)
 
     def __enter__(self) -> Self:

@@ -27,8 +27,7 @@ async def watch(caller: Caller, request: requests.Watch) -> None:
     if request.stop:
         caller.watches.stop(request.room)
     else:
-        room, reader = await caller.read_room(request.room)
-        caller.watches.start(room, reader, request)
+        await caller.watches.start(request)
 
 
 @handles(requests.ReadResult, ANYONE)

@@ -116,13 +116,13 @@ class RoomStatus(Value):
 
 
 class Interrupted(Value):
-    """The hub cannot read or write a room that you watch, and the watch has ended."""
+    """A watch has ended early: the store has failed, or the room is not yours to see any more."""
 
     type: Literal["interrupted"] = "interrupted"
     room: str
     reason: str
     damaged: bool
-    """The room's log is damaged. If not, the trouble may pass, and you can watch again."""
+    """It is no use watching again. If false, the trouble may pass."""
 
 
 class Granted(Value):
