@@ -74,7 +74,8 @@ async def test_a_stream_shows_progress_and_then_only_what_was_delivered(hub, way
     assert (kinds[0], kinds[-2:]) == ("task", ["artifact_update", "status_update"])
     assert items[-2].artifact_update.artifact.parts[0].text == "HELLO"
     assert items[-1].status_update.status.state == State.TASK_STATE_COMPLETED
-    assert ("regex: reject" in str(items), "unchecked" in str(items)) == (True, False)
+    assert "regex: reject" in str(items)
+    assert "unchecked" not in str(items)
 
 
 @every_way
@@ -115,7 +116,8 @@ async def test_a_running_task_can_be_cancelled(hub, way):
 async def test_a_subscriber_sees_each_question_however_soon_it_is_answered(hub):
     async with client_of(hub, "twice", streaming=True) as one, client_of(hub, "twice") as other:
         task = await send(other, "Go")
-        await anext(updates := one.subscribe(a2a.SubscribeToTaskRequest(id=task.id)))
+        updates = one.subscribe(a2a.SubscribeToTaskRequest(id=task.id))
+        await anext(updates)
         for reply in "AB":
             await send(other, reply, taskId=task.id)
         assert "Two?" in str([update async for update in updates])
@@ -132,7 +134,8 @@ async def test_whole_numbers_stay_whole_and_the_history_is_what_was_sent(hub):
 
 
 def test_what_http_has_a_status_for_gets_that_status(hub):
-    body, new = MessageToDict(request("Go")), {"A2A-Version": "1.0"}
+    body = MessageToDict(request("Go"))
+    new = {"A2A-Version": "1.0"}
     with httpx2.Client(base_url=f"{hub.url}/a2a/loud", headers=headers(hub)) as http:
         auditor = new | {"Authorization": f"Bearer {hub.token('audrey', 'auditor')}"}
         not_finite = json.dumps({**body, "metadata": {"n": float("nan")}})
@@ -163,7 +166,8 @@ async def test_a_message_sent_twice_is_one_task_and_a_context_carries_on(hub):
     async with client_of(hub, "mirror") as client:
         first, again = [await send(client, "One", messageId="m", contextId=context) for _ in "12"]
         second = await send(client, "Two", contextId=context)
-    assert (first.id == again.id != second.id, second.context_id) == (True, context)
+    assert first.id == again.id != second.id
+    assert second.context_id == context
     assert json.loads(answer(second))["history"][0] == "One"
 
 
@@ -211,7 +215,8 @@ async def test_each_fault_has_the_error_that_the_protocol_gives_it(hub, way):
         client_of(hub, "mirror", way) as other,
     ):
         done = await send(client, "Go")
-        get, hook = a2a.GetTaskRequest(id=done.id), {"task_id": done.id, "url": hub.url}
+        get = a2a.GetTaskRequest(id=done.id)
+        hook = {"task_id": done.id, "url": hub.url}
         for error, attempt in (
             (errors.TaskNotFoundError, eve.get_task(get)),
             (errors.TaskNotFoundError, other.get_task(get)),
@@ -236,13 +241,15 @@ async def test_each_fault_has_the_error_that_the_protocol_gives_it(hub, way):
 
 def test_a_card_is_signed_with_the_hubs_key_and_can_be_cached(hub):
     with httpx2.Client(base_url=f"{hub.url}/a2a", headers=headers(hub)) as http:
-        reply, keys = http.get("/loud/.well-known/agent-card.json"), http.get("/jwks.json").json()
+        reply = http.get("/loud/.well-known/agent-card.json")
+        keys = http.get("/jwks.json").json()
         again = http.get(reply.url, headers={"If-None-Match": reply.headers["etag"]})
         assert [http.get(f"/{handle}").status_code for handle in ("nobody", "validator")] == [
             404,
             404,
         ]
-    assert ("max-age" in reply.headers["cache-control"], again.status_code) == (True, 304)
+    assert "max-age" in reply.headers["cache-control"]
+    assert again.status_code == 304
     card = ParseDict(reply.json(), a2a.AgentCard(), ignore_unknown_fields=True)
     assert keys["keys"][0]["kid"] == hub.http().get("/hub").json()["public_key"]
     verify = create_signature_verifier(lambda kid, _: PyJWKSet.from_dict(keys)[kid], ["EdDSA"])

@@ -58,14 +58,16 @@ async def test_an_assistants_own_draft_is_checked_by_others(hub):
         assert "your own draft" in await call("check_draft", goal="Go", draft="A", team="signed")
         assert "is empty" in await call("check_draft", goal="Shout", draft=" ", team="loud")
     assert [each["status"] for each in (quiet, long, wrong)] == ["rejected"] * 3
-    assert ("200" in long["feedback"], "assert n == 1" in wrong["feedback"]) == (True, True)
+    assert "200" in long["feedback"]
+    assert "assert n == 1" in wrong["feedback"]
     assert right["receipt"]["verdicts"][0]["independence"] == "operator"
 
 
 async def test_a_room_can_be_followed_replied_to_and_cancelled_by_its_asker_alone(hub):
     async with connected(hub) as call, connected(hub, name="eve") as eve:
         asked = await call("ask", goal="Paint", team="curious")
-        assert (asked["status"], "Which colour?" in asked["reason"]) == ("waiting", True)
+        assert asked["status"] == "waiting"
+        assert "Which colour?" in asked["reason"]
         assert "no room" in await eve("reply", room=asked["room"], text="blue")
         assert "RED DOOR" in (await call("reply", room=asked["room"], text="red"))["answer"]
 

@@ -164,7 +164,8 @@ def test_a_streamed_response_holds_the_delivered_answer_and_no_draft(client):
         final = stream.get_final_response()
     assert [event.delta for event in events if event.type.endswith(".delta")] == ["HELLO"]
     assert [event.sequence_number for event in events] == list(range(len(events)))
-    assert (final.output_text, "unchecked" in str(events)) == ("HELLO", False)
+    assert final.output_text == "HELLO"
+    assert "unchecked" not in str(events)
 
 
 @pytest.mark.parametrize("stream", [False, True])

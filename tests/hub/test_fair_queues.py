@@ -41,7 +41,8 @@ async def test_askers_take_turns_through_any_replica_and_each_keeps_its_order(sq
 
 async def test_a_free_place_goes_to_whoever_has_least_in_hand_on_all_replicas(sql):
     async with serving(2) as (one, other):
-        slow, quick = Owner(other, "worker"), Owner(one, "worker")
+        slow = Owner(other, "worker")
+        quick = Owner(one, "worker")
         await slow.join("a", capacity=2)
         for _ in range(5):
             await Owner(other, "hog").open("a", "hog")
@@ -67,7 +68,8 @@ async def test_a_stream_of_newcomers_does_not_starve_a_backlog(hub):
 
 
 async def test_a_validator_is_shared_in_the_same_way(hub):
-    author, validator = Owner(hub, "author"), Owner(hub, "validator")
+    author = Owner(hub, "author")
+    validator = Owner(hub, "validator")
     await author.join("a")
     await validator.join("v", kind="validator")
     for name in ("hog", "hog", "hog", "hog", "bob"):
@@ -78,7 +80,8 @@ async def test_a_validator_is_shared_in_the_same_way(hub):
 
 
 async def test_child_rooms_count_for_the_asker_at_the_top(hub):
-    lead, worker = Owner(hub, "lead"), Owner(hub, "worker")
+    lead = Owner(hub, "lead")
+    worker = Owner(hub, "worker")
     await lead.join("lead")
     await worker.join("a")
     await Owner(hub, "hog").open("lead")
@@ -93,7 +96,9 @@ async def test_child_rooms_count_for_the_asker_at_the_top(hub):
 
 
 async def test_a_backlog_cannot_all_start_by_way_of_child_rooms(hub):
-    lead, worker, hog = Owner(hub, "lead"), Owner(hub, "worker"), Owner(hub, "hog")
+    lead = Owner(hub, "lead")
+    worker = Owner(hub, "worker")
+    hog = Owner(hub, "hog")
     await lead.join("lead")
     await worker.join("a")
     first = await hog.open("lead", "hog0")
@@ -109,7 +114,8 @@ async def test_a_backlog_cannot_all_start_by_way_of_child_rooms(hub):
 
 
 async def test_full_agents_that_need_each_other_for_one_asker_do_not_deadlock(hub):
-    one, other = Owner(hub, "one"), Owner(hub, "other")
+    one = Owner(hub, "one")
+    other = Owner(hub, "other")
     await one.join("x")
     await other.join("y")
     for agent in "xyxy":
@@ -121,7 +127,8 @@ async def test_full_agents_that_need_each_other_for_one_asker_do_not_deadlock(hu
 
 
 async def test_cancelled_work_leaves_the_queue(hub):
-    worker, bob = Owner(hub, "worker"), Owner(hub, "bob")
+    worker = Owner(hub, "worker")
+    bob = Owner(hub, "bob")
     await worker.join("a")
     for _ in range(2):
         await Owner(hub, "hog").open("a", "hog")

@@ -25,7 +25,8 @@ async def hub(sql):
 
 @pytest.fixture
 async def bob(hub):
-    await (bob := Owner(hub, "bob")).join("a", capacity=10)
+    bob = Owner(hub, "bob")
+    await bob.join("a", capacity=10)
     return bob
 
 
@@ -48,7 +49,8 @@ async def until_refused(step):
 
 
 async def test_a_full_owner_is_refused_alone_and_erasing_frees_their_storage(hub, bob, sql):
-    ann, admin = Owner(hub, "ann"), Owner(hub, "root", "admin")
+    ann = Owner(hub, "ann")
+    admin = Owner(hub, "root", "admin")
     room = await ann.open("a", **file_of(60_000))
     before = await asyncio.to_thread(sql, "SELECT count(*) FROM events")
     with pytest.raises(Refusal, match=FULL):
@@ -76,7 +78,8 @@ async def test_replicas_keep_one_account(hub, bob):
 
 
 async def test_an_open_room_may_finish_a_little_past_the_quota(hub, bob):
-    room = await (ann := Owner(hub, "ann")).open("a", **file_of(92_000))
+    ann = Owner(hub, "ann")
+    room = await ann.open("a", **file_of(92_000))
     await bob.complete(await bob.take(), Completion("x" * 5000))
     assert (await ann.result(room)).status == "delivered"
     with pytest.raises(Refusal, match=FULL):
@@ -84,10 +87,12 @@ async def test_an_open_room_may_finish_a_little_past_the_quota(hub, bob):
 
 
 async def test_further_past_it_the_room_ends_and_resumes_once_there_is_space(hub, bob):
-    ann, admin = Owner(hub, "ann"), Owner(hub, "root", "admin")
+    ann = Owner(hub, "ann")
+    admin = Owner(hub, "root", "admin")
     old = await ann.open("a", **file_of(85_000))
     await bob.complete(await bob.take())
-    room, answer = await ann.open("a"), Completion("x" * 20_000)
+    room = await ann.open("a")
+    answer = Completion("x" * 20_000)
     with pytest.raises(Refusal, match=FULL):
         await bob.complete(await bob.take(), answer)
     result = await ann.result(room)
@@ -101,7 +106,8 @@ async def test_further_past_it_the_room_ends_and_resumes_once_there_is_space(hub
 
 
 async def test_another_owners_agent_fills_at_most_half_and_pays_nothing(hub, bob):
-    room = await (ann := Owner(hub, "ann")).open("a")
+    ann = Owner(hub, "ann")
+    room = await ann.open("a")
     lease = (await bob.take()).lease
 
     def think(number):
@@ -115,8 +121,10 @@ async def test_another_owners_agent_fills_at_most_half_and_pays_nothing(hub, bob
 
 @pytest.mark.parametrize("scope", ["room", "team"])
 async def test_shared_state_counts_until_the_room_that_wrote_it_is_erased(hub, scope):
-    await (ann := Owner(hub, "ann")).join("a")
-    room, lease = await ann.open("a"), (await ann.take()).lease
+    ann = Owner(hub, "ann")
+    await ann.join("a")
+    room = await ann.open("a")
+    lease = (await ann.take()).lease
 
     def write(number):
         fields = {"nonce": str(number), "key": "k", "value": "x" * 20_000}
@@ -130,7 +138,8 @@ async def test_shared_state_counts_until_the_room_that_wrote_it_is_erased(hub, s
 
 async def test_child_rooms_count_for_the_asker_at_the_top(hub, bob):
     await Owner(hub, "cy").join("c")
-    room = await (ann := Owner(hub, "ann")).open("a", **file_of(60_000))
+    ann = Owner(hub, "ann")
+    room = await ann.open("a", **file_of(60_000))
     await bob.open("c", "A part", parent=(await bob.take()).lease, **file_of(30_000))
     with pytest.raises(Refusal, match="ann has no storage left"):
         await ann.open("a", **file_of(20_000))
@@ -140,13 +149,16 @@ async def test_child_rooms_count_for_the_asker_at_the_top(hub, bob):
 
 
 async def test_cards_guidance_studies_labels_and_alerts_all_count(hub, bob):
-    ann, words = Owner(hub, "ann", "asker"), "x" * 9000
+    ann = Owner(hub, "ann", "asker")
+    words = "x" * 9000
     answered = await ann.open("a")
     await bob.complete(await bob.take())
-    running = await (cy := Owner(hub, "cy")).open("a")
+    cy = Owner(hub, "cy")
+    running = await cy.open("a")
     plan = Plan(title="t", sides=("one",), rubric=("good",), items=(Item(room=answered),))
     study = (await ann.request(study_requests.OpenStudy(key="k", plan=plan))).study
-    auditor, rater = Owner(hub, "audrey", "auditor"), Owner(hub, "root", "admin")
+    auditor = Owner(hub, "audrey", "auditor")
+    rater = Owner(hub, "root", "admin")
 
     await until_refused(lambda n: bob.join("b", description=f"{words}{n}"))
     await bob.join("a", capacity=10)  # a card that has not changed takes no space
@@ -163,7 +175,8 @@ async def test_cards_guidance_studies_labels_and_alerts_all_count(hub, bob):
 
 
 async def test_redacted_originals_count_even_if_their_request_is_refused(hub, bob):
-    ann, admin = Owner(hub, "ann"), Owner(hub, "root", "admin")
+    ann = Owner(hub, "ann")
+    admin = Owner(hub, "root", "admin")
 
     def addresses(batch, count=100):
         return " ".join(f"p{batch}x{number}@example.org" for number in range(count))

@@ -65,7 +65,8 @@ def routes(scene):
 
 def test_only_healthz_and_the_consoles_files_answer_without_a_valid_token(scene):
     hub = scene.hub
-    revoked, expired = hub.token("gone", "admin"), hub.token("late", "admin", seconds=0.001)
+    revoked = hub.token("gone", "admin")
+    expired = hub.token("late", "admin", seconds=0.001)
     hub.revoke("gone")
     others = ("/openapi.json", "/x", "/mcp", "/a2a/writer", "/a2a/jwks.json")
     everything = [*routes(scene), *(("GET", path, hub.url + path) for path in others)]
@@ -87,7 +88,8 @@ def test_only_healthz_and_the_consoles_files_answer_without_a_valid_token(scene)
 
 
 def test_every_route_keeps_another_owner_out(scene):
-    before, eve = scene.hub.events(scene.room), scene.hub.http("eve", "agent")
+    before = scene.hub.events(scene.room)
+    eve = scene.hub.http("eve", "agent")
     for method, path, url in routes(scene):
         if path.endswith(("/session", "/tickets")):  # these only sign her in as herself
             continue
@@ -109,7 +111,8 @@ def test_every_route_keeps_another_owner_out(scene):
 
 
 def test_every_link_message_keeps_another_owner_out(scene):
-    tried, before = messages(scene), scene.hub.events(scene.room)
+    tried = messages(scene)
+    before = scene.hub.events(scene.room)
     assert tried.keys() == {kind.model_fields["type"].default for kind in HANDLERS}
     with scene.hub.link("eve") as eve:
         answers = {name: eve.ask(name, **fields) for name, fields in tried.items()}
@@ -125,7 +128,8 @@ def test_every_link_message_keeps_another_owner_out(scene):
 
 
 def test_a_link_whose_token_is_revoked_gets_nothing_done_and_is_closed(scene):
-    tried, before = messages(scene), scene.hub.events(scene.room)
+    tried = messages(scene)
+    before = scene.hub.events(scene.room)
     for name, link in (("ann", scene.ann), ("bob", scene.bob)):
         scene.hub.revoke(name)
         scene.hub.http("audrey", "auditor").get("/hub")  # by now the hub knows
@@ -204,7 +208,8 @@ def test_a_client_cannot_dress_up_a_receipt(scene):
     dressed = {"v": {"name": "v", "agent": "critic", "owner": "root", "operator": True}}
     room = scene.ann.open("writer", "k2", [check], dressed)["value"]["room"]
     charter = scene.hub.events(room, "opened")[0]["body"]["charter"]
-    assert (charter["members"]["v"]["owner"], charter["members"]["v"]["operator"]) == ("bob", False)
+    assert charter["members"]["v"]["owner"] == "bob"
+    assert not (charter["members"]["v"]["operator"])
     assert charter["checks"][0]["kind"] == "judged"
 
 

@@ -30,8 +30,13 @@ def test_other_sites_and_other_names_are_refused(serve):
     headers = {"Authorization": f"Bearer {hub.token('ann')}", "Origin": "http://evil.example"}
     with pytest.raises(InvalidStatus, match="403"):
         connect(f"ws{hub.url[4:]}/api/v1/link", additional_headers=headers, proxy=None)
+
+
+def test_the_console_may_load_nothing_from_elsewhere(start_hub):
+    hub = start_hub()
     policy = httpx2.get(hub.url).headers["Content-Security-Policy"]
-    assert ("default-src 'none'" in policy, "unsafe" in policy) == (True, False)
+    assert "default-src 'none'" in policy
+    assert "unsafe" not in policy
 
 
 def test_a_link_is_good_for_one_sign_in_which_never_outlasts_its_token(start_hub):

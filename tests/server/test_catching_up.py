@@ -36,7 +36,8 @@ async def replica(url):
     async with hubs.open_hub(Settings(db=url), lease_seconds=4) as hub:
         await hub.serve()
         listener = socket.create_server(("127.0.0.1", 0))
-        hub.port, app = listener.getsockname()[1], create_app(hub, lambda: True, None)
+        hub.port = listener.getsockname()[1]
+        app = create_app(hub, lambda: True, None)
         server = uvicorn.Server(uvicorn.Config(app, lifespan="off", log_config=None))
         serving = asyncio.create_task(server.serve([listener]))
         try:
@@ -110,7 +111,8 @@ async def test_a_lease_holds_on_a_replica_that_has_not_heard_of_its_room(postgre
 
 
 async def test_a_link_that_holds_a_lease_dials_again_well_within_it(postgres, monkeypatch):
-    calls, pauses = [], []
+    calls = []
+    pauses = []
 
     async def a(work):
         calls.append(work.room)
@@ -169,7 +171,8 @@ async def test_one_of_two_requests_with_one_key_is_told_that_it_opened_the_room(
 
 async def test_a_room_that_is_watched_twice_over_sends_each_event_once(postgres):
     async with replica(postgres) as hub:
-        room, seen = await opened(hub), []
+        room = await opened(hub)
+        seen = []
         address = HubAddress(f"http://127.0.0.1:{hub.port}", await token(hub, "ann"))
         async with connect(address) as client:
             following = follow(client, room, seen)
@@ -186,7 +189,9 @@ async def test_a_room_that_is_watched_twice_over_sends_each_event_once(postgres)
 
 async def test_a_room_that_is_found_damaged_on_dialling_again_stops_no_other(postgres):
     async with replica(postgres) as one:
-        bad, good, seen = await opened(one, "bad"), await opened(one, "good"), []
+        bad = await opened(one, "bad")
+        good = await opened(one, "good")
+        seen = []
         spoil = f"UPDATE events SET body = 'x' WHERE room = '{bad}' AND seq = 2"
         await asyncio.to_thread(query, postgres, spoil)
         async with replica(postgres) as other:
@@ -227,7 +232,8 @@ async def test_a_listening_connection_that_goes_silent_is_replaced(postgres):
     async with replica(postgres) as hub:
         await eventually(lambda: hub._engine._listener)
         silent = hub._engine._listener
-        os.kill(backend := silent.get_server_pid(), signal.SIGSTOP)
+        backend = silent.get_server_pid()
+        os.kill(backend, signal.SIGSTOP)
         try:
             await eventually(lambda: hub._engine._listener not in (None, silent))
         finally:

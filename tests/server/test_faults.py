@@ -116,7 +116,8 @@ def test_work_for_an_offline_agent_waits_until_its_deadline(start_hub, spawn):
         link.register("sleeper")
     Path("go").touch()
     late = outcome(run_with(hub, spawn, "sleeper", "patience: 0.5"))
-    assert (late["status"], "offline for 0.5 seconds" in late["reason"]) == ("failed", True)
+    assert late["status"] == "failed"
+    assert "offline for 0.5 seconds" in late["reason"]
 
     running = run_with(hub, spawn, "sleeper")
     until(lambda: hub.newest_room() != late["room"])
@@ -144,7 +145,9 @@ def test_a_hub_that_is_killed_resumes_every_room_but_a_damaged_one(serve, spawn,
 
 
 async def test_links_that_keep_breaking_miss_and_repeat_nothing(start_hub):
-    hub, asked, events = start_hub(), [], []
+    hub = start_hub()
+    asked = []
+    events = []
 
     def questioner(work):
         asked.append(work.key)
@@ -163,7 +166,8 @@ async def test_links_that_keep_breaking_miss_and_repeat_nothing(start_hub):
             relay.cut()
             cuts += 1
 
-    assert (running.result().answer, cuts > 5) == ("60", True)
+    assert running.result().answer == "60"
+    assert cuts > 5
     assert [event.seq for event in events] == list(range(1, len(events) + 1))
     assert (len(asked), len(agents.calls())) == (31, 30)
     assert [e.body["content"]["text"] for e in events if e.kind == "passed"][:-1] == [
@@ -201,7 +205,9 @@ def test_a_slow_reader_is_cut_loose_holds_up_nobody_and_catches_up(start_hub):
 
 
 async def test_an_opening_that_is_sent_twice_still_shows_every_event(start_hub, monkeypatch):
-    hub, events, once = start_hub(), [], RemoteLink.request
+    hub = start_hub()
+    events = []
+    once = RemoteLink.request
 
     async def twice(self, request):
         if request.type == "open":

@@ -144,21 +144,24 @@ def test_each_limit_is_named_in_its_refusal(serve):
         (b"[" * 5000, "nesting"),
     ]:
         response = hub.http().post("/rooms", content=content)
-        assert (response.status_code, says in response.text) == (413, True)
+        assert response.status_code == 413
+        assert says in response.text
 
 
 def test_one_tokens_rate_does_not_slow_another(start_hub):
     hub = start_hub(rate=2)
     http = hub.http()
     refused = until(lambda: (response := http.get("/rooms")).status_code == 429 and response)
-    assert ("rate=2" in refused.text, refused.headers["Retry-After"]) == (True, "1")
+    assert "rate=2" in refused.text
+    assert refused.headers["Retry-After"] == "1"
     assert hub.http("eve").get("/rooms").status_code == 200
 
 
 def test_a_result_that_is_too_large_fails_its_task_with_the_limits_name(start_hub):
     hub = start_hub(message_mb=0.1)
     result = Team("t", [saying("x" * 200_000)], checks=[]).run_sync("Go", **hub.access())
-    assert (result.status, "message_mb=0.1" in result.reason) == ("failed", True)
+    assert result.status == "failed"
+    assert "message_mb=0.1" in result.reason
 
 
 def test_a_malformed_frame_harms_only_its_sender(start_hub):

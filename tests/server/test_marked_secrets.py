@@ -86,10 +86,8 @@ def calls(tool, **arguments):
     return answer
 
 
-READS, STORES = (
-    calls("get_state", key="notes", scope="team"),
-    calls("set_state", key="notes", value=..., scope="team"),
-)
+READS = calls("get_state", key="notes", scope="team")
+STORES = calls("set_state", key="notes", value=..., scope="team")
 
 
 def concludes(body):
@@ -127,7 +125,8 @@ class Scene:
 
     def command(self, asker, *arguments):
         env = self.hub.env(asker, "asker") | {"MOOTHALL_HOME": str(self.homes[asker])}
-        self.replies[asker].append(result := moothall_json(*arguments, env=env))
+        result = moothall_json(*arguments, env=env)
+        self.replies[asker].append(result)
         return result
 
     def plant(self, asker):
@@ -164,7 +163,7 @@ class Scene:
             ("resume", {}),
             ("reply?wait=60", {"text": marked(asker, "reply")}),
         ]:
-            (last := self.send(asker, "POST", f"{room}/{verb}", fields)).raise_for_status()
+            last = self.send(asker, "POST", f"{room}/{verb}", fields).raise_for_status()
         assert (last.json()["status"], last.json()["attempts"]) == ("delivered", 3)
 
     def over_the_bridges(self, asker):
@@ -267,7 +266,8 @@ def test_no_secret_reaches_anybody_else_and_none_outlasts_erasing(sql, staged, p
         "pause",
         "alert",
     }
-    assert ("observed" in str(scene.log), b"execute_tool" in scene.collector.raw) == (True, True)
+    assert "observed" in str(scene.log)
+    assert b"execute_tool" in scene.collector.raw
     assert scene.leaks() == {}
 
     scene.erase("ann")

@@ -85,7 +85,8 @@ def test_a_link_that_is_cut_in_mid_task_delivers_once(hosts, spawn, lease_second
         [*agent_host, sys.executable, "-c", listen], stdin=subprocess.PIPE, stdout=subprocess.PIPE
     ) as listener:
         listener.stdout.readline()
-        assert (can_dial(agent_host, AGENT, 9000), can_dial(hub_host, AGENT, 9000)) == (True, False)
+        assert can_dial(agent_host, AGENT, 9000)
+        assert not (can_dial(hub_host, AGENT, 9000))
 
     joined = spawn("join", f"{agents.__file__}:sleeper", env=env("bob", "agent"), prefix=agent_host)
     assert "Joined" in joined.stderr.readline()

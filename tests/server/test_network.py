@@ -76,7 +76,8 @@ def test_a_whole_team_takes_goals_and_serves_as_a_member(start_hub, loud, how):
     outer = Team("outer", [{"hub": "loud"}], checks=[checks.Contains("HI")])
     assert outer.run_sync("hi", **hub.access()).answer == "HI"
     failed = outer.run_sync("123", **hub.access())
-    assert (failed.status, "ended as rejected" in failed.reason) == ("failed", True)
+    assert failed.status == "failed"
+    assert "ended as rejected" in failed.reason
 
 
 async def test_the_python_twin_serves_a_model_whose_usage_reaches_the_room(start_hub, provider):
@@ -112,7 +113,7 @@ async def test_processes_share_a_handle_each_within_its_capacity(start_hub):
 
 
 def test_cancel_and_resume_work_against_a_hub(start_hub, spawn):
-    hub = start_hub()
+    hub = start_hub(lease_seconds=3)
     write("team.yaml", f"agents: {{a: {{python: '{agents.__file__}:sleeper'}}}}\nchecks: []")
     env = hub.env("ann", "asker")
     killed = spawn("run", "team.yaml", "Go", env=env)
@@ -172,7 +173,8 @@ def test_a_hub_with_tls_is_reached_once_its_authority_is_trusted(serve):
 
 def test_bad_input_gets_a_line_and_status_2(start_hub):
     hub = start_hub()
-    ann, agent = hub.env("ann", "asker"), f"{agents.__file__}:shouter"
+    ann = hub.env("ann", "asker")
+    agent = f"{agents.__file__}:shouter"
     write("bad.yaml", "agents: {a: {hub: nobody}}\nchecks: []\n")
     write("worse.yaml", "agnets: {}\n")
     gone = Relay(hub.port)
@@ -194,7 +196,8 @@ def test_bad_input_gets_a_line_and_status_2(start_hub):
         (["token", "create", "a", "--role", "agent", "--expires", "soon"], {}, "90d"),
     ]:
         ran = moothall(*arguments, env=env)
-        assert (ran.returncode, says in ran.stderr) == (2, True), ran
+        assert ran.returncode == 2, ran
+        assert says in ran.stderr, ran
 
 
 def test_tokens_are_made_listed_and_revoked_beside_a_running_hub(start_hub, spawn):
@@ -210,7 +213,8 @@ def test_tokens_are_made_listed_and_revoked_beside_a_running_hub(start_hub, spaw
     assert "Joined" in joined.stderr.readline()
     moothall("token", "revoke", "bob", env=there)
     ended = finish(joined)
-    assert (ended.returncode, "revoked" in ended.stderr) == (2, True)
+    assert ended.returncode == 2
+    assert "revoked" in ended.stderr
 
 
 def test_the_example_agent_in_javascript_works_after_the_hub_restarts(serve):

@@ -140,7 +140,8 @@ def test_a_run_behind_a_balancer_waits_for_postgresql_to_come_back(replicas, clu
 
 
 def test_a_replica_that_cannot_write_says_so_and_one_whose_key_has_changed_exits(serve, postgres):
-    hub, env = serve(env={"MOOTHALL_DB": postgres}), {"MOOTHALL_DB": postgres}
+    hub = serve(env={"MOOTHALL_DB": postgres})
+    env = {"MOOTHALL_DB": postgres}
     locking_out = moothall("rooms", env=env | {"MOOTHALL_ENCRYPTION_KEY": "mine"})
     assert "being served unencrypted" in locking_out.stderr
 
@@ -165,12 +166,14 @@ def test_a_database_in_another_encoding_is_refused(postgres):
 def test_a_store_that_cannot_be_used_is_named_without_its_password(postgres):
     secret = postgres.replace("moothall@", "moothall:hunter2@")
     ran = moothall("rooms", env={"MOOTHALL_DB": f"{secret}x"})
-    assert (ran.returncode, "does not exist" in ran.stderr) == (2, True)
+    assert ran.returncode == 2
+    assert "does not exist" in ran.stderr
     assert "hunter2" not in ran.stderr
 
     for unreadable in (f"{postgres}?password=a@hunter2", secret.replace("2@", "2/x@"), KEYWORDS):
         said = moothall("rooms", env={"MOOTHALL_DB": unreadable}).stderr
-        assert ("percent-encode" in said, "hunter2" in said) == (True, False)
+        assert "percent-encode" in said
+        assert "hunter2" not in said
 
     assert moothall("rooms", env={"MOOTHALL_DB": secret}).returncode == 0
     query(postgres, "UPDATE hub SET format = 999")
@@ -181,7 +184,8 @@ def test_a_store_that_cannot_be_used_is_named_without_its_password(postgres):
 @pytest.mark.parametrize("key", ["", "a passphrase"])
 def test_a_hub_moves_to_postgresql_with_its_tokens_and_receipts(serve, postgres, monkeypatch, key):
     monkeypatch.setenv("MOOTHALL_ENCRYPTION_KEY", key)
-    old, team = serve(), Team("t", [saying("x")], checks=[checks.Contains("x")])
+    old = serve()
+    team = Team("t", [saying("x")], checks=[checks.Contains("x")])
     before = team.run_sync("Go", files=[Artifact.of("f.bin", b"\0\1")], **old.access())
     at_home = {"MOOTHALL_HOME": str(old.home)}
     assert "still running" in moothall("move", postgres, env=at_home).stderr

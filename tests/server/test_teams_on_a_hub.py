@@ -63,7 +63,8 @@ def skills(*names):
 def test_a_goal_alone_finds_its_team_among_those_who_will_work_for_its_asker(
     serve, provider, model
 ):
-    hub, agents = serve("--model", model), write("agents.py", AGENTS)
+    hub = serve("--model", model)
+    agents = write("agents.py", AGENTS)
     hub.join(f"{agents}:everyone")
     hub.join(f"{agents}:private", "--allow", "dan", owner="carol")
 
@@ -76,14 +77,16 @@ def test_a_goal_alone_finds_its_team_among_those_who_will_work_for_its_asker(
 
     provider.will(skills("translation"))
     missing = moothall("ask", "Translate it", "--model", model, env=hub.env("ann", "asker"))
-    assert (missing.returncode, "has the skill 'translation'" in missing.stderr) == (1, True)
+    assert missing.returncode == 1
+    assert "has the skill 'translation'" in missing.stderr
 
 
 def test_only_the_hubs_own_lead_takes_a_goal_alone_and_an_invitee_sees_nothing_yet(start_hub):
     hub = start_hub()
     hub.join(write("t.yaml", "name: ask\nagents: {a: {human: true}}\nchecks: []\n"))
     refused = hub.http().post("/rooms", json={"goal": "Go"})
-    assert (refused.status_code, "--model" in refused.json()["message"]) == (422, True)
+    assert refused.status_code == 422
+    assert "--model" in refused.json()["message"]
 
     async def invite(guest):
         lead = saying("A secret plan", Invite("guest", "Come"), Conclude("end"))
@@ -141,7 +144,9 @@ def test_a_rivals_files_reach_the_next_step_of_its_own_branch(start_hub):
 
 
 async def test_tasks_and_a_child_room_go_on_when_the_hub_is_killed_under_them(serve):
-    hub, started, back = serve(), asyncio.Event(), asyncio.Event()
+    hub = serve()
+    started = asyncio.Event()
+    back = asyncio.Event()
 
     async def slow(work):
         started.set()
@@ -177,7 +182,8 @@ def test_a_waiting_room_survives_the_hubs_death_and_goes_on_by_http_or_command(s
 
 
 def test_work_for_another_version_of_a_team_fails_with_the_remedy(start_hub):
-    hub, versions = start_hub(), []
+    hub = start_hub()
+    versions = []
     write("h.py", "def say(work): return 'x'")
     for member in ("old", "new"):
         team = f"name: t\nagents: {{{member}: {{python: 'h.py:say'}}}}\nchecks: [contains: x]"

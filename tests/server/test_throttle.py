@@ -58,7 +58,8 @@ async def test_past_the_allowance_every_route_throttles_and_lets_valid_tokens_in
 
 async def test_guesses_share_a_read_of_the_store_which_finds_a_token_just_issued(sql, monkeypatch):
     async with serving(2) as (one, other):
-        reads, read = [], one.logs.read
+        reads = []
+        read = one.logs.read
 
         async def counted(*arguments):
             reads.append(arguments)

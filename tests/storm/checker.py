@@ -84,7 +84,8 @@ def _work(log):
     tasks = [(event.body["to"], event.body["text"]) for event in _of(log, "assigned")]
     if len(set(tasks)) < len(tasks):  # the crowd's lead assigns once
         yield "an assignment was accepted twice"
-    done, holder = set(), {}
+    done = set()
+    holder = {}
     for event in (event for event in log if event.body.get("work")):
         work = event.body["work"]
         if event.kind == "leased":
@@ -101,7 +102,8 @@ def _work(log):
 
 def _gate(log):
     for ended in (event for event in _of(log, "ended") if event.body["status"] == "delivered"):
-        passed, receipt = _of(log, "passed")[-1], ended.body["receipt"]
+        passed = _of(log, "passed")[-1]
+        receipt = ended.body["receipt"]
         answer = _answer(log)
         # A rival's draft is checked under one number, and picked under another.
         drafts = [e.body for e in _of(log, "drafted") if e.body["content"]["text"] == answer]

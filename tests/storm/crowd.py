@@ -71,12 +71,15 @@ async def keep_asking(asker):
         if event.kind != "delta":
             note(room=event.room, seq=event.seq, hash=event.hash)
 
-    for number, team in enumerate(itertools.cycle(random.sample(every := teams(), len(every)))):
+    shuffled = teams()
+    random.shuffle(shuffled)
+    for number, team in enumerate(itertools.cycle(shuffled)):
         if Path("enough").exists():
             return
+        goal = f"Goal {number} of asker {asker}"
         try:
             async with asyncio.timeout(180):  # so that a hang shows where it is
-                result = await team.run(goal := f"Goal {number} of asker {asker}", on_event=told)
+                result = await team.run(goal, on_event=told)
         except moothall.MoothallError as error:
             if not str(error).startswith(("Cannot reach a hub", "The hub has no agent")):
                 raise

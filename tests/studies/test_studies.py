@@ -54,8 +54,10 @@ def prefer_good(client, path, **model):
 
 def test_a_comparison_is_blind_and_in_each_raters_own_order(hub):
     study = open_comparison(hub, GOALS)
-    ann, bob = study.hub.http("ann"), study.hub.http("bob", "asker")
-    hers, his = prefer_good(ann, study.path), prefer_good(bob, study.path)
+    ann = study.hub.http("ann")
+    bob = study.hub.http("bob", "asker")
+    hers = prefer_good(ann, study.path)
+    his = prefer_good(bob, study.path)
     assert set(hers.values()) == {1, 2}
     assert hers != his
     assert list(hers) != list(his)
@@ -175,7 +177,8 @@ def test_reports_and_peoples_answers_become_studies_that_a_model_can_label(provi
     provider.will('{"mark": 5}', "No idea", '{"mark": 4}')
     env = {"OPENAI_BASE_URL": provider.url, "OPENAI_API_KEY": "k"}
     ended = moothall("study", "label", study, "--model", "openai:gpt-6-luna", env=env)
-    assert (ended.returncode, "labelled 2 items" in ended.stdout) == (1, True)
+    assert ended.returncode == 1
+    assert "labelled 2 items" in ended.stdout
     assert {label["model"] for label in moothall_json("study", "show", study)["labels"]} == {
         "openai:gpt-6-luna"
     }
