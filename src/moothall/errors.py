@@ -12,7 +12,8 @@ MoothallError
 
 import shlex
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
 from importlib.util import find_spec
 from typing import Literal
@@ -108,6 +109,17 @@ def require_format(what: object, found: object, known: str) -> None:
             f"{what} has the format {found!s:.40}, from a newer Moothall than this one, which "
             f"reads {known}. Upgrade Moothall."
         )
+
+
+@contextmanager
+def explain_failure(cause: str, remedy: str) -> Iterator[None]:
+    """Turn any error of the block into a SetupError. One that is a SetupError already passes."""
+    try:
+        yield
+    except SetupError:
+        raise
+    except Exception as error:
+        raise SetupError(f"{cause} ({describe_error(error):.200}). {remedy}") from None
 
 
 def describe_error(error: BaseException) -> str:

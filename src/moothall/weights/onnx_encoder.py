@@ -4,32 +4,53 @@ Weights are stored in 8 bits, with a scale for each short block. Activations are
 block too, because encoders have a few very large ones, which ruin a scale that a layer shares.
 """
 
+from abc import ABC, abstractmethod
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import onnx
 from numpy.typing import NDArray
 from onnx import TensorProto, helper, numpy_helper
+from safetensors import safe_open
 
 _BLOCK = 128
 
 
-class EncoderBuilder:
+class EncoderBuilder(ABC):
     """A base for building an encoder's graph. Methods add nodes, and return the result's name."""
 
-    def __init__(
-        self, graph: onnx.GraphProto, tensors: Any, width: int, heads: int, epsilon: float
-    ) -> None:
+    def __init__(self, graph: onnx.GraphProto, width: int, heads: int, epsilon: float) -> None:
         self._graph = graph
-        self._tensors = tensors
         self._heads = heads
         self._head_size = width // heads
         self._epsilon = epsilon
 
-    def _model(self, logits: str) -> onnx.ModelProto:
+    def convert(self, weights: Path, target: Path) -> None:
+        """Write the graph to `target`, and its weights beside it, where processes share them."""
+        with safe_open(weights, framework="numpy") as tensors:
+            self._tensors = tensors
+            logits = self._logits()
         self._graph.node.append(helper.make_node("Identity", [logits], ["logits"]))
         operators = [helper.make_opsetid("", 20), helper.make_opsetid("com.microsoft", 1)]
-        return helper.make_model(self._graph, opset_imports=operators, ir_version=9)
+        model = helper.make_model(self._graph, opset_imports=operators, ir_version=9)
+        onnx.save(model, target, save_as_external_data=True, location="weights.bin")
+
+    @abstractmethod
+    def _logits(self) -> str:
+        """Add all nodes from the graph's inputs to its output."""
+
+    def _finish_layer(self, hidden: str, attended: str, layer: str) -> str:
+        """Add what follows a layer's attention: its projection, and the feed-forward network."""
+        hidden = self._residual(hidden, attended, f"{layer}.attention.output")
+        widened = self._node("Gelu", self._linear(hidden, f"{layer}.intermediate.dense"))
+        return self._residual(hidden, widened, f"{layer}.output")
+
+    def _attend(self, scores: str, value: str) -> str:
+        """Weigh the values by the scores, and join the heads again."""
+        attended = self._node("MatMul", self._node("Softmax", scores), value)
+        by_token = self._node("Transpose", attended, perm=[1, 0, 2])
+        return self._node("Reshape", by_token, self._constant(np.array([0, -1])))
 
     def _split_heads(self, value: str) -> str:
         shape = self._constant(np.array([-1, self._heads, self._head_size]))

@@ -6,13 +6,10 @@ The graph reads one sequence at a time, so it needs neither padding nor a mask. 
 
 import math
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any
 
 import numpy as np
-import onnx
 from onnx import TensorProto, helper
-from safetensors import safe_open
 
 from moothall.weights.onnx_encoder import EncoderBuilder
 
@@ -38,15 +35,10 @@ def is_supported(config: Mapping[str, Any]) -> bool:
     )
 
 
-def convert(config: Mapping[str, Any], weights: Path, target: Path) -> None:
-    """Write the graph to `target`, and its weights beside it, where processes can share them."""
-    with safe_open(weights, framework="numpy") as tensors:
-        model = _Builder(config, tensors).build()
-    onnx.save(model, target, save_as_external_data=True, location="weights.bin")
+class DebertaBuilder(EncoderBuilder):
+    """Builds the graph for a config that `is_supported`."""
 
-
-class _Builder(EncoderBuilder):
-    def __init__(self, config: Mapping[str, Any], tensors: Any) -> None:
+    def __init__(self, config: Mapping[str, Any]) -> None:
         self._config = config
         graph = helper.make_graph(
             nodes=[],
@@ -59,9 +51,9 @@ class _Builder(EncoderBuilder):
             outputs=[helper.make_tensor_value_info("logits", TensorProto.FLOAT, ["labels"])],
         )
         heads = config["num_attention_heads"]
-        super().__init__(graph, tensors, config["hidden_size"], heads, config["layer_norm_eps"])
+        super().__init__(graph, config["hidden_size"], heads, config["layer_norm_eps"])
 
-    def build(self) -> onnx.ModelProto:
+    def _logits(self) -> str:
         embeddings = self._weight("deberta.embeddings.word_embeddings.weight")
         hidden = self._normalize(self._rows(embeddings, "tokens"), "deberta.embeddings.LayerNorm")
         each_head = self._constant(np.array([self._heads, 1, 1]))
@@ -71,14 +63,11 @@ class _Builder(EncoderBuilder):
         for number in range(self._config["num_hidden_layers"]):
             layer = f"deberta.encoder.layer.{number}"
             attended = self._attention(hidden, f"{layer}.attention.self", pairs, pairs_reversed)
-            hidden = self._residual(hidden, attended, f"{layer}.attention.output")
-            widened = self._node("Gelu", self._linear(hidden, f"{layer}.intermediate.dense"))
-            hidden = self._residual(hidden, widened, f"{layer}.output")
+            hidden = self._finish_layer(hidden, attended, layer)
 
         first_token = self._node("Gather", hidden, self._constant(np.array([0])))
         pooled = self._node("Gelu", self._linear(first_token, "pooler.dense"))
-        logits = self._node("Squeeze", self._linear(pooled, "classifier"))
-        return self._model(logits)
+        return self._node("Squeeze", self._linear(pooled, "classifier"))
 
     def _attention(self, hidden: str, name: str, pairs: str, pairs_reversed: str) -> str:
         """Disentangled attention: token to token, token to position, and position to token."""
@@ -95,9 +84,7 @@ class _Builder(EncoderBuilder):
         scores = self._node("Add", self._scores(query, key), to_position)
         scores = self._node("Add", scores, self._node("Transpose", from_position, perm=[0, 2, 1]))
 
-        attended = self._node("MatMul", self._node("Softmax", scores), value)
-        by_token = self._node("Transpose", attended, perm=[1, 0, 2])
-        return self._node("Reshape", by_token, self._constant(np.array([0, -1])))
+        return self._attend(scores, value)
 
     def _projected_positions(self, name: str) -> str:
         """Project the position table here, and not on every run: it needs no input."""

@@ -1,23 +1,22 @@
 """Fetch, load and run an entailment model."""
 
-import json
-import shutil
 import threading
 from functools import cache, partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from moothall.config.environment import Settings
-from moothall.errors import SetupError, describe_error
+from moothall.errors import SetupError, explain_failure
 from moothall.models.entailment.positions import relative_positions
-from moothall.weights.downloads import build_once, cache_name, download, is_local_folder
+from moothall.weights.downloads import build_once, cache_name, is_local_folder
+from moothall.weights.encoders import CONFIG, WEIGHTS, convert_encoder, open_session, read_config
 
-_CONFIG = "config.json"
+if TYPE_CHECKING:
+    from moothall.weights.onnx_encoder import EncoderBuilder
+
 _TOKENIZER = "tokenizer.json"
-_WEIGHTS = "model.safetensors"
-_GRAPH = "model.onnx"
 _LABELS = ("entailment", "contradiction")
 _GRAPH_VERSION = "v1"
 """Part of a converted model's path. Change it with the graph, so that old ones are not loaded."""
@@ -38,11 +37,10 @@ class EntailmentModel:
     """Tells whether a claim follows from a premise, or is contradicted by it."""
 
     def __init__(self, name: str, folder: Path) -> None:
-        import onnxruntime
         from tokenizers import Tokenizer
 
         self.name = name
-        config = json.loads((folder / _CONFIG).read_bytes())
+        config = read_config(folder)
         self.window: int = config["max_position_embeddings"]
         """The most tokens that a premise and a claim may have together."""
         self._span: int = config["position_buckets"]
@@ -54,13 +52,7 @@ class EntailmentModel:
         # A text that spells out "[SEP]" must not be able to end the premise or the claim.
         self._tokenizer.encode_special_tokens = True
 
-        onnxruntime.disable_telemetry_events()
-        options = onnxruntime.SessionOptions()
-        # Threads that spin while they wait make a busy machine several times slower.
-        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-        self._session = onnxruntime.InferenceSession(
-            folder / _GRAPH, options, providers=["CPUExecutionProvider"]
-        )
+        self._session = open_session(folder)
 
     def count_tokens(self, text: str) -> int:
         return len(self._tokenizer.encode(text, add_special_tokens=False))
@@ -79,22 +71,12 @@ class EntailmentModel:
 
 def load(source: str) -> EntailmentModel:
     """Return this process's one copy of the model in a Hugging Face repository or a folder."""
-    folder = ensure_converted(source)
+    remedy = "Check the name, the network and the disk, or give `grounded` a `judge: true`."
+    with explain_failure(f"Cannot get the entailment model {source}", remedy):
+        convert = partial(convert_encoder, source, _TOKENIZER, _builder_for)
+        folder = build_once(_cache_path(source), convert)
     with _load_lock:
         return _load(display_name(source), folder)
-
-
-def ensure_converted(source: str) -> Path:
-    """Return the folder of the converted model. The first call downloads and converts it."""
-    try:
-        return build_once(_cache_path(source), partial(_convert, source))
-    except SetupError:
-        raise
-    except Exception as error:
-        raise SetupError(
-            f"Cannot get the entailment model {source} ({describe_error(error):.160}). "
-            "Check the name, the network and the disk, or give `grounded` a `judge: true`."
-        ) from None
 
 
 def display_name(source: str) -> str:
@@ -104,43 +86,25 @@ def display_name(source: str) -> str:
 
 @cache
 def _load(name: str, folder: Path) -> EntailmentModel:
-    try:
+    remedy = f"Delete {folder}, and it will be made again."
+    with explain_failure(f"Cannot load the entailment model {name}", remedy):
         return EntailmentModel(name, folder)
-    except Exception as error:
-        raise SetupError(
-            f"Cannot load the entailment model {name} ({describe_error(error):.160}). "
-            f"Delete {folder}, and it will be made again."
-        ) from None
 
 
 def _cache_path(source: str) -> Path:
-    name = cache_name(source, (_CONFIG, _TOKENIZER, _WEIGHTS), "entailment model", "Give")
+    name = cache_name(source, (CONFIG, _TOKENIZER, WEIGHTS), "entailment model", "Give")
     return Settings().cache / "entailment" / f"{name}.{_GRAPH_VERSION}"
 
 
-def _convert(source: str, staging: Path) -> Path:
+def _builder_for(source: str, config: dict[str, Any]) -> "EncoderBuilder":
     from moothall.models.entailment import deberta
 
-    is_remote = not is_local_folder(source)
-    published = staging if is_remote else Path(source).expanduser()
-    if is_remote:
-        download(source, [_CONFIG], staging)
-    config = json.loads((published / _CONFIG).read_bytes())
     if not deberta.is_supported(config) or not _labels(config).keys() >= set(_LABELS):
         raise SetupError(
             f"{source} cannot test claims. Name a DeBERTa-v3 classifier that has the labels "
             "`entailment` and `contradiction`."
         )
-    if is_remote:
-        download(source, [_TOKENIZER, _WEIGHTS], staging)
-
-    converted = staging / "converted"
-    shutil.rmtree(converted, ignore_errors=True)  # an interrupted run may have left a part
-    converted.mkdir(parents=True)
-    deberta.convert(config, published / _WEIGHTS, converted / _GRAPH)
-    for file in (_CONFIG, _TOKENIZER):
-        shutil.copyfile(published / file, converted / file)
-    return converted
+    return deberta.DebertaBuilder(config)
 
 
 def _labels(config: dict[str, dict[str, str]]) -> dict[str, int]:

@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from moothall.config.environment import Settings
-from moothall.errors import SetupError, describe_error
+from moothall.errors import SetupError, explain_failure
 from moothall.models.local.parts import is_split_part, part_names, part_paths
 from moothall.weights.downloads import build_once, download
 
@@ -58,17 +58,11 @@ def _from_hugging_face(source: str) -> Path:
             "(OWNER/NAME), or a file in one (OWNER/NAME/FILE.gguf)."
         )
     cached = cache_path(source)
-    try:
+    remedy = "Check the name, the network and the disk, or give a file with local:PATH.gguf."
+    with explain_failure(f"Cannot get {source} from Hugging Face", remedy):
         if cached.is_file() and is_split_part(cached):  # 0.1.0 fetched one part alone
             cached.unlink(missing_ok=True)
         return build_once(cached, partial(_fetch, source))
-    except SetupError:
-        raise
-    except Exception as error:
-        raise SetupError(
-            f"Cannot get {source} from Hugging Face ({describe_error(error):.160}). "
-            "Check the name, the network and the disk, or give a file with local:PATH.gguf."
-        ) from None
 
 
 def _fetch(source: str, staging: Path) -> Path:

@@ -6,7 +6,7 @@ from typing import Any, Self
 import mcp
 from mcp import types
 
-from moothall.errors import SetupError, describe_error
+from moothall.errors import SetupError, explain_failure
 from moothall.protocol.work.content import Completion
 from moothall.runtime.resources import RunResources
 from moothall.tools.core.action import Action
@@ -90,12 +90,6 @@ class McpConnection:
             return self._sessions[-1]
 
     async def _open_session(self) -> McpSession:
-        try:
+        remedy = "Check its entry in mcpServers, and its key in `headers` or `env`."
+        with explain_failure(f"The MCP server {self.name} cannot be reached", remedy):
             return await McpSession.open(self._server)
-        except SetupError:
-            raise
-        except Exception as error:
-            raise SetupError(
-                f"The MCP server {self.name} cannot be reached ({describe_error(error):.200}). "
-                "Check its entry in mcpServers, and its key in `headers` or `env`."
-            ) from None

@@ -6,14 +6,11 @@ The graph reads one sequence at a time, so it needs neither padding nor a mask. 
 
 import math
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any
 
 import numpy as np
-import onnx
 from numpy.typing import NDArray
 from onnx import TensorProto, helper
-from safetensors import safe_open
 
 from moothall.weights.onnx_encoder import EncoderBuilder
 
@@ -41,15 +38,10 @@ def is_supported(config: Mapping[str, Any]) -> bool:
     )
 
 
-def convert(config: Mapping[str, Any], weights: Path, target: Path) -> None:
-    """Write the graph to `target`, and its weights beside it, where processes can share them."""
-    with safe_open(weights, framework="numpy") as tensors:
-        model = _Builder(config, tensors).build()
-    onnx.save(model, target, save_as_external_data=True, location="weights.bin")
+class BertBuilder(EncoderBuilder):
+    """Builds the graph for a config that `is_supported`."""
 
-
-class _Builder(EncoderBuilder):
-    def __init__(self, config: Mapping[str, Any], tensors: Any) -> None:
+    def __init__(self, config: Mapping[str, Any]) -> None:
         self._is_distilled = config["model_type"] == "distilbert"
         self._layers: int = config["n_layers" if self._is_distilled else "num_hidden_layers"]
         width = config["dim" if self._is_distilled else "hidden_size"]
@@ -63,17 +55,15 @@ class _Builder(EncoderBuilder):
             ],
             outputs=[helper.make_tensor_value_info("logits", TensorProto.FLOAT, ["n", "labels"])],
         )
-        super().__init__(graph, tensors, width, heads, config.get("layer_norm_eps", 1e-12))
+        super().__init__(graph, width, heads, config.get("layer_norm_eps", 1e-12))
 
-    def build(self) -> onnx.ModelProto:
+    def _logits(self) -> str:
         hidden = self._embeddings()
         for number in range(self._layers):
             layer = f"bert.encoder.layer.{number}"
             attended = self._attention(hidden, f"{layer}.attention.self")
-            hidden = self._residual(hidden, attended, f"{layer}.attention.output")
-            widened = self._node("Gelu", self._linear(hidden, f"{layer}.intermediate.dense"))
-            hidden = self._residual(hidden, widened, f"{layer}.output")
-        return self._model(self._linear(hidden, "classifier"))
+            hidden = self._finish_layer(hidden, attended, layer)
+        return self._linear(hidden, "classifier")
 
     def _embeddings(self) -> str:
         words = self._weight("bert.embeddings.word_embeddings.weight")
@@ -91,9 +81,7 @@ class _Builder(EncoderBuilder):
         scores = self._node(
             "FusedMatMul", query, key, domain="com.microsoft", transB=1, alpha=scale
         )
-        attended = self._node("MatMul", self._node("Softmax", scores), value)
-        by_token = self._node("Transpose", attended, perm=[1, 0, 2])
-        return self._node("Reshape", by_token, self._constant(np.array([0, -1])))
+        return self._attend(scores, value)
 
     def _weight(self, name: str) -> NDArray[np.float32]:
         if self._is_distilled:

@@ -1,25 +1,24 @@
 """Fetch, load and run the model that tells which words are a person's name."""
 
-import json
-import shutil
 import threading
 from collections.abc import Sequence
 from functools import cache, partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from moothall.config.environment import Settings
-from moothall.errors import SetupError, describe_error
+from moothall.errors import SetupError, explain_failure
 from moothall.privacy.detection.digest_cache import DigestCache
-from moothall.weights.downloads import build_once, cache_name, download, is_local_folder
+from moothall.weights.downloads import build_once, cache_name
+from moothall.weights.encoders import CONFIG, WEIGHTS, convert_encoder, open_session, read_config
 
-_CONFIG = "config.json"
+if TYPE_CHECKING:
+    from moothall.weights.onnx_encoder import EncoderBuilder
+
 _VOCABULARY = "vocab.txt"
-_WEIGHTS = "model.safetensors"
-_GRAPH = "model.onnx"
 _FORMAT = "v1"
 """Part of a converted model's path. Change it with the graph, so that old ones are not loaded."""
 
@@ -40,24 +39,17 @@ class NameModel:
     """A token classifier on ONNX Runtime, with its tokenizer."""
 
     def __init__(self, folder: Path) -> None:
-        import onnxruntime
         from tokenizers import BertWordPieceTokenizer
 
         self._recent: DigestCache[NDArray[np.float32]] = DigestCache(20_000)
-        config = json.loads((folder / _CONFIG).read_bytes())
+        config = read_config(folder)
         self._window: int = config["max_position_embeddings"]
         self._persons = _person_labels(config)
         self._plain = [int(number) for number, label in config["id2label"].items() if label == "O"]
         self._tokenizer = BertWordPieceTokenizer(str(folder / _VOCABULARY), lowercase=False)
         self._common = frozenset(filter(str.islower, self._tokenizer.get_vocab()))
 
-        onnxruntime.disable_telemetry_events()
-        options = onnxruntime.SessionOptions()
-        # Threads that spin while they wait make a busy machine several times slower.
-        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-        self._session = onnxruntime.InferenceSession(
-            folder / _GRAPH, options, providers=["CPUExecutionProvider"]
-        )
+        self._session = open_session(folder)
 
     def is_common(self, word: str) -> bool:
         """Whether the word is often written in lower case, as "Will" is and "Patricia" is not."""
@@ -98,61 +90,39 @@ class NameModel:
 def load_name_model() -> NameModel:
     """Return this process's copy of the model. The first call ever downloads and converts it."""
     source = Settings().names_model
-    try:
-        folder = build_once(_cached_at(source), partial(_convert, source))
-    except SetupError:
-        raise
-    except Exception as error:
-        raise SetupError(
-            f"Cannot get {source}, which finds the names to redact "
-            f"({describe_error(error):.160}). Check "
-            "the network and the disk, set MOOTHALL_NAMES_MODEL to a folder that has it, or list "
-            "the kinds under `redact` without `name`."
-        ) from None
+    with explain_failure(
+        f"Cannot get {source}, which finds the names to redact",
+        "Check the network and the disk, set MOOTHALL_NAMES_MODEL to a folder that has it, or list "
+        "the kinds under `redact` without `name`.",
+    ):
+        convert = partial(convert_encoder, source, _VOCABULARY, _builder_for)
+        folder = build_once(_cached_at(source), convert)
     with _loading:
         return _load(folder)
 
 
 @cache
 def _load(folder: Path) -> NameModel:
-    try:
+    remedy = f"Delete {folder}, and it will be made again."
+    with explain_failure("Cannot load the model that finds the names to redact", remedy):
         return NameModel(folder)
-    except Exception as error:
-        raise SetupError(
-            f"Cannot load the model that finds the names to redact ({describe_error(error):.160}). "
-            f"Delete {folder}, and it will be made again."
-        ) from None
 
 
 def _cached_at(source: str) -> Path:
-    files = (_CONFIG, _VOCABULARY, _WEIGHTS)
+    files = (CONFIG, _VOCABULARY, WEIGHTS)
     name = cache_name(source, files, "model", "Set MOOTHALL_NAMES_MODEL to")
     return Settings().cache / "names" / f"{name}.{_FORMAT}"
 
 
-def _convert(source: str, staging: Path) -> Path:
+def _builder_for(source: str, config: dict[str, Any]) -> "EncoderBuilder":
     from moothall.privacy.detection.names import bert
 
-    is_remote = not is_local_folder(source)
-    published = staging if is_remote else Path(source).expanduser()
-    if is_remote:
-        download(source, [_CONFIG], staging)
-    config = json.loads((published / _CONFIG).read_bytes())
     if not bert.is_supported(config) or not _person_labels(config):
         raise SetupError(
             f"{source} cannot find names. Set MOOTHALL_NAMES_MODEL to a cased BERT or DistilBERT "
             "token classifier that has the label `B-PER`."
         )
-    if is_remote:
-        download(source, [_VOCABULARY, _WEIGHTS], staging)
-
-    converted = staging / "converted"
-    shutil.rmtree(converted, ignore_errors=True)  # an interrupted run may have left a part
-    converted.mkdir(parents=True)
-    bert.convert(config, published / _WEIGHTS, converted / _GRAPH)
-    for file in (_CONFIG, _VOCABULARY):
-        shutil.copyfile(published / file, converted / file)
-    return converted
+    return bert.BertBuilder(config)
 
 
 def _person_labels(config: dict[str, Any]) -> list[int]:
