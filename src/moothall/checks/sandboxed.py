@@ -15,6 +15,7 @@ from moothall.parsing.code.blocks import NOT_RUN, REPLACED
 from moothall.parsing.code.files import main_candidates
 from moothall.parsing.code.layout import DEFAULT_MAIN_FILE, CodeLayout, is_same_code, lay_out_code
 from moothall.protocol.values import sha256
+from moothall.protocol.work.content import contents_by_name
 from moothall.protocol.work.verdicts import EvidenceKind, Verdict
 from moothall.runtime.resources import RunResources
 from moothall.runtime.work import Draft, Work
@@ -39,7 +40,7 @@ def expand_folders(paths: Iterable[Path]) -> Iterator[Path]:
 
 def layout_of(draft: Draft, main_file: str) -> CodeLayout:
     """Work out which of the draft's code blocks and files make up its program."""
-    files = {artifact.name: artifact.content for artifact in draft.artifacts}
+    files = contents_by_name(draft.artifacts)
     return lay_out_code(draft.text, files, draft.goal, main_file)
 
 
@@ -122,7 +123,7 @@ class SandboxedCheck(Check):
 
         Code in the text must be the code that is run, since the text is delivered too.
         """
-        files = {artifact.name: artifact.content for artifact in draft.artifacts}
+        files = contents_by_name(draft.artifacts)
         written = dict(layout.named)
         if layout.main:
             written.setdefault(self.main_file, layout.main)

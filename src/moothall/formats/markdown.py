@@ -7,6 +7,8 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 from itertools import pairwise, zip_longest
 
+from moothall.formats.text import collapse_spaces
+
 Mark = Callable[[str], str]
 """Rewrites a piece of text to show its style."""
 
@@ -123,7 +125,7 @@ def _flatten_cell(cell: str) -> str:
     """Put a cell on one line. Figures on separate lines must not read as one number."""
     lines = "\n".join(filter(None, map(str.strip, cell.splitlines())))
     parted = re.sub(r"(?<=\d)\n(?=[^\w\s]?\d)", "; ", lines)
-    return " ".join(parted.split()).replace("|", r"\|")
+    return collapse_spaces(parted).replace("|", r"\|")
 
 
 def _is_title(row: list[str]) -> bool:

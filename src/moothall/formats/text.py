@@ -1,6 +1,5 @@
-"""Decode text files, add or remove a code fence, and shorten text."""
+"""Decode text files, add or remove a code fence, and tidy or shorten text."""
 
-import json
 import re
 from collections.abc import Iterable
 from pathlib import Path
@@ -8,6 +7,7 @@ from pathlib import Path
 from moothall.errors import SetupError
 from moothall.formats.kinds import detect_binary_kind
 from moothall.protocol.log.facts import Given
+from moothall.protocol.values import json_text
 from moothall.protocol.work.content import Artifact, Completion
 
 
@@ -49,7 +49,7 @@ def completion_text(content: Completion) -> str:
     """Return an answer as one text, with its data and text files unless it quotes them already."""
     parts = [content.text.strip()]
     if content.data is not None and not contains_json(content.text, content.data):
-        parts.append(json.dumps(content.data, ensure_ascii=False))
+        parts.append(json_text(content.data))
     for file in content.artifacts:
         text = (decode_artifact(file) or "").strip()
         if text not in content.text:
@@ -59,7 +59,7 @@ def completion_text(content: Completion) -> str:
 
 def contains_json(text: str, data: object) -> bool:
     """Whether the text holds this JSON value, in whatever layout."""
-    return "".join(json.dumps(data, ensure_ascii=False).split()) in "".join(text.split())
+    return "".join(json_text(data).split()) in "".join(text.split())
 
 
 def read_text(path: Path) -> str:
@@ -80,6 +80,21 @@ def strip_fence(text: str) -> str:
     """Remove the code fence from a file that was copied from a chat. Lines keep their numbers."""
     fenced = re.fullmatch(r"```\w*(\n.*\n)```\s*", text, re.DOTALL)
     return fenced[1] if fenced else text
+
+
+def collapse_spaces(text: str) -> str:
+    """Return the text on one line, with single spaces between its words and none around them."""
+    return " ".join(text.split())
+
+
+def last_line(text: str) -> str:
+    """Return the last line that is not blank."""
+    return text.strip().rpartition("\n")[2]
+
+
+def replace_surrogates(text: str) -> str:
+    """Return the text with "?" for each lone surrogate, which could not be stored or sent."""
+    return text.encode(errors="replace").decode()
 
 
 def shorten(text: str, limit: int) -> str:

@@ -14,6 +14,7 @@ from pydantic_ai.models import Model as Backend
 from pydantic_ai.usage import RequestUsage
 
 from moothall.errors import ModelError, MoothallError, SetupError
+from moothall.formats.text import replace_surrogates
 from moothall.models import providers
 from moothall.models.billing.account import Account
 from moothall.models.billing.pricing import FREE, Pricing
@@ -190,7 +191,7 @@ class Model:
         if prompt.tools:
             response = tool_calls.split_merged_calls(response, [tool.name for tool in prompt.tools])
         text = tool_calls.answer_text(response, prompt.request_text)
-        text = text.encode(errors="replace").decode()  # a lone surrogate could not be stored
+        text = replace_surrogates(text)
 
         external_fault: MoothallError | None = find_refusal(response, name)
         broke_off = outcome.overran

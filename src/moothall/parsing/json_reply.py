@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import Any, cast
 
 from moothall.parsing.json_schema import find_schema_error, parse_float
-from moothall.protocol.values import Json, JsonObject, canonical_json
+from moothall.protocol.values import Json, JsonObject, canonical_json, json_text
 
 _OPENING = re.compile(r"[{\[]")
 _OBJECT = re.compile(r'\{\s*"')
@@ -71,7 +71,7 @@ def _tidy(value: Json, schema: Any) -> Json:
         case _ if not isinstance(schema, dict):  # true, or a list of items
             return value
         case dict() | list() if schema.get("type") == "string":
-            return json.dumps(value, ensure_ascii=False)
+            return json_text(value)
         case dict() if schema.get("properties"):
             known = schema["properties"]
             required = schema.get("required", ())

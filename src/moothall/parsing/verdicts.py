@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterator
 from typing import Any, Literal, NamedTuple
 
+from moothall.formats.text import replace_surrogates
 from moothall.protocol.work.verdicts import Verdict
 
 Finding = Literal["met", "unmet", "unverifiable"]
@@ -150,4 +151,4 @@ def _parse_finding(words: object) -> Finding | None:
 def _as_text(value: object) -> str:
     parts = value if isinstance(value, list) else [value]
     text = " ".join(str(part).strip() for part in parts if part is not None)
-    return text.encode(errors="replace").decode()
+    return replace_surrogates(text)

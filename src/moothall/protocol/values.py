@@ -39,6 +39,11 @@ def canonical_json(value: object) -> bytes:
     return _CANONICAL.encode(value).encode()
 
 
+def json_text(value: object) -> str:
+    """Return JSON for a person or a model to read, with letters of every script as they are."""
+    return json.dumps(value, ensure_ascii=False)
+
+
 def sha256(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()
 

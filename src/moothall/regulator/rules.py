@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
+from moothall.formats.text import collapse_spaces
 from moothall.privacy.detection.patterns import contacts
 from moothall.privacy.placeholders import is_placeholder
 from moothall.protocol.log import facts
@@ -108,7 +109,7 @@ def secret(events: Sequence[Event]) -> str | None:
 def planted(events: Sequence[Event]) -> str | None:
     """Alert when a tool's result holds instructions that are aimed at the model."""
     fact = events[-1].fact
-    text = " ".join(fact.observation.full_text.split()) if isinstance(fact, facts.Observed) else ""
+    text = collapse_spaces(fact.observation.full_text) if isinstance(fact, facts.Observed) else ""
     return "A tool's result holds instructions for the model." if _PLANTED.search(text) else None
 
 

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from moothall.config.environment import Settings
 from moothall.errors import SetupError
+from moothall.formats.text import last_line
 from moothall.protocol.limits import MB
 from moothall.sandbox import launcher
 from moothall.sandbox.program import Limits, Program, ProgramResult
@@ -133,7 +134,7 @@ def _ensure_image(engine: str, named: str | None) -> str:
         Path(folder, "Dockerfile").write_text(_DOCKERFILE)
         built = _call_engine(engine, "build", "--tag", image, folder, seconds=1800)
     if built.returncode:
-        cause = built.stderr.strip().rpartition("\n")[2]
+        cause = last_line(built.stderr)
         raise SetupError(
             f"The sandbox's image could not be built ({cause:.200}). Check the network, or name an "
             "image with Python and pytest in MOOTHALL_SANDBOX_IMAGE."

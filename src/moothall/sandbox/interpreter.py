@@ -10,6 +10,7 @@ from pathlib import Path
 
 from moothall.config.environment import Settings
 from moothall.errors import SetupError, install_hint
+from moothall.formats.text import last_line
 from moothall.sandbox import container
 from moothall.sandbox.program import Program
 
@@ -59,7 +60,7 @@ async def find(python: Path | None, isolation: str) -> Interpreter:
         )
         if result.code:
             raise SetupError(f"The image's Python fails ({result.output:.200}). Use 3.10 or later.")
-        executable, _, packages, modules = json.loads(result.last_line)
+        executable, _, packages, modules = json.loads(last_line(result.output))
         _in_containers[key] = Interpreter(executable, tuple(packages), frozenset(modules))
     return _in_containers[key]
 

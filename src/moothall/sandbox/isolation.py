@@ -8,6 +8,7 @@ from importlib.util import find_spec
 from typing import Literal
 
 from moothall.errors import SetupError
+from moothall.formats.text import last_line
 from moothall.sandbox import bubblewrap, container, launcher
 
 Isolation = Literal["bubblewrap", "landlock", "podman", "docker", "monty", "none"]
@@ -52,4 +53,4 @@ def _probe(command: list[str]) -> str | None:
     tried = subprocess.run(command, capture_output=True, text=True, stdin=subprocess.DEVNULL)
     if not tried.returncode:
         return None
-    return tried.stderr.strip().rpartition("\n")[2] or "fails"
+    return last_line(tried.stderr) or "fails"

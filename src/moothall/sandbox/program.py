@@ -61,7 +61,3 @@ class ProgramResult:
     output: str
     exceeded_limit: str | None = None
     """The limit that the program was stopped for, such as "30 seconds"."""
-
-    @property
-    def last_line(self) -> str:
-        return self.output.strip().rpartition("\n")[2]

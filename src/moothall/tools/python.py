@@ -16,7 +16,13 @@ from moothall.errors import SetupError
 from moothall.formats.tables.reader import Table, is_table_file, read_tables
 from moothall.formats.text import shorten
 from moothall.parsing.code.layout import fenced_code
-from moothall.protocol.work.content import Artifact, Completion, FileName, is_file_name
+from moothall.protocol.work.content import (
+    Artifact,
+    Completion,
+    FileName,
+    contents_by_name,
+    is_file_name,
+)
 from moothall.runtime.resources import RunResources
 from moothall.runtime.work import Work
 from moothall.sandbox import interpreter
@@ -60,7 +66,7 @@ class ScriptFolder(NamedTuple):
 
 def build_script_folder(given: Iterable[Artifact], *, raw: bool = False) -> ScriptFolder:
     """Unless `raw`, write each table as plain CSV, so that a script need not guess its format."""
-    files = {file.name: file.content for file in given}
+    files = contents_by_name(given)
     if raw:
         return ScriptFolder(files, {})
     tables: dict[str, Table] = {}
@@ -118,7 +124,7 @@ class Python(Tool):
             result = await self.run(code, files, work.context.resources)
             result = replace(result, text=result.text or "It printed nothing.")
             if not self.saves:
-                files.update({file.name: file.content for file in result.artifacts})
+                files.update(contents_by_name(result.artifacts))
                 return result
             written = (file for file in result.artifacts if file.name != self.saves)
             script = Artifact.of(self.saves, f"{code.rstrip()}\n")

@@ -24,6 +24,7 @@ from moothall.adapters.frameworks import Task
 from moothall.adapters.runner import Runner
 from moothall.errors import MoothallError, SetupError, describe_error
 from moothall.formats.text import decode_artifact
+from moothall.protocol.values import json_text
 from moothall.protocol.work.content import Completion
 from moothall.protocol.work.moves import Decline
 from moothall.runtime.work import Work
@@ -192,4 +193,4 @@ def _to_completion(parts: Sequence[a2a.Part]) -> Completion:
     content = from_parts(parts)
     if content.text or content.data is None:
         return content
-    return Completion(json.dumps(content.data, ensure_ascii=False), content.data, content.artifacts)
+    return Completion(json_text(content.data), content.data, content.artifacts)

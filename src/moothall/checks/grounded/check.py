@@ -17,7 +17,7 @@ from moothall.checks.grounded.literal import find_literal_faults, given_texts
 from moothall.checks.grounded.sources import Sources
 from moothall.errors import SetupError
 from moothall.formats.reports import report_text
-from moothall.formats.text import shorten
+from moothall.formats.text import collapse_spaces, shorten
 from moothall.models.entailment.languages import load_english_model
 from moothall.models.spec import ModelLadder
 from moothall.parsing.quotations.citations import split_cited_sentences
@@ -67,7 +67,7 @@ class Grounded(Check):
             return verdict
         cited = dict.fromkeys(name for sentence in sentences for name in sentence.cites)
         shown = (f"[{name}] {text}" for name in cited for text in sources.passages[name])
-        evidence = "\n".join(shorten(" ".join(text.split()), 400) for text in shown)
+        evidence = "\n".join(shorten(collapse_spaces(text), 400) for text in shown)
         has_unread = any(report_text(file) is None for file in draft.artifacts)
         files = ("the draft's files, other than .md and .txt",) if has_unread else ()
         return replace(verdict, evidence=evidence, unseen=(*verdict.unseen, *files))

@@ -1,13 +1,12 @@
 """Build the prompts that ask a model for its opinion of a draft."""
 
-import json
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from moothall.formats.text import shorten
 from moothall.models.json_schemas import STRING_SCHEMA, array_schema, enum_schema, object_schema
 from moothall.models.prompt import Material, Passage, Prompt
-from moothall.protocol.values import Json, JsonObject, sha256
+from moothall.protocol.values import Json, JsonObject, json_text, sha256
 from moothall.protocol.work.tool_uses import Use
 from moothall.protocol.work.verdicts import MODEL_VERDICT_SCHEMA
 from moothall.runtime.prompts import passages
@@ -115,7 +114,7 @@ def _fenced_draft(draft: Draft, *more: Passage) -> list[Passage]:
 
     The draft is never cut, because a pass must cover all of it.
     """
-    data = "" if draft.data is None else json.dumps(draft.data, ensure_ascii=False)
+    data = "" if draft.data is None else json_text(draft.data)
     # No draft can hold its own hash, so none can fake its end and go on as a tool or the asker.
     files = "".join(file.digest for file in draft.artifacts)
     end = f"END-{sha256(f'{draft.text}{data}{files}'.encode()):.12}"
@@ -140,7 +139,7 @@ def _tool_results(uses: Sequence[Use]) -> Iterator[Passage]:
         outcome = use.observation
         if outcome is None:
             continue
-        arguments = shorten(json.dumps(use.intent.arguments, ensure_ascii=False), PAGE_CHARACTERS)
+        arguments = shorten(json_text(use.intent.arguments), PAGE_CHARACTERS)
         result = outcome.full_text
         if len(result) > PAGE_CHARACTERS:
             result = f"{result[:PAGE_CHARACTERS]}\n[Cut here, of {len(result)} characters.]"

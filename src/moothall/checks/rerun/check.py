@@ -15,7 +15,7 @@ from moothall.checks.sandboxed import EVIDENCE_LIMIT, check_unrun_blocks, layout
 from moothall.config.paths import ExistingPath
 from moothall.formats.reports import REPORT_SUFFIXES, report_text
 from moothall.formats.text import decode, shorten
-from moothall.protocol.work.content import Artifact, Completion, FileName
+from moothall.protocol.work.content import Artifact, Completion, FileName, contents_by_name
 from moothall.protocol.work.verdicts import EvidenceKind, Verdict
 from moothall.runtime.resources import RunResources
 from moothall.runtime.work import Draft, Work
@@ -64,7 +64,7 @@ class Rerun(Check):
         return replace(verdict, sandbox=work.context.resources.isolation, unseen=unseen)
 
     async def _rerun(self, draft: Draft, work: Work) -> Verdict:
-        files = {file.name: file.content for file in draft.artifacts}
+        files = contents_by_name(draft.artifacts)
         resources = work.context.resources
         code = decode(files.pop(self.script, b""))
         if not code:
@@ -98,7 +98,7 @@ class Rerun(Check):
         return Verdict("pass", reason, evidence=printed, unseen=_untested(audit, files))
 
     def _file_faults(self, files: Mapping[str, bytes], ran: Completion) -> Iterator[str]:
-        made = {file.name: file.content for file in ran.artifacts}
+        made = contents_by_name(ran.artifacts)
         charts = [name for name in files if name.lower().endswith(".png")]
         if self.chart and not charts:
             yield "The draft has no chart. Have the script draw one and save it as chart.png."

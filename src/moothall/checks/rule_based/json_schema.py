@@ -10,6 +10,7 @@ from pydantic import Field, TypeAdapter, ValidationError, ValidationInfo, field_
 from moothall.checks.check import Check
 from moothall.config.paths import base_folder
 from moothall.config.yaml_file import YamlFile
+from moothall.formats.text import last_line
 from moothall.parsing import json_reply
 from moothall.parsing.json_reply import extract_json
 from moothall.parsing.json_schema import validate_schema
@@ -49,10 +50,10 @@ class JsonSchema(Check):
         program = Program((sys.executable, "-P", "-c", code), stdin=stdin, limits=_LIMITS)
         result = await run_program(program, "none")
         if result.exceeded_limit or result.code:
-            cause = result.exceeded_limit or result.last_line
+            cause = result.exceeded_limit or last_line(result.output)
             reason = f"The schema could not be applied ({cause:.200}). Correct it."
             return Verdict("inconclusive", reason)
-        problem = json.loads(result.last_line)
+        problem = json.loads(last_line(result.output))
         if problem is None:
             return Verdict("pass")
         return Verdict("reject", f"The draft does not fit the schema: {problem:.500}.")

@@ -1,6 +1,5 @@
 """The `contains`, `regex` and `max_words` checks, which read a draft as a person would."""
 
-import json
 import unicodedata
 from collections.abc import Iterator
 from contextlib import suppress
@@ -13,6 +12,7 @@ from moothall.checks.check import Check
 from moothall.errors import SetupError
 from moothall.formats.documents.extract import artifact_text
 from moothall.formats.text import contains_json, decode_artifact, is_document
+from moothall.protocol.values import json_text
 from moothall.protocol.work.terms import ContainsTerms, MaxWordsTerms, RegexTerms
 from moothall.protocol.work.verdicts import Verdict
 from moothall.runtime.work import Draft, Work
@@ -63,7 +63,7 @@ def _strings_in(data: object) -> Iterator[str]:
 def _attached_texts(draft: Draft) -> Iterator[str]:
     """Yield what is delivered with the draft's text, but does not appear in that text."""
     if draft.data is not None and not contains_json(draft.text, draft.data):
-        yield json.dumps(draft.data, ensure_ascii=False)
+        yield json_text(draft.data)
     yield from (string for string in _strings_in(draft.data) if string not in draft.text)
     for file in draft.artifacts:
         content = decode_artifact(file) or ""

@@ -19,7 +19,7 @@ from moothall.formats.kinds import (
     detect_kind,
     is_rtf,
 )
-from moothall.formats.text import decode, decode_inputs
+from moothall.formats.text import decode, decode_inputs, replace_surrogates
 from moothall.protocol.limits import MB
 from moothall.protocol.log.facts import Given
 from moothall.protocol.work.content import Artifact
@@ -139,7 +139,7 @@ def _document_text(name: str, content: bytes, kind: DocumentKind) -> str:
     else:
         with _naming_in_errors(name):
             text = _read_document(content, kind)
-    text = text.replace("\0", "").encode(errors="replace").decode().strip()
+    text = replace_surrogates(text.replace("\0", "")).strip()
     if not _OWN_LABELS.sub("", text).strip():
         raise SetupError(f"{name} holds no text. If it is a scan, run OCR on it first.")
     names = (entry.filename for entry in list_entries(content) if entry.file_size)

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from moothall.formats.tables.cells import DECIMAL_POINT, Cell, is_missing, parse_column
 from moothall.formats.tables.reader import Table, read_tables
+from moothall.formats.text import collapse_spaces
 
 
 def workbook_as_files(name: str, content: bytes) -> dict[str, str]:
@@ -30,7 +31,7 @@ def _export(table: Table) -> tuple[str, list[str]]:
             columns.append(values)
             notes += [f"column {name} is shown like {form}" for form in _forms(shown, values)]
     text = table._replace(rows=list(zip(*columns, strict=True))).as_csv()
-    title = " ".join(table.title.split())
+    title = collapse_spaces(table.title)
     if title and len(table.columns) == 1:  # there it would be taken for the header
         notes.insert(0, title)
     elif title:

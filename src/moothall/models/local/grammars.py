@@ -8,6 +8,7 @@ import json
 import re
 
 from moothall.models.prompt import Prompt
+from moothall.protocol.values import json_text
 
 # Only definitions, imports and constants stand at the top level. A comment there would announce the
 # examples that cannot follow, and lead to comments without end.
@@ -54,7 +55,7 @@ def grammar_for(prompt: Prompt) -> str | None:
     if prompt.schema:
         return None
     if prompt.cites:
-        names = (json.dumps(name, ensure_ascii=False) for name in prompt.cites)
+        names = (json_text(name) for name in prompt.cites)
         return f"{_CITING}name ::= {' | '.join(names)}\n"
     if prompt.form != "files":
         return _GRAMMARS_BY_FORM.get(prompt.form)

@@ -14,6 +14,7 @@ from pathlib import Path
 import psutil
 
 from moothall.errors import SetupError
+from moothall.formats.text import last_line
 from moothall.models.local import weights
 from moothall.models.local.parts import model_stem
 from moothall.models.spec import ModelSpec
@@ -85,13 +86,13 @@ def require_runtime() -> None:
     """Raise SetupError if llama.cpp cannot load. A child tries it, before any long download."""
     attempt = subprocess.run([sys.executable, "-P", "-c", "import xllamacpp"], capture_output=True)
     if attempt.returncode:
-        why = attempt.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+        why = last_line(attempt.stderr.decode(errors="replace"))
         remedy = "libgomp1 (Debian, Ubuntu) or libgomp" if "libgomp" in why else "xllamacpp"
         raise SetupError(f"The local model cannot run ({why}). Install {remedy}, or name another.")
 
 
 def _explain_failure(path: Path, log: str) -> SetupError:
-    last = log.strip().rpartition("\n")[2] or "the process was killed"
+    last = last_line(log) or "the process was killed"
     return SetupError(
         f"Cannot load {path} ({last:.200}). Check that it is a whole GGUF file and fits in memory."
     )

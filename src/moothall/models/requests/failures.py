@@ -7,6 +7,7 @@ from pydantic_ai import exceptions as errors
 from pydantic_ai.models import Model as Backend
 
 from moothall.errors import ModelError, MoothallError, SetupError, describe_error
+from moothall.formats.text import collapse_spaces
 from moothall.models.providers import ReplyWithheld
 from moothall.models.spec import ModelSpec
 
@@ -35,7 +36,7 @@ def server_message(error: Exception) -> str:
     body = getattr(error, "body", None)
     while isinstance(body, dict) and (body.get("error") or body.get("message")):
         body = body.get("error") or body["message"]
-    return " ".join(str(body or error).split())[:300]
+    return collapse_spaces(str(body or error))[:300]
 
 
 def searchable_message(error: Exception) -> str:

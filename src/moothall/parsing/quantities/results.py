@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from decimal import Decimal
 
+from moothall.formats.text import last_line
 from moothall.parsing.quantities.conclusions import find_conclusion, is_hearsay
 from moothall.parsing.quantities.conversions import convert
 from moothall.parsing.quantities.notation import normalize_numbers
@@ -126,7 +127,7 @@ def _find_statement(text: str) -> str | None:
 
 def _find_bold_statement(answer: str) -> str | None:
     """Return the last line up to its one bold figure, as in "She makes **$18** from 9 eggs"."""
-    line = answer.strip().rpartition("\n")[2]
+    line = last_line(answer)
     stressed = list(_STRESSED.finditer(line))
     if len(stressed) != 1:
         return None
@@ -140,7 +141,7 @@ def _find_bold_statement(answer: str) -> str | None:
 def _without_aside(text: str) -> str:
     """Remove a closing remark in parentheses, as in "The total is 20 (18 + 2)"."""
     rest = _ASIDE.sub("", text)
-    has_result = re.search(r"\d", rest.strip().rpartition("\n")[2])
+    has_result = re.search(r"\d", last_line(rest))
     return rest if has_result and not _RETRACTION.search(text[len(rest) - 1 :]) else text
 
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
+from moothall.formats.text import collapse_spaces
 from moothall.parsing.languages import LANGUAGES
 
 if TYPE_CHECKING:
@@ -177,7 +178,7 @@ def _scale_words(language: str) -> dict[str, int]:
     powers = {}
     for patterns in _locale(language).compact_decimal_formats["long"].values():
         for magnitude, pattern in patterns.items():
-            word = " ".join(pattern.pattern.replace("'", "").strip("0").split())
+            word = collapse_spaces(pattern.pattern.replace("'", "").strip("0"))
             if word and pattern.pattern.startswith("0") and word != "京":  # as in 北京 and 京都
                 powers[word.lower()] = len(magnitude) - pattern.pattern.count("0")
     return powers
@@ -189,7 +190,7 @@ def units() -> TermIndex:
     meanings: dict[str, dict[str, None]] = defaultdict(dict)
     for unit, term in (*_unit_terms(), *_currency_terms()):
         if term and term.lower() not in _NO_UNITS:
-            meanings[_key(" ".join(term.split()))][unit] = None
+            meanings[_key(collapse_spaces(term))][unit] = None
     return TermIndex({term: tuple(names) for term, names in meanings.items()})
 
 

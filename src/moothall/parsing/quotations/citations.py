@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
+from moothall.formats.text import collapse_spaces
 from moothall.parsing.languages import detect_language
 from moothall.parsing.quantities.evidence import strip_numbering
 from moothall.parsing.quotations.matching import QUOTATION, normalize_quote_marks
@@ -125,7 +126,7 @@ def _split_sentences(marked: str) -> list[str]:
 
 def _resolve_name(written: str, names: dict[str, str]) -> str:
     """Return the known name that this text spells, or else the text itself."""
-    name = " ".join(written.split())
+    name = collapse_spaces(written)
     bare = re.sub(r"(?i)^(?:sources?|see):? ", "", name).strip("`*^ ")
     page = bare.partition("#")[0] if "://" in bare else bare
     return next((names[each] for each in (name, bare, page) if each in names), name)

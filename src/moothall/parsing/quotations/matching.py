@@ -15,6 +15,7 @@ from typing import NamedTuple
 
 import regex
 
+from moothall.formats.text import collapse_spaces
 from moothall.parsing.languages import detect_language
 from moothall.parsing.quotations.elisions import drops_negation, keeps_meaning
 
@@ -133,10 +134,10 @@ def occurs(quotation: str, passage: str, sentence: str | None = None) -> bool:
     just before the quoted words must be made up for in the quoting `sentence`, if given.
     """
     source = _words_of(passage)
-    parts, last_change = _split_parts(_CHANGE.split(" ".join(quotation.split())))
+    parts, last_change = _split_parts(_CHANGE.split(collapse_spaces(quotation)))
     if not parts:
         return True
-    if parts[1:] and " ".join(quotation.split()) in " ".join(passage.split()):
+    if parts[1:] and collapse_spaces(quotation) in collapse_spaces(passage):
         return True  # the brackets or the dots are the passage's own
     tries = 0
 

@@ -13,6 +13,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import accumulate, filterfalse
 from typing import Any
 
+from moothall.formats.text import collapse_spaces
 from moothall.privacy.detection.digest_cache import DigestCache
 from moothall.privacy.detection.kinds import RedactionKind
 from moothall.privacy.detection.known_values import KnownValues
@@ -116,7 +117,7 @@ class Finder:
         for paragraph in set(layout.prose.values):
             found = [*finds.get(paragraph, ()), *recalled.get(paragraph, ())]
             if found:
-                self._redacted_paragraphs.put(" ".join(_mask(found, paragraph).split()), True)
+                self._redacted_paragraphs.put(collapse_spaces(_mask(found, paragraph)), True)
         for column in others:
             distinct = set(column.values)
             # Among many dates or numbers, a few will be somebody's birthday or postcode by chance.
@@ -180,7 +181,7 @@ class Finder:
         self, piece: str, finds: SpansByPiece, recogniser: NameRecogniser, allowance: WordBudget
     ) -> None:
         rest = _mask(finds.get(piece, ()), piece)
-        if "_" in piece and self._redacted_paragraphs.get(" ".join(rest.split())):
+        if "_" in piece and self._redacted_paragraphs.get(collapse_spaces(rest)):
             return
         for start, stop in recogniser.find_names(rest, allowance):
             finds[piece].append((start, stop, "NAME"))

@@ -1,6 +1,7 @@
 """What prompts and completions carry: text, JSON data and artifacts."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import field
 from os import PathLike
 from pathlib import Path
@@ -115,6 +116,10 @@ class Completion:
     def digest(self) -> str:
         """Tells whether two drafts are the same, whatever the order of their files."""
         return digest_of([self.text, self.data, sorted((a.name, a.digest) for a in self.artifacts)])
+
+
+def contents_by_name(artifacts: Iterable[Artifact]) -> dict[str, bytes]:
+    return {artifact.name: artifact.content for artifact in artifacts}
 
 
 class Message(Value):

@@ -3,8 +3,6 @@
 An approval is a question that only certain people can answer, and that may need several of them.
 """
 
-import json
-
 from moothall.errors import Refusal
 from moothall.protocol.log import facts
 from moothall.protocol.log.events import Entry
@@ -12,7 +10,7 @@ from moothall.protocol.log.oversight import Ruled
 from moothall.protocol.team.cards import HUB, Role
 from moothall.protocol.team.charter import GateCheck
 from moothall.protocol.team.policy import Approvers, matches, refusal_message
-from moothall.protocol.values import digest_of
+from moothall.protocol.values import digest_of, json_text
 from moothall.protocol.work.tool_uses import PAGING_TOOLS, Observation, ToolIntent
 from moothall.protocol.work.verdicts import Verdict
 from moothall.rules import commands
@@ -42,7 +40,7 @@ def decide_tool_use(room: Room, job: Job, intent: ToolIntent) -> list[Entry]:
         # The key covers the arguments, so an approval holds for this exact use and no other.
         key = digest_of([number, intent.key, intent.tool, intent.arguments])
         if key not in job.approval_outcomes:
-            arguments = json.dumps(intent.arguments, ensure_ascii=False)
+            arguments = json_text(intent.arguments)
             text = f"May {job.member} use {intent.tool}({arguments})?"
             return [_ask_approvers(room, job.work, job.member, text, key, approvers)]
         if why := job.approval_outcomes[key]:
@@ -58,7 +56,7 @@ def ask_to_approve_answer(room: Room, task: TaskState, check: GateCheck) -> Entr
     assert task.pending_draft is not None
     assert check.approvers is not None
     draft = task.pending_draft.content
-    data = "" if draft.data is None else json.dumps(draft.data, ensure_ascii=False)
+    data = "" if draft.data is None else json_text(draft.data)
     files = ", ".join(file.name for file in draft.artifacts)
     parts = ("May this be delivered?", draft.text, "" if data == draft.text else data, files)
     text = "\n\n".join(filter(None, parts))

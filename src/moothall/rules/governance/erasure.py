@@ -4,14 +4,13 @@ What is left is an outline: the same fact without those words. It takes the plac
 body, so the log still folds and its chain still verifies.
 """
 
-import json
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from moothall.protocol.log import facts, oversight, studies
 from moothall.protocol.log.events import Event
 from moothall.protocol.log.facts import Fact
-from moothall.protocol.values import digest_of
+from moothall.protocol.values import digest_of, json_text
 from moothall.protocol.work.tool_uses import ToolIntent
 from moothall.rules.state.team import key_digest
 from moothall.rules.views.briefing import messages_in
@@ -92,7 +91,7 @@ class ErasedContent:
             rooms=rooms,
             remembered={f"{said.text!r:.300}" for event in own for said in messages_in(event)},
             keys={key_digest(write) for write in writes},
-            readings={json.dumps({each.key: each.value}, ensure_ascii=False) for each in writes},
+            readings={json_text({each.key: each.value}) for each in writes},
             alerts=tuple(alert.text for alert in alerts if alert.text),
         )
 

@@ -5,7 +5,6 @@ it is returned, and comes back in the brief if the work is delivered again, so i
 twice. Prompts are redacted here, and whatever a model was not shown is noted in `authorship`.
 """
 
-import json
 from collections.abc import Callable, Collection, Iterable
 from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar, cast
@@ -17,6 +16,7 @@ from moothall.parsing.json_reply import extract_json
 from moothall.privacy.redactor import Redactor
 from moothall.protocol import requests
 from moothall.protocol.link import Link
+from moothall.protocol.values import json_text
 from moothall.protocol.views.brief import Brief, Lease
 from moothall.protocol.work.authorship import Authorship
 from moothall.protocol.work.spending import Allowance, Usage
@@ -209,4 +209,4 @@ def _to_span_messages(messages: Iterable[tuple[str, str]]) -> str:
     formatted = [
         {"role": role, "parts": [{"type": "text", "content": text}]} for role, text in messages
     ]
-    return json.dumps(formatted, ensure_ascii=False)
+    return json_text(formatted)

@@ -11,7 +11,7 @@ from moothall.parsing.json_reply import extract_json
 from moothall.protocol.values import JsonObject
 from moothall.protocol.views.brief import Brief
 from moothall.protocol.work.board import Poll
-from moothall.protocol.work.content import Artifact, Completion
+from moothall.protocol.work.content import Artifact, Completion, contents_by_name
 from moothall.protocol.work.moves import AnyMove, Ask, Conclude, Decline, Say, Vote
 from moothall.protocol.work.verdicts import VERDICT_ADAPTER, Verdict
 
@@ -32,7 +32,7 @@ def to_move(value: object, brief: Brief) -> AnyMove:
     if brief.output and move.data is None:
         move = _with_parsed_data(move, brief.output)
     if brief.runs_code:
-        files = {artifact.name: artifact.content for artifact in move.artifacts}
+        files = contents_by_name(move.artifacts)
         move = replace(move, text=mark_unrun_blocks(move.text, files, brief.goal))
     return move
 

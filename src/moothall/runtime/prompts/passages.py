@@ -1,6 +1,5 @@
 """Present a work's history, inputs and files as parts of a prompt, for authors and judges alike."""
 
-import json
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import partial
@@ -11,6 +10,7 @@ from moothall.formats.documents.extract import artifact_text, require_readable
 from moothall.formats.kinds import detect_kind, is_rtf
 from moothall.formats.text import decode, decode_artifact
 from moothall.models.prompt import Material, Passage
+from moothall.protocol.values import json_text
 from moothall.protocol.work.content import Artifact, Message
 from moothall.runtime.work import Work
 
@@ -57,7 +57,7 @@ def input_materials(
     for_code = for_code or work.context.brief.runs_code or any(map(_is_page, _draft_files(work)))
     yield from _text_input_materials(work, required=required, for_code=for_code)
     if work.data is not None and not _data_repeats_results(work):
-        data = json.dumps(work.data, ensure_ascii=False)
+        data = json_text(work.data)
         yield Material(f"Data:\n{data}", name="the request's data", required=required)
     yield from _other_file_materials(work, required=required)
 

@@ -5,12 +5,12 @@ interrupted and may have had its effect. Only the asker's own reply permits a us
 approval, or a repeat that could do harm. Nothing that a model or a tool writes does.
 """
 
-import json
 import logging
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple
 
 from moothall.errors import BudgetSpent, Refusal, StoreError, describe_error, suggest_name
+from moothall.protocol.values import json_text
 from moothall.protocol.work.tool_uses import Observation, ToolIntent, Use
 from moothall.runtime.approval import is_yes
 from moothall.runtime.context import AwaitingReply, WorkContext
@@ -54,7 +54,7 @@ async def invoke(
 
 
 def format_call(intent: ToolIntent) -> str:
-    return f"{intent.tool}({json.dumps(intent.arguments, ensure_ascii=False)})"
+    return f"{intent.tool}({json_text(intent.arguments)})"
 
 
 async def _authorise(

@@ -1,10 +1,9 @@
 """Convert whatever a tool returns into an `Observation`, which the room's log can store."""
 
-import json
-
 from pydantic_core import to_jsonable_python
 
-from moothall.formats.text import shorten
+from moothall.formats.text import replace_surrogates, shorten
+from moothall.protocol.values import json_text
 from moothall.protocol.work.content import Artifact, Completion
 from moothall.protocol.work.tool_uses import Observation, Source
 
@@ -22,7 +21,7 @@ def to_observation(key: str, value: object) -> Observation:
         return Observation(key=key, text=_storable(remarks), sources=stored)
     match value:
         case Completion():
-            data = "" if value.data is None else json.dumps(value.data, ensure_ascii=False)
+            data = "" if value.data is None else json_text(value.data)
             text = f"{value.text}\n{data}".strip()
             return Observation(key=key, text=_storable(text), artifacts=value.artifacts)
         case Artifact():
@@ -30,7 +29,7 @@ def to_observation(key: str, value: object) -> Observation:
         case str():
             return Observation(key=key, text=_storable(value))
     jsonable = to_jsonable_python(value, fallback=str, bytes_mode="base64")
-    return Observation(key=key, text=_storable(json.dumps(jsonable, ensure_ascii=False)))
+    return Observation(key=key, text=_storable(json_text(jsonable)))
 
 
 def failed_observation(key: str, reason: str) -> Observation:
@@ -39,4 +38,4 @@ def failed_observation(key: str, reason: str) -> Observation:
 
 def _storable(text: str, max_characters: int = _MAX_CHARACTERS) -> str:
     """Shorten the text, and replace what is not valid Unicode."""
-    return shorten(text, max_characters).encode(errors="replace").decode()
+    return replace_surrogates(shorten(text, max_characters))

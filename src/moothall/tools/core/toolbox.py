@@ -4,7 +4,6 @@ A use is known by its tool, its arguments and how often those have come up. If t
 again, a use whose outcome was recorded gives that outcome, and the tool does not run again.
 """
 
-import json
 from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -12,7 +11,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Self
 
 from moothall.errors import Refusal, SetupError
-from moothall.protocol.values import Json, digest_of
+from moothall.protocol.values import Json, digest_of, json_text
 from moothall.protocol.work.content import Artifact
 from moothall.protocol.work.tool_uses import PAGING_TOOLS, Observation, Source, ToolIntent, Use
 from moothall.runtime.work import Work
@@ -42,7 +41,7 @@ class ToolOutcome:
     def __str__(self) -> str:
         if isinstance(self.arguments, dict) and self.arguments.keys() == {"code"}:
             return f"You ran:\n```\n{self.arguments['code']}\n```\nIt gave this data:\n{self.text}"
-        arguments = json.dumps(self.arguments, ensure_ascii=False)
+        arguments = json_text(self.arguments)
         return f"You used {self.tool}({arguments}). It gave this data:\n{self.text}"
 
 

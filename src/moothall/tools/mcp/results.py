@@ -7,7 +7,7 @@ from typing import Any
 
 from mcp import types
 
-from moothall.protocol.values import sha256
+from moothall.protocol.values import json_text, sha256
 from moothall.protocol.work.content import Artifact, Completion
 from moothall.protocol.work.media_types import extension_for
 
@@ -28,7 +28,7 @@ def to_completion(result: types.CallToolResult) -> Completion:
             files[name] = Artifact.of(name, content, item.mime_type)
     data = result.structured_content
     if data is not None and not _repeats_texts(data, texts):
-        texts.append(json.dumps(data, ensure_ascii=False))
+        texts.append(json_text(data))
     return Completion("\n".join(texts), artifacts=tuple(files.values()))
 
 

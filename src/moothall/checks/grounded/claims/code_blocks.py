@@ -16,6 +16,7 @@ from ruamel.yaml import YAML, AliasEvent
 from ruamel.yaml.error import YAMLError
 
 from moothall.checks.grounded.claims.prose import data_lines, load_json
+from moothall.formats.text import collapse_spaces
 from moothall.protocol.values import Json
 
 Place = Literal["prose", "data", "code"]
@@ -153,4 +154,4 @@ def _token_role(token: Any) -> str:
 
 def _strip_comment_marks(remark: str) -> str:
     plain = _COMMENT_MARKS.sub("", re.sub(r"^[fbru]{1,2}(?=[\"'])", "", remark))
-    return " ".join(re.sub(r"[\[\]]", " ", plain).split())
+    return collapse_spaces(re.sub(r"[\[\]]", " ", plain))

@@ -9,6 +9,7 @@ from typing import Literal
 from moothall.checks.grounded.claims.blocks import Block, split_blocks
 from moothall.checks.grounded.claims.code_blocks import Place
 from moothall.checks.grounded.language import advice, phrases
+from moothall.formats.text import collapse_spaces
 from moothall.parsing.quotations.citations import split_cited_sentences
 from moothall.search.words import split_words
 
@@ -101,7 +102,7 @@ class _ClaimReader:
     def _strip_markup(self, text: str) -> str:
         for name in self._names:
             text = text.replace(name, "the source")
-        text = " ".join(_MARKUP.sub("", text).split())
+        text = collapse_spaces(_MARKUP.sub("", text))
         return re.sub(r" (?=[,.;:!?](?: |$))", "", text).lstrip(":,;. ")
 
     def _split_claims(self, text: str, cites: tuple[str, ...]) -> Iterator[Claim]:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import regex
 
 from moothall.checks.grounded.language.table_rows import tables_as_sentences
+from moothall.formats.text import collapse_spaces
 from moothall.search.words import stem_words
 
 # A line that goes on in lower case was only wrapped. "Dr." and "J." end no sentence.
@@ -120,7 +121,7 @@ class Premises:
 
 def _split_sentences(passage: str) -> Iterator[str]:
     for sentence in _SENTENCE_END.split(_WRAP.sub(" ", tables_as_sentences(passage))):
-        pieces = [" ".join(piece.split()) for piece in _PIECE.findall(sentence) if piece.strip()]
+        pieces = [collapse_spaces(piece) for piece in _PIECE.findall(sentence) if piece.strip()]
         # The model does not see line breaks, so a title would run into the next sentence.
         if pieces and pieces[-1][-1].isalnum():
             pieces[-1] += "."

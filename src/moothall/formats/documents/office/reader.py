@@ -14,6 +14,7 @@ import anydoc
 from moothall.formats import markdown
 from moothall.formats.documents.office import open_document, slides, word
 from moothall.formats.documents.office.package import Package
+from moothall.formats.text import collapse_spaces
 
 
 def read(content: bytes) -> str:
@@ -40,7 +41,7 @@ class _Writer:
     def _block(self, block: anydoc.Block) -> str:
         match block.kind:
             case "heading":
-                title = " ".join(self._line(block.content).split())
+                title = collapse_spaces(self._line(block.content))
                 return f"{'#' * (block.level or 1)} {title}" if title else ""
             case "list" if block.list:
                 return "\n".join(self._list_items(block.list))
@@ -88,7 +89,7 @@ class _Writer:
                     return text
                 return f"[{text}]({address})"
             case "image":
-                return f"[Picture: {' '.join(inline.alt.split())}]" if inline.alt else ""
+                return f"[Picture: {collapse_spaces(inline.alt)}]" if inline.alt else ""
             case "note_ref":
                 return f"[^{self._note_numbers.get(inline.note_id or '', '')}]"
             case "line_break":

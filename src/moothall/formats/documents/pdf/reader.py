@@ -17,6 +17,7 @@ from moothall.formats import markdown
 from moothall.formats.documents.pdf.layout import Layout
 from moothall.formats.documents.pdf.lines import Span
 from moothall.formats.documents.pdf.tables import Rule, extract_ruled_tables
+from moothall.formats.text import collapse_spaces
 
 MAX_PAGES = 500
 _MAX_STAMP_LENGTH = 40
@@ -248,7 +249,7 @@ def _find_strikeouts(page: Any) -> Iterator[_Box]:
 def _read_annotations(page: Any) -> Iterator[Span]:
     """Yield what was typed into a form or written on the page, and comments."""
     for note, kind, box in _visible_annotations(page):
-        if text := " ".join(_annotation_text(page.formenv, note, kind).split()):
+        if text := collapse_spaces(_annotation_text(page.formenv, note, kind)):
             baseline = box.top - min(box.height, 24) / 2 - 4
             yield Span(text, box.left, box.right, baseline, size=12, is_annotation=True)
 

@@ -11,6 +11,7 @@ from markdownify import MarkdownConverter
 
 from moothall.formats import markdown
 from moothall.formats.documents.web.mathml import format_formula
+from moothall.formats.text import collapse_spaces
 
 _MAX_SPAN = 100
 """Rows or columns that one cell may cover, so that a small page cannot make a huge table."""
@@ -79,7 +80,7 @@ class _Converter(MarkdownConverter):
 
     def convert_svg(self, el: Tag, text: str, parent_tags: Any) -> str:
         labels = (each.get_text(" ", strip=True) for each in el(["text", "foreignobject"]))
-        words = " ".join("; ".join(filter(None, labels)).split())
+        words = collapse_spaces("; ".join(filter(None, labels)))
         return f"[Picture: {words}]" if words else " "
 
     def convert_a(self, el: Tag, text: str, parent_tags: Any) -> str:
@@ -115,7 +116,7 @@ class _Converter(MarkdownConverter):
     def convert_table(self, el: Tag, text: str, parent_tags: Any) -> str:
         if el.get("role") == "presentation" or (el.find("table") and not el.find("th")):
             return text  # it only lays the page out
-        captions = (" ".join(each.get_text().split()) for each in el("caption", recursive=False))
+        captions = (collapse_spaces(each.get_text()) for each in el("caption", recursive=False))
         return f"\n\n{markdown.paragraphs([*captions, markdown.table(_read_grid(el))])}\n\n"
 
 

@@ -7,6 +7,7 @@ from bs4 import BeautifulSoup, Tag
 from moothall.errors import SetupError
 from moothall.formats.documents.web.converter import to_markdown
 from moothall.formats.documents.web.styles import apply_styles
+from moothall.formats.text import collapse_spaces
 
 _SKIPPED_TAGS = {"head", "title", "script", "style", "template", "datalist", "rp", "nav"}
 _MENU_ROLES = {"navigation", "search", "menu", "menubar"}
@@ -15,7 +16,7 @@ _MENU_ROLES = {"navigation", "search", "menu", "menubar"}
 def read_page(html: str, address: str | None = None) -> str:
     """Return the page as Markdown under its title. Links are kept only if it has an address."""
     page = parse_html(html)
-    title = " ".join(page.title.get_text().split()) if page.title else ""
+    title = collapse_spaces(page.title.get_text()) if page.title else ""
     text = read_content(page, address)
     if title and text and f"# {title}" not in text.split("\n"):
         return f"# {title}\n\n{text}"

@@ -13,6 +13,7 @@ from xlfmt import format_value
 
 from moothall.formats import markdown
 from moothall.formats.tables.cells import Cell
+from moothall.formats.text import collapse_spaces
 
 _LOCAL_DATES = {14, 22, *range(27, 37), *range(50, 59), *range(71, 82)}
 """Excel's numbers for the formats that follow the reader's country."""
@@ -87,7 +88,7 @@ def formatted_cell(value: object, code: str, epoch: datetime) -> ShownCell:
     if isinstance(value, bool) or not isinstance(value, int | float) or code == "General":
         return plain_cell(value)
     try:
-        shown = " ".join(format_value(value, code, epoch == MAC_EPOCH).split())
+        shown = collapse_spaces(format_value(value, code, epoch == MAC_EPOCH))
         if not is_date_format(code):
             is_only_coloured = value < 0 and _UNSIGNED.fullmatch(shown)
             return plain_cell(value, f"-{shown}" if is_only_coloured else shown)

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from moothall.config.environment import Settings
 from moothall.errors import SetupError, explain_failure
+from moothall.formats.text import replace_surrogates
 from moothall.privacy.detection.digest_cache import DigestCache
 from moothall.weights.downloads import build_once, cache_name
 from moothall.weights.encoders import CONFIG, WEIGHTS, convert_encoder, open_session, read_config
@@ -60,7 +61,7 @@ class NameModel:
         sentence = " ".join(words)
         rows = self._recent.get(sentence)
         if rows is None:
-            rows = self._run([word.encode(errors="replace").decode() for word in words])
+            rows = self._run([replace_surrogates(word) for word in words])
             self._recent.put(sentence, rows)
         return [WordScores(*row) for row in rows.tolist()]
 
