@@ -114,38 +114,44 @@ def test_an_event_stream_resumes_from_its_cursor(start_hub):
     assert http.get(url, params={"after": 1, "limit": 2}).json() == {"events": seen[1:3], "next": 3}
 
 
-def test_each_limit_is_named_in_its_refusal(serve):
-    limits = {"message_mb": 1, "artifact_mb": 0.001, "rooms": 2, "connections": 2, "agents": 2}
-    hub = serve(*(f"--limit={name}={value}" for name, value in limits.items()))
-    big = {"name": "f", "digest": "0" * 64, "size": 2000, "media_type": "x"}
+def test_each_limit_on_what_an_owner_holds_is_named_in_its_refusal(start_hub):
+    hub = start_hub(rooms=2, connections=2, agents=2)
     with hub.link("bob") as link:
         assert ["agents=2" in str(link.register(name)) for name in "abc"] == [False, False, True]
-        assert (
-            "artifact_mb=0.001"
-            in link.open("a", inputs=[{"name": "f", "artifact": big}])["message"]
-        )
-        assert "nesting=64" in link.ask("search", query=json.loads("[" * 70 + "]" * 70))["message"]
-        assert "values=50000" in link.ask("search", query=[0] * 60_000)["message"]
-        assert ["rooms=2" in str(link.open("a", key)) for key in "xyzx"] == [
-            False,
-            False,
-            True,
-            False,
-        ]
+        refused = ["rooms=2" in str(link.open("a", key)) for key in "xyzx"]
+        assert refused == [False, False, True, False]  # the last one finds its room again
         with hub.link("bob"), pytest.raises(InvalidStatus) as refusal, hub.link("bob"):
             pass
         assert b"connections=2" in refusal.value.response.body
-        # The hub hangs up on the frame's header, so a busy client may miss the reason.
-        with pytest.raises(ConnectionClosed, match=r"1009.*1000000|no close frame"):
-            link.open("a", goal="x" * 1_100_000)
-    for content, says in [
+
+
+def test_each_limit_on_a_message_is_named_in_its_refusal(start_hub):
+    hub = start_hub(message_mb=1, artifact_mb=0.001)
+    big = {
+        "name": "f",
+        "artifact": {"name": "f", "digest": "0" * 64, "size": 2000, "media_type": "x"},
+    }
+    with hub.link("bob") as link:
+        link.register("a")
+        assert "artifact_mb=0.001" in link.open("a", inputs=[big])["message"]
+        assert "nesting=64" in link.ask("search", query=json.loads("[" * 70 + "]" * 70))["message"]
+        assert "values=50000" in link.ask("search", query=[0] * 60_000)["message"]
+    for content, limit in [
         (b"x" * 1_100_000, "message_mb=1"),
         (iter([b"x" * 600_000] * 2), "message_mb=1"),
         (b"[" * 5000, "nesting"),
     ]:
         response = hub.http().post("/rooms", content=content)
         assert response.status_code == 413
-        assert says in response.text
+        assert limit in response.text
+
+
+def test_a_frame_over_the_limit_closes_its_link(serve):
+    hub = serve("--limit", "message_mb=1")
+    # The hub hangs up on the frame's header, so a busy client may miss the reason.
+    closed = pytest.raises(ConnectionClosed, match=r"1009.*1000000|no close frame")
+    with hub.link("bob") as link, closed:
+        link.open("a", goal="x" * 1_100_000)
 
 
 def test_one_tokens_rate_does_not_slow_another(start_hub):

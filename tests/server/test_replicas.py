@@ -1,4 +1,4 @@
-"""Two `serve` processes, with homes of their own, on one PostgreSQL."""
+"""Two replicas on one PostgreSQL: `serve` processes with homes of their own, or hubs in threads."""
 
 import json
 import signal
@@ -35,6 +35,13 @@ def replicas(spawn, postgres, tmp_path, lease_seconds):
     for replica in both:
         replica.until_serving()
     return both
+
+
+@pytest.fixture
+def threaded_replicas(start_hub, postgres, lease_seconds, monkeypatch):
+    """For the tests that kill neither."""
+    monkeypatch.setenv("MOOTHALL_DB", postgres)
+    return [start_hub(lease_seconds=lease_seconds) for _ in range(2)]
 
 
 def test_replicas_are_one_hub(replicas, subtests):
@@ -75,8 +82,8 @@ def test_replicas_are_one_hub(replicas, subtests):
             link.receive()
 
 
-def test_streamed_text_reaches_a_watcher_on_another_replica(replicas):
-    one, other = replicas
+def test_streamed_text_reaches_a_watcher_on_another_replica(threaded_replicas):
+    one, other = threaded_replicas
     text = '\x01😀"' * 2000
     with one.link("bob") as agent, other.link("ann", "asker") as asker:
         agent.register("a")
@@ -91,14 +98,17 @@ def test_streamed_text_reaches_a_watcher_on_another_replica(replicas):
 
 
 @with_short_leases
-def test_a_deadline_takes_effect_once_and_heartbeats_count_everywhere(replicas):
-    one, other = replicas
+def test_heartbeats_count_at_both_until_the_deadline_takes_effect_once(threaded_replicas):
+    one, other = threaded_replicas
     one.join(f"{agents.__file__}:sleeper")
     team = Team("t", [{"hub": "sleeper"}], checks=[], budget={"seconds": 7})
     late = team.run_sync("Go", **other.access())
     kinds = [event["kind"] for event in one.events(late.room)]
     assert (late.status, kinds.count("ended"), kinds.count("dropped")) == ("exhausted", 1, 0)
 
+
+def test_a_waiting_rooms_deadline_takes_effect_once(threaded_replicas):
+    one, other = threaded_replicas
     asking = Team("t", [doing(lambda work: work.ask("Well?"), "a")], checks=[], reply_seconds=1)
     room = asking.run_sync("Go", **one.access()).room
     until(lambda: other.events(room, "ended"))

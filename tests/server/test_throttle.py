@@ -17,8 +17,8 @@ def bearer(token):
     return {"Authorization": f"Bearer {token}"}
 
 
-async def test_past_the_allowance_every_route_throttles_and_lets_valid_tokens_in(serve):
-    hub = serve("--limit", "wrong_tokens=0.001")  # which allows one
+async def test_past_the_allowance_every_route_throttles_and_lets_valid_tokens_in(start_hub):
+    hub = start_hub(wrong_tokens=0.001)  # which allows one
     ticket, spent = (hub.http().post("/tickets").json()["secret"] for _ in range(2))
     revoked = hub.token("gone")
     hub.revoke("gone")
@@ -46,7 +46,7 @@ async def test_past_the_allowance_every_route_throttles_and_lets_valid_tokens_in
         assert "wrong_tokens=0.001" in answers[0].text
         assert "moothall token create" in answers[0].text
 
-        brand_new = bearer(hub.token("cy"))  # from another process
+        brand_new = bearer(hub.token("cy"))
         assert (await http.get("/api/v1/rooms", headers=brand_new)).status_code == 200
         assert (await http.post("/api/v1/session", headers=bearer(ticket))).status_code == 201
     async with connect(link, additional_headers=brand_new, proxy=None) as socket:

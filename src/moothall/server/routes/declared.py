@@ -71,7 +71,7 @@ def _parameters(fields: dict[str, FieldInfo], route: Route) -> Iterator[Paramete
 
 
 def _body_model(name: str, keys: tuple[str, ...], fields: dict[str, FieldInfo]) -> type[BaseModel]:
-    # FastAPI takes a model whose build is deferred for a query parameter.
+    # FastAPI would mistake a model whose build is deferred for a query parameter.
     config = ConfigDict(extra="forbid", defer_build=False)
     if len(keys) == 1:
         whole_body: Any = fields[keys[0]].annotation

@@ -40,7 +40,8 @@ class Upload(Value):
 class NewRoom(Value):
     """A goal for a team, with its inputs."""
 
-    model_config = ConfigDict(defer_build=False)  # FastAPI takes a deferred body for a parameter
+    # FastAPI would mistake a model whose build is deferred for a query parameter.
+    model_config = ConfigDict(defer_build=False)
 
     goal: str = ""
     team: str | None = None
