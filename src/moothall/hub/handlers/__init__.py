@@ -1,7 +1,7 @@
-"""What the hub does with each request. Each file mirrors one in `protocol/requests`.
+"""What the hub does with each request, with one file for each resource.
 
-To add a request, declare its type there, and put `@handles` on a function here. The roles that may
-send it, its place among the link's frames and its HTTP routes all follow from that decorator.
+To add a request, declare its type in `protocol/requests`, and put `@handles` on a function here.
+Its roles, its place among the link's frames and its HTTP routes all follow from that decorator.
 """
 
 from typing import cast
