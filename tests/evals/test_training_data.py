@@ -111,12 +111,10 @@ def test_each_rejected_draft_is_paired_with_the_one_that_passed_in_its_place():
     assert pairs[0]["prompt"][-1]["content"].startswith("Greet EMAIL_")
 
 
-def test_the_drafts_of_a_validating_team_make_pairs_too():
+def test_the_drafts_of_a_validating_team_make_no_pairs():
     verdict = '{"outcome": "pass"}'
     judge = saying("Let me think about it", verdict, name="judge")
     jury = Team("jury", [judge], checks=[checks.Contains("outcome")])
     result = Team("t", [saying("hi")], checks=[checks.Agent(jury)]).run_sync("Go")
     assert (result.answer, len(judge.seen)) == ("hi", 2)
-    [pair] = dataset("preferences")
-    assert pair["chosen"][0]["content"] == verdict
-    assert pair["rejected"][0]["content"] == "Let me think about it"
+    assert dataset("preferences") == []

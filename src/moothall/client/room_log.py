@@ -72,27 +72,23 @@ class RoomLog:
 
 
 async def walk_events(
-    hub: Link, events: Iterable[Event], *, complete: bool = True, authors_only: bool = True
+    hub: Link, events: Iterable[Event], *, complete: bool = True
 ) -> AsyncIterator[Event]:
     """Yield a room's events, and after each `spawned` event those of that child room.
 
-    A child room is entered only if `RoomLog.find` gives its log. With `authors_only`, those that
-    validators and voters opened are left out.
+    Only the child rooms of authors are entered, and only if `RoomLog.find` gives their logs.
     """
-    followed_work: set[int] = set()
+    authors_work: set[int] = set()
     entered: set[str] = set()
     for event in events:
         yield event
         match fact := event.fact:
-            case facts.Offered() if fact.duty in _AUTHOR_DUTIES or not authors_only:
-                followed_work.add(fact.work)
-            case facts.Spawned() if fact.work in followed_work and fact.room not in entered:
+            case facts.Offered() if fact.duty in _AUTHOR_DUTIES:
+                authors_work.add(fact.work)
+            case facts.Spawned() if fact.work in authors_work and fact.room not in entered:
                 entered.add(fact.room)
                 if child := await RoomLog.find(hub, fact.room, complete=complete):
-                    below = walk_events(
-                        hub, child.events, complete=complete, authors_only=authors_only
-                    )
-                    async for child_event in below:
+                    async for child_event in walk_events(hub, child.events, complete=complete):
                         yield child_event
 
 

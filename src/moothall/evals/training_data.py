@@ -60,7 +60,7 @@ async def chat_examples(hub: Link, log: RoomLog) -> AsyncIterator[Example]:
 async def preference_examples(hub: Link, log: RoomLog) -> AsyncIterator[Example]:
     """Yield each rejected draft beside the one that passed in its place, in child rooms too."""
     by_room: dict[str, list[Event]] = {}
-    async for event in walk_events(hub, log.events, authors_only=False):
+    async for event in walk_events(hub, log.events):
         by_room.setdefault(event.room, []).append(event)
     for room, events in by_room.items():
         for pair in _find_pairs(events):
