@@ -40,6 +40,12 @@ async def test_ordinary_programs_work(python):
     assert (ended.code, ended.output) == (0, "thread\ndb\n")
 
 
+async def test_our_python_may_have_been_started_by_way_of_another_folder(python, monkeypatch):
+    monkeypatch.setattr(sys, "executable", f"{Path.cwd()}/{os.path.relpath(sys.executable)}")
+    program = Program(["python", "-c", "import numpy; print('ran')"])
+    assert (await run_program(program, python.isolation)).output == "ran\n"
+
+
 @pytest.mark.parametrize(
     "deed",
     [

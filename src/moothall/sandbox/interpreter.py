@@ -17,7 +17,9 @@ from moothall.sandbox.program import Program
 _PROBE_SCRIPT = """
 import json, os, pkgutil, sys
 # Only a virtual environment needs its link. Any other may lie in a folder that is not shown.
-python = sys.executable if sys.prefix != sys.base_prefix else os.path.realpath(sys.executable)
+# So may the folder that a path such as docs/../.venv/bin/python passes through.
+plain = os.path.abspath if sys.prefix != sys.base_prefix else os.path.realpath
+python = plain(sys.executable)
 packages = [p for p in sys.path if p.endswith(("site-packages", "dist-packages"))]
 modules = [*sys.stdlib_module_names, *(module.name for module in pkgutil.iter_modules(packages))]
 print(json.dumps([python, [sys.prefix, sys.base_prefix], packages, modules]))

@@ -64,11 +64,11 @@ def _build_command(program: Program, isolation: Isolation, stage: Path) -> list[
         "writable": [str(stage / "tmp")],
         "rlimits": limits.rlimits,
     }
-    launch = [sys.executable, "-I", "-S", launcher.__file__, json.dumps(plan)]
+    own_python = interpreter.inspect_local(Path(sys.executable))
+    launch = [own_python.executable, "-I", "-S", launcher.__file__, json.dumps(plan)]
     if isolation != "bubblewrap":
         return launch
-    own = [*interpreter.inspect_local(Path(sys.executable)).readable, launcher.__file__]
-    shown = [*readable, *own, str(stage / "seed")]
+    shown = [*readable, *own_python.readable, launcher.__file__, str(stage / "seed")]
     return [*bubblewrap.build_command(shown, limits.disk_mb * MB), *launch]
 
 
