@@ -27,7 +27,7 @@ from moothall.protocol import requests
 from moothall.protocol.log import facts
 from moothall.protocol.team.cards import Card, handle_for
 from moothall.protocol.work.spending import Usage
-from moothall.rules.statistics import difference, share, sign_test
+from moothall.evals.statistics import difference, share, sign_test
 from moothall.teams.run.start import run_team_on
 from moothall.teams.spec.loaded import LoadedTeam
 from moothall.teams.team import load_team_file

@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from moothall.rules.statistics import difference, share, sign_test
+from moothall.evals.statistics import difference, share, sign_test
 
 
 def test_shares_have_wilsons_interval():

@@ -21,8 +21,8 @@ from moothall.protocol.work.content import Completion
 from moothall.protocol.work.spending import Usage
 from moothall.protocol.work.tool_uses import Observation, Source, ToolIntent, Use
 from moothall.protocol.work.verdicts import Outcome, Verdict
-from moothall.rules import statistics
-from moothall.rules.statistics import Estimate
+from moothall.evals import statistics
+from moothall.evals.statistics import Estimate
 from moothall.store.local.recording import Recording
 from moothall.teams.spec.loaded import LoadedTeam
 from moothall.threads import gather_or_cancel

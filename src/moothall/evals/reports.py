@@ -14,8 +14,8 @@ from moothall.formats.text import read_text
 from moothall.protocol.log.facts import Status
 from moothall.protocol.values import Json, Value
 from moothall.protocol.work.spending import Cost, Usage
-from moothall.rules import statistics
-from moothall.rules.statistics import Estimate
+from moothall.evals import statistics
+from moothall.evals.statistics import Estimate
 
 Grade = Literal["right", "wrong", "withheld", "unscored"]
 GRADES: tuple[Grade, ...] = get_args(Grade)

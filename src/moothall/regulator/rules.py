@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator, Sequence
 import numpy as np
 
 from moothall.formats.text import collapse_spaces
-from moothall.privacy.detection.patterns import contacts
+from moothall.privacy.detection.patterns import secrets
 from moothall.privacy.placeholders import is_placeholder
 from moothall.protocol.log import facts
 from moothall.protocol.log.events import Event
@@ -101,7 +101,7 @@ def secret(events: Sequence[Event]) -> str | None:
     """Alert when new text holds what looks like a key or a password."""
     last = events[-1]
     for text in _strings(last.body if last.kind in _KINDS_WITH_NEW_TEXT else None):
-        if any(not is_placeholder(text[start:end]) for start, end in contacts.find_secrets(text)):
+        if any(not is_placeholder(text[start:end]) for start, end in secrets.find_secrets(text)):
             return f"An event of the kind `{last.kind}` holds what looks like a key or a password."
     return None
 

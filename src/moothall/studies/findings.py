@@ -10,7 +10,7 @@ from statistics import fmean
 from typing import get_args
 
 from moothall.protocol.log.studies import Labelled
-from moothall.rules.statistics import Estimate, share
+from moothall.evals.statistics import Estimate, share
 from moothall.studies.study import Study
 from moothall.studies.views import Agreement, Findings, Labeller, Standing
 

@@ -4,7 +4,7 @@ from typing import Literal
 
 from moothall.protocol.log.studies import Labelled, Plan
 from moothall.protocol.values import Value
-from moothall.rules.statistics import Estimate
+from moothall.evals.statistics import Estimate
 
 Labeller = Literal["person", "model"]
 

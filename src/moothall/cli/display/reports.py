@@ -8,7 +8,7 @@ from moothall.cli.display.output import format_cost, print_table, sanitize
 if TYPE_CHECKING:
     from moothall.evals.calibration import CalibrationReport
     from moothall.evals.reports import Comparison, EvalReport, Trial
-    from moothall.rules.statistics import Estimate
+    from moothall.evals.statistics import Estimate
     from moothall.studies.views import Findings
 
 _MAX_ROWS = 20

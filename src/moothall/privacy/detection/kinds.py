@@ -15,7 +15,7 @@ from moothall.errors import suggest_name
 from moothall.privacy.detection.matching import Detector, Span, match_with_timeout
 from moothall.privacy.detection.patterns.addresses import find_addresses
 from moothall.privacy.detection.patterns.birth_dates import find_birth_dates
-from moothall.privacy.detection.patterns.contacts import find_secrets
+from moothall.privacy.detection.patterns.secrets import find_secrets
 from moothall.privacy.detection.patterns.emails import find_emails
 from moothall.privacy.detection.patterns.identity_numbers import find_identity_numbers
 from moothall.privacy.detection.patterns.introduced_names import find_introduced_names
