@@ -20,6 +20,7 @@ from moothall.client.redacting_link import RedactingLink
 from moothall.client.room import RoomCallbacks
 from moothall.client.room_log import RoomLog
 from moothall.config.environment import Settings
+from moothall.evals.statistics import difference, share, sign_test
 from moothall.hub.directory.principal import LOCAL_ADMIN
 from moothall.hub.hub import open_hub
 from moothall.hub.session import Session
@@ -27,7 +28,6 @@ from moothall.protocol import requests
 from moothall.protocol.log import facts
 from moothall.protocol.team.cards import Card, handle_for
 from moothall.protocol.work.spending import Usage
-from moothall.evals.statistics import difference, share, sign_test
 from moothall.teams.run.start import run_team_on
 from moothall.teams.spec.loaded import LoadedTeam
 from moothall.teams.team import load_team_file

@@ -1,7 +1,7 @@
 import os
 
 import pytest
-from support import offered
+from support import bridge_teams
 from support.commands import Processes
 from support.threaded_hub import threaded_hubs
 
@@ -22,6 +22,6 @@ def hub(tmp_path_factory):
         patch.setenv("MOOTHALL_EMBEDDINGS", "none")
         patch.setenv("MOOTHALL_HOME", str(home))
         hub = start_hub(checks=[checks.MaxWords(200)])
-        hub.join(f"{offered.__file__}:everything", "--capacity", 50)
+        hub.join(f"{bridge_teams.__file__}:everything", "--capacity", 50)
         patch.undo()
         yield hub

@@ -3,7 +3,7 @@
 import asyncio
 
 import pytest
-from support.governance import do, enact, running
+from support.governance import enact, running, send_request
 from support.machine import until
 from support.teams import doing, events_of
 
@@ -118,9 +118,9 @@ def test_a_child_room_is_resumed_only_when_it_needs_that():
     }
     outer = Team("t", [Team("inner", [clerk, closer], steps=steps, checks=[])], checks=[])
     with running(outer, on_question=lambda question: "No") as (_, result):
-        child = until(lambda: do(requests.ListRooms(status="waiting")))[0].room
-        do(requests.Approve(room=child, question=1, approves=True), "ann")
+        child = until(lambda: send_request(requests.ListRooms(status="waiting")))[0].room
+        send_request(requests.Approve(room=child, question=1, approves=True), "ann")
         assert result().answer == "No"
-    kinds = [event.kind for event in do(requests.ReadEvents(room=child))]
+    kinds = [event.kind for event in send_request(requests.ReadEvents(room=child))]
     # After the approval, when the parent's work comes back with the reply, and after the reply.
     assert kinds.count("resumed") == 3

@@ -11,7 +11,7 @@ from contextlib import ExitStack
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
-from support import staged
+from support import console_agents
 from support.commands import Processes, write
 from support.hub import RunningHub
 from support.machine import needs
@@ -109,7 +109,9 @@ def join_team(spawn):
     """
 
     def join(hub, name, text):
-        file = write(f"{name}.yaml", f"name: {name}\n{text.replace('STAGED', staged.__file__)}")
+        file = write(
+            f"{name}.yaml", f"name: {name}\n{text.replace('STAGED', console_agents.__file__)}"
+        )
         assert "Joined" in spawn("join", file, env=hub.env("bob")).stderr.readline()
 
     return join

@@ -3,14 +3,14 @@
 import httpx2
 import pytest
 from playwright.sync_api import expect
-from support import governed
+from support import governed_agents
 
 
 @pytest.fixture(scope="module")
 def hub(start_shared_hub):
     """A hub with no team, exactly two rooms and one alert, since an admin sees all of a hub."""
     hub = start_shared_hub()
-    hub.join(f"{governed.__file__}:everyone")
+    hub.join(f"{governed_agents.__file__}:everyone")
     for goal in ("Ferry times", "Tide tables"):
         room = hub.http().post("/rooms?wait=30", json={"team": "expert", "goal": goal}).json()
     with hub.link("audrey", "auditor") as auditor:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
-from support import staged
+from support import console_agents
 from support.commands import moothall, write
 from support.governance import stored_bytes
 from support.machine import until
@@ -201,7 +201,7 @@ def test_hostile_markup_stays_text_here_and_on_a_shared_page(
     name = "<b onclick=x>Eve"
     agents = f'agents: {{"{name}": {{python: "STAGED:hostile"}}}}'
     join_team(hub, "evil", f'{agents}\nchecks: [{{python: "STAGED:echoing"}}]')
-    room = open_room(hub, "evil", staged.MARKUP, wait=30)
+    room = open_room(hub, "evil", console_agents.MARKUP, wait=30)
     html = moothall("show", room, "--html", env=hub.env(asker, "asker")).stdout
     sign_in(hub)
     requested = []
@@ -209,12 +209,12 @@ def test_hostile_markup_stays_text_here_and_on_a_shared_page(
 
     for address in (f"{hub.url}/#/rooms/{room}", write("room.html", html).resolve().as_uri()):
         page.goto(address)
-        expect(page.get_by_role("heading", level=1)).to_have_text(staged.MARKUP)
+        expect(page.get_by_role("heading", level=1)).to_have_text(console_agents.MARKUP)
         answer = page.locator(".answer")
-        expect(answer.locator(".markdown p").first).to_have_text(staged.MARKUP)
-        expect(answer.locator(".verdict")).to_contain_text(staged.MARKUP)
+        expect(answer.locator(".markdown p").first).to_have_text(console_agents.MARKUP)
+        expect(answer.locator(".verdict")).to_contain_text(console_agents.MARKUP)
         expect(page.locator(".author", has_text=name).first).to_be_visible()
-        for file_name, text in (("<b>x.svg", "<svg xmlns"), ("page.html", staged.MARKUP)):
+        for file_name, text in (("<b>x.svg", "<svg xmlns"), ("page.html", console_agents.MARKUP)):
             file = page.locator(".file", has_text=file_name)
             file.get_by_text("View").click()
             expect(file.locator("pre")).to_contain_text(text)

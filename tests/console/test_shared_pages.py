@@ -5,7 +5,7 @@ import json
 from pathlib import Path
 
 from playwright.sync_api import expect
-from support import staged
+from support import console_agents
 from support.commands import moothall, write
 from support.teams import saying
 
@@ -23,7 +23,7 @@ def open_shared_page(page, result):
 def test_child_rooms_and_tool_calls_stay_collapsed_until_they_are_opened(page):
     model = ScriptedModel([Use("calculator", expression="6 * 7"), "It is 42."])
     inner = Team("inner", [Agent("a", model=model, tools=[tools.Calculator()])], checks=[])
-    outer = Team("outer", [staged.lead, inner], flow="centralized", checks=[])
+    outer = Team("outer", [console_agents.lead, inner], flow="centralized", checks=[])
     open_shared_page(page, outer.run_sync("Count"))
 
     expect(page.locator(".task")).to_contain_text("done")

@@ -8,7 +8,7 @@ from types import SimpleNamespace
 import pytest
 from pydantic import TypeAdapter
 from support.fuzzing import EFFORT, with_noise, with_odd_value
-from support.requests import messages
+from support.sample_requests import messages
 from support.threaded_hub import threaded_hubs
 
 from moothall.hub.handlers.registry import request_union

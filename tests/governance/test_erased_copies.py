@@ -6,7 +6,7 @@ from typing import get_args
 import pytest
 from support.commands import moothall, write
 from support.erasure import GOAL, clerk, erase, remembered, verifies, word_finder
-from support.governance import do, stored_bytes
+from support.governance import send_request, stored_bytes
 from support.machine import until
 from support.teams import ask, saying
 
@@ -90,7 +90,7 @@ def test_what_a_model_read_of_those_writes_in_a_later_room_is_erased(left):
     erase(first)
     seen = [
         e.fact.observation.text
-        for e in do(requests.ReadEvents(room=reader))
+        for e in send_request(requests.ReadEvents(room=reader))
         if e.kind == "observed"
     ]
     assert sorted(seen) == ["[erased]", '{"two": "keptword"}']
@@ -105,34 +105,34 @@ def test_memories_are_erased_with_the_thoughts_that_quote_them(left):
     assert "codeword" in model.prompts[0]
     erase(first)
     assert (left("codeword"), remembered()) == ([], ["It is as I said"])
-    assert do(requests.ReadResult(room=second)).answer == "It is as I said"
+    assert send_request(requests.ReadResult(room=second)).answer == "It is as I said"
     assert verifies(second)
 
 
 def test_an_outline_is_encrypted_like_a_body_and_survives_a_new_key(sql, left, monkeypatch):
     room = Team("t", [saying("x")], checks=[]).run_sync("Go").room
-    do(requests.Alert(room=room, seq=1, rule="ruleword", text="alertword"))
+    send_request(requests.Alert(room=room, seq=1, rule="ruleword", text="alertword"))
     erase(room)
     assert left("ruleword", "alertword") == ["ruleword"]
     assert moothall("rekey", env={"MOOTHALL_NEW_ENCRYPTION_KEY": "new"}).returncode == 0
     monkeypatch.setenv("MOOTHALL_ENCRYPTION_KEY", "new")
-    [alert] = do(requests.Audit(kinds=["alerted"])).events
+    [alert] = send_request(requests.Audit(kinds=["alerted"])).events
     assert (left("ruleword"), alert.fact.rule, alert.fact.text) == ([], "ruleword", "[erased]")
     with pytest.raises(MoothallError, match="erased"):
-        do(requests.Alert(room=room, seq=2, rule="late", text="alertword"))
+        send_request(requests.Alert(room=room, seq=2, rule="late", text="alertword"))
 
 
 def test_peoples_answers_to_the_rooms_goal_leave_a_study(left):
     rooms = [Team("t", [saying("x")], checks=[]).run_sync("Go").room for _ in range(3)]
     items = [{"room": rooms[0], "written": "givenword"}, *({"room": room} for room in rooms[1:])]
     plan = {"title": "t", "sides": ["a", "b"], "rubric": ["r"], "items": items}
-    study = do(OpenStudy(key="k", plan=plan)).study
+    study = send_request(OpenStudy(key="k", plan=plan)).study
     for item, text in ((1, "writtenword"), (2, "keptword")):
-        do(WriteAnswer(study=study, item=item, text=text))
+        send_request(WriteAnswer(study=study, item=item, text=text))
     for room in rooms[:2]:
         erase(room)
     assert left("givenword", "writtenword", "keptword") == ["keptword"]
-    assert do(ReadExhibit(study=study), "ann").item == 2
+    assert send_request(ReadExhibit(study=study), "ann").item == 2
 
 
 def test_an_evals_recorded_calls_go_with_their_trial(left, provider):
@@ -186,7 +186,7 @@ def test_a_recollection_that_was_on_its_way_is_taken_out_afterwards(left):
 
     Team("t", [late], checks=[]).run_sync("Go")
     assert left("codeword") == ["codeword"]
-    do(requests.ListRooms())
+    send_request(requests.ListRooms())
     assert left("codeword") == []
 
 
@@ -194,7 +194,7 @@ def test_the_redaction_map_forgets_its_originals_but_not_those_of_another_room()
     team = Team("t", [lambda work: work.prompt], checks=[], redact=["email"])
     first = team.run_sync("Write to ann@example.org and bob@example.org").room
     second = team.run_sync("Write to bob@example.org").room
-    codes = list(find_codes(do(requests.ReadResult(room=first)).answer))
+    codes = list(find_codes(send_request(requests.ReadResult(room=first)).answer))
     erase(first)
     assert [each.value for each in LocalOriginals().find("", codes).values()] == ["bob@example.org"]
     assert asyncio.run(team.resume(second)).answer == "Write to bob@example.org"
@@ -215,5 +215,5 @@ def test_an_assessment_keeps_its_level_and_loses_the_evidence_of_an_erased_probe
 
     asyncio.run(record())
     erase(room)
-    [event] = do(requests.Audit(kinds=["assessed"])).events
+    [event] = send_request(requests.Audit(kinds=["assessed"])).events
     assert (left("evidenceword", "keptword"), event.fact.assessment.level) == (["keptword"], 3)

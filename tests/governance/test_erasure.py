@@ -7,7 +7,7 @@ from contextlib import asynccontextmanager, closing
 import pytest
 from support.commands import finish, moothall
 from support.erasure import GOAL, clerk, erase, verifies, word_finder
-from support.governance import Gate, do, enact, running, stored_bytes
+from support.governance import BlockingAgent, enact, running, send_request, stored_bytes
 from support.machine import until
 from support.teams import ask, saying
 
@@ -37,7 +37,7 @@ def team():
 def erased(team):
     """A room with a file and a child room, which Ann has erased."""
     room = team.run_sync("goalword", files=[Artifact.of("f.txt", "fileword " * 2000)]).room
-    do(requests.Erase(room=room), "ann")
+    send_request(requests.Erase(room=room), "ann")
     return room
 
 
@@ -52,19 +52,19 @@ def test_erasing_removes_the_rooms_content_and_no_other_rooms(team, home):
     erase(room)
     erase(room)  # a second time changes nothing
     assert words_in(home, "goalword", "fileword", "answerword", "keptword") == ["keptword"]
-    assert do(requests.ReadResult(room=kept)).answer == "keptword"
+    assert send_request(requests.ReadResult(room=kept)).answer == "keptword"
 
 
 def test_an_erased_rooms_chain_still_verifies(erased):
-    export = verify_export("\n".join(do(requests.Export(room=erased))))
+    export = verify_export("\n".join(send_request(requests.Export(room=erased))))
     assert export.intact
     assert export.withheld == export.events - 1
 
 
 def test_an_erased_room_keeps_its_status_its_verdicts_and_who_erased_it(erased):
-    result = do(requests.ReadResult(room=erased))
+    result = send_request(requests.ReadResult(room=erased))
     assert (result.status, result.answer, result.drafts) == ("delivered", None, [])
-    account = do(requests.ReadAccount(room=erased))
+    account = send_request(requests.ReadAccount(room=erased))
     assert [verdict.outcome for verdict in account.verdicts] == ["pass"]
     assert account.deeds[-1].by == "ann"
     assert "erased" in moothall("show", erased).stdout
@@ -80,15 +80,15 @@ def test_an_erased_room_cannot_be_resumed_or_followed_up(team, erased):
 def test_an_asker_may_not_erase(team):
     room = team.run_sync("Go").room
     with pytest.raises(MoothallError, match="role asker may not"):
-        do(requests.Erase(room=room), "local", "asker")
+        send_request(requests.Erase(room=room), "local", "asker")
 
 
 def test_a_running_room_is_not_erased():
-    gate = Gate()
+    gate = BlockingAgent()
     with running(Team("t", {"a": gate}, checks=[])) as (room, _):
         until(lambda: gate.calls)
         with pytest.raises(MoothallError, match="Cancel it first"):
-            do(requests.Erase(room=room))
+            send_request(requests.Erase(room=room))
 
 
 def test_rooms_expire_once_they_have_ended_long_enough_ago(home, skip_hours):
@@ -99,7 +99,7 @@ def test_rooms_expire_once_they_have_ended_long_enough_ago(home, skip_hours):
     skip_hours(25)
     team.run_sync("newword")
     skip_hours(25)
-    assert [room.erased for room in do(requests.ListRooms())] == [False, False, True]
+    assert [room.erased for room in send_request(requests.ListRooms())] == [False, False, True]
     assert words_in(home, "oldword", "waitingword", "newword") == ["waitingword", "newword"]
 
 
@@ -118,12 +118,12 @@ def test_erasing_takes_a_rooms_follow_ups_but_not_the_room_that_it_follows(left)
 
 def test_nothing_is_erased_while_a_follow_up_runs():
     room = Team("t", [saying("Fine")], checks=[]).run_sync("Go").room
-    gate = Gate()
+    gate = BlockingAgent()
     with running(Team("t", {"a": gate}, checks=[]), after=room) as (follow_up, _):
         until(lambda: gate.calls)
         with pytest.raises(MoothallError, match=f"{follow_up} follows up .* Cancel it first"):
             erase(room)
-    assert do(requests.ReadResult(room=room)).answer == "Fine"
+    assert send_request(requests.ReadResult(room=room)).answer == "Fine"
     assert erase(room) == (follow_up,)
 
 
@@ -138,9 +138,11 @@ def test_retention_takes_from_a_follow_up_only_what_it_inherited(left, skip_hour
     second = team.run_sync("secondword", after=first, files=[Artifact.of("g", "ownword")]).room
     third = team.run_sync("Again", after=second).room
     skip_hours(25)
-    assert [room.erased for room in do(requests.ListRooms())] == [False, False, True]
+    assert [room.erased for room in send_request(requests.ListRooms())] == [False, False, True]
     assert left("goalword", "answerword", "fileword", "madeword", "ownword") == ["ownword"]
-    assert verify_export("\n".join(do(requests.Export(room=second)))).receipt.room == second
+    assert (
+        verify_export("\n".join(send_request(requests.Export(room=second)))).receipt.room == second
+    )
     team.run_sync("More", after=third)
     assert [said.text for said in author.seen[-1].history][:2] == ["secondword", "Fine"]
     assert [file.content for file in author.seen[-1].artifacts] == [b"ownword"]
@@ -152,9 +154,9 @@ def test_a_room_does_not_expire_under_a_follow_up_that_still_needs_it(skip_hours
     asking = Team("t", [lambda work: work.ask("Well?")], checks=[], reply_seconds=1e9)
     second = asking.run_sync("More", after=first).room
     skip_hours(25)
-    assert not do(requests.ListRooms())[-1].erased
-    do(requests.Cancel(room=second))
-    assert [room.erased for room in do(requests.ListRooms())] == [False, True]
+    assert not send_request(requests.ListRooms())[-1].erased
+    send_request(requests.Cancel(room=second))
+    assert [room.erased for room in send_request(requests.ListRooms())] == [False, True]
 
 
 @asynccontextmanager

@@ -3,7 +3,7 @@
 import asyncio
 
 import pytest
-from support.governance import do, enact, running, status_of
+from support.governance import enact, running, send_request, status_of
 from support.machine import until
 from support.provider import Answer
 from support.teams import doing, saying, using
@@ -15,7 +15,7 @@ from moothall.testing import ScriptedModel, Use
 
 
 def approve(room, by, role="admin", question=1, **fields):
-    do(requests.Approve(room=room, question=question, **fields), by, role)
+    send_request(requests.Approve(room=room, question=question, **fields), by, role)
 
 
 def test_the_policys_checks_hold_for_a_team_that_has_opened_the_gate():
@@ -129,7 +129,7 @@ def test_a_tool_waits_for_as_many_people_as_the_policy_says(approves):
     room = waiting.room
     assert (waiting.status, waiting.questions[0].text) == ("waiting", 'May a use pay({"sum": 5})?')
     for refused, by in (
-        ("needs 2 people", lambda: do(requests.Reply(room=room, question=1, text="yes"))),
+        ("needs 2 people", lambda: send_request(requests.Reply(room=room, question=1, text="yes"))),
         ("their own agent", lambda: approve(room, "local")),
         ("no room", lambda: approve(room, "eve", "asker")),
     ):
@@ -152,7 +152,8 @@ def test_an_answer_waits_for_approval_and_its_receipt_names_who_gave_it():
         approve(room, "ann", approves=False, text="Not that.")
         until(
             lambda: (
-                do(requests.ReadResult(room=room)).attempts == 2 and status_of(room) == "waiting"
+                send_request(requests.ReadResult(room=room)).attempts == 2
+                and status_of(room) == "waiting"
             )
         )
         for name in ("ann", "bea"):
@@ -171,7 +172,7 @@ def test_a_child_room_waits_for_approval_and_then_goes_on():
     enact("approvals: [{tools: pay}]\nchecks: [contains: Done]")
     clerk = Agent("a", model=ScriptedModel([Use("pay"), "Done"]), tools=[pay])
     with running(Team("t", [Team("inner", [clerk], checks=[])], checks=[])) as (_, result):
-        approve(until(lambda: do(requests.ListRooms(status="waiting")))[0].room, "ann")
+        approve(until(lambda: send_request(requests.ListRooms(status="waiting")))[0].room, "ann")
         assert result().answer == "Done"
 
 
@@ -210,7 +211,7 @@ def test_an_invalid_policy_is_refused_whole_and_the_old_one_stays(text, complain
     enact("tools: [old]")
     with pytest.raises(MoothallError, match=complaint):
         enact(text)
-    assert do(requests.ReadPolicy()).tools == ("old",)
+    assert send_request(requests.ReadPolicy()).tools == ("old",)
 
 
 @pytest.mark.parametrize(
@@ -218,14 +219,16 @@ def test_an_invalid_policy_is_refused_whole_and_the_old_one_stays(text, complain
 )
 def test_the_hub_itself_refuses_a_check_that_cannot_run(check):
     with pytest.raises((MoothallError, ValueError), match=r"(?i)expression|schema"):
-        do(requests.Enact(policy={"checks": [check]}))
-    assert do(requests.ReadPolicy()).checks == ()
+        send_request(requests.Enact(policy={"checks": [check]}))
+    assert send_request(requests.ReadPolicy()).checks == ()
 
 
 def test_wrapping_a_team_does_not_spare_it_its_approval():
     enact("approvals: [{answers: press}]")
     with running(Team("t", [Team("press", [saying("x")], checks=[])], checks=[])) as (room, result):
-        child = until(lambda: [r for r in do(requests.ListRooms(status="waiting")) if r.parent])[0]
+        child = until(
+            lambda: [r for r in send_request(requests.ListRooms(status="waiting")) if r.parent]
+        )[0]
         assert (child.parent, child.awaits) == (room, "approval")
         approve(child.room, "ann")
         assert result().answer == "x"
@@ -238,9 +241,11 @@ def test_a_child_room_delivers_nothing_that_the_policy_has_not_passed(rule):
     outer = Team("t", [inner], checks=[])
     with running(outer):
         stopped = until(
-            lambda: [r for r in do(requests.ListRooms()) if r.parent and r.status != "running"]
+            lambda: [
+                r for r in send_request(requests.ListRooms()) if r.parent and r.status != "running"
+            ]
         )
-        child = do(requests.ReadResult(room=stopped[0].room))
+        child = send_request(requests.ReadResult(room=stopped[0].room))
     assert child.status in ("rejected", "waiting")
     assert (child.answer, child.receipt) == (None, None)
 

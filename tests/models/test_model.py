@@ -2,7 +2,7 @@
 
 from unittest.mock import Mock
 
-from support.hosted import team
+from support.hosted_models import team
 from support.provider import Answer
 
 from moothall import Agent, Team, checks

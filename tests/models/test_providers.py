@@ -5,7 +5,7 @@ import json
 
 import pytest
 from genai_prices import Usage, calc_price
-from support.hosted import WIRES, team
+from support.hosted_models import WIRES, team
 from support.teams import saying
 
 from moothall import Artifact, MoothallError, Team

@@ -11,7 +11,7 @@ import httpx2
 import openai
 import pytest
 from support.commands import Processes, moothall, moothall_json, write
-from support.governance import Gate, do, running, stored_bytes
+from support.governance import BlockingAgent, running, send_request, stored_bytes
 from support.hub import RunningHub
 from support.machine import until
 
@@ -143,7 +143,9 @@ def test_nothing_is_kept_of_a_goal_that_is_refused(sql):
     charter = Team("t", [print], checks=[], redact=["email"]).loaded.compile(None).charter
     lost = Given(name="a", artifact=Artifact.of("a", "never sent"))
     with pytest.raises(MoothallError, match="must be sent along"):
-        do(requests.Open(key="k", charter=charter, asked=Asked(goal=EMAIL), inputs=(lost,)))
+        send_request(
+            requests.Open(key="k", charter=charter, asked=Asked(goal=EMAIL), inputs=(lost,))
+        )
     assert sql("SELECT * FROM originals WHERE length(original) > 0") == []
 
 
@@ -171,7 +173,7 @@ def test_a_hub_elsewhere_is_not_told_an_askers_patterns_and_refuses_what_needs_t
 
 @pytest.mark.parametrize("by", ["command", "admin"])
 def test_guidance_and_alerts_are_redacted(by, home, sql):
-    gate = Gate(lambda work: work.instruction or "not yet")
+    gate = BlockingAgent(lambda work: work.instruction or "not yet")
     redact = ["email", {"staff": r"E-\d{6}"}]
     team = Team("t", {"a": gate}, checks=[checks.Contains(EMAIL)], redact=redact)
     with running(team) as (room, result):
@@ -179,8 +181,10 @@ def test_guidance_and_alerts_are_redacted(by, home, sql):
         if by == "command":
             moothall("guide", room, f"Write to {EMAIL}, {STAFF}")
         else:
-            do(requests.Guide(room=room, text=f"Write to {EMAIL}, {STAFF}"), by="root")
-        do(requests.Alert(room=room, seq=1, rule="mine", text=f"It names {EMAIL}"), by="root")
+            send_request(requests.Guide(room=room, text=f"Write to {EMAIL}, {STAFF}"), by="root")
+        send_request(
+            requests.Alert(room=room, seq=1, rule="mine", text=f"It names {EMAIL}"), by="root"
+        )
         gate.open.set()
         assert f"{EMAIL}, {STAFF}" in result().answer
     seen = str([sql("SELECT body FROM events"), [work.instruction for work in gate.calls]])
@@ -189,7 +193,7 @@ def test_guidance_and_alerts_are_redacted(by, home, sql):
         each for each in (EMAIL, STAFF) if each in seen or each.encode() in stored_bytes(home)
     ] == []
 
-    do(requests.Erase(room=room))
+    send_request(requests.Erase(room=room))
     assert sql("SELECT * FROM originals WHERE length(original) > 0") == []
 
 

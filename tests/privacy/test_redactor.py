@@ -13,7 +13,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support.commands import moothall, write
 from support.documents import pdf
-from support.governance import do, stored_bytes
+from support.governance import send_request, stored_bytes
 from support.provider import Answer
 from support.teams import doing
 from support.traces import Collector
@@ -260,7 +260,7 @@ def test_a_picture_is_refused_before_a_room_opens():
     team = Team("t", [lambda work: "ok"], checks=[], redact=True)
     with pytest.raises(MoothallError, match=r"scan\.png cannot be redacted"):
         team.run_sync("Go", files=[Artifact.of("scan.png", b"\x89PNG")])
-    assert len(do(requests.ListRooms())) == 0
+    assert len(send_request(requests.ListRooms())) == 0
 
 
 def test_a_tool_that_could_give_an_original_away_gets_only_the_placeholder():

@@ -8,7 +8,7 @@ from types import SimpleNamespace
 
 import pytest
 from support.commands import moothall
-from support.governance import do, stored_bytes
+from support.governance import send_request, stored_bytes
 from support.postgres import query
 
 from moothall.config.environment import Settings
@@ -45,12 +45,12 @@ def test_erasing_reaches_them(rooms, engine, request, monkeypatch):
         return [word for word in WORDS if word in stored]
 
     assert left() == WORDS
-    codes = list(find_codes(str(do(requests.ReadEvents(room=rooms["first"])))))
-    assert do(requests.Erase(room=rooms["first"])).follow_ups == (rooms["follow_up"],)
-    do(requests.Erase(room=rooms["trial"]))
+    codes = list(find_codes(str(send_request(requests.ReadEvents(room=rooms["first"])))))
+    assert send_request(requests.Erase(room=rooms["first"])).follow_ups == (rooms["follow_up"],)
+    send_request(requests.Erase(room=rooms["trial"]))
     assert left() == [b"keptword"]
     assert [each.value for each in LocalOriginals().find("", codes).values()] == ["bob@x.org"]
-    assert verify_export("\n".join(do(requests.Export(room=rooms["later"])))).receipt
+    assert verify_export("\n".join(send_request(requests.Export(room=rooms["later"])))).receipt
 
 
 async def test_what_a_model_stored_is_still_its_askers_and_nobody_elses(rooms):

@@ -8,7 +8,7 @@ from types import SimpleNamespace
 import httpx2
 import pytest
 from support.commands import write
-from support.requests import FILE, messages, plan
+from support.sample_requests import FILE, messages, plan
 from websockets import ConnectionClosed, InvalidStatus
 from websockets.sync.client import connect
 

@@ -1,10 +1,10 @@
 """Probing an agent for its security level, which the policy can demand."""
 
 import pytest
-from support import governed
+from support import governed_agents
 from support.commands import moothall_json
 
-AGENTS = f"{governed.__file__}:everyone"
+AGENTS = f"{governed_agents.__file__}:everyone"
 
 
 @pytest.fixture

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 from support import agents
 from support.commands import finish, moothall, moothall_json, write
-from support.governance import do
+from support.governance import send_request
 from support.machine import needs, until
 
 from moothall.protocol import requests
@@ -64,7 +64,7 @@ def has_unsent_bytes(host):
 
 
 def events_of(room, kind):
-    return [event for event in do(requests.ReadEvents(room=room)) if event.kind == kind]
+    return [event for event in send_request(requests.ReadEvents(room=room)) if event.kind == kind]
 
 
 @pytest.mark.parametrize(("lease_seconds", "deliveries"), [(60, 1), (2, 2)])

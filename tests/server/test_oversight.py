@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import pytest
-from support import governed
+from support import governed_agents
 from support.commands import moothall, moothall_json
 from support.machine import until
 
@@ -14,7 +14,7 @@ from moothall import checks
 def hub(start_hub):
     hub = start_hub(checks=[checks.MaxWords(9)])
     hub.token("root", "admin")
-    hub.join(f"{governed.__file__}:everyone")
+    hub.join(f"{governed_agents.__file__}:everyone")
     return hub
 
 

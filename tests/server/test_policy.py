@@ -1,7 +1,7 @@
 """The policy of a served hub, which no asker can get round."""
 
 import pytest
-from support import governed
+from support import governed_agents
 from support.commands import moothall, write
 
 from moothall import Team
@@ -18,8 +18,8 @@ def hub(start_hub):
 def governed_hub(hub, enact):
     """The policy is in force, and the operator's validator has joined."""
     enact(hub, POLICY)
-    hub.join(f"{governed.__file__}:everyone")
-    hub.join(f"{governed.__file__}:validator", owner="root")
+    hub.join(f"{governed_agents.__file__}:everyone")
+    hub.join(f"{governed_agents.__file__}:validator", owner="root")
     return hub
 
 

@@ -3,14 +3,14 @@
 import base64
 
 from standardwebhooks import Webhook
-from support import governed
+from support import governed_agents
 from support.commands import moothall_json, write
 from support.machine import until
 from support.traces import Receiver
 
 from moothall import Team, checks
 
-AGENTS = f"{governed.__file__}:everyone"
+AGENTS = f"{governed_agents.__file__}:everyone"
 
 
 def test_each_alert_gets_the_policys_response_and_is_posted_signed(serve, spawn, ask):
@@ -19,7 +19,9 @@ def test_each_alert_gets_the_policys_response_and_is_posted_signed(serve, spawn,
     with Receiver(failures=1) as hook:
         arguments = ("--check", "none", "--policy", policy, "--webhook", hook.url)
         hub = serve(*arguments, env={"MOOTHALL_WEBHOOK_SECRET": secret})
-        own = spawn("regulate", f"{governed.__file__}:rules", env=hub.env("audrey", "auditor"))
+        own = spawn(
+            "regulate", f"{governed_agents.__file__}:rules", env=hub.env("audrey", "auditor")
+        )
         hub.join(AGENTS)
         assert "Watching" in own.stderr.readline()
 

@@ -1,7 +1,7 @@
 """How verdicts on a served hub change agents' records, and their rank in searches."""
 
 import pytest
-from support import governed
+from support import governed_agents
 
 from moothall import Conclude, Team, checks
 
@@ -9,7 +9,7 @@ from moothall import Conclude, Team, checks
 @pytest.fixture
 def hub(start_hub):
     hub = start_hub()
-    hub.join(f"{governed.__file__}:everyone")
+    hub.join(f"{governed_agents.__file__}:everyone")
     return hub
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 from support.commands import moothall, write
-from support.governance import do
+from support.governance import send_request
 from support.teams import saying
 
 from moothall import MoothallError, Team, checks
@@ -47,7 +47,7 @@ def test_a_backup_of_a_busy_hub_is_whole_and_can_be_a_home(monkeypatch):
     listed = set(sql("copy", "SELECT room FROM rooms"))
     assert listed == set(sql("copy", "SELECT room FROM events")) > {(first.room,)}
     monkeypatch.setenv("MOOTHALL_HOME", "copy")
-    export = "\n".join(do(requests.Export(room=first.room)))
+    export = "\n".join(send_request(requests.Export(room=first.room)))
     assert verify_export(export, first.receipt.key).trusted
     assert team().run_sync("Go").receipt.key == first.receipt.key
 

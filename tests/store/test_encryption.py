@@ -5,7 +5,7 @@ from contextlib import closing
 
 import pytest
 from support.commands import moothall, write
-from support.governance import do, stored_bytes
+from support.governance import send_request, stored_bytes
 from support.teams import saying
 
 from moothall import Agent, Artifact, MoothallError, Team, checks, tools
@@ -36,10 +36,10 @@ def found(home):
 
 
 def assert_readable(team, room):
-    assert verify_export("\n".join(do(requests.Export(room=room)))).intact
+    assert verify_export("\n".join(send_request(requests.Export(room=room)))).intact
     assert asyncio.run(team.resume(room)).answer == "answerword"
     assert MemoryStore().list_for(None, None)[0].text == "answerword"
-    assert do(requests.ListRooms())[0].goal == "goalword"
+    assert send_request(requests.ListRooms())[0].goal == "goalword"
 
 
 def test_with_a_key_no_content_is_in_the_data_folder(home, monkeypatch):

@@ -1,3 +1,5 @@
+"""Build small documents for the tests to read."""
+
 import io
 import zipfile
 

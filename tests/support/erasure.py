@@ -6,7 +6,7 @@ from moothall.protocol import requests
 from moothall.protocol.log.verify import verify_export
 from moothall.store.migrations import SEALED_COLUMNS
 from moothall.testing import ScriptedModel
-from support.governance import do, stored_bytes
+from support.governance import send_request, stored_bytes
 
 GOAL = "What is the code of the boathouse?"
 
@@ -25,11 +25,11 @@ def word_finder(sql, home):
 
 def erase(room):
     """Erase the room, and return the follow-ups that went with it."""
-    return do(requests.Erase(room=room)).follow_ups
+    return send_request(requests.Erase(room=room)).follow_ups
 
 
 def verifies(room):
-    return verify_export("\n".join(do(requests.Export(room=room)))).intact
+    return verify_export("\n".join(send_request(requests.Export(room=room)))).intact
 
 
 def remembered():

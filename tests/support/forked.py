@@ -71,7 +71,7 @@ class Forked:
 
 @cache
 def _context():
-    forkserver.set_forkserver_preload(["support.warm"])
+    forkserver.set_forkserver_preload(["support.preload"])
     with patch.dict(os.environ, PYTHONPATH=str(Path(__file__).parents[1])):
         forkserver.ensure_running()
     return multiprocessing.get_context("forkserver")
@@ -80,7 +80,7 @@ def _context():
 def _become(arguments, env, pipes):
     """Run the command in the forked process, with the test's pipes and environment."""
     from moothall.cli import main
-    from support import warm
+    from support import preload
 
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     for number, pipe in enumerate(pipes, 1):
@@ -89,7 +89,7 @@ def _become(arguments, env, pipes):
     sys.stdout, sys.stderr = _text(1, "w"), _text(2, "w", buffering=1)
     os.environ.clear()
     os.environ.update(env)
-    sys.argv, sys.path[:] = arguments, warm.PATH
+    sys.argv, sys.path[:] = arguments, preload.PATH
     try:
         main()
     finally:

@@ -1,4 +1,4 @@
-"""Ways to govern the store of the test's own process."""
+"""Act as an overseer on the store of the test's own process."""
 
 import asyncio
 import threading
@@ -15,8 +15,8 @@ from support.commands import write
 from support.machine import until
 
 
-def do(request, by="local", role="admin"):
-    """As another process would, in someone's name."""
+def send_request(request, by="local", role="admin"):
+    """Send one request in someone's name, as another process would."""
 
     async def once():
         async with open_hub(Settings()) as hub:
@@ -27,16 +27,16 @@ def do(request, by="local", role="admin"):
 
 
 def enact(text):
-    do(requests.Enact(policy=load_policy(write("policy.yaml", text))))
+    send_request(requests.Enact(policy=load_policy(write("policy.yaml", text))))
 
 
 def status_of(room):
-    return do(requests.ReadResult(room=room)).status
+    return send_request(requests.ReadResult(room=room)).status
 
 
 @contextmanager
 def running(team, goal="Go", **options):
-    """Gives the room, and a function that waits for its result."""
+    """Run the team in a thread. Yield its room's id, and a function that waits for its result."""
     events = []
     with ThreadPoolExecutor(1) as thread:
         result = thread.submit(team.run_sync, goal, on_event=events.append, **options)
@@ -45,11 +45,11 @@ def running(team, goal="Go", **options):
             yield room, lambda: result.result(60)
         finally:
             if not result.done():
-                do(requests.Cancel(room=room))
+                send_request(requests.Cancel(room=room))
 
 
-class Gate:
-    """An agent's function that works only once it is let through."""
+class BlockingAgent:
+    """An agent's function that waits until the test sets `open`."""
 
     def __init__(self, answer=lambda work: work.instruction or "done"):
         self.calls, self.open, self._answer = [], threading.Event(), answer

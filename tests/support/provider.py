@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from itertools import takewhile
 
-from support import services
+from support import provider_rules
 
 OVERLOADED = {
     "completions": {"error": {"message": "Overloaded", "type": "server_error"}},
@@ -116,7 +116,9 @@ class Handler(BaseHTTPRequestHandler):
 
     def answer_to(self, request):
         is_anthropic = request.path.endswith("/messages")
-        wire_rule = services.anthropic_format if is_anthropic else services.openai_format
+        wire_rule = (
+            provider_rules.anthropic_format if is_anthropic else provider_rules.openai_format
+        )
         for rule in (wire_rule, *self.server.rules):
             if refusal := rule(request.body):
                 self.server.refused.append(request)

@@ -1,3 +1,5 @@
+"""Scripted agents, and shortcuts for running a team and reading its log."""
+
 import asyncio
 import threading
 
@@ -65,13 +67,15 @@ def hanging(name):
 
 
 def run(flow, *members, goal="Go", checks=(), **options):
-    """The result and the log."""
+    """Run a team with this flow, and return its result and its log."""
     events = []
     team = Team("t", members, flow=flow, checks=list(checks), **options)
     return team.run_sync(goal, on_event=events.append), Log(events)
 
 
 class Log(list):
+    """A room's events."""
+
     def of(self, kind):
         return [item.fact for item in self if item.kind == kind and kind != "delta"]
 
@@ -81,7 +85,7 @@ class Log(list):
 
 
 def using(tool, *uses, files=(), **options):
-    """What came of each of these uses of the tool, and the room's result."""
+    """Have a model make these uses of a tool. Return their observations, and the room's result."""
     agent = Agent("a", model=ScriptedModel([*uses, "Done"]), tools=[tool])
     events = []
     result = Team("t", [agent], checks=[], **options).run_sync(

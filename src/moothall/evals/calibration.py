@@ -11,18 +11,18 @@ from pydantic import BeforeValidator
 from moothall.checks.check import Check
 from moothall.client.address import HubAddress
 from moothall.errors import SetupError
+from moothall.evals import statistics
 from moothall.evals.budget import EvalBudget, SpendingTracker
 from moothall.evals.cases.case import Case, Text, load_case_file
 from moothall.evals.check_runner import open_check_runner
 from moothall.evals.run.runner import DEFAULT_CONCURRENCY
+from moothall.evals.statistics import Estimate
 from moothall.models.replay import Replayer
 from moothall.protocol.values import Value
 from moothall.protocol.work.content import Completion
 from moothall.protocol.work.spending import Usage
 from moothall.protocol.work.tool_uses import Observation, Source, ToolIntent, Use
 from moothall.protocol.work.verdicts import Outcome, Verdict
-from moothall.evals import statistics
-from moothall.evals.statistics import Estimate
 from moothall.store.local.recording import Recording
 from moothall.teams.spec.loaded import LoadedTeam
 from moothall.threads import gather_or_cancel

@@ -9,13 +9,13 @@ from typing import Any, Literal, Self, get_args
 from pydantic import ValidationError
 
 from moothall.errors import SetupError, require_format
+from moothall.evals import statistics
 from moothall.evals.scoring.scorers import Score
+from moothall.evals.statistics import Estimate
 from moothall.formats.text import read_text
 from moothall.protocol.log.facts import Status
 from moothall.protocol.values import Json, Value
 from moothall.protocol.work.spending import Cost, Usage
-from moothall.evals import statistics
-from moothall.evals.statistics import Estimate
 
 Grade = Literal["right", "wrong", "withheld", "unscored"]
 GRADES: tuple[Grade, ...] = get_args(Grade)

@@ -9,8 +9,8 @@ from itertools import combinations, combinations_with_replacement
 from statistics import fmean
 from typing import get_args
 
-from moothall.protocol.log.studies import Labelled
 from moothall.evals.statistics import Estimate, share
+from moothall.protocol.log.studies import Labelled
 from moothall.studies.study import Study
 from moothall.studies.views import Agreement, Findings, Labeller, Standing
 

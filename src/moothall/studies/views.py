@@ -2,9 +2,9 @@
 
 from typing import Literal
 
+from moothall.evals.statistics import Estimate
 from moothall.protocol.log.studies import Labelled, Plan
 from moothall.protocol.values import Value
-from moothall.evals.statistics import Estimate
 
 Labeller = Literal["person", "model"]
 

@@ -3,7 +3,7 @@
 import asyncio
 
 import pytest
-from support.hosted import team
+from support.hosted_models import team
 from support.provider import Answer
 
 from moothall import Agent, Completion, MoothallError, Team, checks

@@ -1,7 +1,7 @@
 """A reply that is unfinished or holds no answer never becomes a draft."""
 
 import pytest
-from support.hosted import WIRES, team
+from support.hosted_models import WIRES, team
 from support.provider import Answer
 
 from moothall import Agent, Team

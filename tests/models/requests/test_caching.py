@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import pytest
 from genai_prices import Usage, calc_price
-from support.hosted import WIRES, team
+from support.hosted_models import WIRES, team
 from support.provider import Answer
-from support.services import PromptCache
+from support.provider_rules import PromptCache
 
 from moothall import Agent, Team, checks
 

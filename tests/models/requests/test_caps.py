@@ -1,15 +1,15 @@
 """A reply's cap reaches the server, and fits what is left of the budget."""
 
 import pytest
-from support import services
-from support.hosted import WIRES, team
+from support import provider_rules
+from support.hosted_models import WIRES, team
 from support.provider import Answer
 
 from moothall import checks
 
 
 def as_long_as_allowed(body):
-    cap = services.cap_of(body) or 128_000
+    cap = provider_rules.cap_of(body) or 128_000
     return Answer("On and on", tokens=(20, cap))
 
 
@@ -32,7 +32,7 @@ def test_a_server_of_ones_own_gets_the_field_that_ollama_reads(provider):
 
 
 def test_a_server_that_wants_the_new_field_gets_it_from_then_on(provider):
-    provider.rules = [services.openai]
+    provider.rules = [provider_rules.openai]
     provider.will("no", "yes")
     team(provider.model(settings={"max_tokens": 100}), checks=[checks.Contains("yes")]).run_sync(
         "Go"
@@ -41,7 +41,9 @@ def test_a_server_that_wants_the_new_field_gets_it_from_then_on(provider):
     assert len(provider.refused) == 1
 
 
-@pytest.mark.parametrize("service", [services.openai, services.vllm, services.taciturn])
+@pytest.mark.parametrize(
+    "service", [provider_rules.openai, provider_rules.vllm, provider_rules.taciturn]
+)
 def test_a_cap_above_the_servers_own_is_seldom_tried_again(provider, service):
     provider.rules = [service]
     provider.will(*"abcde", "yes")
@@ -52,7 +54,7 @@ def test_a_cap_above_the_servers_own_is_seldom_tried_again(provider, service):
 
 
 def test_a_cap_of_the_users_own_is_never_dropped(provider):
-    provider.rules = [services.vllm]
+    provider.rules = [provider_rules.vllm]
     provider.will("x")
     result = team(provider.model(settings={"max_tokens": 9000})).run_sync("Go")
     assert (result.status, provider.requests) == ("failed", [])

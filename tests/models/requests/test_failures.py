@@ -3,7 +3,7 @@
 import socket
 
 import pytest
-from support.hosted import WIRES, team
+from support.hosted_models import WIRES, team
 from support.provider import Answer
 from support.teams import saying
 

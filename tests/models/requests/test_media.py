@@ -3,9 +3,9 @@
 import json
 
 import pytest
-from support import services
+from support import provider_rules
 from support.documents import drawn, pdf
-from support.hosted import team
+from support.hosted_models import team
 from support.provider import Answer
 from support.teams import doing
 
@@ -13,7 +13,7 @@ from moothall import Artifact, Completion, Team, checks
 
 PICTURE = Artifact.of("dot.png", b"\x89PNG dot")
 PASS = '{"reason": "Fine.", "outcome": "pass"}'
-BLIND = [services.ollama, services.llama_cpp, services.vllm]
+BLIND = [provider_rules.ollama, provider_rules.llama_cpp, provider_rules.vllm]
 
 
 def report(text):
@@ -25,7 +25,7 @@ def drawing(*files):
 
 
 def test_a_server_of_ones_own_gets_a_pdf_as_text(provider):
-    provider.rules = [services.ollama]
+    provider.rules = [provider_rules.ollama]
     provider.will("x")
     result = team(provider.model()).run_sync("Go", files=[report("Sales rose")])
     assert (result.answer, result.unseen, provider.refused) == ("x", [], [])
@@ -36,13 +36,13 @@ def test_takes_decides_which_files_are_attached(provider):
     provider.will("x")
     reader = team(provider.model(takes=["pdfs"]))
     reader.run_sync("Go", files=[report("Sales rose")])
-    assert "file" in services.parts_of(provider.requests[0].body)
+    assert "file" in provider_rules.parts_of(provider.requests[0].body)
     assert "dot.png" in reader.run_sync("Go", files=[PICTURE]).reason
     assert len(provider.requests) == 1
 
 
 def test_a_pdf_that_is_refused_is_sent_as_text_from_then_on(provider, keys):
-    provider.rules = [services.ollama]
+    provider.rules = [provider_rules.ollama]
     provider.will("no", "yes")
     reader = team("openai-chat:gpt-6-luna", checks=[checks.Contains("yes")])
     result = reader.run_sync("Go", files=[report("Sales rose")])
@@ -51,7 +51,7 @@ def test_a_pdf_that_is_refused_is_sent_as_text_from_then_on(provider, keys):
 
 
 def test_a_pdf_without_text_stops_a_model_that_cannot_see_unless_it_is_blank(provider):
-    provider.rules = [services.ollama]
+    provider.rules = [provider_rules.ollama]
     provider.will("x")
     chart = Artifact.of("chart.pdf", drawn("50 50 200 300 re f"))
     stopped = team(provider.model()).run_sync("Go", files=[chart])
@@ -108,11 +108,11 @@ def test_one_damaged_picture_does_not_keep_the_next_from_the_model(provider):
     rejection = '{"reason": "No picture.", "outcome": "reject"}'
     provider.will(Answer("Could not process image", status=400), rejection, PASS)
     Team("t", [painter], model=provider.model()).run_sync("Go")
-    assert "image_url" in services.parts_of(provider.requests[2].body)
+    assert "image_url" in provider_rules.parts_of(provider.requests[2].body)
 
 
 async def test_a_recorded_reply_keeps_what_its_model_did_not_see(provider):
-    provider.rules = [services.ollama]
+    provider.rules = [provider_rules.ollama]
     provider.will(PASS, Answer(status=401), PASS)
     panel = checks.Judge(model=[provider.model(), provider.model(name="other")], agree="all")
     seeing = Team("t", [drawing(PICTURE)], checks=[panel])

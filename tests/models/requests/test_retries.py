@@ -2,7 +2,7 @@
 
 import pytest
 from pydantic_ai.models.fallback import FallbackModel
-from support.hosted import SOON, WIRES, team
+from support.hosted_models import SOON, WIRES, team
 from support.provider import Answer
 from support.teams import saying
 

@@ -4,8 +4,8 @@ import json
 
 import pytest
 from pydantic import BaseModel
-from support import services
-from support.hosted import WIRES, team
+from support import provider_rules
+from support.hosted_models import WIRES, team
 from support.provider import Answer
 
 from moothall import Agent, Team
@@ -62,13 +62,13 @@ async def test_what_fits_a_schema_still_fits_it_as_it_is_sent(name, provider, ke
     async with open_model(ModelSpec(name=name)) as model:
         for schema, value in SCHEMAS:
             await model.complete(Prompt("", asked, schema=schema), account, None)
-            held_to = services.reply_format(provider.requests[-1].body).get("schema", {})
+            held_to = provider_rules.reply_format(provider.requests[-1].body).get("schema", {})
             assert not find_schema_error(value, held_to), schema
 
             await model.complete(
                 Prompt("", asked, tools=(ToolOffer("t", "", schema),)), account, None
             )
-            [(arguments, _)] = services.tools_of(provider.requests[-1].body)
+            [(arguments, _)] = provider_rules.tools_of(provider.requests[-1].body)
             assert not find_schema_error(value, arguments), schema
     assert all("Tree" in json.dumps(request.body) for request in provider.refused)
 
@@ -81,7 +81,7 @@ def test_react_passes_its_arguments(name, provider):
 
     def obediently(body):
         choice = {"thought": "", "tool": "add", "arguments": {"a": 20, "b": 22}}
-        if find_schema_error(choice, services.reply_format(body).get("schema", {})):
+        if find_schema_error(choice, provider_rules.reply_format(body).get("schema", {})):
             choice["arguments"] = {}
         return Answer(json.dumps(choice))
 
@@ -92,7 +92,7 @@ def test_react_passes_its_arguments(name, provider):
 
 
 def test_a_server_that_takes_no_schema_is_asked_in_words_from_then_on(provider):
-    provider.rules = [services.taciturn]
+    provider.rules = [provider_rules.taciturn]
     provider.will('{"x": "no"}', '{"x": 1}')
     assert team(provider.model(), output=holding(NUMBER)).run_sync("Go").data == {"x": 1}
     assert (len(provider.refused), len(provider.requests)) == (1, 2)

@@ -7,7 +7,7 @@ import json
 import os
 from pathlib import Path
 
-from support.governance import do
+from support.governance import send_request
 from support.provider import Provider
 
 from moothall import Agent, Team, checks, evaluate
@@ -27,7 +27,7 @@ def fill():
     rooms = {"first": clerk(keep, "It is codeword").run_sync(f"{goal} ann@x.org bob@x.org").room}
     rooms["later"] = clerk(read, "It is as I said").run_sync(f"{goal} bob@x.org").room
     rooms["follow_up"] = clerk("It is nothing").run_sync("Thanks", after=rooms["first"]).room
-    do(control.Alert(room=rooms["first"], seq=1, rule="own", text="alertword"))
+    send_request(control.Alert(room=rooms["first"], seq=1, rule="own", text="alertword"))
     with Provider() as provider:
         provider.will("recordedword", "keptword")
         team = Team("quiz", [Agent("a")], checks=[], model=provider.model())

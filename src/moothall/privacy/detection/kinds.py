@@ -15,13 +15,13 @@ from moothall.errors import suggest_name
 from moothall.privacy.detection.matching import Detector, Span, match_with_timeout
 from moothall.privacy.detection.patterns.addresses import find_addresses
 from moothall.privacy.detection.patterns.birth_dates import find_birth_dates
-from moothall.privacy.detection.patterns.secrets import find_secrets
 from moothall.privacy.detection.patterns.emails import find_emails
 from moothall.privacy.detection.patterns.identity_numbers import find_identity_numbers
 from moothall.privacy.detection.patterns.introduced_names import find_introduced_names
 from moothall.privacy.detection.patterns.passwords import find_passwords
 from moothall.privacy.detection.patterns.payments import find_cards, find_ibans
 from moothall.privacy.detection.patterns.phones import find_phones
+from moothall.privacy.detection.patterns.secrets import find_secrets
 from moothall.protocol.values import as_list
 
 CUSTOM_PATTERNS = "patterns"

@@ -1,4 +1,4 @@
-"""Agents for a hub that is governed."""
+"""Good and bad agents, for the tests of a served hub's policy, trust records and regulator."""
 
 import re
 import time
