@@ -15,7 +15,7 @@ from moothall.formats.text import last_line
 from moothall.protocol.limits import MB
 from moothall.sandbox import launcher
 from moothall.sandbox.program import Limits, Program, ProgramResult
-from moothall.sandbox.staging import read_output, start_process, write_files
+from moothall.sandbox.staging import read_output, stage_files, start_process
 from moothall.sandbox.watchdog import enforce_limits
 from moothall.threads import run_in_thread
 
@@ -45,7 +45,7 @@ async def run_in_container(program: Program, engine: str) -> ProgramResult:
     name = f"moothall-{secrets.token_hex(8)}"
     with tempfile.TemporaryDirectory(prefix="moothall-", ignore_cleanup_errors=True) as temporary:
         stage = Path(temporary).resolve() / "stage"
-        await run_in_thread(_stage_files, stage, program)
+        await run_in_thread(_stage_readable_copies, stage, program)
         plan = {
             "command": list(program.command),
             "seed": f"{_STAGE}/seed",
@@ -98,11 +98,9 @@ def _confinement_flags(limits: Limits) -> list[str]:
     ]
 
 
-def _stage_files(stage: Path, program: Program) -> None:
+def _stage_readable_copies(stage: Path, program: Program) -> None:
     """Copy the files, so that the container's user can read them whoever owns the originals."""
-    for folder, files in (("given", program.given), ("seed", program.files)):
-        write_files(stage / folder, files, copy=True)
-    write_files(stage / "python", program.python_path)
+    stage_files(stage, program, copy=True)
     shutil.copyfile(launcher.__file__, stage / "launcher.py")
     for path in (stage, *stage.rglob("*")):
         if not path.is_symlink():

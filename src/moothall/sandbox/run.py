@@ -12,7 +12,7 @@ from moothall.protocol.limits import MB
 from moothall.sandbox import bubblewrap, container, interpreter, launcher
 from moothall.sandbox.isolation import Isolation
 from moothall.sandbox.program import Program, ProgramResult
-from moothall.sandbox.staging import read_output, start_process, write_files
+from moothall.sandbox.staging import read_output, stage_files, start_process
 from moothall.sandbox.watchdog import enforce_limits
 
 
@@ -24,10 +24,9 @@ async def run_program(program: Program, isolation: Isolation) -> ProgramResult:
         return await container.run_in_container(program, isolation)
     with tempfile.TemporaryDirectory(prefix="moothall-", ignore_cleanup_errors=True) as temporary:
         stage = Path(temporary).resolve()
-        for folder, files in (("given", program.given), ("seed", program.files), ("tmp/work", {})):
-            write_files(stage / folder, files, copy=sys.platform != "linux")
-        write_files(stage / "python", program.python_path)
+        stage_files(stage, program, copy=sys.platform != "linux")
         cwd = stage / "tmp" / "work"
+        cwd.mkdir(parents=True)
         work = Path(bubblewrap.WORK) if isolation == "bubblewrap" else cwd
         command = _build_command(program, isolation, stage)
         environment = _build_environment(program, work.parent)

@@ -9,11 +9,17 @@ from pathlib import Path
 from typing import IO, Any
 
 from moothall.protocol.limits import MB
-from moothall.sandbox.program import Limits
+from moothall.sandbox.program import Limits, Program
 
 
-def write_files(folder: Path, files: Mapping[str, bytes | Path], *, copy: bool = False) -> None:
-    """Write the files into the folder. A path is linked to, unless `copy` is set."""
+def stage_files(stage: Path, program: Program, *, copy: bool) -> None:
+    """Write the program's files into three folders. A path is linked to, unless `copy` is set."""
+    _write_files(stage / "given", program.given, copy)
+    _write_files(stage / "seed", program.files, copy)
+    _write_files(stage / "python", program.python_path, copy)
+
+
+def _write_files(folder: Path, files: Mapping[str, bytes | Path], copy: bool) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     for name, content in files.items():
         path = folder / name
