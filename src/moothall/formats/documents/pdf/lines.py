@@ -2,12 +2,15 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import groupby, pairwise
+from typing import TypeVar
 from unicodedata import bidirectional
 
 from moothall.formats import markdown
+
+T = TypeVar("T")
 
 _BULLET = re.compile(r"[^\w\s]|\(?\w{1,3}[.)]|\d+(\.\d+)+\.?|\[.\]")
 _LEFT_TO_RIGHT = re.compile(r"[A-Za-z]+(?:[ .@/-]+[A-Za-z]+|\d+)*|\d+(?:[.,:/-]\d+|[A-Za-z]+)*")
@@ -59,17 +62,28 @@ def to_phrases(characters: Iterable[Span]) -> list[Span]:
 
 def to_rows(phrases: Iterable[Span]) -> list[Row]:
     """Group phrases by baseline, from the top of the page down."""
-    rows: list[Row] = []
-    for phrase in sorted(phrases, key=lambda phrase: -phrase.baseline):
-        first = rows[-1][0] if rows else None
-        if not first or first.baseline - phrase.baseline > 0.5 * min(phrase.size, first.size):
-            rows.append([])
-        rows[-1].append(phrase)
-    return [_join_neighbours(row) for row in rows]
+    from_the_top = sorted(phrases, key=lambda phrase: -phrase.baseline)
+    return [_join_neighbours(row) for row in group_neighbours(from_the_top, _is_in_row)]
+
+
+def group_neighbours(items: Iterable[T], belongs: Callable[[list[T], T], bool]) -> list[list[T]]:
+    """Split the items into runs. `belongs` says whether an item continues the run so far."""
+    groups: list[list[T]] = []
+    for item in items:
+        if groups and belongs(groups[-1], item):
+            groups[-1].append(item)
+        else:
+            groups.append([item])
+    return groups
 
 
 def row_text(row: Row) -> str:
     return " ".join(span.text for span in (row[::-1] if _is_right_to_left(row) else row))
+
+
+def _is_in_row(row: Row, phrase: Span) -> bool:
+    first = row[0]
+    return first.baseline - phrase.baseline <= 0.5 * min(phrase.size, first.size)
 
 
 def _split_runs(characters: Iterable[Span]) -> Iterator[list[Span]]:

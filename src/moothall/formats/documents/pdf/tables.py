@@ -12,7 +12,14 @@ from itertools import groupby, pairwise, product
 from statistics import median
 from typing import NamedTuple
 
-from moothall.formats.documents.pdf.lines import Row, Span, row_text, to_phrases, to_rows
+from moothall.formats.documents.pdf.lines import (
+    Row,
+    Span,
+    group_neighbours,
+    row_text,
+    to_phrases,
+    to_rows,
+)
 
 _TOLERANCE = 3
 """Points. Lines that are this close count as touching."""
@@ -45,11 +52,7 @@ def extract_ruled_tables(
 
 def _merge_rules(rules: Iterable[Rule]) -> list[Rule]:
     """Join the pieces of each line, since borders are mostly drawn cell by cell."""
-    levels: list[list[Rule]] = []
-    for rule in sorted(rules):
-        if not levels or rule.at - levels[-1][0].at > _TOLERANCE:
-            levels.append([])
-        levels[-1].append(rule)
+    levels = group_neighbours(sorted(rules), lambda run, rule: rule.at - run[0].at <= _TOLERANCE)
     merged: list[Rule] = []
     for level in levels:
         at = level[0].at
@@ -188,20 +191,12 @@ def join_wrapped_cells(phrases: list[Span]) -> Iterator[Span]:
 
 
 def _find_bands(phrases: list[Span]) -> list[_Band]:
-    stacks: list[_Stack] = []
-    for phrase in phrases:
-        if not (stacks and _is_next_line(stacks[-1][-1], phrase)):
-            stacks.append([])
-        stacks[-1].append(phrase)
-    bands: list[_Band] = []
-    for stack in stacks:
-        if not (bands and _is_next_cell(bands[-1], stack)):
-            bands.append([])
-        bands[-1].append(stack)
-    return bands
+    stacks = group_neighbours(phrases, _is_next_line)
+    return group_neighbours(stacks, _is_next_cell)
 
 
-def _is_next_line(upper: Span, lower: Span) -> bool:
+def _is_next_line(stack: _Stack, lower: Span) -> bool:
+    upper = stack[-1]
     leading = (upper.baseline - lower.baseline) / upper.size
     is_alike = abs(upper.size - lower.size) < 0.5 and upper.turn == lower.turn
     return is_alike and 0.7 < leading < 1.6 and upper.overlap(lower) > 0
