@@ -28,7 +28,7 @@ def test_a_word_is_found_where_no_space_marks_it(word, has_vectors):
     index = SearchIndex()
     random = np.random.default_rng(0)
     for key, text in PASSAGES.items():
-        index.put(key, text, [random.random(8, np.float32).tobytes()] * has_vectors)
+        index.put(key, text, random.random(8, np.float32).tobytes() if has_vectors else None)
     vector = random.random(8, np.float32).tobytes() if has_vectors and not word.isascii() else None
     assert next(index.rank(word, vector))[0] == word
 
@@ -43,7 +43,7 @@ def test_among_many_entries_the_shortlist_finds_what_a_full_scan_does():
     vectors = np.random.default_rng(0).normal(size=(21_000, 128)).astype("f")
     vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
     for number, vector in enumerate(vectors):
-        index.put(str(number), "", [vector.tobytes()])
+        index.put(str(number), "", vector.tobytes())
     query = vectors[[5, 50, 20_500]].sum(axis=0).tobytes()
     quick, full = ([key for key, _ in index.rank("", query, most)][:3] for most in (50, None))
     assert quick == full

@@ -249,7 +249,7 @@ class _RecallIndex:
                     if model == self._model
                     else embedder.embed_texts([text_to_search])[0]
                 )
-                self.index.put(key, text_to_search, [vector] if vector else [])
+                self.index.put(key, text_to_search, vector)
                 self._last_number = number
 
     def best(self, query: str, vector: bytes | None) -> dict[str, float]:

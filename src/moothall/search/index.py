@@ -5,7 +5,7 @@ entries with one another only. `relevance` is the absolute measure.
 """
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
@@ -40,9 +40,9 @@ class SearchIndex:
         self._vectors: Scores = np.zeros((0, 0), np.float32)
         self._signs = np.zeros((0, 0), np.uint64)
 
-    def put(self, key: str, text: str, vectors: Sequence[bytes] = ()) -> None:
-        """Add or replace a text. `vectors` holds its embedding, if there is a model."""
-        vector = np.frombuffer(vectors[0], np.float32) if vectors else None
+    def put(self, key: str, text: str, embedding: bytes | None = None) -> None:
+        """Add or replace a text. It has an embedding if there is a model."""
+        vector = np.frombuffer(embedding, np.float32) if embedding else None
         self.put_entry(key, IndexEntry(Counter(search_terms(text)), vector))
 
     def put_entry(self, key: str, entry: IndexEntry) -> None:

@@ -15,8 +15,7 @@ def shortlist(described: Mapping[str, str], query: str, count: int) -> list[str]
     index = SearchIndex()
     for name, about in described.items():
         text = f"{' '.join(split_words(name))}: {about}"
-        vector = _vector(model, text)
-        index.put(name, text, [vector] if vector else [])
+        index.put(name, text, _vector(model, text))
     ranked = (name for name, _ in index.rank(query, _vector(model, query)))
     return list(dict.fromkeys([*ranked, *described]))[:count]
 

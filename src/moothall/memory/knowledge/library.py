@@ -47,7 +47,7 @@ class Library:
             key = f"{name}#{number}"
             self._keys_by_document.setdefault(name, []).append(key)
             self._chunks[key] = chunk
-            self._index.put(key, str(chunk), [vector] if vector else [])
+            self._index.put(key, str(chunk), vector)
             if PAGE_LEFT_OUT in chunk.text:
                 self.skipped[name] = f"{name} has scanned pages. Run OCR on it."
 
