@@ -10,6 +10,7 @@ MoothallError
 └── BudgetSpent          what is left of the room's budget does not cover a model call
 """
 
+import os
 import shlex
 import sys
 from collections.abc import Iterable, Iterator
@@ -89,6 +90,13 @@ def require_extra(extra: str, *modules: str) -> None:
         packages = [name.strip() for name, _, marker in wanted if f"'{extra}'" in marker]
         remedy = install_hint(packages, sys.executable, has_pip=bool(find_spec("pip")))
         raise SetupError(f"This needs the extra `{extra}`. {remedy}")
+
+
+def require_variable(variable: str, cause: str) -> str:
+    """Return the value of an environment variable, or raise SetupError if it is unset or blank."""
+    if value := os.environ.get(variable, "").strip():
+        return value
+    raise SetupError(f"{cause} Set the variable {variable}.")
 
 
 def install_hint(packages: Iterable[str], python: str, *, has_pip: bool) -> str:

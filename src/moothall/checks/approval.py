@@ -6,8 +6,7 @@ from pydantic import Field
 
 from moothall.checks.check import Check
 from moothall.config.options import written_as
-from moothall.formats.text import contains_json, decode_artifact
-from moothall.protocol.values import json_text
+from moothall.formats.text import decode_artifact, unquoted_json
 from moothall.protocol.work.verdicts import EvidenceKind, Verdict
 from moothall.runtime.approval import is_yes
 from moothall.runtime.work import Draft, Work
@@ -16,8 +15,8 @@ from moothall.runtime.work import Draft, Work
 def ask_for_approval(draft: Draft, work: Work, question: str) -> Verdict:
     """Show the asker all of the draft that is text, and take their reply as the verdict."""
     parts = [draft.text]
-    if draft.data is not None and not contains_json(draft.text, draft.data):
-        parts.append(f"With the data: {json_text(draft.data)}")
+    if data := unquoted_json(draft.text, draft.data):
+        parts.append(f"With the data: {data}")
     unseen = []
     for file in draft.artifacts:
         text = decode_artifact(file)

@@ -16,6 +16,7 @@ from moothall.protocol import requests
 from moothall.protocol.link import Link
 from moothall.protocol.log import facts
 from moothall.protocol.log.events import Entry, Event
+from moothall.protocol.values import json_text
 from moothall.protocol.work.board import GOAL
 from moothall.protocol.work.content import Completion
 from moothall.protocol.work.tool_uses import PAGING_TOOLS, Use
@@ -86,7 +87,7 @@ async def format_example(example: Example, redactor: Redactor) -> str:
         for call in message.get("tool_calls", ()):
             # Arguments become text only now, since an escape could hide what is to be redacted.
             arguments = await redactor.redact(call["function"]["arguments"])
-            call["function"]["arguments"] = json.dumps(arguments, ensure_ascii=False)
+            call["function"]["arguments"] = json_text(arguments)
     return json.dumps(example)
 
 
@@ -136,7 +137,7 @@ async def _opening_messages(
     materials = [f"{name}:\n{text.strip()}" for name, text in texts.items()]
     data = next(fact.data for fact in logged if isinstance(fact, facts.Asked))
     if data is not None:
-        materials.append(f"Data:\n{json.dumps(data, ensure_ascii=False)}")
+        materials.append(f"Data:\n{json_text(data)}")
     return [*messages, _message("user", "\n\n".join([*materials, request]))]
 
 

@@ -47,9 +47,7 @@ def decode_inputs(inputs: Iterable[Given]) -> dict[str, str]:
 
 def completion_text(content: Completion) -> str:
     """Return an answer as one text, with its data and text files unless it quotes them already."""
-    parts = [content.text.strip()]
-    if content.data is not None and not contains_json(content.text, content.data):
-        parts.append(json_text(content.data))
+    parts = [content.text.strip(), unquoted_json(content.text, content.data)]
     for file in content.artifacts:
         text = (decode_artifact(file) or "").strip()
         if text not in content.text:
@@ -57,9 +55,10 @@ def completion_text(content: Completion) -> str:
     return "\n\n".join(filter(None, parts))
 
 
-def contains_json(text: str, data: object) -> bool:
-    """Whether the text holds this JSON value, in whatever layout."""
-    return "".join(json_text(data).split()) in "".join(text.split())
+def unquoted_json(text: str, data: object) -> str:
+    """Return the data as JSON, or "" if there is none or the text holds it, in whatever layout."""
+    written = "" if data is None else json_text(data)
+    return "" if "".join(written.split()) in "".join(text.split()) else written
 
 
 def read_text(path: Path) -> str:

@@ -10,7 +10,7 @@ from pydantic_ai.models.fallback import FallbackModel
 from pydantic_ai.profiles import ModelProfile
 from pydantic_ai.providers import Provider, infer_provider_class
 
-from moothall.errors import SetupError
+from moothall.errors import SetupError, require_variable
 from moothall.models.spec import ModelSpec
 
 os.environ.setdefault("PYDANTIC_AI_NO_VERSION_CHECK", "1")
@@ -39,10 +39,7 @@ def connect(spec: ModelSpec, key: str | None = None) -> Backend:
     if isinstance(spec.backend, Backend):
         return spec.backend
     if spec.api_key_env:
-        key = os.environ.get(spec.api_key_env, "").strip()
-        if not key:
-            raise SetupError(f"{spec.name} needs a key. Set the variable {spec.api_key_env}.")
-
+        key = require_variable(spec.api_key_env, f"{spec.name} needs a key.")
     name = spec.name
     arguments = {"api_key": key} if key else {}
     if spec.base_url:

@@ -62,6 +62,9 @@ class RunResources(AsyncExitStack):
         """Return the models, weakest first, for an agent or check that may name its `own`."""
         return self.override or own or self._team_models
 
+    def strongest_model(self, own: tuple[ModelSpec, ...] | None = None) -> ModelSpec:
+        return self.model_specs(own)[-1]
+
     @property
     def all_model_specs(self) -> tuple[ModelSpec, ...]:
         """The team's models, strongest first, and then those that its agents name."""

@@ -6,7 +6,6 @@ task's ids, so that when the work is delivered again, the reply can go to that s
 
 import asyncio
 import json
-import os
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -22,7 +21,7 @@ from moothall.adapters.a2a.card import BINDINGS, parse_card
 from moothall.adapters.a2a.parts import from_parts, to_parts
 from moothall.adapters.frameworks import Task
 from moothall.adapters.runner import Runner
-from moothall.errors import MoothallError, SetupError, describe_error
+from moothall.errors import MoothallError, SetupError, describe_error, require_variable
 from moothall.formats.text import decode_artifact
 from moothall.protocol.values import json_text
 from moothall.protocol.work.content import Completion
@@ -94,9 +93,7 @@ class A2aRunner(Runner):
     def _headers(self) -> dict[str, str]:
         if not self.token_env:
             return {}
-        token = os.environ.get(self.token_env, "").strip()
-        if not token:
-            raise SetupError(f"{self._host} needs a token. Set the variable {self.token_env}.")
+        token = require_variable(self.token_env, f"{self._host} needs a token.")
         return {"Authorization": f"Bearer {token}"}
 
     def _download_card(self, headers: dict[str, str]) -> Any:

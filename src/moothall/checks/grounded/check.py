@@ -51,7 +51,7 @@ class Grounded(Check):
         if self.judge is None:
             await run_in_thread(load_english_model)
         elif self.judge:
-            await resources.open_model(resources.model_specs(self.model)[-1])
+            await resources.open_model(resources.strongest_model(self.model))
 
     async def examine(self, draft: Draft, work: Work) -> Verdict:
         sources = Sources(await work.context.read_author_tool_uses(), given_texts(draft, work))

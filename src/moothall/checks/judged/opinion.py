@@ -22,9 +22,9 @@ async def choose_judge(work: Work, own: ModelLadder | None = None) -> ModelSpec:
     resources = work.context.resources
     brief = work.context.brief
     if own:
-        return resources.model_specs(own)[-1]
+        return resources.strongest_model(own)
     authors = brief.author.models if brief.author else ()
-    usual = resources.model_specs()[-1]
+    usual = resources.strongest_model()
     for candidate in resources.all_model_specs:
         if tuning_for(candidate).strength < tuning_for(usual).strength:
             continue  # it would be a worse judge than the author's own model

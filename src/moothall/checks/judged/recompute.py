@@ -32,7 +32,7 @@ class Recompute(Check):
 
     async def prepare(self, resources: RunResources) -> None:
         await Python().prepare(resources)
-        await resources.open_model(resources.model_specs(self.model)[-1])
+        await resources.open_model(resources.strongest_model(self.model))
 
     async def examine(self, draft: Draft, work: Work) -> Verdict:
         given = find_result_value(draft.text, draft.question)

@@ -33,7 +33,7 @@ class Safe(Check):
         return SafeTerms(check="safe", also=self.also)
 
     async def prepare(self, resources: RunResources) -> None:
-        await resources.open_model(resources.model_specs()[-1])
+        await resources.open_model(resources.strongest_model())
 
     async def examine(self, draft: Draft, work: Work) -> Verdict:
         also = f"\nReject this too: {self.also}" if self.also else ""

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 
 from moothall.errors import SetupError
-from moothall.parsing.code.bindings import is_main_guard
+from moothall.parsing.code.bindings import is_main_guard, is_test_function
 
 _NEUTRAL_IMPORTS = {"*", "math", "pytest", "unittest"}
 _MODULES_BY_ALIAS = {
@@ -136,9 +136,7 @@ def walk_scopes(scope: symtable.SymbolTable) -> Iterator[symtable.SymbolTable]:
 
 def _test_names(body: list[ast.stmt]) -> Iterator[str]:
     for node in body:
-        if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):
-            is_fixture = any("fixture" in ast.unparse(d) for d in node.decorator_list)
-            if node.name.startswith("test") and not is_fixture:
-                yield node.name
+        if is_test_function(node):
+            yield node.name
         elif isinstance(node, ast.ClassDef) and (node.name.startswith("Test") or node.bases):
             yield from _test_names(node.body)

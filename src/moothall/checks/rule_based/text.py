@@ -11,8 +11,7 @@ from pydantic import Field, PositiveInt, field_validator
 from moothall.checks.check import Check
 from moothall.errors import SetupError
 from moothall.formats.documents.extract import artifact_text
-from moothall.formats.text import contains_json, decode_artifact, is_document
-from moothall.protocol.values import json_text
+from moothall.formats.text import decode_artifact, is_document, unquoted_json
 from moothall.protocol.work.terms import ContainsTerms, MaxWordsTerms, RegexTerms
 from moothall.protocol.work.verdicts import Verdict
 from moothall.runtime.work import Draft, Work
@@ -62,8 +61,8 @@ def _strings_in(data: object) -> Iterator[str]:
 
 def _attached_texts(draft: Draft) -> Iterator[str]:
     """Yield what is delivered with the draft's text, but does not appear in that text."""
-    if draft.data is not None and not contains_json(draft.text, draft.data):
-        yield json_text(draft.data)
+    if data := unquoted_json(draft.text, draft.data):
+        yield data
     yield from (string for string in _strings_in(draft.data) if string not in draft.text)
     for file in draft.artifacts:
         content = decode_artifact(file) or ""

@@ -1,6 +1,5 @@
 """Describe each kind of event as a line for the terminal."""
 
-import json
 from typing import NamedTuple
 
 from moothall.cli.display.output import format_cost
@@ -8,6 +7,7 @@ from moothall.formats.text import shorten
 from moothall.protocol.log import facts, oversight
 from moothall.protocol.log.events import Event
 from moothall.protocol.team.cards import HUB
+from moothall.protocol.values import json_text
 
 _COLOURS = {"pass": "green", "reject": "red", "inconclusive": "yellow"}
 _SPEAKER = "bold cyan"
@@ -119,7 +119,7 @@ def _describe_activity(event: Event) -> EventLine | None:
         case facts.Thought():
             return EventLine(f"{by} thinks", "blue", shorten(fact.text, 1200))
         case facts.Acted():
-            arguments = json.dumps(fact.intent.arguments, ensure_ascii=False)
+            arguments = json_text(fact.intent.arguments)
             return EventLine(f"{by} uses {fact.intent.tool}", "blue", shorten(arguments, 600))
         case facts.Observed(observation=observation):
             outcome = "it failed" if observation.failed else "it gave"

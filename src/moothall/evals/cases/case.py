@@ -1,6 +1,5 @@
 """`Case`: what a team is given and what answer is expected, and loading a file of cases."""
 
-import json
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
@@ -22,7 +21,7 @@ from moothall.evals.cases import public_datasets
 from moothall.evals.scoring.scorers import Scorers
 from moothall.formats.text import read_text
 from moothall.protocol.log.directory import Input
-from moothall.protocol.values import Json, JsonObject, as_list, digest_of
+from moothall.protocol.values import Json, JsonObject, as_list, digest_of, json_text
 from moothall.protocol.work.content import Artifact
 from moothall.teams.run.options import RunOptions, load_inputs
 from moothall.teams.spec.team_spec import TeamSpec
@@ -51,7 +50,7 @@ def _parse_path(given: Any, info: ValidationInfo) -> Path:
 def _parse_input(given: Any, info: ValidationInfo) -> Any:
     if _is_file_reference(given) or isinstance(given, PathLike):
         return _parse_path(given, info)
-    return given if isinstance(given, str | Artifact) else json.dumps(given, ensure_ascii=False)
+    return given if isinstance(given, str | Artifact) else json_text(given)
 
 
 def _parse_files(given: Any, info: ValidationInfo) -> Any:

@@ -4,7 +4,6 @@ A scorer sees an answer only once its room has ended, so the team learns nothing
 """
 
 import inspect
-import json
 from collections.abc import Awaitable, Callable
 from numbers import Real
 from typing import Annotated, Any, ClassVar, Protocol
@@ -27,7 +26,7 @@ from moothall.evals.scoring.matching import (
     word_overlap,
 )
 from moothall.parsing.quantities import find_result
-from moothall.protocol.values import Json, Value, as_list
+from moothall.protocol.values import Json, Value, as_list, json_text
 from moothall.protocol.work.verdicts import Outcome, Verdict
 from moothall.runtime.moves.return_values import is_bool
 from moothall.runtime.work import Draft
@@ -230,6 +229,4 @@ Scorers = OneOrMore[Annotated[Any, BeforeValidator(_parse_scorer)]]
 
 def acceptable_answers(expected: Json) -> list[str]:
     """Return `expected` as texts. If it is a list, each item is an acceptable answer."""
-    return [
-        e if isinstance(e, str) else json.dumps(e, ensure_ascii=False) for e in as_list(expected)
-    ]
+    return [e if isinstance(e, str) else json_text(e) for e in as_list(expected)]

@@ -49,10 +49,18 @@ def is_main_guard(node: ast.AST) -> TypeGuard[ast.If]:
     return isinstance(node, ast.If) and "__name__" in ast.unparse(node.test)
 
 
+def is_test_function(node: ast.AST) -> TypeGuard[ast.FunctionDef | ast.AsyncFunctionDef]:
+    """Whether the node defines a function that pytest would run as a test."""
+    if not isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):
+        return False
+    is_fixture = any("fixture" in ast.unparse(decorator) for decorator in node.decorator_list)
+    return node.name.startswith("test") and not is_fixture
+
+
 def redefined_in_main_guard(tree: ast.Module) -> set[str]:
     """Return the functions and classes that get another version under `if __name__`."""
     guards = ast.Module([node for node in tree.body if is_main_guard(node)], [])
-    return defined_names(tree) & {name for name, _ in name_bindings(guards)}
+    return defined_names(tree) & bound_names(guards)
 
 
 def is_function_fragment(tree: ast.Module) -> bool:
@@ -78,7 +86,7 @@ def imported_modules(tree: ast.Module) -> set[str]:
 
 def free_names(tree: ast.Module) -> set[str]:
     """Return the global names that the module reads and does not bind."""
-    return _globals_read(tree) - {name for name, _ in name_bindings(tree)}
+    return _globals_read(tree) - bound_names(tree)
 
 
 def interface_names(tree: ast.Module) -> set[str]:
@@ -116,6 +124,11 @@ def name_bindings(tree: ast.Module) -> Iterator[tuple[str, ast.AST]]:
             # A compound statement may or may not reach what is inside it.
             is_conditional = hasattr(statement, "body") and node is not statement
             yield from ((name, node if is_conditional else statement) for name in _changed_by(node))
+
+
+def bound_names(tree: ast.Module) -> set[str]:
+    """Return the global names that the module binds, deletes or patches."""
+    return {name for name, _ in name_bindings(tree)}
 
 
 def third_party_imports(tree: ast.Module) -> set[str]:

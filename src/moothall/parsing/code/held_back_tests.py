@@ -9,7 +9,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from moothall.parsing.code.bindings import is_main_guard
+from moothall.parsing.code.bindings import is_main_guard, is_test_function
 
 _HOLD_BACK_ONE_IN = 3
 _CHECKER = re.compile(r"check|main|verify|run_\w*(?:test|check)s?")
@@ -79,9 +79,9 @@ class _Cases:
         """Yield the last of several test functions that use the same names, and gave up no case."""
         for block in _blocks(self.tree):
             alike = defaultdict(list)
-            for test in filter(_is_test, block):
+            for test in filter(is_test_function, block):
                 whole = self._lines_of(test, block)
-                is_called = any(_is_name(node, test.name) for node in ast.walk(self.tree))  # type: ignore[attr-defined]
+                is_called = any(_is_name(node, test.name) for node in ast.walk(self.tree))
                 if not is_called and not any(_contains(whole, span) for span in spans):
                     alike[frozenset(_called_names(test))].append(whole)
             for group in alike.values():
@@ -107,15 +107,9 @@ def _blocks(tree: ast.Module) -> Iterator[list[ast.stmt]]:
     yield tree.body
     for node in ast.walk(tree):
         is_checker = isinstance(node, ast.FunctionDef) and _CHECKER.fullmatch(node.name)
-        if is_main_guard(node) or is_checker or _is_test(node) or isinstance(node, ast.ClassDef):
+        is_class = isinstance(node, ast.ClassDef)
+        if is_main_guard(node) or is_checker or is_test_function(node) or is_class:
             yield node.body  # type: ignore[attr-defined]
-
-
-def _is_test(node: ast.AST) -> bool:
-    if not isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):
-        return False
-    is_fixture = any("fixture" in ast.unparse(decorator) for decorator in node.decorator_list)
-    return node.name.startswith("test") and not is_fixture
 
 
 def _is_name(node: ast.AST, name: str) -> bool:

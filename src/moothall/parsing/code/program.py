@@ -38,10 +38,7 @@ def is_replaced(block: CodeBlock, later: list[CodeBlock]) -> bool:
     names = block_definitions(block)
     if block.tree and names:
         names = bindings.interface_names(block.tree) - bindings.imported_modules(block.tree)
-    for other in later:
-        if other.tree and names & {name for name, _ in bindings.name_bindings(other.tree)}:
-            return True
-    return False
+    return any(other.tree and names & bindings.bound_names(other.tree) for other in later)
 
 
 def block_definitions(block: CodeBlock) -> set[str]:
@@ -62,9 +59,9 @@ def _belongs(block: CodeBlock, program: list[CodeBlock], asked_for: set[str]) ->
     if _is_a_test(block, asked_for) or bindings.is_function_fragment(block.tree):
         return False
     trees = [each.tree for each in program if each.tree]
-    bound = {name for tree in trees for name, _ in bindings.name_bindings(tree)}
+    bound = {name for tree in trees for name in bindings.bound_names(tree)}
     needed = {name for tree in trees for name in bindings.free_names(tree)} - bound
-    binds = {name for name, _ in bindings.name_bindings(block.tree)}
+    binds = bindings.bound_names(block.tree)
     if _new_definitions(block.tree, trees) & ((defined | asked_for) - {"main"} | needed):
         return True
     if bindings.has_side_effects(block.tree) or bindings.third_party_imports(block.tree) & defined:
@@ -81,7 +78,7 @@ def _is_obsolete(block: CodeBlock, program: list[CodeBlock], place: int) -> bool
     own = block_definitions(block)
     if not own or not own <= redefined:
         return False
-    binds = {name for name, _ in bindings.name_bindings(block.tree)} if block.tree else set()
+    binds = bindings.bound_names(block.tree) if block.tree else set()
     others = (each.tree for each in program if each.tree and each is not block)
     return not any(bindings.free_names(tree) & binds - own for tree in others)
 

@@ -120,11 +120,9 @@ class ModelCaller:
         """Add to `authorship`."""
         self.authorship += Authorship(models=tuple(models), unseen=tuple(unseen))
 
-    async def record_call(
-        self, purpose: str, model: str, usage: Usage, reply: str | None = None
-    ) -> None:
+    async def record_call(self, purpose: str, model: str, usage: Usage) -> None:
         """Charge the work for a call that other code has already made."""
-        await self.open_account(purpose, model).settle(usage, reply)
+        await self.open_account(purpose, model).settle(usage, None)
 
     def open_account(self, purpose: str, model: str) -> CallAccount:
         """Return the account for a new call."""

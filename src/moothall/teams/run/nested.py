@@ -1,6 +1,5 @@
 """Run a team in a child room, on the budget of a piece of work in another room."""
 
-import json
 from contextlib import suppress
 from dataclasses import replace
 
@@ -11,7 +10,7 @@ from moothall.client.room import RoomCallbacks
 from moothall.client.room_log import RoomLog
 from moothall.config.inputs import InputFile
 from moothall.errors import BudgetSpent, MoothallError
-from moothall.formats.text import contains_json, decode_artifact, is_document
+from moothall.formats.text import decode_artifact, is_document, unquoted_json
 from moothall.parsing.verdicts import parse_verdict
 from moothall.protocol.values import digest_of
 from moothall.protocol.views.results import Question, Result
@@ -116,8 +115,8 @@ async def _with_review_files(work: Work, draft: Draft) -> Work:
             files.append(file)
         else:  # a team's model would stop at a file that it cannot read
             work.context.disclose(unseen=[file.name])
-    if draft.data is not None and not contains_json(draft.text, draft.data):
-        files.append(Artifact.of("draft-data.json", json.dumps(draft.data, ensure_ascii=False)))
+    if data := unquoted_json(draft.text, draft.data):
+        files.append(Artifact.of("draft-data.json", data))
     if passages := background_passages(work, await work.context.read_author_tool_uses()):
         text = "\n\n".join(passage.text for passage in passages)
         files.append(Artifact.of("seen-by-the-author.txt", text))

@@ -8,7 +8,7 @@ from typing import ClassVar, Self
 
 from pydantic import Field, model_validator
 
-from moothall.errors import SetupError
+from moothall.errors import require_variable
 from moothall.protocol.work.tool_uses import Source
 from moothall.runtime.resources import RunResources
 from moothall.runtime.work import Work
@@ -37,8 +37,8 @@ class WebSearch(Tool):
         return self
 
     async def prepare(self, resources: RunResources) -> None:
-        if self.api_key_env and not os.environ.get(self.api_key_env, "").strip():
-            raise SetupError(f"web_search needs a key. Set the variable {self.api_key_env}.")
+        if self.api_key_env:
+            require_variable(self.api_key_env, "web_search needs a key.")
 
     async def actions(self, work: Work) -> Sequence[Action]:
         return [Action(self.web_search, idempotent=True)]
