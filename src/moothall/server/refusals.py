@@ -7,6 +7,7 @@ from pydantic import ValidationError
 
 from moothall.config.problems import first_problem
 from moothall.errors import Refusal, SetupError, StoreDamaged, StoreError
+from moothall.formats.text import replace_surrogates
 from moothall.protocol.link.notices import Refused
 
 log = logging.getLogger("moothall")
@@ -57,4 +58,4 @@ def as_response(error: Exception) -> Response:
 
 def _printable(message: object) -> str:
     """Return the message cut short, without the half characters that JSON cannot hold."""
-    return str(message)[:1000].encode(errors="replace").decode()
+    return replace_surrogates(str(message)[:1000])

@@ -1,7 +1,5 @@
 """Turn a client's A2A message into a new room, or into the reply that a room waits for."""
 
-import json
-
 from a2a import types as a2a
 from a2a.utils import errors
 
@@ -13,7 +11,7 @@ from moothall.client.client import Client
 from moothall.client.room_log import RoomLog
 from moothall.protocol import requests
 from moothall.protocol.log import facts
-from moothall.protocol.values import JsonObject, digest_of
+from moothall.protocol.values import JsonObject, digest_of, json_text
 from moothall.protocol.work.content import Completion
 
 
@@ -88,7 +86,7 @@ def _content(message: a2a.Message) -> Completion:
 
 
 def _text(content: Completion) -> str:
-    data = "" if content.data is None else json.dumps(content.data, ensure_ascii=False)
+    data = "" if content.data is None else json_text(content.data)
     return content.text or data
 
 

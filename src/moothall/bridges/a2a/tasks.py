@@ -1,6 +1,5 @@
 """Present a room as an A2A task, with its status, history and artifacts."""
 
-import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -15,7 +14,7 @@ from moothall.client.room import RoomHandle
 from moothall.protocol import requests
 from moothall.protocol.log import facts
 from moothall.protocol.log.events import Event
-from moothall.protocol.values import JsonObject
+from moothall.protocol.values import JsonObject, json_text
 from moothall.protocol.views.results import Result
 from moothall.protocol.work.content import Completion
 from moothall.rules.fold import replay
@@ -161,7 +160,7 @@ class RoomTask:
             match fact:
                 case facts.Asked():
                     # A message that held only data got that data as its goal.
-                    only_data = fact.goal == json.dumps(fact.data, ensure_ascii=False)
+                    only_data = fact.goal == json_text(fact.data)
                     text = "" if only_data and fact.data is not None else fact.goal
                     yield user_message(fact.metadata, event, Completion(text, fact.data))
                 case facts.Questioned(approvers=None):

@@ -22,7 +22,7 @@ from moothall.errors import Refusal
 from moothall.parsing.json_reply import extract_json
 from moothall.protocol import requests
 from moothall.protocol.log import facts
-from moothall.protocol.values import sha256
+from moothall.protocol.values import json_text, sha256
 from moothall.protocol.views.results import Result
 from moothall.protocol.work.content import Artifact, Message
 from moothall.protocol.work.media_types import extension_for
@@ -110,7 +110,7 @@ class Conversation(BaseModel):
         if check := self.json_check():
             data = result.data
             found = extract_json(result.answer or "", check.shape) if data is None else data
-            return json.dumps(found, ensure_ascii=False)
+            return json_text(found)
         return result.answer or ("" if result.data is None else json.dumps(result.data))
 
 
