@@ -39,7 +39,12 @@ def test_the_lead_invites_the_smallest_team_that_covers_the_skills():
 
 def test_an_invitee_that_declines_is_replaced_and_has_seen_only_the_goal():
     invitations = []
-    busy = expert("busy", "Law", bids=lambda work: invitations.append(work) or Decline("Booked."))
+
+    def decline(work):
+        invitations.append(work)
+        return Decline("Booked.")
+
+    busy = expert("busy", "Law", bids=decline)
     result, log, model = ask([{"skills": ["law"]}], busy, expert("free", "Law and more"))
     assert result.answer == "free: Go"
     assert len(model.prompts) == 1
@@ -110,8 +115,8 @@ def test_with_no_hub_ask_chooses_among_the_stock_agents_and_can_be_replied_to(
     provider.will(json.dumps({"skills": ["translation"]}), "Hallo", "Bonjour")
     monkeypatch.setenv("OPENAI_BASE_URL", provider.model()["base_url"])
     monkeypatch.setenv("OPENAI_API_KEY", "key")
-    checks = "--check", "contains=Bon", "--check", "approval"
-    waiting = moothall_json("ask", "Say hello in French", *checks, "--model", "openai-chat:m")
+    flags = "--check", "contains=Bon", "--check", "approval"
+    waiting = moothall_json("ask", "Say hello in French", *flags, "--model", "openai-chat:m")
     result = moothall_json("reply", waiting["room"], "yes")
     assert result["answer"] == "Bonjour"
     assert result["receipt"]["author"] == "translator"

@@ -7,7 +7,7 @@ from support.teams import ask, saying
 
 from moothall import Artifact, Completion, MoothallError, Team, checks
 from moothall.protocol import requests
-from moothall.protocol.log.events import Entry, Event, LogHead, seal
+from moothall.protocol.log.events import Entry, Event, LogHead, chain_entry
 from moothall.protocol.log.export import export_lines
 from moothall.protocol.log.signing import Signer
 from moothall.protocol.log.verify import verify_export
@@ -87,7 +87,7 @@ def test_a_rewritten_chain_fits_neither_the_seal_nor_the_receipt(lines, home):
         fact = (
             event.fact.model_copy(update={"goal": "Other"}) if event.kind == "asked" else event.fact
         )
-        forged.append(seal(Entry(event.actor, fact, event.audience), head, event.time, "salt"))
+        forged.append(chain_entry(Entry(event.actor, fact, event.audience), head, event.time, "salt"))
         head = LogHead(head.room, forged[-1].seq, forged[-1].hash)
     blobs = {Artifact.of("a", "file").digest: b"file"}
     resealed = list(export_lines(forged, blobs, load_signer(home)))

@@ -31,7 +31,7 @@ def test_the_history_gives_the_view_after_each_event(rooms):
             merged |= changes
             assert (merged["seq"], merged["status"]) == (seq, room.status)
             assert (merged["turns"], merged["elapsed"]) == (room.all_turns, room.elapsed)
-            leased = [job.work for job in room.jobs.values() if job.holder]
+            leased = [job.number for job in room.jobs.values() if job.holder]
             assert [job["work"] for job in merged["working"]] == leased
         assert RoomView.model_validate(merged) == overview(played.events).view
 

@@ -9,7 +9,7 @@ from support.teams import ask, doing, saying
 from moothall import Agent, Artifact, Completion, MoothallError, Team, checks
 from moothall.config.environment import Settings
 from moothall.protocol import requests
-from moothall.protocol.log.events import Entry, LogHead, seal
+from moothall.protocol.log.events import Entry, LogHead, chain_entry
 from moothall.protocol.log.facts import Asked
 from moothall.store.connect import open_engine
 from moothall.store.tables.logs import LogStore
@@ -22,7 +22,7 @@ def events(room, *goals, after=None):
     head = after or LogHead(room)
     made = []
     for goal in goals:
-        made.append(seal(Entry("a", Asked(goal=goal)), head, 1, "salt"))
+        made.append(chain_entry(Entry("a", Asked(goal=goal)), head, 1, "salt"))
         head = LogHead(room, made[-1].seq, made[-1].hash)
     return made
 

@@ -4,7 +4,7 @@ from moothall import Agent, Team, checks
 from moothall.memory.store import MemoryStore
 from moothall.protocol import requests
 from moothall.protocol.log.verify import verify_export
-from moothall.store.migrations import SEALED_COLUMNS
+from moothall.store.migrations import ENCRYPTED_COLUMNS
 from moothall.testing import ScriptedModel
 from support.governance import send_request, stored_bytes
 
@@ -15,7 +15,7 @@ def word_finder(sql, home):
     """Return a function that tells which of some words are left in the data folder or store."""
 
     def search(*words):
-        columns = [(table, name) for table, names in SEALED_COLUMNS.items() for name in names]
+        columns = [(table, name) for table, names in ENCRYPTED_COLUMNS.items() for name in names]
         rows = [row for table, name in columns for row in sql(f"SELECT {name} FROM {table}")]
         stored = stored_bytes(home) + b"".join(bytes(value or b"") for [value] in rows)
         return [word for word in words if word.encode() in stored]

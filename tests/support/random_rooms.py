@@ -7,7 +7,7 @@ from random import Random
 
 from moothall.errors import Refusal
 from moothall.protocol.log import facts, oversight
-from moothall.protocol.log.events import Entry, LogHead, seal
+from moothall.protocol.log.events import Entry, LogHead, chain_entry
 from moothall.protocol.team.charter import Charter, GateCheck, Member
 from moothall.protocol.team.flow import Flow, Requirements, Step
 from moothall.protocol.team.policy import Policy
@@ -63,7 +63,7 @@ class PlayedRoom:
         for index, entry in enumerate(self.entries):
             while isinstance(self.facts[index], facts.Called) and self.facts[index].call.cut_off:
                 index += 1
-            events.append(seal(entry, head, times[index], "salt"))
+            events.append(chain_entry(entry, head, times[index], "salt"))
             head = LogHead("room", events[-1].seq, events[-1].hash)
         return events
 
@@ -207,9 +207,9 @@ def _members_command(rng, room):
     job = rng.choice(room.active_jobs)
     if job.holder is None:
         if rng.random() < 0.01:
-            return commands.AbandonWork(job.work)
-        return commands.TakeLease(job.work, "x")
-    lease = (job.work, job.fence, job.holder)
+            return commands.AbandonWork(job.number)
+        return commands.TakeLease(job.number, "x")
+    lease = (job.number, job.fence, job.holder)
 
     def move():
         legal = build_brief(room, job).moves
@@ -219,7 +219,7 @@ def _members_command(rng, room):
     def call():
         """Return a new call or one that is in flight, within the job's allowance."""
         sent = {
-            id: each.fact.call for (work, id), each in room.in_flight.items() if work == job.work
+            id: each.fact.call for (work, id), each in room.in_flight.items() if work == job.number
         }
         name = rng.choice([*sent, str(rng.random())])
         reserved = sum(each.usage.tokens for id, each in sent.items() if id != name)
@@ -228,7 +228,7 @@ def _members_command(rng, room):
         return Call(id=name, purpose="p", model="m", usage=usage)
 
     def write():
-        return facts.Stored(room="r", work=job.work, nonce=str(rng.random()), key="k", value=1)
+        return facts.Stored(room="r", work=job.number, nonce=str(rng.random()), key="k", value=1)
 
     def intent():
         return ToolIntent(key=rng.choice("kl"), tool="pay", arguments={})
@@ -251,7 +251,7 @@ def _any_command(rng, room):
     if room.status == "running" and rng.random() < 0.9:
         return _members_command(rng, room)
     job = rng.choice([*room.jobs.values(), None])
-    work = job.work if job else rng.randint(1, room.offer_count + 1)
+    work = job.number if job else rng.randint(1, room.offer_count + 1)
     lease = (work, rng.randint(0, 2), rng.choice("xy"))
     question = rng.randint(1, room.question_count + 1)
 

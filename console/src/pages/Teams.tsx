@@ -10,9 +10,11 @@ import { AgentHeading } from "./Agents";
 import { NoTeams } from "./NewGoal";
 import { TotalStats, TREND_DAYS } from "./oversight/Trends";
 
+const POLL_SECONDS = 10;
+
 export function Teams() {
-  const teams = usePolled<OfferedTeam[]>("/teams", 10);
-  const totals = usePolled<Total[]>(`/totals?days=${TREND_DAYS}`, 10).data ?? [];
+  const teams = usePolled<OfferedTeam[]>("/teams", POLL_SECONDS);
+  const totals = usePolled<Total[]>(`/totals?days=${TREND_DAYS}`, POLL_SECONDS).data ?? [];
   return (
     <Page
       title="Teams"
@@ -38,7 +40,7 @@ export function Teams() {
 }
 
 function TeamCard({ team: { card, charter }, totals }: { team: OfferedTeam; totals: Total[] }) {
-  const authors = Object.entries(charter.members).filter(([, member]) => member.speaks);
+  const speakers = Object.entries(charter.members).filter(([, member]) => member.speaks);
   return (
     <article class="card team">
       <div class="stack">
@@ -46,7 +48,7 @@ function TeamCard({ team: { card, charter }, totals }: { team: OfferedTeam; tota
         <p>{card.description}</p>
         <h3>Members</h3>
         <p class="row wrap">
-          {authors.map(([handle, member]) => (
+          {speakers.map(([handle, member]) => (
             <Badge key={handle} tone={member.seated ? "info" : "plain"} title={member.description}>
               {member.name}
               {member.seated ? "" : ", in reserve"}

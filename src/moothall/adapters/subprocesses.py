@@ -120,7 +120,7 @@ class InterpreterRunner(Runner):
                     case {"spent": call}:
                         task.spend(*call)
                     case {"ended": reply}:
-                        task.ended(*reply)
+                        task.note_finish_reason(*reply)
                     case {"answer": answer}:
                         return answer
                     case {"error": error}:

@@ -1,8 +1,8 @@
 """`RoomHandle`: the one way for a client to open, follow, reply to and resume a room.
 
-A handle follows its room over a watch that outlives waits. The hub's status notices only say when
-to look. What to do about a stopped room is decided from its result, which is read afresh each time,
-so a notice that is late or repeated does no harm.
+A handle follows its room over one watch, which stays open while the room waits. The hub's status
+notices only say when to look. What to do about a stopped room is decided from its result, which is
+read afresh each time, so a notice that is late or repeated does no harm.
 """
 
 from collections.abc import AsyncGenerator, Callable
@@ -51,7 +51,7 @@ class RoomHandle:
         self._cursor = 0
         """The last event that `on_event` has had, or need not have."""
         self._must_claim = True
-        """Another process may be the room's host. None can be of a room that was just opened."""
+        """Another process may be the room's host. A new room has no other host."""
         self._child_resume: requests.Resume | None = None
         """A child room runs on only when the work that opened it sends this request."""
 

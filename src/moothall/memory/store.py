@@ -44,8 +44,8 @@ _MIGRATIONS = [
     ]
 ]
 
-_SEALED_COLUMNS = ("about", "text", "fields")
-FORMAT = DatabaseFormat(_MIGRATIONS, {"memories": [*_SEALED_COLUMNS, "vector"]})
+_ENCRYPTED_COLUMNS = ("about", "text", "fields")
+FORMAT = DatabaseFormat(_MIGRATIONS, {"memories": [*_ENCRYPTED_COLUMNS, "vector"]})
 FILE = "memory.db"
 
 _MAX_CANDIDATES = 50
@@ -124,8 +124,8 @@ class MemoryStore:
                 return
             for memory, vector in zip(memories, vectors, strict=True):
                 row = dict(memory) | {"fields": json.dumps(memory.fields)}
-                row |= {name: db.seal(row[name]) for name in _SEALED_COLUMNS}
-                connection.execute(sql, (*row.values(), model, db.seal(vector)))
+                row |= {name: db.encrypt(row[name]) for name in _ENCRYPTED_COLUMNS}
+                connection.execute(sql, (*row.values(), model, db.encrypt(vector)))
 
     def learn(self, memories: Sequence[Memory], room: PendingRoom) -> None:
         """Store what a room taught, unless the room has been erased in the meantime.
@@ -243,9 +243,9 @@ class _RecallIndex:
             WHERE {_VISIBLE} AND number > ? ORDER BY number LIMIT 5000"""
         while rows := db.query(sql, *self._owner, self._last_number):
             for number, key, about, text, model, stored in rows:
-                text_to_search = _search_text(db.unseal(about), db.unseal(text))
+                text_to_search = _search_text(db.decrypt(about), db.decrypt(text))
                 vector = (
-                    db.unseal(stored)
+                    db.decrypt(stored)
                     if model == self._model
                     else embedder.embed_texts([text_to_search])[0]
                 )
@@ -279,7 +279,7 @@ def _room_in(fields: JsonObject) -> str | None:
 
 def _rooms_by_id(db: Database) -> dict[str, str | None]:
     rows = db.query("SELECT id, fields FROM memories")
-    return {key: _room_in(json.loads(db.unseal(fields))) for key, fields in rows}
+    return {key: _room_in(json.loads(db.decrypt(fields))) for key, fields in rows}
 
 
 def _search_text(about: str, text: str) -> str:
@@ -289,7 +289,7 @@ def _search_text(about: str, text: str) -> str:
 def _query_memories(db: Database, sql: str, *values: object) -> list[Memory]:
     def memory(row: Sequence[Any]) -> Memory:
         given = dict(zip(Memory.model_fields, row, strict=True))
-        given |= {name: db.unseal(given[name]) for name in _SEALED_COLUMNS}
+        given |= {name: db.decrypt(given[name]) for name in _ENCRYPTED_COLUMNS}
         return Memory(**given | {"fields": json.loads(given["fields"])})
 
     return [memory(row) for row in db.query(sql, *values)]

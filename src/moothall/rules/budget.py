@@ -22,7 +22,7 @@ def allowance_for(room: Room, job: Job) -> Allowance:
     tokens, usd = _tokens_and_usd_left(room, checking=job.duty == "check")
     shares = 1
     for other in room.active_jobs:
-        if other.work == job.work:
+        if other.work == job.number:
             continue
         if other.holder:
             tokens -= max(other.allowance.tokens, 0)
@@ -40,7 +40,7 @@ def child_budget(room: Room, job: Job, child: str, wanted: Budget, share: float)
     tokens = job.allowance.tokens
     usd = job.allowance.usd
     for name, sibling in room.children.items():
-        if name != child and sibling.work == job.work and sibling.running:
+        if name != child and sibling.work == job.number and sibling.running:
             tokens -= max(sibling.budget.tokens - sibling.tally.usage.tokens, 0)
             usd -= max(sibling.budget.usd - sibling.tally.usage.usd, 0)
     spent = room.children[child].tally if child in room.children else Tally()

@@ -58,7 +58,7 @@ async def _copy_store(new: Any, database: Database, seed: bytes) -> int:
         for table in _TABLES:
             await _copy_table(table, old.execute(f"SELECT * FROM {table}"), new)
     await new.execute("INSERT INTO heads SELECT room, 1, max(seq) FROM events GROUP BY room")
-    keys = (*database.keyring(), database.cipher.seal(seed))
+    keys = (*database.keyring(), database.cipher.encrypt(seed))
     await new.execute("UPDATE hub SET key = $1, salt = $2, wrapped = $3, seed = $4", *keys)
     return int(await new.fetchval("SELECT count(*) FROM events"))
 
@@ -82,7 +82,7 @@ def _find_signing_key(database: Database, home: Path) -> Path:
         signers = set()
         for [stored] in database.query(f"SELECT body FROM events WHERE {endings}"):
             with suppress(ValueError, TypeError, KeyError):  # it is damaged, or has no receipt
-                signers.add(json.loads(database.cipher.unseal(stored))["receipt"]["key"])
+                signers.add(json.loads(database.cipher.decrypt(stored))["receipt"]["key"])
         if not signers or load_signer(home).public_key in signers:
             return key
     raise SetupError(f"The hub's signing key is not at {key}. Set MOOTHALL_HOME to its folder.")

@@ -28,20 +28,20 @@ class WrongKey(StoreError):
 
 @dataclass(frozen=True)
 class Cipher:
-    """Seals and unseals content with a store's key. Without a key, it changes nothing."""
+    """Seals and decrypts content with a store's key. Without a key, it changes nothing."""
 
     number: int = 0
     box: Aead | None = None
 
-    def seal(self, value: Content) -> Content:
+    def encrypt(self, value: Content) -> Content:
         """Encrypt text or bytes. With a key, the result is always bytes."""
         if self.box is None or value is None:
             return value
-        # The tag lets `unseal` give back the type that went in.
+        # The tag lets `decrypt` give back the type that went in.
         tagged = b"t" + value.encode() if isinstance(value, str) else b"b" + value
         return cast(Content, bytes(self.box.encrypt(tagged)))
 
-    def unseal(self, stored: Content) -> Content:
+    def decrypt(self, stored: Content) -> Content:
         """Decrypt a value. Raise ValueError if it is damaged, or was sealed with another key."""
         if self.box is None or stored is None:
             return stored
@@ -87,10 +87,10 @@ def new_key(passphrase: str | None) -> tuple[Cipher, Keyring]:
     return Cipher(number, Aead(key)), Keyring(number, salt, bytes(wrapped))
 
 
-def reseal(old: Cipher, new: Cipher, stored: Content) -> Content:
+def reencrypt(old: Cipher, new: Cipher, stored: Content) -> Content:
     """Return a stored value under the new key."""
     try:
-        return new.seal(old.unseal(stored))
+        return new.encrypt(old.decrypt(stored))
     except ValueError:  # it stays as damaged as it is
         return stored
 

@@ -92,10 +92,10 @@ class Engine(Protocol):
     async def close(self) -> None: ...
 
 
-async def unseal(engine: Engine, stored: bytes) -> bytes:
+async def decrypt(engine: Engine, stored: bytes) -> bytes:
     """Decrypt a stored value. Raise StoreDamaged if that fails."""
     try:
-        return engine.cipher.unseal(stored)
+        return engine.cipher.decrypt(stored)
     except ValueError:
         raise await engine.damage_error("An entry") from None
 

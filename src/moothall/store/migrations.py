@@ -193,7 +193,7 @@ MIGRATIONS: list[list[str]] = [
     ],
 ]
 
-SEALED_COLUMNS: Columns = {
+ENCRYPTED_COLUMNS: Columns = {
     "events": ["body", "outline"],
     "artifacts": ["content"],
     "goals": ["goal"],
@@ -207,7 +207,7 @@ def _for_sqlite(statements: Sequence[str]) -> list[str]:
     return [each.replace("bigserial", "INTEGER").replace("bytea", "BLOB") for each in common]
 
 
-HUB_FORMAT = DatabaseFormat(list(map(_for_sqlite, MIGRATIONS)), SEALED_COLUMNS)
+HUB_FORMAT = DatabaseFormat(list(map(_for_sqlite, MIGRATIONS)), ENCRYPTED_COLUMNS)
 
 
 def too_new_error(store: object, version: int, known: int) -> StoreError:

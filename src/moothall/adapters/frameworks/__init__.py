@@ -45,7 +45,7 @@ class Task:
     """The asker's inputs that are text, by name."""
     spend: Callable[[Any, Any, Any], None]
     """Takes a model's name, and the input and output tokens of one call. Any may be None."""
-    ended: Callable[[Any, Any], None] = lambda reason, text: None
+    note_finish_reason: Callable[[Any, Any], None] = lambda reason, text: None
     """Takes the finish reason and the text of one model's reply. Either may be None."""
 
 

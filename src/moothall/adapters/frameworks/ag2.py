@@ -20,5 +20,5 @@ async def run(agent: Any, task: Task) -> object:
         task.spend(event.model, event.usage.prompt_tokens, event.usage.completion_tokens)
 
     reply = await agent.ask(task.text, observers=[observer(UsageEvent, report_usage)])
-    task.ended(reply.response.finish_reason, reply.body)
+    task.note_finish_reason(reply.response.finish_reason, reply.body)
     return await reply.content()

@@ -28,7 +28,7 @@ async def run(agent: Any, task: Task) -> object:
     def report_call(_: object, event: Any) -> None:
         if _running.get(None) is copy:  # the whole process shares the bus, which keeps the context
             task.spend(event.model, *token_counts_in(event.usage))
-            task.ended(getattr(event, "finish_reason", None), event.response)
+            task.note_finish_reason(getattr(event, "finish_reason", None), event.response)
 
     crewai_event_bus.on(LLMCallCompletedEvent)(report_call)
     try:

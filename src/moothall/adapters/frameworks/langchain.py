@@ -31,7 +31,7 @@ class _UsageCallback(BaseCallbackHandler):
         model = metadata.get("model_name") or metadata.get("model")
         self._task.spend(model, used.get("input_tokens"), used.get("output_tokens"))
         reason = finish_reason_in(metadata) or finish_reason_in(generation.generation_info)
-        self._task.ended(reason, generation.text)
+        self._task.note_finish_reason(reason, generation.text)
 
 
 def describe(agent: Any) -> tuple[str | None, str | None]:

@@ -26,7 +26,7 @@ class _UsageHooks(RunHooks):
         self._output_so_far = total.output_tokens
         for item in response.output:
             if item.type == "message":  # the SDK keeps its status, and not the finish reason
-                self._task.ended(item.status, ItemHelpers.extract_last_text(item))
+                self._task.note_finish_reason(item.status, ItemHelpers.extract_last_text(item))
 
 
 def describe(agent: Any) -> tuple[str | None, str | None]:

@@ -27,5 +27,5 @@ async def run(agent: Any, task: Task) -> object:
             input_so_far = total.input_tokens
             output_so_far = total.output_tokens
             reason = finish_reason_in(response.provider_details) or response.finish_reason
-            task.ended(reason, response.text)
+            task.note_finish_reason(reason, response.text)
     return running.result.output

@@ -34,7 +34,7 @@ def _run_blocking(agent: Any, task: Task) -> object:
         if used := step.token_usage:
             task.spend(agent.model.model_id, used.input_tokens, used.output_tokens)
         if message := step.model_output_message:
-            task.ended(finish_reason_in(message.raw), message.content)
+            task.note_finish_reason(finish_reason_in(message.raw), message.content)
 
     with ExitStack() as stack:
         for member in _members(agent):

@@ -122,14 +122,14 @@ class Dispatcher:
         takes = []
         for job in state.active_jobs:
             address = address_for(room.id, state, job)
-            work = driven.work.get(job.work)
+            work = driven.open_work.get(job.number)
             is_new = job.holder is None and not (work and work.matches(job))
             if not is_new or address in self._queues:  # new work must not jump a queue
                 continue
             if holder := self._choose_holder(address, lane_for(state)):
                 self.workers.take_place(holder, address)
                 self._reservations.setdefault(room.id, []).append((holder, address))
-                takes.append(commands.TakeLease(job.work, holder))
+                takes.append(commands.TakeLease(job.number, holder))
         return takes
 
     def release_reservations(self, room: LiveRoom) -> None:
@@ -153,18 +153,18 @@ class Dispatcher:
         """Close work that has ended and open work that is new. Return the addresses of both."""
         room = driven.room
         state = room.state
-        jobs = {job.work: job for job in state.active_jobs} if state.status == "running" else {}
+        jobs = {job.number: job for job in state.active_jobs} if state.status == "running" else {}
         addresses = set()
-        for work in list(driven.work.values()):
+        for work in list(driven.open_work.values()):
             job = jobs.get(work.number)
             if not (job and work.matches(job) and work.address == address_for(room.id, state, job)):
-                self._close_work(driven.work.pop(work.number))
+                self._close_work(driven.open_work.pop(work.number))
                 addresses.add(work.address)
         for number, job in jobs.items():
-            if number not in driven.work:
+            if number not in driven.open_work:
                 address = address_for(room.id, state, job)
                 fence = job.fence if job.holder else job.fence + 1
-                work = driven.work[number] = OpenWork(room, number, fence, address, lane_for(state))
+                work = driven.open_work[number] = OpenWork(room, number, fence, address, lane_for(state))
                 self._place(work, job.holder)
                 self._send(work)
                 addresses.add(address)
@@ -174,7 +174,7 @@ class Dispatcher:
         """Free the places of work that has opened a child room, and return their addresses."""
         addresses = set()
         for child in driven.room.state.children.values():
-            work = driven.work.get(child.work)
+            work = driven.open_work.get(child.work)
             if work and work.holder and not work.awaits_child_room:
                 self.workers.await_child_room(work.holder, work)
                 addresses.add(work.address)
@@ -245,7 +245,7 @@ class Dispatcher:
         news = room.history[known:] if room.state.charter.members[job.member].seated else []
         history_sent[link] = known + len(news)
         assignment = Assignment(
-            lease=Lease(room=room.id, work=job.work, fence=job.fence),
+            lease=Lease(room=room.id, work=job.number, fence=job.fence),
             brief=build_brief(room.state, job),
             known=known,
             news=tuple(news),

@@ -110,10 +110,10 @@ class Replicas:
     def _encode_text(self, room: str, actor: str, text: str) -> str:
         # PostgreSQL drops a notification that repeats another, so each has a number.
         plain = json.dumps([next(self._serial_numbers), room, actor, text], ensure_ascii=False)
-        return base64.b64encode(self._store.cipher.seal(plain.encode())).decode()
+        return base64.b64encode(self._store.cipher.encrypt(plain.encode())).decode()
 
     def _receive_text(self, notification: str) -> None:
         with suppress(ValueError):
-            plain = self._store.cipher.unseal(base64.b64decode(notification))
+            plain = self._store.cipher.decrypt(base64.b64decode(notification))
             _, room, actor, text = json.loads(plain)
             self._on_delta(Delta(room=room, actor=actor, text=text))

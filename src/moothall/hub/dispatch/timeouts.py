@@ -35,7 +35,7 @@ class Timeouts:
     def restart_all(self) -> None:
         """Restart every timer, after this process was unable to hear heartbeats."""
         for driven in self._rooms.values():
-            for work in driven.work.values():
+            for work in driven.open_work.values():
                 self.restart(work)
 
     def restart_if_stalled(self) -> None:
@@ -77,7 +77,7 @@ class Timeouts:
         state = driven.room.state
         if now_ms() >= budget.deadline(state):
             return commands.Tick()
-        for work in driven.work.values():
+        for work in driven.open_work.values():
             silence = self._clock() - work.last_heard
             if work.address in self._quarantined:
                 return commands.AbandonWork(work.number, "It is in quarantine.")

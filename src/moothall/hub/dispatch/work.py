@@ -58,7 +58,7 @@ class DrivenRoom:
 
     room: LiveRoom
     span: traces.RoomSpan
-    work: dict[int, OpenWork] = field(default_factory=dict)
+    open_work: dict[int, OpenWork] = field(default_factory=dict)
     """By number."""
     history_sent: dict[WorkerLink, int] = field(default_factory=dict)
     """How many messages of the room's history each link has been sent."""
@@ -70,7 +70,7 @@ class DrivenRooms(dict[str, DrivenRoom]):
     """The driven rooms, by id."""
 
     def find_work(self, room: str, number: int, fence: int) -> OpenWork | None:
-        work = self[room].work.get(number) if room in self else None
+        work = self[room].open_work.get(number) if room in self else None
         return work if work and work.fence == fence else None
 
     def is_current(self, work: OpenWork) -> bool:

@@ -140,7 +140,7 @@ async def scout(caller: Caller, request: requests.Scout) -> list[Candidate]:
 
     reserves = {handle: state.charter.members[handle] for handle in floor.reserves(state)}
     found = await hub.discovery.candidates(request.query, state.askers[0], reserves, is_eligible)
-    search = Scouted(work=job.work, query=request.query, found=tuple(found))
+    search = Scouted(work=job.number, query=request.query, found=tuple(found))
     await room.submit(commands.RecordSearch(*claim, search))
     return found
 
@@ -165,7 +165,7 @@ async def write_state(caller: Caller, request: requests.WriteState) -> bool:
     job = claim.require_seated(room)
     expected = (request.expected,) if request.compare else None
     write = Stored(
-        room=room.id, work=job.work, nonce=request.nonce, key=request.key, value=request.value
+        room=room.id, work=job.number, nonce=request.nonce, key=request.key, value=request.value
     )
     try:
         if request.scope == "room":

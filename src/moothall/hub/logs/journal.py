@@ -7,7 +7,7 @@ from collections.abc import Awaitable, Callable, Collection, Sequence
 from moothall.hub.clock import now_ms
 from moothall.hub.logs import billing
 from moothall.hub.logs.chained_log import ChainedLog
-from moothall.protocol.log.events import Entry, Event, seal
+from moothall.protocol.log.events import Entry, Event, chain_entry
 from moothall.protocol.log.facts import Fact
 from moothall.protocol.log.oversight import Expunged
 from moothall.protocol.team.cards import HUB
@@ -53,7 +53,7 @@ class Journal(ChainedLog):
         """Record the fact that `decide` returns for the latest state, if it returns one."""
 
         async def try_append(fact: Fact) -> bool:
-            event = seal(Entry(actor, fact, ()), self.head, now_ms(), secrets.token_hex(16))
+            event = chain_entry(Entry(actor, fact, ()), self.head, now_ms(), secrets.token_hex(16))
             stored = await self._logs.append([event], bill=bill or billing.for_fact(actor, fact))
             if stored:
                 self._advance_to(event)

@@ -120,7 +120,7 @@ def lineage_for(parent: LiveRoom, job: Job) -> ParentRoom:
         checking += [each.address for each in members.values() if each.address and not each.speaks]
     return ParentRoom(
         room=parent.id,
-        work=job.work,
+        work=job.number,
         depth=higher.depth + 1 if higher else 1,
         askers=room.askers,
         above=tuple(above),

@@ -16,7 +16,7 @@ from moothall.hub.clock import now_ms
 from moothall.hub.logs import billing
 from moothall.hub.logs.chained_log import ChainedLog
 from moothall.protocol.link.notices import Delta
-from moothall.protocol.log.events import Entry, Event, LogHead, seal
+from moothall.protocol.log.events import Entry, Event, LogHead, chain_entry
 from moothall.protocol.log.facts import Ended, artifacts_in
 from moothall.protocol.log.signing import Signer
 from moothall.protocol.values import sha256
@@ -205,7 +205,7 @@ class LiveRoom(ChainedLog):
             for take in driver.reserve_workers(self, decision.state) if driver else ():
                 with suppress(Refusal):  # an earlier lease has changed what is on offer
                     decision.steps.extend(decide_with_states(decision.state, take, decision.time))
-            events = self._seal(decision)
+            events = self._chain_and_sign(decision)
             stored = await self._logs.append(
                 events,
                 _named_blobs(decision, blobs),
@@ -219,7 +219,7 @@ class LiveRoom(ChainedLog):
             if driver:
                 driver.release_reservations(self)
 
-    def _seal(self, decision: _Decision) -> list[Event]:
+    def _chain_and_sign(self, decision: _Decision) -> list[Event]:
         """Chain the entries to the head, and sign a receipt into an ending that delivers."""
         events = []
         head = self.head
@@ -231,7 +231,7 @@ class LiveRoom(ChainedLog):
                 signed = Ended(status="delivered", receipt=receipt.sign(self._signer))
                 entry = entry._replace(fact=signed)
             try:
-                event = seal(entry, head, decision.time, os.urandom(16).hex())
+                event = chain_entry(entry, head, decision.time, os.urandom(16).hex())
             except ValueError:
                 raise Refusal(
                     "invalid",

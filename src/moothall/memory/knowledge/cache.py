@@ -43,13 +43,13 @@ class DocumentCache:
         sql = "SELECT content FROM documents WHERE place = ? AND digest = ?"
         with suppress(StoreError, ValueError, TypeError):  # it is new, or damaged
             [[content]] = db.query(sql, self._place, digest)
-            chunks, vectors = json.loads(db.unseal(content))
+            chunks, vectors = json.loads(db.decrypt(content))
             return EmbeddedDocument(
                 [Chunk(*chunk) for chunk in chunks], list(map(base64.b64decode, vectors))
             )
         document = read()
         encoded = [base64.b64encode(vector or b"").decode() for vector in document.vectors]
-        row = (self._place, digest, db.seal(json.dumps([document.chunks, encoded])))
+        row = (self._place, digest, db.encrypt(json.dumps([document.chunks, encoded])))
         with suppress(StoreError), db.transaction() as connection:
             connection.execute("REPLACE INTO documents VALUES (?, ?, ?)", row)
         return document

@@ -7,7 +7,7 @@ A match must still start and end at the edges of words.
 import html
 import re
 import unicodedata
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import accumulate
@@ -29,8 +29,9 @@ QUOTATION = "|".join(
         r'(?<!\d)"[^"“]+["”]',  # after a digit it means inches
         *(f"{pair[0]}[^{pair}]+{pair[1]}" for pair in (*_MARKS, *_MORE_MARKS)),
         # A single mark is an apostrophe inside a word, after one, and before one such as '90s.
-        rf"(?<![^\W\u3040-\u9fff])(?<![.)\]])['‘](?!\s|{_CLIPPED_WORD})"
-        rf"(?:[^'‘’\n]|{_APOSTROPHE}|\n(?!\n))+(?<!\s)['’](?![^\W\u3040-\u9fff])",
+        rf"(?<![^\W\u3040-\u9fff])(?<![.)\]])['‘](?!\s|{_CLIPPED_WORD})"  # the opening mark
+        rf"(?:[^'‘’\n]|{_APOSTROPHE}|\n(?!\n))+"  # the words, within one paragraph
+        r"(?<!\s)['’](?![^\W\u3040-\u9fff])",  # the closing mark
     ]
 )
 """A pattern for a quotation with its marks, each of which is one character."""
@@ -38,9 +39,9 @@ QUOTATION = "|".join(
 _ENTITY = re.compile(r"&(?!amp;)#?\w+;")
 """An escaped ampersand is left, since it may be part of a cited address."""
 _MARKED_UP = re.compile(
-    r"(?<!`)``(?!`)([^`]+?)(?:''|\"(?![^`\n]*``(?!\w)))"
-    r"|(?<![`\w])`(?=\w)([^`'\n]+)'(?![^`\n]*`(?!\w)|\w)"
-    r"|\\(?:enquote|say|textquote)\*?\{([^{}]+)\}"
+    r"(?<!`)``(?!`)([^`]+?)(?:''|\"(?![^`\n]*``(?!\w)))"  # ``words''
+    r"|(?<![`\w])`(?=\w)([^`'\n]+)'(?![^`\n]*`(?!\w)|\w)"  # `words'
+    r"|\\(?:enquote|say|textquote)\*?\{([^{}]+)\}"  # \enquote{words}
     r"|\\textquotedblleft\b(?:\{\})?([^\\]+)\\textquotedblright\b(?:\{\})?"
     r"|(?i:<q\b[^<>]*>([^<]+)</q>|<blockquote\b[^<>]*>(?:\s*<p>)?([^<]+))"
 )
@@ -51,7 +52,7 @@ _ATTRIBUTION = re.compile(
     r"|according|reads?|puts? it|verdict|found|conclu\w+|warn\w*|promis\w+)\b|: *\""
 )
 
-_CHANGE = re.compile(r"((?:\s*(?:[\[(]?(?:\.\s?\.\s?\.+|[…⋯]+)[\])]?|\[[^\[\]]*\]))+)")
+_ELLIPSIS_OR_BRACKETS = re.compile(r"((?:\s*(?:[\[(]?(?:\.\s?\.\s?\.+|[…⋯]+)[\])]?|\[[^\[\]]*\]))+)")
 _LAYOUT_HYPHEN = regex.compile(r"\xad\s*|[\u200b-\u200f\u2060\ufeff\u0640]")
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}ー"
 _WORD = regex.compile(
@@ -92,7 +93,9 @@ class _Words:
 
     def position(self, place: int, *, is_end: bool = False) -> int:
         """Convert a place in `letters` to one in `text`."""
-        number = max(bisect_left(self._starts, place + (not is_end)) - 1, 0)
+        # Between two words, an end belongs to the earlier word and a start to the later one.
+        find = bisect_left if is_end else bisect_right
+        number = max(find(self._starts, place) - 1, 0)
         return self._words[number].start() + place - self._starts[number]
 
 
@@ -134,7 +137,7 @@ def occurs(quotation: str, passage: str, sentence: str | None = None) -> bool:
     just before the quoted words must be made up for in the quoting `sentence`, if given.
     """
     source = _words_of(passage)
-    parts, last_change = _split_parts(_CHANGE.split(collapse_spaces(quotation)))
+    parts, last_change = _split_parts(_ELLIPSIS_OR_BRACKETS.split(collapse_spaces(quotation)))
     if not parts:
         return True
     if parts[1:] and collapse_spaces(quotation) in collapse_spaces(passage):
@@ -234,7 +237,7 @@ def _ends_soon(source: _Words, place: int) -> bool:
 def _is_spaced_alike(quoted: _Words, source: _Words, start: int) -> bool:
     """Whether the words break at the same places.
 
-    A hyphen may be a space or nothing, but "now here" is not "nowhere", nor 1.5 15.
+    A hyphen may be a space or nothing, but "now here" is not "nowhere", and "1.5" is not "15".
     """
     for place in range(1, len(quoted.letters)):
         gaps = (quoted.gaps.get(place), source.gaps.get(start + place))

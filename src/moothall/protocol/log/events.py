@@ -113,7 +113,7 @@ def hash_envelope(envelope: Sequence[Any]) -> str:
     return sha256(to_json(envelope))
 
 
-def seal(entry: Entry, after: LogHead, time: int, salt: str) -> Event:
+def chain_entry(entry: Entry, after: LogHead, time: int, salt: str) -> Event:
     """Return the entry as the event that follows `after` in the chain."""
     actor, fact, audience = entry
     body = fact.model_dump(mode="json")

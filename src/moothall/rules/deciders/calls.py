@@ -16,14 +16,14 @@ from moothall.rules.state.room import Job, Room
 def announce(room: Room, job: Job, call: Call) -> list[Entry]:
     """Record or update the estimate for a call. A new call beyond the budget ends the room."""
     call = call.model_copy(update={"usage": call.usage.as_estimate(), "reply": None})
-    if in_flight := room.in_flight.get((job.work, call.id)):
+    if in_flight := room.in_flight.get((job.number, call.id)):
         if in_flight.fact.call == call:
             return []
     elif _is_charged(job, call) or not call.usage.calls:
         return []
     elif ending := budget.end_if_overspent(room, checking=job.duty == "check"):
         return [ending]
-    calling = facts.Calling(work=job.work, call=call, spent_on=_purpose_of(job, call))
+    calling = facts.Calling(work=job.number, call=call, spent_on=_purpose_of(job, call))
     return [Entry(job.member, calling, (job.member,))]
 
 
@@ -31,7 +31,7 @@ def report(room: Room, job: Job, call: Call) -> list[Entry]:
     """Charge a finished call at its real cost."""
     if _is_charged(job, call):
         return []
-    called = facts.Called(work=job.work, call=call, spent_on=_purpose_of(job, call))
+    called = facts.Called(work=job.number, call=call, spent_on=_purpose_of(job, call))
     entries = [Entry(job.member, called, (job.member,))]
     # The call that crosses a limit may finish its work. One that starts beyond it ends the room.
     if ending := budget.end_if_overspent(room, checking=job.duty == "check"):

@@ -10,7 +10,7 @@ from moothall.rules.state.room import Job, Room
 def spawn(room: Room, job: Job, command: commands.SpawnChild) -> list[Entry]:
     """Record in the parent that a job opens or resumes a child room, and with which budget."""
     limits = budget.child_budget(room, job, command.child, command.wanted, command.share)
-    return [Entry(job.member, facts.Spawned(work=job.work, room=command.child, budget=limits))]
+    return [Entry(job.member, facts.Spawned(work=job.number, room=command.child, budget=limits))]
 
 
 def charge(room: Room, command: commands.ChargeForChild) -> list[Entry]:

@@ -33,7 +33,7 @@ def reply(room: Room, command: commands.Reply, now: int) -> list[Entry]:
         raise Refusal("invalid", "The reply is empty. Write one.")
     job = room.jobs[asked.work]
     replied = Replied(
-        work=job.work, question=asked.question, text=command.text, metadata=command.metadata
+        work=job.number, question=asked.question, text=command.text, metadata=command.metadata
     )
     return [Entry(f"@{command.by}", replied, question_audience(room, job))]
 

@@ -21,7 +21,7 @@ def take_lease(room: Room, command: commands.TakeLease) -> list[Entry]:
     task = room.tasks[job.task]
     # No other event shows a private task's files to this member.
     files = task.prompt.artifacts if task.private and job.duty != "poll" else ()
-    leased = facts.Leased(work=job.work, fence=job.fence + 1, holder=command.holder, files=files)
+    leased = facts.Leased(work=job.number, fence=job.fence + 1, holder=command.holder, files=files)
     return [Entry(job.member, leased, (job.member,))]
 
 
@@ -39,7 +39,7 @@ def complete(room: Room, job: Job, command: commands.CompleteWork) -> list[Entry
     except IllegalMove as error:
         return [drop(room, job, "refused", str(error))]
     if command.authorship and job.is_authoring:
-        disclosed = facts.Disclosed(work=job.work, authorship=command.authorship)
+        disclosed = facts.Disclosed(work=job.number, authorship=command.authorship)
         entries.insert(0, Entry(job.member, disclosed, (job.member,)))
     return entries
 
@@ -49,7 +49,7 @@ def drop(room: Room, job: Job, cause: facts.DropCause, reason: str) -> Entry:
     if job.check and cause == "error":
         return record_verdict(room, job, Verdict("inconclusive", reason))
     actor = HUB if cause in ("lost", "absent", "refused") else job.member
-    return Entry(actor, facts.Dropped(work=job.work, cause=cause, reason=reason), (job.member,))
+    return Entry(actor, facts.Dropped(work=job.number, cause=cause, reason=reason), (job.member,))
 
 
 def record_step(
@@ -66,7 +66,7 @@ def record_step(
         return [] if is_repeat else decide_tool_use(room, job, step)
     if use is None:
         raise Refusal("invalid", "No intent has that key. Record it with `act` first.")
-    observed = facts.Observed(work=job.work, observation=step)
+    observed = facts.Observed(work=job.number, observation=step)
     return [Entry(job.member, observed, tool_audience(room, job))]
 
 
@@ -82,7 +82,7 @@ def record_search(job: Job, search: facts.Scouted) -> list[Entry]:
 
 
 def _require_offered(room: Room, work: int, *, may_be_leased: bool = False) -> Job:
-    job = next((job for job in room.active_jobs if job.work == work), None)
+    job = next((job for job in room.active_jobs if job.number == work), None)
     if room.status != "running" or job is None or (job.holder and not may_be_leased):
         raise Refusal("stale", f"Work {work} is not on offer.")
     return job

@@ -31,7 +31,7 @@ def give_up(room: Room, task: TaskState, job: Job) -> list[Entry]:
     """Return what follows when a job will not be offered again."""
     if job.cause == "tokens" or job.cause == "usd":
         return [budget.end_exhausted(job.cause, job.error)]
-    has_child_room = any(child.work == job.work for child in room.children.values())
+    has_child_room = any(child.work == job.number for child in room.children.values())
     if has_child_room and budget.turns_left(room) <= 0:
         return [budget.end_out_of_turns(room)]  # its child room has had the last of them
 

@@ -94,14 +94,14 @@ def _send_message(room: Room, task: TaskState, job: Job, move: MessageMove) -> l
     if isinstance(move, Assign):
         return board.assign(room, task, job.member, move)
     if isinstance(move, Decline):
-        dropped = Dropped(work=job.work, cause="declined", reason=move.reason)
+        dropped = Dropped(work=job.number, cause="declined", reason=move.reason)
         return [Entry(job.member, dropped, (job.member,))]
     if not move.text.strip():
         raise IllegalMove("Its reply was empty.")
     if isinstance(move, Say):
         return [_say(room, task, job, move)]
     asked = Questioned(
-        work=job.work, question=room.question_count + 1, text=move.text, key=move.key or move.text
+        work=job.number, question=room.question_count + 1, text=move.text, key=move.key or move.text
     )
     return [Entry(job.member, asked, question_audience(room, job))]
 
@@ -118,7 +118,7 @@ def _say(room: Room, task: TaskState, job: Job, move: Say) -> Entry:
                 raise
             instead_of = move.to  # on the last try, the floor goes to the default
     said = Said(
-        work=job.work,
+        work=job.number,
         text=move.text,
         instruction=move.instruction,
         step=destination.step,

@@ -100,15 +100,15 @@ def cast_vote(room: Room, job: Job, move: AnyMove) -> Entry:
     poll = polled.poll
     match move:
         case Bid() if poll.takes_bids:
-            voted = Voted(work=job.work, weight=move.confidence)
+            voted = Voted(work=job.number, weight=move.confidence)
         case Completion() if poll.takes_bids:  # an agent that knows only tasks is willing
-            voted = Voted(work=job.work, weight=Bid().confidence)
+            voted = Voted(work=job.number, weight=Bid().confidence)
         case Vote() if move.option <= len(poll.options):
             if poll.authors and poll.authors[move.option - 1] == job.member:
                 raise IllegalMove(
                     f"Option {move.option} is your own. Vote for another, or decline."
                 )
-            voted = Voted(work=job.work, weight=1, option=move.option)
+            voted = Voted(work=job.number, weight=1, option=move.option)
         case _:
             wanted = "bid" if poll.takes_bids else f"vote from 1 to {len(poll.options)}"
             raise IllegalMove(f"This is a poll. Return a {wanted}, or decline.")
@@ -117,7 +117,7 @@ def cast_vote(room: Room, job: Job, move: AnyMove) -> Entry:
 
 def vote_no(room: Room, job: Job, reason: str) -> Entry:
     """Record a no for a member that declined, failed or stayed away."""
-    voted = Voted(work=job.work, weight=0, reason=reason, missing=job.cause != "declined")
+    voted = Voted(work=job.number, weight=0, reason=reason, missing=job.cause != "declined")
     return _vote_entry(room, job, voted)
 
 

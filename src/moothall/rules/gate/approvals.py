@@ -24,11 +24,11 @@ def decide_tool_use(room: Room, job: Job, intent: ToolIntent) -> list[Entry]:
     """Record the intent; or the intent and its refusal; or the question to put to people first."""
     policy = room.charter.permits
     audience = tool_audience(room, job)
-    acted = Entry(job.member, facts.Acted(work=job.work, intent=intent), audience)
+    acted = Entry(job.member, facts.Acted(work=job.number, intent=intent), audience)
 
     def refuse(why: str) -> list[Entry]:
         outcome = Observation(key=intent.key, text=why, failed=True)
-        return [acted, Entry(HUB, facts.Observed(work=job.work, observation=outcome), audience)]
+        return [acted, Entry(HUB, facts.Observed(work=job.number, observation=outcome), audience)]
 
     if intent.tool in PAGING_TOOLS:
         return [acted]
@@ -42,7 +42,7 @@ def decide_tool_use(room: Room, job: Job, intent: ToolIntent) -> list[Entry]:
         if key not in job.approval_outcomes:
             arguments = json_text(intent.arguments)
             text = f"May {job.member} use {intent.tool}({arguments})?"
-            return [_ask_approvers(room, job.work, job.member, text, key, approvers)]
+            return [_ask_approvers(room, job.number, job.member, text, key, approvers)]
         if why := job.approval_outcomes[key]:
             return refuse(refusal_message("approvals", "holds this use back", why))
     return [acted]
@@ -81,7 +81,7 @@ def approve(room: Room, command: commands.Approve) -> list[Entry]:
         return []
 
     ruled = Ruled(
-        work=job.work, question=asked.question, approves=command.approves, text=command.text
+        work=job.number, question=asked.question, approves=command.approves, text=command.text
     )
     entries = [Entry(f"@{command.by}", ruled, (job.member,))]
     if command.approves:
@@ -94,7 +94,7 @@ def approve(room: Room, command: commands.Approve) -> list[Entry]:
         people = command.by
         verdict = Verdict("reject", refusal_text(command.by, ruled))
 
-    replied = facts.Replied(work=job.work, question=asked.question, text=verdict.reason)
+    replied = facts.Replied(work=job.number, question=asked.question, text=verdict.reason)
     entries.append(Entry(HUB, replied, (job.member,)))
     if job.check and job.check.approvers:
         judged = record_verdict(room, job, verdict)

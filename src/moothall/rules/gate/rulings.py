@@ -32,7 +32,7 @@ def hold_draft(
         case _:
             content = Completion(f"{what.text}\n{getattr(what, 'instruction', '')}".strip())
     draft = Drafted(
-        work=job.work if job else None,
+        work=job.number if job else None,
         task=task.name,
         draft=room.draft_count + 1,
         author=adopted.author if adopted else actor,

@@ -33,7 +33,7 @@ def record_verdict(room: Room, job: Job, verdict: Verdict) -> Entry:
     model = ", ".join(dict.fromkeys(call.model for call in job.calls)) or verdict.model
     author_models = authorship.models_behind(room, draft)
     judged = Judged(
-        work=job.work,
+        work=job.number,
         draft=draft.draft,
         check=job.check.name,
         stock=job.check.terms.check if job.check.terms else None,

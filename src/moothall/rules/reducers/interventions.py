@@ -67,7 +67,7 @@ def replaced(room: Room, fact: Replaced) -> Room:
     for job in room.jobs.values():
         if job.member == handle:
             check = checks_by_name.get(job.check.name, job.check) if job.check else None
-            fresh = Job(job.work, job.task, handle, job.duty, check, job.news, job.fence)
+            fresh = Job(job.number, job.task, handle, job.duty, check, job.news, job.fence)
             room = room.with_job(fresh)
     for task in room.tasks.values():
         room = room.with_task(

@@ -22,7 +22,7 @@ def called(room: Room, fact: facts.Called) -> Room:
     job = room.jobs[fact.work]
     call = fact.call
     usage_by = add_usage(room.usage_by, [(fact.spent_on, call.usage)])
-    in_flight = {key: each for key, each in room.in_flight.items() if key != (job.work, call.id)}
+    in_flight = {key: each for key, each in room.in_flight.items() if key != (job.number, call.id)}
     room = replace(room, usage_by=usage_by, in_flight=in_flight).with_usage_summed()
     if not call.cut_off:
         room = add_authorship(room, job, Authorship(models=(call.model,)))

@@ -54,8 +54,8 @@ def replace(state: S, /, **changes: Any) -> S:
 class Job:
     """A piece of work that has been offered to a member and not yet completed."""
 
-    work: int
-    """Its number in the room."""
+    number: int
+    """Its number in the room, which facts and leases call `work`."""
     task: str
     member: str
     duty: Duty
@@ -250,10 +250,10 @@ class Room:
         return replace(self, tasks={**self.tasks, task.name: replace(task, **changes)})
 
     def with_job(self, job: Job, **changes: Any) -> "Room":
-        return replace(self, jobs={**self.jobs, job.work: replace(job, **changes)})
+        return replace(self, jobs={**self.jobs, job.number: replace(job, **changes)})
 
     def without_jobs(self, *jobs: Job) -> "Room":
-        gone = {job.work for job in jobs}
+        gone = {job.number for job in jobs}
         remaining = {work: job for work, job in self.jobs.items() if work not in gone}
         return replace(self, jobs=remaining)
 

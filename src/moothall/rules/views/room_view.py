@@ -75,7 +75,7 @@ class RoomViewBuilder:
         }
         working = [
             JobView(
-                work=job.work,
+                work=job.number,
                 member=job.member,
                 duty=job.duty,
                 check=job.check.name if job.check else None,
@@ -117,7 +117,7 @@ class RoomViewBuilder:
 
     def _track_leases(self, room: Room, time: int) -> None:
         """Compare the leases before and after, since many kinds of event can end one."""
-        leased = {(job.work, job.fence): job for job in _leased_jobs(room)}
+        leased = {(job.number, job.fence): job for job in _leased_jobs(room)}
         for key in self._open_spans - leased.keys():
             self._spans[key] = self._spans[key].model_copy(update={"end": time})
         for key, job in leased.items():

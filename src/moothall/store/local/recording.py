@@ -48,11 +48,11 @@ class Recording(closing["Recording"]):
         if self._notes_rooms:
             with self._db.transaction() as connection:
                 connection.execute(_NOTE_USE, (room, key))
-        return str(self._db.unseal(rows[0][0]))
+        return str(self._db.decrypt(rows[0][0]))
 
     def save(self, key: str, reply: str, room: str) -> None:
         with self._db.transaction() as connection:
-            connection.execute("REPLACE INTO replies VALUES (?, ?)", (key, self._db.seal(reply)))
+            connection.execute("REPLACE INTO replies VALUES (?, ?)", (key, self._db.encrypt(reply)))
             if self._notes_rooms:
                 connection.execute(_NOTE_USE, (room, key))
         self._saved_keys.add(key)
@@ -63,7 +63,7 @@ class Recording(closing["Recording"]):
         matching = [
             (room, key)
             for key, stored in self._db.query(sql)
-            if _is_among(json.loads(self._db.unseal(stored)), calls)
+            if _is_among(json.loads(self._db.decrypt(stored)), calls)
         ]
         with self._db.transaction() as connection:
             connection.executemany(_NOTE_USE, matching)

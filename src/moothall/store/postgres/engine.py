@@ -21,7 +21,7 @@ from moothall.errors import ErasureBlocked, StoreDamaged, StoreError
 from moothall.protocol.log.signing import Signer
 from moothall.store.encryption import Cipher, key_changed_error
 from moothall.store.engine import Append, Statement
-from moothall.store.migrations import MIGRATIONS, SEALED_COLUMNS, too_new_error
+from moothall.store.migrations import MIGRATIONS, ENCRYPTED_COLUMNS, too_new_error
 from moothall.store.postgres import setup
 from moothall.store.postgres.locks import AdvisoryLocks
 from moothall.store.postgres.url import Connector, unusable_option_error
@@ -51,7 +51,7 @@ _OLDER_READERS = """SELECT 1 FROM pg_stat_activity
     AND pid NOT IN (SELECT pid FROM pg_stat_progress_vacuum)
     AND age(backend_xmin) >= (SELECT min(age(xmin)) FROM erasures WHERE done = 0)"""
 # Cutting off a table's empty end is the one part of a vacuum that would lock writers out.
-_VACUUM = f"VACUUM (TRUNCATE false) {', '.join(SEALED_COLUMNS)}, rooms, originals"
+_VACUUM = f"VACUUM (TRUNCATE false) {', '.join(ENCRYPTED_COLUMNS)}, rooms, originals"
 
 
 class PostgresEngine:
@@ -158,7 +158,7 @@ class PostgresEngine:
     async def rekey(self, passphrase: str | None) -> None:
         async with self.exclusive_transaction() as db:
             await self.require_same_key(db)
-            self.cipher = await setup.reseal(db, self.cipher, passphrase)
+            self.cipher = await setup.reencrypt(db, self.cipher, passphrase)
 
     async def close(self) -> None:
         if self._committing:
@@ -195,7 +195,7 @@ class PostgresEngine:
                 self.cipher, _ = await setup.unlock(db, self.name, passphrase)
                 if not self.cipher.box:
                     await setup.require_no_replica(db, self.name)
-                    self.cipher = await setup.reseal(db, self.cipher, passphrase)
+                    self.cipher = await setup.reencrypt(db, self.cipher, passphrase)
 
     def _close_listener(self) -> None:
         if self._listener:

@@ -10,7 +10,7 @@ from moothall.errors import StoreError
 from moothall.protocol.log.signing import Signer
 from moothall.store import encryption
 from moothall.store.encryption import Cipher, Keyring
-from moothall.store.migrations import MIGRATIONS, SEALED_COLUMNS, too_new_error
+from moothall.store.migrations import MIGRATIONS, ENCRYPTED_COLUMNS, too_new_error
 
 TAKE_WRITE_LOCK = "pg_advisory_xact_lock(hashtext(current_schema() || ' moothall'))"
 REPLICA_IS_ALIVE = "seen > now() - interval '5 seconds'"
@@ -63,7 +63,7 @@ async def unlock(db: Any, name: str, passphrase: str | None) -> tuple[Cipher, Si
     """Return the store's cipher and the hub's signer. Raise WrongKey unless the passphrase fits."""
     seed, *keyring = await db.fetchrow("SELECT seed, key, salt, wrapped FROM hub")
     cipher = Keyring(*keyring).unlock(name, passphrase)
-    return cipher, Signer(cipher.unseal(seed))
+    return cipher, Signer(cipher.decrypt(seed))
 
 
 async def require_no_replica(db: Any, name: str) -> None:
@@ -75,15 +75,15 @@ async def require_no_replica(db: Any, name: str) -> None:
         )
 
 
-async def reseal(db: Any, old: Cipher, passphrase: str | None) -> Cipher:
+async def reencrypt(db: Any, old: Cipher, passphrase: str | None) -> Cipher:
     """Put all content under a new key, or none, and return the new cipher."""
     new, keyring = encryption.new_key(passphrase)
     # First, so that nothing more is written under the old key.
     await db.execute("UPDATE hub SET key = $1, salt = $2, wrapped = $3", *keyring)
-    sealed = [(table, column) for table, columns in SEALED_COLUMNS.items() for column in columns]
+    sealed = [(table, column) for table, columns in ENCRYPTED_COLUMNS.items() for column in columns]
     for table, column in (*sealed, ("hub", "seed")):
         rows = await db.cursor(f"SELECT ctid, {column} FROM {table} WHERE {column} IS NOT NULL")
         while batch := await rows.fetch(_BATCH_SIZE):
-            changed = [(place, encryption.reseal(old, new, stored)) for place, stored in batch]
+            changed = [(place, encryption.reencrypt(old, new, stored)) for place, stored in batch]
             await db.executemany(f"UPDATE {table} SET {column} = $2 WHERE ctid = $1", changed)
     return new

@@ -54,7 +54,7 @@ class Database:
                     self.cipher = self.keyring().unlock(path, passphrase)
                     self._migrate(format_.migrations, version)
                     if encrypt and passphrase and not self.cipher.box:
-                        self._reseal(passphrase)
+                        self._reencrypt(passphrase)
                 except BaseException:
                     self._db.close()
                     raise
@@ -90,19 +90,19 @@ class Database:
         with self._as_store_error():
             return self._db.execute(sql, values).fetchall()
 
-    def seal(self, content: str | bytes | None) -> str | bytes | None:
-        return self.cipher.seal(content)
+    def encrypt(self, content: str | bytes | None) -> str | bytes | None:
+        return self.cipher.encrypt(content)
 
-    def unseal(self, stored: Any) -> Any:
+    def decrypt(self, stored: Any) -> Any:
         try:
-            return self.cipher.unseal(stored)
+            return self.cipher.decrypt(stored)
         except ValueError:
             raise self.damage_error("An entry", "") from None
 
     def rekey(self, passphrase: str | None) -> None:
         """Encrypt all content under a new passphrase, or decrypt it if that is None."""
         with self._as_store_error(), FileLock(self.path.with_suffix(".lock")):
-            self._reseal(passphrase)
+            self._reencrypt(passphrase)
 
     def scrub(self, *, rebuild: bool = False) -> None:
         """Leave no copy of deleted content in the file or in its write-ahead log.
@@ -162,10 +162,10 @@ class Database:
         if self._key_number() != self.cipher.number:
             raise encryption.key_changed_error(self.path)
 
-    def _reseal(self, passphrase: str | None) -> None:
+    def _reencrypt(self, passphrase: str | None) -> None:
         """Put all content under a new key, or none, in one transaction, and leave no old bytes."""
         new, keyring = encryption.new_key(passphrase)
-        self._db.create_function("resealed", 1, partial(encryption.reseal, self.cipher, new))
+        self._db.create_function("resealed", 1, partial(encryption.reencrypt, self.cipher, new))
         with self.transaction() as db:
             for table, columns in self._sealed_columns.items():
                 changes = ", ".join(f"{column} = resealed({column})" for column in columns)

@@ -1,5 +1,6 @@
 """Record which rooms have been erased, and which other logs hold copies of a room's words.
 
+Here too are the statements that delete an erased room's artifacts and redacted originals.
 A row of `copies` names an event, or with the number 0 a whole log. It holds no words, so it stays.
 A row of `erasures` is unfinished until the room's old bytes are gone from the disk.
 """
@@ -30,13 +31,13 @@ def drop_artifacts_statement(columns: str) -> Statement:
     names = ", ".join(Statement(columns, "").column_names)
     condition = f"WHERE ({names}) IN (SELECT {names} FROM {{new}})"
     emptied = f"UPDATE artifacts SET room = '', digest = rowid, content = x'' {condition}"
-    return Statement(columns, f"DELETE FROM artifacts {condition}", emptied)
+    return Statement(columns, f"DELETE FROM artifacts {condition}", in_sqlite=emptied)
 
 
 DROP_ORIGINALS = Statement(
     "room text",
     "DELETE FROM originals WHERE room IN (SELECT room FROM {new})",
-    "UPDATE originals SET asker = '', code = rowid, room = '', original = x'' "
+    in_sqlite="UPDATE originals SET asker = '', code = rowid, room = '', original = x'' "
     "WHERE room IN (SELECT room FROM {new})",
 )
 _INSERT_COPY = Statement.insert(
@@ -98,7 +99,8 @@ class Erasures:
         self._engine = engine
 
     async def add(self, room: str, last: int) -> None:
-        """List a room whose log already ends in its erasure. An append keeps the order."""
+        """List a room whose log already ends in its erasure."""
+        # Appends are serialised, so erasures are committed in the order of their numbers.
         await self._engine.append(
             Append(room, last + 1, last, {_INSERT_ERASURE: [(room, erasure_digest(room))]})
         )
@@ -181,8 +183,8 @@ class Erasures:
         self, room: str, outlines: erasure.Outlines, files: Collection[str] = ()
     ) -> None:
         """Put outlines in place of these events' bodies, and delete these files."""
-        seal = self._engine.cipher.seal
-        rows = [(room, seq, seal(to_json(fact))) for seq, fact in outlines.items()]
+        encrypt = self._engine.cipher.encrypt
+        rows = [(room, seq, encrypt(to_json(fact))) for seq, fact in outlines.items()]
         # The files go first: after a crash, only the bodies could say which they were.
         await self._engine.execute(_DROP_ARTIFACT, [(room, digest) for digest in files])
         await self._engine.execute(_WRITE_OUTLINE, rows)
@@ -197,5 +199,7 @@ def _copy_rows(event: Event) -> Iterator[tuple[Any, ...]]:
 
 
 def _place(event: Event) -> tuple[str, int, str]:
-    """Return where the copy is. That of a tool use or a study goes on in the log's later events."""
-    return event.room, WHOLE_LOG if event.kind in ("acted", "planned") else event.seq, event.kind
+    """Return the room, number and kind under which this event's copy is listed."""
+    # A tool use or a study keeps copying in later events, so it marks the whole log.
+    seq = WHOLE_LOG if event.kind in ("acted", "planned") else event.seq
+    return event.room, seq, event.kind

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 
 from moothall.protocol.values import sha256
-from moothall.store.engine import Engine, Statement, newest_row_number, unseal
+from moothall.store.engine import Engine, Statement, newest_row_number, decrypt
 
 _INSERT_VECTOR = Statement.insert("vectors", "digest text, model text, vector bytea", "DO NOTHING")
 
@@ -35,21 +35,21 @@ class ExperienceStore:
         sql = """SELECT task FROM experience
             WHERE agent = ? AND asker = ? AND task IS NOT NULL ORDER BY number DESC LIMIT ?"""
         rows = await self._engine.query(sql, agent, asker, limit)
-        tasks = [(await unseal(self._engine, task)).decode() for [task] in rows]
+        tasks = [(await decrypt(self._engine, task)).decode() for [task] in rows]
         return list(dict.fromkeys(tasks))
 
     async def vectors(self, model: str, texts: Iterable[str]) -> dict[str, bytes]:
         """Return the stored embeddings of those of these texts that have one."""
         sql = "SELECT vector FROM vectors WHERE digest = ? AND model = ?"
         return {
-            text: await unseal(self._engine, vector)
+            text: await decrypt(self._engine, vector)
             for text in texts
             for [vector] in await self._engine.query(sql, _digest(text), model)
         }
 
     async def save_vectors(self, model: str, vectors: Mapping[str, bytes]) -> None:
-        seal = self._engine.cipher.seal
-        rows = [(_digest(text), model, seal(vector)) for text, vector in vectors.items()]
+        encrypt = self._engine.cipher.encrypt
+        rows = [(_digest(text), model, encrypt(vector)) for text, vector in vectors.items()]
         await self._engine.execute(_INSERT_VECTOR, rows)
 
 

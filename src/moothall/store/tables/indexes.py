@@ -10,7 +10,7 @@ from moothall.protocol.requests import ListRooms
 from moothall.protocol.team.trust import TrustMark
 from moothall.protocol.values import sha256
 from moothall.protocol.views.results import IndexUpdate, SpendingChange, Summary, Total
-from moothall.store.engine import Engine, Rows, Statement, newest_row_number, unseal, where_clause
+from moothall.store.engine import Engine, Rows, Statement, newest_row_number, decrypt, where_clause
 
 HOUR = 3_600_000
 DAY = 24 * HOUR
@@ -67,15 +67,15 @@ class Indexes:
 
     def rows_for(self, room: str, update: IndexUpdate) -> Rows:
         """Return the rows that apply this update, to go into the same append as its events."""
-        seal = self._engine.cipher.seal
+        encrypt = self._engine.cipher.encrypt
         rows = Rows()
         if update.summary:
             rows[_UPSERT_ROOM] = [(*_room_row(update.summary), b"")]  # the goal is in `goals`
             if update.summary.goal:
-                rows[_INSERT_GOAL] = [(room, seal(update.summary.goal.encode()))]
+                rows[_INSERT_GOAL] = [(room, encrypt(update.summary.goal.encode()))]
         if update.experience:
             rows[_INSERT_EXPERIENCE] = [
-                (room, agent, asker, sha256(task.encode()), seal(task.encode()))
+                (room, agent, asker, sha256(task.encode()), encrypt(task.encode()))
                 for agent, asker, task in update.experience
             ]
         if update.marks:
@@ -181,7 +181,7 @@ class Indexes:
         sql = f"SELECT summary, ({select_goal}) FROM rooms WHERE {sql} ORDER BY number {order}"
         summaries = []
         for encoded, sealed_goal in await self._engine.query(sql, *values):
-            goal = (await unseal(self._engine, sealed_goal)).decode() if sealed_goal else ""
+            goal = (await decrypt(self._engine, sealed_goal)).decode() if sealed_goal else ""
             summaries.append(Summary.model_validate_json(encoded).model_copy(update={"goal": goal}))
         return summaries
 

@@ -82,16 +82,16 @@ class LogStore:
     ) -> bool:
         """Store events, files and index rows together. Return False if the log has moved on."""
         last = events[-1]
-        seal = self._engine.cipher.seal
+        encrypt = self._engine.cipher.encrypt
         erases = last.kind == "erased"
         rows: Rows = {statement: [(last.room,)] for statement in _ERASE_ROOM} if erases else {}
         rows[_INSERT_EVENT] = [
-            (*_envelope_columns(event), seal(event.encoded_body)) for event in events
+            (*_envelope_columns(event), encrypt(event.encoded_body)) for event in events
         ]
         rows |= erasures.rows_for(events)
         if blobs:
             rows[_INSERT_ARTIFACT] = [
-                (last.room, digest, seal(content)) for digest, content in blobs.items()
+                (last.room, digest, encrypt(content)) for digest, content in blobs.items()
             ]
         if indexed:
             rows |= self.indexes.rows_for(last.room, indexed)
@@ -154,7 +154,7 @@ class LogStore:
         sql = "SELECT content FROM artifacts WHERE room = ? AND digest = ?"
         for [stored] in await self._engine.query(sql, room, digest):
             with suppress(ValueError, TypeError):
-                content = self._engine.cipher.unseal(stored)
+                content = self._engine.cipher.decrypt(stored)
                 if sha256(content) == digest:
                     return bytes(content)
         raise await self.damage_error(f"Artifact {digest[:12]} of room {room}")
@@ -202,16 +202,16 @@ class LogStore:
     def _decode_row(self, row: EventRow) -> Event | None:
         """Return the row's event, or None if it is damaged."""
         _, room, seq, moment, actor, kind, readers, digest, prev, own_hash, outline, stored = row
-        unseal = self._engine.cipher.unseal
+        decrypt = self._engine.cipher.decrypt
         try:
             audience = None if readers is None else tuple(readers.split())
             envelope = (room, seq, moment, actor, kind, audience, digest.hex(), prev.hex())
-            body = None if stored is None else from_json(unseal(stored))
+            body = None if stored is None else from_json(decrypt(stored))
             if stored is not None and body is None:  # JSON's null must not pass for an erased body
                 return None
             event = Event.from_envelope(envelope, own_hash.hex(), body)
             if body is None and outline is not None and kind in KINDS_WITH_COPIES:
-                event = event.model_copy(update={"outline": from_json(unseal(outline))})
+                event = event.model_copy(update={"outline": from_json(decrypt(outline))})
             return event if event.is_intact else None
         except (ValueError, TypeError, AttributeError):
             return None

@@ -75,11 +75,11 @@ class HubOriginals:
 
     async def save(self, vault: "HubVault", originals: Mapping[str, Original]) -> None:
         pairs = list(originals.items())
-        seal = self._cipher.seal
+        encrypt = self._cipher.encrypt
 
-        def seal_rows(batch: Sequence[tuple[str, Original]]) -> list[tuple[Any, ...]]:
+        def encrypt_rows(batch: Sequence[tuple[str, Original]]) -> list[tuple[Any, ...]]:
             place = (vault.room, vault.team_owner)
-            return [(vault.asker, code, *place, seal(json.dumps(each))) for code, each in batch]
+            return [(vault.asker, code, *place, encrypt(json.dumps(each))) for code, each in batch]
 
         for start in range(0, len(pairs), _BATCH_SIZE):
             rows = await run_in_thread(seal_rows, pairs[start : start + _BATCH_SIZE])
@@ -132,11 +132,11 @@ class HubOriginals:
     async def _read(self, condition: str, *values: object) -> dict[str, Original]:
         sql = f"SELECT code, original FROM originals WHERE {condition}"
         rows = await self._engine.query(sql, *values)
-        return await run_in_thread(self._unseal_rows, rows) if rows else {}
+        return await run_in_thread(self._decrypt_rows, rows) if rows else {}
 
-    def _unseal_rows(self, rows: Sequence[tuple[str, bytes]]) -> dict[str, Original]:
+    def _decrypt_rows(self, rows: Sequence[tuple[str, bytes]]) -> dict[str, Original]:
         try:
-            return {code: Original(*json.loads(self._cipher.unseal(each))) for code, each in rows}
+            return {code: Original(*json.loads(self._cipher.decrypt(each))) for code, each in rows}
         except ValueError:
             raise StoreError(
                 "This room was redacted with another key than the hub's. Restore its "
