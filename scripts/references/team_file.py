@@ -4,10 +4,10 @@ import inspect
 import json
 
 from moothall.agents.strategies import STRATEGIES
-from moothall.checks.registry import CHECKS
+from moothall.checks.entries import CHECKS
 from moothall.teams.spec.json_schema import team_schema
 from moothall.teams.spec.members import MEMBER_KINDS
-from moothall.tools.registry import TOOLS
+from moothall.tools.entries import TOOLS
 from references.markdown import table
 
 INTRODUCTION = """Every key, as [Teams](../teams.md) explains them. `Team(...)`, `Agent(...)`, `moothall.checks` and

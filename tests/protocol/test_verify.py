@@ -87,7 +87,9 @@ def test_a_rewritten_chain_fits_neither_the_seal_nor_the_receipt(lines, home):
         fact = (
             event.fact.model_copy(update={"goal": "Other"}) if event.kind == "asked" else event.fact
         )
-        forged.append(chain_entry(Entry(event.actor, fact, event.audience), head, event.time, "salt"))
+        forged.append(
+            chain_entry(Entry(event.actor, fact, event.audience), head, event.time, "salt")
+        )
         head = LogHead(head.room, forged[-1].seq, forged[-1].hash)
     blobs = {Artifact.of("a", "file").digest: b"file"}
     resealed = list(export_lines(forged, blobs, load_signer(home)))

@@ -65,7 +65,9 @@ def _carry_out(order: dict[str, Any], send: Callable[..., None]) -> object:
         order["goal"],
         order["inputs"],
         spend=lambda *call: send(spent=call),
-        note_finish_reason=lambda reason, text: send(ended=[getattr(reason, "value", reason), text]),
+        note_finish_reason=lambda reason, text: send(
+            ended=[getattr(reason, "value", reason), text]
+        ),
     )
     return asyncio.run(adapter.run(agent, task))
 

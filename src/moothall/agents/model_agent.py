@@ -34,7 +34,7 @@ from moothall.runtime.prompts.summaries import summarise_history
 from moothall.runtime.prompts.tuning import tuning_for
 from moothall.runtime.resources import RunResources
 from moothall.runtime.work import Work
-from moothall.tools.registry import Tools
+from moothall.tools.entries import Tools
 
 if TYPE_CHECKING:
     from moothall.memory.agent_memory import AgentMemory

@@ -7,12 +7,12 @@ figure or a wording is in `runtime/prompts/tuning.py`.
 from collections.abc import Sequence
 from typing import Protocol
 
-from moothall.agents.capable.tactics import CapableTactics
+from moothall.agents.capable_model.tactics import CapableTactics
 from moothall.agents.llm.mind import Mind
 from moothall.agents.llm.model_role import ModelRole
 from moothall.agents.llm.tool_menu import ToolChoice
 from moothall.agents.recruitment import TeamPlan
-from moothall.agents.small.tactics import SmallTactics
+from moothall.agents.small_model.tactics import SmallTactics
 from moothall.models.spec import ModelSpec
 from moothall.protocol.views.brief import TurnOptions
 from moothall.protocol.work.board import TaskRecord

@@ -2,7 +2,7 @@
 
 A check is a subclass of `check.Check`. Small ones are in `rule_based` and `judged`, and each large
 one has a package. To add a check, write its file and import it below: that one line makes it
-public, and `registry` then accepts its `key` in team files.
+public, and `entries` then accepts its `key` in team files.
 """
 
 from moothall.checks.approval import Approval as Approval

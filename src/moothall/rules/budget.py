@@ -22,7 +22,7 @@ def allowance_for(room: Room, job: Job) -> Allowance:
     tokens, usd = _tokens_and_usd_left(room, checking=job.duty == "check")
     shares = 1
     for other in room.active_jobs:
-        if other.work == job.number:
+        if other.number == job.number:
             continue
         if other.holder:
             tokens -= max(other.allowance.tokens, 0)

@@ -20,9 +20,9 @@ from moothall.server.console import assets
 from moothall.server.middleware.auth import HEALTH_PATH, AuthMiddleware
 from moothall.server.refusals import as_response
 from moothall.server.routes import declared, openai, oversight, rooms, sign_in
+from moothall.server.routes.dependencies import API_PREFIX
 from moothall.server.routes.lazy_bridge import LazyBridge
 from moothall.server.routes.metrics import Metrics
-from moothall.server.routes.sessions import API_PREFIX
 from moothall.server.routes.websocket import serve_link
 
 

@@ -1,7 +1,7 @@
 """Encrypt a store's content at rest.
 
-The content is sealed with a random key, which the store holds wrapped under the passphrase. Either
-all of a store's content is sealed, or none is. Each key has a random number, by which a process
+The content is encrypted with a random key, which the store holds wrapped under the passphrase. Either
+all of a store's content is encrypted, or none is. Each key has a random number, by which a process
 with an old key notices the change and writes nothing.
 """
 
@@ -28,7 +28,7 @@ class WrongKey(StoreError):
 
 @dataclass(frozen=True)
 class Cipher:
-    """Seals and decrypts content with a store's key. Without a key, it changes nothing."""
+    """Encrypts and decrypts content with a store's key. Without a key, it changes nothing."""
 
     number: int = 0
     box: Aead | None = None
@@ -42,7 +42,7 @@ class Cipher:
         return cast(Content, bytes(self.box.encrypt(tagged)))
 
     def decrypt(self, stored: Content) -> Content:
-        """Decrypt a value. Raise ValueError if it is damaged, or was sealed with another key."""
+        """Decrypt a value. Raise ValueError if it is damaged, or was encrypted with another key."""
         if self.box is None or stored is None:
             return stored
         try:

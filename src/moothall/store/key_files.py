@@ -22,11 +22,11 @@ def load_signer(home: Path) -> Signer:
 
 
 def load_redaction_key(settings: Settings) -> bytes:
-    """Return the key that seals redacted values. It must be kept outside the data folder."""
+    """Return the key that encrypts redacted values. It must be kept outside the data folder."""
     path = settings.redaction_key_file
     if is_in_data_folder(path, settings):
         raise SetupError(
-            f"The redaction key {path} is in the data folder, beside what it seals. "
+            f"The redaction key {path} is in the data folder, beside what it encrypts. "
             "Set MOOTHALL_REDACTION_KEY_FILE to a path outside it."
         )
     return _load_key(path, "redaction")

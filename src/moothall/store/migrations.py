@@ -20,7 +20,7 @@ class DatabaseFormat(NamedTuple):
 
 _POSTGRES_ONLY = "/* PostgreSQL only */ "
 
-# In PostgreSQL's types. Users' text is stored as bytes, which can be sealed and hold a NUL.
+# In PostgreSQL's types. Users' text is stored as bytes, which can be encrypted and hold a NUL.
 MIGRATIONS: list[list[str]] = [
     [
         """CREATE TABLE events (

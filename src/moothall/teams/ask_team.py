@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from moothall.checks.registry import parse_check_flags
+from moothall.checks.entries import parse_check_flags
 from moothall.models.spec import ModelChoice
 from moothall.protocol.team.cards import DEFAULT_TEAM
 from moothall.protocol.team.charter import Origin

@@ -8,7 +8,7 @@ from pydantic import BaseModel, ValidationInfo, field_validator, model_validator
 
 from moothall import checks
 from moothall.checks.check import Check
-from moothall.checks.registry import parse_check
+from moothall.checks.entries import parse_check
 from moothall.config.problems import NestedProblem, require_known_keys
 from moothall.config.yaml_file import YamlFile
 from moothall.errors import SetupError

@@ -1,7 +1,7 @@
 """The tools that a model can call. Any typed function is a tool too.
 
 A tool is a subclass of `core.tool.Tool`. To add one, write its file and import it below: that one
-line makes it public, and `registry` then accepts its `key` in team files.
+line makes it public, and `entries` then accepts its `key` in team files.
 """
 
 from moothall.protocol.work.tool_uses import Source as Source

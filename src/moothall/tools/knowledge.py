@@ -68,7 +68,7 @@ class Knowledge(Tool):
     def _folder_library(self, resources: RunResources) -> "FolderLibrary":
         from moothall.memory.knowledge.folders import open_library
 
-        return open_library(self.folders, sealed=bool(resources.redact))
+        return open_library(self.folders, encrypted=bool(resources.redact))
 
     def _search(
         self, libraries: Sequence["FolderLibrary | Library"], query: str

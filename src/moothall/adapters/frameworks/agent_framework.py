@@ -24,7 +24,9 @@ async def run(agent: Any, task: Task) -> object:
         used = response.usage_details or {}
         model = getattr(response, "model", None)
         task.spend(model, used.get("input_token_count"), used.get("output_token_count"))
-        task.note_finish_reason(getattr(response, "finish_reason", None), getattr(response, "text", None))
+        task.note_finish_reason(
+            getattr(response, "finish_reason", None), getattr(response, "text", None)
+        )
 
     @chat_middleware
     async def report_each_call(context: Any, call_next: Any) -> None:

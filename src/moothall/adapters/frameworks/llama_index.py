@@ -27,7 +27,9 @@ async def run(agent: Any, task: Task) -> object:
                 # A streamed reply has its usage only if the model was told to send that.
                 usage = event.raw.get("usage") if isinstance(event.raw, dict) else None
                 task.spend(llm.metadata.model_name, *token_counts_in(usage))
-                task.note_finish_reason(finish_reason_in(event.raw) or streamed_reason, event.response.content)
+                task.note_finish_reason(
+                    finish_reason_in(event.raw) or streamed_reason, event.response.content
+                )
                 streamed_reason = None
         result = await handler
     except asyncio.CancelledError:

@@ -13,7 +13,7 @@ from decimal import Decimal
 from functools import partial
 from typing import Any
 
-from moothall.checks.rerun.containers import alter_container, is_container
+from moothall.checks.rerun.workbooks_and_sqlite import alter_container, is_container
 from moothall.formats.tables.cells import Cell
 from moothall.formats.tables.reader import Table
 from moothall.formats.text import decode

@@ -9,7 +9,7 @@ from collections.abc import Callable
 
 import typer
 
-from moothall.cli.commands import answers, doctor, teams
+from moothall.cli.commands import doctor, run, team_files
 from moothall.cli.commands.govern import memory, policy, privacy, trust
 from moothall.cli.commands.hub import agents, serve, store, tokens
 from moothall.cli.commands.measure import datasets, evals, studies
@@ -18,16 +18,16 @@ from moothall.cli.commands.rooms import console, exports, show
 
 GROUPS: dict[str, dict[str, Callable[..., None] | typer.Typer]] = {
     "Get an answer": {
-        "ask": answers.ask,
-        "run": answers.run,
-        "reply": answers.reply,
-        "resume": answers.resume,
-        "cancel": answers.cancel,
+        "ask": run.ask,
+        "run": run.run,
+        "reply": run.reply,
+        "resume": run.resume,
+        "cancel": run.cancel,
     },
     "Write a team": {
-        "new": teams.new,
-        "draw": teams.draw,
-        "schema": teams.schema,
+        "new": team_files.new,
+        "draw": team_files.draw,
+        "schema": team_files.schema,
     },
     "Look at rooms": {
         "console": console.console,

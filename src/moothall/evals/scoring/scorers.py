@@ -12,7 +12,7 @@ from pydantic import BeforeValidator, Field, NonNegativeFloat, ValidationInfo
 
 from moothall import checks
 from moothall.checks.check import Check
-from moothall.checks.registry import CHECKS
+from moothall.checks.entries import CHECKS
 from moothall.config.entries import parse_entry
 from moothall.config.options import OneOrMore, Options
 from moothall.config.paths import base_folder

@@ -164,7 +164,9 @@ class Dispatcher:
             if number not in driven.open_work:
                 address = address_for(room.id, state, job)
                 fence = job.fence if job.holder else job.fence + 1
-                work = driven.open_work[number] = OpenWork(room, number, fence, address, lane_for(state))
+                work = driven.open_work[number] = OpenWork(
+                    room, number, fence, address, lane_for(state)
+                )
                 self._place(work, job.holder)
                 self._send(work)
                 addresses.add(address)

@@ -1,6 +1,6 @@
 """A room in memory: the fold of its log, and the only place where that log is appended to.
 
-A command goes to the pure rules, which return entries and the state after each. Those are sealed
+A command goes to the pure rules, which return entries and the state after each. Those are chained
 into events and appended. The state in memory changes only once the store has taken them.
 """
 

@@ -24,7 +24,7 @@ MAX_FILE_MB = 20
 MAX_FILES = 50_000
 _FORMAT = 3
 """The cache's version. Raise it when documents are read or split differently."""
-_SEALED_FILE = "knowledge-sealed.db"
+_ENCRYPTED_FILE = "knowledge-sealed.db"
 _IGNORED_SUFFIXES = (
     ".png",
     ".jpg",
@@ -44,15 +44,15 @@ def may_be_document(name: str) -> bool:
     return not name.lower().endswith(_IGNORED_SUFFIXES)
 
 
-def open_library(folders: tuple[Path, ...], *, sealed: bool = False) -> "FolderLibrary":
+def open_library(folders: tuple[Path, ...], *, encrypted: bool = False) -> "FolderLibrary":
     """Return this process's library of the folders.
 
-    Under `redact` the cache holds originals, so `sealed` encrypts it with the redaction map's key.
+    Under `redact` the cache holds originals, so `encrypted` encrypts it with the redaction map's key.
     """
     settings = Settings()
-    if sealed:
+    if encrypted:
         passphrase = LocalOriginals(settings).key.hex()
-        return _opened(folders, settings.home / _SEALED_FILE, passphrase, settings.embeddings)
+        return _opened(folders, settings.home / _ENCRYPTED_FILE, passphrase, settings.embeddings)
     return _opened(folders, settings.home / FILE, None, settings.embeddings)
 
 

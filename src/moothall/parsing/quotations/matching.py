@@ -52,7 +52,9 @@ _ATTRIBUTION = re.compile(
     r"|according|reads?|puts? it|verdict|found|conclu\w+|warn\w*|promis\w+)\b|: *\""
 )
 
-_ELLIPSIS_OR_BRACKETS = re.compile(r"((?:\s*(?:[\[(]?(?:\.\s?\.\s?\.+|[…⋯]+)[\])]?|\[[^\[\]]*\]))+)")
+_ELLIPSIS_OR_BRACKETS = re.compile(
+    r"((?:\s*(?:[\[(]?(?:\.\s?\.\s?\.+|[…⋯]+)[\])]?|\[[^\[\]]*\]))+)"
+)
 _LAYOUT_HYPHEN = regex.compile(r"\xad\s*|[\u200b-\u200f\u2060\ufeff\u0640]")
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}ー"
 _WORD = regex.compile(

@@ -23,7 +23,7 @@ Audience = tuple[str, ...] | None
 
 
 class Entry(NamedTuple):
-    """A fact that the rules have decided on, not yet sealed into the log."""
+    """A fact that the rules have decided on, not yet chained into the log."""
 
     actor: str
     fact: Fact

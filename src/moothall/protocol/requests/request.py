@@ -18,7 +18,7 @@ Cursor = Annotated[int, Field(ge=0, le=END_OF_LOG)]
 PageSize = Annotated[int, Field(ge=1, le=1000)]
 
 Pattern = tuple[Identifier, Annotated[Identifier, StringConstraints(max_length=100_000)]]
-"""The name and the regex of something to redact. The hub keeps it sealed, outside the log."""
+"""The name and the regex of something to redact. The hub keeps it encrypted, outside the log."""
 
 Patterns = Annotated[tuple[Pattern, ...], Field(max_length=1000, exclude_if=not_)]
 

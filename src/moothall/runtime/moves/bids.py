@@ -1,4 +1,4 @@
-"""Answer an invitation or an announced task with a bid, at the cost of no model call."""
+"""Answer an invitation or an announced task: by the user's `bids` function, or by word overlap."""
 
 from collections.abc import Callable
 from typing import Any

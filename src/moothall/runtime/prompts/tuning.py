@@ -1,7 +1,7 @@
 """The table of every way in which prompts differ between capable models and small ones.
 
 Code reads `tuning_for(model)`, and never asks whether a model is small. What differs in procedure,
-and not only in a figure or a wording, is in `agents/small/`.
+and not only in a figure or a wording, is in `agents/small_model/`.
 """
 
 from dataclasses import dataclass

@@ -18,7 +18,7 @@ from moothall.hub.handlers.registry import HANDLERS, Route
 from moothall.hub.session import Session
 from moothall.protocol.requests import Request
 from moothall.protocol.views.results import Result
-from moothall.server.routes.sessions import HubSession, read_result
+from moothall.server.routes.dependencies import HubSession, read_result
 
 
 def build_router() -> APIRouter:

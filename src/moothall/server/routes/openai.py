@@ -21,7 +21,7 @@ from moothall.protocol import requests
 from moothall.protocol.log.directory import Listing
 from moothall.protocol.views.results import Result
 from moothall.server.refusals import HTTP_STATUS, as_refused
-from moothall.server.routes.sessions import STREAM_HEADERS, HubSession
+from moothall.server.routes.dependencies import STREAM_HEADERS, HubSession
 from moothall.threads import shielded
 
 router = APIRouter(prefix="/v1")

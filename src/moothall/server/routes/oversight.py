@@ -8,7 +8,7 @@ from fastapi import APIRouter, Body, Header, Response
 from moothall.protocol import requests
 from moothall.protocol.team.trust import Assessment
 from moothall.protocol.views.results import Result
-from moothall.server.routes.sessions import HubSession, read_result
+from moothall.server.routes.dependencies import HubSession, read_result
 
 router = APIRouter()
 

@@ -20,7 +20,7 @@ from moothall.protocol.log.facts import Asked, Given, Status
 from moothall.protocol.values import Json, Value
 from moothall.protocol.views.results import Pending, Result, Summary
 from moothall.protocol.work.content import Artifact
-from moothall.server.routes.sessions import API_PREFIX, STREAM_HEADERS, HubSession, read_result
+from moothall.server.routes.dependencies import API_PREFIX, STREAM_HEADERS, HubSession, read_result
 
 router = APIRouter()
 

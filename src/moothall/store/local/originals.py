@@ -1,6 +1,6 @@
 """Store the original values behind the placeholders that this machine has redacted.
 
-The file is in the data folder. It is sealed with the redaction key, which is kept outside it.
+The file is in the data folder. It is encrypted with the redaction key, which is kept outside it.
 """
 
 import json
@@ -63,7 +63,8 @@ class LocalOriginals:
     def save(self, scope: str, room: str, originals: Mapping[str, Original]) -> None:
         with self._open() as db, db.transaction() as connection:
             rows = (
-                (scope, code, room, db.encrypt(json.dumps(each))) for code, each in originals.items()
+                (scope, code, room, db.encrypt(json.dumps(each)))
+                for code, each in originals.items()
             )
             connection.executemany("INSERT OR IGNORE INTO originals VALUES (?, ?, ?, ?)", rows)
 
@@ -114,7 +115,7 @@ class LocalOriginals:
             return {}
         with self._open() as db:
             rows = db.query(f"SELECT code, original FROM originals WHERE {condition}", *values)
-            return {code: Original(*json.loads(db.decrypt(sealed))) for code, sealed in rows}
+            return {code: Original(*json.loads(db.decrypt(encrypted))) for code, encrypted in rows}
 
     def _open(self) -> closing[Database]:
         try:

@@ -21,7 +21,7 @@ from moothall.errors import ErasureBlocked, StoreDamaged, StoreError
 from moothall.protocol.log.signing import Signer
 from moothall.store.encryption import Cipher, key_changed_error
 from moothall.store.engine import Append, Statement
-from moothall.store.migrations import MIGRATIONS, ENCRYPTED_COLUMNS, too_new_error
+from moothall.store.migrations import ENCRYPTED_COLUMNS, MIGRATIONS, too_new_error
 from moothall.store.postgres import setup
 from moothall.store.postgres.locks import AdvisoryLocks
 from moothall.store.postgres.url import Connector, unusable_option_error

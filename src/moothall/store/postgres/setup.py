@@ -10,7 +10,7 @@ from moothall.errors import StoreError
 from moothall.protocol.log.signing import Signer
 from moothall.store import encryption
 from moothall.store.encryption import Cipher, Keyring
-from moothall.store.migrations import MIGRATIONS, ENCRYPTED_COLUMNS, too_new_error
+from moothall.store.migrations import ENCRYPTED_COLUMNS, MIGRATIONS, too_new_error
 
 TAKE_WRITE_LOCK = "pg_advisory_xact_lock(hashtext(current_schema() || ' moothall'))"
 REPLICA_IS_ALIVE = "seen > now() - interval '5 seconds'"
@@ -80,8 +80,8 @@ async def reencrypt(db: Any, old: Cipher, passphrase: str | None) -> Cipher:
     new, keyring = encryption.new_key(passphrase)
     # First, so that nothing more is written under the old key.
     await db.execute("UPDATE hub SET key = $1, salt = $2, wrapped = $3", *keyring)
-    sealed = [(table, column) for table, columns in ENCRYPTED_COLUMNS.items() for column in columns]
-    for table, column in (*sealed, ("hub", "seed")):
+    encrypted = [(table, column) for table, columns in ENCRYPTED_COLUMNS.items() for column in columns]
+    for table, column in (*encrypted, ("hub", "seed")):
         rows = await db.cursor(f"SELECT ctid, {column} FROM {table} WHERE {column} IS NOT NULL")
         while batch := await rows.fetch(_BATCH_SIZE):
             changed = [(place, encryption.reencrypt(old, new, stored)) for place, stored in batch]

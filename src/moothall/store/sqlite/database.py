@@ -36,7 +36,7 @@ class Database:
     ) -> None:
         """Open the file. With a passphrase, here or in the settings, encrypt it if it is plain."""
         self.path = path
-        self._sealed_columns = format_.content
+        self._encrypted_columns = format_.content
         self._newest_version = len(format_.migrations)
         passphrase = passphrase or Settings().passphrase
         self._data_version: int | None = None
@@ -165,10 +165,10 @@ class Database:
     def _reencrypt(self, passphrase: str | None) -> None:
         """Put all content under a new key, or none, in one transaction, and leave no old bytes."""
         new, keyring = encryption.new_key(passphrase)
-        self._db.create_function("resealed", 1, partial(encryption.reencrypt, self.cipher, new))
+        self._db.create_function("reencrypted", 1, partial(encryption.reencrypt, self.cipher, new))
         with self.transaction() as db:
-            for table, columns in self._sealed_columns.items():
-                changes = ", ".join(f"{column} = resealed({column})" for column in columns)
+            for table, columns in self._encrypted_columns.items():
+                changes = ", ".join(f"{column} = reencrypted({column})" for column in columns)
                 db.execute(f"UPDATE {table} SET {changes}")
             db.execute("DROP TABLE IF EXISTS keyring")
             if passphrase:

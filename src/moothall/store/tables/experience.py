@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 
 from moothall.protocol.values import sha256
-from moothall.store.engine import Engine, Statement, newest_row_number, decrypt
+from moothall.store.engine import Engine, Statement, decrypt, newest_row_number
 
 _INSERT_VECTOR = Statement.insert("vectors", "digest text, model text, vector bytea", "DO NOTHING")
 

@@ -10,7 +10,7 @@ from moothall.protocol.requests import ListRooms
 from moothall.protocol.team.trust import TrustMark
 from moothall.protocol.values import sha256
 from moothall.protocol.views.results import IndexUpdate, SpendingChange, Summary, Total
-from moothall.store.engine import Engine, Rows, Statement, newest_row_number, decrypt, where_clause
+from moothall.store.engine import Engine, Rows, Statement, decrypt, newest_row_number, where_clause
 
 HOUR = 3_600_000
 DAY = 24 * HOUR
@@ -87,7 +87,7 @@ class Indexes:
         return rows
 
     async def list_rooms(self, wanted: ListRooms, asker: str | None) -> list[Summary]:
-        """Return matching rooms, newest first. SQL cannot search goals, which may be sealed."""
+        """Return matching rooms, newest first. SQL cannot search goals, which may be encrypted."""
         words = wanted.query.casefold().split()
         thread = wanted.thread.encode()
         page_size = _SEARCHED_AT_ONCE if words else wanted.limit
@@ -180,8 +180,8 @@ class Indexes:
         select_goal = "SELECT goal FROM goals WHERE goals.room = rooms.room"
         sql = f"SELECT summary, ({select_goal}) FROM rooms WHERE {sql} ORDER BY number {order}"
         summaries = []
-        for encoded, sealed_goal in await self._engine.query(sql, *values):
-            goal = (await decrypt(self._engine, sealed_goal)).decode() if sealed_goal else ""
+        for encoded, encrypted_goal in await self._engine.query(sql, *values):
+            goal = (await decrypt(self._engine, encrypted_goal)).decode() if encrypted_goal else ""
             summaries.append(Summary.model_validate_json(encoded).model_copy(update={"goal": goal}))
         return summaries
 

@@ -1,6 +1,6 @@
 """Store the original values behind the placeholders that the hub has redacted.
 
-They are sealed with the redaction key, which is kept outside the store.
+They are encrypted with the redaction key, which is kept outside the store.
 """
 
 import json
@@ -82,7 +82,7 @@ class HubOriginals:
             return [(vault.asker, code, *place, encrypt(json.dumps(each))) for code, each in batch]
 
         for start in range(0, len(pairs), _BATCH_SIZE):
-            rows = await run_in_thread(seal_rows, pairs[start : start + _BATCH_SIZE])
+            rows = await run_in_thread(encrypt_rows, pairs[start : start + _BATCH_SIZE])
             if charge := _current_charge.get():
                 size = await self._size_of_new(vault, rows)
                 if size:
@@ -112,7 +112,7 @@ class HubOriginals:
             charge.due = 0
 
     async def _size_of_new(self, vault: "HubVault", rows: Sequence[tuple[Any, ...]]) -> int:
-        sizes = {code: _ROW_BYTES + len(sealed) for _, code, *_, sealed in rows}
+        sizes = {code: _ROW_BYTES + len(encrypted) for _, code, *_, encrypted in rows}
         condition = f"asker = ? AND room = ? AND code IN ({placeholders(len(sizes))})"
         sql = f"SELECT code FROM originals WHERE {condition}"
         existing = await self._engine.query(sql, vault.asker, vault.room, *sizes)

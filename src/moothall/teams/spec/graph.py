@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import PositiveInt, model_validator
 
-from moothall.checks.registry import Checks
+from moothall.checks.entries import Checks
 from moothall.config.options import OneOrMore, Options, written_as
 from moothall.config.problems import NestedProblem
 from moothall.errors import suggest_name

@@ -17,7 +17,7 @@ from pydantic import (
 
 from moothall import checks as stock
 from moothall.checks.check import Check
-from moothall.checks.registry import Checks
+from moothall.checks.entries import Checks
 from moothall.config.options import Options, written_as
 from moothall.config.paths import ExistingPath
 from moothall.config.problems import NestedProblem, require_known_keys

@@ -58,7 +58,7 @@ def serve(
     \b
     moothall serve --team code
     """
-    from moothall.checks.registry import parse_check_flags
+    from moothall.checks.entries import parse_check_flags
     from moothall.config.problems import as_setup_error, require_known_keys
     from moothall.protocol.limits import HubLimits
     from moothall.server.serve import ServeOptions, serve

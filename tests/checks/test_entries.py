@@ -4,7 +4,7 @@ from pathlib import Path
 
 from moothall import checks
 from moothall.checks.check import Check
-from moothall.checks.registry import CHECKS, parse_check_flags
+from moothall.checks.entries import CHECKS, parse_check_flags
 
 
 def test_every_exported_name_is_a_check_with_a_key_of_its_own():

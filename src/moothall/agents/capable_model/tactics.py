@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from moothall.agents import recruitment
-from moothall.agents.capable import turns
+from moothall.agents.capable_model import turns
 from moothall.agents.llm.mind import Mind
 from moothall.agents.llm.model_role import ModelRole
 from moothall.agents.llm.tool_menu import NO_TOOL, ToolChoice, tool_menu

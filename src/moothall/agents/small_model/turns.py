@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from moothall.agents.llm.model_role import ModelRole
 from moothall.agents.members import other_listeners, other_members
-from moothall.agents.small.team_search import plan_by_search
+from moothall.agents.small_model.team_search import plan_by_search
 from moothall.models.json_schemas import STRING_SCHEMA, enum_schema, object_schema
 from moothall.protocol.views.brief import TurnOptions
 from moothall.protocol.work.board import TaskRecord

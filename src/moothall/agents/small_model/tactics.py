@@ -6,8 +6,8 @@ from moothall.agents import recruitment
 from moothall.agents.llm.mind import Mind
 from moothall.agents.llm.model_role import ModelRole
 from moothall.agents.llm.tool_menu import NO_TOOL, ToolChoice, tool_menu
-from moothall.agents.small import turns
-from moothall.agents.small.team_search import plan_by_search
+from moothall.agents.small_model import turns
+from moothall.agents.small_model.team_search import plan_by_search
 from moothall.models.json_schemas import STRING_SCHEMA, enum_schema, object_schema
 from moothall.protocol.values import Json
 from moothall.protocol.views.brief import TurnOptions
