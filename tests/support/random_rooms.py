@@ -16,7 +16,7 @@ from moothall.protocol.work.content import Artifact, Completion
 from moothall.protocol.work.spending import Budget, Call, Tally, Usage
 from moothall.protocol.work.tool_uses import ToolIntent
 from moothall.rules import commands
-from moothall.rules.decide import decide_with_states
+from moothall.rules.decide import decide
 from moothall.rules.flow.presets import FLOWS, FlowOptions
 from moothall.rules.governance.apply_policy import charter_under_policy
 from moothall.rules.state.room import Room
@@ -131,7 +131,7 @@ def _play(flow, seed, next_command, max_commands):
     for _ in range(max_commands):
         now += rng.choice([0, 1, 500])
         with suppress(Refusal):
-            if steps := decide_with_states(room, command, now):
+            if steps := decide(room, command, now):
                 played.entries.extend(entry for entry, _ in steps)
                 played.states.extend(state for _, state in steps)
                 room = played.room

@@ -17,15 +17,11 @@ from moothall.rules.gate import approvals
 from moothall.rules.state.room import Job, Room
 
 
-def decide(room: Room | None, command: commands.Command, now: int) -> list[Entry]:
-    """Return the command's entries and all that follow from them. Raise Refusal if it is denied."""
-    return [entry for entry, _ in decide_with_states(room, command, now)]
+def decide(room: Room | None, command: commands.Command, now: int) -> list[tuple[Entry, Room]]:
+    """Return the command's entries and all that follow, each with the state that it leads to.
 
-
-def decide_with_states(
-    room: Room | None, command: commands.Command, now: int
-) -> list[tuple[Entry, Room]]:
-    """Like `decide`, but pair each entry with the state that it leads to."""
+    Raise Refusal if the command is denied.
+    """
     entries = _decide_command(room, command, now)
     if room and isinstance(command, commands.Tick):
         entries = next_entries(room, now)

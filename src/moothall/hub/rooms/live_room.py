@@ -24,7 +24,7 @@ from moothall.protocol.views.results import Result
 from moothall.protocol.views.room_view import RoomOverview
 from moothall.protocol.work.content import Message
 from moothall.rules import commands
-from moothall.rules.decide import decide_with_states
+from moothall.rules.decide import decide
 from moothall.rules.fold import replay
 from moothall.rules.gate.receipt import build_receipt
 from moothall.rules.indexing import index_update
@@ -194,7 +194,7 @@ class LiveRoom(ChainedLog):
     def _decide(self, command: commands.Command) -> _Decision | None:
         # Time in a log never runs backwards, whatever the clocks of its writers say.
         time = max(now_ms(), self._state.time if self._state else 0)
-        steps = decide_with_states(self._state, command, time)
+        steps = decide(self._state, command, time)
         return _Decision(steps, time) if steps else None
 
     async def _try_append(
@@ -204,7 +204,7 @@ class LiveRoom(ChainedLog):
         try:
             for take in driver.reserve_workers(self, decision.state) if driver else ():
                 with suppress(Refusal):  # an earlier lease has changed what is on offer
-                    decision.steps.extend(decide_with_states(decision.state, take, decision.time))
+                    decision.steps.extend(decide(decision.state, take, decision.time))
             events = self._chain_and_sign(decision)
             stored = await self._logs.append(
                 events,

@@ -80,7 +80,9 @@ async def reencrypt(db: Any, old: Cipher, passphrase: str | None) -> Cipher:
     new, keyring = encryption.new_key(passphrase)
     # First, so that nothing more is written under the old key.
     await db.execute("UPDATE hub SET key = $1, salt = $2, wrapped = $3", *keyring)
-    encrypted = [(table, column) for table, columns in ENCRYPTED_COLUMNS.items() for column in columns]
+    encrypted = [
+        (table, column) for table, columns in ENCRYPTED_COLUMNS.items() for column in columns
+    ]
     for table, column in (*encrypted, ("hub", "seed")):
         rows = await db.cursor(f"SELECT ctid, {column} FROM {table} WHERE {column} IS NOT NULL")
         while batch := await rows.fetch(_BATCH_SIZE):
