@@ -1,8 +1,8 @@
 """Encrypt a store's content at rest.
 
-The content is encrypted with a random key, which the store holds wrapped under the passphrase. Either
-all of a store's content is encrypted, or none is. Each key has a random number, by which a process
-with an old key notices the change and writes nothing.
+The content is encrypted with a random key, which the store holds wrapped under the passphrase.
+Either all of a store's content is encrypted, or none is. Each key has a random number, by which a
+process with an old key notices the change and writes nothing.
 """
 
 import secrets

@@ -47,7 +47,8 @@ def may_be_document(name: str) -> bool:
 def open_library(folders: tuple[Path, ...], *, encrypted: bool = False) -> "FolderLibrary":
     """Return this process's library of the folders.
 
-    Under `redact` the cache holds originals, so `encrypted` encrypts it with the redaction map's key.
+    Under `redact` the cache holds originals, so `encrypted` encrypts it with the redaction map's
+    key.
     """
     settings = Settings()
     if encrypted:
