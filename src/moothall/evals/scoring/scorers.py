@@ -73,7 +73,10 @@ class Scorer(Options):
         return None
 
     async def score(self, answer: Draft, case: ScoredCase, run_check: RunCheck) -> Score:
-        raise NotImplementedError
+        """Score the answer. By default, run the check that `validate_case` returns."""
+        check = self.validate_case(case)
+        assert check is not None
+        return self._from_verdict(await run_check(check))
 
     def _from_value(self, value: float, threshold: float = 1, reason: str = "") -> Score:
         outcome: Outcome = "pass" if value >= threshold else "reject"
@@ -153,9 +156,6 @@ class Tests(Scorer):
         super().validate_case(case)
         return checks.PythonTests(source="\n".join(acceptable_answers(case.expected)))
 
-    async def score(self, answer: Draft, case: ScoredCase, run_check: RunCheck) -> Score:
-        return self._from_verdict(await run_check(self.validate_case(case)))
-
 
 class CheckScorer(Scorer):
     """Passes an answer that passes a check."""
@@ -168,9 +168,6 @@ class CheckScorer(Scorer):
 
     def validate_case(self, case: ScoredCase) -> Check:
         return self.check
-
-    async def score(self, answer: Draft, case: ScoredCase, run_check: RunCheck) -> Score:
-        return self._from_verdict(await run_check(self.check))
 
 
 class FunctionScorer(Scorer):

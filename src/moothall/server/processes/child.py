@@ -56,7 +56,7 @@ async def _serve(
         capacity = os.cpu_count() or 1
         await serve_agents([StockValidator()], address, joined, capacity, None, orders["model"])
     else:
-        await serve_agents([_load_team(orders)], address, joined, _TEAM_CAPACITY, None, None)
+        await serve_agents([_load_team(orders)], address, joined, _TEAM_CAPACITY)
 
 
 def _load_team(orders: dict[str, Any]) -> Team:

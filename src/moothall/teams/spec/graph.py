@@ -1,6 +1,6 @@
 """The `graph` flow: validate the steps that a user wrote, and turn them into a flow's table."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from typing import Annotated, Literal, Self
 
 from pydantic import PositiveInt, model_validator
@@ -100,13 +100,8 @@ def validate_steps(steps: Steps, agents: Iterable[str]) -> None:
             raise NestedProblem(
                 [name], f"`on_pass` of {name} must name a step to merge the branches."
             )
-
-    def onward(name: str) -> list[str]:
-        passed = _after_pass(steps, splits, name)
-        return [*(target for _, target in steps[name].edges), *([passed] if passed else [])]
-
     for name in steps:
-        if DONE not in _reachable([name], lambda step: onward(step) if step in steps else []):
+        if not _leads_to_done(steps, splits, name):
             raise NestedProblem(
                 [name], f"No path leads from {name} to `{DONE}`. Give the loop an exit."
             )
@@ -194,8 +189,11 @@ def _after_pass(steps: Steps, splits: Mapping[str, str | None], name: str) -> st
     return step.on_pass
 
 
-def _reachable(start: list[str], onward: Callable[[str], list[str]]) -> list[str]:
-    """Return the steps that can be reached from `start`, which is extended as it is read."""
-    for name in start:
-        start += [target for target in dict.fromkeys(onward(name)) if target not in start]
-    return start
+def _leads_to_done(steps: Steps, splits: Mapping[str, str | None], start: str) -> bool:
+    reached = [start]
+    for name in reached:  # the list grows as it is read
+        onward = {target for _, target in steps[name].edges}
+        if DONE in onward or _after_pass(steps, splits, name) == DONE:
+            return True
+        reached += [target for target in onward if target in steps and target not in reached]
+    return False
