@@ -185,7 +185,7 @@ class RemoteLink:
                 log.info("Linked to %s.", self._address.url)
 
     async def _watch_again(self, connection: Connection, room: str) -> None:
-        """An error goes to whoever follows this room, and leaves the link to the other rooms."""
+        """Restore the room's watch. An error goes to its follower, and does not end the link."""
         try:
             # If the connection is lost, the next one restores the watch.
             with suppress(ConnectionLost):

@@ -119,7 +119,7 @@ class _Regulator:
 
 
 def _is_of_a_room(event: Event) -> bool:
-    """The hub's own logs are `hub`, and those with a colon in their names."""
+    """Return False for the hub's own logs: `hub`, and those with a colon in their names."""
     return event.room != HUB and ":" not in event.room
 
 

@@ -32,7 +32,7 @@ _SPEAKERS = {"user": "@asker", "assistant": "assistant"}
 _INSTRUCTION_ROLES = ("system", "developer")
 _TEXT_PARTS = ("text", "input_text", "output_text", "refusal")
 _MAX_BACKOFF_SECONDS = 10
-"""Seconds between an official client's tries."""
+"""The longest that an official client waits before it tries again."""
 
 
 class Turn(BaseModel):

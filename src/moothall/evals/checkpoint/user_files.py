@@ -67,7 +67,10 @@ def file_digest(path: Path) -> str:
 
 @lru_cache(maxsize=1024)
 def _source_digest(content: bytes) -> str:
-    """Cached, since each eval of a process looks at all of the user's loaded modules."""
+    """Return a digest of the source's syntax tree, without the options that only pace an eval.
+
+    It is cached, since each eval of a process looks at all of the user's loaded modules.
+    """
     tree = parse_python(content.decode(errors="replace"))
     if tree is None:
         return sha256(content)

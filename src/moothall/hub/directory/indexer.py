@@ -27,7 +27,7 @@ log = logging.getLogger("moothall")
 T = TypeVar("T")
 
 _RECENT_TASKS = 50
-"""Of each agent, for each asker."""
+"""How many of an agent's latest tasks are indexed for each asker."""
 _AGENTS_PER_BATCH = 16
 _BATCHES_BEFORE_SEARCH = 4
 _MODEL_WAIT_SECONDS = 20

@@ -76,7 +76,7 @@ def admit_team(team: Registered, agents: Agents) -> Charter:
 
 
 def require_matching_validator(card: Card, *, has_terms: bool) -> None:
-    """Refuse a validator unless it runs stock checks exactly if the check is one, with terms."""
+    """Refuse a stock validator for a check without terms, and any other for one with terms."""
     if card.takes_terms and not has_terms:
         raise Refusal(
             "invalid", f"{card.handle} runs stock checks. Add `by: {card.handle}` to one."

@@ -38,7 +38,7 @@ from moothall.store.tables.quota import OverQuota
 
 _EVENTS_PER_READ = 200
 _RECENT_EVENTS = 32
-"""So many stay in memory, for the watches that keep up."""
+"""How many of a room's latest events stay in memory, for the watches that keep up."""
 
 
 def no_such_room(room: str) -> Refusal:
