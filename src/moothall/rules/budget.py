@@ -103,7 +103,7 @@ def end_if_overspent(room: Room, *, checking: bool) -> Entry | None:
 
 
 def _tokens_and_usd_left(room: Room, *, checking: bool) -> tuple[int, float]:
-    """Only a check may spend the gate's share."""
+    """Return what is left to spend. Only a check may spend the gate's share."""
     budget = room.charter.budget
     has_judge = any(check.kind == "judged" for check in room.charter.checks)
     share = 1 - GATE_SHARE if has_judge and not checking else 1

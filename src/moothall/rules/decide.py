@@ -23,8 +23,6 @@ def decide(room: Room | None, command: commands.Command, now: int) -> list[tuple
     Raise Refusal if the command is denied.
     """
     entries = _decide_command(room, command, now)
-    if room and isinstance(command, commands.Tick):
-        entries = next_entries(room, now)
     steps: list[tuple[Entry, Room]] = []
     while entries:
         for entry in entries:
@@ -101,7 +99,7 @@ def _decide_command(room: Room | None, command: commands.Command, now: int) -> l
         case commands.AbandonWork():
             return work.abandon(room, command)
         case commands.Tick():
-            return []
+            return next_entries(room, now)
         case commands.Exhaust():
             return lifecycle.exhaust(room, command)
         case commands.StopOrphan():

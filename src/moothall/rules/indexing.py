@@ -79,7 +79,7 @@ def _awaited(room: Room) -> Literal["reply", "approval", "resume"] | None:
 
 
 def _spending_changes(room: Room, fact: facts.Fact, time: int) -> Iterator[SpendingChange]:
-    """Each figure for a call replaces the one before, and counts for the day the call was sent."""
+    """Yield a call's cost in place of its earlier figure, for the day that the call was sent."""
     if not isinstance(fact, facts.Calling | facts.Called):
         return
     if earlier := room.in_flight.get((fact.work, fact.call.id)):

@@ -11,7 +11,7 @@ from collections.abc import Iterator, Mapping
 
 import pydantic_monty as monty
 
-from moothall.checks.python_tests.suite import Suite, walk_scopes
+from moothall.checks.python_tests.suite import Suite, global_symbols
 from moothall.checks.sandboxed import EVIDENCE_LIMIT
 from moothall.formats.text import shorten
 from moothall.parsing.code.bindings import parse_python
@@ -115,8 +115,7 @@ def _find_interference(draft: ast.Module, tests: ast.Module) -> str | None:
 
 
 def _globals(tree: ast.Module) -> Iterator[symtable.Symbol]:
-    for scope in walk_scopes(symtable.symtable(ast.unparse(tree), "code", "exec")):
-        yield from (name for name in scope.get_symbols() if name.is_global())
+    return global_symbols(symtable.symtable(ast.unparse(tree), "code", "exec"))
 
 
 def _defined_names(tree: ast.Module) -> set[str]:

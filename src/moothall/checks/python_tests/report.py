@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from moothall.checks.python_tests.harness.contract import BUSY, ENDED_EARLY, REPORT, STARTED
 from moothall.checks.sandboxed import EVIDENCE_LIMIT
-from moothall.formats.text import shorten
+from moothall.formats.text import last_line, shorten
 from moothall.protocol.work.verdicts import Verdict
 from moothall.sandbox.program import ProgramResult
 
@@ -37,7 +37,7 @@ def parse_report(result: ProgramResult, key: str, test_file: str) -> Report:
     printed = "\n".join(line for line in lines if not line.startswith((STARTED, BUSY, REPORT)))
     output = shorten(printed.replace(test_file, "tests.py").strip(), EVIDENCE_LIMIT)
     if STARTED not in lines:
-        last = output.rpartition("\n")[2] or result.exceeded_limit
+        last = last_line(output) or result.exceeded_limit
         return Report(Verdict("inconclusive", f"The tests could not be started: {last}"))
     if result.exceeded_limit:
         reason = f"The tests were stopped at the limit of {result.exceeded_limit}."

@@ -69,18 +69,13 @@ class Suite:
         try:
             source = _make_runnable(source)
             tree = ast.parse(source, name)
-            scopes = list(walk_scopes(symtable.symtable(source, name, "exec")))
+            scope = symtable.symtable(source, name, "exec")
         except SyntaxError as error:
             raise SetupError(
                 f"{name}, line {error.lineno}: this is not valid Python ({error.msg}). Correct it."
             ) from None
-        used = {
-            s.get_name()
-            for scope in scopes
-            for s in scope.get_symbols()
-            if s.is_global() and s.is_referenced()
-        }
-        bound = {s.get_name() for s in scopes[0].get_symbols() if s.is_local()}
+        used = {s.get_name() for s in global_symbols(scope) if s.is_referenced()}
+        bound = {s.get_name() for s in scope.get_symbols() if s.is_local()}
         free = sorted(n for n in used - bound - vars(builtins).keys() if not n.startswith("__"))
         tests = tuple(_test_names(tree.body))
         if used.issuperset(tests):  # a script that calls its own tests
@@ -127,11 +122,11 @@ def _imports(tree: ast.Module) -> Iterator[str]:
             yield "*" if is_everything else (node.module or "")
 
 
-def walk_scopes(scope: symtable.SymbolTable) -> Iterator[symtable.SymbolTable]:
-    """Yield the scope, and every scope within it."""
-    yield scope
+def global_symbols(scope: symtable.SymbolTable) -> Iterator[symtable.Symbol]:
+    """Yield the global names of the scope, and of every scope within it."""
+    yield from (symbol for symbol in scope.get_symbols() if symbol.is_global())
     for child in scope.get_children():
-        yield from walk_scopes(child)
+        yield from global_symbols(child)
 
 
 def _test_names(body: list[ast.stmt]) -> Iterator[str]:

@@ -38,7 +38,7 @@ def altered_folders(
     A column that holds one of the numbers that the script has `looked_up` may be a key, which the
     gentler alterations leave alone. `words` are the script's strings, which it may be counting.
     """
-    texts = {name: decode(folder.files[name]) or "" for name in _text_files(folder)}
+    texts = _text_files(folder)
     of_tables: list[Alteration] = [*_TABLE_ALTERATIONS, partial(_with_rare_rows, words=words)]
     for number, alteration in enumerate(of_tables):
         alter = partial(_alter_table, alteration=alteration, looked_up=looked_up)
@@ -70,9 +70,11 @@ def _alter_table(table: Table, alteration: Alteration, looked_up: Collection[Dec
     return alteration(table, _key_columns(table, looked_up))
 
 
-def _text_files(folder: ScriptFolder) -> list[str]:
+def _text_files(folder: ScriptFolder) -> dict[str, str]:
+    """Return the text of each text file that is neither a table nor a script, by name."""
     others = (name for name in folder.files if name not in folder.tables)
-    return [name for name in others if not name.endswith(".py") and decode(folder.files[name])]
+    texts = {name: decode(folder.files[name]) for name in others if not name.endswith(".py")}
+    return {name: text for name, text in texts.items() if text}
 
 
 def _key_columns(table: Table, looked_up: Collection[Decimal]) -> set[int]:

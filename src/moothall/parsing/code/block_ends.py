@@ -23,7 +23,7 @@ class BlockEnd(NamedTuple):
     code: str = ""
     """What stands before the closing fence, on its line."""
     prose: str = ""
-    """What stands after it."""
+    """What stands after the closing fence, on its line."""
     has_fence: bool = True
 
 

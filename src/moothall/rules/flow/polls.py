@@ -191,7 +191,7 @@ def _count_preferences(room: Room, task: TaskState) -> list[Entry]:
 
 
 def _vote_entry(room: Room, job: Job, voted: Voted) -> Entry:
-    """A vote on drafts is for the voters alone, as the drafts are."""
+    """Return a vote's entry. A vote on drafts is for the voters alone, as the drafts are."""
     polled = room.tasks[job.task].poll
     assert polled is not None
     return Entry(job.member, voted, None if polled.poll.takes_bids else polled.voters)

@@ -14,7 +14,7 @@ _WORDED_BY_THE_HUB = (facts.Moved, facts.Closed, facts.Decided, facts.Replied, f
 
 
 def ever_had_policy_checks(room: Room) -> bool:
-    """Earlier policies count too: what one has rejected stays withheld under the next."""
+    """Whether any policy of the room had checks. What one rejected stays withheld for good."""
     return room.had_policy_checks or room.charter.has_policy_checks
 
 

@@ -219,7 +219,7 @@ class Room:
 
     @property
     def open_questions(self) -> list[Questioned]:
-        """Those that need a reply, oldest first, then those that need approval."""
+        """The questions that need a reply, oldest first, then those that need approval."""
         asked = (job.question for job in self.jobs.values() if job.question)
         return sorted(asked, key=lambda question: (bool(question.approvers), question.question))
 

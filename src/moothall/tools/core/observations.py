@@ -11,7 +11,7 @@ _MAX_CHARACTERS = 1_000_000
 
 
 def to_observation(key: str, value: object) -> Observation:
-    """Accept any value: the tool has had its effect by now, so this must not fail."""
+    """Convert any value. The tool has had its effect already, so this must not fail."""
     items = value if isinstance(value, list | tuple) else [value]
     sources = [item for item in items if isinstance(item, Source)]
     if sources:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cache
 
 from moothall.checks.grounded.claims.extract import Claim
 from moothall.checks.grounded.entailment.support import SupportTester
@@ -34,7 +35,7 @@ class ClaimTester:
         self.known_words = Vocabulary([request, *sources.all_texts])
         self._prose = " ".join(claim.text for claim in claims if claim.place != "code")
         self._supports: dict[tuple[tuple[str, ...], str], SupportTester] = {}
-        self._vocabularies: dict[tuple[str, ...], Vocabulary] = {}
+        self._vocabulary_of = cache(lambda cites: Vocabulary(sources.citable_texts(cites)))
         self.models_used: dict[str, None] = {}
 
     def test(self, claim: Claim) -> tuple[bool, Relation]:
@@ -114,6 +115,4 @@ class ClaimTester:
 
     def cited_words(self, claim: Claim) -> Vocabulary:
         """Return the words of all that the claim may rest on."""
-        if claim.cites not in self._vocabularies:
-            self._vocabularies[claim.cites] = Vocabulary(self.sources.citable_texts(claim.cites))
-        return self._vocabularies[claim.cites]
+        return self._vocabulary_of(claim.cites)

@@ -117,10 +117,10 @@ def _printed_text(margins: Any) -> Iterator[str]:
 
 
 def _comments(root: Any) -> Iterator[Mark]:
-    authors = [author.text for author in root.iter("{*}author")]
+    authors = {number: author.text for number, author in enumerate(root.iter("{*}author"))}
     for comment in root.iter("{*}comment"):
         row, column = coordinate_to_tuple(comment.get("ref").partition(":")[0])
-        author = dict(enumerate(authors)).get(int(comment.get("authorId", 0)))
+        author = authors.get(int(comment.get("authorId", 0)))
         text = _rich_text(CellRichText.from_tree(comment.find("{*}text")), Font())
         yield Mark(row, column, markdown.comment(author, text))
 
