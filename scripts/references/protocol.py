@@ -14,6 +14,7 @@ from moothall.studies import views as studies
 
 REPLIES = (
     requests.Opening,
+    requests.Erasure,
     directory.FoundAgents,
     directory.OfferedTeam,
     directory.Token,
