@@ -33,6 +33,8 @@ class Action:
         details: str = "",
         queried_files: Sequence[Artifact] = (),
         replaces_files: bool = False,
+        exclusive: bool = False,
+        reads_only: bool = False,
         schema: JsonObject | None = None,
     ) -> None:
         """`details` follow the docstring. With a `schema`, the function checks its arguments."""
@@ -45,6 +47,10 @@ class Action:
         """The room's files that the model reads through this action, and not in its prompt."""
         self.replaces_files = replaces_files
         """Whether the files that one use makes replace all that earlier uses made."""
+        self.exclusive = exclusive
+        """Whether it runs alone: after the earlier calls of its reply, and before the later."""
+        self.reads_only = reads_only
+        """Whether it changes nothing, so that the working copy needs no checkpoint after it."""
         self._function = function
         self._checks_own_arguments = schema is not None
         try:

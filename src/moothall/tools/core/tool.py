@@ -45,3 +45,12 @@ class Tool(Options):
     async def actions(self, work: Work) -> Sequence[Action]:
         """Return what the model can call during this work."""
         raise NotImplementedError
+
+    async def opening(self, work: Work) -> Sequence[str | Action]:
+        """Return what the model reads before the request. It must not change between attempts.
+
+        A text is shown as it is. An action without parameters stands for the text that it returns:
+        it is recorded like any use, and so runs once for a whole conversation. It is not offered to
+        the model, and a SetupError that it raises ends the work before any model is paid.
+        """
+        return ()
