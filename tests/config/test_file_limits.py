@@ -7,7 +7,7 @@ from support.commands import write
 
 from moothall import Artifact, MoothallError, Team, checks, tools
 from moothall.evals.cases.case import load_cases
-from moothall.formats.text import read_text
+from moothall.formats.decoding import read_text
 from moothall.teams.policy_file import load_policy
 
 BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n}: &a{n} [*a{n - 1}, *a{n - 1}]\n" for n in range(1, 60))

@@ -6,7 +6,8 @@ from pydantic import Field
 
 from moothall.checks.check import Check
 from moothall.config.options import written_as
-from moothall.formats.text import decode_artifact, unquoted_json
+from moothall.formats.decoding import decode_artifact
+from moothall.formats.text import unquoted_json
 from moothall.protocol.work.verdicts import EvidenceKind, Verdict
 from moothall.runtime.approval import is_yes
 from moothall.runtime.work import Draft, Work

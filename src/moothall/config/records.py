@@ -11,8 +11,9 @@ from typing import Any, NamedTuple
 
 from moothall.config.yaml_file import YamlFile
 from moothall.errors import SetupError
+from moothall.formats.decoding import decode
 from moothall.formats.tables.reader import is_table_file, read_tables
-from moothall.formats.text import decode, strip_fence
+from moothall.formats.text import strip_fence
 from moothall.protocol.limits import MAX_FILE_MB, MB
 from moothall.protocol.values import canonical_json
 from moothall.protocol.work.content import Artifact

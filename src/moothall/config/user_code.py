@@ -9,7 +9,7 @@ from pathlib import Path
 from types import ModuleType
 
 from moothall.errors import SetupError, describe_error, suggest_name
-from moothall.formats.text import read_text
+from moothall.formats.decoding import read_text
 from moothall.protocol.values import sha256
 
 

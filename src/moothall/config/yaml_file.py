@@ -11,7 +11,8 @@ from ruamel.yaml.error import MarkedYAMLError, YAMLError
 
 from moothall.config.problems import Problem, first_problem
 from moothall.errors import SetupError
-from moothall.formats.text import read_text, strip_fence
+from moothall.formats.decoding import read_text
+from moothall.formats.text import strip_fence
 
 M = TypeVar("M", bound=BaseModel)
 

@@ -12,7 +12,7 @@ from moothall.errors import SetupError, require_format
 from moothall.evals import statistics
 from moothall.evals.scoring.scorers import Score
 from moothall.evals.statistics import Estimate
-from moothall.formats.text import read_text
+from moothall.formats.decoding import read_text
 from moothall.protocol.log.facts import Status
 from moothall.protocol.values import Json, Value
 from moothall.protocol.work.spending import Cost, Usage

@@ -1,6 +1,6 @@
 """Read a draft's .md and .txt files, which checks treat as part of the draft's text."""
 
-from moothall.formats.text import decode
+from moothall.formats.decoding import decode
 from moothall.protocol.work.content import Artifact
 
 REPORT_SUFFIXES = (".md", ".txt")

@@ -3,10 +3,10 @@
 from collections.abc import Callable, Iterable, Mapping
 
 from moothall.errors import SetupError
+from moothall.formats.decoding import decode_artifact, is_document
 from moothall.formats.documents.extract import artifact_text
 from moothall.formats.kinds import COMMON_FORMATS, detect_binary_kind
 from moothall.formats.tables.export import workbook_as_files
-from moothall.formats.text import decode_artifact, is_document
 from moothall.privacy.escaping import restore_escaped
 from moothall.privacy.placeholders import Original, restore
 from moothall.protocol.work.content import Artifact, is_file_name

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, TypeVar
 
-from moothall.formats.text import decode_artifact
+from moothall.formats.decoding import decode_artifact
 from moothall.privacy.escaping import restore_escaped
 from moothall.privacy.files import restore_file
 from moothall.privacy.placeholders import Original, find_codes, map_strings, restore

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from moothall.errors import Refusal
-from moothall.formats.text import completion_text, decode_artifact, shorten
+from moothall.formats.decoding import decode_artifact
+from moothall.formats.text import completion_text, shorten
 from moothall.hub.handlers.caller import Caller
 from moothall.hub.rooms.live_room import LiveRoom
 from moothall.protocol.log.studies import Item

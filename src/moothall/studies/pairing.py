@@ -6,7 +6,7 @@ from pathlib import Path
 from moothall.evals.cases.case import load_cases
 from moothall.evals.reports import EvalReport, Trial
 from moothall.evals.scoring.scorers import acceptable_answers
-from moothall.formats.text import read_text
+from moothall.formats.decoding import read_text
 from moothall.protocol.log.studies import Item
 
 PEOPLE = "people"

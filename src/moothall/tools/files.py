@@ -9,8 +9,8 @@ from pydantic import Field
 
 from moothall.config.paths import ExistingPath
 from moothall.errors import SetupError
+from moothall.formats.decoding import decode, is_document
 from moothall.formats.documents.extract import artifact_text
-from moothall.formats.text import decode, is_document
 from moothall.protocol.limits import MB
 from moothall.protocol.work.content import Artifact
 from moothall.runtime.resources import RunResources

@@ -22,7 +22,7 @@ from moothall.adapters.a2a.parts import from_parts, to_parts
 from moothall.adapters.frameworks import Task
 from moothall.adapters.runner import Runner
 from moothall.errors import MoothallError, SetupError, describe_error, require_variable
-from moothall.formats.text import decode_artifact
+from moothall.formats.decoding import decode_artifact
 from moothall.protocol.values import json_text
 from moothall.protocol.work.content import Completion
 from moothall.protocol.work.moves import Decline

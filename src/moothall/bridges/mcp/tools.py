@@ -19,7 +19,7 @@ from moothall.client.client import Client
 from moothall.client.room import RoomHandle
 from moothall.config.problems import first_problem
 from moothall.errors import MoothallError
-from moothall.formats.text import decode_artifact
+from moothall.formats.decoding import decode_artifact
 from moothall.protocol import requests
 from moothall.protocol.log import facts
 from moothall.protocol.team.cards import AUTHOR

@@ -7,7 +7,7 @@ from itertools import chain
 
 from moothall.checks.grounded.sources import Sources
 from moothall.checks.grounded.tool_figures import argument_texts
-from moothall.formats.text import decode
+from moothall.formats.decoding import decode
 from moothall.parsing.quantities import Evidence, Quantity, figures_in
 from moothall.parsing.quotations.citations import CitedSentence
 from moothall.parsing.quotations.elisions import count_negations

@@ -14,7 +14,7 @@ from moothall.checks.python_tests.suite import Suite
 from moothall.checks.sandboxed import SandboxedCheck
 from moothall.config.paths import ExistingPath
 from moothall.errors import SetupError
-from moothall.formats.text import read_text
+from moothall.formats.decoding import read_text
 from moothall.protocol.work.terms import PythonTestsTerms
 from moothall.protocol.work.verdicts import Verdict
 from moothall.runtime.work import Draft

@@ -14,9 +14,9 @@ from functools import partial
 from typing import Any
 
 from moothall.checks.rerun.workbooks_and_sqlite import alter_container, is_container
+from moothall.formats.decoding import decode
 from moothall.formats.tables.cells import Cell
 from moothall.formats.tables.reader import Table
-from moothall.formats.text import decode
 from moothall.tools.python import ScriptFolder
 
 Rows = list[tuple[Cell, ...]]

@@ -13,8 +13,9 @@ from moothall.checks.check import Check
 from moothall.checks.rerun.audit import FigureAudit
 from moothall.checks.sandboxed import EVIDENCE_LIMIT, check_unrun_blocks, layout_of
 from moothall.config.paths import ExistingPath
+from moothall.formats.decoding import decode
 from moothall.formats.reports import REPORT_SUFFIXES, report_text
-from moothall.formats.text import decode, shorten
+from moothall.formats.text import shorten
 from moothall.protocol.work.content import Artifact, Completion, FileName, contents_by_name
 from moothall.protocol.work.verdicts import EvidenceKind, Verdict
 from moothall.runtime.resources import RunResources

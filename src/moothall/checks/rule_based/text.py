@@ -10,8 +10,9 @@ from pydantic import Field, PositiveInt, field_validator
 
 from moothall.checks.check import Check
 from moothall.errors import SetupError
+from moothall.formats.decoding import decode_artifact, is_document
 from moothall.formats.documents.extract import artifact_text
-from moothall.formats.text import decode_artifact, is_document, unquoted_json
+from moothall.formats.text import unquoted_json
 from moothall.protocol.work.terms import ContainsTerms, MaxWordsTerms, RegexTerms
 from moothall.protocol.work.verdicts import Verdict
 from moothall.runtime.work import Draft, Work

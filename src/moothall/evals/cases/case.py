@@ -19,7 +19,7 @@ from moothall.config.records import read_records
 from moothall.errors import SetupError
 from moothall.evals.cases import public_datasets
 from moothall.evals.scoring.scorers import Scorers
-from moothall.formats.text import read_text
+from moothall.formats.decoding import read_text
 from moothall.protocol.log.directory import Input
 from moothall.protocol.values import Json, JsonObject, as_list, digest_of, json_text
 from moothall.protocol.work.content import Artifact

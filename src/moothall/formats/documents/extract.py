@@ -12,6 +12,7 @@ from functools import lru_cache
 from moothall.errors import SetupError, describe_error
 from moothall.formats import markdown
 from moothall.formats.archives import MAX_UNPACKED_MB, is_too_large_unpacked, list_entries
+from moothall.formats.decoding import decode, decode_inputs
 from moothall.formats.kinds import (
     COMMON_FORMATS,
     DocumentKind,
@@ -19,7 +20,7 @@ from moothall.formats.kinds import (
     detect_kind,
     is_rtf,
 )
-from moothall.formats.text import decode, decode_inputs, replace_surrogates
+from moothall.formats.text import replace_surrogates
 from moothall.protocol.limits import MB
 from moothall.protocol.log.facts import Given
 from moothall.protocol.work.content import Artifact

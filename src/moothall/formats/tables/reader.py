@@ -12,12 +12,13 @@ from typing import NamedTuple
 
 from moothall.errors import SetupError
 from moothall.formats import markdown
+from moothall.formats.decoding import decode
 from moothall.formats.tables.cells import Cell
 from moothall.formats.tables.column_types import notes_on_typing, notes_on_values, type_columns
 from moothall.formats.tables.delimited import read_delimited
 from moothall.formats.tables.headers import find_body_end, find_header, join_cells, row_width
 from moothall.formats.tables.sheets import Mark, Sheet, split_sheet
-from moothall.formats.text import decode, shorten, strip_fence
+from moothall.formats.text import shorten, strip_fence
 
 _WORKBOOK_SIGNATURES = (b"PK\3\4", b"\xd0\xcf\x11\xe0")
 _MARKUP = re.compile(r"(?i)\s*<(\?xml|!doctype|html|table)")

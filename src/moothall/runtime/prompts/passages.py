@@ -6,9 +6,9 @@ from functools import partial
 from itertools import takewhile
 
 from moothall.errors import SetupError
+from moothall.formats.decoding import decode, decode_artifact
 from moothall.formats.documents.extract import artifact_text, require_readable
 from moothall.formats.kinds import detect_kind, is_rtf
-from moothall.formats.text import decode, decode_artifact
 from moothall.models.prompt import Material, Passage
 from moothall.protocol.values import json_text
 from moothall.protocol.work.content import Artifact, Message

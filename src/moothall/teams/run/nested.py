@@ -10,7 +10,8 @@ from moothall.client.room import RoomCallbacks
 from moothall.client.room_log import RoomLog
 from moothall.config.inputs import InputFile
 from moothall.errors import BudgetSpent, MoothallError
-from moothall.formats.text import decode_artifact, is_document, unquoted_json
+from moothall.formats.decoding import decode_artifact, is_document
+from moothall.formats.text import unquoted_json
 from moothall.parsing.verdicts import parse_verdict
 from moothall.protocol.values import digest_of
 from moothall.protocol.views.results import Question, Result

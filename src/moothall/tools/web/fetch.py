@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, ClassVar
 from pydantic import Field
 
 from moothall.config.options import OneOrMore
+from moothall.formats.decoding import decode, is_document
 from moothall.formats.documents.extract import file_text, page_text
-from moothall.formats.text import decode, is_document
 from moothall.protocol.limits import MB
 from moothall.protocol.work.tool_uses import Source
 from moothall.runtime.work import Work

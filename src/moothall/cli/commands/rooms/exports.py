@@ -39,7 +39,7 @@ def verify(
     from functools import partial
 
     from moothall.cli.out_folder import compare_with_receipt
-    from moothall.formats.text import read_text
+    from moothall.formats.decoding import read_text
     from moothall.protocol.log.verify import parse_receipt, verify_export, verify_receipt
 
     text = read_text(file)

@@ -9,8 +9,8 @@ from bs4 import BeautifulSoup
 
 from moothall.errors import SetupError
 from moothall.formats import markdown
+from moothall.formats.decoding import decode
 from moothall.formats.documents.web.reader import parse_html, read_content
-from moothall.formats.text import decode
 
 
 def read(content: bytes) -> str:

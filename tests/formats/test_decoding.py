@@ -2,7 +2,7 @@
 
 import pytest
 
-from moothall.formats.text import decode
+from moothall.formats.decoding import decode
 
 
 @pytest.mark.parametrize(
