@@ -51,7 +51,7 @@ def follow_and_exit(
         output.print_answer(result.answer)
     if out and result.status == "delivered":
         transcript.note(f"saved in {out}: {', '.join(save_result(result, out))}")
-    elif advice := _next_command(result):
+    if advice := _next_command(result, is_saved=out is not None):
         transcript.note(advice)
 
     if result.status == "delivered":
@@ -61,13 +61,16 @@ def follow_and_exit(
     raise typer.Exit(2 if transcript.last_cause == "setup" else 1)
 
 
-def _next_command(result: "Result") -> str | None:
+def _next_command(result: "Result", *, is_saved: bool) -> str | None:
     """Return a line with the command that the user will want next, if there is one."""
     from moothall.protocol.log.facts import FINAL_ENDINGS
     from moothall.protocol.work.spending import Budget
+    from moothall.protocol.work.workspace import is_patch
 
     room = result.room
-    if result.artifacts:
+    if result.receipt and result.receipt.workspace and any(map(is_patch, result.artifacts)):
+        return f"Apply the change with: moothall apply {room}"
+    if result.artifacts and not is_saved:
         names = ", ".join(artifact.name for artifact in result.artifacts)
         return f"Save {names} with: moothall resume {room} --out DIR"
     if result.status in FINAL_ENDINGS:

@@ -11,7 +11,9 @@ from moothall.protocol import requests
 from moothall.protocol.link import Link
 from moothall.protocol.log import facts
 from moothall.protocol.log.events import Event
+from moothall.protocol.work.content import Artifact
 from moothall.protocol.work.tool_uses import ToolIntent, Use
+from moothall.protocol.work.workspace import PATCH_NAME, Snapshot
 from moothall.rules.fold import replay
 from moothall.rules.state.room import Room
 from moothall.rules.views.briefing import messages_in
@@ -50,6 +52,27 @@ class RoomLog:
         """The room's state after the last event."""
         return replay(self.events)
 
+    @property
+    def follows(self) -> str | None:
+        """The room that this one follows up on."""
+        recalled = (event.fact for event in self.events if isinstance(event.fact, facts.Recalled))
+        return next((fact.room for fact in recalled), None)
+
+    def require_snapshot(self) -> Snapshot:
+        """Return the room's workspace, or raise SetupError if the hub does not have all of one."""
+        if self.state.workspace is None and not self.state.erased:
+            raise SetupError(f"Room {self.room} has no workspace. Run its goal with --workspace.")
+        if self.state.workspace is None or self.state.missing_parts:
+            raise SetupError(
+                f"The workspace of room {self.room} is erased or incomplete. Give its folder."
+            )
+        return self.state.workspace
+
+    async def fetch_patch(self, hub: Link) -> bytes:
+        """Return the change that the room has delivered, which is empty if there is none."""
+        patches = (file for file in self._delivered_files if file.name == PATCH_NAME)
+        return b"".join(file.content for file in await fetch_artifacts(hub, self.room, patches))
+
     async def fetch_inputs(self, hub: Link) -> list[facts.Given]:
         """Return the room's inputs, with the content of their files."""
         return await fetch_inputs(hub, self.room, self.state.inputs)
@@ -65,10 +88,16 @@ class RoomLog:
         names = {event.fact.name for event in visible if isinstance(event.fact, facts.Given)}
         inputs = [given for given in await self.fetch_inputs(hub) if given.name in names]
 
-        answer = self.state.goal.result if self.state.status == "delivered" else None
-        files = await fetch_artifacts(hub, self.room, answer.content.artifacts if answer else ())
+        # A change to a workspace carries over in the follow-up's starting tree.
+        to_carry = () if self.state.workspace else self._delivered_files
+        files = await fetch_artifacts(hub, self.room, to_carry)
         delivered = [facts.Given(name=file.name, artifact=file) for file in files]
         return facts.Recalled(room=self.room, messages=messages), inputs + delivered
+
+    @property
+    def _delivered_files(self) -> tuple[Artifact, ...]:
+        answer = self.state.goal.result if self.state.status == "delivered" else None
+        return answer.content.artifacts if answer else ()
 
 
 async def walk_events(

@@ -17,6 +17,7 @@ from moothall.config.environment import Settings
 from moothall.evals.cases.case import Case
 from moothall.evals.outages import raise_if_outage
 from moothall.models.replay import Replayer
+from moothall.protocol.log.facts import Recalled
 from moothall.protocol.work.content import Completion
 from moothall.protocol.work.tool_uses import Use
 from moothall.protocol.work.verdicts import Verdict
@@ -82,7 +83,7 @@ class CheckRunner:
             case.run_options,
             self.address if hub else None,
             RoomCallbacks(on_event),
-            copy_of=trial_room if hub else None,
+            recalled=Recalled(room=trial_room, messages=()) if hub and trial_room else None,
         )
         raise_if_outage(result, await RoomLog.read(client.hub, result.room), replayer)
         if result.status not in ("delivered", "rejected") or not result.verdicts:

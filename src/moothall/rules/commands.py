@@ -23,9 +23,11 @@ from moothall.protocol.team.cards import Role
 from moothall.protocol.team.charter import Charter, Member
 from moothall.protocol.values import Json, JsonObject
 from moothall.protocol.work.authorship import Authorship
+from moothall.protocol.work.content import Artifact
 from moothall.protocol.work.moves import AnyMove
 from moothall.protocol.work.spending import Budget, Call, Tally
 from moothall.protocol.work.tool_uses import Observation, ToolIntent
+from moothall.protocol.work.workspace import Snapshot
 
 Intervention = Paused | Guided | Dismissed | Replaced
 
@@ -42,6 +44,16 @@ class Open:
     inputs: tuple[Given, ...] = ()
     recalled: Recalled | None = None
     host: str | None = None
+    workspace: Snapshot | None = None
+    project: str | None = None
+
+
+@dataclass(frozen=True)
+class Upload:
+    """Record a part of the room's snapshot."""
+
+    by: str
+    part: Artifact
 
 
 @dataclass(frozen=True)
@@ -239,7 +251,7 @@ class DropWork(LeaseCommand):
 
 
 Command = (
-    (Open | Resume | ClaimHosting | Reply | Cancel)
+    (Open | Upload | Resume | ClaimHosting | Reply | Cancel)
     | (Intervene | Approve | Erase)
     | (Tick | Exhaust | AbandonWork | StopOrphan | ChargeForChild | TakeLease)
     | (

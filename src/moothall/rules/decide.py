@@ -107,6 +107,8 @@ def _decide_command(room: Room | None, command: commands.Command, now: int) -> l
         case commands.ChargeForChild():
             return children.charge(room, command)
         # From the asker or an overseer.
+        case commands.Upload():
+            return lifecycle.upload(room, command)
         case commands.Resume():
             return lifecycle.resume(room, command)
         case commands.ClaimHosting():

@@ -126,6 +126,10 @@ def _reduce(room: Room, entry: Entry) -> Room:
 
         case facts.Given():
             return lifecycle.given(room, fact)
+        case facts.Snapshotted():
+            return lifecycle.snapshotted(room, fact)
+        case facts.Uploaded():
+            return lifecycle.uploaded(room, fact)
         case facts.Asked():
             return lifecycle.asked(room, fact)
         case facts.Waiting():

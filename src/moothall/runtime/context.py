@@ -21,9 +21,13 @@ from moothall.protocol.work.board import Candidate
 from moothall.protocol.work.content import Artifact
 from moothall.protocol.work.moves import Ask
 from moothall.protocol.work.tool_uses import Observation, ToolIntent, Use
+from moothall.protocol.work.workspace import PATCH_NAME
 from moothall.runtime.calls.model_caller import ModelCaller
 from moothall.runtime.resources import HistorySummary, RunResources
 from moothall.runtime.shared_state import SharedState
+from moothall.threads import run_in_thread
+from moothall.workspace.limits import require_patch_within_limit
+from moothall.workspace.working_copy import WorkingCopy
 
 
 class AwaitingReply(BaseException):
@@ -64,6 +68,10 @@ class WorkContext:
     """What a prompt shows in place of the start of the history."""
     queried_digests: frozenset[str] = frozenset()
     """The files that a model reads through its tools, and that a prompt therefore leaves out."""
+    copy: WorkingCopy | None = None
+    """In a room with a workspace: the files that this work alone may change."""
+    checkpoints: list[str] = field(default_factory=list)
+    """The digests of the patches that the copy has had during this work, oldest first."""
 
     @classmethod
     def start(
@@ -124,6 +132,20 @@ class WorkContext:
         await self.client.hub.request(
             requests.Observe(lease=self.lease, observation=observation, blobs=blobs)
         )
+
+    async def checkpoint(self) -> tuple[Artifact, ...]:
+        """Return the copy's patch if that has changed, for the log to restore after a crash.
+
+        Raise a ValueError, with words for the author, if the change cannot be a patch.
+        """
+        if self.copy is None:
+            return ()
+        patch = Artifact.of(PATCH_NAME, await run_in_thread(self.copy.diff))
+        require_patch_within_limit(patch.content)
+        if self.checkpoints[-1:] == [patch.digest]:
+            return ()
+        self.checkpoints.append(patch.digest)
+        return (patch,)
 
     def disclose(self, *, unseen: Iterable[str] = (), models: Iterable[str] = ()) -> None:
         """Report, with this work's move, material that went unseen or further models behind it."""

@@ -1,12 +1,14 @@
 """What all the agents and checks of one run share: models, the sandbox and caches."""
 
 from contextlib import AsyncExitStack
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from moothall.client.address import HubAddress
 from moothall.errors import SetupError
 from moothall.models.spec import ModelSpec
 from moothall.privacy.detection.kinds import RedactionKind
+from moothall.runtime.snapshot_cache import SnapshotCache
 from moothall.sandbox.isolation import Isolation, Sandbox, choose_isolation
 
 if TYPE_CHECKING:
@@ -49,6 +51,12 @@ class RunResources(AsyncExitStack):
         """The summaries of long conversations, by room and model."""
         self.cache: dict[str, Any] = {}
         """What tools and checks keep from one piece of work to the next."""
+        self.project: Path | None = None
+        """In the asker's own process: the folder that the work is about, which is only read."""
+        self.has_workspace: bool | None = None
+        """Whether the run's one room has a workspace. None in a process that serves any room."""
+        self.snapshots = SnapshotCache()
+        self.push_async_callback(self.snapshots.close)
         self._team_models = models or (ModelSpec(name="local"),)
         self._agents_models = agents_models
         self._sandbox = sandbox

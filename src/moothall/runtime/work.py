@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any, Literal
 
 from moothall.protocol.values import sha256
@@ -31,6 +32,8 @@ class Draft:
     """The room's shared state."""
     instruction: str = ""
     """How the author was told to answer."""
+    workspace: Path | None = None
+    """In a room with a workspace: a copy of it with the draft's change, for this check alone."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -59,6 +62,8 @@ class Work:
     """The asker's inputs that are text, by name."""
     artifacts: Sequence[Artifact]
     """The asker's files, and then those that came with the prompt or from tasks."""
+    workspace: Path | None = None
+    """Your own copy of the room's workspace, if it has one. What you change in it is your draft."""
     draft: Draft | None
     """For a validator, the draft to check. In a quorum, the conclusion to back or not."""
     moves: Sequence[str]

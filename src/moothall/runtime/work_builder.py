@@ -7,6 +7,7 @@ from moothall.formats.documents.extract import input_texts, preload_documents
 from moothall.protocol.views.brief import Brief
 from moothall.protocol.work.board import Poll, TaskRecord
 from moothall.protocol.work.content import Completion, Message
+from moothall.protocol.work.workspace import is_patch
 from moothall.runtime.context import WorkContext
 from moothall.runtime.work import Draft, Work
 
@@ -24,6 +25,9 @@ async def build_work(context: WorkContext, history: Sequence[Message]) -> Work:
 
     from_members = [file for task in tasks.values() for file in task.artifacts]
     from_members += await context.fetch_artifacts(brief.prompt.artifacts)
+    if context.copy:  # which has their changes already
+        from_members = [file for file in from_members if not is_patch(file)]
+    workspace = context.copy.path if context.copy else None
     await preload_documents(from_members)
     # The asker's files come first, which is how `work.askers_files` tells them from the others.
     artifacts = [*askers_files, *{file.name: file for file in from_members}.values()]
@@ -41,6 +45,7 @@ async def build_work(context: WorkContext, history: Sequence[Message]) -> Work:
             inputs=inputs,
             state=state,
             instruction=brief.author.instruction if brief.author else "",
+            workspace=workspace,
         )
         prompt = f"Request:\n{prompt}\n\nDraft:\n{content.text}"
 
@@ -58,6 +63,7 @@ async def build_work(context: WorkContext, history: Sequence[Message]) -> Work:
         history=() if is_invitation else history,
         inputs=inputs,
         artifacts=artifacts,
+        workspace=workspace,
         draft=draft,
         moves=brief.moves,
         members={member.handle: member.description for member in members},

@@ -4,6 +4,7 @@ import asyncio
 import logging
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
+from functools import partial
 from typing import Literal
 
 from moothall.client.client import Client
@@ -27,6 +28,7 @@ from moothall.runtime.executor import Executor
 from moothall.runtime.moves.bids import make_bid
 from moothall.runtime.moves.return_values import to_move
 from moothall.runtime.moves.validation import run_validator
+from moothall.runtime.own_copy import run_in_own_copy
 from moothall.runtime.resources import RunResources
 from moothall.runtime.work import Work
 from moothall.runtime.work_builder import build_work
@@ -59,7 +61,8 @@ class Worker:
             await executor.prepare(self._resources)
 
     def forget_rooms(self, digests: Collection[str]) -> None:
-        """Drop the summaries of erased rooms' conversations."""
+        """Drop the summaries of erased rooms' conversations, and their workspaces."""
+        self._resources.snapshots.forget_rooms(digests)
         summaries = self._resources.summaries
         for room, model in list(summaries):
             if erasure_digest(room) in digests:
@@ -77,9 +80,7 @@ class Worker:
             with traces.operation_span(
                 "invoke_agent", brief.member, attributes, assignment.traceparent
             ):
-                work = await build_work(context, history)
-                async with hold_slot(self._slots):
-                    move = await _make_move(self._executor_for(brief), work)
+                move = await run_in_own_copy(context, partial(self._perform, history=history))
             blobs = tuple(artifact.content for artifact in artifacts_of(move))
             authorship = context.models.authorship
             await client.hub.request(
@@ -95,6 +96,11 @@ class Worker:
             )
             with suppress(Refusal):  # the lease has ended, so there is nothing to hand back
                 await client.hub.request(drop)
+
+    async def _perform(self, context: WorkContext, history: Sequence[Message]) -> AnyMove:
+        work = await build_work(context, history)
+        async with hold_slot(self._slots):
+            return await _make_move(self._executor_for(context.brief), work)
 
     def _executor_for(self, brief: Brief) -> Executor:
         key = (brief.part or REGISTERED_AGENT) if brief.agent else brief.member

@@ -9,7 +9,7 @@ from collections.abc import Callable
 
 import typer
 
-from moothall.cli.commands import doctor, run, team_files
+from moothall.cli.commands import apply, doctor, run, team_files
 from moothall.cli.commands.govern import memory, policy, privacy, trust
 from moothall.cli.commands.hub import agents, serve, store, tokens
 from moothall.cli.commands.measure import datasets, evals, studies
@@ -23,6 +23,7 @@ GROUPS: dict[str, dict[str, Callable[..., None] | typer.Typer]] = {
         "reply": run.reply,
         "resume": run.resume,
         "cancel": run.cancel,
+        "apply": apply.apply,
     },
     "Write a team": {
         "new": team_files.new,

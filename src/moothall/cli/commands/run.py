@@ -28,11 +28,23 @@ Files = Annotated[
     list[Path] | None,
     typer.Option("--file", metavar="PATH", help="A further file, image or folder for the team."),
 ]
+Workspace = Annotated[
+    Path | None,
+    typer.Option(metavar="DIR", help="A folder to work on. The answer is a patch to it."),
+]
+AllowTestChanges = Annotated[
+    bool,
+    typer.Option("--allow-test-changes", help="Let authors change the workspace's own tests."),
+]
+After = Annotated[str | None, typer.Option(metavar="ROOM", help="Follow up on a room.")]
 
 
 def ask(
     goal: Annotated[str, typer.Argument(metavar="GOAL")],
     file: Files = None,
+    workspace: Workspace = None,
+    allow_test_changes: AllowTestChanges = False,
+    after: After = None,
     check: Annotated[
         list[str] | None,
         typer.Option(metavar="NAME=VALUE", help="A check for the answer, in place of a judge."),
@@ -60,7 +72,13 @@ def ask(
     from moothall.teams.run.start import run_team
 
     address = HubAddress.find(hub)
-    options = RunOptions(files=file or (), budget=_parse_limits(budget))
+    options = RunOptions(
+        files=file or (),
+        workspace=workspace,
+        allow_test_changes=allow_test_changes,
+        after=after,
+        budget=_parse_limits(budget),
+    )
     team = build_ask_team(model, check or (), Path(), redact or (), on_hub=address is not None)
     follow_and_exit(partial(run_team, team, goal, options, address), out, as_json)
 
@@ -73,7 +91,9 @@ def run(
         typer.Option("--input", "-i", metavar="NAME=VALUE|@FILE", help="One of the team's inputs."),
     ] = None,
     file: Files = None,
-    after: Annotated[str | None, typer.Option(metavar="ROOM", help="Follow up on a room.")] = None,
+    workspace: Workspace = None,
+    allow_test_changes: AllowTestChanges = False,
+    after: After = None,
     sample: Annotated[bool, typer.Option("--sample", help="Use the team's sample input.")] = False,
     model: Model = None,
     hub: Hub = None,
@@ -85,6 +105,7 @@ def run(
 
     \b
     moothall run code "Write slugify(text)" -i tests=@test_slug.py
+    moothall run fix "Leap years are wrong" --workspace . -i test="pytest -q"
     """
     from moothall.client.address import HubAddress
     from moothall.teams.catalogue import is_hub_name
@@ -95,7 +116,14 @@ def run(
     address = HubAddress.find(hub)
     limits = _parse_limits(budget)
     values = {name: parse_value_or_file(value) for name, value in parse_pairs(inputs, "-i").items()}
-    options = RunOptions(inputs=values, files=file or (), after=after, budget=limits)
+    options = RunOptions(
+        inputs=values,
+        files=file or (),
+        workspace=workspace,
+        allow_test_changes=allow_test_changes,
+        after=after,
+        budget=limits,
+    )
     if address and is_hub_name(team):
         if model or limits or after or sample:
             raise SetupError(
@@ -112,6 +140,7 @@ def run(
         goal = goal or example.goal
         options["inputs"] = {**example.inputs, **values}
         options["files"] = file or example.files
+        options["workspace"] = workspace or example.workspace
     follow_and_exit(partial(run_team, loaded, goal, options, address), out, as_json)
 
 

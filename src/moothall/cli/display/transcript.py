@@ -13,6 +13,7 @@ from rich.text import Text
 
 from moothall.cli.display.event_lines import EventLine, describe_event, describe_screened_event
 from moothall.cli.display.output import format_cost, sanitize, single_line
+from moothall.cli.display.receipts import describe_test_runs
 from moothall.protocol.link.notices import Delta
 from moothall.protocol.log import facts
 from moothall.protocol.log.events import Event
@@ -123,6 +124,8 @@ class Transcript:
             if result.same_model:
                 assurance += " (same model as the author)"
             self._print(f"delivered · assurance: {assurance} · {spent}", "bold green")
+            for line in describe_test_runs(result.receipt):
+                self._print(line, "green")
             self.note(f"receipt signed by {result.receipt.key}")
         else:
             self._print(f"delivered unchecked · {spent}", "bold yellow")

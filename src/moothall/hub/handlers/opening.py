@@ -27,6 +27,7 @@ _NOT_IN_DIGEST: dict[str, Any] = {
     **dict.fromkeys(
         ("id", "blobs", "parent", "share", "traceparent", "redacted", "patterns"), True
     ),
+    "project": True,
     # Left out, as defaults are, so that a key still holds after an upgrade rewords a stock flow.
     "charter": {"flow"},
 }
@@ -62,7 +63,9 @@ async def open_room(caller: Caller, request: requests.Open | requests.Start) -> 
         if command.host:
             await hub.presence.enter(caller.worker)
         room.traceparent = request.traceparent
-        command = replace(command, charter=charter)
+        command = replace(
+            command, charter=charter, workspace=request.workspace, project=request.project
+        )
         is_new = await submit_and_drive(caller, room, command, request.blobs)
     return requests.Opening(room=room.id, new=is_new)
 

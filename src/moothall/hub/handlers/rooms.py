@@ -45,6 +45,13 @@ async def is_hosted(caller: Caller, request: requests.IsHosted) -> bool:
     return await caller.hub.presence.is_hosted(room.state)
 
 
+@handles(requests.Upload, PARTICIPANTS)
+async def upload(caller: Caller, request: requests.Upload) -> None:
+    room = await _own_room(caller, request.room)
+    [part] = caller.attach_contents([request.part], request.blobs)
+    await room.submit(commands.Upload(caller.principal.name, part), request.blobs)
+
+
 @handles(requests.Reply, PARTICIPANTS)
 async def reply(caller: Caller, request: requests.Reply) -> None:
     room = await _own_room(caller, request.room)

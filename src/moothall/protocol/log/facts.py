@@ -22,6 +22,7 @@ from moothall.protocol.work.content import Artifact, Completion, Message
 from moothall.protocol.work.moves import MessageMove
 from moothall.protocol.work.spending import Budget, Call, Purpose, Tally
 from moothall.protocol.work.tool_uses import Observation, ToolIntent
+from moothall.protocol.work.workspace import Snapshot
 
 Ending = Literal["delivered", "rejected", "inconclusive", "exhausted", "cancelled", "failed"]
 Status = Literal["running", "waiting", Ending]
@@ -68,6 +69,8 @@ class Opened(Fact):
     """The digest of the request, which tells a repeat of it from another one."""
     host: Identifier | None = None
     """The process that is to do the work of the asker's own members."""
+    project: Identifier | None = Field(None, exclude_if=not_)
+    """The folder on the asker's machine that the work is about. The hub never reads it."""
 
 
 class Recalled(Fact):
@@ -93,6 +96,19 @@ class Given(Fact):
         if (self.text is None) == (self.artifact is None):
             raise ValueError("an input is either a text or an artifact")
         return self
+
+
+class Snapshotted(Fact):
+    """The room has a workspace. No work begins until all of the snapshot's parts are uploaded."""
+
+    snapshot: Snapshot
+
+
+class Uploaded(Fact):
+    """The asker sent a part of the snapshot."""
+
+    part: Artifact | None
+    """None once it has been erased with the room that it was inherited from."""
 
 
 class Asked(Fact):
@@ -444,7 +460,7 @@ class Hosted(Fact):
 def artifacts_in(fact: Fact | None) -> tuple[Artifact, ...]:
     """Return the files that a fact names."""
     match fact:
-        case Given(artifact=Artifact() as artifact):
+        case Given(artifact=Artifact() as artifact) | Uploaded(part=Artifact() as artifact):
             return (artifact,)
         case Drafted() | Passed():
             return fact.content.artifacts

@@ -16,7 +16,8 @@ from moothall.protocol.log.signing import Signer
 from moothall.protocol.strings import Identifier
 from moothall.protocol.values import Digest, Value
 from moothall.protocol.work.content import Artifact
-from moothall.protocol.work.verdicts import EvidenceKind, Independence, Outcome
+from moothall.protocol.work.verdicts import CommandRun, EvidenceKind, Independence, Outcome
+from moothall.protocol.work.workspace import StartingTree
 
 RECEIPT_FORMAT: Final = "moothall-receipt/2"
 
@@ -43,6 +44,8 @@ class VerdictSummary(Value):
     """The verdict came from the model that wrote the draft."""
     unseen: tuple[str, ...] = Field((), exclude_if=not_)
     """What the check did not read or run."""
+    ran: CommandRun | None = Field(None, exclude_if=not_)
+    """The command that it ran on a change. Where that is a secret, only its digest."""
 
 
 class UnsignedReceipt(Value):
@@ -64,6 +67,8 @@ class UnsignedReceipt(Value):
     verdicts: tuple[VerdictSummary, ...]
     unseen: tuple[str, ...] = Field((), exclude_if=not_)
     """What the room's authors were given and did not see."""
+    workspace: StartingTree | None = Field(None, exclude_if=not_)
+    """What the artifact `changes.patch` is a change to."""
 
     @property
     def all_unseen(self) -> list[str]:

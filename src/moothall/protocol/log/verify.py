@@ -12,7 +12,7 @@ from pydantic_core import from_json
 from moothall.errors import SetupError, require_format
 from moothall.protocol.log.events import GENESIS, Event
 from moothall.protocol.log.export import EXPORT_FORMAT, ExportSeal
-from moothall.protocol.log.facts import Asked, Ended, Passed, artifacts_in
+from moothall.protocol.log.facts import Asked, Ended, Passed, Snapshotted, artifacts_in
 from moothall.protocol.log.receipts import RECEIPT_FORMAT, Receipt
 from moothall.protocol.log.signing import has_valid_signature
 from moothall.protocol.values import JsonObject, Value, digest_of, sha256
@@ -82,6 +82,17 @@ def verify_export(text: str, trusted_key: str | None = None) -> Verification:
         withheld=len(seal.withheld),
         receipt=receipt,
     )
+
+
+def verify_delivery(events: Sequence[Event], hub_key: str) -> Verification:
+    """Verify a log as it was read from a hub: its chain, and the receipt that ends it."""
+    try:
+        # An event whose words are withheld from this reader comes with an outline of them.
+        _verify_chain([event.model_copy(update={"outline": None}) for event in events])
+        receipt = _verify_last_receipt(events, hub_key)
+    except _Broken as problem:
+        return Verification(intact=False, problem=str(problem))
+    return Verification(intact=True, trusted=True, key=hub_key, receipt=receipt)
 
 
 def parse_receipt(text: str) -> JsonObject | None:
@@ -229,10 +240,11 @@ def _verify_last_receipt(events: Sequence[Event], key: str) -> Receipt | None:
         return None
     signed = (last.body or {})["receipt"]
     if not (isinstance(signed, dict) and has_valid_signature(signed) and receipt.key == key):
-        raise _Broken("the receipt is not signed by the hub that signed the export")
+        raise _Broken("the receipt is not signed by the hub that the log is from")
     known = [event.fact for event in events]
     goals = [sha256(fact.goal.encode()) for fact in known if isinstance(fact, Asked)]
     answers = [fact.content for fact in known if isinstance(fact, Passed)]
+    trees = (fact.snapshot.starting_tree for fact in known if isinstance(fact, Snapshotted))
     answer = answers[-1] if answers else None
     if not (
         answer
@@ -240,6 +252,7 @@ def _verify_last_receipt(events: Sequence[Event], key: str) -> Receipt | None:
         and receipt.answer == sha256(answer.text.encode())
         and receipt.data == (None if answer.data is None else digest_of(answer.data))
         and receipt.artifacts == answer.artifacts
+        and receipt.workspace == next(trees, None)
     ):
         raise _Broken("the receipt is for another goal, answer or log")
     return receipt

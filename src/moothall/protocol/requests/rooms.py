@@ -14,6 +14,9 @@ from moothall.protocol.work.content import Artifact
 from moothall.protocol.work.spending import Budget
 from moothall.protocol.work.terms import Terms
 from moothall.protocol.work.tool_uses import StepKey
+from moothall.protocol.work.workspace import Snapshot
+
+Folder = Annotated[Identifier, Field(max_length=4096)]
 
 
 class Opening(Value):
@@ -33,6 +36,10 @@ class Open(Request[Opening]):
     asked: Asked
     inputs: tuple[Given, ...] = ()
     recalled: Recalled | None = None
+    workspace: Snapshot | None = None
+    """The room begins once you have sent each of its parts with `upload`."""
+    project: Folder | None = None
+    """Your own folder that the work is about, for you to read back from the log."""
     parent: Lease | None = None
     """Your work, if this is a child room for it."""
     share: Annotated[float, Field(gt=0, le=1)] = 1
@@ -53,12 +60,26 @@ class Start(Request[Opening]):
     asked: Asked
     inputs: tuple[Given, ...] = ()
     recalled: Recalled | None = None
+    workspace: Snapshot | None = None
+    """The room begins once you have sent each of its parts with `upload`."""
+    project: Folder | None = None
+    """Your own folder that the work is about, for you to read back from the log."""
     checks: Annotated[tuple[Terms, ...], Field(max_length=20)] = ()
     """Further checks, for the hub's stock validator."""
     own_draft: bool = False
     """You are the `author`, and host that member. Of the team, only its checks are used."""
     blobs: tuple[bytes, ...] = ()
     traceparent: StepKey | None = None
+
+
+class Upload(Request[None]):
+    """As a room's asker, send a part of the snapshot that you opened it with."""
+
+    type: Literal["upload"] = "upload"
+    room: Identifier
+    part: Artifact
+    blobs: tuple[bytes]
+    """The part's content."""
 
 
 def room_id_for(asker: str, key: str) -> str:

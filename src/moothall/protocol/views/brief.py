@@ -12,6 +12,7 @@ from moothall.protocol.work.content import Completion
 from moothall.protocol.work.spending import Allowance, Call
 from moothall.protocol.work.terms import Terms
 from moothall.protocol.work.tool_uses import Use
+from moothall.protocol.work.workspace import Snapshot
 
 
 class Lease(Value):
@@ -102,6 +103,8 @@ class Brief(Value):
     prompt: Completion
     metadata: JsonObject = {}
     inputs: tuple[Given, ...]
+    workspace: Snapshot | None = None
+    """The files that the room works on. A draft is then the artifact `changes.patch`."""
     moves: tuple[str, ...]
     """The types of move that the rules will accept."""
     output: JsonObject | None = None
@@ -133,5 +136,7 @@ class Brief(Value):
     uses: tuple[Use, ...]
     """Tool calls that earlier holders of this work recorded."""
     allowance: Allowance
+    seconds_left: float | None = None
+    """How long the room may still run."""
     permits: RoomPolicy = RoomPolicy()
     """The models and tools that the hub's policy allows."""

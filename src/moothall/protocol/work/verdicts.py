@@ -1,18 +1,40 @@
 """A verdict: the outcome of one check on one draft."""
 
 from dataclasses import KW_ONLY
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import TypeAdapter
+from pydantic import AfterValidator, TypeAdapter
 from pydantic.dataclasses import dataclass
 
 from moothall.protocol.strings import Identifier
-from moothall.protocol.values import STRICT, JsonObject
+from moothall.protocol.values import STRICT, JsonObject, Value
 from moothall.protocol.work.authorship import Notes
 
 Outcome = Literal["pass", "reject", "inconclusive"]
 EvidenceKind = Literal["executed", "rule", "grounded", "judged", "approved"]
 Independence = Literal["same_owner", "other_owner", "operator"]
+
+_MAX_TESTS = 200
+
+
+def _shorten_tests(tests: tuple[str, ...]) -> tuple[str, ...]:
+    if len(tests) <= _MAX_TESTS:
+        return tests
+    return (*tests[: _MAX_TESTS - 1], f"{len(tests) - _MAX_TESTS + 1} more tests")
+
+
+Tests = Annotated[tuple[str, ...], AfterValidator(_shorten_tests)]
+"""The names of tests, cut to fit a receipt. The last one then counts those that are left out."""
+
+
+class CommandRun(Value):
+    """A command that a check ran on a change, and what the change did to its tests."""
+
+    command: str
+    fixed: Tests = ()
+    """The tests that fail without the change, and pass with it."""
+    still_failing: Tests = ()
+    """The tests that failed before the change too, and were not held against it."""
 
 
 @dataclass(frozen=True, config=STRICT)
@@ -37,6 +59,8 @@ class Verdict:
     """What the check did not read or run, such as a part of a file. It goes into the receipt."""
     model: Identifier | None = None
     """A model that the check ran itself, such as a classifier. Recorded calls name their own."""
+    ran: CommandRun | None = None
+    """The command that the check ran on a change. It goes into the receipt."""
 
 
 VERDICT_ADAPTER = TypeAdapter(Verdict)

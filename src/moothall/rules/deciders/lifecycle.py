@@ -11,6 +11,9 @@ from moothall.rules import budget, commands
 from moothall.rules.deciders import hosting
 from moothall.rules.state.room import Room
 
+_NAMING_NO_FILES = {"unseen": (), "ran": None}
+"""What an erased room's verdicts lose, since these fields name the asker's files."""
+
 
 def open_room(room: Room | None, command: commands.Open) -> list[Entry]:
     """Record the charter, the inputs and the goal. `room` exists only if the key is reused."""
@@ -21,15 +24,45 @@ def open_room(room: Room | None, command: commands.Open) -> list[Entry]:
     if not command.asked.goal.strip():
         raise Refusal("invalid", "The goal is empty. Say what you want done.")
 
+    if command.workspace:
+        require_no_redaction(command.charter)
+
     asker = f"@{command.by}"
-    opened = facts.Opened(charter=command.charter, request=command.request, host=command.host)
+    opened = facts.Opened(
+        charter=command.charter,
+        request=command.request,
+        host=command.host,
+        project=command.project,
+    )
     entries = [Entry(asker, opened, ())]
     if command.recalled:
         entries.append(Entry(asker, command.recalled))
+    if command.workspace:
+        entries.append(Entry(asker, facts.Snapshotted(snapshot=command.workspace)))
     hidden_validators = tuple(check.validator for check in command.charter.checks if check.hidden)
     for given in command.inputs:
         entries.append(Entry(asker, given, hidden_validators if given.hidden else None))
     return [*entries, Entry(asker, command.asked)]
+
+
+def require_no_redaction(charter: Charter) -> None:
+    """Refuse a team that redacts, for a room with a workspace: a snapshot is stored as it is."""
+    if charter.redact:
+        raise Refusal(
+            "invalid", "A workspace cannot be redacted. Leave out `redact`, or give single files."
+        )
+
+
+def upload(room: Room, command: commands.Upload) -> list[Entry]:
+    """Record a part of the snapshot, unless the room has it already."""
+    parts = room.workspace.parts if room.workspace else ()
+    if command.part.digest not in {part.digest for part in parts}:
+        raise Refusal("invalid", "That is no part of this room's snapshot. Start a new room.")
+    if command.part.digest not in room.missing_parts:
+        return []
+    if room.status in FINAL_ENDINGS:
+        raise Refusal("stale", f"The room is {room.status}, which is final. Start a new one.")
+    return [Entry(f"@{command.by}", facts.Uploaded(part=command.part))]
 
 
 def resume(room: Room, command: commands.Resume) -> list[Entry]:
@@ -46,6 +79,8 @@ def resume(room: Room, command: commands.Resume) -> list[Entry]:
 
     old = room.charter
     new = command.charter or old
+    if room.workspace:
+        require_no_redaction(new)
     team_changed = new.source != old.source
     if team_changed and not command.force:
         raise Refusal(
@@ -96,8 +131,7 @@ def erase(room: Room, command: commands.Erase) -> list[Entry]:
         team=room.charter.team,
         asker=room.asker,
         opened=room.opened,
-        # The notes in `unseen` name the asker's files.
-        verdicts=tuple(each.model_copy(update={"unseen": ()}) for each in command.verdicts),
+        verdicts=tuple(each.model_copy(update=_NAMING_NO_FILES) for each in command.verdicts),
         tally=room.tally.with_in_flight(),
         children=tuple(room.children),
     )

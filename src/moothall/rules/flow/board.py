@@ -14,6 +14,7 @@ from moothall.protocol.work.board import GOAL, TaskRecord
 from moothall.protocol.work.content import Completion
 from moothall.protocol.work.moves import ANYONE, Assign, Task, Wait
 from moothall.protocol.work.terms import RuleTerms
+from moothall.protocol.work.workspace import PATCH_NAME, is_patch
 from moothall.rules.flow import floor
 from moothall.rules.flow.floor import IllegalMove
 from moothall.rules.state.room import Room
@@ -105,9 +106,16 @@ def results_of(room: Room, names: Iterable[str]) -> dict[str, Completion]:
     }
 
 
-def merge_results(results: dict[str, Completion]) -> Completion:
-    """Return several results as one prompt, whose data holds each result by its task's name."""
-    files = {file.name: file for result in results.values() for file in result.artifacts}
+def merge_results(room: Room, results: dict[str, Completion]) -> Completion:
+    """Return several results as one prompt, whose data holds each result by its task's name.
+
+    Of two files with one name the later stands, but every change to a workspace is kept.
+    """
+    files = {}
+    for number, result in enumerate(results.values(), 1):
+        for file in result.artifacts:
+            name = f"{number}/{PATCH_NAME}" if room.workspace and is_patch(file) else file.name
+            files[name] = file.model_copy(update={"name": name})
     return Completion(
         "\n\n".join(result.text for result in results.values()),
         {name: each.text if each.data is None else each.data for name, each in results.items()},

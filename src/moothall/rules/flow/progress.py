@@ -33,6 +33,8 @@ def next_entries(room: Room, now: int) -> list[Entry]:
     if now >= budget.deadline(room):
         why = f"The budget of {room.charter.budget.seconds:g} seconds is spent."
         return [budget.end_exhausted("seconds", why)]
+    if room.missing_parts:
+        return []
     entries = _first_for_any_task(room, _advance)
     if entries or room.active_jobs:
         return entries

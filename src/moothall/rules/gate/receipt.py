@@ -23,4 +23,5 @@ def build_receipt(room: Room, head: LogHead) -> UnsignedReceipt | None:
         author=answer.author,
         verdicts=tuple(verdict.summary for verdict in answer.verdicts),
         unseen=room_authorship(room).unseen,
+        workspace=room.workspace.starting_tree if room.workspace else None,
     )

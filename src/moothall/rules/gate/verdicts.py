@@ -44,7 +44,8 @@ def record_verdict(room: Room, job: Job, verdict: Verdict) -> Entry:
         model=model,
         same_model=bool(model and share_a_model(model.split(", "), author_models)),
         unseen=authorship.notes_for_receipt(room, job.member, verdict.unseen),
-        **VERDICT_ADAPTER.dump_python(verdict, exclude={"model", "unseen"}),
+        ran=authorship.run_for_receipt(room, job.member, verdict.ran),
+        **VERDICT_ADAPTER.dump_python(verdict, exclude={"model", "unseen", "ran"}),
     )
     audience = (job.member,) if job.check.hidden else (job.member, draft.author)
     return Entry(job.member, judged, audience)

@@ -21,7 +21,7 @@ MEMORY_PREAMBLE = "You remember this, which may or may not apply."
 
 KINDS_WITH_SOURCES = frozenset({"recalled", "thought", "stored", "alerted", "assessed", "planned"})
 """The kinds of event that say which rooms they copy from."""
-KINDS_WITH_COPIES = KINDS_WITH_SOURCES | {"given", "observed", "quarantined", "wrote"}
+KINDS_WITH_COPIES = KINDS_WITH_SOURCES | {"given", "observed", "quarantined", "uploaded", "wrote"}
 """The kinds of event that can hold a copy."""
 KINDS_TO_SCAN = KINDS_WITH_COPIES | {"acted"}
 """The kinds of event that must be read to find every copy."""
@@ -174,6 +174,9 @@ def follow_up_outlines(follow_up: Sequence[Event], earlier: Sequence[Event]) -> 
     files = {file.digest for event in earlier for file in facts.artifacts_in(event.fact)}
     inputs = (event.fact for event in earlier if isinstance(event.fact, facts.Given))
     texts = {(given.name, given.text) for given in inputs}
+    uploads = (event.fact for event in follow_up if isinstance(event.fact, facts.Uploaded))
+    # A snapshot that goes on from the earlier one also has parts with that room's change.
+    inherits_snapshot = any(each.part and each.part.digest in files for each in uploads)
     changed: dict[int, Fact] = {}
     for event in follow_up:
         fact = event.fact
@@ -185,6 +188,8 @@ def follow_up_outlines(follow_up: Sequence[Event], earlier: Sequence[Event]) -> 
                 fact.artifact.digest in files if fact.artifact else (fact.name, fact.text) in texts
             ):
                 changed[event.seq] = facts.Given(name=ERASED, text=ERASED, hidden=fact.hidden)
+            case facts.Uploaded() if inherits_snapshot:
+                changed[event.seq] = facts.Uploaded(part=None)
     return _only_changes(follow_up, changed)
 
 

@@ -23,11 +23,23 @@ def opened(fact: facts.Opened, actor: str, time: int) -> Room:
         tasks={GOAL: TaskState(GOAL, fact.charter.flow.start)},
         host=fact.host,
         host_since=time,
+        project=fact.project,
     )
 
 
 def given(room: Room, fact: facts.Given) -> Room:
     return replace(room, inputs=(*room.inputs, fact))
+
+
+def snapshotted(room: Room, fact: facts.Snapshotted) -> Room:
+    missing = frozenset(part.digest for part in fact.snapshot.parts)
+    return replace(room, workspace=fact.snapshot, missing_parts=missing)
+
+
+def uploaded(room: Room, fact: facts.Uploaded) -> Room:
+    if fact.part is None:
+        return room
+    return replace(room, missing_parts=room.missing_parts - {fact.part.digest})
 
 
 def asked(room: Room, fact: facts.Asked) -> Room:

@@ -21,7 +21,7 @@ def offered(room: Room, fact: facts.Offered) -> Room:
 
     task = _stop_waiting(room, task)
     if task.status == "open" and task.after:
-        earlier = board.merge_results(board.results_of(room, task.after))
+        earlier = board.merge_results(room, board.results_of(room, task.after))
         task = replace(task, prompt=Completion(task.text, earlier.data, earlier.artifacts))
     delivered = [(member, text) for member, text in task.news if member in (None, fact.to)]
     room = room.with_task(
@@ -168,5 +168,5 @@ def _stop_waiting(room: Room, task: TaskState) -> TaskState:
     if not task.awaiting:
         return task
     results = board.results_of(room, task.awaiting)
-    prompt = board.merge_results(results) if results else task.prompt
+    prompt = board.merge_results(room, results) if results else task.prompt
     return replace(task, prompt=prompt, awaiting=())

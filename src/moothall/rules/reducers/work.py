@@ -33,7 +33,8 @@ def observed(room: Room, fact: facts.Observed) -> Room:
     job = room.jobs[fact.work]
     key = fact.observation.key
     use = Use(intent=job.uses[key].intent, observation=fact.observation)
-    return room.with_job(job, uses={**job.uses, key: use})
+    # Long work that gets further is not failed for three faults that lie far apart.
+    return room.with_job(job, uses={**job.uses, key: use}, failures=0)
 
 
 def stored(room: Room, fact: facts.Stored) -> Room:

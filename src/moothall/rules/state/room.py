@@ -36,6 +36,7 @@ from moothall.protocol.work.spending import (
     add_usage,
 )
 from moothall.protocol.work.tool_uses import Use
+from moothall.protocol.work.workspace import Snapshot
 from moothall.rules.state.shared import SharedState
 from moothall.rules.state.stalls import StallTracker
 from moothall.rules.state.task import TaskState
@@ -150,6 +151,11 @@ class Room:
     """The time spent running, without the waits for a reply or a resume."""
     asked: Asked = field(default_factory=lambda: Asked(goal=""))
     inputs: tuple[Given, ...] = ()
+    workspace: Snapshot | None = None
+    missing_parts: frozenset[str] = frozenset()
+    """The digests of the snapshot's parts that have not been uploaded. Work waits for them."""
+    project: str | None = None
+    """The folder on the asker's machine that the work is about."""
 
     recruited: frozenset[str] = frozenset()
     """The hub's agents that were invited, whether or not they accepted."""

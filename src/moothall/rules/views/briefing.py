@@ -11,6 +11,7 @@ from moothall.protocol.views.brief import Author, Brief, Colleague, TurnOptions
 from moothall.protocol.work.board import GOAL, Poll, TaskRecord
 from moothall.protocol.work.content import Completion, Message
 from moothall.protocol.work.verdicts import MODEL_VERDICT_SCHEMA
+from moothall.rules import budget
 from moothall.rules.flow import board, floor
 from moothall.rules.gate import authorship, checks
 from moothall.rules.state.room import Job, Room
@@ -49,6 +50,7 @@ def build_brief(room: Room, job: Job) -> Brief:
         prompt=task.prompt,
         metadata=room.asked.metadata if member.seated else {},
         inputs=inputs if member.seated else (),
+        workspace=room.workspace if member.seated else None,
         moves=floor.legal_moves(room, job),
         error=job.error if job.cause in ("error", "refused") else "",
         news=job.news,
@@ -56,6 +58,7 @@ def build_brief(room: Room, job: Job) -> Brief:
         calls=job.calls,
         uses=tuple(job.uses.values()),
         allowance=job.allowance,
+        seconds_left=(budget.deadline(room) - room.time) / 1000,
         permits=room.charter.permits,
     )
     if job.check:

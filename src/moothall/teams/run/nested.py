@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
 
 from pydantic_core import to_jsonable_python
 
@@ -13,7 +14,7 @@ from moothall.errors import BudgetSpent, MoothallError
 from moothall.formats.decoding import decode_artifact, is_document
 from moothall.formats.text import unquoted_json
 from moothall.parsing.verdicts import parse_verdict
-from moothall.protocol.values import digest_of
+from moothall.protocol.values import digest_of, sha256
 from moothall.protocol.views.results import Question, Result
 from moothall.protocol.work.content import Artifact, Completion
 from moothall.protocol.work.moves import Conclude, Decline
@@ -22,7 +23,7 @@ from moothall.runtime.work import Draft, Work, askers_files, members_files
 from moothall.teams.run.options import RunOptions, list_files, load_inputs
 from moothall.teams.run.start import ParentWork, run_team_on
 from moothall.teams.spec.loaded import LoadedTeam
-from moothall.threads import release_slot
+from moothall.threads import release_slot, run_in_thread
 
 
 async def run_child_room(team: LoadedTeam, goal: str, options: RunOptions, work: Work) -> Result:
@@ -69,7 +70,7 @@ async def _run(
 ) -> Result:
     release_slot()  # this work only waits from here on, and the child's members may need its slot
     context = work.context
-    key = _child_key(team, goal, options, work)
+    key = await _child_key(team, goal, options, work)
     context.child_keys.append(key)
 
     async def ask_parents_asker(question: Question) -> str:
@@ -82,16 +83,21 @@ async def _run(
         {**options, "key": key},
         context.resources.address,
         RoomCallbacks(on_question=ask_parents_asker),
-        ParentWork(context.lease, share),
+        ParentWork(context, share),
     )
     context.disclose(unseen=result.unseen, models=result.models)
     return result
 
 
-def _child_key(team: LoadedTeam, goal: str, options: RunOptions, work: Work) -> str:
+async def _child_key(team: LoadedTeam, goal: str, options: RunOptions, work: Work) -> str:
     """Return the key by which redelivered work, as after a crash, finds its child room again."""
     inputs = [given.model_dump(exclude_defaults=True) for given in load_inputs(options)]
     rest = {name: value for name, value in options.items() if name not in ("inputs", "files")}
+    copy = work.context.copy
+    if workspace := rest.pop("workspace", None):  # a copy has another path each time
+        if copy and Path(str(workspace)) == copy.path:
+            workspace = sha256(await run_in_thread(copy.diff))
+        rest["workspace"] = workspace
     source = team.compile(None).charter.source
     return digest_of([work.key, team.spec.name, source, goal, inputs, to_jsonable_python(rest)])
 
@@ -162,7 +168,7 @@ def _options_for(team: LoadedTeam, work: Work) -> RunOptions:
     instruction = work.instruction if work.kind == "task" else ""
     if brief.rejections:
         instruction += f"\nAn earlier answer was turned down: {brief.rejections[-1].feedback}"
-    return {
+    options: RunOptions = {
         "inputs": inputs,
         "files": [
             file
@@ -173,3 +179,6 @@ def _options_for(team: LoadedTeam, work: Work) -> RunOptions:
         "data": work.data,
         "metadata": brief.metadata,
     }
+    if work.workspace:
+        options["workspace"] = work.workspace
+    return options

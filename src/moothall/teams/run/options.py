@@ -17,6 +17,10 @@ class RunOptions(TypedDict, total=False):
     """The team's inputs, by name. A string is text; a path or an Artifact is a file."""
     files: Iterable[InputFile]
     """Further files, images and folders, as paths or Artifacts."""
+    workspace: str | PathLike[str] | None
+    """A folder to work on. Authors get copies of it, and the answer comes with `changes.patch`."""
+    allow_test_changes: bool
+    """Authors may change the workspace's existing tests. The receipt then says so."""
     instruction: str
     """How to answer, as distinct from what."""
     data: Json
@@ -26,7 +30,7 @@ class RunOptions(TypedDict, total=False):
     budget: Mapping[str, float]
     """Limits that replace the team's for this room."""
     after: str | None
-    """A room to follow up on. Its conversation, inputs and delivered files carry over."""
+    """A room to follow up on. Its conversation, inputs and delivered work carry over."""
     key: str
     """The same key gives the same room, which is resumed if it has not finished."""
     hub: str | None

@@ -14,6 +14,7 @@ from moothall.protocol.views.results import Result
 from moothall.rules.state.room import Room
 from moothall.teams.run.connect import connect
 from moothall.teams.run.start import prepare_team
+from moothall.teams.run.workspace import finish_upload, own_project
 from moothall.teams.spec.loaded import LoadedTeam, override_budget
 
 TeamLoader = Callable[[Charter], LoadedTeam]
@@ -46,6 +47,9 @@ async def resume_room(
         if reply is not None:
             await room.reply(_oldest_question(room_id, log.state), reply)
 
+        if is_asker and log.state.status not in FINAL_ENDINGS:
+            await finish_upload(client.hub, room_id, log.state)
+
         budget = override_budget(charter.budget, limits) if limits else None
         without_team = requests.Resume(room=room_id, budget=budget)
         if is_asker and not force and await client.hub.request(requests.IsHosted(room=room_id)):
@@ -64,7 +68,11 @@ async def resume_room(
             return await room.follow()
 
         team = team.with_budget(limits)
+        if log.state.workspace:
+            team = team.with_workspace_budget()
         async with team.build_resources(address) as resources:
+            resources.project = own_project(client, log.state)
+            resources.has_workspace = log.state.workspace is not None
             inputs = await log.fetch_inputs(client.hub)
             new_charter, worker = await prepare_team(team, inputs, resources)
             with_team = requests.Resume(

@@ -2,6 +2,7 @@
 
 import secrets
 from collections.abc import Sequence
+from contextlib import AsyncExitStack
 from typing import NamedTuple
 
 from pydantic_core import to_jsonable_python
@@ -18,12 +19,13 @@ from moothall.privacy.vault import custom_patterns
 from moothall.protocol import requests
 from moothall.protocol.log.facts import Asked, Given, Recalled
 from moothall.protocol.team.charter import Charter
-from moothall.protocol.views.brief import Lease
 from moothall.protocol.views.results import Result
+from moothall.runtime.context import WorkContext
 from moothall.runtime.resources import RunResources
 from moothall.runtime.worker import FALLBACK_VALIDATOR, Worker
 from moothall.teams.run.connect import connect
 from moothall.teams.run.options import RunOptions, load_inputs
+from moothall.teams.run.workspace import open_workspace
 from moothall.teams.spec.loaded import LoadedTeam
 from moothall.telemetry import traces
 
@@ -31,7 +33,7 @@ from moothall.telemetry import traces
 class ParentWork(NamedTuple):
     """The work that opens a child room."""
 
-    lease: Lease
+    context: WorkContext
     share: float
     """How much of that work's remaining budget the child room may reserve."""
 
@@ -57,16 +59,17 @@ async def run_team_on(
     callbacks: RoomCallbacks,
     parent: ParentWork | None = None,
     *,
-    copy_of: str | None = None,
+    recalled: Recalled | None = None,
 ) -> Result:
     """Run a team over a client that is already connected to `address`.
 
-    `copy_of` names a room whose content this one holds. Erasing that room then erases this one.
+    `recalled` is the conversation so far, unless the options name a room to follow up on. If it
+    names a room, erasing that one erases this one too.
     """
     team = team.with_budget(options.get("budget"))
     spec = team.spec
-    async with team.build_resources(address) as resources:
-        recalled = Recalled(room=copy_of, messages=()) if copy_of else None
+    async with AsyncExitStack() as stack:
+        earlier = None
         inherited: list[Given] = []
         if earlier_room := options.get("after"):
             earlier = await RoomLog.read(client.hub, earlier_room)
@@ -76,6 +79,13 @@ async def run_team_on(
         if not asked.goal.strip():
             raise SetupError("The goal is missing. Say what you want done.")
 
+        opening = open_workspace(client, options, earlier, parent.context if parent else None)
+        workspace = await stack.enter_async_context(opening)
+        resources = await stack.enter_async_context(team.build_resources(address))
+        resources.project = workspace.project
+        resources.has_workspace = workspace.snapshot is not None
+        if workspace.snapshot:
+            team = team.with_workspace_budget()
         charter, worker = await prepare_team(team, inputs, resources)
         request = requests.Open(
             key=options.get("key") or secrets.token_hex(16),
@@ -83,13 +93,18 @@ async def run_team_on(
             asked=asked,
             inputs=tuple(inputs),
             recalled=recalled,
-            parent=parent.lease if parent else None,
+            workspace=workspace.snapshot,
+            project=None if spec.redact else workspace.project_name,
+            parent=parent.context.lease if parent else None,
             share=parent.share if parent else 1,
             blobs=_file_contents(inputs),
             traceparent=traces.traceparent(),
             patterns=custom_patterns(spec.redact),
         )
         room = await RoomHandle.open(client, request, callbacks)
+        if workspace.repository:
+            resources.snapshots.add(room.id, workspace.repository)
+            await workspace.upload(client.hub, room.id)
         # Under a random key, a room is "not new" only because a broken link sent the request twice.
         if options.get("key") and not room.is_new:
             await room.resume(await room.read_log())
@@ -101,16 +116,19 @@ async def run_hub_team(
 ) -> Result:
     """Run a team that is registered on the hub. Its owner's process does the work."""
     inputs = load_inputs(options)
-    request = requests.Start(
-        key=secrets.token_hex(16),
-        team=handle,
-        asked=_build_asked(goal, options),
-        inputs=tuple(inputs),
-        blobs=_file_contents(inputs),
-        traceparent=traces.traceparent(),
-    )
-    async with connect(address) as client:
+    async with connect(address) as client, open_workspace(client, options, None) as workspace:
+        request = requests.Start(
+            key=secrets.token_hex(16),
+            team=handle,
+            asked=_build_asked(goal, options),
+            inputs=tuple(inputs),
+            workspace=workspace.snapshot,
+            project=workspace.project_name if workspace.snapshot else None,
+            blobs=_file_contents(inputs),
+            traceparent=traces.traceparent(),
+        )
         room = await RoomHandle.open(client, request, callbacks)
+        await workspace.upload(client.hub, room.id)
         return await room.follow()
 
 

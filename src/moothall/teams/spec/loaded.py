@@ -23,6 +23,9 @@ from moothall.teams.spec.team_spec import BudgetOption, TeamSpec
 if TYPE_CHECKING:
     from moothall.models.replay import Replayer
 
+_WORKSPACE_BUDGET = {"tokens": 5_000_000, "seconds": 3600}
+"""A model reads its whole conversation in each round of tools, and test suites take minutes."""
+
 
 @dataclass(frozen=True)
 class LoadedTeam:
@@ -42,6 +45,11 @@ class LoadedTeam:
         """Return a copy in which these limits replace the team's own."""
         budget = override_budget(self.spec.budget, limits)
         return replace(self, spec=self.spec.model_copy(update={"budget": budget}))
+
+    def with_workspace_budget(self) -> Self:
+        """Return a copy whose unset limits suit work on a repository. Dollars stay as they are."""
+        given = self.spec.budget.model_fields_set
+        return self.with_budget({k: v for k, v in _WORKSPACE_BUDGET.items() if k not in given})
 
     def as_child_of(self, parent: RunResources) -> Self:
         """Return a copy for a child room, which inherits its parent's models and redaction."""

@@ -67,6 +67,8 @@ class Sample(Options):
     """A file for each input, by name."""
     files: tuple[ExistingPath, ...] = ()
     """Further files."""
+    workspace: ExistingPath | None = None
+    """A folder to work on."""
 
 
 class TeamSpec(Options):

@@ -59,6 +59,7 @@ def verify(
 
 def _print_intact(found: "Verification", *, is_receipt: bool) -> None:
     """Print what was verified, what the answer passed, and how far the signature is trusted."""
+    from moothall.cli.display.receipts import describe_receipt
     from moothall.cli.out_folder import RESTORED_FILE
 
     if is_receipt:
@@ -70,19 +71,8 @@ def _print_intact(found: "Verification", *, is_receipt: bool) -> None:
     print(output.sanitize(f"Intact: room {found.room}, {what}."))
 
     if found.receipt:
-        for verdict in found.receipt.verdicts:
-            details = (
-                verdict.kind,
-                verdict.stock,
-                verdict.model,
-                "same model as the author" if verdict.same_model else None,
-                f"sandbox {verdict.sandbox}" if verdict.sandbox else None,
-                verdict.independence,
-            )
-            how = ", ".join(filter(None, details))
-            print(output.single_line(f"The answer passed {verdict.check} ({how})."))
-        for note in found.receipt.all_unseen:
-            print(output.single_line(f"Not seen by {note}."))
+        for line in describe_receipt(found.receipt):
+            print(output.single_line(line))
     else:
         print("It holds no receipt, so it vouches for no answer.")
     if found.unconfirmed:

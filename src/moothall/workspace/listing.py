@@ -1,0 +1,65 @@
+"""List the files of a folder that belong to its project: all that git tracks or would offer to."""
+
+import tempfile
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+
+from moothall.workspace.git import Git, GitError, run_git, split_paths, user_environment
+from moothall.workspace.ignored import CACHES, FOLDER_MARKERS, holds_secrets
+
+RunGit = Callable[[tuple[str, ...]], bytes]
+
+
+def list_project(folder: Path) -> list[str]:
+    """Return the paths of a user's files, with those of any repositories within the folder.
+
+    This alone runs git with the user's settings, since those say what to ignore. It only reads.
+    """
+    return sorted(set(_walk(folder)))
+
+
+def list_untracked(run: RunGit) -> list[str]:
+    """Return the new files that are not ignored. A repository among them ends with a slash."""
+    excluded = (f"--exclude={pattern}" for pattern in CACHES)
+    paths = split_paths(run(("ls-files", "-z", "--others", "--exclude-standard", *excluded)))
+    marked = tuple(
+        f"{folder}/"
+        for folder, _, name in (path.rpartition("/") for path in paths)
+        if folder and name in FOLDER_MARKERS
+    )
+    return [path for path in paths if not (path.startswith(marked) or holds_secrets(path))]
+
+
+def _walk(folder: Path) -> Iterator[str]:
+    run = partial(run_git, folder=folder, environment=user_environment())
+    if _is_in_a_repository(folder, run):
+        paths = split_paths(run(("ls-files", "-z", "--cached"))) + list_untracked(run)
+    else:
+        with tempfile.TemporaryDirectory(prefix="moothall-") as temporary:
+            empty = Git.create(Path(temporary), folder)
+            location = {"GIT_DIR": str(empty.folder), "GIT_WORK_TREE": str(folder)}
+            paths = list_untracked(partial(run, environment=user_environment() | location))
+    for path in paths:
+        inner = folder / path
+        if inner.is_symlink() or not inner.is_dir():
+            yield path
+        elif (inner / ".git").exists():
+            yield from (f"{path.rstrip('/')}/{name}" for name in _walk(inner))
+
+
+def _is_in_a_repository(folder: Path, run: RunGit) -> bool:
+    """Whether git governs the folder. A repository that ignores all of it does not."""
+    try:
+        prefix = run(("rev-parse", "--show-prefix")).strip()
+    except GitError as error:
+        if error.cause.startswith("not a git repository"):
+            return False
+        raise GitError(error.cause, f"Make `git status` work in {folder}.") from None
+    if not prefix:
+        return True
+    try:
+        run(("check-ignore", "--quiet", "."))
+    except GitError:  # its way to say that the folder is not ignored
+        return True
+    return False
