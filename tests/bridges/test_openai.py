@@ -158,6 +158,16 @@ def test_a_response_is_the_delivered_answer_with_its_receipt(client):
     assert has_valid_signature(response.moothall["receipt"])
 
 
+def test_usage_gives_the_rooms_cached_and_reasoning_tokens(client):
+    used = client.responses.create(model="costly", input="Go").usage
+    read = used.input_tokens_details
+    assert (used.input_tokens, read.cached_tokens, read.cache_write_tokens) == (200, 120, 60)
+    assert used.output_tokens_details.reasoning_tokens == 10
+    used = chat(client, "costly", "Go").usage
+    assert used.prompt_tokens_details.cached_tokens == 120
+    assert used.completion_tokens_details.reasoning_tokens == 10
+
+
 def test_a_streamed_response_holds_the_delivered_answer_and_no_draft(client):
     with client.responses.stream(model="loud", input="hello") as stream:
         events = list(stream)

@@ -5,6 +5,7 @@ import json
 
 import moothall
 from moothall import Artifact, Completion, Team, checks
+from moothall.protocol.work.spending import Usage
 
 
 def shouter(work):
@@ -35,6 +36,14 @@ def mirror(work):
     return Completion(json.dumps(seen), work.data, tuple(copies))
 
 
+async def spender(work):
+    parts = {"cache_read_tokens": 60, "cache_write_tokens": 30, "reasoning_tokens": 5}
+    usage = Usage(calls=1, input_tokens=100, output_tokens=20, **parts)
+    for _ in range(2):
+        await work.context.models.record_call("draft", "m", usage)
+    return "SPENT"
+
+
 def quoting(draft):
     raise ValueError(draft.text)
 
@@ -50,5 +59,6 @@ everything = [
     Team("broken", [shouter], checks=[quoting]),
     Team("fenced", [lambda work: '```json\n{"A": 1}\n```'], checks=[checks.Contains("A")]),
     Team("slow", [sleeper], checks=[upper]),
+    Team("costly", [spender], checks=[upper]),
     mirror,
 ]

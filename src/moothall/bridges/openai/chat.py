@@ -72,10 +72,12 @@ def _choice(delta: dict[str, str], finish_reason: str | None = None) -> dict[str
     return {"index": 0, "delta": delta, "finish_reason": finish_reason}
 
 
-def _usage(result: Result) -> dict[str, int]:
+def _usage(result: Result) -> dict[str, Any]:
     used = result.usage
     return {
         "prompt_tokens": used.input_tokens,
+        "prompt_tokens_details": {"cached_tokens": used.cache_read_tokens},
         "completion_tokens": used.output_tokens,
+        "completion_tokens_details": {"reasoning_tokens": used.reasoning_tokens},
         "total_tokens": used.tokens,
     }

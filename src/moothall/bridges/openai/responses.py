@@ -173,12 +173,14 @@ def _part(text: str) -> dict[str, Any]:
 
 
 def _usage(result: Result) -> dict[str, Any]:
-    """Return the usage, with zeros for the details that the protocol demands and a room lacks."""
     used = result.usage
     return {
         "input_tokens": used.input_tokens,
-        "input_tokens_details": {"cached_tokens": 0, "cache_write_tokens": 0},
+        "input_tokens_details": {
+            "cached_tokens": used.cache_read_tokens,
+            "cache_write_tokens": used.cache_write_tokens,
+        },
         "output_tokens": used.output_tokens,
-        "output_tokens_details": {"reasoning_tokens": 0},
+        "output_tokens_details": {"reasoning_tokens": used.reasoning_tokens},
         "total_tokens": used.tokens,
     }

@@ -1,6 +1,7 @@
 """Budgets, and the records of model calls that count against them."""
 
 from collections.abc import Iterable, Mapping
+from operator import not_
 from typing import Annotated, Literal
 
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, field_validator
@@ -54,6 +55,12 @@ class Usage(Value):
     calls: NonNegativeInt = 0
     input_tokens: NonNegativeInt = 0
     output_tokens: NonNegativeInt = 0
+    cache_read_tokens: NonNegativeInt = Field(default=0, exclude_if=not_)
+    """The part of the input that the provider read from its prompt cache."""
+    cache_write_tokens: NonNegativeInt = Field(default=0, exclude_if=not_)
+    """The part of the input that the provider wrote to its prompt cache."""
+    reasoning_tokens: NonNegativeInt = Field(default=0, exclude_if=not_)
+    """The part of the output that the provider counted as reasoning."""
     usd: NonNegativeFloat = 0.0
     estimated: bool = False
     """Some figures are estimates: a call was cut off, or its provider sent no token counts."""
@@ -86,6 +93,9 @@ class Usage(Value):
             calls=self.calls + other.calls,
             input_tokens=self.input_tokens + other.input_tokens,
             output_tokens=self.output_tokens + other.output_tokens,
+            cache_read_tokens=self.cache_read_tokens + other.cache_read_tokens,
+            cache_write_tokens=self.cache_write_tokens + other.cache_write_tokens,
+            reasoning_tokens=self.reasoning_tokens + other.reasoning_tokens,
             usd=round(self.usd + other.usd, 10),
             estimated=self.estimated or other.estimated,
             unpriced=self.unpriced or other.unpriced,
