@@ -14,6 +14,8 @@ Mark = Callable[[str], str]
 
 PICTURES_LEFT_OUT = "[The document's pictures are left out.]"
 """Ends the text of a document that has pictures, which may be whole scanned pages."""
+PICTURE = "[Picture]"
+"""Stands for a sheet's pictures and charts, where the file's parts do not show that it has any."""
 PAGE_LEFT_OUT = "[This page is a picture, and is left out.]"
 """Stands under the heading of a PDF's page that is a scan."""
 

@@ -1,6 +1,7 @@
 """What a workbook shows besides the values of its cells."""
 
 import io
+import struct
 import zipfile
 
 import pytest
@@ -11,6 +12,7 @@ from openpyxl.comments import Comment
 from support.documents import saved, zipped
 
 from moothall.formats.documents.extract import file_text
+from moothall.formats.markdown import PICTURES_LEFT_OUT
 from moothall.formats.tables.export import workbook_as_files
 from moothall.formats.tables.reader import read_tables
 
@@ -43,11 +45,12 @@ def hidden_xls():
     return saved(book)
 
 
-def ods(body, styles=""):
+def ods(body, styles="", parts=None):
     spaces = " ".join(
         f'xmlns:{part}="urn:oasis:names:tc:opendocument:xmlns:{part}:1.0"'
         for part in ("office", "table", "text", "style", "drawing")
     )
+    spaces += ' xmlns:xlink="http://www.w3.org/1999/xlink"'
     table = f'<table:table table:name="Sheet" table:style-name="sheet">{body}</table:table>'
     return zipped(
         {
@@ -55,6 +58,7 @@ def ods(body, styles=""):
             "META-INF/manifest.xml": "<manifest/>",
             "content.xml": f"<office:spreadsheet {spaces}>{styles}{table}</office:spreadsheet>",
         }
+        | (parts or {})
     )
 
 
@@ -151,6 +155,63 @@ def test_page_headers_chart_titles_and_text_boxes_follow_the_table():
         "[Text box: 10⁶]",
         "[Chart: Harvest]",
     ]
+
+
+def record(kind, data=b""):
+    return struct.pack("<HH", kind, len(data)) + data
+
+
+def drawn_object(kind, *pieces):
+    """Return the records of an xls object, whose text is cut into these pieces."""
+    length = sum(map(len, pieces))
+    records = record(0x5D, struct.pack("<HHH", 0x15, 18, kind) + bytes(20))
+    records += record(0x1B6, struct.pack("<10xHH4x", length, 16))
+    for piece in pieces:
+        encoded = b"\0" + piece.encode() if piece.isascii() else b"\1" + piece.encode("utf-16-le")
+        records += record(0x3C, encoded)
+    return records + record(0x3C, struct.pack("<HH4xHH4x", 0, 0, length, 0))
+
+
+def xls_with(records):
+    book = xlwt.Workbook()
+    sheet = book.add_sheet("Sheet")
+    sheet.write(0, 0, "a")
+    sheet.header_str = b'&L&"Arial,Bold"&14R&&D&RDraft'
+    sheet.footer_str = b"Page &P of &N"
+    own = sheet.get_biff_data()
+    sheet.get_biff_data = lambda: own[:-4] + records + own[-4:]
+    return saved(book)
+
+
+def test_an_xls_gives_its_page_headers_and_text_boxes():
+    first_page = record(0x89C, struct.pack("<30x5HB", 0, 0, 7, 0, 7, 0) + b"&CCover")
+    [table] = read_tables("a.xls", xls_with(first_page + drawn_object(6, "Without ", "VAT, 5 €")))
+    assert table.remarks == [
+        "[Printed on the page: R&D]",
+        "[Printed on the page: Draft]",
+        "[Printed on the page: Cover]",
+        "[Text box: Without VAT, 5 €]",
+    ]
+
+
+def test_a_chart_in_an_xls_gives_its_title_and_counts_as_a_picture():
+    begin = record(0x809, struct.pack("<HH12x", 0x600, 0x20))
+    series = record(0x100D, b"\0\0\3\0rye")
+    title = record(0x100D, b"\0\0\7\0Harvest") + record(0x1027, struct.pack("<H4x", 1))
+    text = file_text("a.xls", xls_with(begin + series + title + record(0xA)))
+    assert text.endswith(f"[Chart: Harvest]\n\n{PICTURES_LEFT_OUT}")
+
+
+def test_an_ods_gives_its_page_headers_and_chart_titles():
+    page = """<style:master-page style:name="Default">
+        <style:header><style:region-left><text:p>Draft</text:p></style:region-left></style:header>
+        <style:header-left style:display="false"><text:p>Unused</text:p></style:header-left>
+        <style:footer><text:p>Page <text:page-number>1</text:page-number></text:p></style:footer>
+    </style:master-page>"""
+    frame = '<drawing:frame><drawing:object xlink:href="./Object 1"/></drawing:frame>'
+    chart = {"Object 1/content.xml": "<chart><title><p>Harvest</p></title></chart>"}
+    [table] = read_tables("a.ods", ods(ods_row(["a"], inside=frame), page, chart))
+    assert table.remarks == ["[Printed on the page: Draft]", "[Chart: Harvest]"]
 
 
 def test_tables_of_different_heights_side_by_side_are_read_apart():

@@ -4,6 +4,7 @@ The file holds the text that is shown for each cell. The libraries for it either
 spell out every one of a million empty rows.
 """
 
+import posixpath
 from collections.abc import Iterator
 from itertools import product
 from typing import Any
@@ -15,6 +16,7 @@ from openpyxl.utils.datetime import from_ISO8601
 from moothall.errors import SetupError
 from moothall.formats import markdown
 from moothall.formats.tables.sheets import Mark
+from moothall.formats.tables.workbooks import remarks
 from moothall.formats.tables.workbooks.display import Font, Run, ShownCell, join_runs, plain_cell
 from moothall.formats.tables.workbooks.grid import Grid, require_cell_count
 
@@ -23,15 +25,18 @@ _DRAW, _OFFICE, _STYLE, _TABLE, _TEXT = (
     for part in ("drawing", "office", "style", "table", "text")
 )
 _SPACING = {f"{_TEXT}s": " ", f"{_TEXT}tab": "\t", f"{_TEXT}line-break": "\n"}
+_LINK = "{http://www.w3.org/1999/xlink}href"
+_PRINT_FIELDS = ("page-number", "page-count", "sheet-name", "file-name", "title", "date", "time")
 _SHIFTS = {"super": "1", "sub": "-1"}
 
 
 def read_ods(archive: ZipFile) -> Iterator[Grid]:
     if b"encryption-data" in archive.read("META-INF/manifest.xml"):
         raise ValueError("it is encrypted")
-    reader = _Reader()
+    reader = _Reader(archive)
     handlers = {
         f"{_STYLE}style": reader.read_style,
+        f"{_STYLE}master-page": reader.read_page_style,
         f"{_TABLE}table-column": reader.read_column,
         f"{_TABLE}table-row": reader.read_row,
         f"{_TABLE}shapes": reader.read_shapes,
@@ -48,7 +53,10 @@ def read_ods(archive: ZipFile) -> Iterator[Grid]:
 class _Reader:
     """Takes the elements in the file's order, in which styles come before their uses."""
 
-    def __init__(self) -> None:
+    def __init__(self, archive: ZipFile) -> None:
+        self._archive = archive
+        self._printed: dict[str, list[str]] = {}
+        """The remarks for the headers and footers of each page style."""
         self._styles: dict[str | None, dict[str, str]] = {}
         self._cell_count = 0
         self._start_sheet()
@@ -63,13 +71,24 @@ class _Reader:
         grid.name = table.get(f"{_TABLE}name", "")
         style = self._styles.get(table.get(f"{_TABLE}style-name"), {})
         grid.is_hidden = style.get(f"{_TABLE}display") == "false"
+        grid.remarks[:0] = self._printed.get(style.get(f"{_STYLE}master-page-name", "Default"), [])
         self._start_sheet()
         return grid
 
     def read_style(self, style: Any) -> None:
         inherited = self._styles.get(style.get(f"{_STYLE}parent-style-name"), {})
-        own = {name: value for group in style for name, value in group.items()}
+        own = {name: value for group in (style, *style) for name, value in group.items()}
         self._styles[style.get(f"{_STYLE}name")] = inherited | own
+
+    def read_page_style(self, style: Any) -> None:
+        etree.strip_elements(style, *(_TEXT + field for field in _PRINT_FIELDS), with_tail=False)
+        parts = [
+            self._text(region.iter(f"{_TEXT}p"), Font())
+            for margin in style
+            if margin.get(f"{_STYLE}display") != "false"
+            for region in margin.findall(f"{_STYLE}*") or [margin]
+        ]
+        self._printed[style.get(f"{_STYLE}name")] = remarks.printed(dict.fromkeys(parts))
 
     def read_column(self, column: Any) -> None:
         columns = _repeated(column, "columns", len(self._column_styles))
@@ -91,8 +110,16 @@ class _Reader:
 
     def read_shapes(self, parent: Any) -> None:
         for shape in parent.iterchildren(f"{_DRAW}*"):
-            if text := self._text(shape.iter(f"{_TEXT}p"), Font()).strip():
-                self._grid.remarks.append(f"[Text box: {text}]")
+            self._grid.remarks += remarks.text_box(self._text(shape.iter(f"{_TEXT}p"), Font()))
+            for embedded in shape.iter(f"{_DRAW}object"):
+                self._grid.remarks += remarks.chart(self._chart_titles(embedded.get(_LINK, "")))
+
+    def _chart_titles(self, folder: str) -> Iterator[str]:
+        path = posixpath.normpath(f"{folder}/content.xml")
+        if path in self._archive.namelist():
+            chart = etree.fromstring(self._archive.read(path))
+            for title in chart.iter("{*}title", "{*}subtitle"):
+                yield "\n".join("".join(line.itertext()) for line in title)
 
     def _read_cell(self, element: Any, rows: range, columns: range) -> None:
         self.read_shapes(element)

@@ -11,7 +11,6 @@ from openpyxl.utils.datetime import MAC_EPOCH, WINDOWS_EPOCH
 from moothall.formats import markdown
 from moothall.formats.tables.sheets import Mark
 from moothall.formats.tables.workbooks.display import (
-    Font,
     ShownCell,
     format_code,
     formatted_cell,
@@ -19,17 +18,22 @@ from moothall.formats.tables.workbooks.display import (
     plain_cell,
 )
 from moothall.formats.tables.workbooks.grid import Grid
+from moothall.formats.tables.workbooks.xls_remarks import font_at, read_remarks
 
 _CONVERTERS = {xlrd.XL_CELL_BOOLEAN: bool, xlrd.XL_CELL_ERROR: xlrd.error_text_from_code.get}
-_SHIFTS = {1: 1, 2: -1}
 
 
 def read_xls(content: bytes) -> Iterator[Grid]:
     book = xlrd.open_workbook(
-        file_contents=content, formatting_info=True, ragged_rows=True, logfile=io.StringIO()
+        file_contents=content,
+        formatting_info=True,
+        ragged_rows=True,
+        on_demand=True,  # or it lets go of the records
+        logfile=io.StringIO(),
     )
+    remarks = read_remarks(book)
     for sheet in book.sheets():
-        grid = Grid(sheet.name, bool(sheet.visibility))
+        grid = Grid(sheet.name, bool(sheet.visibility), remarks=remarks.pop(sheet.name, []))
         grid.merges = [(range(*merge[:2]), range(*merge[2:])) for merge in sheet.merged_cells]
         grid.hidden_rows = _hidden(sheet.rowinfo_map)
         grid.hidden_columns = _hidden(sheet.colinfo_map)
@@ -41,6 +45,8 @@ def read_xls(content: bytes) -> Iterator[Grid]:
                 font_changes = sheet.rich_text_runlist_map.get((row, column))
                 grid.put(row, column, _read_cell(book, cell, font_changes))
         yield grid
+    for name, texts in remarks.items():  # sheets that are only a chart
+        yield Grid(name, remarks=texts)
 
 
 def _hidden(lines: dict[int, Any]) -> list[range]:
@@ -51,16 +57,9 @@ def _read_cell(book: Any, cell: Any, font_changes: list[tuple[int, int]] | None)
     style = book.xf_list[cell.xf_index]
     if font_changes:
         changes = pairwise([(0, style.font_index), *font_changes, (len(cell.value), 0)])
-        runs = ((cell.value[start:end], _font(book, font)) for (start, font), (end, _) in changes)
+        runs = ((cell.value[start:end], font_at(book, font)) for (start, font), (end, _) in changes)
         return plain_cell(join_runs(runs))
     value = _CONVERTERS[cell.ctype](cell.value) if cell.ctype in _CONVERTERS else cell.value
     code = format_code(style.format_key, book.format_map[style.format_key].format_str)
     epoch = MAC_EPOCH if book.datemode else WINDOWS_EPOCH
-    return formatted_cell(value, code, epoch).in_font(_font(book, style.font_index))
-
-
-def _font(book: Any, index: int) -> Font:
-    if index >= len(book.font_list):
-        return Font()
-    font = book.font_list[index]
-    return Font(bool(font.struck_out), _SHIFTS.get(font.escapement, 0))
+    return formatted_cell(value, code, epoch).in_font(font_at(book, style.font_index))

@@ -1,7 +1,6 @@
 """Read the worksheets of an xlsx file, with their comments and drawings, with openpyxl."""
 
 import io
-import re
 import warnings
 from collections.abc import Iterator
 from functools import cache
@@ -19,6 +18,7 @@ from openpyxl.worksheet._reader import FORMULA_TAG, WorkSheetParser
 from moothall.errors import SetupError
 from moothall.formats import markdown
 from moothall.formats.tables.sheets import Mark
+from moothall.formats.tables.workbooks import remarks
 from moothall.formats.tables.workbooks.display import (
     Font,
     Run,
@@ -31,8 +31,6 @@ from moothall.formats.tables.workbooks.grid import Grid
 
 _SHIFTS = {"superscript": 1, "subscript": -1}
 _TRUE = ("1", "true")
-_PRINT_FIELD = re.compile(r"&(&)|&\[\w+\]|&[A-Z]")
-_PAGE_NUMBER = re.compile(r"(?i)(page|of|\W)*")
 
 warnings.filterwarnings("ignore", module="openpyxl")  # of what it could not save again
 
@@ -107,13 +105,9 @@ def _rich_text(runs: Any, cell_font: Font) -> str:
 
 
 def _printed_text(margins: Any) -> Iterator[str]:
-    """Yield the page headers and footers that say more than a page's number."""
     for name in margins.__elements__:
         if margin := getattr(margins, name):
-            for part in (margin.left, margin.center, margin.right):
-                text = _PRINT_FIELD.sub(r"\1", part.text or "").strip()
-                if not _PAGE_NUMBER.fullmatch(text):
-                    yield f"[Printed on the page: {text}]"
+            yield from remarks.printed_by_excel(str(margin))
 
 
 def _comments(root: Any) -> Iterator[Mark]:
@@ -128,13 +122,11 @@ def _comments(root: Any) -> Iterator[Mark]:
 def _drawn_text(archive: ZipFile, path: str) -> Iterator[str]:
     """Yield the text of a drawing's shapes, and the titles of its charts and their axes."""
     for shape in _parse(archive, path).iter("{*}txBody"):
-        if text := _paragraphs(shape):
-            yield f"[Text box: {text}]"
+        yield from remarks.text_box(_paragraphs(shape))
     for chart in _related(archive, path, "chart"):
         titles = _parse(archive, chart).iter("{*}title")
         texts = (_paragraphs(title) or title.findtext(".//{*}v") for title in titles)
-        if text := "; ".join(filter(None, texts)):
-            yield f"[Chart: {text}]"
+        yield from remarks.chart(texts)
 
 
 def _paragraphs(element: Any) -> str:
